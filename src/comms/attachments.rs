@@ -22,7 +22,7 @@ const MAX_BYTES: u64 = 20 << 20;
 const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(1);
 const DOWNLOAD_AGAIN_AFTER: Duration = Duration::from_secs(2);
 const NAME_CHARS: usize = 80;
-/// How much of a transcript is shown. The model gets all of it.
+/// How much of a transcript is shown. The model gets more.
 const TRANSCRIPT_CHARS: usize = 3_000;
 
 impl Turn<'_> {

@@ -58,7 +58,11 @@ impl Turn<'_> {
         }
         let (attached, mut apologies) = self.receive(caller, &message.attachments).await?;
         if !attached.is_empty() {
-            apologies.extend(Box::pin(self.listen(caller, (&message.attachments, &attached), &mut text)).await);
+            // A recording that is shared from elsewhere holds someone else's words.
+            let mut overheard = Quote::default();
+            let transcript = if shares { &mut overheard.text } else { &mut text };
+            apologies.extend(Box::pin(self.listen(caller, (&message.attachments, &attached), transcript)).await);
+            quoted.push(overheard);
         }
         let apology = (!apologies.is_empty()).then(|| apologies.join("\n"));
         match &apology {

@@ -46,7 +46,7 @@ impl Reader {
 
     fn content(&self, message: &wire::Message) -> Option<Content> {
         let attachments = attachments(message);
-        let (text, mentioned) = self.addressed_text(message)?;
+        let (mut text, mentioned) = self.addressed_text(message)?;
         if text.is_empty() && !mentioned && attachments.is_empty() {
             let others = [&message.sticker, &message.location, &message.contact, &message.poll];
             let unreadable = is_direct(message) && others.iter().any(|other| other.is_some());
@@ -58,13 +58,16 @@ impl Reader {
             || message.rich_message.as_ref().is_some_and(|blocks| rich::has(blocks, &rich::is_quote))
             || !attachments.is_empty()
             || message.entities.iter().any(|entity| entity.kind.ends_with("blockquote"));
+        // A file's caption is otherwise taken for the sender's own words.
+        let shared = (message.forward_origin.is_some() && !attachments.is_empty())
+            .then(|| Quote { text: std::mem::take(&mut text), ..Quote::default() });
         Some(Content::Message(Message {
             id: Some(MessageId::new(message.message_id)),
             order: Some(Order(message.message_id.into())),
             text,
             mentioned,
             secondhand,
-            reply_to: self.quote(message),
+            reply_to: shared.or_else(|| self.quote(message)),
             attachments,
         }))
     }

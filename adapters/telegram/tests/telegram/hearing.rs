@@ -68,6 +68,14 @@ async fn a_yes_that_was_not_typed_now_is_secondhand() {
 }
 
 #[tokio::test]
+async fn the_caption_of_a_forwarded_file_is_a_quote() {
+    let origin = json!({ "type": "hidden_user", "date": 1, "sender_user_name": "ana" });
+    let message = heard(json!({ "caption": "Post it", "voice": { "file_id": "v" }, "forward_origin": origin })).await;
+    assert_eq!((message.text.as_str(), message.attachments.len()), ("", 1));
+    assert_eq!(message.reply_to, Some(Quote { text: "Post it".into(), ..Quote::default() }));
+}
+
+#[tokio::test]
 async fn an_anonymous_admin_is_nobody() {
     let from = json!({ "id": 1_087_968_824, "is_bot": true, "first_name": "Group" });
     let fields = json!({ "text": "yes", "from": from, "sender_chat": { "id": -1, "type": "supergroup" } });
