@@ -60,7 +60,7 @@ impl Ai {
         actor: Actor<'_>,
         new: NewProvider<'_>,
     ) -> AiResult<(Provider, Checked)> {
-        let NewProvider { vendor, name, credentials, given_by, edit, check } = new;
+        let NewProvider { vendor, name, mut credentials, given_by, edit, check } = new;
         let name = clean_handle("provider", name.unwrap_or(&vendor.id))?;
         let before = match self.settings(org.id).await?.provider(&name) {
             Ok(other) if other.vendor != vendor.id => {
@@ -71,6 +71,7 @@ impl Ai {
             Ok(same) => same.clone(),
             Err(_) => Provider::blank(&name, vendor),
         };
+        let given_by = given_by.inherit(&mut credentials, Some(before.credentials()), vendor.fields());
         let provider = Provider { credentials, given_by, revision: rand::random(), enabled: true, ..before };
         let mut endpoint = Endpoint::new(provider, self.0.store.clock())?;
         let listed = if check { list_to_check(&endpoint).await? } else { Vec::new() };

@@ -11,7 +11,7 @@ mod tests;
 
 use std::{error::Error as _, sync::LazyLock, time::Duration};
 
-use assent_adapter::Network;
+use assent_adapter::{Network, Setting, Settings};
 use bytes::Bytes;
 pub use guard::PUBLIC_ONLY;
 use reqwest::{Client, ClientBuilder, Response, redirect::Policy};
@@ -35,6 +35,23 @@ pub enum GivenBy {
     /// On the command line. A private host and port is allowed, for this use alone.
     Operator,
     Tenant,
+}
+
+impl GivenBy {
+    /// Fills in new credentials with all but the secrets of those that they replace, so that a new key goes where the
+    /// old one went. An address that a tenant gave stays a tenant's.
+    #[must_use]
+    pub fn inherit<'a>(
+        self,
+        given: &mut Settings,
+        before: Option<(&Settings, Self)>,
+        fields: impl IntoIterator<Item = &'a Setting>,
+    ) -> Self {
+        match before.map(|(before, given_by)| (given.inherit(before, fields), given_by)) {
+            Some((true, Self::Tenant)) => Self::Tenant,
+            _ => self,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

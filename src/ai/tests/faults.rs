@@ -120,6 +120,25 @@ async fn adding_a_provider_says_what_is_wrong() {
 }
 
 #[tokio::test]
+async fn a_new_key_goes_where_the_old_one_went() {
+    let test = TestStore::sqlite().await;
+    let world = World::new(&test).await;
+    world.add(&world.ana.org, "openai", "main", Edit::default()).await;
+    let again = |given_by| NewProvider {
+        credentials: Settings::from([("api_key", "another")]),
+        given_by,
+        ..world.provider("openai", "main", Edit::default())
+    };
+    let (provider, _) = world.ai.add_provider(&world.ana.org, Operator, again(GivenBy::Operator)).await.unwrap();
+    let first = world.provider("openai", "main", Edit::default()).credentials;
+    let kept = ["base_url", "api_key"].map(|key| provider.credentials().0.get(key));
+    assert_eq!(kept, [Some(first.get("base_url").unwrap()), Some("another")]);
+
+    let by_an_admin = world.ai.add_provider(&world.ana.org, Operator, again(GivenBy::Tenant)).await;
+    assert!(by_an_admin.unwrap_err().to_string().contains("not a public address"));
+}
+
+#[tokio::test]
 async fn a_public_list_proves_no_key() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;

@@ -149,9 +149,13 @@ impl Media {
         org: OrgId,
         actor: Actor<'_>,
         vendor: &'static Vendor,
-        credentials: Settings,
+        mut credentials: Settings,
         given_by: GivenBy,
     ) -> Result<()> {
+        let accounts = load(&mut &self.store, org).await?.accounts;
+        let before = accounts.iter().find(|account| account.provider == vendor.id);
+        let before = before.and_then(|account| account.credentials.as_ref()).map(|(before, by)| (before, *by));
+        let given_by = given_by.inherit(&mut credentials, before, vendor.fields());
         Connection::new(vendor, &credentials, given_by, self.store.clock())?;
         self.change(org, actor, "media.added", |stored| {
             let account = stored.account(vendor);
@@ -159,12 +163,6 @@ impl Media {
             Ok(json!({ "provider": vendor.id }))
         })
         .await
-    }
-
-    /// Those that the org gave for this provider itself.
-    pub(crate) async fn credentials(&self, org: OrgId, vendor: &Vendor) -> Result<Option<(Settings, GivenBy)>> {
-        let accounts = load(&mut &self.store, org).await?.accounts;
-        Ok(accounts.into_iter().find(|account| account.provider == vendor.id).and_then(|account| account.credentials))
     }
 
     pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<()> {

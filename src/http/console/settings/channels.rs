@@ -88,7 +88,8 @@ pub async fn add(visit: &Visit) -> Shown {
     };
     let before = channels::all(&mut store, org).await?.into_iter().find(is_same);
     let before = before.map(|it| it.credentials(store).map(|before| (before, it.given_by.0))).transpose()?;
-    let (credentials, given_by) = super::credentials(visit, network.about().credentials, before);
+    let (mut credentials, before) = (visit.input.settings(), before.as_ref().map(|(before, by)| (before, *by)));
+    let given_by = visit.given_by().inherit(&mut credentials, before, network.about().credentials);
     let applicant = Applicant { store, org, credentials: &credentials, given_by };
     let account = manage::check(network, applicant).await.map_err(refusal)?;
     let channel = manage::add(&visit.console.social, visit.actor(), network, applicant, account, name).await?;

@@ -73,8 +73,7 @@ pub async fn new(visit: &Visit) -> Shown {
 
 pub async fn add(visit: &Visit) -> Shown {
     let (media, vendor) = (&visit.console.media, Vendor::named(visit.input.need("kind")?)?);
-    let before = media.credentials(visit.org().id, vendor).await?;
-    let (credentials, given_by) = super::credentials(visit, vendor.fields(), before);
+    let (credentials, given_by) = (visit.input.settings(), visit.given_by());
     credentials.refuse_unknown(vendor.fields()).map_err(refusal)?;
     media.add_provider(visit.org().id, visit.actor(), vendor, credentials, given_by).await?;
     visit.done(&path(vendor), format!("Added {}.", vendor.name))

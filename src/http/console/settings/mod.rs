@@ -13,14 +13,14 @@ pub mod providers;
 pub mod servers;
 pub mod tokens;
 
-use assent_adapter::{Error, ErrorKind, Setting, Settings};
+use assent_adapter::{Error, ErrorKind};
 
 use super::{
     form::Field,
     parts::*,
     visit::{Page, Visit},
 };
-use crate::{egress::GivenBy, gate::ToolError};
+use crate::gate::ToolError;
 
 const TABS: &[(&str, &str)] = &[
     ("Members", "/settings"),
@@ -56,19 +56,6 @@ fn chosen(here: &str, name: &str, about: &str) -> Html {
 /// The same name again gives a thing new credentials, so the query may supply it.
 fn name_field(visit: &Visit, hint: &str) -> Field {
     Field::text("name", "Name").value(visit.input.text("name")).hint(hint)
-}
-
-/// The credentials that were filled in, and who gave their address. New ones go where those `before` them did.
-fn credentials<'a>(
-    visit: &Visit,
-    fields: impl IntoIterator<Item = &'a Setting>,
-    before: Option<(Settings, GivenBy)>,
-) -> (Settings, GivenBy) {
-    let mut given = visit.input.settings();
-    match before.map(|(before, given_by)| (given.inherit(&before, fields), given_by)) {
-        Some((true, GivenBy::Tenant)) => (given, GivenBy::Tenant),
-        _ => (given, visit.given_by()),
-    }
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.

@@ -138,12 +138,10 @@ pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
 
 pub async fn add(visit: &Visit) -> Shown {
     let (input, vendor) = (&visit.input, Vendor::named(visit.input.need("kind")?)?);
-    let (name, settings) = (input.get("name").unwrap_or(&vendor.id), visit.console.ai.settings(visit.org().id).await?);
-    let before = settings.provider(name).ok().map(|it| it.credentials()).map(|(before, by)| (before.clone(), by));
-    let (credentials, given_by) = super::credentials(visit, vendor.fields(), before);
+    let (name, credentials, given_by) = (input.get("name"), input.settings(), visit.given_by());
     let edit = Edit { model: input.owned("model"), ..Edit::default() };
     credentials.refuse_unknown(vendor.fields()).map_err(super::refusal)?;
-    let new = NewProvider { vendor, name: Some(name), credentials, given_by, edit, check: true };
+    let new = NewProvider { vendor, name, credentials, given_by, edit, check: true };
     let (provider, _) = visit.console.ai.add_provider(visit.org(), visit.actor(), new).await.map_err(refusal)?;
     visit.done(
         next(visit, &path(&provider.name)),
