@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::Platform;
 use axum::{Router, serve::ListenerExt};
-use futures::future::OptionFuture;
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
@@ -193,30 +193,34 @@ impl Node {
             let config = config.clone();
             async move {
                 // The bots and the routes outlast the runner, which needs them to send its last receipts.
-                let around = async {
-                    tokio::join!(
-                        store.relay_signals(),
-                        supervisor.run(started.clone()),
-                        serve(listener, routes),
-                        every(&store, HEARTBEAT, || gate.tend()),
-                        every(&store, HEARTBEAT, || inventory.tend()),
-                        knowledge.keep_current(),
-                        OptionFuture::from(
-                            digests.as_ref().map(|it| every(&store, Duration::from_mins(1), || it.tend()))
-                        ),
-                        async {
-                            store.clock().sleep(retention::FIRST_AFTER).await;
-                            every(&store, retention::EVERY, || retention::prune(&store, &config)).await;
-                        },
-                        async {
-                            stop.cancelled().await;
-                            started.send_replace(false);
-                        },
-                    )
-                };
+                // Unlike a `join!`, this set polls none of them when the runner is woken for a job.
+                let around = FuturesUnordered::from_iter([
+                    store.relay_signals().boxed(),
+                    supervisor.run(started.clone()).boxed(),
+                    serve(listener, routes).boxed(),
+                    every(&store, HEARTBEAT, || gate.tend()).boxed(),
+                    every(&store, HEARTBEAT, || inventory.tend()).boxed(),
+                    knowledge.keep_current().boxed(),
+                    async {
+                        if let Some(digests) = &digests {
+                            every(&store, Duration::from_mins(1), || digests.tend()).await;
+                        }
+                    }
+                    .boxed(),
+                    async {
+                        store.clock().sleep(retention::FIRST_AFTER).await;
+                        every(&store, retention::EVERY, || retention::prune(&store, &config)).await;
+                    }
+                    .boxed(),
+                    async {
+                        stop.cancelled().await;
+                        started.send_replace(false);
+                    }
+                    .boxed(),
+                ]);
                 tokio::select! {
                     stopped = runner.run(&seat, stop.clone()) => stopped,
-                    _ = around => Ok(()),
+                    () = around.collect() => Ok(()),
                 }
             }
         });

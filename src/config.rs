@@ -306,7 +306,8 @@ fn socket<'de, D: Deserializer<'de>>(from: D) -> Result<SocketAddr, D::Error> {
 }
 
 fn path<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
-    PathBuf::deserialize(from).map(|typed| in_home(&typed))
+    let typed = Some(String::deserialize(from)?).filter(|typed| !typed.trim().is_empty());
+    typed.map(|typed| in_home(Path::new(&typed))).ok_or_else(|| D::Error::custom("the path is empty"))
 }
 
 /// Resolves a leading `~`, which no shell does inside a file or a word.
@@ -368,6 +369,7 @@ mod tests {
             ("", &[("ASSENT_LISTEN", "8080")], "listen"),
             ("[retention]\nhistory = '3M'", &[], "90d"),
             ("public_url = 'example.org'", &[], "public_url"),
+            ("data_dir = ' '", &[], "data_dir"),
         ] {
             let error = load(file, variables).unwrap_err().to_string();
             assert!(error.contains(named), "{error}");

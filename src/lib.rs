@@ -19,6 +19,7 @@ pub mod gate;
 pub mod http;
 pub mod jobs;
 pub mod metrics;
+pub mod program;
 pub mod retention;
 pub mod store;
 pub mod telemetry;

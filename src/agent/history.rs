@@ -20,7 +20,7 @@ pub async fn append(tx: &mut Tx, caller: &Caller, thread: &ThreadId, record: &Re
         "INSERT INTO turns (org_id, member_id, thread, at, body) \
          SELECT org_id, id, $3, $4, $5 FROM members WHERE org_id = $1 AND id = $2",
     );
-    insert.bind(caller.org()).bind(caller.member.id).bind(thread).bind(now).bind(body).run().await.map(drop)
+    insert.bind(caller.org()).bind(caller.member.id).bind(thread).bind(now).bind(body).defer().await
 }
 
 /// Tells later turns of something that happened without a model, such as a cancellation.

@@ -99,8 +99,7 @@ pub async fn record(tx: &mut Tx, org: OrgId, actor: Actor<'_>, event: &str, deta
     let hash = entry.expected_hash(vault, org, &previous);
     let insert = tx
         .sql("INSERT INTO audit_log (org_id, seq, at, event, actor, detail, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)");
-    insert.bind(org).bind(seq).bind(entry.at).bind(event).bind(entry.actor).bind(entry.detail).bind(hash).run().await?;
-    Ok(())
+    insert.bind(org).bind(seq).bind(entry.at).bind(event).bind(entry.actor).bind(entry.detail).bind(hash).defer().await
 }
 
 /// Up to `limit` entries that follow number `after`, oldest first.

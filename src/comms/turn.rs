@@ -89,9 +89,11 @@ impl<'a> Turn<'a> {
         let bot = comms.fleet.get(conversation.account.bot).ok_or_else(|| Error::invalid("its bot is not running"))?;
         metrics::TURNS.add([&bot.bot.platform]);
         let group = conversation.room().filter(|_| !conversation.direct);
-        let mut identity = links::identify(&mut &comms.store, &conversation.account, group).await?;
+        let mut reads = comms.store.reads();
+        let identified = links::identify_later(&mut reads, &conversation.account, group).await?;
+        let waiting = Waiting::read(&mut reads, conversation.thread()).await?;
+        let mut identity = identified()?;
         identity.members.retain(|member| bot.bot.serves(member.org.id));
-        let waiting = comms.gate.waiting(conversation.thread()).await?;
         Ok(Self { comms, bot, conversation, reply_token, identity, waiting })
     }
 

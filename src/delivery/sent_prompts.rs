@@ -81,7 +81,6 @@ pub(super) async fn record(tx: &mut Tx, id: PromptId, shown: Option<&Shown>) -> 
     .bind(shown.map(|shown| &shown.room))
     .bind(shown.map(|shown| &shown.sent.id))
     .bind(shown.and_then(|shown| shown.sent.order).map(|order| order.0))
-    .run()
+    .defer()
     .await
-    .map(drop)
 }

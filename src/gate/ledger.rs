@@ -28,7 +28,7 @@ pub async fn insert(tx: &mut Tx, action: &Action) -> Result<()> {
     let sql = "INSERT INTO actions (id, org_id, member_id, state, revision, body, created_at, due_at) \
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
     let insert = tx.sql(sql).bind(action.id).bind(action.org).bind(action.requester.id).bind(action.state);
-    insert.bind(action.revision).bind(body).bind(action.created_at).bind(action.due_at()).run().await.map(drop)
+    insert.bind(action.revision).bind(body).bind(action.created_at).bind(action.due_at()).defer().await
 }
 
 /// The one conditional write by which an action moves: it fails unless the action is as it was read.
@@ -38,10 +38,12 @@ pub async fn save(tx: &mut Tx, action: &mut Action) -> Result<()> {
     let sql = "UPDATE actions SET state = $3, revision = $4, body = $5, due_at = $6 \
                WHERE org_id = $1 AND id = $2 AND revision = $4 - 1";
     let update = tx.sql(sql).bind(action.org).bind(action.id).bind(action.state).bind(action.revision);
-    match update.bind(body).bind(action.due_at()).run().await? {
+    let id = action.id;
+    let was_as_read = move |changed| match changed {
         1 => Ok(()),
-        _ => Err(Error::unreadable(format!("action {} changed while it was in hand", action.id))),
-    }
+        _ => Err(Error::unreadable(format!("action {id} changed while it was in hand"))),
+    };
+    update.bind(body).bind(action.due_at()).defer_checking(was_as_read).await
 }
 
 pub async fn load(db: &mut impl Reader, org: OrgId, id: ActionId) -> Result<Option<Action>> {
@@ -55,20 +57,21 @@ pub async fn lock(tx: &mut Tx, action: &Action) -> Result<Action> {
     load(tx, action.org, action.id).await?.ok_or_else(|| Error::not_found("that request no longer exists"))
 }
 
-pub async fn in_thread(store: &Store, thread: &ThreadId) -> Result<Vec<Action>> {
+pub async fn in_thread(db: &mut impl Reader, thread: &ThreadId) -> Result<Vec<Action>> {
     let sql = "SELECT a.id, a.body FROM waiting w JOIN actions a ON a.id = w.action_id WHERE w.thread = $1";
-    let mut actions = open(store, store.read(sql).bind(thread).all().await?)?;
+    let rows = db.sql(sql).bind(thread).all().await?;
+    let mut actions = open(db.store(), rows)?;
     actions.sort_by_key(|action| action.created_at);
     Ok(actions)
 }
 
 pub async fn wait_in(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()> {
     let sql = "INSERT INTO waiting (thread, action_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-    tx.sql(sql).bind(thread).bind(action).run().await.map(drop)
+    tx.sql(sql).bind(thread).bind(action).defer().await
 }
 
 pub async fn leave(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()> {
-    tx.sql("DELETE FROM waiting WHERE thread = $1 AND action_id = $2").bind(thread).bind(action).run().await.map(drop)
+    tx.sql("DELETE FROM waiting WHERE thread = $1 AND action_id = $2").bind(thread).bind(action).defer().await
 }
 
 /// Waiting actions, of every org, whose reminder or expiry has come.
@@ -95,7 +98,7 @@ pub async fn note_run(tx: &mut Tx, org: OrgId, step: &Step) -> Result<()> {
     let (fingerprint, now) = (fingerprint(tx.store(), step), tx.now());
     let sql = "INSERT INTO recent_runs (org_id, fingerprint, ran_at) VALUES ($1, $2, $3) \
                ON CONFLICT (org_id, fingerprint) DO UPDATE SET ran_at = $3";
-    tx.sql(sql).bind(org).bind(fingerprint).bind(now).run().await.map(drop)
+    tx.sql(sql).bind(org).bind(fingerprint).bind(now).defer().await
 }
 
 pub async fn recent_run(store: &Store, org: OrgId, step: &Step) -> Result<Option<Timestamp>> {

@@ -15,7 +15,7 @@ const NOT_SHOWN: &str = "I could not show you all of it, so it will not run. If 
 #[async_trait]
 impl Worker<Unshown> for Gate {
     async fn work(&self, Unshown { thread, prompt }: Unshown, lease: &mut Lease) -> Result<()> {
-        let actions = ledger::in_thread(&self.store, &thread).await?;
+        let actions = ledger::in_thread(&mut &self.store, &thread).await?;
         // A short form that is lost changes nothing: the person has seen the prompt.
         let Some(action) = actions.iter().find(|action| action.asks.iter().any(|ask| ask.prompt == prompt)) else {
             return Ok(());

@@ -8,7 +8,7 @@ use crate::{
     audit::Actor,
     delivery::{Outgoing, ThreadId, sent_prompts::PromptId},
     error::Result,
-    store::Tx,
+    store::{Reader, Tx},
     tenancy::{Member, OrgId},
 };
 
@@ -24,6 +24,11 @@ pub struct Waiting {
 }
 
 impl Waiting {
+    pub async fn read(db: &mut impl Reader, thread: ThreadId) -> Result<Self> {
+        let actions = ledger::in_thread(db, &thread).await?;
+        Ok(Self { thread, actions, now: db.store().clock().now() })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.actions.is_empty()
     }
@@ -57,8 +62,7 @@ impl Waiting {
 
 impl Gate {
     pub async fn waiting(&self, thread: ThreadId) -> Result<Waiting> {
-        let actions = ledger::in_thread(&self.store, &thread).await?;
-        Ok(Waiting { thread, actions, now: self.store.clock().now() })
+        Waiting::read(&mut &self.store, thread).await
     }
 
     /// What waits for a member's answer, anywhere, and what of theirs waits for others'.

@@ -36,7 +36,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     error::Result,
-    store::{RandomId, Reader, Sealed, Signal, Store, Tx},
+    store::{Query, RandomId, Reader, Sealed, Signal, Store, Tx},
     telemetry,
 };
 
@@ -96,21 +96,33 @@ impl Queue {
     }
 
     pub async fn enqueue<J: Job>(&self, tx: &mut Tx, route: Route, job: &J) -> Result<()> {
-        self.insert(tx, route, job).await.map(drop)
+        let (insert, claim) = self.insert(tx, route, job).await?;
+        let (inserted, queue) = (insert.defer_all().await?, self.clone());
+        tx.after_commit(move || {
+            if let (Ok(&[(id, true)]), Some(claim)) = (inserted.all().as_deref(), claim) {
+                queue.start(Claim { id, ..claim });
+            }
+        });
+        Ok(())
     }
 
     /// Enqueues a job unless its lane already holds `limit`. Returns whether it did.
     pub async fn offer<J: Job>(&self, tx: &mut Tx, route: Route, job: &J, limit: u32) -> Result<bool> {
+        let (insert, claim) = self.insert(tx, route, job).await?;
+        let (id, claimed) = insert.one().await?;
+        if let (true, Some(claim)) = (claimed, claim) {
+            self.start_after(tx, Claim { id, ..claim });
+            return Ok(true);
+        }
         // Asked afterwards, and only of a job that has to wait, so that an ordinary turn pays nothing for it.
-        let Some(id) = self.insert(tx, route, job).await? else { return Ok(true) };
         let sql = "DELETE FROM jobs WHERE id = $1 \
                    AND (SELECT COUNT(*) FROM jobs queued WHERE queued.lane = jobs.lane) > $2";
         Ok(tx.sql(sql).bind(id).bind(limit).run().await? == 0)
     }
 
-    /// A job that is due, at the head of its lane and within this node's reach is claimed by the same statement.
-    /// Returns the id of one that is not.
-    async fn insert<J: Job>(&self, tx: &mut Tx, route: Route, job: &J) -> Result<Option<i64>> {
+    /// The statement that inserts a job, and returns its id and whether it also claimed it. It does so if the job is
+    /// due, at the head of its lane and within this node's reach. The claim lacks only that id.
+    async fn insert<'t, J: Job>(&self, tx: &'t mut Tx, route: Route, job: &J) -> Result<(Query<'t>, Option<Claim>)> {
         let now = tx.now();
         let lane = route.lane.unwrap_or_else(|| RandomId::generate().to_string());
         let host = route.host.unwrap_or_default();
@@ -120,30 +132,18 @@ impl Queue {
 
         // The lock makes a lane's jobs commit in the order of their ids.
         tx.lock(&lane).await?;
-        let (id, claimed): (i64, bool) = tx
-            .sql(
-                "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id) \
-                 VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END) \
-                 RETURNING id, node_id IS NOT NULL",
-            )
-            .bind(J::KIND)
-            .bind(&lane)
-            .bind(&host)
-            .bind(&body)
-            .bind(now)
-            .bind(due_at)
-            .bind(node)
-            .one()
-            .await?;
-        match node {
-            Some(node_id) if claimed => {
-                let kind = J::KIND.to_owned();
-                self.start_after(tx, Claim { id, ticket: 0, node_id, kind, lane, host, body, failures: 0, crashes: 0 });
-            }
-            Some(_) => {}
-            None => tx.signal(Signal::Work).await?,
+        if node.is_none() {
+            tx.signal(Signal::Work).await?;
         }
-        Ok((!claimed).then_some(id))
+        let insert = tx.sql(
+            "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id) \
+             VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END) \
+             RETURNING id, node_id IS NOT NULL",
+        );
+        let insert = insert.bind(J::KIND).bind(&lane).bind(&host).bind(&body).bind(now).bind(due_at).bind(node);
+        let kind = J::KIND.to_owned();
+        let claim = |node_id| Claim { id: 0, ticket: 0, node_id, kind, lane, host, body, failures: 0, crashes: 0 };
+        Ok((insert, node.map(claim)))
     }
 
     /// The job at the head of `lane`, if it is a `J`. It stays there until `tx` ends.
@@ -218,13 +218,15 @@ impl Queue {
     }
 
     fn start_after(&self, tx: &mut Tx, claim: Claim) {
-        let shared = self.0.clone();
-        tx.after_commit(move || {
-            let cancel = CancellationToken::new();
-            shared.running.lock().insert(claim.key(), cancel.clone());
-            // With the runner gone the node is leaving, which frees its claims.
-            let _ = shared.claimed.send((claim, cancel));
-        });
+        let queue = self.clone();
+        tx.after_commit(move || queue.start(claim));
+    }
+
+    fn start(&self, claim: Claim) {
+        let cancel = CancellationToken::new();
+        self.0.running.lock().insert(claim.key(), cancel.clone());
+        // With the runner gone the node is leaving, which frees its claims.
+        let _ = self.0.claimed.send((claim, cancel));
     }
 }
 

@@ -135,7 +135,7 @@ async fn run_job(worker: Option<Arc<dyn AnyWorker>>, mut lease: Lease) {
         return;
     }
     // If even this fails, the node's heartbeat finds the job held but not running, and frees it.
-    if let Err(error) = end_job(&mut lease, outcome).await {
+    if let Err(error) = Box::pin(end_job(&mut lease, outcome)).await {
         tracing::warn!(%error, kind = lease.claim.kind, "could not record how a job ended");
     }
 }

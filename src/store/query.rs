@@ -1,17 +1,17 @@
 //! One statement, run on whichever database is behind the store.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use sqlx::{
-    Arguments, ColumnIndex, Row as _, SqlSafeStr, SqlStr,
-    error::BoxDynError,
-    postgres::{PgArguments, PgRow},
-    query_with,
-    sqlite::{SqliteArguments, SqliteRow},
+    Arguments, SqlSafeStr, SqlStr, error::BoxDynError, postgres::PgArguments, query_with, sqlite::SqliteArguments,
 };
 
 use super::{
-    Db, FromSql, Store, ToSql,
+    Db, Record, Row, Store, ToSql,
     postgres::{Link, Postgres},
     readers::Readers,
+    script::{Check, Outcome, Script},
     sqlite::Turn,
 };
 use crate::error::{Error, Result};
@@ -38,76 +38,126 @@ impl Store {
     pub fn read(&self, sql: impl SqlSafeStr) -> Query<'_> {
         self.0.db.read(sql)
     }
+
+    pub fn reads(&self) -> Reads<'_> {
+        Reads { store: self, script: Script::default() }
+    }
+}
+
+/// Reads outside any transaction, of which all but the last may be [deferred](Query::defer_all).
+pub struct Reads<'a> {
+    store: &'a Store,
+    script: Script,
+}
+
+impl Reader for Reads<'_> {
+    fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
+        match &self.store.0.db {
+            Db::Sqlite(sqlite) => Query::on_sqlite(Lite::Reads(&sqlite.readers, &mut self.script), sql),
+            Db::Postgres(_) => self.store.read(sql),
+        }
+    }
+
+    fn store(&self) -> &Store {
+        self.store
+    }
 }
 
 impl Db {
     pub(super) fn read(&self, sql: impl SqlSafeStr) -> Query<'_> {
-        let target = match self {
-            Self::Sqlite(sqlite) => Target::Sqlite(&sqlite.readers),
-            Self::Postgres(postgres) => Target::Postgres(postgres),
-        };
-        Query::new(target, sql.into_sql_str())
+        match self {
+            Self::Sqlite(sqlite) => Query::on_sqlite(Lite::Read(&sqlite.readers), sql),
+            Self::Postgres(postgres) => Query::on_postgres(Pg::Read(postgres), sql),
+        }
     }
-}
-
-pub(super) enum Target<'a> {
-    Sqlite(&'a Readers),
-    SqliteTx(&'a mut Turn),
-    Postgres(&'a Postgres),
-    PostgresTx(&'a mut Link),
 }
 
 #[must_use]
 pub struct Query<'a> {
     target: Target<'a>,
     sql: SqlStr,
-    sqlite: Result<SqliteArguments, BoxDynError>,
-    postgres: Result<PgArguments, BoxDynError>,
 }
 
-/// Runs `$body` with the target's own executor, query and row constructor.
-macro_rules! on_target {
-    ($self:ident, |$executor:ident, $query:ident, $row:ident| $body:expr) => {
-        match $self.target {
-            Target::Sqlite(it) => on_target!(@ it, $self.sql, $self.sqlite, Sqlite, $executor, $query, $row, $body),
-            Target::SqliteTx(it) => on_target!(@ it, $self.sql, $self.sqlite, Sqlite, $executor, $query, $row, $body),
-            Target::Postgres(it) => on_target!(@ it, $self.sql, $self.postgres, Postgres, $executor, $query, $row, $body),
-            Target::PostgresTx(it) => on_target!(@ it, $self.sql, $self.postgres, Postgres, $executor, $query, $row, $body),
+enum Target<'a> {
+    Sqlite(Lite<'a>, Result<SqliteArguments, BoxDynError>),
+    Postgres(Pg<'a>, Result<PgArguments, BoxDynError>),
+}
+
+pub(super) enum Lite<'a> {
+    Read(&'a Readers),
+    Reads(&'a Readers, &'a mut Script),
+    Tx(&'a mut Turn),
+}
+
+pub(super) enum Pg<'a> {
+    Read(&'a Postgres),
+    Tx(&'a mut Link),
+}
+
+impl Lite<'_> {
+    fn script(&mut self) -> Option<&mut Script> {
+        match self {
+            Self::Read(_) => None,
+            Self::Reads(_, script) => Some(script),
+            Self::Tx(turn) => Some(&mut turn.script),
         }
-    };
-    (@ $it:ident, $sql:expr, $arguments:expr, $db:ident, $executor:ident, $query:ident, $row:ident, $body:expr) => {{
-        let arguments = $arguments.map_err(sqlx::Error::Encode)?;
-        let ($executor, $query, $row) = ($it, query_with::<sqlx::$db, _>($sql, arguments), Row::$db);
-        $body
-    }};
+    }
+
+    async fn run(mut self, sql: SqlStr, arguments: Result<SqliteArguments, BoxDynError>) -> Result<Outcome> {
+        let mut alone = Script::default();
+        self.script().unwrap_or(&mut alone).push(sql.as_str(), arguments.map_err(sqlx::Error::Encode)?, None);
+        match self {
+            Self::Read(readers) => readers.run(alone).await,
+            Self::Reads(readers, script) => readers.run(std::mem::take(script)).await,
+            Self::Tx(turn) => turn.send().await,
+        }
+    }
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn new(target: Target<'a>, sql: SqlStr) -> Self {
-        Self { target, sql, sqlite: Ok(SqliteArguments::default()), postgres: Ok(PgArguments::default()) }
+    pub(super) fn on_sqlite(mut target: Lite<'a>, sql: impl SqlSafeStr) -> Self {
+        let arguments = target.script().map(|script| script.arguments()).unwrap_or_default();
+        Self { target: Target::Sqlite(target, Ok(arguments)), sql: sql.into_sql_str() }
+    }
+
+    pub(super) fn on_postgres(target: Pg<'a>, sql: impl SqlSafeStr) -> Self {
+        Self { target: Target::Postgres(target, Ok(PgArguments::default())), sql: sql.into_sql_str() }
     }
 
     /// Gives the next placeholder its value.
-    pub fn bind(mut self, value: impl ToSql) -> Self {
+    pub fn bind(self, value: impl ToSql) -> Self {
         let raw = value.to_sql();
-        match self.target {
-            Target::Sqlite(_) | Target::SqliteTx(_) => {
-                self.sqlite = self.sqlite.and_then(|mut arguments| arguments.add(raw).map(|()| arguments));
-            }
-            Target::Postgres(_) | Target::PostgresTx(_) => {
-                self.postgres = self.postgres.and_then(|mut arguments| arguments.add(raw).map(|()| arguments));
-            }
-        }
-        self
+        let target = match self.target {
+            Target::Sqlite(on, so_far) => Target::Sqlite(on, so_far.and_then(|mut all| all.add(raw).map(|()| all))),
+            Target::Postgres(on, so_far) => Target::Postgres(on, so_far.and_then(|mut all| all.add(raw).map(|()| all))),
+        };
+        Self { target, ..self }
     }
 
     /// Returns how many rows it changed.
     pub async fn run(self) -> Result<u64> {
-        on_target!(self, |executor, query, _row| Ok(executor.execute(query).await?.rows_affected()))
+        let (on, query) = match self.target {
+            Target::Sqlite(on, arguments) => return Ok(on.run(self.sql, arguments).await?.changed),
+            Target::Postgres(on, arguments) => (on, query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?)),
+        };
+        // Boxed, so that the futures of all who query stay small.
+        let done = match on {
+            Pg::Read(postgres) => Box::pin(postgres.execute(query)).await?,
+            Pg::Tx(link) => Box::pin(link.execute(query)).await?,
+        };
+        Ok(done.rows_affected())
     }
 
     async fn rows(self) -> Result<Vec<Row>> {
-        on_target!(self, |executor, query, row| Ok(executor.fetch_all(query).await?.into_iter().map(row).collect()))
+        let (on, query) = match self.target {
+            Target::Sqlite(on, arguments) => return Ok(rows_of(on.run(self.sql, arguments).await?)),
+            Target::Postgres(on, arguments) => (on, query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?)),
+        };
+        let rows = match on {
+            Pg::Read(postgres) => Box::pin(postgres.fetch_all(query)).await?,
+            Pg::Tx(link) => Box::pin(link.fetch_all(query)).await?,
+        };
+        Ok(rows.into_iter().map(Row::Postgres).collect())
     }
 
     pub async fn all<R: Record>(self) -> Result<Vec<R>> {
@@ -122,63 +172,60 @@ impl<'a> Query<'a> {
     pub async fn one<R: Record>(self) -> Result<R> {
         self.optional().await?.ok_or(Error::Database(sqlx::Error::RowNotFound))
     }
-}
 
-pub enum Row {
-    Sqlite(SqliteRow),
-    Postgres(PgRow),
-}
+    /// Runs it no later than the next statement or the commit, which fails if this does. That saves SQLite a trip.
+    pub async fn defer(self) -> Result<()> {
+        self.defer_checking(|_| Ok(())).await
+    }
 
-impl Row {
-    /// A column, by name or position.
-    pub fn get<T: FromSql>(&self, column: impl ColumnIndex<SqliteRow> + ColumnIndex<PgRow>) -> Result<T> {
-        T::from_sql(match self {
-            Self::Sqlite(row) => row.try_get(column)?,
-            Self::Postgres(row) => row.try_get(column)?,
-        })
+    /// The same, and it fails too if `check` does, given how many rows it changed.
+    pub async fn defer_checking(mut self, check: impl FnOnce(u64) -> Result<()> + Send + 'static) -> Result<()> {
+        if self.can_wait() {
+            return self.hold_back(Box::new(|outcome| check(outcome.changed)));
+        }
+        check(self.run().await?)
+    }
+
+    /// The same, for rows that are not needed until then.
+    pub async fn defer_all(mut self) -> Result<Deferred> {
+        if !self.can_wait() {
+            return Ok(Deferred(Arc::new(Mutex::new(Some(self.rows().await?)))));
+        }
+        let rows = Arc::default();
+        let deferred = Deferred(Arc::clone(&rows));
+        self.hold_back(Box::new(move |outcome| {
+            *rows.lock() = Some(rows_of(outcome));
+            Ok(())
+        }))?;
+        Ok(deferred)
+    }
+
+    fn can_wait(&mut self) -> bool {
+        let Target::Sqlite(on, _) = &mut self.target else { return false };
+        on.script().is_some_and(|script| script.has_room())
+    }
+
+    fn hold_back(self, check: Check) -> Result<()> {
+        if let Target::Sqlite(mut on, arguments) = self.target
+            && let Some(script) = on.script()
+        {
+            script.push(self.sql.as_str(), arguments.map_err(sqlx::Error::Encode)?, Some(check));
+        }
+        Ok(())
     }
 }
 
-/// What a row is read into: a single value, a tuple, or a struct declared with `record!`.
-pub trait Record: Sized {
-    fn read(row: &Row) -> Result<Self>;
+fn rows_of(outcome: Outcome) -> Vec<Row> {
+    outcome.rows.into_iter().map(Row::Sqlite).collect()
 }
 
-impl<T: FromSql> Record for T {
-    fn read(row: &Row) -> Result<Self> {
-        row.get(0)
+/// The rows of a statement that may not have run yet.
+#[must_use]
+pub struct Deferred(Arc<Mutex<Option<Vec<Row>>>>);
+
+impl Deferred {
+    pub fn all<R: Record>(self) -> Result<Vec<R>> {
+        let rows = self.0.lock().take().ok_or_else(|| Error::unreadable("a deferred statement has not run"))?;
+        rows.iter().map(R::read).collect()
     }
 }
-
-macro_rules! tuple_record {
-    ($($type:ident $position:literal),+) => {
-        impl<$($type: FromSql),+> Record for ($($type,)+) {
-            fn read(row: &Row) -> Result<Self> {
-                Ok(($(row.get::<$type>($position)?,)+))
-            }
-        }
-    };
-}
-
-tuple_record!(A 0, B 1);
-tuple_record!(A 0, B 1, C 2);
-tuple_record!(A 0, B 1, C 2, D 3);
-
-/// Declares a struct whose fields are read from the columns of the same names.
-macro_rules! record {
-    ($(#[$meta:meta])* $vis:vis struct $name:ident {
-        $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $type:ty),+ $(,)?
-    }) => {
-        $(#[$meta])*
-        $vis struct $name {
-            $($(#[$field_meta])* $field_vis $field: $type),+
-        }
-
-        impl $crate::store::Record for $name {
-            fn read(row: &$crate::store::Row) -> $crate::error::Result<Self> {
-                Ok(Self { $($field: row.get(stringify!($field))?),+ })
-            }
-        }
-    };
-}
-pub(crate) use record;

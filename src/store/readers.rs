@@ -2,11 +2,11 @@
 //! would double that by pinging a connection as it is given back.
 
 use parking_lot::Mutex;
-use sqlx::{
-    ConnectOptions, Execute, Executor, Sqlite, SqliteConnection,
-    sqlite::{SqliteConnectOptions, SqliteQueryResult, SqliteRow},
-};
+use sqlx::{ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::sync::Semaphore;
+
+use super::script::{Outcome, Script};
+use crate::error::Result;
 
 const CONNECTIONS: usize = 3;
 
@@ -22,19 +22,15 @@ impl Readers {
     }
 
     /// A connection whose statement fails, or is abandoned, is closed.
-    pub async fn fetch_all<'q>(&self, query: impl Execute<'q, Sqlite> + 'q) -> sqlx::Result<Vec<SqliteRow>> {
+    pub async fn run(&self, script: Script) -> Result<Outcome> {
         let _slot = self.slots.acquire().await;
         let idle = self.idle.lock().pop();
         let mut connection = match idle {
             Some(connection) => connection,
             None => Box::pin(self.options.connect()).await?,
         };
-        let rows = connection.fetch_all(query).await?;
+        let outcome = script.run(&mut connection, &[], || {}).await?;
         self.idle.lock().push(connection);
-        Ok(rows)
-    }
-
-    pub async fn execute<'q>(&self, query: impl Execute<'q, Sqlite> + 'q) -> sqlx::Result<SqliteQueryResult> {
-        self.fetch_all(query).await.map(|_| SqliteQueryResult::default())
+        Ok(outcome)
     }
 }

@@ -45,7 +45,7 @@ impl Tx {
                 "INSERT INTO signals (name, count) VALUES ($1, 1) ON CONFLICT (name) DO UPDATE SET count = count + 1",
             )
             .bind(name)
-            .run()
+            .defer()
             .await?;
         }
         let store = self.store().clone();

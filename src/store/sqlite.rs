@@ -11,16 +11,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::TryStreamExt;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Either, Execute, Executor, SqlSafeStr, SqlStr, SqliteConnection,
-    sqlite::{
-        SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqliteQueryResult, SqliteRow, SqliteSynchronous,
-    },
+    ConnectOptions, SqliteConnection,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
 };
 use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 
-use super::{migrations, readers::Readers, relocate};
+use super::{
+    migrations,
+    readers::Readers,
+    relocate,
+    script::{Outcome, Script},
+};
 use crate::error::{Error, Result};
 
 pub const FILE_NAME: &str = "assent.db";
@@ -49,15 +51,13 @@ struct Group {
     broken: Option<String>,
 }
 
-/// A turn at the writer. Dropping it rolls back what it wrote. It is empty once its first statement has failed.
-pub struct Turn(Option<OwnedMutexGuard<Writer>>);
-
-/// What one or more statements gave.
-#[derive(Default)]
-struct Outcome {
-    completed: usize,
-    last: SqliteQueryResult,
-    rows: Vec<SqliteRow>,
+/// A turn at the writer. Dropping it rolls back what it wrote.
+pub struct Turn {
+    /// Taken out for the length of a trip, and put back only if that succeeds.
+    writer: Option<OwnedMutexGuard<Writer>>,
+    has_savepoint: bool,
+    /// What goes with the next trip.
+    pub script: Script,
 }
 
 impl Sqlite {
@@ -83,20 +83,11 @@ impl Sqlite {
     }
 
     pub async fn begin(&self) -> Result<Turn> {
-        let mut writer = self.writer.clone().lock_owned().await;
-        let opening = match &mut writer.group {
-            None => {
-                writer.group = Some(Group::default());
-                tokio::spawn(commit_group(self.writer.clone()));
-                "BEGIN IMMEDIATE; SAVEPOINT member"
-            }
-            Some(Group { broken: Some(cause), .. }) => return Err(group_failed(cause.clone())),
-            // Its savepoint goes with its first statement, which saves a trip to the connection's thread.
-            Some(Group { keep_latest: true, .. }) => return Ok(Turn(Some(writer))),
-            Some(_) => "ROLLBACK TO member",
-        };
-        let (writer, _) = open(writer, opening, "", SqliteArguments::default()).await?;
-        Ok(Turn(Some(writer)))
+        let writer = self.writer.clone().lock_owned().await;
+        match &writer.group {
+            Some(Group { broken: Some(cause), .. }) => Err(group_failed(cause.clone())),
+            _ => Ok(Turn { writer: Some(writer), has_savepoint: false, script: Script::default() }),
+        }
     }
 
     /// Flushes every commit so far to the disk. `synchronous=NORMAL` leaves that to the next checkpoint, and the
@@ -116,28 +107,23 @@ impl Sqlite {
 }
 
 impl Turn {
-    pub async fn execute<'q>(&mut self, query: impl Execute<'q, sqlx::Sqlite>) -> sqlx::Result<SqliteQueryResult> {
-        Ok(self.run(query).await?.last)
+    /// Runs the script so far.
+    pub async fn send(&mut self) -> Result<Outcome> {
+        let (mut writer, script) = (self.writer.take().ok_or_else(already_failed)?, std::mem::take(&mut self.script));
+        let (writer, outcome) = match std::mem::replace(&mut self.has_savepoint, true) {
+            true => script.run(&mut writer.connection, &[], || {}).await.map(|outcome| (writer, outcome))?,
+            // A task of its own, because a caller that is dropped mid-statement would leave the savepoint in doubt.
+            false => tokio::spawn(join_group(writer, script)).await.map_err(Error::unreadable)??,
+        };
+        self.writer = Some(writer);
+        Ok(outcome)
     }
 
-    pub async fn fetch_all<'q>(&mut self, query: impl Execute<'q, sqlx::Sqlite>) -> sqlx::Result<Vec<SqliteRow>> {
-        Ok(self.run(query).await?.rows)
-    }
-
-    async fn run<'q>(&mut self, mut query: impl Execute<'q, sqlx::Sqlite>) -> sqlx::Result<Outcome> {
-        let arguments = query.take_arguments().map_err(sqlx::Error::Encode)?.unwrap_or_default();
-        let sql = query.sql();
-        if let Some(writer) = self.0.take_if(|writer| writer.group.as_ref().is_some_and(|group| group.keep_latest)) {
-            let (writer, outcome) = open(writer, "RELEASE member; SAVEPOINT member", sql.as_str(), arguments).await?;
-            self.0 = Some(writer);
-            return Ok(outcome);
+    pub async fn commit(mut self) -> Result<()> {
+        if !self.has_savepoint || !self.script.is_empty() {
+            self.send().await?;
         }
-        let (writer, mut outcome) = (self.0.as_mut().ok_or_else(already_failed)?, Outcome::default());
-        outcome.collect(&mut writer.connection, sql, arguments).await.map(|()| outcome)
-    }
-
-    pub async fn commit(self) -> Result<()> {
-        let (mut writer, (tell, told)) = (self.0.ok_or_else(already_failed)?, oneshot::channel());
+        let (mut writer, (tell, told)) = (self.writer.ok_or_else(already_failed)?, oneshot::channel());
         if let Some(group) = &mut writer.group {
             group.keep_latest = true;
             group.waiting.push(tell);
@@ -147,44 +133,22 @@ impl Turn {
     }
 }
 
-/// Runs the statements that open a turn, and then `first`. If the opening fails, so does the whole group.
-async fn open(
-    mut writer: OwnedMutexGuard<Writer>,
-    opening: &'static str,
-    first: &str,
-    arguments: SqliteArguments,
-) -> sqlx::Result<(OwnedMutexGuard<Writer>, Outcome)> {
-    let sql = AssertSqlSafe(format!("{opening}; {first}")).into_sql_str();
-    // A task of its own, because a caller that is dropped mid-statement would leave the savepoint in doubt.
-    let opened = tokio::spawn(async move {
-        let mut outcome = Outcome::default();
-        let ran = outcome.collect(&mut writer.connection, sql, arguments).await;
-        if let Some(group) = &mut writer.group {
-            let is_open = outcome.completed >= opening.split(';').count();
-            group.keep_latest = false;
-            group.broken = ran.as_ref().err().filter(|_| !is_open).map(ToString::to_string);
+/// Makes a savepoint, and then runs `script`. If there can be no savepoint, the whole group fails.
+async fn join_group(mut writer: OwnedMutexGuard<Writer>, script: Script) -> Result<(OwnedMutexGuard<Writer>, Outcome)> {
+    let opening: &[&str] = match &writer.group {
+        None => {
+            tokio::spawn(commit_group(OwnedMutexGuard::mutex(&writer).clone()));
+            &["BEGIN IMMEDIATE", "SAVEPOINT member"]
         }
-        ran.map(|()| (writer, outcome))
-    });
-    opened.await.map_err(std::io::Error::other)?
-}
-
-impl Outcome {
-    async fn collect(
-        &mut self,
-        on: &mut SqliteConnection,
-        sql: SqlStr,
-        arguments: SqliteArguments,
-    ) -> sqlx::Result<()> {
-        let mut steps = on.fetch_many(sqlx::query_with(sql, arguments));
-        while let Some(step) = steps.try_next().await? {
-            match step {
-                Either::Left(result) => (self.completed, self.last) = (self.completed + 1, result),
-                Either::Right(row) => self.rows.push(row),
-            }
-        }
-        Ok(())
-    }
+        Some(Group { keep_latest: true, .. }) => &["RELEASE member", "SAVEPOINT member"],
+        Some(_) => &["ROLLBACK TO member"],
+    };
+    let mut has_joined = false;
+    let ran = script.run(&mut writer.connection, opening, || has_joined = true).await;
+    let group = writer.group.get_or_insert_default();
+    group.keep_latest = false;
+    group.broken = ran.as_ref().err().filter(|_| !has_joined).map(ToString::to_string);
+    ran.map(|outcome| (writer, outcome))
 }
 
 async fn commit_group(writer: Arc<Mutex<Writer>>) {

@@ -11,6 +11,8 @@ use super::{
 on_both_databases!(
     values_come_back_as_they_went_in,
     a_dropped_transaction_takes_nothing_else_with_it,
+    deferred_statements_run_in_order_with_their_own_arguments,
+    a_deferred_statement_that_fails_takes_only_its_own_transaction,
     a_seal_opens_only_in_its_own_row,
     another_secret_key_is_refused,
     cached_settings_last_until_a_signal,
@@ -59,6 +61,54 @@ async fn a_dropped_transaction_takes_nothing_else_with_it(test: &TestStore) {
     .await;
     let kept: Vec<i64> = store.read("SELECT n FROM numbers ORDER BY n").all().await.unwrap();
     assert_eq!(kept, (0..60).step_by(2).collect::<Vec<_>>());
+}
+
+async fn deferred_statements_run_in_order_with_their_own_arguments(test: &TestStore) {
+    let store = &test.store;
+    run(store, "CREATE TABLE pairs (n BIGINT, words TEXT)").await;
+    let mut tx = store.begin().await.unwrap();
+    let mut counts = Vec::new();
+    for n in 0..20_i64 {
+        tx.sql("INSERT INTO pairs VALUES ($2, $1)").bind(format!("${n}")).bind(n).defer().await.unwrap();
+        drop(tx.sql("DELETE FROM pairs WHERE n = $1").bind(n));
+        counts.push(tx.sql("SELECT COUNT(*) FROM pairs WHERE n <= $1").bind(n).defer_all().await.unwrap());
+    }
+    tx.commit().await.unwrap();
+    let counts = counts.into_iter().flat_map(|count| count.all::<i64>().unwrap());
+    assert_eq!(Vec::from_iter(counts), Vec::from_iter(1..=20));
+
+    let (mut reads, select) = (store.reads(), "SELECT words FROM pairs WHERE n >= $1 ORDER BY n");
+    let earlier = reads.sql(select).bind(18_i64).defer_all().await.unwrap();
+    assert_eq!(reads.sql(select).bind(19_i64).all::<String>().await.unwrap(), ["$19"]);
+    assert_eq!(earlier.all::<String>().unwrap(), ["$18", "$19"]);
+}
+
+async fn a_deferred_statement_that_fails_takes_only_its_own_transaction(test: &TestStore) {
+    let store = &test.store;
+    run(store, "CREATE TABLE numbers (n BIGINT PRIMARY KEY)").await;
+    let insert = "INSERT INTO numbers VALUES ($1)";
+    let outcomes = join_all((0..40_i64).map(async |n| {
+        let mut tx = store.begin().await?;
+        tx.sql(insert).bind(n).defer().await?;
+        match n % 8 {
+            1 => tx.sql(insert).bind(n).defer().await?,
+            3 | 5 => {
+                let refuse = move |changed| Err(Error::invalid(changed));
+                tx.sql(insert).bind(-n).defer_checking(refuse).await?;
+                if n % 8 == 5 {
+                    tx.sql(insert).bind(100 + n).run().await?;
+                }
+            }
+            7 => return Err(Error::LeaseLost),
+            _ => {}
+        }
+        tx.commit().await
+    }))
+    .await;
+    assert!(outcomes.iter().enumerate().all(|(n, outcome)| outcome.is_ok() == (n % 2 == 0)), "{outcomes:?}");
+    assert!(matches!(&outcomes[3], Err(Error::Invalid(changed)) if changed == "1"));
+    let kept: Vec<i64> = store.read("SELECT n FROM numbers ORDER BY n").all().await.unwrap();
+    assert_eq!(kept, (0..40).step_by(2).collect::<Vec<_>>());
 }
 
 async fn a_seal_opens_only_in_its_own_row(test: &TestStore) {

@@ -1,7 +1,11 @@
 use jiff::Timestamp;
 use sqlx::SqlSafeStr;
 
-use super::{Db, Query, Reader, Store, postgres, query::Target, sqlite};
+use super::{
+    Db, Query, Reader, Store, postgres,
+    query::{Lite, Pg},
+    sqlite,
+};
 use crate::error::Result;
 
 /// A transaction. Dropping it rolls it back, which is also the only way on after one of its statements fails.
@@ -25,11 +29,10 @@ impl Open {
     }
 
     pub(super) fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
-        let target = match self {
-            Self::Sqlite(turn) => Target::SqliteTx(turn),
-            Self::Postgres(link) => Target::PostgresTx(link),
-        };
-        Query::new(target, sql.into_sql_str())
+        match self {
+            Self::Sqlite(turn) => Query::on_sqlite(Lite::Tx(turn), sql),
+            Self::Postgres(link) => Query::on_postgres(Pg::Tx(link), sql),
+        }
     }
 
     pub(super) async fn commit(self) -> Result<()> {

@@ -10,7 +10,7 @@ use sqlx::AssertSqlSafe;
 use super::{Member, MemberId, OrgId, members, sign_in};
 use crate::{
     error::Result,
-    store::{Json, Reader, Record, Row, Tx, id, record},
+    store::{Json, Query, Reader, Reads, Record, Row, Tx, id, record},
 };
 
 const NEW_FOR: Duration = Duration::from_hours(24);
@@ -84,15 +84,32 @@ impl Record for Seat {
 
 /// Never cached, so that a revoked link or role counts at once.
 pub async fn identify(db: &mut impl Reader, account: &Account, room: Option<&RoomId>) -> Result<Identity> {
+    seats(db, account, room).all().await.map(identity)
+}
+
+/// The same, for after the next of `reads`.
+pub async fn identify_later(
+    reads: &mut Reads<'_>,
+    account: &Account,
+    room: Option<&RoomId>,
+) -> Result<impl FnOnce() -> Result<Identity> + use<>> {
+    let seats = seats(reads, account, room).defer_all().await?;
+    Ok(|| seats.all().map(identity))
+}
+
+fn seats<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) -> Query<'a> {
     let sql = format!(
         "SELECT {}, (SELECT org_id FROM pinned_rooms WHERE bot_id = $1 AND room = $3) AS pinned \
          FROM links l JOIN members m ON m.id = l.member_id JOIN orgs o ON o.id = l.org_id \
          WHERE l.bot_id = $1 AND l.account = $2 ORDER BY l.chosen_at DESC",
         members::COLUMNS
     );
-    let seats: Vec<Seat> = db.sql(AssertSqlSafe(sql)).bind(account.bot).bind(&account.id).bind(room).all().await?;
+    db.sql(AssertSqlSafe(sql)).bind(account.bot).bind(&account.id).bind(room)
+}
+
+fn identity(seats: Vec<Seat>) -> Identity {
     let pinned = seats.first().and_then(|seat| seat.1);
-    Ok(Identity { members: seats.into_iter().map(|seat| seat.0).collect(), pinned })
+    Identity { members: seats.into_iter().map(|seat| seat.0).collect(), pinned }
 }
 
 /// Links an account to a member, in place of any other member that it was in that org.

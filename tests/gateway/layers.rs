@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// Each module may import only those after it.
 const TOP_DOWN: &[&str] = &[
+    "program",
     "app",
     "retention",
     "cli",

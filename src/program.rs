@@ -1,0 +1,178 @@
+//! One run of the binary: it reads the command line, and opens only what that command needs.
+//!
+//! It is in the library because the binary's crate would compile a second copy of every future that it awaits.
+
+use std::{io::Write, process::ExitCode, sync::Arc};
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use tokio::{net::TcpListener, runtime::Builder};
+
+use crate::{
+    ai::Ai,
+    app::{self, Node, Role},
+    cli::{Cli, Command, Report, chat, completions, doctor, logging, login},
+    clock::Clock,
+    config::Config,
+    delivery::Outbox,
+    files::Files,
+    jobs::Queue,
+    store::Store,
+    telemetry::Exporter,
+};
+
+pub fn main() -> ExitCode {
+    assent_adapter::install_tls();
+    let cli = Cli::parse();
+    let json = cli.json;
+    match start(cli) {
+        Ok(None) => {}
+        Ok(Some(report)) => print(&report, json),
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "assent: {}", crate::cli::explain(&error));
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+/// A reader that has gone, as `head` does, is no failure of the command.
+fn print(report: &Report, json: bool) {
+    let _ = match json {
+        true => writeln!(std::io::stdout(), "{:#}", report.json),
+        false => writeln!(std::io::stdout(), "{}", report.text),
+    };
+}
+
+fn start(cli: Cli) -> Result<Option<Report>> {
+    // A shell runs this as it starts, so it must need no settings and make no data folder.
+    if let Command::Completions { shell } = cli.command {
+        return Ok(Some(completions(shell)));
+    }
+    // It needs no settings and no store.
+    if let Command::ReadDocument(command) = &cli.command {
+        return command.run().map(Some);
+    }
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let config = Config::load(cli.config.as_deref(), variables.collect())?;
+    // SQLite's one writer bounds the work anyway, and passing tasks between threads would add a fifth to its cost.
+    let mut runtime =
+        if config.database_url.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    runtime.enable_all().build()?.block_on(run(cli, config))
+}
+
+async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
+    let traces = Exporter::start(&config.telemetry)?;
+    logging::init(matches!(cli.command, Command::Serve), cli.json, traces.as_ref());
+    let store = match Store::open(&config, Clock::system()).await {
+        Err(error) if matches!(cli.command, Command::Doctor) => return examine(&config, Err(error), cli.json).await,
+        opened => opened?,
+    };
+    // This process is no node, so what it enqueues is left to one that is.
+    let (queue, _) = Queue::new(&store);
+    let outbox = Outbox::new(&queue);
+
+    let report = match cli.command {
+        Command::Serve => return serve(&config, &store).await.map(|()| None),
+        Command::Chat(options) => return talk(&config, &store, &options, cli.json).await.map(|()| None),
+        Command::Audit(command) => return command.run(&store).await,
+        Command::Doctor => return examine(&config, Ok(store), cli.json).await,
+        Command::Completions { shell } => Ok(completions(shell)),
+        Command::Backup(command) => command.run(&store, &Files::new(&store, &config), &config).await,
+        Command::MigrateTo(command) => command.run(&store, &config).await,
+        Command::Key(command) => command.run(&store, &config).await,
+        Command::Org(command) => command.run(&store).await,
+        Command::Member(command) => command.run(&store).await,
+        Command::Code(command) => command.run(&store, &app::platforms()).await,
+        Command::Login(command) => command.run(&store, &config).await,
+        Command::Link(command) => command.run(&store).await,
+        Command::Token(command) => command.run(&store, &config).await,
+        Command::Bot(command) => command.run(&store, &queue, &app::platforms(), &config).await,
+        Command::Provider(command) => command.run(&store, &Ai::new(&store, &outbox, config.budget)).await,
+        Command::Budget(command) => command.run(&store, config.budget).await,
+        Command::Spend(command) => command.run(&store).await,
+        Command::Guardrail(command) => command.run(&store).await,
+        Command::Prompt(command) => command.run(&store).await,
+        Command::Mcp(command) => command.run(&store).await,
+        Command::Channel(command) => command.run(&store, &app::social(&config, &store, &queue)?).await,
+        Command::Watch(command) => command.run(&store, &app::social(&config, &store, &queue)?).await,
+        Command::File(command) => command.run(&store, &Files::new(&store, &config)).await,
+        Command::Media(command) => command.run(&store, &app::media(&config, &store, &queue)?).await,
+        Command::Brand(command) => command.run(&store).await,
+        Command::Knowledge(command) => command.run(&store, &app::knowledge(&config, &store, &queue)).await,
+        Command::ReadDocument(command) => command.run(),
+        Command::Firewall(command) => command.run(&store).await,
+        Command::Policy(command) => command.run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?).await,
+    };
+    report.map(Some)
+}
+
+async fn examine(config: &Config, store: crate::error::Result<Store>, json: bool) -> Result<Option<Report>> {
+    let (report, failed) = doctor::examine(config, store, &app::platforms()).await?;
+    print(&report, json);
+    anyhow::ensure!(failed == 0, "{failed} of the checks failed");
+    Ok(None)
+}
+
+async fn serve(config: &Config, store: &Store) -> Result<()> {
+    let stop_asked = stop_signal()?;
+    let in_use = || {
+        format!(
+            "cannot listen on {} (is another `assent serve` or `assent chat` using it? ASSENT_LISTEN changes it)",
+            config.listen
+        )
+    };
+    let listener = TcpListener::bind(config.listen).await.with_context(in_use)?;
+    let address = listener.local_addr()?;
+    let config = &Config { listen: address, ..config.clone() };
+    let role =
+        Role { seat: seat(address), platforms: app::platforms(), listener: Some(listener), more_tools: Vec::new() };
+    let node = Node::start(config, store, role).await?;
+    tracing::info!(%address, "serving");
+    if let Some(welcome) = login::welcome(store, config).await? {
+        let _ = writeln!(std::io::stdout(), "{welcome}");
+    }
+    stop_asked.await;
+    tracing::info!("stopping");
+    Ok(node.stop().await?)
+}
+
+async fn talk(config: &Config, store: &Store, options: &chat::Options, json: bool) -> Result<()> {
+    let stop_asked = stop_signal()?;
+    let session = chat::Session::open(config, store, options, json).await?;
+    // If the address is taken, `serve` has it, and serves the feed.
+    let listener = TcpListener::bind(config.listen).await.ok();
+    let platforms = vec![Arc::new(session.platform()) as _];
+    let role = Role { seat: seat(config.data_dir.display()), platforms, listener, more_tools: Vec::new() };
+    let node = Node::start(config, store, role).await?;
+    let talked = tokio::select! {
+        talked = session.talk(&node.queue) => talked,
+        () = stop_asked => Ok(()),
+    };
+    node.stop().await?;
+    talked
+}
+
+/// Names something on this machine that only one process can hold.
+fn seat(held: impl std::fmt::Display) -> String {
+    format!("{} {held}", gethostname::gethostname().display())
+}
+
+/// Listens from now on, so that a signal during start-up is not lost.
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
