@@ -104,7 +104,8 @@ impl Agent {
 
     pub async fn answer_on(&self, surface: Surface, turn: Turn<'_>) -> Result<Answer> {
         let mut run = Run::new(self, &turn).on(surface);
-        let ending = self.store.clock().timeout(DEADLINE, run.play()).await.unwrap_or(Err(Halt::Deadline));
+        // Boxed, or `timeout` would hold room for it twice in every waiting turn.
+        let ending = self.store.clock().timeout(DEADLINE, Box::pin(run.play())).await.unwrap_or(Err(Halt::Deadline));
         let Run { mut record, mut remarks, files, .. } = run;
         let is_resume = matches!(turn.input, Input::Outcome { .. });
         let halted = ending.is_err();

@@ -109,7 +109,7 @@ impl Turn<'_> {
         };
         let mut parking = None;
         if !plan.is_empty() {
-            parking = self.ready_to_park(caller, plan, true, lease).await?;
+            parking = Box::pin(self.ready_to_park(caller, plan, true, lease)).await?;
             if parking.is_none() {
                 return Ok(());
             }
@@ -120,6 +120,6 @@ impl Turn<'_> {
             self.lock_orgs(&mut tx, parking.as_ref()).await?;
             self.send_ahead(&mut tx, caller, apology, &files).await?;
         }
-        self.end(tx, reply, parking, lease).await
+        Box::pin(self.end(tx, reply, parking, lease)).await
     }
 }

@@ -43,16 +43,17 @@ impl Worker<Received> for Comms {
     async fn work(&self, received: Received, lease: &mut Lease) -> Result<()> {
         let Received { conversation, event, arrived_at, interrupted } = &received;
         let turn = Turn::begin(self, conversation, event.reply_token.as_ref()).await?;
+        // Each branch is boxed, so that a turn that waits on its model holds no room for the others.
         if let Content::Message(message) = &event.content
-            && turn.try_code(event, message, lease).await?
+            && Box::pin(turn.try_code(event, message, lease)).await?
         {
             return Ok(());
         }
         if turn.identity.members.is_empty() {
-            return turn.hint(lease).await;
+            return Box::pin(turn.hint(lease)).await;
         }
         if let Some(interrupted) = interrupted {
-            return turn.stopped(interrupted, lease).await;
+            return Box::pin(turn.stopped(interrupted, lease)).await;
         }
         let message = match &event.content {
             Content::Message(message) => message,
@@ -64,11 +65,11 @@ impl Worker<Received> for Comms {
         {
             return Ok(());
         }
-        let Some(member) = turn.identity.speaker() else { return turn.hint(lease).await };
+        let Some(member) = turn.identity.speaker() else { return Box::pin(turn.hint(lease)).await };
         let caller = turn.caller(member);
         let is_caption = |typed: &commands::Typed<'_>| typed.takes_pictures() && !message.attachments.is_empty();
         match commands::parse(&message.text).filter(|typed| !message.secondhand || is_caption(typed)) {
-            Some(typed) => commands::run(&turn, &caller, typed, &message.attachments, lease).await,
+            Some(typed) => Box::pin(commands::run(&turn, &caller, typed, &message.attachments, lease)).await,
             None => Box::pin(turn.converse(&caller, event, message, lease)).await,
         }
     }
@@ -127,7 +128,7 @@ impl<'a> Turn<'a> {
     /// Answers in code's own words, and ends the turn.
     pub async fn say(&self, words: &str, lease: &mut Lease) -> Result<()> {
         let tx = self.comms.store.begin().await?;
-        self.end(tx, Some(Outgoing::Notice(words.to_owned())), None, lease).await
+        Box::pin(self.end(tx, Some(Outgoing::Notice(words.to_owned())), None, lease)).await
     }
 
     /// Gets a plan ready to park. If it cannot be, the person is told why and the turn is over.

@@ -18,6 +18,8 @@ use reqwest::{Client, ClientBuilder, Response, redirect::Policy};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+/// The rest of a burst's connections are closed, since each holds buffers and a file descriptor.
+const MAX_IDLE_PER_HOST: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
@@ -116,5 +118,6 @@ pub fn describe(error: reqwest::Error) -> String {
 }
 
 fn builder(network: Network) -> ClientBuilder {
-    network.http().no_proxy().connect_timeout(CONNECT_TIMEOUT).user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))
+    let builder = network.http().no_proxy().connect_timeout(CONNECT_TIMEOUT).pool_max_idle_per_host(MAX_IDLE_PER_HOST);
+    builder.user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))
 }

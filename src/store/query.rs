@@ -99,7 +99,7 @@ impl Lite<'_> {
         match self {
             Self::Read(_) => None,
             Self::Reads(_, script) => Some(script),
-            Self::Tx(turn) => Some(&mut turn.script),
+            Self::Tx(turn) => Some(&mut *turn.script),
         }
     }
 

@@ -57,7 +57,7 @@ pub struct Turn {
     writer: Option<OwnedMutexGuard<Writer>>,
     has_savepoint: bool,
     /// What goes with the next trip.
-    pub script: Script,
+    pub script: Box<Script>,
 }
 
 impl Sqlite {
@@ -86,7 +86,7 @@ impl Sqlite {
         let writer = self.writer.clone().lock_owned().await;
         match &writer.group {
             Some(Group { broken: Some(cause), .. }) => Err(group_failed(cause.clone())),
-            _ => Ok(Turn { writer: Some(writer), has_savepoint: false, script: Script::default() }),
+            _ => Ok(Turn { writer: Some(writer), has_savepoint: false, script: Box::default() }),
         }
     }
 
@@ -109,7 +109,7 @@ impl Sqlite {
 impl Turn {
     /// Runs the script so far.
     pub async fn send(&mut self) -> Result<Outcome> {
-        let (mut writer, script) = (self.writer.take().ok_or_else(already_failed)?, std::mem::take(&mut self.script));
+        let (mut writer, script) = (self.writer.take().ok_or_else(already_failed)?, std::mem::take(&mut *self.script));
         let (writer, outcome) = match std::mem::replace(&mut self.has_savepoint, true) {
             true => script.run(&mut writer.connection, &[], || {}).await.map(|outcome| (writer, outcome))?,
             // A task of its own, because a caller that is dropped mid-statement would leave the savepoint in doubt.

@@ -24,7 +24,7 @@ impl Open {
     pub(super) async fn begin(db: &Db, urgent: bool) -> Result<Self> {
         Ok(match db {
             Db::Sqlite(sqlite) => Self::Sqlite(sqlite.begin().await?),
-            Db::Postgres(postgres) => Self::Postgres(postgres.begin(urgent).await?),
+            Db::Postgres(postgres) => Self::Postgres(Box::pin(postgres.begin(urgent)).await?),
         })
     }
 
@@ -38,7 +38,7 @@ impl Open {
     pub(super) async fn commit(self) -> Result<()> {
         match self {
             Self::Sqlite(turn) => turn.commit().await,
-            Self::Postgres(link) => Ok(link.commit().await?),
+            Self::Postgres(link) => Ok(Box::pin(link.commit()).await?),
         }
     }
 }

@@ -111,7 +111,8 @@ impl Endpoint {
     pub async fn send(&self, url: Url, body: Option<Vec<u8>>) -> Result<Response, Fault> {
         let mut request = reqwest::Request::new(if body.is_some() { Method::POST } else { Method::GET }, url);
         request.headers_mut().clone_from(&self.headers);
-        *request.body_mut() = body.map(Into::into);
+        // It is held until the model answers, so it leaves its spare capacity behind.
+        *request.body_mut() = body.map(|body| bytes::Bytes::copy_from_slice(&body).into());
         if let Some(signer) = &self.signer {
             signer.sign(&mut request, &self.clock).await?;
         }
