@@ -124,7 +124,8 @@ impl Knowledge {
     pub async fn finish(&self, org: &Org, waiting: impl Fn(u32) + Send + Sync) -> ToolResult<()> {
         while jobs::live_nodes(&self.store).await? > 0 && !self.queue.is_empty(&lane(org.id)).await? {
             waiting(self.backlog(org).await?);
-            self.store.clock().sleep(WATCH_EVERY).await;
+            // Real time, since what it waits for is a node's work and not the clock.
+            tokio::time::sleep(WATCH_EVERY).await;
         }
         let mut left = self.backlog(org).await?;
         waiting(left);
