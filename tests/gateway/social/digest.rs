@@ -1,5 +1,7 @@
 //! The weekly digest.
 
+use std::time::Duration;
+
 use assent::{
     agent::{Agent, Digests},
     ai::Ai,
@@ -68,4 +70,13 @@ async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
     assert_eq!(json!(world.digests().await), json!([["acme", "no_opt_in"], ["bare", "ai_not_configured"]]));
     assert_eq!(world.last(&reader).text, confirmed);
     assert!(world.model.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_node_looks_for_due_digests_by_itself_once_they_are_turned_on() {
+    let world = World::with(|config| config.digest.enabled = true).await;
+    let is_claimed = async || world.store.read("SELECT EXISTS (SELECT 1 FROM digests)").one::<bool>().await.unwrap();
+    tokio::time::timeout(Duration::from_mins(1), async { while !is_claimed().await {} }).await.unwrap();
+    world.settle().await;
+    assert_eq!(json!(world.digests().await), json!([["acme", "no_opt_in"]]));
 }

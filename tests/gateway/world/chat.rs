@@ -36,7 +36,7 @@ pub struct State {
     pub blocked_in: Option<Place>,
     pub context: Vec<Quote>,
     count: i64,
-    host: Option<Arc<dyn Host>>,
+    pub(super) host: Option<Arc<dyn Host>>,
 }
 
 #[derive(Clone, Default)]

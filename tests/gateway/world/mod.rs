@@ -280,6 +280,13 @@ impl World {
     }
 }
 
+impl Drop for World {
+    /// The chat and its host hold each other, and would keep the store's threads until the last test ends.
+    fn drop(&mut self) {
+        self.chat.state().host = None;
+    }
+}
+
 /// Asserts that a text holds each of these pieces, in this order.
 #[track_caller]
 pub fn assert_says(text: &str, pieces: &[&str]) {
