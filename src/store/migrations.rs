@@ -1,14 +1,16 @@
 //! One folder of migrations serves both databases. A file whose name ends in `_sqlite` or `_postgres` is for that
 //! one alone, and the column type `SERIAL_KEY` becomes each one's self-numbering primary key.
 
+use include_dir::{Dir, File, include_dir};
 use sqlx::{
     AssertSqlSafe, SqlSafeStr,
-    migrate::{MigrateError, Migration, Migrator},
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
 use crate::error::Error;
 
-static EMBEDDED: Migrator = sqlx::migrate!();
+/// `sqlx::migrate!` would compile sqlx, SQLite and TLS a second time, for the macro's own use.
+static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/migrations");
 
 pub fn for_sqlite() -> Migrator {
     migrator("INTEGER PRIMARY KEY AUTOINCREMENT", " postgres")
@@ -19,12 +21,15 @@ pub fn for_postgres() -> Migrator {
 }
 
 fn migrator(serial_key: &str, skipped: &str) -> Migrator {
-    let wanted = EMBEDDED.iter().filter(|migration| !migration.description.ends_with(skipped));
-    let in_dialect = wanted.map(|migration| {
-        let sql = AssertSqlSafe(migration.sql.as_str().replace("SERIAL_KEY", serial_key)).into_sql_str();
-        Migration::new(migration.version, migration.description.clone(), migration.migration_type, sql, migration.no_tx)
-    });
-    Migrator::with_migrations(in_dialect.collect())
+    let all = FOLDER.files().filter_map(|file| migration(file, serial_key));
+    Migrator::with_migrations(all.filter(|migration| !migration.description.ends_with(skipped)).collect())
+}
+
+/// `None` unless the file is named like `0010_what_it_adds.sql`.
+fn migration(file: &File, serial_key: &str) -> Option<Migration> {
+    let (version, name) = file.path().to_str()?.strip_suffix(".sql")?.split_once('_')?;
+    let sql = AssertSqlSafe(file.contents_utf8()?.replace("SERIAL_KEY", serial_key)).into_sql_str();
+    Some(Migration::new(version.parse().ok()?, name.replace('_', " ").into(), MigrationType::Simple, sql, false))
 }
 
 pub fn explain(error: MigrateError) -> Error {
@@ -33,5 +38,52 @@ pub fn explain(error: MigrateError) -> Error {
             Error::invalid("this database was written by a newer assent; upgrade this one")
         }
         other => Error::Database(other.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each released migration, and how its checksum starts on SQLite and on Postgres. A database holds these, and
+    /// refuses a binary whose own differ.
+    const RELEASED: &[(i64, [Option<&str>; 2])] = &[
+        (1, [Some("3e0888f3"), Some("9569b289")]),
+        (2, [Some("287c484c"), None]),
+        (3, [None, Some("34d21a4a")]),
+        (10, [Some("d864c933"), Some("82a126d1")]),
+        (20, [Some("cad353ee"), Some("cad353ee")]),
+        (21, [Some("17ce6d70"), Some("07a7f26d")]),
+        (22, [Some("4404dd99"), Some("4404dd99")]),
+        (30, [Some("5d6bfced"), Some("5d6bfced")]),
+        (31, [Some("2b9794d7"), Some("2b9794d7")]),
+        (50, [Some("a43ff78e"), Some("5379a9ff")]),
+        (51, [Some("82c323b7"), None]),
+        (52, [None, Some("18459407")]),
+        (60, [Some("76a9897f"), Some("76a9897f")]),
+        (70, [Some("f813957b"), Some("f813957b")]),
+        (71, [Some("69c70209"), Some("00257f62")]),
+        (72, [Some("bfc17f1c"), Some("bfc17f1c")]),
+        (80, [Some("62c02d9a"), Some("62c02d9a")]),
+        (90, [Some("c8283f28"), Some("0dac32b2")]),
+    ];
+
+    #[test]
+    fn no_released_migration_has_changed() {
+        let migrators = [for_sqlite(), for_postgres()];
+        for (version, released) in RELEASED {
+            let checksums = migrators.each_ref().map(|migrator| {
+                let migration = migrator.iter().find(|migration| migration.version == *version);
+                migration.map(|migration| hex::encode(&migration.checksum[..4]))
+            });
+            assert_eq!(&checksums.each_ref().map(Option::as_deref), released, "migration {version}");
+        }
+    }
+
+    #[test]
+    fn no_migration_is_passed_over_for_its_name() {
+        for file in FOLDER.files().filter(|file| file.path().extension().is_some_and(|it| it == "sql")) {
+            assert!(migration(file, "").is_some(), "{}", file.path().display());
+        }
     }
 }
