@@ -16,7 +16,7 @@ pub struct Embedder {
     pub url: String,
     /// Each text that it has embedded.
     pub texts: watch::Sender<Vec<String>>,
-    /// The words that it has met. Each has the next axis, until they run out.
+    /// The words that it has met. Each has the next axis.
     words: Shared<HashMap<String, usize>>,
     /// It answers with this status if that is set.
     pub refusing: Shared<Option<StatusCode>>,
@@ -45,6 +45,7 @@ fn vector(words: &mut HashMap<String, usize>, model: &str, text: &str) -> Vec<f3
         let axis = *words.entry(usual.to_owned()).or_insert(next) + model.bytes().map(usize::from).sum::<usize>();
         vector[axis % DIMENSIONS] += 1.0;
     }
+    assert!(words.len() <= DIMENSIONS, "words share axes, so what is nearest depends on which text came first");
     vector[0] += 0.01;
     vector
 }

@@ -135,9 +135,10 @@ async fn a_small_org_finds_its_own_beside_one_a_hundred_times_its_size(team: Tea
     let (team, big) = (team.embedding().await, "Big");
     let globex = team.add_org("globex").await;
     team.embed_with(&globex, "small").await;
+    // A word for each digit gives every chunk a vector of its own, out of few words.
+    let spelt = |n: usize| format!("thousands{} hundreds{} tens{} ones{}", n / 1000, n / 100 % 10, n / 10 % 10, n % 10);
+    let section = |n: usize, words: &str| format!("## {n:x}\n\n{words} {}. {}\n\n", spelt(n), "a ".repeat(150));
     // Every one of the large org's chunks is nearer to the query than any of the small one's.
-    let section =
-        |n: usize, words: &str| format!("## {n}\n\n{words} item{n:04} kind{:03}. {}\n\n", n % 97, "a ".repeat(150));
     for part in 0..2 {
         let sections = (0..SMALL * 50).map(|n| section(part * SMALL * 50 + n, "refund refund refund refund"));
         team.learn(&globex, &format!("{big} {part}"), &String::from_iter(sections)).await;
@@ -151,8 +152,14 @@ async fn a_small_org_finds_its_own_beside_one_a_hundred_times_its_size(team: Tea
         assert!(found.iter().all(|hit| hit.title == "Own") && found[0].text.contains("refund office"), "{found:?}");
         assert_eq!(found.len(), if method == Keyword { 1 } else { 5 });
     }
-    let found = team.search(&globex, Vector, "refund refund refund refund item1234 kind070").await.unwrap().results;
-    assert!(found.iter().any(|hit| hit.text.contains("item1234")), "{found:?}");
+    let mut missed = Vec::new();
+    for n in (0..SMALL * 100).step_by(101) {
+        let wanted = format!("refund refund refund refund {}", spelt(n));
+        let found = team.search(&globex, Vector, &wanted).await.unwrap().results;
+        missed.extend((!found[0].text.contains(&wanted)).then_some(n));
+    }
+    // HNSW builds its graph at random, and leaves up to one in two hundred of these vectors out of reach.
+    assert!(missed.len() <= if team.store.is_shared() { 2 } else { 0 }, "{missed:?}");
     if team.store.is_shared() {
         assert_eq!(team.rows("pg_indexes WHERE indexdef LIKE '%knowledge_vectors_64%hnsw%'").await, 1);
     }
