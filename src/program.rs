@@ -21,6 +21,9 @@ use crate::{
     telemetry::Exporter,
 };
 
+/// Room for the most turns that a node runs by default, each with several connections.
+const OPEN_FILES: u64 = 65_536;
+
 pub fn main() -> ExitCode {
     assent_adapter::install_tls();
     let cli = Cli::parse();
@@ -117,6 +120,10 @@ async fn examine(config: &Config, store: crate::error::Result<Store>, json: bool
 
 async fn serve(config: &Config, store: &Store) -> Result<()> {
     let stop_asked = stop_signal()?;
+    // A turn that waits on its model holds a connection, and most shells allow only 256 or 1,024 open files.
+    if let Err(error) = rlimit::increase_nofile_limit(OPEN_FILES) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
     let in_use = || {
         format!(
             "cannot listen on {} (is another `assent serve` or `assent chat` using it? ASSENT_LISTEN changes it)",

@@ -1,4 +1,4 @@
-//! The stores go away, the disk fills up, a node is paused, a sender floods.
+//! The stores go away, the disk fills up, open files run short, a node is paused, a sender floods.
 
 use std::sync::Arc;
 
@@ -178,4 +178,25 @@ async fn a_flood_is_refused_once_and_delays_nobody_else() {
     flooder.ask("last").await;
     // The link, the refusal, all that was queued, and the last answer.
     assert_eq!(flooder.all_heard().len(), 1 + 1 + 200 + 1);
+}
+
+#[tokio::test]
+async fn more_turns_wait_on_the_model_than_the_shell_allows_open_files() {
+    const OPEN_FILES: usize = 48;
+    let world = World::new(None).await;
+    let node = world.serve_after(&format!("ulimit -Sn {OPEN_FILES}")).await;
+    let mut people = Vec::new();
+    for _ in 0..=OPEN_FILES {
+        people.push(world.person(&[&node]).await);
+    }
+    world.doubles.model_answers.send_replace(false);
+    for person in &people {
+        person.say("ask-slow").await;
+    }
+    until("every turn to reach the model", async || world.doubles.model_calls.borrow().0 == people.len()).await;
+
+    world.doubles.model_answers.send_replace(true);
+    for person in &mut people {
+        person.hear_answer("slow").await;
+    }
 }
