@@ -1,6 +1,4 @@
-//! How an account becomes somebody: connect codes, and the one hint that a stranger gets.
-
-use std::time::Duration;
+//! How an account becomes somebody: connect codes.
 
 use assent_adapter::{Inbound, Message};
 use serde_json::json;
@@ -12,13 +10,8 @@ use crate::{
     delivery::Outgoing,
     error::Result,
     jobs::Lease,
-    tenancy::{
-        codes::{self, Code, Redemption},
-        knocks::{self, Knock},
-    },
+    tenancy::codes::{self, Code, Redemption},
 };
-
-const HINT_AGAIN_AFTER: Duration = Duration::from_hours(24);
 
 enum Offer {
     /// After `/connect` or `/start`. `None`: it has no code's shape.
@@ -86,24 +79,5 @@ impl Turn<'_> {
             Redemption::LockedOut => format!("Too many wrong codes. Try again in {}.", spell_duration(codes::LOCKOUT)),
         };
         self.end(tx, Some(Outgoing::Notice(words)), None, lease).await.map(|()| true)
-    }
-
-    pub(super) async fn hint(&self, lease: &mut Lease) -> Result<()> {
-        if !self.identity.members.is_empty() {
-            return self.say("This room is pinned to an org that you are not a member of.", lease).await;
-        }
-        let account = &self.conversation.account;
-        if knocks::count(&mut &self.comms.store, account, Knock::Hint).await? > 0 {
-            return Ok(());
-        }
-        let mut tx = self.comms.store.begin().await?;
-        if knocks::add(&mut tx, account, Knock::Hint, HINT_AGAIN_AFTER).await? == 1 {
-            let prefix = self.prefix();
-            let words = format!(
-                "I don't know you yet. Ask an admin for a connect code, and send it to me in a direct chat: {prefix}connect XXXX-XXXX"
-            );
-            self.send(&mut tx, Outgoing::Notice(words)).await?;
-        }
-        lease.finish(tx).await
     }
 }

@@ -10,6 +10,7 @@ pub mod commands;
 mod connect;
 mod converse;
 mod crowd;
+mod hints;
 mod intake;
 mod stop;
 mod turn;

@@ -18,7 +18,7 @@ use crate::{
     store::Tx,
     tenancy::{
         Member,
-        links::{self, Identity},
+        identity::{self, Identity},
         orgs,
     },
 };
@@ -91,7 +91,7 @@ impl<'a> Turn<'a> {
         metrics::TURNS.add([&bot.bot.platform]);
         let group = conversation.room().filter(|_| !conversation.direct);
         let mut reads = comms.store.reads();
-        let identified = links::identify_later(&mut reads, &conversation.account, group).await?;
+        let identified = identity::identify_later(&mut reads, &conversation.account, group).await?;
         let waiting = Waiting::read(&mut reads, conversation.thread()).await?;
         let mut identity = identified()?;
         identity.members.retain(|member| bot.bot.serves(member.org.id));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Caller, Effect, ErrorCode, Gate, Mode, Prepare, Prepared, Step, Tool, ToolError, ToolResult, Writes,
@@ -12,21 +12,12 @@ use super::{
     policy::{self, Policy, Quorum},
 };
 use crate::{
-    audit::{self, Actor},
     error::{Error, Result},
     tenancy::{OrgId, Role},
     text::clip,
 };
 
 const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
-const MAX_LOGGED_CHARS: usize = 1000;
-
-#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never kept")]
-pub enum Called {
-    Read(Value),
-    /// It has not run, and cannot until it is parked and confirmed.
-    Write(Step),
-}
 
 /// Looks at a write's arguments before they are prepared, so that the person confirms what will really be sent.
 #[async_trait]
@@ -95,38 +86,7 @@ impl Gate {
         Ok(tools.iter().filter(|tool| rules.admit(caller, tool, &Value::Null).is_ok()).cloned().collect())
     }
 
-    /// Runs a read. Checks and prepares a write, refusing now whatever would be refused after its YES.
-    pub async fn call(&self, caller: &Caller, name: &str, args: Value) -> ToolResult<Called> {
-        let step = match self.admit(caller, name, &args).await {
-            Ok(tool) => match tool.as_read(&args) {
-                Some(read) => {
-                    self.log_call(caller, name, Ok(Some(&args))).await?;
-                    return read.read(caller, args).await.map(Called::Read);
-                }
-                None => self.step(caller, &tool, args).await,
-            },
-            Err(refusal) => Err(refusal),
-        };
-        // A write's arguments are logged when it is parked, as the screen left them.
-        self.log_call(caller, name, step.as_ref().map(|_| None)).await?;
-        step.map(Called::Write)
-    }
-
-    /// Another agent's calls are all audited.
-    async fn log_call(&self, caller: &Caller, tool: &str, taken: Result<Option<&Value>, &ToolError>) -> Result<()> {
-        let Mode::Mcp(grant) = &caller.mode else { return Ok(()) };
-        let mut detail = json!({ "client": grant.client, "tool": clip(tool, 100) });
-        match taken {
-            Ok(Some(args)) => detail["args"] = clip(&args.to_string(), MAX_LOGGED_CHARS).into(),
-            Ok(None) => {}
-            Err(refusal) => detail["refused"] = clip(&refusal.message, MAX_LOGGED_CHARS).into(),
-        }
-        let mut tx = self.store.begin().await?;
-        audit::record(&mut tx, caller.org(), Actor::Member(&caller.member.name), "tool.called", detail).await?;
-        tx.commit().await
-    }
-
-    async fn step(&self, caller: &Caller, tool: &Tool, mut args: Value) -> ToolResult<Step> {
+    pub(super) async fn step(&self, caller: &Caller, tool: &Tool, mut args: Value) -> ToolResult<Step> {
         let as_given = args.clone();
         let warnings = match &self.screen {
             Some(screen) => screen.screen(caller.org(), &mut args).await?,

@@ -15,7 +15,7 @@ use crate::{
     },
     error::{Error, Result},
     jobs::Lease,
-    tenancy::links::Identity,
+    tenancy::identity::Identity,
 };
 
 const NOT_HERE: &str =

@@ -11,6 +11,7 @@
 //! `docs/approvals.md` states the guarantees for those who rely on them.
 
 mod action;
+mod call;
 mod caller;
 mod check;
 mod decide;
@@ -26,6 +27,7 @@ pub mod policy;
 mod preview;
 mod reply;
 mod run;
+mod schema;
 mod seconding;
 mod slot;
 mod target;
@@ -41,8 +43,9 @@ mod wording;
 use std::sync::Arc;
 
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
+pub use call::Called;
 pub use caller::{Caller, Grant, Mode, Writes};
-pub use check::{Called, Screen};
+pub use check::Screen;
 pub use ending::Resume;
 pub use hear::Heard;
 pub use imitation::quote_if_imitating;

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result},
     jobs::Route,
     store::{Signal, Tx},
-    tenancy::{Member, OrgId, links, orgs},
+    tenancy::{Member, OrgId, identity, links, orgs},
     text::clip,
 };
 
@@ -181,7 +181,7 @@ async fn ask_owner(tx: &mut Tx, owner: &Member) -> ToolResult<Vec<Ask>> {
 
     let mut asks = Vec::new();
     for account in links::list(tx, owner.org.id, Some(owner.id)).await?.iter().map(links::Link::account) {
-        let name_org = links::identify(tx, &account, None).await?.members.len() > 1;
+        let name_org = identity::identify(tx, &account, None).await?.members.len() > 1;
         asks.push(Ask::new(owner, Conversation::direct_with(account), name_org, tx.now()));
     }
     if asks.is_empty() {

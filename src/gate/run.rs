@@ -16,7 +16,7 @@ use crate::{
     error::{Error, Result},
     jobs::{Job, Lease, Worker},
     store::Tx,
-    tenancy::{OrgId, links, members, orgs, tokens},
+    tenancy::{OrgId, identity, members, orgs, tokens},
     text::clip,
 };
 
@@ -129,7 +129,9 @@ impl<'a> Attempt<'a> {
             return Err(ToolError::forbidden("the token that asked for it has been revoked, or has expired"));
         }
         let member = match action.origin.conversation() {
-            Some(asked_in) => links::identify(&mut store, &asked_in.account, None).await?.in_org(action.org).cloned(),
+            Some(asked_in) => {
+                identity::identify(&mut store, &asked_in.account, None).await?.in_org(action.org).cloned()
+            }
             None => members::get(&mut store, action.org, action.requester.id).await?,
         };
         let member = member.filter(|member| member.id == action.requester.id);

@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     store::{Reader, Tx},
     tenancy::{
-        Account, Member, MemberId, OrgId, Role,
+        Account, Member, MemberId, OrgId, Role, identity,
         links::{self, Link},
         members,
     },
@@ -121,7 +121,7 @@ impl Gate {
                 if action.ask_in(&conversation.thread()).is_some() {
                     continue;
                 }
-                let name_org = links::identify(tx, account, None).await?.members.len() > 1;
+                let name_org = identity::identify(tx, account, None).await?.members.len() > 1;
                 let ask = Ask::new(member, conversation, name_org, now);
                 let card = wording::prompt(action, Some(&ask), &[]);
                 let detail = json!({ "action": action.id, "member": member.name, "prompt": card.full });

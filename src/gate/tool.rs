@@ -7,16 +7,12 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Caller, Preview, ToolError, ToolResult};
+use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
 use crate::{
     error::{Error, Result},
     store::Tx,
     tenancy::OrgId,
 };
-
-/// How many of a call's faults are named at once.
-const FAULTS_SHOWN: usize = 5;
-const FAULT_CHARS: usize = 300;
 
 /// The one list of an org's tools, built in and its own.
 #[async_trait]
@@ -65,7 +61,7 @@ impl Spec {
 
 pub struct Tool {
     pub spec: Spec,
-    validator: jsonschema::Validator,
+    validator: Validator,
     pub(super) effect: Effect,
     pub(super) is_built_in: bool,
 }
@@ -83,7 +79,7 @@ impl Tool {
     /// Fails if the schema is not a valid one, or refers to anything outside itself.
     pub fn new(spec: Spec, effect: Effect) -> Result<Self> {
         let unusable = |cause| Error::invalid(format!("the schema of {} is unusable: {cause}", spec.name));
-        let validator = jsonschema::validator_for(&spec.schema).map_err(unusable)?;
+        let validator = Validator::compile(&spec.schema).map_err(unusable)?;
         Ok(Self { spec, validator, effect, is_built_in: false })
     }
 
@@ -111,17 +107,7 @@ impl Tool {
     }
 
     pub(super) fn check_schema(&self, args: &Value) -> ToolResult<()> {
-        if args.is_object() && self.validator.is_valid(args) {
-            return Ok(());
-        }
-        let faults = self.validator.iter_errors(args).take(FAULTS_SHOWN).map(|fault| {
-            let place = fault.instance_path().to_string();
-            let words = crate::text::clip(&fault.to_string(), FAULT_CHARS);
-            if place.is_empty() { words } else { format!("{}: {words}", place.trim_start_matches('/')) }
-        });
-        let faults = Some(faults.collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty());
-        let faults = faults.unwrap_or_else(|| "they must be a JSON object".to_owned());
-        Err(ToolError::invalid(format!("the arguments do not fit {}: {faults}", self.name())))
+        self.validator.check(self.name(), args)
     }
 }
 

@@ -4,6 +4,7 @@
 //! or from the operator's look-up by name; never from a tool's arguments.
 
 pub mod codes;
+pub mod identity;
 pub mod knocks;
 pub mod links;
 pub mod members;

@@ -71,13 +71,13 @@ async fn the_last_choice_or_the_rooms_pin_decides_the_org(TestStore { store, .. 
     let (account, room) = (account(store).await, RoomId::new("room"));
     let mut tx = store.begin().await.unwrap();
     let speaks_in = async |tx: &mut _, room| {
-        links::identify(tx, &account, room).await.unwrap().speaker().map(|member| member.org.name.clone())
+        identity::identify(tx, &account, room).await.unwrap().speaker().map(|member| member.org.name.clone())
     };
     assert_eq!(speaks_in(&mut tx, None).await, None);
     links::link(&mut tx, &account, None, &acme, &[]).await.unwrap();
     links::link(&mut tx, &account, None, &globex, &[]).await.unwrap();
     assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "globex");
-    links::choose(&mut tx, &account, acme.org.id).await.unwrap();
+    identity::choose(&mut tx, &account, acme.org.id).await.unwrap();
     assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "acme");
 
     assert!(links::pin(&mut tx, account.bot, &room, globex.org.id).await.unwrap());

@@ -15,7 +15,7 @@ use crate::{
     delivery::bots::{self, NewBot},
     error::Error,
     store::{Store, Tx},
-    tenancy::{Account, BotId, Member, Org, Role, clean_name, links, members, orgs},
+    tenancy::{Account, BotId, Member, Org, Role, clean_name, identity, links, members, orgs},
     tools::social::feed,
 };
 
@@ -32,7 +32,7 @@ pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Re
     }
 
     let account = Account { bot: terminal_bot(store).await?, id: AccountId::new(&user) };
-    let identity = links::identify(&mut store, &account, None).await?;
+    let identity = identity::identify(&mut store, &account, None).await?;
     let org = match (identity.speaker(), &options.org.org) {
         (Some(last), None) => last.org.clone(),
         _ => options.org.resolve(store).await?,
@@ -44,7 +44,7 @@ pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Re
         (None, None) => find_or_add(&mut tx, &org, &user).await?,
     };
     if identity.in_org(org.id).is_some_and(|linked| linked.id == member.id) {
-        links::choose(&mut tx, &account, org.id).await?;
+        identity::choose(&mut tx, &account, org.id).await?;
     } else {
         let detail = json!({ "member": member.name, "bot": NAME, "account": account.id });
         audit::record(&mut tx, org.id, Actor::Operator, "link.added", detail).await?;

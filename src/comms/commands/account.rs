@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     gate::local_time,
     store::Tx,
-    tenancy::{Role, links, members, name_key, parse_zone, sign_in},
+    tenancy::{Role, identity, links, members, name_key, parse_zone, sign_in},
 };
 
 impl Context<'_> {
@@ -106,7 +106,7 @@ pub async fn org(context: &Context<'_>) -> Result<Response> {
             let chosen = identity.members.iter().find(|member| name_key(&member.org.name) == wanted);
             let org = &chosen.ok_or_else(|| Error::not_found("this account is not linked to an org of that name"))?.org;
             let mut tx = context.begin_afresh().await?;
-            links::choose(&mut tx, &context.turn.conversation.account, org.id).await?;
+            identity::choose(&mut tx, &context.turn.conversation.account, org.id).await?;
             Ok(Response::Commit(tx, format!("You are now speaking in {}.", org.name)))
         }
     }

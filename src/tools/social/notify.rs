@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     gate::Caller,
     store::{Reader, Tx, stored_as_text},
-    tenancy::{Member, MemberId, OrgId, links},
+    tenancy::{Member, MemberId, OrgId, identity, links},
 };
 
 /// What a member can ask to hear of.
@@ -57,7 +57,7 @@ impl Addressee {
     /// Names the org, to someone who is in several. Returns whether they could be reached.
     pub async fn tell(&self, tx: &mut Tx, outbox: &Outbox, text: &str) -> Result<bool> {
         let Some(to) = self.reach(tx).await? else { return Ok(false) };
-        let identity = links::identify(tx, &to.account, None).await?;
+        let identity = identity::identify(tx, &to.account, None).await?;
         let text = match identity.in_org(self.org) {
             Some(member) if identity.members.len() > 1 => format!("[{}] {text}", member.org.name),
             _ => text.to_owned(),

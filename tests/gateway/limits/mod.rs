@@ -1,0 +1,1 @@
+//! No input costs everyone, and no spend goes uncounted.

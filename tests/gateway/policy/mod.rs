@@ -1,0 +1,1 @@
+//! Policy fails closed, and two people are two people.
