@@ -13,6 +13,7 @@ use crate::{
     ai::Ai,
     comms::{Comms, commands},
     config::Config,
+    credentials::Credentials,
     delivery::{Fleet, Outbox, Sender, Supervisor},
     error::{Error, Result},
     files::Files,
@@ -111,7 +112,9 @@ impl Node {
         let knowledge = Knowledge::new(store, &queue, &ai, config);
         let more_tools = writing_tools(config, store, &queue, &ai, &media)?.into_iter().chain(more_tools).collect();
         let inventory = inventory(store, &social, &media, more_tools)?;
-        let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate).screened_by(ai.clone());
+        let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate)
+            .screened_by(ai.clone())
+            .hiding(Credentials::new(store, config));
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);
         let digests = Digests::new(agent(), &queue);
         let comms = Comms::new(store, &queue, &fleet, &media, &gate, agent(), config)?;

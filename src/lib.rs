@@ -11,6 +11,7 @@ pub mod cli;
 pub mod clock;
 pub mod comms;
 pub mod config;
+pub mod credentials;
 pub mod delivery;
 pub mod egress;
 pub mod error;

@@ -1,10 +1,14 @@
 //! Makes the calls of one reply. Its reads run side by side. Its writes become one plan, whole or not at all.
 
+use std::sync::Arc;
+
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
+    addresses::{Given, Wanted},
+    roster::Entry,
     run::{Run, Seat},
     search::SEARCH_TOOLS,
     shelf::READ_MORE,
@@ -35,21 +39,29 @@ impl Run<'_> {
         }
         let share = (self.result_tokens() / calls.len()).max(LEAST_RESULT_TOKENS);
         let own: Vec<_> = calls.iter().map(|call| self.call_own(call, seat, share)).collect();
-        let is_read = |name: &str| {
-            [SEARCH_TOOLS, READ_MORE].contains(&name)
-                || seat.roster.flat.entry(name).is_some_and(|entry| !entry.is_write)
-        };
+        let entry = |name: &str| seat.roster.flat.entry(name).map(Arc::as_ref);
+        let is_read =
+            |name: &str| [SEARCH_TOOLS, READ_MORE].contains(&name) || entry(name).is_some_and(|entry| !entry.is_write);
         let run = &*self;
         let outcomes = calls.iter().zip(own).map(|(call, own)| async move {
             let mut warnings = Vec::new();
             let outcome = match own {
                 Some(outcome) => outcome.map(Called::Read),
-                None => run.call_gate(call, is_read(&call.name), &mut warnings).await,
+                None => run.call_gate(call, entry(&call.name), &mut warnings).await,
             };
             (outcome, warnings)
         });
         let (outcomes, warnings): (Vec<_>, Vec<_>) = join_all(outcomes).await.into_iter().unzip();
         self.remark(warnings.concat());
+        for (call, outcome) in calls.iter().zip(&outcomes) {
+            match (entry(&call.name), outcome) {
+                (Some(entry), Ok(Called::Read(result))) if !entry.is_model_written => {
+                    self.record.given.add_result(result);
+                }
+                _ if call.name == SEARCH_TOOLS => {}
+                _ => self.record.given.add_doubtful(),
+            }
+        }
 
         let refused = calls.iter().zip(&outcomes).any(|(call, outcome)| outcome.is_err() && !is_read(&call.name));
         let writes = outcomes.iter().filter(|outcome| matches!(outcome, Ok(Called::Write(_)))).count();
@@ -97,16 +109,41 @@ impl Run<'_> {
     }
 
     /// A tool need not be at hand to be called: what may run is for the gate alone to say.
-    async fn call_gate(&self, call: &ToolCall, is_read: bool, warnings: &mut Vec<String>) -> ToolResult<Called> {
+    async fn call_gate(
+        &self,
+        call: &ToolCall,
+        entry: Option<&Entry>,
+        warnings: &mut Vec<String>,
+    ) -> ToolResult<Called> {
         let (agent, caller, mut args) = (self.agent, self.turn.caller, arguments(call)?);
-        if !is_read {
+        if entry.is_none_or(|entry| entry.is_write) {
             // Before it is parked, so that the person confirms what will really go out.
             *warnings = agent.ai.screen_write(caller.org(), &mut args).await.map_err(|error| match error {
                 AiError::Internal(error) => error.into(),
                 refusal => ToolError::forbidden(refusal),
             })?;
         }
+        if self.could_carry_data_out(&args, entry) {
+            return agent.gate.call_asking(caller, &call.name, args).await;
+        }
         agent.gate.call(caller, &call.name, args).await
+    }
+
+    /// Whether the model has read outside text, and these arguments hold an address that it was not given.
+    fn could_carry_data_out(&self, args: &Value, entry: Option<&Entry>) -> bool {
+        if !self.record.given.has_outside_text() {
+            return false;
+        }
+        let mut wanted = Wanted::by(args);
+        if wanted.is_empty() {
+            return false;
+        }
+        let mut settings = Given::default();
+        settings.add_trusted(&self.instructions);
+        entry.into_iter().flat_map(|entry| entry.def.texts()).for_each(|text| settings.add_trusted(text));
+        let turns = self.history.iter().chain([&self.record]).map(|record| &record.given);
+        turns.chain([&settings]).for_each(|given| wanted.strike(given));
+        !wanted.is_empty()
     }
 }
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::Record;
 use crate::{
     delivery::ThreadId,
-    error::Result,
+    error::{Error, Result},
     gate::Caller,
     store::{Reader, Sealed, Store, Tx},
     tenancy::{MemberId, OrgId},
@@ -59,7 +59,9 @@ pub(super) async fn load(store: &Store, caller: &Caller, thread: &ThreadId) -> R
     let bodies: Vec<Sealed> =
         select.bind(thread).bind(caller.org()).bind(caller.member.id).bind(MAX_TURNS).all().await?;
     let binding = binding(caller, thread);
-    bodies.iter().map(|body| store.vault().open(&binding, body)).collect()
+    // A turn that cannot be read is left out, and the conversation goes on.
+    let warn = |error: &Error| tracing::error!(%error, "skipped a turn that cannot be read");
+    Ok(bodies.iter().filter_map(|body| store.vault().open(&binding, body).inspect_err(warn).ok()).collect())
 }
 
 fn binding(caller: &Caller, thread: &ThreadId) -> String {

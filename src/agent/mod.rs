@@ -6,6 +6,7 @@
 //! - A turn has a step limit and a deadline. Dropping its future cancels whatever is in flight.
 //! - It writes nothing. The caller commits the turn's [`Record`] together with the reply.
 
+mod addresses;
 mod attachments;
 pub mod briefs;
 mod calls;

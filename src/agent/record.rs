@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{prompts, shelf::abridge};
+use super::{addresses::Given, prompts, shelf::abridge};
 use crate::ai::{Message, Reply, estimate_tokens};
 
 /// How much of each message, result and call is remembered once its turn is over.
@@ -15,6 +15,8 @@ pub struct Record {
     pub(super) ask: String,
     pub(super) rounds: Vec<Round>,
     pub(super) said: Option<String>,
+    #[serde(default = "Given::outside_text")]
+    pub(super) given: Given,
 }
 
 /// A reply that calls tools, with a result for each call. They are kept and dropped together.
@@ -36,10 +38,11 @@ pub(super) enum Audience {
 
 impl Record {
     pub(super) fn note(text: &str) -> Self {
-        Self { ask: prompts::note(text), ..Self::default() }.for_history()
+        Self { ask: prompts::note(text), given: Given::outside_text(), ..Self::default() }.for_history()
     }
 
     pub(super) fn for_history(mut self) -> Self {
+        self.given = self.given.trimmed();
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
         for round in &mut self.rounds {
             round.reply.thinking = None;

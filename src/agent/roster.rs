@@ -30,6 +30,7 @@ pub struct HandOver {
 pub struct Entry {
     pub def: Arc<ToolDef>,
     pub is_write: bool,
+    pub is_model_written: bool,
     pub keywords: Keywords,
 }
 
@@ -123,7 +124,12 @@ impl Entry {
     fn new(tool: &Tool) -> Self {
         let Spec { name, description, schema, .. } = &tool.spec;
         let def = Arc::new(ToolDef::new(name, description, schema));
-        Self { def, is_write: tool.is_write(), keywords: Keywords::new(name, description) }
+        Self {
+            def,
+            is_write: tool.is_write(),
+            is_model_written: tool.is_model_written(),
+            keywords: Keywords::new(name, description),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    Agent, DEADLINE, Input, MAX_MODEL_CALLS, Surface, Turn, attachments,
+    Agent, Attached, DEADLINE, Input, MAX_MODEL_CALLS, Surface, Turn, attachments,
     calls::{arguments, awaiting},
     history, prompts,
     record::{Audience, Record, Round},
@@ -16,7 +16,7 @@ use crate::{
     ai::{AiError, Capacity, Picture, Reply, Request, Response, Scope},
     clock::spell_duration,
     files::FileId,
-    gate::{Owner, Step, ToolError},
+    gate::{Caller, Owner, Step, ToolError},
 };
 
 /// The most that one reply's results may take, however large the context.
@@ -38,6 +38,8 @@ pub enum Halt {
     TooLarge(usize),
     #[error("The model gave an empty answer. Try again.")]
     Silence,
+    #[error("I stopped, since {0}.")]
+    Caller(ToolError),
 }
 
 pub struct Ending {
@@ -64,7 +66,9 @@ pub struct Run<'a> {
     /// How many calls its surface has been told of.
     pub announced: usize,
     pictures: Vec<Picture>,
-    history: Vec<Record>,
+    pub history: Vec<Record>,
+    /// What admins told the model that was asked last.
+    pub instructions: String,
     situation: String,
     capacity: Capacity,
     model_calls: usize,
@@ -93,6 +97,7 @@ impl<'a> Run<'a> {
             announced: 0,
             pictures: Vec::new(),
             history: Vec::new(),
+            instructions: String::new(),
             situation: prompts::situation(turn.caller, agent.store.clock().now(), turn.pending.as_deref()),
             capacity: Capacity { context: 0, input: 0, vision: false },
             model_calls: 0,
@@ -121,6 +126,7 @@ impl<'a> Run<'a> {
             self.capacity = self.capacity.shared_with(agent.ai.capacity(&self.request(Some(Owner::Supervisor))).await?);
         }
         self.record.ask = self.opening();
+        self.note_what_is_given();
         Ok(())
     }
 
@@ -135,6 +141,7 @@ impl<'a> Run<'a> {
         let (agent, caller) = (self.agent, self.turn.caller);
         self.open().await?;
         self.history = history::load(&agent.store, caller, self.turn.thread).await.map_err(AiError::from)?;
+        self.history.iter().for_each(|earlier| self.record.given.follow(&earlier.given));
         if self.surface.without_tools {
             let roster = agent.rosters.get(&[]);
             return self.work(self.seat(&roster, &roster.flat, Audience::Workers)).await;
@@ -164,6 +171,29 @@ impl<'a> Run<'a> {
             Input::Outcome { receipt, results } => {
                 prompts::outcome(&self.shelf.fit(prompts::outcome_data(receipt, results), share))
             }
+        }
+    }
+
+    fn note_what_is_given(&mut self) {
+        let given = &mut self.record.given;
+        if self.surface.view.is_some() {
+            given.add_doubtful();
+        }
+        match &self.turn.input {
+            Input::Said { text, quoted, attached } => {
+                given.add_trusted(text);
+                for quote in quoted.iter().filter(|quote| !quote.text.is_empty()) {
+                    if quote.ours { given.add_doubtful() } else { given.add_outside(&quote.text) }
+                }
+                for Attached { file, bytes } in attached {
+                    if file.is_text() {
+                        given.add_outside(&String::from_utf8_lossy(bytes))
+                    } else {
+                        given.add_doubtful()
+                    }
+                }
+            }
+            Input::Outcome { results, .. } => results.iter().for_each(|result| given.add_result(result)),
         }
     }
 
@@ -247,6 +277,10 @@ impl<'a> Run<'a> {
             return Err(Halt::StepLimit);
         }
         self.model_calls += 1;
+        if !self.record.rounds.is_empty() {
+            let Caller { member, mode } = self.turn.caller;
+            self.agent.gate.caller_now(mode, member.org.id, member.id).await.map_err(Halt::Caller)?;
+        }
 
         let mut tools = seat.hand.tools();
         if seat.audience == Audience::Supervisor {
@@ -256,9 +290,10 @@ impl<'a> Run<'a> {
         let role = seat.hand.desk().role;
         let template = self.agent.ai.template(self.turn.caller.org(), &prompts::template_name(role)).await;
         let brand = self.agent.brands.of(self.turn.caller.org()).await.map_err(AiError::from)?;
-        let instructions =
-            &prompts::instructions(role, template.map_err(AiError::from)?.as_deref(), Option::as_ref(&brand));
-        let request = Request { instructions, situation: &self.situation, tools: &tools, ..self.request(role) };
+        self.instructions =
+            prompts::instructions(role, template.map_err(AiError::from)?.as_deref(), Option::as_ref(&brand));
+        let (instructions, situation) = (&self.instructions, &self.situation);
+        let request = Request { instructions, situation, tools: &tools, ..self.request(role) };
         let (audience, task) = (seat.audience, seat.task.as_ref());
         let window = Window { audience, history: &self.history, turn: &self.record, pictures: &self.pictures, task };
         let messages = window.messages(self.capacity.input.saturating_sub(request.tokens()));

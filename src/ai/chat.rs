@@ -196,6 +196,11 @@ impl ToolDef {
         &self.name
     }
 
+    /// Its description and its schema.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.description, self.schema.get()]
+    }
+
     pub fn tokens(&self) -> usize {
         self.tokens
     }

@@ -1,35 +1,33 @@
 //! Handing a YES or NO to the gate, with all that the platform says of it.
 
-use assent_adapter::{Message, MessageId, Order, Place, Press};
+use assent_adapter::{Message, MessageId, Press};
 use jiff::Timestamp;
 
-use super::turn::Turn;
+use super::{Comms, turn::Turn};
 use crate::{
     agent::history,
     delivery::Conversation,
     error::Result,
-    gate::{Heard, Reply},
+    gate::{Heard, Manner, Reply},
     jobs::Lease,
 };
 
-#[derive(Clone, Copy)]
-struct Manner<'a> {
-    pressed: bool,
-    answers: Option<&'a MessageId>,
-    order: Option<Order>,
-    arrived_at: Timestamp,
+impl Comms {
+    /// If this is a platform's thread under a prompt that waits for its person: where that waits, and its message.
+    pub(super) async fn prompt_above(&self, below: &Conversation) -> Result<Option<(Conversation, MessageId)>> {
+        let topic = below.place.as_ref().and_then(|place| place.topic.as_ref());
+        let (Some(above), Some(root)) = (below.above(), topic.map(MessageId::new)) else { return Ok(None) };
+        let waiting = self.gate.waiting(above.thread()).await?;
+        Ok(self.gate.is_prompt(&waiting, &root).await?.then_some((above, root)))
+    }
 }
 
 impl Turn<'_> {
     pub(super) async fn pressed(&self, press: &Press, arrived_at: Timestamp, lease: &mut Lease) -> Result<()> {
-        let action = match (press.action.as_ref().map(|id| id.parse()), &press.prompt) {
-            (Some(Ok(id)), _) => Some(id),
-            (None, Some(_)) => None,
-            // It names nothing, and must not pass for a bare answer.
-            (Some(Err(_)), _) | (None, None) => return Ok(()),
-        };
-        let manner = Manner { pressed: true, answers: press.prompt.as_ref(), order: None, arrived_at };
-        self.hear(Reply::plain(press.verdict, action), manner, lease).await.map(drop)
+        // One whose id cannot be read must not pass for a press of the message that it is on.
+        let Ok(action) = press.action.as_ref().map(|id| id.parse()).transpose() else { return Ok(()) };
+        let manner = Manner::Pressed(press.prompt.as_ref());
+        self.hear(Reply::plain(press.verdict, action), manner, None, arrived_at, lease).await.map(drop)
     }
 
     /// Returns whether the message answered anything. If not, it is an ordinary turn.
@@ -40,41 +38,43 @@ impl Turn<'_> {
         arrived_at: Timestamp,
         lease: &mut Lease,
     ) -> Result<bool> {
-        let answers = message.reply_to.as_ref().and_then(|quote| quote.id.as_ref());
-        let manner = Manner { pressed: false, answers, order: message.order, arrived_at };
+        let quoted = message.reply_to.as_ref().and_then(|quote| quote.id.as_ref());
         // On some platforms the only way to reply to a prompt is to start a thread under it.
-        if let (Some(Place { room, topic: Some(topic) }), true, None) =
-            (&self.conversation.place, self.waiting.is_empty(), answers)
+        if self.waiting.is_empty()
+            && let Some((above, root)) = self.comms.prompt_above(self.conversation).await?
         {
-            let (above, root) =
-                (Conversation { place: Some(Place::room(room)), ..self.conversation.clone() }, MessageId::new(topic));
             let turn = Turn::begin(self.comms, &above, self.reply_token).await?;
-            if self.comms.gate.is_prompt(&turn.waiting, &root).await? {
-                return turn.hear(reply, Manner { answers: Some(&root), ..manner }, lease).await;
-            }
+            let manner = quoted.map_or(Manner::Below(&root), Manner::Quoting);
+            return turn.hear(reply, manner, Some(message), arrived_at, lease).await;
         }
-        self.hear(reply, manner, lease).await
+        self.hear(reply, quoted.map_or(Manner::Typed, Manner::Quoting), Some(message), arrived_at, lease).await
     }
 
-    async fn hear(&self, reply: Reply, manner: Manner<'_>, lease: &mut Lease) -> Result<bool> {
-        let Self { comms, conversation, identity, waiting, reply_token, .. } = self;
+    async fn hear(
+        &self,
+        reply: Reply,
+        manner: Manner<'_>,
+        message: Option<&Message>,
+        arrived_at: Timestamp,
+        lease: &mut Lease,
+    ) -> Result<bool> {
+        let Self { comms, bot, conversation, identity, waiting, reply_token } = self;
         let model_spoke_at = match waiting.has_other_than_own() {
             true => history::last_turn_at(&comms.store, &conversation.thread()).await?,
             false => None,
         };
-        let (Manner { pressed, answers, order, arrived_at }, via, reply_token) =
-            (manner, &self.bot.bot.platform, *reply_token);
         let heard = Heard {
             reply,
             conversation,
             identity,
-            via,
-            pressed,
-            answers,
+            via: &bot.bot.platform,
+            manner,
+            mentioned: message.is_some_and(|message| message.mentioned),
             arrived_at,
-            order,
-            reply_token,
+            order: message.and_then(|message| message.order),
+            reply_token: *reply_token,
             model_spoke_at,
+            listening_since: (!bot.adapter.capabilities().catches_up).then_some(bot.started_at),
         };
         Box::pin(comms.gate.hear(&heard, waiting, lease)).await
     }

@@ -10,7 +10,10 @@ use crate::{
     delivery::Outgoing,
     error::Result,
     jobs::Lease,
-    tenancy::codes::{self, Code, Redemption},
+    tenancy::{
+        codes::{self, Code, Redemption},
+        identity,
+    },
 };
 
 enum Offer {
@@ -66,6 +69,7 @@ impl Turn<'_> {
                 let detail = json!({ "bot": via.name, "account": account.id });
                 audit::record(&mut tx, member.org.id, (&member).into(), "link.added", detail).await?;
                 self.comms.gate.withdraw(&mut tx, &self.waiting).await?;
+                identity::choose(&mut tx, account, self.conversation.group(), member.org.id).await?;
                 let (org, name, role, prefix) = (&member.org.name, &member.name, member.role, self.prefix());
                 format!(
                     "Connected to {org} as {name} ({role}). Ask me anything, or send {prefix}help. I change nothing without your YES."

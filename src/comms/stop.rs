@@ -1,14 +1,24 @@
-//! `stop`, which cancels a turn with the agent, ahead of whatever is queued behind it.
+//! `stop`, which takes effect as it arrives: it cancels the person's turn, and what has not started of their actions.
 
-use assent_adapter::{Content, Verdict};
+use assent_adapter::{Content, Inbound, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Comms, commands, connect,
-    intake::{Received, reply_in},
+    intake::{Received, is_said_to_the_bot, reply_in},
     turn::Turn,
 };
-use crate::{agent::history, delivery::Outgoing, error::Result, gate::Resume, jobs::Lease, store::Tx};
+use crate::{
+    agent::history,
+    delivery::{Conversation, Outgoing},
+    error::Result,
+    gate::{Action, Resume, State, Stop},
+    jobs::Lease,
+    store::Tx,
+};
+
+pub const NOTHING_TO_STOP: &str = "Nothing of yours is running or waiting, so there is nothing to stop.";
+const STOPPING: &str = "Stopping: no further step will start. To interrupt one that is running, say stop now.";
 
 /// What a `stop` took the place of.
 #[derive(Serialize, Deserialize)]
@@ -19,39 +29,84 @@ pub enum Interrupted {
 }
 
 impl Comms {
-    /// Puts a `stop` in place of the job at the head of its lane, if that is one to stop. Returns whether it did.
-    pub(super) async fn interrupt(&self, tx: &mut Tx, stop: &mut Received) -> Result<bool> {
-        let lane = stop.conversation.inbox_lane();
-        stop.interrupted = match self.queue.head::<Resume>(tx, &lane).await? {
-            Some(resume) => Some(Interrupted::Resume(resume)),
-            None => self.queue.head(tx, &lane).await?.filter(may_be_stopped).map(|_| Interrupted::Turn),
-        };
-        if stop.interrupted.is_some() {
-            self.queue.preempt(tx, &lane, &*stop).await?;
+    /// The person's actions that were asked here. With nothing of theirs here, a `stop` that is surely for the bot
+    /// reaches those that run elsewhere: in a hurry, people don't look for the right thread.
+    pub(super) async fn actions_to_stop(&self, said_in: &Conversation, event: &Inbound) -> Result<Vec<Action>> {
+        let unfinished = self.gate.unfinished(said_in).await?;
+        let (here, mut elsewhere): (Vec<_>, Vec<_>) =
+            unfinished.into_iter().partition(|action| action.was_asked_in(said_in));
+        let means_elsewhere = here.is_empty()
+            && is_said_to_the_bot(event)
+            && self.gate.waiting(said_in.thread()).await?.is_empty()
+            && self.queue.is_empty(&said_in.inbox_lane()).await?;
+        elsewhere.retain(|action| action.state == State::Running);
+        Ok(if means_elsewhere { elsewhere } else { here })
+    }
+
+    /// Stops the actions, and takes the place of the first turn in the conversation's queue. Returns `false`, having
+    /// done nothing, if there is neither.
+    pub(super) async fn stop(&self, tx: &mut Tx, said: &mut Received, actions: &[Action], stop: Stop) -> Result<bool> {
+        said.stopped = self.gate.stop(tx, actions, stop).await?;
+
+        let lane = said.conversation.inbox_lane();
+        let turn = self.queue.list::<Received>(tx, &lane).await?.into_iter().find(|queued| may_be_stopped(&queued.job));
+        // One that only notes a receipt asks no model.
+        let resume =
+            self.queue.list::<Resume>(tx, &lane).await?.into_iter().find(|queued| queued.job.results.is_some());
+        let turn = turn.map(|queued| (queued.position, Interrupted::Turn));
+        let resume = resume.map(|queued| (queued.position, Interrupted::Resume(queued.job)));
+        match turn.into_iter().chain(resume).min_by_key(|(position, _)| *position) {
+            Some((position, interrupted)) => {
+                said.interrupted = Some(interrupted);
+                self.queue.preempt(tx, &lane, position, &*said).await?;
+            }
+            None if said.stopped.is_empty() => return Ok(false),
+            None => self.queue.enqueue(tx, said.conversation.inbox(), &*said).await?,
         }
-        Ok(stop.interrupted.is_some())
+        Ok(true)
     }
 }
 
-/// A NO or a quick command is over in a moment, and may itself be a brake, such as `/freeze`.
-fn may_be_stopped(head: &Received) -> bool {
-    let Content::Message(message) = &head.event.content else { return false };
-    let is_no = reply_in(message, head.event.direct).is_some_and(|reply| reply.verdict == Verdict::No);
+/// A NO or a quick command is over in a moment.
+fn may_be_stopped(queued: &Received) -> bool {
+    let Content::Message(message) = &queued.event.content else { return false };
+    let is_no = reply_in(message).is_some_and(|reply| reply.verdict == Verdict::No);
     !is_no && !commands::is_quick(&message.text) && !connect::is_command(&message.text)
 }
 
 impl Turn<'_> {
-    pub(super) async fn stopped(&self, interrupted: &Interrupted, lease: &mut Lease) -> Result<()> {
+    /// Ends the stopped actions that still wait, and answers. Those that run send their own receipts.
+    pub(super) async fn stopped(&self, said: &Received, lease: &mut Lease) -> Result<()> {
+        let (gate, via) = (&self.comms.gate, &self.bot.bot.platform);
+        let (mut is_running, mut is_told_here) = (false, false);
+        for stopped in &said.stopped {
+            let Some(action) = gate.cancel_stopped(*stopped, self.conversation, via, self.reply_token).await? else {
+                continue;
+            };
+            is_running |= action.state == State::Running;
+            is_told_here |= action.was_asked_in(self.conversation);
+        }
+        let is_now = matches!(&said.event.content, Content::Message(message)
+            if reply_in(message).is_some_and(|reply| reply.stop == Some(Stop::Now)));
+        let words = match (is_running && !is_now, is_told_here) {
+            (true, _) => Some(STOPPING),
+            (false, true) => None,
+            (false, false) => Some("Stopped."),
+        };
+
         let mut tx = self.comms.store.begin().await?;
         self.lock_orgs(&mut tx, None).await?;
-        if let Interrupted::Resume(resume) = interrupted
+        if let Some(Interrupted::Resume(resume)) = &said.interrupted
             && let Some(caller) = self.requester_of(resume)
         {
             history::note(&mut tx, &caller, &self.conversation.thread(), &resume.receipt).await?;
         }
-        self.comms.gate.move_on(&mut tx, &self.waiting).await?;
-        self.comms.gate.withdraw(&mut tx, &self.waiting).await?;
-        self.send(&mut tx, Outgoing::Notice("Stopped.".to_owned())).await?;
+        gate.move_on(&mut tx, &self.waiting).await?;
+        // The turn may have parked this just as the `stop` came.
+        gate.withdraw(&mut tx, &self.waiting).await?;
+        if let Some(words) = words {
+            self.send(&mut tx, Outgoing::Notice(words.to_owned())).await?;
+        }
         lease.finish(tx).await
     }
 }

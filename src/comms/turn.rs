@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use super::{
     Comms, commands,
     intake::{Received, reply_in},
+    stop::NOTHING_TO_STOP,
 };
 use crate::{
     delivery::{Conversation, Outgoing, RunningBot},
@@ -41,7 +42,7 @@ pub(super) struct Turn<'a> {
 #[async_trait]
 impl Worker<Received> for Comms {
     async fn work(&self, received: Received, lease: &mut Lease) -> Result<()> {
-        let Received { conversation, event, arrived_at, interrupted } = &received;
+        let Received { conversation, event, arrived_at, interrupted, stopped } = &received;
         let turn = Turn::begin(self, conversation, event.reply_token.as_ref()).await?;
         // Each branch is boxed, so that a turn that waits on its model holds no room for the others.
         if let Content::Message(message) = &event.content
@@ -52,20 +53,28 @@ impl Worker<Received> for Comms {
         if turn.identity.members.is_empty() {
             return Box::pin(turn.hint(lease)).await;
         }
-        if let Some(interrupted) = interrupted {
-            return Box::pin(turn.stopped(interrupted, lease)).await;
+        if interrupted.is_some() || !stopped.is_empty() {
+            return Box::pin(turn.stopped(&received, lease)).await;
         }
         let message = match &event.content {
             Content::Message(message) => message,
             Content::Unreadable(why) => return turn.say(why, lease).await,
             Content::Press(press) => return turn.pressed(press, *arrived_at, lease).await,
+            Content::Chatter => return Ok(()),
         };
-        if let Some(reply) = reply_in(message, event.direct)
-            && turn.answered(reply, message, *arrived_at, lease).await?
-        {
-            return Ok(());
+        if let Some(reply) = reply_in(message) {
+            let is_stop = reply.stop.is_some();
+            if turn.answered(reply, message, *arrived_at, lease).await? {
+                return Ok(());
+            }
+            if is_stop {
+                return turn.say(NOTHING_TO_STOP, lease).await;
+            }
         }
         let Some(member) = turn.identity.speaker() else { return Box::pin(turn.hint(lease)).await };
+        if turn.identity.last_spoken != Some(member.org.id) {
+            Box::pin(turn.enter_org(member)).await?;
+        }
         let caller = turn.caller(member);
         let is_caption = |typed: &commands::Typed<'_>| typed.takes_pictures() && !message.attachments.is_empty();
         match commands::parse(&message.text).filter(|typed| !message.secondhand || is_caption(typed)) {
@@ -89,13 +98,24 @@ impl<'a> Turn<'a> {
     ) -> Result<Self> {
         let bot = comms.fleet.get(conversation.account.bot).ok_or_else(|| Error::invalid("its bot is not running"))?;
         metrics::TURNS.add([&bot.bot.platform]);
-        let group = conversation.room().filter(|_| !conversation.direct);
         let mut reads = comms.store.reads();
-        let identified = identity::identify_later(&mut reads, &conversation.account, group).await?;
+        let identified = identity::identify_later(&mut reads, &conversation.account, conversation.group()).await?;
         let waiting = Waiting::read(&mut reads, conversation.thread()).await?;
         let mut identity = identified()?;
         identity.members.retain(|member| bot.bot.serves(member.org.id));
         Ok(Self { comms, bot, conversation, reply_token, identity, waiting })
+    }
+
+    /// Makes the speaker's org this room's for them, and says so if it had another.
+    async fn enter_org(&self, speaker: &Member) -> Result<()> {
+        let Self { comms, conversation, .. } = self;
+        let mut tx = comms.store.begin().await?;
+        identity::choose(&mut tx, &conversation.account, conversation.group(), speaker.org.id).await?;
+        if self.identity.last_spoken.is_some() {
+            let words = format!("Your org here has changed: you are now speaking in {}.", speaker.org.name);
+            comms.outbox.send(&mut tx, conversation, Outgoing::Notice(words)).await?;
+        }
+        tx.commit().await
     }
 
     pub fn caller(&self, member: &Member) -> Caller {

@@ -48,6 +48,17 @@ impl Conversation {
         self.place.as_ref().map(|place| &place.room)
     }
 
+    /// The room, unless it is a direct chat.
+    pub fn group(&self) -> Option<&RoomId> {
+        self.room().filter(|_| !self.direct)
+    }
+
+    /// For a conversation in a platform's thread, the same person's outside it.
+    pub fn above(&self) -> Option<Self> {
+        let place = self.place.as_ref().filter(|place| place.topic.is_some())?;
+        Some(Self { place: Some(Place::room(&place.room)), ..self.clone() })
+    }
+
     /// A direct chat is named by its person and not by its room, which is unknown until the chat is started.
     pub fn thread(&self) -> ThreadId {
         let topic = self.place.as_ref().and_then(|place| place.topic.as_ref()).map_or("", |topic| topic.as_str());
@@ -61,6 +72,11 @@ impl Conversation {
 
     pub fn inbox_lane(&self) -> String {
         format!("in:{}", self.thread())
+    }
+
+    /// Where its `/freeze` and `/unfreeze` queue, so that no turn holds them up.
+    pub fn brake_inbox(&self) -> Route {
+        self.route(format!("brake:{}", self.thread()))
     }
 
     /// Where messages to this conversation's room queue: platforms pace by room.
@@ -78,7 +94,7 @@ impl Conversation {
     }
 
     fn shared_room(&self) -> &str {
-        self.room().filter(|_| !self.direct).map_or("", RoomId::as_str)
+        self.group().map_or("", RoomId::as_str)
     }
 
     /// Platform ids can be long and hold any separator, so they are hashed, each with its length.

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use assent_adapter::{Adapter, Error as AdapterError, ErrorKind, Health, Platform};
+use jiff::Timestamp;
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
@@ -20,6 +21,7 @@ pub struct RunningBot {
     pub bot: Bot,
     pub platform: Arc<dyn Platform>,
     pub adapter: Arc<dyn Adapter>,
+    pub started_at: Timestamp,
     /// `0`: no pacing at all.
     pub(super) sends_per_second: u32,
     pub(super) health: watch::Sender<Health>,

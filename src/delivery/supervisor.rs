@@ -23,7 +23,7 @@ use crate::{
     error::{Error, Result},
     jobs::{HEARTBEAT, NodeId, Queue},
     store::{Signal, Store},
-    tenancy::{BotId, links},
+    tenancy::{BotId, identity, links},
 };
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -198,6 +198,7 @@ impl Life {
             bot: bot.clone(),
             platform: platform.clone(),
             adapter,
+            started_at: supervisor.store.clock().now(),
             sends_per_second,
             health: health.clone(),
         })
@@ -274,6 +275,7 @@ impl Host for BotHost {
     async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
         let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
         links::move_pin(&mut tx, self.bot, &from, &to).await.map_err(not_stored)?;
+        identity::move_room(&mut tx, self.bot, &from, &to).await.map_err(not_stored)?;
         tx.commit().await.map_err(not_stored)
     }
 

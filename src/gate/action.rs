@@ -243,6 +243,11 @@ impl Action {
         self.ask_in(&conversation.thread()).is_some()
     }
 
+    /// Whether any step was begun, whatever came of it.
+    pub fn has_started(&self) -> bool {
+        self.steps.iter().any(|step| !matches!(step.progress, Progress::NotRun | Progress::LeftOut))
+    }
+
     pub fn had_effect(&self) -> bool {
         self.steps.iter().any(|step| step.done().is_some())
     }

@@ -17,22 +17,22 @@ use crate::{
     audit::{self, Actor},
     delivery::{Outgoing, ThreadId},
     error::Result,
-    jobs::Lease,
+    jobs::{Lease, Route},
     metrics,
     store::Tx,
 };
 
 /// A YES or NO that counts.
 pub(super) struct Answer<'a> {
-    person: Person,
-    verdict: Verdict,
+    pub person: Person,
+    pub verdict: Verdict,
     /// The steps that it names, if not all.
-    steps: &'a [usize],
-    reason: Option<&'a str>,
-    via: &'a str,
-    account: Option<&'a AccountId>,
-    thread: Option<&'a ThreadId>,
-    reply_token: Option<&'a ReplyToken>,
+    pub steps: &'a [usize],
+    pub reason: Option<&'a str>,
+    pub via: &'a str,
+    pub account: Option<&'a AccountId>,
+    pub thread: Option<&'a ThreadId>,
+    pub reply_token: Option<&'a ReplyToken>,
 }
 
 impl<'a> Answer<'a> {
@@ -78,8 +78,11 @@ impl Gate {
             reply_token: heard.reply_token,
         };
         match self.advance(&mut tx, &mut action, &rules, answer).await? {
-            // The run takes the answer's place in its lane, so its receipt comes before any later message is answered.
-            Next::Run(run) => lease.hand_over(tx, &run).await,
+            // In a lane of its own, so that the conversation goes on meanwhile.
+            Next::Run(run) => {
+                self.queue.enqueue(&mut tx, Route::default(), &run).await?;
+                lease.finish(tx).await
+            }
             Next::Seconding { asked } => {
                 let words = format!("Confirmed, and it still needs approval. I asked {asked} (request {}).", action.id);
                 self.outbox.answer(&mut tx, heard.conversation, heard.reply_token, Outgoing::Notice(words)).await?;

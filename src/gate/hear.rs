@@ -4,7 +4,7 @@ use assent_adapter::{MessageId, Order, ReplyToken, Verdict};
 use jiff::Timestamp;
 
 use super::{
-    Action, ActionId, Gate, Reply, State, Waiting, action::Ask, ending::Ending, ledger, target::Target,
+    Action, ActionId, Gate, Reply, State, Waiting, action::Ask, ending::Ending, ledger, room_talk, target::Target,
     waiting::Reminder, wording,
 };
 use crate::{
@@ -29,15 +29,35 @@ pub struct Heard<'a> {
     pub conversation: &'a Conversation,
     pub identity: &'a Identity,
     pub via: &'a str,
-    /// By a button or a reaction, which only a prompt that was shown can have.
-    pub pressed: bool,
-    /// The message that was pressed or replied to.
-    pub answers: Option<&'a MessageId>,
+    pub manner: Manner<'a>,
+    pub mentioned: bool,
     pub arrived_at: Timestamp,
     pub order: Option<Order>,
     pub reply_token: Option<&'a ReplyToken>,
     /// When the model last spoke here. Needed only if [`Waiting::has_other_than_own`].
     pub model_spoke_at: Option<Timestamp>,
+    /// Before this, the bot may have missed what was said in the room.
+    pub listening_since: Option<Timestamp>,
+}
+
+/// How an answer was given.
+#[derive(Clone, Copy)]
+pub enum Manner<'a> {
+    /// By a button or a reaction, which only a prompt that was shown can have.
+    Pressed(Option<&'a MessageId>),
+    /// As a reply that quotes this message.
+    Quoting(&'a MessageId),
+    /// In the thread under this message, which is a prompt.
+    Below(&'a MessageId),
+    Typed,
+}
+
+impl Heard<'_> {
+    /// It may be a word to somebody else in the group, for all that it shows.
+    fn is_bare_in_group(&self) -> bool {
+        let is_bare = matches!(self.manner, Manner::Below(_) | Manner::Typed) && self.reply.action.is_none();
+        is_bare && !self.mentioned && !self.conversation.direct
+    }
 }
 
 enum Ruling<'a> {
@@ -54,9 +74,16 @@ enum Ruling<'a> {
 impl Gate {
     /// Acts on an answer and ends its job. Returns `false`, having done nothing, if it answers nothing here.
     pub async fn hear(&self, heard: &Heard<'_>, waiting: &Waiting, lease: &mut Lease) -> Result<bool> {
-        let ruling = match self.target(heard, waiting).await? {
-            Target::Named(action, ask) => self.rule(heard, waiting, action, ask, ask.prompt).await?,
-            Target::Only(action, ask) => {
+        let target = self.target(heard, waiting).await?;
+        let quotes_prompt = matches!((heard.manner, &target), (Manner::Quoting(_), Target::Named(..)));
+        if heard.reply.casual && !(heard.conversation.direct || heard.mentioned || quotes_prompt) {
+            return Ok(false);
+        }
+        let ruling = match target {
+            Target::Named(action, ask) if !heard.is_bare_in_group() => {
+                self.rule(heard, waiting, action, ask, ask.prompt).await?
+            }
+            Target::Named(action, ask) | Target::Only(action, ask) => {
                 let latest = ask.renewed.map_or(ask.prompt, |(reminder, _)| reminder);
                 self.rule(heard, waiting, action, ask, latest).await?
             }
@@ -110,14 +137,19 @@ impl Gate {
             fate => fate,
         };
         match fate {
-            _ if heard.pressed => {}
+            _ if matches!(heard.manner, Manner::Pressed(_)) => {}
             Fate::Lost => return Ok(Ruling::InDoubt(action)),
             Fate::Shown(shown) if Some(&shown.room) != heard.conversation.room() => {
                 return Ok(Ruling::Void(NOT_HERE.to_owned()));
             }
             Fate::Shown(shown)
                 if heard.arrived_at > shown.began_at
-                    && heard.order.zip(shown.sent.order).is_none_or(|(answer, prompt)| answer >= prompt) => {}
+                    && heard.order.zip(shown.sent.order).is_none_or(|(answer, prompt)| answer >= prompt) =>
+            {
+                if heard.is_bare_in_group() && !self.was_quiet_since(shown.began_at, heard, waiting, action).await? {
+                    return Ok(Ruling::InDoubt(action));
+                }
+            }
             Fate::Shown(_) | Fate::Queued => return Ok(Ruling::TooEarly(action)),
         }
         match self.slot_holds(action).await {
@@ -126,6 +158,19 @@ impl Gate {
             Err(Error::Redis(_)) => Ok(Ruling::Void(REDIS_AWAY.to_owned())),
             Err(error) => Err(error),
         }
+    }
+
+    /// Whether it is sure that nobody else has spoken there since the question was shown.
+    async fn was_quiet_since(
+        &self,
+        shown_at: Timestamp,
+        heard: &Heard<'_>,
+        waiting: &Waiting,
+        action: &Action,
+    ) -> Result<bool> {
+        let with_threads = matches!(heard.manner, Manner::Below(_));
+        let spoke_at = room_talk::other_spoke_at(&self.store, &waiting.thread, action.id, with_threads).await?;
+        Ok(spoke_at.is_some_and(|at| at <= shown_at) && heard.listening_since.is_none_or(|since| since <= shown_at))
     }
 
     pub(super) async fn fate(&self, ask: &Ask, prompt: PromptId) -> Result<Fate> {

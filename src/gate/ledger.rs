@@ -9,7 +9,7 @@ use crate::{
     delivery::ThreadId,
     error::{Error, Result},
     store::{Reader, Sealed, Store, Tx},
-    tenancy::{MemberId, OrgId, orgs},
+    tenancy::{Account, MemberId, OrgId, orgs},
 };
 
 /// A prompt warns if the same call ran within this long.
@@ -19,8 +19,14 @@ fn seal(store: &Store, action: &Action) -> Result<Sealed> {
     store.vault().seal(&format!("action:{}", action.id), action)
 }
 
-fn open(store: &Store, rows: Vec<(ActionId, Sealed)>) -> Result<Vec<Action>> {
-    rows.iter().map(|(id, body)| store.vault().open(&format!("action:{id}"), body)).collect()
+fn open_one(store: &Store, id: ActionId, body: &Sealed) -> Result<Action> {
+    store.vault().open(&format!("action:{id}"), body)
+}
+
+/// Leaves out a row that cannot be read, so that it fails alone.
+fn open(store: &Store, rows: &[(ActionId, Sealed)]) -> Vec<Action> {
+    let warn = |error: &Error| tracing::error!(%error, "skipped an action that cannot be read");
+    rows.iter().filter_map(|(id, body)| open_one(store, *id, body).inspect_err(warn).ok()).collect()
 }
 
 pub async fn insert(tx: &mut Tx, action: &Action) -> Result<()> {
@@ -47,8 +53,8 @@ pub async fn save(tx: &mut Tx, action: &mut Action) -> Result<()> {
 }
 
 pub async fn load(db: &mut impl Reader, org: OrgId, id: ActionId) -> Result<Option<Action>> {
-    let rows = db.sql("SELECT id, body FROM actions WHERE org_id = $1 AND id = $2").bind(org).bind(id).all().await?;
-    Ok(open(db.store(), rows)?.pop())
+    let body = db.sql("SELECT body FROM actions WHERE org_id = $1 AND id = $2").bind(org).bind(id).optional().await?;
+    body.map(|body| open_one(db.store(), id, &body)).transpose()
 }
 
 /// The action as it is now, and as it will stay until `tx` ends.
@@ -60,7 +66,7 @@ pub async fn lock(tx: &mut Tx, action: &Action) -> Result<Action> {
 pub async fn in_thread(db: &mut impl Reader, thread: &ThreadId) -> Result<Vec<Action>> {
     let sql = "SELECT a.id, a.body FROM waiting w JOIN actions a ON a.id = w.action_id WHERE w.thread = $1";
     let rows = db.sql(sql).bind(thread).all().await?;
-    let mut actions = open(db.store(), rows)?;
+    let mut actions = open(db.store(), &rows);
     actions.sort_by_key(|action| action.created_at);
     Ok(actions)
 }
@@ -74,10 +80,27 @@ pub async fn leave(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<(
     tx.sql("DELETE FROM waiting WHERE thread = $1 AND action_id = $2").bind(thread).bind(action).defer().await
 }
 
-/// Waiting actions, of every org, whose reminder or expiry has come.
+/// Waiting actions, of every org, whose reminder or expiry has come. One that cannot be read expires here.
 pub async fn due(store: &Store, limit: u32) -> Result<Vec<Action>> {
     let select = store.read("SELECT id, body FROM actions WHERE due_at <= $1 ORDER BY due_at LIMIT $2");
-    open(store, select.bind(store.clock().now()).bind(limit).all().await?)
+    let rows = select.bind(store.clock().now()).bind(limit).all().await?;
+    let actions = open(store, &rows);
+    for (id, _) in rows.iter().filter(|(id, _)| actions.iter().all(|action| action.id != *id)) {
+        let mut tx = store.begin().await?;
+        let update = tx.sql("UPDATE actions SET state = $2, due_at = NULL WHERE id = $1");
+        update.bind(id).bind(State::Expired).run().await?;
+        tx.commit().await?;
+    }
+    Ok(actions)
+}
+
+/// What an account's members have asked for, in any org, that waits or runs.
+pub async fn unfinished(store: &Store, account: &Account) -> Result<Vec<Action>> {
+    let select = store.read(
+        "SELECT a.id, a.body FROM links l JOIN actions a ON a.member_id = l.member_id \
+         WHERE l.bot_id = $1 AND l.account = $2 AND a.state IN ('parked', 'seconding', 'running')",
+    );
+    Ok(open(store, &select.bind(account.bot).bind(&account.id).all().await?))
 }
 
 /// A member's actions that wait, or that were asked for in the last minute and cancelled.
@@ -124,18 +147,18 @@ impl Gate {
             ),
         };
         let select = before.into_iter().fold(select.bind(org).bind(limit), |select, id| select.bind(id));
-        open(&self.store, select.all().await?)
+        Ok(open(&self.store, &select.all().await?))
     }
 
     /// A member's latest actions, newest first.
     pub async fn history(&self, org: OrgId, member: MemberId, limit: u32) -> Result<Vec<Action>> {
         let sql = "SELECT id, body FROM actions WHERE org_id = $1 AND member_id = $2 ORDER BY created_at DESC LIMIT $3";
-        open(&self.store, self.store.read(sql).bind(org).bind(member).bind(limit).all().await?)
+        Ok(open(&self.store, &self.store.read(sql).bind(org).bind(member).bind(limit).all().await?))
     }
 
     /// The org's actions that wait for somebody, soonest due first.
     pub(super) async fn open_actions(&self, org: OrgId) -> Result<Vec<Action>> {
         let sql = "SELECT id, body FROM actions WHERE due_at IS NOT NULL AND org_id = $1 ORDER BY due_at";
-        open(&self.store, self.store.read(sql).bind(org).all().await?)
+        Ok(open(&self.store, &self.store.read(sql).bind(org).all().await?))
     }
 }

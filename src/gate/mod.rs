@@ -6,11 +6,13 @@
 //! - Outside chat, [`Gate::submit`], [`Gate::propose`] and [`Gate::answer`] lead to the same ledger and the same run.
 //! - The [`Run`] job checks everything again, and runs each step at most once: a step is marked as running, on disk,
 //!   before it starts, and one that is found so after a crash is reported as unknown and never tried again.
+//! - [`Gate::stop`] keeps every further step of an action from starting.
 //! - Every ending commits together with its audit entry and its receipt.
 //!
 //! `docs/approvals.md` states the guarantees for those who rely on them.
 
 mod action;
+mod asked_read;
 mod call;
 mod caller;
 mod check;
@@ -26,10 +28,13 @@ mod park;
 pub mod policy;
 mod preview;
 mod reply;
+mod room_talk;
 mod run;
 mod schema;
 mod seconding;
+mod secrets;
 mod slot;
+mod stop;
 mod target;
 mod tend;
 #[cfg(test)]
@@ -47,13 +52,15 @@ pub use call::Called;
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use check::Screen;
 pub use ending::Resume;
-pub use hear::Heard;
+pub use hear::{Heard, Manner};
 pub use imitation::quote_if_imitating;
 pub use ledger::RECENTLY;
 pub use park::{Parking, Request};
 pub use preview::{Field, Preview, block, local_time};
 pub use reply::{MAX_REASON_CHARS, Reply};
 pub use run::Run;
+pub use secrets::{Secret, SecretSource, Secrets};
+pub use stop::{Stop, Stopped};
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec, Tool, Toolbox,
     parse_args,
@@ -77,6 +84,7 @@ pub struct Gate {
     toolbox: Arc<dyn Toolbox>,
     rules: Arc<SettingsCache<OrgId, check::Rules>>,
     screen: Option<Arc<dyn Screen>>,
+    secrets: Arc<dyn SecretSource>,
     config: GateConfig,
 }
 
@@ -90,6 +98,7 @@ impl Gate {
             toolbox,
             rules,
             screen: None,
+            secrets: Arc::new(Arc::new(Secrets::default())),
             config,
         }
     }
@@ -97,6 +106,11 @@ impl Gate {
     #[must_use]
     pub fn screened_by(self, screen: impl Screen + 'static) -> Self {
         Self { screen: Some(Arc::new(screen)), ..self }
+    }
+
+    #[must_use]
+    pub fn hiding(self, secrets: impl SecretSource + 'static) -> Self {
+        Self { secrets: Arc::new(secrets), ..self }
     }
 
     /// Lets this node run actions.

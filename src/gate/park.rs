@@ -7,7 +7,7 @@ use super::{
     Action, ActionId, Caller, Gate, MAX_STEPS, Mode, State, Step, Waiting,
     action::{Ask, Person},
     ending::Ending,
-    ledger, wording,
+    ledger, room_talk, wording,
 };
 use crate::{
     audit::{self, Actor},
@@ -135,6 +135,7 @@ impl Gate {
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
         ledger::wait_in(tx, &ask.conversation.thread(), action.id).await?;
+        room_talk::watch(tx, &ask.conversation, action.id).await?;
         let prompt =
             Outgoing::Prompt { id: ask.prompt, action: action.id.to_string(), card, expires_at: action.expires_at };
         self.outbox.answer(tx, &ask.conversation, reply_token, prompt).await

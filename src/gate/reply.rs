@@ -3,14 +3,17 @@
 use assent_adapter::Verdict;
 use unicode_normalization::UnicodeNormalization;
 
-use super::ActionId;
+use super::{ActionId, Stop};
 use crate::text::clip;
 
-const YES: &[&str] = &["yes", "confirm", "approve", "はい"];
-const NO: &[&str] = &["no", "cancel", "stop", "いいえ"];
-const CASUAL_YES: &[&str] = &["y", "yep", "yeah", "ok", "okay", "👍", "✅"];
+const YES: &[&str] = &["yes", "confirm", "approve", "はい", "承認"];
+const NO: &[&str] = &["no", "cancel", "stop", "いいえ", "キャンセル"];
+const CASUAL_YES: &[&str] = &["y", "yep", "yeah", "ok", "okay", "lgtm", "👍", "✅"];
+const CASUAL_YES_PHRASES: &[[&str; 2]] = &[["go", "ahead"], ["do", "it"]];
 const CASUAL_NO: &[&str] = &["n", "nope", "👎"];
 const COURTESIES: &[&str] = &["please", "thanks"];
+/// It follows the answer with no space between.
+const JAPANESE_COURTESY: &str = "お願いします";
 /// No answer is longer, before its reason.
 const MAX_BYTES: usize = 200;
 pub const MAX_REASON_CHARS: usize = 1000;
@@ -24,19 +27,25 @@ pub struct Reply {
     pub reason: Option<String>,
     /// A word that people also say to each other, so it counts only when it is surely meant for the bot.
     pub casual: bool,
-    /// The one word `stop`, which also cancels a running turn.
-    pub is_stop: bool,
+    /// It is `stop` or `stop now`, which also cancels what is running.
+    pub stop: Option<Stop>,
 }
 
 impl Reply {
     pub fn plain(verdict: Verdict, action: Option<ActionId>) -> Self {
-        Self { verdict, action, steps: Vec::new(), reason: None, casual: false, is_stop: false }
+        Self { verdict, action, steps: Vec::new(), reason: None, casual: false, stop: None }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         let (answer, reason) =
             text.split_once([':', '：']).map_or((text, None), |(answer, reason)| (answer, Some(reason)));
         let words = words(answer)?;
+        if reason.is_none() && words == ["stop", "now"] {
+            return Some(Self { stop: Some(Stop::Now), ..Self::plain(Verdict::No, None) });
+        }
+        if reason.is_none() && CASUAL_YES_PHRASES.iter().any(|phrase| words == phrase) {
+            return Some(Self { casual: true, ..Self::plain(Verdict::Yes, None) });
+        }
         let (first, rest) = words.split_first()?;
         let is = |list: &[&str]| list.contains(&first.as_str());
         let verdict = match (is(YES) || is(CASUAL_YES), is(NO) || is(CASUAL_NO)) {
@@ -46,9 +55,10 @@ impl Reply {
         };
         let casual = !is(YES) && !is(NO);
         let action = rest.first().and_then(|word| word.parse().ok());
-        let numbers = rest.iter().skip(action.iter().len());
-        let steps: Vec<usize> =
-            numbers.map(|word| word.parse().ok().filter(|_| !word.starts_with('+'))).collect::<Option<_>>()?;
+        let steps = match &rest[action.iter().len()..] {
+            [all] if all == "all" && verdict == Verdict::Yes => Vec::new(),
+            numbers => numbers.iter().map(|word| steps(word)).collect::<Option<Vec<_>>>()?.concat(),
+        };
 
         let fits = match verdict {
             _ if casual => rest.is_empty() && reason.is_none(),
@@ -57,8 +67,16 @@ impl Reply {
         };
         let reason =
             reason.map(str::trim).filter(|reason| !reason.is_empty()).map(|reason| clip(reason, MAX_REASON_CHARS));
-        fits.then(|| Self { verdict, action, steps, reason, casual, is_stop: words == ["stop"] })
+        let stop = (words == ["stop"]).then_some(Stop::LaterSteps);
+        fits.then_some(Self { verdict, action, steps, reason, casual, stop })
     }
+}
+
+/// `3`, or `1-5`. A phone may make that dash a longer one.
+fn steps(word: &str) -> Option<Vec<usize>> {
+    let number = |digits: &str| digits.parse::<u8>().ok().filter(|_| !digits.starts_with('+')).map(usize::from);
+    let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
+    Some(Vec::from_iter(number(first)?..=number(last)?)).filter(|steps| !steps.is_empty())
 }
 
 fn words(answer: &str) -> Option<Vec<String>> {
@@ -67,6 +85,7 @@ fn words(answer: &str) -> Option<Vec<String>> {
     }
     let is_emoji_variant = |c: &char| matches!(c, '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
     let text = answer.nfkc().filter(|c| !is_emoji_variant(c)).collect::<String>().to_lowercase();
+    let text = text.replace(JAPANESE_COURTESY, " ");
     // "yes..." is not a YES.
     if text.contains("..") {
         return None;
@@ -86,15 +105,23 @@ mod tests {
 
     #[test]
     fn an_answer_is_read_as_people_type_it() {
-        for text in
-            ["yes", " Yes! ", "ＹＥＳ", "yes, please", "Please confirm.", "Approve. Thanks!", "はい。", "yes\r\n"]
-        {
+        for text in [
+            "yes",
+            " Yes! ",
+            "ＹＥＳ",
+            "yes, please",
+            "Please confirm.",
+            "Approve. Thanks!",
+            "はい、お願いします。",
+            "承認お願いします",
+            "yes\r\n",
+        ] {
             assert_eq!(read(text), Some((Verdict::Yes, false)), "{text}");
         }
-        for text in ["NO", "no thanks", "Cancel!", "stop", "いいえ"] {
+        for text in ["NO", "no thanks", "Cancel!", "stop", "いいえ", "ｷｬﾝｾﾙ"] {
             assert_eq!(read(text), Some((Verdict::No, false)), "{text}");
         }
-        for text in ["ok", "Y", "yeah!", "👍🏽", "✅\u{fe0f}"] {
+        for text in ["ok", "Y", "yeah!", "LGTM", "Go ahead.", "do it, please", "👍🏽", "✅\u{fe0f}"] {
             assert_eq!(read(text), Some((Verdict::Yes, true)), "{text}");
         }
         assert_eq!(read("nope"), Some((Verdict::No, true)));
@@ -106,6 +133,14 @@ mod tests {
             ["yes, but tomorrow", "ok?", "yes?", "yes...", "yes no", "yes: later", "> yes", "\"yes\"", "ok 2"];
         let others = [
             "no 2",
+            "no all",
+            "ok all",
+            "yes 3-1",
+            "yes 1-",
+            "yes 1-99999999999",
+            "do it tomorrow",
+            "go ahead: later",
+            "お願いします",
             "stop: that is wrong",
             "yes tomorrow",
             "yes 1.5",
@@ -127,6 +162,9 @@ mod tests {
         assert_eq!((yes.action, yes.steps), (id, vec![1, 3]));
         let no = Reply::parse("No k7mq2xw9ab: Wrong region: EU").unwrap();
         assert_eq!((no.verdict, no.action, no.reason.as_deref()), (Verdict::No, id, Some("Wrong region: EU")));
-        assert!(Reply::parse("Stop!").unwrap().is_stop && !Reply::parse("no").unwrap().is_stop);
+        let steps = ["yes all", "yes 1-3, 5", "yes 2–3"].map(|text| Reply::parse(text).unwrap().steps);
+        assert_eq!(steps, [vec![], vec![1, 2, 3, 5], vec![2, 3]]);
+        let stops = ["Stop!", "stop now, please", "no"].map(|text| Reply::parse(text).unwrap().stop);
+        assert_eq!(stops, [Some(Stop::LaterSteps), Some(Stop::Now), None]);
     }
 }

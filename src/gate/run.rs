@@ -7,16 +7,16 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Mode, Permit, Prepared, RemoteWrite, State,
-    Step, ToolError, ToolResult, action::Progress, ending::Ending, ledger, seconding::Tally,
+    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Permit, Prepared, State, Step, ToolError,
+    ToolResult, action::Progress, asked_read, ending::Ending, ledger, seconding::Tally, stop,
 };
 use crate::{
     audit::Actor,
     delivery::ThreadId,
     error::{Error, Result},
     jobs::{Job, Lease, Worker},
-    store::Tx,
-    tenancy::{OrgId, identity, members, orgs, tokens},
+    store::{Reader, Tx},
+    tenancy::{OrgId, orgs},
     text::clip,
 };
 
@@ -26,6 +26,7 @@ const LONGEST_STEP: Duration = Duration::from_mins(10);
 pub(super) const START_WITHIN: Duration = Duration::from_mins(15);
 const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const MAX_NEW_STATE_CHARS: usize = 3000;
+const INTERRUPTED: &str = "it was interrupted by stop now";
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
@@ -90,6 +91,10 @@ impl<'a> Attempt<'a> {
 
     async fn go_on(&mut self) -> Result<()> {
         while let (State::Running, Some(step)) = (self.action.state, self.next()) {
+            // Looked at again as the step starts. This spares it the checks, which may refuse for other causes.
+            if stop::said(&mut &self.gate.store, &self.action).await?.is_some() {
+                return self.cancel(self.gate.store.begin().await?).await;
+            }
             let caller = match self.authority().await {
                 Ok(caller) => caller,
                 Err(refusal) => return self.refuse(step, refusal).await,
@@ -103,13 +108,16 @@ impl<'a> Attempt<'a> {
                 Err(refusal) => return self.refuse(step, refusal).await,
             };
             let permit = Permit { caller: &caller, approved: &prepared };
-            match &tool.effect {
-                Effect::Local(write) => {
+            match (tool.as_read(&prepared.args), &tool.effect) {
+                (Some(read), _) => self.run_remote(step, &caller, asked_read::run(read, permit)).await?,
+                (None, Effect::Local(write)) => {
                     self.run_local(step, &**write, permit).await?;
-                    self.follow_own_change(&caller, prepared.version).await;
+                    if self.action.steps[step].done().is_some() {
+                        self.follow_own_change(&caller, prepared.version).await;
+                    }
                 }
-                Effect::Remote(write) => self.run_remote(step, &**write, permit).await?,
-                Effect::Read(_) => return self.refuse(step, ToolError::failed("the tool has changed")).await,
+                (None, Effect::Remote(write)) => self.run_remote(step, &caller, write.run(permit)).await?,
+                (None, Effect::Read(_)) => return self.refuse(step, ToolError::failed("the tool has changed")).await,
             }
         }
         Ok(())
@@ -123,24 +131,12 @@ impl<'a> Attempt<'a> {
             return Err(ToolError::failed("an outage held it up for too long after the YES"));
         }
         gate.require_redis().await?;
-        if let Mode::Mcp(grant) = &action.origin
-            && !tokens::is_live(store, action.org, grant.token).await?
-        {
-            return Err(ToolError::forbidden("the token that asked for it has been revoked, or has expired"));
-        }
-        let member = match action.origin.conversation() {
-            Some(asked_in) => {
-                identity::identify(&mut store, &asked_in.account, None).await?.in_org(action.org).cloned()
-            }
-            None => members::get(&mut store, action.org, action.requester.id).await?,
-        };
-        let member = member.filter(|member| member.id == action.requester.id);
-        let member = member.ok_or_else(|| ToolError::forbidden("the account that asked for it is no longer linked"))?;
+        let caller = gate.caller_now(&action.origin, action.org, action.requester.id).await?;
 
         let current = gate.rules(action.org).await?.quorums(action.chosen().map(|(_, step)| step));
         action.require(current);
         match gate.tally(&mut store, action).await? {
-            Tally::Enough => Ok(Caller { member, mode: action.origin.clone() }),
+            Tally::Enough => Ok(caller),
             _ => Err(ToolError::forbidden("its approvals no longer satisfy the org's policy")),
         }
     }
@@ -182,12 +178,28 @@ impl<'a> Attempt<'a> {
 
     async fn prepare_again(&self, caller: &Caller, position: usize) -> ToolResult<Prepared> {
         let Step { tool, prepared, .. } = &self.action.steps[position];
-        self.gate.admit(caller, tool, &prepared.args).await?.prepare(caller, prepared.args.clone()).await
+        let (tool, args) = (self.gate.admit(caller, tool, &prepared.args).await?, prepared.args.clone());
+        match tool.as_read(&args) {
+            Some(_) => Ok(asked_read::prepare(&tool, args)),
+            None => tool.prepare(caller, args).await,
+        }
+    }
+
+    /// The transaction in which a step starts. `None`: a brake came first, and the step must not.
+    async fn begin_step(&mut self, caller: &Caller) -> Result<Option<Tx>> {
+        let mut tx = self.gate.store.begin().await?;
+        orgs::lock(&mut tx, self.action.org).await?;
+        let select = tx.sql(
+            "SELECT a.stop IS NOT NULL, o.frozen FROM actions a JOIN orgs o ON o.id = a.org_id \
+             WHERE a.org_id = $1 AND a.id = $2",
+        );
+        let (is_stopped, is_frozen): (bool, bool) = select.bind(self.action.org).bind(self.action.id).one().await?;
+        // The next round of checks finds the brake too, and words the receipt.
+        Ok((!is_stopped && is_frozen == caller.member.org.frozen).then_some(tx))
     }
 
     async fn run_local(&mut self, step: usize, write: &dyn LocalWrite, permit: Permit<'_>) -> Result<()> {
-        let mut tx = self.gate.store.begin().await?;
-        orgs::lock(&mut tx, self.action.org).await?;
+        let Some(mut tx) = self.begin_step(permit.caller).await? else { return Ok(()) };
         match write.run(permit, &mut tx).await {
             Ok(done) => {
                 ledger::note_run(&mut tx, self.action.org, &self.action.steps[step]).await?;
@@ -200,18 +212,33 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    async fn run_remote(&mut self, step: usize, write: &dyn RemoteWrite, permit: Permit<'_>) -> Result<()> {
-        let store = &self.gate.store;
-        let mut tx = store.begin().await?;
+    /// `call` must do nothing until it is awaited.
+    async fn run_remote(
+        &mut self,
+        step: usize,
+        caller: &Caller,
+        call: impl Future<Output = ToolResult<Done>>,
+    ) -> Result<()> {
+        let (gate, store) = (self.gate, &self.gate.store);
+        let secrets = gate.secrets.load().await?;
+        let Some(mut tx) = self.begin_step(caller).await? else { return Ok(()) };
         self.action.steps[step].progress = Progress::Running;
         ledger::save(&mut tx, &mut self.action).await?;
         ledger::note_run(&mut tx, self.action.org, &self.action.steps[step]).await?;
         self.lease.fence(&mut tx).await?;
         tx.commit_durably().await?;
 
-        let silence = || Err(ToolError::new(ErrorCode::OutcomeUnknown, "it did not answer in time"));
-        let running = self.lease.while_held(store.clock().timeout(LONGEST_STEP, write.run(permit)));
-        let progress = progress_of(running.await?.unwrap_or_else(silence));
+        let unknown = |why| Err(ToolError::new(ErrorCode::OutcomeUnknown, why));
+        let outcome = tokio::select! {
+            biased;
+            answer = self.lease.while_held(store.clock().timeout(LONGEST_STEP, call)) => {
+                answer?.unwrap_or_else(|| unknown("it did not answer in time"))
+            }
+            Ok(()) = gate.stopped_now(&self.action) => unknown(INTERRUPTED),
+        };
+        // The call itself may have renewed a token.
+        let secrets = gate.secrets.load().await.unwrap_or(secrets);
+        let progress = progress_of(secrets.strike_outcome(self.action.org, outcome));
 
         // Only this task knows the outcome, so it holds on to it for as long as the database is away.
         let as_stored = self.action.clone();
@@ -245,7 +272,11 @@ impl<'a> Attempt<'a> {
             Progress::Failed(_) => State::Failed,
             _ => State::Unknown,
         };
+        let was_interrupted = matches!(&progress, Progress::Unknown(cause) if cause == INTERRUPTED);
         self.action.steps[step].progress = progress;
+        if was_interrupted {
+            return self.cancel(tx).await;
+        }
         if state != State::Succeeded || self.next().is_none() {
             return self.end(tx, state, "").await;
         }
@@ -255,10 +286,21 @@ impl<'a> Attempt<'a> {
         tx.commit().await
     }
 
+    async fn cancel(&mut self, tx: Tx) -> Result<()> {
+        let why = format!("{} said stop.", self.action.requester_name());
+        self.end(tx, State::Cancelled, &why).await
+    }
+
     async fn end(&mut self, mut tx: Tx, state: State, why: &str) -> Result<()> {
         let ending =
             Ending::new(state, Actor::Gateway, why).heard_in(self.run.thread.as_ref(), self.run.reply_token.as_ref());
-        let resume = self.gate.end(&mut tx, &mut self.action, ending).await?;
+        let mut resume = self.gate.end(&mut tx, &mut self.action, ending).await?;
+        // After a `stop` that came too late for the last step, the agent is told, and does not go on.
+        if let Some(resume) = &mut resume
+            && stop::said(&mut tx, &self.action).await?.is_some()
+        {
+            resume.results = None;
+        }
         self.gate.finish(tx, resume, self.lease).await
     }
 }

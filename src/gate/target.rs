@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent_adapter::MessageId;
 use jiff::Timestamp;
 
-use super::{Action, ActionId, Gate, Heard, Waiting, action::Ask};
+use super::{Action, ActionId, Gate, Heard, Manner, Waiting, action::Ask};
 use crate::{delivery::sent_prompts::Fate, error::Result};
 
 /// A prompt that nobody asked for, arriving this soon after the model spoke, may cross with an answer to the model.
@@ -30,11 +30,16 @@ impl Gate {
             let named = waiting.asks().find(|(action, _)| action.id == id);
             return Ok(named.map_or(Target::Elsewhere(id), |(action, ask)| Target::Named(action, ask)));
         }
-        let Some(message) = heard.answers else { return Ok(bare_target(heard, waiting)) };
+        let (message, pressed) = match heard.manner {
+            Manner::Pressed(Some(message)) => (message, true),
+            Manner::Quoting(message) | Manner::Below(message) => (message, false),
+            Manner::Typed => return Ok(bare_target(heard, waiting)),
+            Manner::Pressed(None) => return Ok(Target::None),
+        };
         Ok(match self.prompted_by(waiting, message).await? {
             Some((action, ask)) => Target::Named(action, ask),
             // An answer to some other message, an old prompt perhaps, is not an answer to the one that waits.
-            None => waiting.own().filter(|_| !heard.pressed).map_or(Target::None, Target::Doubtful),
+            None => waiting.own().filter(|_| !pressed).map_or(Target::None, Target::Doubtful),
         })
     }
 

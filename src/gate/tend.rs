@@ -10,19 +10,25 @@ impl Gate {
     pub async fn tend(&self) -> Result<()> {
         loop {
             let due = ledger::due(&self.store, BATCH).await?;
+            let mut outcome = Ok(());
             for action in &due {
-                let mut tx = self.store.begin().await?;
-                if tx.now() >= action.expires_at {
-                    self.expire(&mut tx, action).await?;
-                } else {
-                    self.remind_seconders(&mut tx, action).await?;
-                }
-                tx.commit().await?;
+                // One that fails holds up no other.
+                outcome = outcome.and(self.attend_to(action).await);
             }
-            if due.len() < BATCH as usize {
-                return Ok(());
+            if outcome.is_err() || due.len() < BATCH as usize {
+                return outcome;
             }
         }
+    }
+
+    async fn attend_to(&self, action: &Action) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        if tx.now() >= action.expires_at {
+            self.expire(&mut tx, action).await?;
+        } else {
+            self.remind_seconders(&mut tx, action).await?;
+        }
+        tx.commit().await
     }
 
     pub(super) async fn expire(&self, tx: &mut Tx, seen: &Action) -> Result<()> {

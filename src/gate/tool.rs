@@ -97,6 +97,11 @@ impl Tool {
         !matches!(self.effect, Effect::Read(_))
     }
 
+    /// See [`Read::is_model_written`].
+    pub fn is_model_written(&self) -> bool {
+        self.as_read(&serde_json::json!({})).is_some_and(Read::is_model_written)
+    }
+
     /// `None`: a call with these arguments is a write.
     pub(super) fn as_read(&self, args: &Value) -> Option<&dyn Read> {
         match &self.effect {
@@ -114,6 +119,11 @@ impl Tool {
 #[async_trait]
 pub trait Read: Send + Sync {
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value>;
+
+    /// A model writes its result, so an address in that is as made up as one in a call.
+    fn is_model_written(&self) -> bool {
+        false
+    }
 }
 
 #[async_trait]

@@ -3,7 +3,7 @@
 use assent_adapter::ReplyToken;
 use jiff::Timestamp;
 
-use super::{Action, Gate, State, action::Ask, ledger, wording};
+use super::{Action, Gate, State, action::Ask, ledger, room_talk, wording};
 use crate::{
     audit::Actor,
     delivery::{Outgoing, ThreadId, sent_prompts::PromptId},
@@ -128,6 +128,7 @@ impl Gate {
             ask.renewed = Some((id, tx.now()));
         }
         let ask = ask.clone();
+        room_talk::watch(tx, &ask.conversation, action.id).await?;
         let card = wording::reminder(action, &ask, reminder.lead);
         let prompt = Outgoing::Prompt { id, action: action.id.to_string(), card, expires_at: action.expires_at };
         self.outbox.answer(tx, &ask.conversation, reminder.reply_token, prompt).await

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     delivery::Card,
-    text::{clip, one_line},
+    text::{clip, clip_start, one_line},
 };
 
 pub const QUESTION: &str = "Reply YES to confirm or NO to cancel.";
@@ -110,6 +110,7 @@ pub fn verdict(action: &Action) -> String {
         State::Failed => format!("⚠️ Confirmed by {yes}. It failed."),
         State::Unknown => format!("⚠️ Confirmed by {yes}. Its outcome is unknown."),
         State::Stale => format!("🚫 Confirmed by {yes}, but its target had changed. Nothing ran."),
+        State::Cancelled if action.has_started() => format!("🚫 Confirmed by {yes}. It was stopped part-way."),
         State::Cancelled if no.is_empty() => "🚫 Withdrawn. Nothing ran.".to_owned(),
         State::Cancelled => format!("🚫 Declined by {no}. Nothing ran."),
         State::Expired => "⌛ It expired. Nothing ran.".to_owned(),
@@ -126,10 +127,9 @@ pub fn receipt(action: &Action, ask: Option<&Ask>, why: &str) -> String {
         State::Expired => "Expired",
         _ => "Cancelled",
     };
-    let has_run = matches!(action.state, State::Succeeded | State::Failed | State::Unknown);
     let what = match &action.steps[..] {
         [step] => format!("{}{}", step.summary(), note(step)),
-        _ if !has_run => action.summary(),
+        _ if !action.has_started() => action.summary(),
         steps => {
             let ran = steps.iter().filter_map(Step::done).count();
             let lines =
@@ -154,7 +154,8 @@ fn note(step: &Step) -> String {
     let outside = |text: &str| block(&clip(text.trim(), MAX_NOTE_CHARS));
     match &step.progress {
         Progress::Succeeded(done) if !done.note.trim().is_empty() => format!("\n→{}", outside(&done.note)),
-        Progress::Failed(cause) => format!("\nCause:{}", outside(cause)),
+        // A program says what went wrong last.
+        Progress::Failed(cause) => format!("\nCause:{}", block(&clip_start(cause.trim(), MAX_NOTE_CHARS))),
         Progress::Unknown(cause) => format!(
             "\nCause:{}\nIt may or may not have happened, and will not be tried again. Check its target before you ask anew.",
             outside(cause)

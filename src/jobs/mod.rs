@@ -61,6 +61,15 @@ pub struct Route {
     pub not_before: Option<Timestamp>,
 }
 
+pub struct Queued<J> {
+    pub position: Position,
+    pub job: J,
+}
+
+/// A job's place in its lane. A lower one runs first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position(i64);
+
 #[derive(Clone)]
 pub struct Queue(Arc<Shared>);
 
@@ -146,21 +155,23 @@ impl Queue {
         Ok((insert, node.map(claim)))
     }
 
-    /// The job at the head of `lane`, if it is a `J`. It stays there until `tx` ends.
-    pub async fn head<J: Job>(&self, tx: &mut Tx, lane: &str) -> Result<Option<J>> {
+    /// The jobs of `lane` that are a `J`, oldest first. The lane stays as it is until `tx` ends.
+    pub async fn list<J: Job>(&self, tx: &mut Tx, lane: &str) -> Result<Vec<Queued<J>>> {
         tx.lock(lane).await?;
-        let head = tx.sql("SELECT kind, body FROM jobs WHERE lane = $1 ORDER BY id LIMIT 1").bind(lane);
-        let head: Option<(String, Sealed)> = head.optional().await?;
-        head.filter(|(kind, _)| kind == J::KIND).map(|(_, body)| Ok(self.open(lane, &body)?.0)).transpose()
+        let select = tx.sql("SELECT id, body FROM jobs WHERE lane = $1 AND kind = $2 ORDER BY id");
+        let rows: Vec<(i64, Sealed)> = select.bind(lane).bind(J::KIND).all().await?;
+        // One that cannot be read is set aside when its turn comes.
+        let read = |(id, body)| Some(Queued { position: Position(id), job: self.open(lane, &body).ok()?.0 });
+        Ok(rows.into_iter().filter_map(read).collect())
     }
 
-    /// Puts `job` in place of the [head](Self::head) of `lane`. Wherever that is running, it is cancelled and can
-    /// commit nothing more.
-    pub async fn preempt<J: Job>(&self, tx: &mut Tx, lane: &str, job: &J) -> Result<()> {
+    /// Puts `job` in place of a [listed](Self::list) one. Wherever that is running, it is cancelled and can commit
+    /// nothing more.
+    pub async fn preempt<J: Job>(&self, tx: &mut Tx, lane: &str, Position(id): Position, job: &J) -> Result<()> {
         let sql = "UPDATE jobs SET kind = $2, body = $3, due_at = $4, failures = 0, crashes = 0, node_id = NULL, \
-                   ticket = ticket + 1 WHERE id = (SELECT MIN(id) FROM jobs WHERE lane = $1)";
+                   ticket = ticket + 1 WHERE lane = $1 AND id = $5";
         let (body, now) = (self.seal(lane, job)?, tx.now());
-        tx.sql(sql).bind(lane).bind(J::KIND).bind(body).bind(now).run().await?;
+        tx.sql(sql).bind(lane).bind(J::KIND).bind(body).bind(now).bind(id).run().await?;
         tx.signal(Signal::Work).await
     }
 

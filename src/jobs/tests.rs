@@ -161,8 +161,9 @@ async fn a_preempted_job_is_cancelled(test: &TestStore) {
     node.add(lane("a"), "queued").await;
     node.expect(&["holding"]).await;
     let mut tx = test.store.begin().await.unwrap();
-    assert_eq!(node.queue.head::<Note>(&mut tx, "a").await.unwrap().unwrap().0, "hold");
-    node.queue.preempt(&mut tx, "a", &Note("stop".into())).await.unwrap();
+    let head = node.queue.list::<Note>(&mut tx, "a").await.unwrap().remove(0);
+    assert_eq!(head.job.0, "hold");
+    node.queue.preempt(&mut tx, "a", head.position, &Note("stop".into())).await.unwrap();
     tx.commit().await.unwrap();
     node.expect(&["stop", "queued"]).await;
     node.queue.drain().await.unwrap();

@@ -13,7 +13,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tempfile::NamedTempFile;
 
 use super::{
-    Db, Reader, Sealed, Store,
+    Db, Reader, Sealed, Signal, Store,
     tx::Open,
     vault::{Cipher, Key},
 };
@@ -90,6 +90,8 @@ impl Store {
         tx.lock("data keys").await?;
         let (kept, _) = unwrap(&tx.sql(WRAPS).all().await?, &key)?;
         let retired = tx.sql("DELETE FROM data_keys WHERE id <> $1").bind(kept).run().await?;
+        // Nodes strike the new key out of results from now on.
+        tx.signal(Signal::Settings).await?;
         tx.commit_durably().await?;
         Ok(retired)
     }

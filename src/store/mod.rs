@@ -35,7 +35,7 @@ pub use cache::SettingsCache;
 pub(crate) use id::id;
 pub use id::{RandomId, random_token};
 use jiff::Timestamp;
-pub use keys::Rotated;
+pub use keys::{KEY_FILE, Rotated};
 pub use limiter::Limiter;
 pub use query::{Deferred, Query, Reader, Reads};
 pub use redis::Redis;

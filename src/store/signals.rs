@@ -27,6 +27,8 @@ pub enum Signal {
     Work,
     /// An action has ended, which a caller outside chat may be waiting for.
     Ended,
+    /// Someone has said `stop now` to a running action.
+    Stop,
     /// A message waits for the node that holds an MCP event stream.
     Mcp,
 }

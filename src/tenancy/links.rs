@@ -68,9 +68,9 @@ pub async fn link(
     sessions.bind(account.bot).bind(&account.id).bind(member.org.id).bind(member.id).run().await?;
     let now = tx.now();
     tx.sql(
-        "INSERT INTO links (bot_id, account, org_id, member_id, account_name, vouched_by, linked_at, chosen_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT (bot_id, account, org_id) DO UPDATE \
-         SET member_id = $4, account_name = $5, vouched_by = $6, linked_at = $7, chosen_at = $7",
+        "INSERT INTO links (bot_id, account, org_id, member_id, account_name, vouched_by, linked_at, precedence) \
+         VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT (bot_id, account, org_id) DO UPDATE \
+         SET member_id = $4, account_name = $5, vouched_by = $6, linked_at = $7",
     )
     .bind(account.bot)
     .bind(&account.id)

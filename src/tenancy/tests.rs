@@ -76,9 +76,10 @@ async fn the_last_choice_or_the_rooms_pin_decides_the_org(TestStore { store, .. 
     assert_eq!(speaks_in(&mut tx, None).await, None);
     links::link(&mut tx, &account, None, &acme, &[]).await.unwrap();
     links::link(&mut tx, &account, None, &globex, &[]).await.unwrap();
-    assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "globex");
-    identity::choose(&mut tx, &account, acme.org.id).await.unwrap();
     assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "acme");
+    identity::choose(&mut tx, &account, None, globex.org.id).await.unwrap();
+    assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "globex");
+    assert_eq!(speaks_in(&mut tx, Some(&room)).await.unwrap(), "acme");
 
     assert!(links::pin(&mut tx, account.bot, &room, globex.org.id).await.unwrap());
     assert!(!links::pin(&mut tx, account.bot, &room, acme.org.id).await.unwrap());

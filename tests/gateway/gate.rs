@@ -336,3 +336,18 @@ async fn stop_swallows_no_command_and_no_outcome() {
     world.settle().await;
     assert!(world.named("ana").await.org.frozen);
 }
+
+#[tokio::test]
+async fn a_row_that_cannot_be_read_holds_up_no_chat_and_no_other_timer() {
+    let (world, ana) = with_ana().await;
+    let bob = world.member("bob", Role::Member).await;
+    world.park(&ana, &["api"]).await;
+    for damage in ["UPDATE actions SET body = x'00'", "UPDATE turns SET body = x'00'"] {
+        world.change(async |tx| assent::store::Reader::sql(tx, damage).run().await).await;
+    }
+    let prompt = world.park(&bob, &["web"]).await;
+    world.pass(Duration::from_mins(16)).await;
+    assert_says(&world.reread(&prompt).text, &["expired"]);
+    world.model.will(Line::saying("Still here."));
+    assert_eq!(world.say(&ana, "hello?").await, "Still here.");
+}

@@ -68,12 +68,41 @@ async fn a_pinned_room_answers_one_org() {
     world.say(&outsider, &world.invite(&globex, "outsider", Role::Admin).await).await;
     let [admin, ana, outsider] = [admin, ana, outsider].map(|person| person.in_room("team"));
 
+    assert_says(&world.say(&ana, "/org globex").await, &["now speaking in globex"]);
     assert_says(&world.say(&ana, "/org pin").await, &["only an admin"]);
     assert_says(&world.say(&admin, "/org pin").await, &["pinned to acme"]);
-    assert_says(&world.say(&ana, "/whoami").await, &["in acme"]);
+    assert_says(
+        &world.say(&ana, "/whoami").await,
+        &["has changed", "speaking in acme", "You are ana (member) in acme"],
+    );
     assert_says(&world.say(&outsider, "/org unpin").await, &["not a member of"]);
     world.say(&admin, "/org unpin").await;
-    assert_says(&world.say(&ana, "/whoami").await, &["in globex"]);
+    assert!(world.say(&ana, "/whoami").await.starts_with("You are ana (member) in acme"));
+    assert_says(&world.say(&outsider, "/whoami").await, &["in globex"]);
+}
+
+#[tokio::test]
+async fn each_conversation_keeps_its_org_and_any_other_change_is_announced() {
+    let world = World::new().await;
+    let (ana, globex) = (world.member("ana", Role::Member).await, world.add_org("globex").await);
+    let bob = Person::stranger("bob");
+    world.say(&bob, &world.invite(&globex, "bob", Role::Member).await).await;
+    let org_of = async |person: &Person| world.say(person, "/org").await;
+    let [known, unvisited, bobs] = ["team", "lunch", "bobs"].map(|room| ana.in_room(room));
+    org_of(&known).await;
+    org_of(&bob.in_room("bobs")).await;
+
+    world.say(&ana, &world.invite(&globex, "ana", Role::Member).await).await;
+    assert_says(&org_of(&ana).await, &["speaking in globex"]);
+    assert_eq!([org_of(&known).await, org_of(&unvisited).await], ["You are speaking in acme."; 2]);
+    assert_eq!(org_of(&bobs).await, "You are speaking in globex.");
+
+    world.say(&unvisited, "/org globex").await;
+    assert_eq!(org_of(&known).await, "You are speaking in acme.");
+    world.say(&ana, "/org acme").await;
+    world.say(&ana, "/disconnect").await;
+    assert_says(&org_of(&known).await, &["has changed", "globex", "You are speaking in globex."]);
+    assert_eq!(org_of(&known).await, "You are speaking in globex.");
 }
 
 #[tokio::test]
@@ -121,6 +150,9 @@ async fn what_was_asked_for_one_org_or_in_private_stays_there() {
     }
     world.park(&in_team, &["confidential"]).await;
     world.say(&ana, &world.invite(&globex, "ana", Role::Member).await).await;
+    let admin = Person::stranger("admin").in_room("team");
+    world.say(&admin, &format!("/connect {}", world.invite(&globex, "admin", Role::Admin).await)).await;
+    world.say(&admin, "/org pin").await;
     world.mention(&in_team, "anything new?").await;
     assert!(world.model.last_heard().contains("globex") && !world.model.last_heard().contains("confidential"));
 }

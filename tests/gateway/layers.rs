@@ -7,6 +7,7 @@ const TOP_DOWN: &[&str] = &[
     "program",
     "app",
     "retention",
+    "credentials",
     "cli",
     "http",
     "comms",

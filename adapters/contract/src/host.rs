@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use assent_adapter::{Error, ErrorKind, Host, Inbound, Result, RoomId};
+use assent_adapter::{Content, Error, ErrorKind, Host, Inbound, Result, RoomId};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
@@ -13,6 +13,7 @@ pub struct RecordingHost(watch::Sender<Record>);
 #[derive(Default)]
 struct Record {
     events: Vec<Inbound>,
+    chatter: Vec<Inbound>,
     values: HashMap<String, String>,
     moves: Vec<(RoomId, RoomId)>,
     refusing: bool,
@@ -23,6 +24,11 @@ struct Record {
 impl RecordingHost {
     pub fn events(&self) -> Vec<Inbound> {
         self.0.borrow().events.clone()
+    }
+
+    /// What it was only told of, which is not among the [events](Self::events).
+    pub fn chatter(&self) -> Vec<Inbound> {
+        self.0.borrow().chatter.clone()
     }
 
     pub fn moves(&self) -> Vec<(RoomId, RoomId)> {
@@ -70,7 +76,10 @@ impl Host for RecordingHost {
             self.0.send_modify(|record| record.refusals += 1);
             return Err(Error::new(ErrorKind::NotStored, "the database is away"));
         }
-        self.0.send_modify(|record| record.events.push(event));
+        self.0.send_modify(|record| match event.content {
+            Content::Chatter => record.chatter.push(event),
+            _ => record.events.push(event),
+        });
         Ok(())
     }
 

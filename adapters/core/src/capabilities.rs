@@ -14,6 +14,8 @@ pub struct Capabilities {
     pub typing_every: Option<Duration>,
     /// For how long after a turn in a thread that person's next message there needs no mention.
     pub follow_up_within: Duration,
+    /// What was said while the bot was away reaches it before anything newer does.
+    pub catches_up: bool,
     /// The pace that the platform allows the whole bot.
     pub sends_per_second: u32,
     /// The pause that the platform wants, on average, between messages to one direct chat.

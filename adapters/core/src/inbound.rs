@@ -1,4 +1,4 @@
-//! What people send. Adapters drop edits, service notices, and whatever bots say, their own included.
+//! What people send. Adapters drop edits, service notices, and the bot's own messages.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,9 @@ pub enum Content {
     Press(Press),
     /// A message that could not be read, with the reason in words for its sender.
     Unreadable(String),
+    /// Something in a group that asks nothing of the bot, such as a sticker or another bot's message. The next `yes`
+    /// there may be an answer to it.
+    Chatter,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -55,6 +55,7 @@ impl Adapter for Bot {
             edit_every: Some(Duration::from_millis(1200)),
             typing_every: Some(Duration::from_secs(8)),
             follow_up_within: Duration::from_secs(60 * 60),
+            catches_up: true,
             // Of 50 requests a second; the rest is left for edits, typing and look-ups.
             sends_per_second: 30,
             direct_gap: Duration::from_secs(1),

@@ -36,12 +36,16 @@ pub fn order(snowflake: u64) -> Option<Order> {
 pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
     let (author, body) = (&message.author, &message.body);
     let said = matches!(message.kind, MessageType::Regular | MessageType::InlineReply);
-    // Without the message-content intent, most messages in a server arrive like this.
-    let blank = body.content.is_empty() && body.attachments.is_empty() && message.message_snapshots.is_empty();
-    if !said || blank || author.bot || author.system || message.webhook_id.is_some() {
+    if !said || author.id == bot.me {
         return Ok(());
     }
     let Some(place) = place(bot, message.guild_id, message.channel_id).await? else { return Ok(()) };
+    // A sticker arrives like this, and so do most messages in a server without the message-content intent.
+    let blank = body.content.is_empty() && body.attachments.is_empty() && message.message_snapshots.is_empty();
+    if blank || author.bot || author.system || message.webhook_id.is_some() {
+        let chatter = event(message.id.get(), place, message.guild_id.is_none(), author, Content::Chatter);
+        return bot.host.receive(chatter).await;
+    }
     let role = match message.guild_id {
         Some(guild) => bot.directory.own_role(&bot.api, bot.me, guild, &message.mention_roles).await?,
         None => None,

@@ -63,6 +63,7 @@ impl Adapter for Bot {
             edit_every: None,
             typing_every: Some(Duration::from_secs(LOADING_SECONDS - 2)),
             follow_up_within: Duration::ZERO,
+            catches_up: false,
             sends_per_second: 2000,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,

@@ -76,7 +76,7 @@ impl Event {
         let source = self.source.filter(|_| self.mode != "standby")?;
         let direct = source.group_id.is_none();
         let content = match self.kind.as_str() {
-            "message" => self.message?.into_content(Order(self.timestamp), direct)?,
+            "message" => self.message?.into_content(Order(self.timestamp), direct),
             "postback" => {
                 let data = self.postback?.data;
                 let Choice { verdict, action } = Choice::from_data(&data)?;
@@ -96,7 +96,7 @@ impl Event {
 }
 
 impl Said {
-    fn into_content(self, order: Order, direct: bool) -> Option<Content> {
+    fn into_content(self, order: Order, direct: bool) -> Content {
         let kept_by_line = self.content_provider.is_none_or(|provider| provider.kind == "line");
         let attachments = match self.kind.as_str() {
             "text" => Vec::new(),
@@ -108,10 +108,11 @@ impl Said {
                     handle: self.id.clone(),
                 }]
             }
-            _ => return direct.then(|| Content::Unreadable("I can read only text, pictures and files.".into())),
+            _ if direct => return Content::Unreadable("I can read only text, pictures and files.".into()),
+            _ => return Content::Chatter,
         };
         let ours: Vec<_> = self.mention.iter().flat_map(|all| &all.mentionees).filter(|one| one.is_self).collect();
-        Some(Content::Message(Message {
+        Content::Message(Message {
             id: Some(MessageId::new(self.id)),
             order: Some(order),
             mentioned: !ours.is_empty(),
@@ -119,7 +120,7 @@ impl Said {
             secondhand: !attachments.is_empty(),
             reply_to: self.quoted_message_id.map(|id| Quote { id: Some(id), ..Quote::default() }),
             attachments,
-        }))
+        })
     }
 }
 

@@ -60,6 +60,7 @@ impl Adapter for Bot {
             // The SDK's signal lasts four seconds, and it drops a renewal within three.
             typing_every: Some(Duration::from_millis(3500)),
             follow_up_within: Duration::from_secs(3600),
+            catches_up: true,
             // Each homeserver sets its own limit, for the whole account, and says how long to wait.
             sends_per_second: 10,
             direct_gap: Duration::ZERO,

@@ -56,7 +56,8 @@ impl Event {
     /// A message, or what may be one once it is decrypted. An edit is not, nor is one that has been deleted.
     pub fn is_message(&self) -> bool {
         let aside = self.related("m.replace").or_else(|| self.related("m.annotation"));
-        aside.is_none() && (self.is_undecrypted() || self.is("m.room.message") && self.content()["body"].is_string())
+        let has_body = (self.is("m.room.message") || self.is("m.sticker")) && self.content()["body"].is_string();
+        aside.is_none() && (self.is_undecrypted() || has_body)
     }
 
     pub fn is_undecrypted(&self) -> bool {

@@ -20,7 +20,7 @@ const UNDECRYPTABLE: &str = "I could not decrypt that message, as its key never 
 const NOT_FETCHED: &str = "The homeserver would not show me what that answers. Please send it as a new message.";
 const THREAD_CONTEXT: u32 = 20;
 
-/// `None` for what is not a person's message or a reaction to a prompt.
+/// `None` for what is neither a message nor a reaction to a prompt.
 pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
     let heard = if event.is_reaction() {
         press(room, event).await?.map(|(press, thread)| (Content::Press(press), thread))
@@ -29,7 +29,7 @@ pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
     } else if event.is_undecrypted() {
         Some((Content::Unreadable(UNDECRYPTABLE.to_owned()), event.thread()))
     } else {
-        message(room, event).await?.map(|message| (Content::Message(message), event.thread()))
+        Some((message(room, event).await?.map_or(Content::Chatter, Content::Message), event.thread()))
     };
     let Some((content, thread)) = heard else { return Ok(None) };
     addressed(room, event, thread, content).await.map(Some)
@@ -38,6 +38,18 @@ pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
 /// Stands in for an event that [`read`] keeps failing on.
 pub async fn unreadable(room: &Room, event: &Event) -> Result<Inbound> {
     addressed(room, event, event.thread(), Content::Unreadable(NOT_FETCHED.to_owned())).await
+}
+
+/// Tells that a message was written, while its words cannot be read yet and others' may overtake it.
+pub fn chatter(room: &Room, event: &Event) -> Inbound {
+    Inbound {
+        id: EventId::new(&event.id),
+        place: Place { room: RoomId::new(room.room_id()), topic: event.thread().map(TopicId::new) },
+        direct: false,
+        sender: Some(Sender { id: AccountId::new(&event.sender), name: None }),
+        reply_token: None,
+        content: Content::Chatter,
+    }
 }
 
 async fn addressed(room: &Room, event: &Event, thread: Option<OwnedEventId>, content: Content) -> Result<Inbound> {

@@ -149,6 +149,9 @@ impl Reader<'_> {
             let is_before =
                 |held: &Queued| held.event.sender == next.event.sender && held.room.room_id() == next.room.room_id();
             if self.queue.iter().any(is_before) || !self.try_hand_over(&mut next, now).await? {
+                if next.event.is_message() {
+                    self.memory.host.receive(inbound::chatter(&next.room, &next.event)).await?;
+                }
                 self.queue.push(next);
             }
         }

@@ -85,6 +85,7 @@ impl Adapter for Bot {
             edit_every: Some(Duration::from_millis(1500)),
             typing_every: Some(Duration::from_secs(60)),
             follow_up_within: Duration::from_secs(60 * 60),
+            catches_up: false,
             sends_per_second: 5,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(1),

@@ -29,7 +29,7 @@ fn is_for(me: &Identity, payload: &Value) -> bool {
     installation(payload.pointer("/authorizations/0").unwrap_or(payload)) == Some(&me.installation)
 }
 
-/// A person's message or press. `None` for anything else.
+/// Somebody else's message, or a press. `None` for anything else.
 pub fn event(me: &Identity, payload: &Value) -> Option<Inbound> {
     match payload["type"].as_str()? {
         "event_callback" if is_for(me, payload) => message(me, &payload["event"]),
@@ -41,12 +41,20 @@ pub fn event(me: &Identity, payload: &Value) -> Option<Inbound> {
 /// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept. So nothing here
 /// may rest on a field that only one of them has, such as `channel_type`.
 fn message(me: &Identity, event: &Value) -> Option<Inbound> {
-    let (channel, ts, user) = (event["channel"].as_str()?, event["ts"].as_str()?, event["user"].as_str()?);
+    let (channel, ts, user) = (event["channel"].as_str()?, event["ts"].as_str()?, event["user"].as_str());
+    let subtype = event["subtype"].as_str();
+    let is_plain = matches!(subtype, None | Some("file_share" | "thread_broadcast"));
     let said = matches!(event["type"].as_str()?, "message" | "app_mention")
-        && matches!(event["subtype"].as_str(), None | Some("file_share" | "thread_broadcast"))
+        && (is_plain || matches!(subtype, Some("bot_message" | "me_message")))
         && event["edited"].is_null();
-    if !said || !event["bot_id"].is_null() || user == me.user || SLACK_ITSELF.contains(&user) {
+    if !said || user == Some(&me.user) {
         return None;
+    }
+    let (id, place) = (format!("{channel}:{ts}"), place(channel, ts, &event["thread_ts"]));
+    let sender = user.map(|user| Sender { id: AccountId::new(user), name: None });
+    let is_person = event["bot_id"].is_null() && user.is_some_and(|user| !SLACK_ITSELF.contains(&user));
+    if !is_plain || !is_person {
+        return Some(inbound(id, place, sender, Content::Chatter));
     }
     let (text, mentioned) = text::typed(event, &me.user);
     let attachments: Vec<_> = text::items(&event["files"]).filter_map(attachment).collect();
@@ -64,8 +72,7 @@ fn message(me: &Identity, event: &Value) -> Option<Inbound> {
         reply_to: forwarded,
         attachments,
     };
-    let sender = Sender { id: AccountId::new(user), name: None };
-    Some(inbound(format!("{channel}:{ts}"), place(channel, ts, &event["thread_ts"]), sender, Content::Message(message)))
+    Some(inbound(id, place, sender, Content::Message(message)))
 }
 
 fn attachment(file: &Value) -> Option<Attachment> {
@@ -89,7 +96,7 @@ fn press(payload: &Value) -> Option<Inbound> {
         Place { room: RoomId::new(channel), topic: thread(&container["thread_ts"]).filter(|t| t.as_str() != ts) };
     let press =
         Press { verdict: choice.verdict, action: Some(choice.action.to_owned()), prompt: Some(MessageId::new(ts)) };
-    Some(inbound(id, place, sender, Content::Press(press)))
+    Some(inbound(id, place, Some(sender), Content::Press(press)))
 }
 
 /// A slash command, before it is known where its answer goes.
@@ -119,13 +126,13 @@ impl Command<'_> {
         let words = words.trim().trim_start_matches(['/', '!']);
         let text = format!("/{}", if words.is_empty() { "help" } else { words });
         let message = Message { text, mentioned: true, ..Message::default() };
-        inbound(format!("command:{}", self.trigger), place, self.sender, Content::Message(message))
+        inbound(format!("command:{}", self.trigger), place, Some(self.sender), Content::Message(message))
     }
 }
 
-fn inbound(id: String, place: Place, sender: Sender, content: Content) -> Inbound {
+fn inbound(id: String, place: Place, sender: Option<Sender>, content: Content) -> Inbound {
     let direct = is_direct(place.room.as_str());
-    Inbound { id: EventId::new(id), place, direct, sender: Some(sender), reply_token: None, content }
+    Inbound { id: EventId::new(id), place, direct, sender, reply_token: None, content }
 }
 
 /// A message at the top of a channel is answered in its own thread; one at the top of a direct chat, below it.

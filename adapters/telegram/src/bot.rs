@@ -99,6 +99,7 @@ impl Adapter for Bot {
             typing_every: Some(Duration::from_secs(4)),
             // A forum topic is a channel that many conversations share, so the bot soon stops listening.
             follow_up_within: Duration::from_secs(120),
+            catches_up: true,
             sends_per_second: 30,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(3),

@@ -23,7 +23,11 @@ pub struct Reader {
 impl Reader {
     pub fn event(&self, update: &Update) -> Option<Inbound> {
         let (message, sender, content) = match (&update.message, &update.callback_query) {
-            (Some(message), _) => (message, sender_of(message)?, self.content(message)?),
+            (Some(message), _) if self.is_me(message.from.as_ref()) => return None,
+            (Some(message), _) => match sender_of(message) {
+                Some(sender) => (message, sender, self.content(message)?),
+                None => (message, None, Content::Chatter),
+            },
             (_, Some(query)) => {
                 let prompt = query.message.as_deref()?;
                 let choice = Choice::from_data(query.data.as_deref()?)?;
@@ -46,11 +50,14 @@ impl Reader {
 
     fn content(&self, message: &wire::Message) -> Option<Content> {
         let attachments = attachments(message);
-        let (mut text, mentioned) = self.addressed_text(message)?;
+        let Some((mut text, mentioned)) = self.addressed_text(message) else { return Some(Content::Chatter) };
         if text.is_empty() && !mentioned && attachments.is_empty() {
             let others = [&message.sticker, &message.location, &message.contact, &message.poll];
-            let unreadable = is_direct(message) && others.iter().any(|other| other.is_some());
-            return unreadable.then(|| Content::Unreadable("I can read only text, pictures and files.".into()));
+            let unread = match is_direct(message) {
+                true => Content::Unreadable("I can read only text, pictures and files.".into()),
+                false => Content::Chatter,
+            };
+            return others.iter().any(|other| other.is_some()).then_some(unread);
         }
         let secondhand = message.forward_origin.is_some()
             || message.via_bot.is_some()

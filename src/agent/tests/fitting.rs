@@ -123,6 +123,7 @@ fn turn() -> impl Strategy<Value = Record> {
         ask,
         rounds,
         said,
+        ..Record::default()
     })
 }
 

@@ -43,9 +43,8 @@ pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Re
         (None, Some(linked)) => linked.clone(),
         (None, None) => find_or_add(&mut tx, &org, &user).await?,
     };
-    if identity.in_org(org.id).is_some_and(|linked| linked.id == member.id) {
-        identity::choose(&mut tx, &account, org.id).await?;
-    } else {
+    identity::choose(&mut tx, &account, None, org.id).await?;
+    if identity.in_org(org.id).is_none_or(|linked| linked.id != member.id) {
         let detail = json!({ "member": member.name, "bot": NAME, "account": account.id });
         audit::record(&mut tx, org.id, Actor::Operator, "link.added", detail).await?;
         links::link(&mut tx, &account, None, &member, &[]).await?;

@@ -97,6 +97,7 @@ impl Adapter for Terminal {
             edit_every: None,
             typing_every: None,
             follow_up_within: Duration::ZERO,
+            catches_up: true,
             sends_per_second: 0,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,

@@ -106,7 +106,8 @@ pub async fn org(context: &Context<'_>) -> Result<Response> {
             let chosen = identity.members.iter().find(|member| name_key(&member.org.name) == wanted);
             let org = &chosen.ok_or_else(|| Error::not_found("this account is not linked to an org of that name"))?.org;
             let mut tx = context.begin_afresh().await?;
-            identity::choose(&mut tx, &context.turn.conversation.account, org.id).await?;
+            let here = context.turn.conversation;
+            identity::choose(&mut tx, &here.account, here.group(), org.id).await?;
             Ok(Response::Commit(tx, format!("You are now speaking in {}.", org.name)))
         }
     }

@@ -10,7 +10,7 @@ mod posts;
 mod tools;
 mod views;
 
-use assent_adapter::{Attachment, Command as MenuEntry};
+use assent_adapter::{Attachment, Command as MenuEntry, Message};
 use futures::future::BoxFuture;
 use serde_json::Value;
 
@@ -158,6 +158,12 @@ pub fn is_known(text: &str) -> bool {
 /// Whether it is a command, and not one of the two that can keep a model busy.
 pub fn is_quick(text: &str) -> bool {
     parse(text).is_some_and(|typed| find(&typed.name).is_some() && !["run", "prompt"].contains(&typed.name.as_str()))
+}
+
+/// Whether it is `/freeze`, or the `/unfreeze` that must keep its order with it.
+pub fn is_brake(message: &Message) -> bool {
+    !message.secondhand
+        && parse(&message.text).is_some_and(|typed| ["freeze", "unfreeze"].contains(&typed.name.as_str()))
 }
 
 fn find(name: &str) -> Option<&'static Command> {

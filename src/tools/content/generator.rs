@@ -186,6 +186,10 @@ impl Prepare for Generator {
 
 #[async_trait]
 impl Read for Generator {
+    fn is_model_written(&self) -> bool {
+        true
+    }
+
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         Ok(self.generate(caller, &Args::parse(&args)?, None).await?.result)
     }

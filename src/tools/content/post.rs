@@ -42,6 +42,10 @@ struct Generate(Content);
 
 #[async_trait]
 impl Read for Generate {
+    fn is_model_written(&self) -> bool {
+        true
+    }
+
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         let (Self(content), args) = (self, parse_args::<Args>(&args)?);
         let request = required("prompt", &args.prompt)?;

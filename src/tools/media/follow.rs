@@ -84,12 +84,12 @@ impl Media {
             return Err(Error::not_found("there is no such job"));
         }
         let mut tx = self.store.begin().await?;
-        if self.queue.head::<Follow>(&mut tx, &lane(*job)).await?.is_some()
+        if let Some(next) = self.queue.list::<Follow>(&mut tx, &lane(*job)).await?.first()
             && let Some(found) = jobs::find(&mut tx, *org, *job).await?
             && found.status == Status::Processing
             && found.reference.is_some()
         {
-            self.queue.preempt(&mut tx, &lane(*job), &Follow { org: *org, job: *job }).await?;
+            self.queue.preempt(&mut tx, &lane(*job), next.position, &Follow { org: *org, job: *job }).await?;
         }
         tx.commit().await
     }

@@ -31,6 +31,8 @@ pub struct State {
     pub files: Vec<File>,
     pub faults: VecDeque<Fault>,
     pub refuses_files: bool,
+    /// What is said while the bot is away never reaches it.
+    pub loses_messages: bool,
     /// How many downloads find their file not ready yet.
     pub early_downloads: u32,
     pub blocked_in: Option<Place>,
@@ -102,6 +104,7 @@ impl Adapter for Chat {
             edit_every: Some(Duration::from_secs(1)),
             typing_every: None,
             follow_up_within: Duration::from_hours(1),
+            catches_up: !self.state().loses_messages,
             sends_per_second: 0,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,

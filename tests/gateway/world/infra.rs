@@ -6,7 +6,7 @@ use assent::gate::*;
 use async_trait::async_trait;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 
 #[derive(Default)]
 pub struct State {
@@ -20,8 +20,15 @@ pub struct State {
     pub failing: Option<String>,
     /// `deploy` never returns.
     pub hangs: bool,
+    /// `deploy` returns only when it is [released](Infra::release).
+    pub holds: bool,
+    held: Vec<oneshot::Sender<()>>,
+    /// What a failing `deploy` prints before its error, and what another returns.
+    pub output: String,
     /// What `status` answers.
     pub status: String,
+    /// The `service` of each call of `status`, in order.
+    pub reads: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -33,6 +40,18 @@ pub struct Infra {
 impl Infra {
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock()
+    }
+
+    /// How many runs of `deploy` are being held.
+    pub fn held(&self) -> usize {
+        let mut state = self.state();
+        state.held.retain(|release| !release.is_closed());
+        state.held.len()
+    }
+
+    /// Lets every run that is held return.
+    pub fn release(&self) {
+        self.state().held.clear();
     }
 
     pub fn tools(&self) -> Vec<Tool> {
@@ -52,7 +71,8 @@ impl Infra {
 
 #[async_trait]
 impl Read for Infra {
-    async fn read(&self, _: &Caller, _: Value) -> ToolResult<Value> {
+    async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
+        self.state().reads.push(args["service"].as_str().unwrap().to_owned());
         Ok(json!({ "status": self.state().status }))
     }
 }
@@ -78,9 +98,15 @@ impl RemoteWrite for Infra {
             self.hanging.notify_one();
             std::future::pending::<()>().await;
         }
-        if self.state().failing.as_ref() == Some(&service) {
-            return Err(ToolError::failed("disk is full"));
+        if self.state().holds {
+            let (release, released) = oneshot::channel();
+            self.state().held.push(release);
+            let _ = released.await;
         }
-        Ok(Done { result: json!({ "deployed": service }), ..Done::default() })
+        let output = self.state().output.clone();
+        if self.state().failing.as_ref() == Some(&service) {
+            return Err(ToolError::failed(format!("{output}disk is full")));
+        }
+        Ok(Done { result: json!({ "deployed": service }), note: output, ..Done::default() })
     }
 }

@@ -209,7 +209,7 @@ impl World {
         self.event(person, Content::Press(press))
     }
 
-    fn event(&self, person: &Person, content: Content) -> Inbound {
+    pub fn event(&self, person: &Person, content: Content) -> Inbound {
         let (id, direct) = (EventId::new(self.chat.next()), person.place.room.as_str() == person.account.as_str());
         let sender = Some(Sender { id: person.account.clone(), name: None });
         Inbound { id, place: person.place.clone(), direct, sender, reply_token: None, content }
@@ -262,8 +262,33 @@ impl World {
         self.infra.state().runs.clone()
     }
 
+    /// Waits until the gateway has nothing left to do, but for the steps that `infra` holds.
     pub async fn settle(&self) {
-        self.node().queue.drain().await.unwrap();
+        if !self.infra.state().holds {
+            return self.node().queue.drain().await.unwrap();
+        }
+        while self.store.read("SELECT COUNT(*) FROM jobs").one::<i64>().await.unwrap() != self.infra.held() as i64 {
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// Lets the steps that are held return.
+    pub async fn release(&self) {
+        self.infra.release();
+        self.settle().await;
+    }
+
+    /// Waits for a message with these words, where the gateway cannot settle first.
+    pub async fn hears(&self, person: &Person, words: &str) -> String {
+        let heard = async {
+            loop {
+                match self.posted(&person.place).into_iter().find(|posted| posted.text.contains(words)) {
+                    Some(posted) => return posted.text,
+                    None => tokio::task::yield_now().await,
+                }
+            }
+        };
+        tokio::time::timeout(Duration::from_mins(1), heard).await.unwrap_or_else(|_| panic!("nobody said {words}"))
     }
 
     pub async fn pass(&self, time: Duration) {
@@ -276,6 +301,9 @@ impl World {
     pub async fn crash(&mut self) {
         self.node.take().unwrap().kill().await;
         self.infra.state().hangs = false;
+        while self.infra.held() > 0 {
+            tokio::task::yield_now().await;
+        }
         self.start().await;
     }
 }

@@ -63,7 +63,11 @@ pub async fn bots_and_edits_are_dropped(rig: Rig<impl Double>) {
     for place in [&ana.direct, &group] {
         for act in [Act::Edit("YES"), Act::OtherBot("YES"), Act::Echo("YES")] {
             let Some(event) = rig.double.event(&ana, place, act) else { continue };
+            let told_before = rig.host.chatter().len();
             assert_eq!(rig.outcome(&ana, place, &event).await, [], "{act:?}");
+            // A bare YES may be meant for another bot, so the gateway is told that one spoke.
+            let was_told = rig.host.chatter()[told_before..].iter().any(|told| told.place.room == place.room);
+            assert_eq!(was_told, matches!(act, Act::OtherBot(_)), "{act:?}");
         }
     }
 }

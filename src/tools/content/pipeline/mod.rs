@@ -61,6 +61,10 @@ struct Pipeline {
 
 #[async_trait]
 impl Read for Pipeline {
+    fn is_model_written(&self) -> bool {
+        true
+    }
+
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         let (args, mut at) = (parse_args(&args)?, "start");
         let ran = self.content.store.clock().timeout(self.timeout, self.run(caller, args, &mut at)).await;
