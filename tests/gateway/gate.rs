@@ -130,6 +130,7 @@ async fn only_the_requesters_own_words_in_that_conversation_count() {
     anonymous.sender = None;
     world.send(anonymous).await;
     assert_eq!(world.say(&ana_here, "ok").await, "", "in a group, a casual word is for the people there");
+    assert_says(&world.say(&ana_here, "yes").await, &["To be sure", QUESTION]);
     assert_eq!(world.runs(), NONE);
     assert_says(&world.say(&ana_here, "yes").await, &["Done:"]);
 }
