@@ -72,7 +72,8 @@ mod tests {
         let (org, member, now) = (ana.org.id, ana.id, store.clock().now().as_microsecond());
         let (soon, old) = (now + 60_000_000, store.clock().ago(20 * WEEK).as_microsecond());
         let recent = store.clock().ago(2 * WEEK).as_microsecond();
-        let action = |id, state, at, due: &str| format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due})");
+        let action =
+            |id, state, at, due: &str| format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due}, NULL)");
         let many = "WITH RECURSIVE many (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM many WHERE n < 2500)";
         let mut tx = store.begin().await.unwrap();
         for insert in [
@@ -82,7 +83,8 @@ mod tests {
             format!("actions VALUES {}", action("running", "running", old, "NULL")),
             format!("actions VALUES {}", action("expired", "expired", recent, "NULL")),
             format!("actions VALUES {}", action("parked", "parked", recent, &soon.to_string())),
-            "waiting VALUES ('thread', 'old'), ('thread', 'expired'), ('thread', 'parked')".to_owned(),
+            "waiting (thread, action_id) VALUES ('thread', 'old'), ('thread', 'expired'), ('thread', 'parked')"
+                .to_owned(),
             format!("sent_prompts (id, began_at) VALUES ('old', {old}), ('of parked', {})", recent + 1),
             format!("recent_runs VALUES ('{org}', 'old', {recent}), ('{org}', 'new', {now})"),
             format!("knocks VALUES ('{bot}', 'old', 'hint', 1, {old}), ('{bot}', 'new', 'hint', 1, {soon})"),

@@ -4,6 +4,7 @@
 //! All that a turn does commits in one transaction with the end of its job, so a turn that a crash cuts off starts
 //! again with nothing done.
 
+mod addressing;
 mod answers;
 mod attachments;
 pub mod commands;

@@ -4,8 +4,10 @@ use assent_adapter::{Content, Inbound, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Comms, commands, connect,
-    intake::{Received, is_said_to_the_bot, reply_in},
+    Comms,
+    addressing::{is_said_to_the_bot, reply_in},
+    commands, connect,
+    intake::Received,
     turn::Turn,
 };
 use crate::{

@@ -5,11 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use assent_adapter::{Content, ReplyToken};
 use async_trait::async_trait;
 
-use super::{
-    Comms, commands,
-    intake::{Received, reply_in},
-    stop::NOTHING_TO_STOP,
-};
+use super::{Comms, addressing::reply_in, commands, intake::Received, stop::NOTHING_TO_STOP};
 use crate::{
     delivery::{Conversation, Outgoing, RunningBot},
     error::{Error, Result},

@@ -134,7 +134,9 @@ pub fn receipt(action: &Action, ask: Option<&Ask>, why: &str) -> String {
             let ran = steps.iter().filter_map(Step::done).count();
             let lines =
                 (1..).zip(steps).map(|(n, step)| format!("\n{n}. {}: {}{}", outcome(step), step.summary(), note(step)));
-            format!("{ran} of {} steps ran.{}", steps.len(), lines.collect::<String>())
+            let is_in_doubt = steps.iter().any(|step| matches!(step.progress, Progress::Unknown(_)));
+            let doubt = if is_in_doubt { " for sure" } else { "" };
+            format!("{ran} of {} steps ran{doubt}.{}", steps.len(), lines.collect::<String>())
         }
     };
     [format!("{word}: {}{what}", org_tag(ask)), why.to_owned()].join("\n").trim_end().to_owned()

@@ -2,7 +2,7 @@
 
 use assent_adapter::AccountId;
 
-use super::{Account, BotId, Member, Role, members, orgs, parse_zone};
+use super::{Account, BotId, Member, Role, links, members, orgs, parse_zone};
 use crate::store::{Reader, Store};
 
 /// A member of `org`, which is created in Berlin's time zone if it is new.
@@ -26,4 +26,12 @@ pub async fn account(store: &Store) -> Account {
     tx.sql(sql).bind(bot).bind(Vec::<u8>::new()).run().await.unwrap();
     tx.commit().await.unwrap();
     Account { bot, id: AccountId::new("1") }
+}
+
+/// Such an account, linked to a member.
+pub async fn linked_account(store: &Store, member: &Member) -> Account {
+    let (account, mut tx) = (account(store).await, store.begin().await.unwrap());
+    links::link(&mut tx, &account, None, member, &[]).await.unwrap();
+    tx.commit().await.unwrap();
+    account
 }

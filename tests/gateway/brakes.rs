@@ -48,7 +48,10 @@ async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {
     world.say(&ana, "stop").await;
     world.say(&ana, "Stop now!").await;
     let receipt = world.hears(&ana, "Cancelled:").await;
-    assert_says(&receipt, &["0 of 3", "unknown", "canary", "interrupted", "may or may not", "not run", "eu"]);
+    assert_says(
+        &receipt,
+        &["0 of 3 steps ran for sure", "unknown", "canary", "interrupted", "may or may not", "not run", "eu"],
+    );
     assert_eq!((world.infra.held(), world.runs().len()), (0, 1));
 }
 

@@ -134,6 +134,9 @@ async fn a_viewer_is_offered_no_write_and_cannot_park_one() {
     let test = TestStore::sqlite().await;
     let mut world = Setup::FLAT.on(&test).await;
     assert!(world.ask("hello", [say("Hi.")]).await.seen[0].tools().contains(&"deploy"));
+    let mut tx = world.store.begin().await.unwrap();
+    crate::tenancy::members::set_role(&mut tx, &world.caller.member, Role::Viewer).await.unwrap();
+    tx.commit().await.unwrap();
     world.caller.member.role = Role::Viewer;
     let played = world.ask("ship it", [calls(&[("deploy", API)]), say("You cannot.")]).await;
     assert!(played.answer.plan.is_empty() && !played.seen[0].tools().contains(&"deploy"));

@@ -94,7 +94,7 @@ impl Setup {
         let vendor = Vendor::named("openai-compatible").unwrap();
         let new = NewProvider { vendor, name: None, credentials, given_by: GivenBy::Operator, edit, check: false };
         agent.ai.add_provider(&member.org, Actor::Operator, new).await.unwrap();
-        let conversation = Conversation::direct_with(testing::account(&store).await);
+        let conversation = Conversation::direct_with(testing::linked_account(&store, &member).await);
         let (thread, caller) = (conversation.thread(), Caller { member, mode: Mode::Comms(conversation) });
         World { store, model, agent, caller, thread, pending: None }
     }

@@ -35,11 +35,13 @@ async fn notices_webhooks_and_unreadable_events_are_dropped_and_block_nothing() 
         json!({ "content": "yes", "type": 18 }),
         json!({ "content": "yes", "type": 200 }),
         json!({ "content": "yes", "webhook_id": "9" }),
+        json!({ "content": "" }),
         json!({ "content": "yes", "author": 7 }),
         json!({ "content": "yes", "channel_id": "404" }),
     ] {
         assert_eq!(rig.outcome(&ana, &group, &rig.double.message(&ana, &group, fields)).await, []);
     }
+    assert_eq!(rig.host.chatter().len(), 2, "somebody spoke in the webhook's message, and in the blank one");
 }
 
 #[tokio::test]

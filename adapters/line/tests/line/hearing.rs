@@ -71,14 +71,16 @@ async fn a_reply_to_the_bot_is_known_after_a_restart() {
 #[tokio::test]
 async fn a_sticker_or_a_picture_kept_elsewhere_is_reported() {
     let rig = rig().await;
-    let ana = rig.double.person().await;
+    let (ana, group) = (rig.double.person().await, rig.double.group().await);
     let elsewhere = json!({ "type": "external", "originalContentUrl": "https://example.com/a.png" });
     for fields in
         [json!({ "type": "sticker", "text": "yes" }), json!({ "type": "image", "contentProvider": elsewhere })]
     {
-        let heard = rig.outcome(&ana, &ana.direct, &rig.double.message(&ana, &ana.direct, fields)).await;
+        let heard = rig.outcome(&ana, &ana.direct, &rig.double.message(&ana, &ana.direct, fields.clone())).await;
         assert!(matches!(heard[0].content, Content::Unreadable(_)));
+        assert_eq!(rig.outcome(&ana, &group, &rig.double.message(&ana, &group, fields)).await, []);
     }
+    assert_eq!(rig.host.chatter().len(), 2);
 }
 
 #[tokio::test]

@@ -91,6 +91,14 @@ async fn notices_and_channel_copies_are_dropped() {
 }
 
 #[tokio::test]
+async fn a_sticker_in_a_group_is_chatter() {
+    let rig = rig("webhook").await;
+    let (ana, group) = (rig.double.person().await, rig.double.group().await);
+    rig.deliver(&rig.double.message(&ana, &group, json!({ "sticker": { "emoji": "👍" } }))).await;
+    assert_eq!(rig.host.chatter()[0].place, group);
+}
+
+#[tokio::test]
 async fn a_sticker_in_a_direct_chat_is_reported() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
