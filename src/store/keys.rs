@@ -135,7 +135,7 @@ pub(super) fn draft(path: &Path, key: &SecretString) -> Result<NamedTempFile> {
 }
 
 /// Makes a new name in `folder` survive a power cut.
-pub(super) fn flush_folder(folder: &Path) -> Result<()> {
+pub(crate) fn flush_folder(folder: &Path) -> Result<()> {
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;
     }

@@ -4,7 +4,8 @@
 //! - A read goes through [`Store::sql`](Reader::sql) and sees what is committed. A write goes through a [`Tx`].
 //! - On SQLite a process has one writer, and transactions that queue for it commit together. So never hold a `Tx`
 //!   across a network call, and never open a second one while holding the first.
-//! - A commit survives `kill -9`. [`Tx::commit_durably`] also survives a power cut.
+//! - A commit survives `kill -9`. After [`Tx::commit_durably`] or [`Store::flush`] it also survives a power cut, so one of
+//!   them comes before anything is acknowledged.
 
 mod backup;
 mod cache;
@@ -36,6 +37,7 @@ pub(crate) use id::id;
 pub use id::{RandomId, random_token};
 use jiff::Timestamp;
 pub use keys::Rotated;
+pub(crate) use keys::flush_folder;
 pub use limiter::Limiter;
 pub use query::{Deferred, Query, Reader, Reads};
 pub use redis::Redis;
@@ -92,6 +94,22 @@ impl Store {
     /// For the heartbeat, which must not wait behind the work that it keeps alive.
     pub async fn begin_urgently(&self) -> Result<Tx> {
         Tx::begin(self, true).await
+    }
+
+    /// Returns once all that this process has committed is on the disk. On Postgres every commit already is.
+    pub async fn flush(&self) -> Result<()> {
+        match &self.0.db {
+            Db::Sqlite(sqlite) => sqlite.flush().await,
+            Db::Postgres(_) => Ok(()),
+        }
+    }
+
+    /// How often [`flush`](Self::flush) has had to wait for the disk.
+    pub async fn flush_count(&self) -> u64 {
+        match &self.0.db {
+            Db::Sqlite(sqlite) => sqlite.flush_count().await,
+            Db::Postgres(_) => 0,
+        }
     }
 
     /// Deletes the rows that meet `condition`, in which `$1` is `before`, in batches that hold up no other writer.

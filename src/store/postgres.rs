@@ -25,6 +25,9 @@ const CONNECTIONS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The server's side of it. A node that is paused or cut off mid-transaction loses its locks before its lease.
 const SESSION_LIMITS: &str = "SET statement_timeout = '10s'; SET idle_in_transaction_session_timeout = '8s'";
+/// Where the server is set to answer before a commit is on its disk, this session still waits for that.
+const FLUSH_COMMITS: &str =
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 /// A connection that has been idle for longer is pinged before use.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 const PING_PATIENCE: Duration = Duration::from_secs(2);
@@ -118,6 +121,7 @@ impl Postgres {
         }
         let mut connection = patiently(self.0.options.connect()).await?;
         patiently(connection.execute(SESSION_LIMITS)).await?;
+        patiently(connection.execute(FLUSH_COMMITS)).await?;
         Ok(connection)
     }
 }

@@ -164,6 +164,13 @@ impl<'a> Query<'a> {
         self.rows().await?.iter().map(R::read).collect()
     }
 
+    /// For a sweep, which one damaged row must not stop: a row that cannot be read is logged and left out.
+    pub async fn all_readable<R: Record>(self) -> Result<Vec<R>> {
+        let rows = self.rows().await?;
+        let log = |error: &Error| tracing::error!(%error, kind = std::any::type_name::<R>(), "skipped a damaged row");
+        Ok(rows.iter().filter_map(|row| R::read(row).inspect_err(log).ok()).collect())
+    }
+
     /// For a statement that returns one row at most.
     pub async fn optional<R: Record>(self) -> Result<Option<R>> {
         self.rows().await?.first().map(R::read).transpose()

@@ -7,8 +7,11 @@
 use std::{
     fs::File,
     path::{Path, PathBuf},
-    sync::Arc,
-    time::{Duration, Instant},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
 };
 
 use sqlx::{
@@ -33,12 +36,21 @@ pub struct Sqlite {
     pub readers: Readers,
     writer: Arc<Mutex<Writer>>,
     log_path: PathBuf,
-    /// When the last flush that succeeded began.
-    flushed: Mutex<Instant>,
+    /// How many groups have committed.
+    commits: Arc<AtomicU64>,
+    flushed: Mutex<Flushed>,
+}
+
+#[derive(Default)]
+struct Flushed {
+    /// How many groups are known to be on the disk.
+    commits: u64,
+    times: u64,
 }
 
 struct Writer {
     connection: SqliteConnection,
+    commits: Arc<AtomicU64>,
     group: Option<Group>,
 }
 
@@ -74,11 +86,13 @@ impl Sqlite {
         let mut connection = writing.synchronous(SqliteSynchronous::Normal).connect().await?;
         migrations::for_sqlite().run_direct(None, &mut connection, false).await.map_err(migrations::explain)?;
 
+        let commits = Arc::<AtomicU64>::default();
         Ok(Self {
             readers: Readers::new(options),
-            writer: Arc::new(Mutex::new(Writer { connection, group: None })),
+            writer: Arc::new(Mutex::new(Writer { connection, commits: commits.clone(), group: None })),
             log_path: folder.join(format!("{FILE_NAME}-wal")),
-            flushed: Mutex::new(Instant::now()),
+            commits,
+            flushed: Mutex::default(),
         })
     }
 
@@ -92,17 +106,23 @@ impl Sqlite {
 
     /// Flushes every commit so far to the disk. `synchronous=NORMAL` leaves that to the next checkpoint, and the
     /// setting cannot change inside a group's transaction. SQLite holds no lock on this file, so closing it is safe.
+    ///
+    /// The members of a group share one flush, and so do all the groups that commit while another flush is under way.
     pub async fn flush(&self) -> Result<()> {
-        let asked = Instant::now();
+        let needed = self.commits.load(Ordering::SeqCst);
         let mut flushed = self.flushed.lock().await;
-        // All who wait out one flush share the next.
-        if *flushed <= asked {
-            let (began, path) = (Instant::now(), self.log_path.clone());
+        if flushed.commits < needed {
+            let commits = self.commits.load(Ordering::SeqCst);
+            let path = self.log_path.clone();
             let flush = tokio::task::spawn_blocking(move || File::options().write(true).open(path)?.sync_data());
             flush.await.map_err(Error::unreadable)??;
-            *flushed = began;
+            *flushed = Flushed { commits, times: flushed.times + 1 };
         }
         Ok(())
+    }
+
+    pub async fn flush_count(&self) -> u64 {
+        self.flushed.lock().await.times
     }
 }
 
@@ -161,7 +181,9 @@ async fn commit_group(writer: Arc<Mutex<Writer>>) {
             sqlx::query(statement).execute(&mut writer.connection).await.map(drop).map_err(|error| error.to_string())
         }
     };
-    if outcome.is_err() {
+    if outcome.is_ok() {
+        writer.commits.fetch_add(1, Ordering::SeqCst);
+    } else {
         // This fails in turn where SQLite has already rolled back.
         let _ = sqlx::query("ROLLBACK").execute(&mut writer.connection).await;
     }

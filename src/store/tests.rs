@@ -169,3 +169,18 @@ fn no_word_or_number_is_an_id() {
         assert!(text.parse::<RandomId>().is_err(), "{text}");
     }
 }
+
+#[tokio::test]
+async fn the_commits_of_a_moment_share_one_flush() {
+    let test = TestStore::sqlite().await;
+    let store = &test.store;
+    run(store, "CREATE TABLE numbers (n BIGINT)").await;
+    let before = store.flush_count().await;
+    store.flush().await.unwrap();
+    assert_eq!(store.flush_count().await, before, "nothing new was committed");
+
+    join_all((0..100).map(|_| run(store, "INSERT INTO numbers VALUES (1)"))).await;
+    assert_eq!(store.flush_count().await, before + 1);
+    run(store, "INSERT INTO numbers VALUES (2)").await;
+    assert_eq!(store.flush_count().await, before + 2);
+}

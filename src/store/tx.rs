@@ -72,18 +72,10 @@ impl Tx {
     }
 
     /// Commits, and returns only once the commit is on the disk.
-    pub async fn commit_durably(mut self) -> Result<()> {
+    pub async fn commit_durably(self) -> Result<()> {
         let store = self.store.clone();
-        match &store.0.db {
-            Db::Sqlite(sqlite) => {
-                self.commit().await?;
-                sqlite.flush().await
-            }
-            Db::Postgres(_) => {
-                self.sql("SET LOCAL synchronous_commit = on").run().await?;
-                self.commit().await
-            }
-        }
+        self.commit().await?;
+        store.flush().await
     }
 }
 
