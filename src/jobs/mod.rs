@@ -14,6 +14,7 @@ mod claims;
 mod lease;
 mod node;
 mod runner;
+mod stored;
 #[cfg(test)]
 mod tests;
 
