@@ -170,7 +170,9 @@ async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot)
     };
     match store.clock().timeout(BOT_PATIENCE, platform.check(&mut settings)).await {
         None => return Finding::unwell(check, "the platform did not answer in time", network),
-        Some(Err(error)) if matches!(error.kind, ErrorKind::TryLater(_) | ErrorKind::Unknown) => {
+        Some(Err(error))
+            if matches!(error.kind, ErrorKind::TryLater(_) | ErrorKind::ServerError | ErrorKind::Unknown) =>
+        {
             return Finding::unwell(check, error, network);
         }
         Some(Err(error)) => return Finding::unwell(check, error, again),

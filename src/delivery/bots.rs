@@ -1,8 +1,11 @@
 //! The bots that the operator added, as they are stored.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use assent_adapter::{Error as AdapterError, ErrorKind, Health, Profile, Setting, Settings};
+use assent_adapter::{Error as AdapterError, ErrorKind, Health, Platform, Profile, Setting, Settings};
 use jiff::Timestamp;
 
 use crate::{
@@ -61,14 +64,23 @@ pub fn folder(data_dir: &Path, bot: BotId) -> PathBuf {
     data_dir.join("bots").join(bot.to_string())
 }
 
-/// Deletes this node's folders of bots that were removed on another node, or with their org.
-pub async fn prune_folders(mut store: &Store, data_dir: &Path) -> Result<()> {
+/// Deletes a removed bot's folder on this node.
+pub async fn remove_folder(data_dir: &Path, bot: BotId) -> Result<()> {
+    let folder = folder(data_dir, bot);
+    let left = |cause| Error::invalid(format!("removed the bot, but not {}: {cause}", folder.display()));
+    if folder.exists() { tokio::fs::remove_dir_all(&folder).await.map_err(left) } else { Ok(()) }
+}
+
+/// Deletes this node's folders of bots that were removed on another node.
+pub async fn prune_folders(store: &Store, data_dir: &Path) -> Result<()> {
     let Ok(entries) = std::fs::read_dir(data_dir.join("bots")) else { return Ok(()) };
     // Listed first, so that a bot which is added meanwhile keeps its folder.
     let folders = Vec::from_iter(entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()));
-    let bots = all(&mut store).await?;
-    for path in folders.iter().filter(|path| bots.iter().all(|bot| folder(data_dir, bot.id) != **path)) {
-        tokio::fs::remove_dir_all(path).await?;
+    let bots: Vec<BotId> = store.read("SELECT id FROM bots").all().await?;
+    for path in folders.iter().filter(|path| bots.iter().all(|bot| folder(data_dir, *bot) != **path)) {
+        if let Err(error) = tokio::fs::remove_dir_all(path).await {
+            tracing::warn!(%error, path = %path.display(), "could not delete a removed bot's folder");
+        }
     }
     Ok(())
 }
@@ -123,11 +135,12 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
     Ok(id)
 }
 
+/// A damaged row is left out, so that it stops no other bot.
 pub async fn all(db: &mut impl Reader) -> Result<Vec<Bot>> {
     let now = db.store().clock().now();
     let sql = "SELECT b.*, CASE WHEN n.expires_at > $1 THEN b.health END AS live_health \
                FROM bots b LEFT JOIN nodes n ON n.id = b.node_id ORDER BY b.name";
-    db.sql(sql).bind(now).all().await
+    db.sql(sql).bind(now).all_readable().await
 }
 
 pub async fn named(db: &mut impl Reader, name: &str) -> Result<Bot> {
@@ -178,7 +191,19 @@ pub(super) async fn remember(store: &Store, bot: BotId, key: &str, value: &str) 
     let mut tx = store.begin().await?;
     let sql = "INSERT INTO bot_memory (bot_id, key, value) VALUES ($1, $2, $3) ON CONFLICT (bot_id, key) DO UPDATE SET value = $3";
     tx.sql(sql).bind(bot).bind(key).bind(sealed).run().await?;
-    tx.commit().await
+    // The value may be the only key to what the bot then writes to its own folder.
+    tx.commit_durably().await
+}
+
+/// Has each bot go on from the present, and not from where it had read to.
+pub async fn forget_cursors(tx: &mut Tx, platforms: &[Arc<dyn Platform>]) -> Result<()> {
+    for bot in all(tx).await? {
+        let platform = platforms.iter().find(|platform| platform.name() == bot.platform);
+        if let Some(key) = platform.and_then(|platform| platform.cursor_key(&bot.profile.0)) {
+            tx.sql("DELETE FROM bot_memory WHERE bot_id = $1 AND key = $2").bind(bot.id).bind(key).run().await?;
+        }
+    }
+    Ok(())
 }
 
 fn binding(bot: BotId) -> String {

@@ -63,14 +63,19 @@ impl Conversation {
         format!("in:{}", self.thread())
     }
 
-    /// Where messages to this conversation's room queue: platforms pace by room.
+    /// Where messages to this conversation queue, one behind the other.
     pub(super) fn outbox(&self) -> Route {
         self.route(self.outbox_lane())
     }
 
     pub(super) fn outbox_lane(&self) -> String {
+        format!("out:{}", self.thread())
+    }
+
+    /// Names the room, which all its conversations share: platforms pace by room.
+    pub fn room_key(&self) -> String {
         let person = if self.direct { self.account.id.as_str() } else { "" };
-        format!("out:{}", self.digest(&[person, self.shared_room()]))
+        format!("room:{}", self.digest(&[person, self.shared_room()]))
     }
 
     fn route(&self, lane: String) -> Route {

@@ -6,12 +6,12 @@ use assent_adapter::{Adapter, Error as AdapterError, ErrorKind, Health, Platform
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
-use super::{Conversation, bots::Bot};
-use crate::{
-    metrics,
-    store::{Limiter, Store},
-    tenancy::BotId,
+use super::{
+    Conversation,
+    bots::Bot,
+    pacing::{Pacer, Rate},
 };
+use crate::{metrics, store::Store, tenancy::BotId};
 
 /// How many messages may go to one room back to back, so that a reply and its prompt arrive together.
 const ROOM_BURST: u32 = 3;
@@ -47,6 +47,7 @@ impl RunningBot {
 fn word_for(kind: ErrorKind) -> &'static str {
     match kind {
         ErrorKind::TryLater(_) => "try_later",
+        ErrorKind::ServerError => "server_error",
         ErrorKind::Refused => "refused",
         ErrorKind::QuotaSpent => "quota_spent",
         ErrorKind::BadSettings | ErrorKind::MissingSetting(_) => "bad_credentials",
@@ -57,12 +58,12 @@ fn word_for(kind: ErrorKind) -> &'static str {
 #[derive(Clone)]
 pub struct Fleet {
     running: Arc<RwLock<HashMap<BotId, Arc<RunningBot>>>>,
-    limiter: Arc<Limiter>,
+    pacer: Arc<Pacer>,
 }
 
 impl Fleet {
     pub fn new(store: &Store) -> Self {
-        Self { running: Arc::default(), limiter: Arc::new(Limiter::new(store)) }
+        Self { running: Arc::default(), pacer: Arc::new(Pacer::new(store)) }
     }
 
     pub fn get(&self, bot: BotId) -> Option<Arc<RunningBot>> {
@@ -80,13 +81,15 @@ impl Fleet {
         Enlisted { fleet: self.clone(), bot }
     }
 
-    /// Waits until the platform's pace allows one more message to this conversation.
-    pub(super) async fn pace(&self, running: &RunningBot, to: &Conversation) {
+    /// Waits until the platform's pace allows one more message to this conversation. Once `urgent` completes, the
+    /// message goes ahead of other conversations' chatter.
+    pub(super) async fn pace(&self, running: &RunningBot, to: &Conversation, urgent: impl Future<Output = ()>) {
         let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else { return };
         let capabilities = running.adapter.capabilities();
         let room_gap = if to.direct { capabilities.direct_gap } else { capabilities.group_gap };
-        self.limiter.pace(&to.outbox_lane(), room_gap, ROOM_BURST).await;
-        self.limiter.pace(&format!("bot:{}", running.bot.id), gap, 1).await;
+        let room = Rate { key: to.room_key(), gap: room_gap, burst: ROOM_BURST };
+        let bot = Rate { key: format!("bot:{}", running.bot.id), gap, burst: 1 };
+        self.pacer.wait(&[room, bot], urgent).await;
     }
 }
 

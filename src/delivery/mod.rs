@@ -5,10 +5,13 @@ mod conversation;
 pub mod enrol;
 mod fleet;
 mod outbox;
+mod pacing;
 mod parcel;
 mod progress;
+mod retry;
 mod sender;
 pub mod sent_prompts;
+pub mod stranded;
 mod supervisor;
 
 pub use conversation::{Conversation, ThreadId};

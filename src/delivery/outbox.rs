@@ -14,7 +14,7 @@ use crate::{
     tenancy::{MemberId, OrgId, Role, links, members},
 };
 
-/// Past this many for one room, replies and notices are dropped. Prompts and receipts always queue.
+/// Past this many for one conversation, replies and notices are dropped. Prompts and receipts always queue.
 const MAX_QUEUED: u32 = 1000;
 
 /// Only a reply is Markdown. All that code writes is plain text, shown character for character.
@@ -32,6 +32,13 @@ pub enum Outgoing {
     Prompt { id: PromptId, action: String, card: Card, expires_at: Timestamp },
     /// Rewrites a prompt once it is decided, where the platform can. Where it cannot, `otherwise` is sent.
     Decided { prompt: PromptId, card: Card, otherwise: Option<String> },
+}
+
+impl Outgoing {
+    /// It is sent until it is accepted, and waits behind no other conversation's chatter.
+    pub(super) fn must_arrive(&self) -> bool {
+        matches!(self, Self::Prompt { .. } | Self::Receipt(_))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,7 +96,7 @@ impl Outbox {
             return self.queue.enqueue(tx, to.outbox(), &send).await;
         }
         if !self.queue.offer(tx, to.outbox(), &send, MAX_QUEUED).await? {
-            tracing::warn!(bot = %to.account.bot, "dropped a message for a room whose outbox is full");
+            tracing::warn!(bot = %to.account.bot, "dropped a message for a conversation whose outbox is full");
             metrics::DROPPED.add(["outbox_full"]);
         }
         Ok(())

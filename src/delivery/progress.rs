@@ -72,7 +72,7 @@ impl Stage<'_> {
             let markdown = disarm(&written.borrow());
             let is_news = match &draft {
                 Some(draft) => draft.markdown != markdown && !markdown.is_empty(),
-                None => markdown.chars().count() >= DRAFT_FROM_CHARS && self.room_is_clear().await,
+                None => markdown.chars().count() >= DRAFT_FROM_CHARS && self.outbox_is_empty().await,
             };
             if !is_news {
                 continue;
@@ -85,15 +85,15 @@ impl Stage<'_> {
         draft
     }
 
-    /// A draft must not overtake what is queued for the room.
-    async fn room_is_clear(&self) -> bool {
+    /// A draft must not overtake what is queued for its conversation.
+    async fn outbox_is_empty(&self) -> bool {
         self.outbox.queue.is_empty(&self.to.outbox_lane()).await.unwrap_or(false)
     }
 
     async fn show(&self, draft: Option<&Draft>, markdown: &str) -> Option<MessageId> {
         let adapter = &self.running.adapter;
         let part = &adapter.render(&Text::Markdown(format!("{markdown} …"))).into_iter().next()?;
-        self.fleet.pace(self.running, self.to).await;
+        self.fleet.pace(self.running, self.to, std::future::pending()).await;
         let shown = match draft {
             Some(draft) => adapter.edit(self.place, &draft.id, part).await.map(|()| draft.id.clone()),
             None => {

@@ -1,10 +1,11 @@
 //! Sends what the outbox holds.
 //!
-//! - Messages to one room leave in order, at the platform's pace, and wait out its `Retry-After`.
-//! - A send whose outcome is unknown is repeated under the same idempotency key. Where the platform has none, a reply
-//!   is repeated once at most, and a prompt or a receipt until it is accepted.
-//! - After a long outage, stale chat and expired prompts are dropped. A receipt is dropped only when the platform
-//!   says that it will never take it, as when the bot is blocked.
+//! - Messages to one conversation leave in order, at the platform's pace, and wait out its `Retry-After`. Prompts and
+//!   receipts go ahead of other conversations' chatter.
+//! - A 5xx is tried again. A send that got no answer is repeated under the same idempotency key. Where the platform
+//!   has none, a reply is repeated once at most, and a prompt or a receipt until it is accepted.
+//! - After a long outage, stale chat and expired prompts are dropped. A receipt is kept for as long as its reader's
+//!   account is linked, and goes to their direct chat if its room refuses it.
 
 use std::time::Duration;
 
@@ -12,26 +13,27 @@ use assent_adapter::{Envelope, Error as AdapterError, ErrorKind, File, Outbound,
 use async_trait::async_trait;
 
 use super::{
-    Card, Fleet, Outbox, Outgoing, RunningBot,
+    Card, Conversation, Fleet, Outbox, Outgoing, RunningBot,
     outbox::Send,
     parcel::{self, Parcel},
+    retry::{self, FIRST_PAUSE, LONGEST_PAUSE, Next},
     sent_prompts::{self, Fate, Shown, Unshown},
 };
 use crate::{
-    clock::backoff,
     error::{Error, Result},
     files::Files,
     jobs::{Lease, Route, Worker},
     metrics,
     store::{Store, Tx},
+    tenancy::identity,
 };
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
 const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
 const STALE_AFTER: Duration = Duration::from_hours(2);
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_mins(1);
-const QUOTA_PAUSE: Duration = Duration::from_hours(6);
+/// How often a message that waits for its slot looks for a prompt or a receipt behind it.
+const LOOK_BEHIND_EVERY: Duration = Duration::from_secs(1);
+const LOOK_BEHIND_AT: u32 = 20;
 /// A prompt that needs more messages than this goes as a file.
 const MAX_PROMPT_PARTS: usize = 4;
 const GAVE_UP: &str = "Failed: I kept running into trouble sending you a message, and have set it aside. \
@@ -72,12 +74,16 @@ enum Piece {
 impl Worker<Send> for Sender {
     async fn work(&self, mut send: Send, lease: &mut Lease) -> Result<()> {
         let Some(running) = self.fleet.get(send.to.account.bot) else {
-            return self.retry(send, lease, None).await;
+            return self.retry(send, lease, FIRST_PAUSE).await;
         };
         if self.is_stale(&send) {
             tracing::warn!(bot = running.bot.name, "dropped a message that had gone stale");
             metrics::DROPPED.add(["stale"]);
             return self.end(&send, lease, None).await;
+        }
+        // What a receipt tells of must outlast a power cut.
+        if matches!(send.message, Outgoing::Receipt(_)) {
+            self.store.flush().await?;
         }
         match self.deliver(&running, &mut send, lease).await {
             Ok(shown) => self.end(&send, lease, shown).await,
@@ -142,7 +148,7 @@ impl Sender {
         let mut shown = None;
         for (position, piece) in pieces.iter().enumerate().skip(send.parts_sent) {
             let is_last = position + 1 == pieces.len();
-            self.fleet.pace(running, &send.to).await;
+            self.fleet.pace(running, &send.to, self.until_urgent(send, lease.lane())).await;
             shown = lease.while_held(self.send_piece(running, send, &place, piece, is_last)).await??;
             if !is_last {
                 (send.parts_sent, send.tries, send.doubts) = (position + 1, 0, 0);
@@ -152,6 +158,20 @@ impl Sender {
             }
         }
         Ok(shown)
+    }
+
+    /// Completes once this message must arrive, or one that must is waiting behind it.
+    async fn until_urgent(&self, send: &Send, lane: &str) {
+        if send.message.must_arrive() {
+            return;
+        }
+        loop {
+            let queued = self.outbox.queue.peek::<Send>(lane, LOOK_BEHIND_AT).await.unwrap_or_default();
+            if queued.iter().any(|send| send.message.must_arrive()) {
+                return;
+            }
+            self.store.clock().sleep(LOOK_BEHIND_EVERY).await;
+        }
     }
 
     async fn send_piece(
@@ -208,50 +228,46 @@ impl Sender {
         error: AdapterError,
     ) -> Result<()> {
         tracing::warn!(bot = running.bot.name, %error, "a send failed");
-        let must_arrive = matches!(send.message, Outgoing::Receipt(_) | Outgoing::Prompt { .. });
-        // An edit is only a courtesy, and the room's next messages are waiting behind it.
-        if matches!(send.message, Outgoing::Decided { .. }) && send.tries > 0 {
-            return self.end(&send, lease, None).await;
-        }
-        match error.kind {
-            ErrorKind::TryLater(asked) => self.retry(send, lease, asked).await,
-            ErrorKind::Unknown if must_arrive || running.adapter.capabilities().idempotent_send || send.doubts == 0 => {
-                send.doubts += 1;
-                self.retry(send, lease, None).await
+        let next = retry::after(error.kind, &send, &running.adapter.capabilities());
+        send.tries = send.tries.saturating_add(1);
+        send.doubts = send.doubts.saturating_add((error.kind == ErrorKind::Unknown).into());
+        match next {
+            Next::Retry(pause) => self.retry(send, lease, pause).await,
+            Next::RetryAside(pause) => self.set_aside(send, lease, pause).await,
+            Next::SkipPart => {
+                let next_part = Send { parts_sent: send.parts_sent + 1, tries: 0, doubts: 0, ..send };
+                self.retry(next_part, lease, FIRST_PAUSE).await
             }
-            ErrorKind::Unknown => {
-                (send.parts_sent, send.doubts) = (send.parts_sent + 1, 0);
-                self.retry(send, lease, None).await
+            Next::SendDirectly => {
+                let mut tx = self.store.begin().await?;
+                self.outbox.send(&mut tx, &Conversation::direct_with(send.to.account), send.message).await?;
+                lease.finish(tx).await
             }
-            ErrorKind::QuotaSpent if matches!(send.message, Outgoing::Receipt(_)) => {
-                self.set_aside(send, lease, QUOTA_PAUSE).await
-            }
-            ErrorKind::Refused if matches!(send.message, Outgoing::File { .. }) => {
+            Next::KeepReceipt(pause) if self.is_linked(&send.to).await? => self.set_aside(send, lease, pause).await,
+            Next::SayFileFailed => {
                 let mut tx = self.store.begin().await?;
                 let notice = Outgoing::Notice(format!("I could not send that file: {error}"));
                 self.outbox.answer(&mut tx, &send.to, send.reply_token.as_ref(), notice).await?;
                 lease.finish(tx).await
             }
-            ErrorKind::Refused | ErrorKind::QuotaSpent => {
+            Next::KeepReceipt(_) | Next::Drop => {
                 metrics::DROPPED.add(["refused"]);
                 self.end(&send, lease, None).await
-            }
-            ErrorKind::BadSettings | ErrorKind::MissingSetting(_) | ErrorKind::Forged | ErrorKind::NotStored => {
-                self.retry(send, lease, None).await
             }
         }
     }
 
-    async fn retry(&self, mut send: Send, lease: &mut Lease, asked: Option<Duration>) -> Result<()> {
-        send.tries += 1;
-        let pause =
-            asked.map_or_else(|| backoff(send.tries, FIRST_PAUSE, LONGEST_PAUSE), |asked| asked.min(STALE_AFTER));
+    async fn is_linked(&self, to: &Conversation) -> Result<bool> {
+        Ok(!identity::identify(&mut &self.store, &to.account, None).await?.members.is_empty())
+    }
+
+    async fn retry(&self, send: Send, lease: &mut Lease, pause: Duration) -> Result<()> {
         let mut tx = self.store.begin().await?;
         lease.save(&mut tx, &send).await?;
         lease.postpone(tx, self.store.clock().after(pause)).await
     }
 
-    /// Tries a receipt again later, out of its room's lane, so that the messages behind it can go.
+    /// Tries a message again later, out of its conversation's lane, so that the messages behind it can go.
     async fn set_aside(&self, send: Send, lease: &mut Lease, pause: Duration) -> Result<()> {
         let route = Route { lane: None, not_before: Some(self.store.clock().after(pause)), ..send.to.outbox() };
         let mut tx = self.store.begin().await?;

@@ -26,7 +26,10 @@ pub enum ErrorKind {
     QuotaSpent,
     /// The request surely had no effect. Try again, after the platform's delay where it named one.
     TryLater(Option<Duration>),
-    /// The request may or may not have had its effect.
+    /// The platform answered with a fault of its own, such as HTTP 502. It seldom has had its effect then, so a message
+    /// is sent again. What must never happen twice treats this as [`Unknown`](Self::Unknown).
+    ServerError,
+    /// No answer came, so the request may or may not have had its effect.
     Unknown,
 }
 

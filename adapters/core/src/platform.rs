@@ -25,6 +25,12 @@ pub trait Platform: Send + Sync {
     /// Makes the bot. One that takes webhooks must open even while its platform is down.
     async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>>;
 
+    /// The key under which the bot [remembers](Host::remember) how far it has read, if it does. A restored backup
+    /// forgets that value, so that the bot does not answer again what it has answered since.
+    fn cursor_key(&self, _profile: &Profile) -> Option<String> {
+        None
+    }
+
     /// A link that opens a chat with the bot, with the code filled in where the platform can do that.
     fn connect_link(&self, _profile: &Profile, _code: &str) -> Option<String> {
         None

@@ -14,7 +14,7 @@ pub async fn refusal(response: Response) -> Error {
     let kind = match status.as_u16() {
         401 => return bad_token(),
         408 | 429 | 503 => ErrorKind::TryLater(wait),
-        500.. => ErrorKind::Unknown,
+        500.. => ErrorKind::ServerError,
         _ => ErrorKind::Refused,
     };
     match (body["message"].as_str(), body["code"].as_u64()) {

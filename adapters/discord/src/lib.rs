@@ -55,6 +55,10 @@ impl Platform for Discord {
         SETTINGS
     }
 
+    fn cursor_key(&self, _: &Profile) -> Option<String> {
+        Some(progress::KEY.to_owned())
+    }
+
     fn transport(&self, _settings: &Settings) -> Result<Transport> {
         Ok(Transport::Connection)
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serenity::all::{ChannelId, MessageId};
 use tokio::sync::{Mutex, MutexGuard};
 
-const KEY: &str = "progress";
+pub const KEY: &str = "progress";
 /// Discord will not list a bot's direct chats, so the latest are kept here.
 const MOST_DIRECT_CHATS: usize = 200;
 

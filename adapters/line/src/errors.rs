@@ -21,8 +21,8 @@ impl Refusal {
                 let cause = "this month's LINE push messages are used up, so only free replies arrive";
                 return Error::new(ErrorKind::QuotaSpent, cause);
             }
-            StatusCode::TOO_MANY_REQUESTS => ErrorKind::TryLater(None),
-            _ if status.is_server_error() => ErrorKind::Unknown,
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => ErrorKind::TryLater(None),
+            _ if status.is_server_error() => ErrorKind::ServerError,
             _ => ErrorKind::Refused,
         };
         Error::new(kind, format!("LINE answered {status}. {}", self.message).trim_end())

@@ -35,7 +35,7 @@ pub fn refusal(answer: &Refusal) -> Error {
         (_, Some(Code::ResourceLimitExceeded(_))) => ErrorKind::QuotaSpent,
         (401, _) => ErrorKind::BadSettings,
         (408 | 429 | 503, _) => ErrorKind::TryLater(None),
-        (500.., _) => ErrorKind::Unknown,
+        (500.., _) => ErrorKind::ServerError,
         _ => ErrorKind::Refused,
     };
     Error::new(kind, format!("the homeserver answered {answer}"))

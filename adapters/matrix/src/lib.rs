@@ -56,6 +56,10 @@ impl Platform for Matrix {
         SETTINGS
     }
 
+    fn cursor_key(&self, profile: &Profile) -> Option<String> {
+        Some(memory::key(sync::CURSOR, &profile.account))
+    }
+
     fn transport(&self, _settings: &Settings) -> Result<Transport> {
         Ok(Transport::Connection)
     }

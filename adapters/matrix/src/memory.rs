@@ -11,18 +11,18 @@ pub struct Memory {
 
 impl Memory {
     pub async fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let json = self.host.recall(&self.key(name)).await?;
+        let json = self.host.recall(&key(name, &self.account)).await?;
         json.map(|json| serde_json::from_str(&json).map_err(|_| damaged(name))).transpose()
     }
 
     pub async fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_string(value).map_err(|_| damaged(name))?;
-        self.host.remember(&self.key(name), &json).await
+        self.host.remember(&key(name, &self.account), &json).await
     }
+}
 
-    fn key(&self, name: &str) -> String {
-        format!("{name} of {}", self.account)
-    }
+pub fn key(name: &str, account: &AccountId) -> String {
+    format!("{name} of {account}")
 }
 
 fn damaged(name: &str) -> Error {

@@ -23,7 +23,7 @@ use tokio::{sync::Notify, time::Instant};
 
 use crate::{Call, errors, event::Event, inbound, invites, memory::Memory, rooms, timeline};
 
-const CURSOR: &str = "cursor";
+pub const CURSOR: &str = "cursor";
 const LONG_POLL: Duration = Duration::from_secs(30);
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL_WHILE_WAITING: Duration = Duration::from_secs(1);

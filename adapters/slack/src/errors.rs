@@ -24,7 +24,7 @@ pub fn refusal(method: &str, key: &str, answer: &Value) -> Error {
         | "request_timeout"
         | "team_added_to_org"
         | "org_login_required" => ErrorKind::TryLater(None),
-        "internal_error" | "fatal_error" => ErrorKind::Unknown,
+        "internal_error" | "fatal_error" => ErrorKind::ServerError,
         "message_limit_exceeded" => ErrorKind::QuotaSpent,
         _ => ErrorKind::Refused,
     };
@@ -41,7 +41,7 @@ pub fn status(what: &str, response: &Response) -> Error {
     let wait = || response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs);
     let kind = match response.status().as_u16() {
         408 | 429 | 503 => ErrorKind::TryLater(wait()),
-        500.. => ErrorKind::Unknown,
+        500.. => ErrorKind::ServerError,
         _ => ErrorKind::Refused,
     };
     Error::new(kind, format!("Slack answered {what} with HTTP {}", response.status()))

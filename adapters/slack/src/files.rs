@@ -35,7 +35,7 @@ pub async fn upload(api: &Api, place: &Place, file: &File) -> Result<()> {
     }
     // Nobody sees a file before it is shared, so up to then it is always safe to start again.
     let id = stage(api, file).await.map_err(|error| match error.kind {
-        ErrorKind::Unknown => Error { kind: ErrorKind::TryLater(None), ..error },
+        ErrorKind::ServerError | ErrorKind::Unknown => Error { kind: ErrorKind::TryLater(None), ..error },
         _ => error,
     })?;
     let share =

@@ -5,20 +5,27 @@ use std::{marker::PhantomData, sync::Arc, time::Duration};
 use assent_adapter::{Error, ErrorKind, Guard, Result, Settings, read_limited};
 use bytes::Bytes;
 use futures::TryStreamExt;
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{
+    RequestBuilder,
+    dns::{Addrs, Name, Resolve, Resolving},
+    header::CONTENT_TYPE,
+};
 use serde::{
-    Serialize,
+    Deserialize, Serialize,
     de::{DeserializeOwned, IgnoredAny},
 };
 use teloxide_core::{
-    RequestError,
+    ApiError, RequestError,
     net::{Download, default_reqwest_settings},
     payloads::GetFile,
-    requests::{JsonRequest, MultipartPayload, MultipartRequest, Payload},
-    types::{FileId, InputFile},
+    requests::{MultipartPayload, MultipartRequest, Payload},
+    types::{FileId, InputFile, ResponseParameters},
 };
 
-use crate::{errors::Failure, wire};
+use crate::{
+    errors::{self, Failure},
+    wire,
+};
 
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const FILE_TIMEOUT: Duration = Duration::from_secs(300);
@@ -34,12 +41,26 @@ impl Api {
         Ok(Self { calls: client(settings, CALL_TIMEOUT)?, files: client(settings, FILE_TIMEOUT)? })
     }
 
-    pub async fn call<T>(&self, payload: impl Payload + Serialize + Send + 'static) -> Result<T, Failure>
-    where
-        T: DeserializeOwned + Send + 'static,
-    {
-        let request = JsonRequest::new(self.calls.clone(), Expecting(payload, PhantomData::<T>));
-        request.await.map_err(|error| self.failure(error))
+    /// It does not go through teloxide, which hides an answer's status and sleeps for ten seconds after a 5xx.
+    pub async fn call<T: DeserializeOwned>(&self, payload: impl Payload + Serialize + Send) -> Result<T, Failure> {
+        let request = self.request(payload)?;
+        let response = request.send().await.map_err(|error| self.failure(error.into()))?;
+        if response.status().is_server_error() {
+            return Err(Failure::Other(errors::server_error(response.status())));
+        }
+        let body = response.bytes().await.map_err(|error| self.failure(error.into()))?;
+        let answer: Answer<T> = serde_json::from_slice(&body).map_err(|_| Failure::Other(errors::unreadable()))?;
+        answer.into_result().map_err(|error| self.failure(error))
+    }
+
+    fn request<P: Payload + Serialize>(&self, payload: P) -> Result<RequestBuilder, Failure> {
+        let body =
+            serde_json::to_vec(&payload).map_err(|cause| Failure::Other(Error::new(ErrorKind::Refused, cause)))?;
+        let mut url = self.calls.api_url();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.push(&format!("bot{}", self.calls.token())).push(P::NAME);
+        }
+        Ok(self.calls.client().post(url).header(CONTENT_TYPE, "application/json").body(body))
     }
 
     /// Makes a call whose result is of no interest.
@@ -66,6 +87,26 @@ impl Api {
 
     fn failure(&self, error: RequestError) -> Failure {
         Failure::new(error, self.calls.token())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Answer<T> {
+    Done { result: T },
+    Refused { description: ApiError, parameters: Option<ResponseParameters> },
+}
+
+impl<T> Answer<T> {
+    fn into_result(self) -> Result<T, RequestError> {
+        match self {
+            Self::Done { result } => Ok(result),
+            Self::Refused { description, parameters } => Err(match parameters {
+                Some(ResponseParameters::RetryAfter(wait)) => RequestError::RetryAfter(wait),
+                Some(ResponseParameters::MigrateToChatId(chat)) => RequestError::MigrateToChatId(chat),
+                None => RequestError::Api(description),
+            }),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What each of Telegram's errors means for a retry.
 
 use assent_adapter::{Error, ErrorKind};
+use reqwest::StatusCode;
 use teloxide_core::{ApiError, RequestError, types::ChatId};
 
 /// A failed call. The adapter can mend the first three by itself.
@@ -25,8 +26,8 @@ impl Failure {
                 Error::new(ErrorKind::TryLater(Some(wait.duration())), "Telegram's rate limit was reached")
             }
             RequestError::Network(error) => Error::network("Telegram", !error.is_connect(), &*error),
-            // Its own description holds the whole answer, message text included.
-            RequestError::InvalidJson { .. } => Error::new(ErrorKind::Unknown, "the answer was not the Bot API's"),
+            // An upload's status is hidden, but a proxy's error page names it.
+            RequestError::InvalidJson { raw, .. } => server_error_in(&raw).unwrap_or_else(unreadable),
             RequestError::Io(error) => Error::new(ErrorKind::Unknown, error),
         };
         Self::Other(Error::new(error.kind, error.cause.replace(token, "<token>")))
@@ -52,9 +53,28 @@ fn described(description: &str) -> Error {
         "Bad Request" | "Forbidden" | "Unauthorized" | "Request Entity Too Large" => ErrorKind::Refused,
         "Conflict" | "Too Many Requests" => ErrorKind::TryLater(None),
         "Logged out" => ErrorKind::BadSettings,
+        name if server_error_in(name).is_some() => ErrorKind::ServerError,
         _ => ErrorKind::Unknown,
     };
     Error::new(kind, format!("Telegram says: {description}"))
+}
+
+pub fn server_error(status: StatusCode) -> Error {
+    let kind = match status {
+        StatusCode::SERVICE_UNAVAILABLE => ErrorKind::TryLater(None),
+        _ => ErrorKind::ServerError,
+    };
+    Error::new(kind, format!("Telegram answered with HTTP {status}"))
+}
+
+fn server_error_in(text: &str) -> Option<Error> {
+    let mut statuses = (500..=504).filter_map(|code| StatusCode::from_u16(code).ok());
+    statuses.find(|status| status.canonical_reason().is_some_and(|name| text.contains(name))).map(server_error)
+}
+
+/// The parser's own words could quote a message.
+pub fn unreadable() -> Error {
+    Error::new(ErrorKind::Unknown, "the answer was not the Bot API's")
 }
 
 fn bad_token() -> Error {

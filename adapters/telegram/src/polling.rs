@@ -1,9 +1,10 @@
 //! Long polling. Telegram keeps an update until a later poll's offset passes it, so nothing is stored about the
 //! position: after a crash or an error, what was not confirmed comes again.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use assent_adapter::Result;
+use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 use teloxide_core::payloads::{DeleteWebhook, GetUpdates};
@@ -27,11 +28,29 @@ pub async fn listen(bot: &Bot) -> Result<()> {
     loop {
         // Not a high-water mark: after a quiet week the next id is random, and may be lower.
         let newest = updates.iter().filter_map(|update| i32::try_from(update["update_id"].as_i64()?).ok()).max();
+        take_all(bot, updates).await?;
+        updates = poll(&bot.api, newest.map(|id| id.saturating_add(1)), LONGEST_WAIT).await?;
+    }
+}
+
+/// Each chat's updates are stored in order, and chats side by side, so that they share the gateway's flushes.
+async fn take_all(bot: &Bot, updates: Vec<Value>) -> Result<()> {
+    let mut by_chat = BTreeMap::<_, Vec<_>>::new();
+    for update in updates {
+        by_chat.entry(chat_of(&update)).or_default().push(update);
+    }
+    let in_order = |updates: Vec<Value>| async move {
         for update in updates {
             bot.take(Update::deserialize(update)).await?;
         }
-        updates = poll(&bot.api, newest.map(|id| id.saturating_add(1)), LONGEST_WAIT).await?;
-    }
+        Ok(())
+    };
+    join_all(by_chat.into_values().map(in_order)).await.into_iter().collect()
+}
+
+fn chat_of(update: &Value) -> Option<i64> {
+    let chat_id = |event: &Value| event["chat"]["id"].as_i64().or(event["message"]["chat"]["id"].as_i64());
+    update.as_object()?.values().find_map(chat_id)
 }
 
 /// Each update is left unread, so that one that cannot be read does not hold up the rest.

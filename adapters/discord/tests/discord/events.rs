@@ -159,7 +159,7 @@ async fn a_refusal_is_of_the_right_kind() {
             ErrorKind::Refused,
             "50013",
         ),
-        (StatusCode::BAD_GATEWAY, json!(null), ErrorKind::Unknown, "502"),
+        (StatusCode::BAD_GATEWAY, json!(null), ErrorKind::ServerError, "502"),
         (StatusCode::TOO_MANY_REQUESTS, json!({ "retry_after": -1 }), ErrorKind::TryLater(None), "429"),
     ] {
         rig.double.change(|state| state.failure = Some(("POST", (status, body))));

@@ -40,7 +40,7 @@ async fn a_late_answer_is_pushed_until_the_quota_is_spent() {
 async fn a_reply_that_may_yet_work_costs_no_push() {
     let rig = rig().await;
     let event = question(&rig).await;
-    for (status, kind) in [(429, ErrorKind::TryLater(None)), (500, ErrorKind::Unknown)] {
+    for (status, kind) in [(429, ErrorKind::TryLater(None)), (500, ErrorKind::ServerError)] {
         rig.double.world().faults.push_back(Refusal(status, "Try again later."));
         assert_eq!(answer(&rig, &event, "one").await.unwrap_err().kind, kind);
     }

@@ -53,7 +53,7 @@ async fn a_refusal_under_http_200_is_a_failure_of_the_right_kind() {
     for (code, kind, advice) in [
         ("not_in_channel", ErrorKind::Refused, "invite the bot"),
         ("missing_scope", ErrorKind::Refused, "some:scope"),
-        ("internal_error", ErrorKind::Unknown, "internal_error"),
+        ("internal_error", ErrorKind::ServerError, "internal_error"),
         ("rate_limited", ErrorKind::TryLater(None), "rate_limited"),
         ("token_revoked", ErrorKind::BadSettings, "bot_token"),
     ] {

@@ -82,6 +82,9 @@ async fn each_error_has_its_kind_and_no_token() {
         (401, "Unauthorized: invalid token specified", ErrorKind::BadSettings),
         (404, "Not Found", ErrorKind::BadSettings),
         (409, "Conflict: terminated by setWebhook request", ErrorKind::TryLater(None)),
+        (502, "Bad Gateway", ErrorKind::ServerError),
+        (504, "a proxy's own words", ErrorKind::ServerError),
+        (503, "Service Unavailable", ErrorKind::TryLater(None)),
         (400, TOKEN, ErrorKind::Unknown),
     ] {
         rig.double.fail_next(Fault::Error(status, description));

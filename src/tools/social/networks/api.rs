@@ -87,7 +87,9 @@ impl Api {
         let kind = match (status, refusal.error.as_str()) {
             (StatusCode::NOT_FOUND, _) | (_, "NotFound") => return Ok(None),
             (StatusCode::UNAUTHORIZED, _) | (_, "ExpiredToken" | "InvalidToken") => ErrorKind::BadSettings,
-            (StatusCode::TOO_MANY_REQUESTS, _) => ErrorKind::TryLater(pause.map(Duration::from_secs)),
+            (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, _) => {
+                ErrorKind::TryLater(pause.map(Duration::from_secs))
+            }
             (status, _) if status.is_server_error() => ErrorKind::Unknown,
             _ => ErrorKind::Refused,
         };

@@ -83,6 +83,10 @@ impl Network for Room {
                 Err(error) if error.kind == ErrorKind::BadSettings => {
                     return Err(Error { kind: ErrorKind::Refused, ..error });
                 }
+                // A post must never appear twice, and a gateway's time-out may hide one that went.
+                Err(error) if error.kind == ErrorKind::ServerError => {
+                    return Err(Error { kind: ErrorKind::Unknown, ..error });
+                }
                 Err(error) => return Err(error),
             }
         }
