@@ -55,7 +55,10 @@ impl Turn<'_> {
             Some(Offer::Explicit(None)) => {
                 let words =
                     format!("A connect code looks like XXXX-XXXX. Send it as: {}connect XXXX-XXXX", self.prefix());
-                return self.say(&words, lease).await.map(|()| true);
+                // A mistyped code is a try, which is always answered.
+                let is_a_try = message.text.split_whitespace().nth(1).is_some();
+                let said = if is_a_try { self.say(&words, lease).await } else { self.say_as_hint(&words, lease).await };
+                return said.map(|()| true);
             }
         };
         let (account, via) = (&self.conversation.account, &self.bot.bot);
