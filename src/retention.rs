@@ -22,6 +22,8 @@ const HOSTLESS_JOB: &str = "created_at < $1 AND host <> '' AND host NOT IN (SELE
 
 pub async fn prune(store: &Store, config: &Config) -> Result<()> {
     let (clock, keep) = (store.clock(), config.retention);
+    // Every part is tried, so that one that fails stops no other.
+    let mut outcomes = Vec::new();
     for (table, condition, age) in [
         ("seen_events", "seen_at < $1", WEEK),
         ("sent_prompts", SETTLED_PROMPT, WEEK),
@@ -44,11 +46,12 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("stock_finds", "found_at < $1", WEEK),
         ("jobs", HOSTLESS_JOB, Duration::ZERO),
     ] {
-        store.prune(table, condition, clock.ago(age)).await?;
+        outcomes.push(store.prune(table, condition, clock.ago(age)).await);
     }
-    history::prune(store, clock.ago(keep.history)).await?;
-    bots::prune_folders(store, &config.data_dir).await?;
-    Files::new(store, config).prune().await
+    outcomes.push(history::prune(store, clock.ago(keep.history)).await);
+    outcomes.push(bots::prune_folders(store, &config.data_dir).await);
+    outcomes.push(Files::new(store, config).prune().await);
+    outcomes.into_iter().collect()
 }
 
 #[cfg(test)]

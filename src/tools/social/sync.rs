@@ -15,9 +15,9 @@ use super::{
     analytics::snapshots,
     channels::{self, Channel, ChannelId},
     comments::{self, Comment},
-    networks::Reactions,
+    networks::{Reactions, Session},
     notify::{self, Addressee, Topic},
-    posts::{Post, PostId},
+    posts::{self, Post, PostId},
     text::{count, excerpt},
 };
 use crate::{
@@ -118,24 +118,18 @@ impl Social {
     async fn sync(&self, channel: &Channel, job: &mut SyncChannel) -> Result<Result<(), NetworkError>> {
         let (mut store, network, session) = (&self.store, channel.network()?, self.session(channel)?);
         let (org, now) = (orgs::get(&mut store, job.org).await?, store.clock().now());
-        let due = store.read("SELECT * FROM posts WHERE channel_id = $1 AND sync_at <= $2 ORDER BY sync_at LIMIT $3");
-        for post in due.bind(channel.id).bind(now).bind(POSTS_PER_RUN).all::<Post>().await? {
-            let reactions = match post.deleted_at {
-                None => Some(network.reactions(&session, &post.sent.0).await),
-                Some(_) => None,
-            };
-            let mut tx = store.begin().await?;
-            orgs::lock(&mut tx, org.id).await?;
-            // One post that cannot be read must not stand in the way of the others.
-            read_at(&mut tx, post.id, reactions.as_ref().and_then(|_| next_reading(&post, now))).await?;
-            if let Some(Ok(reactions)) = &reactions {
-                self.take_in(&mut tx, &org, channel, &post, reactions).await?;
-            }
-            tx.commit().await?;
-            if let Some(Err(error)) = reactions
-                && error.kind != ErrorKind::Refused
-            {
-                return Ok(Err(error));
+        let due = store.read("SELECT id FROM posts WHERE channel_id = $1 AND sync_at <= $2 ORDER BY sync_at LIMIT $3");
+        for post in due.bind(channel.id).bind(now).bind(POSTS_PER_RUN).all_readable::<PostId>().await? {
+            match self.sync_post(&org, channel, &session, post).await {
+                Ok(Err(error)) if error.kind != ErrorKind::Refused => return Ok(Err(error)),
+                Ok(_) => {}
+                // It would otherwise come first in every run, and keep the others from being read.
+                Err(error) => {
+                    tracing::warn!(%error, %post, "could not sync a post");
+                    let mut tx = store.begin().await?;
+                    read_at(&mut tx, post, Some(now + AFTER_TROUBLE)).await?;
+                    tx.commit().await?;
+                }
             }
         }
         if now >= job.followers_due {
@@ -149,6 +143,30 @@ impl Social {
             tx.commit().await?;
         }
         Ok(Ok(()))
+    }
+
+    async fn sync_post(
+        &self,
+        org: &Org,
+        channel: &Channel,
+        session: &Session<'_>,
+        id: PostId,
+    ) -> Result<Result<(), NetworkError>> {
+        let now = self.store.clock().now();
+        let Some(post) = posts::get(&mut &self.store, org.id, id).await? else {
+            let mut tx = self.store.begin().await?;
+            read_at(&mut tx, id, None).await?;
+            return tx.commit().await.map(Ok);
+        };
+        let reactions = channel.network()?.reactions(session, &post.sent.0).await;
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, org.id).await?;
+        read_at(&mut tx, id, next_reading(&post, now)).await?;
+        if let Ok(reactions) = &reactions {
+            self.take_in(&mut tx, org, channel, &post, reactions).await?;
+        }
+        tx.commit().await?;
+        Ok(reactions.map(drop))
     }
 
     async fn take_in(
