@@ -6,7 +6,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use jiff::{ToSpan, civil::Weekday};
+use jiff::{Timestamp, ToSpan, civil::Weekday};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -21,7 +21,7 @@ use crate::{
     gate::{Caller, Mode, quote_if_imitating},
     jobs::{Job, Lease, Queue, Route, Worker},
     store::{Reader, Tx},
-    tenancy::{Member, OrgId, members, orgs},
+    tenancy::{Member, Org, OrgId, members, orgs},
     tools::social::notify::{self, Addressee, Topic},
 };
 
@@ -47,6 +47,25 @@ impl Job for Digest {
     const KIND: &'static str = "digest";
 }
 
+impl Digest {
+    fn due(org: &Org, now: Timestamp) -> Option<Self> {
+        let local = org.timezone.to_datetime(now);
+        let is_due = local.weekday() == Weekday::Monday && local.hour() >= HOUR;
+        is_due.then(|| Self { org: org.id, week: local.strftime("%G-W%V").to_string() })
+    }
+}
+
+/// For a restored backup, which does not know whether they were sent.
+pub async fn skip_due_digests(tx: &mut Tx, queue: &Queue) -> Result<()> {
+    queue.take_all::<Digest>(tx, None).await?;
+    let now = tx.now();
+    for due in orgs::all(tx).await?.iter().filter_map(|org| Digest::due(org, now)) {
+        let claim = tx.sql("INSERT INTO digests (org_id, week) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        claim.bind(due.org).bind(due.week).run().await?;
+    }
+    tx.sql("UPDATE digests SET outcome = 'restored' WHERE outcome IS NULL").run().await.map(drop)
+}
+
 /// Why there is no digest.
 #[derive(strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -67,11 +86,7 @@ impl Digests {
     pub async fn tend(&self) -> Result<()> {
         let mut store = &self.agent.store;
         for (position, org) in orgs::all(&mut store).await?.into_iter().enumerate() {
-            let local = org.timezone.to_datetime(store.clock().now());
-            if local.weekday() != Weekday::Monday || local.hour() < HOUR {
-                continue;
-            }
-            let job = Digest { org: org.id, week: local.strftime("%G-W%V").to_string() };
+            let Some(job) = Digest::due(&org, store.clock().now()) else { continue };
             let claimed = store.read("SELECT EXISTS (SELECT 1 FROM digests WHERE org_id = $1 AND week = $2)");
             if claimed.bind(org.id).bind(&job.week).one().await? {
                 continue;

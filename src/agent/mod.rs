@@ -29,7 +29,7 @@ use std::time::Duration;
 
 use assent_adapter::Quote;
 pub use attachments::Attached;
-pub use digest::Digests;
+pub use digest::{Digests, skip_due_digests};
 pub use prompts::templates;
 pub use record::Record;
 use roster::Rosters;

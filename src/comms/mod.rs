@@ -12,12 +12,14 @@ mod converse;
 mod crowd;
 mod hints;
 mod intake;
+mod restored;
 mod stop;
 mod turn;
 
 use std::sync::Arc;
 
 pub use crowd::Crowd;
+pub use restored::skip_queued_messages;
 use url::Url;
 
 use crate::{

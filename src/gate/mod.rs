@@ -36,6 +36,7 @@ mod tend;
 pub(crate) mod testing;
 mod tool;
 mod tool_error;
+mod unfinished;
 mod unshown;
 mod waiting;
 mod wording;

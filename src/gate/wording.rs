@@ -108,6 +108,7 @@ pub fn verdict(action: &Action) -> String {
         State::Running => format!("⏳ Confirmed by {yes}. It is running."),
         State::Succeeded => format!("✅ Confirmed by {yes}. It ran."),
         State::Failed => format!("⚠️ Confirmed by {yes}. It failed."),
+        State::Unknown if yes.is_empty() => "⚠️ It is void. Whether it ran is unknown.".to_owned(),
         State::Unknown => format!("⚠️ Confirmed by {yes}. Its outcome is unknown."),
         State::Stale => format!("🚫 Confirmed by {yes}, but its target had changed. Nothing ran."),
         State::Cancelled if no.is_empty() => "🚫 Withdrawn. Nothing ran.".to_owned(),

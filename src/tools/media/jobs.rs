@@ -123,6 +123,20 @@ pub async fn find(db: &mut impl Reader, org: OrgId, id: JobId) -> Result<Option<
     body.map(|body| db.store().vault().open(&binding(id), &body)).transpose()
 }
 
+/// For a restored backup, whose pending jobs may have been sent and paid for since. Each then fails as one does whose
+/// answer was lost, and is not sent again.
+pub async fn mark_pending_as_sent(tx: &mut Tx, org: OrgId) -> Result<()> {
+    let select = tx.sql("SELECT id FROM media_jobs WHERE org_id = $1 AND status = $2").bind(org).bind(Status::Pending);
+    for id in select.all_readable::<JobId>().await? {
+        match find(tx, org, id).await {
+            Ok(Some(job)) => MediaJob { status: Status::Processing, ..job }.save(tx).await?,
+            Ok(None) | Err(Error::Unreadable(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
 /// The newest, of one provider or of all.
 pub async fn recent(db: &mut impl Reader, org: OrgId, provider: Option<&str>) -> Result<Vec<MediaJob>> {
     let select = db.sql(
