@@ -1,9 +1,9 @@
 //! The wiring of a running node. Each part is handed only what it uses.
 
-use std::{sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use assent_adapter::Platform;
-use axum::{Router, serve::ListenerExt};
+use axum::{Router, middleware};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     agent::{Agent, Digests},
     ai::Ai,
+    clock::Clock,
     comms::{Comms, commands},
     config::Config,
     delivery::{Fleet, Outbox, Sender, Supervisor},
@@ -19,6 +20,8 @@ use crate::{
     gate::{Gate, Tool},
     http,
     jobs::{HEARTBEAT, Queue},
+    removal::Removals,
+    restore::Restore,
     retention,
     store::Store,
     tools::{
@@ -56,6 +59,24 @@ pub fn toolbox(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inve
 /// The social side, for a process that runs no bots.
 pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<Social> {
     Ok(Social::new(store, queue, &Fleet::new(store), &Files::new(store, config), config.base_url()?))
+}
+
+/// The gate, for a process that only ends actions, and so needs no tools.
+pub fn gate(config: &Config, store: &Store, queue: &Queue) -> Gate {
+    let no_tools = Arc::new(Inventory::new(Vec::new(), Remote::new(store)));
+    Gate::new(store, queue, &Outbox::new(queue), no_tools, config.gate)
+}
+
+/// Removing things, for a process that is no node.
+pub fn removals(config: &Config, store: &Store, queue: &Queue) -> Result<Removals> {
+    Ok(Removals {
+        store: store.clone(),
+        queue: queue.clone(),
+        gate: gate(config, store, queue),
+        social: social(config, store, queue)?,
+        files: Files::new(store, config),
+        data_dir: config.data_dir.clone(),
+    })
 }
 
 /// The media side, for a process that follows no jobs.
@@ -124,6 +145,7 @@ impl Node {
         knowledge.register(&mut runner);
         runner.register(digests.clone());
 
+        let removals = Removals { gate: gate.clone(), social: social.clone(), ..removals(config, store, &queue)? };
         let sessions = http::session::Sessions::new(store, &config.base_url()?);
         let door = http::api::Door::new(&sessions, config.limits);
         let api = http::api::Api {
@@ -133,6 +155,7 @@ impl Node {
             gate: gate.clone(),
             outbox: Outbox::new(&queue),
             toolbox: inventory.clone(),
+            removals: removals.clone(),
         };
         let copilot = http::copilot::Copilot {
             door,
@@ -158,6 +181,7 @@ impl Node {
             media: media.clone(),
             knowledge: knowledge.clone(),
             platforms: platforms.clone(),
+            removals,
         };
         let routes = Router::new()
             .merge(http::console::routes(console))
@@ -167,13 +191,15 @@ impl Node {
             .merge(http::metrics::routes(store))
             .merge(http::api::routes(api))
             .merge(http::copilot::routes(copilot, &sessions, &ai))
-            .merge(http::hooks::routes(&fleet))
             .merge(http::files::routes(&files))
             .merge(http::media::routes(&media))
             .merge(http::oauth::routes(&guard))
             .merge(http::mcp::routes(&guard, &gate, &inventory))
             .merge(http::a2a::routes(&guard, &gate, agent(), comms.crowd(), config))
-            .merge(http::feed::routes(&social));
+            .merge(http::feed::routes(&social))
+            .layer(middleware::from_fn_with_state(store.clone(), http::durable::flush_first))
+            // The intake flushes the events that it stores, and chatter needs no flush.
+            .merge(http::hooks::routes(&fleet));
         let supervisor = Supervisor {
             store: store.clone(),
             queue: queue.clone(),
@@ -185,6 +211,9 @@ impl Node {
             public_url: config.public_url.clone(),
         };
 
+        // Before the node joins, so that it starts none of the backup's jobs.
+        let restore = Restore { store, queue: &queue, gate: &gate, social: &social, platforms: &self::platforms() };
+        restore.run_if_backup().await?;
         queue.join(&seat).await?;
         let stop = CancellationToken::new();
         let running = tokio::spawn({
@@ -243,15 +272,16 @@ impl Node {
 
 async fn serve(listener: Option<TcpListener>, routes: Router) {
     let Some(listener) = listener else { return };
-    if let Err(error) = axum::serve(listener.tap_io(|socket| drop(socket.set_nodelay(true))), routes).await {
-        tracing::error!(%error, "the HTTP server stopped");
-    }
+    // Peers keep real time, whatever the store's clock.
+    http::server::serve(listener, routes, Clock::system()).await;
 }
 
 async fn every<F: Future<Output = Result<()>>>(store: &Store, pause: Duration, chore: impl Fn() -> F) {
     loop {
-        if let Err(error) = chore().await {
-            tracing::warn!(%error, "a regular chore failed");
+        match AssertUnwindSafe(chore()).catch_unwind().await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => tracing::warn!(%error, "a regular chore failed"),
+            Err(_) => tracing::error!("a regular chore panicked"),
         }
         store.clock().sleep(pause).await;
     }

@@ -20,6 +20,8 @@ pub mod http;
 pub mod jobs;
 pub mod metrics;
 pub mod program;
+pub mod removal;
+pub mod restore;
 pub mod retention;
 pub mod store;
 pub mod telemetry;

@@ -11,12 +11,13 @@ use tokio::{net::TcpListener, runtime::Builder};
 use crate::{
     ai::Ai,
     app::{self, Node, Role},
-    cli::{Cli, Command, Report, chat, completions, doctor, logging, login},
+    cli::{Cli, Command, Report, chat, completions, doctor, logging, login, operate},
     clock::Clock,
     config::Config,
     delivery::Outbox,
     files::Files,
     jobs::Queue,
+    restore::Restore,
     store::Store,
     telemetry::Exporter,
 };
@@ -75,6 +76,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
     // This process is no node, so what it enqueues is left to one that is.
     let (queue, _) = Queue::new(&store);
     let outbox = Outbox::new(&queue);
+    let removals = || app::removals(&config, &store, &queue);
 
     let report = match cli.command {
         Command::Serve => return serve(&config, &store).await.map(|()| None),
@@ -83,24 +85,29 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Doctor => return examine(&config, Ok(store), cli.json).await,
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Backup(command) => command.run(&store, &Files::new(&store, &config), &config).await,
+        Command::Restored => {
+            let (gate, social) = (&app::gate(&config, &store, &queue), &app::social(&config, &store, &queue)?);
+            operate::restored(Restore { store: &store, queue: &queue, gate, social, platforms: &app::platforms() })
+                .await
+        }
         Command::MigrateTo(command) => command.run(&store, &config).await,
         Command::Key(command) => command.run(&store, &config).await,
-        Command::Org(command) => command.run(&store).await,
-        Command::Member(command) => command.run(&store).await,
+        Command::Org(command) => command.run(&store, &removals()?).await,
+        Command::Member(command) => command.run(&store, &removals()?).await,
         Command::Code(command) => command.run(&store, &app::platforms()).await,
         Command::Login(command) => command.run(&store, &config).await,
         Command::Link(command) => command.run(&store).await,
         Command::Token(command) => command.run(&store, &config).await,
-        Command::Bot(command) => command.run(&store, &queue, &app::platforms(), &config).await,
+        Command::Bot(command) => command.run(&store, &removals()?, &app::platforms(), &config).await,
         Command::Provider(command) => command.run(&store, &Ai::new(&store, &outbox, config.budget)).await,
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,
         Command::Guardrail(command) => command.run(&store).await,
         Command::Prompt(command) => command.run(&store).await,
         Command::Mcp(command) => command.run(&store).await,
-        Command::Channel(command) => command.run(&store, &app::social(&config, &store, &queue)?).await,
+        Command::Channel(command) => command.run(&store, &app::social(&config, &store, &queue)?, &removals()?).await,
         Command::Watch(command) => command.run(&store, &app::social(&config, &store, &queue)?).await,
-        Command::File(command) => command.run(&store, &Files::new(&store, &config)).await,
+        Command::File(command) => command.run(&store, &Files::new(&store, &config), &removals()?).await,
         Command::Media(command) => command.run(&store, &app::media(&config, &store, &queue)?).await,
         Command::Brand(command) => command.run(&store).await,
         Command::Knowledge(command) => command.run(&store, &app::knowledge(&config, &store, &queue)).await,
@@ -108,7 +115,9 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Firewall(command) => command.run(&store).await,
         Command::Policy(command) => command.run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?).await,
     };
-    report.map(Some)
+    let report = report?;
+    store.flush().await?;
+    Ok(Some(report))
 }
 
 async fn examine(config: &Config, store: crate::error::Result<Store>, json: bool) -> Result<Option<Report>> {

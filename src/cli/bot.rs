@@ -14,8 +14,7 @@ use crate::{
         bots::{self, NewBot},
         enrol,
     },
-    gate::Run,
-    jobs::Queue,
+    removal::{self, Removals},
     store::Store,
     tenancy::orgs,
 };
@@ -48,7 +47,7 @@ impl Command {
     pub async fn run(
         self,
         mut store: &Store,
-        queue: &Queue,
+        removals: &Removals,
         platforms: &[Arc<dyn Platform>],
         config: &Config,
     ) -> Result<Report> {
@@ -66,8 +65,8 @@ impl Command {
             }
             Self::Remove { name } => {
                 let bot = bots::named(&mut store, &name).await?;
-                enrol::remove::<Run>(store, Actor::Operator, queue, &config.data_dir, &bot).await?;
-                Ok(Report::new(json!({ "name": bot.name }), format!("Removed {}.", bot.name)))
+                let ended = removals.bot(Actor::Operator, &bot).await?;
+                Ok(Report::new(json!({ "name": bot.name, "ended": ended }), removal::report(&bot.name, &ended)))
             }
         }
     }

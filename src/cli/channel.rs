@@ -8,6 +8,7 @@ use super::{OrgFlag, Report, SetFlags, ask};
 use crate::{
     audit::Actor::Operator,
     egress::GivenBy,
+    removal::{self, Removals},
     store::Store,
     tools::social::{
         Social,
@@ -76,7 +77,7 @@ fn kinds() -> Vec<&'static str> {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, social: &Social) -> Result<Report> {
+    pub async fn run(self, mut store: &Store, social: &Social, removals: &Removals) -> Result<Report> {
         match self {
             Self::Add { kind, name, org, set } => {
                 let channel = add(store, social, &kind, name.as_deref(), &org, &set).await?;
@@ -110,8 +111,8 @@ impl Command {
             Self::Enable(target) => set_disabled(store, &target, false).await,
             Self::Remove { target, with_posts } => {
                 let channel = target.resolve(store).await?;
-                manage::remove(store, Operator, &channel, with_posts).await?;
-                Ok(Report::new(json!({ "id": channel.id }), format!("Removed {}.", channel.name)))
+                let ended = removals.channel(Operator, &channel, with_posts).await?;
+                Ok(Report::new(json!({ "id": channel.id, "ended": ended }), removal::report(&channel.name, &ended)))
             }
         }
     }

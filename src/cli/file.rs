@@ -9,6 +9,7 @@ use super::{OrgFlag, Report};
 use crate::{
     audit::{self, Actor},
     files::{self, Access, Details, Files, Filter, spell_size},
+    removal::{self, Removals},
     store::Store,
     tenancy::name_key,
 };
@@ -51,7 +52,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, files: &Files) -> Result<Report> {
+    pub async fn run(self, mut store: &Store, files: &Files, removals: &Removals) -> Result<Report> {
         match self {
             Self::Add { path, org, name, folder, tags, description, alt } => {
                 let org = org.resolve(store).await?;
@@ -81,19 +82,15 @@ impl Command {
             }
             Self::Remove { file, org } => {
                 let org = org.resolve(store).await?;
-                let mut tx = store.begin().await?;
                 let (typed, library) = (name_key(&file), Access::library(org.id));
-                let mut namesakes = files::search(&mut tx, &library, Filter::default()).await?;
+                let mut namesakes = files::search(&mut store, &library, Filter::default()).await?;
                 namesakes.retain(|it| name_key(&it.name) == typed);
                 let ids = Vec::from_iter(namesakes.iter().map(|it| it.id.to_string())).join(", ");
                 anyhow::ensure!(namesakes.len() < 2, "several files are named {file}; give one's id: {ids}");
-                let file = files::find(&mut tx, &library, &file).await?;
-                files.remove(&mut tx, &file).await?;
-                audit::record(&mut tx, org.id, Actor::Operator, "file.removed", file.to_json()).await?;
-                tx.commit().await?;
-                // This process ends before a bucket would be reached in the background.
-                files.erase(file.id).await;
-                Ok(Report::new(json!({ "removed": file.id }), format!("Removed {file}, which was {}.", file.id)))
+                let file = files::find(&mut store, &library, &file).await?;
+                let ended = removals.file(Actor::Operator, &file).await?;
+                let text = removal::report(format!("{file}, which was {}", file.id), &ended);
+                Ok(Report::new(json!({ "removed": file.id, "ended": ended }), text))
             }
         }
     }

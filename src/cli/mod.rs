@@ -123,6 +123,8 @@ pub enum Command {
     Doctor,
     /// Copy the embedded store, also while it is being served
     Backup(operate::Backup),
+    /// Void what may have happened since a backup that was restored by other means; run it before any node starts
+    Restored,
     /// Move the embedded store into Postgres
     MigrateTo(operate::MigrateTo),
     /// The secret key, which seals what is stored

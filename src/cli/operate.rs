@@ -1,4 +1,4 @@
-//! `assent backup`, `assent migrate-to` and `assent key`
+//! `assent backup`, `assent restored`, `assent migrate-to` and `assent key`
 
 use std::path::PathBuf;
 
@@ -10,6 +10,8 @@ use super::{Report, flags::value_or_file};
 use crate::{
     config::Config,
     files::Files,
+    removal::listed,
+    restore::{Restore, Stopped},
     store::{Rotated, Store},
 };
 
@@ -52,6 +54,16 @@ impl Backup {
         let text = format!("Backed up to {folder}. To start from it, make it the data folder.\n{key}");
         Ok(Report::new(json!({ "folder": folder, "with_key": self.with_key }), text))
     }
+}
+
+pub async fn restored(restore: Restore<'_>) -> Result<Report> {
+    let Stopped { void_actions, held_posts } = restore.run().await?;
+    let text = format!(
+        "Nothing that was unfinished in the backup will be repeated, and its owners are told. assent can start now.{}{}",
+        listed("These are void:", &void_actions),
+        listed("These are held:", &held_posts),
+    );
+    Ok(Report::new(json!({ "void": void_actions, "held": held_posts }), text))
 }
 
 impl MigrateTo {

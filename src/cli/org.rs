@@ -8,6 +8,7 @@ use super::Report;
 use crate::{
     ai::budget::InstanceCap,
     audit::{self, Actor},
+    removal::{self, Removals},
     store::Store,
     tenancy::{Org, orgs, parse_zone},
 };
@@ -40,7 +41,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store) -> Result<Report> {
+    pub async fn run(self, store: &Store, removals: &Removals) -> Result<Report> {
         let mut tx = store.begin().await?;
         let (org, event, text) = match self {
             Self::List => {
@@ -63,26 +64,32 @@ impl Command {
                 (org, "org.changed", text)
             }
             Self::Remove { name, yes } => {
-                let org = orgs::named(&mut tx, &name).await?;
-                ensure!(
-                    yes,
-                    "this deletes {}'s members, keys, posts and history for good, and leaves its audit log unreadable (export it first); add --yes to go on",
-                    org.name
-                );
-                ensure!(
-                    InstanceCap::load(store).await?.is_none_or(|cap| cap.org_id != org.id),
-                    "the instance's budget alerts {}'s admins, and would go with them; set it for another org, or remove it, first",
-                    org.name
-                );
-                orgs::remove(&mut tx, org.id).await?;
-                let text = format!("Removed {}.", org.name);
-                (org, "org.removed", text)
+                drop(tx);
+                return remove(store, removals, &name, yes).await;
             }
         };
         audit::record(&mut tx, org.id, Actor::Operator, event, describe(&org)).await?;
         tx.commit().await?;
         Ok(Report::new(describe(&org), text))
     }
+}
+
+async fn remove(mut store: &Store, removals: &Removals, name: &str, is_confirmed: bool) -> Result<Report> {
+    let org = orgs::named(&mut store, name).await?;
+    ensure!(
+        is_confirmed,
+        "this deletes {}'s members, keys, posts, files and history for good, and leaves its audit log unreadable (export it first); add --yes to go on",
+        org.name
+    );
+    ensure!(
+        InstanceCap::load(store).await?.is_none_or(|cap| cap.org_id != org.id),
+        "the instance's budget alerts {}'s admins, and would go with them; set it for another org, or remove it, first",
+        org.name
+    );
+    let mut json = describe(&org);
+    let ended = removals.org(org.id, json.clone()).await?;
+    json["ended"] = json!(ended);
+    Ok(Report::new(json, removal::report(&org.name, &ended)))
 }
 
 fn describe(org: &Org) -> Value {

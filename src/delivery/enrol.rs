@@ -1,16 +1,15 @@
-//! Adding a bot, once its platform has accepted it, and removing one.
+//! Adding a bot, once its platform has accepted it.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{Error as AdapterError, ErrorKind, Platform, Profile, Settings, Transport};
 use serde_json::json;
 use url::Url;
 
-use super::bots::{self, Bot, NewBot};
+use super::bots::{self, NewBot};
 use crate::{
     audit::{self, Actor},
     error::{Error, Result},
-    jobs::{Job, Queue},
     store::Store,
     tenancy::clean_handle,
 };
@@ -54,18 +53,4 @@ pub async fn add(store: &Store, by: Actor<'_>, new: NewBot<'_>) -> Result<()> {
     }
     bots::save(&mut tx, new).await?;
     tx.commit().await
-}
-
-/// The bot's jobs go with it, but for those of the kind `Kept`: an approved action must still end.
-pub async fn remove<Kept: Job>(store: &Store, by: Actor<'_>, queue: &Queue, data_dir: &Path, bot: &Bot) -> Result<()> {
-    let mut tx = store.begin().await?;
-    if let Some(org) = bot.org_id {
-        audit::record(&mut tx, org, by, "bot.removed", json!({ "name": bot.name })).await?;
-    }
-    queue.free_from_host::<Kept>(&mut tx, &bot.id.to_string()).await?;
-    bots::remove(&mut tx, queue, bot.id).await?;
-    tx.commit().await?;
-    let folder = bots::folder(data_dir, bot.id);
-    let left = |cause| Error::invalid(format!("removed the bot, but not {}: {cause}", folder.display()));
-    if folder.exists() { tokio::fs::remove_dir_all(&folder).await.map_err(left) } else { Ok(()) }
 }

@@ -67,8 +67,10 @@ impl Bucket {
         while let Some(object) = objects.try_next().await? {
             let id = object.location.filename().and_then(|name| name.parse().ok());
             let stray = id.filter(|id| !kept.contains(id) && self.key(*id) == object.location);
-            if let Some(id) = stray.filter(|_| object.last_modified.timestamp() < settled.as_second()) {
-                self.delete(id).await?;
+            if let Some(id) = stray.filter(|_| object.last_modified.timestamp() < settled.as_second())
+                && let Err(error) = self.delete(id).await
+            {
+                tracing::warn!(%error, %id, "could not delete a stray object");
             }
         }
         Ok(())

@@ -1,14 +1,17 @@
 //! The bytes.
 
-use std::{io::ErrorKind, path::Path, pin::Pin, time::Duration};
+use std::{io::ErrorKind, pin::Pin, time::Duration};
 
 use bytes::Bytes;
 use jiff::Timestamp;
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::{File, FileId, Files, records};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    store::flush_folder,
+};
 
 pub const MAX_BYTES: u64 = 512 << 20;
 const PRIVATE_FOR: Duration = Duration::from_hours(30 * 24);
@@ -32,9 +35,9 @@ impl Staged {
         self.media_type
     }
 
-    pub(super) fn move_to(self, path: &Path) -> Result<()> {
-        let Some(from) = self.path else { return Ok(()) };
-        Ok(from.persist_noclobber(path).map_err(|failure| failure.error)?)
+    pub(super) fn keep(self) -> Result<()> {
+        let Some(path) = self.path else { return Ok(()) };
+        Ok(path.keep().map(drop).map_err(|failure| failure.error)?)
     }
 }
 
@@ -50,19 +53,25 @@ impl Files {
             return Err(Error::invalid("the file is empty"));
         }
         tokio::fs::create_dir_all(&self.folder).await?;
-        let (file, path) = NamedTempFile::new_in(&self.folder)?.into_parts();
+        // It has its final name from the start, so that the name is on the disk before any row refers to it.
+        let id = FileId::fresh();
+        let created = tempfile::Builder::new().prefix(&id.to_string()).rand_bytes(0).tempfile_in(&self.folder)?;
+        let (file, path) = created.into_parts();
         let mut file = tokio::fs::File::from_std(file);
         let size = tokio::io::copy(&mut head.as_slice().chain(source).take(limit + 1), &mut file).await?;
         if size > limit {
             return Err(Error::invalid(format!("a file may have at most {}", spell_size(limit))));
         }
         file.flush().await?;
-        let (id, media_type) = (FileId::fresh(), media_type(&head));
+        let media_type = media_type(&head);
         if let Some(bucket) = &self.bucket {
             bucket.put(id, tokio::fs::File::open(&path).await?).await?;
             return Ok(Staged { id, path: None, size, media_type });
         }
         file.sync_all().await?;
+        let folder = std::path::absolute(&self.folder)?;
+        let flush_names = move || folder.ancestors().take(2).try_for_each(flush_folder);
+        tokio::task::spawn_blocking(flush_names).await.map_err(Error::unreadable)??;
         Ok(Staged { id, path: Some(path), size, media_type })
     }
 
@@ -83,12 +92,14 @@ impl Files {
         Ok(bytes.into())
     }
 
-    /// Deletes old private files, and bytes that no row names, as a crash or a removed org leaves.
+    /// Deletes old private files, and bytes that no row names, as a crash leaves.
     pub async fn prune(&self) -> Result<()> {
         let kept = records::prune(&self.store, self.store.clock().ago(PRIVATE_FOR)).await?;
         let settled = self.store.clock().ago(ARRIVING_FOR);
-        if let Some(bucket) = &self.bucket {
-            bucket.prune(&kept, settled).await?;
+        if let Some(bucket) = &self.bucket
+            && let Err(error) = bucket.prune(&kept, settled).await
+        {
+            tracing::warn!(%error, "could not prune the bucket");
         }
         let mut entries = match tokio::fs::read_dir(&self.folder).await {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),

@@ -22,18 +22,23 @@ mod records;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
 
 use bucket::Bucket;
 pub use disk::{Contents, MAX_BYTES, Staged, extension, spell_size};
 pub use links::Link;
-pub use records::{Access, Details, File, FileId, Filter, Kind, Origin, clean_folder, find, search, share};
+pub use records::{
+    Access, Details, File, FileId, Filter, Kind, Origin, clean_folder, find, remove_all, remove_private, search, share,
+};
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::{
     config::Config,
-    error::Result,
+    error::{Error, Result},
     store::{Store, Tx},
     tenancy::OrgId,
 };
@@ -86,24 +91,32 @@ impl Files {
         Ok(file)
     }
 
+    /// Deletes a file's record. Its bytes are for [`erase`](Self::erase), once `tx` is on the disk.
     pub async fn remove(&self, tx: &mut Tx, file: &File) -> Result<()> {
-        records::delete(tx, file).await?;
-        let (files, id) = (self.clone(), file.id);
-        tx.after_commit(move || drop(tokio::spawn(async move { files.erase(id).await })));
-        Ok(())
+        records::delete(tx, file).await
     }
 
-    /// Deletes the bytes of a file that has been removed. If this fails, pruning finds them.
-    pub async fn erase(&self, id: FileId) {
-        match &self.bucket {
-            Some(bucket) => drop(bucket.delete(id).await),
-            None => drop(tokio::fs::remove_file(self.path(id)).await),
+    /// Deletes the bytes of files that have been removed. Those that it cannot delete are left for pruning.
+    pub async fn erase(&self, ids: &[FileId]) -> Result<()> {
+        let mut left = Vec::new();
+        for &id in ids {
+            let in_bucket = match &self.bucket {
+                Some(bucket) => bucket.delete(id).await,
+                None => Ok(()),
+            };
+            let outcomes = [in_bucket, tokio::fs::remove_file(self.path(id)).await];
+            left.extend(outcomes.into_iter().filter_map(Result::err).find(|error| error.kind() != ErrorKind::NotFound));
         }
+        let Some(cause) = left.first() else { return Ok(()) };
+        let count = left.len();
+        Err(Error::invalid(format!(
+            "it is removed, but the bytes of its files ({count}) are left for pruning: {cause}"
+        )))
     }
 
     async fn insert(&self, tx: &mut Tx, access: &Access, staged: Staged, details: Details) -> Result<File> {
         let file = records::insert(tx, access, &staged, details).await?;
-        staged.move_to(&self.path(file.id))?;
+        staged.keep()?;
         Ok(file)
     }
 

@@ -11,7 +11,7 @@ use super::{Staged, spell_size};
 use crate::{
     error::{Error, Result},
     store::{Json, Reader, Store, Tx, id, record},
-    tenancy::{OrgId, name_key},
+    tenancy::{MemberId, OrgId, name_key},
 };
 
 /// For all of an org's private files together, since any member can send them.
@@ -210,6 +210,17 @@ pub(super) async fn delete(tx: &mut Tx, file: &File) -> Result<()> {
     tx.sql("DELETE FROM files WHERE org_id = $1 AND id = $2").bind(file.org_id).bind(file.id).run().await.map(drop)
 }
 
+/// Deletes the records of all of an org's files. Returns their ids.
+pub async fn remove_all(tx: &mut Tx, org: OrgId) -> Result<Vec<FileId>> {
+    tx.sql("DELETE FROM files WHERE org_id = $1 RETURNING id").bind(org).all_readable().await
+}
+
+/// Deletes the records of the files that are private to a member's conversations. Returns their ids.
+pub async fn remove_private(tx: &mut Tx, org: OrgId, member: MemberId) -> Result<Vec<FileId>> {
+    let delete = tx.sql("DELETE FROM files WHERE org_id = $1 AND holder LIKE $2 RETURNING id");
+    delete.bind(org).bind(format!("{member}:%")).all_readable().await
+}
+
 /// For a signed link alone, whose signature stands for the org.
 pub(super) async fn linked(store: &Store, id: FileId) -> Result<Option<File>> {
     store.read("SELECT * FROM files WHERE id = $1").bind(id).optional().await
@@ -241,7 +252,7 @@ pub(super) async fn prune(store: &Store, before: Timestamp) -> Result<HashSet<Fi
     let mut tx = store.begin().await?;
     tx.sql("DELETE FROM files WHERE holder IS NOT NULL AND created_at < $1").bind(before).run().await?;
     tx.commit().await?;
-    Ok(store.read("SELECT id FROM files").all().await?.into_iter().collect())
+    Ok(store.read("SELECT id FROM files").all_readable().await?.into_iter().collect())
 }
 
 /// A sender chooses the name, and it ends up in headers, addresses and prompts. A long one keeps its extension.

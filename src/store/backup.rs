@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use sqlx::{ConnectOptions, Connection, Executor, sqlite::SqliteConnectOptions};
 
-use super::{Db, Store, keys, sqlite};
+use super::{Db, Reader, Store, Tx, keys, sqlite};
 use crate::{
     config::Config,
     error::{Error, Result},
@@ -43,12 +43,21 @@ impl Store {
 
     async fn copy_database(&self, to: &Path) -> Result<()> {
         let path = to.to_str().ok_or_else(|| Error::invalid("the backup's path must be valid Unicode"))?;
+        let made_at = self.clock().now().as_microsecond();
         self.read("VACUUM INTO $1").bind(path).run().await?;
         let mut copy = SqliteConnectOptions::new().filename(to).connect().await?;
         // No node serves the copy, so the first that does need not wait for a lease to lapse.
         copy.execute("DELETE FROM nodes").await?;
+        sqlx::query("INSERT INTO backup_marks (made_at) VALUES ($1)").bind(made_at).execute(&mut copy).await?;
         copy.close().await?;
         Ok(fs::File::options().write(true).open(to)?.sync_all()?)
+    }
+}
+
+impl Tx {
+    /// Whether this database is a backup that has not been served yet. Once the transaction commits, it no longer is.
+    pub async fn take_backup_mark(&mut self) -> Result<bool> {
+        Ok(self.sql("DELETE FROM backup_marks").run().await? > 0)
     }
 }
 

@@ -9,6 +9,8 @@ const TOP_DOWN: &[&str] = &[
     "retention",
     "cli",
     "http",
+    "restore",
+    "removal",
     "comms",
     "agent",
     "tools",

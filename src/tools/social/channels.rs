@@ -146,7 +146,7 @@ pub fn key(name: &str) -> String {
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Channel>> {
-    db.sql("SELECT * FROM channels WHERE org_id = $1 ORDER BY name_key").bind(org).all().await
+    db.sql("SELECT * FROM channels WHERE org_id = $1 ORDER BY name_key").bind(org).all_readable().await
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId, id: ChannelId) -> Result<Channel> {
@@ -197,6 +197,11 @@ pub async fn set_posting_times(tx: &mut Tx, channel: &Channel, times: &[Time]) -
 pub(super) async fn set_refresh_needed(tx: &mut Tx, channel: &Channel) -> Result<()> {
     let update = tx.sql("UPDATE channels SET refresh_needed = TRUE WHERE org_id = $1 AND id = $2");
     update.bind(channel.org_id).bind(channel.id).run().await.map(drop)
+}
+
+/// For a bot that is being removed: its channels take no post until they are added again, with another.
+pub async fn detach_bot(tx: &mut Tx, bot: BotId) -> Result<()> {
+    tx.sql("UPDATE channels SET refresh_needed = TRUE WHERE bot_id = $1").bind(bot).run().await.map(drop)
 }
 
 /// Those that are named, or else all.

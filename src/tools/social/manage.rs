@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     audit::{self, Actor},
-    error::{Error, Result},
+    error::Result,
     store::{Store, Tx},
 };
 
@@ -50,16 +50,9 @@ pub async fn set_disabled(store: &Store, by: Actor<'_>, channel: &Channel, disab
     tx.commit().await
 }
 
-pub async fn remove(store: &Store, by: Actor<'_>, channel: &Channel, with_posts: bool) -> Result<()> {
-    let mut tx = store.begin().await?;
-    record(&mut tx, by, channel, "channel.removed").await?;
-    let posts = channels::post_count(&mut tx, channel).await?;
-    if posts > 0 && !with_posts {
-        let how = "add --with-posts to forget them too, or disable it";
-        return Err(Error::invalid(format!("{} has posts ({posts}); {how}", channel.name)));
-    }
-    channels::remove(&mut tx, channel).await?;
-    tx.commit().await
+pub async fn remove(tx: &mut Tx, by: Actor<'_>, channel: &Channel) -> Result<()> {
+    record(tx, by, channel, "channel.removed").await?;
+    channels::remove(tx, channel).await
 }
 
 async fn record(tx: &mut Tx, by: Actor<'_>, channel: &Channel, event: &str) -> Result<()> {

@@ -16,6 +16,7 @@ pub mod networks;
 pub mod notify;
 pub mod posts;
 mod publisher;
+pub mod queued;
 mod retraction;
 mod sync;
 

@@ -44,7 +44,10 @@ impl Worker<Retract> for Social {
         if orgs::get(&mut store, org).await?.frozen {
             return lease.postpone(store.begin().await?, store.clock().after(FROZEN_PAUSE)).await;
         }
-        let channel = channels::get(&mut store, org, job.channel).await?;
+        let channel = match channels::get(&mut store, org, job.channel).await {
+            Err(Error::NotFound(_)) => return self.still_up(&job, "its channel was removed", lease).await,
+            found => found?,
+        };
         let (network, session) = (channel.network()?, self.session(&channel)?);
         for item in job.items.iter().rev() {
             match network.retract(&session, item).await {

@@ -40,7 +40,7 @@ async fn files_live_in_a_bucket_that_all_nodes_share() {
     assert_eq!(std::fs::read_dir(world.config.data_dir.join("files")).unwrap().count(), 0);
 
     world.change(async |tx| other_node.remove(tx, &removed).await).await;
-    other_node.erase(removed.id).await;
+    other_node.erase(&[removed.id]).await.unwrap();
     assert_says(
         &other_node.read(&removed).await.unwrap_err().to_string(),
         &["old.txt is not in this gateway's bucket"],

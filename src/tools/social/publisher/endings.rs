@@ -2,18 +2,21 @@
 
 use serde_json::json;
 
-use super::Held;
+use super::{Held, save_progress};
 use crate::{
     audit::{self, Actor},
     delivery::Outgoing,
     error::Result,
     files::Access,
     gate::{local_time, quote_if_imitating},
+    store::Tx,
     tenancy::Org,
     text::one_line,
     tools::social::{
+        Social,
+        channels::Channel,
         networks::manual,
-        posts::State,
+        posts::{self, Post, State},
         sync,
         text::{count, excerpt},
     },
@@ -53,29 +56,14 @@ impl Held<'_> {
     }
 
     pub async fn fail(mut self, cause: &str) -> Result<()> {
-        let choices = self.choices().await?;
-        let stuck = self.post.items.0.get(self.post.sent.0.len()).map_or("", |item| &item.content);
-        let (name, excerpt, cause) = (&self.channel.name, excerpt(stuck), one_line(cause));
-        let unknown = self.post.sending_since.is_some();
-        let mut text = match unknown {
-            true => {
-                format!("Unknown: {excerpt} may or may not be on {name}: {cause}. Look there before you send it again.")
-            }
-            false => format!("Failed: {excerpt} was not published on {name}: {cause}."),
-        };
-        if let out @ 1.. = self.post.sent.0.len() {
-            text.push_str(&format!(" The thread stopped after {}, and would go on from there.", count(out, "item")));
-        }
-        text.push_str(&choices);
-        (self.post.state, self.post.error) =
-            (State::Error, Some(if unknown { format!("outcome unknown: {cause}") } else { cause }));
-        self.end("post.failed", &text).await?;
+        self.social.fail_post(&mut self.tx, self.post, &self.channel, cause).await?;
         self.lease.finish(self.tx).await
     }
 
     /// What was right at its time may be wrong hours later, so a person must say.
     pub async fn hold_back(mut self, org: &Org) -> Result<()> {
-        let (choices, due) = (self.choices().await?, local_time(self.post.publish_at, &org.timezone));
+        let choices = self.social.choices(&mut self.tx, &self.post).await?;
+        let due = local_time(self.post.publish_at, &org.timezone);
         let text = format!(
             "{} missed its time on {}, {due}, so I held it back. Should it still go?{choices}",
             self.post.excerpt(),
@@ -86,16 +74,44 @@ impl Held<'_> {
         self.lease.finish(self.tx).await
     }
 
-    async fn choices(&mut self) -> Result<String> {
-        let (prefix, id) = (self.social.prefix_for(&mut self.tx, &self.post.author()).await?, self.post.id);
+    async fn end(&mut self, event: &str, text: &str) -> Result<()> {
+        self.social.end_post(&mut self.tx, &self.post, &self.channel, event, text).await
+    }
+}
+
+impl Social {
+    /// Takes a post out of the queue, and tells its author why. The caller holds the org's lock.
+    pub async fn fail_post(&self, tx: &mut Tx, mut post: Post, channel: &Channel, cause: &str) -> Result<()> {
+        let stuck = post.items.0.get(post.sent.0.len()).map_or("", |item| &item.content);
+        let (name, excerpt, cause) = (&channel.name, excerpt(stuck), one_line(cause));
+        let unknown = post.sending_since.is_some();
+        let mut text = match unknown {
+            true => {
+                format!("Unknown: {excerpt} may or may not be on {name}: {cause}. Look there before you send it again.")
+            }
+            false => format!("Failed: {excerpt} was not published on {name}: {cause}."),
+        };
+        if let out @ 1.. = post.sent.0.len() {
+            text.push_str(&format!(" The thread stopped after {}, and would go on from there.", count(out, "item")));
+        }
+        // A post goes with its channel, and then nothing is left to choose.
+        if posts::get(tx, post.org_id, post.id).await?.is_some() {
+            text.push_str(&self.choices(tx, &post).await?);
+        }
+        post.state = State::Error;
+        post.error = Some(if unknown { format!("outcome unknown: {cause}") } else { cause });
+        self.end_post(tx, &post, channel, "post.failed", &text).await
+    }
+
+    async fn choices(&self, tx: &mut Tx, post: &Post) -> Result<String> {
+        let (prefix, id) = (self.prefix_for(tx, &post.author()).await?, post.id);
         Ok(format!("\nTo send it: {prefix}move {id} now\nTo drop it: {prefix}delete {id}"))
     }
 
-    async fn end(&mut self, event: &str, text: &str) -> Result<()> {
-        self.record().await?;
-        let Self { social, tx, post, channel, .. } = self;
-        let detail = json!({ "post": post.id, "channel": channel.name, "url": social.link(post), "error": post.error });
+    async fn end_post(&self, tx: &mut Tx, post: &Post, channel: &Channel, event: &str, text: &str) -> Result<()> {
+        save_progress(tx, post).await?;
+        let detail = json!({ "post": post.id, "channel": channel.name, "url": self.link(post), "error": post.error });
         audit::record(tx, post.org_id, Actor::Gateway, event, detail).await?;
-        social.tell_author(tx, post, text).await
+        self.tell_author(tx, post, text).await
     }
 }

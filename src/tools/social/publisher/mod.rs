@@ -47,11 +47,14 @@ pub struct Publish {
     tries: u32,
     /// It was passed on to whichever node runs the channel's bot.
     with_bot: bool,
+    /// It sends nothing. It holds the post back if that bot has still not run by the time the post is badly overdue.
+    #[serde(default)]
+    checks_lateness: bool,
 }
 
 impl Publish {
     pub fn new(post: &Post, revision: i64) -> Self {
-        Self { org: post.org_id, post: post.id, revision, tries: 0, with_bot: false }
+        Self { org: post.org_id, post: post.id, revision, tries: 0, with_bot: false, checks_lateness: false }
     }
 }
 
@@ -144,15 +147,20 @@ impl Held<'_> {
     async fn unless_hindered(mut self, job: &Publish) -> Result<Option<Self>> {
         let (org, now) = (orgs::get(&mut self.tx, job.org).await?, self.tx.now());
         let elsewhere = self.channel.bot_id.filter(|bot| !job.with_bot && self.social.fleet.get(*bot).is_none());
+        let too_late_at = self.post.publish_at + BADLY_OVERDUE;
         if org.frozen {
             self.lease.postpone(self.tx, now + FROZEN_PAUSE).await?;
-        } else if self.post.state == State::Queue && now > self.post.publish_at + BADLY_OVERDUE {
+        } else if self.post.state == State::Queue && now >= too_late_at {
             self.hold_back(&org).await?;
+        } else if job.checks_lateness {
+            self.lease.finish(self.tx).await?;
         } else if let Err(unusable) = self.channel.check_usable() {
             self.fail(&unusable.to_string()).await?;
         } else if let Some(bot) = elsewhere {
             let route = Route { host: Some(bot.to_string()), ..Route::default() };
             self.social.queue.enqueue(&mut self.tx, route, &Publish { with_bot: true, ..*job }).await?;
+            let route = Route { not_before: Some(too_late_at), ..Route::default() };
+            self.social.queue.enqueue(&mut self.tx, route, &Publish { checks_lateness: true, ..*job }).await?;
             self.lease.finish(self.tx).await?;
         } else {
             return Ok(Some(self));
@@ -186,19 +194,13 @@ impl Held<'_> {
     }
 
     async fn record(&mut self) -> Result<()> {
-        let Post { id, state, sent, sending_since, error, publish_at, .. } = &self.post;
-        let sql =
-            "UPDATE posts SET state = $2, sent = $3, sending_since = $4, error = $5, publish_at = $6 WHERE id = $1";
-        self.tx
-            .sql(sql)
-            .bind(id)
-            .bind(state)
-            .bind(sent)
-            .bind(sending_since)
-            .bind(error)
-            .bind(publish_at)
-            .run()
-            .await
-            .map(drop)
+        save_progress(&mut self.tx, &self.post).await
     }
+}
+
+async fn save_progress(tx: &mut Tx, post: &Post) -> Result<()> {
+    let Post { id, state, sent, sending_since, error, publish_at, .. } = post;
+    let sql = "UPDATE posts SET state = $2, sent = $3, sending_since = $4, error = $5, publish_at = $6 WHERE id = $1";
+    let update = tx.sql(sql).bind(id).bind(state).bind(sent).bind(sending_since).bind(error).bind(publish_at);
+    update.run().await.map(drop)
 }
