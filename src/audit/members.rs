@@ -37,11 +37,10 @@ pub async fn set_role(store: &Store, member: &Member, by: Actor<'_>, role: Role)
     commit(tx, by, "member.changed", Member { role, ..member.clone() }).await
 }
 
-pub async fn remove(store: &Store, member: &Member, by: Actor<'_>) -> Result<()> {
-    let mut tx = store.begin().await?;
-    keep_an_admin(&mut tx, member, by).await?;
-    members::remove(&mut tx, member).await?;
-    commit(tx, by, "member.removed", member.clone()).await.map(drop)
+pub async fn remove(tx: &mut Tx, member: &Member, by: Actor<'_>) -> Result<()> {
+    keep_an_admin(tx, member, by).await?;
+    members::remove(tx, member).await?;
+    note(tx, by, "member.removed", member).await
 }
 
 /// Makes a connect code. Unless the operator makes it, `host` is the member who does and the accounts that they may be

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{OrgFlag, Report};
 use crate::{
     audit::{self, Actor::Operator},
+    removal::{self, Removals},
     store::Store,
     tenancy::{Member, Role, members},
 };
@@ -51,7 +52,7 @@ impl Named {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store) -> Result<Report> {
+    pub async fn run(self, mut store: &Store, removals: &Removals) -> Result<Report> {
         let (member, text) = match self {
             Self::List(org) => {
                 let org = org.resolve(store).await?;
@@ -76,9 +77,11 @@ impl Command {
             }
             Self::Remove(named) => {
                 let member = named.resolve(store).await?;
-                audit::members::remove(store, &member, Operator).await?;
-                let text = format!("Removed {} from {}.", member.name, member.org.name);
-                (member, text)
+                let ended = removals.member(Operator, &member).await?;
+                let mut json = describe(&member);
+                json["ended"] = json!(ended);
+                let removed = format!("{} from {}", member.name, member.org.name);
+                return Ok(Report::new(json, removal::report(removed, &ended)));
             }
         };
         Ok(Report::new(describe(&member), text))

@@ -53,6 +53,12 @@ struct RoleChange {
     role: Role,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Removed {
+    /// The queued posts and the requests that waited on the member, and have now failed.
+    ended: Vec<String>,
+}
+
 impl From<Member> for Shown {
     fn from(member: Member) -> Self {
         let timezone = member.zone().iana_name().map(str::to_owned);
@@ -79,7 +85,7 @@ async fn set_role(api: Api, admin: Member, (Path(name), Body(to)): (Path, Body<R
     Ok(Json(audit::members::set_role(&api.store, &member, (&admin).into(), to.role).await?.into()))
 }
 
-async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {
+async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<Json<Removed>> {
     let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    Ok(audit::members::remove(&api.store, &member, (&admin).into()).await?)
+    Ok(Json(Removed { ended: api.removals.member((&admin).into(), &member).await? }))
 }

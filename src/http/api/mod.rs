@@ -47,6 +47,7 @@ use crate::{
     delivery::Outbox,
     error::Error,
     gate::{Gate, Toolbox},
+    removal::Removals,
     store::{Limiter, Store},
     tenancy::{
         sign_in::Who,
@@ -80,6 +81,7 @@ pub struct Api {
     pub gate: Gate,
     pub outbox: Outbox,
     pub toolbox: Arc<dyn Toolbox>,
+    pub removals: Removals,
 }
 
 /// Lets in a token with the scope `api`, or a console session.

@@ -5,6 +5,8 @@ use assent_adapter::Setting;
 
 use super::parts::Html;
 
+const WORK_NAMED: usize = 10;
+
 #[derive(Template)]
 #[template(path = "console/form.html")]
 pub struct Form {
@@ -97,6 +99,17 @@ impl Form {
     /// For what is hard to take back. `consequence` may quote anyone.
     pub fn confirm(self, label: &str, consequence: impl Into<Html>) -> Html {
         Self { look: "danger", ..self.about(super::parts::prose(consequence)) }.dialog(label, label)
+    }
+
+    /// The same for a removal. It names the work that waits on the thing.
+    pub fn confirm_removal(self, consequence: String, waiting: &[String]) -> Html {
+        let mut words = consequence;
+        if !waiting.is_empty() {
+            let named = waiting[..waiting.len().min(WORK_NAMED)].join("; ");
+            let more = if waiting.len() > WORK_NAMED { "; and more" } else { "" };
+            words = format!("{words} This work waits on it ({}), and may end: {named}{more}.", waiting.len());
+        }
+        self.confirm("Remove", words)
     }
 
     fn submit_look(&self) -> &'static str {

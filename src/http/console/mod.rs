@@ -38,6 +38,7 @@ use crate::{
     files::Files,
     gate::{ErrorCode, Gate, ToolError},
     jobs::Queue,
+    removal::Removals,
     store::Store,
     tools::{Inventory, knowledge::Knowledge, media::Media, social::Social},
 };
@@ -55,6 +56,7 @@ pub struct Console {
     pub files: Files,
     pub media: Media,
     pub knowledge: Knowledge,
+    pub removals: Removals,
     pub platforms: Vec<Arc<dyn Platform>>,
 }
 

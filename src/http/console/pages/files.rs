@@ -19,6 +19,7 @@ use crate::{
             visit::{Page, Shown, Visit},
         },
     },
+    removal::{self, Thing, Work},
 };
 
 pub fn page(tab: &str) -> Page {
@@ -30,7 +31,8 @@ pub fn page(tab: &str) -> Page {
 pub async fn list(visit: &Visit) -> Shown {
     let (words, number) = (visit.input.text("words"), visit.input.parsed("page")?.unwrap_or(NonZeroU16::MIN));
     let found = visit.read("filesSearch", json!({ "query": words, "page": number })).await?;
-    let tiles = Html::from_iter(items(&found["files"]).iter().map(|file| tile(visit, file)));
+    let work = if visit.is_admin() { visit.console.removals.work_of(visit.org().id).await? } else { Work::default() };
+    let tiles = Html::from_iter(items(&found["files"]).iter().map(|file| tile(visit, file, &work)));
     let nothing = empty("No files here", "An admin uploads them here. Anyone can send one to the bot with a post.");
     let next = address("/files", &[("words", words), ("page", &number.saturating_add(1).to_string())]);
     let body = html![
@@ -52,12 +54,13 @@ pub async fn list(visit: &Visit) -> Shown {
     visit.show(page("Library").buttons(buttons), body)
 }
 
-fn tile(visit: &Visit, file: &Value) -> Html {
+fn tile(visit: &Visit, file: &Value, work: &Work) -> Html {
     let (path, name) = (format!("/files/{}", plain(&file["id"])), plain(&file["name"]));
     let face = if file["type"] == "image" { picture(&path, "") } else { soft(&file["type"]) };
     let about = [spell_size(file["bytes"].as_u64().unwrap_or(0)), plain(&file["folder"]), plain(&file["tags"])];
     let about = Vec::from_iter(about.into_iter().filter(|fact| !fact.is_empty())).join(" · ");
-    let remove = visit.form(format!("{path}/remove")).confirm("Remove", format!("{name} is deleted for good."));
+    let waiting = plain(&file["id"]).parse().map(|id| work.waiting_on(Thing::File(id))).unwrap_or_default();
+    let remove = visit.form(format!("{path}/remove")).confirm_removal(format!("{name} is deleted for good."), &waiting);
     card(html![block("face", face), titled(link_as("quiet", &path, name), about), visit.is_admin().then_some(remove)])
 }
 
@@ -91,12 +94,9 @@ pub async fn upload(visit: &Visit, body: Body) -> Shown {
 
 pub async fn remove(visit: &Visit) -> Shown {
     require_thawed(visit)?;
-    let (mut tx, org) = (visit.store().begin().await?, visit.org().id);
-    let file = files::find(&mut tx, &Access::library(org), &visit.id).await?;
-    visit.console.files.remove(&mut tx, &file).await?;
-    audit::record(&mut tx, org, visit.actor(), "file.removed", file.to_json()).await?;
-    tx.commit().await?;
-    visit.done("/files", format!("Removed {file}."))
+    let file = files::find(&mut visit.store(), &Access::library(visit.org().id), &visit.id).await?;
+    let ended = visit.console.removals.file(visit.actor(), &file).await?;
+    visit.done("/files", removal::report(&file, &ended))
 }
 
 /// No tool uploads or removes a file, so the gate does not see these.

@@ -9,12 +9,13 @@ use crate::{
         enrol,
     },
     egress,
-    gate::{Run, ToolError, ToolResult},
+    gate::{ToolError, ToolResult},
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Shown, Visit},
     },
+    removal::{self, Thing},
 };
 
 const HERE: &str = "/settings/bots";
@@ -54,10 +55,15 @@ fn health(bot: &Bot) -> Html {
 
 pub async fn list(visit: &Visit) -> Shown {
     let bots = serving(visit).await?;
+    let removals = &visit.console.removals;
+    let work = if visit.is_operator() { removals.all_work().await? } else { removals.work_of(visit.org().id).await? };
     let rows = bots.iter().map(|bot| {
         let renew = address("/settings/bots/new", &[("kind", &bot.platform), ("name", &bot.name)]);
         let remove = visit.form(format!("{HERE}/{}/remove", bot.name));
-        let remove = remove.confirm("Remove", format!("{} stops, and every account on it is unlinked.", bot.name));
+        let remove = remove.confirm_removal(
+            format!("{} stops, and every account on it is unlinked.", bot.name),
+            &work.waiting_on(Thing::Bot(bot.id)),
+        );
         cells![
             titled(&bot.name, format!("{} on {}", bot.profile.0.handle, platform_title(&bot.platform))),
             if bot.org_id.is_some() { visit.org().name.as_str() } else { "Every org" },
@@ -132,8 +138,7 @@ pub async fn add(visit: &Visit) -> Shown {
 
 pub async fn remove(visit: &Visit) -> Shown {
     let bot = serving(visit).await?.into_iter().find(|bot| bot.name == visit.id && may_change(visit, bot));
-    let (bot, console) =
-        (bot.ok_or_else(|| ToolError::not_found("this org has no such bot of its own"))?, &visit.console);
-    enrol::remove::<Run>(visit.store(), visit.actor(), &console.queue, &console.config.data_dir, &bot).await?;
-    visit.done(HERE, format!("Removed {}.", bot.name))
+    let bot = bot.ok_or_else(|| ToolError::not_found("this org has no such bot of its own"))?;
+    let ended = visit.console.removals.bot(visit.actor(), &bot).await?;
+    visit.done(HERE, removal::report(&bot.name, &ended))
 }

@@ -8,6 +8,7 @@ use crate::{
         parts::*,
         visit::{Shown, Visit},
     },
+    removal::{self, Thing},
     tools::social::{
         channels::{self, Channel},
         manage,
@@ -25,6 +26,7 @@ fn times(channel: &Channel) -> String {
 
 pub async fn list(visit: &Visit) -> Shown {
     let channels = channels::all(&mut visit.store(), visit.org().id).await?;
+    let work = visit.console.removals.work_of(visit.org().id).await?;
     let rows = channels.iter().map(|channel| {
         let form = |verb| visit.form(format!("{HERE}/{}/{verb}", channel.id));
         let edit = form("edit").fields([
@@ -49,7 +51,7 @@ pub async fn list(visit: &Visit) -> Shown {
         let buttons = html![
             edit.dialog("Edit", "Save"),
             has_credentials.then(|| button_to(&renew, "Replace credentials")),
-            form("remove").confirm("Remove", gone),
+            form("remove").confirm_removal(gone, &work.waiting_on(Thing::Channel(channel.id))),
         ];
         cells![titled(&channel.name, handle), times(channel), state, buttons]
     });
@@ -114,6 +116,6 @@ pub async fn edit(visit: &Visit) -> Shown {
 
 pub async fn remove(visit: &Visit) -> Shown {
     let channel = find(visit).await?;
-    manage::remove(visit.store(), visit.actor(), &channel, true).await?;
-    visit.done(HERE, format!("Removed {}.", channel.name))
+    let ended = visit.console.removals.channel(visit.actor(), &channel, true).await?;
+    visit.done(HERE, removal::report(&channel.name, &ended))
 }

@@ -10,6 +10,7 @@ use crate::{
         parts::*,
         visit::{Page, Shown, Visit},
     },
+    removal::{self, Thing},
     tenancy::{
         Member, Role, codes,
         links::{self, Link},
@@ -36,6 +37,7 @@ pub fn account_name(link: &Link) -> String {
 pub async fn list(visit: &Visit) -> Shown {
     let (mut store, org) = (visit.store(), visit.org());
     let (members, links) = (members::all(&mut store, org.id).await?, links::list(&mut store, org.id, None).await?);
+    let work = visit.console.removals.work_of(org.id).await?;
     let rows = members.iter().map(|member| {
         let (form, name) = (|verb| visit.form(format!("/settings/members/{}/{verb}", member.id)), &member.name);
         let theirs = links.iter().filter(|link| link.member_id == member.id);
@@ -47,7 +49,10 @@ pub async fn list(visit: &Visit) -> Shown {
             form("code").button("Connect code"),
             form("role").fields([role_field(member.role)]).dialog("Change role", "Save"),
             (!accounts.is_empty()).then(|| form("unlink").confirm("Unlink", unlinked)),
-            form("remove").confirm("Remove", format!("{name} leaves {}, with their accounts and tokens.", org.name)),
+            form("remove").confirm_removal(
+                format!("{name} leaves {}, with their accounts and tokens.", org.name),
+                &work.waiting_on(Thing::Member(member.id))
+            ),
         ];
         let accounts = if accounts.is_empty() { soft("Not connected") } else { accounts };
         let role =
@@ -92,8 +97,8 @@ pub async fn unlink(visit: &Visit) -> Shown {
 
 pub async fn remove(visit: &Visit) -> Shown {
     let member = find(visit).await?;
-    audit::members::remove(visit.store(), &member, visit.actor()).await?;
-    visit.done(HERE, format!("Removed {}.", member.name))
+    let ended = visit.console.removals.member(visit.actor(), &member).await?;
+    visit.done(HERE, removal::report(&member.name, &ended))
 }
 
 pub async fn connect(visit: &Visit) -> Shown {
