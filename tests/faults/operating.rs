@@ -31,6 +31,10 @@ async fn goes_on(world: &World, mut ana: Person) {
     let node = world.serve().await;
     ana.reach(&[&node]);
     assert_eq!(ana.confirm("second").await, Receipt::Done);
+    has_its_past_and_takes_more(world, ana).await;
+}
+
+async fn has_its_past_and_takes_more(world: &World, mut ana: Person) {
     assert_eq!(ana.deploy("third").await, Receipt::Done);
     assert_eq!(world.doubles.runs_of("first"), 1);
     world.cli("audit verify").await;
@@ -41,7 +45,7 @@ async fn goes_on(world: &World, mut ana: Person) {
 #[tokio::test]
 async fn a_backup_taken_while_serving_can_be_served() {
     let mut world = World::new(None).await;
-    let (node, ana) = lived_in(&world).await;
+    let (node, mut ana) = lived_in(&world).await;
     world.cli("backup keyless").await;
     world.cli("backup copies/whole --with-key").await;
     assert!(world.refusal("backup keyless").await.contains("exists"));
@@ -50,7 +54,12 @@ async fn a_backup_taken_while_serving_can_be_served() {
     world.env.insert("ASSENT_DATA_DIR", "keyless".to_owned());
     assert!(world.refusal("org list").await.contains("needs its secret key"));
     world.env.insert("ASSENT_DATA_DIR", world.folder.path().join("copies/whole").display().to_string());
-    goes_on(&world, ana).await;
+    let node = world.serve().await;
+    ana.reach(&[&node]);
+    ana.hear(|text| text.starts_with("Unknown:") && text.contains("second")).await;
+    until_idle(&world, &node).await;
+    has_its_past_and_takes_more(&world, ana).await;
+    assert_eq!(world.doubles.runs_of("second"), 0);
 }
 
 #[tokio::test]

@@ -56,14 +56,14 @@ impl World {
         (self, ana)
     }
 
-    async fn with_mastodon(self) -> (Self, Person, Network) {
+    pub async fn with_mastodon(self) -> (Self, Person, Network) {
         let network = Network::serve(self.store.clock()).await;
         self.add_channel(&self.acme, "mastodon", [("api_url", &network.url), ("access_token", "token")]).await;
         let ana = self.member("ana", Role::Admin).await;
         (self, ana, network)
     }
 
-    async fn add_picture(&self) -> File {
+    pub async fn add_picture(&self) -> File {
         let files = Files::new(&self.store, &self.config);
         let staged = files.stage(&*BASE64_STANDARD.decode(RED_DOT).unwrap()).await.unwrap();
         let details = Details { name: "dot.png".into(), alt: Some("A red dot".into()), ..Details::default() };
@@ -71,7 +71,7 @@ impl World {
     }
 
     /// Sends a command, says YES to its prompt, and returns the prompt and all that follows.
-    async fn confirm(&self, person: &Person, command: &str) -> String {
+    pub async fn confirm(&self, person: &Person, command: &str) -> String {
         let prompt = self.say(person, command).await;
         assert!(prompt.ends_with(QUESTION), "{command}: {prompt}");
         let outcome = self.say(person, "yes").await;
@@ -94,7 +94,7 @@ impl World {
     }
 
     /// The post that is due last.
-    async fn newest(&self) -> Value {
+    pub async fn newest(&self) -> Value {
         self.read("listPosts", json!({})).await["posts"][0].clone()
     }
 
