@@ -10,6 +10,8 @@ const TOP_DOWN: &[&str] = &[
     "credentials",
     "cli",
     "http",
+    "restore",
+    "removal",
     "comms",
     "agent",
     "tools",
