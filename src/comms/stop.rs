@@ -34,9 +34,9 @@ impl Comms {
     /// The person's actions that were asked here. With nothing of theirs here, a `stop` that is surely for the bot
     /// reaches those that run elsewhere: in a hurry, people don't look for the right thread.
     pub(super) async fn actions_to_stop(&self, said_in: &Conversation, event: &Inbound) -> Result<Vec<Action>> {
-        let unfinished = self.gate.unfinished(said_in).await?;
+        let stoppable = self.gate.stoppable(said_in).await?;
         let (here, mut elsewhere): (Vec<_>, Vec<_>) =
-            unfinished.into_iter().partition(|action| action.was_asked_in(said_in));
+            stoppable.into_iter().partition(|action| action.was_asked_in(said_in));
         let means_elsewhere = here.is_empty()
             && is_said_to_the_bot(event)
             && self.gate.waiting(said_in.thread()).await?.is_empty()

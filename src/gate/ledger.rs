@@ -95,7 +95,7 @@ pub async fn due(store: &Store, limit: u32) -> Result<Vec<Action>> {
 }
 
 /// What an account's members have asked for, in any org, that waits or runs.
-pub async fn unfinished(store: &Store, account: &Account) -> Result<Vec<Action>> {
+pub async fn unfinished_of(store: &Store, account: &Account) -> Result<Vec<Action>> {
     let select = store.read(
         "SELECT a.id, a.body FROM links l JOIN actions a ON a.member_id = l.member_id \
          WHERE l.bot_id = $1 AND l.account = $2 AND a.state IN ('parked', 'seconding', 'running')",

@@ -37,8 +37,8 @@ pub struct Stopped {
 
 impl Gate {
     /// The actions that this account's members asked for, and that wait or run.
-    pub async fn unfinished(&self, said_in: &Conversation) -> Result<Vec<Action>> {
-        ledger::unfinished(&self.store, &said_in.account).await
+    pub async fn stoppable(&self, said_in: &Conversation) -> Result<Vec<Action>> {
+        ledger::unfinished_of(&self.store, &said_in.account).await
     }
 
     /// From the commit of `tx` on, none of their steps starts. Call it before anything is enqueued.

@@ -150,3 +150,14 @@ async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
     let entries = assent::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
     assert_eq!(Vec::from_iter(entries.iter().map(|entry| &entry.event)), ["bot.added"; 2]);
 }
+
+#[tokio::test]
+async fn an_event_is_flushed_before_it_is_acknowledged_and_chatter_costs_no_flush() {
+    let world = World::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    let before = world.store.flush_count().await;
+    world.say(&ana.in_room("team"), "lunch?").await;
+    assert_eq!(world.store.flush_count().await, before);
+    world.chat.deliver(world.write(&ana, "/whoami", |_| {})).await;
+    assert_eq!(world.store.flush_count().await, before + 1);
+}
