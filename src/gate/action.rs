@@ -66,6 +66,9 @@ pub struct Step {
     /// The screen changed its arguments, or warns of them.
     pub(super) is_flagged: bool,
     pub(super) prepared: Prepared,
+    /// Calls of other tools that have the same effect, and whose policies therefore apply too.
+    #[serde(default)]
+    pub(super) counts_as: Vec<Call>,
     pub(super) progress: Progress,
 }
 

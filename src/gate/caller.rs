@@ -26,6 +26,8 @@ pub enum Mode {
     Mcp(Grant),
     /// A run that nobody watches: a write is refused.
     Headless,
+    /// An account has sent a member's connect code, and the accounts that they have are asked. It calls no tool.
+    ConnectCode,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,7 +53,7 @@ impl Mode {
     pub fn conversation(&self) -> Option<&Conversation> {
         match self {
             Self::Comms(conversation) => Some(conversation),
-            Self::User(_) | Self::Mcp(_) | Self::Headless => None,
+            Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
         }
     }
 
@@ -60,7 +62,7 @@ impl Mode {
         match self {
             Self::Comms(conversation) => Some(conversation.thread()),
             Self::User(thread) => thread.clone(),
-            Self::Mcp(_) | Self::Headless => None,
+            Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
         }
     }
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::{
     Action, Gate, Heard, Resume, Run, State, Waiting,
     action::{Decision, Person, Progress},
-    check::Rules,
     ending::Ending,
     ledger,
+    rules::Rules,
     run::START_WITHIN,
     seconding::Tally,
     wording,

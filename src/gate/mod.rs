@@ -11,9 +11,11 @@
 //! `docs/approvals.md` states the guarantees for those who rely on them.
 
 mod action;
+mod arguments;
 mod call;
 mod caller;
 mod check;
+mod condition;
 mod decide;
 mod ending;
 pub mod firewall;
@@ -21,14 +23,17 @@ pub mod freeze;
 mod hear;
 mod imitation;
 mod ledger;
+pub mod misfit;
 mod outside_chat;
 mod park;
 pub mod policy;
 mod preview;
 mod reply;
+mod rules;
 mod run;
 mod schema;
 mod seconding;
+mod settings_changes;
 mod slot;
 mod target;
 mod tend;
@@ -37,6 +42,7 @@ pub(crate) mod testing;
 mod tool;
 mod tool_error;
 mod unshown;
+mod visibility;
 mod waiting;
 mod wording;
 
@@ -46,6 +52,7 @@ pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 pub use call::Called;
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use check::Screen;
+pub use condition::alias_key;
 pub use ending::Resume;
 pub use hear::Heard;
 pub use imitation::quote_if_imitating;
@@ -54,11 +61,14 @@ pub use park::{Parking, Request};
 pub use preview::{Field, Preview, block, local_time};
 pub use reply::{MAX_REASON_CHARS, Reply};
 pub use run::Run;
+pub use seconding::can_be_met;
+pub use settings_changes::{HeldChange, seconders};
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec, Tool, Toolbox,
     parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
+pub use visibility::Visibility;
 pub use waiting::Waiting;
 
 use crate::{
@@ -75,7 +85,9 @@ pub struct Gate {
     queue: Queue,
     outbox: Outbox,
     toolbox: Arc<dyn Toolbox>,
-    rules: Arc<SettingsCache<OrgId, check::Rules>>,
+    settings_tools: Arc<[Arc<Tool>]>,
+    /// Only for listing tools. A call is held against the rules as they are in the database.
+    rules: Arc<SettingsCache<OrgId, rules::Rules>>,
     screen: Option<Arc<dyn Screen>>,
     config: GateConfig,
 }
@@ -88,6 +100,7 @@ impl Gate {
             queue: queue.clone(),
             outbox: outbox.clone(),
             toolbox,
+            settings_tools: Arc::default(),
             rules,
             screen: None,
             config,

@@ -137,7 +137,9 @@ impl<'a> Attempt<'a> {
         let member = member.filter(|member| member.id == action.requester.id);
         let member = member.ok_or_else(|| ToolError::forbidden("the account that asked for it is no longer linked"))?;
 
-        let current = gate.rules(action.org).await?.quorums(action.chosen().map(|(_, step)| step));
+        let rules = gate.rules(action.org).await?;
+        rules.admit_steps(&member, action.chosen().map(|(_, step)| step))?;
+        let current = rules.quorums(action.chosen().map(|(_, step)| step));
         action.require(current);
         match gate.tally(&mut store, action).await? {
             Tally::Enough => Ok(Caller { member, mode: action.origin.clone() }),

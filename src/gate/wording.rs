@@ -67,6 +67,7 @@ pub fn place(action: &Action) -> String {
         Mode::Comms(conversation) if conversation.direct => format!("in a direct chat on {}", action.via),
         Mode::Comms(_) => format!("in a group on {}", action.via),
         Mode::Mcp(grant) => format!("through the client “{}”", one_line(&clip(&grant.client, MAX_CLIENT_CHARS))),
+        Mode::ConnectCode => format!("with a connect code on {}", action.via),
         Mode::User(_) | Mode::Headless => "in the console or through the API".to_owned(),
     }
 }
