@@ -9,6 +9,7 @@ use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    admin,
     agent::{Agent, Digests},
     ai::Ai,
     comms::{Comms, commands},
@@ -112,6 +113,7 @@ impl Node {
         let more_tools = writing_tools(config, store, &queue, &ai, &media)?.into_iter().chain(more_tools).collect();
         let inventory = inventory(store, &social, &media, more_tools)?;
         let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate).screened_by(ai.clone());
+        let gate = gate.with_settings_tools(admin::tools(store, &outbox)?);
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);
         let digests = Digests::new(agent(), &queue);
         let comms = Comms::new(store, &queue, &fleet, &media, &gate, agent(), config)?;

@@ -3,6 +3,7 @@
 //! This library is the inside of the `assent` binary, public for its own tests. It is not an interface to build on:
 //! the command line, the settings and the HTTP routes are. `docs/architecture.md` is the map.
 
+pub mod admin;
 pub mod agent;
 pub mod ai;
 pub mod app;

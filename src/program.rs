@@ -105,7 +105,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Brand(command) => command.run(&store).await,
         Command::Knowledge(command) => command.run(&store, &app::knowledge(&config, &store, &queue)).await,
         Command::ReadDocument(command) => command.run(),
-        Command::Firewall(command) => command.run(&store).await,
+        Command::Firewall(command) => command.run(&store, &*app::toolbox(&config, &store, &queue)?).await,
         Command::Policy(command) => command.run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?).await,
     };
     report.map(Some)

@@ -30,6 +30,7 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("recent_runs", "ran_at < $1", gate::RECENTLY),
         ("knocks", "expires_at < $1", Duration::ZERO),
         ("connect_codes", "expires_at < $1", Duration::ZERO),
+        ("proposed_servers", "expires_at < $1", Duration::ZERO),
         ("sign_ins", "expires_at < $1", Duration::ZERO),
         ("tokens", "expires_at < $1", Duration::ZERO),
         ("oauth_codes", "expires_at < $1", Duration::ZERO),
@@ -86,8 +87,8 @@ mod tests {
             format!("sent_prompts (id, began_at) VALUES ('old', {old}), ('of parked', {})", recent + 1),
             format!("recent_runs VALUES ('{org}', 'old', {recent}), ('{org}', 'new', {now})"),
             format!("knocks VALUES ('{bot}', 'old', 'hint', 1, {old}), ('{bot}', 'new', 'hint', 1, {soon})"),
-            format!("connect_codes VALUES ('old', '{org}', '{member}', '[]', {old})"),
-            format!("connect_codes VALUES ('new', '{org}', '{member}', '[]', {soon})"),
+            format!("connect_codes VALUES ('old', '{org}', '{member}', 'operator', {old})"),
+            format!("connect_codes VALUES ('new', '{org}', '{member}', 'operator', {soon})"),
             format!("turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'old', {old}, '')"),
             format!("turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'new', {recent}, '')"),
             format!(

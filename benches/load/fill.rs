@@ -35,7 +35,7 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
     let people: Vec<_> = (0..people).map(|_| Person::new(world, &[])).collect();
     for (person, org) in people.iter().zip(made.iter().cycle()) {
         let member = members::add(&mut tx, org, &format!("member{}", person.chat), Role::Member).await.unwrap();
-        links::link(&mut tx, &Account { bot, id: AccountId::new(person.chat) }, None, &member, &[]).await.unwrap();
+        links::link(&mut tx, &Account { bot, id: AccountId::new(person.chat) }, None, &member).await.unwrap();
     }
     tx.commit().await.unwrap();
 

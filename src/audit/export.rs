@@ -20,14 +20,29 @@ pub enum Format {
 }
 
 pub fn export(store: &Store, org: OrgId, format: Format) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
-    stream::try_unfold((store.clone(), Some(0)), move |(store, after)| async move {
+    export_filtered(store, org, format, |entries| std::future::ready(Ok(entries)))
+}
+
+/// The same, with each page passed through `filter` first.
+pub fn export_filtered<Filter, Filtered>(
+    store: &Store,
+    org: OrgId,
+    format: Format,
+    filter: Filter,
+) -> impl Stream<Item = Result<Vec<u8>>> + use<Filter, Filtered>
+where
+    Filter: Fn(Vec<Entry>) -> Filtered,
+    Filtered: Future<Output = Result<Vec<Entry>>>,
+{
+    stream::try_unfold((store.clone(), filter, Some(0)), move |(store, filter, after)| async move {
         let Some(after) = after else { return Ok(None) };
-        let entries = page(&store, org, after, PAGE).await?;
+        let stored = page(&store, org, after, PAGE).await?;
+        let entries = filter(stored).await?;
         let text = match format {
             Format::Jsonl => entries.iter().flat_map(|entry| format!("{}\n", json!(entry)).into_bytes()).collect(),
             Format::Csv => as_csv(&entries, after == 0)?,
         };
-        Ok(Some((text, (store, entries.last().map(|last| last.seq)))))
+        Ok(Some((text, (store, filter, entries.last().map(|last| last.seq)))))
     })
 }
 

@@ -10,7 +10,7 @@ mod tests;
 pub mod tokens;
 mod verify;
 
-pub use export::{Format, export, spreadsheet};
+pub use export::{Format, export, export_filtered, spreadsheet};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;

@@ -10,6 +10,7 @@ const TOP_DOWN: &[&str] = &[
     "cli",
     "http",
     "comms",
+    "admin",
     "agent",
     "tools",
     "gate",

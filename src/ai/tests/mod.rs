@@ -62,7 +62,7 @@ impl World {
         let (ana, account) =
             (testing::member(&store, "acme", "ana", Role::Admin).await, testing::account(&store).await);
         let mut tx = store.begin().await.unwrap();
-        links::link(&mut tx, &account, None, &ana, &[]).await.unwrap();
+        links::link(&mut tx, &account, None, &ana).await.unwrap();
         tx.commit().await.unwrap();
         Self { ai: node(&store, true), double: Double::start(store.clock()).await, store, ana }
     }

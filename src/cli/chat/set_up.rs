@@ -10,10 +10,15 @@ use super::{
     terminal::{NAME, Terminal},
 };
 use crate::{
+    admin::accounts::NewAccount,
     audit::{self, Actor},
     config::Config,
-    delivery::bots::{self, NewBot},
+    delivery::{
+        Outbox,
+        bots::{self, NewBot},
+    },
     error::Error,
+    jobs::Queue,
     store::{Store, Tx},
     tenancy::{Account, BotId, Member, Org, Role, clean_name, identity, links, members, orgs},
     tools::social::feed,
@@ -48,7 +53,9 @@ pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Re
     } else {
         let detail = json!({ "member": member.name, "bot": NAME, "account": account.id });
         audit::record(&mut tx, org.id, Actor::Operator, "link.added", detail).await?;
-        links::link(&mut tx, &account, None, &member, &[]).await?;
+        links::link(&mut tx, &account, None, &member).await?;
+        let new = NewAccount { account: account.clone(), name: None, bot_name: NAME.into(), platform: NAME.into() };
+        new.announce(&mut tx, &Outbox::new(&Queue::new(store).0), &member).await?;
     }
     tx.commit().await?;
     greeting

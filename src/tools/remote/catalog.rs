@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
 use crate::{
-    gate::{Owner, Spec},
+    error::Result,
+    gate::{Owner, Spec, misfit},
     text::clip,
 };
 
@@ -99,6 +100,19 @@ impl Standing {
 impl Rules {
     pub fn new(only: Vec<String>, except: Vec<String>) -> Self {
         Self { only, except, ..Self::default() }
+    }
+
+    /// A warning for each pattern that matches none of these tools. Fails if one is a near miss.
+    pub fn warnings(&self, catalog: &[Listed]) -> Result<Vec<String>> {
+        let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
+        let misfits = self.only.iter().chain(&self.except).filter_map(|it| misfit::of_pattern(it.trim(), &names));
+        misfits.map(misfit::Misfit::into_warning).collect()
+    }
+
+    /// Whether it asks for a tool that the server does not list yet.
+    pub(super) fn awaits_a_tool(&self, catalog: &[Listed]) -> bool {
+        let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
+        self.only.iter().any(|pattern| misfit::of_pattern(pattern.trim(), &names).is_some())
     }
 
     /// `None`: it is left out.

@@ -58,8 +58,26 @@ impl Server {
         self.catalog.0.iter().filter_map(|tool| Some((tool, self.rules.0.standing(tool)?)))
     }
 
+    /// Where a tool would stand once it is so ruled on.
+    pub fn standing_after(&self, tool: &Listed, ruling: Ruling) -> Option<Standing> {
+        let mut rules = self.rules.0.clone();
+        ruling.apply(&mut rules, tool);
+        rules.standing(tool)
+    }
+
+    /// Fails for one that runs as a command, which only the operator could put back.
+    pub fn require_open_to_admins(&self, store: &Store) -> Result<()> {
+        match self.address(store)? {
+            Address::Http { .. } => Ok(()),
+            Address::Command { .. } => Err(Error::invalid(format!(
+                "{} runs on the gateway's machine, so only the operator can do that",
+                self.name
+            ))),
+        }
+    }
+
     /// An offered tool, by its own name or its full one.
-    fn tool(&self, typed: &str) -> Result<Listed> {
+    pub fn tool(&self, typed: &str) -> Result<Listed> {
         let (server, typed) = (&self.name, typed.trim());
         let find = |same: fn(&str, &str) -> bool| {
             self.offered().find(|(tool, _)| same(&tool.name, typed) || same(&tool.full_name(server), typed))
@@ -97,7 +115,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
     let sealed = tx.store().vault().seal(&binding(id), address)?;
     let mut server =
         Server { id, org_id: org, name, address: sealed, catalog: Json(catalog), rules: Json(rules), login_id: None };
-    if server.offered().next().is_none() {
+    if server.offered().next().is_none() && !server.rules.0.awaits_a_tool(&server.catalog.0) {
         let names: Vec<_> = server.catalog.0.iter().map(|tool| &tool.name).collect();
         return Err(Error::invalid(format!("that would add no tool; the server lists {names:?}")));
     }
@@ -143,13 +161,23 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str) -> Re
     Ok(server)
 }
 
-#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ruling {
     /// The tool as it is now listed is known and wanted.
     Accept,
     ReadOnly,
     Write,
+}
+
+impl Ruling {
+    fn apply(self, rules: &mut Rules, tool: &Listed) {
+        match self {
+            Self::Accept => rules.accept(tool),
+            Self::ReadOnly => rules.mark(tool, true),
+            Self::Write => rules.mark(tool, false),
+        }
+    }
 }
 
 pub async fn rule(
@@ -164,11 +192,7 @@ pub async fn rule(
     let mut server = named(tx, org, name).await?;
     for typed in tools {
         let tool = server.tool(typed)?;
-        match ruling {
-            Ruling::Accept => server.rules.0.accept(&tool),
-            Ruling::ReadOnly => server.rules.0.mark(&tool, true),
-            Ruling::Write => server.rules.0.mark(&tool, false),
-        }
+        ruling.apply(&mut server.rules.0, &tool);
         let detail = json!({ "tool": tool.full_name(&server.name), "ruling": ruling, "fingerprint": tool.fingerprint });
         audit::record(tx, org, actor, "mcp.ruled", detail).await?;
     }

@@ -169,7 +169,9 @@ async fn names_suit_every_provider_and_patterns_choose_the_tools() {
 
     world.add("db", &infra.address(), Rules::new(vec!["a_*".into()], vec![])).await.unwrap();
     assert_eq!(world.names(|_| true).await, ["db__a_b"]);
-    let nothing = world.add("db", &infra.address(), Rules::new(vec!["typo".into()], vec![])).await;
+    world.add("db", &infra.address(), Rules::new(vec!["still_to_come".into()], vec![])).await.unwrap();
+    assert!(world.names(|_| true).await.is_empty());
+    let nothing = world.add("db", &infra.address(), Rules::new(vec![], vec!["*".into()])).await;
     assert!(nothing.unwrap_err().to_string().contains("would add no tool"));
     for name in ["", "a__b", "a_", "1a", "my server", &long] {
         assert!(servers::clean_name(name).is_err(), "{name}");

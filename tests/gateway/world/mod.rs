@@ -162,7 +162,7 @@ impl World {
     }
 
     pub async fn code_for(&self, member: &Member) -> String {
-        self.change(async |tx| codes::issue(tx, member, &[]).await).await.0.to_string()
+        self.change(async |tx| codes::issue(tx, member, codes::Kind::Operator).await).await.0.to_string()
     }
 
     /// A member of `acme`, with a linked account.

@@ -10,7 +10,6 @@ use tokio_util::io::StreamReader;
 use crate::{
     audit,
     files::{self, Access, Details, MAX_BYTES, spell_size},
-    gate::{ToolError, ToolResult},
     http::{
         self,
         console::{
@@ -79,10 +78,12 @@ pub async fn upload(visit: &Visit, body: Body) -> Shown {
         alt: input.owned("alt"),
         ..Details::default()
     };
-    require_thawed(visit)?;
+    visit.check_unfrozen_admin().await?;
     library.check_library_room(org).await?;
     let staged = library.stage(StreamReader::new(body.into_data_stream().map_err(std::io::Error::other))).await?;
     let mut tx = visit.store().begin().await?;
+    // A large file takes a while to arrive.
+    visit.require_unfrozen_admin(&mut tx).await?;
     let file = library.add(&mut tx, org, staged, details).await?;
     audit::record(&mut tx, org, visit.actor(), "file.added", file.to_json()).await?;
     tx.commit().await?;
@@ -90,16 +91,11 @@ pub async fn upload(visit: &Visit, body: Body) -> Shown {
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
-    require_thawed(visit)?;
     let (mut tx, org) = (visit.store().begin().await?, visit.org().id);
+    visit.require_unfrozen_admin(&mut tx).await?;
     let file = files::find(&mut tx, &Access::library(org), &visit.id).await?;
     visit.console.files.remove(&mut tx, &file).await?;
     audit::record(&mut tx, org, visit.actor(), "file.removed", file.to_json()).await?;
     tx.commit().await?;
     visit.done("/files", format!("Removed {file}."))
-}
-
-/// No tool uploads or removes a file, so the gate does not see these.
-fn require_thawed(visit: &Visit) -> ToolResult<()> {
-    if visit.org().frozen { Err(ToolError::forbidden(format!("{} is frozen", visit.org().name))) } else { Ok(()) }
 }

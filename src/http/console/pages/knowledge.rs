@@ -101,11 +101,14 @@ pub async fn upload(visit: &Visit, body: Body) -> Shown {
     let (knowledge, name) = (&visit.console.knowledge, visit.input.need("name")?);
     let bytes = to_bytes(body, documents::MAX_BYTES).await.map_err(|_| documents::too_large())?;
     let text = knowledge.read(Document::new(name, bytes), visit.input.get("title")).await?;
+    visit.check_unfrozen_admin().await?;
+    visit.console.gate.require_own_yes_is_enough(&visit.member, "knowledgeAdd").await?;
     let (source, saved) = knowledge.add(visit.org().id, visit.actor(), &sources::file_origin(name), &text).await?;
     visit.done(HERE, format!("{saved}: {}.", source.title))
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
+    visit.check_unfrozen_admin().await?;
     let source = visit.console.knowledge.remove(visit.org().id, visit.actor(), &visit.id).await?;
     visit.done(HERE, format!("Removed {}.", source.title))
 }

@@ -9,12 +9,13 @@ use crate::{
         enrol,
     },
     egress,
-    gate::{Run, ToolError, ToolResult},
+    gate::{Run, ToolError, ToolResult, seconders},
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Shown, Visit},
     },
+    tenancy::links,
 };
 
 const HERE: &str = "/settings/bots";
@@ -101,6 +102,20 @@ pub fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
         .inline("Check and add"))
 }
 
+/// Whoever sets a bot's address or webhook secret can speak as each account on it, and so as their own second person.
+async fn require_no_second_person_on(visit: &Visit, bot: &Bot) -> ToolResult<()> {
+    let (mut store, org) = (visit.store(), visit.org().id);
+    let links = links::list(&mut store, org, None).await?;
+    let carries_others = links.iter().any(|link| link.bot_id == bot.id && link.member_id != visit.member.id);
+    if carries_others && seconders(&mut store, org).await?.is_some() {
+        return Err(ToolError::forbidden(format!(
+            "policy needs a second person and others speak through {}, so only the operator can change its settings",
+            bot.name
+        )));
+    }
+    Ok(())
+}
+
 pub async fn add(visit: &Visit) -> Shown {
     let (platform, org) = (enrol::platform(&visit.console.platforms, visit.input.need("kind")?)?, visit.org().id);
     let (name, mut settings) =
@@ -108,6 +123,9 @@ pub async fn add(visit: &Visit) -> Shown {
     let known = bots::all(&mut visit.store()).await?.into_iter().find(|bot| bot.name == name);
     if known.as_ref().is_some_and(|bot| !may_change(visit, bot)) {
         return Err(ToolError::invalid(format!("another bot is named {name}; choose a name under More options")));
+    }
+    if let Some(bot) = known.as_ref().filter(|_| !visit.is_operator()) {
+        require_no_second_person_on(visit, bot).await?;
     }
     let before = known.as_ref().filter(|bot| bot.platform == platform.name()).map(|bot| bot.settings(visit.store()));
     let before = before.transpose()?.unwrap_or_default();
