@@ -4,7 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{audit::Actor, gate::firewall, store::Store};
+use crate::{
+    audit::Actor,
+    gate::{
+        Toolbox, firewall,
+        misfit::{self, Misfit},
+    },
+    store::Store,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,12 +34,18 @@ pub struct Pattern {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store) -> Result<Report> {
+    pub async fn run(self, store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
         let (Self::Allow(Pattern { org, .. })
         | Self::Deny(Pattern { org, .. })
         | Self::Remove(Pattern { org, .. })
         | Self::List(org)) = &self;
-        let (org, mut tx) = (org.resolve(store).await?.id, store.begin().await?);
+        let org = org.resolve(store).await?.id;
+        let tools = toolbox.tools(org).await?;
+        if let Self::Allow(rule) | Self::Deny(rule) = &self {
+            let pattern = firewall::clean_pattern(&rule.pattern)?;
+            misfit::of_firewall_rule(&pattern, &tools).map(Misfit::into_warning).transpose()?;
+        }
+        let mut tx = store.begin().await?;
         match &self {
             Self::Allow(rule) => firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, true).await?,
             Self::Deny(rule) => firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, false).await?,
@@ -41,13 +54,21 @@ impl Command {
         }
         let rules = firewall::list(&mut tx, org).await?;
         tx.commit().await?;
-        let rows = rules
-            .iter()
-            .map(|rule| json!({ "pattern": rule.pattern, "rule": if rule.allow { "allow" } else { "deny" } }));
-        let mut report = Report::table(rows.collect(), &["pattern", "rule"], "No rules: every tool is allowed.");
+        let mut rows = Vec::new();
+        let mut warnings = String::new();
+        for rule in &rules {
+            let mut row = json!({ "pattern": rule.pattern, "rule": if rule.allow { "allow" } else { "deny" } });
+            if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
+                row["warning"] = misfit.to_string().into();
+                warnings.push_str(&format!("\nWarning: {misfit}"));
+            }
+            rows.push(row);
+        }
+        let mut report = Report::table(rows, &["pattern", "rule"], "No rules: every tool is allowed.");
         if rules.iter().any(|rule| rule.allow) {
             report.text += "\nEvery tool that no rule allows is denied.";
         }
+        report.text.push_str(&warnings);
         Ok(report)
     }
 }

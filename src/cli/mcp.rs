@@ -9,6 +9,7 @@ use super::{OrgFlag, Report, flags::value_or_file, mcp_login};
 use crate::{
     audit::Actor::Operator,
     egress::GivenBy,
+    gate::misfit::{self, Misfit},
     store::{Store, Tx},
     tenancy::OrgId,
     text::clip,
@@ -174,9 +175,9 @@ impl Add {
             listed => listed.with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
         };
         let mut tx = store.begin().await?;
-        let server = self.choice.add(&mut tx, org.id, &name, &address, catalog).await?;
+        let (server, warning) = self.choice.add(&mut tx, org.id, &name, &address, catalog).await?;
         tx.commit().await?;
-        Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)))
+        Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
     }
 
     fn address(&self) -> Result<Address> {
@@ -203,23 +204,40 @@ impl LogIn {
         };
         let (login, catalog) = self.flags.log_in(&address, store.clock()).await?;
         let mut tx = store.begin().await?;
-        let server = match known {
-            Some(server) => server,
+        let (server, warning) = match known {
+            Some(server) => (server, None),
             None => self.choice.add(&mut tx, org.id, &name, &address, catalog.clone()).await?,
         };
         login::save(&mut tx, Operator, &server, &login).await?;
         tx.commit().await?;
         servers::update_catalog(store, org.id, server.id, &catalog).await?;
         let server = servers::named(&mut store, org.id, &name).await?;
-        Ok(tools_of(&server, &format!("{} is logged in to {name}.", org.name)))
+        Ok(tools_of(&server, &format!("{} is logged in to {name}.", org.name)).warning(warning))
     }
 }
 
 impl Choice {
-    async fn add(self, tx: &mut Tx, org: OrgId, name: &str, address: &Address, catalog: Vec<Listed>) -> Result<Server> {
-        let new = NewServer { name, address, catalog, rules: Rules::new(self.only, self.except) };
-        servers::add(tx, org, Operator, new).await?;
-        Ok(servers::rule(tx, org, Operator, name, Ruling::ReadOnly, &self.read_only).await?)
+    /// Returns the server, and a warning of the choices that fit none of its tools.
+    async fn add(
+        self,
+        tx: &mut Tx,
+        org: OrgId,
+        name: &str,
+        address: &Address,
+        catalog: Vec<Listed>,
+    ) -> Result<(Server, Option<String>)> {
+        let rules = Rules::new(self.only, self.except);
+        let mut warnings = rules.warnings(&catalog)?;
+        let server = servers::add(tx, org, Operator, NewServer { name, address, catalog, rules }).await?;
+        let offered: Vec<_> = server.offered().map(|(tool, _)| tool.name.as_str()).collect();
+        let (known, unknown): (Vec<_>, Vec<_>) = self.read_only.into_iter().partition(|it| server.tool(it).is_ok());
+        // A mark is trust in a tool as it was seen, so none is kept for a tool that is still to come.
+        for typed in unknown {
+            misfit::of_pattern(typed.trim(), &offered).map(Misfit::into_warning).transpose()?;
+            warnings.push(format!("{name} offers no tool named {typed}, so that was not marked read-only"));
+        }
+        let server = servers::rule(tx, org, Operator, name, Ruling::ReadOnly, &known).await?;
+        Ok((server, (!warnings.is_empty()).then(|| warnings.join("; "))))
     }
 }
 

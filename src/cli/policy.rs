@@ -11,7 +11,7 @@ use crate::{
     clock::parse_duration,
     delivery::Outbox,
     gate::{
-        Toolbox, firewall,
+        Toolbox, firewall, misfit,
         policy::{self, Amendment, Policy},
     },
     store::Store,
@@ -38,7 +38,7 @@ pub enum Command {
 pub struct Which {
     /// A tool's name, or a pattern such as 'infra__*'
     tool: String,
-    /// Only for calls whose top-level argument has this value
+    /// Only for calls in which this argument could have this value; * stands for anything
     #[arg(long, value_name = "ARGUMENT=VALUE")]
     when: Option<String>,
     #[command(flatten)]
@@ -64,17 +64,11 @@ pub struct Set {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, outbox: &Outbox, toolbox: &dyn Toolbox) -> Result<Report> {
+    pub async fn run(self, store: &Store, outbox: &Outbox, toolbox: &dyn Toolbox) -> Result<Report> {
         match self {
             Self::Set(set) => set.run(store, outbox, toolbox).await,
             Self::Explain { tool, org } => explain(store, toolbox, &tool, &org).await,
-            Self::List(org) => {
-                let org = org.resolve(store).await?.id;
-                let members = members::all(&mut store, org).await?;
-                let rows =
-                    policy::list(&mut store, org).await?.iter().map(|policy| describe(policy, &members)).collect();
-                Ok(Report::table(rows, &["tools", "rule"], "No policies: every write needs its requester's YES."))
-            }
+            Self::List(org) => list(store, toolbox, &org).await,
             Self::Remove(which) => {
                 let (org, policy) =
                     (which.org.resolve(store).await?.id, Policy::new(&which.tool, which.when.as_deref())?);
@@ -96,16 +90,34 @@ impl Set {
         let sets_something = approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some();
         ensure!(sets_something, "give at least one of --approvals, --seconders, --callers and --wait");
         let (org, policy) = (which.org.resolve(store).await?, Policy::new(&which.tool, which.when.as_deref())?);
-        let tools = toolbox.tools(org.id).await?;
-        let amendment = Amendment { approvals, seconders, callers, wait };
-        let policy = policy::amend(store, outbox, &org, Actor::Operator, policy, amendment).await?;
+        misfit::refuse_mistake(store, toolbox, org.id, &policy).await?;
+        let mut tx = store.begin().await?;
+        let policy = policy::amended(&mut tx, &org, policy, Amendment { approvals, seconders, callers, wait }).await?;
+        policy::set(&mut tx, outbox, org.id, Actor::Operator, &policy).await?;
+        tx.commit().await?;
         let members = members::all(&mut store, org.id).await?;
-        let warning = policy.misfit(&tools).map(|words| format!("\nWarning: {words}.")).unwrap_or_default();
-        Ok(Report::new(
-            describe(&policy, &members),
-            format!("{}: {}.{warning}", policy.title(), policy.rule.describe(&members)),
-        ))
+        let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
+        let misfit = misfit::of_policy(toolbox, org.id, &policy).await?;
+        Ok(Report::new(describe(&policy, &members), text).warning(misfit.map(|misfit| misfit.to_string())))
     }
+}
+
+async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result<Report> {
+    let org = org.resolve(store).await?.id;
+    let members = members::all(&mut store, org).await?;
+    let mut rows = Vec::new();
+    let mut warnings = String::new();
+    for policy in policy::list(&mut store, org).await? {
+        let mut row = describe(&policy, &members);
+        if let Some(misfit) = misfit::of_policy(toolbox, org, &policy).await? {
+            row["warning"] = misfit.to_string().into();
+            warnings.push_str(&format!("\nWarning for {}: {misfit}", policy.title()));
+        }
+        rows.push(row);
+    }
+    let mut report = Report::table(rows, &["tools", "rule"], "No policies: every write needs its requester's YES.");
+    report.text.push_str(&warnings);
+    Ok(report)
 }
 
 async fn explain(mut store: &Store, toolbox: &dyn Toolbox, name: &str, org: &OrgFlag) -> Result<Report> {
@@ -116,7 +128,8 @@ async fn explain(mut store: &Store, toolbox: &dyn Toolbox, name: &str, org: &Org
     let members = members::all(&mut store, org.id).await?;
     let allowed = firewall::permits(&firewall::list(&mut store, org.id).await?, tool.name());
     let mut policies = policy::list(&mut store, org.id).await?;
-    policies.retain(|policy| policy.covers(tool.name()));
+    let covers_an_effect = |policy: &Policy| tool.may_count_as().iter().any(|other| policy.covers(other));
+    policies.retain(|policy| policy.covers(tool.name()) || covers_an_effect(policy));
 
     let fate = match (allowed, tool.is_write()) {
         (false, _) => "is refused: the firewall does not allow it",
@@ -124,9 +137,10 @@ async fn explain(mut store: &Store, toolbox: &dyn Toolbox, name: &str, org: &Org
         (true, true) => "is a write: a member or an admin may ask for it, and it waits for their YES",
         (true, false) => "is a read: it runs at once",
     };
-    let reasons = policies
-        .iter()
-        .map(|policy| format!("\nThe policy for {}: {}.", policy.title(), policy.rule.describe(&members)));
+    let reasons = policies.iter().map(|policy| {
+        let reach = if policy.covers(tool.name()) { "" } else { ", where the call has the same effect" };
+        format!("\nThe policy for {}{reach}: {}.", policy.title(), policy.rule.describe(&members))
+    });
     let reasons = match policies.len() {
         0 => "\nNo policy covers it.".to_owned(),
         1 => reasons.collect(),

@@ -12,6 +12,17 @@ impl Report {
         Self { json, text: text.to_string() }
     }
 
+    /// Adds the warning, if there is one, to the text and to the JSON object.
+    #[must_use]
+    pub fn warning(mut self, warning: Option<String>) -> Self {
+        let Some(warning) = warning else { return self };
+        self.text.push_str(&format!("\nWarning: {warning}."));
+        if let Value::Object(fields) = &mut self.json {
+            fields.insert("warning".to_owned(), warning.into());
+        }
+        self
+    }
+
     /// A list of objects, shown as a table of the fields named in `columns`, or as `empty` when there are none.
     pub fn table(rows: Vec<Value>, columns: &[&str], empty: &str) -> Self {
         let mut table = Table::new();

@@ -6,14 +6,12 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{
-    Caller, Effect, ErrorCode, Gate, Mode, Prepare, Prepared, Step, Tool, ToolError, ToolResult, Writes,
-    action::Progress,
-    firewall,
-    policy::{self, Policy, Quorum},
+    Caller, ErrorCode, Gate, Mode, Prepared, Step, Tool, ToolError, ToolResult, Writes, action::Progress, rules::Rules,
+    settings_changes::is_settings_tool,
 };
 use crate::{
-    error::{Error, Result},
-    tenancy::{OrgId, Role},
+    error::Result,
+    tenancy::{Member, OrgId, Role},
     text::clip,
 };
 
@@ -26,53 +24,26 @@ pub trait Screen: Send + Sync {
     async fn screen(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>>;
 }
 
-pub(super) struct Rules {
-    firewall: Vec<firewall::Rule>,
-    policies: Vec<Policy>,
-}
-
 impl Rules {
-    pub fn fitting<'a>(&'a self, steps: impl Iterator<Item = &'a Step>) -> impl Iterator<Item = &'a policy::Rule> {
-        let of_step =
-            |step: &'a Step| self.policies.iter().filter(|policy| policy.fits(&step.tool, &step.prepared.args));
-        steps.flat_map(of_step).map(|policy| &policy.rule)
-    }
-
-    pub fn quorums<'a>(&'a self, steps: impl Iterator<Item = &'a Step>) -> Vec<Quorum> {
-        self.fitting(steps).filter_map(policy::Rule::quorum).collect()
-    }
-
-    /// With `Value::Null` for `args`, it judges the tool alone.
-    fn admit(&self, caller: &Caller, tool: &Tool, args: &Value) -> ToolResult<()> {
-        let (name, member, is_write) = (tool.name(), &caller.member, tool.as_read(args).is_none());
-        let shuts_out = |policy: &Policy| policy.fits(name, args) && !policy.rule.callers.includes(member);
+    /// Without `args`, it judges the tool alone.
+    fn admit(&self, caller: &Caller, tool: &Tool, args: Option<&Value>) -> ToolResult<()> {
+        let (name, member) = (tool.name(), &caller.member);
+        let is_write = tool.as_read(args.unwrap_or(&Value::Null)).is_none();
         let refusal = if is_write && matches!(caller.mode, Mode::Headless) {
             format!("{name} is a write, and nobody is there to confirm it")
         } else if is_write && matches!(&caller.mode, Mode::Mcp(grant) if grant.writes == Writes::Refused) {
             format!("{name} is a write, and this token can only read: it needs the scope mcp:ask or mcp:posts:write")
         } else if is_write && member.role < Role::Member {
             format!("{name} is a write, and {} is a viewer, who can only read", member.name)
-        } else if !firewall::permits(&self.firewall, name) {
-            format!("{}'s firewall does not allow {name}", member.org.name)
-        } else if let Some(policy) = self.policies.iter().find(|policy| shuts_out(policy)) {
-            format!("the policy for {} does not let {} call {name}", policy.title(), member.name)
         } else {
-            return Ok(());
+            // A write's conditions are tried once it is prepared, on the arguments that it would run with.
+            return self.admit_call(member, name, args.filter(|_| !is_write));
         };
         Err(ToolError::forbidden(refusal))
     }
 }
 
 impl Gate {
-    pub(super) async fn rules(&self, org: OrgId) -> Result<Arc<Rules>> {
-        let mut store = &self.store;
-        let load = async move || {
-            let firewall = firewall::list(&mut store, org).await?;
-            Ok::<_, Error>(Rules { firewall, policies: policy::list(&mut store, org).await? })
-        };
-        self.rules.get(org, load).await
-    }
-
     /// Those of the [offered](Self::offered) tools that are worth a model's tokens.
     pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         let (mut tools, idle) = (self.offered(caller).await?, self.toolbox.idle(caller.org()).await?);
@@ -82,11 +53,30 @@ impl Gate {
 
     /// The tools that this caller could call.
     pub async fn offered(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
-        let (tools, rules) = (self.toolbox.tools(caller.org()).await?, self.rules(caller.org()).await?);
-        Ok(tools.iter().filter(|tool| rules.admit(caller, tool, &Value::Null).is_ok()).cloned().collect())
+        let tools = self.toolbox.tools(caller.org()).await?;
+        let rules = self.rules.get(caller.org(), || self.load_rules(caller.org())).await?;
+        Ok(tools.iter().filter(|tool| rules.admit(caller, tool, None).is_ok()).cloned().collect())
+    }
+
+    /// For a change that has a tool's effect but is no call of it, such as an upload. Fails unless the member could
+    /// have any call of that tool run on their own YES.
+    pub async fn require_own_yes_is_enough(&self, member: &Member, tool: &str) -> ToolResult<()> {
+        let rules = self.rules(member.org.id).await?;
+        rules.admit_call(member, tool, None)?;
+        match rules.covering(tool).find(|policy| policy.rule.approvals > 1 || !policy.rule.callers.includes(member)) {
+            None => Ok(()),
+            Some(policy) => Err(ToolError::forbidden(format!(
+                "the policy for {} covers this, so it must be asked for with {tool}",
+                policy.title()
+            ))),
+        }
     }
 
     pub(super) async fn step(&self, caller: &Caller, tool: &Tool, mut args: Value) -> ToolResult<Step> {
+        // Only `settings_changes` parks these.
+        if is_settings_tool(tool.name()) {
+            return Err(no_such_tool(tool.name()));
+        }
         let as_given = args.clone();
         let warnings = match &self.screen {
             Some(screen) => screen.screen(caller.org(), &mut args).await?,
@@ -95,26 +85,35 @@ impl Gate {
         let is_flagged = args != as_given || !warnings.is_empty();
         let mut prepared = tool.prepare(caller, args).await?;
         prepared.preview = warnings.iter().fold(prepared.preview, |preview, warning| preview.field("Warning", warning));
-        // What will run must pass too, since preparing may have filled in an argument that a policy names.
         self.admit(caller, tool.name(), &prepared.args).await?;
+        let counts_as = match tool.as_write() {
+            Some(write) => write.counts_as(caller, &prepared.args).await?,
+            None => Vec::new(),
+        };
         let step = Step {
             tool: tool.name().to_owned(),
             is_built_in: tool.is_built_in,
             is_flagged,
             prepared,
+            counts_as,
             progress: Progress::NotRun,
         };
-        let quorums = self.rules(caller.org()).await?.quorums(std::iter::once(&step));
+        let rules = self.rules(caller.org()).await?;
+        rules.admit_steps(&caller.member, std::iter::once(&step))?;
+        let quorums = rules.quorums(std::iter::once(&step));
         self.require_seconders(&caller.member, &quorums).await?;
         Ok(step)
     }
 
     /// Finds a tool, if this caller may call it now with these arguments.
     pub(super) async fn admit(&self, caller: &Caller, name: &str, args: &Value) -> ToolResult<Arc<Tool>> {
+        // Settings are no business of the firewall, a policy or a freeze, and these tools check the role themselves.
+        if let Some(tool) = self.settings_tools.iter().find(|tool| tool.name() == name) {
+            return Ok(tool.clone());
+        }
         let tools = self.toolbox.tools(caller.org()).await?;
-        let missing = || ToolError::not_found(format!("there is no tool named {}", clip(name, 100)));
-        let tool = tools.iter().find(|tool| tool.name() == name).ok_or_else(missing)?;
-        self.rules(caller.org()).await?.admit(caller, tool, args)?;
+        let tool = tools.iter().find(|tool| tool.name() == name).ok_or_else(|| no_such_tool(name))?;
+        self.rules(caller.org()).await?.admit(caller, tool, Some(args))?;
         if tool.as_read(args).is_none() && caller.member.org.frozen {
             let org = &caller.member.org.name;
             return Err(ToolError::forbidden(format!("{org} is frozen: no write runs until an admin sends /unfreeze")));
@@ -127,15 +126,13 @@ impl Gate {
     }
 }
 
+fn no_such_tool(name: &str) -> ToolError {
+    ToolError::not_found(format!("there is no tool named {}", clip(name, 100)))
+}
+
 impl Tool {
     pub(super) async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
-        let write: &dyn Prepare = match &self.effect {
-            Effect::Local(write) => &**write,
-            Effect::Remote(write) => &**write,
-            Effect::Read(_) => {
-                return Err(ToolError::new(ErrorCode::Failed, format!("{} is no longer a write", self.name())));
-            }
-        };
-        write.prepare(caller, args).await
+        let is_a_read = || ToolError::new(ErrorCode::Failed, format!("{} is no longer a write", self.name()));
+        self.as_write().ok_or_else(is_a_read)?.prepare(caller, args).await
     }
 }

@@ -14,7 +14,7 @@ use crate::{
 const MAX_PATTERN_CHARS: usize = 128;
 
 record! {
-    #[derive(Debug, Serialize)]
+    #[derive(Clone, Debug, PartialEq, Serialize)]
     pub struct Rule {
         pub pattern: String,
         pub allow: bool,
@@ -27,13 +27,25 @@ pub fn permits(rules: &[Rule], tool: &str) -> bool {
     !listed(false) && (listed(true) || of_kind(true).next().is_none())
 }
 
+pub(super) fn denies(rules: &[Rule], tool: &str) -> bool {
+    rules.iter().any(|rule| !rule.allow && matches(&rule.pattern, tool))
+}
+
+/// Whether `new` could let a tool through that `old` would not.
+pub fn is_looser(new: &[Rule], old: &[Rule]) -> bool {
+    let has_allow = |rules: &[Rule]| rules.iter().any(|rule| rule.allow);
+    let loses_a_deny = old.iter().any(|rule| !rule.allow && !new.contains(rule));
+    let gains_an_allow = new.iter().any(|rule| rule.allow && !old.contains(rule));
+    loses_a_deny || (has_allow(old) && (gains_an_allow || !has_allow(new)))
+}
+
 /// Whether a tool's name fits a pattern, in which `*` stands for anything. Case does not count.
 pub fn matches(pattern: &str, tool: &str) -> bool {
     WildMatch::new_case_insensitive(pattern).matches(tool)
 }
 
 /// A pattern as it is stored.
-pub(super) fn clean_pattern(typed: &str) -> Result<String> {
+pub fn clean_pattern(typed: &str) -> Result<String> {
     let pattern = typed.trim().to_lowercase();
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_-*".contains(c);
     if pattern.is_empty() || pattern.len() > MAX_PATTERN_CHARS || !pattern.chars().all(allowed) {
@@ -76,5 +88,19 @@ mod tests {
         assert_eq!(passing(&[]), [true, true, true]);
         assert_eq!(passing(&[rule("listposts", false)]), [true, true, false]);
         assert_eq!(passing(&[rule("infra__*", true), rule("*deploy", false)]), [true, false, false]);
+    }
+
+    #[test]
+    fn only_what_could_open_a_tool_is_looser() {
+        let [allow_a, allow_b, deny_a] =
+            [("a", true), ("b", true), ("a", false)].map(|(pattern, allow)| Rule { pattern: pattern.into(), allow });
+        for (tight, loose) in [
+            (vec![deny_a.clone()], vec![]),
+            (vec![allow_a.clone()], vec![]),
+            (vec![allow_a.clone()], vec![allow_a.clone(), allow_b.clone()]),
+            (vec![deny_a, allow_b.clone()], vec![allow_a, allow_b]),
+        ] {
+            assert!(is_looser(&loose, &tight) && !is_looser(&tight, &loose), "{tight:?} {loose:?}");
+        }
     }
 }

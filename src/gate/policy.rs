@@ -2,27 +2,25 @@
 //!
 //! Every policy that fits a call applies, so adding one never loosens another. None lets a write through unasked.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{
-    Tool,
-    firewall::{self, clean_pattern},
-};
+use super::firewall::{self, clean_pattern};
 use crate::{
     audit::{self, Actor},
     clock::spell_duration,
     delivery::Outbox,
     error::{Error, Result},
-    store::{Json, Reader, Signal, Store, Tx},
-    tenancy::{Member, MemberId, Org, OrgId, Role, members, name_key, orgs},
+    store::{Json, Reader, Signal, Tx},
+    tenancy::{Member, MemberId, Org, OrgId, Role, members, orgs},
 };
 
 pub const MAX_APPROVALS: u32 = 10;
 pub const SECONDING_WAIT: Duration = Duration::from_hours(4);
 pub const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
+const MAX_CONDITION_CHARS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
@@ -54,6 +52,8 @@ pub enum Who {
     /// This role, or a higher one.
     Role(Role),
     Members(Vec<MemberId>),
+    /// Whoever one of these names.
+    AnyOf(Vec<Who>),
 }
 
 /// So many of these people, besides the requester.
@@ -91,6 +91,21 @@ impl Who {
         match self {
             Self::Role(least) => member.role >= *least,
             Self::Members(ids) => ids.contains(&member.id),
+            Self::AnyOf(choices) => choices.iter().any(|who| who.includes(member)),
+        }
+    }
+
+    /// A viewer never seconds, even where they are named.
+    pub fn may_second(&self, member: &Member) -> bool {
+        member.role >= Role::Member && self.includes(member)
+    }
+
+    /// Whether it would include a new member who has this role.
+    pub fn takes_in(&self, role: Role) -> bool {
+        match self {
+            Self::Role(least) => role >= *least,
+            Self::Members(_) => false,
+            Self::AnyOf(choices) => choices.iter().any(|who| who.takes_in(role)),
         }
     }
 
@@ -99,7 +114,7 @@ impl Who {
             Self::Role(Role::Viewer) => "anyone".to_owned(),
             Self::Role(Role::Member) => "members and admins".to_owned(),
             Self::Role(Role::Admin) => "admins".to_owned(),
-            Self::Members(_) => {
+            Self::Members(_) | Self::AnyOf(_) => {
                 let names: Vec<_> = members.iter().filter(|member| self.includes(member)).map(|m| &*m.name).collect();
                 if names.is_empty() { "nobody".to_owned() } else { names.join(", ") }
             }
@@ -138,7 +153,18 @@ impl Rule {
         format!("open to {}; a write needs {approval}", self.callers.describe(members))
     }
 
-    fn is_looser_than(&self, old: &Self) -> bool {
+    pub fn validate(&self) -> Result<()> {
+        if !(1..=MAX_APPROVALS).contains(&self.approvals) {
+            let why = format!("approvals must be from 1 to {MAX_APPROVALS}: a write always needs a YES");
+            return Err(Error::invalid(why));
+        }
+        if self.wait > Some(MAX_WAIT) {
+            return Err(Error::invalid(format!("a request can wait {} at most", spell_duration(MAX_WAIT))));
+        }
+        Ok(())
+    }
+
+    pub fn is_looser_than(&self, old: &Self) -> bool {
         let waits_longer = old.wait.is_some_and(|old| self.wait.is_none_or(|new| new > old));
         let seconding_is_easier = match (self.quorum(), old.quorum()) {
             (Some(new), Some(old)) => new.size < old.size || !new.of.is_within(&old.of) || new.wait > old.wait,
@@ -156,6 +182,9 @@ impl Policy {
             Some(None) => return Err(Error::invalid("a condition is ARGUMENT=VALUE, such as service=billing")),
             None => String::new(),
         };
+        if condition.chars().count() > MAX_CONDITION_CHARS {
+            return Err(Error::invalid(format!("a condition is {MAX_CONDITION_CHARS} characters at most")));
+        }
         Ok(Self { pattern: clean_pattern(pattern)?, condition, rule: Rule::default() })
     }
 
@@ -163,28 +192,8 @@ impl Policy {
         firewall::matches(&self.pattern, tool)
     }
 
-    /// Case and stray spaces do not count, nor how a number is written, so that none of them gets round a condition.
-    pub fn fits(&self, tool: &str, args: &Value) -> bool {
-        let Some((key, wanted)) = self.condition.split_once('=') else { return self.covers(tool) };
-        let equals = |value: &Value| match value {
-            Value::String(text) => name_key(text) == name_key(wanted),
-            Value::Number(number) => number.as_f64().is_some_and(|number| wanted.parse() == Ok(number)),
-            other => other.to_string().eq_ignore_ascii_case(wanted),
-        };
-        let mut arguments = args.as_object().into_iter().flatten();
-        self.covers(tool) && arguments.any(|(name, value)| name.eq_ignore_ascii_case(key) && equals(value))
-    }
-
-    /// Why it fits no call of these tools. A misspelt policy protects nothing, and looks as if it did.
-    pub fn misfit(&self, tools: &[Arc<Tool>]) -> Option<String> {
-        let covered: Vec<_> = tools.iter().filter(|tool| self.covers(tool.name())).collect();
-        if covered.is_empty() {
-            return Some("no tool has such a name today".to_owned());
-        }
-        let (name, _) = self.condition.split_once('=')?;
-        let mut arguments = covered.iter().filter_map(|tool| tool.spec.schema["properties"].as_object()).flatten();
-        let is_taken = arguments.any(|(known, _)| known.eq_ignore_ascii_case(name));
-        (!is_taken).then(|| format!("none of these tools has an argument named {name}"))
+    pub fn names_one_tool(&self) -> bool {
+        !self.pattern.contains('*')
     }
 
     pub fn title(&self) -> String {
@@ -208,39 +217,24 @@ pub async fn stored(db: &mut impl Reader, org: OrgId, policy: &Policy) -> Result
     Ok(list(db, org).await?.into_iter().find(same).map(|policy| policy.rule))
 }
 
-/// Changes the rule that is stored for `policy`'s pattern and condition, or else the default one.
-pub async fn amend(
-    store: &Store,
-    outbox: &Outbox,
-    org: &Org,
-    by: Actor<'_>,
-    policy: Policy,
-    amendment: Amendment,
-) -> Result<Policy> {
+/// `policy` with the rule that is stored for its pattern and condition, or else the default one, as amended. It takes
+/// the org's lock, and stores nothing.
+pub async fn amended(tx: &mut Tx, org: &Org, policy: Policy, amendment: Amendment) -> Result<Policy> {
     let Amendment { approvals, seconders, callers, wait } = amendment;
-    let mut tx = store.begin().await?;
-    orgs::lock(&mut tx, org.id).await?;
-    let mut rule = stored(&mut tx, org.id, &policy).await?.unwrap_or_default();
+    orgs::lock(tx, org.id).await?;
+    let mut rule = stored(tx, org.id, &policy).await?.unwrap_or_default();
     (rule.approvals, rule.wait) = (approvals.unwrap_or(rule.approvals), wait.or(rule.wait));
     for (typed, who) in [(seconders, &mut rule.seconders), (callers, &mut rule.callers)] {
         if let Some(typed) = typed {
-            *who = Who::parse(&mut tx, org, &typed).await?;
+            *who = Who::parse(tx, org, &typed).await?;
         }
     }
-    let policy = Policy { rule, ..policy };
-    set(&mut tx, outbox, org.id, by, &policy).await?;
-    tx.commit().await?;
-    Ok(policy)
+    Ok(Policy { rule, ..policy })
 }
 
 pub async fn set(tx: &mut Tx, outbox: &Outbox, org: OrgId, by: Actor<'_>, policy: &Policy) -> Result<()> {
     let Policy { pattern, condition, rule } = policy;
-    if !(1..=MAX_APPROVALS).contains(&rule.approvals) {
-        return Err(Error::invalid(format!("approvals must be from 1 to {MAX_APPROVALS}: a write always needs a YES")));
-    }
-    if rule.wait > Some(MAX_WAIT) {
-        return Err(Error::invalid(format!("a request can wait {} at most", spell_duration(MAX_WAIT))));
-    }
+    rule.validate()?;
     audit::record(tx, org, by, "policy.set", json!(policy)).await?;
     let old = stored(tx, org, policy).await?;
     let sql = "INSERT INTO policies (org_id, pattern, condition, rule) VALUES ($1, $2, $3, $4) \
@@ -272,14 +266,6 @@ async fn announce(tx: &mut Tx, outbox: &Outbox, org: OrgId, now: &Policy, old: &
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_condition_is_not_got_round_by_spelling() {
-        let fits = |condition, args| Policy::new("Infra__*", Some(condition)).unwrap().fits("infra__deploy", &args);
-        assert!(fits("service = billing", json!({ "service": " BILLING" })));
-        assert!(fits("replicas=2", json!({ "replicas": 2.0 })) && fits("force=True", json!({ "force": true })));
-        assert!(!fits("service=billing", json!({ "service": "web", "note": "billing" })));
-    }
 
     #[test]
     fn each_way_of_loosening_is_noticed() {

@@ -24,6 +24,12 @@ pub trait Toolbox: Send + Sync {
     async fn idle(&self, _: OrgId) -> Result<Vec<&'static str>> {
         Ok(Vec::new())
     }
+
+    /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that `value` names by
+    /// either. A `*` in it stands for anything.
+    async fn aliases(&self, _: OrgId, _value: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 }
 
 /// The part of the agent that a tool is offered to.
@@ -97,6 +103,19 @@ impl Tool {
         !matches!(self.effect, Effect::Read(_))
     }
 
+    /// The other tools whose policies some calls of this one come under.
+    pub fn may_count_as(&self) -> &'static [&'static str] {
+        self.as_write().map_or(&[], Prepare::may_count_as)
+    }
+
+    pub(super) fn as_write(&self) -> Option<&dyn Prepare> {
+        match &self.effect {
+            Effect::Read(_) => None,
+            Effect::Local(write) => Some(&**write),
+            Effect::Remote(write) => Some(&**write),
+        }
+    }
+
     /// `None`: a call with these arguments is a write.
     pub(super) fn as_read(&self, args: &Value) -> Option<&dyn Read> {
         match &self.effect {
@@ -121,6 +140,16 @@ pub trait Prepare: Send + Sync {
     /// Checks all that can be checked now, and resolves defaults, names and times. It changes nothing. Just before the
     /// run it is called again with the arguments it returned, and must then return them unchanged.
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared>;
+
+    /// The tools that [`counts_as`](Self::counts_as) may name.
+    fn may_count_as(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The calls of other tools that would have the same effect as these prepared arguments. Their policies apply too.
+    async fn counts_as(&self, _: &Caller, _args: &Value) -> ToolResult<Vec<Call>> {
+        Ok(Vec::new())
+    }
 }
 
 #[async_trait]

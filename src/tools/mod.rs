@@ -1,5 +1,6 @@
 //! Everything that can be called through the gate: the built-in tools, and each org's MCP servers.
 
+mod aliases;
 pub mod content;
 pub mod knowledge;
 pub mod media;
@@ -68,6 +69,10 @@ impl Toolbox for Inventory {
         let stock = self.orgs.get(org, || self.load(org)).await?;
         stock.links.iter().for_each(Link::look_for_changes);
         Ok(stock.tools.clone())
+    }
+
+    async fn aliases(&self, org: OrgId, value: &str) -> Result<Vec<String>> {
+        aliases::of(self.remote.store(), org, value).await
     }
 
     async fn idle(&self, org: OrgId) -> Result<Vec<&'static str>> {

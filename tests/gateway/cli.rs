@@ -79,7 +79,7 @@ async fn an_operator_sets_up_an_org_and_reads_its_record() {
     assert_eq!(json(&home, "code ANA").await["code"].as_str().unwrap().len(), 9);
     succeeds(&home, "policy set deletePost --approvals 2").await;
     assert_eq!(json(&home, "policy set deletePost --wait 1h").await["approvals"], 2);
-    assert_says(&succeeds(&home, "policy set deletPost --approvals 2").await, &["Warning: no tool"]);
+    assert_says(&succeeds(&home, "policy set billing__refund --approvals 2").await, &["Warning: no tool"]);
     assert_says(
         &succeeds(&home, "policy explain deletepost").await,
         &["is a write", "1 more from admins, within 1 hour"],
@@ -155,8 +155,14 @@ async fn an_operator_adds_an_mcp_server_and_rules_on_its_tools() {
 
     assert_says(&fails(&home, "mcp add infra -- /bin/sh server.sh").await, &["no token"]);
     let add = "mcp add Infra --env TOKEN=@token.txt --except dr* --read-only";
-    assert_says(&fails(&home, &format!("{add} pong -- /bin/sh server.sh")).await, &["no tool named pong"]);
+    assert_says(&fails(&home, &format!("{add} pong -- /bin/sh server.sh")).await, &["did you mean ping?"]);
+    for choice in ["--except dorp", "--only infra__drop"] {
+        let refusal = fails(&home, &format!("{add} ping {choice} -- /bin/sh server.sh")).await;
+        assert_says(&refusal, &["did you mean drop?"]);
+    }
     assert_eq!(json(&home, "mcp list").await, serde_json::json!([]));
+    let doubtful = succeeds(&home, &format!("--json {add} rollback --except wipe -- /bin/sh server.sh")).await;
+    assert_says(&doubtful, &[r#""warning""#, "no tool matches wipe", "rollback, so that was not marked"]);
     let added = succeeds(&home, &format!("{add} ping -- /bin/sh server.sh")).await;
     assert_says(&added, &["infra__ping", "runs unasked", "infra__status", "runs unasked", "infra__deploy", "asks"]);
     assert!(!added.contains("drop"));

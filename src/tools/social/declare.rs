@@ -11,8 +11,8 @@ use super::Social;
 use crate::{
     error::Result,
     gate::{
-        Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Read, Spec, Tool, ToolResult,
-        parse_args,
+        Call, Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Read, Spec, Tool,
+        ToolResult, parse_args,
     },
     store::{Reader, Tx},
 };
@@ -38,6 +38,9 @@ pub struct Pair {
 pub trait Change: Sized + Send + 'static {
     type Args: Arguments + Serialize;
 
+    /// The tools that [`counts_as`](Self::counts_as) may name.
+    const MAY_COUNT_AS: &'static [&'static str] = &[];
+
     /// Checks the call, and rewrites `args` so that they name ids and instants.
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Self::Args) -> ToolResult<Self>;
 
@@ -47,6 +50,11 @@ pub trait Change: Sized + Send + 'static {
     fn version(&self) -> Option<String>;
 
     fn undoable(&self) -> bool;
+
+    /// The calls of other tools that would have the same effect. Their policies apply too.
+    fn counts_as(&self, _: &Caller) -> Vec<Call> {
+        Vec::new()
+    }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done>;
 }
@@ -90,6 +98,18 @@ impl<C: Change> Prepare for Changing<C> {
         let change = C::plan(&mut &self.0.store, caller, &mut args).await?;
         let (preview, version, undoable) = (change.preview(caller), change.version(), change.undoable());
         Ok(Prepared { args: json!(args), preview, version, undoable })
+    }
+
+    fn may_count_as(&self) -> &'static [&'static str] {
+        C::MAY_COUNT_AS
+    }
+
+    async fn counts_as(&self, caller: &Caller, args: &Value) -> ToolResult<Vec<Call>> {
+        if C::MAY_COUNT_AS.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut args = parse_args(args)?;
+        Ok(C::plan(&mut &self.0.store, caller, &mut args).await?.counts_as(caller))
     }
 }
 

@@ -71,7 +71,7 @@ impl World {
     }
 
     /// Sends a command, says YES to its prompt, and returns the prompt and all that follows.
-    async fn confirm(&self, person: &Person, command: &str) -> String {
+    pub async fn confirm(&self, person: &Person, command: &str) -> String {
         let prompt = self.say(person, command).await;
         assert!(prompt.ends_with(QUESTION), "{command}: {prompt}");
         let outcome = self.say(person, "yes").await;
@@ -79,7 +79,7 @@ impl World {
         format!("{prompt}\n\n{outcome}")
     }
 
-    async fn run(&self, person: &Person, tool: &str, args: Value) -> String {
+    pub async fn run(&self, person: &Person, tool: &str, args: Value) -> String {
         self.confirm(person, &format!("/run {tool} {args}")).await
     }
 
@@ -94,11 +94,11 @@ impl World {
     }
 
     /// The post that is due last.
-    async fn newest(&self) -> Value {
+    pub async fn newest(&self) -> Value {
         self.read("listPosts", json!({})).await["posts"][0].clone()
     }
 
-    async fn newest_id(&self) -> String {
+    pub async fn newest_id(&self) -> String {
         self.newest().await["id"].as_str().unwrap().to_owned()
     }
 

@@ -15,7 +15,7 @@ use crate::{
     tools::social::{
         Social, channels,
         declare::Change,
-        posts::{self, Approval, Post, State, Verdict},
+        posts::{self, Approval, Post, State, Verdict, effects},
     },
 };
 
@@ -53,6 +53,10 @@ pub struct Tag {
     was_in: bool,
     /// A post is in one campaign at most, so it comes with the one that it is in.
     post: Option<(Post, Option<Campaign>)>,
+    /// That post as it will be.
+    after: Option<Post>,
+    /// The review that taking a queued post into a campaign amounts to.
+    review: Option<Call>,
 }
 
 impl Tag {
@@ -99,6 +103,8 @@ impl Tag {
 impl Change for Tag {
     type Args = Args;
 
+    const MAY_COUNT_AS: &'static [&'static str] = &[effects::APPROVE];
+
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (org, typed) = (caller.org(), args.entity_id.as_str());
         let campaign = find(db, org, &args.campaign_id).await?;
@@ -126,7 +132,13 @@ impl Change for Tag {
             }
         };
         (args.campaign_id, args.entity_id) = (campaign.id.into(), id);
-        Ok(Self { args: args.clone(), campaign, title, was_in, post })
+        let mut tag = Self { args: args.clone(), campaign, title, was_in, post, after: None, review: None };
+        if let Some((post, _)) = tag.post.as_ref().filter(|_| tag.changes()) {
+            let mut after = tag.retagged(post);
+            tag.review = after.review_by(caller, db.store().clock().now());
+            tag.after = Some(after);
+        }
+        Ok(tag)
     }
 
     fn preview(&self, _: &Caller) -> Preview {
@@ -141,8 +153,13 @@ impl Change for Tag {
         }
         if let Some((post, earlier)) = self.post.as_ref().filter(|_| self.adds()) {
             preview = earlier.iter().fold(preview, |preview, earlier| preview.field("It leaves", &earlier.name));
-            if self.retagged(post).verdict() != post.verdict() {
-                preview = preview.field("Note", "The draft will need approval");
+            match self.after.as_ref().and_then(Post::verdict).filter(|verdict| Some(*verdict) != post.verdict()) {
+                Some(Verdict::Approved) => {
+                    preview = preview.field("Note", "It is scheduled, so this counts as its review");
+                    preview = preview.field("Text", post.whole_text());
+                }
+                Some(_) => preview = preview.field("Note", "The draft will need approval"),
+                None => {}
             }
         }
         preview
@@ -156,11 +173,15 @@ impl Change for Tag {
         self.changes()
     }
 
+    fn counts_as(&self, _: &Caller) -> Vec<Call> {
+        self.review.iter().cloned().collect()
+    }
+
     async fn apply(self, social: &Social, tx: &mut Tx, _: &Caller) -> ToolResult<Done> {
         let result = json!({ "success": true, "changed": self.changes() });
-        match &self.post {
+        match self.post.as_ref().zip(self.after.as_ref()) {
             _ if !self.changes() => return Ok(Done { result, note: "Nothing changed".into(), undo: Vec::new() }),
-            Some((post, _)) => social.save(tx, Some(post), &self.retagged(post)).await?,
+            Some(((post, _), after)) => social.save(tx, Some(post), after).await?,
             None => self.link(tx).await?,
         }
         Ok(Done {

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Approval, Post, State, Verdict, content, find, reschedule::put_back};
+use super::{Approval, Post, State, Verdict, content, effects, find, reschedule::put_back};
 use crate::{
-    gate::{Caller, Done, Preview, ToolError, ToolResult},
+    gate::{Call, Caller, Done, Preview, ToolError, ToolResult},
     store::{Json, Reader, Tx},
     text::one_line,
     tools::social::{Social, channels::Channel, declare::Change, when::When},
@@ -40,6 +40,8 @@ pub struct Approve {
 impl Change for Approve {
     type Args = Args;
 
+    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE];
+
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.post_id).await?;
         if before.state != State::Draft {
@@ -61,6 +63,8 @@ impl Change for Approve {
             return Err(ToolError::invalid(format!("the draft is already {}", word(rejected))));
         }
         (args.post_id, args.date) = (before.id.to_string(), when.map(|when| when.exact(zone)));
+        // A date alone schedules it too, and a policy on `schedule=true` must see that.
+        args.schedule = Some(when.is_some());
 
         let approval = Approval { status, by: Some(caller.member.name.clone()), at: Some(now), note: note.clone() };
         let mut after = Post { approval: Some(Json(approval)), ..before.clone() };
@@ -92,6 +96,10 @@ impl Change for Approve {
 
     fn undoable(&self) -> bool {
         matches!(self.when, Some(When::At(_)))
+    }
+
+    fn counts_as(&self, caller: &Caller) -> Vec<Call> {
+        self.after.as_scheduled(caller, self.when == Some(When::Now)).into_iter().collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {

@@ -7,21 +7,13 @@ use serde_json::json;
 
 use super::{
     Post, State, content, find,
-    schedule::{self, Entry, Kind},
+    schedule::{self, Kind},
 };
 use crate::{
-    gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time},
+    gate::{Caller, Done, Preview, ToolError, ToolResult, local_time},
     jobs::Route,
     store::{Reader, Tx},
-    tools::social::{
-        Social,
-        channels::Channel,
-        declare::{Change, Pair},
-        feed,
-        notify::Addressee,
-        retraction::Retract,
-        when::rfc3339,
-    },
+    tools::social::{Social, channels::Channel, declare::Change, feed, notify::Addressee, retraction::Retract},
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -57,6 +49,8 @@ impl Change for Delete {
             )));
         }
         args.group = post.id.to_string();
+        // A policy on `live=true` must see what will happen, and not only what was asked.
+        args.live = Some(live);
         Ok(Self { post, channel, live })
     }
 
@@ -95,21 +89,10 @@ impl Change for Delete {
         if by_network {
             social.queue.enqueue(tx, Route::default(), &Retract::new(post, Addressee::of(caller))).await?;
         }
-        let settings = post.settings.0.iter().map(|(key, value)| Pair { key: key.clone(), value: value.clone() });
-        let again = schedule::Args {
-            social_post: vec![Entry {
-                integration_id: Some(post.channel_id.to_string()),
-                kind: if post.state == State::Queue { Kind::Schedule } else { Kind::Draft },
-                date: Some(rfc3339(post.publish_at, caller.member.zone())),
-                posts_and_comments: content::as_args(&post.items.0),
-                settings: Some(settings.collect()),
-                campaign_id: post.campaign_id.map(String::from),
-                brand_id: post.brand_id.map(String::from),
-            }],
-        };
+        let kind = if post.state == State::Queue { Kind::Schedule } else { Kind::Draft };
         Ok(Done {
             result: json!({ "group": post.id, "deleted": true, "live": live }),
-            undo: Vec::from_iter(self.undoable().then(|| Call { tool: "schedulePostTool".into(), args: json!(again) })),
+            undo: Vec::from_iter(self.undoable().then(|| schedule::call_for(post, kind, caller))),
             note: if by_network { format!("You will hear when it is off {}", channel.name) } else { String::new() },
         })
     }

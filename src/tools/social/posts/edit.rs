@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{
     Approval, Post, State, Verdict,
     content::{self, ItemArgs},
-    find,
+    effects, find,
 };
 use crate::{
     gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time},
@@ -34,6 +34,8 @@ pub struct Edit {
 impl Change for Edit {
     type Args = Args;
 
+    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE];
+
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
@@ -52,7 +54,7 @@ impl Change for Edit {
         }
 
         let mut after = Post { items: Json(items), ..before.clone() };
-        if before.approval.is_some() {
+        if before.approval.is_some() || campaign.is_some() {
             (after.approval, after.state) = (Some(Json(Approval::PENDING)), State::Draft);
         }
         if after.state == State::Queue {
@@ -69,7 +71,7 @@ impl Change for Edit {
         if after.state == State::Queue {
             preview = preview.field("Goes out", local_time(after.publish_at, caller.member.zone()));
         }
-        if before.verdict() == Some(Verdict::Approved) {
+        if before.verdict() == Some(Verdict::Approved) || before.state != after.state {
             preview = preview.field("Note", "It becomes a draft that needs approval again");
         }
         preview
@@ -81,6 +83,10 @@ impl Change for Edit {
 
     fn undoable(&self) -> bool {
         true
+    }
+
+    fn counts_as(&self, caller: &Caller) -> Vec<Call> {
+        self.after.as_scheduled(caller, false).into_iter().collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {

@@ -4,6 +4,7 @@ mod approve;
 mod content;
 mod delete;
 mod edit;
+pub(super) mod effects;
 mod list;
 mod record;
 mod reschedule;
@@ -20,7 +21,7 @@ use crate::{
 
 pub(super) fn tools(social: &Social) -> Vec<Result<Tool>> {
     vec![
-        social.write_tool::<schedule::Schedule>("schedulePostTool", "Schedule, publish or draft posts, all or none."),
+        social.write_tool::<schedule::Schedule>(effects::SCHEDULE, "Schedule, publish or draft posts, all or none."),
         social.read_tool(
             "listPosts",
             Owner::Ops,
@@ -32,6 +33,7 @@ pub(super) fn tools(social: &Social) -> Vec<Result<Tool>> {
         social
             .write_tool::<reschedule::Reschedule>("reschedulePost", "Move an unpublished post, or retry a failed one."),
         social.write_tool::<delete::Delete>("deletePost", "Delete a post and cancel its publishing."),
-        social.write_tool::<approve::Approve>("approveDraft", "Approve or reject a draft, and optionally schedule it."),
+        social
+            .write_tool::<approve::Approve>(effects::APPROVE, "Approve or reject a draft, and optionally schedule it."),
     ]
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Post, State, content, find};
+use super::{Post, State, content, effects, find};
 use crate::{
     gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time},
     store::{Reader, Tx},
@@ -33,6 +33,8 @@ pub struct Reschedule {
     after: Post,
     channel: Channel,
     when: When,
+    /// The review that queueing it in a campaign amounts to.
+    review: Option<Call>,
 }
 
 /// The call that gives a post its date again, and makes it a draft if it was not queued.
@@ -45,6 +47,8 @@ pub fn put_back(post: &Post, caller: &Caller) -> Call {
 impl Change for Reschedule {
     type Args = Args;
 
+    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE, effects::APPROVE];
+
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
@@ -56,18 +60,20 @@ impl Change for Reschedule {
             return Err(ToolError::invalid("moving a draft does not publish it; approve it for now instead"));
         }
         let state = if as_draft || before.state == State::Draft { State::Draft } else { State::Queue };
-        let after = Post { state, publish_at: when.instant(now), sending_since: None, error: None, ..before.clone() };
+        let mut after =
+            Post { state, publish_at: when.instant(now), sending_since: None, error: None, ..before.clone() };
         if (after.state, after.publish_at) == (before.state, before.publish_at) {
             return Err(ToolError::invalid("the post is already set for that time"));
         }
         if after.state == State::Queue {
             content::check_queueable(&after, &channel)?;
         }
-        Ok(Self { before, after, channel, when })
+        let review = after.review_by(caller, now);
+        Ok(Self { before, after, channel, when, review })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let Self { before, after, channel, when } = self;
+        let Self { before, after, channel, when, .. } = self;
         let zone = caller.member.zone();
         let what = match (before.state, after.state, when) {
             (State::Draft, ..) => "Move a draft".to_owned(),
@@ -100,6 +106,10 @@ impl Change for Reschedule {
             State::Draft => self.before.state == State::Draft,
             _ => self.when != When::Now,
         }
+    }
+
+    fn counts_as(&self, caller: &Caller) -> Vec<Call> {
+        self.after.as_scheduled(caller, self.when == When::Now).into_iter().chain(self.review.clone()).collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {

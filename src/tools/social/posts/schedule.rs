@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Approval, Post, State,
+    Approval, Post, State, Verdict,
     content::{self, ItemArgs},
-    next_free_time,
+    effects, next_free_time,
 };
 use crate::{
     gate::{Call, Caller, Done, Preview, ToolError, ToolResult},
@@ -20,7 +20,7 @@ use crate::{
         channels::{self, Channel},
         declare::{Change, Pair},
         text::count,
-        when::When,
+        when::{When, rfc3339},
     },
 };
 
@@ -59,6 +59,21 @@ pub enum Kind {
     Now,
 }
 
+/// The call that would make a post like this one.
+pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
+    let settings = post.settings.0.iter().map(|(key, value)| Pair { key: key.clone(), value: value.clone() });
+    let entry = Entry {
+        integration_id: Some(post.channel_id.to_string()),
+        kind,
+        date: Some(rfc3339(post.publish_at, caller.member.zone())),
+        posts_and_comments: content::as_args(&post.items.0),
+        settings: Some(settings.collect()),
+        campaign_id: post.campaign_id.map(String::from),
+        brand_id: post.brand_id.map(String::from),
+    };
+    Call { tool: effects::SCHEDULE.into(), args: json!(Args { social_post: vec![entry] }) }
+}
+
 pub struct Schedule(Vec<Planned>);
 
 struct Planned {
@@ -68,6 +83,8 @@ struct Planned {
     brand: Option<Brand>,
     /// `None`: a draft with no date.
     when: Option<When>,
+    /// The review that queueing it in a campaign amounts to.
+    review: Option<Call>,
 }
 
 impl Planned {
@@ -97,6 +114,10 @@ impl Planned {
         entry.brand_id = brand.as_ref().map(|brand| brand.id.to_string());
         entry.integration_id = Some(channel.id.to_string());
         entry.date = when.map(|when| when.exact(zone));
+        if when == Some(When::Now) {
+            // So that a policy on `type=now` also holds for a post that is scheduled for now.
+            entry.kind = Kind::Now;
+        }
 
         let publish_at = when.map_or(now, |when| when.instant(now));
         let mut post = Post::draft(caller, &channel, items, publish_at);
@@ -109,7 +130,8 @@ impl Planned {
         } else if campaign.is_some() {
             post.approval = Some(Json(Approval::PENDING));
         }
-        Ok(Self { post, channel, campaign, brand, when })
+        let review = post.review_by(caller, now);
+        Ok(Self { post, channel, campaign, brand, when, review })
     }
 
     fn verb(&self) -> &'static str {
@@ -140,7 +162,11 @@ impl Planned {
         if let Some(brand) = &self.brand {
             preview = preview.field(format!("{prefix}Brand"), &brand.name);
         }
-        let approval = if self.post.approval.is_some() { ", so it needs approval" } else { "" };
+        let approval = match self.post.verdict() {
+            Some(Verdict::Pending) => ", so it needs approval",
+            Some(Verdict::Approved) => ", and this counts as its review",
+            Some(Verdict::Rejected) | None => "",
+        };
         self.campaign.iter().fold(preview, |preview, campaign| {
             preview.field(format!("{prefix}Campaign"), format!("{}{approval}", campaign.name))
         })
@@ -154,6 +180,8 @@ fn titles(posts: &[Planned]) -> String {
 #[async_trait]
 impl Change for Schedule {
     type Args = Args;
+
+    const MAY_COUNT_AS: &'static [&'static str] = &[effects::APPROVE];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let entries = args.social_post.len();
@@ -194,6 +222,10 @@ impl Change for Schedule {
 
     fn undoable(&self) -> bool {
         self.0.iter().all(|planned| planned.when != Some(When::Now))
+    }
+
+    fn counts_as(&self, _: &Caller) -> Vec<Call> {
+        self.0.iter().filter_map(|planned| planned.review.clone()).collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
