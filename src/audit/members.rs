@@ -1,7 +1,5 @@
 //! Changes to an org's members, each with its entry in the log. `tenancy` lies below the log, and cannot write one.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -12,8 +10,7 @@ use crate::{
     tenancy::{
         Member, Org, Role,
         codes::{self, Code},
-        links::{self, Link},
-        members, orgs, tokens,
+        links, members, orgs, tokens,
     },
 };
 
@@ -30,11 +27,17 @@ pub async fn add_in(tx: &mut Tx, org: &Org, by: Actor<'_>, name: &str, role: Rol
 
 pub async fn set_role(store: &Store, member: &Member, by: Actor<'_>, role: Role) -> Result<Member> {
     let mut tx = store.begin().await?;
+    let changed = set_role_in(&mut tx, member, by, role).await?;
+    tx.commit().await.map(|()| changed)
+}
+
+pub async fn set_role_in(tx: &mut Tx, member: &Member, by: Actor<'_>, role: Role) -> Result<Member> {
     if role < Role::Admin {
-        keep_an_admin(&mut tx, member, by).await?;
+        keep_an_admin(tx, member, by).await?;
     }
-    members::set_role(&mut tx, member, role).await?;
-    commit(tx, by, "member.changed", Member { role, ..member.clone() }).await
+    members::set_role(tx, member, role).await?;
+    let changed = Member { role, ..member.clone() };
+    note(tx, by, "member.changed", &changed).await.map(|()| changed)
 }
 
 pub async fn remove(store: &Store, member: &Member, by: Actor<'_>) -> Result<()> {
@@ -44,16 +47,10 @@ pub async fn remove(store: &Store, member: &Member, by: Actor<'_>) -> Result<()>
     commit(tx, by, "member.removed", member.clone()).await.map(drop)
 }
 
-/// Makes a connect code. Unless the operator makes it, `host` is the member who does and the accounts that they may be
-/// acting from: whoever may be behind those may be behind the new account too.
-pub async fn invite(tx: &mut Tx, member: &Member, host: Option<(&Member, &[Link])>) -> Result<(Code, Timestamp)> {
-    let (by, now) = (host.map_or(Actor::Operator, |(host, _)| host.into()), tx.now());
+/// Makes a connect code.
+pub async fn invite(tx: &mut Tx, member: &Member, by: Actor<'_>, kind: codes::Kind) -> Result<(Code, Timestamp)> {
     record(tx, member.org.id, by, "member.invited", json!({ "member": member.name, "role": member.role })).await?;
-    let mut behind = BTreeSet::new();
-    if let Some((host, accounts)) = host {
-        behind.extend(accounts.iter().flat_map(|link| link.vouchers(now)).chain([&host.id]).copied());
-    }
-    codes::issue(tx, member, &Vec::from_iter(behind)).await
+    codes::issue(tx, member, kind).await
 }
 
 /// Returns how many accounts the member had.

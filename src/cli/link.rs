@@ -24,7 +24,8 @@ pub struct Code {
 impl Code {
     pub async fn run(self, store: &Store, platforms: &[Arc<dyn Platform>]) -> Result<Report> {
         let (member, mut tx) = (self.member.resolve(store).await?, store.begin().await?);
-        let (code, expires_at) = audit::members::invite(&mut tx, &member, None).await?;
+        let (code, expires_at) =
+            audit::members::invite(&mut tx, &member, Actor::Operator, codes::Kind::Operator).await?;
         let (code, bots) = (code.to_string(), bots::all(&mut tx).await?);
         tx.commit().await?;
 

@@ -1,14 +1,14 @@
 //! How an account becomes somebody: connect codes.
 
 use assent_adapter::{Inbound, Message};
-use serde_json::json;
 
 use super::turn::Turn;
 use crate::{
-    audit,
+    admin::accounts::NewAccount,
     clock::spell_duration,
     delivery::Outgoing,
-    error::Result,
+    error::{Error, Result},
+    gate::ErrorCode,
     jobs::Lease,
     tenancy::codes::{self, Code, Redemption},
 };
@@ -60,17 +60,34 @@ impl Turn<'_> {
         };
         let (account, via) = (&self.conversation.account, &self.bot.bot);
         let name = event.sender.as_ref().and_then(|sender| sender.name.as_deref());
+        let new = NewAccount {
+            account: account.clone(),
+            name: name.map(str::to_owned),
+            bot_name: via.name.clone(),
+            platform: via.platform.clone(),
+        };
         let mut tx = self.comms.store.begin().await?;
         let words = match codes::redeem(&mut tx, &code, account, name, via.org_id).await? {
             Redemption::Linked(member) => {
-                let detail = json!({ "bot": via.name, "account": account.id });
-                audit::record(&mut tx, member.org.id, (&member).into(), "link.added", detail).await?;
+                new.record(&mut tx, &member).await?;
+                new.announce(&mut tx, &self.comms.outbox, &member).await?;
                 self.comms.gate.withdraw(&mut tx, &self.waiting).await?;
                 let (org, name, role, prefix) = (&member.org.name, &member.name, member.role, self.prefix());
                 format!(
                     "Connected to {org} as {name} ({role}). Ask me anything, or send {prefix}help. I change nothing without your YES."
                 )
             }
+            Redemption::NeedsYes(member) => match new.ask(&mut tx, &self.comms.gate, &member).await {
+                Ok(()) => format!(
+                    "{} already has a chat account in {}, so I have asked there. This one is linked after that YES.",
+                    member.name, member.org.name
+                ),
+                Err(failure) if failure.code == ErrorCode::Unavailable => return Err(Error::unreadable(failure)),
+                Err(refusal) => {
+                    drop(tx);
+                    return self.say(&format!("I can't link this account now: {refusal}."), lease).await.map(|()| true);
+                }
+            },
             // A member's eight-letter word goes on to the agent. It still counted, or it would be a free guess.
             _ if !is_surely_a_try => {
                 return tx.commit().await.map(|()| false);

@@ -166,7 +166,7 @@ impl Gate {
     }
 }
 
-async fn limit_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {
+pub(super) async fn limit_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {
     if ledger::count_open(tx, owner.org.id, owner.id).await? > MAX_OPEN_REQUESTS {
         let name = &owner.name;
         let why = format!("{MAX_OPEN_REQUESTS} requests of {name}'s are waiting already, or were just cancelled");
@@ -176,7 +176,7 @@ async fn limit_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {
 }
 
 /// One question for each of a member's accounts, in its direct chat.
-async fn ask_owner(tx: &mut Tx, owner: &Member) -> ToolResult<Vec<Ask>> {
+pub(super) async fn ask_owner(tx: &mut Tx, owner: &Member) -> ToolResult<Vec<Ask>> {
     let name = &owner.name;
 
     let mut asks = Vec::new();

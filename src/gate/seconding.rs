@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     store::{Reader, Tx},
     tenancy::{
-        Account, Member, MemberId, OrgId, Role, identity,
+        Account, Member, MemberId, OrgId, identity,
         links::{self, Link},
         members,
     },
@@ -39,15 +39,13 @@ async fn candidates(
     if quorums.is_empty() {
         return Ok(Vec::new());
     }
-    let now = db.store().clock().now();
-    let is_independent = |link: &&Link| !link.vouchers(now).contains(&requester);
     let links = links::list(db, org, None).await?;
-    let named = |member: &Member| quorums.iter().any(|quorum| quorum.of.includes(member));
+    let named = |member: &Member| quorums.iter().any(|quorum| quorum.of.may_second(member));
     let members = members::all(db, org).await?.into_iter();
-    let eligible = members.filter(|member| member.id != requester && member.role >= Role::Member && named(member));
+    let eligible = members.filter(|member| member.id != requester && named(member));
     let with_accounts = eligible.map(|member| {
         let theirs = links.iter().filter(|link| link.member_id == member.id);
-        Candidate { accounts: theirs.filter(is_independent).map(Link::account).collect(), member }
+        Candidate { accounts: theirs.map(Link::account).collect(), member }
     });
     Ok(with_accounts.filter(|candidate| !candidate.accounts.is_empty()).collect())
 }
@@ -65,6 +63,12 @@ fn shortage(quorums: &[Quorum], candidates: &[Candidate]) -> Option<String> {
     ))
 }
 
+/// Whether enough others could second a request of this member's.
+pub async fn can_be_met(db: &mut impl Reader, requester: &Member, quorum: &Quorum) -> Result<bool> {
+    let candidates = candidates(db, requester.org.id, requester.id, std::slice::from_ref(quorum)).await?;
+    Ok(candidates.len() >= quorum.size)
+}
+
 impl Gate {
     pub(super) async fn require_seconders(&self, requester: &Member, quorums: &[Quorum]) -> ToolResult<()> {
         let candidates = candidates(&mut &self.store, requester.org.id, requester.id, quorums).await?;
@@ -76,11 +80,9 @@ impl Gate {
         Ok(candidates.iter().any(|candidate| candidate.accounts.contains(&ask.conversation.account)))
     }
 
-    /// A session does not tell which account it was opened from, so every one of theirs must be independent.
     pub(super) async fn may_second_in_console(&self, tx: &mut Tx, action: &Action, member: &Member) -> Result<bool> {
-        let accounts = links::list(tx, action.org, Some(member.id)).await?.len();
         let candidates = candidates(tx, action.org, action.requester.id, &action.quorums).await?;
-        Ok(candidates.iter().any(|it| it.member.id == member.id && it.accounts.len() == accounts))
+        Ok(candidates.iter().any(|candidate| candidate.member.id == member.id))
     }
 
     /// Counts only those who could still second it now: an approval goes with its giver's role or link.

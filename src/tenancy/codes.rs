@@ -9,11 +9,11 @@ use unicode_normalization::UnicodeNormalization;
 use super::{
     Account, Member, MemberId, OrgId,
     knocks::{self, Knock},
-    links, members,
+    links, members, orgs,
 };
 use crate::{
     error::Result,
-    store::{Json, Reader, Tx},
+    store::{Reader, Tx, stored_as_text},
 };
 
 pub const LIFETIME: Duration = Duration::from_mins(15);
@@ -45,18 +45,34 @@ impl fmt::Display for Code {
     }
 }
 
-/// Makes a code for `member`, and says when it expires. Nobody [vouches](links::Link::vouchers) for the operator's.
-pub async fn issue(tx: &mut Tx, member: &Member, vouched_by: &[MemberId]) -> Result<(Code, Timestamp)> {
+/// Who made a code, and for what. Only the operator's links a further account without a YES from one that the member
+/// has.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Operator,
+    /// A member made it, for somebody who had no account then.
+    FirstAccount,
+    /// A member made it, for somebody who had one. It is void once none is left to ask.
+    FurtherAccount,
+}
+
+stored_as_text!(Kind);
+
+/// Makes a code for `member`, and says when it expires.
+pub async fn issue(tx: &mut Tx, member: &Member, kind: Kind) -> Result<(Code, Timestamp)> {
     let code = Code(std::array::from_fn(|_| ALPHABET[rand::rng().random_range(..ALPHABET.len())]));
     let (hash, expires_at) = (code.hash(tx), tx.now() + LIFETIME);
-    let insert = tx
-        .sql("INSERT INTO connect_codes (hash, org_id, member_id, vouched_by, expires_at) VALUES ($1, $2, $3, $4, $5)");
-    insert.bind(hash).bind(member.org.id).bind(member.id).bind(Json(vouched_by)).bind(expires_at).run().await?;
+    let insert =
+        tx.sql("INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at) VALUES ($1, $2, $3, $4, $5)");
+    insert.bind(hash).bind(member.org.id).bind(member.id).bind(kind).bind(expires_at).run().await?;
     Ok((code, expires_at))
 }
 
 pub enum Redemption {
     Linked(Member),
+    /// The code is used up, and nothing is linked until one of this member's accounts says YES.
+    NeedsYes(Member),
     /// Unknown, used, expired, or for an org that this bot does not serve: the sender is not told which.
     Wrong,
     LockedOut,
@@ -78,14 +94,23 @@ pub async fn redeem(
     let (hash, now) = (code.hash(tx), tx.now());
     let take = tx.sql(
         "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, org_id) \
-         RETURNING org_id, member_id, vouched_by",
+         RETURNING org_id, member_id, kind",
     );
-    let taken: Option<(OrgId, MemberId, Json<Vec<MemberId>>)> = take.bind(hash).bind(now).bind(only).optional().await?;
-    if let Some((org, member, Json(vouched_by))) = taken
+    let taken: Option<(OrgId, MemberId, Kind)> = take.bind(hash).bind(now).bind(only).optional().await?;
+    if let Some((org, member, kind)) = taken
         && let Some(member) = members::get(tx, org, member).await?
     {
-        links::link(tx, account, account_name, &member, &vouched_by).await?;
-        return Ok(Redemption::Linked(member));
+        // Held from here, so that two codes that are used at once cannot both link a first account.
+        orgs::lock(tx, org).await?;
+        let theirs = links::list(tx, org, Some(member.id)).await?;
+        let is_theirs = theirs.iter().any(|link| link.account() == *account);
+        if is_theirs || kind == Kind::Operator || (kind == Kind::FirstAccount && theirs.is_empty()) {
+            links::link(tx, account, account_name, &member).await?;
+            return Ok(Redemption::Linked(member));
+        }
+        if !theirs.is_empty() {
+            return Ok(Redemption::NeedsYes(member));
+        }
     }
     knocks::add(tx, account, Knock::WrongCode, LOCKOUT).await?;
     Ok(Redemption::Wrong)

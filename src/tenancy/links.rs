@@ -1,7 +1,5 @@
 //! The links from chat accounts to members, and the rooms that are pinned to an org.
 
-use std::time::Duration;
-
 use assent_adapter::{AccountId, RoomId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,10 +8,8 @@ use sqlx::AssertSqlSafe;
 use super::{Member, MemberId, OrgId, sign_in};
 use crate::{
     error::Result,
-    store::{Json, Reader, Tx, id, record},
+    store::{Reader, Tx, id, record},
 };
-
-const NEW_FOR: Duration = Duration::from_hours(24);
 
 id!(BotId);
 
@@ -38,50 +34,44 @@ record! {
         pub account: AccountId,
         pub account_name: Option<String>,
         pub member_id: MemberId,
-        vouched_by: Json<Vec<MemberId>>,
         pub linked_at: Timestamp,
     }
 }
 
 impl Link {
-    /// The members who may be behind this account, because it is new and they made its code, or the code of the new
-    /// account that did.
-    pub fn vouchers(&self, now: Timestamp) -> &[MemberId] {
-        if now < self.linked_at + NEW_FOR { &self.vouched_by.0 } else { &[] }
-    }
-
     pub fn account(&self) -> Account {
         Account { bot: self.bot_id, id: self.account.clone() }
     }
 }
 
 /// Links an account to a member, in place of any other member that it was in that org.
-pub async fn link(
-    tx: &mut Tx,
-    account: &Account,
-    account_name: Option<&str>,
-    member: &Member,
-    vouched_by: &[MemberId],
-) -> Result<()> {
+pub async fn link(tx: &mut Tx, account: &Account, account_name: Option<&str>, member: &Member) -> Result<()> {
     let sessions =
         tx.sql("DELETE FROM sign_ins WHERE bot_id = $1 AND account = $2 AND org_id = $3 AND member_id <> $4");
     sessions.bind(account.bot).bind(&account.id).bind(member.org.id).bind(member.id).run().await?;
+    let mark = tx.sql("UPDATE members SET was_linked = TRUE WHERE org_id = $1 AND id = $2");
+    mark.bind(member.org.id).bind(member.id).run().await?;
     let now = tx.now();
     tx.sql(
-        "INSERT INTO links (bot_id, account, org_id, member_id, account_name, vouched_by, linked_at, chosen_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT (bot_id, account, org_id) DO UPDATE \
-         SET member_id = $4, account_name = $5, vouched_by = $6, linked_at = $7, chosen_at = $7",
+        "INSERT INTO links (bot_id, account, org_id, member_id, account_name, linked_at, chosen_at) \
+         VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (bot_id, account, org_id) DO UPDATE \
+         SET member_id = $4, account_name = $5, linked_at = $6, chosen_at = $6",
     )
     .bind(account.bot)
     .bind(&account.id)
     .bind(member.org.id)
     .bind(member.id)
     .bind(account_name)
-    .bind(Json(vouched_by))
     .bind(now)
     .run()
     .await
     .map(drop)
+}
+
+/// Whether the member has ever had an account.
+pub async fn was_linked(db: &mut impl Reader, member: &Member) -> Result<bool> {
+    let select = db.sql("SELECT was_linked FROM members WHERE org_id = $1 AND id = $2");
+    Ok(select.bind(member.org.id).bind(member.id).optional().await?.unwrap_or(false))
 }
 
 /// The org's links, or one member's.

@@ -16,11 +16,12 @@ on_both_databases!(
     a_bot_confined_to_one_org_takes_no_other_orgs_code,
     the_last_choice_or_the_rooms_pin_decides_the_org,
     names_are_one_whatever_their_case,
+    a_members_code_links_a_first_account_and_no_further_one,
 );
 
 async fn issue(store: &Store, member: &Member) -> Code {
     let mut tx = store.begin().await.unwrap();
-    let (code, _) = codes::issue(&mut tx, member, &[]).await.unwrap();
+    let (code, _) = codes::issue(&mut tx, member, codes::Kind::Operator).await.unwrap();
     tx.commit().await.unwrap();
     code
 }
@@ -31,6 +32,7 @@ async fn redeem(store: &Store, code: &Code, account: &Account, only: Option<OrgI
     tx.commit().await.unwrap();
     match outcome {
         Redemption::Linked(_) => "linked",
+        Redemption::NeedsYes(_) => "needs a YES",
         Redemption::Wrong => "wrong",
         Redemption::LockedOut => "locked out",
     }
@@ -43,6 +45,16 @@ async fn a_code_works_once_and_not_after_it_expires(TestStore { store, .. }: &Te
     assert_eq!(redeem(store, &first, &account(store).await, None).await, "wrong");
     store.clock().advance(codes::LIFETIME);
     assert_eq!(redeem(store, &second, &account(store).await, None).await, "wrong");
+}
+
+async fn a_members_code_links_a_first_account_and_no_further_one(TestStore { store, .. }: &TestStore) {
+    let ana = member(store, "acme", "ana", Role::Member).await;
+    let mut tx = store.begin().await.unwrap();
+    let (first, _) = codes::issue(&mut tx, &ana, codes::Kind::FirstAccount).await.unwrap();
+    let (second, _) = codes::issue(&mut tx, &ana, codes::Kind::FirstAccount).await.unwrap();
+    tx.commit().await.unwrap();
+    assert_eq!(redeem(store, &first, &account(store).await, None).await, "linked");
+    assert_eq!(redeem(store, &second, &account(store).await, None).await, "needs a YES");
 }
 
 async fn a_lockout_refuses_the_right_code_and_then_ends(TestStore { store, .. }: &TestStore) {
@@ -74,8 +86,8 @@ async fn the_last_choice_or_the_rooms_pin_decides_the_org(TestStore { store, .. 
         identity::identify(tx, &account, room).await.unwrap().speaker().map(|member| member.org.name.clone())
     };
     assert_eq!(speaks_in(&mut tx, None).await, None);
-    links::link(&mut tx, &account, None, &acme, &[]).await.unwrap();
-    links::link(&mut tx, &account, None, &globex, &[]).await.unwrap();
+    links::link(&mut tx, &account, None, &acme).await.unwrap();
+    links::link(&mut tx, &account, None, &globex).await.unwrap();
     assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "globex");
     identity::choose(&mut tx, &account, acme.org.id).await.unwrap();
     assert_eq!(speaks_in(&mut tx, None).await.unwrap(), "acme");

@@ -107,21 +107,6 @@ async fn people_count_and_not_accounts() {
 }
 
 #[tokio::test]
-async fn an_account_that_the_requester_just_invited_cannot_second() {
-    let world = World::new().await;
-    let (ana, puppet) = (world.member("ana", Role::Admin).await, Person::stranger("puppet"));
-    world.require_approvals(2).await;
-    let invitation = world.say(&ana, "/invite puppet admin").await;
-    world.say(&puppet, invitation.rsplit('=').next().unwrap()).await;
-    let renewed = world.say(&puppet, "/invite puppet").await;
-    world.say(&puppet, renewed.rsplit('=').next().unwrap()).await;
-    let request = r#"/run deploy {"service": "api"}"#;
-    assert_says(&world.say(&ana, request).await, &["too few people"]);
-    world.pass(Duration::from_hours(24)).await;
-    assert_says(&world.say(&ana, request).await, &[QUESTION]);
-}
-
-#[tokio::test]
 async fn a_bare_yes_never_guesses_between_prompts() {
     let (world, [ana, bob, cat]) = two_person_rule().await;
     confirm(&world, &ana, "first").await;

@@ -7,14 +7,14 @@ use assent::{
     delivery::ThreadId,
     gate::{Action, Called, Caller, ErrorCode, Grant, Mode, State, Step, ToolResult, Writes},
     tenancy::{
-        Role, codes,
+        Role,
         tokens::{self, NewToken},
     },
 };
 use assent_adapter::Verdict;
 use serde_json::json;
 
-use crate::world::{Line, Person, QUESTION, World, assert_says};
+use crate::world::{Line, QUESTION, World, assert_says};
 
 async fn caller(world: &World, name: &str, mode: Mode) -> Caller {
     Caller { member: world.named(name).await, mode }
@@ -101,21 +101,6 @@ async fn what_was_asked_in_chat_is_confirmed_there_and_may_be_seconded_in_the_co
     for person in [ana, ben] {
         assert_says(&world.last(&person).text, &["Done: ", "api"]);
     }
-}
-
-#[tokio::test]
-async fn an_account_that_the_requester_let_in_does_not_second_by_the_console() {
-    let world = World::new().await;
-    world.member("ana", Role::Admin).await;
-    world.member("ben", Role::Admin).await;
-    world.require_approvals(2).await;
-    let (ana, ben) = (world.named("ana").await, world.named("ben").await);
-    let code = world.change(async |tx| codes::issue(tx, &ben, &[ana.id]).await).await.0;
-    world.say(&Person::stranger("ana's other phone"), &code.to_string()).await;
-
-    let action = submit(&world, &Caller { member: ana, mode: Mode::User(None) }, "api").await.unwrap();
-    assert_eq!(click(&world, "ben", &action, Verdict::Yes).await.unwrap_err().code, ErrorCode::Forbidden);
-    assert!(world.runs().is_empty());
 }
 
 #[tokio::test]

@@ -36,13 +36,6 @@ pub async fn whoami(context: &Context<'_>) -> Result<Response> {
 pub async fn login(context: &Context<'_>) -> Result<Response> {
     let (member, account) = (context.member(), &context.turn.conversation.account);
     let mut tx = context.store().begin().await?;
-    let (theirs, now) = (links::list(&mut tx, member.org.id, Some(member.id)).await?, tx.now());
-    // The console counts people, so a session would let whoever made this account's code second as its member.
-    let (here, others): (Vec<_>, Vec<_>) = theirs.iter().partition(|link| link.account() == *account);
-    let mut vouchers = here.iter().flat_map(|link| link.vouchers(now)).filter(|voucher| **voucher != member.id);
-    if vouchers.any(|voucher| others.iter().any(|other| !other.vouchers(now).contains(voucher))) {
-        return Err(Error::invalid("this account was linked less than a day ago; sign in from your other account"));
-    }
     let who = sign_in::Who { member: Some(member.clone()), operator: false };
     let (link, _) = sign_in::link(&mut tx, &context.turn.comms.base_url, &who, Some(account)).await?;
     let (org, lifetime) = (&member.org.name, spell_duration(sign_in::LINK_LIFETIME));

@@ -2,48 +2,41 @@
 
 use super::{Context, Response};
 use crate::{
+    admin::{Admin, Change, Invitation, Outcome, how_to_hand_over},
     audit,
-    clock::spell_duration,
     delivery::bots,
     error::{Error, Result},
-    gate::freeze,
-    tenancy::{Role, codes, links, members, orgs},
+    gate::{ErrorCode, freeze},
+    tenancy::{links, members},
     text::one_line,
 };
 
 pub async fn invite(context: &Context<'_>) -> Result<Response> {
-    let (admin, bot) = (context.member(), &context.turn.bot);
+    let bot = &context.turn.bot;
     let with_role =
         context.rest.rsplit_once(char::is_whitespace).and_then(|(name, role)| Some((name, role.parse().ok()?)));
     let (name, role) = with_role.map_or((context.rest, None), |(name, role)| (name, Some(role)));
     if name.is_empty() {
         return Err(context.usage());
     }
+    let comms = context.turn.comms;
+    let admin = Admin { gate: &comms.gate, outbox: &comms.outbox, caller: context.caller, via: &bot.bot.platform };
+    let invitation = Invitation { name: name.to_owned(), role, by_operator: false };
     let mut tx = context.store().begin().await?;
-    orgs::lock(&mut tx, admin.org.id).await?;
-    let member = match members::named(&mut tx, &admin.org, name).await {
-        Ok(member) if role.is_none_or(|role| role == member.role) => member,
-        Ok(member) => {
-            return Err(Error::invalid(format!(
-                "{} is already here as {}; leave the role out for a new code",
-                member.name, member.role
-            )));
+    let words = match admin.submit(&mut tx, Change::Invite(invitation)).await {
+        Ok(Outcome::Invited(member, code)) => {
+            let link = bot.platform.connect_link(&bot.bot.profile.0, &code.to_string());
+            let link = link.map(|link| format!("\n{link}")).unwrap_or_default();
+            format!("{}\n\n{}connect {code}{link}", how_to_hand_over(&member), context.turn.prefix())
         }
-        Err(Error::NotFound(_)) => {
-            audit::members::add_in(&mut tx, &admin.org, admin.into(), name, role.unwrap_or(Role::Member)).await?
-        }
-        Err(error) => return Err(error),
+        Ok(Outcome::Waiting(action)) => format!(
+            "That needs a second person, and I have asked (request {}). You get the code here after their YES.",
+            action.id
+        ),
+        Ok(Outcome::Made) => return Err(Error::unreadable("an invitation gave no code")),
+        Err(failure) if failure.code == ErrorCode::Unavailable => return Err(Error::unreadable(failure)),
+        Err(refusal) => return Err(Error::invalid(refusal)),
     };
-    let mut here = links::list(&mut tx, admin.org.id, Some(admin.id)).await?;
-    here.retain(|link| link.account() == context.turn.conversation.account);
-    let code = audit::members::invite(&mut tx, &member, Some((admin, &here))).await?.0.to_string();
-
-    let (name, role, org, lifetime) = (&member.name, member.role, &admin.org.name, spell_duration(codes::LIFETIME));
-    let link = bot.platform.connect_link(&bot.bot.profile.0, &code).map(|link| format!("\n{link}")).unwrap_or_default();
-    let words = format!(
-        "Give this to {name} alone. It links one account to {org} as {role}, within {lifetime}.\n\n{}connect {code}{link}",
-        context.turn.prefix()
-    );
     Ok(Response::Commit(tx, words))
 }
 

@@ -13,7 +13,7 @@ use super::{
     page::{Page, Paging},
 };
 use crate::{
-    gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State},
+    gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility},
     tenancy::{Member, Role::Viewer},
     text::{one_line, visible},
 };
@@ -48,6 +48,8 @@ pub struct ShownAction {
     receipt: Option<String>,
     /// Of the steps that succeeded, for the requester alone.
     results: Vec<Value>,
+    /// You may not see its values: each step has only its `tool`, and there is no receipt.
+    withheld: bool,
 }
 
 /// One write, exactly as it runs, and in the words of its prompt, with hidden characters spelt out.
@@ -87,6 +89,7 @@ impl TryFrom<String> for Reason {
 }
 
 impl ShownAction {
+    /// For a member who asked for it, or was asked about it.
     pub fn to(member: &Member, action: &Action) -> Self {
         let step = |(Call { tool, args }, preview): (Call, &Preview)| {
             let fields =
@@ -104,7 +107,20 @@ impl ShownAction {
             verdict: action.verdict(),
             receipt: action.receipt(),
             results: if action.requester() == member.id { action.results() } else { Vec::new() },
+            withheld: false,
         }
+    }
+
+    /// For any member of its org.
+    fn as_seen_by(member: &Member, visibility: &Visibility, action: &Action) -> Self {
+        let shown = Self::to(member, action);
+        if visibility.shows(action) {
+            return shown;
+        }
+        let bare =
+            |step: Step| Step { headline: step.tool.clone(), tool: step.tool, args: Value::Null, fields: Vec::new() };
+        let steps = shown.steps.into_iter().map(bare).collect();
+        Self { steps, warning: None, receipt: None, results: Vec::new(), withheld: true, ..shown }
     }
 }
 
@@ -120,15 +136,15 @@ async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Pag
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ShownAction>>> {
     let actions = api.gate.actions(member.org.id, paging.cursor()?, paging.to_fetch()?).await?;
-    paging.of_fetched(actions.iter().map(|action| ShownAction::to(&member, action)).collect(), |it| it.id.clone())
+    let visibility = api.gate.visibility(&member).await?;
+    let shown = actions.iter().map(|action| ShownAction::as_seen_by(&member, &visibility, action));
+    paging.of_fetched(shown.collect(), |it| it.id.clone())
 }
 
 async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {
     let action = api.gate.find(member.org.id, parse_id(&id)?).await?;
-    Ok(Json(ShownAction::to(
-        &member,
-        &action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?,
-    )))
+    let action = action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
+    Ok(Json(ShownAction::as_seen_by(&member, &api.gate.visibility(&member).await?, &action)))
 }
 
 async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {

@@ -39,12 +39,22 @@ struct Verified {
 }
 
 async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Entry>>> {
-    page(&api, admin.org.id, &paging).await
+    let entries = fetch(&api, admin.org.id, &paging).await?;
+    let entries = api.gate.visibility(&admin).await?.redact(entries).await?;
+    paging.of_fetched(entries, cursor)
 }
 
+/// In full, for the operator.
 pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<Entry>>> {
-    let entries = audit::page(&api.store, org, paging.cursor()?.unwrap_or(0), paging.to_fetch()?).await?;
-    paging.of_fetched(entries, |entry| entry.seq.to_string())
+    paging.of_fetched(fetch(api, org, paging).await?, cursor)
+}
+
+async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<Entry>> {
+    Ok(audit::page(&api.store, org, paging.cursor()?.unwrap_or(0), paging.to_fetch()?).await?)
+}
+
+fn cursor(entry: &Entry) -> String {
+    entry.seq.to_string()
 }
 
 async fn verify(api: Api, admin: Member, Query(earlier): Query<Earlier>) -> ApiResult<Json<Verified>> {

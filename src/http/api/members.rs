@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Api, ApiResult,
+    changes::{self, MayWait},
     operation::{Body, Operation, Path},
     page::{Page, Paging},
 };
 use crate::{
+    admin::Change,
     audit,
     tenancy::{
         Member,
@@ -69,14 +71,26 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Sh
     paging.of_all(all.into_iter().map(Shown::from).collect(), |member| name_key(&member.name))
 }
 
-async fn add(api: Api, admin: Member, Body(new): Body<NewMember>) -> ApiResult<Json<Shown>> {
-    let role = new.role.unwrap_or(Role::Member);
-    Ok(Json(audit::members::add(&api.store, &admin.org, (&admin).into(), &new.name, role).await?.into()))
+async fn add(api: Api, admin: Member, Body(new): Body<NewMember>) -> ApiResult<MayWait<Json<Shown>>> {
+    let change = Change::AddMember { name: new.name.clone(), role: new.role.unwrap_or(Role::Member) };
+    submit(&api, &admin, change, &new.name).await
 }
 
-async fn set_role(api: Api, admin: Member, (Path(name), Body(to)): (Path, Body<RoleChange>)) -> ApiResult<Json<Shown>> {
+async fn set_role(
+    api: Api,
+    admin: Member,
+    (Path(name), Body(to)): (Path, Body<RoleChange>),
+) -> ApiResult<MayWait<Json<Shown>>> {
     let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    Ok(Json(audit::members::set_role(&api.store, &member, (&admin).into(), to.role).await?.into()))
+    submit(&api, &admin, Change::SetRole { member: member.id, role: to.role }, &name).await
+}
+
+/// Answers with the member named `name`, once the change is made.
+async fn submit(api: &Api, admin: &Member, change: Change, name: &str) -> ApiResult<MayWait<Json<Shown>>> {
+    Ok(match changes::submit(api, admin, api.store.begin().await?, change).await? {
+        Some(waiting) => MayWait::Waiting(waiting),
+        None => MayWait::Made(Json(members::named(&mut &api.store, &admin.org, name).await?.into())),
+    })
 }
 
 async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {

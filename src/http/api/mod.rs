@@ -5,6 +5,7 @@
 mod actions;
 mod audit;
 mod budgets;
+mod changes;
 mod error;
 mod idempotency;
 mod members;

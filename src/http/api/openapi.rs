@@ -6,6 +6,7 @@ use strum::IntoEnumIterator;
 
 use super::{
     Code, ROOT,
+    changes::Waiting,
     error::Failure,
     idempotency,
     operation::{Operation, add_parameter},
@@ -66,6 +67,10 @@ fn describe(operation: &Operation, inputs: &mut SchemaGenerator, outputs: &mut S
         Some(schema) => json!({ "200": answer("OK", &schema) }),
         None => json!({ "204": { "description": "Done" } }),
     };
+    if operation.may_wait {
+        let waiting = outputs.subschema_for::<Waiting>().to_value();
+        described["responses"]["202"] = answer("It waits for a second person.", &waiting);
+    }
     for code in Code::iter() {
         described["responses"][code.status().as_str()] = json!({ "$ref": "#/components/responses/Failure" });
     }

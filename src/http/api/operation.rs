@@ -27,6 +27,8 @@ pub struct Operation {
     pub describe_input: fn(&mut Value, &mut SchemaGenerator),
     /// `None`: it answers with no content.
     pub describe_output: fn(&mut SchemaGenerator) -> Option<Value>,
+    /// It answers 202 where the change needs a second person.
+    pub may_wait: bool,
     run: Box<Start>,
 }
 
@@ -74,7 +76,17 @@ impl Operation {
             Ok(answer.map(|answer| answer.map(Out::respond)).boxed())
         };
         let (describe_input, describe_output) = (In::describe, Out::describe);
-        Self { method, path, id, summary, audience, describe_input, describe_output, run: Box::new(run) }
+        Self {
+            method,
+            path,
+            id,
+            summary,
+            audience,
+            describe_input,
+            describe_output,
+            may_wait: Out::MAY_WAIT,
+            run: Box::new(run),
+        }
     }
 
     pub async fn run(&self, api: Api, who: Who, received: &Received) -> Response {
@@ -151,6 +163,8 @@ impl<A: Input, B: Input> Input for (A, B) {
 }
 
 pub trait Output: 'static {
+    const MAY_WAIT: bool = false;
+
     fn respond(self) -> Response;
     fn describe(schemas: &mut SchemaGenerator) -> Option<Value>;
 }

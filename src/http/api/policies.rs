@@ -8,11 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Api, ApiResult,
+    changes::{self, MayWait},
     operation::{Body, Operation, Query},
     page::{Page, Paging},
 };
 use crate::{
-    gate::policy::{self, Amendment, MAX_APPROVALS, Policy},
+    admin::Change,
+    gate::{
+        misfit,
+        policy::{self, Amendment, MAX_APPROVALS, Policy},
+    },
     tenancy::{Member, OrgId, Role::Admin, members},
 };
 
@@ -35,7 +40,7 @@ struct Shown {
     /// In words.
     callers: String,
     wait_seconds: Option<u64>,
-    /// Why it fits no call today, as when it is misspelt.
+    /// Why it does not do what it seems to today, as when no tool has such a name.
     warning: Option<String>,
 }
 
@@ -45,7 +50,7 @@ struct Shown {
 struct PolicyChange {
     /// A tool's name, or a pattern such as `infra__*`.
     pattern: String,
-    /// `ARGUMENT=VALUE`: only for calls whose top-level argument has this value.
+    /// `ARGUMENT=VALUE`: only for calls in which this argument could have this value. `*` stands for anything.
     when: Option<String>,
     /// How many people must say YES to a write, the requester among them.
     #[schemars(range(min = 1, max = MAX_APPROVALS))]
@@ -65,39 +70,47 @@ struct Which {
     when: Option<String>,
 }
 
-async fn shower(api: &Api, org: OrgId) -> ApiResult<impl Fn(Policy) -> Shown> {
-    let (members, tools) = (members::all(&mut &api.store, org).await?, api.toolbox.tools(org).await?);
-    Ok(move |policy: Policy| {
-        let (warning, Policy { pattern, condition, rule }) = (policy.misfit(&tools), policy);
-        Shown {
-            pattern,
-            when: Some(condition).filter(|when| !when.is_empty()),
-            approvals: rule.approvals,
-            seconders: rule.seconders.describe(&members),
-            callers: rule.callers.describe(&members),
-            wait_seconds: rule.quorum().map(|quorum| quorum.wait).or(rule.wait).map(|wait| wait.as_secs()),
-            warning,
-        }
+async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<Shown> {
+    let warning = misfit::of_policy(&*api.toolbox, org, &policy).await?.map(|misfit| misfit.to_string());
+    let Policy { pattern, condition, rule } = policy;
+    Ok(Shown {
+        pattern,
+        when: Some(condition).filter(|when| !when.is_empty()),
+        approvals: rule.approvals,
+        seconders: rule.seconders.describe(members),
+        callers: rule.callers.describe(members),
+        wait_seconds: rule.quorum().map(|quorum| quorum.wait).or(rule.wait).map(|wait| wait.as_secs()),
+        warning,
     })
 }
 
 async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
-    let (policies, show) = (policy::list(&mut &api.store, admin.org.id).await?, shower(&api, admin.org.id).await?);
-    let key = |shown: &Shown| format!("{} {}", shown.pattern, shown.when.as_deref().unwrap_or_default());
-    paging.of_all(policies.into_iter().map(show).collect(), key)
+    let org = admin.org.id;
+    let members = members::all(&mut &api.store, org).await?;
+    let mut shown = Vec::new();
+    for policy in policy::list(&mut &api.store, org).await? {
+        shown.push(show(&api, org, &members, policy).await?);
+    }
+    paging.of_all(shown, |shown| format!("{} {}", shown.pattern, shown.when.as_deref().unwrap_or_default()))
 }
 
-async fn set(api: Api, admin: Member, Body(to): Body<PolicyChange>) -> ApiResult<Json<Shown>> {
+async fn set(api: Api, admin: Member, Body(to): Body<PolicyChange>) -> ApiResult<MayWait<Json<Shown>>> {
     let PolicyChange { pattern, when, approvals, seconders, callers, wait_seconds } = to;
     let wait = wait_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let (policy, amendment) =
-        (Policy::new(&pattern, when.as_deref())?, Amendment { approvals, seconders, callers, wait });
-    let policy = policy::amend(&api.store, &api.outbox, &admin.org, (&admin).into(), policy, amendment).await?;
-    Ok(Json(shower(&api, admin.org.id).await?(policy)))
+    let policy = Policy::new(&pattern, when.as_deref())?;
+    misfit::refuse_mistake(&api.store, &*api.toolbox, admin.org.id, &policy).await?;
+    let mut tx = api.store.begin().await?;
+    let policy =
+        policy::amended(&mut tx, &admin.org, policy, Amendment { approvals, seconders, callers, wait }).await?;
+    if let Some(waiting) = changes::submit(&api, &admin, tx, Change::SetPolicy { policy: policy.clone() }).await? {
+        return Ok(MayWait::Waiting(waiting));
+    }
+    let members = members::all(&mut &api.store, admin.org.id).await?;
+    Ok(MayWait::Made(Json(show(&api, admin.org.id, &members, policy).await?)))
 }
 
-async fn remove(api: Api, admin: Member, Query(which): Query<Which>) -> ApiResult<()> {
-    let (policy, mut tx) = (Policy::new(&which.pattern, which.when.as_deref())?, api.store.begin().await?);
-    policy::remove(&mut tx, &api.outbox, admin.org.id, (&admin).into(), &policy).await?;
-    Ok(tx.commit().await?)
+async fn remove(api: Api, admin: Member, Query(which): Query<Which>) -> ApiResult<MayWait<()>> {
+    let change = Change::RemovePolicy { policy: Policy::new(&which.pattern, which.when.as_deref())? };
+    let waiting = changes::submit(&api, &admin, api.store.begin().await?, change).await?;
+    Ok(waiting.map_or(MayWait::Made(()), MayWait::Waiting))
 }

@@ -18,15 +18,17 @@ use super::{
     parts::{self, Html, Tone, html},
 };
 use crate::{
+    admin::{Admin, Change, Outcome},
     audit::Actor,
+    delivery::Outbox,
     egress::GivenBy,
     gate::{Action, Called, Caller, Mode, State, ToolError, ToolResult},
     http::{
         page::{self, Frame},
         session::{Kept, Session},
     },
-    store::Store,
-    tenancy::{Member, Org, Role},
+    store::{Store, Tx},
+    tenancy::{Member, Org, Role, members, orgs},
     text::clip,
 };
 
@@ -192,8 +194,8 @@ impl Visit {
         }
     }
 
-    /// Runs a write tool through the gate, with the click as the person's YES, and goes on to `next`. A form's `seen` is
-    /// the version of its target that the page showed.
+    /// Runs a write tool through the gate, with the click as the person's YES, and goes on to `next`. A form's `seen`
+    /// is the version of its target that the page showed.
     pub async fn write(&self, tool: &str, args: Value, next: &str) -> Shown {
         let (gate, caller) = (&self.console.gate, self.caller());
         let Called::Write(step) = gate.call(&caller, tool, args).await? else {
@@ -203,6 +205,45 @@ impl Visit {
             return Err(ToolError::invalid("it has changed since it was shown; reload the page"));
         }
         self.report(gate.submit(&caller, vec![step]).await?, next).await
+    }
+
+    /// Makes a change of settings, or parks it for a second person, and commits.
+    pub async fn submit(&self, mut tx: Tx, change: Change) -> ToolResult<Outcome> {
+        let (outbox, caller) = (Outbox::new(&self.console.queue), self.caller());
+        let admin = Admin { gate: &self.console.gate, outbox: &outbox, caller: &caller, via: "console" };
+        let outcome = admin.submit(&mut tx, change).await?;
+        tx.commit().await?;
+        Ok(outcome)
+    }
+
+    /// The same, and goes on to `next`, which says `words`, or else to what now waits.
+    pub async fn change(&self, tx: Tx, change: Change, next: &str, words: impl AsRef<str>) -> Shown {
+        match self.submit(tx, change).await? {
+            Outcome::Waiting(action) => self.waits_for_second(&action, ""),
+            Outcome::Made | Outcome::Invited(..) => self.done(next, words),
+        }
+    }
+
+    /// Goes on to the action, whose page says that it waits, and then `more`.
+    pub fn waits_for_second(&self, action: &Action, more: &str) -> Shown {
+        let words = format!("Nothing has changed yet: this needs a second person's approval.{more}");
+        self.done(&format!("/approvals/{}", action.id), words)
+    }
+
+    /// For a write that is no tool call, which the gate does not see. Fails if, by now, the org is frozen or the person
+    /// is no admin. It takes the org's lock, so that stays true until `tx` ends.
+    pub async fn require_unfrozen_admin(&self, tx: &mut Tx) -> ToolResult<()> {
+        orgs::lock(tx, self.org().id).await?;
+        match members::get(tx, self.org().id, self.member.id).await? {
+            Some(now) if now.org.frozen => Err(ToolError::forbidden(format!("{} is frozen", now.org.name))),
+            Some(now) if now.role == Role::Admin => Ok(()),
+            _ => Err(ToolError::forbidden("you are no longer an admin")),
+        }
+    }
+
+    /// The same, where there is no transaction to keep it true.
+    pub async fn check_unfrozen_admin(&self) -> ToolResult<()> {
+        self.require_unfrozen_admin(&mut self.store().begin().await?).await
     }
 
     pub async fn report(&self, action: Action, next: &str) -> Shown {

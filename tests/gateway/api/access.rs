@@ -31,7 +31,7 @@ async fn routes(world: &World, action: &str) -> Vec<Route> {
                 "setRole" => ("", json!({ "role": "viewer" })),
                 "assignDuty" => ("", json!({ "provider": "hidden" })),
                 "setBudget" => ("", json!({ "daily": 1 })),
-                "setPolicy" => ("", json!({ "pattern": "other", "approvals": 2 })),
+                "setPolicy" => ("", json!({ "pattern": "other", "callers": "admin" })),
                 "removePolicy" => ("?pattern=hidden", Value::Null),
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
@@ -56,7 +56,7 @@ async fn furnish(world: &World) -> (Client, String) {
     let provider = json!({ "kind": "openai-compatible", "name": "hidden", "credentials": credentials, "check": false, "settings": { "model": "hidden" } });
     ana.ok("POST /providers", provider).await;
     ana.ok("PATCH /budgets", json!({ "provider": "hidden", "daily": 7 })).await;
-    ana.ok("PATCH /policies", json!({ "pattern": "hidden", "approvals": 2 })).await;
+    ana.ok("PATCH /policies", json!({ "pattern": "hidden", "callers": "admin" })).await;
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
     world.model.will(Line::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();

@@ -3,8 +3,10 @@
 mod access;
 mod chat;
 mod idempotency;
+mod second_person;
 mod settings;
 mod tools;
+mod visibility;
 
 use assent::tenancy::{
     Member, Org, Role, members,
@@ -32,6 +34,12 @@ impl Client {
     /// A new member, with a token for the API.
     async fn join(world: &World, org: &Org, name: &str, role: Role) -> Self {
         Self::token(world, &world.change(async |tx| members::add(tx, org, name, role).await).await, Scope::Api).await
+    }
+
+    /// The same in `acme`, with a linked chat account too.
+    async fn linked(world: &World, name: &str, role: Role) -> Self {
+        world.member(name, role).await;
+        Self::token(world, &world.named(name).await, Scope::Api).await
     }
 
     async fn token(world: &World, member: &Member, scope: Scope) -> Self {

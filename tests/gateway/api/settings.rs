@@ -83,15 +83,18 @@ async fn a_budget_shows_what_a_call_spent() {
 }
 
 #[tokio::test]
-async fn a_policy_keeps_what_is_left_out_and_warns_of_a_misspelling() {
+async fn a_policy_keeps_what_is_left_out_and_says_where_it_fits_nothing() {
     let world = World::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
+    world.member("bob", Role::Admin).await;
     ana.ok("PATCH /policies", json!({ "pattern": "deploy", "approvals": 2 })).await;
     let policy = ana.ok("PATCH /policies", json!({ "pattern": "Deploy", "callers": "ana" })).await;
     assert_eq!(json!([policy["approvals"], policy["callers"], policy["warning"]]), json!([2, "ana", null]));
-    let misspelt = ana.ok("PATCH /policies", json!({ "pattern": "deploy", "when": "servic=web" })).await;
-    assert_says(misspelt["warning"].as_str().unwrap(), &["argument named servic"]);
-    ana.ok("DELETE /policies?pattern=deploy&when=servic%3Dweb", Value::Null).await;
+    let misspelt = ana.refused("PATCH /policies", json!({ "pattern": "deploy", "when": "servic=web" })).await;
+    assert_says(&misspelt, &["400", "argument named servic", "did you mean service?"]);
+    let unknown = ana.ok("PATCH /policies", json!({ "pattern": "deploy", "when": "region=eu" })).await;
+    assert_says(unknown["warning"].as_str().unwrap(), &["argument named region"]);
+    ana.ok("DELETE /policies?pattern=deploy&when=region%3Deu", Value::Null).await;
     assert_eq!(ana.get("/policies").await["items"], json!([policy]));
 }
 

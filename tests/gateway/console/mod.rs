@@ -2,6 +2,7 @@
 
 mod access;
 mod pages;
+mod second_person;
 mod settings;
 mod sign_in;
 mod tab;

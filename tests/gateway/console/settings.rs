@@ -5,7 +5,7 @@ use assent::{
     tenancy::{Role, tokens},
 };
 
-use super::{owner, signed_in, tab::captures};
+use super::{join, owner, signed_in, tab::captures};
 use crate::world::{Line, Person, World, assert_says};
 
 const PROVIDER: &str = "/settings/ai/providers/openai-compatible";
@@ -21,14 +21,19 @@ async fn members_policy_channels_and_tokens_are_managed() {
     assert_says(&ana.submit("/settings", "Remove", &[]).await, &["Removed Zoë"]);
 
     let policy = "/settings/policy";
+    assert_says(&ana.try_submit(policy, "Add a policy", &[("tools", "deploi")]).await.text(), &["you mean deploy?"]);
+    assert_says(&ana.try_submit(policy, "Add a policy", &[("tools", "deploy")]).await.text(), &["Too few people"]);
+    let bob = join(&world, "bob", Role::Admin).await;
     assert_says(
-        &ana.submit(policy, "Add a policy", &[("tools", "deploi")]).await,
-        &["1 more from admins", "no effect"],
+        &ana.submit(policy, "Add a policy", &[("tools", "billing__*")]).await,
+        &["1 more from admins", "Warning: no tool matches"],
     );
     assert_says(&ana.submit(policy, "Edit", &[("wait", "2h")]).await, &["1 more from admins, within 2 hours"]);
     ana.submit(policy, "Edit", &[("wait", "90s")]).await;
     assert_says(&ana.submit(policy, "Edit", &[]).await, &["within 90 seconds"]);
-    assert_says(&ana.submit(policy, "Remove", &[]).await, &["No policies"]);
+    ana.submit(policy, "Remove", &[]).await;
+    bob.submit("/approvals", "Approve", &[]).await;
+    assert_says(&ana.read(policy).await, &["No policies"]);
     ana.submit(policy, "Add a rule", &[("tools", "listPosts")]).await;
     assert_eq!([ana.get("/posts").await.status, ana.get("/").await.status], [403, 200]);
     assert_says(&ana.submit(policy, "Remove", &[]).await, &["No rules"]);

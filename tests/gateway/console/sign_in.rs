@@ -106,9 +106,9 @@ async fn an_admin_cannot_become_their_own_second_approver() {
     let page = ana.try_submit("/settings", "Connect code", &[]).await;
     let (code, puppet) =
         (super::tab::captures(r#"data-copies="([^"]+)""#, &page.html).concat(), Person::stranger("puppet"));
-    assert_says(&world.say(&puppet, &code[0]).await, &["Connected to acme as bob"]);
+    assert_says(&world.say(&puppet, &code[0]).await, &["bob already has a chat account"]);
 
-    assert_says(&world.say(&puppet, "/login").await, &["less than a day ago"]);
+    assert!(!world.say(&puppet, "/login").await.contains("sign-in/"));
     link_in(&world.say(&Person::stranger("bob"), "/login").await);
 }
 

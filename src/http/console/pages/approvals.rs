@@ -12,6 +12,7 @@ use crate::{
     text::{clip, one_line, visible},
 };
 
+const HIDDEN: &str = "Its values are not open to you.";
 const PAGE: u32 = 30;
 const SUMMARY_CHARS: usize = 110;
 
@@ -42,14 +43,18 @@ pub async fn history(visit: &Visit) -> Shown {
     let last = actions.last().filter(|_| actions.len() == PAGE as usize);
     let older = last.map(|last| block("row", button_to(&format!("?before={}", last.id), "Older")));
     let page = page(visit, "History", "Every write that was asked for, and how it ended.");
-    visit.show(page, html![card(table_of(visit, &actions)), older])
+    visit.show(page, html![card(table_of(visit, &actions).await?), older])
 }
 
 pub async fn show(visit: &Visit) -> Shown {
     let (gate, id) = (&visit.console.gate, id_of(visit)?);
     let action = gate.find(visit.org().id, id).await?.ok_or_else(missing)?;
     let is_theirs = theirs(visit).await?.iter().any(|waiting| waiting.id == id);
-    visit.show(page(visit, "History", &format!("Request `{id}`")), in_full(visit, &action, is_theirs))
+    let body = match gate.visibility(&visit.member).await?.shows(&action) {
+        true => in_full(visit, &action, is_theirs),
+        false => without_values(visit, &action),
+    };
+    visit.show(page(visit, "History", &format!("Request `{id}`")), body)
 }
 
 pub async fn approve(visit: &Visit) -> Shown {
@@ -94,17 +99,37 @@ fn verdict(action: &Action) -> String {
     action.verdict().trim_start_matches(|c: char| !c.is_alphanumeric()).to_owned()
 }
 
-pub fn table_of(visit: &Visit, actions: &[Action]) -> Html {
+pub async fn table_of(visit: &Visit, actions: &[Action]) -> ToolResult<Html> {
+    let visibility = visit.console.gate.visibility(&visit.member).await?;
     let rows = actions.iter().map(|action| {
-        let previews = action.previews();
-        let headline = Vec::from_iter(previews.iter().map(|preview| one_line(&preview.headline))).join(", then ");
-        let values = previews.iter().flat_map(|preview| &preview.fields).map(|field| field.value.as_str());
-        let values = one_line(&clip(&Vec::from_iter(values).join(" · "), SUMMARY_CHARS));
+        let (headline, values) =
+            if visibility.shows(action) { in_brief(action) } else { (tools(action), HIDDEN.into()) };
         let what = titled(link(&format!("/approvals/{}", action.id), clip(&headline, SUMMARY_CHARS)), values);
         cells![what, action.requester_name(), short(visit.time(action.created_at)), state(action)]
     });
     let nothing = empty("Nothing has been asked for yet", "Ask the agent for a change, here or in chat.");
-    table(&["Action", "Asked by", "When", "Outcome"], rows, nothing)
+    Ok(table(&["Action", "Asked by", "When", "Outcome"], rows, nothing))
+}
+
+/// Its headlines, and the start of its values.
+fn in_brief(action: &Action) -> (String, String) {
+    let previews = action.previews();
+    let headline = Vec::from_iter(previews.iter().map(|preview| one_line(&preview.headline))).join(", then ");
+    let values = previews.iter().flat_map(|preview| &preview.fields).map(|field| field.value.as_str());
+    (headline, one_line(&clip(&Vec::from_iter(values).join(" · "), SUMMARY_CHARS)))
+}
+
+fn tools(action: &Action) -> String {
+    Vec::from_iter(action.calls().into_iter().map(|call| call.tool)).join(", then ")
+}
+
+fn asked(visit: &Visit, action: &Action) -> Html {
+    let words = format!("{} asked {}, {}", action.requester_name(), action.place(), visit.time(action.created_at));
+    block("row", html![state(action), soft(words)])
+}
+
+fn without_values(visit: &Visit, action: &Action) -> Html {
+    card(html![asked(visit, action), element("h2", "", tools(action)), note(HIDDEN), prose(verdict(action))])
 }
 
 /// Every value, with hidden characters spelt out, as a prompt in chat has them.
@@ -117,11 +142,10 @@ fn in_full(visit: &Visit, action: &Action, is_theirs: bool) -> Html {
             (!preview.fields.is_empty()).then(|| block("well", values))
         ]
     });
-    let asked = format!("{} asked {}, {}", action.requester_name(), action.place(), visit.time(action.created_at));
     let is_waiting = action.state.is_waiting();
     let until = is_waiting.then(|| format!(" It expires {}.", visit.time(action.expires_at)));
     card(html![
-        block("row", html![state(action), soft(asked)]),
+        asked(visit, action),
         Html::from_iter(steps),
         action.warning().filter(|_| is_waiting).map(|warning| notice(Tone::Warn, warning)),
         prose(html![verdict(action), until]),

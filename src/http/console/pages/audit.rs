@@ -11,7 +11,7 @@ use crate::{
         parts::*,
         visit::{Shown, Visit, csv},
     },
-    tenancy::OrgId,
+    tenancy::{Member, OrgId},
     text::{clip, one_line},
 };
 
@@ -25,17 +25,21 @@ pub async fn show(visit: &Visit) -> Shown {
     let check = visit.form("/approvals/audit/check").about(about).fields([head]).primary();
     let buttons = html![button_to("/approvals/audit.csv", "Export CSV"), check.dialog("Check the chain", "Check")];
     let page = approvals::page(visit, "Audit log", "Who asked, who decided, what ran, and every change of a setting.");
-    visit.show(page.buttons(buttons), card(entries(visit, visit.org().id).await?))
+    visit.show(page.buttons(buttons), card(entries(visit, visit.org().id, Some(&visit.member)).await?))
 }
 
-/// The page that the query's `before` names, newest first.
-pub async fn entries<M>(visit: &Visit<M>, org: OrgId) -> ToolResult<Html> {
+/// The page that the query's `before` names, newest first, as an admin may see it, or in full for the operator.
+pub async fn entries<M>(visit: &Visit<M>, org: OrgId, admin: Option<&Member>) -> ToolResult<Html> {
     let entries = match visit.input.parsed::<u32>("before")? {
         Some(before) => {
             let count = before.saturating_sub(1).min(PAGE);
             audit::page(visit.store(), org, i64::from(before) - i64::from(count) - 1, count).await?
         }
         None => audit::latest(visit.store(), org, PAGE).await?,
+    };
+    let entries = match admin {
+        Some(admin) => visit.console.gate.visibility(admin).await?.redact(entries).await?,
+        None => entries,
     };
     let rows = entries.iter().rev().map(|entry| {
         let details = entry.detail.as_object().into_iter().flatten().filter(|(_, value)| !plain(value).is_empty());
@@ -57,5 +61,10 @@ pub async fn check(visit: &Visit) -> Shown {
 }
 
 pub async fn export(visit: &Visit) -> Shown {
-    Ok(csv("audit", Body::from_stream(audit::export(visit.store(), visit.org().id, Format::Csv))))
+    let visibility = visit.console.gate.visibility(&visit.member).await?;
+    let redact = move |entries| {
+        let visibility = visibility.clone();
+        async move { visibility.redact(entries).await }
+    };
+    Ok(csv("audit", Body::from_stream(audit::export_filtered(visit.store(), visit.org().id, Format::Csv, redact))))
 }

@@ -130,7 +130,7 @@ pub async fn org(visit: &Visit<()>) -> Shown {
     let body = html![
         section("Providers", "A check makes one small call, which the org pays for.", NOTHING, providers),
         section("Knowledge index", "What has no vector yet is embedded by itself.", anew, index),
-        section("Audit log", "", NOTHING, audit::entries(visit, org.id).await?),
+        section("Audit log", "", NOTHING, audit::entries(visit, org.id, None).await?),
     ];
     visit.show(Page::new(&org.name, "").buttons(button_to(HERE, "All orgs")), body)
 }

@@ -44,7 +44,7 @@ pub async fn show(visit: Visit<()>) -> Shown {
         let next = &next[..next.len().min(LATEST)];
         section("Coming up", "", button_to("/calendar", "Calendar"), posts::table_of(visit, next, NOTHING))
     });
-    let latest = approvals::table_of(visit, &gate.actions(org.id, None, LATEST as u32).await?);
+    let latest = approvals::table_of(visit, &gate.actions(org.id, None, LATEST as u32).await?).await?;
     let body = html![
         setup::reminder(visit).await?,
         block("figures", figures),

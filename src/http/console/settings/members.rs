@@ -2,6 +2,7 @@
 
 use super::{bots, page};
 use crate::{
+    admin::{Change, Invitation, Outcome},
     audit,
     clock::spell_duration,
     gate::{ToolError, ToolResult},
@@ -11,7 +12,7 @@ use crate::{
         visit::{Page, Shown, Visit},
     },
     tenancy::{
-        Member, Role, codes,
+        Member, Role, clean_name, codes,
         links::{self, Link},
         members,
     },
@@ -72,15 +73,15 @@ async fn find(visit: &Visit) -> ToolResult<Member> {
 
 pub async fn add(visit: &Visit) -> Shown {
     let (name, role) = (visit.input.need("name")?, visit.input.need("role")?.parse()?);
-    let member = audit::members::add(visit.store(), visit.org(), visit.actor(), name, role).await?;
-    visit.done(HERE, format!("Added {}. Next, give them a connect code.", member.name))
+    let words = format!("Added {}. Next, give them a connect code.", clean_name(name)?);
+    visit.change(visit.store().begin().await?, Change::AddMember { name: name.to_owned(), role }, HERE, words).await
 }
 
 pub async fn set_role(visit: &Visit) -> Shown {
     let (member, role) = (find(visit).await?, visit.input.need("role")?.parse()?);
-    audit::members::set_role(visit.store(), &member, visit.actor(), role).await?;
     let next = if member.id == visit.member.id { "/" } else { HERE };
-    visit.done(next, format!("{} now has the role {role}.", member.name))
+    let words = format!("{} now has the role {role}.", member.name);
+    visit.change(visit.store().begin().await?, Change::SetRole { member: member.id, role }, next, words).await
 }
 
 pub async fn unlink(visit: &Visit) -> Shown {
@@ -105,15 +106,18 @@ pub async fn connect(visit: &Visit) -> Shown {
 
 /// Makes a code, and shows it with a link and a QR code for each bot that has one.
 pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
-    let (bots, org) = (bots::serving(visit).await?, visit.org().id);
+    let bots = bots::serving(visit).await?;
     if bots.is_empty() {
         return Err(ToolError::invalid("there is no bot to send a code to yet; an admin adds one under Settings"));
     }
-    let mut tx = visit.store().begin().await?;
-    let own = links::list(&mut tx, org, Some(visit.member.id)).await?;
-    let host = (!visit.is_operator()).then_some((&visit.member, &*own));
-    let code = audit::members::invite(&mut tx, member, host).await?.0.to_string();
-    tx.commit().await?;
+    let invitation =
+        Invitation { name: member.name.clone(), role: Some(member.role), by_operator: visit.is_operator() };
+    let Outcome::Invited(_, code) = visit.submit(visit.store().begin().await?, Change::Invite(invitation)).await?
+    else {
+        let waits = "This code needs a second person's approval, and they have been asked. You then get it in chat.";
+        return Ok(html![notice(Tone::Warn, waits), block("row", button_to("/approvals", "See what waits"))]);
+    };
+    let code = code.to_string();
 
     let ways = bots.iter().map(|bot| {
         let platform = visit.console.platforms.iter().find(|platform| platform.name() == bot.platform);
@@ -126,5 +130,9 @@ pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
         member.name,
         spell_duration(codes::LIFETIME)
     );
-    Ok(html![block("large", secret(&code)), note(&how), block("ways", Html::from_iter(ways))])
+    let is_asked =
+        !visit.is_operator() && !links::list(&mut visit.store(), member.org.id, Some(member.id)).await?.is_empty();
+    let first =
+        is_asked.then(|| note(&format!("{} must then say YES from an account that is linked already.", member.name)));
+    Ok(html![block("large", secret(&code)), note(&how), first, block("ways", Html::from_iter(ways))])
 }

@@ -2,10 +2,12 @@
 
 use super::page;
 use crate::{
+    admin::Change,
     clock::spell_duration,
     delivery::Outbox,
     gate::{
         ToolResult, Toolbox, firewall, freeze,
+        misfit::{self, Misfit},
         policy::{self, Amendment, Policy, Rule, Who},
     },
     http::console::{
@@ -34,23 +36,30 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
     ]
 }
 
+fn warning(misfit: Option<Misfit>) -> Option<Html> {
+    misfit.map(|misfit| notice(Tone::Warn, format!("Warning: {misfit}")))
+}
+
 pub async fn show(visit: &Visit) -> Shown {
     let (mut store, org) = (visit.store(), visit.org());
     let (members, tools) = (members::all(&mut store, org.id).await?, visit.console.inventory.tools(org.id).await?);
     let policies = policy::list(&mut store, org.id).await?;
-    let policies = policies.iter().map(|policy| {
+    let mut misfits = Vec::new();
+    for policy in &policies {
+        misfits.push(misfit::of_policy(&*visit.console.inventory, org.id, policy).await?);
+    }
+    let policies = policies.iter().zip(misfits).map(|(policy, misfit)| {
         let form = |path: &str| visit.form(path).hidden("tools", &policy.pattern).hidden("when", &policy.condition);
         let gone = format!("Calls of {} no longer need what it asks. The other admins are told.", policy.title());
         let buttons = html![
             form(HERE).fields(rule_fields(&policy.rule, &members)).dialog("Edit", "Save"),
             form("/settings/policy/remove").confirm("Remove", gone),
         ];
-        let misfit = policy.misfit(&tools).map(|why| notice(Tone::Warn, format!("It has no effect: {why}.")));
-        cells![code(policy.title()), html![capital(&policy.rule.describe(&members)), misfit], buttons]
+        cells![code(policy.title()), html![capital(&policy.rule.describe(&members)), warning(misfit)], buttons]
     });
     let add = visit.form(HERE).primary().fields([Field::text("tools", "Tools").required().hint(PATTERN)]);
     let add = add.fields(rule_fields(&Rule { approvals: 2, ..Rule::default() }, &members));
-    let add = add.more([Field::text("when", "Only when").hint("An argument and its value, such as service=billing.")]);
+    let add = add.more([Field::text("when", "Only when").hint("An argument and its value, such as service=prod-*.")]);
     let nothing =
         empty("No policies", "Every write needs its requester's YES. Add a policy to ask a second person too.");
 
@@ -58,6 +67,7 @@ pub async fn show(visit: &Visit) -> Shown {
     let rules = firewall::list(&mut store, org.id).await?;
     let rules = rules.iter().map(|rule| {
         let effect = if rule.allow { badge(Tone::Good, "Allowed") } else { badge(Tone::Bad, "Denied") };
+        let effect = html![effect, warning(misfit::of_firewall_rule(&rule.pattern, &tools))];
         cells![code(&rule.pattern), effect, wall().hidden("tools", &rule.pattern).button("Remove")]
     });
     let effects = [("deny", "Deny them"), ("allow", "Allow them, and deny whatever no rule allows")];
@@ -79,37 +89,40 @@ pub async fn show(visit: &Visit) -> Shown {
     visit.show(page.buttons(add.dialog("Add a policy", "Add")), body)
 }
 
-fn named(visit: &Visit) -> ToolResult<(Policy, Outbox)> {
-    Ok((Policy::new(visit.input.need("tools")?, visit.input.get("when"))?, Outbox::new(&visit.console.queue)))
+fn named(visit: &Visit) -> ToolResult<Policy> {
+    Ok(Policy::new(visit.input.need("tools")?, visit.input.get("when"))?)
 }
 
 pub async fn set(visit: &Visit) -> Shown {
-    let ((policy, outbox), input) = (named(visit)?, &visit.input);
+    let (policy, input) = (named(visit)?, &visit.input);
     let amendment = Amendment {
         approvals: input.parsed("approvals")?,
         seconders: input.owned("seconders"),
         callers: input.owned("callers"),
         wait: input.duration("wait")?,
     };
-    let policy = policy::amend(visit.store(), &outbox, visit.org(), visit.actor(), policy, amendment).await?;
-    visit.done(HERE, format!("Saved the policy for {}.", policy.title()))
+    misfit::refuse_mistake(visit.store(), &*visit.console.inventory, visit.org().id, &policy).await?;
+    let mut tx = visit.store().begin().await?;
+    let policy = policy::amended(&mut tx, visit.org(), policy, amendment).await?;
+    let words = format!("Saved the policy for {}.", policy.title());
+    visit.change(tx, Change::SetPolicy { policy }, HERE, words).await
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
-    let ((policy, outbox), mut tx) = (named(visit)?, visit.store().begin().await?);
-    policy::remove(&mut tx, &outbox, visit.org().id, visit.actor(), &policy).await?;
-    tx.commit().await?;
-    visit.done(HERE, format!("Removed the policy for {}.", policy.title()))
+    let policy = named(visit)?;
+    let words = format!("Removed the policy for {}.", policy.title());
+    visit.change(visit.store().begin().await?, Change::RemovePolicy { policy }, HERE, words).await
 }
 
 pub async fn set_firewall(visit: &Visit) -> Shown {
-    let (pattern, org, mut tx) = (visit.input.need("tools")?, visit.org().id, visit.store().begin().await?);
-    match visit.input.get("effect") {
-        Some(effect) => firewall::set(&mut tx, org, visit.actor(), pattern, effect == "allow").await?,
-        None => firewall::remove(&mut tx, org, visit.actor(), pattern).await?,
+    let pattern = firewall::clean_pattern(visit.input.need("tools")?)?;
+    let allow = visit.input.get("effect").map(|effect| effect == "allow");
+    if allow.is_some() {
+        let tools = visit.console.inventory.tools(visit.org().id).await?;
+        misfit::of_firewall_rule(&pattern, &tools).map(Misfit::into_warning).transpose()?;
     }
-    tx.commit().await?;
-    visit.done(HERE, "Saved the firewall.")
+    let change = Change::SetFirewallRule { pattern, allow };
+    visit.change(visit.store().begin().await?, change, HERE, "Saved the firewall.").await
 }
 
 pub async fn freeze(visit: &Visit) -> Shown {

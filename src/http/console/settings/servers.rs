@@ -4,7 +4,10 @@ use url::Url;
 
 use super::{page, tokens};
 use crate::{
-    delivery::Outbox,
+    admin::{
+        Change, Outcome,
+        servers::{Proposal, ToolRuling},
+    },
     gate::{ToolError, ToolResult},
     http::console::{
         form::{Field, capital},
@@ -14,7 +17,7 @@ use crate::{
     text::visible,
     tools::remote::{
         Address, Listed, Rules, Standing, probe, probe_stored,
-        servers::{self, Counts, NewServer, Ruling, Server},
+        servers::{self, Counts, Ruling, Server},
     },
 };
 
@@ -79,25 +82,28 @@ pub async fn add(visit: &Visit) -> Shown {
     }
     let catalog = probe(&address, visit.store().clock()).await;
     let catalog = catalog.map_err(|fault| ToolError::failed(format!("cannot list the tools at {address}: {fault}")))?;
-    let (new, mut tx) = (NewServer { name, address: &address, catalog, rules }, visit.store().begin().await?);
-    let server = servers::add(&mut tx, visit.org().id, visit.actor(), new).await?;
-    tx.commit().await?;
-    visit.done(&path(&server), format!("Added {}. Look over which of its tools run unasked.", server.name))
+    let warnings: String = rules.warnings(&catalog)?.iter().map(|warning| format!(" Warning: {warning}.")).collect();
+    let mut tx = visit.store().begin().await?;
+    let proposal = Proposal { name: name.clone(), address, catalog, rules }.save(&mut tx, visit.org().id).await?;
+    match visit.submit(tx, Change::AddServer { proposal }).await? {
+        Outcome::Waiting(action) => visit.waits_for_second(&action, &warnings),
+        Outcome::Made | Outcome::Invited(..) => {
+            let words = format!("Added {name}. Look over which of its tools run unasked.{warnings}");
+            visit.done(&format!("{HERE}/{name}"), words)
+        }
+    }
 }
 
 async fn find(visit: &Visit) -> ToolResult<Server> {
     Ok(servers::named(&mut visit.store(), visit.org().id, &visit.id).await?)
 }
 
-/// Only the operator could put back one that runs as a command.
 fn require_may_change(visit: &Visit, server: &Server) -> ToolResult<()> {
-    if !visit.is_operator() && matches!(server.address(visit.store())?, Address::Command { .. }) {
-        return Err(ToolError::forbidden(format!(
-            "{} runs on the gateway's machine, so only the operator can do that",
-            server.name
-        )));
+    if visit.is_operator() {
+        Ok(())
+    } else {
+        server.require_open_to_admins(visit.store()).map_err(ToolError::forbidden)
     }
-    Ok(())
 }
 
 pub async fn show(visit: &Visit) -> Shown {
@@ -145,27 +151,20 @@ pub async fn check(visit: &Visit) -> Shown {
 }
 
 pub async fn rule(visit: &Visit) -> Shown {
-    let (mut tx, org, input) = (visit.store().begin().await?, visit.org().id, &visit.input);
-    let server = servers::named(&mut tx, org, &visit.id).await?;
-    let seen =
-        server.offered().find(|(tool, _)| tool.name == input.text("tool") && tool.fingerprint == input.text("seen"));
-    let (tool, _) =
-        seen.ok_or_else(|| ToolError::invalid("that tool has changed since it was shown; reload the page"))?;
-    let ruling = match input.text("ruling") {
-        "read-only" => Ruling::ReadOnly,
-        "accept" => Ruling::Accept,
-        _ => Ruling::Write,
+    let (server, input) = (find(visit).await?, &visit.input);
+    let ruling = ToolRuling {
+        server: server.name.clone(),
+        tool: input.text("tool").to_owned(),
+        fingerprint: input.text("seen").to_owned(),
+        ruling: match input.text("ruling") {
+            "read-only" => Ruling::ReadOnly,
+            "accept" => Ruling::Accept,
+            _ => Ruling::Write,
+        },
+        by_operator: visit.is_operator(),
     };
-    let ruled =
-        servers::rule(&mut tx, org, visit.actor(), &server.name, ruling, std::slice::from_ref(&tool.name)).await?;
-    // Accepting a tool that calls itself read-only lets it run unasked too.
-    if ruled.offered().any(|(now, standing)| now.name == tool.name && standing == Standing::Unasked) {
-        require_may_change(visit, &server)?;
-        let news = format!("{} let {} run with no YES.", visit.member.name, tool.full_name(&server.name));
-        Outbox::new(&visit.console.queue).tell_admins(&mut tx, org, &news).await?;
-    }
-    tx.commit().await?;
-    visit.done(&path(&server), format!("Saved {}.", tool.name))
+    let words = format!("Saved {}.", ruling.tool);
+    visit.change(visit.store().begin().await?, Change::RuleOnTool(ruling), &path(&server), words).await
 }
 
 pub async fn remove(visit: &Visit) -> Shown {

@@ -1,0 +1,94 @@
+//! Linking a chat account to a member. Whoever holds a further account speaks as that member, so the accounts that the
+//! member has are asked first, or are told where the operator vouches for it.
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    audit,
+    delivery::{Conversation, Outbox, Outgoing},
+    error::Result,
+    gate::{Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview, ToolResult, parse_args},
+    store::Tx,
+    tenancy::{Account, Member, links, orgs},
+    text::one_line,
+};
+
+pub(super) const TOOL: &str = "assent:link-account";
+
+/// An account that has sent a good connect code.
+#[derive(Serialize, Deserialize)]
+pub struct NewAccount {
+    pub account: Account,
+    /// What its owner calls themselves, which proves nothing.
+    pub name: Option<String>,
+    pub bot_name: String,
+    pub platform: String,
+}
+
+impl NewAccount {
+    fn title(&self) -> String {
+        let name = self.name.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
+        one_line(&format!("{name}account {} on {}", self.account.id, self.platform))
+    }
+
+    fn prepared(&self, member: &Member) -> Prepared {
+        let preview = Preview::new(format!("Link another chat account to you, {}", member.name))
+            .field("Account", self.title())
+            .field("Careful", "It will speak and approve as you. Say NO unless it is yours");
+        Prepared { args: json!(self), preview, version: None, undoable: false }
+    }
+
+    /// Asks the member's accounts whether it is theirs.
+    pub async fn ask(&self, tx: &mut Tx, gate: &Gate, member: &Member) -> ToolResult<()> {
+        orgs::lock(tx, member.org.id).await?;
+        let held = HeldChange { tool: TOOL, prepared: self.prepared(member), via: &self.platform };
+        gate.ask_member(tx, member, held).await.map(drop)
+    }
+
+    /// Tells the member's other accounts that it has been linked without asking them.
+    pub async fn announce(&self, tx: &mut Tx, outbox: &Outbox, member: &Member) -> Result<()> {
+        let news = format!(
+            "[{}] Another chat account now speaks as you: {}. If it is not yours, tell an admin.",
+            member.org.name,
+            self.title()
+        );
+        for link in links::list(tx, member.org.id, Some(member.id)).await? {
+            if link.account() != self.account {
+                outbox.send(tx, &Conversation::direct_with(link.account()), Outgoing::Receipt(news.clone())).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn record(&self, tx: &mut Tx, member: &Member) -> Result<()> {
+        let detail = json!({ "bot": self.bot_name, "account": self.account.id });
+        audit::record(tx, member.org.id, member.into(), "link.added", detail).await
+    }
+}
+
+/// Links the account once its member has said YES.
+pub(super) struct LinkAccount {
+    pub outbox: Outbox,
+}
+
+#[async_trait]
+impl Prepare for LinkAccount {
+    async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
+        Ok(parse_args::<NewAccount>(&args)?.prepared(&caller.member))
+    }
+}
+
+#[async_trait]
+impl LocalWrite for LinkAccount {
+    async fn run(&self, permit: Permit<'_>, tx: &mut Tx) -> ToolResult<Done> {
+        let new: NewAccount = permit.args()?;
+        let member = &permit.caller().member;
+        links::link(tx, &new.account, new.name.as_deref(), member).await?;
+        new.record(tx, member).await?;
+        let welcome = format!("Connected to {} as {} ({}).", member.org.name, member.name, member.role);
+        self.outbox.send(tx, &Conversation::direct_with(new.account), Outgoing::Receipt(welcome)).await?;
+        Ok(Done::default())
+    }
+}
