@@ -9,6 +9,7 @@ use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    admin,
     agent::{Agent, Digests},
     ai::Ai,
     clock::Clock,
@@ -135,7 +136,8 @@ impl Node {
         let inventory = inventory(store, &social, &media, more_tools)?;
         let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate)
             .screened_by(ai.clone())
-            .hiding(Credentials::new(store, config));
+            .hiding(Credentials::new(store, config))
+            .with_settings_tools(admin::tools(store, &outbox)?);
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);
         let digests = Digests::new(agent(), &queue);
         let comms = Comms::new(store, &queue, &fleet, &media, &gate, agent(), config)?;

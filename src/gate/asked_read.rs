@@ -16,6 +16,7 @@ pub(super) fn step(tool: &Tool, args: Value) -> Step {
         is_built_in: false,
         is_flagged: true,
         prepared: prepare(tool, args),
+        counts_as: Vec::new(),
         progress: Progress::NotRun,
     }
 }

@@ -94,6 +94,6 @@ fn can_be_asked(mode: &Mode) -> bool {
     match mode {
         Mode::Comms(_) | Mode::User(_) => true,
         Mode::Mcp(grant) => grant.writes != Writes::Refused,
-        Mode::Headless => false,
+        Mode::Headless | Mode::ConnectCode => false,
     }
 }

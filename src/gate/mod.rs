@@ -12,10 +12,12 @@
 //! `docs/approvals.md` states the guarantees for those who rely on them.
 
 mod action;
+mod arguments;
 mod asked_read;
 mod call;
 mod caller;
 mod check;
+mod condition;
 mod decide;
 mod ending;
 pub mod firewall;
@@ -23,16 +25,19 @@ pub mod freeze;
 mod hear;
 mod imitation;
 mod ledger;
+pub mod misfit;
 mod outside_chat;
 mod park;
 pub mod policy;
 mod preview;
 mod reply;
 mod room_talk;
+mod rules;
 mod run;
 mod schema;
 mod seconding;
 mod secrets;
+mod settings_changes;
 mod slot;
 mod stop;
 mod target;
@@ -43,6 +48,7 @@ mod tool;
 mod tool_error;
 mod unfinished;
 mod unshown;
+mod visibility;
 mod waiting;
 mod wording;
 
@@ -52,6 +58,7 @@ pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 pub use call::Called;
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use check::Screen;
+pub use condition::alias_key;
 pub use ending::Resume;
 pub use hear::{Heard, Manner};
 pub use imitation::quote_if_imitating;
@@ -60,13 +67,16 @@ pub use park::{Parking, Request};
 pub use preview::{Field, Preview, block, local_time};
 pub use reply::{MAX_REASON_CHARS, Reply};
 pub use run::Run;
+pub use seconding::can_be_met;
 pub use secrets::{Secret, SecretSource, Secrets};
+pub use settings_changes::{HeldChange, seconders};
 pub use stop::{Stop, Stopped};
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec, Tool, Toolbox,
     parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
+pub use visibility::Visibility;
 pub use waiting::Waiting;
 
 use crate::{
@@ -83,7 +93,9 @@ pub struct Gate {
     queue: Queue,
     outbox: Outbox,
     toolbox: Arc<dyn Toolbox>,
-    rules: Arc<SettingsCache<OrgId, check::Rules>>,
+    settings_tools: Arc<[Arc<Tool>]>,
+    /// Only for listing tools. A call is held against the rules as they are in the database.
+    rules: Arc<SettingsCache<OrgId, rules::Rules>>,
     screen: Option<Arc<dyn Screen>>,
     secrets: Arc<dyn SecretSource>,
     config: GateConfig,
@@ -97,6 +109,7 @@ impl Gate {
             queue: queue.clone(),
             outbox: outbox.clone(),
             toolbox,
+            settings_tools: Arc::default(),
             rules,
             screen: None,
             secrets: Arc::new(Arc::new(Secrets::default())),

@@ -133,7 +133,9 @@ impl<'a> Attempt<'a> {
         gate.require_redis().await?;
         let caller = gate.caller_now(&action.origin, action.org, action.requester.id).await?;
 
-        let current = gate.rules(action.org).await?.quorums(action.chosen().map(|(_, step)| step));
+        let rules = gate.rules(action.org).await?;
+        rules.admit_steps(&caller.member, action.chosen().map(|(_, step)| step))?;
+        let current = rules.quorums(action.chosen().map(|(_, step)| step));
         action.require(current);
         match gate.tally(&mut store, action).await? {
             Tally::Enough => Ok(caller),

@@ -31,7 +31,7 @@ pub async fn account(store: &Store) -> Account {
 /// Such an account, linked to a member.
 pub async fn linked_account(store: &Store, member: &Member) -> Account {
     let (account, mut tx) = (account(store).await, store.begin().await.unwrap());
-    links::link(&mut tx, &account, None, member, &[]).await.unwrap();
+    links::link(&mut tx, &account, None, member).await.unwrap();
     tx.commit().await.unwrap();
     account
 }

@@ -13,6 +13,7 @@ const TOP_DOWN: &[&str] = &[
     "restore",
     "removal",
     "comms",
+    "admin",
     "agent",
     "tools",
     "gate",

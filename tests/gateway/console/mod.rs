@@ -3,6 +3,7 @@
 mod access;
 mod pages;
 mod removals;
+mod second_person;
 mod settings;
 mod sign_in;
 mod tab;

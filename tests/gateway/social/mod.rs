@@ -79,7 +79,7 @@ impl World {
         format!("{prompt}\n\n{outcome}")
     }
 
-    async fn run(&self, person: &Person, tool: &str, args: Value) -> String {
+    pub async fn run(&self, person: &Person, tool: &str, args: Value) -> String {
         self.confirm(person, &format!("/run {tool} {args}")).await
     }
 
@@ -98,7 +98,7 @@ impl World {
         self.read("listPosts", json!({})).await["posts"][0].clone()
     }
 
-    async fn newest_id(&self) -> String {
+    pub async fn newest_id(&self) -> String {
         self.newest().await["id"].as_str().unwrap().to_owned()
     }
 
