@@ -18,6 +18,7 @@ pub mod files;
 pub mod gate;
 pub mod http;
 pub mod jobs;
+pub mod json;
 pub mod metrics;
 pub mod program;
 pub mod retention;

@@ -1,7 +1,10 @@
 //! Outside text: read from a file, and made fit to show.
 
+mod excerpt;
+
 use std::{fmt::Write, io, path::Path};
 
+pub use excerpt::{first_and_last_words, first_words, last_words};
 use icu_properties::{
     CodePointMapData, CodePointSetData,
     props::{DefaultIgnorableCodePoint, ExtendedPictographic, GeneralCategory},

@@ -26,6 +26,7 @@ const TOP_DOWN: &[&str] = &[
     "config",
     "clock",
     "error",
+    "json",
     "text",
 ];
 
