@@ -113,8 +113,9 @@ impl Run<'_> {
 pub fn arguments<Args: DeserializeOwned>(call: &ToolCall) -> ToolResult<Args> {
     // Some models write nothing for a tool that takes nothing.
     let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-    serde_json::from_str(written).map_err(|cause| {
-        let fault = if cause.is_eof() { "are cut off" } else { "are not valid" };
+    crate::json::parse(written.as_bytes()).map_err(|cause| {
+        let is_cut_off = matches!(&cause, crate::json::ParseError::Invalid(cause) if cause.is_eof());
+        let fault = if is_cut_off { "are cut off" } else { "are not valid" };
         ToolError::invalid(format!("not run: the arguments of {} {fault} ({cause})", call.name))
     })
 }

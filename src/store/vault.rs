@@ -9,7 +9,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use sha2::Sha256;
 
 use super::value::stored_as;
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    json,
+};
 
 pub(super) type Key = [u8; 32];
 type Nonce = [u8; 24];
@@ -48,8 +51,11 @@ impl Vault {
     }
 
     pub fn open<T: DeserializeOwned>(&self, binding: &str, sealed: &Sealed) -> Result<T> {
-        // serde's own message could quote the secret.
-        serde_json::from_slice(&self.cipher.open(binding, sealed)?)
+        let plain = self.cipher.open(binding, sealed)?;
+        serde_json::from_slice(&plain)
+            // A row from before outside JSON had a limit on its depth may be too deep to parse as it is.
+            .or_else(|cause| json::flatten(&plain).map_or(Err(cause), |flat| serde_json::from_slice(&flat)))
+            // serde's own message could quote the secret.
             .map_err(|_| Error::unreadable(format!("{binding} has an unexpected shape")))
     }
 

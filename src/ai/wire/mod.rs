@@ -20,6 +20,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::{Message, Reply, Request, Response, ToolCall, ToolDef, endpoint::Fault, resolve::Target};
+use crate::json;
 
 const MAX_ANSWER_BYTES: usize = 32 << 20;
 
@@ -64,13 +65,14 @@ impl Call<'_> {
                 return Err(Fault::broken(format!("its answer passed {} MiB", MAX_ANSWER_BYTES >> 20)));
             }
             let shown = answer.text.len();
-            frames.feed(chunk.as_deref(), |name, data| match wire {
+            let mut read = |name: &str, data: &[u8]| match wire {
                 Wire::Chat => chat::read(&mut answer, data),
                 Wire::Messages => messages::read(&mut answer, &serde_json::from_slice(data)?),
                 Wire::Gemini => gemini::read(&mut answer, &serde_json::from_slice(data)?),
                 Wire::Converse => converse::read(&mut answer, name, &serde_json::from_slice(data)?),
                 Wire::Ollama => ollama::read(&mut answer, &serde_json::from_slice(data)?),
-            })?;
+            };
+            frames.feed(chunk.as_deref(), |name, data| read(name, &json::repair(data)))?;
             if let Some((written, news)) = written.zip(answer.text.get(shown..).filter(|news| !news.is_empty())) {
                 written.send_modify(|text| text.push_str(news));
             }
@@ -149,10 +151,11 @@ impl<'a> FunctionTool<'a> {
 }
 
 impl ToolCall {
-    /// Providers refuse a history whose arguments are not an object, even when their own model wrote them.
+    /// Providers refuse a history whose arguments are not an object, or are very deep, even when their own model wrote
+    /// them.
     fn sound_arguments(&self) -> &str {
         let parsed = serde_json::from_str::<&RawValue>(&self.arguments).ok().map(RawValue::get);
-        parsed.filter(|json| json.starts_with('{')).unwrap_or("{}")
+        parsed.filter(|text| text.starts_with('{') && !json::is_text_too_deep(text.as_bytes())).unwrap_or("{}")
     }
 
     fn input(&self) -> Value {

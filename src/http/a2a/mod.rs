@@ -88,7 +88,7 @@ struct Named {
 
 async fn serve(State(server): State<Server>, headers: HeaderMap, body: Bytes) -> Result<Json<Value>, Refusal> {
     let bearer = server.guard.admit(Resource::A2a, &headers).await?;
-    let (id, answer) = match serde_json::from_slice::<Value>(&body) {
+    let (id, answer) = match crate::json::parse::<Value>(&body) {
         Ok(request) => (request["id"].clone(), server.answer(&bearer, &headers, &request).await),
         Err(cause) => (Value::Null, Err(Fault::NotJson(cause))),
     };

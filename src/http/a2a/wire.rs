@@ -37,7 +37,7 @@ pub struct Part {
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("the request is not JSON: {0}")]
-    NotJson(serde_json::Error),
+    NotJson(crate::json::ParseError),
     #[error("the request is not a JSON-RPC 2.0 call")]
     NotRpc,
     #[error("there is no such method")]

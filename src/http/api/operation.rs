@@ -180,7 +180,7 @@ pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> ApiResult<T> {
     let unfit = |cause: &dyn std::fmt::Display| Code::InvalidArguments.because(format!("the body is unfit: {cause}"));
     match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start() {
         [] => serde_json::from_str("{}").map_err(|cause| unfit(&cause)),
-        object @ [b'{', ..] => serde_json::from_slice(object).map_err(|cause| unfit(&cause)),
+        object @ [b'{', ..] => crate::json::parse(object).map_err(|cause| unfit(&cause)),
         _ => Err(unfit(&"it must be a JSON object")),
     }
 }

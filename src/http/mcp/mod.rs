@@ -102,6 +102,8 @@ impl Server {
             Ok(body) => body,
             Err(too_large) => return Ok(too_large.into_response()),
         };
+        // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
+        let body = crate::json::flatten(&body).map_or(body, Bytes::from);
         let spanning = serde_json::from_slice(&body).ok();
         if let (Some(Spanning::Cancelled { request_id }), Some(session)) = (&spanning, &session) {
             session.cancel(&self.gate, request_id).await?;

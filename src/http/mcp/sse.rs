@@ -5,7 +5,7 @@
 use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
-    Json,
+    body::Bytes,
     extract::{Path, State},
     http::{HeaderMap, StatusCode},
     response::{
@@ -86,9 +86,12 @@ pub async fn deliver(
     State(server): State<Server>,
     Path(id): Path<String>,
     headers: HeaderMap,
-    Json(message): Json<ClientJsonRpcMessage>,
+    body: Bytes,
 ) -> Result<StatusCode, Refusal> {
     let (bearer, store) = (server.guard.admit(Resource::Sse, &headers).await?, &server.guard.store);
+    // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
+    let body = crate::json::flatten(&body).map_or(body, Bytes::from);
+    let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else { return Ok(StatusCode::BAD_REQUEST) };
     let Session { org, key, .. } = Session::new(store, &bearer, id.as_bytes());
     let (body, mut tx) = (store.vault().seal(&key, &message)?, store.begin().await?);
     // The lock makes a session's messages commit in the order of their ids.

@@ -122,6 +122,9 @@ fn find_json<T: DeserializeOwned>(answer: &str) -> Result<Value, String> {
     let object_at = |(start, _)| serde_json::Deserializer::from_str(&answer[start..]).into_iter::<Value>().next()?.ok();
     let mut first_fault = None;
     for object in answer.match_indices('{').take(STARTS_TRIED).filter_map(object_at) {
+        if crate::json::is_too_deep(&object) {
+            return Err(crate::json::ParseError::TooDeep.to_string());
+        }
         match T::deserialize(&object) {
             Ok(_) => return Ok(object),
             Err(fault) => first_fault.get_or_insert(fault.to_string()),
