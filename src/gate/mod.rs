@@ -20,6 +20,7 @@ pub mod firewall;
 pub mod freeze;
 mod hear;
 mod imitation;
+mod latest;
 mod ledger;
 mod outside_chat;
 mod park;
@@ -54,6 +55,7 @@ pub use park::{Parking, Request};
 pub use preview::{Field, Preview, block, local_time};
 pub use reply::{MAX_REASON_CHARS, Reply};
 pub use run::Run;
+pub use schema::schema_fault;
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec, Tool, Toolbox,
     parse_args,

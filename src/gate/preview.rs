@@ -11,6 +11,8 @@ use crate::text::{clip, one_line, visible};
 /// How many fields, and how much of each, a summary shows.
 const MAIN_FIELDS: usize = 4;
 const MAIN_VALUE_CHARS: usize = 80;
+const MAX_REPEATED_PATH_BYTES: usize = 80;
+const MAX_LISTED_SCALARS: usize = 100;
 /// Starts each line of a value that has several, so that none can pass for a line of the prompt's own.
 const GUTTER: &str = "│ ";
 
@@ -40,7 +42,8 @@ impl Preview {
         self
     }
 
-    /// Adds a field for every value in `args`, labelled by its path.
+    /// Adds a field for every value in `args`, labelled by its path. Where that would repeat a long path, or a path
+    /// very often, the list or object is one field that holds its JSON.
     #[must_use]
     pub fn arguments(self, args: &Value) -> Self {
         args.as_object().into_iter().flatten().fold(self, |preview, (key, value)| preview.leaves(key, value))
@@ -48,13 +51,14 @@ impl Preview {
 
     fn leaves(self, path: &str, value: &Value) -> Self {
         match value {
+            Value::String(text) => self.field(path, text),
+            _ if path.len() > MAX_REPEATED_PATH_BYTES || is_long_list_of_scalars(value) => self.field(path, value),
             Value::Object(entries) if !entries.is_empty() => {
                 entries.iter().fold(self, |preview, (key, value)| preview.leaves(&format!("{path} › {key}"), value))
             }
             Value::Array(items) if !items.is_empty() => {
                 (1..).zip(items).fold(self, |preview, (n, item)| preview.leaves(&format!("{path} {n}"), item))
             }
-            Value::String(text) => self.field(path, text),
             other => self.field(path, other),
         }
     }
@@ -80,6 +84,11 @@ impl Preview {
         let headline = one_line(&self.headline);
         if values.is_empty() { headline } else { format!("{headline} ({})", values.join("; ")) }
     }
+}
+
+fn is_long_list_of_scalars(value: &Value) -> bool {
+    let is_scalar = |item: &Value| !item.is_array() && !item.is_object();
+    value.as_array().is_some_and(|items| items.len() > MAX_LISTED_SCALARS && items.iter().all(is_scalar))
 }
 
 /// An instant as prompts show it: `Tue 2 Mar 2027, 09:00 (Europe/Berlin)`.
@@ -118,6 +127,17 @@ mod tests {
         assert_eq!(
             Preview::new("Run deploy on infra").arguments(&args).in_full(),
             "Run deploy on infra\nservice: api\nenv › DEBUG: true\nhosts 1: a\nhosts 2: \" b\"\nnote: (empty)\ntags: []"
+        );
+    }
+
+    #[test]
+    fn a_long_key_is_shown_once_and_nothing_under_it_is_lost() {
+        let key = "k".repeat(1000);
+        let args = json!({ "spec": { &key: [0, { "a": "\u{202e}" }] }, "ports": vec![0; 101] });
+        let zeros = json!(vec![0; 101]);
+        assert_eq!(
+            Preview::new("Apply").arguments(&args).in_full(),
+            format!("Apply\nspec › {key}: [0,{{\"a\":\"⟨U+202E⟩\"}}]\nports: {zeros}")
         );
     }
 

@@ -107,7 +107,7 @@ impl Tool {
     }
 
     pub(super) fn check_schema(&self, args: &Value) -> ToolResult<()> {
-        self.validator.check(self.name(), args)
+        self.validator.check(self.name(), &self.spec.schema, args)
     }
 }
 

@@ -1,5 +1,9 @@
 //! Commands about actions: what waits, what happened, and taking it back.
 
+use std::{future::ready, pin::pin};
+
+use futures::TryStreamExt;
+
 use super::{Context, Response};
 use crate::{
     error::{Error, Result},
@@ -39,23 +43,28 @@ pub async fn pending(context: &Context<'_>) -> Result<Response> {
 
 pub async fn history(context: &Context<'_>) -> Result<Response> {
     let member = context.member();
-    let mut actions = context.turn.comms.gate.history(member.org.id, member.id, REACH).await?;
-    actions.retain(|action| context.may_show(action));
-    if actions.is_empty() {
+    let mut actions = pin!(context.turn.comms.gate.latest_actions(member, REACH).await?);
+    let mut entries = Vec::new();
+    while entries.len() < HISTORY_SHOWN
+        && let Some(action) = actions.try_next().await?
+    {
+        if context.may_show(&action) {
+            let asked_at = local_time(action.created_at, member.zone());
+            entries.push(format!("\n\n{asked_at}\n{}\n{}", action.summary(), action.verdict()));
+        }
+    }
+    if entries.is_empty() {
         return Ok(Response::Say("None of your latest actions was asked for here.".to_owned()));
     }
-    let entries = actions.iter().take(HISTORY_SHOWN).map(|action| {
-        format!("\n\n{}\n{}\n{}", local_time(action.created_at, member.zone()), action.summary(), action.verdict())
-    });
-    Ok(Response::Say(format!("Your latest actions:{}", entries.collect::<String>())))
+    Ok(Response::Say(format!("Your latest actions:{}", entries.concat())))
 }
 
 pub async fn undo(context: &Context<'_>) -> Result<Response> {
-    let member = context.member();
-    let actions = context.turn.comms.gate.history(member.org.id, member.id, REACH).await?;
-    let last = actions.iter().find(|action| action.had_effect() || action.state == State::Unknown);
+    let actions = context.turn.comms.gate.latest_actions(context.member(), REACH).await?;
+    let mut ran = pin!(actions.try_filter(|action| ready(action.had_effect() || action.state == State::Unknown)));
+    let last = ran.try_next().await?;
     let last = last.ok_or_else(|| Error::not_found("no action of yours has run yet"))?;
-    if !context.may_show(last) {
+    if !context.may_show(&last) {
         return Err(Error::invalid("your last action was not asked for here; undo it in a direct chat"));
     }
     let inverse = last.inverse().filter(|_| last.state != State::Unknown);

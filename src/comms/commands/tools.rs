@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::{Context, Response};
 use crate::{
     error::{Error, Result},
+    files::spell_size,
     gate::{Call, Preview},
+    json::{self, ParseError},
     text::clip,
 };
 
@@ -54,16 +56,48 @@ fn arguments(typed: &str) -> Result<Value> {
         return Ok(json!({}));
     }
     // Phones curl quotation marks as they are typed. The prompt shows what was understood.
-    let straightened = || serde_json::from_str(&typed.replace(['“', '”', '„'], "\""));
-    serde_json::from_str(typed)
-        .or_else(|error| straightened().map_err(|_| Error::invalid(format!("the arguments are not JSON: {error}"))))
+    let straightened = || json::parse(typed.replace(['“', '”', '„'], "\"").as_bytes());
+    json::parse(typed.as_bytes()).or_else(|error| {
+        straightened().map_err(|_| match error {
+            ParseError::TooDeep => Error::invalid(format!("the arguments are too deeply nested: {error}")),
+            ParseError::Invalid(_) => Error::invalid(format!("the arguments are not JSON: {error}")),
+        })
+    })
 }
 
 pub fn show(tool: &str, result: &Value) -> String {
-    let fields = if result.is_object() { result.clone() } else { json!({ "result": result }) };
+    let mut room = MAX_RESULT_CHARS;
+    let start = start_of(result, &mut room);
+    let fields = if start.is_object() { start } else { json!({ "result": start }) };
     let text = Preview::new(format!("From {tool}:")).arguments(&fields).in_full();
-    match text.chars().count().checked_sub(MAX_RESULT_CHARS) {
-        Some(more @ 1..) => format!("{}\n({more} more characters are not shown.)", clip(&text, MAX_RESULT_CHARS)),
-        _ => text,
+    if room > 0 && text.chars().nth(MAX_RESULT_CHARS).is_none() {
+        return text;
     }
+    let size = spell_size(result.to_string().len() as u64);
+    format!("{}\n(The rest is not shown. The whole result is {size}.)", clip(&text, MAX_RESULT_CHARS))
+}
+
+/// Enough of `value` to fill `room` characters, so that the rest of a large result is never laid out.
+fn start_of(value: &Value, room: &mut usize) -> Value {
+    *room = room.saturating_sub(1);
+    match value {
+        Value::String(text) => {
+            let start = clip(text, *room);
+            *room = room.saturating_sub(start.chars().count());
+            start.into()
+        }
+        Value::Array(items) => items.iter().map_while(|item| (*room > 0).then(|| start_of(item, room))).collect(),
+        Value::Object(entries) => {
+            entries.iter().map_while(|(key, entry)| (*room > 0).then(|| (key, start_of(entry, room)))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+#[test]
+fn a_large_result_is_shown_from_its_start_with_its_size() {
+    let shown = show("logs", &json!({ "lines": vec![json!({ "at": 1, "text": "ok" }); 50_000] }));
+    assert!(shown.starts_with("From logs:\nlines 1 › at: 1\nlines 1 › text: ok\n"), "{shown}");
+    assert!(shown.contains("The rest is not shown") && shown.chars().count() < MAX_RESULT_CHARS + 100, "{shown}");
+    assert_eq!(show("logs", &json!("ok")), "From logs:\nresult: ok");
 }

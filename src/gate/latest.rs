@@ -1,0 +1,16 @@
+//! A member's latest actions, read one at a time, since each may hold many megabytes of results.
+
+use futures::{Stream, TryStreamExt, stream};
+
+use super::{Action, ActionId, Gate};
+use crate::{error::Result, tenancy::Member};
+
+impl Gate {
+    /// Up to `limit` of them, newest first. Each is loaded only when it is asked for.
+    pub async fn latest_actions(&self, member: &Member, limit: u32) -> Result<impl Stream<Item = Result<Action>>> {
+        let org = member.org.id;
+        let sql = "SELECT id FROM actions WHERE org_id = $1 AND member_id = $2 ORDER BY created_at DESC LIMIT $3";
+        let ids: Vec<ActionId> = self.store.read(sql).bind(org).bind(member.id).bind(limit).all().await?;
+        Ok(stream::iter(ids.into_iter().map(Ok)).try_filter_map(move |id| self.find(org, id)))
+    }
+}
