@@ -23,10 +23,10 @@ const MAX_IDLE_PER_HOST: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
-static OPERATOR_API: LazyLock<Option<Client>> =
-    LazyLock::new(|| builder(Network::default()).redirect(Policy::none()).build().ok());
-static TENANT_API: LazyLock<Option<Client>> =
-    LazyLock::new(|| builder(PUBLIC_ONLY).redirect(Policy::none()).build().ok());
+static OPERATOR_API: LazyLock<Option<Client>> = LazyLock::new(|| api_client(Network::default(), MAX_IDLE_PER_HOST));
+static TENANT_API: LazyLock<Option<Client>> = LazyLock::new(|| api_client(PUBLIC_ONLY, MAX_IDLE_PER_HOST));
+static OPERATOR_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(Network::default(), 0));
+static TENANT_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(PUBLIC_ONLY, 0));
 static DOWNLOADS: LazyLock<Option<Client>> =
     LazyLock::new(|| builder(PUBLIC_ONLY).redirect(Policy::custom(guard::check_redirect)).build().ok());
 
@@ -85,6 +85,16 @@ pub fn client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
     Option::clone(client?).ok_or(EgressError::NoTls)
 }
 
+/// The same for requests that must not be sent twice. It opens a connection for each: a server may have dropped an idle
+/// one unnoticed, and nobody could tell whether a request that was sent on it had arrived.
+pub fn unpooled_client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
+    let client = match given_by {
+        GivenBy::Operator => guard::check_scheme(url).map(|()| &OPERATOR_WRITES),
+        GivenBy::Tenant => guard::check_url(url).map(|()| &TENANT_WRITES),
+    };
+    Option::clone(client?).ok_or(EgressError::NoTls)
+}
+
 /// Refuses an address that [`download`] surely would. A name is judged only as it is resolved.
 pub fn check_public(url: &Url) -> Result<(), EgressError> {
     guard::check_url(url)
@@ -115,6 +125,10 @@ pub fn describe(error: reqwest::Error) -> String {
     std::iter::successors(error.source(), |cause| (*cause).source())
         .last()
         .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
+    builder(network).pool_max_idle_per_host(idle_per_host).redirect(Policy::none()).build().ok()
 }
 
 fn builder(network: Network) -> ClientBuilder {

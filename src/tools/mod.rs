@@ -58,7 +58,7 @@ impl Inventory {
 
     async fn load(&self, org: OrgId) -> Result<Stock> {
         let (own, links) = self.remote.load(org).await?;
-        Ok(Stock { tools: self.built_in.iter().cloned().chain(own.into_iter().map(Arc::new)).collect(), links })
+        Ok(Stock { tools: self.built_in.iter().cloned().chain(own).collect(), links })
     }
 }
 

@@ -6,6 +6,8 @@ use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::{json, text::first_and_last_words};
+
 const MAX_SHOWN_CHARS: usize = 400;
 
 #[derive(Debug)]
@@ -58,12 +60,12 @@ impl Fault {
     /// Its words as they can be shown: short, on one line, and with none of `secrets`, which a provider may echo.
     pub fn without<'a>(&self, secrets: impl Iterator<Item = &'a str>) -> String {
         let words = secrets.fold(self.words.clone(), |words, secret| words.replace(secret, "…"));
-        let shown = words.chars().take(MAX_SHOWN_CHARS).map(|c| if c.is_control() { ' ' } else { c });
-        shown.collect::<String>().trim_end_matches(['.', ' ']).to_owned()
+        let shown = first_and_last_words(&words, MAX_SHOWN_CHARS).replace(char::is_control, " ");
+        shown.trim_end_matches(['.', ' ']).to_owned()
     }
 
     pub(super) fn of_status(status: StatusCode, headers: &HeaderMap, body: &[u8], now: Timestamp) -> Self {
-        let body: Value = serde_json::from_slice(body).unwrap_or_default();
+        let body: Value = serde_json::from_slice(&json::repair(body)).unwrap_or_default();
         let said = message_in(&body).or(status.canonical_reason()).unwrap_or_default();
         let code = status.as_u16();
         match code {

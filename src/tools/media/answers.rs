@@ -60,7 +60,7 @@ impl Row {
         if self.result.is_empty() {
             return Ok(Progress::Ready(vec![Artefact::Here(body)]));
         }
-        let answer = serde_json::from_slice(&body)?;
+        let answer = serde_json::from_slice(&crate::json::repair(&body))?;
         match &self.job {
             Some(place) => {
                 pick_text(&answer, place).map_or_else(|| failed(&answer, None), |job| Ok(Progress::Accepted(job)))

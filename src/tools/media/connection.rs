@@ -19,6 +19,7 @@ use crate::{
     egress::{self, EgressError, GivenBy},
     error::{Error, Result},
     files::Contents,
+    json,
 };
 
 /// For an answer that is held in memory, as one with a video in base64 is.
@@ -32,6 +33,8 @@ pub struct Connection {
     pub(super) credentials: Settings,
     base: Url,
     client: Client,
+    /// For what may be billed, and so is never sent twice.
+    unpooled: Client,
     headers: HeaderMap,
     signer: Option<Signer>,
     clock: Clock,
@@ -53,8 +56,9 @@ impl Connection {
         }
         let base = ai::base_url(&vendor.base_url, &vendor.needs, given)?;
         let client = egress::client_for(&base, given_by).map_err(Error::invalid)?;
+        let unpooled = egress::unpooled_client_for(&base, given_by).map_err(Error::invalid)?;
         let signer = Signer::new(&vendor.auth, given, given_by)?;
-        Ok(Self { vendor, credentials: given.clone(), base, client, headers, signer, clock: clock.clone() })
+        Ok(Self { vendor, credentials: given.clone(), base, client, unpooled, headers, signer, clock: clock.clone() })
     }
 
     /// A path under the base address, or a whole address on one of the provider's own hosts.
@@ -86,7 +90,7 @@ impl Connection {
     }
 
     pub async fn json(&self, request: RequestBuilder) -> Result<Value, Fault> {
-        Ok(serde_json::from_slice(&self.send(request).await?)?)
+        Ok(serde_json::from_slice(&json::repair(&self.send(request).await?))?)
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, Fault> {
@@ -121,7 +125,8 @@ impl Connection {
         if let Some(signer) = &self.signer {
             signer.sign(&mut request, &self.clock).await?;
         }
-        Ok(self.client.execute(request).await?)
+        let client = if request.method() == Method::GET { &self.client } else { &self.unpooled };
+        Ok(client.execute(request).await?)
     }
 }
 

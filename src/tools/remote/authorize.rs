@@ -59,7 +59,7 @@ impl OAuthHttpClient for Guarded {
         Box::pin(async move {
             let mut request = reqwest::Request::try_from(operation.request)?;
             *request.timeout_mut() = Some(REQUEST_LIMIT);
-            let client = egress::client_for(request.url(), self.given_by(request.url())?)?;
+            let client = egress::unpooled_client_for(request.url(), self.given_by(request.url())?)?;
             let response = client.execute(request).await.map_err(egress::describe)?;
             let mut answer = http::Response::new(Vec::new());
             (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
 use crate::{
-    gate::{Owner, Spec},
+    gate::{Owner, Spec, schema_fault},
     text::clip,
 };
 
@@ -63,7 +63,7 @@ impl Listed {
 
     /// Why it cannot be offered, if it cannot.
     pub fn fault(&self) -> Option<String> {
-        jsonschema::validator_for(&self.schema).err().map(|cause| format!("its schema is unusable: {cause}"))
+        schema_fault(&self.schema).map(|cause| format!("its schema is unusable: {cause}"))
     }
 }
 
@@ -78,7 +78,7 @@ pub struct Rules {
     accepted: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Standing {
     #[strum(to_string = "runs unasked")]
     Unasked,

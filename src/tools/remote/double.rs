@@ -19,12 +19,15 @@ use super::Address;
 use crate::egress::GivenBy;
 
 pub const TOKEN: &str = "Bearer server-token";
+pub const EVENTS: &str = "text/event-stream";
 
 #[derive(Clone, Default)]
 pub enum OnCall {
     #[default]
     Succeed,
     Answer(Value),
+    /// A result as it is written, which need not be strict JSON, in a body of this content type.
+    Written(&'static str, String),
     /// Having acted, it says that it knows no such session.
     ForgetSession,
     Status(StatusCode),
@@ -121,6 +124,11 @@ fn respond(shared: &Shared, headers: &HeaderMap, request: &Value) -> Option<Resp
             match &script.on_call {
                 OnCall::Succeed => answer("result", json!({ "content": [{ "type": "text", "text": "green" }] })),
                 OnCall::Answer(result) => answer("result", result.clone()),
+                OnCall::Written(content_type, result) => {
+                    let message = format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request["id"]);
+                    let body = if *content_type == EVENTS { format!("data: {message}\r\n\r\n") } else { message };
+                    ([("content-type", *content_type)], body).into_response()
+                }
                 OnCall::ForgetSession => StatusCode::NOT_FOUND.into_response(),
                 OnCall::Status(status) => (*status, "Cannot POST /mcp").into_response(),
                 OnCall::HangUp => {

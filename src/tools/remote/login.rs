@@ -162,7 +162,8 @@ impl Login {
         let Some(refresh) = self.tokens.as_ref().and_then(|tokens| tokens.refresh.as_ref()) else { return Ok(None) };
         let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", refresh)];
         form.extend(self.resource.as_deref().map(|resource| ("resource", resource)));
-        let mut request = egress::client_for(&self.token_endpoint, self.given_by)?.post(self.token_endpoint.clone());
+        let mut request =
+            egress::unpooled_client_for(&self.token_endpoint, self.given_by)?.post(self.token_endpoint.clone());
         match self.client_secret.as_deref() {
             Some(secret) if !self.posts_secret => {
                 let encoded = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();

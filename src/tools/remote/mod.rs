@@ -8,10 +8,14 @@
 mod address;
 pub mod authorize;
 mod catalog;
+mod compiled;
 #[cfg(test)]
 mod double;
+mod http_client;
+mod lines;
 mod link;
 pub mod login;
+mod program;
 pub mod servers;
 mod session;
 #[cfg(test)]
@@ -22,16 +26,17 @@ use std::{collections::HashMap, sync::Arc};
 
 pub use address::Address;
 pub use catalog::{Listed, Rules, Standing};
+use compiled::CompiledTools;
 pub(super) use link::Link;
 use parking_lot::Mutex;
 pub use session::{Fault, probe, probe_stored};
 
 use crate::{error::Result, gate::Tool, store::Store, tenancy::OrgId};
 
-/// This process's connections. They outlive a change of settings, unless their own server changed.
+/// This process's connections and compiled tools. They outlive a change of settings, unless their own server changed.
 pub struct Remote {
     store: Store,
-    links: Mutex<HashMap<OrgId, Vec<Arc<Link>>>>,
+    links: Mutex<HashMap<OrgId, Vec<Arc<CompiledTools>>>>,
 }
 
 impl Remote {
@@ -43,25 +48,23 @@ impl Remote {
         &self.store
     }
 
-    pub(super) async fn load(&self, org: OrgId) -> Result<(Vec<Tool>, Vec<Arc<Link>>)> {
+    pub(super) async fn load(&self, org: OrgId) -> Result<(Vec<Arc<Tool>>, Vec<Arc<Link>>)> {
         let servers = servers::all(&mut &self.store, org).await?;
-        let links = self.relink(org, &servers)?;
-        let tools = servers.iter().zip(&links).flat_map(|(server, link)| {
-            server.offered().filter_map(|(listed, standing)| tool::build(link, listed, standing).ok())
-        });
-        Ok((tools.collect(), links))
+        let compiled = self.relink(org, &servers)?;
+        let tools = servers.iter().zip(&compiled).flat_map(|(server, compiled)| compiled.offered(server));
+        Ok((tools.collect(), compiled.iter().map(|compiled| compiled.link.clone()).collect()))
     }
 
     pub(super) fn linked_orgs(&self) -> Vec<OrgId> {
         self.links.lock().iter().filter(|(_, links)| !links.is_empty()).map(|(org, _)| *org).collect()
     }
 
-    fn relink(&self, org: OrgId, servers: &[servers::Server]) -> Result<Vec<Arc<Link>>> {
+    fn relink(&self, org: OrgId, servers: &[servers::Server]) -> Result<Vec<Arc<CompiledTools>>> {
         let mut links = self.links.lock();
         let held = links.entry(org).or_default();
-        let link_to = |server: &servers::Server| match held.iter().find(|link| link.is_to(server)) {
-            Some(link) => Ok(link.clone()),
-            None => Link::new(&self.store, server).map(Arc::new),
+        let link_to = |server: &servers::Server| match held.iter().find(|known| known.link.is_to(server)) {
+            Some(known) => Ok(known.clone()),
+            None => Link::new(&self.store, server).map(CompiledTools::new).map(Arc::new),
         };
         *held = servers.iter().map(link_to).collect::<Result<_>>()?;
         Ok(held.clone())

@@ -1,5 +1,7 @@
 //! The servers that an org added, as they are stored.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::{Address, Listed, Rules, Standing};
@@ -183,7 +185,8 @@ pub async fn update_catalog(store: &Store, org: OrgId, id: ServerId, catalog: &[
     let select = store.read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2").bind(org).bind(id);
     let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<Listed>>)>().await? else { return Ok(()) };
     let only_in = |one: &[Listed], other: &[Listed]| -> Vec<String> {
-        let missing = one.iter().filter(|tool| other.iter().all(|other| other.fingerprint != tool.fingerprint));
+        let others: HashSet<_> = other.iter().map(|tool| &tool.fingerprint).collect();
+        let missing = one.iter().filter(|tool| !others.contains(&tool.fingerprint));
         missing.map(|tool| tool.name.clone()).collect()
     };
     let (before, after) = (only_in(&kept, catalog), only_in(catalog, &kept));

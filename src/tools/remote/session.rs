@@ -1,8 +1,8 @@
-//! One connection to an MCP server. This is the only file that speaks the protocol.
+//! One connection to an MCP server. Only this file and its two transports speak the protocol.
 
 use std::{
     error::Error,
-    process::Stdio,
+    io,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
 };
@@ -21,27 +21,34 @@ use rmcp::{
         RunningService,
     },
     transport::{
-        IntoTransport, StreamableHttpClientTransport, TokioChildProcess,
+        IntoTransport, StreamableHttpClientTransport,
         streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
     },
 };
 use tokio::process::{ChildStderr, Command};
 use tokio_util::io::ReaderStream;
 
-use super::{Address, Listed, login::Keyring, servers::Server};
+use super::{
+    Address, Listed,
+    http_client::{HttpClient, too_large},
+    login::Keyring,
+    program::Program,
+    servers::Server,
+};
 use crate::{
     clock::{Clock, spell_duration},
     egress,
     gate::ToolError,
     store::Store,
-    text::{clip, one_line},
+    text::{self, first_and_last_words, one_line},
 };
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MAX_TOOLS: usize = 2_000;
 const MAX_PAGES: usize = 200;
 const MAX_CALLS_AT_ONCE: usize = 64;
 const CAUSE_CHARS: usize = 400;
+/// More than [`CAUSE_CHARS`] in any script, so that what is shown never starts where the bytes were cut.
+const KEPT_STDERR_BYTES: usize = 8 * CAUSE_CHARS;
 /// Long enough for a launcher such as `npx` to fetch its server.
 const START_LIMIT: Duration = Duration::from_secs(60);
 const LIST_LIMIT: Duration = Duration::from_secs(15);
@@ -176,27 +183,25 @@ impl Session {
 async fn connect(address: &Address, clock: &Clock) -> Result<RunningService<RoleClient, Client>, Fault> {
     match address {
         Address::Http { url, headers, given_by } => {
-            let client = egress::client_for(url, *given_by).map_err(|refusal| Fault::NotDone(refusal.to_string()))?;
+            let client =
+                egress::unpooled_client_for(url, *given_by).map_err(|refusal| Fault::NotDone(refusal.to_string()))?;
             let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                 .custom_headers(headers.iter().map(header).collect::<Result<_, _>>().map_err(Fault::NotDone)?)
                 .max_concurrent_requests(MAX_CALLS_AT_ONCE)
-                .max_json_response_size(MAX_MESSAGE_BYTES)
-                .max_sse_event_size(MAX_MESSAGE_BYTES)
                 // It would send the interrupted call again.
                 .reinit_on_expired_session(false);
             let lifecycle = ClientLifecycleMode::Auto {
                 preferred_versions: vec![ProtocolVersion::LATEST],
                 legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
             };
-            shake_hands(StreamableHttpClientTransport::with_client(client, config), lifecycle).await
+            shake_hands(StreamableHttpClientTransport::with_client(HttpClient(client), config), lifecycle).await
         }
         Address::Command { program, args, env, folder } => {
             let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
             let mut command = Command::new(program);
             command.args(args).current_dir(folder).env_clear().envs(inherited).envs(env.iter().cloned());
-            let child = TokioChildProcess::builder(command).stderr(Stdio::piped()).max_line_length(MAX_MESSAGE_BYTES);
             let (child, stderr) =
-                child.spawn().map_err(|cause| Fault::NotDone(format!("cannot start {program}: {cause}")))?;
+                Program::start(command).map_err(|cause| Fault::NotDone(format!("cannot start {program}: {cause}")))?;
             let last_words = tokio::spawn(last_words(stderr));
             // Some commands exit on a request that they don't know, so they are not probed for a newer protocol.
             match shake_hands(child, ClientLifecycleMode::Initialize).await {
@@ -232,10 +237,10 @@ async fn last_words(stderr: Option<ChildStderr>) -> String {
     if let Some(mut chunks) = stderr.map(ReaderStream::new) {
         while let Some(Ok(chunk)) = chunks.next().await {
             tail.extend(chunk);
-            tail.drain(..tail.len().saturating_sub(CAUSE_CHARS));
+            tail.drain(..tail.len().saturating_sub(KEPT_STDERR_BYTES));
         }
     }
-    brief(String::from_utf8_lossy(&tail).trim())
+    one_line(&text::last_words(String::from_utf8_lossy(&tail).trim(), CAUSE_CHARS))
 }
 
 fn explain(error: ClientInitializeError) -> Fault {
@@ -257,7 +262,7 @@ fn judge(error: ServiceError) -> Fault {
         ServiceError::McpError(error) => Fault::Unknown(brief(error.message)),
         ServiceError::TransportSend(error) => judge_transport(error.error),
         ServiceError::TransportClosed => Fault::Unknown("the connection was lost".to_owned()),
-        ServiceError::ResponseTooLarge { .. } => too_large(),
+        ServiceError::ResponseTooLarge { .. } => Fault::Unknown(too_large()),
         other => Fault::Unknown(brief(other)),
     }
 }
@@ -271,15 +276,21 @@ fn judge_transport(error: Box<dyn Error + Send + Sync>) -> Fault {
         Ok(AuthRequired(_)) => Fault::Unauthorized,
         Ok(InsufficientScope(_)) => Fault::NotDone("the credentials lack a scope that it wants".to_owned()),
         Ok(HttpStatus(refusal)) if refusal.status == 429 => Fault::NotDone("it is limiting requests".to_owned()),
-        Ok(ResponseBodyTooLarge { .. }) => too_large(),
+        Ok(ResponseBodyTooLarge { .. }) => Fault::Unknown(too_large()),
         Ok(UnexpectedServerResponse(words)) => judge_status(&words),
         Ok(Sse(_)) => Fault::Unknown("its stream of events broke off".to_owned()),
         Ok(other) => Fault::Unknown(brief(other)),
+        Err(other) if is_broken_pipe(&*other) => Fault::NotDone("its program has stopped".to_owned()),
         Err(other) => Fault::Unknown(brief(other)),
     }
 }
 
-/// The library words a refusal as `HTTP 404 Not Found: <body>`. The body is left out, as it often repeats the address.
+/// A program acts only on a whole line, and one that had closed its input cannot have read the line's end.
+fn is_broken_pipe(error: &(dyn Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// A refusal is worded as `HTTP 404 Not Found: <body>`. The body is left out, as it often repeats the address.
 fn judge_status(words: &str) -> Fault {
     match words.split_once(':') {
         Some((status, _)) if status.starts_with("HTTP 401") => Fault::Unauthorized,
@@ -289,14 +300,10 @@ fn judge_status(words: &str) -> Fault {
     }
 }
 
-fn too_large() -> Fault {
-    Fault::Unknown(format!("its answer is larger than {} MiB", MAX_MESSAGE_BYTES >> 20))
-}
-
 fn silence(limit: Duration) -> String {
     format!("no answer within {}", spell_duration(limit))
 }
 
 pub(super) fn brief(cause: impl ToString) -> String {
-    one_line(&clip(&cause.to_string(), CAUSE_CHARS))
+    one_line(&first_and_last_words(&cause.to_string(), CAUSE_CHARS))
 }

@@ -13,7 +13,8 @@ use crate::{
         Caller, Done, Effect, ErrorCode, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Tool, ToolError,
         ToolResult, parse_args,
     },
-    text::clip,
+    json,
+    text::{first_and_last_words, first_words},
 };
 
 const READ_LIMIT: Duration = Duration::from_mins(2);
@@ -83,7 +84,7 @@ impl RemoteWrite for RemoteTool {
                 Fault::NotDone(_) | Fault::SessionOver | Fault::Unauthorized => self.error(ErrorCode::Failed, &fault),
             })?;
         let result = outcome(answer)?;
-        let note = result.as_str().map(|text| clip(text.trim(), NOTE_CHARS)).unwrap_or_default();
+        let note = result.as_str().map(|text| first_words(text.trim(), NOTE_CHARS)).unwrap_or_default();
         Ok(Done { result, note, undo: Vec::new() })
     }
 }
@@ -91,12 +92,21 @@ impl RemoteWrite for RemoteTool {
 /// A result's text, or its structured content if it has no text.
 fn outcome(answer: CallToolResult) -> ToolResult<Value> {
     let text = answer.content.into_iter().map(words).collect::<Vec<_>>().join("\n");
-    let result = answer.structured_content.filter(|_| text.is_empty()).unwrap_or(Value::String(text));
+    let result = match answer.structured_content.filter(|_| text.is_empty()) {
+        // The call has been made, so its result is not refused. As text it can be stored and shown safely.
+        Some(content) if json::is_too_deep(&content) => Value::String(content.to_string()),
+        Some(content) => content,
+        None => Value::String(text),
+    };
     if answer.is_error != Some(true) {
         return Ok(result);
     }
     let cause = result.as_str().map_or_else(|| result.to_string(), |text| text.trim().to_owned());
-    Err(ToolError::failed(if cause.is_empty() { "the tool gave no reason".into() } else { clip(&cause, ERROR_CHARS) }))
+    Err(ToolError::failed(if cause.is_empty() {
+        "the tool gave no reason".into()
+    } else {
+        first_and_last_words(&cause, ERROR_CHARS)
+    }))
 }
 
 fn words(block: ContentBlock) -> String {

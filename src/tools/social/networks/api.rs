@@ -3,16 +3,14 @@
 use std::time::Duration;
 
 use assent_adapter::{Error, ErrorKind, Result};
-use reqwest::{
-    Client, Method, RequestBuilder, StatusCode,
-    header::{CONNECTION, RETRY_AFTER},
-};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, header::RETRY_AFTER};
 use serde::{Deserialize, de::DeserializeOwned};
 use url::Url;
 
 use crate::{
     egress::{self, GivenBy},
-    text::clip,
+    json,
+    text::first_and_last_words,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -35,7 +33,8 @@ struct Refusal {
 
 impl Api {
     pub fn new(label: &'static str, base: Url, given_by: GivenBy) -> Result<Self> {
-        let client = egress::client_for(&base, given_by).map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?;
+        let client =
+            egress::unpooled_client_for(&base, given_by).map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?;
         Ok(Self { label, base, client })
     }
 
@@ -45,8 +44,7 @@ impl Api {
         if let (Ok(mut path), [_, ..]) = (url.path_segments_mut(), segments) {
             path.pop_if_empty().extend(segments);
         }
-        // Some servers close a connection without saying so, and a post sent down it would have an unknown outcome.
-        self.client.request(method, url).header(CONNECTION, "close").timeout(TIMEOUT)
+        self.client.request(method, url).timeout(TIMEOUT)
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -66,7 +64,7 @@ impl Api {
 
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
         let unreadable = |_| Error::new(ErrorKind::Unknown, format!("the answer is not one that {} gives", self.label));
-        serde_json::from_slice(body).map_err(unreadable)
+        serde_json::from_slice(&json::repair(body)).map_err(unreadable)
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Option<bytes::Bytes>> {
@@ -92,7 +90,8 @@ impl Api {
             _ => ErrorKind::Refused,
         };
         let reason = Some(refusal.message.unwrap_or(refusal.error)).filter(|reason| !reason.is_empty());
-        let reason = reason.map(|reason| format!(" ({})", clip(&reason, MAX_REASON_CHARS))).unwrap_or_default();
+        let reason =
+            reason.map(|reason| format!(" ({})", first_and_last_words(&reason, MAX_REASON_CHARS))).unwrap_or_default();
         Err(Error::new(kind, format!("{label} answered {status}{reason}")))
     }
 }
