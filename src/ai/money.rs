@@ -35,6 +35,11 @@ impl Usd {
         Self(self.0.saturating_mul(count.into()))
     }
 
+    /// Rounded to a whole unit.
+    pub fn scaled(self, factor: f64) -> Self {
+        Self((self.0 as f64 * factor).round() as i64)
+    }
+
     /// Every digit, for a spreadsheet.
     pub fn exact(self) -> String {
         format!("{}.{:09}", self.0 / PER_DOLLAR, self.0 % PER_DOLLAR)

@@ -15,7 +15,7 @@ impl AiSettings {
         duties.map(|(duty, _)| duty.to_owned()).chain(chosen).collect()
     }
 
-    /// The models that it answers with whose price is not known. Each counts as free, and a cap refuses it.
+    /// The models that it answers with whose price is not known. A cap refuses each.
     pub fn unpriced<'a>(&'a self, provider: &'a Provider) -> Result<BTreeSet<&'a str>> {
         let vendor = Vendor::named(&provider.vendor)?;
         let chosen = self.defaults.values().filter(|choice| choice.provider == provider.name);

@@ -87,12 +87,14 @@ impl Command {
                 "period": line.period,
                 "limit": line.limit,
                 "spent": line.spent,
+                "unpriced_calls": line.unpriced_calls,
                 "reserved": line.held,
                 "alert_at": line.alert_at,
             })
         });
         let empty = "No budgets. Set one with `assent budget set --daily 5 --monthly 100`.";
-        let mut report = Report::table(rows.collect(), &["budget", "limit", "spent", "reserved", "alert_at"], empty);
+        let columns = ["budget", "limit", "spent", "unpriced_calls", "reserved", "alert_at"];
+        let mut report = Report::table(rows.collect(), &columns, empty);
         if config.enforce {
             let settings = AiSettings::load(&mut store, org.id).await?;
             report.text.extend(settings.refused_by_caps()?.into_iter().map(|(name, model)| {

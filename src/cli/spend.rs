@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::{OrgFlag, Report};
 use crate::{
-    ai::{
-        Usd,
-        budget::ledger::{self, Column, FIGURES},
+    ai::budget::{
+        Total,
+        ledger::{self, Column, FIGURES, Spend},
     },
     store::Store,
 };
@@ -38,17 +38,19 @@ impl Command {
         let from = self.from.unwrap_or(to.first_of_month());
         ensure!(from <= to, "--from {from} is after {to}");
         let spend = ledger::spend(store, org.id, from, to, &self.by).await?;
-        let columns: Vec<&str> = self.by.iter().map(|column| column.into()).chain(FIGURES).collect();
+        // The table's cost says this in words.
+        let figures = FIGURES.into_iter().filter(|figure| *figure != "unpriced_calls");
+        let columns: Vec<&str> = self.by.iter().map(|column| column.into()).chain(figures).collect();
         if self.csv {
             return Ok(Report::new(json!(spend), String::from_utf8(ledger::as_csv(&spend, &self.by)?)?.trim_end()));
         }
         let shown = spend.iter().map(|row| {
             let mut shown = json!(row);
-            shown["cost"] = row.cost.to_string().into();
+            shown["cost"] = row.total().to_string().into();
             shown
         });
         let table = Report::table(shown.collect(), &columns, "No calls.").text;
-        let total: Usd = spend.iter().map(|row| row.cost).sum();
+        let total: Total = spend.iter().map(Spend::total).sum();
         Ok(Report::new(json!(spend), format!("{table}\n{total} in all, from {from} to {to}.")))
     }
 }

@@ -116,7 +116,10 @@ async fn it_is_all_set_from_the_command_line() {
     );
     assert_eq!(json(&home, "budget list").await[0]["spent"], 0.0011);
     let csv = succeeds(&home, "spend --csv --by provider,model").await;
-    assert_eq!(csv, "provider,model,calls,input_tokens,output_tokens,cost\nopenai-compatible,m,1,100,10,0.001100000\n");
+    assert_eq!(
+        csv,
+        "provider,model,calls,input_tokens,output_tokens,cost,unpriced_calls\nopenai-compatible,m,1,100,10,0.001100000,0\n"
+    );
     assert_eq!(
         json(&home, "guardrail set tool-results WARN --category secrets").await[0]["categories"],
         json!(["secrets"])

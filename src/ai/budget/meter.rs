@@ -60,9 +60,11 @@ pub struct Meter {
 struct Bill {
     budget: Arc<Budget>,
     account: Account,
-    price: Price,
+    /// `None`: it is not known.
+    price: Option<Price>,
     likely_input: u32,
-    hold: Option<(i64, Usd)>,
+    /// Its row among the holds, and what that charges.
+    hold: Option<(i64, Option<Usd>)>,
     org_cap: Cap,
     provider_cap: Cap,
     instance_cap: Option<InstanceCap>,
@@ -93,7 +95,7 @@ impl Budget {
         let mut bill = Bill {
             budget: self.clone(),
             account,
-            price: target.facts.price.unwrap_or_default(),
+            price: target.facts.price,
             likely_input: tokens(order.likely_input),
             hold: None,
             org_cap: order.setup.settings.cap,
@@ -102,14 +104,25 @@ impl Budget {
         };
         let mut max_output = order.most_output;
         if self.config.enforce && bill.is_capped() {
-            if target.facts.price.is_none() {
-                return Err(unpriced(order));
-            }
-            if bill.price.at_worst(1, 1) > Usd::ZERO {
+            if bill.price.ok_or_else(|| unpriced(order))?.at_worst(1, 1) > Usd::ZERO {
                 Box::pin(self.hold(&mut bill, tokens(order.most_input), &mut max_output)).await?;
             }
         }
+        if bill.hold.is_none() {
+            Box::pin(self.hold_likely_input(&mut bill)).await?;
+        }
         Ok(Meter { max_output, bill: Some(bill) })
+    }
+
+    /// For a call that no cap can refuse, so that it is counted even if this node dies during it.
+    async fn hold_likely_input(&self, bill: &mut Bill) -> Result<()> {
+        let cost = bill.cost_of(bill.likely_usage());
+        let mut tx = self.store.begin().await?;
+        let held_until = tx.now() + HELD_FOR;
+        let id = bill.account.hold(&mut tx, bill.likely_input, cost, held_until).await?;
+        tx.commit().await?;
+        bill.hold = Some((id, cost));
+        Ok(())
     }
 
     async fn hold(&self, bill: &mut Bill, input: u32, output: &mut u32) -> AiResult<()> {
@@ -129,7 +142,7 @@ impl Budget {
     async fn try_hold(&self, bill: &mut Bill, input: u32, output: &mut u32) -> AiResult<Reservation> {
         let mut tx = self.store.begin().await?;
         bill.lock(&mut tx).await?;
-        let (lines, price) = (bill.lines(&mut tx).await?, bill.price);
+        let (lines, price) = (bill.lines(&mut tx).await?, bill.price.unwrap_or_default());
         let least = price.at_worst(input, LEAST_OUTPUT.min(*output));
         if let Some(line) = lines.iter().find(|line| line.left() < least) {
             line.alert(&mut tx, &self.outbox, bill.account.org, &bill.account.provider, true).await?;
@@ -143,9 +156,9 @@ impl Budget {
             return Ok(Reservation::Later(line));
         }
         let held_until = tx.now() + HELD_FOR;
-        let id = bill.account.hold(&mut tx, worst, held_until).await?;
+        let id = bill.account.hold(&mut tx, bill.likely_input, Some(worst), held_until).await?;
         tx.commit().await?;
-        (bill.hold, *output) = (Some((id, worst)), fitted);
+        (bill.hold, *output) = (Some((id, Some(worst))), fitted);
         Ok(Reservation::Made)
     }
 }
@@ -161,8 +174,8 @@ fn unpriced(order: &Order<'_>) -> AiError {
 impl Meter {
     /// `None` is for a call that the provider turned away, and so did not bill.
     pub async fn settle(mut self, usage: Option<Usage>) {
-        if let Some(bill) = self.bill.take().filter(|bill| usage.is_some() || bill.hold.is_some()) {
-            let charge = usage.map(|usage| (usage, bill.price.of(usage)));
+        if let Some(bill) = self.bill.take() {
+            let charge = usage.map(|usage| (usage, bill.cost_of(usage)));
             // A task of its own, so that cancelling the turn now neither loses the charge nor doubles it.
             _ = tokio::spawn(bill.settle(charge)).await;
         }
@@ -198,21 +211,29 @@ impl Bill {
         lines(db, *org, *day, self.org_cap, &[(provider, self.provider_cap)]).await
     }
 
-    /// What was reserved; with no cap, the input, which the provider has surely read.
-    async fn forfeit(self) {
-        let usage = Usage { input: self.likely_input, ..Usage::default() };
-        let cost = self.hold.map_or_else(|| self.price.of(usage), |(_, held)| held);
-        self.settle(Some((usage, cost))).await;
+    fn cost_of(&self, usage: Usage) -> Option<Usd> {
+        self.price.map(|price| price.of(usage))
     }
 
-    async fn settle(self, charge: Option<(Usage, Usd)>) {
+    /// The input, which the provider has surely read.
+    fn likely_usage(&self) -> Usage {
+        Usage { input: self.likely_input, ..Usage::default() }
+    }
+
+    /// Charges what was reserved.
+    async fn forfeit(self) {
+        let charge = self.hold.map(|(_, held)| (self.likely_usage(), held));
+        self.settle(charge).await;
+    }
+
+    async fn settle(self, charge: Option<(Usage, Option<Usd>)>) {
         if let Err(error) = self.write(charge).await {
             tracing::error!(%error, org = %self.account.org, "a model call could not be settled; what it reserved stays charged");
         }
         self.budget.settled.send_replace(());
     }
 
-    async fn write(&self, charge: Option<(Usage, Usd)>) -> Result<()> {
+    async fn write(&self, charge: Option<(Usage, Option<Usd>)>) -> Result<()> {
         let (Budget { store, outbox, .. }, account) = (&*self.budget, &self.account);
         let mut tx = store.begin().await?;
         if self.is_capped() {

@@ -3,7 +3,8 @@
 //! - Under a cap a call first [reserves](meter) its worst case, in one transaction under the org's budget lock, and
 //!   settles on what it used. So any number of calls, on any number of nodes, stay under the cap together.
 //! - A call that is cancelled, breaks off or dies with its node is charged what it reserved.
-//! - With no cap a call costs one write, to the [`ledger`].
+//! - With no cap a call reserves its likely input, so that it is in the [`ledger`] before it starts.
+//! - A call at an unknown price is counted as such, and a [`Total`] never shows it as free.
 //! - A [`Purchase`] has a price that is known beforehand, and may take hours.
 
 mod caps;
@@ -11,8 +12,10 @@ pub mod ledger;
 mod meter;
 mod purchase;
 mod standing;
+mod total;
 
 pub use caps::{Cap, CapChange, InstanceCap, Period, remove_cap, set_cap};
 pub(super) use meter::{Budget, Order};
 pub use purchase::{Hold, Purchase};
 pub use standing::{Line, standing};
+pub use total::Total;

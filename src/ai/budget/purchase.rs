@@ -53,7 +53,7 @@ impl Purchase<'_> {
             scope: SCOPE,
         };
         let now = tx.now();
-        let hold = account.hold(tx, self.cost, now).await?;
+        let hold = account.hold(tx, 0, Some(self.cost), now).await?;
         for line in self.lines(tx).await?.iter().filter(|line| line.is_alarming()) {
             line.alert(tx, outbox, org.id, self.provider, line.left() == Usd::ZERO).await?;
         }
@@ -78,7 +78,9 @@ impl Hold {
         let cost = delete.bind(org).bind(self.0).one().await?;
         if billed {
             let day = day.parse().map_err(Error::unreadable)?;
-            Account { org, day, member, provider, model, scope: SCOPE }.charge(tx, Usage::default(), cost).await?;
+            Account { org, day, member, provider, model, scope: SCOPE }
+                .charge(tx, Usage::default(), Some(cost))
+                .await?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::{Cap, InstanceCap, Period};
+use super::{Cap, InstanceCap, Period, Total};
 use crate::{
     ai::{AiError, AiSettings, Usd},
     delivery::Outbox,
@@ -20,6 +20,8 @@ pub struct Line {
     pub limit: Usd,
     pub alert_at: u32,
     pub spent: Usd,
+    /// Calls that `spent` leaves out, since their price was not known.
+    pub unpriced_calls: i64,
     /// By calls that are under way.
     pub held: Usd,
 }
@@ -37,6 +39,8 @@ record! {
         today: Usd,
         month: Usd,
         held: Usd,
+        unpriced_today: i64,
+        unpriced_month: i64,
     }
 }
 
@@ -61,7 +65,9 @@ pub(super) async fn lines(
         "SELECT provider, \
              CAST(SUM(CASE WHEN held_until <= $4 AND day >= $3 THEN cost ELSE 0 END) AS BIGINT) AS today, \
              CAST(SUM(CASE WHEN held_until <= $4 THEN cost ELSE 0 END) AS BIGINT) AS month, \
-             CAST(SUM(CASE WHEN held_until > $4 THEN cost ELSE 0 END) AS BIGINT) AS held \
+             CAST(SUM(CASE WHEN held_until > $4 THEN cost ELSE 0 END) AS BIGINT) AS held, \
+             CAST(SUM(CASE WHEN day >= $3 THEN unpriced_calls ELSE 0 END) AS BIGINT) AS unpriced_today, \
+             CAST(SUM(unpriced_calls) AS BIGINT) AS unpriced_month \
          FROM ai_charges WHERE org_id = $1 AND day >= $2 GROUP BY provider",
     );
     let select = select.bind(org).bind(today.first_of_month().to_string()).bind(today.to_string()).bind(now);
@@ -81,8 +87,11 @@ fn lines_of<'a>(
     totals: impl Iterator<Item = &'a Totals> + Clone,
 ) -> Vec<Line> {
     let line = |(period, limit): (Period, Usd)| {
-        let spent =
-            totals.clone().map(|totals| if period == Period::Daily { totals.today } else { totals.month }).sum();
+        let in_period = |totals: &Totals| match period {
+            Period::Daily => Total { cost: totals.today, unpriced_calls: totals.unpriced_today },
+            Period::Monthly => Total { cost: totals.month, unpriced_calls: totals.unpriced_month },
+        };
+        let Total { cost: spent, unpriced_calls } = totals.clone().map(in_period).sum();
         let held = totals.clone().map(|totals| totals.held).sum();
         Line {
             subject: subject.clone(),
@@ -91,6 +100,7 @@ fn lines_of<'a>(
             limit,
             alert_at: cap.alert_at,
             spent,
+            unpriced_calls,
             held,
         }
     };
@@ -100,14 +110,18 @@ fn lines_of<'a>(
 impl InstanceCap {
     /// Each org's spend counts on that org's own dates.
     pub async fn lines(&self, mut store: &Store) -> Result<Vec<Line>> {
-        let today = orgs::get(&mut &*store, self.org_id).await?.today(store.clock().now());
+        let now = store.clock().now();
+        let today = orgs::get(&mut &*store, self.org_id).await?.today(now);
         let select = store.sql(
             "SELECT '' AS provider, CAST(0 AS BIGINT) AS held, \
                  CAST(COALESCE(SUM(CASE WHEN day >= $2 THEN cost ELSE 0 END), 0) AS BIGINT) AS today, \
-                 CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS month \
-             FROM ai_spend WHERE day >= $1",
+                 CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS month, \
+                 CAST(COALESCE(SUM(CASE WHEN day >= $2 THEN unpriced_calls ELSE 0 END), 0) AS BIGINT) AS unpriced_today, \
+                 CAST(COALESCE(SUM(unpriced_calls), 0) AS BIGINT) AS unpriced_month \
+             FROM ai_charges WHERE day >= $1 AND held_until <= $3",
         );
-        let totals: Totals = select.bind(today.first_of_month().to_string()).bind(today.to_string()).one().await?;
+        let select = select.bind(today.first_of_month().to_string()).bind(today.to_string());
+        let totals: Totals = select.bind(now).one().await?;
         Ok(lines_of(&Subject::Instance, self.cap.0, today, std::iter::once(&totals)))
     }
 }
@@ -130,15 +144,24 @@ impl Line {
         }
     }
 
+    /// Such as `$0.50 of $5.00`, with any calls at an unknown price.
+    pub fn progress(&self) -> String {
+        let total = Total { cost: self.spent, unpriced_calls: self.unpriced_calls };
+        match self.unpriced_calls {
+            0 => format!("{total} of {}", self.limit),
+            _ => format!("{total}, out of {}", self.limit),
+        }
+    }
+
     pub(super) fn left(&self) -> Usd {
         self.limit - self.spent
     }
 
     pub(super) fn spent_out(&self) -> AiError {
-        let (name, spent, limit) = (self.name(), self.spent, self.limit);
+        let (name, progress) = (self.name(), self.progress());
         let again = if self.period == Period::Daily { "tomorrow" } else { "next month" };
         self.refusal(format!(
-            "The {name} has too little left for this: {spent} of {limit} is spent. It starts again {again}; \
+            "The {name} has too little left for this: {progress} is spent. It starts again {again}; \
              commands and approvals still work."
         ))
     }
@@ -171,7 +194,7 @@ impl Line {
         provider: &str,
         at_cap: bool,
     ) -> Result<()> {
-        let (name, spent, limit) = (self.name(), self.spent, self.limit);
+        let (name, progress, limit) = (self.name(), self.progress(), self.limit);
         let level = if at_cap { "its cap".to_owned() } else { format!("{}%", self.alert_at) };
         let alert = format!("{name} {} {} {level}", self.since, limit.exact());
         let insert = tx.sql("INSERT INTO ai_alerts (org_id, alert) VALUES ($1, $2) ON CONFLICT DO NOTHING");
@@ -179,7 +202,7 @@ impl Line {
             return Ok(());
         }
         tracing::warn!(%org, budget = name, level, "a budget is running out");
-        let words = format!("The {name} has reached {level}: {spent} of {limit} is spent.");
+        let words = format!("The {name} has reached {level}: {progress} is spent.");
         // Another org's provider is not this one's business.
         let latest = if matches!(self.subject, Subject::Org) {
             format!(" The latest call was to {provider}.")

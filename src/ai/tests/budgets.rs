@@ -14,6 +14,7 @@ on_both_databases!(
     the_output_limit_is_fitted_to_what_is_left,
     a_cancelled_call_is_charged,
     a_call_that_never_settles_stays_charged,
+    a_call_with_no_cap_that_never_settles_is_counted,
     a_call_that_is_turned_away_costs_nothing,
     a_cap_starts_again_at_the_orgs_midnight,
     admins_are_told_once_at_each_level,
@@ -109,8 +110,30 @@ async fn a_call_that_never_settles_stays_charged(test: &TestStore) {
     assert!(ask(&restarted, &world.ana, "Hello").await.unwrap_err().to_string().contains("$0.0511 of $0.06 is spent"));
 }
 
+async fn a_call_with_no_cap_that_never_settles_is_counted(test: &TestStore) {
+    let world = World::with_provider(test).await;
+    InstanceCap::set(&world.store, world.org(), daily("1")).await.unwrap();
+    world.double.holding.send_replace(true);
+    let mut call = Box::pin(world.ask("Hello"));
+    tokio::select! {
+        _ = &mut call => panic!("it was answered"),
+        () = world.double.has_seen(1) => std::mem::forget(call),
+    }
+    world.store.clock().advance(Duration::from_mins(10));
+    let today = world.ana.org.today(world.store.clock().now());
+    let rows = ledger::spend(&world.store, world.org(), today, today, &[]).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| (row.calls, row.input_tokens, row.cost))),
+        [(1, 10, usd("0.0001"))]
+    );
+    let instance = InstanceCap::load(&world.store).await.unwrap().unwrap();
+    assert_eq!(instance.lines(&world.store).await.unwrap()[0].spent, usd("0.0001"));
+}
+
 async fn a_call_that_is_turned_away_costs_nothing(test: &TestStore) {
     let world = World::with_provider(test).await;
+    world.double.will_fail(1, 400);
+    world.ask("Hello").await.unwrap_err();
     world.cap(None, daily("1")).await;
     world.double.will_fail(3, 503);
     assert_eq!(world.ask("Hello").await.unwrap_err().code(), "provider_unavailable");

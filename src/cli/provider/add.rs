@@ -100,7 +100,7 @@ impl Add {
         lines.push(vendor.privacy.clone());
         lines.extend(settings.unpriced(&provider)?.iter().map(|model| {
             format!(
-                "The price of {model} is not known, so it counts as free, and a budget would refuse it. To set it:\n  \
+                "The price of {model} is not known, so its cost cannot be shown, and a budget would refuse it. To set it:\n  \
                  assent provider set {name} --for {model} --input-price USD --output-price USD"
             )
         }));

@@ -3,9 +3,8 @@
 use super::{Context, Response};
 use crate::{
     ai::{
-        Usd,
         budget::{
-            self,
+            self, Total,
             ledger::{self, Column, Spend},
         },
         prompts::{self, Kind, Prompt},
@@ -24,24 +23,24 @@ pub async fn spend(context: &Context<'_>) -> Result<Response> {
     let (org, today) = (&member.org, member.org.today(store.clock().now()));
     let this_month = |by: &'static [Column]| ledger::spend(store, org.id, today.first_of_month(), today, by);
     let (days, members) = (this_month(&[Column::Day]).await?, this_month(&[Column::Member]).await?);
-    let sum = |rows: &[Spend], column, label: &str| -> Usd {
-        rows.iter().filter(|row| row.label(column) == label).map(|row| row.cost).sum()
+    let sum = |rows: &[Spend], column, label: &str| -> Total {
+        rows.iter().filter(|row| row.label(column) == label).map(Spend::total).sum()
     };
-    let (month, own) = (days.iter().map(|day| day.cost).sum::<Usd>(), sum(&members, Column::Member, &member.name));
+    let (month, own) = (days.iter().map(Spend::total).sum::<Total>(), sum(&members, Column::Member, &member.name));
     let mut lines = vec![format!(
         "AI spend in {}: {} today, and {month} this month, of which {own} is yours.",
         org.name,
         sum(&days, Column::Day, &today.to_string())
     )];
     for line in budget::standing(store, org).await? {
-        lines.push(format!("The {}: {} of {} is spent.", line.name(), line.spent, line.limit));
+        lines.push(format!("The {}: {} is spent.", line.name(), line.progress()));
     }
     if member.role == Role::Admin && context.turn.conversation.direct && !members.is_empty() {
         for (column, rows) in [(Column::Member, members), (Column::Model, this_month(&[Column::Model]).await?)] {
             lines.push(format!("\nThe most, by {}:", <&str>::from(column)));
             lines.extend(rows.iter().take(MOST_LISTED).map(|row| {
                 let label = Some(row.label(column)).filter(|label| !label.is_empty()).unwrap_or("no member");
-                format!("• {label}: {}", row.cost)
+                format!("• {label}: {}", row.total())
             }));
         }
     }

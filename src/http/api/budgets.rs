@@ -37,6 +37,8 @@ pub struct Budget {
     period: Period,
     limit: Usd,
     spent: Usd,
+    /// Calls that `spent` leaves out, since their price was not known.
+    unpriced_calls: i64,
     /// By calls that are under way.
     reserved: Usd,
     alert_at: u32,
@@ -75,8 +77,16 @@ struct Days {
 impl Budget {
     pub fn page(lines: &[Line], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
         let show = |line: &Line| {
-            let Line { period, limit, spent, held, alert_at, .. } = *line;
-            Self { provider: line.provider().map(str::to_owned), period, limit, spent, reserved: held, alert_at }
+            let Line { period, limit, spent, unpriced_calls, held, alert_at, .. } = *line;
+            Self {
+                provider: line.provider().map(str::to_owned),
+                period,
+                limit,
+                spent,
+                unpriced_calls,
+                reserved: held,
+                alert_at,
+            }
         };
         let key = |budget: &Self| format!("{}/{}", budget.provider.as_deref().unwrap_or_default(), budget.period);
         paging.of_all(lines.iter().map(show).collect(), key)

@@ -3,8 +3,8 @@
 use super::{audit, knowledge};
 use crate::{
     ai::{
-        self, Usd,
-        budget::{InstanceCap, ledger},
+        self,
+        budget::{InstanceCap, Total, ledger},
     },
     audit::Actor,
     clock::spell_duration,
@@ -34,7 +34,7 @@ pub async fn show(visit: &Visit<()>) -> Shown {
             members::all(&mut store, org.id).await?.len().to_string(),
             if settings.providers.is_empty() { soft("AI is off") } else { block("row", Html::from_iter(health)) },
             outages.len().to_string(),
-            spend.iter().map(|row| row.cost).sum::<Usd>().to_string(),
+            spend.iter().map(ledger::Spend::total).sum::<Total>().to_string(),
         ]);
     }
     let columns = ["Org", "Members", "Providers", "Failing", "This month"];

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{approvals, posts, setup};
 use crate::{
-    ai::{Usd, budget::ledger},
+    ai::budget::{Total, ledger},
     http::console::{
         parts::*,
         visit::{Page, Shown, Visit},
@@ -33,7 +33,7 @@ pub async fn show(visit: Visit<()>) -> Shown {
 
     let count = |count: usize| if count >= COUNTED { format!("{COUNTED}+") } else { count.to_string() };
     let tile = |address, label, value: String| link_as("card", address, figure(label, value, ""));
-    let spent = figure("AI spend this month", spend.iter().map(|row| row.cost).sum::<Usd>().to_string(), "");
+    let spent = figure("AI spend this month", spend.iter().map(ledger::Spend::total).sum::<Total>().to_string(), "");
     let figures = html![
         tile("/approvals", "Waiting for you", count(waiting.len())),
         queue.as_ref().map(|queue| tile("/calendar", "Scheduled posts", count(items(&queue["posts"]).len()))),

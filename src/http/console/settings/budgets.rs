@@ -31,13 +31,7 @@ fn range(visit: &Visit) -> (Date, Date) {
 
 pub fn gauge(line: &Line) -> Html {
     let (name, share) = (capital(&line.name()), 100.0 * f64::from(line.spent) / f64::from(line.limit));
-    block(
-        "",
-        html![
-            block("spread", html![&name, soft(format!("{} of {}", line.spent, line.limit))]),
-            meter(share as u32, &name)
-        ],
-    )
+    block("", html![block("spread", html![&name, soft(line.progress())]), meter(share as u32, &name)])
 }
 
 pub fn cap_fields(cap: Cap) -> [Field; 3] {
@@ -88,16 +82,18 @@ pub async fn show(visit: &Visit) -> Shown {
 
     let daily = ledger::spend(store, org.id, first, last, &[Column::Day]).await?;
     let on = |day: Date| {
-        (day, daily.iter().find(|row| row.label(Column::Day) == day.to_string()).map(|row| f64::from(row.cost)))
+        let row = daily.iter().find(|row| row.label(Column::Day) == day.to_string());
+        (day, row.and_then(|row| row.total().known_cost()).map(f64::from))
     };
     let days = Vec::from_iter(first.series(1.day()).take(DAYS as usize).map(on));
-    let total = figure(&format!("Spent in {DAYS} days"), daily.iter().map(|row| row.cost).sum::<Usd>().to_string(), "");
+    let spent: budget::Total = daily.iter().map(ledger::Spend::total).sum();
+    let total = figure(&format!("Spent in {DAYS} days"), spent.to_string(), "");
     let drawn = chart("Spend", &days, false, |dollars| Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string());
     let mut shares = Vec::new();
     for (column, name) in [(Column::Member, "Member"), (Column::Model, "Model")] {
         let spend = ledger::spend(store, org.id, first, last, &[column]).await?;
         let label = |label: &str| if label.is_empty() { soft("Nobody's") } else { label.into() };
-        let rows = spend.iter().map(|row| cells![label(row.label(column)), number(row.calls), row.cost.to_string()]);
+        let rows = spend.iter().map(|row| cells![label(row.label(column)), number(row.calls), row.total().to_string()]);
         shares.extend((!spend.is_empty()).then(|| card(table(&[name, "Calls", "Cost"], rows, NOTHING))));
     }
 
@@ -111,7 +107,7 @@ pub async fn show(visit: &Visit) -> Shown {
     let body = html![
         Html::from_iter(refused),
         card(table(&["Cap", "Alert at", ""], caps, nothing)),
-        card(html![total, (!daily.is_empty()).then_some(drawn)]),
+        card(html![total, (!daily.is_empty() && spent.known_cost().is_some()).then_some(drawn)]),
         block("grid", Html::from_iter(shares)),
     ];
     let page = page("Budgets", "Budgets", "In US dollars, by the org's own days and months.");

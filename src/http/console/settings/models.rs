@@ -70,7 +70,12 @@ pub async fn show(visit: &Visit) -> Shown {
     let prices = table(&["Model", "A million tokens", "Context", ""], prices, NOTHING);
     let body = html![
         section("Models", "", NOTHING, defaults.about(source).more(categories).inline("Save")),
-        section("Prices", "A model whose price is not known counts as free, and a budget refuses it.", NOTHING, prices),
+        section(
+            "Prices",
+            "Without a price, a model's cost is shown as unknown, and a budget refuses it.",
+            NOTHING,
+            prices
+        ),
     ];
     let renew = address(providers::NEW, &[("kind", &vendor.id), ("name", &provider.name)]);
     let remove = visit.form(format!("{here}/remove")).confirm("Remove", format!("{}'s key is deleted.", provider.name));
