@@ -8,6 +8,8 @@ use crate::ai::{Message, Reply, estimate_tokens};
 
 /// How much of each message, result and call is remembered once its turn is over.
 const REMEMBERED_TOKENS: usize = 4_000;
+/// More is kept of an answer, since the next message often asks for a change to it.
+const REMEMBERED_ANSWER_TOKENS: usize = 16_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -41,6 +43,7 @@ impl Record {
 
     pub(super) fn for_history(mut self) -> Self {
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
+        self.said = self.said.map(|said| abridge(said, REMEMBERED_ANSWER_TOKENS));
         for round in &mut self.rounds {
             round.reply.thinking = None;
             round.abridge(REMEMBERED_TOKENS);

@@ -1,9 +1,10 @@
-//! Chooses what a request holds, so that it fits: this turn first, and then as many whole earlier turns as there is
-//! room for.
+//! Chooses what a request holds, so that it fits: this turn first, and then as many earlier turns as there is room
+//! for. A long turn is abridged before an older one is left out.
 
 use super::{
     prompts::NO_WORDS,
     record::{Audience, Record, Round},
+    shelf::abridge,
 };
 use crate::ai::{Message, Picture};
 
@@ -11,6 +12,8 @@ use crate::ai::{Message, Picture};
 const MAX_HISTORY_TOKENS: usize = 24_000;
 /// What is left of each part of a round that does not fit in full.
 const SQUEEZED_TOKENS: usize = 80;
+/// The lengths to which each part of an earlier turn is cut, one after the other, until that turn fits.
+const ABRIDGED_TOKENS: [usize; 6] = [usize::MAX, 8_000, 4_000, 1_500, 500, 200];
 
 pub struct Window<'a> {
     pub audience: Audience,
@@ -43,7 +46,7 @@ impl Window<'_> {
         let rounds = self.turn.rounds.iter().enumerate().filter(|(_, round)| round.is_for(self.audience));
         for (age, (position, round)) in rounds.rev().enumerate() {
             newest_first.extend(task.take_if(|(after, _)| position < *after).map(|(_, messages)| messages));
-            match room.take(round.messages().collect()).or_else(|| room.take(squeezed(round))) {
+            match room.take(round.messages().collect()).or_else(|| room.take(abridged(round, SQUEEZED_TOKENS))) {
                 Some(messages) => newest_first.push(messages),
                 None if age == 0 => return None,
                 None => break,
@@ -51,18 +54,35 @@ impl Window<'_> {
         }
         newest_first.push(join(ask, task.map(|(_, messages)| messages)));
 
-        let mut room = Room(room.0.min(MAX_HISTORY_TOKENS));
-        newest_first.extend(self.history.iter().map_while(|turn| {
-            room.take(self.past(turn, |round| round.messages().collect()))
-                .or_else(|| room.take(self.past(turn, squeezed)))
-        }));
+        newest_first.extend(self.earlier_turns(Room(room.0.min(MAX_HISTORY_TOKENS))));
         Some(newest_first.into_iter().rev().flatten().collect())
     }
 
-    fn past(&self, turn: &Record, show: impl Fn(&Round) -> Vec<Message>) -> Vec<Message> {
-        let mut messages = vec![Message::user(&turn.ask)];
-        messages.extend(turn.rounds.iter().filter(|round| round.is_for(self.audience)).flat_map(show));
-        messages.push(Message::assistant(turn.said.as_deref().unwrap_or(NO_WORDS)));
+    /// Newest first. Each turn leaves room for the shortest forms of the older ones, but may always take half.
+    fn earlier_turns(&self, mut room: Room) -> Vec<Vec<Message>> {
+        let shortest: Vec<_> = self.history.iter().map(|turn| self.shortest(turn, room.0 / 4)).collect();
+        let mut older_tokens: usize = shortest.iter().map(|messages| tokens_of(messages)).sum();
+        let fitted = self.history.iter().zip(shortest).map_while(|(turn, shortest)| {
+            older_tokens -= tokens_of(&shortest);
+            let share = room.0.saturating_sub(older_tokens).max(room.0 / 2);
+            let mut forms = ABRIDGED_TOKENS.into_iter().map(|tokens| self.past(turn, &turn.rounds, tokens));
+            room.take(forms.find(|messages| tokens_of(messages) <= share).unwrap_or(shortest))
+        });
+        fitted.collect()
+    }
+
+    /// A turn whose calls take over `limit` even when they are squeezed keeps only its question and its answer.
+    fn shortest(&self, turn: &Record, limit: usize) -> Vec<Message> {
+        let with_calls = self.past(turn, &turn.rounds, SQUEEZED_TOKENS);
+        if tokens_of(&with_calls) <= limit { with_calls } else { self.past(turn, &[], SQUEEZED_TOKENS) }
+    }
+
+    /// A turn with these of its rounds, and with each part cut down to about `tokens`.
+    fn past(&self, turn: &Record, rounds: &[Round], tokens: usize) -> Vec<Message> {
+        let mut messages = vec![Message::user(abridge(turn.ask.clone(), tokens))];
+        let shown = rounds.iter().filter(|round| round.is_for(self.audience));
+        messages.extend(shown.flat_map(|round| abridged(round, tokens)));
+        messages.push(Message::assistant(abridge(turn.said.as_deref().unwrap_or(NO_WORDS).to_owned(), tokens)));
         messages
     }
 }
@@ -73,14 +93,18 @@ struct Room(usize);
 impl Room {
     /// All of the messages, or none.
     fn take(&mut self, messages: Vec<Message>) -> Option<Vec<Message>> {
-        self.0 = self.0.checked_sub(messages.iter().map(Message::tokens).sum())?;
+        self.0 = self.0.checked_sub(tokens_of(&messages))?;
         Some(messages)
     }
 }
 
-fn squeezed(round: &Round) -> Vec<Message> {
+fn tokens_of(messages: &[Message]) -> usize {
+    messages.iter().map(Message::tokens).sum()
+}
+
+fn abridged(round: &Round, tokens: usize) -> Vec<Message> {
     let mut round = round.clone();
-    round.abridge(SQUEEZED_TOKENS);
+    round.abridge(tokens);
     round.messages().collect()
 }
 
