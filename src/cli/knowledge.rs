@@ -162,6 +162,7 @@ pub struct ReadDocument {
 
 impl ReadDocument {
     pub fn run(&self) -> Result<Report> {
+        crate::tools::knowledge::memory_limit::enforce()?;
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes)?;
         let text = self.format.text_of(&bytes)?;

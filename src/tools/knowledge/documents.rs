@@ -1,22 +1,23 @@
 //! Turns a file or a web page into text.
 //!
-//! HTML and PDF are read by a second process of this program, so that a document which hangs its parser or overflows
-//! the stack costs only its own reading.
+//! HTML and PDF are read by a second process of this program, so that a document which hangs its parser, overflows the
+//! stack or fills the memory costs only its own reading.
 
 use std::{process::Stdio, time::Duration};
 
 use bytes::Bytes;
+use encoding_rs::Encoding;
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::timeout};
 use url::{Position, Url};
 
-use super::{Knowledge, Text, chunks::MAX_CHUNKS};
+use super::{Knowledge, Text, charset, chunks::MAX_CHUNKS, memory_limit};
 use crate::{
     clock::spell_duration,
     egress::{self, EgressError, GivenBy},
     error::{Error, Result},
     files::spell_size,
-    text::{clip, decode, one_line},
+    text::{clip, one_line},
 };
 
 pub const MAX_BYTES: usize = 32 << 20;
@@ -45,26 +46,29 @@ pub struct Document {
     name: String,
     format: Format,
     bytes: Bytes,
+    /// What its server, or the page itself, says that it is written in.
+    charset: Option<&'static Encoding>,
 }
 
 impl Document {
-    /// A PDF is known by its bytes, and HTML by its name. All else must be UTF-8 text, Markdown or plain.
+    /// A PDF is known by its bytes, and HTML by its name. All else must be text, Markdown or plain.
     pub fn new(name: &str, bytes: Bytes) -> Self {
         let is_html = [".html", ".htm"].iter().any(|ending| name.to_lowercase().ends_with(ending));
-        Self::served(name, is_html, bytes)
+        Self::served(name, is_html, None, bytes)
     }
 
     pub fn text(name: &str, body: &str) -> Self {
-        Self { name: name.to_owned(), format: Format::Text, bytes: body.to_owned().into() }
+        Self { name: name.to_owned(), format: Format::Text, bytes: body.to_owned().into(), charset: None }
     }
 
-    fn served(name: &str, is_html: bool, bytes: Bytes) -> Self {
+    fn served(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
         let format = match (infer::archive::is_pdf(&bytes), is_html) {
             (true, _) => Format::Pdf,
             (_, true) => Format::Html,
             _ => Format::Text,
         };
-        Self { name: name.to_owned(), format, bytes }
+        let charset = charset.or_else(|| charset::of_page(&bytes).filter(|_| is_html));
+        Self { name: name.to_owned(), format, bytes, charset }
     }
 
     pub async fn fetch(url: &Url, given_by: GivenBy) -> Result<Self> {
@@ -75,7 +79,8 @@ impl Document {
             };
             let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
             let is_html = media_type.is_some_and(|it| it.to_lowercase().contains("html"));
-            Ok(Self::served(shown(url), is_html, egress::read_capped(response, MAX_BYTES).await?))
+            let charset = media_type.and_then(charset::of_media_type);
+            Ok(Self::served(shown(url), is_html, charset, egress::read_capped(response, MAX_BYTES).await?))
         };
         fetched.await.map_err(|cause: EgressError| Error::invalid(format!("cannot fetch {url}: {cause}")))
     }
@@ -118,9 +123,7 @@ impl Format {
     /// Runs the parser in this process, with no limit on its time. [`Knowledge::read`] is the safe way.
     pub fn text_of(self, bytes: &[u8]) -> Result<String> {
         let text = match self {
-            Self::Text => decode(bytes).ok_or_else(|| {
-                Error::invalid("it is not UTF-8 text, Markdown or HTML, nor a PDF; save it as one of those")
-            })?,
+            Self::Text => decode(bytes, None)?,
             Self::Html => {
                 let plain = html2text::config::plain_no_decorate().raw_mode(true).allow_width_overflow();
                 plain.string_from_read(bytes, PAGE_COLUMNS).map_err(Error::invalid)?
@@ -129,6 +132,11 @@ impl Format {
         };
         Ok(clip(&text, MAX_CHARS))
     }
+}
+
+fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
+    let unknown = || Error::invalid("it is not UTF-8 text, Markdown or HTML, nor a PDF; save it as one of those");
+    charset::decode(bytes, declared).ok_or_else(unknown)
 }
 
 impl Knowledge {
@@ -142,11 +150,11 @@ impl Knowledge {
         self.text(document, title).await.map_err(cannot)
     }
 
-    async fn text(&self, Document { name, format, bytes }: Document, title: Option<&str>) -> Result<Text> {
+    async fn text(&self, Document { name, format, bytes, charset }: Document, title: Option<&str>) -> Result<Text> {
         check_size(bytes.len() as u64)?;
         let body = match format {
-            Format::Text => format.text_of(&bytes)?,
-            Format::Html => self.read_apart(format, Format::Text.text_of(&bytes)?.as_bytes()).await?,
+            Format::Text => decode(&bytes, charset)?,
+            Format::Html => self.read_apart(format, decode(&bytes, charset)?.as_bytes()).await?,
             Format::Pdf => self.read_apart(format, &bytes).await?,
         };
         let too_long = || Error::invalid(format!("it makes over {MAX_CHUNKS} chunks (some 300 pages); split it"));
@@ -178,6 +186,12 @@ impl Knowledge {
         };
         let slow = |_| Error::invalid(format!("it takes over {} to read", spell_duration(PATIENCE)));
         let output = timeout(PATIENCE, reading).await.map_err(slow)??;
+        if output.status.code() == Some(memory_limit::EXIT_CODE) {
+            let limit = memory_limit::MAX_MEGABYTES;
+            return Err(Error::invalid(format!(
+                "it takes too much memory to read (the limit is {limit} MB); split it"
+            )));
+        }
         if !output.status.success() {
             return Err(Error::invalid("it is damaged, locked with a password, or uses a feature that assent lacks"));
         }

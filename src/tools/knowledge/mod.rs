@@ -7,11 +7,13 @@
 
 mod add;
 pub mod brands;
+mod charset;
 mod chunks;
 pub mod documents;
 mod indexer;
 mod keywords;
 mod lane;
+pub mod memory_limit;
 mod reads;
 mod search;
 pub mod sources;

@@ -32,7 +32,7 @@ async fn add_embedder(home: &TempDir) -> Embedder {
 }
 
 /// One page, which runs `drawing`. That may call the form `/Form`, which runs `form`.
-fn pdf(drawing: &str, form: &str) -> String {
+pub fn pdf(drawing: &str, form: &str) -> String {
     let resources = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> /XObject << /Form 5 0 R >> >>";
     let stream = |keys: &str, body: &str| format!("<< {keys} /Length {} >>\nstream\n{body}\nendstream", body.len());
     let objects = [

@@ -1,7 +1,7 @@
 //! Brands, the knowledge index and the tools that write copy, with a double of an embedding model.
 
 mod brands;
-mod command_line;
+pub mod command_line;
 mod copy;
 mod embedder;
 mod pipeline;
