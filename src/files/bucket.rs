@@ -1,11 +1,12 @@
 //! The bytes, in an S3-compatible store. Each object is named by its file's id, as on the disk.
 
-use std::{collections::HashSet, io, sync::Arc, time::Duration};
+use std::{borrow::Cow, collections::HashSet, io, sync::Arc, time::Duration};
 
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use object_store::{
-    ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder, buffered::BufWriter, path::Path,
+    Attribute, Attributes, ClientOptions, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder,
+    buffered::BufWriter, path::Path,
 };
 use secrecy::ExposeSecret;
 use tokio::io::{AsyncRead, AsyncWriteExt};
@@ -18,15 +19,18 @@ use crate::config::S3Config;
 const PATIENCE: Duration = Duration::from_mins(10);
 /// A person may be waiting, and a job is tried again anyway.
 const RETRIES: usize = 3;
+/// Marks each object, so that installations which share a prefix do not prune each other's files.
+const INSTALLATION: Attribute = Attribute::Metadata(Cow::Borrowed("assent-installation"));
 
 #[derive(Clone)]
 pub struct Bucket {
     client: Result<Arc<dyn ObjectStore>, String>,
     prefix: String,
+    installation: String,
 }
 
 impl Bucket {
-    pub fn new(config: &S3Config) -> Self {
+    pub fn new(config: &S3Config, installation: String) -> Self {
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(&config.bucket)
             .with_access_key_id(&config.access_key_id)
@@ -40,11 +44,12 @@ impl Bucket {
             builder = builder.with_region(region);
         }
         let client = builder.build().map(|client| Arc::new(client) as _).map_err(|cause| cause.to_string());
-        Self { client, prefix: config.prefix.clone().unwrap_or_else(|| "files".to_owned()) }
+        Self { client, prefix: config.prefix.clone().unwrap_or_else(|| "files".to_owned()), installation }
     }
 
     pub async fn put(&self, id: FileId, mut source: impl AsyncRead + Unpin) -> io::Result<()> {
-        let mut object = BufWriter::new(self.client()?, self.key(id));
+        let mark = Attributes::from_iter([(INSTALLATION, self.installation.clone())]);
+        let mut object = BufWriter::new(self.client()?, self.key(id)).with_attributes(mark);
         if let Err(error) = tokio::io::copy(&mut source, &mut object).await {
             // Or the parts so far would be kept, and billed, unseen.
             object.abort().await.ok();
@@ -65,6 +70,9 @@ impl Bucket {
     pub async fn prune(&self, kept: &HashSet<FileId>, settled: Timestamp) -> io::Result<()> {
         let mut objects = self.client()?.list(Some(&Path::from(self.prefix.as_str())));
         while let Some(object) = objects.try_next().await? {
+            if self.may_be_anothers(&object.location, kept).await {
+                continue;
+            }
             let id = object.location.filename().and_then(|name| name.parse().ok());
             let stray = id.filter(|id| !kept.contains(id) && self.key(*id) == object.location);
             if let Some(id) = stray.filter(|_| object.last_modified.timestamp() < settled.as_second()) {
@@ -80,6 +88,16 @@ impl Bucket {
         Ok(())
     }
 
+    /// Only an object that no file here names is asked about. One with no mark is from before there were marks.
+    async fn may_be_anothers(&self, location: &Path, kept: &HashSet<FileId>) -> bool {
+        let id = location.filename().and_then(|name| name.parse().ok());
+        let Some((_, client)) = id.filter(|id| !kept.contains(id)).zip(self.client().ok()) else { return false };
+        match client.get_opts(location, GetOptions { head: true, ..GetOptions::default() }).await {
+            Ok(object) => object.attributes.get(&INSTALLATION).is_some_and(|mark| **mark != *self.installation),
+            Err(_) => true,
+        }
+    }
+
     fn client(&self) -> io::Result<Arc<dyn ObjectStore>> {
         self.client.clone().map_err(io::Error::other)
     }
@@ -87,4 +105,15 @@ impl Bucket {
     fn key(&self, id: FileId) -> Path {
         Path::from(format!("{}/{id}", self.prefix))
     }
+}
+
+#[tokio::test]
+async fn installations_that_share_a_prefix_prune_only_their_own_objects() {
+    let client: Arc<dyn ObjectStore> = Arc::new(object_store::memory::InMemory::new());
+    let bucket = |name: &str| Bucket { client: Ok(client.clone()), prefix: "files".into(), installation: name.into() };
+    let (own, theirs) = (FileId::fresh(), FileId::fresh());
+    bucket("staging").put(own, &b"own"[..]).await.unwrap();
+    bucket("production").put(theirs, &b"theirs"[..]).await.unwrap();
+    bucket("staging").prune(&HashSet::new(), Timestamp::MAX).await.unwrap();
+    assert!(bucket("staging").get(own).await.is_err() && bucket("production").get(theirs).await.is_ok());
 }

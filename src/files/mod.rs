@@ -52,7 +52,8 @@ pub struct Files {
 
 impl Files {
     pub fn new(store: &Store, config: &Config) -> Self {
-        let (folder, bucket) = (config.data_dir.join("files"), config.s3.as_ref().map(Bucket::new));
+        let folder = config.data_dir.join("files");
+        let bucket = config.s3.as_ref().map(|s3| Bucket::new(s3, store.vault().hash("installation", "")));
         Self { store: store.clone(), folder, bucket, public_url: config.public_url.clone() }
     }
 
