@@ -76,7 +76,7 @@ struct Change {
     /// One of the provider's own parameters, sent with every call; KEY= removes it
     #[arg(long = "input", value_name = "KEY=VALUE")]
     inputs: Vec<String>,
-    /// What one result costs, in US dollars
+    /// In US dollars: for a picture, 5 seconds of video, 30 of audio, 1,000 spoken characters or a transcribed minute
     #[arg(long)]
     price: Option<Usd>,
 }
@@ -194,13 +194,14 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
                 "provider": id, "operation": operation, "enabled": enabled, "key": key,
                 "usual": setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == *id),
                 "model": provider.model(operation), "price": provider.price(operation).to_string(),
+                "per": operation.priced_per(),
                 "inputs": inputs.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>(),
             }));
         }
         let stock = provider.vendor.stock.iter().map(|kind| format!("stock {kind}"));
         rows.extend(stock.map(|kind| json!({ "provider": id, "operation": kind, "enabled": enabled, "key": key })));
     }
-    let columns = ["provider", "operation", "usual", "model", "price", "inputs", "enabled", "key"];
+    let columns = ["provider", "operation", "usual", "model", "price", "per", "inputs", "enabled", "key"];
     Report::table(rows, &columns, "No media providers yet. `assent media providers` shows those that can be added.")
 }
 

@@ -15,6 +15,7 @@ mod generate;
 mod import;
 mod inputs;
 pub mod jobs;
+mod length;
 mod library;
 mod memo;
 mod operation;

@@ -48,7 +48,23 @@ impl Operation {
         }
     }
 
-    /// What one result is taken to cost, until the org says.
+    /// How long a result its price pays for, and the unit of that length. A longer one costs more in proportion.
+    pub fn priced_length(self) -> Option<(u32, &'static str)> {
+        match self {
+            Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => None,
+            Self::Video | Self::ImageToVideo | Self::Avatar => Some((5, "seconds")),
+            Self::Audio => Some((30, "seconds")),
+            Self::Tts => Some((1_000, "characters")),
+            Self::Stt => Some((60, "seconds")),
+        }
+    }
+
+    /// What its price pays for, in words: `one`, or `5 seconds`.
+    pub fn priced_per(self) -> String {
+        self.priced_length().map_or_else(|| "one".to_owned(), |(length, unit)| format!("{length} {unit}"))
+    }
+
+    /// What one result of its [priced length](Self::priced_length) is taken to cost, until the org says.
     pub fn usual_price(self) -> Usd {
         Usd::from_thousandths(match self {
             Self::Image => 40,

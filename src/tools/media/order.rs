@@ -12,6 +12,7 @@ use super::{
     answers::MAX_RESULTS,
     catalogue::{FileForm, Row},
     jobs,
+    length::plain_name,
     template::{self, Values},
 };
 use crate::{
@@ -30,9 +31,24 @@ const MAX_INPUTS: usize = 40;
 const MAX_FILES: usize = 8;
 const MAX_NAME_CHARS: usize = 100;
 const MAX_FOLDER_CHARS: usize = 500;
-/// The names under which providers take how many results to make.
-const COUNTS: [&str; 8] =
-    ["n", "num_images", "num_outputs", "sampleCount", "numberOfImages", "batch_size", "samples", "number_of_images"];
+/// The [plain names](plain_name) under which providers take how many results to make.
+const COUNTS: [&str; 15] = [
+    "n",
+    "batchsize",
+    "candidatecount",
+    "count",
+    "imagecount",
+    "maximages",
+    "numberofimages",
+    "numberofvideos",
+    "numimages",
+    "numimagesperprompt",
+    "numoutputs",
+    "numsamples",
+    "numvideos",
+    "samplecount",
+    "samples",
+];
 
 /// A request as it was made.
 #[derive(Default)]
@@ -98,13 +114,17 @@ impl Media {
         let (count, folder) = (count_in(&input)?, clean_folder(&wish.folder));
         let lender = provider.lender.clone();
         let (provider, cost) = (provider.vendor.id.clone(), provider.price(operation).times(count));
-        let order = Order { provider, lender, operation, model, input, files, folder, count, cost };
+        let mut order = Order { provider, lender, operation, model, input, files, folder, count, cost };
         order.check_against(row)?;
         if row.needs_webhook && self.public_url.is_none() {
             return Err(ToolError::not_configured(format!(
                 "{} calls back, so it needs ASSENT_PUBLIC_URL",
                 order.provider
             )));
+        }
+        if let Some((priced, _)) = operation.priced_length() {
+            let length = self.length(&order, row, &caller.file_access()).await?;
+            order.cost = order.cost.scaled((length.ceil() / f64::from(priced)).max(1.0));
         }
         Ok(order)
     }
@@ -242,7 +262,7 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 fn count_in(input: &Values) -> Result<u32> {
-    let counts = input.iter().filter(|(name, _)| COUNTS.iter().any(|count| name.rsplit('.').next() == Some(count)));
+    let counts = input.iter().filter(|(name, _)| COUNTS.contains(&plain_name(name).as_str()));
     counts.into_iter().try_fold(1, |most, (name, value): (&String, &Value)| {
         let count = template::text(value).and_then(|text| text.trim().parse().ok());
         let count = count.filter(|count| (1..=MAX_RESULTS as u32).contains(count));

@@ -150,3 +150,19 @@ async fn a_photo_that_was_taken_sideways_is_drawn_upright() {
         [[230, 200, 120], [90, 160, 220], WHITE]
     );
 }
+
+#[tokio::test]
+async fn what_a_doc_changed_over_a_template_outlasts_a_change_of_its_words() {
+    let world = World::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    let doc = json!({ "width": 1100, "background": "#102030" });
+    let args = json!({ "templateId": "announcement", "fields": { "title": "One" }, "doc": doc, "name": "first" });
+    let (id, _) = world.design(&ana, args).await;
+
+    let (_, reworded) =
+        world.design(&ana, json!({ "designId": id, "fields": { "title": "Two" }, "name": "second" })).await;
+    assert_eq!((reworded.width(), at(&reworded, 2, 1000)), (1100, [0x10, 0x20, 0x30]));
+    let fields = json!({ "color": "#405060", "format": "square" });
+    let (_, restyled) = world.design(&ana, json!({ "designId": id, "fields": fields, "name": "third" })).await;
+    assert_eq!((restyled.width(), at(&restyled, 2, 1000)), (1080, [0x40, 0x50, 0x60]));
+}

@@ -5,6 +5,7 @@ mod designer;
 mod double;
 mod jobs;
 mod library;
+mod prices;
 mod real;
 mod rows;
 

@@ -98,13 +98,14 @@ pub async fn show(visit: &Visit) -> Shown {
             ),
         };
         let is_usual = setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == vendor.id);
-        let change = form("model")
-            .hidden("operation", operation)
-            .fields([model.maybe(current), Field::text("price", "US dollars for one").value(f64::from(price))]);
+        let change = form("model").hidden("operation", operation).fields([
+            model.maybe(current),
+            Field::text("price", &format!("US dollars for {}", operation.priced_per())).value(f64::from(price)),
+        ]);
         let change = change
             .fields((!is_usual).then(|| Field::checkbox("usual", "Make it the org's usual provider for this", false)));
         let name = titled(capital(&operation.to_string()), is_usual.then_some("The org's usual provider"));
-        cells![name, current, price.to_string(), change.dialog("Change", "Save")]
+        cells![name, current, format!("{price} for {}", operation.priced_per()), change.dialog("Change", "Save")]
     });
     let buttons = html![
         form("switch").hidden("enabled", !provider.enabled).button(if provider.enabled {

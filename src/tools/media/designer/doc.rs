@@ -27,9 +27,9 @@ pub struct Doc {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Patch {
-    width: Option<u32>,
-    height: Option<u32>,
-    background: Option<String>,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    pub background: Option<String>,
     /// Back to front. They replace those that there are.
     pub elements: Option<Vec<Element>>,
 }

@@ -112,12 +112,29 @@ impl Designer {
 }
 
 impl Design {
+    /// What a `doc` has changed over the template. It outlasts a change of fields, unless those set the same thing.
+    fn overrides(&self, new: Option<&Fields>) -> Patch {
+        let Some(plain) = self.template.as_ref().and_then(|(template, fields)| template.fill(fields).ok()) else {
+            return Patch::default();
+        };
+        let Doc { width, height, background, .. } = &self.doc;
+        let keeps_size = !new.is_some_and(Fields::sets_size);
+        let keeps_color = !new.is_some_and(Fields::sets_color);
+        Patch {
+            width: Some(*width).filter(|width| keeps_size && *width != plain.width),
+            height: Some(*height).filter(|height| keeps_size && *height != plain.height),
+            background: Some(background.clone()).filter(|background| keeps_color && *background != plain.background),
+            elements: None,
+        }
+    }
+
     fn changed_by(mut self, Args { name, template_id, fields, doc, .. }: Args) -> Result<Self> {
         if template_id.is_some() || fields.is_some() {
+            let overrides = self.overrides(fields.as_ref());
             let (old_template, old_fields) = self.template.unzip();
             let template = template_id.or(old_template).ok_or_else(|| Error::invalid("fields need a templateId"))?;
             let fields = fields.unwrap_or_default().or(old_fields.unwrap_or_default());
-            (self.doc, self.template) = (template.fill(&fields)?, Some((template, fields)));
+            (self.doc, self.template) = (template.fill(&fields)?.with(overrides), Some((template, fields)));
         }
         let patch = doc.unwrap_or_default();
         self.template.take_if(|_| patch.elements.is_some());

@@ -45,6 +45,14 @@ pub struct Fields {
 }
 
 impl Fields {
+    pub fn sets_size(&self) -> bool {
+        self.format.is_some()
+    }
+
+    pub fn sets_color(&self) -> bool {
+        self.color.is_some()
+    }
+
     /// These, with their gaps filled from `old`. An empty text clears one.
     pub fn or(self, old: Self) -> Self {
         let kept = |new: Option<String>, old| new.or(old).filter(|text: &String| !text.trim().is_empty());
