@@ -1,12 +1,14 @@
-//! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, and at rest. Linux only.
+//! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with the size of one
+//! input, and at rest. Linux only.
 //!
-//! Name some of `orgs`, `messages`, `waiting`, `idle`, `postgres` and `prompts` to run those alone.
+//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `idle`, `postgres` and `prompts` to run those alone.
 
 #![allow(clippy::unwrap_used)]
 
 mod fill;
 #[path = "../../tests/rig/mod.rs"]
 mod rig;
+mod sizes;
 
 use std::{
     sync::atomic::Ordering,
@@ -41,6 +43,9 @@ async fn main() {
     }
     if wanted("waiting") {
         wait_on_the_model().await;
+    }
+    if wanted("sizes") {
+        sizes::compare().await;
     }
     if wanted("idle") {
         rest().await;

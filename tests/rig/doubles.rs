@@ -40,6 +40,8 @@ pub struct Doubles {
     pub mcp_answers: watch::Sender<bool>,
     /// How many calls the model has had, and the latest.
     pub model_calls: watch::Sender<(usize, Value)>,
+    /// Goes before each of the model's answers, and each result.
+    pub padding: Mutex<String>,
     rooms: Mutex<HashMap<i64, watch::Sender<Vec<String>>>>,
     serial: AtomicI64,
 }
@@ -54,6 +56,7 @@ impl Doubles {
             model_answers: watch::Sender::new(true),
             mcp_answers: watch::Sender::new(true),
             model_calls: watch::Sender::default(),
+            padding: Mutex::default(),
             rooms: Mutex::default(),
             serial: AtomicI64::new(1),
         });
@@ -125,7 +128,7 @@ async fn model(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) 
     doubles.model_calls.send_modify(|(count, latest)| (*count, *latest) = (*count + 1, request));
     doubles.model_answers.subscribe().wait_for(|answers| *answers).await.map(drop).unwrap();
     let (mut message, finish) = match CUE.captures_iter(&said).last().map(|cue| cue.extract().1) {
-        Some(["ask", mark]) => (json!({ "content": format!("answer-{mark}") }), "stop"),
+        Some(["ask", mark]) => (json!({ "content": format!("{}answer-{mark}", doubles.padding.lock()) }), "stop"),
         Some(["deploy", service]) => {
             let function = json!({ "name": "infra__deploy", "arguments": json!({ "service": service }).to_string() });
             let id = format!("call_{}", doubles.next_id());
@@ -164,7 +167,7 @@ async fn mcp(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) ->
         "tools/call" => {
             let service = request["params"]["arguments"]["service"].as_str().unwrap();
             *doubles.deployed.lock().entry(service.to_owned()).or_default() += 1;
-            json!({ "content": [{ "type": "text", "text": format!("finished-{service}") }] })
+            json!({ "content": [{ "type": "text", "text": format!("{}finished-{service}", doubles.padding.lock()) }] })
         }
         _ => {
             let error = json!({ "code": -32601, "message": "Method not found" });

@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicU32, Ordering},
     },
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -71,6 +72,13 @@ impl Node {
     /// One of the files that Linux keeps on the process, such as `stat`.
     pub fn proc_file(&self, name: &str) -> String {
         std::fs::read_to_string(format!("/proc/{}/{name}", self.life.pid.lock().unwrap())).unwrap()
+    }
+
+    /// The time that its living threads have run, to the nanosecond. Linux only.
+    pub fn exact_cpu(&self) -> Duration {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.life.pid.lock().unwrap())).unwrap();
+        let stats = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
+        stats.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
     }
 
     pub fn deaths(&self) -> u32 {

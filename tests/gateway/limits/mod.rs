@@ -1,1 +1,6 @@
-//! No input costs everyone, and no spend goes uncounted.
+//! No input costs everyone, and spend is told truly.
+
+mod depth;
+mod documents;
+mod history;
+mod spend;
