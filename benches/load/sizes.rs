@@ -130,7 +130,7 @@ impl Trial {
             }
             Input::Document => {
                 let name = format!("{mark}.md");
-                let text = fill(MARKDOWN, bytes / 2) + &fill(JAPANESE, bytes / 2);
+                let text = [fill(MARKDOWN, bytes / 2), fill(JAPANESE, bytes / 2)].concat();
                 std::fs::write(self.world.folder.path().join(&name), text).unwrap();
                 self.world.cli(&format!("file add {name}")).await;
                 self.write("knowledgeAdd", json!({ "fileId": name })).await;

@@ -46,5 +46,8 @@ async fn a_longer_job_costs_more_and_is_refused_if_that_would_pass_the_budget() 
         let answer = world.say(&ana, &format!("/run mediaStudioGenerate {args}")).await;
         assert_says(&answer, &[told]);
         assert_eq!(answer.contains(QUESTION), told.starts_with("about"), "{answer}");
+        if answer.contains(QUESTION) {
+            world.say(&ana, "no").await;
+        }
     }
 }
