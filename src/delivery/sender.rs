@@ -71,6 +71,9 @@ enum Piece {
 #[async_trait]
 impl Worker<Send> for Sender {
     async fn work(&self, mut send: Send, lease: &mut Lease) -> Result<()> {
+        if let Some(parts_sent) = lease.steps_done() {
+            (send.parts_sent, send.tries, send.doubts) = (parts_sent, 0, 0);
+        }
         let Some(running) = self.fleet.get(send.to.account.bot) else {
             return self.retry(send, lease, None).await;
         };
@@ -147,7 +150,7 @@ impl Sender {
             if !is_last {
                 (send.parts_sent, send.tries, send.doubts) = (position + 1, 0, 0);
                 let mut tx = self.store.begin().await?;
-                lease.save(&mut tx, send).await?;
+                lease.save_steps_done(&mut tx, send.parts_sent).await?;
                 tx.commit().await?;
             }
         }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 const BATCH: usize = 256;
-const RETURNING_CLAIM: &str = "RETURNING id, ticket, node_id, kind, lane, host, body, failures, crashes";
+const RETURNING_CLAIM: &str = "RETURNING id, ticket, node_id, kind, lane, host, body, failures, crashes, steps_done";
 const READY: &str = "node_id IS NULL AND due_at <= $1 \
                      AND NOT EXISTS (SELECT 1 FROM jobs ahead WHERE ahead.lane = job.lane AND ahead.id < job.id)";
 
@@ -30,6 +30,7 @@ record! {
         pub body: Sealed,
         pub failures: u32,
         pub crashes: u32,
+        pub steps_done: u32,
     }
 }
 

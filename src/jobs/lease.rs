@@ -33,8 +33,19 @@ impl Lease {
 
     /// Records progress: if the job runs again, it starts from `job`.
     pub async fn save<J: Job>(&self, tx: &mut Tx, job: &J) -> Result<()> {
-        let update = tx.sql("UPDATE jobs SET body = $3 WHERE id = $1 AND ticket = $2");
+        let update = tx.sql("UPDATE jobs SET body = $3, steps_done = 0 WHERE id = $1 AND ticket = $2");
         held(update.bind(self.claim.id).bind(self.claim.ticket).bind(self.queue.seal(self.lane(), job)?).run().await?)
+    }
+
+    /// Records progress as one number, for a job that is too large to [save](Self::save) after every step.
+    pub async fn save_steps_done(&self, tx: &mut Tx, steps: usize) -> Result<()> {
+        let update = tx.sql("UPDATE jobs SET steps_done = $3 WHERE id = $1 AND ticket = $2");
+        held(update.bind(self.claim.id).bind(self.claim.ticket).bind(steps as i64).run().await?)
+    }
+
+    /// What an earlier run [recorded](Self::save_steps_done) after it last saved the job, if it did.
+    pub fn steps_done(&self) -> Option<usize> {
+        Some(self.claim.steps_done as usize).filter(|steps| *steps > 0)
     }
 
     /// Commits `tx` and the end of the job together, and starts the next in its lane.
@@ -61,12 +72,24 @@ impl Lease {
         let Claim { id, ticket, node_id, lane, host, .. } = &self.claim;
         let body = self.queue.seal(lane, next)?;
         tx.lock(lane).await?;
-        let sql = "UPDATE jobs SET kind = $3, body = $4, failures = 0, crashes = 0, ticket = ticket + 1 WHERE id = $1 AND ticket = $2";
+        let sql = "UPDATE jobs SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = 0, \
+                   ticket = ticket + 1 WHERE id = $1 AND ticket = $2";
         held(tx.sql(sql).bind(id).bind(ticket).bind(J::KIND).bind(&body).run().await?)?;
         let (node_id, kind, lane, host) = (*node_id, J::KIND.to_owned(), lane.clone(), host.clone());
         self.queue.start_after(
             &mut tx,
-            Claim { id: *id, ticket: ticket + 1, node_id, kind, lane, host, body, failures: 0, crashes: 0 },
+            Claim {
+                id: *id,
+                ticket: ticket + 1,
+                node_id,
+                kind,
+                lane,
+                host,
+                body,
+                failures: 0,
+                crashes: 0,
+                steps_done: 0,
+            },
         );
         self.end(tx).await
     }

@@ -142,7 +142,18 @@ impl Queue {
         );
         let insert = insert.bind(J::KIND).bind(&lane).bind(&host).bind(&body).bind(now).bind(due_at).bind(node);
         let kind = J::KIND.to_owned();
-        let claim = |node_id| Claim { id: 0, ticket: 0, node_id, kind, lane, host, body, failures: 0, crashes: 0 };
+        let claim = |node_id| Claim {
+            id: 0,
+            ticket: 0,
+            node_id,
+            kind,
+            lane,
+            host,
+            body,
+            failures: 0,
+            crashes: 0,
+            steps_done: 0,
+        };
         Ok((insert, node.map(claim)))
     }
 

@@ -13,6 +13,7 @@ use crate::{
 on_both_databases!(
     a_lane_runs_in_order_and_holds_up_no_other,
     a_job_that_is_rolled_back_never_runs,
+    a_job_that_runs_again_is_told_the_steps_that_it_recorded,
     a_job_waits_for_its_time_and_its_host,
     a_failing_job_is_given_up_and_its_lane_goes_on,
     a_node_that_lost_its_lease_commits_nothing,
@@ -41,6 +42,14 @@ struct Scribe {
 impl Worker<Note> for Scribe {
     async fn work(&self, Note(text): Note, lease: &mut Lease) -> Result<()> {
         assert_ne!(text, "panic");
+        if text == "steps" {
+            self.log.send(format!("{:?}", lease.steps_done())).unwrap();
+            if lease.steps_done().is_none() {
+                let mut tx = self.store.begin().await?;
+                lease.save_steps_done(&mut tx, 3).await?;
+                return lease.postpone(tx, self.store.clock().now()).await;
+            }
+        }
         if text == "hold" {
             self.log.send("holding".into()).unwrap();
             self.permits.acquire().await.unwrap().forget();
@@ -99,6 +108,12 @@ async fn a_lane_runs_in_order_and_holds_up_no_other(test: &TestStore) {
     node.expect(&["other"]).await;
     node.permits.add_permits(1);
     node.expect(&["hold", "second", "third"]).await;
+}
+
+async fn a_job_that_runs_again_is_told_the_steps_that_it_recorded(test: &TestStore) {
+    let mut node = Node::start(&test.store, "one").await;
+    node.add(lane("a"), "steps").await;
+    node.expect(&["None", "Some(3)", "steps"]).await;
 }
 
 async fn a_job_that_is_rolled_back_never_runs(test: &TestStore) {

@@ -3,4 +3,5 @@
 mod depth;
 mod documents;
 mod history;
+mod replies;
 mod spend;
