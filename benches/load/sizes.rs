@@ -55,7 +55,10 @@ pub async fn compare() {
             let (cpu, megabytes) = Trial::new().await.measure(input, bytes).await;
             let ratios = earlier.map(|(before, held)| [cpu.div_duration_f64(before), megabytes / held]);
             let [cpu_ratio, memory_ratio] = ratios.map(|both| both.map(|it| format!("{it:.1}"))).unwrap_or_default();
-            println!("| {title} | {bytes} B | {cpu:.0?} | {cpu_ratio} | {megabytes:.1} MB | {memory_ratio} |");
+            let (kilobytes, milliseconds) = (bytes as f64 / 1e3, cpu.as_millis());
+            println!(
+                "| {title} | {kilobytes} KB | {milliseconds} ms | {cpu_ratio} | {megabytes:.1} MB | {memory_ratio} |"
+            );
             earlier = Some((cpu, megabytes));
         }
     }

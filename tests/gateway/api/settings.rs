@@ -75,8 +75,7 @@ async fn a_budget_shows_what_a_call_spent() {
     ana.ok("PATCH /budgets", json!({ "daily": 5, "monthly": 50 })).await;
     ana.ok("POST /providers/openai-compatible/check", Value::Null).await;
     ana.ok("DELETE /budgets?period=monthly", Value::Null).await;
-    let daily =
-        json!({ "provider": null, "period": "daily", "limit": 5.0, "spent": 0.1, "reserved": 0.0, "alert_at": 80 });
+    let daily = json!({ "provider": null, "period": "daily", "limit": 5.0, "spent": 0.1, "unpriced_calls": 0, "reserved": 0.0, "alert_at": 80 });
     assert_eq!(ana.get("/budgets").await["items"], json!([daily]));
     assert_eq!(each(&ana.get("/spend?from=2027-03-01&limit=1").await["items"], "cost"), [0.1]);
     assert_says(&ana.refused("PATCH /budgets", json!({ "daily": -1 })).await, &["400", "from 0 to"]);

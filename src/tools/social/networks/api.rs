@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use assent_adapter::{Error, ErrorKind, Result};
-use reqwest::{Client, Method, RequestBuilder, StatusCode, header::RETRY_AFTER};
+use reqwest::{
+    Client, Method, RequestBuilder, StatusCode,
+    header::{CONNECTION, RETRY_AFTER},
+};
 use serde::{Deserialize, de::DeserializeOwned};
 use url::Url;
 
@@ -44,7 +47,8 @@ impl Api {
         if let (Ok(mut path), [_, ..]) = (url.path_segments_mut(), segments) {
             path.pop_if_empty().extend(segments);
         }
-        self.client.request(method, url).timeout(TIMEOUT)
+        // The connection is never used again, so the server need not keep it open.
+        self.client.request(method, url).header(CONNECTION, "close").timeout(TIMEOUT)
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
