@@ -20,6 +20,7 @@ pub mod files;
 pub mod gate;
 pub mod http;
 pub mod jobs;
+pub mod json;
 pub mod metrics;
 pub mod program;
 pub mod removal;

@@ -30,6 +30,7 @@ const TOP_DOWN: &[&str] = &[
     "config",
     "clock",
     "error",
+    "json",
     "text",
 ];
 

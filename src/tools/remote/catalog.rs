@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 
 use crate::{
     error::Result,
-    gate::{Owner, Spec, misfit},
+    gate::{Owner, Spec, misfit, schema_fault},
     text::clip,
 };
 
@@ -64,7 +64,7 @@ impl Listed {
 
     /// Why it cannot be offered, if it cannot.
     pub fn fault(&self) -> Option<String> {
-        jsonschema::validator_for(&self.schema).err().map(|cause| format!("its schema is unusable: {cause}"))
+        schema_fault(&self.schema).map(|cause| format!("its schema is unusable: {cause}"))
     }
 }
 
@@ -79,7 +79,7 @@ pub struct Rules {
     accepted: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Standing {
     #[strum(to_string = "runs unasked")]
     Unasked,

@@ -1,1 +1,7 @@
-//! No input costs everyone, and no spend goes uncounted.
+//! No input costs everyone, and spend is told truly.
+
+mod depth;
+mod documents;
+mod history;
+mod replies;
+mod spend;
