@@ -29,14 +29,6 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
-/// The last `limit` characters, after an ellipsis if there were more.
-pub fn clip_start(text: &str, limit: usize) -> String {
-    match text.char_indices().nth_back(limit) {
-        Some((at, dropped)) => format!("…{}", &text[at + dropped.len_utf8()..]),
-        None => text.to_owned(),
-    }
-}
-
 /// Outside text for one line of a message that code writes.
 pub fn one_line(text: &str) -> String {
     visible(text).replace('\n', " ↵ ")

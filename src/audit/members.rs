@@ -73,11 +73,6 @@ async fn keep_an_admin(tx: &mut Tx, leaving: &Member, by: Actor<'_>) -> Result<(
     }
 }
 
-async fn commit(mut tx: Tx, by: Actor<'_>, event: &str, member: Member) -> Result<Member> {
-    note(&mut tx, by, event, &member).await?;
-    tx.commit().await.map(|()| member)
-}
-
 async fn note(tx: &mut Tx, by: Actor<'_>, event: &str, member: &Member) -> Result<()> {
     record(tx, member.org.id, by, event, json!({ "id": member.id, "name": member.name, "role": member.role })).await
 }

@@ -2,7 +2,7 @@
 
 use futures::{Stream, TryStreamExt, stream};
 
-use super::{Action, ActionId, Gate};
+use super::{Action, ActionId, Gate, ledger};
 use crate::{error::Result, tenancy::Member};
 
 impl Gate {
@@ -11,6 +11,7 @@ impl Gate {
         let org = member.org.id;
         let sql = "SELECT id FROM actions WHERE org_id = $1 AND member_id = $2 ORDER BY created_at DESC LIMIT $3";
         let ids: Vec<ActionId> = self.store.read(sql).bind(org).bind(member.id).bind(limit).all().await?;
-        Ok(stream::iter(ids.into_iter().map(Ok)).try_filter_map(move |id| self.find(org, id)))
+        let load = move |id| async move { ledger::load_if_readable(&mut &self.store, org, id).await };
+        Ok(stream::iter(ids.into_iter().map(Ok)).try_filter_map(load))
     }
 }

@@ -57,6 +57,12 @@ pub async fn load(db: &mut impl Reader, org: OrgId, id: ActionId) -> Result<Opti
     body.map(|body| open_one(db.store(), id, &body)).transpose()
 }
 
+/// For one of a list, in which a row that cannot be read fails alone.
+pub async fn load_if_readable(db: &mut impl Reader, org: OrgId, id: ActionId) -> Result<Option<Action>> {
+    let rows = db.sql("SELECT id, body FROM actions WHERE org_id = $1 AND id = $2").bind(org).bind(id).all().await?;
+    Ok(open(db.store(), &rows).pop())
+}
+
 /// The action as it is now, and as it will stay until `tx` ends.
 pub async fn lock(tx: &mut Tx, action: &Action) -> Result<Action> {
     orgs::lock(tx, action.org).await?;

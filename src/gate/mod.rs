@@ -31,6 +31,7 @@ mod outside_chat;
 mod park;
 pub mod policy;
 mod preview;
+mod recheck;
 mod reply;
 mod room_talk;
 mod rules;

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Permit, Prepared, State, Step, ToolError,
-    ToolResult, action::Progress, asked_read, ending::Ending, ledger, seconding::Tally, stop,
+    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Permit, State, Step, ToolError, ToolResult,
+    action::Progress, asked_read, ending::Ending, ledger, stop,
 };
 use crate::{
     audit::Actor,
@@ -17,7 +17,6 @@ use crate::{
     jobs::{Job, Lease, Worker},
     store::{Reader, Tx},
     tenancy::{OrgId, orgs},
-    text::clip,
 };
 
 /// Tools have time limits of their own. This one is for a tool that overlooks them.
@@ -25,7 +24,6 @@ const LONGEST_STEP: Duration = Duration::from_mins(10);
 /// An approved step that an outage holds up for longer than this is not run: the moment may have passed.
 pub(super) const START_WITHIN: Duration = Duration::from_mins(15);
 const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
-const MAX_NEW_STATE_CHARS: usize = 3000;
 const INTERRUPTED: &str = "it was interrupted by stop now";
 
 #[derive(Serialize, Deserialize)]
@@ -63,11 +61,11 @@ impl Worker<Run> for Gate {
 }
 
 /// One node's go at an action. Only the holder of the job's lease changes a running action.
-struct Attempt<'a> {
-    gate: &'a Gate,
+pub(super) struct Attempt<'a> {
+    pub gate: &'a Gate,
     run: &'a Run,
     lease: &'a mut Lease,
-    action: Action,
+    pub action: Action,
 }
 
 impl<'a> Attempt<'a> {
@@ -84,7 +82,7 @@ impl<'a> Attempt<'a> {
         self.remaining().first().copied()
     }
 
-    fn remaining(&self) -> Vec<usize> {
+    pub fn remaining(&self) -> Vec<usize> {
         let steps = self.action.steps.iter().enumerate();
         steps.filter(|(_, step)| step.progress == Progress::NotRun).map(|(position, _)| position).collect()
     }
@@ -121,70 +119,6 @@ impl<'a> Attempt<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The requester as they are at this moment, if they and the approvals that the action has are still enough.
-    async fn authority(&mut self) -> ToolResult<Caller> {
-        let Self { gate, action, .. } = self;
-        let mut store = &gate.store;
-        if store.clock().now() >= action.expires_at {
-            return Err(ToolError::failed("an outage held it up for too long after the YES"));
-        }
-        gate.require_redis().await?;
-        let caller = gate.caller_now(&action.origin, action.org, action.requester.id).await?;
-
-        let rules = gate.rules(action.org).await?;
-        rules.admit_steps(&caller.member, action.chosen().map(|(_, step)| step))?;
-        let current = rules.quorums(action.chosen().map(|(_, step)| step));
-        action.require(current);
-        match gate.tally(&mut store, action).await? {
-            Tally::Enough => Ok(caller),
-            _ => Err(ToolError::forbidden("its approvals no longer satisfy the org's policy")),
-        }
-    }
-
-    /// Prepares each remaining step again. If one would now do other than its prompt showed, ends the action.
-    async fn is_as_shown(&mut self, caller: &Caller) -> Result<bool> {
-        for position in self.remaining() {
-            let shown = &self.action.steps[position].prepared;
-            match self.prepare_again(caller, position).await {
-                Ok(now) if now.version == shown.version && now.args == shown.args => continue,
-                Ok(_) if self.action.had_effect() => self.refuse(position, ToolError::stale()).await?,
-                Ok(now) => {
-                    let now = clip(&now.preview.in_full(), MAX_NEW_STATE_CHARS);
-                    let why = format!(
-                        "Its target changed after the prompt, so nothing ran. Asked now, it would be:\n\n{now}"
-                    );
-                    self.end(self.gate.store.begin().await?, State::Stale, &why).await?;
-                }
-                Err(refusal) => self.refuse(position, refusal).await?,
-            }
-            return Ok(false);
-        }
-        Ok(true)
-    }
-
-    /// The change that a step made to its target was approved too, so it does not make later steps on it stale.
-    async fn follow_own_change(&mut self, caller: &Caller, before: Option<String>) {
-        if before.is_none() || self.action.state != State::Running {
-            return;
-        }
-        for position in self.remaining() {
-            if self.action.steps[position].prepared.version == before
-                && let Ok(now) = self.prepare_again(caller, position).await
-            {
-                self.action.steps[position].prepared.version = now.version;
-            }
-        }
-    }
-
-    async fn prepare_again(&self, caller: &Caller, position: usize) -> ToolResult<Prepared> {
-        let Step { tool, prepared, .. } = &self.action.steps[position];
-        let (tool, args) = (self.gate.admit(caller, tool, &prepared.args).await?, prepared.args.clone());
-        match tool.as_read(&args) {
-            Some(_) => Ok(asked_read::prepare(&tool, args)),
-            None => tool.prepare(caller, args).await,
-        }
     }
 
     /// The transaction in which a step starts. `None`: a brake came first, and the step must not.
@@ -255,7 +189,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Fails a step that did not take effect. If the gateway's own store was at fault, the job is tried again instead.
-    async fn refuse(&mut self, step: usize, refusal: ToolError) -> Result<()> {
+    pub async fn refuse(&mut self, step: usize, refusal: ToolError) -> Result<()> {
         if refusal.code == ErrorCode::Unavailable {
             return Err(Error::unreadable(refusal));
         }
@@ -293,7 +227,7 @@ impl<'a> Attempt<'a> {
         self.end(tx, State::Cancelled, &why).await
     }
 
-    async fn end(&mut self, mut tx: Tx, state: State, why: &str) -> Result<()> {
+    pub async fn end(&mut self, mut tx: Tx, state: State, why: &str) -> Result<()> {
         let ending =
             Ending::new(state, Actor::Gateway, why).heard_in(self.run.thread.as_ref(), self.run.reply_token.as_ref());
         let mut resume = self.gate.end(&mut tx, &mut self.action, ending).await?;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Action, ActionId, Gate, State, action::Progress, ending::Ending, ledger, seconding::Tally};
 use crate::{
     audit::Actor,
-    error::{Error, Result},
+    error::Result,
     store::{Reader, Tx},
     tenancy::{BotId, MemberId, OrgId},
 };
@@ -54,10 +54,7 @@ impl Gate {
         );
         let mut actions = Vec::new();
         for id in select.bind(org).all_readable::<ActionId>().await? {
-            match ledger::load(db, org, id).await {
-                Err(Error::Unreadable(cause)) => tracing::error!(%id, cause, "skipped a damaged action"),
-                loaded => actions.extend(loaded?),
-            }
+            actions.extend(ledger::load_if_readable(db, org, id).await?);
         }
         actions.sort_by_key(|action| action.created_at);
         Ok(actions)

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     delivery::Card,
-    text::{clip, clip_start, one_line},
+    text::{clip, last_words, one_line},
 };
 
 pub const QUESTION: &str = "Reply YES to confirm or NO to cancel.";
@@ -159,7 +159,7 @@ fn note(step: &Step) -> String {
     match &step.progress {
         Progress::Succeeded(done) if !done.note.trim().is_empty() => format!("\n→{}", outside(&done.note)),
         // A program says what went wrong last.
-        Progress::Failed(cause) => format!("\nCause:{}", block(&clip_start(cause.trim(), MAX_NOTE_CHARS))),
+        Progress::Failed(cause) => format!("\nCause:{}", block(&last_words(cause.trim(), MAX_NOTE_CHARS))),
         Progress::Unknown(cause) => format!(
             "\nCause:{}\nIt may or may not have happened, and will not be tried again. Check its target before you ask anew.",
             outside(cause)

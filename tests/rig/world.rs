@@ -4,7 +4,10 @@ use std::{
     collections::HashMap,
     path::PathBuf,
     process::{Output, Stdio},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use serde_json::Value;
@@ -25,6 +28,7 @@ pub struct World {
     pub http: reqwest::Client,
     pub folder: TempDir,
     pub env: HashMap<&'static str, String>,
+    people: AtomicUsize,
 }
 
 /// A new database on the server that `TEST_POSTGRES_URL` names.
@@ -54,7 +58,7 @@ impl World {
         ]);
         env.extend(database.map(|url| ("ASSENT_DATABASE_URL", url.to_string())));
         let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        let world = Self { doubles: Doubles::start().await, http, folder, env };
+        let world = Self { doubles: Doubles::start().await, http, folder, env, people: AtomicUsize::new(0) };
         let url = &world.doubles.url;
         for line in [
             "org create acme".to_owned(),
@@ -103,10 +107,18 @@ impl World {
         Node::start(shell, &self.http).await
     }
 
-    /// A new chat account, linked to `ana`, whose messages go to each of `nodes` in turn.
+    /// A new chat account, whose messages go to each of `nodes` in turn. The first is `ana`'s, and each further one is a
+    /// new admin's.
     pub async fn person(&self, nodes: &[&Arc<Node>]) -> Person {
         let mut person = Person::new(self, nodes);
-        let code = self.cli("code ana").await;
+        let name = match self.people.fetch_add(1, Ordering::Relaxed) {
+            0 => "ana".to_owned(),
+            number => {
+                self.cli(&format!("member add ana{number} --role admin")).await;
+                format!("ana{number}")
+            }
+        };
+        let code = self.cli(&format!("code {name}")).await;
         person.say(&format!("/connect {}", code["code"].as_str().unwrap())).await;
         person.hear(|text| text.contains("acme")).await;
         person

@@ -12,7 +12,6 @@ use super::{
 };
 use crate::{
     admin::Change,
-    audit,
     tenancy::{
         Member,
         Role::{self, Admin, Viewer},
@@ -99,7 +98,8 @@ async fn submit(api: &Api, admin: &Member, change: Change, name: &str) -> ApiRes
     })
 }
 
-async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<Json<Removed>> {
+async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<Option<Json<Removed>>> {
     let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    Ok(Json(Removed { ended: api.removals.member((&admin).into(), &member).await? }))
+    let ended = api.removals.member((&admin).into(), &member).await?;
+    Ok((!ended.is_empty()).then_some(Json(Removed { ended })))
 }

@@ -67,6 +67,9 @@ fn describe(operation: &Operation, inputs: &mut SchemaGenerator, outputs: &mut S
         Some(schema) => json!({ "200": answer("OK", &schema) }),
         None => json!({ "204": { "description": "Done" } }),
     };
+    if operation.may_be_empty {
+        described["responses"]["204"] = json!({ "description": "Done, with nothing to tell" });
+    }
     if operation.may_wait {
         let waiting = outputs.subschema_for::<Waiting>().to_value();
         described["responses"]["202"] = answer("It waits for a second person.", &waiting);

@@ -29,6 +29,7 @@ pub struct Operation {
     pub describe_output: fn(&mut SchemaGenerator) -> Option<Value>,
     /// It answers 202 where the change needs a second person.
     pub may_wait: bool,
+    pub may_be_empty: bool,
     run: Box<Start>,
 }
 
@@ -85,6 +86,7 @@ impl Operation {
             describe_input,
             describe_output,
             may_wait: Out::MAY_WAIT,
+            may_be_empty: Out::MAY_BE_EMPTY,
             run: Box::new(run),
         }
     }
@@ -164,6 +166,7 @@ impl<A: Input, B: Input> Input for (A, B) {
 
 pub trait Output: 'static {
     const MAY_WAIT: bool = false;
+    const MAY_BE_EMPTY: bool = false;
 
     fn respond(self) -> Response;
     fn describe(schemas: &mut SchemaGenerator) -> Option<Value>;
@@ -186,6 +189,18 @@ impl<T: Serialize + JsonSchema + 'static> Output for Json<T> {
 
     fn describe(schemas: &mut SchemaGenerator) -> Option<Value> {
         Some(schemas.subschema_for::<T>().to_value())
+    }
+}
+
+impl<T: Output> Output for Option<T> {
+    const MAY_BE_EMPTY: bool = true;
+
+    fn respond(self) -> Response {
+        self.map_or_else(|| ().respond(), T::respond)
+    }
+
+    fn describe(schemas: &mut SchemaGenerator) -> Option<Value> {
+        T::describe(schemas)
     }
 }
 
