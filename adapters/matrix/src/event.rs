@@ -84,7 +84,12 @@ impl Event {
     /// In a thread, clients point each message at the one before. Only the first of those answers its target.
     pub fn reply_target(&self) -> Option<OwnedEventId> {
         let target = event_id(&self.relation()["m.in_reply_to"])?;
-        (self.relation()["is_falling_back"] != true || self.thread().as_ref() == Some(&target)).then_some(target)
+        (!self.is_reply_implied() || self.thread().as_ref() == Some(&target)).then_some(target)
+    }
+
+    /// Its client made it a reply, for the sake of clients that show no threads. Its writer quoted nothing.
+    pub fn is_reply_implied(&self) -> bool {
+        self.relation()["is_falling_back"] == true
     }
 
     /// As first sent, less the quote that older clients put before a reply.

@@ -73,6 +73,8 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
         _ => return Ok(None),
     };
     let reply_to = match event.reply_target() {
+        // With an id, a YES that merely starts a thread under a prompt would pass for one that quotes it.
+        Some(id) if event.is_reply_implied() => Some(Quote { id: None, ..quote_by_id(room, id).await? }),
         Some(id) => Some(quote_by_id(room, id).await?),
         None => None,
     };

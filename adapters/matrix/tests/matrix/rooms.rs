@@ -146,6 +146,27 @@ async fn a_threads_context_is_its_root_and_what_came_before_as_it_now_reads() {
 
 #[tokio::test]
 #[ignore = "needs Synapse"]
+async fn a_thread_under_the_bots_message_answers_it_but_names_it_only_in_a_real_reply() {
+    let rig = Synapse::rig().await;
+    let (person, group) = (rig.double.person().await, rig.double.group().await);
+    let ana = rig.double.account(&person);
+    ana.join(&group).await;
+    let prompt = rig.say(&group, "Restart api?").await.unwrap().id;
+    for (words, is_falling_back, named) in [("ok", true, None), ("yes", false, Some(&prompt))] {
+        let mut content = plain(words);
+        content["m.relates_to"] = json!({
+            "rel_type": "m.thread", "event_id": prompt,
+            "is_falling_back": is_falling_back, "m.in_reply_to": { "event_id": prompt },
+        });
+        ana.send(&group, "m.room.message", &content).await;
+        let event = rig.host.heard(says(words)).await;
+        let quote = message_of(&event).reply_to.as_ref().unwrap();
+        assert_eq!((quote.ours, quote.id.as_ref()), (true, named));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse"]
 async fn an_upgraded_room_is_followed_and_a_false_claim_is_not() {
     let rig = Synapse::rig().await;
     let person = rig.acquaintance().await;
