@@ -19,7 +19,7 @@ use crate::{
     store::Tx,
 };
 
-pub const NOTHING_TO_STOP: &str = "Nothing of yours is running or waiting, so there is nothing to stop.";
+const NOTHING_TO_STOP: &str = "Nothing of yours is running or waiting, so there is nothing to stop.";
 const STOPPING: &str = "Stopping: no further step will start. To interrupt one that is running, say stop now.";
 
 /// What a `stop` took the place of.
@@ -31,17 +31,19 @@ pub enum Interrupted {
 }
 
 impl Comms {
-    /// The person's actions that were asked here. With nothing of theirs here, a `stop` that is surely for the bot
-    /// reaches those that run elsewhere: in a hurry, people don't look for the right thread.
+    /// The person's actions that were asked here, or confirmed in the room above this thread. With nothing of theirs
+    /// here, a `stop` that is surely for the bot reaches those that they confirmed elsewhere: in a hurry, people don't
+    /// look for the right thread.
     pub(super) async fn actions_to_stop(&self, said_in: &Conversation, event: &Inbound) -> Result<Vec<Action>> {
-        let stoppable = self.gate.stoppable(said_in).await?;
+        let above = said_in.above();
+        let is_confirmed = |action: &Action| action.state != State::Parked;
+        let is_above = |action: &Action| above.as_ref().is_some_and(|above| action.was_asked_in(above));
+        let is_here = |action: &Action| action.was_asked_in(said_in) || (is_confirmed(action) && is_above(action));
         let (here, mut elsewhere): (Vec<_>, Vec<_>) =
-            stoppable.into_iter().partition(|action| action.was_asked_in(said_in));
-        let means_elsewhere = here.is_empty()
-            && is_said_to_the_bot(event)
-            && self.gate.waiting(said_in.thread()).await?.is_empty()
-            && self.queue.is_empty(&said_in.inbox_lane()).await?;
-        elsewhere.retain(|action| action.state == State::Running);
+            self.gate.stoppable(said_in).await?.into_iter().partition(is_here);
+        let means_elsewhere =
+            here.is_empty() && is_said_to_the_bot(event) && self.queue.is_empty(&said_in.inbox_lane()).await?;
+        elsewhere.retain(is_confirmed);
         Ok(if means_elsewhere { elsewhere } else { here })
     }
 
@@ -77,6 +79,12 @@ fn may_be_stopped(queued: &Received) -> bool {
 }
 
 impl Turn<'_> {
+    /// Answers a `stop` that changed nothing, perhaps because an earlier one came first.
+    pub(super) async fn stopped_nothing(&self, lease: &mut Lease) -> Result<()> {
+        let is_stopping = self.comms.gate.is_stopping(self.conversation).await?;
+        self.say(if is_stopping { STOPPING } else { NOTHING_TO_STOP }, lease).await
+    }
+
     /// Ends the stopped actions that still wait, and answers. Those that run send their own receipts.
     pub(super) async fn stopped(&self, said: &Received, lease: &mut Lease) -> Result<()> {
         let (gate, via) = (&self.comms.gate, &self.bot.bot.platform);

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use assent_adapter::{Content, ReplyToken};
 use async_trait::async_trait;
 
-use super::{Comms, addressing::reply_in, commands, intake::Received, stop::NOTHING_TO_STOP};
+use super::{Comms, addressing::reply_in, commands, intake::Received};
 use crate::{
     delivery::{Conversation, Outgoing, RunningBot},
     error::{Error, Result},
@@ -64,7 +64,7 @@ impl Worker<Received> for Comms {
                 return Ok(());
             }
             if is_stop {
-                return turn.say(NOTHING_TO_STOP, lease).await;
+                return turn.stopped_nothing(lease).await;
             }
         }
         let Some(member) = turn.identity.speaker() else { return Box::pin(turn.hint(lease)).await };

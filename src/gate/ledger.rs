@@ -156,12 +156,6 @@ impl Gate {
         Ok(open(&self.store, &select.all().await?))
     }
 
-    /// A member's latest actions, newest first.
-    pub async fn history(&self, org: OrgId, member: MemberId, limit: u32) -> Result<Vec<Action>> {
-        let sql = "SELECT id, body FROM actions WHERE org_id = $1 AND member_id = $2 ORDER BY created_at DESC LIMIT $3";
-        Ok(open(&self.store, &self.store.read(sql).bind(org).bind(member).bind(limit).all().await?))
-    }
-
     /// The org's actions that wait for somebody, soonest due first.
     pub(super) async fn open_actions(&self, org: OrgId) -> Result<Vec<Action>> {
         let sql = "SELECT id, body FROM actions WHERE due_at IS NOT NULL AND org_id = $1 ORDER BY due_at";

@@ -41,6 +41,16 @@ impl Gate {
         ledger::unfinished_of(&self.store, &said_in.account).await
     }
 
+    /// Whether one of those has been stopped, and its last step still runs.
+    pub async fn is_stopping(&self, said_in: &Conversation) -> Result<bool> {
+        for action in self.stoppable(said_in).await? {
+            if said(&mut &self.store, &action).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// From the commit of `tx` on, none of their steps starts. Call it before anything is enqueued.
     pub async fn stop(&self, tx: &mut Tx, actions: &[Action], stop: Stop) -> Result<Vec<Stopped>> {
         for org in actions.iter().map(|action| action.org).collect::<BTreeSet<_>>() {

@@ -46,6 +46,7 @@ async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {
     let world = World::new().await;
     let (ana, _) = running(&world).await;
     world.say(&ana, "stop").await;
+    assert_says(&world.say(&ana, "stop").await, &["Stopping:", "stop now"]);
     world.say(&ana, "Stop now!").await;
     let receipt = world.hears(&ana, "Cancelled:").await;
     assert_says(
@@ -93,6 +94,25 @@ async fn stop_reaches_only_its_own_persons_action_and_from_elsewhere_only_if_sai
     assert_says(&world.mention(&ana.in_room("team"), "stop").await, &["Stopping:"]);
     world.release().await;
     assert_eq!(world.runs(), ["canary", "eu"]);
+}
+
+#[tokio::test]
+async fn stop_from_elsewhere_cancels_what_waits_for_a_second_and_leaves_a_colleagues_request() {
+    let world = World::new().await;
+    let (ana, bob) = (world.member("ana", Role::Admin).await, world.member("bob", Role::Admin).await);
+    world.require_approvals(2).await;
+    world.model.will(Line::deploying(&["api"]));
+    world.mention(&ana.in_room("team"), "ship it").await;
+    world.mention(&ana.in_room("team"), "yes").await;
+    world.park(&bob, &["web"]).await;
+    let own = world.last(&bob);
+    world.press(&bob, &own, assent_adapter::Verdict::Yes).await;
+
+    world.say(&ana, "stop").await;
+    assert_says(&world.last(&ana.in_room("team")).text, &["Cancelled:", "api"]);
+    let (for_her_answer, her_own) = world.node().gate.pending(&world.named("ana").await).await.unwrap();
+    assert_eq!((for_her_answer.len(), her_own.len()), (1, 0));
+    assert!(world.runs().is_empty());
 }
 
 #[tokio::test]

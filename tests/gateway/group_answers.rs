@@ -96,6 +96,20 @@ async fn a_casual_word_that_is_not_plainly_for_the_prompt_runs_nothing() {
 }
 
 #[tokio::test]
+async fn stop_is_heard_in_the_thread_where_the_yes_was_said() {
+    let world = World::new().await;
+    let ana = world.member("ana", Role::Member).await.in_room("team");
+    world.model.will(Line::deploying(&["canary", "eu"]));
+    world.mention(&ana, "ship it").await;
+    let below = in_thread(&ana, world.last(&ana).order);
+    world.infra.state().holds = true;
+    world.say(&below, "yes").await;
+    assert_says(&world.say(&below, "stop").await, &["Stopping:"]);
+    world.release().await;
+    assert_eq!(world.runs(), ["canary"]);
+}
+
+#[tokio::test]
 async fn a_yes_in_the_thread_under_the_prompt_is_bare() {
     let world = World::new().await;
     let (ana, bob, prompt) = prompted(&world).await;
