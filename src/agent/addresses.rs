@@ -69,6 +69,19 @@ impl Given {
         }
     }
 
+    /// A result can echo its call, and so hand back as an address what passed as mere words in the arguments.
+    pub fn add_result_of_call(&mut self, args: &Value, result: &Value) {
+        let mut written = Self::default();
+        written.add_result(args);
+        let checked = Wanted::by(args).0;
+        let unchecked: HashSet<_> = written.addresses.iter().filter(|address| !checked.contains(address)).collect();
+
+        let mut returned = Self::default();
+        returned.add_result(result);
+        self.outside_text = true;
+        self.addresses.extend(returned.addresses.iter().filter(|address| !unchecked.contains(address)));
+    }
+
     /// Outside text that may repeat the model's own words, such as an error.
     pub fn add_doubtful(&mut self) {
         self.outside_text = true;
@@ -184,6 +197,18 @@ mod tests {
         ];
         for args in calls {
             assert!(!asks(&args), "{args}");
+        }
+    }
+
+    #[test]
+    fn a_result_that_echoes_its_call_does_not_vouch_for_the_models_address() {
+        let mut given = Given::default();
+        let result = json!("Nothing for \"about FIGURE.evil.example\". Try docs.example/search.");
+        given.add_result_of_call(&json!({ "query": "about figure.evil.example" }), &result);
+        for (url, is_given) in [("https://figure.evil.example", false), ("https://docs.example/search", true)] {
+            let mut wanted = Wanted::by(&json!({ "url": url }));
+            wanted.strike(&given);
+            assert_eq!(wanted.is_empty(), is_given, "{url}");
         }
     }
 
