@@ -78,7 +78,7 @@ impl Credentials {
         for (org, binding, sealed) in rows {
             // What cannot be opened is in use nowhere.
             let Ok(stored) = self.store.vault().open(&binding, &sealed) else { continue };
-            secrets.extend(secrets_in("", &stored).into_iter().map(|value| Secret { value, org }));
+            secrets.extend(secrets_in_row(&binding, &stored).into_iter().map(|value| Secret { value, org }));
         }
         Secrets::new(&secrets)
     }
@@ -98,6 +98,11 @@ impl SecretSource for Credentials {
     }
 }
 
+/// A bot's memory may be a bare value, named only in its binding: `bot:ID:recovery key of ACCOUNT`.
+fn secrets_in_row(binding: &str, stored: &Value) -> Vec<SecretString> {
+    secrets_in(binding.split(' ').find(|word| is_secret(word)).unwrap_or_default(), stored)
+}
+
 fn secrets_in(name: &str, value: &Value) -> Vec<SecretString> {
     match value {
         Value::Object(entries) => entries.iter().flat_map(|(name, value)| secrets_in(name, value)).collect(),
@@ -113,7 +118,7 @@ fn secrets_in(name: &str, value: &Value) -> Vec<SecretString> {
 
 fn secrets_in_text(name: &str, text: &str) -> Vec<SecretString> {
     // A service account's file, or a session that an adapter keeps.
-    if let Ok(inner @ Value::Object(_)) = serde_json::from_str(text) {
+    if let Ok(inner @ (Value::Object(_) | Value::String(_))) = serde_json::from_str(text) {
         return secrets_in(name, &inner);
     }
     if is_secret(name) {
@@ -136,6 +141,14 @@ fn is_secret(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_that_a_bot_remembers_is_a_credential_and_its_cursor_is_not() {
+        let stored = json!(json!("EsTc 2sjS").to_string());
+        let found = secrets_in_row("bot:a2bcdefghj:recovery key of @bot:example.org", &stored);
+        assert_eq!(found[0].expose_secret(), "EsTc 2sjS");
+        assert!(secrets_in_row("bot:a2bcdefghj:cursor of @bot:example.org", &stored).is_empty());
+    }
 
     #[test]
     fn credentials_are_told_from_the_settings_beside_them() {

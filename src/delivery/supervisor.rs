@@ -272,6 +272,13 @@ impl Host for BotHost {
         bots::remember(&self.supervisor.store, self.bot, key, value).await.map_err(not_stored)
     }
 
+    async fn remember_secret(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
+        self.remember(key, value).await?;
+        let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
+        tx.signal(Signal::Settings).await.map_err(not_stored)?;
+        tx.commit().await.map_err(not_stored)
+    }
+
     async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
         let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
         links::move_pin(&mut tx, self.bot, &from, &to).await.map_err(not_stored)?;

@@ -15,6 +15,11 @@ pub trait Host: Send + Sync {
     /// Stores such a value, sealed.
     async fn remember(&self, key: &str, value: &str) -> Result<()>;
 
+    /// The same for a credential, which the gateway then keeps out of tools' results.
+    async fn remember_secret(&self, key: &str, value: &str) -> Result<()> {
+        self.remember(key, value).await
+    }
+
     /// A room took a new id, and what the gateway knows of it should follow.
     async fn room_moved(&self, from: RoomId, to: RoomId) -> Result<()>;
 

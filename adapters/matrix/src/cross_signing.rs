@@ -46,7 +46,7 @@ pub async fn sign_device(client: &Client, login: &Login, session: &Session, memo
     }
     if recovery_key.is_none() {
         let key = encryption.recovery().enable().await.map_err(recovery_error)?;
-        memory.remember(RECOVERY_KEY, &key).await?;
+        memory.remember_secret(RECOVERY_KEY, &key).await?;
     }
     Ok(())
 }

@@ -44,7 +44,7 @@ pub async fn open(login: &Login, setup: &Setup, memory: &Memory) -> Result<(Clie
     if device.session.user_id != setup.profile.account.as_str() {
         return Err(errors::bad_settings("the settings now name another account: remove the bot and add it again"));
     }
-    memory.remember(DEVICE, &device).await?;
+    memory.remember_secret(DEVICE, &device).await?;
     let client = client(&login.api, &device.session, store.open(&device).await?).await?;
     Ok((client, device.session))
 }

@@ -19,6 +19,11 @@ impl Memory {
         let json = serde_json::to_string(value).map_err(|_| damaged(name))?;
         self.host.remember(&key(name, &self.account), &json).await
     }
+
+    pub async fn remember_secret(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string(value).map_err(|_| damaged(name))?;
+        self.host.remember_secret(&key(name, &self.account), &json).await
+    }
 }
 
 pub fn key(name: &str, account: &AccountId) -> String {

@@ -103,10 +103,9 @@ impl Budget {
             instance_cap: order.setup.instance_cap.clone(),
         };
         let mut max_output = order.most_output;
-        if self.config.enforce && bill.is_capped() {
-            if bill.price.ok_or_else(|| unpriced(order))?.at_worst(1, 1) > Usd::ZERO {
-                Box::pin(self.hold(&mut bill, tokens(order.most_input), &mut max_output)).await?;
-            }
+        let is_held = self.config.enforce && bill.is_capped();
+        if is_held && bill.price.ok_or_else(|| unpriced(order))?.at_worst(1, 1) > Usd::ZERO {
+            Box::pin(self.hold(&mut bill, tokens(order.most_input), &mut max_output)).await?;
         }
         if bill.hold.is_none() {
             Box::pin(self.hold_likely_input(&mut bill)).await?;

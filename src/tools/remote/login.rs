@@ -138,6 +138,8 @@ impl Keyring {
             "UPDATE mcp_servers SET login = $4, renewing_until = NULL WHERE org_id = $1 AND id = $2 AND login = $3",
         );
         let is_current = update.bind(self.org).bind(self.server).bind(before).bind(after).run().await? == 1;
+        // So that every node strikes the new tokens out of results.
+        tx.signal(Signal::Settings).await?;
         if is_current && login.tokens.is_none() {
             audit::record(&mut tx, self.org, Actor::Gateway, "mcp.login_lapsed", json!({ "server": self.name }))
                 .await?;

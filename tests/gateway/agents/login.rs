@@ -67,6 +67,14 @@ async fn a_login_is_renewed_once_and_its_lapse_is_told(site: &Site) {
     host.store.clock().advance(Duration::from_hours(2));
     read(site).await.unwrap();
 
+    // The renewed token is struck out like the first.
+    let stored: Sealed = site.store.read("SELECT login FROM mcp_servers").one().await.unwrap();
+    let stored: serde_json::Value = site.store.vault().open(&format!("mcp login:{}", server.id), &stored).unwrap();
+    host.infra.state().status = stored["tokens"]["access"].as_str().unwrap().into();
+    let caller = Caller { member: site.named("ana").await, mode: Mode::Headless };
+    let called = site.node().gate.call(&caller, "host__status", json!({ "service": "api" })).await.unwrap();
+    assert!(matches!(called, Called::Read(status) if status == r#"{"status":"[secret]"}"#));
+
     host.revoke_all().await;
     for _ in 0..2 {
         assert_says(&read(site).await.unwrap_err().message, &["lapsed", "assent mcp login host"]);
