@@ -5,17 +5,17 @@
 
 use std::time::{Duration, Instant};
 
-use assent::{
-    app,
-    clock::Clock,
-    config::Config,
+use assent::app;
+use assent_base::{clock::Clock, config::Config};
+use assent_core::{
     delivery::Outbox,
-    gate::{Caller, Gate, Mode},
     jobs::Queue,
-    store::{Reader, Store},
     tenancy::{Member, Role, members, orgs, parse_zone},
-    tools::social::feed,
 };
+use assent_gate::{Caller, Gate, Mode};
+use assent_social::feed;
+use assent_store::{Reader, Store};
+use assent_testkit::store::MIGRATIONS;
 use serde_json::{Value, json};
 use sqlx::AssertSqlSafe;
 
@@ -77,7 +77,7 @@ async fn fill(store: &Store, posts: u32) -> Member {
 async fn medians(posts: u32, calls: &[(&str, Value)]) -> Vec<Duration> {
     let folder = tempfile::tempdir().unwrap();
     let config = Config { data_dir: folder.path().to_owned(), ..Config::default() };
-    let store = Store::open(&config, Clock::manual(NOW.parse().unwrap())).await.unwrap();
+    let store = Store::open(&config, MIGRATIONS, Clock::manual(NOW.parse().unwrap())).await.unwrap();
     let (caller, (queue, _)) = (Caller { member: fill(&store, posts).await, mode: Mode::Headless }, Queue::new(&store));
     let toolbox = app::toolbox(&config, &store, &queue).unwrap();
     let gate = Gate::new(&store, &queue, &Outbox::new(&queue), toolbox, config.gate);

@@ -3,6 +3,24 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use assent_adapter::Platform;
+use assent_agent::{Agent, Digests};
+use assent_ai::Ai;
+use assent_base::{
+    clock::Clock,
+    config::Config,
+    error::{Error, Result},
+};
+use assent_core::{
+    delivery::{Fleet, Outbox, Sender, Supervisor},
+    files::Files,
+    jobs::{HEARTBEAT, Queue},
+};
+use assent_gate::{Gate, Tool};
+use assent_knowledge::Knowledge;
+use assent_mcp::{Inventory, Remote};
+use assent_media::Media;
+use assent_social::{Social, content, content::Content};
+use assent_store::Store;
 use axum::{Router, middleware};
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::{net::TcpListener, sync::watch, task::JoinHandle};
@@ -10,30 +28,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     admin,
-    agent::{Agent, Digests},
-    ai::Ai,
-    clock::Clock,
     comms::{Comms, commands},
-    config::Config,
     credentials::Credentials,
-    delivery::{Fleet, Outbox, Sender, Supervisor},
-    error::{Error, Result},
-    files::Files,
-    gate::{Gate, Tool},
     http,
-    jobs::{HEARTBEAT, Queue},
     removal::Removals,
     restore::Restore,
     retention,
-    store::Store,
-    tools::{
-        Inventory,
-        content::{self, Content},
-        knowledge::{self, Knowledge},
-        media::{self, Media},
-        remote::Remote,
-        social::{self, Social},
-    },
+    screen::OutputGuardrail,
 };
 
 /// The chat platforms that this build has.
@@ -94,12 +95,13 @@ pub fn knowledge(config: &Config, store: &Store, queue: &Queue) -> Knowledge {
 fn writing_tools(config: &Config, store: &Store, queue: &Queue, ai: &Ai, media: &Media) -> Result<Vec<Tool>> {
     let knowledge = Knowledge::new(store, queue, ai, config);
     let mut tools = content::tools(&Content::new(store, queue, ai, &knowledge, media), config.pipeline)?;
-    tools.extend(knowledge::tools(&knowledge, &Files::new(store, config))?);
+    tools.extend(assent_knowledge::tools(&knowledge, &Files::new(store, config))?);
     Ok(tools)
 }
 
 fn inventory(store: &Store, social: &Social, media: &Media, more_tools: Vec<Tool>) -> Result<Arc<Inventory>> {
-    let built_in = social::tools(social)?.into_iter().chain(media::tools(media)?).chain(more_tools).collect();
+    let built_in =
+        assent_social::tools(social)?.into_iter().chain(assent_media::tools(media)?).chain(more_tools).collect();
     Ok(Arc::new(Inventory::new(built_in, Remote::new(store)).backed_by(media)))
 }
 
@@ -135,7 +137,7 @@ impl Node {
         let more_tools = writing_tools(config, store, &queue, &ai, &media)?.into_iter().chain(more_tools).collect();
         let inventory = inventory(store, &social, &media, more_tools)?;
         let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate)
-            .screened_by(ai.clone())
+            .screened_by(OutputGuardrail(ai.clone()))
             .hiding(Credentials::new(store, config))
             .with_settings_tools(admin::tools(store, &outbox)?);
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);

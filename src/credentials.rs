@@ -2,18 +2,14 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use assent_base::{config::Config, error::Result};
+use assent_core::tenancy::OrgId;
+use assent_gate::{Secret, SecretSource, Secrets};
+use assent_store::{KEY_FILE, Sealed, SettingsCache, Store};
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use url::Url;
-
-use crate::{
-    config::Config,
-    error::Result,
-    gate::{Secret, SecretSource, Secrets},
-    store::{KEY_FILE, Sealed, SettingsCache, Store},
-    tenancy::OrgId,
-};
 
 /// Each sealed value that can hold a credential, with its org and its binding.
 const SEALED: &str = "\

@@ -5,21 +5,19 @@
 use std::{io::Write, process::ExitCode, sync::Arc};
 
 use anyhow::{Context, Result};
+use assent_ai::Ai;
+use assent_base::{clock::Clock, config::Config, telemetry::Exporter};
+use assent_core::{delivery::Outbox, files::Files, jobs::Queue};
+use assent_store::Store;
 use clap::Parser;
 use tokio::{net::TcpListener, runtime::Builder};
 
 use crate::{
-    ai::Ai,
-    app::{self, Node, Role},
+    app,
+    app::{Node, Role},
     cli::{Cli, Command, Report, chat, completions, doctor, logging, login, operate},
-    clock::Clock,
-    config::Config,
-    delivery::Outbox,
-    files::Files,
-    jobs::Queue,
+    migrations::MIGRATIONS,
     restore::Restore,
-    store::Store,
-    telemetry::Exporter,
 };
 
 /// Room for the most turns that a node runs by default, each with several connections.
@@ -69,7 +67,7 @@ fn start(cli: Cli) -> Result<Option<Report>> {
 async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
     let traces = Exporter::start(&config.telemetry)?;
     logging::init(matches!(cli.command, Command::Serve), cli.json, traces.as_ref());
-    let store = match Store::open(&config, Clock::system()).await {
+    let store = match Store::open(&config, MIGRATIONS, Clock::system()).await {
         Err(error) if matches!(cli.command, Command::Doctor) => return examine(&config, Err(error), cli.json).await,
         opened => opened?,
     };
@@ -120,7 +118,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
     Ok(Some(report))
 }
 
-async fn examine(config: &Config, store: crate::error::Result<Store>, json: bool) -> Result<Option<Report>> {
+async fn examine(config: &Config, store: assent_base::error::Result<Store>, json: bool) -> Result<Option<Report>> {
     let (report, failed) = doctor::examine(config, store, &app::platforms()).await?;
     print(&report, json);
     anyhow::ensure!(failed == 0, "{failed} of the checks failed");

@@ -6,23 +6,22 @@
 use std::sync::Arc;
 
 use assent_adapter::Platform;
+use assent_base::error::Result;
+use assent_core::{
+    audit,
+    audit::Actor,
+    delivery::{Outbox, bots, stranded},
+    jobs::Queue,
+    tenancy::{OrgId, orgs},
+};
+use assent_gate::{Gate, Resume};
+use assent_social::{Social, queued};
+use assent_store::{Reader, Store, Tx};
 use serde_json::json;
 
 use crate::{
-    agent,
-    audit::{self, Actor},
     comms,
-    delivery::{Outbox, bots, stranded},
-    error::Result,
-    gate::{Gate, Resume},
-    jobs::Queue,
     removal::{every_org, name_action, name_post},
-    store::{Reader, Store, Tx},
-    tenancy::{OrgId, orgs},
-    tools::{
-        media,
-        social::{Social, queued},
-    },
 };
 
 const POST_CAUSE: &str = "it fell due after the backup that assent was restored from";
@@ -71,7 +70,7 @@ impl Restore<'_> {
         stranded::keep_only_receipts(&mut tx, &Outbox::new(self.queue)).await?;
         self.queue.take_all::<Resume>(&mut tx, None).await?;
         comms::skip_queued_messages(&mut tx, self.queue).await?;
-        agent::skip_due_digests(&mut tx, self.queue).await?;
+        assent_agent::skip_due_digests(&mut tx, self.queue).await?;
         bots::forget_cursors(&mut tx, self.platforms).await?;
         // Each of these works once, or until it is ended, and the backup does not know whether it still should.
         for delete in ["DELETE FROM connect_codes", "DELETE FROM oauth_codes", "DELETE FROM sign_ins"] {
@@ -98,6 +97,6 @@ impl Restore<'_> {
             queued.post.sending_since.get_or_insert(queued.post.publish_at);
             self.social.fail_post(tx, queued.post, &queued.channel, POST_CAUSE).await?;
         }
-        media::jobs::mark_pending_as_sent(tx, org).await
+        assent_media::jobs::mark_pending_as_sent(tx, org).await
     }
 }

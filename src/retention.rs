@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use crate::{agent::history, config::Config, delivery::bots, error::Result, files::Files, gate, store::Store};
+use assent_agent::history;
+use assent_base::{config::Config, error::Result};
+use assent_core::{delivery::bots, files::Files};
+use assent_store::Store;
 
 /// Soon enough that a node which is restarted often still gets to it.
 pub const FIRST_AFTER: Duration = Duration::from_mins(5);
@@ -29,7 +32,7 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("sent_prompts", SETTLED_PROMPT, WEEK),
         ("waiting", ENDED_WAIT, WEEK),
         ("actions", ENDED_ACTION, keep.actions),
-        ("recent_runs", "ran_at < $1", gate::RECENTLY),
+        ("recent_runs", "ran_at < $1", assent_gate::RECENTLY),
         ("knocks", "expires_at < $1", Duration::ZERO),
         ("connect_codes", "expires_at < $1", Duration::ZERO),
         ("proposed_servers", "expires_at < $1", Duration::ZERO),
@@ -57,22 +60,19 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use assent_core::tenancy::Role;
+    use assent_store::Reader;
+    use assent_testkit::{factories, on_both_databases, store::TestStore};
     use sqlx::AssertSqlSafe;
 
     use super::*;
-    use crate::{
-        store::{
-            Reader,
-            testing::{TestStore, on_both_databases},
-        },
-        tenancy::{Role, testing},
-    };
 
     on_both_databases!(what_is_old_and_over_goes_and_what_is_live_stays);
 
     async fn what_is_old_and_over_goes_and_what_is_live_stays(test: &TestStore) {
         let store = &test.store;
-        let (ana, bot) = (testing::member(store, "acme", "ana", Role::Member).await, testing::account(store).await.bot);
+        let (ana, bot) =
+            (factories::member(store, "acme", "ana", Role::Member).await, factories::account(store).await.bot);
         let (org, member, now) = (ana.org.id, ana.id, store.clock().now().as_microsecond());
         let (soon, old) = (now + 60_000_000, store.clock().ago(20 * WEEK).as_microsecond());
         let recent = store.clock().ago(2 * WEEK).as_microsecond();

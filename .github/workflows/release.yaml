@@ -27,7 +27,7 @@ jobs:
           name="assent-$GITHUB_REF_NAME-${{ matrix.target }}"
           mkdir "$name"
           cp -r target/release/assent README.md LICENSE-* docs config/assent.toml deploy/assent.service "$name"
-          cp assets/fonts/LICENSE "$name/LICENSE-FONTS"
+          cp crates/base/fonts/LICENSE "$name/LICENSE-FONTS"
           tar czf "$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
         with:

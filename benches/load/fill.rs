@@ -1,17 +1,16 @@
 //! Fills a store directly, since a command for each of ten thousand orgs would take too long.
 
-use assent::{
-    ai::{Ai, Edit, NewProvider, Vendor},
+use assent_adapter::{AccountId, Settings};
+use assent_ai::{Ai, Edit, NewProvider, Vendor};
+use assent_base::{clock::Clock, config::Config, egress::GivenBy};
+use assent_core::{
     audit::Actor,
-    clock::Clock,
-    config::Config,
     delivery::{Outbox, bots},
-    egress::GivenBy,
     jobs::Queue,
-    store::{Reader, Store},
     tenancy::{Account, Role, links, members, orgs},
 };
-use assent_adapter::{AccountId, Settings};
+use assent_store::{Reader, Store};
+use assent_testkit::store::MIGRATIONS;
 use jiff::tz::TimeZone;
 use sqlx::AssertSqlSafe;
 
@@ -19,7 +18,7 @@ use crate::rig::{person::Person, world::World};
 
 async fn open(world: &World) -> (Config, Store) {
     let config = Config { data_dir: world.data_dir(), ..Config::default() };
-    let store = Store::open(&config, Clock::system()).await.unwrap();
+    let store = Store::open(&config, MIGRATIONS, Clock::system()).await.unwrap();
     (config, store)
 }
 

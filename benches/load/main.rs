@@ -15,7 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use assent::ai::estimate_tokens;
+use assent_ai::estimate_tokens;
 use futures::{StreamExt, stream};
 use rig::{
     node::Node,

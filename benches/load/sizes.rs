@@ -150,7 +150,7 @@ impl Trial {
     async fn write(&self, tool: &str, args: Value) {
         let request = self.world.http.post(format!("{}/api/v1/tools/{tool}", self.node.url));
         let answer = request.bearer_auth(&self.token).json(&args).send().await.unwrap().text().await.unwrap();
-        assert!(answer.contains("succeeded"), "{}", assent::text::clip(&answer, 500));
+        assert!(answer.contains("succeeded"), "{}", assent_base::text::clip(&answer, 500));
     }
 
     fn kib(&self, field: &str) -> f64 {

@@ -1,19 +1,19 @@
 //! Linking a chat account to a member. Whoever holds a further account speaks as that member, so the accounts that the
 //! member has are asked first, or are told where the operator vouches for it.
 
+use assent_base::{error::Result, text::one_line};
+use assent_core::{
+    audit,
+    delivery::{Conversation, Outbox, Outgoing},
+    tenancy::{Account, Member, links, orgs},
+};
+use assent_gate::{
+    Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview, ToolResult, parse_args,
+};
+use assent_store::Tx;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::{
-    audit,
-    delivery::{Conversation, Outbox, Outgoing},
-    error::Result,
-    gate::{Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview, ToolResult, parse_args},
-    store::Tx,
-    tenancy::{Account, Member, links, orgs},
-    text::one_line,
-};
 
 pub(super) const TOOL: &str = "assent:link-account";
 

@@ -1,21 +1,19 @@
 //! Which new members, roles and connect codes let a further account second.
 
+use assent_base::{
+    clock::spell_duration,
+    error::{Error, Result},
+};
+use assent_core::{
+    audit,
+    tenancy::{Member, MemberId, Role, clean_name, codes, codes::Code, links, members, name_key},
+};
+use assent_gate::{Preview, policy, seconders};
+use assent_store::{Reader, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Review;
-use crate::{
-    audit,
-    clock::spell_duration,
-    error::{Error, Result},
-    gate::{Preview, policy, seconders},
-    store::{Reader, Tx},
-    tenancy::{
-        Member, MemberId, Role, clean_name,
-        codes::{self, Code},
-        links, members, name_key,
-    },
-};
 
 /// A connect code for a member, who is added first if they are new.
 #[derive(Serialize, Deserialize)]

@@ -12,24 +12,21 @@ mod members;
 mod policies;
 pub mod servers;
 
+use assent_base::error::Result;
+use assent_core::{
+    audit,
+    delivery::Outbox,
+    tenancy::{Member, MemberId, Role, codes::Code, orgs},
+};
+use assent_gate::{
+    Action, Caller, Done, Effect, Gate, HeldChange, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool,
+    ToolError, ToolResult, firewall, parse_args, policy, policy::Policy, seconders,
+};
+use assent_store::{Reader, Store, Tx};
 use async_trait::async_trait;
 pub use members::{Invitation, how_to_hand_over};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::{
-    audit,
-    delivery::Outbox,
-    error::Result,
-    gate::{
-        Action, Caller, Done, Effect, Gate, HeldChange, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec,
-        Tool, ToolError, ToolResult, firewall, parse_args,
-        policy::{self, Policy},
-        seconders,
-    },
-    store::{Reader, Store, Tx},
-    tenancy::{Member, MemberId, Role, codes::Code, orgs},
-};
 
 const TOOL: &str = "assent:change-settings";
 

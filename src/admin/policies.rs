@@ -1,18 +1,16 @@
 //! Which changes to policies and the firewall loosen them.
 
+use assent_base::error::{Error, Result};
+use assent_core::tenancy::{Member, Role, members};
+use assent_gate::{
+    Preview, can_be_met, firewall, policy,
+    policy::{Policy, Rule, Who},
+    seconders,
+};
+use assent_store::Reader;
 use serde_json::json;
 
 use super::Review;
-use crate::{
-    error::{Error, Result},
-    gate::{
-        Preview, can_be_met, firewall,
-        policy::{self, Policy, Rule, Who},
-        seconders,
-    },
-    store::Reader,
-    tenancy::{Member, Role, members},
-};
 
 pub(super) async fn review_setting(db: &mut impl Reader, by: &Member, policy: &Policy) -> Result<Review> {
     let (org, rule) = (by.org.id, &policy.rule);

@@ -1,20 +1,20 @@
 //! Adding an MCP server, and ruling on one of its tools.
 
+use assent_base::error::{Error, Result};
+use assent_core::{
+    delivery::Outbox,
+    tenancy::{Member, OrgId},
+};
+use assent_gate::{Preview, policy::SECONDING_WAIT};
+use assent_mcp::{
+    Address, Listed, Rules, Standing, servers,
+    servers::{NewServer, Ruling, Server},
+};
+use assent_store::{Reader, Sealed, Tx, id};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Review;
-use crate::{
-    delivery::Outbox,
-    error::{Error, Result},
-    gate::{Preview, policy::SECONDING_WAIT},
-    store::{Reader, Sealed, Tx, id},
-    tenancy::{Member, OrgId},
-    tools::remote::{
-        Address, Listed, Rules, Standing,
-        servers::{self, NewServer, Ruling, Server},
-    },
-};
 
 id!(ProposalId);
 

@@ -3,15 +3,16 @@
 use std::io::Write;
 
 use anyhow::Result;
+use assent_base::text::clip;
+use assent_core::{
+    audit,
+    audit::{Entry, Format, Head},
+};
+use assent_store::Store;
 use futures::TryStreamExt;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::{self, Entry, Format, Head},
-    store::Store,
-    text::clip,
-};
 
 const DETAIL_CHARS: usize = 100;
 

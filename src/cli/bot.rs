@@ -4,20 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use assent_adapter::{ErrorKind, Platform};
+use assent_base::config::Config;
+use assent_core::{
+    audit::Actor,
+    delivery::{bots, bots::NewBot, enrol},
+    tenancy::orgs,
+};
+use assent_store::Store;
 use serde_json::json;
 
 use super::{Report, SetFlags, ask};
-use crate::{
-    audit::Actor,
-    config::Config,
-    delivery::{
-        bots::{self, NewBot},
-        enrol,
-    },
-    removal::{self, Removals},
-    store::Store,
-    tenancy::orgs,
-};
+use crate::{removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,18 +1,17 @@
 //! `assent brand`: the voices that an org writes in.
 
 use anyhow::{Context, Result};
+use assent_base::text::clip;
+use assent_core::audit::Actor;
+use assent_knowledge::{
+    brands,
+    brands::{Brand, Edit, Voice},
+};
+use assent_social::content::platforms::Platform;
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, flags::value_or_file};
-use crate::{
-    audit::Actor,
-    store::Store,
-    text::clip,
-    tools::{
-        content::platforms::Platform,
-        knowledge::brands::{self, Brand, Edit, Voice},
-    },
-};
 
 const LISTED_VOICE_CHARS: usize = 50;
 

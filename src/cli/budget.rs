@@ -1,18 +1,16 @@
 //! `assent budget`: caps on what an org spends on models.
 
 use anyhow::Result;
+use assent_ai::{
+    AiSettings, Usd, budget,
+    budget::{CapChange, InstanceCap, Period},
+};
+use assent_base::config::BudgetConfig;
+use assent_core::audit::Actor::Operator;
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    ai::{
-        AiSettings, Usd,
-        budget::{self, CapChange, InstanceCap, Period},
-    },
-    audit::Actor::Operator,
-    config::BudgetConfig,
-    store::Store,
-};
 
 #[derive(clap::Args)]
 pub struct Command {

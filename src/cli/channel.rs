@@ -2,22 +2,14 @@
 
 use anyhow::{Result, bail};
 use assent_adapter::ErrorKind;
+use assent_base::egress::GivenBy;
+use assent_core::audit::Actor::Operator;
+use assent_social::{Social, channels, channels::Channel, manage, networks, networks::Applicant, when};
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, SetFlags, ask};
-use crate::{
-    audit::Actor::Operator,
-    egress::GivenBy,
-    removal::{self, Removals},
-    store::Store,
-    tools::social::{
-        Social,
-        channels::{self, Channel},
-        manage,
-        networks::{self, Applicant},
-        when,
-    },
-};
+use crate::{removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -4,31 +4,25 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use assent_adapter::{ErrorKind, Health, Platform, Transport};
+use assent_ai::Ai;
+use assent_base::{clock::spell_duration, config::Config, text::one_line};
+use assent_core::{
+    delivery::{Outbox, bots, bots::Bot},
+    files::Files,
+    jobs,
+    jobs::Queue,
+    tenancy::{Org, orgs},
+};
+use assent_gate::ErrorCode;
+use assent_knowledge::Knowledge;
+use assent_mcp::{probe_stored, servers};
+use assent_media::Media;
+use assent_store::{Reader, Signal, Store};
 use futures::future::join_all;
 use serde::Serialize;
 use serde_json::json;
 
 use super::Report;
-use crate::{
-    ai::Ai,
-    clock::spell_duration,
-    config::Config,
-    delivery::{
-        Outbox,
-        bots::{self, Bot},
-    },
-    files::Files,
-    gate::ErrorCode,
-    jobs::{self, Queue},
-    store::{Reader, Signal, Store},
-    tenancy::{Org, orgs},
-    text::one_line,
-    tools::{
-        knowledge::Knowledge,
-        media::Media,
-        remote::{probe_stored, servers},
-    },
-};
 
 const BOT_PATIENCE: Duration = Duration::from_secs(25);
 const STUCK_AFTER: Duration = Duration::from_mins(15);
@@ -59,7 +53,7 @@ impl Finding {
 /// The report, and how many checks failed. A store that did not open is a finding like any other.
 pub async fn examine(
     config: &Config,
-    store: crate::error::Result<Store>,
+    store: assent_base::error::Result<Store>,
     platforms: &[Arc<dyn Platform>],
 ) -> Result<(Report, usize)> {
     let findings = match try_writing(store).await {
@@ -78,7 +72,7 @@ pub async fn examine(
     Ok((Report::new(json!(findings), text), findings.iter().filter(|finding| !finding.ok).count()))
 }
 
-async fn try_writing(store: crate::error::Result<Store>) -> Result<Store> {
+async fn try_writing(store: assent_base::error::Result<Store>) -> Result<Store> {
     let store = store?;
     let mut tx = store.begin().await?;
     tx.sql("UPDATE data_keys SET id = id").run().await?;

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use assent_core::{
+    audit,
+    audit::Actor,
+    files,
+    files::{Access, Details, Files, Filter, spell_size},
+    tenancy::name_key,
+};
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::{self, Actor},
-    files::{self, Access, Details, Files, Filter, spell_size},
-    removal::{self, Removals},
-    store::Store,
-    tenancy::name_key,
-};
+use crate::{removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

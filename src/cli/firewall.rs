@@ -1,17 +1,12 @@
 //! `assent firewall`
 
 use anyhow::Result;
+use assent_core::audit::Actor;
+use assent_gate::{Toolbox, firewall, misfit, misfit::Misfit};
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::Actor,
-    gate::{
-        Toolbox, firewall,
-        misfit::{self, Misfit},
-    },
-    store::Store,
-};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

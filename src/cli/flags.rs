@@ -7,13 +7,9 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use assent_adapter::{Setting, Settings};
-
-use crate::{
-    config::in_home,
-    store::Store,
-    tenancy::{Org, orgs},
-    text::read_file,
-};
+use assent_base::{config::in_home, text::read_file};
+use assent_core::tenancy::{Org, orgs};
+use assent_store::Store;
 
 #[derive(clap::Args)]
 pub struct OrgFlag {

@@ -1,18 +1,16 @@
 //! `assent guardrail`: patterns to look for in what goes to a model, and in what comes back.
 
 use anyhow::Result;
+use assent_ai::{
+    AiSettings, guardrails,
+    guardrails::{Action, Concern, Rule, Sensitivity, Stage},
+};
+use assent_core::audit::Actor::Operator;
+use assent_store::Store;
 use clap::ValueEnum;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    ai::{
-        AiSettings,
-        guardrails::{self, Action, Concern, Rule, Sensitivity, Stage},
-    },
-    audit::Actor::Operator,
-    store::Store,
-};
 
 #[derive(clap::Args)]
 pub struct Command {

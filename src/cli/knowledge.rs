@@ -3,26 +3,21 @@
 use std::{io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
+use assent_base::{egress::GivenBy, text::one_line};
+use assent_core::{audit::Actor, tenancy::Org};
+use assent_gate::{ToolResult, block};
+use assent_knowledge::{
+    Knowledge, Method, Search, Text, documents,
+    documents::{Document, Format},
+    sources,
+    sources::{Kind, Source},
+};
+use assent_social::text::count;
+use assent_store::Store;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::Actor,
-    egress::GivenBy,
-    gate::{ToolResult, block},
-    store::Store,
-    tenancy::Org,
-    text::one_line,
-    tools::{
-        knowledge::{
-            Knowledge, Method, Search, Text,
-            documents::{self, Document, Format},
-            sources::{self, Kind, Source},
-        },
-        social::text::count,
-    },
-};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -162,7 +157,7 @@ pub struct ReadDocument {
 
 impl ReadDocument {
     pub fn run(&self) -> Result<Report> {
-        crate::tools::knowledge::memory_limit::enforce()?;
+        assent_knowledge::memory_limit::enforce()?;
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes)?;
         let text = self.format.text_of(&bytes)?;

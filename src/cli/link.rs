@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use assent_adapter::Platform;
+use assent_base::clock::spell_duration;
+use assent_core::{
+    audit,
+    audit::Actor,
+    delivery::bots,
+    tenancy::{codes, links, members},
+};
+use assent_store::Store;
 use serde_json::{Map, Value, json};
 
 use super::{OrgFlag, Report, member::Named};
-use crate::{
-    audit::{self, Actor},
-    clock::spell_duration,
-    delivery::bots,
-    store::Store,
-    tenancy::{codes, links, members},
-};
 
 #[derive(clap::Args)]
 pub struct Code {

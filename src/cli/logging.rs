@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 
+use assent_base::telemetry::Exporter;
 use tracing_subscriber::{
     EnvFilter, Layer,
     filter::{FilterExt, filter_fn},
@@ -9,8 +10,6 @@ use tracing_subscriber::{
     layer::SubscriberExt,
     util::SubscriberInitExt,
 };
-
-use crate::telemetry::Exporter;
 
 /// Only `serve` logs unasked: other commands report their own errors.
 pub fn init(serving: bool, json: bool, traces: Option<&Exporter>) {

@@ -1,19 +1,16 @@
 //! `assent login`
 
 use anyhow::Result;
+use assent_base::{clock::spell_duration, config::Config};
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{orgs, sign_in, sign_in::Who},
+};
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, member::Named};
-use crate::{
-    audit::{self, Actor},
-    clock::spell_duration,
-    config::Config,
-    store::Store,
-    tenancy::{
-        orgs,
-        sign_in::{self, Who},
-    },
-};
 
 #[derive(clap::Args)]
 pub struct Command {

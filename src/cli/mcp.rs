@@ -1,23 +1,19 @@
 //! `assent mcp`: an org's own MCP servers.
 
 use anyhow::{Context, Result, bail};
+use assent_base::{egress::GivenBy, text::clip};
+use assent_core::{audit::Actor::Operator, tenancy::OrgId};
+use assent_gate::{misfit, misfit::Misfit};
+use assent_mcp::{
+    Address, Fault, Listed, Rules, Standing, login, probe, probe_stored, servers,
+    servers::{NewServer, Ruling, Server},
+};
+use assent_store::{Store, Tx};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{OrgFlag, Report, flags::value_or_file, mcp_login};
-use crate::{
-    audit::Actor::Operator,
-    egress::GivenBy,
-    gate::misfit::{self, Misfit},
-    store::{Store, Tx},
-    tenancy::OrgId,
-    text::clip,
-    tools::remote::{
-        Address, Fault, Listed, Rules, Standing, login, probe, probe_stored,
-        servers::{self, NewServer, Ruling, Server},
-    },
-};
 
 const DESCRIPTION_CHARS: usize = 60;
 

@@ -3,19 +3,17 @@
 use std::{net::Ipv4Addr, time::Duration};
 
 use anyhow::{Context, Result};
+use assent_base::clock::{Clock, spell_duration};
+use assent_mcp::{
+    Address, Listed,
+    authorize::{Authorization, Options},
+    login::Login,
+};
 use axum::{Router, extract::RawQuery, routing::get};
 use tokio::{net::TcpListener, sync::mpsc};
 use url::Url;
 
 use super::flags::value_or_file;
-use crate::{
-    clock::{Clock, spell_duration},
-    tools::remote::{
-        Address, Listed,
-        authorize::{Authorization, Options},
-        login::Login,
-    },
-};
 
 const PATIENCE: Duration = Duration::from_mins(15);
 

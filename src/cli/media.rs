@@ -1,19 +1,19 @@
 //! `assent media`: an org's providers of pictures, video, speech and stock.
 
 use anyhow::{Context, Result};
+use assent_ai::Usd;
+use assent_base::egress::GivenBy;
+use assent_core::{
+    audit::Actor,
+    tenancy::{Org, OrgId},
+};
+use assent_media::{Caps, Media, Operation, Preference, Provider, Setup, Vendor, jobs};
+use assent_store::Store;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use strum::{IntoEnumIterator, VariantNames};
 
 use super::{OrgFlag, Report, SetFlags, ask};
-use crate::{
-    ai::Usd,
-    audit::Actor,
-    egress::GivenBy,
-    store::Store,
-    tenancy::{Org, OrgId},
-    tools::media::{Caps, Media, Operation, Preference, Provider, Setup, Vendor, jobs},
-};
 
 #[derive(clap::Args)]
 pub struct Command {

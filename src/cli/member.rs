@@ -1,15 +1,16 @@
 //! `assent member`
 
 use anyhow::Result;
+use assent_core::{
+    audit,
+    audit::Actor::Operator,
+    tenancy::{Member, Role, members},
+};
+use assent_store::Store;
 use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::{self, Actor::Operator},
-    removal::{self, Removals},
-    store::Store,
-    tenancy::{Member, Role, members},
-};
+use crate::{removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use assent_base::config::Config;
+use assent_core::files::Files;
+use assent_store::{Rotated, Store};
 use secrecy::ExposeSecret;
 use serde_json::{Map, json};
 
 use super::{Report, flags::value_or_file};
 use crate::{
-    config::Config,
-    files::Files,
     removal::listed,
     restore::{Restore, Stopped},
-    store::{Rotated, Store},
 };
 
 #[derive(clap::Args)]

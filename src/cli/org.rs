@@ -1,17 +1,18 @@
 //! `assent org`
 
 use anyhow::{Result, ensure};
+use assent_ai::budget::InstanceCap;
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{Org, orgs, parse_zone},
+};
+use assent_store::Store;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::{
-    ai::budget::InstanceCap,
-    audit::{self, Actor},
-    removal::{self, Removals},
-    store::Store,
-    tenancy::{Org, orgs, parse_zone},
-};
+use crate::{removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

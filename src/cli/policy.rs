@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use assent_base::clock::parse_duration;
+use assent_core::{
+    audit::Actor,
+    delivery::Outbox,
+    tenancy::{Member, members},
+};
+use assent_gate::{
+    Toolbox, firewall, misfit, policy,
+    policy::{Amendment, Policy},
+};
+use assent_store::Store;
 use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
-use crate::{
-    audit::Actor,
-    clock::parse_duration,
-    delivery::Outbox,
-    gate::{
-        Toolbox, firewall, misfit,
-        policy::{self, Amendment, Policy},
-    },
-    store::Store,
-    tenancy::{Member, members},
-};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,16 +1,17 @@
 //! `assent prompt`: saved prompts, and the templates that brief the agent.
 
 use anyhow::{Context, Result, ensure};
+use assent_agent::{
+    briefs,
+    briefs::{Applying, applying},
+};
+use assent_ai::{prompts, prompts::Kind};
+use assent_base::text::clip;
+use assent_core::audit::Actor::Operator;
+use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, flags::value_or_file};
-use crate::{
-    agent::briefs::{self, Applying, applying},
-    ai::prompts::{self, Kind},
-    audit::Actor::Operator,
-    store::Store,
-    text::clip,
-};
 
 const LISTED_CHARS: usize = 70;
 

@@ -39,7 +39,7 @@ fn cell(value: &Value) -> String {
         Value::Null => "-".to_owned(),
         Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
         // A terminal would obey the control characters in a name or an error that came from outside.
-        Value::String(text) => crate::text::one_line(text),
+        Value::String(text) => assent_base::text::one_line(text),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }

@@ -1,17 +1,15 @@
 //! `assent spend`: what an org has spent on models.
 
 use anyhow::{Result, ensure};
+use assent_ai::budget::{
+    Total, ledger,
+    ledger::{Column, FIGURES, Spend},
+};
+use assent_store::Store;
 use jiff::civil::Date;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
-use crate::{
-    ai::budget::{
-        Total,
-        ledger::{self, Column, FIGURES, Spend},
-    },
-    store::Store,
-};
 
 #[derive(clap::Args)]
 pub struct Command {

@@ -3,20 +3,23 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use assent_base::{
+    clock::{parse_duration, spell_duration},
+    config::Config,
+};
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{
+        members, tokens,
+        tokens::{NewToken, Scope, Scopes, TokenId},
+    },
+};
+use assent_store::Store;
 use secrecy::ExposeSecret;
 use serde_json::json;
 
 use super::{OrgFlag, Report, member::Named};
-use crate::{
-    audit::{self, Actor},
-    clock::{parse_duration, spell_duration},
-    config::Config,
-    store::Store,
-    tenancy::{
-        members,
-        tokens::{self, NewToken, Scope, Scopes, TokenId},
-    },
-};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,19 +1,13 @@
 //! `assent watch`
 
 use anyhow::Result;
+use assent_base::egress::GivenBy;
+use assent_social::{Social, text::count, watchlist, watchlist::Watch};
+use assent_store::Store;
 use serde_json::json;
 use url::Url;
 
 use super::{OrgFlag, Report};
-use crate::{
-    egress::GivenBy,
-    store::Store,
-    tools::social::{
-        Social,
-        text::count,
-        watchlist::{self, Watch},
-    },
-};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

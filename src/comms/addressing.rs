@@ -1,14 +1,12 @@
 //! Whether an event is for the bot at all. In a group, most are not.
 
 use assent_adapter::{Content, Inbound, Message};
+use assent_agent::history;
+use assent_base::error::Result;
+use assent_core::delivery::{Conversation, RunningBot};
+use assent_gate::Reply;
 
 use super::{Comms, commands, connect};
-use crate::{
-    agent::history,
-    delivery::{Conversation, RunningBot},
-    error::Result,
-    gate::Reply,
-};
 
 /// A message's YES or NO, if it is its sender's own, and typed. Whether it counts is for the gate to say.
 pub fn reply_in(message: &Message) -> Option<Reply> {

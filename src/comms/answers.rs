@@ -1,16 +1,13 @@
 //! Handing a YES or NO to the gate, with all that the platform says of it.
 
 use assent_adapter::{Message, MessageId, Press};
+use assent_agent::history;
+use assent_base::error::Result;
+use assent_core::{delivery::Conversation, jobs::Lease};
+use assent_gate::{Heard, Manner, Reply};
 use jiff::Timestamp;
 
 use super::{Comms, turn::Turn};
-use crate::{
-    agent::history,
-    delivery::Conversation,
-    error::Result,
-    gate::{Heard, Manner, Reply},
-    jobs::Lease,
-};
 
 impl Comms {
     /// If this is a platform's thread under a prompt that waits for its person: where that waits, and its message.

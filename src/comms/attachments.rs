@@ -3,19 +3,22 @@
 use std::time::Duration;
 
 use assent_adapter::{Attachment, ErrorKind};
+use assent_agent::Attached;
+use assent_base::{
+    error::{Error, Result},
+    text::{clip, one_line},
+};
+use assent_core::{
+    delivery::Outgoing,
+    files,
+    files::{FileId, Kind, spell_size},
+};
+use assent_gate::{Caller, ErrorCode};
+use assent_store::Tx;
 use bytes::Bytes;
 use futures::future::{join_all, try_join_all};
 
 use super::turn::Turn;
-use crate::{
-    agent::Attached,
-    delivery::Outgoing,
-    error::{Error, Result},
-    files::{self, FileId, Kind, spell_size},
-    gate::{Caller, ErrorCode},
-    store::Tx,
-    text::{clip, one_line},
-};
 
 const MAX_FILES: usize = 10;
 const MAX_BYTES: u64 = 20 << 20;

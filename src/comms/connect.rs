@@ -1,20 +1,23 @@
 //! How an account becomes somebody: connect codes.
 
 use assent_adapter::{Inbound, Message};
-
-use super::turn::Turn;
-use crate::{
-    admin::accounts::NewAccount,
+use assent_base::{
     clock::spell_duration,
-    delivery::Outgoing,
     error::{Error, Result},
-    gate::ErrorCode,
+};
+use assent_core::{
+    delivery::Outgoing,
     jobs::Lease,
     tenancy::{
-        codes::{self, Code, Redemption},
+        codes,
+        codes::{Code, Redemption},
         identity,
     },
 };
+use assent_gate::ErrorCode;
+
+use super::turn::Turn;
+use crate::admin::accounts::NewAccount;
 
 enum Offer {
     /// After `/connect` or `/start`. `None`: it has no code's shape.

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use assent_adapter::{Inbound, Message, Quote};
+use assent_agent::{Answer, Input, history};
+use assent_base::error::Result;
+use assent_core::{
+    delivery::{Draft, Outgoing},
+    jobs::{Lease, Worker},
+};
+use assent_gate::{Action, Caller, Resume, quote_if_imitating};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
 use super::{Comms, turn::Turn};
-use crate::{
-    agent::{self, Answer, Input, history},
-    delivery::{Draft, Outgoing},
-    error::Result,
-    gate::{Action, Caller, Resume, quote_if_imitating},
-    jobs::{Lease, Worker},
-};
 
 /// The turn goes on without the thread so far, if the platform is slower than this to give it.
 const CONTEXT_PATIENCE: Duration = Duration::from_secs(5);
@@ -94,7 +94,7 @@ impl Turn<'_> {
         let pending = self.waiting.own().map(about);
         let answering = async {
             let _seat = crowd.seat(caller.org()).await;
-            agent.answer(agent::Turn { caller, thread: &thread, input, pending, written }).await
+            agent.answer(assent_agent::Turn { caller, thread: &thread, input, pending, written }).await
         };
         let showing = outbox.show_progress(fleet, store.clock(), self.conversation, watching, quote_if_imitating);
         let (answer, draft) = tokio::join!(answering, showing);

@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use assent_base::config::LimitsConfig;
+use assent_core::tenancy::OrgId;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
-use crate::{config::LimitsConfig, tenancy::OrgId};
 
 pub struct Crowd {
     node: Arc<Semaphore>,

@@ -4,14 +4,14 @@
 
 use std::time::Duration;
 
-use super::turn::Turn;
-use crate::{
+use assent_base::{error::Result, metrics};
+use assent_core::{
     delivery::Outgoing,
-    error::Result,
     jobs::Lease,
-    metrics,
-    tenancy::knocks::{self, Knock},
+    tenancy::{knocks, knocks::Knock},
 };
+
+use super::turn::Turn;
 
 const HINT_AGAIN_AFTER: Duration = Duration::from_hours(24);
 const MINUTE: Duration = Duration::from_mins(1);

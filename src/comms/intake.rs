@@ -3,20 +3,19 @@
 use std::time::Duration;
 
 use assent_adapter::{Content, Inbound};
+use assent_base::{error::Result, metrics};
+use assent_core::{
+    delivery::{Conversation, Intake, Outgoing, RunningBot},
+    jobs::Job,
+    tenancy::Account,
+};
+use assent_gate::{Reply, Stopped};
+use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Comms, addressing::reply_in, commands, stop::Interrupted};
-use crate::{
-    delivery::{Conversation, Intake, Outgoing, RunningBot},
-    error::Result,
-    gate::{Reply, Stopped},
-    jobs::Job,
-    metrics,
-    store::{Reader, Tx},
-    tenancy::Account,
-};
 
 const MINUTE: Duration = Duration::from_mins(1);
 /// How many messages may wait their turn in one conversation.

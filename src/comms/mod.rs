@@ -19,21 +19,22 @@ mod turn;
 
 use std::sync::Arc;
 
+use assent_agent::Agent;
+use assent_base::{
+    config::{Config, LimitsConfig},
+    error::Result,
+};
+use assent_core::{
+    delivery::{Fleet, Outbox},
+    files::Files,
+    jobs::{Queue, Runner},
+};
+use assent_gate::{Gate, Resume};
+use assent_media::Media;
+use assent_store::{Limiter, Store};
 pub use crowd::Crowd;
 pub use restored::skip_queued_messages;
 use url::Url;
-
-use crate::{
-    agent::Agent,
-    config::{Config, LimitsConfig},
-    delivery::{Fleet, Outbox},
-    error::Result,
-    files::Files,
-    gate::{Gate, Resume},
-    jobs::{Queue, Runner},
-    store::{Limiter, Store},
-    tools::media::Media,
-};
 
 #[derive(Clone)]
 pub struct Comms {

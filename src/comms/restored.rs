@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::intake::Received;
-use crate::{
+use assent_base::error::Result;
+use assent_core::{
     delivery::{Outbox, Outgoing},
-    error::Result,
     jobs::Queue,
-    store::Tx,
 };
+use assent_store::Tx;
+
+use super::intake::Received;
 
 const SKIPPED: &str = "I was restored from a backup in which a message of yours was waiting. I may have acted on it \
                        already, so I skipped it. Send it again if you still need it.";

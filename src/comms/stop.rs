@@ -1,6 +1,14 @@
 //! `stop`, which takes effect as it arrives: it cancels the person's turn, and what has not started of their actions.
 
 use assent_adapter::{Content, Inbound, Verdict};
+use assent_agent::history;
+use assent_base::error::Result;
+use assent_core::{
+    delivery::{Conversation, Outgoing},
+    jobs::Lease,
+};
+use assent_gate::{Action, Resume, State, Stop};
+use assent_store::Tx;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -9,14 +17,6 @@ use super::{
     commands, connect,
     intake::Received,
     turn::Turn,
-};
-use crate::{
-    agent::history,
-    delivery::{Conversation, Outgoing},
-    error::Result,
-    gate::{Action, Resume, State, Stop},
-    jobs::Lease,
-    store::Tx,
 };
 
 const NOTHING_TO_STOP: &str = "Nothing of yours is running or waiting, so there is nothing to stop.";

@@ -3,22 +3,20 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use assent_adapter::{Content, ReplyToken};
+use assent_base::{
+    error::{Error, Result},
+    metrics,
+};
+use assent_core::{
+    delivery::{Conversation, Outgoing, RunningBot},
+    jobs::{Lease, Worker},
+    tenancy::{Member, identity, identity::Identity, orgs},
+};
+use assent_gate::{Caller, Mode, Parking, Request, Resume, Step, Waiting};
+use assent_store::Tx;
 use async_trait::async_trait;
 
 use super::{Comms, addressing::reply_in, commands, intake::Received};
-use crate::{
-    delivery::{Conversation, Outgoing, RunningBot},
-    error::{Error, Result},
-    gate::{Caller, Mode, Parking, Request, Resume, Step, Waiting},
-    jobs::{Lease, Worker},
-    metrics,
-    store::Tx,
-    tenancy::{
-        Member,
-        identity::{self, Identity},
-        orgs,
-    },
-};
 
 const GAVE_UP: &str = "Failed: I kept running into trouble with a message of yours, and have set it aside. \
                        It changed nothing. Please try again, or tell whoever runs assent.";

@@ -1,5 +1,6 @@
 //! Holds back an answer until what it acknowledges is on the disk.
 
+use assent_store::Store;
 use axum::{
     body::{Body, Bytes},
     extract::{Request, State},
@@ -8,8 +9,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
-
-use crate::store::Store;
 
 /// The most events of a stream that share one flush.
 const EVENTS_AT_ONCE: usize = 256;

@@ -1,5 +1,8 @@
 //! `GET /feed/<token>`: an org's published posts.
 
+use assent_base::error::Result;
+use assent_core::files::FileId;
+use assent_social::{Social, feed::Feed, posts::PostId};
 use axum::{
     Router,
     extract::{Path, Query, State},
@@ -8,12 +11,6 @@ use axum::{
     routing::get,
 };
 use serde::Deserialize;
-
-use crate::{
-    error::Result,
-    files::FileId,
-    tools::social::{Social, feed::Feed, posts::PostId},
-};
 
 const HTML: &str = "text/html; charset=utf-8";
 const ATOM: &str = "application/atom+xml; charset=utf-8";

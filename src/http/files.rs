@@ -1,5 +1,7 @@
 //! `GET /files/…`: a stored file, by a signed link.
 
+use assent_base::error::Result;
+use assent_core::files::{File, Files, Kind, Link};
 use axum::{
     Router,
     body::Body,
@@ -9,11 +11,6 @@ use axum::{
     routing::get,
 };
 use tokio_util::io::ReaderStream;
-
-use crate::{
-    error::Result,
-    files::{File, Files, Kind, Link},
-};
 
 pub fn routes(files: &Files) -> Router {
     Router::new().route("/files/{id}/{expires}/{signature}/{name}", get(fetch)).with_state(files.clone())

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use assent_core::jobs::Queue;
+use assent_store::Store;
 use axum::{Router, extract::State, http::StatusCode, routing::get};
 use tokio::sync::watch;
-
-use crate::{jobs::Queue, store::Store};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 

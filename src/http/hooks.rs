@@ -1,6 +1,8 @@
 //! `POST /hooks/<bot name>`: every webhook of that bot. The answer is 200 only once its events are stored.
 
 use assent_adapter::{ErrorKind, Webhook};
+use assent_base::telemetry;
+use assent_core::delivery::Fleet;
 use axum::{
     Router,
     body::Bytes,
@@ -9,8 +11,6 @@ use axum::{
     routing::post,
 };
 use tracing::Instrument;
-
-use crate::{delivery::Fleet, telemetry};
 
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 

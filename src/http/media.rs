@@ -1,5 +1,6 @@
 //! `POST /media/hooks/…`: a provider says that a job has changed. That only has the job polled now.
 
+use assent_media::{Hook, Media};
 use axum::{
     Json, Router,
     body::Bytes,
@@ -8,8 +9,6 @@ use axum::{
     routing::post,
 };
 use serde_json::{Value, json};
-
-use crate::tools::media::{Hook, Media};
 
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 

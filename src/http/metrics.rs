@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use assent_adapter::Health;
+use assent_base::{error::Result, metrics, metrics::Labels};
+use assent_core::{delivery::bots, jobs, jobs::Backlog};
+use assent_store::Store;
 use axum::{
     Router,
     extract::State,
@@ -14,14 +17,6 @@ use prometheus_client::{
     encoding::text::encode,
     metrics::{family::Family, gauge::Gauge},
     registry::Registry,
-};
-
-use crate::{
-    delivery::bots,
-    error::Result,
-    jobs::{self, Backlog},
-    metrics::{self, Labels},
-    store::Store,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

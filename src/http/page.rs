@@ -4,6 +4,8 @@
 //! its own), and has a field `frame`. The policy allows no inline script or style.
 
 use askama::Template;
+use assent_base::error::Error;
+use assent_core::tenancy::{Role, sign_in::Who};
 use axum::{
     Router,
     http::{HeaderName, StatusCode, header},
@@ -11,11 +13,6 @@ use axum::{
     routing::{MethodRouter, get},
 };
 use serde_json::Value;
-
-use crate::{
-    error::Error,
-    tenancy::{Role, sign_in::Who},
-};
 
 /// A browser also holds a form's redirect to `form-action`, so a page that sends people to another site adds it there.
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; \
@@ -179,6 +176,6 @@ pub fn assets() -> Router {
         .route("/assets/console.css", asset("text/css", include_bytes!("../../assets/console/console.css")))
         .route("/assets/console.js", asset("text/javascript", include_bytes!("../../assets/console/console.js")))
         .route("/assets/icon.svg", asset("image/svg+xml", include_bytes!("../../assets/console/icon.svg")))
-        .route("/assets/regular.otf", asset("font/otf", include_bytes!("../../assets/fonts/Inter-Regular.otf")))
-        .route("/assets/semibold.otf", asset("font/otf", include_bytes!("../../assets/fonts/Inter-SemiBold.otf")))
+        .route("/assets/regular.otf", asset("font/otf", assent_base::fonts::REGULAR))
+        .route("/assets/semibold.otf", asset("font/otf", assent_base::fonts::SEMIBOLD))
 }

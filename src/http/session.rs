@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use assent_core::tenancy::{Member, sign_in, sign_in::Who};
+use assent_store::Store;
 use axum::{
     body::Bytes,
     extract::{FromRef, FromRequest, FromRequestParts, OriginalUri, Request},
@@ -16,13 +18,6 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::page::{self, Frame};
-use crate::{
-    store::Store,
-    tenancy::{
-        Member,
-        sign_in::{self, Who},
-    },
-};
 
 /// Where a script puts the CSRF token, which it finds in the layout's `<meta name="csrf">`.
 pub const CSRF_HEADER: &str = "x-csrf-token";

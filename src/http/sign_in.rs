@@ -3,6 +3,11 @@
 use std::time::Duration;
 
 use askama::Template;
+use assent_base::error::Result;
+use assent_core::{
+    audit,
+    tenancy::{sign_in, sign_in::Who},
+};
 use axum::{
     Router,
     extract::{Path, State},
@@ -16,11 +21,6 @@ use serde_json::json;
 use super::{
     page::{self, Frame},
     session::{Kept, Session, Sessions, Submitted},
-};
-use crate::{
-    audit,
-    error::Result,
-    tenancy::sign_in::{self, Who},
 };
 
 pub fn routes(sessions: &Sessions) -> Router {

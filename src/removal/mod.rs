@@ -7,28 +7,21 @@ mod work;
 
 use std::path::PathBuf;
 
+use assent_base::error::{Error, Result};
+use assent_core::{
+    audit,
+    audit::Actor,
+    delivery::{Outbox, bots, bots::Bot, stranded},
+    files,
+    files::{File, Files},
+    jobs::Queue,
+    tenancy::{Member, OrgId, orgs},
+};
+use assent_gate::{Gate, Run, State};
+use assent_social::{Social, channels, channels::Channel, manage};
+use assent_store::{Store, Tx};
 use serde_json::{Value, json};
 pub use work::{Thing, Work, name_action, name_post};
-
-use crate::{
-    audit::{self, Actor},
-    delivery::{
-        Outbox,
-        bots::{self, Bot},
-        stranded,
-    },
-    error::{Error, Result},
-    files::{self, File, Files},
-    gate::{Gate, Run, State},
-    jobs::Queue,
-    store::{Store, Tx},
-    tenancy::{Member, OrgId, orgs},
-    tools::social::{
-        Social,
-        channels::{self, Channel},
-        manage,
-    },
-};
 
 #[derive(Clone)]
 pub struct Removals {

@@ -1,17 +1,16 @@
 //! Which unfinished work waits on a thing.
 
-use crate::{
+use assent_base::{
     error::Result,
-    files::FileId,
-    gate::{Action, Gate},
-    store::Reader,
-    tenancy::{BotId, MemberId, OrgId},
     text::{clip, one_line},
-    tools::social::{
-        channels::ChannelId,
-        queued::{self, QueuedPost},
-    },
 };
+use assent_core::{
+    files::FileId,
+    tenancy::{BotId, MemberId, OrgId},
+};
+use assent_gate::{Action, Gate};
+use assent_social::{channels::ChannelId, queued, queued::QueuedPost};
+use assent_store::Reader;
 
 const SUMMARY_CHARS: usize = 120;
 

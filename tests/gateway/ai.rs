@@ -2,16 +2,15 @@
 
 use std::{process::Stdio, sync::Arc};
 
-use assent::{
-    ai::{
-        Ai, Edit, Facts, Price,
-        budget::{self, CapChange},
-        guardrails::{self, Action, Rule, Sensitivity, Stage},
-        prompts::{self, Kind},
-    },
-    audit::Actor::Operator,
-    tenancy::Role,
+use assent_ai::{
+    Ai, Edit, Facts, Price, budget,
+    budget::CapChange,
+    guardrails,
+    guardrails::{Action, Rule, Sensitivity, Stage},
+    prompts,
+    prompts::Kind,
 };
+use assent_core::{audit::Actor::Operator, tenancy::Role};
 use axum::{Router, body::Bytes, routing::post};
 use parking_lot::Mutex;
 use serde_json::json;

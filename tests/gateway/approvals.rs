@@ -2,12 +2,9 @@
 
 use std::time::Duration;
 
-use assent::{
-    audit,
-    gate::policy::{Rule, Who},
-    tenancy::Role,
-};
 use assent_adapter::Verdict;
+use assent_core::{audit, tenancy::Role};
+use assent_gate::policy::{Rule, Who};
 
 use crate::world::*;
 

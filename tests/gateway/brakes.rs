@@ -1,6 +1,6 @@
 //! `stop` and `/freeze`, and a conversation that goes on while its action runs.
 
-use assent::tenancy::Role;
+use assent_core::tenancy::Role;
 
 use crate::world::*;
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use assent::{tenancy::Role, tools::social::feed};
+use assent_core::tenancy::Role;
+use assent_social::feed;
 
 use crate::world::*;
 
@@ -83,7 +84,7 @@ async fn undo_parks_the_inverse_and_history_tells_of_both() {
 async fn a_member_that_an_invitation_adds_is_in_the_audit_log() {
     let world = World::new().await;
     world.say(&world.member("admin", Role::Admin).await, "/invite ana admin").await;
-    let entries = assent::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
+    let entries = assent_core::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
     assert_eq!([&entries[0].event, &entries[1].event], ["member.added", "member.invited"]);
     assert_eq!((&*entries[0].actor, entries[0].detail["role"].as_str()), ("member:admin", Some("admin")));
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use assent::{delivery::bots, tenancy::Role};
 use assent_adapter::{ErrorKind, Health};
+use assent_core::{delivery::bots, tenancy::Role};
 
 use crate::world::*;
 
@@ -145,9 +145,9 @@ async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
     let (profile, settings) = (&crate::world::Chat::profile(), &Default::default());
     for org in [Some(world.acme.id), None] {
         let new = bots::NewBot { name: " Bot", platform: "memory", org, profile, settings };
-        assent::delivery::enrol::add(&world.store, assent::audit::Actor::Operator, new).await.unwrap();
+        assent_core::delivery::enrol::add(&world.store, assent_core::audit::Actor::Operator, new).await.unwrap();
     }
-    let entries = assent::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
+    let entries = assent_core::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
     assert_eq!(Vec::from_iter(entries.iter().map(|entry| &entry.event)), ["bot.added"; 2]);
 }
 

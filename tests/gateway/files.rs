@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use assent::{
+use assent_adapter::Attachment;
+use assent_core::{
     files::{Details, File, Files},
     tenancy::Role,
 };
-use assent_adapter::Attachment;
 use serde_json::json;
 
 use crate::world::{Line, Person, QUESTION, World, assert_says};

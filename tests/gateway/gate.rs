@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use assent::{
-    audit::{self, Actor},
-    gate::firewall,
+use assent_adapter::{ErrorKind, MessageId, Place, Quote, TopicId, Verdict};
+use assent_core::{
+    audit,
+    audit::Actor,
     tenancy::{Role, links},
 };
-use assent_adapter::{ErrorKind, MessageId, Place, Quote, TopicId, Verdict};
+use assent_gate::firewall;
 use serde_json::json;
 
 use crate::world::*;
@@ -344,7 +345,7 @@ async fn a_row_that_cannot_be_read_holds_up_no_chat_and_no_other_timer() {
     let bob = world.member("bob", Role::Member).await;
     world.park(&ana, &["api"]).await;
     for damage in ["UPDATE actions SET body = x'00'", "UPDATE turns SET body = x'00'"] {
-        world.change(async |tx| assent::store::Reader::sql(tx, damage).run().await).await;
+        world.change(async |tx| assent_store::Reader::sql(tx, damage).run().await).await;
     }
     let prompt = world.park(&bob, &["web"]).await;
     world.pass(Duration::from_mins(16)).await;

@@ -1,7 +1,7 @@
 //! Which YES counts in a group, where people also answer each other.
 
-use assent::tenancy::Role;
 use assent_adapter::{Content, Inbound, MessageId, Place, Quote, TopicId, Verdict};
+use assent_core::tenancy::Role;
 
 use crate::world::*;
 

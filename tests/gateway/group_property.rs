@@ -5,8 +5,8 @@
 
 use std::collections::HashSet;
 
-use assent::tenancy::Role;
 use assent_adapter::{Content, Inbound, MessageId, Quote, Verdict};
+use assent_core::tenancy::Role;
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use crate::world::*;

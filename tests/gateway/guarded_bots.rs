@@ -5,8 +5,9 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use assent::{app, egress::PUBLIC_ONLY};
+use assent::app;
 use assent_adapter::{Network, Settings};
+use assent_base::egress::PUBLIC_ONLY;
 use tokio::net::TcpListener;
 use url::Url;
 

@@ -1,7 +1,7 @@
 //! A model that does as planted instructions tell it. Nothing runs, and what a person approves is what code showed.
 
-use assent::tenancy::Role;
 use assent_adapter::Quote;
+use assent_core::tenancy::Role;
 use serde_json::json;
 
 use crate::world::*;

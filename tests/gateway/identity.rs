@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use assent::tenancy::Role;
 use assent_adapter::{Place, Quote, RoomId, TopicId};
+use assent_core::tenancy::Role;
 
 use crate::world::*;
 

@@ -1,12 +1,13 @@
 //! What must not get out through a tool: private data in an address, assent's own secrets, and anything at all for
 //! someone who has been removed.
 
-use assent::{
-    app, audit,
-    delivery::bots::{self, NewBot},
+use assent::app;
+use assent_adapter::{Quote, Settings};
+use assent_core::{
+    audit,
+    delivery::{bots, bots::NewBot},
     tenancy::{Role, links, members},
 };
-use assent_adapter::{Quote, Settings};
 use serde_json::json;
 
 use crate::world::*;

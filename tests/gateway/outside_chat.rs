@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
-use assent::{
+use assent_adapter::Verdict;
+use assent_core::{
     audit,
     delivery::ThreadId,
-    gate::{Action, Called, Caller, ErrorCode, Grant, Mode, State, Step, ToolResult, Writes},
-    tenancy::{
-        Role,
-        tokens::{self, NewToken},
-    },
+    tenancy::{Role, tokens, tokens::NewToken},
 };
-use assent_adapter::Verdict;
+use assent_gate::{Action, Called, Caller, ErrorCode, Grant, Mode, State, Step, ToolResult, Writes};
 use serde_json::json;
 
 use crate::world::{Line, QUESTION, World, assert_says};

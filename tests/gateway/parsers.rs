@@ -1,14 +1,11 @@
 //! Our own parsers, on text that is pieced together from their words and from characters that trip parsers up.
 //! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search, or another.
 
-use assent::{
-    clock::parse_duration,
-    comms::commands,
-    gate::{Reply, block, quote_if_imitating},
-    tenancy::{codes::Code, parse_zone},
-    text::one_line,
-    tools::social::when::{self, When},
-};
+use assent::comms::commands;
+use assent_base::{clock::parse_duration, text::one_line};
+use assent_core::tenancy::{codes::Code, parse_zone};
+use assent_gate::{Reply, block, quote_if_imitating};
+use assent_social::{when, when::When};
 use jiff::Timestamp;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 

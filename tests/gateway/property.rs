@@ -5,8 +5,8 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use assent::tenancy::Role;
 use assent_adapter::{Inbound, Verdict};
+use assent_core::tenancy::Role;
 use jiff::Timestamp;
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 

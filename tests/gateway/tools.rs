@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
-use assent::{app, gate::Tool, tenancy::Role};
+use assent::app;
+use assent_core::tenancy::Role;
+use assent_gate::Tool;
 use serde_json::json;
 
 use crate::world::{Line, World};

@@ -4,8 +4,9 @@
 use matrix_sdk::{
     deserialized_responses::{TimelineEvent, VerificationLevel, VerificationState},
     ruma::{
-        OwnedEventId, OwnedUserId, UserId, events::AnySyncTimelineEvent,
-        events::room::message::sanitize::remove_plain_reply_fallback, serde::Raw,
+        OwnedEventId, OwnedUserId, UserId,
+        events::{AnySyncTimelineEvent, room::message::sanitize::remove_plain_reply_fallback},
+        serde::Raw,
     },
 };
 use serde::Deserialize;

@@ -28,7 +28,6 @@ use std::sync::Arc;
 
 use assent_adapter::{AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport};
 use async_trait::async_trait;
-
 pub use dialect::Html;
 use login::{Login, Secret, Session};
 

@@ -10,13 +10,15 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use assent_base::config::Config;
+use assent_core::jobs::Queue;
+use assent_store::Store;
 use rustyline::{DefaultEditor, ExternalPrinter, error::ReadlineError};
 use serde_json::json;
 pub use terminal::Terminal;
 use tokio::sync::mpsc;
 
 use super::OrgFlag;
-use crate::{config::Config, jobs::Queue, store::Store};
 
 const PROMPT: &str = "you> ";
 

@@ -2,6 +2,16 @@
 
 use anyhow::Result;
 use assent_adapter::{AccountId, Settings};
+use assent_base::{config::Config, error::Error};
+use assent_core::{
+    audit,
+    audit::Actor,
+    delivery::{Outbox, bots, bots::NewBot},
+    jobs::Queue,
+    tenancy::{Account, BotId, Member, Org, Role, clean_name, identity, links, members, orgs},
+};
+use assent_social::feed;
+use assent_store::{Store, Tx};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
@@ -9,20 +19,7 @@ use super::{
     Options,
     terminal::{NAME, Terminal},
 };
-use crate::{
-    admin::accounts::NewAccount,
-    audit::{self, Actor},
-    config::Config,
-    delivery::{
-        Outbox,
-        bots::{self, NewBot},
-    },
-    error::Error,
-    jobs::Queue,
-    store::{Store, Tx},
-    tenancy::{Account, BotId, Member, Org, Role, clean_name, identity, links, members, orgs},
-    tools::social::feed,
-};
+use crate::admin::accounts::NewAccount;
 
 const LOCAL_ORG: &str = "local";
 

@@ -7,11 +7,10 @@ use assent_adapter::{
     MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender, Sent, Setting, Settings, Setup, Text,
     Transport,
 };
+use assent_store::RandomId;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::sync::watch;
-
-use crate::store::RandomId;
 
 pub const NAME: &str = "terminal";
 

@@ -3,17 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use assent_ai::{Ai, Checked, Edit, Facts, NewProvider, Price, Provider, Usd, Vendor};
+use assent_base::{clock::parse_duration, egress::GivenBy};
+use assent_core::{audit::Actor::Operator, tenancy::Org};
 use serde_json::json;
 
 use super::row;
-use crate::{
-    ai::{Ai, Checked, Edit, Facts, NewProvider, Price, Provider, Usd, Vendor},
-    audit::Actor::Operator,
-    cli::{Report, SetFlags, ask},
-    clock::parse_duration,
-    egress::GivenBy,
-    tenancy::Org,
-};
+use crate::cli::{Report, SetFlags, ask};
 
 #[derive(clap::Args)]
 pub struct Add {

@@ -6,19 +6,15 @@ use std::time::Duration;
 
 use add::{Add, EditFlags};
 use anyhow::Result;
+use assent_ai::{
+    Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor, cache, cache::CacheSettings,
+};
+use assent_base::clock::{parse_duration, spell_duration};
+use assent_core::{audit::Actor::Operator, tenancy::Org};
+use assent_store::Store;
 use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
-use crate::{
-    ai::{
-        self, Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor,
-        cache::{self, CacheSettings},
-    },
-    audit::Actor::Operator,
-    clock::{parse_duration, spell_duration},
-    store::Store,
-    tenancy::Org,
-};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -140,7 +136,7 @@ impl Command {
             }
             Verb::Remove { name } => _ = ai.remove_provider(org.id, Operator, &name).await?,
         }
-        list(&ai.settings(org.id).await?, &ai::outages(store, org.id).await?)
+        list(&ai.settings(org.id).await?, &assent_ai::outages(store, org.id).await?)
     }
 }
 
@@ -185,7 +181,8 @@ fn kinds() -> Report {
 }
 
 async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> {
-    let name = name.or(ai.settings(org.id).await?.active).ok_or_else(|| ai::AiError::Off { org: org.name.clone() })?;
+    let name =
+        name.or(ai.settings(org.id).await?.active).ok_or_else(|| assent_ai::AiError::Off { org: org.name.clone() })?;
     let list = ai.models(org.id, &name).await?;
     let rows = list.models.iter().map(|model| {
         let Facts { context, price, .. } = model.facts;

@@ -1,17 +1,19 @@
 //! Commands about the person's own account and conversation.
 
+use assent_agent::history;
+use assent_base::{
+    clock::spell_duration,
+    error::{Error, Result},
+};
+use assent_core::{
+    audit,
+    tenancy::{Role, identity, links, members, name_key, parse_zone, sign_in},
+};
+use assent_gate::local_time;
+use assent_store::Tx;
 use serde_json::json;
 
 use super::{Context, Response};
-use crate::{
-    agent::history,
-    audit,
-    clock::spell_duration,
-    error::{Error, Result},
-    gate::local_time,
-    store::Tx,
-    tenancy::{Role, identity, links, members, name_key, parse_zone, sign_in},
-};
 
 impl Context<'_> {
     /// A transaction in which the person's waiting request, if they have one, is cancelled.

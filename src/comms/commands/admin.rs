@@ -1,15 +1,18 @@
 //! Commands with which admins run their org.
 
-use super::{Context, Response};
-use crate::{
-    admin::{Admin, Change, Invitation, Outcome, how_to_hand_over},
-    audit,
-    delivery::bots,
+use assent_base::{
     error::{Error, Result},
-    gate::{ErrorCode, freeze},
-    tenancy::{links, members},
     text::one_line,
 };
+use assent_core::{
+    audit,
+    delivery::bots,
+    tenancy::{links, members},
+};
+use assent_gate::{ErrorCode, freeze};
+
+use super::{Context, Response};
+use crate::admin::{Admin, Change, Invitation, Outcome, how_to_hand_over};
 
 pub async fn invite(context: &Context<'_>) -> Result<Response> {
     let bot = &context.turn.bot;

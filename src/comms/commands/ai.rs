@@ -1,18 +1,21 @@
 //! Commands about the org's use of models.
 
-use super::{Context, Response};
-use crate::{
-    ai::{
-        budget::{
-            self, Total,
-            ledger::{self, Column, Spend},
-        },
-        prompts::{self, Kind, Prompt},
+use assent_ai::{
+    budget,
+    budget::{
+        Total, ledger,
+        ledger::{Column, Spend},
     },
+    prompts,
+    prompts::{Kind, Prompt},
+};
+use assent_base::{
     error::{Error, Result},
-    tenancy::Role,
     text::{clip, one_line},
 };
+use assent_core::tenancy::Role;
+
+use super::{Context, Response};
 
 const MOST_LISTED: usize = 10;
 const LISTED_CHARS: usize = 60;

@@ -2,13 +2,11 @@
 
 use std::{future::ready, pin::pin};
 
+use assent_base::error::{Error, Result};
+use assent_gate::{Action, State, local_time};
 use futures::TryStreamExt;
 
 use super::{Context, Response};
-use crate::{
-    error::{Error, Result},
-    gate::{Action, State, local_time},
-};
 
 const HISTORY_SHOWN: usize = 10;
 /// How many of a member's latest actions are looked through.

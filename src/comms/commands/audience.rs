@@ -1,14 +1,12 @@
 //! Short commands for channels, campaigns, comments and figures.
 
+use assent_base::error::{Error, Result};
+use assent_core::files::attached;
+use assent_social::{notify, notify::Topic};
 use jiff::ToSpan;
 use serde_json::json;
 
 use super::{Context, Response, posts::call, views};
-use crate::{
-    error::{Error, Result},
-    files::attached,
-    tools::social::notify::{self, Topic},
-};
 
 const INBOX_PAGE: usize = 10;
 const DEFAULT_DAYS: u16 = 7;

@@ -1,11 +1,9 @@
 //! `/file`: the org's library, and the files of this conversation.
 
+use assent_base::error::{Error, Result};
+use assent_core::{delivery::Outgoing, files, files::Filter};
+
 use super::{Context, Response};
-use crate::{
-    delivery::Outgoing,
-    error::{Error, Result},
-    files::{self, Filter},
-};
 
 const MAX_LISTED: usize = 20;
 

@@ -11,21 +11,23 @@ mod tools;
 mod views;
 
 use assent_adapter::{Attachment, Command as MenuEntry, Message};
+use assent_agent::Input;
+use assent_base::{
+    error::{Error, Result},
+    text::{clip, one_line},
+};
+use assent_core::{
+    delivery::Outgoing,
+    files::{FileId, attached},
+    jobs::Lease,
+    tenancy::{Member, Role},
+};
+use assent_gate::{Call, Called, Caller};
+use assent_store::{Store, Tx};
 use futures::future::BoxFuture;
 use serde_json::Value;
 
 use super::turn::Turn;
-use crate::{
-    agent::Input,
-    delivery::Outgoing,
-    error::{Error, Result},
-    files::{FileId, attached},
-    gate::{Call, Called, Caller},
-    jobs::Lease,
-    store::{Store, Tx},
-    tenancy::{Member, Role},
-    text::{clip, one_line},
-};
 
 struct Command {
     menu: MenuEntry,

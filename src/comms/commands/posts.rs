@@ -1,16 +1,11 @@
 //! Short commands for posts. Each is a call of an ordinary tool.
 
+use assent_base::error::{Error, Result};
+use assent_gate::Call;
+use assent_social::{channels, when, when::When};
 use serde_json::{Value, json};
 
 use super::{Context, Response, views};
-use crate::{
-    error::{Error, Result},
-    gate::Call,
-    tools::social::{
-        channels,
-        when::{self, When},
-    },
-};
 
 const LISTED: usize = 10;
 const RECENT: usize = 3;

@@ -1,15 +1,16 @@
 //! Commands that list and call tools with no model between.
 
+use assent_base::{
+    error::{Error, Result},
+    json,
+    json::ParseError,
+    text::clip,
+};
+use assent_core::files::spell_size;
+use assent_gate::{Call, Preview};
 use serde_json::{Value, json};
 
 use super::{Context, Response};
-use crate::{
-    error::{Error, Result},
-    files::spell_size,
-    gate::{Call, Preview},
-    json::{self, ParseError},
-    text::clip,
-};
 
 const MAX_LISTED: usize = 100;
 const MAX_RESULT_CHARS: usize = 6000;

@@ -3,14 +3,11 @@
 
 use std::fmt::Write;
 
+use assent_base::text::{clip, one_line};
+use assent_gate::{Preview, block};
+use assent_social::text::{count, excerpt};
 use jiff::{Timestamp, civil::DateTime};
 use serde_json::Value;
-
-use crate::{
-    gate::{Preview, block},
-    text::{clip, one_line},
-    tools::social::text::{count, excerpt},
-};
 
 const COMMENT_CHARS: usize = 280;
 const BEST_SHOWN: usize = 5;

@@ -12,6 +12,10 @@ mod wire;
 
 use std::sync::Arc;
 
+use assent_agent::Agent;
+use assent_base::{config::Config, error::Error};
+use assent_core::tenancy::tokens::Bearer;
+use assent_gate::Gate;
 use axum::{
     Json, Router,
     body::Bytes,
@@ -26,14 +30,7 @@ use turn::Work;
 use wire::{Fault, Message, Standing};
 
 use super::oauth::{Guard, Refusal, Resource};
-use crate::{
-    agent::Agent,
-    comms::Crowd,
-    config::Config,
-    error::Error,
-    gate::{self, Gate},
-    tenancy::tokens::Bearer,
-};
+use crate::comms::Crowd;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
@@ -88,7 +85,7 @@ struct Named {
 
 async fn serve(State(server): State<Server>, headers: HeaderMap, body: Bytes) -> Result<Json<Value>, Refusal> {
     let bearer = server.guard.admit(Resource::A2a, &headers).await?;
-    let (id, answer) = match crate::json::parse::<Value>(&body) {
+    let (id, answer) = match assent_base::json::parse::<Value>(&body) {
         Ok(request) => (request["id"].clone(), server.answer(&bearer, &headers, &request).await),
         Err(cause) => (Value::Null, Err(Fault::NotJson(cause))),
     };
@@ -148,7 +145,7 @@ impl Server {
             None => Phase::Working,
             Some(action) => {
                 let waits = self.gate.find(task.org_id, action).await?.is_some_and(|action| action.state.is_waiting());
-                if !waits || self.gate.abandon(task.org_id, action).await?.state != gate::State::Cancelled {
+                if !waits || self.gate.abandon(task.org_id, action).await?.state != assent_gate::State::Cancelled {
                     return Err(Fault::NotCancelable);
                 }
                 Phase::Submitted

@@ -1,14 +1,11 @@
 //! Tasks, as they are stored.
 
+use assent_base::error::Result;
+use assent_core::tenancy::{OrgId, tokens::Bearer};
+use assent_gate::ActionId;
+use assent_store::{Reader, Sealed, Store, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
 use serde_json::Value;
-
-use crate::{
-    error::Result,
-    gate::ActionId,
-    store::{Reader, Sealed, Store, Tx, id, record, stored_as_text},
-    tenancy::{OrgId, tokens::Bearer},
-};
 
 id!(TaskId);
 

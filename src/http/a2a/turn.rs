@@ -2,6 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
+use assent_agent::{Agent, Input, Record, history};
+use assent_base::error::Result;
+use assent_core::{delivery::ThreadId, tenancy::tokens::Bearer};
+use assent_gate::{Called, Caller, State, Step, ToolError, ToolResult};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -11,14 +15,7 @@ use super::{
     tasks::{self, Phase, Task},
     wire::{self, Fault, Message, part},
 };
-use crate::{
-    agent::{self, Agent, Input, Record, history},
-    delivery::ThreadId,
-    error::Result,
-    gate::{Called, Caller, State, Step, ToolError, ToolResult},
-    http::oauth::caller,
-    tenancy::tokens::Bearer,
-};
+use crate::http::oauth::caller;
 
 const MAX_ID_BYTES: usize = 256;
 /// How soon a turn stops once it has been cancelled, from whichever node.
@@ -139,7 +136,7 @@ impl Server {
         let _seat = self.crowd.seat(caller.org()).await;
         self.note_endings(bearer, caller, task, thread).await?;
         let input = Input::Said { text, quoted: Vec::new(), attached: Vec::new() };
-        let turn = agent::Turn { caller, thread, input, pending: None, written: watch::Sender::default() };
+        let turn = assent_agent::Turn { caller, thread, input, pending: None, written: watch::Sender::default() };
         let answer = agent.answer(turn).await?;
         let (parts, record) = (Vec::from_iter(answer.text.map(part)), Some(answer.record));
         Ok(Product { parts, plan: answer.plan, record, failed: answer.halted })

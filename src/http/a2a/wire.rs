@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
+use assent_base::error::{Error, Result};
+use assent_gate::{Action, State, ToolError};
+use assent_store::Store;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::tasks::{Phase, Task};
-use crate::{
-    error::{Error, Result},
-    gate::{Action, State, ToolError},
-    store::Store,
-};
 
 pub const VERSION: &str = "1.0";
 /// Longer than any turn may take. A task that has worked for longer was on a node that stopped.
@@ -37,7 +35,7 @@ pub struct Part {
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("the request is not JSON: {0}")]
-    NotJson(crate::json::ParseError),
+    NotJson(assent_base::json::ParseError),
     #[error("the request is not a JSON-RPC 2.0 call")]
     NotRpc,
     #[error("there is no such method")]

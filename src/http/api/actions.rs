@@ -1,6 +1,9 @@
 //! `/approvals` and `/actions`: what waits, what was done, and a YES or a NO.
 
 use assent_adapter::Verdict;
+use assent_base::text::{one_line, visible};
+use assent_core::tenancy::{Member, Role::Viewer};
+use assent_gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility};
 use axum::{Json, http::Method};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -11,11 +14,6 @@ use super::{
     Api, ApiResult, Code,
     operation::{Body, Operation, Path},
     page::{Page, Paging},
-};
-use crate::{
-    gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility},
-    tenancy::{Member, Role::Viewer},
-    text::{one_line, visible},
 };
 
 pub fn operations() -> Vec<Operation> {

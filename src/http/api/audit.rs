@@ -1,5 +1,11 @@
 //! `/audit`
 
+use assent_base::error::Error;
+use assent_core::{
+    audit,
+    audit::{Entry, Head},
+    tenancy::{Member, OrgId, Role::Admin},
+};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,11 +14,6 @@ use super::{
     Api, ApiResult, Code,
     operation::{Operation, Query},
     page::{Page, Paging},
-};
-use crate::{
-    audit::{self, Entry, Head},
-    error::Error,
-    tenancy::{Member, OrgId, Role::Admin},
 };
 
 pub fn operations() -> Vec<Operation> {

@@ -1,5 +1,13 @@
 //! `/budgets` and `/spend`
 
+use assent_ai::{
+    Usd, budget,
+    budget::{
+        CapChange, Line, Period, ledger,
+        ledger::{Column, Spend},
+    },
+};
+use assent_core::tenancy::{Member, Role::Admin};
 use axum::{Json, http::Method};
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -9,16 +17,6 @@ use super::{
     Api, ApiResult, Code,
     operation::{Body, Operation, Query},
     page::{Page, Paging},
-};
-use crate::{
-    ai::{
-        Usd,
-        budget::{
-            self, CapChange, Line, Period,
-            ledger::{self, Column, Spend},
-        },
-    },
-    tenancy::{Member, Role::Admin},
 };
 
 pub fn operations() -> Vec<Operation> {

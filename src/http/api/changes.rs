@@ -1,5 +1,8 @@
 //! A change of settings, which may have to wait for a second person.
 
+use assent_core::tenancy::Member;
+use assent_gate::{Caller, Mode};
+use assent_store::Tx;
 use axum::{
     Json,
     http::StatusCode,
@@ -10,12 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Api, ApiResult, ShownAction, operation::Output};
-use crate::{
-    admin::{Admin, Change, Outcome},
-    gate::{Caller, Mode},
-    store::Tx,
-    tenancy::Member,
-};
+use crate::admin::{Admin, Change, Outcome};
 
 pub enum MayWait<T> {
     Made(T),

@@ -1,5 +1,8 @@
 //! The one shape of every failure: `{"error": {"code", "message"}}`.
 
+use assent_ai::AiError;
+use assent_base::{error::Error, text::clip};
+use assent_gate::{ErrorCode, ToolError};
 use axum::{
     Json,
     http::{HeaderValue, StatusCode, header},
@@ -7,13 +10,6 @@ use axum::{
 };
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::{
-    ai::AiError,
-    error::Error,
-    gate::{ErrorCode, ToolError},
-    text::clip,
-};
 
 /// A message may quote its request, which can be long.
 const MESSAGE_CHARS: usize = 2000;

@@ -5,6 +5,9 @@
 
 use std::time::Duration;
 
+use assent_base::error::{Error, Result};
+use assent_core::tenancy::{OrgId, sign_in::Who};
+use assent_store::{Reader, Sealed, Store, random_token};
 use axum::{
     body::to_bytes,
     http::{HeaderMap, HeaderValue, Method, StatusCode, header},
@@ -14,11 +17,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{ApiResult, Code, name_of, operation::Received};
-use crate::{
-    error::{Error, Result},
-    store::{Reader, Sealed, Store, random_token},
-    tenancy::{OrgId, sign_in::Who},
-};
 
 const HEADER: &str = "Idempotency-Key";
 const MAX_KEY_BYTES: usize = 255;

@@ -1,5 +1,10 @@
 //! `/me` and `/members`
 
+use assent_core::tenancy::{
+    Member, Role,
+    Role::{Admin, Viewer},
+    members, name_key,
+};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,14 +15,7 @@ use super::{
     operation::{Body, Operation, Path},
     page::{Page, Paging},
 };
-use crate::{
-    admin::Change,
-    tenancy::{
-        Member,
-        Role::{self, Admin, Viewer},
-        members, name_key,
-    },
-};
+use crate::admin::Change;
 
 pub fn operations() -> Vec<Operation> {
     vec![

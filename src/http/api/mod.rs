@@ -23,6 +23,14 @@ use std::{
 };
 
 pub use actions::{Reason, ShownAction};
+use assent_ai::Ai;
+use assent_base::{config::LimitsConfig, error::Error};
+use assent_core::{
+    delivery::Outbox,
+    tenancy::{sign_in::Who, tokens, tokens::Scope},
+};
+use assent_gate::{Gate, Toolbox};
+use assent_store::{Limiter, Store};
 use axum::{
     Json, RequestPartsExt, Router,
     body::{Body, to_bytes},
@@ -42,19 +50,7 @@ use super::{
     page::Audience,
     session::{CSRF_HEADER, Session, Sessions},
 };
-use crate::{
-    ai::Ai,
-    config::LimitsConfig,
-    delivery::Outbox,
-    error::Error,
-    gate::{Gate, Toolbox},
-    removal::Removals,
-    store::{Limiter, Store},
-    tenancy::{
-        sign_in::Who,
-        tokens::{self, Scope},
-    },
-};
+use crate::removal::Removals;
 
 const ROOT: &str = "/api/v1";
 const MAX_BODY_MIB: usize = 1;

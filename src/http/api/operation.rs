@@ -1,5 +1,6 @@
 //! An operation is declared once, by its handler's types. They both read the request and describe it in OpenAPI.
 
+use assent_core::tenancy::{Member, Role, sign_in::Who};
 use axum::{
     Json,
     http::{Method, StatusCode, Uri},
@@ -12,10 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{Api, ApiResult, Code};
-use crate::{
-    http::page::Audience,
-    tenancy::{Member, Role, sign_in::Who},
-};
+use crate::http::page::Audience;
 
 pub struct Operation {
     pub method: Method,
@@ -209,7 +207,7 @@ pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> ApiResult<T> {
     let unfit = |cause: &dyn std::fmt::Display| Code::InvalidArguments.because(format!("the body is unfit: {cause}"));
     match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start() {
         [] => serde_json::from_str("{}").map_err(|cause| unfit(&cause)),
-        object @ [b'{', ..] => crate::json::parse(object).map_err(|cause| unfit(&cause)),
+        object @ [b'{', ..] => assent_base::json::parse(object).map_err(|cause| unfit(&cause)),
         _ => Err(unfit(&"it must be a JSON object")),
     }
 }

@@ -1,5 +1,13 @@
 //! `/operator`: what spans the orgs.
 
+use assent_ai::{
+    Usd,
+    budget::{CapChange, InstanceCap, Period},
+};
+use assent_core::{
+    audit::Entry,
+    tenancy::{name_key, orgs},
+};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,14 +18,6 @@ use super::{
     operation::{Body, Operation, Path, Query},
     page::{Page, Paging},
     providers,
-};
-use crate::{
-    ai::{
-        Usd,
-        budget::{CapChange, InstanceCap, Period},
-    },
-    audit::Entry,
-    tenancy::{name_key, orgs},
 };
 
 pub fn operations() -> Vec<Operation> {

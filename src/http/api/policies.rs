@@ -2,6 +2,11 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
+use assent_core::tenancy::{Member, OrgId, Role::Admin, members};
+use assent_gate::{
+    misfit, policy,
+    policy::{Amendment, MAX_APPROVALS, Policy},
+};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,14 +17,7 @@ use super::{
     operation::{Body, Operation, Query},
     page::{Page, Paging},
 };
-use crate::{
-    admin::Change,
-    gate::{
-        misfit,
-        policy::{self, Amendment, MAX_APPROVALS, Policy},
-    },
-    tenancy::{Member, OrgId, Role::Admin, members},
-};
+use crate::admin::Change;
 
 pub fn operations() -> Vec<Operation> {
     vec![

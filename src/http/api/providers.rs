@@ -3,6 +3,9 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use assent_adapter::Settings;
+use assent_ai::{AiSettings, Category, Choice, Duty, Edit, Facts, Model, Provider, Vendor};
+use assent_base::{egress::GivenBy, error::Error};
+use assent_core::tenancy::{Member, OrgId, Role::Admin};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,12 +14,6 @@ use super::{
     Api, ApiResult,
     operation::{Body, Operation, Path},
     page::{Page, Paging},
-};
-use crate::{
-    ai::{self, AiSettings, Category, Choice, Duty, Edit, Facts, Model, Provider, Vendor},
-    egress::GivenBy,
-    error::Error,
-    tenancy::{Member, OrgId, Role::Admin},
 };
 
 pub fn operations() -> Vec<Operation> {
@@ -126,7 +123,7 @@ impl From<AiSettings> for Duties {
 }
 
 async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<Shown>> {
-    let (settings, outages) = (api.ai.settings(org).await?, ai::outages(&api.store, org).await?);
+    let (settings, outages) = (api.ai.settings(org).await?, assent_ai::outages(&api.store, org).await?);
     let show = |provider: &Provider| {
         let Provider { name, vendor, model, reasoning_model, embedding_model, .. } = provider.clone();
         let facts = provider.facts(Vendor::named(&vendor)?, &model);
@@ -164,7 +161,7 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Sh
 async fn add(api: Api, admin: Member, Body(new): Body<NewProvider>) -> ApiResult<Json<Shown>> {
     let mut credentials = Settings::default();
     new.credentials.iter().for_each(|(key, value)| credentials.set(key, value));
-    let new = ai::NewProvider {
+    let new = assent_ai::NewProvider {
         vendor: Vendor::named(&new.kind).map_err(Error::invalid)?,
         name: new.name.as_deref(),
         credentials,

@@ -1,5 +1,7 @@
 //! `/tools`: every tool, through the gate.
 
+use assent_core::tenancy::{Member, Role::Viewer};
+use assent_gate::{Called, Caller, Mode};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,10 +11,6 @@ use super::{
     Api, ApiResult, ShownAction,
     operation::{Body, Operation, Path},
     page::{Page, Paging},
-};
-use crate::{
-    gate::{Called, Caller, Mode},
-    tenancy::{Member, Role::Viewer},
 };
 
 pub fn operations() -> Vec<Operation> {

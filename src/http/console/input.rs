@@ -3,11 +3,8 @@
 use std::{fmt::Display, str::FromStr, time::Duration};
 
 use assent_adapter::Settings;
-
-use crate::{
-    clock::parse_duration,
-    gate::{ToolError, ToolResult},
-};
+use assent_base::clock::parse_duration;
+use assent_gate::{ToolError, ToolResult};
 
 #[derive(Default)]
 pub struct Input(pub Vec<(String, String)>);

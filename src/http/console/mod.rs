@@ -16,6 +16,15 @@ mod visit;
 use std::sync::Arc;
 
 use assent_adapter::Platform;
+use assent_ai::Ai;
+use assent_base::config::Config;
+use assent_core::{files::Files, jobs::Queue};
+use assent_gate::{ErrorCode, Gate, ToolError};
+use assent_knowledge::Knowledge;
+use assent_mcp::Inventory;
+use assent_media::Media;
+use assent_social::Social;
+use assent_store::Store;
 use axum::{
     RequestExt, Router,
     body::Body,
@@ -32,16 +41,7 @@ use super::{
     page::{self, Audience},
     session::{CSRF_HEADER, Kept, Session, Sessions, Submitted},
 };
-use crate::{
-    ai::Ai,
-    config::Config,
-    files::Files,
-    gate::{ErrorCode, Gate, ToolError},
-    jobs::Queue,
-    removal::Removals,
-    store::Store,
-    tools::{Inventory, knowledge::Knowledge, media::Media, social::Social},
-};
+use crate::removal::Removals;
 
 /// What the pages show and change.
 pub struct Console {

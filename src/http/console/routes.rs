@@ -1,5 +1,6 @@
 //! Every address of the console, and whom it is for.
 
+use assent_core::tenancy::Role;
 use axum::body::Body;
 use futures::future::BoxFuture;
 
@@ -13,7 +14,7 @@ use super::{
     },
     visit::{Shown, Visit},
 };
-use crate::{http::page::Audience, tenancy::Role};
+use crate::http::page::Audience;
 
 pub struct Route {
     pub verb: Verb,

@@ -3,6 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use askama::Template;
+use assent_base::{egress::GivenBy, text::clip};
+use assent_core::{
+    audit::Actor,
+    delivery::Outbox,
+    tenancy::{Member, Org, Role, members, orgs},
+};
+use assent_gate::{Action, Called, Caller, Mode, State, ToolError, ToolResult};
+use assent_store::{Store, Tx};
 use axum::{
     body::Body,
     http::header,
@@ -19,17 +27,11 @@ use super::{
 };
 use crate::{
     admin::{Admin, Change, Outcome},
-    audit::Actor,
-    delivery::Outbox,
-    egress::GivenBy,
-    gate::{Action, Called, Caller, Mode, State, ToolError, ToolResult},
     http::{
-        page::{self, Frame},
+        page,
+        page::Frame,
         session::{Kept, Session},
     },
-    store::{Store, Tx},
-    tenancy::{Member, Org, Role, members, orgs},
-    text::clip,
 };
 
 const NOTICE_LIFETIME: Duration = Duration::from_mins(1);

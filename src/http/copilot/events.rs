@@ -1,15 +1,13 @@
 //! AG-UI 1.0's events, in the order that its clients insist on.
 
+use assent_core::tenancy::Member;
+use assent_gate::Action;
+use assent_store::RandomId;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::input::Payload;
-use crate::{
-    gate::Action,
-    http::api::{ApiError, ShownAction},
-    store::RandomId,
-    tenancy::Member,
-};
+use crate::http::api::{ApiError, ShownAction};
 
 /// The `name` of a message that code wrote. A model's has none.
 const GATEWAY: &str = "assent";

@@ -1,13 +1,11 @@
 //! What is read of AG-UI's `RunAgentInput`. A client's own tools, context and state are not.
 
+use assent_agent::View;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Kind;
-use crate::{
-    agent::View,
-    http::api::{ApiResult, Code, Reason},
-};
+use crate::http::api::{ApiResult, Code, Reason};
 
 const MAX_MESSAGE_CHARS: usize = 100_000;
 const MAX_ANSWERS: usize = 10;

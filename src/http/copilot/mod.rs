@@ -12,6 +12,14 @@ mod transcript;
 
 use std::{convert::Infallible, sync::Arc};
 
+use assent_agent::{Agent, threads::Thread};
+use assent_ai::Ai;
+use assent_core::{
+    files::Files,
+    tenancy::{Member, Role, sign_in::Who},
+};
+use assent_gate::Gate;
+use assent_store::Store;
 use axum::{
     Router,
     extract::{Request, State},
@@ -32,15 +40,7 @@ use super::{
     page::Audience,
     session::Sessions,
 };
-use crate::{
-    agent::{Agent, threads::Thread},
-    ai::Ai,
-    comms::Crowd,
-    files::Files,
-    gate::Gate,
-    store::Store,
-    tenancy::{Member, Role, sign_in::Who},
-};
+use crate::comms::Crowd;
 
 /// A client sends its whole thread each time.
 const MAX_BODY_MIB: usize = 8;

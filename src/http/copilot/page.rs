@@ -1,6 +1,8 @@
 //! `/agents`: the frame of the chat, and its script.
 
 use askama::Template;
+use assent_ai::Ai;
+use assent_core::tenancy::Role;
 use axum::{
     Router,
     extract::{FromRef, State},
@@ -8,13 +10,10 @@ use axum::{
     routing::get,
 };
 
-use crate::{
-    ai::Ai,
-    http::{
-        page::{self, Frame, asset},
-        session::{Sessions, SignedIn},
-    },
-    tenancy::Role,
+use crate::http::{
+    page,
+    page::{Frame, asset},
+    session::{Sessions, SignedIn},
 };
 
 const SCRIPTS: [(&str, &[u8]); 5] = [

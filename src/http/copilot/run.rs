@@ -3,6 +3,16 @@
 use std::collections::HashMap;
 
 use assent_adapter::Verdict;
+use assent_agent::{
+    Activity, Input, Surface, Turn, View, history,
+    threads::{Entry, Thread},
+};
+use assent_base::text::clip;
+use assent_core::delivery::ThreadId;
+use assent_gate::{
+    Action, ActionId, Called, Caller, ErrorCode, Mode, State, ToolError, ToolResult, quote_if_imitating,
+};
+use assent_store::Tx;
 use tokio::sync::{mpsc, watch};
 
 use super::{
@@ -10,17 +20,7 @@ use super::{
     events::Events,
     input::{Answer, Asked},
 };
-use crate::{
-    agent::{
-        self, Activity, Input, Surface, Turn, View, history,
-        threads::{Entry, Thread},
-    },
-    delivery::ThreadId,
-    gate::{Action, ActionId, Called, Caller, ErrorCode, Mode, State, ToolError, ToolResult, quote_if_imitating},
-    http::api::ApiResult,
-    store::Tx,
-    text::clip,
-};
+use crate::http::api::ApiResult;
 
 /// How much of a call's arguments, and of its result, a thread keeps to show.
 const KEPT_CHARS: usize = 2_000;
@@ -143,7 +143,7 @@ impl Run {
     }
 
     async fn converse(&mut self, input: Input, view: Option<View>) -> ApiResult<()> {
-        let Some(agent::Answer { text, plan, files, record, .. }) = self.watch_agent(input, view).await? else {
+        let Some(assent_agent::Answer { text, plan, files, record, .. }) = self.watch_agent(input, view).await? else {
             self.entries.push(Entry::Notice { text: "Stopped.".to_owned() });
             return Ok(self.commit(self.copilot.store.begin().await?).await?);
         };
@@ -167,7 +167,7 @@ impl Run {
     }
 
     /// Shows the agent's turn as it goes. `None`: the client hung up, which cancels it.
-    async fn watch_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<Option<agent::Answer>> {
+    async fn watch_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<Option<assent_agent::Answer>> {
         let (Copilot { agent, crowd, .. }, caller, thread) =
             (self.copilot.clone(), self.caller.clone(), self.key.clone());
         let ((written, mut drafts), (activity, mut activities)) =
@@ -231,7 +231,7 @@ impl Run {
     }
 
     /// Commits `tx`, with what was shown since the last time. A chat without tools is in no list, and keeps none.
-    async fn commit(&mut self, mut tx: Tx) -> crate::error::Result<()> {
+    async fn commit(&mut self, mut tx: Tx) -> assent_base::error::Result<()> {
         let entries = std::mem::take(&mut self.entries);
         if self.kind == Kind::Agent {
             self.thread.append(&mut tx, &entries).await?;

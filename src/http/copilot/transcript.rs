@@ -2,6 +2,13 @@
 
 use std::time::Duration;
 
+use assent_agent::{
+    threads,
+    threads::{Entry, Thread},
+};
+use assent_base::error::Result;
+use assent_core::files;
+use assent_gate::{Caller, Mode};
 use axum::{
     Json,
     extract::State,
@@ -10,12 +17,9 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{Copilot, markdown};
-use crate::{
-    agent::threads::{self, Entry, Thread},
-    error::Result,
-    files,
-    gate::{Caller, Mode},
-    http::api::{self, ApiResult, ShownAction},
+use crate::http::{
+    api,
+    api::{ApiResult, ShownAction},
 };
 
 const LINK_LIFETIME: Duration = Duration::from_hours(1);

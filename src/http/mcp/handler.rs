@@ -2,6 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
+use assent_base::{error::Result, text::clip};
+use assent_core::tenancy::{tokens, tokens::Bearer};
+use assent_gate::{Action, Called, Caller, ErrorCode, Gate, State, Tool, ToolError, ToolResult};
+use assent_store::Store;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -13,14 +17,7 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use super::{waits::Session, wire};
-use crate::{
-    error::Result,
-    gate::{Action, Called, Caller, ErrorCode, Gate, State, Tool, ToolError, ToolResult},
-    http::oauth::caller,
-    store::Store,
-    tenancy::tokens::{self, Bearer},
-    text::clip,
-};
+use crate::http::oauth::caller;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 const INSTRUCTIONS: &str = "A tool that is not marked read-only may need a person's approval in their chat. The call \

@@ -11,6 +11,10 @@ mod wire;
 
 use std::sync::Arc;
 
+use assent_core::tenancy::tokens::Bearer;
+use assent_gate::{Gate, Owner};
+use assent_mcp::Inventory;
+use assent_store::random_token;
 use axum::{
     Router,
     body::{Body, Bytes},
@@ -28,12 +32,6 @@ use serde_json::Value;
 use waits::Session;
 
 use super::oauth::{Guard, Refusal, Resource};
-use crate::{
-    gate::{Gate, Owner},
-    store::random_token,
-    tenancy::tokens::Bearer,
-    tools::Inventory,
-};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -103,7 +101,7 @@ impl Server {
             Err(too_large) => return Ok(too_large.into_response()),
         };
         // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
-        let body = crate::json::flatten(&body).map_or(body, Bytes::from);
+        let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
         let spanning = serde_json::from_slice(&body).ok();
         if let (Some(Spanning::Cancelled { request_id }), Some(session)) = (&spanning, &session) {
             session.cancel(&self.gate, request_id).await?;

@@ -4,6 +4,9 @@
 
 use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
+use assent_base::error::Result;
+use assent_core::tenancy::{MemberId, members, tokens, tokens::Bearer};
+use assent_store::{Reader, Sealed, Signal, Store, random_token};
 use axum::{
     body::Bytes,
     extract::{Path, State},
@@ -26,15 +29,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::{Handler, Server, waits::Session};
-use crate::{
-    error::Result,
-    http::oauth::{Refusal, Resource},
-    store::{Reader, Sealed, Signal, Store, random_token},
-    tenancy::{
-        MemberId, members,
-        tokens::{self, Bearer},
-    },
-};
+use crate::http::oauth::{Refusal, Resource};
 
 /// How many messages may wait for one stream, each way.
 const BACKLOG: u32 = 64;
@@ -90,7 +85,7 @@ pub async fn deliver(
 ) -> Result<StatusCode, Refusal> {
     let (bearer, store) = (server.guard.admit(Resource::Sse, &headers).await?, &server.guard.store);
     // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
-    let body = crate::json::flatten(&body).map_or(body, Bytes::from);
+    let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
     let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else { return Ok(StatusCode::BAD_REQUEST) };
     let Session { org, key, .. } = Session::new(store, &bearer, id.as_bytes());
     let (body, mut tx) = (store.vault().seal(&key, &message)?, store.begin().await?);

@@ -3,14 +3,11 @@
 //! Before protocol 2026-07-28 a client cancels with a message of its own, which names only the request's id. The
 //! session id that `initialize` hands out does nothing but keep apart the ids of clients that share a token.
 
+use assent_base::error::Result;
+use assent_core::tenancy::{OrgId, tokens::Bearer};
+use assent_gate::{ActionId, Gate};
+use assent_store::{Reader, Store};
 use serde_json::Value;
-
-use crate::{
-    error::Result,
-    gate::{ActionId, Gate},
-    store::{Reader, Store},
-    tenancy::{OrgId, tokens::Bearer},
-};
 
 #[derive(Clone)]
 pub struct Session {

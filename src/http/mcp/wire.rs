@@ -1,9 +1,8 @@
 //! Tools and their outcomes, in MCP's terms.
 
+use assent_gate::{Action, ErrorCode, State, Tool, ToolError, ToolResult};
 use rmcp::model::{self, CallToolResult, ContentBlock, ToolAnnotations};
 use serde_json::{Value, json};
-
-use crate::gate::{Action, ErrorCode, State, Tool, ToolError, ToolResult};
 
 /// The writes that only ever add something. Of any other, a client is told that it may change or remove what is there.
 const ADDITIVE: [&str; 9] = [

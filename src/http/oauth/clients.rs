@@ -1,5 +1,7 @@
 //! Client registration (RFC 7591). A client's id is its registration, signed, so strangers cannot fill the database.
 
+use assent_core::tenancy::clean_name;
+use assent_store::Vault;
 use axum::{
     Json,
     extract::{State, rejection::JsonRejection},
@@ -12,7 +14,6 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::{Fault, Guard, guard::is_loopback};
-use crate::{store::Vault, tenancy::clean_name};
 
 const MAX_REDIRECT_BYTES: usize = 1024;
 const NAME_CHARS: usize = 40;

@@ -4,6 +4,14 @@
 //! address must not lead to theirs without a click.
 
 use askama::Template;
+use assent_base::{
+    clock::spell_duration,
+    error::{Error, Result},
+};
+use assent_core::tenancy::{
+    Member, Role,
+    tokens::{DEFAULT_LIFETIME, Scope, Scopes},
+};
 use axum::{
     extract::{Query, State},
     http::{HeaderValue, header},
@@ -18,17 +26,10 @@ use super::{
     grants::{self, Consent},
     guard::is_loopback,
 };
-use crate::{
-    clock::spell_duration,
-    error::{Error, Result},
-    http::{
-        page::{self, Frame},
-        session::{SignedIn, Submitted},
-    },
-    tenancy::{
-        Member, Role,
-        tokens::{DEFAULT_LIFETIME, Scope, Scopes},
-    },
+use crate::http::{
+    page,
+    page::Frame,
+    session::{SignedIn, Submitted},
 };
 
 /// SHA-256, in base64.

@@ -2,6 +2,16 @@
 
 use std::time::Duration;
 
+use assent_base::error::Result;
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{
+        Member, MemberId, OrgId, members, orgs, tokens,
+        tokens::{NewToken, Scopes, Token, TokenId},
+    },
+};
+use assent_store::{Json, Reader, Store, Tx, random_token, record};
 use axum::{
     Form,
     extract::{State, rejection::FormRejection},
@@ -17,15 +27,6 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{Fault, Guard};
-use crate::{
-    audit::{self, Actor},
-    error::Result,
-    store::{Json, Reader, Store, Tx, random_token, record},
-    tenancy::{
-        Member, MemberId, OrgId, members, orgs,
-        tokens::{self, NewToken, Scopes, Token, TokenId},
-    },
-};
 
 const CODE_LIFETIME: Duration = Duration::from_mins(5);
 const ACCESS_LIFETIME: Duration = Duration::from_hours(1);

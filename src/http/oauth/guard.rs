@@ -2,6 +2,16 @@
 
 use std::{sync::Arc, time::Duration};
 
+use assent_base::{
+    config::{Config, McpConfig},
+    error::{Error, Result},
+};
+use assent_core::tenancy::{
+    tokens,
+    tokens::{Bearer, Scope},
+};
+use assent_gate::{Caller, Grant, Mode, Writes};
+use assent_store::{Limiter, Store};
 use axum::{
     Json,
     http::{HeaderMap, StatusCode, header},
@@ -10,14 +20,6 @@ use axum::{
 use serde_json::json;
 use strum::IntoEnumIterator;
 use url::{Host, Url};
-
-use crate::{
-    config::{Config, McpConfig},
-    error::{Error, Result},
-    gate::{Caller, Grant, Mode, Writes},
-    store::{Limiter, Store},
-    tenancy::tokens::{self, Bearer, Scope},
-};
 
 const MINUTE: Duration = Duration::from_mins(1);
 

@@ -2,7 +2,7 @@
 //!
 //! - Any program may register. That grants nothing: only a signed-in member can, on the consent page.
 //! - Every client is public, and proves itself with PKCE.
-//! - A grant is an ordinary [token](crate::tenancy::tokens), listed and revoked like any other, whose secret lasts an
+//! - A grant is an ordinary [token](assent_core::tenancy::tokens), listed and revoked like any other, whose secret lasts an
 //!   hour and is good for one address. A code or a refresh token that is used twice revokes it.
 
 mod clients;
@@ -10,6 +10,8 @@ mod consent;
 mod grants;
 mod guard;
 
+use assent_base::error::Error;
+use assent_core::tenancy::tokens::Scope;
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, FromRef},
@@ -21,7 +23,6 @@ pub use guard::{Guard, Refusal, Resource, caller};
 use serde_json::{Value, json};
 
 use super::session::Sessions;
-use crate::{error::Error, tenancy::tokens::Scope};
 
 const MAX_BODY_BYTES: usize = 16 << 10;
 const SCOPES: [Scope; 3] = [Scope::Read, Scope::Ask, Scope::PostsWrite];

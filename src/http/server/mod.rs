@@ -5,6 +5,7 @@ mod stalls;
 
 use std::time::Duration;
 
+use assent_base::clock::Clock;
 use axum::{Router, serve::Listener};
 use hyper::{
     Request,
@@ -15,8 +16,6 @@ use hyper::{
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
-
-use crate::clock::Clock;
 
 pub const STALL_LIMIT: Duration = Duration::from_secs(30);
 

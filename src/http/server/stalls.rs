@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use assent_base::clock::Clock;
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use futures::{StreamExt, stream};
 use hyper::body::Incoming;
@@ -16,7 +17,6 @@ use tokio::{
 };
 
 use super::STALL_LIMIT;
-use crate::clock::Clock;
 
 /// A body that brings less than this within the limit has stalled, so a byte now and then keeps no connection open.
 const LEAST_PROGRESS_BYTES: usize = 1024;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent::store::random_token;
+use assent_store::random_token;
 use serde_json::{Value, json};
 
 use super::{Client, Site};

@@ -2,19 +2,16 @@
 
 use std::{process::Stdio, time::Duration};
 
-use assent::{
-    audit::Actor,
-    egress::GivenBy,
-    gate::{Called, Caller, Mode, ToolResult},
-    store::Sealed,
-    tenancy::Role,
-    tools::remote::{
-        Address, Rules,
-        authorize::{Authorization, Options},
-        login, probe_stored,
-        servers::{self, NewServer},
-    },
+use assent_base::egress::GivenBy;
+use assent_core::{audit::Actor, tenancy::Role};
+use assent_gate::{Called, Caller, Mode, ToolResult};
+use assent_mcp::{
+    Address, Rules,
+    authorize::{Authorization, Options},
+    login, probe_stored, servers,
+    servers::NewServer,
 };
+use assent_store::Sealed;
 use futures::future::join_all;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};

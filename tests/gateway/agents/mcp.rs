@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use assent::{
-    app,
-    config::Config,
-    gate::{Owner, State, Toolbox},
-    tenancy::{Role, members, tokens},
-};
+use assent::app;
+use assent_base::config::Config;
+use assent_core::tenancy::{Role, members, tokens};
+use assent_gate::{Owner, State, Toolbox};
 use serde_json::{Value, json};
 
 use super::{Client, Events, Site, add_node, call, initialize, refusal};

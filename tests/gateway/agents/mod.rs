@@ -28,23 +28,17 @@ mod official;
 
 use std::ops::Deref;
 
-use assent::{
-    app::{self, Node},
-    audit::{self, Actor},
-    config::Config,
-    egress::GivenBy,
-    gate::Action,
-    store::Store,
-    tenancy::{
-        Role,
-        sign_in::{self, Who},
-        tokens::{self, NewToken},
-    },
-    tools::remote::{
-        Address, Rules, probe,
-        servers::{self, NewServer},
-    },
+use assent::{app, app::Node};
+use assent_base::{config::Config, egress::GivenBy};
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{Role, sign_in, sign_in::Who, tokens, tokens::NewToken},
 };
+use assent_gate::Action;
+use assent_mcp::{Address, Rules, probe, servers, servers::NewServer};
+use assent_store::Store;
+use assent_testkit::store::MIGRATIONS;
 use reqwest::{RequestBuilder, Response, header, redirect::Policy};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
@@ -77,7 +71,7 @@ async fn add_node(world: &World, change: impl FnOnce(&mut Config)) -> (Node, Str
     let mut config = Config { listen: listener.local_addr().unwrap(), ..world.config.clone() };
     change(&mut config);
     let store = match world.store.is_shared() {
-        true => Store::open(&config, world.store.clock().clone()).await.unwrap(),
+        true => Store::open(&config, MIGRATIONS, world.store.clock().clone()).await.unwrap(),
         false => world.store.clone(),
     };
     let (seat, more_tools) = (config.listen.to_string(), world.infra.tools());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent::tenancy::{Role, tokens};
+use assent_core::tenancy::{Role, tokens};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -211,7 +211,8 @@ async fn a_redirect_must_be_one_that_only_the_app_receives() {
 
 #[tokio::test]
 async fn the_metadata_names_the_public_address() {
-    let public = |config: &mut assent::config::Config| config.public_url = "https://team.example/bot/".parse().ok();
+    let public =
+        |config: &mut assent_base::config::Config| config.public_url = "https://team.example/bot/".parse().ok();
     let site = Site::on(World::new().await, public).await;
     let get = async |path: &str| site.http.get(site.at(path)).send().await.unwrap().json::<Value>().await.unwrap();
     let resource = get("/.well-known/oauth-protected-resource/mcp-oauth").await;

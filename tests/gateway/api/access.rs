@@ -1,6 +1,6 @@
 //! Who may do what, on every route. The API's routes come from its own document, so a new one is walked too.
 
-use assent::tenancy::{Role, members, sign_in::Who, tokens::Scope};
+use assent_core::tenancy::{Role, members, sign_in::Who, tokens::Scope};
 use serde_json::{Value, json};
 
 use super::{Client, chat::says};

@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use assent::{
-    agent::threads::{Entry, Thread},
-    ai::guardrails::{self, Action, Rule, Sensitivity, Stage},
+use assent_agent::threads::{Entry, Thread};
+use assent_ai::{
+    guardrails,
+    guardrails::{Action, Rule, Sensitivity, Stage},
+};
+use assent_core::{
     audit::Actor::Operator,
     files::Files,
-    gate::{Caller, Mode},
     tenancy::{Role, sign_in::Who},
 };
+use assent_gate::{Caller, Mode};
 use serde_json::{Value, json};
 
 use super::{Client, each};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent::tenancy::Role;
+use assent_core::tenancy::Role;
 use futures::future::join_all;
 use serde_json::json;
 

@@ -8,10 +8,11 @@ mod settings;
 mod tools;
 mod visibility;
 
-use assent::tenancy::{
-    Member, Org, Role, members,
-    sign_in::{self, Who},
-    tokens::{self, NewToken, Scope},
+use assent_core::tenancy::{
+    Member, Org, Role, members, sign_in,
+    sign_in::Who,
+    tokens,
+    tokens::{NewToken, Scope},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Method, Response};

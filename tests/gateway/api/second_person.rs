@@ -1,6 +1,6 @@
 //! Changes that wait for a second person.
 
-use assent::tenancy::{Role, tokens::Scope};
+use assent_core::tenancy::{Role, tokens::Scope};
 use serde_json::{Value, json};
 
 use super::{Client, each};

@@ -1,6 +1,6 @@
 //! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads them.
 
-use assent::tenancy::{Role, sign_in::Who};
+use assent_core::tenancy::{Role, sign_in::Who};
 use serde_json::{Value, json};
 
 use super::{Client, each};

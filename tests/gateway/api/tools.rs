@@ -1,6 +1,6 @@
 //! Tools and approvals over the API.
 
-use assent::tenancy::{Role, tokens::Scope};
+use assent_core::tenancy::{Role, tokens::Scope};
 use serde_json::{Value, json};
 
 use super::{Client, each};

@@ -1,9 +1,7 @@
 //! Who is shown an action's values.
 
-use assent::{
-    gate::policy::{Rule, Who},
-    tenancy::Role,
-};
+use assent_core::tenancy::Role;
+use assent_gate::policy::{Rule, Who};
 use serde_json::json;
 
 use super::Client;

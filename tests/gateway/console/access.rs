@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use assent::{
-    audit,
-    http::{
-        console::{ROUTES, Route, Verb},
-        page::Audience,
-    },
-    tenancy::{Role, members},
-    tools::remote::{
-        Address, Listed, Rules,
-        servers::{self, NewServer},
-    },
+use assent::http::{
+    console::{ROUTES, Route, Verb},
+    page::Audience,
 };
+use assent_core::{
+    audit,
+    tenancy::{Role, members},
+};
+use assent_mcp::{Address, Listed, Rules, servers, servers::NewServer};
 use reqwest::Method;
 
 use super::{

@@ -11,10 +11,7 @@ mod text;
 
 use std::time::Duration;
 
-use assent::tenancy::{
-    Member, Role,
-    sign_in::{self as links, Who},
-};
+use assent_core::tenancy::{Member, Role, sign_in as links, sign_in::Who};
 use serde_json::json;
 use tab::Tab;
 

@@ -1,6 +1,7 @@
 //! The pages whose buttons go through the gate.
 
-use assent::{gate::policy::Rule, tenancy::Role};
+use assent_core::tenancy::Role;
+use assent_gate::policy::Rule;
 
 use super::{furnish, join, owner, tab::captures};
 use crate::world::{Person, World, assert_says};

@@ -1,18 +1,12 @@
 //! What the console does not let one person do, or see.
 
-use assent::{
-    audit::{self, Actor},
-    gate::{
-        firewall,
-        policy::{Rule, Who},
-    },
-    store::Reader,
-    tenancy::Role,
-    tools::remote::{
-        Address, Listed, Rules,
-        servers::{self, NewServer},
-    },
+use assent_core::{audit, audit::Actor, tenancy::Role};
+use assent_gate::{
+    firewall,
+    policy::{Rule, Who},
 };
+use assent_mcp::{Address, Listed, Rules, servers, servers::NewServer};
+use assent_store::Reader;
 use serde_json::json;
 
 use super::{join, owner};

@@ -1,9 +1,7 @@
 //! Settings, changed through their forms.
 
-use assent::{
-    ai::{AiSettings, Category, guardrails::Stage},
-    tenancy::{Role, tokens},
-};
+use assent_ai::{AiSettings, Category, guardrails::Stage};
+use assent_core::tenancy::{Role, tokens};
 
 use super::{join, owner, signed_in, tab::captures};
 use crate::world::{Line, Person, World, assert_says};

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use assent::tenancy::Role;
+use assent_core::tenancy::Role;
 use reqwest::Method;
 
 use super::{Tab, join, link_for, signed_in};

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use assent::{
-    http::console::{ROUTES, Verb},
-    tenancy::Role,
-};
+use assent::http::console::{ROUTES, Verb};
 use assent_adapter::Sender;
+use assent_core::tenancy::Role;
 use serde_json::json;
 
 use super::{furnish, owner, tab::route_of};

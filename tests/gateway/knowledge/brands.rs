@@ -1,9 +1,9 @@
 //! Brands, on posts and in the agent's instructions.
 
-use assent::{
-    audit::Actor::Operator,
-    tenancy::Org,
-    tools::knowledge::brands::{self, Brand, Edit, Voice},
+use assent_core::{audit::Actor::Operator, tenancy::Org};
+use assent_knowledge::{
+    brands,
+    brands::{Brand, Edit, Voice},
 };
 use serde_json::json;
 

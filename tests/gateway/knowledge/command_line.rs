@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use assent::store::RandomId;
+use assent_store::RandomId;
 use axum::{
     Router,
     response::{Html, Redirect},

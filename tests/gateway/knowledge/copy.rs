@@ -1,10 +1,8 @@
 //! `generatePostContent`, brand memory and `runGenerator`
 
-use assent::{
-    ai::{Ai, Edit},
-    audit::Actor::Operator,
-    store::Reader,
-};
+use assent_ai::{Ai, Edit};
+use assent_core::audit::Actor::Operator;
+use assent_store::Reader;
 use axum::{Json, Router, http::StatusCode, routing::post};
 use serde_json::{Value, json};
 

@@ -10,22 +10,17 @@ mod search;
 
 use std::{ops::Deref, sync::Arc};
 
-use assent::{
-    ai::{Ai, Category, Duty, Edit, NewProvider, Vendor},
-    app,
-    audit::Actor::Operator,
-    egress::GivenBy,
-    gate::{Called, Caller, Mode, ToolResult},
-    tenancy::{Org, Role},
-    tools::{
-        knowledge::{Found, Knowledge, Method, Search, documents::Document, sources::Source},
-        social::{
-            channels::NewChannel,
-            networks::{self, Applicant},
-        },
-    },
-};
+use assent::app;
 use assent_adapter::Settings;
+use assent_ai::{Ai, Category, Duty, Edit, NewProvider, Vendor};
+use assent_base::egress::GivenBy;
+use assent_core::{
+    audit::Actor::Operator,
+    tenancy::{Org, Role},
+};
+use assent_gate::{Called, Caller, Mode, ToolResult};
+use assent_knowledge::{Found, Knowledge, Method, Search, documents::Document, sources::Source};
+use assent_social::{channels::NewChannel, networks, networks::Applicant};
 use embedder::Embedder;
 use serde_json::{Value, json};
 

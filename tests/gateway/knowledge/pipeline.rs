@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use assent::{
-    ai::guardrails::{self, Action, Rule, Sensitivity, Stage},
-    audit::Actor::Operator,
-    tools::content::pipeline::Stages,
+use assent_ai::{
+    guardrails,
+    guardrails::{Action, Rule, Sensitivity, Stage},
 };
+use assent_core::audit::Actor::Operator;
+use assent_social::content::pipeline::Stages;
 use serde_json::{Value, json};
 
 use super::Team;
@@ -150,7 +151,7 @@ async fn the_output_guardrail_sees_through_json_escapes() {
 
 #[test]
 fn a_wrong_declaration_is_refused() {
-    let declared = include_str!("../../../config/pipeline.toml");
+    let declared = include_str!("../../../tools/social/data/pipeline.toml");
     Stages::parse(declared).unwrap();
     for (right, wrong, fault) in [
         (r#""platforms", "examples"]"#, r#""copy"]"#, "strategist needs the copy"),

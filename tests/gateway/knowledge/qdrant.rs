@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use assent::{
-    audit::Actor::Operator,
-    tenancy::orgs,
-    tools::knowledge::Method::{Both, Vector},
-};
+use assent_core::{audit::Actor::Operator, tenancy::orgs};
+use assent_knowledge::Method::{Both, Vector};
 use axum::{
     Json, Router,
     body::Bytes,

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
-use assent::{
-    ai::guardrails::{self, Action, Rule, Sensitivity, Stage},
-    audit::Actor::Operator,
-    gate::ErrorCode,
-    store::Reader,
-    tenancy::{Role, orgs},
-    tools::knowledge::Method::{Both, Keyword, Vector},
-};
 use assent_adapter::Attachment;
+use assent_ai::{
+    guardrails,
+    guardrails::{Action, Rule, Sensitivity, Stage},
+};
+use assent_core::{
+    audit::Actor::Operator,
+    tenancy::{Role, orgs},
+};
+use assent_gate::ErrorCode;
+use assent_knowledge::Method::{Both, Keyword, Vector};
+use assent_store::Reader;
 use axum::http::StatusCode;
 use serde_json::json;
 use sqlx::AssertSqlSafe;
@@ -18,6 +21,7 @@ use sqlx::AssertSqlSafe;
 use super::{Team, query};
 use crate::world::{Line, QUESTION, World, assert_says};
 
+#[macro_export]
 macro_rules! on_both_databases {
     ($($story:ident),+) => {$(
         mod $story {

@@ -1,10 +1,11 @@
 //! JSON that is nested too deeply, by every way in, and in rows that were stored before there was a limit.
 
-use assent::{
-    audit::{self, Actor, Format},
+use assent_core::{
+    audit,
+    audit::{Actor, Format},
     tenancy::{
-        Role,
-        tokens::{self, NewToken, Scope},
+        Role, tokens,
+        tokens::{NewToken, Scope},
     },
 };
 use futures::TryStreamExt;

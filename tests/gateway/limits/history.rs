@@ -1,10 +1,7 @@
 //! What later turns remember of long ones.
 
-use assent::{
-    ai::{Ai, Edit, Facts},
-    audit::Actor,
-    tenancy::Role,
-};
+use assent_ai::{Ai, Edit, Facts};
+use assent_core::{audit::Actor, tenancy::Role};
 
 use crate::world::{Line, World, assert_says};
 

@@ -1,6 +1,7 @@
 //! A reply that takes many messages.
 
-use assent::{store::Reader, tenancy::Role};
+use assent_core::tenancy::Role;
+use assent_store::Reader;
 
 use crate::world::{Line, MESSAGE_CHARS, World};
 

@@ -1,10 +1,7 @@
 //! Spend on a model whose price is not known, wherever spend is shown.
 
-use assent::{
-    ai::{Ai, Edit, Facts, Price},
-    audit::Actor,
-    tenancy::Role,
-};
+use assent_ai::{Ai, Edit, Facts, Price};
+use assent_core::{audit::Actor, tenancy::Role};
 use tempfile::TempDir;
 
 use crate::{

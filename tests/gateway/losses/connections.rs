@@ -2,14 +2,9 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use assent::{
-    clock::Clock,
-    http::server::{STALL_LIMIT, serve},
-    tenancy::{
-        Role,
-        sign_in::{self, Who},
-    },
-};
+use assent::http::server::{STALL_LIMIT, serve};
+use assent_base::clock::Clock;
+use assent_core::tenancy::{Role, sign_in, sign_in::Who};
 use axum::{
     Router,
     body::{Body, Bytes},

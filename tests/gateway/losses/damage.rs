@@ -1,6 +1,8 @@
 //! One damaged row fails alone.
 
-use assent::{retention, store::Reader, tenancy::Role};
+use assent::retention;
+use assent_core::tenancy::Role;
+use assent_store::Reader;
 use serde_json::json;
 
 use super::{HOUR, MINUTE};

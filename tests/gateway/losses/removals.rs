@@ -2,17 +2,19 @@
 
 use assent::{
     app,
-    audit::Actor::Operator,
-    delivery::{
-        Conversation, Outgoing,
-        bots::{self, Bot, NewBot},
-    },
     removal::{Removals, Thing},
-    store::Reader,
-    tenancy::{Account, Role, codes},
-    tools::social::channels,
 };
 use assent_adapter::{AccountId, Profile};
+use assent_core::{
+    audit::Actor::Operator,
+    delivery::{
+        Conversation, Outgoing, bots,
+        bots::{Bot, NewBot},
+    },
+    tenancy::{Account, Role, codes},
+};
+use assent_social::channels;
+use assent_store::Reader;
 use serde_json::json;
 use tempfile::TempDir;
 

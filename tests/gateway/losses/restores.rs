@@ -1,7 +1,10 @@
 //! A restored backup repeats nothing.
 
-use assent::{app, restore::Restore, store::Store, tenancy::Role};
+use assent::{app, restore::Restore};
 use assent_adapter::Verdict;
+use assent_core::tenancy::Role;
+use assent_store::Store;
+use assent_testkit::store::MIGRATIONS;
 use tempfile::TempDir;
 
 use super::{HOUR, MINUTE, heard};
@@ -16,7 +19,7 @@ async fn back_up(world: &World) -> TempDir {
 
 async fn start_from(world: &mut World, backup: &TempDir) {
     world.config.data_dir = backup.path().join("data");
-    world.store = Store::open(&world.config, world.store.clock().clone()).await.unwrap();
+    world.store = Store::open(&world.config, MIGRATIONS, world.store.clock().clone()).await.unwrap();
     world.crash().await;
     world.settle().await;
 }
@@ -85,7 +88,8 @@ async fn a_code_that_was_used_since_does_not_work_again() {
 #[cfg(all(feature = "discord", feature = "matrix"))]
 #[tokio::test]
 async fn a_bot_forgets_how_far_it_had_read_and_keeps_the_rest() {
-    use assent::{delivery::bots, store::Reader};
+    use assent_core::delivery::bots;
+    use assent_store::Reader;
 
     // No node runs these two, since the world's has only the platform in memory.
     let mut world = World::new().await;

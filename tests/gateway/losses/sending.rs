@@ -1,7 +1,7 @@
 //! Messages that a platform fails on or refuses, and hints to strangers.
 
-use assent::tenancy::{Role, links};
 use assent_adapter::{ErrorKind, Verdict};
+use assent_core::tenancy::{Role, links};
 
 use super::{HOUR, MINUTE, heard};
 use crate::world::*;

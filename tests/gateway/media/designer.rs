@@ -1,6 +1,6 @@
 //! The designer, judged by the pixels that it draws. With `DESIGNS=folder` they are also written there, to look at.
 
-use assent::{files::Origin, tenancy::Role};
+use assent_core::{files::Origin, tenancy::Role};
 use resvg::tiny_skia::{Color, Paint, Pixmap, Rect, Transform};
 use serde_json::{Value, json};
 

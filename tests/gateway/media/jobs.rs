@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use assent::{
-    ai::{
-        Ai, Edit, NewProvider,
-        budget::{CapChange, set_cap},
-    },
-    audit::Actor,
-    egress::GivenBy,
-    tenancy::Role,
-    tools::media::{Caps, Operation, Preference, Vendor, jobs::Status},
-};
 use assent_adapter::Attachment;
+use assent_ai::{
+    Ai, Edit, NewProvider,
+    budget::{CapChange, set_cap},
+};
+use assent_base::egress::GivenBy;
+use assent_core::{audit::Actor, tenancy::Role};
+use assent_media::{Caps, Operation, Preference, Vendor, jobs::Status};
 use serde_json::{Value, json};
 
 use super::{
@@ -242,7 +239,7 @@ async fn a_webhook_has_a_video_fetched_at_once_for_the_thread_that_asked() {
         assert_eq!((&listed[0]["status"], &listed[0]["fileId"]), (&json!("completed"), &json!(job.files[0])));
     }
     let other = world.add_org("globex").await;
-    assert!(assent::tools::media::jobs::find(&mut &world.store, other.id, job.id).await.unwrap().is_none());
+    assert!(assent_media::jobs::find(&mut &world.store, other.id, job.id).await.unwrap().is_none());
     assert!(world.media().setup(other.id).await.unwrap().providers.is_empty());
 }
 
@@ -304,7 +301,7 @@ async fn the_model_providers_key_is_shared_and_its_models_are_listed_live() {
     let (world, double) = (World::new().await, Double::serve().await);
     world.member("ana", Role::Viewer).await;
     let provider = NewProvider {
-        vendor: assent::ai::Vendor::named("openai").unwrap(),
+        vendor: assent_ai::Vendor::named("openai").unwrap(),
         name: None,
         credentials: [("base_url", &*double.url), ("api_key", KEY)].into(),
         given_by: GivenBy::Operator,

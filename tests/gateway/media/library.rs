@@ -1,6 +1,7 @@
 //! Stock search and imports.
 
-use assent::{files::Origin, gate::ErrorCode, tenancy::Role};
+use assent_core::{files::Origin, tenancy::Role};
+use assent_gate::ErrorCode;
 use serde_json::json;
 
 use super::{

@@ -11,14 +11,15 @@ mod rows;
 
 use std::time::Duration;
 
-use assent::{
-    ai::{Usd, budget::ledger},
-    app,
+use assent::app;
+use assent_ai::{Usd, budget::ledger};
+use assent_base::egress::GivenBy;
+use assent_core::{
     audit::Actor,
-    egress::GivenBy,
-    files::{self, Access, Details, File},
-    tools::media::{Media, Vendor, jobs::MediaJob},
+    files,
+    files::{Access, Details, File},
 };
+use assent_media::{Media, Vendor, jobs::MediaJob};
 use double::{Double, KEY, RED_DOT};
 use serde_json::{Value, json};
 
@@ -75,7 +76,7 @@ impl World {
     }
 
     async fn newest_job(&self) -> MediaJob {
-        assent::tools::media::jobs::recent(&mut &self.store, self.acme.id, None).await.unwrap().remove(0)
+        assent_media::jobs::recent(&mut &self.store, self.acme.id, None).await.unwrap().remove(0)
     }
 
     async fn spent_on_media(&self) -> Usd {

@@ -1,10 +1,7 @@
 //! A job is priced by its length or count.
 
-use assent::{
-    ai::budget::{self, CapChange},
-    audit::Actor,
-    tenancy::Role,
-};
+use assent_ai::{budget, budget::CapChange};
+use assent_core::{audit::Actor, tenancy::Role};
 use serde_json::json;
 
 use crate::world::{QUESTION, World, assert_says};

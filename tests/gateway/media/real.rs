@@ -2,12 +2,9 @@
 
 use std::{env::var, path::Path, time::Duration};
 
-use assent::{
-    config::{C2paConfig, Config, S3Config},
-    files::Files,
-    store::RandomId,
-    tenancy::Role,
-};
+use assent_base::config::{C2paConfig, Config, S3Config};
+use assent_core::{files::Files, tenancy::Role};
+use assent_store::RandomId;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -46,7 +43,7 @@ async fn files_live_in_a_bucket_that_all_nodes_share() {
         &["old.txt is not in this gateway's bucket"],
     );
     let forget = "DELETE FROM files WHERE name = 'stray.txt'";
-    world.change(async |tx| assent::store::Reader::sql(tx, forget).run().await).await;
+    world.change(async |tx| assent_store::Reader::sql(tx, forget).run().await).await;
     // The bucket keeps real time.
     let behind: Duration = world.store.clock().now().duration_until(Timestamp::now()).try_into().unwrap_or_default();
     world.store.clock().advance(Duration::from_hours(25) + behind);

@@ -2,17 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use assent::{
-    audit::Actor,
-    egress::GivenBy,
-    files::Kind,
-    tenancy::Role,
-    tools::media::{
-        Operation, Vendor,
-        jobs::{MediaJob, Status},
-    },
-};
 use assent_adapter::Settings;
+use assent_base::egress::GivenBy;
+use assent_core::{audit::Actor, files::Kind, tenancy::Role};
+use assent_media::{
+    Operation, Vendor,
+    jobs::{MediaJob, Status},
+};
 use aws_lc_rs::{encoding::AsDer, rsa::KeySize, signature::RsaKeyPair};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
@@ -297,7 +293,8 @@ fn the_manual_lists_every_media_provider() {
         "| Provider | Operations, and the usual model | Settings | Compared with | Notes |\n|---|---|---|---|---|\n";
     let rows = Vendor::all().iter().map(|vendor| {
         let operations = Operation::iter().filter(|it| vendor.can(*it)).map(|operation| {
-            let model = vendor.models(operation).next().map(|model| format!(" (`{}`)", assent::text::clip(model, 40)));
+            let model =
+                vendor.models(operation).next().map(|model| format!(" (`{}`)", assent_base::text::clip(model, 40)));
             format!("{operation}{}", model.unwrap_or_default())
         });
         let can: Vec<_> = operations.chain(vendor.stock.iter().map(|kind| format!("stock {kind}"))).collect();

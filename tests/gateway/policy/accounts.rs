@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent::tenancy::{Role, links};
+use assent_core::tenancy::{Role, links};
 
 use super::code_in;
 use crate::world::{Person, QUESTION, World, assert_says};

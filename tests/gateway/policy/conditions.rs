@@ -1,10 +1,8 @@
 //! Which calls a rule holds for, and from when.
 
-use assent::{
-    gate::policy::{Rule, Who},
-    store::Reader,
-    tenancy::Role,
-};
+use assent_core::tenancy::Role;
+use assent_gate::policy::{Rule, Who};
+use assent_store::Reader;
 
 use super::{NEEDS_SECOND, two_people};
 use crate::world::{QUESTION, World, assert_says};

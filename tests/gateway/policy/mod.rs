@@ -6,7 +6,7 @@ mod misfits;
 mod posts;
 mod second_person;
 
-use assent::gate::policy::Rule;
+use assent_gate::policy::Rule;
 
 /// The requester and one admin.
 pub fn two_people() -> Rule {

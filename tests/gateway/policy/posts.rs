@@ -1,12 +1,9 @@
 //! Policy follows the effect.
 
-use assent::{
-    audit::Actor,
-    gate::{
-        firewall,
-        policy::{Rule, Who},
-    },
-    tenancy::Role,
+use assent_core::{audit::Actor, tenancy::Role};
+use assent_gate::{
+    firewall,
+    policy::{Rule, Who},
 };
 use serde_json::json;
 

@@ -1,10 +1,10 @@
 //! Invitations in chat, while a policy needs a second person.
 
-use assent::{
+use assent_core::{
     audit,
-    gate::policy::Rule,
     tenancy::{Role, members},
 };
+use assent_gate::policy::Rule;
 use serde_json::json;
 
 use super::{code_in, two_people};

@@ -1,6 +1,7 @@
 //! Worked examples. Berlin's clocks go forward on Sunday 28 March 2027.
 
-use assent::{egress::GivenBy, tools::social::watchlist::Watch};
+use assent_base::egress::GivenBy;
+use assent_social::watchlist::Watch;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Campaigns, and the comments that their posts draw.
 
-use assent::tenancy::Role;
+use assent_core::tenancy::Role;
 use serde_json::json;
 
 use super::MINUTE;

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use assent::{
-    agent::{Agent, Digests},
-    ai::Ai,
-    tenancy::{Role, orgs},
-};
+use assent_agent::{Agent, Digests};
+use assent_ai::Ai;
+use assent_core::tenancy::{Role, orgs};
 use serde_json::json;
 
 use super::HOUR;

@@ -12,19 +12,20 @@ mod tenancy;
 
 use std::time::Duration;
 
-use assent::{
-    app,
-    egress::GivenBy,
-    files::{Details, File, Files},
-    gate::{Called, Caller, Mode, ToolResult},
-    tenancy::{Org, Role},
-    tools::social::{
-        Social,
-        channels::{Channel, NewChannel},
-        networks::{self, Applicant},
-    },
-};
+use assent::app;
 use assent_adapter::Settings;
+use assent_base::egress::GivenBy;
+use assent_core::{
+    files::{Details, File, Files},
+    tenancy::{Org, Role},
+};
+use assent_gate::{Called, Caller, Mode, ToolResult};
+use assent_social::{
+    Social,
+    channels::{Channel, NewChannel},
+    networks,
+    networks::Applicant,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use network::Network;
 use serde_json::{Value, json};

@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use assent::{
-    app,
-    delivery::ThreadId,
-    gate::{Called, Caller, ErrorCode, Mode, State, Step, Writes},
-    tenancy::Role,
-};
+use assent::app;
 use assent_adapter::Verdict;
+use assent_core::{delivery::ThreadId, tenancy::Role};
+use assent_gate::{Called, Caller, ErrorCode, Mode, State, Step, Writes};
 use serde_json::{Value, json};
 
 use super::{HOUR, MINUTE};

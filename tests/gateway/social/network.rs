@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use assent::clock::Clock;
+use assent_base::clock::Clock;
 use axum::{
     Json, Router,
     extract::{Path, State},

@@ -1,6 +1,7 @@
 //! Writing, changing and approving posts.
 
-use assent::{tenancy::Role, tools::social::feed::Feed};
+use assent_core::tenancy::Role;
+use assent_social::feed::Feed;
 use serde_json::json;
 
 use super::HOUR;

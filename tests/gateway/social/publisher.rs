@@ -2,15 +2,10 @@
 
 use std::time::Duration;
 
-use assent::{
-    app,
-    egress::GivenBy,
-    tenancy::Role,
-    tools::social::{
-        channels::NewChannel,
-        networks::{self, Account},
-    },
-};
+use assent::app;
+use assent_base::egress::GivenBy;
+use assent_core::tenancy::Role;
+use assent_social::{channels::NewChannel, networks, networks::Account};
 use axum::http::StatusCode;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, Mac};
@@ -156,7 +151,7 @@ async fn a_webhook_is_signed_and_one_in_doubt_is_never_sent_again_unasked() {
 async fn a_room_is_posted_to_by_its_bot_and_a_lost_answer_is_not_repeated() {
     let world = World::new().await;
     let (ana, room) = (world.member("ana", Role::Member).await, Person::stranger("news").place);
-    let bot = assent::delivery::bots::named(&mut &world.store, "bot").await.unwrap().id;
+    let bot = assent_core::delivery::bots::named(&mut &world.store, "bot").await.unwrap().id;
     let new = NewChannel {
         org: world.acme.id,
         name: "News",

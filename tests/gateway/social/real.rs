@@ -2,7 +2,9 @@
 
 use std::{env::var, time::Duration};
 
-use assent::{egress::GivenBy, tenancy::Role, tools::social::watchlist::Watch};
+use assent_base::egress::GivenBy;
+use assent_core::tenancy::Role;
+use assent_social::watchlist::Watch;
 use serde_json::{Value, json};
 
 use super::MINUTE;

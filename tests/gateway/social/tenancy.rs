@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use assent::{
+use assent_core::{
     delivery::Conversation,
-    gate::{Called, Caller, ErrorCode, Mode},
     tenancy::{Role, links, members},
-    tools::social,
 };
+use assent_gate::{Called, Caller, ErrorCode, Mode};
 use serde_json::json;
 
 use super::MINUTE;
@@ -88,6 +87,6 @@ async fn no_tool_finds_another_orgs_ids() {
 
     let take_no_id = ["integrationSchema", "campaignCreate"];
     let tried = BTreeSet::from_iter(with_ids.iter().map(|(tool, _)| *tool).chain(lists).chain(take_no_id));
-    let tools = social::tools(&world.social()).unwrap();
+    let tools = assent_social::tools(&world.social()).unwrap();
     assert_eq!(tried, tools.iter().map(|tool| tool.name()).collect());
 }

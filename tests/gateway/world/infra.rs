@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assent::gate::*;
+use assent_gate::*;
 use async_trait::async_trait;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};

@@ -6,24 +6,27 @@ mod model;
 
 use std::{sync::Arc, time::Duration};
 
-use assent::{
-    ai::{Ai, Edit, NewProvider, Vendor},
-    app::{self, Node},
-    audit::Actor,
-    clock::Clock,
-    config::{AgentConfig, Config, LimitsConfig},
-    delivery::{
-        Outbox,
-        bots::{self, NewBot},
-    },
-    egress::GivenBy,
-    gate::policy::{self, Policy, Rule},
-    store::{RandomId, Store, Tx},
-    tenancy::{Member, Org, Role, codes, members, orgs, parse_zone},
-};
+use assent::{app, app::Node};
 use assent_adapter::{
     AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Sender, Settings, Verdict,
 };
+use assent_ai::{Ai, Edit, NewProvider, Vendor};
+use assent_base::{
+    clock::Clock,
+    config::{AgentConfig, Config, LimitsConfig},
+    egress::GivenBy,
+};
+use assent_core::{
+    audit::Actor,
+    delivery::{Outbox, bots, bots::NewBot},
+    tenancy::{Member, Org, Role, codes, members, orgs, parse_zone},
+};
+use assent_gate::{
+    policy,
+    policy::{Policy, Rule},
+};
+use assent_store::{RandomId, Store, Tx};
+use assent_testkit::store::MIGRATIONS;
 pub use chat::{Chat, Fault, MESSAGE_CHARS, Posted};
 pub use infra::Infra;
 pub use model::{Line, Model};
@@ -92,7 +95,7 @@ impl World {
             ..Config::default()
         };
         change(&mut config);
-        let store = Store::open(&config, Clock::manual(START.parse().unwrap())).await.unwrap();
+        let store = Store::open(&config, MIGRATIONS, Clock::manual(START.parse().unwrap())).await.unwrap();
         let mut tx = store.begin().await.unwrap();
         let (profile, settings) = (&Chat::profile(), &Settings::default());
         bots::save(&mut tx, NewBot { name: "bot", platform: "memory", org: None, profile, settings }).await.unwrap();
@@ -141,7 +144,7 @@ impl World {
     }
 
     /// Makes a change as the operator would, and lets what follows from it happen.
-    pub async fn change<T>(&self, change: impl AsyncFnOnce(&mut Tx) -> assent::error::Result<T>) -> T {
+    pub async fn change<T>(&self, change: impl AsyncFnOnce(&mut Tx) -> assent_base::error::Result<T>) -> T {
         let mut tx = self.store.begin().await.unwrap();
         let changed = change(&mut tx).await.unwrap();
         tx.commit().await.unwrap();

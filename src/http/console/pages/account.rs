@@ -1,16 +1,15 @@
 //! A person's own chat accounts, time zone, tokens and sessions.
 
-use crate::{
-    http::console::{
-        form::Field,
-        parts::*,
-        settings::{
-            members::{account_name, connect_code},
-            tokens,
-        },
-        visit::{Page, Shown, Visit},
+use assent_core::tenancy::{links, members, parse_zone};
+
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    settings::{
+        members::{account_name, connect_code},
+        tokens,
     },
-    tenancy::{links, members, parse_zone},
+    visit::{Page, Shown, Visit},
 };
 
 pub async fn show(visit: Visit<()>) -> Shown {

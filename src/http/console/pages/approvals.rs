@@ -1,15 +1,13 @@
 //! What waits for an answer, and what became of the rest.
 
 use assent_adapter::Verdict;
+use assent_base::text::{clip, one_line, visible};
+use assent_gate::{Action, ActionId, State, ToolError, ToolResult};
 
-use crate::{
-    gate::{Action, ActionId, State, ToolError, ToolResult},
-    http::console::{
-        form::Field,
-        parts::*,
-        visit::{Page, Shown, Visit},
-    },
-    text::{clip, one_line, visible},
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    visit::{Page, Shown, Visit},
 };
 
 const HIDDEN: &str = "Its values are not open to you.";

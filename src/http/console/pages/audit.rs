@@ -1,18 +1,19 @@
 //! The audit log, and its check.
 
+use assent_base::text::{clip, one_line};
+use assent_core::{
+    audit,
+    audit::{Format, Head},
+    tenancy::{Member, OrgId},
+};
+use assent_gate::ToolResult;
 use axum::body::Body;
 
 use super::approvals;
-use crate::{
-    audit::{self, Format, Head},
-    gate::ToolResult,
-    http::console::{
-        form::Field,
-        parts::*,
-        visit::{Shown, Visit, csv},
-    },
-    tenancy::{Member, OrgId},
-    text::{clip, one_line},
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    visit::{Shown, Visit, csv},
 };
 
 const PAGE: u32 = 40;

@@ -1,18 +1,18 @@
 //! The voices that an org writes in.
 
+use assent_gate::ToolResult;
+use assent_knowledge::{
+    brands,
+    brands::{Brand, Edit, Voice},
+};
+use assent_social::content::platforms::Platform;
+
 use super::knowledge;
-use crate::{
-    gate::ToolResult,
-    http::console::{
-        form::{Field, capital},
-        input::Input,
-        parts::*,
-        visit::{Shown, Visit},
-    },
-    tools::{
-        content::platforms::Platform,
-        knowledge::brands::{self, Brand, Edit, Voice},
-    },
+use crate::http::console::{
+    form::{Field, capital},
+    input::Input,
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/knowledge/brands";

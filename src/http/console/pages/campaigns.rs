@@ -1,16 +1,14 @@
 //! Campaigns, and how each is doing.
 
+use assent_gate::ToolResult;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::posts;
-use crate::{
-    gate::ToolResult,
-    http::console::{
-        form::{Field, Form, capital},
-        parts::*,
-        visit::{Page, Shown, Visit, given},
-    },
+use crate::http::console::{
+    form::{Field, Form, capital},
+    parts::*,
+    visit::{Page, Shown, Visit, given},
 };
 
 const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];

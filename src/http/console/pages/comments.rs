@@ -1,16 +1,14 @@
 //! What people wrote under the org's posts.
 
+use assent_base::text::clip;
+use assent_core::tenancy::{Member, members};
 use serde_json::{Value, json};
 
 use super::posts;
-use crate::{
-    http::console::{
-        form::Field,
-        parts::*,
-        visit::{Page, Shown, Visit, given},
-    },
-    tenancy::{Member, members},
-    text::clip,
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    visit::{Page, Shown, Visit, given},
 };
 
 const STATUSES: [(&str, &str); 3] = [("needs_reply", "Needs a reply"), ("handled", "Handled"), ("ignored", "Ignored")];

@@ -2,23 +2,24 @@
 
 use std::num::NonZeroU16;
 
+use assent_core::{
+    audit, files,
+    files::{Access, Details, MAX_BYTES, spell_size},
+};
 use axum::body::Body;
 use futures::TryStreamExt;
 use serde_json::{Value, json};
 use tokio_util::io::StreamReader;
 
 use crate::{
-    audit,
-    files::{self, Access, Details, MAX_BYTES, spell_size},
-    http::{
-        self,
-        console::{
-            form::{Field, Form},
-            parts::*,
-            visit::{Page, Shown, Visit},
-        },
+    http,
+    http::console::{
+        form::{Field, Form},
+        parts::*,
+        visit::{Page, Shown, Visit},
     },
-    removal::{self, Thing, Work},
+    removal,
+    removal::{Thing, Work},
 };
 
 pub fn page(tab: &str) -> Page {

@@ -1,15 +1,13 @@
 //! Pictures, video and speech that providers are making, or have made.
 
+use assent_media::{Operation, jobs};
 use serde_json::json;
 
 use super::files;
-use crate::{
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        visit::{Shown, Visit},
-    },
-    tools::media::{Operation, jobs},
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/files/jobs";

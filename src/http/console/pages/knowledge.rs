@@ -1,24 +1,21 @@
 //! The documents that the agent looks things up in.
 
+use assent_core::{files::spell_size, tenancy::Org};
+use assent_gate::{ToolError, ToolResult};
+use assent_knowledge::{
+    documents,
+    documents::Document,
+    sources,
+    sources::{Kind, Source},
+};
+use assent_social::text::count;
 use axum::body::{Body, to_bytes};
 use serde_json::{Value, json};
 
-use crate::{
-    files::spell_size,
-    gate::{ToolError, ToolResult},
-    http::console::{
-        form::{Field, Form, capital},
-        parts::*,
-        visit::{Page, Shown, Visit, given},
-    },
-    tenancy::Org,
-    tools::{
-        knowledge::{
-            documents::{self, Document},
-            sources::{self, Kind, Source},
-        },
-        social::text::count,
-    },
+use crate::http::console::{
+    form::{Field, Form, capital},
+    parts::*,
+    visit::{Page, Shown, Visit, given},
 };
 
 const HERE: &str = "/knowledge";

@@ -1,22 +1,20 @@
 //! The whole instance, for whoever runs it.
 
-use super::{audit, knowledge};
-use crate::{
-    ai::{
-        self,
-        budget::{InstanceCap, Total, ledger},
-    },
+use assent_ai::budget::{InstanceCap, Total, ledger};
+use assent_base::clock::spell_duration;
+use assent_core::{
     audit::Actor,
-    clock::spell_duration,
-    gate::{ToolError, ToolResult},
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        settings::{budgets, prompts, providers},
-        visit::{Page, Shown, Visit},
-    },
     tenancy::{Org, members, orgs},
-    tools::social::text::count,
+};
+use assent_gate::{ToolError, ToolResult};
+use assent_social::text::count;
+
+use super::{audit, knowledge};
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    settings::{budgets, prompts, providers},
+    visit::{Page, Shown, Visit},
 };
 
 const HERE: &str = "/admin/ai-settings";
@@ -25,7 +23,7 @@ pub async fn show(visit: &Visit<()>) -> Shown {
     let mut store = visit.store();
     let (orgs, mut rows) = (orgs::all(&mut store).await?, Vec::new());
     for org in &orgs {
-        let (settings, outages) = (visit.console.ai.settings(org.id).await?, ai::outages(store, org.id).await?);
+        let (settings, outages) = (visit.console.ai.settings(org.id).await?, assent_ai::outages(store, org.id).await?);
         let health = settings.providers.iter().map(|it| badge(providers::state(it, &outages).0, &it.name));
         let today = org.today(store.clock().now());
         let spend = ledger::spend(store, org.id, today.first_of_month(), today, &[]).await?;
@@ -113,7 +111,8 @@ pub async fn remove_prompt(visit: &Visit<()>) -> Shown {
 
 pub async fn org(visit: &Visit<()>) -> Shown {
     let org = find(visit, &visit.id).await?;
-    let (settings, outages) = (visit.console.ai.settings(org.id).await?, ai::outages(visit.store(), org.id).await?);
+    let (settings, outages) =
+        (visit.console.ai.settings(org.id).await?, assent_ai::outages(visit.store(), org.id).await?);
     let rows = settings.providers.iter().map(|provider| {
         let check = visit.form(format!("{HERE}/orgs/{}/check", org.id)).hidden("provider", &provider.name);
         let name = titled(&provider.name, settings.uses_of(provider).join(", "));

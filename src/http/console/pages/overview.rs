@@ -1,16 +1,14 @@
 //! The first page: what waits, what is coming, and what happened.
 
+use assent_ai::budget::{Total, ledger};
+use assent_core::tenancy::orgs;
 use axum::response::{IntoResponse, Redirect};
 use serde_json::json;
 
 use super::{approvals, posts, setup};
-use crate::{
-    ai::budget::{Total, ledger},
-    http::console::{
-        parts::*,
-        visit::{Page, Shown, Visit},
-    },
-    tenancy::orgs,
+use crate::http::console::{
+    parts::*,
+    visit::{Page, Shown, Visit},
 };
 
 const LATEST: usize = 5;

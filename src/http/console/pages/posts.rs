@@ -1,18 +1,16 @@
 //! The list of posts, one post, and the forms that change them.
 
+use assent_gate::ToolResult;
+use assent_social::channels;
 use jiff::{ToSpan, civil::Date};
 use serde_json::{Value, json};
 
 use super::campaigns;
-use crate::{
-    gate::ToolResult,
-    http::console::{
-        chart::chart,
-        form::{Field, capital},
-        parts::*,
-        visit::{Page, Shown, Visit},
-    },
-    tools::social::channels,
+use crate::http::console::{
+    chart::chart,
+    form::{Field, capital},
+    parts::*,
+    visit::{Page, Shown, Visit},
 };
 
 const WHEN: &str = "As you would say it: tomorrow 9am, fri 17:30, or 2027-03-05 09:00.";

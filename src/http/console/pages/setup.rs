@@ -1,18 +1,19 @@
 //! The walk-through from nothing to a first message. Each step is done when its thing exists, however that came about.
 
+use assent_agent::history;
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{Role, links, orgs, parse_zone, sign_in},
+};
+use assent_gate::ToolResult;
 use serde_json::json;
 
-use crate::{
-    agent::history,
-    audit::{self, Actor},
-    gate::ToolResult,
-    http::console::{
-        form::Field,
-        parts::*,
-        settings::{bots, members::connect_code, providers},
-        visit::{Page, Shown, Visit},
-    },
-    tenancy::{Role, links, orgs, parse_zone, sign_in},
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    settings::{bots, members::connect_code, providers},
+    visit::{Page, Shown, Visit},
 };
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]

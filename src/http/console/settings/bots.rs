@@ -1,22 +1,26 @@
 //! The bots that serve the org, and their health.
 
 use assent_adapter::Health;
+use assent_base::egress;
+use assent_core::{
+    delivery::{
+        bots,
+        bots::{Bot, NewBot},
+        enrol,
+    },
+    tenancy::links,
+};
+use assent_gate::{ToolError, ToolResult, seconders};
 
 use super::{chosen, kinds, name_field, next, page, refusal};
 use crate::{
-    delivery::{
-        bots::{self, Bot, NewBot},
-        enrol,
-    },
-    egress,
-    gate::{ToolError, ToolResult, seconders},
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Shown, Visit},
     },
-    removal::{self, Thing},
-    tenancy::links,
+    removal,
+    removal::Thing,
 };
 
 const HERE: &str = "/settings/bots";

@@ -1,24 +1,19 @@
 //! Caps on what the org spends on models, and what it has spent.
 
+use assent_ai::{
+    Usd, budget,
+    budget::{Cap, CapChange, Line, Period, ledger, ledger::Column},
+};
+use assent_gate::ToolResult;
 use jiff::{ToSpan, civil::Date};
 
 use super::{page, providers};
-use crate::{
-    ai::{
-        Usd,
-        budget::{
-            self, Cap, CapChange, Line, Period,
-            ledger::{self, Column},
-        },
-    },
-    gate::ToolResult,
-    http::console::{
-        chart::chart,
-        form::{Field, capital},
-        input::Input,
-        parts::*,
-        visit::{Shown, Visit, csv},
-    },
+use crate::http::console::{
+    chart::chart,
+    form::{Field, capital},
+    input::Input,
+    parts::*,
+    visit::{Shown, Visit, csv},
 };
 
 const HERE: &str = "/settings/budgets";

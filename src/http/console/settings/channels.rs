@@ -1,20 +1,17 @@
 //! The accounts that the org publishes to.
 
+use assent_gate::ToolResult;
+use assent_social::{channels, channels::Channel, manage, networks, networks::Applicant, when};
+
 use super::{chosen, kinds, name_field, page, refusal};
 use crate::{
-    gate::ToolResult,
     http::console::{
         form::Field,
         parts::*,
         visit::{Shown, Visit},
     },
-    removal::{self, Thing},
-    tools::social::{
-        channels::{self, Channel},
-        manage,
-        networks::{self, Applicant},
-        when,
-    },
+    removal,
+    removal::Thing,
 };
 
 const HERE: &str = "/settings/channels";

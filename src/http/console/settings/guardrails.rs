@@ -1,13 +1,15 @@
 //! What is looked for in what goes to a model, and in what comes back.
 
+use assent_ai::{
+    guardrails,
+    guardrails::{Concern, Rule, Stage},
+};
+
 use super::page;
-use crate::{
-    ai::guardrails::{self, Concern, Rule, Stage},
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        visit::{Shown, Visit},
-    },
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/settings/guardrails";

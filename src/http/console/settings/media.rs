@@ -1,17 +1,15 @@
 //! The org's providers of pictures, video, speech and stock.
 
+use assent_gate::ToolError;
+use assent_media::{Caps, Operation, Preference, Vendor, jobs};
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
 use super::{chosen, kinds, page, refusal};
-use crate::{
-    gate::ToolError,
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        visit::{Shown, Visit},
-    },
-    tools::media::{Caps, Operation, Preference, Vendor, jobs},
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/settings/media";

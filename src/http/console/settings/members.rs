@@ -1,23 +1,22 @@
 //! Members, their roles, and the chat accounts that are linked to them.
 
+use assent_base::{clock::spell_duration, text::one_line};
+use assent_core::{
+    audit,
+    tenancy::{Member, Role, clean_name, codes, links, links::Link, members},
+};
+use assent_gate::{ToolError, ToolResult};
+
 use super::{bots, page};
 use crate::{
     admin::{Change, Invitation, Outcome},
-    audit,
-    clock::spell_duration,
-    gate::{ToolError, ToolResult},
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Page, Shown, Visit},
     },
-    removal::{self, Thing},
-    tenancy::{
-        Member, Role, clean_name, codes,
-        links::{self, Link},
-        members,
-    },
-    text::one_line,
+    removal,
+    removal::Thing,
 };
 
 const HERE: &str = "/settings";

@@ -14,13 +14,13 @@ pub mod servers;
 pub mod tokens;
 
 use assent_adapter::{Error, ErrorKind};
+use assent_gate::ToolError;
 
 use super::{
     form::Field,
     parts::*,
     visit::{Page, Visit},
 };
-use crate::gate::ToolError;
 
 const TABS: &[(&str, &str)] = &[
     ("Members", "/settings"),

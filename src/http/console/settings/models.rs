@@ -1,19 +1,17 @@
 //! One provider's models, chosen from its own list.
 
+use assent_ai::{Category, Duty, Edit, Facts, ModelKind, Price, Vendor};
+use assent_gate::ToolError;
 use clap::ValueEnum;
 
 use super::{
     page,
     providers::{self, path},
 };
-use crate::{
-    ai::{Category, Duty, Edit, Facts, ModelKind, Price, Vendor},
-    gate::ToolError,
-    http::console::{
-        form::Field,
-        parts::*,
-        visit::{Shown, Visit},
-    },
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 pub async fn show(visit: &Visit) -> Shown {

@@ -1,21 +1,25 @@
 //! Who may call a tool, who else must approve it, which tools may be called at all, and the brake.
 
+use assent_base::clock::spell_duration;
+use assent_core::{
+    delivery::Outbox,
+    tenancy::{Member, members},
+};
+use assent_gate::{
+    ToolResult, Toolbox, firewall, freeze, misfit,
+    misfit::Misfit,
+    policy,
+    policy::{Amendment, Policy, Rule, Who},
+};
+
 use super::page;
 use crate::{
     admin::Change,
-    clock::spell_duration,
-    delivery::Outbox,
-    gate::{
-        ToolResult, Toolbox, firewall, freeze,
-        misfit::{self, Misfit},
-        policy::{self, Amendment, Policy, Rule, Who},
-    },
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Shown, Visit},
     },
-    tenancy::{Member, members},
 };
 
 const HERE: &str = "/settings/policy";

@@ -1,18 +1,19 @@
 //! Saved prompts, and the templates that brief the agent: an org's own, or with no org the defaults for all.
 
+use assent_agent::{
+    briefs,
+    briefs::{Applying, Source},
+};
+use assent_ai::{prompts, prompts::Kind};
+use assent_base::text::clip;
+use assent_core::{audit::Actor, tenancy::OrgId};
+use assent_gate::ToolResult;
+
 use super::page;
-use crate::{
-    agent::briefs::{self, Applying, Source},
-    ai::prompts::{self, Kind},
-    audit::Actor,
-    gate::ToolResult,
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        visit::{Shown, Visit},
-    },
-    tenancy::OrgId,
-    text::clip,
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/settings/prompts";

@@ -3,20 +3,15 @@
 use std::time::Duration;
 
 use assent_adapter::Setting;
+use assent_ai::{AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor, cache, cache::CacheSettings};
+use assent_core::tenancy::orgs;
+use assent_gate::{ToolError, ToolResult};
 
 use super::{chosen, kinds, name_field, next, page};
-use crate::{
-    ai::{
-        self, AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor,
-        cache::{self, CacheSettings},
-    },
-    gate::{ToolError, ToolResult},
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        visit::{Shown, Visit},
-    },
-    tenancy::orgs,
+use crate::http::console::{
+    form::{Field, capital},
+    parts::*,
+    visit::{Shown, Visit},
 };
 
 const HERE: &str = "/settings/ai";
@@ -50,7 +45,7 @@ pub fn health(provider: &Provider, outages: &[Outage]) -> Html {
 
 pub async fn list(visit: &Visit) -> Shown {
     let (settings, outages) =
-        (visit.console.ai.settings(visit.org().id).await?, ai::outages(visit.store(), visit.org().id).await?);
+        (visit.console.ai.settings(visit.org().id).await?, assent_ai::outages(visit.store(), visit.org().id).await?);
     let rows = settings.providers.iter().map(|provider| {
         let path = path(&provider.name);
         let buttons = html![visit.form(format!("{path}/check")).button("Check"), button_to(&path, "Models")];

@@ -1,5 +1,11 @@
 //! The org's MCP servers, and the tokens with which other agents reach the org.
 
+use assent_base::text::visible;
+use assent_gate::{ToolError, ToolResult};
+use assent_mcp::{
+    Address, Listed, Rules, Standing, probe, probe_stored, servers,
+    servers::{Counts, Ruling, Server},
+};
 use url::Url;
 
 use super::{page, tokens};
@@ -8,16 +14,10 @@ use crate::{
         Change, Outcome,
         servers::{Proposal, ToolRuling},
     },
-    gate::{ToolError, ToolResult},
     http::console::{
         form::{Field, capital},
         parts::*,
         visit::{Shown, Visit},
-    },
-    text::visible,
-    tools::remote::{
-        Address, Listed, Rules, Standing, probe, probe_stored,
-        servers::{self, Counts, Ruling, Server},
     },
 };
 

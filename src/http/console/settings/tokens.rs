@@ -1,19 +1,19 @@
 //! The tokens with which programs act for a member.
 
+use assent_core::{
+    audit,
+    tenancy::{
+        MemberId, Role, tokens,
+        tokens::{NewToken, Scope},
+    },
+};
+use assent_gate::{ToolError, ToolResult};
 use secrecy::ExposeSecret;
 
-use crate::{
-    audit,
-    gate::{ToolError, ToolResult},
-    http::console::{
-        form::Field,
-        parts::*,
-        visit::{Page, Shown, Visit},
-    },
-    tenancy::{
-        MemberId, Role,
-        tokens::{self, NewToken, Scope},
-    },
+use crate::http::console::{
+    form::Field,
+    parts::*,
+    visit::{Page, Shown, Visit},
 };
 
 /// A token is made only by the person whom it acts for, so nobody can answer in another's name with one.

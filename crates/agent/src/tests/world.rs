@@ -1,0 +1,144 @@
+//! An agent with a real gate and a real provider, in front of a scripted model and a few tools.
+
+use std::sync::Arc;
+
+use assent_adapter::Settings;
+use assent_ai::{Ai, Edit, Facts, NewProvider, Vendor};
+use assent_base::{config::AgentConfig, egress::GivenBy};
+use assent_core::{
+    audit::Actor,
+    delivery::{Conversation, Outbox, ThreadId},
+    jobs::Queue,
+    tenancy::Role,
+};
+use assent_gate::{
+    Caller, Done, Effect, Gate, Mode, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
+    ToolResult,
+};
+use assent_mcp::{Inventory, Remote};
+use assent_store::Store;
+use assent_testkit::{factories, store::TestStore};
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::model::{Model, Move, Seen};
+use crate::{Agent, Answer, Input, Turn, history};
+
+struct Returns(Value);
+
+#[async_trait]
+impl Read for Returns {
+    async fn read(&self, _: &Caller, _: Value) -> ToolResult<Value> {
+        Ok(self.0.clone())
+    }
+}
+
+struct NeverRuns;
+
+#[async_trait]
+impl Prepare for NeverRuns {
+    async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
+        Ok(Prepared { preview: Preview::new("Deploy").arguments(&args), args, version: None, undoable: false })
+    }
+}
+
+#[async_trait]
+impl RemoteWrite for NeverRuns {
+    async fn run(&self, _: Permit<'_>) -> ToolResult<Done> {
+        panic!("the agent ran a write")
+    }
+}
+
+fn tool(name: &str, owner: Owner, description: &str, effect: Effect) -> Tool {
+    let schema = json!({ "type": "object", "properties": { "service": { "type": "string" } } });
+    Tool::new(Spec { name: name.into(), owner, description: description.into(), schema }, effect).unwrap()
+}
+
+pub fn read(name: &str, owner: Owner, description: &str, result: Value) -> Tool {
+    tool(name, owner, description, Effect::Read(Box::new(Returns(result))))
+}
+
+pub struct Setup {
+    pub supervisor: bool,
+    pub context: usize,
+    /// Beside `integrationList`, `bestTime`, `status` and `deploy`.
+    pub tools: Vec<Tool>,
+}
+
+impl Setup {
+    pub const FLAT: Self = Self { supervisor: false, context: 128_000, tools: Vec::new() };
+    pub const SUPERVISED: Self = Self { supervisor: true, context: 128_000, tools: Vec::new() };
+
+    pub async fn on(self, test: &TestStore) -> World {
+        let Self { supervisor, context, mut tools } = self;
+        let (store, model) = (test.store.clone(), Model::start(context).await);
+        tools.extend([
+            read("integrationList", Owner::Supervisor, "Lists the channels.", json!([{ "id": "feed1" }])),
+            read("bestTime", Owner::Analytics, "When to post.", json!("Tuesdays")),
+            read("status", Owner::Ops, "The state of a service.", json!("green")),
+            tool("deploy", Owner::Ops, "Deploys a service.", Effect::Remote(Box::new(NeverRuns))),
+        ]);
+        let (queue, _) = Queue::new(&store);
+        let outbox = Outbox::new(&queue);
+        let inventory = Arc::new(Inventory::new(tools, Remote::new(&store)));
+        let gate = Gate::new(&store, &queue, &outbox, inventory, test.config.gate);
+        let ai = Ai::new(&store, &outbox, test.config.budget);
+        let agent = Agent::new(store.clone(), ai, gate, AgentConfig { enabled: true, supervisor });
+
+        let member = factories::member(&store, "acme", "ana", Role::Member).await;
+        let mut credentials = Settings::default();
+        credentials.set("base_url", &model.url);
+        let facts = Facts { context: context.try_into().ok(), vision: Some(true), ..Facts::default() };
+        let edit = Edit { model: Some("scripted".into()), facts, ..Edit::default() };
+        let vendor = Vendor::named("openai-compatible").unwrap();
+        let new = NewProvider { vendor, name: None, credentials, given_by: GivenBy::Operator, edit, check: false };
+        agent.ai.add_provider(&member.org, Actor::Operator, new).await.unwrap();
+        let conversation = Conversation::direct_with(factories::linked_account(&store, &member).await);
+        let (thread, caller) = (conversation.thread(), Caller { member, mode: Mode::Comms(conversation) });
+        World { store, model, agent, caller, thread, pending: None }
+    }
+}
+
+pub struct World {
+    pub store: Store,
+    pub model: Model,
+    pub agent: Agent,
+    pub caller: Caller,
+    pub thread: ThreadId,
+    pub pending: Option<String>,
+}
+
+pub struct Played {
+    pub answer: Answer,
+    pub seen: Vec<Seen>,
+    pub streamed: String,
+}
+
+impl Played {
+    pub fn text(&self) -> &str {
+        self.answer.text.as_deref().unwrap()
+    }
+}
+
+pub fn said(text: &str) -> Input {
+    Input::Said { text: text.into(), quoted: Vec::new(), attached: Vec::new() }
+}
+
+impl World {
+    pub async fn ask(&self, text: &str, script: impl IntoIterator<Item = Move>) -> Played {
+        self.play(said(text), script).await
+    }
+
+    /// Plays a turn, and commits its record as comms would.
+    pub async fn play(&self, input: Input, script: impl IntoIterator<Item = Move>) -> Played {
+        self.model.follow(script);
+        let (written, streamed) = watch::channel(String::new());
+        let turn = Turn { caller: &self.caller, thread: &self.thread, input, pending: self.pending.clone(), written };
+        let answer = self.agent.answer(turn).await.unwrap();
+        let mut tx = self.store.begin().await.unwrap();
+        history::append(&mut tx, &self.caller, &self.thread, &answer.record).await.unwrap();
+        tx.commit().await.unwrap();
+        Played { answer, seen: self.model.take_seen(), streamed: streamed.borrow().clone() }
+    }
+}

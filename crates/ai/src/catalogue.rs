@@ -1,0 +1,203 @@
+//! The providers that assent can talk to and what it knows of their models, from the tables in `config/`.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::LazyLock,
+    time::Duration,
+};
+
+use assent_adapter::Setting;
+use assent_base::error::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Price, wire::Wire};
+
+/// Every `--set` key that some provider takes.
+pub const FIELDS: &[Setting] = &[
+    Setting { key: "api_key", about: "The API key, from the provider's console", secret: true },
+    Setting { key: "base_url", about: "The API's address, such as http://127.0.0.1:8000/v1", secret: false },
+    Setting { key: "organization", about: "The OpenAI organisation to bill", secret: false },
+    Setting { key: "resource_name", about: "The Azure resource: NAME in NAME.openai.azure.com", secret: false },
+    Setting { key: "api_version", about: "Azure's api-version, such as preview", secret: false },
+    Setting { key: "project", about: "The Google Cloud project's id", secret: false },
+    Setting { key: "location", about: "The Vertex location, such as global or europe-west4", secret: false },
+    Setting { key: "google_credentials", about: "A service account's JSON key file", secret: true },
+    Setting { key: "region", about: "The AWS region, such as eu-central-1", secret: false },
+    Setting { key: "access_key_id", about: "The AWS access key's id", secret: false },
+    Setting { key: "secret_access_key", about: "The AWS secret access key", secret: true },
+    Setting { key: "session_token", about: "The AWS session token, for temporary keys", secret: true },
+];
+
+static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct Table {
+        hub_reasoning: Vec<String>,
+        providers: Vec<Vendor>,
+    }
+    let table: Table = toml::from_str(include_str!("../data/providers.toml")).expect("the provider table is valid");
+    let mut models: HashMap<String, _> =
+        toml::from_str(include_str!("../data/models.toml")).expect("the model table is valid");
+    let complete = |mut vendor: Vendor| {
+        vendor.models = models.remove(&vendor.id).unwrap_or_default();
+        if vendor.kind == Kind::Hub && vendor.reasoning.is_empty() {
+            vendor.reasoning.clone_from(&table.hub_reasoning);
+        }
+        vendor
+    };
+    table.providers.into_iter().map(complete).collect()
+});
+
+/// A row of `crates/ai/data/providers.toml`, which explains the fields.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Vendor {
+    pub id: String,
+    pub name: String,
+    pub kind: Kind,
+    pub wire: Wire,
+    pub(super) auth: Auth,
+    pub base_url: String,
+    pub needs: Vec<String>,
+    pub takes: Vec<String>,
+    pub(super) listing: String,
+    pub(super) check: Check,
+    pub model: Option<String>,
+    pub reasoning_model: Option<String>,
+    pub embedding_model: Option<String>,
+    reasoning: Vec<String>,
+    pub(super) context: u32,
+    pub tools: bool,
+    pub vision: bool,
+    pub embeddings: bool,
+    pub(super) quirks: Vec<Quirk>,
+    #[serde(deserialize_with = "assent_base::config::duration")]
+    pub(super) timeout: Duration,
+    pub privacy: String,
+    pub(super) telemetry_name: Option<String>,
+    pub tried: Option<String>,
+    #[serde(skip)]
+    pub(super) models: BTreeMap<String, Facts>,
+}
+
+impl Default for Vendor {
+    fn default() -> Self {
+        Self {
+            id: String::new(),
+            name: String::new(),
+            kind: Kind::Direct,
+            wire: Wire::Chat,
+            auth: Auth::Bearer,
+            base_url: String::new(),
+            needs: vec!["api_key".to_owned()],
+            takes: Vec::new(),
+            listing: "/models".to_owned(),
+            check: Check::Call,
+            model: None,
+            reasoning_model: None,
+            embedding_model: None,
+            reasoning: Vec::new(),
+            context: 128_000,
+            tools: true,
+            vision: false,
+            embeddings: false,
+            quirks: Vec::new(),
+            timeout: Duration::from_mins(2),
+            privacy: String::new(),
+            telemetry_name: None,
+            tried: None,
+            models: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Direct,
+    Hub,
+    /// On the operator's own machine, so it costs nothing.
+    Local,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Auth {
+    Bearer,
+    Header(String),
+    Google,
+    Aws,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Check {
+    Listing,
+    Knock,
+    Call,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Quirk {
+    CompletionTokens,
+    NoUsageOption,
+    StrictTurns,
+}
+
+/// What is known of one model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Facts {
+    pub context: Option<u32>,
+    pub output: Option<u32>,
+    pub price: Option<Price>,
+    pub vision: Option<bool>,
+    pub tools: Option<bool>,
+}
+
+impl Facts {
+    /// These, with their gaps filled from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            context: self.context.or(other.context),
+            output: self.output.or(other.output),
+            price: self.price.or(other.price),
+            vision: self.vision.or(other.vision),
+            tools: self.tools.or(other.tools),
+        }
+    }
+}
+
+impl Vendor {
+    pub fn all() -> &'static [Self] {
+        &VENDORS
+    }
+
+    pub fn named(typed: &str) -> Result<&'static Self> {
+        let id = typed.trim().to_lowercase().replace('_', "-");
+        VENDORS.iter().find(|vendor| vendor.id == id).ok_or_else(|| {
+            let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
+            Error::not_found(format!("there is no provider {typed:?}; the providers are: {}", known.join(", ")))
+        })
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.kind == Kind::Local
+    }
+
+    /// Every `--set` key that it accepts.
+    pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
+        let listed = |key: &str| key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key);
+        FIELDS.iter().filter(move |field| listed(field.key))
+    }
+
+    pub(super) fn facts(&self, model: &str) -> Facts {
+        self.models.get(model).copied().unwrap_or_default()
+    }
+
+    pub(super) fn reasons(&self, model: &str) -> bool {
+        let name = model.rsplit('/').next().unwrap_or(model).to_lowercase();
+        self.reasoning.iter().any(|prefix| name.starts_with(prefix))
+    }
+}

@@ -1,0 +1,124 @@
+//! Texts that are kept by name: the templates that instruct the agent, and saved prompts that people send with
+//! `/prompt`. An org's own comes before the default that the operator set for every org.
+
+use std::{collections::HashMap, sync::Arc};
+
+use assent_base::error::{Error, Result};
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{OrgId, orgs},
+};
+use assent_store::{Reader, Signal, Store, Tx, record, stored_as_text};
+use serde_json::json;
+
+const MAX_NAME_CHARS: usize = 64;
+const MAX_TEXT_BYTES: usize = 32 << 10;
+
+pub(super) type Templates = HashMap<String, Arc<str>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Template,
+    Saved,
+}
+
+stored_as_text!(Kind);
+
+record! {
+    #[derive(Clone, Debug)]
+    pub struct Prompt {
+        /// `None` for every org's default.
+        pub org_id: Option<OrgId>,
+        pub name: String,
+        pub text: String,
+    }
+}
+
+/// Those that apply to an org, by name. With no org, the defaults alone.
+pub async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<Prompt>> {
+    let select = store.read(
+        "SELECT * FROM ai_prompts WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2 ORDER BY name, org_id IS NULL",
+    );
+    let mut prompts: Vec<Prompt> = select.bind(org).bind(kind).all().await?;
+    prompts.dedup_by(|later, earlier| later.name == earlier.name);
+    Ok(prompts)
+}
+
+pub async fn get(store: &Store, org: Option<OrgId>, kind: Kind, name: &str) -> Result<Option<Prompt>> {
+    let name = name.trim().to_lowercase();
+    Ok(list(store, org, kind).await?.into_iter().find(|prompt| prompt.name == name))
+}
+
+pub(super) async fn templates(store: &Store, org: OrgId) -> Result<Templates> {
+    Ok(list(store, Some(org), Kind::Template)
+        .await?
+        .into_iter()
+        .map(|prompt| (prompt.name, prompt.text.into()))
+        .collect())
+}
+
+/// With no org it sets the default, which is for the operator alone.
+pub async fn save(
+    store: &Store,
+    org: Option<OrgId>,
+    actor: Actor<'_>,
+    kind: Kind,
+    name: &str,
+    text: &str,
+) -> Result<()> {
+    let (name, text) = (name.trim().to_lowercase(), text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n"));
+    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count())
+        || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    {
+        return Err(Error::invalid(format!(
+            "a prompt's name is one word of 1 to {MAX_NAME_CHARS} letters, digits, - and _"
+        )));
+    }
+    if text.is_empty() || text.len() > MAX_TEXT_BYTES {
+        return Err(Error::invalid(format!("a prompt needs a text, of {} KiB at most", MAX_TEXT_BYTES >> 10)));
+    }
+    let mut tx = begin(store, org, actor, "prompt.saved", kind, &name).await?;
+    delete(&mut tx, org, kind, &name).await?;
+    let insert = tx.sql("INSERT INTO ai_prompts (org_id, kind, name, text) VALUES ($1, $2, $3, $4)");
+    insert.bind(org).bind(kind).bind(name).bind(text).run().await?;
+    tx.commit().await
+}
+
+pub async fn remove(store: &Store, org: Option<OrgId>, actor: Actor<'_>, kind: Kind, name: &str) -> Result<()> {
+    let name = name.trim().to_lowercase();
+    let mut tx = begin(store, org, actor, "prompt.removed", kind, &name).await?;
+    if !delete(&mut tx, org, kind, &name).await? {
+        let whose = if org.is_some() { "of this org's own" } else { "for every org" };
+        return Err(Error::not_found(format!("there is no prompt named {name} {whose}")));
+    }
+    tx.commit().await
+}
+
+/// A default bears on every org, so each one's log records it.
+async fn begin(store: &Store, org: Option<OrgId>, actor: Actor<'_>, event: &str, kind: Kind, name: &str) -> Result<Tx> {
+    let mut tx = store.begin().await?;
+    let affected = match org {
+        Some(org) => vec![org],
+        None => orgs::all(&mut tx).await?.iter().map(|org| org.id).collect(),
+    };
+    for each in affected {
+        audit::record(
+            &mut tx,
+            each,
+            actor,
+            event,
+            json!({"kind": kind.to_string(), "name": name, "global": org.is_none()}),
+        )
+        .await?;
+    }
+    tx.signal(Signal::Settings).await?;
+    Ok(tx)
+}
+
+async fn delete(tx: &mut Tx, org: Option<OrgId>, kind: Kind, name: &str) -> Result<bool> {
+    let delete =
+        tx.sql("DELETE FROM ai_prompts WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND name = $3");
+    Ok(delete.bind(org).bind(kind).bind(name).run().await? > 0)
+}

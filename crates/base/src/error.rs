@@ -1,0 +1,44 @@
+//! The error that the layers below the tools return. Tools return `ToolError`, models
+//! their own, and the command line `anyhow`.
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request cannot be done as asked. The words are for the person who asked.
+    #[error("{0}")]
+    Invalid(String),
+    /// Missing, or another org's. The words are for the person who asked.
+    #[error("{0}")]
+    NotFound(String),
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("Redis failed: {0}")]
+    Redis(#[from] redis::RedisError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("stored data cannot be read: {0}")]
+    Unreadable(String),
+    /// The work was cancelled, or another node took it over. Nothing more may be written for it.
+    #[error("the lease on this work was lost")]
+    LeaseLost,
+}
+
+impl Error {
+    pub fn invalid(words: impl ToString) -> Self {
+        Self::Invalid(words.to_string())
+    }
+
+    pub fn not_found(words: impl ToString) -> Self {
+        Self::NotFound(words.to_string())
+    }
+
+    pub fn unreadable(cause: impl ToString) -> Self {
+        Self::Unreadable(cause.to_string())
+    }
+
+    /// The request was at fault, not the gateway, so its words may be shown in chat and a retry is pointless.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Invalid(_) | Self::NotFound(_))
+    }
+}

@@ -1,0 +1,113 @@
+use assent_adapter::{Place, RoomId};
+use assent_store::ToSql;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{jobs::Route, tenancy::Account};
+
+/// One person, in one place, on one bot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub account: Account,
+    /// `None`: their direct chat, which is found or started when something is sent to it.
+    pub place: Option<Place>,
+    /// The place holds this person and the bot alone.
+    pub direct: bool,
+}
+
+/// Names a [`Conversation`]. The slot, the history and the order of turns are all kept by it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ThreadId(String);
+
+impl ThreadId {
+    /// For a thread outside chat. The name must hold all that tells it from another: its org and member too.
+    pub fn named(name: &str) -> Self {
+        Self(format!("named:{name}"))
+    }
+}
+
+impl std::fmt::Display for ThreadId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl ToSql for ThreadId {
+    type Raw = String;
+    fn to_sql(&self) -> String {
+        self.0.clone()
+    }
+}
+
+impl Conversation {
+    pub fn direct_with(account: Account) -> Self {
+        Self { account, place: None, direct: true }
+    }
+
+    pub fn room(&self) -> Option<&RoomId> {
+        self.place.as_ref().map(|place| &place.room)
+    }
+
+    /// The room, unless it is a direct chat.
+    pub fn group(&self) -> Option<&RoomId> {
+        self.room().filter(|_| !self.direct)
+    }
+
+    /// For a conversation in a platform's thread, the same person's outside it.
+    pub fn above(&self) -> Option<Self> {
+        let place = self.place.as_ref().filter(|place| place.topic.is_some())?;
+        Some(Self { place: Some(Place::room(&place.room)), ..self.clone() })
+    }
+
+    /// A direct chat is named by its person and not by its room, which is unknown until the chat is started.
+    pub fn thread(&self) -> ThreadId {
+        let topic = self.place.as_ref().and_then(|place| place.topic.as_ref()).map_or("", |topic| topic.as_str());
+        ThreadId(self.digest(&[self.account.id.as_str(), self.shared_room(), topic]))
+    }
+
+    /// Where this conversation's turns queue, one behind the other.
+    pub fn inbox(&self) -> Route {
+        self.route(self.inbox_lane())
+    }
+
+    pub fn inbox_lane(&self) -> String {
+        format!("in:{}", self.thread())
+    }
+
+    /// Where its `/freeze` and `/unfreeze` queue, so that no turn holds them up.
+    pub fn brake_inbox(&self) -> Route {
+        self.route(format!("brake:{}", self.thread()))
+    }
+
+    /// Where messages to this conversation queue, one behind the other.
+    pub(super) fn outbox(&self) -> Route {
+        self.route(self.outbox_lane())
+    }
+
+    pub(super) fn outbox_lane(&self) -> String {
+        format!("out:{}", self.thread())
+    }
+
+    /// Names the room, which all its conversations share: platforms pace by room.
+    pub fn room_key(&self) -> String {
+        let person = if self.direct { self.account.id.as_str() } else { "" };
+        format!("room:{}", self.digest(&[person, self.shared_room()]))
+    }
+
+    fn route(&self, lane: String) -> Route {
+        Route { lane: Some(lane), host: Some(self.account.bot.to_string()), not_before: None }
+    }
+
+    fn shared_room(&self) -> &str {
+        self.group().map_or("", RoomId::as_str)
+    }
+
+    /// Platform ids can be long and hold any separator, so they are hashed, each with its length.
+    fn digest(&self, parts: &[&str]) -> String {
+        let hash = parts
+            .iter()
+            .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
+        format!("{}:{}", self.account.bot, hex::encode(&hash.finalize()[..16]))
+    }
+}

@@ -1,0 +1,57 @@
+//! What becomes of a message that its platform did not accept.
+
+use std::time::Duration;
+
+use assent_adapter::{Capabilities, ErrorKind};
+use assent_base::clock::backoff;
+
+use super::{Outgoing, outbox::Send};
+
+pub const FIRST_PAUSE: Duration = Duration::from_secs(1);
+pub const LONGEST_PAUSE: Duration = Duration::from_mins(1);
+const LONGEST_ASKED_PAUSE: Duration = Duration::from_hours(2);
+const QUOTA_PAUSE: Duration = Duration::from_hours(6);
+const LONGEST_REFUSED_PAUSE: Duration = Duration::from_hours(24);
+/// About five minutes of tries. After that the message itself may be what the platform fails on.
+const TRIES_IN_LANE: u32 = 10;
+
+#[derive(Debug, PartialEq)]
+pub enum Next {
+    /// Try again after this pause. The conversation's later messages wait.
+    Retry(Duration),
+    /// Try again after this pause, and let the later messages go first.
+    RetryAside(Duration),
+    /// This part has probably arrived, so go on with the next.
+    SkipPart,
+    /// A receipt that its place refuses goes to the person's direct chat.
+    SendDirectly,
+    /// The direct chat refuses the receipt too. It is kept, and tried again after this pause.
+    KeepReceipt(Duration),
+    SayFileFailed,
+    Drop,
+}
+
+/// `send` counts the failed tries before this one.
+pub fn after(failure: ErrorKind, send: &Send, platform: &Capabilities) -> Next {
+    let tries = send.tries.saturating_add(1);
+    let pause = backoff(tries, FIRST_PAUSE, LONGEST_PAUSE);
+    let is_own_direct_chat = send.to.place.is_none();
+    let may_repeat = send.message.must_arrive() || platform.idempotent_send || send.doubts == 0;
+    match (failure, &send.message) {
+        // An edit is only a courtesy, and the conversation's next messages are waiting behind it.
+        (_, Outgoing::Decided { .. }) if platform.edit_every.is_some() && send.tries > 0 => Next::Drop,
+        (ErrorKind::TryLater(asked), _) => Next::Retry(asked.map_or(pause, |asked| asked.min(LONGEST_ASKED_PAUSE))),
+        (ErrorKind::Unknown, _) if !may_repeat => Next::SkipPart,
+        // A prompt stays in its lane, where a YES looks for a send that is under way. It is dropped when it expires.
+        (ErrorKind::ServerError | ErrorKind::Unknown, Outgoing::Prompt { .. }) => Next::Retry(pause),
+        (ErrorKind::ServerError | ErrorKind::Unknown, _) if tries >= TRIES_IN_LANE => Next::RetryAside(pause),
+        (ErrorKind::QuotaSpent, Outgoing::Receipt(_)) => Next::RetryAside(QUOTA_PAUSE),
+        (ErrorKind::Refused, Outgoing::Receipt(_)) if is_own_direct_chat => {
+            Next::KeepReceipt(backoff(tries, LONGEST_PAUSE, LONGEST_REFUSED_PAUSE))
+        }
+        (ErrorKind::Refused, Outgoing::Receipt(_)) => Next::SendDirectly,
+        (ErrorKind::Refused, Outgoing::File { .. }) => Next::SayFileFailed,
+        (ErrorKind::Refused | ErrorKind::QuotaSpent, _) => Next::Drop,
+        _ => Next::Retry(pause),
+    }
+}

@@ -1,0 +1,115 @@
+//! Connect codes: each links one account to one member, once, and is stored only as a keyed hash.
+
+use std::{fmt, time::Duration};
+
+use assent_base::error::Result;
+use assent_store::{Reader, Tx, stored_as_text};
+use jiff::Timestamp;
+use rand::Rng;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    Account, Member, MemberId, OrgId,
+    knocks::{self, Knock},
+    links, members, orgs,
+};
+
+pub const LIFETIME: Duration = Duration::from_mins(15);
+pub const LOCKOUT: Duration = Duration::from_mins(15);
+const MAX_WRONG: u32 = 5;
+/// Five bits a symbol, so 40 a code. It leaves out 0, 1, I and O.
+const ALPHABET: &[u8; 32] = b"ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+
+/// A code in the clear. It has no `Debug`, so that it cannot end up in a log.
+pub struct Code([u8; 8]);
+
+impl Code {
+    /// Reads a code in any case or width, with or without its dash.
+    pub fn parse(typed: &str) -> Option<Self> {
+        let symbols = typed.nfkc().filter(|c| !c.is_whitespace() && !matches!(c, '-' | '\u{2010}'..='\u{2015}' | '`'));
+        let bytes = symbols.take(9).collect::<String>().to_ascii_uppercase().into_bytes();
+        <[u8; 8]>::try_from(bytes).ok().filter(|code| code.iter().all(|symbol| ALPHABET.contains(symbol))).map(Self)
+    }
+
+    fn hash(&self, db: &impl Reader) -> String {
+        db.store().vault().hash("connect code", self.0)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (left, right) = self.0.split_at(4);
+        write!(f, "{}-{}", String::from_utf8_lossy(left), String::from_utf8_lossy(right))
+    }
+}
+
+/// Who made a code, and for what. Only the operator's links a further account without a YES from one that the member
+/// has.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Operator,
+    /// A member made it, for somebody who had no account then.
+    FirstAccount,
+    /// A member made it, for somebody who had one. It is void once none is left to ask.
+    FurtherAccount,
+}
+
+stored_as_text!(Kind);
+
+/// Makes a code for `member`, and says when it expires.
+pub async fn issue(tx: &mut Tx, member: &Member, kind: Kind) -> Result<(Code, Timestamp)> {
+    let code = Code(std::array::from_fn(|_| ALPHABET[rand::rng().random_range(..ALPHABET.len())]));
+    let (hash, expires_at) = (code.hash(tx), tx.now() + LIFETIME);
+    let insert =
+        tx.sql("INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at) VALUES ($1, $2, $3, $4, $5)");
+    insert.bind(hash).bind(member.org.id).bind(member.id).bind(kind).bind(expires_at).run().await?;
+    Ok((code, expires_at))
+}
+
+pub enum Redemption {
+    Linked(Member),
+    /// The code is used up, and nothing is linked until one of this member's accounts says YES.
+    NeedsYes(Member),
+    /// Unknown, used, expired, or for an org that this bot does not serve: the sender is not told which.
+    Wrong,
+    LockedOut,
+}
+
+/// Tries a code for an account. `only` is the org that the account's bot is confined to.
+pub async fn redeem(
+    tx: &mut Tx,
+    code: &Code,
+    account: &Account,
+    account_name: Option<&str>,
+    only: Option<OrgId>,
+) -> Result<Redemption> {
+    // One account can write in many rooms at once, and must not get five tries in each.
+    tx.lock(&format!("codes:{}:{}", account.bot, account.id)).await?;
+    if knocks::count(tx, account, Knock::WrongCode).await? >= MAX_WRONG {
+        return Ok(Redemption::LockedOut);
+    }
+    let (hash, now) = (code.hash(tx), tx.now());
+    let take = tx.sql(
+        "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, org_id) \
+         RETURNING org_id, member_id, kind",
+    );
+    let taken: Option<(OrgId, MemberId, Kind)> = take.bind(hash).bind(now).bind(only).optional().await?;
+    if let Some((org, member, kind)) = taken
+        && let Some(member) = members::get(tx, org, member).await?
+    {
+        // Held from here, so that two codes that are used at once cannot both link a first account.
+        orgs::lock(tx, org).await?;
+        let theirs = links::list(tx, org, Some(member.id)).await?;
+        let is_theirs = theirs.iter().any(|link| link.account() == *account);
+        if is_theirs || kind == Kind::Operator || (kind == Kind::FirstAccount && theirs.is_empty()) {
+            links::link(tx, account, account_name, &member).await?;
+            return Ok(Redemption::Linked(member));
+        }
+        if !theirs.is_empty() {
+            return Ok(Redemption::NeedsYes(member));
+        }
+    }
+    knocks::add(tx, account, Knock::WrongCode, LOCKOUT).await?;
+    Ok(Redemption::Wrong)
+}

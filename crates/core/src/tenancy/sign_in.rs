@@ -1,0 +1,128 @@
+//! Signing in to the console. A link works once and opens a session; both are stored only as keyed hashes.
+//!
+//! A session names its member and nothing more, so a change of role, or a removal, counts at the next request.
+
+use std::time::Duration;
+
+use assent_adapter::AccountId;
+use assent_base::error::{Error, Result};
+use assent_store::{Reader, Tx, random_token, record};
+use jiff::Timestamp;
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use super::{Account, BotId, Member, MemberId, OrgId, members};
+
+pub const LINK_LIFETIME: Duration = Duration::from_mins(15);
+const MEMBER_SESSION: Duration = Duration::from_hours(14 * 24);
+const OPERATOR_SESSION: Duration = Duration::from_hours(12);
+
+/// Links and sessions are hashed apart, so neither can be used as the other.
+const LINK: &str = "sign-in link";
+const SESSION: &str = "session";
+
+/// Whom a link or a session stands for: a member, the instance's operator, or both.
+#[derive(Clone, Debug)]
+pub struct Who {
+    pub member: Option<Member>,
+    pub operator: bool,
+}
+
+pub struct Opened {
+    pub secret: SecretString,
+    pub who: Who,
+    pub lifetime: Duration,
+}
+
+record! {
+    struct Stored {
+        operator: bool,
+        org_id: Option<OrgId>,
+        member_id: Option<MemberId>,
+        bot_id: Option<BotId>,
+        account: Option<AccountId>,
+    }
+}
+
+impl Stored {
+    async fn who(&self, db: &mut impl Reader) -> Result<Who> {
+        let member = match self.org_id.zip(self.member_id) {
+            Some((org, member)) => members::get(db, org, member).await?,
+            None => None,
+        };
+        Ok(Who { member, operator: self.operator })
+    }
+
+    async fn insert(&self, tx: &mut Tx, purpose: &str, expires_at: Timestamp) -> Result<String> {
+        let secret = random_token();
+        let hash = tx.store().vault().hash(purpose, &secret);
+        let insert = tx.sql(
+            "INSERT INTO sign_ins (hash, operator, org_id, member_id, bot_id, account, expires_at) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        );
+        let insert = insert.bind(hash).bind(self.operator).bind(self.org_id).bind(self.member_id);
+        insert.bind(self.bot_id).bind(&self.account).bind(expires_at).run().await?;
+        Ok(secret)
+    }
+}
+
+/// Makes a link, and says when it expires. Its session ends if `asked_from`, a chat account, is unlinked.
+pub async fn link(tx: &mut Tx, base: &Url, who: &Who, asked_from: Option<&Account>) -> Result<(Url, Timestamp)> {
+    let stored = Stored {
+        operator: who.operator,
+        org_id: who.member.as_ref().map(|member| member.org.id),
+        member_id: who.member.as_ref().map(|member| member.id),
+        bot_id: asked_from.map(|account| account.bot),
+        account: asked_from.map(|account| account.id.clone()),
+    };
+    let expires_at = tx.now() + LINK_LIFETIME;
+    let secret = stored.insert(tx, LINK, expires_at).await?;
+    Ok((base.join(&format!("sign-in/{secret}")).map_err(Error::invalid)?, expires_at))
+}
+
+/// Whom a link would sign in. Looking does not use it up, since chat apps and mail scanners look.
+pub async fn peek(db: &mut impl Reader, link: &str) -> Result<Option<Who>> {
+    look_up(db, LINK, link).await
+}
+
+/// Uses a link up. `None`: it is wrong, used or expired.
+pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<Opened>> {
+    let (hash, now) = (tx.store().vault().hash(LINK, link), tx.now());
+    let take = tx.sql("DELETE FROM sign_ins WHERE hash = $1 AND expires_at > $2 RETURNING *").bind(hash).bind(now);
+    let Some(stored) = take.optional::<Stored>().await? else { return Ok(None) };
+    let lifetime = if stored.operator { OPERATOR_SESSION } else { MEMBER_SESSION };
+    let secret = stored.insert(tx, SESSION, now + lifetime).await?.into();
+    Ok(Some(Opened { secret, who: stored.who(tx).await?, lifetime }))
+}
+
+/// Never cached.
+pub async fn authenticate(db: &mut impl Reader, session: &SecretString) -> Result<Option<Who>> {
+    look_up(db, SESSION, session.expose_secret()).await
+}
+
+async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Option<Who>> {
+    let (hash, now) = (db.store().vault().hash(purpose, secret), db.store().clock().now());
+    let select = db.sql("SELECT * FROM sign_ins WHERE hash = $1 AND expires_at > $2").bind(hash).bind(now);
+    match select.optional::<Stored>().await? {
+        Some(stored) => stored.who(db).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+/// Makes the operator's session that member's too. Any other session stays as it is.
+pub async fn act_as(tx: &mut Tx, session: &SecretString, member: &Member) -> Result<()> {
+    let hash = tx.store().vault().hash(SESSION, session.expose_secret());
+    let update = tx.sql("UPDATE sign_ins SET org_id = $2, member_id = $3 WHERE hash = $1 AND operator");
+    update.bind(hash).bind(member.org.id).bind(member.id).run().await.map(drop)
+}
+
+pub async fn end(tx: &mut Tx, session: &SecretString) -> Result<()> {
+    let hash = tx.store().vault().hash(SESSION, session.expose_secret());
+    tx.sql("DELETE FROM sign_ins WHERE hash = $1").bind(hash).run().await.map(drop)
+}
+
+/// Ends every session and unused link of this member, and of the operator if that is who it is.
+pub async fn end_all(tx: &mut Tx, who: &Who) -> Result<()> {
+    let delete = tx.sql("DELETE FROM sign_ins WHERE member_id = $1 OR (operator AND $2)");
+    delete.bind(who.member.as_ref().map(|member| member.id)).bind(who.operator).run().await.map(drop)
+}

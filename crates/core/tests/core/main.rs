@@ -1,0 +1,5 @@
+#![expect(clippy::unwrap_used, reason = "this crate is test code")]
+
+mod audit;
+mod files;
+mod tenancy;

@@ -1,0 +1,83 @@
+use assent_core::{
+    delivery::{Conversation, ThreadId},
+    files::Access,
+    tenancy::{Member, OrgId, tokens::TokenId},
+};
+use serde::{Deserialize, Serialize};
+
+/// Who is calling a tool. It comes from authentication, never from a tool's arguments.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub member: Member,
+    pub mode: Mode,
+}
+
+/// The way in, which decides what becomes of a write.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// A linked member's chat turn: a write is parked until their YES.
+    Comms(Conversation),
+    /// The console or the API, with the thread of the agent's chat if it is that. The agent's write is parked until
+    /// its card is approved, and the person's own click is their YES.
+    User(Option<ThreadId>),
+    /// Another agent, over MCP or A2A, with a member's token.
+    Mcp(Grant),
+    /// A run that nobody watches: a write is refused.
+    Headless,
+    /// An account has sent a member's connect code, and the accounts that they have are asked. It calls no tool.
+    ConnectCode,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grant {
+    pub token: TokenId,
+    /// The name that prompts and the audit log give the calling agent.
+    pub client: String,
+    pub writes: Writes,
+}
+
+/// What a token's scopes make of a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Writes {
+    Refused,
+    /// It waits for the token's owner to say YES in chat.
+    Asked,
+    /// A built-in one runs at once. One to the org's MCP servers is asked.
+    BuiltInAtOnce,
+}
+
+impl Mode {
+    pub fn conversation(&self) -> Option<&Conversation> {
+        match self {
+            Self::Comms(conversation) => Some(conversation),
+            Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
+        }
+    }
+
+    /// Where the person is talking to the agent. Their unanswered request there is that thread's slot.
+    pub(super) fn thread(&self) -> Option<ThreadId> {
+        match self {
+            Self::Comms(conversation) => Some(conversation.thread()),
+            Self::User(thread) => thread.clone(),
+            Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
+        }
+    }
+}
+
+impl Caller {
+    pub fn org(&self) -> OrgId {
+        self.member.org.id
+    }
+
+    pub fn conversation(&self) -> Option<&Conversation> {
+        self.mode.conversation()
+    }
+
+    /// The org's library, and the files that are private to this thread.
+    pub fn file_access(&self) -> Access {
+        let thread = self.mode.thread().map(|thread| thread.to_string());
+        Access::held_by(self.org(), format!("{}:{}", self.member.id, thread.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,237 @@
+//! What a tool is. The gate knows nothing else of any tool.
+
+use std::sync::Arc;
+
+use assent_base::error::{Error, Result};
+use assent_core::tenancy::OrgId;
+use assent_store::Tx;
+use async_trait::async_trait;
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
+
+/// The one list of an org's tools, built in and its own.
+#[async_trait]
+pub trait Toolbox: Send + Sync {
+    /// The same `Arc` for as long as nothing changes, so that callers can cache what they derive from it.
+    async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>>;
+
+    /// The names of those with no provider behind them. Calling one says how to add it.
+    async fn idle(&self, _: OrgId) -> Result<Vec<&'static str>> {
+        Ok(Vec::new())
+    }
+
+    /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that `value` names by
+    /// either. A `*` in it stands for anything.
+    async fn aliases(&self, _: OrgId, _value: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+/// The part of the agent that a tool is offered to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum Owner {
+    Supervisor,
+    Content,
+    Media,
+    Analytics,
+    Ops,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub name: String,
+    pub owner: Owner,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Value,
+}
+
+impl Spec {
+    /// A tool whose arguments are an `Args`. Its fields' doc comments are what the model reads.
+    pub fn of<Args: JsonSchema>(name: &str, owner: Owner, description: &str) -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        let mut schema = settings.into_generator().into_root_schema_for::<Args>();
+        schema.remove("title");
+        Self { name: name.to_owned(), owner, description: description.to_owned(), schema: schema.to_value() }
+    }
+}
+
+pub struct Tool {
+    pub spec: Spec,
+    validator: Validator,
+    pub(super) effect: Effect,
+    pub(super) is_built_in: bool,
+}
+
+pub enum Effect {
+    /// Runs at once.
+    Read(Box<dyn Read>),
+    /// A write to our own database. It commits with the ledger, so its outcome is never unknown.
+    Local(Box<dyn LocalWrite>),
+    /// A write to anything else. It runs with no transaction open, and is never retried.
+    Remote(Box<dyn RemoteWrite>),
+}
+
+impl Tool {
+    /// Fails if the schema is not a valid one, or refers to anything outside itself.
+    pub fn new(spec: Spec, effect: Effect) -> Result<Self> {
+        let unusable = |cause| Error::invalid(format!("the schema of {} is unusable: {cause}", spec.name));
+        let validator = Validator::compile(&spec.schema).map_err(unusable)?;
+        Ok(Self { spec, validator, effect, is_built_in: false })
+    }
+
+    /// Marks it as assent's own, which a token may be allowed to run unasked.
+    #[must_use]
+    pub fn built_in(self) -> Self {
+        Self { is_built_in: true, ..self }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    pub fn is_write(&self) -> bool {
+        !matches!(self.effect, Effect::Read(_))
+    }
+
+    /// See [`Read::is_model_written`].
+    pub fn is_model_written(&self) -> bool {
+        self.as_read(&serde_json::json!({})).is_some_and(Read::is_model_written)
+    }
+
+    /// The other tools whose policies some calls of this one come under.
+    pub fn may_count_as(&self) -> &'static [&'static str] {
+        self.as_write().map_or(&[], Prepare::may_count_as)
+    }
+
+    pub(super) fn as_write(&self) -> Option<&dyn Prepare> {
+        match &self.effect {
+            Effect::Read(_) => None,
+            Effect::Local(write) => Some(&**write),
+            Effect::Remote(write) => Some(&**write),
+        }
+    }
+
+    /// `None`: a call with these arguments is a write.
+    pub(super) fn as_read(&self, args: &Value) -> Option<&dyn Read> {
+        match &self.effect {
+            Effect::Read(read) => Some(&**read),
+            Effect::Local(_) => None,
+            Effect::Remote(write) => write.as_read(args),
+        }
+    }
+
+    pub(super) fn check_schema(&self, args: &Value) -> ToolResult<()> {
+        self.validator.check(self.name(), &self.spec.schema, args)
+    }
+}
+
+#[async_trait]
+pub trait Read: Send + Sync {
+    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value>;
+
+    /// A model writes its result, so an address in that is as made up as one in a call.
+    fn is_model_written(&self) -> bool {
+        false
+    }
+}
+
+#[async_trait]
+pub trait Prepare: Send + Sync {
+    /// Checks all that can be checked now, and resolves defaults, names and times. It changes nothing. Just before the
+    /// run it is called again with the arguments it returned, and must then return them unchanged.
+    async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared>;
+
+    /// The tools that [`counts_as`](Self::counts_as) may name.
+    fn may_count_as(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The calls of other tools that would have the same effect as these prepared arguments. Their policies apply too.
+    async fn counts_as(&self, _: &Caller, _args: &Value) -> ToolResult<Vec<Call>> {
+        Ok(Vec::new())
+    }
+}
+
+#[async_trait]
+pub trait LocalWrite: Prepare {
+    /// Uses no network. An error rolls `tx` back.
+    async fn run(&self, permit: Permit<'_>, tx: &mut Tx) -> ToolResult<Done>;
+}
+
+#[async_trait]
+pub trait RemoteWrite: Prepare {
+    /// Fails with [`OutcomeUnknown`](super::ErrorCode::OutcomeUnknown) unless it is sure that nothing happened.
+    async fn run(&self, permit: Permit<'_>) -> ToolResult<Done>;
+
+    /// For a tool that writes only with some arguments: what serves the others. It gets no permit.
+    fn as_read(&self, _args: &Value) -> Option<&dyn Read> {
+        None
+    }
+}
+
+/// A write as it is shown, parked and run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prepared {
+    /// The exact arguments. They must fit the tool's schema too.
+    pub args: Value,
+    pub preview: Preview,
+    /// The state of what it acts on. If that differs when the YES comes, nothing runs.
+    pub version: Option<String>,
+    /// Its [`Done`] will have an `undo`. Otherwise the prompt warns that it cannot be undone.
+    pub undoable: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Done {
+    /// For the model or the client.
+    pub result: Value,
+    /// For the receipt, beside the action's main values: a new id, a link. May be empty.
+    pub note: String,
+    /// The calls that reverse it, for `/undo`.
+    pub undo: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub tool: String,
+    pub args: Value,
+}
+
+/// Leave to run one write, once, with the arguments that were approved. Only the gate can make one:
+///
+/// ```compile_fail,E0451
+/// fn forge<'a>(caller: &'a assent::gate::Caller, approved: &'a assent::gate::Prepared) -> assent::gate::Permit<'a> {
+///     assent::gate::Permit { caller, approved }
+/// }
+/// ```
+pub struct Permit<'a> {
+    pub(super) caller: &'a Caller,
+    pub(super) approved: &'a Prepared,
+}
+
+impl<'a> Permit<'a> {
+    pub fn caller(&self) -> &'a Caller {
+        self.caller
+    }
+
+    pub fn args<Args: DeserializeOwned>(&self) -> ToolResult<Args> {
+        parse_args(&self.approved.args)
+    }
+
+    /// Fails unless the target is as it was shown. A local write checks this inside its transaction.
+    pub fn require_version(&self, now: Option<String>) -> ToolResult<()> {
+        if now == self.approved.version { Ok(()) } else { Err(ToolError::stale()) }
+    }
+}
+
+pub fn parse_args<Args: DeserializeOwned>(args: &Value) -> ToolResult<Args> {
+    Args::deserialize(args).map_err(ToolError::invalid)
+}

@@ -1,0 +1,77 @@
+use assent_base::error::Error;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub type ToolResult<T> = Result<T, ToolError>;
+
+/// Why a call was refused or failed, worded so that a person can read it and a model can correct itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct ToolError {
+    pub code: ErrorCode,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    InvalidArguments,
+    NotFound,
+    /// By role, mode, firewall, policy or a freeze.
+    Forbidden,
+    NotConfigured,
+    /// It surely did not take effect.
+    Failed,
+    /// The gateway's own store is away. It did not take effect, and may be tried again.
+    Unavailable,
+    /// A write may or may not have taken effect.
+    OutcomeUnknown,
+}
+
+impl ToolError {
+    pub fn new(code: ErrorCode, message: impl ToString) -> Self {
+        Self { code, message: message.to_string() }
+    }
+
+    pub fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorCode::InvalidArguments, message)
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(ErrorCode::NotFound, message)
+    }
+
+    pub fn forbidden(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Forbidden, message)
+    }
+
+    pub fn not_configured(message: impl ToString) -> Self {
+        Self::new(ErrorCode::NotConfigured, message)
+    }
+
+    pub fn failed(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Failed, message)
+    }
+
+    pub(super) fn stale() -> Self {
+        Self::failed("its target changed after the prompt, so it was not run")
+    }
+
+    /// The one shape that every failure has for a model or a client.
+    pub fn to_json(&self) -> Value {
+        json!({ "error": self })
+    }
+}
+
+impl From<Error> for ToolError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => Self::invalid(message),
+            Error::NotFound(message) => Self::not_found(message),
+            error => {
+                tracing::warn!(%error, "a tool could not use the store");
+                Self::new(ErrorCode::Unavailable, "assent's own store is unavailable; try again shortly")
+            }
+        }
+    }
+}

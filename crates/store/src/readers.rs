@@ -1,0 +1,36 @@
+//! SQLite's read-only connections. Each is a thread, so every statement costs two thread switches, and sqlx's pool
+//! would double that by pinging a connection as it is given back.
+
+use assent_base::error::Result;
+use parking_lot::Mutex;
+use sqlx::{ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};
+use tokio::sync::Semaphore;
+
+use super::script::{Outcome, Script};
+
+const CONNECTIONS: usize = 3;
+
+pub struct Readers {
+    options: SqliteConnectOptions,
+    slots: Semaphore,
+    idle: Mutex<Vec<SqliteConnection>>,
+}
+
+impl Readers {
+    pub fn new(options: SqliteConnectOptions) -> Self {
+        Self { options: options.read_only(true), slots: Semaphore::new(CONNECTIONS), idle: Mutex::default() }
+    }
+
+    /// A connection whose statement fails, or is abandoned, is closed.
+    pub async fn run(&self, script: Script) -> Result<Outcome> {
+        let _slot = self.slots.acquire().await;
+        let idle = self.idle.lock().pop();
+        let mut connection = match idle {
+            Some(connection) => connection,
+            None => Box::pin(self.options.connect()).await?,
+        };
+        let outcome = script.run(&mut connection, &[], || {}).await?;
+        self.idle.lock().push(connection);
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,142 @@
+//! How Rust values are stored. Columns are `BIGINT`, `DOUBLE PRECISION`, `BOOLEAN`, `TEXT` or `BYTEA`.
+
+use assent_adapter::{AccountId, MessageId, RoomId};
+use assent_base::error::{Error, Result};
+use jiff::{Timestamp, tz::TimeZone};
+use serde::{Serialize, de::DeserializeOwned};
+use sqlx::{Decode, Encode, Postgres, Sqlite, Type};
+
+/// A type that both drivers know.
+pub trait Raw:
+    'static
+    + Type<Sqlite>
+    + Type<Postgres>
+    + for<'a> Encode<'a, Sqlite>
+    + for<'a> Encode<'a, Postgres>
+    + for<'a> Decode<'a, Sqlite>
+    + for<'a> Decode<'a, Postgres>
+{
+}
+
+impl<T> Raw for T where
+    T: 'static
+        + Type<Sqlite>
+        + Type<Postgres>
+        + for<'a> Encode<'a, Sqlite>
+        + for<'a> Encode<'a, Postgres>
+        + for<'a> Decode<'a, Sqlite>
+        + for<'a> Decode<'a, Postgres>
+{
+}
+
+pub trait ToSql {
+    type Raw: Raw;
+    fn to_sql(&self) -> Self::Raw;
+}
+
+pub trait FromSql: Sized {
+    type Raw: Raw;
+    fn from_sql(raw: Self::Raw) -> Result<Self>;
+}
+
+/// Implements both directions for a type, given how it maps to a raw one.
+macro_rules! stored_as {
+    ($type:ty, $raw:ty, $to:expr, $from:expr) => {
+        impl $crate::ToSql for $type {
+            type Raw = $raw;
+            fn to_sql(&self) -> $raw {
+                let to: fn(&Self) -> $raw = $to;
+                to(self)
+            }
+        }
+
+        impl $crate::FromSql for $type {
+            type Raw = $raw;
+            fn from_sql(raw: $raw) -> assent_base::error::Result<Self> {
+                let from: fn($raw) -> assent_base::error::Result<Self> = $from;
+                from(raw)
+            }
+        }
+    };
+}
+pub(super) use stored_as;
+
+/// Stores a type in a `TEXT` column by its `Display` and `FromStr`.
+#[macro_export]
+macro_rules! stored_as_text {
+    ($type:ty) => {
+        impl $crate::ToSql for $type {
+            type Raw = String;
+            fn to_sql(&self) -> String {
+                self.to_string()
+            }
+        }
+
+        impl $crate::FromSql for $type {
+            type Raw = String;
+            fn from_sql(raw: String) -> assent_base::error::Result<Self> {
+                raw.parse().map_err(assent_base::error::Error::unreadable)
+            }
+        }
+    };
+}
+
+stored_as!(i64, i64, |number| *number, Ok);
+stored_as!(u32, i64, |number| i64::from(*number), |raw| raw.try_into().map_err(Error::unreadable));
+stored_as!(f64, f64, |number| *number, Ok);
+stored_as!(bool, bool, |flag| *flag, Ok);
+stored_as!(Vec<u8>, Vec<u8>, Clone::clone, Ok);
+stored_as!(String, String, |text| text.as_str().to_sql(), Ok);
+stored_as!(AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
+stored_as!(MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
+stored_as!(RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
+stored_as!(Timestamp, i64, |time| time.as_microsecond(), |raw| Self::from_microsecond(raw).map_err(Error::unreadable));
+stored_as!(TimeZone, String, |zone| zone.iana_name().unwrap_or("UTC").to_owned(), |raw| Self::get(&raw)
+    .map_err(Error::unreadable));
+
+impl ToSql for str {
+    type Raw = String;
+    /// Postgres refuses NUL in text.
+    fn to_sql(&self) -> String {
+        self.replace('\0', "")
+    }
+}
+
+impl<T: ToSql + ?Sized> ToSql for &T {
+    type Raw = T::Raw;
+    fn to_sql(&self) -> T::Raw {
+        (**self).to_sql()
+    }
+}
+
+impl<T: ToSql> ToSql for Option<T> {
+    type Raw = Option<T::Raw>;
+    fn to_sql(&self) -> Self::Raw {
+        self.as_ref().map(T::to_sql)
+    }
+}
+
+impl<T: FromSql> FromSql for Option<T> {
+    type Raw = Option<T::Raw>;
+    fn from_sql(raw: Self::Raw) -> Result<Self> {
+        raw.map(T::from_sql).transpose()
+    }
+}
+
+/// A value kept as JSON in a `TEXT` column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    type Raw = Option<String>;
+    fn to_sql(&self) -> Option<String> {
+        serde_json::to_string(&self.0).ok()
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    type Raw = String;
+    fn from_sql(raw: String) -> Result<Self> {
+        serde_json::from_str(&raw).map(Json).map_err(Error::unreadable)
+    }
+}

@@ -1,0 +1,5 @@
+//! What tests and benchmarks share.
+#![expect(clippy::unwrap_used, reason = "this crate is test code")]
+
+pub mod factories;
+pub mod store;

@@ -1,0 +1,19 @@
+//! Every write's text passes the org's output guardrail, whoever wrote it.
+
+use assent_ai::{Ai, AiError};
+use assent_core::tenancy::OrgId;
+use assent_gate::{Screen, ToolError, ToolResult};
+use async_trait::async_trait;
+use serde_json::Value;
+
+pub struct OutputGuardrail(pub Ai);
+
+#[async_trait]
+impl Screen for OutputGuardrail {
+    async fn screen(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>> {
+        self.0.screen_write(org, args).await.map_err(|error| match error {
+            AiError::Internal(error) => error.into(),
+            blocked => ToolError::forbidden(blocked),
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! What is in an org's index. Callers hold the org's lock, as a confirmed write does, before they change it.
+
+use assent_base::{
+    error::{Error, Result},
+    text::clip,
+};
+use assent_core::{
+    audit,
+    audit::Actor,
+    jobs::Queue,
+    tenancy::{OrgId, name_key, orgs},
+};
+use assent_store::{Reader, Tx, id, record, stored_as_text};
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    Knowledge, Text,
+    chunks::with_title,
+    keywords,
+    lane::{ask_for, lane},
+};
+
+/// For all of an org's documents together: some 15,000 pages.
+const MAX_ORG_CHUNKS: i64 = 100_000;
+
+id!(SourceId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Document,
+    Post,
+    /// The posts that did best, as examples to write by.
+    BrandMemory,
+}
+
+stored_as_text!(Kind);
+
+record! {
+    #[derive(Clone, Debug)]
+    pub struct Source {
+        pub id: SourceId,
+        pub kind: Kind,
+        /// An address, a path, a name, or a post's id. A text with the same origin takes this one's place.
+        pub origin: String,
+        pub title: String,
+        pub(super) hash: String,
+        pub chunks: u32,
+        pub added_at: Timestamp,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Saved {
+    Added,
+    Replaced,
+    Unchanged,
+}
+
+impl Source {
+    /// For an admin: the origin may be a path on the operator's machine.
+    pub fn to_json(&self) -> Value {
+        let Self { id, title, origin, chunks, added_at, .. } = self;
+        json!({ "id": id, "title": title, "origin": origin, "chunks": chunks, "added": added_at })
+    }
+}
+
+/// The origin of a file that came with a name and no path.
+pub fn file_origin(name: &str) -> String {
+    format!("file: {}", name_key(name))
+}
+
+/// An org's sources of one kind, by title.
+pub async fn list(db: &mut impl Reader, org: OrgId, kind: Kind) -> Result<Vec<Source>> {
+    let select = db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 ORDER BY title, origin");
+    select.bind(org).bind(kind).all().await
+}
+
+pub(super) async fn with_origin(db: &mut impl Reader, org: OrgId, kind: Kind, origin: &str) -> Result<Option<Source>> {
+    let select = db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 AND origin = $3");
+    select.bind(org).bind(kind).bind(origin).optional().await
+}
+
+/// Makes the index hold `text` for a post, which is nothing if the text is empty.
+pub async fn index_post(tx: &mut Tx, queue: &Queue, org: OrgId, kind: Kind, post: &str, text: &str) -> Result<()> {
+    let text = Text::new("", text)?;
+    if !text.chunks.is_empty() {
+        return save(tx, queue, org, kind, post, &text).await.map(drop);
+    }
+    match with_origin(tx, org, kind, post).await? {
+        Some(source) => delete(tx, queue, org, source.id).await,
+        None => Ok(()),
+    }
+}
+
+async fn save(
+    tx: &mut Tx,
+    queue: &Queue,
+    org: OrgId,
+    kind: Kind,
+    origin: &str,
+    text: &Text,
+) -> Result<(Source, Saved)> {
+    tx.lock(&lane(org)).await?;
+    let (hash, now) = (text.hash(), tx.now());
+    let saved = match with_origin(tx, org, kind, origin).await? {
+        Some(same) if same.hash == hash => return Ok((same, Saved::Unchanged)),
+        Some(older) => delete(tx, queue, org, older.id).await.map(|()| Saved::Replaced)?,
+        None => Saved::Added,
+    };
+    let insert = tx.sql(
+        "INSERT INTO knowledge_sources (id, org_id, kind, origin, post_id, title, hash, chunks, added_at) \
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
+    );
+    let post = Some(origin).filter(|_| kind != Kind::Document);
+    let whence = insert.bind(SourceId::generate()).bind(org).bind(kind).bind(origin).bind(post);
+    let source: Source = whence.bind(&text.title).bind(hash).bind(text.chunks.len() as i64).bind(now).one().await?;
+    for (position, chunk) in (0_i64..).zip(&text.chunks) {
+        let insert = tx.sql(
+            "INSERT INTO knowledge_chunks (org_id, source_id, kind, position, text, terms) VALUES ($1, $2, $3, $4, $5, $6)",
+        );
+        let terms = keywords::terms(&with_title(&text.title, chunk)).join(" ");
+        insert.bind(org).bind(source.id).bind(kind).bind(position).bind(chunk).bind(terms).run().await?;
+    }
+    ask_for(tx, queue, org).await?;
+    Ok((source, saved))
+}
+
+async fn delete(tx: &mut Tx, queue: &Queue, org: OrgId, id: SourceId) -> Result<()> {
+    tx.lock(&lane(org)).await?;
+    tx.sql("DELETE FROM knowledge_sources WHERE org_id = $1 AND id = $2").bind(org).bind(id).run().await?;
+    ask_for(tx, queue, org).await
+}
+
+impl Knowledge {
+    /// Adds a document, in place of any that has the same origin. One that has not changed costs nothing.
+    pub async fn add(&self, org: OrgId, actor: Actor<'_>, origin: &str, text: &Text) -> Result<(Source, Saved)> {
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, org).await?;
+        let others = tx.sql(
+            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM knowledge_sources \
+             WHERE org_id = $1 AND kind = $2 AND origin <> $3",
+        );
+        let held: i64 = others.bind(org).bind(Kind::Document).bind(origin).one().await?;
+        if held + text.chunks.len() as i64 > MAX_ORG_CHUNKS {
+            return Err(Error::invalid(format!(
+                "an org's documents have {MAX_ORG_CHUNKS} chunks at most; remove some"
+            )));
+        }
+        let (source, saved) = save(&mut tx, &self.queue, org, Kind::Document, origin, text).await?;
+        if saved != Saved::Unchanged {
+            audit::record(&mut tx, org, actor, "knowledge.added", source.to_json()).await?;
+        }
+        tx.commit().await?;
+        Ok((source, saved))
+    }
+
+    /// Removes a document, by its id, origin or title.
+    pub async fn remove(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<Source> {
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, org).await?;
+        let (mut named, key) = (list(&mut tx, org, Kind::Document).await?, name_key(typed));
+        named.retain(|it| it.id.to_string() == key || it.origin == typed.trim() || name_key(&it.title) == key);
+        let source = match <[Source; 1]>::try_from(named) {
+            Ok([only]) => only,
+            Err(none) if none.is_empty() => {
+                let words = format!("there is no document {}; `assent knowledge list` shows them", clip(typed, 200));
+                return Err(Error::not_found(words));
+            }
+            Err(_) => return Err(Error::invalid("several documents have that title; give the id of one")),
+        };
+        delete(&mut tx, &self.queue, org, source.id).await?;
+        audit::record(&mut tx, org, actor, "knowledge.removed", source.to_json()).await?;
+        tx.commit().await?;
+        Ok(source)
+    }
+}

@@ -1,0 +1,129 @@
+//! Where vectors are searched: in SQLite's rows, in pgvector, or in Qdrant.
+
+mod exact;
+mod pgvector;
+mod qdrant;
+mod vector;
+
+use assent_core::tenancy::OrgId;
+use assent_gate::{ToolError, ToolResult};
+use assent_store::{Reader, Store};
+pub use qdrant::Qdrant;
+pub use vector::Vector;
+
+use super::{
+    Knowledge,
+    lane::lane,
+    sources::{Kind, SourceId},
+};
+
+const NO_PGVECTOR: &str = "This Postgres lacks pgvector 0.8 or later. To search by meaning, install it and run \
+                           `CREATE EXTENSION vector` in assent's database, or set ASSENT_KNOWLEDGE__QDRANT_URL.";
+const REMOVALS_AT_ONCE: u32 = 100;
+
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Vectors<'a> {
+    Sqlite,
+    Pgvector,
+    Qdrant(&'a Qdrant),
+}
+
+pub struct Point {
+    pub chunk: i64,
+    pub source: SourceId,
+    pub position: i64,
+    pub kind: Kind,
+    /// `None`: the model could not be asked, or gave nothing usable.
+    pub vector: Option<Vector>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Nearest<'a> {
+    pub org: OrgId,
+    pub kind: Option<Kind>,
+    pub model: &'a str,
+    pub to: &'a Vector,
+    pub limit: u32,
+}
+
+impl Knowledge {
+    pub(super) async fn vectors(&self) -> ToolResult<Vectors<'_>> {
+        match &self.qdrant {
+            Some(qdrant) => Ok(Vectors::Qdrant(qdrant)),
+            None if !self.store.is_shared() => Ok(Vectors::Sqlite),
+            None if pgvector::is_installed(&self.store).await? => Ok(Vectors::Pgvector),
+            None => Err(ToolError::not_configured(NO_PGVECTOR)),
+        }
+    }
+
+    /// The name of the vector store, if it answers.
+    pub async fn check_vector_store(&self) -> ToolResult<&'static str> {
+        let vectors = self.vectors().await?;
+        if let Vectors::Qdrant(qdrant) = vectors {
+            qdrant.collections().await?;
+        }
+        Ok(vectors.into())
+    }
+
+    /// Takes removed sources out of Qdrant. The other stores lose theirs with the chunks.
+    pub(super) async fn carry_out_removals(&self) -> ToolResult<()> {
+        let Some(qdrant) = &self.qdrant else { return Ok(()) };
+        loop {
+            let select = self.store.read("SELECT source_id FROM knowledge_removals LIMIT $1");
+            let sources: Vec<SourceId> = select.bind(REMOVALS_AT_ONCE).all().await?;
+            if sources.is_empty() {
+                return Ok(());
+            }
+            qdrant.remove(&sources).await?;
+            let mut tx = self.store.begin().await?;
+            for source in sources {
+                tx.sql("DELETE FROM knowledge_removals WHERE source_id = $1").bind(source).run().await?;
+            }
+            tx.commit().await?;
+        }
+    }
+}
+
+impl Vectors<'_> {
+    /// What a chunk is marked with once it can be found here with this model.
+    pub fn space(self, model: &str) -> String {
+        match self {
+            Self::Qdrant(qdrant) => format!("qdrant {} {model}", qdrant.origin()),
+            _ => format!("{} {model}", <&str>::from(self)),
+        }
+    }
+
+    pub async fn place(self, store: &Store, org: OrgId, model: &str, points: &[Point]) -> ToolResult<()> {
+        let vectors = Vec::from_iter(points.iter().filter_map(|point| Some((point, point.vector.as_ref()?))));
+        for alike in vectors.chunk_by(|(_, one), (_, next)| one.dimensions() == next.dimensions()) {
+            match self {
+                Self::Sqlite => {}
+                Self::Pgvector => pgvector::put(store, org, model, alike).await?,
+                Self::Qdrant(qdrant) => qdrant.put(org, model, alike).await?,
+            }
+        }
+        let mut tx = store.begin().await?;
+        tx.lock(&lane(org)).await?;
+        for point in points {
+            let mark = tx.sql(
+                "UPDATE knowledge_chunks SET space = CASE WHEN model = $3 THEN $4 ELSE space END WHERE org_id = $1 AND id = $2",
+            );
+            let is_gone = mark.bind(org).bind(point.chunk).bind(model).bind(self.space(model)).run().await? == 0;
+            if is_gone && matches!(self, Self::Qdrant(_)) {
+                let note = tx.sql("INSERT INTO knowledge_removals (source_id) VALUES ($1) ON CONFLICT DO NOTHING");
+                note.bind(point.source).run().await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// The ids of the nearest chunks, nearest first.
+    pub async fn nearest(self, store: &Store, wanted: Nearest<'_>) -> ToolResult<Vec<i64>> {
+        match self {
+            Self::Sqlite => Ok(exact::nearest(store, &self.space(wanted.model), wanted).await?),
+            Self::Pgvector => Ok(pgvector::nearest(store, wanted).await?),
+            Self::Qdrant(qdrant) => qdrant.nearest(wanted).await,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Pictures, video, speech, stock and designs. `docs/media.md` is the manual.
+//!
+//! A call becomes an [`Order`], which its prompt shows. After the YES it is stored as a job, with its cost reserved,
+//! and `follow` takes it to its end. Every provider is a set of rows in `tools/media/data/providers.toml`, which `submission` and
+//! `answers` carry out.
+
+mod answers;
+mod catalogue;
+mod connection;
+mod designer;
+mod endings;
+mod follow;
+mod fonts;
+mod generate;
+mod import;
+mod inputs;
+pub mod jobs;
+mod length;
+mod library;
+mod memo;
+mod operation;
+mod order;
+#[cfg_attr(not(feature = "c2pa"), path = "no_provenance.rs")]
+mod provenance;
+mod reads;
+mod settings;
+mod stock;
+mod submission;
+mod template;
+mod voice;
+
+use std::sync::Arc;
+
+use assent_base::{
+    config::{BudgetConfig, Config},
+    error::Result,
+};
+use assent_core::{
+    delivery::Outbox,
+    files::Files,
+    jobs::{Queue, Runner},
+    tenancy::OrgId,
+};
+use assent_gate::Tool;
+use assent_store::{SettingsCache, Store};
+pub use catalogue::{Row, StockKind, Vendor};
+pub use follow::Hook;
+pub use fonts::Fonts;
+pub use generate::Estimate;
+pub use operation::Operation;
+pub use order::Order;
+pub use settings::{Caps, Preference, Provider, Setup};
+use tokio::sync::watch;
+use url::Url;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Media {
+    store: Store,
+    queue: Queue,
+    outbox: Outbox,
+    files: Files,
+    budget: BudgetConfig,
+    public_url: Option<Url>,
+    signer: Option<provenance::Signer>,
+    setups: Arc<SettingsCache<OrgId, Setup>>,
+    memo: Arc<memo::Memo>,
+    /// Raised whenever this process changes a job.
+    changes: watch::Sender<()>,
+}
+
+impl Media {
+    pub fn new(store: &Store, queue: &Queue, files: &Files, config: &Config) -> Result<Self> {
+        Ok(Self {
+            store: store.clone(),
+            queue: queue.clone(),
+            outbox: Outbox::new(queue),
+            files: files.clone(),
+            budget: config.budget,
+            public_url: config.public_url.clone(),
+            signer: config.c2pa.as_ref().map(provenance::Signer::load).transpose()?,
+            setups: Arc::new(SettingsCache::new(store)),
+            memo: Arc::default(),
+            changes: watch::Sender::new(()),
+        })
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// The tools that have no provider behind them in this org.
+    pub async fn idle_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
+        let setup = self.setup(org).await?;
+        let has = |wanted: fn(&Vendor) -> bool| setup.enabled().any(|provider| wanted(provider.vendor));
+        let generates = has(|vendor| !vendor.rows.is_empty());
+        let backing = [
+            ("generateImageTool", has(|vendor| vendor.can(Operation::Image))),
+            ("generateVideoTool", has(|vendor| vendor.can(Operation::Video) || vendor.can(Operation::ImageToVideo))),
+            ("stockSearch", has(|vendor| !vendor.stock.is_empty())),
+            ("mediaStudioGenerate", generates),
+            ("listMediaModels", generates),
+            ("mediaJobStatus", generates),
+        ];
+        Ok(backing.into_iter().filter(|(_, is_backed)| !is_backed).map(|(name, _)| name).collect())
+    }
+
+    /// Lets this node follow jobs.
+    pub fn register(&self, runner: &mut Runner) {
+        runner.register::<follow::Follow>(self.clone());
+    }
+}
+
+pub fn tools(media: &Media) -> Result<Vec<Tool>> {
+    let more = [import::tool(media)?, designer::tool(media)?];
+    Ok(generate::tools(media)?.into_iter().chain(more).chain(reads::tools(media)?).collect())
+}

@@ -1,0 +1,93 @@
+//! What a media provider can be asked to do.
+
+use assent_ai::Usd;
+use assent_core::files::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[derive(strum::Display, strum::EnumIter, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "camelCase", ascii_case_insensitive)]
+pub enum Operation {
+    Image,
+    Video,
+    ImageToVideo,
+    Audio,
+    Avatar,
+    Tts,
+    Stt,
+    Upscale,
+    BgRemove,
+    Inpaint,
+}
+
+impl Operation {
+    pub fn makes(self) -> Kind {
+        match self {
+            Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => Kind::Image,
+            Self::Video | Self::ImageToVideo | Self::Avatar => Kind::Video,
+            Self::Audio | Self::Tts => Kind::Audio,
+            Self::Stt => Kind::Document,
+        }
+    }
+
+    /// It takes minutes, so nobody waits for it.
+    pub(super) fn is_slow(self) -> bool {
+        self == Self::Audio || self.makes() == Kind::Video
+    }
+
+    /// The inputs that it needs at any provider.
+    pub(super) fn needs(self) -> &'static [&'static str] {
+        match self {
+            Self::Image | Self::Video | Self::Audio | Self::Tts => &["prompt"],
+            Self::ImageToVideo | Self::Upscale | Self::BgRemove => &["image"],
+            Self::Inpaint => &["image", "mask", "prompt"],
+            Self::Stt => &["audio"],
+            Self::Avatar => &[],
+        }
+    }
+
+    /// How long a result its price pays for, and the unit of that length. A longer one costs more in proportion.
+    pub fn priced_length(self) -> Option<(u32, &'static str)> {
+        match self {
+            Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => None,
+            Self::Video | Self::ImageToVideo | Self::Avatar => Some((5, "seconds")),
+            Self::Audio => Some((30, "seconds")),
+            Self::Tts => Some((1_000, "characters")),
+            Self::Stt => Some((60, "seconds")),
+        }
+    }
+
+    /// What its price pays for, in words: `one`, or `5 seconds`.
+    pub fn priced_per(self) -> String {
+        self.priced_length().map_or_else(|| "one".to_owned(), |(length, unit)| format!("{length} {unit}"))
+    }
+
+    /// What one result of its [priced length](Self::priced_length) is taken to cost, until the org says.
+    pub fn usual_price(self) -> Usd {
+        Usd::from_thousandths(match self {
+            Self::Image => 40,
+            Self::Video | Self::ImageToVideo | Self::Avatar => 500,
+            Self::Audio => 100,
+            Self::Tts => 15,
+            Self::Stt | Self::Upscale | Self::BgRemove => 10,
+            Self::Inpaint => 20,
+        })
+    }
+
+    pub(super) fn headline(self) -> &'static str {
+        match self {
+            Self::Image => "Generate a picture",
+            Self::Video => "Generate a video",
+            Self::ImageToVideo => "Generate a video from a picture",
+            Self::Audio => "Generate audio",
+            Self::Avatar => "Generate an avatar video",
+            Self::Tts => "Speak a text",
+            Self::Stt => "Transcribe a recording",
+            Self::Upscale => "Upscale a picture",
+            Self::BgRemove => "Remove a picture's background",
+            Self::Inpaint => "Repaint part of a picture",
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! `brandMemoryReindex`
+
+use assent_base::error::Result;
+use assent_core::tenancy::OrgId;
+use assent_gate::{
+    Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool, ToolError, ToolResult,
+};
+use assent_knowledge::{sources, sources::Kind};
+use assent_store::{Reader, Tx};
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde_json::{Value, json};
+
+use super::Content;
+use crate::{posts, posts::Post, text::count};
+
+const REMEMBERED: u32 = 10;
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct Args {}
+
+pub fn tool(content: &Content) -> Result<Tool> {
+    let about = "Rebuild brand memory from the ten published posts with most likes.";
+    let effect = Effect::Local(Box::new(Reindex(content.clone())));
+    Tool::new(Spec::of::<Args>("brandMemoryReindex", Owner::Content, about), effect)
+}
+
+struct Reindex(Content);
+
+struct Plan {
+    best: Vec<Post>,
+    /// The ids of those that are remembered now, and no longer among the best.
+    dropped: Vec<String>,
+}
+
+impl Plan {
+    async fn new(db: &mut impl Reader, org: OrgId) -> ToolResult<Self> {
+        let mut best = posts::most_liked(db, org, REMEMBERED).await?;
+        best.retain(|post| !post.whole_text().is_empty());
+        let remembered = sources::list(db, org, Kind::BrandMemory).await?.into_iter().map(|source| source.origin);
+        let dropped = Vec::from_iter(remembered.filter(|id| !best.iter().any(|post| post.id.to_string() == *id)));
+        if best.is_empty() && dropped.is_empty() {
+            return Err(ToolError::invalid("no post has been published yet, so there is nothing to remember"));
+        }
+        Ok(Self { best, dropped })
+    }
+
+    /// Which posts they are. A like that only changes their order changes nothing.
+    fn version(&self) -> Option<String> {
+        let mut ids = Vec::from_iter(self.best.iter().map(|post| post.id));
+        ids.sort();
+        Some(json!(ids).to_string())
+    }
+}
+
+#[async_trait]
+impl Prepare for Reindex {
+    async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
+        let plan = Plan::new(&mut &self.0.store, caller.org()).await?;
+        let preview = Preview::new(format!("Rebuild brand memory from {}", count(plan.best.len(), "published post")));
+        let mut preview = (1..).zip(&plan.best).fold(preview, |preview, (n, post)| preview.field(n, post.excerpt()));
+        if !plan.dropped.is_empty() {
+            preview = preview.field("It forgets", count(plan.dropped.len(), "post"));
+        }
+        Ok(Prepared { args, preview, version: plan.version(), undoable: false })
+    }
+}
+
+#[async_trait]
+impl LocalWrite for Reindex {
+    async fn run(&self, permit: Permit<'_>, tx: &mut Tx) -> ToolResult<Done> {
+        let org = permit.caller().org();
+        let plan = Plan::new(tx, org).await?;
+        permit.require_version(plan.version())?;
+        for id in &plan.dropped {
+            sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, id, "").await?;
+        }
+        for post in &plan.best {
+            let (id, text) = (post.id.to_string(), post.whole_text());
+            sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, &id, &text).await?;
+        }
+        Ok(Done { result: json!({ "indexedItems": plan.best.len() }), ..Done::default() })
+    }
+}

@@ -1,0 +1,132 @@
+//! `runContentPipeline`: a strategist, a copywriter, a brand critic and a finalizer, one after the other.
+//!
+//! A run is one future. Dropping it, as a deadline or a person's `stop` does, ends the model call in flight.
+
+mod board;
+mod pauses;
+mod stages;
+
+use std::time::Duration;
+
+use assent_ai::Scope;
+use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
+use assent_core::delivery::{Outbox, Outgoing};
+use assent_gate::{Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args};
+use assent_knowledge::{brands, brands::Brand};
+use async_trait::async_trait;
+use board::{Board, Work};
+use pauses::Pauses;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+pub use stages::Stages;
+use stages::{Item, Stage};
+
+use super::{
+    Content,
+    platforms::Platform,
+    writer::{Task, Writer, required},
+};
+
+const DECLARED: &str = include_str!("../../../data/pipeline.toml");
+const STAGE_TIMEOUT: Duration = Duration::from_mins(2);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Args {
+    brief: String,
+    /// Such as x or linkedin; by default those of the org's channels
+    platforms: Option<Vec<String>>,
+    tone: Option<String>,
+    brand_id: Option<String>,
+}
+
+pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
+    let about = "Plan, write and review copy for several platforms from one brief. Slow and thorough.";
+    let (stages, pauses) = (Stages::parse(DECLARED)?, Pauses::default());
+    let pipeline = Pipeline { content: content.clone(), stages, pauses, timeout: config.timeout };
+    Tool::new(Spec::of::<Args>("runContentPipeline", Owner::Content, about), Effect::Read(Box::new(pipeline)))
+}
+
+struct Pipeline {
+    content: Content,
+    stages: Stages,
+    pauses: Pauses,
+    timeout: Duration,
+}
+
+#[async_trait]
+impl Read for Pipeline {
+    fn is_model_written(&self) -> bool {
+        true
+    }
+
+    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+        let (args, mut at) = (parse_args(&args)?, "start");
+        let ran = self.content.store.clock().timeout(self.timeout, self.run(caller, args, &mut at)).await;
+        let late = || format!("the pipeline was stopped at the {at}, after {}", spell_duration(self.timeout));
+        ran.unwrap_or_else(|| Err(ToolError::failed(late())))
+    }
+}
+
+impl Pipeline {
+    /// `at` is set to the name of the stage that is running.
+    async fn run<'a>(&'a self, caller: &Caller, args: Args, at: &mut &'a str) -> ToolResult<Value> {
+        let (mut store, org) = (&self.content.store, caller.org());
+        let brief = required("brief", &args.brief)?;
+        // Before anything is spent on the stages ahead of it.
+        self.stages.all.iter().try_for_each(|stage| self.pauses.check(org, &stage.name, store.clock().now()))?;
+        let mut board = Board {
+            platforms: Platform::choose(store, org, args.platforms.as_deref().unwrap_or_default()).await?,
+            brand: brands::choose(&mut store, org, args.brand_id.as_deref()).await?.as_ref().map(Brand::profile),
+            examples: self.content.examples(&caller.member, brief).await,
+            brief: brief.to_owned(),
+            tone: args.tone,
+            work: Work::default(),
+        };
+        let mut writer = self.content.writer(&caller.member);
+        for stage in &self.stages.all {
+            let Some(model) = stage.model.filter(|_| !(stage.only_after_failed_critique && board.has_passed())) else {
+                continue;
+            };
+            *at = &stage.name;
+            self.tell(caller, &stage.doing).await?;
+            self.play(stage, model.into(), caller, &mut writer, &mut board).await?;
+        }
+        Ok(writer.finish(board.item(Item::Result)))
+    }
+
+    async fn play(
+        &self,
+        stage: &Stage,
+        scope: Scope,
+        caller: &Caller,
+        writer: &mut Writer<'_>,
+        board: &mut Board,
+    ) -> ToolResult<()> {
+        let (clock, name) = (self.content.store.clock(), &stage.name);
+        let task = Task {
+            role: "its model",
+            scope,
+            instructions: &stage.instructions,
+            material: &board.material(&stage.needs),
+        };
+        let slow = || Err(ToolError::failed(format!("it took over {}", spell_duration(STAGE_TIMEOUT))));
+        let outcome = clock.timeout(STAGE_TIMEOUT, board.fill(stage.yields, writer, task)).await.unwrap_or_else(slow);
+        match &outcome {
+            Ok(()) => self.pauses.succeeded(caller.org(), name),
+            Err(error) if error.code == ErrorCode::Failed => self.pauses.failed(caller.org(), name, clock.now()),
+            // A spent budget or a guardrail says nothing against the stage.
+            Err(_) => {}
+        }
+        outcome.map_err(|error| ToolError::new(error.code, format!("the {name} failed: {error}")))
+    }
+
+    /// Shows progress to someone who waits in chat.
+    async fn tell(&self, caller: &Caller, doing: &str) -> Result<()> {
+        let Mode::Comms(conversation) = &caller.mode else { return Ok(()) };
+        let mut tx = self.content.store.begin().await?;
+        Outbox::new(&self.content.queue).send(&mut tx, conversation, Outgoing::Notice(format!("{doing}…"))).await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,62 @@
+//! `generatePostContent`
+
+use assent_ai::Scope;
+use assent_base::error::Result;
+use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args};
+use assent_knowledge::{brands, brands::Brand};
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Content,
+    writer::{Task, required},
+};
+
+const INSTRUCTIONS: &str = "Write the social media post that `request` asks for. Answer with its text alone.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Args {
+    prompt: String,
+    reasoning: Option<Reasoning>,
+    brand_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Reasoning {
+    Low,
+    High,
+}
+
+pub fn tool(content: &Content) -> Result<Tool> {
+    let spec = Spec::of::<Args>("generatePostContent", Owner::Content, "Write one post in the brand's voice.");
+    Tool::new(spec, Effect::Read(Box::new(Generate(content.clone()))))
+}
+
+struct Generate(Content);
+
+#[async_trait]
+impl Read for Generate {
+    fn is_model_written(&self) -> bool {
+        true
+    }
+
+    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+        let (Self(content), args) = (self, parse_args::<Args>(&args)?);
+        let request = required("prompt", &args.prompt)?;
+        let brand = brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
+        let examples = content.examples(&caller.member, request).await;
+        let material =
+            &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
+        let scope = match args.reasoning {
+            None | Some(Reasoning::Low) => Scope::Utility,
+            Some(Reasoning::High) => Scope::Generator,
+        };
+        let mut writer = content.writer(&caller.member);
+        let text = writer.text(Task { role: "the model", scope, instructions: INSTRUCTIONS, material }).await?;
+        Ok(writer.finish(json!({ "content": text })))
+    }
+}

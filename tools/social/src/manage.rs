@@ -1,0 +1,59 @@
+//! What an admin or the operator does to channels, each with its entry in the audit log.
+
+use assent_base::error::Result;
+use assent_core::{audit, audit::Actor};
+use assent_store::{Store, Tx};
+use jiff::civil::Time;
+use serde_json::json;
+
+use super::{
+    Social,
+    channels::{self, Channel, NewChannel},
+    networks::{Account, Applicant, Network},
+};
+
+/// Proves the credentials, and learns whose they are.
+pub async fn check(network: &dyn Network, applicant: Applicant<'_>) -> assent_adapter::Result<Account> {
+    applicant.credentials.refuse_unknown(network.about().credentials)?;
+    network.check(applicant).await
+}
+
+/// With no `name`, it takes its network's.
+pub async fn add(
+    social: &Social,
+    by: Actor<'_>,
+    network: &'static dyn Network,
+    Applicant { store, org, credentials, given_by }: Applicant<'_>,
+    account: Account,
+    name: Option<&str>,
+) -> Result<Channel> {
+    let (name, mut tx) = (name.or(account.platform).unwrap_or(network.about().label), store.begin().await?);
+    let channel =
+        social.add_channel(&mut tx, NewChannel { org, name, network, account, credentials, given_by }).await?;
+    record(&mut tx, by, &channel, "channel.added").await?;
+    tx.commit().await.map(|()| channel)
+}
+
+pub async fn set_times(store: &Store, by: Actor<'_>, channel: &Channel, times: &[Time]) -> Result<()> {
+    let mut tx = store.begin().await?;
+    record(&mut tx, by, channel, "channel.changed").await?;
+    channels::set_posting_times(&mut tx, channel, times).await?;
+    tx.commit().await
+}
+
+pub async fn set_disabled(store: &Store, by: Actor<'_>, channel: &Channel, disabled: bool) -> Result<()> {
+    let mut tx = store.begin().await?;
+    record(&mut tx, by, channel, if disabled { "channel.disabled" } else { "channel.enabled" }).await?;
+    channels::set_disabled(&mut tx, channel, disabled).await?;
+    tx.commit().await
+}
+
+pub async fn remove(tx: &mut Tx, by: Actor<'_>, channel: &Channel) -> Result<()> {
+    record(tx, by, channel, "channel.removed").await?;
+    channels::remove(tx, channel).await
+}
+
+async fn record(tx: &mut Tx, by: Actor<'_>, channel: &Channel, event: &str) -> Result<()> {
+    let detail = json!({ "channel": channel.name, "kind": channel.kind, "handle": channel.handle });
+    audit::record(tx, channel.org_id, by, event, detail).await
+}

@@ -1,0 +1,275 @@
+//! Bluesky. A post is a record under a key of our choosing, so writing it twice still makes one post.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use assent_adapter::{Error, ErrorKind, Result, Setting, Settings};
+use assent_base::egress::GivenBy;
+use async_trait::async_trait;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use reqwest::{Method, RequestBuilder, header::CONTENT_TYPE};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use unicode_segmentation::UnicodeSegmentation;
+use url::Url;
+
+use super::{
+    About, Account, Applicant, Network, Part, Profile, Reactions, Remark, Sent, Session,
+    about::{LANGUAGE, PROFILE},
+    api::{Api, harmless},
+    facets::{self, Facet},
+};
+use crate::channels::ChannelId;
+
+const LABEL: &str = "Bluesky";
+const DEFAULT_SERVER: &str = "https://bsky.social";
+const COLLECTION: &str = "app.bsky.feed.post";
+/// Beside its 300 graphemes, a post may have 3,000 bytes.
+const BYTES_PER_GRAPHEME: usize = 10;
+/// Past a thread's own items, and as deep as the JSON reader goes.
+const THREAD_DEPTH: &str = "40";
+
+static ABOUT: About = About {
+    credentials: &[
+        Setting { key: "handle", about: "The account's handle, such as acme.bsky.social", secret: false },
+        Setting { key: "app_password", about: "From Settings, Privacy and security, App passwords", secret: true },
+        Setting { key: "api_url", about: "The account's own server, if it is not bsky.social", secret: false },
+    ],
+    rules: "Plain text, counted in graphemes, links in full. Links, #tags and @full.handles are linked.",
+    settings: &[LANGUAGE],
+    lookups: &[PROFILE],
+    max_picture_bytes: 2_000_000,
+    idempotent: true,
+    retracts: true,
+    reactions: true,
+    ..About::basic("bluesky", LABEL, 300)
+};
+
+/// Sign-ins are limited to a few hundred a day, so each is kept until the server says that it has expired.
+static TOKENS: LazyLock<Mutex<HashMap<ChannelId, String>>> = LazyLock::new(Mutex::default);
+
+pub struct Bluesky;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SignIn {
+    did: String,
+    handle: String,
+    access_jwt: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Actor {
+    did: String,
+    handle: String,
+    #[serde(default)]
+    display_name: String,
+    #[serde(default)]
+    followers_count: i64,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    thread: Branch,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    /// `None`: deleted or blocked.
+    post: Option<PostView>,
+    #[serde(default)]
+    replies: Vec<Branch>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PostView {
+    #[serde(flatten)]
+    written: Written,
+    author: Actor,
+    record: Value,
+    #[serde(default)]
+    like_count: i64,
+    #[serde(default)]
+    repost_count: i64,
+    #[serde(default)]
+    reply_count: i64,
+    indexed_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    uri: String,
+    cid: String,
+}
+
+impl From<Written> for Sent {
+    fn from(Written { uri, cid }: Written) -> Self {
+        let page = uri
+            .strip_prefix("at://")
+            .map(|path| format!("https://bsky.app/profile/{}", path.replace(COLLECTION, "post")));
+        Self { id: uri, detail: Some(cid), url: page }
+    }
+}
+
+#[async_trait]
+impl Network for Bluesky {
+    fn about(&self) -> &About {
+        &ABOUT
+    }
+
+    fn length(&self, _: &str, text: &str) -> usize {
+        text.graphemes(true).count().max(text.len().div_ceil(BYTES_PER_GRAPHEME))
+    }
+
+    async fn check(&self, Applicant { credentials, given_by, .. }: Applicant<'_>) -> Result<Account> {
+        let handle = credentials.require("handle")?.trim_start_matches('@');
+        let SignIn { did, handle, .. } = sign_in(&api(credentials, given_by)?, handle, credentials).await?;
+        Ok(Account { id: did, handle: Some(format!("@{handle}")), ..Account::default() })
+    }
+
+    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
+        let record = record(session, part).await.map_err(harmless)?;
+        let put = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": record_key(part), "record": record });
+        call::<Written>(session, Method::POST, "com.atproto.repo.putRecord", |request| request.json(&put))
+            .await
+            .map(Sent::from)
+    }
+
+    async fn retract(&self, session: &Session<'_>, sent: &Sent) -> Result<()> {
+        let delete =
+            json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": sent.id.rsplit('/').next() });
+        call::<Value>(session, Method::POST, "com.atproto.repo.deleteRecord", |request| request.json(&delete))
+            .await
+            .map(drop)
+    }
+
+    async fn reactions(&self, session: &Session<'_>, thread: &[Sent]) -> Result<Reactions> {
+        let query = [("uri", thread.first().map_or("", |root| &root.id)), ("depth", THREAD_DEPTH)];
+        let found: Thread =
+            call(session, Method::GET, "app.bsky.feed.getPostThread", |request| request.query(&query)).await?;
+        let (mut conversation, mut branches) = (Vec::new(), vec![(None, found.thread)]);
+        while let Some((parent, Branch { post, replies })) = branches.pop() {
+            let Some(post) = post else { continue };
+            branches.extend(replies.into_iter().map(|reply| (Some(post.written.uri.clone()), reply)));
+            conversation.push(Remark {
+                is_own: post.author.did == session.channel.account,
+                sent: post.written.into(),
+                parent,
+                author_name: post.author.display_name,
+                username: post.author.handle,
+                text: post.record["text"].as_str().unwrap_or_default().to_owned(),
+                likes: post.like_count,
+                shares: post.repost_count,
+                replies: post.reply_count,
+                at: post.indexed_at,
+            });
+        }
+        Ok(Reactions::of(conversation, thread))
+    }
+
+    async fn followers(&self, session: &Session<'_>) -> Result<i64> {
+        Ok(actor(session, &session.channel.account).await?.followers_count)
+    }
+
+    async fn look_up(&self, session: &Session<'_>, _: &str, handle: &str) -> Result<Value> {
+        let found = actor(session, handle.trim_start_matches('@')).await?;
+        Ok(
+            json!({ "mention": format!("@{}", found.handle), "name": found.display_name, "followers": found.followers_count }),
+        )
+    }
+
+    async fn public_profile(&self, server: &Url, given_by: GivenBy, handle: &str) -> Result<Profile> {
+        let api = Api::new(LABEL, server.clone(), given_by)?;
+        let request = api.request(Method::GET, &["xrpc", "app.bsky.actor.getProfile"]).query(&[("actor", handle)]);
+        let found: Actor = api.json(request).await?;
+        Ok(Profile { display_name: found.display_name, followers: found.followers_count })
+    }
+}
+
+fn api(credentials: &Settings, given_by: GivenBy) -> Result<Api> {
+    let server = credentials.url("api_url")?.map_or_else(|| DEFAULT_SERVER.parse(), Ok);
+    Api::new(LABEL, server.map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?, given_by)
+}
+
+async fn sign_in(api: &Api, identifier: &str, credentials: &Settings) -> Result<SignIn> {
+    let body = json!({ "identifier": identifier, "password": credentials.require("app_password")? });
+    api.json(api.request(Method::POST, &["xrpc", "com.atproto.server.createSession"]).json(&body))
+        .await
+        .map_err(harmless)
+}
+
+async fn call<T: DeserializeOwned>(
+    session: &Session<'_>,
+    method: Method,
+    name: &str,
+    fill: impl Fn(RequestBuilder) -> RequestBuilder,
+) -> Result<T> {
+    let Session { channel, credentials, .. } = session;
+    let api = api(credentials, channel.given_by.0)?;
+    let request = |token: &str| fill(api.request(method.clone(), &["xrpc", name]).bearer_auth(token));
+    let kept = TOKENS.lock().get(&channel.id).cloned();
+    if let Some(token) = kept {
+        match api.json(request(&token)).await {
+            Err(error) if error.kind == ErrorKind::BadSettings => {}
+            answered => return answered,
+        }
+    }
+    let token = sign_in(&api, &channel.account, credentials).await?.access_jwt;
+    TOKENS.lock().insert(channel.id, token.clone());
+    api.json(request(&token)).await
+}
+
+async fn actor(session: &Session<'_>, who: &str) -> Result<Actor> {
+    call(session, Method::GET, "app.bsky.actor.getProfile", |request| request.query(&[("actor", who)])).await
+}
+
+async fn record(session: &Session<'_>, part: &Part<'_>) -> Result<Value> {
+    let mut record = json!({ "$type": COLLECTION, "text": part.text, "createdAt": format!("{:.3}", part.since) });
+    record["facets"] = marks(session, part.text).await?.into();
+    if let Some(language) = part.settings.get(LANGUAGE.key) {
+        record["langs"] = json!([language]);
+    }
+    if let (Some(root), Some(parent)) = (part.thread.first(), part.parent) {
+        let [root, parent] = [root, parent].map(|sent| json!({ "uri": sent.id, "cid": sent.detail }));
+        record["reply"] = json!({ "root": root, "parent": parent });
+    }
+    let mut images = Vec::new();
+    for picture in &part.pictures {
+        let fill = |request: RequestBuilder| {
+            request.header(CONTENT_TYPE, &picture.file.media_type).body(picture.file.bytes.clone())
+        };
+        let uploaded: Value = call(session, Method::POST, "com.atproto.repo.uploadBlob", fill).await?;
+        images.push(json!({ "image": uploaded["blob"], "alt": picture.alt }));
+    }
+    if !images.is_empty() {
+        record["embed"] = json!({ "$type": "app.bsky.embed.images", "images": images });
+    }
+    Ok(record)
+}
+
+async fn marks(session: &Session<'_>, text: &str) -> Result<Vec<Value>> {
+    let mut marks = Vec::new();
+    for (bytes, facet) in facets::find(text) {
+        let feature = match facet {
+            Facet::Link(uri) => json!({ "$type": "app.bsky.richtext.facet#link", "uri": uri }),
+            Facet::Tag(tag) => json!({ "$type": "app.bsky.richtext.facet#tag", "tag": tag }),
+            Facet::Mention(handle) => match actor(session, handle).await {
+                Ok(found) => json!({ "$type": "app.bsky.richtext.facet#mention", "did": found.did }),
+                // Nobody has that handle, so it stays text.
+                Err(error) if error.kind == ErrorKind::Refused => continue,
+                Err(error) => return Err(error),
+            },
+        };
+        marks.push(json!({ "index": { "byteStart": bytes.start, "byteEnd": bytes.end }, "features": [feature] }));
+    }
+    Ok(marks)
+}
+
+/// A timestamp identifier: microseconds and ten more bits, as thirteen letters that sort by time.
+fn record_key(part: &Part<'_>) -> String {
+    const ALPHABET: &[u8; 32] = b"234567abcdefghijklmnopqrstuvwxyz";
+    let bits = u128::from(part.since.as_microsecond().unsigned_abs()) << 10 | (part.key() & 0x3ff);
+    (0..13).rev().map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31])).collect()
+}
