@@ -4,6 +4,7 @@
 //! caller's transaction.
 
 pub mod audit;
+pub mod catalogue;
 pub mod delivery;
 pub mod files;
 pub mod jobs;

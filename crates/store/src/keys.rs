@@ -137,7 +137,7 @@ pub(super) fn draft(path: &Path, key: &SecretString) -> Result<NamedTempFile> {
 }
 
 /// Makes a new name in `folder` survive a power cut.
-pub(crate) fn flush_folder(folder: &Path) -> Result<()> {
+pub fn flush_folder(folder: &Path) -> Result<()> {
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;
     }
