@@ -105,7 +105,8 @@ impl Double for Synapse {
         let content = match act {
             Act::Say(words) | Act::Echo(words) => plain(words),
             Act::Mention(words) => self.mention(words),
-            Act::Edit(words) => edit(&blocking(from.send(place, "m.room.message", &notice("earlier"))), words),
+            // The original is no message, so that whatever the bot hears is of the edit.
+            Act::Edit(words) => edit(&blocking(from.send(place, "org.example.note", &plain("earlier"))), words),
             Act::OtherBot(words) => notice(words),
             Act::Press(post, verdict) => reaction(post.id.as_str(), &post.buttons[usize::from(verdict == Verdict::No)]),
             Act::Attach { name, media_type, bytes } => {
