@@ -72,9 +72,12 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
         // Notices are what bots say.
         _ => return Ok(None),
     };
+    // A homeserver can write plain text in any of its users' names.
+    let could_be_forged = !event.sealed_by_sender && rooms::is_encrypted(room).await?;
+    let secondhand = !typed || could_be_forged;
     let reply_to = match event.reply_target() {
         // With an id, a YES that merely starts a thread under a prompt would pass for one that quotes it.
-        Some(id) if event.is_reply_implied() => Some(Quote { id: None, ..quote_by_id(room, id).await? }),
+        Some(id) if event.is_reply_implied() && !secondhand => Some(Quote { id: None, ..quote_by_id(room, id).await? }),
         Some(id) => Some(quote_by_id(room, id).await?),
         None => None,
     };
@@ -85,14 +88,12 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
     // A file with no caption has its name for a body.
     let uncaptioned = attachment.as_ref().is_some_and(|file| file.name.as_deref() == Some(event.body()));
     let text = if uncaptioned { "" } else { stripped.as_deref().unwrap_or_else(|| event.body()) };
-    // A homeserver can write plain text in any of its users' names.
-    let could_be_forged = !event.sealed_by_sender && rooms::is_encrypted(room).await?;
     Ok(Some(Message {
         id: Some(MessageId::new(&event.id)),
         order: Some(Order(event.time)),
         text: text.trim().to_owned(),
         mentioned,
-        secondhand: !typed || could_be_forged,
+        secondhand,
         reply_to,
         attachments: attachment.into_iter().collect(),
     }))
