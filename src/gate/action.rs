@@ -1,12 +1,15 @@
 //! An action: the steps that someone asked for, who was asked about them, and what each decided.
 
+use std::time::Duration;
+
 use assent_adapter::Verdict;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Call, Done, Mode, Prepared, Preview, policy::Quorum};
+use super::{Call, Caller, Done, Mode, Prepared, Preview, policy::Quorum};
 use crate::{
+    clock::Clock,
     delivery::{Conversation, ThreadId, sent_prompts::PromptId},
     store::{id, stored_as_text},
     tenancy::{Account, Member, MemberId, OrgId},
@@ -16,12 +19,6 @@ use crate::{
 pub const MAX_STEPS: usize = 20;
 
 id!(ActionId);
-
-impl ActionId {
-    pub(super) fn for_new_action() -> Self {
-        Self::generate()
-    }
-}
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, schemars::JsonSchema,
@@ -85,6 +82,18 @@ pub(super) enum Progress {
 }
 
 impl Step {
+    pub(super) fn new(tool: &str, prepared: Prepared) -> Self {
+        let tool = tool.to_owned();
+        Self {
+            tool,
+            is_built_in: false,
+            is_flagged: false,
+            prepared,
+            counts_as: Vec::new(),
+            progress: Progress::NotRun,
+        }
+    }
+
     pub fn summary(&self) -> String {
         self.prepared.preview.summary()
     }
@@ -189,6 +198,31 @@ pub struct Action {
 }
 
 impl Action {
+    /// A new action, about which nobody has been asked yet.
+    pub(super) fn parked(caller: &Caller, via: &str, steps: Vec<Step>, clock: &Clock, wait: Duration) -> Self {
+        Self {
+            id: ActionId::generate(),
+            org: caller.org(),
+            state: State::Parked,
+            created_at: clock.now(),
+            expires_at: clock.after(wait),
+            closed_at: None,
+            remind_at: None,
+            revision: 0,
+            requester: Person::of(&caller.member),
+            origin: caller.mode.clone(),
+            via: via.to_owned(),
+            by_model: false,
+            steps,
+            notes: Vec::new(),
+            quorums: Vec::new(),
+            asks: Vec::new(),
+            unreachable: Vec::new(),
+            decisions: Vec::new(),
+            why: String::new(),
+        }
+    }
+
     pub fn requester(&self) -> MemberId {
         self.requester.id
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Done, Permit, Prepared, Preview, Read, Step, Tool, ToolResult, action::Progress};
+use super::{Done, Permit, Prepared, Preview, Read, Step, Tool, ToolResult};
 
 /// No write has this version, so a tool that turns into the other kind while it waits is stale.
 const VERSION: &str = "read";
@@ -11,14 +11,7 @@ const WARNING: &str =
 
 pub(super) fn step(tool: &Tool, args: Value) -> Step {
     // Marked so that no token's scope and no click runs it unseen.
-    Step {
-        tool: tool.name().to_owned(),
-        is_built_in: false,
-        is_flagged: true,
-        prepared: prepare(tool, args),
-        counts_as: Vec::new(),
-        progress: Progress::NotRun,
-    }
+    Step { is_flagged: true, ..Step::new(tool.name(), prepare(tool, args)) }
 }
 
 pub(super) fn prepare(tool: &Tool, args: Value) -> Prepared {

@@ -40,7 +40,8 @@ impl Gate {
 
     async fn take_call(&self, caller: &Caller, name: &str, args: Value, reads: Reads) -> ToolResult<Called> {
         let caller = &self.caller_now(&caller.mode, caller.org(), caller.member.id).await?;
-        let step = match self.admit(caller, name, &args).await {
+        let admitted = self.admit(&self.rules(caller.org()).await?, caller, name, &args);
+        let step = match admitted {
             Ok(tool) => match (tool.as_read(&args), reads) {
                 (Some(read), Reads::AtOnce) => {
                     self.log_call(caller, name, Ok(Some(&args))).await?;

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{
-    Caller, ErrorCode, Gate, Mode, Prepared, Step, Tool, ToolError, ToolResult, Writes, action::Progress, rules::Rules,
+    Caller, ErrorCode, Gate, Mode, Prepared, Step, Tool, ToolError, ToolResult, Writes, rules::Rules,
     settings_changes::is_settings_tool,
 };
 use crate::{
@@ -54,7 +54,7 @@ impl Gate {
     /// The tools that this caller could call.
     pub async fn offered(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         let tools = self.toolbox.tools(caller.org()).await?;
-        let rules = self.rules.get(caller.org(), || self.load_rules(caller.org())).await?;
+        let rules = self.rules.get(caller.org(), || self.rules(caller.org())).await?;
         Ok(tools.iter().filter(|tool| rules.admit(caller, tool, None).is_ok()).cloned().collect())
     }
 
@@ -85,20 +85,14 @@ impl Gate {
         let is_flagged = args != as_given || !warnings.is_empty();
         let mut prepared = tool.prepare(caller, args).await?;
         prepared.preview = warnings.iter().fold(prepared.preview, |preview, warning| preview.field("Warning", warning));
-        self.admit(caller, tool.name(), &prepared.args).await?;
+        // Read after preparing, which may have taken a while.
+        let rules = self.rules(caller.org()).await?;
+        self.admit(&rules, caller, tool.name(), &prepared.args)?;
         let counts_as = match tool.as_write() {
             Some(write) => write.counts_as(caller, &prepared.args).await?,
             None => Vec::new(),
         };
-        let step = Step {
-            tool: tool.name().to_owned(),
-            is_built_in: tool.is_built_in,
-            is_flagged,
-            prepared,
-            counts_as,
-            progress: Progress::NotRun,
-        };
-        let rules = self.rules(caller.org()).await?;
+        let step = Step { is_built_in: tool.is_built_in, is_flagged, counts_as, ..Step::new(tool.name(), prepared) };
         rules.admit_steps(&caller.member, std::iter::once(&step))?;
         let quorums = rules.quorums(std::iter::once(&step));
         self.require_seconders(&caller.member, &quorums).await?;
@@ -106,14 +100,13 @@ impl Gate {
     }
 
     /// Finds a tool, if this caller may call it now with these arguments.
-    pub(super) async fn admit(&self, caller: &Caller, name: &str, args: &Value) -> ToolResult<Arc<Tool>> {
+    pub(super) fn admit(&self, rules: &Rules, caller: &Caller, name: &str, args: &Value) -> ToolResult<Arc<Tool>> {
         // Settings are no business of the firewall, a policy or a freeze, and these tools check the role themselves.
         if let Some(tool) = self.settings_tools.iter().find(|tool| tool.name() == name) {
             return Ok(tool.clone());
         }
-        let tools = self.toolbox.tools(caller.org()).await?;
-        let tool = tools.iter().find(|tool| tool.name() == name).ok_or_else(|| no_such_tool(name))?;
-        self.rules(caller.org()).await?.admit(caller, tool, Some(args))?;
+        let tool = rules.tool(name).ok_or_else(|| no_such_tool(name))?;
+        rules.admit(caller, tool, Some(args))?;
         if tool.as_read(args).is_none() && caller.member.org.frozen {
             let org = &caller.member.org.name;
             return Err(ToolError::forbidden(format!("{org} is frozen: no write runs until an admin sends /unfreeze")));

@@ -4,10 +4,8 @@ use assent_adapter::ReplyToken;
 use serde_json::json;
 
 use super::{
-    Action, ActionId, Caller, Gate, MAX_STEPS, Mode, State, Step, Waiting,
-    action::{Ask, Person},
-    ending::Ending,
-    ledger, room_talk, wording,
+    Action, Caller, Gate, MAX_STEPS, Mode, State, Step, Waiting, action::Ask, ending::Ending, ledger, room_talk,
+    wording,
 };
 use crate::{
     audit::{self, Actor},
@@ -60,27 +58,8 @@ impl Gate {
         let waits = rules.fitting(steps.iter()).filter(|rule| rule.approvals == 1).filter_map(|rule| rule.wait);
         let wait = waits.min().unwrap_or(self.config.ttl);
 
-        let action = Action {
-            id: ActionId::for_new_action(),
-            org: caller.org(),
-            state: State::Parked,
-            created_at: now,
-            expires_at: self.store.clock().after(wait),
-            closed_at: None,
-            remind_at: None,
-            revision: 0,
-            requester: Person::of(member),
-            origin: caller.mode.clone(),
-            via: via.to_owned(),
-            by_model,
-            steps,
-            notes,
-            quorums: Vec::new(),
-            asks: caller.conversation().map(|here| Ask::new(member, here.clone(), name_org, now)).into_iter().collect(),
-            unreachable: Vec::new(),
-            decisions: Vec::new(),
-            why: String::new(),
-        };
+        let asks = Vec::from_iter(caller.conversation().map(|here| Ask::new(member, here.clone(), name_org, now)));
+        let action = Action { by_model, notes, asks, ..Action::parked(caller, via, steps, self.store.clock(), wait) };
         if let Some(thread) = caller.mode.thread() {
             self.fill_slot(&thread, action.id, wait).await?;
         }

@@ -1,13 +1,15 @@
 //! What is checked again before each step of an approved action: who asked, who approved, and what it would do.
 
-use super::{Caller, Prepared, State, Step, ToolError, ToolResult, asked_read, run::Attempt, seconding::Tally};
+use super::{
+    Caller, Prepared, State, Step, ToolError, ToolResult, asked_read, rules::Rules, run::Attempt, seconding::Tally,
+};
 use crate::{error::Result, text::clip};
 
 const MAX_NEW_STATE_CHARS: usize = 3000;
 
 impl Attempt<'_> {
-    /// The requester as they are at this moment, if they and the approvals that the action has are still enough.
-    pub(super) async fn authority(&mut self) -> ToolResult<Caller> {
+    /// The requester and the rules as they are at this moment, if the action still has the approvals that it needs.
+    pub(super) async fn authority(&mut self) -> ToolResult<(Caller, Rules)> {
         let Self { gate, action, .. } = self;
         let mut store = &gate.store;
         if store.clock().now() >= action.expires_at {
@@ -21,16 +23,16 @@ impl Attempt<'_> {
         let current = rules.quorums(action.chosen().map(|(_, step)| step));
         action.require(current);
         match gate.tally(&mut store, action).await? {
-            Tally::Enough => Ok(caller),
+            Tally::Enough => Ok((caller, rules)),
             _ => Err(ToolError::forbidden("its approvals no longer satisfy the org's policy")),
         }
     }
 
     /// Prepares each remaining step again. If one would now do other than its prompt showed, ends the action.
-    pub(super) async fn is_as_shown(&mut self, caller: &Caller) -> Result<bool> {
+    pub(super) async fn is_as_shown(&mut self, rules: &Rules, caller: &Caller) -> Result<bool> {
         for position in self.remaining() {
             let shown = &self.action.steps[position].prepared;
-            match self.prepare_again(caller, position).await {
+            match self.prepare_again(rules, caller, position).await {
                 Ok(now) if now.version == shown.version && now.args == shown.args => continue,
                 Ok(_) if self.action.had_effect() => self.refuse(position, ToolError::stale()).await?,
                 Ok(now) => {
@@ -48,22 +50,22 @@ impl Attempt<'_> {
     }
 
     /// The change that a step made to its target was approved too, so it does not make later steps on it stale.
-    pub(super) async fn follow_own_change(&mut self, caller: &Caller, before: Option<String>) {
+    pub(super) async fn follow_own_change(&mut self, rules: &Rules, caller: &Caller, before: Option<String>) {
         if before.is_none() || self.action.state != State::Running {
             return;
         }
         for position in self.remaining() {
             if self.action.steps[position].prepared.version == before
-                && let Ok(now) = self.prepare_again(caller, position).await
+                && let Ok(now) = self.prepare_again(rules, caller, position).await
             {
                 self.action.steps[position].prepared.version = now.version;
             }
         }
     }
 
-    async fn prepare_again(&self, caller: &Caller, position: usize) -> ToolResult<Prepared> {
+    async fn prepare_again(&self, rules: &Rules, caller: &Caller, position: usize) -> ToolResult<Prepared> {
         let Step { tool, prepared, .. } = &self.action.steps[position];
-        let (tool, args) = (self.gate.admit(caller, tool, &prepared.args).await?, prepared.args.clone());
+        let (tool, args) = (self.gate.admit(rules, caller, tool, &prepared.args)?, prepared.args.clone());
         match tool.as_read(&args) {
             Some(_) => Ok(asked_read::prepare(&tool, args)),
             None => tool.prepare(caller, args).await,

@@ -20,18 +20,18 @@ use crate::{
 pub(super) struct Rules {
     firewall: Vec<firewall::Rule>,
     policies: Vec<(Policy, Option<Condition>)>,
-    /// For their schemas, which say what an argument is when a call leaves it out.
+    /// The org's tools at that moment. Their schemas say what an argument is when a call leaves it out.
     tools: Arc<[Arc<Tool>]>,
 }
 
 impl Gate {
     /// Read from the database each time, so that nothing is decided or started on a rule that has just changed.
-    pub(super) async fn rules(&self, org: OrgId) -> Result<Arc<Rules>> {
+    pub(super) async fn rules(&self, org: OrgId) -> Result<Rules> {
         // Boxed, so that callers' futures stay small.
-        Box::pin(self.load_rules(org)).await.map(Arc::new)
+        Box::pin(self.load_rules(org)).await
     }
 
-    pub(super) async fn load_rules(&self, org: OrgId) -> Result<Rules> {
+    async fn load_rules(&self, org: OrgId) -> Result<Rules> {
         let mut store = &self.store;
         let tools = self.toolbox.tools(org).await?;
         let mut policies = Vec::new();
@@ -49,6 +49,10 @@ impl Gate {
 }
 
 impl Rules {
+    pub fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.tools.iter().find(|tool| tool.name() == name)
+    }
+
     /// The rules of every policy that fits one of these steps, or a call that one of them counts as.
     pub fn fitting<'a>(&'a self, steps: impl Iterator<Item = &'a Step>) -> impl Iterator<Item = &'a policy::Rule> {
         let calls = steps.flat_map(Step::judged_calls);
@@ -62,7 +66,7 @@ impl Rules {
     /// Fails unless the member may call the tool. Without `args`, policies that have a condition are left for later.
     pub fn admit_call(&self, member: &Member, tool: &str, args: Option<&Value>) -> ToolResult<()> {
         if !firewall::permits(&self.firewall, tool) {
-            return Err(ToolError::forbidden(format!("{}'s firewall does not allow {tool}", member.org.name)));
+            return Err(firewall_refusal(member, tool));
         }
         self.require_caller(member, tool, tool, args)
     }
@@ -73,7 +77,7 @@ impl Rules {
             for (tool, args) in step.judged_calls() {
                 // An allow names the ways in that are open. Only a deny is about what they lead to.
                 if firewall::denies(&self.firewall, tool) {
-                    return Err(ToolError::forbidden(format!("{}'s firewall does not allow {tool}", member.org.name)));
+                    return Err(firewall_refusal(member, tool));
                 }
                 self.require_caller(member, &step.tool, tool, Some(args))?;
             }
@@ -105,7 +109,7 @@ impl Rules {
     fn policies_for<'a>(&'a self, tool: &'a str, args: Option<&'a Value>) -> impl Iterator<Item = &'a Policy> {
         let fits = move |policy: &Policy, condition: &Condition| {
             let Some(args) = args else { return false };
-            let known = self.tools.iter().find(|known| known.name() == tool);
+            let known = self.tool(tool);
             let schema = known.map_or(&Value::Null, |known| &known.spec.schema);
             // A tool that was singled out stays covered if it renames the argument, or is gone.
             condition.fits(schema, args).unwrap_or(policy.names_one_tool() || known.is_none())
@@ -115,6 +119,10 @@ impl Rules {
             applies.then_some(policy)
         })
     }
+}
+
+fn firewall_refusal(member: &Member, tool: &str) -> ToolError {
+    ToolError::forbidden(format!("{}'s firewall does not allow {tool}", member.org.name))
 }
 
 impl Step {

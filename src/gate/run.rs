@@ -93,15 +93,17 @@ impl<'a> Attempt<'a> {
             if stop::said(&mut &self.gate.store, &self.action).await?.is_some() {
                 return self.cancel(self.gate.store.begin().await?).await;
             }
-            let caller = match self.authority().await {
-                Ok(caller) => caller,
+            let (caller, rules) = match self.authority().await {
+                Ok(authority) => authority,
                 Err(refusal) => return self.refuse(step, refusal).await,
             };
-            if !self.is_as_shown(&caller).await? {
+            if !self.is_as_shown(&rules, &caller).await? {
                 return Ok(());
             }
             let Step { tool, prepared, .. } = self.action.steps[step].clone();
-            let tool = match self.gate.admit(&caller, &tool, &prepared.args).await {
+            // Read again, since preparing may have taken a while.
+            let rules = self.gate.rules(caller.org()).await?;
+            let tool = match self.gate.admit(&rules, &caller, &tool, &prepared.args) {
                 Ok(tool) => tool,
                 Err(refusal) => return self.refuse(step, refusal).await,
             };
@@ -111,7 +113,7 @@ impl<'a> Attempt<'a> {
                 (None, Effect::Local(write)) => {
                     self.run_local(step, &**write, permit).await?;
                     if self.action.steps[step].done().is_some() {
-                        self.follow_own_change(&caller, prepared.version).await;
+                        self.follow_own_change(&rules, &caller, prepared.version).await;
                     }
                 }
                 (None, Effect::Remote(write)) => self.run_remote(step, &caller, write.run(permit)).await?,

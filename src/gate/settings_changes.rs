@@ -6,8 +6,7 @@ use std::{sync::Arc, time::Duration};
 use assent_adapter::Verdict;
 
 use super::{
-    Action, ActionId, Caller, Gate, Mode, Prepared, State, Step, Tool, ToolError, ToolResult,
-    action::{Person, Progress},
+    Action, Caller, Gate, Mode, Prepared, Step, Tool, ToolError, ToolResult,
     decide::Answer,
     outside_chat::{ask_owner, limit_requests},
     policy::{self, Quorum, SECONDING_WAIT, Who},
@@ -88,33 +87,5 @@ impl Gate {
 
 /// It takes no thread's slot, so it displaces nothing.
 fn parked(tx: &Tx, caller: &Caller, change: HeldChange<'_>, wait: Duration) -> Action {
-    let step = Step {
-        tool: change.tool.to_owned(),
-        is_built_in: false,
-        is_flagged: false,
-        prepared: change.prepared,
-        counts_as: Vec::new(),
-        progress: Progress::NotRun,
-    };
-    Action {
-        id: ActionId::for_new_action(),
-        org: caller.org(),
-        state: State::Parked,
-        created_at: tx.now(),
-        expires_at: tx.store().clock().after(wait),
-        closed_at: None,
-        remind_at: None,
-        revision: 0,
-        requester: Person::of(&caller.member),
-        origin: caller.mode.clone(),
-        via: change.via.to_owned(),
-        by_model: false,
-        steps: vec![step],
-        notes: Vec::new(),
-        quorums: Vec::new(),
-        asks: Vec::new(),
-        unreachable: Vec::new(),
-        decisions: Vec::new(),
-        why: String::new(),
-    }
+    Action::parked(caller, change.via, vec![Step::new(change.tool, change.prepared)], tx.store().clock(), wait)
 }

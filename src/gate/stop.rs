@@ -10,6 +10,7 @@ use super::{
     Action, ActionId, Gate,
     decide::{Answer, Next},
     ledger,
+    rules::Rules,
 };
 use crate::{
     delivery::Conversation,
@@ -78,7 +79,7 @@ impl Gate {
         via: &str,
         reply_token: Option<&ReplyToken>,
     ) -> Result<Option<Action>> {
-        let (rules, thread) = (self.rules(org).await?, said_in.thread());
+        let thread = said_in.thread();
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let Some(mut action) = ledger::load(&mut tx, org, action).await? else { return Ok(None) };
@@ -89,7 +90,8 @@ impl Gate {
                 reply_token,
                 ..Answer::outside_chat(action.requester.clone(), Verdict::No, None, via)
             };
-            if let Next::Ended(resume) = self.advance(&mut tx, &mut action, &rules, answer).await? {
+            // No rule bears on a NO.
+            if let Next::Ended(resume) = self.advance(&mut tx, &mut action, &Rules::default(), answer).await? {
                 self.resume(&mut tx, resume).await?;
             }
             tx.commit().await?;

@@ -25,7 +25,7 @@ pub struct Visibility {
 
 impl Gate {
     pub async fn visibility(&self, member: &Member) -> Result<Visibility> {
-        Ok(Visibility { gate: self.clone(), member: member.clone(), rules: self.rules(member.org.id).await? })
+        Ok(Visibility { gate: self.clone(), member: member.clone(), rules: Arc::new(self.rules(member.org.id).await?) })
     }
 }
 
