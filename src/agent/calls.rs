@@ -56,7 +56,7 @@ impl Run<'_> {
         for (call, outcome) in calls.iter().zip(&outcomes) {
             match (entry(&call.name), outcome) {
                 (Some(entry), Ok(Called::Read(result))) if !entry.is_model_written => {
-                    let args = serde_json::from_str(&call.arguments).unwrap_or_default();
+                    let args = arguments(call).unwrap_or_default();
                     self.record.given.add_result_of_call(&args, result);
                 }
                 _ if call.name == SEARCH_TOOLS => {}

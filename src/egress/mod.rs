@@ -78,21 +78,13 @@ impl From<reqwest::Error> for EgressError {
 
 /// The client for calls to the API at `url`. Use it for that origin alone, and give each request a timeout.
 pub fn client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
-    let client = match given_by {
-        GivenBy::Operator => guard::check_scheme(url).map(|()| &OPERATOR_API),
-        GivenBy::Tenant => guard::check_url(url).map(|()| &TENANT_API),
-    };
-    Option::clone(client?).ok_or(EgressError::NoTls)
+    checked_client(url, given_by, &OPERATOR_API, &TENANT_API)
 }
 
 /// The same for requests that must not be sent twice. It opens a connection for each: a server may have dropped an idle
 /// one unnoticed, and nobody could tell whether a request that was sent on it had arrived.
 pub fn unpooled_client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
-    let client = match given_by {
-        GivenBy::Operator => guard::check_scheme(url).map(|()| &OPERATOR_WRITES),
-        GivenBy::Tenant => guard::check_url(url).map(|()| &TENANT_WRITES),
-    };
-    Option::clone(client?).ok_or(EgressError::NoTls)
+    checked_client(url, given_by, &OPERATOR_WRITES, &TENANT_WRITES)
 }
 
 /// Refuses an address that [`download`] surely would. A name is judged only as it is resolved.
@@ -125,6 +117,19 @@ pub fn describe(error: reqwest::Error) -> String {
     std::iter::successors(error.source(), |cause| (*cause).source())
         .last()
         .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn checked_client(
+    url: &Url,
+    given_by: GivenBy,
+    operators: &LazyLock<Option<Client>>,
+    tenants: &LazyLock<Option<Client>>,
+) -> Result<Client, EgressError> {
+    let client = match given_by {
+        GivenBy::Operator => guard::check_scheme(url).map(|()| operators),
+        GivenBy::Tenant => guard::check_url(url).map(|()| tenants),
+    };
+    Option::clone(client?).ok_or(EgressError::NoTls)
 }
 
 fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
