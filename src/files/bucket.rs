@@ -70,12 +70,10 @@ impl Bucket {
     pub async fn prune(&self, kept: &HashSet<FileId>, settled: Timestamp) -> io::Result<()> {
         let mut objects = self.client()?.list(Some(&Path::from(self.prefix.as_str())));
         while let Some(object) = objects.try_next().await? {
-            if self.may_be_anothers(&object.location, kept).await {
-                continue;
-            }
             let id = object.location.filename().and_then(|name| name.parse().ok());
             let stray = id.filter(|id| !kept.contains(id) && self.key(*id) == object.location);
             if let Some(id) = stray.filter(|_| object.last_modified.timestamp() < settled.as_second())
+                && !self.may_be_anothers(&object.location).await
                 && let Err(error) = self.delete(id).await
             {
                 tracing::warn!(%error, %id, "could not delete a stray object");
@@ -90,10 +88,9 @@ impl Bucket {
         Ok(())
     }
 
-    /// Only an object that no file here names is asked about. One with no mark is from before there were marks.
-    async fn may_be_anothers(&self, location: &Path, kept: &HashSet<FileId>) -> bool {
-        let id = location.filename().and_then(|name| name.parse().ok());
-        let Some((_, client)) = id.filter(|id| !kept.contains(id)).zip(self.client().ok()) else { return false };
+    /// An object with no mark is from before there were marks.
+    async fn may_be_anothers(&self, location: &Path) -> bool {
+        let Ok(client) = self.client() else { return true };
         match client.get_opts(location, GetOptions { head: true, ..GetOptions::default() }).await {
             Ok(object) => object.attributes.get(&INSTALLATION).is_some_and(|mark| **mark != *self.installation),
             Err(_) => true,
