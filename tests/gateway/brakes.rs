@@ -30,16 +30,7 @@ async fn stop_lets_the_running_step_end_and_starts_no_other(world: World) {
     assert_says(&world.model.last_heard(), &["1 of 3 steps ran"]);
 }
 
-#[tokio::test]
-async fn stop_on_sqlite() {
-    stop_lets_the_running_step_end_and_starts_no_other(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
-async fn stop_on_postgres_and_redis() {
-    stop_lets_the_running_step_end_and_starts_no_other(World::clustered().await).await;
-}
+crate::world::on_both_stores!(stop_lets_the_running_step_end_and_starts_no_other);
 
 #[tokio::test]
 async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {

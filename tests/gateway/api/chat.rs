@@ -110,16 +110,7 @@ async fn a_card_is_approved(world: World) {
     assert_eq!(ana.get("/copilot/threads").await["threads"], json!([{ "id": "t", "title": "ship web" }]));
 }
 
-#[tokio::test]
-async fn a_write_is_an_interrupt_and_runs_once_it_is_approved() {
-    a_card_is_approved(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres and Redis"]
-async fn a_card_is_approved_on_postgres() {
-    a_card_is_approved(World::clustered().await).await;
-}
+crate::world::on_both_stores!(a_card_is_approved);
 
 #[tokio::test]
 async fn nothing_but_the_cards_own_approval_is_a_yes() {

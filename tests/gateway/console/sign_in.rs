@@ -74,16 +74,7 @@ async fn sessions_end(world: World) {
     assert_eq!(bob.get("/").await.status, 401);
 }
 
-#[tokio::test]
-async fn signing_out_and_losing_a_role_count_at_once() {
-    sessions_end(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres and Redis"]
-async fn signing_out_and_losing_a_role_count_at_once_on_postgres() {
-    sessions_end(World::clustered().await).await;
-}
+crate::world::on_both_stores!(sessions_end);
 
 #[tokio::test]
 async fn behind_https_the_cookie_is_locked_down_and_pages_allow_nothing_foreign() {

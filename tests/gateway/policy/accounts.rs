@@ -33,16 +33,7 @@ async fn a_colleagues_code_links_after_their_yes(world: World) {
     assert_says(&world.say(&phone, "/whoami").await, &["You are bob"]);
 }
 
-#[tokio::test]
-async fn a_further_account_needs_a_yes_from_the_first() {
-    a_colleagues_code_links_after_their_yes(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs TEST_POSTGRES_URL and TEST_REDIS_URL"]
-async fn a_further_account_needs_a_yes_from_the_first_on_postgres() {
-    a_colleagues_code_links_after_their_yes(World::clustered().await).await;
-}
+crate::world::on_both_stores!(a_colleagues_code_links_after_their_yes);
 
 #[tokio::test]
 async fn a_no_or_silence_links_nothing() {

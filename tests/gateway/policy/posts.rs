@@ -68,16 +68,7 @@ async fn a_condition_knows_a_channel_by_name_and_by_id(world: World) {
     assert_says(&world.say(&max, r#"/run bestTime {"integrationIds": ["feed"]}"#).await, &["does not let max"]);
 }
 
-#[tokio::test]
-async fn a_name_and_its_id_are_alike() {
-    a_condition_knows_a_channel_by_name_and_by_id(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs TEST_POSTGRES_URL and TEST_REDIS_URL"]
-async fn a_name_and_its_id_are_alike_on_postgres() {
-    a_condition_knows_a_channel_by_name_and_by_id(World::clustered().await).await;
-}
+crate::world::on_both_stores!(a_condition_knows_a_channel_by_name_and_by_id);
 
 #[tokio::test]
 async fn a_post_for_now_is_one_however_it_is_asked_for() {

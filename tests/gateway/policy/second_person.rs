@@ -41,16 +41,7 @@ async fn a_new_admin_waits_and_can_then_second_at_once(world: World) {
     assert_eq!(world.runs(), ["web"]);
 }
 
-#[tokio::test]
-async fn a_new_admin_needs_a_second_person() {
-    a_new_admin_waits_and_can_then_second_at_once(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs TEST_POSTGRES_URL and TEST_REDIS_URL"]
-async fn a_new_admin_needs_a_second_person_on_postgres() {
-    a_new_admin_waits_and_can_then_second_at_once(World::clustered().await).await;
-}
+crate::world::on_both_stores!(a_new_admin_waits_and_can_then_second_at_once);
 
 #[tokio::test]
 async fn an_admin_invited_before_the_policy_seconds_on_their_first_day() {

@@ -95,16 +95,7 @@ async fn figures_across_a_clock_change(world: World) {
     assert_says(&advice().await, &["underperforming", "It had 0 likes in the last 90 days, and 165 in the 90 before"]);
 }
 
-#[tokio::test]
-async fn figures_agree_with_a_worked_example_on_sqlite() {
-    figures_across_a_clock_change(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
-async fn figures_agree_with_a_worked_example_on_postgres() {
-    figures_across_a_clock_change(World::clustered().await).await;
-}
+crate::world::on_both_stores!(figures_across_a_clock_change);
 
 #[tokio::test]
 async fn a_watched_profile_is_read_again_and_again() {

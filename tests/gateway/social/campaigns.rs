@@ -91,13 +91,4 @@ async fn a_campaign_is_followed_from_its_post_to_its_goals(world: World) {
     assert_says(&world.say(&helper, "/inbox mine").await, &["@troll"]);
 }
 
-#[tokio::test]
-async fn a_campaign_is_followed_on_sqlite() {
-    a_campaign_is_followed_from_its_post_to_its_goals(World::new().await).await;
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
-async fn a_campaign_is_followed_on_postgres() {
-    a_campaign_is_followed_from_its_post_to_its_goals(World::clustered().await).await;
-}
+crate::world::on_both_stores!(a_campaign_is_followed_from_its_post_to_its_goals);

@@ -321,3 +321,22 @@ pub fn assert_says(text: &str, pieces: &[&str]) {
     let rest = pieces.iter().try_fold(text, |rest, piece| rest.split_once(piece).map(|(_, rest)| rest));
     assert!(rest.is_some(), "expected {pieces:?} in:\n{text}");
 }
+
+/// Makes two tests of an `async fn(World)`: one on SQLite, and an ignored one on Postgres and Redis.
+macro_rules! on_both_stores {
+    ($scenario:ident) => {
+        mod $scenario {
+            #[tokio::test]
+            async fn on_sqlite() {
+                super::$scenario($crate::world::World::new().await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
+            async fn on_postgres_and_redis() {
+                super::$scenario($crate::world::World::clustered().await).await;
+            }
+        }
+    };
+}
+pub(crate) use on_both_stores;
