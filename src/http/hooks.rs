@@ -27,7 +27,7 @@ async fn receive(
 ) -> Result<String, StatusCode> {
     let running = fleet.named(&name).ok_or(StatusCode::NOT_FOUND)?;
     // A task of its own, so that a platform that hangs up does not cut the storing short.
-    let span = telemetry::span!("webhook", otel.kind = "server", assent.bot = name);
+    let span = assent_base::span!("webhook", otel.kind = "server", assent.bot = name);
     let handled = tokio::spawn(async move {
         let webhook = Webhook { headers: &headers, body: &body };
         running.adapter.webhook(webhook).instrument(span).await

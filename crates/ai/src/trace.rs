@@ -10,7 +10,7 @@ use super::{Message, Reply, Request, budget::Order};
 pub fn span(operation: &'static str, order: &Order<'_>) -> Span {
     let (vendor, model) = (order.target.endpoint.vendor, order.target.model);
     let system = vendor.telemetry_name.as_ref().unwrap_or(&vendor.id).as_str();
-    telemetry::span!(
+    assent_base::span!(
         "model",
         otel.name = format!("{operation} {model}"),
         otel.kind = "client",

@@ -59,7 +59,7 @@ impl<J: Job, W: Worker<J>> AnyWorker for Typed<J, W> {
         let job = lease.queue.open(&lease.claim.lane, &lease.claim.body);
         if lease.claim.failures < MAX_FAILURES && lease.claim.crashes < MAX_CRASHES {
             let (job, cause) = job?;
-            let span = telemetry::span!("job", otel.name = J::KIND, otel.kind = "consumer");
+            let span = assent_base::span!("job", otel.name = J::KIND, otel.kind = "consumer");
             telemetry::continue_trace(&span, cause);
             return self.0.work(job, lease).instrument(span).await;
         }
