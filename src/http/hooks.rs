@@ -1,7 +1,6 @@
 //! `POST /hooks/<bot name>`: every webhook of that bot. The answer is 200 only once its events are stored.
 
 use assent_adapter::{ErrorKind, Webhook};
-use assent_base::telemetry;
 use assent_core::delivery::Fleet;
 use axum::{
     Router,

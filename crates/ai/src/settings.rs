@@ -101,7 +101,7 @@ impl Provider {
     }
 
     /// For the same account's other services, such as its pictures.
-    pub(crate) fn credentials(&self) -> (&Settings, GivenBy) {
+    pub fn credentials(&self) -> (&Settings, GivenBy) {
         (&self.credentials, self.given_by)
     }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::Verdict;
+use assent_base::clock::Clock;
 use assent_core::{
     delivery::{Conversation, ThreadId, sent_prompts::PromptId},
     tenancy::{Account, Member, MemberId, OrgId},
@@ -13,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Call, Caller, Done, Mode, Prepared, Preview, policy::Quorum};
-use assent_base::clock::Clock;
 
 /// The most steps that one YES can cover.
 pub const MAX_STEPS: usize = 20;

@@ -2,7 +2,9 @@
 
 use assent_base::{error::Result, text::clip};
 
-use super::{Caller, Prepared, State, Step, ToolError, ToolResult, asked_read, rules::Rules, run::Attempt, seconding::Tally};
+use super::{
+    Caller, Prepared, State, Step, ToolError, ToolResult, asked_read, rules::Rules, run::Attempt, seconding::Tally,
+};
 
 const MAX_NEW_STATE_CHARS: usize = 3000;
 

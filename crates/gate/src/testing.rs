@@ -1,5 +1,6 @@
 //! For tests of a single tool: its checks and its run, with the YES taken as given.
 
+#![expect(clippy::unwrap_used, reason = "this is test code")]
 use assent_store::Store;
 use serde_json::Value;
 

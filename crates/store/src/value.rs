@@ -140,3 +140,5 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
         serde_json::from_str(&raw).map(Json).map_err(Error::unreadable)
     }
 }
+
+stored_as_text!(jiff::civil::Date);

@@ -2,11 +2,7 @@
 
 use std::time::Duration;
 
-use assent_base::{
-    clock::Clock,
-    config::Config,
-    error::{Error, Result},
-};
+use assent_base::{clock::Clock, config::Config, error::Error};
 use assent_store::*;
 use assent_testkit::{
     on_both_databases,

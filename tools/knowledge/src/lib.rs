@@ -60,7 +60,7 @@ pub fn tools(knowledge: &Knowledge, files: &Files) -> Result<Vec<Tool>> {
 }
 
 /// Why a model gave no answer, as a tool reports it.
-pub(crate) fn unanswered(error: AiError) -> ToolError {
+pub fn unanswered(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),
         AiError::Off { .. } | AiError::Unsuitable(_) => ErrorCode::NotConfigured,

@@ -50,7 +50,7 @@ impl Channel {
         networks::named(&self.kind)
     }
 
-    pub(crate) fn credentials(&self, store: &Store) -> Result<Settings> {
+    pub fn credentials(&self, store: &Store) -> Result<Settings> {
         store.vault().open(&binding(self.id), &self.credentials)
     }
 

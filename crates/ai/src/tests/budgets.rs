@@ -146,7 +146,7 @@ async fn a_cap_starts_again_at_the_orgs_midnight(test: &TestStore) {
     assert!(world.ask_until_refused().await.to_string().contains("monthly"));
     assert_eq!(world.double.count(), 3);
 
-    let gus = testing::member(&world.store, "globex", "gus", Role::Admin).await;
+    let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world.add(&gus.org, "openai-compatible", "main", priced("small", "10")).await;
     ask(&world.ai, &gus, "Hello").await.unwrap();
 }
@@ -182,7 +182,7 @@ async fn an_unpriced_model_is_refused_under_a_cap(test: &TestStore) {
 
 async fn caps_that_only_alert_refuse_nothing(test: &TestStore) {
     let world = World::with_provider(test).await;
-    let gus = testing::member(&world.store, "globex", "gus", Role::Admin).await;
+    let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world.add(&gus.org, "openai-compatible", "theirs", priced("small", "10")).await;
     world.cap(None, daily("0.01")).await;
     InstanceCap::set(&world.store, world.org(), daily("0.03")).await.unwrap();

@@ -137,8 +137,8 @@ async fn a_model_list_is_shared_through_redis() {
 async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
     let world = World::new(test).await;
     let (ben, gus) = (
-        testing::member(&test.store, "acme", "ben", Role::Member).await,
-        testing::member(&test.store, "globex", "ana", Role::Admin).await,
+        assent_testkit::factories::member(&test.store, "acme", "ben", Role::Member).await,
+        assent_testkit::factories::member(&test.store, "globex", "ana", Role::Admin).await,
     );
     let settings = CacheSettings { ttl: Duration::from_hours(1), similarity: Some(0.95) };
     let chats = || world.double.seen.borrow().iter().filter(|seen| seen.uri.ends_with("completions")).count();
@@ -188,7 +188,8 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
 
 async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
     let (world, store) = (World::new(test).await, &test.store);
-    let (acme, globex) = (world.org(), testing::member(store, "globex", "gus", Role::Admin).await.org.id);
+    let (acme, globex) =
+        (world.org(), assent_testkit::factories::member(store, "globex", "gus", Role::Admin).await.org.id);
     let template = async |org| world.ai.template(org, "ops").await.unwrap().map(|text| text.to_string());
     assert_eq!(template(acme).await, None);
     for (org, text) in [(None, "First"), (Some(acme), "\u{feff}Our\r\nown\r\n"), (None, "Default")] {

@@ -6,7 +6,7 @@ on_both_databases!(five_failures_open_the_breaker_until_a_probe_gets_through);
 
 async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestStore) {
     let world = World::with_provider(test).await;
-    let gus = testing::member(&world.store, "globex", "gus", Role::Admin).await;
+    let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world.add(&gus.org, "openai-compatible", "main", priced("small", "10")).await;
     world.double.will_fail(5, 401);
     for _ in 0..5 {

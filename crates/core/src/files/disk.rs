@@ -24,7 +24,7 @@ pub struct Staged {
     pub(super) id: FileId,
     /// `None`: they are in the bucket already, since no transaction may wait for the network.
     path: Option<TempPath>,
-    pub(super) size: u64,
+    pub size: u64,
     pub(super) media_type: &'static str,
 }
 
@@ -45,7 +45,8 @@ impl Files {
         self.stage_up_to(source, MAX_BYTES).await
     }
 
-    pub(super) async fn stage_up_to(&self, mut source: impl AsyncRead + Unpin, limit: u64) -> Result<Staged> {
+    /// Like [`Files::stage`], with a limit of the caller's own.
+    pub async fn stage_up_to(&self, mut source: impl AsyncRead + Unpin, limit: u64) -> Result<Staged> {
         let mut head = Vec::new();
         if (&mut source).take(SNIFFED_BYTES).read_to_end(&mut head).await? == 0 {
             return Err(Error::invalid("the file is empty"));

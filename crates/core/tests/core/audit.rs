@@ -1,4 +1,9 @@
-use assent_core::{audit::*, tenancy::Role};
+use assent_base::error::Result;
+use assent_core::{
+    audit::*,
+    tenancy::{OrgId, Role},
+};
+use assent_store::{Reader, Store};
 use assent_testkit::{factories::member, on_both_databases, store::TestStore};
 use serde_json::json;
 

@@ -1,7 +1,12 @@
 use std::time::Duration;
 
-use assent_core::{files::*, tenancy::Role};
+use assent_base::config::Config;
+use assent_core::{
+    files::*,
+    tenancy::{OrgId, Role},
+};
 use assent_testkit::{factories::member, on_both_databases, store::TestStore};
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
@@ -18,9 +23,9 @@ async fn setup(test: &TestStore) -> (Files, OrgId) {
     (Files::new(&test.store, &config), member(&test.store, "acme", "ana", Role::Member).await.org.id)
 }
 
-async fn add(files: &Files, org: OrgId, bytes: &[u8], details: Details) -> File {
+async fn add(test: &TestStore, files: &Files, org: OrgId, bytes: &[u8], details: Details) -> File {
     let staged = files.stage(bytes).await.unwrap();
-    let mut tx = files.store.begin().await.unwrap();
+    let mut tx = test.store.begin().await.unwrap();
     let file = files.add(&mut tx, org, staged, details).await.unwrap();
     tx.commit().await.unwrap();
     file
@@ -31,7 +36,7 @@ fn named(name: &str) -> Details {
 }
 
 fn on_disk(files: &Files) -> usize {
-    std::fs::read_dir(&files.folder).unwrap().count()
+    std::fs::read_dir(files.folder()).unwrap().count()
 }
 
 async fn a_private_file_is_its_holders_alone_until_it_is_shared(test: &TestStore) {
@@ -58,10 +63,10 @@ async fn a_private_file_is_its_holders_alone_until_it_is_shared(test: &TestStore
 async fn the_library_is_searched_by_words_folder_and_kind(test: &TestStore) {
     let (files, org) = setup(test).await;
     let banner = Details { folder: "/Spring//banners/".into(), tags: vec!["Sale".into()], ..named("wide.png") };
-    add(&files, org, PNG, banner).await;
+    add(test, &files, org, PNG, banner).await;
     let notes =
         Details { folder: "springtime".into(), description: Some("Über the sale".into()), ..named("notes.txt") };
-    add(&files, org, b"notes", notes).await;
+    add(test, &files, org, b"notes", notes).await;
     for (filter, names) in [
         (Filter { words: "SALE", ..Filter::default() }, &["notes.txt", "wide.png"][..]),
         (Filter { words: "sale über", ..Filter::default() }, &["notes.txt"]),
@@ -76,18 +81,18 @@ async fn the_library_is_searched_by_words_folder_and_kind(test: &TestStore) {
 async fn pruning_takes_old_private_files_and_stray_bytes(test: &TestStore) {
     let ((files, org), clock) = (setup(test).await, test.store.clock());
     let access = Access::held_by(org, "one".into());
-    let in_library = add(&files, org, PNG, named("kept.png")).await;
+    let in_library = add(test, &files, org, PNG, named("kept.png")).await;
     files.keep(&access, "old.png", PNG).await.unwrap();
-    std::fs::write(files.folder.join("left-by-a-crash"), "x").unwrap();
+    std::fs::write(files.folder().join("left-by-a-crash"), "x").unwrap();
     clock.advance(31 * 24 * HOUR);
     let recent = files.keep(&access, "recent.png", PNG).await.unwrap();
-    for entry in std::fs::read_dir(&files.folder).unwrap() {
+    for entry in std::fs::read_dir(files.folder()).unwrap() {
         std::fs::File::open(entry.unwrap().path())
             .unwrap()
             .set_modified(clock.ago(48 * HOUR).try_into().unwrap())
             .unwrap();
     }
-    let arriving = files.folder.join("arriving");
+    let arriving = files.folder().join("arriving");
     std::fs::File::create(&arriving).unwrap().set_modified(clock.now().try_into().unwrap()).unwrap();
 
     files.prune().await.unwrap();
@@ -109,7 +114,7 @@ async fn the_type_comes_from_the_bytes_and_the_name_is_made_harmless() {
         ("long", cut_mid_character.as_bytes(), "long (text/plain, 9 KiB)"),
         ("", b"\0\x01\x02", "file (application/octet-stream, 3 bytes)"),
     ] {
-        assert_eq!(add(&files, org, bytes, named(name)).await.to_string(), shown);
+        assert_eq!(add(&test, &files, org, bytes, named(name)).await.to_string(), shown);
     }
 }
 
@@ -128,7 +133,8 @@ async fn an_endless_or_empty_file_is_refused_and_leaves_nothing() {
 async fn a_link_opens_its_own_file_until_it_expires() {
     let test = TestStore::sqlite().await;
     let (files, org) = setup(&test).await;
-    let (file, other) = (add(&files, org, PNG, named("a b.png")).await, add(&files, org, PNG, named("b.png")).await);
+    let (file, other) =
+        (add(&test, &files, org, PNG, named("a b.png")).await, add(&test, &files, org, PNG, named("b.png")).await);
     let url = files.link(&file, HOUR).unwrap();
     let parts: Vec<_> = url.path_segments().unwrap().collect();
     let ["bot", "files", id, expires, signature, "a%20b.png"] = parts[..] else { panic!("{url}") };

@@ -2,13 +2,11 @@
 
 use assent_base::error::Result;
 use assent_core::tenancy::Org;
-use assent_store::{Reader, Store, Tx, record, stored_as_text};
+use assent_store::{Reader, Store, Tx, record};
 use jiff::civil::Date;
 
 use super::Metric;
 use crate::{channels::ChannelId, posts::Post};
-
-stored_as_text!(Date);
 
 record! {
     #[derive(Clone, Copy, Debug)]
