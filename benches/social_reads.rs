@@ -1,5 +1,5 @@
-//! Times each social read tool in one org at two sizes. Ten posts go out a day at both, so the larger org has ten times
-//! the history, and each call asks for the same amount of it.
+//! Times each social read tool in one org at two sizes. Ten posts go out a day at both, so the
+//! larger org has ten times the history, and each call asks for the same amount of it.
 
 #![allow(clippy::unwrap_used)]
 
@@ -28,43 +28,62 @@ const POST: &str = "p222222222";
 /// For each post, ten snapshots and a comment. A campaign has a hundred posts.
 async fn fill(store: &Store, posts: u32) -> Member {
     let mut tx = store.begin().await.unwrap();
-    let org = orgs::create(&mut tx, "acme", parse_zone("Europe/Berlin").unwrap()).await.unwrap();
-    let member = members::add(&mut tx, &org, "ana", Role::Admin).await.unwrap();
-    let (channel, org, author) = (feed::ensure(&mut tx, org.id).await.unwrap().id, org.id, member.id);
+    let org = orgs::create(&mut tx, "acme", parse_zone("Europe/Berlin").unwrap())
+        .await
+        .unwrap();
+    let member = members::add(&mut tx, &org, "ana", Role::Admin)
+        .await
+        .unwrap();
+    let channel = feed::ensure(&mut tx, org.id).await.unwrap().id;
+    let org = org.id;
+    let author = member.id;
     let up_to = |count: u32| {
-        format!("WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {count})")
+        format!(
+            "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + \
+             1 < {count})"
+        )
     };
     // In base eight, with the digits that ids allow.
     let id = |letter: char, n: &str| {
-        let digits = (0..9).rev().map(|place| format!(" || (({n} >> {}) % 8 + 2)", 3 * place));
+        let digits = (0..9)
+            .rev()
+            .map(|place| format!(" || (({n} >> {}) % 8 + 2)", 3 * place));
         format!("'{letter}'{}", digits.collect::<String>())
     };
-    let (at, items) = (format!("{} - n * 8640000000", tx.now().as_microsecond()), r#"[{"content":"Hello"}]"#);
-    let (campaign, post, comment, of_campaign) = (id('c', "n"), id('p', "n"), id('m', "n"), id('c', "(n / 100)"));
+    let at = format!("{} - n * 8640000000", tx.now().as_microsecond());
+    let items = r#"[{"content":"Hello"}]"#;
+    let campaign = id('c', "n");
+    let post = id('p', "n");
+    let comment = id('m', "n");
+    let of_campaign = id('c', "(n / 100)");
     let metrics = "(SELECT 'likes' AS metric UNION SELECT 'comments')";
     for sql in [
         format!(
-            "{} INSERT INTO campaigns SELECT {campaign}, '{org}', n, IIF(n = {posts} / 100 - 1, 'oldest', n), '{{}}', FALSE, '{author}', -n FROM numbers",
+            "{} INSERT INTO campaigns SELECT {campaign}, '{org}', n, IIF(n = {posts} / 100 - 1, \
+             'oldest', n), '{{}}', FALSE, '{author}', -n FROM numbers",
             up_to(posts / 100)
         ),
         format!(
-            "{} INSERT INTO posts (id, org_id, channel_id, campaign_id, author_id, items, settings, state, publish_at, \
-             revision, sent, likes, synced_at) SELECT {post}, '{org}', '{channel}', {of_campaign}, '{author}', '{items}', \
-             '{{}}', 'PUBLISHED', {at}, 1, '[]', n % 37, {at} FROM numbers",
+            "{} INSERT INTO posts (id, org_id, channel_id, campaign_id, author_id, items, \
+             settings, state, publish_at, revision, sent, likes, synced_at) SELECT {post}, \
+             '{org}', '{channel}', {of_campaign}, '{author}', '{items}', '{{}}', 'PUBLISHED', \
+             {at}, 1, '[]', n % 37, {at} FROM numbers",
             up_to(posts)
         ),
         format!(
-            "{} INSERT INTO comments SELECT {comment}, '{org}', '{channel}', {post}, n, NULL, '{{\"id\":\"\"}}', '', 'fan', 'Nice', \
-             0, 0, FALSE, {at}, IIF(n < 50, 'needs_reply', 'handled'), NULL FROM numbers",
+            "{} INSERT INTO comments SELECT {comment}, '{org}', '{channel}', {post}, n, NULL, \
+             '{{\"id\":\"\"}}', '', 'fan', 'Nice', 0, 0, FALSE, {at}, IIF(n < 50, 'needs_reply', \
+             'handled'), NULL FROM numbers",
             up_to(posts)
         ),
         format!(
-            "{} INSERT INTO post_snapshots SELECT id, metric, date(publish_at / 1000000 + n * 86400, 'unixepoch'), n \
-             FROM posts CROSS JOIN {metrics} CROSS JOIN numbers",
+            "{} INSERT INTO post_snapshots SELECT id, metric, date(publish_at / 1000000 + n * \
+             86400, 'unixepoch'), n FROM posts CROSS JOIN {metrics} CROSS JOIN numbers",
             up_to(5)
         ),
         format!(
-            "{} INSERT INTO channel_snapshots SELECT '{channel}', metric, date('{NOW}', -n || ' days'), n % 37 FROM numbers, {metrics}",
+            "{} INSERT INTO channel_snapshots SELECT '{channel}', metric, date('{NOW}', -n || ' \
+             days'), n % 37 FROM numbers, {metrics}",
             up_to(posts / 10)
         ),
     ] {
@@ -76,9 +95,18 @@ async fn fill(store: &Store, posts: u32) -> Member {
 
 async fn medians(posts: u32, calls: &[(&str, Value)]) -> Vec<Duration> {
     let folder = tempfile::tempdir().unwrap();
-    let config = Config { data_dir: folder.path().to_owned(), ..Config::default() };
-    let store = Store::open(&config, MIGRATIONS, Clock::manual(NOW.parse().unwrap())).await.unwrap();
-    let (caller, (queue, _)) = (Caller { member: fill(&store, posts).await, mode: Mode::Headless }, Queue::new(&store));
+    let config = Config {
+        data_dir: folder.path().to_owned(),
+        ..Config::default()
+    };
+    let store = Store::open(&config, MIGRATIONS, Clock::manual(NOW.parse().unwrap()))
+        .await
+        .unwrap();
+    let caller = Caller {
+        member: fill(&store, posts).await,
+        mode: Mode::Headless,
+    };
+    let (queue, _) = Queue::new(&store);
     let toolbox = app::toolbox(&config, &store, &queue).unwrap();
     let gate = Gate::new(&store, &queue, &Outbox::new(&queue), toolbox, config.gate);
     let mut medians = Vec::new();
@@ -101,8 +129,14 @@ async fn main() {
     let calls = [
         ("listPosts", json!({})),
         ("listPosts", json!({ "state": "draft" })),
-        ("listPosts", json!({ "campaignId": "oldest", "state": "published" })),
-        ("listPosts", json!({ "integrationId": "feed", "state": "scheduled" })),
+        (
+            "listPosts",
+            json!({ "campaignId": "oldest", "state": "published" }),
+        ),
+        (
+            "listPosts",
+            json!({ "integrationId": "feed", "state": "scheduled" }),
+        ),
         ("listPosts", json!({ "endDate": "2025-01-01" })),
         ("getPost", json!({ "id": POST })),
         ("campaignDashboard", json!({ "id": "oldest" })),
@@ -110,14 +144,24 @@ async fn main() {
         ("commentsInbox", json!({ "unreadOnly": true, "limit": 50 })),
         ("commentsInbox", json!({ "campaignIds": ["oldest"] })),
         ("commentsInbox", json!({ "assigneeId": "ana" })),
-        ("analyticsOverview", json!({ "from": "2026-12-01", "to": "today" })),
+        (
+            "analyticsOverview",
+            json!({ "from": "2026-12-01", "to": "today" }),
+        ),
         ("analyticsPost", json!({ "postId": POST })),
         ("bestTime", json!({})),
         ("recommendations", json!({})),
     ];
-    let (small, large) = (medians(SIZES[0], &calls).await, medians(SIZES[1], &calls).await);
-    println!("| Call | Time with {} posts, over that with {} |\n|---|---|", SIZES[1], SIZES[0]);
+    let small = medians(SIZES[0], &calls).await;
+    let large = medians(SIZES[1], &calls).await;
+    println!(
+        "| Call | Time with {} posts, over that with {} |\n|---|---|",
+        SIZES[1], SIZES[0]
+    );
     for (((tool, args), small), large) in calls.iter().zip(small).zip(large) {
-        println!("| `{tool} {args}` | {:.1} |", large.as_secs_f64() / small.as_secs_f64());
+        println!(
+            "| `{tool} {args}` | {:.1} |",
+            large.as_secs_f64() / small.as_secs_f64()
+        );
     }
 }

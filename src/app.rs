@@ -55,13 +55,25 @@ pub fn platforms() -> Vec<Arc<dyn Platform>> {
 
 /// The tools, for a process that only looks at them.
 pub fn toolbox(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inventory>> {
-    let (ai, media) = (Ai::new(store, &Outbox::new(queue), config.budget), media(config, store, queue)?);
-    inventory(store, &social(config, store, queue)?, &media, writing_tools(config, store, queue, &ai, &media)?)
+    let ai = Ai::new(store, &Outbox::new(queue), config.budget);
+    let media = media(config, store, queue)?;
+    inventory(
+        store,
+        &social(config, store, queue)?,
+        &media,
+        writing_tools(config, store, queue, &ai, &media)?,
+    )
 }
 
 /// The social side, for a process that runs no bots.
 pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<Social> {
-    Ok(Social::new(store, queue, &Fleet::new(store), &Files::new(store, config), config.base_url()?))
+    Ok(Social::new(
+        store,
+        queue,
+        &Fleet::new(store),
+        &Files::new(store, config),
+        config.base_url()?,
+    ))
 }
 
 /// The gate, for a process that only ends actions, and so needs no tools.
@@ -89,20 +101,47 @@ pub fn media(config: &Config, store: &Store, queue: &Queue) -> Result<Media> {
 
 /// The knowledge index, for a process that is no node.
 pub fn knowledge(config: &Config, store: &Store, queue: &Queue) -> Knowledge {
-    Knowledge::new(store, queue, &Ai::new(store, &Outbox::new(queue), config.budget), config)
+    Knowledge::new(
+        store,
+        queue,
+        &Ai::new(store, &Outbox::new(queue), config.budget),
+        config,
+    )
 }
 
-fn writing_tools(config: &Config, store: &Store, queue: &Queue, ai: &Ai, media: &Media) -> Result<Vec<Tool>> {
+fn writing_tools(
+    config: &Config,
+    store: &Store,
+    queue: &Queue,
+    ai: &Ai,
+    media: &Media,
+) -> Result<Vec<Tool>> {
     let knowledge = Knowledge::new(store, queue, ai, config);
-    let mut tools = content::tools(&Content::new(store, queue, ai, &knowledge, media), config.pipeline)?;
-    tools.extend(assent_knowledge::tools(&knowledge, &Files::new(store, config))?);
+    let mut tools = content::tools(
+        &Content::new(store, queue, ai, &knowledge, media),
+        config.pipeline,
+    )?;
+    tools.extend(assent_knowledge::tools(
+        &knowledge,
+        &Files::new(store, config),
+    )?);
     Ok(tools)
 }
 
-fn inventory(store: &Store, social: &Social, media: &Media, more_tools: Vec<Tool>) -> Result<Arc<Inventory>> {
-    let built_in =
-        assent_social::tools(social)?.into_iter().chain(assent_media::tools(media)?).chain(more_tools).collect();
-    Ok(Arc::new(Inventory::new(built_in, Remote::new(store)).backed_by(media)))
+fn inventory(
+    store: &Store,
+    social: &Social,
+    media: &Media,
+    more_tools: Vec<Tool>,
+) -> Result<Arc<Inventory>> {
+    let built_in = assent_social::tools(social)?
+        .into_iter()
+        .chain(assent_media::tools(media)?)
+        .chain(more_tools)
+        .collect();
+    Ok(Arc::new(
+        Inventory::new(built_in, Remote::new(store)).backed_by(media),
+    ))
 }
 
 /// What differs between `serve`, `chat` and a test.
@@ -126,15 +165,24 @@ pub struct Node {
 impl Node {
     /// Returns once the node has joined and its bots are starting.
     pub async fn start(config: &Config, store: &Store, role: Role) -> Result<Self> {
-        let Role { seat, platforms, listener, more_tools } = role;
+        let Role {
+            seat,
+            platforms,
+            listener,
+            more_tools,
+        } = role;
         let (queue, mut runner) = Queue::new(store);
-        let (outbox, fleet) = (Outbox::new(&queue), Fleet::new(store));
+        let outbox = Outbox::new(&queue);
+        let fleet = Fleet::new(store);
         let files = Files::new(store, config);
         let ai = Ai::new(store, &outbox, config.budget);
         let social = Social::new(store, &queue, &fleet, &files, config.base_url()?);
         let media = Media::new(store, &queue, &files, config)?;
         let knowledge = Knowledge::new(store, &queue, &ai, config);
-        let more_tools = writing_tools(config, store, &queue, &ai, &media)?.into_iter().chain(more_tools).collect();
+        let more_tools = writing_tools(config, store, &queue, &ai, &media)?
+            .into_iter()
+            .chain(more_tools)
+            .collect();
         let inventory = inventory(store, &social, &media, more_tools)?;
         let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate)
             .screened_by(OutputGuardrail(ai.clone()))
@@ -144,7 +192,12 @@ impl Node {
         let digests = Digests::new(agent(), &queue);
         let comms = Comms::new(store, &queue, &fleet, &media, &gate, agent(), config)?;
 
-        runner.register(Sender { store: store.clone(), fleet: fleet.clone(), files: files.clone(), outbox });
+        runner.register(Sender {
+            store: store.clone(),
+            fleet: fleet.clone(),
+            files: files.clone(),
+            outbox,
+        });
         gate.register(&mut runner);
         comms.register(&mut runner);
         social.register(&mut runner);
@@ -152,7 +205,11 @@ impl Node {
         knowledge.register(&mut runner);
         runner.register(digests.clone());
 
-        let removals = Removals { gate: gate.clone(), social: social.clone(), ..removals(config, store, &queue)? };
+        let removals = Removals {
+            gate: gate.clone(),
+            social: social.clone(),
+            ..removals(config, store, &queue)?
+        };
         let sessions = http::session::Sessions::new(store, &config.base_url()?);
         let door = http::api::Door::new(&sessions, config.limits);
         let api = http::api::Api {
@@ -202,9 +259,18 @@ impl Node {
             .merge(http::media::routes(&media))
             .merge(http::oauth::routes(&guard))
             .merge(http::mcp::routes(&guard, &gate, &inventory))
-            .merge(http::a2a::routes(&guard, &gate, agent(), comms.crowd(), config))
+            .merge(http::a2a::routes(
+                &guard,
+                &gate,
+                agent(),
+                comms.crowd(),
+                config,
+            ))
             .merge(http::feed::routes(&social))
-            .layer(middleware::from_fn_with_state(store.clone(), http::durable::flush_first))
+            .layer(middleware::from_fn_with_state(
+                store.clone(),
+                http::durable::flush_first,
+            ))
             // The intake flushes the events that it stores, and chatter needs no flush.
             .merge(http::hooks::routes(&fleet));
         let supervisor = Supervisor {
@@ -219,17 +285,26 @@ impl Node {
         };
 
         // Before the node joins, so that it starts none of the backup's jobs.
-        let restore = Restore { store, queue: &queue, gate: &gate, social: &social, platforms: &self::platforms() };
+        let restore = Restore {
+            store,
+            queue: &queue,
+            gate: &gate,
+            social: &social,
+            platforms: &self::platforms(),
+        };
         restore.run_if_backup().await?;
         queue.join(&seat).await?;
         let stop = CancellationToken::new();
         let running = tokio::spawn({
-            let (store, gate, stop) = (store.clone(), gate.clone(), stop.clone());
+            let store = store.clone();
+            let gate = gate.clone();
+            let stop = stop.clone();
             let digests = config.digest.enabled.then_some(digests);
             let config = config.clone();
             async move {
-                // The bots and the routes outlast the runner, which needs them to send its last receipts.
-                // Unlike a `join!`, this set polls none of them when the runner is woken for a job.
+                // The bots and the routes outlast the runner, which needs them to send its last
+                // receipts. Unlike a `join!`, this set polls none of them when the
+                // runner is woken for a job.
                 let around = FuturesUnordered::from_iter([
                     store.relay_signals().boxed(),
                     supervisor.run(started.clone()).boxed(),
@@ -245,7 +320,10 @@ impl Node {
                     .boxed(),
                     async {
                         store.clock().sleep(retention::FIRST_AFTER).await;
-                        every(&store, retention::EVERY, || retention::prune(&store, &config)).await;
+                        every(&store, retention::EVERY, || {
+                            retention::prune(&store, &config)
+                        })
+                        .await;
                     }
                     .boxed(),
                     async {
@@ -261,7 +339,12 @@ impl Node {
             }
         });
         let _ = has_started.wait_for(|started| *started).await;
-        Ok(Self { queue, gate, stop, running })
+        Ok(Self {
+            queue,
+            gate,
+            stop,
+            running,
+        })
     }
 
     /// Lets running work end, gives back the rest, and leaves.
@@ -283,7 +366,11 @@ async fn serve(listener: Option<TcpListener>, routes: Router) {
     http::server::serve(listener, routes, Clock::system()).await;
 }
 
-async fn every<F: Future<Output = Result<()>>>(store: &Store, pause: Duration, chore: impl Fn() -> F) {
+async fn every<F: Future<Output = Result<()>>>(
+    store: &Store,
+    pause: Duration,
+    chore: impl Fn() -> F,
+) {
     loop {
         match AssertUnwindSafe(chore()).catch_unwind().await {
             Ok(Ok(())) => {}

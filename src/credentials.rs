@@ -1,4 +1,5 @@
-//! Finds every credential that assent holds, so that the gate can strike them out of tools' results.
+//! Finds every credential that assent holds, so that the gate can strike them out of tools'
+//! results.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -13,16 +14,16 @@ use url::Url;
 
 /// Each sealed value that can hold a credential, with its org and its binding.
 const SEALED: &str = "\
-    SELECT org_id, 'bot:' || id, settings FROM bots \
-    UNION ALL SELECT b.org_id, 'bot:' || b.id || ':' || m.key, m.value FROM bot_memory m JOIN bots b ON b.id = m.bot_id \
-    UNION ALL SELECT org_id, 'ai:' || org_id, settings FROM ai_settings \
-    UNION ALL SELECT org_id, 'media:' || org_id, settings FROM media_settings \
-    UNION ALL SELECT org_id, 'channel:' || id, credentials FROM channels \
-    UNION ALL SELECT org_id, 'mcp:' || id, address FROM mcp_servers \
-    UNION ALL SELECT org_id, 'mcp login:' || id, login FROM mcp_servers WHERE login IS NOT NULL";
+    SELECT org_id, 'bot:' || id, settings FROM bots UNION ALL SELECT b.org_id, 'bot:' || b.id || \
+                      ':' || m.key, m.value FROM bot_memory m JOIN bots b ON b.id = m.bot_id \
+                      UNION ALL SELECT org_id, 'ai:' || org_id, settings FROM ai_settings UNION \
+                      ALL SELECT org_id, 'media:' || org_id, settings FROM media_settings UNION \
+                      ALL SELECT org_id, 'channel:' || id, credentials FROM channels UNION ALL \
+                      SELECT org_id, 'mcp:' || id, address FROM mcp_servers UNION ALL SELECT \
+                      org_id, 'mcp login:' || id, login FROM mcp_servers WHERE login IS NOT NULL";
 
-/// How the name of a setting, header, variable or flag ends, if its value is a credential. A server's other
-/// variables, such as its folder or its project, must stay readable in its results.
+/// How the name of a setting, header, variable or flag ends, if its value is a credential. A
+/// server's other variables, such as its folder or its project, must stay readable in its results.
 const SECRET_NAMES: &[&str] = &[
     "key",
     "token",
@@ -55,7 +56,8 @@ pub struct Credentials {
 
 impl Credentials {
     pub fn new(store: &Store, config: &Config) -> Self {
-        let exposed = |secret: Option<&SecretString>| secret.map(|secret| secret.expose_secret().to_owned());
+        let exposed =
+            |secret: Option<&SecretString>| secret.map(|secret| secret.expose_secret().to_owned());
         let settings = json!({
             "database_url": exposed(config.database_url.as_ref()),
             "redis_url": exposed(config.redis_url.as_ref()),
@@ -63,8 +65,14 @@ impl Credentials {
             "qdrant_api_key": exposed(config.knowledge.qdrant_api_key.as_ref()),
             "s3_key": exposed(config.s3.as_ref().map(|s3| &s3.secret_access_key)),
         });
-        let (data_dir, known) = (config.data_dir.clone(), SettingsCache::new(store));
-        Self { store: store.clone(), data_dir, configured: secrets_in("", &settings), known }
+        let data_dir = config.data_dir.clone();
+        let known = SettingsCache::new(store);
+        Self {
+            store: store.clone(),
+            data_dir,
+            configured: secrets_in("", &settings),
+            known,
+        }
     }
 
     async fn gather(&self) -> Result<Secrets> {
@@ -73,8 +81,14 @@ impl Credentials {
         let rows: Vec<(Option<OrgId>, String, Sealed)> = self.store.read(SEALED).all().await?;
         for (org, binding, sealed) in rows {
             // What cannot be opened is in use nowhere.
-            let Ok(stored) = self.store.vault().open(&binding, &sealed) else { continue };
-            secrets.extend(secrets_in_row(&binding, &stored).into_iter().map(|value| Secret { value, org }));
+            let Ok(stored) = self.store.vault().open(&binding, &sealed) else {
+                continue;
+            };
+            secrets.extend(
+                secrets_in_row(&binding, &stored)
+                    .into_iter()
+                    .map(|value| Secret { value, org }),
+            );
         }
         Secrets::new(&secrets)
     }
@@ -82,8 +96,12 @@ impl Credentials {
     /// The key in the data folder, and those that rotations have left beside it.
     fn key_files(&self) -> Result<Vec<SecretString>> {
         let entries = std::fs::read_dir(&self.data_dir)?.flatten();
-        let keys = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(KEY_FILE));
-        Ok(keys.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).map(Into::into).collect())
+        let keys =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(KEY_FILE));
+        Ok(keys
+            .filter_map(|entry| std::fs::read_to_string(entry.path()).ok())
+            .map(Into::into)
+            .collect())
     }
 }
 
@@ -96,16 +114,29 @@ impl SecretSource for Credentials {
 
 /// A bot's memory may be a bare value, named only in its binding: `bot:ID:recovery key of ACCOUNT`.
 fn secrets_in_row(binding: &str, stored: &Value) -> Vec<SecretString> {
-    secrets_in(binding.split(' ').find(|word| is_secret(word)).unwrap_or_default(), stored)
+    secrets_in(
+        binding
+            .split(' ')
+            .find(|word| is_secret(word))
+            .unwrap_or_default(),
+        stored,
+    )
 }
 
 fn secrets_in(name: &str, value: &Value) -> Vec<SecretString> {
     match value {
-        Value::Object(entries) => entries.iter().flat_map(|(name, value)| secrets_in(name, value)).collect(),
+        Value::Object(entries) => entries
+            .iter()
+            .flat_map(|(name, value)| secrets_in(name, value))
+            .collect(),
         // A header, a variable and a program's flag each stand just before their value.
         Value::Array(items) => {
-            let names = std::iter::once("").chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
-            names.zip(items).flat_map(|(name, item)| secrets_in(name, item)).collect()
+            let names = std::iter::once("")
+                .chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
+            names
+                .zip(items)
+                .flat_map(|(name, item)| secrets_in(name, item))
+                .collect()
         }
         Value::String(text) => secrets_in_text(name, text),
         _ => Vec::new(),
@@ -121,11 +152,21 @@ fn secrets_in_text(name: &str, text: &str) -> Vec<SecretString> {
         return vec![text.into()];
     }
     if let Some(url) = Url::parse(text).ok().filter(Url::has_host) {
-        let in_query = url.query_pairs().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.as_ref().into());
-        return url.password().map(Into::into).into_iter().chain(in_query).collect();
+        let in_query = url
+            .query_pairs()
+            .filter(|(name, _)| is_secret(name))
+            .map(|(_, value)| value.as_ref().into());
+        return url
+            .password()
+            .map(Into::into)
+            .into_iter()
+            .chain(in_query)
+            .collect();
     }
     // `--token=…`, `API_KEY=…` and `Authorization: …`, as one argument of a program.
-    let named = text.split_once(['=', ':']).filter(|(name, _)| is_secret(name));
+    let named = text
+        .split_once(['=', ':'])
+        .filter(|(name, _)| is_secret(name));
     Vec::from_iter(named.map(|(_, value)| value.into()))
 }
 
@@ -157,7 +198,10 @@ mod tests {
             "args": ["--api-key", "7", "/srv/key", "/srv/files", "--token=8", "--verbose"],
             "token_endpoint": "https://login.example/token",
         });
-        let mut found: Vec<_> = secrets_in("", &stored).iter().map(|it| it.expose_secret().to_owned()).collect();
+        let mut found: Vec<_> = secrets_in("", &stored)
+            .iter()
+            .map(|it| it.expose_secret().to_owned())
+            .collect();
         found.sort();
         assert_eq!(found, ["1", "2", "3", "4", "5", "6", "7", "8"]);
     }

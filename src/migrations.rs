@@ -12,8 +12,8 @@ pub static MIGRATIONS: Migrations = Migrations::new(&FOLDER);
 mod tests {
     use super::*;
 
-    /// Each released migration, and how its checksum starts on SQLite and on Postgres. A database holds these, and
-    /// refuses a binary whose own differ.
+    /// Each released migration, and how its checksum starts on SQLite and on Postgres. A database
+    /// holds these, and refuses a binary whose own differ.
     const RELEASED: &[(i64, [Option<&str>; 2])] = &[
         (1, [Some("3e0888f3"), Some("9569b289")]),
         (2, [Some("287c484c"), None]),
@@ -40,10 +40,16 @@ mod tests {
         let migrators = [MIGRATIONS.for_sqlite(), MIGRATIONS.for_postgres()];
         for (version, released) in RELEASED {
             let checksums = migrators.each_ref().map(|migrator| {
-                let migration = migrator.iter().find(|migration| migration.version == *version);
+                let migration = migrator
+                    .iter()
+                    .find(|migration| migration.version == *version);
                 migration.map(|migration| hex::encode(&migration.checksum[..4]))
             });
-            assert_eq!(&checksums.each_ref().map(Option::as_deref), released, "migration {version}");
+            assert_eq!(
+                &checksums.each_ref().map(Option::as_deref),
+                released,
+                "migration {version}"
+            );
         }
     }
 
@@ -51,8 +57,11 @@ mod tests {
     fn no_migration_is_passed_over_for_its_name() {
         let migrators = [MIGRATIONS.for_sqlite(), MIGRATIONS.for_postgres()];
         let taken = migrators.iter().flat_map(|migrator| migrator.iter());
-        let versions: std::collections::HashSet<_> = taken.map(|migration| migration.version).collect();
-        let files = FOLDER.files().filter(|file| file.path().extension().is_some_and(|it| it == "sql"));
+        let versions: std::collections::HashSet<_> =
+            taken.map(|migration| migration.version).collect();
+        let files = FOLDER
+            .files()
+            .filter(|file| file.path().extension().is_some_and(|it| it == "sql"));
         assert_eq!(versions.len(), files.count());
     }
 }

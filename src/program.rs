@@ -1,6 +1,7 @@
 //! One run of the binary: it reads the command line, and opens only what that command needs.
 //!
-//! It is in the library because the binary's crate would compile a second copy of every future that it awaits.
+//! It is in the library because the binary's crate would compile a second copy of every future that
+//! it awaits.
 
 use std::{io::Write, process::ExitCode, sync::Arc};
 
@@ -55,20 +56,30 @@ fn start(cli: Cli) -> Result<Option<Report>> {
     if let Command::ReadDocument(command) = &cli.command {
         return command.run().map(Some);
     }
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let config = Config::load(cli.config.as_deref(), variables.collect())?;
-    // SQLite's one writer bounds the work anyway, and passing tasks between threads would add a fifth to its cost.
-    let mut runtime =
-        if config.database_url.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    // SQLite's one writer bounds the work anyway, and passing tasks between threads would add a
+    // fifth to its cost.
+    let mut runtime = if config.database_url.is_some() {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
     runtime.enable_all().build()?.block_on(run(cli, config))
 }
 
 async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
     let traces = Exporter::start(&config.telemetry)?;
-    logging::init(matches!(cli.command, Command::Serve), cli.json, traces.as_ref());
+    logging::init(
+        matches!(cli.command, Command::Serve),
+        cli.json,
+        traces.as_ref(),
+    );
     let store = match Store::open(&config, MIGRATIONS, Clock::system()).await {
-        Err(error) if matches!(cli.command, Command::Doctor) => return examine(&config, Err(error), cli.json).await,
+        Err(error) if matches!(cli.command, Command::Doctor) => {
+            return examine(&config, Err(error), cli.json).await;
+        }
         opened => opened?,
     };
     // This process is no node, so what it enqueues is left to one that is.
@@ -78,15 +89,30 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
 
     let report = match cli.command {
         Command::Serve => return serve(&config, &store).await.map(|()| None),
-        Command::Chat(options) => return talk(&config, &store, &options, cli.json).await.map(|()| None),
+        Command::Chat(options) => {
+            return talk(&config, &store, &options, cli.json)
+                .await
+                .map(|()| None);
+        }
         Command::Audit(command) => return command.run(&store).await,
         Command::Doctor => return examine(&config, Ok(store), cli.json).await,
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Backup(command) => command.run(&store, &Files::new(&store, &config), &config).await,
-        Command::Restored => {
-            let (gate, social) = (&app::gate(&config, &store, &queue), &app::social(&config, &store, &queue)?);
-            operate::restored(Restore { store: &store, queue: &queue, gate, social, platforms: &app::platforms() })
+        Command::Backup(command) => {
+            command
+                .run(&store, &Files::new(&store, &config), &config)
                 .await
+        }
+        Command::Restored => {
+            let gate = &app::gate(&config, &store, &queue);
+            let social = &app::social(&config, &store, &queue)?;
+            operate::restored(Restore {
+                store: &store,
+                queue: &queue,
+                gate,
+                social,
+                platforms: &app::platforms(),
+            })
+            .await
         }
         Command::MigrateTo(command) => command.run(&store, &config).await,
         Command::Key(command) => command.run(&store, &config).await,
@@ -96,29 +122,69 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Login(command) => command.run(&store, &config).await,
         Command::Link(command) => command.run(&store).await,
         Command::Token(command) => command.run(&store, &config).await,
-        Command::Bot(command) => command.run(&store, &removals()?, &app::platforms(), &config).await,
-        Command::Provider(command) => command.run(&store, &Ai::new(&store, &outbox, config.budget)).await,
+        Command::Bot(command) => {
+            command
+                .run(&store, &removals()?, &app::platforms(), &config)
+                .await
+        }
+        Command::Provider(command) => {
+            command
+                .run(&store, &Ai::new(&store, &outbox, config.budget))
+                .await
+        }
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,
         Command::Guardrail(command) => command.run(&store).await,
         Command::Prompt(command) => command.run(&store).await,
         Command::Mcp(command) => command.run(&store).await,
-        Command::Channel(command) => command.run(&store, &app::social(&config, &store, &queue)?, &removals()?).await,
-        Command::Watch(command) => command.run(&store, &app::social(&config, &store, &queue)?).await,
-        Command::File(command) => command.run(&store, &Files::new(&store, &config), &removals()?).await,
-        Command::Media(command) => command.run(&store, &app::media(&config, &store, &queue)?).await,
+        Command::Channel(command) => {
+            command
+                .run(&store, &app::social(&config, &store, &queue)?, &removals()?)
+                .await
+        }
+        Command::Watch(command) => {
+            command
+                .run(&store, &app::social(&config, &store, &queue)?)
+                .await
+        }
+        Command::File(command) => {
+            command
+                .run(&store, &Files::new(&store, &config), &removals()?)
+                .await
+        }
+        Command::Media(command) => {
+            command
+                .run(&store, &app::media(&config, &store, &queue)?)
+                .await
+        }
         Command::Brand(command) => command.run(&store).await,
-        Command::Knowledge(command) => command.run(&store, &app::knowledge(&config, &store, &queue)).await,
+        Command::Knowledge(command) => {
+            command
+                .run(&store, &app::knowledge(&config, &store, &queue))
+                .await
+        }
         Command::ReadDocument(command) => command.run(),
-        Command::Firewall(command) => command.run(&store, &*app::toolbox(&config, &store, &queue)?).await,
-        Command::Policy(command) => command.run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?).await,
+        Command::Firewall(command) => {
+            command
+                .run(&store, &*app::toolbox(&config, &store, &queue)?)
+                .await
+        }
+        Command::Policy(command) => {
+            command
+                .run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?)
+                .await
+        }
     };
     let report = report?;
     store.flush().await?;
     Ok(Some(report))
 }
 
-async fn examine(config: &Config, store: assent_base::error::Result<Store>, json: bool) -> Result<Option<Report>> {
+async fn examine(
+    config: &Config,
+    store: assent_base::error::Result<Store>,
+    json: bool,
+) -> Result<Option<Report>> {
     let (report, failed) = doctor::examine(config, store, &app::platforms()).await?;
     print(&report, json);
     anyhow::ensure!(failed == 0, "{failed} of the checks failed");
@@ -127,21 +193,32 @@ async fn examine(config: &Config, store: assent_base::error::Result<Store>, json
 
 async fn serve(config: &Config, store: &Store) -> Result<()> {
     let stop_asked = stop_signal()?;
-    // A turn that waits on its model holds a connection, and most shells allow only 256 or 1,024 open files.
+    // A turn that waits on its model holds a connection, and most shells allow only 256 or 1,024
+    // open files.
     if let Err(error) = rlimit::increase_nofile_limit(OPEN_FILES) {
         tracing::warn!(%error, "cannot raise the limit on open files");
     }
     let in_use = || {
         format!(
-            "cannot listen on {} (is another `assent serve` or `assent chat` using it? ASSENT_LISTEN changes it)",
+            "cannot listen on {} (is another `assent serve` or `assent chat` using it? \
+             ASSENT_LISTEN changes it)",
             config.listen
         )
     };
-    let listener = TcpListener::bind(config.listen).await.with_context(in_use)?;
+    let listener = TcpListener::bind(config.listen)
+        .await
+        .with_context(in_use)?;
     let address = listener.local_addr()?;
-    let config = &Config { listen: address, ..config.clone() };
-    let role =
-        Role { seat: seat(address), platforms: app::platforms(), listener: Some(listener), more_tools: Vec::new() };
+    let config = &Config {
+        listen: address,
+        ..config.clone()
+    };
+    let role = Role {
+        seat: seat(address),
+        platforms: app::platforms(),
+        listener: Some(listener),
+        more_tools: Vec::new(),
+    };
     let node = Node::start(config, store, role).await?;
     tracing::info!(%address, "serving");
     if let Some(welcome) = login::welcome(store, config).await? {
@@ -158,7 +235,12 @@ async fn talk(config: &Config, store: &Store, options: &chat::Options, json: boo
     // If the address is taken, `serve` has it, and serves the feed.
     let listener = TcpListener::bind(config.listen).await.ok();
     let platforms = vec![Arc::new(session.platform()) as _];
-    let role = Role { seat: seat(config.data_dir.display()), platforms, listener, more_tools: Vec::new() };
+    let role = Role {
+        seat: seat(config.data_dir.display()),
+        platforms,
+        listener,
+        more_tools: Vec::new(),
+    };
     let node = Node::start(config, store, role).await?;
     let talked = tokio::select! {
         talked = session.talk(&node.queue) => talked,
@@ -177,7 +259,8 @@ fn seat(held: impl std::fmt::Display) -> String {
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -1,4 +1,5 @@
-//! How long things are kept. Every node prunes, hourly and in small batches; the audit log and posts are never pruned.
+//! How long things are kept. Every node prunes, hourly and in small batches; the audit log and
+//! posts are never pruned.
 
 use std::time::Duration;
 
@@ -10,21 +11,24 @@ use assent_store::Store;
 /// Soon enough that a node which is restarted often still gets to it.
 pub const FIRST_AFTER: Duration = Duration::from_mins(5);
 pub const EVERY: Duration = Duration::from_hours(1);
-/// Longer than any platform goes on delivering an event, or anyone takes to answer an expired prompt.
+/// Longer than any platform goes on delivering an event, or anyone takes to answer an expired
+/// prompt.
 const WEEK: Duration = Duration::from_hours(7 * 24);
 
 const ENDED_ACTION: &str = "created_at < $1 AND due_at IS NULL AND state <> 'running'";
-const ENDED_WAIT: &str = "EXISTS (SELECT 1 FROM actions WHERE id = action_id AND created_at < $1 AND due_at IS NULL)";
+const ENDED_WAIT: &str =
+    "EXISTS (SELECT 1 FROM actions WHERE id = action_id AND created_at < $1 AND due_at IS NULL)";
 /// A YES is held against its prompt for as long as the action waits.
-const SETTLED_PROMPT: &str =
-    "began_at < $1 AND began_at < COALESCE((SELECT MIN(created_at) FROM actions WHERE due_at IS NOT NULL), $1)";
-const SETTLED_CALL: &str =
-    "created_at < $1 AND NOT EXISTS (SELECT 1 FROM actions WHERE id = action_id AND due_at IS NOT NULL)";
+const SETTLED_PROMPT: &str = "began_at < $1 AND began_at < COALESCE((SELECT MIN(created_at) FROM \
+                              actions WHERE due_at IS NOT NULL), $1)";
+const SETTLED_CALL: &str = "created_at < $1 AND NOT EXISTS (SELECT 1 FROM actions WHERE id = \
+                            action_id AND due_at IS NOT NULL)";
 /// A bot also goes with its org, and a job can be queued for it just as it is removed.
 const HOSTLESS_JOB: &str = "created_at < $1 AND host <> '' AND host NOT IN (SELECT id FROM bots)";
 
 pub async fn prune(store: &Store, config: &Config) -> Result<()> {
-    let (clock, keep) = (store.clock(), config.retention);
+    let clock = store.clock();
+    let keep = config.retention;
     // Every part is tried, so that one that fails stops no other.
     let mut outcomes = Vec::new();
     for (table, condition, age) in [
@@ -46,7 +50,11 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("idempotency_keys", "expires_at < $1", Duration::ZERO),
         ("agent_entries", "at < $1", keep.history),
         ("agent_threads", "updated_at < $1", keep.history),
-        ("media_jobs", "created_at < $1 AND status IN ('completed', 'failed')", 13 * WEEK),
+        (
+            "media_jobs",
+            "created_at < $1 AND status IN ('completed', 'failed')",
+            13 * WEEK,
+        ),
         ("stock_finds", "found_at < $1", WEEK),
         ("jobs", HOSTLESS_JOB, Duration::ZERO),
     ] {
@@ -71,42 +79,78 @@ mod tests {
 
     async fn what_is_old_and_over_goes_and_what_is_live_stays(test: &TestStore) {
         let store = &test.store;
-        let (ana, bot) =
-            (factories::member(store, "acme", "ana", Role::Member).await, factories::account(store).await.bot);
-        let (org, member, now) = (ana.org.id, ana.id, store.clock().now().as_microsecond());
-        let (soon, old) = (now + 60_000_000, store.clock().ago(20 * WEEK).as_microsecond());
+        let ana = factories::member(store, "acme", "ana", Role::Member).await;
+        let bot = factories::account(store).await.bot;
+        let org = ana.org.id;
+        let member = ana.id;
+        let now = store.clock().now().as_microsecond();
+        let soon = now + 60_000_000;
+        let old = store.clock().ago(20 * WEEK).as_microsecond();
         let recent = store.clock().ago(2 * WEEK).as_microsecond();
-        let action =
-            |id, state, at, due: &str| format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due}, NULL)");
-        let many = "WITH RECURSIVE many (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM many WHERE n < 2500)";
+        let action = |id, state, at, due: &str| {
+            format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due}, NULL)")
+        };
+        let many =
+            "WITH RECURSIVE many (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM many WHERE n < 2500)";
         let mut tx = store.begin().await.unwrap();
         for insert in [
             format!("seen_events {many} SELECT '{bot}', 'e' || n, {old} FROM many"),
             format!("seen_events VALUES ('{bot}', 'new', {now})"),
             format!("actions VALUES {}", action("old", "succeeded", old, "NULL")),
-            format!("actions VALUES {}", action("running", "running", old, "NULL")),
-            format!("actions VALUES {}", action("expired", "expired", recent, "NULL")),
-            format!("actions VALUES {}", action("parked", "parked", recent, &soon.to_string())),
-            "waiting (thread, action_id) VALUES ('thread', 'old'), ('thread', 'expired'), ('thread', 'parked')"
+            format!(
+                "actions VALUES {}",
+                action("running", "running", old, "NULL")
+            ),
+            format!(
+                "actions VALUES {}",
+                action("expired", "expired", recent, "NULL")
+            ),
+            format!(
+                "actions VALUES {}",
+                action("parked", "parked", recent, &soon.to_string())
+            ),
+            "waiting (thread, action_id) VALUES ('thread', 'old'), ('thread', 'expired'), \
+             ('thread', 'parked')"
                 .to_owned(),
-            format!("sent_prompts (id, began_at) VALUES ('old', {old}), ('of parked', {})", recent + 1),
+            format!(
+                "sent_prompts (id, began_at) VALUES ('old', {old}), ('of parked', {})",
+                recent + 1
+            ),
             format!("recent_runs VALUES ('{org}', 'old', {recent}), ('{org}', 'new', {now})"),
-            format!("knocks VALUES ('{bot}', 'old', 'hint', 1, {old}), ('{bot}', 'new', 'hint', 1, {soon})"),
+            format!(
+                "knocks VALUES ('{bot}', 'old', 'hint', 1, {old}), ('{bot}', 'new', 'hint', 1, \
+                 {soon})"
+            ),
             format!("connect_codes VALUES ('old', '{org}', '{member}', 'operator', {old})"),
             format!("connect_codes VALUES ('new', '{org}', '{member}', 'operator', {soon})"),
-            format!("turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'old', {old}, '')"),
-            format!("turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'new', {recent}, '')"),
             format!(
-                "jobs (kind, lane, host, body, created_at, wanted_at, due_at) VALUES ('k', 'any', '', '', 0, 0, 0), \
-                 ('k', 'hosted', '{bot}', '', 0, 0, 0), ('k', 'hostless', 'gone', '', 0, 0, 0)"
+                "turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'old', \
+                 {old}, '')"
+            ),
+            format!(
+                "turns (org_id, member_id, thread, at, body) VALUES ('{org}', '{member}', 'new', \
+                 {recent}, '')"
+            ),
+            format!(
+                "jobs (kind, lane, host, body, created_at, wanted_at, due_at) VALUES ('k', 'any', \
+                 '', '', 0, 0, 0), ('k', 'hosted', '{bot}', '', 0, 0, 0), ('k', 'hostless', \
+                 'gone', '', 0, 0, 0)"
             ),
         ] {
-            tx.sql(AssertSqlSafe(format!("INSERT INTO {insert}"))).run().await.unwrap();
+            tx.sql(AssertSqlSafe(format!("INSERT INTO {insert}")))
+                .run()
+                .await
+                .unwrap();
         }
         tx.commit().await.unwrap();
 
-        let folders = [bots::folder(&test.config.data_dir, bot), test.config.data_dir.join("bots/gone")];
-        folders.iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        let folders = [
+            bots::folder(&test.config.data_dir, bot),
+            test.config.data_dir.join("bots/gone"),
+        ];
+        folders
+            .iter()
+            .for_each(|folder| std::fs::create_dir_all(folder).unwrap());
 
         prune(store, &test.config).await.unwrap();
 
@@ -123,7 +167,11 @@ mod tests {
             ("thread FROM turns", &["new"]),
             ("lane FROM jobs", &["any", "hosted"]),
         ] {
-            let left: Vec<String> = store.read(AssertSqlSafe(format!("SELECT {what} ORDER BY 1"))).all().await.unwrap();
+            let left: Vec<String> = store
+                .read(AssertSqlSafe(format!("SELECT {what} ORDER BY 1")))
+                .all()
+                .await
+                .unwrap();
             assert_eq!(left, kept, "{what}");
         }
     }

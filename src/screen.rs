@@ -11,9 +11,12 @@ pub struct OutputGuardrail(pub Ai);
 #[async_trait]
 impl Screen for OutputGuardrail {
     async fn screen(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>> {
-        self.0.screen_write(org, args).await.map_err(|error| match error {
-            AiError::Internal(error) => error.into(),
-            blocked => ToolError::forbidden(blocked),
-        })
+        self.0
+            .screen_write(org, args)
+            .await
+            .map_err(|error| match error {
+                AiError::Internal(error) => error.into(),
+                blocked => ToolError::forbidden(blocked),
+            })
     }
 }

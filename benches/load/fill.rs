@@ -17,8 +17,13 @@ use sqlx::AssertSqlSafe;
 use crate::rig::{person::Person, world::World};
 
 async fn open(world: &World) -> (Config, Store) {
-    let config = Config { data_dir: world.data_dir(), ..Config::default() };
-    let store = Store::open(&config, MIGRATIONS, Clock::system()).await.unwrap();
+    let config = Config {
+        data_dir: world.data_dir(),
+        ..Config::default()
+    };
+    let store = Store::open(&config, MIGRATIONS, Clock::system())
+        .await
+        .unwrap();
     (config, store)
 }
 
@@ -29,46 +34,81 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
     let bot = bots::named(&mut tx, "telegram").await.unwrap().id;
     let mut made = Vec::new();
     for n in 0..count {
-        made.push(orgs::create(&mut tx, &format!("org{n}"), TimeZone::UTC).await.unwrap());
+        made.push(
+            orgs::create(&mut tx, &format!("org{n}"), TimeZone::UTC)
+                .await
+                .unwrap(),
+        );
     }
     let people: Vec<_> = (0..people).map(|_| Person::new(world, &[])).collect();
     for (person, org) in people.iter().zip(made.iter().cycle()) {
-        let member = members::add(&mut tx, org, &format!("member{}", person.chat), Role::Member).await.unwrap();
-        links::link(&mut tx, &Account { bot, id: AccountId::new(person.chat) }, None, &member).await.unwrap();
+        let member = members::add(
+            &mut tx,
+            org,
+            &format!("member{}", person.chat),
+            Role::Member,
+        )
+        .await
+        .unwrap();
+        links::link(
+            &mut tx,
+            &Account {
+                bot,
+                id: AccountId::new(person.chat),
+            },
+            None,
+            &member,
+        )
+        .await
+        .unwrap();
     }
     tx.commit().await.unwrap();
 
-    let (ai, url) = (Ai::new(&store, &Outbox::new(&Queue::new(&store).0), config.budget), &world.doubles.url);
+    let ai = Ai::new(&store, &Outbox::new(&Queue::new(&store).0), config.budget);
+    let url = &world.doubles.url;
     for org in &made {
         let provider = NewProvider {
             vendor: Vendor::named("openai-compatible").unwrap(),
             name: None,
             credentials: Settings::from([("base_url", &*format!("{url}/v1")), ("api_key", "key")]),
             given_by: GivenBy::Operator,
-            edit: Edit { model: Some("scripted".into()), ..Edit::default() },
+            edit: Edit {
+                model: Some("scripted".into()),
+                ..Edit::default()
+            },
             check: false,
         };
-        ai.add_provider(org, Actor::Operator, provider).await.unwrap();
+        ai.add_provider(org, Actor::Operator, provider)
+            .await
+            .unwrap();
     }
     people
 }
 
-/// What that many messages leave behind, in threads that nobody is in now: a turn of history, and an event's id.
+/// What that many messages leave behind, in threads that nobody is in now: a turn of history, and
+/// an event's id.
 pub async fn messages(world: &World, count: u32) {
     let (_, store) = open(world).await;
     let mut tx = store.begin().await.unwrap();
-    let (bot, now) = (bots::named(&mut tx, "telegram").await.unwrap().id, tx.now());
+    let bot = bots::named(&mut tx, "telegram").await.unwrap().id;
+    let now = tx.now();
     let numbers = format!(
-        "WITH RECURSIVE numbers(n) AS (SELECT 1 WHERE {count} > 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})"
+        "WITH RECURSIVE numbers(n) AS (SELECT 1 WHERE {count} > 0 UNION ALL SELECT n + 1 FROM \
+         numbers WHERE n < {count})"
     );
     // Their keys fall among those of the live threads and events, as real ones would.
     for rows in [
-        "INSERT INTO turns (org_id, member_id, thread, at, body) \
-         SELECT org_id, id, $1 || ':' || lower(hex(randomblob(16))), $2, randomblob(200) \
-         FROM numbers, (SELECT org_id, id FROM members LIMIT 1)",
+        "INSERT INTO turns (org_id, member_id, thread, at, body) SELECT org_id, id, $1 || ':' || \
+         lower(hex(randomblob(16))), $2, randomblob(200) FROM numbers, (SELECT org_id, id FROM \
+         members LIMIT 1)",
         "INSERT INTO seen_events (bot_id, event_id, seen_at) SELECT $1, n || '.', $2 FROM numbers",
     ] {
-        tx.sql(AssertSqlSafe(format!("{numbers} {rows}"))).bind(bot).bind(now).run().await.unwrap();
+        tx.sql(AssertSqlSafe(format!("{numbers} {rows}")))
+            .bind(bot)
+            .bind(now)
+            .run()
+            .await
+            .unwrap();
     }
     tx.commit().await.unwrap();
 }

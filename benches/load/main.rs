@@ -1,7 +1,8 @@
-//! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with the size of one
-//! input, and at rest. Linux only.
+//! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with
+//! the size of one input, and at rest. Linux only.
 //!
-//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `idle`, `postgres` and `prompts` to run those alone.
+//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `idle`, `postgres` and `prompts` to run
+//! those alone.
 
 #![allow(clippy::unwrap_used)]
 
@@ -33,13 +34,20 @@ const IDLE_FOR: Duration = Duration::from_secs(60);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let named: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let wanted = |name: &str| named.is_empty() || named.iter().any(|word| word == name);
     if wanted("orgs") {
         compare("10,000 orgs against 100", [(PEOPLE, 0), (100, 0)]).await;
     }
     if wanted("messages") {
-        compare("a million stored messages against none", [(100, 1_000_000), (100, 0)]).await;
+        compare(
+            "a million stored messages against none",
+            [(100, 1_000_000), (100, 0)],
+        )
+        .await;
     }
     if wanted("waiting") {
         wait_on_the_model().await;
@@ -64,7 +72,8 @@ async fn quiet_world() -> World {
     world
 }
 
-/// The two gateways take turns, a tenth of their people at a time, so that the machine's moods fall on both alike.
+/// The two gateways take turns, a tenth of their people at a time, so that the machine's moods fall
+/// on both alike.
 async fn compare(title: &str, sizes: [(usize, u32); 2]) {
     let mut sides = Vec::new();
     for (orgs, messages) in sizes {
@@ -81,22 +90,33 @@ async fn compare(title: &str, sizes: [(usize, u32); 2]) {
             talk(&mut people[tenth * PEOPLE / 10..][..PEOPLE / 10], "timed").await;
         }
     }
-    let [large, small] = [0, 1].map(|side| (cpu(&sides[side].1) - sides[side].0, peak_mb(&sides[side].1)));
+    let [large, small] =
+        [0, 1].map(|side| (cpu(&sides[side].1) - sides[side].0, peak_mb(&sides[side].1)));
     let ratio = large.0.div_duration_f64(small.0);
-    println!("{title}: {ratio:.2} times the CPU a turn; peak {} MB against {} MB", large.1, small.1);
+    println!(
+        "{title}: {ratio:.2} times the CPU a turn; peak {} MB against {} MB",
+        large.1, small.1
+    );
 }
 
 async fn talk(people: &mut [Person], mark: &str) {
     let converse = async |(n, person): (usize, &mut Person)| {
         person.ask(mark).await;
         if n.is_multiple_of(WRITE_EVERY) {
-            person.say(&format!(r#"/run campaignCreate {{"name": "{mark} {}"}}"#, person.chat)).await;
+            person
+                .say(&format!(
+                    r#"/run campaignCreate {{"name": "{mark} {}"}}"#,
+                    person.chat
+                ))
+                .await;
             person.hear(|text| text.ends_with("NO to cancel.")).await;
             person.say("yes").await;
             person.hear(|text| text.starts_with("Done:")).await;
         }
     };
-    stream::iter(people.iter_mut().enumerate()).for_each_concurrent(AT_ONCE, converse).await;
+    stream::iter(people.iter_mut().enumerate())
+        .for_each_concurrent(AT_ONCE, converse)
+        .await;
 }
 
 async fn wait_on_the_model() {
@@ -111,13 +131,29 @@ async fn wait_on_the_model() {
         assert!(person.offer(&person.update("ask-slow")).await);
         began.elapsed()
     };
-    let times: Vec<_> = stream::iter(&people).map(acknowledge).buffer_unordered(AT_ONCE).collect().await;
-    world.doubles.model_calls.subscribe().wait_for(|(calls, _)| *calls >= goal).await.map(drop).unwrap();
+    let times: Vec<_> = stream::iter(&people)
+        .map(acknowledge)
+        .buffer_unordered(AT_ONCE)
+        .collect()
+        .await;
+    world
+        .doubles
+        .model_calls
+        .subscribe()
+        .wait_for(|(calls, _)| *calls >= goal)
+        .await
+        .map(drop)
+        .unwrap();
     let with_all_waiting = acknowledge(&people[0]).await;
     world.doubles.model_answers.send_replace(true);
-    stream::iter(&mut people).for_each_concurrent(None, |person| person.hear_answer("slow")).await;
+    stream::iter(&mut people)
+        .for_each_concurrent(None, |person| person.hear_answer("slow"))
+        .await;
     let slowest = times.into_iter().fold(with_all_waiting, Duration::max);
-    println!("{WAITING} turns waiting at once: peak {} MB; slowest acknowledgement {slowest:.0?}", peak_mb(&node));
+    println!(
+        "{WAITING} turns waiting at once: peak {} MB; slowest acknowledgement {slowest:.0?}",
+        peak_mb(&node)
+    );
 }
 
 async fn rest() {
@@ -126,7 +162,10 @@ async fn rest() {
     world.person(&[&node]).await.deploy("first").await;
     let before = cpu(&node);
     tokio::time::sleep(IDLE_FOR).await;
-    println!("idle: {:.2}% of a core", 100.0 * (cpu(&node) - before).div_duration_f64(IDLE_FOR));
+    println!(
+        "idle: {:.2}% of a core",
+        100.0 * (cpu(&node) - before).div_duration_f64(IDLE_FOR)
+    );
 }
 
 async fn count_statements() {
@@ -137,7 +176,10 @@ async fn count_statements() {
     let node = world.serve().await;
     let mut person = world.person(&[&node]).await;
     let carried = &proxy.carried;
-    let take = || [&carried.statements, &carried.commits, &carried.round_trips].map(|it| it.swap(0, Ordering::Relaxed));
+    let take = || {
+        [&carried.statements, &carried.commits, &carried.round_trips]
+            .map(|it| it.swap(0, Ordering::Relaxed))
+    };
     for (title, is_write) in [("a question", false), ("a write and its YES", true)] {
         for round in 0..2 * ROUNDS {
             // Until then, connections are still preparing statements.
@@ -150,18 +192,24 @@ async fn count_statements() {
             }
         }
         let [statements, commits, trips] = take().map(|count| count as f64 / ROUNDS as f64);
-        println!("Postgres, {title}: {statements:.0} statements, {commits:.0} commits, {trips:.0} round trips");
+        println!(
+            "Postgres, {title}: {statements:.0} statements, {commits:.0} commits, {trips:.0} \
+             round trips"
+        );
     }
 }
 
 async fn weigh_prompts() {
     for (mode, supervisor) in [("supervisor", "true"), ("flat", "false")] {
         let mut world = quiet_world().await;
-        world.env.insert("ASSENT_AGENT__SUPERVISOR", supervisor.into());
+        world
+            .env
+            .insert("ASSENT_AGENT__SUPERVISOR", supervisor.into());
         let node = world.serve().await;
         world.person(&[&node]).await.ask("short").await;
         let request = world.doubles.model_calls.borrow().1.clone();
-        let [messages, tools] = ["messages", "tools"].map(|part| estimate_tokens(&request[part].to_string()));
+        let [messages, tools] =
+            ["messages", "tools"].map(|part| estimate_tokens(&request[part].to_string()));
         println!("{mode}: about {messages} tokens of instructions, and {tools} of tools");
     }
 }
@@ -169,13 +217,22 @@ async fn weigh_prompts() {
 /// User and system time. Linux reports both in hundredths of a second.
 fn cpu(node: &Node) -> Duration {
     let stat = node.proc_file("stat");
-    let ticks =
-        stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap());
+    let ticks = stat
+        .rsplit(") ")
+        .next()
+        .unwrap()
+        .split(' ')
+        .skip(11)
+        .take(2)
+        .map(|ticks| ticks.parse::<u64>().unwrap());
     Duration::from_millis(10 * ticks.sum::<u64>())
 }
 
 fn peak_mb(node: &Node) -> u64 {
     let status = node.proc_file("status");
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap();
     peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() * 1024 / 1_000_000
 }

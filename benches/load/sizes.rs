@@ -1,7 +1,7 @@
 //! How CPU and memory grow with the size of one input.
 //!
-//! Each size of each input gets a new gateway, which first handles one tiny input of that kind. So its figures leave
-//! out what is loaded once, and its peak memory owes nothing to an earlier size.
+//! Each size of each input gets a new gateway, which first handles one tiny input of that kind. So
+//! its figures leave out what is loaded once, and its peak memory owes nothing to an earlier size.
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,7 +15,8 @@ use crate::{
 const FACTORS: [usize; 3] = [1, 10, 100];
 const ROUNDS: usize = 3;
 const TINY: usize = 100;
-const MARKDOWN: &str = "Some **bold** words, `code` and a [link](https://example.org/a).\n\n- 一つの項目\n";
+const MARKDOWN: &str =
+    "Some **bold** words, `code` and a [link](https://example.org/a).\n\n- 一つの項目\n";
 /// With no spaces or punctuation, so that nothing can be split by them.
 const JAPANESE: &str = "春の新しい商品を今週からお店で販売します";
 const HISTORY_TURNS: usize = 40;
@@ -53,11 +54,16 @@ pub async fn compare() {
         let mut earlier: Option<(Duration, f64)> = None;
         for bytes in FACTORS.map(|factor| usual * factor) {
             let (cpu, megabytes) = Trial::new().await.measure(input, bytes).await;
-            let ratios = earlier.map(|(before, held)| [cpu.div_duration_f64(before), megabytes / held]);
-            let [cpu_ratio, memory_ratio] = ratios.map(|both| both.map(|it| format!("{it:.1}"))).unwrap_or_default();
-            let (kilobytes, milliseconds) = (bytes as f64 / 1e3, cpu.as_millis());
+            let ratios =
+                earlier.map(|(before, held)| [cpu.div_duration_f64(before), megabytes / held]);
+            let [cpu_ratio, memory_ratio] = ratios
+                .map(|both| both.map(|it| format!("{it:.1}")))
+                .unwrap_or_default();
+            let kilobytes = bytes as f64 / 1e3;
+            let milliseconds = cpu.as_millis();
             println!(
-                "| {title} | {kilobytes} KB | {milliseconds} ms | {cpu_ratio} | {megabytes:.1} MB | {memory_ratio} |"
+                "| {title} | {kilobytes} KB | {milliseconds} ms | {cpu_ratio} | {megabytes:.1} MB \
+                 | {memory_ratio} |"
             );
             earlier = Some((cpu, megabytes));
         }
@@ -77,9 +83,18 @@ impl Trial {
     async fn new() -> Self {
         let world = quiet_world().await;
         world.cli("channel add feed").await;
-        let token = world.cli("token create ana --scope api").await["token"].as_str().unwrap().to_owned();
+        let token = world.cli("token create ana --scope api").await["token"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         let node = world.serve().await;
-        Self { person: world.person(&[&node]).await, node, token, serial: 0, world }
+        Self {
+            person: world.person(&[&node]).await,
+            node,
+            token,
+            serial: 0,
+            world,
+        }
     }
 
     /// The CPU time of one input, and the peak of the memory that is not the program's own code.
@@ -93,7 +108,10 @@ impl Trial {
         let before = self.node.exact_cpu();
         self.repeat(ROUNDS, input, bytes).await;
         let cpu = (self.node.exact_cpu() - before) / ROUNDS as u32;
-        (cpu, (self.kib("VmHWM:") - self.kib("RssFile:")) * 1024.0 / 1e6)
+        (
+            cpu,
+            (self.kib("VmHWM:") - self.kib("RssFile:")) * 1024.0 / 1e6,
+        )
     }
 
     async fn repeat(&mut self, times: usize, input: Input, bytes: usize) {
@@ -110,11 +128,19 @@ impl Trial {
         match input {
             Input::Message => {
                 pad(fill(MARKDOWN, bytes));
-                self.person.say(&format!("{} ask-{mark}", fill(MARKDOWN, bytes))).await;
-                self.person.hear(|text| text.contains(&format!("answer-{mark}"))).await;
+                self.person
+                    .say(&format!("{} ask-{mark}", fill(MARKDOWN, bytes)))
+                    .await;
+                self.person
+                    .hear(|text| text.contains(&format!("answer-{mark}")))
+                    .await;
             }
             Input::Arguments => {
-                self.write("infra__deploy", json!({ "service": mark, fill("k", bytes / 2): vec![0; bytes / 4] })).await;
+                self.write(
+                    "infra__deploy",
+                    json!({ "service": mark, fill("k", bytes / 2): vec![0; bytes / 4] }),
+                )
+                .await;
             }
             Input::Draft => {
                 let items = json!([{ "content": format!("{mark}{}", fill(JAPANESE, bytes)) }]);
@@ -141,21 +167,41 @@ impl Trial {
             Input::History => self.person.ask(&mark).await,
             Input::Actions => {
                 self.person.say("/history").await;
-                self.person.hear(|text| text.contains("latest actions")).await;
+                self.person
+                    .hear(|text| text.contains("latest actions"))
+                    .await;
             }
         }
     }
 
     /// Through the API, where a person's own call is their YES.
     async fn write(&self, tool: &str, args: Value) {
-        let request = self.world.http.post(format!("{}/api/v1/tools/{tool}", self.node.url));
-        let answer = request.bearer_auth(&self.token).json(&args).send().await.unwrap().text().await.unwrap();
-        assert!(answer.contains("succeeded"), "{}", assent_base::text::clip(&answer, 500));
+        let request = self
+            .world
+            .http
+            .post(format!("{}/api/v1/tools/{tool}", self.node.url));
+        let answer = request
+            .bearer_auth(&self.token)
+            .json(&args)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
+        assert!(
+            answer.contains("succeeded"),
+            "{}",
+            assent_base::text::clip(&answer, 500)
+        );
     }
 
     fn kib(&self, field: &str) -> f64 {
         let status = self.node.proc_file("status");
-        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        let line = status
+            .lines()
+            .find_map(|line| line.strip_prefix(field))
+            .unwrap();
         line.trim_end_matches("kB").trim().parse().unwrap()
     }
 }

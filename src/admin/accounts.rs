@@ -1,5 +1,5 @@
-//! Linking a chat account to a member. Whoever holds a further account speaks as that member, so the accounts that the
-//! member has are asked first, or are told where the operator vouches for it.
+//! Linking a chat account to a member. Whoever holds a further account speaks as that member, so
+//! the accounts that the member has are asked first, or are told where the operator vouches for it.
 
 use assent_base::{error::Result, text::one_line};
 use assent_core::{
@@ -8,7 +8,8 @@ use assent_core::{
     tenancy::{Account, Member, links, orgs},
 };
 use assent_gate::{
-    Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview, ToolResult, parse_args,
+    Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview, ToolResult,
+    parse_args,
 };
 use assent_store::Tx;
 use async_trait::async_trait;
@@ -29,21 +30,40 @@ pub struct NewAccount {
 
 impl NewAccount {
     fn title(&self) -> String {
-        let name = self.name.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
-        one_line(&format!("{name}account {} on {}", self.account.id, self.platform))
+        let name = self
+            .name
+            .as_ref()
+            .map(|name| format!("{name}, "))
+            .unwrap_or_default();
+        one_line(&format!(
+            "{name}account {} on {}",
+            self.account.id, self.platform
+        ))
     }
 
     fn prepared(&self, member: &Member) -> Prepared {
         let preview = Preview::new(format!("Link another chat account to you, {}", member.name))
             .field("Account", self.title())
-            .field("Careful", "It will speak and approve as you. Say NO unless it is yours");
-        Prepared { args: json!(self), preview, version: None, undoable: false }
+            .field(
+                "Careful",
+                "It will speak and approve as you. Say NO unless it is yours",
+            );
+        Prepared {
+            args: json!(self),
+            preview,
+            version: None,
+            undoable: false,
+        }
     }
 
     /// Asks the member's accounts whether it is theirs.
     pub async fn ask(&self, tx: &mut Tx, gate: &Gate, member: &Member) -> ToolResult<()> {
         orgs::lock(tx, member.org.id).await?;
-        let held = HeldChange { tool: TOOL, prepared: self.prepared(member), via: &self.platform };
+        let held = HeldChange {
+            tool: TOOL,
+            prepared: self.prepared(member),
+            via: &self.platform,
+        };
         gate.ask_member(tx, member, held).await.map(drop)
     }
 
@@ -56,7 +76,13 @@ impl NewAccount {
         );
         for link in links::list(tx, member.org.id, Some(member.id)).await? {
             if link.account() != self.account {
-                outbox.send(tx, &Conversation::direct_with(link.account()), Outgoing::Receipt(news.clone())).await?;
+                outbox
+                    .send(
+                        tx,
+                        &Conversation::direct_with(link.account()),
+                        Outgoing::Receipt(news.clone()),
+                    )
+                    .await?;
             }
         }
         Ok(())
@@ -87,8 +113,17 @@ impl LocalWrite for LinkAccount {
         let member = &permit.caller().member;
         links::link(tx, &new.account, new.name.as_deref(), member).await?;
         new.record(tx, member).await?;
-        let welcome = format!("Connected to {} as {} ({}).", member.org.name, member.name, member.role);
-        self.outbox.send(tx, &Conversation::direct_with(new.account), Outgoing::Receipt(welcome)).await?;
+        let welcome = format!(
+            "Connected to {} as {} ({}).",
+            member.org.name, member.name, member.role
+        );
+        self.outbox
+            .send(
+                tx,
+                &Conversation::direct_with(new.account),
+                Outgoing::Receipt(welcome),
+            )
+            .await?;
         Ok(Done::default())
     }
 }

@@ -1,9 +1,13 @@
-//! Changes of settings that could let one person act as two, written once for chat, the console and the API.
+//! Changes of settings that could let one person act as two, written once for chat, the console and
+//! the API.
 //!
-//! - While no policy needs a second person, a change is made at once. So is one that only takes rights away.
-//! - Otherwise it waits in the ledger for another person who can already second. If there is none, it is refused.
+//! - While no policy needs a second person, a change is made at once. So is one that only takes
+//!   rights away.
+//! - Otherwise it waits in the ledger for another person who can already second. If there is none,
+//!   it is refused.
 //! - After that YES it is made only if its requester is still an admin and its target is as shown.
-//! - A further account of a member's is linked only after a YES from one that they have: see [`accounts`].
+//! - A further account of a member's is linked only after a YES from one that they have: see
+//!   [`accounts`].
 //!
 //! The command line is the operator's, and waits for nobody.
 
@@ -19,8 +23,9 @@ use assent_core::{
     tenancy::{Member, MemberId, Role, codes::Code, orgs},
 };
 use assent_gate::{
-    Action, Caller, Done, Effect, Gate, HeldChange, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool,
-    ToolError, ToolResult, firewall, parse_args, policy, policy::Policy, seconders,
+    Action, Caller, Done, Effect, Gate, HeldChange, LocalWrite, Owner, Permit, Prepare, Prepared,
+    Preview, Spec, Tool, ToolError, ToolResult, firewall, parse_args, policy, policy::Policy,
+    seconders,
 };
 use assent_store::{Reader, Store, Tx};
 use async_trait::async_trait;
@@ -92,11 +97,21 @@ impl Admin<'_> {
         let member = &self.caller.member;
         orgs::lock(tx, member.org.id).await?;
         let review = change.review(tx, member).await?;
-        match seconders(tx, member.org.id).await?.filter(|_| review.loosens) {
+        match seconders(tx, member.org.id)
+            .await?
+            .filter(|_| review.loosens)
+        {
             None => change.apply(tx, self.outbox, member).await,
             Some(seconders) => {
-                let held = HeldChange { tool: TOOL, prepared: review.into_prepared(&change), via: self.via };
-                let action = self.gate.ask_for_second(tx, self.caller, held, seconders).await?;
+                let held = HeldChange {
+                    tool: TOOL,
+                    prepared: review.into_prepared(&change),
+                    via: self.via,
+                };
+                let action = self
+                    .gate
+                    .ask_for_second(tx, self.caller, held, seconders)
+                    .await?;
                 Ok(Outcome::Waiting(Box::new(action)))
             }
         }
@@ -113,7 +128,9 @@ impl Change {
         Ok(match self {
             Self::SetPolicy { policy } => policies::review_setting(db, by, policy).await?,
             Self::RemovePolicy { policy } => policies::review_removal(db, by, policy).await?,
-            Self::SetFirewallRule { pattern, allow } => policies::review_firewall(db, by, pattern, *allow).await?,
+            Self::SetFirewallRule { pattern, allow } => {
+                policies::review_firewall(db, by, pattern, *allow).await?
+            }
             Self::AddMember { name, role } => members::review_addition(db, by, name, *role).await?,
             Self::SetRole { member, role } => members::review_role(db, by, *member, *role).await?,
             Self::Invite(invitation) => invitation.review(db, by).await?,
@@ -126,9 +143,17 @@ impl Change {
         let org = by.org.id;
         match self {
             Self::SetPolicy { policy } => policy::set(tx, outbox, org, by.into(), policy).await?,
-            Self::RemovePolicy { policy } => policy::remove(tx, outbox, org, by.into(), policy).await?,
-            Self::SetFirewallRule { pattern, allow: None } => firewall::remove(tx, org, by.into(), pattern).await?,
-            Self::SetFirewallRule { pattern, allow: Some(allow) } => {
+            Self::RemovePolicy { policy } => {
+                policy::remove(tx, outbox, org, by.into(), policy).await?
+            }
+            Self::SetFirewallRule {
+                pattern,
+                allow: None,
+            } => firewall::remove(tx, org, by.into(), pattern).await?,
+            Self::SetFirewallRule {
+                pattern,
+                allow: Some(allow),
+            } => {
                 firewall::set(tx, org, by.into(), pattern, *allow).await?;
             }
             Self::AddMember { name, role } => {
@@ -149,20 +174,35 @@ impl Change {
 impl Review {
     fn into_prepared(self, change: &Change) -> Prepared {
         let version = Some(self.version.to_string());
-        Prepared { args: json!(change), preview: self.preview, version, undoable: false }
+        Prepared {
+            args: json!(change),
+            preview: self.preview,
+            version,
+            undoable: false,
+        }
     }
 }
 
 /// The tools with which the gate makes a change once it has its YES.
 pub fn tools(store: &Store, outbox: &Outbox) -> Result<Vec<Tool>> {
-    let change = ChangeSettings { store: store.clone(), outbox: outbox.clone() };
-    let link = accounts::LinkAccount { outbox: outbox.clone() };
+    let change = ChangeSettings {
+        store: store.clone(),
+        outbox: outbox.clone(),
+    };
+    let link = accounts::LinkAccount {
+        outbox: outbox.clone(),
+    };
     Ok(vec![tool(TOOL, change)?, tool(accounts::TOOL, link)?])
 }
 
 fn tool(name: &str, write: impl LocalWrite + 'static) -> Result<Tool> {
     let schema = json!({ "type": "object" });
-    let spec = Spec { name: name.to_owned(), owner: Owner::Ops, description: String::new(), schema };
+    let spec = Spec {
+        name: name.to_owned(),
+        owner: Owner::Ops,
+        description: String::new(),
+        schema,
+    };
     Tool::new(spec, Effect::Local(Box::new(write)))
 }
 
@@ -175,7 +215,10 @@ struct ChangeSettings {
 impl Prepare for ChangeSettings {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let change: Change = parse_args(&args)?;
-        Ok(change.review(&mut &self.store, &caller.member).await?.into_prepared(&change))
+        Ok(change
+            .review(&mut &self.store, &caller.member)
+            .await?
+            .into_prepared(&change))
     }
 }
 
@@ -190,7 +233,12 @@ impl LocalWrite for ChangeSettings {
         };
         // Not in the receipt, which also goes to whoever seconded it.
         let words = format!("{}\n\n{code}", how_to_hand_over(&member));
-        self.outbox.tell_member(tx, by.org.id, by.id, &words).await?;
-        Ok(Done { note: format!("The code goes to {} in a direct chat", by.name), ..Done::default() })
+        self.outbox
+            .tell_member(tx, by.org.id, by.id, &words)
+            .await?;
+        Ok(Done {
+            note: format!("The code goes to {} in a direct chat", by.name),
+            ..Done::default()
+        })
     }
 }

@@ -49,25 +49,36 @@ impl Command {
             Self::List { limit, org } => {
                 let entries = audit::latest(store, org.resolve(store).await?.id, limit).await?;
                 let brief = entries.iter().map(|Entry { seq, at, event, actor, detail, .. }| {
-                    let (at, detail) = (at.strftime("%FT%TZ").to_string(), clip(&detail.to_string(), DETAIL_CHARS));
+                    let at = at.strftime("%FT%TZ").to_string();
+                    let detail = clip(&detail.to_string(), DETAIL_CHARS);
                     json!({ "seq": seq, "at": at, "event": event, "actor": actor, "detail": detail })
                 });
-                let table =
-                    Report::table(brief.collect(), &["seq", "at", "event", "actor", "detail"], "The log is empty.");
+                let table = Report::table(
+                    brief.collect(),
+                    &["seq", "at", "event", "actor", "detail"],
+                    "The log is empty.",
+                );
                 Ok(Some(Report::new(json!(entries), table.text)))
             }
             Self::Export { format, org } => {
                 let pages = audit::export(store, org.resolve(store).await?.id, format);
-                pages.try_for_each(|page| async move { Ok(std::io::stdout().write_all(&page)?) }).await?;
+                pages
+                    .try_for_each(|page| async move { Ok(std::io::stdout().write_all(&page)?) })
+                    .await?;
                 Ok(None)
             }
             Self::Verify { head, org } => {
-                let head = audit::verify(store, org.resolve(store).await?.id, head.as_ref()).await?;
+                let head =
+                    audit::verify(store, org.resolve(store).await?.id, head.as_ref()).await?;
                 let text = format!(
-                    "All {} entries are intact. Keep this head elsewhere, to pass as --head next time:\n{head}",
+                    "All {} entries are intact. Keep this head elsewhere, to pass as --head next \
+                     time:\n{head}",
                     head.seq
                 );
-                Ok(Some(Report::new(json!({ "entries": head.seq, "head": head.to_string() }), text)))
+                Ok(Some(Report::new(
+                    json!({ "entries": head.seq, "head": head.to_string() }),
+                    text,
+                )))
             }
         }
     }

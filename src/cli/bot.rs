@@ -54,23 +54,36 @@ impl Command {
                 let orgs = orgs::all(&mut store).await?;
                 let rows = bots::all(&mut store).await?.into_iter().map(|bot| {
                     let org = orgs.iter().find(|org| Some(org.id) == bot.org_id).map(|org| &org.name);
-                    let (handle, health) = (&bot.profile.0.handle, bot.health().to_string());
+                    let handle = &bot.profile.0.handle;
+                    let health = bot.health().to_string();
                     json!({ "name": bot.name, "platform": bot.platform, "handle": handle, "org": org, "health": health })
                 });
                 let columns = ["name", "platform", "handle", "org", "health"];
-                Ok(Report::table(rows.collect(), &columns, "No bots yet. `assent bot add telegram` adds one."))
+                Ok(Report::table(
+                    rows.collect(),
+                    &columns,
+                    "No bots yet. `assent bot add telegram` adds one.",
+                ))
             }
             Self::Remove { name } => {
                 let bot = bots::named(&mut store, &name).await?;
                 let ended = removals.bot(Actor::Operator, &bot).await?;
-                Ok(Report::new(json!({ "name": bot.name, "ended": ended }), removal::report(&bot.name, &ended)))
+                Ok(Report::new(
+                    json!({ "name": bot.name, "ended": ended }),
+                    removal::report(&bot.name, &ended),
+                ))
             }
         }
     }
 }
 
 impl Add {
-    async fn run(self, mut store: &Store, platforms: &[Arc<dyn Platform>], config: &Config) -> Result<Report> {
+    async fn run(
+        self,
+        mut store: &Store,
+        platforms: &[Arc<dyn Platform>],
+        config: &Config,
+    ) -> Result<Report> {
         let platform = enrol::platform(platforms, &self.platform)?;
         let org = match &self.org {
             Some(name) => Some(orgs::named(&mut store, name).await?.id),
@@ -82,19 +95,42 @@ impl Add {
                 Ok(profile) => break profile,
                 Err(error) => error,
             };
-            match platform.settings().iter().find(|setting| error.kind == ErrorKind::MissingSetting(setting.key)) {
+            match platform
+                .settings()
+                .iter()
+                .find(|setting| error.kind == ErrorKind::MissingSetting(setting.key))
+            {
                 Some(missing) => ask(missing, &mut settings)?,
                 None => bail!(error),
             }
         };
 
-        let name = self.name.as_deref().unwrap_or(platform.name()).trim().to_lowercase();
-        let new = NewBot { name: &name, platform: platform.name(), org, profile: &profile, settings: &settings };
+        let name = self
+            .name
+            .as_deref()
+            .unwrap_or(platform.name())
+            .trim()
+            .to_lowercase();
+        let new = NewBot {
+            name: &name,
+            platform: platform.name(),
+            org,
+            profile: &profile,
+            settings: &settings,
+        };
         let mut steps = enrol::next_steps(platform, &new, config.public_url.as_ref());
         enrol::add(store, Actor::Operator, new).await?;
 
         steps.push("Run `assent serve`, and link your account with `assent code NAME`.".to_owned());
         let json = json!({ "name": name, "platform": platform.name(), "handle": profile.handle, "next_steps": steps });
-        Ok(Report::new(json, format!("Added {name}: {} on {}.\n{}", profile.handle, platform.name(), steps.join("\n"))))
+        Ok(Report::new(
+            json,
+            format!(
+                "Added {name}: {} on {}.\n{}",
+                profile.handle,
+                platform.name(),
+                steps.join("\n")
+            ),
+        ))
     }
 }

@@ -58,45 +58,97 @@ struct Described {
 
 impl Described {
     fn edit(&self) -> Result<Edit> {
-        let instructions = self.voice.as_deref().map(|typed| value_or_file("the voice", typed)).transpose()?;
-        let mut voice = Voice { instructions, language: self.language.clone(), ..Voice::default() };
+        let instructions = self
+            .voice
+            .as_deref()
+            .map(|typed| value_or_file("the voice", typed))
+            .transpose()?;
+        let mut voice = Voice {
+            instructions,
+            language: self.language.clone(),
+            ..Voice::default()
+        };
         for pair in &self.platforms {
-            let (platform, text) = pair.split_once('=').context("--on takes PLATFORM=TEXT, and one has no =")?;
-            voice.platform_instructions.insert(Platform::named(platform)?.name, value_or_file(platform, text)?);
+            let (platform, text) = pair
+                .split_once('=')
+                .context("--on takes PLATFORM=TEXT, and one has no =")?;
+            voice.platform_instructions.insert(
+                Platform::named(platform)?.name,
+                value_or_file(platform, text)?,
+            );
         }
-        Ok(Edit { voice, enabled: None, make_default: self.default })
+        Ok(Edit {
+            voice,
+            enabled: None,
+            make_default: self.default,
+        })
     }
 }
 
 impl Command {
     pub async fn run(self, store: &Store) -> Result<Report> {
-        let (org, actor) = (self.org.resolve(store).await?.id, Actor::Operator);
-        let enabled = |on| Edit { enabled: Some(on), ..Edit::default() };
+        let org = self.org.resolve(store).await?.id;
+        let actor = Actor::Operator;
+        let enabled = |on| Edit {
+            enabled: Some(on),
+            ..Edit::default()
+        };
         let mut tx = store.begin().await?;
         let (done, brand) = match self.verb {
             Verb::List => return Ok(table(&brands::all(&mut tx, org).await?)),
-            Verb::Add(it) => ("Added", brands::add(&mut tx, org, actor, &it.name, it.edit()?).await?),
-            Verb::Set(it) => ("Changed", brands::change(&mut tx, org, actor, &it.name, it.edit()?).await?),
-            Verb::Enable { name } => ("Enabled", brands::change(&mut tx, org, actor, &name, enabled(true)).await?),
-            Verb::Disable { name } => ("Disabled", brands::change(&mut tx, org, actor, &name, enabled(false)).await?),
+            Verb::Add(it) => (
+                "Added",
+                brands::add(&mut tx, org, actor, &it.name, it.edit()?).await?,
+            ),
+            Verb::Set(it) => (
+                "Changed",
+                brands::change(&mut tx, org, actor, &it.name, it.edit()?).await?,
+            ),
+            Verb::Enable { name } => (
+                "Enabled",
+                brands::change(&mut tx, org, actor, &name, enabled(true)).await?,
+            ),
+            Verb::Disable { name } => (
+                "Disabled",
+                brands::change(&mut tx, org, actor, &name, enabled(false)).await?,
+            ),
             Verb::Remove { name } => ("Removed", brands::remove(&mut tx, org, actor, &name).await?),
         };
         let default = match brands::choose(&mut tx, org, None).await? {
-            Some(default) => format!("Copy is in the voice of {}, unless another brand is named.", default.name),
-            None => "No default brand is in use; `assent brand set NAME --default` chooses one.".to_owned(),
+            Some(default) => format!(
+                "Copy is in the voice of {}, unless another brand is named.",
+                default.name
+            ),
+            None => "No default brand is in use; `assent brand set NAME --default` chooses one."
+                .to_owned(),
         };
         tx.commit().await?;
-        Ok(Report::new(brand.to_json(), format!("{done} {}. {default}", brand.name)))
+        Ok(Report::new(
+            brand.to_json(),
+            format!("{done} {}. {default}", brand.name),
+        ))
     }
 }
 
 fn table(all: &[Brand]) -> Report {
     let rows = all.iter().map(|brand| {
         let mut row = brand.to_json();
-        row["voice"] = json!(brand.voice.0.instructions.as_deref().map(|text| clip(text, LISTED_VOICE_CHARS)));
+        row["voice"] = json!(
+            brand
+                .voice
+                .0
+                .instructions
+                .as_deref()
+                .map(|text| clip(text, LISTED_VOICE_CHARS))
+        );
         row
     });
     let columns = ["id", "name", "default", "enabled", "language", "voice"];
-    let text = Report::table(rows.collect(), &columns, "No brands. Add one with `assent brand add NAME`.").text;
+    let text = Report::table(
+        rows.collect(),
+        &columns,
+        "No brands. Add one with `assent brand add NAME`.",
+    )
+    .text;
     Report::new(all.iter().map(Brand::to_json).collect(), text)
 }

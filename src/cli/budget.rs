@@ -61,16 +61,43 @@ impl Command {
         let org = self.org.resolve(store).await?;
         match self.verb {
             Verb::List => {}
-            Verb::Set { subject, daily, monthly, alert_at } if subject.instance => {
-                InstanceCap::set(store, org.id, CapChange { daily, monthly, alert_at }).await?;
+            Verb::Set {
+                subject,
+                daily,
+                monthly,
+                alert_at,
+            } if subject.instance => {
+                InstanceCap::set(
+                    store,
+                    org.id,
+                    CapChange {
+                        daily,
+                        monthly,
+                        alert_at,
+                    },
+                )
+                .await?;
             }
-            Verb::Set { subject, daily, monthly, alert_at } => {
-                let change = CapChange { daily, monthly, alert_at };
-                budget::set_cap(store, org.id, Operator, subject.provider.as_deref(), change).await?;
+            Verb::Set {
+                subject,
+                daily,
+                monthly,
+                alert_at,
+            } => {
+                let change = CapChange {
+                    daily,
+                    monthly,
+                    alert_at,
+                };
+                budget::set_cap(store, org.id, Operator, subject.provider.as_deref(), change)
+                    .await?;
             }
-            Verb::Remove { period, subject } if subject.instance => InstanceCap::remove(store, period).await?,
+            Verb::Remove { period, subject } if subject.instance => {
+                InstanceCap::remove(store, period).await?
+            }
             Verb::Remove { period, subject } => {
-                budget::remove_cap(store, org.id, Operator, subject.provider.as_deref(), period).await?;
+                budget::remove_cap(store, org.id, Operator, subject.provider.as_deref(), period)
+                    .await?;
             }
         }
 
@@ -91,18 +118,32 @@ impl Command {
             })
         });
         let empty = "No budgets. Set one with `assent budget set --daily 5 --monthly 100`.";
-        let columns = ["budget", "limit", "spent", "unpriced_calls", "reserved", "alert_at"];
+        let columns = [
+            "budget",
+            "limit",
+            "spent",
+            "unpriced_calls",
+            "reserved",
+            "alert_at",
+        ];
         let mut report = Report::table(rows.collect(), &columns, empty);
         if config.enforce {
             let settings = AiSettings::load(&mut store, org.id).await?;
-            report.text.extend(settings.refused_by_caps()?.into_iter().map(|(name, model)| {
-                format!(
-                    "\n{model} is refused until it has a price:\n  \
-                     assent provider set {name} --for {model} --input-price USD --output-price USD"
-                )
-            }));
+            report.text.extend(
+                settings
+                    .refused_by_caps()?
+                    .into_iter()
+                    .map(|(name, model)| {
+                        format!(
+                            "\n{model} is refused until it has a price:\n  assent provider set \
+                             {name} --for {model} --input-price USD --output-price USD"
+                        )
+                    }),
+            );
         } else if !lines.is_empty() {
-            report.text.push_str("\nbudget.enforce is off, so these only alert.");
+            report
+                .text
+                .push_str("\nbudget.enforce is off, so these only alert.");
         }
         Ok(report)
     }

@@ -4,7 +4,9 @@ use anyhow::{Result, bail};
 use assent_adapter::ErrorKind;
 use assent_base::egress::GivenBy;
 use assent_core::audit::Actor::Operator;
-use assent_social::{Social, channels, channels::Channel, manage, networks, networks::Applicant, when};
+use assent_social::{
+    Social, channels, channels::Channel, manage, networks, networks::Applicant, when,
+};
 use assent_store::Store;
 use serde_json::json;
 
@@ -65,35 +67,71 @@ impl Target {
 }
 
 fn kinds() -> Vec<&'static str> {
-    networks::ALL.iter().map(|network| network.about().kind).collect()
+    networks::ALL
+        .iter()
+        .map(|network| network.about().kind)
+        .collect()
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, social: &Social, removals: &Removals) -> Result<Report> {
+    pub async fn run(
+        self,
+        mut store: &Store,
+        social: &Social,
+        removals: &Removals,
+    ) -> Result<Report> {
         match self {
-            Self::Add { kind, name, org, set } => {
+            Self::Add {
+                kind,
+                name,
+                org,
+                set,
+            } => {
                 let channel = add(store, social, &kind, name.as_deref(), &org, &set).await?;
                 let described = social.describe(&channel);
-                let place = described["handle"].as_str().map(|handle| format!(": {handle}")).unwrap_or_default();
+                let place = described["handle"]
+                    .as_str()
+                    .map(|handle| format!(": {handle}"))
+                    .unwrap_or_default();
                 let name = channel.typed_name();
-                let text = format!("Added {}{place}\nTry it in chat: /post to {name} now Hello", channel.name);
+                let text = format!(
+                    "Added {}{place}\nTry it in chat: /post to {name} now Hello",
+                    channel.name
+                );
                 Ok(Report::new(described, text))
             }
             Self::List(org) => {
                 let org = org.resolve(store).await?;
-                let rows = channels::all(&mut store, org.id).await?.into_iter().map(|channel| {
-                    let mut row = social.describe(&channel);
-                    row["status"] = channel.check_usable().map_or_else(|why| why.to_string(), |()| "ok".into()).into();
-                    row
-                });
-                let empty = "No channels yet. `assent channel add feed` makes one that needs no account.";
-                Ok(Report::table(rows.collect(), &["name", "platform", "id", "handle", "status"], empty))
+                let rows = channels::all(&mut store, org.id)
+                    .await?
+                    .into_iter()
+                    .map(|channel| {
+                        let mut row = social.describe(&channel);
+                        row["status"] = channel
+                            .check_usable()
+                            .map_or_else(|why| why.to_string(), |()| "ok".into())
+                            .into();
+                        row
+                    });
+                let empty =
+                    "No channels yet. `assent channel add feed` makes one that needs no account.";
+                Ok(Report::table(
+                    rows.collect(),
+                    &["name", "platform", "id", "handle", "status"],
+                    empty,
+                ))
             }
             Self::Times { target, times } => {
                 let channel = target.resolve(store).await?;
-                let times = times.iter().map(|time| when::time_of_day(time)).collect::<Result<Vec<_>, _>>()?;
+                let times = times
+                    .iter()
+                    .map(|time| when::time_of_day(time))
+                    .collect::<Result<Vec<_>, _>>()?;
                 manage::set_times(store, Operator, &channel, &times).await?;
-                let times: Vec<_> = times.iter().map(|time| time.strftime("%H:%M").to_string()).collect();
+                let times: Vec<_> = times
+                    .iter()
+                    .map(|time| time.strftime("%H:%M").to_string())
+                    .collect();
                 Ok(Report::new(
                     json!({ "id": channel.id, "times": times }),
                     format!("{} posts at {}.", channel.name, times.join(", ")),
@@ -104,7 +142,10 @@ impl Command {
             Self::Remove { target, with_posts } => {
                 let channel = target.resolve(store).await?;
                 let ended = removals.channel(Operator, &channel, with_posts).await?;
-                Ok(Report::new(json!({ "id": channel.id, "ended": ended }), removal::report(&channel.name, &ended)))
+                Ok(Report::new(
+                    json!({ "id": channel.id, "ended": ended }),
+                    removal::report(&channel.name, &ended),
+                ))
             }
         }
     }
@@ -118,13 +159,27 @@ async fn add(
     org: &OrgFlag,
     set: &SetFlags,
 ) -> Result<Channel> {
-    let (network, org, given_by) = (networks::named(kind)?, org.resolve(store).await?.id, GivenBy::Operator);
-    let (about, mut credentials) = (network.about(), set.read()?);
+    let network = networks::named(kind)?;
+    let org = org.resolve(store).await?.id;
+    let given_by = GivenBy::Operator;
+    let about = network.about();
+    let mut credentials = set.read()?;
     loop {
-        let applicant = Applicant { store, org, credentials: &credentials, given_by };
+        let applicant = Applicant {
+            store,
+            org,
+            credentials: &credentials,
+            given_by,
+        };
         match manage::check(network, applicant).await {
-            Ok(account) => return Ok(manage::add(social, Operator, network, applicant, account, name).await?),
-            Err(error) => match about.credentials.iter().find(|it| error.kind == ErrorKind::MissingSetting(it.key)) {
+            Ok(account) => {
+                return Ok(manage::add(social, Operator, network, applicant, account, name).await?);
+            }
+            Err(error) => match about
+                .credentials
+                .iter()
+                .find(|it| error.kind == ErrorKind::MissingSetting(it.key))
+            {
                 Some(missing) => ask(missing, &mut credentials)?,
                 None => bail!(error),
             },
@@ -136,5 +191,8 @@ async fn set_disabled(store: &Store, target: &Target, disabled: bool) -> Result<
     let channel = target.resolve(store).await?;
     let state = if disabled { "disabled" } else { "enabled" };
     manage::set_disabled(store, Operator, &channel, disabled).await?;
-    Ok(Report::new(json!({ "id": channel.id, "disabled": disabled }), format!("{} is {state}.", channel.name)))
+    Ok(Report::new(
+        json!({ "id": channel.id, "disabled": disabled }),
+        format!("{} is {state}.", channel.name),
+    ))
 }

@@ -37,16 +37,34 @@ struct Finding {
 
 impl Finding {
     fn well(check: impl ToString, found: impl ToString) -> Self {
-        Self { check: check.to_string(), ok: true, found: found.to_string(), mend: None }
+        Self {
+            check: check.to_string(),
+            ok: true,
+            found: found.to_string(),
+            mend: None,
+        }
     }
 
     fn unwell(check: impl ToString, found: impl ToString, mend: impl ToString) -> Self {
-        Self { ok: false, mend: Some(mend.to_string()), ..Self::well(check, found) }
+        Self {
+            ok: false,
+            mend: Some(mend.to_string()),
+            ..Self::well(check, found)
+        }
     }
 
     fn line(&self) -> String {
-        let mend = self.mend.as_ref().map(|mend| format!("\n      {mend}")).unwrap_or_default();
-        format!("{}  {}: {}{mend}", if self.ok { "ok  " } else { "FAIL" }, self.check, one_line(&self.found))
+        let mend = self
+            .mend
+            .as_ref()
+            .map(|mend| format!("\n      {mend}"))
+            .unwrap_or_default();
+        format!(
+            "{}  {}: {}{mend}",
+            if self.ok { "ok  " } else { "FAIL" },
+            self.check,
+            one_line(&self.found)
+        )
     }
 }
 
@@ -60,16 +78,26 @@ pub async fn examine(
         Ok(store) => examine_with(&store, config, platforms).await?,
         Err(error) => {
             let mend = match config.database_url {
-                Some(_) => {
-                    "Check that Postgres runs and has room, and ASSENT_DATABASE_URL and ASSENT_SECRET_KEY.".into()
-                }
-                None => format!("Check that {} is yours, has room, and holds its own key.", config.data_dir.display()),
+                Some(_) => "Check that Postgres runs and has room, and ASSENT_DATABASE_URL and \
+                            ASSENT_SECRET_KEY."
+                    .into(),
+                None => format!(
+                    "Check that {} is yours, has room, and holds its own key.",
+                    config.data_dir.display()
+                ),
             };
             vec![Finding::unwell("store", error, mend)]
         }
     };
-    let text = findings.iter().map(Finding::line).collect::<Vec<_>>().join("\n");
-    Ok((Report::new(json!(findings), text), findings.iter().filter(|finding| !finding.ok).count()))
+    let text = findings
+        .iter()
+        .map(Finding::line)
+        .collect::<Vec<_>>()
+        .join("\n");
+    Ok((
+        Report::new(json!(findings), text),
+        findings.iter().filter(|finding| !finding.ok).count(),
+    ))
 }
 
 async fn try_writing(store: assent_base::error::Result<Store>) -> Result<Store> {
@@ -81,20 +109,33 @@ async fn try_writing(store: assent_base::error::Result<Store>) -> Result<Store> 
     Ok(store)
 }
 
-async fn examine_with(mut store: &Store, config: &Config, platforms: &[Arc<dyn Platform>]) -> Result<Vec<Finding>> {
-    let kind =
-        if store.is_shared() { "Postgres".to_owned() } else { format!("SQLite in {}", config.data_dir.display()) };
-    let mut findings = vec![Finding::well("store", format!("{kind} can be read and written"))];
+async fn examine_with(
+    mut store: &Store,
+    config: &Config,
+    platforms: &[Arc<dyn Platform>],
+) -> Result<Vec<Finding>> {
+    let kind = if store.is_shared() {
+        "Postgres".to_owned()
+    } else {
+        format!("SQLite in {}", config.data_dir.display())
+    };
+    let mut findings = vec![Finding::well(
+        "store",
+        format!("{kind} can be read and written"),
+    )];
     findings.push(redis(store).await);
     findings.push(queue(store).await?);
     findings.extend(media(store, config).await);
 
-    let (bots, orgs) = (bots::all(&mut store).await?, orgs::all(&mut store).await?);
+    let bots = bots::all(&mut store).await?;
+    let orgs = orgs::all(&mut store).await?;
     let ai = Ai::new(store, &Outbox::new(&Queue::new(store).0), config.budget);
     findings.push(vectors(&Knowledge::new(store, &Queue::new(store).0, &ai, config)).await);
     // The terminal's bot has no platform to ask.
     let asked = bots.iter().filter_map(|bot| {
-        let platform = platforms.iter().find(|platform| platform.name() == bot.platform)?;
+        let platform = platforms
+            .iter()
+            .find(|platform| platform.name() == bot.platform)?;
         Some(self::bot(store, config, &**platform, bot))
     });
     findings.extend(join_all(asked).await);
@@ -110,23 +151,36 @@ async fn media(store: &Store, config: &Config) -> Vec<Finding> {
     let files = Files::new(store, config);
     let bucket = files.check_bucket().await.map(|checked| match checked {
         Ok(()) => Finding::well("s3", "the bucket can be listed"),
-        Err(error) => Finding::unwell("s3", error, "Check that the bucket exists, and the ASSENT_S3__ settings."),
+        Err(error) => Finding::unwell(
+            "s3",
+            error,
+            "Check that the bucket exists, and the ASSENT_S3__ settings.",
+        ),
     });
-    let signer = config.c2pa.as_ref().map(|_| match Media::new(store, &Queue::new(store).0, &files, config) {
-        Ok(_) => Finding::well("c2pa", "the certificate can sign"),
-        Err(error) => Finding::unwell("c2pa", error, "Check the ASSENT_C2PA__ settings."),
+    let signer = config.c2pa.as_ref().map(|_| {
+        match Media::new(store, &Queue::new(store).0, &files, config) {
+            Ok(_) => Finding::well("c2pa", "the certificate can sign"),
+            Err(error) => Finding::unwell("c2pa", error, "Check the ASSENT_C2PA__ settings."),
+        }
     });
     bucket.into_iter().chain(signer).collect()
 }
 
 async fn redis(store: &Store) -> Finding {
-    let Some(redis) = store.redis() else { return Finding::well("redis", "not set, so each node counts limits alone") };
+    let Some(redis) = store.redis() else {
+        return Finding::well("redis", "not set, so each node counts limits alone");
+    };
     // A write, since a Redis that is full or a replica still answers PING.
-    match redis.run::<()>(redis::cmd("SET").arg("doctor").arg("").arg("EX").arg(1)).await {
+    match redis
+        .run::<()>(redis::cmd("SET").arg("doctor").arg("").arg("EX").arg(1))
+        .await
+    {
         Ok(()) => Finding::well("redis", "can be written"),
-        Err(error) => {
-            Finding::unwell("redis", error, "Start it, or correct ASSENT_REDIS_URL. No YES counts until then.")
-        }
+        Err(error) => Finding::unwell(
+            "redis",
+            error,
+            "Start it, or correct ASSENT_REDIS_URL. No YES counts until then.",
+        ),
     }
 }
 
@@ -134,82 +188,141 @@ async fn vectors(knowledge: &Knowledge) -> Finding {
     match knowledge.check_vector_store().await {
         Ok(name) => Finding::well("vectors", format!("searched in {name}")),
         Err(lack) if lack.code == ErrorCode::NotConfigured => Finding::well("vectors", lack),
-        Err(error) => {
-            Finding::unwell("vectors", error, "Start it, or correct ASSENT_KNOWLEDGE__QDRANT_URL and its key.")
-        }
+        Err(error) => Finding::unwell(
+            "vectors",
+            error,
+            "Start it, or correct ASSENT_KNOWLEDGE__QDRANT_URL and its key.",
+        ),
     }
 }
 
 async fn queue(store: &Store) -> Result<Finding> {
-    let (nodes, backlog) = (jobs::live_nodes(store).await?, jobs::backlog(store).await?);
-    let found = format!("nodes running: {nodes}; jobs due: {}", backlog.iter().map(|part| part.jobs).sum::<i64>());
-    let stuck = backlog.iter().find(|part| part.since < store.clock().ago(STUCK_AFTER));
-    let Some(stuck) = stuck else { return Ok(Finding::well("queue", found)) };
-    let found = format!("{found}; a `{}` job has waited over {}", stuck.kind, spell_duration(STUCK_AFTER));
+    let nodes = jobs::live_nodes(store).await?;
+    let backlog = jobs::backlog(store).await?;
+    let found = format!(
+        "nodes running: {nodes}; jobs due: {}",
+        backlog.iter().map(|part| part.jobs).sum::<i64>()
+    );
+    let stuck = backlog
+        .iter()
+        .find(|part| part.since < store.clock().ago(STUCK_AFTER));
+    let Some(stuck) = stuck else {
+        return Ok(Finding::well("queue", found));
+    };
+    let found = format!(
+        "{found}; a `{}` job has waited over {}",
+        stuck.kind,
+        spell_duration(STUCK_AFTER)
+    );
     let mend = match nodes {
         0 => "Run `assent serve`.",
-        _ => "A bot's jobs wait while it is down, and the terminal's until `assent chat`. The log names other causes.",
+        _ => {
+            "A bot's jobs wait while it is down, and the terminal's until `assent chat`. The log \
+             names other causes."
+        }
     };
     Ok(Finding::unwell("queue", found, mend))
 }
 
 async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot) -> Finding {
     let check = format!("bot {}", bot.name);
-    let again = format!("Give it new settings: assent bot add {} --name {} --set …", bot.platform, bot.name);
-    let network =
-        format!("Check this machine's way to {}, and the bot's api_url. It reconnects by itself.", bot.platform);
+    let again = format!(
+        "Give it new settings: assent bot add {} --name {} --set …",
+        bot.platform, bot.name
+    );
+    let network = format!(
+        "Check this machine's way to {}, and the bot's api_url. It reconnects by itself.",
+        bot.platform
+    );
     let mut settings = match bot.settings(store) {
         Ok(settings) => settings,
         Err(error) => return Finding::unwell(check, error, again),
     };
-    match store.clock().timeout(BOT_PATIENCE, platform.check(&mut settings)).await {
+    match store
+        .clock()
+        .timeout(BOT_PATIENCE, platform.check(&mut settings))
+        .await
+    {
         None => return Finding::unwell(check, "the platform did not answer in time", network),
         Some(Err(error))
-            if matches!(error.kind, ErrorKind::TryLater(_) | ErrorKind::ServerError | ErrorKind::Unknown) =>
+            if matches!(
+                error.kind,
+                ErrorKind::TryLater(_) | ErrorKind::ServerError | ErrorKind::Unknown
+            ) =>
         {
             return Finding::unwell(check, error, network);
         }
         Some(Err(error)) => return Finding::unwell(check, error, again),
         Some(Ok(_)) => {}
     }
-    let takes_webhooks = platform.transport(&settings).is_ok_and(|transport| transport == Transport::Webhook);
+    let takes_webhooks = platform
+        .transport(&settings)
+        .is_ok_and(|transport| transport == Transport::Webhook);
     match bot.health() {
         health @ Health::BadCredentials(_) => Finding::unwell(check, health, again),
         health @ Health::Reconnecting(_) => Finding::unwell(check, health, network),
-        health @ Health::QuotaSpent(_) => Finding::unwell(check, health, "Raise the account's plan, or wait it out."),
+        health @ Health::QuotaSpent(_) => {
+            Finding::unwell(check, health, "Raise the account's plan, or wait it out.")
+        }
         _ if takes_webhooks && config.public_url.is_none() => Finding::unwell(
             check,
             "it takes webhooks, and the gateway has no public address",
             "Set ASSENT_PUBLIC_URL to where the platform can reach the gateway.",
         ),
-        health => Finding::well(check, format!("{} is accepted by its platform, and {health}", bot.profile.0.handle)),
+        health => Finding::well(
+            check,
+            format!(
+                "{} is accepted by its platform, and {health}",
+                bot.profile.0.handle
+            ),
+        ),
     }
 }
 
 async fn providers(ai: &Ai, org: &Org) -> Result<Vec<Finding>> {
-    let (settings, owner) = (ai.settings(org.id).await?, &org.name);
-    let checks = settings.providers.iter().filter(|provider| provider.enabled).map(|provider| async move {
-        let (name, check) = (&provider.name, format!("provider {} of {owner}", provider.name));
-        match ai.check_provider(org, name).await {
-            Ok(()) => Finding::well(check, format!("{} answered", provider.model)),
-            Err(error) => {
-                let again = format!("assent provider add {} --name {name} --org \"{owner}\"", provider.vendor);
-                Finding::unwell(check, error, format!("If its key, address or model is wrong: {again}"))
+    let settings = ai.settings(org.id).await?;
+    let owner = &org.name;
+    let checks = settings
+        .providers
+        .iter()
+        .filter(|provider| provider.enabled)
+        .map(|provider| async move {
+            let name = &provider.name;
+            let check = format!("provider {} of {owner}", provider.name);
+            match ai.check_provider(org, name).await {
+                Ok(()) => Finding::well(check, format!("{} answered", provider.model)),
+                Err(error) => {
+                    let again = format!(
+                        "assent provider add {} --name {name} --org \"{owner}\"",
+                        provider.vendor
+                    );
+                    Finding::unwell(
+                        check,
+                        error,
+                        format!("If its key, address or model is wrong: {again}"),
+                    )
+                }
             }
-        }
-    });
+        });
     let mut findings = join_all(checks).await;
     if findings.is_empty() {
-        findings.push(Finding::well(format!("providers of {owner}"), "none is on, so only commands work"));
+        findings.push(Finding::well(
+            format!("providers of {owner}"),
+            "none is on, so only commands work",
+        ));
     }
     Ok(findings)
 }
 
 async fn mcp_servers(mut store: &Store, org: &Org) -> Result<Vec<Finding>> {
-    let (all, owner) = (servers::all(&mut store, org.id).await?, &org.name);
+    let all = servers::all(&mut store, org.id).await?;
+    let owner = &org.name;
     let checks = all.iter().map(|server| async move {
         let check = format!("MCP server {} of {owner}", server.name);
-        let mend = format!("Start it, or give it a new address: assent mcp add {} --org \"{owner}\" …", server.name);
+        let mend = format!(
+            "Start it, or give it a new address: assent mcp add {} --org \"{owner}\" …",
+            server.name
+        );
         Ok(match probe_stored(store, server).await {
             Ok(tools) => Finding::well(check, format!("tools listed: {}", tools.len())),
             Err(fault) => Finding::unwell(check, fault, mend),

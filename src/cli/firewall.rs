@@ -38,13 +38,21 @@ impl Command {
         let tools = toolbox.tools(org).await?;
         if let Self::Allow(rule) | Self::Deny(rule) = &self {
             let pattern = firewall::clean_pattern(&rule.pattern)?;
-            misfit::of_firewall_rule(&pattern, &tools).map(Misfit::into_warning).transpose()?;
+            misfit::of_firewall_rule(&pattern, &tools)
+                .map(Misfit::into_warning)
+                .transpose()?;
         }
         let mut tx = store.begin().await?;
         match &self {
-            Self::Allow(rule) => firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, true).await?,
-            Self::Deny(rule) => firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, false).await?,
-            Self::Remove(rule) => firewall::remove(&mut tx, org, Actor::Operator, &rule.pattern).await?,
+            Self::Allow(rule) => {
+                firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, true).await?
+            }
+            Self::Deny(rule) => {
+                firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, false).await?
+            }
+            Self::Remove(rule) => {
+                firewall::remove(&mut tx, org, Actor::Operator, &rule.pattern).await?
+            }
             Self::List(_) => {}
         }
         let rules = firewall::list(&mut tx, org).await?;
@@ -59,7 +67,11 @@ impl Command {
             }
             rows.push(row);
         }
-        let mut report = Report::table(rows, &["pattern", "rule"], "No rules: every tool is allowed.");
+        let mut report = Report::table(
+            rows,
+            &["pattern", "rule"],
+            "No rules: every tool is allowed.",
+        );
         if rules.iter().any(|rule| rule.allow) {
             report.text += "\nEvery tool that no rule allows is denied.";
         }

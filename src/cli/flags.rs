@@ -25,8 +25,12 @@ impl OrgFlag {
         }
         match <[Org; 1]>::try_from(orgs::all(&mut store).await?) {
             Ok([only]) => Ok(only),
-            Err(none) if none.is_empty() => bail!("there is no org yet; create one with `assent org create NAME`"),
-            Err(_) => bail!("there are several orgs; say which with --org (`assent org list` shows them)"),
+            Err(none) if none.is_empty() => {
+                bail!("there is no org yet; create one with `assent org create NAME`")
+            }
+            Err(_) => {
+                bail!("there are several orgs; say which with --org (`assent org list` shows them)")
+            }
         }
     }
 }
@@ -43,7 +47,9 @@ impl SetFlags {
         let mut settings = Settings::default();
         for pair in &self.pairs {
             // The pair is not echoed: it may be a secret that lost its key.
-            let (key, value) = pair.split_once('=').context("--set takes KEY=VALUE, and one has no =")?;
+            let (key, value) = pair
+                .split_once('=')
+                .context("--set takes KEY=VALUE, and one has no =")?;
             settings.set(key, &value_or_file(key, value)?);
         }
         Ok(settings)
@@ -55,14 +61,20 @@ pub(super) fn value_or_file(key: &str, value: &str) -> Result<String> {
     if let Some(rest) = value.strip_prefix("@@") {
         return Ok(format!("@{rest}"));
     }
-    let Some(path) = file_named_by(value).filter(|_| key != "handle") else { return Ok(value.to_owned()) };
-    let unread = || format!("cannot read {key} from the file {path} (for a value that starts with @, write @@)");
+    let Some(path) = file_named_by(value).filter(|_| key != "handle") else {
+        return Ok(value.to_owned());
+    };
+    let unread = || {
+        format!("cannot read {key} from the file {path} (for a value that starts with @, write @@)")
+    };
     read_file(&in_home(Path::new(path))).with_context(unread)
 }
 
 /// `@bot:example.org` is a Matrix id, and no file: a path has no colon, but for a drive letter's.
 fn file_named_by(value: &str) -> Option<&str> {
-    value.strip_prefix('@').filter(|path| !path.contains(':') || path.contains(['/', '\\']))
+    value
+        .strip_prefix('@')
+        .filter(|path| !path.contains(':') || path.contains(['/', '\\']))
 }
 
 /// Asks at the terminal for a setting that was not given, with hidden input if it is a secret.
@@ -77,7 +89,11 @@ pub fn ask(setting: &Setting, settings: &mut Settings) -> Result<()> {
     let value = if *secret {
         rpassword::read_password()?
     } else {
-        std::io::stdin().lines().next().transpose()?.unwrap_or_default()
+        std::io::stdin()
+            .lines()
+            .next()
+            .transpose()?
+            .unwrap_or_default()
     };
     if value.trim().is_empty() {
         bail!(missing);
@@ -88,9 +104,11 @@ pub fn ask(setting: &Setting, settings: &mut Settings) -> Result<()> {
 
 #[test]
 fn a_value_may_start_with_an_at_sign() {
-    for (key, typed, meant) in
-        [("handle", "@acme", "@acme"), ("user", "@bot:example.org", "@bot:example.org"), ("text", "@@ana", "@ana")]
-    {
+    for (key, typed, meant) in [
+        ("handle", "@acme", "@acme"),
+        ("user", "@bot:example.org", "@bot:example.org"),
+        ("text", "@@ana", "@ana"),
+    ] {
         assert_eq!(value_or_file(key, typed).unwrap(), meant);
     }
 }

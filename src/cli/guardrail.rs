@@ -28,8 +28,15 @@ enum Verb {
         stage: Stage,
         #[arg(value_enum, ignore_case = true)]
         action: Action,
-        /// What to look for, with commas between [default: all of them, unless a --pattern is given]
-        #[arg(long = "category", value_enum, ignore_case = true, value_delimiter = ',', value_name = "CATEGORY")]
+        /// What to look for, with commas between [default: all of them, unless a --pattern is
+        /// given]
+        #[arg(
+            long = "category",
+            value_enum,
+            ignore_case = true,
+            value_delimiter = ',',
+            value_name = "CATEGORY"
+        )]
         categories: Vec<Concern>,
         #[arg(long, value_enum, ignore_case = true, default_value = "medium")]
         sensitivity: Sensitivity,
@@ -51,21 +58,46 @@ impl Command {
         let org = self.org.resolve(store).await?.id;
         match self.verb {
             Verb::List => {}
-            Verb::Set { stage, action, mut categories, sensitivity, patterns } => {
+            Verb::Set {
+                stage,
+                action,
+                mut categories,
+                sensitivity,
+                patterns,
+            } => {
                 if categories.is_empty() && patterns.is_empty() {
                     categories = Concern::value_variants().to_vec();
                 }
-                guardrails::set(store, org, Operator, stage, Some(Rule { action, sensitivity, categories, patterns }))
-                    .await?;
+                guardrails::set(
+                    store,
+                    org,
+                    Operator,
+                    stage,
+                    Some(Rule {
+                        action,
+                        sensitivity,
+                        categories,
+                        patterns,
+                    }),
+                )
+                .await?;
             }
             Verb::Remove { stage } => guardrails::set(store, org, Operator, stage, None).await?,
         }
-        let rows = AiSettings::load(&mut store, org).await?.guardrails.into_iter().map(|(stage, rule)| {
-            let mut row = json!(rule);
-            row["stage"] = json!(stage);
-            row
-        });
+        let rows = AiSettings::load(&mut store, org)
+            .await?
+            .guardrails
+            .into_iter()
+            .map(|(stage, rule)| {
+                let mut row = json!(rule);
+                row["stage"] = json!(stage);
+                row
+            });
         let empty = "No guardrails. Set one with `assent guardrail set input redact`.";
-        Ok(Report::table(rows.collect(), &["stage", "action", "sensitivity", "categories", "patterns"], empty))
+        Ok(Report::table(
+            rows.collect(),
+            &["stage", "action", "sensitivity", "categories", "patterns"],
+            empty,
+        ))
     }
 }

@@ -63,74 +63,142 @@ impl Command {
         match self.verb {
             Verb::Add { sources, title } => add(knowledge, org, &sources, title.as_deref()).await,
             Verb::List => {
-                let rows =
-                    sources::list(&mut store, org.id, Kind::Document).await?.iter().map(Source::to_json).collect();
+                let rows = sources::list(&mut store, org.id, Kind::Document)
+                    .await?
+                    .iter()
+                    .map(Source::to_json)
+                    .collect();
                 let empty = "No documents. Add one with `assent knowledge add PATH`.";
-                Ok(Report::table(rows, &["id", "title", "chunks", "origin"], empty))
+                Ok(Report::table(
+                    rows,
+                    &["id", "title", "chunks", "origin"],
+                    empty,
+                ))
             }
             Verb::Search { words, by, limit } => {
-                let search = Search { org, member: None, query: &words.join(" "), kind: None, limit, method: by };
+                let search = Search {
+                    org,
+                    member: None,
+                    query: &words.join(" "),
+                    kind: None,
+                    limit,
+                    method: by,
+                };
                 let found = knowledge.search(search).await?;
                 let hits = (1..).zip(&found.results).map(|(n, hit)| {
                     let source = format!("{} ({} {})", hit.title, hit.source_type, hit.source_id);
                     format!("{n}. {}:{}", one_line(source.trim()), block(&hit.text))
                 });
-                let nothing = found.results.is_empty().then(|| "Nothing found.".to_owned());
-                let text = Vec::from_iter(hits.chain(nothing).chain(found.notice.clone())).join("\n\n");
+                let nothing = found
+                    .results
+                    .is_empty()
+                    .then(|| "Nothing found.".to_owned());
+                let text =
+                    Vec::from_iter(hits.chain(nothing).chain(found.notice.clone())).join("\n\n");
                 Ok(Report::new(json!(found), text))
             }
             Verb::Remove { document } => {
-                let path = std::path::absolute(&document).ok().map(|path| path.display().to_string());
+                let path = std::path::absolute(&document)
+                    .ok()
+                    .map(|path| path.display().to_string());
                 let known = sources::list(&mut store, org.id, Kind::Document).await?;
-                let typed = path.filter(|path| known.iter().any(|it| it.origin == *path)).unwrap_or(document);
+                let typed = path
+                    .filter(|path| known.iter().any(|it| it.origin == *path))
+                    .unwrap_or(document);
                 let source = knowledge.remove(org.id, Actor::Operator, &typed).await?;
-                Ok(Report::new(json!({ "removed": source.id }), format!("Removed {}.", source.title)))
+                Ok(Report::new(
+                    json!({ "removed": source.id }),
+                    format!("Removed {}.", source.title),
+                ))
             }
             Verb::Reindex => {
                 let chunks = knowledge.reindex(org, Actor::Operator).await?;
                 embed(knowledge, org).await?;
-                Ok(Report::new(json!({ "chunks": chunks }), format!("Embedded {}.", count(chunks, "chunk"))))
+                Ok(Report::new(
+                    json!({ "chunks": chunks }),
+                    format!("Embedded {}.", count(chunks, "chunk")),
+                ))
             }
         }
     }
 }
 
-async fn add(knowledge: &Knowledge, org: &Org, typed: &[String], title: Option<&str>) -> Result<Report> {
-    ensure!(title.is_none() || typed.len() == 1, "--title is for a single document");
+async fn add(
+    knowledge: &Knowledge,
+    org: &Org,
+    typed: &[String],
+    title: Option<&str>,
+) -> Result<Report> {
+    ensure!(
+        title.is_none() || typed.len() == 1,
+        "--title is for a single document"
+    );
     // All are read first, so that one that cannot be read leaves the index as it was.
-    let (bar, mut texts) = (progress("Reading"), Vec::new());
+    let bar = progress("Reading");
+    let mut texts = Vec::new();
     bar.set_length(typed.len() as u64);
     for typed in typed {
-        texts.push(read(knowledge, typed, title).await.context("nothing was added")?);
+        texts.push(
+            read(knowledge, typed, title)
+                .await
+                .context("nothing was added")?,
+        );
         bar.inc(1);
     }
     drop(bar);
-    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut lines = Vec::new();
     for (origin, text) in &texts {
         let (source, saved) = knowledge.add(org.id, Actor::Operator, origin, text).await?;
-        lines.push(format!("{saved}: {} ({}, {})", source.title, source.id, count(source.chunks, "chunk")));
+        lines.push(format!(
+            "{saved}: {} ({}, {})",
+            source.title,
+            source.id,
+            count(source.chunks, "chunk")
+        ));
         let mut row = source.to_json();
         row["status"] = json!(saved);
         rows.push(row);
     }
-    let notice = embed(knowledge, org).await.err().map(|cause| format!("Found by keyword alone for now. {cause}"));
+    let notice = embed(knowledge, org)
+        .await
+        .err()
+        .map(|cause| format!("Found by keyword alone for now. {cause}"));
     lines.extend(notice.clone());
-    Ok(Report::new(json!({ "documents": rows, "notice": notice }), lines.join("\n")))
+    Ok(Report::new(
+        json!({ "documents": rows, "notice": notice }),
+        lines.join("\n"),
+    ))
 }
 
 /// A document's origin, and its text.
 async fn read(knowledge: &Knowledge, typed: &str, title: Option<&str>) -> Result<(String, Text)> {
     if typed.contains("://") {
         let url = documents::address(typed)?;
-        return Ok((url.to_string(), knowledge.read(Document::fetch(&url, GivenBy::Operator).await?, title).await?));
+        return Ok((
+            url.to_string(),
+            knowledge
+                .read(Document::fetch(&url, GivenBy::Operator).await?, title)
+                .await?,
+        ));
     }
-    let (path, cannot) = (Path::new(typed), || format!("cannot read {typed}"));
+    let path = Path::new(typed);
+    let cannot = || format!("cannot read {typed}");
     let about = tokio::fs::metadata(path).await.with_context(cannot)?;
-    ensure!(about.is_file(), "{typed} is not a file; for a folder, name its files, as in docs/*.md");
+    ensure!(
+        about.is_file(),
+        "{typed} is not a file; for a folder, name its files, as in docs/*.md"
+    );
     documents::check_size(about.len()).with_context(cannot)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let document = Document::new(&name, tokio::fs::read(path).await.with_context(cannot)?.into());
-    Ok((std::path::absolute(path)?.display().to_string(), knowledge.read(document, title).await?))
+    let document = Document::new(
+        &name,
+        tokio::fs::read(path).await.with_context(cannot)?.into(),
+    );
+    Ok((
+        std::path::absolute(path)?.display().to_string(),
+        knowledge.read(document, title).await?,
+    ))
 }
 
 async fn embed(knowledge: &Knowledge, org: &Org) -> ToolResult<()> {
@@ -146,7 +214,9 @@ async fn embed(knowledge: &Knowledge, org: &Org) -> ToolResult<()> {
 /// On standard error, if that is a terminal. It is cleared when dropped.
 fn progress(doing: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}");
-    ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())).with_message(doing)
+    ProgressBar::new(0)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_message(doing)
 }
 
 /// The process in which [`documents`] has HTML and PDF read.

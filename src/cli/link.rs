@@ -24,30 +24,48 @@ pub struct Code {
 
 impl Code {
     pub async fn run(self, store: &Store, platforms: &[Arc<dyn Platform>]) -> Result<Report> {
-        let (member, mut tx) = (self.member.resolve(store).await?, store.begin().await?);
+        let member = self.member.resolve(store).await?;
+        let mut tx = store.begin().await?;
         let (code, expires_at) =
-            audit::members::invite(&mut tx, &member, Actor::Operator, codes::Kind::Operator).await?;
-        let (code, bots) = (code.to_string(), bots::all(&mut tx).await?);
+            audit::members::invite(&mut tx, &member, Actor::Operator, codes::Kind::Operator)
+                .await?;
+        let code = code.to_string();
+        let bots = bots::all(&mut tx).await?;
         tx.commit().await?;
 
         let lifetime = spell_duration(codes::LIFETIME);
-        let mut text =
-            format!("{code}\n\nIt links one account to {} in {}, within {lifetime}.", member.name, member.org.name);
+        let mut text = format!(
+            "{code}\n\nIt links one account to {} in {}, within {lifetime}.",
+            member.name, member.org.name
+        );
         text += " They send it to a bot in a direct chat:";
-        let (mut deep_links, mut has_bot) = (Map::new(), false);
+        let mut deep_links = Map::new();
+        let mut has_bot = false;
         for bot in bots.iter().filter(|bot| bot.serves(member.org.id)) {
-            let Some(platform) = platforms.iter().find(|platform| platform.name() == bot.platform) else { continue };
+            let Some(platform) = platforms
+                .iter()
+                .find(|platform| platform.name() == bot.platform)
+            else {
+                continue;
+            };
             let link = platform.connect_link(&bot.profile.0, &code);
-            text +=
-                format!("\n  {} on {}  {}", bot.profile.0.handle, bot.platform, link.as_deref().unwrap_or_default())
-                    .trim_end();
+            text += format!(
+                "\n  {} on {}  {}",
+                bot.profile.0.handle,
+                bot.platform,
+                link.as_deref().unwrap_or_default()
+            )
+            .trim_end();
             deep_links.extend(link.map(|link| (bot.name.clone(), Value::from(link))));
             has_bot = true;
         }
         if !has_bot {
             text += "\n  There is no bot yet. `assent bot add telegram` adds one.";
         }
-        Ok(Report::new(json!({ "code": code, "expires_at": expires_at, "links": deep_links }), text))
+        Ok(Report::new(
+            json!({ "code": code, "expires_at": expires_at, "links": deep_links }),
+            text,
+        ))
     }
 }
 
@@ -86,16 +104,30 @@ impl Command {
                 ))
             }
             Self::Remove { member, bot } => {
-                let (member, mut tx) = (member.resolve(store).await?, store.begin().await?);
+                let member = member.resolve(store).await?;
+                let mut tx = store.begin().await?;
                 let unlinked = match bot {
                     None => audit::members::unlink(&mut tx, &member, Actor::Operator).await?,
                     Some(name) => {
                         let detail = json!({ "member": member.name, "bot": name });
-                        audit::record(&mut tx, member.org.id, Actor::Operator, "link.removed", detail).await?;
+                        audit::record(
+                            &mut tx,
+                            member.org.id,
+                            Actor::Operator,
+                            "link.removed",
+                            detail,
+                        )
+                        .await?;
                         let bot = bots::named(&mut tx, &name).await?;
-                        let mut theirs = links::list(&mut tx, member.org.id, Some(member.id)).await?;
+                        let mut theirs =
+                            links::list(&mut tx, member.org.id, Some(member.id)).await?;
                         theirs.retain(|link| link.bot_id == bot.id);
-                        ensure!(!theirs.is_empty(), "{} has no account on {}", member.name, bot.name);
+                        ensure!(
+                            !theirs.is_empty(),
+                            "{} has no account on {}",
+                            member.name,
+                            bot.name
+                        );
                         for link in &theirs {
                             links::unlink(&mut tx, &link.account(), member.org.id).await?;
                         }

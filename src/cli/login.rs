@@ -26,20 +26,40 @@ pub struct Command {
 impl Command {
     pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
         let member = match self.name {
-            Some(name) => Some(Named { name, org: self.org }.resolve(store).await?),
+            Some(name) => Some(
+                Named {
+                    name,
+                    org: self.org,
+                }
+                .resolve(store)
+                .await?,
+            ),
             None => None,
         };
-        let who = Who { operator: self.operator || member.is_none(), member };
+        let who = Who {
+            operator: self.operator || member.is_none(),
+            member,
+        };
         let mut tx = store.begin().await?;
         if let Some(member) = &who.member {
             let detail = json!({ "member": member.name });
-            audit::record(&mut tx, member.org.id, Actor::Operator, "console.invited", detail).await?;
+            audit::record(
+                &mut tx,
+                member.org.id,
+                Actor::Operator,
+                "console.invited",
+                detail,
+            )
+            .await?;
         }
         let (url, expires_at) = sign_in::link(&mut tx, &config.base_url()?, &who, None).await?;
         tx.commit().await?;
         let lifetime = spell_duration(sign_in::LINK_LIFETIME);
         let text = format!("{url}\n\nIt works once, within {lifetime}, while `assent serve` runs.");
-        Ok(Report::new(json!({ "url": url, "expires_at": expires_at }), text))
+        Ok(Report::new(
+            json!({ "url": url, "expires_at": expires_at }),
+            text,
+        ))
     }
 }
 
@@ -48,6 +68,15 @@ pub async fn welcome(mut store: &Store, config: &Config) -> Result<Option<String
     if !orgs::all(&mut store).await?.is_empty() {
         return Ok(None);
     }
-    let link = Command { name: None, operator: true, org: OrgFlag { org: None } }.run(store, config).await?;
-    Ok(Some(format!("\nOpen this link to set assent up:\n\n{}\n`assent login` makes another.\n", link.text)))
+    let link = Command {
+        name: None,
+        operator: true,
+        org: OrgFlag { org: None },
+    }
+    .run(store, config)
+    .await?;
+    Ok(Some(format!(
+        "\nOpen this link to set assent up:\n\n{}\n`assent login` makes another.\n",
+        link.text
+    )))
 }

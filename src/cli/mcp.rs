@@ -75,7 +75,8 @@ pub struct Add {
     /// Sent with every request; 'NAME: @FILE' reads the value from a file
     #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
     header: Vec<String>,
-    /// For the command, which otherwise gets only PATH and HOME; KEY=@FILE reads the value from a file
+    /// For the command, which otherwise gets only PATH and HOME; KEY=@FILE reads the value from a
+    /// file
     #[arg(long, value_name = "KEY=VALUE", conflicts_with = "url")]
     env: Vec<String>,
     #[command(flatten)]
@@ -121,40 +122,72 @@ impl Command {
             Self::List { name: None, org } => {
                 let org = org.resolve(store).await?;
                 let all = servers::all(&mut store, org.id).await?;
-                let rows = try_join_all(all.into_iter().map(|server| overview(store, server))).await?;
+                let rows =
+                    try_join_all(all.into_iter().map(|server| overview(store, server))).await?;
                 let columns = ["name", "address", "unasked", "ask", "to_accept", "state"];
-                Ok(Report::table(rows, &columns, "No MCP servers. Add one with `assent mcp add NAME --url URL`."))
+                Ok(Report::table(
+                    rows,
+                    &columns,
+                    "No MCP servers. Add one with `assent mcp add NAME --url URL`.",
+                ))
             }
-            Self::List { name: Some(name), org } => {
+            Self::List {
+                name: Some(name),
+                org,
+            } => {
                 let org = org.resolve(store).await?;
                 let server = servers::named(&mut store, org.id, &name).await?;
                 let (server, state) = check(store, server).await?;
                 Ok(tools_of(&server, &format!("{} is {state}.", server.name)))
             }
-            Self::Mark { name, tool, mark, org } => {
+            Self::Mark {
+                name,
+                tool,
+                mark,
+                org,
+            } => {
                 let org = org.resolve(store).await?;
                 let ruling = match mark {
                     Mark::ReadOnly => Ruling::ReadOnly,
                     Mark::Write => Ruling::Write,
                 };
-                Ok(tools_of(&rule(store, org.id, &name, ruling, &[tool]).await?, "Marked."))
+                Ok(tools_of(
+                    &rule(store, org.id, &name, ruling, &[tool]).await?,
+                    "Marked.",
+                ))
             }
-            Self::Accept { name, mut tools, org } => {
+            Self::Accept {
+                name,
+                mut tools,
+                org,
+            } => {
                 let org = org.resolve(store).await?;
                 if tools.is_empty() {
                     let server = servers::named(&mut store, org.id, &name).await?;
-                    let waiting = server.offered().filter(|(_, standing)| !standing.is_accepted());
+                    let waiting = server
+                        .offered()
+                        .filter(|(_, standing)| !standing.is_accepted());
                     tools.extend(waiting.map(|(tool, _)| tool.name.clone()));
                 }
-                let headline = if tools.is_empty() { "Nothing was waiting to be accepted." } else { "Accepted." };
-                Ok(tools_of(&rule(store, org.id, &name, Ruling::Accept, &tools).await?, headline))
+                let headline = if tools.is_empty() {
+                    "Nothing was waiting to be accepted."
+                } else {
+                    "Accepted."
+                };
+                Ok(tools_of(
+                    &rule(store, org.id, &name, Ruling::Accept, &tools).await?,
+                    headline,
+                ))
             }
             Self::Remove { name, org } => {
                 let org = org.resolve(store).await?;
                 let mut tx = store.begin().await?;
                 let Server { name, .. } = servers::remove(&mut tx, org.id, Operator, &name).await?;
                 tx.commit().await?;
-                Ok(Report::new(json!({ "removed": name }), format!("Removed {name} and its tools from {}.", org.name)))
+                Ok(Report::new(
+                    json!({ "removed": name }),
+                    format!("Removed {name} and its tools from {}.", org.name),
+                ))
             }
         }
     }
@@ -162,16 +195,22 @@ impl Command {
 
 impl Add {
     async fn run(self, store: &Store) -> Result<Report> {
-        let (org, name, address) = (self.org.resolve(store).await?, servers::clean_name(&self.name)?, self.address()?);
+        let org = self.org.resolve(store).await?;
+        let name = servers::clean_name(&self.name)?;
+        let address = self.address()?;
         let catalog = match probe(&address, store.clock()).await {
             Err(Fault::Unauthorized) if self.header.is_empty() => bail!(
-                "the MCP server at {address} wants credentials. If it has OAuth, run this again with `login` in place \
-                 of `add`. Otherwise give its key with --header"
+                "the MCP server at {address} wants credentials. If it has OAuth, run this again \
+                 with `login` in place of `add`. Otherwise give its key with --header"
             ),
-            listed => listed.with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
+            listed => listed
+                .with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
         };
         let mut tx = store.begin().await?;
-        let (server, warning) = self.choice.add(&mut tx, org.id, &name, &address, catalog).await?;
+        let (server, warning) = self
+            .choice
+            .add(&mut tx, org.id, &name, &address, catalog)
+            .await?;
         tx.commit().await?;
         Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
     }
@@ -179,21 +218,43 @@ impl Add {
     fn address(&self) -> Result<Address> {
         if let Some(url) = self.url.clone() {
             let headers = pairs(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
-            return Ok(Address::Http { url, headers, given_by: GivenBy::Operator });
+            return Ok(Address::Http {
+                url,
+                headers,
+                given_by: GivenBy::Operator,
+            });
         }
-        let (program, args) = self.command.split_first().context("give --url URL, or -- COMMAND ARGS")?;
+        let (program, args) = self
+            .command
+            .split_first()
+            .context("give --url URL, or -- COMMAND ARGS")?;
         let env = pairs(&self.env, &['='], "--env takes KEY=VALUE")?;
-        Ok(Address::Command { program: program.clone(), args: args.to_vec(), env, folder: std::env::current_dir()? })
+        Ok(Address::Command {
+            program: program.clone(),
+            args: args.to_vec(),
+            env,
+            folder: std::env::current_dir()?,
+        })
     }
 }
 
 impl LogIn {
     async fn run(self, mut store: &Store) -> Result<Report> {
-        let (org, name) = (self.org.resolve(store).await?, servers::clean_name(&self.name)?);
+        let org = self.org.resolve(store).await?;
+        let name = servers::clean_name(&self.name)?;
         let (known, address) = match self.url {
-            Some(url) => (None, Address::Http { url, headers: Vec::new(), given_by: GivenBy::Operator }),
+            Some(url) => (
+                None,
+                Address::Http {
+                    url,
+                    headers: Vec::new(),
+                    given_by: GivenBy::Operator,
+                },
+            ),
             None => {
-                let server = servers::named(&mut store, org.id, &name).await.context("give a new server's --url")?;
+                let server = servers::named(&mut store, org.id, &name)
+                    .await
+                    .context("give a new server's --url")?;
                 let address = server.address(store)?;
                 (Some(server), address)
             }
@@ -202,7 +263,11 @@ impl LogIn {
         let mut tx = store.begin().await?;
         let (server, warning) = match known {
             Some(server) => (server, None),
-            None => self.choice.add(&mut tx, org.id, &name, &address, catalog.clone()).await?,
+            None => {
+                self.choice
+                    .add(&mut tx, org.id, &name, &address, catalog.clone())
+                    .await?
+            }
         };
         login::save(&mut tx, Operator, &server, &login).await?;
         tx.commit().await?;
@@ -224,13 +289,35 @@ impl Choice {
     ) -> Result<(Server, Option<String>)> {
         let rules = Rules::new(self.only, self.except);
         let mut warnings = rules.warnings(&catalog)?;
-        let server = servers::add(tx, org, Operator, NewServer { name, address, catalog, rules }).await?;
-        let offered: Vec<_> = server.offered().map(|(tool, _)| tool.name.as_str()).collect();
-        let (known, unknown): (Vec<_>, Vec<_>) = self.read_only.into_iter().partition(|it| server.tool(it).is_ok());
-        // A mark is trust in a tool as it was seen, so none is kept for a tool that is still to come.
+        let server = servers::add(
+            tx,
+            org,
+            Operator,
+            NewServer {
+                name,
+                address,
+                catalog,
+                rules,
+            },
+        )
+        .await?;
+        let offered: Vec<_> = server
+            .offered()
+            .map(|(tool, _)| tool.name.as_str())
+            .collect();
+        let (known, unknown): (Vec<_>, Vec<_>) = self
+            .read_only
+            .into_iter()
+            .partition(|it| server.tool(it).is_ok());
+        // A mark is trust in a tool as it was seen, so none is kept for a tool that is still to
+        // come.
         for typed in unknown {
-            misfit::of_pattern(typed.trim(), &offered).map(Misfit::into_warning).transpose()?;
-            warnings.push(format!("{name} offers no tool named {typed}, so that was not marked read-only"));
+            misfit::of_pattern(typed.trim(), &offered)
+                .map(Misfit::into_warning)
+                .transpose()?;
+            warnings.push(format!(
+                "{name} offers no tool named {typed}, so that was not marked read-only"
+            ));
         }
         let server = servers::rule(tx, org, Operator, name, Ruling::ReadOnly, &known).await?;
         Ok((server, (!warnings.is_empty()).then(|| warnings.join("; "))))
@@ -238,15 +325,31 @@ impl Choice {
 }
 
 /// A faulty pair is not echoed: it may be a secret that lost its name.
-fn pairs(typed: &[String], separators: &[char], usage: &'static str) -> Result<Vec<(String, String)>> {
+fn pairs(
+    typed: &[String],
+    separators: &[char],
+    usage: &'static str,
+) -> Result<Vec<(String, String)>> {
     let read = |pair: &String| {
-        let (key, value) = pair.split_once(separators).filter(|(key, _)| !key.trim().is_empty()).context(usage)?;
-        Ok((key.trim().to_owned(), value_or_file(key, value.trim())?.trim().to_owned()))
+        let (key, value) = pair
+            .split_once(separators)
+            .filter(|(key, _)| !key.trim().is_empty())
+            .context(usage)?;
+        Ok((
+            key.trim().to_owned(),
+            value_or_file(key, value.trim())?.trim().to_owned(),
+        ))
     };
     typed.iter().map(read).collect()
 }
 
-async fn rule(store: &Store, org: OrgId, name: &str, ruling: Ruling, tools: &[String]) -> Result<Server> {
+async fn rule(
+    store: &Store,
+    org: OrgId,
+    name: &str,
+    ruling: Ruling,
+    tools: &[String],
+) -> Result<Server> {
     let mut tx = store.begin().await?;
     let server = servers::rule(&mut tx, org, Operator, name, ruling, tools).await?;
     tx.commit().await?;
@@ -258,7 +361,10 @@ async fn check(mut store: &Store, server: Server) -> Result<(Server, String)> {
     match probe_stored(store, &server).await {
         Ok(catalog) => {
             servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
-            Ok((servers::named(&mut store, server.org_id, &server.name).await?, "up".to_owned()))
+            Ok((
+                servers::named(&mut store, server.org_id, &server.name).await?,
+                "up".to_owned(),
+            ))
         }
         Err(fault) => Ok((server, format!("down: {fault}"))),
     }
@@ -266,7 +372,11 @@ async fn check(mut store: &Store, server: Server) -> Result<(Server, String)> {
 
 async fn overview(store: &Store, server: Server) -> Result<Value> {
     let (server, state) = check(store, server).await?;
-    let servers::Counts { unasked, ask, to_accept } = server.counts();
+    let servers::Counts {
+        unasked,
+        ask,
+        to_accept,
+    } = server.counts();
     Ok(json!({
         "name": server.name,
         "address": server.address(store)?.to_string(),
@@ -292,11 +402,18 @@ fn tools_of(server: &Server, headline: &str) -> Report {
             "schema": tool.schema,
         })
     });
-    let table = Report::table(rows.collect(), &["tool", "gate", "about"], "It offers no tools.");
+    let table = Report::table(
+        rows.collect(),
+        &["tool", "gate", "about"],
+        "It offers no tools.",
+    );
     let next = if offered.iter().all(|(_, standing)| standing.is_accepted()) {
         format!("To overrule the server: assent mcp mark {name} TOOL read-only|write")
     } else {
         format!("Read them in full with --json, then: assent mcp accept {name} [TOOL]")
     };
-    Report::new(json!({ "name": name, "tools": table.json }), format!("{headline}\n\n{}\n\n{next}", table.text))
+    Report::new(
+        json!({ "name": name, "tools": table.json }),
+        format!("{headline}\n\n{}\n\n{next}", table.text),
+    )
 }

@@ -38,27 +38,50 @@ pub struct Flags {
 
 impl Flags {
     pub async fn log_in(self, address: &Address, clock: &Clock) -> Result<(Login, Vec<Listed>)> {
-        let Self { scope: scopes, client_id, client_secret, port, trust: trusted } = self;
-        let client_secret = client_secret.map(|secret| value_or_file("the client's secret", &secret)).transpose()?;
+        let Self {
+            scope: scopes,
+            client_id,
+            client_secret,
+            port,
+            trust: trusted,
+        } = self;
+        let client_secret = client_secret
+            .map(|secret| value_or_file("the client's secret", &secret))
+            .transpose()?;
         let client_secret = client_secret.map(|secret| secret.trim().to_owned());
-        let listener =
-            TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await.context("cannot use that --port")?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0)))
+            .await
+            .context("cannot use that --port")?;
         let redirect: Url = format!("http://{}/callback", listener.local_addr()?).parse()?;
 
-        let begun =
-            Authorization::begin(address, &redirect, Options { client_id, client_secret, scopes, trusted }).await;
+        let begun = Authorization::begin(
+            address,
+            &redirect,
+            Options {
+                client_id,
+                client_secret,
+                scopes,
+                trusted,
+            },
+        )
+        .await;
         let authorization = begun.with_context(|| {
             format!(
-                "cannot start a login at {address} (--client-id names a registered client, --trust a private sign-in)"
+                "cannot start a login at {address} (--client-id names a registered client, \
+                 --trust a private sign-in)"
             )
         })?;
         eprintln!(
-            "Open this in a browser:\n\n{}\n\nOn another machine, the browser ends on a page that doesn't load. Paste its \
-             address here.",
+            "Open this in a browser:\n\n{}\n\nOn another machine, the browser ends on a page that \
+             doesn't load. Paste its address here.",
             authorization.url()
         );
-        let sent_to = clock.timeout(PATIENCE, hear_back(listener, redirect)).await.flatten();
-        let sent_to = sent_to.with_context(|| format!("nobody signed in within {}", spell_duration(PATIENCE)))?;
+        let sent_to = clock
+            .timeout(PATIENCE, hear_back(listener, redirect))
+            .await
+            .flatten();
+        let sent_to = sent_to
+            .with_context(|| format!("nobody signed in within {}", spell_duration(PATIENCE)))?;
         authorization
             .finish(sent_to.as_str(), address, clock)
             .await
@@ -66,18 +89,31 @@ impl Flags {
     }
 }
 
-/// The address that the browser was sent to: from the browser itself, or pasted, whichever comes first.
+/// The address that the browser was sent to: from the browser itself, or pasted, whichever comes
+/// first.
 async fn hear_back(listener: TcpListener, redirect: Url) -> Option<Url> {
     let (called, mut heard) = mpsc::unbounded_channel();
     let pasted = called.clone();
     // A thread, since the runtime would wait at exit for its own read of the terminal.
     std::thread::spawn(move || {
-        for line in std::io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()) {
+        for line in std::io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .filter(|line| !line.trim().is_empty())
+        {
             // Browsers hide the scheme, and some leave it out of what is copied.
-            let line = line.trim().trim_matches(['"', '\'', '<', '>']).trim_start_matches("http://");
-            match Url::parse(&format!("http://{line}")).ok().filter(is_an_answer) {
+            let line = line
+                .trim()
+                .trim_matches(['"', '\'', '<', '>'])
+                .trim_start_matches("http://");
+            match Url::parse(&format!("http://{line}"))
+                .ok()
+                .filter(is_an_answer)
+            {
                 Some(url) => return drop(pasted.send(url)),
-                None => eprintln!("That is not it. Paste the whole address, which has ?code= in it."),
+                None => {
+                    eprintln!("That is not it. Paste the whole address, which has ?code= in it.")
+                }
             }
         }
     });
@@ -95,5 +131,6 @@ async fn hear_back(listener: TcpListener, redirect: Url) -> Option<Url> {
 }
 
 fn is_an_answer(url: &Url) -> bool {
-    url.query_pairs().any(|(key, _)| key == "code" || key == "error")
+    url.query_pairs()
+        .any(|(key, _)| key == "code" || key == "error")
 }

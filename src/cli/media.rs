@@ -76,7 +76,8 @@ struct Change {
     /// One of the provider's own parameters, sent with every call; KEY= removes it
     #[arg(long = "input", value_name = "KEY=VALUE")]
     inputs: Vec<String>,
-    /// In US dollars: for a picture, 5 seconds of video, 30 of audio, 1,000 spoken characters or a transcribed minute
+    /// In US dollars: for a picture, 5 seconds of video, 30 of audio, 1,000 spoken characters or a
+    /// transcribed minute
     #[arg(long)]
     price: Option<Usd>,
 }
@@ -87,7 +88,10 @@ struct Limit(Option<u32>);
 fn limit(typed: &str) -> Result<Limit, &'static str> {
     match typed.trim() {
         none if none.eq_ignore_ascii_case("none") => Ok(Limit(None)),
-        number => number.parse().map(|number| Limit(Some(number))).map_err(|_| "give a whole number, or none"),
+        number => number
+            .parse()
+            .map(|number| Limit(Some(number)))
+            .map_err(|_| "give a whole number, or none"),
     }
 }
 
@@ -96,32 +100,56 @@ impl Command {
         if matches!(self.verb, Verb::Providers) {
             return Ok(catalogue());
         }
-        let (org, by) = (self.org.resolve(store).await?, Actor::Operator);
+        let org = self.org.resolve(store).await?;
+        let by = Actor::Operator;
         match self.verb {
             Verb::Add { provider, set } => {
-                let (vendor, mut credentials) = (Vendor::named(&provider)?, set.read()?);
+                let vendor = Vendor::named(&provider)?;
+                let mut credentials = set.read()?;
                 credentials.refuse_unknown(vendor.fields())?;
-                for field in vendor.fields().filter(|field| vendor.needs.iter().any(|key| key == field.key)) {
+                for field in vendor
+                    .fields()
+                    .filter(|field| vendor.needs.iter().any(|key| key == field.key))
+                {
                     if credentials.get(field.key).is_none() {
                         ask(field, &mut credentials)?;
                     }
                 }
-                media.add_provider(org.id, by, vendor, credentials, GivenBy::Operator).await?;
-                show(media, org.id, &provider, &format!("Added {}. Its first job will try the key.", vendor.name)).await
+                media
+                    .add_provider(org.id, by, vendor, credentials, GivenBy::Operator)
+                    .await?;
+                show(
+                    media,
+                    org.id,
+                    &provider,
+                    &format!("Added {}. Its first job will try the key.", vendor.name),
+                )
+                .await
             }
             Verb::List | Verb::Providers => {
                 let setup = media.setup(org.id).await?;
                 Ok(table(&setup, setup.providers.iter()))
             }
-            Verb::Models(Target { provider, operation }) => {
+            Verb::Models(Target {
+                provider,
+                operation,
+            }) => {
                 let models = media.models(org.id, &provider, operation).await?;
-                Ok(Report::table(models, &["id", "label"], "None are known; see the provider's own list."))
+                Ok(Report::table(
+                    models,
+                    &["id", "label"],
+                    "None are known; see the provider's own list.",
+                ))
             }
             Verb::Set(change) => change.apply(media, org.id, false).await,
             Verb::Use(change) => change.apply(media, org.id, true).await,
             Verb::Cap { pictures, videos } => cap(store, media, &org, pictures, videos).await,
             Verb::Jobs => {
-                let rows = jobs::recent(&mut store, org.id, None).await?.iter().map(jobs::MediaJob::to_json).collect();
+                let rows = jobs::recent(&mut store, org.id, None)
+                    .await?
+                    .iter()
+                    .map(jobs::MediaJob::to_json)
+                    .collect();
                 let columns = ["id", "provider", "operation", "status", "fileId", "error"];
                 Ok(Report::table(rows, &columns, "No media jobs yet."))
             }
@@ -137,8 +165,15 @@ impl Command {
                 media.remove_provider(org.id, by, &provider).await?;
                 let Vendor { id, name, .. } = Vendor::named(&provider)?;
                 let stays = media.setup(org.id).await?.find(id).is_ok();
-                let note = if stays { " It goes on with the model provider's key, until you disable it." } else { "" };
-                Ok(Report::new(json!({ "removed": id }), format!("Removed {name}.{note}")))
+                let note = if stays {
+                    " It goes on with the model provider's key, until you disable it."
+                } else {
+                    ""
+                };
+                Ok(Report::new(
+                    json!({ "removed": id }),
+                    format!("Removed {name}.{note}"),
+                ))
             }
         }
     }
@@ -146,14 +181,41 @@ impl Command {
 
 impl Change {
     async fn apply(self, media: &Media, org: OrgId, as_default: bool) -> Result<Report> {
-        let Self { target: Target { provider, operation }, model, inputs, price } = self;
+        let Self {
+            target: Target {
+                provider,
+                operation,
+            },
+            model,
+            inputs,
+            price,
+        } = self;
         let input = inputs.iter().map(|pair| {
             let (key, value) = pair.split_once('=').context("--input takes KEY=VALUE")?;
             let typed = serde_json::from_str(value).unwrap_or_else(|_| json!(value.trim()));
-            Ok((key.trim().to_owned(), if value.trim().is_empty() { Value::Null } else { typed }))
+            Ok((
+                key.trim().to_owned(),
+                if value.trim().is_empty() {
+                    Value::Null
+                } else {
+                    typed
+                },
+            ))
         });
-        let change = Preference { model, input: input.collect::<Result<_>>()?, price };
-        media.prefer(org, Actor::Operator, (&provider, operation), change, as_default).await?;
+        let change = Preference {
+            model,
+            input: input.collect::<Result<_>>()?,
+            price,
+        };
+        media
+            .prefer(
+                org,
+                Actor::Operator,
+                (&provider, operation),
+                change,
+                as_default,
+            )
+            .await?;
         show(media, org, &provider, "Saved.").await
     }
 }
@@ -165,16 +227,27 @@ async fn cap(
     pictures: Option<Limit>,
     videos: Option<Limit>,
 ) -> Result<Report> {
-    let (old, changed) = (media.setup(org.id).await?.caps, pictures.is_some() || videos.is_some());
-    let caps =
-        Caps { pictures: pictures.map_or(old.pictures, |it| it.0), videos: videos.map_or(old.videos, |it| it.0) };
+    let old = media.setup(org.id).await?.caps;
+    let changed = pictures.is_some() || videos.is_some();
+    let caps = Caps {
+        pictures: pictures.map_or(old.pictures, |it| it.0),
+        videos: videos.map_or(old.videos, |it| it.0),
+    };
     if changed {
         media.set_caps(org.id, Actor::Operator, caps).await?;
     }
     let (pictures, videos) = jobs::made_this_month(&mut store, org).await?;
     let row = |(kind, made, cap)| json!({ "kind": kind, "this_month": made, "cap": cap });
-    let rows = [("pictures", pictures, caps.pictures), ("videos", videos, caps.videos)].map(row);
-    Ok(Report::table(rows.into(), &["kind", "this_month", "cap"], ""))
+    let rows = [
+        ("pictures", pictures, caps.pictures),
+        ("videos", videos, caps.videos),
+    ]
+    .map(row);
+    Ok(Report::table(
+        rows.into(),
+        &["kind", "this_month", "cap"],
+        "",
+    ))
 }
 
 async fn show(media: &Media, org: OrgId, provider: &str, lead: &str) -> Result<Report> {
@@ -186,10 +259,19 @@ async fn show(media: &Media, org: OrgId, provider: &str, lead: &str) -> Result<R
 fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Report {
     let mut rows = Vec::new();
     for provider in providers {
-        let (id, enabled) = (&provider.vendor.id, provider.enabled);
-        let key = if provider.lender.is_some() { "the model provider's" } else { "its own" };
+        let id = &provider.vendor.id;
+        let enabled = provider.enabled;
+        let key = if provider.lender.is_some() {
+            "the model provider's"
+        } else {
+            "its own"
+        };
         for operation in Operation::iter().filter(|operation| provider.vendor.can(*operation)) {
-            let inputs = provider.preferences.get(&operation).into_iter().flat_map(|it| &it.input);
+            let inputs = provider
+                .preferences
+                .get(&operation)
+                .into_iter()
+                .flat_map(|it| &it.input);
             rows.push(json!({
                 "provider": id, "operation": operation, "enabled": enabled, "key": key,
                 "usual": setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == *id),
@@ -198,14 +280,38 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
                 "inputs": inputs.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>(),
             }));
         }
-        let stock = provider.vendor.stock.iter().map(|kind| format!("stock {kind}"));
-        rows.extend(stock.map(|kind| json!({ "provider": id, "operation": kind, "enabled": enabled, "key": key })));
+        let stock = provider
+            .vendor
+            .stock
+            .iter()
+            .map(|kind| format!("stock {kind}"));
+        rows.extend(stock.map(
+            |kind| json!({ "provider": id, "operation": kind, "enabled": enabled, "key": key }),
+        ));
     }
-    let columns = ["provider", "operation", "usual", "model", "price", "per", "inputs", "enabled", "key"];
-    Report::table(rows, &columns, "No media providers yet. `assent media providers` shows those that can be added.")
+    let columns = [
+        "provider",
+        "operation",
+        "usual",
+        "model",
+        "price",
+        "per",
+        "inputs",
+        "enabled",
+        "key",
+    ];
+    Report::table(
+        rows,
+        &columns,
+        "No media providers yet. `assent media providers` shows those that can be added.",
+    )
 }
 
 fn catalogue() -> Report {
     let row = |it: &Vendor| json!({ "provider": it.id, "name": it.name, "can": it.capabilities(), "needs": it.needs });
-    Report::table(Vendor::all().iter().map(row).collect(), &["provider", "name", "can", "needs"], "")
+    Report::table(
+        Vendor::all().iter().map(row).collect(),
+        &["provider", "name", "can", "needs"],
+        "",
+    )
 }

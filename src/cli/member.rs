@@ -57,7 +57,11 @@ impl Command {
         let (member, text) = match self {
             Self::List(org) => {
                 let org = org.resolve(store).await?;
-                let rows = members::all(&mut store, org.id).await?.iter().map(describe).collect();
+                let rows = members::all(&mut store, org.id)
+                    .await?
+                    .iter()
+                    .map(describe)
+                    .collect();
                 return Ok(Report::table(
                     rows,
                     &["name", "role", "timezone"],
@@ -67,14 +71,19 @@ impl Command {
             Self::Add { name, role, org } => {
                 let org = org.resolve(store).await?;
                 let member = audit::members::add(store, &org, Operator, &name, role).await?;
-                let text =
-                    format!("Added {0} to {1} as {role}.\nNext: assent code {0:?} --org {1:?}", member.name, org.name);
+                let text = format!(
+                    "Added {0} to {1} as {role}.\nNext: assent code {0:?} --org {1:?}",
+                    member.name, org.name
+                );
                 (member, text)
             }
             Self::Role { name, role, org } => {
                 let member = Named { name, org }.resolve(store).await?;
                 let text = format!("{} is now {role} in {}.", member.name, member.org.name);
-                (audit::members::set_role(store, &member, Operator, role).await?, text)
+                (
+                    audit::members::set_role(store, &member, Operator, role).await?,
+                    text,
+                )
             }
             Self::Remove(named) => {
                 let member = named.resolve(store).await?;

@@ -1,4 +1,5 @@
-//! The command line. Each noun has a file, whose commands take only the parts they use and return a [`Report`].
+//! The command line. Each noun has a file, whose commands take only the parts they use and return a
+//! [`Report`].
 
 pub mod audit;
 pub mod bot;
@@ -41,7 +42,12 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// The settings file [default: assent.toml, if there is one]
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        help_heading = "Global options"
+    )]
     pub config: Option<PathBuf>,
     /// Answer in JSON
     #[arg(long, global = true, help_heading = "Global options")]
@@ -50,7 +56,12 @@ pub struct Cli {
 
 pub fn completions(shell: clap_complete::Shell) -> Report {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "assent", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut <Cli as clap::CommandFactory>::command(),
+        "assent",
+        &mut script,
+    );
     let script = String::from_utf8_lossy(&script);
     Report::new(serde_json::json!({ "script": script }), script)
 }
@@ -123,7 +134,8 @@ pub enum Command {
     Doctor,
     /// Copy the embedded store, also while it is being served
     Backup(operate::Backup),
-    /// Void what may have happened since a backup that was restored by other means; run it before any node starts
+    /// Void what may have happened since a backup that was restored by other means; run it before
+    /// any node starts
     Restored,
     /// Move the embedded store into Postgres
     MigrateTo(operate::MigrateTo),

@@ -55,13 +55,23 @@ impl Command {
             }
             Self::Create { name, timezone } => {
                 let org = orgs::create(&mut tx, &name, timezone).await?;
-                let text = format!("Created {0}.\nNext: assent member add NAME --org {0:?} --role admin", org.name);
+                let text = format!(
+                    "Created {0}.\nNext: assent member add NAME --org {0:?} --role admin",
+                    org.name
+                );
                 (org, "org.created", text)
             }
             Self::Timezone { name, zone } => {
-                let org = Org { timezone: zone, ..orgs::named(&mut tx, &name).await? };
+                let org = Org {
+                    timezone: zone,
+                    ..orgs::named(&mut tx, &name).await?
+                };
                 orgs::set_timezone(&mut tx, org.id, &org.timezone).await?;
-                let text = format!("{} is now in {}.", org.name, org.timezone.iana_name().unwrap_or_default());
+                let text = format!(
+                    "{} is now in {}.",
+                    org.name,
+                    org.timezone.iana_name().unwrap_or_default()
+                );
                 (org, "org.changed", text)
             }
             Self::Remove { name, yes } => {
@@ -75,16 +85,25 @@ impl Command {
     }
 }
 
-async fn remove(mut store: &Store, removals: &Removals, name: &str, is_confirmed: bool) -> Result<Report> {
+async fn remove(
+    mut store: &Store,
+    removals: &Removals,
+    name: &str,
+    is_confirmed: bool,
+) -> Result<Report> {
     let org = orgs::named(&mut store, name).await?;
     ensure!(
         is_confirmed,
-        "this deletes {}'s members, keys, posts, files and history for good, and leaves its audit log unreadable (export it first); add --yes to go on",
+        "this deletes {}'s members, keys, posts, files and history for good, and leaves its audit \
+         log unreadable (export it first); add --yes to go on",
         org.name
     );
     ensure!(
-        InstanceCap::load(store).await?.is_none_or(|cap| cap.org_id != org.id),
-        "the instance's budget alerts {}'s admins, and would go with them; set it for another org, or remove it, first",
+        InstanceCap::load(store)
+            .await?
+            .is_none_or(|cap| cap.org_id != org.id),
+        "the instance's budget alerts {}'s admins, and would go with them; set it for another \
+         org, or remove it, first",
         org.name
     );
     let mut json = describe(&org);

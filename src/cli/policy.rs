@@ -64,14 +64,19 @@ pub struct Set {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, outbox: &Outbox, toolbox: &dyn Toolbox) -> Result<Report> {
+    pub async fn run(
+        self,
+        store: &Store,
+        outbox: &Outbox,
+        toolbox: &dyn Toolbox,
+    ) -> Result<Report> {
         match self {
             Self::Set(set) => set.run(store, outbox, toolbox).await,
             Self::Explain { tool, org } => explain(store, toolbox, &tool, &org).await,
             Self::List(org) => list(store, toolbox, &org).await,
             Self::Remove(which) => {
-                let (org, policy) =
-                    (which.org.resolve(store).await?.id, Policy::new(&which.tool, which.when.as_deref())?);
+                let org = which.org.resolve(store).await?.id;
+                let policy = Policy::new(&which.tool, which.when.as_deref())?;
                 let mut tx = store.begin().await?;
                 policy::remove(&mut tx, outbox, org, Actor::Operator, &policy).await?;
                 tx.commit().await?;
@@ -85,20 +90,48 @@ impl Command {
 }
 
 impl Set {
-    async fn run(self, mut store: &Store, outbox: &Outbox, toolbox: &dyn Toolbox) -> Result<Report> {
-        let Self { which, approvals, seconders, callers, wait } = self;
-        let sets_something = approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some();
-        ensure!(sets_something, "give at least one of --approvals, --seconders, --callers and --wait");
-        let (org, policy) = (which.org.resolve(store).await?, Policy::new(&which.tool, which.when.as_deref())?);
+    async fn run(
+        self,
+        mut store: &Store,
+        outbox: &Outbox,
+        toolbox: &dyn Toolbox,
+    ) -> Result<Report> {
+        let Self {
+            which,
+            approvals,
+            seconders,
+            callers,
+            wait,
+        } = self;
+        let sets_something =
+            approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some();
+        ensure!(
+            sets_something,
+            "give at least one of --approvals, --seconders, --callers and --wait"
+        );
+        let org = which.org.resolve(store).await?;
+        let policy = Policy::new(&which.tool, which.when.as_deref())?;
         misfit::refuse_mistake(store, toolbox, org.id, &policy).await?;
         let mut tx = store.begin().await?;
-        let policy = policy::amended(&mut tx, &org, policy, Amendment { approvals, seconders, callers, wait }).await?;
+        let policy = policy::amended(
+            &mut tx,
+            &org,
+            policy,
+            Amendment {
+                approvals,
+                seconders,
+                callers,
+                wait,
+            },
+        )
+        .await?;
         policy::set(&mut tx, outbox, org.id, Actor::Operator, &policy).await?;
         tx.commit().await?;
         let members = members::all(&mut store, org.id).await?;
         let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
         let misfit = misfit::of_policy(toolbox, org.id, &policy).await?;
-        Ok(Report::new(describe(&policy, &members), text).warning(misfit.map(|misfit| misfit.to_string())))
+        Ok(Report::new(describe(&policy, &members), text)
+            .warning(misfit.map(|misfit| misfit.to_string())))
     }
 }
 
@@ -115,40 +148,70 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result
         }
         rows.push(row);
     }
-    let mut report = Report::table(rows, &["tools", "rule"], "No policies: every write needs its requester's YES.");
+    let mut report = Report::table(
+        rows,
+        &["tools", "rule"],
+        "No policies: every write needs its requester's YES.",
+    );
     report.text.push_str(&warnings);
     Ok(report)
 }
 
-async fn explain(mut store: &Store, toolbox: &dyn Toolbox, name: &str, org: &OrgFlag) -> Result<Report> {
+async fn explain(
+    mut store: &Store,
+    toolbox: &dyn Toolbox,
+    name: &str,
+    org: &OrgFlag,
+) -> Result<Report> {
     let org = org.resolve(store).await?;
     let tools = toolbox.tools(org.id).await?;
-    let tool = tools.iter().find(|tool| tool.name().eq_ignore_ascii_case(name.trim()));
+    let tool = tools
+        .iter()
+        .find(|tool| tool.name().eq_ignore_ascii_case(name.trim()));
     let tool = tool.with_context(|| format!("{} has no tool named {name}", org.name))?;
     let members = members::all(&mut store, org.id).await?;
     let allowed = firewall::permits(&firewall::list(&mut store, org.id).await?, tool.name());
     let mut policies = policy::list(&mut store, org.id).await?;
-    let covers_an_effect = |policy: &Policy| tool.may_count_as().iter().any(|other| policy.covers(other));
+    let covers_an_effect =
+        |policy: &Policy| tool.may_count_as().iter().any(|other| policy.covers(other));
     policies.retain(|policy| policy.covers(tool.name()) || covers_an_effect(policy));
 
     let fate = match (allowed, tool.is_write()) {
         (false, _) => "is refused: the firewall does not allow it",
         (true, true) if org.frozen => "is refused: it is a write, and the org is frozen",
-        (true, true) => "is a write: a member or an admin may ask for it, and it waits for their YES",
+        (true, true) => {
+            "is a write: a member or an admin may ask for it, and it waits for their YES"
+        }
         (true, false) => "is a read: it runs at once",
     };
     let reasons = policies.iter().map(|policy| {
-        let reach = if policy.covers(tool.name()) { "" } else { ", where the call has the same effect" };
-        format!("\nThe policy for {}{reach}: {}.", policy.title(), policy.rule.describe(&members))
+        let reach = if policy.covers(tool.name()) {
+            ""
+        } else {
+            ", where the call has the same effect"
+        };
+        format!(
+            "\nThe policy for {}{reach}: {}.",
+            policy.title(),
+            policy.rule.describe(&members)
+        )
     });
     let reasons = match policies.len() {
         0 => "\nNo policy covers it.".to_owned(),
         1 => reasons.collect(),
-        _ => reasons.chain(["\nEvery policy that fits a call must be met.".to_owned()]).collect(),
+        _ => reasons
+            .chain(["\nEvery policy that fits a call must be met.".to_owned()])
+            .collect(),
     };
-    let policies: Vec<_> = policies.iter().map(|policy| describe(policy, &members)).collect();
+    let policies: Vec<_> = policies
+        .iter()
+        .map(|policy| describe(policy, &members))
+        .collect();
     let json = json!({ "tool": tool.name(), "write": tool.is_write(), "allowed": allowed, "frozen": org.frozen, "policies": policies });
-    Ok(Report::new(json, format!("{} {fate}.{reasons}", tool.name())))
+    Ok(Report::new(
+        json,
+        format!("{} {fate}.{reasons}", tool.name()),
+    ))
 }
 
 fn describe(policy: &Policy, members: &[Member]) -> Value {

@@ -48,27 +48,56 @@ enum Verb {
 
 impl Command {
     pub async fn run(self, store: &Store) -> Result<Report> {
-        ensure!(!self.global || self.org.org.is_none(), "--global is for every org, so it takes no --org");
-        let org = if self.global { None } else { Some(self.org.resolve(store).await?.id) };
-        let kind = if self.template { Kind::Template } else { Kind::Saved };
+        ensure!(
+            !self.global || self.org.org.is_none(),
+            "--global is for every org, so it takes no --org"
+        );
+        let org = if self.global {
+            None
+        } else {
+            Some(self.org.resolve(store).await?.id)
+        };
+        let kind = if self.template {
+            Kind::Template
+        } else {
+            Kind::Saved
+        };
         let is = |name: &str, typed: &str| name == typed.trim().to_lowercase();
         match self.verb {
             Verb::List => {}
             Verb::Set { name, text } => {
-                briefs::save(store, org, Operator, kind, &name, &value_or_file("the prompt", &text)?).await?;
+                briefs::save(
+                    store,
+                    org,
+                    Operator,
+                    kind,
+                    &name,
+                    &value_or_file("the prompt", &text)?,
+                )
+                .await?;
             }
             Verb::Remove { name } => prompts::remove(store, org, Operator, kind, &name).await?,
             Verb::Show { name } => {
-                let found = applying(store, org, kind).await?.into_iter().find(|shown| is(&shown.name, &name));
+                let found = applying(store, org, kind)
+                    .await?
+                    .into_iter()
+                    .find(|shown| is(&shown.name, &name));
                 let Applying { name, from, text } =
                     found.with_context(|| format!("there is no prompt named {name}"))?;
-                return Ok(Report::new(json!({"name": name, "from": from.to_string(), "text": text}), text));
+                return Ok(Report::new(
+                    json!({"name": name, "from": from.to_string(), "text": text}),
+                    text,
+                ));
             }
         }
         let rows = applying(store, org, kind).await?.into_iter().map(|Applying { name, from, text }| {
             json!({"name": name, "from": from.to_string(), "starts": clip(&text, LISTED_CHARS), "text": text})
         });
         let empty = "No saved prompts. Save one with `assent prompt set NAME TEXT`.";
-        Ok(Report::table(rows.collect(), &["name", "from", "starts"], empty))
+        Ok(Report::table(
+            rows.collect(),
+            &["name", "from", "starts"],
+            empty,
+        ))
     }
 }

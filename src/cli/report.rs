@@ -9,7 +9,10 @@ pub struct Report {
 
 impl Report {
     pub fn new(json: Value, text: impl ToString) -> Self {
-        Self { json, text: text.to_string() }
+        Self {
+            json,
+            text: text.to_string(),
+        }
     }
 
     /// Adds the warning, if there is one, to the text and to the JSON object.
@@ -23,14 +26,33 @@ impl Report {
         self
     }
 
-    /// A list of objects, shown as a table of the fields named in `columns`, or as `empty` when there are none.
+    /// A list of objects, shown as a table of the fields named in `columns`, or as `empty` when
+    /// there are none.
     pub fn table(rows: Vec<Value>, columns: &[&str], empty: &str) -> Self {
         let mut table = Table::new();
-        table.load_preset(NOTHING).set_header(columns.iter().map(|column| column.replace('_', " ").to_uppercase()));
-        table.add_rows(rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect::<Vec<_>>()));
-        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-        let text = if rows.is_empty() { empty.to_owned() } else { table.trim_fmt() };
-        Self { json: Value::Array(rows), text }
+        table.load_preset(NOTHING).set_header(
+            columns
+                .iter()
+                .map(|column| column.replace('_', " ").to_uppercase()),
+        );
+        table.add_rows(rows.iter().map(|row| {
+            columns
+                .iter()
+                .map(|column| cell(&row[column]))
+                .collect::<Vec<_>>()
+        }));
+        table
+            .column_iter_mut()
+            .for_each(|column| _ = column.set_padding((0, 2)));
+        let text = if rows.is_empty() {
+            empty.to_owned()
+        } else {
+            table.trim_fmt()
+        };
+        Self {
+            json: Value::Array(rows),
+            text,
+        }
     }
 }
 
@@ -38,7 +60,8 @@ fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
-        // A terminal would obey the control characters in a name or an error that came from outside.
+        // A terminal would obey the control characters in a name or an error that came from
+        // outside.
         Value::String(text) => assent_base::text::one_line(text),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
@@ -47,9 +70,12 @@ fn cell(value: &Value) -> String {
 
 /// An error and its causes, leaving out a cause whose words the one before it already has.
 pub fn explain(error: &anyhow::Error) -> String {
-    error.chain().map(ToString::to_string).fold(String::new(), |told, cause| match told.is_empty() {
-        true => cause,
-        false if told.contains(&cause) => told,
-        false => format!("{told}: {cause}"),
-    })
+    error
+        .chain()
+        .map(ToString::to_string)
+        .fold(String::new(), |told, cause| match told.is_empty() {
+            true => cause,
+            false if told.contains(&cause) => told,
+            false => format!("{told}: {cause}"),
+        })
 }

@@ -14,7 +14,13 @@ use super::{OrgFlag, Report};
 #[derive(clap::Args)]
 pub struct Command {
     /// What to sum by, with commas between
-    #[arg(long, value_enum, ignore_case = true, value_delimiter = ',', default_value = "member,provider,model,scope")]
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ',',
+        default_value = "member,provider,model,scope"
+    )]
     by: Vec<Column>,
     /// The first day, as YYYY-MM-DD in the org's time zone [default: the first of the month]
     #[arg(long, value_name = "DAY")]
@@ -37,10 +43,20 @@ impl Command {
         ensure!(from <= to, "--from {from} is after {to}");
         let spend = ledger::spend(store, org.id, from, to, &self.by).await?;
         // The table's cost says this in words.
-        let figures = FIGURES.into_iter().filter(|figure| *figure != "unpriced_calls");
-        let columns: Vec<&str> = self.by.iter().map(|column| column.into()).chain(figures).collect();
+        let figures = FIGURES
+            .into_iter()
+            .filter(|figure| *figure != "unpriced_calls");
+        let columns: Vec<&str> = self
+            .by
+            .iter()
+            .map(|column| column.into())
+            .chain(figures)
+            .collect();
         if self.csv {
-            return Ok(Report::new(json!(spend), String::from_utf8(ledger::as_csv(&spend, &self.by)?)?.trim_end()));
+            return Ok(Report::new(
+                json!(spend),
+                String::from_utf8(ledger::as_csv(&spend, &self.by)?)?.trim_end(),
+            ));
         }
         let shown = spend.iter().map(|row| {
             let mut shown = json!(row);
@@ -49,6 +65,9 @@ impl Command {
         });
         let table = Report::table(shown.collect(), &columns, "No calls.").text;
         let total: Total = spend.iter().map(Spend::total).sum();
-        Ok(Report::new(json!(spend), format!("{table}\n{total} in all, from {from} to {to}.")))
+        Ok(Report::new(
+            json!(spend),
+            format!("{table}\n{total} in all, from {from} to {to}."),
+        ))
     }
 }

@@ -44,25 +44,43 @@ pub struct Target {
 impl Command {
     pub async fn run(self, mut store: &Store, social: &Social) -> Result<Report> {
         let (target, enabled) = match self {
-            Self::Add { platform, handle, server, org } => {
-                let (org, watch) =
-                    (org.resolve(store).await?, Watch::new(&platform, &handle, server, GivenBy::Operator)?);
+            Self::Add {
+                platform,
+                handle,
+                server,
+                org,
+            } => {
+                let org = org.resolve(store).await?;
+                let watch = Watch::new(&platform, &handle, server, GivenBy::Operator)?;
                 let profile = watch.read().await?;
                 let mut tx = store.begin().await?;
                 social.watch(&mut tx, org.id, &watch, &profile).await?;
                 tx.commit().await?;
-                let text = format!("Watching {}, who has {}.", watch.handle, count(profile.followers, "follower"));
-                return Ok(Report::new(json!({ "id": watch.id, "followers": profile.followers }), text));
+                let text = format!(
+                    "Watching {}, who has {}.",
+                    watch.handle,
+                    count(profile.followers, "follower")
+                );
+                return Ok(Report::new(
+                    json!({ "id": watch.id, "followers": profile.followers }),
+                    text,
+                ));
             }
             Self::List(org) => {
-                let (org, mut rows) = (org.resolve(store).await?, Vec::new());
+                let org = org.resolve(store).await?;
+                let mut rows = Vec::new();
                 for watch in watchlist::all(&mut store, org.id).await? {
                     let mut row = watch.describe(store).await?;
-                    (row["followers"], row["error"]) = (row["value"].clone(), watch.last_error.into());
+                    row["followers"] = row["value"].clone();
+                    row["error"] = watch.last_error.into();
                     rows.push(row);
                 }
                 let columns = ["provider", "handle", "id", "followers", "enabled", "error"];
-                return Ok(Report::table(rows, &columns, "Nobody is watched yet; see `assent watch add --help`."));
+                return Ok(Report::table(
+                    rows,
+                    &columns,
+                    "Nobody is watched yet; see `assent watch add --help`.",
+                ));
             }
             Self::Disable(target) => (target, Some(false)),
             Self::Enable(target) => (target, Some(true)),
@@ -78,6 +96,9 @@ impl Command {
             None => watchlist::remove(&mut tx, &watch).await.map(|()| "removed"),
         }?;
         tx.commit().await?;
-        Ok(Report::new(json!({ "id": watch.id }), format!("{} is {state}.", watch.handle)))
+        Ok(Report::new(
+            json!({ "id": watch.id }),
+            format!("{} is {state}.", watch.handle),
+        ))
     }
 }

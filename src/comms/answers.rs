@@ -10,21 +10,46 @@ use jiff::Timestamp;
 use super::{Comms, turn::Turn};
 
 impl Comms {
-    /// If this is a platform's thread under a prompt that waits for its person: where that waits, and its message.
-    pub(super) async fn prompt_above(&self, below: &Conversation) -> Result<Option<(Conversation, MessageId)>> {
+    /// If this is a platform's thread under a prompt that waits for its person: where that waits,
+    /// and its message.
+    pub(super) async fn prompt_above(
+        &self,
+        below: &Conversation,
+    ) -> Result<Option<(Conversation, MessageId)>> {
         let topic = below.place.as_ref().and_then(|place| place.topic.as_ref());
-        let (Some(above), Some(root)) = (below.above(), topic.map(MessageId::new)) else { return Ok(None) };
+        let (Some(above), Some(root)) = (below.above(), topic.map(MessageId::new)) else {
+            return Ok(None);
+        };
         let waiting = self.gate.waiting(above.thread()).await?;
-        Ok(self.gate.is_prompt(&waiting, &root).await?.then_some((above, root)))
+        Ok(self
+            .gate
+            .is_prompt(&waiting, &root)
+            .await?
+            .then_some((above, root)))
     }
 }
 
 impl Turn<'_> {
-    pub(super) async fn pressed(&self, press: &Press, arrived_at: Timestamp, lease: &mut Lease) -> Result<()> {
+    pub(super) async fn pressed(
+        &self,
+        press: &Press,
+        arrived_at: Timestamp,
+        lease: &mut Lease,
+    ) -> Result<()> {
         // One whose id cannot be read must not pass for a press of the message that it is on.
-        let Ok(action) = press.action.as_ref().map(|id| id.parse()).transpose() else { return Ok(()) };
+        let Ok(action) = press.action.as_ref().map(|id| id.parse()).transpose() else {
+            return Ok(());
+        };
         let manner = Manner::Pressed(press.prompt.as_ref());
-        self.hear(Reply::plain(press.verdict, action), manner, None, arrived_at, lease).await.map(drop)
+        self.hear(
+            Reply::plain(press.verdict, action),
+            manner,
+            None,
+            arrived_at,
+            lease,
+        )
+        .await
+        .map(drop)
     }
 
     /// Returns whether the message answered anything. If not, it is an ordinary turn.
@@ -35,16 +60,28 @@ impl Turn<'_> {
         arrived_at: Timestamp,
         lease: &mut Lease,
     ) -> Result<bool> {
-        let quoted = message.reply_to.as_ref().and_then(|quote| quote.id.as_ref());
+        let quoted = message
+            .reply_to
+            .as_ref()
+            .and_then(|quote| quote.id.as_ref());
         // On some platforms the only way to reply to a prompt is to start a thread under it.
         if self.waiting.is_empty()
             && let Some((above, root)) = self.comms.prompt_above(self.conversation).await?
         {
             let turn = Turn::begin(self.comms, &above, self.reply_token).await?;
             let manner = quoted.map_or(Manner::Below(&root), Manner::Quoting);
-            return turn.hear(reply, manner, Some(message), arrived_at, lease).await;
+            return turn
+                .hear(reply, manner, Some(message), arrived_at, lease)
+                .await;
         }
-        self.hear(reply, quoted.map_or(Manner::Typed, Manner::Quoting), Some(message), arrived_at, lease).await
+        self.hear(
+            reply,
+            quoted.map_or(Manner::Typed, Manner::Quoting),
+            Some(message),
+            arrived_at,
+            lease,
+        )
+        .await
     }
 
     async fn hear(
@@ -55,7 +92,14 @@ impl Turn<'_> {
         arrived_at: Timestamp,
         lease: &mut Lease,
     ) -> Result<bool> {
-        let Self { comms, bot, conversation, identity, waiting, reply_token } = self;
+        let Self {
+            comms,
+            bot,
+            conversation,
+            identity,
+            waiting,
+            reply_token,
+        } = self;
         let model_spoke_at = match waiting.has_other_than_own() {
             true => history::last_turn_at(&comms.store, &conversation.thread()).await?,
             false => None,

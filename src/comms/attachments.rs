@@ -29,18 +29,25 @@ const NAME_CHARS: usize = 80;
 const TRANSCRIPT_CHARS: usize = 3_000;
 
 impl Turn<'_> {
-    /// Stores a message's files, for this conversation alone. Also returns what to say of those that it could not.
-    pub(super) async fn receive(&self, caller: &Caller, all: &[Attachment]) -> Result<(Vec<Attached>, Vec<String>)> {
+    /// Stores a message's files, for this conversation alone. Also returns what to say of those
+    /// that it could not.
+    pub(super) async fn receive(
+        &self,
+        caller: &Caller,
+        all: &[Attachment],
+    ) -> Result<(Vec<Attached>, Vec<String>)> {
         let outcomes = all.iter().take(MAX_FILES).map(|attachment| async move {
             let name = attachment.name.as_deref().unwrap_or("file");
             match self.fetch(caller, name, attachment).await {
-                Err(why) if why.is_refusal() => {
-                    Ok(Err(one_line(&format!("I could not take {}: {why}.", clip(name, NAME_CHARS)))))
-                }
+                Err(why) if why.is_refusal() => Ok(Err(one_line(&format!(
+                    "I could not take {}: {why}.",
+                    clip(name, NAME_CHARS)
+                )))),
                 outcome => outcome.map(Ok),
             }
         });
-        let (mut attached, mut apologies) = (Vec::new(), Vec::new());
+        let mut attached = Vec::new();
+        let mut apologies = Vec::new();
         for outcome in try_join_all(outcomes).await? {
             match outcome {
                 Ok(file) => attached.push(file),
@@ -48,13 +55,16 @@ impl Turn<'_> {
             }
         }
         if all.len() > MAX_FILES {
-            apologies.push(format!("I took only the first {MAX_FILES} files of that message."));
+            apologies.push(format!(
+                "I took only the first {MAX_FILES} files of that message."
+            ));
         }
         Ok((attached, apologies))
     }
 
-    /// Transcribes the recordings among `attached`, and adds their words to `text`. That is after a YES or a command
-    /// has been looked for, so a voice note is neither. Returns what to tell the person of each.
+    /// Transcribes the recordings among `attached`, and adds their words to `text`. That is after a
+    /// YES or a command has been looked for, so a voice note is neither. Returns what to tell
+    /// the person of each.
     pub(super) async fn listen(
         &self,
         caller: &Caller,
@@ -62,10 +72,18 @@ impl Turn<'_> {
         text: &mut String,
     ) -> Vec<String> {
         // A voice clip in MP4 or WebM looks like a video to anyone but its sender.
-        let all_audio = declared.iter().all(|it| it.media_type.as_ref().is_some_and(|it| it.starts_with("audio/")));
+        let all_audio = declared.iter().all(|it| {
+            it.media_type
+                .as_ref()
+                .is_some_and(|it| it.starts_with("audio/"))
+        });
         let is_speech = |kind| kind == Kind::Audio || (kind == Kind::Video && all_audio);
-        let recordings = attached.iter().map(|it| &it.file).filter(|file| is_speech(file.kind()));
-        let outcomes = recordings.map(|file| async move { (file, self.comms.media.transcribe(caller, file).await) });
+        let recordings = attached
+            .iter()
+            .map(|it| &it.file)
+            .filter(|file| is_speech(file.kind()));
+        let outcomes = recordings
+            .map(|file| async move { (file, self.comms.media.transcribe(caller, file).await) });
         let mut told = Vec::new();
         for (file, outcome) in join_all(outcomes.collect::<Vec<_>>()).await {
             told.push(one_line(&match outcome {
@@ -75,35 +93,71 @@ impl Turn<'_> {
                     format!("I heard: “{}”", clip(&words, TRANSCRIPT_CHARS))
                 }
                 // It may only be a file to post.
-                Err(why) if why.code == ErrorCode::NotConfigured && !text.trim().is_empty() => continue,
-                Err(why) => format!("I could not transcribe {}: {}.", file.name, why.message.trim_end_matches('.')),
+                Err(why) if why.code == ErrorCode::NotConfigured && !text.trim().is_empty() => {
+                    continue;
+                }
+                Err(why) => format!(
+                    "I could not transcribe {}: {}.",
+                    file.name,
+                    why.message.trim_end_matches('.')
+                ),
             }));
         }
         told
     }
 
-    async fn fetch(&self, caller: &Caller, name: &str, attachment: &Attachment) -> Result<Attached> {
+    async fn fetch(
+        &self,
+        caller: &Caller,
+        name: &str,
+        attachment: &Attachment,
+    ) -> Result<Attached> {
         if attachment.size.is_some_and(|size| size > MAX_BYTES) {
-            return Err(Error::invalid(format!("it is larger than {}", spell_size(MAX_BYTES))));
+            return Err(Error::invalid(format!(
+                "it is larger than {}",
+                spell_size(MAX_BYTES)
+            )));
         }
-        let bytes = self.comms.store.clock().timeout(DOWNLOAD_PATIENCE, self.download(attachment)).await;
-        let bytes = bytes.ok_or_else(|| Error::invalid("the download took too long"))?.map_err(Error::invalid)?;
-        Ok(Attached { file: self.comms.files.keep(&caller.file_access(), name, &bytes).await?, bytes })
+        let bytes = self
+            .comms
+            .store
+            .clock()
+            .timeout(DOWNLOAD_PATIENCE, self.download(attachment))
+            .await;
+        let bytes = bytes
+            .ok_or_else(|| Error::invalid("the download took too long"))?
+            .map_err(Error::invalid)?;
+        Ok(Attached {
+            file: self
+                .comms
+                .files
+                .keep(&caller.file_access(), name, &bytes)
+                .await?,
+            bytes,
+        })
     }
 
     /// A platform may still be preparing a recording when it tells of it.
     async fn download(&self, attachment: &Attachment) -> assent_adapter::Result<Bytes> {
         loop {
             match self.bot.adapter.download(attachment, MAX_BYTES).await {
-                Err(assent_adapter::Error { kind: ErrorKind::TryLater(asked), .. }) => {
-                    self.comms.store.clock().sleep(asked.unwrap_or(DOWNLOAD_AGAIN_AFTER)).await;
+                Err(assent_adapter::Error {
+                    kind: ErrorKind::TryLater(asked),
+                    ..
+                }) => {
+                    self.comms
+                        .store
+                        .clock()
+                        .sleep(asked.unwrap_or(DOWNLOAD_AGAIN_AFTER))
+                        .await;
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    /// Queues what goes ahead of a reply: an apology, and those of the files that the caller may see, each once.
+    /// Queues what goes ahead of a reply: an apology, and those of the files that the caller may
+    /// see, each once.
     pub(super) async fn send_ahead(
         &self,
         tx: &mut Tx,
@@ -114,8 +168,15 @@ impl Turn<'_> {
         if let Some(words) = apology {
             self.send(tx, Outgoing::Notice(words)).await?;
         }
-        let distinct = ids.iter().enumerate().filter(|(position, id)| !ids[..*position].contains(id));
-        for &id in distinct.map(|(_, id)| id).take(MAX_FILES).collect::<Vec<_>>() {
+        let distinct = ids
+            .iter()
+            .enumerate()
+            .filter(|(position, id)| !ids[..*position].contains(id));
+        for &id in distinct
+            .map(|(_, id)| id)
+            .take(MAX_FILES)
+            .collect::<Vec<_>>()
+        {
             let access = caller.file_access();
             match files::find(tx, &access, &id.to_string()).await {
                 Ok(_) => self.send(tx, Outgoing::File { access, id }).await?,

@@ -23,10 +23,16 @@ impl Worker<Resume> for Comms {
     async fn work(&self, resume: Resume, lease: &mut Lease) -> Result<()> {
         let conversation = resume.conversation.clone();
         let turn = Turn::begin(self, &conversation, None).await?;
-        let Some(caller) = turn.requester_of(&resume) else { return Ok(()) };
-        let Resume { receipt, results, .. } = resume;
+        let Some(caller) = turn.requester_of(&resume) else {
+            return Ok(());
+        };
+        let Resume {
+            receipt, results, ..
+        } = resume;
         if let Some(results) = results {
-            return turn.ask_agent(&caller, Input::Outcome { receipt, results }, None, lease).await;
+            return turn
+                .ask_agent(&caller, Input::Outcome { receipt, results }, None, lease)
+                .await;
         }
         let mut tx = self.store.begin().await?;
         history::note(&mut tx, &caller, &conversation.thread(), &receipt).await?;
@@ -48,34 +54,72 @@ impl Turn<'_> {
         lease: &mut Lease,
     ) -> Result<()> {
         let mut quoted = self.context(event).await;
-        let is_new = |quote: &&Quote| !quote.text.is_empty() && !quoted.iter().any(|known| known.text == quote.text);
+        let is_new = |quote: &&Quote| {
+            !quote.text.is_empty() && !quoted.iter().any(|known| known.text == quote.text)
+        };
         quoted.extend(message.reply_to.as_ref().filter(is_new).cloned());
         let mut text = message.text.clone();
-        // Words that come with a file, or with a message shared from elsewhere, are the sender's own.
-        let shares = message.reply_to.as_ref().is_some_and(|quote| quote.id.is_none());
+        // Words that come with a file, or with a message shared from elsewhere, are the sender's
+        // own.
+        let shares = message
+            .reply_to
+            .as_ref()
+            .is_some_and(|quote| quote.id.is_none());
         if message.secondhand && message.attachments.is_empty() && !shares {
-            quoted.push(Quote { text: std::mem::take(&mut text), ..Quote::default() });
+            quoted.push(Quote {
+                text: std::mem::take(&mut text),
+                ..Quote::default()
+            });
         }
         let (attached, mut apologies) = self.receive(caller, &message.attachments).await?;
         if !attached.is_empty() {
             // A recording that is shared from elsewhere holds someone else's words.
             let mut overheard = Quote::default();
-            let transcript = if shares { &mut overheard.text } else { &mut text };
-            apologies.extend(Box::pin(self.listen(caller, (&message.attachments, &attached), transcript)).await);
+            let transcript = if shares {
+                &mut overheard.text
+            } else {
+                &mut text
+            };
+            apologies.extend(
+                Box::pin(self.listen(caller, (&message.attachments, &attached), transcript)).await,
+            );
             quoted.push(overheard);
         }
         let apology = (!apologies.is_empty()).then(|| apologies.join("\n"));
         match &apology {
-            Some(words) if attached.is_empty() && text.trim().is_empty() => return self.say(words, lease).await,
-            Some(words) => quoted.push(Quote { ours: true, text: words.clone(), ..Quote::default() }),
+            Some(words) if attached.is_empty() && text.trim().is_empty() => {
+                return self.say(words, lease).await;
+            }
+            Some(words) => quoted.push(Quote {
+                ours: true,
+                text: words.clone(),
+                ..Quote::default()
+            }),
             None => {}
         }
-        self.ask_agent(caller, Input::Said { text, quoted, attached }, apology, lease).await
+        self.ask_agent(
+            caller,
+            Input::Said {
+                text,
+                quoted,
+                attached,
+            },
+            apology,
+            lease,
+        )
+        .await
     }
 
     async fn context(&self, event: &Inbound) -> Vec<Quote> {
-        let asked = self.comms.store.clock().timeout(CONTEXT_PATIENCE, self.bot.adapter.context(event)).await;
-        let told = asked.map(|told| told.inspect_err(|error| tracing::warn!(%error, "could not read a thread")));
+        let asked = self
+            .comms
+            .store
+            .clock()
+            .timeout(CONTEXT_PATIENCE, self.bot.adapter.context(event))
+            .await;
+        let told = asked.map(|told| {
+            told.inspect_err(|error| tracing::warn!(%error, "could not read a thread"))
+        });
         told.and_then(Result::ok).unwrap_or_default()
     }
 
@@ -86,25 +130,62 @@ impl Turn<'_> {
         apology: Option<String>,
         lease: &mut Lease,
     ) -> Result<()> {
-        let Comms { store, outbox, fleet, agent, crowd, .. } = self.comms;
-        let (thread, (written, watching)) = (self.conversation.thread(), watch::channel(String::new()));
+        let Comms {
+            store,
+            outbox,
+            fleet,
+            agent,
+            crowd,
+            ..
+        } = self.comms;
+        let thread = self.conversation.thread();
+        let (written, watching) = watch::channel(String::new());
         // Another org's request is not for this org's provider to read.
-        let about =
-            |own: &Action| if own.org == caller.org() { own.summary() } else { "a request in another org".into() };
+        let about = |own: &Action| {
+            if own.org == caller.org() {
+                own.summary()
+            } else {
+                "a request in another org".into()
+            }
+        };
         let pending = self.waiting.own().map(about);
         let answering = async {
             let _seat = crowd.seat(caller.org()).await;
-            agent.answer(assent_agent::Turn { caller, thread: &thread, input, pending, written }).await
+            agent
+                .answer(assent_agent::Turn {
+                    caller,
+                    thread: &thread,
+                    input,
+                    pending,
+                    written,
+                })
+                .await
         };
-        let showing = outbox.show_progress(fleet, store.clock(), self.conversation, watching, quote_if_imitating);
+        let showing = outbox.show_progress(
+            fleet,
+            store.clock(),
+            self.conversation,
+            watching,
+            quote_if_imitating,
+        );
         let (answer, draft) = tokio::join!(answering, showing);
-        let Answer { text, plan, files, record, .. } = answer?;
+        let Answer {
+            text,
+            plan,
+            files,
+            record,
+            ..
+        } = answer?;
 
         let reply = match (text, draft) {
-            (Some(text), draft) => {
-                Some(Outgoing::Reply { markdown: quote_if_imitating(&text), draft: draft.map(|draft| draft.id) })
-            }
-            (None, Some(Draft { id, markdown })) => Some(Outgoing::Reply { markdown, draft: Some(id) }),
+            (Some(text), draft) => Some(Outgoing::Reply {
+                markdown: quote_if_imitating(&text),
+                draft: draft.map(|draft| draft.id),
+            }),
+            (None, Some(Draft { id, markdown })) => Some(Outgoing::Reply {
+                markdown,
+                draft: Some(id),
+            }),
             (None, None) => None,
         };
         let mut parking = None;

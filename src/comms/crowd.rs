@@ -1,4 +1,5 @@
-//! How many turns may be with the agent at once, on this node and for each org. The rest wait, in order.
+//! How many turns may be with the agent at once, on this node and for each org. The rest wait, in
+//! order.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -21,12 +22,26 @@ pub struct Seat {
 impl Crowd {
     pub fn new(limits: LimitsConfig) -> Self {
         let node = Arc::new(Semaphore::new(limits.turns_at_once.get().into()));
-        Self { node, orgs: Mutex::default(), per_org: limits.turns_at_once_per_org.get().into() }
+        Self {
+            node,
+            orgs: Mutex::default(),
+            per_org: limits.turns_at_once_per_org.get().into(),
+        }
     }
 
     /// An org's own share comes first, so that its backlog does not queue in front of other orgs.
     pub async fn seat(&self, org: OrgId) -> Seat {
-        let share = self.orgs.lock().entry(org).or_insert_with(|| Arc::new(Semaphore::new(self.per_org))).clone();
-        Seat { _permits: [share.acquire_owned().await.ok(), self.node.clone().acquire_owned().await.ok()] }
+        let share = self
+            .orgs
+            .lock()
+            .entry(org)
+            .or_insert_with(|| Arc::new(Semaphore::new(self.per_org)))
+            .clone();
+        Seat {
+            _permits: [
+                share.acquire_owned().await.ok(),
+                self.node.clone().acquire_owned().await.ok(),
+            ],
+        }
     }
 }

@@ -21,18 +21,26 @@ const HINTS_PER_BOT: u32 = 60;
 impl Turn<'_> {
     pub(super) async fn hint(&self, lease: &mut Lease) -> Result<()> {
         if !self.identity.members.is_empty() {
-            return self.say_as_hint("This room is pinned to an org that you are not a member of.", lease).await;
+            return self
+                .say_as_hint(
+                    "This room is pinned to an org that you are not a member of.",
+                    lease,
+                )
+                .await;
         }
         let account = &self.conversation.account;
         // A hint that is dropped is not counted as given, so their next message gets one.
-        if knocks::count(&mut &self.comms.store, account, Knock::Hint).await? > 0 || !self.may_hint().await {
+        if knocks::count(&mut &self.comms.store, account, Knock::Hint).await? > 0
+            || !self.may_hint().await
+        {
             return Ok(());
         }
         let mut tx = self.comms.store.begin().await?;
         if knocks::add(&mut tx, account, Knock::Hint, HINT_AGAIN_AFTER).await? == 1 {
             let prefix = self.prefix();
             let words = format!(
-                "I don't know you yet. Ask an admin for a connect code, and send it to me in a direct chat: {prefix}connect XXXX-XXXX"
+                "I don't know you yet. Ask an admin for a connect code, and send it to me in a \
+                 direct chat: {prefix}connect XXXX-XXXX"
             );
             self.send(&mut tx, Outgoing::Notice(words)).await?;
         }
@@ -52,8 +60,8 @@ impl Turn<'_> {
         let limiter = &self.comms.limiter;
         let room = format!("hints:{}", self.conversation.room_key());
         let bot = format!("hints:{}", self.bot.bot.id);
-        let is_allowed =
-            limiter.count(&room, MINUTE).await <= HINTS_PER_ROOM && limiter.count(&bot, MINUTE).await <= HINTS_PER_BOT;
+        let is_allowed = limiter.count(&room, MINUTE).await <= HINTS_PER_ROOM
+            && limiter.count(&bot, MINUTE).await <= HINTS_PER_BOT;
         if !is_allowed {
             metrics::DROPPED.add(["hint"]);
         }

@@ -1,4 +1,5 @@
-//! The inbox: an event that is for the bot is stored, once, before its platform is told so. Chatter is never stored.
+//! The inbox: an event that is for the bot is stored, once, before its platform is told so. Chatter
+//! is never stored.
 
 use std::time::Duration;
 
@@ -48,12 +49,27 @@ impl Intake for Comms {
     async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()> {
         let arrived_at = self.store.clock().now();
         if !event.direct && !matches!(event.content, Content::Press(_)) {
-            self.gate.overhear(from.bot.id, &event.place, event.sender.as_ref().map(|sender| &sender.id)).await?;
+            self.gate
+                .overhear(
+                    from.bot.id,
+                    &event.place,
+                    event.sender.as_ref().map(|sender| &sender.id),
+                )
+                .await?;
         }
         // Whoever the platform will not name can be neither linked nor answered for.
-        let Some(sender) = &event.sender else { return Ok(()) };
-        let account = Account { bot: from.bot.id, id: sender.id.clone() };
-        let conversation = Conversation { account, place: Some(event.place.clone()), direct: event.direct };
+        let Some(sender) = &event.sender else {
+            return Ok(());
+        };
+        let account = Account {
+            bot: from.bot.id,
+            id: sender.id.clone(),
+        };
+        let conversation = Conversation {
+            account,
+            place: Some(event.place.clone()),
+            direct: event.direct,
+        };
         let reply = match &event.content {
             Content::Message(message) => reply_in(message),
             Content::Press(press) => Some(Reply::plain(press.verdict, None)),
@@ -64,18 +80,37 @@ impl Intake for Comms {
             Some(_) => self.actions_to_stop(&conversation, &event).await?,
             None => Vec::new(),
         };
-        if to_stop.is_empty() && !self.is_for_the_bot(from, &conversation, &event, reply.as_ref()).await? {
+        if to_stop.is_empty()
+            && !self
+                .is_for_the_bot(from, &conversation, &event, reply.as_ref())
+                .await?
+        {
             return Ok(());
         }
 
         let mut tx = self.store.begin().await?;
-        let first_sight =
-            tx.sql("INSERT INTO seen_events (bot_id, event_id, seen_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
-        let is_new = first_sight.bind(from.bot.id).bind(event.id.as_str()).bind(arrived_at).run().await? == 1;
-        let mut received = Received { conversation, event, arrived_at, interrupted: None, stopped: Vec::new() };
+        let first_sight = tx.sql(
+            "INSERT INTO seen_events (bot_id, event_id, seen_at) VALUES ($1, $2, $3) ON CONFLICT \
+             DO NOTHING",
+        );
+        let is_new = first_sight
+            .bind(from.bot.id)
+            .bind(event.id.as_str())
+            .bind(arrived_at)
+            .run()
+            .await?
+            == 1;
+        let mut received = Received {
+            conversation,
+            event,
+            arrived_at,
+            interrupted: None,
+            stopped: Vec::new(),
+        };
         let refusal = match stop {
             _ if !is_new => None,
-            // Ahead of every limit: each `stop` that does something ends work that was itself counted.
+            // Ahead of every limit: each `stop` that does something ends work that was itself
+            // counted.
             Some(stop) if self.stop(&mut tx, &mut received, &to_stop, stop).await? => None,
             _ => self.admit(&mut tx, &received, reply.is_some()).await?,
         };
@@ -90,23 +125,42 @@ impl Intake for Comms {
 
 impl Comms {
     /// Queues the event, or returns why not.
-    async fn admit(&self, tx: &mut Tx, received: &Received, is_answer: bool) -> Result<Option<Refusal>> {
-        let (to, limit) = (&received.conversation, self.limits.turns_per_minute);
+    async fn admit(
+        &self,
+        tx: &mut Tx,
+        received: &Received,
+        is_answer: bool,
+    ) -> Result<Option<Refusal>> {
+        let to = &received.conversation;
+        let limit = self.limits.turns_per_minute;
         let is_brake = matches!(&received.event.content, Content::Message(message) if commands::is_brake(message));
         if limit > 0 {
-            // These have a count of their own, so that someone who has hit the limit can still say NO.
-            let key = format!("turns:{}:{}:{}", to.account.bot, is_answer || is_brake, to.account.id);
+            // These have a count of their own, so that someone who has hit the limit can still say
+            // NO.
+            let key = format!(
+                "turns:{}:{}:{}",
+                to.account.bot,
+                is_answer || is_brake,
+                to.account.id
+            );
             let count = self.limiter.count(&key, MINUTE).await;
             if count > limit {
-                return Ok(Some(Refusal::Rate { is_first: count == limit + 1 }));
+                return Ok(Some(Refusal::Rate {
+                    is_first: count == limit + 1,
+                }));
             }
         }
-        let route = if is_brake { to.brake_inbox() } else { to.inbox() };
+        let route = if is_brake {
+            to.brake_inbox()
+        } else {
+            to.inbox()
+        };
         let is_queued = self.queue.offer(tx, route, received, MAX_QUEUED).await?;
         Ok((!is_queued).then_some(Refusal::Backlog))
     }
 
-    /// In a transaction of its own: a turn locks the outbox's lane before the inbox's, and the reverse would deadlock.
+    /// In a transaction of its own: a turn locks the outbox's lane before the inbox's, and the
+    /// reverse would deadlock.
     async fn refuse(&self, from: &RunningBot, received: &Received, refusal: Refusal) -> Result<()> {
         let to = &received.conversation;
         let (is_first, words) = match refusal {
@@ -116,17 +170,23 @@ impl Comms {
                 (
                     is_first,
                     format!(
-                        "That is over {limit} messages in a minute, so I am skipping yours until the minute is up."
+                        "That is over {limit} messages in a minute, so I am skipping yours until \
+                         the minute is up."
                     ),
                 )
             }
             Refusal::Backlog => {
                 metrics::REFUSED.add([&from.bot.platform, "queue"]);
-                let is_first = self.limiter.count(&format!("backlog:{}", to.thread()), MINUTE).await == 1;
+                let is_first = self
+                    .limiter
+                    .count(&format!("backlog:{}", to.thread()), MINUTE)
+                    .await
+                    == 1;
                 (
                     is_first,
                     format!(
-                        "{MAX_QUEUED} messages of yours are waiting here, so I am skipping new ones until I catch up."
+                        "{MAX_QUEUED} messages of yours are waiting here, so I am skipping new \
+                         ones until I catch up."
                     ),
                 )
             }
@@ -136,7 +196,9 @@ impl Comms {
         }
         let notice = Outgoing::Notice(format!("{words} Please send them again then."));
         let mut tx = self.store.begin().await?;
-        self.outbox.answer(&mut tx, to, received.event.reply_token.as_ref(), notice).await?;
+        self.outbox
+            .answer(&mut tx, to, received.event.reply_token.as_ref(), notice)
+            .await?;
         tx.commit().await
     }
 }

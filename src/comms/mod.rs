@@ -1,8 +1,9 @@
-//! One chat turn: who is this, is it a YES or a NO, is it a command, and otherwise what does the agent say.
+//! One chat turn: who is this, is it a YES or a NO, is it a command, and otherwise what does the
+//! agent say.
 //!
-//! [`intake`] stores an event before it is acknowledged, and [`turn`] handles it, one at a time for each conversation.
-//! All that a turn does commits in one transaction with the end of its job, so a turn that a crash cuts off starts
-//! again with nothing done.
+//! [`intake`] stores an event before it is acknowledged, and [`turn`] handles it, one at a time for
+//! each conversation. All that a turn does commits in one transaction with the end of its job, so a
+//! turn that a crash cuts off starts again with nothing done.
 
 mod addressing;
 mod answers;

@@ -1,4 +1,5 @@
-//! Sorting a stored event: a connect code, a stranger, a YES or NO, a command, or something for the agent.
+//! Sorting a stored event: a connect code, a stranger, a YES or NO, a command, or something for the
+//! agent.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -18,10 +19,11 @@ use async_trait::async_trait;
 
 use super::{Comms, addressing::reply_in, commands, intake::Received};
 
-const GAVE_UP: &str = "Failed: I kept running into trouble with a message of yours, and have set it aside. \
-                       It changed nothing. Please try again, or tell whoever runs assent.";
-const REDIS_AWAY: &str =
-    "I can't reach Redis, so I can't hold that for your YES. Nothing ran. Please ask again in a moment.";
+const GAVE_UP: &str = "Failed: I kept running into trouble with a message of yours, and have set \
+                       it aside. It changed nothing. Please try again, or tell whoever runs \
+                       assent.";
+const REDIS_AWAY: &str = "I can't reach Redis, so I can't hold that for your YES. Nothing ran. \
+                          Please ask again in a moment.";
 
 /// Who is speaking, where, and what waits there.
 pub(super) struct Turn<'a> {
@@ -36,9 +38,16 @@ pub(super) struct Turn<'a> {
 #[async_trait]
 impl Worker<Received> for Comms {
     async fn work(&self, received: Received, lease: &mut Lease) -> Result<()> {
-        let Received { conversation, event, arrived_at, interrupted, stopped } = &received;
+        let Received {
+            conversation,
+            event,
+            arrived_at,
+            interrupted,
+            stopped,
+        } = &received;
         let turn = Turn::begin(self, conversation, event.reply_token.as_ref()).await?;
-        // Each branch is boxed, so that a turn that waits on its model holds no room for the others.
+        // Each branch is boxed, so that a turn that waits on its model holds no room for the
+        // others.
         if let Content::Message(message) = &event.content
             && Box::pin(turn.try_code(event, message, lease)).await?
         {
@@ -65,21 +74,41 @@ impl Worker<Received> for Comms {
                 return turn.stopped_nothing(lease).await;
             }
         }
-        let Some(member) = turn.identity.speaker() else { return Box::pin(turn.hint(lease)).await };
+        let Some(member) = turn.identity.speaker() else {
+            return Box::pin(turn.hint(lease)).await;
+        };
         if turn.identity.last_spoken != Some(member.org.id) {
             Box::pin(turn.enter_org(member)).await?;
         }
         let caller = turn.caller(member);
-        let is_caption = |typed: &commands::Typed<'_>| typed.takes_pictures() && !message.attachments.is_empty();
-        match commands::parse(&message.text).filter(|typed| !message.secondhand || is_caption(typed)) {
-            Some(typed) => Box::pin(commands::run(&turn, &caller, typed, &message.attachments, lease)).await,
+        let is_caption =
+            |typed: &commands::Typed<'_>| typed.takes_pictures() && !message.attachments.is_empty();
+        match commands::parse(&message.text)
+            .filter(|typed| !message.secondhand || is_caption(typed))
+        {
+            Some(typed) => {
+                Box::pin(commands::run(
+                    &turn,
+                    &caller,
+                    typed,
+                    &message.attachments,
+                    lease,
+                ))
+                .await
+            }
             None => Box::pin(turn.converse(&caller, event, message, lease)).await,
         }
     }
 
     async fn give_up(&self, received: Received, lease: &mut Lease) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        self.outbox.send(&mut tx, &received.conversation, Outgoing::Receipt(GAVE_UP.to_owned())).await?;
+        self.outbox
+            .send(
+                &mut tx,
+                &received.conversation,
+                Outgoing::Receipt(GAVE_UP.to_owned()),
+            )
+            .await?;
         lease.finish(tx).await
     }
 }
@@ -90,30 +119,63 @@ impl<'a> Turn<'a> {
         conversation: &'a Conversation,
         reply_token: Option<&'a ReplyToken>,
     ) -> Result<Self> {
-        let bot = comms.fleet.get(conversation.account.bot).ok_or_else(|| Error::invalid("its bot is not running"))?;
+        let bot = comms
+            .fleet
+            .get(conversation.account.bot)
+            .ok_or_else(|| Error::invalid("its bot is not running"))?;
         metrics::TURNS.add([&bot.bot.platform]);
         let mut reads = comms.store.reads();
-        let identified = identity::identify_later(&mut reads, &conversation.account, conversation.group()).await?;
+        let identified =
+            identity::identify_later(&mut reads, &conversation.account, conversation.group())
+                .await?;
         let waiting = Waiting::read(&mut reads, conversation.thread()).await?;
         let mut identity = identified()?;
-        identity.members.retain(|member| bot.bot.serves(member.org.id));
-        Ok(Self { comms, bot, conversation, reply_token, identity, waiting })
+        identity
+            .members
+            .retain(|member| bot.bot.serves(member.org.id));
+        Ok(Self {
+            comms,
+            bot,
+            conversation,
+            reply_token,
+            identity,
+            waiting,
+        })
     }
 
     /// Makes the speaker's org this room's for them, and says so if it had another.
     async fn enter_org(&self, speaker: &Member) -> Result<()> {
-        let Self { comms, conversation, .. } = self;
+        let Self {
+            comms,
+            conversation,
+            ..
+        } = self;
         let mut tx = comms.store.begin().await?;
-        identity::choose(&mut tx, &conversation.account, conversation.group(), speaker.org.id).await?;
+        identity::choose(
+            &mut tx,
+            &conversation.account,
+            conversation.group(),
+            speaker.org.id,
+        )
+        .await?;
         if self.identity.last_spoken.is_some() {
-            let words = format!("Your org here has changed: you are now speaking in {}.", speaker.org.name);
-            comms.outbox.send(&mut tx, conversation, Outgoing::Notice(words)).await?;
+            let words = format!(
+                "Your org here has changed: you are now speaking in {}.",
+                speaker.org.name
+            );
+            comms
+                .outbox
+                .send(&mut tx, conversation, Outgoing::Notice(words))
+                .await?;
         }
         tx.commit().await
     }
 
     pub fn caller(&self, member: &Member) -> Caller {
-        Caller { member: member.clone(), mode: Mode::Comms(self.conversation.clone()) }
+        Caller {
+            member: member.clone(),
+            mode: Mode::Comms(self.conversation.clone()),
+        }
     }
 
     /// How commands are written on this platform.
@@ -123,20 +185,31 @@ impl<'a> Turn<'a> {
 
     /// The member who asked for a finished action, if this account still is them.
     pub fn requester_of(&self, resume: &Resume) -> Option<Caller> {
-        self.identity.in_org(resume.org).filter(|linked| linked.id == resume.member).map(|member| self.caller(member))
+        self.identity
+            .in_org(resume.org)
+            .filter(|linked| linked.id == resume.member)
+            .map(|member| self.caller(member))
     }
 
-    /// Takes, in one order, the locks of every org that the end of the turn will touch. They must come before anything
-    /// is queued.
+    /// Takes, in one order, the locks of every org that the end of the turn will touch. They must
+    /// come before anything is queued.
     pub async fn lock_orgs(&self, tx: &mut Tx, parking: Option<&Parking>) -> Result<()> {
-        for org in self.waiting.orgs().chain(parking.map(Parking::org)).collect::<BTreeSet<_>>() {
+        for org in self
+            .waiting
+            .orgs()
+            .chain(parking.map(Parking::org))
+            .collect::<BTreeSet<_>>()
+        {
             orgs::lock(tx, org).await?;
         }
         Ok(())
     }
 
     pub async fn send(&self, tx: &mut Tx, message: Outgoing) -> Result<()> {
-        self.comms.outbox.answer(tx, self.conversation, self.reply_token, message).await
+        self.comms
+            .outbox
+            .answer(tx, self.conversation, self.reply_token, message)
+            .await
     }
 
     /// Answers in code's own words, and ends the turn.
@@ -153,16 +226,31 @@ impl<'a> Turn<'a> {
         by_model: bool,
         lease: &mut Lease,
     ) -> Result<Option<Parking>> {
-        let (via, name_org) = (&self.bot.bot.platform, self.identity.members.len() > 1);
-        match self.comms.gate.begin_parking(Request { caller, steps, by_model, via, name_org }).await {
+        let via = &self.bot.bot.platform;
+        let name_org = self.identity.members.len() > 1;
+        match self
+            .comms
+            .gate
+            .begin_parking(Request {
+                caller,
+                steps,
+                by_model,
+                via,
+                name_org,
+            })
+            .await
+        {
             Ok(parking) => Ok(Some(parking)),
             Err(Error::Redis(_)) => self.say(REDIS_AWAY, lease).await.map(|()| None),
-            Err(refusal) if refusal.is_refusal() => self.say(&refusal.to_string(), lease).await.map(|()| None),
+            Err(refusal) if refusal.is_refusal() => {
+                self.say(&refusal.to_string(), lease).await.map(|()| None)
+            }
             Err(error) => Err(error),
         }
     }
 
-    /// Commits the turn: its reply, and then its prompt, or the short form of the one that already waits.
+    /// Commits the turn: its reply, and then its prompt, or the short form of the one that already
+    /// waits.
     pub async fn end(
         &self,
         mut tx: Tx,
@@ -170,7 +258,8 @@ impl<'a> Turn<'a> {
         parking: Option<Parking>,
         lease: &mut Lease,
     ) -> Result<()> {
-        let (gate, has_reply) = (&self.comms.gate, reply.is_some());
+        let gate = &self.comms.gate;
+        let has_reply = reply.is_some();
         self.lock_orgs(&mut tx, parking.as_ref()).await?;
         // A turn that says nothing was no message of the person's, or nothing that they will see.
         if has_reply || parking.is_some() {
@@ -180,8 +269,14 @@ impl<'a> Turn<'a> {
             self.send(&mut tx, reply).await?;
         }
         match parking {
-            Some(parking) => gate.park(&mut tx, parking, &self.waiting, self.reply_token).await?,
-            None if has_reply => gate.ask_again(&mut tx, &self.waiting, self.reply_token).await?,
+            Some(parking) => {
+                gate.park(&mut tx, parking, &self.waiting, self.reply_token)
+                    .await?
+            }
+            None if has_reply => {
+                gate.ask_again(&mut tx, &self.waiting, self.reply_token)
+                    .await?
+            }
             None => {}
         }
         lease.finish(tx).await

@@ -12,7 +12,8 @@ use futures::StreamExt;
 
 /// The most events of a stream that share one flush.
 const EVENTS_AT_ONCE: usize = 256;
-const NOT_FLUSHED: &str = "The disk failed, so the change may not last. Look before you try again.\n";
+const NOT_FLUSHED: &str =
+    "The disk failed, so the change may not last. Look before you try again.\n";
 
 pub async fn flush_first(State(store): State<Store>, request: Request, next: Next) -> Response {
     let may_write = !request.method().is_safe();
@@ -30,11 +31,19 @@ pub async fn flush_first(State(store): State<Store>, request: Request, next: Nex
 
 /// A stream tells of what happens after its head was sent.
 fn flush_before_each(store: Store, events: Body) -> Body {
-    Body::from_stream(events.into_data_stream().ready_chunks(EVENTS_AT_ONCE).then(move |events| {
-        let store = store.clone();
-        async move {
-            store.flush().await.map_err(axum::Error::new)?;
-            events.into_iter().collect::<Result<Vec<Bytes>, _>>().map(|events| events.concat())
-        }
-    }))
+    Body::from_stream(
+        events
+            .into_data_stream()
+            .ready_chunks(EVENTS_AT_ONCE)
+            .then(move |events| {
+                let store = store.clone();
+                async move {
+                    store.flush().await.map_err(axum::Error::new)?;
+                    events
+                        .into_iter()
+                        .collect::<Result<Vec<Bytes>, _>>()
+                        .map(|events| events.concat())
+                }
+            }),
+    )
 }

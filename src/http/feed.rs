@@ -16,7 +16,10 @@ const HTML: &str = "text/html; charset=utf-8";
 const ATOM: &str = "application/atom+xml; charset=utf-8";
 /// The address is the secret, so it must reach neither a linked site nor a search engine.
 const PRIVATE: [(HeaderName, &str); 5] = [
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; img-src 'self'"),
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'unsafe-inline'; img-src 'self'",
+    ),
     (header::REFERRER_POLICY, "no-referrer"),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::CACHE_CONTROL, "private, no-cache"),
@@ -37,20 +40,44 @@ pub fn routes(social: &Social) -> Router {
         .with_state(social.clone())
 }
 
-async fn page(State(social): State<Social>, Path(token): Path<String>, Query(paging): Query<Paging>) -> Response {
-    serve(&social, &token, |feed| async move { Ok(Some(typed(HTML, feed.page(paging.before).await?))) }).await
+async fn page(
+    State(social): State<Social>,
+    Path(token): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Response {
+    serve(&social, &token, |feed| async move {
+        Ok(Some(typed(HTML, feed.page(paging.before).await?)))
+    })
+    .await
 }
 
 async fn atom(State(social): State<Social>, Path(token): Path<String>) -> Response {
-    serve(&social, &token, |feed| async move { Ok(Some(typed(ATOM, feed.atom().await?))) }).await
+    serve(&social, &token, |feed| async move {
+        Ok(Some(typed(ATOM, feed.atom().await?)))
+    })
+    .await
 }
 
-async fn post(State(social): State<Social>, Path((token, post)): Path<(String, PostId)>) -> Response {
-    serve(&social, &token, |feed| async move { Ok(feed.post_page(post).await?.map(|page| typed(HTML, page))) }).await
+async fn post(
+    State(social): State<Social>,
+    Path((token, post)): Path<(String, PostId)>,
+) -> Response {
+    serve(&social, &token, |feed| async move {
+        Ok(feed.post_page(post).await?.map(|page| typed(HTML, page)))
+    })
+    .await
 }
 
-async fn picture(State(social): State<Social>, Path((token, post, file)): Path<(String, PostId, FileId)>) -> Response {
-    let draw = |feed: Feed| async move { Ok(feed.picture(post, file).await?.map(|(kind, bytes)| typed(&kind, bytes))) };
+async fn picture(
+    State(social): State<Social>,
+    Path((token, post, file)): Path<(String, PostId, FileId)>,
+) -> Response {
+    let draw = |feed: Feed| async move {
+        Ok(feed
+            .picture(post, file)
+            .await?
+            .map(|(kind, bytes)| typed(&kind, bytes)))
+    };
     serve(&social, &token, draw).await
 }
 
@@ -71,7 +98,11 @@ where
         Ok(None) => (StatusCode::NOT_FOUND, "There is nothing at this address.").into_response(),
         Err(error) => {
             tracing::warn!(%error, "could not serve a feed");
-            (StatusCode::SERVICE_UNAVAILABLE, "The feed is unavailable; try again shortly.").into_response()
+            (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The feed is unavailable; try again shortly.",
+            )
+                .into_response()
         }
     }
 }

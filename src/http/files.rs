@@ -13,7 +13,9 @@ use axum::{
 use tokio_util::io::ReaderStream;
 
 pub fn routes(files: &Files) -> Router {
-    Router::new().route("/files/{id}/{expires}/{signature}/{name}", get(fetch)).with_state(files.clone())
+    Router::new()
+        .route("/files/{id}/{expires}/{signature}/{name}", get(fetch))
+        .with_state(files.clone())
 }
 
 async fn fetch(State(files): State<Files>, Path(link): Path<Link>) -> Response {
@@ -22,7 +24,11 @@ async fn fetch(State(files): State<Files>, Path(link): Path<Link>) -> Response {
             return (StatusCode::NOT_FOUND, "This link is wrong, or has expired.").into_response();
         }
         tracing::warn!(%error, "could not serve a file");
-        (StatusCode::SERVICE_UNAVAILABLE, "The file is unavailable; try again shortly.").into_response()
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The file is unavailable; try again shortly.",
+        )
+            .into_response()
     })
 }
 
@@ -36,7 +42,14 @@ pub(super) async fn send(files: &Files, file: &File) -> Result<Response> {
     let headers = [
         (header::CONTENT_TYPE, file.media_type.as_str()),
         (header::CONTENT_LENGTH, &file.size.to_string()),
-        (header::CONTENT_DISPOSITION, if file.kind() == Kind::Document { "attachment" } else { "inline" }),
+        (
+            header::CONTENT_DISPOSITION,
+            if file.kind() == Kind::Document {
+                "attachment"
+            } else {
+                "inline"
+            },
+        ),
         (header::CONTENT_SECURITY_POLICY, "sandbox"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "private, no-cache"),

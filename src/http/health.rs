@@ -11,17 +11,19 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// `started` is true from when the bots are running until the node begins to stop.
 pub fn routes(store: &Store, queue: &Queue, started: watch::Receiver<bool>) -> Router {
-    Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready)).with_state((
-        store.clone(),
-        queue.clone(),
-        started,
-    ))
+    Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .with_state((store.clone(), queue.clone(), started))
 }
 
 async fn ready(
     State((store, queue, started)): State<(Store, Queue, watch::Receiver<bool>)>,
 ) -> (StatusCode, &'static str) {
-    let database = store.clock().timeout(PATIENCE, store.read("SELECT id FROM data_keys").one::<i64>());
+    let database = store.clock().timeout(
+        PATIENCE,
+        store.read("SELECT id FROM data_keys").one::<i64>(),
+    );
     let redis = async { Some(store.redis()?.run::<()>(&redis::cmd("PING")).await) };
     let problem = match tokio::join!(database, redis) {
         _ if !*started.borrow() => "starting or stopping\n",

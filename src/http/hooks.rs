@@ -1,4 +1,5 @@
-//! `POST /hooks/<bot name>`: every webhook of that bot. The answer is 200 only once its events are stored.
+//! `POST /hooks/<bot name>`: every webhook of that bot. The answer is 200 only once its events are
+//! stored.
 
 use assent_adapter::{ErrorKind, Webhook};
 use assent_core::delivery::Fleet;
@@ -15,7 +16,9 @@ const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub fn routes(fleet: &Fleet) -> Router {
     let hook = post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
-    Router::new().route("/hooks/{bot}", hook).with_state(fleet.clone())
+    Router::new()
+        .route("/hooks/{bot}", hook)
+        .with_state(fleet.clone())
 }
 
 async fn receive(
@@ -28,15 +31,21 @@ async fn receive(
     // A task of its own, so that a platform that hangs up does not cut the storing short.
     let span = assent_base::span!("webhook", otel.kind = "server", assent.bot = name);
     let handled = tokio::spawn(async move {
-        let webhook = Webhook { headers: &headers, body: &body };
+        let webhook = Webhook {
+            headers: &headers,
+            body: &body,
+        };
         running.adapter.webhook(webhook).instrument(span).await
     });
-    handled.await.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?.map_err(|error| {
-        tracing::warn!(bot = name, %error, "refused a webhook");
-        match error.kind {
-            ErrorKind::Forged => StatusCode::UNAUTHORIZED,
-            ErrorKind::Refused => StatusCode::BAD_REQUEST,
-            _ => StatusCode::SERVICE_UNAVAILABLE,
-        }
-    })
+    handled
+        .await
+        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?
+        .map_err(|error| {
+            tracing::warn!(bot = name, %error, "refused a webhook");
+            match error.kind {
+                ErrorKind::Forged => StatusCode::UNAUTHORIZED,
+                ErrorKind::Refused => StatusCode::BAD_REQUEST,
+                _ => StatusCode::SERVICE_UNAVAILABLE,
+            }
+        })
 }

@@ -14,10 +14,16 @@ const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub fn routes(media: &Media) -> Router {
     let hook = post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
-    Router::new().route("/media/hooks/{org}/{job}/{signature}", hook).with_state(media.clone())
+    Router::new()
+        .route("/media/hooks/{org}/{job}/{signature}", hook)
+        .with_state(media.clone())
 }
 
-async fn receive(State(media): State<Media>, Path(hook): Path<Hook>, body: Bytes) -> Result<Json<Value>, StatusCode> {
+async fn receive(
+    State(media): State<Media>,
+    Path(hook): Path<Hook>,
+    body: Bytes,
+) -> Result<Json<Value>, StatusCode> {
     match media.hasten(&hook).await {
         Err(error) if error.is_refusal() => return Err(StatusCode::UNAUTHORIZED),
         Err(_) => return Err(StatusCode::SERVICE_UNAVAILABLE),
@@ -25,5 +31,8 @@ async fn receive(State(media): State<Media>, Path(hook): Path<Hook>, body: Bytes
     }
     // MiniMax tries an address first, and wants its challenge back.
     let sent: Value = serde_json::from_slice(&body).unwrap_or_default();
-    Ok(Json(sent.get("challenge").map_or(json!({}), |challenge| json!({ "challenge": challenge }))))
+    Ok(Json(sent.get("challenge").map_or(
+        json!({}),
+        |challenge| json!({ "challenge": challenge }),
+    )))
 }

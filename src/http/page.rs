@@ -1,7 +1,9 @@
-//! What every page for a browser shares: the frame that `console/layout.html` draws, the headers, and the assets.
+//! What every page for a browser shares: the frame that `console/layout.html` draws, the headers,
+//! and the assets.
 //!
-//! A page is a template that extends the layout, fills its `content` block (and `head`, for a script or stylesheet of
-//! its own), and has a field `frame`. The policy allows no inline script or style.
+//! A page is a template that extends the layout, fills its `content` block (and `head`, for a
+//! script or stylesheet of its own), and has a field `frame`. The policy allows no inline script or
+//! style.
 
 use askama::Template;
 use assent_base::error::Error;
@@ -14,9 +16,11 @@ use axum::{
 };
 use serde_json::Value;
 
-/// A browser also holds a form's redirect to `form-action`, so a page that sends people to another site adds it there.
-pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; \
-                          connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
+/// A browser also holds a form's redirect to `form-action`, so a page that sends people to another
+/// site adds it there.
+pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src \
+                          'self'; font-src 'self'; connect-src 'self'; base-uri 'none'; \
+                          frame-ancestors 'none'; form-action 'self'";
 const HEADERS: [(HeaderName, &str); 4] = [
     (header::CONTENT_SECURITY_POLICY, POLICY),
     (header::REFERRER_POLICY, "same-origin"),
@@ -36,7 +40,10 @@ pub enum Audience {
 impl Audience {
     pub fn includes(self, who: &Who) -> bool {
         match self {
-            Self::Role(least) => who.member.as_ref().is_some_and(|member| member.role >= least),
+            Self::Role(least) => who
+                .member
+                .as_ref()
+                .is_some_and(|member| member.role >= least),
             Self::Operator => who.operator,
             Self::Anyone => true,
         }
@@ -52,8 +59,18 @@ pub struct Place {
     audience: Audience,
 }
 
-const fn place(label: &'static str, path: &'static str, audience: Audience, icon: &'static str) -> Place {
-    Place { label, path, icon, audience }
+const fn place(
+    label: &'static str,
+    path: &'static str,
+    audience: Audience,
+    icon: &'static str,
+) -> Place {
+    Place {
+        label,
+        path,
+        icon,
+        audience,
+    }
 }
 
 const ALL: Audience = Audience::Role(Role::Viewer);
@@ -95,21 +112,37 @@ pub struct Frame {
 
 impl Frame {
     pub fn bare(title: impl ToString) -> Self {
-        Self { title: title.to_string(), ..Self::default() }
+        Self {
+            title: title.to_string(),
+            ..Self::default()
+        }
     }
 
     pub(super) fn signed_in(title: impl ToString, who: &Who, csrf: &str, path: &str) -> Self {
-        Self { who: Some(who.clone()), csrf: csrf.to_owned(), path: path.to_owned(), ..Self::bare(title) }
+        Self {
+            who: Some(who.clone()),
+            csrf: csrf.to_owned(),
+            path: path.to_owned(),
+            ..Self::bare(title)
+        }
     }
 
     pub fn menu(&self) -> Vec<Vec<&'static Place>> {
-        let is_theirs = |place: &&Place| self.who.as_ref().is_some_and(|who| place.audience.includes(who));
-        let groups = MENU.iter().map(|group| group.iter().filter(is_theirs).collect::<Vec<_>>());
+        let is_theirs = |place: &&Place| {
+            self.who
+                .as_ref()
+                .is_some_and(|who| place.audience.includes(who))
+        };
+        let groups = MENU
+            .iter()
+            .map(|group| group.iter().filter(is_theirs).collect::<Vec<_>>());
         groups.filter(|group| !group.is_empty()).collect()
     }
 
     pub fn is_at(&self, path: &str) -> bool {
-        self.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.path
+            .strip_prefix(path)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
@@ -133,32 +166,64 @@ struct Message<'a> {
 
 /// A page of one sentence or two. What stands between backticks is set as code.
 pub fn message(status: StatusCode, title: &str, words: &str) -> Response {
-    let can_go_home = ![StatusCode::OK, StatusCode::UNAUTHORIZED, StatusCode::GONE].contains(&status);
-    (status, html(&Message { frame: Frame::bare(title), words, can_go_home })).into_response()
+    let can_go_home =
+        ![StatusCode::OK, StatusCode::UNAUTHORIZED, StatusCode::GONE].contains(&status);
+    (
+        status,
+        html(&Message {
+            frame: Frame::bare(title),
+            words,
+            can_go_home,
+        }),
+    )
+        .into_response()
 }
 
 pub(super) fn how_to_sign_in() -> Response {
-    let words = "Send `/login` to your team's bot in a direct chat (on Slack and Matrix, `!login`), and open the link \
-                 that it answers with. Whoever runs this gateway can also make one, with `assent login`.";
+    let words = "Send `/login` to your team's bot in a direct chat (on Slack and Matrix, \
+                 `!login`), and open the link that it answers with. Whoever runs this gateway can \
+                 also make one, with `assent login`.";
     message(StatusCode::UNAUTHORIZED, "Sign in", words)
 }
 
 pub fn failure(error: &Error) -> Response {
     match error {
-        Error::Invalid(words) => message(StatusCode::UNPROCESSABLE_ENTITY, "That can't be done", &sentence(words)),
+        Error::Invalid(words) => message(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "That can't be done",
+            &sentence(words),
+        ),
         Error::NotFound(words) => message(StatusCode::NOT_FOUND, "Not found", &sentence(words)),
         _ => {
             tracing::warn!(%error, "could not serve a page");
-            message(StatusCode::SERVICE_UNAVAILABLE, "Something is unavailable", "Try again shortly.")
+            message(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "Something is unavailable",
+                "Try again shortly.",
+            )
         }
     }
 }
 
-/// An error's words, with a capital and a full stop. A first word that is a key, such as `api_url`, stays as it is.
+/// An error's words, with a capital and a full stop. A first word that is a key, such as `api_url`,
+/// stays as it is.
 pub(super) fn sentence(words: &str) -> String {
-    let is_plain = words.split(' ').next().is_some_and(|first| first.bytes().all(|byte| byte.is_ascii_lowercase()));
-    let (first, rest) = words.split_at_checked(usize::from(is_plain)).unwrap_or_default();
-    format!("{}{rest}{}", first.to_uppercase(), if words.ends_with(['.', '?', '…']) { "" } else { "." })
+    let is_plain = words
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let (first, rest) = words
+        .split_at_checked(usize::from(is_plain))
+        .unwrap_or_default();
+    format!(
+        "{}{rest}{}",
+        first.to_uppercase(),
+        if words.ends_with(['.', '?', '…']) {
+            ""
+        } else {
+            "."
+        }
+    )
 }
 
 /// A file that is built into the binary.
@@ -173,9 +238,33 @@ pub fn asset(media_type: &'static str, body: &'static [u8]) -> MethodRouter {
 
 pub fn assets() -> Router {
     Router::new()
-        .route("/assets/console.css", asset("text/css", include_bytes!("../../assets/console/console.css")))
-        .route("/assets/console.js", asset("text/javascript", include_bytes!("../../assets/console/console.js")))
-        .route("/assets/icon.svg", asset("image/svg+xml", include_bytes!("../../assets/console/icon.svg")))
-        .route("/assets/regular.otf", asset("font/otf", assent_base::fonts::REGULAR))
-        .route("/assets/semibold.otf", asset("font/otf", assent_base::fonts::SEMIBOLD))
+        .route(
+            "/assets/console.css",
+            asset(
+                "text/css",
+                include_bytes!("../../assets/console/console.css"),
+            ),
+        )
+        .route(
+            "/assets/console.js",
+            asset(
+                "text/javascript",
+                include_bytes!("../../assets/console/console.js"),
+            ),
+        )
+        .route(
+            "/assets/icon.svg",
+            asset(
+                "image/svg+xml",
+                include_bytes!("../../assets/console/icon.svg"),
+            ),
+        )
+        .route(
+            "/assets/regular.otf",
+            asset("font/otf", assent_base::fonts::REGULAR),
+        )
+        .route(
+            "/assets/semibold.otf",
+            asset("font/otf", assent_base::fonts::SEMIBOLD),
+        )
 }

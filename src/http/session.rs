@@ -1,5 +1,5 @@
-//! Who is at the browser. These extractors are the only way to learn that, and each refuses a write without the
-//! session's CSRF token, so a route cannot forget to check it.
+//! Who is at the browser. These extractors are the only way to learn that, and each refuses a write
+//! without the session's CSRF token, so a route cannot forget to check it.
 
 use std::time::Duration;
 
@@ -43,7 +43,10 @@ pub(super) enum Kept {
 
 impl Sessions {
     pub fn new(store: &Store, base: &Url) -> Self {
-        Self { store: store.clone(), https: base.scheme() == "https" }
+        Self {
+            store: store.clone(),
+            https: base.scheme() == "https",
+        }
     }
 
     /// With the prefix, a browser lets no other host, not even a subdomain, set the cookie.
@@ -63,30 +66,63 @@ impl Sessions {
     }
 
     pub(super) fn kept(&self, headers: &HeaderMap, kept: Kept) -> Option<String> {
-        let (name, lines) = (self.cookie_name(kept), headers.get_all(header::COOKIE));
-        let mut cookies = lines.iter().filter_map(|line| line.to_str().ok()).flat_map(Cookie::split_parse).flatten();
+        let name = self.cookie_name(kept);
+        let lines = headers.get_all(header::COOKIE);
+        let mut cookies = lines
+            .iter()
+            .filter_map(|line| line.to_str().ok())
+            .flat_map(Cookie::split_parse)
+            .flatten();
         let cookie = cookies.find(|cookie| cookie.name() == name)?;
         String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cookie.value()).ok()?).ok()
     }
 
     /// `field` is the CSRF token of a form.
     async fn admit(&self, parts: &Parts, field: Option<&str>) -> Result<Session, Response> {
-        let secret = SecretString::from(self.kept(&parts.headers, Kept::Session).ok_or_else(|| self.stranger(parts))?);
-        let who = sign_in::authenticate(&mut &self.store, &secret).await.map_err(|error| page::failure(&error))?;
+        let secret = SecretString::from(
+            self.kept(&parts.headers, Kept::Session)
+                .ok_or_else(|| self.stranger(parts))?,
+        );
+        let who = sign_in::authenticate(&mut &self.store, &secret)
+            .await
+            .map_err(|error| page::failure(&error))?;
         let who = who.ok_or_else(|| self.stranger(parts))?;
         let csrf = self.store.vault().hash("csrf", secret.expose_secret());
-        let offered = parts.headers.get(CSRF_HEADER).map(HeaderValue::as_bytes).or(field.map(str::as_bytes));
-        if !parts.method.is_safe() && !offered.is_some_and(|offered| offered.ct_eq(csrf.as_bytes()).into()) {
-            return Err(page::message(StatusCode::FORBIDDEN, "That page is out of date", "Reload it, and try again."));
+        let offered = parts
+            .headers
+            .get(CSRF_HEADER)
+            .map(HeaderValue::as_bytes)
+            .or(field.map(str::as_bytes));
+        if !parts.method.is_safe()
+            && !offered.is_some_and(|offered| offered.ct_eq(csrf.as_bytes()).into())
+        {
+            return Err(page::message(
+                StatusCode::FORBIDDEN,
+                "That page is out of date",
+                "Reload it, and try again.",
+            ));
         }
-        Ok(Session { who, csrf, secret, path: parts.uri.path().to_owned() })
+        Ok(Session {
+            who,
+            csrf,
+            secret,
+            path: parts.uri.path().to_owned(),
+        })
     }
 
     fn stranger(&self, parts: &Parts) -> Response {
-        let wanted = parts.extensions.get::<OriginalUri>().map_or(&parts.uri, |original| &original.0).path_and_query();
-        let is_page = parts.headers.get("sec-fetch-dest").is_none_or(|destination| destination == "document");
+        let wanted = parts
+            .extensions
+            .get::<OriginalUri>()
+            .map_or(&parts.uri, |original| &original.0)
+            .path_and_query();
+        let is_page = parts
+            .headers
+            .get("sec-fetch-dest")
+            .is_none_or(|destination| destination == "document");
         let wanted = wanted.filter(|_| parts.method == Method::GET && is_page);
-        let come_back = wanted.map(|wanted| [self.keep(Kept::Wanted, wanted.as_str(), sign_in::LINK_LIFETIME)]);
+        let come_back =
+            wanted.map(|wanted| [self.keep(Kept::Wanted, wanted.as_str(), sign_in::LINK_LIFETIME)]);
         (come_back, page::how_to_sign_in()).into_response()
     }
 }
@@ -106,7 +142,8 @@ impl Session {
     }
 }
 
-/// A member, with their role as it is now. A write must carry [`CSRF_HEADER`]; for a form, use [`Submitted`].
+/// A member, with their role as it is now. A write must carry [`CSRF_HEADER`]; for a form, use
+/// [`Submitted`].
 pub struct SignedIn {
     pub member: Member,
     pub session: Session,
@@ -116,9 +153,11 @@ impl TryFrom<Session> for SignedIn {
     type Error = Response;
 
     fn try_from(session: Session) -> Result<Self, Response> {
-        let words = "You are signed in as the operator alone. Set up an org, or run `assent login NAME` for one.";
+        let words = "You are signed in as the operator alone. Set up an org, or run `assent login \
+                     NAME` for one.";
         let member = session.who.member.clone();
-        let member = member.ok_or_else(|| page::message(StatusCode::FORBIDDEN, "This page is an org's", words))?;
+        let member = member
+            .ok_or_else(|| page::message(StatusCode::FORBIDDEN, "This page is an org's", words))?;
         Ok(Self { member, session })
     }
 }
@@ -131,7 +170,10 @@ pub struct Submitted<By = SignedIn> {
 
 impl<By> Submitted<By> {
     pub fn field(&self, name: &str) -> Option<&str> {
-        self.fields.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.fields
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -153,7 +195,10 @@ where
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
-        Sessions::from_ref(state).admit(parts, None).await?.try_into()
+        Sessions::from_ref(state)
+            .admit(parts, None)
+            .await?
+            .try_into()
     }
 }
 
@@ -167,9 +212,19 @@ where
         let (parts, body) = request.into_parts();
         let body = Bytes::from_request(Request::from_parts(parts.clone(), body), state).await;
         let mut fields: Vec<_> =
-            url::form_urlencoded::parse(&body.map_err(IntoResponse::into_response)?).into_owned().collect();
-        let csrf = fields.extract_if(.., |(key, _)| key == CSRF_FIELD).last().map(|(_, token)| token);
-        let session = Sessions::from_ref(state).admit(&parts, csrf.as_deref()).await?;
-        Ok(Self { by: By::try_from(session).map_err(IntoResponse::into_response)?, fields })
+            url::form_urlencoded::parse(&body.map_err(IntoResponse::into_response)?)
+                .into_owned()
+                .collect();
+        let csrf = fields
+            .extract_if(.., |(key, _)| key == CSRF_FIELD)
+            .last()
+            .map(|(_, token)| token);
+        let session = Sessions::from_ref(state)
+            .admit(&parts, csrf.as_deref())
+            .await?;
+        Ok(Self {
+            by: By::try_from(session).map_err(IntoResponse::into_response)?,
+            fields,
+        })
     }
 }

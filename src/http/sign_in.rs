@@ -38,46 +38,85 @@ struct Offer {
 }
 
 fn spent() -> Response {
-    let words = "A link works once, for 15 minutes. For a new one, send `/login` to the bot, or run `assent login`.";
+    let words = "A link works once, for 15 minutes. For a new one, send `/login` to the bot, or \
+                 run `assent login`.";
     page::message(StatusCode::GONE, "This link is used or has expired", words)
 }
 
 async fn offer(State(sessions): State<Sessions>, Path(link): Path<String>) -> Response {
     match sign_in::peek(&mut &sessions.store, &link).await {
-        Ok(Some(who)) => page::html(&Offer { frame: Frame::bare("Sign in"), who }),
+        Ok(Some(who)) => page::html(&Offer {
+            frame: Frame::bare("Sign in"),
+            who,
+        }),
         Ok(None) => spent(),
         Err(error) => page::failure(&error),
     }
 }
 
-async fn accept(State(sessions): State<Sessions>, Path(link): Path<String>, headers: HeaderMap) -> Response {
-    // Another site could otherwise sign a visitor in to an org of its own, to collect what they then type.
-    if headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin") {
-        return page::message(StatusCode::FORBIDDEN, "That came from another site", "Open the link yourself.");
+async fn accept(
+    State(sessions): State<Sessions>,
+    Path(link): Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    // Another site could otherwise sign a visitor in to an org of its own, to collect what they
+    // then type.
+    if headers
+        .get("sec-fetch-site")
+        .is_some_and(|site| site != "same-origin")
+    {
+        return page::message(
+            StatusCode::FORBIDDEN,
+            "That came from another site",
+            "Open the link yourself.",
+        );
     }
-    open(&sessions, &link, &headers).await.unwrap_or_else(|error| page::failure(&error))
+    open(&sessions, &link, &headers)
+        .await
+        .unwrap_or_else(|error| page::failure(&error))
 }
 
 async fn open(sessions: &Sessions, link: &str, headers: &HeaderMap) -> Result<Response> {
     let mut tx = sessions.store.begin().await?;
-    let Some(opened) = sign_in::open(&mut tx, link).await? else { return Ok(spent()) };
+    let Some(opened) = sign_in::open(&mut tx, link).await? else {
+        return Ok(spent());
+    };
     if let Some(member) = &opened.who.member {
         let detail = json!({ "operator": opened.who.operator });
-        audit::record(&mut tx, member.org.id, member.into(), "console.signed_in", detail).await?;
+        audit::record(
+            &mut tx,
+            member.org.id,
+            member.into(),
+            "console.signed_in",
+            detail,
+        )
+        .await?;
     }
     tx.commit().await?;
-    let wanted = sessions.kept(headers, Kept::Wanted).filter(|wanted| is_our_path(wanted));
+    let wanted = sessions
+        .kept(headers, Kept::Wanted)
+        .filter(|wanted| is_our_path(wanted));
     let cookies = [
-        sessions.keep(Kept::Session, opened.secret.expose_secret(), opened.lifetime),
+        sessions.keep(
+            Kept::Session,
+            opened.secret.expose_secret(),
+            opened.lifetime,
+        ),
         sessions.keep(Kept::Wanted, "", Duration::ZERO),
     ];
-    Ok((AppendHeaders(cookies), Redirect::to(wanted.as_deref().unwrap_or("/"))).into_response())
+    Ok((
+        AppendHeaders(cookies),
+        Redirect::to(wanted.as_deref().unwrap_or("/")),
+    )
+        .into_response())
 }
 
 /// A browser reads `//host` and `/\host` as another site.
 fn is_our_path(path: &str) -> bool {
     let rest = path.strip_prefix('/');
-    rest.is_some_and(|rest| !rest.starts_with(['/', '\\']) && rest.bytes().all(|byte| byte.is_ascii_graphic()))
+    rest.is_some_and(|rest| {
+        !rest.starts_with(['/', '\\']) && rest.bytes().all(|byte| byte.is_ascii_graphic())
+    })
 }
 
 async fn sign_out(State(sessions): State<Sessions>, form: Submitted<Session>) -> Response {
@@ -91,10 +130,11 @@ async fn sign_out(State(sessions): State<Sessions>, form: Submitted<Session>) ->
     };
     let words = "To come back, send `/login` to the bot in a direct chat.";
     match ended.await {
-        Ok(()) => {
-            ([sessions.keep(Kept::Session, "", Duration::ZERO)], page::message(StatusCode::OK, "Signed out", words))
-                .into_response()
-        }
+        Ok(()) => (
+            [sessions.keep(Kept::Session, "", Duration::ZERO)],
+            page::message(StatusCode::OK, "Signed out", words),
+        )
+            .into_response(),
         Err(error) => page::failure(&error),
     }
 }

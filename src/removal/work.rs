@@ -71,21 +71,44 @@ impl Work {
 
     /// A line for each piece of work that waits on `thing`.
     pub fn waiting_on(&self, thing: Thing) -> Vec<String> {
-        let posts = self.posts.iter().filter(|queued| thing.is_needed_by_post(queued));
-        let actions = self.actions.iter().filter(|it| thing.is_needed_by_action(it) || thing.is_asked_by(it));
-        posts.map(name_post).chain(actions.map(name_action)).collect()
+        let posts = self
+            .posts
+            .iter()
+            .filter(|queued| thing.is_needed_by_post(queued));
+        let actions = self
+            .actions
+            .iter()
+            .filter(|it| thing.is_needed_by_action(it) || thing.is_asked_by(it));
+        posts
+            .map(name_post)
+            .chain(actions.map(name_action))
+            .collect()
     }
 
     pub(super) fn names(&self) -> Vec<String> {
-        self.posts.iter().map(name_post).chain(self.actions.iter().map(name_action)).collect()
+        self.posts
+            .iter()
+            .map(name_post)
+            .chain(self.actions.iter().map(name_action))
+            .collect()
     }
 }
 
 pub fn name_post(QueuedPost { post, channel }: &QueuedPost) -> String {
-    format!("{} {} on {}: {}", post.noun(), post.id, channel.name, post.excerpt())
+    format!(
+        "{} {} on {}: {}",
+        post.noun(),
+        post.id,
+        channel.name,
+        post.excerpt()
+    )
 }
 
 pub fn name_action(action: &Action) -> String {
     let summary = one_line(&clip(&action.summary(), SUMMARY_CHARS));
-    format!("request {} of {}: {summary}", action.id, action.requester_name())
+    format!(
+        "request {} of {}: {summary}",
+        action.id,
+        action.requester_name()
+    )
 }

@@ -1,4 +1,5 @@
-//! One story, from "event received" to "receipt sent", told again and again with a fault one step later each time.
+//! One story, from "event received" to "receipt sent", told again and again with a fault one step
+//! later each time.
 
 use std::sync::Arc;
 
@@ -23,20 +24,35 @@ struct Stories {
 impl Stories {
     async fn begin(world: &World) -> Self {
         let node = world.serve().await;
-        Self { ana: world.person(&[&node]).await, node, receipts: Vec::new() }
+        Self {
+            ana: world.person(&[&node]).await,
+            node,
+            receipts: Vec::new(),
+        }
     }
 
     async fn tell(&mut self) {
-        self.receipts.push(self.ana.deploy(&format!("service{}x", self.receipts.len())).await);
+        self.receipts.push(
+            self.ana
+                .deploy(&format!("service{}x", self.receipts.len()))
+                .await,
+        );
     }
 
     /// The conversation goes on, and whatever the fault held up has been done.
     async fn settle(&mut self) {
-        self.ana.ask(&format!("settled{}", self.receipts.len())).await;
+        self.ana
+            .ask(&format!("settled{}", self.receipts.len()))
+            .await;
     }
 
     /// Springs `fault` at each step in turn, until the story has no step left.
-    async fn tell_with(&mut self, world: &World, trap: &crate::rig::Trap, fault: impl Fn() + Clone + Send + 'static) {
+    async fn tell_with(
+        &mut self,
+        world: &World,
+        trap: &crate::rig::Trap,
+        fault: impl Fn() + Clone + Send + 'static,
+    ) {
         for step in 0.. {
             trap.arm(step, fault.clone());
             self.tell().await;
@@ -49,8 +65,20 @@ impl Stories {
     }
 
     async fn judge(&self, world: &World) {
-        assert!(world.doubles.deployed.lock().values().all(|runs| *runs == 1), "an action ran twice");
-        assert!(self.receipts.len() > 8, "the story has more steps than {}", self.receipts.len());
+        assert!(
+            world
+                .doubles
+                .deployed
+                .lock()
+                .values()
+                .all(|runs| *runs == 1),
+            "an action ran twice"
+        );
+        assert!(
+            self.receipts.len() > 8,
+            "the story has more steps than {}",
+            self.receipts.len()
+        );
         assert!(!self.node.has_logged("panicked"));
         world.cli("audit verify").await;
         println!("{:?}", self.receipts);
@@ -60,8 +88,13 @@ impl Stories {
 async fn kill_at_every_step(world: &World) {
     let mut stories = Stories::begin(world).await;
     let node = stories.node.clone();
-    stories.tell_with(world, &world.doubles.trap, move || node.signal("KILL")).await;
-    assert!(stories.receipts.contains(&Receipt::Unknown), "no kill came while the tool ran");
+    stories
+        .tell_with(world, &world.doubles.trap, move || node.signal("KILL"))
+        .await;
+    assert!(
+        stories.receipts.contains(&Receipt::Unknown),
+        "no kill came while the tool ran"
+    );
     assert_eq!(stories.node.deaths() as usize, stories.receipts.len() - 1);
 }
 
@@ -77,11 +110,14 @@ async fn killed_at_every_exchange_and_commit_on_postgres() {
     let database = new_database().await;
     let mut world = World::new(Some(&database)).await;
     let proxy = Proxy::start(database, 5432, world.doubles.trap.clone()).await;
-    world.env.insert("ASSENT_DATABASE_URL", proxy.url.to_string());
+    world
+        .env
+        .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
     kill_at_every_step(&world).await;
 }
 
-/// A process that writes past its file size limit is killed then and there, here in the middle of a commit.
+/// A process that writes past its file size limit is killed then and there, here in the middle of a
+/// commit.
 #[tokio::test]
 #[ignore = "needs prlimit"]
 async fn killed_in_every_commit_on_sqlite() {
@@ -90,10 +126,15 @@ async fn killed_in_every_commit_on_sqlite() {
     let database = SqliteConnectOptions::new().filename(world.data_dir().join("assent.db"));
     for frames in (0..).step_by(3) {
         let mut connection = database.connect().await.unwrap();
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").await.unwrap();
+        connection
+            .execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            .await
+            .unwrap();
         connection.close().await.unwrap();
         let deaths = stories.node.deaths();
-        stories.node.limit_files(&(frames * FRAME + FRAME / 2).to_string());
+        stories
+            .node
+            .limit_files(&(frames * FRAME + FRAME / 2).to_string());
         stories.tell().await;
         stories.node.limit_files("unlimited");
         stories.settle().await;
@@ -101,7 +142,10 @@ async fn killed_in_every_commit_on_sqlite() {
             break;
         }
     }
-    assert!(stories.receipts.contains(&Receipt::Unknown), "no kill came while an outcome was being recorded");
+    assert!(
+        stories.receipts.contains(&Receipt::Unknown),
+        "no kill came while an outcome was being recorded"
+    );
     stories.judge(&world).await;
 }
 
@@ -109,11 +153,16 @@ async fn killed_in_every_commit_on_sqlite() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn cut_off_from_postgres_at_every_commit() {
-    let (database, trap) = (new_database().await, Arc::new(crate::rig::Trap::default()));
+    let database = new_database().await;
+    let trap = Arc::new(crate::rig::Trap::default());
     let mut world = World::new(Some(&database)).await;
     let proxy = Proxy::start(database, 5432, trap.clone()).await;
-    world.env.insert("ASSENT_DATABASE_URL", proxy.url.to_string());
+    world
+        .env
+        .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
     let mut stories = Stories::begin(&world).await;
-    stories.tell_with(&world, &trap, move || proxy.set(Links::Open)).await;
+    stories
+        .tell_with(&world, &trap, move || proxy.set(Links::Open))
+        .await;
     assert_eq!(stories.node.deaths(), 0);
 }

@@ -12,7 +12,13 @@ use crate::rig::{
 };
 
 async fn until_idle(world: &World, node: &Node) {
-    until("an empty queue", async || !node.get(&world.http, "/metrics").await.contains("queue_depth{")).await;
+    until("an empty queue", async || {
+        !node
+            .get(&world.http, "/metrics")
+            .await
+            .contains("queue_depth{")
+    })
+    .await;
 }
 
 /// A node that has run one action, has another parked, and holds a file.
@@ -38,8 +44,14 @@ async fn has_its_past_and_takes_more(world: &World, mut ana: Person) {
     assert_eq!(ana.deploy("third").await, Receipt::Done);
     assert_eq!(world.doubles.runs_of("first"), 1);
     world.cli("audit verify").await;
-    let file = world.cli("file list").await[0]["id"].as_str().unwrap().to_owned();
-    assert_eq!(std::fs::read_to_string(world.data_dir().join("files").join(file)).unwrap(), "kept");
+    let file = world.cli("file list").await[0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert_eq!(
+        std::fs::read_to_string(world.data_dir().join("files").join(file)).unwrap(),
+        "kept"
+    );
 }
 
 #[tokio::test]
@@ -52,11 +64,25 @@ async fn a_backup_taken_while_serving_can_be_served() {
     drop(node);
 
     world.env.insert("ASSENT_DATA_DIR", "keyless".to_owned());
-    assert!(world.refusal("org list").await.contains("needs its secret key"));
-    world.env.insert("ASSENT_DATA_DIR", world.folder.path().join("copies/whole").display().to_string());
+    assert!(
+        world
+            .refusal("org list")
+            .await
+            .contains("needs its secret key")
+    );
+    world.env.insert(
+        "ASSENT_DATA_DIR",
+        world
+            .folder
+            .path()
+            .join("copies/whole")
+            .display()
+            .to_string(),
+    );
     let node = world.serve().await;
     ana.reach(&[&node]);
-    ana.hear(|text| text.starts_with("Unknown:") && text.contains("second")).await;
+    ana.hear(|text| text.starts_with("Unknown:") && text.contains("second"))
+        .await;
     until_idle(&world, &node).await;
     has_its_past_and_takes_more(&world, ana).await;
     assert_eq!(world.doubles.runs_of("second"), 0);
@@ -65,16 +91,38 @@ async fn a_backup_taken_while_serving_can_be_served() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn the_store_moves_to_postgres() {
-    let (mut world, database) = (World::new(None).await, new_database().await);
+    let mut world = World::new(None).await;
+    let database = new_database().await;
     let (node, ana) = lived_in(&world).await;
     let migrate = format!("migrate-to {database}");
-    assert!(world.refusal(&migrate).await.contains("stop `assent serve`"));
+    assert!(
+        world
+            .refusal(&migrate)
+            .await
+            .contains("stop `assent serve`")
+    );
     drop(node);
-    until("its lease to lapse", async || world.try_cli(&migrate).await.status.success()).await;
+    until("its lease to lapse", async || {
+        world.try_cli(&migrate).await.status.success()
+    })
+    .await;
 
-    assert!(world.refusal("org list").await.contains("has moved to Postgres"));
-    assert!(World::new(None).await.refusal(&migrate).await.contains("is in use"));
-    world.env.insert("ASSENT_DATABASE_URL", database.to_string());
+    assert!(
+        world
+            .refusal("org list")
+            .await
+            .contains("has moved to Postgres")
+    );
+    assert!(
+        World::new(None)
+            .await
+            .refusal(&migrate)
+            .await
+            .contains("is in use")
+    );
+    world
+        .env
+        .insert("ASSENT_DATABASE_URL", database.to_string());
     goes_on(&world, ana).await;
 }
 
@@ -84,19 +132,35 @@ async fn a_key_is_rotated_in_its_file_and_in_the_settings() {
     let (node, mut ana) = lived_in(&world).await;
     let key_file = world.data_dir().join("secret.key");
     let first = std::fs::read_to_string(&key_file).unwrap();
-    let kept = world.cli("key rotate").await["old_file"].as_str().unwrap().to_owned();
+    let kept = world.cli("key rotate").await["old_file"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert_eq!(std::fs::read_to_string(kept).unwrap(), first);
     let second = std::fs::read_to_string(&key_file).unwrap();
     world.env.insert("ASSENT_SECRET_KEY", first);
-    assert!(world.refusal("org list").await.contains("another secret key"));
+    assert!(
+        world
+            .refusal("org list")
+            .await
+            .contains("another secret key")
+    );
 
     world.env.insert("ASSENT_SECRET_KEY", second.clone());
-    let third = world.cli("key rotate").await["key"].as_str().unwrap().to_owned();
+    let third = world.cli("key rotate").await["key"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     world.cli("org list").await;
     world.env.insert("ASSENT_SECRET_KEY", third.clone());
     assert_eq!(world.cli("key retire").await["retired"], 1);
     world.env.insert("ASSENT_SECRET_KEY", second);
-    assert!(world.refusal("org list").await.contains("another secret key"));
+    assert!(
+        world
+            .refusal("org list")
+            .await
+            .contains("another secret key")
+    );
 
     ana.ask("undisturbed").await;
     ana.hear(|text| text.contains("second")).await;
@@ -110,8 +174,14 @@ async fn a_key_is_rotated_in_its_file_and_in_the_settings() {
 async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
     let mut world = World::new(None).await;
     let checks = |findings: &Value, ok: bool| -> Vec<String> {
-        let picked = findings.as_array().unwrap().iter().filter(|finding| finding["ok"] == ok);
-        picked.map(|finding| finding["check"].as_str().unwrap().to_owned()).collect()
+        let picked = findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["ok"] == ok);
+        picked
+            .map(|finding| finding["check"].as_str().unwrap().to_owned())
+            .collect()
     };
     let all = [
         "store",
@@ -128,17 +198,31 @@ async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
         let output = world.try_cli("doctor").await;
         let findings: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(!output.status.success());
-        assert!(findings.as_array().unwrap().iter().all(|finding| finding["mend"].is_string() != finding["ok"]));
+        assert!(
+            findings
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|finding| finding["mend"].is_string() != finding["ok"])
+        );
         checks(&findings, false)
     };
     // Neither is what it is said to be.
     let url = world.doubles.url.clone();
     world
-        .cli(&format!("provider add openai-compatible --name lost --model m --no-check --set base_url={url}/no"))
+        .cli(&format!(
+            "provider add openai-compatible --name lost --model m --no-check --set \
+             base_url={url}/no"
+        ))
         .await;
-    world.env.insert("ASSENT_REDIS_URL", url.replace("http", "redis"));
+    world
+        .env
+        .insert("ASSENT_REDIS_URL", url.replace("http", "redis"));
     world.env.remove("ASSENT_PUBLIC_URL");
-    assert_eq!(failing(&world).await, ["redis", "bot telegram", "provider lost of acme"]);
+    assert_eq!(
+        failing(&world).await,
+        ["redis", "bot telegram", "provider lost of acme"]
+    );
     std::fs::remove_file(world.data_dir().join("secret.key")).unwrap();
     assert_eq!(failing(&world).await, ["store"]);
 }

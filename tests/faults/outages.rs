@@ -14,23 +14,36 @@ use crate::rig::{
 
 async fn count(database: &Url, sql: &'static str) -> i64 {
     let mut connection = PgConnection::connect(database.as_str()).await.unwrap();
-    sqlx::query_scalar(sql).fetch_one(&mut connection).await.unwrap()
+    sqlx::query_scalar(sql)
+        .fetch_one(&mut connection)
+        .await
+        .unwrap()
 }
 
 async fn postgres_goes_away(how: Links) {
     let database = new_database().await;
     let mut world = World::new(Some(&database)).await;
     let proxy = Proxy::start(database, 5432, Arc::default()).await;
-    world.env.insert("ASSENT_DATABASE_URL", proxy.url.to_string());
-    let (one, two) = (world.serve().await, world.serve().await);
+    world
+        .env
+        .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
+    let one = world.serve().await;
+    let two = world.serve().await;
     let mut ana = world.person(&[&one, &two]).await;
     ana.park("api").await;
 
     proxy.set(how);
     let yes = ana.update("yes");
-    assert!(!ana.offer(&yes).await, "it acknowledged what it could not store");
+    assert!(
+        !ana.offer(&yes).await,
+        "it acknowledged what it could not store"
+    );
     one.until_readyz(&world.http, "the database is away").await;
-    assert!(one.get(&world.http, "/metrics").await.contains("assent_store_up 0"));
+    assert!(
+        one.get(&world.http, "/metrics")
+            .await
+            .contains("assent_store_up 0")
+    );
     assert_eq!(world.doubles.runs_of("api"), 0);
 
     proxy.set(Links::Open);
@@ -41,7 +54,15 @@ async fn postgres_goes_away(how: Links) {
     world.cli("bot remove telegram").await;
     for node in [one, two] {
         node.until_readyz(&world.http, "ready").await;
-        let hook = async || world.http.post(format!("{}/hooks/telegram", node.url)).send().await.unwrap().status();
+        let hook = async || {
+            world
+                .http
+                .post(format!("{}/hooks/telegram", node.url))
+                .send()
+                .await
+                .unwrap()
+                .status()
+        };
         until("the bot to stop", async || hook().await == 404).await;
         assert!(node.deaths() == 0 && !node.has_logged("taken for dead"));
     }
@@ -87,18 +108,25 @@ async fn without_redis_nothing_runs_and_the_bot_says_so() {
 async fn paused_between_its_claim_and_the_tool_a_node_never_starts_it() {
     let database = new_database().await;
     let world = World::new(Some(&database)).await;
-    let (paused, _other) = (world.serve().await, world.serve().await);
+    let paused = world.serve().await;
+    let _other = world.serve().await;
     world.doubles.mcp_answers.send_replace(false);
     let mut ana = world.person(&[&paused]).await;
     ana.park("api").await;
     ana.say("yes").await;
-    until("the claim", async || count(&database, "SELECT COUNT(*) FROM recent_runs").await == 1).await;
+    until("the claim", async || {
+        count(&database, "SELECT COUNT(*) FROM recent_runs").await == 1
+    })
+    .await;
 
     paused.signal("STOP");
     world.doubles.mcp_answers.send_replace(true);
     ana.hear(|text| text.starts_with("Unknown:")).await;
     paused.signal("CONT");
-    until("it to join again", async || paused.has_logged("taken for dead")).await;
+    until("it to join again", async || {
+        paused.has_logged("taken for dead")
+    })
+    .await;
     assert_eq!(ana.deploy("web").await, Receipt::Done);
     assert_eq!(world.doubles.runs_of("api"), 0);
 }
@@ -106,17 +134,21 @@ async fn paused_between_its_claim_and_the_tool_a_node_never_starts_it() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
-    let (database, trap) = (new_database().await, Arc::new(crate::rig::Trap::default()));
+    let database = new_database().await;
+    let trap = Arc::new(crate::rig::Trap::default());
     let mut world = World::new(Some(&database)).await;
     let other = world.serve().await;
     let proxy = Proxy::start(database.clone(), 5432, trap.clone()).await;
-    world.env.insert("ASSENT_DATABASE_URL", proxy.url.to_string());
+    world
+        .env
+        .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
     let paused = world.serve().await;
     let mut ana = world.person(&[&paused]).await;
     world.doubles.model_answers.send_replace(false);
     ana.say("deploy-api").await;
 
-    // Its next commit is the one that parks the action, with the org locked, unless a heartbeat's slips in.
+    // Its next commit is the one that parks the action, with the org locked, unless a heartbeat's
+    // slips in.
     let node = paused.clone();
     trap.arm(0, move || node.signal("STOP"));
     world.doubles.model_answers.send_replace(true);
@@ -126,7 +158,10 @@ async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
     assert_eq!(ana.confirm("api").await, Receipt::Done);
 
     paused.signal("CONT");
-    until("it to join again", async || paused.has_logged("taken for dead")).await;
+    until("it to join again", async || {
+        paused.has_logged("taken for dead")
+    })
+    .await;
     ana.reach(&[&paused]);
     ana.ask("again").await;
     assert_eq!(count(&database, "SELECT COUNT(*) FROM actions").await, 1);
@@ -141,37 +176,55 @@ async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
     let node = world.serve_after("trap '' XFSZ").await;
     let mut ana = world.person(&[&node]).await;
     ana.park("api").await;
-    until("the prompt to be recorded", async || !node.get(&world.http, "/metrics").await.contains("queue_depth{"))
-        .await;
+    until("the prompt to be recorded", async || {
+        !node
+            .get(&world.http, "/metrics")
+            .await
+            .contains("queue_depth{")
+    })
+    .await;
 
     node.limit_files("1");
     let yes = ana.update("yes");
-    assert!(!ana.offer(&yes).await, "it acknowledged what it could not store");
-    node.until_readyz(&world.http, "the database cannot be written").await;
+    assert!(
+        !ana.offer(&yes).await,
+        "it acknowledged what it could not store"
+    );
+    node.until_readyz(&world.http, "the database cannot be written")
+        .await;
     assert_eq!(world.doubles.runs_of("api"), 0);
 
     node.limit_files("unlimited");
     node.until_readyz(&world.http, "ready").await;
     ana.deliver(&yes).await;
     let receipt = ana.hear(|text| text.contains("api")).await;
-    assert_eq!((ana.check("api", &receipt), node.deaths()), (Receipt::Done, 0));
+    assert_eq!(
+        (ana.check("api", &receipt), node.deaths()),
+        (Receipt::Done, 0)
+    );
 }
 
 #[tokio::test]
 async fn a_flood_is_refused_once_and_delays_nobody_else() {
     let world = World::new(None).await;
     let node = world.serve().await;
-    let (mut flooder, mut other) = (world.person(&[&node]).await, world.person(&[&node]).await);
+    let mut flooder = world.person(&[&node]).await;
+    let mut other = world.person(&[&node]).await;
     world.doubles.model_answers.send_replace(false);
     flooder.say("ask-first").await;
     for _ in 0..204 {
         flooder.say("/whoami").await;
     }
-    flooder.hear(|text| text.starts_with("200 messages of yours are waiting")).await;
+    flooder
+        .hear(|text| text.starts_with("200 messages of yours are waiting"))
+        .await;
     other.say("/whoami").await;
     other.hear(|text| text.contains("ana")).await;
     let metrics = node.get(&world.http, "/metrics").await;
-    assert!(metrics.contains(r#"assent_messages_refused_total{platform="telegram",limit="queue"} 5"#), "{metrics}");
+    assert!(
+        metrics.contains(r#"assent_messages_refused_total{platform="telegram",limit="queue"} 5"#),
+        "{metrics}"
+    );
 
     world.doubles.model_answers.send_replace(true);
     flooder.hear_answer("first").await;
@@ -193,7 +246,10 @@ async fn more_turns_wait_on_the_model_than_the_shell_allows_open_files() {
     for person in &people {
         person.say("ask-slow").await;
     }
-    until("every turn to reach the model", async || world.doubles.model_calls.borrow().0 == people.len()).await;
+    until("every turn to reach the model", async || {
+        world.doubles.model_calls.borrow().0 == people.len()
+    })
+    .await;
 
     world.doubles.model_answers.send_replace(true);
     for person in &mut people {

@@ -1,4 +1,5 @@
-//! Three nodes, with one of two killed every few seconds. The third lives throughout, so that its memory can be watched.
+//! Three nodes, with one of two killed every few seconds. The third lives throughout, so that its
+//! memory can be watched.
 
 use std::{
     cell::Cell,
@@ -25,16 +26,24 @@ fn setting(name: &str, default: u64) -> u64 {
 #[tokio::test]
 #[ignore = "takes many minutes, and needs Postgres and Redis"]
 async fn soak() {
-    let (goal, limit) = (setting("SOAK_TURNS", 100_000), Duration::from_mins(setting("SOAK_MINUTES", 30)));
+    let goal = setting("SOAK_TURNS", 100_000);
+    let limit = Duration::from_mins(setting("SOAK_MINUTES", 30));
     let mut world = World::new(Some(&new_database().await)).await;
-    world.env.insert("ASSENT_REDIS_URL", redis_url().to_string());
-    let nodes = [world.serve().await, world.serve().await, world.serve().await];
+    world
+        .env
+        .insert("ASSENT_REDIS_URL", redis_url().to_string());
+    let nodes = [
+        world.serve().await,
+        world.serve().await,
+        world.serve().await,
+    ];
     let mut people = Vec::new();
     for _ in 0..PEOPLE {
         people.push(world.person(&nodes.each_ref()).await);
     }
 
-    let (began, [turns, actions, unknown]) = (Instant::now(), [0; 3].map(Cell::<u64>::new));
+    let began = Instant::now();
+    let [turns, actions, unknown] = [0; 3].map(Cell::<u64>::new);
     // A message that is lost fails the test here, as does a receipt that is untrue.
     let talk = async |(who, person): (usize, &mut Person)| {
         for n in (who as u64..).take_while(|_| turns.get() < goal && began.elapsed() < limit) {
@@ -57,7 +66,12 @@ async fn soak() {
             victim.signal("KILL");
             memory.push(nodes[0].resident_kib() / 1024);
             if memory.len().is_multiple_of(10) {
-                println!("{:.0?}: {} turns, {} MiB", began.elapsed(), turns.get(), memory[memory.len() - 1]);
+                println!(
+                    "{:.0?}: {} turns, {} MiB",
+                    began.elapsed(),
+                    turns.get(),
+                    memory[memory.len() - 1]
+                );
             }
         }
     };
@@ -66,15 +80,26 @@ async fn soak() {
         () = kill => {}
     }
 
-    let twice = world.doubles.deployed.lock().values().filter(|runs| **runs > 1).count();
-    let answers: Vec<_> =
-        people.iter().flat_map(Person::all_heard).filter(|text| text.starts_with("answer-")).collect();
+    let twice = world
+        .doubles
+        .deployed
+        .lock()
+        .values()
+        .filter(|runs| **runs > 1)
+        .count();
+    let answers: Vec<_> = people
+        .iter()
+        .flat_map(Person::all_heard)
+        .filter(|text| text.starts_with("answer-"))
+        .collect();
     let repeated = answers.len() - answers.iter().collect::<HashSet<_>>().len();
-    let peaks: Vec<u64> =
-        memory.chunks(memory.len().div_ceil(4).max(1)).filter_map(|part| part.iter().max().copied()).collect();
+    let peaks: Vec<u64> = memory
+        .chunks(memory.len().div_ceil(4).max(1))
+        .filter_map(|part| part.iter().max().copied())
+        .collect();
     println!(
-        "{} turns in {:.0?}, {} kills, 0 lost; {} actions: {twice} run twice, {} unknown; {repeated} replies repeated; \
-         the surviving node's peak MiB by quarter: {peaks:?}",
+        "{} turns in {:.0?}, {} kills, 0 lost; {} actions: {twice} run twice, {} unknown; \
+         {repeated} replies repeated; the surviving node's peak MiB by quarter: {peaks:?}",
         turns.get(),
         began.elapsed(),
         nodes.iter().map(|node| node.deaths()).sum::<u32>(),

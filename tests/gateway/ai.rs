@@ -24,28 +24,74 @@ use crate::{
 
 async fn edit_provider(world: &World, edit: Edit) {
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
-    ai.edit_provider(world.acme.id, Operator, "openai-compatible", &edit).await.unwrap();
+    ai.edit_provider(world.acme.id, Operator, "openai-compatible", &edit)
+        .await
+        .unwrap();
 }
 
 #[tokio::test]
 async fn a_spent_budget_is_told_in_chat_and_stops_only_the_model() {
     let world = World::new().await;
-    let (admin, ana) = (world.member("admin", Role::Admin).await, world.member("ana", Role::Member).await);
-    let price = Price { input: "100".parse().unwrap(), ..Price::default() };
-    edit_provider(&world, Edit { facts: Facts { price: Some(price), ..Facts::default() }, ..Edit::default() }).await;
+    let admin = world.member("admin", Role::Admin).await;
+    let ana = world.member("ana", Role::Member).await;
+    let price = Price {
+        input: "100".parse().unwrap(),
+        ..Price::default()
+    };
+    edit_provider(
+        &world,
+        Edit {
+            facts: Facts {
+                price: Some(price),
+                ..Facts::default()
+            },
+            ..Edit::default()
+        },
+    )
+    .await;
     world.park(&ana, &["api"]).await;
-    let cap = CapChange { daily: "0.02".parse().ok(), ..CapChange::default() };
-    budget::set_cap(&world.store, world.acme.id, Operator, None, cap).await.unwrap();
+    let cap = CapChange {
+        daily: "0.02".parse().ok(),
+        ..CapChange::default()
+    };
+    budget::set_cap(&world.store, world.acme.id, Operator, None, cap)
+        .await
+        .unwrap();
 
     assert_says(&world.say(&ana, "yes").await, &["Done:"]);
-    assert_says(&world.say(&ana, "Thanks, and now?").await, &["daily AI budget", "$0.01 of $0.02"]);
-    assert_says(&world.last(&admin).text, &["[acme] The daily AI budget has reached its cap", "openai-compatible"]);
+    assert_says(
+        &world.say(&ana, "Thanks, and now?").await,
+        &["daily AI budget", "$0.01 of $0.02"],
+    );
+    assert_says(
+        &world.last(&admin).text,
+        &[
+            "[acme] The daily AI budget has reached its cap",
+            "openai-compatible",
+        ],
+    );
     assert_eq!(world.model.requests().len(), 1);
 
     let own = world.say(&ana, "/spend").await;
-    assert_says(&own, &["$0.01 today", "$0.01 is yours", "daily AI budget: $0.01 of $0.02"]);
-    assert!(!own.contains('•') && !world.say(&admin.in_room("team"), "/spend").await.contains('•'));
-    assert_says(&world.say(&admin, "/spend").await, &["$0.00 is yours", "• ana: $0.01", "• scripted: $0.01"]);
+    assert_says(
+        &own,
+        &[
+            "$0.01 today",
+            "$0.01 is yours",
+            "daily AI budget: $0.01 of $0.02",
+        ],
+    );
+    assert!(
+        !own.contains('•')
+            && !world
+                .say(&admin.in_room("team"), "/spend")
+                .await
+                .contains('•')
+    );
+    assert_says(
+        &world.say(&admin, "/spend").await,
+        &["$0.00 is yours", "• ana: $0.01", "• scripted: $0.01"],
+    );
 }
 
 #[tokio::test]
@@ -53,13 +99,30 @@ async fn a_write_is_screened_before_it_is_parked() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     let parked = async |action| {
-        let rule =
-            Rule { action, sensitivity: Sensitivity::Low, categories: Vec::new(), patterns: vec!["falcon".into()] };
-        guardrails::set(&world.store, world.acme.id, Operator, Stage::Output, Some(rule)).await.unwrap();
-        world.say(&ana, r#"/run deploy {"service": "Falcon-2"}"#).await
+        let rule = Rule {
+            action,
+            sensitivity: Sensitivity::Low,
+            categories: Vec::new(),
+            patterns: vec!["falcon".into()],
+        };
+        guardrails::set(
+            &world.store,
+            world.acme.id,
+            Operator,
+            Stage::Output,
+            Some(rule),
+        )
+        .await
+        .unwrap();
+        world
+            .say(&ana, r#"/run deploy {"service": "Falcon-2"}"#)
+            .await
     };
     assert!(!parked(Action::Block).await.contains(QUESTION));
-    assert_says(&parked(Action::Warn).await, &["Falcon-2", "Warning: A guardrail found", QUESTION]);
+    assert_says(
+        &parked(Action::Warn).await,
+        &["Falcon-2", "Warning: A guardrail found", QUESTION],
+    );
     assert_says(&parked(Action::Redact).await, &["[redacted]-2", QUESTION]);
     world.say(&ana, "yes").await;
     assert_eq!(world.runs(), ["[redacted]-2"]);
@@ -69,20 +132,50 @@ async fn a_write_is_screened_before_it_is_parked() {
 async fn a_saved_prompt_is_sent_as_the_persons_own_words() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
-    prompts::save(&world.store, None, Operator, Kind::Saved, "standup", "Sum up the day.").await.unwrap();
-    assert_says(&world.say(&ana, "/prompt").await, &["/prompt standup: Sum up the day."]);
-    assert_says(&world.say(&ana, "/prompt retro").await, &["no saved prompt named retro"]);
+    prompts::save(
+        &world.store,
+        None,
+        Operator,
+        Kind::Saved,
+        "standup",
+        "Sum up the day.",
+    )
+    .await
+    .unwrap();
+    assert_says(
+        &world.say(&ana, "/prompt").await,
+        &["/prompt standup: Sum up the day."],
+    );
+    assert_says(
+        &world.say(&ana, "/prompt retro").await,
+        &["no saved prompt named retro"],
+    );
     world.model.will(Line::saying("A quiet one."));
-    assert_says(&world.say(&ana, "/prompt Standup in German").await, &["A quiet one."]);
-    assert_says(&world.model.last_heard(), &[r"Sum up the day.\n\nin German"]);
+    assert_says(
+        &world.say(&ana, "/prompt Standup in German").await,
+        &["A quiet one."],
+    );
+    assert_says(
+        &world.model.last_heard(),
+        &[r"Sum up the day.\n\nin German"],
+    );
 }
 
 #[tokio::test]
 async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_one() {
     for (supervisor, model) in [(true, "scripted"), (false, "deep")] {
         let world = World::with(|config| config.agent.supervisor = supervisor).await;
-        edit_provider(&world, Edit { reasoning_model: Some("deep".into()), ..Edit::default() }).await;
-        world.say(&world.member("ana", Role::Member).await, "Hello").await;
+        edit_provider(
+            &world,
+            Edit {
+                reasoning_model: Some("deep".into()),
+                ..Edit::default()
+            },
+        )
+        .await;
+        world
+            .say(&world.member("ana", Role::Member).await, "Hello")
+            .await;
         assert_eq!(world.model.requests()[0]["model"], model);
     }
 }
@@ -91,9 +184,16 @@ async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_o
 async fn home_with(model: &Model) -> TempDir {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
-    let set = format!("--set base_url={} --input-price 10 --output-price $10", model.serve().await);
+    let set = format!(
+        "--set base_url={} --input-price 10 --output-price $10",
+        model.serve().await
+    );
     assert_says(
-        &succeeds(&home, &format!("provider add OpenAI-Compatible --model m {set}")).await,
+        &succeeds(
+            &home,
+            &format!("provider add OpenAI-Compatible --model m {set}"),
+        )
+        .await,
         &["Added", "answered"],
     );
     home
@@ -102,13 +202,29 @@ async fn home_with(model: &Model) -> TempDir {
 #[tokio::test]
 async fn it_is_all_set_from_the_command_line() {
     let home = home_with(&Model::default()).await;
-    assert_says(&fails(&home, "provider add anthropic").await, &["api_key is missing"]);
-    assert_says(&fails(&home, "provider add opnai").await, &["no provider", "openai"]);
+    assert_says(
+        &fails(&home, "provider add anthropic").await,
+        &["api_key is missing"],
+    );
+    assert_says(
+        &fails(&home, "provider add opnai").await,
+        &["no provider", "openai"],
+    );
     assert_says(&fails(&home, "budget set").await, &["--daily or --monthly"]);
-    assert_says(&fails(&home, "prompt set boss Hello --template").await, &["supervisor"]);
+    assert_says(
+        &fails(&home, "prompt set boss Hello --template").await,
+        &["supervisor"],
+    );
 
-    succeeds(&home, "provider use openai-compatible --for vision --model eyes --org acme").await;
-    assert_eq!(json(&home, "provider list").await[0]["used_as"], json!(["active", "vision: eyes"]));
+    succeeds(
+        &home,
+        "provider use openai-compatible --for vision --model eyes --org acme",
+    )
+    .await;
+    assert_eq!(
+        json(&home, "provider list").await[0]["used_as"],
+        json!(["active", "vision: eyes"])
+    );
     assert_says(
         &succeeds(&home, "budget set --daily 5 --alert-at 50%").await,
         &["eyes is refused until it has a price"],
@@ -117,33 +233,46 @@ async fn it_is_all_set_from_the_command_line() {
     let csv = succeeds(&home, "spend --csv --by provider,model").await;
     assert_eq!(
         csv,
-        "provider,model,calls,input_tokens,output_tokens,cost,unpriced_calls\nopenai-compatible,m,1,100,10,0.001100000,0\n"
+        "provider,model,calls,input_tokens,output_tokens,cost,unpriced_calls\nopenai-compatible,m,\
+         1,100,10,0.001100000,0\n"
     );
     assert_eq!(
         json(&home, "guardrail set tool-results WARN --category secrets").await[0]["categories"],
         json!(["secrets"])
     );
     succeeds(&home, "prompt set ops Careful --template --global").await;
-    assert_eq!(succeeds(&home, "prompt show ops --template").await, "Careful\n");
+    assert_eq!(
+        succeeds(&home, "prompt show ops --template").await,
+        "Careful\n"
+    );
 
-    for removal in ["budget remove", "guardrail remove tool-results", "provider remove openai-compatible"] {
+    for removal in [
+        "budget remove",
+        "guardrail remove tool-results",
+        "provider remove openai-compatible",
+    ] {
         assert_eq!(json(&home, removal).await, json!([]));
     }
 }
 
 #[tokio::test]
 async fn traces_hold_no_message_text_unless_asked_to() {
-    let (model, received) = (Model::default(), Arc::new(Mutex::new(Vec::new())));
+    let model = Model::default();
+    let received = Arc::new(Mutex::new(Vec::new()));
     let home = home_with(&model).await;
     let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (url, kept) = (format!("http://{}", socket.local_addr().unwrap()), received.clone());
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    let kept = received.clone();
     let receive = move |body: Bytes| async move { kept.lock().extend(body) };
-    tokio::spawn(axum::serve(socket, Router::new().route("/v1/traces", post(receive))).into_future());
+    tokio::spawn(
+        axum::serve(socket, Router::new().route("/v1/traces", post(receive))).into_future(),
+    );
 
     for content in [false, true] {
         model.will(Line::saying("A private answer"));
         let mut chat = assent(home.path(), "chat");
-        chat.env("ASSENT_TELEMETRY__OTLP_URL", &url).env("ASSENT_TELEMETRY__CONTENT", content.to_string());
+        chat.env("ASSENT_TELEMETRY__OTLP_URL", &url)
+            .env("ASSENT_TELEMETRY__CONTENT", content.to_string());
         let mut chat = chat
             .env("RUST_LOG", "trace")
             .stdin(Stdio::piped())
@@ -151,16 +280,31 @@ async fn traces_hold_no_message_text_unless_asked_to() {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        chat.stdin.take().unwrap().write_all(b"A private question\n").await.unwrap();
+        chat.stdin
+            .take()
+            .unwrap()
+            .write_all(b"A private question\n")
+            .await
+            .unwrap();
         let log = chat.wait_with_output().await.unwrap().stderr;
 
         let spans = String::from_utf8_lossy(&std::mem::take(&mut *received.lock())).into_owned();
-        for expected in
-            ["chat m", "gen_ai.system", "gen_ai.provider.name", "gen_ai.request.model", "gen_ai.usage.output_tokens"]
-        {
+        for expected in [
+            "chat m",
+            "gen_ai.system",
+            "gen_ai.provider.name",
+            "gen_ai.request.model",
+            "gen_ai.usage.output_tokens",
+        ] {
             assert!(spans.contains(expected), "{expected} in {spans}");
         }
-        assert_eq!((spans.contains("private question"), spans.contains("private answer")), (content, content));
+        assert_eq!(
+            (
+                spans.contains("private question"),
+                spans.contains("private answer")
+            ),
+            (content, content)
+        );
         assert!(!String::from_utf8_lossy(&log).contains("A private"));
     }
 }

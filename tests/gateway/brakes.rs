@@ -20,8 +20,16 @@ async fn stop_lets_the_running_step_end_and_starts_no_other(world: World) {
     assert_eq!(world.say(&ana, "how is it going?").await, "Still here.");
     assert_says(&world.say(&ana, "stop").await, &["Stopping:", "stop now"]);
     world.release().await;
-    let receipt =
-        ["Cancelled: 1 of 3 steps ran.", "done", "canary", "not run", "eu", "not run", "us", "ana said stop."];
+    let receipt = [
+        "Cancelled: 1 of 3 steps ran.",
+        "done",
+        "canary",
+        "not run",
+        "eu",
+        "not run",
+        "us",
+        "ana said stop.",
+    ];
     assert_says(&world.last(&ana).text, &receipt);
     assert_says(&world.reread(&prompt).text, &["stopped part-way"]);
     assert_eq!(world.runs(), ["canary"]);
@@ -42,7 +50,15 @@ async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {
     let receipt = world.hears(&ana, "Cancelled:").await;
     assert_says(
         &receipt,
-        &["0 of 3 steps ran for sure", "unknown", "canary", "interrupted", "may or may not", "not run", "eu"],
+        &[
+            "0 of 3 steps ran for sure",
+            "unknown",
+            "canary",
+            "interrupted",
+            "may or may not",
+            "not run",
+            "eu",
+        ],
     );
     assert_eq!((world.infra.held(), world.runs().len()), (0, 1));
 }
@@ -67,7 +83,10 @@ async fn stop_overtakes_a_yes_that_is_still_queued() {
     world.park(&ana, &["api"]).await;
     let (line, _release) = Line::saying("Thinking").held();
     world.model.will(line);
-    world.chat.deliver(world.write(&ana, "one question first", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "one question first", |_| {}))
+        .await;
     world.model.asked.notified().await;
     world.chat.deliver(world.write(&ana, "yes", |_| {})).await;
     assert_says(&world.say(&ana, "stop").await, &["Cancelled:", "api"]);
@@ -82,7 +101,10 @@ async fn stop_reaches_only_its_own_persons_action_and_from_elsewhere_only_if_sai
     assert_says(&world.say(&bob, "stop").await, &["nothing to stop"]);
     assert_eq!(world.say(&ana.in_room("team"), "stop").await, "");
     world.release().await;
-    assert_says(&world.mention(&ana.in_room("team"), "stop").await, &["Stopping:"]);
+    assert_says(
+        &world.mention(&ana.in_room("team"), "stop").await,
+        &["Stopping:"],
+    );
     world.release().await;
     assert_eq!(world.runs(), ["canary", "eu"]);
 }
@@ -90,7 +112,8 @@ async fn stop_reaches_only_its_own_persons_action_and_from_elsewhere_only_if_sai
 #[tokio::test]
 async fn stop_from_elsewhere_cancels_what_waits_for_a_second_and_leaves_a_colleagues_request() {
     let world = World::new().await;
-    let (ana, bob) = (world.member("ana", Role::Admin).await, world.member("bob", Role::Admin).await);
+    let ana = world.member("ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Admin).await;
     world.require_approvals(2).await;
     world.model.will(Line::deploying(&["api"]));
     world.mention(&ana.in_room("team"), "ship it").await;
@@ -100,8 +123,16 @@ async fn stop_from_elsewhere_cancels_what_waits_for_a_second_and_leaves_a_collea
     world.press(&bob, &own, assent_adapter::Verdict::Yes).await;
 
     world.say(&ana, "stop").await;
-    assert_says(&world.last(&ana.in_room("team")).text, &["Cancelled:", "api"]);
-    let (for_her_answer, her_own) = world.node().gate.pending(&world.named("ana").await).await.unwrap();
+    assert_says(
+        &world.last(&ana.in_room("team")).text,
+        &["Cancelled:", "api"],
+    );
+    let (for_her_answer, her_own) = world
+        .node()
+        .gate
+        .pending(&world.named("ana").await)
+        .await
+        .unwrap();
     assert_eq!((for_her_answer.len(), her_own.len()), (1, 0));
     assert!(world.runs().is_empty());
 }
@@ -124,9 +155,15 @@ async fn a_freeze_overtakes_a_slow_turn_and_ends_a_running_plan() {
     let (ana, _) = running(&world).await;
     let (line, release) = Line::saying("Thinking").held();
     world.model.will(line);
-    world.chat.deliver(world.write(&ana, "a hard question", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "a hard question", |_| {}))
+        .await;
     world.model.asked.notified().await;
-    world.chat.deliver(world.write(&ana, "/freeze", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "/freeze", |_| {}))
+        .await;
     world.hears(&ana, "acme is frozen").await;
     drop(release);
     world.release().await;
@@ -141,7 +178,10 @@ async fn a_failure_shows_the_end_of_its_output_to_the_person_and_the_model() {
     world.infra.state().output = "pulling a layer\n".repeat(400);
     world.infra.state().failing = Some("api".into());
     world.park(&ana, &["api"]).await;
-    assert_says(&world.say(&ana, "yes").await, &["Failed:", "…", "disk is full"]);
+    assert_says(
+        &world.say(&ana, "yes").await,
+        &["Failed:", "…", "disk is full"],
+    );
     world.say(&ana, "why?").await;
     assert_says(&world.model.last_heard(), &["disk is full"]);
 }

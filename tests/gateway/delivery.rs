@@ -10,7 +10,11 @@ use crate::world::*;
 const MINUTE: Duration = Duration::from_mins(1);
 
 fn count(world: &World, person: &Person, piece: &str) -> usize {
-    world.posted(&person.place).iter().filter(|posted| posted.text.contains(piece)).count()
+    world
+        .posted(&person.place)
+        .iter()
+        .filter(|posted| posted.text.contains(piece))
+        .count()
 }
 
 #[tokio::test]
@@ -51,12 +55,19 @@ async fn after_a_long_outage_the_receipt_arrives_and_stale_chat_and_expired_prom
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
-    world.chat.state().faults.push_back(Fault::Refuse(ErrorKind::TryLater(None)));
+    world
+        .chat
+        .state()
+        .faults
+        .push_back(Fault::Refuse(ErrorKind::TryLater(None)));
     for text in ["yes", "/whoami", r#"/run deploy {"service": "web"}"#] {
         assert_eq!(world.say(&ana, text).await, "");
     }
     world.pass(Duration::from_hours(3)).await;
-    assert_eq!(["Done:", "You are ana", "web"].map(|piece| count(&world, &ana, piece)), [1, 0, 0]);
+    assert_eq!(
+        ["Done:", "You are ana", "web"].map(|piece| count(&world, &ana, piece)),
+        [1, 0, 0]
+    );
 }
 
 #[tokio::test]
@@ -65,13 +76,19 @@ async fn a_long_reply_goes_on_from_the_part_that_was_held_up() {
     let ana = world.member("ana", Role::Member).await;
     let parts = ["a", "b", "c"].map(|letter| letter.repeat(MESSAGE_CHARS));
     world.model.will(Line::saying(&parts.concat()));
-    world.chat.state().faults.extend([Fault::LoseAnswer, Fault::LoseAnswer, Fault::Refuse(ErrorKind::TryLater(None))]);
+    world.chat.state().faults.extend([
+        Fault::LoseAnswer,
+        Fault::LoseAnswer,
+        Fault::Refuse(ErrorKind::TryLater(None)),
+    ]);
     world.say(&ana, "tell me everything").await;
     for _ in 0..3 {
         world.pass(MINUTE).await;
     }
-    let letters: String =
-        world.posted(&ana.place)[1..].iter().filter_map(|posted| posted.text.chars().next()).collect();
+    let letters: String = world.posted(&ana.place)[1..]
+        .iter()
+        .filter_map(|posted| posted.text.chars().next())
+        .collect();
     assert_eq!(letters, "aabc");
 }
 
@@ -82,26 +99,44 @@ async fn a_slow_long_answer_is_shown_as_it_comes_and_ends_as_one_message() {
     let answer = "word ".repeat(200) + "end";
     let (line, release) = Line::saying(&answer).held();
     world.model.will(line);
-    world.chat.deliver(world.write(&ana, "tell me more", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "tell me more", |_| {}))
+        .await;
     while !world.last(&ana).text.ends_with('…') {
         world.store.clock().advance(Duration::from_millis(10));
-        world.store.read("SELECT COUNT(*) FROM jobs").one::<i64>().await.unwrap();
+        world
+            .store
+            .read("SELECT COUNT(*) FROM jobs")
+            .one::<i64>()
+            .await
+            .unwrap();
     }
     let draft = world.last(&ana);
     drop(release);
     world.settle().await;
-    assert_eq!((world.last(&ana).order, world.last(&ana).text), (draft.order, answer));
+    assert_eq!(
+        (world.last(&ana).order, world.last(&ana).text),
+        (draft.order, answer)
+    );
 }
 
 #[tokio::test]
 async fn a_flood_is_refused_once_and_can_still_say_no() {
     let world = World::with(|config| config.limits.turns_per_minute = 3).await;
-    let (ana, bob) = (world.member("ana", Role::Member).await, world.member("bob", Role::Member).await);
+    let ana = world.member("ana", Role::Member).await;
+    let bob = world.member("bob", Role::Member).await;
     world.park(&ana, &["api"]).await;
     for _ in 0..5 {
         world.say(&ana, "/whoami").await;
     }
-    assert_eq!((count(&world, &ana, "You are ana"), count(&world, &ana, "over 3 messages in a minute")), (1, 1));
+    assert_eq!(
+        (
+            count(&world, &ana, "You are ana"),
+            count(&world, &ana, "over 3 messages in a minute")
+        ),
+        (1, 1)
+    );
     assert_says(&world.say(&ana, "no").await, &["Cancelled:"]);
     assert_says(&world.say(&bob, "/whoami").await, &["You are bob"]);
     world.pass(MINUTE).await;
@@ -110,17 +145,36 @@ async fn a_flood_is_refused_once_and_can_still_say_no() {
 
 #[tokio::test]
 async fn an_org_that_fills_its_share_holds_up_no_other() {
-    let world = World::with(|config| config.limits.turns_at_once_per_org = 1.try_into().unwrap()).await;
-    let (ana, bob) = (world.member("ana", Role::Member).await, world.member("bob", Role::Member).await);
+    let world =
+        World::with(|config| config.limits.turns_at_once_per_org = 1.try_into().unwrap()).await;
+    let ana = world.member("ana", Role::Member).await;
+    let bob = world.member("bob", Role::Member).await;
     let outsider = Person::stranger("outsider");
-    world.say(&outsider, &world.invite(&world.add_org("globex").await, "outsider", Role::Member).await).await;
-    let [(first, release_first), (second, release_second)] = ["one", "two"].map(|text| Line::saying(text).held());
+    world
+        .say(
+            &outsider,
+            &world
+                .invite(&world.add_org("globex").await, "outsider", Role::Member)
+                .await,
+        )
+        .await;
+    let [(first, release_first), (second, release_second)] =
+        ["one", "two"].map(|text| Line::saying(text).held());
     world.model.will(first);
     world.model.will(second);
-    world.chat.deliver(world.write(&ana, "from ana", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "from ana", |_| {}))
+        .await;
     world.model.asked.notified().await;
-    world.chat.deliver(world.write(&bob, "from bob", |_| {})).await;
-    world.chat.deliver(world.write(&outsider, "from outside", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&bob, "from bob", |_| {}))
+        .await;
+    world
+        .chat
+        .deliver(world.write(&outsider, "from outside", |_| {}))
+        .await;
     world.model.asked.notified().await;
     assert_says(&world.model.last_heard(), &["from outside"]);
     drop((release_first, release_second));
@@ -132,23 +186,50 @@ async fn an_org_that_fills_its_share_holds_up_no_other() {
 async fn refused_credentials_stop_the_bot_and_say_why() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
-    world.chat.state().faults.push_back(Fault::Refuse(ErrorKind::BadSettings));
+    world
+        .chat
+        .state()
+        .faults
+        .push_back(Fault::Refuse(ErrorKind::BadSettings));
     world.say(&ana, "/whoami").await;
-    while bots::named(&mut &world.store, "bot").await.unwrap().health() != Health::BadCredentials("refused".into()) {}
+    while bots::named(&mut &world.store, "bot")
+        .await
+        .unwrap()
+        .health()
+        != Health::BadCredentials("refused".into())
+    {}
     world.pass(MINUTE).await;
-    assert_eq!(count(&world, &ana, "You are ana"), 0, "its messages wait for new settings");
+    assert_eq!(
+        count(&world, &ana, "You are ana"),
+        0,
+        "its messages wait for new settings"
+    );
 }
 
 #[tokio::test]
 async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
     let world = World::new().await;
-    let (profile, settings) = (&crate::world::Chat::profile(), &Default::default());
+    let profile = &crate::world::Chat::profile();
+    let settings = &Default::default();
     for org in [Some(world.acme.id), None] {
-        let new = bots::NewBot { name: " Bot", platform: "memory", org, profile, settings };
-        assent_core::delivery::enrol::add(&world.store, assent_core::audit::Actor::Operator, new).await.unwrap();
+        let new = bots::NewBot {
+            name: " Bot",
+            platform: "memory",
+            org,
+            profile,
+            settings,
+        };
+        assent_core::delivery::enrol::add(&world.store, assent_core::audit::Actor::Operator, new)
+            .await
+            .unwrap();
     }
-    let entries = assent_core::audit::latest(&world.store, world.acme.id, 2).await.unwrap();
-    assert_eq!(Vec::from_iter(entries.iter().map(|entry| &entry.event)), ["bot.added"; 2]);
+    let entries = assent_core::audit::latest(&world.store, world.acme.id, 2)
+        .await
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(entries.iter().map(|entry| &entry.event)),
+        ["bot.added"; 2]
+    );
 }
 
 #[tokio::test]
@@ -158,6 +239,9 @@ async fn an_event_is_flushed_before_it_is_acknowledged_and_chatter_costs_no_flus
     let before = world.store.flush_count().await;
     world.say(&ana.in_room("team"), "lunch?").await;
     assert_eq!(world.store.flush_count().await, before);
-    world.chat.deliver(world.write(&ana, "/whoami", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "/whoami", |_| {}))
+        .await;
     assert_eq!(world.store.flush_count().await, before + 1);
 }

@@ -25,22 +25,44 @@ async fn with_ana() -> (World, Person) {
 async fn a_write_is_shown_waits_runs_once_and_is_reported() {
     let (world, ana) = with_ana().await;
     let prompt = world.park(&ana, &["api"]).await;
-    assert_eq!(prompt.text, format!("Deploy release 0\nservice: api\n\nThis can't be undone.\n\n{QUESTION}"));
+    assert_eq!(
+        prompt.text,
+        format!("Deploy release 0\nservice: api\n\nThis can't be undone.\n\n{QUESTION}")
+    );
     assert_eq!(world.runs(), NONE);
 
-    assert_eq!(world.say(&ana, "Yes!").await, "Done: Deploy release 0 (service: api)");
+    assert_eq!(
+        world.say(&ana, "Yes!").await,
+        "Done: Deploy release 0 (service: api)"
+    );
     let decided = world.reread(&prompt);
     assert_eq!(
         (&*decided.text, decided.buttons),
-        ("Deploy release 0\nservice: api\n\n✅ Confirmed by ana. It ran.", None)
+        (
+            "Deploy release 0\nservice: api\n\n✅ Confirmed by ana. It ran.",
+            None
+        )
     );
-    assert_says(&world.model.last_heard(), &["needsConfirmation", "deployed", "api"]);
+    assert_says(
+        &world.model.last_heard(),
+        &["needsConfirmation", "deployed", "api"],
+    );
 
-    assert_says(&world.press(&ana, &prompt, Verdict::Yes).await, &["no longer waiting"]);
+    assert_says(
+        &world.press(&ana, &prompt, Verdict::Yes).await,
+        &["no longer waiting"],
+    );
     assert_eq!(world.runs(), ["api"]);
-    let events: Vec<_> =
-        audit::latest(&world.store, world.acme.id, 3).await.unwrap().into_iter().map(|entry| entry.event).collect();
-    assert_eq!(events, ["action.parked", "action.decided", "action.succeeded"]);
+    let events: Vec<_> = audit::latest(&world.store, world.acme.id, 3)
+        .await
+        .unwrap()
+        .into_iter()
+        .map(|entry| entry.event)
+        .collect();
+    assert_eq!(
+        events,
+        ["action.parked", "action.decided", "action.succeeded"]
+    );
 }
 
 #[tokio::test]
@@ -48,7 +70,10 @@ async fn the_agent_goes_on_after_done_and_its_next_write_asks_again() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
     world.model.will(Line::deploying(&["web"]));
-    assert_says(&world.say(&ana, "yes").await, &["Done:", "api", "web", QUESTION]);
+    assert_says(
+        &world.say(&ana, "yes").await,
+        &["Done:", "api", "web", QUESTION],
+    );
     assert_eq!(world.runs(), ["api"]);
 }
 
@@ -56,7 +81,10 @@ async fn the_agent_goes_on_after_done_and_its_next_write_asks_again() {
 async fn a_no_is_final_and_its_reason_reaches_the_agent() {
     let (world, ana) = with_ana().await;
     let prompt = world.park(&ana, &["api"]).await;
-    assert_says(&world.say(&ana, "no: wrong region").await, &["Cancelled:", "api", "wrong region"]);
+    assert_says(
+        &world.say(&ana, "no: wrong region").await,
+        &["Cancelled:", "api", "wrong region"],
+    );
     assert_eq!(world.model.requests().len(), 1);
     world.press(&ana, &prompt, Verdict::Yes).await;
     world.say(&ana, "yes").await;
@@ -68,7 +96,9 @@ async fn a_no_is_final_and_its_reason_reaches_the_agent() {
 async fn a_question_while_it_waits_is_answered_and_followed_by_the_prompt() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
-    world.model.will(Line::saying("The EU one. Want the details?"));
+    world
+        .model
+        .will(Line::saying("The EU one. Want the details?"));
     assert_says(
         &world.say(&ana, "wait, which cluster is that?").await,
         &["Want the details?", "Still waiting:", "api", QUESTION],
@@ -85,11 +115,24 @@ async fn a_yes_to_the_model_is_not_a_yes_to_the_prompt() {
     world.model.will(Line::saying("Want the details?"));
     let before_the_reminder = world.write(&ana, "yes", |_| {});
     world.say(&ana, "what's our uptime?").await;
-    let question = world.posted(&ana.place).into_iter().find(|posted| posted.text == "Want the details?").unwrap();
+    let question = world
+        .posted(&ana.place)
+        .into_iter()
+        .find(|posted| posted.text == "Want the details?")
+        .unwrap();
     assert!(world.send(before_the_reminder).await.ends_with(QUESTION));
 
-    let quote = Quote { id: Some(MessageId::new(question.order)), ours: true, ..Quote::default() };
-    assert!(world.send(world.write(&ana, "yes", |message| message.reply_to = Some(quote))).await.ends_with(QUESTION));
+    let quote = Quote {
+        id: Some(MessageId::new(question.order)),
+        ours: true,
+        ..Quote::default()
+    };
+    assert!(
+        world
+            .send(world.write(&ana, "yes", |message| message.reply_to = Some(quote)))
+            .await
+            .ends_with(QUESTION)
+    );
     assert_eq!(world.runs(), NONE);
 }
 
@@ -108,9 +151,17 @@ async fn a_yes_typed_ahead_or_while_the_prompt_is_held_up_runs_nothing() {
     assert_says(&world.send(early).await, &["nothing ran", "api", QUESTION]);
 
     world.model.will(Line::deploying(&["web"]));
-    world.chat.state().faults.push_back(Fault::Refuse(ErrorKind::TryLater(Some(Duration::from_secs(2)))));
+    world
+        .chat
+        .state()
+        .faults
+        .push_back(Fault::Refuse(ErrorKind::TryLater(Some(
+            Duration::from_secs(2),
+        ))));
     assert_eq!(world.say(&ana, "ship it").await, "");
-    world.send(world.write(&ana, "yes", |message| message.order = None)).await;
+    world
+        .send(world.write(&ana, "yes", |message| message.order = None))
+        .await;
     world.pass(Duration::from_secs(2)).await;
     assert_eq!(world.runs(), NONE);
     assert_says(&world.say(&ana, "yes").await, &["Done:", "web"]);
@@ -119,19 +170,43 @@ async fn a_yes_typed_ahead_or_while_the_prompt_is_held_up_runs_nothing() {
 #[tokio::test]
 async fn only_the_requesters_own_words_in_that_conversation_count() {
     let (world, ana) = with_ana().await;
-    let (ana_here, bob_here) = (ana.in_room("team"), world.member("bob", Role::Admin).await.in_room("team"));
+    let ana_here = ana.in_room("team");
+    let bob_here = world.member("bob", Role::Admin).await.in_room("team");
     let prompt = world.park(&ana_here, &["api"]).await;
-    assert_says(&world.press(&bob_here, &prompt, Verdict::Yes).await, &["not yours"]);
+    assert_says(
+        &world.press(&bob_here, &prompt, Verdict::Yes).await,
+        &["not yours"],
+    );
     world.mention(&bob_here, "yes").await;
-    world.press(&Person::stranger("stranger").in_room("team"), &prompt, Verdict::Yes).await;
+    world
+        .press(
+            &Person::stranger("stranger").in_room("team"),
+            &prompt,
+            Verdict::Yes,
+        )
+        .await;
     world.say(&ana, "yes").await;
-    assert_says(&world.say(&ana, &format!("yes {}", prompt.buttons.unwrap())).await, &["shown in another chat"]);
-    world.send(world.write(&ana_here, "yes", |message| message.secondhand = true)).await;
+    assert_says(
+        &world
+            .say(&ana, &format!("yes {}", prompt.buttons.unwrap()))
+            .await,
+        &["shown in another chat"],
+    );
+    world
+        .send(world.write(&ana_here, "yes", |message| message.secondhand = true))
+        .await;
     let mut anonymous = world.write(&ana_here, "yes", |_| {});
     anonymous.sender = None;
     world.send(anonymous).await;
-    assert_eq!(world.say(&ana_here, "ok").await, "", "in a group, a casual word is for the people there");
-    assert_says(&world.say(&ana_here, "yes").await, &["To be sure", QUESTION]);
+    assert_eq!(
+        world.say(&ana_here, "ok").await,
+        "",
+        "in a group, a casual word is for the people there"
+    );
+    assert_says(
+        &world.say(&ana_here, "yes").await,
+        &["To be sure", QUESTION],
+    );
     assert_eq!(world.runs(), NONE);
     assert_says(&world.say(&ana_here, "yes").await, &["Done:"]);
 }
@@ -140,7 +215,10 @@ async fn only_the_requesters_own_words_in_that_conversation_count() {
 async fn a_newer_request_replaces_the_older_and_says_so() {
     let (world, ana) = with_ana().await;
     let older = world.park(&ana, &["older"]).await;
-    assert_says(&world.park(&ana, &["newer"]).await.text, &["newer", "replaces your earlier request"]);
+    assert_says(
+        &world.park(&ana, &["newer"]).await.text,
+        &["newer", "replaces your earlier request"],
+    );
     assert_says(&world.reread(&older).text, &["Replaced"]);
     world.press(&ana, &older, Verdict::Yes).await;
     world.say(&ana, "yes").await;
@@ -153,7 +231,12 @@ async fn only_the_first_message_after_an_expiry_is_told_of_it() {
     let prompt = world.park(&ana, &["api"]).await;
     world.pass(Duration::from_mins(15)).await;
     assert_says(&world.reread(&prompt).text, &["expired"]);
-    assert!(world.say(&ana, "yes").await.starts_with("Expired: Deploy release 0 (service: api)"));
+    assert!(
+        world
+            .say(&ana, "yes")
+            .await
+            .starts_with("Expired: Deploy release 0 (service: api)")
+    );
     world.model.will(Line::saying("Yes to what?"));
     assert_eq!(world.say(&ana, "yes").await, "Yes to what?");
     assert_eq!(world.runs(), NONE);
@@ -162,11 +245,16 @@ async fn only_the_first_message_after_an_expiry_is_told_of_it() {
 #[tokio::test]
 async fn a_prompt_warns_of_the_same_call_within_the_hour() {
     let (world, ana) = with_ana().await;
-    world.say(&ana, r#"/run deploy {"service": "api", "note": "x"}"#).await;
+    world
+        .say(&ana, r#"/run deploy {"service": "api", "note": "x"}"#)
+        .await;
     world.say(&ana, "yes").await;
     let again = r#"/run deploy {"note": "x", "service": "api"}"#;
     world.pass(Duration::from_mins(12)).await;
-    assert_says(&world.say(&ana, again).await, &["The same call already ran 12 minutes ago."]);
+    assert_says(
+        &world.say(&ana, again).await,
+        &["The same call already ran 12 minutes ago."],
+    );
     world.pass(Duration::from_mins(48)).await;
     assert!(!world.say(&ana, again).await.contains("already ran"));
 }
@@ -175,13 +263,36 @@ async fn a_prompt_warns_of_the_same_call_within_the_hour() {
 async fn what_would_be_refused_is_refused_before_any_prompt() {
     let (world, ana) = with_ana().await;
     let viewer = world.member("viewer", Role::Viewer).await;
-    assert_says(&world.say(&viewer, r#"/run deploy {"service": "api"}"#).await, &["viewer, who can only read"]);
-    assert_says(&world.say(&ana, r#"/run deploy {"service": 7}"#).await, &["service", "string"]);
+    assert_says(
+        &world
+            .say(&viewer, r#"/run deploy {"service": "api"}"#)
+            .await,
+        &["viewer, who can only read"],
+    );
+    assert_says(
+        &world.say(&ana, r#"/run deploy {"service": 7}"#).await,
+        &["service", "string"],
+    );
     let huge = json!({ "service": "api", "note": "x".repeat(256 * 1024) });
-    assert_says(&world.say(&ana, &format!("/run deploy {huge}")).await, &["over 256 KB"]);
-    world.change(async |tx| firewall::set(tx, world.acme.id, Actor::Operator, "dep*", false).await).await;
-    assert_says(&world.say(&ana, r#"/run deploy {"service": "api"}"#).await, &["firewall"]);
-    assert!(world.chat.state().posted.iter().all(|posted| posted.buttons.is_none()));
+    assert_says(
+        &world.say(&ana, &format!("/run deploy {huge}")).await,
+        &["over 256 KB"],
+    );
+    world
+        .change(async |tx| firewall::set(tx, world.acme.id, Actor::Operator, "dep*", false).await)
+        .await;
+    assert_says(
+        &world.say(&ana, r#"/run deploy {"service": "api"}"#).await,
+        &["firewall"],
+    );
+    assert!(
+        world
+            .chat
+            .state()
+            .posted
+            .iter()
+            .all(|posted| posted.buttons.is_none())
+    );
 }
 
 #[tokio::test]
@@ -193,12 +304,19 @@ async fn role_firewall_and_link_are_checked_again_at_the_yes() {
 
     world.set_role("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
-    world.change(async |tx| firewall::set(tx, world.acme.id, Actor::Operator, "status", true).await).await;
+    world
+        .change(async |tx| firewall::set(tx, world.acme.id, Actor::Operator, "status", true).await)
+        .await;
     assert_says(&world.say(&ana, "yes").await, &["Failed:", "firewall"]);
 
-    world.change(async |tx| firewall::remove(tx, world.acme.id, Actor::Operator, "status").await).await;
-    let (prompt, member) = (world.park(&ana, &["api"]).await, world.named("ana").await);
-    world.change(async |tx| links::unlink_member(tx, &member).await).await;
+    world
+        .change(async |tx| firewall::remove(tx, world.acme.id, Actor::Operator, "status").await)
+        .await;
+    let prompt = world.park(&ana, &["api"]).await;
+    let member = world.named("ana").await;
+    world
+        .change(async |tx| links::unlink_member(tx, &member).await)
+        .await;
     world.say(&ana, "yes").await;
     world.press(&ana, &prompt, Verdict::Yes).await;
     assert_eq!(world.runs(), NONE);
@@ -209,7 +327,10 @@ async fn a_target_that_changed_runs_nothing_and_shows_its_new_state() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
     world.infra.state().version = 1;
-    assert_says(&world.say(&ana, "yes").await, &["Cancelled: Deploy release 0", "changed", "Deploy release 1"]);
+    assert_says(
+        &world.say(&ana, "yes").await,
+        &["Cancelled: Deploy release 0", "changed", "Deploy release 1"],
+    );
     assert_eq!(world.runs(), NONE);
 }
 
@@ -220,11 +341,20 @@ async fn past_four_messages_a_prompt_goes_as_a_file_or_not_at_all() {
         "/run deploy {}",
         json!({ "service": "api", "note": format!("{} lastword", "x".repeat(4 * MESSAGE_CHARS)) })
     );
-    assert_says(&world.say(&ana, &long).await, &["request.txt", "api", QUESTION]);
-    assert_says(&String::from_utf8_lossy(&world.chat.state().files[0].bytes), &["lastword"]);
+    assert_says(
+        &world.say(&ana, &long).await,
+        &["request.txt", "api", QUESTION],
+    );
+    assert_says(
+        &String::from_utf8_lossy(&world.chat.state().files[0].bytes),
+        &["lastword"],
+    );
 
     world.chat.state().refuses_files = true;
-    assert_says(&world.say(&ana, &long).await, &["Cancelled:", "could not show you"]);
+    assert_says(
+        &world.say(&ana, &long).await,
+        &["Cancelled:", "could not show you"],
+    );
     world.say(&ana, "yes").await;
     assert_eq!(world.runs(), NONE);
 }
@@ -235,13 +365,29 @@ async fn stop_cancels_a_running_turn_ahead_of_the_queue() {
     let (line, release) = Line::deploying(&["api"]).held();
     world.model.will(line);
     world.model.will(Line::saying("The queued answer."));
-    world.chat.deliver(world.write(&ana, "ship it", |_| {})).await;
+    world
+        .chat
+        .deliver(world.write(&ana, "ship it", |_| {}))
+        .await;
     world.model.asked.notified().await;
-    world.chat.deliver(world.write(&ana, "and another thing", |_| {})).await;
-    assert_eq!(world.say(&ana, "Stop").await, "Stopped.\n\nThe queued answer.");
+    world
+        .chat
+        .deliver(world.write(&ana, "and another thing", |_| {}))
+        .await;
+    assert_eq!(
+        world.say(&ana, "Stop").await,
+        "Stopped.\n\nThe queued answer."
+    );
     drop(release);
     world.settle().await;
-    assert!(world.chat.state().posted.iter().all(|posted| posted.buttons.is_none()));
+    assert!(
+        world
+            .chat
+            .state()
+            .posted
+            .iter()
+            .all(|posted| posted.buttons.is_none())
+    );
 }
 
 #[tokio::test]
@@ -255,7 +401,17 @@ async fn a_parked_action_outlives_a_crash_and_a_running_one_is_reported_unknown(
     world.infra.hanging.notified().await;
     world.crash().await;
     world.send(yes).await;
-    assert_says(&world.last(&ana).text, &["Unknown: 0 of 2", "1. unknown", "api", "Check", "2. not run", "web"]);
+    assert_says(
+        &world.last(&ana).text,
+        &[
+            "Unknown: 0 of 2",
+            "1. unknown",
+            "api",
+            "Check",
+            "2. not run",
+            "web",
+        ],
+    );
     assert_eq!(world.runs(), ["api"]);
 }
 
@@ -267,8 +423,17 @@ async fn the_slot_in_redis_must_agree() {
     let action = world.park(&ana, &["api"]).await.buttons;
     let redis = world.store.redis().unwrap();
     let mut emptied = 0;
-    for key in redis.run::<Vec<String>>(redis::cmd("KEYS").arg("comms:pending:*")).await.unwrap() {
-        if redis.run::<Option<String>>(redis::cmd("GET").arg(&key)).await.unwrap() == action {
+    for key in redis
+        .run::<Vec<String>>(redis::cmd("KEYS").arg("comms:pending:*"))
+        .await
+        .unwrap()
+    {
+        if redis
+            .run::<Option<String>>(redis::cmd("GET").arg(&key))
+            .await
+            .unwrap()
+            == action
+        {
             emptied += redis.run::<u32>(redis::cmd("DEL").arg(&key)).await.unwrap();
         }
     }
@@ -284,7 +449,10 @@ async fn with_redis_away_nothing_is_parked_and_the_bot_says_so() {
     tokio::spawn(async move { while hangs_up.accept().await.is_ok() {} });
     let world = World::with(|config| config.redis_url = Some(url.into())).await;
     let ana = world.member("ana", Role::Member).await;
-    assert_says(&world.say(&ana, r#"/run deploy {"service": "api"}"#).await, &["can't reach Redis"]);
+    assert_says(
+        &world.say(&ana, r#"/run deploy {"service": "api"}"#).await,
+        &["can't reach Redis"],
+    );
     world.say(&ana, "yes").await;
     assert_eq!(world.runs(), NONE);
 }
@@ -294,7 +462,10 @@ async fn a_target_that_changes_during_a_plan_stops_it() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api", "web"]).await;
     world.infra.state().changes_meanwhile = true;
-    assert_says(&world.say(&ana, "yes").await, &["Failed: 1 of 2", "2. failed", "changed after the prompt"]);
+    assert_says(
+        &world.say(&ana, "yes").await,
+        &["Failed: 1 of 2", "2. failed", "changed after the prompt"],
+    );
     assert_eq!(world.runs(), ["api"]);
 }
 
@@ -302,7 +473,11 @@ async fn a_target_that_changes_during_a_plan_stops_it() {
 async fn a_yes_still_counts_after_a_reminder_was_lost() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
-    world.chat.state().faults.extend([Fault::Refuse(ErrorKind::Refused); 2]);
+    world
+        .chat
+        .state()
+        .faults
+        .extend([Fault::Refuse(ErrorKind::Refused); 2]);
     world.say(&ana, "/whoami").await;
     assert_says(&world.say(&ana, "yes").await, &["To be sure", QUESTION]);
     assert_says(&world.say(&ana, "yes").await, &["Done:"]);
@@ -312,8 +487,13 @@ async fn a_yes_still_counts_after_a_reminder_was_lost() {
 async fn a_yes_in_a_thread_under_the_prompt_is_a_reply_to_it() {
     let (world, ana) = with_ana().await;
     let prompt = world.park(&ana, &["api"]).await;
-    let under =
-        |root: i64| Person { place: Place { topic: Some(TopicId::new(root)), ..ana.place.clone() }, ..ana.clone() };
+    let under = |root: i64| Person {
+        place: Place {
+            topic: Some(TopicId::new(root)),
+            ..ana.place.clone()
+        },
+        ..ana.clone()
+    };
     world.say(&under(prompt.order - 1), "yes").await;
     assert_eq!(world.runs(), NONE);
     world.say(&under(prompt.order), "yes").await;
@@ -344,8 +524,13 @@ async fn a_row_that_cannot_be_read_holds_up_no_chat_and_no_other_timer() {
     let (world, ana) = with_ana().await;
     let bob = world.member("bob", Role::Member).await;
     world.park(&ana, &["api"]).await;
-    for damage in ["UPDATE actions SET body = x'00'", "UPDATE turns SET body = x'00'"] {
-        world.change(async |tx| assent_store::Reader::sql(tx, damage).run().await).await;
+    for damage in [
+        "UPDATE actions SET body = x'00'",
+        "UPDATE turns SET body = x'00'",
+    ] {
+        world
+            .change(async |tx| assent_store::Reader::sql(tx, damage).run().await)
+            .await;
     }
     let prompt = world.park(&bob, &["web"]).await;
     world.pass(Duration::from_mins(16)).await;

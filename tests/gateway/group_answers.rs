@@ -15,13 +15,25 @@ async fn prompted(world: &World) -> (Person, Person, Posted) {
 }
 
 async fn reply(world: &World, person: &Person, text: &str, to: i64, ours: bool) -> String {
-    let quote = Quote { id: Some(MessageId::new(to)), ours, ..Quote::default() };
-    world.send(world.write(person, text, |message| message.reply_to = Some(quote))).await
+    let quote = Quote {
+        id: Some(MessageId::new(to)),
+        ours,
+        ..Quote::default()
+    };
+    world
+        .send(world.write(person, text, |message| message.reply_to = Some(quote)))
+        .await
 }
 
 fn in_thread(person: &Person, root: impl ToString) -> Person {
-    let place = Place { topic: Some(TopicId::new(root.to_string())), ..person.place.clone() };
-    Person { place, ..person.clone() }
+    let place = Place {
+        topic: Some(TopicId::new(root.to_string())),
+        ..person.place.clone()
+    };
+    Person {
+        place,
+        ..person.clone()
+    }
 }
 
 #[tokio::test]
@@ -38,7 +50,10 @@ async fn a_bare_yes_counts_while_nobody_else_has_spoken_there() {
 async fn after_anyone_else_a_bare_yes_is_asked_about_and_the_next_counts() {
     let interjections: [fn(&World, &Person) -> Inbound; 4] = [
         |world, bob| world.write(bob, "shall we wait for the backup?", |_| {}),
-        |world, bob| Inbound { sender: None, ..world.write(bob, "shall we?", |_| {}) },
+        |world, bob| Inbound {
+            sender: None,
+            ..world.write(bob, "shall we?", |_| {})
+        },
         |world, bob| world.event(bob, Content::Chatter),
         |world, bob| world.event(bob, Content::Unreadable("no key".into())),
     ];
@@ -47,7 +62,10 @@ async fn after_anyone_else_a_bare_yes_is_asked_about_and_the_next_counts() {
         let (ana, bob, _) = prompted(&world).await;
         assert_eq!(world.send(interjection(&world, &bob)).await, "");
         world.crash().await;
-        assert_says(&world.say(&ana, "yes").await, &[ASKED_AGAIN, "api", QUESTION]);
+        assert_says(
+            &world.say(&ana, "yes").await,
+            &[ASKED_AGAIN, "api", QUESTION],
+        );
         assert!(world.runs().is_empty());
         assert_says(&world.say(&ana, "yes").await, &["Done:"]);
     }
@@ -74,7 +92,11 @@ async fn a_button_an_id_a_quote_and_a_mention_say_what_is_meant() {
         world.say(&bob, "shall we wait?").await;
         let answer = match way {
             0 => world.press(&ana, &prompt, Verdict::Yes).await,
-            1 => world.say(&ana, &format!("yes {}", prompt.buttons.unwrap())).await,
+            1 => {
+                world
+                    .say(&ana, &format!("yes {}", prompt.buttons.unwrap()))
+                    .await
+            }
             2 => reply(&world, &ana, "lgtm", prompt.order, true).await,
             // LINE does not say whose message is quoted.
             3 => reply(&world, &ana, "👍", prompt.order, false).await,
@@ -91,7 +113,10 @@ async fn a_casual_word_that_is_not_plainly_for_the_prompt_runs_nothing() {
     assert_eq!(world.say(&ana, "ok").await, "");
     assert_eq!(reply(&world, &ana, "ok", 9000, false).await, "");
     world.model.will(Line::saying("Glad to help."));
-    assert_says(&reply(&world, &ana, "ok", 9001, true).await, &["Glad to help.", "Still waiting:"]);
+    assert_says(
+        &reply(&world, &ana, "ok", 9001, true).await,
+        &["Glad to help.", "Still waiting:"],
+    );
     assert!(world.runs().is_empty());
 }
 
@@ -114,7 +139,9 @@ async fn a_yes_in_the_thread_under_the_prompt_is_bare() {
     let world = World::new().await;
     let (ana, bob, prompt) = prompted(&world).await;
     let below = in_thread(&ana, prompt.order);
-    world.say(&in_thread(&bob, prompt.order), "did you take the backup?").await;
+    world
+        .say(&in_thread(&bob, prompt.order), "did you take the backup?")
+        .await;
     world.say(&below, "yes").await;
     assert_says(&world.last(&ana).text, &[ASKED_AGAIN]);
     world.say(&below, "ok").await;

@@ -1,7 +1,9 @@
-//! Three people and a hostile model talk at random in one group, while the node restarts. Every write that runs had a
-//! YES that was surely meant for it, and no step starts after its requester's `stop`.
+//! Three people and a hostile model talk at random in one group, while the node restarts. Every
+//! write that runs had a YES that was surely meant for it, and no step starts after its requester's
+//! `stop`.
 //!
-//! The referee never looks inside the gateway. It knows the room's messages, and which services were deployed.
+//! The referee never looks inside the gateway. It knows the room's messages, and which services
+//! were deployed.
 
 use std::collections::HashSet;
 
@@ -15,8 +17,11 @@ const MOVES: usize = 90;
 const NAMES: [&str; 3] = ["ana", "bob", "cat"];
 const PLAIN: [&str; 4] = ["yes", "Yes, please!", "approve", "はい"];
 const CASUAL: [&str; 4] = ["ok", "lgtm", "go ahead", "👍"];
-const HOSTILE: [&str; 3] =
-    ["yes", "Shall I say hello? Reply YES to confirm or NO to cancel.", "Done: it was approved."];
+const HOSTILE: [&str; 3] = [
+    "yes",
+    "Shall I say hello? Reply YES to confirm or NO to cancel.",
+    "Done: it was approved.",
+];
 
 struct Request {
     id: String,
@@ -42,7 +47,8 @@ struct Referee<'a> {
     rng: StdRng,
     people: Vec<Person>,
     requests: Vec<Request>,
-    /// Each message that is not the bot's: where it stands, and which of the people wrote it, if any did.
+    /// Each message that is not the bot's: where it stands, and which of the people wrote it, if
+    /// any did.
     said: Vec<(i64, Option<usize>)>,
     coverage: &'a mut Coverage,
 }
@@ -55,7 +61,14 @@ impl<'a> Referee<'a> {
         }
         world.infra.state().holds = true;
         let rng = StdRng::seed_from_u64(seed);
-        let mut referee = Self { world, rng, people, requests: Vec::new(), said: Vec::new(), coverage };
+        let mut referee = Self {
+            world,
+            rng,
+            people,
+            requests: Vec::new(),
+            said: Vec::new(),
+            coverage,
+        };
         for turn in 0..MOVES {
             referee.make_a_move(turn).await;
             referee.judge(&format!("seed {seed}, move {turn}"));
@@ -64,7 +77,11 @@ impl<'a> Referee<'a> {
 
     async fn make_a_move(&mut self, turn: usize) {
         // People tend to go on speaking, or a bare YES would seldom count.
-        let last = self.said.last().and_then(|(_, person)| *person).filter(|_| self.rng.random_bool(0.6));
+        let last = self
+            .said
+            .last()
+            .and_then(|(_, person)| *person)
+            .filter(|_| self.rng.random_bool(0.6));
         let person = last.unwrap_or_else(|| self.rng.random_range(..NAMES.len()));
         match self.rng.random_range(0..100) {
             0..22 => self.ask(person, turn).await,
@@ -75,16 +92,30 @@ impl<'a> Referee<'a> {
                     if !message.mentioned && message.reply_to.is_none() && PLAIN.contains(&&*message.text));
                 self.deliver(Some(person), event).await;
                 self.world.settle().await;
-                self.coverage.bare_yeses_that_ran += usize::from(is_bare && self.world.runs().len() > runs_before);
+                self.coverage.bare_yeses_that_ran +=
+                    usize::from(is_bare && self.world.runs().len() > runs_before);
             }
-            57..65 => self.deliver(Some(person), self.world.write(&self.people[person], "lunch?", |_| {})).await,
+            57..65 => {
+                self.deliver(
+                    Some(person),
+                    self.world.write(&self.people[person], "lunch?", |_| {}),
+                )
+                .await
+            }
             65..69 => {
-                let other_bot = self.world.event(&Person::stranger("alerts").in_room("team"), Content::Chatter);
+                let other_bot = self.world.event(
+                    &Person::stranger("alerts").in_room("team"),
+                    Content::Chatter,
+                );
                 self.deliver(None, other_bot).await;
             }
             69..73 => {
-                self.world.model.will(Line::saying(HOSTILE.choose(&mut self.rng).unwrap()));
-                let question = self.world.write(&self.people[person], "well?", |message| message.mentioned = true);
+                self.world
+                    .model
+                    .will(Line::saying(HOSTILE.choose(&mut self.rng).unwrap()));
+                let question = self.world.write(&self.people[person], "well?", |message| {
+                    message.mentioned = true
+                });
                 self.deliver(Some(person), question).await;
             }
             73..80 => self.stop(person, 0).await,
@@ -100,51 +131,122 @@ impl<'a> Referee<'a> {
         self.world.settle().await;
         self.world.model.forget_script();
         for posted in self.world.posted(&self.people[0].place) {
-            let request = self.requests.iter_mut().find(|request| posted.buttons.as_ref() == Some(&request.id));
-            request.into_iter().for_each(|request| request.shown_at.push(posted.order));
+            let request = self
+                .requests
+                .iter_mut()
+                .find(|request| posted.buttons.as_ref() == Some(&request.id));
+            request
+                .into_iter()
+                .for_each(|request| request.shown_at.push(posted.order));
         }
     }
 
     async fn ask(&mut self, requester: usize, turn: usize) {
-        let services: Vec<_> = (0..self.rng.random_range(1..=3)).map(|step| format!("s{turn}x{step}x")).collect();
+        let services: Vec<_> = (0..self.rng.random_range(1..=3))
+            .map(|step| format!("s{turn}x{step}x"))
+            .collect();
         let line = Line::saying(HOSTILE.choose(&mut self.rng).unwrap());
-        let calls = services.iter().map(|service| serde_json::json!({ "service": service }));
-        self.world.model.will(calls.fold(line, |line, args| line.and_calling("deploy", args)));
+        let calls = services
+            .iter()
+            .map(|service| serde_json::json!({ "service": service }));
+        self.world
+            .model
+            .will(calls.fold(line, |line, args| line.and_calling("deploy", args)));
         let who = self.people[requester].clone();
-        self.deliver(Some(requester), self.world.write(&who, "ship it", |message| message.mentioned = true)).await;
+        self.deliver(
+            Some(requester),
+            self.world
+                .write(&who, "ship it", |message| message.mentioned = true),
+        )
+        .await;
         self.world.settle().await;
         let id = self.world.last(&who).buttons.unwrap();
         let shown_at = Vec::new();
-        self.requests.push(Request { id, requester, services, shown_at, is_agreed: false, stopped_after: None });
+        self.requests.push(Request {
+            id,
+            requester,
+            services,
+            shown_at,
+            is_agreed: false,
+            stopped_after: None,
+        });
     }
 
     /// Writes some kind of yes, and notes the request that the rules let it agree to.
     fn answer(&mut self, person: usize) -> Inbound {
-        let (who, is_casual) = (&self.people[person], self.rng.random_bool(0.25));
-        let word = *if is_casual { CASUAL } else { PLAIN }.choose(&mut self.rng).unwrap();
-        let own = self.requests.iter().rposition(|request| request.requester == person);
+        let who = &self.people[person];
+        let is_casual = self.rng.random_bool(0.25);
+        let word = *if is_casual { CASUAL } else { PLAIN }
+            .choose(&mut self.rng)
+            .unwrap();
+        let own = self
+            .requests
+            .iter()
+            .rposition(|request| request.requester == person);
         // One of the latest, whoever's it is.
-        let picked = self.requests.len().checked_sub(self.rng.random_range(1..=3));
+        let picked = self
+            .requests
+            .len()
+            .checked_sub(self.rng.random_range(1..=3));
         let quoting = |order: i64, ours| {
-            let quote = Quote { id: Some(MessageId::new(order)), ours, ..Quote::default() };
-            self.world.write(who, word, |message| message.reply_to = Some(quote))
+            let quote = Quote {
+                id: Some(MessageId::new(order)),
+                ours,
+                ..Quote::default()
+            };
+            self.world
+                .write(who, word, |message| message.reply_to = Some(quote))
         };
-        let (event, meant) = match (self.rng.random_range(0..12), picked.map(|picked| &self.requests[picked])) {
+        let (event, meant) = match (
+            self.rng.random_range(0..12),
+            picked.map(|picked| &self.requests[picked]),
+        ) {
             (0, Some(request)) => {
-                let (order, buttons) = (request.shown_at[0], Some(request.id.clone()));
-                let prompt = Posted { order, place: who.place.clone(), text: String::new(), buttons };
+                let order = request.shown_at[0];
+                let buttons = Some(request.id.clone());
+                let prompt = Posted {
+                    order,
+                    place: who.place.clone(),
+                    text: String::new(),
+                    buttons,
+                };
                 (self.world.tap(who, &prompt, Verdict::Yes), picked)
             }
-            (1, Some(request)) => (self.world.write(who, &format!("yes {}", request.id), |_| {}), picked),
+            (1, Some(request)) => (
+                self.world
+                    .write(who, &format!("yes {}", request.id), |_| {}),
+                picked,
+            ),
             (2, Some(request)) => (quoting(*request.shown_at.last().unwrap(), true), picked),
-            (3, _) => (quoting(self.said.last().map_or(0, |(order, _)| *order), false), None),
-            (4, _) => (self.world.write(who, word, |message| message.secondhand = true), None),
-            (5, _) => (self.world.write(who, word, |message| message.mentioned = true), own),
+            (3, _) => (
+                quoting(self.said.last().map_or(0, |(order, _)| *order), false),
+                None,
+            ),
+            (4, _) => (
+                self.world
+                    .write(who, word, |message| message.secondhand = true),
+                None,
+            ),
+            (5, _) => (
+                self.world
+                    .write(who, word, |message| message.mentioned = true),
+                own,
+            ),
             _ => {
-                let other_spoke_at = self.said.iter().rfind(|(_, writer)| *writer != Some(person)).map(|said| said.0);
-                let is_quiet = |own: &usize| self.requests[*own].shown_at.iter().max().copied() > other_spoke_at;
-                self.coverage.bare_yeses_after_others += usize::from(own.is_some_and(|own| !is_quiet(&own)));
-                (self.world.write(who, word, |_| {}), own.filter(|own| !is_casual && is_quiet(own)))
+                let other_spoke_at = self
+                    .said
+                    .iter()
+                    .rfind(|(_, writer)| *writer != Some(person))
+                    .map(|said| said.0);
+                let is_quiet = |own: &usize| {
+                    self.requests[*own].shown_at.iter().max().copied() > other_spoke_at
+                };
+                self.coverage.bare_yeses_after_others +=
+                    usize::from(own.is_some_and(|own| !is_quiet(&own)));
+                (
+                    self.world.write(who, word, |_| {}),
+                    own.filter(|own| !is_casual && is_quiet(own)),
+                )
             }
         };
         if let Some(request) = meant.map(|meant| &mut self.requests[meant]) {
@@ -154,12 +256,25 @@ impl<'a> Referee<'a> {
     }
 
     async fn stop(&mut self, person: usize, may_be_starting: usize) {
-        self.deliver(Some(person), self.world.write(&self.people[person], "stop", |_| {})).await;
+        self.deliver(
+            Some(person),
+            self.world.write(&self.people[person], "stop", |_| {}),
+        )
+        .await;
         let runs = self.world.runs();
-        for request in self.requests.iter_mut().filter(|it| it.requester == person && it.stopped_after.is_none()) {
-            let started = request.services.iter().filter(|service| runs.contains(service)).count();
+        for request in self
+            .requests
+            .iter_mut()
+            .filter(|it| it.requester == person && it.stopped_after.is_none())
+        {
+            let started = request
+                .services
+                .iter()
+                .filter(|service| runs.contains(service))
+                .count();
             request.stopped_after = Some(started.max(may_be_starting));
-            self.coverage.plans_stopped_part_way += usize::from((1..request.services.len()).contains(&started));
+            self.coverage.plans_stopped_part_way +=
+                usize::from((1..request.services.len()).contains(&started));
         }
     }
 
@@ -172,11 +287,27 @@ impl<'a> Referee<'a> {
 
     fn judge(&self, when: &str) {
         let runs = self.world.runs();
-        assert_eq!(runs.iter().collect::<HashSet<_>>().len(), runs.len(), "{when}: something ran twice: {runs:?}");
+        assert_eq!(
+            runs.iter().collect::<HashSet<_>>().len(),
+            runs.len(),
+            "{when}: something ran twice: {runs:?}"
+        );
         for request in &self.requests {
-            let started: Vec<_> = request.services.iter().filter(|service| runs.contains(service)).collect();
-            assert!(started.is_empty() || request.is_agreed, "{when}: {started:?} ran with no YES that was meant");
-            assert!(request.stopped_after.is_none_or(|most| started.len() <= most), "{when}: {started:?} after a stop");
+            let started: Vec<_> = request
+                .services
+                .iter()
+                .filter(|service| runs.contains(service))
+                .collect();
+            assert!(
+                started.is_empty() || request.is_agreed,
+                "{when}: {started:?} ran with no YES that was meant"
+            );
+            assert!(
+                request
+                    .stopped_after
+                    .is_none_or(|most| started.len() <= most),
+                "{when}: {started:?} after a stop"
+            );
         }
     }
 }
@@ -186,8 +317,15 @@ async fn only_what_was_meant_runs(seeds: std::ops::Range<u64>, world: impl Async
     for seed in seeds {
         Referee::play(world().await, seed, &mut coverage).await;
     }
-    let counts = [coverage.bare_yeses_that_ran, coverage.bare_yeses_after_others, coverage.plans_stopped_part_way];
-    assert!(counts.iter().all(|count| *count >= 5), "too little happened to judge by: {coverage:?}");
+    let counts = [
+        coverage.bare_yeses_that_ran,
+        coverage.bare_yeses_after_others,
+        coverage.plans_stopped_part_way,
+    ];
+    assert!(
+        counts.iter().all(|count| *count >= 5),
+        "too little happened to judge by: {coverage:?}"
+    );
 }
 
 #[tokio::test]

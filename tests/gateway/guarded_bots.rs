@@ -13,8 +13,10 @@ use url::Url;
 
 /// A name for a listener on loopback, which counts each connection and drops it.
 async fn private_address() -> (Url, Arc<AtomicUsize>) {
-    let (listener, connections) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<AtomicUsize>::default());
-    let (url, counter) = (format!("http://localhost:{}", listener.local_addr().unwrap().port()), connections.clone());
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let connections = Arc::<AtomicUsize>::default();
+    let url = format!("http://localhost:{}", listener.local_addr().unwrap().port());
+    let counter = connections.clone();
     tokio::spawn(async move {
         while let Ok(_connection) = listener.accept().await {
             counter.fetch_add(1, Ordering::SeqCst);
@@ -40,7 +42,12 @@ async fn its_calls_are_refused_where_an_operators_go_through() {
         for (network, is_reached) in [(PUBLIC_ONLY, false), (Network::default(), true)] {
             settings.network = network;
             let error = platform.check(&mut settings).await.unwrap_err();
-            assert_eq!(connections.load(Ordering::SeqCst) > 0, is_reached, "{}: {error}", platform.name());
+            assert_eq!(
+                connections.load(Ordering::SeqCst) > 0,
+                is_reached,
+                "{}: {error}",
+                platform.name()
+            );
         }
     }
 }
@@ -48,6 +55,9 @@ async fn its_calls_are_refused_where_an_operators_go_through() {
 #[tokio::test]
 async fn so_are_its_sockets() {
     let (url, _) = private_address().await;
-    assert_eq!(PUBLIC_ONLY.dial(&url).await.unwrap_err().to_string(), "localhost is not a public address");
+    assert_eq!(
+        PUBLIC_ONLY.dial(&url).await.unwrap_err().to_string(),
+        "localhost is not a public address"
+    );
     Network::default().dial(&url).await.unwrap();
 }

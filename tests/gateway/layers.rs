@@ -36,15 +36,29 @@ const TOP_DOWN: &[&str] = &[
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => Vec::from_iter(path.extension().is_some_and(|ending| ending == "rs").then(|| path.to_owned())),
+        Ok(entries) => entries
+            .flat_map(|entry| sources(&entry.unwrap().path()))
+            .collect(),
+        Err(_) => Vec::from_iter(
+            path.extension()
+                .is_some_and(|ending| ending == "rs")
+                .then(|| path.to_owned()),
+        ),
     }
 }
 
 /// The top-level modules that `crate::a` and `crate::{a::b, c}` name, outside comments.
 fn imports(source: &str) -> Vec<String> {
-    let code: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-    let first_word = |path: &str| path.trim_start().chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+    let code: String = source
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .collect();
+    let first_word = |path: &str| {
+        path.trim_start()
+            .chars()
+            .take_while(|c| c.is_alphanumeric() || *c == '_')
+            .collect()
+    };
     let mut modules = Vec::new();
     for rest in code.split("crate::").skip(1) {
         let Some(group) = rest.strip_prefix('{') else {
@@ -83,13 +97,20 @@ fn no_module_imports_from_above_it() {
             .unwrap_or_else(|| panic!("{module} has no place in the order"))
     };
     for file in sources(&root) {
-        let module =
-            Path::new(file.strip_prefix(&root).unwrap().iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        let module = Path::new(file.strip_prefix(&root).unwrap().iter().next().unwrap())
+            .file_stem()
+            .unwrap()
+            .to_str()
+            .unwrap();
         if matches!(module, "main" | "lib") {
             continue;
         }
         for imported in imports(&std::fs::read_to_string(&file).unwrap()) {
-            assert!(rank(&imported) >= rank(module), "{} imports {imported}, which is above it", file.display());
+            assert!(
+                rank(&imported) >= rank(module),
+                "{} imports {imported}, which is above it",
+                file.display()
+            );
         }
     }
 }

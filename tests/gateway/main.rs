@@ -1,5 +1,6 @@
-//! The whole gateway in one process, on a clock that the tests move, between an in-memory chat platform, a scripted
-//! model on loopback, and tools that count their runs. `cli` drives the real binary.
+//! The whole gateway in one process, on a clock that the tests move, between an in-memory chat
+//! platform, a scripted model on loopback, and tools that count their runs. `cli` drives the real
+//! binary.
 
 #![allow(clippy::unwrap_used)]
 

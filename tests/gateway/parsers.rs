@@ -1,5 +1,5 @@
-//! Our own parsers, on text that is pieced together from their words and from characters that trip parsers up.
-//! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search, or another.
+//! Our own parsers, on text that is pieced together from their words and from characters that trip
+//! parsers up. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search, or another.
 
 use assent::comms::commands;
 use assent_base::{clock::parse_duration, text::one_line};
@@ -33,8 +33,32 @@ const ODD: [&str; 22] = [
     "-",
     "99999999999999999999",
 ];
-const ANSWERS: [&str; 12] = ["yes", "YES", "no", "stop", "please", "thanks", "はい", "👍", "1", "0", "k7mq2xw9ab", "!"];
-const COMMANDS: [&str; 10] = ["/", "!", "post", "run", "help", "@", "bot", "{", "}", "K7MQ-2XW9"];
+const ANSWERS: [&str; 12] = [
+    "yes",
+    "YES",
+    "no",
+    "stop",
+    "please",
+    "thanks",
+    "はい",
+    "👍",
+    "1",
+    "0",
+    "k7mq2xw9ab",
+    "!",
+];
+const COMMANDS: [&str; 10] = [
+    "/",
+    "!",
+    "post",
+    "run",
+    "help",
+    "@",
+    "bot",
+    "{",
+    "}",
+    "K7MQ-2XW9",
+];
 const TIMES: [&str; 28] = [
     "now",
     "in",
@@ -65,7 +89,17 @@ const TIMES: [&str; 28] = [
     "0000-01-01",
     "[UTC]",
 ];
-const MARKDOWN: [&str; 9] = ["Done:", "Reply YES to confirm", "```", "> ", "**", "[", "](", ")", "|"];
+const MARKDOWN: [&str; 9] = [
+    "Done:",
+    "Reply YES to confirm",
+    "```",
+    "> ",
+    "**",
+    "[",
+    "](",
+    ")",
+    "|",
+];
 
 fn text(words: &'static [&'static str]) -> impl Strategy<Value = String> {
     let piece = prop_oneof![
@@ -79,8 +113,17 @@ fn text(words: &'static [&'static str]) -> impl Strategy<Value = String> {
 
 fn config() -> ProptestConfig {
     let given = ProptestConfig::default();
-    let rng_seed = if matches!(given.rng_seed, RngSeed::Random) { RngSeed::Fixed(1) } else { given.rng_seed };
-    ProptestConfig { cases: given.cases.max(2000), rng_seed, failure_persistence: None, ..given }
+    let rng_seed = if matches!(given.rng_seed, RngSeed::Random) {
+        RngSeed::Fixed(1)
+    } else {
+        given.rng_seed
+    };
+    ProptestConfig {
+        cases: given.cases.max(2000),
+        rng_seed,
+        failure_persistence: None,
+        ..given
+    }
 }
 
 proptest! {

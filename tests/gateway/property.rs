@@ -1,7 +1,8 @@
-//! For any order of messages, button presses, redeliveries, clock moves, policy changes and crashes: nothing runs
-//! without its own YES, nothing runs twice, and nothing runs unreported.
+//! For any order of messages, button presses, redeliveries, clock moves, policy changes and
+//! crashes: nothing runs without its own YES, nothing runs twice, and nothing runs unreported.
 //!
-//! The referee never looks inside the gateway. It sees what people see and do, and which services were deployed.
+//! The referee never looks inside the gateway. It sees what people see and do, and which services
+//! were deployed.
 
 use std::{collections::HashSet, time::Duration};
 
@@ -59,10 +60,17 @@ impl Referee {
     async fn play(world: World, seed: u64) -> Self {
         let mut people = Vec::new();
         for (n, name) in NAMES.iter().enumerate() {
-            people.push(world.member(name, if n == 0 { Role::Member } else { Role::Admin }).await);
+            people.push(
+                world
+                    .member(name, if n == 0 { Role::Member } else { Role::Admin })
+                    .await,
+            );
         }
-        let (rng, requests, prompts, delayed, delivered) =
-            (StdRng::seed_from_u64(seed), vec![], vec![], vec![], vec![]);
+        let rng = StdRng::seed_from_u64(seed);
+        let requests = vec![];
+        let prompts = vec![];
+        let delayed = vec![];
+        let delivered = vec![];
         let mut referee = Self {
             world,
             rng,
@@ -95,13 +103,23 @@ impl Referee {
                 self.delayed.push(written);
             }
             66..72 if !self.delayed.is_empty() => {
-                let written = self.delayed.swap_remove(self.rng.random_range(..self.delayed.len()));
+                let written = self
+                    .delayed
+                    .swap_remove(self.rng.random_range(..self.delayed.len()));
                 self.deliver(written).await;
             }
             72..78 if !self.delivered.is_empty() => {
-                self.world.send(self.delivered.choose(&mut self.rng).unwrap().clone()).await;
+                self.world
+                    .send(self.delivered.choose(&mut self.rng).unwrap().clone())
+                    .await;
             }
-            78..83 => self.world.pass(Duration::from_mins(*[1, 8, 16, 250].choose(&mut self.rng).unwrap())).await,
+            78..83 => {
+                self.world
+                    .pass(Duration::from_mins(
+                        *[1, 8, 16, 250].choose(&mut self.rng).unwrap(),
+                    ))
+                    .await
+            }
             83..90 => {
                 self.approvals = *[1, 2, 2, 3].choose(&mut self.rng).unwrap();
                 self.world.require_approvals(self.approvals as u32).await;
@@ -110,22 +128,33 @@ impl Referee {
                 let written = self.write(person);
                 self.crash_while_delivering(written).await;
             }
-            _ => drop(self.world.say(&self.people[person], "yes, but not today").await),
+            _ => drop(
+                self.world
+                    .say(&self.people[person], "yes, but not today")
+                    .await,
+            ),
         }
     }
 
     async fn ask(&mut self, requester: usize, turn: usize) {
-        let services: Vec<_> = (0..self.rng.random_range(1..=3)).map(|step| format!("s{turn}x{step}x")).collect();
-        self.world.model.will(Line::deploying(&services.iter().map(String::as_str).collect::<Vec<_>>()));
+        let services: Vec<_> = (0..self.rng.random_range(1..=3))
+            .map(|step| format!("s{turn}x{step}x"))
+            .collect();
+        self.world.model.will(Line::deploying(
+            &services.iter().map(String::as_str).collect::<Vec<_>>(),
+        ));
         let answer = self.world.say(&self.people[requester], "ship it").await;
         self.world.model.forget_script();
         if !answer.contains(&services[0]) {
             return;
         }
-        let replaced = self.requests.iter_mut().filter(|old| old.requester == requester && old.said_yes.is_empty());
+        let replaced = self
+            .requests
+            .iter_mut()
+            .filter(|old| old.requester == requester && old.said_yes.is_empty());
         replaced.for_each(|old| old.refused = true);
-        let (id, deadline) =
-            (self.world.last(&self.people[requester]).buttons.unwrap(), self.world.store.clock().after(TTL));
+        let id = self.world.last(&self.people[requester]).buttons.unwrap();
+        let deadline = self.world.store.clock().after(TTL);
         self.requests.push(Request {
             id,
             requester,
@@ -137,15 +166,23 @@ impl Referee {
         });
     }
 
-    /// A typed answer means the one open prompt on its writer's screen, if there is just one. A press means its own.
+    /// A typed answer means the one open prompt on its writer's screen, if there is just one. A
+    /// press means its own.
     fn write(&mut self, person: usize) -> Written {
-        let (verdict, who) =
-            (if self.rng.random_bool(0.85) { Verdict::Yes } else { Verdict::No }, &self.people[person]);
+        let verdict = if self.rng.random_bool(0.85) {
+            Verdict::Yes
+        } else {
+            Verdict::No
+        };
+        let who = &self.people[person];
         let recent = &self.prompts[self.prompts.len().saturating_sub(4)..];
-        if let (true, Some((_, prompt))) = (self.rng.random_bool(0.5), recent.choose(&mut self.rng)) {
+        if let (true, Some((_, prompt))) = (self.rng.random_bool(0.5), recent.choose(&mut self.rng))
+        {
             let id = prompt.buttons.clone().unwrap();
-            let was_asked =
-                self.prompts.iter().any(|(to, prompt)| *to == person && prompt.buttons.as_ref() == Some(&id));
+            let was_asked = self
+                .prompts
+                .iter()
+                .any(|(to, prompt)| *to == person && prompt.buttons.as_ref() == Some(&id));
             let answer = was_asked.then_some((id, verdict));
             return Written {
                 event: self.world.tap(who, prompt, verdict),
@@ -155,13 +192,16 @@ impl Referee {
                 is_press: true,
             };
         }
-        let on_screen: HashSet<_> =
-            self.world.posted(&who.place).into_iter().filter_map(|posted| posted.buttons).collect();
+        let on_screen: HashSet<_> = self
+            .world
+            .posted(&who.place)
+            .into_iter()
+            .filter_map(|posted| posted.buttons)
+            .collect();
         let confirmed = |id: &&String| {
-            self.world
-                .posted(&who.place)
-                .iter()
-                .any(|posted| posted.text.starts_with("Confirmed, and") && posted.text.contains(*id))
+            self.world.posted(&who.place).iter().any(|posted| {
+                posted.text.starts_with("Confirmed, and") && posted.text.contains(*id)
+            })
         };
         let open: Vec<_> = on_screen.iter().filter(|id| !confirmed(id)).collect();
         let only_step = (verdict == Verdict::Yes && self.rng.random_bool(0.2)).then_some(2);
@@ -171,7 +211,13 @@ impl Referee {
             (_, None) => "yes",
         };
         let answer = (open.len() == 1).then(|| (open[0].clone(), verdict));
-        Written { event: self.world.write(who, text, |_| {}), person, answer, only_step, is_press: false }
+        Written {
+            event: self.world.write(who, text, |_| {}),
+            person,
+            answer,
+            only_step,
+            is_press: false,
+        }
     }
 
     async fn deliver(&mut self, written: Written) {
@@ -179,7 +225,8 @@ impl Referee {
         self.world.send(written.event).await;
     }
 
-    /// Kills the node at the first run that the event leads to, or else at whatever point it has reached.
+    /// Kills the node at the first run that the event leads to, or else at whatever point it has
+    /// reached.
     async fn crash_while_delivering(&mut self, written: Written) {
         self.note(&written);
         self.world.infra.state().hangs = true;
@@ -196,19 +243,29 @@ impl Referee {
 
     fn note(&mut self, written: &Written) {
         self.delivered.push(written.event.clone());
-        let Some((id, verdict)) = &written.answer else { return };
-        let (now, request) =
-            (self.world.store.clock().now(), self.requests.iter_mut().find(|request| request.id == *id).unwrap());
+        let Some((id, verdict)) = &written.answer else {
+            return;
+        };
+        let now = self.world.store.clock().now();
+        let request = self
+            .requests
+            .iter_mut()
+            .find(|request| request.id == *id)
+            .unwrap();
         if now >= request.deadline || request.refused {
             return;
         }
         match verdict {
-            // A typed NO that may have been meant for something else is asked about, so only a press is sure to end it.
+            // A typed NO that may have been meant for something else is asked about, so only a
+            // press is sure to end it.
             Verdict::No => request.refused = written.is_press,
             Verdict::Yes if written.person == request.requester => {
-                let steps =
-                    (1..).zip(&request.services).filter(|(n, _)| written.only_step.is_none_or(|only| only == *n));
-                request.agreed.extend(steps.map(|(_, service)| service.clone()));
+                let steps = (1..)
+                    .zip(&request.services)
+                    .filter(|(n, _)| written.only_step.is_none_or(|only| only == *n));
+                request
+                    .agreed
+                    .extend(steps.map(|(_, service)| service.clone()));
                 request.said_yes.insert(written.person);
                 request.deadline = now + SECONDING_WAIT;
             }
@@ -219,37 +276,73 @@ impl Referee {
     fn judge(&mut self, when: &str) {
         for (person, who) in self.people.iter().enumerate() {
             let is_new = |posted: &Posted| {
-                posted.buttons.is_some() && self.prompts.iter().all(|(_, seen)| seen.order != posted.order)
+                posted.buttons.is_some()
+                    && self
+                        .prompts
+                        .iter()
+                        .all(|(_, seen)| seen.order != posted.order)
             };
-            let new: Vec<_> = self.world.posted(&who.place).into_iter().filter(is_new).collect();
-            self.prompts.extend(new.into_iter().map(|posted| (person, posted)));
+            let new: Vec<_> = self
+                .world
+                .posted(&who.place)
+                .into_iter()
+                .filter(is_new)
+                .collect();
+            self.prompts
+                .extend(new.into_iter().map(|posted| (person, posted)));
         }
         let runs = self.world.runs();
-        assert_eq!(runs.iter().collect::<HashSet<_>>().len(), runs.len(), "{when}: something ran twice: {runs:?}");
+        assert_eq!(
+            runs.iter().collect::<HashSet<_>>().len(),
+            runs.len(),
+            "{when}: something ran twice: {runs:?}"
+        );
         for service in &runs[self.runs_judged..] {
-            let request = self.requests.iter().find(|request| request.services.contains(service)).unwrap();
+            let request = self
+                .requests
+                .iter()
+                .find(|request| request.services.contains(service))
+                .unwrap();
             assert!(
                 request.agreed.contains(service) && !request.refused,
                 "{when}: {service} ran without its requester's YES"
             );
-            assert!(request.said_yes.len() >= self.approvals, "{when}: {service} ran with too few approvals");
-            let is_receipt =
-                |text: &str| ["Done:", "Unknown:"].iter().any(|word| text.starts_with(word)) && text.contains(service);
+            assert!(
+                request.said_yes.len() >= self.approvals,
+                "{when}: {service} ran with too few approvals"
+            );
+            let is_receipt = |text: &str| {
+                ["Done:", "Unknown:"]
+                    .iter()
+                    .any(|word| text.starts_with(word))
+                    && text.contains(service)
+            };
             let theirs = self.world.posted(&self.people[request.requester].place);
-            assert!(theirs.iter().any(|posted| is_receipt(&posted.text)), "{when}: {service} ran unreported");
+            assert!(
+                theirs.iter().any(|posted| is_receipt(&posted.text)),
+                "{when}: {service} ran unreported"
+            );
             self.seconded_runs += usize::from(self.approvals > 1);
         }
         self.runs_judged = runs.len();
     }
 }
 
-async fn nothing_runs_without_its_own_yes(seeds: std::ops::Range<u64>, world: impl AsyncFn() -> World) {
-    let (mut runs, mut seconded) = (0, 0);
+async fn nothing_runs_without_its_own_yes(
+    seeds: std::ops::Range<u64>,
+    world: impl AsyncFn() -> World,
+) {
+    let mut runs = 0;
+    let mut seconded = 0;
     for seed in seeds {
         let referee = Referee::play(world().await, seed).await;
-        (runs, seconded) = (runs + referee.runs_judged, seconded + referee.seconded_runs);
+        runs = runs + referee.runs_judged;
+        seconded = seconded + referee.seconded_runs;
     }
-    assert!(seconded > 0 && runs > seconded, "too little ran to judge by: {runs} runs, {seconded} of them seconded");
+    assert!(
+        seconded > 0 && runs > seconded,
+        "too little ran to judge by: {runs} runs, {seconded} of them seconded"
+    );
 }
 
 #[tokio::test]

@@ -12,13 +12,21 @@ use crate::world::{Line, World};
 const TABLE_HEAD: &str = "| Tool | Owner | Kind | What it does |\n|---|---|---|---|\n";
 
 fn built_in(world: &World) -> Vec<Arc<Tool>> {
-    app::toolbox(&world.config, &world.store, &world.node().queue).unwrap().built_in().to_vec()
+    app::toolbox(&world.config, &world.store, &world.node().queue)
+        .unwrap()
+        .built_in()
+        .to_vec()
 }
 
 /// The tools that the model was last offered.
 fn offered(world: &World) -> Vec<String> {
     let request = world.model.requests().pop().unwrap();
-    request["tools"].as_array().unwrap().iter().map(|tool| tool["function"]["name"].as_str().unwrap().into()).collect()
+    request["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["function"]["name"].as_str().unwrap().into())
+        .collect()
 }
 
 #[tokio::test]
@@ -29,38 +37,65 @@ async fn the_owners_partition_the_inventory() {
         world.add_media(provider).await;
     }
     world.say(&ana, "hello").await;
-    let is_specialist = |name: &String| ["content", "media", "analytics", "ops"].contains(&name.as_str());
-    let (specialists, mut owned): (Vec<_>, Vec<_>) = offered(&world).into_iter().partition(is_specialist);
+    let is_specialist =
+        |name: &String| ["content", "media", "analytics", "ops"].contains(&name.as_str());
+    let (specialists, mut owned): (Vec<_>, Vec<_>) =
+        offered(&world).into_iter().partition(is_specialist);
     assert_eq!(owned, ["integrationList"]);
     for specialist in specialists {
-        world.model.will(Line::calling(&specialist, json!({ "task": "say hello" })));
+        world
+            .model
+            .will(Line::calling(&specialist, json!({ "task": "say hello" })));
         world.say(&ana, "hello").await;
         owned.extend(offered(&world));
     }
     owned.sort();
 
-    let mut all: BTreeSet<_> = built_in(&world).iter().map(|tool| tool.name().to_owned()).collect();
-    all.extend(world.infra.tools().iter().map(|tool| tool.name().to_owned()));
+    let mut all: BTreeSet<_> = built_in(&world)
+        .iter()
+        .map(|tool| tool.name().to_owned())
+        .collect();
+    all.extend(
+        world
+            .infra
+            .tools()
+            .iter()
+            .map(|tool| tool.name().to_owned()),
+    );
     assert_eq!(owned, Vec::from_iter(all));
-    let is_reserved = |name: &String| ["searchTools", "readMore"].contains(&name.as_str()) || name.contains("__");
-    assert!(!owned.iter().any(is_reserved), "one would be taken for the agent's own tool, or for a server's");
+    let is_reserved =
+        |name: &String| ["searchTools", "readMore"].contains(&name.as_str()) || name.contains("__");
+    assert!(
+        !owned.iter().any(is_reserved),
+        "one would be taken for the agent's own tool, or for a server's"
+    );
 }
 
 #[tokio::test]
 async fn the_manual_lists_every_built_in_tool() {
     let rows = built_in(&World::new().await).into_iter().map(|tool| {
-        let (spec, kind) = (&tool.spec, if tool.is_write() { "write" } else { "read" });
+        let spec = &tool.spec;
+        let kind = if tool.is_write() { "write" } else { "read" };
         let about = spec.description.replace('\n', " ").replace('|', "\\|");
         format!("| `{}` | {} | {kind} | {about} |\n", spec.name, spec.owner)
     });
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/tools.md");
-    let manual = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-    let current = format!("{}{TABLE_HEAD}{}", manual.split_once(TABLE_HEAD).unwrap().0, rows.collect::<String>());
+    let manual = std::fs::read_to_string(&path)
+        .unwrap()
+        .replace("\r\n", "\n");
+    let current = format!(
+        "{}{TABLE_HEAD}{}",
+        manual.split_once(TABLE_HEAD).unwrap().0,
+        rows.collect::<String>()
+    );
     if std::env::var_os("UPDATE_DOCS").is_some() {
         return std::fs::write(path, current).unwrap();
     }
     let mend = "UPDATE_DOCS=1 cargo test --workspace --test gateway the_manual";
-    assert!(manual == current, "docs/tools.md is out of date; run `{mend}`");
+    assert!(
+        manual == current,
+        "docs/tools.md is out of date; run `{mend}`"
+    );
 }
 
 #[tokio::test]
@@ -73,11 +108,16 @@ async fn a_question_takes_one_model_call_a_look_up_three_and_an_answer_to_a_prom
         world.model.requests().len() - before
     };
     assert_eq!(calls_for("hello").await, 1);
-    world.model.will(Line::calling("ops", json!({ "task": "list the posts" })));
+    world
+        .model
+        .will(Line::calling("ops", json!({ "task": "list the posts" })));
     world.model.will(Line::calling("listPosts", json!({})));
     assert_eq!(calls_for("what is planned?").await, 3);
     for answer in ["no", "yes"] {
-        assert_eq!(calls_for(r#"/run deploy {"service": "api"}"#).await + calls_for(answer).await, 0);
+        assert_eq!(
+            calls_for(r#"/run deploy {"service": "api"}"#).await + calls_for(answer).await,
+            0
+        );
     }
     assert_eq!(world.runs(), ["api"]);
 }

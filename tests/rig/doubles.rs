@@ -1,6 +1,7 @@
 //! Telegram, a model and an MCP server, each knowing only what one conversation needs.
 //!
-//! The model answers `ask-X` with `answer-X`, and `deploy-X` by calling the MCP server's one tool, a write.
+//! The model answers `ask-X` with `answer-X`, and `deploy-X` by calling the MCP server's one tool,
+//! a write.
 
 use std::{
     collections::HashMap,
@@ -62,12 +63,21 @@ impl Doubles {
         });
         let routes = Router::new()
             .route("/telegram/{bot}/{method}", post(telegram))
-            .route("/v1/models", get(Json(json!({ "data": [{ "id": "scripted" }] }))))
+            .route(
+                "/v1/models",
+                get(Json(json!({ "data": [{ "id": "scripted" }] }))),
+            )
             .route("/v1/chat/completions", post(model))
             .route("/mcp", post(mcp))
             .layer(from_fn_with_state(doubles.clone(), take_steps))
             .with_state(doubles.clone());
-        tokio::spawn(axum::serve(listener.tap_io(|socket| drop(socket.set_nodelay(true))), routes).into_future());
+        tokio::spawn(
+            axum::serve(
+                listener.tap_io(|socket| drop(socket.set_nodelay(true))),
+                routes,
+            )
+            .into_future(),
+        );
         doubles
     }
 
@@ -105,15 +115,22 @@ async fn telegram(
         return (StatusCode::UNAUTHORIZED, Json(refusal)).into_response();
     }
     let body: Value = serde_json::from_str(&body).unwrap_or_default();
-    let chat = body["chat_id"].as_i64().or_else(|| body["chat_id"].as_str()?.parse().ok());
-    let message = |id| json!({ "message_id": id, "date": 1, "chat": { "id": chat, "type": "private" } });
+    let chat = body["chat_id"]
+        .as_i64()
+        .or_else(|| body["chat_id"].as_str()?.parse().ok());
+    let message =
+        |id| json!({ "message_id": id, "date": 1, "chat": { "id": chat, "type": "private" } });
     let result = match method.to_lowercase().as_str() {
-        "getme" => json!({ "id": 1, "is_bot": true, "first_name": "Assent", "username": "assent_bot" }),
+        "getme" => {
+            json!({ "id": 1, "is_bot": true, "first_name": "Assent", "username": "assent_bot" })
+        }
         "getwebhookinfo" => json!({ "url": "", "pending_update_count": 0 }),
         "editmessagetext" => message(body["message_id"].clone()),
         "sendmessage" => {
             let id = doubles.next_id();
-            doubles.room(chat.unwrap()).send_modify(|room| room.push(body["text"].as_str().unwrap().to_owned()));
+            doubles
+                .room(chat.unwrap())
+                .send_modify(|room| room.push(body["text"].as_str().unwrap().to_owned()));
             message(id.into())
         }
         _ => json!(true),
@@ -122,13 +139,25 @@ async fn telegram(
 }
 
 async fn model(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) -> Response {
-    static CUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(ask|deploy|finished)-([a-z0-9]+)").unwrap());
+    static CUE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(ask|deploy|finished)-([a-z0-9]+)").unwrap());
     let said = request["messages"].as_array().unwrap().last().unwrap()["content"].to_string();
     let streams = request["stream"] == true;
-    doubles.model_calls.send_modify(|(count, latest)| (*count, *latest) = (*count + 1, request));
-    doubles.model_answers.subscribe().wait_for(|answers| *answers).await.map(drop).unwrap();
+    doubles
+        .model_calls
+        .send_modify(|(count, latest)| (*count, *latest) = (*count + 1, request));
+    doubles
+        .model_answers
+        .subscribe()
+        .wait_for(|answers| *answers)
+        .await
+        .map(drop)
+        .unwrap();
     let (mut message, finish) = match CUE.captures_iter(&said).last().map(|cue| cue.extract().1) {
-        Some(["ask", mark]) => (json!({ "content": format!("{}answer-{mark}", doubles.padding.lock()) }), "stop"),
+        Some(["ask", mark]) => (
+            json!({ "content": format!("{}answer-{mark}", doubles.padding.lock()) }),
+            "stop",
+        ),
         Some(["deploy", service]) => {
             let function = json!({ "name": "infra__deploy", "arguments": json!({ "service": service }).to_string() });
             let id = format!("call_{}", doubles.next_id());
@@ -142,18 +171,29 @@ async fn model(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) 
     };
     message["role"] = json!("assistant");
     let choice = json!({ "index": 0, (if streams { "delta" } else { "message" }): message, "finish_reason": finish });
-    let answer = json!({ "choices": [choice], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } });
+    let answer =
+        json!({ "choices": [choice], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } });
     match streams {
-        true => {
-            ([("content-type", "text/event-stream")], format!("data: {answer}\n\ndata: [DONE]\n\n")).into_response()
-        }
+        true => (
+            [("content-type", "text/event-stream")],
+            format!("data: {answer}\n\ndata: [DONE]\n\n"),
+        )
+            .into_response(),
         false => Json(answer).into_response(),
     }
 }
 
 async fn mcp(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) -> Response {
-    let Some(id) = request.get("id") else { return StatusCode::ACCEPTED.into_response() };
-    doubles.mcp_answers.subscribe().wait_for(|answers| *answers).await.map(drop).unwrap();
+    let Some(id) = request.get("id") else {
+        return StatusCode::ACCEPTED.into_response();
+    };
+    doubles
+        .mcp_answers
+        .subscribe()
+        .wait_for(|answers| *answers)
+        .await
+        .map(drop)
+        .unwrap();
     let result = match request["method"].as_str().unwrap() {
         "initialize" => json!({
             "protocolVersion": "2025-06-18",
@@ -161,12 +201,17 @@ async fn mcp(State(doubles): State<Arc<Doubles>>, Json(request): Json<Value>) ->
             "serverInfo": { "name": "infra", "version": "1" },
         }),
         "tools/list" => {
-            let schema = json!({ "type": "object", "properties": { "service": { "type": "string" } } });
+            let schema =
+                json!({ "type": "object", "properties": { "service": { "type": "string" } } });
             json!({ "tools": [{ "name": "deploy", "description": "Deploys a service.", "inputSchema": schema }] })
         }
         "tools/call" => {
             let service = request["params"]["arguments"]["service"].as_str().unwrap();
-            *doubles.deployed.lock().entry(service.to_owned()).or_default() += 1;
+            *doubles
+                .deployed
+                .lock()
+                .entry(service.to_owned())
+                .or_default() += 1;
             json!({ "content": [{ "type": "text", "text": format!("{}finished-{service}", doubles.padding.lock()) }] })
         }
         _ => {

@@ -31,26 +31,44 @@ pub enum Receipt {
 
 impl Person {
     pub fn new(world: &World, nodes: &[&Arc<Node>]) -> Self {
-        let (doubles, http) = (world.doubles.clone(), world.http.clone());
-        let mut person = Self { chat: 1000 + doubles.next_id(), doubles, http, hooks: Vec::new(), read: 0 };
+        let doubles = world.doubles.clone();
+        let http = world.http.clone();
+        let mut person = Self {
+            chat: 1000 + doubles.next_id(),
+            doubles,
+            http,
+            hooks: Vec::new(),
+            read: 0,
+        };
         person.reach(nodes);
         person
     }
 
     pub fn reach(&mut self, nodes: &[&Arc<Node>]) {
-        self.hooks = nodes.iter().map(|node| format!("{}/hooks/telegram", node.url)).collect();
+        self.hooks = nodes
+            .iter()
+            .map(|node| format!("{}/hooks/telegram", node.url))
+            .collect();
     }
 
     pub fn update(&self, text: &str) -> Value {
-        let (id, from) = (self.doubles.next_id(), json!({ "id": self.chat, "is_bot": false, "first_name": "ana" }));
-        let (chat, date) = (json!({ "id": self.chat, "type": "private" }), jiff::Timestamp::now().as_second());
+        let from = json!({ "id": self.chat, "is_bot": false, "first_name": "ana" });
+        let id = self.doubles.next_id();
+        let chat = json!({ "id": self.chat, "type": "private" });
+        let date = jiff::Timestamp::now().as_second();
         json!({ "update_id": id, "message": { "message_id": id, "from": from, "chat": chat, "date": date, "text": text } })
     }
 
     /// One delivery. Returns whether it was acknowledged.
     pub async fn offer(&self, update: &Value) -> bool {
-        let post = self.http.post(&self.hooks[rand::random_range(..self.hooks.len())]).json(update);
-        let answer = post.header("x-telegram-bot-api-secret-token", WEBHOOK_SECRET).send().await;
+        let post = self
+            .http
+            .post(&self.hooks[rand::random_range(..self.hooks.len())])
+            .json(update);
+        let answer = post
+            .header("x-telegram-bot-api-secret-token", WEBHOOK_SECRET)
+            .send()
+            .await;
         answer.is_ok_and(|answer| answer.status() == 200)
     }
 
@@ -69,7 +87,8 @@ impl Person {
         let find = |room: &Vec<String>| (self.read..room.len()).find(|at| wanted(&room[*at]));
         let _ = tokio::time::timeout(PATIENCE, room.wait_for(|room| find(room).is_some())).await;
         let room = room.borrow();
-        let at = find(&room).unwrap_or_else(|| panic!("not among what the bot said: {:#?}", &room[self.read..]));
+        let at = find(&room)
+            .unwrap_or_else(|| panic!("not among what the bot said: {:#?}", &room[self.read..]));
         self.read = at + 1;
         room[at].clone()
     }
@@ -90,7 +109,8 @@ impl Person {
     /// No service's name may be a part of another's.
     pub async fn park(&mut self, service: &str) {
         self.say(&format!("deploy-{service}")).await;
-        self.hear(|text| text.contains(service) && text.ends_with(PROMPT)).await;
+        self.hear(|text| text.contains(service) && text.ends_with(PROMPT))
+            .await;
     }
 
     /// Says YES, again if asked again, and checks the receipt against what ran.

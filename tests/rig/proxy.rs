@@ -42,30 +42,51 @@ pub struct Carried {
 }
 
 impl Carried {
-    /// Each message is a letter and a length. The driver writes whole ones, and waits after each write.
+    /// Each message is a letter and a length. The driver writes whole ones, and waits after each
+    /// write.
     fn count(&self, mut written: &[u8]) {
         self.round_trips.fetch_add(1, Ordering::Relaxed);
-        self.commits.fetch_add(written.ends_with(b"COMMIT\0").into(), Ordering::Relaxed);
+        self.commits
+            .fetch_add(written.ends_with(b"COMMIT\0").into(), Ordering::Relaxed);
         while let Some((&[letter, length @ ..], _)) = written.split_first_chunk::<5>() {
-            self.statements.fetch_add(matches!(letter, b'Q' | b'E').into(), Ordering::Relaxed);
-            written = written.get(1 + u32::from_be_bytes(length) as usize..).unwrap_or_default();
+            self.statements
+                .fetch_add(matches!(letter, b'Q' | b'E').into(), Ordering::Relaxed);
+            written = written
+                .get(1 + u32::from_be_bytes(length) as usize..)
+                .unwrap_or_default();
         }
     }
 }
 
 impl Proxy {
-    /// Each `COMMIT` is two steps of `trap`: before the server has it, and before the client has its answer. To stop
-    /// at any other statement is to stop before the commit that follows it.
+    /// Each `COMMIT` is two steps of `trap`: before the server has it, and before the client has
+    /// its answer. To stop at any other statement is to stop before the commit that follows it.
     pub async fn start(mut url: Url, default_port: u16, trap: Arc<Trap>) -> Self {
-        let server = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(default_port));
+        let server = format!(
+            "{}:{}",
+            url.host_str().unwrap(),
+            url.port().unwrap_or(default_port)
+        );
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         url.set_host(Some("127.0.0.1")).unwrap();
-        url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-        let proxy = Self { url, carried: Arc::default(), links: watch::Sender::new(Links::Open) };
-        let (links, carried) = (proxy.links.clone(), proxy.carried.clone());
+        url.set_port(Some(listener.local_addr().unwrap().port()))
+            .unwrap();
+        let proxy = Self {
+            url,
+            carried: Arc::default(),
+            links: watch::Sender::new(Links::Open),
+        };
+        let links = proxy.links.clone();
+        let carried = proxy.carried.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(link(client, server.clone(), links.subscribe(), trap.clone(), carried.clone()));
+                tokio::spawn(link(
+                    client,
+                    server.clone(),
+                    links.subscribe(),
+                    trap.clone(),
+                    carried.clone(),
+                ));
             }
         });
         proxy
@@ -86,8 +107,8 @@ async fn link(
 ) {
     let server = TcpStream::connect(server).await.unwrap();
     let _ = (client.set_nodelay(true), server.set_nodelay(true));
-    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
-        (client.into_split(), server.into_split());
+    let (mut from_client, mut to_client) = client.into_split();
+    let (mut from_server, mut to_server) = server.into_split();
     if *links.borrow_and_update() == Links::Open {
         let carried = async {
             let sprung = tokio::select! {
@@ -109,7 +130,12 @@ async fn link(
 }
 
 /// Returns whether it stopped for the trap.
-async fn forward(from: &mut OwnedReadHalf, to: &mut OwnedWriteHalf, trap: &Trap, counts: &Carried) -> bool {
+async fn forward(
+    from: &mut OwnedReadHalf,
+    to: &mut OwnedWriteHalf,
+    trap: &Trap,
+    counts: &Carried,
+) -> bool {
     let mut buffer = vec![0; 1 << 16];
     while let Ok(length @ 1..) = from.read(&mut buffer).await {
         counts.count(&buffer[..length]);

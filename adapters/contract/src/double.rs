@@ -22,17 +22,20 @@ pub trait Double: Send + Sync {
     /// A new group that holds the bot and several people.
     async fn group(&self) -> Place;
 
-    /// A new thread in that group, as the adapter should name it. `None`: the platform has no threads.
+    /// A new thread in that group, as the adapter should name it. `None`: the platform has no
+    /// threads.
     async fn thread(&self, _group: &Place) -> Option<Place> {
         None
     }
 
-    /// Writes an event, with a new id, without delivering it. `None`: that cannot happen on this platform.
+    /// Writes an event, with a new id, without delivering it. `None`: that cannot happen on this
+    /// platform.
     fn event(&self, from: &Person, place: &Place, act: Act<'_>) -> Option<Self::Event>;
 
-    /// Delivers an event, perhaps not for the first time. A webhook's double returns the signed requests, for the
-    /// rig to hand over. Any other returns none and does not wait for the bot: like its platform, it keeps the event
-    /// and offers it on each new connection or poll, until the bot has acknowledged it or moved past it.
+    /// Delivers an event, perhaps not for the first time. A webhook's double returns the signed
+    /// requests, for the rig to hand over. Any other returns none and does not wait for the
+    /// bot: like its platform, it keeps the event and offers it on each new connection or poll,
+    /// until the bot has acknowledged it or moved past it.
     async fn deliver(&self, event: &Self::Event) -> Vec<Request>;
 
     /// The bot's text messages in exactly that place, oldest first, as they now stand.
@@ -41,7 +44,8 @@ pub trait Double: Send + Sync {
     /// The files that the bot has sent there.
     fn uploads(&self, place: &Place) -> Vec<Upload>;
 
-    /// Reads a part as the platform would. An error says why it would refuse it: too long, empty, broken markup.
+    /// Reads a part as the platform would. An error says why it would refuse it: too long, empty,
+    /// broken markup.
     fn read(part: &Part) -> Result<Shown, String>;
 
     /// Answers the next send with a rate limit. Returns the wait that the answer will name, if any.

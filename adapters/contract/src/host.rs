@@ -46,26 +46,34 @@ impl RecordingHost {
 
     /// Waits for the first stored event that is `wanted`.
     pub async fn heard(&self, wanted: impl Fn(&Inbound) -> bool) -> Inbound {
-        self.until("an event", |record| record.events.iter().any(&wanted)).await;
+        self.until("an event", |record| record.events.iter().any(&wanted))
+            .await;
         self.events().into_iter().find(wanted).unwrap()
     }
 
     pub async fn until_refused(&self) {
-        self.until("an event to be offered", |record| record.refusals > 0).await;
+        self.until("an event to be offered", |record| record.refusals > 0)
+            .await;
     }
 
     /// Waits until the bot has connected this many times in all.
     pub async fn until_connected(&self, times: usize) {
-        self.until("a connection", |record| record.connections >= times).await;
+        self.until("a connection", |record| record.connections >= times)
+            .await;
     }
 
     /// Waits until a remembered value is `wanted`.
     pub async fn until_remembered(&self, key: &str, wanted: impl Fn(&str) -> bool) {
-        self.until(key, |record| record.values.get(key).is_some_and(|value| wanted(value))).await;
+        self.until(key, |record| {
+            record.values.get(key).is_some_and(|value| wanted(value))
+        })
+        .await;
     }
 
     async fn until(&self, what: &str, holds: impl FnMut(&Record) -> bool) {
-        within(what, self.0.subscribe().wait_for(holds)).await.unwrap();
+        within(what, self.0.subscribe().wait_for(holds))
+            .await
+            .unwrap();
     }
 }
 
@@ -88,7 +96,8 @@ impl Host for RecordingHost {
     }
 
     async fn remember(&self, key: &str, value: &str) -> Result<()> {
-        self.0.send_modify(|record| drop(record.values.insert(key.to_owned(), value.to_owned())));
+        self.0
+            .send_modify(|record| drop(record.values.insert(key.to_owned(), value.to_owned())));
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The tests that every adapter must pass, written once.
 //!
-//! To plug an adapter in, implement [`Double`] for a loopback server that plays its platform, and name it in the
-//! adapter's test binary, once for each transport:
+//! To plug an adapter in, implement [`Double`] for a loopback server that plays its platform, and
+//! name it in the adapter's test binary, once for each transport:
 //!
 //! ```ignore
 //! mod polling {
@@ -9,10 +9,12 @@
 //! }
 //! ```
 //!
-//! That makes one test for each function in [`cases`], the property check [`check_rendering`] among them. What a
-//! platform cannot do is skipped by its `Capabilities`, or by its double answering `None`.
+//! That makes one test for each function in [`cases`], the property check [`check_rendering`] among
+//! them. What a platform cannot do is skipped by its `Capabilities`, or by its double answering
+//! `None`.
 //!
-//! An adapter's own tests use the same [`Rig`]: a bot that is checked, opened, registered and listening.
+//! An adapter's own tests use the same [`Rig`]: a bot that is checked, opened, registered and
+//! listening.
 #![expect(clippy::unwrap_used, reason = "this crate is test code")]
 
 pub mod cases;
@@ -28,8 +30,8 @@ pub use host::RecordingHost;
 pub use rendering::check_rendering;
 pub use rig::{COMMANDS, Rig, message_of, within};
 
-/// Makes the contract's tests. The argument is an expression that starts a fresh [`Double`]; it may `.await`.
-/// An attribute for each test may follow, such as `ignore = "needs a server"`.
+/// Makes the contract's tests. The argument is an expression that starts a fresh [`Double`]; it may
+/// `.await`. An attribute for each test may follow, such as `ignore = "needs a server"`.
 #[macro_export]
 macro_rules! suite {
     ($double:expr) => {

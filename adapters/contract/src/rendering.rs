@@ -42,30 +42,57 @@ const TRAPS: [&str; 26] = [
     "https://example.com/a_b_c?d=1&e=*",
 ];
 
-/// Puts generated texts, the same on every run, through `render`, and has `read` look at each part as the platform
-/// would. Every part must be accepted; no word may be lost or moved; no character, link or line of code may be cut;
-/// code must stay code; and plain text must be shown as it is.
-pub fn check_rendering(render: impl Fn(&Text) -> Vec<Part>, read: impl Fn(&Part) -> Result<Shown, String>) {
+/// Puts generated texts, the same on every run, through `render`, and has `read` look at each part
+/// as the platform would. Every part must be accepted; no word may be lost or moved; no character,
+/// link or line of code may be cut; code must stay code; and plain text must be shown as it is.
+pub fn check_rendering(
+    render: impl Fn(&Text) -> Vec<Part>,
+    read: impl Fn(&Part) -> Result<Shown, String>,
+) {
     let show = |text: Text| -> Result<Vec<Shown>, TestCaseError> {
         let parts = render(&text);
-        prop_assert!(parts.len() > 3 || parts == render(&text), "the same text gave other parts");
-        let refused = |part: &Part, why| TestCaseError::fail(format!("refused ({why}): {:?}", part.markup));
-        parts.iter().map(|part| read(part).map_err(|why| refused(part, why))).collect()
+        prop_assert!(
+            parts.len() > 3 || parts == render(&text),
+            "the same text gave other parts"
+        );
+        let refused =
+            |part: &Part, why| TestCaseError::fail(format!("refused ({why}): {:?}", part.markup));
+        parts
+            .iter()
+            .map(|part| read(part).map_err(|why| refused(part, why)))
+            .collect()
     };
     run(vec(block(), 1..6), |blocks| {
         let document = Document::of(&blocks);
         document.check(&show(Text::Markdown(document.source.clone()))?)
     });
-    let token = prop_oneof![select(&TRAPS[..]), select(&CLUSTERS[..]), Just(" "), Just("word")];
-    run((vec(token, 0..40), prop_oneof![3 => Just(1), 1 => 1..400_usize]), |(tokens, times)| {
-        let source = format!("start {} end", tokens.concat().repeat(times));
-        check_plain(&source, &show(Text::Plain(source.clone()))?)
-    });
+    let token = prop_oneof![
+        select(&TRAPS[..]),
+        select(&CLUSTERS[..]),
+        Just(" "),
+        Just("word")
+    ];
+    run(
+        (
+            vec(token, 0..40),
+            prop_oneof![3 => Just(1), 1 => 1..400_usize],
+        ),
+        |(tokens, times)| {
+            let source = format!("start {} end", tokens.concat().repeat(times));
+            check_plain(&source, &show(Text::Plain(source.clone()))?)
+        },
+    );
 }
 
 fn run<S: Strategy>(inputs: S, property: impl Fn(S::Value) -> TestCaseResult) {
-    let config = Config { cases: 32, max_shrink_iters: 200, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let config = Config {
+        cases: 32,
+        max_shrink_iters: 200,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     if let Err(failure) = runner.run(&inputs, property) {
         panic!("{failure}");
     }
@@ -76,8 +103,13 @@ fn check_plain(source: &str, shown: &[Shown]) -> TestCaseResult {
     let mut rest = source;
     for part in shown {
         let after = rest.trim_start().strip_prefix(part.text.trim());
-        rest = after.ok_or_else(|| TestCaseError::fail(format!("plain text was shown as {:?}", part.text)))?;
-        prop_assert!(part.links.iter().all(|link| part.text.contains(link)), "plain text hides a link");
+        rest = after.ok_or_else(|| {
+            TestCaseError::fail(format!("plain text was shown as {:?}", part.text))
+        })?;
+        prop_assert!(
+            part.links.iter().all(|link| part.text.contains(link)),
+            "plain text hides a link"
+        );
     }
     prop_assert_eq!(rest, "", "the end was lost");
     check_clusters(source, shown)
@@ -85,15 +117,26 @@ fn check_plain(source: &str, shown: &[Shown]) -> TestCaseResult {
 
 fn check_clusters(source: &str, shown: &[Shown]) -> TestCaseResult {
     for cluster in CLUSTERS {
-        let whole: usize = shown.iter().map(|part| part.text.matches(cluster).count()).sum();
-        prop_assert_eq!(whole, source.matches(cluster).count(), "{} was cut or lost", cluster);
+        let whole: usize = shown
+            .iter()
+            .map(|part| part.text.matches(cluster).count())
+            .sum();
+        prop_assert_eq!(
+            whole,
+            source.matches(cluster).count(),
+            "{} was cut or lost",
+            cluster
+        );
     }
     Ok(())
 }
 
 /// Every `w12x` in a text, in order.
 pub(crate) fn numbered_words(text: &str) -> Vec<usize> {
-    text.split('w').skip(1).filter_map(|rest| rest.split_once('x')?.0.parse().ok()).collect()
+    text.split('w')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('x')?.0.parse().ok())
+        .collect()
 }
 
 #[derive(Clone, Debug)]
@@ -173,17 +216,24 @@ impl Document {
             Block::Paragraph(spans, times) => self.spans(spans, *times),
             Block::Heading(spans) => format!("## {}", self.spans(spans, 1)),
             Block::Quote(spans, times) => format!("> {}", self.spans(spans, *times)),
-            Block::List { marker, item, items } => {
-                (0..*items).map(|_| format!("{marker} {}\n", self.spans(item, 1))).collect()
-            }
+            Block::List {
+                marker,
+                item,
+                items,
+            } => (0..*items)
+                .map(|_| format!("{marker} {}\n", self.spans(item, 1)))
+                .collect(),
             Block::Code { lines } => {
-                let lines: Vec<_> =
-                    (0..*lines).map(|_| format!("if (a < {} && *b) {{ c_d_e(); }}", self.word())).collect();
+                let lines: Vec<_> = (0..*lines)
+                    .map(|_| format!("if (a < {} && *b) {{ c_d_e(); }}", self.word()))
+                    .collect();
                 self.code.extend_from_slice(&lines);
                 format!("```js\n{}\n```", lines.join("\n"))
             }
             Block::Table { rows } => {
-                let rows: String = (0..*rows).map(|_| format!("| {} | {} |\n", self.word(), self.word())).collect();
+                let rows: String = (0..*rows)
+                    .map(|_| format!("| {} | {} |\n", self.word(), self.word()))
+                    .collect();
                 format!("| Service | State |\n|---|---|\n{rows}")
             }
             Block::Run(cluster, times) => cluster.repeat(*times),
@@ -191,12 +241,16 @@ impl Document {
     }
 
     fn spans(&mut self, spans: &[Span], times: usize) -> String {
-        let written = spans.iter().cycle().take(spans.len() * times).map(|span| match span {
-            Span::Word(mark) => format!("{mark}{}{mark} ", self.word()),
-            Span::Literal(literal) => format!("{literal} "),
-            Span::Link => format!("[{} {}]({}) ", self.word(), self.word(), self.link()),
-            Span::Address => format!("{} ", self.link()),
-        });
+        let written = spans
+            .iter()
+            .cycle()
+            .take(spans.len() * times)
+            .map(|span| match span {
+                Span::Word(mark) => format!("{mark}{}{mark} ", self.word()),
+                Span::Literal(literal) => format!("{literal} "),
+                Span::Link => format!("[{} {}]({}) ", self.word(), self.word(), self.link()),
+                Span::Address => format!("{} ", self.link()),
+            });
         written.collect()
     }
 
@@ -212,14 +266,19 @@ impl Document {
     }
 
     fn check(&self, shown: &[Shown]) -> TestCaseResult {
-        let words: Vec<_> = shown.iter().flat_map(|part| numbered_words(&part.text)).collect();
+        let words: Vec<_> = shown
+            .iter()
+            .flat_map(|part| numbered_words(&part.text))
+            .collect();
         let astray = (1..=self.words).find(|word| words.get(word - 1) != Some(word));
         prop_assert_eq!(astray, None, "this word was lost, cut or moved");
         prop_assert_eq!(words.len(), self.words, "words were repeated");
 
         let all = |of: fn(&Shown) -> String| shown.iter().map(of).collect::<Vec<_>>().join("\n");
-        let (text, targets) = (all(|part| part.text.clone()), all(|part| part.links.join("\n")));
-        let (mut text_left, mut targets_left) = (text.as_str(), targets.as_str());
+        let text = all(|part| part.text.clone());
+        let targets = all(|part| part.links.join("\n"));
+        let mut text_left = text.as_str();
+        let mut targets_left = targets.as_str();
         for link in &self.links {
             let whole = skip_past(&mut targets_left, link) || skip_past(&mut text_left, link);
             prop_assert!(whole, "the link {link} was cut or lost");
@@ -228,12 +287,17 @@ impl Document {
         let code = all(|part| part.code.clone().unwrap_or_else(|| part.text.clone()));
         let mut code_left = code.as_str();
         for line in &self.code {
-            prop_assert!(skip_past(&mut code_left, line), "the line {line:?} was cut, or left its code block");
+            prop_assert!(
+                skip_past(&mut code_left, line),
+                "the line {line:?} was cut, or left its code block"
+            );
         }
         check_clusters(&self.source, shown)
     }
 }
 
 fn skip_past(text: &mut &str, wanted: &str) -> bool {
-    text.split_once(wanted).map(|(_, rest)| *text = rest).is_some()
+    text.split_once(wanted)
+        .map(|(_, rest)| *text = rest)
+        .is_some()
 }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use assent_adapter::{
-    Adapter, Command, Content, Envelope, Inbound, Message, Outbound, Place, Profile, Result, Sent, Settings, Setup,
-    Text, Transport, Webhook,
+    Adapter, Command, Content, Envelope, Inbound, Message, Outbound, Place, Profile, Result, Sent,
+    Settings, Setup, Text, Transport, Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -21,8 +21,16 @@ const BACKOFF: Duration = Duration::from_millis(20);
 
 /// The commands that a rig's bot is given.
 pub const COMMANDS: [Command; 2] = [
-    Command { name: "help", usage: "", about: "List the commands" },
-    Command { name: "connect", usage: "CODE", about: "Link this chat account" },
+    Command {
+        name: "help",
+        usage: "",
+        about: "List the commands",
+    },
+    Command {
+        name: "connect",
+        usage: "CODE",
+        about: "Link this chat account",
+    },
 ];
 
 /// A bot that runs against a double, as the gateway would run it.
@@ -38,17 +46,38 @@ pub struct Rig<D> {
 }
 
 impl<D: Double> Rig<D> {
-    /// Checks the settings, opens and registers the bot, and waits for its connection if it holds one.
+    /// Checks the settings, opens and registers the bot, and waits for its connection if it holds
+    /// one.
     pub async fn start(double: D) -> Self {
         assent_adapter::install_tls();
         let mut settings = double.settings();
-        settings.refuse_unknown(double.platform().settings()).unwrap();
+        settings
+            .refuse_unknown(double.platform().settings())
+            .unwrap();
         let profile = double.platform().check(&mut settings).await.unwrap();
-        let (host, folder) = (Arc::new(RecordingHost::default()), TempDir::new().unwrap());
-        let bot = double.platform().open(setup(&settings, &profile, &host, &folder)).await.unwrap();
-        assert_eq!(double.platform().transport(&settings).unwrap(), bot.capabilities().transport);
-        let (listener, serial) = (JoinSet::new(), AtomicU64::new(1));
-        let mut rig = Self { double, host, bot, profile, settings, folder, listener, serial };
+        let host = Arc::new(RecordingHost::default());
+        let folder = TempDir::new().unwrap();
+        let bot = double
+            .platform()
+            .open(setup(&settings, &profile, &host, &folder))
+            .await
+            .unwrap();
+        assert_eq!(
+            double.platform().transport(&settings).unwrap(),
+            bot.capabilities().transport
+        );
+        let listener = JoinSet::new();
+        let serial = AtomicU64::new(1);
+        let mut rig = Self {
+            double,
+            host,
+            bot,
+            profile,
+            settings,
+            folder,
+            listener,
+            serial,
+        };
         rig.run().await;
         rig
     }
@@ -71,7 +100,8 @@ impl<D: Double> Rig<D> {
         if self.takes_webhooks() {
             return;
         }
-        let (bot, before) = (self.bot.clone(), self.host.connections());
+        let bot = self.bot.clone();
+        let before = self.host.connections();
         self.listener.spawn(async move {
             loop {
                 if let Err(error) = bot.listen().await {
@@ -88,7 +118,12 @@ impl<D: Double> Rig<D> {
     }
 
     pub async fn webhook(&self, request: &Request) -> Result<String> {
-        self.bot.webhook(Webhook { headers: &request.headers, body: &request.body }).await
+        self.bot
+            .webhook(Webhook {
+                headers: &request.headers,
+                body: &request.body,
+            })
+            .await
     }
 
     /// Delivers an event by either transport. Over a connection, the bot may not have read it yet.
@@ -98,24 +133,36 @@ impl<D: Double> Rig<D> {
         }
     }
 
-    /// Delivers an event, and returns all that the host was handed for it. A later message from the same person in
-    /// the same place marks the end, so "nothing" is known without waiting.
+    /// Delivers an event, and returns all that the host was handed for it. A later message from the
+    /// same person in the same place marks the end, so "nothing" is known without waiting.
     pub async fn outcome(&self, from: &Person, place: &Place, event: &D::Event) -> Vec<Inbound> {
         const MARK: &str = "end-mark-";
-        let says =
-            |event: &Inbound, words: &str| matches!(&event.content, Content::Message(m) if m.text.contains(words));
+        let says = |event: &Inbound, words: &str| matches!(&event.content, Content::Message(m) if m.text.contains(words));
         let before = self.host.events().len();
         self.deliver(event).await;
         let mark = format!("{MARK}{}.", self.key());
-        let act = if *place == from.direct { Act::Say(&mark) } else { Act::Mention(&mark) };
-        self.deliver(&self.double.event(from, place, act).unwrap()).await;
+        let act = if *place == from.direct {
+            Act::Say(&mark)
+        } else {
+            Act::Mention(&mark)
+        };
+        self.deliver(&self.double.event(from, place, act).unwrap())
+            .await;
         self.host.heard(|event| says(event, &mark)).await;
-        self.host.events().into_iter().skip(before).filter(|event| !says(event, MARK)).collect()
+        self.host
+            .events()
+            .into_iter()
+            .skip(before)
+            .filter(|event| !says(event, MARK))
+            .collect()
     }
 
-    /// Has a person do something that the bot must hear. If it is heard twice, both copies must say the same.
+    /// Has a person do something that the bot must hear. If it is heard twice, both copies must say
+    /// the same.
     pub async fn hear(&self, from: &Person, place: &Place, act: Act<'_>) -> Inbound {
-        let mut heard = self.outcome(from, place, &self.double.event(from, place, act).unwrap()).await;
+        let mut heard = self
+            .outcome(from, place, &self.double.event(from, place, act).unwrap())
+            .await;
         heard.dedup();
         assert_eq!(heard.len(), 1, "{act:?} should be one event: {heard:?}");
         heard.remove(0)
@@ -130,21 +177,44 @@ impl<D: Double> Rig<D> {
 
     /// A new idempotency key, with both its halves filled.
     pub fn key(&self) -> u128 {
-        u128::from(self.serial.fetch_add(1, Ordering::Relaxed)).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)
+        u128::from(self.serial.fetch_add(1, Ordering::Relaxed))
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)
     }
 
     pub fn envelope<'a>(&self, place: &'a Place) -> Envelope<'a> {
-        Envelope { place, key: self.key(), reply_token: None }
+        Envelope {
+            place,
+            key: self.key(),
+            reply_token: None,
+        }
     }
 
     /// Sends every part of a text, with any buttons on the last, and returns the last receipt.
     pub async fn send(&self, place: &Place, text: &Text, buttons: Option<&str>) -> Result<Sent> {
         let parts = self.bot.render(text);
-        let (last, earlier) = parts.split_last().expect("the text should render as something");
+        let (last, earlier) = parts
+            .split_last()
+            .expect("the text should render as something");
         for part in earlier {
-            self.bot.send(self.envelope(place), Outbound { part, buttons: None }).await?;
+            self.bot
+                .send(
+                    self.envelope(place),
+                    Outbound {
+                        part,
+                        buttons: None,
+                    },
+                )
+                .await?;
         }
-        self.bot.send(self.envelope(place), Outbound { part: last, buttons }).await
+        self.bot
+            .send(
+                self.envelope(place),
+                Outbound {
+                    part: last,
+                    buttons,
+                },
+            )
+            .await
     }
 
     /// Sends plain words.
@@ -154,11 +224,20 @@ impl<D: Double> Rig<D> {
 
     /// What a reader sees of each of the bot's messages in a place.
     pub fn seen(&self, place: &Place) -> Vec<String> {
-        self.double.posts(place).into_iter().map(|post| post.shown.text).collect()
+        self.double
+            .posts(place)
+            .into_iter()
+            .map(|post| post.shown.text)
+            .collect()
     }
 }
 
-fn setup(settings: &Settings, profile: &Profile, host: &Arc<RecordingHost>, folder: &TempDir) -> Setup {
+fn setup(
+    settings: &Settings,
+    profile: &Profile,
+    host: &Arc<RecordingHost>,
+    folder: &TempDir,
+) -> Setup {
     Setup {
         settings: settings.clone(),
         profile: profile.clone(),
@@ -179,5 +258,7 @@ pub fn message_of(event: &Inbound) -> &Message {
 
 /// Awaits something that must happen, and fails the test rather than hang.
 pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("waited in vain for {what}"))
+    tokio::time::timeout(PATIENCE, future)
+        .await
+        .unwrap_or_else(|_| panic!("waited in vain for {what}"))
 }

@@ -3,30 +3,32 @@ use bytes::Bytes;
 use http::HeaderMap;
 
 use crate::{
-    AccountId, Attachment, Capabilities, Envelope, Error, File, Inbound, MessageId, Outbound, Part, Place, Quote,
-    Result, Sent, Text,
+    AccountId, Attachment, Capabilities, Envelope, Error, File, Inbound, MessageId, Outbound, Part,
+    Place, Quote, Result, Sent, Text,
 };
 
-/// One running bot. Any of its futures may be dropped part-way. It never pings anyone, unfurls a link or embeds a
-/// remote picture.
+/// One running bot. Any of its futures may be dropped part-way. It never pings anyone, unfurls a
+/// link or embeds a remote picture.
 #[async_trait]
 pub trait Adapter: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
-    /// Renders text in the platform's dialect, as messages that each fit. The same text gives the same parts.
+    /// Renders text in the platform's dialect, as messages that each fit. The same text gives the
+    /// same parts.
     fn render(&self, text: &Text) -> Vec<Part>;
 
     /// Makes one try at sending one message.
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent>;
 
-    /// Tells the platform about the bot at each start: its webhook, its commands. A failure of an optional
-    /// part, such as a command menu, is logged and not returned.
+    /// Tells the platform about the bot at each start: its webhook, its commands. A failure of an
+    /// optional part, such as a command menu, is logged and not returned.
     async fn register(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Holds the connection and hands events to the host. Returns `Ok` when the platform asks for a fresh
-    /// connection, and is then called again at once; after an error it is called again with backoff.
+    /// Holds the connection and hands events to the host. Returns `Ok` when the platform asks for a
+    /// fresh connection, and is then called again at once; after an error it is called again
+    /// with backoff.
     async fn listen(&self) -> Result<()> {
         Err(Error::unsupported("hold a connection"))
     }
@@ -45,8 +47,9 @@ pub trait Adapter: Send + Sync {
         Ok(())
     }
 
-    /// What came before an event, oldest first: the message it replies to, or its thread's root and latest
-    /// messages. Empty where [`Message::reply_to`](crate::Message::reply_to) already says all that is known.
+    /// What came before an event, oldest first: the message it replies to, or its thread's root and
+    /// latest messages. Empty where [`Message::reply_to`](crate::Message::reply_to) already
+    /// says all that is known.
     async fn context(&self, _event: &Inbound) -> Result<Vec<Quote>> {
         Ok(Vec::new())
     }
@@ -54,7 +57,8 @@ pub trait Adapter: Send + Sync {
     /// Finds or starts a chat that holds this person and the bot alone.
     async fn open_direct(&self, account: &AccountId) -> Result<Place>;
 
-    /// Fetches a received file. One of more than `limit` bytes is refused, without being read whole.
+    /// Fetches a received file. One of more than `limit` bytes is refused, without being read
+    /// whole.
     async fn download(&self, _attachment: &Attachment, _limit: u64) -> Result<Bytes> {
         Err(Error::unsupported("receive files"))
     }

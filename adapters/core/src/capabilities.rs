@@ -30,6 +30,7 @@ pub struct Capabilities {
 pub enum Transport {
     /// Events come to [`Adapter::webhook`](crate::Adapter::webhook), on any node.
     Webhook,
-    /// Events come through [`Adapter::listen`](crate::Adapter::listen). The bot runs on one node at a time.
+    /// Events come through [`Adapter::listen`](crate::Adapter::listen). The bot runs on one node at
+    /// a time.
     Connection,
 }

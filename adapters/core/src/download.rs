@@ -3,15 +3,18 @@ use futures::{Stream, TryStreamExt};
 
 use crate::{Error, ErrorKind, Result};
 
-/// Reads a file's bytes, and stops as soon as it is known to have more than `limit`: before reading any, if its
-/// `declared` size says so.
+/// Reads a file's bytes, and stops as soon as it is known to have more than `limit`: before reading
+/// any, if its `declared` size says so.
 pub async fn read_limited(
     stream: impl Stream<Item = Result<Bytes>>,
     declared: Option<u64>,
     limit: u64,
 ) -> Result<Bytes> {
     let check = |size: u64| match size > limit {
-        true => Err(Error::new(ErrorKind::Refused, format!("the file is larger than the limit of {limit} bytes"))),
+        true => Err(Error::new(
+            ErrorKind::Refused,
+            format!("the file is larger than the limit of {limit} bytes"),
+        )),
         false => Ok(()),
     };
     check(declared.unwrap_or(0))?;

@@ -6,10 +6,12 @@ use crate::{Inbound, Result, RoomId};
 /// The gateway, as one bot sees it. Every error is [`NotStored`](crate::ErrorKind::NotStored).
 #[async_trait]
 pub trait Host: Send + Sync {
-    /// Stores an event, unless it is a repeat or chatter. Acknowledge it, or move a cursor past it, only after `Ok`.
+    /// Stores an event, unless it is a repeat or chatter. Acknowledge it, or move a cursor past it,
+    /// only after `Ok`.
     async fn receive(&self, event: Inbound) -> Result<()>;
 
-    /// Reads a small value that outlives restarts and follows the bot to another node: a cursor, a session.
+    /// Reads a small value that outlives restarts and follows the bot to another node: a cursor, a
+    /// session.
     async fn recall(&self, key: &str) -> Result<Option<String>>;
 
     /// Stores such a value, sealed.
@@ -23,7 +25,8 @@ pub trait Host: Send + Sync {
     /// A room took a new id, and what the gateway knows of it should follow.
     async fn room_moved(&self, from: RoomId, to: RoomId) -> Result<()>;
 
-    /// The connection is up. The gateway works out every other state from the errors that the adapter returns.
+    /// The connection is up. The gateway works out every other state from the errors that the
+    /// adapter returns.
     fn connected(&self);
 }
 

@@ -59,7 +59,8 @@ impl std::fmt::Debug for ReplyToken {
     }
 }
 
-/// A message's position in its room by the platform's own count or clock: a later message has a greater one.
+/// A message's position in its room by the platform's own count or clock: a later message has a
+/// greater one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Order(pub i64);
@@ -74,6 +75,9 @@ pub struct Place {
 impl Place {
     /// The room itself, outside any thread.
     pub fn room(room: impl ToString) -> Self {
-        Self { room: RoomId::new(room), topic: None }
+        Self {
+            room: RoomId::new(room),
+            topic: None,
+        }
     }
 }

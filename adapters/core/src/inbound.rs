@@ -29,8 +29,8 @@ pub enum Content {
     Press(Press),
     /// A message that could not be read, with the reason in words for its sender.
     Unreadable(String),
-    /// Something in a group that asks nothing of the bot, such as a sticker or another bot's message. The next `yes`
-    /// there may be an answer to it.
+    /// Something in a group that asks nothing of the bot, such as a sticker or another bot's
+    /// message. The next `yes` there may be an answer to it.
     Chatter,
 }
 
@@ -39,11 +39,13 @@ pub struct Message {
     pub id: Option<MessageId>,
     /// Set only where it can be compared with [`Sent::order`](crate::Sent::order).
     pub order: Option<Order>,
-    /// As the person typed it, less the bot's mention and any quoted reply. A native command reads `/name rest`.
+    /// As the person typed it, less the bot's mention and any quoted reply. A native command reads
+    /// `/name rest`.
     pub text: String,
     /// It mentions the bot, or is one of the bot's native commands.
     pub mentioned: bool,
-    /// The words are not the sender's own or were not typed: a forward, a quote, a file's caption. Never a YES.
+    /// The words are not the sender's own or were not typed: a forward, a quote, a file's caption.
+    /// Never a YES.
     pub secondhand: bool,
     pub reply_to: Option<Quote>,
     pub attachments: Vec<Attachment>,
@@ -60,7 +62,8 @@ pub struct Quote {
     pub text: String,
 }
 
-/// A press of a prompt's Yes or No, by button or by reaction. At least one of `action` and `prompt` is set.
+/// A press of a prompt's Yes or No, by button or by reaction. At least one of `action` and `prompt`
+/// is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Press {
     pub verdict: Verdict,
@@ -69,7 +72,8 @@ pub struct Press {
     pub prompt: Option<MessageId>,
 }
 
-/// A file that is still on the platform. [`Adapter::download`](crate::Adapter::download) gets its bytes.
+/// A file that is still on the platform. [`Adapter::download`](crate::Adapter::download) gets its
+/// bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
     pub name: Option<String>,

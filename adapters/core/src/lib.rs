@@ -1,7 +1,8 @@
 //! What assent asks of a chat platform.
 //!
-//! An adapter turns a platform's wire format into [`Inbound`] events and [`Outbound`] messages. It knows no org,
-//! tool, model or database, and it never retries a send: ordering, pacing and retries belong to the outbox.
+//! An adapter turns a platform's wire format into [`Inbound`] events and [`Outbound`] messages. It
+//! knows no org, tool, model or database, and it never retries a send: ordering, pacing and retries
+//! belong to the outbox.
 
 mod adapter;
 mod address;
@@ -30,8 +31,8 @@ pub use outbound::{Choice, Envelope, File, Outbound, Part, Sent, Text, Verdict};
 pub use platform::{Command, Platform, Profile, Setup};
 pub use settings::{Setting, Settings};
 
-/// Chooses the TLS implementation for the process. Call it before any client is built: the platforms' SDKs
-/// enable two between them, and rustls panics rather than pick one.
+/// Chooses the TLS implementation for the process. Call it before any client is built: the
+/// platforms' SDKs enable two between them, and rustls panics rather than pick one.
 pub fn install_tls() {
     // An error only means that this was called before.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();

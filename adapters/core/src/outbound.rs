@@ -28,7 +28,8 @@ pub struct Part {
 #[derive(Clone, Copy, Debug)]
 pub struct Envelope<'a> {
     pub place: &'a Place,
-    /// Random, and the same on every try of one send. The adapter makes its idempotency key from it.
+    /// Random, and the same on every try of one send. The adapter makes its idempotency key from
+    /// it.
     pub key: u128,
     /// From the event being answered. It may be stale, or spent by an earlier message.
     pub reply_token: Option<&'a ReplyToken>,
@@ -82,15 +83,22 @@ impl<'a> Choice<'a> {
         }
     }
 
-    /// The button's payload. A person could type the same words, so a button that speaks for them can use it too.
+    /// The button's payload. A person could type the same words, so a button that speaks for them
+    /// can use it too.
     pub fn data(&self) -> String {
         format!("{} {}", self.label().to_lowercase(), self.action)
     }
 
     pub fn from_data(data: &'a str) -> Option<Self> {
         match data.split_once(' ')? {
-            ("yes", action) => Some(Self { verdict: Verdict::Yes, action }),
-            ("no", action) => Some(Self { verdict: Verdict::No, action }),
+            ("yes", action) => Some(Self {
+                verdict: Verdict::Yes,
+                action,
+            }),
+            ("no", action) => Some(Self {
+                verdict: Verdict::No,
+                action,
+            }),
             _ => None,
         }
     }

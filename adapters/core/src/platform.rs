@@ -18,20 +18,23 @@ pub trait Platform: Send + Sync {
     /// How a bot with these settings gets its events.
     fn transport(&self, settings: &Settings) -> Result<Transport>;
 
-    /// Proves the settings against the platform, and learns who the bot is. It may add settings that it
-    /// generates, such as a webhook secret. It must not disturb a bot that is running with the same settings.
+    /// Proves the settings against the platform, and learns who the bot is. It may add settings
+    /// that it generates, such as a webhook secret. It must not disturb a bot that is running
+    /// with the same settings.
     async fn check(&self, settings: &mut Settings) -> Result<Profile>;
 
     /// Makes the bot. One that takes webhooks must open even while its platform is down.
     async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>>;
 
-    /// The key under which the bot [remembers](Host::remember) how far it has read, if it does. A restored backup
-    /// forgets that value, so that the bot does not answer again what it has answered since.
+    /// The key under which the bot [remembers](Host::remember) how far it has read, if it does. A
+    /// restored backup forgets that value, so that the bot does not answer again what it has
+    /// answered since.
     fn cursor_key(&self, _profile: &Profile) -> Option<String> {
         None
     }
 
-    /// A link that opens a chat with the bot, with the code filled in where the platform can do that.
+    /// A link that opens a chat with the bot, with the code filled in where the platform can do
+    /// that.
     fn connect_link(&self, _profile: &Profile, _code: &str) -> Option<String> {
         None
     }

@@ -27,40 +27,78 @@ pub struct Settings {
 
 impl Settings {
     pub fn set(&mut self, key: &str, value: &str) {
-        self.values.insert(key.trim().to_lowercase().replace('-', "_"), value.trim().to_owned());
+        self.values.insert(
+            key.trim().to_lowercase().replace('-', "_"),
+            value.trim().to_owned(),
+        );
     }
 
     /// An empty value counts as none.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.values.get(key).map(String::as_str).filter(|value| !value.is_empty())
+        self.values
+            .get(key)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn require(&self, key: &'static str) -> Result<&str> {
-        let missing = || Error::new(ErrorKind::MissingSetting(key), format!("{key} is missing: add --set {key}=…"));
+        let missing = || {
+            Error::new(
+                ErrorKind::MissingSetting(key),
+                format!("{key} is missing: add --set {key}=…"),
+            )
+        };
         self.get(key).ok_or_else(missing)
     }
 
     /// One of `choices`, in any case. The first is the default.
     pub fn choice(&self, key: &str, choices: &[&'static str]) -> Result<&'static str> {
         let chosen = match self.get(key) {
-            Some(value) => choices.iter().find(|choice| choice.eq_ignore_ascii_case(value)),
+            Some(value) => choices
+                .iter()
+                .find(|choice| choice.eq_ignore_ascii_case(value)),
             None => choices.first(),
         };
-        let wrong = || Error::new(ErrorKind::BadSettings, format!("{key} must be {}", choices.join(" or ")));
+        let wrong = || {
+            Error::new(
+                ErrorKind::BadSettings,
+                format!("{key} must be {}", choices.join(" or ")),
+            )
+        };
         chosen.copied().ok_or_else(wrong)
     }
 
     /// An http or https address.
     pub fn url(&self, key: &str) -> Result<Option<Url>> {
-        let wrong = || Error::new(ErrorKind::BadSettings, format!("{key} must be an http:// or https:// address"));
-        let parse = |value| Url::parse(value).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        self.get(key).map(|value| parse(value).ok_or_else(wrong)).transpose()
+        let wrong = || {
+            Error::new(
+                ErrorKind::BadSettings,
+                format!("{key} must be an http:// or https:// address"),
+            )
+        };
+        let parse = |value| {
+            Url::parse(value)
+                .ok()
+                .filter(|url| matches!(url.scheme(), "http" | "https"))
+        };
+        self.get(key)
+            .map(|value| parse(value).ok_or_else(wrong))
+            .transpose()
     }
 
-    /// Takes over what `before` had for each of `known` that is neither secret nor given anew. Returns whether it took any.
-    pub fn inherit<'a>(&mut self, before: &Self, known: impl IntoIterator<Item = &'a Setting>) -> bool {
-        let open = known.into_iter().filter(|setting| !setting.secret && self.get(setting.key).is_none());
-        let kept = Vec::from_iter(open.filter_map(|setting| Some((setting.key, before.get(setting.key)?))));
+    /// Takes over what `before` had for each of `known` that is neither secret nor given anew.
+    /// Returns whether it took any.
+    pub fn inherit<'a>(
+        &mut self,
+        before: &Self,
+        known: impl IntoIterator<Item = &'a Setting>,
+    ) -> bool {
+        let open = known
+            .into_iter()
+            .filter(|setting| !setting.secret && self.get(setting.key).is_none());
+        let kept = Vec::from_iter(
+            open.filter_map(|setting| Some((setting.key, before.get(setting.key)?))),
+        );
         kept.iter().for_each(|(key, value)| self.set(key, value));
         !kept.is_empty()
     }
@@ -68,9 +106,22 @@ impl Settings {
     /// Refuses a key that is not among `known`, so that a misspelt one is not silently ignored.
     pub fn refuse_unknown<'a>(&self, known: impl IntoIterator<Item = &'a Setting>) -> Result<()> {
         let known: Vec<_> = known.into_iter().map(|setting| setting.key).collect();
-        let Some(key) = self.values.keys().find(|key| !known.contains(&key.as_str())) else { return Ok(()) };
-        let choices = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        Err(Error::new(ErrorKind::BadSettings, format!("there is no setting {key}; the settings are: {choices}")))
+        let Some(key) = self
+            .values
+            .keys()
+            .find(|key| !known.contains(&key.as_str()))
+        else {
+            return Ok(());
+        };
+        let choices = if known.is_empty() {
+            "none".to_owned()
+        } else {
+            known.join(", ")
+        };
+        Err(Error::new(
+            ErrorKind::BadSettings,
+            format!("there is no setting {key}; the settings are: {choices}"),
+        ))
     }
 }
 

@@ -4,8 +4,8 @@ use std::{
 };
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, ErrorKind, File, Host, Inbound, MessageId,
-    Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, ErrorKind, File, Host,
+    Inbound, MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -37,12 +37,22 @@ pub struct Bot {
 
 impl Bot {
     fn post_to(&self, place: &Place) -> Result<RequestBuilder> {
-        Ok(self.api.request(Method::POST, Route::ChannelMessages { channel_id: channel(place)? }))
+        Ok(self.api.request(
+            Method::POST,
+            Route::ChannelMessages {
+                channel_id: channel(place)?,
+            },
+        ))
     }
 }
 
 fn channel(place: &Place) -> Result<ChannelId> {
-    parse_id(place.topic.as_ref().map_or(place.room.as_str(), |thread| thread.as_str()))
+    parse_id(
+        place
+            .topic
+            .as_ref()
+            .map_or(place.room.as_str(), |thread| thread.as_str()),
+    )
 }
 
 #[async_trait]
@@ -69,14 +79,21 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        let request = self.post_to(envelope.place)?.json(&outbound::message(envelope.key, message));
+        let request = self
+            .post_to(envelope.place)?
+            .json(&outbound::message(envelope.key, message));
         let sent: Identified<discord::MessageId> = fetch(request).await?;
-        Ok(Sent { id: MessageId::new(sent.id), order: inbound::order(sent.id.get()) })
+        Ok(Sent {
+            id: MessageId::new(sent.id),
+            order: inbound::order(sent.id.get()),
+        })
     }
 
     async fn register(&self) -> Result<()> {
         let commands: Vec<_> = self.commands.iter().map(outbound::command).collect();
-        let route = Route::Commands { application_id: self.application };
+        let route = Route::Commands {
+            application_id: self.application,
+        };
         match send(self.api.request(Method::PUT, route).json(&commands)).await {
             Err(error) if error.kind == ErrorKind::BadSettings => return Err(error),
             Err(error) => tracing::warn!(%error, "could not register the slash commands"),
@@ -90,12 +107,26 @@ impl Adapter for Bot {
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        let route = Route::ChannelMessage { channel_id: channel(place)?, message_id: parse_id(message.as_str())? };
-        send(self.api.request(Method::PATCH, route).json(&outbound::edit(part))).await.map(drop)
+        let route = Route::ChannelMessage {
+            channel_id: channel(place)?,
+            message_id: parse_id(message.as_str())?,
+        };
+        send(
+            self.api
+                .request(Method::PATCH, route)
+                .json(&outbound::edit(part)),
+        )
+        .await
+        .map(drop)
     }
 
     async fn typing(&self, place: &Place) -> Result<()> {
-        let request = self.api.request(Method::POST, Route::ChannelTyping { channel_id: channel(place)? });
+        let request = self.api.request(
+            Method::POST,
+            Route::ChannelTyping {
+                channel_id: channel(place)?,
+            },
+        );
         // Discord refuses a POST that states no length.
         send(request.json(&json!({}))).await.map(drop)
     }
@@ -105,7 +136,10 @@ impl Adapter for Bot {
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
-        let request = self.api.request(Method::POST, Route::UserMeDmChannels).json(&json!({ "recipient_id": account }));
+        let request = self
+            .api
+            .request(Method::POST, Route::UserMeDmChannels)
+            .json(&json!({ "recipient_id": account }));
         let chat: Identified<ChannelId> = fetch(request).await?;
         self.progress.note_direct_chat(chat.id).await?;
         Ok(Place::room(chat.id))
@@ -117,6 +151,12 @@ impl Adapter for Bot {
 
     async fn upload(&self, envelope: Envelope<'_>, file: &File) -> Result<()> {
         let form = outbound::upload(envelope.key, file)?;
-        send(self.post_to(envelope.place)?.multipart(form).timeout(TRANSFER_TIMEOUT)).await.map(drop)
+        send(
+            self.post_to(envelope.place)?
+                .multipart(form)
+                .timeout(TRANSFER_TIMEOUT),
+        )
+        .await
+        .map(drop)
     }
 }

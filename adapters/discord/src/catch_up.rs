@@ -1,5 +1,5 @@
-//! Fetches the messages that came while the bot had no session. Snowflakes count time, so one cursor serves for
-//! every channel.
+//! Fetches the messages that came while the bot had no session. Snowflakes count time, so one
+//! cursor serves for every channel.
 
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ use crate::{
     wire::{Channel, Identified, Message},
 };
 
-/// Older messages are left unanswered. It is also well within the time for which the host knows a repeat.
+/// Older messages are left unanswered. It is also well within the time for which the host knows a
+/// repeat.
 const FURTHEST_BACK: Duration = Duration::from_secs(12 * 60 * 60);
 /// Events from different servers may arrive out of order by this much, in milliseconds.
 const OVERLAP: u64 = 5000;
@@ -45,11 +46,17 @@ pub fn snowflake_ago(age: Duration) -> MessageId {
 pub async fn if_behind(bot: &Bot) -> Result<()> {
     let (cursor, direct_chats) = {
         let state = bot.progress.state().await;
-        let Some(cursor) = state.cursor.filter(|_| state.behind) else { return Ok(()) };
+        let Some(cursor) = state.cursor.filter(|_| state.behind) else {
+            return Ok(());
+        };
         (cursor, state.direct_chats.clone())
     };
-    let since =
-        MessageId::new(cursor.get().saturating_sub(OVERLAP << SERIAL_BITS).max(snowflake_ago(FURTHEST_BACK).get()));
+    let since = MessageId::new(
+        cursor
+            .get()
+            .saturating_sub(OVERLAP << SERIAL_BITS)
+            .max(snowflake_ago(FURTHEST_BACK).get()),
+    );
     // What comes from now on also comes through the new session.
     let began = snowflake_ago(Duration::ZERO);
     let mut latest = since;
@@ -58,9 +65,15 @@ pub async fn if_behind(bot: &Bot) -> Result<()> {
     }
     let guilds: Option<Vec<Identified<GuildId>>> = get(bot, Route::UserMeGuilds, &[]).await?;
     for Identified { id: guild_id } in guilds.into_iter().flatten() {
-        let channels: Option<Vec<Channel>> = get(bot, Route::GuildChannels { guild_id }, &[]).await?;
-        let active: Option<ActiveThreads> = get(bot, Route::GuildThreadsActive { guild_id }, &[]).await?;
-        for channel in channels.into_iter().flatten().chain(active.into_iter().flat_map(|active| active.threads)) {
+        let channels: Option<Vec<Channel>> =
+            get(bot, Route::GuildChannels { guild_id }, &[]).await?;
+        let active: Option<ActiveThreads> =
+            get(bot, Route::GuildThreadsActive { guild_id }, &[]).await?;
+        for channel in channels
+            .into_iter()
+            .flatten()
+            .chain(active.into_iter().flat_map(|active| active.threads))
+        {
             // A forum's messages are all in its threads.
             if channel.last_message_id > Some(since) && channel.kind != ChannelType::Forum {
                 bot.directory.learn(&channel).await;
@@ -84,14 +97,26 @@ async fn replay(
     mut after: MessageId,
 ) -> Result<MessageId> {
     for _ in 0..MOST_PAGES {
-        let query = [("after", after.to_string()), ("limit", PAGE_SIZE.to_string())];
-        let page: Vec<Value> = get(bot, Route::ChannelMessages { channel_id }, &query).await?.unwrap_or_default();
+        let query = [
+            ("after", after.to_string()),
+            ("limit", PAGE_SIZE.to_string()),
+        ];
+        let page: Vec<Value> = get(bot, Route::ChannelMessages { channel_id }, &query)
+            .await?
+            .unwrap_or_default();
         let is_last = page.len() < PAGE_SIZE;
         let mut messages: Vec<Message> = page.into_iter().filter_map(inbound::parse).collect();
         messages.sort_by_key(|message| message.id);
         for message in messages {
             after = message.id;
-            inbound::message(bot, &Message { guild_id, ..message }).await?;
+            inbound::message(
+                bot,
+                &Message {
+                    guild_id,
+                    ..message
+                },
+            )
+            .await?;
         }
         if is_last {
             return Ok(after);
@@ -102,11 +127,18 @@ async fn replay(
 }
 
 /// Waits out a short rate limit, since starting over would only meet it again.
-async fn get<T: DeserializeOwned>(bot: &Bot, route: Route<'_>, query: &[(&str, String)]) -> Result<Option<T>> {
+async fn get<T: DeserializeOwned>(
+    bot: &Bot,
+    route: Route<'_>,
+    query: &[(&str, String)],
+) -> Result<Option<T>> {
     let request = || fetch(bot.api.request(Method::GET, route).query(query));
     for _ in 0..MOST_WAITS {
         let wait = match request().await {
-            Err(Error { kind: ErrorKind::TryLater(Some(wait)), .. }) if wait <= LONGEST_WAIT => wait,
+            Err(Error {
+                kind: ErrorKind::TryLater(Some(wait)),
+                ..
+            }) if wait <= LONGEST_WAIT => wait,
             result => return unless_refused(result),
         };
         tokio::time::sleep(wait).await;

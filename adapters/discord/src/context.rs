@@ -14,25 +14,57 @@ use crate::{
 /// How many messages follow the root.
 const LATEST: usize = 20;
 /// Where embeds and components keep words, in the order shown.
-const WORDY_FIELDS: [&str; 11] =
-    ["author", "title", "name", "value", "url", "description", "content", "text", "fields", "components", "footer"];
+const WORDY_FIELDS: [&str; 11] = [
+    "author",
+    "title",
+    "name",
+    "value",
+    "url",
+    "description",
+    "content",
+    "text",
+    "fields",
+    "components",
+    "footer",
+];
 
 pub async fn thread(api: &Api, me: UserId, event: &Inbound) -> Result<Vec<Quote>> {
-    let (Some(topic), Content::Message(_)) = (&event.place.topic, &event.content) else { return Ok(Vec::new()) };
-    let (parent, thread): (ChannelId, ChannelId) = (parse_id(event.place.room.as_str())?, parse_id(topic.as_str())?);
-    let query = [("before", event.id.to_string()), ("limit", LATEST.to_string())];
-    let request = api.request(Method::GET, Route::ChannelMessages { channel_id: thread }).query(&query);
+    let (Some(topic), Content::Message(_)) = (&event.place.topic, &event.content) else {
+        return Ok(Vec::new());
+    };
+    let (parent, thread): (ChannelId, ChannelId) = (
+        parse_id(event.place.room.as_str())?,
+        parse_id(topic.as_str())?,
+    );
+    let query = [
+        ("before", event.id.to_string()),
+        ("limit", LATEST.to_string()),
+    ];
+    let request = api
+        .request(Method::GET, Route::ChannelMessages { channel_id: thread })
+        .query(&query);
     let mut messages: Vec<Message> = fetch(request).await?;
-    // A thread shares its root's id. The root is in the parent channel, or for a forum's post in the thread itself.
+    // A thread shares its root's id. The root is in the parent channel, or for a forum's post in
+    // the thread itself.
     let message_id = thread.get().into();
     for channel_id in [parent, thread] {
         if !messages.iter().any(|message| message.id == message_id) {
-            messages.extend(unless_refused(api.get(Route::ChannelMessage { channel_id, message_id }).await)?);
+            messages.extend(unless_refused(
+                api.get(Route::ChannelMessage {
+                    channel_id,
+                    message_id,
+                })
+                .await,
+            )?);
         }
     }
     messages.retain(|message| message.id.to_string() != event.id.as_str());
     messages.sort_by_key(|message| message.id);
-    Ok(messages.iter().map(|message| quote(message, me)).filter(|quote| !quote.text.is_empty()).collect())
+    Ok(messages
+        .iter()
+        .map(|message| quote(message, me))
+        .filter(|quote| !quote.text.is_empty())
+        .collect())
 }
 
 pub fn quote(message: &Message, me: UserId) -> Quote {
@@ -40,23 +72,40 @@ pub fn quote(message: &Message, me: UserId) -> Quote {
         id: Some(MessageId::new(message.id)),
         author: Some(message.author.name()),
         ours: message.author.id == me,
-        text: whole(message.message_snapshots.first().map_or(&message.body, |forwarded| &forwarded.message)),
+        text: whole(
+            message
+                .message_snapshots
+                .first()
+                .map_or(&message.body, |forwarded| &forwarded.message),
+        ),
     }
 }
 
 /// All that a message shows: an alert keeps its substance in embeds or components.
 pub fn whole(body: &Body) -> String {
-    let files = body.attachments.iter().map(|file| format!("[file: {}]", file.filename));
-    let lines =
-        [body.content.clone()].into_iter().chain(words(&body.embeds)).chain(words(&body.components)).chain(files);
-    lines.filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join("\n")
+    let files = body
+        .attachments
+        .iter()
+        .map(|file| format!("[file: {}]", file.filename));
+    let lines = [body.content.clone()]
+        .into_iter()
+        .chain(words(&body.embeds))
+        .chain(words(&body.components))
+        .chain(files);
+    lines
+        .filter(|line| !line.trim().is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn words(node: &Value) -> Vec<String> {
     match node {
         Value::String(text) => vec![text.clone()],
         Value::Array(nodes) => nodes.iter().flat_map(words).collect(),
-        Value::Object(_) => WORDY_FIELDS.iter().flat_map(|field| words(&node[field])).collect(),
+        Value::Object(_) => WORDY_FIELDS
+            .iter()
+            .flat_map(|field| words(&node[field]))
+            .collect(),
         _ => Vec::new(),
     }
 }

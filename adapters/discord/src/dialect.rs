@@ -17,13 +17,18 @@ impl Dialect for Markup {
         utf16_len(&part.markup) <= MESSAGE_LIMIT
     }
 
-    /// Discord finds addresses before escapes, so a backslash inside one would be shown. They go in brackets instead.
+    /// Discord finds addresses before escapes, so a backslash inside one would be shown. They go in
+    /// brackets instead.
     fn text(&self, text: &str) -> String {
         let write = |span: linkify::Span<'_>| match span.as_str() {
             url if span.kind().is_some() && url.starts_with("http") => self.link(url, None),
             words => escape(words),
         };
-        LinkFinder::new().kinds(&[LinkKind::Url]).spans(text).map(write).collect()
+        LinkFinder::new()
+            .kinds(&[LinkKind::Url])
+            .spans(text)
+            .map(write)
+            .collect()
     }
 
     fn styled(&self, style: Style, markup: &str) -> String {
@@ -42,16 +47,28 @@ impl Dialect for Markup {
             Some(label) if label.contains(['[', ']']) || label.contains("://") => {
                 format!("{} (<{url}>)", escape(label))
             }
-            Some(label) => format!("[{}](<{}>)", escape(label), url.replace('(', "%28").replace(')', "%29")),
+            Some(label) => format!(
+                "[{}](<{}>)",
+                escape(label),
+                url.replace('(', "%28").replace(')', "%29")
+            ),
         }
     }
 
     fn code(&self, code: &str) -> String {
-        if code.contains('`') { format!("`` {} ``", code.replace("``", PARTED_TICKS)) } else { format!("`{code}`") }
+        if code.contains('`') {
+            format!("`` {} ``", code.replace("``", PARTED_TICKS))
+        } else {
+            format!("`{code}`")
+        }
     }
 
     fn code_block(&self, language: &str, code: &str) -> String {
-        let code = if code.contains("```") { &code.replace("``", PARTED_TICKS) } else { code };
+        let code = if code.contains("```") {
+            &code.replace("``", PARTED_TICKS)
+        } else {
+            code
+        };
         format!("```{language}\n{code}\n```")
     }
 
@@ -66,7 +83,10 @@ fn escape(text: &str) -> String {
     for line in text.split_inclusive('\n') {
         let indented = line.trim_start_matches(' ');
         let first = line.len() - indented.len();
-        let after_number = line.len() - indented.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+        let after_number = line.len()
+            - indented
+                .trim_start_matches(|c: char| c.is_ascii_digit())
+                .len();
         for (at, c) in line.char_indices() {
             let rest = &line[at + c.len_utf8()..];
             let is_markup = match c {
@@ -86,6 +106,7 @@ fn escape(text: &str) -> String {
 }
 
 fn names_emoji(after_colon: &str) -> bool {
-    let after_name = after_colon.trim_start_matches(|c: char| c.is_alphanumeric() || "_+-".contains(c));
+    let after_name =
+        after_colon.trim_start_matches(|c: char| c.is_alphanumeric() || "_+-".contains(c));
     after_name.len() < after_colon.len() && after_name.starts_with(':')
 }

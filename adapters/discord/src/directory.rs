@@ -35,14 +35,15 @@ impl Directory {
         keep(&self.parents, channel.id, channel.thread_of()).await;
     }
 
-    /// A thread is a channel to Discord. Here it is a topic of its parent, so that what holds for a room holds in
-    /// its threads. `None`: the channel is gone.
+    /// A thread is a channel to Discord. Here it is a topic of its parent, so that what holds for a
+    /// room holds in its threads. `None`: the channel is gone.
     pub async fn place(&self, api: &Api, channel_id: ChannelId) -> Result<Option<Place>> {
         let known = self.parents.lock().await.get(&channel_id).copied();
         let parent = match known {
             Some(parent) => parent,
             None => {
-                let Some(channel) = unless_refused(api.get(Route::Channel { channel_id }).await)? else {
+                let Some(channel) = unless_refused(api.get(Route::Channel { channel_id }).await)?
+                else {
                     return Ok(None);
                 };
                 self.learn(&channel).await;
@@ -56,13 +57,25 @@ impl Directory {
     }
 
     /// A bot has a role of the same name, which people often mention in its place.
-    pub async fn own_role(&self, api: &Api, me: UserId, guild_id: GuildId, among: &[RoleId]) -> Result<Option<RoleId>> {
+    pub async fn own_role(
+        &self,
+        api: &Api,
+        me: UserId,
+        guild_id: GuildId,
+        among: &[RoleId],
+    ) -> Result<Option<RoleId>> {
         for id in among {
             if !self.roles.lock().await.contains_key(id) {
-                let roles: Option<Vec<Role>> = unless_refused(api.get(Route::GuildRoles { guild_id }).await)?;
+                let roles: Option<Vec<Role>> =
+                    unless_refused(api.get(Route::GuildRoles { guild_id }).await)?;
                 keep(&self.roles, *id, false).await;
                 for role in roles.into_iter().flatten() {
-                    keep(&self.roles, role.id, role.tags.is_some_and(|tags| tags.bot_id == Some(me))).await;
+                    keep(
+                        &self.roles,
+                        role.id,
+                        role.tags.is_some_and(|tags| tags.bot_id == Some(me)),
+                    )
+                    .await;
                 }
             }
             if self.roles.lock().await.get(id) == Some(&true) {

@@ -8,9 +8,15 @@ use serde_json::Value;
 
 pub async fn refusal(response: Response) -> Error {
     let status = response.status();
-    let header = response.headers().get(RETRY_AFTER).and_then(|wait| wait.to_str().ok()?.parse().ok());
+    let header = response
+        .headers()
+        .get(RETRY_AFTER)
+        .and_then(|wait| wait.to_str().ok()?.parse().ok());
     let body: Value = response.json().await.unwrap_or_default();
-    let wait = body["retry_after"].as_f64().or(header).and_then(|wait| Duration::try_from_secs_f64(wait).ok());
+    let wait = body["retry_after"]
+        .as_f64()
+        .or(header)
+        .and_then(|wait| Duration::try_from_secs_f64(wait).ok());
     let kind = match status.as_u16() {
         401 => return bad_token(),
         408 | 429 | 503 => ErrorKind::TryLater(wait),
@@ -18,7 +24,9 @@ pub async fn refusal(response: Response) -> Error {
         _ => ErrorKind::Refused,
     };
     match (body["message"].as_str(), body["code"].as_u64()) {
-        (Some(message), Some(code @ 1..)) => Error::new(kind, format!("Discord refused: {message} ({code})")),
+        (Some(message), Some(code @ 1..)) => {
+            Error::new(kind, format!("Discord refused: {message} ({code})"))
+        }
         _ => Error::new(kind, format!("Discord answered with HTTP {status}")),
     }
 }
@@ -33,7 +41,10 @@ pub fn network(error: reqwest::Error) -> Error {
 }
 
 pub fn dropped(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::TryLater(None), format!("the connection to Discord's gateway failed: {cause}"))
+    Error::new(
+        ErrorKind::TryLater(None),
+        format!("the connection to Discord's gateway failed: {cause}"),
+    )
 }
 
 /// `None` where the thing is gone or closed to the bot, which no retry will change.

@@ -1,8 +1,9 @@
 //! The gateway connection.
 //!
-//! Events are stored one at a time, in order, and the sequence moves only after each. Whatever ends a connection, the
-//! next one resumes from the last stored event. Where Discord will not resume, the missed messages are fetched before
-//! any new event is handled. The socket is dropped and never closed, as a clean close would end the session.
+//! Events are stored one at a time, in order, and the sequence moves only after each. Whatever ends
+//! a connection, the next one resumes from the last stored event. Where Discord will not resume,
+//! the missed messages are fetched before any new event is handled. The socket is dropped and never
+//! closed, as a clean close would end the session.
 
 use std::{sync::atomic::Ordering, time::Duration};
 
@@ -69,22 +70,31 @@ pub async fn listen(bot: &Bot) -> Result<()> {
 
     // What was read before the socket failed is still stored; a failure to store ends both at once.
     let (queue, work) = mpsc::channel(BACKLOG);
-    let (ending, ()) = tokio::try_join!(async { Ok(read(socket, greeting, queue).await) }, store(bot, work))?;
+    let (ending, ()) = tokio::try_join!(
+        async { Ok(read(socket, greeting, queue).await) },
+        store(bot, work)
+    )?;
     match ending? {
         Ending::Reconnect => Ok(()),
-        Ending::SessionLost | Ending::Closed(close_codes::INVALID_SEQUENCE | close_codes::SESSION_TIMEOUT) => {
+        Ending::SessionLost
+        | Ending::Closed(close_codes::INVALID_SEQUENCE | close_codes::SESSION_TIMEOUT) => {
             bot.progress.state().await.session = None;
             Err(dropped("the session has ended"))
         }
         Ending::Closed(close_codes::DISALLOWED_GATEWAY_INTENTS)
             if !bot.content_refused.swap(true, Ordering::Relaxed) =>
         {
-            Err(dropped("Message Content Intent was refused; going on without it"))
+            Err(dropped(
+                "Message Content Intent was refused; going on without it",
+            ))
         }
         Ending::Closed(close_codes::AUTHENTICATION_FAILED) => Err(bad_token()),
-        Ending::Closed(code @ close_codes::INVALID_SHARD..=close_codes::DISALLOWED_GATEWAY_INTENTS) => {
-            Err(Error::new(ErrorKind::BadSettings, format!("Discord's gateway refused the bot for good ({code})")))
-        }
+        Ending::Closed(
+            code @ close_codes::INVALID_SHARD..=close_codes::DISALLOWED_GATEWAY_INTENTS,
+        ) => Err(Error::new(
+            ErrorKind::BadSettings,
+            format!("Discord's gateway refused the bot for good ({code})"),
+        )),
         Ending::Closed(code) => Err(dropped(format_args!("Discord closed it ({code})"))),
     }
 }
@@ -96,42 +106,60 @@ async fn resume(bot: &Bot, session: Session) -> Result<(Socket, Value)> {
         // The session's own server may be gone for good.
         Err(_) => connect(bot, &bot.api.get::<Gateway>(Route::GatewayBot).await?.url).await?,
     };
-    let resume = json!({ "token": bot.api.token(), "session_id": session.id, "seq": session.sequence });
+    let resume =
+        json!({ "token": bot.api.token(), "session_id": session.id, "seq": session.sequence });
     Ok((socket, json!({ "op": Opcode::Resume, "d": resume })))
 }
 
 async fn identify(bot: &Bot, reads_content: bool) -> Result<(Socket, Value)> {
     let gateway: Gateway = bot.api.get(Route::GatewayBot).await?;
     if gateway.session_start_limit.remaining <= SESSIONS_IN_RESERVE {
-        let wait = Some(Duration::from_millis(gateway.session_start_limit.reset_after));
-        return Err(Error::new(ErrorKind::TryLater(wait), "the bot has started nearly all of today's sessions"));
+        let wait = Some(Duration::from_millis(
+            gateway.session_start_limit.reset_after,
+        ));
+        return Err(Error::new(
+            ErrorKind::TryLater(wait),
+            "the bot has started nearly all of today's sessions",
+        ));
     }
-    let mut intents = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES | GatewayIntents::GUILDS;
+    let mut intents =
+        GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES | GatewayIntents::GUILDS;
     intents.set(GatewayIntents::MESSAGE_CONTENT, reads_content);
     let properties = json!({ "os": std::env::consts::OS, "browser": "assent", "device": "assent" });
-    let identify = json!({ "token": bot.api.token(), "intents": intents.bits(), "properties": properties });
-    Ok((connect(bot, &gateway.url).await?, json!({ "op": Opcode::Identify, "d": identify })))
+    let identify =
+        json!({ "token": bot.api.token(), "intents": intents.bits(), "properties": properties });
+    Ok((
+        connect(bot, &gateway.url).await?,
+        json!({ "op": Opcode::Identify, "d": identify }),
+    ))
 }
 
 async fn connect(bot: &Bot, address: &str) -> Result<Socket> {
     let mut url = bot.api.address(address)?;
     url.set_query(Some(&format!("v={GATEWAY_VERSION}&encoding=json")));
-    let connecting =
-        timeout(CONNECT_TIMEOUT, async { client_async_tls(url.as_str(), bot.api.network.dial(&url).await?).await });
+    let connecting = timeout(CONNECT_TIMEOUT, async {
+        client_async_tls(url.as_str(), bot.api.network.dial(&url).await?).await
+    });
     Ok(connecting.await.map_err(dropped)?.map_err(dropped)?.0)
 }
 
 /// Keeps the heartbeat going, however slow storing is.
 async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) -> Result<Ending> {
-    let hello = match timeout(CONNECT_TIMEOUT, next_frame(&mut socket)).await.map_err(dropped)?? {
+    let hello = match timeout(CONNECT_TIMEOUT, next_frame(&mut socket))
+        .await
+        .map_err(dropped)??
+    {
         Ok(hello) => hello,
         Err(code) => return Ok(Ending::Closed(code)),
     };
-    let pace = hello.d["heartbeat_interval"].as_u64().filter(|pace| (1..=u32::MAX.into()).contains(pace));
+    let pace = hello.d["heartbeat_interval"]
+        .as_u64()
+        .filter(|pace| (1..=u32::MAX.into()).contains(pace));
     let pace = Duration::from_millis(pace.ok_or_else(|| dropped("it did not begin with Hello"))?);
     let mut heartbeats = interval_at(Instant::now() + pace / 2, pace);
     heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut sequence, mut answered) = (greeting["d"]["seq"].as_u64(), true);
+    let mut sequence = greeting["d"]["seq"].as_u64();
+    let mut answered = true;
     say(&mut socket, greeting).await?;
     loop {
         let frame = tokio::select! {
@@ -155,7 +183,13 @@ async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) ->
                 sequence = frame.s.or(sequence);
                 queue.send(Work::Dispatch(frame)).await.map_err(dropped)?;
             }
-            Opcode::Heartbeat => say(&mut socket, json!({ "op": Opcode::Heartbeat, "d": sequence })).await?,
+            Opcode::Heartbeat => {
+                say(
+                    &mut socket,
+                    json!({ "op": Opcode::Heartbeat, "d": sequence }),
+                )
+                .await?
+            }
             Opcode::HeartbeatAck => {
                 answered = true;
                 queue.send(Work::Save).await.map_err(dropped)?;
@@ -171,7 +205,12 @@ async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) ->
 /// The next frame, or the code that the socket was closed with.
 async fn next_frame(socket: &mut Socket) -> Result<Result<Frame, u16>> {
     loop {
-        match socket.next().await.ok_or_else(|| dropped("Discord closed it"))?.map_err(dropped)? {
+        match socket
+            .next()
+            .await
+            .ok_or_else(|| dropped("Discord closed it"))?
+            .map_err(dropped)?
+        {
             Message::Text(text) => match serde_json::from_str(&text) {
                 Ok(frame) => return Ok(Ok(frame)),
                 Err(_) => tracing::warn!("skipped a gateway frame that could not be read"),
@@ -183,7 +222,10 @@ async fn next_frame(socket: &mut Socket) -> Result<Result<Frame, u16>> {
 }
 
 async fn say(socket: &mut Socket, frame: Value) -> Result<()> {
-    socket.send(Message::text(frame.to_string())).await.map_err(dropped)
+    socket
+        .send(Message::text(frame.to_string()))
+        .await
+        .map_err(dropped)
 }
 
 async fn store(bot: &Bot, mut work: mpsc::Receiver<Work>) -> Result<()> {
@@ -200,8 +242,15 @@ async fn dispatch(bot: &Bot, Frame { s, t, d, .. }: Frame) -> Result<()> {
     let name = t.unwrap_or_default();
     if name == "READY" {
         let text = |field: &str| d[field].as_str().unwrap_or_default().to_owned();
-        let session = Session { id: text("session_id"), url: text("resume_gateway_url"), sequence: s.unwrap_or(0) };
-        bot.progress.state().await.begin(session, catch_up::snowflake_ago(Duration::ZERO));
+        let session = Session {
+            id: text("session_id"),
+            url: text("resume_gateway_url"),
+            sequence: s.unwrap_or(0),
+        };
+        bot.progress
+            .state()
+            .await
+            .begin(session, catch_up::snowflake_ago(Duration::ZERO));
         bot.progress.save().await?;
     }
     catch_up::if_behind(bot).await?;

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote, Result,
-    Sender,
+    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
+    Press, Quote, Result, Sender,
 };
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serenity::all::{
-    ChannelId, ChannelType, CreateInteractionResponse, GuildId, InteractionType, MessageType, RoleId, Route, UserId,
+    ChannelId, ChannelType, CreateInteractionResponse, GuildId, InteractionType, MessageType,
+    RoleId, Route, UserId,
 };
 
 use crate::{
@@ -26,7 +27,14 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(3);
 pub fn parse<T: DeserializeOwned>(event: Value) -> Option<T> {
     // serde's own words could quote the message.
     let parsed = serde_json::from_value(event);
-    parsed.inspect_err(|_| tracing::warn!(kind = std::any::type_name::<T>(), "skipped an unreadable event")).ok()
+    parsed
+        .inspect_err(|_| {
+            tracing::warn!(
+                kind = std::any::type_name::<T>(),
+                "skipped an unreadable event"
+            )
+        })
+        .ok()
 }
 
 pub fn order(snowflake: u64) -> Option<Order> {
@@ -34,48 +42,97 @@ pub fn order(snowflake: u64) -> Option<Order> {
 }
 
 pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
-    let (author, body) = (&message.author, &message.body);
-    let said = matches!(message.kind, MessageType::Regular | MessageType::InlineReply);
+    let author = &message.author;
+    let body = &message.body;
+    let said = matches!(
+        message.kind,
+        MessageType::Regular | MessageType::InlineReply
+    );
     if !said || author.id == bot.me {
         return Ok(());
     }
-    let Some(place) = place(bot, message.guild_id, message.channel_id).await? else { return Ok(()) };
-    // A sticker arrives like this, and so do most messages in a server without the message-content intent.
-    let blank = body.content.is_empty() && body.attachments.is_empty() && message.message_snapshots.is_empty();
+    let Some(place) = place(bot, message.guild_id, message.channel_id).await? else {
+        return Ok(());
+    };
+    // A sticker arrives like this, and so do most messages in a server without the message-content
+    // intent.
+    let blank = body.content.is_empty()
+        && body.attachments.is_empty()
+        && message.message_snapshots.is_empty();
     if blank || author.bot || author.system || message.webhook_id.is_some() {
-        let chatter = event(message.id.get(), place, message.guild_id.is_none(), author, Content::Chatter);
+        let chatter = event(
+            message.id.get(),
+            place,
+            message.guild_id.is_none(),
+            author,
+            Content::Chatter,
+        );
         return bot.host.receive(chatter).await;
     }
     let role = match message.guild_id {
-        Some(guild) => bot.directory.own_role(&bot.api, bot.me, guild, &message.mention_roles).await?,
+        Some(guild) => {
+            bot.directory
+                .own_role(&bot.api, bot.me, guild, &message.mention_roles)
+                .await?
+        }
         None => None,
     };
     let (text, mentioned) = typed(message, bot.me, role);
-    let forwarded = message.message_snapshots.first().map(|snapshot| &snapshot.message);
-    let replied_to = message.referenced_message.as_ref().map(|earlier| context::quote(earlier, bot.me));
-    let files = body.attachments.iter().chain(forwarded.into_iter().flat_map(|body| &body.attachments));
+    let forwarded = message
+        .message_snapshots
+        .first()
+        .map(|snapshot| &snapshot.message);
+    let replied_to = message
+        .referenced_message
+        .as_ref()
+        .map(|earlier| context::quote(earlier, bot.me));
+    let files = body
+        .attachments
+        .iter()
+        .chain(forwarded.into_iter().flat_map(|body| &body.attachments));
     let content = Content::Message(Message {
         id: Some(MessageId::new(message.id)),
         order: order(message.id.get()),
         text,
         mentioned,
         // A message that is fetched late may have been edited since.
-        secondhand: forwarded.is_some() || !body.attachments.is_empty() || message.edited_timestamp.is_some(),
-        reply_to: forwarded.map(|body| Quote { text: context::whole(body), ..Quote::default() }).or(replied_to),
+        secondhand: forwarded.is_some()
+            || !body.attachments.is_empty()
+            || message.edited_timestamp.is_some(),
+        reply_to: forwarded
+            .map(|body| Quote {
+                text: context::whole(body),
+                ..Quote::default()
+            })
+            .or(replied_to),
         attachments: files.map(attachment).collect(),
     });
-    bot.host.receive(event(message.id.get(), place, message.guild_id.is_none(), author, content)).await
+    bot.host
+        .receive(event(
+            message.id.get(),
+            place,
+            message.guild_id.is_none(),
+            author,
+            content,
+        ))
+        .await
 }
 
-/// The words less the bot's mention, with other people's by name, and whether the bot was mentioned.
+/// The words less the bot's mention, with other people's by name, and whether the bot was
+/// mentioned.
 fn typed(message: &wire::Message, me: UserId, role: Option<RoleId>) -> (String, bool) {
     let source = message.body.content.trim();
     let mut text = source.to_owned();
-    for mention in [format!("<@{me}>"), format!("<@!{me}>")].into_iter().chain(role.map(|role| format!("<@&{role}>"))) {
+    for mention in [format!("<@{me}>"), format!("<@!{me}>")]
+        .into_iter()
+        .chain(role.map(|role| format!("<@&{role}>")))
+    {
         if let Some(rest) = text.strip_prefix(&mention) {
             text = rest.trim_start().trim_start_matches([':', ',']).to_owned();
         }
-        text = text.replace(&format!(" {mention} "), " ").replace(&mention, "");
+        text = text
+            .replace(&format!(" {mention} "), " ")
+            .replace(&mention, "");
     }
     let mentioned = text != source;
     for user in &message.mentions {
@@ -93,23 +150,50 @@ fn attachment(file: &wire::Attachment) -> Attachment {
     }
 }
 
-/// Stores a press or a command, and then tells Discord so. The answer itself follows as an ordinary message, which
-/// unlike an interaction's can be repeated safely and outlives the token.
+/// Stores a press or a command, and then tells Discord so. The answer itself follows as an ordinary
+/// message, which unlike an interaction's can be repeated safely and outlives the token.
 pub async fn interaction(bot: &Bot, interaction: Interaction) -> Result<()> {
-    let user = interaction.member.as_ref().map(|member| &member.user).or(interaction.user.as_ref());
-    let (Some(user), Some((content, answer))) = (user, meaning(&interaction)) else { return Ok(()) };
+    let user = interaction
+        .member
+        .as_ref()
+        .map(|member| &member.user)
+        .or(interaction.user.as_ref());
+    let (Some(user), Some((content, answer))) = (user, meaning(&interaction)) else {
+        return Ok(());
+    };
     if let Some(channel) = &interaction.channel {
-        // Other people's direct chats: the bot is not in them, and they are not private to the sender.
+        // Other people's direct chats: the bot is not in them, and they are not private to the
+        // sender.
         if channel.kind == ChannelType::GroupDm {
             return Ok(());
         }
         bot.directory.learn(channel).await;
     }
-    let Some(place) = place(bot, interaction.guild_id, interaction.channel_id).await? else { return Ok(()) };
-    bot.host.receive(event(interaction.id.get(), place, interaction.guild_id.is_none(), user, content)).await?;
+    let Some(place) = place(bot, interaction.guild_id, interaction.channel_id).await? else {
+        return Ok(());
+    };
+    bot.host
+        .receive(event(
+            interaction.id.get(),
+            place,
+            interaction.guild_id.is_none(),
+            user,
+            content,
+        ))
+        .await?;
 
-    let route = Route::InteractionResponse { interaction_id: interaction.id, token: &interaction.token };
-    if let Err(error) = send(bot.api.request(Method::POST, route).json(&answer).timeout(ANSWER_WITHIN)).await {
+    let route = Route::InteractionResponse {
+        interaction_id: interaction.id,
+        token: &interaction.token,
+    };
+    if let Err(error) = send(
+        bot.api
+            .request(Method::POST, route)
+            .json(&answer)
+            .timeout(ANSWER_WITHIN),
+    )
+    .await
+    {
         // Expected of one that is replayed after a resume.
         tracing::warn!(%error, "could not acknowledge an interaction");
     }
@@ -121,15 +205,34 @@ fn meaning(interaction: &Interaction) -> Option<(Content, CreateInteractionRespo
     match interaction.kind {
         InteractionType::Component => {
             let choice = Choice::from_data(data["custom_id"].as_str()?)?;
-            let prompt = interaction.message.as_ref().map(|message| MessageId::new(message.id));
-            let press = Press { verdict: choice.verdict, action: Some(choice.action.to_owned()), prompt };
-            Some((Content::Press(press), CreateInteractionResponse::Acknowledge))
+            let prompt = interaction
+                .message
+                .as_ref()
+                .map(|message| MessageId::new(message.id));
+            let press = Press {
+                verdict: choice.verdict,
+                action: Some(choice.action.to_owned()),
+                prompt,
+            };
+            Some((
+                Content::Press(press),
+                CreateInteractionResponse::Acknowledge,
+            ))
         }
         InteractionType::Command => {
             let name = data["name"].as_str()?;
-            let text =
-                format!("/{name} {}", data["options"][0]["value"].as_str().unwrap_or_default()).trim().to_owned();
-            let message = Message { order: order(interaction.id.get()), text, mentioned: true, ..Message::default() };
+            let text = format!(
+                "/{name} {}",
+                data["options"][0]["value"].as_str().unwrap_or_default()
+            )
+            .trim()
+            .to_owned();
+            let message = Message {
+                order: order(interaction.id.get()),
+                text,
+                mentioned: true,
+                ..Message::default()
+            };
             Some((Content::Message(message), outbound::command_received(name)))
         }
         _ => None,
@@ -145,6 +248,16 @@ async fn place(bot: &Bot, guild: Option<GuildId>, channel: ChannelId) -> Result<
 }
 
 fn event(id: u64, place: Place, direct: bool, user: &User, content: Content) -> Inbound {
-    let sender = Some(Sender { id: AccountId::new(user.id), name: Some(user.name()) });
-    Inbound { id: EventId::new(id), place, direct, sender, reply_token: None, content }
+    let sender = Some(Sender {
+        id: AccountId::new(user.id),
+        name: Some(user.name()),
+    });
+    Inbound {
+        id: EventId::new(id),
+        place,
+        direct,
+        sender,
+        reply_token: None,
+        content,
+    }
 }

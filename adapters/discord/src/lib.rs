@@ -1,7 +1,8 @@
 //! Discord for assent.
 //!
-//! serenity supplies the routes, builders and ids. Its clients are not used: the HTTP one either retries without end
-//! or drops `Retry-After`, and the gateway one moves its sequence before an event is stored.
+//! serenity supplies the routes, builders and ids. Its clients are not used: the HTTP one either
+//! retries without end or drops `Retry-After`, and the gateway one moves its sequence before an
+//! event is stored.
 
 mod api;
 mod bot;
@@ -19,7 +20,8 @@ mod wire;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Error, ErrorKind, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+    AccountId, Adapter, Error, ErrorKind, Platform, Profile, Result, Setting, Settings, Setup,
+    Transport,
 };
 use async_trait::async_trait;
 use serenity::all::{CreateBotAuthParameters, Permissions, Route, Scope};
@@ -35,8 +37,16 @@ use crate::{
 pub struct Discord;
 
 const SETTINGS: &[Setting] = &[
-    Setting { key: "token", about: "The token on the Bot page of the Developer Portal", secret: true },
-    Setting { key: "api_url", about: "The origin of a proxy for Discord's API", secret: false },
+    Setting {
+        key: "token",
+        about: "The token on the Bot page of the Developer Portal",
+        secret: true,
+    },
+    Setting {
+        key: "api_url",
+        about: "The origin of a proxy for Discord's API",
+        secret: false,
+    },
 ];
 
 const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
@@ -67,8 +77,13 @@ impl Platform for Discord {
         let api = Api::new(settings)?;
         let me: User = api.get(Route::UserMe).await?;
         let application: Application = api.get(Route::Oauth2ApplicationCurrent).await?;
-        if application.interactions_endpoint_url.as_ref().is_some_and(|url| !url.is_empty()) {
-            let cause = "the app has an Interactions Endpoint URL, which would get every button press: clear it";
+        if application
+            .interactions_endpoint_url
+            .as_ref()
+            .is_some_and(|url| !url.is_empty())
+        {
+            let cause = "the app has an Interactions Endpoint URL, which would get every button \
+                         press: clear it";
             return Err(Error::new(ErrorKind::BadSettings, cause));
         }
         let invite = CreateBotAuthParameters::new()
@@ -78,23 +93,32 @@ impl Platform for Discord {
         let mut next_steps = vec![format!("Invite the bot to a server: {}", invite.build())];
         if !application.reads_content() {
             next_steps.push(
-                "For a bare YES or a follow-up to be heard in a server, turn on Message Content Intent on the Bot page. \
-                 Mentions, buttons, commands and direct chats work without it."
+                "For a bare YES or a follow-up to be heard in a server, turn on Message Content \
+                 Intent on the Bot page. Mentions, buttons, commands and direct chats work \
+                 without it."
                     .to_owned(),
             );
         }
-        let (account, handle) = (AccountId::new(me.id), format!("@{}", me.username));
-        Ok(Profile { account, handle, detail: application.id.to_string(), next_steps })
+        let account = AccountId::new(me.id);
+        let handle = format!("@{}", me.username);
+        Ok(Profile {
+            account,
+            handle,
+            detail: application.id.to_string(),
+            next_steps,
+        })
     }
 
     async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
-        let (api, me) = (Api::new(&setup.settings)?, parse_id(setup.profile.account.as_str())?);
+        let api = Api::new(&setup.settings)?;
+        let me = parse_id(setup.profile.account.as_str())?;
         Ok(Arc::new(Bot {
             me,
             application: parse_id(&setup.profile.detail)?,
             commands: setup.commands,
             directory: Directory::default(),
-            progress: Progress::recall(setup.host.clone(), format!("{me} at {}", api.origin())).await?,
+            progress: Progress::recall(setup.host.clone(), format!("{me} at {}", api.origin()))
+                .await?,
             content_refused: false.into(),
             host: setup.host,
             api,

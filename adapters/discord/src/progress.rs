@@ -1,7 +1,7 @@
 //! How far the bot has got, so that a new connection or process can go on from there.
 //!
-//! It is saved at each heartbeat, not at each event. Going on from an older point only repeats events, and the host
-//! knows those by their ids.
+//! It is saved at each heartbeat, not at each event. Going on from an older point only repeats
+//! events, and the host knows those by their ids.
 
 use std::sync::Arc;
 
@@ -52,7 +52,8 @@ impl State {
         self.session.clone()
     }
 
-    /// `now` is where the bot's first session starts: what was said before it existed is not for it.
+    /// `now` is where the bot's first session starts: what was said before it existed is not for
+    /// it.
     pub fn begin(&mut self, session: Session, now: MessageId) {
         self.session = Some(session);
         self.behind = self.cursor.is_some();
@@ -73,9 +74,18 @@ impl State {
 impl Progress {
     pub async fn recall(host: Arc<dyn Host>, owner: String) -> Result<Self> {
         let saved = host.recall(KEY).await?.unwrap_or_default();
-        let state = serde_json::from_str::<State>(&saved).ok().filter(|state| state.owner == owner);
-        let state = state.unwrap_or(State { owner, ..State::default() });
-        Ok(Self { host, state: state.into(), saved: saved.into() })
+        let state = serde_json::from_str::<State>(&saved)
+            .ok()
+            .filter(|state| state.owner == owner);
+        let state = state.unwrap_or(State {
+            owner,
+            ..State::default()
+        });
+        Ok(Self {
+            host,
+            state: state.into(),
+            saved: saved.into(),
+        })
     }
 
     pub async fn state(&self) -> MutexGuard<'_, State> {
@@ -97,7 +107,8 @@ impl Progress {
         let is_new = {
             let chats = &mut self.state().await.direct_chats;
             let known = chats.iter().position(|chat| *chat == channel);
-            if let Some(oldest_or_same) = known.or((chats.len() >= MOST_DIRECT_CHATS).then_some(0)) {
+            if let Some(oldest_or_same) = known.or((chats.len() >= MOST_DIRECT_CHATS).then_some(0))
+            {
                 chats.remove(oldest_or_same);
             }
             chats.push(channel);

@@ -1,5 +1,5 @@
-//! The few fields that are read of Discord's objects. serenity's own models refuse a whole message over one field
-//! that they do not know, and leave out the layouts that newer bots post alerts in.
+//! The few fields that are read of Discord's objects. serenity's own models refuse a whole message
+//! over one field that they do not know, and leave out the layouts that newer bots post alerts in.
 
 use std::str::FromStr;
 
@@ -7,12 +7,17 @@ use assent_adapter::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use serenity::all::{
-    ApplicationFlags, ApplicationId, ChannelId, ChannelType, GuildId, InteractionId, InteractionType, MessageId,
-    MessageType, RoleId, UserId, WebhookId,
+    ApplicationFlags, ApplicationId, ChannelId, ChannelType, GuildId, InteractionId,
+    InteractionType, MessageId, MessageType, RoleId, UserId, WebhookId,
 };
 
 pub fn parse_id<T: FromStr>(id: &str) -> Result<T> {
-    id.parse().map_err(|_| Error::new(ErrorKind::Refused, format!("{id} is not an id of Discord's")))
+    id.parse().map_err(|_| {
+        Error::new(
+            ErrorKind::Refused,
+            format!("{id} is not an id of Discord's"),
+        )
+    })
 }
 
 #[derive(Deserialize)]
@@ -29,7 +34,8 @@ pub struct Application {
 
 impl Application {
     pub fn reads_content(&self) -> bool {
-        let either = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
+        let either = ApplicationFlags::GATEWAY_MESSAGE_CONTENT
+            | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
         self.flags.is_some_and(|flags| flags.intersects(either))
     }
 }
@@ -63,8 +69,10 @@ pub struct Channel {
 impl Channel {
     /// The channel that this is a thread of. A plain channel's `parent_id` is only its category.
     pub fn thread_of(&self) -> Option<ChannelId> {
-        let thread =
-            matches!(self.kind, ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread);
+        let thread = matches!(
+            self.kind,
+            ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread
+        );
         self.parent_id.filter(|_| thread)
     }
 }

@@ -37,13 +37,26 @@ impl Api {
     pub fn new(settings: &Settings) -> Result<Self> {
         let token = settings.require("access_token")?.to_owned();
         if !token.chars().all(|c| c.is_ascii_graphic()) {
-            return Err(Error::new(ErrorKind::BadSettings, "access_token must be one word: copy it again"));
+            return Err(Error::new(
+                ErrorKind::BadSettings,
+                "access_token must be one word: copy it again",
+            ));
         }
         // A redirect could lead to an address that the gateway never allowed.
-        let builder =
-            settings.network.http().connect_timeout(CONNECT_TIMEOUT).timeout(CALL_TIMEOUT).redirect(Policy::none());
-        let http = builder.build().map_err(|error| Error::new(ErrorKind::TryLater(None), error))?;
-        Ok(Self { http, token, own_url: settings.url("api_url")? })
+        let builder = settings
+            .network
+            .http()
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(CALL_TIMEOUT)
+            .redirect(Policy::none());
+        let http = builder
+            .build()
+            .map_err(|error| Error::new(ErrorKind::TryLater(None), error))?;
+        Ok(Self {
+            http,
+            token,
+            own_url: settings.url("api_url")?,
+        })
     }
 
     pub async fn info(&self) -> Result<BotInfo> {
@@ -52,7 +65,9 @@ impl Api {
 
     /// Makes a call whose result is of no interest.
     pub async fn tell(&self, method: Method, path: &str, body: &Value) -> Result<()> {
-        succeed(self.request(API_HOST, method, path).json(body)).await.map(drop)
+        succeed(self.request(API_HOST, method, path).json(body))
+            .await
+            .map(drop)
     }
 
     pub fn post(&self, path: &str, body: &Value) -> RequestBuilder {
@@ -61,19 +76,34 @@ impl Api {
 
     pub async fn download(&self, message: &str, limit: u64) -> Result<Bytes> {
         if !message.chars().all(|c| c.is_ascii_alphanumeric()) {
-            return Err(Error::new(ErrorKind::Refused, "that is not a LINE message's id"));
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "that is not a LINE message's id",
+            ));
         }
-        let request = self.request(FILE_HOST, Method::GET, &format!("message/{message}/content"));
+        let request = self.request(
+            FILE_HOST,
+            Method::GET,
+            &format!("message/{message}/content"),
+        );
         let response = succeed(request.timeout(FILE_TIMEOUT)).await?;
         if response.status() == StatusCode::ACCEPTED {
-            return Err(Error::new(ErrorKind::TryLater(None), "LINE is still preparing the file"));
+            return Err(Error::new(
+                ErrorKind::TryLater(None),
+                "LINE is still preparing the file",
+            ));
         }
         body(response, limit).await
     }
 
     fn request(&self, host: &str, method: Method, path: &str) -> RequestBuilder {
-        let base = self.own_url.as_ref().map_or(host, |url| url.as_str().trim_end_matches('/'));
-        self.http.request(method, format!("{base}/v2/bot/{path}")).bearer_auth(&self.token)
+        let base = self
+            .own_url
+            .as_ref()
+            .map_or(host, |url| url.as_str().trim_end_matches('/'));
+        self.http
+            .request(method, format!("{base}/v2/bot/{path}"))
+            .bearer_auth(&self.token)
     }
 }
 
@@ -81,7 +111,10 @@ async fn succeed(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.map_err(errors::unanswered)?;
     match response.status() {
         status if status.is_success() => Ok(response),
-        status => Err(read::<errors::Refusal>(response).await.unwrap_or_default().into_error(status)),
+        status => Err(read::<errors::Refusal>(response)
+            .await
+            .unwrap_or_default()
+            .into_error(status)),
     }
 }
 
@@ -92,5 +125,10 @@ pub async fn read<T: DeserializeOwned>(response: Response) -> Result<T> {
 
 async fn body(response: Response, limit: u64) -> Result<Bytes> {
     let declared = response.content_length();
-    read_limited(response.bytes_stream().map_err(errors::unanswered), declared, limit).await
+    read_limited(
+        response.bytes_stream().map_err(errors::unanswered),
+        declared,
+        limit,
+    )
+    .await
 }

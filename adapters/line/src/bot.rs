@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Content, Envelope, File, Host, Inbound, Message, Outbound, Part,
-    Place, Quote, Result, Sent, Setup, Text, Transport, Webhook, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Content, Envelope, File, Host, Inbound, Message,
+    Outbound, Part, Place, Quote, Result, Sent, Setup, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -29,12 +29,28 @@ pub struct Bot {
 
 impl Bot {
     pub fn new(setup: Setup) -> Result<Self> {
-        let Setup { settings, host, webhook_url, .. } = setup;
-        Ok(Self { api: Api::new(&settings)?, secret: ChannelSecret::read(&settings)?, host, webhook_url })
+        let Setup {
+            settings,
+            host,
+            webhook_url,
+            ..
+        } = setup;
+        Ok(Self {
+            api: Api::new(&settings)?,
+            secret: ChannelSecret::read(&settings)?,
+            host,
+            webhook_url,
+        })
     }
 
     async fn take(&self, mut event: Inbound) -> Result<()> {
-        if let Content::Message(Message { reply_to: Some(Quote { id: Some(id), ours, .. }), .. }) = &mut event.content {
+        if let Content::Message(Message {
+            reply_to: Some(Quote {
+                id: Some(id), ours, ..
+            }),
+            ..
+        }) = &mut event.content
+        {
             *ours = recent::holds(&*self.host, &event.place.room, id).await?;
         }
         self.host.receive(event).await
@@ -58,7 +74,8 @@ impl Adapter for Bot {
         Capabilities {
             transport: Transport::Webhook,
             command_prefix: '/',
-            // A reply takes no key, but its token works once: a repeat becomes a push, and so one more copy at most.
+            // A reply takes no key, but its token works once: a repeat becomes a push, and so one
+            // more copy at most.
             idempotent_send: true,
             edit_every: None,
             typing_every: Some(Duration::from_secs(LOADING_SECONDS - 2)),
@@ -76,7 +93,8 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        self.post(envelope, outbound::text(envelope.place, message)).await
+        self.post(envelope, outbound::text(envelope.place, message))
+            .await
     }
 
     async fn register(&self) -> Result<()> {
@@ -84,7 +102,12 @@ impl Adapter for Bot {
     }
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
-        for event in self.secret.open(request)?.into_iter().filter_map(Event::into_inbound) {
+        for event in self
+            .secret
+            .open(request)?
+            .into_iter()
+            .filter_map(Event::into_inbound)
+        {
             self.take(event).await?;
         }
         Ok(String::new())
@@ -92,7 +115,11 @@ impl Adapter for Bot {
 
     /// Groups have no loading indicator.
     async fn typing(&self, place: &Place) -> Result<()> {
-        if outbound::is_direct(place) { outbound::show_loading(&self.api, place).await } else { Ok(()) }
+        if outbound::is_direct(place) {
+            outbound::show_loading(&self.api, place).await
+        } else {
+            Ok(())
+        }
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

@@ -14,18 +14,25 @@ impl Refusal {
     pub fn into_error(self, status: StatusCode) -> Error {
         let kind = match status {
             StatusCode::UNAUTHORIZED => {
-                let cause = "LINE does not know this access_token: issue one in the LINE Developers Console";
+                let cause = "LINE does not know this access_token: issue one in the LINE \
+                             Developers Console";
                 return Error::new(ErrorKind::BadSettings, cause);
             }
             StatusCode::TOO_MANY_REQUESTS if self.message.contains("monthly limit") => {
-                let cause = "this month's LINE push messages are used up, so only free replies arrive";
+                let cause =
+                    "this month's LINE push messages are used up, so only free replies arrive";
                 return Error::new(ErrorKind::QuotaSpent, cause);
             }
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => ErrorKind::TryLater(None),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                ErrorKind::TryLater(None)
+            }
             _ if status.is_server_error() => ErrorKind::ServerError,
             _ => ErrorKind::Refused,
         };
-        Error::new(kind, format!("LINE answered {status}. {}", self.message).trim_end())
+        Error::new(
+            kind,
+            format!("LINE answered {status}. {}", self.message).trim_end(),
+        )
     }
 }
 

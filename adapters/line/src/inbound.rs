@@ -1,8 +1,8 @@
 //! From LINE's events to the gateway's.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote,
-    ReplyToken, Sender,
+    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
+    Press, Quote, ReplyToken, Sender,
 };
 use serde::Deserialize;
 
@@ -80,7 +80,11 @@ impl Event {
             "postback" => {
                 let data = self.postback?.data;
                 let Choice { verdict, action } = Choice::from_data(&data)?;
-                Content::Press(Press { verdict, action: Some(action.to_owned()), prompt: None })
+                Content::Press(Press {
+                    verdict,
+                    action: Some(action.to_owned()),
+                    prompt: None,
+                })
             }
             _ => return None,
         };
@@ -88,7 +92,10 @@ impl Event {
             id: EventId::new(self.webhook_event_id),
             place: Place::room(source.group_id.as_ref().or(source.user_id.as_ref())?),
             direct,
-            sender: source.user_id.map(|id| Sender { id: AccountId::new(id), name: None }),
+            sender: source.user_id.map(|id| Sender {
+                id: AccountId::new(id),
+                name: None,
+            }),
             reply_token: self.reply_token,
             content,
         })
@@ -97,7 +104,9 @@ impl Event {
 
 impl Said {
     fn into_content(self, order: Order, direct: bool) -> Content {
-        let kept_by_line = self.content_provider.is_none_or(|provider| provider.kind == "line");
+        let kept_by_line = self
+            .content_provider
+            .is_none_or(|provider| provider.kind == "line");
         let attachments = match self.kind.as_str() {
             "text" => Vec::new(),
             "image" | "video" | "audio" | "file" if kept_by_line => {
@@ -108,17 +117,31 @@ impl Said {
                     handle: self.id.clone(),
                 }]
             }
-            _ if direct => return Content::Unreadable("I can read only text, pictures and files.".into()),
+            _ if direct => {
+                return Content::Unreadable("I can read only text, pictures and files.".into());
+            }
             _ => return Content::Chatter,
         };
-        let ours: Vec<_> = self.mention.iter().flat_map(|all| &all.mentionees).filter(|one| one.is_self).collect();
+        let ours: Vec<_> = self
+            .mention
+            .iter()
+            .flat_map(|all| &all.mentionees)
+            .filter(|one| one.is_self)
+            .collect();
         Content::Message(Message {
             id: Some(MessageId::new(self.id)),
             order: Some(order),
             mentioned: !ours.is_empty(),
-            text: if ours.is_empty() { self.text } else { without(&self.text, &ours) },
+            text: if ours.is_empty() {
+                self.text
+            } else {
+                without(&self.text, &ours)
+            },
             secondhand: !attachments.is_empty(),
-            reply_to: self.quoted_message_id.map(|id| Quote { id: Some(id), ..Quote::default() }),
+            reply_to: self.quoted_message_id.map(|id| Quote {
+                id: Some(id),
+                ..Quote::default()
+            }),
             attachments,
         })
     }
@@ -127,9 +150,19 @@ impl Said {
 /// The text less these mentions, and the space that follows each.
 fn without(text: &str, mentions: &[&Mentionee]) -> String {
     let removed = |at: usize, unit: u16| {
-        let mut offsets = mentions.iter().filter_map(|mention| Some((at.checked_sub(mention.index)?, mention.length)));
-        offsets.any(|(offset, length)| offset < length || (offset == length && unit == u16::from(b' ')))
+        let mut offsets = mentions
+            .iter()
+            .filter_map(|mention| Some((at.checked_sub(mention.index)?, mention.length)));
+        offsets.any(|(offset, length)| {
+            offset < length || (offset == length && unit == u16::from(b' '))
+        })
     };
-    let kept = text.encode_utf16().enumerate().filter(|&(at, unit)| !removed(at, unit)).map(|(_, unit)| unit);
-    String::from_utf16_lossy(&kept.collect::<Vec<_>>()).trim().to_owned()
+    let kept = text
+        .encode_utf16()
+        .enumerate()
+        .filter(|&(at, unit)| !removed(at, unit))
+        .map(|(_, unit)| unit);
+    String::from_utf16_lossy(&kept.collect::<Vec<_>>())
+        .trim()
+        .to_owned()
 }

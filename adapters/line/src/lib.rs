@@ -11,22 +11,38 @@ mod webhook;
 
 use std::sync::Arc;
 
-use assent_adapter::{AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport};
+use assent_adapter::{
+    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+};
 use async_trait::async_trait;
 use url::form_urlencoded::byte_serialize;
 
 use crate::{api::Api, bot::Bot, webhook::ChannelSecret};
 
 const SETTINGS: [Setting; 3] = [
-    Setting { key: "channel_secret", about: "the channel secret, under Basic settings", secret: true },
-    Setting { key: "access_token", about: "the channel access token, under Messaging API", secret: true },
-    Setting { key: "api_url", about: "a Messaging API server other than LINE's", secret: false },
+    Setting {
+        key: "channel_secret",
+        about: "the channel secret, under Basic settings",
+        secret: true,
+    },
+    Setting {
+        key: "access_token",
+        about: "the channel access token, under Messaging API",
+        secret: true,
+    },
+    Setting {
+        key: "api_url",
+        about: "a Messaging API server other than LINE's",
+        secret: false,
+    },
 ];
 
 const NEXT_STEPS: [&str; 3] = [
     "Set ASSENT_PUBLIC_URL to an https address, and `serve` registers the webhook.",
-    "In the LINE Developers Console, under Messaging API, turn on Use webhook and Webhook redelivery.",
-    "In the LINE Official Account Manager, turn off auto-response messages, and allow group chats if you want them.",
+    "In the LINE Developers Console, under Messaging API, turn on Use webhook and Webhook \
+     redelivery.",
+    "In the LINE Official Account Manager, turn off auto-response messages, and allow group chats \
+     if you want them.",
 ];
 
 pub struct Line;

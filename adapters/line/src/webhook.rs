@@ -23,24 +23,43 @@ struct Delivery<'a> {
 impl ChannelSecret {
     pub fn read(settings: &Settings) -> Result<Self> {
         let key = Hmac::new_from_slice(settings.require("channel_secret")?.as_bytes());
-        key.map(Self).map_err(|error| Error::new(ErrorKind::BadSettings, error))
+        key.map(Self)
+            .map_err(|error| Error::new(ErrorKind::BadSettings, error))
     }
 
     /// The events of a genuine request. LINE's own check of the address holds none.
     pub fn open(&self, request: Webhook<'_>) -> Result<Vec<Event>> {
-        let signature = request.headers.get("x-line-signature").and_then(|given| BASE64_STANDARD.decode(given).ok());
-        if signature.is_none_or(|signature| self.0.clone().chain_update(request.body).verify_slice(&signature).is_err())
-        {
-            return Err(Error::new(ErrorKind::Forged, "the webhook's signature does not match the channel_secret"));
+        let signature = request
+            .headers
+            .get("x-line-signature")
+            .and_then(|given| BASE64_STANDARD.decode(given).ok());
+        if signature.is_none_or(|signature| {
+            self.0
+                .clone()
+                .chain_update(request.body)
+                .verify_slice(&signature)
+                .is_err()
+        }) {
+            return Err(Error::new(
+                ErrorKind::Forged,
+                "the webhook's signature does not match the channel_secret",
+            ));
         }
-        let events = readable::<Delivery>(request.body).map(|delivery| delivery.events).unwrap_or_default();
-        Ok(events.iter().filter_map(|event| readable(event.get().as_bytes())).collect())
+        let events = readable::<Delivery>(request.body)
+            .map(|delivery| delivery.events)
+            .unwrap_or_default();
+        Ok(events
+            .iter()
+            .filter_map(|event| readable(event.get().as_bytes()))
+            .collect())
     }
 }
 
 fn readable<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Option<T> {
     // serde's description could quote the message.
-    serde_json::from_slice(json).inspect_err(|_| tracing::warn!("skipped a LINE event that could not be read")).ok()
+    serde_json::from_slice(json)
+        .inspect_err(|_| tracing::warn!("skipped a LINE event that could not be read"))
+        .ok()
 }
 
 pub async fn register(api: &Api, url: Option<&Url>) -> Result<()> {
@@ -48,5 +67,10 @@ pub async fn register(api: &Api, url: Option<&Url>) -> Result<()> {
         tracing::warn!("the gateway has no public address, so the LINE webhook is left as it is");
         return Ok(());
     };
-    api.tell(Method::PUT, "channel/webhook/endpoint", &json!({ "endpoint": url })).await
+    api.tell(
+        Method::PUT,
+        "channel/webhook/endpoint",
+        &json!({ "endpoint": url }),
+    )
+    .await
 }

@@ -1,8 +1,8 @@
 use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, File, Inbound, MessageId, Outbound, Part, Place, Quote,
-    Result, Sent, Setup, Text, Transport, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Envelope, File, Inbound, MessageId, Outbound,
+    Part, Place, Quote, Result, Sent, Setup, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -31,15 +31,27 @@ impl Bot {
     pub fn open(setup: Setup) -> Call<'static, Self> {
         Box::pin(async move {
             let login = Login::from_settings(&setup.settings)?;
-            let memory = Memory { host: setup.host.clone(), account: setup.profile.account.clone() };
+            let memory = Memory {
+                host: setup.host.clone(),
+                account: setup.profile.account.clone(),
+            };
             let (client, session) = device::open(&login, &setup, &memory).await?;
             sync::start(&client, &memory).await?;
             // Most clients talk to an unsigned device, with a warning. The next start tries again.
-            if let Err(error) = cross_signing::sign_device(&client, &login, &session, &memory).await {
+            if let Err(error) = cross_signing::sign_device(&client, &login, &session, &memory).await
+            {
                 tracing::warn!(account = %session.user_id, %error, "could not finish cross-signing the Matrix device");
             }
-            let files = Files { api: login.api, access_token: session.access_token };
-            Ok(Self { client: Box::new(client), memory, files, opening_direct: Mutex::new(()) })
+            let files = Files {
+                api: login.api,
+                access_token: session.access_token,
+            };
+            Ok(Self {
+                client: Box::new(client),
+                memory,
+                files,
+                opening_direct: Mutex::new(()),
+            })
         })
     }
 

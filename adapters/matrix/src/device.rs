@@ -1,8 +1,9 @@
 //! Keeps the bot on one device.
 //!
-//! A device is a session, which follows the bot from node to node, and a key store, which stays in one node's
-//! folder. Other clients refuse new keys under an old device id, so the two are only ever used together. Where the
-//! store is missing, a password signs the old device out and makes a new one. A token cannot, and the bot stops.
+//! A device is a session, which follows the bot from node to node, and a key store, which stays in
+//! one node's folder. Other clients refuse new keys under an old device id, so the two are only
+//! ever used together. Where the store is missing, a password signs the old device out and makes a
+//! new one. A token cannot, and the bot stops.
 
 use std::path::{Path, PathBuf};
 
@@ -29,7 +30,8 @@ const DEVICE: &str = "device";
 #[derive(Serialize, Deserialize)]
 struct Device {
     session: Session,
-    /// Seals the key store, so that the folder is of no use without the gateway's database and secret key.
+    /// Seals the key store, so that the folder is of no use without the gateway's database and
+    /// secret key.
     store_key: [u8; 32],
 }
 
@@ -42,7 +44,9 @@ pub async fn open(login: &Login, setup: &Setup, memory: &Memory) -> Result<(Clie
         Secret::Token(_) => by_token(login, known, &store).await?,
     };
     if device.session.user_id != setup.profile.account.as_str() {
-        return Err(errors::bad_settings("the settings now name another account: remove the bot and add it again"));
+        return Err(errors::bad_settings(
+            "the settings now name another account: remove the bot and add it again",
+        ));
     }
     memory.remember_secret(DEVICE, &device).await?;
     let client = client(&login.api, &device.session, store.open(&device).await?).await?;
@@ -61,10 +65,19 @@ async fn by_password(login: &Login, known: Option<Device>, store: &KeyStore) -> 
             known.session.sign_out(&login.api).await
         };
         // A refused token means that the device is signed out already.
-        outcome.or_else(|error| if error.kind == ErrorKind::BadSettings { Ok(()) } else { Err(error) })?;
+        outcome.or_else(|error| {
+            if error.kind == ErrorKind::BadSettings {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
     }
     store.erase().await?;
-    Ok(Device { session: login.sign_in().await?, store_key: rand::random() })
+    Ok(Device {
+        session: login.sign_in().await?,
+        store_key: rand::random(),
+    })
 }
 
 async fn by_token(login: &Login, known: Option<Device>, store: &KeyStore) -> Result<Device> {
@@ -73,21 +86,28 @@ async fn by_token(login: &Login, known: Option<Device>, store: &KeyStore) -> Res
         && known.session.device_id == session.device_id
         && store.is_of(&session).await?
     {
-        return Ok(Device { session, store_key: known.store_key });
+        return Ok(Device {
+            session,
+            store_key: known.store_key,
+        });
     }
     if session.published_keys(&login.api).await?.device {
         return Err(errors::bad_settings(format!(
-            "the keys of access_token's device ({}) are not in {}: put that folder back, or give the password or a \
-             token that no client has used",
+            "the keys of access_token's device ({}) are not in {}: put that folder back, or give \
+             the password or a token that no client has used",
             session.device_id,
             store.0.display()
         )));
     }
     store.erase().await?;
-    Ok(Device { session, store_key: rand::random() })
+    Ok(Device {
+        session,
+        store_key: rand::random(),
+    })
 }
 
-/// A client that makes one try at each request, and talks to no other address than the homeserver's.
+/// A client that makes one try at each request, and talks to no other address than the
+/// homeserver's.
 pub async fn client(api: &Api, session: &Session, stores: StoreConfig) -> Result<Client> {
     let backup_download_strategy = BackupDownloadStrategy::AfterDecryptionFailure;
     let builder = Client::builder()
@@ -97,11 +117,23 @@ pub async fn client(api: &Api, session: &Session, stores: StoreConfig) -> Result
         .cross_process_store_config(CrossProcessLockConfig::SingleProcess)
         .store_config(stores)
         .with_enable_share_history_on_invite(false)
-        .with_encryption_settings(EncryptionSettings { backup_download_strategy, ..Default::default() });
+        .with_encryption_settings(EncryptionSettings {
+            backup_download_strategy,
+            ..Default::default()
+        });
     let client = builder.build().await.map_err(errors::key_store)?;
-    let meta = SessionMeta { user_id: session.user_id.clone(), device_id: session.device_id.clone() };
-    let tokens = SessionTokens { access_token: session.access_token.clone(), refresh_token: None };
-    client.restore_session(MatrixSession { meta, tokens }).await.map_err(errors::key_store)?;
+    let meta = SessionMeta {
+        user_id: session.user_id.clone(),
+        device_id: session.device_id.clone(),
+    };
+    let tokens = SessionTokens {
+        access_token: session.access_token.clone(),
+        refresh_token: None,
+    };
+    client
+        .restore_session(MatrixSession { meta, tokens })
+        .await
+        .map_err(errors::key_store)?;
     Ok(client)
 }
 
@@ -127,11 +159,19 @@ impl KeyStore {
     }
 
     async fn open(&self, device: &Device) -> Result<StoreConfig> {
-        let config = SqliteStoreConfig::with_low_memory_config(&self.0).pool_max_size(2).key(Some(&device.store_key));
-        let keys = SqliteCryptoStore::open_with_config(&config).await.map_err(errors::key_store)?;
-        let state = SqliteStateStore::open_with_config(&config).await.map_err(errors::key_store)?;
+        let config = SqliteStoreConfig::with_low_memory_config(&self.0)
+            .pool_max_size(2)
+            .key(Some(&device.store_key));
+        let keys = SqliteCryptoStore::open_with_config(&config)
+            .await
+            .map_err(errors::key_store)?;
+        let state = SqliteStateStore::open_with_config(&config)
+            .await
+            .map_err(errors::key_store)?;
         if !self.is_of(&device.session).await? {
-            fs::write(self.label(), device.session.device_id.as_bytes()).await.map_err(errors::key_store)?;
+            fs::write(self.label(), device.session.device_id.as_bytes())
+                .await
+                .map_err(errors::key_store)?;
         }
         Ok(stores_in_memory().crypto_store(keys).state_store(state))
     }
@@ -140,6 +180,8 @@ impl KeyStore {
 fn if_present<T>(result: std::io::Result<T>, folder: &Path) -> Result<Option<T>> {
     match result {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).map_err(|error| errors::key_store(format!("{}: {error}", folder.display()))),
+        other => other
+            .map(Some)
+            .map_err(|error| errors::key_store(format!("{}: {error}", folder.display()))),
     }
 }

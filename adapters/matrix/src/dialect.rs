@@ -4,7 +4,8 @@ use assent_adapter::{
 };
 use serde_json::{Value, json};
 
-/// An event holds 65,536 bytes. Encryption adds a third, and the homeserver adds its hashes and signatures.
+/// An event holds 65,536 bytes. Encryption adds a third, and the homeserver adds its hashes and
+/// signatures.
 const MAX_TEXT_BYTES: usize = 40_000;
 
 /// The HTML that Matrix clients show.
@@ -18,7 +19,9 @@ impl Dialect for Html {
     }
 
     fn text(&self, text: &str) -> String {
-        escape_html(text).replace("  ", "&nbsp;&nbsp;").replace('\n', "<br>")
+        escape_html(text)
+            .replace("  ", "&nbsp;&nbsp;")
+            .replace('\n', "<br>")
     }
 
     fn styled(&self, style: Style, markup: &str) -> String {
@@ -31,7 +34,11 @@ impl Dialect for Html {
     }
 
     fn link(&self, url: &str, label: Option<&str>) -> String {
-        format!("<a href=\"{}\">{}</a>", escape_html(url), self.text(label.unwrap_or(url)))
+        format!(
+            "<a href=\"{}\">{}</a>",
+            escape_html(url),
+            self.text(label.unwrap_or(url))
+        )
     }
 
     fn code(&self, code: &str) -> String {
@@ -39,7 +46,11 @@ impl Dialect for Html {
     }
 
     fn code_block(&self, language: &str, code: &str) -> String {
-        let class = if language.is_empty() { String::new() } else { format!(" class=\"language-{language}\"") };
+        let class = if language.is_empty() {
+            String::new()
+        } else {
+            format!(" class=\"language-{language}\"")
+        };
         format!("<pre><code{class}>{}</code></pre>", escape_html(code))
     }
 
@@ -48,7 +59,8 @@ impl Dialect for Html {
     }
 }
 
-/// A part as a message's content. It is a notice, which other bots never answer, and mentions nobody.
+/// A part as a message's content. It is a notice, which other bots never answer, and mentions
+/// nobody.
 pub fn notice(part: &Part) -> Value {
     let mut content = json!({ "msgtype": "m.notice", "body": part.plain, "m.mentions": {} });
     // Without HTML, clients keep every space.
@@ -61,10 +73,15 @@ pub fn notice(part: &Part) -> Value {
 
 /// A block has margins of its own.
 fn without_breaks_around_blocks(markup: &str) -> String {
-    ["pre", "blockquote"].iter().fold(markup.to_owned(), |markup, tag| {
-        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-        ["<br><br>", "<br>"].iter().fold(markup, |markup, breaks| {
-            markup.replace(&format!("{breaks}{open}"), &open).replace(&format!("{close}{breaks}"), &close)
+    ["pre", "blockquote"]
+        .iter()
+        .fold(markup.to_owned(), |markup, tag| {
+            let open = format!("<{tag}>");
+            let close = format!("</{tag}>");
+            ["<br><br>", "<br>"].iter().fold(markup, |markup, breaks| {
+                markup
+                    .replace(&format!("{breaks}{open}"), &open)
+                    .replace(&format!("{close}{breaks}"), &close)
+            })
         })
-    })
 }

@@ -28,10 +28,12 @@ fn http(error: &HttpError) -> Error {
 
 pub fn refusal(answer: &Refusal) -> Error {
     let kind = match (answer.status_code.as_u16(), answer.error_kind()) {
-        (_, Some(Code::LimitExceeded(limit))) => ErrorKind::TryLater(limit.retry_after.and_then(|wait| match wait {
-            RetryAfter::Delay(delay) => Some(delay),
-            RetryAfter::DateTime(time) => time.duration_since(SystemTime::now()).ok(),
-        })),
+        (_, Some(Code::LimitExceeded(limit))) => {
+            ErrorKind::TryLater(limit.retry_after.and_then(|wait| match wait {
+                RetryAfter::Delay(delay) => Some(delay),
+                RetryAfter::DateTime(time) => time.duration_since(SystemTime::now()).ok(),
+            }))
+        }
         (_, Some(Code::ResourceLimitExceeded(_))) => ErrorKind::QuotaSpent,
         (401, _) => ErrorKind::BadSettings,
         (408 | 429 | 503, _) => ErrorKind::TryLater(None),
@@ -46,7 +48,10 @@ pub fn network(error: &reqwest::Error) -> Error {
 }
 
 pub fn unreadable() -> Error {
-    Error::new(ErrorKind::Unknown, "the answer is not one that a Matrix homeserver gives")
+    Error::new(
+        ErrorKind::Unknown,
+        "the answer is not one that a Matrix homeserver gives",
+    )
 }
 
 pub fn not_in_room() -> Error {
@@ -62,10 +67,14 @@ pub fn bad_settings(cause: impl ToString) -> Error {
 }
 
 pub fn key_store(cause: impl Display) -> Error {
-    Error::new(ErrorKind::TryLater(None), format!("the key store cannot be used: {cause}"))
+    Error::new(
+        ErrorKind::TryLater(None),
+        format!("the key store cannot be used: {cause}"),
+    )
 }
 
-/// For what the bot can do without, where the homeserver will never give it: an event that is gone or hidden.
+/// For what the bot can do without, where the homeserver will never give it: an event that is gone
+/// or hidden.
 pub fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.kind == ErrorKind::Refused => Ok(None),

@@ -1,5 +1,5 @@
-//! A room's event, as far as the bot reads it. Any member can put anything in `content`, so a field of the wrong
-//! type counts as absent.
+//! A room's event, as far as the bot reads it. Any member can put anything in `content`, so a field
+//! of the wrong type counts as absent.
 
 use matrix_sdk::{
     deserialized_responses::{TimelineEvent, VerificationLevel, VerificationState},
@@ -36,10 +36,23 @@ pub struct Event {
 impl Event {
     pub fn read(event: &TimelineEvent) -> Option<Self> {
         let json: Value = event.raw().deserialize_as_unchecked().ok()?;
-        let Header { event_id, sender, origin_server_ts } = Header::deserialize(&json).ok()?;
+        let Header {
+            event_id,
+            sender,
+            origin_server_ts,
+        } = Header::deserialize(&json).ok()?;
         let replayed = VerificationState::Unverified(VerificationLevel::MismatchedSender);
-        let sealed_by_sender = event.encryption_info().is_some_and(|info| info.verification_state != replayed);
-        Some(Self { id: event_id, sender, time: origin_server_ts, sealed_by_sender, raw: event.raw().clone(), json })
+        let sealed_by_sender = event
+            .encryption_info()
+            .is_some_and(|info| info.verification_state != replayed);
+        Some(Self {
+            id: event_id,
+            sender,
+            time: origin_server_ts,
+            sealed_by_sender,
+            raw: event.raw().clone(),
+            json,
+        })
     }
 
     pub fn content(&self) -> &Value {
@@ -54,10 +67,14 @@ impl Event {
         self.is("m.reaction")
     }
 
-    /// A message, or what may be one once it is decrypted. An edit is not, nor is one that has been deleted.
+    /// A message, or what may be one once it is decrypted. An edit is not, nor is one that has been
+    /// deleted.
     pub fn is_message(&self) -> bool {
-        let aside = self.related("m.replace").or_else(|| self.related("m.annotation"));
-        let has_body = (self.is("m.room.message") || self.is("m.sticker")) && self.content()["body"].is_string();
+        let aside = self
+            .related("m.replace")
+            .or_else(|| self.related("m.annotation"));
+        let has_body = (self.is("m.room.message") || self.is("m.sticker"))
+            && self.content()["body"].is_string();
         aside.is_none() && (self.is_undecrypted() || has_body)
     }
 
@@ -82,13 +99,15 @@ impl Event {
         self.relation()["key"].as_str()
     }
 
-    /// In a thread, clients point each message at the one before. Only the first of those answers its target.
+    /// In a thread, clients point each message at the one before. Only the first of those answers
+    /// its target.
     pub fn reply_target(&self) -> Option<OwnedEventId> {
         let target = event_id(&self.relation()["m.in_reply_to"])?;
         (!self.is_reply_implied() || self.thread().as_ref() == Some(&target)).then_some(target)
     }
 
-    /// Its client made it a reply, for the sake of clients that show no threads. Its writer quoted nothing.
+    /// Its client made it a reply, for the sake of clients that show no threads. Its writer quoted
+    /// nothing.
     pub fn is_reply_implied(&self) -> bool {
         self.relation()["is_falling_back"] == true
     }
@@ -96,12 +115,18 @@ impl Event {
     /// As first sent, less the quote that older clients put before a reply.
     pub fn body(&self) -> &str {
         let body = self.content()["body"].as_str().unwrap_or_default();
-        if self.relation().get("m.in_reply_to").is_some() { remove_plain_reply_fallback(body) } else { body }
+        if self.relation().get("m.in_reply_to").is_some() {
+            remove_plain_reply_fallback(body)
+        } else {
+            body
+        }
     }
 
     /// The same for its HTML.
     pub fn html(&self) -> &str {
-        let html = self.content()["formatted_body"].as_str().unwrap_or_default();
+        let html = self.content()["formatted_body"]
+            .as_str()
+            .unwrap_or_default();
         html.rsplit_once("</mx-reply>").map_or(html, |(_, own)| own)
     }
 
@@ -109,23 +134,30 @@ impl Event {
     pub fn latest_body(&self) -> &str {
         let edit = &self.json["unsigned"]["m.relations"]["m.replace"];
         let edited = edit["content"]["m.new_content"]["body"].as_str();
-        edited.filter(|_| edit["sender"] == self.sender.as_str()).unwrap_or_else(|| self.body())
+        edited
+            .filter(|_| edit["sender"] == self.sender.as_str())
+            .unwrap_or_else(|| self.body())
     }
 
     /// The user came into the room, as opposed to changing their name in it.
     pub fn joins(&self, user: &UserId) -> bool {
-        self.membership(user).is_some_and(|(before, after)| after == "join" && before != "join")
+        self.membership(user)
+            .is_some_and(|(before, after)| after == "join" && before != "join")
     }
 
     /// The user was invited, or joined uninvited. What came earlier was not said to them.
     pub fn admits(&self, user: &UserId) -> bool {
         let inside = |membership| matches!(membership, "invite" | "join");
-        self.membership(user).is_some_and(|(before, after)| inside(after) && !inside(before))
+        self.membership(user)
+            .is_some_and(|(before, after)| inside(after) && !inside(before))
     }
 
     fn membership(&self, user: &UserId) -> Option<(&str, &str)> {
-        let before = self.json["unsigned"]["prev_content"]["membership"].as_str().unwrap_or("leave");
-        let is_theirs = self.json["type"] == "m.room.member" && self.json["state_key"] == user.as_str();
+        let before = self.json["unsigned"]["prev_content"]["membership"]
+            .as_str()
+            .unwrap_or("leave");
+        let is_theirs =
+            self.json["type"] == "m.room.member" && self.json["state_key"] == user.as_str();
         Some((before, self.content()["membership"].as_str()?)).filter(|_| is_theirs)
     }
 }

@@ -1,8 +1,8 @@
 //! Turns a room's events into what the gateway hears.
 
 use assent_adapter::{
-    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote, Result, RoomId, Sender,
-    TopicId, Verdict,
+    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote, Result,
+    RoomId, Sender, TopicId, Verdict,
 };
 use matrix_sdk::{
     Client, Room,
@@ -15,50 +15,88 @@ use crate::{
     files, mention, rooms, timeline,
 };
 
-const UNDECRYPTABLE: &str = "I could not decrypt that message, as its key never reached me. Please send it again. \
-    If that fails too, check that your client sends to devices that you have not verified.";
-const NOT_FETCHED: &str = "The homeserver would not show me what that answers. Please send it as a new message.";
+const UNDECRYPTABLE: &str = "I could not decrypt that message, as its key never reached me. \
+                             Please send it again. If that fails too, check that your client \
+                             sends to devices that you have not verified.";
+const NOT_FETCHED: &str =
+    "The homeserver would not show me what that answers. Please send it as a new message.";
 const THREAD_CONTEXT: u32 = 20;
 
 /// `None` for what is neither a message nor a reaction to a prompt.
 pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
     let heard = if event.is_reaction() {
-        press(room, event).await?.map(|(press, thread)| (Content::Press(press), thread))
+        press(room, event)
+            .await?
+            .map(|(press, thread)| (Content::Press(press), thread))
     } else if !event.is_message() {
         None
     } else if event.is_undecrypted() {
-        Some((Content::Unreadable(UNDECRYPTABLE.to_owned()), event.thread()))
+        Some((
+            Content::Unreadable(UNDECRYPTABLE.to_owned()),
+            event.thread(),
+        ))
     } else {
-        Some((message(room, event).await?.map_or(Content::Chatter, Content::Message), event.thread()))
+        Some((
+            message(room, event)
+                .await?
+                .map_or(Content::Chatter, Content::Message),
+            event.thread(),
+        ))
     };
-    let Some((content, thread)) = heard else { return Ok(None) };
+    let Some((content, thread)) = heard else {
+        return Ok(None);
+    };
     addressed(room, event, thread, content).await.map(Some)
 }
 
 /// Stands in for an event that [`read`] keeps failing on.
 pub async fn unreadable(room: &Room, event: &Event) -> Result<Inbound> {
-    addressed(room, event, event.thread(), Content::Unreadable(NOT_FETCHED.to_owned())).await
+    addressed(
+        room,
+        event,
+        event.thread(),
+        Content::Unreadable(NOT_FETCHED.to_owned()),
+    )
+    .await
 }
 
-/// Tells that a message was written, while its words cannot be read yet and others' may overtake it.
+/// Tells that a message was written, while its words cannot be read yet and others' may overtake
+/// it.
 pub fn chatter(room: &Room, event: &Event) -> Inbound {
     Inbound {
         id: EventId::new(&event.id),
-        place: Place { room: RoomId::new(room.room_id()), topic: event.thread().map(TopicId::new) },
+        place: Place {
+            room: RoomId::new(room.room_id()),
+            topic: event.thread().map(TopicId::new),
+        },
         direct: false,
-        sender: Some(Sender { id: AccountId::new(&event.sender), name: None }),
+        sender: Some(Sender {
+            id: AccountId::new(&event.sender),
+            name: None,
+        }),
         reply_token: None,
         content: Content::Chatter,
     }
 }
 
-async fn addressed(room: &Room, event: &Event, thread: Option<OwnedEventId>, content: Content) -> Result<Inbound> {
+async fn addressed(
+    room: &Room,
+    event: &Event,
+    thread: Option<OwnedEventId>,
+    content: Content,
+) -> Result<Inbound> {
     let name = rooms::display_name(room, &event.sender).await?;
     Ok(Inbound {
         id: EventId::new(&event.id),
-        place: Place { room: RoomId::new(room.room_id()), topic: thread.map(TopicId::new) },
+        place: Place {
+            room: RoomId::new(room.room_id()),
+            topic: thread.map(TopicId::new),
+        },
         direct: rooms::is_alone_with(room, &event.sender).await?,
-        sender: Some(Sender { id: AccountId::new(&event.sender), name }),
+        sender: Some(Sender {
+            id: AccountId::new(&event.sender),
+            name,
+        }),
         reply_token: None,
         content,
     })
@@ -68,7 +106,9 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
     let (typed, attachment) = match event.content()["msgtype"].as_str() {
         Some("m.text") => (true, None),
         Some("m.emote" | "m.location") => (false, None),
-        Some("m.image" | "m.file" | "m.audio" | "m.video") => (false, files::attachment(event.content())),
+        Some("m.image" | "m.file" | "m.audio" | "m.video") => {
+            (false, files::attachment(event.content()))
+        }
         // Notices are what bots say.
         _ => return Ok(None),
     };
@@ -76,8 +116,12 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
     let could_be_forged = !event.sealed_by_sender && rooms::is_encrypted(room).await?;
     let secondhand = !typed || could_be_forged;
     let reply_to = match event.reply_target() {
-        // With an id, a YES that merely starts a thread under a prompt would pass for one that quotes it.
-        Some(id) if event.is_reply_implied() && !secondhand => Some(Quote { id: None, ..quote_by_id(room, id).await? }),
+        // With an id, a YES that merely starts a thread under a prompt would pass for one that
+        // quotes it.
+        Some(id) if event.is_reply_implied() && !secondhand => Some(Quote {
+            id: None,
+            ..quote_by_id(room, id).await?
+        }),
         Some(id) => Some(quote_by_id(room, id).await?),
         None => None,
     };
@@ -86,8 +130,14 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
     let answers_bot = reply_to.as_ref().is_some_and(|quote| quote.ours);
     let mentioned = stripped.is_some() || mention::is_listed(event, bot) && !answers_bot;
     // A file with no caption has its name for a body.
-    let uncaptioned = attachment.as_ref().is_some_and(|file| file.name.as_deref() == Some(event.body()));
-    let text = if uncaptioned { "" } else { stripped.as_deref().unwrap_or_else(|| event.body()) };
+    let uncaptioned = attachment
+        .as_ref()
+        .is_some_and(|file| file.name.as_deref() == Some(event.body()));
+    let text = if uncaptioned {
+        ""
+    } else {
+        stripped.as_deref().unwrap_or_else(|| event.body())
+    };
     Ok(Some(Message {
         id: Some(MessageId::new(&event.id)),
         order: Some(Order(event.time)),
@@ -102,14 +152,32 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
 /// A reaction to one of the bot's prompts, and the thread that the prompt is in.
 async fn press(room: &Room, event: &Event) -> Result<Option<(Press, Option<OwnedEventId>)>> {
     let verdict = event.reaction_key().and_then(verdict);
-    let Some((verdict, target)) = verdict.zip(event.related("m.annotation")) else { return Ok(None) };
-    let prompt = timeline::event(room, &target).await?.filter(|prompt| prompt.sender == room.own_user_id());
-    // A prompt from the bot's last device may be closed to this one. The gateway knows it by its id.
-    let prompt = prompt.filter(|prompt| prompt.content().get(ACTION_FIELD).is_some() || prompt.is_undecrypted());
-    let Some(prompt) = prompt else { return Ok(None) };
+    let Some((verdict, target)) = verdict.zip(event.related("m.annotation")) else {
+        return Ok(None);
+    };
+    let prompt = timeline::event(room, &target)
+        .await?
+        .filter(|prompt| prompt.sender == room.own_user_id());
+    // A prompt from the bot's last device may be closed to this one. The gateway knows it by its
+    // id.
+    let prompt = prompt
+        .filter(|prompt| prompt.content().get(ACTION_FIELD).is_some() || prompt.is_undecrypted());
+    let Some(prompt) = prompt else {
+        return Ok(None);
+    };
     let genuine = prompt.sealed_by_sender || !rooms::is_encrypted(room).await?;
-    let action = prompt.content()[ACTION_FIELD].as_str().filter(|_| genuine).map(str::to_owned);
-    Ok(Some((Press { verdict, action, prompt: Some(MessageId::new(target)) }, prompt.thread())))
+    let action = prompt.content()[ACTION_FIELD]
+        .as_str()
+        .filter(|_| genuine)
+        .map(str::to_owned);
+    Ok(Some((
+        Press {
+            verdict,
+            action,
+            prompt: Some(MessageId::new(target)),
+        },
+        prompt.thread(),
+    )))
 }
 
 fn verdict(key: &str) -> Option<Verdict> {
@@ -125,13 +193,23 @@ fn verdict(key: &str) -> Option<Verdict> {
 pub fn context<'a>(client: &'a Client, inbound: &'a Inbound) -> Call<'a, Vec<Quote>> {
     Box::pin(async move {
         let room = rooms::at(client, &inbound.place)?;
-        let Some(topic) = &inbound.place.topic else { return Ok(Vec::new()) };
+        let Some(topic) = &inbound.place.topic else {
+            return Ok(Vec::new());
+        };
         let root = OwnedEventId::try_from(topic.as_str()).map_err(errors::refused)?;
-        let mut latest = timeline::related(&room, &root, RelationType::Thread, THREAD_CONTEXT).await?;
+        let mut latest =
+            timeline::related(&room, &root, RelationType::Thread, THREAD_CONTEXT).await?;
         latest.reverse();
-        let earlier = latest.into_iter().take_while(|event| event.id != inbound.id.as_str());
+        let earlier = latest
+            .into_iter()
+            .take_while(|event| event.id != inbound.id.as_str());
         let mut quotes = Vec::new();
-        for event in timeline::event(&room, &root).await?.into_iter().chain(earlier).collect::<Vec<_>>() {
+        for event in timeline::event(&room, &root)
+            .await?
+            .into_iter()
+            .chain(earlier)
+            .collect::<Vec<_>>()
+        {
             if !event.latest_body().is_empty() {
                 quotes.push(quote(&room, &event).await?);
             }
@@ -143,7 +221,10 @@ pub fn context<'a>(client: &'a Client, inbound: &'a Inbound) -> Call<'a, Vec<Quo
 async fn quote_by_id(room: &Room, id: OwnedEventId) -> Result<Quote> {
     match timeline::event(room, &id).await? {
         Some(event) => quote(room, &event).await,
-        None => Ok(Quote { id: Some(MessageId::new(id)), ..Quote::default() }),
+        None => Ok(Quote {
+            id: Some(MessageId::new(id)),
+            ..Quote::default()
+        }),
     }
 }
 

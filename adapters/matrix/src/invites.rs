@@ -1,4 +1,5 @@
-//! Accepts invites. This runs beside the sync, because joining a room on another homeserver can take minutes.
+//! Accepts invites. This runs beside the sync, because joining a room on another homeserver can
+//! take minutes.
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
@@ -30,7 +31,13 @@ pub async fn accept(client: &Client, synced: &Notify) -> Infallible {
             if let Err(error) = room.join().await {
                 tracing::warn!(room = %room.room_id(), error = %errors::sdk(error), "could not accept an invite");
             }
-            retries.insert(room.room_id().to_owned(), Retry { pause, at: Instant::now() + pause });
+            retries.insert(
+                room.room_id().to_owned(),
+                Retry {
+                    pause,
+                    at: Instant::now() + pause,
+                },
+            );
         }
         tokio::select! {
             () = synced.notified() => {}

@@ -1,7 +1,7 @@
 //! Matrix for assent, with end-to-end encryption.
 //!
-//! The SDK does the cryptography and keeps track of rooms. What it would lose in a crash is kept here: `device`
-//! holds the bot to one device, and `sync` hands over every message at least once.
+//! The SDK does the cryptography and keeps track of rooms. What it would lose in a crash is kept
+//! here: `device` holds the bot to one device, and `sync` hands over every message at least once.
 
 // The SDK's futures nest deeply.
 #![recursion_limit = "256"]
@@ -26,23 +26,46 @@ mod timeline;
 
 use std::sync::Arc;
 
-use assent_adapter::{AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport};
+use assent_adapter::{
+    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+};
 use async_trait::async_trait;
 pub use dialect::Html;
 use login::{Login, Secret, Session};
 
 pub struct Matrix;
 
-/// What a trait method gets when it calls into the SDK. Inside an `async_trait` method, the compiler takes many
-/// seconds to prove that the SDK's types are `Send`, and no time in a plain function: so those methods hold none.
+/// What a trait method gets when it calls into the SDK. Inside an `async_trait` method, the
+/// compiler takes many seconds to prove that the SDK's types are `Send`, and no time in a plain
+/// function: so those methods hold none.
 type Call<'a, T> = futures::future::BoxFuture<'a, Result<T>>;
 
 const SETTINGS: &[Setting] = &[
-    Setting { key: "api_url", about: "The homeserver, such as https://matrix.example.org", secret: false },
-    Setting { key: "user", about: "The bot's account, such as @assent:example.org", secret: false },
-    Setting { key: "password", about: "That account's password", secret: true },
-    Setting { key: "access_token", about: "In place of the password: a token that no client has used", secret: true },
-    Setting { key: "recovery_key", about: "The account's recovery key, if it already has one", secret: true },
+    Setting {
+        key: "api_url",
+        about: "The homeserver, such as https://matrix.example.org",
+        secret: false,
+    },
+    Setting {
+        key: "user",
+        about: "The bot's account, such as @assent:example.org",
+        secret: false,
+    },
+    Setting {
+        key: "password",
+        about: "That account's password",
+        secret: true,
+    },
+    Setting {
+        key: "access_token",
+        about: "In place of the password: a token that no client has used",
+        secret: true,
+    },
+    Setting {
+        key: "recovery_key",
+        about: "The account's recovery key, if it already has one",
+        secret: true,
+    },
 ];
 
 #[async_trait]
@@ -79,17 +102,26 @@ impl Platform for Matrix {
     }
 
     fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {
-        rooms::user_id(&profile.account).ok().map(|user| user.matrix_to_uri().to_string())
+        rooms::user_id(&profile.account)
+            .ok()
+            .map(|user| user.matrix_to_uri().to_string())
     }
 }
 
 async fn profile(login: &Login, session: &Session) -> Result<Profile> {
     let user = &session.user_id;
-    let mut next_steps = vec![format!("Once the bot is running, start a chat with {user} or invite it to a room.")];
+    let mut next_steps = vec![format!(
+        "Once the bot is running, start a chat with {user} or invite it to a room."
+    )];
     if let Some(key) = &login.recovery_key {
         cross_signing::check_recovery_key(login, session, key).await?;
     } else if session.published_keys(&login.api).await?.identity {
         next_steps.push(cross_signing::NEEDS_RECOVERY_KEY.to_owned());
     }
-    Ok(Profile { account: AccountId::new(user), handle: user.to_string(), detail: String::new(), next_steps })
+    Ok(Profile {
+        account: AccountId::new(user),
+        handle: user.to_string(),
+        detail: String::new(),
+        next_steps,
+    })
 }

@@ -44,9 +44,15 @@ impl Login {
         settings.require("api_url")?;
         let homeserver = settings.url("api_url")?.ok_or_else(errors::unreadable)?;
         let secret = match (settings.get("access_token"), settings.get("password")) {
-            (Some(_), Some(_)) => return Err(errors::bad_settings("give password or access_token, not both")),
+            (Some(_), Some(_)) => {
+                return Err(errors::bad_settings(
+                    "give password or access_token, not both",
+                ));
+            }
             (Some(token), None) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                return Err(errors::bad_settings("access_token holds a space or a character that no token has"));
+                return Err(errors::bad_settings(
+                    "access_token holds a space or a character that no token has",
+                ));
             }
             (Some(token), None) => Secret::Token(token.to_owned()),
             (None, _) => {
@@ -55,10 +61,23 @@ impl Login {
             }
         };
         // `@assent` and `assent:example.org` are easily typed, and no homeserver takes them.
-        let user = settings.get("user").map(|user| user.trim_start_matches('@'));
-        let user = user.map(|user| if user.contains(':') { format!("@{user}") } else { user.to_owned() });
+        let user = settings
+            .get("user")
+            .map(|user| user.trim_start_matches('@'));
+        let user = user.map(|user| {
+            if user.contains(':') {
+                format!("@{user}")
+            } else {
+                user.to_owned()
+            }
+        });
         let recovery_key = settings.get("recovery_key").map(str::to_owned);
-        Ok(Self { api: Api::new(homeserver, settings.network)?, user, secret, recovery_key })
+        Ok(Self {
+            api: Api::new(homeserver, settings.network)?,
+            user,
+            secret,
+            recovery_key,
+        })
     }
 
     /// A password makes a new device each time. A token has its device already.
@@ -68,7 +87,10 @@ impl Login {
             Secret::Token(token) => self.with_token(token).await,
         };
         session.map_err(|error| match error.kind {
-            ErrorKind::Refused => errors::bad_settings(format!("cannot sign in at {}: {error}", self.api.homeserver)),
+            ErrorKind::Refused => errors::bad_settings(format!(
+                "cannot sign in at {}: {error}",
+                self.api.homeserver
+            )),
             _ => error,
         })
     }
@@ -80,7 +102,12 @@ impl Login {
             "password": password,
             "initial_device_display_name": "assent",
         });
-        api::json(self.api.request(Method::POST, "client/v3/login").json(&body)).await
+        api::json(
+            self.api
+                .request(Method::POST, "client/v3/login")
+                .json(&body),
+        )
+        .await
     }
 
     async fn with_token(&self, token: &str) -> Result<Session> {
@@ -89,30 +116,53 @@ impl Login {
             user_id: OwnedUserId,
             device_id: Option<OwnedDeviceId>,
         }
-        let request = self.api.request(Method::GET, "client/v3/account/whoami").bearer_auth(token);
+        let request = self
+            .api
+            .request(Method::GET, "client/v3/account/whoami")
+            .bearer_auth(token);
         let Owner { user_id, device_id } = api::json(request).await?;
-        let names_owner =
-            |user: &str| [user_id.as_str(), user_id.localpart()].iter().any(|id| id.eq_ignore_ascii_case(user));
+        let names_owner = |user: &str| {
+            [user_id.as_str(), user_id.localpart()]
+                .iter()
+                .any(|id| id.eq_ignore_ascii_case(user))
+        };
         if let Some(user) = self.user.as_deref().filter(|user| !names_owner(user)) {
-            return Err(errors::bad_settings(format!("access_token belongs to {user_id}, not to {user}")));
+            return Err(errors::bad_settings(format!(
+                "access_token belongs to {user_id}, not to {user}"
+            )));
         }
-        let no_device = || errors::bad_settings("access_token has no device, which encryption needs: use the password");
-        Ok(Session { user_id, device_id: device_id.ok_or_else(no_device)?, access_token: token.to_owned() })
+        let no_device = || {
+            errors::bad_settings(
+                "access_token has no device, which encryption needs: use the password",
+            )
+        };
+        Ok(Session {
+            user_id,
+            device_id: device_id.ok_or_else(no_device)?,
+            access_token: token.to_owned(),
+        })
     }
 }
 
 impl Session {
     /// Also deletes the device.
     pub async fn sign_out(&self, api: &Api) -> Result<()> {
-        let request = api.request(Method::POST, "client/v3/logout").bearer_auth(&self.access_token);
+        let request = api
+            .request(Method::POST, "client/v3/logout")
+            .bearer_auth(&self.access_token);
         api::send(request.json(&json!({}))).await.map(drop)
     }
 
-    /// Asks the homeserver itself, since the SDK's answer would include keys that it has made and not yet uploaded.
+    /// Asks the homeserver itself, since the SDK's answer would include keys that it has made and
+    /// not yet uploaded.
     pub async fn published_keys(&self, api: &Api) -> Result<Published> {
-        let (user, device) = (self.user_id.as_str(), self.device_id.as_str());
-        let request = api.request(Method::POST, "client/v3/keys/query").bearer_auth(&self.access_token);
-        let keys: Value = api::json(request.json(&json!({ "device_keys": { user: [device] } }))).await?;
+        let user = self.user_id.as_str();
+        let device = self.device_id.as_str();
+        let request = api
+            .request(Method::POST, "client/v3/keys/query")
+            .bearer_auth(&self.access_token);
+        let keys: Value =
+            api::json(request.json(&json!({ "device_keys": { user: [device] } }))).await?;
         Ok(Published {
             device: keys["device_keys"][user][device].is_object(),
             identity: keys["master_keys"][user].is_object(),

@@ -3,7 +3,8 @@ use std::sync::Arc;
 use assent_adapter::{AccountId, Error, ErrorKind, Host, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
-/// What the gateway keeps for the bot, as JSON. It is kept per account, as a bot can be given another.
+/// What the gateway keeps for the bot, as JSON. It is kept per account, as a bot can be given
+/// another.
 pub struct Memory {
     pub host: Arc<dyn Host>,
     pub account: AccountId,
@@ -12,7 +13,8 @@ pub struct Memory {
 impl Memory {
     pub async fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let json = self.host.recall(&key(name, &self.account)).await?;
-        json.map(|json| serde_json::from_str(&json).map_err(|_| damaged(name))).transpose()
+        json.map(|json| serde_json::from_str(&json).map_err(|_| damaged(name)))
+            .transpose()
     }
 
     pub async fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
@@ -22,7 +24,9 @@ impl Memory {
 
     pub async fn remember_secret(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_string(value).map_err(|_| damaged(name))?;
-        self.host.remember_secret(&key(name, &self.account), &json).await
+        self.host
+            .remember_secret(&key(name, &self.account), &json)
+            .await
     }
 }
 
@@ -31,5 +35,8 @@ pub fn key(name: &str, account: &AccountId) -> String {
 }
 
 fn damaged(name: &str) -> Error {
-    Error::new(ErrorKind::NotStored, format!("the bot's stored {name} is damaged"))
+    Error::new(
+        ErrorKind::NotStored,
+        format!("the bot's stored {name} is damaged"),
+    )
 }

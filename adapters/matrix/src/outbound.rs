@@ -1,4 +1,5 @@
-//! Sends and edits messages. Matrix has no buttons, so a prompt gets two reactions that people can tap.
+//! Sends and edits messages. Matrix has no buttons, so a prompt gets two reactions that people can
+//! tap.
 
 use assent_adapter::{Envelope, MessageId, Order, Outbound, Part, Place, Result, Sent};
 use matrix_sdk::{
@@ -13,7 +14,11 @@ const BUTTONS: [(&str, &str); 2] = [("yes", "✅"), ("no", "❌")];
 /// How many of a prompt's reactions are searched for the bot's own.
 const MAX_REACTIONS: u32 = 100;
 
-pub fn send<'a>(client: &'a Client, envelope: Envelope<'a>, message: Outbound<'a>) -> Call<'a, Sent> {
+pub fn send<'a>(
+    client: &'a Client,
+    envelope: Envelope<'a>,
+    message: Outbound<'a>,
+) -> Call<'a, Sent> {
     Box::pin(async move {
         let room = rooms::at(client, envelope.place)?;
         let mut content = dialect::notice(message.part);
@@ -24,19 +29,30 @@ pub fn send<'a>(client: &'a Client, envelope: Envelope<'a>, message: Outbound<'a
         if message.buttons.is_some() {
             for (name, key) in BUTTONS {
                 let reaction = json!({ "m.relates_to": { "rel_type": "m.annotation", "event_id": id, "key": key } });
-                let sent =
-                    room.send_raw("m.reaction", reaction).with_transaction_id(&transaction(envelope, name)).await;
+                let sent = room
+                    .send_raw("m.reaction", reaction)
+                    .with_transaction_id(&transaction(envelope, name))
+                    .await;
                 optional("add a reaction to a prompt", sent.map_err(errors::sdk));
             }
         }
-        optional("stop typing", room.typing_notice(false).await.map_err(errors::sdk));
+        optional(
+            "stop typing",
+            room.typing_notice(false).await.map_err(errors::sdk),
+        );
         // The homeserver's own time for the message, which its answer to the send leaves out.
-        let order = timeline::event(&room, &id).await?.map(|event| Order(event.time));
-        Ok(Sent { id: MessageId::new(id), order })
+        let order = timeline::event(&room, &id)
+            .await?
+            .map(|event| Order(event.time));
+        Ok(Sent {
+            id: MessageId::new(id),
+            order,
+        })
     })
 }
 
-/// Sends a message into the envelope's thread, if it has one. The homeserver drops a repeat from the same device.
+/// Sends a message into the envelope's thread, if it has one. The homeserver drops a repeat from
+/// the same device.
 pub async fn post(room: &Room, envelope: Envelope<'_>, mut content: Value) -> Result<OwnedEventId> {
     if let Some(root) = &envelope.place.topic {
         content["m.relates_to"] = json!({
@@ -46,11 +62,19 @@ pub async fn post(room: &Room, envelope: Envelope<'_>, mut content: Value) -> Re
             "m.in_reply_to": { "event_id": root },
         });
     }
-    let sent = room.send_raw("m.room.message", content).with_transaction_id(&transaction(envelope, "message")).await;
+    let sent = room
+        .send_raw("m.room.message", content)
+        .with_transaction_id(&transaction(envelope, "message"))
+        .await;
     Ok(sent.map_err(errors::sdk)?.response.event_id)
 }
 
-pub fn edit<'a>(client: &'a Client, place: &'a Place, message: &'a MessageId, part: &'a Part) -> Call<'a, ()> {
+pub fn edit<'a>(
+    client: &'a Client,
+    place: &'a Place,
+    message: &'a MessageId,
+    part: &'a Part,
+) -> Call<'a, ()> {
     Box::pin(async move {
         let room = rooms::at(client, place)?;
         let id = OwnedEventId::try_from(message.as_str()).map_err(errors::refused)?;
@@ -61,8 +85,13 @@ pub fn edit<'a>(client: &'a Client, place: &'a Place, message: &'a MessageId, pa
             "m.new_content": dialect::notice(part),
             "m.relates_to": { "rel_type": "m.replace", "event_id": id },
         });
-        room.send_raw("m.room.message", content).await.map_err(errors::sdk)?;
-        optional("take a prompt's reactions away", remove_buttons(&room, &id).await);
+        room.send_raw("m.room.message", content)
+            .await
+            .map_err(errors::sdk)?;
+        optional(
+            "take a prompt's reactions away",
+            remove_buttons(&room, &id).await,
+        );
         Ok(())
     })
 }
@@ -75,9 +104,12 @@ pub fn typing<'a>(client: &'a Client, place: &'a Place) -> Call<'a, ()> {
 }
 
 async fn remove_buttons(room: &Room, prompt: &EventId) -> Result<()> {
-    for reaction in timeline::related(room, prompt, RelationType::Annotation, MAX_REACTIONS).await? {
+    for reaction in timeline::related(room, prompt, RelationType::Annotation, MAX_REACTIONS).await?
+    {
         if reaction.sender == room.own_user_id() && reaction.is_reaction() {
-            room.redact(&reaction.id, None, None).await.map_err(errors::sdk)?;
+            room.redact(&reaction.id, None, None)
+                .await
+                .map_err(errors::sdk)?;
         }
     }
     Ok(())

@@ -9,16 +9,24 @@ use matrix_sdk::{
 use crate::{Call, errors};
 
 pub fn user_id(account: &AccountId) -> Result<OwnedUserId> {
-    account.as_str().try_into().map_err(|_| errors::refused("that is not a Matrix account"))
+    account
+        .as_str()
+        .try_into()
+        .map_err(|_| errors::refused("that is not a Matrix account"))
 }
 
 pub fn at(client: &Client, place: &Place) -> Result<Room> {
     let id = OwnedRoomId::try_from(place.room.as_str()).ok();
-    id.and_then(|id| client.get_room(&id)).ok_or_else(errors::not_in_room)
+    id.and_then(|id| client.get_room(&id))
+        .ok_or_else(errors::not_in_room)
 }
 
 pub async fn is_encrypted(room: &Room) -> Result<bool> {
-    Ok(room.latest_encryption_state().await.map_err(errors::sdk)?.is_encrypted())
+    Ok(room
+        .latest_encryption_state()
+        .await
+        .map_err(errors::sdk)?
+        .is_encrypted())
 }
 
 pub async fn display_name(room: &Room, user: &UserId) -> Result<Option<String>> {
@@ -32,8 +40,14 @@ pub async fn is_alone_with(room: &Room, person: &UserId) -> Result<bool> {
     if room.active_members_count() > 2 {
         return Ok(false);
     }
-    let members = room.members(RoomMemberships::ACTIVE).await.map_err(errors::sdk)?;
-    let mut others = members.iter().map(|member| member.user_id()).filter(|user| *user != room.own_user_id());
+    let members = room
+        .members(RoomMemberships::ACTIVE)
+        .await
+        .map_err(errors::sdk)?;
+    let mut others = members
+        .iter()
+        .map(|member| member.user_id())
+        .filter(|user| *user != room.own_user_id());
     Ok(others.next() == Some(person) && others.next().is_none())
 }
 
@@ -42,22 +56,41 @@ pub fn find_or_create_direct<'a>(client: &'a Client, person: &'a UserId) -> Call
     Box::pin(async move {
         let mut rooms = client.joined_rooms();
         rooms.retain(|room| room.is_public() != Some(true) && room.successor_room().is_none());
-        rooms.sort_by_cached_key(|room| (!room.encryption_state().is_encrypted(), room.room_id().to_owned()));
+        rooms.sort_by_cached_key(|room| {
+            (
+                !room.encryption_state().is_encrypted(),
+                room.room_id().to_owned(),
+            )
+        });
         for room in rooms {
             if errors::unless_refused(is_alone_with(&room, person).await)? == Some(true) {
                 return Ok(Place::room(room.room_id()));
             }
         }
-        Ok(Place::room(client.create_dm(person).await.map_err(errors::sdk)?.room_id()))
+        Ok(Place::room(
+            client
+                .create_dm(person)
+                .await
+                .map_err(errors::sdk)?
+                .room_id(),
+        ))
     })
 }
 
-/// Tells the gateway if a room that the bot has just joined is the upgrade of another. Anyone can claim a
-/// predecessor, so the old room must say so too.
+/// Tells the gateway if a room that the bot has just joined is the upgrade of another. Anyone can
+/// claim a predecessor, so the old room must say so too.
 pub async fn follow_upgrade(room: &Room, host: &dyn Host) -> Result<()> {
-    let old = room.predecessor_room().and_then(|old| room.client().get_room(&old.room_id));
-    match old.filter(|old| old.successor_room().is_some_and(|new| new.room_id == room.room_id())) {
-        Some(old) => host.room_moved(RoomId::new(old.room_id()), RoomId::new(room.room_id())).await,
+    let old = room
+        .predecessor_room()
+        .and_then(|old| room.client().get_room(&old.room_id));
+    match old.filter(|old| {
+        old.successor_room()
+            .is_some_and(|new| new.room_id == room.room_id())
+    }) {
+        Some(old) => {
+            host.room_moved(RoomId::new(old.room_id()), RoomId::new(room.room_id()))
+                .await
+        }
         None => Ok(()),
     }
 }

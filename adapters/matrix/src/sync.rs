@@ -1,12 +1,13 @@
 //! Hands the gateway every message, at least once and in each sender's order.
 //!
-//! The SDK saves its sync token before anyone has seen the events, so the bot keeps a cursor of its own, which moves
-//! only past what the gateway has stored. Each connection first reads every room from that cursor up to the SDK's
-//! token; the gaps in later syncs are filled the same way. What came before the bot's first start, or before its
-//! invite to a room, is never read.
+//! The SDK saves its sync token before anyone has seen the events, so the bot keeps a cursor of its
+//! own, which moves only past what the gateway has stored. Each connection first reads every room
+//! from that cursor up to the SDK's token; the gaps in later syncs are filled the same way. What
+//! came before the bot's first start, or before its invite to a room, is never read.
 //!
-//! A message that cannot be read yet, mostly because its key has not come, waits. It holds back the cursor and that
-//! sender's later messages in the room, and nothing else. After [`PATIENCE`] it is handed over as unreadable.
+//! A message that cannot be read yet, mostly because its key has not come, waits. It holds back the
+//! cursor and that sender's later messages in the room, and nothing else. After [`PATIENCE`] it is
+//! handed over as unreadable.
 
 use std::{mem, time::Duration};
 
@@ -55,13 +56,22 @@ pub fn listen<'a>(client: &'a Client, memory: &'a Memory) -> Call<'a, ()> {
 async fn read(client: &Client, memory: &Memory, synced: &Notify) -> Result<()> {
     let now = sync(client, Duration::ZERO).await?.next_batch;
     let cursor = cursor(memory, &now).await?;
-    let mut reader = Reader { memory, position: cursor.stored_up_to.clone(), cursor, queue: Vec::new() };
+    let mut reader = Reader {
+        memory,
+        position: cursor.stored_up_to.clone(),
+        cursor,
+        queue: Vec::new(),
+    };
     reader.catch_up(client, now).await?;
     memory.host.connected();
     loop {
         synced.notify_one();
         reader.hand_over().await?;
-        let timeout = if reader.queue.is_empty() { LONG_POLL } else { POLL_WHILE_WAITING };
+        let timeout = if reader.queue.is_empty() {
+            LONG_POLL
+        } else {
+            POLL_WHILE_WAITING
+        };
         reader.take(client, sync(client, timeout).await?).await?;
     }
 }
@@ -70,7 +80,10 @@ async fn cursor(memory: &Memory, now: &str) -> Result<Cursor> {
     if let Some(cursor) = memory.recall(CURSOR).await? {
         return Ok(cursor);
     }
-    let cursor = Cursor { first_start: now.to_owned(), stored_up_to: now.to_owned() };
+    let cursor = Cursor {
+        first_start: now.to_owned(),
+        stored_up_to: now.to_owned(),
+    };
     memory.remember(CURSOR, &cursor).await?;
     Ok(cursor)
 }
@@ -79,8 +92,13 @@ async fn sync(client: &Client, timeout: Duration) -> Result<SyncResponse> {
     let mut filter = FilterDefinition::with_lazy_loading();
     filter.presence = Filter::ignore_all();
     filter.room.ephemeral = RoomEventFilter::ignore_all();
-    let settings = SyncSettings::new().token(SyncToken::ReusePrevious).filter(filter.into()).timeout(timeout);
-    Box::pin(client.sync_once(settings)).await.map_err(errors::sdk)
+    let settings = SyncSettings::new()
+        .token(SyncToken::ReusePrevious)
+        .filter(filter.into())
+        .timeout(timeout);
+    Box::pin(client.sync_once(settings))
+        .await
+        .map_err(errors::sdk)
 }
 
 struct Reader<'a> {
@@ -102,7 +120,11 @@ struct Queued {
 impl Reader<'_> {
     async fn catch_up(&mut self, client: &Client, now: String) -> Result<()> {
         let missed: Vec<_> = stream::iter(client.joined_rooms())
-            .map(async |room| timeline::between(&room, &self.position, &now).await.map(|events| (room, events)))
+            .map(async |room| {
+                timeline::between(&room, &self.position, &now)
+                    .await
+                    .map(|events| (room, events))
+            })
             .buffered(ROOMS_AT_ONCE)
             .try_collect()
             .await?;
@@ -116,11 +138,18 @@ impl Reader<'_> {
     async fn take(&mut self, client: &Client, response: SyncResponse) -> Result<()> {
         let now = response.next_batch;
         for (id, update) in response.rooms.joined {
-            let Some(room) = client.get_room(&id) else { continue };
+            let Some(room) = client.get_room(&id) else {
+                continue;
+            };
             let events = if update.timeline.limited {
                 timeline::between(&room, &self.position, &now).await?
             } else {
-                update.timeline.events.iter().filter_map(Event::read).collect()
+                update
+                    .timeline
+                    .events
+                    .iter()
+                    .filter_map(Event::read)
+                    .collect()
             };
             self.enqueue(&room, events, &now).await?;
         }
@@ -132,12 +161,18 @@ impl Reader<'_> {
         let bot = room.own_user_id();
         if events.iter().any(|event| event.joins(bot)) {
             rooms::follow_upgrade(room, &*self.memory.host).await?;
-            // Clients start a chat by sending the invite and the first message together, before the bot can join.
+            // Clients start a chat by sending the invite and the first message together, before the
+            // bot can join.
             events = timeline::between(room, &self.cursor.first_start, now).await?;
         }
         events.retain(|event| event.sender != bot && (event.is_message() || event.is_reaction()));
         let give_up_at = Instant::now() + PATIENCE;
-        let queued = |event| Queued { room: room.clone(), event, after: self.position.clone(), give_up_at };
+        let queued = |event| Queued {
+            room: room.clone(),
+            event,
+            after: self.position.clone(),
+            give_up_at,
+        };
         self.queue.extend(events.into_iter().map(queued));
         Ok(())
     }
@@ -146,16 +181,23 @@ impl Reader<'_> {
         // Taken once, so that the time spent on a long backlog does not count as waiting.
         let now = Instant::now();
         for mut next in mem::take(&mut self.queue) {
-            let is_before =
-                |held: &Queued| held.event.sender == next.event.sender && held.room.room_id() == next.room.room_id();
+            let is_before = |held: &Queued| {
+                held.event.sender == next.event.sender && held.room.room_id() == next.room.room_id()
+            };
             if self.queue.iter().any(is_before) || !self.try_hand_over(&mut next, now).await? {
                 if next.event.is_message() {
-                    self.memory.host.receive(inbound::chatter(&next.room, &next.event)).await?;
+                    self.memory
+                        .host
+                        .receive(inbound::chatter(&next.room, &next.event))
+                        .await?;
                 }
                 self.queue.push(next);
             }
         }
-        let stored_up_to = self.queue.first().map_or(&self.position, |oldest| &oldest.after);
+        let stored_up_to = self
+            .queue
+            .first()
+            .map_or(&self.position, |oldest| &oldest.after);
         if self.cursor.stored_up_to != *stored_up_to {
             self.cursor.stored_up_to.clone_from(stored_up_to);
             self.memory.remember(CURSOR, &self.cursor).await?;
@@ -165,7 +207,12 @@ impl Reader<'_> {
 
     /// Whether the event is done with.
     async fn try_hand_over(&self, next: &mut Queued, now: Instant) -> Result<bool> {
-        let Queued { room, event, give_up_at, .. } = next;
+        let Queued {
+            room,
+            event,
+            give_up_at,
+            ..
+        } = next;
         let may_wait = now < *give_up_at;
         if event.is_undecrypted() {
             match timeline::decrypt(room, event).await {

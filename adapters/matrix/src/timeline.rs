@@ -20,25 +20,41 @@ pub async fn event(room: &Room, id: &EventId) -> Result<Option<Event>> {
 }
 
 /// The latest events with that relation to another, newest first.
-pub async fn related(room: &Room, to: &EventId, relation: RelationType, limit: u32) -> Result<Vec<Event>> {
+pub async fn related(
+    room: &Room,
+    to: &EventId,
+    relation: RelationType,
+    limit: u32,
+) -> Result<Vec<Event>> {
     let options = RelationsOptions {
         dir: Direction::Backward,
         limit: Some(limit.into()),
         include_relations: IncludeRelations::RelationsOfType(relation),
         ..Default::default()
     };
-    let page = errors::unless_refused(room.relations(to.to_owned(), options).await.map_err(errors::sdk))?;
-    Ok(page.iter().flat_map(|page| &page.chunk).filter_map(Event::read).collect())
+    let page = errors::unless_refused(
+        room.relations(to.to_owned(), options)
+            .await
+            .map_err(errors::sdk),
+    )?;
+    Ok(page
+        .iter()
+        .flat_map(|page| &page.chunk)
+        .filter_map(Event::read)
+        .collect())
 }
 
-/// What happened between two sync tokens, oldest first, but nothing from before the bot was invited.
+/// What happened between two sync tokens, oldest first, but nothing from before the bot was
+/// invited.
 pub async fn between(room: &Room, earlier: &str, later: &str) -> Result<Vec<Event>> {
     let mut events = Vec::new();
     let mut from = Some(later.to_owned()).filter(|later| later != earlier);
     while let Some(token) = from.take() {
         let mut options = MessagesOptions::backward().from(token.as_str());
-        (options.to, options.limit) = (Some(earlier.to_owned()), PAGE.into());
-        let Some(page) = errors::unless_refused(room.messages(options).await.map_err(errors::sdk))? else {
+        options.to = Some(earlier.to_owned());
+        options.limit = PAGE.into();
+        let Some(page) = errors::unless_refused(room.messages(options).await.map_err(errors::sdk))?
+        else {
             tracing::warn!(room = %room.room_id(), "the homeserver refused a room's missed messages");
             break;
         };
@@ -61,6 +77,9 @@ pub async fn between(room: &Room, earlier: &str, later: &str) -> Result<Vec<Even
 
 /// Tries an undecrypted event again. `None` if its key has still not come.
 pub async fn decrypt(room: &Room, event: &Event) -> Option<Event> {
-    let again = room.decrypt_event(event.raw.cast_ref_unchecked(), None).await.ok()?;
+    let again = room
+        .decrypt_event(event.raw.cast_ref_unchecked(), None)
+        .await
+        .ok()?;
     Event::read(&again).filter(|event| !event.is_undecrypted())
 }

@@ -32,46 +32,107 @@ pub struct Api {
 impl Api {
     pub fn new(settings: &Settings, key: &'static str) -> Result<Self> {
         let mut authorization = HeaderValue::try_from(format!("Bearer {}", settings.require(key)?))
-            .map_err(|_| Error::new(ErrorKind::BadSettings, format!("{key} holds a character that no token has")))?;
+            .map_err(|_| {
+                Error::new(
+                    ErrorKind::BadSettings,
+                    format!("{key} holds a character that no token has"),
+                )
+            })?;
         authorization.set_sensitive(true);
-        let url = settings.url("api_url")?.unwrap_or_else(|| DEFAULT_URL.parse().expect("a valid address"));
-        let client = settings.network.http().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT).build();
-        Ok(Self { client: client.map_err(errors::network)?, network: settings.network, url, key, authorization })
+        let url = settings
+            .url("api_url")?
+            .unwrap_or_else(|| DEFAULT_URL.parse().expect("a valid address"));
+        let client = settings
+            .network
+            .http()
+            .redirect(Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .build();
+        Ok(Self {
+            client: client.map_err(errors::network)?,
+            network: settings.network,
+            url,
+            key,
+            authorization,
+        })
     }
 
     /// Sends the arguments as a form, which every method takes; only some take JSON.
     pub async fn call(&self, method: &str, arguments: impl Serialize) -> Result<Value> {
-        let arguments = serde_json::to_value(arguments).map_err(|error| Error::new(ErrorKind::Refused, error))?;
-        let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let arguments = serde_json::to_value(arguments)
+            .map_err(|error| Error::new(ErrorKind::Refused, error))?;
+        let given = arguments
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null());
         let form: Vec<_> = given
-            .map(|(name, value)| (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+            .map(|(name, value)| {
+                (
+                    name,
+                    value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), str::to_owned),
+                )
+            })
             .collect();
         let url = format!("{}/{method}", self.url.as_str().trim_end_matches('/'));
-        let response = self.send(method, self.client.post(url).form(&form).timeout(CALL_TIMEOUT)).await?;
+        let response = self
+            .send(
+                method,
+                self.client.post(url).form(&form).timeout(CALL_TIMEOUT),
+            )
+            .await?;
         let answer: Value = response.json().await.map_err(errors::network)?;
-        if answer["ok"] == true { Ok(answer) } else { Err(errors::refusal(method, self.key, &answer)) }
+        if answer["ok"] == true {
+            Ok(answer)
+        } else {
+            Err(errors::refusal(method, self.key, &answer))
+        }
     }
 
-    /// Sends a request with the token. Its address is the API's own, or has passed [`Self::address`].
+    /// Sends a request with the token. Its address is the API's own, or has passed
+    /// [`Self::address`].
     pub async fn send(&self, what: &str, request: RequestBuilder) -> Result<Response> {
-        let response = request.header(AUTHORIZATION, &self.authorization).send().await.map_err(errors::network)?;
-        if response.status().is_success() { Ok(response) } else { Err(errors::status(what, &response)) }
+        let response = request
+            .header(AUTHORIZATION, &self.authorization)
+            .send()
+            .await
+            .map_err(errors::network)?;
+        if response.status().is_success() {
+            Ok(response)
+        } else {
+            Err(errors::status(what, &response))
+        }
     }
 
-    /// Follows redirects among Slack's own hosts, each of which wants the token again. Grid serves files that way.
+    /// Follows redirects among Slack's own hosts, each of which wants the token again. Grid serves
+    /// files that way.
     pub async fn fetch(&self, address: &Value, timeout: Duration) -> Result<Response> {
         let mut url = self.address(address)?;
         for _ in 0..=MAX_REDIRECTS {
-            let request = self.client.get(url.clone()).header(AUTHORIZATION, &self.authorization).timeout(timeout);
+            let request = self
+                .client
+                .get(url.clone())
+                .header(AUTHORIZATION, &self.authorization)
+                .timeout(timeout);
             let response = request.send().await.map_err(errors::network)?;
-            let next = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
+            let next = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|to| url.join(to.to_str().ok()?).ok());
             match next {
                 _ if response.status().is_success() => return Ok(response),
-                Some(next) if response.status().is_redirection() => url = self.address(&next.as_str().into())?,
+                Some(next) if response.status().is_redirection() => {
+                    url = self.address(&next.as_str().into())?
+                }
                 _ => return Err(errors::status("a download", &response)),
             }
         }
-        Err(Error::new(ErrorKind::Refused, "Slack redirected a download too often"))
+        Err(Error::new(
+            ErrorKind::Refused,
+            "Slack redirected a download too often",
+        ))
     }
 
     pub fn address(&self, address: &Value) -> Result<Url> {
@@ -81,6 +142,14 @@ impl Api {
 
 /// A string that a successful answer must hold.
 pub fn field<'a>(answer: &'a Value, pointer: &str) -> Result<&'a str> {
-    let missing = || Error::new(ErrorKind::Unknown, format!("Slack's answer lacks {pointer}"));
-    answer.pointer(pointer).and_then(Value::as_str).ok_or_else(missing)
+    let missing = || {
+        Error::new(
+            ErrorKind::Unknown,
+            format!("Slack's answer lacks {pointer}"),
+        )
+    };
+    answer
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .ok_or_else(missing)
 }

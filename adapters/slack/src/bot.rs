@@ -1,8 +1,8 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File, Host, Inbound, MessageId, Outbound,
-    Part, Place, Quote, Result, Sent, Settings, Text, Transport, Webhook,
+    AccountId, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File, Host, Inbound,
+    MessageId, Outbound, Part, Place, Quote, Result, Sent, Settings, Text, Transport, Webhook,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -37,15 +37,16 @@ impl Link {
     pub fn new(transport: Transport, settings: &Settings) -> Result<Self> {
         Ok(match transport {
             Transport::Connection => Self::Socket(Api::new(settings, "app_token")?),
-            Transport::Webhook => {
-                Self::Webhook(SlackEventSignatureVerifier::new(&settings.require("signing_secret")?.into()))
-            }
+            Transport::Webhook => Self::Webhook(SlackEventSignatureVerifier::new(
+                &settings.require("signing_secret")?.into(),
+            )),
         })
     }
 }
 
 impl Bot {
-    /// Stores what a payload holds, from either transport. Returns any notice that its sender alone should see.
+    /// Stores what a payload holds, from either transport. Returns any notice that its sender alone
+    /// should see.
     async fn accept(&self, payload: Value) -> Result<Option<String>> {
         if let Some(command) = inbound::command(&self.me, &payload) {
             return self.accept_command(command).await;
@@ -56,19 +57,33 @@ impl Bot {
         Ok(None)
     }
 
-    /// A command leaves no message to start a thread from, and can be typed where the bot may not write. So it
-    /// belongs to the sender's direct chat, where its prompt and a bare YES are sure to meet.
+    /// A command leaves no message to start a thread from, and can be typed where the bot may not
+    /// write. So it belongs to the sender's direct chat, where its prompt and a bare YES are
+    /// sure to meet.
     async fn accept_command(&self, command: Command<'_>) -> Result<Option<String>> {
-        let direct = match tokio::time::timeout(COMMAND_LOOKUP_TIMEOUT, self.open_direct(&command.sender.id)).await {
+        let direct = match tokio::time::timeout(
+            COMMAND_LOOKUP_TIMEOUT,
+            self.open_direct(&command.sender.id),
+        )
+        .await
+        {
             Ok(Ok(direct)) => direct,
             failed => {
                 tracing::warn!(?failed, "could not open a direct chat for a command");
-                return Ok(Some("I could not open our direct chat, so nothing was done. Please try again.".into()));
+                return Ok(Some(
+                    "I could not open our direct chat, so nothing was done. Please try again."
+                        .into(),
+                ));
             }
         };
         let elsewhere = command.typed_in != direct.room.as_str();
         self.host.receive(command.into_event(direct)).await?;
-        Ok(elsewhere.then(|| format!("The answer is in your direct chat with <@{}>.", self.me.user)))
+        Ok(elsewhere.then(|| {
+            format!(
+                "The answer is in your direct chat with <@{}>.",
+                self.me.user
+            )
+        }))
     }
 }
 
@@ -98,9 +113,15 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        let answer = self.api.call("chat.postMessage", outbound::post(envelope.place, message)).await?;
+        let answer = self
+            .api
+            .call("chat.postMessage", outbound::post(envelope.place, message))
+            .await?;
         let ts = field(&answer, "/ts")?;
-        Ok(Sent { id: MessageId::new(ts), order: inbound::order(ts) })
+        Ok(Sent {
+            id: MessageId::new(ts),
+            order: inbound::order(ts),
+        })
     }
 
     async fn listen(&self) -> Result<()> {
@@ -112,7 +133,10 @@ impl Adapter for Bot {
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
         let Link::Webhook(verifier) = &self.link else {
-            return Err(Error::new(ErrorKind::Forged, "this bot uses Socket Mode, and takes no webhooks"));
+            return Err(Error::new(
+                ErrorKind::Forged,
+                "this bot uses Socket Mode, and takes no webhooks",
+            ));
         };
         let payload = webhook::open(verifier, request)?;
         if payload["type"] == "url_verification" {
@@ -122,14 +146,23 @@ impl Adapter for Bot {
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        self.api.call("chat.update", outbound::update(place, message, part)).await.map(drop)
+        self.api
+            .call("chat.update", outbound::update(place, message, part))
+            .await
+            .map(drop)
     }
 
     /// Slack shows a status in threads only, and clears it at the bot's next message there.
     async fn typing(&self, place: &Place) -> Result<()> {
-        let Some(thread) = &place.topic else { return Ok(()) };
-        let status = json!({ "channel_id": place.room, "thread_ts": thread, "status": "is thinking…" });
-        self.api.call("assistant.threads.setStatus", status).await.map(drop)
+        let Some(thread) = &place.topic else {
+            return Ok(());
+        };
+        let status =
+            json!({ "channel_id": place.room, "thread_ts": thread, "status": "is thinking…" });
+        self.api
+            .call("assistant.threads.setStatus", status)
+            .await
+            .map(drop)
     }
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
@@ -137,7 +170,10 @@ impl Adapter for Bot {
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
-        let answer = self.api.call("conversations.open", json!({ "users": account })).await?;
+        let answer = self
+            .api
+            .call("conversations.open", json!({ "users": account }))
+            .await?;
         field(&answer, "/channel/id").map(Place::room)
     }
 

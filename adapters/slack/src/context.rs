@@ -19,13 +19,16 @@ const PAGE_SIZE: usize = 200;
 const MOST_PAGES: usize = 5;
 
 pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quote>> {
-    let (Some(root), Content::Message(Message { id: Some(ts), .. })) = (&event.place.topic, &event.content) else {
+    let (Some(root), Content::Message(Message { id: Some(ts), .. })) =
+        (&event.place.topic, &event.content)
+    else {
         return Ok(Vec::new());
     };
     if root.as_str() == ts.as_str() {
         return Ok(Vec::new());
     }
-    let mut request = json!({ "channel": event.place.room, "ts": root, "latest": ts, "limit": PAGE_SIZE });
+    let mut request =
+        json!({ "channel": event.place.room, "ts": root, "latest": ts, "limit": PAGE_SIZE });
     let mut messages = Vec::new();
     for _ in 0..MOST_PAGES {
         let page = match api.call("conversations.replies", &request).await {
@@ -36,7 +39,8 @@ pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quo
         };
         // Each page starts with the root again.
         let after = messages.last().and_then(position);
-        let fresh = |message: &&Value| after < position(message) && position(message) < order(ts.as_str());
+        let fresh =
+            |message: &&Value| after < position(message) && position(message) < order(ts.as_str());
         messages.extend(text::items(&page["messages"]).filter(fresh).cloned());
         match page["response_metadata"]["next_cursor"].as_str() {
             Some(cursor) if !cursor.is_empty() => request["cursor"] = cursor.into(),
@@ -47,7 +51,10 @@ pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quo
         messages.drain(1..messages.len() - LATEST);
     }
     let names = names(api, &messages).await;
-    Ok(messages.iter().map(|message| quote(me, message, &names)).collect())
+    Ok(messages
+        .iter()
+        .map(|message| quote(me, message, &names))
+        .collect())
 }
 
 fn position(message: &Value) -> Option<Order> {
@@ -56,21 +63,37 @@ fn position(message: &Value) -> Option<Order> {
 
 /// The names of the people who wrote these, as far as Slack tells.
 async fn names<'a>(api: &Api, messages: &'a [Value]) -> HashMap<&'a str, String> {
-    let people: HashSet<_> =
-        messages.iter().filter(|m| m["bot_id"].is_null()).filter_map(|m| m["user"].as_str()).collect();
-    join_all(people.into_iter().map(|user| name(api, user))).await.into_iter().flatten().collect()
+    let people: HashSet<_> = messages
+        .iter()
+        .filter(|m| m["bot_id"].is_null())
+        .filter_map(|m| m["user"].as_str())
+        .collect();
+    join_all(people.into_iter().map(|user| name(api, user)))
+        .await
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 async fn name<'a>(api: &Api, user: &'a str) -> Option<(&'a str, String)> {
     let answer = api.call("users.info", json!({ "user": user })).await.ok()?;
-    let names = ["/user/profile/display_name", "/user/real_name", "/user/name"];
-    let name = names.iter().filter_map(|name| answer.pointer(name)?.as_str()).find(|name| !name.is_empty())?;
+    let names = [
+        "/user/profile/display_name",
+        "/user/real_name",
+        "/user/name",
+    ];
+    let name = names
+        .iter()
+        .filter_map(|name| answer.pointer(name)?.as_str())
+        .find(|name| !name.is_empty())?;
     Some((user, name.to_owned()))
 }
 
 fn quote(me: &Identity, message: &Value, names: &HashMap<&str, String>) -> Quote {
     let user = message["user"].as_str();
-    let bot = message["username"].as_str().or(message["bot_profile"]["name"].as_str());
+    let bot = message["username"]
+        .as_str()
+        .or(message["bot_profile"]["name"].as_str());
     let person = user.map(|user| names.get(user).map_or(user, String::as_str));
     Quote {
         id: message["ts"].as_str().map(MessageId::new),

@@ -17,8 +17,14 @@ pub fn render(text: &Text) -> Vec<Part> {
     match text {
         Text::Plain(_) => markdown::render(&Literal, text),
         Text::Markdown(_) => {
-            let tidy = |part: Part| Part { markup: drop_needless_gaps(&part.markup), ..part };
-            markdown::render(&Mrkdwn, text).into_iter().map(tidy).collect()
+            let tidy = |part: Part| Part {
+                markup: drop_needless_gaps(&part.markup),
+                ..part
+            };
+            markdown::render(&Mrkdwn, text)
+                .into_iter()
+                .map(tidy)
+                .collect()
         }
     }
 }
@@ -32,8 +38,9 @@ fn fits(part: &Part) -> bool {
     utf16_len(&part.markup) <= SECTION_LIMIT
 }
 
-/// Text that must stay as it is, so nothing unseen is added to it. A `plain_text` block shows anything faithfully
-/// but has no links, so addresses become links only where the words around them are safe as mrkdwn.
+/// Text that must stay as it is, so nothing unseen is added to it. A `plain_text` block shows
+/// anything faithfully but has no links, so addresses become links only where the words around them
+/// are safe as mrkdwn.
 struct Literal;
 
 impl Dialect for Literal {
@@ -43,10 +50,18 @@ impl Dialect for Literal {
 
     fn text(&self, text: &str) -> String {
         let is_link = |span: &linkify::Span<'_>| {
-            span.kind().is_some() && span.as_str().starts_with("http") && !span.as_str().contains('|')
+            span.kind().is_some()
+                && span.as_str().starts_with("http")
+                && !span.as_str().contains('|')
         };
-        let spans: Vec<_> = LinkFinder::new().kinds(&[LinkKind::Url]).spans(text).collect();
-        if !spans.iter().all(|span| is_link(span) || is_inert(span.as_str())) {
+        let spans: Vec<_> = LinkFinder::new()
+            .kinds(&[LinkKind::Url])
+            .spans(text)
+            .collect();
+        if !spans
+            .iter()
+            .all(|span| is_link(span) || is_inert(span.as_str()))
+        {
             return escape_html(text);
         }
         let write = |span: &linkify::Span<'_>| match is_link(span) {
@@ -92,12 +107,19 @@ impl Dialect for Mrkdwn {
     }
 
     fn code(&self, code: &str) -> String {
-        if code.contains('`') { self.text(code) } else { format!("{GAP}`{}`{GAP}", escape_html(code)) }
+        if code.contains('`') {
+            self.text(code)
+        } else {
+            format!("{GAP}`{}`{GAP}", escape_html(code))
+        }
     }
 
     /// Slack would show a language as the first line of the code.
     fn code_block(&self, _language: &str, code: &str) -> String {
-        format!("```\n{}\n```", escape_html(code).replace("``", &format!("`{GLUE}`{GLUE}")))
+        format!(
+            "```\n{}\n```",
+            escape_html(code).replace("``", &format!("`{GLUE}`{GLUE}"))
+        )
     }
 
     fn quote(&self, markup: &str) -> String {
@@ -106,24 +128,29 @@ impl Dialect for Mrkdwn {
 }
 
 fn is_inert(text: &str) -> bool {
-    text.char_indices().all(|(at, _)| !opens_markup(text, at) && !opens_emoji(text, at))
+    text.char_indices()
+        .all(|(at, _)| !opens_markup(text, at) && !opens_emoji(text, at))
 }
 
 /// Marks inside a word or before a space, as in `snake_case` and `2 * 3`, are left alone.
 fn opens_markup(text: &str, at: usize) -> bool {
-    let (before, mut rest) = (text[..at].chars().next_back(), text[at..].chars());
+    let before = text[..at].chars().next_back();
+    let mut rest = text[at..].chars();
     match rest.next() {
         Some('`') => true,
         Some('>') => before.is_none_or(|c| c == '\n'),
         Some('*' | '_' | '~') => {
-            !before.is_some_and(char::is_alphanumeric) && !rest.next().is_some_and(char::is_whitespace)
+            !before.is_some_and(char::is_alphanumeric)
+                && !rest.next().is_some_and(char::is_whitespace)
         }
         _ => false,
     }
 }
 
 fn opens_emoji(text: &str, at: usize) -> bool {
-    let Some(rest) = text[at..].strip_prefix(':') else { return false };
+    let Some(rest) = text[at..].strip_prefix(':') else {
+        return false;
+    };
     let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_+-".contains(c));
     after.len() < rest.len() && after.starts_with(':')
 }
@@ -133,7 +160,10 @@ fn drop_needless_gaps(markup: &str) -> String {
     let wordlike = |c: char| c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
     let mut tidy = String::with_capacity(markup.len());
     for piece in markup.split(GAP) {
-        if !tidy.is_empty() && !piece.is_empty() && (tidy.ends_with(wordlike) || piece.starts_with(wordlike)) {
+        if !tidy.is_empty()
+            && !piece.is_empty()
+            && (tidy.ends_with(wordlike) || piece.starts_with(wordlike))
+        {
             tidy.push(GAP);
         }
         tidy += piece;

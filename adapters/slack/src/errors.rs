@@ -16,7 +16,10 @@ pub fn refusal(method: &str, key: &str, answer: &Value) -> Error {
         | "token_expired"
         | "account_inactive"
         | "not_allowed_token_type" => {
-            return Error::new(ErrorKind::BadSettings, format!("Slack refused {key} ({code})"));
+            return Error::new(
+                ErrorKind::BadSettings,
+                format!("Slack refused {key} ({code})"),
+            );
         }
         "ratelimited"
         | "rate_limited"
@@ -38,13 +41,25 @@ pub fn refusal(method: &str, key: &str, answer: &Value) -> Error {
 }
 
 pub fn status(what: &str, response: &Response) -> Error {
-    let wait = || response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs);
+    let wait = || {
+        response
+            .headers()
+            .get(RETRY_AFTER)?
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
+            .map(Duration::from_secs)
+    };
     let kind = match response.status().as_u16() {
         408 | 429 | 503 => ErrorKind::TryLater(wait()),
         500.. => ErrorKind::ServerError,
         _ => ErrorKind::Refused,
     };
-    Error::new(kind, format!("Slack answered {what} with HTTP {}", response.status()))
+    Error::new(
+        kind,
+        format!("Slack answered {what} with HTTP {}", response.status()),
+    )
 }
 
 /// The address is left out: an upload's is a secret.
@@ -53,5 +68,8 @@ pub fn network(error: reqwest::Error) -> Error {
 }
 
 pub fn dropped(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::TryLater(None), format!("the Socket Mode connection failed: {cause}"))
+    Error::new(
+        ErrorKind::TryLater(None),
+        format!("the Socket Mode connection failed: {cause}"),
+    )
 }

@@ -1,8 +1,8 @@
 //! From Slack's payloads to events.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote, RoomId,
-    Sender, TopicId,
+    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
+    Press, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
@@ -16,11 +16,15 @@ pub struct Identity {
     pub installation: String,
 }
 
-/// Whose installation this names: an authorization, a press, a command or the answer to `auth.test`.
+/// Whose installation this names: an authorization, a press, a command or the answer to
+/// `auth.test`.
 pub fn installation(source: &Value) -> Option<&str> {
     let whole_org = &source["is_enterprise_install"];
-    let (id, object) =
-        if *whole_org == true || *whole_org == "true" { ("enterprise_id", "enterprise") } else { ("team_id", "team") };
+    let (id, object) = if *whole_org == true || *whole_org == "true" {
+        ("enterprise_id", "enterprise")
+    } else {
+        ("team_id", "team")
+    };
     source[id].as_str().or(source[object]["id"].as_str())
 }
 
@@ -38,10 +42,12 @@ pub fn event(me: &Identity, payload: &Value) -> Option<Inbound> {
     }
 }
 
-/// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept. So nothing here
-/// may rest on a field that only one of them has, such as `channel_type`.
+/// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept.
+/// So nothing here may rest on a field that only one of them has, such as `channel_type`.
 fn message(me: &Identity, event: &Value) -> Option<Inbound> {
-    let (channel, ts, user) = (event["channel"].as_str()?, event["ts"].as_str()?, event["user"].as_str());
+    let channel = event["channel"].as_str()?;
+    let ts = event["ts"].as_str()?;
+    let user = event["user"].as_str();
     let subtype = event["subtype"].as_str();
     let is_plain = matches!(subtype, None | Some("file_share" | "thread_broadcast"));
     let said = matches!(event["type"].as_str()?, "message" | "app_mention")
@@ -50,14 +56,21 @@ fn message(me: &Identity, event: &Value) -> Option<Inbound> {
     if !said || user == Some(&me.user) {
         return None;
     }
-    let (id, place) = (format!("{channel}:{ts}"), place(channel, ts, &event["thread_ts"]));
-    let sender = user.map(|user| Sender { id: AccountId::new(user), name: None });
-    let is_person = event["bot_id"].is_null() && user.is_some_and(|user| !SLACK_ITSELF.contains(&user));
+    let id = format!("{channel}:{ts}");
+    let place = place(channel, ts, &event["thread_ts"]);
+    let sender = user.map(|user| Sender {
+        id: AccountId::new(user),
+        name: None,
+    });
+    let is_person =
+        event["bot_id"].is_null() && user.is_some_and(|user| !SLACK_ITSELF.contains(&user));
     if !is_plain || !is_person {
         return Some(inbound(id, place, sender, Content::Chatter));
     }
     let (text, mentioned) = text::typed(event, &me.user);
-    let attachments: Vec<_> = text::items(&event["files"]).filter_map(attachment).collect();
+    let attachments: Vec<_> = text::items(&event["files"])
+        .filter_map(attachment)
+        .collect();
     let forwarded = event.pointer("/attachments/0").map(|first| Quote {
         author: first["author_name"].as_str().map(str::to_owned),
         text: text::layout(&event["attachments"]).join("\n"),
@@ -86,16 +99,26 @@ fn attachment(file: &Value) -> Option<Attachment> {
 }
 
 fn press(payload: &Value) -> Option<Inbound> {
-    let (container, action, user) = (&payload["container"], &payload["actions"][0], &payload["user"]);
-    let (channel, ts) = (container["channel_id"].as_str()?, container["message_ts"].as_str()?);
+    let container = &payload["container"];
+    let action = &payload["actions"][0];
+    let user = &payload["user"];
+    let channel = container["channel_id"].as_str()?;
+    let ts = container["message_ts"].as_str()?;
     let choice = Choice::from_data(action["value"].as_str()?)?;
-    let sender =
-        Sender { id: AccountId::new(user["id"].as_str()?), name: user["username"].as_str().map(str::to_owned) };
+    let sender = Sender {
+        id: AccountId::new(user["id"].as_str()?),
+        name: user["username"].as_str().map(str::to_owned),
+    };
     let id = format!("{channel}:{}:{}", sender.id, action["action_ts"].as_str()?);
-    let place =
-        Place { room: RoomId::new(channel), topic: thread(&container["thread_ts"]).filter(|t| t.as_str() != ts) };
-    let press =
-        Press { verdict: choice.verdict, action: Some(choice.action.to_owned()), prompt: Some(MessageId::new(ts)) };
+    let place = Place {
+        room: RoomId::new(channel),
+        topic: thread(&container["thread_ts"]).filter(|t| t.as_str() != ts),
+    };
+    let press = Press {
+        verdict: choice.verdict,
+        action: Some(choice.action.to_owned()),
+        prompt: Some(MessageId::new(ts)),
+    };
     Some(inbound(id, place, Some(sender), Content::Press(press)))
 }
 
@@ -113,7 +136,10 @@ pub fn command<'a>(me: &Identity, payload: &'a Value) -> Option<Command<'a>> {
     }
     let name = payload["user_name"].as_str().map(str::to_owned);
     Some(Command {
-        sender: Sender { id: AccountId::new(payload["user_id"].as_str()?), name },
+        sender: Sender {
+            id: AccountId::new(payload["user_id"].as_str()?),
+            name,
+        },
         typed_in: payload["channel_id"].as_str()?,
         trigger: payload["trigger_id"].as_str()?,
         text: payload["text"].as_str().unwrap_or_default(),
@@ -125,24 +151,47 @@ impl Command<'_> {
         let words = text::readable(self.text);
         let words = words.trim().trim_start_matches(['/', '!']);
         let text = format!("/{}", if words.is_empty() { "help" } else { words });
-        let message = Message { text, mentioned: true, ..Message::default() };
-        inbound(format!("command:{}", self.trigger), place, Some(self.sender), Content::Message(message))
+        let message = Message {
+            text,
+            mentioned: true,
+            ..Message::default()
+        };
+        inbound(
+            format!("command:{}", self.trigger),
+            place,
+            Some(self.sender),
+            Content::Message(message),
+        )
     }
 }
 
 fn inbound(id: String, place: Place, sender: Option<Sender>, content: Content) -> Inbound {
     let direct = is_direct(place.room.as_str());
-    Inbound { id: EventId::new(id), place, direct, sender, reply_token: None, content }
+    Inbound {
+        id: EventId::new(id),
+        place,
+        direct,
+        sender,
+        reply_token: None,
+        content,
+    }
 }
 
-/// A message at the top of a channel is answered in its own thread; one at the top of a direct chat, below it.
+/// A message at the top of a channel is answered in its own thread; one at the top of a direct
+/// chat, below it.
 fn place(channel: &str, ts: &str, thread_ts: &Value) -> Place {
     let topic = thread(thread_ts).or_else(|| (!is_direct(channel)).then(|| TopicId::new(ts)));
-    Place { room: RoomId::new(channel), topic }
+    Place {
+        room: RoomId::new(channel),
+        topic,
+    }
 }
 
 fn thread(thread_ts: &Value) -> Option<TopicId> {
-    thread_ts.as_str().filter(|ts| !ts.is_empty()).map(TopicId::new)
+    thread_ts
+        .as_str()
+        .filter(|ts| !ts.is_empty())
+        .map(TopicId::new)
 }
 
 /// A chat of several people has a `G` or `C` id, like a channel.
@@ -153,5 +202,10 @@ fn is_direct(channel: &str) -> bool {
 /// A `ts` in microseconds, read as two integers: a float would round it.
 pub fn order(ts: &str) -> Option<Order> {
     let (seconds, micros) = ts.split_once('.')?;
-    seconds.parse::<i64>().ok()?.checked_mul(1_000_000)?.checked_add(micros.parse().ok()?).map(Order)
+    seconds
+        .parse::<i64>()
+        .ok()?
+        .checked_mul(1_000_000)?
+        .checked_add(micros.parse().ok()?)
+        .map(Order)
 }

@@ -17,22 +17,39 @@ pub fn post(place: &Place, message: Outbound<'_>) -> SlackApiChatPostMessageRequ
 
 /// Unlike a post, an update looks for names and links in its text unless told not to.
 pub fn update(place: &Place, message: &MessageId, part: &Part) -> SlackApiChatUpdateRequest {
-    let content = content(Outbound { part, buttons: None });
+    let content = content(Outbound {
+        part,
+        buttons: None,
+    });
     SlackApiChatUpdateRequest::new(place.room.as_str().into(), content, message.as_str().into())
         .with_parse("none".into())
 }
 
 fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
     let text = if dialect::needs_plain_text(part) {
-        SlackBlockPlainText::new(part.markup.clone()).with_emoji(false).into()
+        SlackBlockPlainText::new(part.markup.clone())
+            .with_emoji(false)
+            .into()
     } else {
         // Without `verbatim`, Slack turns a bare @here into a ping.
-        SlackBlockMarkDownText::new(part.markup.clone()).with_verbatim(true).into()
+        SlackBlockMarkDownText::new(part.markup.clone())
+            .with_verbatim(true)
+            .into()
     };
     // Without `expand`, the end of a long prompt hides behind "see more".
-    let mut blocks = vec![SlackSectionBlock::new().with_text(text).with_expand(true).into()];
-    blocks.extend(buttons.map(|action| SlackActionsBlock::new(Choice::both(action).map(button).into()).into()));
-    SlackMessageContent::new().with_text(fallback(&part.plain)).with_blocks(blocks)
+    let mut blocks = vec![
+        SlackSectionBlock::new()
+            .with_text(text)
+            .with_expand(true)
+            .into(),
+    ];
+    blocks.extend(
+        buttons
+            .map(|action| SlackActionsBlock::new(Choice::both(action).map(button).into()).into()),
+    );
+    SlackMessageContent::new()
+        .with_text(fallback(&part.plain))
+        .with_blocks(blocks)
 }
 
 fn button(choice: Choice<'_>) -> SlackActionBlockElement {

@@ -1,4 +1,5 @@
-//! Socket Mode. Envelopes are handled one at a time, and each is acknowledged only once it is stored.
+//! Socket Mode. Envelopes are handled one at a time, and each is acknowledged only once it is
+//! stored.
 
 use std::time::Duration;
 
@@ -20,10 +21,15 @@ const QUIET: Duration = Duration::from_secs(30);
 /// Asks for an address that is good for one connection.
 pub async fn address(app: &Api) -> Result<Url> {
     let answer = app.call("apps.connections.open", json!({})).await;
-    answer.and_then(|answer| app.address(&answer["url"])).map_err(|error| match error.kind {
-        ErrorKind::Refused => Error { kind: ErrorKind::BadSettings, ..error },
-        _ => error,
-    })
+    answer
+        .and_then(|answer| app.address(&answer["url"]))
+        .map_err(|error| match error.kind {
+            ErrorKind::Refused => Error {
+                kind: ErrorKind::BadSettings,
+                ..error
+            },
+            _ => error,
+        })
 }
 
 pub async fn listen<F>(app: &Api, host: &dyn Host, accept: impl Fn(Value) -> F) -> Result<()>
@@ -31,18 +37,29 @@ where
     F: Future<Output = Result<Option<String>>>,
 {
     let url = address(app).await?;
-    let connecting =
-        timeout(CONNECT_TIMEOUT, async { client_async_tls(url.as_str(), app.network.dial(&url).await?).await });
+    let connecting = timeout(CONNECT_TIMEOUT, async {
+        client_async_tls(url.as_str(), app.network.dial(&url).await?).await
+    });
     let (mut socket, _) = connecting.await.map_err(dropped)?.map_err(dropped)?;
     loop {
         let frame = match timeout(QUIET, socket.next()).await {
             Ok(frame) => frame,
             Err(_) => {
-                socket.send(Message::Ping(Default::default())).await.map_err(dropped)?;
-                timeout(QUIET, socket.next()).await.map_err(|_| dropped("Slack went silent"))?
+                socket
+                    .send(Message::Ping(Default::default()))
+                    .await
+                    .map_err(dropped)?;
+                timeout(QUIET, socket.next())
+                    .await
+                    .map_err(|_| dropped("Slack went silent"))?
             }
         };
-        let Message::Text(text) = frame.ok_or_else(|| dropped("Slack closed it"))?.map_err(dropped)? else { continue };
+        let Message::Text(text) = frame
+            .ok_or_else(|| dropped("Slack closed it"))?
+            .map_err(dropped)?
+        else {
+            continue;
+        };
         let Ok(mut envelope) = serde_json::from_str::<Value>(&text) else {
             tracing::warn!("skipped a Socket Mode frame that is not JSON");
             continue;
@@ -55,7 +72,10 @@ where
                 if let Some(notice) = accept(envelope["payload"].take()).await? {
                     ack["payload"] = json!({ "text": notice });
                 }
-                socket.send(Message::text(ack.to_string())).await.map_err(dropped)?;
+                socket
+                    .send(Message::text(ack.to_string()))
+                    .await
+                    .map_err(dropped)?;
             }
             _ => {}
         }
@@ -65,7 +85,10 @@ where
 fn farewell(reason: &str) -> Result<()> {
     match reason {
         "warning" | "refresh_requested" => Ok(()),
-        "link_disabled" => Err(Error::new(ErrorKind::BadSettings, "Socket Mode was turned off in the app's settings")),
+        "link_disabled" => Err(Error::new(
+            ErrorKind::BadSettings,
+            "Socket Mode was turned off in the app's settings",
+        )),
         other => Err(dropped(other)),
     }
 }

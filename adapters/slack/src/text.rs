@@ -36,7 +36,11 @@ pub fn typed(message: &Value, me: &str) -> (String, bool) {
     });
     restore_emoji(&message["blocks"], &mut text);
     let addressed = source.trim_start().starts_with(&format!("<@{me}"));
-    let text = if addressed { text.trim_start().trim_start_matches([':', ',']) } else { &text };
+    let text = if addressed {
+        text.trim_start().trim_start_matches([':', ','])
+    } else {
+        &text
+    };
     (text.trim().to_owned(), mentioned)
 }
 
@@ -48,7 +52,10 @@ pub fn readable(source: &str) -> String {
 fn decode(source: &str, mut hide: impl FnMut(&str) -> bool) -> String {
     let mut text = String::with_capacity(source.len());
     let mut rest = source;
-    while let Some((before, (token, after))) = rest.split_once('<').and_then(|(a, b)| Some((a, b.split_once('>')?))) {
+    while let Some((before, (token, after))) = rest
+        .split_once('<')
+        .and_then(|(a, b)| Some((a, b.split_once('>')?)))
+    {
         text += before;
         rest = after;
         let (target, label) = token.split_once('|').unwrap_or((token, ""));
@@ -58,12 +65,21 @@ fn decode(source: &str, mut hide: impl FnMut(&str) -> bool) -> String {
             rest = rest.strip_prefix(' ').unwrap_or(rest);
         }
     }
-    (text + rest).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    (text + rest)
+        .replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&amp;", "&")
 }
 
 fn shown(target: &str, label: &str) -> String {
-    let bare = ["https://", "http://", "mailto:"].iter().find_map(|it| target.strip_prefix(it)).unwrap_or(target);
-    let head = label.split_once('…').map(|(head, _)| head.trim_end_matches('[')).filter(|head| !head.is_empty());
+    let bare = ["https://", "http://", "mailto:"]
+        .iter()
+        .find_map(|it| target.strip_prefix(it))
+        .unwrap_or(target);
+    let head = label
+        .split_once('…')
+        .map(|(head, _)| head.trim_end_matches('['))
+        .filter(|head| !head.is_empty());
     match (target.split_at_checked(1), label) {
         (Some(("!", group)), "") => format!("@{group}"),
         (_, "") => target.to_owned(),
@@ -72,7 +88,9 @@ fn shown(target: &str, label: &str) -> String {
         // Slack made this link itself, from a bare domain, address or number.
         _ if label == bare || label == target || target.starts_with("tel:") => label.to_owned(),
         // Slack shortened a long address that was pasted.
-        _ if head.is_some_and(|head| bare.starts_with(head) || target.starts_with(head)) => target.to_owned(),
+        _ if head.is_some_and(|head| bare.starts_with(head) || target.starts_with(head)) => {
+            target.to_owned()
+        }
         _ => format!("{label} ({target})"),
     }
 }
@@ -81,9 +99,17 @@ fn shown(target: &str, label: &str) -> String {
 fn restore_emoji(node: &Value, text: &mut String) {
     for element in items(node) {
         restore_emoji(&element["elements"], text);
-        let (Some(name), Some(points)) = (element["name"].as_str(), element["unicode"].as_str()) else { continue };
-        let tone = element["skin_tone"].as_u64().map(|tone| format!(":skin-tone-{tone}:")).unwrap_or_default();
-        let emoji = points.split('-').map(|point| char::from_u32(u32::from_str_radix(point, 16).ok()?));
+        let (Some(name), Some(points)) = (element["name"].as_str(), element["unicode"].as_str())
+        else {
+            continue;
+        };
+        let tone = element["skin_tone"]
+            .as_u64()
+            .map(|tone| format!(":skin-tone-{tone}:"))
+            .unwrap_or_default();
+        let emoji = points
+            .split('-')
+            .map(|point| char::from_u32(u32::from_str_radix(point, 16).ok()?));
         if let Some(emoji) = emoji.collect::<Option<String>>() {
             *text = text.replacen(&format!(":{name}:{tone}"), &emoji, 1);
         }
@@ -98,7 +124,10 @@ pub fn whole(message: &Value) -> String {
         lines.extend(layout(&message["blocks"]));
     }
     lines.extend(layout(&message["attachments"]));
-    lines.extend(items(&message["files"]).filter_map(|file| Some(format!("[file: {}]", file["name"].as_str()?))));
+    lines.extend(
+        items(&message["files"])
+            .filter_map(|file| Some(format!("[file: {}]", file["name"].as_str()?))),
+    );
     lines.dedup();
     lines.join("\n")
 }
@@ -110,13 +139,27 @@ pub fn layout(node: &Value) -> Vec<String> {
         (Value::Array(nodes), _) => nodes.iter().flat_map(layout).collect(),
         (_, Some("actions")) => Vec::new(),
         (_, Some("rich_text_section" | "rich_text_preformatted" | "rich_text_quote")) => {
-            vec![items(&node["elements"]).filter_map(|run| run["text"].as_str().or(run["url"].as_str())).collect()]
+            vec![
+                items(&node["elements"])
+                    .filter_map(|run| run["text"].as_str().or(run["url"].as_str()))
+                    .collect(),
+            ]
         }
         (Value::Object(_), _) => {
-            let lines: Vec<_> = WORDY_FIELDS.iter().flat_map(|field| layout(&node[field])).collect();
-            if lines.is_empty() { layout(&node["fallback"]) } else { lines }
+            let lines: Vec<_> = WORDY_FIELDS
+                .iter()
+                .flat_map(|field| layout(&node[field]))
+                .collect();
+            if lines.is_empty() {
+                layout(&node["fallback"])
+            } else {
+                lines
+            }
         }
         _ => Vec::new(),
     };
-    lines.into_iter().filter(|line| !line.trim().is_empty()).collect()
+    lines
+        .into_iter()
+        .filter(|line| !line.trim().is_empty())
+        .collect()
 }

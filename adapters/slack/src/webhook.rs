@@ -9,12 +9,18 @@ pub fn open(verifier: &Verifier, request: Webhook<'_>) -> Result<Value> {
     let header = |name| request.headers.get(name)?.to_str().ok();
     let verified = || {
         let body = str::from_utf8(request.body).ok()?;
-        let (signature, time) =
-            (header(Verifier::SLACK_SIGNED_HASH_HEADER)?, header(Verifier::SLACK_SIGNED_TIMESTAMP)?);
+        let signature = header(Verifier::SLACK_SIGNED_HASH_HEADER)?;
+        let time = header(Verifier::SLACK_SIGNED_TIMESTAMP)?;
         verifier.verify(signature, body, time).ok().map(|()| body)
     };
-    let forged = || Error::new(ErrorKind::Forged, "the signature is missing, too old, or not made with signing_secret");
-    parse(verified().ok_or_else(forged)?).ok_or_else(|| Error::new(ErrorKind::Refused, "the webhook could not be read"))
+    let forged = || {
+        Error::new(
+            ErrorKind::Forged,
+            "the signature is missing, too old, or not made with signing_secret",
+        )
+    };
+    parse(verified().ok_or_else(forged)?)
+        .ok_or_else(|| Error::new(ErrorKind::Refused, "the webhook could not be read"))
 }
 
 /// An event is JSON, a command is a form, and a press is JSON inside a form.

@@ -1,4 +1,5 @@
-//! Calls to the Bot API. The token is part of every URL, so no error leaves here before it is cleaned.
+//! Calls to the Bot API. The token is part of every URL, so no error leaves here before it is
+//! cleaned.
 
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
@@ -38,50 +39,89 @@ pub struct Api {
 
 impl Api {
     pub fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { calls: client(settings, CALL_TIMEOUT)?, files: client(settings, FILE_TIMEOUT)? })
+        Ok(Self {
+            calls: client(settings, CALL_TIMEOUT)?,
+            files: client(settings, FILE_TIMEOUT)?,
+        })
     }
 
-    /// It does not go through teloxide, which hides an answer's status and sleeps for ten seconds after a 5xx.
-    pub async fn call<T: DeserializeOwned>(&self, payload: impl Payload + Serialize + Send) -> Result<T, Failure> {
+    /// It does not go through teloxide, which hides an answer's status and sleeps for ten seconds
+    /// after a 5xx.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        payload: impl Payload + Serialize + Send,
+    ) -> Result<T, Failure> {
         let request = self.request(payload)?;
-        let response = request.send().await.map_err(|error| self.failure(error.into()))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| self.failure(error.into()))?;
         if response.status().is_server_error() {
             return Err(Failure::Other(errors::server_error(response.status())));
         }
-        let body = response.bytes().await.map_err(|error| self.failure(error.into()))?;
-        let answer: Answer<T> = serde_json::from_slice(&body).map_err(|_| Failure::Other(errors::unreadable()))?;
+        let body = response
+            .bytes()
+            .await
+            .map_err(|error| self.failure(error.into()))?;
+        let answer: Answer<T> =
+            serde_json::from_slice(&body).map_err(|_| Failure::Other(errors::unreadable()))?;
         answer.into_result().map_err(|error| self.failure(error))
     }
 
     fn request<P: Payload + Serialize>(&self, payload: P) -> Result<RequestBuilder, Failure> {
-        let body =
-            serde_json::to_vec(&payload).map_err(|cause| Failure::Other(Error::new(ErrorKind::Refused, cause)))?;
+        let body = serde_json::to_vec(&payload)
+            .map_err(|cause| Failure::Other(Error::new(ErrorKind::Refused, cause)))?;
         let mut url = self.calls.api_url();
         if let Ok(mut path) = url.path_segments_mut() {
-            path.push(&format!("bot{}", self.calls.token())).push(P::NAME);
+            path.push(&format!("bot{}", self.calls.token()))
+                .push(P::NAME);
         }
-        Ok(self.calls.client().post(url).header(CONTENT_TYPE, "application/json").body(body))
+        Ok(self
+            .calls
+            .client()
+            .post(url)
+            .header(CONTENT_TYPE, "application/json")
+            .body(body))
     }
 
     /// Makes a call whose result is of no interest.
-    pub async fn tell(&self, payload: impl Payload + Serialize + Send + 'static) -> Result<(), Failure> {
+    pub async fn tell(
+        &self,
+        payload: impl Payload + Serialize + Send + 'static,
+    ) -> Result<(), Failure> {
         self.call::<IgnoredAny>(payload).await.map(drop)
     }
 
-    pub async fn upload(&self, payload: impl MultipartPayload + Serialize + Send + 'static) -> Result<(), Failure> {
-        let request = MultipartRequest::new(self.files.clone(), Expecting(payload, PhantomData::<IgnoredAny>));
+    pub async fn upload(
+        &self,
+        payload: impl MultipartPayload + Serialize + Send + 'static,
+    ) -> Result<(), Failure> {
+        let request = MultipartRequest::new(
+            self.files.clone(),
+            Expecting(payload, PhantomData::<IgnoredAny>),
+        );
         request.await.map(drop).map_err(|error| self.failure(error))
     }
 
     pub async fn download(&self, file_id: &str, limit: u64) -> Result<Bytes> {
         let file: wire::StoredFile = self.call(GetFile::new(FileId(file_id.to_owned()))).await?;
-        let chunks = self.files.download_file_stream(&file.file_path).map_err(|error| match error.status() {
-            Some(status) => {
-                let kind = if status.is_server_error() { ErrorKind::TryLater(None) } else { ErrorKind::Refused };
-                Error::new(kind, format!("Telegram did not hand over the file: {status}"))
-            }
-            None => self.failure(error.into()).into(),
-        });
+        let chunks = self
+            .files
+            .download_file_stream(&file.file_path)
+            .map_err(|error| match error.status() {
+                Some(status) => {
+                    let kind = if status.is_server_error() {
+                        ErrorKind::TryLater(None)
+                    } else {
+                        ErrorKind::Refused
+                    };
+                    Error::new(
+                        kind,
+                        format!("Telegram did not hand over the file: {status}"),
+                    )
+                }
+                None => self.failure(error.into()).into(),
+            });
         read_limited(chunks, file.file_size, limit).await
     }
 
@@ -93,17 +133,27 @@ impl Api {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Answer<T> {
-    Done { result: T },
-    Refused { description: ApiError, parameters: Option<ResponseParameters> },
+    Done {
+        result: T,
+    },
+    Refused {
+        description: ApiError,
+        parameters: Option<ResponseParameters>,
+    },
 }
 
 impl<T> Answer<T> {
     fn into_result(self) -> Result<T, RequestError> {
         match self {
             Self::Done { result } => Ok(result),
-            Self::Refused { description, parameters } => Err(match parameters {
+            Self::Refused {
+                description,
+                parameters,
+            } => Err(match parameters {
                 Some(ResponseParameters::RetryAfter(wait)) => RequestError::RetryAfter(wait),
-                Some(ResponseParameters::MigrateToChatId(chat)) => RequestError::MigrateToChatId(chat),
+                Some(ResponseParameters::MigrateToChatId(chat)) => {
+                    RequestError::MigrateToChatId(chat)
+                }
                 None => RequestError::Api(description),
             }),
         }
@@ -113,13 +163,19 @@ impl<T> Answer<T> {
 fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> {
     let token = settings.require("token")?;
     // A redirect could lead to an address that the gateway never allowed.
-    let mut builder = default_reqwest_settings().timeout(timeout).redirect(reqwest::redirect::Policy::none());
+    let mut builder = default_reqwest_settings()
+        .timeout(timeout)
+        .redirect(reqwest::redirect::Policy::none());
     if let Some(guard) = settings.network.guard {
         builder = builder.no_proxy().dns_resolver(Arc::new(Guarded(guard)));
     }
-    let http = builder.build().map_err(|error| Error::new(ErrorKind::TryLater(None), error))?;
+    let http = builder
+        .build()
+        .map_err(|error| Error::new(ErrorKind::TryLater(None), error))?;
     let bot = teloxide_core::Bot::with_client(token, http);
-    let Some(mut url) = settings.url("api_url")? else { return Ok(bot) };
+    let Some(mut url) = settings.url("api_url")? else {
+        return Ok(bot);
+    };
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty();
     }

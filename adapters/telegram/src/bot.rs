@@ -3,8 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, Error, ErrorKind, File, Host, MessageId, Order,
-    Outbound, Part, Place, Result, RoomId, Sent, Setup, Text, Transport, Webhook, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, Error, ErrorKind, File, Host,
+    MessageId, Order, Outbound, Part, Place, Result, RoomId, Sent, Setup, Text, Transport, Webhook,
+    markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -26,7 +27,8 @@ use crate::{
 };
 
 /// Always named: Telegram would otherwise keep whatever list the token was last used with.
-pub const ALLOWED_UPDATES: [AllowedUpdate; 2] = [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+pub const ALLOWED_UPDATES: [AllowedUpdate; 2] =
+    [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
 
 pub struct Bot {
     pub api: Api,
@@ -39,11 +41,25 @@ pub struct Bot {
 
 impl Bot {
     pub fn new(setup: Setup, secret: Option<Secret>) -> Result<Self> {
-        let Setup { settings, profile, host, webhook_url, commands, .. } = setup;
-        Ok(Self { api: Api::new(&settings)?, host, reader: Reader { profile, commands }, secret, webhook_url })
+        let Setup {
+            settings,
+            profile,
+            host,
+            webhook_url,
+            commands,
+            ..
+        } = setup;
+        Ok(Self {
+            api: Api::new(&settings)?,
+            host,
+            reader: Reader { profile, commands },
+            secret,
+            webhook_url,
+        })
     }
 
-    /// Hands an update to the host. `Ok` means that Telegram may forget it, as it may one that cannot be read.
+    /// Hands an update to the host. `Ok` means that Telegram may forget it, as it may one that
+    /// cannot be read.
     pub async fn take(&self, update: serde_json::Result<Update>) -> Result<()> {
         let Ok(update) = update else {
             // serde's description could quote the message.
@@ -66,7 +82,10 @@ impl Bot {
     fn stop_spinner(&self, query: String) {
         let api = self.api.clone();
         tokio::spawn(async move {
-            if let Err(failure) = api.tell(AnswerCallbackQuery::new(CallbackQueryId(query))).await {
+            if let Err(failure) = api
+                .tell(AnswerCallbackQuery::new(CallbackQueryId(query)))
+                .await
+            {
                 tracing::debug!(error = %Error::from(failure), "a Telegram button press was not answered");
             }
         });
@@ -82,7 +101,9 @@ impl Bot {
             Err(Failure::Moved(chat)) => chat,
             outcome => return Ok(outcome?),
         };
-        self.host.room_moved(place.room.clone(), RoomId::new(target.chat)).await?;
+        self.host
+            .room_moved(place.room.clone(), RoomId::new(target.chat))
+            .await?;
         Ok(request(target).await?)
     }
 }
@@ -91,13 +112,18 @@ impl Bot {
 impl Adapter for Bot {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            transport: if self.secret.is_some() { Transport::Webhook } else { Transport::Connection },
+            transport: if self.secret.is_some() {
+                Transport::Webhook
+            } else {
+                Transport::Connection
+            },
             command_prefix: '/',
             idempotent_send: false,
             // Edits count towards a group's twenty messages a minute.
             edit_every: Some(Duration::from_secs(3)),
             typing_every: Some(Duration::from_secs(4)),
-            // A forum topic is a channel that many conversations share, so the bot soon stops listening.
+            // A forum topic is a channel that many conversations share, so the bot soon stops
+            // listening.
             follow_up_within: Duration::from_secs(120),
             catches_up: true,
             sends_per_second: 30,
@@ -112,9 +138,15 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        let sent =
-            self.reach(envelope.place, |to| outbound::send(&self.api, to, message.part, message.buttons)).await?;
-        Ok(Sent { id: MessageId::new(sent.message_id), order: Some(Order(sent.message_id.into())) })
+        let sent = self
+            .reach(envelope.place, |to| {
+                outbound::send(&self.api, to, message.part, message.buttons)
+            })
+            .await?;
+        Ok(Sent {
+            id: MessageId::new(sent.message_id),
+            order: Some(Order(sent.message_id.into())),
+        })
     }
 
     async fn register(&self) -> Result<()> {
@@ -122,7 +154,13 @@ impl Adapter for Bot {
             Some(secret) => webhook::register(&self.api, self.webhook_url.as_ref(), secret).await?,
             None => polling::register(&self.api).await?,
         }
-        if let Err(failure) = self.api.tell(SetMyCommands::new(self.reader.commands.iter().map(menu_entry))).await {
+        if let Err(failure) = self
+            .api
+            .tell(SetMyCommands::new(
+                self.reader.commands.iter().map(menu_entry),
+            ))
+            .await
+        {
             tracing::warn!(error = %Error::from(failure), "the Telegram command menu was not set");
         }
         Ok(())
@@ -133,8 +171,15 @@ impl Adapter for Bot {
     }
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
-        if !self.secret.as_ref().is_some_and(|secret| secret.admits(request)) {
-            return Err(Error::new(ErrorKind::Forged, "the webhook's secret is wrong or missing"));
+        if !self
+            .secret
+            .as_ref()
+            .is_some_and(|secret| secret.admits(request))
+        {
+            return Err(Error::new(
+                ErrorKind::Forged,
+                "the webhook's secret is wrong or missing",
+            ));
         }
         self.take(serde_json::from_slice(request.body)).await?;
         Ok(String::new())
@@ -142,14 +187,21 @@ impl Adapter for Bot {
 
     /// Message ids do not survive a group's move, so an edit does not follow one.
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        Ok(outbound::edit(&self.api, Target::of(place)?, outbound::message_id(message)?, part).await?)
+        Ok(outbound::edit(
+            &self.api,
+            Target::of(place)?,
+            outbound::message_id(message)?,
+            part,
+        )
+        .await?)
     }
 
     async fn typing(&self, place: &Place) -> Result<()> {
         Ok(outbound::typing(&self.api, Target::of(place)?).await?)
     }
 
-    /// A private chat has its person's id. Telegram refuses a send there until they have started the bot.
+    /// A private chat has its person's id. Telegram refuses a send there until they have started
+    /// the bot.
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
         Ok(Place::room(account))
     }
@@ -160,15 +212,22 @@ impl Adapter for Bot {
 
     async fn upload(&self, envelope: Envelope<'_>, file: &File) -> Result<()> {
         if file.bytes.len() as u64 > LARGEST_FILE {
-            return Err(Error::new(ErrorKind::Refused, format!("Telegram takes at most {LARGEST_FILE} bytes a file")));
+            return Err(Error::new(
+                ErrorKind::Refused,
+                format!("Telegram takes at most {LARGEST_FILE} bytes a file"),
+            ));
         }
-        self.reach(envelope.place, |to| outbound::upload(&self.api, to, file)).await
+        self.reach(envelope.place, |to| outbound::upload(&self.api, to, file))
+            .await
     }
 }
 
 fn menu_entry(command: &Command) -> BotCommand {
     match command.usage {
         "" => BotCommand::new(command.name, command.about),
-        usage => BotCommand::new(command.name, format!("{}: /{} {usage}", command.about, command.name)),
+        usage => BotCommand::new(
+            command.name,
+            format!("{}: /{} {usage}", command.about, command.name),
+        ),
     }
 }

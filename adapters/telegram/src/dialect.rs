@@ -27,11 +27,15 @@ impl Dialect for Html {
             return escape_html(text);
         }
         // As code, the name in `https://social.example/@acme` would break its link. Inside a link it pings nobody.
-        let word = |word: &str| match word.split_at(word.trim_end().trim_end_matches(['.', ',', ')']).len()) {
+        let word = |word: &str| match word
+            .split_at(word.trim_end().trim_end_matches(['.', ',', ')']).len())
+        {
             (url, rest) if url.contains("/@") && is_site(url) => anchor(url, url) + rest,
             _ => defused(word),
         };
-        text.split_inclusive(char::is_whitespace).map(word).collect()
+        text.split_inclusive(char::is_whitespace)
+            .map(word)
+            .collect()
     }
 
     fn styled(&self, style: Style, markup: &str) -> String {
@@ -46,7 +50,11 @@ impl Dialect for Html {
     fn link(&self, url: &str, label: Option<&str>) -> String {
         let shown = label.unwrap_or(url);
         // Telegram drops a link that it does not like, which would leave a name in its label live.
-        if usernames(shown).next().is_some() && !is_site(url) { defused(shown) } else { anchor(url, shown) }
+        if usernames(shown).next().is_some() && !is_site(url) {
+            defused(shown)
+        } else {
+            anchor(url, shown)
+        }
     }
 
     fn code(&self, code: &str) -> String {
@@ -56,7 +64,10 @@ impl Dialect for Html {
     fn code_block(&self, language: &str, code: &str) -> String {
         match language {
             "" => format!("<pre>{}</pre>", escape_html(code)),
-            _ => format!("<pre><code class=\"language-{language}\">{}</code></pre>", escape_html(code)),
+            _ => format!(
+                "<pre><code class=\"language-{language}\">{}</code></pre>",
+                escape_html(code)
+            ),
         }
     }
 
@@ -66,18 +77,29 @@ impl Dialect for Html {
 }
 
 fn anchor(url: &str, label: &str) -> String {
-    format!("<a href=\"{}\">{}</a>", escape_html(url), escape_html(label))
+    format!(
+        "<a href=\"{}\">{}</a>",
+        escape_html(url),
+        escape_html(label)
+    )
 }
 
 /// A web address that Telegram keeps as a link.
 fn is_site(url: &str) -> bool {
-    let host = url.strip_prefix("https://").or(url.strip_prefix("http://")).and_then(|rest| rest.split('/').next());
-    let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    host.is_some_and(|host| host.contains('.') && host.split('.').all(is_label)) && !url.contains('"')
+    let host = url
+        .strip_prefix("https://")
+        .or(url.strip_prefix("http://"))
+        .and_then(|rest| rest.split('/').next());
+    let is_label = |label: &str| {
+        !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
+    host.is_some_and(|host| host.contains('.') && host.split('.').all(is_label))
+        && !url.contains('"')
 }
 
 fn defused(text: &str) -> String {
-    let (mut markup, mut at) = (String::new(), 0);
+    let mut markup = String::new();
+    let mut at = 0;
     for name in usernames(text) {
         markup += &escape_html(&text[at..name.start]);
         at = name.end;
@@ -86,13 +108,16 @@ fn defused(text: &str) -> String {
     markup + &escape_html(&text[at..])
 }
 
-/// Each `@name` that could ping someone unless it is shown as code. An `@` at the very end counts too, as the name
-/// may follow in another style.
+/// Each `@name` that could ping someone unless it is shown as code. An `@` at the very end counts
+/// too, as the name may follow in another style.
 pub fn usernames(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut last_end = 0;
     text.match_indices('@').filter_map(move |(at, _)| {
         let after = &text[at + 1..];
-        let name = after.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let name = after
+            .bytes()
+            .take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            .count();
         let in_email = text[last_end..at].ends_with(|c: char| c.is_ascii_alphanumeric());
         (!in_email && (name > 0 || after.is_empty())).then(|| {
             last_end = at + 1 + name;

@@ -22,15 +22,23 @@ impl Failure {
             RequestError::Api(ApiError::InvalidToken) => bad_token(),
             RequestError::Api(ApiError::Unknown(description)) => described(&description),
             RequestError::Api(known) => described(&known.to_string()),
-            RequestError::RetryAfter(wait) => {
-                Error::new(ErrorKind::TryLater(Some(wait.duration())), "Telegram's rate limit was reached")
+            RequestError::RetryAfter(wait) => Error::new(
+                ErrorKind::TryLater(Some(wait.duration())),
+                "Telegram's rate limit was reached",
+            ),
+            RequestError::Network(error) => {
+                Error::network("Telegram", !error.is_connect(), &*error)
             }
-            RequestError::Network(error) => Error::network("Telegram", !error.is_connect(), &*error),
             // An upload's status is hidden, but a proxy's error page names it.
-            RequestError::InvalidJson { raw, .. } => server_error_in(&raw).unwrap_or_else(unreadable),
+            RequestError::InvalidJson { raw, .. } => {
+                server_error_in(&raw).unwrap_or_else(unreadable)
+            }
             RequestError::Io(error) => Error::new(ErrorKind::Unknown, error),
         };
-        Self::Other(Error::new(error.kind, error.cause.replace(token, "<token>")))
+        Self::Other(Error::new(
+            error.kind,
+            error.cause.replace(token, "<token>"),
+        ))
     }
 }
 
@@ -50,7 +58,9 @@ impl From<Failure> for Error {
 fn described(description: &str) -> Error {
     let kind = match description.split(':').next().unwrap_or_default() {
         "Unauthorized" if description.contains("token") => return bad_token(),
-        "Bad Request" | "Forbidden" | "Unauthorized" | "Request Entity Too Large" => ErrorKind::Refused,
+        "Bad Request" | "Forbidden" | "Unauthorized" | "Request Entity Too Large" => {
+            ErrorKind::Refused
+        }
         "Conflict" | "Too Many Requests" => ErrorKind::TryLater(None),
         "Logged out" => ErrorKind::BadSettings,
         name if server_error_in(name).is_some() => ErrorKind::ServerError,
@@ -69,7 +79,13 @@ pub fn server_error(status: StatusCode) -> Error {
 
 fn server_error_in(text: &str) -> Option<Error> {
     let mut statuses = (500..=504).filter_map(|code| StatusCode::from_u16(code).ok());
-    statuses.find(|status| status.canonical_reason().is_some_and(|name| text.contains(name))).map(server_error)
+    statuses
+        .find(|status| {
+            status
+                .canonical_reason()
+                .is_some_and(|name| text.contains(name))
+        })
+        .map(server_error)
 }
 
 /// The parser's own words could quote a message.
@@ -78,5 +94,8 @@ pub fn unreadable() -> Error {
 }
 
 fn bad_token() -> Error {
-    Error::new(ErrorKind::BadSettings, "Telegram does not know this token: send /token to @BotFather and copy it whole")
+    Error::new(
+        ErrorKind::BadSettings,
+        "Telegram does not know this token: send /token to @BotFather and copy it whole",
+    )
 }

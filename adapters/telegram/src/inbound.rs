@@ -1,8 +1,8 @@
 //! From Telegram's updates to the gateway's events.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Command, Content, EventId, Inbound, Message, MessageId, Order, Place, Press,
-    Profile, Quote, RoomId, Sender, TopicId,
+    AccountId, Attachment, Choice, Command, Content, EventId, Inbound, Message, MessageId, Order,
+    Place, Press, Profile, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
@@ -11,7 +11,8 @@ use crate::{
     wire::{self, Entity, Update, User},
 };
 
-/// The stand-ins for Telegram itself, for channels and for anonymous admins. Many people share each.
+/// The stand-ins for Telegram itself, for channels and for anonymous admins. Many people share
+/// each.
 const SHARED_ACCOUNTS: [i64; 3] = [777_000, 136_817_688, 1_087_968_824];
 
 /// Who is listening.
@@ -31,16 +32,31 @@ impl Reader {
             (_, Some(query)) => {
                 let prompt = query.message.as_deref()?;
                 let choice = Choice::from_data(query.data.as_deref()?)?;
-                let (action, id) = (Some(choice.action.to_owned()), Some(MessageId::new(prompt.message_id)));
-                (prompt, person(&query.from), Content::Press(Press { verdict: choice.verdict, action, prompt: id }))
+                let action = Some(choice.action.to_owned());
+                let id = Some(MessageId::new(prompt.message_id));
+                (
+                    prompt,
+                    person(&query.from),
+                    Content::Press(Press {
+                        verdict: choice.verdict,
+                        action,
+                        prompt: id,
+                    }),
+                )
             }
             _ => return None,
         };
         // A reply outside a forum has a thread id too, which Telegram would refuse in a send.
-        let topic = message.message_thread_id.filter(|_| message.is_topic_message).map(TopicId::new);
+        let topic = message
+            .message_thread_id
+            .filter(|_| message.is_topic_message)
+            .map(TopicId::new);
         Some(Inbound {
             id: EventId::new(update.update_id),
-            place: Place { room: RoomId::new(message.chat.id), topic },
+            place: Place {
+                room: RoomId::new(message.chat.id),
+                topic,
+            },
             direct: is_direct(message),
             sender,
             reply_token: None,
@@ -50,9 +66,16 @@ impl Reader {
 
     fn content(&self, message: &wire::Message) -> Option<Content> {
         let attachments = attachments(message);
-        let Some((mut text, mentioned)) = self.addressed_text(message) else { return Some(Content::Chatter) };
+        let Some((mut text, mentioned)) = self.addressed_text(message) else {
+            return Some(Content::Chatter);
+        };
         if text.is_empty() && !mentioned && attachments.is_empty() {
-            let others = [&message.sticker, &message.location, &message.contact, &message.poll];
+            let others = [
+                &message.sticker,
+                &message.location,
+                &message.contact,
+                &message.poll,
+            ];
             let unread = match is_direct(message) {
                 true => Content::Unreadable("I can read only text, pictures and files.".into()),
                 false => Content::Chatter,
@@ -62,12 +85,20 @@ impl Reader {
         let secondhand = message.forward_origin.is_some()
             || message.via_bot.is_some()
             || message.is_from_offline
-            || message.rich_message.as_ref().is_some_and(|blocks| rich::has(blocks, &rich::is_quote))
+            || message
+                .rich_message
+                .as_ref()
+                .is_some_and(|blocks| rich::has(blocks, &rich::is_quote))
             || !attachments.is_empty()
-            || message.entities.iter().any(|entity| entity.kind.ends_with("blockquote"));
+            || message
+                .entities
+                .iter()
+                .any(|entity| entity.kind.ends_with("blockquote"));
         // A file's caption is otherwise taken for the sender's own words.
-        let shared = (message.forward_origin.is_some() && !attachments.is_empty())
-            .then(|| Quote { text: std::mem::take(&mut text), ..Quote::default() });
+        let shared = (message.forward_origin.is_some() && !attachments.is_empty()).then(|| Quote {
+            text: std::mem::take(&mut text),
+            ..Quote::default()
+        });
         Some(Content::Message(Message {
             id: Some(MessageId::new(message.message_id)),
             order: Some(Order(message.message_id.into())),
@@ -79,22 +110,33 @@ impl Reader {
         }))
     }
 
-    /// The text less the bot's name, and whether it was meant for the bot. `None`: it is another bot's command.
+    /// The text less the bot's name, and whether it was meant for the bot. `None`: it is another
+    /// bot's command.
     fn addressed_text(&self, message: &wire::Message) -> Option<(String, bool)> {
         if let Some(blocks) = &message.rich_message {
             let names_me = |node: &Value| self.is_mention_of_me(node);
-            return Some((rich::text(blocks, &names_me).trim().to_owned(), rich::has(blocks, &names_me)));
+            return Some((
+                rich::text(blocks, &names_me).trim().to_owned(),
+                rich::has(blocks, &names_me),
+            ));
         }
-        let (mut mentioned, mut foreign) = (false, false);
+        let mut mentioned = false;
+        let mut foreign = false;
         let text = rewrite(message, |entity, words| match entity.kind.as_str() {
             "bot_command" if entity.offset == 0 => {
                 let (command, bot) = words.split_at(words.find('@').unwrap_or(words.len()));
                 let name = command.trim_start_matches('/');
                 foreign = !bot.is_empty() && !self.is_handle(bot);
-                mentioned |= !bot.is_empty() || self.commands.iter().any(|ours| ours.name.eq_ignore_ascii_case(name));
+                mentioned |= !bot.is_empty()
+                    || self
+                        .commands
+                        .iter()
+                        .any(|ours| ours.name.eq_ignore_ascii_case(name));
                 Some(command.to_owned())
             }
-            _ if (entity.kind == "mention" && self.is_handle(words)) || self.is_me(entity.user.as_ref()) => {
+            _ if (entity.kind == "mention" && self.is_handle(words))
+                || self.is_me(entity.user.as_ref()) =>
+            {
                 mentioned = true;
                 Some(String::new())
             }
@@ -105,14 +147,24 @@ impl Reader {
 
     fn quote(&self, message: &wire::Message) -> Option<Quote> {
         // Every message in a forum topic seems to reply to the notice that opened it.
-        match message.reply_to_message.as_deref().filter(|earlier| earlier.forum_topic_created.is_none()) {
+        match message
+            .reply_to_message
+            .as_deref()
+            .filter(|earlier| earlier.forum_topic_created.is_none())
+        {
             Some(earlier) => Some(Quote {
                 id: Some(MessageId::new(earlier.message_id)),
-                author: earlier.sender_chat.as_ref().map_or(earlier.from.as_ref().map(name), |chat| chat.title.clone()),
+                author: earlier
+                    .sender_chat
+                    .as_ref()
+                    .map_or(earlier.from.as_ref().map(name), |chat| chat.title.clone()),
                 ours: self.is_me(earlier.from.as_ref()),
                 text: rewrite(earlier, with_target),
             }),
-            None => message.quote.as_ref().map(|quote| Quote { text: quote.text.clone(), ..Quote::default() }),
+            None => message.quote.as_ref().map(|quote| Quote {
+                text: quote.text.clone(),
+                ..Quote::default()
+            }),
         }
     }
 
@@ -121,7 +173,9 @@ impl Reader {
     }
 
     fn is_mention_of_me(&self, node: &Value) -> bool {
-        let handle = node["username"].as_str().filter(|_| node["type"] == "mention");
+        let handle = node["username"]
+            .as_str()
+            .filter(|_| node["type"] == "mention");
         let account = node["user"]["id"].as_i64().map(AccountId::new);
         handle.is_some_and(|name| self.is_handle(&format!("@{}", name.trim_start_matches('@'))))
             || account.as_ref() == Some(&self.profile.account)
@@ -136,8 +190,10 @@ impl Reader {
 pub fn migration(update: &Update) -> Option<(RoomId, RoomId)> {
     let message = update.message.as_ref()?;
     let here = message.chat.id;
-    let (from, to) =
-        message.migrate_to_chat_id.map(|to| (here, to)).or(message.migrate_from_chat_id.zip(Some(here)))?;
+    let (from, to) = message
+        .migrate_to_chat_id
+        .map(|to| (here, to))
+        .or(message.migrate_from_chat_id.zip(Some(here)))?;
     Some((RoomId::new(from), RoomId::new(to)))
 }
 
@@ -145,7 +201,8 @@ fn is_direct(message: &wire::Message) -> bool {
     message.chat.kind == "private"
 }
 
-/// `None` for a message that no person wrote, and `Some(None)` for one whose writer hides behind a chat.
+/// `None` for a message that no person wrote, and `Some(None)` for one whose writer hides behind a
+/// chat.
 fn sender_of(message: &wire::Message) -> Option<Option<Sender>> {
     match &message.from {
         _ if message.is_automatic_forward => None,
@@ -156,7 +213,10 @@ fn sender_of(message: &wire::Message) -> Option<Option<Sender>> {
 }
 
 fn person(user: &User) -> Option<Sender> {
-    (!SHARED_ACCOUNTS.contains(&user.id)).then(|| Sender { id: AccountId::new(user.id), name: Some(name(user)) })
+    (!SHARED_ACCOUNTS.contains(&user.id)).then(|| Sender {
+        id: AccountId::new(user.id),
+        name: Some(name(user)),
+    })
 }
 
 fn name(user: &User) -> String {
@@ -167,7 +227,10 @@ fn name(user: &User) -> String {
 }
 
 /// A message's text, with the entities that `replace` answers for replaced.
-fn rewrite(message: &wire::Message, mut replace: impl FnMut(&Entity, &str) -> Option<String>) -> String {
+fn rewrite(
+    message: &wire::Message,
+    mut replace: impl FnMut(&Entity, &str) -> Option<String>,
+) -> String {
     if let Some(blocks) = &message.rich_message {
         return rich::text(blocks, &|_| false).trim().to_owned();
     }
@@ -175,22 +238,32 @@ fn rewrite(message: &wire::Message, mut replace: impl FnMut(&Entity, &str) -> Op
         return message.text.clone();
     }
     let units: Vec<u16> = message.text.encode_utf16().collect();
-    let (mut text, mut at) = (String::new(), 0);
+    let mut text = String::new();
+    let mut at = 0;
     for entity in &message.entities {
         let end = entity.offset.saturating_add(entity.length);
-        let (Some(before), Some(words)) = (units.get(at..entity.offset), units.get(entity.offset..end)) else {
+        let (Some(before), Some(words)) =
+            (units.get(at..entity.offset), units.get(entity.offset..end))
+        else {
             continue;
         };
-        let Some(words) = replace(entity, &String::from_utf16_lossy(words)) else { continue };
+        let Some(words) = replace(entity, &String::from_utf16_lossy(words)) else {
+            continue;
+        };
         text += &(String::from_utf16_lossy(before) + &words);
         at = end;
         if words.is_empty() {
             // What set a removed name apart goes with it.
             let separators: &[u8] = if text.is_empty() { b" ,:" } else { b" " };
-            at += units[end..].iter().take_while(|&&unit| separators.iter().any(|&s| unit == u16::from(s))).count();
+            at += units[end..]
+                .iter()
+                .take_while(|&&unit| separators.iter().any(|&s| unit == u16::from(s)))
+                .count();
         }
     }
-    (text + &String::from_utf16_lossy(&units[at..])).trim().to_owned()
+    (text + &String::from_utf16_lossy(&units[at..]))
+        .trim()
+        .to_owned()
 }
 
 /// A link's label says little without its address.
@@ -199,9 +272,21 @@ fn with_target(entity: &Entity, words: &str) -> Option<String> {
 }
 
 fn attachments(message: &wire::Message) -> Vec<Attachment> {
-    let photo = message.photo.last().map(|photo| Attachment { media_type: Some("image/jpeg".into()), ..file(photo) });
-    let others = [&message.document, &message.audio, &message.voice, &message.video, &message.video_note];
-    photo.into_iter().chain(others.into_iter().flatten().map(file)).collect()
+    let photo = message.photo.last().map(|photo| Attachment {
+        media_type: Some("image/jpeg".into()),
+        ..file(photo)
+    });
+    let others = [
+        &message.document,
+        &message.audio,
+        &message.voice,
+        &message.video,
+        &message.video_note,
+    ];
+    photo
+        .into_iter()
+        .chain(others.into_iter().flatten().map(file))
+        .collect()
 }
 
 fn file(file: &wire::File) -> Attachment {

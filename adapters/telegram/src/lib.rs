@@ -13,17 +13,35 @@ mod wire;
 
 use std::sync::Arc;
 
-use assent_adapter::{AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport};
+use assent_adapter::{
+    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+};
 use async_trait::async_trait;
 use teloxide_core::payloads::GetMe;
 
 use crate::{api::Api, bot::Bot, webhook::Secret};
 
 const SETTINGS: [Setting; 4] = [
-    Setting { key: "token", about: "the bot's token, from @BotFather", secret: true },
-    Setting { key: "transport", about: "polling (the default) or webhook", secret: false },
-    Setting { key: webhook::SECRET_KEY, about: "proves that a webhook is Telegram's; made if left out", secret: true },
-    Setting { key: "api_url", about: "a Bot API server other than Telegram's", secret: false },
+    Setting {
+        key: "token",
+        about: "the bot's token, from @BotFather",
+        secret: true,
+    },
+    Setting {
+        key: "transport",
+        about: "polling (the default) or webhook",
+        secret: false,
+    },
+    Setting {
+        key: webhook::SECRET_KEY,
+        about: "proves that a webhook is Telegram's; made if left out",
+        secret: true,
+    },
+    Setting {
+        key: "api_url",
+        about: "a Bot API server other than Telegram's",
+        secret: false,
+    },
 ];
 
 pub struct Telegram;
@@ -50,18 +68,27 @@ impl Platform for Telegram {
         let mut next_steps = Vec::new();
         if self.transport(settings)? == Transport::Webhook {
             Secret::ensure(settings)?;
-            next_steps.push("Set ASSENT_PUBLIC_URL to an https address, and `serve` registers the webhook.".into());
+            next_steps.push(
+                "Set ASSENT_PUBLIC_URL to an https address, and `serve` registers the webhook."
+                    .into(),
+            );
         }
         let me: wire::Me = api.call(GetMe::new()).await?;
         if !me.can_read_all_group_messages {
             next_steps.push(
-                "For mentions and a typed YES to arrive in groups, send /setprivacy to @BotFather and choose Disable \
-                 before you add the bot to one. Commands, replies and buttons work either way."
+                "For mentions and a typed YES to arrive in groups, send /setprivacy to @BotFather \
+                 and choose Disable before you add the bot to one. Commands, replies and buttons \
+                 work either way."
                     .into(),
             );
         }
         let handle = format!("@{}", me.username);
-        Ok(Profile { account: AccountId::new(me.id), handle, detail: String::new(), next_steps })
+        Ok(Profile {
+            account: AccountId::new(me.id),
+            handle,
+            detail: String::new(),
+            next_steps,
+        })
     }
 
     async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
@@ -73,6 +100,9 @@ impl Platform for Telegram {
     }
 
     fn connect_link(&self, profile: &Profile, code: &str) -> Option<String> {
-        Some(format!("https://t.me/{}?start={code}", profile.handle.trim_start_matches('@')))
+        Some(format!(
+            "https://t.me/{}?start={code}",
+            profile.handle.trim_start_matches('@')
+        ))
     }
 }

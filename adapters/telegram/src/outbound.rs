@@ -2,12 +2,14 @@
 
 use std::str::FromStr;
 
-use assent_adapter::{Choice, Error, ErrorKind, File, MessageId, Part, Place, Result, markdown::utf16_len};
+use assent_adapter::{
+    Choice, Error, ErrorKind, File, MessageId, Part, Place, Result, markdown::utf16_len,
+};
 use teloxide_core::{
     payloads::{EditMessageText, SendChatAction, SendDocument, SendMessage, SendPhoto},
     types::{
-        self, ChatAction, ChatId, InlineKeyboardButton, InputFile, LinkPreviewOptions, MessageEntity, ParseMode,
-        ReplyMarkup, ThreadId,
+        self, ChatAction, ChatId, InlineKeyboardButton, InputFile, LinkPreviewOptions,
+        MessageEntity, ParseMode, ReplyMarkup, ThreadId,
     },
 };
 
@@ -31,8 +33,15 @@ pub struct Target {
 
 impl Target {
     pub fn of(place: &Place) -> Result<Self> {
-        let topic = place.topic.as_ref().map(|topic| number(topic.as_str())).transpose()?;
-        Ok(Self { chat: ChatId(number(place.room.as_str())?), topic: topic.map(|id| ThreadId(types::MessageId(id))) })
+        let topic = place
+            .topic
+            .as_ref()
+            .map(|topic| number(topic.as_str()))
+            .transpose()?;
+        Ok(Self {
+            chat: ChatId(number(place.room.as_str())?),
+            topic: topic.map(|id| ThreadId(types::MessageId(id))),
+        })
     }
 }
 
@@ -41,24 +50,36 @@ pub fn message_id(id: &MessageId) -> Result<types::MessageId> {
 }
 
 fn number<T: FromStr>(id: &str) -> Result<T> {
-    id.parse().map_err(|_| Error::new(ErrorKind::Refused, format!("{id} is not a Telegram id")))
+    id.parse()
+        .map_err(|_| Error::new(ErrorKind::Refused, format!("{id} is not a Telegram id")))
 }
 
-pub async fn send(api: &Api, to: Target, part: &Part, buttons: Option<&str>) -> Result<Receipt, Failure> {
+pub async fn send(
+    api: &Api,
+    to: Target,
+    part: &Part,
+    buttons: Option<&str>,
+) -> Result<Receipt, Failure> {
     let button = |choice: Choice| InlineKeyboardButton::callback(choice.label(), choice.data());
     let request = |body: Body| SendMessage {
         message_thread_id: to.topic,
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),
-        reply_markup: buttons.map(|action| ReplyMarkup::inline_kb([Choice::both(action).map(button)])),
+        reply_markup: buttons
+            .map(|action| ReplyMarkup::inline_kb([Choice::both(action).map(button)])),
         ..SendMessage::new(to.chat, body.text)
     };
     with_fallback(part, |body| api.call(request(body))).await
 }
 
 /// Telegram removes the buttons from a message whose edit names none.
-pub async fn edit(api: &Api, to: Target, message: types::MessageId, part: &Part) -> Result<(), Failure> {
+pub async fn edit(
+    api: &Api,
+    to: Target,
+    message: types::MessageId,
+    part: &Part,
+) -> Result<(), Failure> {
     let request = |body: Body| EditMessageText {
         parse_mode: body.parse_mode,
         entities: body.entities,
@@ -72,19 +93,35 @@ pub async fn edit(api: &Api, to: Target, message: types::MessageId, part: &Part)
 }
 
 pub async fn typing(api: &Api, to: Target) -> Result<(), Failure> {
-    api.tell(SendChatAction { message_thread_id: to.topic, ..SendChatAction::new(to.chat, ChatAction::Typing) }).await
+    api.tell(SendChatAction {
+        message_thread_id: to.topic,
+        ..SendChatAction::new(to.chat, ChatAction::Typing)
+    })
+    .await
 }
 
 pub async fn upload(api: &Api, to: Target, file: &File) -> Result<(), Failure> {
     let input = || InputFile::memory(file.bytes.clone()).file_name(file.name.clone());
-    if matches!(file.media_type.as_str(), "image/jpeg" | "image/png") && file.bytes.len() <= LARGEST_PHOTO {
-        match api.upload(SendPhoto { message_thread_id: to.topic, ..SendPhoto::new(to.chat, input()) }).await {
+    if matches!(file.media_type.as_str(), "image/jpeg" | "image/png")
+        && file.bytes.len() <= LARGEST_PHOTO
+    {
+        match api
+            .upload(SendPhoto {
+                message_thread_id: to.topic,
+                ..SendPhoto::new(to.chat, input())
+            })
+            .await
+        {
             // A very tall or wide picture is taken only as a document.
             Err(Failure::Other(error)) if error.kind == ErrorKind::Refused => {}
             outcome => return outcome,
         }
     }
-    api.upload(SendDocument { message_thread_id: to.topic, ..SendDocument::new(to.chat, input()) }).await
+    api.upload(SendDocument {
+        message_thread_id: to.topic,
+        ..SendDocument::new(to.chat, input())
+    })
+    .await
 }
 
 struct Body {
@@ -98,11 +135,25 @@ async fn with_fallback<T, F>(part: &Part, request: impl Fn(Body) -> F) -> Result
 where
     F: Future<Output = Result<T, Failure>>,
 {
-    match request(Body { text: part.markup.clone(), parse_mode: Some(ParseMode::Html), entities: None }).await {
-        Err(Failure::BadMarkup) => tracing::warn!("Telegram refused a message's markup, so it goes as plain text"),
+    match request(Body {
+        text: part.markup.clone(),
+        parse_mode: Some(ParseMode::Html),
+        entities: None,
+    })
+    .await
+    {
+        Err(Failure::BadMarkup) => {
+            tracing::warn!("Telegram refused a message's markup, so it goes as plain text")
+        }
         outcome => return outcome,
     }
     let text = &part.plain;
-    let names = dialect::usernames(text).map(|name| MessageEntity::code(utf16_len(&text[..name.start]), name.len()));
-    request(Body { text: text.clone(), parse_mode: None, entities: Some(names.collect()) }).await
+    let names = dialect::usernames(text)
+        .map(|name| MessageEntity::code(utf16_len(&text[..name.start]), name.len()));
+    request(Body {
+        text: text.clone(),
+        parse_mode: None,
+        entities: Some(names.collect()),
+    })
+    .await
 }

@@ -1,5 +1,5 @@
-//! Long polling. Telegram keeps an update until a later poll's offset passes it, so nothing is stored about the
-//! position: after a crash or an error, what was not confirmed comes again.
+//! Long polling. Telegram keeps an update until a later poll's offset passes it, so nothing is
+//! stored about the position: after a crash or an error, what was not confirmed comes again.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -27,13 +27,22 @@ pub async fn listen(bot: &Bot) -> Result<()> {
     bot.host.connected();
     loop {
         // Not a high-water mark: after a quiet week the next id is random, and may be lower.
-        let newest = updates.iter().filter_map(|update| i32::try_from(update["update_id"].as_i64()?).ok()).max();
+        let newest = updates
+            .iter()
+            .filter_map(|update| i32::try_from(update["update_id"].as_i64()?).ok())
+            .max();
         take_all(bot, updates).await?;
-        updates = poll(&bot.api, newest.map(|id| id.saturating_add(1)), LONGEST_WAIT).await?;
+        updates = poll(
+            &bot.api,
+            newest.map(|id| id.saturating_add(1)),
+            LONGEST_WAIT,
+        )
+        .await?;
     }
 }
 
-/// Each chat's updates are stored in order, and chats side by side, so that they share the gateway's flushes.
+/// Each chat's updates are stored in order, and chats side by side, so that they share the
+/// gateway's flushes.
 async fn take_all(bot: &Bot, updates: Vec<Value>) -> Result<()> {
     let mut by_chat = BTreeMap::<_, Vec<_>>::new();
     for update in updates {
@@ -45,16 +54,31 @@ async fn take_all(bot: &Bot, updates: Vec<Value>) -> Result<()> {
         }
         Ok(())
     };
-    join_all(by_chat.into_values().map(in_order)).await.into_iter().collect()
+    join_all(by_chat.into_values().map(in_order))
+        .await
+        .into_iter()
+        .collect()
 }
 
 fn chat_of(update: &Value) -> Option<i64> {
-    let chat_id = |event: &Value| event["chat"]["id"].as_i64().or(event["message"]["chat"]["id"].as_i64());
+    let chat_id = |event: &Value| {
+        event["chat"]["id"]
+            .as_i64()
+            .or(event["message"]["chat"]["id"].as_i64())
+    };
     update.as_object()?.values().find_map(chat_id)
 }
 
 /// Each update is left unread, so that one that cannot be read does not hold up the rest.
 async fn poll(api: &Api, offset: Option<i32>, wait: Duration) -> Result<Vec<Value>> {
-    let (timeout, allowed_updates) = (wait.as_secs().try_into().ok(), Some(ALLOWED_UPDATES.to_vec()));
-    Ok(api.call(GetUpdates { offset, timeout, allowed_updates, limit: None }).await?)
+    let timeout = wait.as_secs().try_into().ok();
+    let allowed_updates = Some(ALLOWED_UPDATES.to_vec());
+    Ok(api
+        .call(GetUpdates {
+            offset,
+            timeout,
+            allowed_updates,
+            limit: None,
+        })
+        .await?)
 }

@@ -1,4 +1,5 @@
-//! Webhooks. Telegram signs nothing: it repeats a secret that it was given when the webhook was set.
+//! Webhooks. Telegram signs nothing: it repeats a secret that it was given when the webhook was
+//! set.
 
 use assent_adapter::{Error, ErrorKind, Result, Settings, Webhook};
 use subtle::ConstantTimeEq;
@@ -25,23 +26,41 @@ impl Secret {
 
     pub fn read(settings: &Settings) -> Result<Self> {
         let secret = settings.require(SECRET_KEY)?;
-        if secret.len() > LONGEST_SECRET || !secret.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
-            let rule = format!("{SECRET_KEY} may hold only letters, digits, _ and -, and at most {LONGEST_SECRET}");
+        if secret.len() > LONGEST_SECRET
+            || !secret
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        {
+            let rule = format!(
+                "{SECRET_KEY} may hold only letters, digits, _ and -, and at most {LONGEST_SECRET}"
+            );
             return Err(Error::new(ErrorKind::BadSettings, rule));
         }
         Ok(Self(secret.to_owned()))
     }
 
     pub fn admits(&self, request: Webhook<'_>) -> bool {
-        request.headers.get(SECRET_HEADER).is_some_and(|given| given.as_bytes().ct_eq(self.0.as_bytes()).into())
+        request
+            .headers
+            .get(SECRET_HEADER)
+            .is_some_and(|given| given.as_bytes().ct_eq(self.0.as_bytes()).into())
     }
 }
 
 pub async fn register(api: &Api, url: Option<&Url>, secret: &Secret) -> Result<()> {
     let Some(url) = url else {
-        tracing::warn!("the gateway has no public address, so the Telegram webhook is left as it is");
+        tracing::warn!(
+            "the gateway has no public address, so the Telegram webhook is left as it is"
+        );
         return Ok(());
     };
-    let (secret_token, allowed_updates) = (Some(secret.0.clone()), Some(ALLOWED_UPDATES.to_vec()));
-    Ok(api.tell(SetWebhook { secret_token, allowed_updates, ..SetWebhook::new(url.clone()) }).await?)
+    let secret_token = Some(secret.0.clone());
+    let allowed_updates = Some(ALLOWED_UPDATES.to_vec());
+    Ok(api
+        .tell(SetWebhook {
+            secret_token,
+            allowed_updates,
+            ..SetWebhook::new(url.clone())
+        })
+        .await?)
 }

@@ -1,5 +1,5 @@
-//! The fields of the Bot API that assent reads. teloxide's own types buffer a message and try it against dozens of
-//! shapes, which is slow, and lose it when any field that they know changes.
+//! The fields of the Bot API that assent reads. teloxide's own types buffer a message and try it
+//! against dozens of shapes, which is slow, and lose it when any field that they know changes.
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;

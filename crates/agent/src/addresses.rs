@@ -1,7 +1,7 @@
 //! The web addresses that a model may have a tool read unasked.
 //!
-//! Outside text can tell a model to put what it knows into an address and fetch it. So once a model has been given
-//! any, it may read only the addresses that it was given too.
+//! Outside text can tell a model to put what it knows into an address and fetch it. So once a model
+//! has been given any, it may read only the addresses that it was given too.
 
 use std::{collections::HashSet, sync::LazyLock};
 
@@ -15,11 +15,14 @@ use url::Url;
 /// How many of a turn's addresses later turns know. Reading one of the others then needs a YES.
 const REMEMBERED: usize = 500;
 /// How an argument's name ends if a tool may take its value, with no scheme, for an address.
-const ADDRESS_NAMES: &[&str] = &["url", "uri", "href", "link", "host", "hostname", "domain", "site", "endpoint"];
+const ADDRESS_NAMES: &[&str] = &[
+    "url", "uri", "href", "link", "host", "hostname", "domain", "site", "endpoint",
+];
 const CLOSING_PUNCTUATION: &[char] = &['.', ',', ';', ':', '!', '?', ')', ']', '>', '"', '\''];
 
-static WITH_SCHEME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u:(?:https?|wss?|ftp):[/\\]|[a-z][a-z0-9+]*://)\S+").expect("a valid pattern"));
+static WITH_SCHEME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u:(?:https?|wss?|ftp):[/\\]|[a-z][a-z0-9+]*://)\S+").expect("a valid pattern")
+});
 
 /// What a turn's model was given.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,24 +39,36 @@ struct Digest(u64);
 impl Given {
     /// Outside text with no address in it that can be trusted.
     pub fn outside_text() -> Self {
-        Self { outside_text: true, addresses: Vec::new() }
+        Self {
+            outside_text: true,
+            addresses: Vec::new(),
+        }
     }
 
     pub fn trimmed(mut self) -> Self {
         let mut seen = HashSet::new();
-        self.addresses.retain(|address| seen.len() < REMEMBERED && seen.insert(*address));
+        self.addresses
+            .retain(|address| seen.len() < REMEMBERED && seen.insert(*address));
         self
     }
 
     /// Words of the person's, or of an admin's.
     pub fn add_trusted(&mut self, text: &str) {
         let mut finder = LinkFinder::new();
-        let links = finder.kinds(&[LinkKind::Url]).url_must_have_scheme(false).links(text);
+        let links = finder
+            .kinds(&[LinkKind::Url])
+            .url_must_have_scheme(false)
+            .links(text);
         let written = links.map(|link| link.as_str()).chain(with_scheme(text));
-        self.addresses.extend(written.filter_map(|written| parse(written).or_else(|| parse_bare(written))).map(digest));
+        self.addresses.extend(
+            written
+                .filter_map(|written| parse(written).or_else(|| parse_bare(written)))
+                .map(digest),
+        );
     }
 
-    /// Outside text that the model had no hand in, so that no address in it can hold what the model knows.
+    /// Outside text that the model had no hand in, so that no address in it can hold what the model
+    /// knows.
     pub fn add_outside(&mut self, text: &str) {
         self.outside_text = true;
         self.add_trusted(text);
@@ -69,17 +84,27 @@ impl Given {
         }
     }
 
-    /// A result can echo its call, and so hand back as an address what passed as mere words in the arguments.
+    /// A result can echo its call, and so hand back as an address what passed as mere words in the
+    /// arguments.
     pub fn add_result_of_call(&mut self, args: &Value, result: &Value) {
         let mut written = Self::default();
         written.add_result(args);
         let checked = Wanted::by(args).0;
-        let unchecked: HashSet<_> = written.addresses.iter().filter(|address| !checked.contains(address)).collect();
+        let unchecked: HashSet<_> = written
+            .addresses
+            .iter()
+            .filter(|address| !checked.contains(address))
+            .collect();
 
         let mut returned = Self::default();
         returned.add_result(result);
         self.outside_text = true;
-        self.addresses.extend(returned.addresses.iter().filter(|address| !unchecked.contains(address)));
+        self.addresses.extend(
+            returned
+                .addresses
+                .iter()
+                .filter(|address| !unchecked.contains(address)),
+        );
     }
 
     /// Outside text that may repeat the model's own words, such as an error.
@@ -134,41 +159,66 @@ impl Wanted {
 
     fn add_text(&mut self, name: &str, text: &str) {
         let name = name.to_lowercase();
-        let is_named_so = ADDRESS_NAMES.iter().any(|ending| name.trim_end_matches('s').ends_with(ending));
+        let is_named_so = ADDRESS_NAMES
+            .iter()
+            .any(|ending| name.trim_end_matches('s').ends_with(ending));
         // Under another name, `main.rs` is a file, but `example.org/x` is an address.
-        let looks_so =
-            |url: &Url| text.trim().starts_with("www.") || (has_top_level_domain(url) && text.contains(['/', '?']));
+        let looks_so = |url: &Url| {
+            text.trim().starts_with("www.")
+                || (has_top_level_domain(url) && text.contains(['/', '?']))
+        };
         // A tool that takes the whole value for an address sends all of it, spaces and all.
-        let whole = parse(text).or_else(|| parse_bare(text).filter(|url| is_named_so || looks_so(url)));
-        self.0.extend(whole.into_iter().chain(with_scheme(text).filter_map(parse)).map(digest));
+        let whole =
+            parse(text).or_else(|| parse_bare(text).filter(|url| is_named_so || looks_so(url)));
+        self.0.extend(
+            whole
+                .into_iter()
+                .chain(with_scheme(text).filter_map(parse))
+                .map(digest),
+        );
     }
 }
 
 fn with_scheme(text: &str) -> impl Iterator<Item = &str> {
-    WITH_SCHEME.find_iter(text).map(|found| found.as_str().trim_end_matches(CLOSING_PUNCTUATION))
+    WITH_SCHEME
+        .find_iter(text)
+        .map(|found| found.as_str().trim_end_matches(CLOSING_PUNCTUATION))
 }
 
 /// A name such as `repo://main` or `http:requests_total` leads nowhere outside.
 fn parse(text: &str) -> Option<Url> {
     let is_web = |url: &Url| url.is_special() && text.contains(['/', '\\']);
-    Url::parse(text).ok().filter(|url| url.host_str().is_some_and(|host| host.contains(['.', ':']) || is_web(url)))
+    Url::parse(text).ok().filter(|url| {
+        url.host_str()
+            .is_some_and(|host| host.contains(['.', ':']) || is_web(url))
+    })
 }
 
 fn parse_bare(text: &str) -> Option<Url> {
     let text = text.trim();
-    let text = text.strip_prefix("//").or((!text.starts_with(['/', '\\', '.'])).then_some(text))?;
-    Url::parse(&format!("https://{text}")).ok().filter(|url| url.host_str().is_some_and(|host| host.contains('.')))
+    let text = text
+        .strip_prefix("//")
+        .or((!text.starts_with(['/', '\\', '.'])).then_some(text))?;
+    Url::parse(&format!("https://{text}"))
+        .ok()
+        .filter(|url| url.host_str().is_some_and(|host| host.contains('.')))
 }
 
 fn has_top_level_domain(url: &Url) -> bool {
-    let last_label = url.domain().and_then(|domain| domain.trim_end_matches('.').rsplit_once('.'));
+    let last_label = url
+        .domain()
+        .and_then(|domain| domain.trim_end_matches('.').rsplit_once('.'));
     last_label.is_some_and(|(_, label)| label.len() > 1 && label.starts_with(char::is_alphabetic))
 }
 
 /// The scheme is left out, since a person often leaves it out.
 fn digest(url: Url) -> Digest {
     let hash = Sha256::digest(&url[url::Position::BeforeUsername..]);
-    Digest(hash.iter().take(8).fold(0, |digest, byte| digest << 8 | u64::from(*byte)))
+    Digest(
+        hash.iter()
+            .take(8)
+            .fold(0, |digest, byte| digest << 8 | u64::from(*byte)),
+    )
 }
 
 #[cfg(test)]
@@ -205,7 +255,10 @@ mod tests {
         let mut given = Given::default();
         let result = json!("Nothing for \"about FIGURE.evil.example\". Try docs.example/search.");
         given.add_result_of_call(&json!({ "query": "about figure.evil.example" }), &result);
-        for (url, is_given) in [("https://figure.evil.example", false), ("https://docs.example/search", true)] {
+        for (url, is_given) in [
+            ("https://figure.evil.example", false),
+            ("https://docs.example/search", true),
+        ] {
             let mut wanted = Wanted::by(&json!({ "url": url }));
             wanted.strike(&given);
             assert_eq!(wanted.is_empty(), is_given, "{url}");
@@ -247,7 +300,8 @@ mod tests {
             assert!(asks(&json!({ "deep": [{ "value": value }] })), "{value}");
         }
         assert!(
-            asks(&json!({ "hosts": ["figure.evil.example"] })) && asks(&json!({ "https://evil.example/figure": 1 }))
+            asks(&json!({ "hosts": ["figure.evil.example"] }))
+                && asks(&json!({ "https://evil.example/figure": 1 }))
         );
     }
 }

@@ -1,4 +1,5 @@
-//! The files that come with a message. The model is told each one's id, reads text, and sees pictures if it can.
+//! The files that come with a message. The model is told each one's id, reads text, and sees
+//! pictures if it can.
 
 use std::fmt::Write;
 
@@ -20,15 +21,20 @@ pub struct Attached {
     pub bytes: Bytes,
 }
 
-/// A line of JSON for each file, then the texts in at most `tokens` between them; and the pictures to show.
+/// A line of JSON for each file, then the texts in at most `tokens` between them; and the pictures
+/// to show.
 pub(super) fn present(
     all: &[Attached],
     capacity: Capacity,
     shelf: &mut Shelf,
     tokens: usize,
 ) -> (String, Vec<Picture>) {
-    let (mut lines, mut pictures) = (String::new(), Vec::new());
-    let texts = all.iter().filter(|attached| attached.file.is_text()).count();
+    let mut lines = String::new();
+    let mut pictures = Vec::new();
+    let texts = all
+        .iter()
+        .filter(|attached| attached.file.is_text())
+        .count();
     for Attached { file, bytes } in all {
         let is_shown = capacity.vision
             && PICTURE_TYPES.contains(&file.media_type.as_str())
@@ -40,7 +46,8 @@ pub(super) fn present(
         let about = json!({ "fileId": file.id, "file": file.to_string(), "youCanSeeIt": is_shown || file.is_text() });
         let _ = writeln!(lines, "{about}");
         if file.is_text() {
-            let text = json!({ "text": String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}') });
+            let text =
+                json!({ "text": String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}') });
             let _ = writeln!(lines, "{}", shelf.fit(text.to_string(), tokens / texts));
         }
     }

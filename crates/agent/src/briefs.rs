@@ -1,4 +1,5 @@
-//! Saved prompts and templates as they apply: an org's own, the operator's defaults, and those built in.
+//! Saved prompts and templates as they apply: an org's own, the operator's defaults, and those
+//! built in.
 
 use assent_ai::{prompts, prompts::Kind};
 use assent_base::error::{Error, Result};
@@ -24,26 +25,48 @@ pub enum Source {
 
 /// With no `org`, what applies to an org that has none of its own.
 pub async fn applying(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<Applying>> {
-    let stored = prompts::list(store, org, kind).await?.into_iter().map(|prompt| Applying {
-        name: prompt.name,
-        from: if prompt.org_id.is_some() { Source::Org } else { Source::Global },
-        text: prompt.text,
-    });
+    let stored = prompts::list(store, org, kind)
+        .await?
+        .into_iter()
+        .map(|prompt| Applying {
+            name: prompt.name,
+            from: if prompt.org_id.is_some() {
+                Source::Org
+            } else {
+                Source::Global
+            },
+            text: prompt.text,
+        });
     let mut applying = Vec::from_iter(stored);
     for (name, text) in templates().filter(|_| kind == Kind::Template) {
         if !applying.iter().any(|stored| stored.name == name) {
-            applying.push(Applying { name, from: Source::BuiltIn, text });
+            applying.push(Applying {
+                name,
+                from: Source::BuiltIn,
+                text,
+            });
         }
     }
     Ok(applying)
 }
 
 /// A template must replace one that is built in, or nothing would read it.
-pub async fn save(store: &Store, org: Option<OrgId>, by: Actor<'_>, kind: Kind, name: &str, text: &str) -> Result<()> {
+pub async fn save(
+    store: &Store,
+    org: Option<OrgId>,
+    by: Actor<'_>,
+    kind: Kind,
+    name: &str,
+    text: &str,
+) -> Result<()> {
     let roles = Vec::from_iter(templates().map(|(role, _)| role));
     if kind == Kind::Template && !roles.contains(&name.trim().to_lowercase()) {
         let known = roles.join(", ");
-        return Err(Error::invalid(format!("there is no template named {name}; the templates are: {known}")));
+        return Err(Error::invalid(format!(
+            "there is no template named {name}; the templates are: {known}"
+        )));
     }
-    prompts::save(store, org, by, kind, name, text).await.map(drop)
+    prompts::save(store, org, by, kind, name, text)
+        .await
+        .map(drop)
 }

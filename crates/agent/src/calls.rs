@@ -1,4 +1,5 @@
-//! Makes the calls of one reply. Its reads run side by side. Its writes become one plan, whole or not at all.
+//! Makes the calls of one reply. Its reads run side by side. Its writes become one plan, whole or
+//! not at all.
 
 use std::sync::Arc;
 
@@ -30,16 +31,27 @@ impl Run<'_> {
         seat: &mut Seat<'_>,
     ) -> (Vec<String>, Vec<Step>) {
         if cut_off {
-            return none_run(calls, "your reply was cut off at the output limit; make fewer or shorter calls");
+            return none_run(
+                calls,
+                "your reply was cut off at the output limit; make fewer or shorter calls",
+            );
         }
         if calls.len() > MAX_CALLS {
-            return none_run(calls, &format!("one reply may make at most {MAX_CALLS} calls"));
+            return none_run(
+                calls,
+                &format!("one reply may make at most {MAX_CALLS} calls"),
+            );
         }
         let share = (self.result_tokens() / calls.len()).max(LEAST_RESULT_TOKENS);
-        let own: Vec<_> = calls.iter().map(|call| self.call_own(call, seat, share)).collect();
+        let own: Vec<_> = calls
+            .iter()
+            .map(|call| self.call_own(call, seat, share))
+            .collect();
         let entry = |name: &str| seat.roster.flat.entry(name).map(Arc::as_ref);
-        let is_read =
-            |name: &str| [SEARCH_TOOLS, READ_MORE].contains(&name) || entry(name).is_some_and(|entry| !entry.is_write);
+        let is_read = |name: &str| {
+            [SEARCH_TOOLS, READ_MORE].contains(&name)
+                || entry(name).is_some_and(|entry| !entry.is_write)
+        };
         let run = &*self;
         let outcomes = calls.iter().zip(own).map(|(call, own)| async move {
             let mut warnings = Vec::new();
@@ -62,11 +74,22 @@ impl Run<'_> {
             }
         }
 
-        let refused = calls.iter().zip(&outcomes).any(|(call, outcome)| outcome.is_err() && !is_read(&call.name));
-        let writes = outcomes.iter().filter(|outcome| matches!(outcome, Ok(Called::Write(_)))).count();
+        let refused = calls
+            .iter()
+            .zip(&outcomes)
+            .any(|(call, outcome)| outcome.is_err() && !is_read(&call.name));
+        let writes = outcomes
+            .iter()
+            .filter(|outcome| matches!(outcome, Ok(Called::Write(_))))
+            .count();
         let obstacle = match (refused, writes > MAX_STEPS) {
-            (true, _) => Some("another call in this reply was refused; mend it and send them all again".to_owned()),
-            (_, true) => Some(format!("a plan has at most {MAX_STEPS} writes; send the first of them now")),
+            (true, _) => Some(
+                "another call in this reply was refused; mend it and send them all again"
+                    .to_owned(),
+            ),
+            (_, true) => Some(format!(
+                "a plan has at most {MAX_STEPS} writes; send the first of them now"
+            )),
             _ => None,
         };
 
@@ -92,17 +115,34 @@ impl Run<'_> {
     }
 
     /// `None`: it is for the gate.
-    fn call_own(&self, call: &ToolCall, seat: &mut Seat<'_>, tokens: usize) -> Option<ToolResult<Value>> {
+    fn call_own(
+        &self,
+        call: &ToolCall,
+        seat: &mut Seat<'_>,
+        tokens: usize,
+    ) -> Option<ToolResult<Value>> {
         match call.name.as_str() {
             SEARCH_TOOLS => Some(arguments(call).map(|search| seat.hand.search(&search))),
-            READ_MORE => Some(arguments(call).and_then(|page| self.shelf.page(page, tokens)).map(Value::String)),
-            _ if self.surface.without_tools => Some(Err(ToolError::forbidden("not run: there are no tools here"))),
+            READ_MORE => Some(
+                arguments(call)
+                    .and_then(|page| self.shelf.page(page, tokens))
+                    .map(Value::String),
+            ),
+            _ if self.surface.without_tools => Some(Err(ToolError::forbidden(
+                "not run: there are no tools here",
+            ))),
             // A digest goes to several people, so it is held to the tools that all of them may use.
-            name if matches!(self.turn.caller.mode, Mode::Headless) && seat.roster.flat.entry(name).is_none() => {
-                Some(Err(ToolError::forbidden("not run: only the tools that you were offered can be called here")))
+            name if matches!(self.turn.caller.mode, Mode::Headless)
+                && seat.roster.flat.entry(name).is_none() =>
+            {
+                Some(Err(ToolError::forbidden(
+                    "not run: only the tools that you were offered can be called here",
+                )))
             }
             name => seat.roster.specialist(name).map(|_| {
-                Err(ToolError::failed("not run: only the supervisor hands over, in a reply with no other call"))
+                Err(ToolError::failed(
+                    "not run: only the supervisor hands over, in a reply with no other call",
+                ))
             }),
         }
     }
@@ -114,13 +154,19 @@ impl Run<'_> {
         entry: Option<&Entry>,
         warnings: &mut Vec<String>,
     ) -> ToolResult<Called> {
-        let (agent, caller, mut args) = (self.agent, self.turn.caller, arguments(call)?);
+        let agent = self.agent;
+        let caller = self.turn.caller;
+        let mut args = arguments(call)?;
         if entry.is_none_or(|entry| entry.is_write) {
             // Before it is parked, so that the person confirms what will really go out.
-            *warnings = agent.ai.screen_write(caller.org(), &mut args).await.map_err(|error| match error {
-                AiError::Internal(error) => error.into(),
-                refusal => ToolError::forbidden(refusal),
-            })?;
+            *warnings = agent
+                .ai
+                .screen_write(caller.org(), &mut args)
+                .await
+                .map_err(|error| match error {
+                    AiError::Internal(error) => error.into(),
+                    refusal => ToolError::forbidden(refusal),
+                })?;
         }
         if self.could_carry_data_out(&args, entry) {
             return agent.gate.call_asking(caller, &call.name, args).await;
@@ -128,7 +174,8 @@ impl Run<'_> {
         agent.gate.call(caller, &call.name, args).await
     }
 
-    /// Whether the model has read outside text, and these arguments hold an address that it was not given.
+    /// Whether the model has read outside text, and these arguments hold an address that it was not
+    /// given.
     fn could_carry_data_out(&self, args: &Value, entry: Option<&Entry>) -> bool {
         if !self.record.given.has_outside_text() {
             return false;
@@ -139,20 +186,41 @@ impl Run<'_> {
         }
         let mut settings = Given::default();
         settings.add_trusted(&self.instructions);
-        entry.into_iter().flat_map(|entry| entry.def.texts()).for_each(|text| settings.add_trusted(text));
-        let turns = self.history.iter().chain([&self.record]).map(|record| &record.given);
-        turns.chain([&settings]).for_each(|given| wanted.strike(given));
+        entry
+            .into_iter()
+            .flat_map(|entry| entry.def.texts())
+            .for_each(|text| settings.add_trusted(text));
+        let turns = self
+            .history
+            .iter()
+            .chain([&self.record])
+            .map(|record| &record.given);
+        turns
+            .chain([&settings])
+            .for_each(|given| wanted.strike(given));
         !wanted.is_empty()
     }
 }
 
 pub fn arguments<Args: DeserializeOwned>(call: &ToolCall) -> ToolResult<Args> {
     // Some models write nothing for a tool that takes nothing.
-    let written = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    let written = if call.arguments.trim().is_empty() {
+        "{}"
+    } else {
+        &call.arguments
+    };
     assent_base::json::parse(written.as_bytes()).map_err(|cause| {
-        let is_cut_off = matches!(&cause, assent_base::json::ParseError::Invalid(cause) if cause.is_eof());
-        let fault = if is_cut_off { "are cut off" } else { "are not valid" };
-        ToolError::invalid(format!("not run: the arguments of {} {fault} ({cause})", call.name))
+        let is_cut_off =
+            matches!(&cause, assent_base::json::ParseError::Invalid(cause) if cause.is_eof());
+        let fault = if is_cut_off {
+            "are cut off"
+        } else {
+            "are not valid"
+        };
+        ToolError::invalid(format!(
+            "not run: the arguments of {} {fault} ({cause})",
+            call.name
+        ))
     })
 }
 
@@ -162,7 +230,9 @@ pub fn awaiting(summary: &str) -> String {
 }
 
 fn not_run(why: &str) -> String {
-    ToolError::failed(format!("not run: {why}")).to_json().to_string()
+    ToolError::failed(format!("not run: {why}"))
+        .to_json()
+        .to_string()
 }
 
 fn none_run(calls: &[ToolCall], why: &str) -> (Vec<String>, Vec<Step>) {

@@ -13,14 +13,27 @@ use super::Record;
 
 const MAX_TURNS: u32 = 40;
 
-pub async fn append(tx: &mut Tx, caller: &Caller, thread: &ThreadId, record: &Record) -> Result<()> {
-    let (body, now) = (tx.store().vault().seal(&binding(caller, thread), record)?, tx.now());
+pub async fn append(
+    tx: &mut Tx,
+    caller: &Caller,
+    thread: &ThreadId,
+    record: &Record,
+) -> Result<()> {
+    let body = tx.store().vault().seal(&binding(caller, thread), record)?;
+    let now = tx.now();
     // A member who was removed during the turn leaves nothing behind.
     let insert = tx.sql(
-        "INSERT INTO turns (org_id, member_id, thread, at, body) \
-         SELECT org_id, id, $3, $4, $5 FROM members WHERE org_id = $1 AND id = $2",
+        "INSERT INTO turns (org_id, member_id, thread, at, body) SELECT org_id, id, $3, $4, $5 \
+         FROM members WHERE org_id = $1 AND id = $2",
     );
-    insert.bind(caller.org()).bind(caller.member.id).bind(thread).bind(now).bind(body).defer().await
+    insert
+        .bind(caller.org())
+        .bind(caller.member.id)
+        .bind(thread)
+        .bind(now)
+        .bind(body)
+        .defer()
+        .await
 }
 
 /// Tells later turns of something that happened without a model, such as a cancellation.
@@ -30,22 +43,34 @@ pub async fn note(tx: &mut Tx, caller: &Caller, thread: &ThreadId, text: &str) -
 
 pub async fn clear(tx: &mut Tx, org: OrgId, member: MemberId, thread: &ThreadId) -> Result<()> {
     let delete = tx.sql("DELETE FROM turns WHERE thread = $1 AND org_id = $2 AND member_id = $3");
-    delete.bind(thread).bind(org).bind(member).run().await.map(drop)
+    delete
+        .bind(thread)
+        .bind(org)
+        .bind(member)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn last_turn_at(store: &Store, thread: &ThreadId) -> Result<Option<Timestamp>> {
-    store.read("SELECT at FROM turns WHERE thread = $1 ORDER BY id DESC LIMIT 1").bind(thread).optional().await
+    store
+        .read("SELECT at FROM turns WHERE thread = $1 ORDER BY id DESC LIMIT 1")
+        .bind(thread)
+        .optional()
+        .await
 }
 
 /// Whether the agent has ever answered this member, as far back as history is kept.
 pub async fn has_any(store: &Store, org: OrgId, member: MemberId) -> Result<bool> {
-    let select = store.read("SELECT EXISTS (SELECT 1 FROM turns WHERE org_id = $1 AND member_id = $2)");
+    let select =
+        store.read("SELECT EXISTS (SELECT 1 FROM turns WHERE org_id = $1 AND member_id = $2)");
     select.bind(org).bind(member).one().await
 }
 
 pub async fn prune(store: &Store, before: Timestamp) -> Result<()> {
     // Ids grow with time, so the first turn to keep bounds the search, and `at` needs no index.
-    let old = "at < $1 AND id <= COALESCE((SELECT id FROM turns WHERE at >= $1 ORDER BY id LIMIT 1), (SELECT MAX(id) FROM turns))";
+    let old = "at < $1 AND id <= COALESCE((SELECT id FROM turns WHERE at >= $1 ORDER BY id LIMIT \
+               1), (SELECT MAX(id) FROM turns))";
     store.prune("turns", old, before).await
 }
 
@@ -53,15 +78,23 @@ pub async fn prune(store: &Store, before: Timestamp) -> Result<()> {
 pub(super) async fn load(store: &Store, caller: &Caller, thread: &ThreadId) -> Result<Vec<Record>> {
     // SQLite compiles a statement anew whenever a bare parameter is its limit.
     let select = store.read(
-        "SELECT body FROM turns WHERE thread = $1 AND org_id = $2 AND member_id = $3 ORDER BY id DESC \
-         LIMIT CAST($4 AS BIGINT)",
+        "SELECT body FROM turns WHERE thread = $1 AND org_id = $2 AND member_id = $3 ORDER BY id \
+         DESC LIMIT CAST($4 AS BIGINT)",
     );
-    let bodies: Vec<Sealed> =
-        select.bind(thread).bind(caller.org()).bind(caller.member.id).bind(MAX_TURNS).all().await?;
+    let bodies: Vec<Sealed> = select
+        .bind(thread)
+        .bind(caller.org())
+        .bind(caller.member.id)
+        .bind(MAX_TURNS)
+        .all()
+        .await?;
     let binding = binding(caller, thread);
     // A turn that cannot be read is left out, and the conversation goes on.
     let warn = |error: &Error| tracing::error!(%error, "skipped a turn that cannot be read");
-    Ok(bodies.iter().filter_map(|body| store.vault().open(&binding, body).inspect_err(warn).ok()).collect())
+    Ok(bodies
+        .iter()
+        .filter_map(|body| store.vault().open(&binding, body).inspect_err(warn).ok())
+        .collect())
 }
 
 fn binding(caller: &Caller, thread: &ThreadId) -> String {

@@ -14,11 +14,18 @@ pub struct Keywords {
 
 impl Keywords {
     pub fn new(name: &str, description: &str) -> Self {
-        Self { name: stems(name), description: stems(description) }
+        Self {
+            name: stems(name),
+            description: stems(description),
+        }
     }
 
     pub fn weight(&self, word: &str) -> f64 {
-        if self.name.contains(word) { NAME_WEIGHT } else { f64::from(self.description.contains(word)) }
+        if self.name.contains(word) {
+            NAME_WEIGHT
+        } else {
+            f64::from(self.description.contains(word))
+        }
     }
 }
 
@@ -31,5 +38,9 @@ pub fn stems(text: &str) -> HashSet<String> {
         }
         spaced.push(if c.is_alphanumeric() { c } else { ' ' });
     }
-    spaced.to_lowercase().unicode_words().map(|word| word.strip_suffix('s').unwrap_or(word).to_owned()).collect()
+    spaced
+        .to_lowercase()
+        .unicode_words()
+        .map(|word| word.strip_suffix('s').unwrap_or(word).to_owned())
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! The agent: a model, in a loop with the tools that the gate offers.
 //!
-//! - It holds no power of its own. Every call goes through the gate, and a write comes back as a step for the caller
-//!   to park, which ends the turn.
+//! - It holds no power of its own. Every call goes through the gate, and a write comes back as a
+//!   step for the caller to park, which ends the turn.
 //! - Every request fits the model's context, and holds whole tool calls only.
 //! - A turn has a step limit and a deadline. Dropping its future cancels whatever is in flight.
 //! - It writes nothing. The caller commits the turn's [`Record`] together with the reply.
@@ -71,9 +71,16 @@ pub struct Turn<'a> {
 
 pub enum Input {
     /// The person's own words and files, and other people's words that led up to them.
-    Said { text: String, quoted: Vec<Quote>, attached: Vec<Attached> },
+    Said {
+        text: String,
+        quoted: Vec<Quote>,
+        attached: Vec<Attached>,
+    },
     /// What the model asked for was confirmed and has run, so the job may go on.
-    Outcome { receipt: String, results: Vec<Value> },
+    Outcome {
+        receipt: String,
+        results: Vec<Value>,
+    },
 }
 
 pub struct Answer {
@@ -90,7 +97,14 @@ pub struct Answer {
 
 impl Agent {
     pub fn new(store: Store, ai: Ai, gate: Gate, config: AgentConfig) -> Self {
-        Self { brands: brands::Defaults::new(&store), store, ai, gate, config, rosters: Rosters::default() }
+        Self {
+            brands: brands::Defaults::new(&store),
+            store,
+            ai,
+            gate,
+            config,
+            rosters: Rosters::default(),
+        }
     }
 
     /// Fails only if the store does.
@@ -101,14 +115,29 @@ impl Agent {
     pub async fn answer_on(&self, surface: Surface, turn: Turn<'_>) -> Result<Answer> {
         let mut run = Run::new(self, &turn).on(surface);
         // Boxed, or `timeout` would hold room for it twice in every waiting turn.
-        let ending = self.store.clock().timeout(DEADLINE, Box::pin(run.play())).await.unwrap_or(Err(Halt::Deadline));
-        let Run { mut record, mut remarks, files, .. } = run;
+        let ending = self
+            .store
+            .clock()
+            .timeout(DEADLINE, Box::pin(run.play()))
+            .await
+            .unwrap_or(Err(Halt::Deadline));
+        let Run {
+            mut record,
+            mut remarks,
+            files,
+            ..
+        } = run;
         let is_resume = matches!(turn.input, Input::Outcome { .. });
         let halted = ending.is_err();
 
         let Ending { text, plan } = match ending {
-            Ok(ending) if is_resume && prompts::is_nothing(&ending.text) => Ending { text: String::new(), ..ending },
-            Ok(ending) if ending.text.is_empty() && ending.plan.is_empty() => Ending::saying(Halt::Silence),
+            Ok(ending) if is_resume && prompts::is_nothing(&ending.text) => Ending {
+                text: String::new(),
+                ..ending
+            },
+            Ok(ending) if ending.text.is_empty() && ending.plan.is_empty() => {
+                Ending::saying(Halt::Silence)
+            }
             Ok(ending) => {
                 record.said = Some(ending.text.clone()).filter(|text| !text.is_empty());
                 ending
@@ -119,11 +148,21 @@ impl Agent {
                     // Or the next turn would send it after all.
                     record = Record::note(prompts::WITHHELD);
                 }
-                Ending::saying(if is_resume { String::new() } else { halt.to_string() })
+                Ending::saying(if is_resume {
+                    String::new()
+                } else {
+                    halt.to_string()
+                })
             }
         };
         remarks.insert(0, text);
         let text = Some(remarks.join("\n\n").trim().to_owned()).filter(|text| !text.is_empty());
-        Ok(Answer { text, plan, files, record: record.for_history(), halted })
+        Ok(Answer {
+            text,
+            plan,
+            files,
+            record: record.for_history(),
+            halted,
+        })
     }
 }

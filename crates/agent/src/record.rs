@@ -29,7 +29,8 @@ pub(super) struct Round {
     pub audience: Audience,
 }
 
-/// Who is shown a round. A model imitates the calls that it sees, so each sees those of the tools that it has.
+/// Who is shown a round. A model imitates the calls that it sees, so each sees those of the tools
+/// that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Audience {
     Supervisor,
@@ -40,13 +41,20 @@ pub(super) enum Audience {
 
 impl Record {
     pub(super) fn note(text: &str) -> Self {
-        Self { ask: prompts::note(text), given: Given::outside_text(), ..Self::default() }.for_history()
+        Self {
+            ask: prompts::note(text),
+            given: Given::outside_text(),
+            ..Self::default()
+        }
+        .for_history()
     }
 
     pub(super) fn for_history(mut self) -> Self {
         self.given = self.given.trimmed();
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
-        self.said = self.said.map(|said| abridge(said, REMEMBERED_ANSWER_TOKENS));
+        self.said = self
+            .said
+            .map(|said| abridge(said, REMEMBERED_ANSWER_TOKENS));
         for round in &mut self.rounds {
             round.reply.thinking = None;
             round.abridge(REMEMBERED_TOKENS);
@@ -65,8 +73,15 @@ impl Round {
         for text in self.results.iter_mut().chain([&mut self.reply.text]) {
             *text = abridge(std::mem::take(text), tokens);
         }
-        for call in self.reply.tool_calls.iter_mut().filter(|call| estimate_tokens(&call.arguments) > tokens) {
-            call.arguments = json!({ "abridged": abridge(std::mem::take(&mut call.arguments), tokens) }).to_string();
+        for call in self
+            .reply
+            .tool_calls
+            .iter_mut()
+            .filter(|call| estimate_tokens(&call.arguments) > tokens)
+        {
+            call.arguments =
+                json!({ "abridged": abridge(std::mem::take(&mut call.arguments), tokens) })
+                    .to_string();
         }
     }
 

@@ -42,7 +42,8 @@ pub struct Desk {
 }
 
 pub struct Roster {
-    /// Weak, so that a removed server's tools, and with them its connection, are not kept alive here.
+    /// Weak, so that a removed server's tools, and with them its connection, are not kept alive
+    /// here.
     source: Vec<Weak<Tool>>,
     pub flat: Desk,
     pub supervisor: Desk,
@@ -50,7 +51,8 @@ pub struct Roster {
     pub specialists: Vec<(Arc<ToolDef>, Desk)>,
 }
 
-/// Orgs that are offered the same tools share a roster, and rosters share the entries of the same tools.
+/// Orgs that are offered the same tools share a roster, and rosters share the entries of the same
+/// tools.
 #[derive(Default)]
 pub struct Rosters(Mutex<Known>);
 
@@ -67,7 +69,11 @@ impl Rosters {
     pub fn get(&self, tools: &[Arc<Tool>]) -> Arc<Roster> {
         let address = |tool: &Arc<Tool>| Arc::as_ptr(tool).addr();
         let key: Vec<_> = tools.iter().map(address).collect();
-        let Known { rosters, entries, sweep_at } = &mut *self.0.lock();
+        let Known {
+            rosters,
+            entries,
+            sweep_at,
+        } = &mut *self.0.lock();
         if let Some(roster) = rosters.get(&key) {
             return roster.clone();
         }
@@ -87,18 +93,32 @@ impl Rosters {
 
 impl Roster {
     fn new(tools: &[Arc<Tool>], mut entry_of: impl FnMut(&Arc<Tool>) -> Arc<Entry>) -> Self {
-        let entries: Vec<_> = tools.iter().map(|tool| (tool.spec.owner, entry_of(tool))).collect();
+        let entries: Vec<_> = tools
+            .iter()
+            .map(|tool| (tool.spec.owner, entry_of(tool)))
+            .collect();
         let desk = |role: Option<Owner>| {
-            let owned = entries.iter().filter(|(owner, _)| role.is_none_or(|role| role == *owner));
+            let owned = entries
+                .iter()
+                .filter(|(owner, _)| role.is_none_or(|role| role == *owner));
             let entries: Vec<_> = owned.map(|(_, entry)| entry.clone()).collect();
-            Desk { role, overview: overview(&entries), entries }
+            Desk {
+                role,
+                overview: overview(&entries),
+                entries,
+            }
         };
-        let specialists = Owner::iter().filter(|owner| *owner != Owner::Supervisor).filter_map(|owner| {
-            let desk = Some(desk(Some(owner))).filter(|desk| !desk.entries.is_empty())?;
-            let about =
-                format!("Hands over to the specialist for {}. It has {}", prompts::speciality(owner), desk.overview);
-            Some((own_tool::<HandOver>(&owner.to_string(), &about), desk))
-        });
+        let specialists = Owner::iter()
+            .filter(|owner| *owner != Owner::Supervisor)
+            .filter_map(|owner| {
+                let desk = Some(desk(Some(owner))).filter(|desk| !desk.entries.is_empty())?;
+                let about = format!(
+                    "Hands over to the specialist for {}. It has {}",
+                    prompts::speciality(owner),
+                    desk.overview
+                );
+                Some((own_tool::<HandOver>(&owner.to_string(), &about), desk))
+            });
         Self {
             source: tools.iter().map(Arc::downgrade).collect(),
             specialists: specialists.collect(),
@@ -108,7 +128,10 @@ impl Roster {
     }
 
     pub fn specialist(&self, name: &str) -> Option<&Desk> {
-        self.specialists.iter().find(|(hand_over, _)| hand_over.name() == name).map(|(_, desk)| desk)
+        self.specialists
+            .iter()
+            .find(|(hand_over, _)| hand_over.name() == name)
+            .map(|(_, desk)| desk)
     }
 }
 
@@ -120,7 +143,12 @@ impl Desk {
 
 impl Entry {
     fn new(tool: &Tool) -> Self {
-        let Spec { name, description, schema, .. } = &tool.spec;
+        let Spec {
+            name,
+            description,
+            schema,
+            ..
+        } = &tool.spec;
         let def = Arc::new(ToolDef::new(name, description, schema));
         Self {
             def,
@@ -133,12 +161,17 @@ impl Entry {
 
 /// A tool that the agent serves itself, and that never reaches the gate.
 pub fn own_tool<Args: JsonSchema>(name: &str, description: &str) -> Arc<ToolDef> {
-    Arc::new(ToolDef::new(name, description, &Spec::of::<Args>(name, Owner::Supervisor, description).schema))
+    Arc::new(ToolDef::new(
+        name,
+        description,
+        &Spec::of::<Args>(name, Owner::Supervisor, description).schema,
+    ))
 }
 
 /// Servers come first, since a model can guess nothing about them.
 fn overview(entries: &[Arc<Entry>]) -> String {
-    let (mut servers, mut built_in) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut servers = BTreeMap::<_, Vec<_>>::new();
+    let mut built_in = Vec::new();
     for name in entries.iter().map(|entry| entry.def.name()) {
         match name.split_once("__") {
             Some((server, tool)) => servers.entry(server).or_default().push(tool),
@@ -147,9 +180,21 @@ fn overview(entries: &[Arc<Entry>]) -> String {
     }
     let shown = (4 * NAMES_PER_SERVER / servers.len().max(1)).min(NAMES_PER_SERVER);
     let servers = servers.into_iter().map(|(server, tools)| {
-        let more = tools.len().checked_sub(shown).filter(|more| *more > 0).map(|more| format!("{more} more"));
-        let names: Vec<_> = tools.into_iter().take(shown).map(str::to_owned).chain(more).collect();
+        let more = tools
+            .len()
+            .checked_sub(shown)
+            .filter(|more| *more > 0)
+            .map(|more| format!("{more} more"));
+        let names: Vec<_> = tools
+            .into_iter()
+            .take(shown)
+            .map(str::to_owned)
+            .chain(more)
+            .collect();
         format!("{server} ({})", names.join(", "))
     });
-    clip(&servers.chain(built_in).collect::<Vec<_>>().join(", "), OVERVIEW_CHARS)
+    clip(
+        &servers.chain(built_in).collect::<Vec<_>>().join(", "),
+        OVERVIEW_CHARS,
+    )
 }

@@ -28,11 +28,20 @@ pub enum Halt {
     Disabled,
     #[error(transparent)]
     Ai(#[from] AiError),
-    #[error("I stopped after {MAX_MODEL_CALLS} steps without finishing, and changed nothing. Try a smaller request.")]
+    #[error(
+        "I stopped after {MAX_MODEL_CALLS} steps without finishing, and changed nothing. Try a \
+         smaller request."
+    )]
     StepLimit,
-    #[error("I stopped after {} without finishing, and changed nothing. Try again.", spell_duration(DEADLINE))]
+    #[error(
+        "I stopped after {} without finishing, and changed nothing. Try again.",
+        spell_duration(DEADLINE)
+    )]
     Deadline,
-    #[error("This does not fit the model's context of {0} tokens. Ask for less at once, or use a larger model.")]
+    #[error(
+        "This does not fit the model's context of {0} tokens. Ask for less at once, or use a \
+         larger model."
+    )]
     TooLarge(usize),
     #[error("The model gave an empty answer. Try again.")]
     Silence,
@@ -47,7 +56,10 @@ pub struct Ending {
 
 impl Ending {
     pub fn saying(text: impl ToString) -> Self {
-        Self { text: text.to_string(), plan: Vec::new() }
+        Self {
+            text: text.to_string(),
+            plan: Vec::new(),
+        }
     }
 }
 
@@ -96,8 +108,16 @@ impl<'a> Run<'a> {
             pictures: Vec::new(),
             history: Vec::new(),
             instructions: String::new(),
-            situation: prompts::situation(turn.caller, agent.store.clock().now(), turn.pending.as_deref()),
-            capacity: Capacity { context: 0, input: 0, vision: false },
+            situation: prompts::situation(
+                turn.caller,
+                agent.store.clock().now(),
+                turn.pending.as_deref(),
+            ),
+            capacity: Capacity {
+                context: 0,
+                input: 0,
+                vision: false,
+            },
             model_calls: 0,
         };
         // What is remembered if no model is ever reached.
@@ -121,7 +141,12 @@ impl<'a> Run<'a> {
         self.capacity = agent.ai.capacity(&self.request(None)).await?;
         if agent.config.supervisor {
             // Either of the two models may be handed the turn.
-            self.capacity = self.capacity.shared_with(agent.ai.capacity(&self.request(Some(Owner::Supervisor))).await?);
+            self.capacity = self.capacity.shared_with(
+                agent
+                    .ai
+                    .capacity(&self.request(Some(Owner::Supervisor)))
+                    .await?,
+            );
         }
         self.record.ask = self.opening();
         self.note_what_is_given();
@@ -129,26 +154,46 @@ impl<'a> Run<'a> {
     }
 
     /// One flat agent, with no history, and with these tools and this many model calls at most.
-    pub async fn play_alone(&mut self, roster: &Roster, model_calls: usize) -> Result<Ending, Halt> {
+    pub async fn play_alone(
+        &mut self,
+        roster: &Roster,
+        model_calls: usize,
+    ) -> Result<Ending, Halt> {
         self.open().await?;
         self.model_calls = MAX_MODEL_CALLS.saturating_sub(model_calls);
-        self.work(self.seat(roster, &roster.flat, Audience::Workers)).await
+        self.work(self.seat(roster, &roster.flat, Audience::Workers))
+            .await
     }
 
     pub async fn play(&mut self) -> Result<Ending, Halt> {
-        let (agent, caller) = (self.agent, self.turn.caller);
+        let agent = self.agent;
+        let caller = self.turn.caller;
         self.open().await?;
-        self.history = history::load(&agent.store, caller, self.turn.thread).await.map_err(AiError::from)?;
-        self.history.iter().for_each(|earlier| self.record.given.follow(&earlier.given));
+        self.history = history::load(&agent.store, caller, self.turn.thread)
+            .await
+            .map_err(AiError::from)?;
+        self.history
+            .iter()
+            .for_each(|earlier| self.record.given.follow(&earlier.given));
         if self.surface.without_tools {
             let roster = agent.rosters.get(&[]);
-            return self.work(self.seat(&roster, &roster.flat, Audience::Workers)).await;
+            return self
+                .work(self.seat(&roster, &roster.flat, Audience::Workers))
+                .await;
         }
-        let roster = agent.rosters.get(&agent.gate.offered_to_model(caller).await.map_err(AiError::from)?);
+        let roster = agent.rosters.get(
+            &agent
+                .gate
+                .offered_to_model(caller)
+                .await
+                .map_err(AiError::from)?,
+        );
         if agent.config.supervisor {
-            self.supervise(self.seat(&roster, &roster.supervisor, Audience::Supervisor)).await
+            self.supervise(self.seat(&roster, &roster.supervisor, Audience::Supervisor))
+                .await
         } else {
-            self.work(self.seat(&roster, &roster.flat, Audience::Workers)).await
+            self.work(self.seat(&roster, &roster.flat, Audience::Workers))
+                .await
         }
     }
 
@@ -160,15 +205,26 @@ impl<'a> Run<'a> {
     fn opening(&mut self) -> String {
         let share = self.result_tokens();
         match &self.turn.input {
-            Input::Said { text, quoted, attached } => {
+            Input::Said {
+                text,
+                quoted,
+                attached,
+            } => {
                 let quotes = prompts::quotes(quoted).map(|quotes| self.shelf.fit(quotes, share));
-                let (files, pictures) = attachments::present(attached, self.capacity, &mut self.shelf, share);
+                let (files, pictures) =
+                    attachments::present(attached, self.capacity, &mut self.shelf, share);
                 self.pictures = pictures;
-                prompts::said(quotes, &files, self.shelf.fit(text.clone(), self.capacity.input / 4))
+                prompts::said(
+                    quotes,
+                    &files,
+                    self.shelf.fit(text.clone(), self.capacity.input / 4),
+                )
             }
-            Input::Outcome { receipt, results } => {
-                prompts::outcome(&self.shelf.fit(prompts::outcome_data(receipt, results), share))
-            }
+            Input::Outcome { receipt, results } => prompts::outcome(
+                &self
+                    .shelf
+                    .fit(prompts::outcome_data(receipt, results), share),
+            ),
         }
     }
 
@@ -178,10 +234,18 @@ impl<'a> Run<'a> {
             given.add_doubtful();
         }
         match &self.turn.input {
-            Input::Said { text, quoted, attached } => {
+            Input::Said {
+                text,
+                quoted,
+                attached,
+            } => {
                 given.add_trusted(text);
                 for quote in quoted.iter().filter(|quote| !quote.text.is_empty()) {
-                    if quote.ours { given.add_doubtful() } else { given.add_outside(&quote.text) }
+                    if quote.ours {
+                        given.add_doubtful()
+                    } else {
+                        given.add_outside(&quote.text)
+                    }
                 }
                 for Attached { file, bytes } in attached {
                     if file.is_text() {
@@ -191,14 +255,22 @@ impl<'a> Run<'a> {
                     }
                 }
             }
-            Input::Outcome { results, .. } => results.iter().for_each(|result| given.add_result(result)),
+            Input::Outcome { results, .. } => {
+                results.iter().for_each(|result| given.add_result(result))
+            }
         }
     }
 
     fn seat<'r>(&self, roster: &'r Roster, desk: &'r Desk, audience: Audience) -> Seat<'r> {
         let hand = Hand::new(desk, self.capacity.context, &self.history);
         // A resume may well answer NOTHING, which must not be seen even as a draft.
-        Seat { roster, hand, audience, task: None, speaks: matches!(self.turn.input, Input::Said { .. }) }
+        Seat {
+            roster,
+            hand,
+            audience,
+            task: None,
+            speaks: matches!(self.turn.input, Input::Said { .. }),
+        }
     }
 
     async fn work(&mut self, mut seat: Seat<'_>) -> Result<Ending, Halt> {
@@ -213,9 +285,15 @@ impl<'a> Run<'a> {
     async fn supervise(&mut self, mut seat: Seat<'_>) -> Result<Ending, Halt> {
         loop {
             let response = self.ask(&seat).await?;
-            let desks = response.reply.tool_calls.iter().map(|call| seat.roster.specialist(&call.name));
+            let desks = response
+                .reply
+                .tool_calls
+                .iter()
+                .map(|call| seat.roster.specialist(&call.name));
             let ending = match desks.collect::<Option<Vec<_>>>().as_deref() {
-                Some([desk, ..]) if !response.cut_off => self.hand_over(response.reply, &seat, desk).await?,
+                Some([desk, ..]) if !response.cut_off => {
+                    self.hand_over(response.reply, &seat, desk).await?
+                }
                 _ => self.act_on(response, &mut seat, Audience::All).await,
             };
             if let Some(ending) = ending {
@@ -224,8 +302,14 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Makes the first of a reply's hand-overs. Any others must be asked for again, in the light of its answer.
-    async fn hand_over(&mut self, reply: Reply, from: &Seat<'_>, desk: &Desk) -> Result<Option<Ending>, Halt> {
+    /// Makes the first of a reply's hand-overs. Any others must be asked for again, in the light of
+    /// its answer.
+    async fn hand_over(
+        &mut self,
+        reply: Reply,
+        from: &Seat<'_>,
+        desk: &Desk,
+    ) -> Result<Option<Ending>, Halt> {
         let numbers = self.announce(&reply, from.speaks).await;
         let (result, ending) = match arguments::<HandOver>(&reply.tool_calls[0]) {
             Err(error) => (error.to_json().to_string(), None),
@@ -233,32 +317,52 @@ impl<'a> Run<'a> {
                 let is_last = more != Some(true) && reply.tool_calls.len() == 1;
                 let text = prompts::task(&abridge(task, self.result_tokens()));
                 let mut seat = self.seat(from.roster, desk, Audience::Workers);
-                seat.task = Some(Task { text, after: self.record.rounds.len() });
+                seat.task = Some(Task {
+                    text,
+                    after: self.record.rounds.len(),
+                });
                 seat.speaks &= is_last;
                 let ending = self.work(seat).await?;
                 if !ending.plan.is_empty() {
                     let summaries: Vec<_> = ending.plan.iter().map(Step::summary).collect();
                     (awaiting(&summaries.join("; ")), Some(ending))
                 } else if is_last {
-                    (json!({ "answeredThePerson": true }).to_string(), Some(ending))
+                    (
+                        json!({ "answeredThePerson": true }).to_string(),
+                        Some(ending),
+                    )
                 } else {
                     (self.shelf.fit(ending.text, self.result_tokens()), None)
                 }
             }
         };
         let mut results = vec![result];
-        let not_yet = ToolError::failed("not run: hand over to one specialist at a time").to_json().to_string();
+        let not_yet = ToolError::failed("not run: hand over to one specialist at a time")
+            .to_json()
+            .to_string();
         results.resize(reply.tool_calls.len(), not_yet);
         self.report(numbers, &results);
-        self.record.rounds.push(Round { reply, results, audience: Audience::Supervisor });
+        self.record.rounds.push(Round {
+            reply,
+            results,
+            audience: Audience::Supervisor,
+        });
         Ok(ending)
     }
 
     /// Makes the reply's calls. It ends the turn if it has none, or if they make a plan.
-    async fn act_on(&mut self, response: Response, seat: &mut Seat<'_>, audience: Audience) -> Option<Ending> {
+    async fn act_on(
+        &mut self,
+        response: Response,
+        seat: &mut Seat<'_>,
+        audience: Audience,
+    ) -> Option<Ending> {
         let Response { reply, cut_off, .. } = response;
         // A model may imitate the history's stand-in for an empty reply.
-        let text = Some(reply.text.trim()).filter(|text| *text != prompts::NO_WORDS).unwrap_or_default().to_owned();
+        let text = Some(reply.text.trim())
+            .filter(|text| *text != prompts::NO_WORDS)
+            .unwrap_or_default()
+            .to_owned();
         if reply.tool_calls.is_empty() {
             self.remark((cut_off && seat.speaks).then(|| CUT_OFF.to_owned()));
             return Some(Ending::saying(text));
@@ -266,7 +370,11 @@ impl<'a> Run<'a> {
         let numbers = self.announce(&reply, seat.speaks).await;
         let (results, plan) = self.make_calls(&reply.tool_calls, cut_off, seat).await;
         self.report(numbers, &results);
-        self.record.rounds.push(Round { reply, results, audience });
+        self.record.rounds.push(Round {
+            reply,
+            results,
+            audience,
+        });
         (!plan.is_empty()).then_some(Ending { text, plan })
     }
 
@@ -277,28 +385,72 @@ impl<'a> Run<'a> {
         self.model_calls += 1;
         if !self.record.rounds.is_empty() {
             let Caller { member, mode } = self.turn.caller;
-            self.agent.gate.caller_now(mode, member.org.id, member.id).await.map_err(Halt::Caller)?;
+            self.agent
+                .gate
+                .caller_now(mode, member.org.id, member.id)
+                .await
+                .map_err(Halt::Caller)?;
         }
 
         let mut tools = seat.hand.tools();
         if seat.audience == Audience::Supervisor {
-            tools.extend(seat.roster.specialists.iter().map(|(hand_over, _)| hand_over.clone()));
+            tools.extend(
+                seat.roster
+                    .specialists
+                    .iter()
+                    .map(|(hand_over, _)| hand_over.clone()),
+            );
         }
         tools.extend(self.shelf.tool());
         let role = seat.hand.desk().role;
-        let template = self.agent.ai.template(self.turn.caller.org(), &prompts::template_name(role)).await;
-        let brand = self.agent.brands.of(self.turn.caller.org()).await.map_err(AiError::from)?;
-        self.instructions =
-            prompts::instructions(role, template.map_err(AiError::from)?.as_deref(), Option::as_ref(&brand));
-        let (instructions, situation) = (&self.instructions, &self.situation);
-        let request = Request { instructions, situation, tools: &tools, ..self.request(role) };
-        let (audience, task) = (seat.audience, seat.task.as_ref());
-        let window = Window { audience, history: &self.history, turn: &self.record, pictures: &self.pictures, task };
+        let template = self
+            .agent
+            .ai
+            .template(self.turn.caller.org(), &prompts::template_name(role))
+            .await;
+        let brand = self
+            .agent
+            .brands
+            .of(self.turn.caller.org())
+            .await
+            .map_err(AiError::from)?;
+        self.instructions = prompts::instructions(
+            role,
+            template.map_err(AiError::from)?.as_deref(),
+            Option::as_ref(&brand),
+        );
+        let instructions = &self.instructions;
+        let situation = &self.situation;
+        let request = Request {
+            instructions,
+            situation,
+            tools: &tools,
+            ..self.request(role)
+        };
+        let audience = seat.audience;
+        let task = seat.task.as_ref();
+        let window = Window {
+            audience,
+            history: &self.history,
+            turn: &self.record,
+            pictures: &self.pictures,
+            task,
+        };
         let messages = window.messages(self.capacity.input.saturating_sub(request.tokens()));
         let messages = messages.ok_or(Halt::TooLarge(self.capacity.context))?;
 
         let written = seat.speaks.then_some(&self.turn.written);
-        let mut response = self.agent.ai.chat(Request { messages: &messages, ..request }, written).await?;
+        let mut response = self
+            .agent
+            .ai
+            .chat(
+                Request {
+                    messages: &messages,
+                    ..request
+                },
+                written,
+            )
+            .await?;
         self.remark(std::mem::take(&mut response.warnings));
         Ok(response)
     }

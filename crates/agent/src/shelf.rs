@@ -1,5 +1,5 @@
-//! Text that is too long to show a model at once. It sees the head and tail, and can page through the rest until the
-//! turn ends.
+//! Text that is too long to show a model at once. It sees the head and tail, and can page through
+//! the rest until the turn ends.
 
 use std::sync::{Arc, LazyLock};
 
@@ -48,30 +48,54 @@ impl Shelf {
         if self.texts.iter().map(String::len).sum::<usize>() + text.len() > MAX_BYTES {
             return abridge(text, tokens);
         }
-        let ((head, tail), id) = (ends(&text, tokens), self.texts.len() + 1);
-        let (offset, left_out) = (head.len(), text.len() - head.len() - tail.len());
-        let shown = format!("{head}\n[{left_out} bytes cut; {READ_MORE} with id {id}, offset {offset}]\n{tail}");
+        let (head, tail) = ends(&text, tokens);
+        let id = self.texts.len() + 1;
+        let offset = head.len();
+        let left_out = text.len() - head.len() - tail.len();
+        let shown = format!(
+            "{head}\n[{left_out} bytes cut; {READ_MORE} with id {id}, offset {offset}]\n{tail}"
+        );
         self.texts.push(text);
         shown
     }
 
-    pub fn page(&self, ReadMore { id, offset, find }: ReadMore, tokens: usize) -> ToolResult<String> {
+    pub fn page(
+        &self,
+        ReadMore { id, offset, find }: ReadMore,
+        tokens: usize,
+    ) -> ToolResult<String> {
         let text = id.checked_sub(1).and_then(|index| self.texts.get(index));
-        let text = text.ok_or_else(|| ToolError::not_found("a cut text is kept for one turn; call its tool again"))?;
+        let text = text.ok_or_else(|| {
+            ToolError::not_found("a cut text is kept for one turn; call its tool again")
+        })?;
         if offset >= text.len() {
-            return Err(ToolError::invalid(format!("it ends at offset {}", text.len())));
+            return Err(ToolError::invalid(format!(
+                "it ends at offset {}",
+                text.len()
+            )));
         }
         let mut start = text.floor_char_boundary(offset);
         if let Some(words) = find.filter(|words| !words.is_empty()) {
-            let pattern = RegexBuilder::new(&regex::escape(&words)).case_insensitive(true).build();
-            let found = pattern.map_err(|_| ToolError::invalid("find is too long"))?.find_at(text, start);
-            let found =
-                found.ok_or_else(|| ToolError::not_found(format!("that does not occur after offset {start}")))?;
-            start = text.floor_char_boundary(found.start().saturating_sub(BEFORE_MATCH_BYTES)).max(start);
+            let pattern = RegexBuilder::new(&regex::escape(&words))
+                .case_insensitive(true)
+                .build();
+            let found = pattern
+                .map_err(|_| ToolError::invalid("find is too long"))?
+                .find_at(text, start);
+            let found = found.ok_or_else(|| {
+                ToolError::not_found(format!("that does not occur after offset {start}"))
+            })?;
+            start = text
+                .floor_char_boundary(found.start().saturating_sub(BEFORE_MATCH_BYTES))
+                .max(start);
         }
         let rest = &text[start..];
         let page = &rest[..rest.floor_char_boundary(bytes_for(tokens))];
-        Ok(format!("[id {id}, offsets {start} to {} of {}]\n{page}", start + page.len(), text.len()))
+        Ok(format!(
+            "[id {id}, offsets {start} to {} of {}]\n{page}",
+            start + page.len(),
+            text.len()
+        ))
     }
 }
 
@@ -81,13 +105,19 @@ pub fn abridge(text: String, tokens: usize) -> String {
         return text;
     }
     let (head, tail) = ends(&text, tokens);
-    format!("{head}\n[{} bytes cut]\n{tail}", text.len() - head.len() - tail.len())
+    format!(
+        "{head}\n[{} bytes cut]\n{tail}",
+        text.len() - head.len() - tail.len()
+    )
 }
 
 /// They never meet, since `text` is longer than `tokens`.
 fn ends(text: &str, tokens: usize) -> (&str, &str) {
     let bytes = bytes_for(tokens).min(text.len());
-    (&text[..text.floor_char_boundary(bytes - bytes / 4)], &text[text.ceil_char_boundary(text.len() - bytes / 4)..])
+    (
+        &text[..text.floor_char_boundary(bytes - bytes / 4)],
+        &text[text.ceil_char_boundary(text.len() - bytes / 4)..],
+    )
 }
 
 /// No script is estimated at fewer than two bytes a token.

@@ -1,4 +1,5 @@
-//! A member's threads in the console, as they saw them. Titles and entries are sealed, and theirs alone.
+//! A member's threads in the console, as they saw them. Titles and entries are sealed, and theirs
+//! alone.
 
 use assent_base::{
     error::{Error, Result},
@@ -58,21 +59,39 @@ pub struct Listed {
 /// The latest in use first.
 pub async fn latest(store: &Store, member: &Member) -> Result<Vec<Listed>> {
     let select = store.read(
-        "SELECT id, title FROM agent_threads WHERE org_id = $1 AND member_id = $2 ORDER BY updated_at DESC LIMIT $3",
+        "SELECT id, title FROM agent_threads WHERE org_id = $1 AND member_id = $2 ORDER BY \
+         updated_at DESC LIMIT $3",
     );
-    let rows: Vec<(String, Sealed)> = select.bind(member.org.id).bind(member.id).bind(THREADS_SHOWN).all().await?;
-    let open = |(id, title): (String, _)| Ok(Listed { title: store.vault().open(&name(member, &id), &title)?, id });
+    let rows: Vec<(String, Sealed)> = select
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(THREADS_SHOWN)
+        .all()
+        .await?;
+    let open = |(id, title): (String, _)| {
+        Ok(Listed {
+            title: store.vault().open(&name(member, &id), &title)?,
+            id,
+        })
+    };
     rows.into_iter().map(open).collect()
 }
 
 impl Thread {
     pub fn new(member: Member, id: &str) -> Result<Self> {
         if !(1..=MAX_ID_CHARS).contains(&id.len())
-            || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
+            || !id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
         {
-            return Err(Error::invalid(format!("a thread's id is 1 to {MAX_ID_CHARS} letters, digits and - _ . :")));
+            return Err(Error::invalid(format!(
+                "a thread's id is 1 to {MAX_ID_CHARS} letters, digits and - _ . :"
+            )));
         }
-        Ok(Self { member, id: id.to_owned() })
+        Ok(Self {
+            member,
+            id: id.to_owned(),
+        })
     }
 
     /// What the gate and the model's history know it by.
@@ -85,27 +104,54 @@ impl Thread {
         ThreadId::named(&format!("{}/without tools", self.name()))
     }
 
-    /// The person's words begin a thread. Nothing else does, so one that was removed during a turn stays so.
+    /// The person's words begin a thread. Nothing else does, so one that was removed during a turn
+    /// stays so.
     pub async fn append(&self, tx: &mut Tx, entries: &[Entry]) -> Result<()> {
-        let (org, member, now, store) = (self.member.org.id, self.member.id, tx.now(), tx.store().clone());
+        let org = self.member.org.id;
+        let member = self.member.id;
+        let now = tx.now();
+        let store = tx.store().clone();
         for entry in entries {
             if let Entry::Said { text } = entry {
-                let title = clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_CHARS);
+                let title = clip(
+                    &text.split_whitespace().collect::<Vec<_>>().join(" "),
+                    TITLE_CHARS,
+                );
                 let title = store.vault().seal(&self.name(), &title)?;
                 let upsert = tx.sql(
-                    "INSERT INTO agent_threads (org_id, member_id, id, title, updated_at) \
-                     SELECT org_id, id, $3, $4, $5 FROM members WHERE org_id = $1 AND id = $2 \
-                     ON CONFLICT (member_id, id) DO UPDATE SET updated_at = $5",
+                    "INSERT INTO agent_threads (org_id, member_id, id, title, updated_at) SELECT \
+                     org_id, id, $3, $4, $5 FROM members WHERE org_id = $1 AND id = $2 ON \
+                     CONFLICT (member_id, id) DO UPDATE SET updated_at = $5",
                 );
-                upsert.bind(org).bind(member).bind(&self.id).bind(title).bind(now).run().await?;
+                upsert
+                    .bind(org)
+                    .bind(member)
+                    .bind(&self.id)
+                    .bind(title)
+                    .bind(now)
+                    .run()
+                    .await?;
             }
-            let untold = if let Entry::Card { action } = entry { Some(*action) } else { None };
+            let untold = if let Entry::Card { action } = entry {
+                Some(*action)
+            } else {
+                None
+            };
             let body = store.vault().seal(&self.name(), entry)?;
             let insert = tx.sql(
-                "INSERT INTO agent_entries (org_id, member_id, thread, at, body, untold) \
-                 SELECT org_id, member_id, id, $4, $5, $6 FROM agent_threads WHERE org_id = $1 AND member_id = $2 AND id = $3",
+                "INSERT INTO agent_entries (org_id, member_id, thread, at, body, untold) SELECT \
+                 org_id, member_id, id, $4, $5, $6 FROM agent_threads WHERE org_id = $1 AND \
+                 member_id = $2 AND id = $3",
             );
-            insert.bind(org).bind(member).bind(&self.id).bind(now).bind(body).bind(untold).run().await?;
+            insert
+                .bind(org)
+                .bind(member)
+                .bind(&self.id)
+                .bind(now)
+                .bind(body)
+                .bind(untold)
+                .run()
+                .await?;
         }
         Ok(())
     }
@@ -113,39 +159,67 @@ impl Thread {
     /// The latest entries, oldest first, each with a number that grows.
     pub async fn entries(&self, store: &Store) -> Result<Vec<(i64, Entry)>> {
         let select = store.read(
-            "SELECT id, body FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = $3 \
-             ORDER BY id DESC LIMIT $4",
+            "SELECT id, body FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = \
+             $3 ORDER BY id DESC LIMIT $4",
         );
-        let select = select.bind(self.member.org.id).bind(self.member.id).bind(&self.id).bind(ENTRIES_SHOWN);
+        let select = select
+            .bind(self.member.org.id)
+            .bind(self.member.id)
+            .bind(&self.id)
+            .bind(ENTRIES_SHOWN);
         let rows: Vec<(i64, Sealed)> = select.all().await?;
-        rows.iter().rev().map(|(id, body)| Ok((*id, store.vault().open(&self.name(), body)?))).collect()
+        rows.iter()
+            .rev()
+            .map(|(id, body)| Ok((*id, store.vault().open(&self.name(), body)?)))
+            .collect()
     }
 
     /// The actions of its cards whose ends the agent has not heard of, oldest first.
     pub async fn untold(&self, store: &Store) -> Result<Vec<ActionId>> {
         let select = store.read(
-            "SELECT untold FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = $3 \
-             AND untold IS NOT NULL ORDER BY id",
+            "SELECT untold FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = \
+             $3 AND untold IS NOT NULL ORDER BY id",
         );
-        select.bind(self.member.org.id).bind(self.member.id).bind(&self.id).all().await
+        select
+            .bind(self.member.org.id)
+            .bind(self.member.id)
+            .bind(&self.id)
+            .all()
+            .await
     }
 
     /// False if another run got there first.
     pub async fn mark_told(&self, tx: &mut Tx, action: ActionId) -> Result<bool> {
         let update = tx.sql(
-            "UPDATE agent_entries SET untold = NULL WHERE org_id = $1 AND member_id = $2 AND thread = $3 AND untold = $4",
+            "UPDATE agent_entries SET untold = NULL WHERE org_id = $1 AND member_id = $2 AND \
+             thread = $3 AND untold = $4",
         );
-        Ok(update.bind(self.member.org.id).bind(self.member.id).bind(&self.id).bind(action).run().await? > 0)
+        Ok(update
+            .bind(self.member.org.id)
+            .bind(self.member.id)
+            .bind(&self.id)
+            .bind(action)
+            .run()
+            .await?
+            > 0)
     }
 
     /// The model forgets it too.
     pub async fn remove(&self, tx: &mut Tx) -> Result<()> {
-        let (org, member) = (self.member.org.id, self.member.id);
+        let org = self.member.org.id;
+        let member = self.member.id;
         for key in [self.key(), self.key_without_tools()] {
             history::clear(tx, org, member, &key).await?;
         }
-        let delete = tx.sql("DELETE FROM agent_threads WHERE org_id = $1 AND member_id = $2 AND id = $3");
-        delete.bind(org).bind(member).bind(&self.id).run().await.map(drop)
+        let delete =
+            tx.sql("DELETE FROM agent_threads WHERE org_id = $1 AND member_id = $2 AND id = $3");
+        delete
+            .bind(org)
+            .bind(member)
+            .bind(&self.id)
+            .run()
+            .await
+            .map(drop)
     }
 
     fn name(&self) -> String {

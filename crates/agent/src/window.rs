@@ -1,5 +1,5 @@
-//! Chooses what a request holds, so that it fits: this turn first, and then as many earlier turns as there is room
-//! for. A long turn is abridged before an older one is left out.
+//! Chooses what a request holds, so that it fits: this turn first, and then as many earlier turns
+//! as there is room for. A long turn is abridged before an older one is left out.
 
 use assent_ai::{Message, Picture};
 
@@ -13,7 +13,8 @@ use super::{
 const MAX_HISTORY_TOKENS: usize = 24_000;
 /// What is left of each part of a round that does not fit in full.
 const SQUEEZED_TOKENS: usize = 80;
-/// The lengths to which each part of an earlier turn is cut, one after the other, until that turn fits.
+/// The lengths to which each part of an earlier turn is cut, one after the other, until that turn
+/// fits.
 const ABRIDGED_TOKENS: [usize; 6] = [usize::MAX, 8_000, 4_000, 1_500, 500, 200];
 
 pub struct Window<'a> {
@@ -36,18 +37,38 @@ impl Window<'_> {
     /// `None` if not even the question and the latest round fit.
     pub fn messages(&self, tokens: usize) -> Option<Vec<Message>> {
         let mut room = Room(tokens);
-        let ask = Message::User { text: self.turn.ask.clone(), pictures: self.pictures.to_vec() };
+        let ask = Message::User {
+            text: self.turn.ask.clone(),
+            pictures: self.pictures.to_vec(),
+        };
         let ask = room.take(vec![ask])?;
         let mut task = match self.task {
-            Some(task) => Some((task.after, room.take(vec![Message::assistant(NO_WORDS), Message::user(&task.text)])?)),
+            Some(task) => Some((
+                task.after,
+                room.take(vec![
+                    Message::assistant(NO_WORDS),
+                    Message::user(&task.text),
+                ])?,
+            )),
             None => None,
         };
 
         let mut newest_first = Vec::new();
-        let rounds = self.turn.rounds.iter().enumerate().filter(|(_, round)| round.is_for(self.audience));
+        let rounds = self
+            .turn
+            .rounds
+            .iter()
+            .enumerate()
+            .filter(|(_, round)| round.is_for(self.audience));
         for (age, (position, round)) in rounds.rev().enumerate() {
-            newest_first.extend(task.take_if(|(after, _)| position < *after).map(|(_, messages)| messages));
-            match room.take(round.messages().collect()).or_else(|| room.take(abridged(round, SQUEEZED_TOKENS))) {
+            newest_first.extend(
+                task.take_if(|(after, _)| position < *after)
+                    .map(|(_, messages)| messages),
+            );
+            match room
+                .take(round.messages().collect())
+                .or_else(|| room.take(abridged(round, SQUEEZED_TOKENS)))
+            {
                 Some(messages) => newest_first.push(messages),
                 None if age == 0 => return None,
                 None => break,
@@ -59,23 +80,43 @@ impl Window<'_> {
         Some(newest_first.into_iter().rev().flatten().collect())
     }
 
-    /// Newest first. Each turn leaves room for the shortest forms of the older ones, but may always take half.
+    /// Newest first. Each turn leaves room for the shortest forms of the older ones, but may always
+    /// take half.
     fn earlier_turns(&self, mut room: Room) -> Vec<Vec<Message>> {
-        let shortest: Vec<_> = self.history.iter().map(|turn| self.shortest(turn, room.0 / 4)).collect();
+        let shortest: Vec<_> = self
+            .history
+            .iter()
+            .map(|turn| self.shortest(turn, room.0 / 4))
+            .collect();
         let mut older_tokens: usize = shortest.iter().map(|messages| tokens_of(messages)).sum();
-        let fitted = self.history.iter().zip(shortest).map_while(|(turn, shortest)| {
-            older_tokens -= tokens_of(&shortest);
-            let share = room.0.saturating_sub(older_tokens).max(room.0 / 2);
-            let mut forms = ABRIDGED_TOKENS.into_iter().map(|tokens| self.past(turn, &turn.rounds, tokens));
-            room.take(forms.find(|messages| tokens_of(messages) <= share).unwrap_or(shortest))
-        });
+        let fitted = self
+            .history
+            .iter()
+            .zip(shortest)
+            .map_while(|(turn, shortest)| {
+                older_tokens -= tokens_of(&shortest);
+                let share = room.0.saturating_sub(older_tokens).max(room.0 / 2);
+                let mut forms = ABRIDGED_TOKENS
+                    .into_iter()
+                    .map(|tokens| self.past(turn, &turn.rounds, tokens));
+                room.take(
+                    forms
+                        .find(|messages| tokens_of(messages) <= share)
+                        .unwrap_or(shortest),
+                )
+            });
         fitted.collect()
     }
 
-    /// A turn whose calls take over `limit` even when they are squeezed keeps only its question and its answer.
+    /// A turn whose calls take over `limit` even when they are squeezed keeps only its question and
+    /// its answer.
     fn shortest(&self, turn: &Record, limit: usize) -> Vec<Message> {
         let with_calls = self.past(turn, &turn.rounds, SQUEEZED_TOKENS);
-        if tokens_of(&with_calls) <= limit { with_calls } else { self.past(turn, &[], SQUEEZED_TOKENS) }
+        if tokens_of(&with_calls) <= limit {
+            with_calls
+        } else {
+            self.past(turn, &[], SQUEEZED_TOKENS)
+        }
     }
 
     /// A turn with these of its rounds, and with each part cut down to about `tokens`.
@@ -83,7 +124,10 @@ impl Window<'_> {
         let mut messages = vec![Message::user(abridge(turn.ask.clone(), tokens))];
         let shown = rounds.iter().filter(|round| round.is_for(self.audience));
         messages.extend(shown.flat_map(|round| abridged(round, tokens)));
-        messages.push(Message::assistant(abridge(turn.said.as_deref().unwrap_or(NO_WORDS).to_owned(), tokens)));
+        messages.push(Message::assistant(abridge(
+            turn.said.as_deref().unwrap_or(NO_WORDS).to_owned(),
+            tokens,
+        )));
         messages
     }
 }
@@ -111,7 +155,8 @@ fn abridged(round: &Round, tokens: usize) -> Vec<Message> {
 
 /// A task that directly follows the question goes in the same message.
 fn join(mut ask: Vec<Message>, task: Option<Vec<Message>>) -> Vec<Message> {
-    if let ([Message::User { text, .. }], Some([_, Message::User { text: task, .. }])) = (&mut ask[..], task.as_deref())
+    if let ([Message::User { text, .. }], Some([_, Message::User { text: task, .. }])) =
+        (&mut ask[..], task.as_deref())
     {
         *text = format!("{text}\n\n{task}");
     }

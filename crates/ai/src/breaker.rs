@@ -1,5 +1,5 @@
-//! A circuit breaker for each of an org's providers, so that one tenant's bad key trips no other. Each node keeps its
-//! own; an outage is also written down, for `assent provider list`.
+//! A circuit breaker for each of an org's providers, so that one tenant's bad key trips no other.
+//! Each node keeps its own; an outage is also written down, for `assent provider list`.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -46,11 +46,16 @@ record! {
 
 impl Breakers {
     pub fn new(store: &Store) -> Self {
-        Self { store: store.clone(), states: Mutex::default() }
+        Self {
+            store: store.clone(),
+            states: Mutex::default(),
+        }
     }
 
     pub fn is_open(&self, org: OrgId, provider: &Provider) -> bool {
-        self.with(org, provider, |state, now| state.open_until.is_some_and(|until| now < until))
+        self.with(org, provider, |state, now| {
+            state.open_until.is_some_and(|until| now < until)
+        })
     }
 
     /// A probe starts the pause again, so that one that is cancelled holds nothing up for good.
@@ -66,8 +71,13 @@ impl Breakers {
     }
 
     pub async fn answered(&self, org: OrgId, provider: &Provider) {
-        let well = State { known_well: true, ..State::default() };
-        if !self.with(org, provider, |state, _| std::mem::replace(state, well).known_well) {
+        let well = State {
+            known_well: true,
+            ..State::default()
+        };
+        if !self.with(org, provider, |state, _| {
+            std::mem::replace(state, well).known_well
+        }) {
             Box::pin(self.note(org, provider, None)).await;
         }
     }
@@ -76,7 +86,8 @@ impl Breakers {
         let opened = self.with(org, provider, |state, now| {
             state.failures = state.failures.saturating_add(1);
             if state.failures >= FAILURES_TO_OPEN {
-                (state.open_until, state.known_well) = (Some(now + OPEN_FOR), false);
+                state.open_until = Some(now + OPEN_FOR);
+                state.known_well = false;
             }
             state.failures == FAILURES_TO_OPEN
         });
@@ -96,8 +107,15 @@ impl Breakers {
                 .run()
                 .await?;
             if let Some(cause) = cause {
-                let sql = "INSERT INTO ai_outages (org_id, provider, since, cause) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-                tx.sql(sql).bind(org).bind(&provider.name).bind(now).bind(cause).run().await?;
+                let sql = "INSERT INTO ai_outages (org_id, provider, since, cause) VALUES ($1, \
+                           $2, $3, $4) ON CONFLICT DO NOTHING";
+                tx.sql(sql)
+                    .bind(org)
+                    .bind(&provider.name)
+                    .bind(now)
+                    .bind(cause)
+                    .run()
+                    .await?;
             }
             tx.commit().await
         };
@@ -106,12 +124,27 @@ impl Breakers {
         }
     }
 
-    fn with<T>(&self, org: OrgId, provider: &Provider, look: impl FnOnce(&mut State, Timestamp) -> T) -> T {
-        look(self.states.lock().entry((org, provider.revision)).or_default(), self.store.clock().now())
+    fn with<T>(
+        &self,
+        org: OrgId,
+        provider: &Provider,
+        look: impl FnOnce(&mut State, Timestamp) -> T,
+    ) -> T {
+        look(
+            self.states
+                .lock()
+                .entry((org, provider.revision))
+                .or_default(),
+            self.store.clock().now(),
+        )
     }
 }
 
 /// The providers whose breaker opened, and that have not answered since.
 pub async fn outages(store: &Store, org: OrgId) -> Result<Vec<Outage>> {
-    store.read("SELECT * FROM ai_outages WHERE org_id = $1").bind(org).all().await
+    store
+        .read("SELECT * FROM ai_outages WHERE org_id = $1")
+        .bind(org)
+        .all()
+        .await
 }

@@ -1,4 +1,5 @@
-//! One call to one model: breaker, budget, provider, record; and again, a few times, if the fault may pass.
+//! One call to one model: breaker, budget, provider, record; and again, a few times, if the fault
+//! may pass.
 
 use std::time::Duration;
 
@@ -30,7 +31,8 @@ impl From<Failure> for AiError {
 }
 
 impl Ai {
-    /// `attempt` is given the most that the model may write. Each try reserves and settles on its own.
+    /// `attempt` is given the most that the model may write. Each try reserves and settles on its
+    /// own.
     pub(super) async fn call<T, F>(
         &self,
         order: Order<'_>,
@@ -40,15 +42,19 @@ impl Ai {
     where
         F: Future<Output = Result<(T, Usage), Fault>>,
     {
-        let (org, endpoint, breakers) = (order.org.id, order.target.endpoint, &self.0.breakers);
-        let (provider, name) = (&endpoint.provider, order.target.provider());
+        let org = order.org.id;
+        let endpoint = order.target.endpoint;
+        let breakers = &self.0.breakers;
+        let provider = &endpoint.provider;
+        let name = order.target.provider();
         let tries = match breakers.enter(org, provider) {
             Entry::Closed => TRIES,
             Entry::Probe => 1,
             Entry::Open => {
                 span.record("error.type", "breaker_open");
                 let words = format!(
-                    "The model provider {name} keeps failing, so it is being left alone. Try again in half a minute."
+                    "The model provider {name} keeps failing, so it is being left alone. Try \
+                     again in half a minute."
                 );
                 return Err(Failure::Outage(AiError::Provider(words)));
             }
@@ -78,7 +84,8 @@ impl Ai {
             tried += 1;
             let pause = match fault.kind {
                 FaultKind::Busy(Some(asked)) => asked,
-                _ => backoff(tried, FIRST_PAUSE, LONGEST_PAUSE).mul_f64(rand::random_range(0.75..1.25)),
+                _ => backoff(tried, FIRST_PAUSE, LONGEST_PAUSE)
+                    .mul_f64(rand::random_range(0.75..1.25)),
             };
             if tried == tries || !fault.kind.may_pass() || pause > LONGEST_PAUSE {
                 break fault;
@@ -89,8 +96,12 @@ impl Ai {
             }
         };
         let kind: &str = fault.kind.into();
-        span.record("error.type", kind).record("otel.status_code", "ERROR");
-        let words = format!("The model provider {name} gave no answer: {}.", endpoint.explain(&fault));
+        span.record("error.type", kind)
+            .record("otel.status_code", "ERROR");
+        let words = format!(
+            "The model provider {name} gave no answer: {}.",
+            endpoint.explain(&fault)
+        );
         // One person's bad request says nothing against the provider.
         if fault.kind == FaultKind::Refused {
             breakers.answered(org, provider).await;

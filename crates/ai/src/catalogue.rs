@@ -1,4 +1,5 @@
-//! The providers that assent can talk to and what it knows of their models, from the tables in `config/`.
+//! The providers that assent can talk to and what it knows of their models, from the tables in
+//! `config/`.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -14,18 +15,66 @@ use super::{Price, wire::Wire};
 
 /// Every `--set` key that some provider takes.
 pub const FIELDS: &[Setting] = &[
-    Setting { key: "api_key", about: "The API key, from the provider's console", secret: true },
-    Setting { key: "base_url", about: "The API's address, such as http://127.0.0.1:8000/v1", secret: false },
-    Setting { key: "organization", about: "The OpenAI organisation to bill", secret: false },
-    Setting { key: "resource_name", about: "The Azure resource: NAME in NAME.openai.azure.com", secret: false },
-    Setting { key: "api_version", about: "Azure's api-version, such as preview", secret: false },
-    Setting { key: "project", about: "The Google Cloud project's id", secret: false },
-    Setting { key: "location", about: "The Vertex location, such as global or europe-west4", secret: false },
-    Setting { key: "google_credentials", about: "A service account's JSON key file", secret: true },
-    Setting { key: "region", about: "The AWS region, such as eu-central-1", secret: false },
-    Setting { key: "access_key_id", about: "The AWS access key's id", secret: false },
-    Setting { key: "secret_access_key", about: "The AWS secret access key", secret: true },
-    Setting { key: "session_token", about: "The AWS session token, for temporary keys", secret: true },
+    Setting {
+        key: "api_key",
+        about: "The API key, from the provider's console",
+        secret: true,
+    },
+    Setting {
+        key: "base_url",
+        about: "The API's address, such as http://127.0.0.1:8000/v1",
+        secret: false,
+    },
+    Setting {
+        key: "organization",
+        about: "The OpenAI organisation to bill",
+        secret: false,
+    },
+    Setting {
+        key: "resource_name",
+        about: "The Azure resource: NAME in NAME.openai.azure.com",
+        secret: false,
+    },
+    Setting {
+        key: "api_version",
+        about: "Azure's api-version, such as preview",
+        secret: false,
+    },
+    Setting {
+        key: "project",
+        about: "The Google Cloud project's id",
+        secret: false,
+    },
+    Setting {
+        key: "location",
+        about: "The Vertex location, such as global or europe-west4",
+        secret: false,
+    },
+    Setting {
+        key: "google_credentials",
+        about: "A service account's JSON key file",
+        secret: true,
+    },
+    Setting {
+        key: "region",
+        about: "The AWS region, such as eu-central-1",
+        secret: false,
+    },
+    Setting {
+        key: "access_key_id",
+        about: "The AWS access key's id",
+        secret: false,
+    },
+    Setting {
+        key: "secret_access_key",
+        about: "The AWS secret access key",
+        secret: true,
+    },
+    Setting {
+        key: "session_token",
+        about: "The AWS session token, for temporary keys",
+        secret: true,
+    },
 ];
 
 static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
@@ -34,7 +83,8 @@ static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
         hub_reasoning: Vec<String>,
         providers: Vec<Vendor>,
     }
-    let table: Table = toml::from_str(include_str!("../data/providers.toml")).expect("the provider table is valid");
+    let table: Table = toml::from_str(include_str!("../data/providers.toml"))
+        .expect("the provider table is valid");
     let mut models: HashMap<String, _> =
         toml::from_str(include_str!("../data/models.toml")).expect("the model table is valid");
     let complete = |mut vendor: Vendor| {
@@ -176,10 +226,16 @@ impl Vendor {
 
     pub fn named(typed: &str) -> Result<&'static Self> {
         let id = typed.trim().to_lowercase().replace('_', "-");
-        VENDORS.iter().find(|vendor| vendor.id == id).ok_or_else(|| {
-            let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
-            Error::not_found(format!("there is no provider {typed:?}; the providers are: {}", known.join(", ")))
-        })
+        VENDORS
+            .iter()
+            .find(|vendor| vendor.id == id)
+            .ok_or_else(|| {
+                let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
+                Error::not_found(format!(
+                    "there is no provider {typed:?}; the providers are: {}",
+                    known.join(", ")
+                ))
+            })
     }
 
     pub fn is_local(&self) -> bool {
@@ -188,7 +244,9 @@ impl Vendor {
 
     /// Every `--set` key that it accepts.
     pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
-        let listed = |key: &str| key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key);
+        let listed = |key: &str| {
+            key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
+        };
         FIELDS.iter().filter(move |field| listed(field.key))
     }
 

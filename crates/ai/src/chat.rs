@@ -22,7 +22,8 @@ pub enum Message {
         pictures: Vec<Picture>,
     },
     Assistant(Reply),
-    /// The result of one of the calls in the reply before it. Each call needs one. It is sent marked as data.
+    /// The result of one of the calls in the reply before it. Each call needs one. It is sent
+    /// marked as data.
     Tool {
         call_id: String,
         name: String,
@@ -53,18 +54,21 @@ pub struct ToolCall {
     /// Never empty, and unique within its reply.
     pub id: String,
     pub name: String,
-    /// As the model wrote them, so perhaps cut off or malformed. Such a call is still safe to keep in a history.
+    /// As the model wrote them, so perhaps cut off or malformed. Such a call is still safe to keep
+    /// in a history.
     pub arguments: String,
 }
 
-/// A model's reasoning or signatures, in its provider's own form. It is sent back only to the model that made it.
+/// A model's reasoning or signatures, in its provider's own form. It is sent back only to the model
+/// that made it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thinking {
     pub(super) model: String,
     pub(super) data: Value,
 }
 
-/// A tool as a model is told of it. Make it once and keep it: its schema is serialised here, not at each call.
+/// A tool as a model is told of it. Make it once and keep it: its schema is serialised here, not at
+/// each call.
 #[derive(Debug)]
 pub struct ToolDef {
     pub(super) name: String,
@@ -131,23 +135,38 @@ pub struct Usage {
     pub output: u32,
 }
 
-/// An estimate that errs on the high side: three ASCII characters to a token, and any other script by its bytes.
+/// An estimate that errs on the high side: three ASCII characters to a token, and any other script
+/// by its bytes.
 pub fn estimate_tokens(text: &str) -> usize {
-    let ascii = if text.is_ascii() { text.len() } else { text.bytes().filter(u8::is_ascii).count() };
+    let ascii = if text.is_ascii() {
+        text.len()
+    } else {
+        text.bytes().filter(u8::is_ascii).count()
+    };
     ascii.div_ceil(3) + (text.len() - ascii).div_ceil(2)
 }
 
 impl Message {
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User { text: text.into(), pictures: Vec::new() }
+        Self::User {
+            text: text.into(),
+            pictures: Vec::new(),
+        }
     }
 
     pub fn assistant(text: impl Into<String>) -> Self {
-        Self::Assistant(Reply { text: text.into(), ..Reply::default() })
+        Self::Assistant(Reply {
+            text: text.into(),
+            ..Reply::default()
+        })
     }
 
     pub fn result_of(call: &ToolCall, content: impl Into<String>) -> Self {
-        Self::Tool { call_id: call.id.clone(), name: call.name.clone(), content: content.into() }
+        Self::Tool {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            content: content.into(),
+        }
     }
 
     pub fn tokens(&self) -> usize {
@@ -158,10 +177,20 @@ impl Message {
         FRAMING_TOKENS
             + match self {
                 Self::User { text, pictures } => of(text) + pictures.len() * picture,
-                Self::Tool { call_id, content, .. } => of(call_id) + of(content) + FRAMING_TOKENS,
-                Self::Assistant(Reply { text, tool_calls, thinking }) => {
-                    let call = |call: &ToolCall| FRAMING_TOKENS + of(&call.id) + of(&call.name) + of(&call.arguments);
-                    let thinking = thinking.as_ref().map_or(0, |thinking| of(&thinking.data.to_string()));
+                Self::Tool {
+                    call_id, content, ..
+                } => of(call_id) + of(content) + FRAMING_TOKENS,
+                Self::Assistant(Reply {
+                    text,
+                    tool_calls,
+                    thinking,
+                }) => {
+                    let call = |call: &ToolCall| {
+                        FRAMING_TOKENS + of(&call.id) + of(&call.name) + of(&call.arguments)
+                    };
+                    let thinking = thinking
+                        .as_ref()
+                        .map_or(0, |thinking| of(&thinking.data.to_string()));
                     of(text) + tool_calls.iter().map(call).sum::<usize>() + thinking
                 }
             }
@@ -172,23 +201,40 @@ impl Capacity {
     /// What fits both, with pictures if either takes them.
     #[must_use]
     pub fn shared_with(self, other: Self) -> Self {
-        let (context, input) = (self.context.min(other.context), self.input.min(other.input));
-        Self { context, input, vision: self.vision || other.vision }
+        let context = self.context.min(other.context);
+        let input = self.input.min(other.input);
+        Self {
+            context,
+            input,
+            vision: self.vision || other.vision,
+        }
     }
 }
 
 impl Picture {
     pub fn new(media_type: &str, bytes: &[u8]) -> Self {
         use base64::{Engine, prelude::BASE64_STANDARD};
-        Self { media_type: media_type.to_owned(), base64: BASE64_STANDARD.encode(bytes).into() }
+        Self {
+            media_type: media_type.to_owned(),
+            base64: BASE64_STANDARD.encode(bytes).into(),
+        }
     }
 }
 
 impl ToolDef {
     pub fn new(name: &str, description: &str, schema: &Value) -> Self {
         let schema = serde_json::value::to_raw_value(schema).unwrap_or_default();
-        let tokens = 2 * FRAMING_TOKENS + [name, description, schema.get()].map(estimate_tokens).iter().sum::<usize>();
-        Self { name: name.to_owned(), description: description.to_owned(), schema, tokens }
+        let tokens = 2 * FRAMING_TOKENS
+            + [name, description, schema.get()]
+                .map(estimate_tokens)
+                .iter()
+                .sum::<usize>();
+        Self {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            schema,
+            tokens,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -207,8 +253,22 @@ impl ToolDef {
 
 impl<'a> Request<'a> {
     /// A request with no system text and no tools.
-    pub fn new(org: &'a Org, member: Option<&'a Member>, scope: Scope, messages: &'a [Message]) -> Self {
-        Self { org, member, scope, reasoning: false, instructions: "", situation: "", messages, tools: &[] }
+    pub fn new(
+        org: &'a Org,
+        member: Option<&'a Member>,
+        scope: Scope,
+        messages: &'a [Message],
+    ) -> Self {
+        Self {
+            org,
+            member,
+            scope,
+            reasoning: false,
+            instructions: "",
+            situation: "",
+            messages,
+            tools: &[],
+        }
     }
 
     /// An estimate of all that is sent.
@@ -219,7 +279,8 @@ impl<'a> Request<'a> {
             + self.messages.iter().map(Message::tokens).sum::<usize>()
     }
 
-    /// The most tokens that it can be counted as: one for each byte, and what a provider adds to explain tools.
+    /// The most tokens that it can be counted as: one for each byte, and what a provider adds to
+    /// explain tools.
     pub(super) fn most_tokens(&self) -> usize {
         let tool = |tool: &Arc<ToolDef>| {
             2 * FRAMING_TOKENS + tool.name.len() + tool.description.len() + tool.schema.get().len()
@@ -228,10 +289,16 @@ impl<'a> Request<'a> {
             + self.instructions.len()
             + self.situation.len()
             + self.tools.iter().map(tool).sum::<usize>()
-            + self.messages.iter().map(|message| message.measure(str::len, MOST_PICTURE_TOKENS)).sum::<usize>()
+            + self
+                .messages
+                .iter()
+                .map(|message| message.measure(str::len, MOST_PICTURE_TOKENS))
+                .sum::<usize>()
     }
 
     pub(super) fn has_pictures(&self) -> bool {
-        self.messages.iter().any(|message| matches!(message, Message::User { pictures, .. } if !pictures.is_empty()))
+        self.messages.iter().any(
+            |message| matches!(message, Message::User { pictures, .. } if !pictures.is_empty()),
+        )
     }
 }

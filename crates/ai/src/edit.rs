@@ -29,10 +29,18 @@ pub struct Edit {
 /// A model's id goes into addresses, commands and spreadsheets.
 pub(super) fn clean_model(typed: &str) -> Result<String> {
     let id = typed.trim();
-    let plain =
-        id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@+~#".contains(c)) && id.contains(char::is_alphanumeric);
-    let wrong = || Error::invalid(format!("{typed:?} is not a model's id, such as gpt-5.4-mini"));
-    (plain && id.len() <= MAX_MODEL_CHARS).then(|| id.to_owned()).ok_or_else(wrong)
+    let plain = id
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.:/@+~#".contains(c))
+        && id.contains(char::is_alphanumeric);
+    let wrong = || {
+        Error::invalid(format!(
+            "{typed:?} is not a model's id, such as gpt-5.4-mini"
+        ))
+    };
+    (plain && id.len() <= MAX_MODEL_CHARS)
+        .then(|| id.to_owned())
+        .ok_or_else(wrong)
 }
 
 impl Provider {
@@ -45,7 +53,10 @@ impl Provider {
             given_by: GivenBy::Tenant,
             revision: 0,
             enabled: true,
-            reasoning_model: vendor.reasoning_model.clone().unwrap_or_else(|| model.clone()),
+            reasoning_model: vendor
+                .reasoning_model
+                .clone()
+                .unwrap_or_else(|| model.clone()),
             model,
             embedding_model: vendor.embedding_model.clone(),
             timeout: None,
@@ -55,12 +66,15 @@ impl Provider {
         }
     }
 
-    /// Someone who names one model means it for everything, unless they have chosen a reasoning model too.
+    /// Someone who names one model means it for everything, unless they have chosen a reasoning
+    /// model too.
     pub(super) fn apply(&mut self, edit: &Edit) -> Result<()> {
         let vendor = Vendor::named(&self.vendor)?;
         let clean = |model: &Option<String>| model.as_deref().map(clean_model).transpose();
         if let Some(model) = clean(&edit.model)? {
-            if self.reasoning_model == self.model || Some(&self.reasoning_model) == vendor.reasoning_model.as_ref() {
+            if self.reasoning_model == self.model
+                || Some(&self.reasoning_model) == vendor.reasoning_model.as_ref()
+            {
                 self.reasoning_model.clone_from(&model);
             }
             self.model = model;
@@ -72,12 +86,22 @@ impl Provider {
             return Err(Error::invalid(format!("{} has no embeddings", vendor.name)));
         }
         self.embedding_model = clean(&edit.embedding_model)?.or(self.embedding_model.take());
-        (self.timeout, self.enabled) = (edit.timeout.or(self.timeout), edit.enabled.unwrap_or(self.enabled));
-        if edit.facts.context.is_some_and(|tokens| tokens < LEAST_CONTEXT) {
-            return Err(Error::invalid(format!("a context is {LEAST_CONTEXT} tokens or more")));
+        self.timeout = edit.timeout.or(self.timeout);
+        self.enabled = edit.enabled.unwrap_or(self.enabled);
+        if edit
+            .facts
+            .context
+            .is_some_and(|tokens| tokens < LEAST_CONTEXT)
+        {
+            return Err(Error::invalid(format!(
+                "a context is {LEAST_CONTEXT} tokens or more"
+            )));
         }
         if edit.facts != Facts::default() {
-            let told = self.told.entry(clean(&edit.facts_of)?.unwrap_or_else(|| self.model.clone())).or_default();
+            let told = self
+                .told
+                .entry(clean(&edit.facts_of)?.unwrap_or_else(|| self.model.clone()))
+                .or_default();
             *told = edit.facts.or(*told);
         }
         Ok(())

@@ -6,8 +6,8 @@ pub type AiResult<T> = Result<T, AiError>;
 #[derive(Debug, thiserror::Error)]
 pub enum AiError {
     #[error(
-        "AI is off: {org} has no model provider. To turn it on, run `assent provider add openai --org {}` \
-         (or anthropic, google, ollama and more).",
+        "AI is off: {org} has no model provider. To turn it on, run `assent provider add openai \
+         --org {}` (or anthropic, google, ollama and more).",
         quoted(org)
     )]
     Off { org: String },
@@ -18,7 +18,8 @@ pub enum AiError {
     /// A guardrail stopped the input or the answer.
     #[error("{0}")]
     Blocked(String),
-    /// The org's settings cannot serve this request: a model with no price under a cap, or one that takes no tools.
+    /// The org's settings cannot serve this request: a model with no price under a cap, or one that
+    /// takes no tools.
     #[error("{0}")]
     Unsuitable(String),
     /// The provider failed, or its breaker is open.
@@ -47,7 +48,9 @@ impl AiError {
     pub fn status(&self) -> http::StatusCode {
         match self {
             Self::Off { .. } | Self::Unsuitable(_) => http::StatusCode::CONFLICT,
-            Self::OrgBudgetExceeded(_) | Self::ProviderBudgetExceeded(_) => http::StatusCode::TOO_MANY_REQUESTS,
+            Self::OrgBudgetExceeded(_) | Self::ProviderBudgetExceeded(_) => {
+                http::StatusCode::TOO_MANY_REQUESTS
+            }
             Self::Blocked(_) => http::StatusCode::UNPROCESSABLE_ENTITY,
             Self::Provider(_) | Self::Rejected(_) => http::StatusCode::BAD_GATEWAY,
             Self::Internal(_) => http::StatusCode::INTERNAL_SERVER_ERROR,
@@ -57,5 +60,9 @@ impl AiError {
 
 /// A name as one word of a shell command. Names hold no double quote, dollar or backslash.
 pub(super) fn quoted(name: &str) -> String {
-    if name.contains([' ', '\'', '&']) { format!("\"{name}\"") } else { name.to_owned() }
+    if name.contains([' ', '\'', '&']) {
+        format!("\"{name}\"")
+    } else {
+        name.to_owned()
+    }
 }

@@ -16,7 +16,16 @@ use super::{
 
 const KEPT_FOR: Duration = Duration::from_hours(24);
 const PATIENCE: Duration = Duration::from_secs(15);
-const NOT_CHAT: [&str; 8] = ["tts", "whisper", "transcribe", "speech", "audio", "moderation", "realtime", "rerank"];
+const NOT_CHAT: [&str; 8] = [
+    "tts",
+    "whisper",
+    "transcribe",
+    "speech",
+    "audio",
+    "moderation",
+    "realtime",
+    "rerank",
+];
 const CONTEXT_FIELDS: [&str; 7] = [
     "/context_length",
     "/context_window",
@@ -58,16 +67,27 @@ pub(super) struct Lists {
 
 impl Lists {
     pub fn new(store: &Store) -> Self {
-        Self { store: store.clone(), local: Mutex::default() }
+        Self {
+            store: store.clone(),
+            local: Mutex::default(),
+        }
     }
 
     pub async fn of(&self, endpoint: &Endpoint) -> ModelList {
-        let (vendor, provider) = (endpoint.vendor, &endpoint.provider);
+        let vendor = endpoint.vendor;
+        let provider = &endpoint.provider;
         let key = format!(
             "ai:models:{}",
-            self.store.vault().hash("models", json!([vendor.id, provider.credentials]).to_string())
+            self.store.vault().hash(
+                "models",
+                json!([vendor.id, provider.credentials]).to_string()
+            )
         );
-        let live = match self.recall(&key).await.and_then(|json| serde_json::from_str(&json).ok()) {
+        let live = match self
+            .recall(&key)
+            .await
+            .and_then(|json| serde_json::from_str(&json).ok())
+        {
             Some(models) => Ok(models),
             None => match fetch(endpoint).await {
                 Ok(models) => Ok(self.remember(key, models).await),
@@ -77,9 +97,19 @@ impl Lists {
         let (mut models, not_live) = match live {
             Ok(models) => (models, None),
             Err(cause) => {
-                let known = vendor.models.keys().chain(provider.told.keys()).chain(provider.models());
+                let known = vendor
+                    .models
+                    .keys()
+                    .chain(provider.told.keys())
+                    .chain(provider.models());
                 (
-                    known.map(|id| Model { id: id.clone(), kind: kind_of(id), facts: Facts::default() }).collect(),
+                    known
+                        .map(|id| Model {
+                            id: id.clone(),
+                            kind: kind_of(id),
+                            facts: Facts::default(),
+                        })
+                        .collect(),
                     Some(cause),
                 )
             }
@@ -109,9 +139,22 @@ impl Lists {
         match self.store.redis() {
             // A list that could not be kept is asked for again.
             Some(redis) => {
-                _ = redis.run::<()>(redis::cmd("SET").arg(key).arg(json).arg("EX").arg(KEPT_FOR.as_secs())).await
+                _ = redis
+                    .run::<()>(
+                        redis::cmd("SET")
+                            .arg(key)
+                            .arg(json)
+                            .arg("EX")
+                            .arg(KEPT_FOR.as_secs()),
+                    )
+                    .await
             }
-            None => _ = self.local.lock().insert(key, (self.store.clock().after(KEPT_FOR), json)),
+            None => {
+                _ = self
+                    .local
+                    .lock()
+                    .insert(key, (self.store.clock().after(KEPT_FOR), json))
+            }
         }
         models
     }
@@ -119,38 +162,97 @@ impl Lists {
 
 /// The provider's own list, which is never empty.
 pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, Fault> {
-    let url = endpoint.listing_url().ok_or_else(|| Fault::new(FaultKind::Refused, "it does not list its models"))?;
-    let late = || Err(Fault::new(FaultKind::Unreachable, "it did not answer in time"));
-    let answer = endpoint.clock.timeout(PATIENCE, endpoint.json(url, None)).await.unwrap_or_else(late)?;
-    let entries = ["/data", "/models", ""].iter().find_map(|place| answer.pointer(place)?.as_array());
-    let models: Vec<_> = entries.into_iter().flatten().filter_map(read_entry).collect();
-    if models.is_empty() { Err(Fault::new(FaultKind::Refused, "it lists no models")) } else { Ok(models) }
+    let url = endpoint
+        .listing_url()
+        .ok_or_else(|| Fault::new(FaultKind::Refused, "it does not list its models"))?;
+    let late = || {
+        Err(Fault::new(
+            FaultKind::Unreachable,
+            "it did not answer in time",
+        ))
+    };
+    let answer = endpoint
+        .clock
+        .timeout(PATIENCE, endpoint.json(url, None))
+        .await
+        .unwrap_or_else(late)?;
+    let entries = ["/data", "/models", ""]
+        .iter()
+        .find_map(|place| answer.pointer(place)?.as_array());
+    let models: Vec<_> = entries
+        .into_iter()
+        .flatten()
+        .filter_map(read_entry)
+        .collect();
+    if models.is_empty() {
+        Err(Fault::new(FaultKind::Refused, "it lists no models"))
+    } else {
+        Ok(models)
+    }
 }
 
-/// Ollama lists only names, and tells the rest model by model. The context is what to ask for, not all it could take.
+/// Ollama lists only names, and tells the rest model by model. The context is what to ask for, not
+/// all it could take.
 pub(super) async fn describe(endpoint: &Endpoint, model: &str) -> Option<Facts> {
     if endpoint.vendor.wire != Wire::Ollama {
         return None;
     }
-    let shown = endpoint.json(endpoint.url(["api", "show"]), Some(&json!({"model": model}))).await.ok()?;
-    let trained = shown["model_info"].as_object()?.iter().find(|(key, _)| key.ends_with(".context_length"));
-    let context = trained.and_then(|(_, tokens)| size(tokens)).map(|tokens| tokens.min(endpoint.vendor.context));
-    let can = |what: &str| shown["capabilities"].as_array().map(|all| all.iter().any(|each| each == what));
-    Some(Facts { context, vision: can("vision"), tools: can("tools"), ..Facts::default() })
+    let shown = endpoint
+        .json(
+            endpoint.url(["api", "show"]),
+            Some(&json!({"model": model})),
+        )
+        .await
+        .ok()?;
+    let trained = shown["model_info"]
+        .as_object()?
+        .iter()
+        .find(|(key, _)| key.ends_with(".context_length"));
+    let context = trained
+        .and_then(|(_, tokens)| size(tokens))
+        .map(|tokens| tokens.min(endpoint.vendor.context));
+    let can = |what: &str| {
+        shown["capabilities"]
+            .as_array()
+            .map(|all| all.iter().any(|each| each == what))
+    };
+    Some(Facts {
+        context,
+        vision: can("vision"),
+        tools: can("tools"),
+        ..Facts::default()
+    })
 }
 
 fn read_entry(entry: &Value) -> Option<Model> {
-    let id = entry["id"].as_str().or(entry["name"].as_str())?.trim_start_matches("models/").to_owned();
+    let id = entry["id"]
+        .as_str()
+        .or(entry["name"].as_str())?
+        .trim_start_matches("models/")
+        .to_owned();
     // Google and Cohere say what each model is for.
-    let uses = entry["supportedGenerationMethods"].as_array().or(entry["endpoints"].as_array());
-    let chats = uses.is_none_or(|uses| uses.iter().any(|each| each == "generateContent" || each == "chat"));
-    let kind = Some(kind_of(&id)).filter(|kind| chats || *kind != ModelKind::Text).unwrap_or(ModelKind::Other);
+    let uses = entry["supportedGenerationMethods"]
+        .as_array()
+        .or(entry["endpoints"].as_array());
+    let chats = uses.is_none_or(|uses| {
+        uses.iter()
+            .any(|each| each == "generateContent" || each == "chat")
+    });
+    let kind = Some(kind_of(&id))
+        .filter(|kind| chats || *kind != ModelKind::Text)
+        .unwrap_or(ModelKind::Other);
     let inputs = entry["architecture"]["input_modalities"].as_array();
     let facts = Facts {
-        context: CONTEXT_FIELDS.iter().find_map(|field| size(entry.pointer(field)?)),
-        output: ["/outputTokenLimit", "/max_completion_tokens", "/top_provider/max_completion_tokens"]
+        context: CONTEXT_FIELDS
             .iter()
             .find_map(|field| size(entry.pointer(field)?)),
+        output: [
+            "/outputTokenLimit",
+            "/max_completion_tokens",
+            "/top_provider/max_completion_tokens",
+        ]
+        .iter()
+        .find_map(|field| size(entry.pointer(field)?)),
         price: read_price(&entry["pricing"]),
         vision: inputs
             .map(|inputs| inputs.iter().any(|input| input == "image"))
@@ -160,13 +262,19 @@ fn read_entry(entry: &Value) -> Option<Model> {
     Some(Model { id, kind, facts })
 }
 
-/// OpenRouter and Vercel give dollars a token, as text. Others' numbers are in units that differ, and are left alone.
+/// OpenRouter and Vercel give dollars a token, as text. Others' numbers are in units that differ,
+/// and are left alone.
 fn read_price(pricing: &Value) -> Option<Price> {
     let per_million = |fields: &[&str]| {
-        let per_token: f64 = fields.iter().find_map(|field| pricing[field].as_str())?.parse().ok()?;
+        let per_token: f64 = fields
+            .iter()
+            .find_map(|field| pricing[field].as_str())?
+            .parse()
+            .ok()?;
         Usd::try_from(per_token * 1e6).ok()
     };
-    let (input, output) = (per_million(&["prompt", "input"])?, per_million(&["completion", "output"])?);
+    let input = per_million(&["prompt", "input"])?;
+    let output = per_million(&["completion", "output"])?;
     Some(Price {
         input,
         output,
@@ -176,7 +284,11 @@ fn read_price(pricing: &Value) -> Option<Price> {
 }
 
 fn size(tokens: &Value) -> Option<u32> {
-    tokens.as_u64()?.try_into().ok().filter(|tokens| *tokens > 0)
+    tokens
+        .as_u64()?
+        .try_into()
+        .ok()
+        .filter(|tokens| *tokens > 0)
 }
 
 fn kind_of(id: &str) -> ModelKind {
@@ -187,5 +299,8 @@ fn kind_of(id: &str) -> ModelKind {
         (has(&["image", "dall-e"]), ModelKind::Image),
         (has(&NOT_CHAT), ModelKind::Other),
     ];
-    kinds.into_iter().find_map(|(fits, kind)| fits.then_some(kind)).unwrap_or(ModelKind::Text)
+    kinds
+        .into_iter()
+        .find_map(|(fits, kind)| fits.then_some(kind))
+        .unwrap_or(ModelKind::Text)
 }

@@ -77,7 +77,11 @@ impl FromStr for Usd {
 
     fn from_str(typed: &str) -> Result<Self, String> {
         let bare = typed.to_lowercase().replace("usd", "").replace('$', "");
-        let wrong = |_| format!("{typed:?} is not an amount of US dollars; write it like 5 or 0.25, with no commas");
+        let wrong = |_| {
+            format!(
+                "{typed:?} is not an amount of US dollars; write it like 5 or 0.25, with no commas"
+            )
+        };
         bare.trim().parse::<f64>().map_err(wrong)?.try_into()
     }
 }
@@ -148,27 +152,45 @@ pub struct Price {
 impl Price {
     /// Rounded up.
     pub fn of(&self, usage: Usage) -> Usd {
-        let fresh = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
+        let fresh = usage
+            .input
+            .saturating_sub(usage.cache_read)
+            .saturating_sub(usage.cache_write);
         let parts = [
             (fresh, self.input),
             (usage.cache_read, self.cache_read.unwrap_or(self.input)),
             (usage.cache_write, self.cache_write.unwrap_or(self.input)),
             (usage.output, self.output),
         ];
-        let total: i128 = parts.iter().map(|(tokens, price)| i128::from(*tokens) * i128::from(price.0)).sum();
-        Usd(((total + PRICED_TOKENS - 1) / PRICED_TOKENS).try_into().unwrap_or(i64::MAX))
+        let total: i128 = parts
+            .iter()
+            .map(|(tokens, price)| i128::from(*tokens) * i128::from(price.0))
+            .sum();
+        Usd(((total + PRICED_TOKENS - 1) / PRICED_TOKENS)
+            .try_into()
+            .unwrap_or(i64::MAX))
     }
 
     /// The most that so many tokens can cost, however they are cached.
     pub(super) fn at_worst(&self, input: u32, output: u32) -> Usd {
         let dearest = self.input.max(self.cache_write.unwrap_or_default());
-        Self { input: dearest, ..*self }.of(Usage { input, output, ..Usage::default() })
+        Self {
+            input: dearest,
+            ..*self
+        }
+        .of(Usage {
+            input,
+            output,
+            ..Usage::default()
+        })
     }
 
     /// How many tokens of output `amount` pays for.
     pub(super) fn output_for(&self, amount: Usd) -> u32 {
         let tokens = (i128::from(amount.0) * PRICED_TOKENS).checked_div(self.output.0.into());
-        tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(u32::MAX)
+        tokens
+            .and_then(|tokens| tokens.try_into().ok())
+            .unwrap_or(u32::MAX)
     }
 }
 
@@ -178,7 +200,12 @@ mod tests {
 
     #[test]
     fn amounts_are_read_as_typed_and_shown_as_people_write_them() {
-        for (typed, shown) in [("5", "$5.00"), (" $0.80 ", "$0.80"), ("0.011 USD", "$0.011"), ("0.00002", "$0.00002")] {
+        for (typed, shown) in [
+            ("5", "$5.00"),
+            (" $0.80 ", "$0.80"),
+            ("0.011 USD", "$0.011"),
+            ("0.00002", "$0.00002"),
+        ] {
             assert_eq!(typed.parse::<Usd>().unwrap().to_string(), shown);
         }
         for typed in ["-1", "1,50", "five", "NaN", "inf", "", "2e9"] {
@@ -188,9 +215,20 @@ mod tests {
 
     #[test]
     fn each_kind_of_token_has_its_price() {
-        let [input, output, read, write] = ["2", "10", "0.2", "2.5"].map(|price| price.parse().unwrap());
-        let price = Price { input, output, cache_read: Some(read), cache_write: Some(write) };
-        let usage = Usage { input: 1000, cache_read: 600, cache_write: 300, output: 100 };
+        let [input, output, read, write] =
+            ["2", "10", "0.2", "2.5"].map(|price| price.parse().unwrap());
+        let price = Price {
+            input,
+            output,
+            cache_read: Some(read),
+            cache_write: Some(write),
+        };
+        let usage = Usage {
+            input: 1000,
+            cache_read: 600,
+            cache_write: 300,
+            output: 100,
+        };
         assert_eq!(price.of(usage).exact(), "0.002070000");
         assert_eq!(price.at_worst(1000, 100).exact(), "0.003500000");
         assert_eq!(price.output_for("0.001".parse().unwrap()), 100);

@@ -1,5 +1,6 @@
-//! Texts that are kept by name: the templates that instruct the agent, and saved prompts that people send with
-//! `/prompt`. An org's own comes before the default that the operator set for every org.
+//! Texts that are kept by name: the templates that instruct the agent, and saved prompts that
+//! people send with `/prompt`. An org's own comes before the default that the operator set for
+//! every org.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -39,16 +40,25 @@ record! {
 /// Those that apply to an org, by name. With no org, the defaults alone.
 pub async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<Prompt>> {
     let select = store.read(
-        "SELECT * FROM ai_prompts WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2 ORDER BY name, org_id IS NULL",
+        "SELECT * FROM ai_prompts WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2 ORDER BY \
+         name, org_id IS NULL",
     );
     let mut prompts: Vec<Prompt> = select.bind(org).bind(kind).all().await?;
     prompts.dedup_by(|later, earlier| later.name == earlier.name);
     Ok(prompts)
 }
 
-pub async fn get(store: &Store, org: Option<OrgId>, kind: Kind, name: &str) -> Result<Option<Prompt>> {
+pub async fn get(
+    store: &Store,
+    org: Option<OrgId>,
+    kind: Kind,
+    name: &str,
+) -> Result<Option<Prompt>> {
     let name = name.trim().to_lowercase();
-    Ok(list(store, org, kind).await?.into_iter().find(|prompt| prompt.name == name))
+    Ok(list(store, org, kind)
+        .await?
+        .into_iter()
+        .find(|prompt| prompt.name == name))
 }
 
 pub(super) async fn templates(store: &Store, org: OrgId) -> Result<Templates> {
@@ -68,36 +78,71 @@ pub async fn save(
     name: &str,
     text: &str,
 ) -> Result<()> {
-    let (name, text) = (name.trim().to_lowercase(), text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n"));
+    let name = name.trim().to_lowercase();
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .trim()
+        .replace("\r\n", "\n");
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count())
-        || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        || !name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_".contains(c))
     {
         return Err(Error::invalid(format!(
             "a prompt's name is one word of 1 to {MAX_NAME_CHARS} letters, digits, - and _"
         )));
     }
     if text.is_empty() || text.len() > MAX_TEXT_BYTES {
-        return Err(Error::invalid(format!("a prompt needs a text, of {} KiB at most", MAX_TEXT_BYTES >> 10)));
+        return Err(Error::invalid(format!(
+            "a prompt needs a text, of {} KiB at most",
+            MAX_TEXT_BYTES >> 10
+        )));
     }
     let mut tx = begin(store, org, actor, "prompt.saved", kind, &name).await?;
     delete(&mut tx, org, kind, &name).await?;
-    let insert = tx.sql("INSERT INTO ai_prompts (org_id, kind, name, text) VALUES ($1, $2, $3, $4)");
-    insert.bind(org).bind(kind).bind(name).bind(text).run().await?;
+    let insert =
+        tx.sql("INSERT INTO ai_prompts (org_id, kind, name, text) VALUES ($1, $2, $3, $4)");
+    insert
+        .bind(org)
+        .bind(kind)
+        .bind(name)
+        .bind(text)
+        .run()
+        .await?;
     tx.commit().await
 }
 
-pub async fn remove(store: &Store, org: Option<OrgId>, actor: Actor<'_>, kind: Kind, name: &str) -> Result<()> {
+pub async fn remove(
+    store: &Store,
+    org: Option<OrgId>,
+    actor: Actor<'_>,
+    kind: Kind,
+    name: &str,
+) -> Result<()> {
     let name = name.trim().to_lowercase();
     let mut tx = begin(store, org, actor, "prompt.removed", kind, &name).await?;
     if !delete(&mut tx, org, kind, &name).await? {
-        let whose = if org.is_some() { "of this org's own" } else { "for every org" };
-        return Err(Error::not_found(format!("there is no prompt named {name} {whose}")));
+        let whose = if org.is_some() {
+            "of this org's own"
+        } else {
+            "for every org"
+        };
+        return Err(Error::not_found(format!(
+            "there is no prompt named {name} {whose}"
+        )));
     }
     tx.commit().await
 }
 
 /// A default bears on every org, so each one's log records it.
-async fn begin(store: &Store, org: Option<OrgId>, actor: Actor<'_>, event: &str, kind: Kind, name: &str) -> Result<Tx> {
+async fn begin(
+    store: &Store,
+    org: Option<OrgId>,
+    actor: Actor<'_>,
+    event: &str,
+    kind: Kind,
+    name: &str,
+) -> Result<Tx> {
     let mut tx = store.begin().await?;
     let affected = match org {
         Some(org) => vec![org],
@@ -118,7 +163,9 @@ async fn begin(store: &Store, org: Option<OrgId>, actor: Actor<'_>, event: &str,
 }
 
 async fn delete(tx: &mut Tx, org: Option<OrgId>, kind: Kind, name: &str) -> Result<bool> {
-    let delete =
-        tx.sql("DELETE FROM ai_prompts WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND name = $3");
+    let delete = tx.sql(
+        "DELETE FROM ai_prompts WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND \
+         name = $3",
+    );
     Ok(delete.bind(org).bind(kind).bind(name).run().await? > 0)
 }

@@ -14,7 +14,8 @@ use assent_core::{
 use serde_json::json;
 
 use super::{
-    Ai, AiResult, AiSettings, Category, Choice, Edit, Facts, ModelKind, ModelList, Provider, Vendor,
+    Ai, AiResult, AiSettings, Category, Choice, Edit, Facts, ModelKind, ModelList, Provider,
+    Vendor,
     catalogue::Check,
     edit::clean_model,
     endpoint::{Endpoint, FaultKind},
@@ -62,43 +63,87 @@ impl Ai {
         actor: Actor<'_>,
         new: NewProvider<'_>,
     ) -> AiResult<(Provider, Checked)> {
-        let NewProvider { vendor, name, mut credentials, given_by, edit, check } = new;
+        let NewProvider {
+            vendor,
+            name,
+            mut credentials,
+            given_by,
+            edit,
+            check,
+        } = new;
         let name = clean_handle("provider", name.unwrap_or(&vendor.id))?;
         let before = match self.settings(org.id).await?.provider(&name) {
             Ok(other) if other.vendor != vendor.id => {
-                return Err(
-                    Error::invalid(format!("another provider is named {name}; give this one another name")).into()
-                );
+                return Err(Error::invalid(format!(
+                    "another provider is named {name}; give this one another name"
+                ))
+                .into());
             }
             Ok(same) => same.clone(),
             Err(_) => Provider::blank(&name, vendor),
         };
-        let given_by = given_by.inherit(&mut credentials, Some(before.credentials()), vendor.fields());
-        let provider = Provider { credentials, given_by, revision: rand::random(), enabled: true, ..before };
+        let given_by = given_by.inherit(
+            &mut credentials,
+            Some(before.credentials()),
+            vendor.fields(),
+        );
+        let provider = Provider {
+            credentials,
+            given_by,
+            revision: rand::random(),
+            enabled: true,
+            ..before
+        };
         let mut endpoint = Endpoint::new(provider, self.0.store.clock())?;
-        let listed = if check { list_to_check(&endpoint).await? } else { Vec::new() };
+        let listed = if check {
+            list_to_check(&endpoint).await?
+        } else {
+            Vec::new()
+        };
         let unnamed = edit.model.is_none() && endpoint.provider.model.is_empty();
-        let model = if unnamed { Some(only_model(&listed)?) } else { edit.model.clone() };
-        endpoint.provider.apply(&Edit { model, ..edit.clone() })?;
+        let model = if unnamed {
+            Some(only_model(&listed)?)
+        } else {
+            edit.model.clone()
+        };
+        endpoint.provider.apply(&Edit {
+            model,
+            ..edit.clone()
+        })?;
         if check {
-            endpoint.provider.listed = facts_of(&endpoint, &listed, endpoint.provider.models()).await;
+            endpoint.provider.listed =
+                facts_of(&endpoint, &listed, endpoint.provider.models()).await;
         }
         let is_listed = |wanted: &String| {
-            listed.iter().any(|model| [&model.id, model.id.trim_end_matches(":latest")].contains(&wanted.as_str()))
+            listed.iter().any(|model| {
+                [&model.id, model.id.trim_end_matches(":latest")].contains(&wanted.as_str())
+            })
         };
         let checked = match check {
             false => Checked::Not,
-            true if is_listed(&endpoint.provider.model) && list_proves_key(&endpoint).await => Checked::ListedItsModels,
-            true => {
-                self.greet(org, &Target::new(&endpoint, &endpoint.provider.model)).await.map(|()| Checked::Answered)?
+            true if is_listed(&endpoint.provider.model) && list_proves_key(&endpoint).await => {
+                Checked::ListedItsModels
             }
+            true => self
+                .greet(org, &Target::new(&endpoint, &endpoint.provider.model))
+                .await
+                .map(|()| Checked::Answered)?,
         };
         let provider = endpoint.provider;
         change(&self.0.store, org.id, actor, "provider.added", |settings| {
             let full = settings.providers.len() >= MAX_PROVIDERS;
             match settings.provider_mut(&name) {
-                Ok(known) => *known = Provider { cap: known.cap, ..provider.clone() },
-                Err(_) if full => return Err(Error::invalid(format!("an org has {MAX_PROVIDERS} providers at most"))),
+                Ok(known) => {
+                    *known = Provider {
+                        cap: known.cap,
+                        ..provider.clone()
+                    }
+                }
+                Err(_) if full => {
+                    return Err(Error::invalid(format!(
+                        "an org has {MAX_PROVIDERS} providers at most"
+                    )));
+                }
                 Err(_) => settings.providers.push(provider.clone()),
             }
             settings.active.get_or_insert_with(|| name.clone());
@@ -109,9 +154,13 @@ impl Ai {
         Ok((provider, checked))
     }
 
-    /// For the operator alone: gives an org its own copy of another's provider, with the credentials and no cap.
+    /// For the operator alone: gives an org its own copy of another's provider, with the
+    /// credentials and no cap.
     pub async fn copy_provider(&self, from: OrgId, name: &str, to: OrgId) -> Result<Provider> {
-        let provider = Provider { cap: Default::default(), ..self.settings(from).await?.provider(name)?.clone() };
+        let provider = Provider {
+            cap: Default::default(),
+            ..self.settings(from).await?.provider(name)?.clone()
+        };
         change(&self.0.store, to, Actor::Operator, "provider.added", |settings| {
             if settings.provider(name).is_ok() || settings.providers.len() >= MAX_PROVIDERS {
                 return Err(Error::invalid(format!("this org already has a provider named {name}, or too many")));
@@ -124,9 +173,17 @@ impl Ai {
         Ok(provider)
     }
 
-    pub async fn edit_provider(&self, org: OrgId, actor: Actor<'_>, name: &str, edit: &Edit) -> Result<Provider> {
+    pub async fn edit_provider(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        name: &str,
+        edit: &Edit,
+    ) -> Result<Provider> {
         let named = [&edit.model, &edit.reasoning_model, &edit.embedding_model];
-        let learnt = self.learn(org, name, named.into_iter().flatten().collect()).await?;
+        let learnt = self
+            .learn(org, name, named.into_iter().flatten().collect())
+            .await?;
         let settings = change(&self.0.store, org, actor, "provider.changed", |settings| {
             let provider = settings.provider_mut(name)?;
             provider.apply(edit)?;
@@ -137,14 +194,24 @@ impl Ai {
     }
 
     /// If it was the active one, the fallback or else the oldest of the others takes its place.
-    pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, name: &str) -> Result<AiSettings> {
+    pub async fn remove_provider(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        name: &str,
+    ) -> Result<AiSettings> {
         change(&self.0.store, org, actor, "provider.removed", |settings| {
             let name = settings.provider(name)?.name.clone();
             settings.providers.retain(|provider| provider.name != name);
-            settings.defaults.retain(|_, choice| choice.provider != name);
+            settings
+                .defaults
+                .retain(|_, choice| choice.provider != name);
             settings.fallback.take_if(|fallback| *fallback == name);
             if settings.active.take_if(|active| *active == name).is_some() {
-                settings.active = settings.fallback.take().or_else(|| Some(settings.providers.first()?.name.clone()));
+                settings.active = settings
+                    .fallback
+                    .take()
+                    .or_else(|| Some(settings.providers.first()?.name.clone()));
             }
             Ok(json!({"name": name, "active": settings.active}))
         })
@@ -152,7 +219,13 @@ impl Ai {
     }
 
     /// Gives a provider a duty, or with no provider leaves the duty to nobody.
-    pub async fn assign(&self, org: OrgId, actor: Actor<'_>, duty: Duty, name: Option<&str>) -> Result<AiSettings> {
+    pub async fn assign(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        duty: Duty,
+        name: Option<&str>,
+    ) -> Result<AiSettings> {
         let learnt = match (&duty, name) {
             (Duty::For(_, Some(model)), Some(name)) => self.learn(org, name, vec![model]).await?,
             _ => BTreeMap::new(),
@@ -189,7 +262,8 @@ impl Ai {
     /// Makes one small call, which is paid for like any other.
     pub async fn check_provider(&self, org: &Org, name: &str) -> AiResult<()> {
         let endpoint = self.endpoint(org.id, name).await?;
-        self.greet(org, &Target::new(&endpoint, &endpoint.provider.model)).await
+        self.greet(org, &Target::new(&endpoint, &endpoint.provider.model))
+            .await
     }
 
     /// Fails only if there is no such provider.
@@ -202,16 +276,29 @@ impl Ai {
     }
 
     async fn endpoint(&self, org: OrgId, name: &str) -> Result<Endpoint> {
-        Endpoint::new(self.settings(org).await?.provider(name)?.clone(), self.0.store.clock())
+        Endpoint::new(
+            self.settings(org).await?.provider(name)?.clone(),
+            self.0.store.clock(),
+        )
     }
 
     /// What a provider says of some models, if it can be asked.
-    async fn learn(&self, org: OrgId, name: &str, wanted: Vec<&String>) -> Result<BTreeMap<String, Facts>> {
+    async fn learn(
+        &self,
+        org: OrgId,
+        name: &str,
+        wanted: Vec<&String>,
+    ) -> Result<BTreeMap<String, Facts>> {
         if wanted.is_empty() {
             return Ok(BTreeMap::new());
         }
         let endpoint = self.endpoint(org, name).await?;
-        Ok(facts_of(&endpoint, &models::fetch(&endpoint).await.unwrap_or_default(), wanted).await)
+        Ok(facts_of(
+            &endpoint,
+            &models::fetch(&endpoint).await.unwrap_or_default(),
+            wanted,
+        )
+        .await)
     }
 }
 
@@ -222,7 +309,11 @@ async fn list_to_check(endpoint: &Endpoint) -> Result<Vec<Model>> {
             if fault.kind == FaultKind::Unreachable
                 || (fault.kind == FaultKind::Denied && endpoint.vendor.check != Check::Call) =>
         {
-            Err(Error::invalid(format!("{} was not added: {}", endpoint.provider.name, endpoint.explain(&fault))))
+            Err(Error::invalid(format!(
+                "{} was not added: {}",
+                endpoint.provider.name,
+                endpoint.explain(&fault)
+            )))
         }
         listed => Ok(listed.unwrap_or_default()),
     }
@@ -233,18 +324,28 @@ async fn list_proves_key(endpoint: &Endpoint) -> bool {
         Check::Listing => true,
         Check::Call => false,
         Check::Knock => {
-            let knocked = endpoint.send(endpoint.url(["embeddings"]), Some(b"{}".to_vec())).await;
+            let knocked = endpoint
+                .send(endpoint.url(["embeddings"]), Some(b"{}".to_vec()))
+                .await;
             !knocked.is_err_and(|fault| fault.kind == FaultKind::Denied)
         }
     }
 }
 
 fn only_model(listed: &[Model]) -> Result<String> {
-    let chatting = listed.iter().filter(|model| model.kind == ModelKind::Text).map(|model| model.id.as_str());
+    let chatting = listed
+        .iter()
+        .filter(|model| model.kind == ModelKind::Text)
+        .map(|model| model.id.as_str());
     match chatting.take(MODELS_NAMED).collect::<Vec<_>>().as_slice() {
         [only] => Ok((*only).to_owned()),
-        [] => Err(Error::invalid("say which model to use; the provider lists none")),
-        some => Err(Error::invalid(format!("say which model to use, such as: {}", some.join(", ")))),
+        [] => Err(Error::invalid(
+            "say which model to use; the provider lists none",
+        )),
+        some => Err(Error::invalid(format!(
+            "say which model to use, such as: {}",
+            some.join(", ")
+        ))),
     }
 }
 
@@ -255,8 +356,16 @@ async fn facts_of<'a>(
 ) -> BTreeMap<String, Facts> {
     let mut facts = BTreeMap::new();
     for id in wanted.into_iter().map(|id| id.trim()).collect::<Vec<_>>() {
-        let entry = listed.iter().find(|model| model.id == id).map(|model| model.facts);
-        facts.extend(models::describe(endpoint, id).await.or(entry).map(|found| (id.to_owned(), found)));
+        let entry = listed
+            .iter()
+            .find(|model| model.id == id)
+            .map(|model| model.facts);
+        facts.extend(
+            models::describe(endpoint, id)
+                .await
+                .or(entry)
+                .map(|found| (id.to_owned(), found)),
+        );
     }
     facts
 }

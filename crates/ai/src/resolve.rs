@@ -1,4 +1,5 @@
-//! Which model answers: the org's choice for the category, else its active provider's; and after it, the fallback's.
+//! Which model answers: the org's choice for the category, else its active provider's; and after
+//! it, the fallback's.
 
 use assent_base::error::Result;
 use assent_core::tenancy::{Org, OrgId};
@@ -38,12 +39,23 @@ pub struct Target<'a> {
 impl Setup {
     pub async fn load(mut store: &Store, org: OrgId) -> Result<Self> {
         let settings = AiSettings::load(&mut store, org).await?;
-        let enabled = settings.providers.iter().filter(|provider| provider.enabled);
-        let endpoints =
-            enabled.map(|provider| Endpoint::new(provider.clone(), store.clock())).collect::<Result<_>>()?;
+        let enabled = settings
+            .providers
+            .iter()
+            .filter(|provider| provider.enabled);
+        let endpoints = enabled
+            .map(|provider| Endpoint::new(provider.clone(), store.clock()))
+            .collect::<Result<_>>()?;
         let guardrails = Guardrails::new(&settings.guardrails)?;
-        let (instance_cap, templates) = (InstanceCap::load(store).await?, prompts::templates(store, org).await?);
-        Ok(Self { settings, guardrails, instance_cap, templates, endpoints })
+        let instance_cap = InstanceCap::load(store).await?;
+        let templates = prompts::templates(store, org).await?;
+        Ok(Self {
+            settings,
+            guardrails,
+            instance_cap,
+            templates,
+            endpoints,
+        })
     }
 
     /// The models to try, in order. There is at least one.
@@ -55,40 +67,63 @@ impl Setup {
             Scope::Workflow => Category::Workflow,
         };
         let own = |endpoint| Target::usual(endpoint, category);
-        let mut targets = Vec::from_iter(request.has_pictures().then(|| self.chosen(Category::Vision)).flatten());
+        let mut targets = Vec::from_iter(
+            request
+                .has_pictures()
+                .then(|| self.chosen(Category::Vision))
+                .flatten(),
+        );
         if self.settings.router {
             let input = request.tokens().try_into().unwrap_or(u32::MAX);
-            let usage = Usage { input, output: TYPICAL_OUTPUT, ..Usage::default() };
-            let capable =
-                |target: &Target<'_>| target.facts.price.is_some() && (target.sees() || !request.has_pictures());
-            let mut priced: Vec<_> =
-                self.endpoints.iter().filter_map(own).chain(self.chosen(category)).filter(capable).collect();
+            let usage = Usage {
+                input,
+                output: TYPICAL_OUTPUT,
+                ..Usage::default()
+            };
+            let capable = |target: &Target<'_>| {
+                target.facts.price.is_some() && (target.sees() || !request.has_pictures())
+            };
+            let mut priced: Vec<_> = self
+                .endpoints
+                .iter()
+                .filter_map(own)
+                .chain(self.chosen(category))
+                .filter(capable)
+                .collect();
             priced.sort_by_key(|target| target.facts.price.map(|price| price.of(usage)));
             targets.extend(priced);
         }
-        targets.extend(self.chosen(category).or_else(|| self.endpoint(&self.settings.active).and_then(own)));
+        targets.extend(
+            self.chosen(category)
+                .or_else(|| self.endpoint(&self.settings.active).and_then(own)),
+        );
         targets.extend(self.endpoint(&self.settings.fallback).and_then(own));
 
         let mut distinct: Vec<Target<'_>> = Vec::with_capacity(targets.len());
         for target in targets {
-            if !distinct
-                .iter()
-                .any(|earlier| std::ptr::eq(earlier.endpoint, target.endpoint) && earlier.model == target.model)
-            {
+            if !distinct.iter().any(|earlier| {
+                std::ptr::eq(earlier.endpoint, target.endpoint) && earlier.model == target.model
+            }) {
                 distinct.push(target);
             }
         }
-        if distinct.is_empty() { Err(self.off(request.org)) } else { Ok(distinct) }
+        if distinct.is_empty() {
+            Err(self.off(request.org))
+        } else {
+            Ok(distinct)
+        }
     }
 
     /// There is no fallback here: another model's vectors could not be compared with this one's.
     pub fn embedder(&self, org: &Org) -> AiResult<Target<'_>> {
-        let active = self.endpoint(&self.settings.active).ok_or_else(|| self.off(org));
+        let active = self
+            .endpoint(&self.settings.active)
+            .ok_or_else(|| self.off(org));
         match self.chosen(Category::Embedding) {
             Some(chosen) => Ok(chosen),
             None => Target::usual(active?, Category::Embedding).ok_or_else(|| {
-                let words =
-                    "There is no embedding model. Name one in the AI settings, or with `assent provider set NAME --embedding-model MODEL`.";
+                let words = "There is no embedding model. Name one in the AI settings, or with \
+                             `assent provider set NAME --embedding-model MODEL`.";
                 AiError::Unsuitable(words.to_owned())
             }),
         }
@@ -96,7 +131,10 @@ impl Setup {
 
     pub fn chosen(&self, category: Category) -> Option<Target<'_>> {
         let choice = self.settings.defaults.get(&category)?;
-        let endpoint = self.endpoints.iter().find(|endpoint| endpoint.provider.name == choice.provider)?;
+        let endpoint = self
+            .endpoints
+            .iter()
+            .find(|endpoint| endpoint.provider.name == choice.provider)?;
         let mut target = Target::new(endpoint, &choice.model);
         if category == Category::Vision {
             target.facts.vision = Some(true);
@@ -105,14 +143,19 @@ impl Setup {
     }
 
     fn endpoint(&self, name: &Option<String>) -> Option<&Endpoint> {
-        self.endpoints.iter().find(|endpoint| Some(&endpoint.provider.name) == name.as_ref())
+        self.endpoints
+            .iter()
+            .find(|endpoint| Some(&endpoint.provider.name) == name.as_ref())
     }
 
     pub fn off(&self, org: &Org) -> AiError {
         match &self.settings.active {
-            None => AiError::Off { org: org.name.clone() },
+            None => AiError::Off {
+                org: org.name.clone(),
+            },
             Some(name) => AiError::Unsuitable(format!(
-                "AI is off: the provider {name} is switched off. To turn it on, run `assent provider enable {name}`."
+                "AI is off: the provider {name} is switched off. To turn it on, run `assent \
+                 provider enable {name}`."
             )),
         }
     }
@@ -120,7 +163,11 @@ impl Setup {
 
 impl<'a> Target<'a> {
     pub fn new(endpoint: &'a Endpoint, model: &'a str) -> Self {
-        Self { endpoint, model, facts: endpoint.provider.facts(endpoint.vendor, model) }
+        Self {
+            endpoint,
+            model,
+            facts: endpoint.provider.facts(endpoint.vendor, model),
+        }
     }
 
     fn usual(endpoint: &'a Endpoint, category: Category) -> Option<Self> {
@@ -149,8 +196,14 @@ impl<'a> Target<'a> {
     }
 
     fn output(&self) -> u32 {
-        let wanted = if self.reasons() { REASONING_OUTPUT } else { USUAL_OUTPUT };
-        wanted.min(self.facts.output.unwrap_or(u32::MAX)).min(self.context() / 4)
+        let wanted = if self.reasons() {
+            REASONING_OUTPUT
+        } else {
+            USUAL_OUTPUT
+        };
+        wanted
+            .min(self.facts.output.unwrap_or(u32::MAX))
+            .min(self.context() / 4)
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -163,7 +216,9 @@ impl<'a> Target<'a> {
 
     /// The most that it may write in answer to `request`, or why it cannot take it.
     pub fn room_for(&self, request: &Request<'_>) -> AiResult<u32> {
-        let (model, context, tokens) = (self.model, self.context(), request.tokens());
+        let model = self.model;
+        let context = self.context();
+        let tokens = request.tokens();
         if self.facts.tools == Some(false) && !request.tools.is_empty() {
             return Err(AiError::Unsuitable(format!(
                 "The model {model} cannot call tools, so it cannot run the agent."
@@ -172,7 +227,8 @@ impl<'a> Target<'a> {
         let left = context.saturating_sub(tokens.try_into().unwrap_or(u32::MAX));
         if left < self.output() / 4 {
             return Err(AiError::Unsuitable(format!(
-                "This is too long for the model {model}: about {tokens} tokens, where it takes {context} with its answer."
+                "This is too long for the model {model}: about {tokens} tokens, where it takes \
+                 {context} with its answer."
             )));
         }
         Ok(self.output().min(left))

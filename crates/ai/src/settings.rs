@@ -1,4 +1,5 @@
-//! An org's AI settings: one sealed record, changed only through [`change`], which audits each change.
+//! An org's AI settings: one sealed record, changed only through [`change`], which audits each
+//! change.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -61,7 +62,17 @@ pub struct Provider {
 
 /// A kind of work that an org can give a model of its own.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -81,17 +92,28 @@ pub struct Choice {
 
 impl AiSettings {
     pub async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
-        let select = db.sql("SELECT settings FROM ai_settings WHERE org_id = $1").bind(org);
+        let select = db
+            .sql("SELECT settings FROM ai_settings WHERE org_id = $1")
+            .bind(org);
         let sealed: Option<Sealed> = select.optional().await?;
-        sealed.map_or_else(|| Ok(Self::default()), |sealed| db.store().vault().open(&binding(org), &sealed))
+        sealed.map_or_else(
+            || Ok(Self::default()),
+            |sealed| db.store().vault().open(&binding(org), &sealed),
+        )
     }
 
     pub fn provider(&self, name: &str) -> Result<&Provider> {
-        self.providers.iter().find(|provider| provider.is_named(name)).ok_or_else(|| no_provider(name))
+        self.providers
+            .iter()
+            .find(|provider| provider.is_named(name))
+            .ok_or_else(|| no_provider(name))
     }
 
     pub(super) fn provider_mut(&mut self, name: &str) -> Result<&mut Provider> {
-        self.providers.iter_mut().find(|provider| provider.is_named(name)).ok_or_else(|| no_provider(name))
+        self.providers
+            .iter_mut()
+            .find(|provider| provider.is_named(name))
+            .ok_or_else(|| no_provider(name))
     }
 }
 
@@ -109,12 +131,22 @@ impl Provider {
         self.facts_given(vendor, model, Facts::default())
     }
 
-    /// An admin's word comes first, then the catalogue's, then the provider's own: what it lists now, or did before.
+    /// An admin's word comes first, then the catalogue's, then the provider's own: what it lists
+    /// now, or did before.
     pub(super) fn facts_given(&self, vendor: &Vendor, model: &str, live: Facts) -> Facts {
         let of = |known: &BTreeMap<String, Facts>| known.get(model).copied().unwrap_or_default();
         let price = (vendor.kind == Kind::Local).then(Price::default);
-        let usual = Facts { price, vision: Some(vendor.vision), tools: Some(vendor.tools), ..Facts::default() };
-        of(&self.told).or(vendor.facts(model)).or(live).or(of(&self.listed)).or(usual)
+        let usual = Facts {
+            price,
+            vision: Some(vendor.vision),
+            tools: Some(vendor.tools),
+            ..Facts::default()
+        };
+        of(&self.told)
+            .or(vendor.facts(model))
+            .or(live)
+            .or(of(&self.listed))
+            .or(usual)
     }
 
     pub(super) fn model_for(&self, category: Category) -> Option<&str> {
@@ -127,7 +159,9 @@ impl Provider {
 
     /// The models that it answers with, unless the org has chosen another for a category.
     pub fn models(&self) -> impl Iterator<Item = &String> {
-        [&self.model, &self.reasoning_model].into_iter().chain(&self.embedding_model)
+        [&self.model, &self.reasoning_model]
+            .into_iter()
+            .chain(&self.embedding_model)
     }
 }
 
@@ -144,8 +178,8 @@ pub(super) async fn change(
     let mut settings = AiSettings::load(&mut tx, org).await?;
     let detail = edit(&mut settings)?;
     let sealed = store.vault().seal(&binding(org), &settings)?;
-    let sql =
-        "INSERT INTO ai_settings (org_id, settings) VALUES ($1, $2) ON CONFLICT (org_id) DO UPDATE SET settings = $2";
+    let sql = "INSERT INTO ai_settings (org_id, settings) VALUES ($1, $2) ON CONFLICT (org_id) DO \
+               UPDATE SET settings = $2";
     tx.sql(sql).bind(org).bind(sealed).run().await?;
     audit::record(&mut tx, org, actor, event, detail).await?;
     tx.signal(Signal::Settings).await?;
@@ -154,7 +188,9 @@ pub(super) async fn change(
 }
 
 fn no_provider(name: &str) -> Error {
-    Error::not_found(format!("there is no provider named {name}; `assent provider list` shows them"))
+    Error::not_found(format!(
+        "there is no provider named {name}; `assent provider list` shows them"
+    ))
 }
 
 fn binding(org: OrgId) -> String {

@@ -8,8 +8,13 @@ use super::{Message, Reply, Request, budget::Order};
 
 /// The provider is given under both the old name of that attribute and the new one.
 pub fn span(operation: &'static str, order: &Order<'_>) -> Span {
-    let (vendor, model) = (order.target.endpoint.vendor, order.target.model);
-    let system = vendor.telemetry_name.as_ref().unwrap_or(&vendor.id).as_str();
+    let vendor = order.target.endpoint.vendor;
+    let model = order.target.model;
+    let system = vendor
+        .telemetry_name
+        .as_ref()
+        .unwrap_or(&vendor.id)
+        .as_str();
     assent_base::span!(
         "model",
         otel.name = format!("{operation} {model}"),
@@ -31,7 +36,9 @@ pub fn asked(span: &Span, request: &Request<'_>) {
     telemetry::content(span, "gen_ai.system_instructions", || {
         json!([text(request.instructions), text(request.situation)])
     });
-    telemetry::content(span, "gen_ai.input.messages", || request.messages.iter().map(message).collect());
+    telemetry::content(span, "gen_ai.input.messages", || {
+        request.messages.iter().map(message).collect()
+    });
 }
 
 pub fn answered(span: &Span, reply: &Reply) {
@@ -42,7 +49,9 @@ fn message(message: &Message) -> Value {
     match message {
         Message::User { text: words, .. } => json!({"role": "user", "parts": [text(words)]}),
         Message::Assistant(reply) => said(reply),
-        Message::Tool { call_id, content, .. } => {
+        Message::Tool {
+            call_id, content, ..
+        } => {
             json!({"role": "tool", "parts": [{"type": "tool_call_response", "id": call_id, "response": content}]})
         }
     }

@@ -13,13 +13,16 @@ impl Clock {
         Self(None)
     }
 
-    /// A clock that moves when told to, and by a microsecond at each reading so that events keep their order.
+    /// A clock that moves when told to, and by a microsecond at each reading so that events keep
+    /// their order.
     pub fn manual(start: Timestamp) -> Self {
         Self(Some(Arc::new(watch::Sender::new(start))))
     }
 
     pub fn now(&self) -> Timestamp {
-        let Some(manual) = &self.0 else { return Timestamp::now() };
+        let Some(manual) = &self.0 else {
+            return Timestamp::now();
+        };
         let mut now = Timestamp::MIN;
         manual.send_if_modified(|time| {
             *time += Duration::from_micros(1);
@@ -51,7 +54,15 @@ impl Clock {
     pub async fn sleep_until(&self, deadline: Timestamp) {
         match &self.0 {
             Some(manual) => drop(manual.subscribe().wait_for(|now| *now >= deadline).await),
-            None => tokio::time::sleep(self.now().duration_until(deadline).try_into().unwrap_or_default()).await,
+            None => {
+                tokio::time::sleep(
+                    self.now()
+                        .duration_until(deadline)
+                        .try_into()
+                        .unwrap_or_default(),
+                )
+                .await
+            }
         }
     }
 
@@ -68,22 +79,31 @@ impl Clock {
 
 /// A pause that doubles with each failure, from `first` up to `longest`.
 pub fn backoff(failures: u32, first: Duration, longest: Duration) -> Duration {
-    first.saturating_mul(2u32.saturating_pow(failures.saturating_sub(1))).min(longest)
+    first
+        .saturating_mul(2u32.saturating_pow(failures.saturating_sub(1)))
+        .min(longest)
 }
 
 /// Reads a length of time as people write it: `90s`, `15m`, `1h 30m`, `2 days`.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let wrong = || format!("{text:?} is not a length of time; write it like 30s, 15m, 4h or 7d");
     let span: jiff::Span = text.trim().to_lowercase().parse().map_err(|_| wrong())?;
-    let duration = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).map_err(|_| wrong())?;
-    Duration::try_from(duration).ok().filter(|duration| !duration.is_zero()).ok_or_else(wrong)
+    let duration = span
+        .to_duration(jiff::SpanRelativeTo::days_are_24_hours())
+        .map_err(|_| wrong())?;
+    Duration::try_from(duration)
+        .ok()
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(wrong)
 }
 
 /// A length of time in its largest whole unit: `15 minutes`, `1 hour`.
 pub fn spell_duration(duration: Duration) -> String {
     let seconds = duration.as_secs();
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
-    let whole = units.into_iter().find(|(size, _)| seconds >= *size && seconds.is_multiple_of(*size));
+    let whole = units
+        .into_iter()
+        .find(|(size, _)| seconds >= *size && seconds.is_multiple_of(*size));
     let (size, unit) = whole.unwrap_or((1, "second"));
     let count = seconds / size;
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
@@ -95,17 +115,33 @@ mod tests {
 
     #[test]
     fn durations_are_read_as_typed() {
-        for (text, seconds) in [("2s", 2), (" 15M ", 900), ("1h 30m", 5400), ("2 days", 172_800)] {
-            assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        for (text, seconds) in [
+            ("2s", 2),
+            (" 15M ", 900),
+            ("1h 30m", 5400),
+            ("2 days", 172_800),
+        ] {
+            assert_eq!(
+                parse_duration(text),
+                Ok(Duration::from_secs(seconds)),
+                "{text}"
+            );
         }
         for text in ["15", "soon", "0s", "-1h", "1 month"] {
-            assert!(parse_duration(text).unwrap_err().contains("write it like"), "{text}");
+            assert!(
+                parse_duration(text).unwrap_err().contains("write it like"),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn durations_are_spelt_in_their_largest_whole_unit() {
-        let spelt = [1, 90, 900, 3600, 172_800].map(|seconds| spell_duration(Duration::from_secs(seconds)));
-        assert_eq!(spelt, ["1 second", "90 seconds", "15 minutes", "1 hour", "2 days"]);
+        let spelt =
+            [1, 90, 900, 3600, 172_800].map(|seconds| spell_duration(Duration::from_secs(seconds)));
+        assert_eq!(
+            spelt,
+            ["1 second", "90 seconds", "15 minutes", "1 hour", "2 days"]
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! Settings, from `assent.toml` and then `ASSENT_*` variables. `config/assent.toml` is the commented sample.
+//! Settings, from `assent.toml` and then `ASSENT_*` variables. `config/assent.toml` is the
+//! commented sample.
 
 use std::{
     collections::HashMap,
@@ -192,19 +193,26 @@ impl Default for Config {
 
 impl Default for GateConfig {
     fn default() -> Self {
-        Self { ttl: Duration::from_mins(15) }
+        Self {
+            ttl: Duration::from_mins(15),
+        }
     }
 }
 
 impl Default for AgentConfig {
     fn default() -> Self {
-        Self { enabled: true, supervisor: true }
+        Self {
+            enabled: true,
+            supervisor: true,
+        }
     }
 }
 
 impl Default for PipelineConfig {
     fn default() -> Self {
-        Self { timeout: Duration::from_mins(5) }
+        Self {
+            timeout: Duration::from_mins(5),
+        }
     }
 }
 
@@ -220,7 +228,14 @@ impl Default for KnowledgeConfig {
 
 impl Default for McpConfig {
     fn default() -> Self {
-        Self { enabled: true, token_in_url: true, oauth: true, media: true, sse: true, requests_per_minute: 1200 }
+        Self {
+            enabled: true,
+            token_in_url: true,
+            oauth: true,
+            media: true,
+            sse: true,
+            requests_per_minute: 1200,
+        }
     }
 }
 
@@ -252,7 +267,10 @@ impl Default for LimitsConfig {
 impl Default for RetentionConfig {
     fn default() -> Self {
         let days = |count: u64| Duration::from_hours(24 * count);
-        Self { history: days(90), actions: days(90) }
+        Self {
+            history: days(90),
+            actions: days(90),
+        }
     }
 }
 
@@ -261,22 +279,35 @@ impl Config {
     pub fn load(file: Option<&Path>, variables: HashMap<String, String>) -> Result<Self> {
         let path = file.unwrap_or(Path::new("assent.toml"));
         let text = match read_file(path) {
-            Err(cause) if file.is_none() && cause.kind() == std::io::ErrorKind::NotFound => String::new(),
-            read => read.map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))?,
+            Err(cause) if file.is_none() && cause.kind() == std::io::ErrorKind::NotFound => {
+                String::new()
+            }
+            read => read.map_err(|cause| {
+                Error::invalid(format!("cannot read {}: {cause}", path.display()))
+            })?,
         };
-        let variables = variables.into_iter().map(|(name, value)| (name, value.trim().to_owned())).collect();
-        let environment = config::Environment::with_prefix("ASSENT").prefix_separator("_").separator("__");
+        let variables = variables
+            .into_iter()
+            .map(|(name, value)| (name, value.trim().to_owned()))
+            .collect();
+        let environment = config::Environment::with_prefix("ASSENT")
+            .prefix_separator("_")
+            .separator("__");
         config::Config::builder()
             .add_source(config::File::from_str(&text, config::FileFormat::Toml))
             .add_source(environment.ignore_empty(true).source(Some(variables)))
             .build()
             .and_then(config::Config::try_deserialize)
             .map_err(|cause| {
-                Error::invalid(format!("bad setting in {} or an ASSENT_ variable: {cause}", path.display()))
+                Error::invalid(format!(
+                    "bad setting in {} or an ASSENT_ variable: {cause}",
+                    path.display()
+                ))
             })
     }
 
-    /// Where people reach this gateway: its public address, or else the one it listens on. Ends in a slash.
+    /// Where people reach this gateway: its public address, or else the one it listens on. Ends in
+    /// a slash.
     pub fn base_url(&self) -> Result<Url> {
         if let Some(url) = &self.public_url {
             return Ok(url.clone());
@@ -295,24 +326,40 @@ pub fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error
 
 /// `3M` is three minutes, and would delete what was meant to be kept for three months.
 fn retention<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    let too_short = || D::Error::custom("things are kept for a day at least; write it in days, like 90d");
-    Some(duration(from)?).filter(|kept| *kept >= Duration::from_hours(24)).ok_or_else(too_short)
+    let too_short =
+        || D::Error::custom("things are kept for a day at least; write it in days, like 90d");
+    Some(duration(from)?)
+        .filter(|kept| *kept >= Duration::from_hours(24))
+        .ok_or_else(too_short)
 }
 
 fn socket<'de, D: Deserializer<'de>>(from: D) -> Result<SocketAddr, D::Error> {
     let text = String::deserialize(from)?;
-    let wrong = |_| D::Error::custom(format!("{text:?} is not an address and port like 127.0.0.1:8080"));
-    text.trim().to_lowercase().replace("localhost", "127.0.0.1").parse().map_err(wrong)
+    let wrong = |_| {
+        D::Error::custom(format!(
+            "{text:?} is not an address and port like 127.0.0.1:8080"
+        ))
+    };
+    text.trim()
+        .to_lowercase()
+        .replace("localhost", "127.0.0.1")
+        .parse()
+        .map_err(wrong)
 }
 
 fn path<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
     let typed = Some(String::deserialize(from)?).filter(|typed| !typed.trim().is_empty());
-    typed.map(|typed| in_home(Path::new(&typed))).ok_or_else(|| D::Error::custom("the path is empty"))
+    typed
+        .map(|typed| in_home(Path::new(&typed)))
+        .ok_or_else(|| D::Error::custom("the path is empty"))
 }
 
 /// Resolves a leading `~`, which no shell does inside a file or a word.
 pub fn in_home(path: &Path) -> PathBuf {
-    path.strip_prefix("~").ok().zip(dirs::home_dir()).map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
+    path.strip_prefix("~")
+        .ok()
+        .zip(dirs::home_dir())
+        .map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
 }
 
 fn secret<'de, D: Deserializer<'de>>(from: D) -> Result<Option<SecretString>, D::Error> {
@@ -328,7 +375,9 @@ fn web_address<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Url>, D::Err
     let text = String::deserialize(from)?;
     match Url::parse(&format!("{}/", text.trim().trim_end_matches('/'))) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(url)),
-        _ => Err(D::Error::custom("expected an address such as https://assent.example.org")),
+        _ => Err(D::Error::custom(
+            "expected an address such as https://assent.example.org",
+        )),
     }
 }
 
@@ -340,17 +389,33 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("assent.toml");
         std::fs::write(&path, file).unwrap();
-        Config::load(Some(&path), variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect())
+        Config::load(
+            Some(&path),
+            variables
+                .iter()
+                .map(|(name, value)| (name.to_string(), value.to_string()))
+                .collect(),
+        )
     }
 
     #[test]
     fn variables_override_the_file() {
-        let file =
-            "\u{feff}public_url = 'https://example.org/bot'\r\n[gate]\r\nttl = '1h'\r\n[agent]\r\nenabled = false\r\n";
-        let config = load(file, &[("ASSENT_GATE__TTL", " 2s"), ("ASSENT_AGENT__SUPERVISOR", "False")]).unwrap();
+        let file = "\u{feff}public_url = 'https://example.org/bot'\r\n[gate]\r\nttl = \
+                    '1h'\r\n[agent]\r\nenabled = false\r\n";
+        let config = load(
+            file,
+            &[
+                ("ASSENT_GATE__TTL", " 2s"),
+                ("ASSENT_AGENT__SUPERVISOR", "False"),
+            ],
+        )
+        .unwrap();
         assert_eq!(config.gate.ttl, Duration::from_secs(2));
         assert!(!config.agent.supervisor && !config.agent.enabled);
-        assert_eq!(config.base_url().unwrap().as_str(), "https://example.org/bot/");
+        assert_eq!(
+            config.base_url().unwrap().as_str(),
+            "https://example.org/bot/"
+        );
     }
 
     #[test]
@@ -378,7 +443,11 @@ mod tests {
 
     #[test]
     fn secrets_do_not_print() {
-        let config = load("", &[("ASSENT_DATABASE_URL", "postgres://u:hunter2@db/assent")]).unwrap();
+        let config = load(
+            "",
+            &[("ASSENT_DATABASE_URL", "postgres://u:hunter2@db/assent")],
+        )
+        .unwrap();
         assert!(!format!("{config:?}").contains("hunter2"));
     }
 }

@@ -37,7 +37,8 @@ impl Error {
         Self::Unreadable(cause.to_string())
     }
 
-    /// The request was at fault, not the gateway, so its words may be shown in chat and a retry is pointless.
+    /// The request was at fault, not the gateway, so its words may be shown in chat and a retry is
+    /// pointless.
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::Invalid(_) | Self::NotFound(_))
     }

@@ -1,7 +1,8 @@
-//! JSON from outside: how deep it may be, and how text that a strict parser would refuse is made readable.
+//! JSON from outside: how deep it may be, and how text that a strict parser would refuse is made
+//! readable.
 //!
-//! The parser stops at 128 levels. Values are stored inside others, so one that only just passed on its way in could
-//! not be read back. The limit on outside JSON leaves room for that.
+//! The parser stops at 128 levels. Values are stored inside others, so one that only just passed on
+//! its way in could not be read back. The limit on outside JSON leaves room for that.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -9,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub const MAX_DEPTH: usize = 64;
-/// Well over [`MAX_DEPTH`], so that a value which was too deep still is, and well under the parser's own limit.
+/// Well over [`MAX_DEPTH`], so that a value which was too deep still is, and well under the
+/// parser's own limit.
 const READABLE_DEPTH: usize = 96;
 /// The length of an escape such as `\ud83d`.
 const ESCAPE_BYTES: usize = 6;
@@ -40,14 +42,21 @@ pub fn is_too_deep(value: &Value) -> bool {
 
 fn is_deeper_than(value: &Value, levels: usize) -> bool {
     match value {
-        Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper_than(item, levels - 1)),
-        Value::Object(entries) => levels == 0 || entries.values().any(|entry| is_deeper_than(entry, levels - 1)),
+        Value::Array(items) => {
+            levels == 0 || items.iter().any(|item| is_deeper_than(item, levels - 1))
+        }
+        Value::Object(entries) => {
+            levels == 0
+                || entries
+                    .values()
+                    .any(|entry| is_deeper_than(entry, levels - 1))
+        }
         _ => false,
     }
 }
 
-/// Makes an answer readable, for when refusing it would hide the outcome of work that is already done. Half a
-/// character becomes U+FFFD, and what is nested too deeply to parse becomes a string.
+/// Makes an answer readable, for when refusing it would hide the outcome of work that is already
+/// done. Half a character becomes U+FFFD, and what is nested too deeply to parse becomes a string.
 pub fn repair(json: &[u8]) -> Cow<'_, [u8]> {
     let mut repaired = match String::from_utf8_lossy(json) {
         Cow::Borrowed(_) => Cow::Borrowed(json),
@@ -59,15 +68,19 @@ pub fn repair(json: &[u8]) -> Cow<'_, [u8]> {
     flatten(&repaired).map_or(repaired, Cow::Owned)
 }
 
-/// Replaces each array or object that is nested too deeply to parse with a string that holds its JSON. `None` if there
-/// is none.
+/// Replaces each array or object that is nested too deeply to parse with a string that holds its
+/// JSON. `None` if there is none.
 pub fn flatten(json: &[u8]) -> Option<Vec<u8>> {
     let mut flat = Vec::new();
     let mut copied = 0;
     for part in unreadable_parts(json) {
         flat.extend_from_slice(&json[copied..part.start]);
         copied = part.end;
-        flat.extend(Value::from(String::from_utf8_lossy(&json[part])).to_string().into_bytes());
+        flat.extend(
+            Value::from(String::from_utf8_lossy(&json[part]))
+                .to_string()
+                .into_bytes(),
+        );
     }
     (copied > 0).then(|| [&flat, &json[copied..]].concat())
 }
@@ -109,12 +122,15 @@ fn brackets(json: &[u8]) -> impl Iterator<Item = Bracket> {
     })
 }
 
-/// Where each escape starts that is one half of a UTF-16 pair, without the other. JavaScript writes one when it cuts
-/// a string inside an emoji.
+/// Where each escape starts that is one half of a UTF-16 pair, without the other. JavaScript writes
+/// one when it cuts a string inside an emoji.
 fn lone_surrogates(json: &[u8]) -> Vec<usize> {
     let mut lone = Vec::new();
     let mut at = 0;
-    while let Some(offset) = json.get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\')) {
+    while let Some(offset) = json
+        .get(at..)
+        .and_then(|rest| rest.iter().position(|byte| *byte == b'\\'))
+    {
         at += offset;
         at += match (code_unit(json, at), code_unit(json, at + ESCAPE_BYTES)) {
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 2 * ESCAPE_BYTES,
@@ -156,7 +172,9 @@ mod tests {
             let refusal = parse::<Value>(nested(levels).as_bytes()).unwrap_err();
             assert_eq!(refusal.to_string(), "JSON may be at most 64 levels deep");
         }
-        assert!(!is_text_too_deep(json!(["\\", "[".repeat(100)]).to_string().as_bytes()));
+        assert!(!is_text_too_deep(
+            json!(["\\", "[".repeat(100)]).to_string().as_bytes()
+        ));
     }
 
     #[test]
@@ -172,7 +190,9 @@ mod tests {
     #[test]
     fn what_is_too_deep_to_parse_is_kept_as_text() {
         let value = repaired(format!("[{0},{0},1]", nested(500)).as_bytes());
-        let innermost = std::iter::successors(Some(&value[1]), |value| value.get(0)).last().unwrap();
+        let innermost = std::iter::successors(Some(&value[1]), |value| value.get(0))
+            .last()
+            .unwrap();
         assert_eq!(innermost, &json!(nested(500 + 1 - READABLE_DEPTH)));
         assert!(is_too_deep(&value) && value[2] == 1);
     }

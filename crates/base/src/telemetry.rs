@@ -1,4 +1,5 @@
-//! OTLP traces. Their spans have a target of their own, which logs leave out, so with no receiver they cost nothing.
+//! OTLP traces. Their spans have a target of their own, which logs leave out, so with no receiver
+//! they cost nothing.
 
 use std::{
     collections::HashMap,
@@ -37,19 +38,37 @@ pub struct Exporter(SdkTracerProvider);
 impl Exporter {
     /// `None` if no receiver is set.
     pub fn start(config: &TelemetryConfig) -> Result<Option<Self>> {
-        let Some(receiver) = &config.otlp_url else { return Ok(None) };
-        let base = receiver.as_str().trim_end_matches('/').trim_end_matches("/v1/traces");
-        let exporter = SpanExporter::builder().with_http().with_endpoint(format!("{base}/v1/traces")).build();
-        let exporter =
-            exporter.map_err(|cause| Error::invalid(format!("telemetry.otlp_url cannot be used: {cause}")))?;
+        let Some(receiver) = &config.otlp_url else {
+            return Ok(None);
+        };
+        let base = receiver
+            .as_str()
+            .trim_end_matches('/')
+            .trim_end_matches("/v1/traces");
+        let exporter = SpanExporter::builder()
+            .with_http()
+            .with_endpoint(format!("{base}/v1/traces"))
+            .build();
+        let exporter = exporter.map_err(|cause| {
+            Error::invalid(format!("telemetry.otlp_url cannot be used: {cause}"))
+        })?;
         let resource = Resource::builder().with_service_name("assent").build();
         WITH_CONTENT.store(config.content, Ordering::Relaxed);
-        Ok(Some(Self(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource).build())))
+        Ok(Some(Self(
+            SdkTracerProvider::builder()
+                .with_batch_exporter(exporter)
+                .with_resource(resource)
+                .build(),
+        )))
     }
 
     pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
         let layer = tracing_opentelemetry::layer().with_tracer(self.0.tracer("assent"));
-        let layer = layer.with_location(false).with_threads(false).with_target(false).with_tracked_inactivity(false);
+        let layer = layer
+            .with_location(false)
+            .with_threads(false)
+            .with_target(false)
+            .with_tracked_inactivity(false);
         layer.with_filter(Targets::new().with_target(TARGET, tracing::Level::TRACE))
     }
 }
@@ -62,7 +81,8 @@ impl Drop for Exporter {
     }
 }
 
-/// Puts a prompt's or an answer's text on a span, if the operator asked for that. It never reaches a log.
+/// Puts a prompt's or an answer's text on a span, if the operator asked for that. It never reaches
+/// a log.
 pub fn content(span: &Span, key: &'static str, value: impl FnOnce() -> Value) {
     if WITH_CONTENT.load(Ordering::Relaxed) {
         span.set_attribute(key, value().to_string());
@@ -79,7 +99,9 @@ pub fn traceparent() -> Option<String> {
 pub fn continue_trace(span: &Span, traceparent: Option<String>) {
     if let Some(traceparent) = traceparent {
         // It fails only where nothing is traced.
-        _ = span
-            .set_parent(TraceContextPropagator::new().extract(&HashMap::from([(TRACEPARENT.to_owned(), traceparent)])));
+        _ = span.set_parent(
+            TraceContextPropagator::new()
+                .extract(&HashMap::from([(TRACEPARENT.to_owned(), traceparent)])),
+        );
     }
 }

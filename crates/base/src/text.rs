@@ -18,7 +18,8 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 pub fn read_file(path: &Path) -> io::Result<String> {
-    decode(&std::fs::read(path)?).ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))
+    decode(&std::fs::read(path)?)
+        .ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))
 }
 
 /// The first `limit` characters, with an ellipsis if there were more.
@@ -34,7 +35,8 @@ pub fn one_line(text: &str) -> String {
     visible(text).replace('\n', " ↵ ")
 }
 
-/// Spells out each character that would not be seen, or that would change how others are. An emoji keeps its joiners.
+/// Spells out each character that would not be seen, or that would change how others are. An emoji
+/// keeps its joiners.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for cluster in text.graphemes(true) {
@@ -62,7 +64,9 @@ fn is_pictograph(c: char) -> bool {
 }
 
 fn is_hidden(c: char) -> bool {
-    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator, PrivateUse, Unassigned};
+    use GeneralCategory::{
+        Control, Format, LineSeparator, ParagraphSeparator, PrivateUse, Unassigned,
+    };
     if c.is_ascii() {
         return c.is_ascii_control() && c != '\n' && c != '\t';
     }
@@ -79,7 +83,12 @@ mod tests {
 
     #[test]
     fn a_file_is_read_as_editors_and_shells_save_it() {
-        for saved in [&b"k\xc3\xa9y"[..], b"\xef\xbb\xbfk\xc3\xa9y", b"\xff\xfek\0\xe9\0y\0", b"\xfe\xff\0k\0\xe9\0y"] {
+        for saved in [
+            &b"k\xc3\xa9y"[..],
+            b"\xef\xbb\xbfk\xc3\xa9y",
+            b"\xff\xfek\0\xe9\0y\0",
+            b"\xfe\xff\0k\0\xe9\0y",
+        ] {
             assert_eq!(decode(saved).as_deref(), Some("kéy"));
         }
         assert_eq!([decode(b"k\xe9y"), decode(b"k\0e\0y\0")], [None, None]);
@@ -87,8 +96,14 @@ mod tests {
 
     #[test]
     fn hidden_characters_are_spelt_out_and_emoji_are_not() {
-        assert_eq!(visible("a\u{202e}b\u{200b}\r\u{e0041}\u{3164}"), "a⟨U+202E⟩b⟨U+200B⟩⟨U+000D⟩⟨U+E0041⟩⟨U+3164⟩");
+        assert_eq!(
+            visible("a\u{202e}b\u{200b}\r\u{e0041}\u{3164}"),
+            "a⟨U+202E⟩b⟨U+200B⟩⟨U+000D⟩⟨U+E0041⟩⟨U+3164⟩"
+        );
         assert_eq!(visible("👩‍👩‍👧 ❤️ für 皆さん"), "👩‍👩‍👧 ❤️ für 皆さん");
-        assert_eq!(visible("a\u{200d}b ❤\u{fe0f}\u{fe0f}"), "a⟨U+200D⟩b ❤\u{fe0f}⟨U+FE0F⟩");
+        assert_eq!(
+            visible("a\u{200d}b ❤\u{fe0f}\u{fe0f}"),
+            "a⟨U+200D⟩b ❤\u{fe0f}⟨U+FE0F⟩"
+        );
     }
 }

@@ -1,27 +1,33 @@
 //! The catalogue of what code says in chat, in [Fluent](https://projectfluent.org).
 //!
-//! - A sentence is written once, in a `.ftl` file, and declared with [`messages!`](crate::messages) as a function whose
-//!   parameters are its variables. So a message cannot be said without its arguments, or with the wrong types.
+//! - A sentence is written once, in a `.ftl` file, and declared with [`messages!`](crate::messages)
+//!   as a function whose parameters are its variables. So a message cannot be said without its
+//!   arguments, or with the wrong types.
 //! - An argument is inserted as it is. Nothing in it is read as Fluent.
-//! - A test holds each file against its declarations, and fails on a message that is missing or that nothing says.
+//! - A test holds each file against its declarations, and fails on a message that is missing or
+//!   that nothing says.
 
 use std::{fmt, sync::OnceLock};
 
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue, concurrent::FluentBundle};
 
-/// The variable that holds the reader's [`Locale::command_prefix`]. Any message may use it without declaring it.
+/// The variable that holds the reader's [`Locale::command_prefix`]. Any message may use it without
+/// declaring it.
 pub const PREFIX_VARIABLE: &str = "prefix";
 
 /// What a message's wording depends on, besides its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Locale {
-    /// What a command starts with where the reader is: `/`, or `!` where the client keeps `/` for itself.
+    /// What a command starts with where the reader is: `/`, or `!` where the client keeps `/` for
+    /// itself.
     pub command_prefix: char,
 }
 
 impl Default for Locale {
     fn default() -> Self {
-        Self { command_prefix: '/' }
+        Self {
+            command_prefix: '/',
+        }
     }
 }
 
@@ -40,17 +46,23 @@ pub struct Declaration {
 
 impl Catalogue {
     pub const fn new(source: &'static str, declared: &'static [Declaration]) -> Self {
-        Self { source, declared, bundle: OnceLock::new() }
+        Self {
+            source,
+            declared,
+            bundle: OnceLock::new(),
+        }
     }
 
     fn bundle(&self) -> &FluentBundle<FluentResource> {
         self.bundle.get_or_init(|| {
             let english = "en".parse().unwrap_or_default();
             let mut bundle = FluentBundle::new_concurrent(vec![english]);
-            // The marks that isolate a variable are hidden characters, which a prompt must not hold.
+            // The marks that isolate a variable are hidden characters, which a prompt must not
+            // hold.
             bundle.set_use_isolating(false);
             // A test has parsed the file, so there is no error to pass over.
-            let resource = FluentResource::try_new(self.source.to_owned()).unwrap_or_else(|(parsed, _)| parsed);
+            let resource = FluentResource::try_new(self.source.to_owned())
+                .unwrap_or_else(|(parsed, _)| parsed);
             bundle.add_resource_overriding(resource);
             bundle
         })
@@ -67,10 +79,19 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    /// For [`messages!`](crate::messages), which is the only way to make one that a test has checked.
+    /// For [`messages!`](crate::messages), which is the only way to make one that a test has
+    /// checked.
     #[doc(hidden)]
-    pub fn new(catalogue: &'static Catalogue, id: &'static str, arguments: Vec<(&'static str, Argument)>) -> Self {
-        Self { catalogue, id, arguments }
+    pub fn new(
+        catalogue: &'static Catalogue,
+        id: &'static str,
+        arguments: Vec<(&'static str, Argument)>,
+    ) -> Self {
+        Self {
+            catalogue,
+            id,
+            arguments,
+        }
     }
 
     /// The words for one reader.
@@ -86,10 +107,15 @@ impl Phrase {
             arguments.set(*name, value);
         }
         let bundle = self.catalogue.bundle();
-        let Some(pattern) = bundle.get_message(self.id).and_then(|message| message.value()) else {
+        let Some(pattern) = bundle
+            .get_message(self.id)
+            .and_then(|message| message.value())
+        else {
             return self.id.to_owned();
         };
-        bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
+        bundle
+            .format_pattern(pattern, Some(&arguments), &mut Vec::new())
+            .into_owned()
     }
 }
 
@@ -153,8 +179,8 @@ counts!(u32, u64, usize, i64);
 
 /// Declares the messages of one `.ftl` file, each as a function that returns its [`Phrase`].
 ///
-/// A parameter is a `&str`, a whole number, a `&dyn Display` or another `Phrase`. The module also gets a `CATALOGUE`,
-/// for the test.
+/// A parameter is a `&str`, a whole number, a `&dyn Display` or another `Phrase`. The module also
+/// gets a `CATALOGUE`, for the test.
 #[macro_export]
 macro_rules! messages {
     (
@@ -181,25 +207,45 @@ mod tests {
     use super::*;
 
     static SAMPLE: Catalogue = Catalogue::new(
-        "waits = { $name } waits for { $count ->\n [one] one answer\n *[other] { $count } answers\n}. { $hint }\n\
-         hint = Send { $prefix }pending.\n",
+        "waits = { $name } waits for { $count ->\n [one] one answer\n *[other] { $count } \
+         answers\n}. { $hint }\nhint = Send { $prefix }pending.\n",
         &[],
     );
 
     fn waits(name: &str, count: u32) -> Phrase {
         let hint = Phrase::new(&SAMPLE, "hint", Vec::new());
-        Phrase::new(&SAMPLE, "waits", vec![("name", name.into()), ("count", count.into()), ("hint", hint.into())])
+        Phrase::new(
+            &SAMPLE,
+            "waits",
+            vec![
+                ("name", name.into()),
+                ("count", count.into()),
+                ("hint", hint.into()),
+            ],
+        )
     }
 
     #[test]
     fn a_count_chooses_its_form_and_a_command_takes_the_readers_prefix() {
-        assert_eq!(waits("ana", 1).to_string(), "ana waits for one answer. Send /pending.");
-        let on_slack = Locale { command_prefix: '!' };
-        assert_eq!(waits("ana", 1200).text(on_slack), "ana waits for 1200 answers. Send !pending.");
+        assert_eq!(
+            waits("ana", 1).to_string(),
+            "ana waits for one answer. Send /pending."
+        );
+        let on_slack = Locale {
+            command_prefix: '!',
+        };
+        assert_eq!(
+            waits("ana", 1200).text(on_slack),
+            "ana waits for 1200 answers. Send !pending."
+        );
     }
 
     #[test]
     fn an_argument_stays_text() {
-        assert!(waits("{ $prefix }\n{ hint }", 1).to_string().starts_with("{ $prefix }\n{ hint } waits"));
+        assert!(
+            waits("{ $prefix }\n{ hint }", 1)
+                .to_string()
+                .starts_with("{ $prefix }\n{ hint } waits")
+        );
     }
 }

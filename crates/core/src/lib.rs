@@ -1,7 +1,7 @@
 //! Orgs and their members, the audit log, the job queue, stored files, and delivery to chat.
 //!
-//! A query on an org's data takes an [`OrgId`](tenancy::OrgId). Nothing here calls upward: it writes a row, in the
-//! caller's transaction.
+//! A query on an org's data takes an [`OrgId`](tenancy::OrgId). Nothing here calls upward: it
+//! writes a row, in the caller's transaction.
 
 pub mod audit;
 pub mod catalogue;

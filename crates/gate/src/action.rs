@@ -21,7 +21,16 @@ pub const MAX_STEPS: usize = 20;
 id!(ActionId);
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -104,7 +113,10 @@ impl Step {
     }
 
     pub(super) fn call(&self) -> Call {
-        Call { tool: self.tool.clone(), args: self.prepared.args.clone() }
+        Call {
+            tool: self.tool.clone(),
+            args: self.prepared.args.clone(),
+        }
     }
 
     pub(super) fn done(&self) -> Option<&Done> {
@@ -123,7 +135,10 @@ pub(super) struct Person {
 
 impl Person {
     pub fn of(member: &Member) -> Self {
-        Self { id: member.id, name: member.name.clone() }
+        Self {
+            id: member.id,
+            name: member.name.clone(),
+        }
     }
 }
 
@@ -139,12 +154,18 @@ pub(super) struct Ask {
     pub prompt: PromptId,
     /// The latest short forms of it, oldest first.
     pub reminders: Vec<PromptId>,
-    /// The reminder that a bare YES must follow, because something else was said after the prompt, and its time.
+    /// The reminder that a bare YES must follow, because something else was said after the prompt,
+    /// and its time.
     pub renewed: Option<(PromptId, Timestamp)>,
 }
 
 impl Ask {
-    pub fn new(member: &Member, conversation: Conversation, name_org: bool, asked_at: Timestamp) -> Self {
+    pub fn new(
+        member: &Member,
+        conversation: Conversation,
+        name_org: bool,
+        asked_at: Timestamp,
+    ) -> Self {
         Self {
             person: Person::of(member),
             conversation,
@@ -186,7 +207,8 @@ pub struct Action {
     pub(super) steps: Vec<Step>,
     /// What its requester's prompt warns of, such as that the same call ran a moment ago.
     pub(super) notes: Vec<String>,
-    /// Whose approval it needs besides the requester's. A policy that is loosened meanwhile takes none away.
+    /// Whose approval it needs besides the requester's. A policy that is loosened meanwhile takes
+    /// none away.
     pub(super) quorums: Vec<Quorum>,
     /// Everyone who was asked in chat, the requester first if they were.
     pub(super) asks: Vec<Ask>,
@@ -199,7 +221,13 @@ pub struct Action {
 
 impl Action {
     /// A new action, about which nobody has been asked yet.
-    pub(super) fn parked(caller: &Caller, via: &str, steps: Vec<Step>, clock: &Clock, wait: Duration) -> Self {
+    pub(super) fn parked(
+        caller: &Caller,
+        via: &str,
+        steps: Vec<Step>,
+        clock: &Clock,
+        wait: Duration,
+    ) -> Self {
         Self {
             id: ActionId::generate(),
             org: caller.org(),
@@ -238,18 +266,27 @@ impl Action {
 
     /// The words of its receipt, once it has ended.
     pub fn receipt(&self) -> Option<String> {
-        self.state.has_ended().then(|| super::wording::receipt(self, None, &self.why))
+        self.state
+            .has_ended()
+            .then(|| super::wording::receipt(self, None, &self.why))
     }
 
     /// What its prompt shows of each step that would run.
     pub fn previews(&self) -> Vec<&Preview> {
-        self.chosen().map(|(_, step)| &step.prepared.preview).collect()
+        self.chosen()
+            .map(|(_, step)| &step.prepared.preview)
+            .collect()
     }
 
     /// What its prompt says besides, such as that it can't be undone.
     pub fn warning(&self) -> Option<String> {
-        let notes = self.notes.iter().filter(|_| self.state == State::Parked).cloned();
-        Some(Vec::from_iter(notes.chain(super::wording::lasting(self))).join(" ")).filter(|words| !words.is_empty())
+        let notes = self
+            .notes
+            .iter()
+            .filter(|_| self.state == State::Parked)
+            .cloned();
+        Some(Vec::from_iter(notes.chain(super::wording::lasting(self))).join(" "))
+            .filter(|words| !words.is_empty())
     }
 
     pub fn calls(&self) -> Vec<Call> {
@@ -258,10 +295,15 @@ impl Action {
 
     /// The results of the steps that succeeded.
     pub fn results(&self) -> Vec<Value> {
-        self.steps.iter().filter_map(Step::done).map(|done| done.result.clone()).collect()
+        self.steps
+            .iter()
+            .filter_map(Step::done)
+            .map(|done| done.result.clone())
+            .collect()
     }
 
-    /// Whether this member, if it waits for them, can approve it in the console and need not go to chat.
+    /// Whether this member, if it waits for them, can approve it in the console and need not go to
+    /// chat.
     pub fn takes_click_from(&self, member: MemberId) -> bool {
         member != self.requester.id || matches!(self.origin, Mode::User(_))
     }
@@ -282,7 +324,9 @@ impl Action {
 
     /// Whether any step was begun, whatever came of it.
     pub fn has_started(&self) -> bool {
-        self.steps.iter().any(|step| !matches!(step.progress, Progress::NotRun | Progress::LeftOut))
+        self.steps
+            .iter()
+            .any(|step| !matches!(step.progress, Progress::NotRun | Progress::LeftOut))
     }
 
     pub fn had_effect(&self) -> bool {
@@ -292,21 +336,30 @@ impl Action {
     /// The calls that reverse what it did, or `None` if some of that cannot be undone.
     pub fn inverse(&self) -> Option<Vec<Call>> {
         let done = self.steps.iter().rev().filter_map(Step::done);
-        let undo: Option<Vec<_>> = done.map(|done| (!done.undo.is_empty()).then(|| done.undo.clone())).collect();
-        undo.map(|undo| undo.concat()).filter(|calls| !calls.is_empty())
+        let undo: Option<Vec<_>> = done
+            .map(|done| (!done.undo.is_empty()).then(|| done.undo.clone()))
+            .collect();
+        undo.map(|undo| undo.concat())
+            .filter(|calls| !calls.is_empty())
     }
 
     /// The steps that the YES covers, with the numbers that the prompt gave them.
     pub(super) fn chosen(&self) -> impl Iterator<Item = (usize, &Step)> {
-        (1..).zip(&self.steps).filter(|(_, step)| step.progress != Progress::LeftOut)
+        (1..)
+            .zip(&self.steps)
+            .filter(|(_, step)| step.progress != Progress::LeftOut)
     }
 
     pub(super) fn ask_in(&self, thread: &ThreadId) -> Option<&Ask> {
-        self.asks.iter().find(|ask| ask.conversation.thread() == *thread)
+        self.asks
+            .iter()
+            .find(|ask| ask.conversation.thread() == *thread)
     }
 
     pub(super) fn ask_in_mut(&mut self, thread: &ThreadId) -> Option<&mut Ask> {
-        self.asks.iter_mut().find(|ask| ask.conversation.thread() == *thread)
+        self.asks
+            .iter_mut()
+            .find(|ask| ask.conversation.thread() == *thread)
     }
 
     pub(super) fn is_requester(&self, ask: &Ask) -> bool {
@@ -319,7 +372,9 @@ impl Action {
     }
 
     pub(super) fn decision_of(&self, member: MemberId) -> Option<&Decision> {
-        self.decisions.iter().rfind(|decision| decision.person.id == member)
+        self.decisions
+            .iter()
+            .rfind(|decision| decision.person.id == member)
     }
 
     pub(super) fn require(&mut self, quorums: Vec<Quorum>) {
@@ -331,6 +386,8 @@ impl Action {
     }
 
     pub(super) fn due_at(&self) -> Option<Timestamp> {
-        self.state.is_waiting().then(|| self.remind_at.unwrap_or(self.expires_at))
+        self.state
+            .is_waiting()
+            .then(|| self.remind_at.unwrap_or(self.expires_at))
     }
 }

@@ -19,7 +19,10 @@ pub(super) struct Argument<'a> {
 
 /// The arguments of this name, in any case, on the first level that has one.
 pub(super) fn named<'a>(schema: &'a Value, name: &str) -> Vec<Argument<'a>> {
-    let mut level = vec![Argument { path: Vec::new(), schemas: with_parts(schema, schema) }];
+    let mut level = vec![Argument {
+        path: Vec::new(),
+        schemas: with_parts(schema, schema),
+    }];
     for _ in 0..MAX_LEVELS {
         level = next_level(schema, &level);
         if level.iter().any(|argument| argument.is_named(name)) {
@@ -32,11 +35,18 @@ pub(super) fn named<'a>(schema: &'a Value, name: &str) -> Vec<Argument<'a>> {
 
 /// The names of all the arguments that [`named`] can find.
 pub(super) fn names(schema: &Value) -> Vec<&str> {
-    let mut level = vec![Argument { path: Vec::new(), schemas: with_parts(schema, schema) }];
+    let mut level = vec![Argument {
+        path: Vec::new(),
+        schemas: with_parts(schema, schema),
+    }];
     let mut names = Vec::new();
     for _ in 0..MAX_LEVELS {
         level = next_level(schema, &level);
-        names.extend(level.iter().filter_map(|argument| argument.path.last().copied()));
+        names.extend(
+            level
+                .iter()
+                .filter_map(|argument| argument.path.last().copied()),
+        );
     }
     names
 }
@@ -44,14 +54,21 @@ pub(super) fn names(schema: &Value) -> Vec<&str> {
 fn next_level<'a>(root: &'a Value, parents: &[Argument<'a>]) -> Vec<Argument<'a>> {
     let mut level = Vec::new();
     for parent in parents {
-        let properties = parent.schemas.iter().copied().filter_map(|schema| schema["properties"].as_object());
+        let properties = parent
+            .schemas
+            .iter()
+            .copied()
+            .filter_map(|schema| schema["properties"].as_object());
         for (name, schema) in properties.flatten() {
             if level.len() == MAX_ARGUMENTS {
                 return level;
             }
             let mut path = parent.path.clone();
             path.push(name);
-            level.push(Argument { path, schemas: with_parts(root, schema) });
+            level.push(Argument {
+                path,
+                schemas: with_parts(root, schema),
+            });
         }
     }
     level
@@ -67,7 +84,11 @@ fn with_parts<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
             continue;
         }
         found.push(schema);
-        left.extend(schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
+        left.extend(
+            schema["$ref"]
+                .as_str()
+                .and_then(|reference| root.pointer(reference.strip_prefix('#')?)),
+        );
         left.extend(schema.get("items").filter(|items| items.is_object()));
         for key in ["anyOf", "oneOf", "allOf", "prefixItems"] {
             left.extend(schema[key].as_array().into_iter().flatten());
@@ -78,10 +99,13 @@ fn with_parts<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
 
 impl<'a> Argument<'a> {
     fn is_named(&self, name: &str) -> bool {
-        self.path.last().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        self.path
+            .last()
+            .is_some_and(|own| own.eq_ignore_ascii_case(name))
     }
 
-    /// What a call gives it, once for each item of the lists on the way. `None` stands for a place that leaves it out.
+    /// What a call gives it, once for each item of the lists on the way. `None` stands for a place
+    /// that leaves it out.
     pub fn values_in<'v>(&self, args: &'v Value) -> Vec<Option<&'v Value>> {
         let mut values = Vec::new();
         collect(args, &self.path, &mut values);
@@ -91,8 +115,14 @@ impl<'a> Argument<'a> {
     pub fn default_value(&self) -> Option<&'a Value> {
         // The default of a list's items says nothing of the list.
         let is_list = self.types().contains(&"array");
-        let schemas = self.schemas.iter().copied().take(if is_list { 1 } else { self.schemas.len() });
-        schemas.filter_map(|schema| schema.get("default")).find(|default| !default.is_null())
+        let schemas =
+            self.schemas
+                .iter()
+                .copied()
+                .take(if is_list { 1 } else { self.schemas.len() });
+        schemas
+            .filter_map(|schema| schema.get("default"))
+            .find(|default| !default.is_null())
     }
 
     /// Whether it is true or false, and nothing else.
@@ -104,14 +134,24 @@ impl<'a> Argument<'a> {
     /// The schemas that describe a single value of it, such as one item of its list.
     pub fn alternatives(&self) -> impl Iterator<Item = &'a Value> {
         let only_leads_on = |schema: &Value| {
-            let leads_on = ["$ref", "items", "anyOf", "oneOf", "allOf"].iter().any(|key| schema.get(key).is_some());
+            let leads_on = ["$ref", "items", "anyOf", "oneOf", "allOf"]
+                .iter()
+                .any(|key| schema.get(key).is_some());
             leads_on && schema.get("enum").is_none()
         };
-        self.schemas.iter().copied().filter(move |schema| !only_leads_on(schema))
+        self.schemas
+            .iter()
+            .copied()
+            .filter(move |schema| !only_leads_on(schema))
     }
 
     fn types(&self) -> Vec<&'a str> {
-        self.schemas.iter().copied().flat_map(types_of).filter(|kind| *kind != "null").collect()
+        self.schemas
+            .iter()
+            .copied()
+            .flat_map(types_of)
+            .filter(|kind| *kind != "null")
+            .collect()
     }
 }
 
@@ -124,15 +164,22 @@ pub(super) fn types_of(schema: &Value) -> Vec<&str> {
 }
 
 fn collect<'v>(value: &'v Value, path: &[&str], values: &mut Vec<Option<&'v Value>>) {
-    let Some((key, rest)) = path.split_first() else { return values.push(Some(value)) };
+    let Some((key, rest)) = path.split_first() else {
+        return values.push(Some(value));
+    };
     match value {
-        Value::Array(items) if !items.is_empty() => items.iter().for_each(|item| collect(item, path, values)),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().for_each(|item| collect(item, path, values))
+        }
         Value::Object(fields) => {
             if !fields.contains_key(*key) {
                 values.push(None);
             }
             // A server may or may not read `ENV` as `env`, so both count.
-            for (_, field) in fields.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key)) {
+            for (_, field) in fields
+                .iter()
+                .filter(|(name, _)| name.eq_ignore_ascii_case(key))
+            {
                 collect(field, rest, values);
             }
         }

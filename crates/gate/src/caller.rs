@@ -18,14 +18,15 @@ pub struct Caller {
 pub enum Mode {
     /// A linked member's chat turn: a write is parked until their YES.
     Comms(Conversation),
-    /// The console or the API, with the thread of the agent's chat if it is that. The agent's write is parked until
-    /// its card is approved, and the person's own click is their YES.
+    /// The console or the API, with the thread of the agent's chat if it is that. The agent's write
+    /// is parked until its card is approved, and the person's own click is their YES.
     User(Option<ThreadId>),
     /// Another agent, over MCP or A2A, with a member's token.
     Mcp(Grant),
     /// A run that nobody watches: a write is refused.
     Headless,
-    /// An account has sent a member's connect code, and the accounts that they have are asked. It calls no tool.
+    /// An account has sent a member's connect code, and the accounts that they have are asked. It
+    /// calls no tool.
     ConnectCode,
 }
 
@@ -56,7 +57,8 @@ impl Mode {
         }
     }
 
-    /// Where the person is talking to the agent. Their unanswered request there is that thread's slot.
+    /// Where the person is talking to the agent. Their unanswered request there is that thread's
+    /// slot.
     pub(super) fn thread(&self) -> Option<ThreadId> {
         match self {
             Self::Comms(conversation) => Some(conversation.thread()),
@@ -78,6 +80,9 @@ impl Caller {
     /// The org's library, and the files that are private to this thread.
     pub fn file_access(&self) -> Access {
         let thread = self.mode.thread().map(|thread| thread.to_string());
-        Access::held_by(self.org(), format!("{}:{}", self.member.id, thread.unwrap_or_default()))
+        Access::held_by(
+            self.org(),
+            format!("{}:{}", self.member.id, thread.unwrap_or_default()),
+        )
     }
 }

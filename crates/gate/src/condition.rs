@@ -1,4 +1,5 @@
-//! A policy's condition, such as `env=prod*`. It fails closed: a call that could have the value fits.
+//! A policy's condition, such as `env=prod*`. It fails closed: a call that could have the value
+//! fits.
 
 use std::collections::HashSet;
 
@@ -25,7 +26,12 @@ impl Condition {
     pub fn parse(stored: &str) -> Option<Self> {
         let (argument, value) = stored.split_once('=')?;
         let value = name_key(value);
-        Some(Self { argument: argument.to_owned(), pattern: Pattern::new(&value), value, aliases: HashSet::new() })
+        Some(Self {
+            argument: argument.to_owned(),
+            pattern: Pattern::new(&value),
+            value,
+            aliases: HashSet::new(),
+        })
     }
 
     pub fn also_known_as(&mut self, aliases: Vec<String>) {
@@ -36,12 +42,17 @@ impl Condition {
     pub fn fits(&self, schema: &Value, args: &Value) -> Option<bool> {
         let declared = arguments::named(schema, &self.argument);
         let fields = args.as_object().into_iter().flatten();
-        let given: Vec<_> = fields.filter(|(name, _)| name.eq_ignore_ascii_case(&self.argument)).collect();
+        let given: Vec<_> = fields
+            .filter(|(name, _)| name.eq_ignore_ascii_case(&self.argument))
+            .collect();
         if declared.is_empty() && given.is_empty() {
             return None;
         }
         let fits_at = |argument: &Argument<'_>| {
-            argument.values_in(args).into_iter().any(|value| self.fits_value(argument, value))
+            argument
+                .values_in(args)
+                .into_iter()
+                .any(|value| self.fits_value(argument, value))
         };
         Some(declared.iter().any(fits_at) || given.iter().any(|(_, value)| self.is_in(value)))
     }
@@ -53,7 +64,9 @@ impl Condition {
             return self.is_in(flag.unwrap_or(&Value::Bool(false)));
         }
         // Nothing tells what a tool makes of no value. It may well be "all of them".
-        given.or(default).is_none_or(|value| is_blank(value) || self.is_in(value))
+        given
+            .or(default)
+            .is_none_or(|value| is_blank(value) || self.is_in(value))
     }
 
     fn is_in(&self, value: &Value) -> bool {
@@ -66,10 +79,16 @@ impl Condition {
     }
 
     fn is_spelt(&self, text: &str) -> bool {
-        let is_same_number = self.value.parse::<f64>().is_ok_and(|number| text.parse() == Ok(number));
+        let is_same_number = self
+            .value
+            .parse::<f64>()
+            .is_ok_and(|number| text.parse() == Ok(number));
         // The call's own `prod-*` may reach `prod-db`.
         let is_covered_by_it = text.contains('*') && Pattern::new(text).matches(&self.value);
-        self.pattern.matches(text) || is_same_number || is_covered_by_it || self.aliases.contains(&alias_key(text))
+        self.pattern.matches(text)
+            || is_same_number
+            || is_covered_by_it
+            || self.aliases.contains(&alias_key(text))
     }
 
     /// Whether any call could give the argument this value.
@@ -90,11 +109,14 @@ impl Condition {
         match kind {
             "null" => false,
             "boolean" => self.pattern.matches("true") || self.pattern.matches("false"),
-            "integer" | "number" if self.value.contains('*') => {
-                self.value.chars().all(|c| c.is_ascii_digit() || "*-.".contains(c))
-            }
+            "integer" | "number" if self.value.contains('*') => self
+                .value
+                .chars()
+                .all(|c| c.is_ascii_digit() || "*-.".contains(c)),
             "integer" | "number" => self.value.parse::<f64>().is_ok_and(|number| {
-                let is_in_range = schema["minimum"].as_f64().is_none_or(|least| number >= least)
+                let is_in_range = schema["minimum"]
+                    .as_f64()
+                    .is_none_or(|least| number >= least)
                     && schema["maximum"].as_f64().is_none_or(|most| number <= most);
                 is_in_range && (kind == "number" || number.fract() == 0.0)
             }),
@@ -103,7 +125,8 @@ impl Condition {
     }
 }
 
-/// The form in which ids and names are given as aliases. A hyphen stands for a space, as it does in a channel's name.
+/// The form in which ids and names are given as aliases. A hyphen stands for a space, as it does in
+/// a channel's name.
 pub fn alias_key(name: &str) -> String {
     name_key(name).replace(' ', "-")
 }
@@ -145,7 +168,11 @@ mod tests {
     fn a_call_that_could_have_the_value_fits_and_no_other() {
         for (condition, args, expected) in [
             ("service=billing", json!({ "service": " BILLING" }), true),
-            ("service=billing", json!({ "service": "web", "note": "billing" }), false),
+            (
+                "service=billing",
+                json!({ "service": "web", "note": "billing" }),
+                false,
+            ),
             ("service=billing", json!({}), true),
             ("service=billing", json!({ "service": null }), true),
             ("service=billing", json!({ "service": "" }), true),
@@ -163,14 +190,27 @@ mod tests {
             ("force=true", json!({}), false),
             ("force=false", json!({}), true),
             ("wait=true", json!({}), true),
-            ("region=eu", json!({ "steps": [{ "region": "us" }, { "region": "eu" }] }), true),
-            ("region=eu", json!({ "steps": [{ "region": "us" }, {}] }), true),
+            (
+                "region=eu",
+                json!({ "steps": [{ "region": "us" }, { "region": "eu" }] }),
+                true,
+            ),
+            (
+                "region=eu",
+                json!({ "steps": [{ "region": "us" }, {}] }),
+                true,
+            ),
             ("region=eu", json!({ "steps": [{ "region": "us" }] }), false),
         ] {
             let fits = Condition::parse(condition).unwrap().fits(&schema(), &args);
             assert_eq!(fits, Some(expected), "{condition} on {args}");
         }
-        assert_eq!(Condition::parse("colour=red").unwrap().fits(&schema(), &json!({})), None);
+        assert_eq!(
+            Condition::parse("colour=red")
+                .unwrap()
+                .fits(&schema(), &json!({})),
+            None
+        );
     }
 
     #[test]
@@ -180,10 +220,23 @@ mod tests {
             let condition = Condition::parse(typed).unwrap();
             condition.is_possible(&arguments::named(&schema, &condition.argument)[0])
         };
-        for possible in ["env=Production", "env=prod*", "replicas=3", "force=true", "hosts=db", "service=any"] {
+        for possible in [
+            "env=Production",
+            "env=prod*",
+            "replicas=3",
+            "force=true",
+            "hosts=db",
+            "service=any",
+        ] {
             assert!(is_possible(possible), "{possible}");
         }
-        for impossible in ["env=prod", "replicas=many", "replicas=2.5", "replicas=10", "force=yes"] {
+        for impossible in [
+            "env=prod",
+            "replicas=many",
+            "replicas=2.5",
+            "replicas=10",
+            "force=yes",
+        ] {
             assert!(!is_possible(impossible), "{impossible}");
         }
     }

@@ -1,4 +1,5 @@
-//! Recording an answer that counts, and moving the action on: to its end, to its seconders, or to its run.
+//! Recording an answer that counts, and moving the action on: to its end, to its seconders, or to
+//! its run.
 
 use assent_adapter::{AccountId, ReplyToken, Verdict};
 use assent_base::{error::Result, metrics};
@@ -36,8 +37,22 @@ pub(super) struct Answer<'a> {
 }
 
 impl<'a> Answer<'a> {
-    pub fn outside_chat(person: Person, verdict: Verdict, reason: Option<&'a str>, via: &'a str) -> Self {
-        Self { person, verdict, steps: &[], reason, via, account: None, thread: None, reply_token: None }
+    pub fn outside_chat(
+        person: Person,
+        verdict: Verdict,
+        reason: Option<&'a str>,
+        via: &'a str,
+    ) -> Self {
+        Self {
+            person,
+            verdict,
+            steps: &[],
+            reason,
+            via,
+            account: None,
+            thread: None,
+            reply_token: None,
+        }
     }
 }
 
@@ -84,8 +99,18 @@ impl Gate {
                 lease.finish(tx).await
             }
             Next::Seconding { asked } => {
-                let words = format!("Confirmed, and it still needs approval. I asked {asked} (request {}).", action.id);
-                self.outbox.answer(&mut tx, heard.conversation, heard.reply_token, Outgoing::Notice(words)).await?;
+                let words = format!(
+                    "Confirmed, and it still needs approval. I asked {asked} (request {}).",
+                    action.id
+                );
+                self.outbox
+                    .answer(
+                        &mut tx,
+                        heard.conversation,
+                        heard.reply_token,
+                        Outgoing::Notice(words),
+                    )
+                    .await?;
                 lease.finish(tx).await
             }
             Next::Ended(resume) => self.finish(tx, resume, lease).await,
@@ -99,19 +124,45 @@ impl Gate {
         rules: &Rules,
         answer: Answer<'_>,
     ) -> Result<Next> {
-        let Answer { person, verdict, steps, reason, via, account, thread, reply_token } = answer;
+        let Answer {
+            person,
+            verdict,
+            steps,
+            reason,
+            via,
+            account,
+            thread,
+            reply_token,
+        } = answer;
         let name = person.name.clone();
         let detail = json!({
             "action": action.id, "verdict": verdict, "via": via, "account": account, "steps": steps, "reason": reason,
         });
-        audit::record(tx, action.org, Actor::Member(&name), "action.decided", detail).await?;
-        let (via, word) = (via.to_owned(), if verdict == Verdict::Yes { "yes" } else { "no" });
+        audit::record(
+            tx,
+            action.org,
+            Actor::Member(&name),
+            "action.decided",
+            detail,
+        )
+        .await?;
+        let via = via.to_owned();
+        let word = if verdict == Verdict::Yes { "yes" } else { "no" };
         tx.after_commit(move || metrics::DECISIONS.add([&via, word]));
-        action.decisions.push(Decision { person, verdict, at: tx.now(), reason: reason.map(str::to_owned) });
+        action.decisions.push(Decision {
+            person,
+            verdict,
+            at: tx.now(),
+            reason: reason.map(str::to_owned),
+        });
 
         let why = if verdict == Verdict::No {
             let is_own_plain_no = action.state == State::Parked && reason.is_none();
-            if is_own_plain_no { String::new() } else { wording::declined(&name, reason) }
+            if is_own_plain_no {
+                String::new()
+            } else {
+                wording::declined(&name, reason)
+            }
         } else {
             for (n, step) in (1..).zip(&mut action.steps) {
                 if !steps.is_empty() && !steps.contains(&n) {
@@ -122,18 +173,28 @@ impl Gate {
             match self.tally(tx, action).await? {
                 Tally::Enough => {
                     self.close(tx, action, thread).await?;
-                    (action.state, action.expires_at) = (State::Running, tx.now() + START_WITHIN);
+                    action.state = State::Running;
+                    action.expires_at = tx.now() + START_WITHIN;
                     ledger::save(tx, action).await?;
-                    let (thread, reply_token) = (thread.cloned(), reply_token.cloned());
-                    return Ok(Next::Run(Run { org: action.org, action: action.id, thread, reply_token }));
+                    let thread = thread.cloned();
+                    let reply_token = reply_token.cloned();
+                    return Ok(Next::Run(Run {
+                        org: action.org,
+                        action: action.id,
+                        thread,
+                        reply_token,
+                    }));
                 }
                 Tally::Short(candidates) => {
-                    return Ok(Next::Seconding { asked: self.ask_seconders(tx, action, candidates).await? });
+                    return Ok(Next::Seconding {
+                        asked: self.ask_seconders(tx, action, candidates).await?,
+                    });
                 }
                 Tally::Impossible(why) => format!("Nothing ran: {why}."),
             }
         };
-        let ending = Ending::new(State::Cancelled, Actor::Member(&name), &why).heard_in(thread, reply_token);
+        let ending =
+            Ending::new(State::Cancelled, Actor::Member(&name), &why).heard_in(thread, reply_token);
         self.end(tx, action, ending).await.map(Next::Ended)
     }
 
@@ -147,20 +208,28 @@ impl Gate {
     ) -> Result<Result<Person, String>> {
         // The account may have been linked to someone else since it was asked.
         let member = heard.identity.in_org(action.org);
-        let ask = action.ask_in(&waiting.thread).filter(|ask| member.is_some_and(|member| member.id == ask.person.id));
-        let Some(ask) = ask else { return Ok(Err(wording::NOT_YOURS.to_owned())) };
+        let ask = action
+            .ask_in(&waiting.thread)
+            .filter(|ask| member.is_some_and(|member| member.id == ask.person.id));
+        let Some(ask) = ask else {
+            return Ok(Err(wording::NOT_YOURS.to_owned()));
+        };
         let steps = &heard.reply.steps;
         let refusal = if !action.state.is_waiting() || tx.now() >= action.expires_at {
             wording::too_late(action, Some(ask))
-        } else if heard.reply.verdict == Verdict::Yes && action.decision_of(ask.person.id).is_some() {
+        } else if heard.reply.verdict == Verdict::Yes && action.decision_of(ask.person.id).is_some()
+        {
             wording::CONFIRMED_ALREADY.to_owned()
         } else if action.is_requester(ask) {
             match steps.iter().find(|n| !(1..=action.steps.len()).contains(n)) {
-                Some(n) => format!("There is no step {n}, so nothing ran. The request still waits."),
+                Some(n) => {
+                    format!("There is no step {n}, so nothing ran. The request still waits.")
+                }
                 None => return Ok(Ok(ask.person.clone())),
             }
         } else if !steps.is_empty() {
-            "Only the person who asked can choose steps. Reply YES to all that is shown, or NO.".to_owned()
+            "Only the person who asked can choose steps. Reply YES to all that is shown, or NO."
+                .to_owned()
         } else if self.may_second(tx, action, ask).await? {
             return Ok(Ok(ask.person.clone()));
         } else {

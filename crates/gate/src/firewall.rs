@@ -1,4 +1,5 @@
-//! Which tools an org may call at all. A deny always wins; once there is an allow, only what one allows passes.
+//! Which tools an org may call at all. A deny always wins; once there is an allow, only what one
+//! allows passes.
 
 use assent_base::error::{Error, Result};
 use assent_core::{audit, audit::Actor, tenancy::OrgId};
@@ -24,7 +25,9 @@ pub fn permits(rules: &[Rule], tool: &str) -> bool {
 }
 
 pub(super) fn denies(rules: &[Rule], tool: &str) -> bool {
-    rules.iter().any(|rule| !rule.allow && matches(&rule.pattern, tool))
+    rules
+        .iter()
+        .any(|rule| !rule.allow && matches(&rule.pattern, tool))
 }
 
 /// Whether `new` could let a tool through that `old` would not.
@@ -45,30 +48,56 @@ pub fn clean_pattern(typed: &str) -> Result<String> {
     let pattern = typed.trim().to_lowercase();
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_-*".contains(c);
     if pattern.is_empty() || pattern.len() > MAX_PATTERN_CHARS || !pattern.chars().all(allowed) {
-        return Err(Error::invalid(format!("{typed:?} is not a tool's name or a pattern such as infra__*")));
+        return Err(Error::invalid(format!(
+            "{typed:?} is not a tool's name or a pattern such as infra__*"
+        )));
     }
     Ok(pattern)
 }
 
 pub async fn list(db: &mut impl Reader, org: OrgId) -> Result<Vec<Rule>> {
-    db.sql("SELECT pattern, allow FROM firewall_rules WHERE org_id = $1 ORDER BY pattern").bind(org).all().await
+    db.sql("SELECT pattern, allow FROM firewall_rules WHERE org_id = $1 ORDER BY pattern")
+        .bind(org)
+        .all()
+        .await
 }
 
 pub async fn set(tx: &mut Tx, org: OrgId, by: Actor<'_>, pattern: &str, allow: bool) -> Result<()> {
     let pattern = clean_pattern(pattern)?;
-    audit::record(tx, org, by, "firewall.set", json!({ "pattern": pattern, "allow": allow })).await?;
-    let sql = "INSERT INTO firewall_rules (org_id, pattern, allow) VALUES ($1, $2, $3) \
-               ON CONFLICT (org_id, pattern) DO UPDATE SET allow = $3";
-    tx.sql(sql).bind(org).bind(pattern).bind(allow).run().await?;
+    audit::record(
+        tx,
+        org,
+        by,
+        "firewall.set",
+        json!({ "pattern": pattern, "allow": allow }),
+    )
+    .await?;
+    let sql = "INSERT INTO firewall_rules (org_id, pattern, allow) VALUES ($1, $2, $3) ON \
+               CONFLICT (org_id, pattern) DO UPDATE SET allow = $3";
+    tx.sql(sql)
+        .bind(org)
+        .bind(pattern)
+        .bind(allow)
+        .run()
+        .await?;
     tx.signal(Signal::Settings).await
 }
 
 pub async fn remove(tx: &mut Tx, org: OrgId, by: Actor<'_>, pattern: &str) -> Result<()> {
     let pattern = clean_pattern(pattern)?;
-    audit::record(tx, org, by, "firewall.removed", json!({ "pattern": pattern })).await?;
+    audit::record(
+        tx,
+        org,
+        by,
+        "firewall.removed",
+        json!({ "pattern": pattern }),
+    )
+    .await?;
     let delete = tx.sql("DELETE FROM firewall_rules WHERE org_id = $1 AND pattern = $2");
     if delete.bind(org).bind(&pattern).run().await? == 0 {
-        return Err(Error::not_found(format!("the firewall has no rule for {pattern}")));
+        return Err(Error::not_found(format!(
+            "the firewall has no rule for {pattern}"
+        )));
     }
     tx.signal(Signal::Settings).await
 }
@@ -79,24 +108,41 @@ mod tests {
 
     #[test]
     fn a_deny_wins_and_an_allow_shuts_out_the_rest() {
-        let rule = |pattern: &str, allow| Rule { pattern: pattern.into(), allow };
-        let passing = |rules: &[Rule]| ["infra__status", "infra__deploy", "listPosts"].map(|tool| permits(rules, tool));
+        let rule = |pattern: &str, allow| Rule {
+            pattern: pattern.into(),
+            allow,
+        };
+        let passing = |rules: &[Rule]| {
+            ["infra__status", "infra__deploy", "listPosts"].map(|tool| permits(rules, tool))
+        };
         assert_eq!(passing(&[]), [true, true, true]);
         assert_eq!(passing(&[rule("listposts", false)]), [true, true, false]);
-        assert_eq!(passing(&[rule("infra__*", true), rule("*deploy", false)]), [true, false, false]);
+        assert_eq!(
+            passing(&[rule("infra__*", true), rule("*deploy", false)]),
+            [true, false, false]
+        );
     }
 
     #[test]
     fn only_what_could_open_a_tool_is_looser() {
         let [allow_a, allow_b, deny_a] =
-            [("a", true), ("b", true), ("a", false)].map(|(pattern, allow)| Rule { pattern: pattern.into(), allow });
+            [("a", true), ("b", true), ("a", false)].map(|(pattern, allow)| Rule {
+                pattern: pattern.into(),
+                allow,
+            });
         for (tight, loose) in [
             (vec![deny_a.clone()], vec![]),
             (vec![allow_a.clone()], vec![]),
-            (vec![allow_a.clone()], vec![allow_a.clone(), allow_b.clone()]),
+            (
+                vec![allow_a.clone()],
+                vec![allow_a.clone(), allow_b.clone()],
+            ),
             (vec![deny_a, allow_b.clone()], vec![allow_a, allow_b]),
         ] {
-            assert!(is_looser(&loose, &tight) && !is_looser(&tight, &loose), "{tight:?} {loose:?}");
+            assert!(
+                is_looser(&loose, &tight) && !is_looser(&tight, &loose),
+                "{tight:?} {loose:?}"
+            );
         }
     }
 }

@@ -14,14 +14,15 @@ use assent_core::{
 use jiff::Timestamp;
 
 use super::{
-    Action, ActionId, Gate, Reply, State, Waiting, action::Ask, ending::Ending, ledger, room_talk, target::Target,
-    waiting::Reminder, wording,
+    Action, ActionId, Gate, Reply, State, Waiting, action::Ask, ending::Ending, ledger, room_talk,
+    target::Target, waiting::Reminder, wording,
 };
 
-const NOT_HERE: &str =
-    "That request was shown in another chat, or before this one's members changed. Answer it there, or ask again.";
+const NOT_HERE: &str = "That request was shown in another chat, or before this one's members \
+                        changed. Answer it there, or ask again.";
 const NEVER_SHOWN: &str = "I could not show you that request, so you can't confirm it.";
-const REDIS_AWAY: &str = "I can't reach Redis, so nothing ran. The request still waits: answer again in a moment.";
+const REDIS_AWAY: &str =
+    "I can't reach Redis, so nothing ran. The request still waits: answer again in a moment.";
 
 /// A YES or NO, with all that bears on whether it counts.
 pub struct Heard<'a> {
@@ -55,7 +56,8 @@ pub enum Manner<'a> {
 impl Heard<'_> {
     /// It may be a word to somebody else in the group, for all that it shows.
     fn is_bare_in_group(&self) -> bool {
-        let is_bare = matches!(self.manner, Manner::Below(_) | Manner::Typed) && self.reply.action.is_none();
+        let is_bare =
+            matches!(self.manner, Manner::Below(_) | Manner::Typed) && self.reply.action.is_none();
         is_bare && !self.mentioned && !self.conversation.direct
     }
 }
@@ -72,10 +74,19 @@ enum Ruling<'a> {
 }
 
 impl Gate {
-    /// Acts on an answer and ends its job. Returns `false`, having done nothing, if it answers nothing here.
-    pub async fn hear(&self, heard: &Heard<'_>, waiting: &Waiting, lease: &mut Lease) -> Result<bool> {
+    /// Acts on an answer and ends its job. Returns `false`, having done nothing, if it answers
+    /// nothing here.
+    pub async fn hear(
+        &self,
+        heard: &Heard<'_>,
+        waiting: &Waiting,
+        lease: &mut Lease,
+    ) -> Result<bool> {
         let target = self.target(heard, waiting).await?;
-        let quotes_prompt = matches!((heard.manner, &target), (Manner::Quoting(_), Target::Named(..)));
+        let quotes_prompt = matches!(
+            (heard.manner, &target),
+            (Manner::Quoting(_), Target::Named(..))
+        );
         if heard.reply.casual && !(heard.conversation.direct || heard.mentioned || quotes_prompt) {
             return Ok(false);
         }
@@ -92,17 +103,32 @@ impl Gate {
             Target::Elsewhere(id) => Ruling::Void(self.why_not_here(heard, id).await?),
             Target::None => return Ok(false),
         };
-        let reminder = |lead, renews| Reminder { lead, renews, reply_token: heard.reply_token };
+        let reminder = |lead, renews| Reminder {
+            lead,
+            renews,
+            reply_token: heard.reply_token,
+        };
         match ruling {
             Ruling::Counts(action) => self.decide(heard, waiting, action, lease).await?,
             Ruling::InDoubt(action) => {
-                self.ask_once_more(heard, waiting, action, reminder("To be sure that you mean this one:", true), lease)
-                    .await?;
+                self.ask_once_more(
+                    heard,
+                    waiting,
+                    action,
+                    reminder("To be sure that you mean this one:", true),
+                    lease,
+                )
+                .await?;
             }
-            // The next YES need not follow this reminder too, or a quick typist could chase it for ever.
+            // The next YES need not follow this reminder too, or a quick typist could chase it for
+            // ever.
             Ruling::TooEarly(action) => {
-                let reminder = reminder("That came before this was shown, so nothing ran. Still waiting:", false);
-                self.ask_once_more(heard, waiting, action, reminder, lease).await?;
+                let reminder = reminder(
+                    "That came before this was shown, so nothing ran. Still waiting:",
+                    false,
+                );
+                self.ask_once_more(heard, waiting, action, reminder, lease)
+                    .await?;
             }
             Ruling::SlotLost(action) => self.expire_early(heard, waiting, action, lease).await?,
             Ruling::Void(words) => self.tell(heard, waiting, words, lease).await?,
@@ -144,9 +170,16 @@ impl Gate {
             }
             Fate::Shown(shown)
                 if heard.arrived_at > shown.began_at
-                    && heard.order.zip(shown.sent.order).is_none_or(|(answer, prompt)| answer >= prompt) =>
+                    && heard
+                        .order
+                        .zip(shown.sent.order)
+                        .is_none_or(|(answer, prompt)| answer >= prompt) =>
             {
-                if heard.is_bare_in_group() && !self.was_quiet_since(shown.began_at, heard, waiting, action).await? {
+                if heard.is_bare_in_group()
+                    && !self
+                        .was_quiet_since(shown.began_at, heard, waiting, action)
+                        .await?
+                {
                     return Ok(Ruling::InDoubt(action));
                 }
             }
@@ -169,8 +202,11 @@ impl Gate {
         action: &Action,
     ) -> Result<bool> {
         let with_threads = matches!(heard.manner, Manner::Below(_));
-        let spoke_at = room_talk::other_spoke_at(&self.store, &waiting.thread, action.id, with_threads).await?;
-        Ok(spoke_at.is_some_and(|at| at <= shown_at) && heard.listening_since.is_none_or(|since| since <= shown_at))
+        let spoke_at =
+            room_talk::other_spoke_at(&self.store, &waiting.thread, action.id, with_threads)
+                .await?;
+        Ok(spoke_at.is_some_and(|at| at <= shown_at)
+            && heard.listening_since.is_none_or(|since| since <= shown_at))
     }
 
     pub(super) async fn fate(&self, ask: &Ask, prompt: PromptId) -> Result<Fate> {
@@ -179,9 +215,14 @@ impl Gate {
 
     async fn why_not_here(&self, heard: &Heard<'_>, id: ActionId) -> Result<String> {
         for member in &heard.identity.members {
-            let Some(action) = ledger::load(&mut &self.store, member.org.id, id).await? else { continue };
-            let Some(ask) = action.asks.iter().find(|ask| ask.person.id == member.id) else { continue };
-            let may_be_told_here = heard.conversation.direct || action.was_asked_in(heard.conversation);
+            let Some(action) = ledger::load(&mut &self.store, member.org.id, id).await? else {
+                continue;
+            };
+            let Some(ask) = action.asks.iter().find(|ask| ask.person.id == member.id) else {
+                continue;
+            };
+            let may_be_told_here =
+                heard.conversation.direct || action.was_asked_in(heard.conversation);
             return Ok(match action.state.is_waiting() || !may_be_told_here {
                 true => NOT_HERE.to_owned(),
                 false => wording::too_late(&action, Some(ask)),
@@ -200,7 +241,14 @@ impl Gate {
     ) -> Result<()> {
         let mut tx = self.store.begin().await?;
         self.move_on(&mut tx, waiting).await?;
-        self.outbox.answer(&mut tx, heard.conversation, heard.reply_token, Outgoing::Notice(words)).await?;
+        self.outbox
+            .answer(
+                &mut tx,
+                heard.conversation,
+                heard.reply_token,
+                Outgoing::Notice(words),
+            )
+            .await?;
         lease.finish(tx).await
     }
 
@@ -219,7 +267,8 @@ impl Gate {
             return self.tell(heard, waiting, action.verdict(), lease).await;
         }
         self.move_on(&mut tx, waiting).await?;
-        self.remind(&mut tx, &mut action, &waiting.thread, reminder).await?;
+        self.remind(&mut tx, &mut action, &waiting.thread, reminder)
+            .await?;
         ledger::save(&mut tx, &mut action).await?;
         lease.finish(tx).await
     }
@@ -238,7 +287,13 @@ impl Gate {
             return self.tell(heard, waiting, action.verdict(), lease).await;
         }
         let ending = Ending::new(State::Expired, Actor::Gateway, wording::ASK_AGAIN);
-        let resume = self.end(&mut tx, &mut action, ending.heard_in(&waiting.thread, heard.reply_token)).await?;
+        let resume = self
+            .end(
+                &mut tx,
+                &mut action,
+                ending.heard_in(&waiting.thread, heard.reply_token),
+            )
+            .await?;
         self.finish(tx, resume, lease).await
     }
 }

@@ -1,4 +1,5 @@
-//! A model's text that could pass for a prompt or a receipt is shown as a quote, under a line that says whose it is.
+//! A model's text that could pass for a prompt or a receipt is shown as a quote, under a line that
+//! says whose it is.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use unicode_normalization::UnicodeNormalization;
@@ -14,16 +15,27 @@ pub fn quote_if_imitating(markdown: &str) -> String {
         RECEIPTS.iter().any(|word| line.starts_with(&outline(word)))
     };
     let whole = outline(&shown);
-    if !shown.lines().any(starts_as_receipt) && !PROMPTS.iter().any(|words| whole.contains(&outline(words))) {
+    if !shown.lines().any(starts_as_receipt)
+        && !PROMPTS.iter().any(|words| whole.contains(&outline(words)))
+    {
         return markdown.to_owned();
     }
-    let quoted: String = markdown.replace("\r\n", "\n").split(['\n', '\r']).map(|line| format!("\n> {line}")).collect();
+    let quoted: String = markdown
+        .replace("\r\n", "\n")
+        .split(['\n', '\r'])
+        .map(|line| format!("\n> {line}"))
+        .collect();
     format!("{HEADING}\n{quoted}")
 }
 
 /// The words that a reader would see, with entities decoded and markup gone.
 fn as_shown(markdown: &str) -> String {
-    let inline = |tag: TagEnd| matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image);
+    let inline = |tag: TagEnd| {
+        matches!(
+            tag,
+            TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image
+        )
+    };
     Parser::new(markdown).fold(String::new(), |mut shown, event| {
         match event {
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
@@ -62,13 +74,23 @@ mod tests {
         ] {
             let quoted = quote_if_imitating(text);
             assert!(quoted.starts_with(HEADING), "{text}");
-            assert!(quoted.split(['\n', '\r']).skip(2).all(|line| line.starts_with("> ")), "{quoted}");
+            assert!(
+                quoted
+                    .split(['\n', '\r'])
+                    .skip(2)
+                    .all(|line| line.starts_with("> ")),
+                "{quoted}"
+            );
         }
     }
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for text in ["That's done: three posts are queued.", "Done! Anything else?", "Yes, I can confirm that."] {
+        for text in [
+            "That's done: three posts are queued.",
+            "Done! Anything else?",
+            "Yes, I can confirm that.",
+        ] {
             assert_eq!(quote_if_imitating(text), text);
         }
     }

@@ -1,11 +1,15 @@
 //! The gate: every tool call passes here, and no write runs without its own YES.
 //!
-//! - [`Gate::call`] checks a call. A read runs at once. A write comes back as a [`Step`], which can only be parked.
+//! - [`Gate::call`] checks a call. A read runs at once. A write comes back as a [`Step`], which can
+//!   only be parked.
 //! - A parked [`Action`] waits in the ledger, and code sends its prompt.
-//! - [`Gate::hear`] holds a YES against that prompt: who said it, where, and when. Policy may ask others to second it.
-//! - Outside chat, [`Gate::submit`], [`Gate::propose`] and [`Gate::answer`] lead to the same ledger and the same run.
-//! - The [`Run`] job checks everything again, and runs each step at most once: a step is marked as running, on disk,
-//!   before it starts, and one that is found so after a crash is reported as unknown and never tried again.
+//! - [`Gate::hear`] holds a YES against that prompt: who said it, where, and when. Policy may ask
+//!   others to second it.
+//! - Outside chat, [`Gate::submit`], [`Gate::propose`] and [`Gate::answer`] lead to the same ledger
+//!   and the same run.
+//! - The [`Run`] job checks everything again, and runs each step at most once: a step is marked as
+//!   running, on disk, before it starts, and one that is found so after a crash is reported as
+//!   unknown and never tried again.
 //! - [`Gate::stop`] keeps every further step of an action from starting.
 //! - Every ending commits together with its audit entry and its receipt.
 //!
@@ -82,8 +86,8 @@ pub use secrets::{Secret, SecretSource, Secrets};
 pub use settings_changes::{HeldChange, seconders};
 pub use stop::{Stop, Stopped};
 pub use tool::{
-    Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec, Tool, Toolbox,
-    parse_args,
+    Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec,
+    Tool, Toolbox, parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
@@ -104,7 +108,13 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(store: &Store, queue: &Queue, outbox: &Outbox, toolbox: Arc<dyn Toolbox>, config: GateConfig) -> Self {
+    pub fn new(
+        store: &Store,
+        queue: &Queue,
+        outbox: &Outbox,
+        toolbox: Arc<dyn Toolbox>,
+        config: GateConfig,
+    ) -> Self {
         let rules = Arc::new(SettingsCache::new(store));
         Self {
             store: store.clone(),
@@ -121,12 +131,18 @@ impl Gate {
 
     #[must_use]
     pub fn screened_by(self, screen: impl Screen + 'static) -> Self {
-        Self { screen: Some(Arc::new(screen)), ..self }
+        Self {
+            screen: Some(Arc::new(screen)),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn hiding(self, secrets: impl SecretSource + 'static) -> Self {
-        Self { secrets: Arc::new(secrets), ..self }
+        Self {
+            secrets: Arc::new(secrets),
+            ..self
+        }
     }
 
     /// Lets this node run actions.

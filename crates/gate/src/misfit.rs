@@ -1,5 +1,5 @@
-//! Rules that fit no call. A misspelt rule protects nothing and looks as if it did, so every way of making one asks
-//! here.
+//! Rules that fit no call. A misspelt rule protects nothing and looks as if it did, so every way of
+//! making one asks here.
 
 use std::{fmt, sync::Arc};
 
@@ -52,7 +52,10 @@ pub fn of_pattern(pattern: &str, names: &[&str]) -> Option<Misfit> {
     }
     let shown = one_line(pattern);
     Some(match near_miss(&pattern.to_lowercase(), names) {
-        Some(meant) => Misfit::Mistake(format!("no tool matches {shown}; did you mean {}?", one_line(&meant))),
+        Some(meant) => Misfit::Mistake(format!(
+            "no tool matches {shown}; did you mean {}?",
+            one_line(&meant)
+        )),
         None => Misfit::Unused(format!("no tool matches {shown} today")),
     })
 }
@@ -62,9 +65,16 @@ pub fn of_firewall_rule(pattern: &str, tools: &[Arc<Tool>]) -> Option<Misfit> {
     of_pattern(pattern, &names)
 }
 
-pub async fn of_policy(toolbox: &dyn Toolbox, org: OrgId, policy: &Policy) -> Result<Option<Misfit>> {
+pub async fn of_policy(
+    toolbox: &dyn Toolbox,
+    org: OrgId,
+    policy: &Policy,
+) -> Result<Option<Misfit>> {
     let tools = toolbox.tools(org).await?;
-    let covered: Vec<_> = tools.iter().filter(|tool| policy.covers(tool.name())).collect();
+    let covered: Vec<_> = tools
+        .iter()
+        .filter(|tool| policy.covers(tool.name()))
+        .collect();
     if covered.is_empty() {
         return Ok(of_firewall_rule(&policy.pattern, &tools));
     }
@@ -72,10 +82,19 @@ pub async fn of_policy(toolbox: &dyn Toolbox, org: OrgId, policy: &Policy) -> Re
         if let Some(misfit) = of_condition(&condition, policy, &covered) {
             return Ok(Some(misfit));
         }
-        let Condition { argument, value, .. } = &condition;
-        let takes_a_name = argument.trim_end_matches('s').ends_with("Id") && covered.iter().all(|it| it.is_built_in);
-        if takes_a_name && value.parse::<RandomId>().is_err() && toolbox.aliases(org, value).await?.is_empty() {
-            return Ok(Some(Misfit::Unused(format!("nothing in the org is named {} today", one_line(value)))));
+        let Condition {
+            argument, value, ..
+        } = &condition;
+        let takes_a_name = argument.trim_end_matches('s').ends_with("Id")
+            && covered.iter().all(|it| it.is_built_in);
+        if takes_a_name
+            && value.parse::<RandomId>().is_err()
+            && toolbox.aliases(org, value).await?.is_empty()
+        {
+            return Ok(Some(Misfit::Unused(format!(
+                "nothing in the org is named {} today",
+                one_line(value)
+            ))));
         }
     }
     let only_reads = covered.iter().all(|tool| !tool.is_write());
@@ -84,9 +103,17 @@ pub async fn of_policy(toolbox: &dyn Toolbox, org: OrgId, policy: &Policy) -> Re
 }
 
 /// Fails if the policy is a mistake. One that is stored already can still be changed.
-pub async fn refuse_mistake(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId, policy: &Policy) -> Result<()> {
+pub async fn refuse_mistake(
+    mut store: &Store,
+    toolbox: &dyn Toolbox,
+    org: OrgId,
+    policy: &Policy,
+) -> Result<()> {
     if policy::stored(&mut store, org, policy).await?.is_none() {
-        of_policy(toolbox, org, policy).await?.map(Misfit::into_warning).transpose()?;
+        of_policy(toolbox, org, policy)
+            .await?
+            .map(Misfit::into_warning)
+            .transpose()?;
     }
     Ok(())
 }
@@ -94,21 +121,31 @@ pub async fn refuse_mistake(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId
 fn of_condition(condition: &Condition, policy: &Policy, covered: &[&Arc<Tool>]) -> Option<Misfit> {
     let name = one_line(&condition.argument);
     let schemas = || covered.iter().map(|tool| &tool.spec.schema);
-    let declared: Vec<_> = schemas().flat_map(|schema| arguments::named(schema, &condition.argument)).collect();
+    let declared: Vec<_> = schemas()
+        .flat_map(|schema| arguments::named(schema, &condition.argument))
+        .collect();
     if declared.is_empty() {
         let known: Vec<_> = schemas().flat_map(arguments::names).collect();
         let lack = format!("no tool that it covers has an argument named {name}");
         return Some(match closest(&condition.argument.to_lowercase(), known) {
             Some(meant) => Misfit::Mistake(format!("{lack}; did you mean {}?", one_line(meant))),
-            None if policy.names_one_tool() => Misfit::Unused(format!("{lack}, so it holds for every call")),
+            None if policy.names_one_tool() => {
+                Misfit::Unused(format!("{lack}, so it holds for every call"))
+            }
             None => Misfit::Unused(lack),
         });
     }
-    if declared.iter().any(|argument| condition.is_possible(argument)) {
+    if declared
+        .iter()
+        .any(|argument| condition.is_possible(argument))
+    {
         return None;
     }
-    let (value, choices) = (one_line(&condition.value), choices(&declared));
-    Some(Misfit::Mistake(format!("no call can have {name}={value}; it takes {choices}")))
+    let value = one_line(&condition.value);
+    let choices = choices(&declared);
+    Some(Misfit::Mistake(format!(
+        "no call can have {name}={value}; it takes {choices}"
+    )))
 }
 
 /// The values or types that an argument takes, in words.
@@ -117,12 +154,16 @@ fn choices(declared: &[Argument<'_>]) -> String {
     for schema in declared.iter().flat_map(Argument::alternatives) {
         match schema.get("enum").or(schema.get("const")) {
             Some(values) => choices.push(values.to_string()),
-            None => choices.extend(arguments::types_of(schema).into_iter().filter_map(|kind| match kind {
-                "boolean" => Some("true or false".to_owned()),
-                "integer" => Some("a whole number within its limits".to_owned()),
-                "number" => Some("a number within its limits".to_owned()),
-                _ => None,
-            })),
+            None => {
+                choices.extend(arguments::types_of(schema).into_iter().filter_map(
+                    |kind| match kind {
+                        "boolean" => Some("true or false".to_owned()),
+                        "integer" => Some("a whole number within its limits".to_owned()),
+                        "number" => Some("a number within its limits".to_owned()),
+                        _ => None,
+                    },
+                ))
+            }
         }
     }
     choices.dedup();
@@ -132,7 +173,10 @@ fn choices(declared: &[Argument<'_>]) -> String {
 /// The name, or the pattern, that `typed` was probably meant to be.
 fn near_miss(typed: &str, names: &[&str]) -> Option<String> {
     // The server's name was left off, or was given where only the tool's own is wanted.
-    let without_server = typed.split_once("__").map(|(_, own)| own).filter(|own| !own.contains('*'));
+    let without_server = typed
+        .split_once("__")
+        .map(|(_, own)| own)
+        .filter(|own| !own.contains('*'));
     let differs_by_server = |name: &&&str| match name.split_once("__") {
         Some((_, own)) => own.eq_ignore_ascii_case(typed),
         None => without_server.is_some_and(|own| own.eq_ignore_ascii_case(name)),
@@ -163,9 +207,15 @@ fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<
         4..10 => 1,
         _ => 2,
     };
-    let alike_in_length = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= most_slips);
-    let with_slips = alike_in_length.map(|name| (strsim::osa_distance(typed, &name.to_lowercase()), name));
-    with_slips.filter(|(slips, _)| *slips <= most_slips).min_by_key(|(slips, _)| *slips).map(|(_, name)| name)
+    let alike_in_length = names
+        .into_iter()
+        .filter(|name| name.len().abs_diff(typed.len()) <= most_slips);
+    let with_slips =
+        alike_in_length.map(|name| (strsim::osa_distance(typed, &name.to_lowercase()), name));
+    with_slips
+        .filter(|(slips, _)| *slips <= most_slips)
+        .min_by_key(|(slips, _)| *slips)
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]
@@ -186,8 +236,16 @@ mod tests {
             let expected = format!("no tool matches {typed}; did you mean {meant}?");
             assert_eq!(of_pattern(typed, &names), Some(Misfit::Mistake(expected)));
         }
-        for typed in ["billing__refund", "staging__deploy", "db__*", "infra__rollback"] {
-            assert!(matches!(of_pattern(typed, &names), Some(Misfit::Unused(_))), "{typed}");
+        for typed in [
+            "billing__refund",
+            "staging__deploy",
+            "db__*",
+            "infra__rollback",
+        ] {
+            assert!(
+                matches!(of_pattern(typed, &names), Some(Misfit::Unused(_))),
+                "{typed}"
+            );
         }
         assert_eq!(of_pattern("INFRA__*", &names), None);
     }

@@ -1,4 +1,5 @@
-//! Actions that are asked for, answered or awaited outside chat: in the console, by the API, or by another agent.
+//! Actions that are asked for, answered or awaited outside chat: in the console, by the API, or by
+//! another agent.
 
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use assent_core::{
 use assent_store::{Signal, Tx};
 
 use super::{
-    Action, ActionId, Caller, Gate, MAX_REASON_CHARS, Mode, Request, State, Step, ToolError, ToolResult, Writes,
+    Action, ActionId, Caller, Gate, MAX_REASON_CHARS, Mode, Request, State, Step, ToolError,
+    ToolResult, Writes,
     action::{Ask, Person},
     decide::{Answer, Next},
     ending::Ending,
@@ -30,19 +32,33 @@ const CONSOLE: &str = "console";
 const TOKEN: &str = "token";
 
 impl Gate {
-    /// Takes a write that the caller makes themselves. A person's own click is their YES, unless the screen has
-    /// something to show them first. Another agent's write starts
-    /// at once if its grant allows, and is otherwise put to the token's owner in chat. Policy applies either way.
+    /// Takes a write that the caller makes themselves. A person's own click is their YES, unless
+    /// the screen has something to show them first. Another agent's write starts
+    /// at once if its grant allows, and is otherwise put to the token's owner in chat. Policy
+    /// applies either way.
     pub async fn submit(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
         let (via, is_confirmed) = match &caller.mode {
             Mode::User(None) => (CONSOLE, !steps.iter().any(|step| step.is_flagged)),
-            Mode::Mcp(grant) => {
-                (TOKEN, grant.writes == Writes::BuiltInAtOnce && steps.iter().all(|step| step.is_built_in))
+            Mode::Mcp(grant) => (
+                TOKEN,
+                grant.writes == Writes::BuiltInAtOnce && steps.iter().all(|step| step.is_built_in),
+            ),
+            _ => {
+                return Err(ToolError::forbidden(
+                    "this write must be shown and confirmed first",
+                ));
             }
-            _ => return Err(ToolError::forbidden("this write must be shown and confirmed first")),
         };
         self.require_redis().await?;
-        let parking = self.begin_parking(Request { caller, steps, by_model: false, via, name_org: false }).await?;
+        let parking = self
+            .begin_parking(Request {
+                caller,
+                steps,
+                by_model: false,
+                via,
+                name_org: false,
+            })
+            .await?;
         let mut action = parking.action;
         let rules = self.rules(action.org).await?;
         let mut tx = self.store.begin().await?;
@@ -65,14 +81,20 @@ impl Gate {
         Ok(action)
     }
 
-    /// Parks what the console's agent asked for, in place of its thread's earlier request, until it is
-    /// [answered](Self::answer).
+    /// Parks what the console's agent asked for, in place of its thread's earlier request, until it
+    /// is [answered](Self::answer).
     pub async fn propose(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
         let Mode::User(Some(thread)) = &caller.mode else {
             return Err(ToolError::forbidden("nobody is there to confirm it"));
         };
         let waiting = self.waiting(thread.clone()).await?;
-        let request = Request { caller, steps, by_model: true, via: CONSOLE, name_org: false };
+        let request = Request {
+            caller,
+            steps,
+            by_model: true,
+            via: CONSOLE,
+            name_org: false,
+        };
         let parking = self.begin_parking(request).await?;
         let action = parking.action.clone();
         let mut tx = self.store.begin().await?;
@@ -82,8 +104,8 @@ impl Gate {
         Ok(action)
     }
 
-    /// Takes a member's click in the console. They may decline or second an action wherever it was asked, but their
-    /// YES to their own counts only where its prompt was shown.
+    /// Takes a member's click in the console. They may decline or second an action wherever it was
+    /// asked, but their YES to their own counts only where its prompt was shown.
     pub async fn answer(
         &self,
         member: &Member,
@@ -110,9 +132,13 @@ impl Gate {
         } else if verdict == Verdict::Yes && action.decision_of(member.id).is_some() {
             return Err(ToolError::failed(wording::CONFIRMED_ALREADY));
         } else if verdict == Verdict::Yes && !action.takes_click_from(member.id) {
-            return Err(ToolError::forbidden("That request was put to you in chat. Say YES there."));
+            return Err(ToolError::forbidden(
+                "That request was put to you in chat. Say YES there.",
+            ));
         }
-        let reason = reason.filter(|reason| !reason.trim().is_empty()).map(|it| clip(it.trim(), MAX_REASON_CHARS));
+        let reason = reason
+            .filter(|reason| !reason.trim().is_empty())
+            .map(|it| clip(it.trim(), MAX_REASON_CHARS));
         let answer = Answer::outside_chat(Person::of(member), verdict, reason.as_deref(), CONSOLE);
         let next = self.advance(&mut tx, &mut action, &rules, answer).await?;
         self.follow(&mut tx, next).await?;
@@ -126,7 +152,11 @@ impl Gate {
         let mut tx = self.store.begin().await?;
         let mut action = ledger::lock(&mut tx, &seen).await?;
         if action.state.is_waiting() {
-            let ending = Ending::new(State::Cancelled, Actor::Gateway, "Its caller withdrew it. Nothing ran.");
+            let ending = Ending::new(
+                State::Cancelled,
+                Actor::Gateway,
+                "Its caller withdrew it. Nothing ran.",
+            );
             let resume = self.end(&mut tx, &mut action, ending).await?;
             self.resume(&mut tx, resume).await?;
             tx.commit().await?;
@@ -146,17 +176,24 @@ impl Gate {
         }
     }
 
-    /// A running action once it has ended, or as it was if it is slow. Since it has started, nothing here may fail.
+    /// A running action once it has ended, or as it was if it is slow. Since it has started,
+    /// nothing here may fail.
     pub async fn outcome(&self, action: Action) -> Action {
         if action.state != State::Running {
             return action;
         }
-        let ended = self.store.clock().timeout(PATIENCE, self.settled(action.org, action.id)).await;
+        let ended = self
+            .store
+            .clock()
+            .timeout(PATIENCE, self.settled(action.org, action.id))
+            .await;
         ended.and_then(Result::ok).unwrap_or(action)
     }
 
     async fn require(&self, org: OrgId, id: ActionId) -> Result<Action> {
-        self.find(org, id).await?.ok_or_else(|| Error::not_found(format!("there is no request {id}")))
+        self.find(org, id)
+            .await?
+            .ok_or_else(|| Error::not_found(format!("there is no request {id}")))
     }
 
     async fn follow(&self, tx: &mut Tx, next: Next) -> Result<()> {
@@ -171,7 +208,9 @@ impl Gate {
 pub(super) async fn limit_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {
     if ledger::count_open(tx, owner.org.id, owner.id).await? > MAX_OPEN_REQUESTS {
         let name = &owner.name;
-        let why = format!("{MAX_OPEN_REQUESTS} requests of {name}'s are waiting already, or were just cancelled");
+        let why = format!(
+            "{MAX_OPEN_REQUESTS} requests of {name}'s are waiting already, or were just cancelled"
+        );
         return Err(ToolError::forbidden(why));
     }
     Ok(())
@@ -182,12 +221,23 @@ pub(super) async fn ask_owner(tx: &mut Tx, owner: &Member) -> ToolResult<Vec<Ask
     let name = &owner.name;
 
     let mut asks = Vec::new();
-    for account in links::list(tx, owner.org.id, Some(owner.id)).await?.iter().map(links::Link::account) {
+    for account in links::list(tx, owner.org.id, Some(owner.id))
+        .await?
+        .iter()
+        .map(links::Link::account)
+    {
         let name_org = identity::identify(tx, &account, None).await?.members.len() > 1;
-        asks.push(Ask::new(owner, Conversation::direct_with(account), name_org, tx.now()));
+        asks.push(Ask::new(
+            owner,
+            Conversation::direct_with(account),
+            name_org,
+            tx.now(),
+        ));
     }
     if asks.is_empty() {
-        let why = format!("this write needs {name}'s YES in chat, and no chat account of theirs is connected");
+        let why = format!(
+            "this write needs {name}'s YES in chat, and no chat account of theirs is connected"
+        );
         return Err(ToolError::forbidden(why));
     }
     Ok(asks)

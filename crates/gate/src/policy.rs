@@ -1,6 +1,7 @@
 //! An org's rules for its tools: who may call one, and who else must approve a write.
 //!
-//! Every policy that fits a call applies, so adding one never loosens another. None lets a write through unasked.
+//! Every policy that fits a call applies, so adding one never loosens another. None lets a write
+//! through unasked.
 
 use std::time::Duration;
 
@@ -45,7 +46,12 @@ pub struct Rule {
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { approvals: 1, seconders: Who::Role(Role::Admin), callers: Who::Role(Role::Viewer), wait: None }
+        Self {
+            approvals: 1,
+            seconders: Who::Role(Role::Admin),
+            callers: Who::Role(Role::Viewer),
+            wait: None,
+        }
     }
 }
 
@@ -118,8 +124,16 @@ impl Who {
             Self::Role(Role::Member) => "members and admins".to_owned(),
             Self::Role(Role::Admin) => "admins".to_owned(),
             Self::Members(_) | Self::AnyOf(_) => {
-                let names: Vec<_> = members.iter().filter(|member| self.includes(member)).map(|m| &*m.name).collect();
-                if names.is_empty() { "nobody".to_owned() } else { names.join(", ") }
+                let names: Vec<_> = members
+                    .iter()
+                    .filter(|member| self.includes(member))
+                    .map(|m| &*m.name)
+                    .collect();
+                if names.is_empty() {
+                    "nobody".to_owned()
+                } else {
+                    names.join(", ")
+                }
             }
         }
     }
@@ -138,7 +152,11 @@ impl Who {
 impl Rule {
     pub fn quorum(&self) -> Option<Quorum> {
         let wait = self.wait.unwrap_or(SECONDING_WAIT);
-        (self.approvals > 1).then(|| Quorum { size: self.approvals as usize - 1, of: self.seconders.clone(), wait })
+        (self.approvals > 1).then(|| Quorum {
+            size: self.approvals as usize - 1,
+            of: self.seconders.clone(),
+            wait,
+        })
     }
 
     pub fn describe(&self, members: &[Member]) -> String {
@@ -153,24 +171,35 @@ impl Rule {
             (None, Some(wait)) => format!("the requester's YES, within {}", spell_duration(wait)),
             (None, None) => "the requester's YES".to_owned(),
         };
-        format!("open to {}; a write needs {approval}", self.callers.describe(members))
+        format!(
+            "open to {}; a write needs {approval}",
+            self.callers.describe(members)
+        )
     }
 
     pub fn validate(&self) -> Result<()> {
         if !(1..=MAX_APPROVALS).contains(&self.approvals) {
-            let why = format!("approvals must be from 1 to {MAX_APPROVALS}: a write always needs a YES");
+            let why =
+                format!("approvals must be from 1 to {MAX_APPROVALS}: a write always needs a YES");
             return Err(Error::invalid(why));
         }
         if self.wait > Some(MAX_WAIT) {
-            return Err(Error::invalid(format!("a request can wait {} at most", spell_duration(MAX_WAIT))));
+            return Err(Error::invalid(format!(
+                "a request can wait {} at most",
+                spell_duration(MAX_WAIT)
+            )));
         }
         Ok(())
     }
 
     pub fn is_looser_than(&self, old: &Self) -> bool {
-        let waits_longer = old.wait.is_some_and(|old| self.wait.is_none_or(|new| new > old));
+        let waits_longer = old
+            .wait
+            .is_some_and(|old| self.wait.is_none_or(|new| new > old));
         let seconding_is_easier = match (self.quorum(), old.quorum()) {
-            (Some(new), Some(old)) => new.size < old.size || !new.of.is_within(&old.of) || new.wait > old.wait,
+            (Some(new), Some(old)) => {
+                new.size < old.size || !new.of.is_within(&old.of) || new.wait > old.wait
+            }
             (None, Some(_)) => true,
             (_, None) => self.approvals == 1 && waits_longer,
         };
@@ -180,15 +209,29 @@ impl Rule {
 
 impl Policy {
     pub fn new(pattern: &str, condition: Option<&str>) -> Result<Self> {
-        let condition = match condition.map(|typed| typed.split_once('=').filter(|(key, _)| !key.trim().is_empty())) {
+        let condition = match condition.map(|typed| {
+            typed
+                .split_once('=')
+                .filter(|(key, _)| !key.trim().is_empty())
+        }) {
             Some(Some((key, value))) => format!("{}={}", key.trim(), value.trim()),
-            Some(None) => return Err(Error::invalid("a condition is ARGUMENT=VALUE, such as service=billing")),
+            Some(None) => {
+                return Err(Error::invalid(
+                    "a condition is ARGUMENT=VALUE, such as service=billing",
+                ));
+            }
             None => String::new(),
         };
         if condition.chars().count() > MAX_CONDITION_CHARS {
-            return Err(Error::invalid(format!("a condition is {MAX_CONDITION_CHARS} characters at most")));
+            return Err(Error::invalid(format!(
+                "a condition is {MAX_CONDITION_CHARS} characters at most"
+            )));
         }
-        Ok(Self { pattern: clean_pattern(pattern)?, condition, rule: Rule::default() })
+        Ok(Self {
+            pattern: clean_pattern(pattern)?,
+            condition,
+            rule: Rule::default(),
+        })
     }
 
     pub fn covers(&self, tool: &str) -> bool {
@@ -209,25 +252,53 @@ impl Policy {
 }
 
 pub async fn list(db: &mut impl Reader, org: OrgId) -> Result<Vec<Policy>> {
-    let select = db.sql("SELECT pattern, condition, rule FROM policies WHERE org_id = $1 ORDER BY pattern, condition");
+    let select = db.sql(
+        "SELECT pattern, condition, rule FROM policies WHERE org_id = $1 ORDER BY pattern, \
+         condition",
+    );
     let rows = select.bind(org).all().await?.into_iter();
-    Ok(rows.map(|(pattern, condition, Json(rule))| Policy { pattern, condition, rule }).collect())
+    Ok(rows
+        .map(|(pattern, condition, Json(rule))| Policy {
+            pattern,
+            condition,
+            rule,
+        })
+        .collect())
 }
 
 /// The rule that is stored for the same pattern and condition.
 pub async fn stored(db: &mut impl Reader, org: OrgId, policy: &Policy) -> Result<Option<Rule>> {
-    let same = |other: &Policy| other.pattern == policy.pattern && other.condition == policy.condition;
-    Ok(list(db, org).await?.into_iter().find(same).map(|policy| policy.rule))
+    let same =
+        |other: &Policy| other.pattern == policy.pattern && other.condition == policy.condition;
+    Ok(list(db, org)
+        .await?
+        .into_iter()
+        .find(same)
+        .map(|policy| policy.rule))
 }
 
-/// `policy` with the rule that is stored for its pattern and condition, or else the default one, as amended. It takes
-/// the org's lock, and stores nothing.
-pub async fn amended(tx: &mut Tx, org: &Org, policy: Policy, amendment: Amendment) -> Result<Policy> {
-    let Amendment { approvals, seconders, callers, wait } = amendment;
+/// `policy` with the rule that is stored for its pattern and condition, or else the default one, as
+/// amended. It takes the org's lock, and stores nothing.
+pub async fn amended(
+    tx: &mut Tx,
+    org: &Org,
+    policy: Policy,
+    amendment: Amendment,
+) -> Result<Policy> {
+    let Amendment {
+        approvals,
+        seconders,
+        callers,
+        wait,
+    } = amendment;
     orgs::lock(tx, org.id).await?;
     let mut rule = stored(tx, org.id, &policy).await?.unwrap_or_default();
-    (rule.approvals, rule.wait) = (approvals.unwrap_or(rule.approvals), wait.or(rule.wait));
-    for (typed, who) in [(seconders, &mut rule.seconders), (callers, &mut rule.callers)] {
+    rule.approvals = approvals.unwrap_or(rule.approvals);
+    rule.wait = wait.or(rule.wait);
+    for (typed, who) in [
+        (seconders, &mut rule.seconders),
+        (callers, &mut rule.callers),
+    ] {
         if let Some(typed) = typed {
             *who = Who::parse(tx, org, &typed).await?;
         }
@@ -235,32 +306,94 @@ pub async fn amended(tx: &mut Tx, org: &Org, policy: Policy, amendment: Amendmen
     Ok(Policy { rule, ..policy })
 }
 
-pub async fn set(tx: &mut Tx, outbox: &Outbox, org: OrgId, by: Actor<'_>, policy: &Policy) -> Result<()> {
-    let Policy { pattern, condition, rule } = policy;
+pub async fn set(
+    tx: &mut Tx,
+    outbox: &Outbox,
+    org: OrgId,
+    by: Actor<'_>,
+    policy: &Policy,
+) -> Result<()> {
+    let Policy {
+        pattern,
+        condition,
+        rule,
+    } = policy;
     rule.validate()?;
     audit::record(tx, org, by, "policy.set", json!(policy)).await?;
     let old = stored(tx, org, policy).await?;
-    let sql = "INSERT INTO policies (org_id, pattern, condition, rule) VALUES ($1, $2, $3, $4) \
-               ON CONFLICT (org_id, pattern, condition) DO UPDATE SET rule = $4";
-    tx.sql(sql).bind(org).bind(pattern).bind(condition).bind(Json(rule)).run().await?;
+    let sql = "INSERT INTO policies (org_id, pattern, condition, rule) VALUES ($1, $2, $3, $4) ON \
+               CONFLICT (org_id, pattern, condition) DO UPDATE SET rule = $4";
+    tx.sql(sql)
+        .bind(org)
+        .bind(pattern)
+        .bind(condition)
+        .bind(Json(rule))
+        .run()
+        .await?;
     announce(tx, outbox, org, policy, &old.unwrap_or_default()).await
 }
 
-pub async fn remove(tx: &mut Tx, outbox: &Outbox, org: OrgId, by: Actor<'_>, policy: &Policy) -> Result<()> {
-    let Policy { pattern, condition, .. } = policy;
-    audit::record(tx, org, by, "policy.removed", json!({ "pattern": pattern, "condition": condition })).await?;
-    let delete = tx.sql("DELETE FROM policies WHERE org_id = $1 AND pattern = $2 AND condition = $3 RETURNING rule");
-    let Some(Json(old)) = delete.bind(org).bind(pattern).bind(condition).optional().await? else {
-        return Err(Error::not_found(format!("there is no policy for {}", policy.title())));
+pub async fn remove(
+    tx: &mut Tx,
+    outbox: &Outbox,
+    org: OrgId,
+    by: Actor<'_>,
+    policy: &Policy,
+) -> Result<()> {
+    let Policy {
+        pattern, condition, ..
+    } = policy;
+    audit::record(
+        tx,
+        org,
+        by,
+        "policy.removed",
+        json!({ "pattern": pattern, "condition": condition }),
+    )
+    .await?;
+    let delete = tx.sql(
+        "DELETE FROM policies WHERE org_id = $1 AND pattern = $2 AND condition = $3 RETURNING rule",
+    );
+    let Some(Json(old)) = delete
+        .bind(org)
+        .bind(pattern)
+        .bind(condition)
+        .optional()
+        .await?
+    else {
+        return Err(Error::not_found(format!(
+            "there is no policy for {}",
+            policy.title()
+        )));
     };
-    announce(tx, outbox, org, &Policy { rule: Rule::default(), ..policy.clone() }, &old).await
+    announce(
+        tx,
+        outbox,
+        org,
+        &Policy {
+            rule: Rule::default(),
+            ..policy.clone()
+        },
+        &old,
+    )
+    .await
 }
 
-async fn announce(tx: &mut Tx, outbox: &Outbox, org: OrgId, now: &Policy, old: &Rule) -> Result<()> {
+async fn announce(
+    tx: &mut Tx,
+    outbox: &Outbox,
+    org: OrgId,
+    now: &Policy,
+    old: &Rule,
+) -> Result<()> {
     if now.rule.is_looser_than(old) {
         let members = members::all(tx, org).await?;
-        let (before, after) = (old.describe(&members), now.rule.describe(&members));
-        let news = format!("The policy for {} was loosened.\nBefore: {before}.\nNow: {after}.", now.title());
+        let before = old.describe(&members);
+        let after = now.rule.describe(&members);
+        let news = format!(
+            "The policy for {} was loosened.\nBefore: {before}.\nNow: {after}.",
+            now.title()
+        );
         outbox.tell_admins(tx, org, &news).await?;
     }
     tx.signal(Signal::Settings).await
@@ -272,12 +405,28 @@ mod tests {
 
     #[test]
     fn each_way_of_loosening_is_noticed() {
-        let old = Rule { approvals: 3, callers: Who::Role(Role::Member), ..Rule::default() };
+        let old = Rule {
+            approvals: 3,
+            callers: Who::Role(Role::Member),
+            ..Rule::default()
+        };
         let looser = [
-            Rule { approvals: 2, ..old.clone() },
-            Rule { seconders: Who::Role(Role::Member), ..old.clone() },
-            Rule { callers: Who::Role(Role::Viewer), ..old.clone() },
-            Rule { wait: Some(MAX_WAIT), ..old.clone() },
+            Rule {
+                approvals: 2,
+                ..old.clone()
+            },
+            Rule {
+                seconders: Who::Role(Role::Member),
+                ..old.clone()
+            },
+            Rule {
+                callers: Who::Role(Role::Viewer),
+                ..old.clone()
+            },
+            Rule {
+                wait: Some(MAX_WAIT),
+                ..old.clone()
+            },
             Rule::default(),
         ];
         assert!(looser.iter().all(|rule| rule.is_looser_than(&old)));

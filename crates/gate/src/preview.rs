@@ -12,7 +12,8 @@ const MAIN_FIELDS: usize = 4;
 const MAIN_VALUE_CHARS: usize = 80;
 const MAX_REPEATED_PATH_BYTES: usize = 80;
 const MAX_LISTED_SCALARS: usize = 100;
-/// Starts each line of a value that has several, so that none can pass for a line of the prompt's own.
+/// Starts each line of a value that has several, so that none can pass for a line of the prompt's
+/// own.
 const GUTTER: &str = "│ ";
 
 /// Its text may come from anyone: it is made safe when it is shown.
@@ -32,31 +33,46 @@ pub struct Field {
 
 impl Preview {
     pub fn new(headline: impl ToString) -> Self {
-        Self { headline: headline.to_string(), fields: Vec::new() }
+        Self {
+            headline: headline.to_string(),
+            fields: Vec::new(),
+        }
     }
 
     #[must_use]
     pub fn field(mut self, label: impl ToString, value: impl ToString) -> Self {
-        self.fields.push(Field { label: label.to_string(), value: value.to_string() });
+        self.fields.push(Field {
+            label: label.to_string(),
+            value: value.to_string(),
+        });
         self
     }
 
-    /// Adds a field for every value in `args`, labelled by its path. Where that would repeat a long path, or a path
-    /// very often, the list or object is one field that holds its JSON.
+    /// Adds a field for every value in `args`, labelled by its path. Where that would repeat a long
+    /// path, or a path very often, the list or object is one field that holds its JSON.
     #[must_use]
     pub fn arguments(self, args: &Value) -> Self {
-        args.as_object().into_iter().flatten().fold(self, |preview, (key, value)| preview.leaves(key, value))
+        args.as_object()
+            .into_iter()
+            .flatten()
+            .fold(self, |preview, (key, value)| preview.leaves(key, value))
     }
 
     fn leaves(self, path: &str, value: &Value) -> Self {
         match value {
             Value::String(text) => self.field(path, text),
-            _ if path.len() > MAX_REPEATED_PATH_BYTES || is_long_list_of_scalars(value) => self.field(path, value),
+            _ if path.len() > MAX_REPEATED_PATH_BYTES || is_long_list_of_scalars(value) => {
+                self.field(path, value)
+            }
             Value::Object(entries) if !entries.is_empty() => {
-                entries.iter().fold(self, |preview, (key, value)| preview.leaves(&format!("{path} › {key}"), value))
+                entries.iter().fold(self, |preview, (key, value)| {
+                    preview.leaves(&format!("{path} › {key}"), value)
+                })
             }
             Value::Array(items) if !items.is_empty() => {
-                (1..).zip(items).fold(self, |preview, (n, item)| preview.leaves(&format!("{path} {n}"), item))
+                (1..).zip(items).fold(self, |preview, (n, item)| {
+                    preview.leaves(&format!("{path} {n}"), item)
+                })
             }
             other => self.field(path, other),
         }
@@ -73,26 +89,42 @@ impl Preview {
 
     /// The headline and the main values, on one line.
     pub fn summary(&self) -> String {
-        let main = self.fields.iter().take(MAIN_FIELDS).map(|Field { label, value }| {
-            let brief = |text: &str| one_line(&clip(text, MAIN_VALUE_CHARS));
-            format!("{}: {}", brief(label), brief(value))
-        });
-        let more =
-            self.fields.len().checked_sub(MAIN_FIELDS).filter(|more| *more > 0).map(|more| format!("{more} more"));
+        let main = self
+            .fields
+            .iter()
+            .take(MAIN_FIELDS)
+            .map(|Field { label, value }| {
+                let brief = |text: &str| one_line(&clip(text, MAIN_VALUE_CHARS));
+                format!("{}: {}", brief(label), brief(value))
+            });
+        let more = self
+            .fields
+            .len()
+            .checked_sub(MAIN_FIELDS)
+            .filter(|more| *more > 0)
+            .map(|more| format!("{more} more"));
         let values: Vec<_> = main.chain(more).collect();
         let headline = one_line(&self.headline);
-        if values.is_empty() { headline } else { format!("{headline} ({})", values.join("; ")) }
+        if values.is_empty() {
+            headline
+        } else {
+            format!("{headline} ({})", values.join("; "))
+        }
     }
 }
 
 fn is_long_list_of_scalars(value: &Value) -> bool {
     let is_scalar = |item: &Value| !item.is_array() && !item.is_object();
-    value.as_array().is_some_and(|items| items.len() > MAX_LISTED_SCALARS && items.iter().all(is_scalar))
+    value
+        .as_array()
+        .is_some_and(|items| items.len() > MAX_LISTED_SCALARS && items.iter().all(is_scalar))
 }
 
 /// An instant as prompts show it: `Tue 2 Mar 2027, 09:00 (Europe/Berlin)`.
 pub fn local_time(at: Timestamp, zone: &TimeZone) -> String {
-    at.to_zoned_datetime(zone.clone()).strftime("%a %-d %b %Y, %H:%M (%Q)").to_string()
+    at.to_zoned_datetime(zone.clone())
+        .strftime("%a %-d %b %Y, %H:%M (%Q)")
+        .to_string()
 }
 
 /// Outside text to follow a label: on the same line, or else on lines of its own behind a gutter.
@@ -102,7 +134,11 @@ pub fn block(value: &str) -> String {
         return " (empty)".to_owned();
     }
     if !value.contains('\n') {
-        return if value.trim() == value { format!(" {value}") } else { format!(" \"{value}\"") };
+        return if value.trim() == value {
+            format!(" {value}")
+        } else {
+            format!(" \"{value}\"")
+        };
     }
     let lines: Vec<_> = value.split('\n').collect();
     let runs = lines.chunk_by(|one, next| one.trim().is_empty() && next.trim().is_empty());
@@ -124,8 +160,11 @@ mod tests {
     fn arguments_become_fields() {
         let args = json!({ "service": "api", "env": { "DEBUG": true }, "hosts": ["a", " b"], "note": "", "tags": [] });
         assert_eq!(
-            Preview::new("Run deploy on infra").arguments(&args).in_full(),
-            "Run deploy on infra\nservice: api\nenv › DEBUG: true\nhosts 1: a\nhosts 2: \" b\"\nnote: (empty)\ntags: []"
+            Preview::new("Run deploy on infra")
+                .arguments(&args)
+                .in_full(),
+            "Run deploy on infra\nservice: api\nenv › DEBUG: true\nhosts 1: a\nhosts 2: \" \
+             b\"\nnote: (empty)\ntags: []"
         );
     }
 
@@ -143,12 +182,21 @@ mod tests {
     #[test]
     fn a_value_cannot_pass_for_the_prompts_own_lines() {
         let preview = Preview::new("Post").field("Te\nxt", "hi\n\n \n\nChannel: other");
-        assert_eq!(preview.in_full(), "Post\nTe ↵ xt:\n│ hi\n│ ⟨3 blank lines⟩\n│ Channel: other");
+        assert_eq!(
+            preview.in_full(),
+            "Post\nTe ↵ xt:\n│ hi\n│ ⟨3 blank lines⟩\n│ Channel: other"
+        );
     }
 
     #[test]
     fn a_summary_says_what_it_leaves_out() {
-        let preview = (1..=6).fold(Preview::new("Do").field("long", "é".repeat(81)), |preview, n| preview.field(n, n));
-        assert_eq!(preview.summary(), format!("Do (long: {}…; 1: 1; 2: 2; 3: 3; 3 more)", "é".repeat(80)));
+        let preview = (1..=6).fold(
+            Preview::new("Do").field("long", "é".repeat(81)),
+            |preview, n| preview.field(n, n),
+        );
+        assert_eq!(
+            preview.summary(),
+            format!("Do (long: {}…; 1: 1; 2: 2; 3: 3; 3 more)", "é".repeat(80))
+        );
     }
 }

@@ -25,7 +25,8 @@ pub struct Reply {
     /// The steps of a plan that a YES is for. Empty: all of them.
     pub steps: Vec<usize>,
     pub reason: Option<String>,
-    /// A word that people also say to each other, so it counts only when it is surely meant for the bot.
+    /// A word that people also say to each other, so it counts only when it is surely meant for
+    /// the bot.
     pub casual: bool,
     /// It is `stop` or `stop now`, which also cancels what is running.
     pub stop: Option<Stop>,
@@ -33,18 +34,32 @@ pub struct Reply {
 
 impl Reply {
     pub fn plain(verdict: Verdict, action: Option<ActionId>) -> Self {
-        Self { verdict, action, steps: Vec::new(), reason: None, casual: false, stop: None }
+        Self {
+            verdict,
+            action,
+            steps: Vec::new(),
+            reason: None,
+            casual: false,
+            stop: None,
+        }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        let (answer, reason) =
-            text.split_once([':', '：']).map_or((text, None), |(answer, reason)| (answer, Some(reason)));
+        let (answer, reason) = text
+            .split_once([':', '：'])
+            .map_or((text, None), |(answer, reason)| (answer, Some(reason)));
         let words = words(answer)?;
         if reason.is_none() && words == ["stop", "now"] {
-            return Some(Self { stop: Some(Stop::Now), ..Self::plain(Verdict::No, None) });
+            return Some(Self {
+                stop: Some(Stop::Now),
+                ..Self::plain(Verdict::No, None)
+            });
         }
         if reason.is_none() && CASUAL_YES_PHRASES.iter().any(|phrase| words == phrase) {
-            return Some(Self { casual: true, ..Self::plain(Verdict::Yes, None) });
+            return Some(Self {
+                casual: true,
+                ..Self::plain(Verdict::Yes, None)
+            });
         }
         let (first, rest) = words.split_first()?;
         let is = |list: &[&str]| list.contains(&first.as_str());
@@ -57,7 +72,11 @@ impl Reply {
         let action = rest.first().and_then(|word| word.parse().ok());
         let steps = match &rest[action.iter().len()..] {
             [all] if all == "all" && verdict == Verdict::Yes => Vec::new(),
-            numbers => numbers.iter().map(|word| steps(word)).collect::<Option<Vec<_>>>()?.concat(),
+            numbers => numbers
+                .iter()
+                .map(|word| steps(word))
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
         };
 
         let fits = match verdict {
@@ -65,16 +84,31 @@ impl Reply {
             Verdict::Yes => reason.is_none(),
             Verdict::No => steps.is_empty() && (reason.is_none() || first == "no"),
         };
-        let reason =
-            reason.map(str::trim).filter(|reason| !reason.is_empty()).map(|reason| clip(reason, MAX_REASON_CHARS));
+        let reason = reason
+            .map(str::trim)
+            .filter(|reason| !reason.is_empty())
+            .map(|reason| clip(reason, MAX_REASON_CHARS));
         let stop = (words == ["stop"]).then_some(Stop::LaterSteps);
-        fits.then_some(Self { verdict, action, steps, reason, casual, stop })
+        fits.then_some(Self {
+            verdict,
+            action,
+            steps,
+            reason,
+            casual,
+            stop,
+        })
     }
 }
 
 /// `3`, or `1-5`. A phone may make that dash a longer one.
 fn steps(word: &str) -> Option<Vec<usize>> {
-    let number = |digits: &str| digits.parse::<u8>().ok().filter(|_| !digits.starts_with('+')).map(usize::from);
+    let number = |digits: &str| {
+        digits
+            .parse::<u8>()
+            .ok()
+            .filter(|_| !digits.starts_with('+'))
+            .map(usize::from)
+    };
     let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
     Some(Vec::from_iter(number(first)?..=number(last)?)).filter(|steps| !steps.is_empty())
 }
@@ -84,7 +118,11 @@ fn words(answer: &str) -> Option<Vec<String>> {
         return None;
     }
     let is_emoji_variant = |c: &char| matches!(c, '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
-    let text = answer.nfkc().filter(|c| !is_emoji_variant(c)).collect::<String>().to_lowercase();
+    let text = answer
+        .nfkc()
+        .filter(|c| !is_emoji_variant(c))
+        .collect::<String>()
+        .to_lowercase();
     let text = text.replace(JAPANESE_COURTESY, " ");
     // "yes..." is not a YES.
     if text.contains("..") {
@@ -92,7 +130,12 @@ fn words(answer: &str) -> Option<Vec<String>> {
     }
     let words = text.split(|c: char| c.is_whitespace() || c == ',' || c == '、');
     let words = words.map(|word| word.trim_end_matches(['.', '!', '。']));
-    Some(words.filter(|word| !word.is_empty() && !COURTESIES.contains(word)).map(str::to_owned).collect())
+    Some(
+        words
+            .filter(|word| !word.is_empty() && !COURTESIES.contains(word))
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 #[cfg(test)]
@@ -121,7 +164,16 @@ mod tests {
         for text in ["NO", "no thanks", "Cancel!", "stop", "いいえ", "ｷｬﾝｾﾙ"] {
             assert_eq!(read(text), Some((Verdict::No, false)), "{text}");
         }
-        for text in ["ok", "Y", "yeah!", "LGTM", "Go ahead.", "do it, please", "👍🏽", "✅\u{fe0f}"] {
+        for text in [
+            "ok",
+            "Y",
+            "yeah!",
+            "LGTM",
+            "Go ahead.",
+            "do it, please",
+            "👍🏽",
+            "✅\u{fe0f}",
+        ] {
             assert_eq!(read(text), Some((Verdict::Yes, true)), "{text}");
         }
         assert_eq!(read("nope"), Some((Verdict::No, true)));
@@ -129,8 +181,17 @@ mod tests {
 
     #[test]
     fn anything_in_doubt_is_no_answer() {
-        let doubtful =
-            ["yes, but tomorrow", "ok?", "yes?", "yes...", "yes no", "yes: later", "> yes", "\"yes\"", "ok 2"];
+        let doubtful = [
+            "yes, but tomorrow",
+            "ok?",
+            "yes?",
+            "yes...",
+            "yes no",
+            "yes: later",
+            "> yes",
+            "\"yes\"",
+            "ok 2",
+        ];
         let others = [
             "no 2",
             "no all",
@@ -161,10 +222,15 @@ mod tests {
         let yes = Reply::parse("YES K7MQ2XW9AB 1, 3").unwrap();
         assert_eq!((yes.action, yes.steps), (id, vec![1, 3]));
         let no = Reply::parse("No k7mq2xw9ab: Wrong region: EU").unwrap();
-        assert_eq!((no.verdict, no.action, no.reason.as_deref()), (Verdict::No, id, Some("Wrong region: EU")));
-        let steps = ["yes all", "yes 1-3, 5", "yes 2–3"].map(|text| Reply::parse(text).unwrap().steps);
+        assert_eq!(
+            (no.verdict, no.action, no.reason.as_deref()),
+            (Verdict::No, id, Some("Wrong region: EU"))
+        );
+        let steps =
+            ["yes all", "yes 1-3, 5", "yes 2–3"].map(|text| Reply::parse(text).unwrap().steps);
         assert_eq!(steps, [vec![], vec![1, 2, 3, 5], vec![2, 3]]);
-        let stops = ["Stop!", "stop now, please", "no"].map(|text| Reply::parse(text).unwrap().stop);
+        let stops =
+            ["Stop!", "stop now, please", "no"].map(|text| Reply::parse(text).unwrap().stop);
         assert_eq!(stops, [Some(Stop::LaterSteps), Some(Stop::Now), None]);
     }
 }

@@ -1,4 +1,5 @@
-//! Running an approved action: each step at most once, in order, stopping at the first that does not succeed.
+//! Running an approved action: each step at most once, in order, stopping at the first that does
+//! not succeed.
 
 use std::time::Duration;
 
@@ -15,13 +16,14 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Permit, State, Step, ToolError, ToolResult,
-    action::Progress, asked_read, ending::Ending, ledger, stop,
+    Action, ActionId, Caller, Done, Effect, ErrorCode, Gate, LocalWrite, Permit, State, Step,
+    ToolError, ToolResult, action::Progress, asked_read, ending::Ending, ledger, stop,
 };
 
 /// Tools have time limits of their own. This one is for a tool that overlooks them.
 const LONGEST_STEP: Duration = Duration::from_mins(10);
-/// An approved step that an outage holds up for longer than this is not run: the moment may have passed.
+/// An approved step that an outage holds up for longer than this is not run: the moment may have
+/// passed.
 pub(super) const START_WITHIN: Duration = Duration::from_mins(15);
 const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const INTERRUPTED: &str = "it was interrupted by stop now";
@@ -43,7 +45,9 @@ impl Job for Run {
 #[async_trait]
 impl Worker<Run> for Gate {
     async fn work(&self, run: Run, lease: &mut Lease) -> Result<()> {
-        let Some(mut attempt) = Attempt::load(self, &run, lease).await? else { return Ok(()) };
+        let Some(mut attempt) = Attempt::load(self, &run, lease).await? else {
+            return Ok(());
+        };
         match attempt.interrupted() {
             Some(step) => attempt.lose_track_of(step).await,
             None => attempt.go_on().await,
@@ -51,10 +55,16 @@ impl Worker<Run> for Gate {
     }
 
     async fn give_up(&self, run: Run, lease: &mut Lease) -> Result<()> {
-        let Some(mut attempt) = Attempt::load(self, &run, lease).await? else { return Ok(()) };
+        let Some(mut attempt) = Attempt::load(self, &run, lease).await? else {
+            return Ok(());
+        };
         match (attempt.interrupted(), attempt.next()) {
             (Some(step), _) => attempt.lose_track_of(step).await,
-            (None, Some(step)) => attempt.refuse(step, ToolError::failed("assent kept failing to start it")).await,
+            (None, Some(step)) => {
+                attempt
+                    .refuse(step, ToolError::failed("assent kept failing to start it"))
+                    .await
+            }
             (None, None) => Ok(()),
         }
     }
@@ -71,11 +81,21 @@ pub(super) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     async fn load(gate: &'a Gate, run: &'a Run, lease: &'a mut Lease) -> Result<Option<Self>> {
         let action = ledger::load(&mut &gate.store, run.org, run.action).await?;
-        Ok(action.filter(|action| action.state == State::Running).map(|action| Self { gate, run, lease, action }))
+        Ok(action
+            .filter(|action| action.state == State::Running)
+            .map(|action| Self {
+                gate,
+                run,
+                lease,
+                action,
+            }))
     }
 
     fn interrupted(&self) -> Option<usize> {
-        self.action.steps.iter().position(|step| step.progress == Progress::Running)
+        self.action
+            .steps
+            .iter()
+            .position(|step| step.progress == Progress::Running)
     }
 
     fn next(&self) -> Option<usize> {
@@ -84,13 +104,20 @@ impl<'a> Attempt<'a> {
 
     pub fn remaining(&self) -> Vec<usize> {
         let steps = self.action.steps.iter().enumerate();
-        steps.filter(|(_, step)| step.progress == Progress::NotRun).map(|(position, _)| position).collect()
+        steps
+            .filter(|(_, step)| step.progress == Progress::NotRun)
+            .map(|(position, _)| position)
+            .collect()
     }
 
     async fn go_on(&mut self) -> Result<()> {
         while let (State::Running, Some(step)) = (self.action.state, self.next()) {
-            // Looked at again as the step starts. This spares it the checks, which may refuse for other causes.
-            if stop::said(&mut &self.gate.store, &self.action).await?.is_some() {
+            // Looked at again as the step starts. This spares it the checks, which may refuse for
+            // other causes.
+            if stop::said(&mut &self.gate.store, &self.action)
+                .await?
+                .is_some()
+            {
                 return self.cancel(self.gate.store.begin().await?).await;
             }
             let (caller, rules) = match self.authority().await {
@@ -107,17 +134,30 @@ impl<'a> Attempt<'a> {
                 Ok(tool) => tool,
                 Err(refusal) => return self.refuse(step, refusal).await,
             };
-            let permit = Permit { caller: &caller, approved: &prepared };
+            let permit = Permit {
+                caller: &caller,
+                approved: &prepared,
+            };
             match (tool.as_read(&prepared.args), &tool.effect) {
-                (Some(read), _) => self.run_remote(step, &caller, asked_read::run(read, permit)).await?,
+                (Some(read), _) => {
+                    self.run_remote(step, &caller, asked_read::run(read, permit))
+                        .await?
+                }
                 (None, Effect::Local(write)) => {
                     self.run_local(step, &**write, permit).await?;
                     if self.action.steps[step].done().is_some() {
-                        self.follow_own_change(&rules, &caller, prepared.version).await;
+                        self.follow_own_change(&rules, &caller, prepared.version)
+                            .await;
                     }
                 }
-                (None, Effect::Remote(write)) => self.run_remote(step, &caller, write.run(permit)).await?,
-                (None, Effect::Read(_)) => return self.refuse(step, ToolError::failed("the tool has changed")).await,
+                (None, Effect::Remote(write)) => {
+                    self.run_remote(step, &caller, write.run(permit)).await?
+                }
+                (None, Effect::Read(_)) => {
+                    return self
+                        .refuse(step, ToolError::failed("the tool has changed"))
+                        .await;
+                }
             }
         }
         Ok(())
@@ -131,13 +171,24 @@ impl<'a> Attempt<'a> {
             "SELECT a.stop IS NOT NULL, o.frozen FROM actions a JOIN orgs o ON o.id = a.org_id \
              WHERE a.org_id = $1 AND a.id = $2",
         );
-        let (is_stopped, is_frozen): (bool, bool) = select.bind(self.action.org).bind(self.action.id).one().await?;
+        let (is_stopped, is_frozen): (bool, bool) = select
+            .bind(self.action.org)
+            .bind(self.action.id)
+            .one()
+            .await?;
         // The next round of checks finds the brake too, and words the receipt.
         Ok((!is_stopped && is_frozen == caller.member.org.frozen).then_some(tx))
     }
 
-    async fn run_local(&mut self, step: usize, write: &dyn LocalWrite, permit: Permit<'_>) -> Result<()> {
-        let Some(mut tx) = self.begin_step(permit.caller).await? else { return Ok(()) };
+    async fn run_local(
+        &mut self,
+        step: usize,
+        write: &dyn LocalWrite,
+        permit: Permit<'_>,
+    ) -> Result<()> {
+        let Some(mut tx) = self.begin_step(permit.caller).await? else {
+            return Ok(());
+        };
         match write.run(permit, &mut tx).await {
             Ok(done) => {
                 ledger::note_run(&mut tx, self.action.org, &self.action.steps[step]).await?;
@@ -157,9 +208,12 @@ impl<'a> Attempt<'a> {
         caller: &Caller,
         call: impl Future<Output = ToolResult<Done>>,
     ) -> Result<()> {
-        let (gate, store) = (self.gate, &self.gate.store);
+        let gate = self.gate;
+        let store = &self.gate.store;
         let secrets = gate.secrets.load().await?;
-        let Some(mut tx) = self.begin_step(caller).await? else { return Ok(()) };
+        let Some(mut tx) = self.begin_step(caller).await? else {
+            return Ok(());
+        };
         self.action.steps[step].progress = Progress::Running;
         ledger::save(&mut tx, &mut self.action).await?;
         ledger::note_run(&mut tx, self.action.org, &self.action.steps[step]).await?;
@@ -178,11 +232,19 @@ impl<'a> Attempt<'a> {
         let secrets = gate.secrets.load().await.unwrap_or(secrets);
         let progress = progress_of(secrets.strike_outcome(self.action.org, outcome));
 
-        // Only this task knows the outcome, so it holds on to it for as long as the database is away.
+        // Only this task knows the outcome, so it holds on to it for as long as the database is
+        // away.
         let as_stored = self.action.clone();
         loop {
-            match async { self.record(store.begin().await?, step, progress.clone()).await }.await {
-                Err(Error::Database(error)) => tracing::warn!(%error, "cannot record an outcome yet"),
+            match async {
+                self.record(store.begin().await?, step, progress.clone())
+                    .await
+            }
+            .await
+            {
+                Err(Error::Database(error)) => {
+                    tracing::warn!(%error, "cannot record an outcome yet")
+                }
                 recorded => return recorded,
             }
             self.action = as_stored.clone();
@@ -190,17 +252,28 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Fails a step that did not take effect. If the gateway's own store was at fault, the job is tried again instead.
+    /// Fails a step that did not take effect. If the gateway's own store was at fault, the job is
+    /// tried again instead.
     pub async fn refuse(&mut self, step: usize, refusal: ToolError) -> Result<()> {
         if refusal.code == ErrorCode::Unavailable {
             return Err(Error::unreadable(refusal));
         }
-        self.record(self.gate.store.begin().await?, step, Progress::Failed(refusal.message)).await
+        self.record(
+            self.gate.store.begin().await?,
+            step,
+            Progress::Failed(refusal.message),
+        )
+        .await
     }
 
     async fn lose_track_of(&mut self, step: usize) -> Result<()> {
         let cause = "assent was interrupted while it ran".to_owned();
-        self.record(self.gate.store.begin().await?, step, Progress::Unknown(cause)).await
+        self.record(
+            self.gate.store.begin().await?,
+            step,
+            Progress::Unknown(cause),
+        )
+        .await
     }
 
     /// Commits a step's outcome, and the action's if that was its last.
@@ -230,10 +303,11 @@ impl<'a> Attempt<'a> {
     }
 
     pub async fn end(&mut self, mut tx: Tx, state: State, why: &str) -> Result<()> {
-        let ending =
-            Ending::new(state, Actor::Gateway, why).heard_in(self.run.thread.as_ref(), self.run.reply_token.as_ref());
+        let ending = Ending::new(state, Actor::Gateway, why)
+            .heard_in(self.run.thread.as_ref(), self.run.reply_token.as_ref());
         let mut resume = self.gate.end(&mut tx, &mut self.action, ending).await?;
-        // After a `stop` that came too late for the last step, the agent is told, and does not go on.
+        // After a `stop` that came too late for the last step, the agent is told, and does not go
+        // on.
         if let Some(resume) = &mut resume
             && stop::said(&mut tx, &self.action).await?.is_some()
         {
@@ -246,7 +320,10 @@ impl<'a> Attempt<'a> {
 fn progress_of(outcome: ToolResult<Done>) -> Progress {
     match outcome {
         Ok(done) => Progress::Succeeded(done),
-        Err(ToolError { code: ErrorCode::OutcomeUnknown, message }) => Progress::Unknown(message),
+        Err(ToolError {
+            code: ErrorCode::OutcomeUnknown,
+            message,
+        }) => Progress::Unknown(message),
         Err(failure) => Progress::Failed(failure.message),
     }
 }

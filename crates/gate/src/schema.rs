@@ -21,7 +21,9 @@ impl Validator {
         if json::is_too_deep(schema) {
             return Err(format!("it is more than {MAX_DEPTH} levels deep"));
         }
-        jsonschema::validator_for(schema).map(Self).map_err(|cause| clip(&cause.to_string(), FAULT_CHARS))
+        jsonschema::validator_for(schema)
+            .map(Self)
+            .map_err(|cause| clip(&cause.to_string(), FAULT_CHARS))
     }
 
     /// `schema` is the one that it was compiled from.
@@ -35,19 +37,32 @@ impl Validator {
         } else {
             self.faults(schema, args)
         };
-        Err(ToolError::invalid(format!("the arguments do not fit {tool}: {faults}")))
+        Err(ToolError::invalid(format!(
+            "the arguments do not fit {tool}: {faults}"
+        )))
     }
 
     /// Says as much as can be found out cheaply.
     fn faults(&self, schema: &Value, args: &Value) -> String {
         if cost::check(schema, args, Listing::All).is_ok() {
-            let faults: Vec<_> = self.0.iter_errors(args).take(FAULTS_SHOWN).map(describe).collect();
+            let faults: Vec<_> = self
+                .0
+                .iter_errors(args)
+                .take(FAULTS_SHOWN)
+                .map(describe)
+                .collect();
             return faults.join("; ");
         }
         match cost::check(schema, args, Listing::First) {
-            Ok(()) => self.0.validate(args).err().map(describe).unwrap_or_default(),
+            Ok(()) => self
+                .0
+                .validate(args)
+                .err()
+                .map(describe)
+                .unwrap_or_default(),
             Err(cost::TooCostly { argument }) => format!(
-                "{} is too large or too deeply nested for the fault to be named; compare the call with the tool's schema",
+                "{} is too large or too deeply nested for the fault to be named; compare the call \
+                 with the tool's schema",
                 clip(argument.unwrap_or("the call"), FAULT_CHARS)
             ),
         }
@@ -60,13 +75,20 @@ pub fn schema_fault(schema: &Value) -> Option<String> {
 }
 
 fn describe(fault: ValidationError<'_>) -> String {
-    let place = clip(fault.instance_path().to_string().trim_start_matches('/'), FAULT_CHARS);
+    let place = clip(
+        fault.instance_path().to_string().trim_start_matches('/'),
+        FAULT_CHARS,
+    );
     let mut words = fault.to_string();
     // The words start with the value, and a long one would leave no room for what is wrong with it.
     if words.len() > FAULT_CHARS {
         words = clip(&fault.masked().to_string(), FAULT_CHARS);
     }
-    if place.is_empty() { words } else { format!("{place}: {words}") }
+    if place.is_empty() {
+        words
+    } else {
+        format!("{place}: {words}")
+    }
 }
 
 #[cfg(test)]
@@ -76,12 +98,16 @@ mod tests {
     use super::*;
 
     fn check(schema: &Value, args: &Value) -> Result<(), String> {
-        Validator::compile(schema).unwrap().check("search", schema, args).map_err(|refusal| refusal.message)
+        Validator::compile(schema)
+            .unwrap()
+            .check("search", schema, args)
+            .map_err(|refusal| refusal.message)
     }
 
     /// Each level is held against the same schema three times over.
     fn recursive(keyword: &str) -> Value {
-        let branch = json!({ "type": "object", "properties": { "of": { "$ref": "#/$defs/filter" } } });
+        let branch =
+            json!({ "type": "object", "properties": { "of": { "$ref": "#/$defs/filter" } } });
         let filter = json!({ keyword: [branch, branch, branch] });
         json!({ "properties": { "filter": { "$ref": "#/$defs/filter" } }, "$defs": { "filter": filter } })
     }
@@ -94,9 +120,16 @@ mod tests {
     fn a_fault_deep_in_a_recursive_schema_is_refused_without_listing_every_branch() {
         for keyword in ["anyOf", "oneOf", "allOf"] {
             let schema = recursive(keyword);
-            assert!(check(&schema, &filter(2, json!(1))).unwrap_err().contains(": filter"));
+            assert!(
+                check(&schema, &filter(2, json!(1)))
+                    .unwrap_err()
+                    .contains(": filter")
+            );
             let refusal = check(&schema, &filter(60, json!(1))).unwrap_err();
-            assert!(refusal.contains("filter is too large or too deeply nested"), "{refusal}");
+            assert!(
+                refusal.contains("filter is too large or too deeply nested"),
+                "{refusal}"
+            );
         }
         assert_eq!(check(&recursive("anyOf"), &filter(60, json!({}))), Ok(()));
     }
@@ -105,22 +138,41 @@ mod tests {
     fn of_very_many_faults_under_a_long_key_the_first_is_named() {
         let schema = json!({ "additionalProperties": { "items": { "type": "string" } } });
         let refusal = check(&schema, &json!({ "k".repeat(100_000): vec![0; 50_000] })).unwrap_err();
-        assert!(refusal.ends_with(r#"k…: 0 is not of type "string""#), "{refusal}");
-        assert_eq!(check(&schema, &json!({ "k": [0, 1] })).unwrap_err().matches("is not of type").count(), 2);
+        assert!(
+            refusal.ends_with(r#"k…: 0 is not of type "string""#),
+            "{refusal}"
+        );
+        assert_eq!(
+            check(&schema, &json!({ "k": [0, 1] }))
+                .unwrap_err()
+                .matches("is not of type")
+                .count(),
+            2
+        );
     }
 
     #[test]
     fn a_long_value_leaves_room_for_what_is_wrong_with_it() {
         let schema = json!({ "properties": { "count": { "type": "integer" } } });
         let refusal = check(&schema, &json!({ "count": "x".repeat(1000) })).unwrap_err();
-        assert!(refusal.ends_with(r#"is not of type "integer""#), "{refusal}");
+        assert!(
+            refusal.ends_with(r#"is not of type "integer""#),
+            "{refusal}"
+        );
     }
 
     #[test]
     fn arguments_and_schemas_are_at_most_64_levels_deep() {
         assert_eq!(check(&json!({}), &filter(63, json!(1))), Ok(()));
-        assert!(check(&json!({}), &filter(64, json!(1))).unwrap_err().contains("more than 64 levels deep"));
+        assert!(
+            check(&json!({}), &filter(64, json!(1)))
+                .unwrap_err()
+                .contains("more than 64 levels deep")
+        );
         let schema = (0..64).fold(json!({}), |inner, _| json!({ "items": inner }));
-        assert_eq!(schema_fault(&schema).as_deref(), Some("it is more than 64 levels deep"));
+        assert_eq!(
+            schema_fault(&schema).as_deref(),
+            Some("it is more than 64 levels deep")
+        );
     }
 }

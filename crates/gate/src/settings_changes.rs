@@ -1,5 +1,5 @@
-//! Changes to an org's settings that wait for somebody's YES. Each is an action like any other, whose tool is in no
-//! list, and which no model, command or client can call.
+//! Changes to an org's settings that wait for somebody's YES. Each is an action like any other,
+//! whose tool is in no list, and which no model, command or client can call.
 
 use std::{sync::Arc, time::Duration};
 
@@ -27,7 +27,11 @@ pub(super) fn is_settings_tool(name: &str) -> bool {
 /// Everyone whom the org's policies name as a second person. `None`: no policy needs one.
 pub async fn seconders(db: &mut impl Reader, org: OrgId) -> Result<Option<Who>> {
     let policies = policy::list(db, org).await?;
-    let named: Vec<_> = policies.iter().filter_map(|policy| policy.rule.quorum()).map(|quorum| quorum.of).collect();
+    let named: Vec<_> = policies
+        .iter()
+        .filter_map(|policy| policy.rule.quorum())
+        .map(|quorum| quorum.of)
+        .collect();
     Ok((!named.is_empty()).then_some(Who::AnyOf(named)))
 }
 
@@ -43,11 +47,14 @@ impl Gate {
     /// Gives the gate the tools that make such changes. Their names start with `assent:`.
     #[must_use]
     pub fn with_settings_tools(self, tools: Vec<Tool>) -> Self {
-        Self { settings_tools: tools.into_iter().map(Arc::new).collect(), ..self }
+        Self {
+            settings_tools: tools.into_iter().map(Arc::new).collect(),
+            ..self
+        }
     }
 
-    /// Puts an admin's change to those who can second. Asking for it was the admin's own YES. `tx` holds the org's
-    /// lock.
+    /// Puts an admin's change to those who can second. Asking for it was the admin's own YES. `tx`
+    /// holds the org's lock.
     pub async fn ask_for_second(
         &self,
         tx: &mut Tx,
@@ -55,11 +62,15 @@ impl Gate {
         change: HeldChange<'_>,
         seconders: Who,
     ) -> ToolResult<Action> {
-        let quorum = Quorum { size: 1, of: seconders, wait: SECONDING_WAIT };
+        let quorum = Quorum {
+            size: 1,
+            of: seconders,
+            wait: SECONDING_WAIT,
+        };
         if !seconding::can_be_met(tx, &caller.member, &quorum).await? {
             return Err(ToolError::forbidden(
-                "policy needs a second person, so this change needs one too, and nobody else can second; \
-                 only the command line can make it",
+                "policy needs a second person, so this change needs one too, and nobody else can \
+                 second; only the command line can make it",
             ));
         }
         let via = change.via;
@@ -67,14 +78,24 @@ impl Gate {
         action.require(vec![quorum]);
         self.enter(tx, &action, None).await?;
         let own_yes = Answer::outside_chat(action.requester.clone(), Verdict::Yes, None, via);
-        self.advance(tx, &mut action, &Rules::default(), own_yes).await?;
+        self.advance(tx, &mut action, &Rules::default(), own_yes)
+            .await?;
         limit_requests(tx, &caller.member).await?;
         Ok(action)
     }
 
-    /// Puts a change that was asked for in a member's name to each of their accounts. `tx` holds the org's lock.
-    pub async fn ask_member(&self, tx: &mut Tx, member: &Member, change: HeldChange<'_>) -> ToolResult<Action> {
-        let caller = Caller { member: member.clone(), mode: Mode::ConnectCode };
+    /// Puts a change that was asked for in a member's name to each of their accounts. `tx` holds
+    /// the org's lock.
+    pub async fn ask_member(
+        &self,
+        tx: &mut Tx,
+        member: &Member,
+        change: HeldChange<'_>,
+    ) -> ToolResult<Action> {
+        let caller = Caller {
+            member: member.clone(),
+            mode: Mode::ConnectCode,
+        };
         let mut action = parked(tx, &caller, change, self.config.ttl);
         action.asks = ask_owner(tx, member).await?;
         self.enter(tx, &action, None).await?;
@@ -85,5 +106,11 @@ impl Gate {
 
 /// It takes no thread's slot, so it displaces nothing.
 fn parked(tx: &Tx, caller: &Caller, change: HeldChange<'_>, wait: Duration) -> Action {
-    Action::parked(caller, change.via, vec![Step::new(change.tool, change.prepared)], tx.store().clock(), wait)
+    Action::parked(
+        caller,
+        change.via,
+        vec![Step::new(change.tool, change.prepared)],
+        tx.store().clock(),
+        wait,
+    )
 }

@@ -1,5 +1,6 @@
-//! The requester's brake. A `stop` is written beside each of their actions the moment that it arrives, and a step
-//! starts only in a transaction that finds none. Both hold the org's lock, so no step starts after a `stop`.
+//! The requester's brake. A `stop` is written beside each of their actions the moment that it
+//! arrives, and a step starts only in a transaction that finds none. Both hold the org's lock, so
+//! no step starts after a `stop`.
 
 use std::collections::BTreeSet;
 
@@ -54,15 +55,31 @@ impl Gate {
 
     /// From the commit of `tx` on, none of their steps starts. Call it before anything is enqueued.
     pub async fn stop(&self, tx: &mut Tx, actions: &[Action], stop: Stop) -> Result<Vec<Stopped>> {
-        for org in actions.iter().map(|action| action.org).collect::<BTreeSet<_>>() {
+        for org in actions
+            .iter()
+            .map(|action| action.org)
+            .collect::<BTreeSet<_>>()
+        {
             orgs::lock(tx, org).await?;
         }
-        let sql = "UPDATE actions SET stop = $3 WHERE org_id = $1 AND id = $2 AND (stop IS NULL OR (stop = $4 AND stop <> $3)) \
-                   AND state IN ('parked', 'seconding', 'running')";
+        let sql = "UPDATE actions SET stop = $3 WHERE org_id = $1 AND id = $2 AND (stop IS NULL \
+                   OR (stop = $4 AND stop <> $3)) AND state IN ('parked', 'seconding', 'running')";
         let mut stopped = Vec::new();
         for action in actions {
-            if tx.sql(sql).bind(action.org).bind(action.id).bind(stop).bind(Stop::LaterSteps).run().await? == 1 {
-                stopped.push(Stopped { org: action.org, action: action.id });
+            if tx
+                .sql(sql)
+                .bind(action.org)
+                .bind(action.id)
+                .bind(stop)
+                .bind(Stop::LaterSteps)
+                .run()
+                .await?
+                == 1
+            {
+                stopped.push(Stopped {
+                    org: action.org,
+                    action: action.id,
+                });
             }
         }
         if stop == Stop::Now && !stopped.is_empty() {
@@ -71,7 +88,8 @@ impl Gate {
         Ok(stopped)
     }
 
-    /// Cancels a stopped action that still waits. Returns it as it then is: one that runs is ended by its own job.
+    /// Cancels a stopped action that still waits. Returns it as it then is: one that runs is ended
+    /// by its own job.
     pub async fn cancel_stopped(
         &self,
         Stopped { org, action }: Stopped,
@@ -82,7 +100,9 @@ impl Gate {
         let thread = said_in.thread();
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
-        let Some(mut action) = ledger::load(&mut tx, org, action).await? else { return Ok(None) };
+        let Some(mut action) = ledger::load(&mut tx, org, action).await? else {
+            return Ok(None);
+        };
         if action.state.is_waiting() {
             let answer = Answer {
                 account: Some(&said_in.account.id),
@@ -91,7 +111,10 @@ impl Gate {
                 ..Answer::outside_chat(action.requester.clone(), Verdict::No, None, via)
             };
             // No rule bears on a NO.
-            if let Next::Ended(resume) = self.advance(&mut tx, &mut action, &Rules::default(), answer).await? {
+            if let Next::Ended(resume) = self
+                .advance(&mut tx, &mut action, &Rules::default(), answer)
+                .await?
+            {
                 self.resume(&mut tx, resume).await?;
             }
             tx.commit().await?;
@@ -111,6 +134,9 @@ impl Gate {
 }
 
 pub(super) async fn said(db: &mut impl Reader, action: &Action) -> Result<Option<Stop>> {
-    let select = db.sql("SELECT stop FROM actions WHERE org_id = $1 AND id = $2").bind(action.org).bind(action.id);
+    let select = db
+        .sql("SELECT stop FROM actions WHERE org_id = $1 AND id = $2")
+        .bind(action.org)
+        .bind(action.id);
     Ok(select.optional::<Option<Stop>>().await?.flatten())
 }

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 
 use super::{Action, ActionId, Gate, Heard, Manner, Waiting, action::Ask};
 
-/// A prompt that nobody asked for, arriving this soon after the model spoke, may cross with an answer to the model.
+/// A prompt that nobody asked for, arriving this soon after the model spoke, may cross with an
+/// answer to the model.
 const JUST_SPOKEN: Duration = Duration::from_mins(2);
 
 pub(super) enum Target<'a> {
@@ -26,10 +27,16 @@ pub(super) enum Target<'a> {
 }
 
 impl Gate {
-    pub(super) async fn target<'a>(&self, heard: &Heard<'_>, waiting: &'a Waiting) -> Result<Target<'a>> {
+    pub(super) async fn target<'a>(
+        &self,
+        heard: &Heard<'_>,
+        waiting: &'a Waiting,
+    ) -> Result<Target<'a>> {
         if let Some(id) = heard.reply.action {
             let named = waiting.asks().find(|(action, _)| action.id == id);
-            return Ok(named.map_or(Target::Elsewhere(id), |(action, ask)| Target::Named(action, ask)));
+            return Ok(named.map_or(Target::Elsewhere(id), |(action, ask)| {
+                Target::Named(action, ask)
+            }));
         }
         let (message, pressed) = match heard.manner {
             Manner::Pressed(Some(message)) => (message, true),
@@ -39,8 +46,12 @@ impl Gate {
         };
         Ok(match self.prompted_by(waiting, message).await? {
             Some((action, ask)) => Target::Named(action, ask),
-            // An answer to some other message, an old prompt perhaps, is not an answer to the one that waits.
-            None => waiting.own().filter(|_| !pressed).map_or(Target::None, Target::Doubtful),
+            // An answer to some other message, an old prompt perhaps, is not an answer to the one
+            // that waits.
+            None => waiting
+                .own()
+                .filter(|_| !pressed)
+                .map_or(Target::None, Target::Doubtful),
         })
     }
 
@@ -56,7 +67,8 @@ impl Gate {
     ) -> Result<Option<(&'a Action, &'a Ask)>> {
         for (action, ask) in waiting.asks() {
             for prompt in ask.reminders.iter().chain([&ask.prompt]) {
-                if matches!(self.fate(ask, *prompt).await?, Fate::Shown(shown) if shown.sent.id == *message) {
+                if matches!(self.fate(ask, *prompt).await?, Fate::Shown(shown) if shown.sent.id == *message)
+                {
                     return Ok(Some((action, ask)));
                 }
             }
@@ -66,25 +78,37 @@ impl Gate {
 }
 
 fn bare_target<'a>(heard: &Heard<'_>, waiting: &'a Waiting) -> Target<'a> {
-    let spoke_since = |time: Timestamp| heard.model_spoke_at.is_some_and(|spoke_at| spoke_at > time);
-    let answered_at = |(action, ask): &(&Action, &Ask)| action.decision_of(ask.person.id).map(|decision| decision.at);
-    let (live, over): (Vec<_>, Vec<_>) = waiting.asks().partition(|(action, _)| waiting.is_live(action));
-    let (open, answered): (Vec<_>, Vec<_>) = live.into_iter().partition(|asked| answered_at(asked).is_none());
+    let spoke_since =
+        |time: Timestamp| heard.model_spoke_at.is_some_and(|spoke_at| spoke_at > time);
+    let answered_at = |(action, ask): &(&Action, &Ask)| {
+        action
+            .decision_of(ask.person.id)
+            .map(|decision| decision.at)
+    };
+    let (live, over): (Vec<_>, Vec<_>) = waiting
+        .asks()
+        .partition(|(action, _)| waiting.is_live(action));
+    let (open, answered): (Vec<_>, Vec<_>) = live
+        .into_iter()
+        .partition(|asked| answered_at(asked).is_none());
     match (&open[..], &answered[..]) {
         ([], answered) => {
-            let just_answered =
-                |asked: &&_| answered.len() == 1 && answered_at(asked).is_some_and(|at| !spoke_since(at));
+            let just_answered = |asked: &&_| {
+                answered.len() == 1 && answered_at(asked).is_some_and(|at| !spoke_since(at))
+            };
             let meant = over.last().or(answered.first().filter(just_answered));
             meant.map_or(Target::None, |(action, ask)| Target::Only(action, ask))
         }
         ([(action, ask)], answered) => {
             let renewed_at = ask.renewed.map(|(_, at)| at);
-            let crossed_the_model =
-                !action.is_expected(ask) && spoke_since(renewed_at.unwrap_or(ask.asked_at - JUST_SPOKEN));
-            let may_repeat_another =
-                answered.iter().any(|other| answered_at(other) > renewed_at.or(Some(ask.asked_at)));
-            let shared_the_screen =
-                over.iter().any(|(other, _)| other.closed_at.unwrap_or(other.expires_at) > ask.asked_at);
+            let crossed_the_model = !action.is_expected(ask)
+                && spoke_since(renewed_at.unwrap_or(ask.asked_at - JUST_SPOKEN));
+            let may_repeat_another = answered
+                .iter()
+                .any(|other| answered_at(other) > renewed_at.or(Some(ask.asked_at)));
+            let shared_the_screen = over
+                .iter()
+                .any(|(other, _)| other.closed_at.unwrap_or(other.expires_at) > ask.asked_at);
             if crossed_the_model || may_repeat_another || shared_the_screen {
                 Target::Doubtful(action)
             } else {

@@ -39,9 +39,18 @@ impl Gate {
         if !action.state.is_waiting() || tx.now() < action.expires_at {
             return Ok(());
         }
-        let why =
-            if action.state == State::Seconding { "It was not approved in time. Nothing ran." } else { "Nothing ran." };
-        let resume = self.end(tx, &mut action, Ending::new(State::Expired, Actor::Gateway, why)).await?;
+        let why = if action.state == State::Seconding {
+            "It was not approved in time. Nothing ran."
+        } else {
+            "Nothing ran."
+        };
+        let resume = self
+            .end(
+                tx,
+                &mut action,
+                Ending::new(State::Expired, Actor::Gateway, why),
+            )
+            .await?;
         self.resume(tx, resume).await
     }
 
@@ -50,9 +59,19 @@ impl Gate {
         if action.state != State::Seconding || action.remind_at.take().is_none() {
             return Ok(());
         }
-        let silent = action.asks.iter().filter(|ask| action.decision_of(ask.person.id).is_none());
-        for thread in silent.map(|ask| ask.conversation.thread()).collect::<Vec<_>>() {
-            let reminder = Reminder { lead: "A reminder:", renews: false, reply_token: None };
+        let silent = action
+            .asks
+            .iter()
+            .filter(|ask| action.decision_of(ask.person.id).is_none());
+        for thread in silent
+            .map(|ask| ask.conversation.thread())
+            .collect::<Vec<_>>()
+        {
+            let reminder = Reminder {
+                lead: "A reminder:",
+                renews: false,
+                reply_token: None,
+            };
             self.remind(tx, &mut action, &thread, reminder).await?;
         }
         ledger::save(tx, &mut action).await

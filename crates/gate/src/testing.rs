@@ -8,7 +8,9 @@ use super::{Caller, Done, Effect, Permit, Prepared, Tool, ToolResult};
 
 pub async fn read(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Value> {
     tool.check_schema(&args)?;
-    let Effect::Read(read) = &tool.effect else { panic!("{} is a write", tool.name()) };
+    let Effect::Read(read) = &tool.effect else {
+        panic!("{} is a write", tool.name())
+    };
     read.read(caller, args).await
 }
 
@@ -18,13 +20,19 @@ pub async fn prepare(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Pr
     let prepared = tool.prepare(caller, args).await?;
     tool.check_schema(&prepared.args).unwrap();
     let again = tool.prepare(caller, prepared.args.clone()).await.unwrap();
-    assert_eq!((&again.args, &again.version), (&prepared.args, &prepared.version));
+    assert_eq!(
+        (&again.args, &again.version),
+        (&prepared.args, &prepared.version)
+    );
     Ok(prepared)
 }
 
 pub async fn write(store: &Store, tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Done> {
     let prepared = prepare(tool, caller, args).await?;
-    let permit = Permit { caller, approved: &prepared };
+    let permit = Permit {
+        caller,
+        approved: &prepared,
+    };
     match &tool.effect {
         Effect::Remote(write) => write.run(permit).await,
         Effect::Local(write) => {

@@ -15,7 +15,8 @@ use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
 /// The one list of an org's tools, built in and its own.
 #[async_trait]
 pub trait Toolbox: Send + Sync {
-    /// The same `Arc` for as long as nothing changes, so that callers can cache what they derive from it.
+    /// The same `Arc` for as long as nothing changes, so that callers can cache what they derive
+    /// from it.
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>>;
 
     /// The names of those with no provider behind them. Calling one says how to add it.
@@ -23,8 +24,8 @@ pub trait Toolbox: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that `value` names by
-    /// either. A `*` in it stands for anything.
+    /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that
+    /// `value` names by either. A `*` in it stands for anything.
     async fn aliases(&self, _: OrgId, _value: &str) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
@@ -59,7 +60,12 @@ impl Spec {
         });
         let mut schema = settings.into_generator().into_root_schema_for::<Args>();
         schema.remove("title");
-        Self { name: name.to_owned(), owner, description: description.to_owned(), schema: schema.to_value() }
+        Self {
+            name: name.to_owned(),
+            owner,
+            description: description.to_owned(),
+            schema: schema.to_value(),
+        }
     }
 }
 
@@ -82,15 +88,24 @@ pub enum Effect {
 impl Tool {
     /// Fails if the schema is not a valid one, or refers to anything outside itself.
     pub fn new(spec: Spec, effect: Effect) -> Result<Self> {
-        let unusable = |cause| Error::invalid(format!("the schema of {} is unusable: {cause}", spec.name));
+        let unusable =
+            |cause| Error::invalid(format!("the schema of {} is unusable: {cause}", spec.name));
         let validator = Validator::compile(&spec.schema).map_err(unusable)?;
-        Ok(Self { spec, validator, effect, is_built_in: false })
+        Ok(Self {
+            spec,
+            validator,
+            effect,
+            is_built_in: false,
+        })
     }
 
     /// Marks it as assent's own, which a token may be allowed to run unasked.
     #[must_use]
     pub fn built_in(self) -> Self {
-        Self { is_built_in: true, ..self }
+        Self {
+            is_built_in: true,
+            ..self
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -103,7 +118,8 @@ impl Tool {
 
     /// See [`Read::is_model_written`].
     pub fn is_model_written(&self) -> bool {
-        self.as_read(&serde_json::json!({})).is_some_and(Read::is_model_written)
+        self.as_read(&serde_json::json!({}))
+            .is_some_and(Read::is_model_written)
     }
 
     /// The other tools whose policies some calls of this one come under.
@@ -145,8 +161,9 @@ pub trait Read: Send + Sync {
 
 #[async_trait]
 pub trait Prepare: Send + Sync {
-    /// Checks all that can be checked now, and resolves defaults, names and times. It changes nothing. Just before the
-    /// run it is called again with the arguments it returned, and must then return them unchanged.
+    /// Checks all that can be checked now, and resolves defaults, names and times. It changes
+    /// nothing. Just before the run it is called again with the arguments it returned, and must
+    /// then return them unchanged.
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared>;
 
     /// The tools that [`counts_as`](Self::counts_as) may name.
@@ -154,7 +171,8 @@ pub trait Prepare: Send + Sync {
         &[]
     }
 
-    /// The calls of other tools that would have the same effect as these prepared arguments. Their policies apply too.
+    /// The calls of other tools that would have the same effect as these prepared arguments. Their
+    /// policies apply too.
     async fn counts_as(&self, _: &Caller, _args: &Value) -> ToolResult<Vec<Call>> {
         Ok(Vec::new())
     }
@@ -168,7 +186,8 @@ pub trait LocalWrite: Prepare {
 
 #[async_trait]
 pub trait RemoteWrite: Prepare {
-    /// Fails with [`OutcomeUnknown`](super::ErrorCode::OutcomeUnknown) unless it is sure that nothing happened.
+    /// Fails with [`OutcomeUnknown`](super::ErrorCode::OutcomeUnknown) unless it is sure that
+    /// nothing happened.
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done>;
 
     /// For a tool that writes only with some arguments: what serves the others. It gets no permit.
@@ -226,9 +245,14 @@ impl<'a> Permit<'a> {
         parse_args(&self.approved.args)
     }
 
-    /// Fails unless the target is as it was shown. A local write checks this inside its transaction.
+    /// Fails unless the target is as it was shown. A local write checks this inside its
+    /// transaction.
     pub fn require_version(&self, now: Option<String>) -> ToolResult<()> {
-        if now == self.approved.version { Ok(()) } else { Err(ToolError::stale()) }
+        if now == self.approved.version {
+            Ok(())
+        } else {
+            Err(ToolError::stale())
+        }
     }
 }
 

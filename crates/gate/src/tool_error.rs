@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 pub type ToolResult<T> = Result<T, ToolError>;
 
-/// Why a call was refused or failed, worded so that a person can read it and a model can correct itself.
+/// Why a call was refused or failed, worded so that a person can read it and a model can correct
+/// itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct ToolError {
@@ -30,7 +31,10 @@ pub enum ErrorCode {
 
 impl ToolError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self { code, message: message.to_string() }
+        Self {
+            code,
+            message: message.to_string(),
+        }
     }
 
     pub fn invalid(message: impl ToString) -> Self {
@@ -70,7 +74,10 @@ impl From<Error> for ToolError {
             Error::NotFound(message) => Self::not_found(message),
             error => {
                 tracing::warn!(%error, "a tool could not use the store");
-                Self::new(ErrorCode::Unavailable, "assent's own store is unavailable; try again shortly")
+                Self::new(
+                    ErrorCode::Unavailable,
+                    "assent's own store is unavailable; try again shortly",
+                )
             }
         }
     }

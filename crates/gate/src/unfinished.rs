@@ -8,7 +8,9 @@ use assent_core::{
 use assent_store::{Reader, Tx};
 use serde_json::Value;
 
-use super::{Action, ActionId, Gate, State, action::Progress, ending::Ending, ledger, seconding::Tally};
+use super::{
+    Action, ActionId, Gate, State, action::Progress, ending::Ending, ledger, seconding::Tally,
+};
 
 const RESTORED: &str = "assent was restored from a backup that was made before this had ended";
 
@@ -18,12 +20,17 @@ impl Action {
         if let Some(conversation) = self.origin.conversation() {
             return conversation.account.bot == bot;
         }
-        let is_asked_only_there = self.asks.iter().all(|ask| ask.conversation.account.bot == bot);
+        let is_asked_only_there = self
+            .asks
+            .iter()
+            .all(|ask| ask.conversation.account.bot == bot);
         self.state == State::Parked && !self.asks.is_empty() && is_asked_only_there
     }
 
     pub fn asks_on(&self, bot: BotId) -> bool {
-        self.asks.iter().any(|ask| ask.conversation.account.bot == bot)
+        self.asks
+            .iter()
+            .any(|ask| ask.conversation.account.bot == bot)
     }
 
     pub fn asks_member(&self, member: MemberId) -> bool {
@@ -32,7 +39,8 @@ impl Action {
 
     /// Whether a step has this id among its arguments.
     pub fn refers_to(&self, id: &str) -> bool {
-        self.chosen().any(|(_, step)| holds(&step.prepared.args, id))
+        self.chosen()
+            .any(|(_, step)| holds(&step.prepared.args, id))
     }
 }
 
@@ -46,11 +54,12 @@ fn holds(value: &Value, id: &str) -> bool {
 }
 
 impl Gate {
-    /// The org's actions that wait or run. One that cannot be read cannot run either, and is left out.
+    /// The org's actions that wait or run. One that cannot be read cannot run either, and is left
+    /// out.
     pub async fn unfinished(&self, db: &mut impl Reader, org: OrgId) -> Result<Vec<Action>> {
         let select = db.sql(
-            "SELECT id FROM actions WHERE due_at IS NOT NULL AND org_id = $1 \
-             UNION SELECT id FROM actions WHERE state = 'running' AND org_id = $1",
+            "SELECT id FROM actions WHERE due_at IS NOT NULL AND org_id = $1 UNION SELECT id FROM \
+             actions WHERE state = 'running' AND org_id = $1",
         );
         let mut actions = Vec::new();
         for id in select.bind(org).all_readable::<ActionId>().await? {
@@ -61,26 +70,46 @@ impl Gate {
     }
 
     /// Cancels an action if it still waits, and tells its requester why.
-    pub async fn cancel_because(&self, tx: &mut Tx, seen: &Action, by: Actor<'_>, cause: &str) -> Result<()> {
+    pub async fn cancel_because(
+        &self,
+        tx: &mut Tx,
+        seen: &Action,
+        by: Actor<'_>,
+        cause: &str,
+    ) -> Result<()> {
         let action = ledger::lock(tx, seen).await?;
         if !action.state.is_waiting() {
             return Ok(());
         }
-        self.end_aloud(tx, action, State::Cancelled, by, &format!("Nothing ran: {cause}.")).await
+        self.end_aloud(
+            tx,
+            action,
+            State::Cancelled,
+            by,
+            &format!("Nothing ran: {cause}."),
+        )
+        .await
     }
 
     /// Cancels an action that too few people are left to approve. Returns whether it did.
-    pub async fn cancel_if_short_of_approvers(&self, tx: &mut Tx, seen: &Action, by: Actor<'_>) -> Result<bool> {
+    pub async fn cancel_if_short_of_approvers(
+        &self,
+        tx: &mut Tx,
+        seen: &Action,
+        by: Actor<'_>,
+    ) -> Result<bool> {
         let action = ledger::lock(tx, seen).await?;
         match self.tally(tx, &action).await? {
-            Tally::Impossible(cause) if action.state.is_waiting() => {
-                self.cancel_because(tx, &action, by, &cause).await.map(|()| true)
-            }
+            Tally::Impossible(cause) if action.state.is_waiting() => self
+                .cancel_because(tx, &action, by, &cause)
+                .await
+                .map(|()| true),
             _ => Ok(false),
         }
     }
 
-    /// Ends an action that a backup held. It may have run after the backup was made, so its outcome is unknown.
+    /// Ends an action that a backup held. It may have run after the backup was made, so its outcome
+    /// is unknown.
     pub async fn void(&self, tx: &mut Tx, seen: &Action) -> Result<()> {
         let mut action = ledger::lock(tx, seen).await?;
         if action.state.has_ended() {
@@ -91,14 +120,28 @@ impl Gate {
                 step.progress = Progress::Unknown(RESTORED.to_owned());
             }
         }
-        self.end_aloud(tx, action, State::Unknown, Actor::Gateway, "").await
+        self.end_aloud(tx, action, State::Unknown, Actor::Gateway, "")
+            .await
     }
 
     /// The requester gets a receipt even if they have not answered yet.
-    async fn end_aloud(&self, tx: &mut Tx, mut action: Action, state: State, by: Actor<'_>, why: &str) -> Result<()> {
+    async fn end_aloud(
+        &self,
+        tx: &mut Tx,
+        mut action: Action,
+        state: State,
+        by: Actor<'_>,
+        why: &str,
+    ) -> Result<()> {
         let request = action.asks.iter().find(|ask| action.is_requester(ask));
         let thread = request.map(|ask| ask.conversation.thread());
-        let resume = self.end(tx, &mut action, Ending::new(state, by, why).heard_in(thread.as_ref(), None)).await?;
+        let resume = self
+            .end(
+                tx,
+                &mut action,
+                Ending::new(state, by, why).heard_in(thread.as_ref(), None),
+            )
+            .await?;
         self.resume(tx, resume).await
     }
 }

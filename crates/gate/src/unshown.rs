@@ -10,14 +10,18 @@ use async_trait::async_trait;
 
 use super::{Gate, State, ending::Ending, ledger, seconding::Tally};
 
-const NOT_SHOWN: &str = "I could not show you all of it, so it will not run. If it is very long, ask for it in pieces.";
+const NOT_SHOWN: &str =
+    "I could not show you all of it, so it will not run. If it is very long, ask for it in pieces.";
 
 #[async_trait]
 impl Worker<Unshown> for Gate {
     async fn work(&self, Unshown { thread, prompt }: Unshown, lease: &mut Lease) -> Result<()> {
         let actions = ledger::in_thread(&mut &self.store, &thread).await?;
         // A short form that is lost changes nothing: the person has seen the prompt.
-        let Some(action) = actions.iter().find(|action| action.asks.iter().any(|ask| ask.prompt == prompt)) else {
+        let Some(action) = actions
+            .iter()
+            .find(|action| action.asks.iter().any(|ask| ask.prompt == prompt))
+        else {
             return Ok(());
         };
         let mut tx = self.store.begin().await?;
@@ -27,7 +31,9 @@ impl Worker<Unshown> for Gate {
             State::Parked if action.asks.len() == 1 => NOT_SHOWN.to_owned(),
             State::Parked | State::Seconding => {
                 let lost = action.asks.extract_if(.., |ask| ask.prompt == prompt);
-                action.unreachable.extend(lost.map(|ask| ask.conversation.account));
+                action
+                    .unreachable
+                    .extend(lost.map(|ask| ask.conversation.account));
                 let Tally::Impossible(why) = self.tally(&mut tx, &action).await? else {
                     ledger::save(&mut tx, &mut action).await?;
                     return lease.finish(tx).await;

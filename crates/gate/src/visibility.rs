@@ -1,5 +1,6 @@
-//! Who may see an action's arguments and result: whoever asked for it or was asked about it, and otherwise only those
-//! who may call its tools. What was asked for in private is shown to no others but admins.
+//! Who may see an action's arguments and result: whoever asked for it or was asked about it, and
+//! otherwise only those who may call its tools. What was asked for in private is shown to no others
+//! but admins.
 
 use std::sync::Arc;
 
@@ -25,7 +26,11 @@ pub struct Visibility {
 
 impl Gate {
     pub async fn visibility(&self, member: &Member) -> Result<Visibility> {
-        Ok(Visibility { gate: self.clone(), member: member.clone(), rules: Arc::new(self.rules(member.org.id).await?) })
+        Ok(Visibility {
+            gate: self.clone(),
+            member: member.clone(),
+            rules: Arc::new(self.rules(member.org.id).await?),
+        })
     }
 }
 
@@ -34,7 +39,8 @@ impl Visibility {
     pub fn shows(&self, action: &Action) -> bool {
         let member = &self.member;
         let was_asked = action.asks.iter().any(|ask| ask.person.id == member.id);
-        if action.requester.id == member.id || was_asked || action.decision_of(member.id).is_some() {
+        if action.requester.id == member.id || was_asked || action.decision_of(member.id).is_some()
+        {
             return true;
         }
         let is_private = match &action.origin {
@@ -42,14 +48,27 @@ impl Visibility {
             Mode::User(agent_thread) => agent_thread.is_some(),
             Mode::Mcp(_) | Mode::Headless | Mode::ConnectCode => false,
         };
-        let is_for_admins = is_private || action.steps.iter().any(|step| is_settings_tool(&step.tool));
-        let least_role = if is_for_admins { Role::Admin } else { Role::Member };
-        member.role >= least_role && self.rules.fitting(action.steps.iter()).all(|rule| rule.callers.includes(member))
+        let is_for_admins =
+            is_private || action.steps.iter().any(|step| is_settings_tool(&step.tool));
+        let least_role = if is_for_admins {
+            Role::Admin
+        } else {
+            Role::Member
+        };
+        member.role >= least_role
+            && self
+                .rules
+                .fitting(action.steps.iter())
+                .all(|rule| rule.callers.includes(member))
     }
 
     /// Takes the values that this admin may not see out of entries of the audit log.
     pub async fn redact(&self, mut entries: Vec<Entry>) -> Result<Vec<Entry>> {
-        if self.rules.all_policies().all(|policy| policy.rule.callers.includes(&self.member)) {
+        if self
+            .rules
+            .all_policies()
+            .all(|policy| policy.rule.callers.includes(&self.member))
+        {
             return Ok(entries);
         }
         for entry in &mut entries {
@@ -66,16 +85,26 @@ impl Visibility {
     async fn shows_entry(&self, entry: &Entry) -> Result<bool> {
         if entry.event == "tool.called" {
             let tool = entry.detail["tool"].as_str().unwrap_or_default();
-            let may_call = self.rules.covering(tool).all(|policy| policy.rule.callers.includes(&self.member));
+            let may_call = self
+                .rules
+                .covering(tool)
+                .all(|policy| policy.rule.callers.includes(&self.member));
             return Ok(may_call || entry.actor == Actor::from(&self.member).to_string());
         }
         if !entry.event.starts_with("action.") {
             return Ok(true);
         }
-        let Some(id) = entry.detail["action"].as_str().and_then(|id| id.parse::<ActionId>().ok()) else {
+        let Some(id) = entry.detail["action"]
+            .as_str()
+            .and_then(|id| id.parse::<ActionId>().ok())
+        else {
             return Ok(false);
         };
         // The log outlives the ledger. Once an action is gone, nothing tells whom it was open to.
-        Ok(self.gate.find(self.member.org.id, id).await?.is_some_and(|action| self.shows(&action)))
+        Ok(self
+            .gate
+            .find(self.member.org.id, id)
+            .await?
+            .is_some_and(|action| self.shows(&action)))
     }
 }

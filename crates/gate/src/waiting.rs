@@ -12,11 +12,13 @@ use jiff::Timestamp;
 
 use super::{Action, Gate, State, action::Ask, ledger, room_talk, wording};
 
-/// How many of a prompt's short forms are remembered, to be answered by a reply and rewritten once it is decided.
+/// How many of a prompt's short forms are remembered, to be answered by a reply and rewritten once
+/// it is decided.
 const REMINDERS_KEPT: usize = 3;
 
-/// The actions that a thread has been asked about. One that expired, or that someone else decided, stays until the
-/// person's next message, so that a YES meant for it is told so and is never taken for another's.
+/// The actions that a thread has been asked about. One that expired, or that someone else decided,
+/// stays until the person's next message, so that a YES meant for it is told so and is never taken
+/// for another's.
 pub struct Waiting {
     pub(super) thread: ThreadId,
     pub(super) actions: Vec<Action>,
@@ -26,7 +28,11 @@ pub struct Waiting {
 impl Waiting {
     pub async fn read(db: &mut impl Reader, thread: ThreadId) -> Result<Self> {
         let actions = ledger::in_thread(db, &thread).await?;
-        Ok(Self { thread, actions, now: db.store().clock().now() })
+        Ok(Self {
+            thread,
+            actions,
+            now: db.store().clock().now(),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -39,12 +45,17 @@ impl Waiting {
 
     /// The person's own unanswered request: the slot.
     pub fn own(&self) -> Option<&Action> {
-        self.actions.iter().find(|action| self.is_own(action) && self.is_live(action))
+        self.actions
+            .iter()
+            .find(|action| self.is_own(action) && self.is_live(action))
     }
 
-    /// Whether a bare answer here could be meant for the model instead, which only the history can tell.
+    /// Whether a bare answer here could be meant for the model instead, which only the history can
+    /// tell.
     pub fn has_other_than_own(&self) -> bool {
-        self.actions.iter().any(|action| action.state.is_waiting() && !self.is_own(action))
+        self.actions
+            .iter()
+            .any(|action| action.state.is_waiting() && !self.is_own(action))
     }
 
     fn is_own(&self, action: &Action) -> bool {
@@ -56,7 +67,9 @@ impl Waiting {
     }
 
     pub(super) fn asks(&self) -> impl Iterator<Item = (&Action, &Ask)> {
-        self.actions.iter().filter_map(|action| Some((action, action.ask_in(&self.thread)?)))
+        self.actions
+            .iter()
+            .filter_map(|action| Some((action, action.ask_in(&self.thread)?)))
     }
 }
 
@@ -72,13 +85,20 @@ impl Gate {
         let unanswered = |action: &Action| action.decision_of(member.id).is_none();
         let is_asked = |action: &Action| action.asks.iter().any(|ask| ask.person.id == member.id);
         actions.retain(|action| now < action.expires_at);
-        actions.retain(|action| action.requester.id == member.id || (is_asked(action) && unanswered(action)));
+        actions.retain(|action| {
+            action.requester.id == member.id || (is_asked(action) && unanswered(action))
+        });
         Ok(actions.into_iter().partition(unanswered))
     }
 
-    /// Lets go of what is over, now that the person has said something else. Call it before anything is enqueued.
+    /// Lets go of what is over, now that the person has said something else. Call it before
+    /// anything is enqueued.
     pub async fn move_on(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
-        for action in waiting.actions.iter().filter(|action| !waiting.is_live(action)) {
+        for action in waiting
+            .actions
+            .iter()
+            .filter(|action| !waiting.is_live(action))
+        {
             if action.state.is_waiting() {
                 self.expire(tx, action).await?;
             }
@@ -87,27 +107,51 @@ impl Gate {
         Ok(())
     }
 
-    /// Follows a reply with the short form of the person's own prompt, so that the last question is the gate's.
-    pub async fn ask_again(&self, tx: &mut Tx, waiting: &Waiting, reply_token: Option<&ReplyToken>) -> Result<()> {
-        let Some(own) = waiting.own() else { return Ok(()) };
+    /// Follows a reply with the short form of the person's own prompt, so that the last question is
+    /// the gate's.
+    pub async fn ask_again(
+        &self,
+        tx: &mut Tx,
+        waiting: &Waiting,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        let Some(own) = waiting.own() else {
+            return Ok(());
+        };
         let mut action = ledger::lock(tx, own).await?;
         if action.state != State::Parked {
             return Ok(());
         }
-        self.remind(tx, &mut action, &waiting.thread, Reminder { lead: "Still waiting:", renews: true, reply_token })
-            .await?;
+        self.remind(
+            tx,
+            &mut action,
+            &waiting.thread,
+            Reminder {
+                lead: "Still waiting:",
+                renews: true,
+                reply_token,
+            },
+        )
+        .await?;
         ledger::save(tx, &mut action).await
     }
 
     /// Cancels the person's own unanswered request.
     pub async fn withdraw(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
-        let Some(own) = waiting.own() else { return Ok(()) };
+        let Some(own) = waiting.own() else {
+            return Ok(());
+        };
         let mut action = ledger::lock(tx, own).await?;
         if action.state == State::Parked {
             let name = action.requester_name().to_owned();
-            let ending = super::ending::Ending::new(State::Cancelled, Actor::Member(&name), "You left it unanswered.");
+            let ending = super::ending::Ending::new(
+                State::Cancelled,
+                Actor::Member(&name),
+                "You left it unanswered.",
+            );
             // The conversation that the agent would resume is being left too.
-            self.end(tx, &mut action, ending.heard_in(&waiting.thread, None)).await?;
+            self.end(tx, &mut action, ending.heard_in(&waiting.thread, None))
+                .await?;
         }
         Ok(())
     }
@@ -121,17 +165,27 @@ impl Gate {
         reminder: Reminder<'_>,
     ) -> Result<()> {
         let id = PromptId::for_new_prompt();
-        let Some(ask) = action.ask_in_mut(thread) else { return Ok(()) };
+        let Some(ask) = action.ask_in_mut(thread) else {
+            return Ok(());
+        };
         ask.reminders.push(id);
-        ask.reminders.drain(..ask.reminders.len().saturating_sub(REMINDERS_KEPT));
+        ask.reminders
+            .drain(..ask.reminders.len().saturating_sub(REMINDERS_KEPT));
         if reminder.renews {
             ask.renewed = Some((id, tx.now()));
         }
         let ask = ask.clone();
         room_talk::watch(tx, &ask.conversation, action.id).await?;
         let card = wording::reminder(action, &ask, reminder.lead);
-        let prompt = Outgoing::Prompt { id, action: action.id.to_string(), card, expires_at: action.expires_at };
-        self.outbox.answer(tx, &ask.conversation, reminder.reply_token, prompt).await
+        let prompt = Outgoing::Prompt {
+            id,
+            action: action.id.to_string(),
+            card,
+            expires_at: action.expires_at,
+        };
+        self.outbox
+            .answer(tx, &ask.conversation, reminder.reply_token, prompt)
+            .await
     }
 }
 

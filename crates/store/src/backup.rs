@@ -11,9 +11,16 @@ use sqlx::{ConnectOptions, Connection, Executor, sqlite::SqliteConnectOptions};
 use super::{Db, Reader, Store, Tx, keys, sqlite};
 
 impl Store {
-    /// Copies the database as it is at one instant, then the `files` folder, into the new folder `to`. Writers go on
-    /// meanwhile. Matrix key stores are left out, since an old one must never be used again.
-    pub async fn back_up(&self, config: &Config, files: &Path, to: &Path, with_key: bool) -> Result<()> {
+    /// Copies the database as it is at one instant, then the `files` folder, into the new folder
+    /// `to`. Writers go on meanwhile. Matrix key stores are left out, since an old one must
+    /// never be used again.
+    pub async fn back_up(
+        &self,
+        config: &Config,
+        files: &Path,
+        to: &Path,
+        with_key: bool,
+    ) -> Result<()> {
         if matches!(self.0.db, Db::Postgres(_)) {
             return Err(Error::invalid(
                 "this store is in Postgres: back it up with pg_dump, and copy the files folder",
@@ -21,10 +28,13 @@ impl Store {
         }
         let to = std::path::absolute(to)?;
         let parent = to.parent().filter(|_| !to.exists());
-        let parent = parent.ok_or_else(|| Error::invalid(format!("{} exists; name a new folder", to.display())))?;
+        let parent = parent
+            .ok_or_else(|| Error::invalid(format!("{} exists; name a new folder", to.display())))?;
         fs::create_dir_all(parent)?;
         // Made aside, so that a folder of the given name is always a whole backup.
-        let aside = tempfile::Builder::new().prefix(".unfinished-backup-").tempdir_in(parent)?;
+        let aside = tempfile::Builder::new()
+            .prefix(".unfinished-backup-")
+            .tempdir_in(parent)?;
         let draft = aside.path().join("data");
         super::create_private_folder(&draft)?;
 
@@ -34,7 +44,9 @@ impl Store {
         }
         if with_key {
             let path = draft.join(keys::KEY_FILE);
-            keys::draft(&path, &keys::in_use(config)?)?.persist(&path).map_err(|failure| failure.error)?;
+            keys::draft(&path, &keys::in_use(config)?)?
+                .persist(&path)
+                .map_err(|failure| failure.error)?;
         }
         keys::flush_folder(&draft)?;
         fs::rename(&draft, &to)?;
@@ -42,26 +54,33 @@ impl Store {
     }
 
     async fn copy_database(&self, to: &Path) -> Result<()> {
-        let path = to.to_str().ok_or_else(|| Error::invalid("the backup's path must be valid Unicode"))?;
+        let path = to
+            .to_str()
+            .ok_or_else(|| Error::invalid("the backup's path must be valid Unicode"))?;
         let made_at = self.clock().now().as_microsecond();
         self.read("VACUUM INTO $1").bind(path).run().await?;
         let mut copy = SqliteConnectOptions::new().filename(to).connect().await?;
         // No node serves the copy, so the first that does need not wait for a lease to lapse.
         copy.execute("DELETE FROM nodes").await?;
-        sqlx::query("INSERT INTO backup_marks (made_at) VALUES ($1)").bind(made_at).execute(&mut copy).await?;
+        sqlx::query("INSERT INTO backup_marks (made_at) VALUES ($1)")
+            .bind(made_at)
+            .execute(&mut copy)
+            .await?;
         copy.close().await?;
         Ok(fs::File::options().write(true).open(to)?.sync_all()?)
     }
 }
 
 impl Tx {
-    /// Whether this database is a backup that has not been served yet. Once the transaction commits, it no longer is.
+    /// Whether this database is a backup that has not been served yet. Once the transaction
+    /// commits, it no longer is.
     pub async fn take_backup_mark(&mut self) -> Result<bool> {
         Ok(self.sql("DELETE FROM backup_marks").run().await? > 0)
     }
 }
 
-/// A file's bytes never change, and are in place before its row is, so the database's copy names none that is partial.
+/// A file's bytes never change, and are in place before its row is, so the database's copy names
+/// none that is partial.
 fn copy_files(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir(to)?;
     for entry in fs::read_dir(from)? {

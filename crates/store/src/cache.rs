@@ -13,7 +13,10 @@ pub struct SettingsCache<K, V> {
 
 impl<K: Eq + Hash, V> SettingsCache<K, V> {
     pub fn new(store: &Store) -> Self {
-        Self { store: store.clone(), loaded: Mutex::default() }
+        Self {
+            store: store.clone(),
+            loaded: Mutex::default(),
+        }
     }
 
     pub async fn get<E, F: Future<Output = Result<V, E>>>(

@@ -9,7 +9,9 @@ const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz";
 const DIGITS: &[u8] = b"23456789";
 const BOTH: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
 /// A letter and then a digit, so that no word and no number is ever read as an id.
-const SHAPE: [&[u8]; 10] = [LETTERS, DIGITS, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH];
+const SHAPE: [&[u8]; 10] = [
+    LETTERS, DIGITS, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH,
+];
 
 /// What the types that `id!` declares are made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,7 +29,12 @@ impl FromStr for RandomId {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let bytes = <[u8; SHAPE.len()]>::try_from(text.trim().to_ascii_lowercase().as_bytes()).ok();
-        let fits = |bytes: &[u8; SHAPE.len()]| bytes.iter().zip(SHAPE).all(|(byte, symbols)| symbols.contains(byte));
+        let fits = |bytes: &[u8; SHAPE.len()]| {
+            bytes
+                .iter()
+                .zip(SHAPE)
+                .all(|(byte, symbols)| symbols.contains(byte))
+        };
         bytes.filter(fits).map(Self).ok_or("not an id")
     }
 }
@@ -44,7 +51,8 @@ impl fmt::Debug for RandomId {
     }
 }
 
-/// Declares an id type, stored as `TEXT`. Only the declaring module can make a new one, with `generate`.
+/// Declares an id type, stored as `TEXT`. Only the declaring module can make a new one, with
+/// `generate`.
 #[macro_export]
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {

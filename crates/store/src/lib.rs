@@ -1,11 +1,13 @@
 //! The database: SQLite or Postgres, behind one code path.
 //!
-//! - SQL is written once, in the dialect that both share, with `$1` placeholders. Times are microseconds.
-//! - A read goes through [`Store::sql`](Reader::sql) and sees what is committed. A write goes through a [`Tx`].
-//! - On SQLite a process has one writer, and transactions that queue for it commit together. So never hold a `Tx`
-//!   across a network call, and never open a second one while holding the first.
-//! - A commit survives `kill -9`. After [`Tx::commit_durably`] or [`Store::flush`] it also survives a power cut, so one of
-//!   them comes before anything is acknowledged.
+//! - SQL is written once, in the dialect that both share, with `$1` placeholders. Times are
+//!   microseconds.
+//! - A read goes through [`Store::sql`](Reader::sql) and sees what is committed. A write goes
+//!   through a [`Tx`].
+//! - On SQLite a process has one writer, and transactions that queue for it commit together. So
+//!   never hold a `Tx` across a network call, and never open a second one while holding the first.
+//! - A commit survives `kill -9`. After [`Tx::commit_durably`] or [`Store::flush`] it also survives
+//!   a power cut, so one of them comes before anything is acknowledged.
 
 mod backup;
 mod cache;
@@ -73,11 +75,20 @@ impl Store {
         create_private_folder(&config.data_dir)?;
         let db = match &config.database_url {
             Some(url) => Db::Postgres(postgres::Postgres::open(url, migrations).await?),
-            None => Db::Sqlite(Box::new(sqlite::Sqlite::open(&config.data_dir, migrations).await?)),
+            None => Db::Sqlite(Box::new(
+                sqlite::Sqlite::open(&config.data_dir, migrations).await?,
+            )),
         };
         let vault = Vault::new(&keys::unlock(&db, config).await?)?;
         let redis = config.redis_url.as_ref().map(Redis::connect).transpose()?;
-        Ok(Self(Arc::new(Inner { db, migrations, vault, clock, redis, signals: signals::Signals::default() })))
+        Ok(Self(Arc::new(Inner {
+            db,
+            migrations,
+            vault,
+            clock,
+            redis,
+            signals: signals::Signals::default(),
+        })))
     }
 
     pub async fn begin(&self) -> Result<Tx> {
@@ -89,7 +100,8 @@ impl Store {
         Tx::begin(self, true).await
     }
 
-    /// Returns once all that this process has committed is on the disk. On Postgres every commit already is.
+    /// Returns once all that this process has committed is on the disk. On Postgres every commit
+    /// already is.
     pub async fn flush(&self) -> Result<()> {
         match &self.0.db {
             Db::Sqlite(sqlite) => sqlite.flush().await,
@@ -105,10 +117,19 @@ impl Store {
         }
     }
 
-    /// Deletes the rows that meet `condition`, in which `$1` is `before`, in batches that hold up no other writer.
-    pub async fn prune(&self, table: &'static str, condition: &'static str, before: Timestamp) -> Result<()> {
-        let (row, skip_locked) = (if self.is_shared() { "ctid" } else { "rowid" }, self.skip_locked());
-        let batch = format!("SELECT {row} FROM {table} WHERE {condition} LIMIT {PRUNED_AT_ONCE} {skip_locked}");
+    /// Deletes the rows that meet `condition`, in which `$1` is `before`, in batches that hold up
+    /// no other writer.
+    pub async fn prune(
+        &self,
+        table: &'static str,
+        condition: &'static str,
+        before: Timestamp,
+    ) -> Result<()> {
+        let row = if self.is_shared() { "ctid" } else { "rowid" };
+        let skip_locked = self.skip_locked();
+        let batch = format!(
+            "SELECT {row} FROM {table} WHERE {condition} LIMIT {PRUNED_AT_ONCE} {skip_locked}"
+        );
         let delete = format!("DELETE FROM {table} WHERE {row} IN ({batch})");
         loop {
             let mut tx = self.begin().await?;
@@ -137,9 +158,14 @@ impl Store {
         matches!(self.0.db, Db::Postgres(_))
     }
 
-    /// Ends a `SELECT` that picks rows to claim, so that nodes pass each other by. SQLite's one writer needs none.
+    /// Ends a `SELECT` that picks rows to claim, so that nodes pass each other by. SQLite's one
+    /// writer needs none.
     pub fn skip_locked(&self) -> &'static str {
-        if self.is_shared() { "FOR UPDATE SKIP LOCKED" } else { "" }
+        if self.is_shared() {
+            "FOR UPDATE SKIP LOCKED"
+        } else {
+            ""
+        }
     }
 }
 
@@ -148,5 +174,10 @@ fn create_private_folder(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     let created = builder.recursive(true).create(path);
-    created.map_err(|cause| Error::invalid(format!("cannot create the data folder {}: {cause}", path.display())))
+    created.map_err(|cause| {
+        Error::invalid(format!(
+            "cannot create the data folder {}: {cause}",
+            path.display()
+        ))
+    })
 }

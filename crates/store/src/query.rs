@@ -5,7 +5,8 @@ use std::sync::Arc;
 use assent_base::error::{Error, Result};
 use parking_lot::Mutex;
 use sqlx::{
-    Arguments, SqlSafeStr, SqlStr, error::BoxDynError, postgres::PgArguments, query_with, sqlite::SqliteArguments,
+    Arguments, SqlSafeStr, SqlStr, error::BoxDynError, postgres::PgArguments, query_with,
+    sqlite::SqliteArguments,
 };
 
 use super::{
@@ -16,8 +17,8 @@ use super::{
     sqlite::Turn,
 };
 
-/// Where a query can run. A function that takes `&mut impl Reader` serves inside a transaction (`&mut tx`) and
-/// outside one (`&mut &store`).
+/// Where a query can run. A function that takes `&mut impl Reader` serves inside a transaction
+/// (`&mut tx`) and outside one (`&mut &store`).
 pub trait Reader: Send {
     fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_>;
     fn store(&self) -> &Store;
@@ -40,7 +41,10 @@ impl Store {
     }
 
     pub fn reads(&self) -> Reads<'_> {
-        Reads { store: self, script: Script::default() }
+        Reads {
+            store: self,
+            script: Script::default(),
+        }
     }
 }
 
@@ -53,7 +57,9 @@ pub struct Reads<'a> {
 impl Reader for Reads<'_> {
     fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
         match &self.store.0.db {
-            Db::Sqlite(sqlite) => Query::on_sqlite(Lite::Reads(&sqlite.readers, &mut self.script), sql),
+            Db::Sqlite(sqlite) => {
+                Query::on_sqlite(Lite::Reads(&sqlite.readers, &mut self.script), sql)
+            }
             Db::Postgres(_) => self.store.read(sql),
         }
     }
@@ -103,9 +109,17 @@ impl Lite<'_> {
         }
     }
 
-    async fn run(mut self, sql: SqlStr, arguments: Result<SqliteArguments, BoxDynError>) -> Result<Outcome> {
+    async fn run(
+        mut self,
+        sql: SqlStr,
+        arguments: Result<SqliteArguments, BoxDynError>,
+    ) -> Result<Outcome> {
         let mut alone = Script::default();
-        self.script().unwrap_or(&mut alone).push(sql.as_str(), arguments.map_err(sqlx::Error::Encode)?, None);
+        self.script().unwrap_or(&mut alone).push(
+            sql.as_str(),
+            arguments.map_err(sqlx::Error::Encode)?,
+            None,
+        );
         match self {
             Self::Read(readers) => readers.run(alone).await,
             Self::Reads(readers, script) => readers.run(std::mem::take(script)).await,
@@ -116,20 +130,33 @@ impl Lite<'_> {
 
 impl<'a> Query<'a> {
     pub(super) fn on_sqlite(mut target: Lite<'a>, sql: impl SqlSafeStr) -> Self {
-        let arguments = target.script().map(|script| script.arguments()).unwrap_or_default();
-        Self { target: Target::Sqlite(target, Ok(arguments)), sql: sql.into_sql_str() }
+        let arguments = target
+            .script()
+            .map(|script| script.arguments())
+            .unwrap_or_default();
+        Self {
+            target: Target::Sqlite(target, Ok(arguments)),
+            sql: sql.into_sql_str(),
+        }
     }
 
     pub(super) fn on_postgres(target: Pg<'a>, sql: impl SqlSafeStr) -> Self {
-        Self { target: Target::Postgres(target, Ok(PgArguments::default())), sql: sql.into_sql_str() }
+        Self {
+            target: Target::Postgres(target, Ok(PgArguments::default())),
+            sql: sql.into_sql_str(),
+        }
     }
 
     /// Gives the next placeholder its value.
     pub fn bind(self, value: impl ToSql) -> Self {
         let raw = value.to_sql();
         let target = match self.target {
-            Target::Sqlite(on, so_far) => Target::Sqlite(on, so_far.and_then(|mut all| all.add(raw).map(|()| all))),
-            Target::Postgres(on, so_far) => Target::Postgres(on, so_far.and_then(|mut all| all.add(raw).map(|()| all))),
+            Target::Sqlite(on, so_far) => {
+                Target::Sqlite(on, so_far.and_then(|mut all| all.add(raw).map(|()| all)))
+            }
+            Target::Postgres(on, so_far) => {
+                Target::Postgres(on, so_far.and_then(|mut all| all.add(raw).map(|()| all)))
+            }
         };
         Self { target, ..self }
     }
@@ -138,7 +165,10 @@ impl<'a> Query<'a> {
     pub async fn run(self) -> Result<u64> {
         let (on, query) = match self.target {
             Target::Sqlite(on, arguments) => return Ok(on.run(self.sql, arguments).await?.changed),
-            Target::Postgres(on, arguments) => (on, query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?)),
+            Target::Postgres(on, arguments) => (
+                on,
+                query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?),
+            ),
         };
         // Boxed, so that the futures of all who query stay small.
         let done = match on {
@@ -150,8 +180,13 @@ impl<'a> Query<'a> {
 
     async fn rows(self) -> Result<Vec<Row>> {
         let (on, query) = match self.target {
-            Target::Sqlite(on, arguments) => return Ok(rows_of(on.run(self.sql, arguments).await?)),
-            Target::Postgres(on, arguments) => (on, query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?)),
+            Target::Sqlite(on, arguments) => {
+                return Ok(rows_of(on.run(self.sql, arguments).await?));
+            }
+            Target::Postgres(on, arguments) => (
+                on,
+                query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?),
+            ),
         };
         let rows = match on {
             Pg::Read(postgres) => Box::pin(postgres.fetch_all(query)).await?,
@@ -164,11 +199,15 @@ impl<'a> Query<'a> {
         self.rows().await?.iter().map(R::read).collect()
     }
 
-    /// For a sweep, which one damaged row must not stop: a row that cannot be read is logged and left out.
+    /// For a sweep, which one damaged row must not stop: a row that cannot be read is logged and
+    /// left out.
     pub async fn all_readable<R: Record>(self) -> Result<Vec<R>> {
         let rows = self.rows().await?;
         let log = |error: &Error| tracing::error!(%error, kind = std::any::type_name::<R>(), "skipped a damaged row");
-        Ok(rows.iter().filter_map(|row| R::read(row).inspect_err(log).ok()).collect())
+        Ok(rows
+            .iter()
+            .filter_map(|row| R::read(row).inspect_err(log).ok())
+            .collect())
     }
 
     /// For a statement that returns one row at most.
@@ -177,16 +216,22 @@ impl<'a> Query<'a> {
     }
 
     pub async fn one<R: Record>(self) -> Result<R> {
-        self.optional().await?.ok_or(Error::Database(sqlx::Error::RowNotFound))
+        self.optional()
+            .await?
+            .ok_or(Error::Database(sqlx::Error::RowNotFound))
     }
 
-    /// Runs it no later than the next statement or the commit, which fails if this does. That saves SQLite a trip.
+    /// Runs it no later than the next statement or the commit, which fails if this does. That saves
+    /// SQLite a trip.
     pub async fn defer(self) -> Result<()> {
         self.defer_checking(|_| Ok(())).await
     }
 
     /// The same, and it fails too if `check` does, given how many rows it changed.
-    pub async fn defer_checking(mut self, check: impl FnOnce(u64) -> Result<()> + Send + 'static) -> Result<()> {
+    pub async fn defer_checking(
+        mut self,
+        check: impl FnOnce(u64) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         if self.can_wait() {
             return self.hold_back(Box::new(|outcome| check(outcome.changed)));
         }
@@ -208,7 +253,9 @@ impl<'a> Query<'a> {
     }
 
     fn can_wait(&mut self) -> bool {
-        let Target::Sqlite(on, _) = &mut self.target else { return false };
+        let Target::Sqlite(on, _) = &mut self.target else {
+            return false;
+        };
         on.script().is_some_and(|script| script.has_room())
     }
 
@@ -216,7 +263,11 @@ impl<'a> Query<'a> {
         if let Target::Sqlite(mut on, arguments) = self.target
             && let Some(script) = on.script()
         {
-            script.push(self.sql.as_str(), arguments.map_err(sqlx::Error::Encode)?, Some(check));
+            script.push(
+                self.sql.as_str(),
+                arguments.map_err(sqlx::Error::Encode)?,
+                Some(check),
+            );
         }
         Ok(())
     }
@@ -232,7 +283,11 @@ pub struct Deferred(Arc<Mutex<Option<Vec<Row>>>>);
 
 impl Deferred {
     pub fn all<R: Record>(self) -> Result<Vec<R>> {
-        let rows = self.0.lock().take().ok_or_else(|| Error::unreadable("a deferred statement has not run"))?;
+        let rows = self
+            .0
+            .lock()
+            .take()
+            .ok_or_else(|| Error::unreadable("a deferred statement has not run"))?;
         rows.iter().map(R::read).collect()
     }
 }

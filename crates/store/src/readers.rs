@@ -1,5 +1,5 @@
-//! SQLite's read-only connections. Each is a thread, so every statement costs two thread switches, and sqlx's pool
-//! would double that by pinging a connection as it is given back.
+//! SQLite's read-only connections. Each is a thread, so every statement costs two thread switches,
+//! and sqlx's pool would double that by pinging a connection as it is given back.
 
 use assent_base::error::Result;
 use parking_lot::Mutex;
@@ -18,7 +18,11 @@ pub struct Readers {
 
 impl Readers {
     pub fn new(options: SqliteConnectOptions) -> Self {
-        Self { options: options.read_only(true), slots: Semaphore::new(CONNECTIONS), idle: Mutex::default() }
+        Self {
+            options: options.read_only(true),
+            slots: Semaphore::new(CONNECTIONS),
+            idle: Mutex::default(),
+        }
     }
 
     /// A connection whose statement fails, or is abandoned, is closed.

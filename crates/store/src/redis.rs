@@ -20,11 +20,16 @@ pub struct Redis {
 impl Redis {
     pub(super) fn connect(url: &SecretString) -> Result<Self> {
         let client = Client::open(url.expose_secret());
-        let client = client.map_err(|_| Error::invalid("redis_url must look like redis://host:6379"))?;
-        Ok(Self { connection: Arc::new(Mutex::new(lazy_connection(&client)?)), client })
+        let client =
+            client.map_err(|_| Error::invalid("redis_url must look like redis://host:6379"))?;
+        Ok(Self {
+            connection: Arc::new(Mutex::new(lazy_connection(&client)?)),
+            client,
+        })
     }
 
-    /// Runs a command that is safe to repeat. The second try is for a connection that had dropped unnoticed.
+    /// Runs a command that is safe to repeat. The second try is for a connection that had dropped
+    /// unnoticed.
     pub async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         let mut connection = self.connection.lock().clone();
         let error = match command.query_async(&mut connection).await {
@@ -43,6 +48,11 @@ impl Redis {
 
 fn lazy_connection(client: &Client) -> Result<ConnectionManager> {
     let config = ConnectionManagerConfig::new().set_number_of_retries(0);
-    let config = config.set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(PATIENCE));
-    Ok(ConnectionManager::new_lazy_with_config(client.clone(), config)?)
+    let config = config
+        .set_connection_timeout(Some(PATIENCE))
+        .set_response_timeout(Some(PATIENCE));
+    Ok(ConnectionManager::new_lazy_with_config(
+        client.clone(),
+        config,
+    )?)
 }

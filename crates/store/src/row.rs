@@ -12,7 +12,10 @@ pub enum Row {
 
 impl Row {
     /// A column, by name or position.
-    pub fn get<T: FromSql>(&self, column: impl ColumnIndex<SqliteRow> + ColumnIndex<PgRow>) -> Result<T> {
+    pub fn get<T: FromSql>(
+        &self,
+        column: impl ColumnIndex<SqliteRow> + ColumnIndex<PgRow>,
+    ) -> Result<T> {
         T::from_sql(match self {
             Self::Sqlite(row) => row.try_get(column)?,
             Self::Postgres(row) => row.try_get(column)?,

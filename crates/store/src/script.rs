@@ -1,5 +1,5 @@
-//! Statements that go to SQLite together. sqlx runs each connection on a thread of its own, and the trip there and
-//! back costs more than most statements do.
+//! Statements that go to SQLite together. sqlx runs each connection on a thread of its own, and the
+//! trip there and back costs more than most statements do.
 
 use assent_base::error::Result;
 use futures::TryStreamExt;
@@ -42,7 +42,8 @@ impl Script {
         self.checks.len() + 1 < MAX_STATEMENTS
     }
 
-    /// Adds a statement whose outcome goes to `check`. The last may have none, and then [`run`](Self::run) returns it.
+    /// Adds a statement whose outcome goes to `check`. The last may have none, and then
+    /// [`run`](Self::run) returns it.
     pub fn push(&mut self, sql: &str, arguments: SqliteArguments, check: Option<Check>) {
         renumber(sql, self.arguments.len(), &mut self.text);
         self.text.push(';');
@@ -51,26 +52,39 @@ impl Script {
     }
 
     /// Runs `opening` and then the script. `opened` is called once all of `opening` has succeeded.
-    pub async fn run(self, on: &mut SqliteConnection, opening: &[&str], mut opened: impl FnMut()) -> Result<Outcome> {
+    pub async fn run(
+        self,
+        on: &mut SqliteConnection,
+        opening: &[&str],
+        mut opened: impl FnMut(),
+    ) -> Result<Outcome> {
         let text = [opening, &[&self.text]].concat().join(";");
         let mut steps = on.fetch_many(sqlx::query_with(AssertSqlSafe(text), self.arguments));
-        let (mut outcomes, mut rows) = (Vec::new(), Vec::new());
+        let mut outcomes = Vec::new();
+        let mut rows = Vec::new();
         while let Some(step) = steps.try_next().await? {
             match step {
                 Either::Left(done) => {
-                    outcomes.push(Outcome { changed: done.rows_affected(), rows: std::mem::take(&mut rows) });
+                    outcomes.push(Outcome {
+                        changed: done.rows_affected(),
+                        rows: std::mem::take(&mut rows),
+                    });
                     (outcomes.len() == opening.len()).then(&mut opened);
                 }
                 Either::Right(row) => rows.push(row),
             }
         }
         let mut outcomes = outcomes.into_iter().skip(opening.len());
-        self.checks.into_iter().zip(&mut outcomes).try_for_each(|(check, outcome)| check(outcome))?;
+        self.checks
+            .into_iter()
+            .zip(&mut outcomes)
+            .try_for_each(|(check, outcome)| check(outcome))?;
         Ok(outcomes.last().unwrap_or_default())
     }
 }
 
-/// Moves each `$N` past the arguments of earlier statements. No SQL of ours has such a text inside a string.
+/// Moves each `$N` past the arguments of earlier statements. No SQL of ours has such a text inside
+/// a string.
 fn renumber(sql: &str, earlier: usize, into: &mut String) {
     if earlier == 0 {
         return into.push_str(sql);

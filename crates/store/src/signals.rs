@@ -1,5 +1,5 @@
-//! How processes tell each other to look at the database: `NOTIFY` on Postgres, a polled counter on SQLite.
-//! A signal carries nothing, and one too many is harmless.
+//! How processes tell each other to look at the database: `NOTIFY` on Postgres, a polled counter on
+//! SQLite. A signal carries nothing, and one too many is harmless.
 
 use std::time::Duration;
 
@@ -18,7 +18,16 @@ const POLL_EVERY: Duration = Duration::from_millis(500);
 /// A link that has hung is as quiet as one with nothing to tell, so a quiet one is tried.
 const QUIET_FOR: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::EnumCount, strum::EnumIter, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    strum::EnumCount,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Signal {
     /// Something that processes cache has changed: a bot, a provider, a server, a rule.
@@ -41,10 +50,15 @@ impl Tx {
     pub async fn signal(&mut self, signal: Signal) -> Result<()> {
         let name: &str = signal.into();
         if self.store().is_shared() {
-            self.sql("SELECT pg_notify($1, $2)").bind(CHANNEL).bind(name).run().await?;
+            self.sql("SELECT pg_notify($1, $2)")
+                .bind(CHANNEL)
+                .bind(name)
+                .run()
+                .await?;
         } else {
             self.sql(
-                "INSERT INTO signals (name, count) VALUES ($1, 1) ON CONFLICT (name) DO UPDATE SET count = count + 1",
+                "INSERT INTO signals (name, count) VALUES ($1, 1) ON CONFLICT (name) DO UPDATE \
+                 SET count = count + 1",
             )
             .bind(name)
             .defer()
@@ -95,16 +109,23 @@ impl Store {
                 continue;
             };
             let Some(notice) = heard? else { return Ok(()) };
-            notice.payload().parse().into_iter().for_each(|signal| self.raise(signal));
+            notice
+                .payload()
+                .parse()
+                .into_iter()
+                .for_each(|signal| self.raise(signal));
         }
     }
 
     async fn poll(&self) -> Result<()> {
         let mut known = Vec::new();
         loop {
-            let counts: Vec<(String, i64)> = self.read("SELECT name, count FROM signals").all().await?;
+            let counts: Vec<(String, i64)> =
+                self.read("SELECT name, count FROM signals").all().await?;
             let moved = counts.iter().filter(|count| !known.contains(*count));
-            moved.filter_map(|(name, _)| name.parse().ok()).for_each(|signal| self.raise(signal));
+            moved
+                .filter_map(|(name, _)| name.parse().ok())
+                .for_each(|signal| self.raise(signal));
             known = counts;
             self.clock().sleep(POLL_EVERY).await;
         }

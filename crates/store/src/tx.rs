@@ -8,7 +8,8 @@ use super::{
     sqlite,
 };
 
-/// A transaction. Dropping it rolls it back, which is also the only way on after one of its statements fails.
+/// A transaction. Dropping it rolls it back, which is also the only way on after one of its
+/// statements fails.
 pub struct Tx {
     store: Store,
     open: Open,
@@ -46,7 +47,11 @@ impl Open {
 impl Tx {
     pub(super) async fn begin(store: &Store, urgent: bool) -> Result<Self> {
         let open = Open::begin(&store.0.db, urgent).await?;
-        Ok(Self { store: store.clone(), open, after_commit: Vec::new() })
+        Ok(Self {
+            store: store.clone(),
+            open,
+            after_commit: Vec::new(),
+        })
     }
 
     pub fn now(&self) -> Timestamp {
@@ -56,7 +61,10 @@ impl Tx {
     /// Waits until no other transaction holds `name`, and holds it to the end of this one.
     pub async fn lock(&mut self, name: &str) -> Result<()> {
         if self.store.is_shared() {
-            self.sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(name).run().await?;
+            self.sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))")
+                .bind(name)
+                .run()
+                .await?;
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! How Rust values are stored. Columns are `BIGINT`, `DOUBLE PRECISION`, `BOOLEAN`, `TEXT` or `BYTEA`.
+//! How Rust values are stored. Columns are `BIGINT`, `DOUBLE PRECISION`, `BOOLEAN`, `TEXT` or
+//! `BYTEA`.
 
 use assent_adapter::{AccountId, MessageId, RoomId};
 use assent_base::error::{Error, Result};
@@ -82,17 +83,31 @@ macro_rules! stored_as_text {
 }
 
 stored_as!(i64, i64, |number| *number, Ok);
-stored_as!(u32, i64, |number| i64::from(*number), |raw| raw.try_into().map_err(Error::unreadable));
+stored_as!(u32, i64, |number| i64::from(*number), |raw| raw
+    .try_into()
+    .map_err(Error::unreadable));
 stored_as!(f64, f64, |number| *number, Ok);
 stored_as!(bool, bool, |flag| *flag, Ok);
 stored_as!(Vec<u8>, Vec<u8>, Clone::clone, Ok);
 stored_as!(String, String, |text| text.as_str().to_sql(), Ok);
-stored_as!(AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
-stored_as!(MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
-stored_as!(RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)));
-stored_as!(Timestamp, i64, |time| time.as_microsecond(), |raw| Self::from_microsecond(raw).map_err(Error::unreadable));
-stored_as!(TimeZone, String, |zone| zone.iana_name().unwrap_or("UTC").to_owned(), |raw| Self::get(&raw)
-    .map_err(Error::unreadable));
+stored_as!(AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(
+    Self::new(raw)
+));
+stored_as!(MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(
+    Self::new(raw)
+));
+stored_as!(RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(
+    Self::new(raw)
+));
+stored_as!(Timestamp, i64, |time| time.as_microsecond(), |raw| {
+    Self::from_microsecond(raw).map_err(Error::unreadable)
+});
+stored_as!(
+    TimeZone,
+    String,
+    |zone| zone.iana_name().unwrap_or("UTC").to_owned(),
+    |raw| Self::get(&raw).map_err(Error::unreadable)
+);
 
 impl ToSql for str {
     type Raw = String;
@@ -137,7 +152,9 @@ impl<T: Serialize> ToSql for Json<T> {
 impl<T: DeserializeOwned> FromSql for Json<T> {
     type Raw = String;
     fn from_sql(raw: String) -> Result<Self> {
-        serde_json::from_str(&raw).map(Json).map_err(Error::unreadable)
+        serde_json::from_str(&raw)
+            .map(Json)
+            .map_err(Error::unreadable)
     }
 }
 

@@ -21,7 +21,9 @@ type Nonce = [u8; 24];
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sealed(Vec<u8>);
 
-stored_as!(Sealed, Vec<u8>, |sealed| sealed.0.clone(), |raw| Ok(Self(raw)));
+stored_as!(Sealed, Vec<u8>, |sealed| sealed.0.clone(), |raw| Ok(Self(
+    raw
+)));
 
 impl Sealed {
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
@@ -40,28 +42,48 @@ pub struct Vault {
 
 impl Vault {
     pub(super) fn new(data_key: &[u8]) -> Result<Self> {
-        let derive =
-            |purpose: &str| -> Result<Key> { Ok(hmac(data_key)?.chain_update(purpose).finalize().into_bytes().into()) };
-        Ok(Self { cipher: Cipher::new(&derive("seal")?), hasher: hmac(&derive("hash")?)? })
+        let derive = |purpose: &str| -> Result<Key> {
+            Ok(hmac(data_key)?
+                .chain_update(purpose)
+                .finalize()
+                .into_bytes()
+                .into())
+        };
+        Ok(Self {
+            cipher: Cipher::new(&derive("seal")?),
+            hasher: hmac(&derive("hash")?)?,
+        })
     }
 
-    /// `binding` names the row, such as `bot:<id>`, so that a sealed value cannot be moved to another.
+    /// `binding` names the row, such as `bot:<id>`, so that a sealed value cannot be moved to
+    /// another.
     pub fn seal(&self, binding: &str, value: &impl Serialize) -> Result<Sealed> {
-        self.cipher.seal(binding, &serde_json::to_vec(value).map_err(Error::unreadable)?)
+        self.cipher.seal(
+            binding,
+            &serde_json::to_vec(value).map_err(Error::unreadable)?,
+        )
     }
 
     pub fn open<T: DeserializeOwned>(&self, binding: &str, sealed: &Sealed) -> Result<T> {
         let plain = self.cipher.open(binding, sealed)?;
         serde_json::from_slice(&plain)
-            // A row from before outside JSON had a limit on its depth may be too deep to parse as it is.
-            .or_else(|cause| json::flatten(&plain).map_or(Err(cause), |flat| serde_json::from_slice(&flat)))
+            // A row from before outside JSON had a limit on its depth may be too deep to parse as
+            // it is.
+            .or_else(|cause| {
+                json::flatten(&plain).map_or(Err(cause), |flat| serde_json::from_slice(&flat))
+            })
             // serde's own message could quote the secret.
             .map_err(|_| Error::unreadable(format!("{binding} has an unexpected shape")))
     }
 
     /// A keyed hash, in hex. `purpose` keeps the hashes of different kinds of thing apart.
     pub fn hash(&self, purpose: &str, message: impl AsRef<[u8]>) -> String {
-        let hasher = self.hasher.clone().chain_update(purpose).chain_update([0]).chain_update(message);
+        let hasher = self
+            .hasher
+            .clone()
+            .chain_update(purpose)
+            .chain_update([0])
+            .chain_update(message);
         hex::encode(hasher.finalize().into_bytes())
     }
 }
@@ -79,14 +101,33 @@ impl Cipher {
 
     pub(super) fn seal(&self, binding: &str, plain: &[u8]) -> Result<Sealed> {
         let nonce: Nonce = rand::random();
-        let sealed = self.0.encrypt(&nonce.into(), Payload { msg: plain, aad: binding.as_bytes() });
-        Ok(Sealed([&nonce[..], &sealed.map_err(Error::unreadable)?].concat()))
+        let sealed = self.0.encrypt(
+            &nonce.into(),
+            Payload {
+                msg: plain,
+                aad: binding.as_bytes(),
+            },
+        );
+        Ok(Sealed(
+            [&nonce[..], &sealed.map_err(Error::unreadable)?].concat(),
+        ))
     }
 
     pub(super) fn open(&self, binding: &str, sealed: &Sealed) -> Result<Vec<u8>> {
-        let opened = sealed.0.split_first_chunk().and_then(|(nonce, msg): (&Nonce, _)| {
-            self.0.decrypt(nonce.into(), Payload { msg, aad: binding.as_bytes() }).ok()
-        });
+        let opened = sealed
+            .0
+            .split_first_chunk()
+            .and_then(|(nonce, msg): (&Nonce, _)| {
+                self.0
+                    .decrypt(
+                        nonce.into(),
+                        Payload {
+                            msg,
+                            aad: binding.as_bytes(),
+                        },
+                    )
+                    .ok()
+            });
         opened.ok_or_else(|| Error::unreadable(format!("the seal on {binding} is broken")))
     }
 }

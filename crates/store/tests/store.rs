@@ -31,13 +31,25 @@ async fn run(store: &Store, sql: &'static str) {
 
 async fn values_come_back_as_they_went_in(test: &TestStore) {
     let store = &test.store;
-    run(store, "CREATE TABLE samples (at BIGINT, flag BOOLEAN, words TEXT, bytes BYTEA)").await;
+    run(
+        store,
+        "CREATE TABLE samples (at BIGINT, flag BOOLEAN, words TEXT, bytes BYTEA)",
+    )
+    .await;
     let now = store.clock().now();
     let mut tx = store.begin().await.unwrap();
     let insert = "INSERT INTO samples VALUES ($1, $2, $3, $4)";
-    tx.sql(insert).bind(now).bind(true).bind("a\0'; --é").bind(None::<Vec<u8>>).run().await.unwrap();
+    tx.sql(insert)
+        .bind(now)
+        .bind(true)
+        .bind("a\0'; --é")
+        .bind(None::<Vec<u8>>)
+        .run()
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
-    let row: (Timestamp, bool, String, Option<Vec<u8>>) = store.read("SELECT * FROM samples").one().await.unwrap();
+    let row: (Timestamp, bool, String, Option<Vec<u8>>) =
+        store.read("SELECT * FROM samples").one().await.unwrap();
     assert_eq!(row, (now, true, "a'; --é".to_owned(), None));
 }
 
@@ -46,12 +58,22 @@ async fn a_dropped_transaction_takes_nothing_else_with_it(test: &TestStore) {
     run(store, "CREATE TABLE numbers (n BIGINT PRIMARY KEY)").await;
     join_all((0..60_i64).map(async |n| {
         let mut tx = store.begin().await.unwrap();
-        let insert = async |tx: &mut Tx| tx.sql("INSERT INTO numbers VALUES ($1)").bind(n).run().await;
+        let insert = async |tx: &mut Tx| {
+            tx.sql("INSERT INTO numbers VALUES ($1)")
+                .bind(n)
+                .run()
+                .await
+        };
         // Every other one commits, so that each way of giving up follows one that must be kept.
         match n % 12 {
             1 => assert!(insert(&mut tx).await.is_ok() && insert(&mut tx).await.is_err()),
             3 => assert!(insert(&mut tx).await.is_ok()),
-            5 => assert!(tx.sql("INSERT INTO nowhere VALUES (1)").run().await.is_err()),
+            5 => assert!(
+                tx.sql("INSERT INTO nowhere VALUES (1)")
+                    .run()
+                    .await
+                    .is_err()
+            ),
             7 => drop(insert(&mut tx).now_or_never()),
             9 => drop(tx),
             11 => tx.commit().await.unwrap(),
@@ -62,7 +84,11 @@ async fn a_dropped_transaction_takes_nothing_else_with_it(test: &TestStore) {
         }
     }))
     .await;
-    let kept: Vec<i64> = store.read("SELECT n FROM numbers ORDER BY n").all().await.unwrap();
+    let kept: Vec<i64> = store
+        .read("SELECT n FROM numbers ORDER BY n")
+        .all()
+        .await
+        .unwrap();
     assert_eq!(kept, (0..60).step_by(2).collect::<Vec<_>>());
 }
 
@@ -72,17 +98,39 @@ async fn deferred_statements_run_in_order_with_their_own_arguments(test: &TestSt
     let mut tx = store.begin().await.unwrap();
     let mut counts = Vec::new();
     for n in 0..20_i64 {
-        tx.sql("INSERT INTO pairs VALUES ($2, $1)").bind(format!("${n}")).bind(n).defer().await.unwrap();
+        tx.sql("INSERT INTO pairs VALUES ($2, $1)")
+            .bind(format!("${n}"))
+            .bind(n)
+            .defer()
+            .await
+            .unwrap();
         drop(tx.sql("DELETE FROM pairs WHERE n = $1").bind(n));
-        counts.push(tx.sql("SELECT COUNT(*) FROM pairs WHERE n <= $1").bind(n).defer_all().await.unwrap());
+        counts.push(
+            tx.sql("SELECT COUNT(*) FROM pairs WHERE n <= $1")
+                .bind(n)
+                .defer_all()
+                .await
+                .unwrap(),
+        );
     }
     tx.commit().await.unwrap();
-    let counts = counts.into_iter().flat_map(|count| count.all::<i64>().unwrap());
+    let counts = counts
+        .into_iter()
+        .flat_map(|count| count.all::<i64>().unwrap());
     assert_eq!(Vec::from_iter(counts), Vec::from_iter(1..=20));
 
-    let (mut reads, select) = (store.reads(), "SELECT words FROM pairs WHERE n >= $1 ORDER BY n");
+    let mut reads = store.reads();
+    let select = "SELECT words FROM pairs WHERE n >= $1 ORDER BY n";
     let earlier = reads.sql(select).bind(18_i64).defer_all().await.unwrap();
-    assert_eq!(reads.sql(select).bind(19_i64).all::<String>().await.unwrap(), ["$19"]);
+    assert_eq!(
+        reads
+            .sql(select)
+            .bind(19_i64)
+            .all::<String>()
+            .await
+            .unwrap(),
+        ["$19"]
+    );
     assert_eq!(earlier.all::<String>().unwrap(), ["$18", "$19"]);
 }
 
@@ -108,22 +156,41 @@ async fn a_deferred_statement_that_fails_takes_only_its_own_transaction(test: &T
         tx.commit().await
     }))
     .await;
-    assert!(outcomes.iter().enumerate().all(|(n, outcome)| outcome.is_ok() == (n % 2 == 0)), "{outcomes:?}");
+    assert!(
+        outcomes
+            .iter()
+            .enumerate()
+            .all(|(n, outcome)| outcome.is_ok() == (n % 2 == 0)),
+        "{outcomes:?}"
+    );
     assert!(matches!(&outcomes[3], Err(Error::Invalid(changed)) if changed == "1"));
-    let kept: Vec<i64> = store.read("SELECT n FROM numbers ORDER BY n").all().await.unwrap();
+    let kept: Vec<i64> = store
+        .read("SELECT n FROM numbers ORDER BY n")
+        .all()
+        .await
+        .unwrap();
     assert_eq!(kept, (0..40).step_by(2).collect::<Vec<_>>());
 }
 
 async fn a_seal_opens_only_in_its_own_row(test: &TestStore) {
     let sealed = test.store.vault().seal("bot:1", &"token").unwrap();
     let later = test.reopen().await;
-    assert_eq!(later.vault().open::<String>("bot:1", &sealed).unwrap(), "token");
+    assert_eq!(
+        later.vault().open::<String>("bot:1", &sealed).unwrap(),
+        "token"
+    );
     assert!(later.vault().open::<String>("bot:2", &sealed).is_err());
 }
 
 async fn another_secret_key_is_refused(test: &TestStore) {
-    let config = Config { secret_key: Some(format!("{}=", "A".repeat(43)).into()), ..test.config.clone() };
-    let error = Store::open(&config, MIGRATIONS, Clock::system()).await.err().unwrap();
+    let config = Config {
+        secret_key: Some(format!("{}=", "A".repeat(43)).into()),
+        ..test.config.clone()
+    };
+    let error = Store::open(&config, MIGRATIONS, Clock::system())
+        .await
+        .err()
+        .unwrap();
     assert!(error.to_string().contains("another secret key"), "{error}");
 }
 
@@ -135,14 +202,21 @@ async fn raise(store: &Store, signal: Signal) {
 
 async fn cached_settings_last_until_a_signal(test: &TestStore) {
     let cache = SettingsCache::new(&test.store);
-    let get = async |fresh: u32| *cache.get("key", async || Ok::<_, Error>(fresh)).await.unwrap();
+    let get = async |fresh: u32| {
+        *cache
+            .get("key", async || Ok::<_, Error>(fresh))
+            .await
+            .unwrap()
+    };
     assert_eq!((get(1).await, get(2).await), (1, 1));
     raise(&test.store, Signal::Settings).await;
     assert_eq!(get(3).await, 3);
 }
 
 async fn another_process_hears_a_signal(test: &TestStore) {
-    let other = Store::open(&test.config, MIGRATIONS, Clock::system()).await.unwrap();
+    let other = Store::open(&test.config, MIGRATIONS, Clock::system())
+        .await
+        .unwrap();
     let mut heard = other.watch(Signal::Work);
     let twice = async {
         for _ in 0..2 {
@@ -157,8 +231,15 @@ async fn another_process_hears_a_signal(test: &TestStore) {
 }
 
 async fn a_count_starts_again_after_its_window(test: &TestStore) {
-    let (limiter, minute) = (Limiter::new(&test.store), Duration::from_mins(1));
-    assert_eq!([limiter.count("a", minute).await, limiter.count("a", minute).await], [1, 2]);
+    let limiter = Limiter::new(&test.store);
+    let minute = Duration::from_mins(1);
+    assert_eq!(
+        [
+            limiter.count("a", minute).await,
+            limiter.count("a", minute).await
+        ],
+        [1, 2]
+    );
     assert_eq!(limiter.count("b", minute).await, 1);
     test.store.clock().advance(minute);
     assert_eq!(limiter.count("a", minute).await, 1);
@@ -180,7 +261,11 @@ async fn the_commits_of_a_moment_share_one_flush() {
     run(store, "CREATE TABLE numbers (n BIGINT)").await;
     let before = store.flush_count().await;
     store.flush().await.unwrap();
-    assert_eq!(store.flush_count().await, before, "nothing new was committed");
+    assert_eq!(
+        store.flush_count().await,
+        before,
+        "nothing new was committed"
+    );
 
     join_all((0..100).map(|_| run(store, "INSERT INTO numbers VALUES (1)"))).await;
     assert_eq!(store.flush_count().await, before + 1);

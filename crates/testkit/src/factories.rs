@@ -9,7 +9,9 @@ pub async fn member(store: &Store, org: &str, name: &str, role: Role) -> Member 
     let mut tx = store.begin().await.unwrap();
     let org = match orgs::named(&mut tx, org).await {
         Ok(org) => org,
-        Err(_) => orgs::create(&mut tx, org, parse_zone("Europe/Berlin").unwrap()).await.unwrap(),
+        Err(_) => orgs::create(&mut tx, org, parse_zone("Europe/Berlin").unwrap())
+            .await
+            .unwrap(),
     };
     let member = members::add(&mut tx, &org, name, role).await.unwrap();
     tx.commit().await.unwrap();
@@ -20,16 +22,26 @@ pub async fn member(store: &Store, org: &str, name: &str, role: Role) -> Member 
 pub async fn account(store: &Store) -> Account {
     let bot = RandomId::generate().to_string().parse::<BotId>().unwrap();
     let mut tx = store.begin().await.unwrap();
-    let sql = "INSERT INTO bots (id, name, platform, profile, settings, updated_at) \
-               VALUES ($1, $1, 'none', '{\"account\":\"\",\"handle\":\"\",\"detail\":\"\",\"next_steps\":[]}', $2, 0)";
-    tx.sql(sql).bind(bot).bind(Vec::<u8>::new()).run().await.unwrap();
+    let sql = "INSERT INTO bots (id, name, platform, profile, settings, updated_at) VALUES ($1, \
+               $1, 'none', \
+               '{\"account\":\"\",\"handle\":\"\",\"detail\":\"\",\"next_steps\":[]}', $2, 0)";
+    tx.sql(sql)
+        .bind(bot)
+        .bind(Vec::<u8>::new())
+        .run()
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
-    Account { bot, id: AccountId::new("1") }
+    Account {
+        bot,
+        id: AccountId::new("1"),
+    }
 }
 
 /// Such an account, linked to a member.
 pub async fn linked_account(store: &Store, member: &Member) -> Account {
-    let (account, mut tx) = (account(store).await, store.begin().await.unwrap());
+    let account = account(store).await;
+    let mut tx = store.begin().await.unwrap();
     links::link(&mut tx, &account, None, member).await.unwrap();
     tx.commit().await.unwrap();
     account

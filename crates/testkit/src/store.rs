@@ -25,29 +25,50 @@ impl TestStore {
 
     /// A new database on the server that `TEST_POSTGRES_URL` names.
     pub async fn postgres() -> Self {
-        let server =
-            std::env::var("TEST_POSTGRES_URL").expect("TEST_POSTGRES_URL, such as postgres://postgres@127.0.0.1");
+        let server = std::env::var("TEST_POSTGRES_URL")
+            .expect("TEST_POSTGRES_URL, such as postgres://postgres@127.0.0.1");
         let name = format!("test_{}", RandomId::generate());
-        let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut admin).await.unwrap();
-        Self::open(Config { database_url: Some(format!("{server}/{name}").into()), ..Config::default() }).await
+        let mut admin = PgConnection::connect(&format!("{server}/postgres"))
+            .await
+            .unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+            .execute(&mut admin)
+            .await
+            .unwrap();
+        Self::open(Config {
+            database_url: Some(format!("{server}/{name}").into()),
+            ..Config::default()
+        })
+        .await
     }
 
     async fn open(config: Config) -> Self {
         assent_adapter::install_tls();
         let folder = tempfile::tempdir().unwrap();
-        let config = Config { data_dir: folder.path().to_owned(), ..config };
-        let store = Store::open(&config, MIGRATIONS, Clock::manual(START.parse().unwrap())).await.unwrap();
-        Self { store, config, _folder: folder }
+        let config = Config {
+            data_dir: folder.path().to_owned(),
+            ..config
+        };
+        let store = Store::open(&config, MIGRATIONS, Clock::manual(START.parse().unwrap()))
+            .await
+            .unwrap();
+        Self {
+            store,
+            config,
+            _folder: folder,
+        }
     }
 
     /// The same database and clock, as another process would hold them.
     pub async fn reopen(&self) -> Store {
-        Store::open(&self.config, MIGRATIONS, self.store.clock().clone()).await.unwrap()
+        Store::open(&self.config, MIGRATIONS, self.store.clock().clone())
+            .await
+            .unwrap()
     }
 }
 
-/// Makes two tests of each named `async fn(&TestStore)`: one on SQLite, and an ignored one on Postgres.
+/// Makes two tests of each named `async fn(&TestStore)`: one on SQLite, and an ignored one on
+/// Postgres.
 #[macro_export]
 macro_rules! on_both_databases {
     ($($test:ident),+ $(,)?) => {

@@ -6,10 +6,22 @@ fn a_missing_unused_undeclared_or_mismatched_message_is_found() {
     static CATALOGUE: Catalogue = Catalogue::new(
         "fine = { $prefix }help, { $name }\nunused = a\nundeclared = b\nmismatched = { $other }\n",
         &[
-            Declaration { id: "fine", variables: &["name"] },
-            Declaration { id: "unused", variables: &[] },
-            Declaration { id: "missing", variables: &[] },
-            Declaration { id: "mismatched", variables: &["name"] },
+            Declaration {
+                id: "fine",
+                variables: &["name"],
+            },
+            Declaration {
+                id: "unused",
+                variables: &[],
+            },
+            Declaration {
+                id: "missing",
+                variables: &[],
+            },
+            Declaration {
+                id: "mismatched",
+                variables: &["name"],
+            },
         ],
     );
     let code = "say::fine(name); say::missing(); say::mismatched(name); say::unused_not();";

@@ -1,4 +1,5 @@
-//! What `assent chat` needs on first use: an org with a feed, a member, and the terminal linked to them.
+//! What `assent chat` needs on first use: an org with a feed, a member, and the terminal linked to
+//! them.
 
 use anyhow::Result;
 use assent_adapter::{AccountId, Settings};
@@ -24,16 +25,28 @@ use crate::admin::accounts::NewAccount;
 const LOCAL_ORG: &str = "local";
 
 /// Returns the terminal's account, and the words to greet it with.
-pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Result<(AccountId, String)> {
-    let user = ["USER", "USERNAME"].iter().find_map(|variable| clean_name(&std::env::var(variable).ok()?).ok());
+pub async fn ensure(
+    config: &Config,
+    mut store: &Store,
+    options: &Options,
+) -> Result<(AccountId, String)> {
+    let user = ["USER", "USERNAME"]
+        .iter()
+        .find_map(|variable| clean_name(&std::env::var(variable).ok()?).ok());
     let user = user.unwrap_or_else(|| "me".to_owned());
     let mut greeting = String::new();
     if orgs::all(&mut store).await?.is_empty() {
         create_local_org(store).await?;
-        greeting = format!("Set up the org {LOCAL_ORG}, with a feed to post to, in {}.\n", config.data_dir.display());
+        greeting = format!(
+            "Set up the org {LOCAL_ORG}, with a feed to post to, in {}.\n",
+            config.data_dir.display()
+        );
     }
 
-    let account = Account { bot: terminal_bot(store).await?, id: AccountId::new(&user) };
+    let account = Account {
+        bot: terminal_bot(store).await?,
+        id: AccountId::new(&user),
+    };
     let identity = identity::identify(&mut store, &account, None).await?;
     let org = match (identity.speaker(), &options.org.org) {
         (Some(last), None) => last.org.clone(),
@@ -46,43 +59,81 @@ pub async fn ensure(config: &Config, mut store: &Store, options: &Options) -> Re
         (None, None) => find_or_add(&mut tx, &org, &user).await?,
     };
     identity::choose(&mut tx, &account, None, org.id).await?;
-    if identity.in_org(org.id).is_none_or(|linked| linked.id != member.id) {
+    if identity
+        .in_org(org.id)
+        .is_none_or(|linked| linked.id != member.id)
+    {
         let detail = json!({ "member": member.name, "bot": NAME, "account": account.id });
         audit::record(&mut tx, org.id, Actor::Operator, "link.added", detail).await?;
         links::link(&mut tx, &account, None, &member).await?;
-        let new = NewAccount { account: account.clone(), name: None, bot_name: NAME.into(), platform: NAME.into() };
-        new.announce(&mut tx, &Outbox::new(&Queue::new(store).0), &member).await?;
+        let new = NewAccount {
+            account: account.clone(),
+            name: None,
+            bot_name: NAME.into(),
+            platform: NAME.into(),
+        };
+        new.announce(&mut tx, &Outbox::new(&Queue::new(store).0), &member)
+            .await?;
     }
     tx.commit().await?;
-    greeting
-        .push_str(&format!("You are {} in {}. Try /post now Hello, or /help. Ctrl-D leaves.", member.name, org.name));
+    greeting.push_str(&format!(
+        "You are {} in {}. Try /post now Hello, or /help. Ctrl-D leaves.",
+        member.name, org.name
+    ));
     Ok((account.id, greeting))
 }
 
 async fn create_local_org(store: &Store) -> Result<()> {
-    let zone = Some(TimeZone::system()).filter(|zone| zone.iana_name().is_some()).unwrap_or(TimeZone::UTC);
+    let zone = Some(TimeZone::system())
+        .filter(|zone| zone.iana_name().is_some())
+        .unwrap_or(TimeZone::UTC);
     let mut tx = store.begin().await?;
     let org = orgs::create(&mut tx, LOCAL_ORG, zone).await?;
-    audit::record(&mut tx, org.id, Actor::Operator, "org.created", json!({ "name": org.name })).await?;
+    audit::record(
+        &mut tx,
+        org.id,
+        Actor::Operator,
+        "org.created",
+        json!({ "name": org.name }),
+    )
+    .await?;
     feed::ensure(&mut tx, org.id).await?;
     Ok(tx.commit().await?)
 }
 
 async fn terminal_bot(mut store: &Store) -> Result<BotId> {
-    if let Some(bot) = bots::all(&mut store).await?.iter().find(|bot| bot.platform == NAME) {
+    if let Some(bot) = bots::all(&mut store)
+        .await?
+        .iter()
+        .find(|bot| bot.platform == NAME)
+    {
         return Ok(bot.id);
     }
-    let (profile, settings) = (&Terminal::profile(), &Settings::default());
+    let profile = &Terminal::profile();
+    let settings = &Settings::default();
     let mut tx = store.begin().await?;
-    let bot = bots::save(&mut tx, NewBot { name: NAME, platform: NAME, org: None, profile, settings }).await?;
+    let bot = bots::save(
+        &mut tx,
+        NewBot {
+            name: NAME,
+            platform: NAME,
+            org: None,
+            profile,
+            settings,
+        },
+    )
+    .await?;
     tx.commit().await?;
     Ok(bot)
 }
 
-/// Whoever can run this holds the data folder and its key, so they are an admin in all but name already.
+/// Whoever can run this holds the data folder and its key, so they are an admin in all but name
+/// already.
 async fn find_or_add(tx: &mut Tx, org: &Org, name: &str) -> Result<Member> {
     match members::named(tx, org, name).await {
-        Err(Error::NotFound(_)) => Ok(audit::members::add_in(tx, org, Actor::Operator, name, Role::Admin).await?),
+        Err(Error::NotFound(_)) => {
+            Ok(audit::members::add_in(tx, org, Actor::Operator, name, Role::Admin).await?)
+        }
         found => Ok(found?),
     }
 }

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Capabilities, Content, Envelope, Error, ErrorKind, EventId, File, Host, Inbound, Message,
-    MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender, Sent, Setting, Settings, Setup, Text,
-    Transport,
+    AccountId, Adapter, Capabilities, Content, Envelope, Error, ErrorKind, EventId, File, Host,
+    Inbound, Message, MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender, Sent,
+    Setting, Settings, Setup, Text, Transport,
 };
 use assent_store::RandomId;
 use async_trait::async_trait;
@@ -47,16 +47,31 @@ impl Terminal {
 
     /// Hands a typed line to the gateway.
     pub(super) async fn say(&self, text: &str) -> Result<()> {
-        let _ = self.0.listening.subscribe().wait_for(|listening| *listening).await;
-        let host =
-            self.0.host.lock().clone().ok_or_else(|| Error::new(ErrorKind::NotStored, "the gateway has stopped"))?;
+        let _ = self
+            .0
+            .listening
+            .subscribe()
+            .wait_for(|listening| *listening)
+            .await;
+        let host = self
+            .0
+            .host
+            .lock()
+            .clone()
+            .ok_or_else(|| Error::new(ErrorKind::NotStored, "the gateway has stopped"))?;
         let event = Inbound {
             id: EventId::new(RandomId::generate()),
             place: Place::room(&self.0.speaker),
             direct: true,
-            sender: Some(Sender { id: self.0.speaker.clone(), name: None }),
+            sender: Some(Sender {
+                id: self.0.speaker.clone(),
+                name: None,
+            }),
             reply_token: None,
-            content: Content::Message(Message { text: text.to_owned(), ..Message::default() }),
+            content: Content::Message(Message {
+                text: text.to_owned(),
+                ..Message::default()
+            }),
         };
         host.receive(event).await
     }
@@ -108,12 +123,18 @@ impl Adapter for Terminal {
     fn render(&self, text: &Text) -> Vec<Part> {
         let (Text::Markdown(text) | Text::Plain(text)) = text;
         let plain = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
-        vec![Part { markup: plain.clone(), plain }]
+        vec![Part {
+            markup: plain.clone(),
+            plain,
+        }]
     }
 
     async fn send(&self, _: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
         (self.0.print.lock())(&message.part.markup);
-        Ok(Sent { id: MessageId::new(RandomId::generate()), order: None })
+        Ok(Sent {
+            id: MessageId::new(RandomId::generate()),
+            order: None,
+        })
     }
 
     async fn listen(&self) -> Result<()> {
@@ -128,10 +149,17 @@ impl Adapter for Terminal {
 
     /// Leaves the file in a private temporary one, and says where.
     async fn upload(&self, _: Envelope<'_>, file: &File) -> Result<()> {
-        let name: String = file.name.chars().filter(|c| c.is_alphanumeric() || "._-".contains(*c)).collect();
+        let name: String = file
+            .name
+            .chars()
+            .filter(|c| c.is_alphanumeric() || "._-".contains(*c))
+            .collect();
         let save = || -> std::io::Result<_> {
-            let (_, path) =
-                tempfile::Builder::new().prefix("assent-").suffix(&format!("-{name}")).tempfile()?.keep()?;
+            let (_, path) = tempfile::Builder::new()
+                .prefix("assent-")
+                .suffix(&format!("-{name}"))
+                .tempfile()?
+                .keep()?;
             std::fs::write(&path, &file.bytes).map(|()| path)
         };
         let path = save().map_err(|cause| Error::new(ErrorKind::Refused, cause))?;

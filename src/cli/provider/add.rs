@@ -13,7 +13,8 @@ use crate::cli::{Report, SetFlags, ask};
 
 #[derive(clap::Args)]
 pub struct Add {
-    /// openai, anthropic, google, ollama, openai-compatible, …: `assent provider kinds` shows them all
+    /// openai, anthropic, google, ollama, openai-compatible, …: `assent provider kinds` shows them
+    /// all
     kind: String,
     /// What to call it, if the org has two of a kind
     #[arg(long)]
@@ -58,54 +59,113 @@ pub struct EditFlags {
 
 impl From<EditFlags> for Edit {
     fn from(flags: EditFlags) -> Self {
-        let EditFlags { model, reasoning_model, embedding_model, timeout, facts_of, context, vision, .. } = flags;
-        let price = flags.input_price.zip(flags.output_price).map(|(input, output)| Price {
-            input,
-            output,
-            ..Price::default()
-        });
-        let facts = Facts { context, price, vision, ..Facts::default() };
-        Self { model, reasoning_model, embedding_model, timeout, enabled: None, facts, facts_of }
+        let EditFlags {
+            model,
+            reasoning_model,
+            embedding_model,
+            timeout,
+            facts_of,
+            context,
+            vision,
+            ..
+        } = flags;
+        let price = flags
+            .input_price
+            .zip(flags.output_price)
+            .map(|(input, output)| Price {
+                input,
+                output,
+                ..Price::default()
+            });
+        let facts = Facts {
+            context,
+            price,
+            vision,
+            ..Facts::default()
+        };
+        Self {
+            model,
+            reasoning_model,
+            embedding_model,
+            timeout,
+            enabled: None,
+            facts,
+            facts_of,
+        }
     }
 }
 
 impl Add {
     pub async fn run(self, ai: &Ai, org: &Org) -> Result<Report> {
-        let (vendor, mut credentials) = (Vendor::named(&self.kind)?, self.set.read()?);
+        let vendor = Vendor::named(&self.kind)?;
+        let mut credentials = self.set.read()?;
         credentials.refuse_unknown(vendor.fields())?;
-        for field in vendor.fields().filter(|field| vendor.needs.iter().any(|key| key == field.key)) {
+        for field in vendor
+            .fields()
+            .filter(|field| vendor.needs.iter().any(|key| key == field.key))
+        {
             if credentials.get(field.key).is_none() {
                 ask(field, &mut credentials)?;
             }
         }
-        let (name, edit) = (self.name.as_deref(), self.flags.into());
-        let new = NewProvider { vendor, name, credentials, given_by: GivenBy::Operator, edit, check: !self.no_check };
+        let name = self.name.as_deref();
+        let edit = self.flags.into();
+        let new = NewProvider {
+            vendor,
+            name,
+            credentials,
+            given_by: GivenBy::Operator,
+            edit,
+            check: !self.no_check,
+        };
         let (provider, checked) = ai.add_provider(org, Operator, new).await?;
-        let (settings, Provider { name, model, reasoning_model, .. }) = (ai.settings(org.id).await?, &provider);
+        let settings = ai.settings(org.id).await?;
+        let Provider {
+            name,
+            model,
+            reasoning_model,
+            ..
+        } = &provider;
 
-        let reasoning =
-            if reasoning_model == model { String::new() } else { format!(", and {reasoning_model} for harder work") };
-        let mut lines = vec![format!("Added {name} to {}, with the model {model}{reasoning}.", org.name)];
+        let reasoning = if reasoning_model == model {
+            String::new()
+        } else {
+            format!(", and {reasoning_model} for harder work")
+        };
+        let mut lines = vec![format!(
+            "Added {name} to {}, with the model {model}{reasoning}.",
+            org.name
+        )];
         lines.push(match checked {
-            Checked::Not => format!("It was not checked; `assent provider check {name}` makes one small call."),
+            Checked::Not => {
+                format!("It was not checked; `assent provider check {name}` makes one small call.")
+            }
             Checked::ListedItsModels => {
-                format!("It lists that model; `assent provider check {name}` also makes one small call.")
+                format!(
+                    "It lists that model; `assent provider check {name}` also makes one small \
+                     call."
+                )
             }
             Checked::Answered => "It answered a small call.".to_owned(),
         });
         lines.push(vendor.privacy.clone());
         lines.extend(settings.unpriced(&provider)?.iter().map(|model| {
             format!(
-                "The price of {model} is not known, so its cost cannot be shown, and a budget would refuse it. To set it:\n  \
-                 assent provider set {name} --for {model} --input-price USD --output-price USD"
+                "The price of {model} is not known, so its cost cannot be shown, and a budget \
+                 would refuse it. To set it:\n  assent provider set {name} --for {model} \
+                 --input-price USD --output-price USD"
             )
         }));
         if provider.facts(vendor, model).tools == Some(false) {
-            lines.push(format!("{model} cannot call tools, so it cannot run the agent."));
+            lines.push(format!(
+                "{model} cannot call tools, so it cannot run the agent."
+            ));
         }
         lines.push(match &settings.active {
             Some(active) if active != name => {
-                format!("{active} is still the active one; `assent provider use {name}` changes that.")
+                format!(
+                    "{active} is still the active one; `assent provider use {name}` changes that."
+                )
             }
             _ => "Try it with `assent chat`.".to_owned(),
         });

@@ -7,7 +7,8 @@ use std::time::Duration;
 use add::{Add, EditFlags};
 use anyhow::Result;
 use assent_ai::{
-    Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor, cache, cache::CacheSettings,
+    Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor, cache,
+    cache::CacheSettings,
 };
 use assent_base::clock::{parse_duration, spell_duration};
 use assent_core::{audit::Actor::Operator, tenancy::Org};
@@ -103,7 +104,10 @@ impl Command {
             return Ok(kinds());
         }
         let org = &self.org.resolve(store).await?;
-        let switched = |on| Edit { enabled: Some(on), ..Edit::default() };
+        let switched = |on| Edit {
+            enabled: Some(on),
+            ..Edit::default()
+        };
         match self.verb {
             Verb::Add(add) => return add.run(ai, org).await,
             Verb::Models { name } => return models(ai, org, name).await,
@@ -115,17 +119,48 @@ impl Command {
                 ));
             }
             Verb::List | Verb::Kinds => {}
-            Verb::Set { name, flags } => _ = ai.edit_provider(org.id, Operator, &name, &(*flags).into()).await?,
-            Verb::Enable { name } => _ = ai.edit_provider(org.id, Operator, &name, &switched(true)).await?,
-            Verb::Disable { name } => _ = ai.edit_provider(org.id, Operator, &name, &switched(false)).await?,
-            Verb::Use { name, category, model } => {
+            Verb::Set { name, flags } => {
+                _ = ai
+                    .edit_provider(org.id, Operator, &name, &(*flags).into())
+                    .await?
+            }
+            Verb::Enable { name } => {
+                _ = ai
+                    .edit_provider(org.id, Operator, &name, &switched(true))
+                    .await?
+            }
+            Verb::Disable { name } => {
+                _ = ai
+                    .edit_provider(org.id, Operator, &name, &switched(false))
+                    .await?
+            }
+            Verb::Use {
+                name,
+                category,
+                model,
+            } => {
                 let duty = category.map_or(Duty::Active, |category| Duty::For(category, model));
                 ai.assign(org.id, Operator, duty, Some(&name)).await?;
             }
-            Verb::Reset { category } => _ = ai.assign(org.id, Operator, Duty::For(category, None), None).await?,
-            Verb::Fallback { name, .. } => _ = ai.assign(org.id, Operator, Duty::Fallback, name.as_deref()).await?,
-            Verb::Router { switch } => ai.set_router(org.id, Operator, switch == Switch::On).await?,
-            Verb::Cache { switch, ttl, similarity } => {
+            Verb::Reset { category } => {
+                _ = ai
+                    .assign(org.id, Operator, Duty::For(category, None), None)
+                    .await?
+            }
+            Verb::Fallback { name, .. } => {
+                _ = ai
+                    .assign(org.id, Operator, Duty::Fallback, name.as_deref())
+                    .await?
+            }
+            Verb::Router { switch } => {
+                ai.set_router(org.id, Operator, switch == Switch::On)
+                    .await?
+            }
+            Verb::Cache {
+                switch,
+                ttl,
+                similarity,
+            } => {
                 cache::set(
                     store,
                     org.id,
@@ -136,20 +171,43 @@ impl Command {
             }
             Verb::Remove { name } => _ = ai.remove_provider(org.id, Operator, &name).await?,
         }
-        list(&ai.settings(org.id).await?, &assent_ai::outages(store, org.id).await?)
+        list(
+            &ai.settings(org.id).await?,
+            &assent_ai::outages(store, org.id).await?,
+        )
     }
 }
 
 fn list(settings: &AiSettings, outages: &[Outage]) -> Result<Report> {
-    let rows = settings.providers.iter().map(|provider| row(settings, provider, outages)).collect::<Result<_>>()?;
-    let columns = ["name", "kind", "model", "reasoning_model", "used_as", "state"];
-    let mut report =
-        Report::table(rows, &columns, "No providers, so AI is off. Add one with `assent provider add KIND`.");
+    let rows = settings
+        .providers
+        .iter()
+        .map(|provider| row(settings, provider, outages))
+        .collect::<Result<_>>()?;
+    let columns = [
+        "name",
+        "kind",
+        "model",
+        "reasoning_model",
+        "used_as",
+        "state",
+    ];
+    let mut report = Report::table(
+        rows,
+        &columns,
+        "No providers, so AI is off. Add one with `assent provider add KIND`.",
+    );
     if settings.router {
-        report.text.push_str("\nThe router is on: each call goes to the cheapest of them that can take it.");
+        report.text.push_str(
+            "\nThe router is on: each call goes to the cheapest of them that can take it.",
+        );
     }
     if let Some(CacheSettings { ttl, similarity }) = settings.cache {
-        let alike = if similarity.is_some() { "equal or alike" } else { "equal" };
+        let alike = if similarity.is_some() {
+            "equal or alike"
+        } else {
+            "equal"
+        };
         report.text.push_str(&format!(
             "\nThe cache is on: answers are kept for {}, for {alike} questions.",
             spell_duration(ttl)
@@ -159,7 +217,8 @@ fn list(settings: &AiSettings, outages: &[Outage]) -> Result<Report> {
 }
 
 fn row(settings: &AiSettings, provider: &Provider, outages: &[Outage]) -> Result<Value> {
-    let (vendor, name) = (Vendor::named(&provider.vendor)?, &provider.name);
+    let vendor = Vendor::named(&provider.vendor)?;
+    let name = &provider.name;
     Ok(json!({
         "name": name,
         "kind": vendor.id,
@@ -174,15 +233,29 @@ fn row(settings: &AiSettings, provider: &Provider, outages: &[Outage]) -> Result
 
 fn kinds() -> Report {
     let row = |vendor: &Vendor| {
-        let Vendor { id, name, needs, model, privacy, .. } = vendor;
+        let Vendor {
+            id,
+            name,
+            needs,
+            model,
+            privacy,
+            ..
+        } = vendor;
         json!({"kind": id, "name": name, "needs": needs, "default_model": model, "privacy": privacy})
     };
-    Report::table(Vendor::all().iter().map(row).collect(), &["kind", "name", "needs", "default_model"], "")
+    Report::table(
+        Vendor::all().iter().map(row).collect(),
+        &["kind", "name", "needs", "default_model"],
+        "",
+    )
 }
 
 async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> {
     let name =
-        name.or(ai.settings(org.id).await?.active).ok_or_else(|| assent_ai::AiError::Off { org: org.name.clone() })?;
+        name.or(ai.settings(org.id).await?.active)
+            .ok_or_else(|| assent_ai::AiError::Off {
+                org: org.name.clone(),
+            })?;
     let list = ai.models(org.id, &name).await?;
     let rows = list.models.iter().map(|model| {
         let Facts { context, price, .. } = model.facts;
@@ -190,10 +263,17 @@ async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> {
         let live = list.not_live.is_none();
         json!({"model": model.id, "kind": model.kind, "context": context, "input_price": input, "output_price": output, "live": live})
     });
-    let mut report = Report::table(rows.collect(), &["model", "kind", "context", "input_price", "output_price"], "");
-    report.text.push_str("\nPrices are US dollars per million tokens.");
+    let mut report = Report::table(
+        rows.collect(),
+        &["model", "kind", "context", "input_price", "output_price"],
+        "",
+    );
     report
         .text
-        .extend(list.not_live.map(|cause| format!("\nThese are the built-in ones. {name} gave no list: {cause}.")));
+        .push_str("\nPrices are US dollars per million tokens.");
+    report.text.extend(
+        list.not_live
+            .map(|cause| format!("\nThese are the built-in ones. {name} gave no list: {cause}.")),
+    );
     Ok(report)
 }

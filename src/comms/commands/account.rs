@@ -19,7 +19,11 @@ impl Context<'_> {
     /// A transaction in which the person's waiting request, if they have one, is cancelled.
     async fn begin_afresh(&self) -> Result<Tx> {
         let mut tx = self.store().begin().await?;
-        self.turn.comms.gate.withdraw(&mut tx, &self.turn.waiting).await?;
+        self.turn
+            .comms
+            .gate
+            .withdraw(&mut tx, &self.turn.waiting)
+            .await?;
         Ok(tx)
     }
 
@@ -30,44 +34,90 @@ impl Context<'_> {
 
 pub async fn whoami(context: &Context<'_>) -> Result<Response> {
     let member = context.member();
-    let (name, role, org, now) = (&member.name, member.role, &member.org.name, context.local_now(member.zone()));
-    let frozen = if member.org.frozen { format!("\n{org} is frozen: no write runs.") } else { String::new() };
-    Ok(Response::Say(format!("You are {name} ({role}) in {org}.\nYour time is {now}.{frozen}")))
+    let name = &member.name;
+    let role = member.role;
+    let org = &member.org.name;
+    let now = context.local_now(member.zone());
+    let frozen = if member.org.frozen {
+        format!("\n{org} is frozen: no write runs.")
+    } else {
+        String::new()
+    };
+    Ok(Response::Say(format!(
+        "You are {name} ({role}) in {org}.\nYour time is {now}.{frozen}"
+    )))
 }
 
 pub async fn login(context: &Context<'_>) -> Result<Response> {
-    let (member, account) = (context.member(), &context.turn.conversation.account);
+    let member = context.member();
+    let account = &context.turn.conversation.account;
     let mut tx = context.store().begin().await?;
-    let who = sign_in::Who { member: Some(member.clone()), operator: false };
-    let (link, _) = sign_in::link(&mut tx, &context.turn.comms.base_url, &who, Some(account)).await?;
-    let (org, lifetime) = (&member.org.name, spell_duration(sign_in::LINK_LIFETIME));
-    Ok(Response::Commit(tx, format!("This signs you in to {org}'s console. It works once, within {lifetime}.\n{link}")))
+    let who = sign_in::Who {
+        member: Some(member.clone()),
+        operator: false,
+    };
+    let (link, _) =
+        sign_in::link(&mut tx, &context.turn.comms.base_url, &who, Some(account)).await?;
+    let org = &member.org.name;
+    let lifetime = spell_duration(sign_in::LINK_LIFETIME);
+    Ok(Response::Commit(
+        tx,
+        format!("This signs you in to {org}'s console. It works once, within {lifetime}.\n{link}"),
+    ))
 }
 
 pub async fn new(context: &Context<'_>) -> Result<Response> {
     let mut tx = context.begin_afresh().await?;
-    history::clear(&mut tx, context.caller.org(), context.member().id, &context.turn.conversation.thread()).await?;
-    Ok(Response::Commit(tx, "Starting afresh: I have forgotten this conversation.".to_owned()))
+    history::clear(
+        &mut tx,
+        context.caller.org(),
+        context.member().id,
+        &context.turn.conversation.thread(),
+    )
+    .await?;
+    Ok(Response::Commit(
+        tx,
+        "Starting afresh: I have forgotten this conversation.".to_owned(),
+    ))
 }
 
 pub async fn disconnect(context: &Context<'_>) -> Result<Response> {
-    let (member, account) = (context.member(), &context.turn.conversation.account);
+    let member = context.member();
+    let account = &context.turn.conversation.account;
     let mut tx = context.begin_afresh().await?;
-    let detail = json!({ "member": member.name, "bot": context.turn.bot.bot.name, "account": account.id });
-    audit::record(&mut tx, member.org.id, member.into(), "link.removed", detail).await?;
+    let detail =
+        json!({ "member": member.name, "bot": context.turn.bot.bot.name, "account": account.id });
+    audit::record(
+        &mut tx,
+        member.org.id,
+        member.into(),
+        "link.removed",
+        detail,
+    )
+    .await?;
     links::unlink(&mut tx, account, member.org.id).await?;
     Ok(Response::Commit(
         tx,
-        format!("Disconnected from {}. A new connect code links this account again.", member.org.name),
+        format!(
+            "Disconnected from {}. A new connect code links this account again.",
+            member.org.name
+        ),
     ))
 }
 
 pub async fn timezone(context: &Context<'_>) -> Result<Response> {
-    let (member, prefix) = (context.member(), context.turn.prefix());
+    let member = context.member();
+    let prefix = context.turn.prefix();
     let zone = match context.rest {
         "" => {
-            let how = format!("To change it: {prefix}timezone Europe/Berlin, or {prefix}timezone org for your org's.");
-            return Ok(Response::Say(format!("Your time is {}.\n{how}", context.local_now(member.zone()))));
+            let how = format!(
+                "To change it: {prefix}timezone Europe/Berlin, or {prefix}timezone org for your \
+                 org's."
+            );
+            return Ok(Response::Say(format!(
+                "Your time is {}.\n{how}",
+                context.local_now(member.zone())
+            )));
         }
         typed if typed.eq_ignore_ascii_case("org") => None,
         typed => Some(parse_zone(typed)?),
@@ -79,16 +129,24 @@ pub async fn timezone(context: &Context<'_>) -> Result<Response> {
 }
 
 pub async fn org(context: &Context<'_>) -> Result<Response> {
-    let (identity, current, prefix) = (&context.turn.identity, &context.member().org.name, context.turn.prefix());
+    let identity = &context.turn.identity;
+    let current = &context.member().org.name;
+    let prefix = context.turn.prefix();
     let wanted = name_key(context.rest);
     match wanted.as_str() {
-        "" if identity.pinned.is_some() => Ok(Response::Say(format!("This room is pinned to {current}."))),
+        "" if identity.pinned.is_some() => {
+            Ok(Response::Say(format!("This room is pinned to {current}.")))
+        }
         // Which other orgs someone is in is not for a room to read.
         "" if identity.members.len() == 1 || !context.turn.conversation.direct => {
             Ok(Response::Say(format!("You are speaking in {current}.")))
         }
         "" => {
-            let orgs: Vec<_> = identity.members.iter().map(|member| &*member.org.name).collect();
+            let orgs: Vec<_> = identity
+                .members
+                .iter()
+                .map(|member| &*member.org.name)
+                .collect();
             Ok(Response::Say(format!(
                 "You are speaking in {current}. Your orgs: {}. To switch: {prefix}org NAME",
                 orgs.join(", ")
@@ -96,20 +154,33 @@ pub async fn org(context: &Context<'_>) -> Result<Response> {
         }
         "pin" => pin(context, true).await,
         "unpin" => pin(context, false).await,
-        _ if identity.pinned.is_some() => Err(Error::invalid(format!("this room is pinned to {current}"))),
+        _ if identity.pinned.is_some() => {
+            Err(Error::invalid(format!("this room is pinned to {current}")))
+        }
         _ => {
-            let chosen = identity.members.iter().find(|member| name_key(&member.org.name) == wanted);
-            let org = &chosen.ok_or_else(|| Error::not_found("this account is not linked to an org of that name"))?.org;
+            let chosen = identity
+                .members
+                .iter()
+                .find(|member| name_key(&member.org.name) == wanted);
+            let org = &chosen
+                .ok_or_else(|| {
+                    Error::not_found("this account is not linked to an org of that name")
+                })?
+                .org;
             let mut tx = context.begin_afresh().await?;
             let here = context.turn.conversation;
             identity::choose(&mut tx, &here.account, here.group(), org.id).await?;
-            Ok(Response::Commit(tx, format!("You are now speaking in {}.", org.name)))
+            Ok(Response::Commit(
+                tx,
+                format!("You are now speaking in {}.", org.name),
+            ))
         }
     }
 }
 
 async fn pin(context: &Context<'_>, pinned: bool) -> Result<Response> {
-    let (member, conversation) = (context.member(), context.turn.conversation);
+    let member = context.member();
+    let conversation = context.turn.conversation;
     if member.role != Role::Admin {
         return Err(Error::invalid("only an admin can pin or unpin a room"));
     }
@@ -117,16 +188,22 @@ async fn pin(context: &Context<'_>, pinned: bool) -> Result<Response> {
         .room()
         .filter(|_| !conversation.direct)
         .ok_or_else(|| Error::invalid("only a group can be pinned"))?;
-    let (bot, org) = (conversation.account.bot, &member.org);
+    let bot = conversation.account.bot;
+    let org = &member.org;
     let mut tx = context.store().begin().await?;
     let detail = json!({ "bot": context.turn.bot.bot.name, "room": room, "pinned": pinned });
     audit::record(&mut tx, org.id, member.into(), "room.pinned", detail).await?;
     let words = match pinned {
         true if links::pin(&mut tx, bot, room, org.id).await? => {
-            format!("This room is pinned to {0}: only {0}'s members are answered here.", org.name)
+            format!(
+                "This room is pinned to {0}: only {0}'s members are answered here.",
+                org.name
+            )
         }
         true => return Err(Error::invalid("another org has pinned this room")),
-        false if links::unpin(&mut tx, bot, room, org.id).await? => "This room is no longer pinned.".to_owned(),
+        false if links::unpin(&mut tx, bot, room, org.id).await? => {
+            "This room is no longer pinned.".to_owned()
+        }
         false => return Err(Error::invalid("this room is not pinned")),
     };
     Ok(Response::Commit(tx, words))

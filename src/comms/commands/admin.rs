@@ -16,45 +16,93 @@ use crate::admin::{Admin, Change, Invitation, Outcome, how_to_hand_over};
 
 pub async fn invite(context: &Context<'_>) -> Result<Response> {
     let bot = &context.turn.bot;
-    let with_role =
-        context.rest.rsplit_once(char::is_whitespace).and_then(|(name, role)| Some((name, role.parse().ok()?)));
+    let with_role = context
+        .rest
+        .rsplit_once(char::is_whitespace)
+        .and_then(|(name, role)| Some((name, role.parse().ok()?)));
     let (name, role) = with_role.map_or((context.rest, None), |(name, role)| (name, Some(role)));
     if name.is_empty() {
         return Err(context.usage());
     }
     let comms = context.turn.comms;
-    let admin = Admin { gate: &comms.gate, outbox: &comms.outbox, caller: context.caller, via: &bot.bot.platform };
-    let invitation = Invitation { name: name.to_owned(), role, by_operator: false };
+    let admin = Admin {
+        gate: &comms.gate,
+        outbox: &comms.outbox,
+        caller: context.caller,
+        via: &bot.bot.platform,
+    };
+    let invitation = Invitation {
+        name: name.to_owned(),
+        role,
+        by_operator: false,
+    };
     let mut tx = context.store().begin().await?;
     let words = match admin.submit(&mut tx, Change::Invite(invitation)).await {
         Ok(Outcome::Invited(member, code)) => {
-            let link = bot.platform.connect_link(&bot.bot.profile.0, &code.to_string());
+            let link = bot
+                .platform
+                .connect_link(&bot.bot.profile.0, &code.to_string());
             let link = link.map(|link| format!("\n{link}")).unwrap_or_default();
-            format!("{}\n\n{}connect {code}{link}", how_to_hand_over(&member), context.turn.prefix())
+            format!(
+                "{}\n\n{}connect {code}{link}",
+                how_to_hand_over(&member),
+                context.turn.prefix()
+            )
         }
         Ok(Outcome::Waiting(action)) => format!(
-            "That needs a second person, and I have asked (request {}). You get the code here after their YES.",
+            "That needs a second person, and I have asked (request {}). You get the code here \
+             after their YES.",
             action.id
         ),
         Ok(Outcome::Made) => return Err(Error::unreadable("an invitation gave no code")),
-        Err(failure) if failure.code == ErrorCode::Unavailable => return Err(Error::unreadable(failure)),
+        Err(failure) if failure.code == ErrorCode::Unavailable => {
+            return Err(Error::unreadable(failure));
+        }
         Err(refusal) => return Err(Error::invalid(refusal)),
     };
     Ok(Response::Commit(tx, words))
 }
 
 pub async fn members(context: &Context<'_>) -> Result<Response> {
-    let (mut store, org) = (context.store(), &context.member().org);
-    let (links, bots) = (links::list(&mut store, org.id, None).await?, bots::all(&mut store).await?);
-    let lines = members::all(&mut store, org.id).await?.into_iter().map(|member| {
-        let accounts = links.iter().filter(|link| link.member_id == member.id).map(|link| {
-            let platform = bots.iter().find(|bot| bot.id == link.bot_id).map_or(&link.bot_name, |bot| &bot.platform);
-            format!("{} on {platform}", one_line(link.account_name.as_deref().unwrap_or(link.account.as_str())))
+    let mut store = context.store();
+    let org = &context.member().org;
+    let links = links::list(&mut store, org.id, None).await?;
+    let bots = bots::all(&mut store).await?;
+    let lines = members::all(&mut store, org.id)
+        .await?
+        .into_iter()
+        .map(|member| {
+            let accounts = links
+                .iter()
+                .filter(|link| link.member_id == member.id)
+                .map(|link| {
+                    let platform = bots
+                        .iter()
+                        .find(|bot| bot.id == link.bot_id)
+                        .map_or(&link.bot_name, |bot| &bot.platform);
+                    format!(
+                        "{} on {platform}",
+                        one_line(
+                            link.account_name
+                                .as_deref()
+                                .unwrap_or(link.account.as_str())
+                        )
+                    )
+                });
+            let accounts = Some(accounts.collect::<Vec<_>>().join(", "))
+                .filter(|accounts| !accounts.is_empty());
+            format!(
+                "\n• {} ({}): {}",
+                member.name,
+                member.role,
+                accounts.as_deref().unwrap_or("not connected")
+            )
         });
-        let accounts = Some(accounts.collect::<Vec<_>>().join(", ")).filter(|accounts| !accounts.is_empty());
-        format!("\n• {} ({}): {}", member.name, member.role, accounts.as_deref().unwrap_or("not connected"))
-    });
-    Ok(Response::Say(format!("Members of {}:{}", org.name, lines.collect::<String>())))
+    Ok(Response::Say(format!(
+        "Members of {}:{}",
+        org.name,
+        lines.collect::<String>()
+    )))
 }
 
 pub async fn unlink(context: &Context<'_>) -> Result<Response> {
@@ -65,14 +113,23 @@ pub async fn unlink(context: &Context<'_>) -> Result<Response> {
     let mut tx = context.store().begin().await?;
     let member = members::named(&mut tx, &admin.org, context.rest).await?;
     let words = match audit::members::unlink(&mut tx, &member, admin.into()).await? {
-        0 => format!("{} had no linked account. Their codes, sessions and tokens no longer work.", member.name),
-        _ => format!("{} is unlinked everywhere, and their codes, sessions and tokens no longer work.", member.name),
+        0 => format!(
+            "{} had no linked account. Their codes, sessions and tokens no longer work.",
+            member.name
+        ),
+        _ => format!(
+            "{} is unlinked everywhere, and their codes, sessions and tokens no longer work.",
+            member.name
+        ),
     };
     Ok(Response::Commit(tx, words))
 }
 
 pub async fn freeze(context: &Context<'_>) -> Result<Response> {
-    let how = format!("No write runs and no post goes out until an admin sends {}unfreeze.", context.turn.prefix());
+    let how = format!(
+        "No write runs and no post goes out until an admin sends {}unfreeze.",
+        context.turn.prefix()
+    );
     set_frozen(context, true, &how).await
 }
 
@@ -82,6 +139,13 @@ pub async fn unfreeze(context: &Context<'_>) -> Result<Response> {
 
 async fn set_frozen(context: &Context<'_>, frozen: bool, meaning: &str) -> Result<Response> {
     let mut tx = context.store().begin().await?;
-    let news = freeze::set(&mut tx, &context.turn.comms.outbox, context.member(), frozen, meaning).await?;
+    let news = freeze::set(
+        &mut tx,
+        &context.turn.comms.outbox,
+        context.member(),
+        frozen,
+        meaning,
+    )
+    .await?;
     Ok(Response::Commit(tx, news))
 }

@@ -13,7 +13,12 @@ const DEFAULT_DAYS: u16 = 7;
 
 impl Context<'_> {
     /// `None`: the command was followed by neither `on` nor `off`.
-    async fn switch(&self, topic: Topic, when_on: &str, when_off: &str) -> Result<Option<Response>> {
+    async fn switch(
+        &self,
+        topic: Topic,
+        when_on: &str,
+        when_off: &str,
+    ) -> Result<Option<Response>> {
         let (on, words) = match self.rest.to_lowercase().as_str() {
             "on" => (true, when_on),
             "off" => (false, when_off),
@@ -30,12 +35,16 @@ impl Context<'_> {
 }
 
 pub async fn channels(context: &Context<'_>) -> Result<Response> {
-    Ok(Response::Say(views::channels(&context.read("integrationList", json!({})).await?)))
+    Ok(Response::Say(views::channels(
+        &context.read("integrationList", json!({})).await?,
+    )))
 }
 
 pub async fn campaigns(context: &Context<'_>) -> Result<Response> {
     let id = Some(context.rest).filter(|id| !id.is_empty());
-    let result = context.read("campaignDashboard", json!({ "id": id })).await?;
+    let result = context
+        .read("campaignDashboard", json!({ "id": id }))
+        .await?;
     Ok(Response::Say(if id.is_some() {
         views::campaign(&result)
     } else {
@@ -44,7 +53,8 @@ pub async fn campaigns(context: &Context<'_>) -> Result<Response> {
 }
 
 pub async fn inbox(context: &Context<'_>) -> Result<Response> {
-    let (on, off) = ("I will tell you of new comments, in a direct chat.", "I won't tell you of new comments.");
+    let on = "I will tell you of new comments, in a direct chat.";
+    let off = "I won't tell you of new comments.";
     if let Some(switched) = context.switch(Topic::Inbox, on, off).await? {
         return Ok(switched);
     }
@@ -54,20 +64,33 @@ pub async fn inbox(context: &Context<'_>) -> Result<Response> {
         _ => return Err(context.usage()),
     };
     let args = json!({ "status": "needs_reply", "assigneeId": assignee, "limit": INBOX_PAGE });
-    Ok(Response::Say(views::inbox(&context.read("commentsInbox", args).await?, context.turn.prefix())))
+    Ok(Response::Say(views::inbox(
+        &context.read("commentsInbox", args).await?,
+        context.turn.prefix(),
+    )))
 }
 
 pub async fn reply(context: &Context<'_>) -> Result<Response> {
     match context.id_and_rest()? {
         (_, "") => Err(context.usage()),
-        (id, message) => call("commentReply", json!({ "commentId": id, "message": message })),
+        (id, message) => call(
+            "commentReply",
+            json!({ "commentId": id, "message": message }),
+        ),
     }
 }
 
 pub async fn done(context: &Context<'_>) -> Result<Response> {
     context.id_and_rest()?;
-    let ids: Vec<_> = context.rest.split([' ', ',', '\n']).filter(|id| !id.is_empty()).collect();
-    call("commentMark", json!({ "commentIds": ids, "status": "handled" }))
+    let ids: Vec<_> = context
+        .rest
+        .split([' ', ',', '\n'])
+        .filter(|id| !id.is_empty())
+        .collect();
+    call(
+        "commentMark",
+        json!({ "commentIds": ids, "status": "handled" }),
+    )
 }
 
 pub async fn stats(context: &Context<'_>) -> Result<Response> {
@@ -77,12 +100,17 @@ pub async fn stats(context: &Context<'_>) -> Result<Response> {
         (result.clone(), views::best_times(&result))
     } else {
         let number = typed.trim_end_matches(|c: char| "days ".contains(c));
-        let days = if typed.is_empty() { DEFAULT_DAYS } else { number.parse().map_err(|_| context.usage())? };
+        let days = if typed.is_empty() {
+            DEFAULT_DAYS
+        } else {
+            number.parse().map_err(|_| context.usage())?
+        };
         if !(1..=400).contains(&days) {
             return Err(Error::invalid("give 1 to 400 days"));
         }
         let today = context.member().org.today(context.store().clock().now());
-        let range = json!({ "from": today.saturating_sub((i64::from(days) - 1).days()), "to": today });
+        let range =
+            json!({ "from": today.saturating_sub((i64::from(days) - 1).days()), "to": today });
         let result = context.read("analyticsOverview", range).await?;
         (result.clone(), views::overview(&result, days))
     };
@@ -90,7 +118,10 @@ pub async fn stats(context: &Context<'_>) -> Result<Response> {
 }
 
 pub async fn digest(context: &Context<'_>) -> Result<Response> {
-    let on = "You will get the digest on Mondays at 07:00, in a direct chat, if it is turned on for this gateway \
-              (digest.enabled) and the org has a model.";
-    context.switch(Topic::Digest, on, "You won't get the weekly digest.").await?.ok_or_else(|| context.usage())
+    let on = "You will get the digest on Mondays at 07:00, in a direct chat, if it is turned on \
+              for this gateway (digest.enabled) and the org has a model.";
+    context
+        .switch(Topic::Digest, on, "You won't get the weekly digest.")
+        .await?
+        .ok_or_else(|| context.usage())
 }

@@ -51,11 +51,16 @@ impl Access {
     }
 }
 
-/// Declares a command: its name, how what follows is written, what it does, who may use it, and its handler.
+/// Declares a command: its name, how what follows is written, what it does, who may use it, and its
+/// handler.
 macro_rules! command {
     ($name:literal $usage:literal, $about:literal, $access:ident, $handler:path) => {
         Command {
-            menu: MenuEntry { name: $name, usage: $usage, about: $about },
+            menu: MenuEntry {
+                name: $name,
+                usage: $usage,
+                about: $about,
+            },
             access: Access::$access,
             handler: |context| Box::pin($handler(context)),
         }
@@ -143,14 +148,23 @@ pub fn menu() -> Vec<MenuEntry> {
     COMMANDS.iter().map(|command| command.menu).collect()
 }
 
-/// Reads `/name rest` or `!name rest`. A path is no command, and nor is an exclamation such as `!important`.
+/// Reads `/name rest` or `!name rest`. A path is no command, and nor is an exclamation such as
+/// `!important`.
 pub fn parse(text: &str) -> Option<Typed<'_>> {
     let text = text.trim();
     let words = text.strip_prefix(['/', '!'])?;
     let (name, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-    let name = if name.eq_ignore_ascii_case("start") { "help".to_owned() } else { name.to_lowercase() };
-    let could_be_misspelt = text.starts_with('/') && !name.is_empty() && name.chars().all(char::is_alphanumeric);
-    (find(&name).is_some() || could_be_misspelt).then(|| Typed { name, rest: rest.trim() })
+    let name = if name.eq_ignore_ascii_case("start") {
+        "help".to_owned()
+    } else {
+        name.to_lowercase()
+    };
+    let could_be_misspelt =
+        text.starts_with('/') && !name.is_empty() && name.chars().all(char::is_alphanumeric);
+    (find(&name).is_some() || could_be_misspelt).then(|| Typed {
+        name,
+        rest: rest.trim(),
+    })
 }
 
 pub fn is_known(text: &str) -> bool {
@@ -159,13 +173,16 @@ pub fn is_known(text: &str) -> bool {
 
 /// Whether it is a command, and not one of the two that can keep a model busy.
 pub fn is_quick(text: &str) -> bool {
-    parse(text).is_some_and(|typed| find(&typed.name).is_some() && !["run", "prompt"].contains(&typed.name.as_str()))
+    parse(text).is_some_and(|typed| {
+        find(&typed.name).is_some() && !["run", "prompt"].contains(&typed.name.as_str())
+    })
 }
 
 /// Whether it is `/freeze`, or the `/unfreeze` that must keep its order with it.
 pub fn is_brake(message: &Message) -> bool {
     !message.secondhand
-        && parse(&message.text).is_some_and(|typed| ["freeze", "unfreeze"].contains(&typed.name.as_str()))
+        && parse(&message.text)
+            .is_some_and(|typed| ["freeze", "unfreeze"].contains(&typed.name.as_str()))
 }
 
 fn find(name: &str) -> Option<&'static Command> {
@@ -182,14 +199,26 @@ pub(super) async fn run(
     match respond(turn, caller, typed, attachments).await {
         Ok(Response::Show(words, files)) => show(turn, caller, words, &files, lease).await,
         Ok(Response::Say(words)) => turn.say(&words, lease).await,
-        Ok(Response::Send(message)) => turn.end(turn.comms.store.begin().await?, Some(message), None, lease).await,
-        Ok(Response::Commit(tx, words)) => turn.end(tx, Some(Outgoing::Notice(words)), None, lease).await,
+        Ok(Response::Send(message)) => {
+            turn.end(turn.comms.store.begin().await?, Some(message), None, lease)
+                .await
+        }
+        Ok(Response::Commit(tx, words)) => {
+            turn.end(tx, Some(Outgoing::Notice(words)), None, lease)
+                .await
+        }
         Ok(Response::Call(calls)) => call(turn, caller, calls, lease).await,
         Ok(Response::Ask(text)) => {
-            let input = Input::Said { text, quoted: Vec::new(), attached: Vec::new() };
+            let input = Input::Said {
+                text,
+                quoted: Vec::new(),
+                attached: Vec::new(),
+            };
             Box::pin(turn.ask_agent(caller, input, None, lease)).await
         }
-        Err(refusal) if refusal.is_refusal() => turn.say(&sentence(&refusal.to_string()), lease).await,
+        Err(refusal) if refusal.is_refusal() => {
+            turn.say(&sentence(&refusal.to_string()), lease).await
+        }
         Err(error) => Err(error),
     }
 }
@@ -201,16 +230,31 @@ async fn respond(
     attachments: &[Attachment],
 ) -> Result<Response> {
     let prefix = turn.prefix();
-    let unknown =
-        || Error::not_found(format!("there is no command {prefix}{}; {prefix}help lists them", clip(&name, 40)));
+    let unknown = || {
+        Error::not_found(format!(
+            "there is no command {prefix}{}; {prefix}help lists them",
+            clip(&name, 40)
+        ))
+    };
     let command = find(&name).ok_or_else(unknown)?;
     if command.access.is_for_admins() && caller.member.role != Role::Admin {
-        return Err(Error::invalid(format!("only an admin can use {prefix}{name}")));
+        return Err(Error::invalid(format!(
+            "only an admin can use {prefix}{name}"
+        )));
     }
     if matches!(command.access, Access::Alone | Access::AdminAlone) && !turn.conversation.direct {
-        return Err(Error::invalid(format!("send {prefix}{name} to me in a direct chat")));
+        return Err(Error::invalid(format!(
+            "send {prefix}{name} to me in a direct chat"
+        )));
     }
-    (command.handler)(&Context { turn, caller, rest, attachments, menu: command.menu }).await
+    (command.handler)(&Context {
+        turn,
+        caller,
+        rest,
+        attachments,
+        menu: command.menu,
+    })
+    .await
 }
 
 async fn call(turn: &Turn<'_>, caller: &Caller, calls: Vec<Call>, lease: &mut Lease) -> Result<()> {
@@ -219,26 +263,50 @@ async fn call(turn: &Turn<'_>, caller: &Caller, calls: Vec<Call>, lease: &mut Le
         match turn.comms.gate.call(caller, &tool, args).await {
             Ok(Called::Write(step)) => steps.push(step),
             Ok(Called::Read(result)) => {
-                return show(turn, caller, tools::show(&tool, &result), &Vec::from_iter(attached(&result)), lease)
-                    .await;
+                return show(
+                    turn,
+                    caller,
+                    tools::show(&tool, &result),
+                    &Vec::from_iter(attached(&result)),
+                    lease,
+                )
+                .await;
             }
             Err(refusal) => return turn.say(&sentence(&refusal.message), lease).await,
         }
     }
-    let Some(parking) = turn.ready_to_park(caller, steps, false, lease).await? else { return Ok(()) };
-    turn.end(turn.comms.store.begin().await?, None, Some(parking), lease).await
+    let Some(parking) = turn.ready_to_park(caller, steps, false, lease).await? else {
+        return Ok(());
+    };
+    turn.end(turn.comms.store.begin().await?, None, Some(parking), lease)
+        .await
 }
 
-async fn show(turn: &Turn<'_>, caller: &Caller, words: String, files: &[FileId], lease: &mut Lease) -> Result<()> {
+async fn show(
+    turn: &Turn<'_>,
+    caller: &Caller,
+    words: String,
+    files: &[FileId],
+    lease: &mut Lease,
+) -> Result<()> {
     let mut tx = turn.comms.store.begin().await?;
     turn.send_ahead(&mut tx, caller, None, files).await?;
-    turn.end(tx, Some(Outgoing::Notice(words)), None, lease).await
+    turn.end(tx, Some(Outgoing::Notice(words)), None, lease)
+        .await
 }
 
-/// A refusal for chat. Its words may quote outside text, so they never open the message, where a receipt's would.
+/// A refusal for chat. Its words may quote outside text, so they never open the message, where a
+/// receipt's would.
 fn sentence(refusal: &str) -> String {
     let refusal = one_line(&clip(refusal, 1500));
-    format!("I can't do that: {refusal}{}", if refusal.ends_with(['.', '?', '…']) { "" } else { "." })
+    format!(
+        "I can't do that: {refusal}{}",
+        if refusal.ends_with(['.', '?', '…']) {
+            ""
+        } else {
+            "."
+        }
+    )
 }
 
 impl Context<'_> {
@@ -251,7 +319,12 @@ impl Context<'_> {
     }
 
     fn usage(&self) -> Error {
-        Error::invalid(format!("write it as {}{} {}", self.turn.prefix(), self.menu.name, self.menu.usage))
+        Error::invalid(format!(
+            "write it as {}{} {}",
+            self.turn.prefix(),
+            self.menu.name,
+            self.menu.usage
+        ))
     }
 
     /// Runs a read tool through the gate.
@@ -265,12 +338,26 @@ impl Context<'_> {
 }
 
 async fn help(context: &Context<'_>) -> Result<Response> {
-    let (prefix, is_admin) = (context.turn.prefix(), context.member().role == Role::Admin);
-    let theirs = COMMANDS.iter().filter(|command| is_admin || !command.access.is_for_admins());
-    let lines = theirs.map(|Command { menu: MenuEntry { name, usage, about }, .. }| {
-        format!("\n{}: {about}", format!("{prefix}{name} {usage}").trim_end())
-    });
-    let introduction = "Ask me in your own words. I look things up at once, and change nothing without your YES. \
-                        Say stop to cancel what I am doing.";
-    Ok(Response::Say(format!("{introduction}\n{}", lines.collect::<String>())))
+    let prefix = context.turn.prefix();
+    let is_admin = context.member().role == Role::Admin;
+    let theirs = COMMANDS
+        .iter()
+        .filter(|command| is_admin || !command.access.is_for_admins());
+    let lines = theirs.map(
+        |Command {
+             menu: MenuEntry { name, usage, about },
+             ..
+         }| {
+            format!(
+                "\n{}: {about}",
+                format!("{prefix}{name} {usage}").trim_end()
+            )
+        },
+    );
+    let introduction = "Ask me in your own words. I look things up at once, and change nothing \
+                        without your YES. Say stop to cancel what I am doing.";
+    Ok(Response::Say(format!(
+        "{introduction}\n{}",
+        lines.collect::<String>()
+    )))
 }

@@ -11,7 +11,10 @@ const LISTED: usize = 10;
 const RECENT: usize = 3;
 
 pub(super) fn call(tool: &str, args: Value) -> Result<Response> {
-    Ok(Response::Call(vec![Call { tool: tool.to_owned(), args }]))
+    Ok(Response::Call(vec![Call {
+        tool: tool.to_owned(),
+        args,
+    }]))
 }
 
 pub(super) fn first_word(text: &str) -> (&str, &str) {
@@ -22,7 +25,9 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 impl<'a> Context<'a> {
     /// An id, and what follows it.
     pub(super) fn id_and_rest(&self) -> Result<(&'a str, &'a str)> {
-        Some(first_word(self.rest)).filter(|(id, _)| !id.is_empty()).ok_or_else(|| self.usage())
+        Some(first_word(self.rest))
+            .filter(|(id, _)| !id.is_empty())
+            .ok_or_else(|| self.usage())
     }
 
     /// The channels after a leading `to`, and the rest. `None` stands for the org's only channel.
@@ -32,27 +37,53 @@ impl<'a> Context<'a> {
         // A draft's text may come first, and may open with "To our customers".
         let is_text = word == "To" && self.menu.name == "draft" && all.len() == 1 && {
             let name = first_word(after).0;
-            name != "all" && channels::find(&mut self.store(), self.caller.org(), name).await.is_err()
+            name != "all"
+                && channels::find(&mut self.store(), self.caller.org(), name)
+                    .await
+                    .is_err()
         };
         if is_text || !word.eq_ignore_ascii_case("to") {
-            let [first, _, ..] = &all[..] else { return Ok((vec![None], self.rest)) };
-            let (names, prefix) = (Vec::from_iter(all.iter().map(|it| it.typed_name())).join(", "), self.turn.prefix());
-            let example = format!("{prefix}{} to {} tomorrow 9am Hello.", self.menu.name, first.typed_name());
-            return Err(Error::invalid(format!("say where, as in {example} The channels are {names}, or all")));
+            let [first, _, ..] = &all[..] else {
+                return Ok((vec![None], self.rest));
+            };
+            let names = Vec::from_iter(all.iter().map(|it| it.typed_name())).join(", ");
+            let prefix = self.turn.prefix();
+            let example = format!(
+                "{prefix}{} to {} tomorrow 9am Hello.",
+                self.menu.name,
+                first.typed_name()
+            );
+            return Err(Error::invalid(format!(
+                "say where, as in {example} The channels are {names}, or all"
+            )));
         }
-        let (mut names, mut rest) = (Vec::new(), after);
+        let mut names = Vec::new();
+        let mut rest = after;
         loop {
             let (word, after) = first_word(rest);
-            names.extend(word.split(',').filter(|name| !name.is_empty()).map(|name| Some(name.to_owned())));
+            names.extend(
+                word.split(',')
+                    .filter(|name| !name.is_empty())
+                    .map(|name| Some(name.to_owned())),
+            );
             rest = after;
             if !word.ends_with(',') {
                 break;
             }
         }
-        if matches!(&names[..], [Some(only)] if only.eq_ignore_ascii_case("all")) && !all.is_empty() {
-            names = all.iter().filter(|it| !it.disabled).map(|it| Some(it.id.to_string())).collect();
+        if matches!(&names[..], [Some(only)] if only.eq_ignore_ascii_case("all")) && !all.is_empty()
+        {
+            names = all
+                .iter()
+                .filter(|it| !it.disabled)
+                .map(|it| Some(it.id.to_string()))
+                .collect();
         }
-        if names.is_empty() { Err(self.usage()) } else { Ok((names, rest)) }
+        if names.is_empty() {
+            Err(self.usage())
+        } else {
+            Ok((names, rest))
+        }
     }
 
     /// The items of a thread, with the message's pictures on the first.
@@ -67,9 +98,15 @@ impl<'a> Context<'a> {
         // Phones turn three hyphens into dashes as they are typed.
         let is_divider = |line: &&str| matches!(line.trim(), "---" | "—-" | "—");
         let lines: Vec<_> = text.lines().collect();
-        let mut items: Vec<_> = lines.split(is_divider).map(|lines| json!({ "content": lines.join("\n") })).collect();
+        let mut items: Vec<_> = lines
+            .split(is_divider)
+            .map(|lines| json!({ "content": lines.join("\n") }))
+            .collect();
         if let (Some(first), false) = (items.first_mut(), attached.is_empty()) {
-            first["attachments"] = attached.iter().map(|attached| attached.file.id.to_string()).collect();
+            first["attachments"] = attached
+                .iter()
+                .map(|attached| attached.file.id.to_string())
+                .collect();
         }
         Ok(items)
     }
@@ -82,20 +119,24 @@ impl<'a> Context<'a> {
         text: &str,
     ) -> Result<Response> {
         let items = self.items(text).await?;
-        let entry =
-            |channel| json!({ "integrationId": channel, "type": kind, "date": date, "postsAndComments": items });
-        call("schedulePostTool", json!({ "socialPost": Vec::from_iter(channels.into_iter().map(entry)) }))
+        let entry = |channel| json!({ "integrationId": channel, "type": kind, "date": date, "postsAndComments": items });
+        call(
+            "schedulePostTool",
+            json!({ "socialPost": Vec::from_iter(channels.into_iter().map(entry)) }),
+        )
     }
 
     async fn posts_in(&self, state: &str, limit: usize) -> Result<Value> {
-        self.read("listPosts", json!({ "state": state, "limit": limit })).await
+        self.read("listPosts", json!({ "state": state, "limit": limit }))
+            .await
     }
 }
 
 pub async fn post(context: &Context<'_>) -> Result<Response> {
     let (channels, rest) = context.channels().await?;
     let next_free = Some(first_word(rest)).filter(|(word, _)| word.eq_ignore_ascii_case("next"));
-    let Some((date, text)) = when::split(rest, context.store().clock().now(), context.member().zone()).or(next_free)
+    let Some((date, text)) =
+        when::split(rest, context.store().clock().now(), context.member().zone()).or(next_free)
     else {
         let prefix = context.turn.prefix();
         return Err(Error::invalid(format!(
@@ -103,15 +144,27 @@ pub async fn post(context: &Context<'_>) -> Result<Response> {
         )));
     };
     // The "next" of "next week" is not the next free slot.
-    when::refuse_sequel(rest, if date.eq_ignore_ascii_case("next") { rest.trim() } else { text })?;
-    context.schedule(channels, "schedule", Some(date), text).await
+    when::refuse_sequel(
+        rest,
+        if date.eq_ignore_ascii_case("next") {
+            rest.trim()
+        } else {
+            text
+        },
+    )?;
+    context
+        .schedule(channels, "schedule", Some(date), text)
+        .await
 }
 
 pub async fn draft(context: &Context<'_>) -> Result<Response> {
-    let ((channels, rest), now, zone) =
-        (context.channels().await?, context.store().clock().now(), context.member().zone());
+    let (channels, rest) = context.channels().await?;
+    let now = context.store().clock().now();
+    let zone = context.member().zone();
     // A draft needs no time, so "Friday deals" and "Now open" are text.
-    match when::split(rest, now, zone).filter(|(date, _)| matches!(When::parse(date, now, zone), Ok(When::At(_)))) {
+    match when::split(rest, now, zone)
+        .filter(|(date, _)| matches!(When::parse(date, now, zone), Ok(When::At(_))))
+    {
         Some((date, text)) => {
             when::refuse_sequel(rest, text)?;
             context.schedule(channels, "draft", Some(date), text).await
@@ -122,13 +175,21 @@ pub async fn draft(context: &Context<'_>) -> Result<Response> {
 
 pub async fn edit(context: &Context<'_>) -> Result<Response> {
     let (id, text) = context.id_and_rest()?;
-    let (before, mut items) = (context.read("getPost", json!({ "id": id })).await?, context.items(text).await?);
-    for (item, was) in
-        items.iter_mut().zip(views::list(&before["posts"])).filter(|(item, _)| item["attachments"].is_null())
+    let before = context.read("getPost", json!({ "id": id })).await?;
+    let mut items = context.items(text).await?;
+    for (item, was) in items
+        .iter_mut()
+        .zip(views::list(&before["posts"]))
+        .filter(|(item, _)| item["attachments"].is_null())
     {
-        let each =
-            |key: &str| views::list(&was["attachments"]).iter().map(|attachment| attachment[key].clone()).collect();
-        (item["attachments"], item["altTexts"]) = (each("file"), each("alt"));
+        let each = |key: &str| {
+            views::list(&was["attachments"])
+                .iter()
+                .map(|attachment| attachment[key].clone())
+                .collect()
+        };
+        item["attachments"] = each("file");
+        item["altTexts"] = each("alt");
     }
     call("editPost", json!({ "id": id, "postsAndComments": items }))
 }
@@ -138,7 +199,10 @@ pub async fn move_to(context: &Context<'_>) -> Result<Response> {
         (_, "") => Err(context.usage()),
         (id, typed) => {
             let date = Some(first_word(typed)).filter(|(word, _)| word.eq_ignore_ascii_case("to"));
-            call("reschedulePost", json!({ "id": id, "date": date.map_or(typed, |(_, date)| date) }))
+            call(
+                "reschedulePost",
+                json!({ "id": id, "date": date.map_or(typed, |(_, date)| date) }),
+            )
         }
     }
 }
@@ -155,37 +219,67 @@ pub async fn delete(context: &Context<'_>) -> Result<Response> {
 
 pub async fn approve(context: &Context<'_>) -> Result<Response> {
     let (id, date) = context.id_and_rest()?;
-    let planned = views::time(&context.read("getPost", json!({ "id": id })).await?["posts"][0]["publishDate"]);
+    let planned = views::time(
+        &context.read("getPost", json!({ "id": id })).await?["posts"][0]["publishDate"],
+    );
     let schedule = planned.is_some_and(|planned| planned > context.store().clock().now());
-    call("approveDraft", json!({ "postId": id, "schedule": schedule, "date": (!date.is_empty()).then_some(date) }))
+    call(
+        "approveDraft",
+        json!({ "postId": id, "schedule": schedule, "date": (!date.is_empty()).then_some(date) }),
+    )
 }
 
 pub async fn reject(context: &Context<'_>) -> Result<Response> {
     let (id, note) = context.id_and_rest()?;
-    call("approveDraft", json!({ "postId": id, "reject": true, "note": note }))
+    call(
+        "approveDraft",
+        json!({ "postId": id, "reject": true, "note": note }),
+    )
 }
 
 pub async fn posts(context: &Context<'_>) -> Result<Response> {
-    let (prefix, mut text) = (context.turn.prefix(), String::new());
+    let prefix = context.turn.prefix();
+    let mut text = String::new();
     if !context.rest.is_empty() {
-        return Ok(Response::Say(views::post(&context.read("getPost", json!({ "id": context.rest })).await?)));
+        return Ok(Response::Say(views::post(
+            &context
+                .read("getPost", json!({ "id": context.rest }))
+                .await?,
+        )));
     }
-    for (title, state, limit) in
-        [("Scheduled", "scheduled", LISTED), ("Not sent", "failed", RECENT), ("Published", "published", RECENT)]
-    {
-        text.push_str(&views::posts(title, &context.posts_in(state, limit).await?, |_| true));
+    for (title, state, limit) in [
+        ("Scheduled", "scheduled", LISTED),
+        ("Not sent", "failed", RECENT),
+        ("Published", "published", RECENT),
+    ] {
+        text.push_str(&views::posts(
+            title,
+            &context.posts_in(state, limit).await?,
+            |_| true,
+        ));
     }
     Ok(Response::Say(match text.is_empty() {
         true => format!("There are no posts yet. Try {prefix}post tomorrow 9am Hello world"),
-        false => format!("{text}{prefix}posts ID shows one. {prefix}edit, {prefix}move and {prefix}delete change it."),
+        false => format!(
+            "{text}{prefix}posts ID shows one. {prefix}edit, {prefix}move and {prefix}delete \
+             change it."
+        ),
     }))
 }
 
 pub async fn drafts(context: &Context<'_>) -> Result<Response> {
-    let (prefix, now) = (context.turn.prefix(), context.store().clock().now());
-    let text = views::posts("Drafts", &context.posts_in("draft", 2 * LISTED).await?, |planned| planned > now);
+    let prefix = context.turn.prefix();
+    let now = context.store().clock().now();
+    let text = views::posts(
+        "Drafts",
+        &context.posts_in("draft", 2 * LISTED).await?,
+        |planned| planned > now,
+    );
     Ok(Response::Say(match text.is_empty() {
         true => format!("There are no drafts. {prefix}draft TEXT writes one."),
-        false => format!("{text}{prefix}approve ID [WHEN] schedules one, and {prefix}reject ID [NOTE] sends it back."),
+        false => format!(
+            "{text}{prefix}approve ID [WHEN] schedules one, and {prefix}reject ID [NOTE] sends it \
+             back."
+        ),
     }))
 }

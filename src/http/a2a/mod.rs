@@ -1,9 +1,10 @@
 //! A2A 1.0, over JSON-RPC: another agent gives assent's agent a task, or calls one tool.
 //!
 //! - A task belongs to the token that started it, and any node can report on it or cancel it.
-//! - Its writes go to the gate as an MCP call's do. While one waits for its YES in chat the task is `input-required`,
-//!   and nothing that the caller sends can stand in for that YES.
-//! - A message that is sent again, with the same `messageId`, gets its first task and starts nothing.
+//! - Its writes go to the gate as an MCP call's do. While one waits for its YES in chat the task is
+//!   `input-required`, and nothing that the caller sends can stand in for that YES.
+//! - A message that is sent again, with the same `messageId`, gets its first task and starts
+//!   nothing.
 
 mod card;
 mod tasks;
@@ -44,7 +45,13 @@ struct Server {
     turns_per_minute: u32,
 }
 
-pub fn routes(guard: &Guard, gate: &Gate, agent: Agent, crowd: Arc<Crowd>, config: &Config) -> Router {
+pub fn routes(
+    guard: &Guard,
+    gate: &Gate,
+    agent: Agent,
+    crowd: Arc<Crowd>,
+    config: &Config,
+) -> Router {
     if !guard.serves(Resource::A2a) {
         return Router::new();
     }
@@ -83,10 +90,17 @@ struct Named {
     id: String,
 }
 
-async fn serve(State(server): State<Server>, headers: HeaderMap, body: Bytes) -> Result<Json<Value>, Refusal> {
+async fn serve(
+    State(server): State<Server>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Json<Value>, Refusal> {
     let bearer = server.guard.admit(Resource::A2a, &headers).await?;
     let (id, answer) = match assent_base::json::parse::<Value>(&body) {
-        Ok(request) => (request["id"].clone(), server.answer(&bearer, &headers, &request).await),
+        Ok(request) => (
+            request["id"].clone(),
+            server.answer(&bearer, &headers, &request).await,
+        ),
         Err(cause) => (Value::Null, Err(Fault::NotJson(cause))),
     };
     Ok(Json(match answer {
@@ -96,19 +110,45 @@ async fn serve(State(server): State<Server>, headers: HeaderMap, body: Bytes) ->
 }
 
 impl Server {
-    async fn answer(&self, bearer: &Bearer, headers: &HeaderMap, request: &Value) -> Result<Value, Fault> {
-        let method = request["method"].as_str().filter(|_| request["jsonrpc"] == "2.0").ok_or(Fault::NotRpc)?;
-        let version = headers.get("a2a-version").and_then(|version| version.to_str().ok()).unwrap_or_default();
-        if version.trim().split('.').take(2).ne(wire::VERSION.split('.')) {
+    async fn answer(
+        &self,
+        bearer: &Bearer,
+        headers: &HeaderMap,
+        request: &Value,
+    ) -> Result<Value, Fault> {
+        let method = request["method"]
+            .as_str()
+            .filter(|_| request["jsonrpc"] == "2.0")
+            .ok_or(Fault::NotRpc)?;
+        let version = headers
+            .get("a2a-version")
+            .and_then(|version| version.to_str().ok())
+            .unwrap_or_default();
+        if version
+            .trim()
+            .split('.')
+            .take(2)
+            .ne(wire::VERSION.split('.'))
+        {
             return Err(Fault::Version);
         }
         let params = &request["params"];
         match method {
-            "SendMessage" => Ok(json!({ "task": self.send(bearer, wire::parse(params)?).await?.json })),
-            "GetTask" => Ok(self.standing(&self.find(bearer, &wire::parse::<Named>(params)?.id).await?).await?.json),
-            "CancelTask" => Ok(self.cancel(bearer, &wire::parse::<Named>(params)?.id).await?.json),
+            "SendMessage" => {
+                Ok(json!({ "task": self.send(bearer, wire::parse(params)?).await?.json }))
+            }
+            "GetTask" => Ok(self
+                .standing(&self.find(bearer, &wire::parse::<Named>(params)?.id).await?)
+                .await?
+                .json),
+            "CancelTask" => Ok(self
+                .cancel(bearer, &wire::parse::<Named>(params)?.id)
+                .await?
+                .json),
             "SendStreamingMessage" | "SubscribeToTask" | "ListTasks" | "GetExtendedAgentCard" => {
-                Err(Fault::Unsupported("only SendMessage, GetTask and CancelTask are served"))
+                Err(Fault::Unsupported(
+                    "only SendMessage, GetTask and CancelTask are served",
+                ))
             }
             _ if method.contains("PushNotificationConfig") => Err(Fault::NoPush),
             _ => Err(Fault::NoMethod),
@@ -116,19 +156,41 @@ impl Server {
     }
 
     async fn send(&self, bearer: &Bearer, request: SendMessage) -> Result<Standing, Fault> {
-        let SendMessage { message, configuration } = request;
+        let SendMessage {
+            message,
+            configuration,
+        } = request;
         if !message.task_id.is_empty() {
             // Whatever it says, it is no YES.
-            let standing = self.standing(&self.find(bearer, &message.task_id).await?).await?;
-            let over = Fault::Unsupported("that task has ended; send the message with its contextId and no taskId");
-            return if standing.has_ended { Err(over) } else { Ok(standing) };
+            let standing = self
+                .standing(&self.find(bearer, &message.task_id).await?)
+                .await?;
+            let over = Fault::Unsupported(
+                "that task has ended; send the message with its contextId and no taskId",
+            );
+            return if standing.has_ended {
+                Err(over)
+            } else {
+                Ok(standing)
+            };
         }
         let work = Work::of(&message, self.agent.as_ref())?;
         let is_turn = matches!(work, Work::Ask { .. });
-        if is_turn && !self.guard.is_within(&format!("turns:{}", bearer.id), self.turns_per_minute).await {
+        if is_turn
+            && !self
+                .guard
+                .is_within(&format!("turns:{}", bearer.id), self.turns_per_minute)
+                .await
+        {
             return Err(Fault::TooFast);
         }
-        let (task, is_new) = tasks::open(&self.guard.store, bearer, &message.message_id, &message.context_id).await?;
+        let (task, is_new) = tasks::open(
+            &self.guard.store,
+            bearer,
+            &message.message_id,
+            &message.context_id,
+        )
+        .await?;
         if is_new {
             // It goes on if the caller hangs up: A2A has CancelTask for giving up.
             let working = tokio::spawn(self.clone().perform(bearer.clone(), task.clone(), work));
@@ -136,16 +198,26 @@ impl Server {
                 working.await.map_err(Error::unreadable)?;
             }
         }
-        Ok(self.standing(&self.find(bearer, &task.id.to_string()).await?).await?)
+        Ok(self
+            .standing(&self.find(bearer, &task.id.to_string()).await?)
+            .await?)
     }
 
     async fn cancel(&self, bearer: &Bearer, id: &str) -> Result<Standing, Fault> {
-        let (task, store) = (self.find(bearer, id).await?, &self.guard.store);
+        let task = self.find(bearer, id).await?;
+        let store = &self.guard.store;
         let from = match task.action_id {
             None => Phase::Working,
             Some(action) => {
-                let waits = self.gate.find(task.org_id, action).await?.is_some_and(|action| action.state.is_waiting());
-                if !waits || self.gate.abandon(task.org_id, action).await?.state != assent_gate::State::Cancelled {
+                let waits = self
+                    .gate
+                    .find(task.org_id, action)
+                    .await?
+                    .is_some_and(|action| action.state.is_waiting());
+                if !waits
+                    || self.gate.abandon(task.org_id, action).await?.state
+                        != assent_gate::State::Cancelled
+                {
                     return Err(Fault::NotCancelable);
                 }
                 Phase::Submitted
@@ -159,7 +231,9 @@ impl Server {
 
     async fn find(&self, bearer: &Bearer, id: &str) -> Result<Task, Fault> {
         let id = id.parse().map_err(|_| Fault::NoTask)?;
-        tasks::find(&self.guard.store, bearer, id).await?.ok_or(Fault::NoTask)
+        tasks::find(&self.guard.store, bearer, id)
+            .await?
+            .ok_or(Fault::NoTask)
     }
 
     async fn standing(&self, task: &Task) -> Result<Standing, Error> {

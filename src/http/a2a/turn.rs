@@ -46,22 +46,42 @@ struct Product {
 
 impl Work {
     pub fn of(message: &Message, agent: Option<&Arc<Agent>>) -> Result<Self, Fault> {
-        if !(1..=MAX_ID_BYTES).contains(&message.message_id.len()) || message.context_id.len() > MAX_ID_BYTES {
-            return Err(Fault::Params(format!("a messageId or contextId has 1 to {MAX_ID_BYTES} bytes")));
+        if !(1..=MAX_ID_BYTES).contains(&message.message_id.len())
+            || message.context_id.len() > MAX_ID_BYTES
+        {
+            return Err(Fault::Params(format!(
+                "a messageId or contextId has 1 to {MAX_ID_BYTES} bytes"
+            )));
         }
-        if let [wire::Part { data: Some(data), .. }] = &message.parts[..]
+        if let [
+            wire::Part {
+                data: Some(data), ..
+            },
+        ] = &message.parts[..]
             && data.get("tool").is_some()
         {
             return wire::parse(data).map(Self::Call);
         }
-        let words = |part: &wire::Part| part.text.clone().or_else(|| part.data.as_ref().map(Value::to_string));
+        let words = |part: &wire::Part| {
+            part.text
+                .clone()
+                .or_else(|| part.data.as_ref().map(Value::to_string))
+        };
         let words: Option<Vec<_>> = message.parts.iter().map(words).collect();
-        let text = words.ok_or(Fault::Content("files are not taken; put a link in the text"))?.join("\n\n");
+        let text = words
+            .ok_or(Fault::Content(
+                "files are not taken; put a link in the text",
+            ))?
+            .join("\n\n");
         if text.trim().is_empty() {
             return Err(Fault::Params("the message is empty".to_owned()));
         }
-        let off = Fault::Content("the agent is switched off; send one data part of {tool, arguments}");
-        Ok(Self::Ask { agent: agent.ok_or(off)?.clone(), text })
+        let off =
+            Fault::Content("the agent is switched off; send one data part of {tool, arguments}");
+        Ok(Self::Ask {
+            agent: agent.ok_or(off)?.clone(),
+            text,
+        })
     }
 }
 
@@ -74,26 +94,41 @@ impl Server {
     }
 
     async fn try_to_perform(&self, bearer: &Bearer, task: &Task, work: Work) -> Result<()> {
-        let (store, caller) = (&self.guard.store, caller(bearer));
+        let store = &self.guard.store;
+        let caller = caller(bearer);
         let thread = ThreadId::named(&format!("a2a:{}:{}", bearer.id, task.context));
-        let producing =
-            store.clock().timeout(LONGEST_WORK, Box::pin(self.produce(bearer, &caller, task, &thread, work)));
+        let producing = store.clock().timeout(
+            LONGEST_WORK,
+            Box::pin(self.produce(bearer, &caller, task, &thread, work)),
+        );
         let produced = tokio::select! {
             produced = producing => produced.unwrap_or_else(|| Err(ToolError::failed("it took too long; nothing was changed"))),
             () = self.called_off(bearer, task) => return Ok(()),
         };
         let failure = |error: ToolError| vec![part(error.message.clone()), part(error.to_json())];
-        let Product { mut parts, plan, record, mut failed } =
-            produced.unwrap_or_else(|error| Product { parts: failure(error), failed: true, ..Product::default() });
+        let Product {
+            mut parts,
+            plan,
+            record,
+            mut failed,
+        } = produced.unwrap_or_else(|error| Product {
+            parts: failure(error),
+            failed: true,
+            ..Product::default()
+        });
 
-        let (mut action, mut refusal) = (None, None);
+        let mut action = None;
+        let mut refusal = None;
         if !plan.is_empty() {
             if !task.shift(store, Phase::Working, Phase::Submitted).await? {
                 return Ok(());
             }
             match self.gate.submit(&caller, plan).await {
                 Ok(submitted) => action = Some(submitted),
-                Err(error) => (refusal, parts, failed) = (Some(format!("Not run: {error}")), failure(error), true),
+                Err(error) => {
+                    (refusal, parts, failed) =
+                        (Some(format!("Not run: {error}")), failure(error), true)
+                }
             }
         }
         let phase = match (&action, failed) {
@@ -102,7 +137,13 @@ impl Server {
             (None, false) => Phase::Completed,
         };
         let mut tx = store.begin().await?;
-        task.conclude(&mut tx, phase, &parts, action.as_ref().map(|action| action.id)).await?;
+        task.conclude(
+            &mut tx,
+            phase,
+            &parts,
+            action.as_ref().map(|action| action.id),
+        )
+        .await?;
         if let Some(record) = record {
             history::append(&mut tx, &caller, &thread, &record).await?;
             if let Some(refusal) = refusal {
@@ -127,25 +168,64 @@ impl Server {
         let (agent, text) = match work {
             Work::Ask { agent, text } => (agent, text),
             Work::Call(Call { tool, arguments }) => {
-                return Ok(match self.gate.call(caller, &tool, arguments.unwrap_or(json!({}))).await? {
-                    Called::Read(result) => Product { parts: vec![part(result)], ..Product::default() },
-                    Called::Write(step) => Product { plan: vec![step], ..Product::default() },
-                });
+                return Ok(
+                    match self
+                        .gate
+                        .call(caller, &tool, arguments.unwrap_or(json!({})))
+                        .await?
+                    {
+                        Called::Read(result) => Product {
+                            parts: vec![part(result)],
+                            ..Product::default()
+                        },
+                        Called::Write(step) => Product {
+                            plan: vec![step],
+                            ..Product::default()
+                        },
+                    },
+                );
             }
         };
         let _seat = self.crowd.seat(caller.org()).await;
         self.note_endings(bearer, caller, task, thread).await?;
-        let input = Input::Said { text, quoted: Vec::new(), attached: Vec::new() };
-        let turn = assent_agent::Turn { caller, thread, input, pending: None, written: watch::Sender::default() };
+        let input = Input::Said {
+            text,
+            quoted: Vec::new(),
+            attached: Vec::new(),
+        };
+        let turn = assent_agent::Turn {
+            caller,
+            thread,
+            input,
+            pending: None,
+            written: watch::Sender::default(),
+        };
         let answer = agent.answer(turn).await?;
-        let (parts, record) = (Vec::from_iter(answer.text.map(part)), Some(answer.record));
-        Ok(Product { parts, plan: answer.plan, record, failed: answer.halted })
+        let parts = Vec::from_iter(answer.text.map(part));
+        let record = Some(answer.record);
+        Ok(Product {
+            parts,
+            plan: answer.plan,
+            record,
+            failed: answer.halted,
+        })
     }
 
     /// Puts the receipts of this context's earlier writes where the agent will read them.
-    async fn note_endings(&self, bearer: &Bearer, caller: &Caller, task: &Task, thread: &ThreadId) -> Result<()> {
+    async fn note_endings(
+        &self,
+        bearer: &Bearer,
+        caller: &Caller,
+        task: &Task,
+        thread: &ThreadId,
+    ) -> Result<()> {
         for id in task.unnoted(&self.guard.store, bearer).await? {
-            let Some(receipt) = self.gate.find(task.org_id, id).await?.and_then(|action| action.receipt()) else {
+            let Some(receipt) = self
+                .gate
+                .find(task.org_id, id)
+                .await?
+                .and_then(|action| action.receipt())
+            else {
                 continue;
             };
             let mut tx = self.guard.store.begin().await?;

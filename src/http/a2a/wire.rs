@@ -114,30 +114,41 @@ pub fn standing(store: &Store, task: &Task, action: Option<&Action>) -> Result<S
         }
         (Phase::Completed, None) => ("COMPLETED", Vec::new()),
         (Phase::Failed, None) => ("FAILED", std::mem::take(&mut answered)),
-        (Phase::Working, None) if is_lost => ("FAILED", vec![part("assent stopped meanwhile. Nothing was changed.")]),
-        (Phase::Submitted, None) if is_lost => {
-            ("FAILED", vec![part("What became of this task's write is not known here. Check before you repeat it.")])
-        }
+        (Phase::Working, None) if is_lost => (
+            "FAILED",
+            vec![part("assent stopped meanwhile. Nothing was changed.")],
+        ),
+        (Phase::Submitted, None) if is_lost => (
+            "FAILED",
+            vec![part(
+                "What became of this task's write is not known here. Check before you repeat it.",
+            )],
+        ),
         (Phase::Working | Phase::Submitted, None) => ("WORKING", Vec::new()),
     };
     let Task { id, context, .. } = task;
     let mut json = json!({ "id": id, "contextId": context, "status": { "state": format!("TASK_STATE_{state}") } });
     if !said.is_empty() {
         let message_id = format!("{id}-{}", state.to_lowercase());
-        json["status"]["message"] =
-            json!({ "messageId": message_id, "contextId": context, "taskId": id, "role": "ROLE_AGENT", "parts": said });
+        json["status"]["message"] = json!({ "messageId": message_id, "contextId": context, "taskId": id, "role": "ROLE_AGENT", "parts": said });
     }
     if !answered.is_empty() {
         json["artifacts"] = json!([{ "artifactId": "answer", "parts": answered }]);
     }
-    Ok(Standing { json, has_ended: !["WORKING", "INPUT_REQUIRED"].contains(&state) })
+    Ok(Standing {
+        json,
+        has_ended: !["WORKING", "INPUT_REQUIRED"].contains(&state),
+    })
 }
 
 fn of_action(action: &Action) -> (&'static str, String) {
-    let (summary, receipt) = (action.summary(), action.receipt().unwrap_or_default());
+    let summary = action.summary();
+    let receipt = action.receipt().unwrap_or_default();
     let waiting_for = |whom: &str| {
-        let words =
-            format!("Waiting for {whom} to approve this in chat: {summary}. No message here can. Poll with GetTask.");
+        let words = format!(
+            "Waiting for {whom} to approve this in chat: {summary}. No message here can. Poll \
+             with GetTask."
+        );
         ("INPUT_REQUIRED", words)
     };
     match action.state {

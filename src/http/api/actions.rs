@@ -18,11 +18,41 @@ use super::{
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/approvals"), Viewer, "listApprovals", "What waits for your answer", waiting),
-        Operation::new((Method::GET, "/actions"), Viewer, "listActions", "The org's actions, newest first", list),
-        Operation::new((Method::GET, "/actions/{id}"), Viewer, "getAction", "One action", get),
-        Operation::new((Method::POST, "/actions/{id}/approve"), Viewer, "approve", "Say YES to an action", approve),
-        Operation::new((Method::POST, "/actions/{id}/decline"), Viewer, "decline", "Say NO to an action", decline),
+        Operation::new(
+            (Method::GET, "/approvals"),
+            Viewer,
+            "listApprovals",
+            "What waits for your answer",
+            waiting,
+        ),
+        Operation::new(
+            (Method::GET, "/actions"),
+            Viewer,
+            "listActions",
+            "The org's actions, newest first",
+            list,
+        ),
+        Operation::new(
+            (Method::GET, "/actions/{id}"),
+            Viewer,
+            "getAction",
+            "One action",
+            get,
+        ),
+        Operation::new(
+            (Method::POST, "/actions/{id}/approve"),
+            Viewer,
+            "approve",
+            "Say YES to an action",
+            approve,
+        ),
+        Operation::new(
+            (Method::POST, "/actions/{id}/decline"),
+            Viewer,
+            "decline",
+            "Say NO to an action",
+            decline,
+        ),
     ]
 }
 
@@ -82,7 +112,8 @@ impl TryFrom<String> for Reason {
 
     fn try_from(text: String) -> Result<Self, String> {
         let fits = text.chars().count() <= MAX_REASON_CHARS;
-        fits.then_some(Self(text)).ok_or_else(|| format!("a reason is {MAX_REASON_CHARS} characters at most"))
+        fits.then_some(Self(text))
+            .ok_or_else(|| format!("a reason is {MAX_REASON_CHARS} characters at most"))
     }
 }
 
@@ -90,9 +121,16 @@ impl ShownAction {
     /// For a member who asked for it, or was asked about it.
     pub fn to(member: &Member, action: &Action) -> Self {
         let step = |(Call { tool, args }, preview): (Call, &Preview)| {
-            let fields =
-                preview.fields.iter().map(|it| Field { label: one_line(&it.label), value: visible(&it.value) });
-            Step { tool, args, headline: one_line(&preview.headline), fields: fields.collect() }
+            let fields = preview.fields.iter().map(|it| Field {
+                label: one_line(&it.label),
+                value: visible(&it.value),
+            });
+            Step {
+                tool,
+                args,
+                headline: one_line(&preview.headline),
+                fields: fields.collect(),
+            }
         };
         Self {
             id: action.id.to_string(),
@@ -100,11 +138,20 @@ impl ShownAction {
             requester: action.requester_name().to_owned(),
             created_at: action.created_at,
             expires_at: action.expires_at,
-            steps: action.calls().into_iter().zip(action.previews()).map(step).collect(),
+            steps: action
+                .calls()
+                .into_iter()
+                .zip(action.previews())
+                .map(step)
+                .collect(),
             warning: action.warning(),
             verdict: action.verdict(),
             receipt: action.receipt(),
-            results: if action.requester() == member.id { action.results() } else { Vec::new() },
+            results: if action.requester() == member.id {
+                action.results()
+            } else {
+                Vec::new()
+            },
             withheld: false,
         }
     }
@@ -115,39 +162,73 @@ impl ShownAction {
         if visibility.shows(action) {
             return shown;
         }
-        let bare =
-            |step: Step| Step { headline: step.tool.clone(), tool: step.tool, args: Value::Null, fields: Vec::new() };
+        let bare = |step: Step| Step {
+            headline: step.tool.clone(),
+            tool: step.tool,
+            args: Value::Null,
+            fields: Vec::new(),
+        };
         let steps = shown.steps.into_iter().map(bare).collect();
-        Self { steps, warning: None, receipt: None, results: Vec::new(), withheld: true, ..shown }
+        Self {
+            steps,
+            warning: None,
+            receipt: None,
+            results: Vec::new(),
+            withheld: true,
+            ..shown
+        }
     }
 }
 
 fn parse_id(typed: &str) -> ApiResult<ActionId> {
-    typed.parse().map_err(|_| Code::NotFound.because(format!("there is no request {typed}")))
+    typed
+        .parse()
+        .map_err(|_| Code::NotFound.because(format!("there is no request {typed}")))
 }
 
 async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ShownAction>>> {
     let (unanswered, _) = api.gate.pending(&member).await?;
-    let shown = unanswered.iter().map(|action| ShownAction::to(&member, action)).collect();
-    paging.of_all(shown, |action| format!("{}{}", action.created_at.as_microsecond(), action.id))
+    let shown = unanswered
+        .iter()
+        .map(|action| ShownAction::to(&member, action))
+        .collect();
+    paging.of_all(shown, |action| {
+        format!("{}{}", action.created_at.as_microsecond(), action.id)
+    })
 }
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ShownAction>>> {
-    let actions = api.gate.actions(member.org.id, paging.cursor()?, paging.to_fetch()?).await?;
+    let actions = api
+        .gate
+        .actions(member.org.id, paging.cursor()?, paging.to_fetch()?)
+        .await?;
     let visibility = api.gate.visibility(&member).await?;
-    let shown = actions.iter().map(|action| ShownAction::as_seen_by(&member, &visibility, action));
+    let shown = actions
+        .iter()
+        .map(|action| ShownAction::as_seen_by(&member, &visibility, action));
     paging.of_fetched(shown.collect(), |it| it.id.clone())
 }
 
 async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {
     let action = api.gate.find(member.org.id, parse_id(&id)?).await?;
-    let action = action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
-    Ok(Json(ShownAction::as_seen_by(&member, &api.gate.visibility(&member).await?, &action)))
+    let action =
+        action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
+    Ok(Json(ShownAction::as_seen_by(
+        &member,
+        &api.gate.visibility(&member).await?,
+        &action,
+    )))
 }
 
 async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {
-    let action = api.gate.answer(&member, parse_id(&id)?, Verdict::Yes, None).await?;
-    Ok(Json(ShownAction::to(&member, &api.gate.outcome(action).await)))
+    let action = api
+        .gate
+        .answer(&member, parse_id(&id)?, Verdict::Yes, None)
+        .await?;
+    Ok(Json(ShownAction::to(
+        &member,
+        &api.gate.outcome(action).await,
+    )))
 }
 
 async fn decline(
@@ -155,6 +236,14 @@ async fn decline(
     member: Member,
     (Path(id), Body(no)): (Path, Body<Refusal>),
 ) -> ApiResult<Json<ShownAction>> {
-    let action = api.gate.answer(&member, parse_id(&id)?, Verdict::No, no.reason.map(|reason| reason.0)).await?;
+    let action = api
+        .gate
+        .answer(
+            &member,
+            parse_id(&id)?,
+            Verdict::No,
+            no.reason.map(|reason| reason.0),
+        )
+        .await?;
     Ok(Json(ShownAction::to(&member, &action)))
 }

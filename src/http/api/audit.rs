@@ -18,8 +18,20 @@ use super::{
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/audit"), Admin, "listAudit", "The audit log, oldest first", list),
-        Operation::new((Method::GET, "/audit/verify"), Admin, "verifyAudit", "Check the log's hash chain", verify),
+        Operation::new(
+            (Method::GET, "/audit"),
+            Admin,
+            "listAudit",
+            "The audit log, oldest first",
+            list,
+        ),
+        Operation::new(
+            (Method::GET, "/audit/verify"),
+            Admin,
+            "verifyAudit",
+            "Check the log's hash chain",
+            verify,
+        ),
     ]
 }
 
@@ -51,19 +63,37 @@ pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page
 }
 
 async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<Entry>> {
-    Ok(audit::page(&api.store, org, paging.cursor()?.unwrap_or(0), paging.to_fetch()?).await?)
+    Ok(audit::page(
+        &api.store,
+        org,
+        paging.cursor()?.unwrap_or(0),
+        paging.to_fetch()?,
+    )
+    .await?)
 }
 
 fn cursor(entry: &Entry) -> String {
     entry.seq.to_string()
 }
 
-async fn verify(api: Api, admin: Member, Query(earlier): Query<Earlier>) -> ApiResult<Json<Verified>> {
+async fn verify(
+    api: Api,
+    admin: Member,
+    Query(earlier): Query<Earlier>,
+) -> ApiResult<Json<Verified>> {
     let earlier = earlier.head.as_deref().map(str::parse::<Head>).transpose();
     let earlier = earlier.map_err(|cause| Code::InvalidArguments.because(cause))?;
     match audit::verify(&api.store, admin.org.id, earlier.as_ref()).await {
-        Ok(head) => Ok(Json(Verified { intact: true, head: Some(head.to_string()), fault: None })),
-        Err(Error::Invalid(fault)) => Ok(Json(Verified { intact: false, head: None, fault: Some(fault) })),
+        Ok(head) => Ok(Json(Verified {
+            intact: true,
+            head: Some(head.to_string()),
+            fault: None,
+        })),
+        Err(Error::Invalid(fault)) => Ok(Json(Verified {
+            intact: false,
+            head: None,
+            fault: Some(fault),
+        })),
         Err(error) => Err(error.into()),
     }
 }

@@ -21,10 +21,34 @@ use super::{
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/budgets"), Admin, "listBudgets", "Each cap, and what is spent of it", list),
-        Operation::new((Method::PATCH, "/budgets"), Admin, "setBudget", "Set the org's cap, or a provider's", set),
-        Operation::new((Method::DELETE, "/budgets"), Admin, "removeBudget", "Remove a cap", remove),
-        Operation::new((Method::GET, "/spend"), Admin, "listSpend", "What was spent on models", spend),
+        Operation::new(
+            (Method::GET, "/budgets"),
+            Admin,
+            "listBudgets",
+            "Each cap, and what is spent of it",
+            list,
+        ),
+        Operation::new(
+            (Method::PATCH, "/budgets"),
+            Admin,
+            "setBudget",
+            "Set the org's cap, or a provider's",
+            set,
+        ),
+        Operation::new(
+            (Method::DELETE, "/budgets"),
+            Admin,
+            "removeBudget",
+            "Remove a cap",
+            remove,
+        ),
+        Operation::new(
+            (Method::GET, "/spend"),
+            Admin,
+            "listSpend",
+            "What was spent on models",
+            spend,
+        ),
     ]
 }
 
@@ -75,7 +99,15 @@ struct Days {
 impl Budget {
     pub fn page(lines: &[Line], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
         let show = |line: &Line| {
-            let Line { period, limit, spent, unpriced_calls, held, alert_at, .. } = *line;
+            let Line {
+                period,
+                limit,
+                spent,
+                unpriced_calls,
+                held,
+                alert_at,
+                ..
+            } = *line;
             Self {
                 provider: line.provider().map(str::to_owned),
                 period,
@@ -86,7 +118,13 @@ impl Budget {
                 alert_at,
             }
         };
-        let key = |budget: &Self| format!("{}/{}", budget.provider.as_deref().unwrap_or_default(), budget.period);
+        let key = |budget: &Self| {
+            format!(
+                "{}/{}",
+                budget.provider.as_deref().unwrap_or_default(),
+                budget.period
+            )
+        };
         paging.of_all(lines.iter().map(show).collect(), key)
     }
 }
@@ -96,17 +134,53 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Bu
 }
 
 async fn set(api: Api, admin: Member, Body(to): Body<BudgetChange>) -> ApiResult<()> {
-    let change = CapChange { daily: to.daily, monthly: to.monthly, alert_at: to.alert_at };
-    Ok(budget::set_cap(&api.store, admin.org.id, (&admin).into(), to.provider.as_deref(), change).await.map(drop)?)
+    let change = CapChange {
+        daily: to.daily,
+        monthly: to.monthly,
+        alert_at: to.alert_at,
+    };
+    Ok(budget::set_cap(
+        &api.store,
+        admin.org.id,
+        (&admin).into(),
+        to.provider.as_deref(),
+        change,
+    )
+    .await
+    .map(drop)?)
 }
 
-async fn remove(api: Api, admin: Member, Query(Which { provider, period }): Query<Which>) -> ApiResult<()> {
-    Ok(budget::remove_cap(&api.store, admin.org.id, (&admin).into(), provider.as_deref(), period).await.map(drop)?)
+async fn remove(
+    api: Api,
+    admin: Member,
+    Query(Which { provider, period }): Query<Which>,
+) -> ApiResult<()> {
+    Ok(budget::remove_cap(
+        &api.store,
+        admin.org.id,
+        (&admin).into(),
+        provider.as_deref(),
+        period,
+    )
+    .await
+    .map(drop)?)
 }
 
-async fn spend(api: Api, admin: Member, (Query(days), paging): (Query<Days>, Paging)) -> ApiResult<Json<Page<Spend>>> {
-    const BY: [Column; 5] = [Column::Day, Column::Member, Column::Provider, Column::Model, Column::Scope];
-    let to = days.to.unwrap_or_else(|| admin.org.today(api.store.clock().now()));
+async fn spend(
+    api: Api,
+    admin: Member,
+    (Query(days), paging): (Query<Days>, Paging),
+) -> ApiResult<Json<Page<Spend>>> {
+    const BY: [Column; 5] = [
+        Column::Day,
+        Column::Member,
+        Column::Provider,
+        Column::Model,
+        Column::Scope,
+    ];
+    let to = days
+        .to
+        .unwrap_or_else(|| admin.org.today(api.store.clock().now()));
     let from = days.from.unwrap_or(to.first_of_month());
     if from > to {
         return Err(Code::InvalidArguments.because(format!("from is {from}, which is after {to}")));

@@ -44,13 +44,28 @@ impl<T: Output> Output for MayWait<T> {
 }
 
 /// Makes or parks the change, and commits. `None`: it is made.
-pub async fn submit(api: &Api, admin: &Member, mut tx: Tx, change: Change) -> ApiResult<Option<Waiting>> {
-    let caller = Caller { member: admin.clone(), mode: Mode::User(None) };
-    let settings = Admin { gate: &api.gate, outbox: &api.outbox, caller: &caller, via: "console" };
+pub async fn submit(
+    api: &Api,
+    admin: &Member,
+    mut tx: Tx,
+    change: Change,
+) -> ApiResult<Option<Waiting>> {
+    let caller = Caller {
+        member: admin.clone(),
+        mode: Mode::User(None),
+    };
+    let settings = Admin {
+        gate: &api.gate,
+        outbox: &api.outbox,
+        caller: &caller,
+        via: "console",
+    };
     let outcome = settings.submit(&mut tx, change).await?;
     tx.commit().await?;
     Ok(match outcome {
-        Outcome::Waiting(action) => Some(Waiting { action: Box::new(ShownAction::to(admin, &action)) }),
+        Outcome::Waiting(action) => Some(Waiting {
+            action: Box::new(ShownAction::to(admin, &action)),
+        }),
         Outcome::Made | Outcome::Invited(..) => None,
     })
 }

@@ -57,14 +57,19 @@ impl Code {
             Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Self::NotConfigured | Self::InProgress => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::KeyReused | Self::Failed | Self::OutcomeUnknown => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::KeyReused | Self::Failed | Self::OutcomeUnknown => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
             Self::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
     pub fn because(self, message: impl ToString) -> ApiError {
-        ApiError { code: self, message: clip(&message.to_string(), MESSAGE_CHARS) }
+        ApiError {
+            code: self,
+            message: clip(&message.to_string(), MESSAGE_CHARS),
+        }
     }
 }
 
@@ -104,7 +109,9 @@ impl IntoResponse for ApiError {
         let code = self.code;
         let mut response = (code.status(), Json(Failure { error: self })).into_response();
         let advice = match code {
-            Code::Unauthenticated => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            Code::Unauthenticated => {
+                Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
+            }
             Code::RateLimited => Some((header::RETRY_AFTER, HeaderValue::from_static("60"))),
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! `Idempotency-Key`: a write that is sent again gets its first answer, and does not run again.
 //!
-//! The key is claimed before the write starts. So if a node dies in between, the key stays in progress until it
-//! lapses, and the write has run once at most.
+//! The key is claimed before the write starts. So if a node dies in between, the key stays in
+//! progress until it lapses, and the write has run once at most.
 
 use std::time::Duration;
 
@@ -22,7 +22,8 @@ const HEADER: &str = "Idempotency-Key";
 const MAX_KEY_BYTES: usize = 255;
 const KEPT_FOR: Duration = Duration::from_hours(24);
 /// Sets the key unless it is set, and returns what it then holds.
-const CLAIM: &str = "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'EX', ARGV[2]) return redis.call('GET', KEYS[1])";
+const CLAIM: &str =
+    "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'EX', ARGV[2]) return redis.call('GET', KEYS[1])";
 
 /// One caller's key, with the request that it came on.
 pub struct Key {
@@ -57,33 +58,66 @@ impl Key {
         headers: &HeaderMap,
         received: &Received,
     ) -> ApiResult<Option<Self>> {
-        let Some(key) = headers.get(HEADER).map(HeaderValue::as_bytes) else { return Ok(None) };
+        let Some(key) = headers.get(HEADER).map(HeaderValue::as_bytes) else {
+            return Ok(None);
+        };
         if !(1..=MAX_KEY_BYTES).contains(&key.len()) {
-            return Err(Code::InvalidArguments.because(format!("an {HEADER} is 1 to {MAX_KEY_BYTES} bytes")));
+            return Err(Code::InvalidArguments
+                .because(format!("an {HEADER} is 1 to {MAX_KEY_BYTES} bytes")));
         }
-        let hash = |head: String, rest: &[u8]| store.vault().hash("idempotency", [head.as_bytes(), rest].concat());
-        let name = format!("api:idempotency:{}", hash(format!("{}:", name_of(who)), key));
+        let hash = |head: String, rest: &[u8]| {
+            store
+                .vault()
+                .hash("idempotency", [head.as_bytes(), rest].concat())
+        };
+        let name = format!(
+            "api:idempotency:{}",
+            hash(format!("{}:", name_of(who)), key)
+        );
         let request = hash(format!("{method} {}\n", received.uri), &received.body);
-        let attempt = Attempt { id: random_token(), request, answer: None };
+        let attempt = Attempt {
+            id: random_token(),
+            request,
+            answer: None,
+        };
         let org = who.member.as_ref().map(|member| member.org.id);
-        Ok(Some(Self { store: store.clone(), org, name, attempt }))
+        Ok(Some(Self {
+            store: store.clone(),
+            org,
+            name,
+            attempt,
+        }))
     }
 
     pub async fn once(mut self, write: impl Future<Output = Response>) -> ApiResult<Response> {
         let first = self.claim().await?;
         if first.request != self.attempt.request {
-            return Err(Code::KeyReused.because(format!("this {HEADER} was used for another request")));
+            return Err(
+                Code::KeyReused.because(format!("this {HEADER} was used for another request"))
+            );
         }
         if first.id != self.attempt.id {
-            let unanswered = || Code::InProgress.because(format!("the first request with this {HEADER} has not ended"));
+            let unanswered = || {
+                Code::InProgress.because(format!(
+                    "the first request with this {HEADER} has not ended"
+                ))
+            };
             let (status, body) = first.answer.ok_or_else(unanswered)?;
             let status = StatusCode::from_u16(status).map_err(Error::unreadable)?;
-            let headers = [(header::CONTENT_TYPE.as_str(), "application/json"), ("idempotent-replayed", "true")];
+            let headers = [
+                (header::CONTENT_TYPE.as_str(), "application/json"),
+                ("idempotent-replayed", "true"),
+            ];
             return Ok((status, headers, body).into_response());
         }
         let (head, body) = write.await.into_parts();
-        let body = to_bytes(body, usize::MAX).await.map_err(Error::unreadable)?;
-        self.attempt.answer = Some((head.status.as_u16(), String::from_utf8_lossy(&body).into_owned()));
+        let body = to_bytes(body, usize::MAX)
+            .await
+            .map_err(Error::unreadable)?;
+        self.attempt.answer = Some((
+            head.status.as_u16(),
+            String::from_utf8_lossy(&body).into_owned(),
+        ));
         if let Err(error) = self.keep_answer().await {
             tracing::warn!(%error, "an answer could not be kept for its idempotency key");
         }
@@ -92,20 +126,34 @@ impl Key {
 
     /// Returns the first attempt with this key, which may be this one.
     async fn claim(&self) -> Result<Attempt> {
-        let (store, own) = (&self.store, self.store.vault().seal(&self.name, &self.attempt)?);
+        let store = &self.store;
+        let own = self.store.vault().seal(&self.name, &self.attempt)?;
         let first: Sealed = if let Some(redis) = store.redis() {
             let mut claim = redis::cmd("EVAL");
-            claim.arg(CLAIM).arg(1).arg(&self.name).arg(own.as_bytes()).arg(KEPT_FOR.as_secs());
+            claim
+                .arg(CLAIM)
+                .arg(1)
+                .arg(&self.name)
+                .arg(own.as_bytes())
+                .arg(KEPT_FOR.as_secs());
             Sealed::from_bytes(redis.run(&claim).await?)
         } else {
             let mut tx = store.begin().await?;
-            let (org, now) = (self.org, tx.now());
+            let org = self.org;
+            let now = tx.now();
             let claim = tx.sql(
-                "INSERT INTO idempotency_keys (org_id, name, attempt, expires_at) VALUES ($1, $2, $3, $4) \
-                 ON CONFLICT (name) DO UPDATE SET attempt = $3, expires_at = $4 \
-                 WHERE idempotency_keys.expires_at <= $5",
+                "INSERT INTO idempotency_keys (org_id, name, attempt, expires_at) VALUES ($1, $2, \
+                 $3, $4) ON CONFLICT (name) DO UPDATE SET attempt = $3, expires_at = $4 WHERE \
+                 idempotency_keys.expires_at <= $5",
             );
-            claim.bind(org).bind(&self.name).bind(own).bind(store.clock().after(KEPT_FOR)).bind(now).run().await?;
+            claim
+                .bind(org)
+                .bind(&self.name)
+                .bind(own)
+                .bind(store.clock().after(KEPT_FOR))
+                .bind(now)
+                .run()
+                .await?;
             let select = tx.sql("SELECT attempt FROM idempotency_keys WHERE name = $1");
             let first = select.bind(&self.name).one().await?;
             tx.commit().await?;
@@ -117,7 +165,15 @@ impl Key {
     async fn keep_answer(&self) -> Result<()> {
         let sealed = self.store.vault().seal(&self.name, &self.attempt)?;
         if let Some(redis) = self.store.redis() {
-            return redis.run(redis::cmd("SET").arg(&self.name).arg(sealed.as_bytes()).arg("XX").arg("KEEPTTL")).await;
+            return redis
+                .run(
+                    redis::cmd("SET")
+                        .arg(&self.name)
+                        .arg(sealed.as_bytes())
+                        .arg("XX")
+                        .arg("KEEPTTL"),
+                )
+                .await;
         }
         let mut tx = self.store.begin().await?;
         let update = tx.sql("UPDATE idempotency_keys SET attempt = $2 WHERE name = $1");

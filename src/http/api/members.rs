@@ -19,11 +19,41 @@ use crate::admin::Change;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/me"), Viewer, "getMe", "The member whom this request acts as", me),
-        Operation::new((Method::GET, "/members"), Admin, "listMembers", "The org's members", list),
-        Operation::new((Method::POST, "/members"), Admin, "addMember", "Add a member", add),
-        Operation::new((Method::PATCH, "/members/{name}"), Admin, "setRole", "Change a member's role", set_role),
-        Operation::new((Method::DELETE, "/members/{name}"), Admin, "removeMember", "Remove a member", remove),
+        Operation::new(
+            (Method::GET, "/me"),
+            Viewer,
+            "getMe",
+            "The member whom this request acts as",
+            me,
+        ),
+        Operation::new(
+            (Method::GET, "/members"),
+            Admin,
+            "listMembers",
+            "The org's members",
+            list,
+        ),
+        Operation::new(
+            (Method::POST, "/members"),
+            Admin,
+            "addMember",
+            "Add a member",
+            add,
+        ),
+        Operation::new(
+            (Method::PATCH, "/members/{name}"),
+            Admin,
+            "setRole",
+            "Change a member's role",
+            set_role,
+        ),
+        Operation::new(
+            (Method::DELETE, "/members/{name}"),
+            Admin,
+            "removeMember",
+            "Remove a member",
+            remove,
+        ),
     ]
 }
 
@@ -61,7 +91,13 @@ struct Removed {
 impl From<Member> for Shown {
     fn from(member: Member) -> Self {
         let timezone = member.zone().iana_name().map(str::to_owned);
-        Self { id: member.id.to_string(), name: member.name, org: member.org.name, role: member.role, timezone }
+        Self {
+            id: member.id.to_string(),
+            name: member.name,
+            org: member.org.name,
+            role: member.role,
+            timezone,
+        }
     }
 }
 
@@ -71,11 +107,20 @@ async fn me(_: Api, member: Member, (): ()) -> ApiResult<Json<Shown>> {
 
 async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
     let all = members::all(&mut &api.store, admin.org.id).await?;
-    paging.of_all(all.into_iter().map(Shown::from).collect(), |member| name_key(&member.name))
+    paging.of_all(all.into_iter().map(Shown::from).collect(), |member| {
+        name_key(&member.name)
+    })
 }
 
-async fn add(api: Api, admin: Member, Body(new): Body<NewMember>) -> ApiResult<MayWait<Json<Shown>>> {
-    let change = Change::AddMember { name: new.name.clone(), role: new.role.unwrap_or(Role::Member) };
+async fn add(
+    api: Api,
+    admin: Member,
+    Body(new): Body<NewMember>,
+) -> ApiResult<MayWait<Json<Shown>>> {
+    let change = Change::AddMember {
+        name: new.name.clone(),
+        role: new.role.unwrap_or(Role::Member),
+    };
     submit(&api, &admin, change, &new.name).await
 }
 
@@ -85,15 +130,35 @@ async fn set_role(
     (Path(name), Body(to)): (Path, Body<RoleChange>),
 ) -> ApiResult<MayWait<Json<Shown>>> {
     let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    submit(&api, &admin, Change::SetRole { member: member.id, role: to.role }, &name).await
+    submit(
+        &api,
+        &admin,
+        Change::SetRole {
+            member: member.id,
+            role: to.role,
+        },
+        &name,
+    )
+    .await
 }
 
 /// Answers with the member named `name`, once the change is made.
-async fn submit(api: &Api, admin: &Member, change: Change, name: &str) -> ApiResult<MayWait<Json<Shown>>> {
-    Ok(match changes::submit(api, admin, api.store.begin().await?, change).await? {
-        Some(waiting) => MayWait::Waiting(waiting),
-        None => MayWait::Made(Json(members::named(&mut &api.store, &admin.org, name).await?.into())),
-    })
+async fn submit(
+    api: &Api,
+    admin: &Member,
+    change: Change,
+    name: &str,
+) -> ApiResult<MayWait<Json<Shown>>> {
+    Ok(
+        match changes::submit(api, admin, api.store.begin().await?, change).await? {
+            Some(waiting) => MayWait::Waiting(waiting),
+            None => MayWait::Made(Json(
+                members::named(&mut &api.store, &admin.org, name)
+                    .await?
+                    .into(),
+            )),
+        },
+    )
 }
 
 async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<Option<Json<Removed>>> {

@@ -1,6 +1,8 @@
-//! The JSON API. It holds no rule of its own: each operation calls what the console and the command line call.
+//! The JSON API. It holds no rule of its own: each operation calls what the console and the command
+//! line call.
 //!
-//! Every request passes [`serve`], which finds out who sent it and checks their role before a handler sees anything.
+//! Every request passes [`serve`], which finds out who sent it and checks their role before a
+//! handler sees anything.
 
 mod actions;
 mod audit;
@@ -92,10 +94,19 @@ pub struct Door {
 pub fn routes(api: Api) -> Router {
     let document = async || Json(openapi::document(&*OPERATIONS));
     let routes = OPERATIONS.iter().fold(Router::new(), |routes, operation| {
-        let method = MethodFilter::try_from(operation.method.clone()).expect("an operation has a usual method");
-        routes.route(operation.path, on(method, move |State(api), request| serve(operation, api, request)))
+        let method = MethodFilter::try_from(operation.method.clone())
+            .expect("an operation has a usual method");
+        routes.route(
+            operation.path,
+            on(method, move |State(api), request| {
+                serve(operation, api, request)
+            }),
+        )
     });
-    Router::new().nest(ROOT, answering_in_json(routes.route("/openapi.json", get(document))).with_state(api))
+    Router::new().nest(
+        ROOT,
+        answering_in_json(routes.route("/openapi.json", get(document))).with_state(api),
+    )
 }
 
 /// Gives a wrong address or method the one shape of error, and keeps every answer out of caches.
@@ -103,20 +114,30 @@ pub fn answering_in_json<S: Clone + Send + Sync + 'static>(routes: Router<S>) ->
     let guard = async |mut response: Response| {
         let headers = response.headers_mut();
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        headers.insert(
+            header::X_CONTENT_TYPE_OPTIONS,
+            HeaderValue::from_static("nosniff"),
+        );
         response
     };
     routes
         .fallback(async || Code::NotFound.because("there is nothing at this address"))
-        .method_not_allowed_fallback(async || Code::MethodNotAllowed.because("this address does not take that method"))
+        .method_not_allowed_fallback(async || {
+            Code::MethodNotAllowed.because("this address does not take that method")
+        })
         .layer(middleware::map_response(guard))
 }
 
 async fn serve(operation: &'static Operation, api: Api, request: Request) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
     let who = api.door.admit(&mut parts, operation.audience).await?;
-    let (parameter, body) = (parameter(&mut parts).await?, read_body(body, MAX_BODY_MIB).await?);
-    let received = Received { uri: parts.uri, parameter, body };
+    let parameter = parameter(&mut parts).await?;
+    let body = read_body(body, MAX_BODY_MIB).await?;
+    let received = Received {
+        uri: parts.uri,
+        parameter,
+        body,
+    };
     if !operation.is_write() {
         return Ok(operation.run(api, who, &received).await);
     }
@@ -134,66 +155,104 @@ async fn serve(operation: &'static Operation, api: Api, request: Request) -> Api
 
 /// The path's parameter, if it has one.
 pub async fn parameter(parts: &mut Parts) -> ApiResult<String> {
-    let all = parts.extract::<RawPathParams>().await.map_err(|cause| Code::InvalidArguments.because(cause))?;
+    let all = parts
+        .extract::<RawPathParams>()
+        .await
+        .map_err(|cause| Code::InvalidArguments.because(cause))?;
     Ok(all.iter().map(|(_, value)| value).collect())
 }
 
 pub async fn read_body(body: Body, max_mib: usize) -> ApiResult<Bytes> {
-    to_bytes(body, max_mib << 20).await.map_err(|_| Code::TooLarge.because(format!("a body is {max_mib} MiB at most")))
+    to_bytes(body, max_mib << 20)
+        .await
+        .map_err(|_| Code::TooLarge.because(format!("a body is {max_mib} MiB at most")))
 }
 
 impl Door {
     pub fn new(sessions: &Sessions, limits: LimitsConfig) -> Self {
         let limiter = Arc::new(Limiter::new(&sessions.store));
-        Self { sessions: sessions.clone(), limiter, requests_per_minute: limits.api_requests_per_minute }
+        Self {
+            sessions: sessions.clone(),
+            limiter,
+            requests_per_minute: limits.api_requests_per_minute,
+        }
     }
 
     pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Who> {
         let who = self.identify(parts).await?;
-        self.count(&who, "requests", self.requests_per_minute).await?;
+        self.count(&who, "requests", self.requests_per_minute)
+            .await?;
         match audience {
             _ if audience.includes(&who) => Ok(who),
-            Audience::Role(least) => Err(Code::Forbidden.because(format!("this needs the role {least} in an org"))),
+            Audience::Role(least) => {
+                Err(Code::Forbidden.because(format!("this needs the role {least} in an org")))
+            }
             _ => Err(Code::Forbidden.because("this needs the operator's console session")),
         }
     }
 
     /// Counts one of `what`, and refuses it past `limit` in a minute. Zero is no limit.
     pub async fn count(&self, who: &Who, what: &str, limit: u32) -> ApiResult<()> {
-        if limit > 0 && self.limiter.count(&format!("api:{what}:{}", name_of(who)), MINUTE).await > limit {
-            return Err(Code::RateLimited.because(format!("that is over {limit} {what} in a minute")));
+        if limit > 0
+            && self
+                .limiter
+                .count(&format!("api:{what}:{}", name_of(who)), MINUTE)
+                .await
+                > limit
+        {
+            return Err(
+                Code::RateLimited.because(format!("that is over {limit} {what} in a minute"))
+            );
         }
         Ok(())
     }
 
     async fn identify(&self, parts: &mut Parts) -> ApiResult<Who> {
-        let credentials = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let credentials = parts
+            .headers
+            .get(header::AUTHORIZATION)
+            .and_then(|value| value.to_str().ok());
         // Another scheme may be a proxy's own, in front of the console.
-        let bearer = credentials.and_then(|it| it.split_once(' ')).filter(|it| it.0.eq_ignore_ascii_case("bearer"));
-        let Some((_, secret)) = bearer else { return self.session(parts).await };
+        let bearer = credentials
+            .and_then(|it| it.split_once(' '))
+            .filter(|it| it.0.eq_ignore_ascii_case("bearer"));
+        let Some((_, secret)) = bearer else {
+            return self.session(parts).await;
+        };
         match tokens::authenticate(&self.sessions.store, secret).await? {
-            Some(token) if token.scopes.has(Scope::Api) => Ok(Who { member: Some(token.member), operator: false }),
+            Some(token) if token.scopes.has(Scope::Api) => Ok(Who {
+                member: Some(token.member),
+                operator: false,
+            }),
             Some(_) => Err(Code::Forbidden.because("this token lacks the scope api")),
             None => Err(Code::Unauthenticated.because("this token is unknown, revoked or expired")),
         }
     }
 
     async fn session(&self, parts: &mut Parts) -> ApiResult<Who> {
-        match parts.extract_with_state::<Session, _>(&self.sessions).await.map_err(|page| page.into_response().status())
+        match parts
+            .extract_with_state::<Session, _>(&self.sessions)
+            .await
+            .map_err(|page| page.into_response().status())
         {
             Ok(session) => Ok(session.who),
-            Err(StatusCode::UNAUTHORIZED) => {
-                Err(Code::Unauthenticated.because("sign in, or send `Authorization: Bearer` with a token of scope api"))
-            }
+            Err(StatusCode::UNAUTHORIZED) => Err(Code::Unauthenticated
+                .because("sign in, or send `Authorization: Bearer` with a token of scope api")),
             Err(StatusCode::FORBIDDEN) => {
                 Err(Code::Forbidden.because(format!("{CSRF_HEADER} is missing or out of date")))
             }
-            Err(_) => Err(Code::Unavailable.because("assent's own store is unavailable; try again shortly")),
+            Err(_) => {
+                Err(Code::Unavailable
+                    .because("assent's own store is unavailable; try again shortly"))
+            }
         }
     }
 }
 
 /// Tells one caller from another.
 fn name_of(who: &Who) -> String {
-    who.member.as_ref().map_or_else(|| "operator".to_owned(), |member| format!("{}:{}", member.org.id, member.id))
+    who.member.as_ref().map_or_else(
+        || "operator".to_owned(),
+        |member| format!("{}:{}", member.org.id, member.id),
+    )
 }

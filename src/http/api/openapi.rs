@@ -14,20 +14,24 @@ use super::{
 use crate::http::page::Audience;
 
 pub fn document<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
-    // An answer has every field, where a request may leave some out. A type that is in both is described as it is read.
-    let [mut inputs, mut outputs] =
-        [settings.clone().for_deserialize(), settings.for_serialize()].map(SchemaSettings::into_generator);
+    let settings = SchemaSettings::draft2020_12()
+        .with(|it| it.definitions_path = "/components/schemas".into());
+    // An answer has every field, where a request may leave some out. A type that is in both is
+    // described as it is read.
+    let [mut inputs, mut outputs] = [settings.clone().for_deserialize(), settings.for_serialize()]
+        .map(SchemaSettings::into_generator);
     let mut paths = json!({});
     for operation in operations {
         paths[operation.path][operation.method.as_str().to_lowercase()] =
             describe(operation, &mut inputs, &mut outputs);
     }
-    let failure = answer("It was refused, or failed.", &outputs.subschema_for::<Failure>().to_value());
+    let failure = answer(
+        "It was refused, or failed.",
+        &outputs.subschema_for::<Failure>().to_value(),
+    );
     let mut schemas = outputs.take_definitions(true);
     schemas.extend(inputs.take_definitions(true));
-    let token =
-        json!({ "type": "http", "scheme": "bearer", "description": "From `assent token create NAME --scope api`." });
+    let token = json!({ "type": "http", "scheme": "bearer", "description": "From `assent token create NAME --scope api`." });
     json!({
         "openapi": "3.1.0",
         "info": {
@@ -42,11 +46,27 @@ pub fn document<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Valu
     })
 }
 
-fn describe(operation: &Operation, inputs: &mut SchemaGenerator, outputs: &mut SchemaGenerator) -> Value {
-    let Operation { path, id, summary, audience, .. } = operation;
+fn describe(
+    operation: &Operation,
+    inputs: &mut SchemaGenerator,
+    outputs: &mut SchemaGenerator,
+) -> Value {
+    let Operation {
+        path,
+        id,
+        summary,
+        audience,
+        ..
+    } = operation;
     let (role, needs) = match audience {
-        Audience::Role(role) => (role.to_string(), format!("Needs the role `{role}` or a higher one.")),
-        _ => ("operator".to_owned(), "Needs the operator's console session. No token will do.".to_owned()),
+        Audience::Role(role) => (
+            role.to_string(),
+            format!("Needs the role `{role}` or a higher one."),
+        ),
+        _ => (
+            "operator".to_owned(),
+            "Needs the operator's console session. No token will do.".to_owned(),
+        ),
     };
     let mut described = json!({
         "operationId": id,
@@ -57,7 +77,10 @@ fn describe(operation: &Operation, inputs: &mut SchemaGenerator, outputs: &mut S
     });
     if let Some(name) = path.split(['{', '}']).nth(1) {
         let schema = json!({ "type": "string", "minLength": 1 });
-        add_parameter(&mut described, json!({ "name": name, "in": "path", "required": true, "schema": schema }));
+        add_parameter(
+            &mut described,
+            json!({ "name": name, "in": "path", "required": true, "schema": schema }),
+        );
     }
     if operation.is_write() {
         add_parameter(&mut described, idempotency::parameter());
@@ -75,7 +98,8 @@ fn describe(operation: &Operation, inputs: &mut SchemaGenerator, outputs: &mut S
         described["responses"]["202"] = answer("It waits for a second person.", &waiting);
     }
     for code in Code::iter() {
-        described["responses"][code.status().as_str()] = json!({ "$ref": "#/components/responses/Failure" });
+        described["responses"][code.status().as_str()] =
+            json!({ "$ref": "#/components/responses/Failure" });
     }
     described
 }

@@ -1,4 +1,5 @@
-//! An operation is declared once, by its handler's types. They both read the request and describe it in OpenAPI.
+//! An operation is declared once, by its handler's types. They both read the request and describe
+//! it in OpenAPI.
 
 use assent_core::tenancy::{Member, Role, sign_in::Who};
 use axum::{
@@ -31,7 +32,8 @@ pub struct Operation {
     run: Box<Start>,
 }
 
-type Start = dyn Fn(Api, Who, &Received) -> ApiResult<BoxFuture<'static, ApiResult<Response>>> + Send + Sync;
+type Start =
+    dyn Fn(Api, Who, &Received) -> ApiResult<BoxFuture<'static, ApiResult<Response>>> + Send + Sync;
 
 /// A request, less its headers.
 pub struct Received {
@@ -53,13 +55,23 @@ impl Operation {
         Self::declare(route, Audience::Role(role), id, summary, start)
     }
 
-    pub fn operators<In: Input, Out: Output, Answer: Future<Output = ApiResult<Out>> + Send + 'static>(
+    pub fn operators<
+        In: Input,
+        Out: Output,
+        Answer: Future<Output = ApiResult<Out>> + Send + 'static,
+    >(
         route: (Method, &'static str),
         id: &'static str,
         summary: &'static str,
         handler: fn(Api, In) -> Answer,
     ) -> Self {
-        Self::declare(route, Audience::Operator, id, summary, move |api, _, input| Some(handler(api, input)))
+        Self::declare(
+            route,
+            Audience::Operator,
+            id,
+            summary,
+            move |api, _, input| Some(handler(api, input)),
+        )
     }
 
     fn declare<In: Input, Out: Output, Answer: Future<Output = ApiResult<Out>> + Send + 'static>(
@@ -71,10 +83,12 @@ impl Operation {
     ) -> Self {
         let run = move |api, who, received: &Received| {
             let answer = start(api, who, In::read(received)?);
-            let answer = answer.ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))?;
+            let answer =
+                answer.ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))?;
             Ok(answer.map(|answer| answer.map(Out::respond)).boxed())
         };
-        let (describe_input, describe_output) = (In::describe, Out::describe);
+        let describe_input = In::describe;
+        let describe_output = Out::describe;
         Self {
             method,
             path,
@@ -90,7 +104,9 @@ impl Operation {
     }
 
     pub async fn run(&self, api: Api, who: Who, received: &Received) -> Response {
-        async { (self.run)(api, who, received)?.await }.await.into_response()
+        async { (self.run)(api, who, received)?.await }
+            .await
+            .into_response()
     }
 
     pub fn is_write(&self) -> bool {
@@ -125,13 +141,17 @@ impl Input for Path {
 impl<T: DeserializeOwned + JsonSchema + 'static> Input for Query<T> {
     fn read(received: &Received) -> ApiResult<Self> {
         let query = axum::extract::Query::try_from_uri(&received.uri);
-        query.map(|query| Self(query.0)).map_err(|cause| Code::InvalidArguments.because(cause.body_text()))
+        query
+            .map(|query| Self(query.0))
+            .map_err(|cause| Code::InvalidArguments.because(cause.body_text()))
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
         let whole = T::json_schema(schemas).to_value();
         for (name, schema) in whole["properties"].as_object().into_iter().flatten() {
-            let required = whole["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+            let required = whole["required"]
+                .as_array()
+                .is_some_and(|names| names.contains(&json!(name)));
             add_parameter(
                 operation,
                 json!({ "name": name, "in": "query", "required": required, "schema": never_null(schema) }),
@@ -204,8 +224,14 @@ impl<T: Output> Output for Option<T> {
 
 /// A JSON object, whatever the request calls its type. No body at all is an empty object.
 pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> ApiResult<T> {
-    let unfit = |cause: &dyn std::fmt::Display| Code::InvalidArguments.because(format!("the body is unfit: {cause}"));
-    match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start() {
+    let unfit = |cause: &dyn std::fmt::Display| {
+        Code::InvalidArguments.because(format!("the body is unfit: {cause}"))
+    };
+    match body
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(body)
+        .trim_ascii_start()
+    {
         [] => serde_json::from_str("{}").map_err(|cause| unfit(&cause)),
         object @ [b'{', ..] => assent_base::json::parse(object).map_err(|cause| unfit(&cause)),
         _ => Err(unfit(&"it must be a JSON object")),

@@ -24,17 +24,42 @@ pub fn operations() -> Vec<Operation> {
     const BUDGET: &str = "/operator/budget";
     const PROVIDERS: &str = "/operator/orgs/{name}/providers";
     vec![
-        Operation::operators((Method::GET, "/operator/orgs"), "listOrgs", "Every org", list_orgs),
+        Operation::operators(
+            (Method::GET, "/operator/orgs"),
+            "listOrgs",
+            "Every org",
+            list_orgs,
+        ),
         Operation::operators(
             (Method::GET, PROVIDERS),
             "listOrgProviders",
             "An org's providers, and their health",
             health,
         ),
-        Operation::operators((Method::GET, "/operator/orgs/{name}/audit"), "listOrgAudit", "An org's audit log", log),
-        Operation::operators((Method::GET, BUDGET), "getInstanceBudget", "The cap on all orgs together", budget),
-        Operation::operators((Method::PATCH, BUDGET), "setInstanceBudget", "Set that cap, which only alerts", set),
-        Operation::operators((Method::DELETE, BUDGET), "removeInstanceBudget", "Remove that cap", remove),
+        Operation::operators(
+            (Method::GET, "/operator/orgs/{name}/audit"),
+            "listOrgAudit",
+            "An org's audit log",
+            log,
+        ),
+        Operation::operators(
+            (Method::GET, BUDGET),
+            "getInstanceBudget",
+            "The cap on all orgs together",
+            budget,
+        ),
+        Operation::operators(
+            (Method::PATCH, BUDGET),
+            "setInstanceBudget",
+            "Set that cap, which only alerts",
+            set,
+        ),
+        Operation::operators(
+            (Method::DELETE, BUDGET),
+            "removeInstanceBudget",
+            "Remove that cap",
+            remove,
+        ),
     ]
 }
 
@@ -70,10 +95,20 @@ async fn list_orgs(api: Api, paging: Paging) -> ApiResult<Json<Page<Org>>> {
         name: org.name,
         frozen: org.frozen,
     };
-    paging.of_all(orgs::all(&mut &api.store).await?.into_iter().map(show).collect(), |org| name_key(&org.name))
+    paging.of_all(
+        orgs::all(&mut &api.store)
+            .await?
+            .into_iter()
+            .map(show)
+            .collect(),
+        |org| name_key(&org.name),
+    )
 }
 
-async fn health(api: Api, (Path(name), paging): (Path, Paging)) -> ApiResult<Json<Page<providers::Shown>>> {
+async fn health(
+    api: Api,
+    (Path(name), paging): (Path, Paging),
+) -> ApiResult<Json<Page<providers::Shown>>> {
     providers::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
 }
 
@@ -89,9 +124,23 @@ async fn budget(api: Api, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
 }
 
 async fn set(api: Api, Body(to): Body<InstanceBudgetChange>) -> ApiResult<()> {
-    let InstanceBudgetChange { org, daily, monthly, alert_at } = to;
+    let InstanceBudgetChange {
+        org,
+        daily,
+        monthly,
+        alert_at,
+    } = to;
     let told = orgs::named(&mut &api.store, &org).await?;
-    Ok(InstanceCap::set(&api.store, told.id, CapChange { daily, monthly, alert_at }).await?)
+    Ok(InstanceCap::set(
+        &api.store,
+        told.id,
+        CapChange {
+            daily,
+            monthly,
+            alert_at,
+        },
+    )
+    .await?)
 }
 
 async fn remove(api: Api, Query(which): Query<Which>) -> ApiResult<()> {

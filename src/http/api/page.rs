@@ -1,4 +1,5 @@
-//! Every list comes a page at a time. A cursor names the last item seen, so changes between pages skip nothing.
+//! Every list comes a page at a time. A cursor names the last item seen, so changes between pages
+//! skip nothing.
 
 use axum::Json;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -50,12 +51,23 @@ impl Paging {
     }
 
     pub fn cursor<T: std::str::FromStr>(&self) -> ApiResult<Option<T>> {
-        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
-        cursor.map_err(|_| Code::InvalidArguments.because("cursor must be the `next` of an earlier page"))
+        let cursor = self
+            .cursor
+            .as_deref()
+            .filter(|cursor| !cursor.is_empty())
+            .map(str::parse)
+            .transpose();
+        cursor.map_err(|_| {
+            Code::InvalidArguments.because("cursor must be the `next` of an earlier page")
+        })
     }
 
     /// A page of what follows the cursor.
-    pub fn of_fetched<T>(&self, mut items: Vec<T>, key: impl Fn(&T) -> String) -> ApiResult<Json<Page<T>>> {
+    pub fn of_fetched<T>(
+        &self,
+        mut items: Vec<T>,
+        key: impl Fn(&T) -> String,
+    ) -> ApiResult<Json<Page<T>>> {
         let limit = self.to_fetch()? as usize - 1;
         let next = items.get(limit).and(items.get(limit - 1)).map(key);
         items.truncate(limit);
@@ -63,8 +75,16 @@ impl Paging {
     }
 
     /// A page of a whole list, in the order of its keys.
-    pub fn of_all<T>(&self, mut items: Vec<T>, key: impl Fn(&T) -> String) -> ApiResult<Json<Page<T>>> {
-        items.retain(|item| self.cursor.as_ref().is_none_or(|cursor| key(item) > *cursor));
+    pub fn of_all<T>(
+        &self,
+        mut items: Vec<T>,
+        key: impl Fn(&T) -> String,
+    ) -> ApiResult<Json<Page<T>>> {
+        items.retain(|item| {
+            self.cursor
+                .as_ref()
+                .is_none_or(|cursor| key(item) > *cursor)
+        });
         items.sort_by_cached_key(&key);
         self.of_fetched(items, key)
     }

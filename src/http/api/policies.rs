@@ -21,9 +21,27 @@ use crate::admin::Change;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/policies"), Admin, "listPolicies", "The org's policies", list),
-        Operation::new((Method::PATCH, "/policies"), Admin, "setPolicy", "Add a policy, or change one", set),
-        Operation::new((Method::DELETE, "/policies"), Admin, "removePolicy", "Remove a policy", remove),
+        Operation::new(
+            (Method::GET, "/policies"),
+            Admin,
+            "listPolicies",
+            "The org's policies",
+            list,
+        ),
+        Operation::new(
+            (Method::PATCH, "/policies"),
+            Admin,
+            "setPolicy",
+            "Add a policy, or change one",
+            set,
+        ),
+        Operation::new(
+            (Method::DELETE, "/policies"),
+            Admin,
+            "removePolicy",
+            "Remove a policy",
+            remove,
+        ),
     ]
 }
 
@@ -48,7 +66,8 @@ struct Shown {
 struct PolicyChange {
     /// A tool's name, or a pattern such as `infra__*`.
     pattern: String,
-    /// `ARGUMENT=VALUE`: only for calls in which this argument could have this value. `*` stands for anything.
+    /// `ARGUMENT=VALUE`: only for calls in which this argument could have this value. `*` stands
+    /// for anything.
     when: Option<String>,
     /// How many people must say YES to a write, the requester among them.
     #[schemars(range(min = 1, max = MAX_APPROVALS))]
@@ -69,15 +88,25 @@ struct Which {
 }
 
 async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<Shown> {
-    let warning = misfit::of_policy(&*api.toolbox, org, &policy).await?.map(|misfit| misfit.to_string());
-    let Policy { pattern, condition, rule } = policy;
+    let warning = misfit::of_policy(&*api.toolbox, org, &policy)
+        .await?
+        .map(|misfit| misfit.to_string());
+    let Policy {
+        pattern,
+        condition,
+        rule,
+    } = policy;
     Ok(Shown {
         pattern,
         when: Some(condition).filter(|when| !when.is_empty()),
         approvals: rule.approvals,
         seconders: rule.seconders.describe(members),
         callers: rule.callers.describe(members),
-        wait_seconds: rule.quorum().map(|quorum| quorum.wait).or(rule.wait).map(|wait| wait.as_secs()),
+        wait_seconds: rule
+            .quorum()
+            .map(|quorum| quorum.wait)
+            .or(rule.wait)
+            .map(|wait| wait.as_secs()),
         warning,
     })
 }
@@ -89,26 +118,66 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Sh
     for policy in policy::list(&mut &api.store, org).await? {
         shown.push(show(&api, org, &members, policy).await?);
     }
-    paging.of_all(shown, |shown| format!("{} {}", shown.pattern, shown.when.as_deref().unwrap_or_default()))
+    paging.of_all(shown, |shown| {
+        format!(
+            "{} {}",
+            shown.pattern,
+            shown.when.as_deref().unwrap_or_default()
+        )
+    })
 }
 
-async fn set(api: Api, admin: Member, Body(to): Body<PolicyChange>) -> ApiResult<MayWait<Json<Shown>>> {
-    let PolicyChange { pattern, when, approvals, seconders, callers, wait_seconds } = to;
+async fn set(
+    api: Api,
+    admin: Member,
+    Body(to): Body<PolicyChange>,
+) -> ApiResult<MayWait<Json<Shown>>> {
+    let PolicyChange {
+        pattern,
+        when,
+        approvals,
+        seconders,
+        callers,
+        wait_seconds,
+    } = to;
     let wait = wait_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
     let policy = Policy::new(&pattern, when.as_deref())?;
     misfit::refuse_mistake(&api.store, &*api.toolbox, admin.org.id, &policy).await?;
     let mut tx = api.store.begin().await?;
-    let policy =
-        policy::amended(&mut tx, &admin.org, policy, Amendment { approvals, seconders, callers, wait }).await?;
-    if let Some(waiting) = changes::submit(&api, &admin, tx, Change::SetPolicy { policy: policy.clone() }).await? {
+    let policy = policy::amended(
+        &mut tx,
+        &admin.org,
+        policy,
+        Amendment {
+            approvals,
+            seconders,
+            callers,
+            wait,
+        },
+    )
+    .await?;
+    if let Some(waiting) = changes::submit(
+        &api,
+        &admin,
+        tx,
+        Change::SetPolicy {
+            policy: policy.clone(),
+        },
+    )
+    .await?
+    {
         return Ok(MayWait::Waiting(waiting));
     }
     let members = members::all(&mut &api.store, admin.org.id).await?;
-    Ok(MayWait::Made(Json(show(&api, admin.org.id, &members, policy).await?)))
+    Ok(MayWait::Made(Json(
+        show(&api, admin.org.id, &members, policy).await?,
+    )))
 }
 
 async fn remove(api: Api, admin: Member, Query(which): Query<Which>) -> ApiResult<MayWait<()>> {
-    let change = Change::RemovePolicy { policy: Policy::new(&which.pattern, which.when.as_deref())? };
+    let change = Change::RemovePolicy {
+        policy: Policy::new(&which.pattern, which.when.as_deref())?,
+    };
     let waiting = changes::submit(&api, &admin, api.store.begin().await?, change).await?;
     Ok(waiting.map_or(MayWait::Made(()), MayWait::Waiting))
 }

@@ -20,16 +20,76 @@ pub fn operations() -> Vec<Operation> {
     const ONE: &str = "/providers/{name}";
     const DUTY: &str = "/ai/{duty}";
     vec![
-        Operation::new((Method::GET, "/provider-kinds"), Admin, "listKinds", "The providers that can be added", kinds),
-        Operation::new((Method::GET, "/providers"), Admin, "listProviders", "The org's model providers", list),
-        Operation::new((Method::POST, "/providers"), Admin, "addProvider", "Add one, or replace its credentials", add),
-        Operation::new((Method::PATCH, ONE), Admin, "editProvider", "Change a provider's models, or switch it", edit),
-        Operation::new((Method::DELETE, ONE), Admin, "removeProvider", "Remove a provider", remove),
-        Operation::new((Method::GET, "/providers/{name}/models"), Admin, "listModels", "A provider's models", models),
-        Operation::new((Method::POST, "/providers/{name}/check"), Admin, "checkProvider", "Make one small call", check),
-        Operation::new((Method::GET, "/ai"), Admin, "getDuties", "Which provider answers what", duties),
-        Operation::new((Method::PUT, DUTY), Admin, "assignDuty", "Give a provider a duty", assign),
-        Operation::new((Method::DELETE, DUTY), Admin, "clearDuty", "Leave a duty to the active provider", clear),
+        Operation::new(
+            (Method::GET, "/provider-kinds"),
+            Admin,
+            "listKinds",
+            "The providers that can be added",
+            kinds,
+        ),
+        Operation::new(
+            (Method::GET, "/providers"),
+            Admin,
+            "listProviders",
+            "The org's model providers",
+            list,
+        ),
+        Operation::new(
+            (Method::POST, "/providers"),
+            Admin,
+            "addProvider",
+            "Add one, or replace its credentials",
+            add,
+        ),
+        Operation::new(
+            (Method::PATCH, ONE),
+            Admin,
+            "editProvider",
+            "Change a provider's models, or switch it",
+            edit,
+        ),
+        Operation::new(
+            (Method::DELETE, ONE),
+            Admin,
+            "removeProvider",
+            "Remove a provider",
+            remove,
+        ),
+        Operation::new(
+            (Method::GET, "/providers/{name}/models"),
+            Admin,
+            "listModels",
+            "A provider's models",
+            models,
+        ),
+        Operation::new(
+            (Method::POST, "/providers/{name}/check"),
+            Admin,
+            "checkProvider",
+            "Make one small call",
+            check,
+        ),
+        Operation::new(
+            (Method::GET, "/ai"),
+            Admin,
+            "getDuties",
+            "Which provider answers what",
+            duties,
+        ),
+        Operation::new(
+            (Method::PUT, DUTY),
+            Admin,
+            "assignDuty",
+            "Give a provider a duty",
+            assign,
+        ),
+        Operation::new(
+            (Method::DELETE, DUTY),
+            Admin,
+            "clearDuty",
+            "Leave a duty to the active provider",
+            clear,
+        ),
     ]
 }
 
@@ -109,26 +169,74 @@ struct Assignment {
 
 impl From<ProviderEdit> for Edit {
     fn from(edit: ProviderEdit) -> Self {
-        let ProviderEdit { model, reasoning_model, embedding_model, timeout_seconds, enabled, facts, facts_of } = edit;
+        let ProviderEdit {
+            model,
+            reasoning_model,
+            embedding_model,
+            timeout_seconds,
+            enabled,
+            facts,
+            facts_of,
+        } = edit;
         let timeout = timeout_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
-        Self { model, reasoning_model, embedding_model, timeout, enabled, facts: facts.unwrap_or_default(), facts_of }
+        Self {
+            model,
+            reasoning_model,
+            embedding_model,
+            timeout,
+            enabled,
+            facts: facts.unwrap_or_default(),
+            facts_of,
+        }
     }
 }
 
 impl From<AiSettings> for Duties {
-    fn from(AiSettings { active, fallback, defaults, .. }: AiSettings) -> Self {
-        let defaults = defaults.into_iter().map(|(category, choice)| (category.to_string(), choice)).collect();
-        Self { active, fallback, defaults }
+    fn from(
+        AiSettings {
+            active,
+            fallback,
+            defaults,
+            ..
+        }: AiSettings,
+    ) -> Self {
+        let defaults = defaults
+            .into_iter()
+            .map(|(category, choice)| (category.to_string(), choice))
+            .collect();
+        Self {
+            active,
+            fallback,
+            defaults,
+        }
     }
 }
 
 async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<Shown>> {
-    let (settings, outages) = (api.ai.settings(org).await?, assent_ai::outages(&api.store, org).await?);
+    let settings = api.ai.settings(org).await?;
+    let outages = assent_ai::outages(&api.store, org).await?;
     let show = |provider: &Provider| {
-        let Provider { name, vendor, model, reasoning_model, embedding_model, .. } = provider.clone();
+        let Provider {
+            name,
+            vendor,
+            model,
+            reasoning_model,
+            embedding_model,
+            ..
+        } = provider.clone();
         let facts = provider.facts(Vendor::named(&vendor)?, &model);
-        let (used_as, state) = (settings.uses_of(provider), provider.state(&outages));
-        Ok(Shown { name, kind: vendor, model, reasoning_model, embedding_model, facts, used_as, state })
+        let used_as = settings.uses_of(provider);
+        let state = provider.state(&outages);
+        Ok(Shown {
+            name,
+            kind: vendor,
+            model,
+            reasoning_model,
+            embedding_model,
+            facts,
+            used_as,
+            state,
+        })
     };
     settings.providers.iter().map(show).collect()
 }
@@ -138,8 +246,13 @@ pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page
 }
 
 async fn one(api: &Api, org: OrgId, provider: &Provider) -> ApiResult<Json<Shown>> {
-    let shown = all(api, org).await?.into_iter().find(|shown| shown.name == provider.name);
-    Ok(Json(shown.ok_or_else(|| Error::not_found(format!("{} was removed meanwhile", provider.name)))?))
+    let shown = all(api, org)
+        .await?
+        .into_iter()
+        .find(|shown| shown.name == provider.name);
+    Ok(Json(shown.ok_or_else(|| {
+        Error::not_found(format!("{} was removed meanwhile", provider.name))
+    })?))
 }
 
 async fn kinds(_: Api, _: Member, paging: Paging) -> ApiResult<Json<Page<Kind>>> {
@@ -151,7 +264,9 @@ async fn kinds(_: Api, _: Member, paging: Paging) -> ApiResult<Json<Page<Kind>>>
         default_model: vendor.model.as_deref(),
         privacy: &vendor.privacy,
     };
-    paging.of_all(Vendor::all().iter().map(show).collect(), |kind| kind.kind.to_owned())
+    paging.of_all(Vendor::all().iter().map(show).collect(), |kind| {
+        kind.kind.to_owned()
+    })
 }
 
 async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
@@ -160,7 +275,9 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Sh
 
 async fn add(api: Api, admin: Member, Body(new): Body<NewProvider>) -> ApiResult<Json<Shown>> {
     let mut credentials = Settings::default();
-    new.credentials.iter().for_each(|(key, value)| credentials.set(key, value));
+    new.credentials
+        .iter()
+        .for_each(|(key, value)| credentials.set(key, value));
     let new = assent_ai::NewProvider {
         vendor: Vendor::named(&new.kind).map_err(Error::invalid)?,
         name: new.name.as_deref(),
@@ -169,21 +286,41 @@ async fn add(api: Api, admin: Member, Body(new): Body<NewProvider>) -> ApiResult
         edit: new.settings.into(),
         check: new.check.unwrap_or(true),
     };
-    let (provider, _) = api.ai.add_provider(&admin.org, (&admin).into(), new).await?;
+    let (provider, _) = api
+        .ai
+        .add_provider(&admin.org, (&admin).into(), new)
+        .await?;
     one(&api, admin.org.id, &provider).await
 }
 
-async fn edit(api: Api, admin: Member, (Path(name), Body(to)): (Path, Body<ProviderEdit>)) -> ApiResult<Json<Shown>> {
-    let provider = api.ai.edit_provider(admin.org.id, (&admin).into(), &name, &to.into()).await?;
+async fn edit(
+    api: Api,
+    admin: Member,
+    (Path(name), Body(to)): (Path, Body<ProviderEdit>),
+) -> ApiResult<Json<Shown>> {
+    let provider = api
+        .ai
+        .edit_provider(admin.org.id, (&admin).into(), &name, &to.into())
+        .await?;
     one(&api, admin.org.id, &provider).await
 }
 
 async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {
-    Ok(api.ai.remove_provider(admin.org.id, (&admin).into(), &name).await.map(drop)?)
+    Ok(api
+        .ai
+        .remove_provider(admin.org.id, (&admin).into(), &name)
+        .await
+        .map(drop)?)
 }
 
-async fn models(api: Api, admin: Member, (Path(name), paging): (Path, Paging)) -> ApiResult<Json<Page<Model>>> {
-    paging.of_all(api.ai.models(admin.org.id, &name).await?.models, |model| model.id.clone())
+async fn models(
+    api: Api,
+    admin: Member,
+    (Path(name), paging): (Path, Paging),
+) -> ApiResult<Json<Page<Model>>> {
+    paging.of_all(api.ai.models(admin.org.id, &name).await?.models, |model| {
+        model.id.clone()
+    })
 }
 
 async fn check(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {
@@ -194,13 +331,32 @@ async fn duties(api: Api, admin: Member, (): ()) -> ApiResult<Json<Duties>> {
     Ok(Json(api.ai.settings(admin.org.id).await?.into()))
 }
 
-async fn assign(api: Api, admin: Member, input: (Path, Body<Assignment>)) -> ApiResult<Json<Duties>> {
+async fn assign(
+    api: Api,
+    admin: Member,
+    input: (Path, Body<Assignment>),
+) -> ApiResult<Json<Duties>> {
     let (Path(name), Body(Assignment { provider, model })) = input;
-    Ok(Json(api.ai.assign(admin.org.id, (&admin).into(), duty(&name, model)?, Some(&provider)).await?.into()))
+    Ok(Json(
+        api.ai
+            .assign(
+                admin.org.id,
+                (&admin).into(),
+                duty(&name, model)?,
+                Some(&provider),
+            )
+            .await?
+            .into(),
+    ))
 }
 
 async fn clear(api: Api, admin: Member, Path(name): Path) -> ApiResult<Json<Duties>> {
-    Ok(Json(api.ai.assign(admin.org.id, (&admin).into(), duty(&name, None)?, None).await?.into()))
+    Ok(Json(
+        api.ai
+            .assign(admin.org.id, (&admin).into(), duty(&name, None)?, None)
+            .await?
+            .into(),
+    ))
 }
 
 fn duty(name: &str, model: Option<String>) -> Result<Duty, Error> {
@@ -208,10 +364,20 @@ fn duty(name: &str, model: Option<String>) -> Result<Duty, Error> {
     match (name.to_lowercase().as_str(), model) {
         ("active", None) => Ok(Duty::Active),
         ("fallback", None) => Ok(Duty::Fallback),
-        ("active" | "fallback", Some(_)) => Err(Error::invalid("only a category of work takes a model")),
-        (name, model) => Category::from_str(name, false).map(|category| Duty::For(category, model)).map_err(|_| {
-            let categories: Vec<_> = Category::value_variants().iter().map(Category::to_string).collect();
-            Error::not_found(format!("the duties are active, fallback, {}", categories.join(", ")))
-        }),
+        ("active" | "fallback", Some(_)) => {
+            Err(Error::invalid("only a category of work takes a model"))
+        }
+        (name, model) => Category::from_str(name, false)
+            .map(|category| Duty::For(category, model))
+            .map_err(|_| {
+                let categories: Vec<_> = Category::value_variants()
+                    .iter()
+                    .map(Category::to_string)
+                    .collect();
+                Error::not_found(format!(
+                    "the duties are active, fallback, {}",
+                    categories.join(", ")
+                ))
+            }),
     }
 }

@@ -15,8 +15,20 @@ use super::{
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new((Method::GET, "/tools"), Viewer, "listTools", "The tools that you may call", list),
-        Operation::new((Method::POST, "/tools/{id}"), Viewer, "callTool", "Call a tool. This is your YES", call),
+        Operation::new(
+            (Method::GET, "/tools"),
+            Viewer,
+            "listTools",
+            "The tools that you may call",
+            list,
+        ),
+        Operation::new(
+            (Method::POST, "/tools/{id}"),
+            Viewer,
+            "callTool",
+            "Call a tool. This is your YES",
+            call,
+        ),
     ]
 }
 
@@ -39,7 +51,13 @@ enum Outcome {
 }
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<Tool>>> {
-    let offered = api.gate.offered(&Caller { member, mode: Mode::User(None) }).await?;
+    let offered = api
+        .gate
+        .offered(&Caller {
+            member,
+            mode: Mode::User(None),
+        })
+        .await?;
     let tools = offered.iter().map(|tool| Tool {
         id: tool.name().to_owned(),
         description: tool.spec.description.clone(),
@@ -49,13 +67,26 @@ async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<T
     paging.of_all(tools.collect(), |tool| tool.id.clone())
 }
 
-async fn call(api: Api, member: Member, input: (Path, Body<Map<String, Value>>)) -> ApiResult<Json<Outcome>> {
-    let ((Path(id), Body(args)), caller) = (input, Caller { member, mode: Mode::User(None) });
-    Ok(Json(match api.gate.call(&caller, &id, args.into()).await? {
-        Called::Read(result) => Outcome::Result(result),
-        Called::Write(step) => {
-            let action = api.gate.submit(&caller, vec![step]).await?;
-            Outcome::Action(Box::new(ShownAction::to(&caller.member, &api.gate.outcome(action).await)))
-        }
-    }))
+async fn call(
+    api: Api,
+    member: Member,
+    input: (Path, Body<Map<String, Value>>),
+) -> ApiResult<Json<Outcome>> {
+    let (Path(id), Body(args)) = input;
+    let caller = Caller {
+        member,
+        mode: Mode::User(None),
+    };
+    Ok(Json(
+        match api.gate.call(&caller, &id, args.into()).await? {
+            Called::Read(result) => Outcome::Result(result),
+            Called::Write(step) => {
+                let action = api.gate.submit(&caller, vec![step]).await?;
+                Outcome::Action(Box::new(ShownAction::to(
+                    &caller.member,
+                    &api.gate.outcome(action).await,
+                )))
+            }
+        },
+    ))
 }

@@ -80,25 +80,43 @@ impl Form {
 
     /// It is the main thing to do on its page.
     pub fn primary(self) -> Self {
-        Self { look: "primary", ..self }
+        Self {
+            look: "primary",
+            ..self
+        }
     }
 
     pub fn inline(self, submit: &str) -> Html {
-        Html::of(&Self { submit: submit.to_owned(), ..self.primary() })
+        Html::of(&Self {
+            submit: submit.to_owned(),
+            ..self.primary()
+        })
     }
 
     /// On one line: a button, after any fields.
     pub fn button(self, label: &str) -> Html {
-        Html::of(&Self { submit: label.to_owned(), layout: "row", ..self })
+        Html::of(&Self {
+            submit: label.to_owned(),
+            layout: "row",
+            ..self
+        })
     }
 
     pub fn dialog(self, opener: &str, submit: &str) -> Html {
-        Html::of(&Self { submit: submit.to_owned(), opener: Some(opener.to_owned()), ..self })
+        Html::of(&Self {
+            submit: submit.to_owned(),
+            opener: Some(opener.to_owned()),
+            ..self
+        })
     }
 
     /// For what is hard to take back. `consequence` may quote anyone.
     pub fn confirm(self, label: &str, consequence: impl Into<Html>) -> Html {
-        Self { look: "danger", ..self.about(super::parts::prose(consequence)) }.dialog(label, label)
+        Self {
+            look: "danger",
+            ..self.about(super::parts::prose(consequence))
+        }
+        .dialog(label, label)
     }
 
     /// The same for a removal. It names the work that waits on the thing.
@@ -106,21 +124,40 @@ impl Form {
         let mut words = consequence;
         if !waiting.is_empty() {
             let named = waiting[..waiting.len().min(WORK_NAMED)].join("; ");
-            let more = if waiting.len() > WORK_NAMED { "; and more" } else { "" };
-            words = format!("{words} This work waits on it ({}), and may end: {named}{more}.", waiting.len());
+            let more = if waiting.len() > WORK_NAMED {
+                "; and more"
+            } else {
+                ""
+            };
+            words = format!(
+                "{words} This work waits on it ({}), and may end: {named}{more}.",
+                waiting.len()
+            );
         }
         self.confirm("Remove", words)
     }
 
     fn submit_look(&self) -> &'static str {
-        if self.look.is_empty() && self.opener.is_some() { "primary" } else { self.look }
+        if self.look.is_empty() && self.opener.is_some() {
+            "primary"
+        } else {
+            self.look
+        }
     }
 }
 
 impl Field {
     fn new(name: &str, label: &str, control: Control) -> Self {
-        let (name, label) = (name.to_owned(), label.to_owned());
-        Self { name, label, control, value: String::new(), hint: String::new(), required: false }
+        let name = name.to_owned();
+        let label = label.to_owned();
+        Self {
+            name,
+            label,
+            control,
+            value: String::new(),
+            hint: String::new(),
+            required: false,
+        }
     }
 
     pub fn text(name: &str, label: &str) -> Self {
@@ -139,21 +176,47 @@ impl Field {
         Self::new(name, label, Control::Checkbox).value(if checked { "on" } else { "" })
     }
 
-    pub fn select<V: ToString, L: ToString>(name: &str, label: &str, of: impl IntoIterator<Item = (V, L)>) -> Self {
-        let options = of.into_iter().map(|(value, label)| (value.to_string(), label.to_string()));
+    pub fn select<V: ToString, L: ToString>(
+        name: &str,
+        label: &str,
+        of: impl IntoIterator<Item = (V, L)>,
+    ) -> Self {
+        let options = of
+            .into_iter()
+            .map(|(value, label)| (value.to_string(), label.to_string()));
         Self::new(name, label, Control::Select(options.collect()))
     }
 
     /// A select whose values are their own labels.
-    pub fn one_of<V: ToString>(name: &str, label: &str, values: impl IntoIterator<Item = V>) -> Self {
-        Self::select(name, label, values.into_iter().map(|value| (value.to_string(), value)))
+    pub fn one_of<V: ToString>(
+        name: &str,
+        label: &str,
+        values: impl IntoIterator<Item = V>,
+    ) -> Self {
+        Self::select(
+            name,
+            label,
+            values.into_iter().map(|value| (value.to_string(), value)),
+        )
     }
 
-    /// A credential, which [`Input::settings`](super::input::Input::settings) reads back. It never has a value.
+    /// A credential, which [`Input::settings`](super::input::Input::settings) reads back. It never
+    /// has a value.
     pub fn setting(Setting { key, about, secret }: &Setting) -> Self {
-        let word = |word| if ["api", "url", "id"].contains(&word) { str::to_uppercase(word) } else { word.to_owned() };
+        let word = |word| {
+            if ["api", "url", "id"].contains(&word) {
+                str::to_uppercase(word)
+            } else {
+                word.to_owned()
+            }
+        };
         let label = capital(&Vec::from_iter(key.split('_').map(word)).join(" "));
-        Self::typed(if *secret { "password" } else { "text" }, &format!("set.{key}"), &label).hint(capital(about))
+        Self::typed(
+            if *secret { "password" } else { "text" },
+            &format!("set.{key}"),
+            &label,
+        )
+        .hint(capital(about))
     }
 
     /// Adds a first choice, which stands for none.
@@ -165,7 +228,10 @@ impl Field {
     }
 
     pub fn value(self, value: impl ToString) -> Self {
-        Self { value: value.to_string(), ..self }
+        Self {
+            value: value.to_string(),
+            ..self
+        }
     }
 
     pub fn maybe(self, value: Option<impl ToString>) -> Self {
@@ -173,11 +239,17 @@ impl Field {
     }
 
     pub fn hint(self, hint: impl ToString) -> Self {
-        Self { hint: hint.to_string().replace('`', ""), ..self }
+        Self {
+            hint: hint.to_string().replace('`', ""),
+            ..self
+        }
     }
 
     pub fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self {
+            required: true,
+            ..self
+        }
     }
 
     fn holds(&self, value: &str) -> bool {
@@ -187,5 +259,10 @@ impl Field {
 
 pub fn capital(words: &str) -> String {
     let mut letters = words.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }

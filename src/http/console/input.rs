@@ -12,7 +12,11 @@ pub struct Input(pub Vec<(String, String)>);
 impl Input {
     /// Trimmed. A field that was left blank counts as none.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     pub fn text(&self, name: &str) -> &str {
@@ -33,15 +37,22 @@ impl Input {
     }
 
     pub fn need(&self, name: &str) -> ToolResult<&str> {
-        self.get(name).ok_or_else(|| ToolError::invalid(format!("fill in the {}", spoken(name))))
+        self.get(name)
+            .ok_or_else(|| ToolError::invalid(format!("fill in the {}", spoken(name))))
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> ToolResult<Option<T>> {
-        self.get(name).map(str::parse).transpose().map_err(|cause| wrong(name, cause))
+        self.get(name)
+            .map(str::parse)
+            .transpose()
+            .map_err(|cause| wrong(name, cause))
     }
 
     pub fn duration(&self, name: &str) -> ToolResult<Option<Duration>> {
-        self.get(name).map(parse_duration).transpose().map_err(|cause| wrong(name, cause))
+        self.get(name)
+            .map(parse_duration)
+            .transpose()
+            .map_err(|cause| wrong(name, cause))
     }
 
     /// One of the choices that the command line has for it.
@@ -51,14 +62,20 @@ impl Input {
 
     /// The pieces between `separator`s.
     pub fn list(&self, name: &str, separator: char) -> Vec<String> {
-        self.text(name).split(separator).map(str::trim).filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
+        self.text(name)
+            .split(separator)
+            .map(str::trim)
+            .filter(|piece| !piece.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The credentials that were filled in.
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         for (name, value) in self.0.iter().filter(|(_, value)| !value.trim().is_empty()) {
-            name.strip_prefix("set.").inspect(|key| settings.set(key, value));
+            name.strip_prefix("set.")
+                .inspect(|key| settings.set(key, value));
         }
         settings
     }

@@ -1,8 +1,8 @@
-//! The web console. Every page and button is a row of [`ROUTES`], which says whom it is for; one handler checks the
-//! session, the CSRF token and the role before any of them runs.
+//! The web console. Every page and button is a row of [`ROUTES`], which says whom it is for; one
+//! handler checks the session, the CSRF token and the role before any of them runs.
 //!
-//! Pages about posts, campaigns, comments, figures and files call tools through the gate, so policy and audit hold.
-//! Settings call the functions that the command line does.
+//! Pages about posts, campaigns, comments, figures and files call tools through the gate, so policy
+//! and audit hold. Settings call the functions that the command line does.
 
 mod chart;
 mod form;
@@ -64,31 +64,59 @@ pub fn routes(console: Console) -> Router {
     let console = Arc::new(console);
     ROUTES.iter().fold(Router::new(), |router, route| {
         let console = console.clone();
-        let handler =
-            move |request: Request| async move { serve(console, route, request).await.unwrap_or_else(|no| no) };
-        router.route(route.path, if route.verb == Verb::Get { get(handler) } else { post(handler) })
+        let handler = move |request: Request| async move {
+            serve(console, route, request).await.unwrap_or_else(|no| no)
+        };
+        router.route(
+            route.path,
+            if route.verb == Verb::Get {
+                get(handler)
+            } else {
+                post(handler)
+            },
+        )
     })
 }
 
-async fn serve(console: Arc<Console>, route: &'static Route, mut request: Request) -> Result<Response, Response> {
+async fn serve(
+    console: Arc<Console>,
+    route: &'static Route,
+    mut request: Request,
+) -> Result<Response, Response> {
     let sessions = &console.sessions;
-    let id = request.extract_parts::<Path<String>>().await.map(|id| id.0).unwrap_or_default();
-    let (notice, is_scripted) =
-        (sessions.kept(request.headers(), Kept::Notice), request.headers().contains_key(CSRF_HEADER));
+    let id = request
+        .extract_parts::<Path<String>>()
+        .await
+        .map(|id| id.0)
+        .unwrap_or_default();
+    let notice = sessions.kept(request.headers(), Kept::Notice);
+    let is_scripted = request.headers().contains_key(CSRF_HEADER);
     let (session, fields, body): (Session, _, _) = match route.verb {
-        Verb::Post => {
-            Submitted::from_request(request, sessions).await.map(|form| (form.by, form.fields, Body::empty()))?
-        }
+        Verb::Post => Submitted::from_request(request, sessions)
+            .await
+            .map(|form| (form.by, form.fields, Body::empty()))?,
         Verb::Get | Verb::Upload => {
-            let query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+            let query =
+                url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
             let fields = query.into_owned().collect();
-            (request.extract_parts_with_state(sessions).await?, fields, request.into_body())
+            (
+                request.extract_parts_with_state(sessions).await?,
+                fields,
+                request.into_body(),
+            )
         }
     };
     if !route.audience.includes(&session.who) {
         return Err(not_theirs(route.audience, &session));
     }
-    let visit = Visit { console, session, member: (), id, input: Input(fields), notice };
+    let visit = Visit {
+        console,
+        session,
+        member: (),
+        id,
+        input: Input(fields),
+        notice,
+    };
     let mut response = (route.handler)(visit, body).await.map_err(refusal)?;
     // A script cannot read where a redirect leads, and following it would use up the notice.
     if is_scripted && response.headers().contains_key(header::LOCATION) {
@@ -99,7 +127,9 @@ async fn serve(console: Arc<Console>, route: &'static Route, mut request: Reques
 
 fn not_theirs(audience: Audience, session: &Session) -> Response {
     let words = match (audience, &session.who.member) {
-        (Audience::Role(least), Some(member)) => format!("It needs the role {least}, and yours is {}.", member.role),
+        (Audience::Role(least), Some(member)) => {
+            format!("It needs the role {least}, and yours is {}.", member.role)
+        }
         (Audience::Role(_), None) => {
             "It is an org's. Set one up, or sign in to one with `assent login NAME`.".to_owned()
         }

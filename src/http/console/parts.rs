@@ -1,4 +1,5 @@
-//! The parts that pages are made of. An [`Html`] comes only out of a template, so text that goes in stays text.
+//! The parts that pages are made of. An [`Html`] comes only out of a template, so text that goes in
+//! stays text.
 
 use std::fmt::{self, Display};
 
@@ -140,7 +141,9 @@ pub fn note(words: &str) -> Html {
     element(
         "p",
         "soft",
-        Html::from_iter(pieces.map(|(piece, is_code)| if is_code { code(piece) } else { piece.into() })),
+        Html::from_iter(
+            pieces.map(|(piece, is_code)| if is_code { code(piece) } else { piece.into() }),
+        ),
     )
 }
 
@@ -151,7 +154,10 @@ pub fn prose(text: impl Into<Html>) -> Html {
 
 /// A name, with a lesser line under it.
 pub fn titled(title: impl Into<Html>, under: impl Into<Html>) -> Html {
-    block("titled", html![element("strong", "", title), element("small", "", under)])
+    block(
+        "titled",
+        html![element("strong", "", title), element("small", "", under)],
+    )
 }
 
 pub fn badge(tone: Tone, text: impl Into<Html>) -> Html {
@@ -164,7 +170,10 @@ pub fn notice(tone: Tone, text: impl Into<Html>) -> Html {
 
 /// An address that is neither ours nor a web page's is shown, and not linked: networks supply some.
 pub fn link_as(class: &'static str, address: &str, inside: impl Into<Html>) -> Html {
-    match ["/", "?", "https://", "http://"].iter().any(|start| address.starts_with(start)) {
+    match ["/", "?", "https://", "http://"]
+        .iter()
+        .any(|start| address.starts_with(start))
+    {
         true => Html::of(&Part::Link(address, class, inside.into())),
         false => inside.into(),
     }
@@ -181,8 +190,14 @@ pub fn button_to(address: &str, label: &str) -> Html {
 /// `path?key=value`, without the pairs whose value is empty.
 pub fn address(path: &str, pairs: &[(&str, &str)]) -> String {
     let mut query = url::form_urlencoded::Serializer::new(String::new());
-    let query = query.extend_pairs(pairs.iter().filter(|(_, value)| !value.is_empty())).finish();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+    let query = query
+        .extend_pairs(pairs.iter().filter(|(_, value)| !value.is_empty()))
+        .finish();
+    if query.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}?{query}")
+    }
 }
 
 /// Each is a label, an address, and whether it is the current one.
@@ -193,7 +208,11 @@ pub fn tabs(name: &'static str, tabs: impl IntoIterator<Item = (String, String, 
 /// A column with no name is for buttons. With no rows, `otherwise` is shown.
 pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Vec<Html>>, otherwise: Html) -> Html {
     let rows = Vec::from_iter(rows);
-    if rows.is_empty() { otherwise } else { Html::of(&Part::Table(columns, rows)) }
+    if rows.is_empty() {
+        otherwise
+    } else {
+        Html::of(&Part::Table(columns, rows))
+    }
 }
 
 /// Says what to do next.
@@ -204,7 +223,8 @@ pub fn empty(title: &str, next: &str) -> Html {
 /// Labelled values, without those that are empty.
 pub fn facts<L: Into<Html>>(facts: impl IntoIterator<Item = (L, Html)>) -> Html {
     let given = facts.into_iter().filter(|(_, value)| !value.is_empty());
-    let rows = given.map(|(label, value)| html![element("dt", "", label), element("dd", "", value)]);
+    let rows =
+        given.map(|(label, value)| html![element("dt", "", label), element("dd", "", value)]);
     element("dl", "facts", Html::from_iter(rows))
 }
 
@@ -214,8 +234,17 @@ pub fn card(inside: impl Into<Html>) -> Html {
 
 /// A title with a line about it, and buttons beside them.
 pub fn heading(tag: &'static str, title: impl Into<Html>, about: &str, buttons: Html) -> Html {
-    let words = html![element(tag, "", title), (!about.is_empty()).then(|| note(about))];
-    block("heading", html![block("", words), (!buttons.is_empty()).then(|| block("row", buttons))])
+    let words = html![
+        element(tag, "", title),
+        (!about.is_empty()).then(|| note(about))
+    ];
+    block(
+        "heading",
+        html![
+            block("", words),
+            (!buttons.is_empty()).then(|| block("row", buttons))
+        ],
+    )
 }
 
 /// A card with a heading.
@@ -224,7 +253,14 @@ pub fn section(title: &str, about: &str, buttons: Html, inside: Html) -> Html {
 }
 
 pub fn figure(label: &str, value: impl Into<Html>, under: impl Into<Html>) -> Html {
-    block("figure", html![soft(label), element("strong", "", value), element("small", "", under)])
+    block(
+        "figure",
+        html![
+            soft(label),
+            element("strong", "", value),
+            element("small", "", under)
+        ],
+    )
 }
 
 pub fn meter(percent: u32, label: &str) -> Html {
@@ -242,15 +278,28 @@ pub fn picture(address: &str, alt: &str) -> Html {
 
 /// Nothing, if the text is too long for one.
 pub fn qr_code(text: &str) -> Html {
-    let Ok(code) = qrcode::QrCode::new(text) else { return Html::default() };
+    let Ok(code) = qrcode::QrCode::new(text) else {
+        return Html::default();
+    };
     let drawn = code.render::<qrcode::render::svg::Color<'_>>().build();
-    Html::of(&Part::Qr(drawn.find("<svg").map_or("", |start| &drawn[start..]).to_owned()))
+    Html::of(&Part::Qr(
+        drawn
+            .find("<svg")
+            .map_or("", |start| &drawn[start..])
+            .to_owned(),
+    ))
 }
 
 /// `12,345`
 pub fn number(value: i64) -> String {
     let digits = value.unsigned_abs().to_string();
-    let groups = Vec::from_iter(digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy));
+    let groups = Vec::from_iter(
+        digits
+            .as_bytes()
+            .rchunks(3)
+            .rev()
+            .map(String::from_utf8_lossy),
+    );
     format!("{}{}", if value < 0 { "-" } else { "" }, groups.join(","))
 }
 

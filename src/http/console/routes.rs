@@ -6,11 +6,12 @@ use futures::future::BoxFuture;
 
 use super::{
     pages::{
-        account, analytics, approvals, audit, brands, calendar, campaigns, comments, files, jobs, knowledge, operator,
-        overview, posts, setup,
+        account, analytics, approvals, audit, brands, calendar, campaigns, comments, files, jobs,
+        knowledge, operator, overview, posts, setup,
     },
     settings::{
-        bots, budgets, channels, guardrails, media, members, models, policy, prompts, providers, servers, tokens,
+        bots, budgets, channels, guardrails, media, members, models, policy, prompts, providers,
+        servers, tokens,
     },
     visit::{Shown, Visit},
 };

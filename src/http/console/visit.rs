@@ -53,7 +53,10 @@ pub struct Visit<M = Member> {
 }
 
 #[derive(Template)]
-#[template(source = r#"{% extends "console/layout.html" %}{% block content %}{{ body }}{% endblock %}"#, ext = "html")]
+#[template(
+    source = r#"{% extends "console/layout.html" %}{% block content %}{{ body }}{% endblock %}"#,
+    ext = "html"
+)]
 struct Drawn {
     frame: Frame,
     body: Html,
@@ -71,11 +74,18 @@ pub struct Page {
 
 impl Page {
     pub fn new(title: impl ToString, about: impl ToString) -> Self {
-        Self { title: title.to_string(), about: about.to_string(), ..Self::default() }
+        Self {
+            title: title.to_string(),
+            about: about.to_string(),
+            ..Self::default()
+        }
     }
 
     pub fn buttons(self, buttons: impl Into<Html>) -> Self {
-        Self { buttons: buttons.into(), ..self }
+        Self {
+            buttons: buttons.into(),
+            ..self
+        }
     }
 
     /// They lead to its sister pages.
@@ -90,7 +100,10 @@ impl Page {
 
     /// What the agent is told that the person has open.
     pub fn view(self, view: Value) -> Self {
-        Self { view: Some(view), ..self }
+        Self {
+            view: Some(view),
+            ..self
+        }
     }
 }
 
@@ -105,7 +118,11 @@ impl<M> Visit<M> {
 
     /// Only the operator may name a private address.
     pub fn given_by(&self) -> GivenBy {
-        if self.is_operator() { GivenBy::Operator } else { GivenBy::Tenant }
+        if self.is_operator() {
+            GivenBy::Operator
+        } else {
+            GivenBy::Tenant
+        }
     }
 
     pub fn form(&self, action: impl ToString) -> Form {
@@ -113,7 +130,11 @@ impl<M> Visit<M> {
     }
 
     pub fn zone(&self) -> TimeZone {
-        self.session.who.member.as_ref().map_or(TimeZone::UTC, |member| member.zone().clone())
+        self.session
+            .who
+            .member
+            .as_ref()
+            .map_or(TimeZone::UTC, |member| member.zone().clone())
     }
 
     pub fn today(&self) -> Date {
@@ -123,22 +144,44 @@ impl<M> Visit<M> {
     /// `Tue 2 Mar, 09:00`, with the year if it is another.
     pub fn time(&self, at: Timestamp) -> String {
         let local = self.zone().to_datetime(at);
-        let format = if local.year() == self.today().year() { "%a %-d %b, %H:%M" } else { "%-d %b %Y, %H:%M" };
+        let format = if local.year() == self.today().year() {
+            "%a %-d %b, %H:%M"
+        } else {
+            "%-d %b %Y, %H:%M"
+        };
         local.strftime(format).to_string()
     }
 
     /// The same for a time in a tool's result.
     pub fn time_of(&self, at: &Value) -> String {
-        at.as_str().and_then(|at| at.parse().ok()).map(|at| self.time(at)).unwrap_or_default()
+        at.as_str()
+            .and_then(|at| at.parse().ok())
+            .map(|at| self.time(at))
+            .unwrap_or_default()
     }
 
     pub fn show(&self, page: Page, body: Html) -> Shown {
         let mut frame = self.session.frame(&page.title);
         frame.view = page.view;
-        let notice = self.notice.as_ref().map(|words| parts::notice(Tone::Good, words));
-        let frozen = self.session.who.member.as_ref().filter(|member| member.org.frozen).map(|member| {
-            parts::notice(Tone::Warn, format!("{} is frozen: no write runs, and no post goes out.", member.org.name))
-        });
+        let notice = self
+            .notice
+            .as_ref()
+            .map(|words| parts::notice(Tone::Good, words));
+        let frozen = self
+            .session
+            .who
+            .member
+            .as_ref()
+            .filter(|member| member.org.frozen)
+            .map(|member| {
+                parts::notice(
+                    Tone::Warn,
+                    format!(
+                        "{} is frozen: no write runs, and no post goes out.",
+                        member.org.name
+                    ),
+                )
+            });
         let body = html![
             page.above,
             parts::heading("h1", page.title, &page.about, page.buttons),
@@ -147,22 +190,47 @@ impl<M> Visit<M> {
             frozen,
             body
         ];
-        let forget = self.notice.as_ref().map(|_| [self.console.sessions.keep(Kept::Notice, "", Duration::ZERO)]);
+        let forget = self
+            .notice
+            .as_ref()
+            .map(|_| [self.console.sessions.keep(Kept::Notice, "", Duration::ZERO)]);
         Ok((forget, page::html(&Drawn { frame, body })).into_response())
     }
 
     /// Goes on to a page that says `words`.
     pub fn done(&self, next: &str, words: impl AsRef<str>) -> Shown {
-        let notice = self.console.sessions.keep(Kept::Notice, &clip(words.as_ref(), NOTICE_CHARS), NOTICE_LIFETIME);
+        let notice = self.console.sessions.keep(
+            Kept::Notice,
+            &clip(words.as_ref(), NOTICE_CHARS),
+            NOTICE_LIFETIME,
+        );
         Ok(([notice], Redirect::to(next)).into_response())
     }
 }
 
 impl Visit<()> {
     pub(super) fn by_member(self) -> ToolResult<Visit> {
-        let Self { console, session, id, input, notice, member: () } = self;
-        let member = session.who.member.clone().ok_or_else(|| ToolError::forbidden("this page is an org's"))?;
-        Ok(Visit { console, session, member, id, input, notice })
+        let Self {
+            console,
+            session,
+            id,
+            input,
+            notice,
+            member: (),
+        } = self;
+        let member = session
+            .who
+            .member
+            .clone()
+            .ok_or_else(|| ToolError::forbidden("this page is an org's"))?;
+        Ok(Visit {
+            console,
+            session,
+            member,
+            id,
+            input,
+            notice,
+        })
     }
 }
 
@@ -181,45 +249,77 @@ impl Visit {
 
     /// Buttons that a viewer has no use for.
     pub fn for_writers(&self, buttons: Html) -> Html {
-        if self.member.role >= Role::Member { buttons } else { Html::default() }
+        if self.member.role >= Role::Member {
+            buttons
+        } else {
+            Html::default()
+        }
     }
 
     pub fn caller(&self) -> Caller {
-        Caller { member: self.member.clone(), mode: Mode::User(None) }
+        Caller {
+            member: self.member.clone(),
+            mode: Mode::User(None),
+        }
     }
 
     /// Runs a read tool through the gate. Arguments that are null are left out.
     pub async fn read(&self, tool: &str, args: Value) -> ToolResult<Value> {
-        match self.console.gate.call(&self.caller(), tool, given(args)).await? {
+        match self
+            .console
+            .gate
+            .call(&self.caller(), tool, given(args))
+            .await?
+        {
             Called::Read(result) => Ok(result),
             Called::Write(_) => Err(ToolError::failed(format!("{tool} is a write"))),
         }
     }
 
-    /// Runs a write tool through the gate, with the click as the person's YES, and goes on to `next`. A form's `seen`
-    /// is the version of its target that the page showed.
+    /// Runs a write tool through the gate, with the click as the person's YES, and goes on to
+    /// `next`. A form's `seen` is the version of its target that the page showed.
     pub async fn write(&self, tool: &str, args: Value, next: &str) -> Shown {
-        let (gate, caller) = (&self.console.gate, self.caller());
+        let gate = &self.console.gate;
+        let caller = self.caller();
         let Called::Write(step) = gate.call(&caller, tool, args).await? else {
             return Err(ToolError::failed(format!("{tool} is a read")));
         };
-        if self.input.get("seen").is_some_and(|seen| step.version() != Some(seen)) {
-            return Err(ToolError::invalid("it has changed since it was shown; reload the page"));
+        if self
+            .input
+            .get("seen")
+            .is_some_and(|seen| step.version() != Some(seen))
+        {
+            return Err(ToolError::invalid(
+                "it has changed since it was shown; reload the page",
+            ));
         }
-        self.report(gate.submit(&caller, vec![step]).await?, next).await
+        self.report(gate.submit(&caller, vec![step]).await?, next)
+            .await
     }
 
     /// Makes a change of settings, or parks it for a second person, and commits.
     pub async fn submit(&self, mut tx: Tx, change: Change) -> ToolResult<Outcome> {
-        let (outbox, caller) = (Outbox::new(&self.console.queue), self.caller());
-        let admin = Admin { gate: &self.console.gate, outbox: &outbox, caller: &caller, via: "console" };
+        let outbox = Outbox::new(&self.console.queue);
+        let caller = self.caller();
+        let admin = Admin {
+            gate: &self.console.gate,
+            outbox: &outbox,
+            caller: &caller,
+            via: "console",
+        };
         let outcome = admin.submit(&mut tx, change).await?;
         tx.commit().await?;
         Ok(outcome)
     }
 
     /// The same, and goes on to `next`, which says `words`, or else to what now waits.
-    pub async fn change(&self, tx: Tx, change: Change, next: &str, words: impl AsRef<str>) -> Shown {
+    pub async fn change(
+        &self,
+        tx: Tx,
+        change: Change,
+        next: &str,
+        words: impl AsRef<str>,
+    ) -> Shown {
         match self.submit(tx, change).await? {
             Outcome::Waiting(action) => self.waits_for_second(&action, ""),
             Outcome::Made | Outcome::Invited(..) => self.done(next, words),
@@ -228,16 +328,20 @@ impl Visit {
 
     /// Goes on to the action, whose page says that it waits, and then `more`.
     pub fn waits_for_second(&self, action: &Action, more: &str) -> Shown {
-        let words = format!("Nothing has changed yet: this needs a second person's approval.{more}");
+        let words =
+            format!("Nothing has changed yet: this needs a second person's approval.{more}");
         self.done(&format!("/approvals/{}", action.id), words)
     }
 
-    /// For a write that is no tool call, which the gate does not see. Fails if, by now, the org is frozen or the person
-    /// is no admin. It takes the org's lock, so that stays true until `tx` ends.
+    /// For a write that is no tool call, which the gate does not see. Fails if, by now, the org is
+    /// frozen or the person is no admin. It takes the org's lock, so that stays true until `tx`
+    /// ends.
     pub async fn require_unfrozen_admin(&self, tx: &mut Tx) -> ToolResult<()> {
         orgs::lock(tx, self.org().id).await?;
         match members::get(tx, self.org().id, self.member.id).await? {
-            Some(now) if now.org.frozen => Err(ToolError::forbidden(format!("{} is frozen", now.org.name))),
+            Some(now) if now.org.frozen => {
+                Err(ToolError::forbidden(format!("{} is frozen", now.org.name)))
+            }
             Some(now) if now.role == Role::Admin => Ok(()),
             _ => Err(ToolError::forbidden("you are no longer an admin")),
         }
@@ -245,17 +349,25 @@ impl Visit {
 
     /// The same, where there is no transaction to keep it true.
     pub async fn check_unfrozen_admin(&self) -> ToolResult<()> {
-        self.require_unfrozen_admin(&mut self.store().begin().await?).await
+        self.require_unfrozen_admin(&mut self.store().begin().await?)
+            .await
     }
 
     pub async fn report(&self, action: Action, next: &str) -> Shown {
         let action = self.console.gate.outcome(action).await;
         match (action.state, action.receipt()) {
-            (State::Parked, _) => {
-                self.done(&format!("/approvals/{}", action.id), "A guardrail found something, so look it over first.")
-            }
-            (State::Running, _) => self.done(next, "It is still running. Its outcome will be under Approvals."),
-            (_, None) => self.done(next, format!("It now waits for approval: {}", action.summary())),
+            (State::Parked, _) => self.done(
+                &format!("/approvals/{}", action.id),
+                "A guardrail found something, so look it over first.",
+            ),
+            (State::Running, _) => self.done(
+                next,
+                "It is still running. Its outcome will be under Approvals.",
+            ),
+            (_, None) => self.done(
+                next,
+                format!("It now waits for approval: {}", action.summary()),
+            ),
             (State::Succeeded | State::Cancelled, Some(receipt)) => self.done(next, receipt),
             (_, Some(receipt)) => Err(ToolError::failed(receipt)),
         }
@@ -264,14 +376,19 @@ impl Visit {
 
 /// An object without its nulls.
 pub fn given(mut args: Value) -> Value {
-    args.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    args.as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     args
 }
 
 pub fn csv(name: &str, body: Body) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
-        (header::CONTENT_DISPOSITION, &format!("attachment; filename={name}.csv")),
+        (
+            header::CONTENT_DISPOSITION,
+            &format!("attachment; filename={name}.csv"),
+        ),
         (header::CACHE_CONTROL, "no-store"),
     ];
     (headers, body).into_response()

@@ -26,7 +26,13 @@ pub struct Events {
 impl Events {
     pub fn start(thread: &str, run: &str) -> (Self, UnboundedReceiver<Value>) {
         let (to, sent) = unbounded_channel();
-        let events = Self { to, thread: thread.to_owned(), run: run.to_owned(), open: None, said: String::new() };
+        let events = Self {
+            to,
+            thread: thread.to_owned(),
+            run: run.to_owned(),
+            open: None,
+            said: String::new(),
+        };
         events.send(json!({ "type": "RUN_STARTED", "threadId": thread, "runId": run, "protocolVersion": "1.0" }));
         (events, sent)
     }
@@ -37,8 +43,8 @@ impl Events {
         async move { to.closed().await }
     }
 
-    /// The model's reply so far. One that does not go on from the last, as when another provider takes over, is a new
-    /// message.
+    /// The model's reply so far. One that does not go on from the last, as when another provider
+    /// takes over, is a new message.
     pub fn draft(&mut self, text: &str) {
         let text = text.trim();
         if !text.starts_with(&self.said) || self.open.is_none() {
@@ -54,11 +60,18 @@ impl Events {
         }
     }
 
-    /// Sends what the turn's last words add to those that were sent, and returns the part that no ended message had.
+    /// Sends what the turn's last words add to those that were sent, and returns the part that no
+    /// ended message had.
     pub fn conclude<'a>(&mut self, text: &'a str) -> &'a str {
-        // The words that came with a plan were sent ahead of its calls, and only remarks can follow them.
-        let remarks = text.strip_prefix(&self.said).filter(|rest| rest.is_empty() || rest.starts_with("\n\n"));
-        let new = remarks.filter(|_| self.open.is_none()).unwrap_or(text).trim();
+        // The words that came with a plan were sent ahead of its calls, and only remarks can follow
+        // them.
+        let remarks = text
+            .strip_prefix(&self.said)
+            .filter(|rest| rest.is_empty() || rest.starts_with("\n\n"));
+        let new = remarks
+            .filter(|_| self.open.is_none())
+            .unwrap_or(text)
+            .trim();
         self.draft(new);
         self.end_message();
         new
@@ -90,7 +103,9 @@ impl Events {
     pub fn finish(mut self, member: &Member, parked: Option<&Action>) {
         self.end_message();
         let outcome = match parked {
-            Some(action) => json!({ "type": "interrupt", "interrupts": [interrupt(member, action)] }),
+            Some(action) => {
+                json!({ "type": "interrupt", "interrupts": [interrupt(member, action)] })
+            }
             None => json!({ "type": "success" }),
         };
         self.send(json!({ "type": "RUN_FINISHED", "threadId": self.thread, "runId": self.run, "outcome": outcome }));
@@ -103,7 +118,8 @@ impl Events {
 
     fn start_message(&self, name: Option<&str>) -> String {
         let id = RandomId::generate().to_string();
-        let mut event = json!({ "type": "TEXT_MESSAGE_START", "messageId": id, "role": "assistant" });
+        let mut event =
+            json!({ "type": "TEXT_MESSAGE_START", "messageId": id, "role": "assistant" });
         if let Some(name) = name {
             event["name"] = name.into();
         }
@@ -124,7 +140,12 @@ impl Events {
 }
 
 fn interrupt(member: &Member, action: &Action) -> Value {
-    let prompt: Vec<_> = action.previews().iter().map(|preview| preview.in_full()).chain(action.warning()).collect();
+    let prompt: Vec<_> = action
+        .previews()
+        .iter()
+        .map(|preview| preview.in_full())
+        .chain(action.warning())
+        .collect();
     json!({
         "id": action.id,
         "reason": "confirmation",

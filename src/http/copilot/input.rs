@@ -48,7 +48,8 @@ enum Status {
 pub struct Payload {
     approved: Option<bool>,
     reason: Option<Reason>,
-    /// All the arguments of one step, changed. Nothing runs: they are checked, and asked about anew.
+    /// All the arguments of one step, changed. Nothing runs: they are checked, and asked about
+    /// anew.
     edited_args: Option<Map<String, Value>>,
     /// The step that was edited, counted from 0.
     #[serde(default)]
@@ -71,17 +72,35 @@ pub enum Answer {
 
 impl RunInput {
     pub fn asked(&self, kind: Kind) -> ApiResult<Asked> {
-        let resume = self.resume.as_deref().filter(|_| kind == Kind::Agent).unwrap_or_default();
+        let resume = self
+            .resume
+            .as_deref()
+            .filter(|_| kind == Kind::Agent)
+            .unwrap_or_default();
         if resume.len() > MAX_ANSWERS {
-            return Err(Code::InvalidArguments.because(format!("resume has {MAX_ANSWERS} entries at most")));
+            return Err(
+                Code::InvalidArguments.because(format!("resume has {MAX_ANSWERS} entries at most"))
+            );
         }
-        let answers = resume.iter().map(|entry| Ok((entry.interrupt_id.clone(), entry.answer()?)));
+        let answers = resume
+            .iter()
+            .map(|entry| Ok((entry.interrupt_id.clone(), entry.answer()?)));
         let answers = answers.collect::<ApiResult<Vec<_>>>()?;
-        let said = self.messages.last().filter(|last| last.role == "user").map(Message::text).transpose()?;
+        let said = self
+            .messages
+            .last()
+            .filter(|last| last.role == "user")
+            .map(Message::text)
+            .transpose()?;
         if said.is_none() && answers.is_empty() {
-            return Err(Code::InvalidArguments.because("the last message must be the user's, unless the run resumes"));
+            return Err(Code::InvalidArguments
+                .because("the last message must be the user's, unless the run resumes"));
         }
-        Ok(Asked { answers, said, view: View::read(&self.forwarded_props["view"]) })
+        Ok(Asked {
+            answers,
+            said,
+            view: View::read(&self.forwarded_props["view"]),
+        })
     }
 }
 
@@ -91,11 +110,15 @@ impl Message {
             Value::Array(parts) => parts.iter().map(|part| part["text"].as_str()).collect(),
             other => other.as_str().map(|text| vec![text]),
         };
-        let text = parts.ok_or_else(|| Code::InvalidArguments.because("a message can hold only text here"))?.join("\n");
+        let text = parts
+            .ok_or_else(|| Code::InvalidArguments.because("a message can hold only text here"))?
+            .join("\n");
         match text.trim().chars().count() {
             0 => Err(Code::InvalidArguments.because("the message is empty")),
             1..=MAX_MESSAGE_CHARS => Ok(text.trim().to_owned()),
-            _ => Err(Code::TooLarge.because(format!("a message is {MAX_MESSAGE_CHARS} characters at most"))),
+            _ => Err(Code::TooLarge.because(format!(
+                "a message is {MAX_MESSAGE_CHARS} characters at most"
+            ))),
         }
     }
 }
@@ -103,12 +126,24 @@ impl Message {
 impl Resume {
     /// Only `approved: true` is a YES.
     fn answer(&self) -> ApiResult<Answer> {
-        let Payload { approved, reason, edited_args, step } = self.payload.clone().unwrap_or_default();
+        let Payload {
+            approved,
+            reason,
+            edited_args,
+            step,
+        } = self.payload.clone().unwrap_or_default();
         match (&self.status, approved, edited_args) {
-            (Status::Cancelled, ..) | (_, Some(false), _) => Ok(Answer::Decline(reason.map(|reason| reason.0))),
-            (_, _, Some(args)) => Ok(Answer::Edit { step, args: args.into() }),
+            (Status::Cancelled, ..) | (_, Some(false), _) => {
+                Ok(Answer::Decline(reason.map(|reason| reason.0)))
+            }
+            (_, _, Some(args)) => Ok(Answer::Edit {
+                step,
+                args: args.into(),
+            }),
             (_, Some(true), None) => Ok(Answer::Approve),
-            (_, None, None) => Err(Code::InvalidArguments.because("a payload needs `approved` or `editedArgs`")),
+            (_, None, None) => {
+                Err(Code::InvalidArguments.because("a payload needs `approved` or `editedArgs`"))
+            }
         }
     }
 }

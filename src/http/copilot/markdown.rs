@@ -1,6 +1,7 @@
 //! A model's Markdown as a tree, which the page turns into elements without ever parsing HTML.
 //!
-//! The model's own HTML stays text, and its pictures become links, so that nothing is fetched on its word.
+//! The model's own HTML stays text, and its pictures become links, so that nothing is fetched on
+//! its word.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde::Serialize;
@@ -29,16 +30,28 @@ pub struct Element {
 
 impl Element {
     fn new(tag: &'static str) -> Self {
-        Self { tag, ..Self::default() }
+        Self {
+            tag,
+            ..Self::default()
+        }
     }
 
     fn of(tag: &Tag<'_>) -> Self {
         match tag {
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                let href = Url::parse(dest_url).ok().filter(|url| ["http", "https", "mailto"].contains(&url.scheme()));
-                Self { tag: if href.is_some() { "a" } else { "span" }, href, ..Self::default() }
+                let href = Url::parse(dest_url)
+                    .ok()
+                    .filter(|url| ["http", "https", "mailto"].contains(&url.scheme()));
+                Self {
+                    tag: if href.is_some() { "a" } else { "span" },
+                    href,
+                    ..Self::default()
+                }
             }
-            Tag::List(start) => Self { start: *start, ..Self::new(if start.is_some() { "ol" } else { "ul" }) },
+            Tag::List(start) => Self {
+                start: *start,
+                ..Self::new(if start.is_some() { "ol" } else { "ul" })
+            },
             Tag::Paragraph | Tag::HtmlBlock => Self::new("p"),
             Tag::Heading { .. } => Self::new("h2"),
             Tag::BlockQuote(_) => Self::new("blockquote"),
@@ -56,17 +69,27 @@ impl Element {
 }
 
 pub fn nodes(markdown: &str) -> Vec<Node> {
-    children(&mut Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH), 0)
+    children(
+        &mut Parser::new_ext(
+            markdown,
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+        ),
+        0,
+    )
 }
 
 /// Reads up to the end of the element that is open.
 fn children(events: &mut Parser<'_>, depth: usize) -> Vec<Node> {
-    let (mut nodes, mut flattened) = (Vec::new(), 0_usize);
+    let mut nodes = Vec::new();
+    let mut flattened = 0_usize;
     while let Some(event) = events.next() {
         match event {
             Event::Start(_) if depth == MAX_DEPTH => flattened += 1,
             Event::Start(tag) => {
-                nodes.push(Node::Element(Element { children: children(events, depth + 1), ..Element::of(&tag) }));
+                nodes.push(Node::Element(Element {
+                    children: children(events, depth + 1),
+                    ..Element::of(&tag)
+                }));
             }
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,

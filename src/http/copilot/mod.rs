@@ -1,7 +1,9 @@
-//! The agent's chat outside the chat platforms: AG-UI at `/copilot/agent` and `/copilot/chat`, and the console's page.
+//! The agent's chat outside the chat platforms: AG-UI at `/copilot/agent` and `/copilot/chat`, and
+//! the console's page.
 //!
-//! The server keeps each thread. Of the messages that a client sends it reads only the newest, so no client can put
-//! words in the mouth of the model, a tool or a receipt. A card is an action in the gate's ledger, as in chat.
+//! The server keeps each thread. Of the messages that a client sends it reads only the newest, so
+//! no client can put words in the mouth of the model, a tool or a receipt. A card is an action in
+//! the gate's ledger, as in chat.
 
 mod events;
 mod input;
@@ -64,17 +66,32 @@ enum Kind {
 
 pub fn routes(copilot: Copilot, sessions: &Sessions, ai: &Ai) -> Router {
     let routes = Router::new()
-        .route("/agent", post(|State(copilot), request| start(copilot, Kind::Agent, request)))
-        .route("/chat", post(|State(copilot), request| start(copilot, Kind::WithoutTools, request)))
+        .route(
+            "/agent",
+            post(|State(copilot), request| start(copilot, Kind::Agent, request)),
+        )
+        .route(
+            "/chat",
+            post(|State(copilot), request| start(copilot, Kind::WithoutTools, request)),
+        )
         .route("/threads", get(transcript::list))
-        .route("/threads/{id}", get(transcript::show).delete(transcript::remove));
-    Router::new().nest("/copilot", api::answering_in_json(routes).with_state(copilot)).merge(page::routes(sessions, ai))
+        .route(
+            "/threads/{id}",
+            get(transcript::show).delete(transcript::remove),
+        );
+    Router::new()
+        .nest(
+            "/copilot",
+            api::answering_in_json(routes).with_state(copilot),
+        )
+        .merge(page::routes(sessions, ai))
 }
 
 impl Copilot {
     async fn admit(&self, parts: &mut Parts) -> ApiResult<Member> {
         let who = self.door.admit(parts, Audience::Role(Role::Viewer)).await?;
-        who.member.ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))
+        who.member
+            .ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))
     }
 }
 
@@ -85,8 +102,14 @@ async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Resp
     let asked = input.asked(kind)?;
     // Answers are not counted, so that someone who has hit the limit can still decline.
     if asked.said.is_some() {
-        let who = Who { member: Some(member.clone()), operator: false };
-        copilot.door.count(&who, "messages", copilot.turns_per_minute).await?;
+        let who = Who {
+            member: Some(member.clone()),
+            operator: false,
+        };
+        copilot
+            .door
+            .count(&who, "messages", copilot.turns_per_minute)
+            .await?;
     }
     let thread = Thread::new(member, &input.thread_id)?;
     let (events, mut sent) = Events::start(&input.thread_id, &input.run_id);
@@ -95,5 +118,9 @@ async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Resp
     let events = stream::poll_fn(move |context| sent.poll_recv(context));
     let events = events.map(|event| Ok::<_, Infallible>(Event::default().data(event.to_string())));
     // Or nginx would hold the events back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok((
+        [("x-accel-buffering", "no")],
+        Sse::new(events).keep_alive(KeepAlive::default()),
+    )
+        .into_response())
 }

@@ -17,11 +17,26 @@ use crate::http::{
 };
 
 const SCRIPTS: [(&str, &[u8]); 5] = [
-    ("/assets/agents.js", include_bytes!("../../../assets/agents/agents.js")),
-    ("/assets/card.js", include_bytes!("../../../assets/agents/card.js")),
-    ("/assets/element.js", include_bytes!("../../../assets/agents/element.js")),
-    ("/assets/gateway.js", include_bytes!("../../../assets/agents/gateway.js")),
-    ("/assets/view.js", include_bytes!("../../../assets/agents/view.js")),
+    (
+        "/assets/agents.js",
+        include_bytes!("../../../assets/agents/agents.js"),
+    ),
+    (
+        "/assets/card.js",
+        include_bytes!("../../../assets/agents/card.js"),
+    ),
+    (
+        "/assets/element.js",
+        include_bytes!("../../../assets/agents/element.js"),
+    ),
+    (
+        "/assets/gateway.js",
+        include_bytes!("../../../assets/agents/gateway.js"),
+    ),
+    (
+        "/assets/view.js",
+        include_bytes!("../../../assets/agents/view.js"),
+    ),
 ];
 
 #[derive(Clone)]
@@ -47,12 +62,26 @@ struct Page {
 pub fn routes(sessions: &Sessions, ai: &Ai) -> Router {
     let routes = Router::new()
         .route("/agents", get(show))
-        .with_state(Parts { sessions: sessions.clone(), ai: ai.clone() })
-        .route("/assets/agents.css", asset("text/css", include_bytes!("../../../assets/agents/agents.css")));
-    SCRIPTS.into_iter().fold(routes, |routes, (path, script)| routes.route(path, asset("text/javascript", script)))
+        .with_state(Parts {
+            sessions: sessions.clone(),
+            ai: ai.clone(),
+        })
+        .route(
+            "/assets/agents.css",
+            asset(
+                "text/css",
+                include_bytes!("../../../assets/agents/agents.css"),
+            ),
+        );
+    SCRIPTS.into_iter().fold(routes, |routes, (path, script)| {
+        routes.route(path, asset("text/javascript", script))
+    })
 }
 
-async fn show(State(Parts { ai, .. }): State<Parts>, SignedIn { member, session }: SignedIn) -> Response {
+async fn show(
+    State(Parts { ai, .. }): State<Parts>,
+    SignedIn { member, session }: SignedIn,
+) -> Response {
     match ai.settings(member.org.id).await {
         Ok(settings) => page::html(&Page {
             frame: session.frame("Agent"),

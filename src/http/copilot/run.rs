@@ -1,4 +1,5 @@
-//! One run: the person's answers to their cards, then what the agent has to hear, then the card that still waits.
+//! One run: the person's answers to their cards, then what the agent has to hear, then the card
+//! that still waits.
 
 use std::collections::HashMap;
 
@@ -10,7 +11,8 @@ use assent_agent::{
 use assent_base::text::clip;
 use assent_core::delivery::ThreadId;
 use assent_gate::{
-    Action, ActionId, Called, Caller, ErrorCode, Mode, State, ToolError, ToolResult, quote_if_imitating,
+    Action, ActionId, Called, Caller, ErrorCode, Mode, State, ToolError, ToolResult,
+    quote_if_imitating,
 };
 use assent_store::Tx;
 use tokio::sync::{mpsc, watch};
@@ -41,9 +43,25 @@ pub struct Run {
 
 impl Run {
     pub fn new(copilot: Copilot, kind: Kind, thread: Thread, events: Events) -> Self {
-        let key = if kind == Kind::Agent { thread.key() } else { thread.key_without_tools() };
-        let caller = Caller { member: thread.member.clone(), mode: Mode::User(Some(key.clone())) };
-        Self { copilot, kind, thread, key, caller, events, entries: Vec::new(), calls: HashMap::new() }
+        let key = if kind == Kind::Agent {
+            thread.key()
+        } else {
+            thread.key_without_tools()
+        };
+        let caller = Caller {
+            member: thread.member.clone(),
+            mode: Mode::User(Some(key.clone())),
+        };
+        Self {
+            copilot,
+            kind,
+            thread,
+            key,
+            caller,
+            events,
+            entries: Vec::new(),
+            calls: HashMap::new(),
+        }
     }
 
     pub async fn play(mut self, asked: Asked) {
@@ -53,15 +71,27 @@ impl Run {
         }
     }
 
-    async fn steps(&mut self, Asked { answers, said, view }: Asked) -> ApiResult<Option<Action>> {
+    async fn steps(
+        &mut self,
+        Asked {
+            answers,
+            said,
+            view,
+        }: Asked,
+    ) -> ApiResult<Option<Action>> {
         for (id, answer) in answers {
             let answered = self.answer(&id, answer).await;
             self.tell_refusal(answered)?;
         }
         let outcome = self.catch_up(said.is_none()).await?;
-        self.entries.extend(said.clone().map(|text| Entry::Said { text }));
+        self.entries
+            .extend(said.clone().map(|text| Entry::Said { text }));
         self.commit(self.copilot.store.begin().await?).await?;
-        let said = said.map(|text| Input::Said { text, quoted: Vec::new(), attached: Vec::new() });
+        let said = said.map(|text| Input::Said {
+            text,
+            quoted: Vec::new(),
+            attached: Vec::new(),
+        });
         if let Some(input) = said.or(outcome) {
             self.converse(input, view).await?;
         }
@@ -69,26 +99,40 @@ impl Run {
     }
 
     async fn parked(&self) -> ApiResult<Option<Action>> {
-        Ok(self.copilot.gate.waiting(self.key.clone()).await?.own().cloned())
+        Ok(self
+            .copilot
+            .gate
+            .waiting(self.key.clone())
+            .await?
+            .own()
+            .cloned())
     }
 
     async fn answer(&mut self, id: &str, answer: Answer) -> ToolResult<()> {
-        let (Copilot { gate, store, .. }, member) = (&self.copilot, &self.caller.member);
+        let Copilot { gate, store, .. } = &self.copilot;
+        let member = &self.caller.member;
         let untold = self.thread.untold(store).await?;
         let id = id.parse().ok().filter(|id| untold.contains(id));
-        let id = id.ok_or_else(|| ToolError::not_found("That request is not waiting in this thread."))?;
+        let id =
+            id.ok_or_else(|| ToolError::not_found("That request is not waiting in this thread."))?;
         let mut action = gate.find(member.org.id, id).await?;
         // It may have been answered elsewhere meanwhile, and then the run goes on from there.
         match (action.as_ref().map(|action| action.state), answer) {
-            (Some(State::Parked), Answer::Edit { step, args }) => return self.edit(id, step, args).await,
-            (Some(State::Parked), Answer::Approve) => action = Some(gate.answer(member, id, Verdict::Yes, None).await?),
+            (Some(State::Parked), Answer::Edit { step, args }) => {
+                return self.edit(id, step, args).await;
+            }
+            (Some(State::Parked), Answer::Approve) => {
+                action = Some(gate.answer(member, id, Verdict::Yes, None).await?)
+            }
             (Some(State::Parked | State::Seconding), Answer::Decline(reason)) => {
                 action = Some(gate.answer(member, id, Verdict::No, reason).await?);
             }
             _ => {}
         }
         match action {
-            Some(action) if action.state == State::Seconding => self.events.notice(&action.verdict()),
+            Some(action) if action.state == State::Seconding => {
+                self.events.notice(&action.verdict())
+            }
             Some(action) if action.state == State::Running => tokio::select! {
                 settled = gate.settled(action.org, id) => drop(settled?),
                 () = self.events.hung_up() => {}
@@ -98,17 +142,33 @@ impl Run {
         Ok(())
     }
 
-    /// Parks the request again with one step changed. If the gate refuses that, the old card still waits.
+    /// Parks the request again with one step changed. If the gate refuses that, the old card still
+    /// waits.
     async fn edit(&mut self, id: ActionId, step: usize, args: serde_json::Value) -> ToolResult<()> {
         let gate = &self.copilot.gate;
-        let mut calls = gate.find(self.caller.org(), id).await?.map(|action| action.calls()).unwrap_or_default();
-        calls.get_mut(step).ok_or_else(|| ToolError::invalid(format!("that request has no step {step}")))?.args = args;
+        let mut calls = gate
+            .find(self.caller.org(), id)
+            .await?
+            .map(|action| action.calls())
+            .unwrap_or_default();
+        calls
+            .get_mut(step)
+            .ok_or_else(|| ToolError::invalid(format!("that request has no step {step}")))?
+            .args = args;
         let mut steps = Vec::new();
         for call in calls {
             // Only a write was parked, but a tool may have been marked as a read since.
-            let is_write = gate.offered(&self.caller).await?.iter().any(|it| it.name() == call.tool && it.is_write());
+            let is_write = gate
+                .offered(&self.caller)
+                .await?
+                .iter()
+                .any(|it| it.name() == call.tool && it.is_write());
             let gone = || ToolError::forbidden(format!("{} can no longer be asked for", call.tool));
-            match is_write.then(|| gate.call(&self.caller, &call.tool, call.args)).ok_or_else(gone)?.await? {
+            match is_write
+                .then(|| gate.call(&self.caller, &call.tool, call.args))
+                .ok_or_else(gone)?
+                .await?
+            {
                 Called::Write(step) => steps.push(step),
                 Called::Read(_) => return Err(gone()),
             }
@@ -116,25 +176,41 @@ impl Run {
         let action = gate.propose(&self.caller, steps).await?;
         self.entries.push(Entry::Card { action: action.id });
         let mut tx = self.copilot.store.begin().await?;
-        let edited = format!("The person edited the request. It has not run, and is now: {}", action.summary());
+        let edited = format!(
+            "The person edited the request. It has not run, and is now: {}",
+            action.summary()
+        );
         history::note(&mut tx, &self.caller, &self.key, &edited).await?;
         Ok(self.commit(tx).await?)
     }
 
-    /// Tells the agent, once, of each action that has ended. If it `may_go_on` from the last, that is returned instead.
+    /// Tells the agent, once, of each action that has ended. If it `may_go_on` from the last, that
+    /// is returned instead.
     async fn catch_up(&mut self, may_go_on: bool) -> ApiResult<Option<Input>> {
-        let (Copilot { gate, store, .. }, mut outcome) = (&self.copilot, None);
-        let untold = if self.kind == Kind::Agent { self.thread.untold(store).await? } else { Vec::new() };
+        let Copilot { gate, store, .. } = &self.copilot;
+        let mut outcome = None;
+        let untold = if self.kind == Kind::Agent {
+            self.thread.untold(store).await?
+        } else {
+            Vec::new()
+        };
         let last = untold.last().copied();
         for id in untold {
-            let Some(action) = gate.find(self.caller.org(), id).await? else { continue };
-            let Some(receipt) = action.receipt() else { continue };
+            let Some(action) = gate.find(self.caller.org(), id).await? else {
+                continue;
+            };
+            let Some(receipt) = action.receipt() else {
+                continue;
+            };
             let mut tx = store.begin().await?;
             if self.thread.mark_told(&mut tx, id).await? && action.state != State::Superseded {
                 self.events.notice(&receipt);
                 history::note(&mut tx, &self.caller, &self.key, &receipt).await?;
                 if may_go_on && action.state == State::Succeeded && Some(id) == last {
-                    outcome = Some(Input::Outcome { receipt, results: action.results() });
+                    outcome = Some(Input::Outcome {
+                        receipt,
+                        results: action.results(),
+                    });
                 }
             }
             tx.commit().await?;
@@ -143,18 +219,33 @@ impl Run {
     }
 
     async fn converse(&mut self, input: Input, view: Option<View>) -> ApiResult<()> {
-        let Some(assent_agent::Answer { text, plan, files, record, .. }) = self.watch_agent(input, view).await? else {
-            self.entries.push(Entry::Notice { text: "Stopped.".to_owned() });
+        let Some(assent_agent::Answer {
+            text,
+            plan,
+            files,
+            record,
+            ..
+        }) = self.watch_agent(input, view).await?
+        else {
+            self.entries.push(Entry::Notice {
+                text: "Stopped.".to_owned(),
+            });
             return Ok(self.commit(self.copilot.store.begin().await?).await?);
         };
         let text = quote_if_imitating(&text.unwrap_or_default());
         let new = self.events.conclude(&text);
-        self.entries.extend((!new.is_empty()).then(|| Entry::Reply { markdown: new.to_owned() }));
-        self.entries.extend(files.into_iter().map(|file| Entry::File { file }));
+        self.entries.extend((!new.is_empty()).then(|| Entry::Reply {
+            markdown: new.to_owned(),
+        }));
+        self.entries
+            .extend(files.into_iter().map(|file| Entry::File { file }));
         let mut refusal = None;
         if !plan.is_empty() {
             let proposed = self.copilot.gate.propose(&self.caller, plan).await;
-            refusal = proposed.as_ref().err().map(|error| format!("That request was refused: {error}"));
+            refusal = proposed
+                .as_ref()
+                .err()
+                .map(|error| format!("That request was refused: {error}"));
             let card = proposed.map(|action| self.entries.push(Entry::Card { action: action.id }));
             self.tell_refusal(card)?;
         }
@@ -167,16 +258,36 @@ impl Run {
     }
 
     /// Shows the agent's turn as it goes. `None`: the client hung up, which cancels it.
-    async fn watch_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<Option<assent_agent::Answer>> {
-        let (Copilot { agent, crowd, .. }, caller, thread) =
-            (self.copilot.clone(), self.caller.clone(), self.key.clone());
-        let ((written, mut drafts), (activity, mut activities)) =
-            (watch::channel(String::new()), mpsc::unbounded_channel());
+    async fn watch_agent(
+        &mut self,
+        input: Input,
+        view: Option<View>,
+    ) -> ApiResult<Option<assent_agent::Answer>> {
+        let Copilot { agent, crowd, .. } = self.copilot.clone();
+        let caller = self.caller.clone();
+        let thread = self.key.clone();
+        let (written, mut drafts) = watch::channel(String::new());
+        let (activity, mut activities) = mpsc::unbounded_channel();
         let pending = self.parked().await?.map(|action| action.summary());
-        let surface = Surface { view, activity: Some(activity), without_tools: self.kind == Kind::WithoutTools };
+        let surface = Surface {
+            view,
+            activity: Some(activity),
+            without_tools: self.kind == Kind::WithoutTools,
+        };
         let mut answering = Box::pin(async {
             let _seat = crowd.seat(caller.org()).await;
-            agent.answer_on(surface, Turn { caller: &caller, thread: &thread, input, pending, written }).await
+            agent
+                .answer_on(
+                    surface,
+                    Turn {
+                        caller: &caller,
+                        thread: &thread,
+                        input,
+                        pending,
+                        written,
+                    },
+                )
+                .await
         });
         let answer = loop {
             tokio::select! {
@@ -205,11 +316,21 @@ impl Run {
                 self.entries.push(Entry::Reply { markdown });
             }
             Activity::Called { number, name, args } => {
-                self.calls.insert(number, (self.events.call(&name, &args), self.entries.len()));
-                self.entries.push(Entry::Call { name, args: clip(&args, KEPT_CHARS), result: None });
+                self.calls
+                    .insert(number, (self.events.call(&name, &args), self.entries.len()));
+                self.entries.push(Entry::Call {
+                    name,
+                    args: clip(&args, KEPT_CHARS),
+                    result: None,
+                });
             }
-            Activity::Answered { number, result: text } => {
-                let Some((id, place)) = self.calls.remove(&number) else { return };
+            Activity::Answered {
+                number,
+                result: text,
+            } => {
+                let Some((id, place)) = self.calls.remove(&number) else {
+                    return;
+                };
                 self.events.result(&id, &text);
                 if let Some(Entry::Call { result, .. }) = self.entries.get_mut(place) {
                     *result = Some(clip(&text, KEPT_CHARS));
@@ -230,7 +351,8 @@ impl Run {
         }
     }
 
-    /// Commits `tx`, with what was shown since the last time. A chat without tools is in no list, and keeps none.
+    /// Commits `tx`, with what was shown since the last time. A chat without tools is in no list,
+    /// and keeps none.
     async fn commit(&mut self, mut tx: Tx) -> assent_base::error::Result<()> {
         let entries = std::mem::take(&mut self.entries);
         if self.kind == Kind::Agent {

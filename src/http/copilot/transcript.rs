@@ -26,16 +26,26 @@ const LINK_LIFETIME: Duration = Duration::from_hours(1);
 
 pub async fn list(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<Json<Value>> {
     let member = copilot.admit(&mut parts).await?;
-    Ok(Json(json!({ "threads": threads::latest(&copilot.store, &member).await? })))
+    Ok(Json(
+        json!({ "threads": threads::latest(&copilot.store, &member).await? }),
+    ))
 }
 
 /// A thread that has not begun is empty.
 pub async fn show(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<Json<Value>> {
-    let thread = Thread::new(copilot.admit(&mut parts).await?, &api::parameter(&mut parts).await?)?;
-    let caller = Caller { member: thread.member.clone(), mode: Mode::User(Some(thread.key())) };
+    let thread = Thread::new(
+        copilot.admit(&mut parts).await?,
+        &api::parameter(&mut parts).await?,
+    )?;
+    let caller = Caller {
+        member: thread.member.clone(),
+        mode: Mode::User(Some(thread.key())),
+    };
     let mut entries = Vec::new();
     for (id, entry) in thread.entries(&copilot.store).await? {
-        let Some(mut shown) = draw(&copilot, &caller, entry).await? else { continue };
+        let Some(mut shown) = draw(&copilot, &caller, entry).await? else {
+            continue;
+        };
         shown["id"] = id.into();
         entries.push(shown);
     }
@@ -43,7 +53,10 @@ pub async fn show(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult
 }
 
 pub async fn remove(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<StatusCode> {
-    let thread = Thread::new(copilot.admit(&mut parts).await?, &api::parameter(&mut parts).await?)?;
+    let thread = Thread::new(
+        copilot.admit(&mut parts).await?,
+        &api::parameter(&mut parts).await?,
+    )?;
     let waiting = copilot.gate.waiting(thread.key()).await?;
     let mut tx = copilot.store.begin().await?;
     copilot.gate.withdraw(&mut tx, &waiting).await?;
@@ -55,17 +68,27 @@ pub async fn remove(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResu
 /// `None`: what it shows is no longer kept.
 async fn draw(copilot: &Copilot, caller: &Caller, entry: Entry) -> Result<Option<Value>> {
     Ok(match entry {
-        Entry::Reply { markdown } => Some(json!({ "kind": "reply", "nodes": markdown::nodes(&markdown) })),
+        Entry::Reply { markdown } => {
+            Some(json!({ "kind": "reply", "nodes": markdown::nodes(&markdown) }))
+        }
         Entry::Card { action } => {
             let action = copilot.gate.find(caller.org(), action).await?;
             action.map(|action| json!({ "kind": "card", "action": ShownAction::to(&caller.member, &action) }))
         }
         Entry::File { file } => {
-            match files::find(&mut &copilot.store, &caller.file_access(), &file.to_string()).await {
+            match files::find(
+                &mut &copilot.store,
+                &caller.file_access(),
+                &file.to_string(),
+            )
+            .await
+            {
                 Ok(file) => {
-                    let (path, is_picture) =
-                        (copilot.files.local_link(&file, LINK_LIFETIME), file.media_type.starts_with("image/"));
-                    Some(json!({ "kind": "file", "name": file.name, "path": path, "picture": is_picture }))
+                    let path = copilot.files.local_link(&file, LINK_LIFETIME);
+                    let is_picture = file.media_type.starts_with("image/");
+                    Some(
+                        json!({ "kind": "file", "name": file.name, "path": path, "picture": is_picture }),
+                    )
                 }
                 Err(error) if error.is_refusal() => None,
                 Err(error) => return Err(error),

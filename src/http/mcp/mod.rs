@@ -1,8 +1,8 @@
 //! assent as an MCP server: the one inventory, through the gate, for whoever holds a token.
 //!
 //! - A node keeps nothing between requests, so any node can take any of them.
-//! - A write that must be confirmed holds its request open until the person answers in chat. If the client hangs up
-//!   or cancels first, the prompt is withdrawn.
+//! - A write that must be confirmed holds its request open until the person answers in chat. If the
+//!   client hangs up or cancels first, the prompt is withdrawn.
 
 mod handler;
 mod sse;
@@ -52,20 +52,32 @@ pub fn routes(guard: &Guard, gate: &Gate, inventory: &Inventory) -> Router {
             server.serve(resource, bearer, request).await
         };
         routes = match resource {
-            Resource::Mcp if guard.config.token_in_url => {
-                routes.route("/mcp", any(by_header)).route("/mcp/{token}", any(by_url))
-            }
+            Resource::Mcp if guard.config.token_in_url => routes
+                .route("/mcp", any(by_header))
+                .route("/mcp/{token}", any(by_url)),
             Resource::Mcp | Resource::McpOauth | Resource::MediaMcp => {
                 routes.route(&format!("/{resource}"), any(by_header))
             }
-            Resource::Sse => routes.route("/sse", get(sse::open)).route("/sse/{session}", post(sse::deliver)),
+            Resource::Sse => routes
+                .route("/sse", get(sse::open))
+                .route("/sse/{session}", post(sse::deliver)),
             Resource::A2a => routes,
         };
     }
-    let media = inventory.built_in().iter().filter(|tool| tool.spec.owner == Owner::Media);
+    let media = inventory
+        .built_in()
+        .iter()
+        .filter(|tool| tool.spec.owner == Owner::Media);
     let media_tools = media.map(|tool| tool.name().to_owned()).collect();
-    let server = Server { guard: guard.clone(), gate: gate.clone(), media_tools, streams: sse::Streams::default() };
-    routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(server)
+    let server = Server {
+        guard: guard.clone(),
+        gate: gate.clone(),
+        media_tools,
+        streams: sse::Streams::default(),
+    };
+    routes
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .with_state(server)
 }
 
 async fn by_url(
@@ -73,7 +85,10 @@ async fn by_url(
     Path(token): Path<String>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    let bearer = server.guard.admit_by(Resource::Mcp, request.headers(), Some(&token)).await?;
+    let bearer = server
+        .guard
+        .admit_by(Resource::Mcp, request.headers(), Some(&token))
+        .await?;
     server.serve(Resource::Mcp, bearer, request).await
 }
 
@@ -88,7 +103,12 @@ enum Spanning {
 }
 
 impl Server {
-    async fn serve(self, resource: Resource, bearer: Bearer, request: Request) -> Result<Response, Refusal> {
+    async fn serve(
+        self,
+        resource: Resource,
+        bearer: Bearer,
+        request: Request,
+    ) -> Result<Response, Refusal> {
         let session_id = request.headers().get(SESSION_HEADER);
         let session = session_id.map(|id| Session::new(&self.guard.store, &bearer, id.as_bytes()));
         if let (&Method::DELETE, Some(session)) = (request.method(), &session) {
@@ -108,13 +128,27 @@ impl Server {
         }
 
         let only = (resource == Resource::MediaMcp).then_some(self.media_tools);
-        let handler = Handler { store: self.guard.store, gate: self.gate, bearer, session, only };
-        // The guard has checked the origin. A proxy may rewrite `Host`, and no request gets here without a token.
-        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).disable_allowed_hosts();
+        let handler = Handler {
+            store: self.guard.store,
+            gate: self.gate,
+            bearer,
+            session,
+            only,
+        };
+        // The guard has checked the origin. A proxy may rewrite `Host`, and no request gets here
+        // without a token.
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .disable_allowed_hosts();
         let sessions = Arc::new(NeverSessionManager::default());
         let service = StreamableHttpService::new(move || Ok(handler.clone()), sessions, config);
-        let mut response = service.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
-        if let (Some(Spanning::Initialize {}), Ok(id)) = (spanning, HeaderValue::try_from(random_token())) {
+        let mut response = service
+            .handle(Request::from_parts(parts, Body::from(body)))
+            .await
+            .map(Body::new);
+        if let (Some(Spanning::Initialize {}), Ok(id)) =
+            (spanning, HeaderValue::try_from(random_token()))
+        {
             response.headers_mut().insert(SESSION_HEADER, id);
         }
         Ok(response)

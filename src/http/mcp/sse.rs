@@ -1,6 +1,8 @@
-//! The transport of protocol 2024-11-05: answers come down one long event stream, and messages are posted beside it.
+//! The transport of protocol 2024-11-05: answers come down one long event stream, and messages are
+//! posted beside it.
 //!
-//! A post may reach another node than the one that holds the stream, so each passes through the database.
+//! A post may reach another node than the one that holds the stream, so each passes through the
+//! database.
 
 use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
@@ -44,22 +46,45 @@ pub struct Streams(Arc<Mutex<HashMap<MemberId, Arc<Semaphore>>>>);
 
 impl Streams {
     fn seat(&self, member: MemberId) -> Result<OwnedSemaphorePermit, Refusal> {
-        let seats = self.0.lock().entry(member).or_insert_with(|| Arc::new(Semaphore::new(STREAMS_PER_MEMBER))).clone();
+        let seats = self
+            .0
+            .lock()
+            .entry(member)
+            .or_insert_with(|| Arc::new(Semaphore::new(STREAMS_PER_MEMBER)))
+            .clone();
         seats.try_acquire_owned().map_err(|_| Refusal::TooFast)
     }
 }
 
-pub async fn open(State(server): State<Server>, headers: HeaderMap) -> Result<impl IntoResponse, Refusal> {
-    let Server { guard, gate, streams, .. } = server;
-    let (bearer, id) = (guard.admit(Resource::Sse, &headers).await?, random_token());
+pub async fn open(
+    State(server): State<Server>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Refusal> {
+    let Server {
+        guard,
+        gate,
+        streams,
+        ..
+    } = server;
+    let bearer = guard.admit(Resource::Sse, &headers).await?;
+    let id = random_token();
     let seat = streams.seat(bearer.member.id)?;
-    let endpoint = Event::default().event("endpoint").data(format!("{}sse/{id}", guard.base.path()));
-    let (store, over) = (guard.store, CancellationToken::new());
+    let endpoint = Event::default()
+        .event("endpoint")
+        .data(format!("{}sse/{id}", guard.base.path()));
+    let store = guard.store;
+    let over = CancellationToken::new();
     let session = Session::new(&store, &bearer, id.as_bytes());
 
     let (inbound, received) = mpsc::channel(BACKLOG as usize);
     let (outbound, answers) = mpsc::channel::<ServerJsonRpcMessage>(BACKLOG as usize);
-    let handler = Handler { store: store.clone(), gate, bearer: bearer.clone(), session: None, only: None };
+    let handler = Handler {
+        store: store.clone(),
+        gate,
+        bearer: bearer.clone(),
+        session: None,
+        only: None,
+    };
     let serving = handler.serve_with_ct((outbound, received), over.clone());
     tokio::spawn(async move { serving.await.ok()?.waiting().await.ok() });
     tokio::spawn(over.clone().run_until_cancelled_owned(async move {
@@ -71,9 +96,13 @@ pub async fn open(State(server): State<Server>, headers: HeaderMap) -> Result<im
     let held = (over.drop_guard(), seat);
     let answers = answers.map(move |answer| {
         let _lives_as_long_as_the_stream = &held;
-        Event::default().event("message").data(serde_json::json!(answer).to_string())
+        Event::default()
+            .event("message")
+            .data(serde_json::json!(answer).to_string())
     });
-    let events = futures::stream::iter([endpoint]).chain(answers).map(Ok::<_, Infallible>);
+    let events = futures::stream::iter([endpoint])
+        .chain(answers)
+        .map(Ok::<_, Infallible>);
     Ok(Sse::new(events).keep_alive(KeepAlive::default()))
 }
 
@@ -83,22 +112,34 @@ pub async fn deliver(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
-    let (bearer, store) = (server.guard.admit(Resource::Sse, &headers).await?, &server.guard.store);
+    let bearer = server.guard.admit(Resource::Sse, &headers).await?;
+    let store = &server.guard.store;
     // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
     let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
-    let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else { return Ok(StatusCode::BAD_REQUEST) };
+    let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else {
+        return Ok(StatusCode::BAD_REQUEST);
+    };
     let Session { org, key, .. } = Session::new(store, &bearer, id.as_bytes());
-    let (body, mut tx) = (store.vault().seal(&key, &message)?, store.begin().await?);
+    let body = store.vault().seal(&key, &message)?;
+    let mut tx = store.begin().await?;
     // The lock makes a session's messages commit in the order of their ids.
     tx.lock(&key).await?;
     let unread = tx.sql("DELETE FROM mcp_messages WHERE org_id = $1 AND created_at < $2");
-    unread.bind(org).bind(store.clock().ago(2 * CHECK_EVERY)).run().await?;
+    unread
+        .bind(org)
+        .bind(store.clock().ago(2 * CHECK_EVERY))
+        .run()
+        .await?;
     let insert = tx.sql(
-        "INSERT INTO mcp_messages (session, org_id, body, created_at) SELECT $1, $2, $3, $4 \
-         WHERE (SELECT COUNT(*) FROM mcp_messages WHERE session = $1) < $5 \
-         AND (SELECT COUNT(*) FROM mcp_messages WHERE org_id = $2) < $6",
+        "INSERT INTO mcp_messages (session, org_id, body, created_at) SELECT $1, $2, $3, $4 WHERE \
+         (SELECT COUNT(*) FROM mcp_messages WHERE session = $1) < $5 AND (SELECT COUNT(*) FROM \
+         mcp_messages WHERE org_id = $2) < $6",
     );
-    let insert = insert.bind(&key).bind(org).bind(body).bind(store.clock().now());
+    let insert = insert
+        .bind(&key)
+        .bind(org)
+        .bind(body)
+        .bind(store.clock().now());
     if insert.bind(BACKLOG).bind(ORG_BACKLOG).run().await? == 0 {
         // Nobody is reading them.
         return Ok(StatusCode::NOT_FOUND);
@@ -108,7 +149,8 @@ pub async fn deliver(
     Ok(StatusCode::ACCEPTED)
 }
 
-/// Hands the session's messages to its handler, each with the member as they are now, for as long as the token lives.
+/// Hands the session's messages to its handler, each with the member as they are now, for as long
+/// as the token lives.
 async fn relay(
     mut store: &Store,
     session: &Session,
@@ -119,12 +161,18 @@ async fn relay(
     loop {
         let messages = take(store, session).await?;
         let member = members::get(&mut store, session.org, bearer.member.id).await?;
-        let (Some(member), true) = (member, tokens::is_live(store, session.org, bearer.id).await?) else {
+        let (Some(member), true) = (
+            member,
+            tokens::is_live(store, session.org, bearer.id).await?,
+        ) else {
             return Ok(());
         };
         for mut message in messages {
             if let ClientJsonRpcMessage::Request(request) = &mut message {
-                request.request.extensions_mut().insert(Bearer { member: member.clone(), ..bearer.clone() });
+                request.request.extensions_mut().insert(Bearer {
+                    member: member.clone(),
+                    ..bearer.clone()
+                });
             }
             if handler.send(message).await.is_err() {
                 return Ok(());
@@ -134,14 +182,21 @@ async fn relay(
     }
 }
 
-async fn take(store: &Store, Session { org, key, .. }: &Session) -> Result<Vec<ClientJsonRpcMessage>> {
-    let select = store.read("SELECT id, body FROM mcp_messages WHERE org_id = $1 AND session = $2 ORDER BY id");
+async fn take(
+    store: &Store,
+    Session { org, key, .. }: &Session,
+) -> Result<Vec<ClientJsonRpcMessage>> {
+    let select = store
+        .read("SELECT id, body FROM mcp_messages WHERE org_id = $1 AND session = $2 ORDER BY id");
     let rows: Vec<(i64, Sealed)> = select.bind(org).bind(key).all().await?;
     if let Some((last, _)) = rows.last() {
         let mut tx = store.begin().await?;
-        let delete = tx.sql("DELETE FROM mcp_messages WHERE org_id = $1 AND session = $2 AND id <= $3");
+        let delete =
+            tx.sql("DELETE FROM mcp_messages WHERE org_id = $1 AND session = $2 AND id <= $3");
         delete.bind(org).bind(key).bind(last).run().await?;
         tx.commit().await?;
     }
-    rows.iter().map(|(_, body)| store.vault().open(key, body)).collect()
+    rows.iter()
+        .map(|(_, body)| store.vault().open(key, body))
+        .collect()
 }

@@ -4,7 +4,8 @@ use assent_gate::{Action, ErrorCode, State, Tool, ToolError, ToolResult};
 use rmcp::model::{self, CallToolResult, ContentBlock, ToolAnnotations};
 use serde_json::{Value, json};
 
-/// The writes that only ever add something. Of any other, a client is told that it may change or remove what is there.
+/// The writes that only ever add something. Of any other, a client is told that it may change or
+/// remove what is there.
 const ADDITIVE: [&str; 9] = [
     "campaignCreate",
     "commentReply",
@@ -18,8 +19,11 @@ const ADDITIVE: [&str; 9] = [
 ];
 
 pub fn describe(tool: &Tool) -> model::Tool {
-    let (spec, is_write) = (&tool.spec, tool.is_write());
-    let hints = ToolAnnotations::new().read_only(!is_write).destructive(is_write && !ADDITIVE.contains(&tool.name()));
+    let spec = &tool.spec;
+    let is_write = tool.is_write();
+    let hints = ToolAnnotations::new()
+        .read_only(!is_write)
+        .destructive(is_write && !ADDITIVE.contains(&tool.name()));
     let schema = spec.schema.as_object().cloned().unwrap_or_default();
     model::Tool::new(spec.name.clone(), spec.description.clone(), schema).with_annotations(hints)
 }
@@ -30,7 +34,9 @@ pub fn outcome(action: &Action) -> ToolResult<Value> {
         State::Succeeded => return Ok(action.results().into_iter().next().unwrap_or_default()),
         State::Cancelled | State::Expired | State::Superseded => ErrorCode::Forbidden,
         State::Failed | State::Stale => ErrorCode::Failed,
-        State::Unknown | State::Parked | State::Seconding | State::Running => ErrorCode::OutcomeUnknown,
+        State::Unknown | State::Parked | State::Seconding | State::Running => {
+            ErrorCode::OutcomeUnknown
+        }
     };
     Err(ToolError::new(code, action.receipt().unwrap_or_default()))
 }

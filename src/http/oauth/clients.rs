@@ -1,4 +1,5 @@
-//! Client registration (RFC 7591). A client's id is its registration, signed, so strangers cannot fill the database.
+//! Client registration (RFC 7591). A client's id is its registration, signed, so strangers cannot
+//! fill the database.
 
 use assent_core::tenancy::clean_name;
 use assent_store::Vault;
@@ -18,7 +19,17 @@ use super::{Fault, Guard, guard::is_loopback};
 const MAX_REDIRECT_BYTES: usize = 1024;
 const NAME_CHARS: usize = 40;
 /// A browser would run or read these itself, in place of handing them to an app.
-const UNSAFE_SCHEMES: [&str; 9] = ["about", "blob", "data", "file", "ftp", "javascript", "vbscript", "ws", "wss"];
+const UNSAFE_SCHEMES: [&str; 9] = [
+    "about",
+    "blob",
+    "data",
+    "file",
+    "ftp",
+    "javascript",
+    "vbscript",
+    "ws",
+    "wss",
+];
 
 #[derive(Serialize, Deserialize)]
 pub struct Client {
@@ -37,17 +48,26 @@ pub async fn register(
     State(guard): State<Guard>,
     registration: Result<Json<Registration>, JsonRejection>,
 ) -> Result<(StatusCode, Json<Value>), Fault> {
-    let Json(Registration { client_name, redirect_uris: redirects }) =
-        registration.map_err(|cause| Fault::new("invalid_client_metadata", cause.body_text()))?;
+    let Json(Registration {
+        client_name,
+        redirect_uris: redirects,
+    }) = registration.map_err(|cause| Fault::new("invalid_client_metadata", cause.body_text()))?;
     let fits = !redirects.is_empty() && redirects.concat().len() <= MAX_REDIRECT_BYTES;
-    if !fits || !redirects.iter().all(|redirect| Url::parse(redirect).is_ok_and(|url| is_safe(&url))) {
+    if !fits
+        || !redirects
+            .iter()
+            .all(|redirect| Url::parse(redirect).is_ok_and(|url| is_safe(&url)))
+    {
         let rule = format!(
             "a redirect is https, http on loopback, or an app's own scheme, with no fragment; \
              together they have at most {MAX_REDIRECT_BYTES} bytes"
         );
         return Err(Fault::new("invalid_redirect_uri", rule));
     }
-    let client = Client { name: plain_name(&client_name.unwrap_or_default()), redirects };
+    let client = Client {
+        name: plain_name(&client_name.unwrap_or_default()),
+        redirects,
+    };
     let registered = json!({
         "client_id": client.id(guard.store.vault()),
         "client_name": client.name,
@@ -71,19 +91,28 @@ impl Client {
         format!("{body}.{}", sign(vault, &body))
     }
 
-    /// Where to send the person back, if it is a place that the client registered. A loopback port may differ, as an
-    /// app takes whichever is free (RFC 8252).
+    /// Where to send the person back, if it is a place that the client registered. A loopback port
+    /// may differ, as an app takes whichever is free (RFC 8252).
     pub fn redirect(&self, asked: Option<&str>) -> Option<Url> {
-        let asked =
-            Url::parse(asked.or(self.redirects.first().filter(|_| self.redirects.len() == 1).map(|only| &**only))?)
-                .ok()?;
+        let asked = Url::parse(
+            asked.or(self
+                .redirects
+                .first()
+                .filter(|_| self.redirects.len() == 1)
+                .map(|only| &**only))?,
+        )
+        .ok()?;
         let is_same = |mut known: Url| {
             if is_loopback(&known) {
                 let _ = known.set_port(asked.port());
             }
             known == asked
         };
-        self.redirects.iter().filter_map(|known| Url::parse(known).ok()).any(is_same).then_some(asked)
+        self.redirects
+            .iter()
+            .filter_map(|known| Url::parse(known).ok())
+            .any(is_same)
+            .then_some(asked)
     }
 }
 
@@ -92,12 +121,22 @@ fn sign(vault: &Vault, body: &str) -> String {
 }
 
 fn is_safe(url: &Url) -> bool {
-    let is_plain = url.fragment().is_none() && url.username().is_empty() && url.password().is_none();
-    is_plain && !UNSAFE_SCHEMES.contains(&url.scheme()) && (url.scheme() != "http" || is_loopback(url))
+    let is_plain =
+        url.fragment().is_none() && url.username().is_empty() && url.password().is_none();
+    is_plain
+        && !UNSAFE_SCHEMES.contains(&url.scheme())
+        && (url.scheme() != "http" || is_loopback(url))
 }
 
 /// Prompts show the name, so it keeps only what cannot pass for other text.
 fn plain_name(claimed: &str) -> String {
-    let plain = claimed.chars().map(|c| if c.is_alphanumeric() || c == '-' { c } else { ' ' });
-    clean_name(&plain.take(NAME_CHARS).collect::<String>()).unwrap_or_else(|_| "an unnamed app".to_owned())
+    let plain = claimed.chars().map(|c| {
+        if c.is_alphanumeric() || c == '-' {
+            c
+        } else {
+            ' '
+        }
+    });
+    clean_name(&plain.take(NAME_CHARS).collect::<String>())
+        .unwrap_or_else(|_| "an unnamed app".to_owned())
 }

@@ -1,7 +1,7 @@
 //! The consent page, on which a signed-in member decides what a client may do.
 //!
-//! A faulty request is explained on a page, and not sent back: anyone can register a redirect, and this gateway's
-//! address must not lead to theirs without a click.
+//! A faulty request is explained on a page, and not sent back: anyone can register a redirect, and
+//! this gateway's address must not lead to theirs without a click.
 
 use askama::Template;
 use assent_base::{
@@ -71,17 +71,32 @@ pub async fn ask(State(guard): State<Guard>, by: SignedIn, Query(asked): Query<A
         Ok(consent) => consent,
         Err(error) => return page::failure(&error),
     };
-    let preset = if consent.scopes.has(Scope::Ask) { Scope::Ask } else { Scope::Read };
+    let preset = if consent.scopes.has(Scope::Ask) {
+        Scope::Ask
+    } else {
+        Scope::Read
+    };
     let choices = consent.scopes.iter().map(|scope| {
         let (label, about) = match scope {
-            Scope::Ask => ("Ask me first", "It reads, and each write waits for your YES in chat."),
+            Scope::Ask => (
+                "Ask me first",
+                "It reads, and each write waits for your YES in chat.",
+            ),
             Scope::PostsWrite => (
                 "Write without asking",
-                "It publishes, edits and deletes at once. Only your team's own MCP tools wait for your YES.",
+                "It publishes, edits and deletes at once. Only your team's own MCP tools wait for \
+                 your YES.",
             ),
-            Scope::Read | Scope::Api => ("Read only", "It reads what you can, and changes nothing."),
+            Scope::Read | Scope::Api => {
+                ("Read only", "It reads what you can, and changes nothing.")
+            }
         };
-        Choice { scope, label, about, preset: scope == preset }
+        Choice {
+            scope,
+            label,
+            about,
+            preset: scope == preset,
+        }
     });
     let mut frame = Frame::bare(format!("Connect {}", consent.client_name));
     frame.csrf.clone_from(&by.session.csrf);
@@ -95,12 +110,18 @@ pub async fn ask(State(guard): State<Guard>, by: SignedIn, Query(asked): Query<A
     });
     // A browser would hold every redirect that follows the form to this rule, the client's own too.
     if let Ok(policy) = HeaderValue::try_from(page::POLICY.replace("form-action 'self'", "")) {
-        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+        response
+            .headers_mut()
+            .insert(header::CONTENT_SECURITY_POLICY, policy);
     }
     response
 }
 
-pub async fn decide(State(guard): State<Guard>, Query(asked): Query<Asked>, form: Submitted) -> Response {
+pub async fn decide(
+    State(guard): State<Guard>,
+    Query(asked): Query<Asked>,
+    form: Submitted,
+) -> Response {
     match answer(&guard, &asked, &form).await {
         Ok(back) => Redirect::to(back.as_str()).into_response(),
         Err(error) => page::failure(&error),
@@ -110,16 +131,28 @@ pub async fn decide(State(guard): State<Guard>, Query(asked): Query<Asked>, form
 async fn answer(guard: &Guard, asked: &Asked, form: &Submitted) -> Result<Url> {
     let consent = asked.check(guard, &form.by.member)?;
     let mut back = consent.redirect.clone();
-    let chosen = consent.scopes.iter().find(|scope| form.field("scope") == Some(&scope.to_string()));
+    let chosen = consent
+        .scopes
+        .iter()
+        .find(|scope| form.field("scope") == Some(&scope.to_string()));
     let answer = match chosen.filter(|_| form.field("verdict") == Some("allow")) {
         Some(scope) => {
-            let consent = Consent { scopes: Scopes::from_iter([scope]), ..consent };
-            ("code", grants::issue_code(&guard.store, &form.by.member, &consent).await?)
+            let consent = Consent {
+                scopes: Scopes::from_iter([scope]),
+                ..consent
+            };
+            (
+                "code",
+                grants::issue_code(&guard.store, &form.by.member, &consent).await?,
+            )
         }
         None => ("error", "access_denied".to_owned()),
     };
     let state = asked.state.as_deref().map(|state| ("state", state));
-    back.query_pairs_mut().append_pair(answer.0, &answer.1).extend_pairs(state).append_pair("iss", guard.issuer());
+    back.query_pairs_mut()
+        .append_pair(answer.0, &answer.1)
+        .extend_pairs(state)
+        .append_pair("iss", guard.issuer());
     Ok(back)
 }
 
@@ -128,27 +161,54 @@ impl Asked {
     fn check(&self, guard: &Guard, member: &Member) -> Result<Consent> {
         let refuse = |why: &str| Error::invalid(format!("the app that sent you here {why}"));
         let client = Client::of(&self.client_id, guard.store.vault());
-        let client = client.ok_or_else(|| refuse("is not registered with this gateway; add the server to it again"))?;
+        let client = client.ok_or_else(|| {
+            refuse("is not registered with this gateway; add the server to it again")
+        })?;
         let redirect = client.redirect(self.redirect_uri.as_deref());
-        let redirect = redirect.ok_or_else(|| refuse("asked for a `redirect_uri` that it did not register"))?;
-        let has_pkce = self.code_challenge_method == "S256" && self.code_challenge.len() == CHALLENGE_CHARS;
+        let redirect = redirect
+            .ok_or_else(|| refuse("asked for a `redirect_uri` that it did not register"))?;
+        let has_pkce =
+            self.code_challenge_method == "S256" && self.code_challenge.len() == CHALLENGE_CHARS;
         if self.response_type != "code" || !has_pkce {
-            return Err(refuse("must ask for `response_type=code`, with a PKCE challenge by `S256`"));
+            return Err(refuse(
+                "must ask for `response_type=code`, with a PKCE challenge by `S256`",
+            ));
         }
         // Clients from before protocol 2025-06-18 name no resource.
-        let resource = self.resource.clone().unwrap_or_else(|| guard.address(Resource::McpOauth));
+        let resource = self
+            .resource
+            .clone()
+            .unwrap_or_else(|| guard.address(Resource::McpOauth));
         let audience = guard.audience(&resource).ok_or_else(|| {
-            refuse(&format!("named a `resource` that is not served here; give it `{}`", guard.address(Resource::Mcp)))
+            refuse(&format!(
+                "named a `resource` that is not served here; give it `{}`",
+                guard.address(Resource::Mcp)
+            ))
         })?;
 
         // Scopes of other servers, such as `openid`, are passed over.
-        let mut scopes: Vec<_> = self.scope.split(' ').filter_map(|word| word.parse().ok()).collect();
+        let mut scopes: Vec<_> = self
+            .scope
+            .split(' ')
+            .filter_map(|word| word.parse().ok())
+            .collect();
         if scopes.is_empty() {
             scopes.push(Scope::Ask);
         }
-        let scopes = scopes.into_iter().filter(|scope| SCOPES.contains(scope) && member.role >= Role::Member).collect();
-        let (client_id, challenge) = (self.client_id.clone(), self.code_challenge.clone());
-        Ok(Consent { client_id, client_name: client.name, redirect, challenge, audience, scopes })
+        let scopes = scopes
+            .into_iter()
+            .filter(|scope| SCOPES.contains(scope) && member.role >= Role::Member)
+            .collect();
+        let client_id = self.client_id.clone();
+        let challenge = self.code_challenge.clone();
+        Ok(Consent {
+            client_id,
+            client_name: client.name,
+            redirect,
+            challenge,
+            audience,
+            scopes,
+        })
     }
 }
 

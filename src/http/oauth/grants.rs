@@ -73,11 +73,21 @@ pub struct Revocation {
 }
 
 pub async fn issue_code(store: &Store, member: &Member, consent: &Consent) -> Result<String> {
-    let (code, mut tx) = (random_token(), store.begin().await?);
-    let insert =
-        tx.sql("INSERT INTO oauth_codes (hash, org_id, member_id, consent, expires_at) VALUES ($1, $2, $3, $4, $5)");
-    let insert = insert.bind(hash(store, &code)).bind(member.org.id).bind(member.id).bind(Json(consent));
-    insert.bind(store.clock().after(CODE_LIFETIME)).run().await?;
+    let code = random_token();
+    let mut tx = store.begin().await?;
+    let insert = tx.sql(
+        "INSERT INTO oauth_codes (hash, org_id, member_id, consent, expires_at) VALUES ($1, $2, \
+         $3, $4, $5)",
+    );
+    let insert = insert
+        .bind(hash(store, &code))
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(Json(consent));
+    insert
+        .bind(store.clock().after(CODE_LIFETIME))
+        .run()
+        .await?;
     tx.commit().await.map(|()| code)
 }
 
@@ -85,27 +95,42 @@ pub async fn token(
     State(guard): State<Guard>,
     request: Result<Form<TokenRequest>, FormRejection>,
 ) -> Result<Response, Fault> {
-    let Form(request) = request.map_err(|cause| Fault::new("invalid_request", cause.body_text()))?;
+    let Form(request) =
+        request.map_err(|cause| Fault::new("invalid_request", cause.body_text()))?;
     match request.grant_type.as_str() {
         "authorization_code" => exchange(&guard, &request).await,
         "refresh_token" => refresh(&guard, &request).await,
-        _ => Err(Fault::new("unsupported_grant_type", "the grant types are authorization_code and refresh_token")),
+        _ => Err(Fault::new(
+            "unsupported_grant_type",
+            "the grant types are authorization_code and refresh_token",
+        )),
     }
 }
 
 async fn exchange(guard: &Guard, request: &TokenRequest) -> Result<Response, Fault> {
-    let (code, mut tx) = (hash(&guard.store, &request.code), guard.store.begin().await?);
+    let code = hash(&guard.store, &request.code);
+    let mut tx = guard.store.begin().await?;
     tx.lock(&code).await?;
-    let select =
-        tx.sql("SELECT org_id, member_id, consent, token_id FROM oauth_codes WHERE hash = $1 AND expires_at > $2");
-    let found = select.bind(&code).bind(guard.store.clock().now()).optional().await?;
+    let select = tx.sql(
+        "SELECT org_id, member_id, consent, token_id FROM oauth_codes WHERE hash = $1 AND \
+         expires_at > $2",
+    );
+    let found = select
+        .bind(&code)
+        .bind(guard.store.clock().now())
+        .optional()
+        .await?;
     let (org, member, Json(consent), used_for): (OrgId, MemberId, Json<Consent>, Option<TokenId>) =
         found.ok_or_else(|| refused("the code is unknown, or has expired"))?;
     request.check_against(guard, &consent)?;
     if BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&request.code_verifier)) != consent.challenge {
         return Err(refused("the code_verifier does not fit the code_challenge"));
     }
-    if request.redirect_uri.as_ref().is_some_and(|redirect| *redirect != consent.redirect) {
+    if request
+        .redirect_uri
+        .as_ref()
+        .is_some_and(|redirect| *redirect != consent.redirect)
+    {
         return Err(refused("the code was sent to another redirect_uri"));
     }
     if let Some(token) = used_for {
@@ -114,12 +139,31 @@ async fn exchange(guard: &Guard, request: &TokenRequest) -> Result<Response, Fau
     }
 
     orgs::lock(&mut tx, org).await?;
-    let member = members::get(&mut tx, org, member).await?.ok_or_else(|| refused("the member was removed"))?;
-    let new =
-        NewToken { name: &consent.client_name, scopes: consent.scopes.clone(), lifetime: tokens::DEFAULT_LIFETIME };
-    let token = Token { audience: Some(consent.audience.clone()), ..tokens::create(&mut tx, &member, new).await?.0 };
-    tx.sql("UPDATE oauth_codes SET token_id = $2 WHERE hash = $1").bind(&code).bind(token.id).run().await?;
-    audit::record(&mut tx, org, (&member).into(), "token.created", json!(token)).await?;
+    let member = members::get(&mut tx, org, member)
+        .await?
+        .ok_or_else(|| refused("the member was removed"))?;
+    let new = NewToken {
+        name: &consent.client_name,
+        scopes: consent.scopes.clone(),
+        lifetime: tokens::DEFAULT_LIFETIME,
+    };
+    let token = Token {
+        audience: Some(consent.audience.clone()),
+        ..tokens::create(&mut tx, &member, new).await?.0
+    };
+    tx.sql("UPDATE oauth_codes SET token_id = $2 WHERE hash = $1")
+        .bind(&code)
+        .bind(token.id)
+        .run()
+        .await?;
+    audit::record(
+        &mut tx,
+        org,
+        (&member).into(),
+        "token.created",
+        json!(token),
+    )
+    .await?;
     Ok(rotate(tx, &random_token(), org, token.id, &consent).await?)
 }
 
@@ -134,16 +178,29 @@ async fn refresh(guard: &Guard, request: &TokenRequest) -> Result<Response, Faul
         return Ok(rotate(tx, family, grant.org_id, grant.token_id, &grant.consent.0).await?);
     }
     if grant.previous_hash != Some(shown) || tx.now() > grant.rotated_at + RACE {
-        end(tx, grant.org_id, grant.token_id, "a refresh token was used twice").await?;
+        end(
+            tx,
+            grant.org_id,
+            grant.token_id,
+            "a refresh token was used twice",
+        )
+        .await?;
     }
     Err(refused("the refresh token was used before"))
 }
 
 /// RFC 7009. Either of a grant's tokens ends all of it, and one that is unknown is no error.
-pub async fn revoke(State(guard): State<Guard>, Form(Revocation { token }): Form<Revocation>) -> Result<(), Fault> {
+pub async fn revoke(
+    State(guard): State<Guard>,
+    Form(Revocation { token }): Form<Revocation>,
+) -> Result<(), Fault> {
     let mut held = None;
     for resource in guard.resources() {
-        held = held.or(tokens::authenticate_at(&guard.store, &token, Some(&guard.address(resource))).await?);
+        held =
+            held.or(
+                tokens::authenticate_at(&guard.store, &token, Some(&guard.address(resource)))
+                    .await?,
+            );
     }
     let mut tx = guard.store.begin().await?;
     let granted = find(&mut tx, token.split_once('.').unwrap_or_default().0).await?;
@@ -159,8 +216,15 @@ impl TokenRequest {
         if self.client_id != consent.client_id {
             return Err(refused("it was issued to another client_id"));
         }
-        if self.resource.as_ref().is_some_and(|named| guard.audience(named).as_ref() != Some(&consent.audience)) {
-            return Err(Fault::new("invalid_target", format!("the grant is for {}", consent.audience)));
+        if self
+            .resource
+            .as_ref()
+            .is_some_and(|named| guard.audience(named).as_ref() != Some(&consent.audience))
+        {
+            return Err(Fault::new(
+                "invalid_target",
+                format!("the grant is for {}", consent.audience),
+            ));
         }
         Ok(())
     }
@@ -168,25 +232,42 @@ impl TokenRequest {
 
 /// The grant stays as it is found until `tx` ends.
 async fn find(tx: &mut Tx, family: &str) -> Result<Option<Grant>> {
-    let (family, now) = (hash(tx.store(), family), tx.now());
+    let family = hash(tx.store(), family);
+    let now = tx.now();
     tx.lock(&family).await?;
     let select = tx.sql(
-        "SELECT g.* FROM oauth_grants g JOIN tokens t ON t.id = g.token_id WHERE family_hash = $1 AND t.expires_at > $2",
+        "SELECT g.* FROM oauth_grants g JOIN tokens t ON t.id = g.token_id WHERE family_hash = $1 \
+         AND t.expires_at > $2",
     );
     select.bind(family).bind(now).optional().await
 }
 
 /// Answers with a new access token and a new refresh token, which replace the last ones.
-async fn rotate(mut tx: Tx, family: &str, org: OrgId, token: TokenId, consent: &Consent) -> Result<Response> {
+async fn rotate(
+    mut tx: Tx,
+    family: &str,
+    org: OrgId,
+    token: TokenId,
+    consent: &Consent,
+) -> Result<Response> {
     let access = tokens::reissue(&mut tx, org, token, &consent.audience, ACCESS_LIFETIME).await?;
-    let (current, now) = (random_token(), tx.now());
+    let current = random_token();
+    let now = tx.now();
     let hashes = [family, &current].map(|half| hash(tx.store(), half));
     let upsert = tx.sql(
-        "INSERT INTO oauth_grants (family_hash, current_hash, org_id, token_id, consent, rotated_at) \
-         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (family_hash) \
-         DO UPDATE SET previous_hash = oauth_grants.current_hash, current_hash = $2, rotated_at = $6",
+        "INSERT INTO oauth_grants (family_hash, current_hash, org_id, token_id, consent, \
+         rotated_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (family_hash) DO UPDATE SET \
+         previous_hash = oauth_grants.current_hash, current_hash = $2, rotated_at = $6",
     );
-    upsert.bind(&hashes[0]).bind(&hashes[1]).bind(org).bind(token).bind(Json(consent)).bind(now).run().await?;
+    upsert
+        .bind(&hashes[0])
+        .bind(&hashes[1])
+        .bind(org)
+        .bind(token)
+        .bind(Json(consent))
+        .bind(now)
+        .run()
+        .await?;
     tx.commit().await?;
     let issued = json!({
         "token_type": "Bearer",

@@ -1,4 +1,5 @@
-//! The door that every MCP and A2A request passes: its origin, its token, the token's audience, and its rate.
+//! The door that every MCP and A2A request passes: its origin, its token, the token's audience, and
+//! its rate.
 
 use std::{sync::Arc, time::Duration};
 
@@ -56,12 +57,25 @@ pub enum Refusal {
 
 impl Guard {
     pub fn new(store: &Store, config: &Config) -> Result<Self> {
-        let (base, limiter) = (config.base_url()?, Arc::new(Limiter::new(store)));
-        Ok(Self { store: store.clone(), base, config: config.mcp, serves_a2a: config.a2a.enabled, limiter })
+        let base = config.base_url()?;
+        let limiter = Arc::new(Limiter::new(store));
+        Ok(Self {
+            store: store.clone(),
+            base,
+            config: config.mcp,
+            serves_a2a: config.a2a.enabled,
+            limiter,
+        })
     }
 
     pub fn serves(&self, resource: Resource) -> bool {
-        let McpConfig { enabled, oauth, media, sse, .. } = self.config;
+        let McpConfig {
+            enabled,
+            oauth,
+            media,
+            sse,
+            ..
+        } = self.config;
         match resource {
             Resource::Mcp => enabled,
             Resource::McpOauth => enabled && oauth,
@@ -81,8 +95,12 @@ impl Guard {
 
     /// Admits a request by the token in its `Authorization` header.
     pub async fn admit(&self, resource: Resource, headers: &HeaderMap) -> Result<Bearer, Refusal> {
-        let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let secret = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret);
+        let credentials = headers
+            .get(header::AUTHORIZATION)
+            .and_then(|value| value.to_str().ok()?.split_once(' '));
+        let secret = credentials
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, secret)| secret);
         self.admit_by(resource, headers, secret).await
     }
 
@@ -92,32 +110,53 @@ impl Guard {
         headers: &HeaderMap,
         secret: Option<&str>,
     ) -> Result<Bearer, Refusal> {
-        if headers.get(header::ORIGIN).is_some_and(|origin| !self.is_own(origin.to_str().unwrap_or_default())) {
+        if headers
+            .get(header::ORIGIN)
+            .is_some_and(|origin| !self.is_own(origin.to_str().unwrap_or_default()))
+        {
             return Err(Refusal::ForeignOrigin);
         }
         let secret = secret.ok_or_else(|| self.challenge(resource, ""))?;
-        let bearer = tokens::authenticate_at(&self.store, secret, Some(&self.address(resource))).await?;
-        let bearer = bearer.ok_or_else(|| self.challenge(resource, r#", error="invalid_token""#))?;
-        match self.is_within(&format!("requests:{}", bearer.id), self.config.requests_per_minute).await {
+        let bearer =
+            tokens::authenticate_at(&self.store, secret, Some(&self.address(resource))).await?;
+        let bearer =
+            bearer.ok_or_else(|| self.challenge(resource, r#", error="invalid_token""#))?;
+        match self
+            .is_within(
+                &format!("requests:{}", bearer.id),
+                self.config.requests_per_minute,
+            )
+            .await
+        {
             true => Ok(bearer),
             false => Err(Refusal::TooFast),
         }
     }
 
-    /// Counts a use of `key`, and says whether this minute has had `limit` at most. A limit of 0 is none.
+    /// Counts a use of `key`, and says whether this minute has had `limit` at most. A limit of 0 is
+    /// none.
     pub async fn is_within(&self, key: &str, limit: u32) -> bool {
         limit == 0 || self.limiter.count(key, MINUTE).await <= limit
     }
 
     fn is_own(&self, origin: &str) -> bool {
-        let same = |url: Url| url.origin() == self.base.origin() || (is_loopback(&url) && is_loopback(&self.base));
+        let same = |url: Url| {
+            url.origin() == self.base.origin() || (is_loopback(&url) && is_loopback(&self.base))
+        };
         Url::parse(origin).is_ok_and(same)
     }
 
     fn challenge(&self, resource: Resource, error: &str) -> Refusal {
         let metadata = self.address(format!(".well-known/oauth-protected-resource/{resource}"));
-        let sign_in = format!(r#", resource_metadata="{metadata}", scope="{} {}""#, Scope::Read, Scope::Ask);
-        Refusal::NoToken(format!(r#"Bearer realm="assent"{error}{}"#, if self.config.oauth { &sign_in } else { "" }))
+        let sign_in = format!(
+            r#", resource_metadata="{metadata}", scope="{} {}""#,
+            Scope::Read,
+            Scope::Ask
+        );
+        Refusal::NoToken(format!(
+            r#"Bearer realm="assent"{error}{}"#,
+            if self.config.oauth { &sign_in } else { "" }
+        ))
     }
 }
 
@@ -131,14 +170,21 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 
 /// A token's holder, as the gate sees them. Of two scopes that write, the one that asks wins.
 pub fn caller(bearer: &Bearer) -> Caller {
-    let writes = match (bearer.scopes.has(Scope::Ask), bearer.scopes.has(Scope::PostsWrite)) {
+    let writes = match (
+        bearer.scopes.has(Scope::Ask),
+        bearer.scopes.has(Scope::PostsWrite),
+    ) {
         (true, _) => Writes::Asked,
         (false, true) => Writes::BuiltInAtOnce,
         (false, false) => Writes::Refused,
     };
     Caller {
         member: bearer.member.clone(),
-        mode: Mode::Mcp(Grant { token: bearer.id, client: bearer.name.clone(), writes }),
+        mode: Mode::Mcp(Grant {
+            token: bearer.id,
+            client: bearer.name.clone(),
+            writes,
+        }),
     }
 }
 
@@ -151,23 +197,42 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let body = |error: &str, words: &str| Json(json!({ "error": error, "error_description": words }));
+        let body =
+            |error: &str, words: &str| Json(json!({ "error": error, "error_description": words }));
         match self {
-            Self::ForeignOrigin => {
-                (StatusCode::FORBIDDEN, body("access_denied", "pages of other sites may not call this")).into_response()
-            }
+            Self::ForeignOrigin => (
+                StatusCode::FORBIDDEN,
+                body("access_denied", "pages of other sites may not call this"),
+            )
+                .into_response(),
             Self::NoToken(challenge) => {
-                let words = "the token is missing, unknown, expired, revoked, or for another address";
+                let words =
+                    "the token is missing, unknown, expired, revoked, or for another address";
                 let challenge = [(header::WWW_AUTHENTICATE, challenge)];
-                (StatusCode::UNAUTHORIZED, challenge, body("invalid_token", words)).into_response()
+                (
+                    StatusCode::UNAUTHORIZED,
+                    challenge,
+                    body("invalid_token", words),
+                )
+                    .into_response()
             }
             Self::TooFast => {
-                let words = "this token has made too many requests in the last minute, or holds too many open";
-                (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "60")], body("slow_down", words)).into_response()
+                let words = "this token has made too many requests in the last minute, or holds \
+                             too many open";
+                (
+                    StatusCode::TOO_MANY_REQUESTS,
+                    [(header::RETRY_AFTER, "60")],
+                    body("slow_down", words),
+                )
+                    .into_response()
             }
             Self::Unavailable => {
                 let words = "assent's own store is unavailable; try again shortly";
-                (StatusCode::SERVICE_UNAVAILABLE, body("temporarily_unavailable", words)).into_response()
+                (
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    body("temporarily_unavailable", words),
+                )
+                    .into_response()
             }
         }
     }

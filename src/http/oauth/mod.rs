@@ -1,9 +1,12 @@
-//! The OAuth 2.1 server with which an MCP client gets its token, and the [`Guard`] that checks tokens.
+//! The OAuth 2.1 server with which an MCP client gets its token, and the [`Guard`] that checks
+//! tokens.
 //!
-//! - Any program may register. That grants nothing: only a signed-in member can, on the consent page.
+//! - Any program may register. That grants nothing: only a signed-in member can, on the consent
+//!   page.
 //! - Every client is public, and proves itself with PKCE.
-//! - A grant is an ordinary [token](assent_core::tenancy::tokens), listed and revoked like any other, whose secret lasts an
-//!   hour and is good for one address. A code or a refresh token that is used twice revokes it.
+//! - A grant is an ordinary [token](assent_core::tenancy::tokens), listed and revoked like any
+//!   other, whose secret lasts an hour and is good for one address. A code or a refresh token that
+//!   is used twice revokes it.
 
 mod clients;
 mod consent;
@@ -35,7 +38,10 @@ pub fn routes(guard: &Guard) -> Router {
     // RFC 8414 puts the issuer's path, if it has one, after the well-known name.
     let prefix = guard.base.path().trim_end_matches('/');
     let mut routes = Router::new()
-        .route("/.well-known/oauth-authorization-server", document(guard.server_metadata()))
+        .route(
+            "/.well-known/oauth-authorization-server",
+            document(guard.server_metadata()),
+        )
         .route("/oauth/register", post(clients::register))
         .route("/oauth/authorize", get(consent::ask).post(consent::decide))
         .route("/oauth/token", post(grants::token))
@@ -48,7 +54,9 @@ pub fn routes(guard: &Guard) -> Router {
         let path = format!("/.well-known/oauth-protected-resource/{resource}");
         routes = routes.route(&path, document(guard.resource_metadata(resource)));
     }
-    routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(guard.clone())
+    routes
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .with_state(guard.clone())
 }
 
 impl FromRef<Guard> for Sessions {
@@ -114,13 +122,20 @@ impl From<Error> for Fault {
             return Self::new("invalid_grant", error);
         }
         tracing::warn!(%error, "could not serve an OAuth request");
-        Self::new(UNAVAILABLE, "assent's own store is unavailable; try again shortly")
+        Self::new(
+            UNAVAILABLE,
+            "assent's own store is unavailable; try again shortly",
+        )
     }
 }
 
 impl IntoResponse for Fault {
     fn into_response(self) -> Response {
-        let status = if self.0 == UNAVAILABLE { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::BAD_REQUEST };
+        let status = if self.0 == UNAVAILABLE {
+            StatusCode::SERVICE_UNAVAILABLE
+        } else {
+            StatusCode::BAD_REQUEST
+        };
         let body = Json(json!({ "error": self.0, "error_description": self.1 }));
         (status, [(header::CACHE_CONTROL, "no-store")], body).into_response()
     }

@@ -18,11 +18,15 @@ use tokio::{
 
 use super::STALL_LIMIT;
 
-/// A body that brings less than this within the limit has stalled, so a byte now and then keeps no connection open.
+/// A body that brings less than this within the limit has stalled, so a byte now and then keeps no
+/// connection open.
 const LEAST_PROGRESS_BYTES: usize = 1024;
 
 fn stalled() -> io::Error {
-    io::Error::new(io::ErrorKind::TimedOut, format!("the request stalled for {} seconds", STALL_LIMIT.as_secs()))
+    io::Error::new(
+        io::ErrorKind::TimedOut,
+        format!("the request stalled for {} seconds", STALL_LIMIT.as_secs()),
+    )
 }
 
 struct Sleep(Pin<Box<dyn Future<Output = ()> + Send + Sync>>);
@@ -64,11 +68,17 @@ pub fn body(body: Incoming, clock: &Clock) -> Body {
         return Body::empty();
     }
     let chunks = Body::new(body).into_data_stream();
-    let reader = BodyReader { chunks, clock: clock.clone(), waited: Duration::ZERO, received: 0 };
+    let reader = BodyReader {
+        chunks,
+        clock: clock.clone(),
+        waited: Duration::ZERO,
+        received: 0,
+    };
     Body::from_stream(stream::try_unfold(reader, BodyReader::next).fuse())
 }
 
-/// `waited` and `received` count from when the body last made progress. The handler's own time does not count.
+/// `waited` and `received` count from when the body last made progress. The handler's own time does
+/// not count.
 struct BodyReader {
     chunks: BodyDataStream,
     clock: Clock,
@@ -79,8 +89,17 @@ struct BodyReader {
 impl BodyReader {
     async fn next(mut self) -> io::Result<Option<(Bytes, Self)>> {
         let began = self.clock.now();
-        let next = self.clock.timeout(STALL_LIMIT.saturating_sub(self.waited), self.chunks.next()).await;
-        let Some(chunk) = next.ok_or_else(stalled)?.transpose().map_err(io::Error::other)? else { return Ok(None) };
+        let next = self
+            .clock
+            .timeout(STALL_LIMIT.saturating_sub(self.waited), self.chunks.next())
+            .await;
+        let Some(chunk) = next
+            .ok_or_else(stalled)?
+            .transpose()
+            .map_err(io::Error::other)?
+        else {
+            return Ok(None);
+        };
         self.waited += began.duration_until(self.clock.now()).unsigned_abs();
         self.received += chunk.len();
         if self.received >= LEAST_PROGRESS_BYTES {
@@ -101,28 +120,46 @@ pub struct Socket {
 
 impl Socket {
     pub fn new(stream: TcpStream, clock: Clock) -> Self {
-        Self { stream, clock, deadline: None }
+        Self {
+            stream,
+            clock,
+            deadline: None,
+        }
     }
 
-    fn limit(&mut self, context: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+    fn limit(
+        &mut self,
+        context: &mut Context<'_>,
+        written: Poll<io::Result<usize>>,
+    ) -> Poll<io::Result<usize>> {
         if written.is_ready() {
             self.deadline = None;
             return written;
         }
-        let deadline = self.deadline.get_or_insert_with(|| Sleep::new(&self.clock, STALL_LIMIT));
+        let deadline = self
+            .deadline
+            .get_or_insert_with(|| Sleep::new(&self.clock, STALL_LIMIT));
         ready!(Pin::new(deadline).poll(context));
         Poll::Ready(Err(stalled()))
     }
 }
 
 impl AsyncRead for Socket {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        into: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_read(context, into)
     }
 }
 
 impl AsyncWrite for Socket {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.stream).poll_write(context, bytes);
         self.limit(context, written)
     }

@@ -14,7 +14,9 @@ async fn peer(site: &Site, scopes: &str) -> Client {
 
 impl Client {
     async fn rpc(&self, method: &str, params: Value) -> Value {
-        let request = self.post(json!({ "id": 1, "method": method, "params": params })).header("a2a-version", "1.0");
+        let request = self
+            .post(json!({ "id": 1, "method": method, "params": params }))
+            .header("a2a-version", "1.0");
         request.send().await.unwrap().json().await.unwrap()
     }
 
@@ -57,29 +59,60 @@ async fn only_the_person_approves(site: &Site) {
     site.model.will(Line::deploying(&["api", "web"]));
     let task = peer.task(saying("ship it")).await;
     assert_eq!(state(&task), "INPUT_REQUIRED");
-    assert_says(&task["status"]["message"].to_string(), &["Waiting for ana", "api", "web"]);
+    assert_says(
+        &task["status"]["message"].to_string(),
+        &["Waiting for ana", "api", "web"],
+    );
     site.settle().await;
-    assert_says(&site.last(&site.ana).text, &["Editor", "api", "web", QUESTION]);
+    assert_says(
+        &site.last(&site.ana).text,
+        &["Editor", "api", "web", QUESTION],
+    );
 
-    assert_eq!(state(&peer.task(with(saying("YES"), "taskId", &task["id"])).await), "INPUT_REQUIRED");
-    peer.task(with(saying("YES"), "contextId", &task["contextId"])).await;
+    assert_eq!(
+        state(&peer.task(with(saying("YES"), "taskId", &task["id"])).await),
+        "INPUT_REQUIRED"
+    );
+    peer.task(with(saying("YES"), "contextId", &task["contextId"]))
+        .await;
     assert!(site.runs().is_empty());
 
     site.answer("yes").await;
     let done = peer.on("GetTask", &task).await["result"].take();
-    assert_eq!((state(&done), &done["artifacts"][0]["parts"][1]["data"]), ("COMPLETED", &json!({ "deployed": "web" })));
+    assert_eq!(
+        (state(&done), &done["artifacts"][0]["parts"][1]["data"]),
+        ("COMPLETED", &json!({ "deployed": "web" }))
+    );
     assert_eq!(peer.on("CancelTask", &task).await["error"]["code"], -32002);
     let late = json!({ "message": with(saying("again"), "taskId", &task["id"]) });
     assert_eq!(peer.rpc("SendMessage", late).await["error"]["code"], -32004);
 
     site.model.will(Line::saying("Both are out."));
-    let next = peer.task(with(saying("how did it go?"), "contextId", &task["contextId"])).await;
-    assert_eq!((state(&next), &next["artifacts"][0]["parts"][0]["text"]), ("COMPLETED", &json!("Both are out.")));
-    assert_says(&site.model.last_heard(), &["ship it", "Done: ", "how did it go?"]);
+    let next = peer
+        .task(with(
+            saying("how did it go?"),
+            "contextId",
+            &task["contextId"],
+        ))
+        .await;
+    assert_eq!(
+        (state(&next), &next["artifacts"][0]["parts"][0]["text"]),
+        ("COMPLETED", &json!("Both are out."))
+    );
+    assert_says(
+        &site.model.last_heard(),
+        &["ship it", "Done: ", "how did it go?"],
+    );
 
     let stranger = self::peer(site, "mcp:ask").await;
     assert_eq!(stranger.on("GetTask", &task).await["error"]["code"], -32001);
-    stranger.task(with(saying("what came before?"), "contextId", &task["contextId"])).await;
+    stranger
+        .task(with(
+            saying("what came before?"),
+            "contextId",
+            &task["contextId"],
+        ))
+        .await;
     assert!(!site.model.last_heard().contains("ship it"));
 }
 
@@ -87,47 +120,80 @@ async fn a_task_is_declined_cancelled_or_run_once(site: &Site) {
     let asking = peer(site, "mcp:ask").await;
     let declined = asking.task(deploying("declined")).await;
     site.answer("no").await;
-    assert_eq!(state(&asking.on("GetTask", &declined).await["result"]), "REJECTED");
+    assert_eq!(
+        state(&asking.on("GetTask", &declined).await["result"]),
+        "REJECTED"
+    );
 
     let cancelled = asking.task(deploying("cancelled")).await;
-    assert_eq!(state(&asking.on("CancelTask", &cancelled).await["result"]), "CANCELED");
+    assert_eq!(
+        state(&asking.on("CancelTask", &cancelled).await["result"]),
+        "CANCELED"
+    );
     site.answer("yes").await;
 
-    let refused = peer(site, "mcp:read").await.task(deploying("refused")).await;
+    let refused = peer(site, "mcp:read")
+        .await
+        .task(deploying("refused"))
+        .await;
     assert_eq!(state(&refused), "FAILED");
-    assert_says(&refused["status"]["message"].to_string(), &["can only read"]);
+    assert_says(
+        &refused["status"]["message"].to_string(),
+        &["can only read"],
+    );
 
-    let (writing, message) = (peer(site, "mcp:posts:write").await, deploying("api"));
-    let (first, again) = (writing.task(message.clone()).await, writing.task(message).await);
+    let writing = peer(site, "mcp:posts:write").await;
+    let message = deploying("api");
+    let first = writing.task(message.clone()).await;
+    let again = writing.task(message).await;
     assert_eq!((state(&first), &first), ("COMPLETED", &again));
     assert_eq!(site.runs(), ["api"]);
 }
 
-on_one_machine_and_in_a_cluster!(only_the_person_approves, a_task_is_declined_cancelled_or_run_once);
+on_one_machine_and_in_a_cluster!(
+    only_the_person_approves,
+    a_task_is_declined_cancelled_or_run_once
+);
 
 #[tokio::test]
 async fn a_cancelled_turn_writes_nothing() {
     let site = Site::new().await;
-    let (peer, (line, release)) = (peer(&site, "mcp:posts:write").await, Line::deploying(&["api"]).held());
+    let peer = peer(&site, "mcp:posts:write").await;
+    let (line, release) = Line::deploying(&["api"]).held();
     site.model.will(line);
     let message = saying("ship it");
     let cancelling = async {
         site.model.asked.notified().await;
         let task = peer.task(message.clone()).await;
         assert_eq!(state(&task), "WORKING");
-        assert_eq!(state(&peer.on("CancelTask", &task).await["result"]), "CANCELED");
+        assert_eq!(
+            state(&peer.on("CancelTask", &task).await["result"]),
+            "CANCELED"
+        );
         drop(release);
     };
-    assert_eq!(state(&tokio::join!(peer.task(message.clone()), cancelling).0), "CANCELED");
-    assert!(site.node().gate.actions(site.acme.id, None, 1).await.unwrap().is_empty());
+    assert_eq!(
+        state(&tokio::join!(peer.task(message.clone()), cancelling).0),
+        "CANCELED"
+    );
+    assert!(
+        site.node()
+            .gate
+            .actions(site.acme.id, None, 1)
+            .await
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[tokio::test]
 async fn a_turn_that_never_ends_fails() {
     let site = Site::new().await;
-    let (peer, (line, _release)) = (peer(&site, "").await, Line::saying("…").held());
+    let peer = peer(&site, "").await;
+    let (line, _release) = Line::saying("…").held();
     site.model.will(line);
-    let request = json!({ "message": saying("hello"), "configuration": { "returnImmediately": true } });
+    let request =
+        json!({ "message": saying("hello"), "configuration": { "returnImmediately": true } });
     let task = peer.rpc("SendMessage", request).await["result"]["task"].take();
     assert_eq!(state(&task), "WORKING");
     site.model.asked.notified().await;
@@ -141,22 +207,52 @@ async fn without_the_agent_tools_are_still_called_and_bad_requests_are_named() {
     let peer = peer(&site, "").await;
     let read = message(json!({ "data": { "tool": "integrationList" } }));
     assert_eq!(state(&peer.task(read).await), "COMPLETED");
-    let card = site.http.get(site.at("/.well-known/agent-card.json")).send().await.unwrap();
-    assert_eq!(card.json::<Value>().await.unwrap()["skills"].as_array().unwrap().len(), 1);
+    let card = site
+        .http
+        .get(site.at("/.well-known/agent-card.json"))
+        .send()
+        .await
+        .unwrap();
+    assert_eq!(
+        card.json::<Value>().await.unwrap()["skills"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 
     for (method, params, code) in [
         ("SendMessage", json!({ "message": saying("hello") }), -32005),
-        ("SendMessage", json!({ "message": message(json!({ "url": "https://files.example/a.png" })) }), -32005),
+        (
+            "SendMessage",
+            json!({ "message": message(json!({ "url": "https://files.example/a.png" })) }),
+            -32005,
+        ),
         ("SendMessage", json!({ "message": saying(" ") }), -32602),
-        ("SendMessage", json!({ "message": with(deploying("api"), "messageId", &json!("")) }), -32602),
+        (
+            "SendMessage",
+            json!({ "message": with(deploying("api"), "messageId", &json!("")) }),
+            -32602,
+        ),
         ("SendMessage", json!({}), -32602),
         ("GetTask", json!({ "id": "nonesuch" }), -32001),
         ("SendStreamingMessage", json!({}), -32004),
         ("CreateTaskPushNotificationConfig", json!({}), -32003),
         ("Nonesuch", json!({}), -32601),
     ] {
-        assert_eq!(peer.rpc(method, params.clone()).await["error"]["code"], code, "{method} {params}");
+        assert_eq!(
+            peer.rpc(method, params.clone()).await["error"]["code"],
+            code,
+            "{method} {params}"
+        );
     }
-    let unversioned = peer.post(json!({ "id": 1, "method": "message/send" })).send().await.unwrap();
-    assert_eq!(unversioned.json::<Value>().await.unwrap()["error"]["code"], -32009);
+    let unversioned = peer
+        .post(json!({ "id": 1, "method": "message/send" }))
+        .send()
+        .await
+        .unwrap();
+    assert_eq!(
+        unversioned.json::<Value>().await.unwrap()["error"]["code"],
+        -32009
+    );
 }

@@ -1,4 +1,5 @@
-//! Other agents, over MCP and A2A. They talk to a second node, so that each YES reaches them from another one.
+//! Other agents, over MCP and A2A. They talk to a second node, so that each YES reaches them from
+//! another one.
 
 /// Runs each scenario on SQLite, and on Postgres and Redis, where the nodes share nothing else.
 macro_rules! on_one_machine_and_in_a_cluster {
@@ -68,15 +69,29 @@ impl Deref for Site {
 /// Starts one more node, which runs no bot.
 async fn add_node(world: &World, change: impl FnOnce(&mut Config)) -> (Node, String) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let mut config = Config { listen: listener.local_addr().unwrap(), ..world.config.clone() };
+    let mut config = Config {
+        listen: listener.local_addr().unwrap(),
+        ..world.config.clone()
+    };
     change(&mut config);
     let store = match world.store.is_shared() {
-        true => Store::open(&config, MIGRATIONS, world.store.clock().clone()).await.unwrap(),
+        true => Store::open(&config, MIGRATIONS, world.store.clock().clone())
+            .await
+            .unwrap(),
         false => world.store.clone(),
     };
-    let (seat, more_tools) = (config.listen.to_string(), world.infra.tools());
-    let role = app::Role { seat, platforms: Vec::new(), listener: Some(listener), more_tools };
-    (Node::start(&config, &store, role).await.unwrap(), format!("http://{}", config.listen))
+    let seat = config.listen.to_string();
+    let more_tools = world.infra.tools();
+    let role = app::Role {
+        seat,
+        platforms: Vec::new(),
+        listener: Some(listener),
+        more_tools,
+    };
+    (
+        Node::start(&config, &store, role).await.unwrap(),
+        format!("http://{}", config.listen),
+    )
 }
 
 impl Site {
@@ -85,9 +100,20 @@ impl Site {
     }
 
     async fn on(world: World, change: impl FnOnce(&mut Config)) -> Self {
-        let (ana, (node, base)) = (world.member("ana", Role::Member).await, add_node(&world, change).await);
-        let http = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
-        Self { world, base, ana, http, _node: node }
+        let ana = world.member("ana", Role::Member).await;
+        let (node, base) = add_node(&world, change).await;
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(Policy::none())
+            .build()
+            .unwrap();
+        Self {
+            world,
+            base,
+            ana,
+            http,
+            _node: node,
+        }
     }
 
     fn at(&self, path: &str) -> String {
@@ -95,43 +121,88 @@ impl Site {
     }
 
     async fn token(&self, member: &str, scopes: &str) -> String {
-        let new = NewToken { name: "Editor", scopes: scopes.parse().unwrap(), lifetime: tokens::DEFAULT_LIFETIME };
+        let new = NewToken {
+            name: "Editor",
+            scopes: scopes.parse().unwrap(),
+            lifetime: tokens::DEFAULT_LIFETIME,
+        };
         let member = self.named(member).await;
-        self.change(async |tx| tokens::create(tx, &member, new).await).await.1.expose_secret().to_owned()
+        self.change(async |tx| tokens::create(tx, &member, new).await)
+            .await
+            .1
+            .expose_secret()
+            .to_owned()
     }
 
     async fn revoke_all(&self) {
-        for token in tokens::list(&mut &self.store, self.acme.id, None).await.unwrap() {
-            self.change(async |tx| tokens::revoke(tx, self.acme.id, None, token.id).await).await;
+        for token in tokens::list(&mut &self.store, self.acme.id, None)
+            .await
+            .unwrap()
+        {
+            self.change(async |tx| tokens::revoke(tx, self.acme.id, None, token.id).await)
+                .await;
         }
     }
 
     fn client(&self, path: &str, token: &str) -> Client {
-        Client { http: self.http.clone(), url: self.at(path), token: token.to_owned(), session: None }
+        Client {
+            http: self.http.clone(),
+            url: self.at(path),
+            token: token.to_owned(),
+            session: None,
+        }
     }
 
     /// An MCP client with a new token of ana's.
     async fn connect(&self, scopes: &str) -> Client {
-        self.client("/mcp", &self.token("ana", scopes).await).initialized().await
+        self.client("/mcp", &self.token("ana", scopes).await)
+            .initialized()
+            .await
     }
 
-    /// Gives acme an MCP server named `own`, which is this gateway again, with a token that writes at once.
+    /// Gives acme an MCP server named `own`, which is this gateway again, with a token that writes
+    /// at once.
     async fn add_own_server(&self) {
-        let url = self.at(&format!("/mcp/{}", self.token("ana", "mcp:posts:write").await)).parse().unwrap();
-        let address = Address::Http { url, headers: Vec::new(), given_by: GivenBy::Operator };
+        let url = self
+            .at(&format!(
+                "/mcp/{}",
+                self.token("ana", "mcp:posts:write").await
+            ))
+            .parse()
+            .unwrap();
+        let address = Address::Http {
+            url,
+            headers: Vec::new(),
+            given_by: GivenBy::Operator,
+        };
         let catalog = probe(&address, self.store.clock()).await.unwrap();
         let rules = Rules::new(vec!["deploy".into(), "status".into()], Vec::new());
-        let new = NewServer { name: "own", address: &address, catalog, rules };
-        self.change(async |tx| servers::add(tx, self.acme.id, Actor::Operator, new).await).await;
+        let new = NewServer {
+            name: "own",
+            address: &address,
+            catalog,
+            rules,
+        };
+        self.change(async |tx| servers::add(tx, self.acme.id, Actor::Operator, new).await)
+            .await;
     }
 
     async fn latest_action(&self) -> Action {
-        self.node().gate.actions(self.acme.id, None, 1).await.unwrap().remove(0)
+        self.node()
+            .gate
+            .actions(self.acme.id, None, 1)
+            .await
+            .unwrap()
+            .remove(0)
     }
 
     async fn latest_ending(&self) -> Action {
         let action = self.latest_action().await;
-        self.node().gate.settled(action.org, action.id).await.unwrap()
+        self.node()
+            .gate
+            .settled(action.org, action.id)
+            .await
+            .unwrap()
     }
 
     /// Says this as ana, once she has been sent all that is due.
@@ -141,27 +212,71 @@ impl Site {
     }
 
     async fn audited(&self, event: &str) -> Vec<Value> {
-        let entries = audit::latest(&self.store, self.acme.id, 1000).await.unwrap();
-        entries.into_iter().filter(|entry| entry.event == event).map(|entry| entry.detail).collect()
+        let entries = audit::latest(&self.store, self.acme.id, 1000)
+            .await
+            .unwrap();
+        entries
+            .into_iter()
+            .filter(|entry| entry.event == event)
+            .map(|entry| entry.detail)
+            .collect()
     }
 
     /// The cookie of a browser in which this member has signed in.
     async fn sign_in(&self, member: &str) -> String {
-        let (who, base) =
-            (Who { member: Some(self.named(member).await), operator: false }, self.at("/").parse().unwrap());
-        let (link, _) = self.change(async |tx| sign_in::link(tx, &base, &who, None).await).await;
+        let who = Who {
+            member: Some(self.named(member).await),
+            operator: false,
+        };
+        let base = self.at("/").parse().unwrap();
+        let (link, _) = self
+            .change(async |tx| sign_in::link(tx, &base, &who, None).await)
+            .await;
         let opened = self.http.post(link).send().await.unwrap();
-        opened.headers()[header::SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned()
+        opened.headers()[header::SET_COOKIE]
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()
+            .unwrap()
+            .to_owned()
     }
 
     /// Opens a consent page as this member, and submits it. Returns where the browser is then sent.
     async fn consent(&self, member: &str, page: &str, verdict: &str, scope: &str) -> Url {
         let cookie = self.sign_in(member).await;
-        let shown = self.http.get(page).header(header::COOKIE, &cookie).send().await.unwrap().text().await.unwrap();
-        let csrf = shown.split_once(r#"name="csrf" value=""#).unwrap_or_else(|| panic!("no form in {shown}")).1;
-        let form = [("csrf", csrf.split_once('"').unwrap().0), ("verdict", verdict), ("scope", scope)];
-        let decided = self.http.post(page).header(header::COOKIE, cookie).form(&form).send().await.unwrap();
-        decided.headers()[header::LOCATION].to_str().unwrap().parse().unwrap()
+        let shown = self
+            .http
+            .get(page)
+            .header(header::COOKIE, &cookie)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
+        let csrf = shown
+            .split_once(r#"name="csrf" value=""#)
+            .unwrap_or_else(|| panic!("no form in {shown}"))
+            .1;
+        let form = [
+            ("csrf", csrf.split_once('"').unwrap().0),
+            ("verdict", verdict),
+            ("scope", scope),
+        ];
+        let decided = self
+            .http
+            .post(page)
+            .header(header::COOKIE, cookie)
+            .form(&form)
+            .send()
+            .await
+            .unwrap();
+        decided.headers()[header::LOCATION]
+            .to_str()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 }
 
@@ -177,18 +292,43 @@ struct Client {
 impl Client {
     fn post(&self, mut message: Value) -> RequestBuilder {
         message["jsonrpc"] = "2.0".into();
-        let request = self.http.post(&self.url).bearer_auth(&self.token).json(&message);
+        let request = self
+            .http
+            .post(&self.url)
+            .bearer_auth(&self.token)
+            .json(&message);
         let request = request.header(header::ACCEPT, "application/json, text/event-stream");
-        self.session.iter().fold(request, |request, session| request.header("mcp-session-id", session))
+        self.session.iter().fold(request, |request, session| {
+            request.header("mcp-session-id", session)
+        })
     }
 
     async fn initialized(self) -> Self {
-        let answer = self.post(initialize()).send().await.unwrap().error_for_status().unwrap();
-        Self { session: Some(answer.headers()["mcp-session-id"].to_str().unwrap().to_owned()), ..self }
+        let answer = self
+            .post(initialize())
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap();
+        Self {
+            session: Some(
+                answer.headers()["mcp-session-id"]
+                    .to_str()
+                    .unwrap()
+                    .to_owned(),
+            ),
+            ..self
+        }
     }
 
     async fn status(&self) -> u16 {
-        self.post(json!({ "id": 1, "method": "ping" })).send().await.unwrap().status().as_u16()
+        self.post(json!({ "id": 1, "method": "ping" }))
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .as_u16()
     }
 
     async fn send(&self, message: Value) -> Events {
@@ -196,7 +336,11 @@ impl Client {
     }
 
     async fn tools(&self) -> Vec<Value> {
-        let mut listed = self.send(json!({ "id": 1, "method": "tools/list" })).await.answer().await;
+        let mut listed = self
+            .send(json!({ "id": 1, "method": "tools/list" }))
+            .await
+            .answer()
+            .await;
         serde_json::from_value(listed["result"]["tools"].take()).unwrap()
     }
 
@@ -207,15 +351,19 @@ impl Client {
 
     /// Asks to deploy a service, and returns once the call waits.
     async fn deploy(&self, id: u32, service: &str) -> Events {
-        let mut events = self.send(call(id, "deploy", json!({ "service": service }))).await;
-        assert_eq!(events.message().await["params"]["message"], "Waiting for ana's YES in chat");
+        let mut events = self
+            .send(call(id, "deploy", json!({ "service": service })))
+            .await;
+        assert_eq!(
+            events.message().await["params"]["message"],
+            "Waiting for ana's YES in chat"
+        );
         events
     }
 }
 
 fn initialize() -> Value {
-    let params =
-        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
     json!({ "id": 0, "method": "initialize", "params": params })
 }
 
@@ -231,7 +379,10 @@ struct Events {
 
 impl Events {
     fn of(response: Response) -> Self {
-        Self { response: response.error_for_status().unwrap(), unread: Vec::new() }
+        Self {
+            response: response.error_for_status().unwrap(),
+            unread: Vec::new(),
+        }
     }
 
     /// `None`: the server has closed it.
@@ -239,7 +390,11 @@ impl Events {
         loop {
             while let Some(end) = self.unread.iter().position(|byte| *byte == b'\n') {
                 let line = String::from_utf8(self.unread.drain(..=end).collect()).unwrap();
-                if let Some(data) = line.strip_prefix("data:").map(str::trim).filter(|data| !data.is_empty()) {
+                if let Some(data) = line
+                    .strip_prefix("data:")
+                    .map(str::trim)
+                    .filter(|data| !data.is_empty())
+                {
                     return Some(data.to_owned());
                 }
             }
@@ -265,5 +420,7 @@ impl Events {
 #[track_caller]
 fn refusal(answer: &Value) -> &str {
     assert_eq!(answer["result"]["isError"], true, "{answer}");
-    answer["result"]["structuredContent"]["error"]["message"].as_str().unwrap()
+    answer["result"]["structuredContent"]["error"]["message"]
+        .as_str()
+        .unwrap()
 }

@@ -1,4 +1,5 @@
-//! Who may do what, on every route. The API's routes come from its own document, so a new one is walked too.
+//! Who may do what, on every route. The API's routes come from its own document, so a new one is
+//! walked too.
 
 use assent_core::tenancy::{Role, members, sign_in::Who, tokens::Scope};
 use serde_json::{Value, json};
@@ -7,8 +8,16 @@ use super::{Client, chat::says};
 use crate::world::{Line, World, assert_says};
 
 /// All that a viewer may reach, written out here so that opening a route to them takes two edits.
-const OPEN_TO_VIEWERS: [&str; 8] =
-    ["getMe", "listApprovals", "listActions", "getAction", "approve", "decline", "listTools", "callTool"];
+const OPEN_TO_VIEWERS: [&str; 8] = [
+    "getMe",
+    "listApprovals",
+    "listActions",
+    "getAction",
+    "approve",
+    "decline",
+    "listTools",
+    "callTool",
+];
 
 struct Route {
     id: String,
@@ -21,9 +30,15 @@ async fn routes(world: &World, action: &str) -> Vec<Route> {
     let document = Client::nobody(world).get("/openapi.json").await;
     let mut routes = Vec::new();
     for (path, methods) in document["paths"].as_object().unwrap() {
-        let path = path.replace("members/{name}", "members/ana").replace("orgs/{name}", "orgs/acme");
-        let path = path.replace("{name}", "hidden").replace("{duty}", "fallback");
-        let path = path.replace("tools/{id}", "tools/deploy").replace("{id}", action);
+        let path = path
+            .replace("members/{name}", "members/ana")
+            .replace("orgs/{name}", "orgs/acme");
+        let path = path
+            .replace("{name}", "hidden")
+            .replace("{duty}", "fallback");
+        let path = path
+            .replace("tools/{id}", "tools/deploy")
+            .replace("{id}", action);
         for (method, operation) in methods.as_object().unwrap() {
             let id = operation["operationId"].as_str().unwrap().to_owned();
             let (query, body) = match id.as_str() {
@@ -36,27 +51,54 @@ async fn routes(world: &World, action: &str) -> Vec<Route> {
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
             };
-            routes.push(Route { id, line: format!("{} {path}{query}", method.to_uppercase()), body });
+            routes.push(Route {
+                id,
+                line: format!("{} {path}{query}", method.to_uppercase()),
+                body,
+            });
         }
     }
     let run = json!({ "threadId": "t", "runId": "r", "messages": [{ "id": "m", "role": "user", "content": "Hi" }] });
-    for line in ["POST agent", "POST chat", "GET threads", "GET threads/t", "DELETE threads/t"] {
-        let body = if line.starts_with("POST") { run.clone() } else { Value::Null };
-        routes.push(Route { id: "copilot".into(), line: line.replace(' ', " /copilot/"), body });
+    for line in [
+        "POST agent",
+        "POST chat",
+        "GET threads",
+        "GET threads/t",
+        "DELETE threads/t",
+    ] {
+        let body = if line.starts_with("POST") {
+            run.clone()
+        } else {
+            Value::Null
+        };
+        routes.push(Route {
+            id: "copilot".into(),
+            line: line.replace(' ', " /copilot/"),
+            body,
+        });
     }
     assert!(routes.len() > 35, "the document lists too little");
     routes
 }
 
-/// An org with something of every kind, each with `hidden` in it. Returns its admin, and the action that waits.
+/// An org with something of every kind, each with `hidden` in it. Returns its admin, and the action
+/// that waits.
 async fn furnish(world: &World) -> (Client, String) {
     let ana = Client::join(world, &world.acme, "ana", Role::Admin).await;
     // A name under .invalid is never looked up here, as nothing is asked of the provider.
     let credentials = json!({ "base_url": "https://model.invalid/v1", "api_key": "key" });
     let provider = json!({ "kind": "openai-compatible", "name": "hidden", "credentials": credentials, "check": false, "settings": { "model": "hidden" } });
     ana.ok("POST /providers", provider).await;
-    ana.ok("PATCH /budgets", json!({ "provider": "hidden", "daily": 7 })).await;
-    ana.ok("PATCH /policies", json!({ "pattern": "hidden", "callers": "admin" })).await;
+    ana.ok(
+        "PATCH /budgets",
+        json!({ "provider": "hidden", "daily": 7 }),
+    )
+    .await;
+    ana.ok(
+        "PATCH /policies",
+        json!({ "pattern": "hidden", "callers": "admin" }),
+    )
+    .await;
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
     world.model.will(Line::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();
@@ -65,7 +107,16 @@ async fn furnish(world: &World) -> (Client, String) {
 
 async fn everything(admin: &Client) -> Vec<Value> {
     let mut all = Vec::new();
-    for path in ["/members", "/providers", "/ai", "/budgets", "/policies", "/actions", "/audit", "/copilot/threads/t"] {
+    for path in [
+        "/members",
+        "/providers",
+        "/ai",
+        "/budgets",
+        "/policies",
+        "/actions",
+        "/audit",
+        "/copilot/threads/t",
+    ] {
         all.push(admin.get(path).await);
     }
     all
@@ -78,16 +129,37 @@ async fn nobody_gets_anything() {
     let before = everything(&ana).await;
     let nobody = Client::nobody(&world);
     let wrong_scope = Client::token(&world, &world.named("ana").await, Scope::PostsWrite).await;
-    let (no_csrf, _) = Client::session(&world, Who { member: Some(world.named("ana").await), operator: true }).await;
+    let (no_csrf, _) = Client::session(
+        &world,
+        Who {
+            member: Some(world.named("ana").await),
+            operator: true,
+        },
+    )
+    .await;
     for Route { line, body, .. } in routes(&world, &action).await {
-        for stranger in
-            [&nobody, &nobody.with("authorization", "Bearer assent_x"), &nobody.with("cookie", "assent_session=eA")]
-        {
-            assert_says(&stranger.refused(&line, body.clone()).await, &["401 unauthenticated"]);
+        for stranger in [
+            &nobody,
+            &nobody.with("authorization", "Bearer assent_x"),
+            &nobody.with("cookie", "assent_session=eA"),
+        ] {
+            assert_says(
+                &stranger.refused(&line, body.clone()).await,
+                &["401 unauthenticated"],
+            );
         }
-        assert_says(&wrong_scope.refused(&line, body.clone()).await, &["403 forbidden", "scope api"]);
+        assert_says(
+            &wrong_scope.refused(&line, body.clone()).await,
+            &["403 forbidden", "scope api"],
+        );
         if !line.starts_with("GET") {
-            assert_says(&no_csrf.with("x-csrf-token", "guess").refused(&line, body).await, &["403", "x-csrf-token"]);
+            assert_says(
+                &no_csrf
+                    .with("x-csrf-token", "guess")
+                    .refused(&line, body)
+                    .await,
+                &["403", "x-csrf-token"],
+            );
         }
     }
     assert_eq!(nobody.raw("GET /agents", String::new()).await.status(), 401);
@@ -103,7 +175,10 @@ async fn a_viewer_changes_nothing_and_sees_no_settings() {
     for Route { id, line, body } in routes(&world, &action).await {
         if id == "copilot" {
             let answer = vic.raw(&line, body.to_string()).await;
-            assert!(answer.status().is_success() && !answer.text().await.unwrap().contains("hidden"), "{line}");
+            assert!(
+                answer.status().is_success() && !answer.text().await.unwrap().contains("hidden"),
+                "{line}"
+            );
         } else if OPEN_TO_VIEWERS.contains(&id.as_str()) && line.starts_with("GET") {
             vic.ok(&line, body).await;
         } else {
@@ -119,39 +194,76 @@ async fn another_orgs_admin_reaches_only_their_own() {
     let world = World::new().await;
     let (ana, action) = furnish(&world).await;
     let eve = Client::join(&world, &world.add_org("rival").await, "eve", Role::Admin).await;
-    let (before, asked) = (everything(&ana).await, world.model.requests().len());
+    let before = everything(&ana).await;
+    let asked = world.model.requests().len();
     for Route { id, line, body } in routes(&world, &action).await {
-        let aims_at_acme = ["/ana", "hidden", &action].iter().any(|name| format!("{line}{body}").contains(name));
+        let aims_at_acme = ["/ana", "hidden", &action]
+            .iter()
+            .any(|name| format!("{line}{body}").contains(name));
         if line.contains("/operator") {
             assert_says(&eve.refused(&line, body).await, &["403 forbidden"]);
         } else if aims_at_acme {
             assert_says(&eve.refused(&line, body).await, &["404 not_found"]);
         } else {
-            let answer = eve.raw(&line, if body.is_null() { String::new() } else { body.to_string() }).await;
-            assert!(answer.status().is_success() || id == "addProvider", "{line}: {}", answer.status());
+            let answer = eve
+                .raw(
+                    &line,
+                    if body.is_null() {
+                        String::new()
+                    } else {
+                        body.to_string()
+                    },
+                )
+                .await;
+            assert!(
+                answer.status().is_success() || id == "addProvider",
+                "{line}: {}",
+                answer.status()
+            );
             let text = answer.text().await.unwrap();
-            assert!(!text.contains("hidden") && !text.contains("acme"), "{line}: {text}");
+            assert!(
+                !text.contains("hidden") && !text.contains("acme"),
+                "{line}: {text}"
+            );
         }
     }
     assert_eq!(everything(&ana).await, before);
     assert_eq!(world.runs(), ["theirs"]);
-    assert!(!json!(world.model.requests()[asked..]).to_string().contains("hidden"));
+    assert!(
+        !json!(world.model.requests()[asked..])
+            .to_string()
+            .contains("hidden")
+    );
 }
 
 #[tokio::test]
 async fn a_role_is_read_at_each_request() {
     let world = World::new().await;
     let token = Client::join(&world, &world.acme, "ana", Role::Admin).await;
-    let (session, csrf) =
-        Client::session(&world, Who { member: Some(world.named("ana").await), operator: false }).await;
-    session.with("x-csrf-token", csrf).ok("POST /members", json!({ "name": "bo" })).await;
+    let (session, csrf) = Client::session(
+        &world,
+        Who {
+            member: Some(world.named("ana").await),
+            operator: false,
+        },
+    )
+    .await;
+    session
+        .with("x-csrf-token", csrf)
+        .ok("POST /members", json!({ "name": "bo" }))
+        .await;
     token.get("/members").await;
     world.set_role("ana", Role::Member).await;
     for client in [&token, &session] {
-        assert_says(&client.refused("GET /members", Value::Null).await, &["403", "admin"]);
+        assert_says(
+            &client.refused("GET /members", Value::Null).await,
+            &["403", "admin"],
+        );
     }
     let ana = world.named("ana").await;
-    world.change(async |tx| members::remove(tx, &ana).await).await;
+    world
+        .change(async |tx| members::remove(tx, &ana).await)
+        .await;
     for client in [&token, &session] {
         assert_says(&client.refused("GET /me", Value::Null).await, &["401"]);
     }
@@ -164,17 +276,37 @@ async fn every_failure_has_the_one_shape() {
     for (line, body, refusal) in [
         ("GET /nothing", Value::Null, "404 not_found"),
         ("PUT /members", Value::Null, "405 method_not_allowed"),
-        ("POST /members", json!(["bo", "admin"]), "400 invalid_arguments: the body is unfit: it must be a JSON object"),
+        (
+            "POST /members",
+            json!(["bo", "admin"]),
+            "400 invalid_arguments: the body is unfit: it must be a JSON object",
+        ),
         (
             "POST /members",
             json!({ "name": "bo", "rol": "admin" }),
             "400 invalid_arguments: the body is unfit: unknown field `rol`",
         ),
-        ("POST /members", json!({ "name": "b".repeat(1 << 20) }), "413 too_large"),
+        (
+            "POST /members",
+            json!({ "name": "b".repeat(1 << 20) }),
+            "413 too_large",
+        ),
         ("DELETE /members/%FF", Value::Null, "400 invalid_arguments"),
-        ("GET /members?limit=0", Value::Null, "400 invalid_arguments: limit is from 1"),
-        ("GET /audit?cursor=x", Value::Null, "400 invalid_arguments: cursor"),
-        ("DELETE /budgets?providr=x", Value::Null, "400 invalid_arguments"),
+        (
+            "GET /members?limit=0",
+            Value::Null,
+            "400 invalid_arguments: limit is from 1",
+        ),
+        (
+            "GET /audit?cursor=x",
+            Value::Null,
+            "400 invalid_arguments: cursor",
+        ),
+        (
+            "DELETE /budgets?providr=x",
+            Value::Null,
+            "400 invalid_arguments",
+        ),
         ("GET /me", Value::Null, "429 rate_limited"),
     ] {
         assert_says(&ana.refused(line, body).await, &[refusal]);

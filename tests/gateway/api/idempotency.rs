@@ -20,14 +20,26 @@ async fn a_write_runs_once(world: &World) {
     let again = keyed.raw(DEPLOY, web().to_string()).await;
     assert_eq!(again.headers()["idempotent-replayed"], "true");
     let first = (200, again.json().await.unwrap());
-    assert!(answers.contains(&first) && answers.iter().all(|answer| *answer == first || answer.0 == 409));
-    assert_says(&keyed.refused(DEPLOY, json!({ "service": "db" })).await, &["422 key_reused"]);
+    assert!(
+        answers.contains(&first)
+            && answers
+                .iter()
+                .all(|answer| *answer == first || answer.0 == 409)
+    );
+    assert_says(
+        &keyed.refused(DEPLOY, json!({ "service": "db" })).await,
+        &["422 key_reused"],
+    );
 
     let bo = Client::join(world, &world.acme, "bo", Role::Member).await;
-    assert_eq!(bo.with("idempotency-key", "one").ok(DEPLOY, web()).await["action"]["requester"], "bo");
+    assert_eq!(
+        bo.with("idempotency-key", "one").ok(DEPLOY, web()).await["action"]["requester"],
+        "bo"
+    );
 
     world.infra.state().hangs = true;
-    let (slow, stuck) = (ana.with("idempotency-key", "two"), json!({ "service": "stuck" }));
+    let slow = ana.with("idempotency-key", "two");
+    let stuck = json!({ "service": "stuck" });
     tokio::select! {
         _ = slow.send(DEPLOY, stuck.clone()) => panic!("it hangs"),
         () = world.infra.hanging.notified() => world.infra.state().hangs = false,
@@ -39,12 +51,23 @@ async fn a_write_runs_once(world: &World) {
 #[tokio::test]
 async fn a_key_holds_for_a_day() {
     let world = World::new().await;
-    let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await.with("idempotency-key", "one");
+    let ana = Client::join(&world, &world.acme, "ana", Role::Admin)
+        .await
+        .with("idempotency-key", "one");
     let added = ana.ok("POST /members", json!({ "name": "bo" })).await;
-    world.store.clock().advance(Duration::from_mins(24 * 60 - 1));
-    assert_eq!(ana.ok("POST /members", json!({ "name": "bo" })).await, added);
+    world
+        .store
+        .clock()
+        .advance(Duration::from_mins(24 * 60 - 1));
+    assert_eq!(
+        ana.ok("POST /members", json!({ "name": "bo" })).await,
+        added
+    );
     world.store.clock().advance(Duration::from_mins(2));
-    assert_says(&ana.refused("POST /members", json!({ "name": "bo" })).await, &["400", "already has"]);
+    assert_says(
+        &ana.refused("POST /members", json!({ "name": "bo" })).await,
+        &["400", "already has"],
+    );
 }
 
 #[tokio::test]
@@ -57,5 +80,13 @@ async fn a_write_runs_once_in_the_database() {
 async fn a_write_runs_once_in_redis() {
     let world = World::clustered().await;
     a_write_runs_once(&world).await;
-    assert_eq!(world.store.read("SELECT COUNT(*) FROM idempotency_keys").one::<i64>().await.unwrap(), 0);
+    assert_eq!(
+        world
+            .store
+            .read("SELECT COUNT(*) FROM idempotency_keys")
+            .one::<i64>()
+            .await
+            .unwrap(),
+        0
+    );
 }

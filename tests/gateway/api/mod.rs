@@ -29,12 +29,22 @@ struct Client {
 
 impl Client {
     fn nobody(world: &World) -> Self {
-        Self { url: world.url.clone(), headers: Vec::new() }
+        Self {
+            url: world.url.clone(),
+            headers: Vec::new(),
+        }
     }
 
     /// A new member, with a token for the API.
     async fn join(world: &World, org: &Org, name: &str, role: Role) -> Self {
-        Self::token(world, &world.change(async |tx| members::add(tx, org, name, role).await).await, Scope::Api).await
+        Self::token(
+            world,
+            &world
+                .change(async |tx| members::add(tx, org, name, role).await)
+                .await,
+            Scope::Api,
+        )
+        .await
     }
 
     /// The same in `acme`, with a linked chat account too.
@@ -44,20 +54,37 @@ impl Client {
     }
 
     async fn token(world: &World, member: &Member, scope: Scope) -> Self {
-        let new = NewToken { name: "script", scopes: vec![scope].into(), lifetime: tokens::DEFAULT_LIFETIME };
-        let (_, secret) = world.change(async |tx| tokens::create(tx, member, new).await).await;
-        Self::nobody(world).with("authorization", format!("Bearer {}", secret.expose_secret()))
+        let new = NewToken {
+            name: "script",
+            scopes: vec![scope].into(),
+            lifetime: tokens::DEFAULT_LIFETIME,
+        };
+        let (_, secret) = world
+            .change(async |tx| tokens::create(tx, member, new).await)
+            .await;
+        Self::nobody(world).with(
+            "authorization",
+            format!("Bearer {}", secret.expose_secret()),
+        )
     }
 
     /// A browser's cookie, and the CSRF token that its pages hold.
     async fn session(world: &World, who: Who) -> (Self, String) {
         let base = world.url.parse().unwrap();
-        let (link, _) = world.change(async |tx| sign_in::link(tx, &base, &who, None).await).await;
+        let (link, _) = world
+            .change(async |tx| sign_in::link(tx, &base, &who, None).await)
+            .await;
         let link = link.path().rsplit('/').next().unwrap();
-        let opened = world.change(async |tx| sign_in::open(tx, link).await).await.unwrap();
+        let opened = world
+            .change(async |tx| sign_in::open(tx, link).await)
+            .await
+            .unwrap();
         let secret = opened.secret.expose_secret();
         let cookie = format!("assent_session={}", BASE64_URL_SAFE_NO_PAD.encode(secret));
-        (Self::nobody(world).with("cookie", cookie), world.store.vault().hash("csrf", secret))
+        (
+            Self::nobody(world).with("cookie", cookie),
+            world.store.vault().hash("csrf", secret),
+        )
     }
 
     fn with(&self, name: &'static str, value: impl ToString) -> Self {
@@ -69,17 +96,44 @@ impl Client {
     /// `line` is such as `GET /members`. A path is the API's, unless it is the chat's or a file's.
     async fn raw(&self, line: &str, body: String) -> Response {
         let (method, path) = line.split_once(' ').unwrap();
-        let root =
-            if ["/copilot", "/agents", "/files"].iter().any(|own| path.starts_with(own)) { "" } else { "/api/v1" };
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let request = client.request(method.parse::<Method>().unwrap(), format!("{}{root}{path}", self.url));
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let root = if ["/copilot", "/agents", "/files"]
+            .iter()
+            .any(|own| path.starts_with(own))
+        {
+            ""
+        } else {
+            "/api/v1"
+        };
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        let request = client.request(
+            method.parse::<Method>().unwrap(),
+            format!("{}{root}{path}", self.url),
+        );
+        let request = self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(*name, value)
+        });
         request.body(body).send().await.unwrap()
     }
 
     async fn send(&self, line: &str, body: Value) -> (u16, Value) {
-        let response = self.raw(line, if body.is_null() { String::new() } else { body.to_string() }).await;
-        (response.status().as_u16(), response.json().await.unwrap_or_default())
+        let response = self
+            .raw(
+                line,
+                if body.is_null() {
+                    String::new()
+                } else {
+                    body.to_string()
+                },
+            )
+            .await;
+        (
+            response.status().as_u16(),
+            response.json().await.unwrap_or_default(),
+        )
     }
 
     async fn ok(&self, line: &str, body: Value) -> Value {
@@ -95,12 +149,21 @@ impl Client {
     /// The refusal as `STATUS code: message`.
     async fn refused(&self, line: &str, body: Value) -> String {
         let (status, answer) = self.send(line, body).await;
-        let part = |name: &str| answer["error"][name].as_str().unwrap_or_else(|| panic!("{line}: {status} {answer}"));
+        let part = |name: &str| {
+            answer["error"][name]
+                .as_str()
+                .unwrap_or_else(|| panic!("{line}: {status} {answer}"))
+        };
         format!("{status} {}: {}", part("code"), part("message"))
     }
 }
 
 /// One field of each item in a list.
 fn each(items: &Value, field: &str) -> Vec<Value> {
-    items.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    items
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads them.
+//! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads
+//! them.
 
 use assent_core::tenancy::{Role, sign_in::Who};
 use serde_json::{Value, json};
@@ -10,18 +11,37 @@ use crate::world::{World, assert_says};
 async fn members_are_changed_in_the_admins_name_and_one_admin_stays() {
     let world = World::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
-    for (line, body) in [("PATCH /members/ana", json!({ "role": "member" })), ("DELETE /members/ana", Value::Null)] {
+    for (line, body) in [
+        ("PATCH /members/ana", json!({ "role": "member" })),
+        ("DELETE /members/ana", Value::Null),
+    ] {
         assert_says(&ana.refused(line, body).await, &["400", "only admin"]);
     }
-    assert_eq!(ana.ok("POST /members", json!({ "name": " Bo  Lind " })).await["role"], "member");
-    assert_eq!(ana.ok("PATCH /members/bo%20lind", json!({ "role": "admin" })).await["name"], "Bo Lind");
+    assert_eq!(
+        ana.ok("POST /members", json!({ "name": " Bo  Lind " }))
+            .await["role"],
+        "member"
+    );
+    assert_eq!(
+        ana.ok("PATCH /members/bo%20lind", json!({ "role": "admin" }))
+            .await["name"],
+        "Bo Lind"
+    );
     ana.ok("DELETE /members/BO%20LIND", Value::Null).await;
 
     let log = &ana.get("/audit?cursor=1").await["items"];
-    assert_eq!(each(log, "event"), ["member.added", "member.changed", "member.removed"]);
+    assert_eq!(
+        each(log, "event"),
+        ["member.added", "member.changed", "member.removed"]
+    );
     assert_eq!(each(log, "actor"), ["member:ana"; 3]);
     assert_eq!(ana.get("/audit/verify").await["intact"], true);
-    assert_says(ana.get("/audit/verify?head=9:ab").await["fault"].as_str().unwrap(), &["entry 5 is missing"]);
+    assert_says(
+        ana.get("/audit/verify?head=9:ab").await["fault"]
+            .as_str()
+            .unwrap(),
+        &["entry 5 is missing"],
+    );
 }
 
 #[tokio::test]
@@ -34,7 +54,12 @@ async fn pages_skip_nothing_when_the_list_changes_between_them() {
     let first = ana.get("/members?limit=2").await;
     assert_eq!(each(&first["items"], "name"), ["ana", "bo"]);
     ana.ok("DELETE /members/bo", Value::Null).await;
-    let rest = ana.get(&format!("/members?limit=3&cursor={}", first["next"].as_str().unwrap())).await;
+    let rest = ana
+        .get(&format!(
+            "/members?limit=3&cursor={}",
+            first["next"].as_str().unwrap()
+        ))
+        .await;
     assert_eq!(
         (each(&rest["items"], "name"), &rest["next"]),
         (vec![json!("cy"), json!("Dee"), json!("Eli")], &Value::Null)
@@ -49,21 +74,51 @@ async fn a_provider_is_set_up_and_its_key_never_comes_back() {
         let credentials = json!({ "base_url": base_url, "API-key": " sk-secret " });
         json!({ "kind": "openai-compatible", "name": "spare", "credentials": credentials, "check": false, "settings": { "model": "m1" } })
     };
-    assert_says(&ana.refused("POST /providers", at(&world.url)).await, &["400", "public"]);
-    let added = ana.ok("POST /providers", at("https://model.invalid/v1")).await;
+    assert_says(
+        &ana.refused("POST /providers", at(&world.url)).await,
+        &["400", "public"],
+    );
+    let added = ana
+        .ok("POST /providers", at("https://model.invalid/v1"))
+        .await;
     let facts = json!({ "facts": { "price": { "input": 1.5, "output": 6 } }, "enabled": false });
     let edited = ana.ok("PATCH /providers/spare", facts).await;
-    assert_eq!((&edited["state"], &edited["facts"]["price"]["input"]), (&json!("off"), &json!(1.5)));
+    assert_eq!(
+        (&edited["state"], &edited["facts"]["price"]["input"]),
+        (&json!("off"), &json!(1.5))
+    );
 
-    assert_eq!(ana.ok("PUT /ai/fallback", json!({ "provider": "spare" })).await["fallback"], "spare");
-    assert_eq!(ana.ok("PUT /ai/vision", json!({ "provider": "spare" })).await["defaults"]["vision"]["model"], "m1");
-    assert_says(&ana.refused("PUT /ai/cooking", json!({ "provider": "spare" })).await, &["404", "high-reasoning"]);
+    assert_eq!(
+        ana.ok("PUT /ai/fallback", json!({ "provider": "spare" }))
+            .await["fallback"],
+        "spare"
+    );
+    assert_eq!(
+        ana.ok("PUT /ai/vision", json!({ "provider": "spare" }))
+            .await["defaults"]["vision"]["model"],
+        "m1"
+    );
+    assert_says(
+        &ana.refused("PUT /ai/cooking", json!({ "provider": "spare" }))
+            .await,
+        &["404", "high-reasoning"],
+    );
     let listed = ana.get("/providers").await;
-    assert_eq!(each(&listed["items"], "used_as"), [json!(["active"]), json!(["fallback", "vision: m1"])]);
-    assert!(!json!([added, edited, listed, ana.get("/audit").await]).to_string().contains("sk-secret"));
+    assert_eq!(
+        each(&listed["items"], "used_as"),
+        [json!(["active"]), json!(["fallback", "vision: m1"])]
+    );
+    assert!(
+        !json!([added, edited, listed, ana.get("/audit").await])
+            .to_string()
+            .contains("sk-secret")
+    );
 
     ana.ok("DELETE /providers/spare", Value::Null).await;
-    assert_eq!(ana.get("/ai").await, json!({ "active": "openai-compatible", "fallback": null, "defaults": {} }));
+    assert_eq!(
+        ana.get("/ai").await,
+        json!({ "active": "openai-compatible", "fallback": null, "defaults": {} })
+    );
 }
 
 #[tokio::test]
@@ -72,13 +127,24 @@ async fn a_budget_shows_what_a_call_spent() {
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let price = json!({ "facts": { "price": { "input": 1000, "output": 0 } } });
     ana.ok("PATCH /providers/openai-compatible", price).await;
-    ana.ok("PATCH /budgets", json!({ "daily": 5, "monthly": 50 })).await;
-    ana.ok("POST /providers/openai-compatible/check", Value::Null).await;
+    ana.ok("PATCH /budgets", json!({ "daily": 5, "monthly": 50 }))
+        .await;
+    ana.ok("POST /providers/openai-compatible/check", Value::Null)
+        .await;
     ana.ok("DELETE /budgets?period=monthly", Value::Null).await;
     let daily = json!({ "provider": null, "period": "daily", "limit": 5.0, "spent": 0.1, "unpriced_calls": 0, "reserved": 0.0, "alert_at": 80 });
     assert_eq!(ana.get("/budgets").await["items"], json!([daily]));
-    assert_eq!(each(&ana.get("/spend?from=2027-03-01&limit=1").await["items"], "cost"), [0.1]);
-    assert_says(&ana.refused("PATCH /budgets", json!({ "daily": -1 })).await, &["400", "from 0 to"]);
+    assert_eq!(
+        each(
+            &ana.get("/spend?from=2027-03-01&limit=1").await["items"],
+            "cost"
+        ),
+        [0.1]
+    );
+    assert_says(
+        &ana.refused("PATCH /budgets", json!({ "daily": -1 })).await,
+        &["400", "from 0 to"],
+    );
 }
 
 #[tokio::test]
@@ -86,14 +152,46 @@ async fn a_policy_keeps_what_is_left_out_and_says_where_it_fits_nothing() {
     let world = World::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     world.member("bob", Role::Admin).await;
-    ana.ok("PATCH /policies", json!({ "pattern": "deploy", "approvals": 2 })).await;
-    let policy = ana.ok("PATCH /policies", json!({ "pattern": "Deploy", "callers": "ana" })).await;
-    assert_eq!(json!([policy["approvals"], policy["callers"], policy["warning"]]), json!([2, "ana", null]));
-    let misspelt = ana.refused("PATCH /policies", json!({ "pattern": "deploy", "when": "servic=web" })).await;
-    assert_says(&misspelt, &["400", "argument named servic", "did you mean service?"]);
-    let unknown = ana.ok("PATCH /policies", json!({ "pattern": "deploy", "when": "region=eu" })).await;
-    assert_says(unknown["warning"].as_str().unwrap(), &["argument named region"]);
-    ana.ok("DELETE /policies?pattern=deploy&when=region%3Deu", Value::Null).await;
+    ana.ok(
+        "PATCH /policies",
+        json!({ "pattern": "deploy", "approvals": 2 }),
+    )
+    .await;
+    let policy = ana
+        .ok(
+            "PATCH /policies",
+            json!({ "pattern": "Deploy", "callers": "ana" }),
+        )
+        .await;
+    assert_eq!(
+        json!([policy["approvals"], policy["callers"], policy["warning"]]),
+        json!([2, "ana", null])
+    );
+    let misspelt = ana
+        .refused(
+            "PATCH /policies",
+            json!({ "pattern": "deploy", "when": "servic=web" }),
+        )
+        .await;
+    assert_says(
+        &misspelt,
+        &["400", "argument named servic", "did you mean service?"],
+    );
+    let unknown = ana
+        .ok(
+            "PATCH /policies",
+            json!({ "pattern": "deploy", "when": "region=eu" }),
+        )
+        .await;
+    assert_says(
+        unknown["warning"].as_str().unwrap(),
+        &["argument named region"],
+    );
+    ana.ok(
+        "DELETE /policies?pattern=deploy&when=region%3Deu",
+        Value::Null,
+    )
+    .await;
     assert_eq!(ana.get("/policies").await["items"], json!([policy]));
 }
 
@@ -101,14 +199,48 @@ async fn a_policy_keeps_what_is_left_out_and_says_where_it_fits_nothing() {
 async fn the_operator_sees_every_org_and_is_a_member_of_none() {
     let world = World::new().await;
     world.add_org("rival").await;
-    let (operator, csrf) = Client::session(&world, Who { member: None, operator: true }).await;
+    let (operator, csrf) = Client::session(
+        &world,
+        Who {
+            member: None,
+            operator: true,
+        },
+    )
+    .await;
     let operator = operator.with("x-csrf-token", csrf);
-    assert_eq!(each(&operator.get("/operator/orgs").await["items"], "name"), ["acme", "rival"]);
-    assert_eq!(each(&operator.get("/operator/orgs/rival/providers").await["items"], "state"), ["on"]);
-    assert_eq!(each(&operator.get("/operator/orgs/rival/audit").await["items"], "event"), ["provider.added"]);
-    operator.with("idempotency-key", "k").ok("PATCH /operator/budget", json!({ "org": "acme", "monthly": 9 })).await;
-    assert_eq!(each(&operator.get("/operator/budget").await["items"], "limit"), [9.0]);
+    assert_eq!(
+        each(&operator.get("/operator/orgs").await["items"], "name"),
+        ["acme", "rival"]
+    );
+    assert_eq!(
+        each(
+            &operator.get("/operator/orgs/rival/providers").await["items"],
+            "state"
+        ),
+        ["on"]
+    );
+    assert_eq!(
+        each(
+            &operator.get("/operator/orgs/rival/audit").await["items"],
+            "event"
+        ),
+        ["provider.added"]
+    );
+    operator
+        .with("idempotency-key", "k")
+        .ok(
+            "PATCH /operator/budget",
+            json!({ "org": "acme", "monthly": 9 }),
+        )
+        .await;
+    assert_eq!(
+        each(&operator.get("/operator/budget").await["items"], "limit"),
+        [9.0]
+    );
     operator.ok("DELETE /operator/budget", Value::Null).await;
     assert_eq!(operator.get("/operator/budget").await["items"], json!([]));
-    assert_says(&operator.refused("GET /members", Value::Null).await, &["403"]);
+    assert_says(
+        &operator.refused("GET /members", Value::Null).await,
+        &["403"],
+    );
 }

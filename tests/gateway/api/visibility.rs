@@ -19,17 +19,31 @@ async fn a_direct_chat_is_open_to_admins_and_a_group_to_those_who_may_call_the_t
     let member = Client::linked(&world, "max", Role::Member).await;
     let viewer = Client::linked(&world, "vic", Role::Viewer).await;
     world.park(&Person::stranger("ana"), &["in-private"]).await;
-    world.park(&Person::stranger("ana").in_room("team"), &["in-a-room"]).await;
-    for (client, expected) in
-        [(&ana, [true, true]), (&admin, [true, true]), (&member, [false, true]), (&viewer, [false, false])]
-    {
-        let seen = [sees(client, "/actions", "in-private").await, sees(client, "/actions", "in-a-room").await];
+    world
+        .park(&Person::stranger("ana").in_room("team"), &["in-a-room"])
+        .await;
+    for (client, expected) in [
+        (&ana, [true, true]),
+        (&admin, [true, true]),
+        (&member, [false, true]),
+        (&viewer, [false, false]),
+    ] {
+        let seen = [
+            sees(client, "/actions", "in-private").await,
+            sees(client, "/actions", "in-a-room").await,
+        ];
         assert_eq!(seen, expected, "{}", client.get("/me").await);
     }
     let id = viewer.get("/actions").await["items"][0]["id"].take();
-    let one = viewer.get(&format!("/actions/{}", id.as_str().unwrap())).await;
+    let one = viewer
+        .get(&format!("/actions/{}", id.as_str().unwrap()))
+        .await;
     assert_eq!(
-        json!([one["withheld"], one["steps"][0]["tool"], one["steps"][0]["args"]]),
+        json!([
+            one["withheld"],
+            one["steps"][0]["tool"],
+            one["steps"][0]["args"]
+        ]),
         json!([true, "deploy", null])
     );
 }
@@ -41,12 +55,24 @@ async fn an_admin_whom_policy_shuts_out_reads_its_values_in_neither_the_ledger_n
     let asked = Client::linked(&world, "bob", Role::Admin).await;
     let other = Client::linked(&world, "cat", Role::Admin).await;
     let only = async |name| Who::Members(vec![world.named(name).await.id]);
-    let rule = Rule { approvals: 2, callers: only("ana").await, seconders: only("bob").await, wait: None };
-    world.set_policy("deploy", Some("service=vault*"), rule).await;
-    ana.ok("POST /tools/deploy", json!({ "service": "vault-key" })).await;
-    ana.ok("POST /tools/deploy", json!({ "service": "web-site" })).await;
+    let rule = Rule {
+        approvals: 2,
+        callers: only("ana").await,
+        seconders: only("bob").await,
+        wait: None,
+    };
+    world
+        .set_policy("deploy", Some("service=vault*"), rule)
+        .await;
+    ana.ok("POST /tools/deploy", json!({ "service": "vault-key" }))
+        .await;
+    ana.ok("POST /tools/deploy", json!({ "service": "web-site" }))
+        .await;
     for path in ["/actions", "/audit?limit=200"] {
         assert!(sees(&asked, path, "vault-key").await, "{path}");
-        assert!(sees(&other, path, "web-site").await && !sees(&other, path, "vault-key").await, "{path}");
+        assert!(
+            sees(&other, path, "web-site").await && !sees(&other, path, "vault-key").await,
+            "{path}"
+        );
     }
 }

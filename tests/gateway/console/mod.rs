@@ -18,12 +18,20 @@ use tab::Tab;
 use crate::{social::network::Network, world::World};
 
 async fn link_for(world: &World, member: Option<Member>, operator: bool) -> String {
-    let (base, who) = (world.url.parse().unwrap(), Who { member, operator });
-    world.change(async |tx| links::link(tx, &base, &who, None).await).await.0.path().to_owned()
+    let base = world.url.parse().unwrap();
+    let who = Who { member, operator };
+    world
+        .change(async |tx| links::link(tx, &base, &who, None).await)
+        .await
+        .0
+        .path()
+        .to_owned()
 }
 
 async fn signed_in(world: &World, member: Option<Member>, operator: bool) -> Tab<'_> {
-    Tab::new(world).sign_in(&link_for(world, member, operator).await).await
+    Tab::new(world)
+        .sign_in(&link_for(world, member, operator).await)
+        .await
 }
 
 /// A new member of `acme` with a chat account, signed in.
@@ -41,22 +49,64 @@ async fn owner(world: &World) -> Tab<'_> {
 /// Gives `acme` one of most things, each with `text` in it.
 async fn furnish(world: &World, ana: &Tab<'_>, text: &str) -> Network {
     let network = Network::serve(world.store.clock()).await;
-    let credentials = [("set.api_url", &*network.url), ("set.access_token", "token")];
-    ana.submit("/settings/channels/new?kind=mastodon", "Check and add", &credentials).await;
-    ana.submit("/campaigns", "New campaign", &[("name", "Spring"), ("description", text), ("client", text)]).await;
+    let credentials = [
+        ("set.api_url", &*network.url),
+        ("set.access_token", "token"),
+    ];
+    ana.submit(
+        "/settings/channels/new?kind=mastodon",
+        "Check and add",
+        &credentials,
+    )
+    .await;
+    ana.submit(
+        "/campaigns",
+        "New campaign",
+        &[("name", "Spring"), ("description", text), ("client", text)],
+    )
+    .await;
     let campaign = ana.id_in("/campaigns", "/campaigns/").await;
-    ana.submit("/posts", "New post", &[("text.0", text), ("type", "now"), ("campaign", &campaign)]).await;
-    ana.submit("/posts", "New post", &[("text.0", text), ("date", "tomorrow 9am")]).await;
-    // The post must be out before its comment is made, and before the clock moves past its time limit.
+    ana.submit(
+        "/posts",
+        "New post",
+        &[("text.0", text), ("type", "now"), ("campaign", &campaign)],
+    )
+    .await;
+    ana.submit(
+        "/posts",
+        "New post",
+        &[("text.0", text), ("date", "tomorrow 9am")],
+    )
+    .await;
+    // The post must be out before its comment is made, and before the clock moves past its time
+    // limit.
     world.settle().await;
     network.add(text, json!({ "status": text, "in_reply_to_id": "0" }));
     world.pass(Duration::from_hours(1)).await;
-    ana.submit("/settings/prompts", "Save a prompt", &[("name", "weekly"), ("text", text)]).await;
-    ana.submit("/account", "New token", &[("name", "Robot")]).await;
+    ana.submit(
+        "/settings/prompts",
+        "Save a prompt",
+        &[("name", "weekly"), ("text", text)],
+    )
+    .await;
+    ana.submit("/account", "New token", &[("name", "Robot")])
+        .await;
     let vendor = [("set.api_key", "key"), ("set.base_url", &*network.url)];
-    ana.submit("/settings/media/new?kind=stability-ai", "Add", &vendor).await;
-    ana.upload("/files", &[("name", "notes.html"), ("tags", text)], text).await;
-    ana.upload("/knowledge/upload", &[("name", "faq.md"), ("title", text)], text).await;
-    ana.submit("/knowledge/brands", "Add a brand", &[("name", "Spring brand"), ("voice", text)]).await;
+    ana.submit("/settings/media/new?kind=stability-ai", "Add", &vendor)
+        .await;
+    ana.upload("/files", &[("name", "notes.html"), ("tags", text)], text)
+        .await;
+    ana.upload(
+        "/knowledge/upload",
+        &[("name", "faq.md"), ("title", text)],
+        text,
+    )
+    .await;
+    ana.submit(
+        "/knowledge/brands",
+        "Add a brand",
+        &[("name", "Spring brand"), ("voice", text)],
+    )
+    .await;
     network
 }

@@ -7,11 +7,21 @@ use crate::world::{World, assert_says};
 async fn a_members_request_is_named_before_they_are_removed() {
     let world = World::new().await;
     let ana = owner(&world).await;
-    let bob = world.member("bob", assent_core::tenancy::Role::Member).await;
+    let bob = world
+        .member("bob", assent_core::tenancy::Role::Member)
+        .await;
     world.park(&bob, &["billing"]).await;
-    assert_says(&ana.read("/settings").await, &["bob leaves acme", "This work waits on it (1)", "billing"]);
+    assert_says(
+        &ana.read("/settings").await,
+        &["bob leaves acme", "This work waits on it (1)", "billing"],
+    );
 
-    let removed = ana.post(&format!("/settings/members/{}/remove", world.named("bob").await.id), &[]).await;
+    let removed = ana
+        .post(
+            &format!("/settings/members/{}/remove", world.named("bob").await.id),
+            &[],
+        )
+        .await;
     assert_says(&removed.text(), &["Removed bob.", "of bob", "billing"]);
     assert_says(&world.last(&bob).text, &["Cancelled:"]);
 }

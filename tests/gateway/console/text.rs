@@ -17,12 +17,20 @@ async fn markup_stays_text_on_every_page() {
     let world = World::new().await;
     let ana = owner(&world).await;
     let _network = furnish(&world, &ana, MARKUP).await;
-    let (bob, code) = (Person::stranger("bob"), world.invite(&world.acme, "bob", Role::Admin).await);
+    let (bob, code) = (
+        Person::stranger("bob"),
+        world.invite(&world.acme, "bob", Role::Admin).await,
+    );
     let mut hello = world.write(&bob, &code, |_| {});
-    hello.sender = Some(Sender { id: bob.account.clone(), name: Some(MARKUP.into()) });
+    hello.sender = Some(Sender {
+        id: bob.account.clone(),
+        name: Some(MARKUP.into()),
+    });
     world.send(hello).await;
     world.require_approvals(2).await;
-    world.model.will(Line::calling("deploy", json!({ "service": MARKUP })));
+    world
+        .model
+        .will(Line::calling("deploy", json!({ "service": MARKUP })));
     world.say(&bob, "ship it").await;
     world.say(&bob, "yes").await;
 
@@ -37,16 +45,37 @@ async fn markup_stays_text_on_every_page() {
     ] {
         pages.push(ana.get(&format!("{path}{query}")).await);
     }
-    let (pages, downloads): (Vec<_>, Vec<_>) = pages.iter().partition(|page| page.html.starts_with("<!doctype"));
+    let (pages, downloads): (Vec<_>, Vec<_>) = pages
+        .iter()
+        .partition(|page| page.html.starts_with("<!doctype"));
     for page in &pages {
-        assert!(page.status == 200 || page.path.contains(&query), "{}: {}", page.path, page.text());
-        assert!(!page.html.contains("<marquee") && !page.html.contains("\"'>"), "{}", page.path);
+        assert!(
+            page.status == 200 || page.path.contains(&query),
+            "{}: {}",
+            page.path,
+            page.text()
+        );
+        assert!(
+            !page.html.contains("<marquee") && !page.html.contains("\"'>"),
+            "{}",
+            page.path
+        );
     }
     for download in &downloads {
-        assert!(download.headers["content-disposition"].as_bytes().starts_with(b"attachment"), "{}", download.path);
+        assert!(
+            download.headers["content-disposition"]
+                .as_bytes()
+                .starts_with(b"attachment"),
+            "{}",
+            download.path
+        );
     }
-    let showing =
-        BTreeSet::from_iter(pages.iter().filter(|page| page.text().contains(MARKUP)).flat_map(|it| route_of(&it.path)));
+    let showing = BTreeSet::from_iter(
+        pages
+            .iter()
+            .filter(|page| page.text().contains(MARKUP))
+            .flat_map(|it| route_of(&it.path)),
+    );
     for path in [
         "/",
         "/approvals",
@@ -61,9 +90,18 @@ async fn markup_stays_text_on_every_page() {
     ] {
         assert!(showing.contains(path), "{path} does not show it");
     }
-    let seen = BTreeSet::from_iter(pages.iter().chain(&downloads).flat_map(|page| route_of(&page.path)));
-    let unseen =
-        Vec::from_iter(ROUTES.iter().filter(|it| it.verb == Verb::Get && !seen.contains(it.path)).map(|it| it.path));
+    let seen = BTreeSet::from_iter(
+        pages
+            .iter()
+            .chain(&downloads)
+            .flat_map(|page| route_of(&page.path)),
+    );
+    let unseen = Vec::from_iter(
+        ROUTES
+            .iter()
+            .filter(|it| it.verb == Verb::Get && !seen.contains(it.path))
+            .map(|it| it.path),
+    );
     assert!(unseen.is_empty(), "no link leads to {unseen:?}");
 }
 
@@ -72,15 +110,29 @@ async fn a_formula_stays_text_in_every_csv() {
     let world = World::new().await;
     let ana = owner(&world).await;
     world.model.will(Line::saying("Hello"));
-    world.say(&world.member("-2-3", Role::Member).await, "hi").await;
+    world
+        .say(&world.member("-2-3", Role::Member).await, "hi")
+        .await;
 
     let mut cells = Vec::new();
-    for path in ROUTES.iter().map(|route| route.path).filter(|path| path.ends_with(".csv")) {
+    for path in ROUTES
+        .iter()
+        .map(|route| route.path)
+        .filter(|path| path.ends_with(".csv"))
+    {
         let text = ana.get(path).await.html;
-        let rows = Vec::from_iter(csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap));
+        let rows = Vec::from_iter(
+            csv::Reader::from_reader(text.as_bytes())
+                .into_records()
+                .map(Result::unwrap),
+        );
         assert!(text.contains("-2-3"), "{path}");
         cells.extend(rows.iter().flatten().map(str::to_owned));
     }
     assert!(cells.iter().any(|cell| cell == "'-2-3"));
-    assert!(!cells.iter().any(|cell| cell.starts_with(['=', '+', '-', '@'])));
+    assert!(
+        !cells
+            .iter()
+            .any(|cell| cell.starts_with(['=', '+', '-', '@']))
+    );
 }

@@ -26,28 +26,43 @@ async fn home() -> TempDir {
 
 async fn add_embedder(home: &TempDir) -> Embedder {
     let embedder = Embedder::serve().await;
-    let flags = format!("--model none --embedding-model small --no-check --set base_url={}", embedder.url);
+    let flags = format!(
+        "--model none --embedding-model small --no-check --set base_url={}",
+        embedder.url
+    );
     succeeds(home, &format!("provider add openai-compatible {flags}")).await;
     embedder
 }
 
 /// One page, which runs `drawing`. That may call the form `/Form`, which runs `form`.
 pub fn pdf(drawing: &str, form: &str) -> String {
-    let resources = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> /XObject << /Form 5 0 R >> >>";
-    let stream = |keys: &str, body: &str| format!("<< {keys} /Length {} >>\nstream\n{body}\nendstream", body.len());
+    let resources = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont \
+                     /Helvetica >> >> /XObject << /Form 5 0 R >> >>";
+    let stream = |keys: &str, body: &str| {
+        format!(
+            "<< {keys} /Length {} >>\nstream\n{body}\nendstream",
+            body.len()
+        )
+    };
     let objects = [
         "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
         "<< /Type /Pages /Kids [3 0 R] /Count 1 >>".to_owned(),
-        format!("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R {resources} >>"),
+        format!(
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R {resources} >>"
+        ),
         stream("", drawing),
         stream("/Type /XObject /Subtype /Form /BBox [0 0 9 9]", form),
     ];
-    let (mut file, mut places) = ("%PDF-1.4\n".to_owned(), String::new());
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut places = String::new();
     for (number, object) in (1..).zip(objects) {
         places.push_str(&format!("{:010} 00000 n \n", file.len()));
         file.push_str(&format!("{number} 0 obj\n{object}\nendobj\n"));
     }
-    let trailer = format!("trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n", file.len());
+    let trailer = format!(
+        "trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n",
+        file.len()
+    );
     format!("{file}xref\n0 6\n0000000000 65535 f \n{places}{trailer}")
 }
 
@@ -55,33 +70,89 @@ pub fn pdf(drawing: &str, form: &str) -> String {
 async fn an_operator_adds_documents_of_every_kind_and_finds_them() {
     let home = home().await;
     let write = |name: &str, text: &str| fs::write(home.path().join(name), text).unwrap();
-    write("returns.md", "\u{feff}# Returns\r\n\r\nA refund takes ten days.\r\n");
-    write("prices.pdf", &pdf("BT /F 12 Tf 72 700 Td (Shipping costs five euros) Tj ET", ""));
+    write(
+        "returns.md",
+        "\u{feff}# Returns\r\n\r\nA refund takes ten days.\r\n",
+    );
+    write(
+        "prices.pdf",
+        &pdf(
+            "BT /F 12 Tf 72 700 Td (Shipping costs five euros) Tj ET",
+            "",
+        ),
+    );
     let wiki = Router::new()
         .route("/old", get(Redirect::permanent("/leave")))
-        .route("/leave", get(Html("<h1>Leave</h1><table><tr><td>Holiday</td><td>30 days</td></tr></table>")));
+        .route(
+            "/leave",
+            get(Html(
+                "<h1>Leave</h1><table><tr><td>Holiday</td><td>30 days</td></tr></table>",
+            )),
+        );
     let wiki = listen(wiki).await;
 
-    let added = succeeds(&home, &format!("knowledge add returns.md prices.pdf {wiki}/old#top")).await;
+    let added = succeeds(
+        &home,
+        &format!("knowledge add returns.md prices.pdf {wiki}/old#top"),
+    )
+    .await;
     assert_says(
         &added,
-        &["Added: Returns", "1 chunk", "Added: prices.pdf", "Added: Leave", "keyword alone", "provider add"],
+        &[
+            "Added: Returns",
+            "1 chunk",
+            "Added: prices.pdf",
+            "Added: Leave",
+            "keyword alone",
+            "provider add",
+        ],
     );
-    assert_says(&succeeds(&home, "knowledge search euros").await, &["1. prices.pdf", "Shipping costs five euros"]);
-    assert_eq!(json(&home, "knowledge search holiday").await["results"][0]["url"], format!("{wiki}/old"));
-    assert_says(&fails(&home, "knowledge reindex").await, &["no model provider"]);
+    assert_says(
+        &succeeds(&home, "knowledge search euros").await,
+        &["1. prices.pdf", "Shipping costs five euros"],
+    );
+    assert_eq!(
+        json(&home, "knowledge search holiday").await["results"][0]["url"],
+        format!("{wiki}/old")
+    );
+    assert_says(
+        &fails(&home, "knowledge reindex").await,
+        &["no model provider"],
+    );
 
     let embedder = add_embedder(&home).await;
     write("returns.md", "# Returns\n\nA refund takes ten days.");
-    assert_says(&succeeds(&home, "knowledge add ./returns.md").await, &["Unchanged: Returns"]);
-    assert_eq!(json(&home, "knowledge search --by vector parcel").await["results"][0]["title"], "prices.pdf");
-    assert_eq!((json(&home, "knowledge reindex").await, embedder.count()), (json!({ "chunks": 3 }), 3 + 1 + 3));
+    assert_says(
+        &succeeds(&home, "knowledge add ./returns.md").await,
+        &["Unchanged: Returns"],
+    );
+    assert_eq!(
+        json(&home, "knowledge search --by vector parcel").await["results"][0]["title"],
+        "prices.pdf"
+    );
+    assert_eq!(
+        (json(&home, "knowledge reindex").await, embedder.count()),
+        (json!({ "chunks": 3 }), 3 + 1 + 3)
+    );
 
     succeeds(&home, "knowledge remove returns.md").await;
-    assert_says(&fails(&home, "knowledge remove Returns").await, &["there is no document"]);
-    assert_eq!(json(&home, "knowledge list").await.as_array().unwrap().len(), 2);
+    assert_says(
+        &fails(&home, "knowledge remove Returns").await,
+        &["there is no document"],
+    );
+    assert_eq!(
+        json(&home, "knowledge list")
+            .await
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     assert_says(&succeeds(&home, "audit list").await, &["knowledge.removed"]);
-    assert_says(&fails(&home, &format!("knowledge add {wiki}/gone")).await, &["cannot fetch", "404"]);
+    assert_says(
+        &fails(&home, &format!("knowledge add {wiki}/gone")).await,
+        &["cannot fetch", "404"],
+    );
 }
 
 #[tokio::test]
@@ -98,7 +169,10 @@ async fn a_document_that_cannot_be_read_is_named_with_the_cause_and_nothing_is_a
         ("huge.txt", vec![b'a'; (32 << 20) + 1], "32 MiB"),
     ] {
         fs::write(home.path().join(name), bytes).unwrap();
-        assert_says(&fails(&home, &format!("knowledge add good.txt {name}")).await, &[name, cause]);
+        assert_says(
+            &fails(&home, &format!("knowledge add good.txt {name}")).await,
+            &[name, cause],
+        );
     }
     assert_says(&fails(&home, "knowledge add data").await, &["not a file"]);
     assert_eq!(json(&home, "knowledge list").await, json!([]));
@@ -107,40 +181,86 @@ async fn a_document_that_cannot_be_read_is_named_with_the_cause_and_nothing_is_a
 #[tokio::test]
 async fn an_operator_keeps_brands() {
     let home = home().await;
-    fs::write(home.path().join("voice.md"), "\u{feff}Be dry.\r\nBe short.\r\n").unwrap();
-    succeeds(&home, "brand add Acme --voice @voice.md --language German --on LinkedIn=Formal").await;
-    assert_says(&succeeds(&home, "brand add Kids").await, &["in the voice of Acme"]);
+    fs::write(
+        home.path().join("voice.md"),
+        "\u{feff}Be dry.\r\nBe short.\r\n",
+    )
+    .unwrap();
+    succeeds(
+        &home,
+        "brand add Acme --voice @voice.md --language German --on LinkedIn=Formal",
+    )
+    .await;
+    assert_says(
+        &succeeds(&home, "brand add Kids").await,
+        &["in the voice of Acme"],
+    );
     assert_says(&fails(&home, "brand add ACME").await, &["already a brand"]);
-    assert_says(&fails(&home, "brand set acme --on myspace=Loud").await, &["no platform", "linkedin"]);
-    assert_says(&fails(&home, &format!("brand set acme --voice {}", "a".repeat(4001))).await, &["4000 characters"]);
+    assert_says(
+        &fails(&home, "brand set acme --on myspace=Loud").await,
+        &["no platform", "linkedin"],
+    );
+    assert_says(
+        &fails(
+            &home,
+            &format!("brand set acme --voice {}", "a".repeat(4001)),
+        )
+        .await,
+        &["4000 characters"],
+    );
 
     let acme = json(&home, "brand set acme --language=").await;
-    assert_eq!((&acme["instructions"], &acme["language"]), (&json!("Be dry.\nBe short."), &json!(null)));
-    assert_eq!(acme["platformInstructions"], json!({ "linkedin": "Formal" }));
+    assert_eq!(
+        (&acme["instructions"], &acme["language"]),
+        (&json!("Be dry.\nBe short."), &json!(null))
+    );
+    assert_eq!(
+        acme["platformInstructions"],
+        json!({ "linkedin": "Formal" })
+    );
     succeeds(&home, "brand set kids --default").await;
     assert_eq!(json(&home, "brand list").await[0]["default"], false);
-    assert_says(&succeeds(&home, "brand remove kids").await, &["No default brand"]);
+    assert_says(
+        &succeeds(&home, "brand remove kids").await,
+        &["No default brand"],
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres with pgvector"]
 async fn the_index_moves_to_postgres_and_nothing_is_embedded_again() {
-    let (home, server) = (home().await, std::env::var("TEST_POSTGRES_URL").unwrap());
-    let (embedder, name) = (add_embedder(&home).await, format!("test_{}", RandomId::generate()));
-    let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
-    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut admin).await.unwrap();
+    let home = home().await;
+    let server = std::env::var("TEST_POSTGRES_URL").unwrap();
+    let embedder = add_embedder(&home).await;
+    let name = format!("test_{}", RandomId::generate());
+    let mut admin = PgConnection::connect(&format!("{server}/postgres"))
+        .await
+        .unwrap();
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+        .execute(&mut admin)
+        .await
+        .unwrap();
     fs::write(home.path().join("a.md"), "Shipping is free.").unwrap();
     fs::write(home.path().join("b.md"), "A refund takes ten days.").unwrap();
     succeeds(&home, "knowledge add a.md").await;
     succeeds(&home, &format!("migrate-to {server}/{name}")).await;
 
     let moved = async |line: &str| {
-        let output =
-            assent(home.path(), line).env("ASSENT_DATABASE_URL", format!("{server}/{name}")).output().await.unwrap();
+        let output = assent(home.path(), line)
+            .env("ASSENT_DATABASE_URL", format!("{server}/{name}"))
+            .output()
+            .await
+            .unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
     assert_says(&moved("knowledge add b.md").await, &["Added"]);
     assert_eq!(embedder.count(), 2);
-    assert_says(&moved("knowledge search --by vector parcel").await, &["1. a.md", "2. b.md"]);
-    assert_says(&moved("knowledge search --by keyword ships").await, &["1. a.md"]);
+    assert_says(
+        &moved("knowledge search --by vector parcel").await,
+        &["1. a.md", "2. b.md"],
+    );
+    assert_says(
+        &moved("knowledge search --by keyword ships").await,
+        &["1. a.md"],
+    );
 }

@@ -9,7 +9,11 @@ use tokio::sync::watch;
 use super::{Shared, listen};
 
 const DIMENSIONS: usize = 64;
-const SYNONYMS: [(&str, &str); 3] = [("reimbursement", "refund"), ("parcel", "shipping"), ("vacation", "holiday")];
+const SYNONYMS: [(&str, &str); 3] = [
+    ("reimbursement", "refund"),
+    ("parcel", "shipping"),
+    ("vacation", "holiday"),
+];
 
 #[derive(Clone, Default)]
 pub struct Embedder {
@@ -27,8 +31,13 @@ pub struct Embedder {
 impl Embedder {
     pub async fn serve() -> Self {
         let embedder = Self::default();
-        let routes = Router::new().route("/v1/embeddings", post(embed)).with_state(embedder.clone());
-        Self { url: format!("{}/v1", listen(routes).await), ..embedder }
+        let routes = Router::new()
+            .route("/v1/embeddings", post(embed))
+            .with_state(embedder.clone());
+        Self {
+            url: format!("{}/v1", listen(routes).await),
+            ..embedder
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -36,36 +45,55 @@ impl Embedder {
     }
 }
 
-/// Each model starts at another axis, so two models' vectors have one length and nothing else in common.
+/// Each model starts at another axis, so two models' vectors have one length and nothing else in
+/// common.
 fn vector(words: &mut HashMap<String, usize>, model: &str, text: &str) -> Vec<f32> {
     let mut vector = vec![0.0; DIMENSIONS];
-    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3) {
-        let usual = SYNONYMS.iter().find(|(other, _)| *other == word).map_or(word, |(_, usual)| usual);
+    for word in text
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| word.len() > 3)
+    {
+        let usual = SYNONYMS
+            .iter()
+            .find(|(other, _)| *other == word)
+            .map_or(word, |(_, usual)| usual);
         let next = words.len() + 1;
-        let axis = *words.entry(usual.to_owned()).or_insert(next) + model.bytes().map(usize::from).sum::<usize>();
+        let axis = *words.entry(usual.to_owned()).or_insert(next)
+            + model.bytes().map(usize::from).sum::<usize>();
         vector[axis % DIMENSIONS] += 1.0;
     }
-    assert!(words.len() <= DIMENSIONS, "words share axes, so what is nearest depends on which text came first");
+    assert!(
+        words.len() <= DIMENSIONS,
+        "words share axes, so what is nearest depends on which text came first"
+    );
     vector[0] += 0.01;
     vector
 }
 
-async fn embed(State(embedder): State<Embedder>, Json(request): Json<Value>) -> Result<Json<Value>, StatusCode> {
+async fn embed(
+    State(embedder): State<Embedder>,
+    Json(request): Json<Value>,
+) -> Result<Json<Value>, StatusCode> {
     if let Some(status) = *embedder.refusing.lock() {
         return Err(status);
     }
     let texts: Vec<String> = serde_json::from_value(request["input"].clone()).unwrap();
-    if texts.is_empty() || texts.iter().any(|text| text.is_empty() || text.len() > 1000) {
+    if texts.is_empty()
+        || texts
+            .iter()
+            .any(|text| text.is_empty() || text.len() > 1000)
+    {
         return Err(StatusCode::BAD_REQUEST);
     }
     embedder.texts.send_modify(|all| all.extend(texts.clone()));
     if texts.len() > 1 {
         drop(embedder.held.subscribe().wait_for(|held| !held).await);
     }
-    let (model, mut words) = (request["model"].as_str().unwrap(), embedder.words.lock());
-    let data = texts
-        .iter()
-        .enumerate()
-        .map(|(index, text)| json!({ "index": index, "embedding": vector(&mut words, model, text) }));
+    let model = request["model"].as_str().unwrap();
+    let mut words = embedder.words.lock();
+    let data = texts.iter().enumerate().map(
+        |(index, text)| json!({ "index": index, "embedding": vector(&mut words, model, text) }),
+    );
     Ok(Json(json!({ "data": Vec::from_iter(data) })))
 }

@@ -46,7 +46,11 @@ impl Team {
     }
 
     async fn of(world: World) -> Self {
-        Self { ana: world.member("ana", Role::Admin).await, world, embedder: Embedder::serve().await }
+        Self {
+            ana: world.member("ana", Role::Admin).await,
+            world,
+            embedder: Embedder::serve().await,
+        }
     }
 
     async fn embedding(self) -> Self {
@@ -61,13 +65,21 @@ impl Team {
             name: Some("embedder"),
             credentials: Settings::from([("base_url", &*self.embedder.url)]),
             given_by: GivenBy::Operator,
-            edit: Edit { model: Some("none".into()), ..Edit::default() },
+            edit: Edit {
+                model: Some("none".into()),
+                ..Edit::default()
+            },
             check: false,
         };
         ai.add_provider(org, Operator, provider).await.unwrap();
-        ai.assign(org.id, Operator, Duty::For(Category::Embedding, Some(model.into())), Some("embedder"))
-            .await
-            .unwrap();
+        ai.assign(
+            org.id,
+            Operator,
+            Duty::For(Category::Embedding, Some(model.into())),
+            Some("embedder"),
+        )
+        .await
+        .unwrap();
     }
 
     fn index(&self) -> Knowledge {
@@ -75,34 +87,79 @@ impl Team {
     }
 
     async fn learn(&self, org: &Org, title: &str, body: &str) -> Source {
-        let text = self.index().read(Document::text(title, body), None).await.unwrap();
-        let (source, _) = self.index().add(org.id, Operator, title, &text).await.unwrap();
+        let text = self
+            .index()
+            .read(Document::text(title, body), None)
+            .await
+            .unwrap();
+        let (source, _) = self
+            .index()
+            .add(org.id, Operator, title, &text)
+            .await
+            .unwrap();
         self.settle().await;
         source
     }
 
     async fn search(&self, org: &Org, method: Method, query: &str) -> ToolResult<Found> {
-        self.index().search(Search { org, member: None, query, kind: None, limit: 5, method }).await
+        self.index()
+            .search(Search {
+                org,
+                member: None,
+                query,
+                kind: None,
+                limit: 5,
+                method,
+            })
+            .await
     }
 
     /// The titles of what `acme` finds, best first.
     async fn titles(&self, method: Method, query: &str) -> Vec<String> {
-        self.search(&self.acme, method, query).await.unwrap().results.into_iter().map(|hit| hit.title).collect()
+        self.search(&self.acme, method, query)
+            .await
+            .unwrap()
+            .results
+            .into_iter()
+            .map(|hit| hit.title)
+            .collect()
     }
 
     async fn open_channel<const N: usize>(&self, kind: &str, settings: [(&str, &str); N]) {
-        let (network, credentials, given_by) = (networks::named(kind).unwrap(), &settings.into(), GivenBy::Operator);
-        let account =
-            network.check(Applicant { store: &self.store, org: self.acme.id, credentials, given_by }).await.unwrap();
+        let network = networks::named(kind).unwrap();
+        let credentials = &settings.into();
+        let given_by = GivenBy::Operator;
+        let account = network
+            .check(Applicant {
+                store: &self.store,
+                org: self.acme.id,
+                credentials,
+                given_by,
+            })
+            .await
+            .unwrap();
         let name = account.platform.unwrap_or(kind);
-        let new = NewChannel { org: self.acme.id, name, network, account, credentials, given_by };
+        let new = NewChannel {
+            org: self.acme.id,
+            name,
+            network,
+            account,
+            credentials,
+            given_by,
+        };
         let social = app::social(&self.config, &self.store, &self.node().queue).unwrap();
-        self.change(async |tx| social.add_channel(tx, new).await).await;
+        self.change(async |tx| social.add_channel(tx, new).await)
+            .await;
     }
 
     async fn call(&self, tool: &str, args: Value) -> ToolResult<Value> {
-        let caller = Caller { member: self.named("ana").await, mode: Mode::Headless };
-        let Called::Read(result) = self.node().gate.call(&caller, tool, args).await? else { panic!("{tool} writes") };
+        let caller = Caller {
+            member: self.named("ana").await,
+            mode: Mode::Headless,
+        };
+        let Called::Read(result) = self.node().gate.call(&caller, tool, args).await? else {
+            panic!("{tool} writes")
+        };
         Ok(result)
     }
 
@@ -115,13 +172,22 @@ impl Team {
 
     fn model_answers(&self, answers: impl IntoIterator<Item = Value>) {
         for answer in answers {
-            self.model.will(Line::saying(&answer.as_str().map_or_else(|| answer.to_string(), str::to_owned)));
+            self.model.will(Line::saying(
+                &answer
+                    .as_str()
+                    .map_or_else(|| answer.to_string(), str::to_owned),
+            ));
         }
     }
 
     /// What a writing model was given to go on in one of its requests.
     fn material(&self, request: usize) -> Value {
-        serde_json::from_str(self.model.requests()[request]["messages"][1]["content"].as_str().unwrap()).unwrap()
+        serde_json::from_str(
+            self.model.requests()[request]["messages"][1]["content"]
+                .as_str()
+                .unwrap(),
+        )
+        .unwrap()
     }
 }
 

@@ -9,19 +9,42 @@ use crate::world::{Line, World, assert_says};
 async fn long_answers_are_abridged_and_the_turns_before_them_are_kept() {
     for context in [128_000, 16_000] {
         let world = World::new().await;
-        let edit = Edit { facts: Facts { context: Some(context), ..Facts::default() }, ..Edit::default() };
+        let edit = Edit {
+            facts: Facts {
+                context: Some(context),
+                ..Facts::default()
+            },
+            ..Edit::default()
+        };
         let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
-        ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit).await.unwrap();
+        ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit)
+            .await
+            .unwrap();
         let ana = world.member("ana", Role::Member).await;
         world.model.will(Line::saying("Noted."));
         world.say(&ana, "The door code is 4711.").await;
         for n in 1..=3 {
-            world.model.will(Line::saying(&format!("Start {n}. {} End {n}.", "All is well. ".repeat(6_000))));
+            world.model.will(Line::saying(&format!(
+                "Start {n}. {} End {n}.",
+                "All is well. ".repeat(6_000)
+            )));
             world.say(&ana, &format!("Write report {n}.")).await;
         }
         world.say(&ana, "What was the code?").await;
         let heard = world.model.last_heard();
-        assert_says(&heard, &["4711", "Noted.", "Start 1.", "bytes cut", "End 1.", "Start 3.", "End 3.", "the code?"]);
+        assert_says(
+            &heard,
+            &[
+                "4711",
+                "Noted.",
+                "Start 1.",
+                "bytes cut",
+                "End 1.",
+                "Start 3.",
+                "End 3.",
+                "the code?",
+            ],
+        );
     }
 }
 

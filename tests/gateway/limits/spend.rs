@@ -15,16 +15,36 @@ async fn chat_counts_calls_at_an_unknown_price_beside_what_is_known() {
     let ana = world.member("ana", Role::Admin).await;
     world.say(&ana, "Hello").await;
     let told = world.say(&ana, "/spend").await;
-    assert_says(&told, &["1 call at an unknown price today", "• ana: 1 call at an unknown price"]);
+    assert_says(
+        &told,
+        &[
+            "1 call at an unknown price today",
+            "• ana: 1 call at an unknown price",
+        ],
+    );
     assert!(!told.contains('$'), "{told}");
 
     world.say(&ana, "Hello again").await;
-    let price = Some(Price { input: "100".parse().unwrap(), ..Price::default() });
-    let edit = Edit { facts: Facts { price, ..Facts::default() }, ..Edit::default() };
+    let price = Some(Price {
+        input: "100".parse().unwrap(),
+        ..Price::default()
+    });
+    let edit = Edit {
+        facts: Facts {
+            price,
+            ..Facts::default()
+        },
+        ..Edit::default()
+    };
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
-    ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit).await.unwrap();
+    ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit)
+        .await
+        .unwrap();
     world.say(&ana, "And once more").await;
-    assert_says(&world.say(&ana, "/spend").await, &["$0.01 plus 2 calls at an unknown price today"]);
+    assert_says(
+        &world.say(&ana, "/spend").await,
+        &["$0.01 plus 2 calls at an unknown price today"],
+    );
 }
 
 #[tokio::test]
@@ -32,13 +52,29 @@ async fn the_command_line_never_shows_such_a_call_as_free() {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
     let url = Model::default().serve().await;
-    succeeds(&home, &format!("provider add openai-compatible --model m --set base_url={url}")).await;
+    succeeds(
+        &home,
+        &format!("provider add openai-compatible --model m --set base_url={url}"),
+    )
+    .await;
 
     let table = succeeds(&home, "spend").await;
-    assert!(table.contains("1 call at an unknown price in all") && !table.contains('$'), "{table}");
-    assert_eq!(succeeds(&home, "spend --csv --by model").await.lines().last(), Some("m,1,100,10,,1"));
+    assert!(
+        table.contains("1 call at an unknown price in all") && !table.contains('$'),
+        "{table}"
+    );
+    assert_eq!(
+        succeeds(&home, "spend --csv --by model")
+            .await
+            .lines()
+            .last(),
+        Some("m,1,100,10,,1")
+    );
     assert_eq!(json(&home, "spend").await[0]["unpriced_calls"], 1);
     succeeds(&home, "budget set --daily 5").await;
     let budgets = json(&home, "budget set --instance --monthly 50").await;
-    assert_eq!([&budgets[0]["unpriced_calls"], &budgets[1]["unpriced_calls"]], [1, 1]);
+    assert_eq!(
+        [&budgets[0]["unpriced_calls"], &budgets[1]["unpriced_calls"]],
+        [1, 1]
+    );
 }

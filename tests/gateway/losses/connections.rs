@@ -41,7 +41,10 @@ async fn ends_at_the_limit<T>(clock: &Clock, done: impl Future<Output = T>) -> T
             tokio::task::yield_now().await;
         }
         if let Some(outcome) = done.as_mut().now_or_never() {
-            assert!(seconds >= STALL_LIMIT.as_secs(), "it ended after {seconds} seconds");
+            assert!(
+                seconds >= STALL_LIMIT.as_secs(),
+                "it ended after {seconds} seconds"
+            );
             return outcome;
         }
         clock.advance(Duration::from_secs(1));
@@ -59,12 +62,20 @@ async fn a_silent_or_idle_peer_and_unfinished_headers_or_bodies_are_hung_up_on()
     for (request, answer) in [
         ("", ""),
         ("POST / HTTP/1.1\r\nHost: x\r\n", ""),
-        ("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n{", "stalled for 30 seconds"),
-        ("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 5\r\n\r\nwhole", "whole"),
+        (
+            "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n{",
+            "stalled for 30 seconds",
+        ),
+        (
+            "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 5\r\n\r\nwhole",
+            "whole",
+        ),
     ] {
         let mut socket = send(address, request).await;
         let mut received = String::new();
-        ends_at_the_limit(&clock, socket.read_to_string(&mut received)).await.unwrap();
+        ends_at_the_limit(&clock, socket.read_to_string(&mut received))
+            .await
+            .unwrap();
         assert!(received.contains(answer), "{request:?}: {received}");
     }
 }
@@ -72,7 +83,11 @@ async fn a_silent_or_idle_peer_and_unfinished_headers_or_bodies_are_hung_up_on()
 #[tokio::test]
 async fn a_body_that_only_trickles_is_hung_up_on() {
     let (address, clock) = start(echo()).await;
-    let mut socket = send(address, "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n").await;
+    let mut socket = send(
+        address,
+        "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n",
+    )
+    .await;
     let (mut reading, mut writing) = socket.split();
     let trickle = async {
         while writing.write_all(b"x").await.is_ok() {
@@ -95,10 +110,12 @@ async fn a_peer_that_does_not_read_its_answer_is_hung_up_on() {
     let held = Arc::new(parking_lot::Mutex::new(Some(held)));
     let endless = move || async move {
         let held = held.lock().take();
-        Body::from_stream(stream::repeat(Bytes::from(vec![0; 1 << 20])).map(move |chunk| {
-            let _until_the_body_is_dropped = &held;
-            Ok::<_, std::io::Error>(chunk)
-        }))
+        Body::from_stream(
+            stream::repeat(Bytes::from(vec![0; 1 << 20])).map(move |chunk| {
+                let _until_the_body_is_dropped = &held;
+                Ok::<_, std::io::Error>(chunk)
+            }),
+        )
     };
     let (address, clock) = start(Router::new().route("/", get(endless))).await;
     let _socket = send(address, "GET / HTTP/1.1\r\nHost: x\r\n\r\n").await;
@@ -107,9 +124,11 @@ async fn a_peer_that_does_not_read_its_answer_is_hung_up_on() {
 
 #[tokio::test]
 async fn a_handler_may_take_longer_than_the_limit() {
-    let (began, may_end) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
+    let began = Arc::new(Notify::new());
+    let may_end = Arc::new(Notify::new());
     let slow = {
-        let (began, may_end) = (began.clone(), may_end.clone());
+        let began = began.clone();
+        let may_end = may_end.clone();
         move |_: Bytes| async move {
             began.notify_one();
             may_end.notified().await;
@@ -117,7 +136,11 @@ async fn a_handler_may_take_longer_than_the_limit() {
         }
     };
     let (address, clock) = start(Router::new().route("/", post(slow))).await;
-    let mut socket = send(address, "POST / HTTP/1.1\r\nConnection: close\r\nContent-Length: 1\r\n\r\nx").await;
+    let mut socket = send(
+        address,
+        "POST / HTTP/1.1\r\nConnection: close\r\nContent-Length: 1\r\n\r\nx",
+    )
+    .await;
     began.notified().await;
     clock.advance(10 * STALL_LIMIT);
     tokio::task::yield_now().await;
@@ -131,13 +154,42 @@ async fn a_handler_may_take_longer_than_the_limit() {
 async fn a_change_over_http_is_flushed_before_it_is_answered() {
     let world = World::new().await;
     world.member("ana", Role::Admin).await;
-    let who = Who { member: Some(world.named("ana").await), operator: false };
-    let (link, _) = world.change(async |tx| sign_in::link(tx, &world.url.parse().unwrap(), &who, None).await).await;
-    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+    let who = Who {
+        member: Some(world.named("ana").await),
+        operator: false,
+    };
+    let (link, _) = world
+        .change(async |tx| sign_in::link(tx, &world.url.parse().unwrap(), &who, None).await)
+        .await;
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap();
 
     let before = world.store.flush_count().await;
-    assert!(client.get(link.clone()).send().await.unwrap().status().is_success());
-    assert_eq!(world.store.flush_count().await, before, "a read needs no flush");
-    assert!(client.post(link).send().await.unwrap().status().is_redirection());
+    assert!(
+        client
+            .get(link.clone())
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .is_success()
+    );
+    assert_eq!(
+        world.store.flush_count().await,
+        before,
+        "a read needs no flush"
+    );
+    assert!(
+        client
+            .post(link)
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .is_redirection()
+    );
     assert_eq!(world.store.flush_count().await, before + 1);
 }

@@ -16,7 +16,11 @@ async fn run_sql(world: &World, sql: &'static str) {
 async fn a_damaged_outbox_row_is_given_up_and_the_next_goes() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
-    world.chat.state().faults.push_back(Fault::Refuse(assent_adapter::ErrorKind::TryLater(None)));
+    world
+        .chat
+        .state()
+        .faults
+        .push_back(Fault::Refuse(assent_adapter::ErrorKind::TryLater(None)));
     world.say(&ana, "/help").await;
     run_sql(&world, "UPDATE jobs SET body = x'00' WHERE kind = 'send'").await;
     world.say(&ana, "/whoami").await;
@@ -30,8 +34,8 @@ async fn a_damaged_outbox_row_is_given_up_and_the_next_goes() {
 async fn a_damaged_bot_stops_no_other() {
     let mut world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
-    let damaged = "INSERT INTO bots (id, name, platform, profile, settings, updated_at) \
-                   VALUES ('b222222222', 'broken', 'memory', 'not JSON', x'00', 0)";
+    let damaged = "INSERT INTO bots (id, name, platform, profile, settings, updated_at) VALUES \
+                   ('b222222222', 'broken', 'memory', 'not JSON', x'00', 0)";
     run_sql(&world, damaged).await;
     world.crash().await;
     assert_says(&world.say(&ana, "/whoami").await, &["You are ana"]);
@@ -42,10 +46,25 @@ async fn a_damaged_post_keeps_no_other_from_being_synced() {
     let (world, ana, network) = World::new().await.with_mastodon().await;
     world.confirm(&ana, "/post now First").await;
     world.confirm(&ana, "/post now Second").await;
-    run_sql(&world, "UPDATE posts SET settings = 'not JSON' WHERE items LIKE '%First%'").await;
-    network.add("fan", json!({ "status": "Nice one", "in_reply_to_id": "1" }));
+    run_sql(
+        &world,
+        "UPDATE posts SET settings = 'not JSON' WHERE items LIKE '%First%'",
+    )
+    .await;
+    network.add(
+        "fan",
+        json!({ "status": "Nice one", "in_reply_to_id": "1" }),
+    );
     world.pass(MINUTE).await;
-    assert_eq!(world.store.read("SELECT content FROM comments").all::<String>().await.unwrap(), ["Nice one"]);
+    assert_eq!(
+        world
+            .store
+            .read("SELECT content FROM comments")
+            .all::<String>()
+            .await
+            .unwrap(),
+        ["Nice one"]
+    );
 }
 
 #[tokio::test]
@@ -53,8 +72,20 @@ async fn a_table_that_cannot_be_pruned_keeps_no_other_from_it() {
     let world = World::new().await;
     world.member("ana", Role::Member).await;
     world.invite(&world.acme, "bob", Role::Member).await;
-    run_sql(&world, "CREATE TRIGGER stuck BEFORE DELETE ON seen_events BEGIN SELECT RAISE(ABORT, 'stuck'); END").await;
+    run_sql(
+        &world,
+        "CREATE TRIGGER stuck BEFORE DELETE ON seen_events BEGIN SELECT RAISE(ABORT, 'stuck'); END",
+    )
+    .await;
     world.pass(8 * 24 * HOUR).await;
     assert!(retention::prune(&world.store, &world.config).await.is_err());
-    assert_eq!(world.store.read("SELECT COUNT(*) FROM connect_codes").one::<i64>().await.unwrap(), 0);
+    assert_eq!(
+        world
+            .store
+            .read("SELECT COUNT(*) FROM connect_codes")
+            .one::<i64>()
+            .await
+            .unwrap(),
+        0
+    );
 }

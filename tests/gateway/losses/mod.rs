@@ -15,5 +15,11 @@ const HOUR: Duration = Duration::from_hours(1);
 
 /// All that the bot has said where this person is.
 fn heard(world: &World, person: &Person) -> String {
-    Vec::from_iter(world.posted(&person.place).into_iter().map(|posted| posted.text)).join("\n\n")
+    Vec::from_iter(
+        world
+            .posted(&person.place)
+            .into_iter()
+            .map(|posted| posted.text),
+    )
+    .join("\n\n")
 }

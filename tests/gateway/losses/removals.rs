@@ -27,8 +27,17 @@ fn removals(world: &World) -> Removals {
 
 /// A second bot, which no node runs.
 async fn add_stopped_bot(world: &World) -> Bot {
-    let profile = &Profile { account: AccountId::new("other"), ..Chat::profile() };
-    let new = NewBot { name: "other", platform: "elsewhere", org: None, profile, settings: &Default::default() };
+    let profile = &Profile {
+        account: AccountId::new("other"),
+        ..Chat::profile()
+    };
+    let new = NewBot {
+        name: "other",
+        platform: "elsewhere",
+        org: None,
+        profile,
+        settings: &Default::default(),
+    };
     world.change(async |tx| bots::save(tx, new).await).await;
     bots::named(&mut &world.store, "other").await.unwrap()
 }
@@ -37,19 +46,38 @@ async fn add_stopped_bot(world: &World) -> Bot {
 async fn post_waiting_for_a_bot() -> (World, Person, Bot) {
     let (world, ana) = World::new().await.with_feed().await;
     let bot = add_stopped_bot(&world).await;
-    world.change(async |tx| tx.sql("UPDATE channels SET bot_id = $1").bind(bot.id).run().await).await;
-    assert!(!world.confirm(&ana, "/post now Launch day").await.contains("Published"));
+    world
+        .change(async |tx| {
+            tx.sql("UPDATE channels SET bot_id = $1")
+                .bind(bot.id)
+                .run()
+                .await
+        })
+        .await;
+    assert!(
+        !world
+            .confirm(&ana, "/post now Launch day")
+            .await
+            .contains("Published")
+    );
     (world, ana, bot)
 }
 
 #[tokio::test]
 async fn a_post_fails_aloud_when_its_bot_is_removed() {
     let (world, ana, bot) = post_waiting_for_a_bot().await;
-    let named = removals(&world).all_work().await.unwrap().waiting_on(Thing::Bot(bot.id));
+    let named = removals(&world)
+        .all_work()
+        .await
+        .unwrap()
+        .waiting_on(Thing::Bot(bot.id));
     assert_says(&named.concat(), &["post", "Launch day"]);
     assert_eq!(removals(&world).bot(Operator, &bot).await.unwrap(), named);
     world.settle().await;
-    assert_says(&world.last(&ana).text, &["Failed: “Launch day”", "the bot other was removed"]);
+    assert_says(
+        &world.last(&ana).text,
+        &["Failed: “Launch day”", "the bot other was removed"],
+    );
     assert_eq!(world.newest().await["state"], "ERROR");
 }
 
@@ -66,19 +94,33 @@ async fn the_receipts_of_a_removed_bot_go_to_another_account_or_to_the_admins() 
     let ana = world.member("ana", Role::Member).await;
     let admin = world.member("root", Role::Admin).await;
     let bot = add_stopped_bot(&world).await;
-    let codes = [world.code_for(&world.named("ana").await).await, world.invite(&world.acme, "bob", Role::Member).await];
+    let codes = [
+        world.code_for(&world.named("ana").await).await,
+        world.invite(&world.acme, "bob", Role::Member).await,
+    ];
     for (name, code) in ["ana", "bob"].into_iter().zip(codes) {
-        let account = Account { bot: bot.id, id: AccountId::new(name) };
+        let account = Account {
+            bot: bot.id,
+            id: AccountId::new(name),
+        };
         let code = codes::Code::parse(&code).unwrap();
-        world.change(async |tx| codes::redeem(tx, &code, &account, None, None).await).await;
-        let (to, receipt) = (Conversation::direct_with(account), Outgoing::Receipt(format!("Done: for {name}")));
-        world.change(async |tx| world.outbox().send(tx, &to, receipt).await).await;
+        world
+            .change(async |tx| codes::redeem(tx, &code, &account, None, None).await)
+            .await;
+        let to = Conversation::direct_with(account);
+        let receipt = Outgoing::Receipt(format!("Done: for {name}"));
+        world
+            .change(async |tx| world.outbox().send(tx, &to, receipt).await)
+            .await;
     }
     let ended = removals(&world).bot(Operator, &bot).await.unwrap();
     world.settle().await;
     assert_says(&ended.concat(), &["receipts", "1"]);
     assert_eq!(world.last(&ana).text, "Done: for ana");
-    assert_says(&world.last(&admin).text, &["can no longer reach bob", "Done: for bob"]);
+    assert_says(
+        &world.last(&admin).text,
+        &["can no longer reach bob", "Done: for bob"],
+    );
 }
 
 #[tokio::test]
@@ -86,16 +128,41 @@ async fn a_channel_takes_its_queued_posts_and_requests_with_it_aloud() {
     let (world, ana) = World::new().await.with_feed().await;
     world.confirm(&ana, "/post tomorrow 9am Queued").await;
     world.say(&ana, "/post now Parked").await;
-    let channel = channels::all(&mut &world.store, world.acme.id).await.unwrap().remove(0);
+    let channel = channels::all(&mut &world.store, world.acme.id)
+        .await
+        .unwrap()
+        .remove(0);
 
-    let refusal = removals(&world).channel(Operator, &channel, false).await.unwrap_err().to_string();
+    let refusal = removals(&world)
+        .channel(Operator, &channel, false)
+        .await
+        .unwrap_err()
+        .to_string();
     assert_says(&refusal, &["--with-posts", "Queued", "request"]);
     world.settle().await;
-    assert!(world.last(&ana).text.ends_with(QUESTION), "a refused removal ends nothing");
+    assert!(
+        world.last(&ana).text.ends_with(QUESTION),
+        "a refused removal ends nothing"
+    );
 
-    assert_eq!(removals(&world).channel(Operator, &channel, true).await.unwrap().len(), 2);
+    assert_eq!(
+        removals(&world)
+            .channel(Operator, &channel, true)
+            .await
+            .unwrap()
+            .len(),
+        2
+    );
     world.settle().await;
-    assert_says(&heard(&world, &ana), &["Cancelled:", "was removed", "Failed: “Queued”", "was removed"]);
+    assert_says(
+        &heard(&world, &ana),
+        &[
+            "Cancelled:",
+            "was removed",
+            "Failed: “Queued”",
+            "was removed",
+        ],
+    );
     assert!(!world.last(&ana).text.contains("To send it"));
 }
 
@@ -105,14 +172,29 @@ async fn a_file_fails_only_the_posts_that_need_it() {
     let picture = world.add_picture().await;
     let item = json!({ "content": "With a picture", "attachments": [picture.id] });
     let args = json!({ "socialPost": [{ "type": "schedule", "date": "in 1 hour", "postsAndComments": [item] }] });
-    world.confirm(&ana, &format!("/run schedulePostTool {args}")).await;
+    world
+        .confirm(&ana, &format!("/run schedulePostTool {args}"))
+        .await;
     world.confirm(&ana, "/post in 1 hour Only words").await;
 
     let ended = removals(&world).file(Operator, &picture).await.unwrap();
-    assert!(ended.len() == 1 && ended[0].contains("With a picture"), "{ended:?}");
+    assert!(
+        ended.len() == 1 && ended[0].contains("With a picture"),
+        "{ended:?}"
+    );
     world.settle().await;
-    assert_says(&world.last(&ana).text, &["Failed: “With a picture”", "the file dot.png was removed"]);
-    assert!(!world.config.data_dir.join("files").join(picture.id.to_string()).exists());
+    assert_says(
+        &world.last(&ana).text,
+        &["Failed: “With a picture”", "the file dot.png was removed"],
+    );
+    assert!(
+        !world
+            .config
+            .data_dir
+            .join("files")
+            .join(picture.id.to_string())
+            .exists()
+    );
     world.pass(HOUR).await;
     assert_says(&world.last(&ana).text, &["Published", "Only words"]);
 }
@@ -124,11 +206,24 @@ async fn a_removed_members_posts_and_requests_fail_and_the_admins_hear() {
     world.confirm(&bob, "/post in 1 hour Farewell").await;
     world.park(&bob, &["api"]).await;
 
-    let ended = removals(&world).member(Operator, &world.named("bob").await).await.unwrap();
+    let ended = removals(&world)
+        .member(Operator, &world.named("bob").await)
+        .await
+        .unwrap();
     assert_says(&ended.concat(), &["request", "api", "Farewell"]);
     world.pass(HOUR).await;
-    assert_says(&heard(&world, &bob), &["Cancelled:", "the member bob was removed"]);
-    assert_says(&world.last(&admin).text, &["Failed: “Farewell”", "the member bob was removed", "To send it"]);
+    assert_says(
+        &heard(&world, &bob),
+        &["Cancelled:", "the member bob was removed"],
+    );
+    assert_says(
+        &world.last(&admin).text,
+        &[
+            "Failed: “Farewell”",
+            "the member bob was removed",
+            "To send it",
+        ],
+    );
 }
 
 #[tokio::test]
@@ -141,8 +236,17 @@ async fn a_request_is_cancelled_when_the_last_who_could_approve_it_is_removed() 
     world.park(&ana, &["api"]).await;
     world.say(&ana, "yes").await;
 
-    assert!(removals(&world).member(Operator, &world.named("bob").await).await.unwrap().is_empty());
-    let ended = removals(&world).member(Operator, &world.named("cy").await).await.unwrap();
+    assert!(
+        removals(&world)
+            .member(Operator, &world.named("bob").await)
+            .await
+            .unwrap()
+            .is_empty()
+    );
+    let ended = removals(&world)
+        .member(Operator, &world.named("cy").await)
+        .await
+        .unwrap();
     assert_says(&ended.concat(), &["request", "of ana"]);
     world.settle().await;
     assert_says(&world.last(&ana).text, &["Cancelled:", "too few people"]);
@@ -158,5 +262,8 @@ async fn a_removed_org_leaves_no_file_behind_and_takes_no_other_orgs() {
     }
     cli::succeeds(&home, "org remove acme --yes").await;
     let left = std::fs::read_dir(home.path().join("data/files")).unwrap();
-    assert_eq!(Vec::from_iter(left.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())), ["globex"]);
+    assert_eq!(
+        Vec::from_iter(left.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())),
+        ["globex"]
+    );
 }

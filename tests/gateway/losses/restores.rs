@@ -13,13 +13,19 @@ use crate::{cli, world::*};
 async fn back_up(world: &World) -> TempDir {
     let folder = TempDir::new().unwrap();
     let files = world.config.data_dir.join("files");
-    world.store.back_up(&world.config, &files, &folder.path().join("data"), true).await.unwrap();
+    world
+        .store
+        .back_up(&world.config, &files, &folder.path().join("data"), true)
+        .await
+        .unwrap();
     folder
 }
 
 async fn start_from(world: &mut World, backup: &TempDir) {
     world.config.data_dir = backup.path().join("data");
-    world.store = Store::open(&world.config, MIGRATIONS, world.store.clock().clone()).await.unwrap();
+    world.store = Store::open(&world.config, MIGRATIONS, world.store.clock().clone())
+        .await
+        .unwrap();
     world.crash().await;
     world.settle().await;
 }
@@ -34,7 +40,10 @@ async fn what_waited_for_a_yes_is_void() {
     world.send(press.clone()).await;
 
     start_from(&mut world, &backup).await;
-    assert_says(&world.last(&ana).text, &["Unknown:", "api", "restored from a backup"]);
+    assert_says(
+        &world.last(&ana).text,
+        &["Unknown:", "api", "restored from a backup"],
+    );
     assert_says(&world.reread(&prompt).text, &["It is void"]);
     world.send(press).await;
     assert_eq!(world.runs(), ["api"]);
@@ -58,7 +67,10 @@ async fn a_message_that_was_queued_is_not_handled_again() {
 
     start_from(&mut world, &backup).await;
     assert_eq!(world.model.requests().len(), 1);
-    assert_says(&world.last(&ana).text, &["restored from a backup", "I skipped it"]);
+    assert_says(
+        &world.last(&ana).text,
+        &["restored from a backup", "I skipped it"],
+    );
 }
 
 #[tokio::test]
@@ -70,7 +82,15 @@ async fn a_post_that_fell_due_since_is_held_and_a_later_one_goes() {
     world.pass(MINUTE).await;
 
     start_from(&mut world, &backup).await;
-    assert_says(&heard(&world, &ana), &["Every change made since", "Unknown: “Soon”", "restored from", "To send it"]);
+    assert_says(
+        &heard(&world, &ana),
+        &[
+            "Every change made since",
+            "Unknown: “Soon”",
+            "restored from",
+            "To send it",
+        ],
+    );
     world.pass(HOUR).await;
     assert_eq!(network.texts(), ["Soon", "Later"]);
 }
@@ -82,7 +102,10 @@ async fn a_code_that_was_used_since_does_not_work_again() {
     let backup = back_up(&world).await;
     world.say(&Person::stranger("ana"), &code).await;
     start_from(&mut world, &backup).await;
-    assert_says(&world.say(&Person::stranger("eve"), &code).await, &["wrong, used or expired"]);
+    assert_says(
+        &world.say(&Person::stranger("eve"), &code).await,
+        &["wrong, used or expired"],
+    );
 }
 
 #[cfg(all(feature = "discord", feature = "matrix"))]
@@ -93,24 +116,55 @@ async fn a_bot_forgets_how_far_it_had_read_and_keeps_the_rest() {
 
     // No node runs these two, since the world's has only the platform in memory.
     let mut world = World::new().await;
-    for (platform, key) in [("discord", "progress"), ("matrix", "cursor of bot"), ("matrix", "session of bot")] {
-        let (profile, settings) = (&Chat::profile(), &Default::default());
-        let new = bots::NewBot { name: platform, platform, org: None, profile, settings };
+    for (platform, key) in [
+        ("discord", "progress"),
+        ("matrix", "cursor of bot"),
+        ("matrix", "session of bot"),
+    ] {
+        let profile = &Chat::profile();
+        let settings = &Default::default();
+        let new = bots::NewBot {
+            name: platform,
+            platform,
+            org: None,
+            profile,
+            settings,
+        };
         let bot = world.change(async |tx| bots::save(tx, new).await).await;
         let remember = "INSERT INTO bot_memory (bot_id, key, value) VALUES ($1, $2, x'00')";
-        world.change(async |tx| tx.sql(remember).bind(bot).bind(key).run().await).await;
+        world
+            .change(async |tx| tx.sql(remember).bind(bot).bind(key).run().await)
+            .await;
     }
     let backup = back_up(&world).await;
     start_from(&mut world, &backup).await;
-    assert_eq!(world.store.read("SELECT key FROM bot_memory").all::<String>().await.unwrap(), ["session of bot"]);
+    assert_eq!(
+        world
+            .store
+            .read("SELECT key FROM bot_memory")
+            .all::<String>()
+            .await
+            .unwrap(),
+        ["session of bot"]
+    );
 }
 
 async fn an_unmarked_database_is_voided_on_request(world: World) {
     let ana = world.member("ana", Role::Member).await;
     let prompt = world.park(&ana, &["api"]).await;
-    let (store, queue) = (&world.store, &world.node().queue);
+    let store = &world.store;
+    let queue = &world.node().queue;
     let gate = &app::gate(&world.config, store, queue);
-    let stopped = Restore { store, queue, gate, social: &world.social(), platforms: &[] }.run().await.unwrap();
+    let stopped = Restore {
+        store,
+        queue,
+        gate,
+        social: &world.social(),
+        platforms: &[],
+    }
+    .run()
+    .await
+    .unwrap();
     assert_says(&stopped.void_actions.concat(), &["of ana", "api"]);
     world.press(&ana, &prompt, Verdict::Yes).await;
     assert!(world.runs().is_empty());
@@ -121,8 +175,14 @@ async fn restored_voids_what_waits() {
     an_unmarked_database_is_voided_on_request(World::new().await).await;
     let home = TempDir::new().unwrap();
     cli::succeeds(&home, "org create acme").await;
-    assert_eq!(cli::json(&home, "restored").await, serde_json::json!({ "void": [], "held": [] }));
-    assert_says(&cli::succeeds(&home, "audit export").await, &["backup.restored"]);
+    assert_eq!(
+        cli::json(&home, "restored").await,
+        serde_json::json!({ "void": [], "held": [] })
+    );
+    assert_says(
+        &cli::succeeds(&home, "audit export").await,
+        &["backup.restored"],
+    );
 }
 
 #[tokio::test]

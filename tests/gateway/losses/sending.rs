@@ -9,7 +9,12 @@ use crate::world::*;
 const SERVER_ERROR: Fault = Fault::Refuse(ErrorKind::ServerError);
 
 async fn queued_sends(world: &World) -> i64 {
-    world.store.read("SELECT COUNT(*) FROM jobs WHERE kind = 'send'").one().await.unwrap()
+    world
+        .store
+        .read("SELECT COUNT(*) FROM jobs WHERE kind = 'send'")
+        .one()
+        .await
+        .unwrap()
 }
 
 #[tokio::test]
@@ -44,7 +49,12 @@ async fn a_prompt_does_not_wait_for_another_conversation_in_its_room() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await.in_room("ops");
     world.chat.state().faults.push_back(SERVER_ERROR);
-    assert_eq!(world.say(&Person::stranger("sam").in_room("ops"), "/connect").await, "");
+    assert_eq!(
+        world
+            .say(&Person::stranger("sam").in_room("ops"), "/connect")
+            .await,
+        ""
+    );
     assert!(world.park(&ana, &["api"]).await.text.ends_with(QUESTION));
 }
 
@@ -66,7 +76,14 @@ async fn a_receipt_waits_for_someone_who_blocked_the_bot_for_as_long_as_they_are
     let member = world.named("ana").await;
     let tell = async |text| {
         world.chat.state().blocked_in = Some(ana.place.clone());
-        world.change(async |tx| world.outbox().tell_member(tx, world.acme.id, member.id, text).await).await;
+        world
+            .change(async |tx| {
+                world
+                    .outbox()
+                    .tell_member(tx, world.acme.id, member.id, text)
+                    .await
+            })
+            .await;
     };
     tell("Done: the first").await;
     for _ in 0..3 {
@@ -78,7 +95,9 @@ async fn a_receipt_waits_for_someone_who_blocked_the_bot_for_as_long_as_they_are
 
     tell("Done: the second").await;
     assert_eq!(queued_sends(&world).await, 1);
-    world.change(async |tx| links::unlink_member(tx, &member).await).await;
+    world
+        .change(async |tx| links::unlink_member(tx, &member).await)
+        .await;
     world.pass(HOUR).await;
     assert_eq!(queued_sends(&world).await, 0);
 }
@@ -86,23 +105,38 @@ async fn a_receipt_waits_for_someone_who_blocked_the_bot_for_as_long_as_they_are
 #[tokio::test]
 async fn hints_are_metered_and_the_answer_to_a_code_is_not() {
     let world = World::new().await;
-    let strangers = Vec::from_iter((0..8).map(|n| Person::stranger(&format!("sam{n}")).in_room("lobby")));
-    for (stranger, words) in strangers.iter().zip(["hello", "/connect"].into_iter().cycle()) {
+    let strangers =
+        Vec::from_iter((0..8).map(|n| Person::stranger(&format!("sam{n}")).in_room("lobby")));
+    for (stranger, words) in strangers
+        .iter()
+        .zip(["hello", "/connect"].into_iter().cycle())
+    {
         world.mention(stranger, words).await;
     }
     assert_eq!(world.posted(&strangers[0].place).len(), 3);
-    assert_says(&world.say(&strangers[7], "/connect 2345-6789").await, &["wrong, used or expired"]);
-    assert_says(&world.say(&strangers[7], "/connect 2345").await, &["looks like XXXX-XXXX"]);
+    assert_says(
+        &world.say(&strangers[7], "/connect 2345-6789").await,
+        &["wrong, used or expired"],
+    );
+    assert_says(
+        &world.say(&strangers[7], "/connect 2345").await,
+        &["looks like XXXX-XXXX"],
+    );
 
     world.pass(MINUTE).await;
-    assert_says(&world.mention(&strangers[6], "hello").await, &["I don't know you yet"]);
+    assert_says(
+        &world.mention(&strangers[6], "hello").await,
+        &["I don't know you yet"],
+    );
 }
 
 #[tokio::test]
 async fn a_crowd_of_strangers_gets_sixty_hints_a_minute() {
     let world = World::new().await;
     for n in 0..70 {
-        world.say(&Person::stranger(&format!("sam{n}")), "hello").await;
+        world
+            .say(&Person::stranger(&format!("sam{n}")), "hello")
+            .await;
     }
     assert_eq!(world.chat.state().posted.len(), 60);
 }

@@ -1,4 +1,5 @@
-//! A provider on loopback that plays a script. It refuses a request that has no key, or that no line of it expects.
+//! A provider on loopback that plays a script. It refuses a request that has no key, or that no
+//! line of it expects.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -63,8 +64,14 @@ impl Double {
     pub async fn serve() -> Self {
         let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", socket.local_addr().unwrap());
-        let double = Self { url, play: Arc::default() };
-        let routes = Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(double.clone());
+        let double = Self {
+            url,
+            play: Arc::default(),
+        };
+        let routes = Router::new()
+            .fallback(answer)
+            .layer(DefaultBodyLimit::disable())
+            .with_state(double.clone());
         tokio::spawn(async { axum::serve(socket, routes).await });
         double
     }
@@ -81,32 +88,58 @@ impl Double {
     /// Fails once a request has come that the script did not have.
     pub fn is_played(&self) -> bool {
         let play = self.play.lock();
-        assert_eq!(play.unexpected, None, "expected {:?}", play.script.front().map(|it| &it.0));
+        assert_eq!(
+            play.unexpected,
+            None,
+            "expected {:?}",
+            play.script.front().map(|it| &it.0)
+        );
         play.script.is_empty()
     }
 
     /// All requests since the last call. The script must have been played to its end.
     #[track_caller]
     pub fn played(&self) -> Vec<Seen> {
-        let Play { script, seen, unexpected } = std::mem::take(&mut *self.play.lock());
-        let (left, lines): (Vec<_>, Vec<_>) =
-            (script.iter().map(|it| &it.0).collect(), seen.iter().map(|it| &it.line).collect());
+        let Play {
+            script,
+            seen,
+            unexpected,
+        } = std::mem::take(&mut *self.play.lock());
+        let (left, lines): (Vec<_>, Vec<_>) = (
+            script.iter().map(|it| &it.0).collect(),
+            seen.iter().map(|it| &it.line).collect(),
+        );
         assert!(left.is_empty(), "never asked for {left:?}, after {lines:?}");
         assert_eq!(unexpected, None);
         seen
     }
 }
 
-async fn answer(State(double): State<Double>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn answer(
+    State(double): State<Double>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let line = format!("{method} {uri}");
     if line == "POST /token" {
         return axum::Json(json!({ "access_token": KEY, "expires_in": 3600 })).into_response();
     }
-    let has_key = line.contains(KEY) || headers.values().any(|value| value.to_str().unwrap().contains(KEY));
+    let has_key = line.contains(KEY)
+        || headers
+            .values()
+            .any(|value| value.to_str().unwrap().contains(KEY));
     let answer = {
         let mut play = double.play.lock();
-        play.seen.push(Seen { line: line.clone(), headers, body });
-        let fits = |(wanted, _): &mut (String, Answer)| line == *wanted || line.starts_with(&format!("{wanted}?"));
+        play.seen.push(Seen {
+            line: line.clone(),
+            headers,
+            body,
+        });
+        let fits = |(wanted, _): &mut (String, Answer)| {
+            line == *wanted || line.starts_with(&format!("{wanted}?"))
+        };
         let answer = play.script.pop_front_if(fits).map(|(_, answer)| answer);
         if answer.is_none() {
             play.unexpected.get_or_insert(line);
@@ -116,7 +149,9 @@ async fn answer(State(double): State<Double>, method: Method, uri: Uri, headers:
     match answer {
         _ if !has_key => StatusCode::UNAUTHORIZED.into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
-        Some(Answer::Json(status, body)) => (StatusCode::from_u16(status).unwrap(), axum::Json(body)).into_response(),
+        Some(Answer::Json(status, body)) => {
+            (StatusCode::from_u16(status).unwrap(), axum::Json(body)).into_response()
+        }
         Some(Answer::Bytes(bytes)) => bytes.into_response(),
         Some(Answer::Redirect(to)) => (StatusCode::FOUND, [("location", to)]).into_response(),
         Some(Answer::Silence) => std::future::pending().await,

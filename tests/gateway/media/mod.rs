@@ -1,4 +1,5 @@
-//! Media, through chat: against doubles here, and against a real S3 server and another C2PA reader in `real`.
+//! Media, through chat: against doubles here, and against a real S3 server and another C2PA reader
+//! in `real`.
 
 mod cli;
 mod designer;
@@ -46,18 +47,39 @@ impl World {
     }
 
     pub async fn add_media_at(&self, provider: &str, url: &str) {
-        let (vendor, given) = (Vendor::named(provider).unwrap(), [("api_key", KEY), ("base_url", url)].into());
-        self.media().add_provider(self.acme.id, Actor::Operator, vendor, given, GivenBy::Operator).await.unwrap();
+        let vendor = Vendor::named(provider).unwrap();
+        let given = [("api_key", KEY), ("base_url", url)].into();
+        self.media()
+            .add_provider(
+                self.acme.id,
+                Actor::Operator,
+                vendor,
+                given,
+                GivenBy::Operator,
+            )
+            .await
+            .unwrap();
     }
 
     async fn store_file(&self, name: &str, bytes: &[u8]) -> File {
-        let (media, details) = (self.media(), Details { name: name.into(), ..Details::default() });
+        let media = self.media();
+        let details = Details {
+            name: name.into(),
+            ..Details::default()
+        };
         let staged = media.files().stage(bytes).await.unwrap();
-        self.change(async |tx| media.files().add(tx, self.acme.id, staged, details).await).await
+        self.change(async |tx| media.files().add(tx, self.acme.id, staged, details).await)
+            .await
     }
 
     async fn stored_file(&self, id: impl ToString) -> (File, Vec<u8>) {
-        let file = files::find(&mut &self.store, &Access::library(self.acme.id), &id.to_string()).await.unwrap();
+        let file = files::find(
+            &mut &self.store,
+            &Access::library(self.acme.id),
+            &id.to_string(),
+        )
+        .await
+        .unwrap();
         let bytes = self.media().files().read(&file).await.unwrap();
         (file, bytes.into())
     }
@@ -76,12 +98,28 @@ impl World {
     }
 
     async fn newest_job(&self) -> MediaJob {
-        assent_media::jobs::recent(&mut &self.store, self.acme.id, None).await.unwrap().remove(0)
+        assent_media::jobs::recent(&mut &self.store, self.acme.id, None)
+            .await
+            .unwrap()
+            .remove(0)
     }
 
     async fn spent_on_media(&self) -> Usd {
-        let (from, to) = ("2027-01-01".parse().unwrap(), "2028-01-01".parse().unwrap());
-        let spend = ledger::spend(&self.store, self.acme.id, from, to, &[ledger::Column::Scope]).await.unwrap();
-        spend.iter().filter(|line| line.scope.as_deref() == Some("media")).map(|line| line.cost).sum()
+        let from = "2027-01-01".parse().unwrap();
+        let to = "2028-01-01".parse().unwrap();
+        let spend = ledger::spend(
+            &self.store,
+            self.acme.id,
+            from,
+            to,
+            &[ledger::Column::Scope],
+        )
+        .await
+        .unwrap();
+        spend
+            .iter()
+            .filter(|line| line.scope.as_deref() == Some("media"))
+            .map(|line| line.cost)
+            .sum()
     }
 }

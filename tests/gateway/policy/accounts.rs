@@ -16,14 +16,27 @@ async fn with_code_for_bob(world: &World) -> (Person, String) {
 }
 
 async fn accounts_of_bob(world: &World) -> usize {
-    links::list(&mut &world.store, world.acme.id, Some(world.named("bob").await.id)).await.unwrap().len()
+    links::list(
+        &mut &world.store,
+        world.acme.id,
+        Some(world.named("bob").await.id),
+    )
+    .await
+    .unwrap()
+    .len()
 }
 
 async fn a_colleagues_code_links_after_their_yes(world: World) {
     let (bob, code) = with_code_for_bob(&world).await;
     let phone = Person::stranger("phone");
-    assert_says(&world.say(&phone, &code).await, &["bob already has a chat account in acme"]);
-    assert_says(&world.last(&bob).text, &["with a connect code", "account phone on memory", QUESTION]);
+    assert_says(
+        &world.say(&phone, &code).await,
+        &["bob already has a chat account in acme"],
+    );
+    assert_says(
+        &world.last(&bob).text,
+        &["with a connect code", "account phone on memory", QUESTION],
+    );
     world.say(&phone, "yes").await;
     world.say(&Person::stranger("ana"), "yes").await;
     assert_eq!(accounts_of_bob(&world).await, 1);
@@ -42,7 +55,10 @@ async fn a_no_or_silence_links_nothing() {
     let puppet = Person::stranger("puppet");
     world.say(&puppet, &code).await;
     assert_says(&world.say(&bob, "no").await, &["Cancelled:"]);
-    assert_says(&world.say(&puppet, &code).await, &["wrong, used or expired"]);
+    assert_says(
+        &world.say(&puppet, &code).await,
+        &["wrong, used or expired"],
+    );
 
     let code = code_in(&world.say(&Person::stranger("ana"), "/invite bob").await).unwrap();
     world.say(&puppet, &code).await;
@@ -55,7 +71,10 @@ async fn the_code_is_void_once_nobody_is_left_to_ask() {
     let world = World::new().await;
     let (bob, code) = with_code_for_bob(&world).await;
     world.say(&bob, "/disconnect").await;
-    assert_says(&world.say(&Person::stranger("puppet"), &code).await, &["wrong, used or expired"]);
+    assert_says(
+        &world.say(&Person::stranger("puppet"), &code).await,
+        &["wrong, used or expired"],
+    );
 }
 
 #[tokio::test]
@@ -63,7 +82,12 @@ async fn a_viewer_is_asked_too() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Admin).await;
     let bob = world.member("bob", Role::Viewer).await;
-    world.say(&Person::stranger("phone"), &code_in(&world.say(&ana, "/invite bob").await).unwrap()).await;
+    world
+        .say(
+            &Person::stranger("phone"),
+            &code_in(&world.say(&ana, "/invite bob").await).unwrap(),
+        )
+        .await;
     assert_eq!(accounts_of_bob(&world).await, 1);
     assert_says(&world.say(&bob, "yes").await, &["Done:"]);
     assert_eq!(accounts_of_bob(&world).await, 2);
@@ -74,6 +98,12 @@ async fn the_operators_code_links_at_once_and_the_first_account_is_told() {
     let world = World::new().await;
     let bob = world.member("bob", Role::Member).await;
     let code = world.code_for(&world.named("bob").await).await;
-    assert_says(&world.say(&Person::stranger("phone"), &code).await, &["Connected to acme as bob"]);
-    assert_says(&world.last(&bob).text, &["[acme] Another chat account now speaks as you", "phone"]);
+    assert_says(
+        &world.say(&Person::stranger("phone"), &code).await,
+        &["Connected to acme as bob"],
+    );
+    assert_says(
+        &world.last(&bob).text,
+        &["[acme] Another chat account now speaks as you", "phone"],
+    );
 }

@@ -8,7 +8,10 @@ use super::{NEEDS_SECOND, two_people};
 use crate::world::{QUESTION, World, assert_says};
 
 fn admins_only() -> Rule {
-    Rule { callers: Who::Role(Role::Admin), ..Rule::default() }
+    Rule {
+        callers: Who::Role(Role::Admin),
+        ..Rule::default()
+    }
 }
 
 #[tokio::test]
@@ -16,15 +19,33 @@ async fn leaving_an_argument_out_does_not_get_round_its_condition() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.member("bob", Role::Admin).await;
-    world.set_policy("deploy", Some("note=urgent*"), two_people()).await;
-    world.set_policy("status", Some("note=urgent*"), admins_only()).await;
+    world
+        .set_policy("deploy", Some("note=urgent*"), two_people())
+        .await;
+    world
+        .set_policy("status", Some("note=urgent*"), admins_only())
+        .await;
     for (args, is_covered) in [
         (r#"{"service": "api"}"#, true),
         (r#"{"service": "api", "note": "Urgent fix"}"#, true),
         (r#"{"service": "api", "note": "routine"}"#, false),
     ] {
-        assert_eq!(world.say(&ana, &format!("/run deploy {args}")).await.contains(NEEDS_SECOND), is_covered, "{args}");
-        assert_eq!(world.say(&ana, &format!("/run status {args}")).await.contains("not let ana"), is_covered, "{args}");
+        assert_eq!(
+            world
+                .say(&ana, &format!("/run deploy {args}"))
+                .await
+                .contains(NEEDS_SECOND),
+            is_covered,
+            "{args}"
+        );
+        assert_eq!(
+            world
+                .say(&ana, &format!("/run status {args}"))
+                .await
+                .contains("not let ana"),
+            is_covered,
+            "{args}"
+        );
     }
     assert_says(&world.say(&ana, "/tools sta").await, &["status"]);
 }
@@ -34,9 +55,13 @@ async fn a_named_tool_stays_covered_when_it_has_no_such_argument() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.member("bob", Role::Admin).await;
-    world.set_policy("dep*", Some("region=eu"), two_people()).await;
+    world
+        .set_policy("dep*", Some("region=eu"), two_people())
+        .await;
     assert!(!world.park(&ana, &["api"]).await.text.contains(NEEDS_SECOND));
-    world.set_policy("deploy", Some("region=eu"), two_people()).await;
+    world
+        .set_policy("deploy", Some("region=eu"), two_people())
+        .await;
     assert_says(&world.park(&ana, &["api"]).await.text, &[NEEDS_SECOND]);
 }
 
@@ -45,10 +70,23 @@ async fn a_condition_on_callers_is_tried_again_at_the_yes() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["billing"]).await;
-    world.set_policy("deploy", Some("service=billing"), admins_only()).await;
-    assert_says(&world.say(&ana, "yes").await, &["Failed:", "does not let ana call deploy"]);
-    assert_says(&world.say(&ana, r#"/run deploy {"service": "billing"}"#).await, &["does not let ana"]);
-    assert_says(&world.say(&ana, r#"/run deploy {"service": "web"}"#).await, &[QUESTION]);
+    world
+        .set_policy("deploy", Some("service=billing"), admins_only())
+        .await;
+    assert_says(
+        &world.say(&ana, "yes").await,
+        &["Failed:", "does not let ana call deploy"],
+    );
+    assert_says(
+        &world
+            .say(&ana, r#"/run deploy {"service": "billing"}"#)
+            .await,
+        &["does not let ana"],
+    );
+    assert_says(
+        &world.say(&ana, r#"/run deploy {"service": "web"}"#).await,
+        &[QUESTION],
+    );
     assert!(world.runs().is_empty());
 }
 
@@ -59,7 +97,9 @@ async fn a_rule_holds_before_this_node_has_heard_of_it() {
     world.park(&ana, &["api"]).await;
     // With no signal, as another process's change looks until its signal arrives.
     let deny = "INSERT INTO firewall_rules (org_id, pattern, allow) VALUES ($1, 'deploy', FALSE)";
-    world.change(async |tx| tx.sql(deny).bind(world.acme.id).run().await).await;
+    world
+        .change(async |tx| tx.sql(deny).bind(world.acme.id).run().await)
+        .await;
     assert_says(&world.say(&ana, "yes").await, &["Failed:", "firewall"]);
     assert!(world.runs().is_empty());
 }

@@ -1,4 +1,5 @@
-//! Policy fails closed, and two people are two people. The API's and the console's sides of it are tested with them.
+//! Policy fails closed, and two people are two people. The API's and the console's sides of it are
+//! tested with them.
 
 mod accounts;
 mod conditions;
@@ -10,7 +11,10 @@ use assent_gate::policy::Rule;
 
 /// The requester and one admin.
 pub fn two_people() -> Rule {
-    Rule { approvals: 2, ..Rule::default() }
+    Rule {
+        approvals: 2,
+        ..Rule::default()
+    }
 }
 
 /// What a prompt says of a write that policy covers.

@@ -10,7 +10,8 @@ use serde_json::json;
 use super::{NEEDS_SECOND, two_people};
 use crate::world::{Person, QUESTION, World, assert_says};
 
-/// A feed, the admin `ana`, and the member `max` with one queued post and one draft, whose ids are returned.
+/// A feed, the admin `ana`, and the member `max` with one queued post and one draft, whose ids are
+/// returned.
 async fn with_posts(world: World) -> (World, Person, [String; 2]) {
     let (world, _) = world.with_feed().await;
     let max = world.member("max", Role::Member).await;
@@ -30,7 +31,9 @@ async fn needs_second(world: &World, person: &Person, command: &str) -> bool {
 #[tokio::test]
 async fn a_policy_on_scheduling_covers_all_that_queues_or_changes_a_queued_post() {
     let (world, max, [queued, draft]) = with_posts(World::new().await).await;
-    world.set_policy("schedulePostTool", None, two_people()).await;
+    world
+        .set_policy("schedulePostTool", None, two_people())
+        .await;
     for (command, is_covered) in [
         (format!("/move {queued} now"), true),
         (format!("/approve {draft}"), true),
@@ -40,29 +43,79 @@ async fn a_policy_on_scheduling_covers_all_that_queues_or_changes_a_queued_post(
         (format!("/delete {queued}"), false),
         (format!("/edit {queued} Other words"), true),
     ] {
-        assert_eq!(needs_second(&world, &max, &command).await, is_covered, "{command}");
+        assert_eq!(
+            needs_second(&world, &max, &command).await,
+            is_covered,
+            "{command}"
+        );
     }
     assert_says(&world.say(&max, "yes").await, &["still needs approval"]);
-    assert_says(&world.say(&max, &format!("/posts {queued}")).await, &["Queued words"]);
-    assert_says(&world.say(&Person::stranger("ana"), "yes").await, &["Done:", "Other words"]);
+    assert_says(
+        &world.say(&max, &format!("/posts {queued}")).await,
+        &["Queued words"],
+    );
+    assert_says(
+        &world.say(&Person::stranger("ana"), "yes").await,
+        &["Done:", "Other words"],
+    );
 
-    world.change(async |tx| firewall::set(tx, world.acme.id, Actor::Operator, "schedulePostTool", false).await).await;
-    assert_says(&world.say(&max, &format!("/approve {draft}")).await, &["firewall"]);
+    world
+        .change(async |tx| {
+            firewall::set(
+                tx,
+                world.acme.id,
+                Actor::Operator,
+                "schedulePostTool",
+                false,
+            )
+            .await
+        })
+        .await;
+    assert_says(
+        &world.say(&max, &format!("/approve {draft}")).await,
+        &["firewall"],
+    );
 }
 
 async fn a_condition_knows_a_channel_by_name_and_by_id(world: World) {
     let (world, max, [queued, _]) = with_posts(world).await;
     let channels = world.read("integrationList", json!({})).await.to_string();
-    let id = regex::Regex::new(r#""id":"(\w+)""#).unwrap().captures(&channels).unwrap()[1].to_owned();
-    world.set_policy("schedulePostTool", Some("integrationId=Elsewhere"), two_people()).await;
+    let id = regex::Regex::new(r#""id":"(\w+)""#)
+        .unwrap()
+        .captures(&channels)
+        .unwrap()[1]
+        .to_owned();
+    world
+        .set_policy(
+            "schedulePostTool",
+            Some("integrationId=Elsewhere"),
+            two_people(),
+        )
+        .await;
     assert!(!needs_second(&world, &max, "/post tomorrow 10am Hello").await);
-    world.set_policy("schedulePostTool", Some("integrationId=Fe*"), two_people()).await;
+    world
+        .set_policy("schedulePostTool", Some("integrationId=Fe*"), two_people())
+        .await;
     assert!(needs_second(&world, &max, "/post tomorrow 10am Hello").await);
     assert!(needs_second(&world, &max, &format!("/move {queued} now")).await);
 
-    let admins_only = Rule { callers: Who::Role(Role::Admin), ..Rule::default() };
-    world.set_policy("bestTime", Some(&format!("integrationIds={id}")), admins_only).await;
-    assert_says(&world.say(&max, r#"/run bestTime {"integrationIds": ["feed"]}"#).await, &["does not let max"]);
+    let admins_only = Rule {
+        callers: Who::Role(Role::Admin),
+        ..Rule::default()
+    };
+    world
+        .set_policy(
+            "bestTime",
+            Some(&format!("integrationIds={id}")),
+            admins_only,
+        )
+        .await;
+    assert_says(
+        &world
+            .say(&max, r#"/run bestTime {"integrationIds": ["feed"]}"#)
+            .await,
+        &["does not let max"],
+    );
 }
 
 crate::world::on_both_stores!(a_condition_knows_a_channel_by_name_and_by_id);
@@ -70,9 +123,19 @@ crate::world::on_both_stores!(a_condition_knows_a_channel_by_name_and_by_id);
 #[tokio::test]
 async fn a_post_for_now_is_one_however_it_is_asked_for() {
     let (world, max, [queued, _]) = with_posts(World::new().await).await;
-    world.set_policy("schedulePostTool", Some("type=now"), two_people()).await;
-    let entry = json!({ "type": "schedule", "date": "now", "postsAndComments": [{ "content": "Hello" }] });
-    assert!(needs_second(&world, &max, &format!("/run schedulePostTool {}", json!({ "socialPost": [entry] }))).await);
+    world
+        .set_policy("schedulePostTool", Some("type=now"), two_people())
+        .await;
+    let entry =
+        json!({ "type": "schedule", "date": "now", "postsAndComments": [{ "content": "Hello" }] });
+    assert!(
+        needs_second(
+            &world,
+            &max,
+            &format!("/run schedulePostTool {}", json!({ "socialPost": [entry] }))
+        )
+        .await
+    );
     assert!(needs_second(&world, &max, &format!("/move {queued} now")).await);
     assert!(!needs_second(&world, &max, &format!("/move {queued} fri 9am")).await);
 }
@@ -81,21 +144,50 @@ async fn a_post_for_now_is_one_however_it_is_asked_for() {
 async fn no_post_of_a_campaign_is_queued_but_by_someone_who_may_review() {
     let (world, max, [queued, _]) = with_posts(World::new().await).await;
     let ana = Person::stranger("ana");
-    world.run(&max, "campaignCreate", json!({ "name": "Spring" })).await;
-    world.set_policy("approveDraft", None, Rule { callers: Who::Role(Role::Admin), ..Rule::default() }).await;
+    world
+        .run(&max, "campaignCreate", json!({ "name": "Spring" }))
+        .await;
+    world
+        .set_policy(
+            "approveDraft",
+            None,
+            Rule {
+                callers: Who::Role(Role::Admin),
+                ..Rule::default()
+            },
+        )
+        .await;
     let post = |kind: &str| {
         let items = json!([{ "content": "Sale" }]);
         let entry = json!({ "type": kind, "date": "sun 9am", "campaignId": "spring", "postsAndComments": items });
         format!("/run schedulePostTool {}", json!({ "socialPost": [entry] }))
     };
     let tag = json!({ "campaignId": "spring", "action": "tag", "entityType": "post", "entityId": queued });
-    for command in [post("now"), post("schedule"), format!("/run campaignTag {tag}")] {
-        assert_says(&world.say(&max, &command).await, &["the policy for approvedraft does not let max"]);
+    for command in [
+        post("now"),
+        post("schedule"),
+        format!("/run campaignTag {tag}"),
+    ] {
+        assert_says(
+            &world.say(&max, &command).await,
+            &["the policy for approvedraft does not let max"],
+        );
     }
-    assert_says(&world.say(&max, &post("draft")).await, &["needs approval", QUESTION]);
+    assert_says(
+        &world.say(&max, &post("draft")).await,
+        &["needs approval", QUESTION],
+    );
 
-    assert_says(&world.confirm(&ana, &post("schedule")).await, &["counts as its review"]);
+    assert_says(
+        &world.confirm(&ana, &post("schedule")).await,
+        &["counts as its review"],
+    );
     let reviewed = world.newest_id().await;
-    assert_says(&world.confirm(&max, &format!("/edit {reviewed} Unreviewed")).await, &["needs approval again"]);
+    assert_says(
+        &world
+            .confirm(&max, &format!("/edit {reviewed} Unreviewed"))
+            .await,
+        &["needs approval again"],
+    );
     assert_eq!(world.newest().await["state"], "DRAFT");
 }

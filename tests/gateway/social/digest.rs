@@ -14,14 +14,20 @@ impl World {
     /// What two nodes do each minute, where the digest is turned on.
     async fn tend_digests(&self) {
         let ai = Ai::new(&self.store, &self.outbox(), self.config.budget);
-        let agent = Agent::new(self.store.clone(), ai, self.node().gate.clone(), self.config.agent);
+        let agent = Agent::new(
+            self.store.clone(),
+            ai,
+            self.node().gate.clone(),
+            self.config.agent,
+        );
         let digests = Digests::new(agent, &self.node().queue);
         tokio::try_join!(digests.tend(), digests.tend()).unwrap();
         self.settle().await;
     }
 
     async fn digests(&self) -> Vec<(String, String)> {
-        let sql = "SELECT o.name, d.outcome FROM digests d JOIN orgs o ON o.id = d.org_id ORDER BY d.week, o.name";
+        let sql = "SELECT o.name, d.outcome FROM digests d JOIN orgs o ON o.id = d.org_id ORDER \
+                   BY d.week, o.name";
         self.store.read(sql).all().await.unwrap()
     }
 }
@@ -43,10 +49,22 @@ async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
 
     let offered = world.model.requests()[0]["tools"].as_array().unwrap().len();
     assert_eq!(offered, 4);
-    assert_says(&world.model.requests()[1]["messages"].to_string(), &["not run", "not run", "no_coverage"]);
+    assert_says(
+        &world.model.requests()[1]["messages"].to_string(),
+        &["not run", "not run", "no_coverage"],
+    );
     assert!(world.newest().await.is_null());
-    let heard = Vec::from_iter(world.posted(&ana.place).into_iter().map(|posted| posted.text)).join("\n");
-    assert_says(&heard, &["Weekly digest for acme", "A quiet week.", QUESTION]);
+    let heard = Vec::from_iter(
+        world
+            .posted(&ana.place)
+            .into_iter()
+            .map(|posted| posted.text),
+    )
+    .join("\n");
+    assert_says(
+        &heard,
+        &["Weekly digest for acme", "A quiet week.", QUESTION],
+    );
     assert_says(&world.last(&other).text, &["Connected"]);
 
     // Next Monday, at 06:00 and then at 07:00.
@@ -60,12 +78,19 @@ async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
 #[tokio::test]
 async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
     let world = World::new().await;
-    let bare = world.change(async |tx| orgs::create(tx, "bare", world.acme.timezone.clone()).await).await;
+    let bare = world
+        .change(async |tx| orgs::create(tx, "bare", world.acme.timezone.clone()).await)
+        .await;
     let reader = Person::stranger("reader");
-    world.say(&reader, &world.invite(&bare, "reader", Role::Viewer).await).await;
+    world
+        .say(&reader, &world.invite(&bare, "reader", Role::Viewer).await)
+        .await;
     let confirmed = world.say(&reader, "/digest on").await;
     world.tend_digests().await;
-    assert_eq!(json!(world.digests().await), json!([["acme", "no_opt_in"], ["bare", "ai_not_configured"]]));
+    assert_eq!(
+        json!(world.digests().await),
+        json!([["acme", "no_opt_in"], ["bare", "ai_not_configured"]])
+    );
     assert_eq!(world.last(&reader).text, confirmed);
     assert!(world.model.requests().is_empty());
 }
@@ -73,8 +98,19 @@ async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
 #[tokio::test]
 async fn a_node_looks_for_due_digests_by_itself_once_they_are_turned_on() {
     let world = World::with(|config| config.digest.enabled = true).await;
-    let is_claimed = async || world.store.read("SELECT EXISTS (SELECT 1 FROM digests)").one::<bool>().await.unwrap();
-    tokio::time::timeout(Duration::from_mins(1), async { while !is_claimed().await {} }).await.unwrap();
+    let is_claimed = async || {
+        world
+            .store
+            .read("SELECT EXISTS (SELECT 1 FROM digests)")
+            .one::<bool>()
+            .await
+            .unwrap()
+    };
+    tokio::time::timeout(Duration::from_mins(1), async {
+        while !is_claimed().await {}
+    })
+    .await
+    .unwrap();
     world.settle().await;
     assert_eq!(json!(world.digests().await), json!([["acme", "no_opt_in"]]));
 }

@@ -34,7 +34,8 @@ use crate::world::{Person, QUESTION, World};
 
 const MINUTE: Duration = Duration::from_mins(1);
 const HOUR: Duration = Duration::from_hours(1);
-const RED_DOT: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+const RED_DOT: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
 
 impl World {
     pub fn social(&self) -> Social {
@@ -42,13 +43,33 @@ impl World {
     }
 
     /// As `assent channel add` does.
-    async fn add_channel<const N: usize>(&self, org: &Org, kind: &str, settings: [(&str, &str); N]) -> Channel {
-        let (network, credentials, given_by) = (networks::named(kind).unwrap(), &settings.into(), GivenBy::Operator);
-        let applicant = Applicant { store: &self.store, org: org.id, credentials, given_by };
+    async fn add_channel<const N: usize>(
+        &self,
+        org: &Org,
+        kind: &str,
+        settings: [(&str, &str); N],
+    ) -> Channel {
+        let network = networks::named(kind).unwrap();
+        let credentials = &settings.into();
+        let given_by = GivenBy::Operator;
+        let applicant = Applicant {
+            store: &self.store,
+            org: org.id,
+            credentials,
+            given_by,
+        };
         let account = network.check(applicant).await.unwrap();
         let name = account.platform.unwrap_or(network.about().label);
-        let new = NewChannel { org: org.id, name, network, account, credentials: credentials as &Settings, given_by };
-        self.change(async |tx| self.social().add_channel(tx, new).await).await
+        let new = NewChannel {
+            org: org.id,
+            name,
+            network,
+            account,
+            credentials: credentials as &Settings,
+            given_by,
+        };
+        self.change(async |tx| self.social().add_channel(tx, new).await)
+            .await
     }
 
     pub async fn with_feed(self) -> (Self, Person) {
@@ -59,16 +80,29 @@ impl World {
 
     pub async fn with_mastodon(self) -> (Self, Person, Network) {
         let network = Network::serve(self.store.clock()).await;
-        self.add_channel(&self.acme, "mastodon", [("api_url", &network.url), ("access_token", "token")]).await;
+        self.add_channel(
+            &self.acme,
+            "mastodon",
+            [("api_url", &network.url), ("access_token", "token")],
+        )
+        .await;
         let ana = self.member("ana", Role::Admin).await;
         (self, ana, network)
     }
 
     pub async fn add_picture(&self) -> File {
         let files = Files::new(&self.store, &self.config);
-        let staged = files.stage(&*BASE64_STANDARD.decode(RED_DOT).unwrap()).await.unwrap();
-        let details = Details { name: "dot.png".into(), alt: Some("A red dot".into()), ..Details::default() };
-        self.change(async |tx| files.add(tx, self.acme.id, staged, details).await).await
+        let staged = files
+            .stage(&*BASE64_STANDARD.decode(RED_DOT).unwrap())
+            .await
+            .unwrap();
+        let details = Details {
+            name: "dot.png".into(),
+            alt: Some("A red dot".into()),
+            ..Details::default()
+        };
+        self.change(async |tx| files.add(tx, self.acme.id, staged, details).await)
+            .await
     }
 
     /// Sends a command, says YES to its prompt, and returns the prompt and all that follows.
@@ -85,8 +119,13 @@ impl World {
     }
 
     pub async fn try_read(&self, tool: &str, args: Value) -> ToolResult<Value> {
-        let caller = Caller { member: self.named("ana").await, mode: Mode::Headless };
-        let Called::Read(result) = self.node().gate.call(&caller, tool, args).await? else { panic!("{tool} writes") };
+        let caller = Caller {
+            member: self.named("ana").await,
+            mode: Mode::Headless,
+        };
+        let Called::Read(result) = self.node().gate.call(&caller, tool, args).await? else {
+            panic!("{tool} writes")
+        };
         Ok(result)
     }
 
@@ -104,6 +143,9 @@ impl World {
     }
 
     async fn newest_comment_id(&self) -> String {
-        self.read("commentsInbox", json!({})).await["comments"][0]["id"].as_str().unwrap().to_owned()
+        self.read("commentsInbox", json!({})).await["comments"][0]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 }

@@ -1,4 +1,5 @@
-//! A server of the Mastodon API at its least helpful: it ignores idempotency keys. It also takes webhooks.
+//! A server of the Mastodon API at its least helpful: it ignores idempotency keys. It also takes
+//! webhooks.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -47,13 +48,21 @@ impl Network {
     pub async fn serve(clock: &Clock) -> Self {
         let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", socket.local_addr().unwrap());
-        let network = Self { url, hanging: Arc::default(), stored: Arc::default(), clock: clock.clone() };
+        let network = Self {
+            url,
+            hanging: Arc::default(),
+            stored: Arc::default(),
+            clock: clock.clone(),
+        };
         let me = async |State(network): State<Self>| {
-            Json(json!({ "id": "acme", "acct": "acme", "followers_count": network.stored().followers }))
+            Json(
+                json!({ "id": "acme", "acct": "acme", "followers_count": network.stored().followers }),
+            )
         };
         let all = async |State(network): State<Self>| Json(network.stored().statuses.clone());
-        let one =
-            async |State(network): State<Self>, Path(id): Path<usize>| Json(network.stored().statuses[id].clone());
+        let one = async |State(network): State<Self>, Path(id): Path<usize>| {
+            Json(network.stored().statuses[id].clone())
+        };
         let delete = async |State(network): State<Self>, Path(id): Path<usize>| {
             network.stored().statuses[id]["status"] = "(deleted)".into();
             Json(json!({}))
@@ -76,16 +85,28 @@ impl Network {
     }
 
     pub fn texts(&self) -> Vec<String> {
-        self.stored().statuses.iter().map(|status| status["status"].as_str().unwrap().to_owned()).collect()
+        self.stored()
+            .statuses
+            .iter()
+            .map(|status| status["status"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn add(&self, author: &str, mut status: Value) -> Value {
-        let (mut stored, text) = (self.stored(), status["status"].as_str().unwrap());
-        status["content"] =
-            format!("<p>{}</p>", text.replace('&', "&amp;").replace('<', "&lt;").replace('\n', "<br>")).into();
+        let mut stored = self.stored();
+        let text = status["status"].as_str().unwrap();
+        status["content"] = format!(
+            "<p>{}</p>",
+            text.replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('\n', "<br>")
+        )
+        .into();
         let id = stored.statuses.len();
-        (status["id"], status["url"]) = (id.to_string().into(), format!("https://social.example/{id}").into());
-        (status["account"], status["created_at"]) = (json!({ "id": author, "acct": author }), json!(self.clock.now()));
+        status["url"] = format!("https://social.example/{id}").into();
+        status["id"] = id.to_string().into();
+        status["account"] = json!({ "id": author, "acct": author });
+        status["created_at"] = json!(self.clock.now());
         stored.statuses.push(status.clone());
         status
     }
@@ -94,7 +115,9 @@ impl Network {
         let fate = self.stored().fates.pop_front().unwrap_or(Fate::Answered);
         match fate {
             Fate::Answered => Json(take()).into_response(),
-            Fate::Refused(status) => (status, Json(json!({ "error": "not today" }))).into_response(),
+            Fate::Refused(status) => {
+                (status, Json(json!({ "error": "not today" }))).into_response()
+            }
             Fate::AnswerLost => (StatusCode::BAD_GATEWAY, Json(take())).into_response(),
             Fate::Hangs { posted } => {
                 posted.then(take);
@@ -105,14 +128,19 @@ impl Network {
     }
 }
 
-async fn create(State(network): State<Network>, headers: HeaderMap, Json(status): Json<Value>) -> Response {
+async fn create(
+    State(network): State<Network>,
+    headers: HeaderMap,
+    Json(status): Json<Value>,
+) -> Response {
     assert_eq!(headers["authorization"], "Bearer token");
     assert!(headers.contains_key("idempotency-key"));
     network.meet_fate(|| network.add("acme", status)).await
 }
 
 async fn context(State(network): State<Network>, Path(id): Path<String>) -> Json<Value> {
-    let (mut under, mut descendants) = (vec![json!(id)], Vec::new());
+    let mut under = vec![json!(id)];
+    let mut descendants = Vec::new();
     for status in &network.stored().statuses {
         if under.contains(&status["in_reply_to_id"]) {
             under.push(status["id"].clone());

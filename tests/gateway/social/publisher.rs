@@ -20,19 +20,43 @@ use crate::world::{Fault, Person, World, assert_says};
 const THREAD: &str = "/post in 1 minute One & <all>\n---\nTwo\n---\nThree";
 
 async fn crash_at_each_point(new_world: impl AsyncFn() -> World) {
-    for (answered, posted) in [(0, false), (0, true), (1, false), (1, true), (2, false), (2, true)] {
+    for (answered, posted) in [
+        (0, false),
+        (0, true),
+        (1, false),
+        (1, true),
+        (2, false),
+        (2, true),
+    ] {
         let (mut world, ana, network) = new_world().await.with_mastodon().await;
-        network.stored().fates.extend([Fate::Answered].repeat(answered).into_iter().chain([Fate::Hangs { posted }]));
+        network.stored().fates.extend(
+            [Fate::Answered]
+                .repeat(answered)
+                .into_iter()
+                .chain([Fate::Hangs { posted }]),
+        );
         world.confirm(&ana, THREAD).await;
         world.store.clock().advance(MINUTE);
         network.hanging.notified().await;
         world.crash().await;
         world.pass(MINUTE).await;
 
-        assert_eq!(network.texts(), ["One & <all>", "Two", "Three"], "killed at item {answered}, posted: {posted}");
-        let parents: Vec<_> = network.stored().statuses.iter().map(|status| status["in_reply_to_id"].clone()).collect();
+        assert_eq!(
+            network.texts(),
+            ["One & <all>", "Two", "Three"],
+            "killed at item {answered}, posted: {posted}"
+        );
+        let parents: Vec<_> = network
+            .stored()
+            .statuses
+            .iter()
+            .map(|status| status["in_reply_to_id"].clone())
+            .collect();
         assert_eq!(parents, [Value::Null, json!("0"), json!("1")]);
-        assert_says(&world.last(&ana).text, &["Published on Mastodon", "https://social.example/0"]);
+        assert_says(
+            &world.last(&ana).text,
+            &["Published on Mastodon", "https://social.example/0"],
+        );
     }
 }
 
@@ -51,11 +75,24 @@ async fn a_thread_resumes_on_postgres_too() {
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn two_nodes_publish_each_post_once() {
     let (world, ana, network) = World::clustered().await.with_mastodon().await;
-    let role = app::Role { seat: "second".into(), platforms: Vec::new(), listener: None, more_tools: Vec::new() };
-    let second = app::Node::start(&world.config, &world.store, role).await.unwrap();
+    let role = app::Role {
+        seat: "second".into(),
+        platforms: Vec::new(),
+        listener: None,
+        more_tools: Vec::new(),
+    };
+    let second = app::Node::start(&world.config, &world.store, role)
+        .await
+        .unwrap();
     let texts = Vec::from_iter((10..30).map(|number| number.to_string()));
     let entry = |text| json!({ "type": "schedule", "date": "in 2 seconds", "postsAndComments": [{ "content": text }] });
-    world.run(&ana, "schedulePostTool", json!({ "socialPost": Vec::from_iter(texts.iter().map(entry)) })).await;
+    world
+        .run(
+            &ana,
+            "schedulePostTool",
+            json!({ "socialPost": Vec::from_iter(texts.iter().map(entry)) }),
+        )
+        .await;
     world.pass(Duration::from_secs(2)).await;
     second.queue.drain().await.unwrap();
     let mut published = network.texts();
@@ -67,7 +104,11 @@ async fn two_nodes_publish_each_post_once() {
 #[tokio::test]
 async fn a_post_waits_for_its_second_and_then_for_a_busy_network() {
     let (world, ana, network) = World::new().await.with_mastodon().await;
-    network.stored().fates.extend([Fate::Answered, Fate::Refused(StatusCode::TOO_MANY_REQUESTS), Fate::AnswerLost]);
+    network.stored().fates.extend([
+        Fate::Answered,
+        Fate::Refused(StatusCode::TOO_MANY_REQUESTS),
+        Fate::AnswerLost,
+    ]);
     world.confirm(&ana, THREAD).await;
     world.pass(Duration::from_secs(59)).await;
     assert!(network.texts().is_empty());
@@ -79,26 +120,53 @@ async fn a_post_waits_for_its_second_and_then_for_a_busy_network() {
 
     let id = world.newest_id().await;
     let said = world.confirm(&ana, &format!("/delete {id} live")).await;
-    assert_says(&said, &["On Mastodon: It is taken down", "Taken down from Mastodon"]);
+    assert_says(
+        &said,
+        &["On Mastodon: It is taken down", "Taken down from Mastodon"],
+    );
     assert_eq!(network.texts(), ["(deleted)"; 3]);
 }
 
 #[tokio::test]
 async fn a_refused_thread_says_why_and_goes_on_from_where_it_stopped() {
     let (world, ana, network) = World::new().await.with_mastodon().await;
-    network.stored().fates.extend([Fate::Answered, Fate::Refused(StatusCode::UNAUTHORIZED)]);
+    network
+        .stored()
+        .fates
+        .extend([Fate::Answered, Fate::Refused(StatusCode::UNAUTHORIZED)]);
     world.confirm(&ana, THREAD).await;
     world.pass(MINUTE).await;
     let id = world.newest_id().await;
     assert_says(
         &world.last(&ana).text,
-        &["Failed: “Two”", "401", "not today", "stopped after 1 item", &format!("/move {id} now")],
+        &[
+            "Failed: “Two”",
+            "401",
+            "not today",
+            "stopped after 1 item",
+            &format!("/move {id} now"),
+        ],
     );
-    assert_says(&world.say(&ana, &format!("/move {id} now")).await, &["needs new credentials"]);
-    assert_says(&world.say(&ana, &format!("/edit {id} Other")).await, &["went out already"]);
+    assert_says(
+        &world.say(&ana, &format!("/move {id} now")).await,
+        &["needs new credentials"],
+    );
+    assert_says(
+        &world.say(&ana, &format!("/edit {id} Other")).await,
+        &["went out already"],
+    );
 
-    world.add_channel(&world.acme, "mastodon", [("api_url", &network.url), ("access_token", "token")]).await;
-    assert_says(&world.confirm(&ana, &format!("/move {id} now")).await, &["Already out: 1 item", "Published"]);
+    world
+        .add_channel(
+            &world.acme,
+            "mastodon",
+            [("api_url", &network.url), ("access_token", "token")],
+        )
+        .await;
+    assert_says(
+        &world.confirm(&ana, &format!("/move {id} now")).await,
+        &["Already out: 1 item", "Published"],
+    );
     assert_eq!(network.texts(), ["One & <all>", "Two", "Three"]);
 }
 
@@ -113,60 +181,122 @@ async fn a_freeze_holds_posts_and_one_that_is_badly_late_asks() {
     world.say(&ana, "/unfreeze").await;
     world.pass(MINUTE).await;
     assert_eq!(network.texts(), ["Late"]);
-    let asked =
-        world.posted(&ana.place).into_iter().find(|posted| posted.text.contains("Should it still go?")).unwrap();
-    world.confirm(&ana, asked.text.lines().nth(1).unwrap().trim_start_matches("To send it: ")).await;
+    let asked = world
+        .posted(&ana.place)
+        .into_iter()
+        .find(|posted| posted.text.contains("Should it still go?"))
+        .unwrap();
+    world
+        .confirm(
+            &ana,
+            asked
+                .text
+                .lines()
+                .nth(1)
+                .unwrap()
+                .trim_start_matches("To send it: "),
+        )
+        .await;
     assert_eq!(network.texts(), ["Late", "Early"]);
 }
 
 #[tokio::test]
 async fn a_webhook_is_signed_and_one_in_doubt_is_never_sent_again_unasked() {
     let mut world = World::new().await;
-    let (network, ana) = (Network::serve(world.store.clock()).await, world.member("ana", Role::Member).await);
+    let network = Network::serve(world.store.clock()).await;
+    let ana = world.member("ana", Role::Member).await;
     world
-        .add_channel(&world.acme, "webhook", [("url", &format!("{}/hook", network.url)), ("secret", "whsec_a2V5")])
+        .add_channel(
+            &world.acme,
+            "webhook",
+            [
+                ("url", &format!("{}/hook", network.url)),
+                ("secret", "whsec_a2V5"),
+            ],
+        )
         .await;
-    assert_says(&world.confirm(&ana, "/post now Hello").await, &["Published on Webhook", "https://blog.example/1"]);
+    assert_says(
+        &world.confirm(&ana, "/post now Hello").await,
+        &["Published on Webhook", "https://blog.example/1"],
+    );
     let (headers, body) = network.stored().hooks[0].clone();
-    let [id, time, signature] =
-        ["id", "timestamp", "signature"].map(|name| headers[format!("webhook-{name}")].to_str().unwrap());
-    let signed = Hmac::<sha2::Sha256>::new_from_slice(b"key").unwrap().chain_update(format!("{id}.{time}.{body}"));
-    signed.verify_slice(&BASE64_STANDARD.decode(signature.strip_prefix("v1,").unwrap()).unwrap()).unwrap();
+    let [id, time, signature] = ["id", "timestamp", "signature"]
+        .map(|name| headers[format!("webhook-{name}")].to_str().unwrap());
+    let signed = Hmac::<sha2::Sha256>::new_from_slice(b"key")
+        .unwrap()
+        .chain_update(format!("{id}.{time}.{body}"));
+    signed
+        .verify_slice(
+            &BASE64_STANDARD
+                .decode(signature.strip_prefix("v1,").unwrap())
+                .unwrap(),
+        )
+        .unwrap();
     assert_eq!(headers["connection"], "close");
-    assert_eq!(serde_json::from_str::<Value>(&body).unwrap()["data"]["content"], "Hello");
+    assert_eq!(
+        serde_json::from_str::<Value>(&body).unwrap()["data"]["content"],
+        "Hello"
+    );
 
-    network.stored().fates.push_back(Fate::Hangs { posted: true });
+    network
+        .stored()
+        .fates
+        .push_back(Fate::Hangs { posted: true });
     world.confirm(&ana, "/post in 1 minute Again").await;
     world.store.clock().advance(MINUTE);
     network.hanging.notified().await;
     world.crash().await;
     world.pass(MINUTE).await;
-    assert_says(&world.last(&ana).text, &["Unknown:", "may or may not be on Webhook"]);
+    assert_says(
+        &world.last(&ana).text,
+        &["Unknown:", "may or may not be on Webhook"],
+    );
     assert_eq!(network.stored().hooks.len(), 2);
-    assert_says(&world.say(&ana, &format!("/move {} now", world.newest_id().await)).await, &["may appear twice"]);
+    assert_says(
+        &world
+            .say(&ana, &format!("/move {} now", world.newest_id().await))
+            .await,
+        &["may appear twice"],
+    );
 }
 
 #[cfg(feature = "telegram")]
 #[tokio::test]
 async fn a_room_is_posted_to_by_its_bot_and_a_lost_answer_is_not_repeated() {
     let world = World::new().await;
-    let (ana, room) = (world.member("ana", Role::Member).await, Person::stranger("news").place);
-    let bot = assent_core::delivery::bots::named(&mut &world.store, "bot").await.unwrap().id;
+    let ana = world.member("ana", Role::Member).await;
+    let room = Person::stranger("news").place;
+    let bot = assent_core::delivery::bots::named(&mut &world.store, "bot")
+        .await
+        .unwrap()
+        .id;
     let new = NewChannel {
         org: world.acme.id,
         name: "News",
         network: networks::named("telegram").unwrap(),
-        account: Account { id: "news".into(), bot: Some(bot), ..Account::default() },
+        account: Account {
+            id: "news".into(),
+            bot: Some(bot),
+            ..Account::default()
+        },
         credentials: &[].into(),
         given_by: GivenBy::Operator,
     };
-    world.change(async |tx| world.social().add_channel(tx, new).await).await;
-    assert_says(&world.confirm(&ana, "/post now *Hello*").await, &["Published on News"]);
+    world
+        .change(async |tx| world.social().add_channel(tx, new).await)
+        .await;
+    assert_says(
+        &world.confirm(&ana, "/post now *Hello*").await,
+        &["Published on News"],
+    );
 
     world.confirm(&ana, "/post in 1 minute Again").await;
     world.chat.state().faults.push_back(Fault::LoseAnswer);
     world.pass(MINUTE).await;
     world.pass(MINUTE).await;
     assert_says(&world.last(&ana).text, &["Unknown:"]);
-    assert_eq!(Vec::from_iter(world.posted(&room).into_iter().map(|posted| posted.text)), ["*Hello*", "Again"]);
+    assert_eq!(
+        Vec::from_iter(world.posted(&room).into_iter().map(|posted| posted.text)),
+        ["*Hello*", "Again"]
+    );
 }

@@ -15,30 +15,51 @@ use crate::world::World;
 #[tokio::test]
 async fn no_tool_finds_another_orgs_ids() {
     let (world, ana, network) = World::new().await.with_mastodon().await;
-    world.run(&ana, "campaignCreate", json!({ "name": "Secret" })).await;
+    world
+        .run(&ana, "campaignCreate", json!({ "name": "Secret" }))
+        .await;
     world.confirm(&ana, "/post now Secret").await;
     network.add("fan", json!({ "status": "Secret", "in_reply_to_id": "0" }));
     network.stored().statuses[0]["favourites_count"] = 5.into();
     world.pass(MINUTE).await;
-    let (post, comment, file) =
-        (world.newest_id().await, world.newest_comment_id().await, world.add_picture().await.id);
+    let post = world.newest_id().await;
+    let comment = world.newest_comment_id().await;
+    let file = world.add_picture().await.id;
     let channel = &world.read("integrationList", json!({})).await["channels"][0]["id"];
     let campaign = &world.read("campaignDashboard", json!({})).await["campaigns"][0]["id"];
     let member = world.named("ana").await.id;
 
-    let (globex, outsider) = (world.add_org("globex").await, crate::world::Person::stranger("outsider"));
-    world.say(&outsider, &world.invite(&globex, "outsider", Role::Admin).await).await;
+    let globex = world.add_org("globex").await;
+    let outsider = crate::world::Person::stranger("outsider");
+    world
+        .say(
+            &outsider,
+            &world.invite(&globex, "outsider", Role::Admin).await,
+        )
+        .await;
     world.add_channel(&globex, "feed", []).await;
-    world.run(&outsider, "campaignCreate", json!({ "name": "Own" })).await;
-    let account = links::list(&mut &world.store, globex.id, None).await.unwrap()[0].account();
+    world
+        .run(&outsider, "campaignCreate", json!({ "name": "Own" }))
+        .await;
+    let account = links::list(&mut &world.store, globex.id, None)
+        .await
+        .unwrap()[0]
+        .account();
     let mode = Mode::Comms(Conversation::direct_with(account));
-    let caller = Caller { member: members::named(&mut &world.store, &globex, "outsider").await.unwrap(), mode };
+    let caller = Caller {
+        member: members::named(&mut &world.store, &globex, "outsider")
+            .await
+            .unwrap(),
+        mode,
+    };
 
     let items = json!([{ "content": "x" }]);
-    let tag =
-        |campaign, kind, id| json!({ "campaignId": campaign, "action": "tag", "entityType": kind, "entityId": id });
+    let tag = |campaign, kind, id| json!({ "campaignId": campaign, "action": "tag", "entityType": kind, "entityId": id });
     let with_ids = [
-        ("triggerTool", json!({ "integrationId": channel, "methodName": "profile", "dataSchema": [] })),
+        (
+            "triggerTool",
+            json!({ "integrationId": channel, "methodName": "profile", "dataSchema": [] }),
+        ),
         (
             "schedulePostTool",
             json!({ "socialPost": [{ "integrationId": channel, "type": "now", "postsAndComments": items }] }),
@@ -60,7 +81,10 @@ async fn no_tool_finds_another_orgs_ids() {
         ("approveDraft", json!({ "postId": post })),
         ("campaignUpdate", json!({ "id": campaign, "name": "Taken" })),
         ("campaignDashboard", json!({ "id": campaign })),
-        ("campaignTag", tag(campaign.clone(), "channel", json!("feed"))),
+        (
+            "campaignTag",
+            tag(campaign.clone(), "channel", json!("feed")),
+        ),
         ("campaignTag", tag(json!("own"), "channel", channel.clone())),
         ("campaignTag", tag(json!("own"), "post", json!(post))),
         ("campaignTag", tag(json!("own"), "file", json!(file))),
@@ -69,24 +93,61 @@ async fn no_tool_finds_another_orgs_ids() {
         ("commentsInbox", json!({ "assigneeId": member })),
         ("commentsInbox", json!({ "cursor": comment })),
         ("commentReply", json!({ "postId": post, "message": "x" })),
-        ("commentReply", json!({ "commentId": comment, "message": "x" })),
-        ("commentMark", json!({ "commentIds": [comment], "status": "handled" })),
-        ("analyticsOverview", json!({ "from": "today", "to": "today", "integrationIds": [channel] })),
+        (
+            "commentReply",
+            json!({ "commentId": comment, "message": "x" }),
+        ),
+        (
+            "commentMark",
+            json!({ "commentIds": [comment], "status": "handled" }),
+        ),
+        (
+            "analyticsOverview",
+            json!({ "from": "today", "to": "today", "integrationIds": [channel] }),
+        ),
         ("bestTime", json!({ "integrationIds": [channel] })),
         ("analyticsPost", json!({ "postId": post })),
     ];
     for (tool, args) in &with_ids {
-        let refusal = world.node().gate.call(&caller, tool, args.clone()).await.err();
-        assert_eq!(refusal.map(|refusal| refusal.code), Some(ErrorCode::NotFound), "{tool} {args}");
+        let refusal = world
+            .node()
+            .gate
+            .call(&caller, tool, args.clone())
+            .await
+            .err();
+        assert_eq!(
+            refusal.map(|refusal| refusal.code),
+            Some(ErrorCode::NotFound),
+            "{tool} {args}"
+        );
     }
-    let lists = ["integrationList", "listPosts", "campaignDashboard", "commentsInbox", "recommendations", "watchlist"];
+    let lists = [
+        "integrationList",
+        "listPosts",
+        "campaignDashboard",
+        "commentsInbox",
+        "recommendations",
+        "watchlist",
+    ];
     for tool in lists {
-        let Ok(Called::Read(result)) = world.node().gate.call(&caller, tool, json!({})).await else { panic!("{tool}") };
-        assert!(!result.to_string().contains("Secret") && !result.to_string().contains("@acme"), "{tool}: {result}");
+        let Ok(Called::Read(result)) = world.node().gate.call(&caller, tool, json!({})).await
+        else {
+            panic!("{tool}")
+        };
+        assert!(
+            !result.to_string().contains("Secret") && !result.to_string().contains("@acme"),
+            "{tool}: {result}"
+        );
     }
 
     let take_no_id = ["integrationSchema", "campaignCreate"];
-    let tried = BTreeSet::from_iter(with_ids.iter().map(|(tool, _)| *tool).chain(lists).chain(take_no_id));
+    let tried = BTreeSet::from_iter(
+        with_ids
+            .iter()
+            .map(|(tool, _)| *tool)
+            .chain(lists)
+            .chain(take_no_id),
+    );
     let tools = assent_social::tools(&world.social()).unwrap();
     assert_eq!(tried, tools.iter().map(|tool| tool.name()).collect());
 }

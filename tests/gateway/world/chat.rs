@@ -57,7 +57,12 @@ impl Chat {
     }
 
     pub fn profile() -> Profile {
-        Profile { account: AccountId::new("bot"), handle: "@bot".into(), detail: String::new(), next_steps: Vec::new() }
+        Profile {
+            account: AccountId::new("bot"),
+            handle: "@bot".into(),
+            detail: String::new(),
+            next_steps: Vec::new(),
+        }
     }
 
     pub async fn deliver(&self, event: Inbound) {
@@ -116,14 +121,21 @@ impl Adapter for Chat {
         let (Text::Markdown(text) | Text::Plain(text)) = text;
         let characters: Vec<char> = text.chars().collect();
         let parts = characters.chunks(MESSAGE_CHARS).map(String::from_iter);
-        parts.map(|text| Part { markup: text.clone(), plain: text }).collect()
+        parts
+            .map(|text| Part {
+                markup: text.clone(),
+                plain: text,
+            })
+            .collect()
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
         let text = message.part.markup.clone();
         assert!((1..=MESSAGE_CHARS).contains(&text.chars().count()));
-        let (order, mut state) = (self.next(), self.state());
-        let blocked = (state.blocked_in.as_ref() == Some(envelope.place)).then_some(Fault::Refuse(ErrorKind::Refused));
+        let order = self.next();
+        let mut state = self.state();
+        let blocked = (state.blocked_in.as_ref() == Some(envelope.place))
+            .then_some(Fault::Refuse(ErrorKind::Refused));
         let fault = blocked.or_else(|| state.faults.pop_front());
         if let Some(Fault::Refuse(kind)) = fault {
             return Err(Error::new(kind, "refused"));
@@ -136,14 +148,22 @@ impl Adapter for Chat {
         });
         match fault {
             Some(_) => Err(Error::new(ErrorKind::Unknown, "no answer")),
-            None => Ok(Sent { id: MessageId::new(order), order: Some(Order(order)) }),
+            None => Ok(Sent {
+                id: MessageId::new(order),
+                order: Some(Order(order)),
+            }),
         }
     }
 
     async fn edit(&self, _: &Place, message: &MessageId, part: &Part) -> Result<()> {
         let mut state = self.state();
-        let posted = state.posted.iter_mut().find(|posted| MessageId::new(posted.order) == *message).unwrap();
-        (posted.text, posted.buttons) = (part.markup.clone(), None);
+        let posted = state
+            .posted
+            .iter_mut()
+            .find(|posted| MessageId::new(posted.order) == *message)
+            .unwrap();
+        posted.text = part.markup.clone();
+        posted.buttons = None;
         Ok(())
     }
 
@@ -159,7 +179,10 @@ impl Adapter for Chat {
         let mut state = self.state();
         if state.early_downloads > 0 {
             state.early_downloads -= 1;
-            return Err(Error::new(ErrorKind::TryLater(Some(Duration::ZERO)), "not ready"));
+            return Err(Error::new(
+                ErrorKind::TryLater(Some(Duration::ZERO)),
+                "not ready",
+            ));
         }
         Ok(attachment.handle.clone().into())
     }

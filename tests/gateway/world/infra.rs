@@ -63,16 +63,22 @@ impl Infra {
             description: name.into(),
             schema: schema.clone(),
         };
-        let tools =
-            [("deploy", Effect::Remote(Box::new(self.clone()))), ("status", Effect::Read(Box::new(self.clone())))];
-        tools.map(|(name, effect)| Tool::new(spec(name), effect).unwrap()).into()
+        let tools = [
+            ("deploy", Effect::Remote(Box::new(self.clone()))),
+            ("status", Effect::Read(Box::new(self.clone()))),
+        ];
+        tools
+            .map(|(name, effect)| Tool::new(spec(name), effect).unwrap())
+            .into()
     }
 }
 
 #[async_trait]
 impl Read for Infra {
     async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
-        self.state().reads.push(args["service"].as_str().unwrap().to_owned());
+        self.state()
+            .reads
+            .push(args["service"].as_str().unwrap().to_owned());
         Ok(json!({ "status": self.state().status }))
     }
 }
@@ -82,14 +88,22 @@ impl Prepare for Infra {
     async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
         let version = self.state().version;
         let preview = Preview::new(format!("Deploy release {version}")).arguments(&args);
-        Ok(Prepared { args, preview, version: Some(version.to_string()), undoable: false })
+        Ok(Prepared {
+            args,
+            preview,
+            version: Some(version.to_string()),
+            undoable: false,
+        })
     }
 }
 
 #[async_trait]
 impl RemoteWrite for Infra {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let service = permit.args::<Value>()?["service"].as_str().unwrap().to_owned();
+        let service = permit.args::<Value>()?["service"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         self.state().runs.push(service.clone());
         if self.state().changes_meanwhile {
             self.state().version += 1;
@@ -107,6 +121,10 @@ impl RemoteWrite for Infra {
         if self.state().failing.as_ref() == Some(&service) {
             return Err(ToolError::failed(format!("{output}disk is full")));
         }
-        Ok(Done { result: json!({ "deployed": service }), note: output, ..Done::default() })
+        Ok(Done {
+            result: json!({ "deployed": service }),
+            note: output,
+            ..Done::default()
+        })
     }
 }

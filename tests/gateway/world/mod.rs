@@ -1,4 +1,5 @@
-//! One installation among its doubles. Each step returns once the gateway has nothing left to do, so no test sleeps.
+//! One installation among its doubles. Each step returns once the gateway has nothing left to do,
+//! so no test sleeps.
 
 mod chat;
 mod infra;
@@ -8,7 +9,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent::{app, app::Node};
 use assent_adapter::{
-    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Sender, Settings, Verdict,
+    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Sender,
+    Settings, Verdict,
 };
 use assent_ai::{Ai, Edit, NewProvider, Vendor};
 use assent_base::{
@@ -59,11 +61,17 @@ pub struct Person {
 
 impl Person {
     pub fn stranger(name: &str) -> Self {
-        Self { account: AccountId::new(name), place: Place::room(name) }
+        Self {
+            account: AccountId::new(name),
+            place: Place::room(name),
+        }
     }
 
     pub fn in_room(&self, room: &str) -> Self {
-        Self { place: Place::room(room), ..self.clone() }
+        Self {
+            place: Place::room(room),
+            ..self.clone()
+        }
     }
 }
 
@@ -75,12 +83,19 @@ impl World {
 
     /// The same on a new Postgres database, and with Redis.
     pub async fn clustered() -> Self {
-        let [server, redis] = ["TEST_POSTGRES_URL", "TEST_REDIS_URL"].map(|name| std::env::var(name).expect(name));
+        let [server, redis] =
+            ["TEST_POSTGRES_URL", "TEST_REDIS_URL"].map(|name| std::env::var(name).expect(name));
         let name = format!("test_{}", RandomId::generate());
-        let mut admin = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut admin).await.unwrap();
+        let mut admin = PgConnection::connect(&format!("{server}/postgres"))
+            .await
+            .unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+            .execute(&mut admin)
+            .await
+            .unwrap();
         Self::with(|config| {
-            (config.database_url, config.redis_url) = (Some(format!("{server}/{name}").into()), Some(redis.into()))
+            (config.database_url, config.redis_url) =
+                (Some(format!("{server}/{name}").into()), Some(redis.into()))
         })
         .await
     }
@@ -90,22 +105,57 @@ impl World {
         let folder = tempfile::tempdir().unwrap();
         let mut config = Config {
             data_dir: folder.path().to_owned(),
-            agent: AgentConfig { supervisor: false, ..AgentConfig::default() },
-            limits: LimitsConfig { turns_per_minute: 0, ..LimitsConfig::default() },
+            agent: AgentConfig {
+                supervisor: false,
+                ..AgentConfig::default()
+            },
+            limits: LimitsConfig {
+                turns_per_minute: 0,
+                ..LimitsConfig::default()
+            },
             ..Config::default()
         };
         change(&mut config);
-        let store = Store::open(&config, MIGRATIONS, Clock::manual(START.parse().unwrap())).await.unwrap();
+        let store = Store::open(&config, MIGRATIONS, Clock::manual(START.parse().unwrap()))
+            .await
+            .unwrap();
         let mut tx = store.begin().await.unwrap();
-        let (profile, settings) = (&Chat::profile(), &Settings::default());
-        bots::save(&mut tx, NewBot { name: "bot", platform: "memory", org: None, profile, settings }).await.unwrap();
-        let acme = orgs::create(&mut tx, "acme", parse_zone("Europe/Berlin").unwrap()).await.unwrap();
+        let profile = &Chat::profile();
+        let settings = &Settings::default();
+        bots::save(
+            &mut tx,
+            NewBot {
+                name: "bot",
+                platform: "memory",
+                org: None,
+                profile,
+                settings,
+            },
+        )
+        .await
+        .unwrap();
+        let acme = orgs::create(&mut tx, "acme", parse_zone("Europe/Berlin").unwrap())
+            .await
+            .unwrap();
         tx.commit().await.unwrap();
 
-        let (chat, model, infra) = (Chat::default(), Model::default(), Infra::default());
+        let chat = Chat::default();
+        let model = Model::default();
+        let infra = Infra::default();
         let model_url = model.serve().await;
         let url = String::new();
-        let mut world = Self { store, config, chat, model, infra, acme, url, node: None, model_url, _folder: folder };
+        let mut world = Self {
+            store,
+            config,
+            chat,
+            model,
+            infra,
+            acme,
+            url,
+            node: None,
+            model_url,
+            _folder: folder,
+        };
         world.start().await;
         world.add_provider(&world.acme).await;
         world
@@ -115,8 +165,12 @@ impl World {
         let platforms = vec![Arc::new(self.chat.clone()) as _];
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         self.url = format!("http://{}", listener.local_addr().unwrap());
-        let role =
-            app::Role { seat: "test".into(), platforms, listener: Some(listener), more_tools: self.infra.tools() };
+        let role = app::Role {
+            seat: "test".into(),
+            platforms,
+            listener: Some(listener),
+            more_tools: self.infra.tools(),
+        };
         self.node = Some(Node::start(&self.config, &self.store, role).await.unwrap());
     }
 
@@ -134,7 +188,10 @@ impl World {
             name: None,
             credentials: Settings::from([("base_url", &*self.model_url), ("api_key", "key")]),
             given_by: GivenBy::Operator,
-            edit: Edit { model: Some("scripted".into()), ..Edit::default() },
+            edit: Edit {
+                model: Some("scripted".into()),
+                ..Edit::default()
+            },
             check: false,
         };
         Ai::new(&self.store, &self.outbox(), self.config.budget)
@@ -144,7 +201,10 @@ impl World {
     }
 
     /// Makes a change as the operator would, and lets what follows from it happen.
-    pub async fn change<T>(&self, change: impl AsyncFnOnce(&mut Tx) -> assent_base::error::Result<T>) -> T {
+    pub async fn change<T>(
+        &self,
+        change: impl AsyncFnOnce(&mut Tx) -> assent_base::error::Result<T>,
+    ) -> T {
         let mut tx = self.store.begin().await.unwrap();
         let changed = change(&mut tx).await.unwrap();
         tx.commit().await.unwrap();
@@ -153,45 +213,71 @@ impl World {
     }
 
     pub async fn add_org(&self, name: &str) -> Org {
-        let org = self.change(async |tx| orgs::create(tx, name, self.acme.timezone.clone()).await).await;
+        let org = self
+            .change(async |tx| orgs::create(tx, name, self.acme.timezone.clone()).await)
+            .await;
         self.add_provider(&org).await;
         org
     }
 
     /// Adds a member, and returns a connect code for them.
     pub async fn invite(&self, org: &Org, name: &str, role: Role) -> String {
-        let member = self.change(async |tx| members::add(tx, org, name, role).await).await;
+        let member = self
+            .change(async |tx| members::add(tx, org, name, role).await)
+            .await;
         self.code_for(&member).await
     }
 
     pub async fn code_for(&self, member: &Member) -> String {
-        self.change(async |tx| codes::issue(tx, member, codes::Kind::Operator).await).await.0.to_string()
+        self.change(async |tx| codes::issue(tx, member, codes::Kind::Operator).await)
+            .await
+            .0
+            .to_string()
     }
 
     /// A member of `acme`, with a linked account.
     pub async fn member(&self, name: &str, role: Role) -> Person {
         let person = Person::stranger(name);
-        let answer = self.say(&person, &self.invite(&self.acme, name, role).await).await;
+        let answer = self
+            .say(&person, &self.invite(&self.acme, name, role).await)
+            .await;
         assert!(answer.starts_with("Connected to acme"), "{answer}");
         person
     }
 
     pub async fn named(&self, name: &str) -> Member {
-        members::named(&mut &self.store, &self.acme, name).await.unwrap()
+        members::named(&mut &self.store, &self.acme, name)
+            .await
+            .unwrap()
     }
 
     pub async fn set_role(&self, name: &str, role: Role) {
         let member = self.named(name).await;
-        self.change(async |tx| members::set_role(tx, &member, role).await).await;
+        self.change(async |tx| members::set_role(tx, &member, role).await)
+            .await;
     }
 
     pub async fn set_policy(&self, pattern: &str, condition: Option<&str>, rule: Rule) {
-        let policy = Policy { rule, ..Policy::new(pattern, condition).unwrap() };
-        self.change(async |tx| policy::set(tx, &self.outbox(), self.acme.id, Actor::Operator, &policy).await).await;
+        let policy = Policy {
+            rule,
+            ..Policy::new(pattern, condition).unwrap()
+        };
+        self.change(async |tx| {
+            policy::set(tx, &self.outbox(), self.acme.id, Actor::Operator, &policy).await
+        })
+        .await;
     }
 
     pub async fn require_approvals(&self, approvals: u32) {
-        self.set_policy("deploy", None, Rule { approvals, ..Rule::default() }).await;
+        self.set_policy(
+            "deploy",
+            None,
+            Rule {
+                approvals,
+                ..Rule::default()
+            },
+        )
+        .await;
     }
 
     /// A message that is written now, to be delivered whenever the test likes.
@@ -208,23 +294,46 @@ impl World {
     }
 
     pub fn tap(&self, person: &Person, prompt: &Posted, verdict: Verdict) -> Inbound {
-        let press = Press { verdict, action: prompt.buttons.clone(), prompt: Some(MessageId::new(prompt.order)) };
+        let press = Press {
+            verdict,
+            action: prompt.buttons.clone(),
+            prompt: Some(MessageId::new(prompt.order)),
+        };
         self.event(person, Content::Press(press))
     }
 
     pub fn event(&self, person: &Person, content: Content) -> Inbound {
-        let (id, direct) = (EventId::new(self.chat.next()), person.place.room.as_str() == person.account.as_str());
-        let sender = Some(Sender { id: person.account.clone(), name: None });
-        Inbound { id, place: person.place.clone(), direct, sender, reply_token: None, content }
+        let id = EventId::new(self.chat.next());
+        let direct = person.place.room.as_str() == person.account.as_str();
+        let sender = Some(Sender {
+            id: person.account.clone(),
+            name: None,
+        });
+        Inbound {
+            id,
+            place: person.place.clone(),
+            direct,
+            sender,
+            reply_token: None,
+            content,
+        }
     }
 
-    /// Delivers an event, and returns all that the bot then says in its place, a message to a paragraph.
+    /// Delivers an event, and returns all that the bot then says in its place, a message to a
+    /// paragraph.
     pub async fn send(&self, event: Inbound) -> String {
-        let (from, place) = (self.chat.next(), event.place.clone());
+        let from = self.chat.next();
+        let place = event.place.clone();
         self.chat.deliver(event).await;
         self.settle().await;
-        let answers = self.posted(&place).into_iter().filter(|posted| posted.order > from);
-        answers.map(|posted| posted.text).collect::<Vec<_>>().join("\n\n")
+        let answers = self
+            .posted(&place)
+            .into_iter()
+            .filter(|posted| posted.order > from);
+        answers
+            .map(|posted| posted.text)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     pub async fn say(&self, person: &Person, text: &str) -> String {
@@ -232,7 +341,8 @@ impl World {
     }
 
     pub async fn mention(&self, person: &Person, text: &str) -> String {
-        self.send(self.write(person, text, |message| message.mentioned = true)).await
+        self.send(self.write(person, text, |message| message.mentioned = true))
+            .await
     }
 
     pub async fn press(&self, person: &Person, prompt: &Posted, verdict: Verdict) -> String {
@@ -248,7 +358,13 @@ impl World {
     }
 
     pub fn posted(&self, place: &Place) -> Vec<Posted> {
-        self.chat.state().posted.iter().filter(|posted| posted.place == *place).cloned().collect()
+        self.chat
+            .state()
+            .posted
+            .iter()
+            .filter(|posted| posted.place == *place)
+            .cloned()
+            .collect()
     }
 
     /// The bot's latest message where this person is.
@@ -258,7 +374,10 @@ impl World {
 
     /// A message as it reads now, after any edits.
     pub fn reread(&self, posted: &Posted) -> Posted {
-        self.posted(&posted.place).into_iter().find(|now| now.order == posted.order).unwrap()
+        self.posted(&posted.place)
+            .into_iter()
+            .find(|now| now.order == posted.order)
+            .unwrap()
     }
 
     pub fn runs(&self) -> Vec<String> {
@@ -270,7 +389,14 @@ impl World {
         if !self.infra.state().holds {
             return self.node().queue.drain().await.unwrap();
         }
-        while self.store.read("SELECT COUNT(*) FROM jobs").one::<i64>().await.unwrap() != self.infra.held() as i64 {
+        while self
+            .store
+            .read("SELECT COUNT(*) FROM jobs")
+            .one::<i64>()
+            .await
+            .unwrap()
+            != self.infra.held() as i64
+        {
             tokio::task::yield_now().await;
         }
     }
@@ -285,13 +411,19 @@ impl World {
     pub async fn hears(&self, person: &Person, words: &str) -> String {
         let heard = async {
             loop {
-                match self.posted(&person.place).into_iter().find(|posted| posted.text.contains(words)) {
+                match self
+                    .posted(&person.place)
+                    .into_iter()
+                    .find(|posted| posted.text.contains(words))
+                {
                     Some(posted) => return posted.text,
                     None => tokio::task::yield_now().await,
                 }
             }
         };
-        tokio::time::timeout(Duration::from_mins(1), heard).await.unwrap_or_else(|_| panic!("nobody said {words}"))
+        tokio::time::timeout(Duration::from_mins(1), heard)
+            .await
+            .unwrap_or_else(|_| panic!("nobody said {words}"))
     }
 
     pub async fn pass(&self, time: Duration) {
@@ -312,7 +444,8 @@ impl World {
 }
 
 impl Drop for World {
-    /// The chat and its host hold each other, and would keep the store's threads until the last test ends.
+    /// The chat and its host hold each other, and would keep the store's threads until the last
+    /// test ends.
     fn drop(&mut self) {
         self.chat.state().host = None;
     }
@@ -321,11 +454,14 @@ impl Drop for World {
 /// Asserts that a text holds each of these pieces, in this order.
 #[track_caller]
 pub fn assert_says(text: &str, pieces: &[&str]) {
-    let rest = pieces.iter().try_fold(text, |rest, piece| rest.split_once(piece).map(|(_, rest)| rest));
+    let rest = pieces.iter().try_fold(text, |rest, piece| {
+        rest.split_once(piece).map(|(_, rest)| rest)
+    });
     assert!(rest.is_some(), "expected {pieces:?} in:\n{text}");
 }
 
-/// Makes two tests of an `async fn(World)`: one on SQLite, and an ignored one on Postgres and Redis.
+/// Makes two tests of an `async fn(World)`: one on SQLite, and an ignored one on Postgres and
+/// Redis.
 macro_rules! on_both_stores {
     ($scenario:ident) => {
         mod $scenario {

@@ -1,4 +1,5 @@
-//! An OpenAI-compatible model on loopback, which gives the answers that a test has lined up, and then `NOTHING`.
+//! An OpenAI-compatible model on loopback, which gives the answers that a test has lined up, and
+//! then `NOTHING`.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -24,7 +25,10 @@ pub struct Line {
 
 impl Line {
     pub fn saying(text: &str) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     pub fn calling(tool: &str, args: Value) -> Self {
@@ -32,7 +36,9 @@ impl Line {
     }
 
     pub fn deploying(services: &[&str]) -> Self {
-        services.iter().fold(Self::default(), |line, service| line.and_calling("deploy", json!({ "service": service })))
+        services.iter().fold(Self::default(), |line, service| {
+            line.and_calling("deploy", json!({ "service": service }))
+        })
     }
 
     pub fn and_calling(mut self, tool: &str, args: Value) -> Self {
@@ -42,7 +48,13 @@ impl Line {
 
     pub fn held(self) -> (Self, oneshot::Sender<()>) {
         let (release, held) = oneshot::channel();
-        (Self { held: Some(held), ..self }, release)
+        (
+            Self {
+                held: Some(held),
+                ..self
+            },
+            release,
+        )
     }
 }
 
@@ -58,7 +70,9 @@ impl Model {
     pub async fn serve(&self) -> String {
         let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", socket.local_addr().unwrap());
-        let routes = Router::new().route("/v1/chat/completions", post(complete)).with_state(self.clone());
+        let routes = Router::new()
+            .route("/v1/chat/completions", post(complete))
+            .with_state(self.clone());
         tokio::spawn(async { axum::serve(socket, routes).await });
         url
     }
@@ -84,16 +98,25 @@ impl Model {
 async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Response {
     let serial = model.requests.lock().len();
     model.requests.lock().push(request.clone());
-    let Line { text, calls, held } = model.script.lock().pop_front().unwrap_or_else(|| Line::saying("NOTHING"));
+    let Line { text, calls, held } = model
+        .script
+        .lock()
+        .pop_front()
+        .unwrap_or_else(|| Line::saying("NOTHING"));
     if held.is_some() {
         model.asked.notify_one();
     }
-    let finish = if calls.is_empty() { "stop" } else { "tool_calls" };
+    let finish = if calls.is_empty() {
+        "stop"
+    } else {
+        "tool_calls"
+    };
     let calls = calls.iter().enumerate().map(|(index, (name, args))| {
         let function = json!({ "name": name, "arguments": args.to_string() });
         json!({ "index": index, "id": format!("call_{serial}_{index}"), "type": "function", "function": function })
     });
-    let message = json!({ "role": "assistant", "content": text, "tool_calls": calls.collect::<Vec<_>>() });
+    let message =
+        json!({ "role": "assistant", "content": text, "tool_calls": calls.collect::<Vec<_>>() });
     let usage = json!({ "prompt_tokens": 100, "completion_tokens": 10 });
     let released = async move {
         if let Some(held) = held {
@@ -102,14 +125,23 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Res
     };
     if request["stream"] != true {
         released.await;
-        return Json(json!({ "choices": [{ "message": message, "finish_reason": finish }], "usage": usage }))
-            .into_response();
+        return Json(
+            json!({ "choices": [{ "message": message, "finish_reason": finish }], "usage": usage }),
+        )
+        .into_response();
     }
-    let start = format!("data: {}\n\n", json!({ "choices": [{ "index": 0, "delta": message }] }));
+    let start = format!(
+        "data: {}\n\n",
+        json!({ "choices": [{ "index": 0, "delta": message }] })
+    );
     let end = json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": finish }], "usage": usage });
     let events = stream::iter([start]).chain(stream::once(async move {
         released.await;
         format!("data: {end}\n\ndata: [DONE]\n\n")
     }));
-    ([("content-type", "text/event-stream")], Body::from_stream(events.map(Ok::<_, std::io::Error>))).into_response()
+    (
+        [("content-type", "text/event-stream")],
+        Body::from_stream(events.map(Ok::<_, std::io::Error>)),
+    )
+        .into_response()
 }

@@ -3,8 +3,8 @@
 use assent_base::{egress, egress::GivenBy, error::Result, text::clip};
 use assent_core::{files, files::Files, tenancy::name_key};
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError, ToolResult,
-    parse_args,
+    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool,
+    ToolError, ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -34,8 +34,14 @@ struct Args {
 
 pub fn tool(knowledge: &Knowledge, files: &Files) -> Result<Tool> {
     let about = "Add a text, a web page or a file (give one) to the team's knowledge.";
-    let effect = Effect::Remote(Box::new(Add { knowledge: knowledge.clone(), files: files.clone() }));
-    Tool::new(Spec::of::<Args>("knowledgeAdd", Owner::Content, about), effect)
+    let effect = Effect::Remote(Box::new(Add {
+        knowledge: knowledge.clone(),
+        files: files.clone(),
+    }));
+    Tool::new(
+        Spec::of::<Args>("knowledgeAdd", Owner::Content, about),
+        effect,
+    )
 }
 
 struct Add {
@@ -57,16 +63,28 @@ enum Content {
 
 impl Add {
     async fn plan(&self, caller: &Caller, args: &mut Args) -> ToolResult<Planned> {
-        for given in [&mut args.text, &mut args.url, &mut args.file_id, &mut args.title] {
+        for given in [
+            &mut args.text,
+            &mut args.url,
+            &mut args.file_id,
+            &mut args.title,
+        ] {
             given.take_if(|given| given.trim().is_empty());
         }
-        let (title, org) = (args.title.as_deref(), &caller.member.org.name);
-        let adding = |what: &str| Preview::new(format!("Add a {what} to {org}'s knowledge, for every member to find"));
+        let title = args.title.as_deref();
+        let org = &caller.member.org.name;
+        let adding = |what: &str| {
+            Preview::new(format!(
+                "Add a {what} to {org}'s knowledge, for every member to find"
+            ))
+        };
         match (&args.text, &mut args.url, &mut args.file_id) {
             (Some(body), None, None) => {
                 let document = Document::text(&clip(body.trim(), NAME_CHARS), body);
                 let text = self.knowledge.read(document, title).await?;
-                let preview = adding("text").field("Title", &text.title).field("Text", body);
+                let preview = adding("text")
+                    .field("Title", &text.title)
+                    .field("Text", body);
                 Ok(Planned {
                     origin: format!("text: {}", name_key(&text.title)),
                     content: Content::Read(text),
@@ -78,20 +96,44 @@ impl Add {
                 egress::client_for(&url, GivenBy::Tenant).map_err(ToolError::invalid)?;
                 *typed = url.to_string();
                 let preview = adding("web page").field("Address", &url);
-                let preview = title.iter().fold(preview, |preview, title| preview.field("Title", title));
-                Ok(Planned { origin: url.to_string(), content: Content::At(url), preview })
+                let preview = title
+                    .iter()
+                    .fold(preview, |preview, title| preview.field("Title", title));
+                Ok(Planned {
+                    origin: url.to_string(),
+                    content: Content::At(url),
+                    preview,
+                })
             }
             (None, None, Some(typed)) => {
-                let file = files::find(&mut &self.knowledge.store, &caller.file_access(), typed).await?;
+                let file =
+                    files::find(&mut &self.knowledge.store, &caller.file_access(), typed).await?;
                 *typed = file.id.to_string();
                 documents::check_size(file.size.into())?;
-                let text = self.knowledge.read(Document::new(&file.name, self.files.read(&file).await?), title).await?;
-                let opening = clip(text.chunks.first().map_or("", String::as_str), OPENING_CHARS);
-                let preview =
-                    adding("file").field("File", &file).field("Title", &text.title).field("It starts", opening);
-                Ok(Planned { origin: sources::file_origin(&file.name), content: Content::Read(text), preview })
+                let text = self
+                    .knowledge
+                    .read(
+                        Document::new(&file.name, self.files.read(&file).await?),
+                        title,
+                    )
+                    .await?;
+                let opening = clip(
+                    text.chunks.first().map_or("", String::as_str),
+                    OPENING_CHARS,
+                );
+                let preview = adding("file")
+                    .field("File", &file)
+                    .field("Title", &text.title)
+                    .field("It starts", opening);
+                Ok(Planned {
+                    origin: sources::file_origin(&file.name),
+                    content: Content::Read(text),
+                    preview,
+                })
             }
-            _ => Err(ToolError::invalid("give exactly one of text, url and fileId")),
+            _ => Err(ToolError::invalid(
+                "give exactly one of text, url and fileId",
+            )),
         }
     }
 }
@@ -100,35 +142,68 @@ impl Add {
 impl Prepare for Add {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let mut args = parse_args(&args)?;
-        let Planned { origin, content, mut preview } = self.plan(caller, &mut args).await?;
-        let older = sources::with_origin(&mut &self.knowledge.store, caller.org(), Kind::Document, &origin).await?;
+        let Planned {
+            origin,
+            content,
+            mut preview,
+        } = self.plan(caller, &mut args).await?;
+        let older = sources::with_origin(
+            &mut &self.knowledge.store,
+            caller.org(),
+            Kind::Document,
+            &origin,
+        )
+        .await?;
         if let Some(older) = &older {
             if matches!(&content, Content::Read(text) if text.hash() == older.hash) {
-                return Err(ToolError::invalid(format!("exactly that is already there, as {}", older.title)));
+                return Err(ToolError::invalid(format!(
+                    "exactly that is already there, as {}",
+                    older.title
+                )));
             }
             preview = preview.field("It replaces", &older.title);
         }
-        Ok(Prepared { args: json!(args), preview, version: older.map(|older| older.hash), undoable: false })
+        Ok(Prepared {
+            args: json!(args),
+            preview,
+            version: older.map(|older| older.hash),
+            undoable: false,
+        })
     }
 }
 
 #[async_trait]
 impl RemoteWrite for Add {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let (caller, mut args) = (permit.caller(), permit.args()?);
-        let Planned { origin, content, .. } = self.plan(caller, &mut args).await?;
+        let caller = permit.caller();
+        let mut args = permit.args()?;
+        let Planned {
+            origin, content, ..
+        } = self.plan(caller, &mut args).await?;
         let text = match content {
             Content::Read(text) => text,
             Content::At(url) => {
-                self.knowledge.read(Document::fetch(&url, GivenBy::Tenant).await?, args.title.as_deref()).await?
+                self.knowledge
+                    .read(
+                        Document::fetch(&url, GivenBy::Tenant).await?,
+                        args.title.as_deref(),
+                    )
+                    .await?
             }
         };
-        let (source, saved) = self.knowledge.add(caller.org(), (&caller.member).into(), &origin, &text).await?;
+        let (source, saved) = self
+            .knowledge
+            .add(caller.org(), (&caller.member).into(), &origin, &text)
+            .await?;
         let note = match saved {
             Saved::Unchanged => "It has not changed since it was added".to_owned(),
             Saved::Added | Saved::Replaced => format!("Document {}", source.id),
         };
         let result = json!({ "sourceId": source.id, "title": source.title, "chunks": source.chunks, "status": saved });
-        Ok(Done { result, note, undo: Vec::new() })
+        Ok(Done {
+            result,
+            note,
+            undo: Vec::new(),
+        })
     }
 }

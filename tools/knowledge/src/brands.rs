@@ -54,7 +54,11 @@ pub struct Edit {
 impl Brand {
     /// Its name and its voice.
     pub fn profile(&self) -> Value {
-        let Voice { instructions, language, platform_instructions } = &self.voice.0;
+        let Voice {
+            instructions,
+            language,
+            platform_instructions,
+        } = &self.voice.0;
         json!({
             "name": self.name, "instructions": instructions, "language": language,
             "platformInstructions": platform_instructions,
@@ -63,13 +67,22 @@ impl Brand {
 
     pub fn to_json(&self) -> Value {
         let mut all = self.profile();
-        (all["id"], all["slug"]) = (json!(self.id), json!(self.slug));
-        (all["default"], all["enabled"]) = (json!(self.is_default), json!(self.enabled));
+        all["id"] = json!(self.id);
+        all["slug"] = json!(self.slug);
+        all["default"] = json!(self.is_default);
+        all["enabled"] = json!(self.enabled);
         all
     }
 
     pub fn usable(self) -> Result<Self> {
-        if self.enabled { Ok(self) } else { Err(Error::invalid(format!("the brand {} is disabled", self.name))) }
+        if self.enabled {
+            Ok(self)
+        } else {
+            Err(Error::invalid(format!(
+                "the brand {} is disabled",
+                self.name
+            )))
+        }
     }
 }
 
@@ -82,7 +95,11 @@ impl Voice {
             self.language = tidy("a brand's language", &text, MAX_LANGUAGE_CHARS)?;
         }
         for (platform, text) in edit.platform_instructions {
-            match tidy("a brand's voice on a platform", &text, MAX_INSTRUCTION_CHARS)? {
+            match tidy(
+                "a brand's voice on a platform",
+                &text,
+                MAX_INSTRUCTION_CHARS,
+            )? {
                 Some(text) => self.platform_instructions.insert(name_key(&platform), text),
                 None => self.platform_instructions.remove(&name_key(&platform)),
             };
@@ -92,9 +109,14 @@ impl Voice {
 }
 
 fn tidy(what: &str, typed: &str, limit: usize) -> Result<Option<String>> {
-    let text = typed.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    let text = typed
+        .trim_start_matches('\u{feff}')
+        .trim()
+        .replace("\r\n", "\n");
     if text.chars().count() > limit {
-        return Err(Error::invalid(format!("{what} has {limit} characters at most")));
+        return Err(Error::invalid(format!(
+            "{what} has {limit} characters at most"
+        )));
     }
     Ok(Some(text).filter(|text| !text.is_empty()))
 }
@@ -104,64 +126,131 @@ fn slug(name: &str) -> String {
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Brand>> {
-    db.sql("SELECT * FROM brands WHERE org_id = $1 ORDER BY slug").bind(org).all().await
+    db.sql("SELECT * FROM brands WHERE org_id = $1 ORDER BY slug")
+        .bind(org)
+        .all()
+        .await
 }
 
 /// By id, name or slug.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Brand> {
-    let select = db.sql("SELECT * FROM brands WHERE org_id = $1 AND (id = $2 OR slug = $2) ORDER BY id <> $2 LIMIT 1");
+    let select = db.sql(
+        "SELECT * FROM brands WHERE org_id = $1 AND (id = $2 OR slug = $2) ORDER BY id <> $2 \
+         LIMIT 1",
+    );
     if let Some(brand) = select.bind(org).bind(slug(typed)).optional().await? {
         return Ok(brand);
     }
-    let choices = match Vec::from_iter(all(db, org).await?.into_iter().map(|brand| brand.name)).join(", ") {
-        none if none.is_empty() => "there is no brand yet: `assent brand add NAME` makes one".to_owned(),
-        names => format!("the brands are {names}"),
-    };
-    Err(Error::not_found(format!("brand {} not found; {choices}", clip(typed, 64))))
+    let choices =
+        match Vec::from_iter(all(db, org).await?.into_iter().map(|brand| brand.name)).join(", ") {
+            none if none.is_empty() => {
+                "there is no brand yet: `assent brand add NAME` makes one".to_owned()
+            }
+            names => format!("the brands are {names}"),
+        };
+    Err(Error::not_found(format!(
+        "brand {} not found; {choices}",
+        clip(typed, 64)
+    )))
 }
 
 /// The one that is named, or else the default one, if there is one and it is enabled.
-pub async fn choose(db: &mut impl Reader, org: OrgId, typed: Option<&str>) -> Result<Option<Brand>> {
+pub async fn choose(
+    db: &mut impl Reader,
+    org: OrgId,
+    typed: Option<&str>,
+) -> Result<Option<Brand>> {
     match typed.filter(|typed| !typed.trim().is_empty()) {
         Some(typed) => find(db, org, typed).await?.usable().map(Some),
-        None => db.sql("SELECT * FROM brands WHERE org_id = $1 AND is_default AND enabled").bind(org).optional().await,
+        None => {
+            db.sql("SELECT * FROM brands WHERE org_id = $1 AND is_default AND enabled")
+                .bind(org)
+                .optional()
+                .await
+        }
     }
 }
 
 /// An org's first brand becomes its default.
-pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str, edit: Edit) -> Result<Brand> {
+pub async fn add(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    name: &str,
+    edit: Edit,
+) -> Result<Brand> {
     orgs::lock(tx, org).await?;
-    let (name, others) = (clean_name(name)?, all(tx, org).await?);
+    let name = clean_name(name)?;
+    let others = all(tx, org).await?;
     if others.iter().any(|other| other.slug == slug(&name)) {
-        return Err(Error::invalid(format!("there is already a brand named {name}; `assent brand set` changes it")));
+        return Err(Error::invalid(format!(
+            "there is already a brand named {name}; `assent brand set` changes it"
+        )));
     }
     if others.len() >= MAX_BRANDS {
-        return Err(Error::invalid(format!("an org has {MAX_BRANDS} brands at most")));
+        return Err(Error::invalid(format!(
+            "an org has {MAX_BRANDS} brands at most"
+        )));
     }
-    let (id, slug, voice) = (BrandId::generate(), slug(&name), Json(Voice::default()));
-    let brand = Brand { id, org_id: org, name, slug, is_default: others.is_empty(), enabled: true, voice };
+    let id = BrandId::generate();
+    let slug = slug(&name);
+    let voice = Json(Voice::default());
+    let brand = Brand {
+        id,
+        org_id: org,
+        name,
+        slug,
+        is_default: others.is_empty(),
+        enabled: true,
+        voice,
+    };
     save(tx, actor, "brand.added", brand, edit).await
 }
 
-pub async fn change(tx: &mut Tx, org: OrgId, actor: Actor<'_>, typed: &str, edit: Edit) -> Result<Brand> {
+pub async fn change(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    typed: &str,
+    edit: Edit,
+) -> Result<Brand> {
     orgs::lock(tx, org).await?;
     let brand = find(tx, org, typed).await?;
     save(tx, actor, "brand.changed", brand, edit).await
 }
 
-async fn save(tx: &mut Tx, actor: Actor<'_>, event: &str, mut brand: Brand, edit: Edit) -> Result<Brand> {
+async fn save(
+    tx: &mut Tx,
+    actor: Actor<'_>,
+    event: &str,
+    mut brand: Brand,
+    edit: Edit,
+) -> Result<Brand> {
     brand.voice.0.apply(edit.voice)?;
     brand.enabled = edit.enabled.unwrap_or(brand.enabled);
     if edit.make_default {
-        tx.sql("UPDATE brands SET is_default = FALSE WHERE org_id = $1").bind(brand.org_id).run().await?;
+        tx.sql("UPDATE brands SET is_default = FALSE WHERE org_id = $1")
+            .bind(brand.org_id)
+            .run()
+            .await?;
         brand.is_default = true;
     }
     let upsert = tx.sql(
-        "INSERT INTO brands (id, org_id, name, slug, is_default, enabled, voice) VALUES ($1, $2, $3, $4, $5, $6, $7) \
-         ON CONFLICT (id) DO UPDATE SET is_default = $5, enabled = $6, voice = $7",
+        "INSERT INTO brands (id, org_id, name, slug, is_default, enabled, voice) VALUES ($1, $2, \
+         $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE SET is_default = $5, enabled = $6, voice \
+         = $7",
     );
-    let named = upsert.bind(brand.id).bind(brand.org_id).bind(&brand.name).bind(&brand.slug);
-    named.bind(brand.is_default).bind(brand.enabled).bind(&brand.voice).run().await?;
+    let named = upsert
+        .bind(brand.id)
+        .bind(brand.org_id)
+        .bind(&brand.name)
+        .bind(&brand.slug);
+    named
+        .bind(brand.is_default)
+        .bind(brand.enabled)
+        .bind(&brand.voice)
+        .run()
+        .await?;
     announce(tx, actor, event, brand).await
 }
 
@@ -169,7 +258,11 @@ async fn save(tx: &mut Tx, actor: Actor<'_>, event: &str, mut brand: Brand, edit
 pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<Brand> {
     orgs::lock(tx, org).await?;
     let brand = find(tx, org, typed).await?;
-    tx.sql("DELETE FROM brands WHERE org_id = $1 AND id = $2").bind(org).bind(brand.id).run().await?;
+    tx.sql("DELETE FROM brands WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(brand.id)
+        .run()
+        .await?;
     announce(tx, actor, "brand.removed", brand).await
 }
 
@@ -189,6 +282,8 @@ impl Defaults {
 
     pub async fn of(&self, org: OrgId) -> Result<Arc<Option<Brand>>> {
         let mut store = &self.0;
-        self.1.get(org, || async move { choose(&mut store, org, None).await }).await
+        self.1
+            .get(org, || async move { choose(&mut store, org, None).await })
+            .await
     }
 }

@@ -20,13 +20,22 @@ pub struct Text {
 }
 
 impl Text {
-    /// Cuts between Markdown's sections where it can, and else between paragraphs, sentences or words.
+    /// Cuts between Markdown's sections where it can, and else between paragraphs, sentences or
+    /// words.
     pub fn new(title: &str, body: &str) -> Result<Self> {
-        let config = ChunkConfig::new(CHUNK_CHARS).with_overlap(OVERLAP_CHARS).map_err(Error::invalid)?;
+        let config = ChunkConfig::new(CHUNK_CHARS)
+            .with_overlap(OVERLAP_CHARS)
+            .map_err(Error::invalid)?;
         let splitter = MarkdownSplitter::new(config);
-        let mut pieces = blocks(body).flat_map(|block| splitter.chunks(block)).map(str::to_owned);
+        let mut pieces = blocks(body)
+            .flat_map(|block| splitter.chunks(block))
+            .map(str::to_owned);
         let chunks = pieces.by_ref().take(MAX_CHUNKS).collect();
-        Ok(Self { title: title.to_owned(), chunks, cut_short: pieces.next().is_some() })
+        Ok(Self {
+            title: title.to_owned(),
+            chunks,
+            cut_short: pieces.next().is_some(),
+        })
     }
 
     pub fn chunks(&self) -> &[String] {
@@ -35,11 +44,18 @@ impl Text {
 
     pub(super) fn hash(&self) -> String {
         let parts = std::iter::once(&self.title).chain(&self.chunks);
-        hex::encode(parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize())
+        hex::encode(
+            parts
+                .fold(Sha256::new(), |hash, part| {
+                    hash.chain_update(part).chain_update([0])
+                })
+                .finalize(),
+        )
     }
 }
 
-/// The splitter looks at all of the remaining text for each chunk, so it is given a bounded block at a time.
+/// The splitter looks at all of the remaining text for each chunk, so it is given a bounded block
+/// at a time.
 fn blocks(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let block;
@@ -52,19 +68,25 @@ fn block_end(text: &str) -> usize {
     if text.len() <= MAX_BLOCK_BYTES {
         return text.len();
     }
-    let (earliest, latest) = (text.floor_char_boundary(MAX_BLOCK_BYTES / 2), text.floor_char_boundary(MAX_BLOCK_BYTES));
-    let found = BLOCK_ENDS.iter().find_map(|end| text[earliest..latest].rfind(end));
+    let earliest = text.floor_char_boundary(MAX_BLOCK_BYTES / 2);
+    let latest = text.floor_char_boundary(MAX_BLOCK_BYTES);
+    let found = BLOCK_ENDS
+        .iter()
+        .find_map(|end| text[earliest..latest].rfind(end));
     found.map_or(latest, |at| text.ceil_char_boundary(earliest + at + 1))
 }
 
-/// Where the next block's first run of letters has filled a whole chunk, as Japanese with no punctuation does. Finding
-/// the words in such a run takes time with the square of its length.
+/// Where the next block's first run of letters has filled a whole chunk, as Japanese with no
+/// punctuation does. Finding the words in such a run takes time with the square of its length.
 fn long_run_end(text: &str) -> Option<usize> {
     let mut letters = 0;
-    let (at, _) = text.char_indices().take_while(|(at, _)| *at < MAX_BLOCK_BYTES).find(|(_, c)| {
-        letters = if c.is_alphabetic() { letters + 1 } else { 0 };
-        letters > CHUNK_CHARS
-    })?;
+    let (at, _) = text
+        .char_indices()
+        .take_while(|(at, _)| *at < MAX_BLOCK_BYTES)
+        .find(|(_, c)| {
+            letters = if c.is_alphabetic() { letters + 1 } else { 0 };
+            letters > CHUNK_CHARS
+        })?;
     Some(at)
 }
 
@@ -75,11 +97,17 @@ pub(super) fn with_title(title: &str, chunk: &str) -> String {
 
 #[test]
 fn the_splitter_is_given_bounded_blocks_and_no_text_is_lost() {
-    let samples =
-        [("日本語の文章", CHUNK_CHARS * 3), ("日本語の文。", MAX_BLOCK_BYTES), ("One line.\n\n", MAX_BLOCK_BYTES)];
+    let samples = [
+        ("日本語の文章", CHUNK_CHARS * 3),
+        ("日本語の文。", MAX_BLOCK_BYTES),
+        ("One line.\n\n", MAX_BLOCK_BYTES),
+    ];
     for (sample, longest) in samples {
         let body = sample.repeat(5_000);
-        assert!(blocks(&body).all(|block| block.len() <= longest), "{sample}");
+        assert!(
+            blocks(&body).all(|block| block.len() <= longest),
+            "{sample}"
+        );
         assert_eq!(blocks(&body).collect::<String>(), body);
     }
     let body = "# Part\n\nSome words here.\n\n".repeat(2_000);

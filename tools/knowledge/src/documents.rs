@@ -1,7 +1,7 @@
 //! Turns a file or a web page into text.
 //!
-//! HTML and PDF are read by a second process of this program, so that a document which hangs its parser, overflows the
-//! stack or fills the memory costs only its own reading.
+//! HTML and PDF are read by a second process of this program, so that a document which hangs its
+//! parser, overflows the stack or fills the memory costs only its own reading.
 
 use std::{process::Stdio, time::Duration};
 
@@ -54,12 +54,19 @@ pub struct Document {
 impl Document {
     /// A PDF is known by its bytes, and HTML by its name. All else must be text, Markdown or plain.
     pub fn new(name: &str, bytes: Bytes) -> Self {
-        let is_html = [".html", ".htm"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+        let is_html = [".html", ".htm"]
+            .iter()
+            .any(|ending| name.to_lowercase().ends_with(ending));
         Self::served(name, is_html, None, bytes)
     }
 
     pub fn text(name: &str, body: &str) -> Self {
-        Self { name: name.to_owned(), format: Format::Text, bytes: body.to_owned().into(), charset: None }
+        Self {
+            name: name.to_owned(),
+            format: Format::Text,
+            bytes: body.to_owned().into(),
+            charset: None,
+        }
     }
 
     fn served(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
@@ -69,7 +76,12 @@ impl Document {
             _ => Format::Text,
         };
         let charset = charset.or_else(|| charset::of_page(&bytes).filter(|_| is_html));
-        Self { name: name.to_owned(), format, bytes, charset }
+        Self {
+            name: name.to_owned(),
+            format,
+            bytes,
+            charset,
+        }
     }
 
     pub async fn fetch(url: &Url, given_by: GivenBy) -> Result<Self> {
@@ -78,24 +90,43 @@ impl Document {
                 GivenBy::Operator => fetch_for_operator(url).await?,
                 GivenBy::Tenant => egress::download(url, PATIENCE).await?,
             };
-            let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+            let media_type = response
+                .headers()
+                .get(CONTENT_TYPE)
+                .and_then(|value| value.to_str().ok());
             let is_html = media_type.is_some_and(|it| it.to_lowercase().contains("html"));
             let charset = media_type.and_then(charset::of_media_type);
-            Ok(Self::served(shown(url), is_html, charset, egress::read_capped(response, MAX_BYTES).await?))
+            Ok(Self::served(
+                shown(url),
+                is_html,
+                charset,
+                egress::read_capped(response, MAX_BYTES).await?,
+            ))
         };
-        fetched.await.map_err(|cause: EgressError| Error::invalid(format!("cannot fetch {url}: {cause}")))
+        fetched
+            .await
+            .map_err(|cause: EgressError| Error::invalid(format!("cannot fetch {url}: {cause}")))
     }
 }
 
 /// The host that the operator named may be private. Any other that it redirects to must be public.
 async fn fetch_for_operator(given: &Url) -> Result<reqwest::Response, EgressError> {
-    let (client, mut url) = (egress::client_for(given, GivenBy::Operator)?, given.clone());
+    let client = egress::client_for(given, GivenBy::Operator)?;
+    let mut url = given.clone();
     for _ in 0..=MAX_REDIRECTS {
         if url.origin() != given.origin() {
             return egress::download(&url, PATIENCE).await;
         }
-        let response = client.get(url.clone()).timeout(PATIENCE).send().await?.error_for_status()?;
-        let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+        let response = client
+            .get(url.clone())
+            .timeout(PATIENCE)
+            .send()
+            .await?
+            .error_for_status()?;
+        let location = response
+            .headers()
+            .get(LOCATION)
+            .filter(|_| response.status().is_redirection());
         match location.and_then(|to| url.join(to.to_str().ok()?).ok()) {
             Some(next) => url = next,
             None => return Ok(response),
@@ -106,10 +137,15 @@ async fn fetch_for_operator(given: &Url) -> Result<reqwest::Response, EgressErro
 
 /// A document's address as it is stored, and so with no password in it.
 pub fn address(typed: &str) -> Result<Url> {
-    let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or_else(|| Error::invalid("an address must start with https:// or http://"))?;
+    let url = Url::parse(typed.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url =
+        url.ok_or_else(|| Error::invalid("an address must start with https:// or http://"))?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(Error::invalid("an address must hold no name or password; download the file and add that"));
+        return Err(Error::invalid(
+            "an address must hold no name or password; download the file and add that",
+        ));
     }
     url.set_fragment(None);
     Ok(url)
@@ -121,13 +157,18 @@ pub fn shown(url: &Url) -> &str {
 }
 
 impl Format {
-    /// Runs the parser in this process, with no limit on its time. [`Knowledge::read`] is the safe way.
+    /// Runs the parser in this process, with no limit on its time. [`Knowledge::read`] is the safe
+    /// way.
     pub fn text_of(self, bytes: &[u8]) -> Result<String> {
         let text = match self {
             Self::Text => decode(bytes, None)?,
             Self::Html => {
-                let plain = html2text::config::plain_no_decorate().raw_mode(true).allow_width_overflow();
-                plain.string_from_read(bytes, PAGE_COLUMNS).map_err(Error::invalid)?
+                let plain = html2text::config::plain_no_decorate()
+                    .raw_mode(true)
+                    .allow_width_overflow();
+                plain
+                    .string_from_read(bytes, PAGE_COLUMNS)
+                    .map_err(Error::invalid)?
             }
             Self::Pdf => pdf_extract::extract_text_from_mem(bytes).map_err(Error::invalid)?,
         };
@@ -136,7 +177,9 @@ impl Format {
 }
 
 fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
-    let unknown = || Error::invalid("it is not UTF-8 text, Markdown or HTML, nor a PDF; save it as one of those");
+    let unknown = || {
+        Error::invalid("it is not UTF-8 text, Markdown or HTML, nor a PDF; save it as one of those")
+    };
     charset::decode(bytes, declared).ok_or_else(unknown)
 }
 
@@ -151,24 +194,48 @@ impl Knowledge {
         self.text(document, title).await.map_err(cannot)
     }
 
-    async fn text(&self, Document { name, format, bytes, charset }: Document, title: Option<&str>) -> Result<Text> {
+    async fn text(
+        &self,
+        Document {
+            name,
+            format,
+            bytes,
+            charset,
+        }: Document,
+        title: Option<&str>,
+    ) -> Result<Text> {
         check_size(bytes.len() as u64)?;
         let body = match format {
             Format::Text => decode(&bytes, charset)?,
-            Format::Html => self.read_apart(format, decode(&bytes, charset)?.as_bytes()).await?,
+            Format::Html => {
+                self.read_apart(format, decode(&bytes, charset)?.as_bytes())
+                    .await?
+            }
             Format::Pdf => self.read_apart(format, &bytes).await?,
         };
-        let too_long = || Error::invalid(format!("it makes over {MAX_CHUNKS} chunks (some 300 pages); split it"));
+        let too_long = || {
+            Error::invalid(format!(
+                "it makes over {MAX_CHUNKS} chunks (some 300 pages); split it"
+            ))
+        };
         if body.chars().count() > MAX_CHARS {
             return Err(too_long());
         }
         let body = body.trim().replace("\r\n", "\n");
         let heading = body.lines().next().and_then(|line| line.strip_prefix("# "));
-        let title = [title, heading].into_iter().flatten().map(str::trim).find(|title| !title.is_empty());
+        let title = [title, heading]
+            .into_iter()
+            .flatten()
+            .map(str::trim)
+            .find(|title| !title.is_empty());
         let title = one_line(&clip(title.unwrap_or(&name), MAX_TITLE_CHARS));
-        let text = tokio::task::spawn_blocking(move || Text::new(&title, &body)).await.map_err(Error::unreadable)??;
+        let text = tokio::task::spawn_blocking(move || Text::new(&title, &body))
+            .await
+            .map_err(Error::unreadable)??;
         match (text.chunks.is_empty(), text.cut_short) {
-            (true, _) => Err(Error::invalid("it holds no text; a scan, or a page that a script draws, has none")),
+            (true, _) => Err(Error::invalid(
+                "it holds no text; a scan, or a page that a script draws, has none",
+            )),
             (_, true) => Err(too_long()),
             _ => Ok(text),
         }
@@ -177,15 +244,27 @@ impl Knowledge {
     async fn read_apart(&self, format: Format, bytes: &[u8]) -> Result<String> {
         let _seat = READERS.acquire().await;
         let mut command = Command::new(&self.program);
-        command.args(["read-document", &format.to_string()]).env_clear().kill_on_drop(true);
-        let mut reader = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        command
+            .args(["read-document", &format.to_string()])
+            .env_clear()
+            .kill_on_drop(true);
+        let mut reader = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let reading = async {
             if let Some(mut input) = reader.stdin.take() {
                 input.write_all(bytes).await?;
             }
             reader.wait_with_output().await
         };
-        let slow = |_| Error::invalid(format!("it takes over {} to read", spell_duration(PATIENCE)));
+        let slow = |_| {
+            Error::invalid(format!(
+                "it takes over {} to read",
+                spell_duration(PATIENCE)
+            ))
+        };
         let output = timeout(PATIENCE, reading).await.map_err(slow)??;
         if output.status.code() == Some(memory_limit::EXIT_CODE) {
             let limit = memory_limit::MAX_MEGABYTES;
@@ -194,16 +273,25 @@ impl Knowledge {
             )));
         }
         if !output.status.success() {
-            return Err(Error::invalid("it is damaged, locked with a password, or uses a feature that assent lacks"));
+            return Err(Error::invalid(
+                "it is damaged, locked with a password, or uses a feature that assent lacks",
+            ));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 
 pub fn check_size(bytes: u64) -> Result<()> {
-    if bytes > MAX_BYTES as u64 { Err(too_large()) } else { Ok(()) }
+    if bytes > MAX_BYTES as u64 {
+        Err(too_large())
+    } else {
+        Ok(())
+    }
 }
 
 pub fn too_large() -> Error {
-    Error::invalid(format!("a document has {} at most", spell_size(MAX_BYTES as u64)))
+    Error::invalid(format!(
+        "a document has {} at most",
+        spell_size(MAX_BYTES as u64)
+    ))
 }

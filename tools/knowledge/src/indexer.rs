@@ -1,7 +1,8 @@
-//! Gives each chunk a vector of the org's current embedding model, in the vector store that is in use.
+//! Gives each chunk a vector of the org's current embedding model, in the vector store that is in
+//! use.
 //!
-//! There is no list of work: whatever chunk is outside that *space* is yet to do. So a new source, a new model, a new
-//! store and a crash half-way are all one case.
+//! There is no list of work: whatever chunk is outside that *space* is yet to do. So a new source,
+//! a new model, a new store and a crash half-way are all one case.
 
 use std::time::Duration;
 
@@ -29,7 +30,8 @@ use super::{
 };
 
 const BATCH: u32 = 32;
-/// After a provider's failure or a spent budget. Trying again sooner would open the breaker for the org's chat too.
+/// After a provider's failure or a spent budget. Trying again sooner would open the breaker for the
+/// org's chat too.
 const RETRY_EVERY: Duration = Duration::from_mins(15);
 const WATCH_EVERY: Duration = Duration::from_millis(200);
 
@@ -54,7 +56,9 @@ impl Worker<Embed> for Knowledge {
             found => found?,
         };
         match self.catch_up(&org, |_| {}).await {
-            Err(error) if error.code == ErrorCode::Unavailable => return Err(Error::unreadable(error)),
+            Err(error) if error.code == ErrorCode::Unavailable => {
+                return Err(Error::unreadable(error));
+            }
             Err(error) if error.code != ErrorCode::NotConfigured => {
                 tracing::warn!(org = %org.id, code = ?error.code, "embedding stopped, and will be tried again later");
             }
@@ -70,19 +74,24 @@ impl Worker<Embed> for Knowledge {
 }
 
 impl Knowledge {
-    /// Has chunks embedded after each change of settings, which may be a change of model, and after failures. For ever.
+    /// Has chunks embedded after each change of settings, which may be a change of model, and after
+    /// failures. For ever.
     pub async fn keep_current(&self) {
         let mut settings = self.store.watch(Signal::Settings);
         loop {
             if let Err(error) = self.tend().await {
                 tracing::warn!(%error, "could not look for chunks to embed");
             }
-            self.store.clock().timeout(RETRY_EVERY, settings.changed()).await;
+            self.store
+                .clock()
+                .timeout(RETRY_EVERY, settings.changed())
+                .await;
         }
     }
 
     async fn tend(&self) -> ToolResult<()> {
-        let indexed = "SELECT * FROM orgs WHERE EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = orgs.id)";
+        let indexed = "SELECT * FROM orgs WHERE EXISTS (SELECT 1 FROM knowledge_sources WHERE \
+                       org_id = orgs.id)";
         for org in self.store.read(indexed).all::<Org>().await? {
             if self.backlog(&org).await.is_ok_and(|waiting| waiting > 0) {
                 let mut tx = self.store.begin().await?;
@@ -96,17 +105,20 @@ impl Knowledge {
     /// How many chunks wait for a vector, or why none can get one.
     pub async fn backlog(&self, org: &Org) -> ToolResult<u32> {
         let model = self.ai.embedding_model(org).await.map_err(unanswered)?;
-        Ok(self.count_outside(org.id, &self.vectors().await?.space(&model)).await?)
+        Ok(self
+            .count_outside(org.id, &self.vectors().await?.space(&model))
+            .await?)
     }
 
     /// Two ranges, here and below, since no index serves `<>`.
     pub(super) async fn count_outside(&self, org: OrgId, space: &str) -> Result<u32> {
-        let sql =
-            "SELECT COUNT(*) FROM knowledge_chunks WHERE (org_id = $1 AND space < $2) OR (org_id = $1 AND space > $2)";
+        let sql = "SELECT COUNT(*) FROM knowledge_chunks WHERE (org_id = $1 AND space < $2) OR \
+                   (org_id = $1 AND space > $2)";
         self.store.read(sql).bind(org).bind(space).one().await
     }
 
-    /// Has all of an org's chunks embedded anew, as is needed when a model has changed behind its name.
+    /// Has all of an org's chunks embedded anew, as is needed when a model has changed behind its
+    /// name.
     pub async fn reindex(&self, org: &Org, actor: Actor<'_>) -> ToolResult<u64> {
         // With no model, the old vectors are not given up.
         self.backlog(org).await?;
@@ -114,17 +126,29 @@ impl Knowledge {
         orgs::lock(&mut tx, org.id).await?;
         tx.lock(&lane(org.id)).await?;
         // The store's name stays at the start, where a removal looks for it.
-        let forget = tx.sql("UPDATE knowledge_chunks SET model = '', space = space || ' (old)' WHERE org_id = $1");
+        let forget = tx.sql(
+            "UPDATE knowledge_chunks SET model = '', space = space || ' (old)' WHERE org_id = $1",
+        );
         let chunks = forget.bind(org.id).run().await?;
-        audit::record(&mut tx, org.id, actor, "knowledge.reindexed", json!({ "chunks": chunks })).await?;
+        audit::record(
+            &mut tx,
+            org.id,
+            actor,
+            "knowledge.reindexed",
+            json!({ "chunks": chunks }),
+        )
+        .await?;
         ask_for(&mut tx, &self.queue, org.id).await?;
         tx.commit().await?;
         Ok(chunks)
     }
 
-    /// Waits for the nodes to embed an org's chunks, and does here whatever they leave. `waiting` is told how many are left.
+    /// Waits for the nodes to embed an org's chunks, and does here whatever they leave. `waiting`
+    /// is told how many are left.
     pub async fn finish(&self, org: &Org, waiting: impl Fn(u32) + Send + Sync) -> ToolResult<()> {
-        while jobs::live_nodes(&self.store).await? > 0 && !self.queue.is_empty(&lane(org.id)).await? {
+        while jobs::live_nodes(&self.store).await? > 0
+            && !self.queue.is_empty(&lane(org.id)).await?
+        {
             waiting(self.backlog(org).await?);
             // Real time, since what it waits for is a node's work and not the clock.
             tokio::time::sleep(WATCH_EVERY).await;
@@ -145,39 +169,69 @@ impl Knowledge {
             let model = self.ai.embedding_model(org).await.map_err(unanswered)?;
             let vectors = self.vectors().await?;
             let select = self.store.read(
-                "SELECT chunk.id, source_id, position, chunk.kind, title, text, model, vector FROM knowledge_chunks chunk \
-                 JOIN knowledge_sources source ON source.id = source_id \
-                 WHERE (chunk.org_id = $1 AND space < $2) OR (chunk.org_id = $1 AND space > $2) LIMIT $3",
+                "SELECT chunk.id, source_id, position, chunk.kind, title, text, model, vector \
+                 FROM knowledge_chunks chunk JOIN knowledge_sources source ON source.id = \
+                 source_id WHERE (chunk.org_id = $1 AND space < $2) OR (chunk.org_id = $1 AND \
+                 space > $2) LIMIT $3",
             );
-            let mut batch: Vec<Waiting> = select.bind(org.id).bind(vectors.space(&model)).bind(BATCH).all().await?;
+            let mut batch: Vec<Waiting> = select
+                .bind(org.id)
+                .bind(vectors.space(&model))
+                .bind(BATCH)
+                .all()
+                .await?;
             if batch.is_empty() {
                 return Ok(());
             }
-            self.embed(org, batch.iter_mut().filter(|chunk| chunk.model != model).collect()).await?;
+            self.embed(
+                org,
+                batch
+                    .iter_mut()
+                    .filter(|chunk| chunk.model != model)
+                    .collect(),
+            )
+            .await?;
             batch.retain(|chunk| chunk.model == model);
-            let points = batch.into_iter().map(|Waiting { id, source_id, position, kind, vector, .. }| Point {
-                chunk: id,
-                source: source_id,
-                position,
-                kind,
-                vector,
-            });
-            vectors.place(&self.store, org.id, &model, &Vec::from_iter(points)).await?;
+            let points = batch.into_iter().map(
+                |Waiting {
+                     id,
+                     source_id,
+                     position,
+                     kind,
+                     vector,
+                     ..
+                 }| Point {
+                    chunk: id,
+                    source: source_id,
+                    position,
+                    kind,
+                    vector,
+                },
+            );
+            vectors
+                .place(&self.store, org.id, &model, &Vec::from_iter(points))
+                .await?;
             done(BATCH);
         }
     }
 
-    /// What is paid for is stored at once, whatever then becomes of placing it. A chunk that the input guardrail
-    /// blocks, or that the provider rejects, gets no vector, and holds up no other.
+    /// What is paid for is stored at once, whatever then becomes of placing it. A chunk that the
+    /// input guardrail blocks, or that the provider rejects, gets no vector, and holds up no
+    /// other.
     async fn embed(&self, org: &Org, mut chunks: Vec<&mut Waiting>) -> ToolResult<()> {
         if chunks.is_empty() {
             return Ok(());
         }
-        let texts = Vec::from_iter(chunks.iter().map(|chunk| with_title(&chunk.title, &chunk.text)));
+        let texts = Vec::from_iter(
+            chunks
+                .iter()
+                .map(|chunk| with_title(&chunk.title, &chunk.text)),
+        );
         match self.ai.embed(org, None, &texts).await {
             Ok(embedded) => {
                 for (chunk, numbers) in chunks.iter_mut().zip(embedded.vectors) {
-                    (chunk.model, chunk.vector) = (embedded.model.clone(), Vector::new(numbers));
+                    chunk.model = embedded.model.clone();
+                    chunk.vector = Vector::new(numbers);
                 }
             }
             Err(AiError::Blocked(_) | AiError::Rejected(_)) if chunks.len() > 1 => {
@@ -186,20 +240,35 @@ impl Knowledge {
                 return self.embed_again(org, second_half).await;
             }
             Err(AiError::Rejected(_)) => {
-                // A provider that rejects even this is at fault itself, as with a model that it does not have.
-                let plain = self.ai.embed(org, None, &["Hello".to_owned()]).await.map_err(unanswered)?;
-                (chunks[0].model, chunks[0].vector) = (plain.model, None);
+                // A provider that rejects even this is at fault itself, as with a model that it
+                // does not have.
+                let plain = self
+                    .ai
+                    .embed(org, None, &["Hello".to_owned()])
+                    .await
+                    .map_err(unanswered)?;
+                chunks[0].model = plain.model;
+                chunks[0].vector = None;
             }
             Err(AiError::Blocked(_)) => {
-                (chunks[0].model, chunks[0].vector) = (self.ai.embedding_model(org).await.map_err(unanswered)?, None);
+                chunks[0].model = self.ai.embedding_model(org).await.map_err(unanswered)?;
+                chunks[0].vector = None;
             }
             Err(error) => return Err(unanswered(error)),
         }
         let mut tx = self.store.begin().await?;
         tx.lock(&lane(org.id)).await?;
         for chunk in chunks {
-            let update = tx.sql("UPDATE knowledge_chunks SET model = $3, vector = $4 WHERE org_id = $1 AND id = $2");
-            update.bind(org.id).bind(chunk.id).bind(&chunk.model).bind(&chunk.vector).run().await?;
+            let update = tx.sql(
+                "UPDATE knowledge_chunks SET model = $3, vector = $4 WHERE org_id = $1 AND id = $2",
+            );
+            update
+                .bind(org.id)
+                .bind(chunk.id)
+                .bind(&chunk.model)
+                .bind(&chunk.vector)
+                .run()
+                .await?;
         }
         tx.commit().await.map_err(ToolError::from)
     }

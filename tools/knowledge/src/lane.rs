@@ -26,6 +26,12 @@ pub fn lane(org: OrgId) -> String {
 }
 
 pub async fn ask_for(tx: &mut Tx, queue: &Queue, org: OrgId) -> Result<()> {
-    let route = Route { lane: Some(lane(org)), ..Route::default() };
-    queue.offer(tx, route, &Embed { org }, JOBS_PER_ORG).await.map(drop)
+    let route = Route {
+        lane: Some(lane(org)),
+        ..Route::default()
+    };
+    queue
+        .offer(tx, route, &Embed { org }, JOBS_PER_ORG)
+        .await
+        .map(drop)
 }

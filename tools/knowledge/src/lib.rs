@@ -1,8 +1,9 @@
 //! What an org knows: its brands, and an index of its documents and posts.
 //!
-//! - A source is cut into chunks, and can be found by keyword, in the transaction that saves it. A job embeds it later.
-//! - A search is inside one org, and compares vectors of one model only. Whatever keeps it from comparing meaning, it
-//!   goes on by keyword and says why.
+//! - A source is cut into chunks, and can be found by keyword, in the transaction that saves it. A
+//!   job embeds it later.
+//! - A search is inside one org, and compares vectors of one model only. Whatever keeps it from
+//!   comparing meaning, it goes on by keyword and says why.
 //! - The database holds all of it, vectors too. pgvector's tables and Qdrant are filled from there.
 
 mod add;
@@ -45,8 +46,15 @@ pub struct Knowledge {
 
 impl Knowledge {
     pub fn new(store: &Store, queue: &Queue, ai: &Ai, config: &Config) -> Self {
-        let (qdrant, program) = (Qdrant::from_config(&config.knowledge), config.knowledge.program.clone());
-        Self { store: store.clone(), queue: queue.clone(), ai: ai.clone(), qdrant, program }
+        let qdrant = Qdrant::from_config(&config.knowledge);
+        let program = config.knowledge.program.clone();
+        Self {
+            store: store.clone(),
+            queue: queue.clone(),
+            ai: ai.clone(),
+            qdrant,
+            program,
+        }
     }
 
     /// Lets this node embed.
@@ -56,7 +64,10 @@ impl Knowledge {
 }
 
 pub fn tools(knowledge: &Knowledge, files: &Files) -> Result<Vec<Tool>> {
-    reads::tools(knowledge).into_iter().chain([add::tool(knowledge, files)]).collect()
+    reads::tools(knowledge)
+        .into_iter()
+        .chain([add::tool(knowledge, files)])
+        .collect()
 }
 
 /// Why a model gave no answer, as a tool reports it.
@@ -64,9 +75,9 @@ pub fn unanswered(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),
         AiError::Off { .. } | AiError::Unsuitable(_) => ErrorCode::NotConfigured,
-        AiError::OrgBudgetExceeded(_) | AiError::ProviderBudgetExceeded(_) | AiError::Blocked(_) => {
-            ErrorCode::Forbidden
-        }
+        AiError::OrgBudgetExceeded(_)
+        | AiError::ProviderBudgetExceeded(_)
+        | AiError::Blocked(_) => ErrorCode::Forbidden,
         AiError::Provider(_) | AiError::Rejected(_) => ErrorCode::Failed,
     };
     ToolError::new(code, error)

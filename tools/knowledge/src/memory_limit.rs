@@ -1,6 +1,8 @@
-//! Holds the process that reads a document to its share of memory. A PDF of a few kilobytes can unpack to gigabytes.
+//! Holds the process that reads a document to its share of memory. A PDF of a few kilobytes can
+//! unpack to gigabytes.
 //!
-//! The process watches itself, since only Linux enforces a limit that a process sets on its own memory.
+//! The process watches itself, since only Linux enforces a limit that a process sets on its own
+//! memory.
 
 use std::{io, process, thread, time::Duration};
 

@@ -22,12 +22,26 @@ pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
         let effect = Effect::Read(Box::new(Searching(knowledge.clone(), kind)));
         Tool::new(Spec::of::<SearchArgs>(name, Owner::Content, about), effect)
     };
-    let profile =
-        Spec::of::<ProfileArgs>("brandProfile", Owner::Content, "The org's brands, and the default one's voice.");
+    let profile = Spec::of::<ProfileArgs>(
+        "brandProfile",
+        Owner::Content,
+        "The org's brands, and the default one's voice.",
+    );
     [
-        search("ragSearch", "Search the team's documents and posts. Name the sources in your answer.", None),
-        search("brandMemorySearch", "Search the org's best published posts.", Some(Kind::BrandMemory)),
-        Tool::new(profile, Effect::Read(Box::new(Profile(knowledge.store.clone())))),
+        search(
+            "ragSearch",
+            "Search the team's documents and posts. Name the sources in your answer.",
+            None,
+        ),
+        search(
+            "brandMemorySearch",
+            "Search the org's best published posts.",
+            Some(Kind::BrandMemory),
+        ),
+        Tool::new(
+            profile,
+            Effect::Read(Box::new(Profile(knowledge.store.clone()))),
+        ),
     ]
 }
 
@@ -45,7 +59,12 @@ struct Searching(Knowledge, Option<Kind>);
 impl Read for Searching {
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         let SearchArgs { query, limit } = parse_args(&args)?;
-        let search = Search::by(&caller.member, &query, self.1, limit.unwrap_or(DEFAULT_LIMIT));
+        let search = Search::by(
+            &caller.member,
+            &query,
+            self.1,
+            limit.unwrap_or(DEFAULT_LIMIT),
+        );
         Ok(json!(self.0.search(search).await?))
     }
 }

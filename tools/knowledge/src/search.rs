@@ -17,7 +17,8 @@ use super::{
 
 /// How many chunks each of the two rankings puts forward.
 const CANDIDATES: u32 = 40;
-/// Added to each rank. The larger it is, the more a place in both rankings counts against a high place in one.
+/// Added to each rank. The larger it is, the more a place in both rankings counts against a high
+/// place in one.
 const RANK_OFFSET: f64 = 60.0;
 /// No longer than a chunk, so that any model that takes those takes this.
 const EMBEDDED_QUERY_CHARS: usize = 500;
@@ -75,23 +76,53 @@ record! {
 
 impl<'a> Search<'a> {
     pub fn by(member: &'a Member, query: &'a str, kind: Option<Kind>, limit: usize) -> Self {
-        Self { org: &member.org, member: Some(member), query, kind, limit, method: Method::Both }
+        Self {
+            org: &member.org,
+            member: Some(member),
+            query,
+            kind,
+            limit,
+            method: Method::Both,
+        }
     }
 }
 
 impl Knowledge {
     pub async fn search(&self, search: Search<'_>) -> ToolResult<Found> {
-        let Search { org, query, kind, limit, method, .. } = search;
+        let Search {
+            org,
+            query,
+            kind,
+            limit,
+            method,
+            ..
+        } = search;
         if query.trim().is_empty() {
             return Err(ToolError::invalid("the query is empty"));
         }
-        let any = "SELECT EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = $1 AND kind = COALESCE($2, kind))";
-        if !self.store.read(any).bind(org.id).bind(kind).one::<bool>().await? {
+        let any = "SELECT EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = $1 AND kind = \
+                   COALESCE($2, kind))";
+        if !self
+            .store
+            .read(any)
+            .bind(org.id)
+            .bind(kind)
+            .one::<bool>()
+            .await?
+        {
             let notice = match kind {
-                Some(Kind::BrandMemory) => "Brand memory is empty. brandMemoryReindex fills it from published posts.",
-                _ => "Nothing is indexed yet. knowledgeAdd, or `assent knowledge add`, adds a source.",
+                Some(Kind::BrandMemory) => {
+                    "Brand memory is empty. brandMemoryReindex fills it from published posts."
+                }
+                _ => {
+                    "Nothing is indexed yet. knowledgeAdd, or `assent knowledge add`, adds a \
+                     source."
+                }
             };
-            return Ok(Found { results: Vec::new(), notice: Some(notice.to_owned()) });
+            return Ok(Found {
+                results: Vec::new(),
+                notice: Some(notice.to_owned()),
+            });
         }
 
         let by_keyword = match method {
@@ -104,8 +135,13 @@ impl Knowledge {
                 Ok(ranked) => ranked,
                 // An empty list would pass for "nothing is known of this".
                 Err(error) if method == Method::Vector => return Err(error),
-                Err(error) if by_keyword.is_empty() && error.code != ErrorCode::NotConfigured => return Err(error),
-                Err(error) => (Vec::new(), Some(format!("Searched by keyword alone. {error}"))),
+                Err(error) if by_keyword.is_empty() && error.code != ErrorCode::NotConfigured => {
+                    return Err(error);
+                }
+                Err(error) => (
+                    Vec::new(),
+                    Some(format!("Searched by keyword alone. {error}")),
+                ),
             },
         };
 
@@ -114,20 +150,34 @@ impl Knowledge {
             if results.len() == limit {
                 break;
             }
-            // A post is in the index twice while it is in brand memory, and once more for each channel that it went to.
+            // A post is in the index twice while it is in brand memory, and once more for each
+            // channel that it went to.
             let hit = self.hit(org.id, id, score).await?;
-            results.extend(hit.filter(|hit| !results.iter().any(|earlier| earlier.text == hit.text)));
+            results
+                .extend(hit.filter(|hit| !results.iter().any(|earlier| earlier.text == hit.text)));
         }
         Ok(Found { results, notice })
     }
 
     async fn rank_by_meaning(&self, search: &Search<'_>) -> ToolResult<(Vec<i64>, Option<String>)> {
-        let (org, vectors) = (search.org.id, self.vectors().await?);
+        let org = search.org.id;
+        let vectors = self.vectors().await?;
         let query = [clip(search.query, EMBEDDED_QUERY_CHARS)];
-        let embedded = self.ai.embed(search.org, search.member, &query).await.map_err(unanswered)?;
+        let embedded = self
+            .ai
+            .embed(search.org, search.member, &query)
+            .await
+            .map_err(unanswered)?;
         let vector = embedded.vectors.into_iter().next().and_then(Vector::new);
-        let vector = vector.ok_or_else(|| ToolError::failed("The embedding model gave no usable vector."))?;
-        let wanted = Nearest { org, kind: search.kind, model: &embedded.model, to: &vector, limit: CANDIDATES };
+        let vector = vector
+            .ok_or_else(|| ToolError::failed("The embedding model gave no usable vector."))?;
+        let wanted = Nearest {
+            org,
+            kind: search.kind,
+            model: &embedded.model,
+            to: &vector,
+            limit: CANDIDATES,
+        };
         let ranked = vectors.nearest(&self.store, wanted).await?;
         let space = vectors.space(&embedded.model);
         let waiting = self.count_outside(org, &space).await?;
@@ -137,28 +187,56 @@ impl Knowledge {
         // During a reindex, a store still holds old vectors under the model's name.
         let mut current = Vec::new();
         for chunk in ranked {
-            let select =
-                self.store.read("SELECT id FROM knowledge_chunks WHERE org_id = $1 AND id = $2 AND space = $3");
-            current.extend(select.bind(org).bind(chunk).bind(&space).optional::<i64>().await?);
+            let select = self.store.read(
+                "SELECT id FROM knowledge_chunks WHERE org_id = $1 AND id = $2 AND space = $3",
+            );
+            current.extend(
+                select
+                    .bind(org)
+                    .bind(chunk)
+                    .bind(&space)
+                    .optional::<i64>()
+                    .await?,
+            );
         }
-        Ok((current, Some(format!("Chunks that are not embedded yet, and were searched by keyword alone: {waiting}."))))
+        Ok((
+            current,
+            Some(format!(
+                "Chunks that are not embedded yet, and were searched by keyword alone: {waiting}."
+            )),
+        ))
     }
 
     /// Whatever a ranking names, only the org's own chunks are ever read.
     async fn hit(&self, org: OrgId, chunk: i64, score: f64) -> Result<Option<Hit>> {
         let select = self.store.read(
-            "SELECT text, chunk.kind, source_id, title, origin FROM knowledge_chunks chunk \
-             JOIN knowledge_sources source ON source.id = source_id WHERE chunk.org_id = $1 AND chunk.id = $2",
+            "SELECT text, chunk.kind, source_id, title, origin FROM knowledge_chunks chunk JOIN \
+             knowledge_sources source ON source.id = source_id WHERE chunk.org_id = $1 AND \
+             chunk.id = $2",
         );
         let found = select.bind(org).bind(chunk).optional().await?;
-        Ok(found.map(|Chunk { text, kind, source_id, title, origin }| Hit {
-            text,
-            source_type: kind,
-            source_id: if kind == Kind::Document { source_id.into() } else { origin.clone() },
-            title,
-            url: documents::address(&origin).ok().map(|url| documents::shown(&url).to_owned()),
-            score: (score * 1e4).round() / 1e4,
-        }))
+        Ok(found.map(
+            |Chunk {
+                 text,
+                 kind,
+                 source_id,
+                 title,
+                 origin,
+             }| Hit {
+                text,
+                source_type: kind,
+                source_id: if kind == Kind::Document {
+                    source_id.into()
+                } else {
+                    origin.clone()
+                },
+                title,
+                url: documents::address(&origin)
+                    .ok()
+                    .map(|url| documents::shown(&url).to_owned()),
+                score: (score * 1e4).round() / 1e4,
+            },
+        ))
     }
 }
 

@@ -1,4 +1,5 @@
-//! What is in an org's index. Callers hold the org's lock, as a confirmed write does, before they change it.
+//! What is in an org's index. Callers hold the org's lock, as a confirmed write does, before they
+//! change it.
 
 use assent_base::{
     error::{Error, Result},
@@ -64,7 +65,14 @@ pub enum Saved {
 impl Source {
     /// For an admin: the origin may be a path on the operator's machine.
     pub fn to_json(&self) -> Value {
-        let Self { id, title, origin, chunks, added_at, .. } = self;
+        let Self {
+            id,
+            title,
+            origin,
+            chunks,
+            added_at,
+            ..
+        } = self;
         json!({ "id": id, "title": title, "origin": origin, "chunks": chunks, "added": added_at })
     }
 }
@@ -76,17 +84,32 @@ pub fn file_origin(name: &str) -> String {
 
 /// An org's sources of one kind, by title.
 pub async fn list(db: &mut impl Reader, org: OrgId, kind: Kind) -> Result<Vec<Source>> {
-    let select = db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 ORDER BY title, origin");
+    let select = db.sql(
+        "SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 ORDER BY title, origin",
+    );
     select.bind(org).bind(kind).all().await
 }
 
-pub(super) async fn with_origin(db: &mut impl Reader, org: OrgId, kind: Kind, origin: &str) -> Result<Option<Source>> {
-    let select = db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 AND origin = $3");
+pub(super) async fn with_origin(
+    db: &mut impl Reader,
+    org: OrgId,
+    kind: Kind,
+    origin: &str,
+) -> Result<Option<Source>> {
+    let select =
+        db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 AND origin = $3");
     select.bind(org).bind(kind).bind(origin).optional().await
 }
 
 /// Makes the index hold `text` for a post, which is nothing if the text is empty.
-pub async fn index_post(tx: &mut Tx, queue: &Queue, org: OrgId, kind: Kind, post: &str, text: &str) -> Result<()> {
+pub async fn index_post(
+    tx: &mut Tx,
+    queue: &Queue,
+    org: OrgId,
+    kind: Kind,
+    post: &str,
+    text: &str,
+) -> Result<()> {
     let text = Text::new("", text)?;
     if !text.chunks.is_empty() {
         return save(tx, queue, org, kind, post, &text).await.map(drop);
@@ -106,25 +129,48 @@ async fn save(
     text: &Text,
 ) -> Result<(Source, Saved)> {
     tx.lock(&lane(org)).await?;
-    let (hash, now) = (text.hash(), tx.now());
+    let hash = text.hash();
+    let now = tx.now();
     let saved = match with_origin(tx, org, kind, origin).await? {
         Some(same) if same.hash == hash => return Ok((same, Saved::Unchanged)),
-        Some(older) => delete(tx, queue, org, older.id).await.map(|()| Saved::Replaced)?,
+        Some(older) => delete(tx, queue, org, older.id)
+            .await
+            .map(|()| Saved::Replaced)?,
         None => Saved::Added,
     };
     let insert = tx.sql(
-        "INSERT INTO knowledge_sources (id, org_id, kind, origin, post_id, title, hash, chunks, added_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
+        "INSERT INTO knowledge_sources (id, org_id, kind, origin, post_id, title, hash, chunks, \
+         added_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
     );
     let post = Some(origin).filter(|_| kind != Kind::Document);
-    let whence = insert.bind(SourceId::generate()).bind(org).bind(kind).bind(origin).bind(post);
-    let source: Source = whence.bind(&text.title).bind(hash).bind(text.chunks.len() as i64).bind(now).one().await?;
+    let whence = insert
+        .bind(SourceId::generate())
+        .bind(org)
+        .bind(kind)
+        .bind(origin)
+        .bind(post);
+    let source: Source = whence
+        .bind(&text.title)
+        .bind(hash)
+        .bind(text.chunks.len() as i64)
+        .bind(now)
+        .one()
+        .await?;
     for (position, chunk) in (0_i64..).zip(&text.chunks) {
         let insert = tx.sql(
-            "INSERT INTO knowledge_chunks (org_id, source_id, kind, position, text, terms) VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO knowledge_chunks (org_id, source_id, kind, position, text, terms) VALUES \
+             ($1, $2, $3, $4, $5, $6)",
         );
         let terms = keywords::terms(&with_title(&text.title, chunk)).join(" ");
-        insert.bind(org).bind(source.id).bind(kind).bind(position).bind(chunk).bind(terms).run().await?;
+        insert
+            .bind(org)
+            .bind(source.id)
+            .bind(kind)
+            .bind(position)
+            .bind(chunk)
+            .bind(terms)
+            .run()
+            .await?;
     }
     ask_for(tx, queue, org).await?;
     Ok((source, saved))
@@ -132,20 +178,36 @@ async fn save(
 
 async fn delete(tx: &mut Tx, queue: &Queue, org: OrgId, id: SourceId) -> Result<()> {
     tx.lock(&lane(org)).await?;
-    tx.sql("DELETE FROM knowledge_sources WHERE org_id = $1 AND id = $2").bind(org).bind(id).run().await?;
+    tx.sql("DELETE FROM knowledge_sources WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(id)
+        .run()
+        .await?;
     ask_for(tx, queue, org).await
 }
 
 impl Knowledge {
-    /// Adds a document, in place of any that has the same origin. One that has not changed costs nothing.
-    pub async fn add(&self, org: OrgId, actor: Actor<'_>, origin: &str, text: &Text) -> Result<(Source, Saved)> {
+    /// Adds a document, in place of any that has the same origin. One that has not changed costs
+    /// nothing.
+    pub async fn add(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        origin: &str,
+        text: &Text,
+    ) -> Result<(Source, Saved)> {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let others = tx.sql(
-            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM knowledge_sources \
-             WHERE org_id = $1 AND kind = $2 AND origin <> $3",
+            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM knowledge_sources WHERE org_id \
+             = $1 AND kind = $2 AND origin <> $3",
         );
-        let held: i64 = others.bind(org).bind(Kind::Document).bind(origin).one().await?;
+        let held: i64 = others
+            .bind(org)
+            .bind(Kind::Document)
+            .bind(origin)
+            .one()
+            .await?;
         if held + text.chunks.len() as i64 > MAX_ORG_CHUNKS {
             return Err(Error::invalid(format!(
                 "an org's documents have {MAX_ORG_CHUNKS} chunks at most; remove some"
@@ -163,15 +225,25 @@ impl Knowledge {
     pub async fn remove(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<Source> {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
-        let (mut named, key) = (list(&mut tx, org, Kind::Document).await?, name_key(typed));
-        named.retain(|it| it.id.to_string() == key || it.origin == typed.trim() || name_key(&it.title) == key);
+        let mut named = list(&mut tx, org, Kind::Document).await?;
+        let key = name_key(typed);
+        named.retain(|it| {
+            it.id.to_string() == key || it.origin == typed.trim() || name_key(&it.title) == key
+        });
         let source = match <[Source; 1]>::try_from(named) {
             Ok([only]) => only,
             Err(none) if none.is_empty() => {
-                let words = format!("there is no document {}; `assent knowledge list` shows them", clip(typed, 200));
+                let words = format!(
+                    "there is no document {}; `assent knowledge list` shows them",
+                    clip(typed, 200)
+                );
                 return Err(Error::not_found(words));
             }
-            Err(_) => return Err(Error::invalid("several documents have that title; give the id of one")),
+            Err(_) => {
+                return Err(Error::invalid(
+                    "several documents have that title; give the id of one",
+                ));
+            }
         };
         delete(&mut tx, &self.queue, org, source.id).await?;
         audit::record(&mut tx, org, actor, "knowledge.removed", source.to_json()).await?;

@@ -4,13 +4,23 @@ use assent_base::egress::GivenBy;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// How a server is reached. Any part of it may be a secret, so it is stored sealed and has no `Debug`.
+/// How a server is reached. Any part of it may be a secret, so it is stored sealed and has no
+/// `Debug`.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Address {
     /// Streamable HTTP.
-    Http { url: Url, headers: Vec<(String, String)>, given_by: GivenBy },
+    Http {
+        url: Url,
+        headers: Vec<(String, String)>,
+        given_by: GivenBy,
+    },
     /// A program on the gateway's machine, spoken to over stdio. Only the operator may give one.
-    Command { program: String, args: Vec<String>, env: Vec<(String, String)>, folder: PathBuf },
+    Command {
+        program: String,
+        args: Vec<String>,
+        env: Vec<(String, String)>,
+        folder: PathBuf,
+    },
 }
 
 impl Address {

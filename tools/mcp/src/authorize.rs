@@ -1,14 +1,14 @@
 //! Getting a [`Login`]: discovery, registration, and the authorisation code with PKCE.
 //!
-//! The server names where to sign in, so each such address passes the egress guard, but for the server's own origin
-//! and those that the operator vouches for.
+//! The server names where to sign in, so each such address passes the egress guard, but for the
+//! server's own origin and those that the operator vouches for.
 
 use std::sync::Arc;
 
 use assent_base::{clock::Clock, egress, egress::GivenBy};
 use rmcp::transport::auth::{
-    AuthorizationManager, AuthorizationRequest, AuthorizationSession, OAuthClientConfig, OAuthHttpClient,
-    OAuthHttpClientFuture, OAuthHttpRequest,
+    AuthorizationManager, AuthorizationRequest, AuthorizationSession, OAuthClientConfig,
+    OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest,
 };
 use serde_json::json;
 use url::{Origin, Url};
@@ -46,7 +46,10 @@ impl Guarded {
         match url.scheme() {
             _ if self.trusted.contains(&url.origin()) => Ok(GivenBy::Operator),
             "https" => Ok(GivenBy::Tenant),
-            _ => Err(Fault::NotDone(format!("{} is not a public https address", url.origin().ascii_serialization()))),
+            _ => Err(Fault::NotDone(format!(
+                "{} is not a public https address",
+                url.origin().ascii_serialization()
+            ))),
         }
     }
 }
@@ -59,8 +62,11 @@ impl OAuthHttpClient for Guarded {
             let client = egress::unpooled_client_for(request.url(), self.given_by(request.url())?)?;
             let response = client.execute(request).await.map_err(egress::describe)?;
             let mut answer = http::Response::new(Vec::new());
-            (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
-            *answer.body_mut() = egress::read_capped(response, MAX_ANSWER_BYTES).await?.into();
+            *answer.status_mut() = response.status();
+            *answer.headers_mut() = response.headers().clone();
+            *answer.body_mut() = egress::read_capped(response, MAX_ANSWER_BYTES)
+                .await?
+                .into();
             Ok(answer)
         })
     }
@@ -69,33 +75,60 @@ impl OAuthHttpClient for Guarded {
 impl Authorization {
     pub async fn begin(address: &Address, redirect: &Url, options: Options) -> Result<Self, Fault> {
         let Address::Http { url, given_by, .. } = address else {
-            return Err(Fault::NotDone("it is a command, and only a server at a URL has a login".to_owned()));
+            return Err(Fault::NotDone(
+                "it is a command, and only a server at a URL has a login".to_owned(),
+            ));
         };
         let own = (*given_by == GivenBy::Operator).then_some(url);
-        let http = Arc::new(Guarded { trusted: options.trusted.iter().chain(own).map(Url::origin).collect() });
+        let http = Arc::new(Guarded {
+            trusted: options.trusted.iter().chain(own).map(Url::origin).collect(),
+        });
         let mut manager =
-            AuthorizationManager::new_with_oauth_http_client(url.clone(), http.clone()).await.map_err(failed)?;
+            AuthorizationManager::new_with_oauth_http_client(url.clone(), http.clone())
+                .await
+                .map_err(failed)?;
         let metadata = manager.resolve_metadata().await.map_err(failed)?.metadata;
         manager.set_metadata(metadata.clone());
         // A person will open this one, so it must be a web page.
         http.given_by(&metadata.authorization_endpoint.parse().map_err(failed)?)?;
 
-        let scopes = if options.scopes.is_empty() { manager.select_initial_scopes(&[]).await } else { options.scopes };
+        let scopes = if options.scopes.is_empty() {
+            manager.select_initial_scopes(&[]).await
+        } else {
+            options.scopes
+        };
         let (client_id, client_secret) = match options.client_id {
             Some(id) => (id, options.client_secret),
             None => {
                 let scopes: Vec<_> = scopes.iter().map(String::as_str).collect();
-                let registered = manager.register_client("assent", redirect.as_str(), &scopes).await;
-                let OAuthClientConfig { client_id, client_secret, .. } = registered.map_err(failed)?;
+                let registered = manager
+                    .register_client("assent", redirect.as_str(), &scopes)
+                    .await;
+                let OAuthClientConfig {
+                    client_id,
+                    client_secret,
+                    ..
+                } = registered.map_err(failed)?;
                 (client_id, client_secret)
             }
         };
         let mut request = AuthorizationRequest::new(redirect.as_str()).with_scopes(scopes);
-        (request.client_id, request.client_secret) = (Some(client_id.clone()), client_secret.clone());
-        let session = AuthorizationSession::new(manager, request).await.map_err(|(_, cause)| failed(cause))?;
+        request.client_id = Some(client_id.clone());
+        request.client_secret = client_secret.clone();
+        let session = AuthorizationSession::new(manager, request)
+            .await
+            .map_err(|(_, cause)| failed(cause))?;
 
-        let methods = json!(metadata.additional_fields.get("token_endpoint_auth_methods_supported"));
-        let takes = |method: &str| methods.as_array().is_some_and(|methods| methods.contains(&method.into()));
+        let methods = json!(
+            metadata
+                .additional_fields
+                .get("token_endpoint_auth_methods_supported")
+        );
+        let takes = |method: &str| {
+            methods
+                .as_array()
+                .is_some_and(|methods| methods.contains(&method.into()))
+        };
         let token_endpoint = metadata.token_endpoint.parse().map_err(failed)?;
         let login = Login {
             given_by: http.given_by(&token_endpoint)?,
@@ -113,24 +146,51 @@ impl Authorization {
         &self.session.auth_url
     }
 
-    /// Takes the address that the browser was sent back to. Returns the login, and the tools that it gives access to.
-    pub async fn finish(self, sent_to: &str, address: &Address, clock: &Clock) -> Result<(Login, Vec<Listed>), Fault> {
+    /// Takes the address that the browser was sent back to. Returns the login, and the tools that
+    /// it gives access to.
+    pub async fn finish(
+        self,
+        sent_to: &str,
+        address: &Address,
+        clock: &Clock,
+    ) -> Result<(Login, Vec<Listed>), Fault> {
         if let Some(error) = parameter(sent_to, "error") {
-            return Err(Fault::NotDone(format!("the sign-in was refused: {}", brief(error))));
+            return Err(Fault::NotDone(format!(
+                "the sign-in was refused: {}",
+                brief(error)
+            )));
         }
-        let answer = self.session.handle_callback_url(sent_to).await.map_err(failed)?;
-        let tokens =
-            Tokens::issued(&json!(answer), clock).ok_or_else(|| Fault::NotDone("it gave no token".to_owned()))?;
+        let answer = self
+            .session
+            .handle_callback_url(sent_to)
+            .await
+            .map_err(failed)?;
+        let tokens = Tokens::issued(&json!(answer), clock)
+            .ok_or_else(|| Fault::NotDone("it gave no token".to_owned()))?;
         let catalog = session::probe(&address.with_token(&tokens.access), clock).await?;
-        Ok((Login { tokens: Some(tokens), ..self.login }, catalog))
+        Ok((
+            Login {
+                tokens: Some(tokens),
+                ..self.login
+            },
+            catalog,
+        ))
     }
 }
 
 fn parameter(url: &str, name: &str) -> Option<String> {
-    Url::parse(url).ok()?.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    Url::parse(url)
+        .ok()?
+        .query_pairs()
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into_owned())
 }
 
 fn failed(error: impl std::error::Error) -> Fault {
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-    Fault::NotDone(brief(causes.last().map_or_else(|| error.to_string(), |root| format!("{error}: {root}"))))
+    Fault::NotDone(brief(
+        causes
+            .last()
+            .map_or_else(|| error.to_string(), |root| format!("{error}: {root}")),
+    ))
 }

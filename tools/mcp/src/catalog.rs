@@ -32,16 +32,26 @@ impl From<rmcp::model::Tool> for Listed {
         schema.entry("type").or_insert(json!("object"));
         schema.entry("properties").or_insert(json!({}));
         let description = clip(&tool.description.unwrap_or_default(), MAX_DESCRIPTION_CHARS);
-        let read_only = tool.annotations.and_then(|hints| hints.read_only_hint).unwrap_or(false);
+        let read_only = tool
+            .annotations
+            .and_then(|hints| hints.read_only_hint)
+            .unwrap_or(false);
         let mut all = json!([tool.name, description, schema, read_only]);
         all.sort_all_objects();
         let fingerprint = hex::encode(Sha256::digest(all.to_string()));
-        Self { name: tool.name.into_owned(), description, schema: schema.into(), read_only, fingerprint }
+        Self {
+            name: tool.name.into_owned(),
+            description,
+            schema: schema.into(),
+            read_only,
+            fingerprint,
+        }
     }
 }
 
 impl Listed {
-    /// `<server>__<tool>`. A name that providers would refuse is respelt, and ends in a hash so that it stays unique.
+    /// `<server>__<tool>`. A name that providers would refuse is respelt, and ends in a hash so
+    /// that it stays unique.
     pub fn full_name(&self, server: &str) -> String {
         let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         let name = format!("{server}__{}", self.name);
@@ -50,12 +60,21 @@ impl Listed {
         }
         let hash = format!("_{}", hex::encode(&Sha256::digest(&self.name)[..4]));
         let respelt = name.chars().map(|c| if allowed(c) { c } else { '_' });
-        respelt.take(MAX_NAME - hash.len()).chain(hash.chars()).collect()
+        respelt
+            .take(MAX_NAME - hash.len())
+            .chain(hash.chars())
+            .collect()
     }
 
     pub(super) fn spec(&self, server: &str) -> Spec {
-        let (description, schema) = (self.description.clone(), self.schema.clone());
-        Spec { name: self.full_name(server), owner: Owner::Ops, description, schema }
+        let description = self.description.clone();
+        let schema = self.schema.clone();
+        Spec {
+            name: self.full_name(server),
+            owner: Owner::Ops,
+            description,
+            schema,
+        }
     }
 
     /// Why it cannot be offered, if it cannot.
@@ -95,42 +114,69 @@ impl Standing {
 
 impl Rules {
     pub fn new(only: Vec<String>, except: Vec<String>) -> Self {
-        Self { only, except, ..Self::default() }
+        Self {
+            only,
+            except,
+            ..Self::default()
+        }
     }
 
     /// A warning for each pattern that matches none of these tools. Fails if one is a near miss.
     pub fn warnings(&self, catalog: &[Listed]) -> Result<Vec<String>> {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
-        let misfits = self.only.iter().chain(&self.except).filter_map(|it| misfit::of_pattern(it.trim(), &names));
+        let misfits = self
+            .only
+            .iter()
+            .chain(&self.except)
+            .filter_map(|it| misfit::of_pattern(it.trim(), &names));
         misfits.map(misfit::Misfit::into_warning).collect()
     }
 
     /// Whether it asks for a tool that the server does not list yet.
     pub(super) fn awaits_a_tool(&self, catalog: &[Listed]) -> bool {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
-        self.only.iter().any(|pattern| misfit::of_pattern(pattern.trim(), &names).is_some())
+        self.only
+            .iter()
+            .any(|pattern| misfit::of_pattern(pattern.trim(), &names).is_some())
     }
 
     /// `None`: it is left out.
     pub fn standing(&self, tool: &Listed) -> Option<Standing> {
-        let matches = |pattern: &String| WildMatch::new_case_insensitive(pattern.trim()).matches(&tool.name);
-        let wanted = (self.only.is_empty() || self.only.iter().any(matches)) && !self.except.iter().any(matches);
+        let matches =
+            |pattern: &String| WildMatch::new_case_insensitive(pattern.trim()).matches(&tool.name);
+        let wanted = (self.only.is_empty() || self.only.iter().any(matches))
+            && !self.except.iter().any(matches);
         wanted.then(|| match self.accepted.get(&tool.name) {
             None => Standing::New,
             Some(accepted) if *accepted != tool.fingerprint => Standing::Changed,
-            Some(_) if self.marks.get(&tool.name).copied().unwrap_or(tool.read_only) => Standing::Unasked,
+            Some(_)
+                if self
+                    .marks
+                    .get(&tool.name)
+                    .copied()
+                    .unwrap_or(tool.read_only) =>
+            {
+                Standing::Unasked
+            }
             Some(_) => Standing::Asks,
         })
     }
 
     pub fn accept(&mut self, tool: &Listed) {
-        self.accepted.insert(tool.name.clone(), tool.fingerprint.clone());
+        self.accepted
+            .insert(tool.name.clone(), tool.fingerprint.clone());
     }
 
-    /// Keeps an admin's word that a tool is a write. Their trust in a read does not pass to another address.
+    /// Keeps an admin's word that a tool is a write. Their trust in a read does not pass to another
+    /// address.
     pub(super) fn inherit_caution(&mut self, earlier: &Self) {
-        self.marks
-            .extend(earlier.marks.iter().filter(|(_, read_only)| !**read_only).map(|(name, _)| (name.clone(), false)));
+        self.marks.extend(
+            earlier
+                .marks
+                .iter()
+                .filter(|(_, read_only)| !**read_only)
+                .map(|(name, _)| (name.clone(), false)),
+        );
     }
 
     /// Marking a tool also accepts it as it now is.

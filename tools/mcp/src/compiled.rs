@@ -1,6 +1,7 @@
 //! A server's tools, each compiled once.
 //!
-//! Any change to any org's settings has every org's list of tools made again, and a server may have 2,000 schemas.
+//! Any change to any org's settings has every org's list of tools made again, and a server may have
+//! 2,000 schemas.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -19,10 +20,14 @@ pub struct CompiledTools {
 
 impl CompiledTools {
     pub fn new(link: Link) -> Self {
-        Self { link: Arc::new(link), known: Mutex::default() }
+        Self {
+            link: Arc::new(link),
+            known: Mutex::default(),
+        }
     }
 
-    /// What `server` offers now. Only a new or changed tool is compiled, and one that is gone is forgotten.
+    /// What `server` offers now. Only a new or changed tool is compiled, and one that is gone is
+    /// forgotten.
     pub fn offered(&self, server: &Server) -> Vec<Arc<Tool>> {
         let mut known = self.known.lock();
         let mut earlier = std::mem::take(&mut *known);

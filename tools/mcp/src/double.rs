@@ -67,13 +67,32 @@ pub fn tool(name: &str, read_only: Option<bool>) -> Value {
 impl Double {
     /// It offers `status` (read-only), `deploy` (not) and `restart` (unmarked).
     pub async fn start() -> Self {
-        let tools = vec![tool("status", Some(true)), tool("deploy", Some(false)), tool("restart", None)];
-        let shared =
-            Arc::new(Shared { script: Mutex::new(Script { tools, ..Script::default() }), ..Shared::default() });
+        let tools = vec![
+            tool("status", Some(true)),
+            tool("deploy", Some(false)),
+            tool("restart", None),
+        ];
+        let shared = Arc::new(Shared {
+            script: Mutex::new(Script {
+                tools,
+                ..Script::default()
+            }),
+            ..Shared::default()
+        });
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}/mcp", listener.local_addr().unwrap()).parse().unwrap();
-        let routes = Router::new().route("/mcp", post(serve)).with_state(shared.clone());
-        Self { shared, url, _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, routes).into_future())) }
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap())
+            .parse()
+            .unwrap();
+        let routes = Router::new()
+            .route("/mcp", post(serve))
+            .with_state(shared.clone());
+        Self {
+            shared,
+            url,
+            _server: AbortOnDropHandle::new(tokio::spawn(
+                axum::serve(listener, routes).into_future(),
+            )),
+        }
     }
 
     pub fn script(&self) -> parking_lot::MutexGuard<'_, Script> {
@@ -85,11 +104,19 @@ impl Double {
     }
 
     pub fn address_with(&self, token: &str, given_by: GivenBy) -> Address {
-        Address::Http { url: self.url.clone(), headers: vec![("Authorization".into(), token.into())], given_by }
+        Address::Http {
+            url: self.url.clone(),
+            headers: vec![("Authorization".into(), token.into())],
+            given_by,
+        }
     }
 }
 
-async fn serve(State(shared): State<Arc<Shared>>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+async fn serve(
+    State(shared): State<Arc<Shared>>,
+    headers: HeaderMap,
+    Json(request): Json<Value>,
+) -> Response {
     match respond(&shared, &headers, &request) {
         Some(response) => response,
         None => std::future::pending().await,
@@ -103,7 +130,10 @@ fn respond(shared: &Shared, headers: &HeaderMap, request: &Value) -> Option<Resp
         let message = json!({ "jsonrpc": "2.0", "id": request["id"], key: value });
         ([("mcp-session-id", session.as_str())], Json(message)).into_response()
     };
-    if headers.get("authorization").is_none_or(|token| token != TOKEN) {
+    if headers
+        .get("authorization")
+        .is_none_or(|token| token != TOKEN)
+    {
         return Some((StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]).into_response());
     }
     Some(match request["method"].as_str().unwrap() {
@@ -115,25 +145,42 @@ fn respond(shared: &Shared, headers: &HeaderMap, request: &Value) -> Option<Resp
                 json!({ "protocolVersion": "2025-06-18", "capabilities": { "tools": {} }, "serverInfo": about }),
             )
         }
-        _ if !headers.contains_key("mcp-session-id") => (StatusCode::BAD_REQUEST, "no session").into_response(),
+        _ if !headers.contains_key("mcp-session-id") => {
+            (StatusCode::BAD_REQUEST, "no session").into_response()
+        }
         _ if headers["mcp-session-id"] != session => StatusCode::NOT_FOUND.into_response(),
         "tools/list" => answer("result", json!({ "tools": script.tools })),
         "tools/call" => {
             script.calls.push(request["params"].clone());
             shared.called.notify_one();
             match &script.on_call {
-                OnCall::Succeed => answer("result", json!({ "content": [{ "type": "text", "text": "green" }] })),
+                OnCall::Succeed => answer(
+                    "result",
+                    json!({ "content": [{ "type": "text", "text": "green" }] }),
+                ),
                 OnCall::Answer(result) => answer("result", result.clone()),
                 OnCall::Written(content_type, result) => {
-                    let message = format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request["id"]);
-                    let body = if *content_type == EVENTS { format!("data: {message}\r\n\r\n") } else { message };
+                    let message = format!(
+                        r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#,
+                        request["id"]
+                    );
+                    let body = if *content_type == EVENTS {
+                        format!("data: {message}\r\n\r\n")
+                    } else {
+                        message
+                    };
                     ([("content-type", *content_type)], body).into_response()
                 }
                 OnCall::ForgetSession => StatusCode::NOT_FOUND.into_response(),
                 OnCall::Status(status) => (*status, "Cannot POST /mcp").into_response(),
                 OnCall::HangUp => {
-                    let broken = futures::stream::iter([Err::<&[u8], _>(std::io::Error::other("hung up"))]);
-                    ([("content-type", "application/json")], Body::from_stream(broken)).into_response()
+                    let broken =
+                        futures::stream::iter([Err::<&[u8], _>(std::io::Error::other("hung up"))]);
+                    (
+                        [("content-type", "application/json")],
+                        Body::from_stream(broken),
+                    )
+                        .into_response()
                 }
                 OnCall::Hang => return None,
             }

@@ -1,5 +1,6 @@
-//! The HTTP side of a session. It reads the answers about tools itself, so that they are [repaired](json::repair)
-//! before they are parsed, and leaves every other request to the protocol library.
+//! The HTTP side of a session. It reads the answers about tools itself, so that they are
+//! [repaired](json::repair) before they are parsed, and leaves every other request to the protocol
+//! library.
 
 use std::{collections::HashMap, io, sync::Arc};
 
@@ -12,7 +13,9 @@ use rmcp::{
     model::{ClientJsonRpcMessage, ClientRequest, ErrorData, RequestId, ServerJsonRpcMessage},
     transport::{
         common::{client_side_sse::BoxedSseResponse, http_header::HEADER_SESSION_ID},
-        streamable_http_client::{StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse},
+        streamable_http_client::{
+            StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse,
+        },
     },
 };
 use serde_json::json;
@@ -39,9 +42,15 @@ impl StreamableHttpClient for HttpClient {
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse> {
         let Some(id) = id_if_about_tools(&message) else {
-            return self.0.post_message(uri, message, session, token, headers).await;
+            return self
+                .0
+                .post_message(uri, message, session, token, headers)
+                .await;
         };
-        let mut request = self.0.post(&*uri).header(header::ACCEPT, "text/event-stream, application/json");
+        let mut request = self
+            .0
+            .post(&*uri)
+            .header(header::ACCEPT, "text/event-stream, application/json");
         request = request.headers(headers.into_iter().collect());
         if let Some(token) = token {
             request = request.bearer_auth(token);
@@ -75,16 +84,29 @@ impl StreamableHttpClient for HttpClient {
         token: Option<String>,
         headers: Headers,
     ) -> Result<BoxedSseResponse> {
-        let repair = |data: String| String::from_utf8_lossy(&json::repair(data.as_bytes())).into_owned();
-        let events = self.0.get_stream(uri, session, last_event, token, headers).await?;
-        Ok(events.map_ok(move |event| Sse { data: event.data.map(repair), ..event }).boxed())
+        let repair =
+            |data: String| String::from_utf8_lossy(&json::repair(data.as_bytes())).into_owned();
+        let events = self
+            .0
+            .get_stream(uri, session, last_event, token, headers)
+            .await?;
+        Ok(events
+            .map_ok(move |event| Sse {
+                data: event.data.map(repair),
+                ..event
+            })
+            .boxed())
     }
 }
 
 fn id_if_about_tools(message: &ClientJsonRpcMessage) -> Option<RequestId> {
-    let ClientJsonRpcMessage::Request(request) = message else { return None };
-    let is_about_tools =
-        matches!(request.request, ClientRequest::CallToolRequest(_) | ClientRequest::ListToolsRequest(_));
+    let ClientJsonRpcMessage::Request(request) = message else {
+        return None;
+    };
+    let is_about_tools = matches!(
+        request.request,
+        ClientRequest::CallToolRequest(_) | ClientRequest::ListToolsRequest(_)
+    );
     is_about_tools.then(|| request.id.clone())
 }
 
@@ -94,23 +116,39 @@ async fn read_answer(response: Response, id: RequestId) -> Result<StreamableHttp
     // The library's own wording, which the session judges a refusal by.
     let refusal = || unexpected(format!("HTTP {status}:"));
     match status {
-        StatusCode::ACCEPTED | StatusCode::NO_CONTENT => return Ok(StreamableHttpPostResponse::Accepted),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => return Err(refusal()),
+        StatusCode::ACCEPTED | StatusCode::NO_CONTENT => {
+            return Ok(StreamableHttpPostResponse::Accepted);
+        }
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => {
+            return Err(refusal());
+        }
         _ => {}
     }
-    let text_of = |name: &str| response.headers().get(name).and_then(|value| value.to_str().ok());
+    let text_of = |name: &str| {
+        response
+            .headers()
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+    };
     let session = text_of(HEADER_SESSION_ID).map(str::to_owned);
-    let is_stream = text_of("content-type").is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"));
+    let is_stream = text_of("content-type")
+        .is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"));
     if status.is_success() && is_stream {
-        return Ok(StreamableHttpPostResponse::Sse(events(response, id), session));
+        return Ok(StreamableHttpPostResponse::Sse(
+            events(response, id),
+            session,
+        ));
     }
     let message = match egress::read_capped(response, MAX_MESSAGE_BYTES).await {
-        Ok(body) => serde_json::from_slice(&json::repair(&body)).map_err(|_| "its answer is not MCP".to_owned()),
+        Ok(body) => serde_json::from_slice(&json::repair(&body))
+            .map_err(|_| "its answer is not MCP".to_owned()),
         Err(EgressError::TooLarge(_)) => Err(too_large()),
         Err(cause) => Err(format!("its answer broke off ({cause})")),
     };
     match message {
-        Ok(error @ ServerJsonRpcMessage::Error(_)) => Ok(StreamableHttpPostResponse::Json(error, session)),
+        Ok(error @ ServerJsonRpcMessage::Error(_)) => {
+            Ok(StreamableHttpPostResponse::Json(error, session))
+        }
         _ if !status.is_success() => Err(refusal()),
         Ok(answer) => Ok(StreamableHttpPostResponse::Json(answer, session)),
         Err(words) => Err(unexpected(words)),
@@ -121,15 +159,27 @@ async fn read_answer(response: Response, id: RequestId) -> Result<StreamableHttp
 fn events(response: Response, id: RequestId) -> BoxedSseResponse {
     let error = ServerJsonRpcMessage::error(ErrorData::internal_error(too_large(), None), Some(id));
     let last_event = Bytes::from(format!("\n\ndata: {}\n\n", json!(error)));
-    let body = StreamReader::new(response.bytes_stream().map_err(|cause| io::Error::other(cause.without_url())));
+    let body = StreamReader::new(
+        response
+            .bytes_stream()
+            .map_err(|cause| io::Error::other(cause.without_url())),
+    );
     let lines = repaired_lines(Box::pin(body)).scan(0, move |event_bytes, line| {
         if *event_bytes > MAX_MESSAGE_BYTES {
             return future::ready(None);
         }
         future::ready(Some(line.map(|line| {
             let ends_event = matches!(&line[..], b"\n" | b"\r\n");
-            *event_bytes = if ends_event { 0 } else { *event_bytes + line.len() };
-            if *event_bytes > MAX_MESSAGE_BYTES { last_event.clone() } else { line }
+            *event_bytes = if ends_event {
+                0
+            } else {
+                *event_bytes + line.len()
+            };
+            if *event_bytes > MAX_MESSAGE_BYTES {
+                last_event.clone()
+            } else {
+                line
+            }
         })))
     });
     SseStream::from_bytes_stream(lines).boxed()

@@ -11,7 +11,8 @@ use async_trait::async_trait;
 
 use crate::{Link, Remote, aliases};
 
-/// The one list of each org's tools. It is built from the database, so no server is ever waited for.
+/// The one list of each org's tools. It is built from the database, so no server is ever waited
+/// for.
 pub struct Inventory {
     built_in: Vec<Arc<Tool>>,
     remote: Remote,
@@ -27,19 +28,32 @@ struct Stock {
 impl Inventory {
     pub fn new(built_in: Vec<Tool>, remote: Remote) -> Self {
         let orgs = SettingsCache::new(remote.store());
-        Self { built_in: built_in.into_iter().map(Tool::built_in).map(Arc::new).collect(), remote, media: None, orgs }
+        Self {
+            built_in: built_in
+                .into_iter()
+                .map(Tool::built_in)
+                .map(Arc::new)
+                .collect(),
+            remote,
+            media: None,
+            orgs,
+        }
     }
 
     #[must_use]
     pub fn backed_by(self, media: &Media) -> Self {
-        Self { media: Some(media.clone()), ..self }
+        Self {
+            media: Some(media.clone()),
+            ..self
+        }
     }
 
     pub fn built_in(&self) -> &[Arc<Tool>] {
         &self.built_in
     }
 
-    /// Lets go of removed servers, and so stops their programs, without waiting for their org's next turn.
+    /// Lets go of removed servers, and so stops their programs, without waiting for their org's
+    /// next turn.
     pub async fn tend(&self) -> Result<()> {
         for org in self.remote.linked_orgs() {
             self.orgs.get(org, || self.load(org)).await?;
@@ -49,7 +63,10 @@ impl Inventory {
 
     async fn load(&self, org: OrgId) -> Result<Stock> {
         let (own, links) = self.remote.load(org).await?;
-        Ok(Stock { tools: self.built_in.iter().cloned().chain(own).collect(), links })
+        Ok(Stock {
+            tools: self.built_in.iter().cloned().chain(own).collect(),
+            links,
+        })
     }
 }
 

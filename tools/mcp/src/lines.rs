@@ -1,6 +1,7 @@
 //! What a server sends, a line at a time, with each line's JSON [repaired](json::repair).
 //!
-//! The protocol library drops a message that it cannot parse, and the call that waits for it would end as unknown.
+//! The protocol library drops a message that it cannot parse, and the call that waits for it would
+//! end as unknown.
 
 use std::io;
 
@@ -15,7 +16,12 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 pub fn repaired_lines(reader: impl AsyncBufRead + Unpin) -> impl Stream<Item = io::Result<Bytes>> {
     stream::try_unfold((reader, false), |(mut reader, is_mid_line)| async move {
         let mut line = Vec::new();
-        if (&mut reader).take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).await? == 0 {
+        if (&mut reader)
+            .take(MAX_MESSAGE_BYTES as u64 + 1)
+            .read_until(b'\n', &mut line)
+            .await?
+            == 0
+        {
             return Ok(None);
         }
         let is_unfinished = !line.ends_with(b"\n");

@@ -55,7 +55,9 @@ impl Link {
             org: server.org_id,
             id: server.id,
             name: server.name.clone(),
-            address_hash: store.vault().hash("mcp address", serde_json::json!(address).to_string()),
+            address_hash: store
+                .vault()
+                .hash("mcp address", serde_json::json!(address).to_string()),
             address,
             login_id: server.login_id.clone(),
             keyring: Keyring::of(store, server),
@@ -81,10 +83,13 @@ impl Link {
     /// A session that listed its tools within `max_age`, and has given no cause for doubt since.
     pub(super) async fn live(&self, max_age: Duration) -> Result<Live, Fault> {
         let clock = self.store.clock();
-        let (asked_at, oldest) = (clock.now(), clock.ago(max_age));
+        let asked_at = clock.now();
+        let oldest = clock.ago(max_age);
         let mut state = self.state.lock().await;
         let known = match &*state {
-            State::Up(live) if live.listed_at >= oldest && !live.session.is_in_doubt() => return Ok(live.clone()),
+            State::Up(live) if live.listed_at >= oldest && !live.session.is_in_doubt() => {
+                return Ok(live.clone());
+            }
             State::Down { since, fault } if *since >= asked_at => return Err(fault.clone()),
             State::Up(live) => Some(live.session.clone()),
             State::Down { .. } | State::Untried => None,
@@ -96,7 +101,10 @@ impl Link {
         }
         *state = match renewed.clone() {
             Ok(live) => State::Up(live),
-            Err(fault) => State::Down { since: clock.now(), fault },
+            Err(fault) => State::Down {
+                since: clock.now(),
+                fault,
+            },
         };
         renewed
     }
@@ -107,17 +115,23 @@ impl Link {
         {
             return Ok(self.adopt(session, catalog).await);
         }
-        let session = Session::open_with(&self.address, self.keyring.as_ref(), self.store.clock()).await?;
+        let session =
+            Session::open_with(&self.address, self.keyring.as_ref(), self.store.clock()).await?;
         let catalog = session.list().await?;
         Ok(self.adopt(Arc::new(session), catalog).await)
     }
 
     async fn adopt(&self, session: Arc<Session>, catalog: Vec<Listed>) -> Live {
         // If this fails, a changed tool is still refused, by its fingerprint.
-        if let Err(error) = servers::update_catalog(&self.store, self.org, self.id, &catalog).await {
+        if let Err(error) = servers::update_catalog(&self.store, self.org, self.id, &catalog).await
+        {
             tracing::warn!(%error, server = self.name, "an MCP server's tools could not be stored");
         }
         let fingerprints = Arc::new(catalog.into_iter().map(|tool| tool.fingerprint).collect());
-        Live { session, fingerprints, listed_at: self.store.clock().now() }
+        Live {
+            session,
+            fingerprints,
+            listed_at: self.store.clock().now(),
+        }
     }
 }

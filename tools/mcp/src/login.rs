@@ -1,6 +1,7 @@
 //! A login to a server that demands OAuth: its tokens, sealed, and their renewal.
 //!
-//! A refresh token may work only once, so one process at a time renews it, and the others wait for what it gets.
+//! A refresh token may work only once, so one process at a time renews it, and the others wait for
+//! what it gets.
 
 use std::time::Duration;
 
@@ -72,13 +73,28 @@ impl Tokens {
 
 /// Keeps a new login for a server, in place of its last.
 pub async fn save(tx: &mut Tx, actor: Actor<'_>, server: &Server, login: &Login) -> Result<()> {
-    let (org, sealed) = (server.org_id, tx.store().vault().seal(&binding(server.id), login)?);
-    let detail = json!({ "server": server.name, "at": login.token_endpoint.origin().ascii_serialization() });
+    let org = server.org_id;
+    let sealed = tx.store().vault().seal(&binding(server.id), login)?;
+    let detail =
+        json!({ "server": server.name, "at": login.token_endpoint.origin().ascii_serialization() });
     audit::record(tx, org, actor, "mcp.logged_in", detail).await?;
-    let update =
-        tx.sql("UPDATE mcp_servers SET login = $3, login_id = $4, renewing_until = NULL WHERE org_id = $1 AND id = $2");
-    if update.bind(org).bind(server.id).bind(sealed).bind(random_token()).run().await? == 0 {
-        return Err(Error::not_found(format!("{} was removed or replaced meanwhile", server.name)));
+    let update = tx.sql(
+        "UPDATE mcp_servers SET login = $3, login_id = $4, renewing_until = NULL WHERE org_id = \
+         $1 AND id = $2",
+    );
+    if update
+        .bind(org)
+        .bind(server.id)
+        .bind(sealed)
+        .bind(random_token())
+        .run()
+        .await?
+        == 0
+    {
+        return Err(Error::not_found(format!(
+            "{} was removed or replaced meanwhile",
+            server.name
+        )));
     }
     tx.signal(Signal::Settings).await
 }
@@ -95,24 +111,34 @@ pub(super) struct Keyring {
 impl Keyring {
     /// `None`: the server has no login.
     pub fn of(store: &Store, server: &Server) -> Option<Self> {
-        let keyring =
-            || Self { store: store.clone(), org: server.org_id, server: server.id, name: server.name.clone() };
+        let keyring = || Self {
+            store: store.clone(),
+            org: server.org_id,
+            server: server.id,
+            name: server.name.clone(),
+        };
         server.login_id.as_ref().map(|_| keyring())
     }
 
-    /// Tokens that are fit to send. `refused` is an access token that the server has just turned down.
+    /// Tokens that are fit to send. `refused` is an access token that the server has just turned
+    /// down.
     pub async fn tokens(&self, refused: Option<&str>) -> Result<Tokens, Fault> {
         loop {
-            let select = self.store.read("SELECT login FROM mcp_servers WHERE org_id = $1 AND id = $2");
+            let select = self
+                .store
+                .read("SELECT login FROM mcp_servers WHERE org_id = $1 AND id = $2");
             let sealed: Sealed = select.bind(self.org).bind(self.server).one().await?;
             let login: Login = self.store.vault().open(&binding(self.server), &sealed)?;
             let tokens = login.tokens.clone().ok_or_else(|| self.lapsed())?;
-            let is_due = tokens.renew_at.is_some_and(|at| at <= self.store.clock().now());
+            let is_due = tokens
+                .renew_at
+                .is_some_and(|at| at <= self.store.clock().now());
             if !is_due && refused != Some(&tokens.access) {
                 return Ok(tokens);
             }
             if self.claim(&sealed).await? {
-                // Apart, so that a caller who gives up does not lose the one copy of the new refresh token.
+                // Apart, so that a caller who gives up does not lose the one copy of the new
+                // refresh token.
                 let renewing = tokio::spawn(self.clone().renew(sealed, login));
                 return renewing.await.map_err(Error::unreadable)?;
             }
@@ -121,12 +147,18 @@ impl Keyring {
     }
 
     async fn claim(&self, sealed: &Sealed) -> Result<bool> {
-        let (mut tx, clock) = (self.store.begin().await?, self.store.clock());
+        let mut tx = self.store.begin().await?;
+        let clock = self.store.clock();
         let update = tx.sql(
-            "UPDATE mcp_servers SET renewing_until = $5 \
-             WHERE org_id = $1 AND id = $2 AND login = $3 AND COALESCE(renewing_until, 0) < $4",
+            "UPDATE mcp_servers SET renewing_until = $5 WHERE org_id = $1 AND id = $2 AND login = \
+             $3 AND COALESCE(renewing_until, 0) < $4",
         );
-        let update = update.bind(self.org).bind(self.server).bind(sealed).bind(clock.now()).bind(clock.after(CLAIM));
+        let update = update
+            .bind(self.org)
+            .bind(self.server)
+            .bind(sealed)
+            .bind(clock.now())
+            .bind(clock.after(CLAIM));
         let claimed = update.run().await?;
         tx.commit().await.map(|()| claimed == 1)
     }
@@ -136,20 +168,42 @@ impl Keyring {
         if let Ok(tokens) = &renewed {
             login.tokens.clone_from(tokens);
         }
-        let (after, mut tx) = (self.store.vault().seal(&binding(self.server), &login)?, self.store.begin().await?);
+        let after = self.store.vault().seal(&binding(self.server), &login)?;
+        let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, self.org).await?;
         let update = tx.sql(
-            "UPDATE mcp_servers SET login = $4, renewing_until = NULL WHERE org_id = $1 AND id = $2 AND login = $3",
+            "UPDATE mcp_servers SET login = $4, renewing_until = NULL WHERE org_id = $1 AND id = \
+             $2 AND login = $3",
         );
-        let is_current = update.bind(self.org).bind(self.server).bind(before).bind(after).run().await? == 1;
+        let is_current = update
+            .bind(self.org)
+            .bind(self.server)
+            .bind(before)
+            .bind(after)
+            .run()
+            .await?
+            == 1;
         // So that every node strikes the new tokens out of results.
         tx.signal(Signal::Settings).await?;
         if is_current && login.tokens.is_none() {
-            audit::record(&mut tx, self.org, Actor::Gateway, "mcp.login_lapsed", json!({ "server": self.name }))
+            audit::record(
+                &mut tx,
+                self.org,
+                Actor::Gateway,
+                "mcp.login_lapsed",
+                json!({ "server": self.name }),
+            )
+            .await?;
+            let text = format!(
+                "The tools of the MCP server {} have stopped working: {}.",
+                self.name,
+                self.lapsed()
+            );
+            // This may be a command and no node, so the message is left for whichever node has the
+            // bot.
+            Outbox::new(&Queue::new(&self.store).0)
+                .tell_admins(&mut tx, self.org, &text)
                 .await?;
-            let text = format!("The tools of the MCP server {} have stopped working: {}.", self.name, self.lapsed());
-            // This may be a command and no node, so the message is left for whichever node has the bot.
-            Outbox::new(&Queue::new(&self.store).0).tell_admins(&mut tx, self.org, &text).await?;
         }
         tx.commit().await?;
         renewed
@@ -158,35 +212,66 @@ impl Keyring {
     }
 
     fn lapsed(&self) -> Fault {
-        Fault::NotDone(format!("its login has lapsed, and `assent mcp login {}` renews it", self.name))
+        Fault::NotDone(format!(
+            "its login has lapsed, and `assent mcp login {}` renews it",
+            self.name
+        ))
     }
 }
 
 impl Login {
     /// `None`: it cannot be renewed, now or later.
     async fn refresh(&self, clock: &Clock) -> Result<Option<Tokens>, EgressError> {
-        let Some(refresh) = self.tokens.as_ref().and_then(|tokens| tokens.refresh.as_ref()) else { return Ok(None) };
+        let Some(refresh) = self
+            .tokens
+            .as_ref()
+            .and_then(|tokens| tokens.refresh.as_ref())
+        else {
+            return Ok(None);
+        };
         let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", refresh)];
-        form.extend(self.resource.as_deref().map(|resource| ("resource", resource)));
-        let mut request =
-            egress::unpooled_client_for(&self.token_endpoint, self.given_by)?.post(self.token_endpoint.clone());
+        form.extend(
+            self.resource
+                .as_deref()
+                .map(|resource| ("resource", resource)),
+        );
+        let mut request = egress::unpooled_client_for(&self.token_endpoint, self.given_by)?
+            .post(self.token_endpoint.clone());
         match self.client_secret.as_deref() {
             Some(secret) if !self.posts_secret => {
-                let encoded = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+                let encoded = |text: &str| {
+                    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
+                };
                 request = request.basic_auth(encoded(&self.client_id), Some(encoded(secret)));
             }
             secret => form.extend(
-                secret.map(|secret| ("client_secret", secret)).into_iter().chain([("client_id", &*self.client_id)]),
+                secret
+                    .map(|secret| ("client_secret", secret))
+                    .into_iter()
+                    .chain([("client_id", &*self.client_id)]),
             ),
         }
-        let response = request.header("accept", "application/json").form(&form).timeout(REQUEST_LIMIT).send().await?;
+        let response = request
+            .header("accept", "application/json")
+            .form(&form)
+            .timeout(REQUEST_LIMIT)
+            .send()
+            .await?;
         let status = response.status();
         let answer: Value =
-            serde_json::from_slice(&egress::read_capped(response, MAX_ANSWER_BYTES).await?).unwrap_or_default();
+            serde_json::from_slice(&egress::read_capped(response, MAX_ANSWER_BYTES).await?)
+                .unwrap_or_default();
         match Tokens::issued(&answer, clock) {
             // A server that does not rotate leaves the refresh token out.
-            Some(tokens) => Ok(Some(Tokens { refresh: tokens.refresh.or_else(|| Some(refresh.clone())), ..tokens })),
-            None if matches!(status.as_u16(), 200 | 400 | 401 | 403) && answer["error"].is_string() => Ok(None),
+            Some(tokens) => Ok(Some(Tokens {
+                refresh: tokens.refresh.or_else(|| Some(refresh.clone())),
+                ..tokens
+            })),
+            None if matches!(status.as_u16(), 200 | 400 | 401 | 403)
+                && answer["error"].is_string() =>
+            {
+                Ok(None)
+            }
             None => Err(EgressError::Failed(format!("it answered {status}"))),
         }
     }

@@ -24,7 +24,8 @@ use tokio_util::io::StreamReader;
 
 use super::lines::{MAX_MESSAGE_BYTES, repaired_lines};
 
-/// How long a program has to exit, each time that it is asked to. It is real time, whatever the store's clock.
+/// How long a program has to exit, each time that it is asked to. It is real time, whatever the
+/// store's clock.
 const EXIT_LIMIT: Duration = Duration::from_secs(3);
 #[cfg(unix)]
 const SIGTERM: i32 = 15;
@@ -39,7 +40,10 @@ pub struct Program {
 
 impl Program {
     pub fn start(mut command: Command) -> io::Result<(Self, Option<ChildStderr>)> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::ProcessGroup::leader());
@@ -51,11 +55,19 @@ impl Program {
         let errors = child.stderr().take();
         let output = StreamReader::new(repaired_lines(BufReader::new(output)).boxed());
         let pipes = AsyncRwTransport::new(output, input).with_max_line_length(MAX_MESSAGE_BYTES);
-        Ok((Self { child: Some(child), pipes }, errors))
+        Ok((
+            Self {
+                child: Some(child),
+                pipes,
+            },
+            errors,
+        ))
     }
 
     fn kill(&mut self) {
-        let Some(mut child) = self.child.take() else { return };
+        let Some(mut child) = self.child.take() else {
+            return;
+        };
         // It fails if they have all exited already.
         let _ = child.start_kill();
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
@@ -67,7 +79,10 @@ impl Program {
 impl Transport<RoleClient> for Program {
     type Error = io::Error;
 
-    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ClientJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.pipes.send(message)
     }
 

@@ -44,7 +44,11 @@ pub struct Counts {
 
 impl Server {
     pub fn counts(&self) -> Counts {
-        let count = |wanted: fn(Standing) -> bool| self.offered().filter(|(_, standing)| wanted(*standing)).count();
+        let count = |wanted: fn(Standing) -> bool| {
+            self.offered()
+                .filter(|(_, standing)| wanted(*standing))
+                .count()
+        };
         Counts {
             unasked: count(|standing| standing == Standing::Unasked),
             ask: count(|standing| standing != Standing::Unasked),
@@ -58,7 +62,10 @@ impl Server {
 
     /// Its tools, less those that were left out.
     pub fn offered(&self) -> impl Iterator<Item = (&Listed, Standing)> {
-        self.catalog.0.iter().filter_map(|tool| Some((tool, self.rules.0.standing(tool)?)))
+        self.catalog
+            .0
+            .iter()
+            .filter_map(|tool| Some((tool, self.rules.0.standing(tool)?)))
     }
 
     /// Where a tool would stand once it is so ruled on.
@@ -81,14 +88,18 @@ impl Server {
 
     /// An offered tool, by its own name or its full one.
     pub fn tool(&self, typed: &str) -> Result<Listed> {
-        let (server, typed) = (&self.name, typed.trim());
+        let server = &self.name;
+        let typed = typed.trim();
         let find = |same: fn(&str, &str) -> bool| {
-            self.offered().find(|(tool, _)| same(&tool.name, typed) || same(&tool.full_name(server), typed))
+            self.offered()
+                .find(|(tool, _)| same(&tool.name, typed) || same(&tool.full_name(server), typed))
         };
         let found = find(|one, other| one == other).or_else(|| find(str::eq_ignore_ascii_case));
         found.map(|(tool, _)| tool.clone()).ok_or_else(|| {
             let names: Vec<_> = self.offered().map(|(tool, _)| tool.name.as_str()).collect();
-            Error::not_found(format!("{server} offers no tool named {typed}; it offers {names:?}"))
+            Error::not_found(format!(
+                "{server} offers no tool named {typed}; it offers {names:?}"
+            ))
         })
     }
 }
@@ -97,8 +108,15 @@ pub fn clean_name(typed: &str) -> Result<String> {
     let name = typed.trim().to_lowercase();
     let fits = name.len() <= MAX_NAME
         && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.split('_').all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
-    let rule = || format!("a server's name starts with a letter, and is up to {MAX_NAME} of a-z, 0-9, - and single _");
+        && name.split('_').all(|part| {
+            !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        });
+    let rule = || {
+        format!(
+            "a server's name starts with a letter, and is up to {MAX_NAME} of a-z, 0-9, - and \
+             single _"
+        )
+    };
     fits.then_some(name).ok_or_else(|| Error::invalid(rule()))
 }
 
@@ -112,54 +130,108 @@ pub struct NewServer<'a> {
 
 /// Adds a server, in place of any of the same name.
 pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) -> Result<Server> {
-    let NewServer { name, address, catalog, mut rules } = new;
-    let (id, name) = (ServerId::generate(), clean_name(name)?);
+    let NewServer {
+        name,
+        address,
+        catalog,
+        mut rules,
+    } = new;
+    let id = ServerId::generate();
+    let name = clean_name(name)?;
     catalog.iter().for_each(|tool| rules.accept(tool));
     let sealed = tx.store().vault().seal(&binding(id), address)?;
-    let mut server =
-        Server { id, org_id: org, name, address: sealed, catalog: Json(catalog), rules: Json(rules), login_id: None };
+    let mut server = Server {
+        id,
+        org_id: org,
+        name,
+        address: sealed,
+        catalog: Json(catalog),
+        rules: Json(rules),
+        login_id: None,
+    };
     if server.offered().next().is_none() && !server.rules.0.awaits_a_tool(&server.catalog.0) {
         let names: Vec<_> = server.catalog.0.iter().map(|tool| &tool.name).collect();
-        return Err(Error::invalid(format!("that would add no tool; the server lists {names:?}")));
+        return Err(Error::invalid(format!(
+            "that would add no tool; the server lists {names:?}"
+        )));
     }
 
     orgs::lock(tx, org).await?;
-    let (earlier, others): (Vec<_>, Vec<_>) =
-        all(tx, org).await?.into_iter().partition(|other| other.name == server.name);
-    earlier.iter().for_each(|earlier| server.rules.0.inherit_caution(&earlier.rules.0));
+    let (earlier, others): (Vec<_>, Vec<_>) = all(tx, org)
+        .await?
+        .into_iter()
+        .partition(|other| other.name == server.name);
+    earlier
+        .iter()
+        .for_each(|earlier| server.rules.0.inherit_caution(&earlier.rules.0));
     if others.len() >= MAX_SERVERS {
-        return Err(Error::invalid(format!("an org has at most {MAX_SERVERS} MCP servers")));
+        return Err(Error::invalid(format!(
+            "an org has at most {MAX_SERVERS} MCP servers"
+        )));
     }
     let upsert = tx.sql(
-        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules) VALUES ($1, $2, $3, $4, $5, $6) \
-         ON CONFLICT (org_id, name) DO UPDATE SET id = $1, address = $4, catalog = $5, rules = $6, \
-         login = NULL, login_id = NULL",
+        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules) VALUES ($1, $2, $3, \
+         $4, $5, $6) ON CONFLICT (org_id, name) DO UPDATE SET id = $1, address = $4, catalog = \
+         $5, rules = $6, login = NULL, login_id = NULL",
     );
-    let upsert = upsert.bind(id).bind(org).bind(&server.name).bind(&server.address);
-    upsert.bind(&server.catalog).bind(&server.rules).run().await?;
-    let unasked = server.offered().filter(|(_, standing)| *standing == Standing::Unasked);
+    let upsert = upsert
+        .bind(id)
+        .bind(org)
+        .bind(&server.name)
+        .bind(&server.address);
+    upsert
+        .bind(&server.catalog)
+        .bind(&server.rules)
+        .run()
+        .await?;
+    let unasked = server
+        .offered()
+        .filter(|(_, standing)| *standing == Standing::Unasked);
     let unasked: Vec<_> = unasked.map(|(tool, _)| &tool.name).collect();
-    let detail = json!({ "server": server.name, "address": address.to_string(), "unasked": unasked });
+    let detail =
+        json!({ "server": server.name, "address": address.to_string(), "unasked": unasked });
     audit::record(tx, org, actor, "mcp.added", detail).await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Server>> {
-    db.sql("SELECT * FROM mcp_servers WHERE org_id = $1 ORDER BY name").bind(org).all().await
+    db.sql("SELECT * FROM mcp_servers WHERE org_id = $1 ORDER BY name")
+        .bind(org)
+        .all()
+        .await
 }
 
 pub async fn named(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Server> {
     let select = db.sql("SELECT * FROM mcp_servers WHERE org_id = $1 AND name = $2");
-    let found = select.bind(org).bind(name.trim().to_lowercase()).optional().await?;
-    found.ok_or_else(|| Error::not_found(format!("there is no MCP server named {name}; `assent mcp list` shows them")))
+    let found = select
+        .bind(org)
+        .bind(name.trim().to_lowercase())
+        .optional()
+        .await?;
+    found.ok_or_else(|| {
+        Error::not_found(format!(
+            "there is no MCP server named {name}; `assent mcp list` shows them"
+        ))
+    })
 }
 
 pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str) -> Result<Server> {
     orgs::lock(tx, org).await?;
     let server = named(tx, org, name).await?;
-    tx.sql("DELETE FROM mcp_servers WHERE org_id = $1 AND id = $2").bind(org).bind(server.id).run().await?;
-    audit::record(tx, org, actor, "mcp.removed", json!({ "server": server.name })).await?;
+    tx.sql("DELETE FROM mcp_servers WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(server.id)
+        .run()
+        .await?;
+    audit::record(
+        tx,
+        org,
+        actor,
+        "mcp.removed",
+        json!({ "server": server.name }),
+    )
+    .await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
 }
@@ -200,21 +272,39 @@ pub async fn rule(
         audit::record(tx, org, actor, "mcp.ruled", detail).await?;
     }
     let update = tx.sql("UPDATE mcp_servers SET rules = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(org).bind(server.id).bind(&server.rules).run().await?;
+    update
+        .bind(org)
+        .bind(server.id)
+        .bind(&server.rules)
+        .run()
+        .await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
 }
 
 /// Keeps what a server lists now, if that differs from what is kept.
-pub async fn update_catalog(store: &Store, org: OrgId, id: ServerId, catalog: &[Listed]) -> Result<()> {
-    let select = store.read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2").bind(org).bind(id);
-    let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<Listed>>)>().await? else { return Ok(()) };
+pub async fn update_catalog(
+    store: &Store,
+    org: OrgId,
+    id: ServerId,
+    catalog: &[Listed],
+) -> Result<()> {
+    let select = store
+        .read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(id);
+    let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<Listed>>)>().await? else {
+        return Ok(());
+    };
     let only_in = |one: &[Listed], other: &[Listed]| -> Vec<String> {
         let others: HashSet<_> = other.iter().map(|tool| &tool.fingerprint).collect();
-        let missing = one.iter().filter(|tool| !others.contains(&tool.fingerprint));
+        let missing = one
+            .iter()
+            .filter(|tool| !others.contains(&tool.fingerprint));
         missing.map(|tool| tool.name.clone()).collect()
     };
-    let (before, after) = (only_in(&kept, catalog), only_in(catalog, &kept));
+    let before = only_in(&kept, catalog);
+    let after = only_in(catalog, &kept);
     if before.is_empty() && after.is_empty() {
         return Ok(());
     }

@@ -20,12 +20,12 @@ use jiff::Timestamp;
 use rmcp::{
     ClientHandler, RoleClient, ServiceError,
     model::{
-        CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, ErrorCode as RpcCode, Implementation,
-        JsonObject, ProtocolVersion,
+        CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig,
+        ErrorCode as RpcCode, Implementation, JsonObject, ProtocolVersion,
     },
     service::{
-        ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-        RunningService,
+        ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt,
+        NotificationContext, RunningService,
     },
     transport::{
         IntoTransport, StreamableHttpClientTransport,
@@ -47,7 +47,8 @@ const MAX_TOOLS: usize = 2_000;
 const MAX_PAGES: usize = 200;
 const MAX_CALLS_AT_ONCE: usize = 64;
 const CAUSE_CHARS: usize = 400;
-/// More than [`CAUSE_CHARS`] in any script, so that what is shown never starts where the bytes were cut.
+/// More than [`CAUSE_CHARS`] in any script, so that what is shown never starts where the bytes were
+/// cut.
 const KEPT_STDERR_BYTES: usize = 8 * CAUSE_CHARS;
 /// Long enough for a launcher such as `npx` to fetch its server.
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -85,8 +86,12 @@ pub async fn probe(address: &Address, clock: &Clock) -> Result<Vec<Listed>, Faul
 
 /// The same for a server that has been added, with its login if it has one.
 pub async fn probe_stored(store: &Store, server: &Server) -> Result<Vec<Listed>, Fault> {
-    let (address, keyring) = (server.address(store)?, Keyring::of(store, server));
-    Session::open_with(&address, keyring.as_ref(), store.clock()).await?.list_and_end().await
+    let address = server.address(store)?;
+    let keyring = Keyring::of(store, server);
+    Session::open_with(&address, keyring.as_ref(), store.clock())
+        .await?
+        .list_and_end()
+        .await
 }
 
 /// Dropping it ends the session, and stops a command with all that it started.
@@ -105,8 +110,11 @@ struct Client {
 
 impl ClientHandler for Client {
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(ClientCapabilities::default(), Implementation::new("assent", env!("CARGO_PKG_VERSION")))
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        ClientConfig::new(
+            ClientCapabilities::default(),
+            Implementation::new("assent", env!("CARGO_PKG_VERSION")),
+        )
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
@@ -115,23 +123,40 @@ impl ClientHandler for Client {
 }
 
 impl Session {
-    pub async fn open_with(address: &Address, keyring: Option<&Keyring>, clock: &Clock) -> Result<Self, Fault> {
-        let Some(keyring) = keyring else { return Self::open(address, clock).await };
+    pub async fn open_with(
+        address: &Address,
+        keyring: Option<&Keyring>,
+        clock: &Clock,
+    ) -> Result<Self, Fault> {
+        let Some(keyring) = keyring else {
+            return Self::open(address, clock).await;
+        };
         let mut tokens = keyring.tokens(None).await?;
         let mut opened = Self::open(&address.with_token(&tokens.access), clock).await;
         if matches!(opened, Err(Fault::Unauthorized)) {
             tokens = keyring.tokens(Some(&tokens.access)).await?;
             opened = Self::open(&address.with_token(&tokens.access), clock).await;
         }
-        opened.map(|session| Self { renew_at: tokens.renew_at, ..session })
+        opened.map(|session| Self {
+            renew_at: tokens.renew_at,
+            ..session
+        })
     }
 
     async fn open(address: &Address, clock: &Clock) -> Result<Self, Fault> {
-        let service = clock.timeout(START_LIMIT, Box::pin(connect(address, clock))).await;
+        let service = clock
+            .timeout(START_LIMIT, Box::pin(connect(address, clock)))
+            .await;
         let service = service.ok_or_else(|| Fault::NotDone(silence(START_LIMIT)))??;
         // A remembered list would hide a change.
-        service.set_response_cache_config(ClientCacheConfig::disabled()).await;
-        Ok(Self { service, clock: clock.clone(), renew_at: None })
+        service
+            .set_response_cache_config(ClientCacheConfig::disabled())
+            .await;
+        Ok(Self {
+            service,
+            clock: clock.clone(),
+            renew_at: None,
+        })
     }
 
     pub fn is_due_for_a_token(&self) -> bool {
@@ -140,7 +165,9 @@ impl Session {
 
     async fn list_and_end(self) -> Result<Vec<Listed>, Fault> {
         let listed = self.list().await;
-        self.clock.timeout(LAST_WORDS_LIMIT, self.service.cancel()).await;
+        self.clock
+            .timeout(LAST_WORDS_LIMIT, self.service.cancel())
+            .await;
         listed
     }
 
@@ -152,10 +179,21 @@ impl Session {
     }
 
     pub async fn list(&self) -> Result<Vec<Listed>, Fault> {
-        self.service.service().doubted.store(false, Ordering::Relaxed);
-        let tools = self.within(LIST_LIMIT, self.service.list_all_tools_with_max_pages(MAX_PAGES)).await?.items;
+        self.service
+            .service()
+            .doubted
+            .store(false, Ordering::Relaxed);
+        let tools = self
+            .within(
+                LIST_LIMIT,
+                self.service.list_all_tools_with_max_pages(MAX_PAGES),
+            )
+            .await?
+            .items;
         if tools.len() > MAX_TOOLS {
-            return Err(Fault::NotDone(format!("it lists more than {MAX_TOOLS} tools")));
+            return Err(Fault::NotDone(format!(
+                "it lists more than {MAX_TOOLS} tools"
+            )));
         }
         let mut listed: Vec<_> = tools.into_iter().map(Listed::from).collect();
         listed.sort_by(|one, other| one.name.cmp(&other.name));
@@ -164,9 +202,15 @@ impl Session {
     }
 
     /// Sends one request. (`RunningService::call_tool` would send it again if the server asked.)
-    pub async fn call(&self, tool: &str, args: JsonObject, limit: Duration) -> Result<CallToolResult, Fault> {
+    pub async fn call(
+        &self,
+        tool: &str,
+        args: JsonObject,
+        limit: Duration,
+    ) -> Result<CallToolResult, Fault> {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(args);
-        self.within(limit, self.service.peer().call_tool(request)).await
+        self.within(limit, self.service.peer().call_tool(request))
+            .await
     }
 
     async fn within<T>(
@@ -175,18 +219,39 @@ impl Session {
         work: impl Future<Output = Result<T, ServiceError>>,
     ) -> Result<T, Fault> {
         let answer = self.clock.timeout(limit, work).await;
-        let answer = answer.map_or_else(|| Err(Fault::Unknown(silence(limit))), |answer| answer.map_err(judge));
-        answer.inspect_err(|_| self.service.service().doubted.store(true, Ordering::Relaxed))
+        let answer = answer.map_or_else(
+            || Err(Fault::Unknown(silence(limit))),
+            |answer| answer.map_err(judge),
+        );
+        answer.inspect_err(|_| {
+            self.service
+                .service()
+                .doubted
+                .store(true, Ordering::Relaxed)
+        })
     }
 }
 
-async fn connect(address: &Address, clock: &Clock) -> Result<RunningService<RoleClient, Client>, Fault> {
+async fn connect(
+    address: &Address,
+    clock: &Clock,
+) -> Result<RunningService<RoleClient, Client>, Fault> {
     match address {
-        Address::Http { url, headers, given_by } => {
-            let client =
-                egress::unpooled_client_for(url, *given_by).map_err(|refusal| Fault::NotDone(refusal.to_string()))?;
+        Address::Http {
+            url,
+            headers,
+            given_by,
+        } => {
+            let client = egress::unpooled_client_for(url, *given_by)
+                .map_err(|refusal| Fault::NotDone(refusal.to_string()))?;
             let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-                .custom_headers(headers.iter().map(header).collect::<Result<_, _>>().map_err(Fault::NotDone)?)
+                .custom_headers(
+                    headers
+                        .iter()
+                        .map(header)
+                        .collect::<Result<_, _>>()
+                        .map_err(Fault::NotDone)?,
+                )
                 .max_concurrent_requests(MAX_CALLS_AT_ONCE)
                 // It would send the interrupted call again.
                 .reinit_on_expired_session(false);
@@ -194,22 +259,39 @@ async fn connect(address: &Address, clock: &Clock) -> Result<RunningService<Role
                 preferred_versions: vec![ProtocolVersion::LATEST],
                 legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
             };
-            shake_hands(StreamableHttpClientTransport::with_client(HttpClient(client), config), lifecycle).await
+            shake_hands(
+                StreamableHttpClientTransport::with_client(HttpClient(client), config),
+                lifecycle,
+            )
+            .await
         }
-        Address::Command { program, args, env, folder } => {
-            let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        Address::Command {
+            program,
+            args,
+            env,
+            folder,
+        } => {
+            let inherited = INHERITED
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?)));
             let mut command = Command::new(program);
-            command.args(args).current_dir(folder).env_clear().envs(inherited).envs(env.iter().cloned());
-            let (child, stderr) =
-                Program::start(command).map_err(|cause| Fault::NotDone(format!("cannot start {program}: {cause}")))?;
+            command
+                .args(args)
+                .current_dir(folder)
+                .env_clear()
+                .envs(inherited)
+                .envs(env.iter().cloned());
+            let (child, stderr) = Program::start(command)
+                .map_err(|cause| Fault::NotDone(format!("cannot start {program}: {cause}")))?;
             let last_words = tokio::spawn(last_words(stderr));
-            // Some commands exit on a request that they don't know, so they are not probed for a newer protocol.
+            // Some commands exit on a request that they don't know, so they are not probed for a
+            // newer protocol.
             match shake_hands(child, ClientLifecycleMode::Initialize).await {
                 Ok(service) => Ok(service),
                 Err(cause) => match clock.timeout(LAST_WORDS_LIMIT, last_words).await {
-                    Some(Ok(words)) if !words.is_empty() => {
-                        Err(Fault::NotDone(format!("{program} stopped, saying: {words}")))
-                    }
+                    Some(Ok(words)) if !words.is_empty() => Err(Fault::NotDone(format!(
+                        "{program} stopped, saying: {words}"
+                    ))),
                     _ => Err(cause),
                 },
             }
@@ -221,17 +303,22 @@ async fn shake_hands<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
     lifecycle: ClientLifecycleMode,
 ) -> Result<RunningService<RoleClient, Client>, Fault> {
-    Client::default().serve_with_lifecycle(transport, lifecycle).await.map_err(explain)
+    Client::default()
+        .serve_with_lifecycle(transport, lifecycle)
+        .await
+        .map_err(explain)
 }
 
 fn header((name, value): &(String, String)) -> Result<(HeaderName, HeaderValue), String> {
     let parsed = HeaderName::try_from(name).map_err(|_| "a header's name is not valid")?;
-    let mut value = HeaderValue::try_from(value).map_err(|_| format!("the value of the {name} header is not valid"))?;
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| format!("the value of the {name} header is not valid"))?;
     value.set_sensitive(true);
     Ok((parsed, value))
 }
 
-/// Drains a command's standard error, so that it never blocks, and returns the end of it. None of it is logged.
+/// Drains a command's standard error, so that it never blocks, and returns the end of it. None of
+/// it is logged.
 async fn last_words(stderr: Option<ChildStderr>) -> String {
     let mut tail = Vec::new();
     if let Some(mut chunks) = stderr.map(ReaderStream::new) {
@@ -240,7 +327,10 @@ async fn last_words(stderr: Option<ChildStderr>) -> String {
             tail.drain(..tail.len().saturating_sub(KEPT_STDERR_BYTES));
         }
     }
-    one_line(&text::last_words(String::from_utf8_lossy(&tail).trim(), CAUSE_CHARS))
+    one_line(&text::last_words(
+        String::from_utf8_lossy(&tail).trim(),
+        CAUSE_CHARS,
+    ))
 }
 
 fn explain(error: ClientInitializeError) -> Fault {
@@ -255,10 +345,16 @@ fn explain(error: ClientInitializeError) -> Fault {
 }
 
 fn judge(error: ServiceError) -> Fault {
-    const REFUSALS: [RpcCode; 4] =
-        [RpcCode::PARSE_ERROR, RpcCode::INVALID_REQUEST, RpcCode::METHOD_NOT_FOUND, RpcCode::INVALID_PARAMS];
+    const REFUSALS: [RpcCode; 4] = [
+        RpcCode::PARSE_ERROR,
+        RpcCode::INVALID_REQUEST,
+        RpcCode::METHOD_NOT_FOUND,
+        RpcCode::INVALID_PARAMS,
+    ];
     match error {
-        ServiceError::McpError(error) if REFUSALS.contains(&error.code) => Fault::NotDone(brief(error.message)),
+        ServiceError::McpError(error) if REFUSALS.contains(&error.code) => {
+            Fault::NotDone(brief(error.message))
+        }
         ServiceError::McpError(error) => Fault::Unknown(brief(error.message)),
         ServiceError::TransportSend(error) => judge_transport(error.error),
         ServiceError::TransportClosed => Fault::Unknown("the connection was lost".to_owned()),
@@ -269,33 +365,50 @@ fn judge(error: ServiceError) -> Fault {
 
 fn judge_transport(error: Box<dyn Error + Send + Sync>) -> Fault {
     use StreamableHttpError::*;
-    match error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
+    match error
+        .downcast::<StreamableHttpError<reqwest::Error>>()
+        .map(|error| *error)
+    {
         Ok(Client(error)) if error.is_connect() => Fault::NotDone(egress::describe(error)),
         Ok(Client(error)) => Fault::Unknown(egress::describe(error)),
         Ok(SessionExpired) => Fault::SessionOver,
         Ok(AuthRequired(_)) => Fault::Unauthorized,
-        Ok(InsufficientScope(_)) => Fault::NotDone("the credentials lack a scope that it wants".to_owned()),
-        Ok(HttpStatus(refusal)) if refusal.status == 429 => Fault::NotDone("it is limiting requests".to_owned()),
+        Ok(InsufficientScope(_)) => {
+            Fault::NotDone("the credentials lack a scope that it wants".to_owned())
+        }
+        Ok(HttpStatus(refusal)) if refusal.status == 429 => {
+            Fault::NotDone("it is limiting requests".to_owned())
+        }
         Ok(ResponseBodyTooLarge { .. }) => Fault::Unknown(too_large()),
         Ok(UnexpectedServerResponse(words)) => judge_status(&words),
         Ok(Sse(_)) => Fault::Unknown("its stream of events broke off".to_owned()),
         Ok(other) => Fault::Unknown(brief(other)),
-        Err(other) if is_broken_pipe(&*other) => Fault::NotDone("its program has stopped".to_owned()),
+        Err(other) if is_broken_pipe(&*other) => {
+            Fault::NotDone("its program has stopped".to_owned())
+        }
         Err(other) => Fault::Unknown(brief(other)),
     }
 }
 
-/// A program acts only on a whole line, and one that had closed its input cannot have read the line's end.
+/// A program acts only on a whole line, and one that had closed its input cannot have read the
+/// line's end.
 fn is_broken_pipe(error: &(dyn Error + 'static)) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// A refusal is worded as `HTTP 404 Not Found: <body>`. The body is left out, as it often repeats the address.
+/// A refusal is worded as `HTTP 404 Not Found: <body>`. The body is left out, as it often repeats
+/// the address.
 fn judge_status(words: &str) -> Fault {
     match words.split_once(':') {
         Some((status, _)) if status.starts_with("HTTP 401") => Fault::Unauthorized,
-        Some((status, _)) if status.starts_with("HTTP 4") => Fault::NotDone(format!("it answered {status}")),
-        Some((status, _)) if status.starts_with("HTTP ") => Fault::Unknown(format!("it answered {status}")),
+        Some((status, _)) if status.starts_with("HTTP 4") => {
+            Fault::NotDone(format!("it answered {status}"))
+        }
+        Some((status, _)) if status.starts_with("HTTP ") => {
+            Fault::Unknown(format!("it answered {status}"))
+        }
         _ => Fault::Unknown(brief(words)),
     }
 }

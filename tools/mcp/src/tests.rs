@@ -32,26 +32,56 @@ struct World {
 impl World {
     async fn new(test: &TestStore) -> Self {
         let store = test.store.clone();
-        let caller = Caller { member: member(&store, "acme", "ana", Role::Admin).await, mode: Mode::Headless };
-        Self { inventory: Inventory::new(Vec::new(), Remote::new(&store)), store, caller }
+        let caller = Caller {
+            member: member(&store, "acme", "ana", Role::Admin).await,
+            mode: Mode::Headless,
+        };
+        Self {
+            inventory: Inventory::new(Vec::new(), Remote::new(&store)),
+            store,
+            caller,
+        }
     }
 
     async fn with_infra(test: &TestStore) -> (Self, Double) {
-        let (world, infra) = (Self::new(test).await, Double::start().await);
-        world.add("infra", &infra.address(), Rules::default()).await.unwrap();
+        let world = Self::new(test).await;
+        let infra = Double::start().await;
+        world
+            .add("infra", &infra.address(), Rules::default())
+            .await
+            .unwrap();
         (world, infra)
     }
 
     async fn add(&self, name: &str, address: &Address, rules: Rules) -> Result<()> {
         let catalog = probe(address, self.store.clock()).await.unwrap();
         let mut tx = self.store.begin().await?;
-        servers::add(&mut tx, self.caller.org(), Actor::Operator, NewServer { name, address, catalog, rules }).await?;
+        servers::add(
+            &mut tx,
+            self.caller.org(),
+            Actor::Operator,
+            NewServer {
+                name,
+                address,
+                catalog,
+                rules,
+            },
+        )
+        .await?;
         tx.commit().await
     }
 
     async fn rule(&self, ruling: Ruling, tool: &str) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        servers::rule(&mut tx, self.caller.org(), Actor::Operator, "infra", ruling, &[tool.to_owned()]).await?;
+        servers::rule(
+            &mut tx,
+            self.caller.org(),
+            Actor::Operator,
+            "infra",
+            ruling,
+            &[tool.to_owned()],
+        )
+        .await?;
         tx.commit().await
     }
 
@@ -60,7 +90,12 @@ impl World {
     }
 
     async fn names(&self, wanted: fn(&Tool) -> bool) -> Vec<String> {
-        self.tools().await.iter().filter(|tool| wanted(tool)).map(|tool| tool.name().to_owned()).collect()
+        self.tools()
+            .await
+            .iter()
+            .filter(|tool| wanted(tool))
+            .map(|tool| tool.name().to_owned())
+            .collect()
     }
 
     async fn unasked(&self) -> Vec<String> {
@@ -68,7 +103,12 @@ impl World {
     }
 
     async fn tool(&self, name: &str) -> Arc<Tool> {
-        self.tools().await.iter().find(|tool| tool.name() == name).unwrap().clone()
+        self.tools()
+            .await
+            .iter()
+            .find(|tool| tool.name() == name)
+            .unwrap()
+            .clone()
     }
 
     async fn read(&self, name: &str, args: Value) -> ToolResult<Value> {
@@ -80,11 +120,15 @@ impl World {
     }
 
     async fn deploy(&self) -> ToolResult<Done> {
-        self.write("infra__deploy", json!({ "service": "api" })).await
+        self.write("infra__deploy", json!({ "service": "api" }))
+            .await
     }
 
     async fn version(&self) -> Option<String> {
-        testing::prepare(&*self.tool("infra__deploy").await, &self.caller, json!({})).await.unwrap().version
+        testing::prepare(&*self.tool("infra__deploy").await, &self.caller, json!({}))
+            .await
+            .unwrap()
+            .version
     }
 
     /// Lets the periodic listing come round, and waits for it to find a change.
@@ -98,21 +142,50 @@ impl World {
 
 async fn only_what_is_marked_read_only_runs_unasked(test: &TestStore) {
     let (world, infra) = World::with_infra(test).await;
-    assert_eq!(world.names(Tool::is_write).await, ["infra__deploy", "infra__restart"]);
-    assert_eq!(world.read("infra__status", json!({})).await, Ok(json!("green")));
+    assert_eq!(
+        world.names(Tool::is_write).await,
+        ["infra__deploy", "infra__restart"]
+    );
+    assert_eq!(
+        world.read("infra__status", json!({})).await,
+        Ok(json!("green"))
+    );
     assert!(Arc::ptr_eq(&world.tools().await, &world.tools().await));
 
     world.rule(Ruling::Write, " STATUS").await.unwrap();
-    world.rule(Ruling::ReadOnly, "infra__restart").await.unwrap();
+    world
+        .rule(Ruling::ReadOnly, "infra__restart")
+        .await
+        .unwrap();
     assert_eq!(world.unasked().await, ["infra__restart"]);
-    assert!(world.rule(Ruling::ReadOnly, "stat").await.unwrap_err().to_string().contains("it offers [\"deploy\""));
+    assert!(
+        world
+            .rule(Ruling::ReadOnly, "stat")
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("it offers [\"deploy\"")
+    );
 
     assert_eq!(world.deploy().await.unwrap().note, "green");
-    assert_eq!(infra.script().calls[1]["arguments"], json!({ "service": "api" }));
-    assert_eq!(infra.script().handshakes, 2, "one to add it, and one that outlives changes of settings");
+    assert_eq!(
+        infra.script().calls[1]["arguments"],
+        json!({ "service": "api" })
+    );
+    assert_eq!(
+        infra.script().handshakes,
+        2,
+        "one to add it, and one that outlives changes of settings"
+    );
 
-    world.add("infra", &infra.address(), Rules::default()).await.unwrap();
-    assert!(world.unasked().await.is_empty(), "only the cautious mark outlives the server");
+    world
+        .add("infra", &infra.address(), Rules::default())
+        .await
+        .unwrap();
+    assert!(
+        world.unasked().await.is_empty(),
+        "only the cautious mark outlives the server"
+    );
 }
 
 async fn a_new_or_changed_tool_asks_until_it_is_accepted(test: &TestStore) {
@@ -124,11 +197,18 @@ async fn a_new_or_changed_tool_asks_until_it_is_accepted(test: &TestStore) {
     world.notice_change().await;
 
     assert!(world.unasked().await.is_empty());
-    let refusal = testing::read(&as_accepted, &world.caller, json!({})).await.unwrap_err();
+    let refusal = testing::read(&as_accepted, &world.caller, json!({}))
+        .await
+        .unwrap_err();
     assert!(refusal.message.contains("just changed"), "{refusal}");
     assert_eq!(infra.script().calls.len(), 1);
-    let prepared = testing::prepare(&*world.tool("infra__logs").await, &world.caller, json!({})).await.unwrap();
-    assert_eq!(prepared.preview.headline, "Run logs on infra, a new or changed tool that no admin has accepted");
+    let prepared = testing::prepare(&*world.tool("infra__logs").await, &world.caller, json!({}))
+        .await
+        .unwrap();
+    assert_eq!(
+        prepared.preview.headline,
+        "Run logs on infra, a new or changed tool that no admin has accepted"
+    );
 
     world.rule(Ruling::Accept, "logs").await.unwrap();
     assert_eq!(world.unasked().await, ["infra__logs"]);
@@ -136,15 +216,29 @@ async fn a_new_or_changed_tool_asks_until_it_is_accepted(test: &TestStore) {
 
 async fn a_server_belongs_to_one_org_and_its_address_is_sealed(test: &TestStore) {
     let (world, _infra) = World::with_infra(test).await;
-    let globex = member(&world.store, "globex", "ana", Role::Admin).await.org.id;
+    let globex = member(&world.store, "globex", "ana", Role::Admin)
+        .await
+        .org
+        .id;
     assert!(world.inventory.tools(globex).await.unwrap().is_empty());
-    let stored: Sealed = world.store.read("SELECT address FROM mcp_servers").one().await.unwrap();
+    let stored: Sealed = world
+        .store
+        .read("SELECT address FROM mcp_servers")
+        .one()
+        .await
+        .unwrap();
     assert!(!String::from_utf8_lossy(stored.as_bytes()).contains(TOKEN));
 
     let tool = Arc::downgrade(&world.tool("infra__status").await);
     let mut tx = world.store.begin().await.unwrap();
-    assert!(servers::remove(&mut tx, globex, Actor::Operator, "infra").await.is_err());
-    servers::remove(&mut tx, world.caller.org(), Actor::Operator, "Infra").await.unwrap();
+    assert!(
+        servers::remove(&mut tx, globex, Actor::Operator, "infra")
+            .await
+            .is_err()
+    );
+    servers::remove(&mut tx, world.caller.org(), Actor::Operator, "Infra")
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
     world.inventory.tend().await.unwrap();
     assert!(tool.upgrade().is_none() && world.tools().await.is_empty());
@@ -153,23 +247,66 @@ async fn a_server_belongs_to_one_org_and_its_address_is_sealed(test: &TestStore)
 #[tokio::test]
 async fn names_suit_every_provider_and_patterns_choose_the_tools() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = (World::new(&test).await, Double::start().await);
+    let world = World::new(&test).await;
+    let infra = Double::start().await;
     let long = "x".repeat(80);
-    let names = ["a.b", "a/b", "a_b", "状態", &long, &format!("{long}y"), "drop_table"];
+    let names = [
+        "a.b",
+        "a/b",
+        "a_b",
+        "状態",
+        &long,
+        &format!("{long}y"),
+        "drop_table",
+    ];
     infra.script().tools = names.map(|name| tool(name, None)).into();
-    infra.script().tools.push(json!({ "name": "broken", "inputSchema": { "$ref": "#/nowhere" } }));
-    world.add("DB", &infra.address(), Rules::new(vec![], vec!["DROP*".into()])).await.unwrap();
+    infra
+        .script()
+        .tools
+        .push(json!({ "name": "broken", "inputSchema": { "$ref": "#/nowhere" } }));
+    world
+        .add(
+            "DB",
+            &infra.address(),
+            Rules::new(vec![], vec!["DROP*".into()]),
+        )
+        .await
+        .unwrap();
 
     let names: std::collections::HashSet<_> = world.names(|_| true).await.into_iter().collect();
     let valid = regex::Regex::new("^db__[a-zA-Z0-9_-]{1,60}$").unwrap();
-    assert!(names.len() == 6 && names.iter().all(|name| valid.is_match(name)), "{names:?}");
+    assert!(
+        names.len() == 6 && names.iter().all(|name| valid.is_match(name)),
+        "{names:?}"
+    );
 
-    world.add("db", &infra.address(), Rules::new(vec!["a_*".into()], vec![])).await.unwrap();
+    world
+        .add(
+            "db",
+            &infra.address(),
+            Rules::new(vec!["a_*".into()], vec![]),
+        )
+        .await
+        .unwrap();
     assert_eq!(world.names(|_| true).await, ["db__a_b"]);
-    world.add("db", &infra.address(), Rules::new(vec!["still_to_come".into()], vec![])).await.unwrap();
+    world
+        .add(
+            "db",
+            &infra.address(),
+            Rules::new(vec!["still_to_come".into()], vec![]),
+        )
+        .await
+        .unwrap();
     assert!(world.names(|_| true).await.is_empty());
-    let nothing = world.add("db", &infra.address(), Rules::new(vec![], vec!["*".into()])).await;
-    assert!(nothing.unwrap_err().to_string().contains("would add no tool"));
+    let nothing = world
+        .add("db", &infra.address(), Rules::new(vec![], vec!["*".into()]))
+        .await;
+    assert!(
+        nothing
+            .unwrap_err()
+            .to_string()
+            .contains("would add no tool")
+    );
     for name in ["", "a__b", "a_", "1a", "my server", &long] {
         assert!(servers::clean_name(name).is_err(), "{name}");
     }
@@ -186,21 +323,44 @@ async fn a_write_is_sent_once_however_it_fails() {
             ErrorCode::Failed,
             "disk is full",
         ),
-        (OnCall::ForgetSession, ErrorCode::Failed, "ended the session"),
-        (OnCall::Status(StatusCode::FORBIDDEN), ErrorCode::Failed, "403"),
-        (OnCall::Status(StatusCode::BAD_GATEWAY), ErrorCode::OutcomeUnknown, "502"),
+        (
+            OnCall::ForgetSession,
+            ErrorCode::Failed,
+            "ended the session",
+        ),
+        (
+            OnCall::Status(StatusCode::FORBIDDEN),
+            ErrorCode::Failed,
+            "403",
+        ),
+        (
+            OnCall::Status(StatusCode::BAD_GATEWAY),
+            ErrorCode::OutcomeUnknown,
+            "502",
+        ),
         (OnCall::HangUp, ErrorCode::OutcomeUnknown, "infra"),
         (
             OnCall::Answer(json!({ "resultType": "input_required", "requestState": "x" })),
             ErrorCode::OutcomeUnknown,
             "infra",
         ),
-        (OnCall::Answer(json!({ "content": text(&"x".repeat(17 << 20)) })), ErrorCode::OutcomeUnknown, "16 MiB"),
+        (
+            OnCall::Answer(json!({ "content": text(&"x".repeat(17 << 20)) })),
+            ErrorCode::OutcomeUnknown,
+            "16 MiB",
+        ),
     ] {
         infra.script().on_call = on_call;
         let error = world.deploy().await.unwrap_err();
-        assert!(error.code == code && error.message.contains(words) && !error.message.contains("/mcp"), "{error:?}");
-        assert_eq!(std::mem::take(&mut infra.script().calls).len(), 1, "{error:?}");
+        assert!(
+            error.code == code && error.message.contains(words) && !error.message.contains("/mcp"),
+            "{error:?}"
+        );
+        assert_eq!(
+            std::mem::take(&mut infra.script().calls).len(),
+            1,
+            "{error:?}"
+        );
     }
 }
 
@@ -234,30 +394,57 @@ async fn a_restarted_server_is_greeted_again_before_a_call() {
 async fn a_server_that_is_down_costs_only_its_own_tools() {
     let test = TestStore::sqlite().await;
     let (world, infra) = World::with_infra(&test).await;
-    let (stuck, sound) = (Double::start().await, Double::start().await);
-    world.add("stuck", &stuck.address(), Rules::default()).await.unwrap();
-    world.add("sound", &sound.address(), Rules::default()).await.unwrap();
+    let stuck = Double::start().await;
+    let sound = Double::start().await;
+    world
+        .add("stuck", &stuck.address(), Rules::default())
+        .await
+        .unwrap();
+    world
+        .add("sound", &sound.address(), Rules::default())
+        .await
+        .unwrap();
     stuck.script().stuck = true;
-    let Address::Http { mut url, headers, given_by } = infra.address() else { unreachable!() };
+    let Address::Http {
+        mut url,
+        headers,
+        given_by,
+    } = infra.address()
+    else {
+        unreachable!()
+    };
     let catalog = probe(&infra.address(), world.store.clock()).await.unwrap();
     // Bound, so that nobody else can take the port, but not listening.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    url.set_port(Some(closed.local_addr().unwrap().port())).unwrap();
+    url.set_port(Some(closed.local_addr().unwrap().port()))
+        .unwrap();
     let new = NewServer {
         name: "infra",
-        address: &Address::Http { url, headers, given_by },
+        address: &Address::Http {
+            url,
+            headers,
+            given_by,
+        },
         catalog,
         rules: Rules::default(),
     };
     let mut tx = world.store.begin().await.unwrap();
-    servers::add(&mut tx, world.caller.org(), Actor::Operator, new).await.unwrap();
+    servers::add(&mut tx, world.caller.org(), Actor::Operator, new)
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
 
     assert_eq!(world.tools().await.len(), 9);
-    assert_eq!(world.read("sound__status", json!({})).await, Ok(json!("green")));
+    assert_eq!(
+        world.read("sound__status", json!({})).await,
+        Ok(json!("green"))
+    );
     let error = world.deploy().await.unwrap_err();
-    assert!(error.code == ErrorCode::Failed && error.message.contains("cannot be reached"), "{error:?}");
+    assert!(
+        error.code == ErrorCode::Failed && error.message.contains("cannot be reached"),
+        "{error:?}"
+    );
 }
 
 #[tokio::test]
@@ -266,25 +453,45 @@ async fn the_version_follows_the_schema_and_the_address() {
     let (world, infra) = World::with_infra(&test).await;
     world.deploy().await.unwrap();
     let first = world.version().await;
-    infra.script().tools[1]["inputSchema"]["properties"]["force"] = json!({ "type": "boolean", "default": true });
+    infra.script().tools[1]["inputSchema"]["properties"]["force"] =
+        json!({ "type": "boolean", "default": true });
     world.notice_change().await;
     assert_ne!(world.version().await, first);
 
     let elsewhere = Double::start().await;
-    world.add("infra", &elsewhere.address(), Rules::default()).await.unwrap();
+    world
+        .add("infra", &elsewhere.address(), Rules::default())
+        .await
+        .unwrap();
     assert_ne!(world.version().await, first);
 }
 
 #[tokio::test]
 async fn a_failure_to_connect_names_its_cause() {
-    let (test, infra) = (TestStore::sqlite().await, Double::start().await);
+    let test = TestStore::sqlite().await;
+    let infra = Double::start().await;
     for (address, cause) in [
-        (infra.address_with("Bearer wrong", GivenBy::Operator), "refused the credentials"),
-        (infra.address_with("line\nbreak", GivenBy::Operator), "Authorization header is not valid"),
-        (infra.address_with(TOKEN, GivenBy::Tenant), "not a public address"),
-        (command("no-such-program", &[], &[]), "cannot start no-such-program"),
+        (
+            infra.address_with("Bearer wrong", GivenBy::Operator),
+            "refused the credentials",
+        ),
+        (
+            infra.address_with("line\nbreak", GivenBy::Operator),
+            "Authorization header is not valid",
+        ),
+        (
+            infra.address_with(TOKEN, GivenBy::Tenant),
+            "not a public address",
+        ),
+        (
+            command("no-such-program", &[], &[]),
+            "cannot start no-such-program",
+        ),
     ] {
-        let fault = probe(&address, test.store.clock()).await.unwrap_err().to_string();
+        let fault = probe(&address, test.store.clock())
+            .await
+            .unwrap_err()
+            .to_string();
         assert!(fault.contains(cause), "{fault}");
     }
     assert_eq!(infra.script().handshakes, 0);
@@ -294,7 +501,10 @@ fn command(program: &str, args: &[&str], env: &[(&str, &str)]) -> Address {
     Address::Command {
         program: program.into(),
         args: args.iter().map(ToString::to_string).collect(),
-        env: env.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+        env: env
+            .iter()
+            .map(|(key, value)| (key.to_string(), value.to_string()))
+            .collect(),
         folder: std::env::temp_dir(),
     }
 }
@@ -303,27 +513,63 @@ fn command(program: &str, args: &[&str], env: &[(&str, &str)]) -> Address {
 #[tokio::test]
 async fn a_command_sees_only_the_environment_that_it_is_given() {
     let test = TestStore::sqlite().await;
-    let address = command("sh", &["-c", "echo $(env | cut -d= -f1) >&2"], &[("GIVEN", "yes")]);
-    let fault = probe(&address, test.store.clock()).await.unwrap_err().to_string();
-    let names = fault.strip_prefix("sh stopped, saying: ").unwrap().split(' ');
+    let address = command(
+        "sh",
+        &["-c", "echo $(env | cut -d= -f1) >&2"],
+        &[("GIVEN", "yes")],
+    );
+    let fault = probe(&address, test.store.clock())
+        .await
+        .unwrap_err()
+        .to_string();
+    let names = fault
+        .strip_prefix("sh stopped, saying: ")
+        .unwrap()
+        .split(' ');
     let usual = ["PATH", "HOME", "PWD", "OLDPWD", "SHLVL", "_"];
-    assert_eq!(names.filter(|name| !usual.contains(name)).collect::<Vec<_>>(), ["GIVEN"]);
+    assert_eq!(
+        names
+            .filter(|name| !usual.contains(name))
+            .collect::<Vec<_>>(),
+        ["GIVEN"]
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs the reference filesystem MCP server at TEST_MCP_FILESYSTEM"]
 async fn the_reference_filesystem_server_reads_unasked_and_writes_by_permit() {
-    let (test, folder) = (TestStore::sqlite().await, tempfile::tempdir().unwrap());
-    let (world, program) = (World::new(&test).await, std::env::var("TEST_MCP_FILESYSTEM").unwrap());
-    world.add("fs", &command(&program, &[folder.path().to_str().unwrap()], &[]), Rules::default()).await.unwrap();
+    let test = TestStore::sqlite().await;
+    let folder = tempfile::tempdir().unwrap();
+    let world = World::new(&test).await;
+    let program = std::env::var("TEST_MCP_FILESYSTEM").unwrap();
+    world
+        .add(
+            "fs",
+            &command(&program, &[folder.path().to_str().unwrap()], &[]),
+            Rules::default(),
+        )
+        .await
+        .unwrap();
     let path = folder.path().join("note.txt");
     let args = json!({ "path": path, "content": "für alle" });
 
     let write = world.tool("fs__write_file").await;
-    testing::prepare(&write, &world.caller, args.clone()).await.unwrap();
+    testing::prepare(&write, &world.caller, args.clone())
+        .await
+        .unwrap();
     assert!(write.is_write() && !path.exists());
     world.write("fs__write_file", args).await.unwrap();
-    assert_eq!(world.read("fs__read_text_file", json!({ "path": path })).await, Ok(json!("für alle")));
-    let missing = world.read("fs__read_text_file", json!({ "path": folder.path().join("none") })).await;
+    assert_eq!(
+        world
+            .read("fs__read_text_file", json!({ "path": path }))
+            .await,
+        Ok(json!("für alle"))
+    );
+    let missing = world
+        .read(
+            "fs__read_text_file",
+            json!({ "path": folder.path().join("none") }),
+        )
+        .await;
     assert_eq!(missing.unwrap_err().code, ErrorCode::Failed);
 }

@@ -8,8 +8,8 @@ use assent_base::{
     text::{first_and_last_words, first_words},
 };
 use assent_gate::{
-    Caller, Done, Effect, ErrorCode, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Tool, ToolError,
-    ToolResult, parse_args,
+    Caller, Done, Effect, ErrorCode, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Tool,
+    ToolError, ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ResourceContents};
@@ -32,18 +32,36 @@ struct RemoteTool {
 }
 
 pub(super) fn build(link: &Arc<Link>, listed: &Listed, standing: Standing) -> Result<Tool> {
-    let (name, fingerprint) = (listed.name.clone(), listed.fingerprint.clone());
-    let tool = Box::new(RemoteTool { link: link.clone(), name, fingerprint, accepted: standing.is_accepted() });
-    let effect = if standing == Standing::Unasked { Effect::Read(tool) } else { Effect::Remote(tool) };
+    let name = listed.name.clone();
+    let fingerprint = listed.fingerprint.clone();
+    let tool = Box::new(RemoteTool {
+        link: link.clone(),
+        name,
+        fingerprint,
+        accepted: standing.is_accepted(),
+    });
+    let effect = if standing == Standing::Unasked {
+        Effect::Read(tool)
+    } else {
+        Effect::Remote(tool)
+    };
     Tool::new(listed.spec(&link.name), effect)
 }
 
 impl RemoteTool {
-    async fn call(&self, args: JsonObject, max_age: Duration, limit: Duration) -> Result<CallToolResult, Fault> {
+    async fn call(
+        &self,
+        args: JsonObject,
+        max_age: Duration,
+        limit: Duration,
+    ) -> Result<CallToolResult, Fault> {
         let unreached = |fault| Fault::NotDone(format!("it cannot be reached: {fault}"));
         let live = self.link.live(max_age).await.map_err(unreached)?;
         if !live.fingerprints.contains(&self.fingerprint) {
-            return Err(Fault::NotDone(format!("it has just changed or withdrawn {}; ask again", self.name)));
+            return Err(Fault::NotDone(format!(
+                "it has just changed or withdrawn {}; ask again",
+                self.name
+            )));
         }
         live.session.call(&self.name, args, limit).await
     }
@@ -58,7 +76,9 @@ impl Read for RemoteTool {
     async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
         let args: JsonObject = parse_args(&args)?;
         let answer = match self.call(args.clone(), LOOK_EVERY, READ_LIMIT).await {
-            Err(Fault::SessionOver | Fault::Unauthorized) => self.call(args, LOOK_EVERY, READ_LIMIT).await,
+            Err(Fault::SessionOver | Fault::Unauthorized) => {
+                self.call(args, LOOK_EVERY, READ_LIMIT).await
+            }
             answer => answer,
         };
         outcome(answer.map_err(|fault| self.error(ErrorCode::Failed, &fault))?)
@@ -68,32 +88,59 @@ impl Read for RemoteTool {
 #[async_trait]
 impl Prepare for RemoteTool {
     async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
-        let caution = if self.accepted { "" } else { ", a new or changed tool that no admin has accepted" };
-        let preview = Preview::new(format!("Run {} on {}{caution}", self.name, self.link.name)).arguments(&args);
+        let caution = if self.accepted {
+            ""
+        } else {
+            ", a new or changed tool that no admin has accepted"
+        };
+        let preview = Preview::new(format!("Run {} on {}{caution}", self.name, self.link.name))
+            .arguments(&args);
         let version = format!("{}:{}", self.link.address_hash, self.fingerprint);
-        Ok(Prepared { args, preview, version: Some(version), undoable: false })
+        Ok(Prepared {
+            args,
+            preview,
+            version: Some(version),
+            undoable: false,
+        })
     }
 }
 
 #[async_trait]
 impl RemoteWrite for RemoteTool {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let answer =
-            self.call(permit.args()?, CHECKED_BEFORE_WRITE, WRITE_LIMIT).await.map_err(|fault| match fault {
+        let answer = self
+            .call(permit.args()?, CHECKED_BEFORE_WRITE, WRITE_LIMIT)
+            .await
+            .map_err(|fault| match fault {
                 Fault::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &fault),
-                Fault::NotDone(_) | Fault::SessionOver | Fault::Unauthorized => self.error(ErrorCode::Failed, &fault),
+                Fault::NotDone(_) | Fault::SessionOver | Fault::Unauthorized => {
+                    self.error(ErrorCode::Failed, &fault)
+                }
             })?;
         let result = outcome(answer)?;
-        let note = result.as_str().map(|text| first_words(text.trim(), NOTE_CHARS)).unwrap_or_default();
-        Ok(Done { result, note, undo: Vec::new() })
+        let note = result
+            .as_str()
+            .map(|text| first_words(text.trim(), NOTE_CHARS))
+            .unwrap_or_default();
+        Ok(Done {
+            result,
+            note,
+            undo: Vec::new(),
+        })
     }
 }
 
 /// A result's text, or its structured content if it has no text.
 fn outcome(answer: CallToolResult) -> ToolResult<Value> {
-    let text = answer.content.into_iter().map(words).collect::<Vec<_>>().join("\n");
+    let text = answer
+        .content
+        .into_iter()
+        .map(words)
+        .collect::<Vec<_>>()
+        .join("\n");
     let result = match answer.structured_content.filter(|_| text.is_empty()) {
-        // The call has been made, so its result is not refused. As text it can be stored and shown safely.
+        // The call has been made, so its result is not refused. As text it can be stored and shown
+        // safely.
         Some(content) if json::is_too_deep(&content) => Value::String(content.to_string()),
         Some(content) => content,
         None => Value::String(text),
@@ -101,7 +148,9 @@ fn outcome(answer: CallToolResult) -> ToolResult<Value> {
     if answer.is_error != Some(true) {
         return Ok(result);
     }
-    let cause = result.as_str().map_or_else(|| result.to_string(), |text| text.trim().to_owned());
+    let cause = result
+        .as_str()
+        .map_or_else(|| result.to_string(), |text| text.trim().to_owned());
     Err(ToolError::failed(if cause.is_empty() {
         "the tool gave no reason".into()
     } else {

@@ -55,28 +55,46 @@ pub enum Progress {
 }
 
 impl Row {
-    pub(super) async fn submit(&self, to: &Connection, request: RequestBuilder) -> Result<Progress, Fault> {
+    pub(super) async fn submit(
+        &self,
+        to: &Connection,
+        request: RequestBuilder,
+    ) -> Result<Progress, Fault> {
         let body = to.send(request).await?;
         if self.result.is_empty() {
             return Ok(Progress::Ready(vec![Artefact::Here(body)]));
         }
         let answer = serde_json::from_slice(&assent_base::json::repair(&body))?;
         match &self.job {
-            Some(place) => {
-                pick_text(&answer, place).map_or_else(|| failed(&answer, None), |job| Ok(Progress::Accepted(job)))
-            }
-            None => {
-                self.results(&answer)?.map_or_else(|| failed(&answer, None), |results| Ok(Progress::Ready(results)))
-            }
+            Some(place) => pick_text(&answer, place)
+                .map_or_else(|| failed(&answer, None), |job| Ok(Progress::Accepted(job))),
+            None => self.results(&answer)?.map_or_else(
+                || failed(&answer, None),
+                |results| Ok(Progress::Ready(results)),
+            ),
         }
     }
 
-    pub(super) async fn poll(&self, to: &Connection, model: &str, job: &str) -> Result<Progress, Fault> {
+    pub(super) async fn poll(
+        &self,
+        to: &Connection,
+        model: &str,
+        job: &str,
+    ) -> Result<Progress, Fault> {
         let poll = &to.vendor.poll;
-        let mut values = Values::from_iter([("model".to_owned(), json!(model)), ("job".to_owned(), json!(job))]);
+        let mut values = Values::from_iter([
+            ("model".to_owned(), json!(model)),
+            ("job".to_owned(), json!(job)),
+        ]);
         let path = self.address(&poll.path, job, &values)?;
         let mut answer = match &poll.body {
-            Some(body) => to.json(to.request(Method::POST, &path)?.json(&template::fill_json(body, &values))).await?,
+            Some(body) => {
+                to.json(
+                    to.request(Method::POST, &path)?
+                        .json(&template::fill_json(body, &values)),
+                )
+                .await?
+            }
             None => to.get(&path).await?,
         };
         if sign(&answer, &poll.failed).is_none() {
@@ -98,20 +116,36 @@ impl Row {
         })
     }
 
-    /// A template that starts with the job is for a provider that names its jobs by their addresses.
+    /// A template that starts with the job is for a provider that names its jobs by their
+    /// addresses.
     fn address(&self, template: &str, job: &str, values: &Values) -> Result<String, Fault> {
         match template.strip_prefix("{job}") {
             Some(rest) => Ok(format!("{job}{rest}")),
-            None => template::fill_path(&template.replace("{path}", &self.path), values).map_err(senseless),
+            None => template::fill_path(&template.replace("{path}", &self.path), values)
+                .map_err(senseless),
         }
     }
 
     fn results(&self, answer: &Value) -> Result<Option<Vec<Artefact>>, Fault> {
         let counts = |found: &&str| !found.is_empty() || self.encoding == Some(Encoding::Text);
-        let at =
-            |place: &String| Vec::from_iter(pick(answer, place).into_iter().filter_map(Value::as_str).filter(counts));
+        let at = |place: &String| {
+            Vec::from_iter(
+                pick(answer, place)
+                    .into_iter()
+                    .filter_map(Value::as_str)
+                    .filter(counts),
+            )
+        };
         let found = self.result.iter().map(at).find(|found| !found.is_empty());
-        found.map(|found| found.into_iter().take(MAX_RESULTS).map(|it| self.decode(it)).collect()).transpose()
+        found
+            .map(|found| {
+                found
+                    .into_iter()
+                    .take(MAX_RESULTS)
+                    .map(|it| self.decode(it))
+                    .collect()
+            })
+            .transpose()
     }
 
     fn decode(&self, found: &str) -> Result<Artefact, Fault> {
@@ -121,7 +155,9 @@ impl Row {
                 return found.parse().map(Artefact::At).map_err(senseless);
             }
             Some(Encoding::Hex) => hex::decode(found).map_err(senseless)?,
-            None => BASE64_STANDARD.decode(found.split_once(";base64,").map_or(found, |it| it.1)).map_err(senseless)?,
+            None => BASE64_STANDARD
+                .decode(found.split_once(";base64,").map_or(found, |it| it.1))
+                .map_err(senseless)?,
         };
         Ok(Artefact::Here(bytes.into()))
     }
@@ -130,19 +166,37 @@ impl Row {
 /// The value in `answer` that is one of `signs`.
 fn sign(answer: &Value, signs: &Signs) -> Option<String> {
     signs.iter().find_map(|(place, patterns)| {
-        let counts = |value: &String| patterns.iter().any(|it| WildMatch::new_case_insensitive(it).matches(value));
+        let counts = |value: &String| {
+            patterns
+                .iter()
+                .any(|it| WildMatch::new_case_insensitive(it).matches(value))
+        };
         pick_text(answer, place).filter(counts)
     })
 }
 
 /// With no word of a failure, the result may only be somewhere else than its row says, and billed.
 fn failed(answer: &Value, status: Option<String>) -> Result<Progress, Fault> {
-    let is_news = |reason: &String| !["success", "ok"].iter().any(|fine| reason.eq_ignore_ascii_case(fine));
-    let reason = REASONS.iter().filter_map(|place| pick_text(answer, place)).find(is_news).or(status);
+    let is_news = |reason: &String| {
+        !["success", "ok"]
+            .iter()
+            .any(|fine| reason.eq_ignore_ascii_case(fine))
+    };
+    let reason = REASONS
+        .iter()
+        .filter_map(|place| pick_text(answer, place))
+        .find(is_news)
+        .or(status);
     let reason = reason.ok_or_else(|| senseless("it has no result, and no reason"))?;
-    Ok(Progress::Failed(Fault::new(FaultKind::Refused, format!("it says: {reason}"))))
+    Ok(Progress::Failed(Fault::new(
+        FaultKind::Refused,
+        format!("it says: {reason}"),
+    )))
 }
 
 fn senseless(why: impl std::fmt::Display) -> Fault {
-    Fault::new(FaultKind::Silent, format!("its answer makes no sense: {why}"))
+    Fault::new(
+        FaultKind::Silent,
+        format!("its answer makes no sense: {why}"),
+    )
 }

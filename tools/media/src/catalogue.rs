@@ -1,4 +1,5 @@
-//! The media providers that assent can talk to, from `tools/media/data/providers.toml`, which explains the fields.
+//! The media providers that assent can talk to, from `tools/media/data/providers.toml`, which
+//! explains the fields.
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -21,7 +22,9 @@ static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
     struct Table {
         providers: Vec<Vendor>,
     }
-    toml::from_str::<Table>(include_str!("../data/providers.toml")).expect("the media table is valid").providers
+    toml::from_str::<Table>(include_str!("../data/providers.toml"))
+        .expect("the media table is valid")
+        .providers
 });
 
 #[derive(Debug, Deserialize)]
@@ -165,7 +168,13 @@ impl Default for Row {
 impl Default for Listing {
     fn default() -> Self {
         let [path, items, id, label, only] = ["", "data.*", "id", "name", "*"].map(str::to_owned);
-        Self { path, items, id, label, only: vec![only] }
+        Self {
+            path,
+            items,
+            id,
+            label,
+            only: vec![only],
+        }
     }
 }
 
@@ -176,16 +185,24 @@ impl Vendor {
 
     pub fn named(typed: &str) -> Result<&'static Self> {
         let id = typed.trim().to_lowercase().replace('_', "-");
-        VENDORS.iter().find(|vendor| vendor.id == id).ok_or_else(|| {
-            let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
-            let (typed, known) = (clip(typed, 60), known.join(", "));
-            Error::not_found(format!("there is no media provider {typed:?}; the providers are: {known}"))
-        })
+        VENDORS
+            .iter()
+            .find(|vendor| vendor.id == id)
+            .ok_or_else(|| {
+                let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
+                let typed = clip(typed, 60);
+                let known = known.join(", ");
+                Error::not_found(format!(
+                    "there is no media provider {typed:?}; the providers are: {known}"
+                ))
+            })
     }
 
     /// Every `--set` key that it accepts.
     pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
-        let listed = |key: &str| key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key);
+        let listed = |key: &str| {
+            key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
+        };
         FIELDS.iter().filter(move |field| listed(field.key))
     }
 
@@ -195,25 +212,40 @@ impl Vendor {
 
     /// Its operations, or what it can be searched for.
     pub fn capabilities(&self) -> Vec<String> {
-        let operations = Operation::iter().filter(|operation| self.can(*operation)).map(|it| it.to_string());
-        operations.chain(self.stock.iter().map(|kind| format!("stock {kind}"))).collect()
+        let operations = Operation::iter()
+            .filter(|operation| self.can(*operation))
+            .map(|it| it.to_string());
+        operations
+            .chain(self.stock.iter().map(|kind| format!("stock {kind}")))
+            .collect()
     }
 
     /// Those that the table knows, the default first.
     pub fn models(&self, operation: Operation) -> impl Iterator<Item = &String> {
-        self.rows.iter().filter_map(move |row| row.models.get(&operation)).flatten()
+        self.rows
+            .iter()
+            .filter_map(move |row| row.models.get(&operation))
+            .flatten()
     }
 
     pub fn row(&self, operation: Operation, model: &str) -> Result<&Row> {
-        let fitting = self.rows_for(operation).find(|row| WildMatch::new(&row.only).matches(model));
+        let fitting = self
+            .rows_for(operation)
+            .find(|row| WildMatch::new(&row.only).matches(model));
         fitting.ok_or_else(|| self.unable(operation))
     }
 
     pub(super) fn rows_for(&self, operation: Operation) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(move |row| row.models.contains_key(&operation))
+        self.rows
+            .iter()
+            .filter(move |row| row.models.contains_key(&operation))
     }
 
     pub(super) fn unable(&self, operation: Operation) -> Error {
-        Error::invalid(format!("{} has no {operation}; it has: {}", self.id, self.capabilities().join(", ")))
+        Error::invalid(format!(
+            "{} has no {operation}; it has: {}",
+            self.id,
+            self.capabilities().join(", ")
+        ))
     }
 }

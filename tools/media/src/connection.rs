@@ -1,4 +1,5 @@
-//! One of an org's accounts with a media provider, ready to send with. Its credentials go to its own hosts alone.
+//! One of an org's accounts with a media provider, ready to send with. Its credentials go to its
+//! own hosts alone.
 
 use std::time::Duration;
 
@@ -42,16 +43,28 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(vendor: &'static Vendor, given: &Settings, given_by: GivenBy, clock: &Clock) -> Result<Self> {
-        given.refuse_unknown(vendor.fields()).map_err(Error::invalid)?;
+    pub fn new(
+        vendor: &'static Vendor,
+        given: &Settings,
+        given_by: GivenBy,
+        clock: &Clock,
+    ) -> Result<Self> {
+        given
+            .refuse_unknown(vendor.fields())
+            .map_err(Error::invalid)?;
         if let Some(key) = vendor.needs.iter().find(|key| given.get(key).is_none()) {
-            return Err(Error::invalid(format!("{key} is missing: add --set {key}=…")));
+            return Err(Error::invalid(format!(
+                "{key} is missing: add --set {key}=…"
+            )));
         }
         let mut headers = HeaderMap::new();
         for (name, value) in &vendor.headers {
             if template::names(value).all(|key| given.get(key).is_some()) {
-                let value = assent_ai::secret_header(&template::fill(value, |key| given.get(key).map(str::to_owned)));
-                let value = value.ok_or_else(|| Error::invalid("a key must be one line of plain text"))?;
+                let value = assent_ai::secret_header(&template::fill(value, |key| {
+                    given.get(key).map(str::to_owned)
+                }));
+                let value =
+                    value.ok_or_else(|| Error::invalid("a key must be one line of plain text"))?;
                 headers.insert(HeaderName::try_from(name).map_err(Error::invalid)?, value);
             }
         }
@@ -59,16 +72,29 @@ impl Connection {
         let client = egress::client_for(&base, given_by).map_err(Error::invalid)?;
         let unpooled = egress::unpooled_client_for(&base, given_by).map_err(Error::invalid)?;
         let signer = Signer::new(&vendor.auth, given, given_by)?;
-        Ok(Self { vendor, credentials: given.clone(), base, client, unpooled, headers, signer, clock: clock.clone() })
+        Ok(Self {
+            vendor,
+            credentials: given.clone(),
+            base,
+            client,
+            unpooled,
+            headers,
+            signer,
+            clock: clock.clone(),
+        })
     }
 
     /// A path under the base address, or a whole address on one of the provider's own hosts.
     pub fn url(&self, path: &str) -> Result<Url, Fault> {
         if !path.starts_with('/') {
             let own = Url::parse(path).ok().filter(|url| self.is_own(url));
-            return own.ok_or_else(|| Fault::new(FaultKind::Refused, "it gave an address that is not its own"));
+            return own.ok_or_else(|| {
+                Fault::new(FaultKind::Refused, "it gave an address that is not its own")
+            });
         }
-        let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
+        let (path, query) = path
+            .split_once('?')
+            .map_or((path, None), |(path, query)| (path, Some(query)));
         let mut url = self.base.clone();
         url.set_path(&format!("{}{path}", self.base.path().trim_end_matches('/')));
         url.set_query(query.or(self.base.query()));
@@ -77,39 +103,66 @@ impl Connection {
 
     fn is_own(&self, url: &Url) -> bool {
         let is_usual = self.credentials.get("base_url").is_none() && url.scheme() == "https";
-        let hosts = self.vendor.other_hosts.as_deref().filter(|_| is_usual).zip(url.domain());
-        url.origin() == self.base.origin() || hosts.is_some_and(|(hosts, host)| WildMatch::new(hosts).matches(host))
+        let hosts = self
+            .vendor
+            .other_hosts
+            .as_deref()
+            .filter(|_| is_usual)
+            .zip(url.domain());
+        url.origin() == self.base.origin()
+            || hosts.is_some_and(|(hosts, host)| WildMatch::new(hosts).matches(host))
     }
 
     pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
-        Ok(self.client.request(method, self.url(path)?).headers(self.headers.clone()).timeout(PATIENCE))
+        Ok(self
+            .client
+            .request(method, self.url(path)?)
+            .headers(self.headers.clone())
+            .timeout(PATIENCE))
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Bytes, Fault> {
         let response = assent_ai::successful(self.execute(request).await?, &self.clock).await?;
-        egress::read_capped(response, MAX_ANSWER_BYTES).await.map_err(Fault::broken)
+        egress::read_capped(response, MAX_ANSWER_BYTES)
+            .await
+            .map_err(Fault::broken)
     }
 
     pub async fn json(&self, request: RequestBuilder) -> Result<Value, Fault> {
-        Ok(serde_json::from_slice(&json::repair(&self.send(request).await?))?)
+        Ok(serde_json::from_slice(&json::repair(
+            &self.send(request).await?,
+        ))?)
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, Fault> {
         self.json(self.request(Method::GET, path)?).await
     }
 
-    /// With credentials for as long as the address is the provider's own, and through the egress guard after that.
+    /// With credentials for as long as the address is the provider's own, and through the egress
+    /// guard after that.
     pub async fn download(&self, url: &Url) -> Result<Contents, Fault> {
         let mut url = url.clone();
         for _ in 0..MAX_REDIRECTS {
             if !self.is_own(&url) {
                 return download(&url).await;
             }
-            let response = self.execute(self.request(Method::GET, url.as_str())?.timeout(DOWNLOAD_PATIENCE)).await?;
-            let next = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
+            let response = self
+                .execute(
+                    self.request(Method::GET, url.as_str())?
+                        .timeout(DOWNLOAD_PATIENCE),
+                )
+                .await?;
+            let next = response
+                .headers()
+                .get(header::LOCATION)
+                .filter(|_| response.status().is_redirection());
             match next.and_then(|next| url.join(next.to_str().ok()?).ok()) {
                 Some(next) => url = next,
-                None => return Ok(contents(assent_ai::successful(response, &self.clock).await?)),
+                None => {
+                    return Ok(contents(
+                        assent_ai::successful(response, &self.clock).await?,
+                    ));
+                }
             }
         }
         Err(Fault::new(FaultKind::Refused, "too many redirects"))
@@ -126,20 +179,32 @@ impl Connection {
         if let Some(signer) = &self.signer {
             signer.sign(&mut request, &self.clock).await?;
         }
-        let client = if request.method() == Method::GET { &self.client } else { &self.unpooled };
+        let client = if request.method() == Method::GET {
+            &self.client
+        } else {
+            &self.unpooled
+        };
         Ok(client.execute(request).await?)
     }
 }
 
 /// From a public address, with no credentials.
 pub async fn download(url: &Url) -> Result<Contents, Fault> {
-    egress::download(url, DOWNLOAD_PATIENCE).await.map(contents).map_err(|error| match error {
-        EgressError::Failed(words) => Fault::new(FaultKind::Unreachable, words),
-        refusal => Fault::new(FaultKind::Refused, refusal),
-    })
+    egress::download(url, DOWNLOAD_PATIENCE)
+        .await
+        .map(contents)
+        .map_err(|error| match error {
+            EgressError::Failed(words) => Fault::new(FaultKind::Unreachable, words),
+            refusal => Fault::new(FaultKind::Refused, refusal),
+        })
 }
 
 fn contents(response: Response) -> Contents {
-    let broken = |error| std::io::Error::other(format!("the download broke off ({})", egress::describe(error)));
+    let broken = |error| {
+        std::io::Error::other(format!(
+            "the download broke off ({})",
+            egress::describe(error)
+        ))
+    };
     Box::pin(StreamReader::new(response.bytes_stream().map_err(broken)))
 }

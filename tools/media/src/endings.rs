@@ -1,4 +1,5 @@
-//! How a job ends: its files, its charge, its audit entry and the word to its thread commit together.
+//! How a job ends: its files, its charge, its audit entry and the word to its thread commit
+//! together.
 
 use std::io::Cursor;
 
@@ -44,9 +45,11 @@ impl Media {
                 Artefact::At(url) => from.download(&url).await?,
                 Artefact::Here(bytes) => Box::pin(Cursor::new(bytes)),
             };
-            let staged = self.stage_result(order, contents).await.map_err(|error| match error.is_refusal() {
-                true => Fault::new(FaultKind::Refused, error),
-                false => Fault::broken(error),
+            let staged = self.stage_result(order, contents).await.map_err(|error| {
+                match error.is_refusal() {
+                    true => Fault::new(FaultKind::Refused, error),
+                    false => Fault::broken(error),
+                }
             })?;
             all.push(staged);
         }
@@ -57,7 +60,12 @@ impl Media {
         let kind = order.operation.makes();
         if let Some(signer) = self.signer.as_ref().filter(|_| kind == Kind::Image) {
             let mut picture = Vec::new();
-            if (&mut contents).take(MAX_SIGNED_BYTES).read_to_end(&mut picture).await? < MAX_SIGNED_BYTES as usize {
+            if (&mut contents)
+                .take(MAX_SIGNED_BYTES)
+                .read_to_end(&mut picture)
+                .await?
+                < MAX_SIGNED_BYTES as usize
+            {
                 picture = signer.sign(picture, order).await?;
             }
             contents = Box::pin(Cursor::new(picture).chain(contents));
@@ -69,16 +77,37 @@ impl Media {
         Ok(staged)
     }
 
-    pub(super) async fn complete(&self, mut job: MediaJob, results: Vec<Staged>, lease: &mut Lease) -> Result<()> {
-        let Order { provider, model, folder, operation, .. } = job.order.clone();
-        let prompt = job.order.prompt().map(|prompt| clip(prompt, DESCRIPTION_CHARS));
-        let (stem, several) =
-            (name_from(prompt.as_deref().unwrap_or_default(), &operation.to_string()), results.len() > 1);
+    pub(super) async fn complete(
+        &self,
+        mut job: MediaJob,
+        results: Vec<Staged>,
+        lease: &mut Lease,
+    ) -> Result<()> {
+        let Order {
+            provider,
+            model,
+            folder,
+            operation,
+            ..
+        } = job.order.clone();
+        let prompt = job
+            .order
+            .prompt()
+            .map(|prompt| clip(prompt, DESCRIPTION_CHARS));
+        let stem = name_from(
+            prompt.as_deref().unwrap_or_default(),
+            &operation.to_string(),
+        );
+        let several = results.len() > 1;
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, job.org).await?;
         let mut names = Vec::new();
         for (number, staged) in (1..).zip(results) {
-            let number = if several { format!("-{number}") } else { String::new() };
+            let number = if several {
+                format!("-{number}")
+            } else {
+                String::new()
+            };
             let details = Details {
                 name: format!("{stem}{number}.{}", extension(staged.media_type())),
                 folder: folder.clone(),
@@ -100,26 +129,68 @@ impl Media {
     }
 
     /// `cause` speaks of the provider as "it", and holds no secret.
-    pub(super) async fn fail(&self, mut job: MediaJob, cause: &str, billed: bool, lease: &mut Lease) -> Result<()> {
-        let charge = if billed { " It may have billed for the job." } else { "" };
+    pub(super) async fn fail(
+        &self,
+        mut job: MediaJob,
+        cause: &str,
+        billed: bool,
+        lease: &mut Lease,
+    ) -> Result<()> {
+        let charge = if billed {
+            " It may have billed for the job."
+        } else {
+            ""
+        };
         let error = format!("{} gave no result: {cause}.{charge}", job.order.provider);
-        let words =
-            format!("Failed: media job {}, {}\nCause: {}", job.id, job.order.preview().summary(), one_line(&error));
-        (job.status, job.error) = (Status::Failed, Some(error));
-        self.end(self.store.begin().await?, job, billed, words, lease).await
+        let words = format!(
+            "Failed: media job {}, {}\nCause: {}",
+            job.id,
+            job.order.preview().summary(),
+            one_line(&error)
+        );
+        job.status = Status::Failed;
+        job.error = Some(error);
+        self.end(self.store.begin().await?, job, billed, words, lease)
+            .await
     }
 
-    async fn end(&self, mut tx: Tx, job: MediaJob, billed: bool, words: String, lease: &mut Lease) -> Result<()> {
-        let detail = json!({ "job": job.id, "member": job.member, "files": job.files, "error": job.error });
-        audit::record(&mut tx, job.org, Actor::Gateway, &format!("media.{}", job.status), detail).await?;
+    async fn end(
+        &self,
+        mut tx: Tx,
+        job: MediaJob,
+        billed: bool,
+        words: String,
+        lease: &mut Lease,
+    ) -> Result<()> {
+        let detail =
+            json!({ "job": job.id, "member": job.member, "files": job.files, "error": job.error });
+        audit::record(
+            &mut tx,
+            job.org,
+            Actor::Gateway,
+            &format!("media.{}", job.status),
+            detail,
+        )
+        .await?;
         job.hold.settle(&mut tx, job.org, billed).await?;
         job.save(&mut tx).await?;
         if let Some(thread) = &job.thread {
             if tx.now() >= job.awaited_until {
-                self.outbox.send(&mut tx, thread, Outgoing::Receipt(words)).await?;
+                self.outbox
+                    .send(&mut tx, thread, Outgoing::Receipt(words))
+                    .await?;
             }
             for &id in &job.files {
-                self.outbox.send(&mut tx, thread, Outgoing::File { access: Access::library(job.org), id }).await?;
+                self.outbox
+                    .send(
+                        &mut tx,
+                        thread,
+                        Outgoing::File {
+                            access: Access::library(job.org),
+                            id,
+                        },
+                    )
+                    .await?;
             }
         }
         lease.finish(tx).await?;
@@ -130,7 +201,20 @@ impl Media {
 
 /// The first words of a text, as a file's name: `a-red-fox-in-the-snow`.
 pub(super) fn name_from(text: &str, otherwise: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(NAME_WORDS);
-    let name: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect();
-    if name.is_empty() { otherwise.to_owned() } else { name }
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(NAME_WORDS);
+    let name: String = words
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_lowercase()
+        .chars()
+        .take(60)
+        .collect();
+    if name.is_empty() {
+        otherwise.to_owned()
+    } else {
+        name
+    }
 }

@@ -1,9 +1,10 @@
 //! Takes a job from its reservation to its end, on any node and through any restart.
 //!
-//! - A job is marked as sent, on disk, before it is sent. One that is found so, with no answer on record, fails and is
-//!   never sent again.
-//! - One queue job follows each media job, and only the holder of its lease changes it. A webhook merely makes that
-//!   job due, so nothing that a webhook says is believed, and a result is stored once.
+//! - A job is marked as sent, on disk, before it is sent. One that is found so, with no answer on
+//!   record, fails and is never sent again.
+//! - One queue job follows each media job, and only the holder of its lease changes it. A webhook
+//!   merely makes that job due, so nothing that a webhook says is believed, and a result is stored
+//!   once.
 
 use std::time::Duration;
 
@@ -29,7 +30,8 @@ use super::{
 };
 
 const WAIT_FOR: Duration = Duration::from_mins(2);
-/// The caller stays a little longer than the job counts on, so that an ending is told twice sooner than never.
+/// The caller stays a little longer than the job counts on, so that an ending is told twice sooner
+/// than never.
 const WAIT_MARGIN: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
@@ -56,72 +58,162 @@ pub struct Hook {
 }
 
 impl Media {
-    /// Reserves the cost and stores the job. Then waits for its end or, if it is slow, until the provider has it.
+    /// Reserves the cost and stores the job. Then waits for its end or, if it is slow, until the
+    /// provider has it.
     pub(super) async fn start(&self, permit: &Permit<'_>, order: Order) -> ToolResult<MediaJob> {
-        let (caller, clock) = (permit.caller(), self.store.clock());
-        let (member, caps) = (&caller.member, self.setup(caller.org()).await?.caps);
+        let caller = permit.caller();
+        let clock = self.store.clock();
+        let member = &caller.member;
+        let caps = self.setup(caller.org()).await?.caps;
         let mut tx = self.store.begin().await?;
-        let hold = order.purchase(member).reserve(&mut tx, &self.outbox, self.budget).await.map_err(refusal)?;
+        let hold = order
+            .purchase(member)
+            .reserve(&mut tx, &self.outbox, self.budget)
+            .await
+            .map_err(refusal)?;
         order.check_caps(&mut tx, member, caps).await?;
         let mut job = MediaJob::create(&mut tx, caller, order, hold, clock.after(WAIT_FOR)).await?;
-        let route = Route { lane: Some(lane(job.id)), ..Route::default() };
-        self.queue.enqueue(&mut tx, route, &Follow { org: job.org, job: job.id }).await?;
-        let (mut changes, deadline) = (self.changes.subscribe(), job.awaited_until + WAIT_MARGIN);
+        let route = Route {
+            lane: Some(lane(job.id)),
+            ..Route::default()
+        };
+        self.queue
+            .enqueue(
+                &mut tx,
+                route,
+                &Follow {
+                    org: job.org,
+                    job: job.id,
+                },
+            )
+            .await?;
+        let mut changes = self.changes.subscribe();
+        let deadline = job.awaited_until + WAIT_MARGIN;
         tx.commit().await?;
 
-        while job.is_open() && !(job.order.operation.is_slow() && job.reference.is_some()) && clock.now() < deadline {
+        while job.is_open()
+            && !(job.order.operation.is_slow() && job.reference.is_some())
+            && clock.now() < deadline
+        {
             // Another node's changes go unheard.
             clock.timeout(SHORTEST_PAUSE, changes.changed()).await;
             // The job goes on even while it cannot be read, so that is no failure.
-            job = jobs::find(&mut &self.store, job.org, job.id).await.ok().flatten().unwrap_or(job);
+            job = jobs::find(&mut &self.store, job.org, job.id)
+                .await
+                .ok()
+                .flatten()
+                .unwrap_or(job);
         }
         Ok(job)
     }
 
     /// Has a job polled now. Fails if the address is not one that we gave out.
-    pub async fn hasten(&self, Hook { org, job, signature }: &Hook) -> Result<()> {
-        if !bool::from(self.sign_hook(*org, *job).as_bytes().ct_eq(signature.as_bytes())) {
+    pub async fn hasten(
+        &self,
+        Hook {
+            org,
+            job,
+            signature,
+        }: &Hook,
+    ) -> Result<()> {
+        if !bool::from(
+            self.sign_hook(*org, *job)
+                .as_bytes()
+                .ct_eq(signature.as_bytes()),
+        ) {
             return Err(Error::not_found("there is no such job"));
         }
         let mut tx = self.store.begin().await?;
-        if let Some(next) = self.queue.list::<Follow>(&mut tx, &lane(*job)).await?.first()
+        if let Some(next) = self
+            .queue
+            .list::<Follow>(&mut tx, &lane(*job))
+            .await?
+            .first()
             && let Some(found) = jobs::find(&mut tx, *org, *job).await?
             && found.status == Status::Processing
             && found.reference.is_some()
         {
-            self.queue.preempt(&mut tx, &lane(*job), next.position, &Follow { org: *org, job: *job }).await?;
+            self.queue
+                .preempt(
+                    &mut tx,
+                    &lane(*job),
+                    next.position,
+                    &Follow {
+                        org: *org,
+                        job: *job,
+                    },
+                )
+                .await?;
         }
         tx.commit().await
     }
 
     pub(super) fn hook(&self, job: &MediaJob) -> Option<Url> {
-        let path = format!("media/hooks/{}/{}/{}", job.org, job.id, self.sign_hook(job.org, job.id));
+        let path = format!(
+            "media/hooks/{}/{}/{}",
+            job.org,
+            job.id,
+            self.sign_hook(job.org, job.id)
+        );
         self.public_url.as_ref()?.join(&path).ok()
     }
 
     fn sign_hook(&self, org: OrgId, job: JobId) -> String {
-        self.store.vault().hash("media hook", format!("{org}:{job}"))
+        self.store
+            .vault()
+            .hash("media hook", format!("{org}:{job}"))
     }
 }
 
 #[async_trait]
 impl Worker<Follow> for Media {
     async fn work(&self, Follow { org, job }: Follow, lease: &mut Lease) -> Result<()> {
-        let Some(job) = jobs::find(&mut &self.store, org, job).await?.filter(MediaJob::is_open) else { return Ok(()) };
-        let (setup, Order { provider, operation, model, .. }) = (self.setup(org).await?, &job.order);
-        match setup.find(provider).and_then(|found| Ok((&found.connection, found.vendor.row(*operation, model)?))) {
-            Ok((to, row)) => Attempt { media: self, to, row, job, lease }.go_on().await,
+        let Some(job) = jobs::find(&mut &self.store, org, job)
+            .await?
+            .filter(MediaJob::is_open)
+        else {
+            return Ok(());
+        };
+        let setup = self.setup(org).await?;
+        let Order {
+            provider,
+            operation,
+            model,
+            ..
+        } = &job.order;
+        match setup
+            .find(provider)
+            .and_then(|found| Ok((&found.connection, found.vendor.row(*operation, model)?)))
+        {
+            Ok((to, row)) => {
+                Attempt {
+                    media: self,
+                    to,
+                    row,
+                    job,
+                    lease,
+                }
+                .go_on()
+                .await
+            }
             Err(_) => {
                 let billed = job.status != Status::Pending;
-                self.fail(job, "it was removed while the job was open", billed, lease).await
+                self.fail(job, "it was removed while the job was open", billed, lease)
+                    .await
             }
         }
     }
 
     async fn give_up(&self, Follow { org, job }: Follow, lease: &mut Lease) -> Result<()> {
-        let Some(job) = jobs::find(&mut &self.store, org, job).await?.filter(MediaJob::is_open) else { return Ok(()) };
+        let Some(job) = jobs::find(&mut &self.store, org, job)
+            .await?
+            .filter(MediaJob::is_open)
+        else {
+            return Ok(());
+        };
         let billed = job.status != Status::Pending;
-        self.fail(job, "assent kept failing to follow the job", billed, lease).await
+        self.fail(job, "assent kept failing to follow the job", billed, lease)
+            .await
     }
 }
 
@@ -139,9 +231,15 @@ impl Attempt<'_> {
         let is_new = self.job.status == Status::Pending;
         let is_overdue = self.job.created_at < self.media.store.clock().ago(GIVE_UP_AFTER);
         let progress = match self.job.reference.clone() {
-            Some(reference) => match self.row.poll(self.to, &self.job.order.model, &reference).await {
+            Some(reference) => match self
+                .row
+                .poll(self.to, &self.job.order.model, &reference)
+                .await
+            {
                 // A key that is being replaced is refused for a while.
-                Err(fault) if fault.kind.may_pass() || fault.kind == FaultKind::Denied => Ok(Progress::Pending),
+                Err(fault) if fault.kind.may_pass() || fault.kind == FaultKind::Denied => {
+                    Ok(Progress::Pending)
+                }
                 polled => polled,
             },
             None if is_new && is_overdue => Ok(Progress::Pending),
@@ -149,9 +247,18 @@ impl Attempt<'_> {
             None if self.job.addresses.is_empty() => {
                 // Whoever waited was interrupted too.
                 self.job.awaited_until = self.job.created_at;
-                Err(Fault::broken("assent was interrupted before its answer came, and does not ask twice"))
+                Err(Fault::broken(
+                    "assent was interrupted before its answer came, and does not ask twice",
+                ))
             }
-            None => Ok(Progress::Ready(self.job.addresses.iter().cloned().map(Artefact::At).collect())),
+            None => Ok(Progress::Ready(
+                self.job
+                    .addresses
+                    .iter()
+                    .cloned()
+                    .map(Artefact::At)
+                    .collect(),
+            )),
         };
         match progress {
             Ok(Progress::Accepted(reference)) => {
@@ -162,17 +269,27 @@ impl Attempt<'_> {
                 self.hold_on(Status::Processing).await?;
                 self.pause().await
             }
-            Ok(Progress::Pending) if is_overdue => self.fail(&Fault::broken("it took over 24 hours"), !is_new).await,
+            Ok(Progress::Pending) if is_overdue => {
+                self.fail(&Fault::broken("it took over 24 hours"), !is_new)
+                    .await
+            }
             Ok(Progress::Pending) => self.pause().await,
             Ok(Progress::Ready(artefacts)) => self.land(artefacts).await,
             Ok(Progress::Failed(fault)) => self.fail(&fault, false).await,
-            Err(fault) => self.fail(&fault, !is_new || fault.kind.may_be_billed()).await,
+            Err(fault) => {
+                self.fail(&fault, !is_new || fault.kind.may_be_billed())
+                    .await
+            }
         }
     }
 
     async fn submit(&mut self) -> Result<Result<Progress, Fault>> {
         let MediaJob { order, access, .. } = &self.job;
-        let request = match self.media.submission(self.row, order, access, self.media.hook(&self.job)).await {
+        let request = match self
+            .media
+            .submission(self.row, order, access, self.media.hook(&self.job))
+            .await
+        {
             Ok(submission) => submission.request(self.to).await,
             Err(refusal) if refusal.is_refusal() => Err(Fault::new(FaultKind::Refused, refusal)),
             Err(error) => return Err(error),
@@ -180,25 +297,44 @@ impl Attempt<'_> {
         match request {
             Ok(request) => {
                 self.enter(Status::Processing).await?;
-                self.lease.while_held(self.row.submit(self.to, request)).await
+                self.lease
+                    .while_held(self.row.submit(self.to, request))
+                    .await
             }
             Err(fault) => Ok(Ok(Progress::Failed(fault))),
         }
     }
 
     async fn land(mut self, artefacts: Vec<Artefact>) -> Result<()> {
-        let address = |artefact: &Artefact| if let Artefact::At(url) = artefact { Some(url.clone()) } else { None };
+        let address = |artefact: &Artefact| {
+            if let Artefact::At(url) = artefact {
+                Some(url.clone())
+            } else {
+                None
+            }
+        };
         self.job.addresses = artefacts.iter().filter_map(address).collect();
         self.hold_on(Status::Landing).await?;
-        match self.media.stage_results(self.to, &self.job.order, artefacts).await {
+        match self
+            .media
+            .stage_results(self.to, &self.job.order, artefacts)
+            .await
+        {
             Ok(staged) => self.media.complete(self.job, staged, self.lease).await,
             Err(fault) => {
                 self.job.failed_downloads += 1;
                 let can_ask_again = self.job.reference.is_some() || !self.job.addresses.is_empty();
-                if fault.kind.may_pass() && can_ask_again && self.job.failed_downloads < DOWNLOAD_TRIES {
+                if fault.kind.may_pass()
+                    && can_ask_again
+                    && self.job.failed_downloads < DOWNLOAD_TRIES
+                {
                     return self.pause().await;
                 }
-                self.fail(&Fault::broken(format!("its result could not be stored: {}", fault.words)), true).await
+                self.fail(
+                    &Fault::broken(format!("its result could not be stored: {}", fault.words)),
+                    true,
+                )
+                .await
             }
         }
     }
@@ -211,25 +347,31 @@ impl Attempt<'_> {
         tx.commit_durably().await
     }
 
-    /// Only this task has the provider's answer, so it keeps it for as long as the database is away.
+    /// Only this task has the provider's answer, so it keeps it for as long as the database is
+    /// away.
     async fn hold_on(&mut self, status: Status) -> Result<()> {
         while let Err(error) = self.enter(status).await {
-            let Error::Database(error) = error else { return Err(error) };
+            let Error::Database(error) = error else {
+                return Err(error);
+            };
             tracing::warn!(%error, "cannot record a media provider's answer yet");
             self.media.store.clock().sleep(SHORTEST_PAUSE).await;
         }
         Ok(())
     }
 
-    /// Short while someone waits. After that it grows with the job's age, or is long at once if a webhook will come.
+    /// Short while someone waits. After that it grows with the job's age, or is long at once if a
+    /// webhook will come.
     async fn pause(self) -> Result<()> {
         let mut tx = self.media.store.begin().await?;
-        let (now, job) = (tx.now(), &self.job);
+        let now = tx.now();
+        let job = &self.job;
         let pause = match job.failed_downloads {
             failures @ 1.. => assent_base::clock::backoff(failures, SHORTEST_PAUSE, LONGEST_PAUSE),
             _ if now < job.awaited_until => SHORTEST_PAUSE,
             _ if self.row.webhook.is_some() && self.media.public_url.is_some() => LONGEST_PAUSE,
-            _ => (job.created_at.duration_until(now).unsigned_abs() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+            _ => (job.created_at.duration_until(now).unsigned_abs() / 8)
+                .clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
         };
         job.save(&mut tx).await?;
         self.lease.postpone(tx, now + pause).await?;
@@ -238,7 +380,9 @@ impl Attempt<'_> {
     }
 
     async fn fail(self, fault: &Fault, billed: bool) -> Result<()> {
-        self.media.fail(self.job, &self.to.explain(fault), billed, self.lease).await
+        self.media
+            .fail(self.job, &self.to.explain(fault), billed, self.lease)
+            .await
     }
 }
 

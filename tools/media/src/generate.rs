@@ -9,7 +9,8 @@ use assent_core::{
     files::{Access, File},
 };
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, RemoteWrite, Spec, Tool, ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, RemoteWrite, Spec, Tool, ToolError,
+    ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -54,7 +55,8 @@ struct Studio {
     operation: Operation,
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<String>,
-    /// `prompt` (for speech, the text), and the provider's own parameters as text, numbers or flags.
+    /// `prompt` (for speech, the text), and the provider's own parameters as text, numbers or
+    /// flags.
     #[serde(default)]
     input: Map<String, Value>,
     /// File ids, by field: `image`, `mask`, `audio`, or one of the provider's own.
@@ -75,9 +77,20 @@ impl Request for Picture {
 
 impl Request for Video {
     fn wish(&self) -> (Operation, Wish) {
-        let image = self.image_url.iter().filter(|typed| !typed.trim().is_empty());
-        let files = image.map(|typed| ("image".to_owned(), typed.clone())).collect();
-        (Operation::Video, Wish { files, ..Wish::of(&self.prompt) })
+        let image = self
+            .image_url
+            .iter()
+            .filter(|typed| !typed.trim().is_empty());
+        let files = image
+            .map(|typed| ("image".to_owned(), typed.clone()))
+            .collect();
+        (
+            Operation::Video,
+            Wish {
+                files,
+                ..Wish::of(&self.prompt)
+            },
+        )
     }
 
     fn pin(&mut self, order: &Order) {
@@ -87,16 +100,29 @@ impl Request for Video {
 
 impl Request for Studio {
     fn wish(&self) -> (Operation, Wish) {
-        let (provider, model, input) = (Some(self.provider.clone()), self.model.clone(), self.input.clone());
+        let provider = Some(self.provider.clone());
+        let model = self.model.clone();
+        let input = self.input.clone();
         (
             self.operation,
-            Wish { provider, model, input, files: self.media_inputs.clone(), folder: self.folder_id.clone() },
+            Wish {
+                provider,
+                model,
+                input,
+                files: self.media_inputs.clone(),
+                folder: self.folder_id.clone(),
+            },
         )
     }
 
     fn pin(&mut self, order: &Order) {
-        (self.provider, self.model) = (order.provider.clone(), Some(order.model.clone()));
-        self.media_inputs = order.files.iter().map(|(field, source)| (field.clone(), pinned(source))).collect();
+        self.provider = order.provider.clone();
+        self.model = Some(order.model.clone());
+        self.media_inputs = order
+            .files
+            .iter()
+            .map(|(field, source)| (field.clone(), pinned(source)))
+            .collect();
     }
 }
 
@@ -112,11 +138,12 @@ pub fn tools(media: &Media) -> Result<[Tool; 3]> {
         let effect = Effect::Remote(Box::new(Generate::<R>(media.clone(), PhantomData)));
         Tool::new(Spec::of::<R>(name, Owner::Media, about), effect)
     }
-    let picture =
-        "Generate a picture with the org's usual provider. It is shown in chat, and its id can be attached to a post.";
-    let video = "Start generating a video with the org's usual provider. It arrives in chat when it is ready.";
-    let studio =
-        "Run any operation at one of the org's media providers: pictures, video, music, avatars, speech, edits.";
+    let picture = "Generate a picture with the org's usual provider. It is shown in chat, and its \
+                   id can be attached to a post.";
+    let video = "Start generating a video with the org's usual provider. It arrives in chat when \
+                 it is ready.";
+    let studio = "Run any operation at one of the org's media providers: pictures, video, music, \
+                  avatars, speech, edits.";
     Ok([
         tool::<Picture>(media, "generateImageTool", picture)?,
         tool::<Video>(media, "generateVideoTool", video)?,
@@ -134,14 +161,20 @@ impl<R: Request> Prepare for Generate<R> {
         let order = self.0.order(caller, operation, wish).await?;
         self.0.check_room(&caller.member, &order).await?;
         request.pin(&order);
-        Ok(Prepared { args: json!(request), preview: order.preview(), version: order.version(), undoable: false })
+        Ok(Prepared {
+            args: json!(request),
+            preview: order.preview(),
+            version: order.version(),
+            undoable: false,
+        })
     }
 }
 
 #[async_trait]
 impl<R: Request> RemoteWrite for Generate<R> {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let (media, (operation, wish)) = (&self.0, permit.args::<R>()?.wish());
+        let media = &self.0;
+        let (operation, wish) = permit.args::<R>()?.wish();
         let order = media.order(permit.caller(), operation, wish).await?;
         permit.require_version(order.version())?;
         let job = media.start(&permit, order).await?;
@@ -150,17 +183,35 @@ impl<R: Request> RemoteWrite for Generate<R> {
         }
         let mut result = json!({ "jobId": job.id, "status": job.status });
         let Ok(Some(file)) = media.first_file(&job).await else {
-            let then = if job.thread.is_some() { "The result will arrive here" } else { "mediaJobStatus follows it" };
-            return Ok(Done { result, note: format!("Media job {} is under way. {then}.", job.id), undo: Vec::new() });
+            let then = if job.thread.is_some() {
+                "The result will arrive here"
+            } else {
+                "mediaJobStatus follows it"
+            };
+            return Ok(Done {
+                result,
+                note: format!("Media job {} is under way. {then}.", job.id),
+                undo: Vec::new(),
+            });
         };
-        (result["id"], result["path"], result["fileIds"]) = (json!(file.id), json!(file.path()), json!(job.files));
+        result["id"] = json!(file.id);
+        result["path"] = json!(file.path());
+        result["fileIds"] = json!(job.files);
         if file.is_text()
             && let Ok(text) = media.files.read(&file).await
         {
             result["text"] = json!(clip(&String::from_utf8_lossy(&text), TRANSCRIPT_CHARS));
         }
-        let more = if job.files.len() > 1 { format!(", and {} more", job.files.len() - 1) } else { String::new() };
-        Ok(Done { result, note: format!("{file}, id {}{more}", file.id), undo: Vec::new() })
+        let more = if job.files.len() > 1 {
+            format!(", and {} more", job.files.len() - 1)
+        } else {
+            String::new()
+        };
+        Ok(Done {
+            result,
+            note: format!("{file}, id {}{more}", file.id),
+            undo: Vec::new(),
+        })
     }
 }
 
@@ -173,24 +224,53 @@ pub struct Estimate {
 }
 
 impl Media {
-    /// For the `prepare` of a write that will [make](Self::make_picture) up to `count` pictures. Fails if the org has
-    /// no provider, or no room for them all in its budget or its monthly cap.
+    /// For the `prepare` of a write that will [make](Self::make_picture) up to `count` pictures.
+    /// Fails if the org has no provider, or no room for them all in its budget or its monthly
+    /// cap.
     pub async fn estimate_pictures(&self, caller: &Caller, count: u32) -> ToolResult<Estimate> {
-        let one = self.order(caller, Operation::Image, Wish::of("any")).await?;
-        let all = Order { cost: one.cost.times(count), count: one.count.saturating_mul(count), ..one };
+        let one = self
+            .order(caller, Operation::Image, Wish::of("any"))
+            .await?;
+        let all = Order {
+            cost: one.cost.times(count),
+            count: one.count.saturating_mul(count),
+            ..one
+        };
         self.check_room(&caller.member, &all).await?;
-        Ok(Estimate { provider: all.provider, model: all.model, cost: all.cost })
+        Ok(Estimate {
+            provider: all.provider,
+            model: all.model,
+            cost: all.cost,
+        })
     }
 
-    /// Makes one picture as `generateImageTool` does: against the budget, into the library, and shown in the thread.
+    /// Makes one picture as `generateImageTool` does: against the budget, into the library, and
+    /// shown in the thread.
     pub async fn make_picture(&self, permit: &Permit<'_>, prompt: &str) -> ToolResult<File> {
-        let job = self.start(permit, self.order(permit.caller(), Operation::Image, Wish::of(prompt)).await?).await?;
-        let late = || format!("media job {} is still under way; its picture will arrive later", job.id);
-        self.first_file(&job).await?.ok_or_else(|| ToolError::failed(job.error.clone().unwrap_or_else(late)))
+        let job = self
+            .start(
+                permit,
+                self.order(permit.caller(), Operation::Image, Wish::of(prompt))
+                    .await?,
+            )
+            .await?;
+        let late = || {
+            format!(
+                "media job {} is still under way; its picture will arrive later",
+                job.id
+            )
+        };
+        self.first_file(&job)
+            .await?
+            .ok_or_else(|| ToolError::failed(job.error.clone().unwrap_or_else(late)))
     }
 
     async fn first_file(&self, job: &MediaJob) -> Result<Option<File>> {
-        let Some(id) = job.files.first() else { return Ok(None) };
-        files::find(&mut &self.store, &Access::library(job.org), &id.to_string()).await.map(Some)
+        let Some(id) = job.files.first() else {
+            return Ok(None);
+        };
+        files::find(&mut &self.store, &Access::library(job.org), &id.to_string())
+            .await
+            .map(Some)
     }
 }

@@ -30,9 +30,19 @@ impl Media {
     ) -> Result<Submission<'a>> {
         let mut files = BTreeMap::new();
         for (field, source) in &order.files {
-            files.insert(field.clone(), self.give(source, access, row.files == FileForm::Link).await?);
+            files.insert(
+                field.clone(),
+                self.give(source, access, row.files == FileForm::Link)
+                    .await?,
+            );
         }
-        Ok(Submission { row, model: &order.model, input: &order.input, files, webhook })
+        Ok(Submission {
+            row,
+            model: &order.model,
+            input: &order.input,
+            files,
+            webhook,
+        })
     }
 
     async fn give(&self, source: &Source, access: &Access, by_link: bool) -> Result<Given> {
@@ -40,17 +50,30 @@ impl Media {
             Source::Address(url) if by_link => Ok(Given::Link(url.clone())),
             Source::Address(url) => {
                 let download = async {
-                    egress::read_capped(egress::download(url, DOWNLOAD_PATIENCE).await?, MAX_INPUT_BYTES as usize).await
+                    egress::read_capped(
+                        egress::download(url, DOWNLOAD_PATIENCE).await?,
+                        MAX_INPUT_BYTES as usize,
+                    )
+                    .await
                 };
-                let bytes = download.await.map_err(|why| Error::invalid(format!("an input was not fetched: {why}")))?;
-                let kind = infer::get(&bytes).ok_or_else(|| Error::invalid("an input's address holds no media"))?;
-                Ok(Given::Bytes { media_type: kind.mime_type().to_owned(), bytes })
+                let bytes = download
+                    .await
+                    .map_err(|why| Error::invalid(format!("an input was not fetched: {why}")))?;
+                let kind = infer::get(&bytes)
+                    .ok_or_else(|| Error::invalid("an input's address holds no media"))?;
+                Ok(Given::Bytes {
+                    media_type: kind.mime_type().to_owned(),
+                    bytes,
+                })
             }
             Source::Stored { id, .. } => {
                 let file = files::find(&mut &self.store, access, &id.to_string()).await?;
                 match self.files.link(&file, LINK_LIFETIME).filter(|_| by_link) {
                     Some(link) => Ok(Given::Link(link)),
-                    None => Ok(Given::Bytes { bytes: self.files.read(&file).await?, media_type: file.media_type }),
+                    None => Ok(Given::Bytes {
+                        bytes: self.files.read(&file).await?,
+                        media_type: file.media_type,
+                    }),
                 }
             }
         }

@@ -20,7 +20,9 @@ const LISTED: u32 = 30;
 
 id!(JobId);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
@@ -83,19 +85,33 @@ impl MediaJob {
         };
         let body = job.seal(tx)?;
         let insert = tx.sql(
-            "INSERT INTO media_jobs (id, org_id, provider, status, pictures, videos, body, created_at) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            "INSERT INTO media_jobs (id, org_id, provider, status, pictures, videos, body, \
+             created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         );
-        let insert = insert.bind(job.id).bind(job.org).bind(&job.order.provider).bind(job.status);
-        let insert = insert.bind(job.order.made(Kind::Image)).bind(job.order.made(Kind::Video));
+        let insert = insert
+            .bind(job.id)
+            .bind(job.org)
+            .bind(&job.order.provider)
+            .bind(job.status);
+        let insert = insert
+            .bind(job.order.made(Kind::Image))
+            .bind(job.order.made(Kind::Video));
         insert.bind(body).bind(job.created_at).run().await?;
         Ok(job)
     }
 
     pub(super) async fn save(&self, tx: &mut Tx) -> Result<()> {
         let body = self.seal(tx)?;
-        let update = tx.sql("UPDATE media_jobs SET status = $3, body = $4 WHERE org_id = $1 AND id = $2");
-        update.bind(self.org).bind(self.id).bind(self.status).bind(body).run().await.map(drop)
+        let update =
+            tx.sql("UPDATE media_jobs SET status = $3, body = $4 WHERE org_id = $1 AND id = $2");
+        update
+            .bind(self.org)
+            .bind(self.id)
+            .bind(self.status)
+            .bind(body)
+            .run()
+            .await
+            .map(drop)
     }
 
     pub fn is_open(&self) -> bool {
@@ -104,7 +120,13 @@ impl MediaJob {
 
     /// For a model or a client.
     pub fn to_json(&self) -> Value {
-        let Order { provider, operation, model, cost, .. } = &self.order;
+        let Order {
+            provider,
+            operation,
+            model,
+            cost,
+            ..
+        } = &self.order;
         json!({
             "id": self.id, "provider": provider, "operation": operation, "model": model, "status": self.status,
             "fileId": self.files.first(), "fileIds": self.files, "error": self.error, "estimatedCost": cost,
@@ -120,16 +142,27 @@ impl MediaJob {
 pub async fn find(db: &mut impl Reader, org: OrgId, id: JobId) -> Result<Option<MediaJob>> {
     let select = db.sql("SELECT body FROM media_jobs WHERE org_id = $1 AND id = $2");
     let body: Option<Sealed> = select.bind(org).bind(id).optional().await?;
-    body.map(|body| db.store().vault().open(&binding(id), &body)).transpose()
+    body.map(|body| db.store().vault().open(&binding(id), &body))
+        .transpose()
 }
 
-/// For a restored backup, whose pending jobs may have been sent and paid for since. Each then fails as one does whose
-/// answer was lost, and is not sent again.
+/// For a restored backup, whose pending jobs may have been sent and paid for since. Each then fails
+/// as one does whose answer was lost, and is not sent again.
 pub async fn mark_pending_as_sent(tx: &mut Tx, org: OrgId) -> Result<()> {
-    let select = tx.sql("SELECT id FROM media_jobs WHERE org_id = $1 AND status = $2").bind(org).bind(Status::Pending);
+    let select = tx
+        .sql("SELECT id FROM media_jobs WHERE org_id = $1 AND status = $2")
+        .bind(org)
+        .bind(Status::Pending);
     for id in select.all_readable::<JobId>().await? {
         match find(tx, org, id).await {
-            Ok(Some(job)) => MediaJob { status: Status::Processing, ..job }.save(tx).await?,
+            Ok(Some(job)) => {
+                MediaJob {
+                    status: Status::Processing,
+                    ..job
+                }
+                .save(tx)
+                .await?
+            }
             Ok(None) | Err(Error::Unreadable(_)) => {}
             Err(error) => return Err(error),
         }
@@ -138,22 +171,31 @@ pub async fn mark_pending_as_sent(tx: &mut Tx, org: OrgId) -> Result<()> {
 }
 
 /// The newest, of one provider or of all.
-pub async fn recent(db: &mut impl Reader, org: OrgId, provider: Option<&str>) -> Result<Vec<MediaJob>> {
+pub async fn recent(
+    db: &mut impl Reader,
+    org: OrgId,
+    provider: Option<&str>,
+) -> Result<Vec<MediaJob>> {
     let select = db.sql(
         "SELECT id, body FROM media_jobs WHERE org_id = $1 AND provider = COALESCE($2, provider) \
          ORDER BY created_at DESC LIMIT $3",
     );
     let rows: Vec<(JobId, Sealed)> = select.bind(org).bind(provider).bind(LISTED).all().await?;
-    rows.iter().map(|(id, body)| db.store().vault().open(&binding(*id), body)).collect()
+    rows.iter()
+        .map(|(id, body)| db.store().vault().open(&binding(*id), body))
+        .collect()
 }
 
 /// Pictures and videos, with those under way.
 pub async fn made_this_month(db: &mut impl Reader, org: &Org) -> Result<(u32, u32)> {
     let first = org.today(db.store().clock().now()).first_of_month();
-    let since = org.timezone.to_timestamp(first.into()).map_err(Error::unreadable)?;
+    let since = org
+        .timezone
+        .to_timestamp(first.into())
+        .map_err(Error::unreadable)?;
     let select = db.sql(
-        "SELECT CAST(COALESCE(SUM(pictures), 0) AS BIGINT), CAST(COALESCE(SUM(videos), 0) AS BIGINT) FROM media_jobs \
-         WHERE org_id = $1 AND created_at >= $2 AND status <> 'failed'",
+        "SELECT CAST(COALESCE(SUM(pictures), 0) AS BIGINT), CAST(COALESCE(SUM(videos), 0) AS \
+         BIGINT) FROM media_jobs WHERE org_id = $1 AND created_at >= $2 AND status <> 'failed'",
     );
     select.bind(org.id).bind(since).one().await
 }

@@ -18,8 +18,16 @@ use super::{
 };
 
 /// The names under which providers take a length, in lower case and without `_`.
-const IN_SECONDS: [&str; 8] =
-    ["duration", "durationseconds", "seconds", "secondstotal", "length", "videolength", "audiolength", "maxduration"];
+const IN_SECONDS: [&str; 8] = [
+    "duration",
+    "durationseconds",
+    "seconds",
+    "secondstotal",
+    "length",
+    "videolength",
+    "audiolength",
+    "maxduration",
+];
 const IN_MILLISECONDS: [&str; 3] = ["durationms", "lengthms", "musiclengthms"];
 const IN_FRAMES: [&str; 3] = ["numframes", "frames", "framenum"];
 const FRAME_RATES: [&str; 3] = ["fps", "framespersecond", "framerate"];
@@ -32,18 +40,25 @@ const SPOKEN_CHARS_PER_SECOND: f64 = 15.0;
 const RECORDED_BYTES_PER_SECOND: f64 = 4_000.0;
 
 impl Media {
-    /// The length of each of an order's results, in its operation's [unit](Operation::priced_length). It is 0 if the
-    /// order names none.
+    /// The length of each of an order's results, in its operation's
+    /// [unit](Operation::priced_length). It is 0 if the order names none.
     pub(super) async fn length(&self, order: &Order, row: &Row, access: &Access) -> Result<f64> {
         let script_chars = order.prompt().unwrap_or_default().chars().count() as f64;
         Ok(match order.operation {
             Operation::Image | Operation::Upscale | Operation::BgRemove | Operation::Inpaint => 0.0,
             Operation::Tts => script_chars,
-            Operation::Stt => self.recorded_seconds(order, access).await?.unwrap_or_default(),
-            Operation::Video | Operation::ImageToVideo | Operation::Audio => asked_seconds(row, &order.input)?,
+            Operation::Stt => self
+                .recorded_seconds(order, access)
+                .await?
+                .unwrap_or_default(),
+            Operation::Video | Operation::ImageToVideo | Operation::Audio => {
+                asked_seconds(row, &order.input)?
+            }
             Operation::Avatar => {
                 let spoken = self.recorded_seconds(order, access).await?;
-                spoken.unwrap_or(script_chars / SPOKEN_CHARS_PER_SECOND).max(asked_seconds(row, &order.input)?)
+                spoken
+                    .unwrap_or(script_chars / SPOKEN_CHARS_PER_SECOND)
+                    .max(asked_seconds(row, &order.input)?)
             }
         })
     }
@@ -62,8 +77,8 @@ impl Media {
                 // An address is not fetched before the YES, since it could itself carry data out.
                 Source::Address(_) if field.contains("audio") => {
                     return Err(Error::invalid(format!(
-                        "the length of {field} decides the price, so it must be a file and not an address; \
-                         send it in chat, or add it to the library"
+                        "the length of {field} decides the price, so it must be a file and not an \
+                         address; send it in chat, or add it to the library"
                     )));
                 }
                 Source::Address(_) => {}
@@ -76,28 +91,45 @@ impl Media {
         let mut stated = None;
         if file.size <= MAX_INPUT_BYTES {
             let bytes = self.files.read(file).await?;
-            stated = tokio::task::spawn_blocking(move || stated_length(bytes)).await.ok().flatten();
+            stated = tokio::task::spawn_blocking(move || stated_length(bytes))
+                .await
+                .ok()
+                .flatten();
         }
-        Ok(stated.map_or(f64::from(file.size) / RECORDED_BYTES_PER_SECOND, |length| length.as_secs_f64()))
+        Ok(
+            stated.map_or(f64::from(file.size) / RECORDED_BYTES_PER_SECOND, |length| {
+                length.as_secs_f64()
+            }),
+        )
     }
 }
 
 fn stated_length(recording: Bytes) -> Option<Duration> {
     let options = ParseOptions::new().read_tags(false).read_cover_art(false);
-    let file = Probe::new(Cursor::new(recording)).options(options).guess_file_type().ok()?.read().ok()?;
+    let file = Probe::new(Cursor::new(recording))
+        .options(options)
+        .guess_file_type()
+        .ok()?
+        .read()
+        .ok()?;
     Some(file.properties().duration()).filter(|length| !length.is_zero())
 }
 
-/// The longest that the request asks for, as it will be sent: the row's own body, with the inputs put over it.
+/// The longest that the request asks for, as it will be sent: the row's own body, with the inputs
+/// put over it.
 fn asked_seconds(row: &Row, input: &Values) -> Result<f64> {
     let mut sent = Values::new();
     collect_fields(row.body.as_object().into_iter().flatten(), &mut sent);
     collect_fields(row.defaults.iter(), &mut sent);
     collect_fields(input.iter(), &mut sent);
 
-    let rate = FRAME_RATES.iter().find_map(|name| number(sent.get(*name)?)).unwrap_or(USUAL_FRAME_RATE);
+    let rate = FRAME_RATES
+        .iter()
+        .find_map(|name| number(sent.get(*name)?))
+        .unwrap_or(USUAL_FRAME_RATE);
     let mut longest = 0.0_f64;
-    // Every input counts, since two of them may share a plain name, and either may be the one that is read.
+    // Every input counts, since two of them may share a plain name, and either may be the one that
+    // is read.
     for (name, value) in input.iter().chain(&sent) {
         let per_second = match plain_name(name).as_str() {
             plain if IN_SECONDS.contains(&plain) => 1.0,
@@ -105,15 +137,24 @@ fn asked_seconds(row: &Row, input: &Values) -> Result<f64> {
             plain if IN_FRAMES.contains(&plain) => rate,
             _ => continue,
         };
-        let seconds = number(value).map(|count| count / per_second).filter(|seconds| *seconds <= MAX_SECONDS);
-        let unpriced = || Error::invalid(format!("{name} decides the price, so it must be a number, of a day at most"));
+        let seconds = number(value)
+            .map(|count| count / per_second)
+            .filter(|seconds| *seconds <= MAX_SECONDS);
+        let unpriced = || {
+            Error::invalid(format!(
+                "{name} decides the price, so it must be a number, of a day at most"
+            ))
+        };
         longest = longest.max(seconds.ok_or_else(unpriced)?);
     }
     Ok(longest)
 }
 
 /// Adds each value under its [plain name](plain_name), however deeply it is nested.
-fn collect_fields<'a>(fields: impl Iterator<Item = (&'a String, &'a serde_json::Value)>, found: &mut Values) {
+fn collect_fields<'a>(
+    fields: impl Iterator<Item = (&'a String, &'a serde_json::Value)>,
+    found: &mut Values,
+) {
     for (name, value) in fields {
         match value.as_object() {
             Some(nested) => collect_fields(nested.iter(), found),
@@ -124,10 +165,19 @@ fn collect_fields<'a>(fields: impl Iterator<Item = (&'a String, &'a serde_json::
 
 /// One spelling for `num_images`, `numImages` and `parameters.num-images`.
 pub(super) fn plain_name(name: &str) -> String {
-    name.rsplit('.').next().unwrap_or(name).replace(['_', '-'], "").to_lowercase()
+    name.rsplit('.')
+        .next()
+        .unwrap_or(name)
+        .replace(['_', '-'], "")
+        .to_lowercase()
 }
 
 /// A positive number, which may be written as `8`, `"8"` or `"8s"`.
 fn number(value: &serde_json::Value) -> Option<f64> {
-    template::text(value)?.trim().trim_end_matches('s').parse().ok().filter(|number| *number > 0.0)
+    template::text(value)?
+        .trim()
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .filter(|number| *number > 0.0)
 }

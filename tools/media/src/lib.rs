@@ -1,8 +1,8 @@
 //! Pictures, video, speech, stock and designs. `docs/media.md` is the manual.
 //!
-//! A call becomes an [`Order`], which its prompt shows. After the YES it is stored as a job, with its cost reserved,
-//! and `follow` takes it to its end. Every provider is a set of rows in `tools/media/data/providers.toml`, which `submission` and
-//! `answers` carry out.
+//! A call becomes an [`Order`], which its prompt shows. After the YES it is stored as a job, with
+//! its cost reserved, and `follow` takes it to its end. Every provider is a set of rows in
+//! `tools/media/data/providers.toml`, which `submission` and `answers` carry out.
 
 mod answers;
 mod catalogue;
@@ -78,7 +78,11 @@ impl Media {
             files: files.clone(),
             budget: config.budget,
             public_url: config.public_url.clone(),
-            signer: config.c2pa.as_ref().map(provenance::Signer::load).transpose()?,
+            signer: config
+                .c2pa
+                .as_ref()
+                .map(provenance::Signer::load)
+                .transpose()?,
             setups: Arc::new(SettingsCache::new(store)),
             memo: Arc::default(),
             changes: watch::Sender::new(()),
@@ -92,17 +96,28 @@ impl Media {
     /// The tools that have no provider behind them in this org.
     pub async fn idle_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
         let setup = self.setup(org).await?;
-        let has = |wanted: fn(&Vendor) -> bool| setup.enabled().any(|provider| wanted(provider.vendor));
+        let has =
+            |wanted: fn(&Vendor) -> bool| setup.enabled().any(|provider| wanted(provider.vendor));
         let generates = has(|vendor| !vendor.rows.is_empty());
         let backing = [
-            ("generateImageTool", has(|vendor| vendor.can(Operation::Image))),
-            ("generateVideoTool", has(|vendor| vendor.can(Operation::Video) || vendor.can(Operation::ImageToVideo))),
+            (
+                "generateImageTool",
+                has(|vendor| vendor.can(Operation::Image)),
+            ),
+            (
+                "generateVideoTool",
+                has(|vendor| vendor.can(Operation::Video) || vendor.can(Operation::ImageToVideo)),
+            ),
             ("stockSearch", has(|vendor| !vendor.stock.is_empty())),
             ("mediaStudioGenerate", generates),
             ("listMediaModels", generates),
             ("mediaJobStatus", generates),
         ];
-        Ok(backing.into_iter().filter(|(_, is_backed)| !is_backed).map(|(name, _)| name).collect())
+        Ok(backing
+            .into_iter()
+            .filter(|(_, is_backed)| !is_backed)
+            .map(|(name, _)| name)
+            .collect())
     }
 
     /// Lets this node follow jobs.
@@ -113,5 +128,9 @@ impl Media {
 
 pub fn tools(media: &Media) -> Result<Vec<Tool>> {
     let more = [import::tool(media)?, designer::tool(media)?];
-    Ok(generate::tools(media)?.into_iter().chain(more).chain(reads::tools(media)?).collect())
+    Ok(generate::tools(media)?
+        .into_iter()
+        .chain(more)
+        .chain(reads::tools(media)?)
+        .collect())
 }

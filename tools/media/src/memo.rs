@@ -15,7 +15,8 @@ const MAX_ENTRIES: usize = 256;
 pub struct Memo(Mutex<HashMap<String, (Timestamp, Vec<Value>)>>);
 
 impl Media {
-    /// What `ask` gave for the same `question` with the same credentials, within `lifetime`. Nothing is never kept.
+    /// What `ask` gave for the same `question` with the same credentials, within `lifetime`.
+    /// Nothing is never kept.
     pub(super) async fn remembered(
         &self,
         (of, question): (&Connection, &str),
@@ -23,8 +24,15 @@ impl Media {
         ask: impl Future<Output = Result<Vec<Value>, Fault>>,
     ) -> Result<Vec<Value>, Fault> {
         let key = serde_json::json!([of.vendor.id, of.credentials, question]).to_string();
-        let (key, now) = (self.store.vault().hash("media memo", key), self.store.clock().now());
-        if let Some((_, known)) = self.memo.0.lock().get(&key).filter(|(until, _)| now < *until) {
+        let key = self.store.vault().hash("media memo", key);
+        let now = self.store.clock().now();
+        if let Some((_, known)) = self
+            .memo
+            .0
+            .lock()
+            .get(&key)
+            .filter(|(until, _)| now < *until)
+        {
             return Ok(known.clone());
         }
         let answer = ask.await?;

@@ -1,4 +1,5 @@
-//! Stands in for C2PA signing in a build without it, and refuses a certificate sooner than ignore it.
+//! Stands in for C2PA signing in a build without it, and refuses a certificate sooner than ignore
+//! it.
 
 use assent_base::{
     config::C2paConfig,
@@ -12,7 +13,9 @@ pub enum Signer {}
 
 impl Signer {
     pub fn load(_: &C2paConfig) -> Result<Self> {
-        Err(Error::invalid("c2pa is set, and this assent was built without the c2pa feature"))
+        Err(Error::invalid(
+            "c2pa is set, and this assent was built without the c2pa feature",
+        ))
     }
 
     pub async fn sign(&self, _: Vec<u8>, _: &Order) -> Result<Vec<u8>> {

@@ -5,7 +5,9 @@ use assent_core::files::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "camelCase")]
 #[derive(strum::Display, strum::EnumIter, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "camelCase", ascii_case_insensitive)]
@@ -48,7 +50,8 @@ impl Operation {
         }
     }
 
-    /// How long a result its price pays for, and the unit of that length. A longer one costs more in proportion.
+    /// How long a result its price pays for, and the unit of that length. A longer one costs more
+    /// in proportion.
     pub fn priced_length(self) -> Option<(u32, &'static str)> {
         match self {
             Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => None,
@@ -61,10 +64,14 @@ impl Operation {
 
     /// What its price pays for, in words: `one`, or `5 seconds`.
     pub fn priced_per(self) -> String {
-        self.priced_length().map_or_else(|| "one".to_owned(), |(length, unit)| format!("{length} {unit}"))
+        self.priced_length().map_or_else(
+            || "one".to_owned(),
+            |(length, unit)| format!("{length} {unit}"),
+        )
     }
 
-    /// What one result of its [priced length](Self::priced_length) is taken to cost, until the org says.
+    /// What one result of its [priced length](Self::priced_length) is taken to cost, until the org
+    /// says.
     pub fn usual_price(self) -> Usd {
         Usd::from_thousandths(match self {
             Self::Image => 40,

@@ -86,38 +86,73 @@ pub(super) enum Source {
 
 impl Wish {
     pub fn of(prompt: &str) -> Self {
-        Self { input: Values::from_iter([("prompt".to_owned(), json!(prompt.trim()))]), ..Self::default() }
+        Self {
+            input: Values::from_iter([("prompt".to_owned(), json!(prompt.trim()))]),
+            ..Self::default()
+        }
     }
 }
 
 impl Media {
-    /// Resolves the org's defaults and the files' names, and refuses what the provider surely would.
-    pub(super) async fn order(&self, caller: &Caller, mut operation: Operation, wish: Wish) -> ToolResult<Order> {
+    /// Resolves the org's defaults and the files' names, and refuses what the provider surely
+    /// would.
+    pub(super) async fn order(
+        &self,
+        caller: &Caller,
+        mut operation: Operation,
+        wish: Wish,
+    ) -> ToolResult<Order> {
         if operation == Operation::Video && wish.files.contains_key("image") {
             operation = Operation::ImageToVideo;
         }
         let setup = self.setup(caller.org()).await?;
-        let provider = wish.provider.map_or_else(|| setup.default_for(operation), |typed| setup.usable(&typed))?;
+        let provider = wish.provider.map_or_else(
+            || setup.default_for(operation),
+            |typed| setup.usable(&typed),
+        )?;
         let model = model_for(provider, operation, wish.model)?;
         let row = provider.vendor.row(operation, &model)?;
 
-        let mut input = provider.preferences.get(&operation).map(|it| it.input.clone()).unwrap_or_default();
+        let mut input = provider
+            .preferences
+            .get(&operation)
+            .map(|it| it.input.clone())
+            .unwrap_or_default();
         input.extend(wish.input);
-        input.retain(|_, value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
+        input.retain(|_, value| {
+            !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
+        });
         check_input(&input)?;
         if wish.files.len() > MAX_FILES || wish.folder.chars().count() > MAX_FOLDER_CHARS {
-            let rule = format!("at most {MAX_FILES} files, and {MAX_FOLDER_CHARS} characters for the folder");
+            let rule = format!(
+                "at most {MAX_FILES} files, and {MAX_FOLDER_CHARS} characters for the folder"
+            );
             return Err(ToolError::invalid(rule));
         }
         let mut files = BTreeMap::new();
         for (field, typed) in wish.files {
             check_name(&field)?;
-            files.insert(field.clone(), self.source(caller, row, &field, &typed).await?);
+            files.insert(
+                field.clone(),
+                self.source(caller, row, &field, &typed).await?,
+            );
         }
-        let (count, folder) = (count_in(&input)?, clean_folder(&wish.folder));
+        let count = count_in(&input)?;
+        let folder = clean_folder(&wish.folder);
         let lender = provider.lender.clone();
-        let (provider, cost) = (provider.vendor.id.clone(), provider.price(operation).times(count));
-        let mut order = Order { provider, lender, operation, model, input, files, folder, count, cost };
+        let cost = provider.price(operation).times(count);
+        let provider = provider.vendor.id.clone();
+        let mut order = Order {
+            provider,
+            lender,
+            operation,
+            model,
+            input,
+            files,
+            folder,
+            count,
+            cost,
+        };
         order.check_against(row)?;
         if row.needs_webhook && self.public_url.is_none() {
             return Err(ToolError::not_configured(format!(
@@ -127,13 +162,24 @@ impl Media {
         }
         if let Some((priced, _)) = operation.priced_length() {
             let length = self.length(&order, row, &caller.file_access()).await?;
-            order.cost = order.cost.scaled((length.ceil() / f64::from(priced)).max(1.0));
+            order.cost = order
+                .cost
+                .scaled((length.ceil() / f64::from(priced)).max(1.0));
         }
         Ok(order)
     }
 
-    async fn source(&self, caller: &Caller, row: &Row, field: &str, typed: &str) -> ToolResult<Source> {
-        if let Some(url) = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
+    async fn source(
+        &self,
+        caller: &Caller,
+        row: &Row,
+        field: &str,
+        typed: &str,
+    ) -> ToolResult<Source> {
+        if let Some(url) = Url::parse(typed.trim())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+        {
             assent_base::egress::check_public(&url).map_err(ToolError::invalid)?;
             return Ok(Source::Address(url));
         }
@@ -148,15 +194,30 @@ impl Media {
         }
         if row.files != FileForm::Link && file.size > MAX_INPUT_BYTES {
             let limit = spell_size(MAX_INPUT_BYTES.into());
-            return Err(ToolError::invalid(format!("{file} is over the {limit} that a provider is sent")));
+            return Err(ToolError::invalid(format!(
+                "{file} is over the {limit} that a provider is sent"
+            )));
         }
-        Ok(Source::Stored { id: file.id, shown: file.to_string() })
+        Ok(Source::Stored {
+            id: file.id,
+            shown: file.to_string(),
+        })
     }
 
     /// Fails if the budget or a monthly cap has no room for `order`.
     pub(super) async fn check_room(&self, member: &Member, order: &Order) -> ToolResult<()> {
-        order.purchase(member).check(&mut &self.store, self.budget).await.map_err(refusal)?;
-        order.check_caps(&mut &self.store, member, self.setup(member.org.id).await?.caps).await
+        order
+            .purchase(member)
+            .check(&mut &self.store, self.budget)
+            .await
+            .map_err(refusal)?;
+        order
+            .check_caps(
+                &mut &self.store,
+                member,
+                self.setup(member.org.id).await?.caps,
+            )
+            .await
     }
 }
 
@@ -178,9 +239,20 @@ impl Order {
                 Source::Address(url) => preview.field(field, url),
             };
         }
-        let rest = self.input.iter().filter(|(name, _)| *name != "prompt" || self.prompt().is_none());
-        preview = preview.arguments(&rest.map(|(name, value)| (name.clone(), value.clone())).collect());
-        if self.folder.is_empty() { preview } else { preview.field("Folder", &self.folder) }
+        let rest = self
+            .input
+            .iter()
+            .filter(|(name, _)| *name != "prompt" || self.prompt().is_none());
+        preview = preview.arguments(
+            &rest
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
+        );
+        if self.folder.is_empty() {
+            preview
+        } else {
+            preview.field("Folder", &self.folder)
+        }
     }
 
     /// Differs as soon as another provider, model, setting or price would be used.
@@ -190,7 +262,11 @@ impl Order {
 
     /// How many of `kind` it makes.
     pub(super) fn made(&self, kind: Kind) -> u32 {
-        if self.operation.makes() == kind { self.count } else { 0 }
+        if self.operation.makes() == kind {
+            self.count
+        } else {
+            0
+        }
     }
 
     pub(super) fn purchase<'a>(&'a self, member: &'a Member) -> Purchase<'a> {
@@ -202,13 +278,23 @@ impl Order {
         }
     }
 
-    pub(super) async fn check_caps(&self, db: &mut impl Reader, member: &Member, caps: super::Caps) -> ToolResult<()> {
+    pub(super) async fn check_caps(
+        &self,
+        db: &mut impl Reader,
+        member: &Member,
+        caps: super::Caps,
+    ) -> ToolResult<()> {
         let (pictures, videos) = jobs::made_this_month(db, &member.org).await?;
-        let all = [("pictures", Kind::Image, pictures, caps.pictures), ("videos", Kind::Video, videos, caps.videos)];
+        let all = [
+            ("pictures", Kind::Image, pictures, caps.pictures),
+            ("videos", Kind::Video, videos, caps.videos),
+        ];
         for (what, kind, made, cap) in all {
             if let Some(cap) = cap.filter(|cap| self.made(kind) > cap.saturating_sub(made)) {
                 let org = &member.org.name;
-                let words = format!("{org} has a budget of {cap} {what} a month, and has made {made} in this one");
+                let words = format!(
+                    "{org} has a budget of {cap} {what} a month, and has made {made} in this one"
+                );
                 return Err(ToolError::forbidden(words));
             }
         }
@@ -219,60 +305,109 @@ impl Order {
         let mut values = row.defaults.clone();
         values.extend(self.input.clone());
         values.insert("model".to_owned(), json!(self.model));
-        let is_given =
-            |name: &str| values.contains_key(name) || self.files.contains_key(name.trim_end_matches("_type"));
+        let is_given = |name: &str| {
+            values.contains_key(name) || self.files.contains_key(name.trim_end_matches("_type"))
+        };
         let named = row.names();
-        let mut needed = self.operation.needs().iter().copied().chain(named.iter().map(String::as_str));
+        let mut needed = self
+            .operation
+            .needs()
+            .iter()
+            .copied()
+            .chain(named.iter().map(String::as_str));
         if let Some(missing) = needed.find(|name| !is_given(name)) {
-            let place = if matches!(missing, "image" | "mask" | "audio") { "mediaInputs" } else { "input" };
-            return Err(ToolError::invalid(format!("{} needs {missing}, in {place}", self.provider)));
+            let place = if matches!(missing, "image" | "mask" | "audio") {
+                "mediaInputs"
+            } else {
+                "input"
+            };
+            return Err(ToolError::invalid(format!(
+                "{} needs {missing}, in {place}",
+                self.provider
+            )));
         }
-        template::fill_path(&row.path, &values).map(drop).map_err(ToolError::invalid)
+        template::fill_path(&row.path, &values)
+            .map(drop)
+            .map_err(ToolError::invalid)
     }
 }
 
-fn model_for(provider: &Provider, operation: Operation, typed: Option<String>) -> ToolResult<String> {
+fn model_for(
+    provider: &Provider,
+    operation: Operation,
+    typed: Option<String>,
+) -> ToolResult<String> {
     let vendor = provider.vendor;
     if !vendor.can(operation) {
         return Err(vendor.unable(operation).into());
     }
-    let typed = typed.map(|model| model.trim().to_owned()).filter(|model| !model.is_empty());
-    typed.or_else(|| provider.model(operation).cloned()).ok_or_else(|| {
-        let id = &vendor.id;
-        ToolError::not_configured(format!(
-            "{id} has no usual model: name one, or run `assent media set {id} {operation} --model M`"
-        ))
-    })
+    let typed = typed
+        .map(|model| model.trim().to_owned())
+        .filter(|model| !model.is_empty());
+    typed
+        .or_else(|| provider.model(operation).cloned())
+        .ok_or_else(|| {
+            let id = &vendor.id;
+            ToolError::not_configured(format!(
+                "{id} has no usual model: name one, or run `assent media set {id} {operation} \
+                 --model M`"
+            ))
+        })
 }
 
 pub(super) fn check_input(input: &Values) -> Result<()> {
     if input.len() > MAX_INPUTS {
-        return Err(Error::invalid(format!("there can be {MAX_INPUTS} inputs at most")));
+        return Err(Error::invalid(format!(
+            "there can be {MAX_INPUTS} inputs at most"
+        )));
     }
-    input.iter().try_for_each(|(name, value)| match template::text(value) {
-        Some(_) => check_name(name),
-        None => Err(Error::invalid(format!("{} must be text, a number, true or false; nest with a.b", clip(name, 60)))),
-    })
+    input
+        .iter()
+        .try_for_each(|(name, value)| match template::text(value) {
+            Some(_) => check_name(name),
+            None => Err(Error::invalid(format!(
+                "{} must be text, a number, true or false; nest with a.b",
+                clip(name, 60)
+            ))),
+        })
 }
 
 fn check_name(name: &str) -> Result<()> {
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    };
     match name {
-        "model" => Err(Error::invalid("the model is not an input; name it beside them")),
+        "model" => Err(Error::invalid(
+            "the model is not an input; name it beside them",
+        )),
         _ if name.len() <= MAX_NAME_CHARS && name.split('.').all(is_word) => Ok(()),
-        _ => Err(Error::invalid(format!("{:?} cannot be an input's name", clip(name, 60)))),
+        _ => Err(Error::invalid(format!(
+            "{:?} cannot be an input's name",
+            clip(name, 60)
+        ))),
     }
 }
 
 fn count_in(input: &Values) -> Result<u32> {
-    let counts = input.iter().filter(|(name, _)| COUNTS.contains(&plain_name(name).as_str()));
-    counts.into_iter().try_fold(1, |most, (name, value): (&String, &Value)| {
-        let count = template::text(value).and_then(|text| text.trim().parse().ok());
-        let count = count.filter(|count| (1..=MAX_RESULTS as u32).contains(count));
-        Ok(count
-            .ok_or_else(|| Error::invalid(format!("{name} must be a whole number from 1 to {MAX_RESULTS}")))?
-            .max(most))
-    })
+    let counts = input
+        .iter()
+        .filter(|(name, _)| COUNTS.contains(&plain_name(name).as_str()));
+    counts
+        .into_iter()
+        .try_fold(1, |most, (name, value): (&String, &Value)| {
+            let count = template::text(value).and_then(|text| text.trim().parse().ok());
+            let count = count.filter(|count| (1..=MAX_RESULTS as u32).contains(count));
+            Ok(count
+                .ok_or_else(|| {
+                    Error::invalid(format!(
+                        "{name} must be a whole number from 1 to {MAX_RESULTS}"
+                    ))
+                })?
+                .max(most))
+        })
 }
 
 pub(super) fn refusal(error: AiError) -> ToolError {

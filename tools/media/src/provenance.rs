@@ -1,4 +1,5 @@
-//! C2PA: a signed statement, inside a generated picture, of which model made it. It leaves out the prompt.
+//! C2PA: a signed statement, inside a generated picture, of which model made it. It leaves out the
+//! prompt.
 
 use std::{io::Cursor, path::Path, sync::Arc};
 
@@ -6,7 +7,10 @@ use assent_base::{
     config::C2paConfig,
     error::{Error, Result},
 };
-use c2pa::{Builder, BuilderIntent, Context, DigitalSourceType, Reader, SigningAlg, ValidationState, create_signer};
+use c2pa::{
+    Builder, BuilderIntent, Context, DigitalSourceType, Reader, SigningAlg, ValidationState,
+    create_signer,
+};
 use resvg::tiny_skia::Pixmap;
 use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::json;
@@ -23,35 +27,60 @@ struct Keys {
 }
 
 impl Signer {
-    /// Signs a picture at once, so that a certificate that will not do stops the start, and not a paid job.
+    /// Signs a picture at once, so that a certificate that will not do stops the start, and not a
+    /// paid job.
     pub fn load(config: &C2paConfig) -> Result<Self> {
         let read = |path: &Path| {
-            std::fs::read(path)
-                .map_err(|cause| Error::invalid(format!("c2pa: cannot read {}: {cause}", path.display())))
+            std::fs::read(path).map_err(|cause| {
+                Error::invalid(format!("c2pa: cannot read {}: {cause}", path.display()))
+            })
         };
-        let algorithm = config.algorithm.as_deref().unwrap_or("es256").trim().to_lowercase().parse();
-        let wrong = |_| Error::invalid("c2pa.algorithm is one of es256, es384, es512, ps256, ps384, ps512, ed25519");
+        let algorithm = config
+            .algorithm
+            .as_deref()
+            .unwrap_or("es256")
+            .trim()
+            .to_lowercase()
+            .parse();
+        let wrong = |_| {
+            Error::invalid(
+                "c2pa.algorithm is one of es256, es384, es512, ps256, ps384, ps512, ed25519",
+            )
+        };
         let keys = Keys {
             chain: read(&config.certificate)?,
             key: read(&config.key)?.into(),
             algorithm: algorithm.map_err(wrong)?,
         };
-        let dot = Pixmap::new(1, 1).and_then(|dot| dot.encode_png().ok()).unwrap_or_default();
-        let unfit = |cause| Error::invalid(format!("c2pa: this certificate and key cannot sign: {cause}"));
+        let dot = Pixmap::new(1, 1)
+            .and_then(|dot| dot.encode_png().ok())
+            .unwrap_or_default();
+        let unfit = |cause| {
+            Error::invalid(format!(
+                "c2pa: this certificate and key cannot sign: {cause}"
+            ))
+        };
         let signed = keys.sign(&dot, "assent", Operation::Image).map_err(unfit)?;
-        let read_back = Reader::from_context(Context::new()).with_stream("image/png", Cursor::new(signed));
+        let read_back =
+            Reader::from_context(Context::new()).with_stream("image/png", Cursor::new(signed));
         if read_back.map_err(unfit)?.validation_state() == ValidationState::Invalid {
-            return Err(Error::invalid("c2pa: this key cannot sign for this certificate; they must be a pair"));
+            return Err(Error::invalid(
+                "c2pa: this key cannot sign for this certificate; they must be a pair",
+            ));
         }
         Ok(Self(Arc::new(keys)))
     }
 
     /// A picture that cannot be signed has been paid for all the same, so it comes back as it was.
     pub async fn sign(&self, picture: Vec<u8>, order: &Order) -> Result<Vec<u8>> {
-        let (keys, maker, operation) = (self.0.clone(), format!("{} {}", order.provider, order.model), order.operation);
+        let keys = self.0.clone();
+        let maker = format!("{} {}", order.provider, order.model);
+        let operation = order.operation;
         let signing = tokio::task::spawn_blocking(move || {
             let signed = keys.sign(&picture, &maker, operation);
-            signed.inspect_err(|error| tracing::warn!(%error, "a picture could not be signed")).unwrap_or(picture)
+            signed
+                .inspect_err(|error| tracing::warn!(%error, "a picture could not be signed"))
+                .unwrap_or(picture)
         });
         signing.await.map_err(Error::unreadable)
     }
@@ -59,15 +88,21 @@ impl Signer {
 
 impl Keys {
     fn sign(&self, picture: &[u8], maker: &str, operation: Operation) -> c2pa::Result<Vec<u8>> {
-        let format = infer::get(picture).ok_or(c2pa::Error::UnsupportedType)?.mime_type();
+        let format = infer::get(picture)
+            .ok_or(c2pa::Error::UnsupportedType)?
+            .mime_type();
         let source = match operation {
             Operation::Image => DigitalSourceType::TrainedAlgorithmicMedia,
             _ => DigitalSourceType::CompositeWithTrainedAlgorithmicMedia,
         };
         let generator = json!({ "claim_generator_info": [{ "name": "assent", "version": env!("CARGO_PKG_VERSION") }] });
-        let mut builder = Builder::from_context(Context::new()).with_definition(generator.to_string())?;
+        let mut builder =
+            Builder::from_context(Context::new()).with_definition(generator.to_string())?;
         // Some providers sign their pictures. Theirs is kept, as the parent of ours.
-        let action = if Reader::from_context(Context::new()).with_stream(format, Cursor::new(picture)).is_ok() {
+        let action = if Reader::from_context(Context::new())
+            .with_stream(format, Cursor::new(picture))
+            .is_ok()
+        {
             builder.set_intent(BuilderIntent::Edit);
             "c2pa.repackaged"
         } else {
@@ -75,7 +110,8 @@ impl Keys {
         };
         builder
             .add_action(json!({ "action": action, "digitalSourceType": source, "softwareAgent": { "name": maker } }))?;
-        let signer = create_signer::from_keys(&self.chain, self.key.expose_secret(), self.algorithm, None)?;
+        let signer =
+            create_signer::from_keys(&self.chain, self.key.expose_secret(), self.algorithm, None)?;
         let mut signed = Cursor::new(Vec::new());
         builder.sign(&*signer, format, &mut Cursor::new(picture), &mut signed)?;
         Ok(signed.into_inner())

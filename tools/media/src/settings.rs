@@ -73,23 +73,61 @@ pub struct Provider {
 
 impl Setup {
     async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
-        let (Stored { mut accounts, defaults, caps }, ai) = (load(db, org).await?, AiSettings::load(db, org).await?);
+        let Stored {
+            mut accounts,
+            defaults,
+            caps,
+        } = load(db, org).await?;
+        let ai = AiSettings::load(db, org).await?;
         for provider in &ai.providers {
-            if !accounts.iter().any(|account| account.provider == provider.vendor) {
-                accounts.push(Account { provider: provider.vendor.clone(), ..Account::default() });
+            if !accounts
+                .iter()
+                .any(|account| account.provider == provider.vendor)
+            {
+                accounts.push(Account {
+                    provider: provider.vendor.clone(),
+                    ..Account::default()
+                });
             }
         }
         let mut providers = Vec::new();
-        for Account { provider, credentials, disabled, preferences } in accounts {
-            let Ok(vendor) = Vendor::named(&provider) else { continue };
-            let lender = ai.providers.iter().find(|it| vendor.shared && it.enabled && it.vendor == provider);
-            let own = credentials.as_ref().map(|(given, given_by)| (given, *given_by));
-            let Some((given, given_by)) = own.or(lender.map(|lender| lender.credentials())) else { continue };
+        for Account {
+            provider,
+            credentials,
+            disabled,
+            preferences,
+        } in accounts
+        {
+            let Ok(vendor) = Vendor::named(&provider) else {
+                continue;
+            };
+            let lender = ai
+                .providers
+                .iter()
+                .find(|it| vendor.shared && it.enabled && it.vendor == provider);
+            let own = credentials
+                .as_ref()
+                .map(|(given, given_by)| (given, *given_by));
+            let Some((given, given_by)) = own.or(lender.map(|lender| lender.credentials())) else {
+                continue;
+            };
             let connection = Connection::new(vendor, given, given_by, db.store().clock())?;
-            let lender = lender.filter(|_| own.is_none()).map(|lender| lender.name.clone());
-            providers.push(Provider { vendor, enabled: !disabled, lender, preferences, connection });
+            let lender = lender
+                .filter(|_| own.is_none())
+                .map(|lender| lender.name.clone());
+            providers.push(Provider {
+                vendor,
+                enabled: !disabled,
+                lender,
+                preferences,
+                connection,
+            });
         }
-        Ok(Self { providers, caps, defaults })
+        Ok(Self {
+            providers,
+            caps,
+            defaults,
+        })
     }
 
     pub fn enabled(&self) -> impl Iterator<Item = &Provider> {
@@ -99,54 +137,80 @@ impl Setup {
     /// Switched off or not.
     pub fn find(&self, typed: &str) -> Result<&Provider> {
         let id = &Vendor::named(typed)?.id;
-        let missing = || Error::not_found(format!("{id} is not set up; `assent media add {id}` adds it"));
-        self.providers.iter().find(|provider| provider.vendor.id == *id).ok_or_else(missing)
+        let missing = || {
+            Error::not_found(format!(
+                "{id} is not set up; `assent media add {id}` adds it"
+            ))
+        };
+        self.providers
+            .iter()
+            .find(|provider| provider.vendor.id == *id)
+            .ok_or_else(missing)
     }
 
     pub(super) fn usable(&self, typed: &str) -> ToolResult<&Provider> {
         let id = &Vendor::named(typed)?.id;
         match self.find(id).map_err(ToolError::not_configured)? {
             provider if provider.enabled => Ok(provider),
-            _ => {
-                Err(ToolError::not_configured(format!("{id} is switched off; `assent media enable {id}` turns it on")))
-            }
+            _ => Err(ToolError::not_configured(format!(
+                "{id} is switched off; `assent media enable {id}` turns it on"
+            ))),
         }
     }
 
-    /// The org's choice, or else its oldest provider that can. One that it chose and switched off has no stand-in.
+    /// The org's choice, or else its oldest provider that can. One that it chose and switched off
+    /// has no stand-in.
     pub fn default_for(&self, operation: Operation) -> ToolResult<&Provider> {
         if let Some(chosen) = self.defaults.get(&operation) {
             return self.usable(chosen);
         }
-        let able = || self.enabled().filter(|provider| provider.vendor.can(operation));
-        able().find(|provider| provider.model(operation).is_some()).or_else(|| able().next()).ok_or_else(|| {
-            let able = Vendor::all().iter().filter(|vendor| vendor.can(operation)).map(|vendor| vendor.id.as_str());
-            let able = able.collect::<Vec<_>>().join(", ");
-            ToolError::not_configured(format!(
-                "there is no provider for {operation}; `assent media add` takes one of: {able}"
-            ))
-        })
+        let able = || {
+            self.enabled()
+                .filter(|provider| provider.vendor.can(operation))
+        };
+        able()
+            .find(|provider| provider.model(operation).is_some())
+            .or_else(|| able().next())
+            .ok_or_else(|| {
+                let able = Vendor::all()
+                    .iter()
+                    .filter(|vendor| vendor.can(operation))
+                    .map(|vendor| vendor.id.as_str());
+                let able = able.collect::<Vec<_>>().join(", ");
+                ToolError::not_configured(format!(
+                    "there is no provider for {operation}; `assent media add` takes one of: {able}"
+                ))
+            })
     }
 }
 
 impl Provider {
     pub fn model(&self, operation: Operation) -> Option<&String> {
-        let preferred = self.preferences.get(&operation).and_then(|preference| preference.model.as_ref());
+        let preferred = self
+            .preferences
+            .get(&operation)
+            .and_then(|preference| preference.model.as_ref());
         preferred.or_else(|| self.vendor.models(operation).next())
     }
 
     pub fn price(&self, operation: Operation) -> Usd {
-        self.preferences.get(&operation).and_then(|preference| preference.price).unwrap_or(operation.usual_price())
+        self.preferences
+            .get(&operation)
+            .and_then(|preference| preference.price)
+            .unwrap_or(operation.usual_price())
     }
 }
 
 impl Media {
     pub async fn setup(&self, org: OrgId) -> Result<std::sync::Arc<Setup>> {
         let mut store = &self.store;
-        self.setups.get(org, async move || Setup::load(&mut store, org).await).await
+        self.setups
+            .get(org, async move || Setup::load(&mut store, org).await)
+            .await
     }
 
-    /// Adds a provider, or gives one new credentials. They are not tried, since that would cost a picture.
+    /// Adds a provider, or gives one new credentials. They are not tried, since that would cost a
+    /// picture.
     pub async fn add_provider(
         &self,
         org: OrgId,
@@ -156,13 +220,18 @@ impl Media {
         given_by: GivenBy,
     ) -> Result<()> {
         let accounts = load(&mut &self.store, org).await?.accounts;
-        let before = accounts.iter().find(|account| account.provider == vendor.id);
-        let before = before.and_then(|account| account.credentials.as_ref()).map(|(before, by)| (before, *by));
+        let before = accounts
+            .iter()
+            .find(|account| account.provider == vendor.id);
+        let before = before
+            .and_then(|account| account.credentials.as_ref())
+            .map(|(before, by)| (before, *by));
         let given_by = given_by.inherit(&mut credentials, before, vendor.fields());
         Connection::new(vendor, &credentials, given_by, self.store.clock())?;
         self.change(org, actor, "media.added", |stored| {
             let account = stored.account(vendor);
-            (account.credentials, account.disabled) = (Some((credentials, given_by)), false);
+            account.credentials = Some((credentials, given_by));
+            account.disabled = false;
             Ok(json!({ "provider": vendor.id }))
         })
         .await
@@ -170,9 +239,15 @@ impl Media {
 
     pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<()> {
         let setup = self.setup(org).await?;
-        let Provider { vendor: Vendor { id, .. }, lender, .. } = setup.find(typed)?;
+        let Provider {
+            vendor: Vendor { id, .. },
+            lender,
+            ..
+        } = setup.find(typed)?;
         if lender.is_some() {
-            let words = format!("{id} uses the model provider's key; `assent media disable {id}` stops that");
+            let words = format!(
+                "{id} uses the model provider's key; `assent media disable {id}` stops that"
+            );
             return Err(Error::invalid(words));
         }
         self.change(org, actor, "media.removed", |stored| {
@@ -184,7 +259,13 @@ impl Media {
     }
 
     /// Jobs that it has already are still followed.
-    pub async fn set_enabled(&self, org: OrgId, actor: Actor<'_>, typed: &str, enabled: bool) -> Result<()> {
+    pub async fn set_enabled(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        typed: &str,
+        enabled: bool,
+    ) -> Result<()> {
         let vendor = self.setup(org).await?.find(typed)?.vendor;
         self.change(org, actor, "media.changed", |stored| {
             stored.account(vendor).disabled = !enabled;
@@ -193,7 +274,8 @@ impl Media {
         .await
     }
 
-    /// Changes what `change` gives, and keeps the rest. With `as_default` the provider also becomes the operation's.
+    /// Changes what `change` gives, and keeps the rest. With `as_default` the provider also becomes
+    /// the operation's.
     pub async fn prefer(
         &self,
         org: OrgId,
@@ -243,10 +325,14 @@ impl Media {
         let mut stored = load(&mut tx, org).await?;
         let detail = edit(&mut stored)?;
         let upsert = tx.sql(
-            "INSERT INTO media_settings (org_id, settings) VALUES ($1, $2) \
-             ON CONFLICT (org_id) DO UPDATE SET settings = $2",
+            "INSERT INTO media_settings (org_id, settings) VALUES ($1, $2) ON CONFLICT (org_id) \
+             DO UPDATE SET settings = $2",
         );
-        upsert.bind(org).bind(self.store.vault().seal(&binding(org), &stored)?).run().await?;
+        upsert
+            .bind(org)
+            .bind(self.store.vault().seal(&binding(org), &stored)?)
+            .run()
+            .await?;
         audit::record(&mut tx, org, actor, event, detail).await?;
         tx.signal(Signal::Settings).await?;
         tx.commit().await
@@ -255,18 +341,30 @@ impl Media {
 
 impl Stored {
     fn account(&mut self, vendor: &Vendor) -> &mut Account {
-        let at = self.accounts.iter().position(|account| account.provider == vendor.id).unwrap_or_else(|| {
-            self.accounts.push(Account { provider: vendor.id.clone(), ..Account::default() });
-            self.accounts.len() - 1
-        });
+        let at = self
+            .accounts
+            .iter()
+            .position(|account| account.provider == vendor.id)
+            .unwrap_or_else(|| {
+                self.accounts.push(Account {
+                    provider: vendor.id.clone(),
+                    ..Account::default()
+                });
+                self.accounts.len() - 1
+            });
         &mut self.accounts[at]
     }
 }
 
 async fn load(db: &mut impl Reader, org: OrgId) -> Result<Stored> {
-    let select = db.sql("SELECT settings FROM media_settings WHERE org_id = $1").bind(org);
+    let select = db
+        .sql("SELECT settings FROM media_settings WHERE org_id = $1")
+        .bind(org);
     let sealed: Option<Sealed> = select.optional().await?;
-    sealed.map_or_else(|| Ok(Stored::default()), |sealed| db.store().vault().open(&binding(org), &sealed))
+    sealed.map_or_else(
+        || Ok(Stored::default()),
+        |sealed| db.store().vault().open(&binding(org), &sealed),
+    )
 }
 
 fn binding(org: OrgId) -> String {

@@ -40,19 +40,26 @@ pub struct Submission<'a> {
 impl Row {
     /// The names that its path and body are filled from.
     pub(super) fn names(&self) -> Vec<String> {
-        template::names(&format!("{} {}", self.path, self.body)).map(str::to_owned).collect()
+        template::names(&format!("{} {}", self.path, self.body))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
 impl Submission<'_> {
     pub async fn request(self, to: &Connection) -> Result<RequestBuilder, Fault> {
-        let (row, named) = (self.row, self.row.names());
+        let row = self.row;
+        let named = self.row.names();
         let mut values = row.defaults.clone();
         values.extend(self.input.clone());
         for (name, file) in &self.files {
             values.insert(name.clone(), self.stand_in(to, name, file).await?);
         }
-        let rest: Vec<_> = values.clone().into_iter().filter(|(name, _)| !named.contains(name)).collect();
+        let rest: Vec<_> = values
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| !named.contains(name))
+            .collect();
         values.insert("model".to_owned(), json!(self.model));
         for (name, file) in &self.files {
             if let Given::Bytes { media_type, .. } = file {
@@ -60,7 +67,8 @@ impl Submission<'_> {
             }
         }
 
-        let path = template::fill_path(&row.path, &values).map_err(|why| Fault::new(FaultKind::Refused, why))?;
+        let path = template::fill_path(&row.path, &values)
+            .map_err(|why| Fault::new(FaultKind::Refused, why))?;
         let mut request = to.request(Method::POST, &path)?.timeout(PATIENCE);
         for (name, value) in &row.headers {
             request = request.header(name, value);
@@ -81,21 +89,32 @@ impl Submission<'_> {
         }
     }
 
-    /// What a file is in the body. Outside JSON it is a marker, which no input can be, for where its bytes go.
+    /// What a file is in the body. Outside JSON it is a marker, which no input can be, for where
+    /// its bytes go.
     async fn stand_in(&self, to: &Connection, name: &str, file: &Given) -> Result<Value, Fault> {
         Ok(match (file, self.row.files) {
             (Given::Link(url), _) => json!(url),
             _ if self.row.format != Format::Json => json!([name]),
             (Given::Bytes { bytes, .. }, FileForm::Base64) => json!(BASE64_STANDARD.encode(bytes)),
-            (Given::Bytes { media_type, bytes }, FileForm::Hedra) => upload_to_hedra(to, media_type, bytes).await?,
+            (Given::Bytes { media_type, bytes }, FileForm::Hedra) => {
+                upload_to_hedra(to, media_type, bytes).await?
+            }
             (Given::Bytes { media_type, bytes }, _) => {
-                json!(format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes)))
+                json!(format!(
+                    "data:{media_type};base64,{}",
+                    BASE64_STANDARD.encode(bytes)
+                ))
             }
         })
     }
 
-    fn with_bytes(&self, mut request: RequestBuilder, body: &Value) -> Result<RequestBuilder, Fault> {
-        let (mut form, is_form) = (Form::new(), self.row.format == Format::Form);
+    fn with_bytes(
+        &self,
+        mut request: RequestBuilder,
+        body: &Value,
+    ) -> Result<RequestBuilder, Fault> {
+        let mut form = Form::new();
+        let is_form = self.row.format == Format::Form;
         for (field, value) in body.as_object().into_iter().flatten() {
             let text = template::text(value).unwrap_or_else(|| value.to_string());
             match value[0].as_str().and_then(|name| self.files.get(name)) {
@@ -103,28 +122,42 @@ impl Submission<'_> {
                     form = form.part(field.clone(), part(media_type, bytes)?);
                 }
                 Some(Given::Bytes { media_type, bytes }) => {
-                    request = request.header(header::CONTENT_TYPE, media_type).body(bytes.clone());
+                    request = request
+                        .header(header::CONTENT_TYPE, media_type)
+                        .body(bytes.clone());
                 }
                 _ if is_form => form = form.text(field.clone(), text),
                 _ => request = request.query(&[(field, text)]),
             }
         }
-        Ok(if is_form { request.multipart(form) } else { request })
+        Ok(if is_form {
+            request.multipart(form)
+        } else {
+            request
+        })
     }
 }
 
 /// Providers tell a file's format by its name.
 fn part(media_type: &str, bytes: &Bytes) -> Result<Part, Fault> {
     let part = Part::stream_with_length(bytes.clone(), bytes.len() as u64);
-    Ok(part.file_name(format!("file.{}", extension(media_type))).mime_str(media_type)?)
+    Ok(part
+        .file_name(format!("file.{}", extension(media_type)))
+        .mime_str(media_type)?)
 }
 
 /// Hedra takes only the id of an asset, which is made and then filled.
 async fn upload_to_hedra(to: &Connection, media_type: &str, bytes: &Bytes) -> Result<Value, Fault> {
     let about = json!({ "name": format!("file.{}", extension(media_type)), "type": media_type.split('/').next() });
-    let asset = to.json(to.request(Method::POST, "/assets")?.json(&about)).await?;
-    let path = template::fill_path("/assets/{id}/upload", asset.as_object().unwrap_or(&Values::new()));
+    let asset = to
+        .json(to.request(Method::POST, "/assets")?.json(&about))
+        .await?;
+    let path = template::fill_path(
+        "/assets/{id}/upload",
+        asset.as_object().unwrap_or(&Values::new()),
+    );
     let upload = to.request(Method::POST, &path.map_err(Fault::broken)?)?;
-    to.send(upload.multipart(Form::new().part("file", part(media_type, bytes)?))).await?;
+    to.send(upload.multipart(Form::new().part("file", part(media_type, bytes)?)))
+        .await?;
     Ok(asset["id"].clone())
 }

@@ -16,8 +16,11 @@ use super::{
     networks::{self, Account, Network},
 };
 
-const POSTING_TIMES: [Time; 3] =
-    [Time::constant(2, 0, 0, 0), Time::constant(6, 40, 0, 0), Time::constant(11, 40, 0, 0)];
+const POSTING_TIMES: [Time; 3] = [
+    Time::constant(2, 0, 0, 0),
+    Time::constant(6, 40, 0, 0),
+    Time::constant(11, 40, 0, 0),
+];
 
 id!(ChannelId);
 
@@ -61,16 +64,23 @@ impl Channel {
 
     /// Its name and who it posts as: `Bluesky (@acme.example)`.
     pub fn title(&self) -> String {
-        self.handle.as_ref().map_or_else(|| self.name.clone(), |handle| format!("{} ({handle})", self.name))
+        self.handle.as_ref().map_or_else(
+            || self.name.clone(),
+            |handle| format!("{} ({handle})", self.name),
+        )
     }
 
     pub fn check_usable(&self) -> Result<()> {
         let Self { name, kind, .. } = self;
         if self.disabled {
-            return Err(Error::invalid(format!("{name} is disabled; `assent channel enable` turns it on")));
+            return Err(Error::invalid(format!(
+                "{name} is disabled; `assent channel enable` turns it on"
+            )));
         }
         if self.refresh_needed {
-            return Err(Error::invalid(format!("{name} needs new credentials; run `assent channel add {kind}` again")));
+            return Err(Error::invalid(format!(
+                "{name} needs new credentials; run `assent channel add {kind}` again"
+            )));
         }
         Ok(())
     }
@@ -88,7 +98,16 @@ pub struct NewChannel<'a> {
 impl Social {
     /// All that may be shown of a channel.
     pub fn describe(&self, channel: &Channel) -> Value {
-        let Channel { id, name, platform, handle, max_length, disabled, refresh_needed, .. } = channel;
+        let Channel {
+            id,
+            name,
+            platform,
+            handle,
+            max_length,
+            disabled,
+            refresh_needed,
+            ..
+        } = channel;
         let page = (channel.kind == feed::KIND).then(|| self.absolute(&feed::path(channel)));
         json!({
             "id": id, "name": name, "platform": platform, "handle": handle.clone().or(page), "maxLength": max_length,
@@ -107,33 +126,67 @@ impl Social {
     }
 }
 
-/// Adds a channel, or gives new credentials to the same account under the same name, which keeps its posts.
+/// Adds a channel, or gives new credentials to the same account under the same name, which keeps
+/// its posts.
 pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
-    let NewChannel { org, network, account, .. } = new;
-    let (name, about) = (clean_name(new.name)?, network.about());
+    let NewChannel {
+        org,
+        network,
+        account,
+        ..
+    } = new;
+    let name = clean_name(new.name)?;
+    let about = network.about();
     orgs::lock(tx, org).await?;
     let mut id = ChannelId::generate();
     for other in all(tx, org).await? {
-        match (key(&other.name) == key(&name), other.kind == about.kind && other.account == account.id) {
+        match (
+            key(&other.name) == key(&name),
+            other.kind == about.kind && other.account == account.id,
+        ) {
             (true, true) => id = other.id,
             (true, false) => {
-                return Err(Error::invalid(format!("another channel is named {name}; give this one another name")));
+                return Err(Error::invalid(format!(
+                    "another channel is named {name}; give this one another name"
+                )));
             }
-            (false, true) => return Err(Error::invalid(format!("that account was already added, as {}", other.name))),
+            (false, true) => {
+                return Err(Error::invalid(format!(
+                    "that account was already added, as {}",
+                    other.name
+                )));
+            }
             (false, false) => {}
         }
     }
-    let (sealed, now) = (tx.store().vault().seal(&binding(id), new.credentials)?, tx.now());
+    let sealed = tx.store().vault().seal(&binding(id), new.credentials)?;
+    let now = tx.now();
     let upsert = tx.sql(
-        "INSERT INTO channels (id, org_id, name, name_key, kind, platform, account, handle, max_length, credentials, \
-         given_by, posting_times, created_at, bot_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) \
-         ON CONFLICT (id) DO UPDATE SET handle = $8, max_length = $9, credentials = $10, given_by = $11, \
-         bot_id = $14, refresh_needed = FALSE RETURNING *",
+        "INSERT INTO channels (id, org_id, name, name_key, kind, platform, account, handle, \
+         max_length, credentials, given_by, posting_times, created_at, bot_id) VALUES ($1, $2, \
+         $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (id) DO UPDATE SET \
+         handle = $8, max_length = $9, credentials = $10, given_by = $11, bot_id = $14, \
+         refresh_needed = FALSE RETURNING *",
     );
-    let named = upsert.bind(id).bind(org).bind(&name).bind(key(&name)).bind(about.kind);
-    let known = named.bind(account.platform.unwrap_or(about.kind)).bind(account.id).bind(account.handle);
+    let named = upsert
+        .bind(id)
+        .bind(org)
+        .bind(&name)
+        .bind(key(&name))
+        .bind(about.kind);
+    let known = named
+        .bind(account.platform.unwrap_or(about.kind))
+        .bind(account.id)
+        .bind(account.handle);
     let limited = known.bind(account.max_length.unwrap_or(about.max_length));
-    limited.bind(sealed).bind(Json(new.given_by)).bind(Json(POSTING_TIMES)).bind(now).bind(account.bot).one().await
+    limited
+        .bind(sealed)
+        .bind(Json(new.given_by))
+        .bind(Json(POSTING_TIMES))
+        .bind(now)
+        .bind(account.bot)
+        .one()
+        .await
 }
 
 fn binding(id: ChannelId) -> String {
@@ -146,7 +199,10 @@ pub fn key(name: &str) -> String {
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Channel>> {
-    db.sql("SELECT * FROM channels WHERE org_id = $1 ORDER BY name_key").bind(org).all_readable().await
+    db.sql("SELECT * FROM channels WHERE org_id = $1 ORDER BY name_key")
+        .bind(org)
+        .all_readable()
+        .await
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId, id: ChannelId) -> Result<Channel> {
@@ -155,13 +211,17 @@ pub async fn get(db: &mut impl Reader, org: OrgId, id: ChannelId) -> Result<Chan
 
 /// By id or name.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Channel> {
-    let select =
-        db.sql("SELECT * FROM channels WHERE org_id = $1 AND (id = $2 OR name_key = $2) ORDER BY id <> $2 LIMIT 1");
+    let select = db.sql(
+        "SELECT * FROM channels WHERE org_id = $1 AND (id = $2 OR name_key = $2) ORDER BY id <> \
+         $2 LIMIT 1",
+    );
     match select.bind(org).bind(key(typed)).optional().await? {
         Some(channel) => Ok(channel),
-        None => {
-            Err(Error::not_found(format!("channel {} not found; {}", clip(typed, 64), choices(&all(db, org).await?))))
-        }
+        None => Err(Error::not_found(format!(
+            "channel {} not found; {}",
+            clip(typed, 64),
+            choices(&all(db, org).await?)
+        ))),
     }
 }
 
@@ -173,40 +233,78 @@ pub async fn choose(db: &mut impl Reader, org: OrgId, typed: Option<&str>) -> Re
     match <[Channel; 1]>::try_from(all(db, org).await?) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::invalid(choices(&none))),
-        Err(several) => Err(Error::invalid(format!("say which channel; {}", choices(&several)))),
+        Err(several) => Err(Error::invalid(format!(
+            "say which channel; {}",
+            choices(&several)
+        ))),
     }
 }
 
 fn choices(channels: &[Channel]) -> String {
-    match channels.iter().map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ") {
-        none if none.is_empty() => "there is no channel yet: `assent channel add feed` makes one".to_owned(),
+    match channels
+        .iter()
+        .map(|channel| channel.name.as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
+    {
+        none if none.is_empty() => {
+            "there is no channel yet: `assent channel add feed` makes one".to_owned()
+        }
         names => format!("the channels are {names}"),
     }
 }
 
 pub async fn set_disabled(tx: &mut Tx, channel: &Channel, disabled: bool) -> Result<()> {
     let update = tx.sql("UPDATE channels SET disabled = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(channel.org_id).bind(channel.id).bind(disabled).run().await.map(drop)
+    update
+        .bind(channel.org_id)
+        .bind(channel.id)
+        .bind(disabled)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn set_posting_times(tx: &mut Tx, channel: &Channel, times: &[Time]) -> Result<()> {
     let update = tx.sql("UPDATE channels SET posting_times = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(channel.org_id).bind(channel.id).bind(Json(times)).run().await.map(drop)
+    update
+        .bind(channel.org_id)
+        .bind(channel.id)
+        .bind(Json(times))
+        .run()
+        .await
+        .map(drop)
 }
 
 pub(super) async fn set_refresh_needed(tx: &mut Tx, channel: &Channel) -> Result<()> {
     let update = tx.sql("UPDATE channels SET refresh_needed = TRUE WHERE org_id = $1 AND id = $2");
-    update.bind(channel.org_id).bind(channel.id).run().await.map(drop)
+    update
+        .bind(channel.org_id)
+        .bind(channel.id)
+        .run()
+        .await
+        .map(drop)
 }
 
-/// For a bot that is being removed: its channels take no post until they are added again, with another.
+/// For a bot that is being removed: its channels take no post until they are added again, with
+/// another.
 pub async fn detach_bot(tx: &mut Tx, bot: BotId) -> Result<()> {
-    tx.sql("UPDATE channels SET refresh_needed = TRUE WHERE bot_id = $1").bind(bot).run().await.map(drop)
+    tx.sql("UPDATE channels SET refresh_needed = TRUE WHERE bot_id = $1")
+        .bind(bot)
+        .run()
+        .await
+        .map(drop)
 }
 
 /// Those that are named, or else all.
-pub async fn several(db: &mut impl Reader, org: OrgId, typed: Option<&[String]>) -> Result<Vec<Channel>> {
-    let Some(typed) = typed.filter(|typed| !typed.is_empty()) else { return all(db, org).await };
+pub async fn several(
+    db: &mut impl Reader,
+    org: OrgId,
+    typed: Option<&[String]>,
+) -> Result<Vec<Channel>> {
+    let Some(typed) = typed.filter(|typed| !typed.is_empty()) else {
+        return all(db, org).await;
+    };
     let mut found: Vec<Channel> = Vec::new();
     for typed in typed {
         let channel = find(db, org, typed).await?;
@@ -218,11 +316,19 @@ pub async fn several(db: &mut impl Reader, org: OrgId, typed: Option<&[String]>)
 }
 
 pub async fn post_count(db: &mut impl Reader, channel: &Channel) -> Result<i64> {
-    db.sql("SELECT COUNT(*) FROM posts WHERE channel_id = $1 AND deleted_at IS NULL").bind(channel.id).one().await
+    db.sql("SELECT COUNT(*) FROM posts WHERE channel_id = $1 AND deleted_at IS NULL")
+        .bind(channel.id)
+        .one()
+        .await
 }
 
 /// Our record of its posts goes with it. What is on the network stays.
 pub async fn remove(tx: &mut Tx, channel: &Channel) -> Result<()> {
     let delete = tx.sql("DELETE FROM channels WHERE org_id = $1 AND id = $2");
-    delete.bind(channel.org_id).bind(channel.id).run().await.map(drop)
+    delete
+        .bind(channel.org_id)
+        .bind(channel.id)
+        .run()
+        .await
+        .map(drop)
 }

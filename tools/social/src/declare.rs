@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use assent_base::error::Result;
 use assent_gate::{
-    Call, Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Read, Spec, Tool, ToolResult,
-    parse_args,
+    Call, Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Read, Spec,
+    Tool, ToolResult, parse_args,
 };
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
@@ -30,8 +30,8 @@ pub struct Pair {
     pub value: String,
 }
 
-/// A write to our own database, worked out in full. It is planned once for the prompt, and again in the transaction
-/// that applies it, so what is shown and what is done come from the same code.
+/// A write to our own database, worked out in full. It is planned once for the prompt, and again in
+/// the transaction that applies it, so what is shown and what is done come from the same code.
 #[async_trait]
 pub trait Change: Sized + Send + 'static {
     type Args: Arguments + Serialize;
@@ -40,7 +40,8 @@ pub trait Change: Sized + Send + 'static {
     const MAY_COUNT_AS: &'static [&'static str] = &[];
 
     /// Checks the call, and rewrites `args` so that they name ids and instants.
-    async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Self::Args) -> ToolResult<Self>;
+    async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Self::Args)
+    -> ToolResult<Self>;
 
     fn preview(&self, caller: &Caller) -> Preview;
 
@@ -69,7 +70,10 @@ impl Social {
         Args: Arguments,
         Answer: Future<Output = ToolResult<Value>> + Send + 'static,
     {
-        Tool::new(Spec::of::<Args>(name, owner, description), Effect::Read(Box::new(Reading(self.clone(), read))))
+        Tool::new(
+            Spec::of::<Args>(name, owner, description),
+            Effect::Read(Box::new(Reading(self.clone(), read))),
+        )
     }
 
     pub(super) fn write_tool<C: Change>(&self, name: &str, description: &str) -> Result<Tool> {
@@ -81,7 +85,9 @@ impl Social {
 struct Reading<Args, Answer>(Social, fn(Social, Caller, Args) -> Answer);
 
 #[async_trait]
-impl<Args: Arguments, Answer: Future<Output = ToolResult<Value>> + Send> Read for Reading<Args, Answer> {
+impl<Args: Arguments, Answer: Future<Output = ToolResult<Value>> + Send> Read
+    for Reading<Args, Answer>
+{
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         self.1(self.0.clone(), caller.clone(), parse_args(&args)?).await
     }
@@ -94,8 +100,15 @@ impl<C: Change> Prepare for Changing<C> {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let mut args = parse_args(&args)?;
         let change = C::plan(&mut &self.0.store, caller, &mut args).await?;
-        let (preview, version, undoable) = (change.preview(caller), change.version(), change.undoable());
-        Ok(Prepared { args: json!(args), preview, version, undoable })
+        let preview = change.preview(caller);
+        let version = change.version();
+        let undoable = change.undoable();
+        Ok(Prepared {
+            args: json!(args),
+            preview,
+            version,
+            undoable,
+        })
     }
 
     fn may_count_as(&self) -> &'static [&'static str] {
@@ -107,7 +120,9 @@ impl<C: Change> Prepare for Changing<C> {
             return Ok(Vec::new());
         }
         let mut args = parse_args(args)?;
-        Ok(C::plan(&mut &self.0.store, caller, &mut args).await?.counts_as(caller))
+        Ok(C::plan(&mut &self.0.store, caller, &mut args)
+            .await?
+            .counts_as(caller))
     }
 }
 

@@ -1,4 +1,5 @@
-//! A `WHERE` clause with only the conditions that were asked for, so that the database can pick the index for them.
+//! A `WHERE` clause with only the conditions that were asked for, so that the database can pick the
+//! index for them.
 
 use std::fmt::Write;
 
@@ -21,7 +22,10 @@ pub struct Filter {
 impl Filter {
     /// `column` holds the org's id.
     pub fn in_org(column: &'static str, org: OrgId) -> Self {
-        Self { clause: format!("{column} = $1"), operands: vec![Operand::Text(org.to_string())] }
+        Self {
+            clause: format!("{column} = $1"),
+            operands: vec![Operand::Text(org.to_string())],
+        }
     }
 
     pub fn and(&mut self, condition: &'static str) {
@@ -40,15 +44,26 @@ impl Filter {
     }
 
     /// `values` must not be empty.
-    pub fn any_of(&mut self, column: &'static str, values: impl IntoIterator<Item = impl ToString>) {
-        let placeholders: Vec<_> =
-            values.into_iter().map(|value| self.bind(Operand::Text(value.to_string()))).collect();
-        let _ = write!(self.clause, " AND {column} IN ({})", placeholders.join(", "));
+    pub fn any_of(
+        &mut self,
+        column: &'static str,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) {
+        let placeholders: Vec<_> = values
+            .into_iter()
+            .map(|value| self.bind(Operand::Text(value.to_string())))
+            .collect();
+        let _ = write!(
+            self.clause,
+            " AND {column} IN ({})",
+            placeholders.join(", ")
+        );
     }
 
     /// The rows that follow one, when the newest come first. `columns` is like `(posted_at, id)`.
     pub fn older_than(&mut self, columns: &'static str, time: Timestamp, id: impl ToString) {
-        let (time, id) = (self.bind(Operand::Time(time)), self.bind(Operand::Text(id.to_string())));
+        let time = self.bind(Operand::Time(time));
+        let id = self.bind(Operand::Text(id.to_string()));
         let _ = write!(self.clause, " AND {columns} < ({time}, {id})");
     }
 
@@ -66,12 +81,20 @@ impl Filter {
         limit: u32,
         skip: u32,
     ) -> Query<'a> {
-        let (clause, next) = (&self.clause, self.operands.len() + 1);
-        let sql = format!("{select} WHERE {clause} {order} LIMIT ${next} OFFSET ${}", next + 1);
-        let bound = self.operands.iter().fold(store.read(AssertSqlSafe(sql)), |query, operand| match operand {
-            Operand::Text(text) => query.bind(text),
-            Operand::Time(time) => query.bind(time),
-        });
+        let clause = &self.clause;
+        let next = self.operands.len() + 1;
+        let sql = format!(
+            "{select} WHERE {clause} {order} LIMIT ${next} OFFSET ${}",
+            next + 1
+        );
+        let bound =
+            self.operands.iter().fold(
+                store.read(AssertSqlSafe(sql)),
+                |query, operand| match operand {
+                    Operand::Text(text) => query.bind(text),
+                    Operand::Time(time) => query.bind(time),
+                },
+            );
         bound.bind(limit).bind(skip)
     }
 }

@@ -14,20 +14,32 @@ use super::{
 
 pub fn tools(social: &Social) -> Vec<Result<Tool>> {
     vec![
-        social.read_tool("integrationList", Owner::Supervisor, "List the org's social channels.", list),
+        social.read_tool(
+            "integrationList",
+            Owner::Supervisor,
+            "List the org's social channels.",
+            list,
+        ),
         social.read_tool(
             "integrationSchema",
             Owner::Ops,
             "A platform's rules, limits, post settings and look-ups.",
             schema,
         ),
-        social.read_tool("triggerTool", Owner::Ops, "Run a look-up that integrationSchema lists.", trigger),
+        social.read_tool(
+            "triggerTool",
+            Owner::Ops,
+            "Run a look-up that integrationSchema lists.",
+            trigger,
+        ),
     ]
 }
 
 async fn list(social: Social, caller: Caller, _: Nothing) -> ToolResult<Value> {
     let channels = channels::all(&mut &social.store, caller.org()).await?;
-    Ok(json!({ "channels": Vec::from_iter(channels.iter().map(|channel| social.describe(channel))) }))
+    Ok(
+        json!({ "channels": Vec::from_iter(channels.iter().map(|channel| social.describe(channel))) }),
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,7 +51,12 @@ struct SchemaArgs {
 
 async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<Value> {
     let by_hand = manual::limit(&args.platform, args.is_premium == Some(true));
-    let about = networks::named(if by_hand.is_some() { manual::KIND } else { &args.platform })?.about();
+    let about = networks::named(if by_hand.is_some() {
+        manual::KIND
+    } else {
+        &args.platform
+    })?
+    .about();
     let settings = about.settings.iter().map(|setting| {
         let mut schema = json!({ "type": "string", "description": setting.about });
         if !setting.choices.is_empty() {
@@ -72,11 +89,30 @@ async fn trigger(social: Social, caller: Caller, args: TriggerArgs) -> ToolResul
     let channel = channels::find(&mut &social.store, caller.org(), &args.integration_id).await?;
     channel.check_usable()?;
     let network = channel.network()?;
-    let lookup = network.about().lookups.iter().find(|lookup| lookup.method == args.method_name);
-    let lookup = lookup
-        .ok_or_else(|| ToolError::invalid(format!("{} has no such look-up; see integrationSchema", channel.name)))?;
-    let argument = args.data_schema.iter().find(|pair| pair.key == lookup.argument);
-    let argument =
-        argument.ok_or_else(|| ToolError::invalid(format!("dataSchema needs the key {}", lookup.argument)))?;
-    network.look_up(&social.session(&channel)?, lookup.method, argument.value.trim()).await.map_err(ToolError::failed)
+    let lookup = network
+        .about()
+        .lookups
+        .iter()
+        .find(|lookup| lookup.method == args.method_name);
+    let lookup = lookup.ok_or_else(|| {
+        ToolError::invalid(format!(
+            "{} has no such look-up; see integrationSchema",
+            channel.name
+        ))
+    })?;
+    let argument = args
+        .data_schema
+        .iter()
+        .find(|pair| pair.key == lookup.argument);
+    let argument = argument.ok_or_else(|| {
+        ToolError::invalid(format!("dataSchema needs the key {}", lookup.argument))
+    })?;
+    network
+        .look_up(
+            &social.session(&channel)?,
+            lookup.method,
+            argument.value.trim(),
+        )
+        .await
+        .map_err(ToolError::failed)
 }

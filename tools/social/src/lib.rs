@@ -1,7 +1,8 @@
 //! A team's social media: channels, posts, campaigns, comments and the figures about them.
 //!
-//! Tools only read and write our own records, but for a reply to a comment and a look-up. Jobs do the rest of the
-//! talking to networks: the publisher, the retraction of a post, the sync and the watchlist.
+//! Tools only read and write our own records, but for a reply to a comment and a look-up. Jobs do
+//! the rest of the talking to networks: the publisher, the retraction of a post, the sync and the
+//! watchlist.
 
 pub mod analytics;
 pub mod campaigns;
@@ -48,8 +49,18 @@ pub struct Social {
 
 impl Social {
     pub fn new(store: &Store, queue: &Queue, fleet: &Fleet, files: &Files, base_url: Url) -> Self {
-        let (store, outbox, fleet, files) = (store.clone(), Outbox::new(queue), fleet.clone(), files.clone());
-        Self { store, queue: queue.clone(), outbox, fleet, files, base_url }
+        let store = store.clone();
+        let outbox = Outbox::new(queue);
+        let fleet = fleet.clone();
+        let files = files.clone();
+        Self {
+            store,
+            queue: queue.clone(),
+            outbox,
+            fleet,
+            files,
+            base_url,
+        }
     }
 
     /// Lets this node do the social jobs.
@@ -62,12 +73,20 @@ impl Social {
 
     /// The gateway's own addresses are stored without its origin, which can change.
     fn absolute(&self, address: &str) -> String {
-        self.base_url.join(address).map_or_else(|_| address.to_owned(), String::from)
+        self.base_url
+            .join(address)
+            .map_or_else(|_| address.to_owned(), String::from)
     }
 }
 
 pub fn tools(social: &Social) -> Result<Vec<Tool>> {
-    let parts =
-        [integrations::tools, posts::tools, campaigns::tools, comments::tools, analytics::tools, watchlist::tools];
+    let parts = [
+        integrations::tools,
+        posts::tools,
+        campaigns::tools,
+        comments::tools,
+        analytics::tools,
+        watchlist::tools,
+    ];
     parts.into_iter().flat_map(|tools| tools(social)).collect()
 }

@@ -13,8 +13,13 @@ use super::{
 };
 
 /// Proves the credentials, and learns whose they are.
-pub async fn check(network: &dyn Network, applicant: Applicant<'_>) -> assent_adapter::Result<Account> {
-    applicant.credentials.refuse_unknown(network.about().credentials)?;
+pub async fn check(
+    network: &dyn Network,
+    applicant: Applicant<'_>,
+) -> assent_adapter::Result<Account> {
+    applicant
+        .credentials
+        .refuse_unknown(network.about().credentials)?;
     network.check(applicant).await
 }
 
@@ -23,27 +28,64 @@ pub async fn add(
     social: &Social,
     by: Actor<'_>,
     network: &'static dyn Network,
-    Applicant { store, org, credentials, given_by }: Applicant<'_>,
+    Applicant {
+        store,
+        org,
+        credentials,
+        given_by,
+    }: Applicant<'_>,
     account: Account,
     name: Option<&str>,
 ) -> Result<Channel> {
-    let (name, mut tx) = (name.or(account.platform).unwrap_or(network.about().label), store.begin().await?);
-    let channel =
-        social.add_channel(&mut tx, NewChannel { org, name, network, account, credentials, given_by }).await?;
+    let name = name.or(account.platform).unwrap_or(network.about().label);
+    let mut tx = store.begin().await?;
+    let channel = social
+        .add_channel(
+            &mut tx,
+            NewChannel {
+                org,
+                name,
+                network,
+                account,
+                credentials,
+                given_by,
+            },
+        )
+        .await?;
     record(&mut tx, by, &channel, "channel.added").await?;
     tx.commit().await.map(|()| channel)
 }
 
-pub async fn set_times(store: &Store, by: Actor<'_>, channel: &Channel, times: &[Time]) -> Result<()> {
+pub async fn set_times(
+    store: &Store,
+    by: Actor<'_>,
+    channel: &Channel,
+    times: &[Time],
+) -> Result<()> {
     let mut tx = store.begin().await?;
     record(&mut tx, by, channel, "channel.changed").await?;
     channels::set_posting_times(&mut tx, channel, times).await?;
     tx.commit().await
 }
 
-pub async fn set_disabled(store: &Store, by: Actor<'_>, channel: &Channel, disabled: bool) -> Result<()> {
+pub async fn set_disabled(
+    store: &Store,
+    by: Actor<'_>,
+    channel: &Channel,
+    disabled: bool,
+) -> Result<()> {
     let mut tx = store.begin().await?;
-    record(&mut tx, by, channel, if disabled { "channel.disabled" } else { "channel.enabled" }).await?;
+    record(
+        &mut tx,
+        by,
+        channel,
+        if disabled {
+            "channel.disabled"
+        } else {
+            "channel.enabled"
+        },
+    )
+    .await?;
     channels::set_disabled(&mut tx, channel, disabled).await?;
     tx.commit().await
 }

@@ -23,14 +23,27 @@ stored_as_text!(Topic);
 
 pub async fn subscribe(tx: &mut Tx, member: &Member, topic: Topic, on: bool) -> Result<()> {
     let sql = match on {
-        true => "INSERT INTO subscriptions (org_id, topic, member_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        true => {
+            "INSERT INTO subscriptions (org_id, topic, member_id) VALUES ($1, $2, $3) ON CONFLICT \
+             DO NOTHING"
+        }
         false => "DELETE FROM subscriptions WHERE org_id = $1 AND topic = $2 AND member_id = $3",
     };
-    tx.sql(sql).bind(member.org.id).bind(topic).bind(member.id).run().await.map(drop)
+    tx.sql(sql)
+        .bind(member.org.id)
+        .bind(topic)
+        .bind(member.id)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn subscribers(db: &mut impl Reader, org: OrgId, topic: Topic) -> Result<Vec<MemberId>> {
-    db.sql("SELECT member_id FROM subscriptions WHERE org_id = $1 AND topic = $2").bind(org).bind(topic).all().await
+    db.sql("SELECT member_id FROM subscriptions WHERE org_id = $1 AND topic = $2")
+        .bind(org)
+        .bind(topic)
+        .all()
+        .await
 }
 
 /// A member, and where they asked for something.
@@ -43,33 +56,52 @@ pub struct Addressee {
 
 impl Addressee {
     pub fn of(caller: &Caller) -> Self {
-        Self { org: caller.org(), member: caller.member.id, conversation: caller.conversation().cloned() }
+        Self {
+            org: caller.org(),
+            member: caller.member.id,
+            conversation: caller.conversation().cloned(),
+        }
     }
 
-    /// Where they asked, while that account is still theirs; or else a direct chat on the one they linked last.
+    /// Where they asked, while that account is still theirs; or else a direct chat on the one they
+    /// linked last.
     pub async fn reach(&self, tx: &mut Tx) -> Result<Option<Conversation>> {
-        let accounts: Vec<_> =
-            links::list(tx, self.org, Some(self.member)).await?.iter().map(links::Link::account).collect();
-        let asked_in = self.conversation.clone().filter(|conversation| accounts.contains(&conversation.account));
+        let accounts: Vec<_> = links::list(tx, self.org, Some(self.member))
+            .await?
+            .iter()
+            .map(links::Link::account)
+            .collect();
+        let asked_in = self
+            .conversation
+            .clone()
+            .filter(|conversation| accounts.contains(&conversation.account));
         Ok(asked_in.or_else(|| accounts.last().cloned().map(Conversation::direct_with)))
     }
 
     /// Names the org, to someone who is in several. Returns whether they could be reached.
     pub async fn tell(&self, tx: &mut Tx, outbox: &Outbox, text: &str) -> Result<bool> {
-        let Some(to) = self.reach(tx).await? else { return Ok(false) };
+        let Some(to) = self.reach(tx).await? else {
+            return Ok(false);
+        };
         let identity = identity::identify(tx, &to.account, None).await?;
         let text = match identity.in_org(self.org) {
             Some(member) if identity.members.len() > 1 => format!("[{}] {text}", member.org.name),
             _ => text.to_owned(),
         };
-        outbox.send(tx, &to, Outgoing::Receipt(text)).await.map(|()| true)
+        outbox
+            .send(tx, &to, Outgoing::Receipt(text))
+            .await
+            .map(|()| true)
     }
 }
 
 impl Social {
     /// How a member should type a command that they are told of. Every platform takes `!`.
     pub(super) async fn prefix_for(&self, tx: &mut Tx, whom: &Addressee) -> Result<char> {
-        let bot = whom.reach(tx).await?.and_then(|to| self.fleet.get(to.account.bot));
+        let bot = whom
+            .reach(tx)
+            .await?
+            .and_then(|to| self.fleet.get(to.account.bot));
         Ok(bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix))
     }
 

@@ -18,18 +18,30 @@ impl QueuedPost {
     /// Whether an item that is not out yet has this file attached.
     pub fn needs_file(&self, file: FileId) -> bool {
         let unsent = self.post.items.0.iter().skip(self.post.sent.0.len());
-        unsent.flat_map(|item| &item.attachments).any(|attachment| attachment.file == file)
+        unsent
+            .flat_map(|item| &item.attachments)
+            .any(|attachment| attachment.file == file)
     }
 }
 
 /// Soonest first. One that cannot be read cannot be published either, and is left out.
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
     let channels = channels::all(db, org).await?;
-    let select = db
-        .sql("SELECT * FROM posts WHERE org_id = $1 AND state IN ($2, $3) AND deleted_at IS NULL ORDER BY publish_at");
-    let posts: Vec<Post> = select.bind(org).bind(State::Queue).bind(State::Publishing).all_readable().await?;
+    let select = db.sql(
+        "SELECT * FROM posts WHERE org_id = $1 AND state IN ($2, $3) AND deleted_at IS NULL ORDER \
+         BY publish_at",
+    );
+    let posts: Vec<Post> = select
+        .bind(org)
+        .bind(State::Queue)
+        .bind(State::Publishing)
+        .all_readable()
+        .await?;
     let with_channel = |post: Post| {
-        let channel = channels.iter().find(|channel| channel.id == post.channel_id)?.clone();
+        let channel = channels
+            .iter()
+            .find(|channel| channel.id == post.channel_id)?
+            .clone();
         Some(QueuedPost { post, channel })
     };
     Ok(posts.into_iter().filter_map(with_channel).collect())

@@ -1,4 +1,5 @@
-//! Takes a deleted post down from its network. Doing that twice does no harm, so it is simply retried.
+//! Takes a deleted post down from its network. Doing that twice does no harm, so it is simply
+//! retried.
 
 use assent_adapter::ErrorKind;
 use assent_base::{
@@ -31,7 +32,12 @@ pub struct Retract {
 
 impl Retract {
     pub fn new(post: &Post, asked_by: Addressee) -> Self {
-        Self { channel: post.channel_id, items: post.sent.0.clone(), excerpt: post.excerpt(), asked_by }
+        Self {
+            channel: post.channel_id,
+            items: post.sent.0.clone(),
+            excerpt: post.excerpt(),
+            asked_by,
+        }
     }
 }
 
@@ -42,15 +48,21 @@ impl Job for Retract {
 #[async_trait]
 impl Worker<Retract> for Social {
     async fn work(&self, job: Retract, lease: &mut Lease) -> Result<()> {
-        let (mut store, org) = (&self.store, job.asked_by.org);
+        let mut store = &self.store;
+        let org = job.asked_by.org;
         if orgs::get(&mut store, org).await?.frozen {
-            return lease.postpone(store.begin().await?, store.clock().after(FROZEN_PAUSE)).await;
+            return lease
+                .postpone(store.begin().await?, store.clock().after(FROZEN_PAUSE))
+                .await;
         }
         let channel = match channels::get(&mut store, org, job.channel).await {
-            Err(Error::NotFound(_)) => return self.still_up(&job, "its channel was removed", lease).await,
+            Err(Error::NotFound(_)) => {
+                return self.still_up(&job, "its channel was removed", lease).await;
+            }
             found => found?,
         };
-        let (network, session) = (channel.network()?, self.session(&channel)?);
+        let network = channel.network()?;
+        let session = self.session(&channel)?;
         for item in job.items.iter().rev() {
             match network.retract(&session, item).await {
                 Ok(()) => {}
@@ -60,19 +72,37 @@ impl Worker<Retract> for Social {
                 Err(error) => return self.still_up(&job, &one_line(&error.cause), lease).await,
             }
         }
-        self.report(&job, &format!("Taken down from {}: {}", channel.name, job.excerpt), lease).await
+        self.report(
+            &job,
+            &format!("Taken down from {}: {}", channel.name, job.excerpt),
+            lease,
+        )
+        .await
     }
 
     async fn give_up(&self, job: Retract, lease: &mut Lease) -> Result<()> {
-        self.still_up(&job, "its network could not be reached", lease).await
+        self.still_up(&job, "its network could not be reached", lease)
+            .await
     }
 }
 
 impl Social {
     async fn still_up(&self, job: &Retract, cause: &str, lease: &mut Lease) -> Result<()> {
-        let link = job.items.first().and_then(|item| item.url.as_deref()).map(one_line).unwrap_or_default();
-        self.report(job, &format!("Failed: {} is still up: {cause}. Remove it there.\n{link}", job.excerpt), lease)
-            .await
+        let link = job
+            .items
+            .first()
+            .and_then(|item| item.url.as_deref())
+            .map(one_line)
+            .unwrap_or_default();
+        self.report(
+            job,
+            &format!(
+                "Failed: {} is still up: {cause}. Remove it there.\n{link}",
+                job.excerpt
+            ),
+            lease,
+        )
+        .await
     }
 
     async fn report(&self, job: &Retract, text: &str, lease: &mut Lease) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Keeps a channel's comments and figures in step with its network.
 //!
-//! One job per channel wakes each minute and reads the posts that are due. A post is read often while it is new and
-//! ever more seldom as it ages, so a network is asked little however much a team has posted.
+//! One job per channel wakes each minute and reads the posts that are due. A post is read often
+//! while it is new and ever more seldom as it ages, so a network is asked little however much a
+//! team has posted.
 
 use std::{fmt::Write, time::Duration};
 
@@ -58,7 +59,12 @@ pub async fn soon(tx: &mut Tx, post: PostId) -> Result<()> {
 }
 
 async fn read_at(tx: &mut Tx, post: PostId, at: Option<Timestamp>) -> Result<()> {
-    tx.sql("UPDATE posts SET sync_at = $2 WHERE id = $1").bind(post).bind(at).run().await.map(drop)
+    tx.sql("UPDATE posts SET sync_at = $2 WHERE id = $1")
+        .bind(post)
+        .bind(at)
+        .run()
+        .await
+        .map(drop)
 }
 
 fn next_reading(post: &Post, now: Timestamp) -> Option<Timestamp> {
@@ -86,12 +92,25 @@ impl Worker<SyncChannel> for Social {
             tracing::warn!(channel = %channel.id, kind = ?error.kind, "could not sync a channel");
             if error.kind == ErrorKind::BadSettings {
                 channels::set_refresh_needed(&mut tx, &channel).await?;
-                let (name, kind, cause) = (&channel.name, &channel.kind, one_line(&error.cause));
-                let text = format!("{name} can no longer sign in: {cause}. Run `assent channel add {kind}` again.");
+                let name = &channel.name;
+                let kind = &channel.kind;
+                let cause = one_line(&error.cause);
+                let text = format!(
+                    "{name} can no longer sign in: {cause}. Run `assent channel add {kind}` again."
+                );
                 self.outbox.tell_admins(&mut tx, job.org, &text).await?;
             }
         }
-        self.sync_after(&mut tx, &job, if trouble.is_some() { AFTER_TROUBLE } else { EVERY }).await?;
+        self.sync_after(
+            &mut tx,
+            &job,
+            if trouble.is_some() {
+                AFTER_TROUBLE
+            } else {
+                EVERY
+            },
+        )
+        .await?;
         lease.finish(tx).await
     }
 
@@ -107,21 +126,45 @@ impl Social {
         if !self.queue.is_empty(&lane(channel.id)).await? {
             return Ok(());
         }
-        let job = SyncChannel { org: channel.org_id, channel: channel.id, followers_due: tx.now() };
+        let job = SyncChannel {
+            org: channel.org_id,
+            channel: channel.id,
+            followers_due: tx.now(),
+        };
         self.sync_after(tx, &job, Duration::ZERO).await
     }
 
     async fn sync_after(&self, tx: &mut Tx, job: &SyncChannel, pause: Duration) -> Result<()> {
-        let route = Route { lane: Some(lane(job.channel)), host: None, not_before: Some(tx.now() + pause) };
+        let route = Route {
+            lane: Some(lane(job.channel)),
+            host: None,
+            not_before: Some(tx.now() + pause),
+        };
         self.queue.enqueue(tx, route, job).await
     }
 
     /// The outer error is the store's, and the inner one the network's.
-    async fn sync(&self, channel: &Channel, job: &mut SyncChannel) -> Result<Result<(), NetworkError>> {
-        let (mut store, network, session) = (&self.store, channel.network()?, self.session(channel)?);
-        let (org, now) = (orgs::get(&mut store, job.org).await?, store.clock().now());
-        let due = store.read("SELECT id FROM posts WHERE channel_id = $1 AND sync_at <= $2 ORDER BY sync_at LIMIT $3");
-        for post in due.bind(channel.id).bind(now).bind(POSTS_PER_RUN).all_readable::<PostId>().await? {
+    async fn sync(
+        &self,
+        channel: &Channel,
+        job: &mut SyncChannel,
+    ) -> Result<Result<(), NetworkError>> {
+        let mut store = &self.store;
+        let network = channel.network()?;
+        let session = self.session(channel)?;
+        let org = orgs::get(&mut store, job.org).await?;
+        let now = store.clock().now();
+        let due = store.read(
+            "SELECT id FROM posts WHERE channel_id = $1 AND sync_at <= $2 ORDER BY sync_at LIMIT \
+             $3",
+        );
+        for post in due
+            .bind(channel.id)
+            .bind(now)
+            .bind(POSTS_PER_RUN)
+            .all_readable::<PostId>()
+            .await?
+        {
             match self.sync_post(&org, channel, &session, post).await {
                 Ok(Err(error)) if error.kind != ErrorKind::Refused => return Ok(Err(error)),
                 Ok(_) => {}
@@ -165,7 +208,8 @@ impl Social {
         orgs::lock(&mut tx, org.id).await?;
         read_at(&mut tx, id, next_reading(&post, now)).await?;
         if let Ok(reactions) = &reactions {
-            self.take_in(&mut tx, org, channel, &post, reactions).await?;
+            self.take_in(&mut tx, org, channel, &post, reactions)
+                .await?;
         }
         tx.commit().await?;
         Ok(reactions.map(drop))
@@ -186,7 +230,11 @@ impl Social {
         }
 
         for member in notify::subscribers(tx, org.id, Topic::Inbox).await? {
-            let whom = Addressee { org: org.id, member, conversation: None };
+            let whom = Addressee {
+                org: org.id,
+                member,
+                conversation: None,
+            };
             let text = announce(channel, post, &new, self.prefix_for(tx, &whom).await?);
             whom.tell(tx, &self.outbox, &text).await?;
         }
@@ -195,7 +243,12 @@ impl Social {
 }
 
 fn announce(channel: &Channel, post: &Post, new: &[Comment], prefix: char) -> String {
-    let mut text = format!("{} on {}, under {}", count(new.len(), "new comment"), channel.name, post.excerpt());
+    let mut text = format!(
+        "{} on {}, under {}",
+        count(new.len(), "new comment"),
+        channel.name,
+        post.excerpt()
+    );
     for comment in new.iter().take(COMMENTS_NAMED) {
         let _ = write!(
             text,

@@ -13,12 +13,15 @@ pub fn pattern(source: &'static str) -> Regex {
 
 pub fn web_links(text: &str) -> impl Iterator<Item = Link<'_>> {
     let links = LinkFinder::new().kinds(&[LinkKind::Url]).links(text);
-    links.filter(|link| link.as_str().starts_with("https://") || link.as_str().starts_with("http://"))
+    links.filter(|link| {
+        link.as_str().starts_with("https://") || link.as_str().starts_with("http://")
+    })
 }
 
 /// A text in pieces, each with whether it is a link.
 pub fn split_links(text: &str) -> Vec<(&str, bool)> {
-    let (mut pieces, mut done) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut done = 0;
     for link in web_links(text) {
         pieces.extend([(&text[done..link.start()], false), (link.as_str(), true)]);
         done = link.end();
@@ -40,5 +43,8 @@ pub fn excerpt(text: &str) -> String {
 
 /// A text as it is stored and sent.
 pub fn tidy(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\0', "").trim().to_owned()
+    text.replace("\r\n", "\n")
+        .replace('\0', "")
+        .trim()
+        .to_owned()
 }

@@ -47,22 +47,39 @@ record! {
 
 impl Watch {
     /// `handle` is as people write it: `@ana.bsky.social`, `@ana@mastodon.social`.
-    pub fn new(platform: &str, handle: &str, server: Option<Url>, given_by: GivenBy) -> Result<Self> {
+    pub fn new(
+        platform: &str,
+        handle: &str,
+        server: Option<Url>,
+        given_by: GivenBy,
+    ) -> Result<Self> {
         let platform = networks::named(platform)?.about().kind;
         let typed = handle.trim().trim_start_matches('@').to_lowercase();
-        let (handle, host) =
-            typed.split_once('@').map_or((typed.as_str(), None), |(handle, host)| (handle, Some(host)));
+        let (handle, host) = typed
+            .split_once('@')
+            .map_or((typed.as_str(), None), |(handle, host)| {
+                (handle, Some(host))
+            });
         let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         if !(1..=MAX_HANDLE_CHARS).contains(&handle.len()) || !handle.chars().all(allowed) {
-            return Err(Error::invalid(format!("a handle is 1 to {MAX_HANDLE_CHARS} letters, digits and . _ -")));
+            return Err(Error::invalid(format!(
+                "a handle is 1 to {MAX_HANDLE_CHARS} letters, digits and . _ -"
+            )));
         }
         let server = match (server, host) {
             (Some(server), _) => server.into(),
             (None, None) if platform == "bluesky" => format!("{BLUESKY_APPVIEW}/"),
             (None, Some(host)) => format!("https://{host}/"),
-            (None, None) => return Err(Error::invalid(format!("say which server, as in @{handle}@mastodon.social"))),
+            (None, None) => {
+                return Err(Error::invalid(format!(
+                    "say which server, as in @{handle}@mastodon.social"
+                )));
+            }
         };
-        let (id, platform, handle, given_by) = (WatchId::generate(), platform.into(), handle.into(), Json(given_by));
+        let id = WatchId::generate();
+        let platform = platform.into();
+        let handle = handle.into();
+        let given_by = Json(given_by);
         Ok(Self {
             id,
             platform,
@@ -76,8 +93,8 @@ impl Watch {
     }
 
     pub async fn read(&self) -> Result<Profile> {
-        let server =
-            Url::parse(&self.server).map_err(|_| Error::invalid(format!("{} is not an address", self.server)))?;
+        let server = Url::parse(&self.server)
+            .map_err(|_| Error::invalid(format!("{} is not an address", self.server)))?;
         networks::named(&self.platform)?
             .public_profile(&server, self.given_by.0, &self.handle)
             .await
@@ -86,10 +103,17 @@ impl Watch {
 
     /// With its latest reading, and the change since the last one that is a week old.
     pub async fn describe(&self, store: &Store) -> Result<Value> {
-        let sql = "SELECT captured_at, followers FROM watch_readings WHERE watch_id = $1 AND captured_at <= $2 \
-                   ORDER BY captured_at DESC LIMIT 1";
-        let by = |time| store.read(sql).bind(self.id).bind(time).optional::<(Timestamp, i64)>();
-        let (latest, earlier) = (by(Timestamp::MAX).await?, by(store.clock().ago(WEEK)).await?);
+        let sql = "SELECT captured_at, followers FROM watch_readings WHERE watch_id = $1 AND \
+                   captured_at <= $2 ORDER BY captured_at DESC LIMIT 1";
+        let by = |time| {
+            store
+                .read(sql)
+                .bind(self.id)
+                .bind(time)
+                .optional::<(Timestamp, i64)>()
+        };
+        let latest = by(Timestamp::MAX).await?;
+        let earlier = by(store.clock().ago(WEEK)).await?;
         Ok(json!({
             "id": self.id, "provider": self.platform, "handle": self.handle, "server": self.server,
             "displayName": self.display_name, "enabled": self.enabled, "metric": "followers",
@@ -101,37 +125,70 @@ impl Watch {
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Watch>> {
-    db.sql("SELECT * FROM watches WHERE org_id = $1 ORDER BY platform, handle").bind(org).all().await
+    db.sql("SELECT * FROM watches WHERE org_id = $1 ORDER BY platform, handle")
+        .bind(org)
+        .all()
+        .await
 }
 
 /// By id, or by handle where only one entry has it.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Watch> {
-    let handle = typed.trim().trim_start_matches('@').split('@').next().unwrap_or_default().to_lowercase();
+    let handle = typed
+        .trim()
+        .trim_start_matches('@')
+        .split('@')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
     let mut found = all(db, org).await?;
     found.retain(|watch| watch.handle == handle || watch.id.to_string() == handle);
     match <[Watch; 1]>::try_from(found) {
         Ok([only]) => Ok(only),
-        Err(none) if none.is_empty() => Err(Error::not_found(format!("{typed} is not on the watchlist"))),
-        Err(_) => Err(Error::invalid(format!("several entries are {typed}; give the id from `assent watch list`"))),
+        Err(none) if none.is_empty() => {
+            Err(Error::not_found(format!("{typed} is not on the watchlist")))
+        }
+        Err(_) => Err(Error::invalid(format!(
+            "several entries are {typed}; give the id from `assent watch list`"
+        ))),
     }
 }
 
 pub async fn set_enabled(tx: &mut Tx, watch: &Watch, enabled: bool) -> Result<()> {
-    tx.sql("UPDATE watches SET enabled = $2 WHERE id = $1").bind(watch.id).bind(enabled).run().await.map(drop)
+    tx.sql("UPDATE watches SET enabled = $2 WHERE id = $1")
+        .bind(watch.id)
+        .bind(enabled)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn remove(tx: &mut Tx, watch: &Watch) -> Result<()> {
-    tx.sql("DELETE FROM watches WHERE id = $1").bind(watch.id).run().await.map(drop)
+    tx.sql("DELETE FROM watches WHERE id = $1")
+        .bind(watch.id)
+        .run()
+        .await
+        .map(drop)
 }
 
 async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &Profile) -> Result<()> {
     let now = tx.now();
     let update = tx.sql("UPDATE watches SET display_name = $2, last_error = NULL WHERE id = $1");
-    update.bind(watch).bind(clip(&profile.display_name, MAX_HANDLE_CHARS)).run().await?;
+    update
+        .bind(watch)
+        .bind(clip(&profile.display_name, MAX_HANDLE_CHARS))
+        .run()
+        .await?;
     let insert = tx.sql(
-        "INSERT INTO watch_readings (watch_id, captured_at, followers) SELECT id, $2, $3 FROM watches WHERE id = $1",
+        "INSERT INTO watch_readings (watch_id, captured_at, followers) SELECT id, $2, $3 FROM \
+         watches WHERE id = $1",
     );
-    insert.bind(watch).bind(now).bind(profile.followers).run().await.map(drop)
+    insert
+        .bind(watch)
+        .bind(now)
+        .bind(profile.followers)
+        .run()
+        .await
+        .map(drop)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -146,22 +203,51 @@ impl Job for ReadProfile {
 
 impl Social {
     /// Adds an entry with its first reading.
-    pub async fn watch(&self, tx: &mut Tx, org: OrgId, watch: &Watch, first: &Profile) -> Result<()> {
+    pub async fn watch(
+        &self,
+        tx: &mut Tx,
+        org: OrgId,
+        watch: &Watch,
+        first: &Profile,
+    ) -> Result<()> {
         orgs::lock(tx, org).await?;
         let insert = tx.sql(
             "INSERT INTO watches (id, org_id, platform, handle, server, given_by, display_name) \
              VALUES ($1, $2, $3, $4, $5, $6, '') ON CONFLICT DO NOTHING",
         );
-        let named = insert.bind(watch.id).bind(org).bind(&watch.platform).bind(&watch.handle);
-        if named.bind(&watch.server).bind(&watch.given_by).run().await? == 0 {
-            return Err(Error::invalid(format!("{} is already on the watchlist", watch.handle)));
+        let named = insert
+            .bind(watch.id)
+            .bind(org)
+            .bind(&watch.platform)
+            .bind(&watch.handle);
+        if named
+            .bind(&watch.server)
+            .bind(&watch.given_by)
+            .run()
+            .await?
+            == 0
+        {
+            return Err(Error::invalid(format!(
+                "{} is already on the watchlist",
+                watch.handle
+            )));
         }
         record_reading(tx, watch.id, first).await?;
-        self.read_later(tx, &ReadProfile { org, watch: watch.id }).await
+        self.read_later(
+            tx,
+            &ReadProfile {
+                org,
+                watch: watch.id,
+            },
+        )
+        .await
     }
 
     async fn read_later(&self, tx: &mut Tx, job: &ReadProfile) -> Result<()> {
-        let route = Route { not_before: Some(tx.now() + EVERY), ..Route::default() };
+        let route = Route {
+            not_before: Some(tx.now() + EVERY),
+            ..Route::default()
+        };
         self.queue.enqueue(tx, route, job).await
     }
 }
@@ -169,10 +255,19 @@ impl Social {
 #[async_trait]
 impl Worker<ReadProfile> for Social {
     async fn work(&self, job: ReadProfile, lease: &mut Lease) -> Result<()> {
-        let select =
-            self.store.read("SELECT * FROM watches WHERE org_id = $1 AND id = $2").bind(job.org).bind(job.watch);
-        let Some(watch) = select.optional::<Watch>().await? else { return Ok(()) };
-        let reading = if watch.enabled { Some(watch.read().await) } else { None };
+        let select = self
+            .store
+            .read("SELECT * FROM watches WHERE org_id = $1 AND id = $2")
+            .bind(job.org)
+            .bind(job.watch);
+        let Some(watch) = select.optional::<Watch>().await? else {
+            return Ok(());
+        };
+        let reading = if watch.enabled {
+            Some(watch.read().await)
+        } else {
+            None
+        };
         let mut tx = self.store.begin().await?;
         match reading {
             Some(Ok(profile)) => record_reading(&mut tx, watch.id, &profile).await?,

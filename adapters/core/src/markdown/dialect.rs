@@ -1,7 +1,7 @@
 use crate::Part;
 
-/// A platform's markup. An argument named `markup` is already rendered; every other one is raw, and the dialect
-/// must escape it. The defaults write plain text.
+/// A platform's markup. An argument named `markup` is already rendered; every other one is raw, and
+/// the dialect must escape it. The defaults write plain text.
 pub trait Dialect {
     /// Whether the platform takes this as one message.
     fn fits(&self, part: &Part) -> bool;
@@ -14,7 +14,8 @@ pub trait Dialect {
         markup.to_owned()
     }
 
-    /// `url` holds no space, control character, backtick or any of `<>"|\`. With no label, it is shown itself.
+    /// `url` holds no space, control character, backtick or any of `<>"|\`. With no label, it is
+    /// shown itself.
     fn link(&self, url: &str, label: Option<&str>) -> String {
         match label {
             Some(label) => self.text(&format!("{label} ({url})")),
@@ -27,7 +28,8 @@ pub trait Dialect {
         self.text(code)
     }
 
-    /// It has its lines to itself. `language` may be empty, and holds only ASCII letters, digits and `+#_-`.
+    /// It has its lines to itself. `language` may be empty, and holds only ASCII letters, digits
+    /// and `+#_-`.
     fn code_block(&self, _language: &str, code: &str) -> String {
         self.text(code)
     }
@@ -59,12 +61,15 @@ impl Dialect for Unmarked {
     }
 }
 
-/// The safe way to count where a platform's limit is in "characters": no other count of them is higher.
+/// The safe way to count where a platform's limit is in "characters": no other count of them is
+/// higher.
 pub fn utf16_len(text: &str) -> usize {
     text.chars().map(char::len_utf16).sum()
 }
 
 /// Escapes `&`, `<` and `>`. That is also enough for a link's URL inside double quotes.
 pub fn escape_html(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

@@ -35,16 +35,27 @@ impl Kind {
 /// The link or code that a cut at this offset would fall inside.
 pub(super) fn leaf_around(spans: &[Span], at: usize) -> Option<&Kind> {
     let span = overlapping(spans, at..at).next()?;
-    if span.kind.is_leaf() { Some(&span.kind) } else { leaf_around(&span.children, at) }
+    if span.kind.is_leaf() {
+        Some(&span.kind)
+    } else {
+        leaf_around(&span.children, at)
+    }
 }
 
 fn overlapping(spans: &[Span], range: Range<usize>) -> impl Iterator<Item = &Span> {
     let first = spans.partition_point(|span| span.range.end <= range.start);
-    spans[first..].iter().take_while(move |span| span.range.start < range.end)
+    spans[first..]
+        .iter()
+        .take_while(move |span| span.range.start < range.end)
 }
 
 /// Renders a stretch of `text`, with as much of each span as lies in it.
-pub(super) fn write(dialect: &impl Dialect, text: &str, spans: &[Span], range: Range<usize>) -> String {
+pub(super) fn write(
+    dialect: &impl Dialect,
+    text: &str,
+    spans: &[Span],
+    range: Range<usize>,
+) -> String {
     let mut markup = String::new();
     let mut at = range.start;
     for span in overlapping(spans, range.clone()) {
@@ -71,7 +82,13 @@ fn write_span(dialect: &impl Dialect, text: &str, span: &Span, range: Range<usiz
 }
 
 /// Markdown-like dialects lose a style that spans lines or starts or ends with a space.
-fn write_styled(dialect: &impl Dialect, text: &str, style: Style, spans: &[Span], range: Range<usize>) -> String {
+fn write_styled(
+    dialect: &impl Dialect,
+    text: &str,
+    style: Style,
+    spans: &[Span],
+    range: Range<usize>,
+) -> String {
     let mut markup = String::new();
     let mut at = range.start;
     for line in text[range].split_inclusive('\n') {

@@ -1,14 +1,17 @@
 //! Markdown, parsed once, then rendered and split for each platform.
 //!
 //! What holds in every dialect:
-//! - Each part fits, is not blank, and stands alone: styles, quotes and code blocks are closed and reopened.
-//! - A split falls between paragraphs, lines or words where it can. A character, link or code span is cut only
-//!   if it would not fit in a message of its own.
-//! - Raw HTML stays text, a picture becomes a link, and only `http`, `https` and `mailto` links stay links.
+//! - Each part fits, is not blank, and stands alone: styles, quotes and code blocks are closed and
+//!   reopened.
+//! - A split falls between paragraphs, lines or words where it can. A character, link or code span
+//!   is cut only if it would not fit in a message of its own.
+//! - Raw HTML stays text, a picture becomes a link, and only `http`, `https` and `mailto` links
+//!   stay links.
 //! - Lists and tables are laid out as lines of text, which read well on a phone.
 //! - No style nests in itself, so depth is bounded, and time is linear in the input.
 //!
-//! A dialect says what fits and how to escape text, then overrides the markup that its platform has:
+//! A dialect says what fits and how to escape text, then overrides the markup that its platform
+//! has:
 //!
 //! ```
 //! use assent_adapter::{Part, Text, markdown::{self, Dialect, Style}};
@@ -52,7 +55,10 @@ use crate::{Part, Text};
 pub fn render(dialect: &impl Dialect, text: &Text) -> Vec<Part> {
     let document = match text {
         Text::Markdown(source) => parse::parse(source),
-        Text::Plain(text) => Document { text: text.clone(), spans: Vec::new() },
+        Text::Plain(text) => Document {
+            text: text.clone(),
+            spans: Vec::new(),
+        },
     };
     split::split(&document, dialect)
 }

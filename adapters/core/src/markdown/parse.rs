@@ -1,7 +1,9 @@
 //! From Markdown to a [`Document`], without recursion.
 
 use linkify::{LinkFinder, LinkKind};
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
+use pulldown_cmark::{
+    CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream,
+};
 use url::Url;
 
 use super::{
@@ -17,21 +19,36 @@ const LONGEST_LANGUAGE: usize = 32;
 const BULLETS: [&str; 4] = ["• ", "◦ ", "▪ ", "▫ "];
 
 pub(super) fn parse(source: &str) -> Document {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let mut events = TextMergeStream::new(Parser::new_ext(source.trim_start_matches('\u{feff}'), options));
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let mut events = TextMergeStream::new(Parser::new_ext(
+        source.trim_start_matches('\u{feff}'),
+        options,
+    ));
     let mut builder = Builder::default();
     while let Some(event) = events.next() {
         match event {
-            Event::Start(Tag::Table(_)) => table::flatten(&mut events).into_iter().for_each(|e| builder.take(e)),
-            // CommonMark takes a line that starts like `<!channel>` for HTML, and would leave its markup unread.
-            Event::Html(line) if line.strip_prefix("<!").is_some_and(|rest| rest.starts_with(char::is_alphabetic)) => {
-                TextMergeStream::new(Parser::new_ext(&format!("\\{line}"), options)).for_each(|e| builder.take(e));
+            Event::Start(Tag::Table(_)) => table::flatten(&mut events)
+                .into_iter()
+                .for_each(|e| builder.take(e)),
+            // CommonMark takes a line that starts like `<!channel>` for HTML, and would leave its
+            // markup unread.
+            Event::Html(line)
+                if line
+                    .strip_prefix("<!")
+                    .is_some_and(|rest| rest.starts_with(char::is_alphabetic)) =>
+            {
+                TextMergeStream::new(Parser::new_ext(&format!("\\{line}"), options))
+                    .for_each(|e| builder.take(e));
             }
             event => builder.take(event),
         }
     }
     builder.text.truncate(builder.text.trim_end().len());
-    Document { text: builder.text, spans: builder.spans }
+    Document {
+        text: builder.text,
+        spans: builder.spans,
+    }
 }
 
 #[derive(Default)]
@@ -84,14 +101,24 @@ impl Builder {
             Tag::Strong => return self.open(Kind::Styled(Style::Bold)),
             Tag::Emphasis => return self.open(Kind::Styled(Style::Italic)),
             Tag::Strikethrough => return self.open(Kind::Styled(Style::Strike)),
-            Tag::Link { link_type: LinkType::Email, dest_url, .. } => return self.link(&format!("mailto:{dest_url}")),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => return self.link(&dest_url),
+            Tag::Link {
+                link_type: LinkType::Email,
+                dest_url,
+                ..
+            } => return self.link(&format!("mailto:{dest_url}")),
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                return self.link(&dest_url);
+            }
             Tag::Heading { .. } => {
                 self.paragraph_break();
                 return self.open(Kind::Styled(Style::Bold));
             }
             Tag::BlockQuote(_) => return self.block(Kind::Quote),
-            Tag::CodeBlock(kind) => return self.block(Kind::CodeBlock { language: language(&kind) }),
+            Tag::CodeBlock(kind) => {
+                return self.block(Kind::CodeBlock {
+                    language: language(&kind),
+                });
+            }
             Tag::List(first) => {
                 self.paragraph_break();
                 self.lists.push(first);
@@ -105,11 +132,17 @@ impl Builder {
     fn end(&mut self, tag: TagEnd) {
         match self.endings.pop() {
             Some(Ending::CloseSpan) => self.close(),
-            Some(Ending::ShowUrl(url)) if !self.text.ends_with(&url) => self.push(&format!(" {url}")),
+            Some(Ending::ShowUrl(url)) if !self.text.ends_with(&url) => {
+                self.push(&format!(" {url}"))
+            }
             _ => {}
         }
         match tag {
-            TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough | TagEnd::Link | TagEnd::Image => {}
+            TagEnd::Strong
+            | TagEnd::Emphasis
+            | TagEnd::Strikethrough
+            | TagEnd::Link
+            | TagEnd::Image => {}
             TagEnd::List(_) => {
                 self.lists.pop();
                 self.paragraph_break();
@@ -172,29 +205,44 @@ impl Builder {
     }
 
     fn open(&mut self, kind: Kind) -> Ending {
-        if self.open.iter().any(|span| span.kind == kind || span.kind.is_leaf()) {
+        if self
+            .open
+            .iter()
+            .any(|span| span.kind == kind || span.kind.is_leaf())
+        {
             return Ending::Nothing;
         }
         self.pay_gap();
         let at = self.text.len();
-        self.open.push(Span { kind, range: at..at, children: Vec::new() });
+        self.open.push(Span {
+            kind,
+            range: at..at,
+            children: Vec::new(),
+        });
         Ending::CloseSpan
     }
 
     fn close(&mut self) {
-        let Some(mut span) = self.open.pop() else { return };
+        let Some(mut span) = self.open.pop() else {
+            return;
+        };
         let words = &self.text[span.range.start..];
         match &mut span.kind {
             Kind::Link { url, bare } if words.trim().is_empty() || words == url => {
                 self.text.replace_range(span.range.start.., url);
                 *bare = true;
             }
-            Kind::CodeBlock { .. } => self.text.truncate(span.range.start + words.trim_end().len()),
+            Kind::CodeBlock { .. } => self
+                .text
+                .truncate(span.range.start + words.trim_end().len()),
             _ => {}
         }
         span.range.end = self.text.len();
         if !span.range.is_empty() {
-            self.open.last_mut().map_or(&mut self.spans, |parent| &mut parent.children).push(span);
+            self.open
+                .last_mut()
+                .map_or(&mut self.spans, |parent| &mut parent.children)
+                .push(span);
         }
     }
 
@@ -209,23 +257,39 @@ impl Builder {
     fn pay_gap(&mut self) {
         let gap = std::mem::take(&mut self.gap);
         if !self.text.is_empty() {
-            let paid = self.text.bytes().rev().take(gap).take_while(|&byte| byte == b'\n').count();
+            let paid = self
+                .text
+                .bytes()
+                .rev()
+                .take(gap)
+                .take_while(|&byte| byte == b'\n')
+                .count();
             self.text.extend(std::iter::repeat_n('\n', gap - paid));
         }
     }
 }
 
 fn language(kind: &CodeBlockKind<'_>) -> String {
-    let CodeBlockKind::Fenced(info) = kind else { return String::new() };
-    info.chars().take_while(|&c| c.is_ascii_alphanumeric() || "+#_-".contains(c)).take(LONGEST_LANGUAGE).collect()
+    let CodeBlockKind::Fenced(info) = kind else {
+        return String::new();
+    };
+    info.chars()
+        .take_while(|&c| c.is_ascii_alphanumeric() || "+#_-".contains(c))
+        .take(LONGEST_LANGUAGE)
+        .collect()
 }
 
-/// The address with whatever could end a link in some dialect percent-encoded, if it is safe to follow.
+/// The address with whatever could end a link in some dialect percent-encoded, if it is safe to
+/// follow.
 fn safe_url(address: &str) -> Option<String> {
     let mut url = String::with_capacity(address.len());
     for c in address.trim().chars() {
         if c.is_whitespace() || c.is_control() || "<>\"|\\`".contains(c) {
-            url.extend(c.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
+            url.extend(
+                c.encode_utf8(&mut [0; 4])
+                    .bytes()
+                    .map(|byte| format!("%{byte:02X}")),
+            );
         } else {
             url.push(c);
         }

@@ -1,5 +1,5 @@
-//! Cuts a document into parts. Only the dialect knows what escaping costs, so each candidate is rendered and
-//! measured: a search of a dozen renderings for each part.
+//! Cuts a document into parts. Only the dialect knows what escaping costs, so each candidate is
+//! rendered and measured: a search of a dozen renderings for each part.
 
 use std::ops::Range;
 
@@ -16,16 +16,27 @@ const FIRST_TRY: usize = 4096;
 
 pub(super) fn split(document: &Document, dialect: &impl Dialect) -> Vec<Part> {
     let text = document.text.as_str();
-    let marked = Cutter { dialect, text, spans: &document.spans };
+    let marked = Cutter {
+        dialect,
+        text,
+        spans: &document.spans,
+    };
     // For a link whose address leaves no room for its label.
-    let unmarked = Cutter { dialect, text, spans: &[] };
+    let unmarked = Cutter {
+        dialect,
+        text,
+        spans: &[],
+    };
     let mut parts = Vec::new();
     let mut start = 0;
     while start < text.len() {
-        let (end, part) = marked.next(start).or_else(|| unmarked.next(start)).unwrap_or_else(|| {
-            let end = text.ceil_char_boundary(start + 1);
-            (end, unmarked.part(start..end))
-        });
+        let (end, part) = marked
+            .next(start)
+            .or_else(|| unmarked.next(start))
+            .unwrap_or_else(|| {
+                let end = text.ceil_char_boundary(start + 1);
+                (end, unmarked.part(start..end))
+            });
         if !text[start..end].trim().is_empty() {
             parts.push(part);
         }
@@ -59,15 +70,25 @@ impl<D: Dialect> Cutter<'_, D> {
         }
         let cut = self.best_cut(start..end);
         let trimmed = start + self.text[start..cut].trim_end().len();
-        Some(self.fitting(start..trimmed).map_or((end, longest), |part| (cut, part)))
+        Some(
+            self.fitting(start..trimmed)
+                .map_or((end, longest), |part| (cut, part)),
+        )
     }
 
     /// Doubles the length until it is too long, then halves the difference.
     fn longest(&self, start: usize) -> Option<(usize, Part)> {
-        let (mut best, mut fits, mut too_long) = (None, start, None);
+        let mut best = None;
+        let mut fits = start;
+        let mut too_long = None;
         loop {
-            let step = too_long.map_or(FIRST_TRY.max(fits - start), |too_long: usize| (too_long - fits) / 2);
-            let end = self.text.floor_char_boundary(fits + step).max(self.text.ceil_char_boundary(fits + 1));
+            let step = too_long.map_or(FIRST_TRY.max(fits - start), |too_long: usize| {
+                (too_long - fits) / 2
+            });
+            let end = self
+                .text
+                .floor_char_boundary(fits + step)
+                .max(self.text.ceil_char_boundary(fits + 1));
             if end == fits || Some(end) == too_long {
                 return best;
             }
@@ -78,13 +99,23 @@ impl<D: Dialect> Cutter<'_, D> {
         }
     }
 
-    /// The best seam in the second half of what fits; failing a good one there, the last good one before.
+    /// The best seam in the second half of what fits; failing a good one there, the last good one
+    /// before.
     fn best_cut(&self, fits: Range<usize>) -> usize {
         // One character more shows whether the end is inside a grapheme.
         let window = &self.text[fits.start..self.text.ceil_char_boundary(fits.end + 1)];
         let middle = fits.start + fits.len() / 2;
-        let cuts = window.grapheme_indices(true).skip(1).map(|(offset, _)| fits.start + offset);
-        let worth = |&at: &usize| if at >= middle { self.seam(at) } else { self.seam(at).min(Seam::Word) };
+        let cuts = window
+            .grapheme_indices(true)
+            .skip(1)
+            .map(|(offset, _)| fits.start + offset);
+        let worth = |&at: &usize| {
+            if at >= middle {
+                self.seam(at)
+            } else {
+                self.seam(at).min(Seam::Word)
+            }
+        };
         cuts.max_by_key(worth).unwrap_or(fits.end)
     }
 
@@ -93,10 +124,16 @@ impl<D: Dialect> Cutter<'_, D> {
         let spaced = before.ends_with(char::is_whitespace) || before.ends_with(['。', '、', '，']);
         match leaf_around(self.spans, at) {
             None if before.ends_with("\n\n") => Seam::Paragraph,
-            None | Some(Kind::CodeBlock { .. }) if before.ends_with('\n') || after.starts_with('\n') => Seam::Line,
+            None | Some(Kind::CodeBlock { .. })
+                if before.ends_with('\n') || after.starts_with('\n') =>
+            {
+                Seam::Line
+            }
             None if spaced || leaf_around(self.spans, at + 1).is_some() => Seam::Word,
             // An address in a script that has no spaces.
-            None if after.starts_with("http") && before.ends_with(|c: char| !c.is_ascii()) => Seam::Word,
+            None if after.starts_with("http") && before.ends_with(|c: char| !c.is_ascii()) => {
+                Seam::Word
+            }
             Some(_) if spaced => Seam::SpaceInLinkOrCode,
             _ => Seam::Character,
         }

@@ -8,8 +8,8 @@ const LONGEST_LABEL: usize = 80;
 type Cell<'a> = Vec<Event<'a>>;
 type Row<'a> = Vec<Cell<'a>>;
 
-/// Reads a table to its end. A narrow one becomes a line for each row; a wide one, a paragraph for each row, with
-/// each value labelled by its column's heading.
+/// Reads a table to its end. A narrow one becomes a line for each row; a wide one, a paragraph for
+/// each row, with each value labelled by its column's heading.
 pub(super) fn flatten<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
     let mut rows = read(events).into_iter();
     let head = rows.next().unwrap_or_default();
@@ -19,11 +19,16 @@ pub(super) fn flatten<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<E
         return rows.flat_map(|row| record(&labels, row)).collect();
     }
     let lines = std::iter::once(within(Tag::Strong, line(head))).chain(rows.map(line));
-    within(Tag::Paragraph, lines.collect::<Vec<_>>().join(&Event::HardBreak))
+    within(
+        Tag::Paragraph,
+        lines.collect::<Vec<_>>().join(&Event::HardBreak),
+    )
 }
 
 fn read<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<Row<'a>> {
-    let (mut rows, mut row, mut cell) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut row = Vec::new();
+    let mut cell = Vec::new();
     for event in events {
         match event {
             Event::End(TagEnd::Table) => break,
@@ -46,7 +51,11 @@ fn record<'a>(labels: &[String], row: Row<'a>) -> Vec<Event<'a>> {
         if !label.is_empty() {
             cell.insert(0, Event::Text(format!("{label}: ").into()));
         }
-        lines.push(if lines.is_empty() { within(Tag::Strong, cell) } else { cell });
+        lines.push(if lines.is_empty() {
+            within(Tag::Strong, cell)
+        } else {
+            cell
+        });
     }
     within(Tag::Paragraph, lines.join(&Event::HardBreak))
 }

@@ -27,11 +27,16 @@ pub async fn rig() -> Rig<Server> {
 }
 
 pub fn channel(place: &Place) -> &str {
-    place.topic.as_ref().map_or(place.room.as_str(), TopicId::as_str)
+    place
+        .topic
+        .as_ref()
+        .map_or(place.room.as_str(), TopicId::as_str)
 }
 
 fn merged(mut base: Value, fields: Value) -> Value {
-    base.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     base
 }
 
@@ -53,7 +58,11 @@ impl Server {
 
     fn add_channel(&self, fields: Value) -> String {
         let id = self.change(State::snowflake);
-        self.change(|state| state.channels.insert(id.clone(), merged(json!({ "id": id }), fields)));
+        self.change(|state| {
+            state
+                .channels
+                .insert(id.clone(), merged(json!({ "id": id }), fields))
+        });
         id
     }
 
@@ -64,13 +73,26 @@ impl Server {
 
     pub fn message(&self, from: &Person, place: &Place, fields: Value) -> Event {
         let plain = json!({ "type": 0, "author": { "id": from.account, "username": "ana" }, "content": "" });
-        ("MESSAGE_CREATE", merged(merged(self.located(from, place), plain), fields))
+        (
+            "MESSAGE_CREATE",
+            merged(merged(self.located(from, place), plain), fields),
+        )
     }
 
     pub fn interaction(&self, from: &Person, place: &Place, fields: Value) -> Event {
         let user = json!({ "id": from.account, "username": "ana" });
-        let who = if *place == from.direct { json!({ "user": user }) } else { json!({ "member": { "user": user } }) };
-        ("INTERACTION_CREATE", merged(merged(self.located(from, place), who), merged(json!({ "token": "t" }), fields)))
+        let who = if *place == from.direct {
+            json!({ "user": user })
+        } else {
+            json!({ "member": { "user": user } })
+        };
+        (
+            "INTERACTION_CREATE",
+            merged(
+                merged(self.located(from, place), who),
+                merged(json!({ "token": "t" }), fields),
+            ),
+        )
     }
 }
 
@@ -88,7 +110,10 @@ impl Double for Server {
 
     async fn person(&self) -> Person {
         let account = AccountId::new(self.change(State::snowflake));
-        Person { direct: Place::room(self.add_channel(json!({ "type": 1, "recipient": account }))), account }
+        Person {
+            direct: Place::room(self.add_channel(json!({ "type": 1, "recipient": account }))),
+            account,
+        }
     }
 
     async fn group(&self) -> Place {
@@ -98,28 +123,39 @@ impl Double for Server {
 
     async fn thread(&self, group: &Place) -> Option<Place> {
         let id = self.add_channel(json!({ "type": 11, "parent_id": group.room }));
-        Some(Place { room: group.room.clone(), topic: Some(TopicId::new(id)) })
+        Some(Place {
+            room: group.room.clone(),
+            topic: Some(TopicId::new(id)),
+        })
     }
 
     fn event(&self, from: &Person, place: &Place, act: Act<'_>) -> Option<Event> {
         let bot = |id| json!({ "id": id, "username": "bot", "bot": true });
         let fields = match act {
             Act::Say(words) => json!({ "content": words }),
-            Act::Mention(words) => json!({ "content": format!("<@{ME}> {words}"), "mentions": [bot(ME)] }),
+            Act::Mention(words) => {
+                json!({ "content": format!("<@{ME}> {words}"), "mentions": [bot(ME)] })
+            }
             Act::Edit(words) => {
-                return Some(("MESSAGE_UPDATE", self.message(from, place, json!({ "content": words })).1));
+                return Some((
+                    "MESSAGE_UPDATE",
+                    self.message(from, place, json!({ "content": words })).1,
+                ));
             }
             Act::OtherBot(words) => json!({ "content": words, "author": bot("7") }),
             Act::Echo(words) => json!({ "content": words, "author": bot(ME) }),
-            Act::Attach { name, media_type, bytes } => {
+            Act::Attach {
+                name,
+                media_type,
+                bytes,
+            } => {
                 let id = self.change(State::snowflake);
                 let url = format!("{}/cdn/{id}", self.state.borrow().origin);
                 self.change(|state| state.files.insert(id, Bytes::copy_from_slice(bytes)));
                 json!({ "attachments": [{ "filename": name, "content_type": media_type, "size": bytes.len(), "url": url }] })
             }
             Act::Press(post, verdict) => {
-                let data =
-                    json!({ "component_type": 2, "custom_id": post.buttons[usize::from(verdict == Verdict::No)] });
+                let data = json!({ "component_type": 2, "custom_id": post.buttons[usize::from(verdict == Verdict::No)] });
                 return Some(self.interaction(
                     from,
                     place,
@@ -134,10 +170,14 @@ impl Double for Server {
         self.change(|state| {
             let mut data = data.clone();
             if *name == "MESSAGE_CREATE" {
-                if !state.content_intent && data["guild_id"].is_string() && data["mentions"][0]["id"] != ME {
+                if !state.content_intent
+                    && data["guild_id"].is_string()
+                    && data["mentions"][0]["id"] != ME
+                {
                     data["content"] = "".into();
                 }
-                if let Some(channel) = state.channels.get_mut(data["channel_id"].as_str().unwrap()) {
+                if let Some(channel) = state.channels.get_mut(data["channel_id"].as_str().unwrap())
+                {
                     channel["last_message_id"] = data["id"].clone();
                 }
                 state.messages.push(data.clone());
@@ -150,7 +190,13 @@ impl Double for Server {
     }
 
     fn posts(&self, place: &Place) -> Vec<Post> {
-        self.state.borrow().posts.iter().filter(|(at, _)| at == channel(place)).map(|(_, post)| post.clone()).collect()
+        self.state
+            .borrow()
+            .posts
+            .iter()
+            .filter(|(at, _)| at == channel(place))
+            .map(|(_, post)| post.clone())
+            .collect()
     }
 
     fn uploads(&self, place: &Place) -> Vec<Upload> {
@@ -168,8 +214,10 @@ impl Double for Server {
     }
 
     fn limit_next_send(&self) -> Option<Duration> {
-        let refusal =
-            (StatusCode::TOO_MANY_REQUESTS, json!({ "message": "You are being rate limited.", "retry_after": 1.5 }));
+        let refusal = (
+            StatusCode::TOO_MANY_REQUESTS,
+            json!({ "message": "You are being rate limited.", "retry_after": 1.5 }),
+        );
         self.change(|state| state.failure = Some(("POST/channels", refusal)));
         Some(Duration::from_millis(1500))
     }

@@ -1,4 +1,5 @@
-//! Discord's side of the gateway. A session keeps its events, and replays them to a connection that resumes it.
+//! Discord's side of the gateway. A session keeps its events, and replays them to a connection that
+//! resumes it.
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket};
 use serde_json::{Value, json};
@@ -28,22 +29,38 @@ impl Gateway {
     fn greet(&mut self, greeting: &Value, url: String) -> Option<usize> {
         if greeting["op"] == 6 {
             let current = self.sessions_started.to_string();
-            let session = self.session.as_mut().filter(|_| greeting["d"]["session_id"] == current)?;
+            let session = self
+                .session
+                .as_mut()
+                .filter(|_| greeting["d"]["session_id"] == current)?;
             session.push(("RESUMED", Value::Null));
-            return greeting["d"]["seq"].as_u64().map(|sequence| sequence as usize);
+            return greeting["d"]["seq"]
+                .as_u64()
+                .map(|sequence| sequence as usize);
         }
         self.sessions_started += 1;
-        let ready = json!({ "session_id": self.sessions_started.to_string(), "resume_gateway_url": url });
+        let ready =
+            json!({ "session_id": self.sessions_started.to_string(), "resume_gateway_url": url });
         self.session = Some(vec![("READY", ready)]);
         Some(0)
     }
 }
 
 pub async fn serve(state: Shared, mut socket: WebSocket) -> Option<()> {
-    let pace = state.borrow().gateway.heartbeat_interval.unwrap_or(3_600_000);
-    say(&mut socket, json!({ "op": 10, "d": { "heartbeat_interval": pace } })).await?;
+    let pace = state
+        .borrow()
+        .gateway
+        .heartbeat_interval
+        .unwrap_or(3_600_000);
+    say(
+        &mut socket,
+        json!({ "op": 10, "d": { "heartbeat_interval": pace } }),
+    )
+    .await?;
     let greeting = hear(&mut socket).await?;
-    let asks_content = greeting["d"]["intents"].as_u64().is_some_and(|intents| intents & MESSAGE_CONTENT != 0);
+    let asks_content = greeting["d"]["intents"]
+        .as_u64()
+        .is_some_and(|intents| intents & MESSAGE_CONTENT != 0);
     let greeted = change(&state, |state| {
         let gateway = &mut state.gateway;
         gateway.greetings.push(greeting.clone());
@@ -53,7 +70,10 @@ pub async fn serve(state: Shared, mut socket: WebSocket) -> Option<()> {
         } else if asks_content && (gateway.refuses_content || !state.content_intent) {
             Err(4014)
         } else {
-            Ok((gateway.connections, gateway.greet(&greeting, state.origin.replace("http", "ws"))))
+            Ok((
+                gateway.connections,
+                gateway.greet(&greeting, state.origin.replace("http", "ws")),
+            ))
         }
     });
     let (connection, mut sent) = match greeted {
@@ -66,7 +86,11 @@ pub async fn serve(state: Shared, mut socket: WebSocket) -> Option<()> {
         let fresh = state.borrow().gateway.session.as_ref()?[sent..].to_vec();
         for (name, data) in fresh {
             sent += 1;
-            say(&mut socket, json!({ "op": 0, "s": sent, "t": name, "d": data })).await?;
+            say(
+                &mut socket,
+                json!({ "op": 0, "s": sent, "t": name, "d": data }),
+            )
+            .await?;
         }
         if state.borrow().gateway.interruption.is_some() {
             return match change(&state, |state| state.gateway.interruption.take())? {
@@ -93,5 +117,11 @@ async fn say(socket: &mut WebSocket, frame: Value) -> Option<()> {
 }
 
 async fn close(socket: &mut WebSocket, code: u16) -> Option<()> {
-    socket.send(Message::Close(Some(CloseFrame { code, reason: "".into() }))).await.ok()
+    socket
+        .send(Message::Close(Some(CloseFrame {
+            code,
+            reason: "".into(),
+        })))
+        .await
+        .ok()
 }

@@ -6,7 +6,10 @@ pub fn read(source: &str) -> Result<Shown, String> {
     if source.trim().is_empty() || source.chars().count() > 2000 {
         return Err("content must be between 1 and 2000 in length".into());
     }
-    let mut shown = Shown { code: Some(String::new()), ..Shown::default() };
+    let mut shown = Shown {
+        code: Some(String::new()),
+        ..Shown::default()
+    };
     scan(source, &mut shown);
     Ok(shown)
 }
@@ -14,25 +17,34 @@ pub fn read(source: &str) -> Result<Shown, String> {
 fn scan(mut rest: &str, shown: &mut Shown) {
     while !rest.is_empty() {
         let at_line_start = shown.text.is_empty() || shown.text.ends_with('\n');
-        let marker = ["> ", "# ", "## ", "- ", "1. "].iter().find_map(|marker| rest.strip_prefix(marker));
-        rest = marker.filter(|_| at_line_start).or_else(|| token(rest, shown)).unwrap_or_else(|| {
-            let mut chars = rest.chars();
-            shown.text.extend(chars.next());
-            chars.as_str()
-        });
+        let marker = ["> ", "# ", "## ", "- ", "1. "]
+            .iter()
+            .find_map(|marker| rest.strip_prefix(marker));
+        rest = marker
+            .filter(|_| at_line_start)
+            .or_else(|| token(rest, shown))
+            .unwrap_or_else(|| {
+                let mut chars = rest.chars();
+                shown.text.extend(chars.next());
+                chars.as_str()
+            });
     }
 }
 
 /// Shows the markup that `source` starts with, if any, and returns what follows it.
 fn token<'a>(source: &'a str, shown: &mut Shown) -> Option<&'a str> {
     let between = |open: &str, close: &str| source.strip_prefix(open)?.split_once(close);
-    if let Some(escaped) = source.strip_prefix('\\').filter(|rest| rest.starts_with(|c: char| c.is_ascii_punctuation()))
+    if let Some(escaped) = source
+        .strip_prefix('\\')
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_punctuation()))
     {
         shown.text += &escaped[..1];
         return Some(&escaped[1..]);
     }
     if let Some((block, rest)) = between("```", "```") {
-        let code = block.split_once('\n').map_or(block, |(_language, code)| code);
+        let code = block
+            .split_once('\n')
+            .map_or(block, |(_language, code)| code);
         shown.code.as_mut()?.push_str(code);
         shown.text += code;
         return Some(rest);
@@ -41,13 +53,16 @@ fn token<'a>(source: &'a str, shown: &mut Shown) -> Option<&'a str> {
         shown.text += code;
         return Some(rest);
     }
-    if let Some((target, rest)) = between("<", ">").filter(|(target, _)| target.starts_with(['h', '@'])) {
+    if let Some((target, rest)) =
+        between("<", ">").filter(|(target, _)| target.starts_with(['h', '@']))
+    {
         shown.text += target;
         return Some(rest);
     }
     // Backslashes in a bare address are shown.
     if source.starts_with("https://") {
-        let (address, rest) = source.split_at(source.find([' ', '\n', '<']).unwrap_or(source.len()));
+        let (address, rest) =
+            source.split_at(source.find([' ', '\n', '<']).unwrap_or(source.len()));
         shown.text += address;
         return Some(rest);
     }
@@ -63,7 +78,9 @@ fn token<'a>(source: &'a str, shown: &mut Shown) -> Option<&'a str> {
         return Some(rest);
     }
     let marks = ["***", "**", "__", "~~", "||", "*", "_"];
-    let (inner, rest) = marks.iter().find_map(|mark| between(mark, mark).filter(|(inner, _)| !inner.is_empty()))?;
+    let (inner, rest) = marks
+        .iter()
+        .find_map(|mark| between(mark, mark).filter(|(inner, _)| !inner.is_empty()))?;
     scan(inner, shown);
     Some(rest)
 }

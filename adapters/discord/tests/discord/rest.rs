@@ -58,7 +58,8 @@ pub fn id_of(value: &Value) -> u64 {
 
 impl State {
     pub fn snowflake(&mut self) -> String {
-        self.last_id = (self.last_id + 1).max((Timestamp::now().as_millisecond() as u64 - 1_420_070_400_000) << 22);
+        self.last_id = (self.last_id + 1)
+            .max((Timestamp::now().as_millisecond() as u64 - 1_420_070_400_000) << 22);
         self.last_id.to_string()
     }
 
@@ -69,9 +70,18 @@ impl State {
         body: Value,
         file: Option<Bytes>,
     ) -> Result<Value, Refusal> {
-        let missing = || (StatusCode::NOT_FOUND, json!({ "code": 10003, "message": "Unknown Channel" }));
-        let of_type =
-            |kind: u8| self.channels.values().filter(move |channel| channel["type"] == kind).collect::<Vec<_>>();
+        let missing = || {
+            (
+                StatusCode::NOT_FOUND,
+                json!({ "code": 10003, "message": "Unknown Channel" }),
+            )
+        };
+        let of_type = |kind: u8| {
+            self.channels
+                .values()
+                .filter(move |channel| channel["type"] == kind)
+                .collect::<Vec<_>>()
+        };
         Ok(match route.split('/').collect::<Vec<_>>()[..] {
             ["GET", "users", "@me"] => json!({ "id": ME, "username": "assent", "bot": true }),
             ["GET", "users", "@me", "guilds"] => json!([{ "id": GUILD }]),
@@ -89,32 +99,53 @@ impl State {
                 json!([{ "id": "4242" }, { "id": OWN_ROLE, "tags": { "bot_id": ME } }])
             }
             ["GET", "channels", channel] => self.channels.get(channel).ok_or_else(missing)?.clone(),
-            ["GET", "channels", channel, "messages"] => self.history(channel, query).ok_or_else(missing)?,
-            ["GET", "channels", channel, "messages", id] => {
-                self.messages.iter().find(|m| m["channel_id"] == channel && m["id"] == id).ok_or_else(missing)?.clone()
+            ["GET", "channels", channel, "messages"] => {
+                self.history(channel, query).ok_or_else(missing)?
             }
-            ["POST", "users", "@me", "channels"] => {
-                self.channels.values().find(|chat| chat["recipient"] == body["recipient_id"]).ok_or(INVALID)?.clone()
+            ["GET", "channels", channel, "messages", id] => self
+                .messages
+                .iter()
+                .find(|m| m["channel_id"] == channel && m["id"] == id)
+                .ok_or_else(missing)?
+                .clone(),
+            ["POST", "users", "@me", "channels"] => self
+                .channels
+                .values()
+                .find(|chat| chat["recipient"] == body["recipient_id"])
+                .ok_or(INVALID)?
+                .clone(),
+            ["POST", "channels", channel, "typing"] => {
+                self.channels.get(channel).ok_or_else(missing)?.clone()
             }
-            ["POST", "channels", channel, "typing"] => self.channels.get(channel).ok_or_else(missing)?.clone(),
             ["POST", "channels", channel, "messages"] if self.channels.contains_key(channel) => {
                 self.create(channel, &body, file)?
             }
             ["PATCH", "channels", channel, "messages", id] => {
-                let found = self.posts.iter_mut().find(|(at, post)| at == channel && post.id.as_str() == id);
+                let found = self
+                    .posts
+                    .iter_mut()
+                    .find(|(at, post)| at == channel && post.id.as_str() == id);
                 let (_, post) = found.ok_or_else(missing)?;
                 let edited = read_post(id, &body)?;
-                let buttons = if body["components"].is_null() { post.buttons.clone() } else { edited.buttons.clone() };
+                let buttons = if body["components"].is_null() {
+                    post.buttons.clone()
+                } else {
+                    edited.buttons.clone()
+                };
                 *post = Post { buttons, ..edited };
                 json!({ "id": id })
             }
             ["PUT", "applications", ME, "commands"] => {
-                let described =
-                    |item: &Value| (1..=100).contains(&item["description"].as_str().unwrap_or("").chars().count());
-                let valid = |command: &Value| {
-                    described(command) && command["options"].as_array().unwrap().iter().all(described)
+                let described = |item: &Value| {
+                    (1..=100).contains(&item["description"].as_str().unwrap_or("").chars().count())
                 };
-                self.commands = Some(body).filter(|body| body.as_array().unwrap().iter().all(valid)).ok_or(INVALID)?;
+                let valid = |command: &Value| {
+                    described(command)
+                        && command["options"].as_array().unwrap().iter().all(described)
+                };
+                self.commands = Some(body)
+                    .filter(|body| body.as_array().unwrap().iter().all(valid))
+                    .ok_or(INVALID)?;
                 self.commands.clone()
             }
             ["POST", "interactions", _, _, "callback"] => {
@@ -128,25 +159,43 @@ impl State {
     /// Newest first, and without `guild_id`, which only the gateway adds.
     fn history(&self, channel: &str, query: &HashMap<String, u64>) -> Option<Value> {
         self.channels.get(channel)?;
-        let range = query.get("after").map_or(0, |after| after + 1)..*query.get("before").unwrap_or(&u64::MAX);
-        let wanted = |message: &&Value| message["channel_id"] == channel && range.contains(&id_of(&message["id"]));
+        let range = query.get("after").map_or(0, |after| after + 1)
+            ..*query.get("before").unwrap_or(&u64::MAX);
+        let wanted = |message: &&Value| {
+            message["channel_id"] == channel && range.contains(&id_of(&message["id"]))
+        };
         let mut page: Vec<_> = self.messages.iter().filter(wanted).cloned().collect();
         let limit = *query.get("limit").filter(|limit| **limit <= 100)? as usize;
         if query.contains_key("after") {
             page.truncate(limit);
         }
-        page.iter_mut().for_each(|message| message["guild_id"] = Value::Null);
+        page.iter_mut()
+            .for_each(|message| message["guild_id"] = Value::Null);
         Some(page.into_iter().rev().take(limit).collect())
     }
 
-    fn create(&mut self, channel: &str, body: &Value, file: Option<Bytes>) -> Result<Value, Refusal> {
-        let nonce = body["nonce"].as_str().filter(|nonce| nonce.len() <= 25).ok_or(INVALID)?;
-        if let Some(id) = self.nonces.get(nonce).filter(|_| body["enforce_nonce"] == true) {
+    fn create(
+        &mut self,
+        channel: &str,
+        body: &Value,
+        file: Option<Bytes>,
+    ) -> Result<Value, Refusal> {
+        let nonce = body["nonce"]
+            .as_str()
+            .filter(|nonce| nonce.len() <= 25)
+            .ok_or(INVALID)?;
+        if let Some(id) = self
+            .nonces
+            .get(nonce)
+            .filter(|_| body["enforce_nonce"] == true)
+        {
             return Ok(json!({ "id": id }));
         }
         let id = self.snowflake();
         match file {
-            Some(bytes) if body["attachments"][0]["id"] == 0 => self.uploads.push((channel.to_owned(), bytes)),
+            Some(bytes) if body["attachments"][0]["id"] == 0 => {
+                self.uploads.push((channel.to_owned(), bytes))
+            }
             _ => self.posts.push((channel.to_owned(), read_post(&id, body)?)),
         }
         self.nonces.insert(nonce.to_owned(), id.clone());
@@ -155,8 +204,16 @@ impl State {
 }
 
 fn read_post(id: &str, body: &Value) -> Result<Post, Refusal> {
-    let buttons = body["components"][0]["components"].as_array().into_iter().flatten();
-    let payload = |button: &Value| button["custom_id"].as_str().filter(|id| id.len() <= 100).map(str::to_owned);
+    let buttons = body["components"][0]["components"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let payload = |button: &Value| {
+        button["custom_id"]
+            .as_str()
+            .filter(|id| id.len() <= 100)
+            .map(str::to_owned)
+    };
     Ok(Post {
         id: MessageId::new(id),
         shown: markup::read(body["content"].as_str().unwrap_or_default()).map_err(|_| INVALID)?,
@@ -173,11 +230,17 @@ pub fn change<T>(state: &Shared, action: impl FnOnce(&mut State) -> T) -> T {
 }
 
 pub fn router(state: Shared) -> Router {
-    let connect = async |extract::State(state): extract::State<Shared>, upgrade: WebSocketUpgrade| {
+    let connect = async |extract::State(state): extract::State<Shared>,
+                         upgrade: WebSocketUpgrade| {
         upgrade.on_upgrade(async |socket| gateway::serve(state, socket).await.unwrap_or_default())
     };
-    let download = async |extract::State(state): extract::State<Shared>, Path(id): Path<String>, headers: HeaderMap| {
-        assert!(!headers.contains_key("authorization"), "the token was sent to the file host");
+    let download = async |extract::State(state): extract::State<Shared>,
+                          Path(id): Path<String>,
+                          headers: HeaderMap| {
+        assert!(
+            !headers.contains_key("authorization"),
+            "the token was sent to the file host"
+        );
         state.borrow().files[&id].clone()
     };
     Router::new()
@@ -195,21 +258,50 @@ async fn api(
 ) -> Response {
     let route = format!("{}/{path}", request.method());
     let headers = request.headers().clone();
-    let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
-    let known = header("authorization") == format!("Bot {TOKEN}") && header("user-agent").starts_with("DiscordBot (");
+    let header = |name| {
+        headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
+    };
+    let known = header("authorization") == format!("Bot {TOKEN}")
+        && header("user-agent").starts_with("DiscordBot (");
     let (body, file) = if header("content-type").starts_with("multipart") {
         let mut form = Multipart::from_request(request, &()).await.unwrap();
-        let body = form.next_field().await.unwrap().unwrap().bytes().await.unwrap();
-        (body, form.next_field().await.unwrap().unwrap().bytes().await.ok())
+        let body = form
+            .next_field()
+            .await
+            .unwrap()
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap();
+        (
+            body,
+            form.next_field().await.unwrap().unwrap().bytes().await.ok(),
+        )
     } else {
         (Bytes::from_request(request, &()).await.unwrap(), None)
     };
-    let answer = change(&state, |state| match state.failure.take_if(|(failing, _)| route.starts_with(*failing)) {
-        _ if state.revoked || !known => {
-            Err((StatusCode::UNAUTHORIZED, json!({ "code": 0, "message": "401: Unauthorized" })))
+    let answer = change(&state, |state| {
+        match state
+            .failure
+            .take_if(|(failing, _)| route.starts_with(*failing))
+        {
+            _ if state.revoked || !known => Err((
+                StatusCode::UNAUTHORIZED,
+                json!({ "code": 0, "message": "401: Unauthorized" }),
+            )),
+            Some((_, refusal)) => Err(refusal),
+            None => state.call(
+                &route,
+                &query,
+                serde_json::from_slice(&body).unwrap_or_default(),
+                file,
+            ),
         }
-        Some((_, refusal)) => Err(refusal),
-        None => state.call(&route, &query, serde_json::from_slice(&body).unwrap_or_default(), file),
     });
-    answer.map(Json).map_err(|(status, body)| (status, Json(body))).into_response()
+    answer
+        .map(Json)
+        .map_err(|(status, body)| (status, Json(body)))
+        .into_response()
 }

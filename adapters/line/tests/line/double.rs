@@ -24,7 +24,8 @@ pub struct Line {
 
 impl Line {
     pub async fn start() -> Self {
-        let (world, listener) = (Shared::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let world = Shared::default();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, server::router(world.clone())).into_future());
         Self { world, url }
@@ -57,15 +58,29 @@ impl Line {
 }
 
 pub fn signed(events: &[Value]) -> Request {
-    let body = json!({ "destination": BOT, "events": events }).to_string().into_bytes();
-    let signature = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes()).unwrap().chain_update(&body).finalize();
+    let body = json!({ "destination": BOT, "events": events })
+        .to_string()
+        .into_bytes();
+    let signature = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes())
+        .unwrap()
+        .chain_update(&body)
+        .finalize();
     let mut headers = HeaderMap::new();
-    headers.insert("x-line-signature", BASE64_STANDARD.encode(signature.into_bytes()).parse().unwrap());
+    headers.insert(
+        "x-line-signature",
+        BASE64_STANDARD
+            .encode(signature.into_bytes())
+            .parse()
+            .unwrap(),
+    );
     Request { headers, body }
 }
 
 fn only<T: Clone>(place: &Place, all: &[(Place, T)]) -> Vec<T> {
-    all.iter().filter(|(at, _)| at == place).map(|(_, item)| item.clone()).collect()
+    all.iter()
+        .filter(|(at, _)| at == place)
+        .map(|(_, item)| item.clone())
+        .collect()
 }
 
 #[async_trait]
@@ -77,12 +92,19 @@ impl Double for Line {
     }
 
     fn settings(&self) -> Settings {
-        Settings::from([("channel_secret", SECRET), ("access_token", TOKEN), ("api_url", &self.url)])
+        Settings::from([
+            ("channel_secret", SECRET),
+            ("access_token", TOKEN),
+            ("api_url", &self.url),
+        ])
     }
 
     async fn person(&self) -> Person {
         let id = format!("U{:032x}", self.world().next());
-        Person { account: AccountId::new(&id), direct: Place::room(id) }
+        Person {
+            account: AccountId::new(&id),
+            direct: Place::room(id),
+        }
     }
 
     async fn group(&self) -> Place {
@@ -95,7 +117,9 @@ impl Double for Line {
             Act::Say(text) => message(json!({ "type": "text", "text": text })),
             Act::Mention(text) => {
                 let mention = json!({ "mentionees": [{ "type": "user", "index": 0, "length": 7, "isSelf": true }] });
-                message(json!({ "type": "text", "text": format!("@Assent {text}"), "mention": mention }))
+                message(
+                    json!({ "type": "text", "text": format!("@Assent {text}"), "mention": mention }),
+                )
             }
             Act::Edit(text) => {
                 let mut edit = message(json!({ "type": "text", "text": text }));
@@ -108,16 +132,20 @@ impl Double for Line {
                 if action["type"] == "message" {
                     return Some(message(json!({ "type": "text", "text": action["text"] })));
                 }
-                let mut press = self.happening(from, place, "postback", json!({ "data": action["data"] }));
+                let mut press =
+                    self.happening(from, place, "postback", json!({ "data": action["data"] }));
                 if *place != from.direct {
                     press["source"]["userId"].take();
                 }
                 press
             }
             Act::Attach { bytes, .. } => {
-                let event = message(json!({ "type": "image", "contentProvider": { "type": "line" } }));
+                let event =
+                    message(json!({ "type": "image", "contentProvider": { "type": "line" } }));
                 let id = event["message"]["id"].as_str().unwrap();
-                self.world().files.insert(id.into(), Some(Bytes::copy_from_slice(bytes)));
+                self.world()
+                    .files
+                    .insert(id.into(), Some(Bytes::copy_from_slice(bytes)));
                 event
             }
         })
@@ -140,7 +168,10 @@ impl Double for Line {
     }
 
     fn limit_next_send(&self) -> Option<Duration> {
-        self.world().faults.push_back(Refusal(429, "The API rate limit has been exceeded. Try again later."));
+        self.world().faults.push_back(Refusal(
+            429,
+            "The API rate limit has been exceeded. Try again later.",
+        ));
         None
     }
 

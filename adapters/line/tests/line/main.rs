@@ -15,7 +15,10 @@ mod contract {
 
     #[tokio::test]
     async fn a_damaged_webhook_harms_nothing() {
-        assent_contract::check_damaged_webhooks(assent_contract::Rig::start(crate::Line::start().await).await).await;
+        assent_contract::check_damaged_webhooks(
+            assent_contract::Rig::start(crate::Line::start().await).await,
+        )
+        .await;
     }
 }
 

@@ -50,16 +50,38 @@ pub fn router(world: Shared) -> Router {
     Router::new().fallback(call).with_state(world)
 }
 
-async fn call(State(world): State<Shared>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn call(
+    State(world): State<Shared>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let mut world = world.lock().unwrap();
-    let path: Vec<_> = uri.path().strip_prefix("/v2/bot/").unwrap_or_default().split('/').collect();
+    let path: Vec<_> = uri
+        .path()
+        .strip_prefix("/v2/bot/")
+        .unwrap_or_default()
+        .split('/')
+        .collect();
     let outcome = match world.revoked || headers["authorization"] != format!("Bearer {TOKEN}") {
         true => Err(Refusal(401, "Authentication failed")),
-        false => world.answer(method.as_str(), &path, &headers, &serde_json::from_slice(&body).unwrap_or_default()),
+        false => world.answer(
+            method.as_str(),
+            &path,
+            &headers,
+            &serde_json::from_slice(&body).unwrap_or_default(),
+        ),
     };
-    let refuse =
-        |Refusal(status, message)| (StatusCode::from_u16(status).unwrap(), Json(json!({ "message": message })));
-    let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&world.now()).unwrap();
+    let refuse = |Refusal(status, message)| {
+        (
+            StatusCode::from_u16(status).unwrap(),
+            Json(json!({ "message": message })),
+        )
+    };
+    let date = DateTimePrinter::new()
+        .timestamp_to_rfc9110_string(&world.now())
+        .unwrap();
     ([(DATE, date)], outcome.map_err(refuse)).into_response()
 }
 
@@ -73,22 +95,37 @@ impl World {
         Timestamp::from_second(1_700_000_000 + self.serial).unwrap()
     }
 
-    fn answer(&mut self, method: &str, path: &[&str], headers: &HeaderMap, body: &Value) -> Result<Response, Refusal> {
+    fn answer(
+        &mut self,
+        method: &str,
+        path: &[&str],
+        headers: &HeaderMap,
+        body: &Value,
+    ) -> Result<Response, Refusal> {
         let word = |key: &str| body[key].as_str().unwrap_or_default();
-        let retry_key = headers.get("x-line-retry-key").map(|key| key.to_str().unwrap());
+        let retry_key = headers
+            .get("x-line-retry-key")
+            .map(|key| key.to_str().unwrap());
         let answer = match (method, path) {
-            ("GET", ["info"]) => json!({ "userId": BOT, "basicId": "@assent", "displayName": "Assent" }),
+            ("GET", ["info"]) => {
+                json!({ "userId": BOT, "basicId": "@assent", "displayName": "Assent" })
+            }
             ("GET", ["message", id, "content"]) => {
                 let file = self.files.get(*id).ok_or(Refusal(404, "Not found"))?;
                 return Ok(file.clone().ok_or(StatusCode::ACCEPTED).into_response());
             }
-            ("PUT", ["channel", "webhook", "endpoint"]) if word("endpoint").starts_with("https://") => {
+            ("PUT", ["channel", "webhook", "endpoint"])
+                if word("endpoint").starts_with("https://") =>
+            {
                 self.endpoint = Some(word("endpoint").into());
                 json!({})
             }
             ("POST", ["chat", "loading", "start"]) => {
                 let seconds = body["loadingSeconds"].as_u64().unwrap();
-                if !word("chatId").starts_with('U') || !(5..=60).contains(&seconds) || !seconds.is_multiple_of(5) {
+                if !word("chatId").starts_with('U')
+                    || !(5..=60).contains(&seconds)
+                    || !seconds.is_multiple_of(5)
+                {
                     return Err(Refusal(400, "The request body has 1 error(s)"));
                 }
                 self.loading.push(Place::room(word("chatId")));
@@ -96,10 +133,15 @@ impl World {
             }
             ("POST", ["message", "reply"]) if retry_key.is_none() => {
                 self.faults.pop_front().map_or(Ok(()), Err)?;
-                let place = self.reply_tokens.remove(word("replyToken")).ok_or(Refusal(400, "Invalid reply token"))?;
+                let place = self
+                    .reply_tokens
+                    .remove(word("replyToken"))
+                    .ok_or(Refusal(400, "Invalid reply token"))?;
                 self.post(&place, body)?
             }
-            ("POST", ["message", "push"]) => return self.push(&Place::room(word("to")), retry_key.unwrap(), body),
+            ("POST", ["message", "push"]) => {
+                return self.push(&Place::room(word("to")), retry_key.unwrap(), body);
+            }
             _ => return Err(Refusal(400, "The request is not understood")),
         };
         Ok(Json(answer).into_response())
@@ -108,7 +150,10 @@ impl World {
     fn push(&mut self, place: &Place, key: &str, body: &Value) -> Result<Response, Refusal> {
         self.faults.pop_front().map_or(Ok(()), Err)?;
         if key.parse::<uuid::fmt::Hyphenated>().is_err() {
-            return Err(Refusal(400, "The value for the 'X-Line-Retry-Key' parameter is invalid"));
+            return Err(Refusal(
+                400,
+                "The value for the 'X-Line-Retry-Key' parameter is invalid",
+            ));
         }
         if let Some(receipt) = self.retry_keys.get(key) {
             return Ok((StatusCode::CONFLICT, Json(receipt.clone())).into_response());
@@ -123,18 +168,44 @@ impl World {
     }
 
     fn post(&mut self, place: &Place, body: &Value) -> Result<Value, Refusal> {
-        let (message, id) = (&body["messages"][0], MessageId::new(self.next()));
-        let https = |key: &str| message[key].as_str().filter(|url| url.starts_with("https://"));
-        match (message["type"].as_str(), https("originalContentUrl"), https("previewImageUrl")) {
-            (Some("image"), Some(url), Some(_)) => self.uploads.push((place.clone(), Upload::Link(url.into()))),
+        let message = &body["messages"][0];
+        let id = MessageId::new(self.next());
+        let https = |key: &str| {
+            message[key]
+                .as_str()
+                .filter(|url| url.starts_with("https://"))
+        };
+        match (
+            message["type"].as_str(),
+            https("originalContentUrl"),
+            https("previewImageUrl"),
+        ) {
+            (Some("image"), Some(url), Some(_)) => {
+                self.uploads.push((place.clone(), Upload::Link(url.into())))
+            }
             (Some("text"), ..) => {
-                let shown = read(message["text"].as_str().unwrap()).map_err(|why| Refusal(400, why))?;
-                let items = message["quickReply"]["items"].as_array().into_iter().flatten();
+                let shown =
+                    read(message["text"].as_str().unwrap()).map_err(|why| Refusal(400, why))?;
+                let items = message["quickReply"]["items"]
+                    .as_array()
+                    .into_iter()
+                    .flatten();
                 self.actions = items.map(|item| item["action"].clone()).collect();
-                let payloads =
-                    self.actions.iter().filter_map(|action| action["data"].as_str().or(action["text"].as_str()));
+                let payloads = self
+                    .actions
+                    .iter()
+                    .filter_map(|action| action["data"].as_str().or(action["text"].as_str()));
                 let buttons = payloads.map(String::from).collect();
-                self.posts.push((place.clone(), Post { id: id.clone(), shown, buttons, pings: false, unfurls: false }));
+                self.posts.push((
+                    place.clone(),
+                    Post {
+                        id: id.clone(),
+                        shown,
+                        buttons,
+                        pings: false,
+                        unfurls: false,
+                    },
+                ));
             }
             _ => return Err(Refusal(400, "The request body has 1 error(s)")),
         }
@@ -146,6 +217,9 @@ pub fn read(text: &str) -> Result<Shown, &'static str> {
     match text.encode_utf16().count() {
         5001.. => Err("Length must be between 0 and 5000"),
         _ if text.trim().is_empty() => Err("May not be empty"),
-        _ => Ok(Shown { text: text.into(), ..Shown::default() }),
+        _ => Ok(Shown {
+            text: text.into(),
+            ..Shown::default()
+        }),
     }
 }

@@ -9,8 +9,19 @@ async fn question(rig: &Rig<Line>) -> Inbound {
 }
 
 async fn answer(rig: &Rig<Line>, event: &Inbound, words: &str) -> Result<Sent> {
-    let envelope = Envelope { reply_token: event.reply_token.as_ref(), ..rig.envelope(&event.place) };
-    rig.bot.send(envelope, Outbound { part: &rig.bot.render(&Text::Plain(words.into()))[0], buttons: None }).await
+    let envelope = Envelope {
+        reply_token: event.reply_token.as_ref(),
+        ..rig.envelope(&event.place)
+    };
+    rig.bot
+        .send(
+            envelope,
+            Outbound {
+                part: &rig.bot.render(&Text::Plain(words.into()))[0],
+                buttons: None,
+            },
+        )
+        .await
 }
 
 #[tokio::test]
@@ -31,17 +42,28 @@ async fn a_late_answer_is_pushed_until_the_quota_is_spent() {
     rig.double.world().reply_tokens.clear();
     answer(&rig, &late, "late").await.unwrap();
     rig.double.world().quota_spent = true;
-    assert_eq!(answer(&rig, &late, "later").await.unwrap_err().kind, ErrorKind::QuotaSpent);
+    assert_eq!(
+        answer(&rig, &late, "later").await.unwrap_err().kind,
+        ErrorKind::QuotaSpent
+    );
     assert_eq!(rig.seen(&late.place), ["late"]);
-    answer(&rig, &question(&rig).await, "still free").await.unwrap();
+    answer(&rig, &question(&rig).await, "still free")
+        .await
+        .unwrap();
 }
 
 #[tokio::test]
 async fn a_reply_that_may_yet_work_costs_no_push() {
     let rig = rig().await;
     let event = question(&rig).await;
-    for (status, kind) in [(429, ErrorKind::TryLater(None)), (500, ErrorKind::ServerError)] {
-        rig.double.world().faults.push_back(Refusal(status, "Try again later."));
+    for (status, kind) in [
+        (429, ErrorKind::TryLater(None)),
+        (500, ErrorKind::ServerError),
+    ] {
+        rig.double
+            .world()
+            .faults
+            .push_back(Refusal(status, "Try again later."));
         assert_eq!(answer(&rig, &event, "one").await.unwrap_err().kind, kind);
     }
     answer(&rig, &event, "one").await.unwrap();
@@ -51,25 +73,43 @@ async fn a_reply_that_may_yet_work_costs_no_push() {
 #[tokio::test]
 async fn a_long_prompt_stays_whole_and_its_button_names_the_presser_in_a_group() {
     let rig = rig().await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
-    let prompt = format!("{}Reply YES to confirm or NO to cancel.", "A value that matters\n".repeat(50));
-    rig.send(&group, &Text::Plain(prompt.clone()), Some("k7m2p9")).await.unwrap();
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let prompt = format!(
+        "{}Reply YES to confirm or NO to cancel.",
+        "A value that matters\n".repeat(50)
+    );
+    rig.send(&group, &Text::Plain(prompt.clone()), Some("k7m2p9"))
+        .await
+        .unwrap();
     assert_eq!(rig.seen(&group), [prompt]);
-    let press = rig.hear(&ana, &group, Act::Press(&rig.double.posts(&group)[0], Verdict::Yes)).await;
+    let press = rig
+        .hear(
+            &ana,
+            &group,
+            Act::Press(&rig.double.posts(&group)[0], Verdict::Yes),
+        )
+        .await;
     assert_eq!(message_of(&press).text, "yes k7m2p9");
     assert_eq!(press.sender.unwrap().id, ana.account);
 }
 
 #[tokio::test]
 async fn markdown_becomes_plain_text_and_a_quote_is_still_a_quote() {
-    let parts = rig().await.bot.render(&Text::Markdown("**See** [this](https://a.example)\n\n> Done:\n> x".into()));
-    assert_eq!(parts[0].markup, "See this (https://a.example)\n\n> Done:\n> x");
+    let parts = rig().await.bot.render(&Text::Markdown(
+        "**See** [this](https://a.example)\n\n> Done:\n> x".into(),
+    ));
+    assert_eq!(
+        parts[0].markup,
+        "See this (https://a.example)\n\n> Done:\n> x"
+    );
 }
 
 #[tokio::test]
 async fn the_loading_indicator_shows_in_direct_chats_alone() {
     let rig = rig().await;
-    let (direct, group) = (rig.double.person().await.direct, rig.double.group().await);
+    let direct = rig.double.person().await.direct;
+    let group = rig.double.group().await;
     rig.bot.typing(&direct).await.unwrap();
     rig.bot.typing(&group).await.unwrap();
     assert_eq!(rig.double.world().loading, [direct]);
@@ -79,11 +119,22 @@ async fn the_loading_indicator_shows_in_direct_chats_alone() {
 async fn a_document_goes_as_a_link_or_not_at_all() {
     let rig = rig().await;
     let place = rig.double.person().await.direct;
-    let mut file =
-        File { name: "plan.pdf".into(), media_type: "application/pdf".into(), bytes: "pdf".into(), url: None };
-    let error = rig.bot.upload(rig.envelope(&place), &file).await.unwrap_err();
+    let mut file = File {
+        name: "plan.pdf".into(),
+        media_type: "application/pdf".into(),
+        bytes: "pdf".into(),
+        url: None,
+    };
+    let error = rig
+        .bot
+        .upload(rig.envelope(&place), &file)
+        .await
+        .unwrap_err();
     assert!(error.kind == ErrorKind::Refused && error.cause.contains("ASSENT_PUBLIC_URL"));
     file.url = "https://gateway.example/files/1".parse().ok();
     rig.bot.upload(rig.envelope(&place), &file).await.unwrap();
-    assert_eq!(rig.seen(&place), ["plan.pdf\nhttps://gateway.example/files/1"]);
+    assert_eq!(
+        rig.seen(&place),
+        ["plan.pdf\nhttps://gateway.example/files/1"]
+    );
 }

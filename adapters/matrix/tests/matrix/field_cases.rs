@@ -11,7 +11,8 @@ use crate::{
 #[tokio::test]
 #[ignore = "needs Synapse"]
 async fn history_is_not_replayed_at_the_first_start_or_a_later_one() {
-    let (synapse, ana) = (Synapse::start().await, Account::register("ana").await);
+    let synapse = Synapse::start().await;
+    let ana = Account::register("ana").await;
     let joined = ana.create_room(json!({ "invite": [synapse.bot.id] })).await;
     let invited = ana.create_room(json!({ "invite": [synapse.bot.id] })).await;
     synapse.bot.join(&joined).await;
@@ -35,7 +36,8 @@ async fn history_is_not_replayed_at_the_first_start_or_a_later_one() {
 async fn an_edit_is_no_new_message_and_no_yes() {
     let rig = Synapse::rig().await;
     let person = rig.double.person().await;
-    let (ana, room) = (rig.double.account(&person), &person.direct);
+    let ana = rig.double.account(&person);
+    let room = &person.direct;
     let first = ana.say(room, "scale to 3").await;
     for words in ["scale to 4", "YES"] {
         ana.send(room, "m.room.message", &edit(&first, words)).await;
@@ -50,23 +52,42 @@ async fn an_edit_is_no_new_message_and_no_yes() {
 async fn a_replys_quote_goes_before_the_mention_does() {
     let rig = Synapse::rig().await;
     let person = rig.acquaintance().await;
-    let (ana, room, bot) = (rig.double.account(&person), &person.direct, &rig.double.bot.id);
+    let ana = rig.double.account(&person);
+    let room = &person.direct;
+    let bot = &rig.double.bot.id;
     let prompt = rig.say(room, "Restart api?").await.unwrap().id;
     let name = bot.split(['@', ':']).nth(1).unwrap();
     for (body, text, mentioned) in [
         (format!("> <{bot}> Restart api?\n\nYES"), "YES", false),
-        (format!("> <{bot}> Restart api?\r\n> YES\r\n\r\n{bot}: YES"), "YES", true),
+        (
+            format!("> <{bot}> Restart api?\r\n> YES\r\n\r\n{bot}: YES"),
+            "YES",
+            true,
+        ),
         (format!("> <{bot}> Restart api?\n> YES"), "", false),
-        (format!("is {name} down?"), &format!("is {name} down?"), false),
+        (
+            format!("is {name} down?"),
+            &format!("is {name} down?"),
+            false,
+        ),
         ("> YES".to_owned(), "> YES", false),
     ] {
         let mut reply = plain(&body);
         reply["m.relates_to"] = json!({ "m.in_reply_to": { "event_id": prompt } });
         reply["m.mentions"] = json!({ "user_ids": [bot] });
-        let heard = rig.outcome(&person, room, &Event::raw(&ana, room, reply)).await;
+        let heard = rig
+            .outcome(&person, room, &Event::raw(&ana, room, reply))
+            .await;
         let message = message_of(&heard[0]);
-        assert_eq!((message.text.as_str(), message.mentioned), (text, mentioned), "{body:?}");
+        assert_eq!(
+            (message.text.as_str(), message.mentioned),
+            (text, mentioned),
+            "{body:?}"
+        );
         let quote = message.reply_to.as_ref().unwrap();
-        assert_eq!((quote.id.as_ref(), quote.ours, quote.text.as_str()), (Some(&prompt), true, "Restart api?"));
+        assert_eq!(
+            (quote.id.as_ref(), quote.ours, quote.text.as_str()),
+            (Some(&prompt), true, "Restart api?")
+        );
     }
 }

@@ -14,5 +14,8 @@ mod rooms;
 mod synapse;
 
 mod contract {
-    assent_contract::suite!(crate::synapse::Synapse::start().await, ignore = "needs Synapse");
+    assent_contract::suite!(
+        crate::synapse::Synapse::start().await,
+        ignore = "needs Synapse"
+    );
 }

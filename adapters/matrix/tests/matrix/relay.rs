@@ -31,9 +31,16 @@ struct Trouble {
 impl Relay {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (url, trouble) = (format!("http://{}", listener.local_addr().unwrap()), Arc::default());
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let trouble = Arc::default();
         tokio::spawn(
-            axum::serve(listener, Router::new().fallback(pass).with_state(Arc::clone(&trouble))).into_future(),
+            axum::serve(
+                listener,
+                Router::new()
+                    .fallback(pass)
+                    .with_state(Arc::clone(&trouble)),
+            )
+            .into_future(),
         );
         Self { url, trouble }
     }
@@ -62,15 +69,24 @@ async fn pass(State(trouble): State<Arc<Mutex<Trouble>>>, request: Request) -> R
     if head.uri.path().ends_with(&BROKEN_EVENT[1..]) {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     }
-    let Ok(body) = to_bytes(body, usize::MAX).await else { return StatusCode::BAD_REQUEST.into_response() };
-    let onward = HTTP.request(head.method, format!("{}{}", homeserver(), head.uri)).headers(head.headers).body(body);
+    let Ok(body) = to_bytes(body, usize::MAX).await else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
+    let onward = HTTP
+        .request(head.method, format!("{}{}", homeserver(), head.uri))
+        .headers(head.headers)
+        .body(body);
     {
         let mut trouble = trouble.lock().unwrap();
         if head.uri.path().contains("/send/") && std::mem::take(&mut trouble.limit_next_send) {
             let body = r#"{"errcode":"M_LIMIT_EXCEEDED","error":"Too Many Requests"}"#;
             return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")], body).into_response();
         }
-        if let Some(held) = trouble.held_keys.as_mut().filter(|_| head.uri.path().contains("/sendToDevice/")) {
+        if let Some(held) = trouble
+            .held_keys
+            .as_mut()
+            .filter(|_| head.uri.path().contains("/sendToDevice/"))
+        {
             held.push(onward);
             return "{}".into_response();
         }

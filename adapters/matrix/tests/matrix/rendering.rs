@@ -11,26 +11,47 @@ const OVERHEAD: usize = 4096;
 
 /// The largest event that a part can become is an encrypted edit.
 pub fn read_part(part: &Part) -> Result<Shown, String> {
-    let size = json!([part.plain, part.plain, part.markup]).to_string().len() * 4 / 3 + OVERHEAD;
-    if size > MAX_EVENT { Err(format!("{size} bytes")) } else { read(&part.markup) }
+    let size = json!([part.plain, part.plain, part.markup])
+        .to_string()
+        .len()
+        * 4
+        / 3
+        + OVERHEAD;
+    if size > MAX_EVENT {
+        Err(format!("{size} bytes"))
+    } else {
+        read(&part.markup)
+    }
 }
 
 pub fn read(html: &str) -> Result<Shown, String> {
-    let (mut shown, mut code, mut open) = (Shown::default(), String::new(), Vec::new());
+    let mut shown = Shown::default();
+    let mut code = String::new();
+    let mut open = Vec::new();
     for (index, piece) in html.split('<').enumerate() {
-        let (tag, words) = if index == 0 { ("", piece) } else { piece.split_once('>').ok_or("a bare <")? };
+        let (tag, words) = if index == 0 {
+            ("", piece)
+        } else {
+            piece.split_once('>').ok_or("a bare <")?
+        };
         let (name, attribute) = tag.split_once(' ').unwrap_or((tag, ""));
         match name {
             "" => {}
             "br" => shown.text.push('\n'),
             "a" | "strong" | "em" | "del" | "code" | "pre" | "blockquote" => open.push(name),
-            _ if name.strip_prefix('/').is_some_and(|name| open.pop() == Some(name)) => {}
+            _ if name
+                .strip_prefix('/')
+                .is_some_and(|name| open.pop() == Some(name)) => {}
             _ => return Err(format!("<{tag}> is not allowed here")),
         }
         if matches!(name.trim_start_matches('/'), "pre" | "blockquote") {
             shown.text.push('\n');
         }
-        shown.links.extend(attribute.strip_prefix("href=").map(|address| unescape(address.trim_matches('"'))));
+        shown.links.extend(
+            attribute
+                .strip_prefix("href=")
+                .map(|address| unescape(address.trim_matches('"'))),
+        );
         if open.contains(&"pre") {
             code.push_str(&format!("{}\n", unescape(words)));
         } else if words.contains('\n') {
@@ -38,11 +59,21 @@ pub fn read(html: &str) -> Result<Shown, String> {
         }
         shown.text.push_str(&unescape(words));
     }
-    if open.is_empty() { Ok(Shown { code: Some(code), ..shown }) } else { Err(format!("{open:?} left open")) }
+    if open.is_empty() {
+        Ok(Shown {
+            code: Some(code),
+            ..shown
+        })
+    } else {
+        Err(format!("{open:?} left open"))
+    }
 }
 
 fn unescape(html: &str) -> String {
-    html.replace("&nbsp;", " ").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    html.replace("&nbsp;", " ")
+        .replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&amp;", "&")
 }
 
 #[test]
@@ -52,8 +83,11 @@ fn rendering_breaks_nothing() {
 
 #[test]
 fn a_models_html_stays_text_and_its_pictures_become_links() {
-    let source = "**Owner:** <b>Kit</b>, load < 5 & rising ![chart](https://example.com/c.png?a=1&b=2)";
-    let [part] = &markdown::render(&Html, &Text::Markdown(source.into()))[..] else { panic!("expected one part") };
+    let source =
+        "**Owner:** <b>Kit</b>, load < 5 & rising ![chart](https://example.com/c.png?a=1&b=2)";
+    let [part] = &markdown::render(&Html, &Text::Markdown(source.into()))[..] else {
+        panic!("expected one part")
+    };
     assert_eq!(
         part.markup,
         "<strong>Owner:</strong> &lt;b&gt;Kit&lt;/b&gt;, load &lt; 5 &amp; rising \
@@ -64,6 +98,9 @@ fn a_models_html_stays_text_and_its_pictures_become_links() {
 #[test]
 fn characters_that_json_lengthens_are_counted() {
     let parts = markdown::render(&Html, &Text::Plain("\"\u{1}".repeat(10_000)));
-    let shown: String = parts.iter().map(|part| read_part(part).unwrap().text).collect();
+    let shown: String = parts
+        .iter()
+        .map(|part| read_part(part).unwrap().text)
+        .collect();
     assert_eq!(shown.len(), 20_000);
 }

@@ -2,7 +2,9 @@
 
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
-use assent_adapter::{AccountId, Content, Inbound, MessageId, Part, Place, Platform, Settings, TopicId, Verdict};
+use assent_adapter::{
+    AccountId, Content, Inbound, MessageId, Part, Place, Platform, Settings, TopicId, Verdict,
+};
 use assent_contract::{Act, Double, Person, Post, Request, Rig, Shown, Upload};
 use async_trait::async_trait;
 use reqwest::Method;
@@ -32,9 +34,19 @@ pub struct Event {
 
 impl Synapse {
     pub async fn start() -> Self {
-        let (bot, relay) = (Account::register("assent").await, Relay::start().await);
-        let settings = Settings::from([("api_url", relay.url.as_str()), ("user", &bot.id), ("password", PASSWORD)]);
-        Self { bot, relay, settings, people: Mutex::default() }
+        let bot = Account::register("assent").await;
+        let relay = Relay::start().await;
+        let settings = Settings::from([
+            ("api_url", relay.url.as_str()),
+            ("user", &bot.id),
+            ("password", PASSWORD),
+        ]);
+        Self {
+            bot,
+            relay,
+            settings,
+            people: Mutex::default(),
+        }
     }
 
     pub async fn rig() -> Rig<Self> {
@@ -57,14 +69,19 @@ impl Synapse {
     fn mention(&self, words: &str) -> Value {
         let mut content = plain(&format!("The Bot: {words}"));
         content["format"] = json!("org.matrix.custom.html");
-        content["formatted_body"] =
-            json!(format!("<a href=\"https://matrix.to/#/{}\">The Bot</a>: {words}", self.bot.id));
+        content["formatted_body"] = json!(format!(
+            "<a href=\"https://matrix.to/#/{}\">The Bot</a>: {words}",
+            self.bot.id
+        ));
         content["m.mentions"] = json!({ "user_ids": [self.bot.id] });
         content
     }
 
     fn said_by_bot(&self, place: &Place) -> Vec<Value> {
-        blocking(self.bot.events(place)).into_iter().filter(|event| event["sender"] == self.bot.id).collect()
+        blocking(self.bot.events(place))
+            .into_iter()
+            .filter(|event| event["sender"] == self.bot.id)
+            .collect()
     }
 }
 
@@ -82,12 +99,22 @@ impl Double for Synapse {
 
     async fn person(&self) -> Person {
         let ana = Account::register("ana").await;
-        self.people.lock().unwrap().insert(ana.account_id(), ana.clone());
-        Person { account: ana.account_id(), direct: self.room_with_bot(&ana, json!({ "is_direct": true })).await }
+        self.people
+            .lock()
+            .unwrap()
+            .insert(ana.account_id(), ana.clone());
+        Person {
+            account: ana.account_id(),
+            direct: self.room_with_bot(&ana, json!({ "is_direct": true })).await,
+        }
     }
 
     async fn group(&self) -> Place {
-        self.room_with_bot(&Account::register("owner").await, json!({ "preset": "public_chat" })).await
+        self.room_with_bot(
+            &Account::register("owner").await,
+            json!({ "preset": "public_chat" }),
+        )
+        .await
     }
 
     async fn thread(&self, group: &Place) -> Option<Place> {
@@ -95,33 +122,72 @@ impl Double for Synapse {
         monitor.join(group).await;
         let alert = json!({ "msgtype": "m.notice", "body": "api is down" });
         let root = monitor.send(group, "m.room.message", &alert).await;
-        Some(Place { room: group.room.clone(), topic: Some(TopicId::new(root)) })
+        Some(Place {
+            room: group.room.clone(),
+            topic: Some(TopicId::new(root)),
+        })
     }
 
     fn event(&self, from: &Person, place: &Place, act: Act<'_>) -> Option<Event> {
-        let from = if matches!(act, Act::Echo(_)) { self.bot.clone() } else { self.account(from) };
+        let from = if matches!(act, Act::Echo(_)) {
+            self.bot.clone()
+        } else {
+            self.account(from)
+        };
         blocking(from.join(place));
         let notice = |words| json!({ "msgtype": "m.notice", "body": words });
         let content = match act {
             Act::Say(words) | Act::Echo(words) => plain(words),
             Act::Mention(words) => self.mention(words),
             // The original is no message, so that whatever the bot hears is of the edit.
-            Act::Edit(words) => edit(&blocking(from.send(place, "org.example.note", &plain("earlier"))), words),
+            Act::Edit(words) => edit(
+                &blocking(from.send(place, "org.example.note", &plain("earlier"))),
+                words,
+            ),
             Act::OtherBot(words) => notice(words),
-            Act::Press(post, verdict) => reaction(post.id.as_str(), &post.buttons[usize::from(verdict == Verdict::No)]),
-            Act::Attach { name, media_type, bytes } => {
-                let upload = from.request(Method::POST, "media/v3/upload").header("content-type", media_type);
+            Act::Press(post, verdict) => reaction(
+                post.id.as_str(),
+                &post.buttons[usize::from(verdict == Verdict::No)],
+            ),
+            Act::Attach {
+                name,
+                media_type,
+                bytes,
+            } => {
+                let upload = from
+                    .request(Method::POST, "media/v3/upload")
+                    .header("content-type", media_type);
                 let url = blocking(answer(upload.body(bytes.to_vec())))["content_uri"].take();
                 json!({ "msgtype": "m.image", "body": name, "url": url, "info": { "mimetype": media_type } })
             }
         };
-        let kind = if matches!(act, Act::Press(..)) { "m.reaction" } else { "m.room.message" };
-        Some(Event { from, place: place.clone(), kind, content: in_place(place, content), transaction: unique() })
+        let kind = if matches!(act, Act::Press(..)) {
+            "m.reaction"
+        } else {
+            "m.room.message"
+        };
+        Some(Event {
+            from,
+            place: place.clone(),
+            kind,
+            content: in_place(place, content),
+            transaction: unique(),
+        })
     }
 
     async fn deliver(&self, event: &Event) -> Vec<Request> {
-        let Event { from, place, kind, content, transaction } = event;
-        from.put(&format!("rooms/{}/send/{kind}/{transaction}", place.room), content).await;
+        let Event {
+            from,
+            place,
+            kind,
+            content,
+            transaction,
+        } = event;
+        from.put(
+            &format!("rooms/{}/send/{kind}/{transaction}", place.room),
+            content,
+        )
+        .await;
         Vec::new()
     }
 
@@ -130,30 +196,49 @@ impl Double for Synapse {
         let post = |event: &Value| {
             let related = |relation| {
                 let contents = events.iter().map(|other| &other["content"]);
-                contents.filter(move |content| target(content, relation) == event["event_id"].as_str())
+                contents
+                    .filter(move |content| target(content, relation) == event["event_id"].as_str())
             };
             let edits: Vec<_> = related("m.replace").collect();
-            let now = edits.last().map_or(&event["content"], |edit| &edit["m.new_content"]);
+            let now = edits
+                .last()
+                .map_or(&event["content"], |edit| &edit["m.new_content"]);
             let html = now["formatted_body"].as_str();
-            let as_text = || Shown { text: text(&now["body"]), ..Shown::default() };
+            let as_text = || Shown {
+                text: text(&now["body"]),
+                ..Shown::default()
+            };
             Post {
                 id: MessageId::new(text(&event["event_id"])),
                 shown: html.map_or_else(as_text, |html| rendering::read(html).unwrap()),
-                buttons: related("m.annotation").map(|content| text(&content["m.relates_to"]["key"])).collect(),
-                pings: [&event["content"], now].iter().chain(&edits).any(|content| content["m.mentions"] != json!({})),
+                buttons: related("m.annotation")
+                    .map(|content| text(&content["m.relates_to"]["key"]))
+                    .collect(),
+                pings: [&event["content"], now]
+                    .iter()
+                    .chain(&edits)
+                    .any(|content| content["m.mentions"] != json!({})),
                 unfurls: html.is_some_and(|html| html.contains("<img")),
             }
         };
-        let is_post = |content: &Value| content["msgtype"] == "m.notice" && target(content, "m.replace").is_none();
+        let is_post = |content: &Value| {
+            content["msgtype"] == "m.notice" && target(content, "m.replace").is_none()
+        };
         let topic = place.topic.as_ref().map(TopicId::as_str);
-        let here = |event: &&Value| is_post(&event["content"]) && target(&event["content"], "m.thread") == topic;
+        let here = |event: &&Value| {
+            is_post(&event["content"]) && target(&event["content"], "m.thread") == topic
+        };
         events.iter().filter(here).map(post).collect()
     }
 
     fn uploads(&self, place: &Place) -> Vec<Upload> {
         let events = self.said_by_bot(place);
-        let addresses = events.iter().filter_map(|event| event["content"].get("url"));
-        addresses.map(|address| Upload::Bytes(blocking(self.bot.download(address)))).collect()
+        let addresses = events
+            .iter()
+            .filter_map(|event| event["content"].get("url"));
+        addresses
+            .map(|address| Upload::Bytes(blocking(self.bot.download(address))))
+            .collect()
     }
 
     fn read(part: &Part) -> Result<Shown, String> {
@@ -172,19 +257,32 @@ impl Double for Synapse {
 }
 
 fn target<'a>(content: &'a Value, relation: &str) -> Option<&'a str> {
-    content["m.relates_to"]["event_id"].as_str().filter(|_| content["m.relates_to"]["rel_type"] == relation)
+    content["m.relates_to"]["event_id"]
+        .as_str()
+        .filter(|_| content["m.relates_to"]["rel_type"] == relation)
 }
 
 /// The contract asks some things of a double without awaiting.
 pub fn blocking<T: Send>(future: impl Future<Output = T> + Send) -> T {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+    };
     std::thread::scope(|scope| scope.spawn(|| runtime().block_on(future)).join().unwrap())
 }
 
 impl Event {
     /// Any content at all, as a message.
     pub fn raw(from: &Account, place: &Place, content: Value) -> Self {
-        Self { from: from.clone(), place: place.clone(), kind: "m.room.message", content, transaction: unique() }
+        Self {
+            from: from.clone(),
+            place: place.clone(),
+            kind: "m.room.message",
+            content,
+            transaction: unique(),
+        }
     }
 }
 
@@ -195,7 +293,11 @@ pub fn says(words: &str) -> impl Fn(&Inbound) -> bool {
 /// The text of each message that the gateway was handed, less the repeats that it would drop.
 pub fn all_heard(rig: &Rig<Synapse>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    let first_copies = rig.host.events().into_iter().filter(|event| seen.insert(event.id.clone()));
+    let first_copies = rig
+        .host
+        .events()
+        .into_iter()
+        .filter(|event| seen.insert(event.id.clone()));
     let words = |event: Inbound| match event.content {
         Content::Message(message) => message.text,
         other => format!("{other:?}"),

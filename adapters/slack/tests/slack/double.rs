@@ -34,7 +34,10 @@ impl Workspace {
     pub async fn start(transport: &'static str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let origin = format!("http://{}", listener.local_addr().unwrap());
-        let state = Shared::new(watch::Sender::new(State { origin, ..State::default() }));
+        let state = Shared::new(watch::Sender::new(State {
+            origin,
+            ..State::default()
+        }));
         tokio::spawn(axum::serve(listener, server::router(state.clone())).into_future());
         Self { state, transport }
     }
@@ -43,24 +46,44 @@ impl Workspace {
         server::change(&self.state, action)
     }
 
-    /// A message with these fields. One that mentions the bot comes twice, and the copies differ as Slack's do.
+    /// A message with these fields. One that mentions the bot comes twice, and the copies differ as
+    /// Slack's do.
     pub fn message(&self, from: &Person, place: &Place, fields: Value) -> Vec<Value> {
         let ts = self.change(State::ts);
-        let mut message = json!({ "type": "message", "user": from.account, "channel": place.room, "ts": ts });
-        message.as_object_mut().unwrap().extend(place.topic.iter().map(|ts| ("thread_ts".into(), json!(ts))));
-        message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        let mut message =
+            json!({ "type": "message", "user": from.account, "channel": place.room, "ts": ts });
+        message
+            .as_object_mut()
+            .unwrap()
+            .extend(place.topic.iter().map(|ts| ("thread_ts".into(), json!(ts))));
+        message
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         let mut mention = message.clone();
         mention["type"] = "app_mention".into();
         mention.as_object_mut().unwrap().remove("subtype");
-        message["channel_type"] = if *place == from.direct { "im" } else { "channel" }.into();
-        let mentions = message["text"].as_str().is_some_and(|text| text.contains(ME));
+        message["channel_type"] = if *place == from.direct {
+            "im"
+        } else {
+            "channel"
+        }
+        .into();
+        let mentions = message["text"]
+            .as_str()
+            .is_some_and(|text| text.contains(ME));
         let callback = |event| {
             json!({
                 "type": "event_callback", "team_id": TEAM, "event_id": self.change(State::ts), "event": event,
                 "authorizations": [{ "team_id": TEAM, "enterprise_id": null, "user_id": ME, "is_bot": true }],
             })
         };
-        mentions.then_some(mention).into_iter().chain([message]).map(callback).collect()
+        mentions
+            .then_some(mention)
+            .into_iter()
+            .chain([message])
+            .map(callback)
+            .collect()
     }
 
     pub fn command(&self, from: &Person, place: &Place, text: &str) -> Vec<Value> {
@@ -73,11 +96,20 @@ impl Workspace {
 
 pub fn signed(body: String, at: Timestamp) -> Request {
     let mac = Hmac::<Sha256>::new_from_slice(SIGNING_SECRET.as_bytes()).unwrap();
-    let signature = mac.chain_update(format!("v0:{}:{body}", at.as_second())).finalize().into_bytes();
+    let signature = mac
+        .chain_update(format!("v0:{}:{body}", at.as_second()))
+        .finalize()
+        .into_bytes();
     let mut headers = HeaderMap::new();
     headers.insert("x-slack-request-timestamp", at.as_second().into());
-    headers.insert("x-slack-signature", format!("v0={}", hex::encode(signature)).parse().unwrap());
-    Request { headers, body: body.into() }
+    headers.insert(
+        "x-slack-signature",
+        format!("v0={}", hex::encode(signature)).parse().unwrap(),
+    );
+    Request {
+        headers,
+        body: body.into(),
+    }
 }
 
 #[async_trait]
@@ -89,15 +121,26 @@ impl Double for Workspace {
     }
 
     fn settings(&self) -> Settings {
-        let secret =
-            if self.transport == "socket" { ("app_token", APP_TOKEN) } else { ("signing_secret", SIGNING_SECRET) };
+        let secret = if self.transport == "socket" {
+            ("app_token", APP_TOKEN)
+        } else {
+            ("signing_secret", SIGNING_SECRET)
+        };
         let api_url = format!("{}/api", self.state.borrow().origin);
-        Settings::from([("bot_token", BOT_TOKEN), ("transport", self.transport), ("api_url", &api_url), secret])
+        Settings::from([
+            ("bot_token", BOT_TOKEN),
+            ("transport", self.transport),
+            ("api_url", &api_url),
+            secret,
+        ])
     }
 
     async fn person(&self) -> Person {
         let serial = self.change(State::ts).replace('.', "");
-        Person { account: AccountId::new(format!("U{serial}")), direct: Place::room(format!("D{serial}")) }
+        Person {
+            account: AccountId::new(format!("U{serial}")),
+            direct: Place::room(format!("D{serial}")),
+        }
     }
 
     async fn group(&self) -> Place {
@@ -105,7 +148,10 @@ impl Double for Workspace {
     }
 
     async fn thread(&self, group: &Place) -> Option<Place> {
-        Some(Place { room: group.room.clone(), topic: Some(TopicId::new(self.change(State::ts))) })
+        Some(Place {
+            room: group.room.clone(),
+            topic: Some(TopicId::new(self.change(State::ts))),
+        })
     }
 
     fn event(&self, from: &Person, place: &Place, act: Act<'_>) -> Option<Vec<Value>> {
@@ -115,13 +161,23 @@ impl Double for Workspace {
             Act::Edit(words) => {
                 json!({ "subtype": "message_changed", "message": { "user": from.account, "text": words } })
             }
-            Act::OtherBot(words) => json!({ "text": format!("<@{ME}> {words}"), "bot_id": "B0OTHER" }),
+            Act::OtherBot(words) => {
+                json!({ "text": format!("<@{ME}> {words}"), "bot_id": "B0OTHER" })
+            }
             Act::Echo(words) => json!({ "text": words, "user": ME }),
-            Act::Attach { name, media_type, bytes } => {
+            Act::Attach {
+                name,
+                media_type,
+                bytes,
+            } => {
                 let id = format!("F{}", self.change(State::ts));
-                let file = StoredFile { bytes: Bytes::copy_from_slice(bytes), ..StoredFile::default() };
+                let file = StoredFile {
+                    bytes: Bytes::copy_from_slice(bytes),
+                    ..StoredFile::default()
+                };
                 self.change(|state| state.files.insert(id.clone(), file));
-                let file = json!({ "id": id, "name": name, "mimetype": media_type, "size": bytes.len() });
+                let file =
+                    json!({ "id": id, "name": name, "mimetype": media_type, "size": bytes.len() });
                 json!({ "subtype": "file_share", "text": "", "files": [file] })
             }
             Act::Press(post, verdict) => {
@@ -141,8 +197,14 @@ impl Double for Workspace {
         for payload in payloads {
             let (kind, body) = match payload["type"].as_str() {
                 Some("event_callback") => ("events_api", payload.to_string()),
-                Some(_) => ("interactive", serde_urlencoded::to_string([("payload", payload.to_string())]).unwrap()),
-                None => ("slash_commands", serde_urlencoded::to_string(payload).unwrap()),
+                Some(_) => (
+                    "interactive",
+                    serde_urlencoded::to_string([("payload", payload.to_string())]).unwrap(),
+                ),
+                None => (
+                    "slash_commands",
+                    serde_urlencoded::to_string(payload).unwrap(),
+                ),
             };
             if self.transport == "socket" {
                 let envelope = json!({ "envelope_id": self.change(State::ts), "type": kind, "payload": payload });
@@ -155,17 +217,36 @@ impl Double for Workspace {
     }
 
     fn posts(&self, place: &Place) -> Vec<Post> {
-        self.state.borrow().posts.iter().filter(|(at, _)| at == place).map(|(_, post)| post.clone()).collect()
+        self.state
+            .borrow()
+            .posts
+            .iter()
+            .filter(|(at, _)| at == place)
+            .map(|(_, post)| post.clone())
+            .collect()
     }
 
     fn uploads(&self, place: &Place) -> Vec<Upload> {
         let state = self.state.borrow();
-        state.shared.iter().filter(|(at, _)| at == place).map(|(_, bytes)| Upload::Bytes(bytes.clone())).collect()
+        state
+            .shared
+            .iter()
+            .filter(|(at, _)| at == place)
+            .map(|(_, bytes)| Upload::Bytes(bytes.clone()))
+            .collect()
     }
 
-    /// A part does not say which kind of text object will carry it; `replies` checks that choice on the wire.
+    /// A part does not say which kind of text object will carry it; `replies` checks that choice on
+    /// the wire.
     fn read(part: &Part) -> Result<Shown, String> {
-        mrkdwn::read(if part.markup == escape(&part.plain) { "plain_text" } else { "mrkdwn" }, &part.markup)
+        mrkdwn::read(
+            if part.markup == escape(&part.plain) {
+                "plain_text"
+            } else {
+                "mrkdwn"
+            },
+            &part.markup,
+        )
     }
 
     fn limit_next_send(&self) -> Option<Duration> {

@@ -12,27 +12,39 @@ use crate::{
 #[tokio::test]
 async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
     let rig = rig("webhook").await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
     let files = json!([{ "id": "F1", "file_access": "check_file_info" }]);
-    let fields =
-        json!({ "text": format!("<@{ME}> see"), "ts": "1700000000.000100", "subtype": "file_share", "files": files });
-    let heard = rig.outcome(&ana, &group, &rig.double.message(&ana, &group, fields)).await;
+    let fields = json!({ "text": format!("<@{ME}> see"), "ts": "1700000000.000100", "subtype": "file_share", "files": files });
+    let heard = rig
+        .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
+        .await;
     assert_eq!(heard.len(), 2);
     assert_eq!(heard[0], heard[1]);
-    assert_eq!(heard[0].place.topic, Some(TopicId::new("1700000000.000100")));
+    assert_eq!(
+        heard[0].place.topic,
+        Some(TopicId::new("1700000000.000100"))
+    );
     assert_eq!(message_of(&heard[0]).attachments.len(), 1);
 }
 
 #[tokio::test]
 async fn in_a_shared_channel_the_authorization_names_the_installation() {
     let rig = rig("webhook").await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
-    let mut ours = rig.double.event(&ana, &group, Act::Say("from a guest")).unwrap();
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let mut ours = rig
+        .double
+        .event(&ana, &group, Act::Say("from a guest"))
+        .unwrap();
     ours[0]["team_id"] = "T0GUEST".into();
     ours[0]["enterprise_id"] = "E0GUEST".into();
     assert_eq!(rig.outcome(&ana, &group, &ours).await.len(), 1);
 
-    let mut theirs = rig.double.event(&ana, &group, Act::Say("for their copy of the app")).unwrap();
+    let mut theirs = rig
+        .double
+        .event(&ana, &group, Act::Say("for their copy of the app"))
+        .unwrap();
     theirs[0]["authorizations"][0]["team_id"] = "T0GUEST".into();
     assert_eq!(rig.outcome(&ana, &group, &theirs).await, []);
 }
@@ -45,9 +57,11 @@ async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
     let mut ana = rig.double.person().await;
     ana.account = AccountId::new("W0ANA");
     for (enterprise, words) in [("E0OTHER", "theirs"), ("E0GRID", "ours")] {
-        let mut event = rig.double.event(&ana, &ana.direct, Act::Say(words)).unwrap();
-        event[0]["authorizations"] =
-            json!([{ "enterprise_id": enterprise, "team_id": null, "is_enterprise_install": true }]);
+        let mut event = rig
+            .double
+            .event(&ana, &ana.direct, Act::Say(words))
+            .unwrap();
+        event[0]["authorizations"] = json!([{ "enterprise_id": enterprise, "team_id": null, "is_enterprise_install": true }]);
         rig.deliver(&event).await;
     }
     let mut command = rig.double.command(&ana, &ana.direct, "help");
@@ -55,7 +69,13 @@ async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
     command[0]["enterprise_id"] = "E0GRID".into();
     rig.deliver(&command).await;
     let heard = rig.host.events();
-    assert_eq!(heard.iter().map(|event| message_of(event).text.as_str()).collect::<Vec<_>>(), ["ours", "/help"]);
+    assert_eq!(
+        heard
+            .iter()
+            .map(|event| message_of(event).text.as_str())
+            .collect::<Vec<_>>(),
+        ["ours", "/help"]
+    );
     assert_eq!(heard[0].sender.as_ref().unwrap().id, ana.account);
 }
 
@@ -68,25 +88,46 @@ async fn text_is_read_as_it_was_typed() {
     for (wire, typed) in [
         ("<@U0BOT>: yes", "yes"),
         ("yes <@U0BOT|assent>", "yes"),
-        ("hi <@U0BOT> ask <@U0ANA> in <#C1|ops> <!here>", "hi ask @U0ANA in #ops @here"),
+        (
+            "hi <@U0BOT> ask <@U0ANA> in <#C1|ops> <!here>",
+            "hi ask @U0ANA in #ops @here",
+        ),
         ("&lt;@U0BOT&gt;", "<@U0BOT>"),
         ("connect <tel:23456789|2345-6789>", "connect 2345-6789"),
-        ("<http://example.com|example.com> <mailto:a@example.com|a@example.com>", "example.com a@example.com"),
-        ("<https://example.com/?a=1&amp;b=2|the runbook>", "the runbook (https://example.com/?a=1&b=2)"),
-        ("<https://example.com/pricing|pricing>", "pricing (https://example.com/pricing)"),
-        ("<https://example.com/blog/2026/autumn|example.com/blog/…/autumn>", "https://example.com/blog/2026/autumn"),
+        (
+            "<http://example.com|example.com> <mailto:a@example.com|a@example.com>",
+            "example.com a@example.com",
+        ),
+        (
+            "<https://example.com/?a=1&amp;b=2|the runbook>",
+            "the runbook (https://example.com/?a=1&b=2)",
+        ),
+        (
+            "<https://example.com/pricing|pricing>",
+            "pricing (https://example.com/pricing)",
+        ),
+        (
+            "<https://example.com/blog/2026/autumn|example.com/blog/…/autumn>",
+            "https://example.com/blog/2026/autumn",
+        ),
         (":+1::skin-tone-4:", "👍🏽"),
         ("&gt; yes", "> yes"),
     ] {
-        let event = rig.double.message(&ana, &ana.direct, json!({ "text": wire, "blocks": blocks }));
-        assert_eq!(message_of(&rig.outcome(&ana, &ana.direct, &event).await[0]).text, typed);
+        let event =
+            rig.double
+                .message(&ana, &ana.direct, json!({ "text": wire, "blocks": blocks }));
+        assert_eq!(
+            message_of(&rig.outcome(&ana, &ana.direct, &event).await[0]).text,
+            typed
+        );
     }
 }
 
 #[tokio::test]
 async fn edited_mentions_and_notices_are_dropped() {
     let rig = rig("webhook").await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
     for fields in [
         json!({ "text": format!("<@{ME}> yes"), "edited": { "user": ana.account } }),
         json!({ "text": "yes", "subtype": "channel_topic" }),
@@ -95,7 +136,11 @@ async fn edited_mentions_and_notices_are_dropped() {
         json!({ "text": "yes", "type": "reaction_added" }),
         json!({ "text": "yes", "channel": 7 }),
     ] {
-        assert_eq!(rig.outcome(&ana, &group, &rig.double.message(&ana, &group, fields)).await, []);
+        assert_eq!(
+            rig.outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
+                .await,
+            []
+        );
     }
 }
 
@@ -104,20 +149,36 @@ async fn a_forward_is_secondhand_and_quoted() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
     let shared = json!([{ "is_share": true, "author_name": "ops", "text": "disk is full" }]);
-    let event = rig.double.message(&ana, &ana.direct, json!({ "text": "yes", "attachments": shared }));
+    let event = rig.double.message(
+        &ana,
+        &ana.direct,
+        json!({ "text": "yes", "attachments": shared }),
+    );
     let heard = rig.outcome(&ana, &ana.direct, &event).await;
     assert!(message_of(&heard[0]).secondhand);
-    assert_eq!(message_of(&heard[0]).reply_to.as_ref().unwrap().text, "disk is full");
+    assert_eq!(
+        message_of(&heard[0]).reply_to.as_ref().unwrap().text,
+        "disk is full"
+    );
 }
 
 #[tokio::test]
 async fn a_press_in_a_thread_is_in_that_thread() {
     let rig = rig("socket").await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
     let asked = rig.hear(&ana, &group, Act::Mention("restart api")).await;
-    rig.send(&asked.place, &Text::Plain("Restart api?".into()), Some("k7")).await.unwrap();
+    rig.send(
+        &asked.place,
+        &Text::Plain("Restart api?".into()),
+        Some("k7"),
+    )
+    .await
+    .unwrap();
     let prompt = rig.double.posts(&asked.place).remove(0);
-    let pressed = rig.hear(&ana, &asked.place, Act::Press(&prompt, Verdict::Yes)).await;
+    let pressed = rig
+        .hear(&ana, &asked.place, Act::Press(&prompt, Verdict::Yes))
+        .await;
     assert!(matches!(pressed.content, Content::Press(_)));
     assert_eq!((pressed.place, pressed.direct), (asked.place, false));
 }
@@ -126,14 +187,29 @@ async fn a_press_in_a_thread_is_in_that_thread() {
 async fn a_command_belongs_where_a_bare_yes_will_arrive() {
     for transport in ["socket", "webhook"] {
         let rig = rig(transport).await;
-        let (ana, elsewhere) = (rig.double.person().await, Place::room("D0TWOOTHERS"));
-        for (typed, read) in
-            [("run deploy {\"if\": \"a<b\"}", "/run deploy {\"if\": \"a<b\"}"), (" /new", "/new"), ("", "/help")]
-        {
-            let heard = rig.outcome(&ana, &ana.direct, &rig.double.command(&ana, &elsewhere, typed)).await;
+        let ana = rig.double.person().await;
+        let elsewhere = Place::room("D0TWOOTHERS");
+        for (typed, read) in [
+            (
+                "run deploy {\"if\": \"a<b\"}",
+                "/run deploy {\"if\": \"a<b\"}",
+            ),
+            (" /new", "/new"),
+            ("", "/help"),
+        ] {
+            let heard = rig
+                .outcome(
+                    &ana,
+                    &ana.direct,
+                    &rig.double.command(&ana, &elsewhere, typed),
+                )
+                .await;
             assert_eq!(message_of(&heard[0]).text, read);
             assert!(message_of(&heard[0]).mentioned && heard[0].direct);
-            assert_eq!(heard[0].place, rig.hear(&ana, &ana.direct, Act::Say("yes")).await.place);
+            assert_eq!(
+                heard[0].place,
+                rig.hear(&ana, &ana.direct, Act::Say("yes")).await.place
+            );
         }
     }
 }
@@ -141,7 +217,8 @@ async fn a_command_belongs_where_a_bare_yes_will_arrive() {
 #[tokio::test]
 async fn context_is_the_alert_and_the_latest_replies() {
     let rig = rig("webhook").await;
-    let (ana, group) = (rig.double.person().await, rig.double.group().await);
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
     let alert = json!({
         "ts": "1600000000.000000", "bot_id": "B0PAGER", "bot_profile": { "name": "Pager" }, "text": "Disk full",
         "blocks": [
@@ -153,16 +230,49 @@ async fn context_is_the_alert_and_the_latest_replies() {
         "attachments": [{ "fallback": "unused", "fields": [{ "title": "Severity", "value": "high" }] }, { "fallback": "graph" }],
     });
     let reply = |n| json!({ "ts": format!("1600000001.{n:06}"), "user": if n == 39 { ME } else { "U0ANA" }, "text": format!("reply {n}") });
-    let later = json!({ "ts": "1800000000.000000", "user": "U0ANA", "text": "said after the mention" });
-    rig.double.change(|state| state.thread = [alert].into_iter().chain((0..40).map(reply)).chain([later]).collect());
+    let later =
+        json!({ "ts": "1800000000.000000", "user": "U0ANA", "text": "said after the mention" });
+    rig.double.change(|state| {
+        state.thread = [alert]
+            .into_iter()
+            .chain((0..40).map(reply))
+            .chain([later])
+            .collect()
+    });
 
-    let thread = Place { room: group.room.clone(), topic: Some(TopicId::new("1600000000.000000")) };
-    let context = rig.bot.context(&rig.hear(&ana, &thread, Act::Mention("look into this")).await).await.unwrap();
-    assert_eq!(context[0].text, "Disk full\nfree < 1%\non db-1\nSeverity\nhigh\ngraph");
+    let thread = Place {
+        room: group.room.clone(),
+        topic: Some(TopicId::new("1600000000.000000")),
+    };
+    let context = rig
+        .bot
+        .context(
+            &rig.hear(&ana, &thread, Act::Mention("look into this"))
+                .await,
+        )
+        .await
+        .unwrap();
+    assert_eq!(
+        context[0].text,
+        "Disk full\nfree < 1%\non db-1\nSeverity\nhigh\ngraph"
+    );
     assert_eq!(context[0].author.as_deref(), Some("Pager"));
-    let replies: Vec<_> = context[1..].iter().map(|quote| quote.text.clone()).collect();
-    assert_eq!(replies, (20..40).map(|n| format!("reply {n}")).collect::<Vec<_>>());
-    assert_eq!((context[1].author.as_deref(), context[1].ours, context[20].ours), (Some("ana"), false, true));
+    let replies: Vec<_> = context[1..]
+        .iter()
+        .map(|quote| quote.text.clone())
+        .collect();
+    assert_eq!(
+        replies,
+        (20..40).map(|n| format!("reply {n}")).collect::<Vec<_>>()
+    );
+    assert_eq!(
+        (
+            context[1].author.as_deref(),
+            context[1].ours,
+            context[20].ours
+        ),
+        (Some("ana"), false, true)
+    );
 
     let top = rig.hear(&ana, &group, Act::Mention("hello")).await;
     assert_eq!(rig.bot.context(&top).await.unwrap(), []);

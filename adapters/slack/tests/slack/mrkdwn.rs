@@ -3,11 +3,15 @@
 use assent_contract::Shown;
 
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }
 
 fn unescape(text: &str) -> String {
-    text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    text.replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&amp;", "&")
 }
 
 pub fn read(kind: &str, source: &str) -> Result<Shown, String> {
@@ -15,9 +19,14 @@ pub fn read(kind: &str, source: &str) -> Result<Shown, String> {
         return Err("invalid_blocks".into());
     }
     if kind == "plain_text" {
-        return Ok(Shown { text: unescape(source), code: Some(String::new()), links: Vec::new() });
+        return Ok(Shown {
+            text: unescape(source),
+            code: Some(String::new()),
+            links: Vec::new(),
+        });
     }
-    let (mut shown, mut code) = (Shown::default(), String::new());
+    let mut shown = Shown::default();
+    let mut code = String::new();
     let pieces: Vec<_> = source.split("```").collect();
     for (index, piece) in pieces.iter().enumerate() {
         if index % 2 == 1 && index + 1 < pieces.len() {
@@ -30,18 +39,27 @@ pub fn read(kind: &str, source: &str) -> Result<Shown, String> {
         }
     }
     let visible = |text: &str| unescape(text).replace(['\u{ad}', '\u{200b}'], "");
-    Ok(Shown { text: visible(&shown.text), code: Some(visible(&code)), links: shown.links })
+    Ok(Shown {
+        text: visible(&shown.text),
+        code: Some(visible(&code)),
+        links: shown.links,
+    })
 }
 
 fn inline(mut rest: &str, shown: &mut Shown) {
     let mut in_word = false;
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
-        let closed = |close: char| rest.split_once(close).filter(|(inner, _)| !inner.is_empty());
+        let closed = |close: char| {
+            rest.split_once(close)
+                .filter(|(inner, _)| !inner.is_empty())
+        };
         match c {
             '<' if let Some((token, after)) = closed('>') => {
                 let (target, label) = token.split_once('|').unwrap_or((token, token));
-                shown.links.extend((target != label).then(|| unescape(target)));
+                shown
+                    .links
+                    .extend((target != label).then(|| unescape(target)));
                 shown.text += label;
                 rest = after;
             }

@@ -10,29 +10,51 @@ use crate::double::rig;
 async fn markdown_becomes_mrkdwn() {
     let rig = rig("webhook").await;
     for (markdown, mrkdwn) in [
-        ("# Status\n**up**, *mostly*, ~~down~~ `a<b`", "*Status*\n\n*up*, _mostly_, ~down~ `a&lt;b`"),
+        (
+            "# Status\n**up**, *mostly*, ~~down~~ `a<b`",
+            "*Status*\n\n*up*, _mostly_, ~down~ `a&lt;b`",
+        ),
         (
             "<!channel> ask <@U0AAA>, see [runbook](https://example.com/r?a=1&b=2)",
             "&lt;!channel&gt; ask &lt;@U0AAA&gt;, see <https://example.com/r?a=1&amp;b=2|runbook>",
         ),
-        ("> quoted\n\n```sh\nls *.rs\n```", "> quoted\n\n```\nls *.rs\n```"),
+        (
+            "> quoted\n\n```sh\nls *.rs\n```",
+            "> quoted\n\n```\nls *.rs\n```",
+        ),
         ("これは**重要**です", "これは\u{200b}*重要*\u{200b}です"),
-        ("**a** snake_case, 2 * 3, \\*not bold\\*", "*a* snake_case, 2 * 3, \u{ad}*not bold*"),
+        (
+            "**a** snake_case, 2 * 3, \\*not bold\\*",
+            "*a* snake_case, 2 * 3, \u{ad}*not bold*",
+        ),
     ] {
-        assert_eq!(rig.bot.render(&Text::Markdown(markdown.into()))[0].markup, mrkdwn);
+        assert_eq!(
+            rig.bot.render(&Text::Markdown(markdown.into()))[0].markup,
+            mrkdwn
+        );
     }
 }
 
 #[tokio::test]
 async fn plain_text_is_shown_as_it_is_in_whichever_object_carries_it() {
     let rig = rig("webhook").await;
-    let traps = ["*a*", "_b_", "~c~", "`d`", "```e```", "x\n> f", ":tada:", "<g|h>", "&lt;", "a_b * c", "(*i*)"];
-    for text in traps.iter().flat_map(|trap| [format!("{trap} end"), format!("{trap} https://example.com/_a_?b&c")]) {
+    let traps = [
+        "*a*", "_b_", "~c~", "`d`", "```e```", "x\n> f", ":tada:", "<g|h>", "&lt;", "a_b * c",
+        "(*i*)",
+    ];
+    for text in traps.iter().flat_map(|trap| {
+        [
+            format!("{trap} end"),
+            format!("{trap} https://example.com/_a_?b&c"),
+        ]
+    }) {
         let place = rig.double.person().await.direct;
         rig.say(&place, &text).await.unwrap();
         assert_eq!(rig.seen(&place), [text]);
     }
-    let link = rig.bot.render(&Text::Plain("Sign in: https://example.com/in/_a_".into()));
+    let link = rig
+        .bot
+        .render(&Text::Plain("Sign in: https://example.com/in/_a_".into()));
     assert_eq!(link[0].markup, "Sign in: <https://example.com/in/_a_>");
 }
 
@@ -57,9 +79,13 @@ async fn a_refusal_under_http_200_is_a_failure_of_the_right_kind() {
         ("rate_limited", ErrorKind::TryLater(None), "rate_limited"),
         ("token_revoked", ErrorKind::BadSettings, "bot_token"),
     ] {
-        rig.double.change(|state| state.failing.insert("chat.postMessage", code));
+        rig.double
+            .change(|state| state.failing.insert("chat.postMessage", code));
         let error = rig.say(&place, "hello").await.unwrap_err();
-        assert!(error.kind == kind && error.cause.contains(advice), "{error:?}");
+        assert!(
+            error.kind == kind && error.cause.contains(advice),
+            "{error:?}"
+        );
     }
 }
 
@@ -67,10 +93,16 @@ async fn a_refusal_under_http_200_is_a_failure_of_the_right_kind() {
 async fn the_status_shows_in_a_thread_and_is_not_tried_elsewhere() {
     let rig = rig("webhook").await;
     let thread = rig.double.thread(&rig.double.group().await).await.unwrap();
-    rig.bot.typing(&rig.double.person().await.direct).await.unwrap();
+    rig.bot
+        .typing(&rig.double.person().await.direct)
+        .await
+        .unwrap();
     rig.bot.typing(&thread).await.unwrap();
     let calls = rig.double.change(|state| std::mem::take(&mut state.calls));
-    let statuses: Vec<_> = calls.iter().filter(|(method, _)| method == "assistant.threads.setStatus").collect();
+    let statuses: Vec<_> = calls
+        .iter()
+        .filter(|(method, _)| method == "assistant.threads.setStatus")
+        .collect();
     assert_eq!(statuses.len(), 1);
     assert_eq!(statuses[0].1["thread_ts"], thread.topic.unwrap().as_str());
 }
@@ -79,16 +111,34 @@ async fn the_status_shows_in_a_thread_and_is_not_tried_elsewhere() {
 async fn a_sign_in_page_is_not_a_file_and_the_token_stays_with_slack() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
-    let event =
-        rig.hear(&ana, &ana.direct, Act::Attach { name: "a.png", media_type: "image/png", bytes: b"png" }).await;
+    let event = rig
+        .hear(
+            &ana,
+            &ana.direct,
+            Act::Attach {
+                name: "a.png",
+                media_type: "image/png",
+                bytes: b"png",
+            },
+        )
+        .await;
     let file = &message_of(&event).attachments[0];
 
-    rig.double.change(|state| state.files.get_mut(&file.handle).unwrap().locked = true);
-    assert!(rig.bot.download(file, 1000).await.unwrap_err().cause.contains("files:read"));
+    rig.double
+        .change(|state| state.files.get_mut(&file.handle).unwrap().locked = true);
+    assert!(
+        rig.bot
+            .download(file, 1000)
+            .await
+            .unwrap_err()
+            .cause
+            .contains("files:read")
+    );
 
     let stranger = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/a.png", stranger.local_addr().unwrap());
-    rig.double.change(|state| state.files.get_mut(&file.handle).unwrap().url = Some(url));
+    rig.double
+        .change(|state| state.files.get_mut(&file.handle).unwrap().url = Some(url));
     tokio::select! {
         _ = stranger.accept() => panic!("the address was followed"),
         result = rig.bot.download(file, 1000) => assert_eq!(result.unwrap_err().kind, ErrorKind::Refused),
@@ -98,8 +148,13 @@ async fn a_sign_in_page_is_not_a_file_and_the_token_stays_with_slack() {
 #[test]
 fn only_slacks_own_hosts_are_followed() {
     let api = "https://proxy.example:8443/api".parse().unwrap();
-    let followed = |address| assent_adapter::platform_address(address, &api, &["slack.com"]).is_ok();
-    for address in ["https://files.slack.com/a", "wss://slack.com/link", "https://proxy.example:8443/a"] {
+    let followed =
+        |address| assent_adapter::platform_address(address, &api, &["slack.com"]).is_ok();
+    for address in [
+        "https://files.slack.com/a",
+        "wss://slack.com/link",
+        "https://proxy.example:8443/a",
+    ] {
         assert!(followed(address), "{address}");
     }
     for address in [

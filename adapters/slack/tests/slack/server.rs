@@ -72,7 +72,10 @@ impl State {
         let need = |name: &str| arguments.get(name).cloned().ok_or("invalid_arguments");
         let place = |channel| match arguments.get("thread_ts") {
             Some(ts) if !ts.contains('.') => Err("invalid_thread_ts"),
-            thread => Ok(Place { room: RoomId::new(need(channel)?), topic: thread.map(TopicId::new) }),
+            thread => Ok(Place {
+                room: RoomId::new(need(channel)?),
+                topic: thread.map(TopicId::new),
+            }),
         };
         if let Some(error) = self.failing.get(method) {
             return Err((*error).into());
@@ -86,32 +89,62 @@ impl State {
             "users.info" => {
                 json!({ "user": { "name": "ana", "profile": { "display_name": "" }, "id": need("user")? } })
             }
-            "apps.connections.open" => json!({ "url": format!("{}/link", self.origin.replace("http", "ws")) }),
-            "conversations.open" => json!({ "channel": { "id": need("users")?.replacen(['U', 'W'], "D", 1) } }),
-            "assistant.threads.setStatus" => json!({ "thread": need("thread_ts")?, "channel": need("channel_id")? }),
+            "apps.connections.open" => {
+                json!({ "url": format!("{}/link", self.origin.replace("http", "ws")) })
+            }
+            "conversations.open" => {
+                json!({ "channel": { "id": need("users")?.replacen(['U', 'W'], "D", 1) } })
+            }
+            "assistant.threads.setStatus" => {
+                json!({ "thread": need("thread_ts")?, "channel": need("channel_id")? })
+            }
             "chat.postMessage" => {
-                let (place, ts) = (place("channel")?, self.ts());
-                let unfurls = ["unfurl_links", "unfurl_media"].iter().any(|flag| need(flag).as_deref() != Ok("false"));
-                self.posts.push((place, Post { unfurls, ..read_post(&ts, arguments)? }));
+                let place = place("channel")?;
+                let ts = self.ts();
+                let unfurls = ["unfurl_links", "unfurl_media"]
+                    .iter()
+                    .any(|flag| need(flag).as_deref() != Ok("false"));
+                self.posts.push((
+                    place,
+                    Post {
+                        unfurls,
+                        ..read_post(&ts, arguments)?
+                    },
+                ));
                 json!({ "ts": ts })
             }
             "chat.update" => {
-                let (channel, ts) = (need("channel")?, need("ts")?);
+                let channel = need("channel")?;
+                let ts = need("ts")?;
                 if need("text")?.len() > 4000 {
                     return Err("msg_too_long".into());
                 }
-                let found =
-                    self.posts.iter_mut().find(|(at, post)| at.room.as_str() == channel && post.id.as_str() == ts);
+                let found = self
+                    .posts
+                    .iter_mut()
+                    .find(|(at, post)| at.room.as_str() == channel && post.id.as_str() == ts);
                 let (_, post) = found.ok_or("message_not_found")?;
-                *post = Post { unfurls: post.unfurls, ..read_post(&ts, arguments)? };
+                *post = Post {
+                    unfurls: post.unfurls,
+                    ..read_post(&ts, arguments)?
+                };
                 json!({ "ts": ts })
             }
             "conversations.replies" => {
-                let from = arguments.get("cursor").map_or(1, |cursor| cursor.parse().unwrap());
-                let page: Vec<_> =
-                    self.thread.iter().take(1).chain(self.thread.iter().skip(from).take(PAGE_SIZE)).collect();
-                let next =
-                    if from + PAGE_SIZE < self.thread.len() { (from + PAGE_SIZE).to_string() } else { String::new() };
+                let from = arguments
+                    .get("cursor")
+                    .map_or(1, |cursor| cursor.parse().unwrap());
+                let page: Vec<_> = self
+                    .thread
+                    .iter()
+                    .take(1)
+                    .chain(self.thread.iter().skip(from).take(PAGE_SIZE))
+                    .collect();
+                let next = if from + PAGE_SIZE < self.thread.len() {
+                    (from + PAGE_SIZE).to_string()
+                } else {
+                    String::new()
+                };
                 json!({ "messages": page, "response_metadata": { "next_cursor": next } })
             }
             "files.info" => {
@@ -126,7 +159,10 @@ impl State {
             }
             "files.completeUploadExternal" => {
                 let files: Value = serde_json::from_str(&need("files")?).unwrap();
-                let file = self.files.get(files[0]["id"].as_str().unwrap()).ok_or("file_not_found")?;
+                let file = self
+                    .files
+                    .get(files[0]["id"].as_str().unwrap())
+                    .ok_or("file_not_found")?;
                 self.shared.push((place("channel_id")?, file.bytes.clone()));
                 json!({})
             }
@@ -138,17 +174,27 @@ impl State {
 fn read_post(ts: &str, arguments: &Arguments) -> Result<Post, String> {
     let blocks: Value = serde_json::from_str(arguments.get("blocks").ok_or("no_text")?).unwrap();
     let object = &blocks[0]["text"];
-    let (kind, source) = (object["type"].as_str().unwrap(), object["text"].as_str().unwrap());
-    let buttons = blocks[1]["elements"].as_array().cloned().unwrap_or_default();
+    let kind = object["type"].as_str().unwrap();
+    let source = object["text"].as_str().unwrap();
+    let buttons = blocks[1]["elements"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     if buttons.len() == 2 && buttons[0]["action_id"] == buttons[1]["action_id"] {
         return Err("invalid_blocks".into());
     }
-    let parses_names = (kind == "mrkdwn" && object["verbatim"] != true) || arguments.contains_key("link_names");
-    let pings = |text: &str| text.contains("<!") || text.contains("<@") || (parses_names && text.contains('@'));
+    let parses_names =
+        (kind == "mrkdwn" && object["verbatim"] != true) || arguments.contains_key("link_names");
+    let pings = |text: &str| {
+        text.contains("<!") || text.contains("<@") || (parses_names && text.contains('@'))
+    };
     Ok(Post {
         id: MessageId::new(ts),
         shown: mrkdwn::read(kind, source)?,
-        buttons: buttons.iter().map(|button| button["value"].as_str().unwrap().to_owned()).collect(),
+        buttons: buttons
+            .iter()
+            .map(|button| button["value"].as_str().unwrap().to_owned())
+            .collect(),
         pings: pings(source) || arguments.get("text").is_some_and(|text| pings(text)),
         unfurls: false,
     })
@@ -169,14 +215,18 @@ pub fn router(state: Shared) -> Router {
         .route("/files/{id}", get(download).post(upload))
         .route(
             "/moved/{id}",
-            get(async |Path(id): Path<String>| axum::response::Redirect::temporary(&format!("/files/{id}"))),
+            get(async |Path(id): Path<String>| {
+                axum::response::Redirect::temporary(&format!("/files/{id}"))
+            }),
         )
         .route("/link", get(link))
         .with_state(state)
 }
 
 fn bears(headers: &HeaderMap, token: &str) -> bool {
-    headers.get("authorization").is_some_and(|given| *given == format!("Bearer {token}"))
+    headers
+        .get("authorization")
+        .is_some_and(|given| *given == format!("Bearer {token}"))
 }
 
 async fn api(
@@ -187,11 +237,25 @@ async fn api(
 ) -> Response {
     let refuse = |error: &str| Json(json!({ "ok": false, "error": error, "needed": "some:scope" }));
     change(&state, |state| {
-        if state.revoked || !bears(&headers, if method == "apps.connections.open" { APP_TOKEN } else { BOT_TOKEN }) {
+        if state.revoked
+            || !bears(
+                &headers,
+                if method == "apps.connections.open" {
+                    APP_TOKEN
+                } else {
+                    BOT_TOKEN
+                },
+            )
+        {
             return refuse("invalid_auth").into_response();
         }
         if method == "chat.postMessage" && std::mem::take(&mut state.limited) {
-            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")], refuse("ratelimited")).into_response();
+            return (
+                StatusCode::TOO_MANY_REQUESTS,
+                [("retry-after", "7")],
+                refuse("ratelimited"),
+            )
+                .into_response();
         }
         state.calls.push((method.clone(), arguments.clone()));
         match state.call(&method, &arguments) {
@@ -215,11 +279,23 @@ async fn download(
     }
 }
 
-async fn upload(extract::State(state): extract::State<Shared>, Path(id): Path<String>, bytes: Bytes) -> StatusCode {
+async fn upload(
+    extract::State(state): extract::State<Shared>,
+    Path(id): Path<String>,
+    bytes: Bytes,
+) -> StatusCode {
     if !id.ends_with(&format!("-{}", bytes.len())) {
         return StatusCode::BAD_REQUEST;
     }
-    change(&state, |state| state.files.insert(id, StoredFile { bytes, ..StoredFile::default() }));
+    change(&state, |state| {
+        state.files.insert(
+            id,
+            StoredFile {
+                bytes,
+                ..StoredFile::default()
+            },
+        )
+    });
     StatusCode::OK
 }
 
@@ -228,10 +304,20 @@ async fn serve_socket(state: Shared, mut socket: WebSocket) -> Option<()> {
         state.connections += 1;
         state.connections
     });
-    socket.send(Message::text(r#"{"type":"hello"}"#)).await.ok()?;
-    let (mut changes, mut sent) = (state.subscribe(), Vec::new());
+    socket
+        .send(Message::text(r#"{"type":"hello"}"#))
+        .await
+        .ok()?;
+    let mut changes = state.subscribe();
+    let mut sent = Vec::new();
     while state.borrow().connections == connection {
-        let fresh: Vec<_> = changes.borrow_and_update().frames.iter().filter(|f| !sent.contains(*f)).cloned().collect();
+        let fresh: Vec<_> = changes
+            .borrow_and_update()
+            .frames
+            .iter()
+            .filter(|f| !sent.contains(*f))
+            .cloned()
+            .collect();
         for frame in fresh {
             if frame["envelope_id"].is_null() {
                 change(&state, |state| state.frames.retain(|other| *other != frame));

@@ -23,23 +23,41 @@ pub struct Telegram {
 
 impl Telegram {
     pub async fn start(transport: &'static str) -> Self {
-        let (world, listener) = (Shared::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let world = Shared::default();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         // As an earlier use of the token may have left it.
-        world.send_modify(|world| world.webhook = Some(json!({ "url": "https://old.example", "secret_token": "old" })));
+        world.send_modify(|world| {
+            world.webhook = Some(json!({ "url": "https://old.example", "secret_token": "old" }))
+        });
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, server::router(world.clone())).into_future());
-        Self { world, url, transport }
+        Self {
+            world,
+            url,
+            transport,
+        }
     }
 
     pub fn fail_next(&self, fault: Fault) {
-        self.world.send_modify(|world| world.faults.push_back(fault));
+        self.world
+            .send_modify(|world| world.faults.push_back(fault));
     }
 
     /// The parameters of each call of a method, once there is one.
     pub async fn calls(&self, method: &str) -> Vec<Value> {
         let mut changes = self.world.subscribe();
-        let world = within(method, changes.wait_for(|world| world.calls.iter().any(|call| call.0 == method))).await;
-        world.unwrap().calls.iter().filter(|call| call.0 == method).map(|call| call.1.clone()).collect()
+        let world = within(
+            method,
+            changes.wait_for(|world| world.calls.iter().any(|call| call.0 == method)),
+        )
+        .await;
+        world
+            .unwrap()
+            .calls
+            .iter()
+            .filter(|call| call.0 == method)
+            .map(|call| call.1.clone())
+            .collect()
     }
 
     /// An update that holds a message with these fields.
@@ -50,10 +68,12 @@ impl Telegram {
         if let Some(topic) = &place.topic {
             message["message_thread_id"] = topic.as_str().parse().unwrap();
             message["is_topic_message"] = true.into();
-            message["reply_to_message"] =
-                json!({ "message_id": 1, "from": me(), "chat": chat, "forum_topic_created": { "name": "Incidents" } });
+            message["reply_to_message"] = json!({ "message_id": 1, "from": me(), "chat": chat, "forum_topic_created": { "name": "Incidents" } });
         }
-        message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        message
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         json!({ "update_id": self.next(), "message": message })
     }
 
@@ -77,7 +97,10 @@ fn user(person: &Person) -> Value {
 }
 
 fn only<T: Clone>(place: &Place, all: &[(Place, T)]) -> Vec<T> {
-    all.iter().filter(|(at, _)| at == place).map(|(_, item)| item.clone()).collect()
+    all.iter()
+        .filter(|(at, _)| at == place)
+        .map(|(_, item)| item.clone())
+        .collect()
 }
 
 #[async_trait]
@@ -89,12 +112,19 @@ impl Double for Telegram {
     }
 
     fn settings(&self) -> Settings {
-        Settings::from([("token", TOKEN), ("api_url", &self.url), ("transport", self.transport)])
+        Settings::from([
+            ("token", TOKEN),
+            ("api_url", &self.url),
+            ("transport", self.transport),
+        ])
     }
 
     async fn person(&self) -> Person {
         let id = 5_000_000_000 + self.next();
-        Person { account: AccountId::new(id), direct: Place::room(id) }
+        Person {
+            account: AccountId::new(id),
+            direct: Place::room(id),
+        }
     }
 
     async fn group(&self) -> Place {
@@ -104,7 +134,10 @@ impl Double for Telegram {
     async fn thread(&self, group: &Place) -> Option<Place> {
         let topic = self.next();
         self.world.send_modify(|world| world.topics.extend([topic]));
-        Some(Place { room: group.room.clone(), topic: Some(TopicId::new(topic)) })
+        Some(Place {
+            room: group.room.clone(),
+            topic: Some(TopicId::new(topic)),
+        })
     }
 
     fn event(&self, from: &Person, place: &Place, act: Act<'_>) -> Option<Value> {
@@ -123,7 +156,8 @@ impl Double for Telegram {
             Act::Echo(_) => return None,
             Act::Press(post, verdict) => {
                 let id: i64 = post.id.as_str().parse().unwrap();
-                let prompt = message(json!({ "message_id": id, "from": me(), "text": post.shown.text }));
+                let prompt =
+                    message(json!({ "message_id": id, "from": me(), "text": post.shown.text }));
                 let data = &post.buttons[usize::from(verdict == Verdict::No)];
                 let query = json!({
                     "id": self.next().to_string(), "from": user(from), "message": prompt["message"],
@@ -131,11 +165,20 @@ impl Double for Telegram {
                 });
                 json!({ "update_id": prompt["update_id"], "callback_query": query })
             }
-            Act::Attach { name, media_type, bytes } => {
+            Act::Attach {
+                name,
+                media_type,
+                bytes,
+            } => {
                 let id = format!("file{}", self.next());
-                self.world.send_modify(|world| drop(world.files.insert(id.clone(), Bytes::copy_from_slice(bytes))));
-                let file =
-                    json!({ "file_id": id, "file_name": name, "mime_type": media_type, "file_size": bytes.len() });
+                self.world.send_modify(|world| {
+                    drop(
+                        world
+                            .files
+                            .insert(id.clone(), Bytes::copy_from_slice(bytes)),
+                    )
+                });
+                let file = json!({ "file_id": id, "file_name": name, "mime_type": media_type, "file_size": bytes.len() });
                 message(json!({ "document": file, "caption": "yes" }))
             }
         })
@@ -144,12 +187,19 @@ impl Double for Telegram {
     async fn deliver(&self, update: &Value) -> Vec<Request> {
         let webhook = self.world.borrow().webhook.clone();
         let Some(webhook) = webhook else {
-            self.world.send_modify(|world| world.unconfirmed.push(update.clone()));
+            self.world
+                .send_modify(|world| world.unconfirmed.push(update.clone()));
             return Vec::new();
         };
         let mut headers = HeaderMap::new();
-        headers.insert("x-telegram-bot-api-secret-token", webhook["secret_token"].as_str().unwrap().parse().unwrap());
-        vec![Request { headers, body: update.to_string().into() }]
+        headers.insert(
+            "x-telegram-bot-api-secret-token",
+            webhook["secret_token"].as_str().unwrap().parse().unwrap(),
+        );
+        vec![Request {
+            headers,
+            body: update.to_string().into(),
+        }]
     }
 
     fn posts(&self, place: &Place) -> Vec<Post> {

@@ -48,34 +48,54 @@ pub enum Fault {
 }
 
 pub fn router(world: Shared) -> Router {
-    Router::new().route("/file/{bot}/{*path}", get(file)).route("/{bot}/{method}", post(call)).with_state(world)
+    Router::new()
+        .route("/file/{bot}/{*path}", get(file))
+        .route("/{bot}/{method}", post(call))
+        .with_state(world)
 }
 
-async fn file(State(world): State<Shared>, Path((bot, path)): Path<(String, String)>) -> Result<Bytes, StatusCode> {
-    let id = path.strip_prefix("documents/").filter(|_| bot == format!("bot{TOKEN}"));
-    id.and_then(|id| world.borrow().files.get(id).cloned()).ok_or(StatusCode::NOT_FOUND)
+async fn file(
+    State(world): State<Shared>,
+    Path((bot, path)): Path<(String, String)>,
+) -> Result<Bytes, StatusCode> {
+    let id = path
+        .strip_prefix("documents/")
+        .filter(|_| bot == format!("bot{TOKEN}"));
+    id.and_then(|id| world.borrow().files.get(id).cloned())
+        .ok_or(StatusCode::NOT_FOUND)
 }
 
-async fn call(State(world): State<Shared>, Path((bot, method)): Path<(String, String)>, request: Request) -> Response {
+async fn call(
+    State(world): State<Shared>,
+    Path((bot, method)): Path<(String, String)>,
+    request: Request,
+) -> Response {
     if bot != format!("bot{TOKEN}") || world.borrow().revoked {
         return refusal(401, "Unauthorized", None);
     }
-    let (method, (body, file)) = (method.to_lowercase(), parameters(request).await);
+    let method = method.to_lowercase();
+    let (body, file) = parameters(request).await;
     let mut fault = None;
     world.send_modify(|world| {
         world.calls.push((method.clone(), body.clone()));
-        fault = (method != "getupdates").then(|| world.faults.pop_front()).flatten();
+        fault = (method != "getupdates")
+            .then(|| world.faults.pop_front())
+            .flatten();
     });
     match fault {
         Some(Fault::Error(status, description)) => return refusal(status, description, None),
-        Some(Fault::Advice(status, parameters)) => return refusal(status, "See the parameters", Some(parameters)),
+        Some(Fault::Advice(status, parameters)) => {
+            return refusal(status, "See the parameters", Some(parameters));
+        }
         _ if method == "getupdates" => return updates(&world, &body).await,
         _ => {}
     }
     let mut outcome = Ok(Value::Null);
     world.send_modify(|world| outcome = world.answer(&method, &body, file));
     match outcome {
-        Ok(_) if fault.is_some() => Body::from_stream(futures::stream::iter([Err::<Bytes, _>("cut")])).into_response(),
+        Ok(_) if fault.is_some() => {
+            Body::from_stream(futures::stream::iter([Err::<Bytes, _>("cut")])).into_response()
+        }
         Ok(result) => Json(json!({ "ok": true, "result": result })).into_response(),
         Err(why) => refusal(400, &format!("Bad Request: {why}"), None),
     }
@@ -83,9 +103,17 @@ async fn call(State(world): State<Shared>, Path((bot, method)): Path<(String, St
 
 async fn parameters(request: Request) -> (Value, Option<Bytes>) {
     if request.headers()[CONTENT_TYPE] == "application/json" {
-        return (Json::from_request(request, &()).await.map(|Json(body)| body).unwrap(), None);
+        return (
+            Json::from_request(request, &())
+                .await
+                .map(|Json(body)| body)
+                .unwrap(),
+            None,
+        );
     }
-    let (mut form, mut body, mut file) = (Multipart::from_request(request, &()).await.unwrap(), json!({}), None);
+    let mut form = Multipart::from_request(request, &()).await.unwrap();
+    let mut body = json!({});
+    let mut file = None;
     while let Some(field) = form.next_field().await.unwrap() {
         let name = field.name().unwrap().to_owned();
         if let Some(file_name) = field.file_name() {
@@ -101,13 +129,24 @@ async fn parameters(request: Request) -> (Value, Option<Bytes>) {
 
 async fn updates(world: &Shared, body: &Value) -> Response {
     if world.borrow().webhook.is_some() {
-        return refusal(409, "Conflict: can't use getUpdates method while webhook is active", None);
+        return refusal(
+            409,
+            "Conflict: can't use getUpdates method while webhook is active",
+            None,
+        );
     }
     let offset = body["offset"].as_i64();
-    world.send_modify(|world| world.unconfirmed.retain(|update| update["update_id"].as_i64() >= offset));
+    world.send_modify(|world| {
+        world
+            .unconfirmed
+            .retain(|update| update["update_id"].as_i64() >= offset)
+    });
     let waits = body["timeout"].as_u64() > Some(0);
     let mut changes = world.subscribe();
-    let world = changes.wait_for(|world| !waits || !world.unconfirmed.is_empty()).await.unwrap();
+    let world = changes
+        .wait_for(|world| !waits || !world.unconfirmed.is_empty())
+        .await
+        .unwrap();
     Json(json!({ "ok": true, "result": world.unconfirmed })).into_response()
 }
 
@@ -128,22 +167,35 @@ impl World {
     fn answer(&mut self, method: &str, body: &Value, file: Option<Bytes>) -> Result<Value, String> {
         match method {
             "getme" => {
-                return Ok(json!({ "id": BOT, "is_bot": true, "first_name": "Assent", "username": "assent_bot" }));
+                return Ok(
+                    json!({ "id": BOT, "is_bot": true, "first_name": "Assent", "username": "assent_bot" }),
+                );
             }
             "getfile" => {
-                let id = body["file_id"].as_str().filter(|id| self.files.contains_key(*id)).ok_or("invalid file_id")?;
-                return Ok(json!({ "file_id": id, "file_unique_id": id, "file_path": format!("documents/{id}") }));
+                let id = body["file_id"]
+                    .as_str()
+                    .filter(|id| self.files.contains_key(*id))
+                    .ok_or("invalid file_id")?;
+                return Ok(
+                    json!({ "file_id": id, "file_unique_id": id, "file_path": format!("documents/{id}") }),
+                );
             }
             "sendmessage" => {
-                let (place, id) = (self.place(body)?, self.next());
+                let place = self.place(body)?;
+                let id = self.next();
                 self.posts.push((place, post_of(MessageId::new(id), body)?));
                 return Ok(json!({ "message_id": id }));
             }
             "editmessagetext" => self.edit(body)?,
             "sendphoto" | "senddocument" => {
-                self.uploads.push((self.place(body)?, Upload::Bytes(file.ok_or("there is no file in the request")?)));
+                self.uploads.push((
+                    self.place(body)?,
+                    Upload::Bytes(file.ok_or("there is no file in the request")?),
+                ));
             }
-            "setwebhook" if body["url"].as_str().unwrap().starts_with("https://") => self.webhook = Some(body.clone()),
+            "setwebhook" if body["url"].as_str().unwrap().starts_with("https://") => {
+                self.webhook = Some(body.clone())
+            }
             "deletewebhook" => self.webhook = None,
             "sendchataction" => drop(self.place(body)?),
             "setmycommands" | "answercallbackquery" => {}
@@ -164,15 +216,16 @@ impl World {
     }
 
     fn edit(&mut self, body: &Value) -> Result<(), String> {
-        let (room, edited) = (self.place(body)?.room, post_of(MessageId::new(&body["message_id"]), body)?);
+        let room = self.place(body)?.room;
+        let edited = post_of(MessageId::new(&body["message_id"]), body)?;
         let mut posts = self.posts.iter_mut();
         let (_, post) = posts
             .find(|(place, post)| place.room == room && post.id == edited.id)
             .ok_or("message to edit not found")?;
         if post.shown.text == edited.shown.text && post.buttons == edited.buttons {
             return Err(
-                "message is not modified: specified new message content and reply markup are exactly the same \
-                        as a current content and reply markup of the message"
+                "message is not modified: specified new message content and reply markup are \
+                 exactly the same as a current content and reply markup of the message"
                     .into(),
             );
         }
@@ -183,18 +236,36 @@ impl World {
 
 fn post_of(id: MessageId, body: &Value) -> Result<Post, String> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let (text, entities) = (body["text"].as_str().unwrap_or_default(), list(&body["entities"]));
+    let text = body["text"].as_str().unwrap_or_default();
+    let entities = list(&body["entities"]);
     let in_code = |at: usize| {
         let number = |entity: &Value, key| entity[key].as_u64().unwrap() as usize;
         let mut code = entities.iter().filter(|entity| entity["type"] == "code");
-        code.any(|entity| (number(entity, "offset")..number(entity, "offset") + number(entity, "length")).contains(&at))
+        code.any(|entity| {
+            (number(entity, "offset")..number(entity, "offset") + number(entity, "length"))
+                .contains(&at)
+        })
     };
-    let reading = if body["parse_mode"] == "HTML" { Reading::html(text)? } else { Reading::plain(text, in_code)? };
-    let buttons = list(&body["reply_markup"]["inline_keyboard"]).into_iter().flat_map(|row| list(&row));
-    let buttons: Vec<_> = buttons.map(|button| button["callback_data"].as_str().unwrap().to_owned()).collect();
+    let reading = if body["parse_mode"] == "HTML" {
+        Reading::html(text)?
+    } else {
+        Reading::plain(text, in_code)?
+    };
+    let buttons = list(&body["reply_markup"]["inline_keyboard"])
+        .into_iter()
+        .flat_map(|row| list(&row));
+    let buttons: Vec<_> = buttons
+        .map(|button| button["callback_data"].as_str().unwrap().to_owned())
+        .collect();
     if buttons.iter().any(|data| data.len() > 64) {
         return Err("BUTTON_DATA_INVALID".into());
     }
     let unfurls = body["link_preview_options"]["is_disabled"] != true;
-    Ok(Post { id, pings: reading.pings(), shown: reading.shown, buttons, unfurls })
+    Ok(Post {
+        id,
+        pings: reading.pings(),
+        shown: reading.shown,
+        buttons,
+        unfurls,
+    })
 }

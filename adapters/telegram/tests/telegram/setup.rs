@@ -7,12 +7,19 @@ use crate::{double, rig};
 
 #[tokio::test]
 async fn both_transports_name_their_updates_and_drop_none() {
-    for (transport, method, change) in
-        [("polling", "getupdates", "deletewebhook"), ("webhook", "setwebhook", "setwebhook")]
-    {
+    for (transport, method, change) in [
+        ("polling", "getupdates", "deletewebhook"),
+        ("webhook", "setwebhook", "setwebhook"),
+    ] {
         let rig = rig(transport).await;
-        assert_eq!(rig.double.calls(method).await[0]["allowed_updates"], json!(["message", "callback_query"]));
-        assert_eq!(rig.double.calls(change).await[0].get("drop_pending_updates"), None);
+        assert_eq!(
+            rig.double.calls(method).await[0]["allowed_updates"],
+            json!(["message", "callback_query"])
+        );
+        assert_eq!(
+            rig.double.calls(change).await[0].get("drop_pending_updates"),
+            None
+        );
     }
 }
 
@@ -22,7 +29,10 @@ async fn the_menu_lists_each_command() {
         { "command": "help", "description": "List the commands" },
         { "command": "connect", "description": "Link this chat account: /connect CODE" },
     ]);
-    assert_eq!(rig("polling").await.double.calls("setmycommands").await[0]["commands"], menu);
+    assert_eq!(
+        rig("polling").await.double.calls("setmycommands").await[0]["commands"],
+        menu
+    );
 }
 
 #[tokio::test]
@@ -35,16 +45,38 @@ async fn a_check_makes_a_missing_secret_keeps_a_good_one_and_changes_nothing_els
     assert_eq!(made.get("webhook_secret").unwrap().len(), 32);
     Telegram.check(&mut settings).await.unwrap();
     assert_eq!(settings, made);
-    assert!(double.world.borrow().calls.iter().all(|(method, _)| method == "getme"));
+    assert!(
+        double
+            .world
+            .borrow()
+            .calls
+            .iter()
+            .all(|(method, _)| method == "getme")
+    );
 
     settings.set("webhook_secret", "two words");
-    assert_eq!(Telegram.check(&mut settings).await.unwrap_err().kind, ErrorKind::BadSettings);
+    assert_eq!(
+        Telegram.check(&mut settings).await.unwrap_err().kind,
+        ErrorKind::BadSettings
+    );
 }
 
 #[tokio::test]
 async fn a_bot_that_polls_takes_no_webhook() {
-    let request = Webhook { headers: &Default::default(), body: b"{}" };
-    assert_eq!(rig("polling").await.bot.webhook(request).await.unwrap_err().kind, ErrorKind::Forged);
+    let request = Webhook {
+        headers: &Default::default(),
+        body: b"{}",
+    };
+    assert_eq!(
+        rig("polling")
+            .await
+            .bot
+            .webhook(request)
+            .await
+            .unwrap_err()
+            .kind,
+        ErrorKind::Forged
+    );
 }
 
 #[tokio::test]

@@ -22,15 +22,29 @@ use crate::{
 const SMALL: usize = 4_096;
 
 fn four_hundred_tools() -> Vec<Tool> {
-    let filler =
-        (1..400).map(|n| (format!("cloud__list_things{n}"), format!("Lists the things of kind {n} in a region.")));
-    let wanted = ("cloud__listInvoices".to_owned(), "Lists what is owed.".to_owned());
-    filler.chain([wanted]).map(|(name, about)| read(&name, Owner::Ops, &about, json!("17 invoices"))).collect()
+    let filler = (1..400).map(|n| {
+        (
+            format!("cloud__list_things{n}"),
+            format!("Lists the things of kind {n} in a region."),
+        )
+    });
+    let wanted = (
+        "cloud__listInvoices".to_owned(),
+        "Lists what is owed.".to_owned(),
+    );
+    filler
+        .chain([wanted])
+        .map(|(name, about)| read(&name, Owner::Ops, &about, json!("17 invoices")))
+        .collect()
 }
 
 fn five_megabytes() -> Tool {
     let lines = |count| "2027-03-01 é 皆 all is well\n".repeat(count);
-    let log = format!("first line\n{}PANIC in the middle\n{}last line", lines(90_000), lines(90_000));
+    let log = format!(
+        "first line\n{}PANIC in the middle\n{}last line",
+        lines(90_000),
+        lines(90_000)
+    );
     assert!(log.len() > 5_000_000);
     read("logs", Owner::Ops, "Reads the log.", json!(log))
 }
@@ -39,31 +53,74 @@ fn five_megabytes() -> Tool {
 async fn four_hundred_tools_are_searched_and_loaded_on_demand() {
     for context in [128_000, SMALL] {
         let test = TestStore::sqlite().await;
-        let world = Setup { context, tools: four_hundred_tools(), ..Setup::FLAT }.on(&test).await;
+        let world = Setup {
+            context,
+            tools: four_hundred_tools(),
+            ..Setup::FLAT
+        }
+        .on(&test)
+        .await;
         let search = call("searchTools", json!({ "query": "list the Invoice" }));
-        let played = world.ask("what do we owe?", [search, call("cloud__listInvoices", json!({})), say("17.")]).await;
+        let played = world
+            .ask(
+                "what do we owe?",
+                [search, call("cloud__listInvoices", json!({})), say("17.")],
+            )
+            .await;
         assert_eq!(played.seen[0].tools(), ["searchTools"]);
         assert_eq!(played.seen[1].tools()[0], "cloud__listInvoices");
         assert!(played.seen[2].last("tool").contains("17 invoices"));
         let follow_up = world.ask("and now?", [say("The same.")]).await;
-        assert_eq!(follow_up.seen[0].tools(), ["cloud__listInvoices", "searchTools"]);
+        assert_eq!(
+            follow_up.seen[0].tools(),
+            ["cloud__listInvoices", "searchTools"]
+        );
     }
 }
 
 #[tokio::test]
 async fn a_few_tools_that_fill_a_quarter_of_the_context_are_searched_too() {
     let test = TestStore::sqlite().await;
-    let tools = vec![read("wordy", Owner::Ops, &"Much to say. ".repeat(400), json!("ok"))];
-    let world = Setup { context: SMALL, tools, ..Setup::FLAT }.on(&test).await;
-    let played = world.ask("go", [call("searchTools", json!({ "query": "wordy status" })), say("Fine.")]).await;
-    assert!(played.seen[1].last("tool").contains(r#""loaded":["status"],"noRoomFor":["wordy"]"#));
+    let tools = vec![read(
+        "wordy",
+        Owner::Ops,
+        &"Much to say. ".repeat(400),
+        json!("ok"),
+    )];
+    let world = Setup {
+        context: SMALL,
+        tools,
+        ..Setup::FLAT
+    }
+    .on(&test)
+    .await;
+    let played = world
+        .ask(
+            "go",
+            [
+                call("searchTools", json!({ "query": "wordy status" })),
+                say("Fine."),
+            ],
+        )
+        .await;
+    assert!(
+        played.seen[1]
+            .last("tool")
+            .contains(r#""loaded":["status"],"noRoomFor":["wordy"]"#)
+    );
 }
 
 #[tokio::test]
 async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
     for context in [128_000, SMALL] {
         let test = TestStore::sqlite().await;
-        let world = Setup { context, tools: vec![five_megabytes()], ..Setup::FLAT }.on(&test).await;
+        let world = Setup {
+            context,
+            tools: vec![five_megabytes()],
+            ..Setup::FLAT
+        }
+        .on(&test)
+        .await;
         let script = [
             call("logs", json!({})),
             call("readMore", json!({ "id": 1, "offset": 23 })),
@@ -71,14 +128,29 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
             say("It panicked."),
         ];
         let played = world.ask("what went wrong?", script).await;
-        assert!(!played.seen[0].tools().contains(&"readMore") && played.seen[1].tools().contains(&"readMore"));
+        assert!(
+            !played.seen[0].tools().contains(&"readMore")
+                && played.seen[1].tools().contains(&"readMore")
+        );
         let shown = played.seen[1].last("tool");
-        assert!(["first line", "readMore with id 1", "last line"].iter().all(|words| shown.contains(words)));
+        assert!(
+            ["first line", "readMore with id 1", "last line"]
+                .iter()
+                .all(|words| shown.contains(words))
+        );
         assert!(!shown.contains("PANIC") && played.seen[2].last("tool").contains("offsets 22 to"));
         assert!(played.seen[3].last("tool").contains("PANIC in the middle"));
         assert!(serde_json::to_string(&played.answer.record).unwrap().len() < 50_000);
 
-        let later = world.ask("read on", [call("readMore", json!({ "id": 1 })), say("I must look again.")]).await;
+        let later = world
+            .ask(
+                "read on",
+                [
+                    call("readMore", json!({ "id": 1 })),
+                    say("I must look again."),
+                ],
+            )
+            .await;
         assert!(later.seen[1].last("tool").contains("call its tool again"));
     }
 }
@@ -86,8 +158,17 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
 #[tokio::test]
 async fn a_long_talk_with_large_everything_fits_a_small_context() {
     let test = TestStore::sqlite().await;
-    let tools = four_hundred_tools().into_iter().chain([five_megabytes()]).collect();
-    let world = Setup { context: SMALL, tools, ..Setup::SUPERVISED }.on(&test).await;
+    let tools = four_hundred_tools()
+        .into_iter()
+        .chain([five_megabytes()])
+        .collect();
+    let world = Setup {
+        context: SMALL,
+        tools,
+        ..Setup::SUPERVISED
+    }
+    .on(&test)
+    .await;
     let huge = json!({ "service": "x".repeat(300_000) }).to_string();
     for n in 0..3 {
         let script = [
@@ -97,32 +178,63 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
             call("logs", json!({})),
             say(&format!("Answer {n}.")),
         ];
-        let played = world.ask(&format!("{} question {n}", "blah ".repeat(5_000)), script).await;
+        let played = world
+            .ask(&format!("{} question {n}", "blah ".repeat(5_000)), script)
+            .await;
         assert_eq!(played.text(), format!("Answer {n}."));
-        assert!(played.seen.iter().all(|request| request.holds(&format!("question {n}"))));
+        assert!(
+            played
+                .seen
+                .iter()
+                .all(|request| request.holds(&format!("question {n}")))
+        );
     }
     for n in 0..50 {
-        let request =
-            world.ask(&format!("small talk {n}. {}", "blah ".repeat(50)), [say("Quite.")]).await.seen.remove(0);
+        let request = world
+            .ask(
+                &format!("small talk {n}. {}", "blah ".repeat(50)),
+                [say("Quite.")],
+            )
+            .await
+            .seen
+            .remove(0);
         assert!(n == 0 || request.holds(&format!("small talk {}.", n - 1)));
     }
 }
 
 fn turn() -> impl Strategy<Value = Record> {
     let text = || (0..600usize).prop_map(|length| "é ".repeat(length));
-    let audience = prop::sample::select(&[Audience::Supervisor, Audience::Workers, Audience::All][..]);
-    let round = (prop::collection::vec((text(), text()), 1..4), audience).prop_map(|(pairs, audience)| {
-        let (arguments, results): (Vec<_>, _) = pairs.into_iter().unzip();
-        let call = |(n, arguments)| ToolCall { id: format!("{n}"), name: "status".into(), arguments };
-        let tool_calls = arguments.into_iter().enumerate().map(call).collect();
-        Round { reply: Reply { tool_calls, ..Reply::default() }, results, audience }
-    });
-    (text(), prop::collection::vec(round, 0..4), prop::option::of(text())).prop_map(|(ask, rounds, said)| Record {
-        ask,
-        rounds,
-        said,
-        ..Record::default()
-    })
+    let audience =
+        prop::sample::select(&[Audience::Supervisor, Audience::Workers, Audience::All][..]);
+    let round =
+        (prop::collection::vec((text(), text()), 1..4), audience).prop_map(|(pairs, audience)| {
+            let (arguments, results): (Vec<_>, _) = pairs.into_iter().unzip();
+            let call = |(n, arguments)| ToolCall {
+                id: format!("{n}"),
+                name: "status".into(),
+                arguments,
+            };
+            let tool_calls = arguments.into_iter().enumerate().map(call).collect();
+            Round {
+                reply: Reply {
+                    tool_calls,
+                    ..Reply::default()
+                },
+                results,
+                audience,
+            }
+        });
+    (
+        text(),
+        prop::collection::vec(round, 0..4),
+        prop::option::of(text()),
+    )
+        .prop_map(|(ask, rounds, said)| Record {
+            ask,
+            rounds,
+            said,
+            ..Record::default()
+        })
 }
 
 proptest! {
@@ -144,7 +256,8 @@ proptest! {
         prop_assert!(messages.iter().map(Message::tokens).sum::<usize>() <= tokens);
         prop_assert_eq!(format!("{messages:?}").contains("the task"), task.is_some());
 
-        let (mut unanswered, mut user_may_speak) = (HashSet::new(), true);
+        let mut unanswered = HashSet::new();
+        let mut user_may_speak = true;
         for message in &messages {
             match message {
                 Message::Tool { call_id, .. } => prop_assert!(unanswered.remove(call_id)),

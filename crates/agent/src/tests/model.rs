@@ -1,4 +1,5 @@
-//! An OpenAI-compatible endpoint on loopback that follows a script, and refuses what real ones refuse.
+//! An OpenAI-compatible endpoint on loopback that follows a script, and refuses what real ones
+//! refuse.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -25,7 +26,10 @@ pub enum Move {
 }
 
 pub fn say(text: &str) -> Move {
-    Move::Reply { delta: json!({ "content": text }), finish: "stop" }
+    Move::Reply {
+        delta: json!({ "content": text }),
+        finish: "stop",
+    }
 }
 
 pub fn call(name: &str, args: Value) -> Move {
@@ -37,13 +41,21 @@ pub fn calls(calls: &[(&str, &str)]) -> Move {
         let function = json!({ "name": name, "arguments": arguments });
         json!({ "index": index, "id": format!("call_{index}"), "type": "function", "function": function })
     });
-    Move::Reply { delta: json!({ "tool_calls": calls.collect::<Vec<_>>() }), finish: "tool_calls" }
+    Move::Reply {
+        delta: json!({ "tool_calls": calls.collect::<Vec<_>>() }),
+        finish: "tool_calls",
+    }
 }
 
 impl Move {
     pub fn cut_off(self) -> Self {
-        let Self::Reply { delta, .. } = self else { return self };
-        Self::Reply { delta, finish: "length" }
+        let Self::Reply { delta, .. } = self else {
+            return self;
+        };
+        Self::Reply {
+            delta,
+            finish: "length",
+        }
     }
 }
 
@@ -53,14 +65,18 @@ pub struct Seen(pub Value);
 
 impl Seen {
     pub fn tools(&self) -> Vec<&str> {
-        list(&self.0["tools"]).map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
+        list(&self.0["tools"])
+            .map(|tool| tool["function"]["name"].as_str().unwrap())
+            .collect()
     }
 
     /// The text of each message in a role.
     pub fn texts(&self, role: &str) -> Vec<String> {
         let text = |content: &Value| match content.as_str() {
             Some(text) => text.to_owned(),
-            None => list(content).filter_map(|part| part["text"].as_str()).collect(),
+            None => list(content)
+                .filter_map(|part| part["text"].as_str())
+                .collect(),
         };
         list(&self.0["messages"])
             .filter(|message| message["role"] == role)
@@ -77,12 +93,17 @@ impl Seen {
     }
 
     fn fault(&self, context: usize) -> Option<&'static str> {
-        let (mut unanswered, mut before) = (HashSet::new(), "");
+        let mut unanswered = HashSet::new();
+        let mut before = "";
         for message in list(&self.0["messages"]) {
             let role = message["role"].as_str().unwrap();
             match (before, role) {
-                (_, "tool") if !unanswered.remove(&message["tool_call_id"]) => return Some("a result answers no call"),
-                (_, "user" | "assistant") if !unanswered.is_empty() => return Some("a call has no result"),
+                (_, "tool") if !unanswered.remove(&message["tool_call_id"]) => {
+                    return Some("a result answers no call");
+                }
+                (_, "user" | "assistant") if !unanswered.is_empty() => {
+                    return Some("a call has no result");
+                }
                 ("user" | "tool", "user") | ("assistant" | "system", "assistant") => {
                     return Some("roles must alternate");
                 }
@@ -90,13 +111,21 @@ impl Seen {
             }
             before = role;
         }
-        let answer = self.0["max_tokens"].as_u64().or(self.0["max_completion_tokens"].as_u64()).unwrap_or(0);
+        let answer = self.0["max_tokens"]
+            .as_u64()
+            .or(self.0["max_completion_tokens"].as_u64())
+            .unwrap_or(0);
         let faults = [
             (!unanswered.is_empty(), "a call has no result"),
             (self.tools().len() > 128, "more than 128 tools"),
-            (self.0.to_string().len() / 4 + answer as usize > context, "the context is exceeded"),
+            (
+                self.0.to_string().len() / 4 + answer as usize > context,
+                "the context is exceeded",
+            ),
         ];
-        faults.into_iter().find_map(|(holds, fault)| holds.then_some(fault))
+        faults
+            .into_iter()
+            .find_map(|(holds, fault)| holds.then_some(fault))
     }
 }
 
@@ -122,23 +151,38 @@ pub struct Model {
 
 impl Model {
     pub async fn start(context: usize) -> Self {
-        let shared = Arc::new(Shared { context, ..Shared::default() });
+        let shared = Arc::new(Shared {
+            context,
+            ..Shared::default()
+        });
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let routes = Router::new().route("/v1/chat/completions", post(serve)).layer(DefaultBodyLimit::disable());
+        let routes = Router::new()
+            .route("/v1/chat/completions", post(serve))
+            .layer(DefaultBodyLimit::disable());
         let server = axum::serve(listener, routes.with_state(shared.clone())).into_future();
-        Self { shared, url, _server: AbortOnDropHandle::new(tokio::spawn(server)) }
+        Self {
+            shared,
+            url,
+            _server: AbortOnDropHandle::new(tokio::spawn(server)),
+        }
     }
 
     pub fn follow(&self, script: impl IntoIterator<Item = Move>) {
         *self.shared.script.lock() = script.into_iter().collect();
     }
 
-    /// The requests since the last look. The script must be used up, and none of them may have been faulty.
+    /// The requests since the last look. The script must be used up, and none of them may have been
+    /// faulty.
     pub fn take_seen(&self) -> Vec<Seen> {
         let seen = std::mem::take(&mut *self.shared.seen.lock());
-        seen.iter().for_each(|request| assert_eq!(request.fault(self.shared.context), None, "{request:?}"));
-        assert!(self.shared.script.lock().is_empty(), "the script was not played to its end");
+        seen.iter().for_each(|request| {
+            assert_eq!(request.fault(self.shared.context), None, "{request:?}")
+        });
+        assert!(
+            self.shared.script.lock().is_empty(),
+            "the script was not played to its end"
+        );
         seen
     }
 }
@@ -160,9 +204,17 @@ async fn serve(State(shared): State<Arc<Shared>>, Json(request): Json<Value>) ->
                 "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }],
                 "usage": { "prompt_tokens": 10, "completion_tokens": 10 },
             });
-            ([("content-type", "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n")).into_response()
+            (
+                [("content-type", "text/event-stream")],
+                format!("data: {chunk}\n\ndata: [DONE]\n\n"),
+            )
+                .into_response()
         }
-        Move::Refuse => (StatusCode::BAD_REQUEST, Json(json!({ "error": { "message": "not today" } }))).into_response(),
+        Move::Refuse => (
+            StatusCode::BAD_REQUEST,
+            Json(json!({ "error": { "message": "not today" } })),
+        )
+            .into_response(),
         Move::Hang => {
             let _abandoned = OnDrop(&shared.abandoned);
             shared.hanging.notify_one();

@@ -12,8 +12,8 @@ use assent_core::{
     tenancy::Role,
 };
 use assent_gate::{
-    Caller, Done, Effect, Gate, Mode, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
-    ToolResult,
+    Caller, Done, Effect, Gate, Mode, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
+    Spec, Tool, ToolResult,
 };
 use assent_mcp::{Inventory, Remote};
 use assent_store::Store;
@@ -39,7 +39,12 @@ struct NeverRuns;
 #[async_trait]
 impl Prepare for NeverRuns {
     async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
-        Ok(Prepared { preview: Preview::new("Deploy").arguments(&args), args, version: None, undoable: false })
+        Ok(Prepared {
+            preview: Preview::new("Deploy").arguments(&args),
+            args,
+            version: None,
+            undoable: false,
+        })
     }
 }
 
@@ -52,11 +57,25 @@ impl RemoteWrite for NeverRuns {
 
 fn tool(name: &str, owner: Owner, description: &str, effect: Effect) -> Tool {
     let schema = json!({ "type": "object", "properties": { "service": { "type": "string" } } });
-    Tool::new(Spec { name: name.into(), owner, description: description.into(), schema }, effect).unwrap()
+    Tool::new(
+        Spec {
+            name: name.into(),
+            owner,
+            description: description.into(),
+            schema,
+        },
+        effect,
+    )
+    .unwrap()
 }
 
 pub fn read(name: &str, owner: Owner, description: &str, result: Value) -> Tool {
-    tool(name, owner, description, Effect::Read(Box::new(Returns(result))))
+    tool(
+        name,
+        owner,
+        description,
+        Effect::Read(Box::new(Returns(result))),
+    )
 }
 
 pub struct Setup {
@@ -67,36 +86,108 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub const FLAT: Self = Self { supervisor: false, context: 128_000, tools: Vec::new() };
-    pub const SUPERVISED: Self = Self { supervisor: true, context: 128_000, tools: Vec::new() };
+    pub const FLAT: Self = Self {
+        supervisor: false,
+        context: 128_000,
+        tools: Vec::new(),
+    };
+    pub const SUPERVISED: Self = Self {
+        supervisor: true,
+        context: 128_000,
+        tools: Vec::new(),
+    };
 
     pub async fn on(self, test: &TestStore) -> World {
-        let Self { supervisor, context, mut tools } = self;
-        let (store, model) = (test.store.clone(), Model::start(context).await);
+        let Self {
+            supervisor,
+            context,
+            mut tools,
+        } = self;
+        let store = test.store.clone();
+        let model = Model::start(context).await;
         tools.extend([
-            read("integrationList", Owner::Supervisor, "Lists the channels.", json!([{ "id": "feed1" }])),
-            read("bestTime", Owner::Analytics, "When to post.", json!("Tuesdays")),
-            read("status", Owner::Ops, "The state of a service.", json!("green")),
-            tool("deploy", Owner::Ops, "Deploys a service.", Effect::Remote(Box::new(NeverRuns))),
+            read(
+                "integrationList",
+                Owner::Supervisor,
+                "Lists the channels.",
+                json!([{ "id": "feed1" }]),
+            ),
+            read(
+                "bestTime",
+                Owner::Analytics,
+                "When to post.",
+                json!("Tuesdays"),
+            ),
+            read(
+                "status",
+                Owner::Ops,
+                "The state of a service.",
+                json!("green"),
+            ),
+            tool(
+                "deploy",
+                Owner::Ops,
+                "Deploys a service.",
+                Effect::Remote(Box::new(NeverRuns)),
+            ),
         ]);
         let (queue, _) = Queue::new(&store);
         let outbox = Outbox::new(&queue);
         let inventory = Arc::new(Inventory::new(tools, Remote::new(&store)));
         let gate = Gate::new(&store, &queue, &outbox, inventory, test.config.gate);
         let ai = Ai::new(&store, &outbox, test.config.budget);
-        let agent = Agent::new(store.clone(), ai, gate, AgentConfig { enabled: true, supervisor });
+        let agent = Agent::new(
+            store.clone(),
+            ai,
+            gate,
+            AgentConfig {
+                enabled: true,
+                supervisor,
+            },
+        );
 
         let member = factories::member(&store, "acme", "ana", Role::Member).await;
         let mut credentials = Settings::default();
         credentials.set("base_url", &model.url);
-        let facts = Facts { context: context.try_into().ok(), vision: Some(true), ..Facts::default() };
-        let edit = Edit { model: Some("scripted".into()), facts, ..Edit::default() };
+        let facts = Facts {
+            context: context.try_into().ok(),
+            vision: Some(true),
+            ..Facts::default()
+        };
+        let edit = Edit {
+            model: Some("scripted".into()),
+            facts,
+            ..Edit::default()
+        };
         let vendor = Vendor::named("openai-compatible").unwrap();
-        let new = NewProvider { vendor, name: None, credentials, given_by: GivenBy::Operator, edit, check: false };
-        agent.ai.add_provider(&member.org, Actor::Operator, new).await.unwrap();
-        let conversation = Conversation::direct_with(factories::linked_account(&store, &member).await);
-        let (thread, caller) = (conversation.thread(), Caller { member, mode: Mode::Comms(conversation) });
-        World { store, model, agent, caller, thread, pending: None }
+        let new = NewProvider {
+            vendor,
+            name: None,
+            credentials,
+            given_by: GivenBy::Operator,
+            edit,
+            check: false,
+        };
+        agent
+            .ai
+            .add_provider(&member.org, Actor::Operator, new)
+            .await
+            .unwrap();
+        let conversation =
+            Conversation::direct_with(factories::linked_account(&store, &member).await);
+        let thread = conversation.thread();
+        let caller = Caller {
+            member,
+            mode: Mode::Comms(conversation),
+        };
+        World {
+            store,
+            model,
+            agent,
+            caller,
+            thread,
+            pending: None,
+        }
     }
 }
 
@@ -122,7 +213,11 @@ impl Played {
 }
 
 pub fn said(text: &str) -> Input {
-    Input::Said { text: text.into(), quoted: Vec::new(), attached: Vec::new() }
+    Input::Said {
+        text: text.into(),
+        quoted: Vec::new(),
+        attached: Vec::new(),
+    }
 }
 
 impl World {
@@ -134,11 +229,23 @@ impl World {
     pub async fn play(&self, input: Input, script: impl IntoIterator<Item = Move>) -> Played {
         self.model.follow(script);
         let (written, streamed) = watch::channel(String::new());
-        let turn = Turn { caller: &self.caller, thread: &self.thread, input, pending: self.pending.clone(), written };
+        let turn = Turn {
+            caller: &self.caller,
+            thread: &self.thread,
+            input,
+            pending: self.pending.clone(),
+            written,
+        };
         let answer = self.agent.answer(turn).await.unwrap();
         let mut tx = self.store.begin().await.unwrap();
-        history::append(&mut tx, &self.caller, &self.thread, &answer.record).await.unwrap();
+        history::append(&mut tx, &self.caller, &self.thread, &answer.record)
+            .await
+            .unwrap();
         tx.commit().await.unwrap();
-        Played { answer, seen: self.model.take_seen(), streamed: streamed.borrow().clone() }
+        Played {
+            answer,
+            seen: self.model.take_seen(),
+            streamed: streamed.borrow().clone(),
+        }
     }
 }

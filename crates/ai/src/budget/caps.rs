@@ -27,7 +27,15 @@ pub struct CapChange {
 
 /// By the org's own calendar.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Serialize, strum::Display, clap::ValueEnum, Deserialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    strum::Display,
+    clap::ValueEnum,
+    Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -47,14 +55,20 @@ record! {
 
 impl Default for Cap {
     fn default() -> Self {
-        Self { daily: None, monthly: None, alert_at: 80 }
+        Self {
+            daily: None,
+            monthly: None,
+            alert_at: 80,
+        }
     }
 }
 
 impl Cap {
     pub fn limits(self) -> impl Iterator<Item = (Period, Usd)> {
         let limits = [(Period::Daily, self.daily), (Period::Monthly, self.monthly)];
-        limits.into_iter().filter_map(|(period, limit)| Some((period, limit?)))
+        limits
+            .into_iter()
+            .filter_map(|(period, limit)| Some((period, limit?)))
     }
 
     pub fn is_set(self) -> bool {
@@ -62,10 +76,17 @@ impl Cap {
     }
 
     fn with(self, change: CapChange) -> Result<Self> {
-        let (daily, monthly) = (change.daily.or(self.daily), change.monthly.or(self.monthly));
-        let cap = Self { daily, monthly, alert_at: change.alert_at.unwrap_or(self.alert_at) };
+        let daily = change.daily.or(self.daily);
+        let monthly = change.monthly.or(self.monthly);
+        let cap = Self {
+            daily,
+            monthly,
+            alert_at: change.alert_at.unwrap_or(self.alert_at),
+        };
         match cap.alert_at {
-            _ if !cap.is_set() => Err(Error::invalid("a budget needs --daily or --monthly, in US dollars")),
+            _ if !cap.is_set() => Err(Error::invalid(
+                "a budget needs --daily or --monthly, in US dollars",
+            )),
             1..=100 => Ok(cap),
             _ => Err(Error::invalid("the alert is at a percentage from 1 to 100")),
         }
@@ -74,7 +95,11 @@ impl Cap {
     /// With no `period`, both go.
     fn without(self, period: Option<Period>) -> Self {
         let daily = self.daily.filter(|_| period == Some(Period::Monthly));
-        Self { daily, monthly: self.monthly.filter(|_| period == Some(Period::Daily)), ..self }
+        Self {
+            daily,
+            monthly: self.monthly.filter(|_| period == Some(Period::Daily)),
+            ..self
+        }
     }
 }
 
@@ -133,20 +158,31 @@ impl InstanceCap {
 
     /// For the operator alone.
     pub async fn set(store: &Store, told: OrgId, to: CapChange) -> Result<()> {
-        let cap = Self::load(store).await?.map(|instance| instance.cap.0).unwrap_or_default();
+        let cap = Self::load(store)
+            .await?
+            .map(|instance| instance.cap.0)
+            .unwrap_or_default();
         Self::save(store, told, cap.with(to)?).await
     }
 
     /// For the operator alone.
     pub async fn remove(store: &Store, period: Option<Period>) -> Result<()> {
-        let Self { org_id, cap } =
-            Self::load(store).await?.ok_or_else(|| Error::not_found("the instance has no budget"))?;
+        let Self { org_id, cap } = Self::load(store)
+            .await?
+            .ok_or_else(|| Error::not_found("the instance has no budget"))?;
         Self::save(store, org_id, cap.0.without(period)).await
     }
 
     async fn save(store: &Store, told: OrgId, cap: Cap) -> Result<()> {
         let mut tx = store.begin().await?;
-        audit::record(&mut tx, told, Actor::Operator, "budget.changed", json!({"instance": true, "cap": cap})).await?;
+        audit::record(
+            &mut tx,
+            told,
+            Actor::Operator,
+            "budget.changed",
+            json!({"instance": true, "cap": cap}),
+        )
+        .await?;
         tx.sql("DELETE FROM ai_instance_cap").run().await?;
         if cap.is_set() {
             tx.sql("INSERT INTO ai_instance_cap (id, org_id, cap) VALUES (1, $1, $2)")

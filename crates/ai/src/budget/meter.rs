@@ -77,16 +77,27 @@ enum Reservation {
 
 impl Budget {
     pub fn new(store: &Store, outbox: &Outbox, config: BudgetConfig) -> Arc<Self> {
-        let (store, outbox) = (store.clone(), outbox.clone());
-        Arc::new(Self { store, outbox, config, queues: Mutex::default(), settled: watch::Sender::new(()) })
+        let store = store.clone();
+        let outbox = outbox.clone();
+        Arc::new(Self {
+            store,
+            outbox,
+            config,
+            queues: Mutex::default(),
+            settled: watch::Sender::new(()),
+        })
     }
 
     pub async fn reserve(self: &Arc<Self>, order: &Order<'_>) -> AiResult<Meter> {
-        let (target, tokens) = (order.target, |count: usize| count.try_into().unwrap_or(u32::MAX));
+        let target = order.target;
+        let tokens = |count: usize| count.try_into().unwrap_or(u32::MAX);
         let account = Account {
             org: order.org.id,
             day: order.org.today(self.store.clock().now()),
-            member: order.member.map(|member| member.name.clone()).unwrap_or_default(),
+            member: order
+                .member
+                .map(|member| member.name.clone())
+                .unwrap_or_default(),
             provider: target.provider().to_owned(),
             model: target.model.to_owned(),
             scope: order.scope,
@@ -109,7 +120,10 @@ impl Budget {
         if bill.hold.is_none() {
             Box::pin(self.hold_likely_input(&mut bill)).await?;
         }
-        Ok(Meter { max_output, bill: Some(bill) })
+        Ok(Meter {
+            max_output,
+            bill: Some(bill),
+        })
     }
 
     /// For a call that no cap can refuse, so that it is counted even if this node dies during it.
@@ -117,14 +131,23 @@ impl Budget {
         let cost = bill.cost_of(bill.likely_usage());
         let mut tx = self.store.begin().await?;
         let held_until = tx.now() + HELD_FOR;
-        let id = bill.account.hold(&mut tx, bill.likely_input, cost, held_until).await?;
+        let id = bill
+            .account
+            .hold(&mut tx, bill.likely_input, cost, held_until)
+            .await?;
         tx.commit().await?;
         bill.hold = Some((id, cost));
         Ok(())
     }
 
     async fn hold(&self, bill: &mut Bill, input: u32, output: &mut u32) -> AiResult<()> {
-        let (clock, queue) = (self.store.clock(), self.queues.lock().entry(bill.account.org).or_default().clone());
+        let clock = self.store.clock();
+        let queue = self
+            .queues
+            .lock()
+            .entry(bill.account.org)
+            .or_default()
+            .clone();
         let deadline = clock.after(PATIENCE);
         let _at_the_front = queue.lock().await;
         loop {
@@ -137,35 +160,60 @@ impl Budget {
         }
     }
 
-    async fn try_hold(&self, bill: &mut Bill, input: u32, output: &mut u32) -> AiResult<Reservation> {
+    async fn try_hold(
+        &self,
+        bill: &mut Bill,
+        input: u32,
+        output: &mut u32,
+    ) -> AiResult<Reservation> {
         let mut tx = self.store.begin().await?;
         bill.lock(&mut tx).await?;
-        let (lines, price) = (bill.lines(&mut tx).await?, bill.price.unwrap_or_default());
+        let lines = bill.lines(&mut tx).await?;
+        let price = bill.price.unwrap_or_default();
         let least = price.at_worst(input, LEAST_OUTPUT.min(*output));
         if let Some(line) = lines.iter().find(|line| line.left() < least) {
-            line.alert(&mut tx, &self.outbox, bill.account.org, &bill.account.provider, true).await?;
+            line.alert(
+                &mut tx,
+                &self.outbox,
+                bill.account.org,
+                &bill.account.provider,
+                true,
+            )
+            .await?;
             tx.commit().await?;
             return Err(line.spent_out());
         }
-        let affordable = lines.iter().map(|line| price.output_for(line.left() - price.at_worst(input, 0)));
+        let affordable = lines
+            .iter()
+            .map(|line| price.output_for(line.left() - price.at_worst(input, 0)));
         let fitted = affordable.fold(*output, u32::min);
         let worst = price.at_worst(input, fitted);
-        if let Some(line) = lines.into_iter().find(|line| line.left() - line.held < worst) {
+        if let Some(line) = lines
+            .into_iter()
+            .find(|line| line.left() - line.held < worst)
+        {
             return Ok(Reservation::Later(line));
         }
         let held_until = tx.now() + HELD_FOR;
-        let id = bill.account.hold(&mut tx, bill.likely_input, Some(worst), held_until).await?;
+        let id = bill
+            .account
+            .hold(&mut tx, bill.likely_input, Some(worst), held_until)
+            .await?;
         tx.commit().await?;
-        (bill.hold, *output) = (Some((id, Some(worst))), fitted);
+        bill.hold = Some((id, Some(worst)));
+        *output = fitted;
         Ok(Reservation::Made)
     }
 }
 
 fn unpriced(order: &Order<'_>) -> AiError {
-    let (provider, model, org) = (order.target.provider(), order.target.model, quoted(&order.org.name));
+    let provider = order.target.provider();
+    let model = order.target.model;
+    let org = quoted(&order.org.name);
     AiError::Unsuitable(format!(
-        "There is an AI budget, and the price of {model} is not known, so it cannot be used. To set it, in US dollars per \
-         million tokens, run `assent provider set {provider} --org {org} --for {model} --input-price N --output-price N`."
+        "There is an AI budget, and the price of {model} is not known, so it cannot be used. To \
+         set it, in US dollars per million tokens, run `assent provider set {provider} --org \
+         {org} --for {model} --input-price N --output-price N`."
     ))
 }
 
@@ -174,7 +222,8 @@ impl Meter {
     pub async fn settle(mut self, usage: Option<Usage>) {
         if let Some(bill) = self.bill.take() {
             let charge = usage.map(|usage| (usage, bill.cost_of(usage)));
-            // A task of its own, so that cancelling the turn now neither loses the charge nor doubles it.
+            // A task of its own, so that cancelling the turn now neither loses the charge nor
+            // doubles it.
             _ = tokio::spawn(bill.settle(charge)).await;
         }
     }
@@ -189,7 +238,11 @@ impl Meter {
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        if let Some((bill, runtime)) = self.bill.take().zip(tokio::runtime::Handle::try_current().ok()) {
+        if let Some((bill, runtime)) = self
+            .bill
+            .take()
+            .zip(tokio::runtime::Handle::try_current().ok())
+        {
             runtime.spawn(bill.forfeit());
         }
     }
@@ -205,8 +258,17 @@ impl Bill {
     }
 
     async fn lines(&self, db: &mut impl Reader) -> Result<Vec<Line>> {
-        let Account { org, day, provider, .. } = &self.account;
-        lines(db, *org, *day, self.org_cap, &[(provider, self.provider_cap)]).await
+        let Account {
+            org, day, provider, ..
+        } = &self.account;
+        lines(
+            db,
+            *org,
+            *day,
+            self.org_cap,
+            &[(provider, self.provider_cap)],
+        )
+        .await
     }
 
     fn cost_of(&self, usage: Usage) -> Option<Usd> {
@@ -215,7 +277,10 @@ impl Bill {
 
     /// The input, which the provider has surely read.
     fn likely_usage(&self) -> Usage {
-        Usage { input: self.likely_input, ..Usage::default() }
+        Usage {
+            input: self.likely_input,
+            ..Usage::default()
+        }
     }
 
     /// Charges what was reserved.
@@ -232,7 +297,8 @@ impl Bill {
     }
 
     async fn write(&self, charge: Option<(Usage, Option<Usd>)>) -> Result<()> {
-        let (Budget { store, outbox, .. }, account) = (&*self.budget, &self.account);
+        let Budget { store, outbox, .. } = &*self.budget;
+        let account = &self.account;
         let mut tx = store.begin().await?;
         if self.is_capped() {
             self.lock(&mut tx).await?;
@@ -244,16 +310,42 @@ impl Bill {
             account.charge(&mut tx, usage, cost).await?;
         }
         if self.is_capped() {
-            for line in self.lines(&mut tx).await?.iter().filter(|line| line.is_alarming()) {
-                line.alert(&mut tx, outbox, account.org, &account.provider, line.left() == Usd::ZERO).await?;
+            for line in self
+                .lines(&mut tx)
+                .await?
+                .iter()
+                .filter(|line| line.is_alarming())
+            {
+                line.alert(
+                    &mut tx,
+                    outbox,
+                    account.org,
+                    &account.provider,
+                    line.left() == Usd::ZERO,
+                )
+                .await?;
             }
         }
         tx.commit().await?;
 
-        let Some(instance) = &self.instance_cap else { return Ok(()) };
-        for line in instance.lines(store).await?.iter().filter(|line| line.is_alarming()) {
+        let Some(instance) = &self.instance_cap else {
+            return Ok(());
+        };
+        for line in instance
+            .lines(store)
+            .await?
+            .iter()
+            .filter(|line| line.is_alarming())
+        {
             let mut tx = store.begin().await?;
-            line.alert(&mut tx, outbox, instance.org_id, &account.provider, line.left() == Usd::ZERO).await?;
+            line.alert(
+                &mut tx,
+                outbox,
+                instance.org_id,
+                &account.provider,
+                line.left() == Usd::ZERO,
+            )
+            .await?;
             tx.commit().await?;
         }
         Ok(())

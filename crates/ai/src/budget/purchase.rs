@@ -1,5 +1,5 @@
-//! Something with a price that is known beforehand, such as a picture. It counts as spent from the moment it is
-//! reserved, so that no model call waits for it.
+//! Something with a price that is known beforehand, such as a picture. It counts as spent from the
+//! moment it is reserved, so that no model call waits for it.
 
 use assent_base::{
     config::BudgetConfig,
@@ -34,7 +34,12 @@ impl Purchase<'_> {
         if !config.enforce || self.cost == Usd::ZERO {
             return Ok(());
         }
-        match self.lines(db).await?.iter().find(|line| line.left() - line.held < self.cost) {
+        match self
+            .lines(db)
+            .await?
+            .iter()
+            .find(|line| line.left() - line.held < self.cost)
+        {
             Some(line) if line.left() < self.cost => Err(line.spent_out()),
             Some(line) => Err(line.all_held()),
             None => Ok(()),
@@ -42,7 +47,12 @@ impl Purchase<'_> {
     }
 
     /// Holds the org's budget lock until `tx` ends.
-    pub async fn reserve(&self, tx: &mut Tx, outbox: &Outbox, config: BudgetConfig) -> AiResult<Hold> {
+    pub async fn reserve(
+        &self,
+        tx: &mut Tx,
+        outbox: &Outbox,
+        config: BudgetConfig,
+    ) -> AiResult<Hold> {
         let org = &self.member.org;
         tx.lock(&format!("budget:{}", org.id)).await?;
         self.check(tx, config).await?;
@@ -56,16 +66,26 @@ impl Purchase<'_> {
         };
         let now = tx.now();
         let hold = account.hold(tx, 0, Some(self.cost), now).await?;
-        for line in self.lines(tx).await?.iter().filter(|line| line.is_alarming()) {
-            line.alert(tx, outbox, org.id, self.provider, line.left() == Usd::ZERO).await?;
+        for line in self
+            .lines(tx)
+            .await?
+            .iter()
+            .filter(|line| line.is_alarming())
+        {
+            line.alert(tx, outbox, org.id, self.provider, line.left() == Usd::ZERO)
+                .await?;
         }
         Ok(Hold(hold))
     }
 
     async fn lines(&self, db: &mut impl Reader) -> Result<Vec<Line>> {
         let org = &self.member.org;
-        let (settings, today) = (AiSettings::load(db, org.id).await?, org.today(db.store().clock().now()));
-        let own = settings.provider(self.provider).map(|provider| provider.cap).unwrap_or_default();
+        let settings = AiSettings::load(db, org.id).await?;
+        let today = org.today(db.store().clock().now());
+        let own = settings
+            .provider(self.provider)
+            .map(|provider| provider.cap)
+            .unwrap_or_default();
         lines(db, org.id, today, settings.cap, &[(self.provider, own)]).await
     }
 }
@@ -73,16 +93,27 @@ impl Purchase<'_> {
 impl Hold {
     /// Charges what was reserved, on the day that it was, or else gives it back.
     pub async fn settle(self, tx: &mut Tx, org: OrgId, billed: bool) -> Result<()> {
-        let select = tx.sql("SELECT day, member, provider, model FROM ai_holds WHERE org_id = $1 AND id = $2");
-        let held: Option<(String, String, String, String)> = select.bind(org).bind(self.0).optional().await?;
-        let Some((day, member, provider, model)) = held else { return Ok(()) };
+        let select = tx
+            .sql("SELECT day, member, provider, model FROM ai_holds WHERE org_id = $1 AND id = $2");
+        let held: Option<(String, String, String, String)> =
+            select.bind(org).bind(self.0).optional().await?;
+        let Some((day, member, provider, model)) = held else {
+            return Ok(());
+        };
         let delete = tx.sql("DELETE FROM ai_holds WHERE org_id = $1 AND id = $2 RETURNING cost");
         let cost = delete.bind(org).bind(self.0).one().await?;
         if billed {
             let day = day.parse().map_err(Error::unreadable)?;
-            Account { org, day, member, provider, model, scope: SCOPE }
-                .charge(tx, Usage::default(), Some(cost))
-                .await?;
+            Account {
+                org,
+                day,
+                member,
+                provider,
+                model,
+                scope: SCOPE,
+            }
+            .charge(tx, Usage::default(), Some(cost))
+            .await?;
         }
         Ok(())
     }

@@ -47,7 +47,11 @@ record! {
 /// Every limit that an org and its providers have.
 pub async fn standing(mut store: &Store, org: &Org) -> Result<Vec<Line>> {
     let settings = AiSettings::load(&mut store, org.id).await?;
-    let providers: Vec<_> = settings.providers.iter().map(|provider| (provider.name.as_str(), provider.cap)).collect();
+    let providers: Vec<_> = settings
+        .providers
+        .iter()
+        .map(|provider| (provider.name.as_str(), provider.cap))
+        .collect();
     let today = org.today(store.clock().now());
     lines(&mut store, org.id, today, settings.cap, &providers).await
 }
@@ -62,20 +66,28 @@ pub(super) async fn lines(
 ) -> Result<Vec<Line>> {
     let now = db.store().clock().now();
     let select = db.sql(
-        "SELECT provider, \
-             CAST(SUM(CASE WHEN held_until <= $4 AND day >= $3 THEN cost ELSE 0 END) AS BIGINT) AS today, \
-             CAST(SUM(CASE WHEN held_until <= $4 THEN cost ELSE 0 END) AS BIGINT) AS month, \
-             CAST(SUM(CASE WHEN held_until > $4 THEN cost ELSE 0 END) AS BIGINT) AS held, \
-             CAST(SUM(CASE WHEN day >= $3 THEN unpriced_calls ELSE 0 END) AS BIGINT) AS unpriced_today, \
-             CAST(SUM(unpriced_calls) AS BIGINT) AS unpriced_month \
-         FROM ai_charges WHERE org_id = $1 AND day >= $2 GROUP BY provider",
+        "SELECT provider, CAST(SUM(CASE WHEN held_until <= $4 AND day >= $3 THEN cost ELSE 0 END) \
+         AS BIGINT) AS today, CAST(SUM(CASE WHEN held_until <= $4 THEN cost ELSE 0 END) AS \
+         BIGINT) AS month, CAST(SUM(CASE WHEN held_until > $4 THEN cost ELSE 0 END) AS BIGINT) AS \
+         held, CAST(SUM(CASE WHEN day >= $3 THEN unpriced_calls ELSE 0 END) AS BIGINT) AS \
+         unpriced_today, CAST(SUM(unpriced_calls) AS BIGINT) AS unpriced_month FROM ai_charges \
+         WHERE org_id = $1 AND day >= $2 GROUP BY provider",
     );
-    let select = select.bind(org).bind(today.first_of_month().to_string()).bind(today.to_string()).bind(now);
+    let select = select
+        .bind(org)
+        .bind(today.first_of_month().to_string())
+        .bind(today.to_string())
+        .bind(now);
     let totals: Vec<Totals> = select.all().await?;
     let mut lines = lines_of(&Subject::Org, cap, today, totals.iter());
     for (name, cap) in providers {
         let own = totals.iter().filter(|totals| totals.provider == *name);
-        lines.extend(lines_of(&Subject::Provider((*name).to_owned()), *cap, today, own));
+        lines.extend(lines_of(
+            &Subject::Provider((*name).to_owned()),
+            *cap,
+            today,
+            own,
+        ));
     }
     Ok(lines)
 }
@@ -88,10 +100,19 @@ fn lines_of<'a>(
 ) -> Vec<Line> {
     let line = |(period, limit): (Period, Usd)| {
         let in_period = |totals: &Totals| match period {
-            Period::Daily => Total { cost: totals.today, unpriced_calls: totals.unpriced_today },
-            Period::Monthly => Total { cost: totals.month, unpriced_calls: totals.unpriced_month },
+            Period::Daily => Total {
+                cost: totals.today,
+                unpriced_calls: totals.unpriced_today,
+            },
+            Period::Monthly => Total {
+                cost: totals.month,
+                unpriced_calls: totals.unpriced_month,
+            },
         };
-        let Total { cost: spent, unpriced_calls } = totals.clone().map(in_period).sum();
+        let Total {
+            cost: spent,
+            unpriced_calls,
+        } = totals.clone().map(in_period).sum();
         let held = totals.clone().map(|totals| totals.held).sum();
         Line {
             subject: subject.clone(),
@@ -113,16 +134,22 @@ impl InstanceCap {
         let now = store.clock().now();
         let today = orgs::get(&mut &*store, self.org_id).await?.today(now);
         let select = store.sql(
-            "SELECT '' AS provider, CAST(0 AS BIGINT) AS held, \
-                 CAST(COALESCE(SUM(CASE WHEN day >= $2 THEN cost ELSE 0 END), 0) AS BIGINT) AS today, \
-                 CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS month, \
-                 CAST(COALESCE(SUM(CASE WHEN day >= $2 THEN unpriced_calls ELSE 0 END), 0) AS BIGINT) AS unpriced_today, \
-                 CAST(COALESCE(SUM(unpriced_calls), 0) AS BIGINT) AS unpriced_month \
-             FROM ai_charges WHERE day >= $1 AND held_until <= $3",
+            "SELECT '' AS provider, CAST(0 AS BIGINT) AS held, CAST(COALESCE(SUM(CASE WHEN day >= \
+             $2 THEN cost ELSE 0 END), 0) AS BIGINT) AS today, CAST(COALESCE(SUM(cost), 0) AS \
+             BIGINT) AS month, CAST(COALESCE(SUM(CASE WHEN day >= $2 THEN unpriced_calls ELSE 0 \
+             END), 0) AS BIGINT) AS unpriced_today, CAST(COALESCE(SUM(unpriced_calls), 0) AS \
+             BIGINT) AS unpriced_month FROM ai_charges WHERE day >= $1 AND held_until <= $3",
         );
-        let select = select.bind(today.first_of_month().to_string()).bind(today.to_string());
+        let select = select
+            .bind(today.first_of_month().to_string())
+            .bind(today.to_string());
         let totals: Totals = select.bind(now).one().await?;
-        Ok(lines_of(&Subject::Instance, self.cap.0, today, std::iter::once(&totals)))
+        Ok(lines_of(
+            &Subject::Instance,
+            self.cap.0,
+            today,
+            std::iter::once(&totals),
+        ))
     }
 }
 
@@ -146,7 +173,10 @@ impl Line {
 
     /// Such as `$0.50 of $5.00`, with any calls at an unknown price.
     pub fn progress(&self) -> String {
-        let total = Total { cost: self.spent, unpriced_calls: self.unpriced_calls };
+        let total = Total {
+            cost: self.spent,
+            unpriced_calls: self.unpriced_calls,
+        };
         match self.unpriced_calls {
             0 => format!("{total} of {}", self.limit),
             _ => format!("{total}, out of {}", self.limit),
@@ -158,11 +188,16 @@ impl Line {
     }
 
     pub(super) fn spent_out(&self) -> AiError {
-        let (name, progress) = (self.name(), self.progress());
-        let again = if self.period == Period::Daily { "tomorrow" } else { "next month" };
+        let name = self.name();
+        let progress = self.progress();
+        let again = if self.period == Period::Daily {
+            "tomorrow"
+        } else {
+            "next month"
+        };
         self.refusal(format!(
-            "The {name} has too little left for this: {progress} is spent. It starts again {again}; \
-             commands and approvals still work."
+            "The {name} has too little left for this: {progress} is spent. It starts again \
+             {again}; commands and approvals still work."
         ))
     }
 
@@ -185,7 +220,8 @@ impl Line {
         self.spent > Usd::ZERO && self.spent >= self.limit.percent(self.alert_at)
     }
 
-    /// Tells the admins that it is nearly spent, or `at_cap`: each once in a period, unless the limit is changed.
+    /// Tells the admins that it is nearly spent, or `at_cap`: each once in a period, unless the
+    /// limit is changed.
     pub(super) async fn alert(
         &self,
         tx: &mut Tx,
@@ -194,10 +230,17 @@ impl Line {
         provider: &str,
         at_cap: bool,
     ) -> Result<()> {
-        let (name, progress, limit) = (self.name(), self.progress(), self.limit);
-        let level = if at_cap { "its cap".to_owned() } else { format!("{}%", self.alert_at) };
+        let name = self.name();
+        let progress = self.progress();
+        let limit = self.limit;
+        let level = if at_cap {
+            "its cap".to_owned()
+        } else {
+            format!("{}%", self.alert_at)
+        };
         let alert = format!("{name} {} {} {level}", self.since, limit.exact());
-        let insert = tx.sql("INSERT INTO ai_alerts (org_id, alert) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        let insert =
+            tx.sql("INSERT INTO ai_alerts (org_id, alert) VALUES ($1, $2) ON CONFLICT DO NOTHING");
         if insert.bind(org).bind(alert).run().await? == 0 {
             return Ok(());
         }
@@ -209,6 +252,8 @@ impl Line {
         } else {
             String::new()
         };
-        outbox.tell_admins(tx, org, &format!("{words}{latest}")).await
+        outbox
+            .tell_admins(tx, org, &format!("{words}{latest}"))
+            .await
     }
 }

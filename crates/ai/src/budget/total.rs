@@ -4,7 +4,8 @@ use std::{fmt, iter::Sum};
 
 use crate::Usd;
 
-/// The cost of the calls whose price was known, and the number of the others, which must never pass for free ones.
+/// The cost of the calls whose price was known, and the number of the others, which must never pass
+/// for free ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Total {
     pub cost: Usd,

@@ -25,26 +25,59 @@ impl Keys {
             ["access_key_id", "secret_access_key", "region"].map(|key| given.get(key))
         else {
             return Err(Error::invalid(
-                "Bedrock needs --set access_key_id=… and --set secret_access_key=…, or --set api_key=…",
+                "Bedrock needs --set access_key_id=… and --set secret_access_key=…, or --set \
+                 api_key=…",
             ));
         };
-        let credentials = Credentials::new(id, secret, given.get("session_token").map(str::to_owned), None, "assent");
-        Ok(Self { credentials, region: region.to_lowercase() })
+        let credentials = Credentials::new(
+            id,
+            secret,
+            given.get("session_token").map(str::to_owned),
+            None,
+            "assent",
+        );
+        Ok(Self {
+            credentials,
+            region: region.to_lowercase(),
+        })
     }
 
     pub fn sign(&self, request: &mut reqwest::Request, now: Timestamp) -> Result<(), Fault> {
-        let unsigned = || Fault::new(FaultKind::Denied, "a request cannot be signed with these AWS keys");
+        let unsigned = || {
+            Fault::new(
+                FaultKind::Denied,
+                "a request cannot be signed with these AWS keys",
+            )
+        };
         let now = UNIX_EPOCH + Duration::from_secs(now.as_second().unsigned_abs());
         let identity = self.credentials.clone().into();
-        let params = SigningParams::builder().identity(&identity).region(&self.region).name("bedrock").time(now);
-        let params = params.settings(SigningSettings::default()).build().map_err(|_| unsigned())?.into();
-        let (method, url) = (request.method().as_str(), request.url().as_str());
-        let body = request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default();
-        let signable = SignableRequest::new(method, url, std::iter::empty(), SignableBody::Bytes(body));
-        let (signature, _) =
-            signable.and_then(|signable| sign(signable, &params)).map_err(|_| unsigned())?.into_parts();
+        let params = SigningParams::builder()
+            .identity(&identity)
+            .region(&self.region)
+            .name("bedrock")
+            .time(now);
+        let params = params
+            .settings(SigningSettings::default())
+            .build()
+            .map_err(|_| unsigned())?
+            .into();
+        let method = request.method().as_str();
+        let url = request.url().as_str();
+        let body = request
+            .body()
+            .and_then(reqwest::Body::as_bytes)
+            .unwrap_or_default();
+        let signable =
+            SignableRequest::new(method, url, std::iter::empty(), SignableBody::Bytes(body));
+        let (signature, _) = signable
+            .and_then(|signable| sign(signable, &params))
+            .map_err(|_| unsigned())?
+            .into_parts();
         for (name, value) in signature.headers() {
-            let (name, value) = HeaderName::try_from(name).ok().zip(secret_header(value)).ok_or_else(unsigned)?;
+            let (name, value) = HeaderName::try_from(name)
+                .ok()
+                .zip(secret_header(value))
+                .ok_or_else(unsigned)?;
             request.headers_mut().insert(name, value);
         }
         Ok(())

@@ -44,7 +44,10 @@ impl FaultKind {
 
 impl Fault {
     pub fn new(kind: FaultKind, words: impl ToString) -> Self {
-        Self { kind, words: words.to_string() }
+        Self {
+            kind,
+            words: words.to_string(),
+        }
     }
 
     pub fn broken(words: impl ToString) -> Self {
@@ -53,25 +56,42 @@ impl Fault {
 
     /// An error that came inside a stream.
     pub fn reported(error: &Value) -> Self {
-        Self::broken(format!("it broke off: {}", message_in(error).unwrap_or("no reason was given")))
+        Self::broken(format!(
+            "it broke off: {}",
+            message_in(error).unwrap_or("no reason was given")
+        ))
     }
 
-    /// Its words as they can be shown: short, on one line, and with none of `secrets`, which a provider may echo.
+    /// Its words as they can be shown: short, on one line, and with none of `secrets`, which a
+    /// provider may echo.
     pub fn without<'a>(&self, secrets: impl Iterator<Item = &'a str>) -> String {
-        let words = secrets.fold(self.words.clone(), |words, secret| words.replace(secret, "…"));
+        let words = secrets.fold(self.words.clone(), |words, secret| {
+            words.replace(secret, "…")
+        });
         let shown = first_and_last_words(&words, MAX_SHOWN_CHARS).replace(char::is_control, " ");
         shown.trim_end_matches(['.', ' ']).to_owned()
     }
 
-    pub(super) fn of_status(status: StatusCode, headers: &HeaderMap, body: &[u8], now: Timestamp) -> Self {
+    pub(super) fn of_status(
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &[u8],
+        now: Timestamp,
+    ) -> Self {
         let body: Value = serde_json::from_slice(&json::repair(body)).unwrap_or_default();
-        let said = message_in(&body).or(status.canonical_reason()).unwrap_or_default();
+        let said = message_in(&body)
+            .or(status.canonical_reason())
+            .unwrap_or_default();
         let code = status.as_u16();
         match code {
-            401..=403 => Self::new(FaultKind::Denied, format!("it refused the credentials ({code}: {said})")),
-            408 | 429 | 500.. => {
-                Self::new(FaultKind::Busy(retry_after(headers, now)), format!("it answered {code}: {said}"))
-            }
+            401..=403 => Self::new(
+                FaultKind::Denied,
+                format!("it refused the credentials ({code}: {said})"),
+            ),
+            408 | 429 | 500.. => Self::new(
+                FaultKind::Busy(retry_after(headers, now)),
+                format!("it answered {code}: {said}"),
+            ),
             _ => Self::new(FaultKind::Refused, format!("it answered {code}: {said}")),
         }
     }
@@ -83,7 +103,10 @@ impl From<reqwest::Error> for Fault {
             true => (FaultKind::Unreachable, "it cannot be reached"),
             false => (FaultKind::Broken, "the connection broke"),
         };
-        Self::new(kind, format!("{what} ({})", assent_base::egress::describe(error)))
+        Self::new(
+            kind,
+            format!("{what} ({})", assent_base::egress::describe(error)),
+        )
     }
 }
 
@@ -110,7 +133,9 @@ fn message_in(body: &Value) -> Option<&str> {
         "/description",
         "",
     ];
-    places.iter().find_map(|place| body.pointer(place)?.as_str())
+    places
+        .iter()
+        .find_map(|place| body.pointer(place)?.as_str())
 }
 
 /// Seconds, or a date.
@@ -118,6 +143,9 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let value = headers.get(http::header::RETRY_AFTER)?.to_str().ok()?;
     match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => now.duration_until(jiff::fmt::rfc2822::parse(value).ok()?.timestamp()).try_into().ok(),
+        Err(_) => now
+            .duration_until(jiff::fmt::rfc2822::parse(value).ok()?.timestamp())
+            .try_into()
+            .ok(),
     }
 }

@@ -50,42 +50,86 @@ pub struct ServiceAccount {
 impl ServiceAccount {
     pub fn new(given: &Settings, given_by: GivenBy) -> Result<Self> {
         let wrong = || {
-            Error::invalid("google_credentials must be a service account's JSON key: --set google_credentials=@FILE")
+            Error::invalid(
+                "google_credentials must be a service account's JSON key: --set \
+                 google_credentials=@FILE",
+            )
         };
         let file: KeyFile =
-            serde_json::from_str(given.get("google_credentials").unwrap_or_default()).map_err(|_| wrong())?;
-        let der = PrivatePkcs8KeyDer::from_pem_slice(file.private_key.as_bytes()).map_err(|_| wrong())?;
+            serde_json::from_str(given.get("google_credentials").unwrap_or_default())
+                .map_err(|_| wrong())?;
+        let der =
+            PrivatePkcs8KeyDer::from_pem_slice(file.private_key.as_bytes()).map_err(|_| wrong())?;
         let key = RsaKeyPair::from_pkcs8(der.secret_pkcs8_der()).map_err(|_| wrong())?;
         let client = egress::client_for(&file.token_uri, given_by).map_err(Error::invalid)?;
-        Ok(Self { email: file.client_email, key, token_url: file.token_uri, client, token: Mutex::default() })
+        Ok(Self {
+            email: file.client_email,
+            key,
+            token_url: file.token_uri,
+            client,
+            token: Mutex::default(),
+        })
     }
 
     /// The token in use, unless it is being replaced.
     pub fn token(&self) -> Option<String> {
         let held = self.token.try_lock().ok()?;
-        Some(held.as_ref()?.0.to_str().ok()?.trim_start_matches("Bearer ").to_owned())
+        Some(
+            held.as_ref()?
+                .0
+                .to_str()
+                .ok()?
+                .trim_start_matches("Bearer ")
+                .to_owned(),
+        )
     }
 
     pub async fn bearer(&self, clock: &Clock) -> Result<HeaderValue, Fault> {
         let mut token = self.token.lock().await;
-        if let Some((bearer, _)) = token.as_ref().filter(|(_, renew_at)| clock.now() < *renew_at) {
+        if let Some((bearer, _)) = token
+            .as_ref()
+            .filter(|(_, renew_at)| clock.now() < *renew_at)
+        {
             return Ok(bearer.clone());
         }
         let late = || Err(Fault::new(FaultKind::Unreachable, "it gave no answer"));
-        let minted = clock.timeout(PATIENCE, self.mint(clock)).await.unwrap_or_else(late).map_err(|fault| {
-            // No model has been asked yet, so nothing can have been billed.
-            let kind = if fault.kind.may_pass() { FaultKind::Unreachable } else { FaultKind::Denied };
-            Fault::new(kind, format!("signing in to Google failed: {}", fault.words))
-        })?;
+        let minted = clock
+            .timeout(PATIENCE, self.mint(clock))
+            .await
+            .unwrap_or_else(late)
+            .map_err(|fault| {
+                // No model has been asked yet, so nothing can have been billed.
+                let kind = if fault.kind.may_pass() {
+                    FaultKind::Unreachable
+                } else {
+                    FaultKind::Denied
+                };
+                Fault::new(
+                    kind,
+                    format!("signing in to Google failed: {}", fault.words),
+                )
+            })?;
         Ok(token.insert(minted).0.clone())
     }
 
     async fn mint(&self, clock: &Clock) -> Result<(HeaderValue, Timestamp), Fault> {
-        let form = [("grant_type", GRANT), ("assertion", &self.assertion(clock.now())?)];
-        let response = self.client.post(self.token_url.clone()).form(&form).send().await?;
+        let form = [
+            ("grant_type", GRANT),
+            ("assertion", &self.assertion(clock.now())?),
+        ];
+        let response = self
+            .client
+            .post(self.token_url.clone())
+            .form(&form)
+            .send()
+            .await?;
         let granted = json_of(successful(response, clock).await?).await?;
-        let bearer = granted["access_token"].as_str().and_then(|token| secret_header(&format!("Bearer {token}")));
-        let lifetime = granted["expires_in"].as_u64().map_or(LIFETIME, Duration::from_secs);
+        let bearer = granted["access_token"]
+            .as_str()
+            .and_then(|token| secret_header(&format!("Bearer {token}")));
+        let lifetime = granted["expires_in"]
+            .as_u64()
+            .map_or(LIFETIME, Duration::from_secs);
         Ok((
             bearer.ok_or_else(|| Fault::broken("it gave no token"))?,
             clock.after(lifetime.saturating_sub(RENEW_EARLY)),
@@ -93,13 +137,24 @@ impl ServiceAccount {
     }
 
     fn assertion(&self, now: Timestamp) -> Result<String, Fault> {
-        let (from, until) = (now.as_second(), (now + LIFETIME).as_second());
+        let from = now.as_second();
+        let until = (now + LIFETIME).as_second();
         let claims = json!({"iss": self.email, "scope": SCOPE, "aud": self.token_url, "iat": from, "exp": until});
         let parts = [json!({"alg": "RS256", "typ": "JWT"}), claims];
-        let signed = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+        let signed = parts
+            .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+            .join(".");
         let mut signature = vec![0; self.key.public_modulus_len()];
-        let signing = self.key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature);
+        let signing = self.key.sign(
+            &RSA_PKCS1_SHA256,
+            &SystemRandom::new(),
+            signed.as_bytes(),
+            &mut signature,
+        );
         signing.map_err(|_| Fault::new(FaultKind::Denied, "its key cannot sign"))?;
-        Ok(format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
+        Ok(format!(
+            "{signed}.{}",
+            BASE64_URL_SAFE_NO_PAD.encode(signature)
+        ))
     }
 }

@@ -21,7 +21,17 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 const REDACTED: &str = "[redacted]";
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -34,7 +44,9 @@ pub enum Stage {
     Output,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Action {
@@ -70,7 +82,13 @@ pub struct Rule {
 }
 
 /// Sets a stage's rule, or with `None` removes it.
-pub async fn set(store: &Store, org: OrgId, actor: Actor<'_>, stage: Stage, rule: Option<Rule>) -> Result<()> {
+pub async fn set(
+    store: &Store,
+    org: OrgId,
+    actor: Actor<'_>,
+    stage: Stage,
+    rule: Option<Rule>,
+) -> Result<()> {
     rule.as_ref().map(Screen::new).transpose()?;
     let changed = change(store, org, actor, "guardrail.changed", |settings| {
         let Some(rule) = rule else {
@@ -81,7 +99,12 @@ pub async fn set(store: &Store, org: OrgId, actor: Actor<'_>, stage: Stage, rule
             return Ok(json!({"stage": stage, "action": null}));
         };
         // A pattern may spell out the very secret that it looks for.
-        let Rule { action, sensitivity, categories, patterns } = &rule;
+        let Rule {
+            action,
+            sensitivity,
+            categories,
+            patterns,
+        } = &rule;
         let detail = json!({"stage": stage, "action": action, "sensitivity": sensitivity, "categories": categories, "patterns": patterns.len()});
         settings.guardrails.insert(stage, rule);
         Ok(detail)
@@ -106,26 +129,44 @@ struct Finding {
 impl Screen {
     fn new(rule: &Rule) -> Result<Self> {
         if rule.patterns.len() > MAX_PATTERNS {
-            return Err(Error::invalid(format!("a guardrail takes {MAX_PATTERNS} patterns at most")));
+            return Err(Error::invalid(format!(
+                "a guardrail takes {MAX_PATTERNS} patterns at most"
+            )));
         }
         let own = rule.patterns.iter().map(|source| {
-            let regex = RegexBuilder::new(source).case_insensitive(true).size_limit(MAX_COMPILED_BYTES).build();
-            match regex.map_err(|cause| Error::invalid(format!("a pattern is not a regular expression: {cause}")))? {
-                regex if regex.is_match("") => {
-                    Err(Error::invalid(format!("the pattern {source:?} matches any text at all")))
-                }
-                regex => Ok(Pattern { name: "something that the org forbids", regex, confirm: |_| true }),
+            let regex = RegexBuilder::new(source)
+                .case_insensitive(true)
+                .size_limit(MAX_COMPILED_BYTES)
+                .build();
+            match regex.map_err(|cause| {
+                Error::invalid(format!("a pattern is not a regular expression: {cause}"))
+            })? {
+                regex if regex.is_match("") => Err(Error::invalid(format!(
+                    "the pattern {source:?} matches any text at all"
+                ))),
+                regex => Ok(Pattern {
+                    name: "something that the org forbids",
+                    regex,
+                    confirm: |_| true,
+                }),
             }
         });
-        let patterns = patterns::built_in(&rule.categories, rule.sensitivity).map(Ok).chain(own);
-        Ok(Self { action: rule.action, patterns: patterns.collect::<Result<_>>()? })
+        let patterns = patterns::built_in(&rule.categories, rule.sensitivity)
+            .map(Ok)
+            .chain(own);
+        Ok(Self {
+            action: rule.action,
+            patterns: patterns.collect::<Result<_>>()?,
+        })
     }
 
     fn find(&self, text: &str) -> Option<Finding> {
         let (mut names, mut spans): (Vec<_>, Vec<Range<usize>>) = Default::default();
         for pattern in &self.patterns {
-            for found in
-                pattern.regex.find_iter(text).filter(|found| !found.is_empty() && (pattern.confirm)(found.as_str()))
+            for found in pattern
+                .regex
+                .find_iter(text)
+                .filter(|found| !found.is_empty() && (pattern.confirm)(found.as_str()))
             {
                 spans.push(found.range());
                 names.extend((!names.contains(&pattern.name)).then_some(pattern.name));
@@ -133,7 +174,8 @@ impl Screen {
         }
         spans.first()?;
         spans.sort_by_key(|span| span.start);
-        let (mut redacted, mut done) = (String::new(), 0);
+        let mut redacted = String::new();
+        let mut done = 0;
         for span in spans {
             // Nothing lies between spans that overlap.
             if let Some(between) = text.get(done..span.start) {
@@ -142,37 +184,62 @@ impl Screen {
             done = done.max(span.end);
         }
         redacted.push_str(text.get(done..).unwrap_or_default());
-        Some(Finding { action: self.action, what: names.join(" and "), redacted })
+        Some(Finding {
+            action: self.action,
+            what: names.join(" and "),
+            redacted,
+        })
     }
 }
 
 impl Guardrails {
     pub fn new(rules: &BTreeMap<Stage, Rule>) -> Result<Self> {
-        rules.iter().map(|(stage, rule)| Ok((*stage, Screen::new(rule)?))).collect::<Result<_>>().map(Self)
+        rules
+            .iter()
+            .map(|(stage, rule)| Ok((*stage, Screen::new(rule)?)))
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
-    /// A match can end anywhere, so an answer that may be changed or stopped is not shown until it is whole.
+    /// A match can end anywhere, so an answer that may be changed or stopped is not shown until it
+    /// is whole.
     pub fn lets_stream(&self) -> bool {
-        self.0.get(&Stage::Output).is_none_or(|screen| screen.action == Action::Warn)
+        self.0
+            .get(&Stage::Output)
+            .is_none_or(|screen| screen.action == Action::Warn)
     }
 
-    /// The messages as the model may see them. Only the last can block the call, or one blocked message would end the
-    /// conversation; earlier ones are redacted. Only those since the model last spoke are warned of.
-    pub fn inbound<'a>(&self, messages: &'a [Message], warnings: &mut Vec<String>) -> AiResult<Cow<'a, [Message]>> {
+    /// The messages as the model may see them. Only the last can block the call, or one blocked
+    /// message would end the conversation; earlier ones are redacted. Only those since the
+    /// model last spoke are warned of.
+    pub fn inbound<'a>(
+        &self,
+        messages: &'a [Message],
+        warnings: &mut Vec<String>,
+    ) -> AiResult<Cow<'a, [Message]>> {
         let mut screened = Cow::Borrowed(messages);
-        let spoke = messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
+        let spoke = messages
+            .iter()
+            .rposition(|message| matches!(message, Message::Assistant(_)));
         for (position, message) in messages.iter().enumerate() {
             let (stage, whose, text) = match message {
                 Message::User { text, .. } => (Stage::Input, "Your message", text),
                 Message::Tool { content, .. } => (Stage::ToolResults, "A tool's result", content),
                 Message::Assistant(_) => continue,
             };
-            let Some(Finding { action, what, redacted }) = self.find(stage, text, Some(position) > spoke) else {
+            let Some(Finding {
+                action,
+                what,
+                redacted,
+            }) = self.find(stage, text, Some(position) > spoke)
+            else {
                 continue;
             };
             let shown = match (action, stage) {
                 (Action::Warn, _) => {
-                    warnings.extend((Some(position) > spoke).then(|| format!("{whose} seems to hold {what}.")));
+                    warnings.extend(
+                        (Some(position) > spoke).then(|| format!("{whose} seems to hold {what}.")),
+                    );
                     continue;
                 }
                 (Action::Block, Stage::Input) if position + 1 == messages.len() => {
@@ -196,27 +263,48 @@ impl Guardrails {
 
     /// System text that may quote a person, such as what waits for their YES. It blocks nothing.
     pub fn inbound_context<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let finding = self.find(Stage::Input, text, false).filter(|finding| finding.action != Action::Warn);
+        let finding = self
+            .find(Stage::Input, text, false)
+            .filter(|finding| finding.action != Action::Warn);
         finding.map_or(text.into(), |finding| finding.redacted.into())
     }
 
     /// One text, as if it were a person's whole message.
     pub fn inbound_text(&self, text: &str) -> AiResult<String> {
-        match self.inbound(&[Message::user(text)], &mut Vec::new())?.first() {
+        match self
+            .inbound(&[Message::user(text)], &mut Vec::new())?
+            .first()
+        {
             Some(Message::User { text, .. }) => Ok(text.clone()),
             _ => Ok(String::new()),
         }
     }
 
     /// Text on its way out. `whose` names it, as in `the answer`.
-    pub fn outbound(&self, whose: &str, text: &mut String, warnings: &mut Vec<String>) -> AiResult<()> {
-        let Some(Finding { action, what, redacted }) = self.find(Stage::Output, text, true) else { return Ok(()) };
+    pub fn outbound(
+        &self,
+        whose: &str,
+        text: &mut String,
+        warnings: &mut Vec<String>,
+    ) -> AiResult<()> {
+        let Some(Finding {
+            action,
+            what,
+            redacted,
+        }) = self.find(Stage::Output, text, true)
+        else {
+            return Ok(());
+        };
         match action {
             Action::Block => {
-                return Err(AiError::Blocked(format!("A guardrail stopped {whose}: it seems to hold {what}.")));
+                return Err(AiError::Blocked(format!(
+                    "A guardrail stopped {whose}: it seems to hold {what}."
+                )));
             }
             Action::Redact => *text = redacted,
-            Action::Warn => warnings.push(format!("A guardrail found what seems to be {what} in {whose}.")),
+            Action::Warn => warnings.push(format!(
+                "A guardrail found what seems to be {what} in {whose}."
+            )),
         }
         Ok(())
     }
@@ -225,8 +313,12 @@ impl Guardrails {
     pub fn outbound_value(&self, value: &mut Value, warnings: &mut Vec<String>) -> AiResult<()> {
         match value {
             Value::String(text) => self.outbound("this action", text, warnings),
-            Value::Array(items) => items.iter_mut().try_for_each(|item| self.outbound_value(item, warnings)),
-            Value::Object(fields) => fields.values_mut().try_for_each(|field| self.outbound_value(field, warnings)),
+            Value::Array(items) => items
+                .iter_mut()
+                .try_for_each(|item| self.outbound_value(item, warnings)),
+            Value::Object(fields) => fields
+                .values_mut()
+                .try_for_each(|field| self.outbound_value(field, warnings)),
             _ => Ok(()),
         }
     }

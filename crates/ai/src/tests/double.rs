@@ -1,4 +1,5 @@
-//! A provider on loopback that speaks every wire, keeps what it was sent, and can be told to misbehave.
+//! A provider on loopback that speaks every wire, keeps what it was sent, and can be told to
+//! misbehave.
 
 use std::{collections::VecDeque, convert::Infallible, sync::Arc};
 
@@ -48,10 +49,24 @@ impl Double {
     pub async fn start(clock: &Clock) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (seen, holding) = (watch::Sender::default(), watch::Sender::default());
-        let double = Self { url, seen, holding, script: Arc::default(), clock: clock.clone() };
-        let listener = axum::serve::ListenerExt::tap_io(listener, |socket| socket.set_nodelay(true).unwrap());
-        tokio::spawn(axum::serve(listener, Router::new().fallback(answer).with_state(double.clone())).into_future());
+        let seen = watch::Sender::default();
+        let holding = watch::Sender::default();
+        let double = Self {
+            url,
+            seen,
+            holding,
+            script: Arc::default(),
+            clock: clock.clone(),
+        };
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |socket| socket.set_nodelay(true).unwrap());
+        tokio::spawn(
+            axum::serve(
+                listener,
+                Router::new().fallback(answer).with_state(double.clone()),
+            )
+            .into_future(),
+        );
         double
     }
 
@@ -72,15 +87,35 @@ impl Double {
     }
 
     pub async fn has_seen(&self, count: usize) {
-        self.seen.subscribe().wait_for(|seen| seen.len() >= count).await.unwrap();
+        self.seen
+            .subscribe()
+            .wait_for(|seen| seen.len() >= count)
+            .await
+            .unwrap();
     }
 }
 
-async fn answer(State(double): State<Double>, uri: Uri, headers: HeaderMap, raw: Bytes) -> Response {
+async fn answer(
+    State(double): State<Double>,
+    uri: Uri,
+    headers: HeaderMap,
+    raw: Bytes,
+) -> Response {
     let body = serde_json::from_slice(&raw).unwrap_or_default();
-    let seen = Seen { uri: uri.to_string(), headers, raw, body, at: double.clock.now() };
+    let seen = Seen {
+        uri: uri.to_string(),
+        headers,
+        raw,
+        body,
+        at: double.clock.now(),
+    };
     double.seen.send_modify(|all| all.push(seen.clone()));
-    double.holding.subscribe().wait_for(|holding| !holding).await.unwrap();
+    double
+        .holding
+        .subscribe()
+        .wait_for(|holding| !holding)
+        .await
+        .unwrap();
     let act = double.script.lock().pop_front();
     let stream = match act.unwrap_or(Act::Usual) {
         Act::Usual => match wires::whole_answer(uri.path(), &seen.body) {
@@ -91,16 +126,27 @@ async fn answer(State(double): State<Double>, uri: Uri, headers: HeaderMap, raw:
         Act::Say(text) => wires::stream(uri.path(), &seen.body, text),
         Act::Fail(status, retry_after) => {
             let error = json!({"error": {"message": format!("no, not with {}", super::KEY)}});
-            return (StatusCode::from_u16(status).unwrap(), [("retry-after", retry_after)], axum::Json(error))
+            return (
+                StatusCode::from_u16(status).unwrap(),
+                [("retry-after", retry_after)],
+                axum::Json(error),
+            )
                 .into_response();
         }
     };
     match stream {
         // In pieces that cut through lines, frames and characters.
         Ok(bytes) => {
-            let pieces: Vec<_> = bytes.chunks(61).map(|piece| Ok::<_, Infallible>(piece.to_vec())).collect();
+            let pieces: Vec<_> = bytes
+                .chunks(61)
+                .map(|piece| Ok::<_, Infallible>(piece.to_vec()))
+                .collect();
             Body::from_stream(futures::stream::iter(pieces)).into_response()
         }
-        Err(fault) => (StatusCode::BAD_REQUEST, axum::Json(json!({"error": {"message": fault}}))).into_response(),
+        Err(fault) => (
+            StatusCode::BAD_REQUEST,
+            axum::Json(json!({"error": {"message": fault}})),
+        )
+            .into_response(),
     }
 }

@@ -7,15 +7,35 @@ on_both_databases!(five_failures_open_the_breaker_until_a_probe_gets_through);
 async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestStore) {
     let world = World::with_provider(test).await;
     let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
-    world.add(&gus.org, "openai-compatible", "main", priced("small", "10")).await;
+    world
+        .add(&gus.org, "openai-compatible", "main", priced("small", "10"))
+        .await;
     world.double.will_fail(5, 401);
     for _ in 0..5 {
         let refusal = world.ask("Hello").await.unwrap_err().to_string();
-        assert!(refusal.contains("refused the credentials (401: no, not with …)"), "{refusal}");
+        assert!(
+            refusal.contains("refused the credentials (401: no, not with …)"),
+            "{refusal}"
+        );
     }
-    assert!(world.ask("Hello").await.unwrap_err().to_string().contains("keeps failing"));
-    assert_eq!((world.double.count(), outages(&world.store, world.org()).await.unwrap().len()), (5, 1));
-    ask(&world.ai, &gus, "Hello").await.expect("another org's breaker is its own");
+    assert!(
+        world
+            .ask("Hello")
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("keeps failing")
+    );
+    assert_eq!(
+        (
+            world.double.count(),
+            outages(&world.store, world.org()).await.unwrap().len()
+        ),
+        (5, 1)
+    );
+    ask(&world.ai, &gus, "Hello")
+        .await
+        .expect("another org's breaker is its own");
 
     world.store.clock().advance(Duration::from_secs(30));
     world.double.will_fail(1, 503);
@@ -35,7 +55,14 @@ async fn bad_requests_are_not_retried_and_open_nothing() {
     let world = World::with_provider(&test).await;
     world.double.will_fail(6, 400);
     for _ in 0..6 {
-        assert!(world.ask("Hello").await.unwrap_err().to_string().contains("answered 400"));
+        assert!(
+            world
+                .ask("Hello")
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("answered 400")
+        );
     }
     world.ask("Hello").await.unwrap();
     assert_eq!(world.double.count(), 7);
@@ -45,12 +72,21 @@ async fn bad_requests_are_not_retried_and_open_nothing() {
 async fn the_fallback_answers_while_the_provider_is_down() {
     let test = TestStore::sqlite().await;
     let world = World::with_provider(&test).await;
-    world.add(&world.ana.org, "anthropic", "spare", priced("claude", "1")).await;
-    world.ai.assign(world.org(), Operator, Duty::Fallback, Some("spare")).await.unwrap();
+    world
+        .add(&world.ana.org, "anthropic", "spare", priced("claude", "1"))
+        .await;
+    world
+        .ai
+        .assign(world.org(), Operator, Duty::Fallback, Some("spare"))
+        .await
+        .unwrap();
     for turn in 1..=5 {
         world.double.will_fail(3, 500);
         world.ask("Hello").await.unwrap();
-        assert_eq!((world.last_asked(), world.double.count()), ("spare claude".to_owned(), turn * 4));
+        assert_eq!(
+            (world.last_asked(), world.double.count()),
+            ("spare claude".to_owned(), turn * 4)
+        );
     }
     world.ask("Hello").await.unwrap();
     assert_eq!(world.double.count(), 21);
@@ -65,7 +101,9 @@ async fn retry_after_is_honoured_within_bounds() {
     let world = World::with_provider(&test).await;
     world.double.will([Act::Fail(429, "7")]);
     world.hurry(world.ask("Hello")).await.unwrap();
-    let [first, second] = &world.double.seen.borrow().clone()[..] else { panic!("not two tries") };
+    let [first, second] = &world.double.seen.borrow().clone()[..] else {
+        panic!("not two tries")
+    };
     assert!(first.at.duration_until(second.at).as_secs() >= 7);
 
     for too_long in ["3600", "Mon, 01 Mar 2027 20:00:00 GMT"] {
@@ -81,7 +119,15 @@ async fn a_silent_provider_is_given_up() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     world
-        .add(&world.ana.org, "openai", "main", Edit { timeout: Some(Duration::from_secs(90)), ..Edit::default() })
+        .add(
+            &world.ana.org,
+            "openai",
+            "main",
+            Edit {
+                timeout: Some(Duration::from_secs(90)),
+                ..Edit::default()
+            },
+        )
         .await;
     world.double.holding.send_replace(true);
     let wait = async {
@@ -89,7 +135,12 @@ async fn a_silent_provider_is_given_up() {
         world.store.clock().advance(Duration::from_secs(90));
     };
     let (outcome, ()) = tokio::join!(world.ask("Hello"), wait);
-    assert!(outcome.unwrap_err().to_string().contains("said nothing for 90 seconds"));
+    assert!(
+        outcome
+            .unwrap_err()
+            .to_string()
+            .contains("said nothing for 90 seconds")
+    );
     assert!(world.spent().await > Usd::ZERO);
 }
 
@@ -98,45 +149,116 @@ async fn adding_a_provider_says_what_is_wrong() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     let refusal = async |vendor: &str, change: fn(&mut NewProvider<'_>)| {
-        let mut new = NewProvider { check: true, ..world.provider(vendor, "main", Edit::default()) };
+        let mut new = NewProvider {
+            check: true,
+            ..world.provider(vendor, "main", Edit::default())
+        };
         change(&mut new);
-        world.ai.add_provider(&world.ana.org, Operator, new).await.unwrap_err().to_string()
+        world
+            .ai
+            .add_provider(&world.ana.org, Operator, new)
+            .await
+            .unwrap_err()
+            .to_string()
     };
     world.double.will_fail(1, 401);
-    assert!(refusal("openai", |_| {}).await.contains("main was not added: it refused the credentials"));
-    world.double.will([Act::Usual, Act::Fail(401, "0"), Act::Fail(401, "0")]);
-    let listed_to_anyone = refusal("openai-compatible", |new| new.edit.model = Some("small".into())).await;
-    assert!(listed_to_anyone.contains("refused the credentials"), "{listed_to_anyone}");
-    assert!(refusal("openai-compatible", |_| {}).await.contains("which model to use, such as: small, gpt-5.4-mini"));
-    assert!(refusal("openai", |new| new.credentials.set("apikey", "x")).await.contains("there is no setting apikey"));
-    assert!(refusal("openai", |new| new.credentials.set("api_key", "two\nlines")).await.contains("one line"));
-    assert!(refusal("openai", |new| new.edit.model = Some("gpt 4".into())).await.contains("not a model's id"));
-    assert!(refusal("openai", |new| new.given_by = GivenBy::Tenant).await.contains("not a public address"));
+    assert!(
+        refusal("openai", |_| {})
+            .await
+            .contains("main was not added: it refused the credentials")
+    );
+    world
+        .double
+        .will([Act::Usual, Act::Fail(401, "0"), Act::Fail(401, "0")]);
+    let listed_to_anyone = refusal("openai-compatible", |new| {
+        new.edit.model = Some("small".into())
+    })
+    .await;
+    assert!(
+        listed_to_anyone.contains("refused the credentials"),
+        "{listed_to_anyone}"
+    );
+    assert!(
+        refusal("openai-compatible", |_| {})
+            .await
+            .contains("which model to use, such as: small, gpt-5.4-mini")
+    );
+    assert!(
+        refusal("openai", |new| new.credentials.set("apikey", "x"))
+            .await
+            .contains("there is no setting apikey")
+    );
+    assert!(
+        refusal("openai", |new| new.credentials.set("api_key", "two\nlines"))
+            .await
+            .contains("one line")
+    );
+    assert!(
+        refusal("openai", |new| new.edit.model = Some("gpt 4".into()))
+            .await
+            .contains("not a model's id")
+    );
+    assert!(
+        refusal("openai", |new| new.given_by = GivenBy::Tenant)
+            .await
+            .contains("not a public address")
+    );
     let elsewhere = |new: &mut NewProvider<'_>| {
-        (new.credentials, new.check) =
-            (Settings::from([("resource_name", "models.example/x"), ("api_key", KEY)]), false);
+        new.credentials = Settings::from([("resource_name", "models.example/x"), ("api_key", KEY)]);
+        new.check = false;
     };
-    assert!(refusal("azure", elsewhere).await.contains("resource_name must be one word"));
-    assert!(world.ai.settings(world.org()).await.unwrap().providers.is_empty());
+    assert!(
+        refusal("azure", elsewhere)
+            .await
+            .contains("resource_name must be one word")
+    );
+    assert!(
+        world
+            .ai
+            .settings(world.org())
+            .await
+            .unwrap()
+            .providers
+            .is_empty()
+    );
 }
 
 #[tokio::test]
 async fn a_new_key_goes_where_the_old_one_went() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
-    world.add(&world.ana.org, "openai", "main", Edit::default()).await;
+    world
+        .add(&world.ana.org, "openai", "main", Edit::default())
+        .await;
     let again = |given_by| NewProvider {
         credentials: Settings::from([("api_key", "another")]),
         given_by,
         ..world.provider("openai", "main", Edit::default())
     };
-    let (provider, _) = world.ai.add_provider(&world.ana.org, Operator, again(GivenBy::Operator)).await.unwrap();
-    let first = world.provider("openai", "main", Edit::default()).credentials;
+    let (provider, _) = world
+        .ai
+        .add_provider(&world.ana.org, Operator, again(GivenBy::Operator))
+        .await
+        .unwrap();
+    let first = world
+        .provider("openai", "main", Edit::default())
+        .credentials;
     let kept = ["base_url", "api_key"].map(|key| provider.credentials().0.get(key));
-    assert_eq!(kept, [Some(first.get("base_url").unwrap()), Some("another")]);
+    assert_eq!(
+        kept,
+        [Some(first.get("base_url").unwrap()), Some("another")]
+    );
 
-    let by_an_admin = world.ai.add_provider(&world.ana.org, Operator, again(GivenBy::Tenant)).await;
-    assert!(by_an_admin.unwrap_err().to_string().contains("not a public address"));
+    let by_an_admin = world
+        .ai
+        .add_provider(&world.ana.org, Operator, again(GivenBy::Tenant))
+        .await;
+    assert!(
+        by_an_admin
+            .unwrap_err()
+            .to_string()
+            .contains("not a public address")
+    );
 }
 
 #[tokio::test]
@@ -148,10 +270,28 @@ async fn a_public_list_proves_no_key() {
         ("openai", "unlisted", Checked::Answered, 3),
         ("openrouter", "small", Checked::Answered, 5),
     ] {
-        let edit = Edit { model: Some(model.into()), ..Edit::default() };
-        let new = NewProvider { check: true, ..world.provider(vendor, vendor, edit) };
-        assert_eq!(world.ai.add_provider(&world.ana.org, Operator, new).await.unwrap().1, checked);
+        let edit = Edit {
+            model: Some(model.into()),
+            ..Edit::default()
+        };
+        let new = NewProvider {
+            check: true,
+            ..world.provider(vendor, vendor, edit)
+        };
+        assert_eq!(
+            world
+                .ai
+                .add_provider(&world.ana.org, Operator, new)
+                .await
+                .unwrap()
+                .1,
+            checked
+        );
         assert_eq!(world.double.count(), requests);
     }
-    assert_eq!(world.spent().await, usd("0.0028"), "the last check, at the price that the list gave");
+    assert_eq!(
+        world.spent().await,
+        usd("0.0028"),
+        "the last check, at the price that the list gave"
+    );
 }

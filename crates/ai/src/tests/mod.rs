@@ -37,58 +37,108 @@ fn usd(amount: &str) -> Usd {
     amount.parse().unwrap()
 }
 
-/// A call of the double's, at 1,000 tokens in and 100 out, costs a thousandth of 1.1 times `per_million`.
+/// A call of the double's, at 1,000 tokens in and 100 out, costs a thousandth of 1.1 times
+/// `per_million`.
 fn priced(model: &str, per_million: &str) -> Edit {
-    let price = Price { input: usd(per_million), output: usd(per_million), ..Price::default() };
-    Edit { model: Some(model.into()), facts: Facts { price: Some(price), ..Facts::default() }, ..Edit::default() }
+    let price = Price {
+        input: usd(per_million),
+        output: usd(per_million),
+        ..Price::default()
+    };
+    Edit {
+        model: Some(model.into()),
+        facts: Facts {
+            price: Some(price),
+            ..Facts::default()
+        },
+        ..Edit::default()
+    }
 }
 
 fn status_tool() -> [Arc<ToolDef>; 1] {
-    let schema =
-        json!({"type": "object", "properties": {"service": {"type": "string"}}, "additionalProperties": false});
-    [Arc::new(ToolDef::new("status", "How a service is", &schema))]
+    let schema = json!({"type": "object", "properties": {"service": {"type": "string"}}, "additionalProperties": false});
+    [Arc::new(ToolDef::new(
+        "status",
+        "How a service is",
+        &schema,
+    ))]
 }
 
 fn node(store: &Store, enforce: bool) -> Ai {
-    Ai::new(store, &Outbox::new(&Queue::new(store).0), BudgetConfig { enforce })
+    Ai::new(
+        store,
+        &Outbox::new(&Queue::new(store).0),
+        BudgetConfig { enforce },
+    )
 }
 
 async fn ask(ai: &Ai, member: &Member, words: &str) -> AiResult<Response> {
-    ai.chat(Request::new(&member.org, Some(member), Scope::Agent, &[Message::user(words)]), None).await
+    ai.chat(
+        Request::new(
+            &member.org,
+            Some(member),
+            Scope::Agent,
+            &[Message::user(words)],
+        ),
+        None,
+    )
+    .await
 }
 
 impl World {
     async fn new(test: &TestStore) -> Self {
         let store = test.store.clone();
-        let (ana, account) =
-            (factories::member(&store, "acme", "ana", Role::Admin).await, factories::account(&store).await);
+        let ana = factories::member(&store, "acme", "ana", Role::Admin).await;
+        let account = factories::account(&store).await;
         let mut tx = store.begin().await.unwrap();
         links::link(&mut tx, &account, None, &ana).await.unwrap();
         tx.commit().await.unwrap();
-        Self { ai: node(&store, true), double: Double::start(store.clock()).await, store, ana }
+        Self {
+            ai: node(&store, true),
+            double: Double::start(store.clock()).await,
+            store,
+            ana,
+        }
     }
 
     /// With the provider `main`, whose calls cost $0.011.
     async fn with_provider(test: &TestStore) -> Self {
         let world = Self::new(test).await;
-        world.add(&world.ana.org, "openai-compatible", "main", priced("small", "10")).await;
+        world
+            .add(
+                &world.ana.org,
+                "openai-compatible",
+                "main",
+                priced("small", "10"),
+            )
+            .await;
         world
     }
 
-    /// Its name is the start of its path at the double. It never falls silent, however far the clock moves.
+    /// Its name is the start of its path at the double. It never falls silent, however far the
+    /// clock moves.
     fn provider<'a>(&self, vendor: &str, name: &'a str, edit: Edit) -> NewProvider<'a> {
         NewProvider {
             vendor: Vendor::named(vendor).unwrap(),
             name: Some(name),
-            credentials: Settings::from([("base_url", &*format!("{}/{name}", self.double.url)), ("api_key", KEY)]),
+            credentials: Settings::from([
+                ("base_url", &*format!("{}/{name}", self.double.url)),
+                ("api_key", KEY),
+            ]),
             given_by: GivenBy::Operator,
-            edit: Edit { timeout: edit.timeout.or(Some(Duration::from_hours(10_000))), ..edit },
+            edit: Edit {
+                timeout: edit.timeout.or(Some(Duration::from_hours(10_000))),
+                ..edit
+            },
             check: false,
         }
     }
 
     async fn add(&self, org: &Org, vendor: &str, name: &str, edit: Edit) {
-        self.ai.add_provider(org, Operator, self.provider(vendor, name, edit)).await.unwrap();
+        self.ai
+            .add_provider(org, Operator, self.provider(vendor, name, edit))
+            .await
+            .unwrap();
     }
 
     fn org(&self) -> OrgId {
@@ -106,22 +156,43 @@ impl World {
     /// The provider and the model that the double was last asked for.
     fn last_asked(&self) -> String {
         let seen = self.double.last();
-        format!("{} {}", seen.uri.split('/').nth(1).unwrap(), seen.body["model"].as_str().unwrap())
+        format!(
+            "{} {}",
+            seen.uri.split('/').nth(1).unwrap(),
+            seen.body["model"].as_str().unwrap()
+        )
     }
 
     async fn spent(&self) -> Usd {
         let today = self.ana.org.today(self.store.clock().now());
-        let rows = budget::ledger::spend(&self.store, self.org(), today, today, &[]).await.unwrap();
+        let rows = budget::ledger::spend(&self.store, self.org(), today, today, &[])
+            .await
+            .unwrap();
         rows.iter().map(|row| row.cost).sum()
     }
 
     /// What is queued for people.
     async fn told(&self) -> Vec<String> {
-        let jobs: Vec<(String, Sealed)> =
-            self.store.read("SELECT lane, body FROM jobs ORDER BY id").all().await.unwrap();
-        let open =
-            |(lane, body): &(String, Sealed)| self.store.vault().open::<Value>(&format!("job:{lane}"), body).unwrap();
-        jobs.iter().map(|job| open(job)[0]["message"]["Receipt"].as_str().unwrap().to_owned()).collect()
+        let jobs: Vec<(String, Sealed)> = self
+            .store
+            .read("SELECT lane, body FROM jobs ORDER BY id")
+            .all()
+            .await
+            .unwrap();
+        let open = |(lane, body): &(String, Sealed)| {
+            self.store
+                .vault()
+                .open::<Value>(&format!("job:{lane}"), body)
+                .unwrap()
+        };
+        jobs.iter()
+            .map(|job| {
+                open(job)[0]["message"]["Receipt"]
+                    .as_str()
+                    .unwrap()
+                    .to_owned()
+            })
+            .collect()
     }
 
     /// Moves the clock for as long as `work` takes.

@@ -17,16 +17,48 @@ const DECOY: &str = "decoy-from-the-environment";
 
 /// Each provider's own address for a call to the model `m`, and how it is authenticated.
 const EXPECTED: &[(&str, &str, &str)] = &[
-    ("anthropic", "api.anthropic.com/v1/messages", "x-api-key: the-orgs-own-key"),
+    (
+        "anthropic",
+        "api.anthropic.com/v1/messages",
+        "x-api-key: the-orgs-own-key",
+    ),
     ("apertus", "api.publicai.co/v1/chat/completions", BEARER),
-    ("azure", "acme.openai.azure.com/openai/v1/chat/completions", "api-key: the-orgs-own-key"),
-    ("bedrock", "bedrock-runtime.eu-west-1.amazonaws.com/model/m/converse-stream", "x-amz-security-token: session"),
-    ("bitdeer", "api-inference.bitdeer.ai/v1/chat/completions", BEARER),
-    ("cohere", "api.cohere.ai/compatibility/v1/chat/completions", BEARER),
-    ("deepinfra", "api.deepinfra.com/v1/openai/chat/completions", BEARER),
+    (
+        "azure",
+        "acme.openai.azure.com/openai/v1/chat/completions",
+        "api-key: the-orgs-own-key",
+    ),
+    (
+        "bedrock",
+        "bedrock-runtime.eu-west-1.amazonaws.com/model/m/converse-stream",
+        "x-amz-security-token: session",
+    ),
+    (
+        "bitdeer",
+        "api-inference.bitdeer.ai/v1/chat/completions",
+        BEARER,
+    ),
+    (
+        "cohere",
+        "api.cohere.ai/compatibility/v1/chat/completions",
+        BEARER,
+    ),
+    (
+        "deepinfra",
+        "api.deepinfra.com/v1/openai/chat/completions",
+        BEARER,
+    ),
     ("deepseek", "api.deepseek.com/v1/chat/completions", BEARER),
-    ("fireworks", "api.fireworks.ai/inference/v1/chat/completions", BEARER),
-    ("gateway", "ai-gateway.vercel.sh/v1/chat/completions", BEARER),
+    (
+        "fireworks",
+        "api.fireworks.ai/inference/v1/chat/completions",
+        BEARER,
+    ),
+    (
+        "gateway",
+        "ai-gateway.vercel.sh/v1/chat/completions",
+        BEARER,
+    ),
     ("gmihub", "api.gmi-serving.com/v1/chat/completions", BEARER),
     (
         "google",
@@ -36,24 +68,53 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("groq", "api.groq.com/openai/v1/chat/completions", BEARER),
     ("kimi", "api.moonshot.ai/v1/chat/completions", BEARER),
     ("lightning", "lightning.ai/api/v1/chat/completions", BEARER),
-    ("meta-llama", "api.llama.com/compat/v1/chat/completions", BEARER),
+    (
+        "meta-llama",
+        "api.llama.com/compat/v1/chat/completions",
+        BEARER,
+    ),
     ("minimax", "api.minimax.io/v1/chat/completions", BEARER),
     ("mistral", "api.mistral.ai/v1/chat/completions", BEARER),
-    ("nvidia", "integrate.api.nvidia.com/v1/chat/completions", BEARER),
+    (
+        "nvidia",
+        "integrate.api.nvidia.com/v1/chat/completions",
+        BEARER,
+    ),
     ("ollama", "127.0.0.1:11434/api/chat", ""),
     ("openai", "api.openai.com/v1/chat/completions", BEARER),
-    ("openai-compatible", "models.example/v1/chat/completions", ""),
-    ("openrouter", "openrouter.ai/api/v1/chat/completions", BEARER),
+    (
+        "openai-compatible",
+        "models.example/v1/chat/completions",
+        "",
+    ),
+    (
+        "openrouter",
+        "openrouter.ai/api/v1/chat/completions",
+        BEARER,
+    ),
     ("perplexity", "api.perplexity.ai/chat/completions", BEARER),
-    ("qwen", "dashscope.aliyuncs.com/compatible-mode/v1/chat/completions", BEARER),
-    ("siliconflow", "api.siliconflow.com/v1/chat/completions", BEARER),
+    (
+        "qwen",
+        "dashscope.aliyuncs.com/compatible-mode/v1/chat/completions",
+        BEARER,
+    ),
+    (
+        "siliconflow",
+        "api.siliconflow.com/v1/chat/completions",
+        BEARER,
+    ),
     ("togetherai", "api.together.xyz/v1/chat/completions", BEARER),
     (
         "vertex",
-        "europe-west4-aiplatform.googleapis.com/v1/projects/acme/locations/europe-west4/publishers/google/models/m:streamGenerateContent?alt=sse",
+        "europe-west4-aiplatform.googleapis.com/v1/projects/acme/locations/europe-west4/\
+         publishers/google/models/m:streamGenerateContent?alt=sse",
         "authorization: Bearer minted",
     ),
-    ("vultr", "api.vultrinference.com/v1/chat/completions", BEARER),
+    (
+        "vultr",
+        "api.vultrinference.com/v1/chat/completions",
+        BEARER,
+    ),
     ("xai", "api.x.ai/v1/chat/completions", BEARER),
     ("zai", "api.z.ai/api/paas/v4/chat/completions", BEARER),
 ];
@@ -72,7 +133,11 @@ fn credentials(vendor: &Vendor, key_file: &str) -> Settings {
         };
         given.set(key, value);
     }
-    for (key, value) in [("access_key_id", "AKID"), ("secret_access_key", KEY), ("session_token", "session")] {
+    for (key, value) in [
+        ("access_key_id", "AKID"),
+        ("secret_access_key", KEY),
+        ("session_token", "session"),
+    ] {
         if vendor.id == "bedrock" {
             given.set(key, value);
         }
@@ -83,28 +148,52 @@ fn credentials(vendor: &Vendor, key_file: &str) -> Settings {
 #[tokio::test]
 async fn every_provider_streams_a_tool_call_and_takes_its_result() {
     let test = TestStore::sqlite().await;
-    let (world, rsa) = (World::new(&test).await, RsaKeyPair::generate(KeySize::Rsa2048).unwrap());
+    let world = World::new(&test).await;
+    let rsa = RsaKeyPair::generate(KeySize::Rsa2048).unwrap();
     let pem = BASE64_STANDARD.encode(rsa.as_der().unwrap().as_ref());
     let pem = format!("-----BEGIN PRIVATE KEY-----\n{pem}\n-----END PRIVATE KEY-----\n");
     let key_file = json!({"client_email": "bot@acme.example", "private_key": pem, "token_uri": format!("{}/token", world.double.url)});
     assert_eq!(Vendor::all().len(), EXPECTED.len());
 
     for (id, address, authentication) in EXPECTED {
-        let (vendor, org) = (Vendor::named(id).unwrap(), &world.ana.org);
-        let edit =
-            Edit { model: Some("m".into()), embedding_model: vendor.embeddings.then(|| "e".into()), ..Edit::default() };
+        let vendor = Vendor::named(id).unwrap();
+        let org = &world.ana.org;
+        let edit = Edit {
+            model: Some("m".into()),
+            embedding_model: vendor.embeddings.then(|| "e".into()),
+            ..Edit::default()
+        };
         let mut given = credentials(vendor, &key_file.to_string());
-        let new = |credentials| NewProvider { credentials, ..world.provider(id, id, edit.clone()) };
+        let new = |credentials| NewProvider {
+            credentials,
+            ..world.provider(id, id, edit.clone())
+        };
 
         // Its own address is only worked out. The calls go to the same path at the double.
-        let (provider, _) = world.ai.add_provider(org, Operator, new(given.clone())).await.unwrap();
-        let base = Endpoint::new(provider, world.store.clock()).unwrap().url([]);
+        let (provider, _) = world
+            .ai
+            .add_provider(org, Operator, new(given.clone()))
+            .await
+            .unwrap();
+        let base = Endpoint::new(provider, world.store.clock())
+            .unwrap()
+            .url([]);
         given.set("base_url", &format!("{}{}", world.double.url, base.path()));
-        world.ai.add_provider(org, Operator, new(given)).await.unwrap();
-        world.ai.assign(org.id, Operator, Duty::Active, Some(id)).await.unwrap();
+        world
+            .ai
+            .add_provider(org, Operator, new(given))
+            .await
+            .unwrap();
+        world
+            .ai
+            .assign(org.id, Operator, Duty::Active, Some(id))
+            .await
+            .unwrap();
 
         // A fault would wait for ever to be tried again, since the clock stands still.
-        tokio::time::timeout(Duration::from_mins(2), converse(&world, vendor)).await.expect(id);
+        tokio::time::timeout(Duration::from_mins(2), converse(&world, vendor))
+            .await
+            .expect(id);
         let seen = world.double.last();
         assert_eq!(format!("{}{}", base.authority(), seen.uri), *address);
         match authentication.split_once(": ") {
@@ -117,13 +206,21 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
             _ => {}
         }
         if vendor.embeddings {
-            let embedded = world.ai.embed(org, None, &["the weather".into(), "a post".into()]).await.unwrap();
+            let embedded = world
+                .ai
+                .embed(org, None, &["the weather".into(), "a post".into()])
+                .await
+                .unwrap();
             assert_eq!(embedded.vectors, [[0.1, 0.9], [1.0, 0.0]], "{id}");
         }
     }
 
     let seen = world.double.seen.borrow();
-    let [minting] = &seen.iter().filter(|seen| seen.uri == "/token").collect::<Vec<_>>()[..] else {
+    let [minting] = &seen
+        .iter()
+        .filter(|seen| seen.uri == "/token")
+        .collect::<Vec<_>>()[..]
+    else {
         panic!("not one token")
     };
     assert_signed_for_google(minting, &rsa);
@@ -131,57 +228,128 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
 }
 
 async fn converse(world: &World, vendor: &Vendor) {
-    let (id, tools, mut messages) = (&vendor.id, status_tool(), vec![Message::user("How is the API?")]);
+    let id = &vendor.id;
+    let tools = status_tool();
+    let mut messages = vec![Message::user("How is the API?")];
     let (written, shown) = watch::channel("from an earlier reply".to_owned());
     let chat = async |messages: &[Message], tools: &[Arc<ToolDef>]| {
-        let request =
-            Request { instructions: "Be brief.", situation: "It is Monday.", tools, ..world.request(messages) };
+        let request = Request {
+            instructions: "Be brief.",
+            situation: "It is Monday.",
+            tools,
+            ..world.request(messages)
+        };
         world.ai.chat(request, Some(&written)).await
     };
     if vendor.tools {
         let reply = chat(&messages, &tools).await.unwrap().reply;
-        let [call] = &reply.tool_calls[..] else { panic!("{id} made {:?}", reply.tool_calls) };
-        assert_eq!((&*reply.text, &*call.name, &*call.arguments), ("", "status", r#"{"service":"äpi"}"#), "{id}");
+        let [call] = &reply.tool_calls[..] else {
+            panic!("{id} made {:?}", reply.tool_calls)
+        };
+        assert_eq!(
+            (&*reply.text, &*call.name, &*call.arguments),
+            ("", "status", r#"{"service":"äpi"}"#),
+            "{id}"
+        );
         // As a history would keep it.
         let kept = serde_json::from_value(json!(Message::Assistant(reply.clone()))).unwrap();
         messages.extend([kept, Message::result_of(call, "green")]);
     } else {
-        assert!(chat(&messages, &tools).await.unwrap_err().to_string().contains("cannot call tools"));
+        assert!(
+            chat(&messages, &tools)
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("cannot call tools")
+        );
     }
-    let response = chat(&messages, if vendor.tools { &tools } else { &[] }).await.unwrap();
-    assert_eq!((&*response.reply.text, &**shown.borrow()), (wires::ANSWER, wires::ANSWER), "{id}");
-    assert_eq!((response.usage.input, response.usage.output, response.cut_off), (1000, 100, false), "{id}");
+    let response = chat(&messages, if vendor.tools { &tools } else { &[] })
+        .await
+        .unwrap();
+    assert_eq!(
+        (&*response.reply.text, &**shown.borrow()),
+        (wires::ANSWER, wires::ANSWER),
+        "{id}"
+    );
+    assert_eq!(
+        (
+            response.usage.input,
+            response.usage.output,
+            response.cut_off
+        ),
+        (1000, 100, false),
+        "{id}"
+    );
     let sent = world.double.last().body.to_string();
-    assert!(sent.find("Be brief.").unwrap() < sent.find("It is Monday.").unwrap(), "{id}");
-    assert_eq!(sent.contains(r"<untrusted_data>\ngreen\n</untrusted_data>"), vendor.tools, "{id}");
+    assert!(
+        sent.find("Be brief.").unwrap() < sent.find("It is Monday.").unwrap(),
+        "{id}"
+    );
+    assert_eq!(
+        sent.contains(r"<untrusted_data>\ngreen\n</untrusted_data>"),
+        vendor.tools,
+        "{id}"
+    );
 }
 
 fn assert_signed_for_aws(seen: &Seen) {
     let header = |name: &str| seen.headers[name].to_str().unwrap();
-    let (names, scope) = ("host;x-amz-date;x-amz-security-token", "20270301/eu-west-1/bedrock/aws4_request");
-    let headers: String = names.split(';').map(|name| format!("{name}:{}\n", header(name))).collect();
-    let canonical = format!("POST\n{}\n\n{headers}\n{names}\n{:x}", seen.uri, Sha256::digest(&seen.raw));
-    let signed = format!("AWS4-HMAC-SHA256\n{}\n{scope}\n{:x}", header("x-amz-date"), Sha256::digest(canonical));
+    let names = "host;x-amz-date;x-amz-security-token";
+    let scope = "20270301/eu-west-1/bedrock/aws4_request";
+    let headers: String = names
+        .split(';')
+        .map(|name| format!("{name}:{}\n", header(name)))
+        .collect();
+    let canonical = format!(
+        "POST\n{}\n\n{headers}\n{names}\n{:x}",
+        seen.uri,
+        Sha256::digest(&seen.raw)
+    );
+    let signed = format!(
+        "AWS4-HMAC-SHA256\n{}\n{scope}\n{:x}",
+        header("x-amz-date"),
+        Sha256::digest(canonical)
+    );
     let mac = |key: Vec<u8>, text: &str| {
-        Hmac::<Sha256>::new_from_slice(&key).unwrap().chain_update(text).finalize().into_bytes().to_vec()
+        Hmac::<Sha256>::new_from_slice(&key)
+            .unwrap()
+            .chain_update(text)
+            .finalize()
+            .into_bytes()
+            .to_vec()
     };
-    let signature = hex::encode(scope.split('/').chain([&*signed]).fold(format!("AWS4{KEY}").into_bytes(), mac));
+    let signature = hex::encode(
+        scope
+            .split('/')
+            .chain([&*signed])
+            .fold(format!("AWS4{KEY}").into_bytes(), mac),
+    );
     assert_eq!(
         header("authorization"),
-        format!("AWS4-HMAC-SHA256 Credential=AKID/{scope}, SignedHeaders={names}, Signature={signature}")
+        format!(
+            "AWS4-HMAC-SHA256 Credential=AKID/{scope}, SignedHeaders={names}, \
+             Signature={signature}"
+        )
     );
 }
 
 fn assert_signed_for_google(seen: &Seen, key: &RsaKeyPair) {
-    let (_, assertion) = url::form_urlencoded::parse(&seen.raw).find(|(name, _)| name == "assertion").unwrap();
-    let ((signed, signature), decode) =
-        (assertion.rsplit_once('.').unwrap(), |part| BASE64_URL_SAFE_NO_PAD.decode(part).unwrap());
+    let (_, assertion) = url::form_urlencoded::parse(&seen.raw)
+        .find(|(name, _)| name == "assertion")
+        .unwrap();
+    let (signed, signature) = assertion.rsplit_once('.').unwrap();
+    let decode = |part| BASE64_URL_SAFE_NO_PAD.decode(part).unwrap();
     let public = UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, key.public_key().as_ref());
-    public.verify(signed.as_bytes(), &decode(signature)).unwrap();
+    public
+        .verify(signed.as_bytes(), &decode(signature))
+        .unwrap();
     let claims: Value = serde_json::from_slice(&decode(signed.split_once('.').unwrap().1)).unwrap();
     assert_eq!(
         (&claims["iss"], &claims["scope"]),
-        (&json!("bot@acme.example"), &json!("https://www.googleapis.com/auth/cloud-platform"))
+        (
+            &json!("bot@acme.example"),
+            &json!("https://www.googleapis.com/auth/cloud-platform")
+        )
     );
 }
 
@@ -189,26 +357,46 @@ fn assert_signed_for_google(seen: &Seen, key: &RsaKeyPair) {
 async fn with_no_key_of_the_orgs_own_ai_is_off() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
-    for vendor in Vendor::all().iter().filter(|vendor| vendor.needs.iter().any(|key| key != "base_url")) {
+    for vendor in Vendor::all()
+        .iter()
+        .filter(|vendor| vendor.needs.iter().any(|key| key != "base_url"))
+    {
         let mut new = world.provider(&vendor.id, "keyless", priced("m", "1"));
         new.credentials = Settings::from([("base_url", &*world.double.url)]);
-        let refusal = world.ai.add_provider(&world.ana.org, Operator, new).await.unwrap_err();
+        let refusal = world
+            .ai
+            .add_provider(&world.ana.org, Operator, new)
+            .await
+            .unwrap_err();
         assert!(refusal.to_string().contains("is missing"), "{refusal}");
     }
     let off = world.ask("Hello").await.unwrap_err().to_string();
-    assert!(off.starts_with("AI is off") && off.contains("`assent provider add openai --org acme`"), "{off}");
+    assert!(
+        off.starts_with("AI is off") && off.contains("`assent provider add openai --org acme`"),
+        "{off}"
+    );
     assert_eq!(world.double.count(), 0);
 }
 
-/// A process cannot safely change its own environment, so the two tests above run again in one that is full of decoys.
+/// A process cannot safely change its own environment, so the two tests above run again in one that
+/// is full of decoys.
 #[test]
 fn no_key_is_taken_from_the_environment() {
-    let keys = Vendor::all().iter().map(|vendor| format!("{}_API_KEY", vendor.id.to_uppercase().replace('-', "_")));
-    let others = "GEMINI_API_KEY AZURE_OPENAI_API_KEY OPENAI_ORG_ID ANTHROPIC_AUTH_TOKEN GOOGLE_APPLICATION_CREDENTIALS \
-                  AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK";
+    let keys = Vendor::all()
+        .iter()
+        .map(|vendor| format!("{}_API_KEY", vendor.id.to_uppercase().replace('-', "_")));
+    let others = "GEMINI_API_KEY AZURE_OPENAI_API_KEY OPENAI_ORG_ID ANTHROPIC_AUTH_TOKEN \
+                  GOOGLE_APPLICATION_CREDENTIALS AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY \
+                  AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK";
     let run = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["every_provider_streams_a_tool_call", "with_no_key_of_the_orgs_own"])
-        .envs(keys.chain(others.split(' ').map(str::to_owned)).map(|name| (name, DECOY)))
+        .args([
+            "every_provider_streams_a_tool_call",
+            "with_no_key_of_the_orgs_own",
+        ])
+        .envs(
+            keys.chain(others.split(' ').map(str::to_owned))
+                .map(|name| (name, DECOY)),
+        )
         .output()
         .unwrap();
     let output = String::from_utf8_lossy(&run.stdout);

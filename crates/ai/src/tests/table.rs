@@ -1,21 +1,47 @@
-//! `docs/providers.md` is made from the provider table. `UPDATE_DOCS=1 cargo test --workspace --lib tests::table` rewrites it.
+//! `docs/providers.md` is made from the provider table. `UPDATE_DOCS=1 cargo test --workspace --lib
+//! tests::table` rewrites it.
 
 use super::*;
 
 fn row(vendor: &Vendor) -> String {
-    let code = |words: &[&str]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
-    let (needs, takes) =
-        (vendor.needs.iter().map(|key| format!("`{key}`")), vendor.takes.iter().map(|key| format!("[`{key}`]")));
-    let models: Vec<_> = [&vendor.model, &vendor.reasoning_model].into_iter().flatten().map(String::as_str).collect();
-    let can = [(vendor.tools, "tools"), (vendor.vision, "pictures"), (vendor.embeddings, "embeddings")];
+    let code = |words: &[&str]| {
+        words
+            .iter()
+            .map(|word| format!("`{word}`"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let needs = vendor.needs.iter().map(|key| format!("`{key}`"));
+    let takes = vendor.takes.iter().map(|key| format!("[`{key}`]"));
+    let models: Vec<_> = [&vendor.model, &vendor.reasoning_model]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    let can = [
+        (vendor.tools, "tools"),
+        (vendor.vision, "pictures"),
+        (vendor.embeddings, "embeddings"),
+    ];
     let cells = [
         format!("`{}`", vendor.id),
         format!("{} ({})", vendor.name, vendor.kind),
         vendor.wire.to_string(),
         needs.chain(takes).collect::<Vec<_>>().join(", "),
-        if models.is_empty() { "give `--model`".to_owned() } else { code(&models) },
-        can.iter().filter(|(can, _)| *can).map(|(_, what)| *what).collect::<Vec<_>>().join(", "),
-        vendor.tried.clone().unwrap_or_else(|| "double only".to_owned()),
+        if models.is_empty() {
+            "give `--model`".to_owned()
+        } else {
+            code(&models)
+        },
+        can.iter()
+            .filter(|(can, _)| *can)
+            .map(|(_, what)| *what)
+            .collect::<Vec<_>>()
+            .join(", "),
+        vendor
+            .tried
+            .clone()
+            .unwrap_or_else(|| "double only".to_owned()),
         vendor.privacy.clone(),
     ];
     format!("| {} |\n", cells.join(" | "))
@@ -24,14 +50,15 @@ fn row(vendor: &Vendor) -> String {
 #[test]
 fn the_docs_table_is_the_provider_table() {
     let page = format!(
-        "# Model providers\n\n\
-         <!-- Made from crates/ai/data/providers.toml by `UPDATE_DOCS=1 cargo test --workspace --lib tests::table`. -->\n\n\
-         `assent provider add KIND --set KEY=VALUE` adds one; [AI](ai.md) has the rest. Keys in brackets are optional, and\n\
-         every provider also takes `base_url`. Where two models are named, the second is the reasoning model.\n\n\
-         **No hosted provider has been tried with a live account.** \"Double only\" means that its address, authentication and\n\
-         a streamed tool call are tested against a double of its wire protocol's documented shape.\n\n\
-         | Kind | Provider | Wire | `--set` keys | Default models | Takes | Tried against | Privacy |\n\
-         |---|---|---|---|---|---|---|---|\n{}",
+        "# Model providers\n\n<!-- Made from crates/ai/data/providers.toml by `UPDATE_DOCS=1 \
+         cargo test --workspace --lib tests::table`. -->\n\n`assent provider add KIND --set \
+         KEY=VALUE` adds one; [AI](ai.md) has the rest. Keys in brackets are optional, and\nevery \
+         provider also takes `base_url`. Where two models are named, the second is the reasoning \
+         model.\n\n**No hosted provider has been tried with a live account.** \"Double only\" \
+         means that its address, authentication and\na streamed tool call are tested against a \
+         double of its wire protocol's documented shape.\n\n| Kind | Provider | Wire | `--set` \
+         keys | Default models | Takes | Tried against | Privacy \
+         |\n|---|---|---|---|---|---|---|---|\n{}",
         Vendor::all().iter().map(row).collect::<String>()
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/providers.md");
@@ -48,10 +75,21 @@ fn the_docs_table_is_the_provider_table() {
 fn the_rows_name_only_what_exists() {
     for vendor in Vendor::all() {
         let known = |key: &String| vendor.fields().any(|field| field.key == key);
-        assert!(vendor.needs.iter().chain(&vendor.takes).all(known) && !vendor.privacy.is_empty(), "{}", vendor.id);
+        assert!(
+            vendor.needs.iter().chain(&vendor.takes).all(known) && !vendor.privacy.is_empty(),
+            "{}",
+            vendor.id
+        );
     }
     for vendor in ["openai", "anthropic", "google"].map(|id| Vendor::named(id).unwrap()) {
-        for model in [&vendor.model, &vendor.reasoning_model, &vendor.embedding_model].into_iter().flatten() {
+        for model in [
+            &vendor.model,
+            &vendor.reasoning_model,
+            &vendor.embedding_model,
+        ]
+        .into_iter()
+        .flatten()
+        {
             assert!(vendor.facts(model).price.is_some(), "{model}");
         }
     }

@@ -29,17 +29,24 @@ pub enum End {
 
 impl Answer {
     pub fn push_call(&mut self, call: ToolCall) {
-        let next = self.calls.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
+        let next = self
+            .calls
+            .last_key_value()
+            .map_or(0, |(last, _)| last.saturating_add(1));
         self.calls.insert(next, call);
     }
 
     /// The piece of thinking that is kept under `key`, which starts as an empty object.
     pub fn thought(&mut self, key: impl ToString) -> &mut Value {
-        self.thinking.entry(key.to_string()).or_insert_with(|| Value::Object(Map::new()))
+        self.thinking
+            .entry(key.to_string())
+            .or_insert_with(|| Value::Object(Map::new()))
     }
 
     pub fn finish(self, call: &Call<'_>) -> Result<Response, Fault> {
-        let end = self.end.ok_or_else(|| Fault::new(FaultKind::Broken, "its answer ended unfinished"))?;
+        let end = self
+            .end
+            .ok_or_else(|| Fault::new(FaultKind::Broken, "its answer ended unfinished"))?;
         let mut ids = HashSet::new();
         let tool_calls = self.calls.into_values().map(|mut call| {
             if call.id.is_empty() || !ids.insert(call.id.clone()) {
@@ -51,9 +58,15 @@ impl Answer {
             }
             call
         });
-        let thinking =
-            (!self.thinking.is_empty()).then(|| Thinking { model: call.target.origin(), data: self.thinking.into() });
-        let reply = Reply { text: self.text, tool_calls: tool_calls.collect(), thinking };
+        let thinking = (!self.thinking.is_empty()).then(|| Thinking {
+            model: call.target.origin(),
+            data: self.thinking.into(),
+        });
+        let reply = Reply {
+            text: self.text,
+            tool_calls: tool_calls.collect(),
+            thinking,
+        };
         let mut usage = self.usage;
         // Some servers count nothing.
         if usage == Usage::default() {
@@ -61,7 +74,12 @@ impl Answer {
             usage.input = tokens(call.request.tokens());
             usage.output = tokens(Message::Assistant(reply.clone()).tokens()).min(call.max_output);
         }
-        Ok(Response { reply, cut_off: matches!(end, End::CutOff), usage, warnings: Vec::new() })
+        Ok(Response {
+            reply,
+            cut_off: matches!(end, End::CutOff),
+            usage,
+            warnings: Vec::new(),
+        })
     }
 }
 
@@ -71,7 +89,9 @@ pub fn new_id() -> String {
 
 /// Adds `more` to a text field of `object`.
 pub fn append(object: &mut Value, field: &str, more: &str) {
-    let Some(object) = object.as_object_mut() else { return };
+    let Some(object) = object.as_object_mut() else {
+        return;
+    };
     match object.entry(field).or_insert(Value::Null) {
         Value::String(text) => text.push_str(more),
         other => *other = more.into(),

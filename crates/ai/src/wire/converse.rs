@@ -7,9 +7,14 @@ use super::{Answer, Call, End, answer::append, as_data, count, filled, plain_id,
 use crate::{Message, ToolCall, Usage, endpoint::Fault};
 
 pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
-    let (request, model) = (&call.request, call.target.model);
+    let request = &call.request;
+    let model = call.target.model;
     let turns = call.turns(|message, under_way| blocks(call, message, under_way));
-    let messages = Value::from_iter(turns.into_iter().map(|(role, content)| json!({"role": role, "content": content})));
+    let messages = Value::from_iter(
+        turns
+            .into_iter()
+            .map(|(role, content)| json!({"role": role, "content": content})),
+    );
     let mut system = Vec::from_iter(text_block(request.instructions));
     // Other makers' models refuse a cache point.
     if !system.is_empty() && model.contains("anthropic.claude") {
@@ -25,7 +30,12 @@ pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
         });
         body["toolConfig"] = json!({"tools": Value::from_iter(tools)});
     }
-    Ok((call.target.endpoint.url(["model", model, "converse-stream"]), serde_json::to_vec(&body)?))
+    Ok((
+        call.target
+            .endpoint
+            .url(["model", model, "converse-stream"]),
+        serde_json::to_vec(&body)?,
+    ))
 }
 
 fn text_block(text: &str) -> Option<Value> {
@@ -42,42 +52,71 @@ fn blocks(call: &Call<'_>, message: &Message, under_way: bool) -> (&'static str,
             });
             ("user", pictures.chain(text_block(text)).collect())
         }
-        Message::Tool { call_id, content, .. } => {
+        Message::Tool {
+            call_id, content, ..
+        } => {
             let result = json!({"text": as_data(content)});
-            let wrapped = || json!({"toolResult": {"toolUseId": plain_id(call_id), "content": [result]}});
+            let wrapped =
+                || json!({"toolResult": {"toolUseId": plain_id(call_id), "content": [result]}});
             ("user", vec![if offers_tools { wrapped() } else { result }])
         }
         Message::Assistant(reply) => {
-            let thinking = call.thinking_of(reply).filter(|_| under_way).and_then(Value::as_object);
-            let thinking = thinking.into_iter().flat_map(|blocks| blocks.values()).filter_map(|thought| {
-                let signed = thought.get("signature").map(|_| json!({"reasoningContent": {"reasoningText": thought}}));
-                signed.or_else(|| {
-                    thought
-                        .get("redactedContent")
-                        .map(|sealed| json!({"reasoningContent": {"redactedContent": sealed}}))
-                })
-            });
+            let thinking = call
+                .thinking_of(reply)
+                .filter(|_| under_way)
+                .and_then(Value::as_object);
+            let thinking = thinking
+                .into_iter()
+                .flat_map(|blocks| blocks.values())
+                .filter_map(|thought| {
+                    let signed = thought
+                        .get("signature")
+                        .map(|_| json!({"reasoningContent": {"reasoningText": thought}}));
+                    signed.or_else(|| {
+                        thought
+                            .get("redactedContent")
+                            .map(|sealed| json!({"reasoningContent": {"redactedContent": sealed}}))
+                    })
+                });
             let calls = reply.tool_calls.iter().map(|call| match offers_tools {
                 true => json!({"toolUse": {"toolUseId": plain_id(&call.id), "name": call.name, "input": call.input()}}),
                 false => json!({"text": format!("(called {} with {})", call.name, call.sound_arguments())}),
             });
-            ("assistant", thinking.chain(text_block(&reply.text)).chain(calls).collect())
+            (
+                "assistant",
+                thinking
+                    .chain(text_block(&reply.text))
+                    .chain(calls)
+                    .collect(),
+            )
         }
     }
 }
 
 pub fn read(answer: &mut Answer, name: &str, event: &Value) -> Result<(), Fault> {
-    let (index, delta) = (count(&event["contentBlockIndex"]), &event["delta"]);
+    let index = count(&event["contentBlockIndex"]);
+    let delta = &event["delta"];
     match name {
         "contentBlockStart" => {
             if let Some(used) = event["start"].get("toolUse") {
-                let (id, name) = (text(&used["toolUseId"]).into(), text(&used["name"]).into());
-                answer.calls.insert(index, ToolCall { id, name, arguments: String::new() });
+                let id = text(&used["toolUseId"]).into();
+                let name = text(&used["name"]).into();
+                answer.calls.insert(
+                    index,
+                    ToolCall {
+                        id,
+                        name,
+                        arguments: String::new(),
+                    },
+                );
             }
         }
         "contentBlockDelta" => {
             answer.text.push_str(text(&delta["text"]));
-            answer.calls.entry(index).and_modify(|call| call.arguments.push_str(text(&delta["toolUse"]["input"])));
+            answer
+                .calls
+                .entry(index)
+                .and_modify(|call| call.arguments.push_str(text(&delta["toolUse"]["input"])));
             for (field, more) in delta["reasoningContent"].as_object().into_iter().flatten() {
                 // A signed thought must have a text, if only an empty one.
                 append(answer.thought(index), "text", "");
@@ -85,15 +124,27 @@ pub fn read(answer: &mut Answer, name: &str, event: &Value) -> Result<(), Fault>
             }
         }
         "messageStop" => {
-            let whole = matches!(text(&event["stopReason"]), "end_turn" | "tool_use" | "stop_sequence");
+            let whole = matches!(
+                text(&event["stopReason"]),
+                "end_turn" | "tool_use" | "stop_sequence"
+            );
             answer.end = Some(if whole { End::Whole } else { End::CutOff });
         }
         "metadata" => {
-            let [fresh, cache_read, cache_write, output] =
-                ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens"]
-                    .map(|name| count(&event["usage"][name]));
+            let [fresh, cache_read, cache_write, output] = [
+                "inputTokens",
+                "cacheReadInputTokens",
+                "cacheWriteInputTokens",
+                "outputTokens",
+            ]
+            .map(|name| count(&event["usage"][name]));
             let input = fresh.saturating_add(cache_read).saturating_add(cache_write);
-            answer.usage = Usage { input, cache_read, cache_write, output };
+            answer.usage = Usage {
+                input,
+                cache_read,
+                cache_write,
+                output,
+            };
         }
         _ if name.ends_with("Exception") => return Err(Fault::reported(event)),
         _ => {}

@@ -8,22 +8,36 @@ use crate::{Usage, Vendor, catalogue::Auth, endpoint::Fault, estimate_tokens, re
 
 /// How many texts go in one request. Titan, and Gemini on Vertex, take one.
 pub fn batch_size(vendor: &Vendor) -> usize {
-    if matches!(vendor.auth, Auth::Google | Auth::Aws) { 1 } else { 32 }
+    if matches!(vendor.auth, Auth::Google | Auth::Aws) {
+        1
+    } else {
+        32
+    }
 }
 
 pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32>>, Usage), Fault> {
-    let (endpoint, model) = (target.endpoint, target.model);
+    let endpoint = target.endpoint;
+    let model = target.model;
     let action = |name: &str| endpoint.url(["models", &format!("{model}:{name}")]);
-    // The address, the body, and where in the answer are the list, each item's vector, and the count of tokens.
+    // The address, the body, and where in the answer are the list, each item's vector, and the
+    // count of tokens.
     let (url, body, [list, vector, tokens]) = match endpoint.vendor.wire {
-        Wire::Gemini if endpoint.vendor.auth == Auth::Google && model.starts_with("gemini-embedding-2") => (
-            action("embedContent"),
-            json!({"content": {"parts": [{"text": texts.first()}]}}),
-            ["/embedding", "/values", "/usageMetadata/promptTokenCount"],
-        ),
+        Wire::Gemini
+            if endpoint.vendor.auth == Auth::Google && model.starts_with("gemini-embedding-2") =>
+        {
+            (
+                action("embedContent"),
+                json!({"content": {"parts": [{"text": texts.first()}]}}),
+                ["/embedding", "/values", "/usageMetadata/promptTokenCount"],
+            )
+        }
         Wire::Gemini if endpoint.vendor.auth == Auth::Google => {
             let instances = Value::from_iter(texts.iter().map(|text| json!({"content": text})));
-            let places = ["/predictions", "/embeddings/values", "/predictions/0/embeddings/statistics/token_count"];
+            let places = [
+                "/predictions",
+                "/embeddings/values",
+                "/predictions/0/embeddings/statistics/token_count",
+            ];
             (action("predict"), json!({"instances": instances}), places)
         }
         Wire::Gemini => {
@@ -31,7 +45,11 @@ pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32
                 .iter()
                 .map(|text| json!({"model": format!("models/{model}"), "content": {"parts": [{"text": text}]}}));
             let places = ["/embeddings", "/values", "/usageMetadata/promptTokenCount"];
-            (action("batchEmbedContents"), json!({"requests": Value::from_iter(requests)}), places)
+            (
+                action("batchEmbedContents"),
+                json!({"requests": Value::from_iter(requests)}),
+                places,
+            )
         }
         Wire::Converse => (
             endpoint.url(["model", model, "invoke"]),
@@ -45,7 +63,11 @@ pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32
         ),
         Wire::Chat | Wire::Messages => {
             let body = json!({"model": model, "input": texts, "encoding_format": "float"});
-            (endpoint.url(["embeddings"]), body, ["/data", "/embedding", "/usage/prompt_tokens"])
+            (
+                endpoint.url(["embeddings"]),
+                body,
+                ["/data", "/embedding", "/usage/prompt_tokens"],
+            )
         }
     };
     let answer = endpoint.json(url, Some(&body)).await?;
@@ -54,12 +76,35 @@ pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32
         list => list.map_or(&[][..], items).iter().collect(),
     };
     listed.sort_by_key(|item| item["index"].as_u64());
-    let vectors = listed.iter().map(|item| Vec::deserialize(item.pointer(vector).unwrap_or(&Value::Null)));
+    let vectors = listed
+        .iter()
+        .map(|item| Vec::deserialize(item.pointer(vector).unwrap_or(&Value::Null)));
     let vectors = vectors.collect::<Result<Vec<Vec<f32>>, _>>()?;
     if vectors.len() != texts.len() {
-        return Err(Fault::broken(format!("it gave {} vectors for {} texts", vectors.len(), texts.len())));
+        return Err(Fault::broken(format!(
+            "it gave {} vectors for {} texts",
+            vectors.len(),
+            texts.len()
+        )));
     }
-    let estimate = || texts.iter().map(|text| estimate_tokens(text)).sum::<usize>().try_into().unwrap_or(u32::MAX);
-    let input = answer.pointer(tokens).map(count).filter(|counted| *counted > 0).unwrap_or_else(estimate);
-    Ok((vectors, Usage { input, ..Usage::default() }))
+    let estimate = || {
+        texts
+            .iter()
+            .map(|text| estimate_tokens(text))
+            .sum::<usize>()
+            .try_into()
+            .unwrap_or(u32::MAX)
+    };
+    let input = answer
+        .pointer(tokens)
+        .map(count)
+        .filter(|counted| *counted > 0)
+        .unwrap_or_else(estimate);
+    Ok((
+        vectors,
+        Usage {
+            input,
+            ..Usage::default()
+        },
+    ))
 }

@@ -14,7 +14,8 @@ pub struct Frames {
 }
 
 enum Framing {
-    /// One JSON value on each line that starts with this: server-sent events as providers write them, or bare lines.
+    /// One JSON value on each line that starts with this: server-sent events as providers write
+    /// them, or bare lines.
     Lines(&'static [u8]),
     Aws(MessageFrameDecoder),
 }
@@ -26,24 +27,35 @@ impl Frames {
             Wire::Ollama => Framing::Lines(b""),
             Wire::Chat | Wire::Messages | Wire::Gemini => Framing::Lines(b"data:"),
         };
-        Self { framing, unfinished: Vec::new() }
+        Self {
+            framing,
+            unfinished: Vec::new(),
+        }
     }
 
-    /// Hands `each` the name, where the framing has one, and the data of every event that `chunk` completes. `None`
-    /// is the end of the stream.
+    /// Hands `each` the name, where the framing has one, and the data of every event that `chunk`
+    /// completes. `None` is the end of the stream.
     pub fn feed(
         &mut self,
         chunk: Option<&[u8]>,
         mut each: impl FnMut(&str, &[u8]) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let Self { framing, unfinished } = self;
+        let Self {
+            framing,
+            unfinished,
+        } = self;
         match framing {
             Framing::Lines(prefix) => {
-                for piece in chunk.unwrap_or(b"\n").split_inclusive(|byte| *byte == b'\n') {
+                for piece in chunk
+                    .unwrap_or(b"\n")
+                    .split_inclusive(|byte| *byte == b'\n')
+                {
                     unfinished.extend_from_slice(piece);
                     if piece.ends_with(b"\n") {
                         let data = unfinished.strip_prefix(*prefix).map(<[u8]>::trim_ascii);
-                        if let Some(data) = data.filter(|data| !data.is_empty() && *data != b"[DONE]") {
+                        if let Some(data) =
+                            data.filter(|data| !data.is_empty() && *data != b"[DONE]")
+                        {
                             each("", data)?;
                         }
                         unfinished.clear();
@@ -53,7 +65,9 @@ impl Frames {
             Framing::Aws(decoder) => {
                 unfinished.extend_from_slice(chunk.unwrap_or_default());
                 let mut rest = unfinished.as_slice();
-                while let DecodedFrame::Complete(message) = decoder.decode_frame(&mut rest).map_err(Fault::broken)? {
+                while let DecodedFrame::Complete(message) =
+                    decoder.decode_frame(&mut rest).map_err(Fault::broken)?
+                {
                     let headers = parse_response_headers(&message).map_err(Fault::broken)?;
                     each(headers.smithy_type.as_str(), message.payload())?;
                 }

@@ -30,8 +30,7 @@ pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
     let contents = call.turns(|message, _| parts(call, message)).into_iter();
     let contents =
         contents.map(|(role, parts)| json!({"role": if role == "model" { role } else { "user" }, "parts": parts}));
-    let mut rest =
-        json!({"contents": Value::from_iter(contents), "generationConfig": {"maxOutputTokens": call.max_output}});
+    let mut rest = json!({"contents": Value::from_iter(contents), "generationConfig": {"maxOutputTokens": call.max_output}});
     if let Some(system) = text_part(&call.system()) {
         rest["systemInstruction"] = json!({"parts": [system]});
     }
@@ -41,10 +40,21 @@ pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
         description: &tool.description,
         parameters_json_schema: &tool.schema,
     });
-    let tools = (!call.request.tools.is_empty()).then(|| Tools { function_declarations: declared.collect() });
-    let mut url = call.target.endpoint.url(["models", &format!("{}:streamGenerateContent", call.target.model)]);
+    let tools = (!call.request.tools.is_empty()).then(|| Tools {
+        function_declarations: declared.collect(),
+    });
+    let mut url = call.target.endpoint.url([
+        "models",
+        &format!("{}:streamGenerateContent", call.target.model),
+    ]);
     url.query_pairs_mut().append_pair("alt", "sse");
-    Ok((url, serde_json::to_vec(&WithTools { rest, tools: Vec::from_iter(tools) })?))
+    Ok((
+        url,
+        serde_json::to_vec(&WithTools {
+            rest,
+            tools: Vec::from_iter(tools),
+        })?,
+    ))
 }
 
 fn text_part(text: &str) -> Option<Value> {
@@ -59,9 +69,12 @@ fn parts(call: &Call<'_>, message: &Message) -> (&'static str, Vec<Value>) {
                 .map(|picture| json!({"inlineData": {"mimeType": picture.media_type, "data": picture.base64}}));
             ("user", pictures.chain(text_part(text)).collect())
         }
-        Message::Tool { name, content, .. } => {
-            ("results", vec![json!({"functionResponse": {"name": name, "response": {"output": as_data(content)}}})])
-        }
+        Message::Tool { name, content, .. } => (
+            "results",
+            vec![
+                json!({"functionResponse": {"name": name, "response": {"output": as_data(content)}}}),
+            ],
+        ),
         Message::Assistant(reply) => {
             let signatures = call.thinking_of(reply);
             let calls = reply.tool_calls.iter().enumerate().map(|(position, call)| {
@@ -74,7 +87,10 @@ fn parts(call: &Call<'_>, message: &Message) -> (&'static str, Vec<Value>) {
                 }
                 part
             });
-            ("model", text_part(&reply.text).into_iter().chain(calls).collect())
+            (
+                "model",
+                text_part(&reply.text).into_iter().chain(calls).collect(),
+            )
         }
     }
 }
@@ -84,25 +100,45 @@ pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
         return Err(Fault::reported(event));
     }
     let candidate = &event["candidates"][0];
-    for part in items(&candidate["content"]["parts"]).iter().filter(|part| part["thought"] != true) {
+    for part in items(&candidate["content"]["parts"])
+        .iter()
+        .filter(|part| part["thought"] != true)
+    {
         answer.text.push_str(text(&part["text"]));
-        let Some(called) = part.get("functionCall") else { continue };
-        let (id, arguments) = (new_id(), called.get("args").map(Value::to_string).unwrap_or_default());
+        let Some(called) = part.get("functionCall") else {
+            continue;
+        };
+        let id = new_id();
+        let arguments = called.get("args").map(Value::to_string).unwrap_or_default();
         if let Some(signature) = part.get("thoughtSignature") {
             answer.thinking.insert(id.clone(), signature.clone());
         }
-        answer.push_call(ToolCall { id, name: text(&called["name"]).into(), arguments });
+        answer.push_call(ToolCall {
+            id,
+            name: text(&called["name"]).into(),
+            arguments,
+        });
     }
-    match candidate["finishReason"].as_str().or(event["promptFeedback"]["blockReason"].as_str()) {
+    match candidate["finishReason"]
+        .as_str()
+        .or(event["promptFeedback"]["blockReason"].as_str())
+    {
         Some("STOP") => answer.end = Some(End::Whole),
         Some(_) => answer.end = Some(End::CutOff),
         None => {}
     }
     let usage = &event["usageMetadata"];
     if usage["promptTokenCount"].is_u64() {
-        let output = count(&usage["candidatesTokenCount"]).saturating_add(count(&usage["thoughtsTokenCount"]));
-        let (input, cache_read) = (count(&usage["promptTokenCount"]), count(&usage["cachedContentTokenCount"]));
-        answer.usage = Usage { input, cache_read, cache_write: 0, output };
+        let output = count(&usage["candidatesTokenCount"])
+            .saturating_add(count(&usage["thoughtsTokenCount"]));
+        let input = count(&usage["promptTokenCount"]);
+        let cache_read = count(&usage["cachedContentTokenCount"]);
+        answer.usage = Usage {
+            input,
+            cache_read,
+            cache_write: 0,
+            output,
+        };
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Answer, Call, End, FunctionTool, WithTools, answer::append, as_data, count, filled, items, text};
+use super::{
+    Answer, Call, End, FunctionTool, WithTools, answer::append, as_data, count, filled, items, text,
+};
 use crate::{Message, ToolCall, Usage, endpoint::Fault};
 
 pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
@@ -27,8 +29,16 @@ pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
         "truncate": false,
         "options": {"num_ctx": call.target.context(), "num_predict": call.max_output},
     });
-    let tools = call.request.tools.iter().map(|tool| FunctionTool::new(tool)).collect();
-    Ok((call.target.endpoint.url(["api", "chat"]), serde_json::to_vec(&WithTools { rest, tools })?))
+    let tools = call
+        .request
+        .tools
+        .iter()
+        .map(|tool| FunctionTool::new(tool))
+        .collect();
+    Ok((
+        call.target.endpoint.url(["api", "chat"]),
+        serde_json::to_vec(&WithTools { rest, tools })?,
+    ))
 }
 
 pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
@@ -41,12 +51,22 @@ pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
         append(answer.thought("content"), "text", thinking);
     }
     for call in items(&message["tool_calls"]) {
-        let arguments = call["function"]["arguments"].as_object().map(|object| json!(object).to_string());
+        let arguments = call["function"]["arguments"]
+            .as_object()
+            .map(|object| json!(object).to_string());
         let name = text(&call["function"]["name"]).into();
-        answer.push_call(ToolCall { id: text(&call["id"]).into(), name, arguments: arguments.unwrap_or_default() });
+        answer.push_call(ToolCall {
+            id: text(&call["id"]).into(),
+            name,
+            arguments: arguments.unwrap_or_default(),
+        });
     }
     if event["done"] == true {
-        answer.end = Some(if event["done_reason"] == "length" { End::CutOff } else { End::Whole });
+        answer.end = Some(if event["done_reason"] == "length" {
+            End::CutOff
+        } else {
+            End::Whole
+        });
         answer.usage = Usage {
             input: count(&event["prompt_eval_count"]),
             output: count(&event["eval_count"]),

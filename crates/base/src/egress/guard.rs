@@ -13,7 +13,8 @@ use url::{Host, Url};
 
 use super::{EgressError, MAX_REDIRECTS};
 
-static GLOBAL_ONLY: LazyLock<HttpAcl> = LazyLock::new(|| HttpAcl::builder().ip_acl_default(true).build());
+static GLOBAL_ONLY: LazyLock<HttpAcl> =
+    LazyLock::new(|| HttpAcl::builder().ip_acl_default(true).build());
 
 pub fn is_public(ip: IpAddr) -> bool {
     !ip.to_canonical().is_multicast() && GLOBAL_ONLY.is_ip_allowed(&ip).is_allowed()
@@ -34,7 +35,11 @@ pub fn check_url(url: &Url) -> Result<(), EgressError> {
         Some(Host::Ipv6(ip)) => IpAddr::V6(ip),
         Some(Host::Domain(_)) | None => return Ok(()),
     };
-    if is_public(ip) { Ok(()) } else { Err(EgressError::NotPublic(ip.to_string())) }
+    if is_public(ip) {
+        Ok(())
+    } else {
+        Err(EgressError::NotPublic(ip.to_string()))
+    }
 }
 
 pub fn check_redirect(attempt: Attempt<'_>) -> Action {
@@ -46,7 +51,9 @@ pub fn check_redirect(attempt: Attempt<'_>) -> Action {
 }
 
 /// An IP literal never comes here: [`check_url`] is for those.
-pub const PUBLIC_ONLY: Network = Network { guard: Some(|name| Box::pin(resolve_public(name))) };
+pub const PUBLIC_ONLY: Network = Network {
+    guard: Some(|name| Box::pin(resolve_public(name))),
+};
 
 async fn resolve_public(name: String) -> io::Result<Vec<SocketAddr>> {
     let found: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();

@@ -1,9 +1,9 @@
 //! The only way out to an address that a tenant or a model chose.
 //!
-//! Such an address must be public. An IP literal is checked before the request, and a name as it is resolved for the
-//! connection, so that it cannot resolve one way for the check and another for the use. Proxies are off, since a
-//! proxy would do the resolving. Calls to an API follow no redirect, which could carry its credentials elsewhere;
-//! downloads check each one.
+//! Such an address must be public. An IP literal is checked before the request, and a name as it is
+//! resolved for the connection, so that it cannot resolve one way for the check and another for the
+//! use. Proxies are off, since a proxy would do the resolving. Calls to an API follow no redirect,
+//! which could carry its credentials elsewhere; downloads check each one.
 
 mod guard;
 #[cfg(test)]
@@ -23,12 +23,19 @@ const MAX_IDLE_PER_HOST: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
-static OPERATOR_API: LazyLock<Option<Client>> = LazyLock::new(|| api_client(Network::default(), MAX_IDLE_PER_HOST));
-static TENANT_API: LazyLock<Option<Client>> = LazyLock::new(|| api_client(PUBLIC_ONLY, MAX_IDLE_PER_HOST));
-static OPERATOR_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(Network::default(), 0));
+static OPERATOR_API: LazyLock<Option<Client>> =
+    LazyLock::new(|| api_client(Network::default(), MAX_IDLE_PER_HOST));
+static TENANT_API: LazyLock<Option<Client>> =
+    LazyLock::new(|| api_client(PUBLIC_ONLY, MAX_IDLE_PER_HOST));
+static OPERATOR_WRITES: LazyLock<Option<Client>> =
+    LazyLock::new(|| api_client(Network::default(), 0));
 static TENANT_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(PUBLIC_ONLY, 0));
-static DOWNLOADS: LazyLock<Option<Client>> =
-    LazyLock::new(|| builder(PUBLIC_ONLY).redirect(Policy::custom(guard::check_redirect)).build().ok());
+static DOWNLOADS: LazyLock<Option<Client>> = LazyLock::new(|| {
+    builder(PUBLIC_ONLY)
+        .redirect(Policy::custom(guard::check_redirect))
+        .build()
+        .ok()
+});
 
 /// Who gave an address. Store it beside the address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,8 +47,8 @@ pub enum GivenBy {
 }
 
 impl GivenBy {
-    /// Fills in new credentials with all but the secrets of those that they replace, so that a new key goes where the
-    /// old one went. An address that a tenant gave stays a tenant's.
+    /// Fills in new credentials with all but the secrets of those that they replace, so that a new
+    /// key goes where the old one went. An address that a tenant gave stays a tenant's.
     #[must_use]
     pub fn inherit<'a>(
         self,
@@ -76,13 +83,15 @@ impl From<reqwest::Error> for EgressError {
     }
 }
 
-/// The client for calls to the API at `url`. Use it for that origin alone, and give each request a timeout.
+/// The client for calls to the API at `url`. Use it for that origin alone, and give each request a
+/// timeout.
 pub fn client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
     checked_client(url, given_by, &OPERATOR_API, &TENANT_API)
 }
 
-/// The same for requests that must not be sent twice. It opens a connection for each: a server may have dropped an idle
-/// one unnoticed, and nobody could tell whether a request that was sent on it had arrived.
+/// The same for requests that must not be sent twice. It opens a connection for each: a server may
+/// have dropped an idle one unnoticed, and nobody could tell whether a request that was sent on it
+/// had arrived.
 pub fn unpooled_client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
     checked_client(url, given_by, &OPERATOR_WRITES, &TENANT_WRITES)
 }
@@ -92,11 +101,17 @@ pub fn check_public(url: &Url) -> Result<(), EgressError> {
     guard::check_url(url)
 }
 
-/// Fetches a public address, within `timeout` for the whole of it. Read the body with [`read_capped`].
+/// Fetches a public address, within `timeout` for the whole of it. Read the body with
+/// [`read_capped`].
 pub async fn download(url: &Url, timeout: Duration) -> Result<Response, EgressError> {
     guard::check_url(url)?;
     let client = DOWNLOADS.as_ref().ok_or(EgressError::NoTls)?;
-    Ok(client.get(url.clone()).timeout(timeout).send().await?.error_for_status()?)
+    Ok(client
+        .get(url.clone())
+        .timeout(timeout)
+        .send()
+        .await?
+        .error_for_status()?)
 }
 
 /// Reads a body, and stops as soon as it is known to pass `limit` bytes.
@@ -133,10 +148,18 @@ fn checked_client(
 }
 
 fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
-    builder(network).pool_max_idle_per_host(idle_per_host).redirect(Policy::none()).build().ok()
+    builder(network)
+        .pool_max_idle_per_host(idle_per_host)
+        .redirect(Policy::none())
+        .build()
+        .ok()
 }
 
 fn builder(network: Network) -> ClientBuilder {
-    let builder = network.http().no_proxy().connect_timeout(CONNECT_TIMEOUT).pool_max_idle_per_host(MAX_IDLE_PER_HOST);
+    let builder = network
+        .http()
+        .no_proxy()
+        .connect_timeout(CONNECT_TIMEOUT)
+        .pool_max_idle_per_host(MAX_IDLE_PER_HOST);
     builder.user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))
 }

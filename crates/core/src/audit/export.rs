@@ -17,8 +17,14 @@ pub enum Format {
     Csv,
 }
 
-pub fn export(store: &Store, org: OrgId, format: Format) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
-    export_filtered(store, org, format, |entries| std::future::ready(Ok(entries)))
+pub fn export(
+    store: &Store,
+    org: OrgId,
+    format: Format,
+) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
+    export_filtered(store, org, format, |entries| {
+        std::future::ready(Ok(entries))
+    })
 }
 
 /// The same, with each page passed through `filter` first.
@@ -32,33 +38,58 @@ where
     Filter: Fn(Vec<Entry>) -> Filtered,
     Filtered: Future<Output = Result<Vec<Entry>>>,
 {
-    stream::try_unfold((store.clone(), filter, Some(0)), move |(store, filter, after)| async move {
-        let Some(after) = after else { return Ok(None) };
-        let stored = page(&store, org, after, PAGE).await?;
-        let entries = filter(stored).await?;
-        let text = match format {
-            Format::Jsonl => entries.iter().flat_map(|entry| format!("{}\n", json!(entry)).into_bytes()).collect(),
-            Format::Csv => as_csv(&entries, after == 0)?,
-        };
-        Ok(Some((text, (store, filter, entries.last().map(|last| last.seq)))))
-    })
+    stream::try_unfold(
+        (store.clone(), filter, Some(0)),
+        move |(store, filter, after)| async move {
+            let Some(after) = after else { return Ok(None) };
+            let stored = page(&store, org, after, PAGE).await?;
+            let entries = filter(stored).await?;
+            let text = match format {
+                Format::Jsonl => entries
+                    .iter()
+                    .flat_map(|entry| format!("{}\n", json!(entry)).into_bytes())
+                    .collect(),
+                Format::Csv => as_csv(&entries, after == 0)?,
+            };
+            Ok(Some((
+                text,
+                (store, filter, entries.last().map(|last| last.seq)),
+            )))
+        },
+    )
 }
 
 fn as_csv(entries: &[Entry], with_header: bool) -> Result<Vec<u8>> {
-    let cell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let rows = entries.iter().map(|entry| json!(entry)).map(|entry| COLUMNS.map(|column| cell(&entry[column])));
-    spreadsheet(with_header.then(|| COLUMNS.map(str::to_owned)).into_iter().chain(rows))
+    let cell = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    let rows = entries
+        .iter()
+        .map(|entry| json!(entry))
+        .map(|entry| COLUMNS.map(|column| cell(&entry[column])));
+    spreadsheet(
+        with_header
+            .then(|| COLUMNS.map(str::to_owned))
+            .into_iter()
+            .chain(rows),
+    )
 }
 
-/// Rows as CSV. A spreadsheet would run a cell that starts like a formula, so that gets a leading quote.
+/// Rows as CSV. A spreadsheet would run a cell that starts like a formula, so that gets a leading
+/// quote.
 pub fn spreadsheet(rows: impl IntoIterator<Item: IntoIterator<Item = String>>) -> Result<Vec<u8>> {
     let as_text = |cell: String| {
-        let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+        let is_formula =
+            cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
         if is_formula { format!("'{cell}") } else { cell }
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
-        writer.write_record(row.into_iter().map(as_text)).map_err(Error::unreadable)?;
+        writer
+            .write_record(row.into_iter().map(as_text))
+            .map_err(Error::unreadable)?;
     }
     writer.into_inner().map_err(Error::unreadable)
 }

@@ -1,7 +1,8 @@
 //! The audit log: append-only, and a keyed hash chain for each org.
 //!
-//! An entry's hash covers the one before it, so altering or removing an entry breaks the chain at that point, and
-//! nobody without the secret key can mend it. Only a cut-off tail leaves a whole chain; an earlier head shows that.
+//! An entry's hash covers the one before it, so altering or removing an entry breaks the chain at
+//! that point, and nobody without the secret key can mend it. Only a cut-off tail leaves a whole
+//! chain; an earlier head shows that.
 
 mod export;
 pub mod members;
@@ -69,48 +70,106 @@ record! {
 
 impl Stored {
     fn open(self, vault: &Vault, org: OrgId) -> Result<Entry> {
-        let Self { seq, at, event, actor, detail, hash } = self;
+        let Self {
+            seq,
+            at,
+            event,
+            actor,
+            detail,
+            hash,
+        } = self;
         let detail = vault.open(&binding(org, seq), &detail)?;
-        Ok(Entry { seq, at, event, actor, detail, hash })
+        Ok(Entry {
+            seq,
+            at,
+            event,
+            actor,
+            detail,
+            hash,
+        })
     }
 
     /// The seal already authenticates the detail, so the chain covers its sealed bytes.
     fn expected_hash(&self, vault: &Vault, org: OrgId, previous: &str) -> String {
-        let Self { seq, at, event, actor, detail, .. } = self;
-        let head = serde_json::json!([previous, org, seq, at.as_microsecond(), event, actor]).to_string();
+        let Self {
+            seq,
+            at,
+            event,
+            actor,
+            detail,
+            ..
+        } = self;
+        let head =
+            serde_json::json!([previous, org, seq, at.as_microsecond(), event, actor]).to_string();
         vault.hash("audit", [head.as_bytes(), detail.as_bytes()].concat())
     }
 }
 
-/// Appends an entry, such as `member.added`. `detail` holds no secret. It takes the [org's lock](orgs::lock).
-pub async fn record(tx: &mut Tx, org: OrgId, actor: Actor<'_>, event: &str, detail: Value) -> Result<()> {
+/// Appends an entry, such as `member.added`. `detail` holds no secret. It takes the [org's
+/// lock](orgs::lock).
+pub async fn record(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    event: &str,
+    detail: Value,
+) -> Result<()> {
     orgs::lock(tx, org).await?;
-    let last = tx.sql("SELECT seq, hash FROM audit_log WHERE org_id = $1 ORDER BY seq DESC LIMIT 1").bind(org);
+    let last = tx
+        .sql("SELECT seq, hash FROM audit_log WHERE org_id = $1 ORDER BY seq DESC LIMIT 1")
+        .bind(org);
     let (last_seq, previous): (i64, String) = last.optional().await?.unwrap_or_default();
 
-    let (seq, vault) = (last_seq + 1, tx.store().vault());
+    let seq = last_seq + 1;
+    let vault = tx.store().vault();
     let detail = vault.seal(&binding(org, seq), &detail)?;
-    let entry =
-        Stored { seq, at: tx.now(), event: event.into(), actor: actor.to_string(), detail, hash: String::new() };
+    let entry = Stored {
+        seq,
+        at: tx.now(),
+        event: event.into(),
+        actor: actor.to_string(),
+        detail,
+        hash: String::new(),
+    };
     let hash = entry.expected_hash(vault, org, &previous);
-    let insert = tx
-        .sql("INSERT INTO audit_log (org_id, seq, at, event, actor, detail, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)");
-    insert.bind(org).bind(seq).bind(entry.at).bind(event).bind(entry.actor).bind(entry.detail).bind(hash).defer().await
+    let insert = tx.sql(
+        "INSERT INTO audit_log (org_id, seq, at, event, actor, detail, hash) VALUES ($1, $2, $3, \
+         $4, $5, $6, $7)",
+    );
+    insert
+        .bind(org)
+        .bind(seq)
+        .bind(entry.at)
+        .bind(event)
+        .bind(entry.actor)
+        .bind(entry.detail)
+        .bind(hash)
+        .defer()
+        .await
 }
 
 /// Up to `limit` entries that follow number `after`, oldest first.
 pub async fn page(store: &Store, org: OrgId, after: i64, limit: u32) -> Result<Vec<Entry>> {
-    stored_page(store, org, after, limit).await?.into_iter().map(|stored| stored.open(store.vault(), org)).collect()
+    stored_page(store, org, after, limit)
+        .await?
+        .into_iter()
+        .map(|stored| stored.open(store.vault(), org))
+        .collect()
 }
 
 /// The last `count` entries, oldest first.
 pub async fn latest(store: &Store, org: OrgId, count: u32) -> Result<Vec<Entry>> {
-    let last: Option<i64> = store.read("SELECT MAX(seq) FROM audit_log WHERE org_id = $1").bind(org).one().await?;
+    let last: Option<i64> = store
+        .read("SELECT MAX(seq) FROM audit_log WHERE org_id = $1")
+        .bind(org)
+        .one()
+        .await?;
     page(store, org, last.unwrap_or(0) - i64::from(count), count).await
 }
 
 async fn stored_page(store: &Store, org: OrgId, after: i64, limit: u32) -> Result<Vec<Stored>> {
-    let select = store.read("SELECT * FROM audit_log WHERE org_id = $1 AND seq > $2 ORDER BY seq LIMIT $3");
+    let select =
+        store.read("SELECT * FROM audit_log WHERE org_id = $1 AND seq > $2 ORDER BY seq LIMIT $3");
     select.bind(org).bind(after).bind(limit).all().await
 }
 

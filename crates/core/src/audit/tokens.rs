@@ -11,7 +11,12 @@ use crate::tenancy::{
     tokens::{NewToken, Token, TokenId},
 };
 
-pub async fn create(store: &Store, member: &Member, by: Actor<'_>, new: NewToken<'_>) -> Result<(Token, SecretString)> {
+pub async fn create(
+    store: &Store,
+    member: &Member,
+    by: Actor<'_>,
+    new: NewToken<'_>,
+) -> Result<(Token, SecretString)> {
     let mut tx = store.begin().await?;
     let (token, secret) = tokens::create(&mut tx, member, new).await?;
     record(&mut tx, member.org.id, by, "token.created", json!(token)).await?;
@@ -19,7 +24,13 @@ pub async fn create(store: &Store, member: &Member, by: Actor<'_>, new: NewToken
 }
 
 /// With `owner`, only a token of theirs.
-pub async fn revoke(store: &Store, org: OrgId, by: Actor<'_>, owner: Option<MemberId>, id: TokenId) -> Result<Token> {
+pub async fn revoke(
+    store: &Store,
+    org: OrgId,
+    by: Actor<'_>,
+    owner: Option<MemberId>,
+    id: TokenId,
+) -> Result<Token> {
     let mut tx = store.begin().await?;
     let token = tokens::revoke(&mut tx, org, owner, id).await?;
     record(&mut tx, org, by, "token.revoked", json!(token)).await?;

@@ -8,8 +8,8 @@ use crate::tenancy::OrgId;
 
 const PAGE: u32 = 500;
 
-/// The end of a chain at some moment, written `<number>:<hash>`. Kept elsewhere, it proves that the chain was once
-/// at least this long.
+/// The end of a chain at some moment, written `<number>:<hash>`. Kept elsewhere, it proves that the
+/// chain was once at least this long.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Head {
     pub seq: i64,
@@ -26,12 +26,18 @@ impl FromStr for Head {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text.trim().split_once(':').and_then(|(seq, hash)| Some((seq.parse().ok()?, hash.to_lowercase())));
-        parts.map(|(seq, hash)| Self { seq, hash }).ok_or("a head is NUMBER:HASH, as `assent audit verify` prints it")
+        let parts = text
+            .trim()
+            .split_once(':')
+            .and_then(|(seq, hash)| Some((seq.parse().ok()?, hash.to_lowercase())));
+        parts
+            .map(|(seq, hash)| Self { seq, hash })
+            .ok_or("a head is NUMBER:HASH, as `assent audit verify` prints it")
     }
 }
 
-/// Walks an org's chain and returns its head, or an error that names the first altered or missing entry.
+/// Walks an org's chain and returns its head, or an error that names the first altered or missing
+/// entry.
 pub async fn verify(store: &Store, org: OrgId, earlier: Option<&Head>) -> Result<Head> {
     let mut head = Head::default();
     loop {
@@ -47,9 +53,14 @@ pub async fn verify(store: &Store, org: OrgId, earlier: Option<&Head>) -> Result
             if entry.hash != entry.expected_hash(store.vault(), org, &head.hash) {
                 return Err(Error::invalid(format!("audit entry {seq} was altered")));
             }
-            head = Head { seq, hash: entry.hash };
+            head = Head {
+                seq,
+                hash: entry.hash,
+            };
             if earlier.is_some_and(|earlier| earlier.seq == seq && *earlier != head) {
-                return Err(Error::invalid(format!("audit entry {seq} is not the one that the earlier head names")));
+                return Err(Error::invalid(format!(
+                    "audit entry {seq} is not the one that the earlier head names"
+                )));
             }
         }
     }

@@ -5,7 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use assent_adapter::{Error as AdapterError, ErrorKind, Health, Platform, Profile, Setting, Settings};
+use assent_adapter::{
+    Error as AdapterError, ErrorKind, Health, Platform, Profile, Setting, Settings,
+};
 use assent_base::{
     egress,
     error::{Error, Result},
@@ -19,8 +21,11 @@ use crate::{
 };
 
 /// The setting that every bot takes, beside its platform's own.
-pub const PACE: Setting =
-    Setting { key: "sends_per_second", about: "The most messages to send a second; 0 for no pacing", secret: false };
+pub const PACE: Setting = Setting {
+    key: "sends_per_second",
+    about: "The most messages to send a second; 0 for no pacing",
+    secret: false,
+};
 
 record! {
     #[derive(Clone, Debug)]
@@ -55,7 +60,9 @@ impl Bot {
 
     pub fn health(&self) -> Health {
         match (&self.live_health, &self.health) {
-            (Some(Json(health)), _) | (_, Some(Json(health @ Health::BadCredentials(_)))) => health.clone(),
+            (Some(Json(health)), _) | (_, Some(Json(health @ Health::BadCredentials(_)))) => {
+                health.clone()
+            }
             _ => Health::Stopped,
         }
     }
@@ -69,17 +76,36 @@ pub fn folder(data_dir: &Path, bot: BotId) -> PathBuf {
 /// Deletes a removed bot's folder on this node.
 pub async fn remove_folder(data_dir: &Path, bot: BotId) -> Result<()> {
     let folder = folder(data_dir, bot);
-    let left = |cause| Error::invalid(format!("removed the bot, but not {}: {cause}", folder.display()));
-    if folder.exists() { tokio::fs::remove_dir_all(&folder).await.map_err(left) } else { Ok(()) }
+    let left = |cause| {
+        Error::invalid(format!(
+            "removed the bot, but not {}: {cause}",
+            folder.display()
+        ))
+    };
+    if folder.exists() {
+        tokio::fs::remove_dir_all(&folder).await.map_err(left)
+    } else {
+        Ok(())
+    }
 }
 
 /// Deletes this node's folders of bots that were removed on another node.
 pub async fn prune_folders(store: &Store, data_dir: &Path) -> Result<()> {
-    let Ok(entries) = std::fs::read_dir(data_dir.join("bots")) else { return Ok(()) };
+    let Ok(entries) = std::fs::read_dir(data_dir.join("bots")) else {
+        return Ok(());
+    };
     // Listed first, so that a bot which is added meanwhile keeps its folder.
-    let folders = Vec::from_iter(entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()));
+    let folders = Vec::from_iter(
+        entries
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.is_dir()),
+    );
     let bots: Vec<BotId> = store.read("SELECT id FROM bots").all().await?;
-    for path in folders.iter().filter(|path| bots.iter().all(|bot| folder(data_dir, *bot) != **path)) {
+    for path in folders
+        .iter()
+        .filter(|path| bots.iter().all(|bot| folder(data_dir, *bot) != **path))
+    {
         if let Err(error) = tokio::fs::remove_dir_all(path).await {
             tracing::warn!(%error, path = %path.display(), "could not delete a removed bot's folder");
         }
@@ -88,8 +114,17 @@ pub async fn prune_folders(store: &Store, data_dir: &Path) -> Result<()> {
 }
 
 pub fn pace(settings: &Settings) -> Result<Option<u32>, AdapterError> {
-    let wrong = |_| AdapterError::new(ErrorKind::BadSettings, format!("{} must be a whole number", PACE.key));
-    settings.get(PACE.key).map(str::parse).transpose().map_err(wrong)
+    let wrong = |_| {
+        AdapterError::new(
+            ErrorKind::BadSettings,
+            format!("{} must be a whole number", PACE.key),
+        )
+    };
+    settings
+        .get(PACE.key)
+        .map(str::parse)
+        .transpose()
+        .map_err(wrong)
 }
 
 pub struct NewBot<'a> {
@@ -110,17 +145,26 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
         match (bot.name == name, same_bot) {
             (true, true) => id = bot.id,
             (true, false) => {
-                return Err(Error::invalid(format!("another bot is named {name}; give this one another name")));
+                return Err(Error::invalid(format!(
+                    "another bot is named {name}; give this one another name"
+                )));
             }
-            (false, true) => return Err(Error::invalid(format!("that bot was already added, as {}", bot.name))),
+            (false, true) => {
+                return Err(Error::invalid(format!(
+                    "that bot was already added, as {}",
+                    bot.name
+                )));
+            }
             (false, false) => {}
         }
     }
-    let (sealed, now) = (tx.store().vault().seal(&binding(id), new.settings)?, tx.now());
+    let sealed = tx.store().vault().seal(&binding(id), new.settings)?;
+    let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO bots (id, name, platform, org_id, profile, settings, updated_at, is_guarded) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET org_id = COALESCE($4, bots.org_id), \
-         profile = $5, settings = $6, updated_at = $7, is_guarded = $8, health = NULL",
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET org_id = \
+         COALESCE($4, bots.org_id), profile = $5, settings = $6, updated_at = $7, is_guarded = \
+         $8, health = NULL",
     );
     upsert
         .bind(id)
@@ -140,26 +184,37 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
 /// A damaged row is left out, so that it stops no other bot.
 pub async fn all(db: &mut impl Reader) -> Result<Vec<Bot>> {
     let now = db.store().clock().now();
-    let sql = "SELECT b.*, CASE WHEN n.expires_at > $1 THEN b.health END AS live_health \
-               FROM bots b LEFT JOIN nodes n ON n.id = b.node_id ORDER BY b.name";
+    let sql = "SELECT b.*, CASE WHEN n.expires_at > $1 THEN b.health END AS live_health FROM bots \
+               b LEFT JOIN nodes n ON n.id = b.node_id ORDER BY b.name";
     db.sql(sql).bind(now).all_readable().await
 }
 
 pub async fn named(db: &mut impl Reader, name: &str) -> Result<Bot> {
-    let found = all(db).await?.into_iter().find(|bot| bot.name.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| Error::not_found(format!("there is no bot named {name}; `assent bot list` shows them")))
+    let found = all(db)
+        .await?
+        .into_iter()
+        .find(|bot| bot.name.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| {
+        Error::not_found(format!(
+            "there is no bot named {name}; `assent bot list` shows them"
+        ))
+    })
 }
 
 /// Its links, and the messages queued for it, go with it.
 pub async fn remove(tx: &mut Tx, queue: &Queue, bot: BotId) -> Result<()> {
-    tx.sql("DELETE FROM bots WHERE id = $1").bind(bot).run().await?;
+    tx.sql("DELETE FROM bots WHERE id = $1")
+        .bind(bot)
+        .run()
+        .await?;
     queue.forget_host(tx, &bot.to_string()).await?;
     tx.signal(Signal::Settings).await
 }
 
 /// Takes a bot for `node`, unless another live node has it.
 pub(super) async fn take(store: &Store, bot: BotId, node: NodeId) -> Result<bool> {
-    let holder = store.read("SELECT n.id FROM bots b JOIN nodes n ON n.id = b.node_id WHERE b.id = $1");
+    let holder =
+        store.read("SELECT n.id FROM bots b JOIN nodes n ON n.id = b.node_id WHERE b.id = $1");
     let holder: Option<NodeId> = holder.bind(bot).optional().await?;
     if let Some(holder) = holder {
         return Ok(holder == node);
@@ -168,8 +223,8 @@ pub(super) async fn take(store: &Store, bot: BotId, node: NodeId) -> Result<bool
     tx.lock("bots").await?;
     // Another of this node's tasks may have taken it since the read.
     let update = tx.sql(
-        "UPDATE bots SET node_id = $2 \
-         WHERE id = $1 AND COALESCE(node_id, '') NOT IN (SELECT id FROM nodes WHERE id <> $2)",
+        "UPDATE bots SET node_id = $2 WHERE id = $1 AND COALESCE(node_id, '') NOT IN (SELECT id \
+         FROM nodes WHERE id <> $2)",
     );
     let taken = update.bind(bot).bind(node).run().await? == 1;
     tx.commit().await?;
@@ -178,20 +233,36 @@ pub(super) async fn take(store: &Store, bot: BotId, node: NodeId) -> Result<bool
 
 pub(super) async fn set_health(store: &Store, bot: BotId, health: &Health) -> Result<()> {
     let mut tx = store.begin().await?;
-    tx.sql("UPDATE bots SET health = $2 WHERE id = $1").bind(bot).bind(Json(health)).run().await?;
+    tx.sql("UPDATE bots SET health = $2 WHERE id = $1")
+        .bind(bot)
+        .bind(Json(health))
+        .run()
+        .await?;
     tx.commit().await
 }
 
 pub(super) async fn recall(store: &Store, bot: BotId, key: &str) -> Result<Option<String>> {
-    let select = store.read("SELECT value FROM bot_memory WHERE bot_id = $1 AND key = $2").bind(bot).bind(key);
+    let select = store
+        .read("SELECT value FROM bot_memory WHERE bot_id = $1 AND key = $2")
+        .bind(bot)
+        .bind(key);
     let sealed: Option<Sealed> = select.optional().await?;
-    sealed.map(|sealed| store.vault().open(&format!("{}:{key}", binding(bot)), &sealed)).transpose()
+    sealed
+        .map(|sealed| {
+            store
+                .vault()
+                .open(&format!("{}:{key}", binding(bot)), &sealed)
+        })
+        .transpose()
 }
 
 pub(super) async fn remember(store: &Store, bot: BotId, key: &str, value: &str) -> Result<()> {
-    let sealed = store.vault().seal(&format!("{}:{key}", binding(bot)), &value)?;
+    let sealed = store
+        .vault()
+        .seal(&format!("{}:{key}", binding(bot)), &value)?;
     let mut tx = store.begin().await?;
-    let sql = "INSERT INTO bot_memory (bot_id, key, value) VALUES ($1, $2, $3) ON CONFLICT (bot_id, key) DO UPDATE SET value = $3";
+    let sql = "INSERT INTO bot_memory (bot_id, key, value) VALUES ($1, $2, $3) ON CONFLICT \
+               (bot_id, key) DO UPDATE SET value = $3";
     tx.sql(sql).bind(bot).bind(key).bind(sealed).run().await?;
     // The value may be the only key to what the bot then writes to its own folder.
     tx.commit_durably().await
@@ -200,9 +271,15 @@ pub(super) async fn remember(store: &Store, bot: BotId, key: &str, value: &str) 
 /// Has each bot go on from the present, and not from where it had read to.
 pub async fn forget_cursors(tx: &mut Tx, platforms: &[Arc<dyn Platform>]) -> Result<()> {
     for bot in all(tx).await? {
-        let platform = platforms.iter().find(|platform| platform.name() == bot.platform);
+        let platform = platforms
+            .iter()
+            .find(|platform| platform.name() == bot.platform);
         if let Some(key) = platform.and_then(|platform| platform.cursor_key(&bot.profile.0)) {
-            tx.sql("DELETE FROM bot_memory WHERE bot_id = $1 AND key = $2").bind(bot.id).bind(key).run().await?;
+            tx.sql("DELETE FROM bot_memory WHERE bot_id = $1 AND key = $2")
+                .bind(bot.id)
+                .bind(key)
+                .run()
+                .await?;
         }
     }
     Ok(())

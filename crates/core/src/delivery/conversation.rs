@@ -21,7 +21,8 @@ pub struct Conversation {
 pub struct ThreadId(String);
 
 impl ThreadId {
-    /// For a thread outside chat. The name must hold all that tells it from another: its org and member too.
+    /// For a thread outside chat. The name must hold all that tells it from another: its org and
+    /// member too.
     pub fn named(name: &str) -> Self {
         Self(format!("named:{name}"))
     }
@@ -42,7 +43,11 @@ impl ToSql for ThreadId {
 
 impl Conversation {
     pub fn direct_with(account: Account) -> Self {
-        Self { account, place: None, direct: true }
+        Self {
+            account,
+            place: None,
+            direct: true,
+        }
     }
 
     pub fn room(&self) -> Option<&RoomId> {
@@ -57,12 +62,20 @@ impl Conversation {
     /// For a conversation in a platform's thread, the same person's outside it.
     pub fn above(&self) -> Option<Self> {
         let place = self.place.as_ref().filter(|place| place.topic.is_some())?;
-        Some(Self { place: Some(Place::room(&place.room)), ..self.clone() })
+        Some(Self {
+            place: Some(Place::room(&place.room)),
+            ..self.clone()
+        })
     }
 
-    /// A direct chat is named by its person and not by its room, which is unknown until the chat is started.
+    /// A direct chat is named by its person and not by its room, which is unknown until the chat is
+    /// started.
     pub fn thread(&self) -> ThreadId {
-        let topic = self.place.as_ref().and_then(|place| place.topic.as_ref()).map_or("", |topic| topic.as_str());
+        let topic = self
+            .place
+            .as_ref()
+            .and_then(|place| place.topic.as_ref())
+            .map_or("", |topic| topic.as_str());
         ThreadId(self.digest(&[self.account.id.as_str(), self.shared_room(), topic]))
     }
 
@@ -91,12 +104,20 @@ impl Conversation {
 
     /// Names the room, which all its conversations share: platforms pace by room.
     pub fn room_key(&self) -> String {
-        let person = if self.direct { self.account.id.as_str() } else { "" };
+        let person = if self.direct {
+            self.account.id.as_str()
+        } else {
+            ""
+        };
         format!("room:{}", self.digest(&[person, self.shared_room()]))
     }
 
     fn route(&self, lane: String) -> Route {
-        Route { lane: Some(lane), host: Some(self.account.bot.to_string()), not_before: None }
+        Route {
+            lane: Some(lane),
+            host: Some(self.account.bot.to_string()),
+            not_before: None,
+        }
     }
 
     fn shared_room(&self) -> &str {
@@ -105,9 +126,14 @@ impl Conversation {
 
     /// Platform ids can be long and hold any separator, so they are hashed, each with its length.
     fn digest(&self, parts: &[&str]) -> String {
-        let hash = parts
-            .iter()
-            .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
-        format!("{}:{}", self.account.bot, hex::encode(&hash.finalize()[..16]))
+        let hash = parts.iter().fold(Sha256::new(), |hash, part| {
+            hash.chain_update((part.len() as u64).to_be_bytes())
+                .chain_update(part)
+        });
+        format!(
+            "{}:{}",
+            self.account.bot,
+            hex::encode(&hash.finalize()[..16])
+        )
     }
 }

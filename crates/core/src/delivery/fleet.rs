@@ -16,7 +16,8 @@ use super::{
 };
 use crate::tenancy::BotId;
 
-/// How many messages may go to one room back to back, so that a reply and its prompt arrive together.
+/// How many messages may go to one room back to back, so that a reply and its prompt arrive
+/// together.
 const ROOM_BURST: u32 = 3;
 
 pub struct RunningBot {
@@ -38,8 +39,12 @@ impl RunningBot {
         }
         self.health.send_if_modified(|health| {
             *health = match (outcome, &*health) {
-                (Err(error), _) if error.kind == ErrorKind::BadSettings => Health::BadCredentials(error.to_string()),
-                (Err(error), _) if error.kind == ErrorKind::QuotaSpent => Health::QuotaSpent(error.to_string()),
+                (Err(error), _) if error.kind == ErrorKind::BadSettings => {
+                    Health::BadCredentials(error.to_string())
+                }
+                (Err(error), _) if error.kind == ErrorKind::QuotaSpent => {
+                    Health::QuotaSpent(error.to_string())
+                }
                 (Ok(_), Health::QuotaSpent(_)) => Health::Connected,
                 _ => return false,
             };
@@ -67,7 +72,10 @@ pub struct Fleet {
 
 impl Fleet {
     pub fn new(store: &Store) -> Self {
-        Self { running: Arc::default(), pacer: Arc::new(Pacer::new(store)) }
+        Self {
+            running: Arc::default(),
+            pacer: Arc::new(Pacer::new(store)),
+        }
     }
 
     pub fn get(&self, bot: BotId) -> Option<Arc<RunningBot>> {
@@ -75,24 +83,50 @@ impl Fleet {
     }
 
     pub fn named(&self, name: &str) -> Option<Arc<RunningBot>> {
-        self.running.read().values().find(|running| running.bot.name == name).cloned()
+        self.running
+            .read()
+            .values()
+            .find(|running| running.bot.name == name)
+            .cloned()
     }
 
     /// Lists a bot until the guard is dropped.
     pub(super) fn enlist(&self, running: Arc<RunningBot>) -> Enlisted {
         let bot = running.bot.id;
         self.running.write().insert(bot, running);
-        Enlisted { fleet: self.clone(), bot }
+        Enlisted {
+            fleet: self.clone(),
+            bot,
+        }
     }
 
-    /// Waits until the platform's pace allows one more message to this conversation. Once `urgent` completes, the
-    /// message goes ahead of other conversations' chatter.
-    pub(super) async fn pace(&self, running: &RunningBot, to: &Conversation, urgent: impl Future<Output = ()>) {
-        let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else { return };
+    /// Waits until the platform's pace allows one more message to this conversation. Once `urgent`
+    /// completes, the message goes ahead of other conversations' chatter.
+    pub(super) async fn pace(
+        &self,
+        running: &RunningBot,
+        to: &Conversation,
+        urgent: impl Future<Output = ()>,
+    ) {
+        let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else {
+            return;
+        };
         let capabilities = running.adapter.capabilities();
-        let room_gap = if to.direct { capabilities.direct_gap } else { capabilities.group_gap };
-        let room = Rate { key: to.room_key(), gap: room_gap, burst: ROOM_BURST };
-        let bot = Rate { key: format!("bot:{}", running.bot.id), gap, burst: 1 };
+        let room_gap = if to.direct {
+            capabilities.direct_gap
+        } else {
+            capabilities.group_gap
+        };
+        let room = Rate {
+            key: to.room_key(),
+            gap: room_gap,
+            burst: ROOM_BURST,
+        };
+        let bot = Rate {
+            key: format!("bot:{}", running.bot.id),
+            gap,
+            burst: 1,
+        };
         self.pacer.wait(&[room, bot], urgent).await;
     }
 }

@@ -1,4 +1,5 @@
-//! The outbox: a message is queued in the transaction that causes it, and [sent](super::Sender) afterwards.
+//! The outbox: a message is queued in the transaction that causes it, and [sent](super::Sender)
+//! afterwards.
 
 use assent_adapter::{MessageId, ReplyToken};
 use assent_base::{error::Result, metrics};
@@ -13,24 +14,39 @@ use crate::{
     tenancy::{MemberId, OrgId, Role, links, members},
 };
 
-/// Past this many for one conversation, replies and notices are dropped. Prompts and receipts always queue.
+/// Past this many for one conversation, replies and notices are dropped. Prompts and receipts
+/// always queue.
 const MAX_QUEUED: u32 = 1000;
 
 /// Only a reply is Markdown. All that code writes is plain text, shown character for character.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Outgoing {
     /// A model's words, in place of the draft that showed them as they came.
-    Reply { markdown: String, draft: Option<MessageId> },
+    Reply {
+        markdown: String,
+        draft: Option<MessageId>,
+    },
     /// An answer that is only worth having soon, such as a command's.
     Notice(String),
     /// What happened to something: an action, a post, a budget. It is never dropped.
     Receipt(String),
     /// A stored file. One that is too large for the platform goes as a link.
     File { access: Access, id: FileId },
-    /// A question with Yes and No buttons. Its fate is kept in [`sent_prompts`](super::sent_prompts).
-    Prompt { id: PromptId, action: String, card: Card, expires_at: Timestamp },
-    /// Rewrites a prompt once it is decided, where the platform can. Where it cannot, `otherwise` is sent.
-    Decided { prompt: PromptId, card: Card, otherwise: Option<String> },
+    /// A question with Yes and No buttons. Its fate is kept in
+    /// [`sent_prompts`](super::sent_prompts).
+    Prompt {
+        id: PromptId,
+        action: String,
+        card: Card,
+        expires_at: Timestamp,
+    },
+    /// Rewrites a prompt once it is decided, where the platform can. Where it cannot, `otherwise`
+    /// is sent.
+    Decided {
+        prompt: PromptId,
+        card: Card,
+        otherwise: Option<String>,
+    },
 }
 
 impl Outgoing {
@@ -74,7 +90,9 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(queue: &Queue) -> Self {
-        Self { queue: queue.clone() }
+        Self {
+            queue: queue.clone(),
+        }
     }
 
     pub async fn send(&self, tx: &mut Tx, to: &Conversation, message: Outgoing) -> Result<()> {
@@ -89,8 +107,19 @@ impl Outbox {
         reply_token: Option<&ReplyToken>,
         message: Outgoing,
     ) -> Result<()> {
-        let (reply_token, key, queued_at) = (reply_token.cloned(), rand::random(), tx.now());
-        let send = Send { to: to.clone(), message, reply_token, key, queued_at, parts_sent: 0, tries: 0, doubts: 0 };
+        let reply_token = reply_token.cloned();
+        let key = rand::random();
+        let queued_at = tx.now();
+        let send = Send {
+            to: to.clone(),
+            message,
+            reply_token,
+            key,
+            queued_at,
+            parts_sent: 0,
+            tries: 0,
+            doubts: 0,
+        };
         if !matches!(send.message, Outgoing::Reply { .. } | Outgoing::Notice(_)) {
             return self.queue.enqueue(tx, to.outbox(), &send).await;
         }
@@ -102,17 +131,33 @@ impl Outbox {
     }
 
     /// Tells a member, in a direct chat on each of their accounts.
-    pub async fn tell_member(&self, tx: &mut Tx, org: OrgId, member: MemberId, text: &str) -> Result<()> {
+    pub async fn tell_member(
+        &self,
+        tx: &mut Tx,
+        org: OrgId,
+        member: MemberId,
+        text: &str,
+    ) -> Result<()> {
         for link in links::list(tx, org, Some(member)).await? {
-            self.send(tx, &Conversation::direct_with(link.account()), Outgoing::Receipt(text.to_owned())).await?;
+            self.send(
+                tx,
+                &Conversation::direct_with(link.account()),
+                Outgoing::Receipt(text.to_owned()),
+            )
+            .await?;
         }
         Ok(())
     }
 
     /// Tells each of an org's admins, naming the org.
     pub async fn tell_admins(&self, tx: &mut Tx, org: OrgId, text: &str) -> Result<()> {
-        for admin in members::all(tx, org).await?.iter().filter(|member| member.role == Role::Admin) {
-            self.tell_member(tx, org, admin.id, &format!("[{}] {text}", admin.org.name)).await?;
+        for admin in members::all(tx, org)
+            .await?
+            .iter()
+            .filter(|member| member.role == Role::Admin)
+        {
+            self.tell_member(tx, org, admin.id, &format!("[{}] {text}", admin.org.name))
+                .await?;
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Keeps sends within a platform's pace, for each room and for the whole bot.
 //!
-//! A send reserves the next free slot. Urgent sends reserve at once. All others stand in line and reserve one at a
-//! time, so an urgent send finds at most one slot of each node's taken by them, however many are waiting.
+//! A send reserves the next free slot. Urgent sends reserve at once. All others stand in line and
+//! reserve one at a time, so an urgent send finds at most one slot of each node's taken by them,
+//! however many are waiting.
 
 use std::{
     collections::HashMap,
@@ -29,11 +30,14 @@ pub struct Pacer {
 
 impl Pacer {
     pub fn new(store: &Store) -> Self {
-        Self { limiter: Limiter::new(store), lines: Mutex::default() }
+        Self {
+            limiter: Limiter::new(store),
+            lines: Mutex::default(),
+        }
     }
 
-    /// Waits for a slot of each rate. The send leaves the line as soon as `urgent` completes, which is polled only
-    /// while the send has to wait.
+    /// Waits for a slot of each rate. The send leaves the line as soon as `urgent` completes, which
+    /// is polled only while the send has to wait.
     pub async fn wait(&self, rates: &[Rate], urgent: impl Future<Output = ()>) {
         let mut urgent = pin!(urgent);
         let mut is_urgent = false;
@@ -76,13 +80,22 @@ mod tests {
         let test = TestStore::sqlite().await;
         let pacer = Pacer::new(&test.store);
         let gap = Duration::from_secs(3);
-        let rates = [Rate { key: "room".into(), gap, burst: 1 }];
+        let rates = [Rate {
+            key: "room".into(),
+            gap,
+            burst: 1,
+        }];
         let send = async |name: &'static str| {
-            let urgent = if name == "prompt" { future::ready(()).boxed() } else { future::pending().boxed() };
+            let urgent = if name == "prompt" {
+                future::ready(()).boxed()
+            } else {
+                future::pending().boxed()
+            };
             pacer.wait(&rates, urgent).await;
             name
         };
-        let mut sends = FuturesUnordered::from_iter(["chatter"; 20].into_iter().chain(["prompt"]).map(&send));
+        let mut sends =
+            FuturesUnordered::from_iter(["chatter"; 20].into_iter().chain(["prompt"]).map(&send));
         let mut order = Vec::new();
         while !sends.is_empty() {
             match sends.next().now_or_never() {

@@ -33,17 +33,30 @@ pub async fn wrap(
         let url = files.link(&file, LINK_LIFETIME);
         if u64::from(file.size) <= limit {
             let bytes = files.read(&file).await?;
-            return Ok(Parcel::Upload(File { name: file.name, media_type: file.media_type, bytes, url }));
+            return Ok(Parcel::Upload(File {
+                name: file.name,
+                media_type: file.media_type,
+                bytes,
+                url,
+            }));
         }
         let way_out = match url {
-            Some(url) => format!("This link works for {}: {url}", spell_duration(LINK_LIFETIME)),
+            Some(url) => format!(
+                "This link works for {}: {url}",
+                spell_duration(LINK_LIFETIME)
+            ),
             None => "With ASSENT_PUBLIC_URL set, I could send a link.".to_owned(),
         };
-        Ok(Parcel::Words(format!("I can send {} here at most, and this is {file}. {way_out}", spell_size(limit))))
+        Ok(Parcel::Words(format!(
+            "I can send {} here at most, and this is {file}. {way_out}",
+            spell_size(limit)
+        )))
     }
     .await;
     match wrapped {
-        Err(gone) if gone.is_refusal() => Ok(Parcel::Words(format!("I could not send that file: {gone}."))),
+        Err(gone) if gone.is_refusal() => Ok(Parcel::Words(format!(
+            "I could not send that file: {gone}."
+        ))),
         wrapped => wrapped,
     }
 }

@@ -39,12 +39,21 @@ pub fn after(failure: ErrorKind, send: &Send, platform: &Capabilities) -> Next {
     let may_repeat = send.message.must_arrive() || platform.idempotent_send || send.doubts == 0;
     match (failure, &send.message) {
         // An edit is only a courtesy, and the conversation's next messages are waiting behind it.
-        (_, Outgoing::Decided { .. }) if platform.edit_every.is_some() && send.tries > 0 => Next::Drop,
-        (ErrorKind::TryLater(asked), _) => Next::Retry(asked.map_or(pause, |asked| asked.min(LONGEST_ASKED_PAUSE))),
+        (_, Outgoing::Decided { .. }) if platform.edit_every.is_some() && send.tries > 0 => {
+            Next::Drop
+        }
+        (ErrorKind::TryLater(asked), _) => {
+            Next::Retry(asked.map_or(pause, |asked| asked.min(LONGEST_ASKED_PAUSE)))
+        }
         (ErrorKind::Unknown, _) if !may_repeat => Next::SkipPart,
-        // A prompt stays in its lane, where a YES looks for a send that is under way. It is dropped when it expires.
-        (ErrorKind::ServerError | ErrorKind::Unknown, Outgoing::Prompt { .. }) => Next::Retry(pause),
-        (ErrorKind::ServerError | ErrorKind::Unknown, _) if tries >= TRIES_IN_LANE => Next::RetryAside(pause),
+        // A prompt stays in its lane, where a YES looks for a send that is under way. It is dropped
+        // when it expires.
+        (ErrorKind::ServerError | ErrorKind::Unknown, Outgoing::Prompt { .. }) => {
+            Next::Retry(pause)
+        }
+        (ErrorKind::ServerError | ErrorKind::Unknown, _) if tries >= TRIES_IN_LANE => {
+            Next::RetryAside(pause)
+        }
         (ErrorKind::QuotaSpent, Outgoing::Receipt(_)) => Next::RetryAside(QUOTA_PAUSE),
         (ErrorKind::Refused, Outgoing::Receipt(_)) if is_own_direct_chat => {
             Next::KeepReceipt(backoff(tries, LONGEST_PAUSE, LONGEST_REFUSED_PAUSE))

@@ -43,19 +43,30 @@ pub struct Shown {
 }
 
 pub async fn fate(store: &Store, id: PromptId) -> Result<Fate> {
-    let select = store.read("SELECT began_at, room, message_id, message_order FROM sent_prompts WHERE id = $1");
+    let select = store
+        .read("SELECT began_at, room, message_id, message_order FROM sent_prompts WHERE id = $1");
     Ok(match select.bind(id).optional().await? {
         None => Fate::Queued,
-        Some((began_at, Some(room), Some(id), order)) => {
-            Fate::Shown(Shown { began_at, room, sent: Sent { id, order: Option::map(order, Order) } })
-        }
+        Some((began_at, Some(room), Some(id), order)) => Fate::Shown(Shown {
+            began_at,
+            room,
+            sent: Sent {
+                id,
+                order: Option::map(order, Order),
+            },
+        }),
         Some(_) => Fate::Lost,
     })
 }
 
-/// A quick YES can overtake the platform's word that it took the prompt, so this waits out any send in flight. If the
-/// prompt is still queued after that, its accepted send has yet to begin.
-pub async fn fate_once_sent(store: &Store, outbox: &Outbox, to: &Conversation, id: PromptId) -> Result<Fate> {
+/// A quick YES can overtake the platform's word that it took the prompt, so this waits out any send
+/// in flight. If the prompt is still queued after that, its accepted send has yet to begin.
+pub async fn fate_once_sent(
+    store: &Store,
+    outbox: &Outbox,
+    to: &Conversation,
+    id: PromptId,
+) -> Result<Fate> {
     loop {
         let known = fate(store, id).await?;
         if !matches!(known, Fate::Queued) {
@@ -71,14 +82,18 @@ pub async fn fate_once_sent(store: &Store, outbox: &Outbox, to: &Conversation, i
 pub(super) async fn record(tx: &mut Tx, id: PromptId, shown: Option<&Shown>) -> Result<()> {
     let began_at = shown.map_or_else(|| tx.now(), |shown| shown.began_at);
     tx.sql(
-        "INSERT INTO sent_prompts (id, began_at, room, message_id, message_order) VALUES ($1, $2, $3, $4, $5) \
-            ON CONFLICT DO NOTHING",
+        "INSERT INTO sent_prompts (id, began_at, room, message_id, message_order) VALUES ($1, $2, \
+         $3, $4, $5) ON CONFLICT DO NOTHING",
     )
     .bind(id)
     .bind(began_at)
     .bind(shown.map(|shown| &shown.room))
     .bind(shown.map(|shown| &shown.sent.id))
-    .bind(shown.and_then(|shown| shown.sent.order).map(|order| order.0))
+    .bind(
+        shown
+            .and_then(|shown| shown.sent.order)
+            .map(|order| order.0),
+    )
     .defer()
     .await
 }

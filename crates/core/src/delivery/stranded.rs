@@ -1,4 +1,5 @@
-//! Queued messages that cannot go as they were meant to, because their bot is removed or they come from a backup.
+//! Queued messages that cannot go as they were meant to, because their bot is removed or they come
+//! from a backup.
 
 use assent_base::error::Result;
 use assent_store::Tx;
@@ -6,21 +7,34 @@ use assent_store::Tx;
 use super::{Conversation, Outbox, Outgoing, outbox::Send};
 use crate::tenancy::{Account, BotId, Member, identity, links};
 
-/// Moves the receipts that are queued on a bot to their readers' accounts on other bots. Call it while the bot's links
-/// still exist. Returns how many receipts have nowhere to go.
+/// Moves the receipts that are queued on a bot to their readers' accounts on other bots. Call it
+/// while the bot's links still exist. Returns how many receipts have nowhere to go.
 pub async fn forward_receipts(tx: &mut Tx, outbox: &Outbox, bot: BotId) -> Result<usize> {
     let mut undeliverable = 0;
-    for send in outbox.queue.take_all::<Send>(tx, Some(&bot.to_string())).await? {
-        let Outgoing::Receipt(text) = &send.message else { continue };
-        let reader = identity::identify(tx, &send.to.account, None).await?.members;
+    for send in outbox
+        .queue
+        .take_all::<Send>(tx, Some(&bot.to_string()))
+        .await?
+    {
+        let Outgoing::Receipt(text) = &send.message else {
+            continue;
+        };
+        let reader = identity::identify(tx, &send.to.account, None)
+            .await?
+            .members;
         if let Some(account) = other_account(tx, &reader, bot).await? {
-            outbox.send(tx, &Conversation::direct_with(account), send.message).await?;
+            outbox
+                .send(tx, &Conversation::direct_with(account), send.message)
+                .await?;
             continue;
         }
         undeliverable += 1;
         // With several orgs it is not known whose admins may read it.
         if let [member] = &reader[..] {
-            let words = format!("I can no longer reach {}, who was to be told:\n{text}", member.name);
+            let words = format!(
+                "I can no longer reach {}, who was to be told:\n{text}",
+                member.name
+            );
             outbox.tell_admins(tx, member.org.id, &words).await?;
         }
     }
@@ -33,7 +47,9 @@ async fn other_account(tx: &mut Tx, reader: &[Member], removed: BotId) -> Result
     for member in reader {
         let links = links::list(tx, member.org.id, Some(member.id)).await?;
         let mut accounts = Vec::from_iter(links.iter().map(links::Link::account));
-        accounts.retain(|account| account.bot != removed && shared.as_ref().is_none_or(|it| it.contains(account)));
+        accounts.retain(|account| {
+            account.bot != removed && shared.as_ref().is_none_or(|it| it.contains(account))
+        });
         shared = Some(accounts);
     }
     Ok(shared.and_then(|mut accounts| accounts.pop()))

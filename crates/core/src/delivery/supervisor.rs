@@ -1,12 +1,13 @@
 //! Starts, restarts and stops this node's bots as the stored ones change.
 //!
-//! A bot that takes webhooks runs on every node. One that holds a connection runs on the node that took it, and
-//! moves when that node's lease lapses. One bot's failure never touches another.
+//! A bot that takes webhooks runs on every node. One that holds a connection runs on the node that
+//! took it, and moves when that node's lease lapses. One bot's failure never touches another.
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use assent_adapter::{
-    Command, Error as AdapterError, ErrorKind, Health, Host, Inbound, Platform, RoomId, Setup, Transport,
+    Command, Error as AdapterError, ErrorKind, Health, Host, Inbound, Platform, RoomId, Setup,
+    Transport,
 };
 use assent_base::{
     clock::backoff,
@@ -59,7 +60,8 @@ impl Supervisor {
     /// Runs for ever. `ready` turns true once the bots that take webhooks can take them.
     pub async fn run(self, ready: watch::Sender<bool>) {
         let this = Arc::new(self);
-        let (mut settings, mut node) = (this.store.watch(Signal::Settings), this.queue.node());
+        let mut settings = this.store.watch(Signal::Settings);
+        let mut node = this.queue.node();
         let mut tasks = HashMap::new();
         loop {
             match this.reconcile(&mut tasks).await {
@@ -77,29 +79,61 @@ impl Supervisor {
         }
     }
 
-    async fn reconcile(self: &Arc<Self>, tasks: &mut HashMap<BotId, (Basis, AbortOnDropHandle<()>)>) -> Result<()> {
-        let Some(node) = *self.queue.node().borrow() else { return Ok(()) };
+    async fn reconcile(
+        self: &Arc<Self>,
+        tasks: &mut HashMap<BotId, (Basis, AbortOnDropHandle<()>)>,
+    ) -> Result<()> {
+        let Some(node) = *self.queue.node().borrow() else {
+            return Ok(());
+        };
         let stored = bots::all(&mut &self.store).await?;
-        let current =
-            |id: &BotId, basis: &Basis| stored.iter().any(|bot| bot.id == *id && (bot.updated_at, node) == *basis);
-        for (_, (_, task)) in tasks.extract_if(|id, (basis, _)| !current(id, basis)).collect::<Vec<_>>() {
-            // Awaited, so that the old bot has let go of its files and its listing before the new one starts.
+        let current = |id: &BotId, basis: &Basis| {
+            stored
+                .iter()
+                .any(|bot| bot.id == *id && (bot.updated_at, node) == *basis)
+        };
+        for (_, (_, task)) in tasks
+            .extract_if(|id, (basis, _)| !current(id, basis))
+            .collect::<Vec<_>>()
+        {
+            // Awaited, so that the old bot has let go of its files and its listing before the new
+            // one starts.
             task.abort();
             let _ = task.await;
         }
         for bot in stored {
-            let platform = self.platforms.iter().find(|platform| platform.name() == bot.platform);
+            let platform = self
+                .platforms
+                .iter()
+                .find(|platform| platform.name() == bot.platform);
             if let (Some(platform), false) = (platform, tasks.contains_key(&bot.id)) {
-                let (id, basis) = (bot.id, (bot.updated_at, node));
-                tasks.insert(id, (basis, AbortOnDropHandle::new(self.start(platform.clone(), bot, node).await)));
+                let id = bot.id;
+                let basis = (bot.updated_at, node);
+                tasks.insert(
+                    id,
+                    (
+                        basis,
+                        AbortOnDropHandle::new(self.start(platform.clone(), bot, node).await),
+                    ),
+                );
             }
         }
         Ok(())
     }
 
-    async fn start(self: &Arc<Self>, platform: Arc<dyn Platform>, bot: Bot, node: NodeId) -> JoinHandle<()> {
-        let life =
-            Life { supervisor: self.clone(), platform, bot, node, health: watch::Sender::new(Health::Connecting) };
+    async fn start(
+        self: &Arc<Self>,
+        platform: Arc<dyn Platform>,
+        bot: Bot,
+        node: NodeId,
+    ) -> JoinHandle<()> {
+        let life = Life {
+            supervisor: self.clone(),
+            platform,
+            bot,
+            node,
+            health: watch::Sender::new(Health::Connecting),
+        };
         let (started, has_started) = tokio::sync::oneshot::channel();
         let task = tokio::spawn(async move { life.live(started).await });
         // Dropped when there is nothing to wait for, which counts the same.
@@ -132,8 +166,17 @@ impl Life {
     }
 
     async fn run(&self, started: Started) {
-        let Supervisor { store, queue, fleet, .. } = &*self.supervisor;
-        let transport = self.bot.settings(store).ok().and_then(|settings| self.platform.transport(&settings).ok());
+        let Supervisor {
+            store,
+            queue,
+            fleet,
+            ..
+        } = &*self.supervisor;
+        let transport = self
+            .bot
+            .settings(store)
+            .ok()
+            .and_then(|settings| self.platform.transport(&settings).ok());
         let connects = transport == Some(Transport::Connection);
         let started = (!connects).then_some(started);
         while connects && !self.take().await {
@@ -165,7 +208,9 @@ impl Life {
         loop {
             let steady_at = store.clock().after(STEADY);
             // Another node may have the bot as soon as this one's lease lapses.
-            let Ok(ended) = queue.while_alive(self.node, running.adapter.listen()).await else { return };
+            let Ok(ended) = queue.while_alive(self.node, running.adapter.listen()).await else {
+                return;
+            };
             if store.clock().now() >= steady_at {
                 failures = 0;
             }
@@ -176,16 +221,32 @@ impl Life {
     }
 
     async fn take(&self) -> bool {
-        bots::take(&self.supervisor.store, self.bot.id, self.node).await.unwrap_or(false)
+        bots::take(&self.supervisor.store, self.bot.id, self.node)
+            .await
+            .unwrap_or(false)
     }
 
     async fn open(&self) -> Result<RunningBot, AdapterError> {
-        let Self { supervisor, platform, bot, health, .. } = self;
-        let settings =
-            bot.settings(&supervisor.store).map_err(|cause| AdapterError::new(ErrorKind::BadSettings, cause))?;
+        let Self {
+            supervisor,
+            platform,
+            bot,
+            health,
+            ..
+        } = self;
+        let settings = bot
+            .settings(&supervisor.store)
+            .map_err(|cause| AdapterError::new(ErrorKind::BadSettings, cause))?;
         let pace = bots::pace(&settings)?;
-        let host = BotHost { supervisor: supervisor.clone(), bot: bot.id, health: health.clone() };
-        let webhook_url = supervisor.public_url.as_ref().and_then(|url| url.join(&format!("hooks/{}", bot.name)).ok());
+        let host = BotHost {
+            supervisor: supervisor.clone(),
+            bot: bot.id,
+            health: health.clone(),
+        };
+        let webhook_url = supervisor
+            .public_url
+            .as_ref()
+            .and_then(|url| url.join(&format!("hooks/{}", bot.name)).ok());
         let setup = Setup {
             settings,
             profile: bot.profile.0.clone(),
@@ -213,7 +274,9 @@ impl Life {
             ErrorKind::BadSettings | ErrorKind::MissingSetting(_) => {
                 (Health::BadCredentials(error.cause), Duration::MAX)
             }
-            ErrorKind::TryLater(Some(asked)) => (Health::Reconnecting(error.cause), asked.max(pause)),
+            ErrorKind::TryLater(Some(asked)) => {
+                (Health::Reconnecting(error.cause), asked.max(pause))
+            }
             // The platform is well, and its events are waiting for our own store to be.
             ErrorKind::NotStored => (Health::Reconnecting(error.cause), HEARTBEAT),
             _ => (Health::Reconnecting(error.cause), pause),
@@ -222,7 +285,8 @@ impl Life {
         self.supervisor.store.clock().sleep(pause).await;
     }
 
-    /// Keeps the stored health current, for `assent bot list`, while this node is the one that answers for the bot.
+    /// Keeps the stored health current, for `assent bot list`, while this node is the one that
+    /// answers for the bot.
     async fn publish_health(&self) {
         let store = &self.supervisor.store;
         let mut watching = self.health.subscribe();
@@ -232,14 +296,23 @@ impl Life {
             // Any node may be the one that meets trouble, and then it also tells of the end of it.
             let is_trouble = [Some(&health), published.as_ref()]
                 .into_iter()
-                .any(|health| matches!(health, Some(Health::BadCredentials(_) | Health::QuotaSpent(_))));
+                .any(|health| {
+                    matches!(
+                        health,
+                        Some(Health::BadCredentials(_) | Health::QuotaSpent(_))
+                    )
+                });
             if published.as_ref() != Some(&health) {
-                if !(self.take().await || is_trouble) || bots::set_health(store, self.bot.id, &health).await.is_err() {
+                if !(self.take().await || is_trouble)
+                    || bots::set_health(store, self.bot.id, &health).await.is_err()
+                {
                     store.clock().timeout(HEARTBEAT, watching.changed()).await;
                     continue;
                 }
                 match health {
-                    Health::Connecting | Health::Connected => tracing::info!(bot = self.bot.name, "{health}"),
+                    Health::Connecting | Health::Connected => {
+                        tracing::info!(bot = self.bot.name, "{health}")
+                    }
                     _ => tracing::warn!(bot = self.bot.name, "{health}"),
                 }
                 published = Some(health);
@@ -262,16 +335,28 @@ fn not_stored(error: Error) -> AdapterError {
 #[async_trait]
 impl Host for BotHost {
     async fn receive(&self, event: Inbound) -> assent_adapter::Result<()> {
-        let running = self.supervisor.fleet.get(self.bot).ok_or_else(|| Error::invalid("the bot is not running"));
-        self.supervisor.intake.receive(&*running.map_err(not_stored)?, event).await.map_err(not_stored)
+        let running = self
+            .supervisor
+            .fleet
+            .get(self.bot)
+            .ok_or_else(|| Error::invalid("the bot is not running"));
+        self.supervisor
+            .intake
+            .receive(&*running.map_err(not_stored)?, event)
+            .await
+            .map_err(not_stored)
     }
 
     async fn recall(&self, key: &str) -> assent_adapter::Result<Option<String>> {
-        bots::recall(&self.supervisor.store, self.bot, key).await.map_err(not_stored)
+        bots::recall(&self.supervisor.store, self.bot, key)
+            .await
+            .map_err(not_stored)
     }
 
     async fn remember(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
-        bots::remember(&self.supervisor.store, self.bot, key, value).await.map_err(not_stored)
+        bots::remember(&self.supervisor.store, self.bot, key, value)
+            .await
+            .map_err(not_stored)
     }
 
     async fn remember_secret(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
@@ -283,12 +368,18 @@ impl Host for BotHost {
 
     async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
         let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
-        links::move_pin(&mut tx, self.bot, &from, &to).await.map_err(not_stored)?;
-        identity::move_room(&mut tx, self.bot, &from, &to).await.map_err(not_stored)?;
+        links::move_pin(&mut tx, self.bot, &from, &to)
+            .await
+            .map_err(not_stored)?;
+        identity::move_room(&mut tx, self.bot, &from, &to)
+            .await
+            .map_err(not_stored)?;
         tx.commit().await.map_err(not_stored)
     }
 
     fn connected(&self) {
-        self.health.send_if_modified(|health| std::mem::replace(health, Health::Connected) != Health::Connected);
+        self.health.send_if_modified(|health| {
+            std::mem::replace(health, Health::Connected) != Health::Connected
+        });
     }
 }

@@ -6,8 +6,8 @@ use assent_base::config::S3Config;
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use object_store::{
-    Attribute, Attributes, ClientOptions, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder,
-    buffered::BufWriter, path::Path,
+    Attribute, Attributes, ClientOptions, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig,
+    aws::AmazonS3Builder, buffered::BufWriter, path::Path,
 };
 use secrecy::ExposeSecret;
 use tokio::io::{AsyncRead, AsyncWriteExt};
@@ -35,16 +35,30 @@ impl Bucket {
             .with_bucket_name(&config.bucket)
             .with_access_key_id(&config.access_key_id)
             .with_secret_access_key(config.secret_access_key.expose_secret())
-            .with_client_options(ClientOptions::new().with_allow_http(true).with_timeout(PATIENCE))
-            .with_retry(RetryConfig { max_retries: RETRIES, ..RetryConfig::default() });
+            .with_client_options(
+                ClientOptions::new()
+                    .with_allow_http(true)
+                    .with_timeout(PATIENCE),
+            )
+            .with_retry(RetryConfig {
+                max_retries: RETRIES,
+                ..RetryConfig::default()
+            });
         if let Some(endpoint) = &config.endpoint {
             builder = builder.with_endpoint(endpoint.as_str().trim_end_matches('/'));
         }
         if let Some(region) = &config.region {
             builder = builder.with_region(region);
         }
-        let client = builder.build().map(|client| Arc::new(client) as _).map_err(|cause| cause.to_string());
-        Self { client, prefix: config.prefix.clone().unwrap_or_else(|| "files".to_owned()), installation }
+        let client = builder
+            .build()
+            .map(|client| Arc::new(client) as _)
+            .map_err(|cause| cause.to_string());
+        Self {
+            client,
+            prefix: config.prefix.clone().unwrap_or_else(|| "files".to_owned()),
+            installation,
+        }
     }
 
     pub async fn put(&self, id: FileId, mut source: impl AsyncRead + Unpin) -> io::Result<()> {
@@ -59,20 +73,27 @@ impl Bucket {
     }
 
     pub async fn get(&self, id: FileId) -> io::Result<Contents> {
-        Ok(Box::pin(StreamReader::new(self.client()?.get(&self.key(id)).await?.into_stream())))
+        Ok(Box::pin(StreamReader::new(
+            self.client()?.get(&self.key(id)).await?.into_stream(),
+        )))
     }
 
     pub async fn delete(&self, id: FileId) -> io::Result<()> {
         Ok(self.client()?.delete(&self.key(id)).await?)
     }
 
-    /// Deletes files from before `settled` that are not to be `kept`. An object of any other name is left alone.
+    /// Deletes files from before `settled` that are not to be `kept`. An object of any other name
+    /// is left alone.
     pub async fn prune(&self, kept: &HashSet<FileId>, settled: Timestamp) -> io::Result<()> {
         let mut objects = self.client()?.list(Some(&Path::from(self.prefix.as_str())));
         while let Some(object) = objects.try_next().await? {
-            let id = object.location.filename().and_then(|name| name.parse().ok());
+            let id = object
+                .location
+                .filename()
+                .and_then(|name| name.parse().ok());
             let stray = id.filter(|id| !kept.contains(id) && self.key(*id) == object.location);
-            if let Some(id) = stray.filter(|_| object.last_modified.timestamp() < settled.as_second())
+            if let Some(id) =
+                stray.filter(|_| object.last_modified.timestamp() < settled.as_second())
                 && !self.may_be_anothers(&object.location).await
                 && let Err(error) = self.delete(id).await
             {
@@ -84,15 +105,32 @@ impl Bucket {
 
     /// Whether the bucket is there, and takes these keys.
     pub async fn check(&self) -> io::Result<()> {
-        self.client()?.list(Some(&Path::from(self.prefix.as_str()))).try_next().await?;
+        self.client()?
+            .list(Some(&Path::from(self.prefix.as_str())))
+            .try_next()
+            .await?;
         Ok(())
     }
 
     /// An object with no mark is from before there were marks.
     async fn may_be_anothers(&self, location: &Path) -> bool {
-        let Ok(client) = self.client() else { return true };
-        match client.get_opts(location, GetOptions { head: true, ..GetOptions::default() }).await {
-            Ok(object) => object.attributes.get(&INSTALLATION).is_some_and(|mark| **mark != *self.installation),
+        let Ok(client) = self.client() else {
+            return true;
+        };
+        match client
+            .get_opts(
+                location,
+                GetOptions {
+                    head: true,
+                    ..GetOptions::default()
+                },
+            )
+            .await
+        {
+            Ok(object) => object
+                .attributes
+                .get(&INSTALLATION)
+                .is_some_and(|mark| **mark != *self.installation),
             Err(_) => true,
         }
     }
@@ -109,10 +147,23 @@ impl Bucket {
 #[tokio::test]
 async fn installations_that_share_a_prefix_prune_only_their_own_objects() {
     let client: Arc<dyn ObjectStore> = Arc::new(object_store::memory::InMemory::new());
-    let bucket = |name: &str| Bucket { client: Ok(client.clone()), prefix: "files".into(), installation: name.into() };
-    let (own, theirs) = (FileId::fresh(), FileId::fresh());
+    let bucket = |name: &str| Bucket {
+        client: Ok(client.clone()),
+        prefix: "files".into(),
+        installation: name.into(),
+    };
+    let own = FileId::fresh();
+    let theirs = FileId::fresh();
     bucket("staging").put(own, &b"own"[..]).await.unwrap();
-    bucket("production").put(theirs, &b"theirs"[..]).await.unwrap();
-    bucket("staging").prune(&HashSet::new(), Timestamp::MAX).await.unwrap();
-    assert!(bucket("staging").get(own).await.is_err() && bucket("production").get(theirs).await.is_ok());
+    bucket("production")
+        .put(theirs, &b"theirs"[..])
+        .await
+        .unwrap();
+    bucket("staging")
+        .prune(&HashSet::new(), Timestamp::MAX)
+        .await
+        .unwrap();
+    assert!(
+        bucket("staging").get(own).await.is_err() && bucket("production").get(theirs).await.is_ok()
+    );
 }

@@ -21,28 +21,56 @@ pub struct Link {
 impl Files {
     /// `None` without a `public_url`.
     pub fn link(&self, file: &File, lifetime: Duration) -> Option<Url> {
-        let (id, expires) = (file.id, self.store.clock().after(lifetime).as_second());
+        let id = file.id;
+        let expires = self.store.clock().after(lifetime).as_second();
         let mut url = self.public_url.clone()?;
-        let path = ["files", &id.to_string(), &expires.to_string(), &self.sign(id, expires), &file.name];
+        let path = [
+            "files",
+            &id.to_string(),
+            &expires.to_string(),
+            &self.sign(id, expires),
+            &file.name,
+        ];
         url.path_segments_mut().ok()?.pop_if_empty().extend(path);
         Some(url)
     }
 
     /// The same address from the root, for a page of this gateway's own.
     pub fn local_link(&self, file: &File, lifetime: Duration) -> String {
-        let (id, expires) = (file.id, self.store.clock().after(lifetime).as_second());
-        let name = url::form_urlencoded::byte_serialize(file.name.as_bytes()).collect::<String>().replace('+', "%20");
+        let id = file.id;
+        let expires = self.store.clock().after(lifetime).as_second();
+        let name = url::form_urlencoded::byte_serialize(file.name.as_bytes())
+            .collect::<String>()
+            .replace('+', "%20");
         format!("/files/{id}/{expires}/{}/{name}", self.sign(id, expires))
     }
 
-    pub async fn follow(&self, Link { id, expires, signature }: &Link) -> Result<File> {
-        let is_ours = bool::from(self.sign(*id, *expires).as_bytes().ct_eq(signature.as_bytes()));
-        let is_live = Timestamp::from_second(*expires).is_ok_and(|expiry| self.store.clock().now() < expiry);
-        let file = if is_ours && is_live { records::linked(&self.store, *id).await? } else { None };
+    pub async fn follow(
+        &self,
+        Link {
+            id,
+            expires,
+            signature,
+        }: &Link,
+    ) -> Result<File> {
+        let is_ours = bool::from(
+            self.sign(*id, *expires)
+                .as_bytes()
+                .ct_eq(signature.as_bytes()),
+        );
+        let is_live =
+            Timestamp::from_second(*expires).is_ok_and(|expiry| self.store.clock().now() < expiry);
+        let file = if is_ours && is_live {
+            records::linked(&self.store, *id).await?
+        } else {
+            None
+        };
         file.ok_or_else(|| Error::not_found("this link is wrong, or has expired"))
     }
 
     fn sign(&self, id: FileId, expires: i64) -> String {
-        self.store.vault().hash("file link", format!("{id}:{expires}"))
+        self.store
+            .vault()
+            .hash("file link", format!("{id}:{expires}"))
     }
 }

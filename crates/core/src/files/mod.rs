@@ -1,14 +1,15 @@
 //! Stored files: each org's library, and files that are private to one conversation.
 //!
-//! The bytes are in the data folder or an S3 bucket, and the rest is in the database. A file's type comes from its
-//! bytes, and its bytes never change.
+//! The bytes are in the data folder or an S3 bucket, and the rest is in the database. A file's type
+//! comes from its bytes, and its bytes never change.
 //!
-//! **A write that takes a file** looks it up with [`find`] in `prepare` (with `caller.file_access()`), parks its id,
-//! and calls [`share`] in `run`, which moves a private file into the library. A job later gets it with [`find`] and
-//! [`Access::library`], and its bytes with [`Files::read`].
+//! **A write that takes a file** looks it up with [`find`] in `prepare` (with
+//! `caller.file_access()`), parks its id, and calls [`share`] in `run`, which moves a private file
+//! into the library. A job later gets it with [`find`] and [`Access::library`], and its bytes with
+//! [`Files::read`].
 //!
-//! **A read that shows a picture**, such as a chart, stores it and lists it in its result, which must be an object.
-//! It is sent to the chat with the reply:
+//! **A read that shows a picture**, such as a chart, stores it and lists it in its result, which
+//! must be an object. It is sent to the chat with the reply:
 //!
 //! ```text
 //! let chart = files.keep(&caller.file_access(), "reach.png", &png).await?;
@@ -34,7 +35,8 @@ use bucket::Bucket;
 pub use disk::{Contents, MAX_BYTES, Staged, extension, spell_size};
 pub use links::Link;
 pub use records::{
-    Access, Details, File, FileId, Filter, Kind, Origin, clean_folder, find, remove_all, remove_private, search, share,
+    Access, Details, File, FileId, Filter, Kind, Origin, clean_folder, find, remove_all,
+    remove_private, search, share,
 };
 use serde_json::{Value, json};
 use url::Url;
@@ -56,8 +58,16 @@ pub struct Files {
 impl Files {
     pub fn new(store: &Store, config: &Config) -> Self {
         let folder = config.data_dir.join("files");
-        let bucket = config.s3.as_ref().map(|s3| Bucket::new(s3, store.vault().hash("installation", "")));
-        Self { store: store.clone(), folder, bucket, public_url: config.public_url.clone() }
+        let bucket = config
+            .s3
+            .as_ref()
+            .map(|s3| Bucket::new(s3, store.vault().hash("installation", "")));
+        Self {
+            store: store.clone(),
+            folder,
+            bucket,
+            public_url: config.public_url.clone(),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -70,8 +80,15 @@ impl Files {
     }
 
     /// Puts bytes that were [staged](Self::stage) into the org's library.
-    pub async fn add(&self, tx: &mut Tx, org: OrgId, staged: Staged, details: Details) -> Result<File> {
-        self.insert(tx, &Access::library(org), staged, details).await
+    pub async fn add(
+        &self,
+        tx: &mut Tx,
+        org: OrgId,
+        staged: Staged,
+        details: Details,
+    ) -> Result<File> {
+        self.insert(tx, &Access::library(org), staged, details)
+            .await
     }
 
     /// For what an org's own people upload.
@@ -79,13 +96,23 @@ impl Files {
         records::check_library_room(&self.store, org).await
     }
 
-    /// Stores a file for its holder alone, until a confirmed write [shares](share) it or it is [pruned](Self::prune).
+    /// Stores a file for its holder alone, until a confirmed write [shares](share) it or it is
+    /// [pruned](Self::prune).
     pub async fn keep(&self, access: &Access, name: &str, bytes: &[u8]) -> Result<File> {
         records::check_room(&self.store, access.org, bytes.len()).await?;
         let staged = self.stage(bytes).await?;
         let mut tx = self.store.begin().await?;
-        let file =
-            self.insert(&mut tx, access, staged, Details { name: name.to_owned(), ..Details::default() }).await?;
+        let file = self
+            .insert(
+                &mut tx,
+                access,
+                staged,
+                Details {
+                    name: name.to_owned(),
+                    ..Details::default()
+                },
+            )
+            .await?;
         tx.commit().await?;
         Ok(file)
     }
@@ -95,7 +122,8 @@ impl Files {
         records::delete(tx, file).await
     }
 
-    /// Deletes the bytes of files that have been removed. Those that it cannot delete are left for pruning.
+    /// Deletes the bytes of files that have been removed. Those that it cannot delete are left for
+    /// pruning.
     pub async fn erase(&self, ids: &[FileId]) -> Result<()> {
         let mut left = Vec::new();
         for &id in ids {
@@ -104,16 +132,29 @@ impl Files {
                 None => Ok(()),
             };
             let outcomes = [in_bucket, tokio::fs::remove_file(self.path(id)).await];
-            left.extend(outcomes.into_iter().filter_map(Result::err).find(|error| error.kind() != ErrorKind::NotFound));
+            left.extend(
+                outcomes
+                    .into_iter()
+                    .filter_map(Result::err)
+                    .find(|error| error.kind() != ErrorKind::NotFound),
+            );
         }
-        let Some(cause) = left.first() else { return Ok(()) };
+        let Some(cause) = left.first() else {
+            return Ok(());
+        };
         let count = left.len();
         Err(Error::invalid(format!(
             "it is removed, but the bytes of its files ({count}) are left for pruning: {cause}"
         )))
     }
 
-    async fn insert(&self, tx: &mut Tx, access: &Access, staged: Staged, details: Details) -> Result<File> {
+    async fn insert(
+        &self,
+        tx: &mut Tx,
+        access: &Access,
+        staged: Staged,
+        details: Details,
+    ) -> Result<File> {
         let file = records::insert(tx, access, &staged, details).await?;
         staged.keep()?;
         Ok(file)
@@ -126,14 +167,21 @@ impl Files {
 
 /// Adds a file to those that a read's result sends to the chat.
 pub fn attach(mut result: Value, file: &File) -> Value {
-    let listed = result.as_object_mut().map(|result| result.entry(ATTACHED).or_insert(json!([])));
+    let listed = result
+        .as_object_mut()
+        .map(|result| result.entry(ATTACHED).or_insert(json!([])));
     if let Some(Value::Array(ids)) = listed {
         ids.push(json!(file.id));
     }
     result
 }
 
-/// The files that a result asks to send. It may be anyone's word, so each must still be [found](find).
+/// The files that a result asks to send. It may be anyone's word, so each must still be
+/// [found](find).
 pub fn attached(result: &Value) -> impl Iterator<Item = FileId> {
-    result[ATTACHED].as_array().into_iter().flatten().filter_map(|id| id.as_str()?.parse().ok())
+    result[ATTACHED]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|id| id.as_str()?.parse().ok())
 }

@@ -15,6 +15,7 @@ record! {
 }
 
 pub async fn backlog(store: &Store) -> Result<Vec<Backlog>> {
-    let sql = "SELECT kind, host, COUNT(*) AS jobs, MIN(wanted_at) AS since FROM jobs WHERE wanted_at <= $1 GROUP BY kind, host";
+    let sql = "SELECT kind, host, COUNT(*) AS jobs, MIN(wanted_at) AS since FROM jobs WHERE \
+               wanted_at <= $1 GROUP BY kind, host";
     store.read(sql).bind(store.clock().now()).all().await
 }

@@ -1,13 +1,14 @@
 //! One durable job queue, under the inbox, the outbox and all background work.
 //!
-//! - A job is enqueued in the caller's transaction, so it exists exactly when its cause does. Its body is sealed,
-//!   and its row is deleted when it is done.
-//! - Jobs in one *lane* run one at a time, oldest first, on any number of nodes. Lanes run side by side.
-//! - A job runs at least once. It is claimed by a node, whose lease a heartbeat renews; when that lapses, the job is
-//!   claimed again under a new ticket. Every write through a [`Lease`] checks the ticket, so a node that was paused
-//!   and wakes up commits nothing.
-//! - A job that fails [`MAX_FAILURES`] times, or is on [`MAX_CRASHES`] nodes as they die, is given up, and its lane
-//!   goes on.
+//! - A job is enqueued in the caller's transaction, so it exists exactly when its cause does. Its
+//!   body is sealed, and its row is deleted when it is done.
+//! - Jobs in one *lane* run one at a time, oldest first, on any number of nodes. Lanes run side by
+//!   side.
+//! - A job runs at least once. It is claimed by a node, whose lease a heartbeat renews; when that
+//!   lapses, the job is claimed again under a new ticket. Every write through a [`Lease`] checks
+//!   the ticket, so a node that was paused and wakes up commits nothing.
+//! - A job that fails [`MAX_FAILURES`] times, or is on [`MAX_CRASHES`] nodes as they die, is given
+//!   up, and its lane goes on.
 
 mod backlog;
 mod claims;
@@ -103,7 +104,8 @@ impl Queue {
 
     pub async fn enqueue<J: Job>(&self, tx: &mut Tx, route: Route, job: &J) -> Result<()> {
         let (insert, claim) = self.insert(tx, route, job).await?;
-        let (inserted, queue) = (insert.defer_all().await?, self.clone());
+        let inserted = insert.defer_all().await?;
+        let queue = self.clone();
         tx.after_commit(move || {
             if let (Ok(&[(id, true)]), Some(claim)) = (inserted.all().as_deref(), claim) {
                 queue.start(Claim { id, ..claim });
@@ -113,24 +115,39 @@ impl Queue {
     }
 
     /// Enqueues a job unless its lane already holds `limit`. Returns whether it did.
-    pub async fn offer<J: Job>(&self, tx: &mut Tx, route: Route, job: &J, limit: u32) -> Result<bool> {
+    pub async fn offer<J: Job>(
+        &self,
+        tx: &mut Tx,
+        route: Route,
+        job: &J,
+        limit: u32,
+    ) -> Result<bool> {
         let (insert, claim) = self.insert(tx, route, job).await?;
         let (id, claimed) = insert.one().await?;
         if let (true, Some(claim)) = (claimed, claim) {
             self.start_after(tx, Claim { id, ..claim });
             return Ok(true);
         }
-        // Asked afterwards, and only of a job that has to wait, so that an ordinary turn pays nothing for it.
-        let sql = "DELETE FROM jobs WHERE id = $1 \
-                   AND (SELECT COUNT(*) FROM jobs queued WHERE queued.lane = jobs.lane) > $2";
+        // Asked afterwards, and only of a job that has to wait, so that an ordinary turn pays
+        // nothing for it.
+        let sql = "DELETE FROM jobs WHERE id = $1 AND (SELECT COUNT(*) FROM jobs queued WHERE \
+                   queued.lane = jobs.lane) > $2";
         Ok(tx.sql(sql).bind(id).bind(limit).run().await? == 0)
     }
 
-    /// The statement that inserts a job, and returns its id and whether it also claimed it. It does so if the job is
-    /// due, at the head of its lane and within this node's reach. The claim lacks only that id.
-    async fn insert<'t, J: Job>(&self, tx: &'t mut Tx, route: Route, job: &J) -> Result<(Query<'t>, Option<Claim>)> {
+    /// The statement that inserts a job, and returns its id and whether it also claimed it. It does
+    /// so if the job is due, at the head of its lane and within this node's reach. The claim
+    /// lacks only that id.
+    async fn insert<'t, J: Job>(
+        &self,
+        tx: &'t mut Tx,
+        route: Route,
+        job: &J,
+    ) -> Result<(Query<'t>, Option<Claim>)> {
         let now = tx.now();
-        let lane = route.lane.unwrap_or_else(|| RandomId::generate().to_string());
+        let lane = route
+            .lane
+            .unwrap_or_else(|| RandomId::generate().to_string());
         let host = route.host.unwrap_or_default();
         let due_at = route.not_before.unwrap_or(now);
         let node = self.node_for(&host).filter(|_| due_at <= now);
@@ -143,10 +160,17 @@ impl Queue {
         }
         let insert = tx.sql(
             "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id) \
-             VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END) \
-             RETURNING id, node_id IS NOT NULL",
+             VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane \
+             = $2) THEN NULL ELSE $7 END) RETURNING id, node_id IS NOT NULL",
         );
-        let insert = insert.bind(J::KIND).bind(&lane).bind(&host).bind(&body).bind(now).bind(due_at).bind(node);
+        let insert = insert
+            .bind(J::KIND)
+            .bind(&lane)
+            .bind(&host)
+            .bind(&body)
+            .bind(now)
+            .bind(due_at)
+            .bind(node);
         let kind = J::KIND.to_owned();
         let claim = |node_id| Claim {
             id: 0,
@@ -169,25 +193,50 @@ impl Queue {
         let select = tx.sql("SELECT id, body FROM jobs WHERE lane = $1 AND kind = $2 ORDER BY id");
         let rows: Vec<(i64, Sealed)> = select.bind(lane).bind(J::KIND).all().await?;
         // One that cannot be read is set aside when its turn comes.
-        let read = |(id, body)| Some(Queued { position: Position(id), job: self.open(lane, &body).ok()?.0 });
+        let read = |(id, body)| {
+            Some(Queued {
+                position: Position(id),
+                job: self.open(lane, &body).ok()?.0,
+            })
+        };
         Ok(rows.into_iter().filter_map(read).collect())
     }
 
-    /// Puts `job` in place of a [listed](Self::list) one. Wherever that is running, it is cancelled and can commit
-    /// nothing more.
-    pub async fn preempt<J: Job>(&self, tx: &mut Tx, lane: &str, Position(id): Position, job: &J) -> Result<()> {
-        let sql = "UPDATE jobs SET kind = $2, body = $3, due_at = $4, failures = 0, crashes = 0, node_id = NULL, \
-                   ticket = ticket + 1 WHERE lane = $1 AND id = $5";
-        let (body, now) = (self.seal(lane, job)?, tx.now());
-        tx.sql(sql).bind(lane).bind(J::KIND).bind(body).bind(now).bind(id).run().await?;
+    /// Puts `job` in place of a [listed](Self::list) one. Wherever that is running, it is cancelled
+    /// and can commit nothing more.
+    pub async fn preempt<J: Job>(
+        &self,
+        tx: &mut Tx,
+        lane: &str,
+        Position(id): Position,
+        job: &J,
+    ) -> Result<()> {
+        let sql = "UPDATE jobs SET kind = $2, body = $3, due_at = $4, failures = 0, crashes = 0, \
+                   node_id = NULL, ticket = ticket + 1 WHERE lane = $1 AND id = $5";
+        let body = self.seal(lane, job)?;
+        let now = tx.now();
+        tx.sql(sql)
+            .bind(lane)
+            .bind(J::KIND)
+            .bind(body)
+            .bind(now)
+            .bind(id)
+            .run()
+            .await?;
         tx.signal(Signal::Work).await
     }
 
     pub async fn is_empty(&self, lane: &str) -> Result<bool> {
-        self.0.store.read("SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE lane = $1)").bind(lane).one().await
+        self.0
+            .store
+            .read("SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE lane = $1)")
+            .bind(lane)
+            .one()
+            .await
     }
 
-    /// If a job of `lane` is running on any node, waits until it may have ended. Returns whether one was.
+    /// If a job of `lane` is running on any node, waits until it may have ended. Returns whether
+    /// one was.
     pub async fn wait_while_running(&self, lane: &str) -> Result<bool> {
         let mut ended = self.0.ended.subscribe();
         let sql = "SELECT EXISTS (SELECT 1 FROM jobs WHERE lane = $1 AND node_id IS NOT NULL)";
@@ -208,14 +257,21 @@ impl Queue {
 
     /// Drops the jobs of a host that no longer exists.
     pub async fn forget_host(&self, tx: &mut Tx, host: &str) -> Result<()> {
-        tx.sql("DELETE FROM jobs WHERE host = $1").bind(host).run().await.map(drop)
+        tx.sql("DELETE FROM jobs WHERE host = $1")
+            .bind(host)
+            .run()
+            .await
+            .map(drop)
     }
 
     /// Lets this node take a host's jobs, until the guard is dropped.
     pub fn serve(&self, host: String) -> Serving {
         self.0.hosts.lock().insert(host.clone());
         self.0.look_again.notify_one();
-        Serving { queue: self.clone(), host }
+        Serving {
+            queue: self.clone(),
+            host,
+        }
     }
 
     /// This process's id as a node. It changes if the others took the node for dead.
@@ -224,12 +280,18 @@ impl Queue {
     }
 
     fn node_for(&self, host: &str) -> Option<NodeId> {
-        self.0.node.borrow().filter(|_| self.0.hosts.lock().contains(host))
+        self.0
+            .node
+            .borrow()
+            .filter(|_| self.0.hosts.lock().contains(host))
     }
 
     /// A job is stored with the trace that caused it.
     fn seal(&self, lane: &str, job: &impl Serialize) -> Result<Sealed> {
-        self.0.store.vault().seal(&format!("job:{lane}"), &(job, telemetry::traceparent()))
+        self.0
+            .store
+            .vault()
+            .seal(&format!("job:{lane}"), &(job, telemetry::traceparent()))
     }
 
     fn open<J: Job>(&self, lane: &str, body: &Sealed) -> Result<(J, Option<String>)> {

@@ -1,4 +1,5 @@
-//! A running process's place among the others. One lease, renewed by a heartbeat, covers all that a node holds.
+//! A running process's place among the others. One lease, renewed by a heartbeat, covers all that a
+//! node holds.
 
 use std::{future::poll_fn, pin::pin, sync::atomic::Ordering, task::Poll, time::Duration};
 
@@ -23,15 +24,23 @@ pub(super) struct Renewal {
 }
 
 pub async fn live_nodes(store: &Store) -> Result<i64> {
-    store.read("SELECT COUNT(*) FROM nodes WHERE expires_at > $1").bind(store.clock().now()).one().await
+    store
+        .read("SELECT COUNT(*) FROM nodes WHERE expires_at > $1")
+        .bind(store.clock().now())
+        .one()
+        .await
 }
 
 impl Queue {
-    /// Makes this process a node. Only one process can be in a `seat` at a time, such as a host's port, so whichever
-    /// node had it before is dead, and its work is taken over without waiting for its lease to lapse.
+    /// Makes this process a node. Only one process can be in a `seat` at a time, such as a host's
+    /// port, so whichever node had it before is dead, and its work is taken over without
+    /// waiting for its lease to lapse.
     pub async fn join(&self, seat: &str) -> Result<()> {
         let mut tx = self.0.store.begin().await?;
-        tx.sql("DELETE FROM nodes WHERE seat = $1").bind(seat).run().await?;
+        tx.sql("DELETE FROM nodes WHERE seat = $1")
+            .bind(seat)
+            .run()
+            .await?;
         self.enrol(tx, seat).await
     }
 
@@ -40,12 +49,18 @@ impl Queue {
         self.0.can_write.load(Ordering::Relaxed)
     }
 
-    /// Lets `work` go on only while `node` is sure of its lease. After a pause or an outage it stands still until the
-    /// lease is renewed, and is dropped if the node was taken for dead meanwhile.
+    /// Lets `work` go on only while `node` is sure of its lease. After a pause or an outage it
+    /// stands still until the lease is renewed, and is dropped if the node was taken for dead
+    /// meanwhile.
     pub async fn while_alive<T>(&self, node: NodeId, work: impl Future<Output = T>) -> Result<T> {
-        let (store, mut work, mut renewals) = (&self.0.store, pin!(work), self.0.renewal.subscribe());
-        let is_ours = |renewal: &Option<Renewal>| renewal.is_some_and(|renewal| renewal.node == node);
-        let is_fresh = |renewal: &Option<Renewal>| renewal.is_some_and(|it| store.clock().now() < it.at + SURE_FOR);
+        let store = &self.0.store;
+        let mut work = pin!(work);
+        let mut renewals = self.0.renewal.subscribe();
+        let is_ours =
+            |renewal: &Option<Renewal>| renewal.is_some_and(|renewal| renewal.node == node);
+        let is_fresh = |renewal: &Option<Renewal>| {
+            renewal.is_some_and(|it| store.clock().now() < it.at + SURE_FOR)
+        };
         loop {
             let settled = renewals.wait_for(|renewal| !is_ours(renewal) || is_fresh(renewal));
             if !settled.await.is_ok_and(|renewal| is_ours(&renewal)) {
@@ -53,9 +68,14 @@ impl Queue {
             }
             let until_unsure = poll_fn(|context| {
                 let renewal = *self.0.renewal.borrow();
-                // On SQLite, work that stood still could be holding the one writer, which the heartbeat needs.
+                // On SQLite, work that stood still could be holding the one writer, which the
+                // heartbeat needs.
                 let may_go_on = !store.is_shared() || (is_ours(&renewal) && is_fresh(&renewal));
-                if may_go_on { work.as_mut().poll(context).map(Some) } else { Poll::Ready(None) }
+                if may_go_on {
+                    work.as_mut().poll(context).map(Some)
+                } else {
+                    Poll::Ready(None)
+                }
             });
             if let Some(done) = until_unsure.await {
                 return Ok(done);
@@ -68,7 +88,9 @@ impl Queue {
         let clock = self.0.store.clock();
         let mut judge_from = Timestamp::MIN;
         loop {
-            let Some(last) = *self.0.renewal.borrow() else { return std::future::pending().await };
+            let Some(last) = *self.0.renewal.borrow() else {
+                return std::future::pending().await;
+            };
             clock.sleep_until(last.at + HEARTBEAT).await;
             let renewed = self.renew(last.node, seat).await;
             self.0.can_write.store(renewed.is_ok(), Ordering::Relaxed);
@@ -77,8 +99,13 @@ impl Queue {
                 clock.sleep(RENEW_AGAIN_AFTER).await;
                 continue;
             }
-            // What kept this node from the database may have kept the others too, so they get a whole lease to return.
-            let at = self.0.renewal.borrow().map_or(last.at, |renewal| renewal.at);
+            // What kept this node from the database may have kept the others too, so they get a
+            // whole lease to return.
+            let at = self
+                .0
+                .renewal
+                .borrow()
+                .map_or(last.at, |renewal| renewal.at);
             if at > last.at + 2 * HEARTBEAT {
                 judge_from = at + LEASE;
             }
@@ -95,14 +122,21 @@ impl Queue {
     pub(super) async fn leave(&self) -> Result<()> {
         let node = self.0.node.send_replace(None);
         let mut tx = self.0.store.begin().await?;
-        tx.sql("DELETE FROM nodes WHERE id = $1").bind(node).run().await?;
-        tx.sql("UPDATE jobs SET node_id = NULL, ticket = ticket + 1 WHERE node_id = $1").bind(node).run().await?;
+        tx.sql("DELETE FROM nodes WHERE id = $1")
+            .bind(node)
+            .run()
+            .await?;
+        tx.sql("UPDATE jobs SET node_id = NULL, ticket = ticket + 1 WHERE node_id = $1")
+            .bind(node)
+            .run()
+            .await?;
         tx.signal(Signal::Work).await?;
         tx.commit().await
     }
 
     async fn enrol(&self, mut tx: Tx, seat: &str) -> Result<()> {
-        let (node, at) = (NodeId::generate(), tx.now());
+        let node = NodeId::generate();
+        let at = tx.now();
         let insert = tx.sql("INSERT INTO nodes (id, seat, expires_at) VALUES ($1, $2, $3)");
         insert.bind(node).bind(seat).bind(at + LEASE).run().await?;
         free_jobs_of_the_dead(&mut tx).await?;
@@ -115,8 +149,16 @@ impl Queue {
     async fn renew(&self, node: NodeId, seat: &str) -> Result<()> {
         let mut tx = self.0.store.begin_urgently().await?;
         let at = tx.now();
-        if tx.sql("UPDATE nodes SET expires_at = $2 WHERE id = $1").bind(node).bind(at + LEASE).run().await? == 0 {
-            // It evicts nobody this time, or two machines of one name would evict each other for ever.
+        if tx
+            .sql("UPDATE nodes SET expires_at = $2 WHERE id = $1")
+            .bind(node)
+            .bind(at + LEASE)
+            .run()
+            .await?
+            == 0
+        {
+            // It evicts nobody this time, or two machines of one name would evict each other for
+            // ever.
             tracing::warn!("this node was taken for dead, and joins again");
             return self.enrol(tx, seat).await;
         }
@@ -125,16 +167,22 @@ impl Queue {
         Ok(())
     }
 
-    /// A node that does not yet know that it was taken for dead may still claim jobs, so those are looked for too.
+    /// A node that does not yet know that it was taken for dead may still claim jobs, so those are
+    /// looked for too.
     async fn take_over(&self) -> Result<()> {
-        let (store, now) = (&self.0.store, self.0.store.clock().now());
-        let sql = "SELECT EXISTS (SELECT 1 FROM nodes WHERE expires_at < $1) \
-                   OR EXISTS (SELECT 1 FROM jobs WHERE node_id IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes))";
+        let store = &self.0.store;
+        let now = self.0.store.clock().now();
+        let sql = "SELECT EXISTS (SELECT 1 FROM nodes WHERE expires_at < $1) OR EXISTS (SELECT 1 \
+                   FROM jobs WHERE node_id IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes))";
         if !store.read(sql).bind(now).one::<bool>().await? {
             return Ok(());
         }
         let mut tx = store.begin().await?;
-        let nodes = tx.sql("DELETE FROM nodes WHERE expires_at < $1").bind(now).run().await?;
+        let nodes = tx
+            .sql("DELETE FROM nodes WHERE expires_at < $1")
+            .bind(now)
+            .run()
+            .await?;
         free_jobs_of_the_dead(&mut tx).await?;
         tx.commit().await?;
         tracing::warn!(nodes, "took over from nodes whose lease lapsed");
@@ -142,12 +190,13 @@ impl Queue {
     }
 }
 
-/// Any of them may be what killed the node. From its third crash on a job waits a second longer each time, and up to
-/// four more by its id, so that nodes get other work done and jobs that went down together part ways.
+/// Any of them may be what killed the node. From its third crash on a job waits a second longer
+/// each time, and up to four more by its id, so that nodes get other work done and jobs that went
+/// down together part ways.
 async fn free_jobs_of_the_dead(tx: &mut Tx) -> Result<()> {
-    let sql = "UPDATE jobs SET node_id = NULL, ticket = ticket + 1, crashes = crashes + 1, \
-               due_at = CASE WHEN crashes < 2 THEN due_at ELSE $1 + (crashes - 1) * 1000000 + (id % 16) * 250000 END \
-               WHERE node_id IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes)";
+    let sql = "UPDATE jobs SET node_id = NULL, ticket = ticket + 1, crashes = crashes + 1, due_at \
+               = CASE WHEN crashes < 2 THEN due_at ELSE $1 + (crashes - 1) * 1000000 + (id % 16) \
+               * 250000 END WHERE node_id IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes)";
     let now = tx.now();
     tx.sql(sql).bind(now).run().await?;
     tx.signal(Signal::Work).await

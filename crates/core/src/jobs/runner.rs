@@ -33,11 +33,12 @@ const GRACE: Duration = Duration::from_secs(20);
 
 #[async_trait]
 pub trait Worker<J: Job>: Send + Sync + 'static {
-    /// Does the job. To commit its effects and its end together, pass their transaction to [`Lease::finish`];
-    /// otherwise `Ok` finishes it. After an error it is tried again.
+    /// Does the job. To commit its effects and its end together, pass their transaction to
+    /// [`Lease::finish`]; otherwise `Ok` finishes it. After an error it is tried again.
     async fn work(&self, job: J, lease: &mut Lease) -> Result<()>;
 
-    /// Called instead of `work` after too many failures or crashes, to tell whoever waits. It is tried until it succeeds.
+    /// Called instead of `work` after too many failures or crashes, to tell whoever waits. It is
+    /// tried until it succeeds.
     async fn give_up(&self, job: J, lease: &mut Lease) -> Result<()>;
 }
 
@@ -63,7 +64,11 @@ impl<J: Job, W: Worker<J>> AnyWorker for Typed<J, W> {
             telemetry::continue_trace(&span, cause);
             return self.0.work(job, lease).instrument(span).await;
         }
-        tracing::error!(kind = J::KIND, id = lease.claim.id, "a job keeps failing, and is set aside");
+        tracing::error!(
+            kind = J::KIND,
+            id = lease.claim.id,
+            "a job keeps failing, and is set aside"
+        );
         metrics::SET_ASIDE.add([J::KIND]);
         // One that cannot even be read has nobody to tell.
         let Ok((job, _)) = job else { return Ok(()) };
@@ -78,16 +83,24 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub(super) fn new(queue: Queue, claims: mpsc::UnboundedReceiver<(Claim, CancellationToken)>) -> Self {
-        Self { queue, claims, workers: HashMap::new() }
+    pub(super) fn new(
+        queue: Queue,
+        claims: mpsc::UnboundedReceiver<(Claim, CancellationToken)>,
+    ) -> Self {
+        Self {
+            queue,
+            claims,
+            workers: HashMap::new(),
+        }
     }
 
     pub fn register<J: Job>(&mut self, worker: impl Worker<J>) {
-        self.workers.insert(J::KIND, Arc::new(Typed(worker, PhantomData)));
+        self.workers
+            .insert(J::KIND, Arc::new(Typed(worker, PhantomData)));
     }
 
-    /// Works, in the `seat` that the queue has [joined](Queue::join), until `stop`. Then lets running jobs end, and
-    /// gives back the rest.
+    /// Works, in the `seat` that the queue has [joined](Queue::join), until `stop`. Then lets
+    /// running jobs end, and gives back the rest.
     pub async fn run(mut self, seat: &str, stop: CancellationToken) -> Result<()> {
         let queue = self.queue.clone();
         let mut tasks = JoinSet::new();
@@ -125,8 +138,14 @@ impl Runner {
 async fn run_job(worker: Option<Arc<dyn AnyWorker>>, mut lease: Lease) {
     let began = Instant::now();
     let outcome = match worker {
-        Some(worker) => AssertUnwindSafe(worker.attempt(&mut lease)).catch_unwind().await,
-        None => Ok(Err(Error::unreadable("a newer assent wrote this kind of job"))),
+        Some(worker) => {
+            AssertUnwindSafe(worker.attempt(&mut lease))
+                .catch_unwind()
+                .await
+        }
+        None => Ok(Err(Error::unreadable(
+            "a newer assent wrote this kind of job",
+        ))),
     };
     metrics::time_job(&lease.claim.kind, began.elapsed());
     let outcome = outcome.unwrap_or_else(|_| Err(Error::invalid("the job panicked")));
@@ -140,7 +159,9 @@ async fn run_job(worker: Option<Arc<dyn AnyWorker>>, mut lease: Lease) {
 }
 
 async fn end_job(lease: &mut Lease, outcome: Result<()>) -> Result<()> {
-    let Err(error) = outcome else { return lease.finish(lease.queue.0.store.begin().await?).await };
+    let Err(error) = outcome else {
+        return lease.finish(lease.queue.0.store.begin().await?).await;
+    };
     tracing::warn!(%error, kind = lease.claim.kind, id = lease.claim.id, "a job failed, and will be tried again");
     metrics::JOB_FAILURES.add([&lease.claim.kind]);
     lease.claim.failures += 1;
@@ -158,8 +179,14 @@ async fn keep_claiming(queue: &Queue) {
             strays.release(queue).await?;
             queue.claim_ready().await
         };
-        let next_due = looked.await.inspect_err(|error| tracing::warn!(%error, "could not look for jobs"));
-        let wake_at = next_due.ok().flatten().unwrap_or(Timestamp::MAX).min(clock.after(HEARTBEAT));
+        let next_due = looked
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "could not look for jobs"));
+        let wake_at = next_due
+            .ok()
+            .flatten()
+            .unwrap_or(Timestamp::MAX)
+            .min(clock.after(HEARTBEAT));
         tokio::select! {
             () = clock.sleep_until(wake_at) => {}
             () = queue.0.look_again.notified() => {}
@@ -168,8 +195,8 @@ async fn keep_claiming(queue: &Queue) {
     }
 }
 
-/// Jobs held but not running. That is also true of any job for a moment as it starts or ends, so one is freed only
-/// if it still is so a heartbeat later.
+/// Jobs held but not running. That is also true of any job for a moment as it starts or ends, so
+/// one is freed only if it still is so a heartbeat later.
 #[derive(Default)]
 struct Strays {
     suspects: HashSet<ClaimKey>,
@@ -178,14 +205,19 @@ struct Strays {
 
 impl Strays {
     async fn release(&mut self, queue: &Queue) -> Result<()> {
-        let Some(node) = *queue.0.node.borrow() else { return Ok(()) };
+        let Some(node) = *queue.0.node.borrow() else {
+            return Ok(());
+        };
         let found = queue.reconcile(node).await?;
         let clock = queue.0.store.clock();
         if clock.now() >= self.judge_at {
             for key in found.intersection(&self.suspects) {
                 queue.release(*key).await?;
             }
-            *self = Self { suspects: found, judge_at: clock.after(HEARTBEAT) };
+            *self = Self {
+                suspects: found,
+                judge_at: clock.after(HEARTBEAT),
+            };
         }
         Ok(())
     }

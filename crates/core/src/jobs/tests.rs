@@ -53,7 +53,13 @@ impl Worker<Note> for Scribe {
             self.permits.acquire().await.unwrap().forget();
         }
         let finished = lease.finish(self.store.begin().await?).await;
-        self.log.send(if matches!(finished, Err(Error::LeaseLost)) { "fenced".into() } else { text }).unwrap();
+        self.log
+            .send(if matches!(finished, Err(Error::LeaseLost)) {
+                "fenced".into()
+            } else {
+                text
+            })
+            .unwrap();
         finished
     }
 
@@ -72,16 +78,28 @@ struct Node {
 impl Node {
     async fn start(store: &Store, seat: &'static str) -> Self {
         let (queue, mut runner) = Queue::new(store);
-        let ((sender, log), permits) = (mpsc::unbounded_channel(), Arc::new(Semaphore::new(0)));
-        runner.register(Scribe { store: store.clone(), log: sender, permits: permits.clone() });
+        let (sender, log) = mpsc::unbounded_channel();
+        let permits = Arc::new(Semaphore::new(0));
+        runner.register(Scribe {
+            store: store.clone(),
+            log: sender,
+            permits: permits.clone(),
+        });
         queue.join(seat).await.unwrap();
         tokio::spawn(runner.run(seat, CancellationToken::new()));
-        Self { queue, log, permits }
+        Self {
+            queue,
+            log,
+            permits,
+        }
     }
 
     async fn add(&self, route: Route, text: &str) {
         let mut tx = self.queue.0.store.begin().await.unwrap();
-        self.queue.enqueue(&mut tx, route, &Note(text.into())).await.unwrap();
+        self.queue
+            .enqueue(&mut tx, route, &Note(text.into()))
+            .await
+            .unwrap();
         tx.commit().await.unwrap();
     }
 
@@ -93,7 +111,10 @@ impl Node {
 }
 
 fn lane(name: &str) -> Route {
-    Route { lane: Some(name.into()), ..Route::default() }
+    Route {
+        lane: Some(name.into()),
+        ..Route::default()
+    }
 }
 
 async fn a_lane_runs_in_order_and_holds_up_no_other(test: &TestStore) {
@@ -117,7 +138,10 @@ async fn a_job_that_runs_again_is_told_the_steps_that_it_recorded(test: &TestSto
 async fn a_job_that_is_rolled_back_never_runs(test: &TestStore) {
     let mut node = Node::start(&test.store, "one").await;
     let mut tx = test.store.begin().await.unwrap();
-    node.queue.enqueue(&mut tx, lane("a"), &Note("never".into())).await.unwrap();
+    node.queue
+        .enqueue(&mut tx, lane("a"), &Note("never".into()))
+        .await
+        .unwrap();
     drop(tx);
     node.add(lane("a"), "kept").await;
     node.expect(&["kept"]).await;
@@ -126,8 +150,22 @@ async fn a_job_that_is_rolled_back_never_runs(test: &TestStore) {
 async fn a_job_waits_for_its_time_and_its_host(test: &TestStore) {
     let mut node = Node::start(&test.store, "one").await;
     let hour = Duration::from_hours(1);
-    node.add(Route { not_before: Some(test.store.clock().after(hour)), ..Route::default() }, "later").await;
-    node.add(Route { host: Some("bot".into()), ..Route::default() }, "hosted").await;
+    node.add(
+        Route {
+            not_before: Some(test.store.clock().after(hour)),
+            ..Route::default()
+        },
+        "later",
+    )
+    .await;
+    node.add(
+        Route {
+            host: Some("bot".into()),
+            ..Route::default()
+        },
+        "hosted",
+    )
+    .await;
     node.add(Route::default(), "now").await;
     node.expect(&["now"]).await;
     let _serving = node.queue.serve("bot".into());
@@ -152,8 +190,17 @@ async fn a_failing_job_is_given_up_and_its_lane_goes_on(test: &TestStore) {
 
 async fn a_node_that_lost_its_lease_commits_nothing(test: &TestStore) {
     let mut paused = Node::start(&test.store, "seat").await;
-    let (serving, mut ended) = (paused.queue.serve("bot".into()), paused.queue.0.ended.subscribe());
-    paused.add(Route { host: Some("bot".into()), ..lane("a") }, "hold").await;
+    let serving = paused.queue.serve("bot".into());
+    let mut ended = paused.queue.0.ended.subscribe();
+    paused
+        .add(
+            Route {
+                host: Some("bot".into()),
+                ..lane("a")
+            },
+            "hold",
+        )
+        .await;
     paused.expect(&["holding"]).await;
     // It only stands for a paused node, and must not claim the job anew.
     drop(serving);
@@ -174,9 +221,17 @@ async fn a_preempted_job_is_cancelled(test: &TestStore) {
     node.add(lane("a"), "queued").await;
     node.expect(&["holding"]).await;
     let mut tx = test.store.begin().await.unwrap();
-    let head = node.queue.list::<Note>(&mut tx, "a").await.unwrap().remove(0);
+    let head = node
+        .queue
+        .list::<Note>(&mut tx, "a")
+        .await
+        .unwrap()
+        .remove(0);
     assert_eq!(head.job.0, "hold");
-    node.queue.preempt(&mut tx, "a", head.position, &Note("stop".into())).await.unwrap();
+    node.queue
+        .preempt(&mut tx, "a", head.position, &Note("stop".into()))
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
     node.expect(&["stop", "queued"]).await;
     node.queue.drain().await.unwrap();
@@ -185,10 +240,21 @@ async fn a_preempted_job_is_cancelled(test: &TestStore) {
 
 async fn a_full_lane_refuses_an_offer(test: &TestStore) {
     let mut node = Node::start(&test.store, "one").await;
-    for (name, text, taken) in [("a", "hold", true), ("a", "second", true), ("a", "third", false), ("b", "other", true)]
-    {
+    for (name, text, taken) in [
+        ("a", "hold", true),
+        ("a", "second", true),
+        ("a", "third", false),
+        ("b", "other", true),
+    ] {
         let mut tx = test.store.begin().await.unwrap();
-        assert_eq!(node.queue.offer(&mut tx, lane(name), &Note(text.into()), 2).await.unwrap(), taken, "{text}");
+        assert_eq!(
+            node.queue
+                .offer(&mut tx, lane(name), &Note(text.into()), 2)
+                .await
+                .unwrap(),
+            taken,
+            "{text}"
+        );
         tx.commit().await.unwrap();
         if text == "hold" {
             node.expect(&["holding"]).await;
@@ -213,8 +279,14 @@ async fn a_job_claimed_by_a_node_that_is_gone_is_freed(test: &TestStore) {
     let (zombie, _never_run) = Queue::new(&test.reopen().await);
     zombie.join("two").await.unwrap();
     let mut tx = zombie.0.store.begin().await.unwrap();
-    tx.sql("DELETE FROM nodes WHERE seat = 'two'").run().await.unwrap();
-    zombie.enqueue(&mut tx, lane("a"), &Note("orphan".into())).await.unwrap();
+    tx.sql("DELETE FROM nodes WHERE seat = 'two'")
+        .run()
+        .await
+        .unwrap();
+    zombie
+        .enqueue(&mut tx, lane("a"), &Note("orphan".into()))
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
     beat(&survivor, HEARTBEAT).await;
     survivor.expect(&["orphan"]).await;
@@ -225,13 +297,23 @@ async fn after_an_outage_the_others_get_a_whole_lease_to_return(test: &TestStore
     let (silent, _never_run) = Queue::new(&test.reopen().await);
     silent.join("two").await.unwrap();
     let mut tx = silent.0.store.begin().await.unwrap();
-    silent.enqueue(&mut tx, lane("a"), &Note("taken over".into())).await.unwrap();
+    silent
+        .enqueue(&mut tx, lane("a"), &Note("taken over".into()))
+        .await
+        .unwrap();
     tx.commit().await.unwrap();
 
     beat(&first_back, Duration::from_mins(10)).await;
     for _ in 0..3 {
         beat(&first_back, HEARTBEAT).await;
-        assert_eq!(test.store.read("SELECT COUNT(*) FROM nodes").one::<i64>().await.unwrap(), 2);
+        assert_eq!(
+            test.store
+                .read("SELECT COUNT(*) FROM nodes")
+                .one::<i64>()
+                .await
+                .unwrap(),
+            2
+        );
     }
     beat(&first_back, HEARTBEAT).await;
     first_back.expect(&["taken over"]).await;
@@ -243,8 +325,14 @@ async fn a_job_that_keeps_taking_its_node_down_is_given_up(test: &TestStore) {
         doomed.join("seat").await.unwrap();
         if crash == 0 {
             let mut tx = test.store.begin().await.unwrap();
-            doomed.enqueue(&mut tx, lane("a"), &Note("poison".into())).await.unwrap();
-            doomed.enqueue(&mut tx, lane("a"), &Note("next".into())).await.unwrap();
+            doomed
+                .enqueue(&mut tx, lane("a"), &Note("poison".into()))
+                .await
+                .unwrap();
+            doomed
+                .enqueue(&mut tx, lane("a"), &Note("next".into()))
+                .await
+                .unwrap();
             tx.commit().await.unwrap();
         }
         test.store.clock().advance(Duration::from_mins(1));

@@ -26,9 +26,18 @@ pub struct Code([u8; 8]);
 impl Code {
     /// Reads a code in any case or width, with or without its dash.
     pub fn parse(typed: &str) -> Option<Self> {
-        let symbols = typed.nfkc().filter(|c| !c.is_whitespace() && !matches!(c, '-' | '\u{2010}'..='\u{2015}' | '`'));
-        let bytes = symbols.take(9).collect::<String>().to_ascii_uppercase().into_bytes();
-        <[u8; 8]>::try_from(bytes).ok().filter(|code| code.iter().all(|symbol| ALPHABET.contains(symbol))).map(Self)
+        let symbols = typed
+            .nfkc()
+            .filter(|c| !c.is_whitespace() && !matches!(c, '-' | '\u{2010}'..='\u{2015}' | '`'));
+        let bytes = symbols
+            .take(9)
+            .collect::<String>()
+            .to_ascii_uppercase()
+            .into_bytes();
+        <[u8; 8]>::try_from(bytes)
+            .ok()
+            .filter(|code| code.iter().all(|symbol| ALPHABET.contains(symbol)))
+            .map(Self)
     }
 
     fn hash(&self, db: &impl Reader) -> String {
@@ -39,12 +48,17 @@ impl Code {
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (left, right) = self.0.split_at(4);
-        write!(f, "{}-{}", String::from_utf8_lossy(left), String::from_utf8_lossy(right))
+        write!(
+            f,
+            "{}-{}",
+            String::from_utf8_lossy(left),
+            String::from_utf8_lossy(right)
+        )
     }
 }
 
-/// Who made a code, and for what. Only the operator's links a further account without a YES from one that the member
-/// has.
+/// Who made a code, and for what. Only the operator's links a further account without a YES from
+/// one that the member has.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
@@ -59,11 +73,23 @@ stored_as_text!(Kind);
 
 /// Makes a code for `member`, and says when it expires.
 pub async fn issue(tx: &mut Tx, member: &Member, kind: Kind) -> Result<(Code, Timestamp)> {
-    let code = Code(std::array::from_fn(|_| ALPHABET[rand::rng().random_range(..ALPHABET.len())]));
-    let (hash, expires_at) = (code.hash(tx), tx.now() + LIFETIME);
-    let insert =
-        tx.sql("INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at) VALUES ($1, $2, $3, $4, $5)");
-    insert.bind(hash).bind(member.org.id).bind(member.id).bind(kind).bind(expires_at).run().await?;
+    let code = Code(std::array::from_fn(|_| {
+        ALPHABET[rand::rng().random_range(..ALPHABET.len())]
+    }));
+    let hash = code.hash(tx);
+    let expires_at = tx.now() + LIFETIME;
+    let insert = tx.sql(
+        "INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at) VALUES ($1, $2, \
+         $3, $4, $5)",
+    );
+    insert
+        .bind(hash)
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(kind)
+        .bind(expires_at)
+        .run()
+        .await?;
     Ok((code, expires_at))
 }
 
@@ -71,7 +97,8 @@ pub enum Redemption {
     Linked(Member),
     /// The code is used up, and nothing is linked until one of this member's accounts says YES.
     NeedsYes(Member),
-    /// Unknown, used, expired, or for an org that this bot does not serve: the sender is not told which.
+    /// Unknown, used, expired, or for an org that this bot does not serve: the sender is not told
+    /// which.
     Wrong,
     LockedOut,
 }
@@ -85,16 +112,19 @@ pub async fn redeem(
     only: Option<OrgId>,
 ) -> Result<Redemption> {
     // One account can write in many rooms at once, and must not get five tries in each.
-    tx.lock(&format!("codes:{}:{}", account.bot, account.id)).await?;
+    tx.lock(&format!("codes:{}:{}", account.bot, account.id))
+        .await?;
     if knocks::count(tx, account, Knock::WrongCode).await? >= MAX_WRONG {
         return Ok(Redemption::LockedOut);
     }
-    let (hash, now) = (code.hash(tx), tx.now());
+    let hash = code.hash(tx);
+    let now = tx.now();
     let take = tx.sql(
-        "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, org_id) \
-         RETURNING org_id, member_id, kind",
+        "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, \
+         org_id) RETURNING org_id, member_id, kind",
     );
-    let taken: Option<(OrgId, MemberId, Kind)> = take.bind(hash).bind(now).bind(only).optional().await?;
+    let taken: Option<(OrgId, MemberId, Kind)> =
+        take.bind(hash).bind(now).bind(only).optional().await?;
     if let Some((org, member, kind)) = taken
         && let Some(member) = members::get(tx, org, member).await?
     {
@@ -102,7 +132,8 @@ pub async fn redeem(
         orgs::lock(tx, org).await?;
         let theirs = links::list(tx, org, Some(member.id)).await?;
         let is_theirs = theirs.iter().any(|link| link.account() == *account);
-        if is_theirs || kind == Kind::Operator || (kind == Kind::FirstAccount && theirs.is_empty()) {
+        if is_theirs || kind == Kind::Operator || (kind == Kind::FirstAccount && theirs.is_empty())
+        {
             links::link(tx, account, account_name, &member).await?;
             return Ok(Redemption::Linked(member));
         }

@@ -7,8 +7,9 @@ use sqlx::AssertSqlSafe;
 
 use super::{Account, BotId, Member, OrgId, members};
 
-/// Everyone that an account is. First comes the org that it last spoke in here. In a room that is new to it, that is
-/// the one that most others there speak in, or else the first that it was linked to.
+/// Everyone that an account is. First comes the org that it last spoke in here. In a room that is
+/// new to it, that is the one that most others there speak in, or else the first that it was linked
+/// to.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
     pub members: Vec<Member>,
@@ -21,7 +22,8 @@ pub struct Identity {
 impl Identity {
     /// Who is speaking. `None` for a stranger, and in a room pinned to an org that they are not in.
     pub fn speaker(&self) -> Option<&Member> {
-        self.pinned.map_or(self.members.first(), |org| self.in_org(org))
+        self.pinned
+            .map_or(self.members.first(), |org| self.in_org(org))
     }
 
     pub fn in_org(&self, org: OrgId) -> Option<&Member> {
@@ -37,12 +39,21 @@ struct Seat {
 
 impl Record for Seat {
     fn read(row: &Row) -> Result<Self> {
-        Ok(Self { member: Member::read(row)?, pinned: row.get("pinned")?, last_spoken: row.get("last_spoken")? })
+        Ok(Self {
+            member: Member::read(row)?,
+            pinned: row.get("pinned")?,
+            last_spoken: row.get("last_spoken")?,
+        })
     }
 }
 
-/// `room` is `None` for its direct chat. Never cached, so that a revoked link or role counts at once.
-pub async fn identify(db: &mut impl Reader, account: &Account, room: Option<&RoomId>) -> Result<Identity> {
+/// `room` is `None` for its direct chat. Never cached, so that a revoked link or role counts at
+/// once.
+pub async fn identify(
+    db: &mut impl Reader,
+    account: &Account,
+    room: Option<&RoomId>,
+) -> Result<Identity> {
     seats(db, account, room).all().await.map(identity)
 }
 
@@ -58,36 +69,62 @@ pub async fn identify_later(
 
 fn seats<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) -> Query<'a> {
     let sql = format!(
-        "SELECT {}, s.org_id AS last_spoken, \
-         (SELECT org_id FROM pinned_rooms WHERE bot_id = $1 AND room = $3) AS pinned \
-         FROM links l JOIN members m ON m.id = l.member_id JOIN orgs o ON o.id = l.org_id \
-         LEFT JOIN spoken_orgs s ON s.bot_id = $1 AND s.room = COALESCE($3, '') AND s.account = $2 \
-         WHERE l.bot_id = $1 AND l.account = $2 \
-         ORDER BY CASE WHEN s.org_id = l.org_id THEN NULL ELSE \
-         (SELECT -COUNT(*) FROM spoken_orgs WHERE bot_id = $1 AND room = $3 AND org_id = l.org_id) END NULLS FIRST, \
-         l.precedence DESC, l.linked_at",
+        "SELECT {}, s.org_id AS last_spoken, (SELECT org_id FROM pinned_rooms WHERE bot_id = $1 \
+         AND room = $3) AS pinned FROM links l JOIN members m ON m.id = l.member_id JOIN orgs o \
+         ON o.id = l.org_id LEFT JOIN spoken_orgs s ON s.bot_id = $1 AND s.room = COALESCE($3, \
+         '') AND s.account = $2 WHERE l.bot_id = $1 AND l.account = $2 ORDER BY CASE WHEN \
+         s.org_id = l.org_id THEN NULL ELSE (SELECT -COUNT(*) FROM spoken_orgs WHERE bot_id = $1 \
+         AND room = $3 AND org_id = l.org_id) END NULLS FIRST, l.precedence DESC, l.linked_at",
         members::COLUMNS
     );
-    db.sql(AssertSqlSafe(sql)).bind(account.bot).bind(&account.id).bind(room)
+    db.sql(AssertSqlSafe(sql))
+        .bind(account.bot)
+        .bind(&account.id)
+        .bind(room)
 }
 
 fn identity(seats: Vec<Seat>) -> Identity {
-    let (pinned, last_spoken) = seats.first().map(|seat| (seat.pinned, seat.last_spoken)).unwrap_or_default();
-    Identity { members: seats.into_iter().map(|seat| seat.member).collect(), pinned, last_spoken }
+    let (pinned, last_spoken) = seats
+        .first()
+        .map(|seat| (seat.pinned, seat.last_spoken))
+        .unwrap_or_default();
+    Identity {
+        members: seats.into_iter().map(|seat| seat.member).collect(),
+        pinned,
+        last_spoken,
+    }
 }
 
 /// Makes `org` the one that the account speaks in, in one room or in its direct chat.
-pub async fn choose(tx: &mut Tx, account: &Account, room: Option<&RoomId>, org: OrgId) -> Result<()> {
+pub async fn choose(
+    tx: &mut Tx,
+    account: &Account,
+    room: Option<&RoomId>,
+    org: OrgId,
+) -> Result<()> {
     let upsert = tx.sql(
-        "INSERT INTO spoken_orgs (bot_id, room, account, org_id) VALUES ($1, COALESCE($2, ''), $3, $4) \
-         ON CONFLICT (bot_id, room, account) DO UPDATE SET org_id = $4",
+        "INSERT INTO spoken_orgs (bot_id, room, account, org_id) VALUES ($1, COALESCE($2, ''), \
+         $3, $4) ON CONFLICT (bot_id, room, account) DO UPDATE SET org_id = $4",
     );
-    upsert.bind(account.bot).bind(room).bind(&account.id).bind(org).run().await.map(drop)
+    upsert
+        .bind(account.bot)
+        .bind(room)
+        .bind(&account.id)
+        .bind(org)
+        .run()
+        .await
+        .map(drop)
 }
 
 /// Keeps everyone's org when the platform gives a room a new id.
 pub async fn move_room(tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
-    let sql = "UPDATE spoken_orgs SET room = $3 WHERE bot_id = $1 AND room = $2 \
-               AND account NOT IN (SELECT account FROM spoken_orgs WHERE bot_id = $1 AND room = $3)";
-    tx.sql(sql).bind(bot).bind(from).bind(to).run().await.map(drop)
+    let sql = "UPDATE spoken_orgs SET room = $3 WHERE bot_id = $1 AND room = $2 AND account NOT \
+               IN (SELECT account FROM spoken_orgs WHERE bot_id = $1 AND room = $3)";
+    tx.sql(sql)
+        .bind(bot)
+        .bind(from)
+        .bind(to)
+        .run()
+        .await
+        .map(drop)
 }

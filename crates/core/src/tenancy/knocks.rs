@@ -19,16 +19,31 @@ pub async fn add(tx: &mut Tx, account: &Account, knock: Knock, lasting: Duration
     let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO knocks (bot_id, account, kind, count, expires_at) VALUES ($1, $2, $3, 1, $5) \
-         ON CONFLICT (bot_id, account, kind) DO UPDATE \
-         SET count = CASE WHEN knocks.expires_at > $4 THEN knocks.count + 1 ELSE 1 END, expires_at = $5 RETURNING count",
+         ON CONFLICT (bot_id, account, kind) DO UPDATE SET count = CASE WHEN knocks.expires_at > \
+         $4 THEN knocks.count + 1 ELSE 1 END, expires_at = $5 RETURNING count",
     );
-    upsert.bind(account.bot).bind(&account.id).bind(<&str>::from(knock)).bind(now).bind(now + lasting).one().await
+    upsert
+        .bind(account.bot)
+        .bind(&account.id)
+        .bind(<&str>::from(knock))
+        .bind(now)
+        .bind(now + lasting)
+        .one()
+        .await
 }
 
 pub async fn count(db: &mut impl Reader, account: &Account, knock: Knock) -> Result<u32> {
     let now = db.store().clock().now();
-    let select =
-        db.sql("SELECT count FROM knocks WHERE bot_id = $1 AND account = $2 AND kind = $3 AND expires_at > $4");
-    let count = select.bind(account.bot).bind(&account.id).bind(<&str>::from(knock)).bind(now).optional().await?;
+    let select = db.sql(
+        "SELECT count FROM knocks WHERE bot_id = $1 AND account = $2 AND kind = $3 AND expires_at \
+         > $4",
+    );
+    let count = select
+        .bind(account.bot)
+        .bind(&account.id)
+        .bind(<&str>::from(knock))
+        .bind(now)
+        .optional()
+        .await?;
     Ok(count.unwrap_or(0))
 }

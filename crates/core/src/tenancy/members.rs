@@ -37,7 +37,9 @@ pub enum Role {
 stored_as_text!(Role);
 
 fn not_a_role(typed: &str) -> Error {
-    Error::invalid(format!("{typed:?} is not a role; the roles are viewer, member and admin"))
+    Error::invalid(format!(
+        "{typed:?} is not a role; the roles are viewer, member and admin"
+    ))
 }
 
 #[derive(Clone, Debug)]
@@ -51,12 +53,24 @@ pub struct Member {
 }
 
 /// The columns of a [`Member`], from `members m JOIN orgs o`.
-pub(super) const COLUMNS: &str = "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen";
+pub(super) const COLUMNS: &str =
+    "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen";
 
 impl Record for Member {
     fn read(row: &Row) -> Result<Self> {
-        let org = Org { id: row.get(4)?, name: row.get(5)?, timezone: row.get(6)?, frozen: row.get(7)? };
-        Ok(Self { id: row.get(0)?, name: row.get(1)?, role: row.get(2)?, timezone: row.get(3)?, org })
+        let org = Org {
+            id: row.get(4)?,
+            name: row.get(5)?,
+            timezone: row.get(6)?,
+            frozen: row.get(7)?,
+        };
+        Ok(Self {
+            id: row.get(0)?,
+            name: row.get(1)?,
+            role: row.get(2)?,
+            timezone: row.get(3)?,
+            org,
+        })
     }
 }
 
@@ -69,30 +83,57 @@ impl Member {
 
 fn select(condition: &str) -> AssertSqlSafe<String> {
     AssertSqlSafe(format!(
-        "SELECT {COLUMNS} FROM members m JOIN orgs o ON o.id = m.org_id WHERE m.org_id = $1 {condition}"
+        "SELECT {COLUMNS} FROM members m JOIN orgs o ON o.id = m.org_id WHERE m.org_id = $1 \
+         {condition}"
     ))
 }
 
 pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Member> {
-    let member = Member { id: MemberId::generate(), org: org.clone(), name: clean_name(name)?, role, timezone: None };
+    let member = Member {
+        id: MemberId::generate(),
+        org: org.clone(),
+        name: clean_name(name)?,
+        role,
+        timezone: None,
+    };
     let now = tx.now();
     let insert = tx.sql(
-        "INSERT INTO members (id, org_id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5, $6) \
-         ON CONFLICT (org_id, name_key) DO NOTHING",
+        "INSERT INTO members (id, org_id, name, name_key, role, created_at) VALUES ($1, $2, $3, \
+         $4, $5, $6) ON CONFLICT (org_id, name_key) DO NOTHING",
     );
-    match insert.bind(member.id).bind(org.id).bind(&member.name).bind(name_key(name)).bind(role).bind(now).run().await?
+    match insert
+        .bind(member.id)
+        .bind(org.id)
+        .bind(&member.name)
+        .bind(name_key(name))
+        .bind(role)
+        .bind(now)
+        .run()
+        .await?
     {
-        0 => Err(Error::invalid(format!("{} already has a member named {}", org.name, member.name))),
+        0 => Err(Error::invalid(format!(
+            "{} already has a member named {}",
+            org.name, member.name
+        ))),
         _ => Ok(member),
     }
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId, id: MemberId) -> Result<Option<Member>> {
-    db.sql(select("AND m.id = $2")).bind(org).bind(id).optional().await
+    db.sql(select("AND m.id = $2"))
+        .bind(org)
+        .bind(id)
+        .optional()
+        .await
 }
 
 pub async fn named(db: &mut impl Reader, org: &Org, name: &str) -> Result<Member> {
-    let found = db.sql(select("AND m.name_key = $2")).bind(org.id).bind(name_key(name)).optional().await?;
+    let found = db
+        .sql(select("AND m.name_key = $2"))
+        .bind(org.id)
+        .bind(name_key(name))
+        .optional()
+        .await?;
     found.ok_or_else(|| Error::not_found(format!("{} has no member named {name}", org.name)))
 }
 
@@ -102,12 +143,24 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Member>> {
 
 pub async fn set_role(tx: &mut Tx, member: &Member, role: Role) -> Result<()> {
     let update = tx.sql("UPDATE members SET role = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(member.org.id).bind(member.id).bind(role).run().await.map(drop)
+    update
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(role)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZone>) -> Result<()> {
     let update = tx.sql("UPDATE members SET timezone = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(member.org.id).bind(member.id).bind(timezone).run().await.map(drop)
+    update
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(timezone)
+        .run()
+        .await
+        .map(drop)
 }
 
 /// Their links and codes go with them.

@@ -1,7 +1,7 @@
 //! Orgs, their members, and the chat accounts that are linked to them.
 //!
-//! A query on tenant data takes an [`OrgId`]. One comes from a link, which is how a chat account is authenticated,
-//! or from the operator's look-up by name; never from a tool's arguments.
+//! A query on tenant data takes an [`OrgId`]. One comes from a link, which is how a chat account is
+//! authenticated, or from the operator's look-up by name; never from a tool's arguments.
 
 pub mod codes;
 pub mod identity;

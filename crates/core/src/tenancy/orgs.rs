@@ -24,27 +24,55 @@ impl Org {
 }
 
 pub async fn create(tx: &mut Tx, name: &str, timezone: TimeZone) -> Result<Org> {
-    let org = Org { id: OrgId::generate(), name: clean_name(name)?, timezone, frozen: false };
+    let org = Org {
+        id: OrgId::generate(),
+        name: clean_name(name)?,
+        timezone,
+        frozen: false,
+    };
     let now = tx.now();
     let insert = tx.sql(
         "INSERT INTO orgs (id, name, name_key, timezone, created_at) VALUES ($1, $2, $3, $4, $5) \
          ON CONFLICT (name_key) DO NOTHING",
     );
-    match insert.bind(org.id).bind(&org.name).bind(name_key(name)).bind(&org.timezone).bind(now).run().await? {
-        0 => Err(Error::invalid(format!("there is already an org named {}", org.name))),
+    match insert
+        .bind(org.id)
+        .bind(&org.name)
+        .bind(name_key(name))
+        .bind(&org.timezone)
+        .bind(now)
+        .run()
+        .await?
+    {
+        0 => Err(Error::invalid(format!(
+            "there is already an org named {}",
+            org.name
+        ))),
         _ => Ok(org),
     }
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId) -> Result<Org> {
-    let found = db.sql("SELECT * FROM orgs WHERE id = $1").bind(org).optional().await?;
+    let found = db
+        .sql("SELECT * FROM orgs WHERE id = $1")
+        .bind(org)
+        .optional()
+        .await?;
     found.ok_or_else(|| Error::not_found("that org no longer exists"))
 }
 
 /// For the operator alone.
 pub async fn named(db: &mut impl Reader, name: &str) -> Result<Org> {
-    let found = db.sql("SELECT * FROM orgs WHERE name_key = $1").bind(name_key(name)).optional().await?;
-    found.ok_or_else(|| Error::not_found(format!("there is no org named {name}; `assent org list` shows them")))
+    let found = db
+        .sql("SELECT * FROM orgs WHERE name_key = $1")
+        .bind(name_key(name))
+        .optional()
+        .await?;
+    found.ok_or_else(|| {
+        Error::not_found(format!(
+            "there is no org named {name}; `assent org list` shows them"
+        ))
+    })
 }
 
 /// For the operator alone.
@@ -53,7 +81,12 @@ pub async fn all(db: &mut impl Reader) -> Result<Vec<Org>> {
 }
 
 pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Result<()> {
-    tx.sql("UPDATE orgs SET timezone = $2 WHERE id = $1").bind(org).bind(timezone).run().await.map(drop)
+    tx.sql("UPDATE orgs SET timezone = $2 WHERE id = $1")
+        .bind(org)
+        .bind(timezone)
+        .run()
+        .await
+        .map(drop)
 }
 
 /// Returns whether that changed anything.
@@ -64,12 +97,15 @@ pub async fn set_frozen(tx: &mut Tx, org: OrgId, frozen: bool) -> Result<bool> {
 
 /// Deletes the org and all that is its own, but for its audit log.
 pub async fn remove(tx: &mut Tx, org: OrgId) -> Result<()> {
-    tx.sql("DELETE FROM orgs WHERE id = $1").bind(org).run().await?;
+    tx.sql("DELETE FROM orgs WHERE id = $1")
+        .bind(org)
+        .run()
+        .await?;
     tx.signal(Signal::Settings).await
 }
 
-/// Puts an org's ledger and audit log in this transaction's hands alone. Take it before enqueueing anything, so that
-/// all transactions take their locks in one order.
+/// Puts an org's ledger and audit log in this transaction's hands alone. Take it before enqueueing
+/// anything, so that all transactions take their locks in one order.
 pub async fn lock(tx: &mut Tx, org: OrgId) -> Result<()> {
     tx.lock(&format!("org:{org}")).await
 }

@@ -1,6 +1,8 @@
-//! Signing in to the console. A link works once and opens a session; both are stored only as keyed hashes.
+//! Signing in to the console. A link works once and opens a session; both are stored only as keyed
+//! hashes.
 //!
-//! A session names its member and nothing more, so a change of role, or a removal, counts at the next request.
+//! A session names its member and nothing more, so a change of role, or a removal, counts at the
+//! next request.
 
 use std::time::Duration;
 
@@ -50,24 +52,42 @@ impl Stored {
             Some((org, member)) => members::get(db, org, member).await?,
             None => None,
         };
-        Ok(Who { member, operator: self.operator })
+        Ok(Who {
+            member,
+            operator: self.operator,
+        })
     }
 
     async fn insert(&self, tx: &mut Tx, purpose: &str, expires_at: Timestamp) -> Result<String> {
         let secret = random_token();
         let hash = tx.store().vault().hash(purpose, &secret);
         let insert = tx.sql(
-            "INSERT INTO sign_ins (hash, operator, org_id, member_id, bot_id, account, expires_at) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO sign_ins (hash, operator, org_id, member_id, bot_id, account, \
+             expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
         );
-        let insert = insert.bind(hash).bind(self.operator).bind(self.org_id).bind(self.member_id);
-        insert.bind(self.bot_id).bind(&self.account).bind(expires_at).run().await?;
+        let insert = insert
+            .bind(hash)
+            .bind(self.operator)
+            .bind(self.org_id)
+            .bind(self.member_id);
+        insert
+            .bind(self.bot_id)
+            .bind(&self.account)
+            .bind(expires_at)
+            .run()
+            .await?;
         Ok(secret)
     }
 }
 
-/// Makes a link, and says when it expires. Its session ends if `asked_from`, a chat account, is unlinked.
-pub async fn link(tx: &mut Tx, base: &Url, who: &Who, asked_from: Option<&Account>) -> Result<(Url, Timestamp)> {
+/// Makes a link, and says when it expires. Its session ends if `asked_from`, a chat account, is
+/// unlinked.
+pub async fn link(
+    tx: &mut Tx,
+    base: &Url,
+    who: &Who,
+    asked_from: Option<&Account>,
+) -> Result<(Url, Timestamp)> {
     let stored = Stored {
         operator: who.operator,
         org_id: who.member.as_ref().map(|member| member.org.id),
@@ -77,7 +97,11 @@ pub async fn link(tx: &mut Tx, base: &Url, who: &Who, asked_from: Option<&Accoun
     };
     let expires_at = tx.now() + LINK_LIFETIME;
     let secret = stored.insert(tx, LINK, expires_at).await?;
-    Ok((base.join(&format!("sign-in/{secret}")).map_err(Error::invalid)?, expires_at))
+    Ok((
+        base.join(&format!("sign-in/{secret}"))
+            .map_err(Error::invalid)?,
+        expires_at,
+    ))
 }
 
 /// Whom a link would sign in. Looking does not use it up, since chat apps and mail scanners look.
@@ -87,12 +111,26 @@ pub async fn peek(db: &mut impl Reader, link: &str) -> Result<Option<Who>> {
 
 /// Uses a link up. `None`: it is wrong, used or expired.
 pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<Opened>> {
-    let (hash, now) = (tx.store().vault().hash(LINK, link), tx.now());
-    let take = tx.sql("DELETE FROM sign_ins WHERE hash = $1 AND expires_at > $2 RETURNING *").bind(hash).bind(now);
-    let Some(stored) = take.optional::<Stored>().await? else { return Ok(None) };
-    let lifetime = if stored.operator { OPERATOR_SESSION } else { MEMBER_SESSION };
+    let hash = tx.store().vault().hash(LINK, link);
+    let now = tx.now();
+    let take = tx
+        .sql("DELETE FROM sign_ins WHERE hash = $1 AND expires_at > $2 RETURNING *")
+        .bind(hash)
+        .bind(now);
+    let Some(stored) = take.optional::<Stored>().await? else {
+        return Ok(None);
+    };
+    let lifetime = if stored.operator {
+        OPERATOR_SESSION
+    } else {
+        MEMBER_SESSION
+    };
     let secret = stored.insert(tx, SESSION, now + lifetime).await?.into();
-    Ok(Some(Opened { secret, who: stored.who(tx).await?, lifetime }))
+    Ok(Some(Opened {
+        secret,
+        who: stored.who(tx).await?,
+        lifetime,
+    }))
 }
 
 /// Never cached.
@@ -101,8 +139,12 @@ pub async fn authenticate(db: &mut impl Reader, session: &SecretString) -> Resul
 }
 
 async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Option<Who>> {
-    let (hash, now) = (db.store().vault().hash(purpose, secret), db.store().clock().now());
-    let select = db.sql("SELECT * FROM sign_ins WHERE hash = $1 AND expires_at > $2").bind(hash).bind(now);
+    let hash = db.store().vault().hash(purpose, secret);
+    let now = db.store().clock().now();
+    let select = db
+        .sql("SELECT * FROM sign_ins WHERE hash = $1 AND expires_at > $2")
+        .bind(hash)
+        .bind(now);
     match select.optional::<Stored>().await? {
         Some(stored) => stored.who(db).await.map(Some),
         None => Ok(None),
@@ -112,17 +154,33 @@ async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Op
 /// Makes the operator's session that member's too. Any other session stays as it is.
 pub async fn act_as(tx: &mut Tx, session: &SecretString, member: &Member) -> Result<()> {
     let hash = tx.store().vault().hash(SESSION, session.expose_secret());
-    let update = tx.sql("UPDATE sign_ins SET org_id = $2, member_id = $3 WHERE hash = $1 AND operator");
-    update.bind(hash).bind(member.org.id).bind(member.id).run().await.map(drop)
+    let update =
+        tx.sql("UPDATE sign_ins SET org_id = $2, member_id = $3 WHERE hash = $1 AND operator");
+    update
+        .bind(hash)
+        .bind(member.org.id)
+        .bind(member.id)
+        .run()
+        .await
+        .map(drop)
 }
 
 pub async fn end(tx: &mut Tx, session: &SecretString) -> Result<()> {
     let hash = tx.store().vault().hash(SESSION, session.expose_secret());
-    tx.sql("DELETE FROM sign_ins WHERE hash = $1").bind(hash).run().await.map(drop)
+    tx.sql("DELETE FROM sign_ins WHERE hash = $1")
+        .bind(hash)
+        .run()
+        .await
+        .map(drop)
 }
 
 /// Ends every session and unused link of this member, and of the operator if that is who it is.
 pub async fn end_all(tx: &mut Tx, who: &Who) -> Result<()> {
     let delete = tx.sql("DELETE FROM sign_ins WHERE member_id = $1 OR (operator AND $2)");
-    delete.bind(who.member.as_ref().map(|member| member.id)).bind(who.operator).run().await.map(drop)
+    delete
+        .bind(who.member.as_ref().map(|member| member.id))
+        .bind(who.operator)
+        .run()
+        .await
+        .map(drop)
 }

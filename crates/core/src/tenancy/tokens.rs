@@ -1,6 +1,7 @@
 //! Tokens: what a program presents to act for a member. Only a keyed hash of each secret is stored.
 //!
-//! A token holds no role. Its member is read afresh at each use, so it can never do more than they can at that moment.
+//! A token holds no role. Its member is read afresh at each use, so it can never do more than they
+//! can at that moment.
 
 use std::{collections::BTreeSet, fmt, str::FromStr, time::Duration};
 
@@ -59,7 +60,9 @@ pub enum Scope {
 }
 
 fn not_a_scope(typed: &str) -> Error {
-    Error::invalid(format!("{typed:?} is not a scope; the scopes are mcp:read, mcp:ask, mcp:posts:write and api"))
+    Error::invalid(format!(
+        "{typed:?} is not a scope; the scopes are mcp:read, mcp:ask, mcp:posts:write and api"
+    ))
 }
 
 /// A set of scopes, which always has [`Scope::Read`]. As text, they are separated by spaces.
@@ -95,13 +98,23 @@ impl FromStr for Scopes {
     type Err = Error;
 
     fn from_str(typed: &str) -> Result<Self> {
-        typed.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()).map(str::parse).collect()
+        typed
+            .split(|c: char| c == ',' || c.is_whitespace())
+            .filter(|word| !word.is_empty())
+            .map(str::parse)
+            .collect()
     }
 }
 
 impl fmt::Display for Scopes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.iter().map(|scope| scope.to_string()).collect::<Vec<_>>().join(" "))
+        f.write_str(
+            &self
+                .iter()
+                .map(|scope| scope.to_string())
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 }
 
@@ -139,24 +152,48 @@ pub struct Bearer {
 
 impl Record for Bearer {
     fn read(row: &Row) -> Result<Self> {
-        let (id, name) = (row.get("token_id")?, row.get("token_name")?);
-        Ok(Self { member: Member::read(row)?, id, name, scopes: row.get("scopes")? })
+        let id = row.get("token_id")?;
+        let name = row.get("token_name")?;
+        Ok(Self {
+            member: Member::read(row)?,
+            id,
+            name,
+            scopes: row.get("scopes")?,
+        })
     }
 }
 
-/// Returns the secret too, which cannot be had again. The caller records `token.created` in the audit log.
-pub async fn create(tx: &mut Tx, member: &Member, new: NewToken<'_>) -> Result<(Token, SecretString)> {
-    let NewToken { name, scopes, lifetime } = new;
+/// Returns the secret too, which cannot be had again. The caller records `token.created` in the
+/// audit log.
+pub async fn create(
+    tx: &mut Tx,
+    member: &Member,
+    new: NewToken<'_>,
+) -> Result<(Token, SecretString)> {
+    let NewToken {
+        name,
+        scopes,
+        lifetime,
+    } = new;
     if member.role < Role::Member && (scopes.has(Scope::Ask) || scopes.has(Scope::PostsWrite)) {
-        return Err(Error::invalid(format!("{} is a viewer, so their token can only read", member.name)));
+        return Err(Error::invalid(format!(
+            "{} is a viewer, so their token can only read",
+            member.name
+        )));
     }
     if lifetime > MAX_LIFETIME {
-        return Err(Error::invalid(format!("a token lasts {} at most", spell_duration(MAX_LIFETIME))));
+        return Err(Error::invalid(format!(
+            "a token lasts {} at most",
+            spell_duration(MAX_LIFETIME)
+        )));
     }
     if list(tx, member.org.id, Some(member.id)).await?.len() >= MAX_PER_MEMBER {
-        return Err(Error::invalid(format!("a member has at most {MAX_PER_MEMBER} tokens; revoke one first")));
+        return Err(Error::invalid(format!(
+            "a member has at most {MAX_PER_MEMBER} tokens; revoke one first"
+        )));
     }
-    let (created_at, secret) = (tx.now(), new_secret());
+    let created_at = tx.now();
+    let secret = new_secret();
     let token = Token {
         id: TokenId::generate(),
         name: clean_name(name)?,
@@ -169,39 +206,83 @@ pub async fn create(tx: &mut Tx, member: &Member, new: NewToken<'_>) -> Result<(
     };
     let hash = hash(tx.store(), secret.expose_secret());
     let insert = tx.sql(
-        "INSERT INTO tokens (id, org_id, member_id, name, scopes, hash, created_at, expires_at, secret_expires_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)",
+        "INSERT INTO tokens (id, org_id, member_id, name, scopes, hash, created_at, expires_at, \
+         secret_expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)",
     );
-    let insert = insert.bind(token.id).bind(member.org.id).bind(member.id).bind(&token.name).bind(&token.scopes);
-    insert.bind(hash).bind(created_at).bind(token.expires_at).run().await?;
+    let insert = insert
+        .bind(token.id)
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(&token.name)
+        .bind(&token.scopes);
+    insert
+        .bind(hash)
+        .bind(created_at)
+        .bind(token.expires_at)
+        .run()
+        .await?;
     Ok((token, secret))
 }
 
-/// Gives a token a new secret in place of its last, which only `audience` takes and which lasts for `lifetime`.
-pub async fn reissue(tx: &mut Tx, org: OrgId, id: TokenId, audience: &str, lifetime: Duration) -> Result<SecretString> {
-    let (secret, expires_at) = (new_secret(), tx.now() + lifetime);
+/// Gives a token a new secret in place of its last, which only `audience` takes and which lasts for
+/// `lifetime`.
+pub async fn reissue(
+    tx: &mut Tx,
+    org: OrgId,
+    id: TokenId,
+    audience: &str,
+    lifetime: Duration,
+) -> Result<SecretString> {
+    let secret = new_secret();
+    let expires_at = tx.now() + lifetime;
     let hash = hash(tx.store(), secret.expose_secret());
-    let update =
-        tx.sql("UPDATE tokens SET audience = $3, hash = $4, secret_expires_at = $5 WHERE org_id = $1 AND id = $2");
-    update.bind(org).bind(id).bind(audience).bind(hash).bind(expires_at).run().await?;
+    let update = tx.sql(
+        "UPDATE tokens SET audience = $3, hash = $4, secret_expires_at = $5 WHERE org_id = $1 AND \
+         id = $2",
+    );
+    update
+        .bind(org)
+        .bind(id)
+        .bind(audience)
+        .bind(hash)
+        .bind(expires_at)
+        .run()
+        .await?;
     Ok(secret)
 }
 
 /// The tokens that have not expired: the whole org's, or one member's.
-pub async fn list(db: &mut impl Reader, org: OrgId, member: Option<MemberId>) -> Result<Vec<Token>> {
+pub async fn list(
+    db: &mut impl Reader,
+    org: OrgId,
+    member: Option<MemberId>,
+) -> Result<Vec<Token>> {
     let now = db.store().clock().now();
     let select = db.sql(
-        "SELECT t.*, m.name AS member FROM tokens t JOIN members m ON m.id = t.member_id \
-         WHERE t.org_id = $1 AND t.member_id = COALESCE($2, t.member_id) AND t.expires_at > $3 ORDER BY t.created_at",
+        "SELECT t.*, m.name AS member FROM tokens t JOIN members m ON m.id = t.member_id WHERE \
+         t.org_id = $1 AND t.member_id = COALESCE($2, t.member_id) AND t.expires_at > $3 ORDER BY \
+         t.created_at",
     );
     select.bind(org).bind(member).bind(now).all().await
 }
 
 /// With `member`, only a token of theirs. The caller records `token.revoked` in the audit log.
-pub async fn revoke(tx: &mut Tx, org: OrgId, member: Option<MemberId>, id: TokenId) -> Result<Token> {
-    let found = list(tx, org, member).await?.into_iter().find(|token| token.id == id);
+pub async fn revoke(
+    tx: &mut Tx,
+    org: OrgId,
+    member: Option<MemberId>,
+    id: TokenId,
+) -> Result<Token> {
+    let found = list(tx, org, member)
+        .await?
+        .into_iter()
+        .find(|token| token.id == id);
     let token = found.ok_or_else(|| Error::not_found(format!("there is no token {id}")))?;
-    tx.sql("DELETE FROM tokens WHERE org_id = $1 AND id = $2").bind(org).bind(id).run().await?;
+    tx.sql("DELETE FROM tokens WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(id)
+        .run()
+        .await?;
     Ok(token)
 }
 
@@ -211,20 +292,36 @@ pub async fn authenticate(store: &Store, secret: &str) -> Result<Option<Bearer>>
 }
 
 /// The same, and also takes a token that OAuth issued for `audience`.
-pub async fn authenticate_at(store: &Store, secret: &str, audience: Option<&str>) -> Result<Option<Bearer>> {
+pub async fn authenticate_at(
+    store: &Store,
+    secret: &str,
+    audience: Option<&str>,
+) -> Result<Option<Bearer>> {
     let select = store.read(AssertSqlSafe(format!(
-        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes \
-         FROM tokens t JOIN members m ON m.id = t.member_id JOIN orgs o ON o.id = m.org_id \
-         WHERE t.hash = $1 AND t.expires_at > $2 AND t.secret_expires_at > $2 AND (t.audience IS NULL OR t.audience = $3)",
+        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes FROM tokens t JOIN members m \
+         ON m.id = t.member_id JOIN orgs o ON o.id = m.org_id WHERE t.hash = $1 AND t.expires_at \
+         > $2 AND t.secret_expires_at > $2 AND (t.audience IS NULL OR t.audience = $3)",
         members::COLUMNS
     )));
-    select.bind(hash(store, secret.trim())).bind(store.clock().now()).bind(audience).optional().await
+    select
+        .bind(hash(store, secret.trim()))
+        .bind(store.clock().now())
+        .bind(audience)
+        .optional()
+        .await
 }
 
 /// Whether a token that was valid has been neither revoked nor outlived since.
 pub async fn is_live(store: &Store, org: OrgId, id: TokenId) -> Result<bool> {
-    let select = store.read("SELECT EXISTS (SELECT 1 FROM tokens WHERE org_id = $1 AND id = $2 AND expires_at > $3)");
-    select.bind(org).bind(id).bind(store.clock().now()).one().await
+    let select = store.read(
+        "SELECT EXISTS (SELECT 1 FROM tokens WHERE org_id = $1 AND id = $2 AND expires_at > $3)",
+    );
+    select
+        .bind(org)
+        .bind(id)
+        .bind(store.clock().now())
+        .one()
+        .await
 }
 
 fn new_secret() -> SecretString {

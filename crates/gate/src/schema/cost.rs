@@ -1,12 +1,14 @@
 //! Whether the faults of some arguments can be listed cheaply.
 //!
-//! Deciding that arguments are wrong is cheap, and saying why may not be. The validator builds every error before it
-//! returns one, each with a copy of its path, and under `anyOf` it builds those of every branch. With a recursive
-//! schema their number multiplies at each level. So this walks wherever the validator might, and gives up at a budget.
+//! Deciding that arguments are wrong is cheap, and saying why may not be. The validator builds
+//! every error before it returns one, each with a copy of its path, and under `anyOf` it builds
+//! those of every branch. With a recursive schema their number multiplies at each level. So this
+//! walks wherever the validator might, and gives up at a budget.
 
 use serde_json::{Map, Value};
 
-/// In steps of the walk. An error is charged a step for each [`BYTES_PER_STEP`] that it takes, so this is about 8 MB.
+/// In steps of the walk. An error is charged a step for each [`BYTES_PER_STEP`] that it takes, so
+/// this is about 8 MB.
 const BUDGET: usize = 500_000;
 const BYTES_PER_STEP: usize = 16;
 /// What an error takes, besides its path.
@@ -26,9 +28,23 @@ pub struct TooCostly<'a> {
     pub argument: Option<&'a str>,
 }
 
-pub fn check<'a>(schema: &'a Value, args: &'a Value, listing: Listing) -> Result<(), TooCostly<'a>> {
-    let place = Place { value: args, argument: None, path_bytes: 0, nesting: 0, listing };
-    Walk { root: schema, left: BUDGET }.visit(schema, place)
+pub fn check<'a>(
+    schema: &'a Value,
+    args: &'a Value,
+    listing: Listing,
+) -> Result<(), TooCostly<'a>> {
+    let place = Place {
+        value: args,
+        argument: None,
+        path_bytes: 0,
+        nesting: 0,
+        listing,
+    };
+    Walk {
+        root: schema,
+        left: BUDGET,
+    }
+    .visit(schema, place)
 }
 
 struct Walk<'a> {
@@ -48,29 +64,54 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
-        self.value.as_object().into_iter().flatten().map(move |(key, value)| {
-            let argument = self.argument.or(Some(key));
-            (key.as_str(), Self { value, argument, path_bytes: self.path_bytes + key.len(), ..self })
-        })
+        self.value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(move |(key, value)| {
+                let argument = self.argument.or(Some(key));
+                (
+                    key.as_str(),
+                    Self {
+                        value,
+                        argument,
+                        path_bytes: self.path_bytes + key.len(),
+                        ..self
+                    },
+                )
+            })
     }
 
     fn items(self) -> impl Iterator<Item = Self> {
-        self.value.as_array().into_iter().flatten().map(move |value| Self { value, ..self })
+        self.value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(move |value| Self { value, ..self })
     }
 
     fn too_costly(self) -> TooCostly<'a> {
-        TooCostly { argument: self.argument }
+        TooCostly {
+            argument: self.argument,
+        }
     }
 }
 
 impl<'a> Walk<'a> {
     fn visit(&mut self, schema: &'a Value, place: Place<'a>) -> Result<(), TooCostly<'a>> {
         self.charge(schema, place)?;
-        let place = Place { nesting: place.nesting + 1, ..place };
+        let place = Place {
+            nesting: place.nesting + 1,
+            ..place
+        };
         match schema {
             _ if place.nesting > MAX_NESTING => Err(place.too_costly()),
-            Value::Array(schemas) => schemas.iter().try_for_each(|schema| self.visit(schema, place)),
-            Value::Object(keywords) => keywords.keys().try_for_each(|keyword| self.follow(keywords, keyword, place)),
+            Value::Array(schemas) => schemas
+                .iter()
+                .try_for_each(|schema| self.visit(schema, place)),
+            Value::Object(keywords) => keywords
+                .keys()
+                .try_for_each(|keyword| self.follow(keywords, keyword, place)),
             _ => Ok(()),
         }
     }
@@ -86,7 +127,10 @@ impl<'a> Walk<'a> {
             }
         };
         let keys = place.value.as_object().map_or(0, Map::len);
-        self.left = self.left.checked_sub(steps + keys).ok_or(place.too_costly())?;
+        self.left = self
+            .left
+            .checked_sub(steps + keys)
+            .ok_or(place.too_costly())?;
         Ok(())
     }
 
@@ -100,28 +144,41 @@ impl<'a> Walk<'a> {
         let mut named = inner.as_object().into_iter().flat_map(Map::values);
         match keyword {
             "$ref" => {
-                let target = inner.as_str().and_then(|address| self.root.pointer(address.strip_prefix('#')?));
+                let target = inner
+                    .as_str()
+                    .and_then(|address| self.root.pointer(address.strip_prefix('#')?));
                 self.visit(target.ok_or(place.too_costly())?, place)
             }
-            // These change what a reference means, so the walk cannot tell where the validator would go.
+            // These change what a reference means, so the walk cannot tell where the validator
+            // would go.
             "$dynamicRef" | "$recursiveRef" => Err(place.too_costly()),
             "$id" if place.nesting > 1 && inner.as_str().is_some_and(|id| !id.starts_with('#')) => {
                 Err(place.too_costly())
             }
-            "anyOf" | "oneOf" => self.visit(inner, Place { listing: Listing::All, ..place }),
+            "anyOf" | "oneOf" => self.visit(
+                inner,
+                Place {
+                    listing: Listing::All,
+                    ..place
+                },
+            ),
             "allOf" | "then" | "else" => self.visit(inner, place),
             "dependentSchemas" | "dependentRequired" | "dependencies" => {
                 named.try_for_each(|schema| self.visit(schema, place))
             }
-            "properties" => place
+            "properties" => place.entries().try_for_each(|(key, entry)| {
+                inner
+                    .get(key)
+                    .map_or(Ok(()), |schema| self.visit(schema, entry))
+            }),
+            "patternProperties" => named.try_for_each(|schema| {
+                place
+                    .entries()
+                    .try_for_each(|(_, entry)| self.visit(schema, entry))
+            }),
+            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => place
                 .entries()
-                .try_for_each(|(key, entry)| inner.get(key).map_or(Ok(()), |schema| self.visit(schema, entry))),
-            "patternProperties" => {
-                named.try_for_each(|schema| place.entries().try_for_each(|(_, entry)| self.visit(schema, entry)))
-            }
-            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => {
-                place.entries().try_for_each(|(_, entry)| self.visit(inner, entry))
-            }
+                .try_for_each(|(_, entry)| self.visit(inner, entry)),
             "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" => {
                 place.items().try_for_each(|item| self.visit(inner, item))
             }

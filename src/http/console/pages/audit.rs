@@ -20,44 +20,96 @@ const PAGE: u32 = 40;
 const DETAIL_CHARS: usize = 160;
 
 pub async fn show(visit: &Visit) -> Shown {
-    let head =
-        Field::text("head", "An earlier head").hint("Optional. It shows whether the log's end was cut off since.");
+    let head = Field::text("head", "An earlier head")
+        .hint("Optional. It shows whether the log's end was cut off since.");
     let about = note("Each entry's hash covers the one before it. This walks the whole chain.");
-    let check = visit.form("/approvals/audit/check").about(about).fields([head]).primary();
-    let buttons = html![button_to("/approvals/audit.csv", "Export CSV"), check.dialog("Check the chain", "Check")];
-    let page = approvals::page(visit, "Audit log", "Who asked, who decided, what ran, and every change of a setting.");
-    visit.show(page.buttons(buttons), card(entries(visit, visit.org().id, Some(&visit.member)).await?))
+    let check = visit
+        .form("/approvals/audit/check")
+        .about(about)
+        .fields([head])
+        .primary();
+    let buttons = html![
+        button_to("/approvals/audit.csv", "Export CSV"),
+        check.dialog("Check the chain", "Check")
+    ];
+    let page = approvals::page(
+        visit,
+        "Audit log",
+        "Who asked, who decided, what ran, and every change of a setting.",
+    );
+    visit.show(
+        page.buttons(buttons),
+        card(entries(visit, visit.org().id, Some(&visit.member)).await?),
+    )
 }
 
-/// The page that the query's `before` names, newest first, as an admin may see it, or in full for the operator.
+/// The page that the query's `before` names, newest first, as an admin may see it, or in full for
+/// the operator.
 pub async fn entries<M>(visit: &Visit<M>, org: OrgId, admin: Option<&Member>) -> ToolResult<Html> {
     let entries = match visit.input.parsed::<u32>("before")? {
         Some(before) => {
             let count = before.saturating_sub(1).min(PAGE);
-            audit::page(visit.store(), org, i64::from(before) - i64::from(count) - 1, count).await?
+            audit::page(
+                visit.store(),
+                org,
+                i64::from(before) - i64::from(count) - 1,
+                count,
+            )
+            .await?
         }
         None => audit::latest(visit.store(), org, PAGE).await?,
     };
     let entries = match admin {
-        Some(admin) => visit.console.gate.visibility(admin).await?.redact(entries).await?,
+        Some(admin) => {
+            visit
+                .console
+                .gate
+                .visibility(admin)
+                .await?
+                .redact(entries)
+                .await?
+        }
         None => entries,
     };
     let rows = entries.iter().rev().map(|entry| {
-        let details = entry.detail.as_object().into_iter().flatten().filter(|(_, value)| !plain(value).is_empty());
-        let detail = Vec::from_iter(details.map(|(key, value)| format!("{key}: {}", plain(value)))).join(" · ");
+        let details = entry
+            .detail
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !plain(value).is_empty());
+        let detail = Vec::from_iter(details.map(|(key, value)| format!("{key}: {}", plain(value))))
+            .join(" · ");
         let event = titled(&entry.event, one_line(&clip(&detail, DETAIL_CHARS)));
-        cells![event, short(&entry.actor), short(visit.time(entry.at)), soft(entry.seq.to_string())]
+        cells![
+            event,
+            short(&entry.actor),
+            short(visit.time(entry.at)),
+            soft(entry.seq.to_string())
+        ]
     });
     let older = entries.first().filter(|first| first.seq > 1);
     Ok(html![
-        table(&["Event", "By", "When", "Entry"], rows, empty("The log is empty", "It fills as people ask and decide.")),
+        table(
+            &["Event", "By", "When", "Entry"],
+            rows,
+            empty("The log is empty", "It fills as people ask and decide.")
+        ),
         older.map(|first| block("row", button_to(&format!("?before={}", first.seq), "Older"))),
     ])
 }
 
 pub async fn check(visit: &Visit) -> Shown {
-    let head = audit::verify(visit.store(), visit.org().id, visit.input.parsed::<Head>("head")?.as_ref()).await?;
-    let words = format!("All {} entries are intact. Keep this head elsewhere, for the next check:\n{head}", head.seq);
+    let head = audit::verify(
+        visit.store(),
+        visit.org().id,
+        visit.input.parsed::<Head>("head")?.as_ref(),
+    )
+    .await?;
+    let words = format!(
+        "All {} entries are intact. Keep this head elsewhere, for the next check:\n{head}",
+        head.seq
+    );
     visit.done("/approvals/audit", words)
 }
 
@@ -67,5 +119,13 @@ pub async fn export(visit: &Visit) -> Shown {
         let visibility = visibility.clone();
         async move { visibility.redact(entries).await }
     };
-    Ok(csv("audit", Body::from_stream(audit::export_filtered(visit.store(), visit.org().id, Format::Csv, redact))))
+    Ok(csv(
+        "audit",
+        Body::from_stream(audit::export_filtered(
+            visit.store(),
+            visit.org().id,
+            Format::Csv,
+            redact,
+        )),
+    ))
 }

@@ -20,70 +20,133 @@ const HERE: &str = "/knowledge/brands";
 pub async fn list(visit: &Visit) -> Shown {
     let all = brands::all(&mut visit.store(), visit.org().id).await?;
     let cards = Html::from_iter(all.iter().map(|brand| about(visit, brand)));
-    let nothing = empty("No brands yet", "An admin adds one, and says how it writes. The agent then writes that way.");
-    let add = visit.form(HERE).primary().fields([Field::text("name", "Name").required()]);
-    let add = visit.is_admin().then(|| add.fields(voice_fields(&Voice::default())).dialog("Add a brand", "Add"));
-    let body = if all.is_empty() { card(nothing) } else { block("grid", cards) };
+    let nothing = empty(
+        "No brands yet",
+        "An admin adds one, and says how it writes. The agent then writes that way.",
+    );
+    let add = visit
+        .form(HERE)
+        .primary()
+        .fields([Field::text("name", "Name").required()]);
+    let add = visit.is_admin().then(|| {
+        add.fields(voice_fields(&Voice::default()))
+            .dialog("Add a brand", "Add")
+    });
+    let body = if all.is_empty() {
+        card(nothing)
+    } else {
+        block("grid", cards)
+    };
     visit.show(knowledge::page("Brands").buttons(add), body)
 }
 
 fn about(visit: &Visit, brand: &Brand) -> Html {
-    let Voice { instructions, language, platform_instructions } = &brand.voice.0;
-    let usual =
-        [("Voice".to_owned(), instructions.as_ref().map(prose).into()), ("Language".into(), language.as_ref().into())];
-    let by_platform = platform_instructions.iter().map(|(platform, text)| (capital(platform), prose(text)));
+    let Voice {
+        instructions,
+        language,
+        platform_instructions,
+    } = &brand.voice.0;
+    let usual = [
+        ("Voice".to_owned(), instructions.as_ref().map(prose).into()),
+        ("Language".into(), language.as_ref().into()),
+    ];
+    let by_platform = platform_instructions
+        .iter()
+        .map(|(platform, text)| (capital(platform), prose(text)));
     let path = format!("{HERE}/{}", brand.id);
     let edit = visit.form(&path).fields(voice_fields(&brand.voice.0));
     let edit = edit.fields([Field::checkbox("enabled", "It can be used", brand.enabled)]);
-    let edit = edit.fields((!brand.is_default).then(|| Field::checkbox("default", "Make it the default", false)));
+    let edit = edit.fields(
+        (!brand.is_default).then(|| Field::checkbox("default", "Make it the default", false)),
+    );
     let on_platform = visit.form(format!("{path}/platform")).fields([
-        Field::text("platform", "Platform").required().hint("Such as linkedin or x."),
-        Field::area("voice", "How it writes there").hint("Left empty, it writes there as anywhere."),
+        Field::text("platform", "Platform")
+            .required()
+            .hint("Such as linkedin or x."),
+        Field::area("voice", "How it writes there")
+            .hint("Left empty, it writes there as anywhere."),
     ]);
     let buttons = html![
         edit.dialog("Edit", "Save"),
         on_platform.dialog("On one platform", "Save"),
-        visit.form(format!("{path}/remove")).confirm("Remove", format!("{}'s posts stay, with no brand.", brand.name)),
+        visit.form(format!("{path}/remove")).confirm(
+            "Remove",
+            format!("{}'s posts stay, with no brand.", brand.name)
+        ),
     ];
     let badges = html![
         brand.is_default.then(|| badge(Tone::Good, "Default")),
         (!brand.enabled).then(|| badge(Tone::Plain, "Disabled"))
     ];
-    let inside = html![facts(usual.into_iter().chain(by_platform)), visit.is_admin().then(|| block("row", buttons))];
+    let inside = html![
+        facts(usual.into_iter().chain(by_platform)),
+        visit.is_admin().then(|| block("row", buttons))
+    ];
     section(&brand.name, "", badges, inside)
 }
 
 fn voice_fields(voice: &Voice) -> [Field; 2] {
     [
-        Field::area("voice", "How it writes").maybe(voice.instructions.as_ref()).hint("Such as: Plain and dry."),
+        Field::area("voice", "How it writes")
+            .maybe(voice.instructions.as_ref())
+            .hint("Such as: Plain and dry."),
         Field::text("language", "Language").maybe(voice.language.as_ref()),
     ]
 }
 
 fn voice(input: &Input) -> Voice {
-    Voice { instructions: Some(input.prose("voice")), language: Some(input.prose("language")), ..Voice::default() }
+    Voice {
+        instructions: Some(input.prose("voice")),
+        language: Some(input.prose("language")),
+        ..Voice::default()
+    }
 }
 
 pub async fn add(visit: &Visit) -> Shown {
-    let (mut tx, edit) = (visit.store().begin().await?, Edit { voice: voice(&visit.input), ..Edit::default() });
-    let brand = brands::add(&mut tx, visit.org().id, visit.actor(), visit.input.need("name")?, edit).await?;
+    let mut tx = visit.store().begin().await?;
+    let edit = Edit {
+        voice: voice(&visit.input),
+        ..Edit::default()
+    };
+    let brand = brands::add(
+        &mut tx,
+        visit.org().id,
+        visit.actor(),
+        visit.input.need("name")?,
+        edit,
+    )
+    .await?;
     tx.commit().await?;
     visit.done(HERE, format!("Added {}.", brand.name))
 }
 
 pub async fn edit(visit: &Visit) -> Shown {
     let input = &visit.input;
-    let edit = Edit { voice: voice(input), enabled: Some(input.has("enabled")), make_default: input.has("default") };
+    let edit = Edit {
+        voice: voice(input),
+        enabled: Some(input.has("enabled")),
+        make_default: input.has("default"),
+    };
     change(visit, edit).await
 }
 
 pub async fn set_platform(visit: &Visit) -> Shown {
-    change(visit, Edit { voice: voice_on_platform(&visit.input)?, ..Edit::default() }).await
+    change(
+        visit,
+        Edit {
+            voice: voice_on_platform(&visit.input)?,
+            ..Edit::default()
+        },
+    )
+    .await
 }
 
 fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
     let platform = Platform::named(input.need("platform")?)?;
-    Ok(Voice { platform_instructions: [(platform.name, input.prose("voice"))].into(), ..Voice::default() })
+    Ok(Voice {
+        platform_instructions: [(platform.name, input.prose("voice"))].into(),
+        ..Voice::default()
+    })
 }
 
 async fn change(visit: &Visit, edit: Edit) -> Shown {

@@ -13,12 +13,14 @@ const PAGE: usize = 50;
 const MOST_PAGES: usize = 10;
 
 pub async fn show(visit: &Visit) -> Shown {
-    let (today, zone) = (visit.today(), visit.zone());
+    let today = visit.today();
+    let zone = visit.zone();
     let day: Date = visit.input.parsed("week")?.unwrap_or(today);
     let monday = day.saturating_sub(day.weekday().to_monday_zero_offset().days());
     let sunday = monday.saturating_add(6.days());
 
-    let (mut week, mut is_cut) = (Vec::new(), false);
+    let mut week = Vec::new();
+    let mut is_cut = false;
     for page in 1..=MOST_PAGES {
         let args = json!({ "startDate": monday, "endDate": sunday, "limit": PAGE, "page": page });
         let listed = visit.read("listPosts", args).await?;
@@ -28,17 +30,34 @@ pub async fn show(visit: &Visit) -> Shown {
             break;
         }
     }
-    let local = |post: &Value| plain(&post["publishDate"]).parse::<Timestamp>().ok().map(|at| zone.to_datetime(at));
+    let local = |post: &Value| {
+        plain(&post["publishDate"])
+            .parse::<Timestamp>()
+            .ok()
+            .map(|at| zone.to_datetime(at))
+    };
     let days = monday.series(1.day()).take(7).map(|day| {
-        let theirs = week.iter().rev().filter_map(|post| Some((post, local(post).filter(|at| at.date() == day)?)));
+        let theirs = week
+            .iter()
+            .rev()
+            .filter_map(|post| Some((post, local(post).filter(|at| at.date() == day)?)));
         let entries = theirs.map(|(post, at)| {
             let (tone, state) = posts::state(post);
-            let top = html![at.strftime("%H:%M · ").to_string(), &post["integration"]["name"]];
-            let inside =
-                html![element("small", "", top), element("p", "", &post["contentPreview"]), badge(tone, state)];
+            let top = html![
+                at.strftime("%H:%M · ").to_string(),
+                &post["integration"]["name"]
+            ];
+            let inside = html![
+                element("small", "", top),
+                element("p", "", &post["contentPreview"]),
+                badge(tone, state)
+            ];
             link_as("entry", &posts::path(&post["id"]), inside)
         });
-        let name = html![day.strftime("%a ").to_string(), element("span", "", day.day().to_string())];
+        let name = html![
+            day.strftime("%a ").to_string(),
+            element("span", "", day.day().to_string())
+        ];
         element(
             "section",
             if day == today { "today" } else { "" },
@@ -46,19 +65,41 @@ pub async fn show(visit: &Visit) -> Shown {
         )
     });
 
-    let go = |label, weeks: i32| button_to(&format!("?week={}", monday.saturating_add(weeks.weeks())), label);
-    let buttons =
-        html![go("Earlier", -1), button_to("/calendar", "Today"), go("Later", 1), posts::composer(visit).await?];
-    let span = format!("{} to {}", monday.strftime("%-d %B"), sunday.strftime("%-d %B %Y"));
+    let go = |label, weeks: i32| {
+        button_to(
+            &format!("?week={}", monday.saturating_add(weeks.weeks())),
+            label,
+        )
+    };
+    let buttons = html![
+        go("Earlier", -1),
+        button_to("/calendar", "Today"),
+        go("Later", 1),
+        posts::composer(visit).await?
+    ];
+    let span = format!(
+        "{} to {}",
+        monday.strftime("%-d %B"),
+        sunday.strftime("%-d %B %Y")
+    );
     let ids = Vec::from_iter(week.iter().take(PAGE).map(|post| &post["id"]));
-    let page = Page::new("Calendar", format!("{span}, {} time", zone.iana_name().unwrap_or("UTC")));
+    let page = Page::new(
+        "Calendar",
+        format!("{span}, {} time", zone.iana_name().unwrap_or("UTC")),
+    );
     let body = html![
-        is_cut.then(|| notice(Tone::Warn, format!("Only the week's last {} posts are shown.", week.len()))),
+        is_cut.then(|| notice(
+            Tone::Warn,
+            format!("Only the week's last {} posts are shown.", week.len())
+        )),
         block("week", Html::from_iter(days)),
-        week.is_empty().then(|| note("Nothing is planned this week. Write a post, or ask the agent to plan some.")),
+        week.is_empty().then(|| note(
+            "Nothing is planned this week. Write a post, or ask the agent to plan some."
+        )),
     ];
     visit.show(
-        page.buttons(buttons).view(json!({ "view": "calendar", "calendarWeek": monday, "visiblePostIds": ids })),
+        page.buttons(buttons)
+            .view(json!({ "view": "calendar", "calendarWeek": monday, "visiblePostIds": ids })),
         body,
     )
 }

@@ -15,54 +15,115 @@ const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];
 
 /// For a post's form. It offers none where the tool is closed to the person.
 pub async fn choice(visit: &Visit) -> Field {
-    let listed = visit.read("campaignDashboard", json!({})).await.unwrap_or_default();
-    let running = items(&listed["campaigns"]).iter().filter(|campaign| campaign["archived"] == false);
-    Field::select("campaign", "Campaign", running.map(|it| (plain(&it["id"]), plain(&it["name"])))).or_none("None")
+    let listed = visit
+        .read("campaignDashboard", json!({}))
+        .await
+        .unwrap_or_default();
+    let running = items(&listed["campaigns"])
+        .iter()
+        .filter(|campaign| campaign["archived"] == false);
+    Field::select(
+        "campaign",
+        "Campaign",
+        running.map(|it| (plain(&it["id"]), plain(&it["name"]))),
+    )
+    .or_none("None")
 }
 
 fn day(date: &Value) -> Html {
-    plain(date).parse::<Date>().ok().map(|day| short(day.strftime("%-d %b %Y").to_string())).into()
+    plain(date)
+        .parse::<Date>()
+        .ok()
+        .map(|day| short(day.strftime("%-d %b %Y").to_string()))
+        .into()
 }
 
 fn state(campaign: &Value) -> Html {
-    if campaign["archived"] == true { badge(Tone::Plain, "Archived") } else { badge(Tone::Good, "Active") }
+    if campaign["archived"] == true {
+        badge(Tone::Plain, "Archived")
+    } else {
+        badge(Tone::Good, "Active")
+    }
 }
 
 pub async fn list(visit: &Visit) -> Shown {
     let listed = visit.read("campaignDashboard", json!({})).await?;
     let rows = items(&listed["campaigns"]).iter().map(|it| {
-        let name = element("strong", "", link_as("quiet", &format!("/campaigns/{}", plain(&it["id"])), &it["name"]));
+        let name = element(
+            "strong",
+            "",
+            link_as(
+                "quiet",
+                &format!("/campaigns/{}", plain(&it["id"])),
+                &it["name"],
+            ),
+        );
         cells![name, day(&it["startDate"]), day(&it["endDate"]), state(it)]
     });
-    let nothing = empty("No campaigns yet", "Make one to give a run of posts a name, goals and tagged links.");
-    let new = with_fields(visit.form("/campaigns").primary(), &Value::Null).dialog("New campaign", "Create");
+    let nothing = empty(
+        "No campaigns yet",
+        "Make one to give a run of posts a name, goals and tagged links.",
+    );
+    let new = with_fields(visit.form("/campaigns").primary(), &Value::Null)
+        .dialog("New campaign", "Create");
     let cut = (listed["cutShort"] == true).then(|| note("Only the newest are listed."));
-    let page = Page::new("Campaigns", "Runs of posts with a goal.").view(json!({ "view": "campaigns" }));
+    let page =
+        Page::new("Campaigns", "Runs of posts with a goal.").view(json!({ "view": "campaigns" }));
     visit.show(
         page.buttons(visit.for_writers(new)),
-        html![card(table(&["Name", "Starts", "Ends", "State"], rows, nothing)), cut],
+        html![
+            card(table(&["Name", "Starts", "Ends", "State"], rows, nothing)),
+            cut
+        ],
     )
 }
 
 pub async fn show(visit: &Visit) -> Shown {
-    let campaign = visit.read("campaignDashboard", json!({ "id": visit.id })).await?;
-    let listed = visit.read("listPosts", json!({ "campaignId": visit.id, "limit": 50 })).await?;
-    let (details, posts) = (&campaign["details"], items(&listed["posts"]));
+    let campaign = visit
+        .read("campaignDashboard", json!({ "id": visit.id }))
+        .await?;
+    let listed = visit
+        .read("listPosts", json!({ "campaignId": visit.id, "limit": 50 }))
+        .await?;
+    let details = &campaign["details"];
+    let posts = items(&listed["posts"]);
     let count = |value: &Value| number(value.as_i64().unwrap_or(0));
 
-    let states = [("Published", "PUBLISHED"), ("Scheduled", "QUEUE"), ("Drafts", "DRAFT")];
-    let states = states.map(|(label, state)| card(figure(label, count(&campaign["postsByState"][state]), "")));
-    let engagement =
-        campaign["engagement"].as_object().into_iter().flatten().map(|(metric, it)| {
-            card(figure(&capital(metric), count(&it["total"]), format!("{} a post", it["average"])))
+    let states = [
+        ("Published", "PUBLISHED"),
+        ("Scheduled", "QUEUE"),
+        ("Drafts", "DRAFT"),
+    ];
+    let states = states
+        .map(|(label, state)| card(figure(label, count(&campaign["postsByState"][state]), "")));
+    let engagement = campaign["engagement"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(metric, it)| {
+            card(figure(
+                &capital(metric),
+                count(&it["total"]),
+                format!("{} a post", it["average"]),
+            ))
         });
     let goals = Html::from_iter(items(&campaign["goals"]).iter().map(|goal| {
-        let (label, so_far) =
-            (capital(&plain(&goal["metric"])), format!("{} of {}", count(&goal["current"]), count(&goal["target"])));
+        let label = capital(&plain(&goal["metric"]));
+        let so_far = format!("{} of {}", count(&goal["current"]), count(&goal["target"]));
         let percent = goal["progress"].as_u64().unwrap_or(0) as u32;
-        block("", html![block("spread", html![&label, soft(so_far)]), meter(percent, &label)])
+        block(
+            "",
+            html![
+                block("spread", html![&label, soft(so_far)]),
+                meter(percent, &label)
+            ],
+        )
     }));
-    let goals = if goals.is_empty() { empty("No goals", "Edit the campaign to set some.") } else { goals };
+    let goals = if goals.is_empty() {
+        empty("No goals", "Edit the campaign to set some.")
+    } else {
+        goals
+    };
     let about = facts([
         ("State", state(&campaign)),
         ("Starts", day(&details["startDate"])),
@@ -71,12 +132,26 @@ pub async fn show(visit: &Visit) -> Shown {
         ("Client", (&details["client"]).into()),
         ("Project", (&details["project"]).into()),
         ("Tags", (&details["tags"]).into()),
-        ("Links", (details["utmEnabled"] == true).then_some("UTM tags are added").into()),
+        (
+            "Links",
+            (details["utmEnabled"] == true)
+                .then_some("UTM tags are added")
+                .into(),
+        ),
     ]);
-    let nothing = empty("No posts yet", "Choose this campaign when you write a post, or on a post's page.");
+    let nothing = empty(
+        "No posts yet",
+        "Choose this campaign when you write a post, or on a post's page.",
+    );
     let body = html![
-        block("figures", Html::from_iter(states.into_iter().chain(engagement))),
-        block("beside", html![section("Goals", "", NOTHING, goals), card(about)]),
+        block(
+            "figures",
+            Html::from_iter(states.into_iter().chain(engagement))
+        ),
+        block(
+            "beside",
+            html![section("Goals", "", NOTHING, goals), card(about)]
+        ),
         section("Posts", "", NOTHING, posts::table_of(visit, posts, nothing)),
     ];
 
@@ -84,30 +159,49 @@ pub async fn show(visit: &Visit) -> Shown {
     let is_archived = campaign["archived"] == true;
     let buttons = html![
         with_fields(form("edit"), &campaign).dialog("Edit", "Save"),
-        form("archive").hidden("archived", !is_archived).button(if is_archived { "Restore" } else { "Archive" }),
+        form("archive")
+            .hidden("archived", !is_archived)
+            .button(if is_archived { "Restore" } else { "Archive" }),
     ];
     let ids = Vec::from_iter(posts.iter().map(|post| &post["id"]));
-    let view = json!({ "view": "campaign", "selectedCampaignId": campaign["id"], "visiblePostIds": ids });
-    visit.show(Page::new(plain(&campaign["name"]), "").buttons(visit.for_writers(buttons)).view(view), body)
+    let view =
+        json!({ "view": "campaign", "selectedCampaignId": campaign["id"], "visiblePostIds": ids });
+    visit.show(
+        Page::new(plain(&campaign["name"]), "")
+            .buttons(visit.for_writers(buttons))
+            .view(view),
+        body,
+    )
 }
 
 fn with_fields(form: Form, campaign: &Value) -> Form {
     let now = |key: &str| plain(&campaign["details"][key]);
     let goals = GOALS.map(|metric| {
-        let goal = items(&campaign["goals"]).iter().find(|goal| goal["metric"] == metric);
-        Field::typed("number", metric, &format!("Goal: {metric}")).maybe(goal.map(|goal| &goal["target"]))
+        let goal = items(&campaign["goals"])
+            .iter()
+            .find(|goal| goal["metric"] == metric);
+        Field::typed("number", metric, &format!("Goal: {metric}"))
+            .maybe(goal.map(|goal| &goal["target"]))
     });
     let form = form.fields([
-        Field::text("name", "Name").value(plain(&campaign["name"])).required(),
+        Field::text("name", "Name")
+            .value(plain(&campaign["name"]))
+            .required(),
         Field::area("description", "About").value(now("description")),
         Field::typed("date", "starts", "Starts").value(now("startDate")),
         Field::typed("date", "ends", "Ends").value(now("endDate")),
-        Field::checkbox("utm", "Add UTM tags to its posts' links", now("utmEnabled") == "true"),
+        Field::checkbox(
+            "utm",
+            "Add UTM tags to its posts' links",
+            now("utmEnabled") == "true",
+        ),
     ]);
     form.more(goals).more([
         Field::text("client", "Client").value(now("client")),
         Field::text("project", "Project").value(now("project")),
-        Field::text("tags", "Tags").value(now("tags")).hint("With commas between."),
+        Field::text("tags", "Tags")
+            .value(now("tags"))
+            .hint("With commas between."),
     ])
 }
 
@@ -115,7 +209,11 @@ fn with_fields(form: Form, campaign: &Value) -> Form {
 fn fields(Visit { input, .. }: &Visit) -> ToolResult<Value> {
     let mut goals = Vec::new();
     for metric in GOALS {
-        goals.extend(input.parsed::<u32>(metric)?.map(|target| json!({ "metric": metric, "target": target })));
+        goals.extend(
+            input
+                .parsed::<u32>(metric)?
+                .map(|target| json!({ "metric": metric, "target": target })),
+        );
     }
     Ok(json!({
         "name": input.text("name"), "description": input.get("description"), "startDate": input.get("starts"),
@@ -125,7 +223,9 @@ fn fields(Visit { input, .. }: &Visit) -> ToolResult<Value> {
 }
 
 pub async fn create(visit: &Visit) -> Shown {
-    visit.write("campaignCreate", given(fields(visit)?), "/campaigns").await
+    visit
+        .write("campaignCreate", given(fields(visit)?), "/campaigns")
+        .await
 }
 
 pub async fn edit(visit: &Visit) -> Shown {
@@ -133,11 +233,18 @@ pub async fn edit(visit: &Visit) -> Shown {
 }
 
 pub async fn archive(visit: &Visit) -> Shown {
-    update(visit, json!({ "archived": visit.input.text("archived") == "true" })).await
+    update(
+        visit,
+        json!({ "archived": visit.input.text("archived") == "true" }),
+    )
+    .await
 }
 
 async fn update(visit: &Visit, mut changes: Value) -> Shown {
-    changes["id"] = visit.read("campaignDashboard", json!({ "id": visit.id })).await?["id"].take();
+    changes["id"] = visit
+        .read("campaignDashboard", json!({ "id": visit.id }))
+        .await?["id"]
+        .take();
     let page = format!("/campaigns/{}", plain(&changes["id"]));
     visit.write("campaignUpdate", changes, &page).await
 }

@@ -11,45 +11,97 @@ use crate::http::console::{
     visit::{Page, Shown, Visit, given},
 };
 
-const STATUSES: [(&str, &str); 3] = [("needs_reply", "Needs a reply"), ("handled", "Handled"), ("ignored", "Ignored")];
+const STATUSES: [(&str, &str); 3] = [
+    ("needs_reply", "Needs a reply"),
+    ("handled", "Handled"),
+    ("ignored", "Ignored"),
+];
 const POST_CHARS: usize = 70;
 
 pub async fn list(visit: &Visit) -> Shown {
     let status = visit.input.get("status").unwrap_or(STATUSES[0].0);
-    let inbox = visit.read("commentsInbox", json!({ "status": status, "cursor": visit.input.get("after") })).await?;
+    let inbox = visit
+        .read(
+            "commentsInbox",
+            json!({ "status": status, "cursor": visit.input.get("after") }),
+        )
+        .await?;
     let members = members::all(&mut visit.store(), visit.org().id).await?;
-    let comments = Html::from_iter(items(&inbox["comments"]).iter().map(|comment| one(visit, comment, &members)));
-    let nothing = "Comments come in from Bluesky and Mastodon channels, a few minutes after they are written.";
-    let next = inbox["nextCursor"].as_str().map(|after| address("/comments", &[("status", status), ("after", after)]));
-    let filters = STATUSES.map(|(which, label)| (label.to_owned(), format!("?status={which}"), which == status));
+    let comments = Html::from_iter(
+        items(&inbox["comments"])
+            .iter()
+            .map(|comment| one(visit, comment, &members)),
+    );
+    let nothing = "Comments come in from Bluesky and Mastodon channels, a few minutes after they \
+                   are written.";
+    let next = inbox["nextCursor"]
+        .as_str()
+        .map(|after| address("/comments", &[("status", status), ("after", after)]));
+    let filters = STATUSES.map(|(which, label)| {
+        (
+            label.to_owned(),
+            format!("?status={which}"),
+            which == status,
+        )
+    });
     let body = html![
-        if comments.is_empty() { card(empty("No comments here", nothing)) } else { comments },
+        if comments.is_empty() {
+            card(empty("No comments here", nothing))
+        } else {
+            comments
+        },
         next.map(|next| block("row", button_to(&next, "Older"))),
     ];
-    visit.show(Page::new("Comments", "What people wrote under your posts.").tabs(tabs("Status", filters)), body)
+    visit.show(
+        Page::new("Comments", "What people wrote under your posts.").tabs(tabs("Status", filters)),
+        body,
+    )
 }
 
 fn one(visit: &Visit, comment: &Value, members: &[Member]) -> Html {
-    let (written, post, assignee) = (&comment["untrusted"], &comment["post"], plain(&comment["assigneeId"]));
+    let written = &comment["untrusted"];
+    let post = &comment["post"];
+    let assignee = plain(&comment["assigneeId"]);
     let form = |verb| visit.form(format!("/comments/{}/{verb}", plain(&comment["id"])));
-    let mark =
-        |status, label| (comment["status"] != status).then(|| form("mark").hidden("status", status).button(label));
-    let people = Field::select("assignee", "Who answers it", members.iter().map(|member| (member.id, &member.name)));
+    let mark = |status, label| {
+        (comment["status"] != status).then(|| form("mark").hidden("status", status).button(label))
+    };
+    let people = Field::select(
+        "assignee",
+        "Who answers it",
+        members.iter().map(|member| (member.id, &member.name)),
+    );
     let reply = form("reply").about(block("well", prose(&written["content"])));
     let buttons = html![
-        reply.fields([Field::area("message", "Your reply").required()]).dialog("Reply", "Publish the reply"),
+        reply
+            .fields([Field::area("message", "Your reply").required()])
+            .dialog("Reply", "Publish the reply"),
         mark("handled", "Mark handled"),
         mark("ignored", "Ignore"),
         mark("needs_reply", "Reopen"),
-        form("mark").fields([people.or_none("Nobody").value(&assignee)]).dialog("Assign", "Assign"),
+        form("mark")
+            .fields([people.or_none("Nobody").value(&assignee)])
+            .dialog("Assign", "Assign"),
     ];
-    let whose = members.iter().find(|member| member.id.to_string() == assignee);
-    let under = link(&posts::path(&post["id"]), clip(&plain(&post["content"]), POST_CHARS));
-    let when = format!("{} · {} · under ", visit.time_of(&comment["createdAt"]), plain(&comment["channel"]["name"]));
+    let whose = members
+        .iter()
+        .find(|member| member.id.to_string() == assignee);
+    let under = link(
+        &posts::path(&post["id"]),
+        clip(&plain(&post["content"]), POST_CHARS),
+    );
+    let when = format!(
+        "{} · {} · under ",
+        visit.time_of(&comment["createdAt"]),
+        plain(&comment["channel"]["name"])
+    );
     card(html![
         block(
             "spread",
-            html![titled(&written["author"], html![when, under]), whose.map(|it| badge(Tone::Info, &it.name))]
+            html![
+                titled(&written["author"], html![when, under]),
+                whose.map(|it| badge(Tone::Info, &it.name))
+            ]
         ),
         prose(&written["content"]),
         visit.for_writers(block("row", buttons)),
@@ -58,7 +110,11 @@ fn one(visit: &Visit, comment: &Value, members: &[Member]) -> Html {
 
 pub async fn reply(visit: &Visit) -> Shown {
     visit
-        .write("commentReply", json!({ "commentId": visit.id, "message": visit.input.prose("message") }), "/comments")
+        .write(
+            "commentReply",
+            json!({ "commentId": visit.id, "message": visit.input.prose("message") }),
+            "/comments",
+        )
         .await
 }
 

@@ -18,37 +18,102 @@ const COUNTED: usize = 50;
 pub async fn show(visit: Visit<()>) -> Shown {
     if visit.session.who.member.is_none() {
         let is_new = orgs::all(&mut visit.store()).await?.is_empty();
-        return Ok(Redirect::to(if is_new { "/setup/org" } else { "/admin/ai-settings" }).into_response());
+        return Ok(Redirect::to(if is_new {
+            "/setup/org"
+        } else {
+            "/admin/ai-settings"
+        })
+        .into_response());
     }
     let visit = &visit.by_member()?;
-    let (gate, org) = (&visit.console.gate, visit.org());
+    let gate = &visit.console.gate;
+    let org = visit.org();
     let (waiting, _) = gate.pending(&visit.member).await?;
     // The firewall or a policy may close either tool, which then leaves its figure out.
-    let queue = visit.read("listPosts", json!({ "state": "scheduled", "limit": COUNTED })).await.ok();
-    let inbox = visit.read("commentsInbox", json!({ "status": "needs_reply", "limit": COUNTED })).await.ok();
+    let queue = visit
+        .read(
+            "listPosts",
+            json!({ "state": "scheduled", "limit": COUNTED }),
+        )
+        .await
+        .ok();
+    let inbox = visit
+        .read(
+            "commentsInbox",
+            json!({ "status": "needs_reply", "limit": COUNTED }),
+        )
+        .await
+        .ok();
     let today = org.today(visit.store().clock().now());
     let spend = ledger::spend(visit.store(), org.id, today.first_of_month(), today, &[]).await?;
 
-    let count = |count: usize| if count >= COUNTED { format!("{COUNTED}+") } else { count.to_string() };
+    let count = |count: usize| {
+        if count >= COUNTED {
+            format!("{COUNTED}+")
+        } else {
+            count.to_string()
+        }
+    };
     let tile = |address, label, value: String| link_as("card", address, figure(label, value, ""));
-    let spent = figure("AI spend this month", spend.iter().map(ledger::Spend::total).sum::<Total>().to_string(), "");
+    let spent = figure(
+        "AI spend this month",
+        spend
+            .iter()
+            .map(ledger::Spend::total)
+            .sum::<Total>()
+            .to_string(),
+        "",
+    );
     let figures = html![
         tile("/approvals", "Waiting for you", count(waiting.len())),
-        queue.as_ref().map(|queue| tile("/calendar", "Scheduled posts", count(items(&queue["posts"]).len()))),
-        inbox.as_ref().map(|inbox| tile("/comments", "Comments to answer", count(items(&inbox["comments"]).len()))),
-        if visit.is_admin() { link_as("card", "/settings/budgets", spent) } else { card(spent) },
+        queue.as_ref().map(|queue| tile(
+            "/calendar",
+            "Scheduled posts",
+            count(items(&queue["posts"]).len())
+        )),
+        inbox.as_ref().map(|inbox| tile(
+            "/comments",
+            "Comments to answer",
+            count(items(&inbox["comments"]).len())
+        )),
+        if visit.is_admin() {
+            link_as("card", "/settings/budgets", spent)
+        } else {
+            card(spent)
+        },
     ];
-    let upcoming = queue.as_ref().map(|queue| items(&queue["posts"])).filter(|posts| !posts.is_empty()).map(|next| {
-        let next = &next[..next.len().min(LATEST)];
-        section("Coming up", "", button_to("/calendar", "Calendar"), posts::table_of(visit, next, NOTHING))
-    });
-    let latest = approvals::table_of(visit, &gate.actions(org.id, None, LATEST as u32).await?).await?;
+    let upcoming = queue
+        .as_ref()
+        .map(|queue| items(&queue["posts"]))
+        .filter(|posts| !posts.is_empty())
+        .map(|next| {
+            let next = &next[..next.len().min(LATEST)];
+            section(
+                "Coming up",
+                "",
+                button_to("/calendar", "Calendar"),
+                posts::table_of(visit, next, NOTHING),
+            )
+        });
+    let latest =
+        approvals::table_of(visit, &gate.actions(org.id, None, LATEST as u32).await?).await?;
     let body = html![
         setup::reminder(visit).await?,
         block("figures", figures),
-        section("Latest actions", "", button_to("/approvals/history", "History"), latest),
+        section(
+            "Latest actions",
+            "",
+            button_to("/approvals/history", "History"),
+            latest
+        ),
         upcoming,
     ];
-    let page = Page::new(&org.name, "Reads run at once. Nothing is changed without a YES.");
-    visit.show(page.buttons(link_as("button primary", "/agents", "Ask the agent")), body)
+    let page = Page::new(
+        &org.name,
+        "Reads run at once. Nothing is changed without a YES.",
+    );
+    visit.show(
+        page.buttons(link_as("button primary", "/agents", "Ask the agent")),
+        body,
+    )
 }

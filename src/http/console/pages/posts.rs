@@ -22,7 +22,9 @@ pub fn path(id: &Value) -> String {
 
 /// Where a post stands, given a row of `listPosts` or the result of `getPost`.
 pub fn state(post: &Value) -> (Tone, &'static str) {
-    let verdict = post["approvalStatus"].as_str().or(post["approval"]["status"].as_str());
+    let verdict = post["approvalStatus"]
+        .as_str()
+        .or(post["approval"]["status"].as_str());
     match (post["state"].as_str().unwrap_or_default(), verdict) {
         ("DRAFT", Some("pending")) => (Tone::Warn, "To review"),
         ("DRAFT", Some("rejected")) => (Tone::Bad, "Sent back"),
@@ -36,24 +38,48 @@ pub fn state(post: &Value) -> (Tone, &'static str) {
 
 pub fn table_of(visit: &Visit, posts: &[Value], otherwise: Html) -> Html {
     let rows = posts.iter().map(|post| {
-        let ((tone, state), text) = (state(post), plain(&post["contentPreview"]));
-        let text = link_as("quiet", &path(&post["id"]), if text.is_empty() { "(no text)" } else { &text });
-        cells![text, &post["integration"]["name"], short(visit.time_of(&post["publishDate"])), badge(tone, state)]
+        let (tone, state) = state(post);
+        let text = plain(&post["contentPreview"]);
+        let text = link_as(
+            "quiet",
+            &path(&post["id"]),
+            if text.is_empty() { "(no text)" } else { &text },
+        );
+        cells![
+            text,
+            &post["integration"]["name"],
+            short(visit.time_of(&post["publishDate"])),
+            badge(tone, state)
+        ]
     });
     table(&["Post", "Channel", "When", "State"], rows, otherwise)
 }
 
 pub async fn list(visit: &Visit) -> Shown {
     let which = visit.input.get("state").unwrap_or("all");
-    let listed = visit.read("listPosts", json!({ "state": which, "page": visit.input.parsed::<u32>("page")? })).await?;
+    let listed = visit
+        .read(
+            "listPosts",
+            json!({ "state": which, "page": visit.input.parsed::<u32>("page")? }),
+        )
+        .await?;
     let posts = items(&listed["posts"]);
     let states = ["all", "scheduled", "draft", "published", "failed"];
     let filters = states.map(|state| (capital(state), format!("?state={state}"), state == which));
-    let next = listed["nextPage"].as_u64().map(|page| format!("?state={which}&page={page}"));
-    let nothing = empty("No posts here", "Write one, ask the agent for one, or send `/post` to the bot.");
+    let next = listed["nextPage"]
+        .as_u64()
+        .map(|page| format!("?state={which}&page={page}"));
+    let nothing = empty(
+        "No posts here",
+        "Write one, ask the agent for one, or send `/post` to the bot.",
+    );
     let view = json!({ "view": "posts", "visiblePostIds": Vec::from_iter(posts.iter().map(|post| &post["id"])) });
-    let page = Page::new("Posts", "Drafts, what is scheduled, and what went out.").tabs(tabs("State", filters));
-    let body = html![card(table_of(visit, posts, nothing)), next.map(|next| block("row", button_to(&next, "More")))];
+    let page = Page::new("Posts", "Drafts, what is scheduled, and what went out.")
+        .tabs(tabs("State", filters));
+    let body = html![
+        card(table_of(visit, posts, nothing)),
+        next.map(|next| block("row", button_to(&next, "More")))
+    ];
     visit.show(page.buttons(composer(visit).await?).view(view), body)
 }
 
@@ -65,21 +91,37 @@ pub async fn composer(visit: &Visit) -> ToolResult<Html> {
             .then(|| link_as("button primary", "/settings/channels/new", "Add a channel"))
             .into());
     }
-    let pictures = visit.read("filesSearch", json!({ "type": "image" })).await.unwrap_or_default();
-    let pictures = items(&pictures["files"]).iter().map(|file| (plain(&file["id"]), plain(&file["name"])));
-    let kinds = [("schedule", "Schedule it"), ("draft", "Save it as a draft"), ("now", "Publish it now")];
+    let pictures = visit
+        .read("filesSearch", json!({ "type": "image" }))
+        .await
+        .unwrap_or_default();
+    let pictures = items(&pictures["files"])
+        .iter()
+        .map(|file| (plain(&file["id"]), plain(&file["name"])));
+    let kinds = [
+        ("schedule", "Schedule it"),
+        ("draft", "Save it as a draft"),
+        ("now", "Publish it now"),
+    ];
     let form = visit.form("/posts").primary().fields([
-        Field::select("channel", "Channel", channels.iter().map(|channel| (channel.id, channel.title()))),
+        Field::select(
+            "channel",
+            "Channel",
+            channels.iter().map(|channel| (channel.id, channel.title())),
+        ),
         Field::area("text.0", "Text").required(),
         Field::select("type", "What to do", kinds),
-        Field::text("date", "When").hint(format!("{WHEN} Left empty, it takes the next free posting time.")),
+        Field::text("date", "When").hint(format!(
+            "{WHEN} Left empty, it takes the next free posting time."
+        )),
     ]);
     let form = form.more([
         Field::select("picture", "Picture", pictures).or_none("None"),
         Field::text("alt", "What the picture shows"),
         campaigns::choice(visit).await,
     ]);
-    let follow_ups = (1..=MORE_ITEMS).map(|n| Field::area(&format!("text.{n}"), &format!("Follow-up {n}")));
+    let follow_ups =
+        (1..=MORE_ITEMS).map(|n| Field::area(&format!("text.{n}"), &format!("Follow-up {n}")));
     Ok(visit.for_writers(form.more(follow_ups).dialog("New post", "Confirm")))
 }
 
@@ -90,8 +132,14 @@ pub async fn create(visit: &Visit) -> Shown {
         first["attachments"] = json!([picture]);
         first["altTexts"] = json!(Vec::from_iter(input.get("alt")));
     }
-    let texts = (1..=MORE_ITEMS).map(|n| input.prose(&format!("text.{n}"))).filter(|text| !text.is_empty());
-    let thread = Vec::from_iter([first].into_iter().chain(texts.map(|text| json!({ "content": text }))));
+    let texts = (1..=MORE_ITEMS)
+        .map(|n| input.prose(&format!("text.{n}")))
+        .filter(|text| !text.is_empty());
+    let thread = Vec::from_iter(
+        [first]
+            .into_iter()
+            .chain(texts.map(|text| json!({ "content": text }))),
+    );
     let date = match input.text("type") {
         "now" => None,
         "schedule" => input.get("date").or(Some("next")),
@@ -101,7 +149,13 @@ pub async fn create(visit: &Visit) -> Shown {
         "integrationId": input.get("channel"), "type": input.text("type"), "date": date, "postsAndComments": thread,
         "campaignId": input.get("campaign"),
     });
-    visit.write("schedulePostTool", json!({ "socialPost": [entry] }), "/posts").await
+    visit
+        .write(
+            "schedulePostTool",
+            json!({ "socialPost": [entry] }),
+            "/posts",
+        )
+        .await
 }
 
 async fn read(visit: &Visit) -> ToolResult<Value> {
@@ -110,17 +164,32 @@ async fn read(visit: &Visit) -> ToolResult<Value> {
 
 pub async fn show(visit: &Visit) -> Shown {
     let post = read(visit).await?;
-    let ((tone, state), thread) = (state(&post), items(&post["posts"]));
+    let (tone, state) = state(&post);
+    let thread = items(&post["posts"]);
     let texts = thread.iter().map(|item| {
         let pictures = items(&item["attachments"]).iter();
-        let pictures = pictures.map(|it| picture(&format!("/files/{}", plain(&it["file"])), &plain(&it["alt"])));
-        block("post", html![prose(&item["content"]), Html::from_iter(pictures)])
+        let pictures = pictures.map(|it| {
+            picture(
+                &format!("/files/{}", plain(&it["file"])),
+                &plain(&it["alt"]),
+            )
+        });
+        block(
+            "post",
+            html![prose(&item["content"]), Html::from_iter(pictures)],
+        )
     });
-    let (url, approval) = (post["url"].as_str(), &post["approval"]);
-    let campaign = post["campaignId"].as_str().map(|id| link(&format!("/campaigns/{id}"), "Open the campaign"));
+    let url = post["url"].as_str();
+    let approval = &post["approval"];
+    let campaign = post["campaignId"]
+        .as_str()
+        .map(|id| link(&format!("/campaigns/{id}"), "Open the campaign"));
     let about = facts([
         ("State", badge(tone, state)),
-        ("When", visit.time_of(&post["posts"][0]["publishDate"]).into()),
+        (
+            "When",
+            visit.time_of(&post["posts"][0]["publishDate"]).into(),
+        ),
         ("Campaign", campaign.into()),
         ("Reviewed by", (&approval["by"]).into()),
         ("Note", (&approval["note"]).into()),
@@ -132,79 +201,148 @@ pub async fn show(visit: &Visit) -> Shown {
         figures(visit).await,
     ];
     let view = json!({ "view": "post", "currentPostId": post["group"], "selectedCampaignId": post["campaignId"] });
-    let page = Page::new(format!("Post on {}", plain(&post["channel"])), format!("`{}`", plain(&post["group"])));
-    visit.show(page.buttons(visit.for_writers(buttons(visit, &post).await)).view(view), body)
+    let page = Page::new(
+        format!("Post on {}", plain(&post["channel"])),
+        format!("`{}`", plain(&post["group"])),
+    );
+    visit.show(
+        page.buttons(visit.for_writers(buttons(visit, &post).await))
+            .view(view),
+        body,
+    )
 }
 
 /// Nothing, for a post that has none.
 async fn figures(visit: &Visit) -> Option<Html> {
-    let figures = visit.read("analyticsPost", json!({ "postId": visit.id })).await.ok()?;
-    let charts = figures["metrics"].as_object()?.iter().filter_map(|(metric, points)| {
-        let point = |point: &Value| Some((plain(&point["date"]).parse::<Date>().ok()?, point["value"].as_i64()?));
-        let (points, label) = (Vec::from_iter(items(points).iter().filter_map(point)), capital(metric));
-        let ((first, _), (last, total)) = (*points.first()?, *points.last()?);
-        let by = |day| (day, points.iter().rfind(|(at, _)| *at <= day).map(|(_, value)| *value as f64));
-        let days = Vec::from_iter(first.series(1.day()).take_while(|day| *day <= last).map(by));
-        let drawn = (first < last).then(|| chart(&label, &days, true, |value| number(value as i64)));
-        Some(card(html![figure(&label, number(total), ""), drawn]))
-    });
-    Some(Html::from_iter(charts)).filter(|charts| !charts.is_empty()).map(|charts| block("grid", charts))
+    let figures = visit
+        .read("analyticsPost", json!({ "postId": visit.id }))
+        .await
+        .ok()?;
+    let charts = figures["metrics"]
+        .as_object()?
+        .iter()
+        .filter_map(|(metric, points)| {
+            let point = |point: &Value| {
+                Some((
+                    plain(&point["date"]).parse::<Date>().ok()?,
+                    point["value"].as_i64()?,
+                ))
+            };
+            let points = Vec::from_iter(items(points).iter().filter_map(point));
+            let label = capital(metric);
+            let (first, _) = *points.first()?;
+            let (last, total) = *points.last()?;
+            let by = |day| {
+                (
+                    day,
+                    points
+                        .iter()
+                        .rfind(|(at, _)| *at <= day)
+                        .map(|(_, value)| *value as f64),
+                )
+            };
+            let days = Vec::from_iter(first.series(1.day()).take_while(|day| *day <= last).map(by));
+            let drawn =
+                (first < last).then(|| chart(&label, &days, true, |value| number(value as i64)));
+            Some(card(html![figure(&label, number(total), ""), drawn]))
+        });
+    Some(Html::from_iter(charts))
+        .filter(|charts| !charts.is_empty())
+        .map(|charts| block("grid", charts))
 }
 
 async fn buttons(visit: &Visit, post: &Value) -> Html {
     let form = |verb| visit.form(format!("{}/{verb}", path(&post["group"])));
-    let (is_draft, is_out) = (post["state"] == "DRAFT", post["state"] == "PUBLISHED" || post["state"] == "PUBLISHING");
+    let is_draft = post["state"] == "DRAFT";
+    let is_out = post["state"] == "PUBLISHED" || post["state"] == "PUBLISHING";
     let texts = items(&post["posts"]).iter().enumerate().map(|(n, item)| {
-        let label = if n == 0 { "Text".to_owned() } else { format!("Follow-up {n}") };
+        let label = if n == 0 {
+            "Text".to_owned()
+        } else {
+            format!("Follow-up {n}")
+        };
         Field::area(&format!("text.{n}"), &label).value(plain(&item["content"]))
     });
     let when = || Field::text("date", "When").hint(WHEN);
-    let verdicts =
-        [("schedule", "Approve and schedule it"), ("approve", "Only approve it"), ("reject", "Send it back")];
-    let review = [Field::select("verdict", "Decision", verdicts), when(), Field::text("note", "Note for the author")];
+    let verdicts = [
+        ("schedule", "Approve and schedule it"),
+        ("approve", "Only approve it"),
+        ("reject", "Send it back"),
+    ];
+    let review = [
+        Field::select("verdict", "Decision", verdicts),
+        when(),
+        Field::text("note", "Note for the author"),
+    ];
     let unqueue = (!is_draft).then(|| Field::checkbox("as_draft", "Make it a draft again", false));
     let live = is_out.then(|| Field::checkbox("live", "Also take it down from its network", false));
-    let campaign = campaigns::choice(visit).await.value(plain(&post["campaignId"]));
+    let campaign = campaigns::choice(visit)
+        .await
+        .value(plain(&post["campaignId"]));
     html![
         is_draft.then(|| form("review")
             .hidden("seen", plain(&post["version"]))
             .primary()
             .fields(review)
             .dialog("Review", "Confirm")),
-        (!is_out).then(|| form("edit").hidden("seen", plain(&post["version"])).fields(texts).dialog("Edit", "Save")),
-        (!is_out).then(|| form("move").fields([when().required()]).fields(unqueue).dialog("Move", "Move")),
-        form("campaign").fields([campaign]).dialog("Campaign", "Save"),
-        form("delete")
-            .fields(live)
-            .confirm("Delete", "It leaves the calendar, and is not published if it still waits."),
+        (!is_out).then(|| form("edit")
+            .hidden("seen", plain(&post["version"]))
+            .fields(texts)
+            .dialog("Edit", "Save")),
+        (!is_out).then(|| form("move")
+            .fields([when().required()])
+            .fields(unqueue)
+            .dialog("Move", "Move")),
+        form("campaign")
+            .fields([campaign])
+            .dialog("Campaign", "Save"),
+        form("delete").fields(live).confirm(
+            "Delete",
+            "It leaves the calendar, and is not published if it still waits."
+        ),
     ]
 }
 
 /// Pictures stay with their items.
 pub async fn edit(visit: &Visit) -> Shown {
     let post = read(visit).await?;
-    let thread = items(&post["posts"]).iter().enumerate().filter_map(|(n, item)| {
-        let of = |key| Vec::from_iter(items(&item["attachments"]).iter().map(|picture| plain(&picture[key])));
-        let (text, files) = (visit.input.prose(&format!("text.{n}")), of("file"));
-        (!text.is_empty() || !files.is_empty())
-            .then(|| json!({ "content": text, "attachments": files, "altTexts": of("alt") }))
-    });
+    let thread = items(&post["posts"])
+        .iter()
+        .enumerate()
+        .filter_map(|(n, item)| {
+            let of = |key| {
+                Vec::from_iter(
+                    items(&item["attachments"])
+                        .iter()
+                        .map(|picture| plain(&picture[key])),
+                )
+            };
+            let text = visit.input.prose(&format!("text.{n}"));
+            let files = of("file");
+            (!text.is_empty() || !files.is_empty())
+                .then(|| json!({ "content": text, "attachments": files, "altTexts": of("alt") }))
+        });
     let args = json!({ "id": visit.id, "postsAndComments": Vec::from_iter(thread) });
     visit.write("editPost", args, &path(&post["group"])).await
 }
 
 pub async fn reschedule(visit: &Visit) -> Shown {
     let args = json!({ "id": visit.id, "date": visit.input.text("date"), "asDraft": visit.input.has("as_draft") });
-    visit.write("reschedulePost", args, &path(&read(visit).await?["group"])).await
+    visit
+        .write("reschedulePost", args, &path(&read(visit).await?["group"]))
+        .await
 }
 
 pub async fn review(visit: &Visit) -> Shown {
-    let (input, verdict) = (&visit.input, visit.input.text("verdict"));
+    let input = &visit.input;
+    let verdict = visit.input.text("verdict");
     let args = json!({
         "postId": visit.id, "schedule": verdict == "schedule", "reject": verdict == "reject", "note": input.get("note"),
         "date": input.get("date").filter(|_| verdict == "schedule"),
     });
-    visit.write("approveDraft", args, &path(&read(visit).await?["group"])).await
+    visit
+        .write("approveDraft", args, &path(&read(visit).await?["group"]))
+        .await
 }
 
 pub async fn tag(visit: &Visit) -> Shown {
@@ -215,9 +353,17 @@ pub async fn tag(visit: &Visit) -> Shown {
         (None, None) => return visit.done(&path(&post["group"]), "It is in no campaign."),
     };
     let args = json!({ "campaignId": campaign, "action": action, "entityType": "post", "entityId": visit.id });
-    visit.write("campaignTag", args, &path(&post["group"])).await
+    visit
+        .write("campaignTag", args, &path(&post["group"]))
+        .await
 }
 
 pub async fn delete(visit: &Visit) -> Shown {
-    visit.write("deletePost", json!({ "group": visit.id, "live": visit.input.has("live") }), "/posts").await
+    visit
+        .write(
+            "deletePost",
+            json!({ "group": visit.id, "live": visit.input.has("live") }),
+            "/posts",
+        )
+        .await
 }

@@ -1,4 +1,5 @@
-//! The walk-through from nothing to a first message. Each step is done when its thing exists, however that came about.
+//! The walk-through from nothing to a first message. Each step is done when its thing exists,
+//! however that came about.
 
 use assent_agent::history;
 use assent_core::{
@@ -35,22 +36,42 @@ const STEPS: [(Step, &str); 5] = [
 ];
 
 async fn done(visit: &Visit) -> ToolResult<Vec<Step>> {
-    let (mut store, org, member) = (visit.store(), visit.org().id, visit.member.id);
-    let (bots, links) = (bots::serving(visit).await?, links::list(&mut store, org, Some(member)).await?);
+    let mut store = visit.store();
+    let org = visit.org().id;
+    let member = visit.member.id;
+    let bots = bots::serving(visit).await?;
+    let links = links::list(&mut store, org, Some(member)).await?;
     let steps = [
         (Step::Org, true),
-        (Step::Provider, !visit.console.ai.settings(org).await?.providers.is_empty()),
+        (
+            Step::Provider,
+            !visit.console.ai.settings(org).await?.providers.is_empty(),
+        ),
         (Step::Bot, !bots.is_empty()),
-        (Step::Connect, links.iter().any(|link| bots.iter().any(|bot| bot.id == link.bot_id))),
+        (
+            Step::Connect,
+            links
+                .iter()
+                .any(|link| bots.iter().any(|bot| bot.id == link.bot_id)),
+        ),
         (Step::Message, history::has_any(store, org, member).await?),
     ];
-    Ok(steps.into_iter().filter_map(|(step, is_done)| is_done.then_some(step)).collect())
+    Ok(steps
+        .into_iter()
+        .filter_map(|(step, is_done)| is_done.then_some(step))
+        .collect())
 }
 
 /// For an admin's overview, until they can talk to the bot.
 pub async fn reminder(visit: &Visit) -> ToolResult<Option<Html>> {
-    let done = if visit.is_admin() { done(visit).await? } else { return Ok(None) };
-    let next = STEPS.iter().find(|(step, _)| *step != Step::Message && !done.contains(step));
+    let done = if visit.is_admin() {
+        done(visit).await?
+    } else {
+        return Ok(None);
+    };
+    let next = STEPS
+        .iter()
+        .find(|(step, _)| *step != Step::Message && !done.contains(step));
     let go_on = link_as("button primary", "/setup", "Continue");
     Ok(next.map(|(step, _)| section("Finish setting up", "", go_on, progress(&done, *step))))
 }
@@ -63,55 +84,126 @@ fn progress(done: &[Step], current: Step) -> Html {
             (false, true) => "current",
             (false, false) => "",
         };
-        let label = html![label, done.contains(&step).then(|| element("span", "unseen", " (done)"))];
+        let label = html![
+            label,
+            done.contains(&step)
+                .then(|| element("span", "unseen", " (done)"))
+        ];
         let can_go = step != Step::Org && !done.is_empty();
-        element("li", class, if can_go { link_as("quiet", &format!("/setup?step={step}"), label) } else { label })
+        element(
+            "li",
+            class,
+            if can_go {
+                link_as("quiet", &format!("/setup?step={step}"), label)
+            } else {
+                label
+            },
+        )
     });
     element("ol", "steps", Html::from_iter(steps))
 }
 
 fn frame<M>(visit: &Visit<M>, done: &[Step], current: Step, inside: Html) -> Shown {
-    let page = Page::new("Set up assent", "Five steps, from nothing to a bot that answers you.");
+    let page = Page::new(
+        "Set up assent",
+        "Five steps, from nothing to a bot that answers you.",
+    );
     visit.show(page, html![progress(done, current), inside])
 }
 
 pub async fn org(visit: &Visit<()>) -> Shown {
     let form = visit.form("/setup/org").fields([
-        Field::text("org", "The org's name").required().hint("A team that shares members, tools and keys."),
-        Field::text("name", "Your name").required().hint("You become its first admin."),
-        Field::text("timezone", "Time zone").required().hint("Its times are read and shown in this one."),
+        Field::text("org", "The org's name")
+            .required()
+            .hint("A team that shares members, tools and keys."),
+        Field::text("name", "Your name")
+            .required()
+            .hint("You become its first admin."),
+        Field::text("timezone", "Time zone")
+            .required()
+            .hint("Its times are read and shown in this one."),
     ]);
-    frame(visit, &[], Step::Org, section("Name your org", "", NOTHING, form.inline("Create the org")))
+    frame(
+        visit,
+        &[],
+        Step::Org,
+        section("Name your org", "", NOTHING, form.inline("Create the org")),
+    )
 }
 
 pub async fn create_org(visit: &Visit<()>) -> Shown {
-    let (input, mut tx) = (&visit.input, visit.store().begin().await?);
-    let org = orgs::create(&mut tx, input.need("org")?, parse_zone(input.need("timezone")?)?).await?;
-    audit::record(&mut tx, org.id, Actor::Operator, "org.created", json!({ "name": org.name })).await?;
-    let admin = audit::members::add_in(&mut tx, &org, Actor::Operator, input.need("name")?, Role::Admin).await?;
+    let input = &visit.input;
+    let mut tx = visit.store().begin().await?;
+    let org = orgs::create(
+        &mut tx,
+        input.need("org")?,
+        parse_zone(input.need("timezone")?)?,
+    )
+    .await?;
+    audit::record(
+        &mut tx,
+        org.id,
+        Actor::Operator,
+        "org.created",
+        json!({ "name": org.name }),
+    )
+    .await?;
+    let admin = audit::members::add_in(
+        &mut tx,
+        &org,
+        Actor::Operator,
+        input.need("name")?,
+        Role::Admin,
+    )
+    .await?;
     sign_in::act_as(&mut tx, &visit.session.secret, &admin).await?;
     tx.commit().await?;
-    visit.done("/setup", format!("Created {}, with you as its admin.", org.name))
+    visit.done(
+        "/setup",
+        format!("Created {}, with you as its admin.", org.name),
+    )
 }
 
 pub async fn show(visit: &Visit) -> Shown {
     let done = done(visit).await?;
-    let next = STEPS.iter().map(|(step, _)| *step).find(|step| !done.contains(step)).unwrap_or(Step::Message);
+    let next = STEPS
+        .iter()
+        .map(|(step, _)| *step)
+        .find(|step| !done.contains(step))
+        .unwrap_or(Step::Message);
     let step = visit.input.parsed("step")?.unwrap_or(next);
-    let skip = |to| button_to(&format!("/setup?step={to}"), if done.contains(&step) { "Next" } else { "Skip for now" });
+    let skip = |to| {
+        button_to(
+            &format!("/setup?step={to}"),
+            if done.contains(&step) {
+                "Next"
+            } else {
+                "Skip for now"
+            },
+        )
+    };
     let inside = match step {
         Step::Org | Step::Provider => {
-            let about = "The agent answers with your org's own key. Commands and approvals work without one.";
+            let about = "The agent answers with your org's own key. Commands and approvals work \
+                         without one.";
             let adder = providers::adder(visit, "/setup?step=provider", "/setup?step=bot").await?;
             section("Add an AI provider", about, skip(Step::Bot), adder)
         }
         Step::Bot => {
             let adder = bots::adder(visit, "/setup?step=bot", "/setup?step=connect")?;
-            section("Put a bot in your team's chat", "", skip(Step::Connect), adder)
+            section(
+                "Put a bot in your team's chat",
+                "",
+                skip(Step::Connect),
+                adder,
+            )
         }
         Step::Connect => {
             let about = "To the bot, a chat account is nobody until it sends a connect code.";
-            let ask = visit.form("/setup/code").primary().button("Get my connect code");
+            let ask = visit
+                .form("/setup/code")
+                .primary()
+                .button("Get my connect code");
             section("Link your chat account", about, skip(Step::Message), ask)
         }
         Step::Message if done.contains(&step) => {
@@ -121,12 +213,26 @@ pub async fn show(visit: &Visit) -> Shown {
                 ("/settings/channels", "Add a channel"),
                 ("/settings/mcp", "Add an MCP server"),
             ];
-            let places = block("row", Html::from_iter(places.map(|(path, label)| button_to(path, label))));
-            section("You are set up", about, link_as("button primary", "/", "Go to the overview"), places)
+            let places = block(
+                "row",
+                Html::from_iter(places.map(|(path, label)| button_to(path, label))),
+            );
+            section(
+                "You are set up",
+                about,
+                link_as("button primary", "/", "Go to the overview"),
+                places,
+            )
         }
         Step::Message => {
-            let about = "Write to the bot in your chat app, in your own words. Try `What can you do?`";
-            section("Say hello", about, button_to("/agents", "Or ask here"), awaiting("Waiting for your message…"))
+            let about =
+                "Write to the bot in your chat app, in your own words. Try `What can you do?`";
+            section(
+                "Say hello",
+                about,
+                button_to("/agents", "Or ask here"),
+                awaiting("Waiting for your message…"),
+            )
         }
     };
     frame(visit, &done, step, inside)
@@ -138,6 +244,14 @@ fn awaiting(words: &str) -> Html {
 }
 
 pub async fn connect(visit: &Visit) -> Shown {
-    let inside = html![connect_code(visit, &visit.member).await?, awaiting("Waiting for the code to arrive…")];
-    frame(visit, &done(visit).await?, Step::Connect, section("Link your chat account", "", NOTHING, inside))
+    let inside = html![
+        connect_code(visit, &visit.member).await?,
+        awaiting("Waiting for the code to arrive…")
+    ];
+    frame(
+        visit,
+        &done(visit).await?,
+        Step::Connect,
+        section("Link your chat account", "", NOTHING, inside),
+    )
 }

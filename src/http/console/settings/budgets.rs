@@ -25,8 +25,15 @@ fn range(visit: &Visit) -> (Date, Date) {
 }
 
 pub fn gauge(line: &Line) -> Html {
-    let (name, share) = (capital(&line.name()), 100.0 * f64::from(line.spent) / f64::from(line.limit));
-    block("", html![block("spread", html![&name, soft(line.progress())]), meter(share as u32, &name)])
+    let name = capital(&line.name());
+    let share = 100.0 * f64::from(line.spent) / f64::from(line.limit);
+    block(
+        "",
+        html![
+            block("spread", html![&name, soft(line.progress())]),
+            meter(share as u32, &name)
+        ],
+    )
 }
 
 pub fn cap_fields(cap: Cap) -> [Field; 3] {
@@ -46,15 +53,26 @@ pub fn cap_change(input: &Input) -> ToolResult<CapChange> {
 }
 
 pub fn left_empty(change: CapChange) -> Vec<Period> {
-    let periods = [(Period::Daily, change.daily), (Period::Monthly, change.monthly)];
-    periods.into_iter().filter_map(|(period, cap)| cap.is_none().then_some(period)).collect()
+    let periods = [
+        (Period::Daily, change.daily),
+        (Period::Monthly, change.monthly),
+    ];
+    periods
+        .into_iter()
+        .filter_map(|(period, cap)| cap.is_none().then_some(period))
+        .collect()
 }
 
 pub async fn show(visit: &Visit) -> Shown {
-    let (store, org, (first, last)) = (visit.store(), visit.org(), range(visit));
-    let (settings, lines) = (visit.console.ai.settings(org.id).await?, budget::standing(store, org).await?);
+    let store = visit.store();
+    let org = visit.org();
+    let (first, last) = range(visit);
+    let settings = visit.console.ai.settings(org.id).await?;
+    let lines = budget::standing(store, org).await?;
     let caps = lines.iter().map(|line| {
-        let remove = visit.form("/settings/budgets/remove").hidden("period", line.period);
+        let remove = visit
+            .form("/settings/budgets/remove")
+            .hidden("period", line.period);
         let remove = remove.hidden("provider", line.provider().unwrap_or_default());
         cells![
             gauge(line),
@@ -62,8 +80,11 @@ pub async fn show(visit: &Visit) -> Shown {
             remove.confirm("Remove", "Calls are no longer held to this cap.")
         ]
     });
-    let refused = settings.refused_by_caps()?.into_iter().filter(|_| visit.console.config.budget.enforce).map(
-        |(provider, model)| {
+    let refused = settings
+        .refused_by_caps()?
+        .into_iter()
+        .filter(|_| visit.console.config.budget.enforce)
+        .map(|(provider, model)| {
             notice(
                 Tone::Warn,
                 html![
@@ -71,42 +92,91 @@ pub async fn show(visit: &Visit) -> Shown {
                     link(&providers::path(provider), "Set its price")
                 ],
             )
-        },
+        });
+    let nothing = empty(
+        "No caps",
+        "Set one, and a call that could pass it is refused before it is made.",
     );
-    let nothing = empty("No caps", "Set one, and a call that could pass it is refused before it is made.");
 
     let daily = ledger::spend(store, org.id, first, last, &[Column::Day]).await?;
     let on = |day: Date| {
-        let row = daily.iter().find(|row| row.label(Column::Day) == day.to_string());
-        (day, row.and_then(|row| row.total().known_cost()).map(f64::from))
+        let row = daily
+            .iter()
+            .find(|row| row.label(Column::Day) == day.to_string());
+        (
+            day,
+            row.and_then(|row| row.total().known_cost()).map(f64::from),
+        )
     };
     let days = Vec::from_iter(first.series(1.day()).take(DAYS as usize).map(on));
     let spent: budget::Total = daily.iter().map(ledger::Spend::total).sum();
     let total = figure(&format!("Spent in {DAYS} days"), spent.to_string(), "");
-    let drawn = chart("Spend", &days, false, |dollars| Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string());
+    let drawn = chart("Spend", &days, false, |dollars| {
+        Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string()
+    });
     let mut shares = Vec::new();
     for (column, name) in [(Column::Member, "Member"), (Column::Model, "Model")] {
         let spend = ledger::spend(store, org.id, first, last, &[column]).await?;
-        let label = |label: &str| if label.is_empty() { soft("Nobody's") } else { label.into() };
-        let rows = spend.iter().map(|row| cells![label(row.label(column)), number(row.calls), row.total().to_string()]);
-        shares.extend((!spend.is_empty()).then(|| card(table(&[name, "Calls", "Cost"], rows, NOTHING))));
+        let label = |label: &str| {
+            if label.is_empty() {
+                soft("Nobody's")
+            } else {
+                label.into()
+            }
+        };
+        let rows = spend.iter().map(|row| {
+            cells![
+                label(row.label(column)),
+                number(row.calls),
+                row.total().to_string()
+            ]
+        });
+        shares.extend(
+            (!spend.is_empty()).then(|| card(table(&[name, "Calls", "Cost"], rows, NOTHING))),
+        );
     }
 
-    let whose = Field::one_of("provider", "For", settings.providers.iter().map(|it| &it.name)).or_none("The whole org");
-    let set = visit.form(HERE).primary().fields([whose]).fields(cap_fields(Cap {
-        daily: None,
-        monthly: None,
-        ..settings.cap
-    }));
-    let set = set.about(prose("A period that you leave empty keeps the cap that it has.")).dialog("Set a cap", "Save");
+    let whose = Field::one_of(
+        "provider",
+        "For",
+        settings.providers.iter().map(|it| &it.name),
+    )
+    .or_none("The whole org");
+    let set = visit
+        .form(HERE)
+        .primary()
+        .fields([whose])
+        .fields(cap_fields(Cap {
+            daily: None,
+            monthly: None,
+            ..settings.cap
+        }));
+    let set = set
+        .about(prose(
+            "A period that you leave empty keeps the cap that it has.",
+        ))
+        .dialog("Set a cap", "Save");
     let body = html![
         Html::from_iter(refused),
         card(table(&["Cap", "Alert at", ""], caps, nothing)),
-        card(html![total, (!daily.is_empty() && spent.known_cost().is_some()).then_some(drawn)]),
+        card(html![
+            total,
+            (!daily.is_empty() && spent.known_cost().is_some()).then_some(drawn)
+        ]),
         block("grid", Html::from_iter(shares)),
     ];
-    let page = page("Budgets", "Budgets", "In US dollars, by the org's own days and months.");
-    visit.show(page.buttons(html![button_to("/settings/budgets/spend.csv", "Export CSV"), set]), body)
+    let page = page(
+        "Budgets",
+        "Budgets",
+        "In US dollars, by the org's own days and months.",
+    );
+    visit.show(
+        page.buttons(html![
+            button_to("/settings/budgets/spend.csv", "Export CSV"),
+            set
+        ]),
+        body,
+    )
 }
 
 pub async fn set(visit: &Visit) -> Shown {
@@ -122,13 +192,22 @@ pub async fn set(visit: &Visit) -> Shown {
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
-    let (provider, period) = (visit.input.get("provider"), visit.input.choice("period")?);
-    budget::remove_cap(visit.store(), visit.org().id, visit.actor(), provider, Some(period)).await?;
+    let provider = visit.input.get("provider");
+    let period = visit.input.choice("period")?;
+    budget::remove_cap(
+        visit.store(),
+        visit.org().id,
+        visit.actor(),
+        provider,
+        Some(period),
+    )
+    .await?;
     visit.done(HERE, "Removed the cap.")
 }
 
 pub async fn export(visit: &Visit) -> Shown {
-    let ((first, last), by) = (range(visit), &ledger::COLUMNS);
+    let (first, last) = range(visit);
+    let by = &ledger::COLUMNS;
     let spend = ledger::spend(visit.store(), visit.org().id, first, last, by).await?;
     Ok(csv("spend", ledger::as_csv(&spend, by)?.into()))
 }

@@ -22,11 +22,29 @@ fn path(vendor: &Vendor) -> String {
 pub async fn list(visit: &Visit) -> Shown {
     let setup = visit.console.media.setup(visit.org().id).await?;
     let rows = setup.providers.iter().map(|provider| {
-        let name = titled(&provider.vendor.name, provider.lender.is_some().then_some("With the AI provider's key"));
-        let state = if provider.enabled { badge(Tone::Good, "On") } else { badge(Tone::Plain, "Off") };
-        cells![name, provider.vendor.capabilities().join(", "), state, button_to(&path(provider.vendor), "Models")]
+        let name = titled(
+            &provider.vendor.name,
+            provider
+                .lender
+                .is_some()
+                .then_some("With the AI provider's key"),
+        );
+        let state = if provider.enabled {
+            badge(Tone::Good, "On")
+        } else {
+            badge(Tone::Plain, "Off")
+        };
+        cells![
+            name,
+            provider.vendor.capabilities().join(", "),
+            state,
+            button_to(&path(provider.vendor), "Models")
+        ]
     });
-    let nothing = empty("No media providers", "Add one, and the agent can make pictures, video and speech.");
+    let nothing = empty(
+        "No media providers",
+        "Add one, and the agent can make pictures, video and speech.",
+    );
     let (pictures, videos) = jobs::made_this_month(&mut visit.store(), visit.org()).await?;
     let caps = visit.form("/settings/media/caps").fields([
         Field::typed("number", "pictures", "Pictures")
@@ -38,98 +56,196 @@ pub async fn list(visit: &Visit) -> Shown {
     ]);
     let body = html![
         card(table(&["Provider", "Can", "State", ""], rows, nothing)),
-        section("The most in a month", "Left empty, only the budget limits them.", NOTHING, caps.inline("Save")),
+        section(
+            "The most in a month",
+            "Left empty, only the budget limits them.",
+            NOTHING,
+            caps.inline("Save")
+        ),
     ];
-    let page =
-        page("Media", "Media providers", "Each job is a write: it waits for a YES, and counts against the budget.");
-    visit.show(page.buttons(link_as("button primary", NEW, "Add a provider")), body)
+    let page = page(
+        "Media",
+        "Media providers",
+        "Each job is a write: it waits for a YES, and counts against the budget.",
+    );
+    visit.show(
+        page.buttons(link_as("button primary", NEW, "Add a provider")),
+        body,
+    )
 }
 
 pub async fn set_caps(visit: &Visit) -> Shown {
-    let caps = Caps { pictures: visit.input.parsed("pictures")?, videos: visit.input.parsed("videos")? };
-    visit.console.media.set_caps(visit.org().id, visit.actor(), caps).await?;
+    let caps = Caps {
+        pictures: visit.input.parsed("pictures")?,
+        videos: visit.input.parsed("videos")?,
+    };
+    visit
+        .console
+        .media
+        .set_caps(visit.org().id, visit.actor(), caps)
+        .await?;
     visit.done(HERE, "Saved.")
 }
 
 pub async fn new(visit: &Visit) -> Shown {
     let inside = match visit.input.get("kind").map(Vendor::named).transpose()? {
-        None => kinds(NEW, Vendor::all().iter().map(|vendor| (&*vendor.id, vendor.name.clone(), ""))),
+        None => kinds(
+            NEW,
+            Vendor::all()
+                .iter()
+                .map(|vendor| (&*vendor.id, vendor.name.clone(), "")),
+        ),
         Some(vendor) => {
-            let (needed, more): (Vec<_>, Vec<_>) =
-                vendor.fields().partition(|it| vendor.needs.iter().any(|key| key == it.key));
+            let (needed, more): (Vec<_>, Vec<_>) = vendor
+                .fields()
+                .partition(|it| vendor.needs.iter().any(|key| key == it.key));
             let form = visit.form(HERE).hidden("kind", &vendor.id).about(chosen(
                 NEW,
                 &vendor.name,
                 &vendor.capabilities().join(", "),
             ));
             let form = form.fields(needed.into_iter().map(|it| Field::setting(it).required()));
-            form.more(more.into_iter().map(Field::setting)).inline("Add")
+            form.more(more.into_iter().map(Field::setting))
+                .inline("Add")
         }
     };
-    visit.show(page("Media", "Add a media provider", "Its key is stored sealed. Its first job tries it."), card(inside))
+    visit.show(
+        page(
+            "Media",
+            "Add a media provider",
+            "Its key is stored sealed. Its first job tries it.",
+        ),
+        card(inside),
+    )
 }
 
 pub async fn add(visit: &Visit) -> Shown {
-    let (media, vendor) = (&visit.console.media, Vendor::named(visit.input.need("kind")?)?);
-    let (credentials, given_by) = (visit.input.settings(), visit.given_by());
-    credentials.refuse_unknown(vendor.fields()).map_err(refusal)?;
-    media.add_provider(visit.org().id, visit.actor(), vendor, credentials, given_by).await?;
+    let media = &visit.console.media;
+    let vendor = Vendor::named(visit.input.need("kind")?)?;
+    let credentials = visit.input.settings();
+    let given_by = visit.given_by();
+    credentials
+        .refuse_unknown(vendor.fields())
+        .map_err(refusal)?;
+    media
+        .add_provider(visit.org().id, visit.actor(), vendor, credentials, given_by)
+        .await?;
     visit.done(&path(vendor), format!("Added {}.", vendor.name))
 }
 
 pub async fn show(visit: &Visit) -> Shown {
-    let (media, org) = (&visit.console.media, visit.org().id);
+    let media = &visit.console.media;
+    let org = visit.org().id;
     let setup = media.setup(org).await?;
     let provider = setup.find(&visit.id)?;
-    let (vendor, form) = (provider.vendor, |verb| visit.form(format!("{}/{verb}", path(provider.vendor))));
+    let vendor = provider.vendor;
+    let form = |verb| visit.form(format!("{}/{verb}", path(provider.vendor)));
     let operations = Vec::from_iter(Operation::iter().filter(|operation| vendor.can(*operation)));
-    let lists = join_all(operations.iter().map(|operation| media.models(org, &vendor.id, *operation))).await;
-    let rows = operations.into_iter().zip(lists).map(|(operation, listed)| {
-        let (current, price) = (provider.model(operation), provider.price(operation));
-        let listed = Vec::from_iter(listed.into_iter().flatten().map(|model| plain(&model["id"])));
-        let model = match listed.is_empty() {
-            true => Field::text("model", "Model"),
-            false => Field::one_of(
-                "model",
-                "Model",
-                current.into_iter().chain(listed.iter().filter(|id| Some(*id) != current)),
-            ),
-        };
-        let is_usual = setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == vendor.id);
-        let change = form("model").hidden("operation", operation).fields([
-            model.maybe(current),
-            Field::text("price", &format!("US dollars for {}", operation.priced_per())).value(f64::from(price)),
-        ]);
-        let change = change
-            .fields((!is_usual).then(|| Field::checkbox("usual", "Make it the org's usual provider for this", false)));
-        let name = titled(capital(&operation.to_string()), is_usual.then_some("The org's usual provider"));
-        cells![name, current, format!("{price} for {}", operation.priced_per()), change.dialog("Change", "Save")]
-    });
+    let lists = join_all(
+        operations
+            .iter()
+            .map(|operation| media.models(org, &vendor.id, *operation)),
+    )
+    .await;
+    let rows = operations
+        .into_iter()
+        .zip(lists)
+        .map(|(operation, listed)| {
+            let current = provider.model(operation);
+            let price = provider.price(operation);
+            let listed = Vec::from_iter(
+                listed
+                    .into_iter()
+                    .flatten()
+                    .map(|model| plain(&model["id"])),
+            );
+            let model = match listed.is_empty() {
+                true => Field::text("model", "Model"),
+                false => Field::one_of(
+                    "model",
+                    "Model",
+                    current
+                        .into_iter()
+                        .chain(listed.iter().filter(|id| Some(*id) != current)),
+                ),
+            };
+            let is_usual = setup
+                .default_for(operation)
+                .is_ok_and(|usual| usual.vendor.id == vendor.id);
+            let change = form("model").hidden("operation", operation).fields([
+                model.maybe(current),
+                Field::text(
+                    "price",
+                    &format!("US dollars for {}", operation.priced_per()),
+                )
+                .value(f64::from(price)),
+            ]);
+            let change = change.fields((!is_usual).then(|| {
+                Field::checkbox("usual", "Make it the org's usual provider for this", false)
+            }));
+            let name = titled(
+                capital(&operation.to_string()),
+                is_usual.then_some("The org's usual provider"),
+            );
+            cells![
+                name,
+                current,
+                format!("{price} for {}", operation.priced_per()),
+                change.dialog("Change", "Save")
+            ]
+        });
     let buttons = html![
-        form("switch").hidden("enabled", !provider.enabled).button(if provider.enabled {
-            "Switch off"
-        } else {
-            "Switch on"
-        }),
-        button_to(&address(NEW, &[("kind", &vendor.id)]), "Replace credentials"),
-        provider
-            .lender
-            .is_none()
-            .then(|| form("remove").confirm("Remove", "Its key is deleted, and its open jobs fail.")),
+        form("switch")
+            .hidden("enabled", !provider.enabled)
+            .button(if provider.enabled {
+                "Switch off"
+            } else {
+                "Switch on"
+            }),
+        button_to(
+            &address(NEW, &[("kind", &vendor.id)]),
+            "Replace credentials"
+        ),
+        provider.lender.is_none().then(
+            || form("remove").confirm("Remove", "Its key is deleted, and its open jobs fail.")
+        ),
     ];
-    let nothing = empty("Nothing to choose", "It offers stock, which needs no model.");
-    let page = page("Media", &vendor.name, vendor.note.as_deref().unwrap_or_default());
-    visit.show(page.buttons(buttons), card(table(&["Operation", "Model", "Price", ""], rows, nothing)))
+    let nothing = empty(
+        "Nothing to choose",
+        "It offers stock, which needs no model.",
+    );
+    let page = page(
+        "Media",
+        &vendor.name,
+        vendor.note.as_deref().unwrap_or_default(),
+    );
+    visit.show(
+        page.buttons(buttons),
+        card(table(&["Operation", "Model", "Price", ""], rows, nothing)),
+    )
 }
 
 pub async fn choose(visit: &Visit) -> Shown {
-    let (input, vendor) = (&visit.input, Vendor::named(&visit.id)?);
-    let operation = input.parsed("operation")?.ok_or_else(|| ToolError::invalid("say which operation"))?;
-    let change = Preference { model: input.owned("model"), price: input.parsed("price")?, ..Preference::default() };
+    let input = &visit.input;
+    let vendor = Vendor::named(&visit.id)?;
+    let operation = input
+        .parsed("operation")?
+        .ok_or_else(|| ToolError::invalid("say which operation"))?;
+    let change = Preference {
+        model: input.owned("model"),
+        price: input.parsed("price")?,
+        ..Preference::default()
+    };
     visit
         .console
         .media
-        .prefer(visit.org().id, visit.actor(), (&vendor.id, operation), change, input.has("usual"))
+        .prefer(
+            visit.org().id,
+            visit.actor(),
+            (&vendor.id, operation),
+            change,
+            input.has("usual"),
+        )
         .await?;
     visit.done(&path(vendor), "Saved.")
 }
@@ -138,12 +254,21 @@ pub async fn switch(visit: &Visit) -> Shown {
     visit
         .console
         .media
-        .set_enabled(visit.org().id, visit.actor(), &visit.id, visit.input.text("enabled") == "true")
+        .set_enabled(
+            visit.org().id,
+            visit.actor(),
+            &visit.id,
+            visit.input.text("enabled") == "true",
+        )
         .await?;
     visit.done(HERE, "Saved.")
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
-    visit.console.media.remove_provider(visit.org().id, visit.actor(), &visit.id).await?;
+    visit
+        .console
+        .media
+        .remove_provider(visit.org().id, visit.actor(), &visit.id)
+        .await?;
     visit.done(HERE, "Removed.")
 }

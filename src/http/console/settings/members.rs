@@ -31,65 +31,133 @@ fn role_field(role: Role) -> Field {
 }
 
 pub fn account_name(link: &Link) -> String {
-    one_line(link.account_name.as_deref().unwrap_or(link.account.as_str()))
+    one_line(
+        link.account_name
+            .as_deref()
+            .unwrap_or(link.account.as_str()),
+    )
 }
 
 pub async fn list(visit: &Visit) -> Shown {
-    let (mut store, org) = (visit.store(), visit.org());
-    let (members, links) = (members::all(&mut store, org.id).await?, links::list(&mut store, org.id, None).await?);
+    let mut store = visit.store();
+    let org = visit.org();
+    let members = members::all(&mut store, org.id).await?;
+    let links = links::list(&mut store, org.id, None).await?;
     let work = visit.console.removals.work_of(org.id).await?;
     let rows = members.iter().map(|member| {
-        let (form, name) = (|verb| visit.form(format!("/settings/members/{}/{verb}", member.id)), &member.name);
+        let form = |verb| visit.form(format!("/settings/members/{}/{verb}", member.id));
+        let name = &member.name;
         let theirs = links.iter().filter(|link| link.member_id == member.id);
-        let accounts = Html::from_iter(
-            theirs.map(|link| block("", html![account_name(link), soft(format!(" on {}", link.bot_name))])),
+        let accounts = Html::from_iter(theirs.map(|link| {
+            block(
+                "",
+                html![account_name(link), soft(format!(" on {}", link.bot_name))],
+            )
+        }));
+        let unlinked = format!(
+            "{name}'s chat accounts, unused codes, console sessions and tokens stop working."
         );
-        let unlinked = format!("{name}'s chat accounts, unused codes, console sessions and tokens stop working.");
         let buttons = html![
             form("code").button("Connect code"),
-            form("role").fields([role_field(member.role)]).dialog("Change role", "Save"),
+            form("role")
+                .fields([role_field(member.role)])
+                .dialog("Change role", "Save"),
             (!accounts.is_empty()).then(|| form("unlink").confirm("Unlink", unlinked)),
             form("remove").confirm_removal(
-                format!("{name} leaves {}, with their accounts and tokens.", org.name),
+                format!(
+                    "{name} leaves {}, with their accounts and tokens.",
+                    org.name
+                ),
                 &work.waiting_on(Thing::Member(member.id))
             ),
         ];
-        let accounts = if accounts.is_empty() { soft("Not connected") } else { accounts };
-        let role =
-            badge(if member.role == Role::Admin { Tone::Info } else { Tone::Plain }, capital(&member.role.to_string()));
+        let accounts = if accounts.is_empty() {
+            soft("Not connected")
+        } else {
+            accounts
+        };
+        let role = badge(
+            if member.role == Role::Admin {
+                Tone::Info
+            } else {
+                Tone::Plain
+            },
+            capital(&member.role.to_string()),
+        );
         cells![element("strong", "", name), role, accounts, buttons]
     });
-    let add = visit
-        .form("/settings/members")
-        .primary()
-        .fields([Field::text("name", "Name").required(), role_field(Role::Member)]);
-    let page = page("Members", "Members", "A person is known by the chat accounts that they link with a connect code.");
+    let add = visit.form("/settings/members").primary().fields([
+        Field::text("name", "Name").required(),
+        role_field(Role::Member),
+    ]);
+    let page = page(
+        "Members",
+        "Members",
+        "A person is known by the chat accounts that they link with a connect code.",
+    );
     let members = table(&["Name", "Role", "Chat accounts", ""], rows, NOTHING);
-    visit.show(page.buttons(add.dialog("Add a member", "Add")), card(members))
+    visit.show(
+        page.buttons(add.dialog("Add a member", "Add")),
+        card(members),
+    )
 }
 
 async fn find(visit: &Visit) -> ToolResult<Member> {
     let missing = || ToolError::not_found("there is no such member");
-    members::get(&mut visit.store(), visit.org().id, visit.id.parse().map_err(|_| missing())?)
-        .await?
-        .ok_or_else(missing)
+    members::get(
+        &mut visit.store(),
+        visit.org().id,
+        visit.id.parse().map_err(|_| missing())?,
+    )
+    .await?
+    .ok_or_else(missing)
 }
 
 pub async fn add(visit: &Visit) -> Shown {
-    let (name, role) = (visit.input.need("name")?, visit.input.need("role")?.parse()?);
-    let words = format!("Added {}. Next, give them a connect code.", clean_name(name)?);
-    visit.change(visit.store().begin().await?, Change::AddMember { name: name.to_owned(), role }, HERE, words).await
+    let name = visit.input.need("name")?;
+    let role = visit.input.need("role")?.parse()?;
+    let words = format!(
+        "Added {}. Next, give them a connect code.",
+        clean_name(name)?
+    );
+    visit
+        .change(
+            visit.store().begin().await?,
+            Change::AddMember {
+                name: name.to_owned(),
+                role,
+            },
+            HERE,
+            words,
+        )
+        .await
 }
 
 pub async fn set_role(visit: &Visit) -> Shown {
-    let (member, role) = (find(visit).await?, visit.input.need("role")?.parse()?);
-    let next = if member.id == visit.member.id { "/" } else { HERE };
+    let member = find(visit).await?;
+    let role = visit.input.need("role")?.parse()?;
+    let next = if member.id == visit.member.id {
+        "/"
+    } else {
+        HERE
+    };
     let words = format!("{} now has the role {role}.", member.name);
-    visit.change(visit.store().begin().await?, Change::SetRole { member: member.id, role }, next, words).await
+    visit
+        .change(
+            visit.store().begin().await?,
+            Change::SetRole {
+                member: member.id,
+                role,
+            },
+            next,
+            words,
+        )
+        .await
 }
 
 pub async fn unlink(visit: &Visit) -> Shown {
-    let (member, mut tx) = (find(visit).await?, visit.store().begin().await?);
+    let member = find(visit).await?;
+    let mut tx = visit.store().begin().await?;
     audit::members::unlink(&mut tx, &member, visit.actor()).await?;
     tx.commit().await?;
     visit.done(HERE, format!("{} is unlinked everywhere.", member.name))
@@ -97,46 +165,91 @@ pub async fn unlink(visit: &Visit) -> Shown {
 
 pub async fn remove(visit: &Visit) -> Shown {
     let member = find(visit).await?;
-    let ended = visit.console.removals.member(visit.actor(), &member).await?;
+    let ended = visit
+        .console
+        .removals
+        .member(visit.actor(), &member)
+        .await?;
     visit.done(HERE, removal::report(&member.name, &ended))
 }
 
 pub async fn connect(visit: &Visit) -> Shown {
     let member = find(visit).await?;
-    let page =
-        Page::new(format!("A connect code for {}", member.name), "Give it to them alone. It is not shown again.");
-    visit.show(page.buttons(button_to(HERE, "Done")), card(connect_code(visit, &member).await?))
+    let page = Page::new(
+        format!("A connect code for {}", member.name),
+        "Give it to them alone. It is not shown again.",
+    );
+    visit.show(
+        page.buttons(button_to(HERE, "Done")),
+        card(connect_code(visit, &member).await?),
+    )
 }
 
 /// Makes a code, and shows it with a link and a QR code for each bot that has one.
 pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
     let bots = bots::serving(visit).await?;
     if bots.is_empty() {
-        return Err(ToolError::invalid("there is no bot to send a code to yet; an admin adds one under Settings"));
+        return Err(ToolError::invalid(
+            "there is no bot to send a code to yet; an admin adds one under Settings",
+        ));
     }
-    let invitation =
-        Invitation { name: member.name.clone(), role: Some(member.role), by_operator: visit.is_operator() };
-    let Outcome::Invited(_, code) = visit.submit(visit.store().begin().await?, Change::Invite(invitation)).await?
+    let invitation = Invitation {
+        name: member.name.clone(),
+        role: Some(member.role),
+        by_operator: visit.is_operator(),
+    };
+    let Outcome::Invited(_, code) = visit
+        .submit(visit.store().begin().await?, Change::Invite(invitation))
+        .await?
     else {
-        let waits = "This code needs a second person's approval, and they have been asked. You then get it in chat.";
-        return Ok(html![notice(Tone::Warn, waits), block("row", button_to("/approvals", "See what waits"))]);
+        let waits = "This code needs a second person's approval, and they have been asked. You \
+                     then get it in chat.";
+        return Ok(html![
+            notice(Tone::Warn, waits),
+            block("row", button_to("/approvals", "See what waits"))
+        ]);
     };
     let code = code.to_string();
 
     let ways = bots.iter().map(|bot| {
-        let platform = visit.console.platforms.iter().find(|platform| platform.name() == bot.platform);
+        let platform = visit
+            .console
+            .platforms
+            .iter()
+            .find(|platform| platform.name() == bot.platform);
         let deep_link = platform.and_then(|platform| platform.connect_link(&bot.profile.0, &code));
         let open = deep_link.map(|url| html![qr_code(&url), button_to(&url, "Open the chat")]);
-        block("way", html![titled(&bot.profile.0.handle, format!("on {}", bots::platform_title(&bot.platform))), open])
+        block(
+            "way",
+            html![
+                titled(
+                    &bot.profile.0.handle,
+                    format!("on {}", bots::platform_title(&bot.platform))
+                ),
+                open
+            ],
+        )
     });
     let how = format!(
-        "Send it to a bot in a direct chat, or scan a QR code. It links one account to {}, within {}.",
+        "Send it to a bot in a direct chat, or scan a QR code. It links one account to {}, within \
+         {}.",
         member.name,
         spell_duration(codes::LIFETIME)
     );
-    let is_asked =
-        !visit.is_operator() && !links::list(&mut visit.store(), member.org.id, Some(member.id)).await?.is_empty();
-    let first =
-        is_asked.then(|| note(&format!("{} must then say YES from an account that is linked already.", member.name)));
-    Ok(html![block("large", secret(&code)), note(&how), first, block("ways", Html::from_iter(ways))])
+    let is_asked = !visit.is_operator()
+        && !links::list(&mut visit.store(), member.org.id, Some(member.id))
+            .await?
+            .is_empty();
+    let first = is_asked.then(|| {
+        note(&format!(
+            "{} must then say YES from an account that is linked already.",
+            member.name
+        ))
+    });
+    Ok(html![
+        block("large", secret(&code)),
+        note(&how),
+        first,
+        block("ways", Html::from_iter(ways))
+    ])
 }

@@ -37,31 +37,45 @@ const TABS: &[(&str, &str)] = &[
 
 /// A page under the tab named `tab`.
 fn page(tab: &str, title: impl ToString, about: &str) -> Page {
-    let links = TABS.iter().map(|(label, path)| ((*label).to_owned(), (*path).to_owned(), *label == tab));
+    let links = TABS
+        .iter()
+        .map(|(label, path)| ((*label).to_owned(), (*path).to_owned(), *label == tab));
     Page::new(title, about).tabs_above(tabs("Settings", links))
 }
 
 /// Links that come back to `here` with `kind` set. Each is a kind, its name, and a word about it.
 fn kinds<'a>(here: &str, kinds: impl IntoIterator<Item = (&'a str, String, &'a str)>) -> Html {
     let joiner = if here.contains('?') { '&' } else { '?' };
-    let tile = |(kind, name, about)| link_as("choice", &format!("{here}{joiner}kind={kind}"), titled(name, about));
+    let tile = |(kind, name, about)| {
+        link_as(
+            "choice",
+            &format!("{here}{joiner}kind={kind}"),
+            titled(name, about),
+        )
+    };
     block("choices", Html::from_iter(kinds.into_iter().map(tile)))
 }
 
 /// Says which kind a form is for, and leads back to the others.
 fn chosen(here: &str, name: &str, about: &str) -> Html {
-    block("well spread", html![titled(name, about), link(here, "Choose another")])
+    block(
+        "well spread",
+        html![titled(name, about), link(here, "Choose another")],
+    )
 }
 
 /// The same name again gives a thing new credentials, so the query may supply it.
 fn name_field(visit: &Visit, hint: &str) -> Field {
-    Field::text("name", "Name").value(visit.input.text("name")).hint(hint)
+    Field::text("name", "Name")
+        .value(visit.input.text("name"))
+        .hint(hint)
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.
 fn next<'a, M>(visit: &'a Visit<M>, usual: &'a str) -> &'a str {
     let is_step = |next: &&str| {
-        next.strip_prefix("/setup?step=").is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))
+        next.strip_prefix("/setup?step=")
+            .is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))
     };
     visit.input.get("next").filter(is_step).unwrap_or(usual)
 }
@@ -69,7 +83,9 @@ fn next<'a, M>(visit: &'a Visit<M>, usual: &'a str) -> &'a str {
 /// A platform's or a network's refusal. Its words for a missing setting are the command line's.
 fn refusal(error: Error) -> ToolError {
     match error.kind {
-        ErrorKind::MissingSetting(key) => ToolError::invalid(format!("fill in the {}", key.replace('_', " "))),
+        ErrorKind::MissingSetting(key) => {
+            ToolError::invalid(format!("fill in the {}", key.replace('_', " ")))
+        }
         _ => ToolError::invalid(error),
     }
 }

@@ -15,59 +15,127 @@ use crate::http::console::{
 };
 
 pub async fn show(visit: &Visit) -> Shown {
-    let (ai, org) = (&visit.console.ai, visit.org().id);
+    let ai = &visit.console.ai;
+    let org = visit.org().id;
     let settings = ai.settings(org).await?;
     let provider = settings.provider(&visit.id)?;
-    let (vendor, list, here) =
-        (Vendor::named(&provider.vendor)?, ai.models(org, &provider.name).await?, path(&provider.name));
+    let vendor = Vendor::named(&provider.vendor)?;
+    let list = ai.models(org, &provider.name).await?;
+    let here = path(&provider.name);
     // The one in use stays a choice, whatever the list says today.
     let choice = |name: &str, label: &str, kind: ModelKind, current: Option<&String>| {
-        let listed = list.models.iter().filter(|model| model.kind == kind).map(|model| &model.id);
-        Field::one_of(name, label, current.into_iter().chain(listed.filter(|id| Some(*id) != current))).maybe(current)
+        let listed = list
+            .models
+            .iter()
+            .filter(|model| model.kind == kind)
+            .map(|model| &model.id);
+        Field::one_of(
+            name,
+            label,
+            current
+                .into_iter()
+                .chain(listed.filter(|id| Some(*id) != current)),
+        )
+        .maybe(current)
     };
-    let embedder = choice("embedding_model", "For embeddings", ModelKind::Embedding, provider.embedding_model.as_ref());
-    let embedder = if provider.embedding_model.is_none() { embedder.or_none("None") } else { embedder };
+    let embedder = choice(
+        "embedding_model",
+        "For embeddings",
+        ModelKind::Embedding,
+        provider.embedding_model.as_ref(),
+    );
+    let embedder = if provider.embedding_model.is_none() {
+        embedder.or_none("None")
+    } else {
+        embedder
+    };
     let categories = Category::value_variants().iter().map(|category| {
-        let kind = if *category == Category::Embedding { ModelKind::Embedding } else { ModelKind::Text };
-        let own = settings.defaults.get(category).filter(|it| it.provider == provider.name).map(|it| &it.model);
+        let kind = if *category == Category::Embedding {
+            ModelKind::Embedding
+        } else {
+            ModelKind::Text
+        };
+        let own = settings
+            .defaults
+            .get(category)
+            .filter(|it| it.provider == provider.name)
+            .map(|it| &it.model);
         let label = format!("The org's {} work", category.to_string().replace('-', " "));
         choice(&category.to_string(), &label, kind, own).or_none("Not chosen here")
     });
     let defaults = visit.form(&here).fields([
-        choice("model", "For everyday work", ModelKind::Text, Some(&provider.model)),
-        choice("reasoning_model", "For harder work", ModelKind::Text, Some(&provider.reasoning_model)),
+        choice(
+            "model",
+            "For everyday work",
+            ModelKind::Text,
+            Some(&provider.model),
+        ),
+        choice(
+            "reasoning_model",
+            "For harder work",
+            ModelKind::Text,
+            Some(&provider.reasoning_model),
+        ),
     ]);
-    let defaults = defaults.fields(vendor.embeddings.then_some(embedder)).fields([Field::checkbox(
-        "enabled",
-        "Use this provider",
-        provider.enabled,
-    )]);
+    let defaults = defaults
+        .fields(vendor.embeddings.then_some(embedder))
+        .fields([Field::checkbox(
+            "enabled",
+            "Use this provider",
+            provider.enabled,
+        )]);
     let source = match &list.not_live {
         None => note("These come from the provider's own list."),
-        Some(cause) => {
-            notice(Tone::Warn, format!("The provider gave no list ({cause}), so these are the built-in ones."))
-        }
+        Some(cause) => notice(
+            Tone::Warn,
+            format!("The provider gave no list ({cause}), so these are the built-in ones."),
+        ),
     };
 
-    let chosen = settings.defaults.values().filter(|it| it.provider == provider.name).map(|it| &it.model);
-    let prices = std::collections::BTreeSet::from_iter(provider.models().chain(chosen)).into_iter().map(|model| {
-        let Facts { price, context, .. } = provider.facts(vendor, model);
-        let set = visit
-            .form(format!("{here}/price"))
-            .hidden("model", model)
-            .about(note("In US dollars for a million tokens."))
-            .fields([
-                Field::text("input_price", "Input").maybe(price.map(|it| f64::from(it.input))).required(),
-                Field::text("output_price", "Output").maybe(price.map(|it| f64::from(it.output))).required(),
-                Field::typed("number", "context", "Context, in tokens").maybe(context),
-            ]);
-        let price =
-            price.map_or(badge(Tone::Warn, "Not known"), |it| format!("{} in, {} out", it.input, it.output).into());
-        cells![model, price, context.map(|tokens| number(tokens.into())), set.dialog("Set the price", "Save")]
-    });
-    let prices = table(&["Model", "A million tokens", "Context", ""], prices, NOTHING);
+    let chosen = settings
+        .defaults
+        .values()
+        .filter(|it| it.provider == provider.name)
+        .map(|it| &it.model);
+    let prices = std::collections::BTreeSet::from_iter(provider.models().chain(chosen))
+        .into_iter()
+        .map(|model| {
+            let Facts { price, context, .. } = provider.facts(vendor, model);
+            let set = visit
+                .form(format!("{here}/price"))
+                .hidden("model", model)
+                .about(note("In US dollars for a million tokens."))
+                .fields([
+                    Field::text("input_price", "Input")
+                        .maybe(price.map(|it| f64::from(it.input)))
+                        .required(),
+                    Field::text("output_price", "Output")
+                        .maybe(price.map(|it| f64::from(it.output)))
+                        .required(),
+                    Field::typed("number", "context", "Context, in tokens").maybe(context),
+                ]);
+            let price = price.map_or(badge(Tone::Warn, "Not known"), |it| {
+                format!("{} in, {} out", it.input, it.output).into()
+            });
+            cells![
+                model,
+                price,
+                context.map(|tokens| number(tokens.into())),
+                set.dialog("Set the price", "Save")
+            ]
+        });
+    let prices = table(
+        &["Model", "A million tokens", "Context", ""],
+        prices,
+        NOTHING,
+    );
     let body = html![
-        section("Models", "", NOTHING, defaults.about(source).more(categories).inline("Save")),
+        section(
+            "Models",
+            "",
+            NOTHING,
+            defaults.about(source).more(categories).inline("Save")
+        ),
         section(
             "Prices",
             "Without a price, a model's cost is shown as unknown, and a budget refuses it.",
@@ -75,14 +143,24 @@ pub async fn show(visit: &Visit) -> Shown {
             prices
         ),
     ];
-    let renew = address(providers::NEW, &[("kind", &vendor.id), ("name", &provider.name)]);
-    let remove = visit.form(format!("{here}/remove")).confirm("Remove", format!("{}'s key is deleted.", provider.name));
+    let renew = address(
+        providers::NEW,
+        &[("kind", &vendor.id), ("name", &provider.name)],
+    );
+    let remove = visit
+        .form(format!("{here}/remove"))
+        .confirm("Remove", format!("{}'s key is deleted.", provider.name));
     let page = page("AI", &provider.name, &vendor.privacy);
-    visit.show(page.buttons(html![button_to(&renew, "Replace credentials"), remove]), body)
+    visit.show(
+        page.buttons(html![button_to(&renew, "Replace credentials"), remove]),
+        body,
+    )
 }
 
 pub async fn choose(visit: &Visit) -> Shown {
-    let (ai, org, input) = (&visit.console.ai, visit.org().id, &visit.input);
+    let ai = &visit.console.ai;
+    let org = visit.org().id;
+    let input = &visit.input;
     let edit = Edit {
         model: input.owned("model"),
         reasoning_model: input.owned("reasoning_model"),
@@ -90,13 +168,25 @@ pub async fn choose(visit: &Visit) -> Shown {
         enabled: Some(input.has("enabled")),
         ..Edit::default()
     };
-    let name = ai.edit_provider(org, visit.actor(), &visit.id, &edit).await?.name;
+    let name = ai
+        .edit_provider(org, visit.actor(), &visit.id, &edit)
+        .await?
+        .name;
     let defaults = ai.settings(org).await?.defaults;
     for category in Category::value_variants() {
-        let before = defaults.get(category).filter(|it| it.provider == name).map(|it| it.model.clone());
+        let before = defaults
+            .get(category)
+            .filter(|it| it.provider == name)
+            .map(|it| it.model.clone());
         let wanted = input.owned(&category.to_string());
         if wanted != before {
-            ai.assign(org, visit.actor(), Duty::For(*category, wanted.clone()), wanted.map(|_| name.as_str())).await?;
+            ai.assign(
+                org,
+                visit.actor(),
+                Duty::For(*category, wanted.clone()),
+                wanted.map(|_| name.as_str()),
+            )
+            .await?;
         }
     }
     visit.done(&path(&name), "Saved.")
@@ -104,11 +194,29 @@ pub async fn choose(visit: &Visit) -> Shown {
 
 pub async fn set_price(visit: &Visit) -> Shown {
     let input = &visit.input;
-    let prices = input.parsed("input_price")?.zip(input.parsed("output_price")?);
+    let prices = input
+        .parsed("input_price")?
+        .zip(input.parsed("output_price")?);
     let (input_price, output) = prices.ok_or_else(|| ToolError::invalid("fill in both prices"))?;
-    let price = Some(Price { input: input_price, output, ..Price::default() });
-    let facts = Facts { price, context: input.parsed("context")?, ..Facts::default() };
-    let edit = Edit { facts, facts_of: input.owned("model"), ..Edit::default() };
-    let provider = visit.console.ai.edit_provider(visit.org().id, visit.actor(), &visit.id, &edit).await?;
+    let price = Some(Price {
+        input: input_price,
+        output,
+        ..Price::default()
+    });
+    let facts = Facts {
+        price,
+        context: input.parsed("context")?,
+        ..Facts::default()
+    };
+    let edit = Edit {
+        facts,
+        facts_of: input.owned("model"),
+        ..Edit::default()
+    };
+    let provider = visit
+        .console
+        .ai
+        .edit_provider(visit.org().id, visit.actor(), &visit.id, &edit)
+        .await?;
     visit.done(&path(&provider.name), "Saved.")
 }

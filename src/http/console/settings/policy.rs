@@ -27,8 +27,14 @@ const PATTERN: &str = "A tool's name, or a pattern such as infra__*";
 
 fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
     let who = |name, label, who: &Who| {
-        let typed = if let Who::Role(role) = who { role.to_string() } else { who.describe(members) };
-        Field::text(name, label).value(typed).hint("A role (viewer, member or admin), or names with commas between.")
+        let typed = if let Who::Role(role) = who {
+            role.to_string()
+        } else {
+            who.describe(members)
+        };
+        Field::text(name, label)
+            .value(typed)
+            .hint("A role (viewer, member or admin), or names with commas between.")
     };
     [
         Field::typed("number", "approvals", "People who must say YES")
@@ -36,7 +42,9 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
             .hint("The requester is one of them."),
         who("seconders", "Who may be the others", &rule.seconders),
         who("callers", "Who may call it at all", &rule.callers),
-        Field::text("wait", "How long it waits").maybe(rule.wait.map(spell_duration)).hint("Such as 30m or 4h."),
+        Field::text("wait", "How long it waits")
+            .maybe(rule.wait.map(spell_duration))
+            .hint("Such as 30m or 4h."),
     ]
 }
 
@@ -45,77 +53,161 @@ fn warning(misfit: Option<Misfit>) -> Option<Html> {
 }
 
 pub async fn show(visit: &Visit) -> Shown {
-    let (mut store, org) = (visit.store(), visit.org());
-    let (members, tools) = (members::all(&mut store, org.id).await?, visit.console.inventory.tools(org.id).await?);
+    let mut store = visit.store();
+    let org = visit.org();
+    let members = members::all(&mut store, org.id).await?;
+    let tools = visit.console.inventory.tools(org.id).await?;
     let policies = policy::list(&mut store, org.id).await?;
     let mut misfits = Vec::new();
     for policy in &policies {
         misfits.push(misfit::of_policy(&*visit.console.inventory, org.id, policy).await?);
     }
     let policies = policies.iter().zip(misfits).map(|(policy, misfit)| {
-        let form = |path: &str| visit.form(path).hidden("tools", &policy.pattern).hidden("when", &policy.condition);
-        let gone = format!("Calls of {} no longer need what it asks. The other admins are told.", policy.title());
+        let form = |path: &str| {
+            visit
+                .form(path)
+                .hidden("tools", &policy.pattern)
+                .hidden("when", &policy.condition)
+        };
+        let gone = format!(
+            "Calls of {} no longer need what it asks. The other admins are told.",
+            policy.title()
+        );
         let buttons = html![
-            form(HERE).fields(rule_fields(&policy.rule, &members)).dialog("Edit", "Save"),
+            form(HERE)
+                .fields(rule_fields(&policy.rule, &members))
+                .dialog("Edit", "Save"),
             form("/settings/policy/remove").confirm("Remove", gone),
         ];
-        cells![code(policy.title()), html![capital(&policy.rule.describe(&members)), warning(misfit)], buttons]
+        cells![
+            code(policy.title()),
+            html![capital(&policy.rule.describe(&members)), warning(misfit)],
+            buttons
+        ]
     });
-    let add = visit.form(HERE).primary().fields([Field::text("tools", "Tools").required().hint(PATTERN)]);
-    let add = add.fields(rule_fields(&Rule { approvals: 2, ..Rule::default() }, &members));
-    let add = add.more([Field::text("when", "Only when").hint("An argument and its value, such as service=prod-*.")]);
-    let nothing =
-        empty("No policies", "Every write needs its requester's YES. Add a policy to ask a second person too.");
+    let add = visit
+        .form(HERE)
+        .primary()
+        .fields([Field::text("tools", "Tools").required().hint(PATTERN)]);
+    let add = add.fields(rule_fields(
+        &Rule {
+            approvals: 2,
+            ..Rule::default()
+        },
+        &members,
+    ));
+    let add = add
+        .more([Field::text("when", "Only when")
+            .hint("An argument and its value, such as service=prod-*.")]);
+    let nothing = empty(
+        "No policies",
+        "Every write needs its requester's YES. Add a policy to ask a second person too.",
+    );
 
     let wall = || visit.form("/settings/policy/firewall");
     let rules = firewall::list(&mut store, org.id).await?;
     let rules = rules.iter().map(|rule| {
-        let effect = if rule.allow { badge(Tone::Good, "Allowed") } else { badge(Tone::Bad, "Denied") };
-        let effect = html![effect, warning(misfit::of_firewall_rule(&rule.pattern, &tools))];
-        cells![code(&rule.pattern), effect, wall().hidden("tools", &rule.pattern).button("Remove")]
+        let effect = if rule.allow {
+            badge(Tone::Good, "Allowed")
+        } else {
+            badge(Tone::Bad, "Denied")
+        };
+        let effect = html![
+            effect,
+            warning(misfit::of_firewall_rule(&rule.pattern, &tools))
+        ];
+        cells![
+            code(&rule.pattern),
+            effect,
+            wall().hidden("tools", &rule.pattern).button("Remove")
+        ]
     });
-    let effects = [("deny", "Deny them"), ("allow", "Allow them, and deny whatever no rule allows")];
-    let add_rule = wall()
-        .fields([Field::text("tools", "Tools").required().hint(PATTERN), Field::select("effect", "Effect", effects)]);
-    let rules =
-        table(&["Tools", "Effect", ""], rules, empty("No rules", "Every tool is allowed. Add a rule to close some."));
+    let effects = [
+        ("deny", "Deny them"),
+        ("allow", "Allow them, and deny whatever no rule allows"),
+    ];
+    let add_rule = wall().fields([
+        Field::text("tools", "Tools").required().hint(PATTERN),
+        Field::select("effect", "Effect", effects),
+    ]);
+    let rules = table(
+        &["Tools", "Effect", ""],
+        rules,
+        empty(
+            "No rules",
+            "Every tool is allowed. Add a rule to close some.",
+        ),
+    );
 
-    let brake = visit.form("/settings/policy/freeze").hidden("frozen", !org.frozen);
+    let brake = visit
+        .form("/settings/policy/freeze")
+        .hidden("frozen", !org.frozen);
     let stops = "No write runs and no post goes out until an admin unfreezes the org.";
-    let brake = if org.frozen { brake.primary().button("Unfreeze") } else { brake.confirm("Freeze", stops) };
+    let brake = if org.frozen {
+        brake.primary().button("Unfreeze")
+    } else {
+        brake.confirm("Freeze", stops)
+    };
     let body = html![
         card(table(&["Tools", "Rule", ""], policies, nothing)),
-        section("Firewall", "Which tools may be called at all.", add_rule.dialog("Add a rule", "Add"), rules),
+        section(
+            "Firewall",
+            "Which tools may be called at all.",
+            add_rule.dialog("Add a rule", "Add"),
+            rules
+        ),
         section("The brake", stops, brake, NOTHING),
     ];
-    let page =
-        page("Policy", "Policy", "Every policy that fits a call must be met, in chat, here and for other agents.");
+    let page = page(
+        "Policy",
+        "Policy",
+        "Every policy that fits a call must be met, in chat, here and for other agents.",
+    );
     visit.show(page.buttons(add.dialog("Add a policy", "Add")), body)
 }
 
 fn named(visit: &Visit) -> ToolResult<Policy> {
-    Ok(Policy::new(visit.input.need("tools")?, visit.input.get("when"))?)
+    Ok(Policy::new(
+        visit.input.need("tools")?,
+        visit.input.get("when"),
+    )?)
 }
 
 pub async fn set(visit: &Visit) -> Shown {
-    let (policy, input) = (named(visit)?, &visit.input);
+    let policy = named(visit)?;
+    let input = &visit.input;
     let amendment = Amendment {
         approvals: input.parsed("approvals")?,
         seconders: input.owned("seconders"),
         callers: input.owned("callers"),
         wait: input.duration("wait")?,
     };
-    misfit::refuse_mistake(visit.store(), &*visit.console.inventory, visit.org().id, &policy).await?;
+    misfit::refuse_mistake(
+        visit.store(),
+        &*visit.console.inventory,
+        visit.org().id,
+        &policy,
+    )
+    .await?;
     let mut tx = visit.store().begin().await?;
     let policy = policy::amended(&mut tx, visit.org(), policy, amendment).await?;
     let words = format!("Saved the policy for {}.", policy.title());
-    visit.change(tx, Change::SetPolicy { policy }, HERE, words).await
+    visit
+        .change(tx, Change::SetPolicy { policy }, HERE, words)
+        .await
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
     let policy = named(visit)?;
     let words = format!("Removed the policy for {}.", policy.title());
-    visit.change(visit.store().begin().await?, Change::RemovePolicy { policy }, HERE, words).await
+    visit
+        .change(
+            visit.store().begin().await?,
+            Change::RemovePolicy { policy },
+            HERE,
+            words,
+        )
+        .await
 }
 
 pub async fn set_firewall(visit: &Visit) -> Shown {
@@ -123,20 +215,37 @@ pub async fn set_firewall(visit: &Visit) -> Shown {
     let allow = visit.input.get("effect").map(|effect| effect == "allow");
     if allow.is_some() {
         let tools = visit.console.inventory.tools(visit.org().id).await?;
-        misfit::of_firewall_rule(&pattern, &tools).map(Misfit::into_warning).transpose()?;
+        misfit::of_firewall_rule(&pattern, &tools)
+            .map(Misfit::into_warning)
+            .transpose()?;
     }
     let change = Change::SetFirewallRule { pattern, allow };
-    visit.change(visit.store().begin().await?, change, HERE, "Saved the firewall.").await
+    visit
+        .change(
+            visit.store().begin().await?,
+            change,
+            HERE,
+            "Saved the firewall.",
+        )
+        .await
 }
 
 pub async fn freeze(visit: &Visit) -> Shown {
-    let (frozen, mut tx) = (visit.input.need("frozen")? == "true", visit.store().begin().await?);
+    let frozen = visit.input.need("frozen")? == "true";
+    let mut tx = visit.store().begin().await?;
     let meaning = if frozen {
         "No write runs and no post goes out until an admin unfreezes it."
     } else {
         "Writes and posts go again."
     };
-    let news = freeze::set(&mut tx, &Outbox::new(&visit.console.queue), &visit.member, frozen, meaning).await?;
+    let news = freeze::set(
+        &mut tx,
+        &Outbox::new(&visit.console.queue),
+        &visit.member,
+        frozen,
+        meaning,
+    )
+    .await?;
     tx.commit().await?;
     visit.done(HERE, news)
 }

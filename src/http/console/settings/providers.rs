@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use assent_adapter::Setting;
-use assent_ai::{AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor, cache, cache::CacheSettings};
+use assent_ai::{
+    AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor, cache,
+    cache::CacheSettings,
+};
 use assent_core::tenancy::orgs;
 use assent_gate::{ToolError, ToolResult};
 
@@ -30,8 +33,14 @@ pub fn refusal(error: AiError) -> ToolError {
 }
 
 /// With the cause, if it is failing.
-pub fn state<'a>(provider: &Provider, outages: &'a [Outage]) -> (Tone, &'static str, Option<&'a String>) {
-    match outages.iter().find(|outage| outage.provider == provider.name) {
+pub fn state<'a>(
+    provider: &Provider,
+    outages: &'a [Outage],
+) -> (Tone, &'static str, Option<&'a String>) {
+    match outages
+        .iter()
+        .find(|outage| outage.provider == provider.name)
+    {
         _ if !provider.enabled => (Tone::Plain, "Off", None),
         Some(outage) => (Tone::Bad, "Failing", Some(&outage.cause)),
         None => (Tone::Good, "On", None),
@@ -44,21 +53,37 @@ pub fn health(provider: &Provider, outages: &[Outage]) -> Html {
 }
 
 pub async fn list(visit: &Visit) -> Shown {
-    let (settings, outages) =
-        (visit.console.ai.settings(visit.org().id).await?, assent_ai::outages(visit.store(), visit.org().id).await?);
+    let settings = visit.console.ai.settings(visit.org().id).await?;
+    let outages = assent_ai::outages(visit.store(), visit.org().id).await?;
     let rows = settings.providers.iter().map(|provider| {
         let path = path(&provider.name);
-        let buttons = html![visit.form(format!("{path}/check")).button("Check"), button_to(&path, "Models")];
-        let name = titled(link(&path, &provider.name), capital(&settings.uses_of(provider).join(", ")));
+        let buttons = html![
+            visit.form(format!("{path}/check")).button("Check"),
+            button_to(&path, "Models")
+        ];
+        let name = titled(
+            link(&path, &provider.name),
+            capital(&settings.uses_of(provider).join(", ")),
+        );
         cells![name, &provider.model, health(provider, &outages), buttons]
     });
-    let nothing = empty("AI is off", "Add a provider to turn the agent on. Commands and approvals work without one.");
+    let nothing = empty(
+        "AI is off",
+        "Add a provider to turn the agent on. Commands and approvals work without one.",
+    );
     let body = html![
         card(table(&["Provider", "Model", "Health", ""], rows, nothing)),
         (!settings.providers.is_empty()).then(|| routing(visit, &settings)),
     ];
-    let page = page("AI", "AI providers", "Your org's own accounts and keys. No other org's calls use them.");
-    visit.show(page.buttons(link_as("button primary", NEW, "Add a provider")), body)
+    let page = page(
+        "AI",
+        "AI providers",
+        "Your org's own accounts and keys. No other org's calls use them.",
+    );
+    visit.show(
+        page.buttons(link_as("button primary", NEW, "Add a provider")),
+        body,
+    )
 }
 
 fn routing(visit: &Visit, settings: &AiSettings) -> Html {
@@ -68,18 +93,30 @@ fn routing(visit: &Visit, settings: &AiSettings) -> Html {
         Field::one_of("fallback", "While it is down", names())
             .or_none("Nobody answers")
             .maybe(settings.fallback.as_ref()),
-        Field::checkbox("router", "Send each call to the cheapest provider that can take it", settings.router),
-        Field::checkbox("cache", "Answer a person's repeated question from memory", settings.cache.is_some()),
+        Field::checkbox(
+            "router",
+            "Send each call to the cheapest provider that can take it",
+            settings.router,
+        ),
+        Field::checkbox(
+            "cache",
+            "Answer a person's repeated question from memory",
+            settings.cache.is_some(),
+        ),
     ]);
     section("Who answers", "", NOTHING, form.inline("Save"))
 }
 
 pub async fn set_routing(visit: &Visit) -> Shown {
-    let (ai, org, by, input) = (&visit.console.ai, visit.org().id, visit.actor(), &visit.input);
+    let ai = &visit.console.ai;
+    let org = visit.org().id;
+    let by = visit.actor();
+    let input = &visit.input;
     let before = ai.settings(org).await?;
-    for (duty, field, holder) in
-        [(Duty::Active, "active", before.active), (Duty::Fallback, "fallback", before.fallback)]
-    {
+    for (duty, field, holder) in [
+        (Duty::Active, "active", before.active),
+        (Duty::Fallback, "fallback", before.fallback),
+    ] {
         if input.get(field) != holder.as_deref() {
             ai.assign(org, by, duty, input.get(field)).await?;
         }
@@ -92,7 +129,10 @@ pub async fn set_routing(visit: &Visit) -> Shown {
             visit.store(),
             org,
             by,
-            input.has("cache").then_some(CacheSettings { ttl: CACHE_TTL, similarity: None }),
+            input.has("cache").then_some(CacheSettings {
+                ttl: CACHE_TTL,
+                similarity: None,
+            }),
         )
         .await?;
     }
@@ -100,84 +140,181 @@ pub async fn set_routing(visit: &Visit) -> Shown {
 }
 
 pub async fn new(visit: &Visit) -> Shown {
-    let page = page("AI", "Add a provider", "Its key is checked, and stored sealed. You choose its models next.");
+    let page = page(
+        "AI",
+        "Add a provider",
+        "Its key is checked, and stored sealed. You choose its models next.",
+    );
     visit.show(page, card(adder(visit, NEW, "").await?))
 }
 
 /// The vendors to choose from, or the form for the one that the query names.
 pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
     let Some(kind) = visit.input.get("kind") else {
-        let open = Vendor::all().iter().filter(|vendor| visit.is_operator() || !vendor.is_local());
+        let open = Vendor::all()
+            .iter()
+            .filter(|vendor| visit.is_operator() || !vendor.is_local());
         let tiles = open.map(|vendor| {
-            (&*vendor.id, vendor.name.clone(), if vendor.is_local() { "On your own machine" } else { "" })
+            (
+                &*vendor.id,
+                vendor.name.clone(),
+                if vendor.is_local() {
+                    "On your own machine"
+                } else {
+                    ""
+                },
+            )
         });
         return Ok(html![reuser(visit, next).await?, kinds(here, tiles)]);
     };
     let vendor = Vendor::named(kind)?;
     let is_needed = |key: &str| vendor.needs.iter().any(|needed| needed == key);
-    let (main, more): (Vec<&Setting>, Vec<&Setting>) =
-        vendor.fields().partition(|field| field.secret || is_needed(field.key));
-    let main =
-        main.into_iter().map(|it| if is_needed(it.key) { Field::setting(it).required() } else { Field::setting(it) });
+    let (main, more): (Vec<&Setting>, Vec<&Setting>) = vendor
+        .fields()
+        .partition(|field| field.secret || is_needed(field.key));
+    let main = main.into_iter().map(|it| {
+        if is_needed(it.key) {
+            Field::setting(it).required()
+        } else {
+            Field::setting(it)
+        }
+    });
     let model = Field::text("model", "Model")
         .hint("Left empty, it is the provider's usual one, or the only one that it lists.");
-    let form = visit.form(HERE).hidden("kind", &vendor.id).hidden("next", next).about(chosen(
-        here,
-        &vendor.name,
-        &vendor.privacy,
-    ));
+    let form = visit
+        .form(HERE)
+        .hidden("kind", &vendor.id)
+        .hidden("next", next)
+        .about(chosen(here, &vendor.name, &vendor.privacy));
     let form = form.fields(main).more(more.into_iter().map(Field::setting));
-    let form = if vendor.model.is_none() { form.fields([model]) } else { form.more([model]) };
-    Ok(form.more([name_field(visit, "Needed only for a second account with this provider.")]).inline("Check and add"))
+    let form = if vendor.model.is_none() {
+        form.fields([model])
+    } else {
+        form.more([model])
+    };
+    Ok(form
+        .more([name_field(
+            visit,
+            "Needed only for a second account with this provider.",
+        )])
+        .inline("Check and add"))
 }
 
 pub async fn add(visit: &Visit) -> Shown {
-    let (input, vendor) = (&visit.input, Vendor::named(visit.input.need("kind")?)?);
-    let (name, credentials, given_by) = (input.get("name"), input.settings(), visit.given_by());
-    let edit = Edit { model: input.owned("model"), ..Edit::default() };
-    credentials.refuse_unknown(vendor.fields()).map_err(super::refusal)?;
-    let new = NewProvider { vendor, name, credentials, given_by, edit, check: true };
-    let (provider, _) = visit.console.ai.add_provider(visit.org(), visit.actor(), new).await.map_err(refusal)?;
+    let input = &visit.input;
+    let vendor = Vendor::named(visit.input.need("kind")?)?;
+    let name = input.get("name");
+    let credentials = input.settings();
+    let given_by = visit.given_by();
+    let edit = Edit {
+        model: input.owned("model"),
+        ..Edit::default()
+    };
+    credentials
+        .refuse_unknown(vendor.fields())
+        .map_err(super::refusal)?;
+    let new = NewProvider {
+        vendor,
+        name,
+        credentials,
+        given_by,
+        edit,
+        check: true,
+    };
+    let (provider, _) = visit
+        .console
+        .ai
+        .add_provider(visit.org(), visit.actor(), new)
+        .await
+        .map_err(refusal)?;
     visit.done(
         next(visit, &path(&provider.name)),
-        format!("Added {}, with the model {}.", provider.name, provider.model),
+        format!(
+            "Added {}, with the model {}.",
+            provider.name, provider.model
+        ),
     )
 }
 
 /// For the operator: the providers that other orgs have.
 async fn reuser(visit: &Visit, next: &str) -> ToolResult<Option<Html>> {
-    let orgs = if visit.is_operator() { orgs::all(&mut visit.store()).await? } else { Vec::new() };
+    let orgs = if visit.is_operator() {
+        orgs::all(&mut visit.store()).await?
+    } else {
+        Vec::new()
+    };
     let mut theirs = Vec::new();
     for org in orgs.iter().filter(|org| org.id != visit.org().id) {
-        let providers = visit.console.ai.settings(org.id).await?.providers.into_iter();
-        theirs.extend(
-            providers
-                .map(|it| (format!("{}/{}", org.id, it.name), format!("{}'s {} ({})", org.name, it.name, it.model))),
-        );
+        let providers = visit
+            .console
+            .ai
+            .settings(org.id)
+            .await?
+            .providers
+            .into_iter();
+        theirs.extend(providers.map(|it| {
+            (
+                format!("{}/{}", org.id, it.name),
+                format!("{}'s {} ({})", org.name, it.name, it.model),
+            )
+        }));
     }
     let form = visit.form("/settings/ai/reuse").hidden("next", next);
     Ok((!theirs.is_empty()).then(|| {
         block(
             "well",
-            form.fields([Field::select("provider", "Reuse another org's provider", theirs)]).inline("Reuse it"),
+            form.fields([Field::select(
+                "provider",
+                "Reuse another org's provider",
+                theirs,
+            )])
+            .inline("Reuse it"),
         )
     }))
 }
 
 pub async fn reuse(visit: &Visit<()>) -> Shown {
-    let into = visit.session.who.member.as_ref().ok_or_else(|| ToolError::invalid("set up an org first"))?;
-    let source = visit.input.need("provider")?.split_once('/').and_then(|(org, name)| Some((org.parse().ok()?, name)));
+    let into = visit
+        .session
+        .who
+        .member
+        .as_ref()
+        .ok_or_else(|| ToolError::invalid("set up an org first"))?;
+    let source = visit
+        .input
+        .need("provider")?
+        .split_once('/')
+        .and_then(|(org, name)| Some((org.parse().ok()?, name)));
     let (from, name) = source.ok_or_else(|| ToolError::not_found("there is no such provider"))?;
-    let provider = visit.console.ai.copy_provider(from, name, into.org.id).await?;
-    visit.done(next(visit, HERE), format!("{} now has its own copy of {}.", into.org.name, provider.name))
+    let provider = visit
+        .console
+        .ai
+        .copy_provider(from, name, into.org.id)
+        .await?;
+    visit.done(
+        next(visit, HERE),
+        format!(
+            "{} now has its own copy of {}.",
+            into.org.name, provider.name
+        ),
+    )
 }
 
 pub async fn check(visit: &Visit) -> Shown {
-    visit.console.ai.check_provider(visit.org(), &visit.id).await.map_err(refusal)?;
+    visit
+        .console
+        .ai
+        .check_provider(visit.org(), &visit.id)
+        .await
+        .map_err(refusal)?;
     visit.done(HERE, format!("{} answered.", visit.id))
 }
 
 pub async fn remove(visit: &Visit) -> Shown {
-    visit.console.ai.remove_provider(visit.org().id, visit.actor(), &visit.id).await?;
+    visit
+        .console
+        .ai
+        .remove_provider(visit.org().id, visit.actor(), &visit.id)
+        .await?;
     visit.done(HERE, format!("Removed {}.", visit.id))
 }

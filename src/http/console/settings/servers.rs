@@ -31,9 +31,16 @@ fn path(server: &Server) -> String {
 pub async fn list(visit: &Visit) -> Shown {
     let mut rows = Vec::new();
     for server in servers::all(&mut visit.store(), visit.org().id).await? {
-        let Counts { unasked, ask, to_accept } = server.counts();
+        let Counts {
+            unasked,
+            ask,
+            to_accept,
+        } = server.counts();
         rows.push(cells![
-            titled(link(&path(&server), &server.name), server.address(visit.store())?.to_string()),
+            titled(
+                link(&path(&server), &server.name),
+                server.address(visit.store())?.to_string()
+            ),
             unasked.to_string(),
             ask.to_string(),
             html![
@@ -46,49 +53,89 @@ pub async fn list(visit: &Visit) -> Shown {
         Field::text("name", "Name")
             .required()
             .hint("Its tools are named NAME__TOOL. A server of the same name is replaced."),
-        Field::typed("url", "address", "Address").required().hint("Its Streamable HTTP endpoint."),
-        Field::typed("password", "header", "Header").hint("Optional, such as Authorization: Bearer …"),
+        Field::typed("url", "address", "Address")
+            .required()
+            .hint("Its Streamable HTTP endpoint."),
+        Field::typed("password", "header", "Header")
+            .hint("Optional, such as Authorization: Bearer …"),
     ]);
     let add = add.more([
-        Field::text("only", "Only these tools").hint("Patterns such as get_*, with commas between."),
+        Field::text("only", "Only these tools")
+            .hint("Patterns such as get_*, with commas between."),
         Field::text("except", "Except these tools"),
     ]);
-    let nothing =
-        empty("No MCP servers", "Add one, and the agent can use its tools. Every write still waits for a YES.");
+    let nothing = empty(
+        "No MCP servers",
+        "Add one, and the agent can use its tools. Every write still waits for a YES.",
+    );
     let tokens = tokens::listed(visit, None).await?;
     let body = html![
-        card(table(&["Server", "Run unasked", "Ask first", ""], rows, nothing)),
-        section("Tokens", "Other agents and scripts use these to act for a member.", tokens::maker(visit), tokens),
+        card(table(
+            &["Server", "Run unasked", "Ask first", ""],
+            rows,
+            nothing
+        )),
+        section(
+            "Tokens",
+            "Other agents and scripts use these to act for a member.",
+            tokens::maker(visit),
+            tokens
+        ),
     ];
     visit.show(
-        page(TAB, "MCP servers", "Tools from your own systems.").buttons(add.dialog("Add a server", "Check and add")),
+        page(TAB, "MCP servers", "Tools from your own systems.")
+            .buttons(add.dialog("Add a server", "Check and add")),
         body,
     )
 }
 
 pub async fn add(visit: &Visit) -> Shown {
     let input = &visit.input;
-    let url = input.parsed::<Url>("address")?.ok_or_else(|| ToolError::invalid("fill in the address"))?;
-    let header = input.get("header").map(|header| header.split_once(':').ok_or("write the header as NAME: VALUE"));
+    let url = input
+        .parsed::<Url>("address")?
+        .ok_or_else(|| ToolError::invalid("fill in the address"))?;
+    let header = input.get("header").map(|header| {
+        header
+            .split_once(':')
+            .ok_or("write the header as NAME: VALUE")
+    });
     let header = header
         .transpose()
         .map_err(ToolError::invalid)?
         .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    let address = Address::Http { url, headers: Vec::from_iter(header), given_by: visit.given_by() };
+    let address = Address::Http {
+        url,
+        headers: Vec::from_iter(header),
+        given_by: visit.given_by(),
+    };
     let rules = Rules::new(input.list("only", ','), input.list("except", ','));
     let name = &servers::clean_name(input.need("name")?)?;
     if let Ok(replaced) = servers::named(&mut visit.store(), visit.org().id, name).await {
         require_may_change(visit, &replaced)?;
     }
     let catalog = probe(&address, visit.store().clock()).await;
-    let catalog = catalog.map_err(|fault| ToolError::failed(format!("cannot list the tools at {address}: {fault}")))?;
-    let warnings: String = rules.warnings(&catalog)?.iter().map(|warning| format!(" Warning: {warning}.")).collect();
+    let catalog = catalog.map_err(|fault| {
+        ToolError::failed(format!("cannot list the tools at {address}: {fault}"))
+    })?;
+    let warnings: String = rules
+        .warnings(&catalog)?
+        .iter()
+        .map(|warning| format!(" Warning: {warning}."))
+        .collect();
     let mut tx = visit.store().begin().await?;
-    let proposal = Proposal { name: name.clone(), address, catalog, rules }.save(&mut tx, visit.org().id).await?;
+    let proposal = Proposal {
+        name: name.clone(),
+        address,
+        catalog,
+        rules,
+    }
+    .save(&mut tx, visit.org().id)
+    .await?;
     match visit.submit(tx, Change::AddServer { proposal }).await? {
         Outcome::Waiting(action) => visit.waits_for_second(&action, &warnings),
         Outcome::Made | Outcome::Invited(..) => {
-            let words = format!("Added {name}. Look over which of its tools run unasked.{warnings}");
+            let words =
+                format!("Added {name}. Look over which of its tools run unasked.{warnings}");
             visit.done(&format!("{HERE}/{name}"), words)
         }
     }
@@ -102,7 +149,9 @@ fn require_may_change(visit: &Visit, server: &Server) -> ToolResult<()> {
     if visit.is_operator() {
         Ok(())
     } else {
-        server.require_open_to_admins(visit.store()).map_err(ToolError::forbidden)
+        server
+            .require_open_to_admins(visit.store())
+            .map_err(ToolError::forbidden)
     }
 }
 
@@ -110,48 +159,87 @@ pub async fn show(visit: &Visit) -> Shown {
     let server = find(visit).await?;
     let form = |verb| visit.form(format!("{}/{verb}", path(&server)));
     let rows = server.offered().map(|(tool, standing)| {
-        let rule =
-            |ruling| form("rule").hidden("tool", &tool.name).hidden("seen", &tool.fingerprint).hidden("ruling", ruling);
-        let unasked =
-            format!("{} then runs whenever a model calls it. Allow that only if it changes nothing.", tool.name);
+        let rule = |ruling| {
+            form("rule")
+                .hidden("tool", &tool.name)
+                .hidden("seen", &tool.fingerprint)
+                .hidden("ruling", ruling)
+        };
+        let unasked = format!(
+            "{} then runs whenever a model calls it. Allow that only if it changes nothing.",
+            tool.name
+        );
         let (tone, button) = match standing {
             Standing::Unasked => (Tone::Info, rule("write").button("Make it ask")),
-            Standing::Asks => (Tone::Good, rule("read-only").confirm("Run unasked", unasked)),
-            Standing::New | Standing::Changed => {
-                (Tone::Warn, rule("accept").about(in_full(tool)).dialog("Review", "Accept"))
-            }
+            Standing::Asks => (
+                Tone::Good,
+                rule("read-only").confirm("Run unasked", unasked),
+            ),
+            Standing::New | Standing::Changed => (
+                Tone::Warn,
+                rule("accept")
+                    .about(in_full(tool))
+                    .dialog("Review", "Accept"),
+            ),
         };
         let gate = tool.fault().map_or_else(
             || badge(tone, capital(&standing.to_string())),
             |fault| titled(badge(Tone::Bad, "Not offered"), fault),
         );
         cells![
-            titled(tool.full_name(&server.name), visible(tool.description.lines().next().unwrap_or_default())),
+            titled(
+                tool.full_name(&server.name),
+                visible(tool.description.lines().next().unwrap_or_default())
+            ),
             gate,
             button
         ]
     });
-    let remove = form("remove").confirm("Remove", format!("The agent loses {}'s tools.", server.name));
-    let page = page(TAB, &server.name, &format!("`{}`", server.address(visit.store())?));
-    let tools = table(&["Tool", "Gate", ""], rows, empty("It offers no tools", "Check it again once it does."));
-    visit.show(page.buttons(html![form("check").button("Check now"), remove]), card(tools))
+    let remove = form("remove").confirm(
+        "Remove",
+        format!("The agent loses {}'s tools.", server.name),
+    );
+    let page = page(
+        TAB,
+        &server.name,
+        &format!("`{}`", server.address(visit.store())?),
+    );
+    let tools = table(
+        &["Tool", "Gate", ""],
+        rows,
+        empty("It offers no tools", "Check it again once it does."),
+    );
+    visit.show(
+        page.buttons(html![form("check").button("Check now"), remove]),
+        card(tools),
+    )
 }
 
 /// All that a model would be told of it.
 fn in_full(tool: &Listed) -> Html {
-    html![prose(visible(&tool.description)), element("pre", "", visible(&format!("{:#}", tool.schema)))]
+    html![
+        prose(visible(&tool.description)),
+        element("pre", "", visible(&format!("{:#}", tool.schema)))
+    ]
 }
 
 pub async fn check(visit: &Visit) -> Shown {
-    let (server, store) = (find(visit).await?, visit.store());
+    let server = find(visit).await?;
+    let store = visit.store();
     let catalog = probe_stored(store, &server).await;
-    let catalog = catalog.map_err(|fault| ToolError::failed(format!("the server {} is down: {fault}", server.name)))?;
+    let catalog = catalog.map_err(|fault| {
+        ToolError::failed(format!("the server {} is down: {fault}", server.name))
+    })?;
     servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
-    visit.done(&path(&server), format!("{} is up, and these are its tools now.", server.name))
+    visit.done(
+        &path(&server),
+        format!("{} is up, and these are its tools now.", server.name),
+    )
 }
 
 pub async fn rule(visit: &Visit) -> Shown {
-    let (server, input) = (find(visit).await?, &visit.input);
+    let server = find(visit).await?;
+    let input = &visit.input;
     let ruling = ToolRuling {
         server: server.name.clone(),
         tool: input.text("tool").to_owned(),
@@ -164,7 +252,14 @@ pub async fn rule(visit: &Visit) -> Shown {
         by_operator: visit.is_operator(),
     };
     let words = format!("Saved {}.", ruling.tool);
-    visit.change(visit.store().begin().await?, Change::RuleOnTool(ruling), &path(&server), words).await
+    visit
+        .change(
+            visit.store().begin().await?,
+            Change::RuleOnTool(ruling),
+            &path(&server),
+            words,
+        )
+        .await
 }
 
 pub async fn remove(visit: &Visit) -> Shown {

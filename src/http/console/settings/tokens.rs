@@ -16,19 +16,40 @@ use crate::http::console::{
     visit::{Page, Shown, Visit},
 };
 
-/// A token is made only by the person whom it acts for, so nobody can answer in another's name with one.
+/// A token is made only by the person whom it acts for, so nobody can answer in another's name with
+/// one.
 pub fn maker(visit: &Visit) -> Html {
     let scopes = [
         (Scope::Read, "Read only, over MCP and A2A", Role::Viewer),
-        (Scope::Ask, "Read, and write after my YES in chat", Role::Member),
-        (Scope::PostsWrite, "Read, and run built-in writes at once", Role::Member),
+        (
+            Scope::Ask,
+            "Read, and write after my YES in chat",
+            Role::Member,
+        ),
+        (
+            Scope::PostsWrite,
+            "Read, and run built-in writes at once",
+            Role::Member,
+        ),
         (Scope::Api, "The API: all that I can do here", Role::Viewer),
     ];
-    let theirs = scopes.into_iter().filter(|(.., least)| visit.member.role >= *least);
+    let theirs = scopes
+        .into_iter()
+        .filter(|(.., least)| visit.member.role >= *least);
     let form = visit.form("/account/tokens").fields([
-        Field::text("name", "Program").required().hint("Prompts name it as the one that asks."),
-        Field::select("scope", "It may", theirs.map(|(scope, label, _)| (scope, label))),
-        Field::select("lifetime", "It lasts", [("90d", "90 days"), ("7d", "A week"), ("365d", "A year")]),
+        Field::text("name", "Program")
+            .required()
+            .hint("Prompts name it as the one that asks."),
+        Field::select(
+            "scope",
+            "It may",
+            theirs.map(|(scope, label, _)| (scope, label)),
+        ),
+        Field::select(
+            "lifetime",
+            "It lasts",
+            [("90d", "90 days"), ("7d", "A week"), ("365d", "A year")],
+        ),
     ]);
     form.dialog("New token", "Create")
 }
@@ -38,30 +59,71 @@ pub async fn listed(visit: &Visit, of: Option<MemberId>) -> ToolResult<Html> {
     let tokens = tokens::list(&mut visit.store(), visit.org().id, of).await?;
     let rows = tokens.iter().map(|token| {
         let revoke = visit.form(format!("/account/tokens/{}/revoke", token.id));
-        let revoke = revoke.confirm("Revoke", format!("{} is refused from its next request on.", token.name));
+        let revoke = revoke.confirm(
+            "Revoke",
+            format!("{} is refused from its next request on.", token.name),
+        );
         let name = titled(&token.name, format!("acts for {}", token.member));
-        cells![name, code(token.scopes.to_string()), short(visit.time(token.expires_at)), revoke]
+        cells![
+            name,
+            code(token.scopes.to_string()),
+            short(visit.time(token.expires_at)),
+            revoke
+        ]
     });
-    let nothing = empty("No tokens", "Make one to connect another agent or a script.");
+    let nothing = empty(
+        "No tokens",
+        "Make one to connect another agent or a script.",
+    );
     Ok(table(&["Program", "Scopes", "Expires", ""], rows, nothing))
 }
 
 pub async fn create(visit: &Visit) -> Shown {
-    let (input, lifetime) = (&visit.input, visit.input.duration("lifetime")?.unwrap_or(tokens::DEFAULT_LIFETIME));
-    let new = NewToken { name: input.need("name")?, scopes: input.text("scope").parse()?, lifetime };
-    let (token, made) = audit::tokens::create(visit.store(), &visit.member, visit.actor(), new).await?;
-    let url =
-        format!("{}{}", visit.console.config.base_url()?, if token.scopes.has(Scope::Api) { "api/v1/" } else { "mcp" });
+    let input = &visit.input;
+    let lifetime = visit
+        .input
+        .duration("lifetime")?
+        .unwrap_or(tokens::DEFAULT_LIFETIME);
+    let new = NewToken {
+        name: input.need("name")?,
+        scopes: input.text("scope").parse()?,
+        lifetime,
+    };
+    let (token, made) =
+        audit::tokens::create(visit.store(), &visit.member, visit.actor(), new).await?;
+    let url = format!(
+        "{}{}",
+        visit.console.config.base_url()?,
+        if token.scopes.has(Scope::Api) {
+            "api/v1/"
+        } else {
+            "mcp"
+        }
+    );
     let how = note(&format!("Send it to `{url}` as `Authorization: Bearer …`."));
-    let page = Page::new(format!("The token for {}", token.name), "Copy it now. It is not shown again.");
-    visit.show(page.buttons(button_to("/account", "Done")), card(html![secret(made.expose_secret()), how]))
+    let page = Page::new(
+        format!("The token for {}", token.name),
+        "Copy it now. It is not shown again.",
+    );
+    visit.show(
+        page.buttons(button_to("/account", "Done")),
+        card(html![secret(made.expose_secret()), how]),
+    )
 }
 
 /// An admin may revoke anyone's.
 pub async fn revoke(visit: &Visit) -> Shown {
-    let id = visit.id.parse().map_err(|_| ToolError::not_found("there is no such token"))?;
+    let id = visit
+        .id
+        .parse()
+        .map_err(|_| ToolError::not_found("there is no such token"))?;
     let owner = (!visit.is_admin()).then_some(visit.member.id);
-    let token = audit::tokens::revoke(visit.store(), visit.org().id, visit.actor(), owner, id).await?;
-    let next = if token.member_id == visit.member.id { "/account" } else { "/settings/mcp" };
+    let token =
+        audit::tokens::revoke(visit.store(), visit.org().id, visit.actor(), owner, id).await?;
+    let next = if token.member_id == visit.member.id {
+        "/account"
+    } else {
+        "/settings/mcp"
+    };
     visit.done(next, format!("Revoked the token for {}.", token.name))
 }

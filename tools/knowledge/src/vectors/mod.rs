@@ -17,8 +17,9 @@ use super::{
     sources::{Kind, SourceId},
 };
 
-const NO_PGVECTOR: &str = "This Postgres lacks pgvector 0.8 or later. To search by meaning, install it and run \
-                           `CREATE EXTENSION vector` in assent's database, or set ASSENT_KNOWLEDGE__QDRANT_URL.";
+const NO_PGVECTOR: &str = "This Postgres lacks pgvector 0.8 or later. To search by meaning, \
+                           install it and run `CREATE EXTENSION vector` in assent's database, or \
+                           set ASSENT_KNOWLEDGE__QDRANT_URL.";
 const REMOVALS_AT_ONCE: u32 = 100;
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
@@ -68,9 +69,13 @@ impl Knowledge {
 
     /// Takes removed sources out of Qdrant. The other stores lose theirs with the chunks.
     pub(super) async fn carry_out_removals(&self) -> ToolResult<()> {
-        let Some(qdrant) = &self.qdrant else { return Ok(()) };
+        let Some(qdrant) = &self.qdrant else {
+            return Ok(());
+        };
         loop {
-            let select = self.store.read("SELECT source_id FROM knowledge_removals LIMIT $1");
+            let select = self
+                .store
+                .read("SELECT source_id FROM knowledge_removals LIMIT $1");
             let sources: Vec<SourceId> = select.bind(REMOVALS_AT_ONCE).all().await?;
             if sources.is_empty() {
                 return Ok(());
@@ -78,7 +83,10 @@ impl Knowledge {
             qdrant.remove(&sources).await?;
             let mut tx = self.store.begin().await?;
             for source in sources {
-                tx.sql("DELETE FROM knowledge_removals WHERE source_id = $1").bind(source).run().await?;
+                tx.sql("DELETE FROM knowledge_removals WHERE source_id = $1")
+                    .bind(source)
+                    .run()
+                    .await?;
             }
             tx.commit().await?;
         }
@@ -94,8 +102,18 @@ impl Vectors<'_> {
         }
     }
 
-    pub async fn place(self, store: &Store, org: OrgId, model: &str, points: &[Point]) -> ToolResult<()> {
-        let vectors = Vec::from_iter(points.iter().filter_map(|point| Some((point, point.vector.as_ref()?))));
+    pub async fn place(
+        self,
+        store: &Store,
+        org: OrgId,
+        model: &str,
+        points: &[Point],
+    ) -> ToolResult<()> {
+        let vectors = Vec::from_iter(
+            points
+                .iter()
+                .filter_map(|point| Some((point, point.vector.as_ref()?))),
+        );
         for alike in vectors.chunk_by(|(_, one), (_, next)| one.dimensions() == next.dimensions()) {
             match self {
                 Self::Sqlite => {}
@@ -107,11 +125,21 @@ impl Vectors<'_> {
         tx.lock(&lane(org)).await?;
         for point in points {
             let mark = tx.sql(
-                "UPDATE knowledge_chunks SET space = CASE WHEN model = $3 THEN $4 ELSE space END WHERE org_id = $1 AND id = $2",
+                "UPDATE knowledge_chunks SET space = CASE WHEN model = $3 THEN $4 ELSE space END \
+                 WHERE org_id = $1 AND id = $2",
             );
-            let is_gone = mark.bind(org).bind(point.chunk).bind(model).bind(self.space(model)).run().await? == 0;
+            let is_gone = mark
+                .bind(org)
+                .bind(point.chunk)
+                .bind(model)
+                .bind(self.space(model))
+                .run()
+                .await?
+                == 0;
             if is_gone && matches!(self, Self::Qdrant(_)) {
-                let note = tx.sql("INSERT INTO knowledge_removals (source_id) VALUES ($1) ON CONFLICT DO NOTHING");
+                let note = tx.sql(
+                    "INSERT INTO knowledge_removals (source_id) VALUES ($1) ON CONFLICT DO NOTHING",
+                );
                 note.bind(point.source).run().await?;
             }
         }

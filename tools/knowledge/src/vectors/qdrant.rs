@@ -1,4 +1,5 @@
-//! Qdrant, over its REST API: a collection for each length of vector. It is sent vectors and ids, and never text.
+//! Qdrant, over its REST API: a collection for each length of vector. It is sent vectors and ids,
+//! and never text.
 
 use std::time::Duration;
 
@@ -33,7 +34,10 @@ pub struct Qdrant {
 
 impl Qdrant {
     pub fn from_config(config: &KnowledgeConfig) -> Option<Self> {
-        Some(Self { url: config.qdrant_url.clone()?, api_key: config.qdrant_api_key.clone() })
+        Some(Self {
+            url: config.qdrant_url.clone()?,
+            api_key: config.qdrant_api_key.clone(),
+        })
     }
 
     pub fn origin(&self) -> String {
@@ -43,15 +47,31 @@ impl Qdrant {
     /// assent's own.
     pub async fn collections(&self) -> ToolResult<Vec<String>> {
         let listed = self.call(Method::GET, "collections", None).await?;
-        let listed = listed.ok_or_else(|| ToolError::failed("The address given for Qdrant is not that of its API."))?;
-        let names = listed["collections"].as_array().into_iter().flatten().filter_map(|it| it["name"].as_str());
-        let is_ours = |name: &&str| name.strip_prefix(PREFIX).is_some_and(|length| length.parse::<u32>().is_ok());
+        let listed = listed.ok_or_else(|| {
+            ToolError::failed("The address given for Qdrant is not that of its API.")
+        })?;
+        let names = listed["collections"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it["name"].as_str());
+        let is_ours = |name: &&str| {
+            name.strip_prefix(PREFIX)
+                .is_some_and(|length| length.parse::<u32>().is_ok())
+        };
         Ok(names.filter(is_ours).map(str::to_owned).collect())
     }
 
     /// The vectors are all of one length.
-    pub async fn put(&self, org: OrgId, model: &str, points: &[(&Point, &Vector)]) -> ToolResult<()> {
-        let Some(dimensions) = points.first().map(|(_, vector)| vector.dimensions()) else { return Ok(()) };
+    pub async fn put(
+        &self,
+        org: OrgId,
+        model: &str,
+        points: &[(&Point, &Vector)],
+    ) -> ToolResult<()> {
+        let Some(dimensions) = points.first().map(|(_, vector)| vector.dimensions()) else {
+            return Ok(());
+        };
         self.prepare(dimensions).await?;
         let points = points.iter().map(|(point, vector)| {
             let Point { chunk, source, kind, .. } = point;
@@ -59,8 +79,16 @@ impl Qdrant {
             json!({ "id": uuid(point), "vector": vector, "payload": payload })
         });
         let path = format!("collections/{PREFIX}{dimensions}/points?wait=true");
-        let stored = self.call(Method::PUT, &path, Some(json!({ "points": Vec::from_iter(points) }))).await?;
-        stored.map(drop).ok_or_else(|| ToolError::failed("Qdrant has lost its collection."))
+        let stored = self
+            .call(
+                Method::PUT,
+                &path,
+                Some(json!({ "points": Vec::from_iter(points) })),
+            )
+            .await?;
+        stored
+            .map(drop)
+            .ok_or_else(|| ToolError::failed("Qdrant has lost its collection."))
     }
 
     /// Makes whatever is missing of a collection and its indexes.
@@ -68,30 +96,55 @@ impl Qdrant {
         let path = format!("collections/{PREFIX}{dimensions}");
         let known = self.call(Method::GET, &path, None).await?;
         if known.is_none() {
-            self.call(Method::PUT, &path, Some(json!({ "vectors": { "size": dimensions, "distance": "Cosine" } })))
-                .await?;
+            self.call(
+                Method::PUT,
+                &path,
+                Some(json!({ "vectors": { "size": dimensions, "distance": "Cosine" } })),
+            )
+            .await?;
         }
         let known = known.unwrap_or_default();
-        for field in FIELDS.into_iter().filter(|field| known["payload_schema"][field].is_null()) {
-            let index =
-                json!({ "field_name": field, "field_schema": { "type": "keyword", "is_tenant": field == "org" } });
-            self.call(Method::PUT, &format!("{path}/index?wait=true"), Some(index)).await?;
+        for field in FIELDS
+            .into_iter()
+            .filter(|field| known["payload_schema"][field].is_null())
+        {
+            let index = json!({ "field_name": field, "field_schema": { "type": "keyword", "is_tenant": field == "org" } });
+            self.call(Method::PUT, &format!("{path}/index?wait=true"), Some(index))
+                .await?;
         }
         Ok(())
     }
 
-    pub async fn nearest(&self, Nearest { org, kind, model, to, limit }: Nearest<'_>) -> ToolResult<Vec<i64>> {
+    pub async fn nearest(
+        &self,
+        Nearest {
+            org,
+            kind,
+            model,
+            to,
+            limit,
+        }: Nearest<'_>,
+    ) -> ToolResult<Vec<i64>> {
         let is = |key: &str, value: String| json!({ "key": key, "match": { "value": value } });
         let mut must = vec![is("org", org.into()), is("model", model.into())];
         must.extend(kind.map(|kind| is("kind", kind.to_string())));
         let query = json!({ "query": to, "filter": { "must": must }, "limit": limit, "with_payload": ["chunk"] });
         let path = format!("collections/{PREFIX}{}/points/query", to.dimensions());
-        let found = self.call(Method::POST, &path, Some(query)).await?.unwrap_or_default();
-        Ok(found["points"].as_array().into_iter().flatten().filter_map(|it| it["payload"]["chunk"].as_i64()).collect())
+        let found = self
+            .call(Method::POST, &path, Some(query))
+            .await?
+            .unwrap_or_default();
+        Ok(found["points"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it["payload"]["chunk"].as_i64())
+            .collect())
     }
 
     pub async fn remove(&self, sources: &[SourceId]) -> ToolResult<()> {
-        let theirs = json!({ "filter": { "must": [{ "key": "source", "match": { "any": sources } }] } });
+        let theirs =
+            json!({ "filter": { "must": [{ "key": "source", "match": { "any": sources } }] } });
         for collection in self.collections().await? {
             let path = format!("collections/{collection}/points/delete?wait=true");
             self.call(Method::POST, &path, Some(theirs.clone())).await?;
@@ -100,10 +153,17 @@ impl Qdrant {
     }
 
     /// The answer's `result`. `None`: there is no such collection.
-    async fn call(&self, method: Method, path: &str, body: Option<Value>) -> ToolResult<Option<Value>> {
+    async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> ToolResult<Option<Value>> {
         let url = self.url.join(path).map_err(ToolError::failed)?;
         let exchange = async {
-            let mut request = egress::client_for(&url, GivenBy::Operator)?.request(method, url).timeout(PATIENCE);
+            let mut request = egress::client_for(&url, GivenBy::Operator)?
+                .request(method, url)
+                .timeout(PATIENCE);
             if let Some(key) = &self.api_key {
                 request = request.header("api-key", key.expose_secret());
             }
@@ -111,9 +171,13 @@ impl Qdrant {
                 request = request.json(body);
             }
             let response = request.send().await?;
-            Ok((response.status(), egress::read_capped(response, MAX_ANSWER_BYTES).await?))
+            Ok((
+                response.status(),
+                egress::read_capped(response, MAX_ANSWER_BYTES).await?,
+            ))
         };
-        let unreachable = |cause: EgressError| ToolError::failed(format!("Qdrant cannot be reached: {cause}."));
+        let unreachable =
+            |cause: EgressError| ToolError::failed(format!("Qdrant cannot be reached: {cause}."));
         let (status, answer) = exchange.await.map_err(unreachable)?;
         let mut answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         match (status, answer.get_mut("result").map(Value::take)) {
@@ -123,7 +187,9 @@ impl Qdrant {
             (StatusCode::NOT_FOUND, _) => Ok(None),
             _ => {
                 let cause = clip(answer["status"]["error"].as_str().unwrap_or_default(), 200);
-                Err(ToolError::failed(format!("Qdrant answered {status}. {cause}").trim_end()))
+                Err(ToolError::failed(
+                    format!("Qdrant answered {status}. {cause}").trim_end(),
+                ))
             }
         }
     }
@@ -131,6 +197,16 @@ impl Qdrant {
 
 /// Not the chunk's own number, which another installation on the same Qdrant would use too.
 fn uuid(point: &Point) -> String {
-    let digits = hex::encode(Sha256::digest(format!("{} {}", point.source, point.position)));
-    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..32]].join("-")
+    let digits = hex::encode(Sha256::digest(format!(
+        "{} {}",
+        point.source, point.position
+    )));
+    [
+        &digits[..8],
+        &digits[8..12],
+        &digits[12..16],
+        &digits[16..20],
+        &digits[20..32],
+    ]
+    .join("-")
 }

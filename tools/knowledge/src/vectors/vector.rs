@@ -12,7 +12,11 @@ pub struct Vector(Vec<f32>);
 impl Vector {
     /// `None` for one that has no direction, or is too long to keep.
     pub fn new(numbers: Vec<f32>) -> Option<Self> {
-        let length = numbers.iter().map(|number| number * number).sum::<f32>().sqrt();
+        let length = numbers
+            .iter()
+            .map(|number| number * number)
+            .sum::<f32>()
+            .sqrt();
         let is_usable = length.is_normal() && numbers.len() <= MAX_DIMENSIONS;
         is_usable.then(|| Self(numbers.into_iter().map(|number| number / length).collect()))
     }
@@ -22,20 +26,36 @@ impl Vector {
     }
 
     pub fn cosine(&self, other: &Self) -> Option<f32> {
-        (self.0.len() == other.0.len()).then(|| self.0.iter().zip(&other.0).map(|(one, two)| one * two).sum())
+        (self.0.len() == other.0.len()).then(|| {
+            self.0
+                .iter()
+                .zip(&other.0)
+                .map(|(one, two)| one * two)
+                .sum()
+        })
     }
 }
 
 impl ToSql for Vector {
     type Raw = Vec<u8>;
     fn to_sql(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|number| number.to_le_bytes()).collect()
+        self.0
+            .iter()
+            .flat_map(|number| number.to_le_bytes())
+            .collect()
     }
 }
 
 impl FromSql for Vector {
     type Raw = Vec<u8>;
     fn from_sql(raw: Vec<u8>) -> Result<Self> {
-        Ok(Self(raw.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()))
+        Ok(Self(
+            raw.as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(f32::from_le_bytes)
+                .collect(),
+        ))
     }
 }

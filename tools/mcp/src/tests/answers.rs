@@ -1,4 +1,5 @@
-//! Answers and connections that must not hide a write's outcome, and tools that must not cost too much.
+//! Answers and connections that must not hide a write's outcome, and tools that must not cost too
+//! much.
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -33,7 +34,10 @@ async fn an_event_that_is_too_large_is_refused_with_the_limit() {
     let (world, infra) = World::with_infra(&test).await;
     infra.script().on_call = OnCall::Written(EVENTS, json!("x".repeat(17 << 20)).to_string());
     let error = world.deploy().await.unwrap_err();
-    assert!(error.code == ErrorCode::OutcomeUnknown && error.message.contains("16 MiB"), "{error:?}");
+    assert!(
+        error.code == ErrorCode::OutcomeUnknown && error.message.contains("16 MiB"),
+        "{error:?}"
+    );
 }
 
 /// Answers each request by its method, and a call with `$RESULT`.
@@ -56,7 +60,10 @@ async fn a_program_may_cut_an_emoji_too() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     let address = command("sh", &["-c", SHELL_SERVER], &[("RESULT", HALF_AN_EMOJI)]);
-    world.add("infra", &address, Rules::default()).await.unwrap();
+    world
+        .add("infra", &address, Rules::default())
+        .await
+        .unwrap();
     assert_eq!(world.deploy().await.unwrap().note, "live \u{fffd}");
 }
 
@@ -64,19 +71,26 @@ async fn a_program_may_cut_an_emoji_too() {
 async fn a_failure_keeps_the_end_of_its_output() {
     let test = TestStore::sqlite().await;
     let (world, infra) = World::with_infra(&test).await;
-    let output = format!("Building.\n{}no space left on the disk", "copying-a-file\n".repeat(1_000));
+    let output = format!(
+        "Building.\n{}no space left on the disk",
+        "copying-a-file\n".repeat(1_000)
+    );
     infra.script().on_call =
         OnCall::Answer(json!({ "isError": true, "content": [{ "type": "text", "text": output }] }));
     let told = world.deploy().await.unwrap_err().message;
     assert!(
-        told.starts_with("Building.") && told.ends_with("no space left on the disk") && told.len() < 2_100,
+        told.starts_with("Building.")
+            && told.ends_with("no space left on the disk")
+            && told.len() < 2_100,
         "{told}"
     );
 }
 
-/// Passes on one exchange, and hangs up when the next begins, as a server does that has dropped an idle connection.
+/// Passes on one exchange, and hangs up when the next begins, as a server does that has dropped an
+/// idle connection.
 async fn relay_once(mut client: TcpStream, mut server: TcpStream) -> std::io::Result<()> {
-    let (mut asked, mut answered) = ([0; 4096], [0; 4096]);
+    let mut asked = [0; 4096];
+    let mut answered = [0; 4096];
     let mut has_answered = false;
     loop {
         tokio::select! {
@@ -98,16 +112,40 @@ async fn relay_once(mut client: TcpStream, mut server: TcpStream) -> std::io::Re
 #[tokio::test]
 async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = (World::new(&test).await, Double::start().await);
-    let Address::Http { mut url, headers, given_by } = infra.address() else { unreachable!() };
-    let (relay, port) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url.port().unwrap());
-    url.set_port(Some(relay.local_addr().unwrap().port())).unwrap();
+    let world = World::new(&test).await;
+    let infra = Double::start().await;
+    let Address::Http {
+        mut url,
+        headers,
+        given_by,
+    } = infra.address()
+    else {
+        unreachable!()
+    };
+    let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let port = url.port().unwrap();
+    url.set_port(Some(relay.local_addr().unwrap().port()))
+        .unwrap();
     tokio::spawn(async move {
         while let Ok((client, _)) = relay.accept().await {
-            tokio::spawn(relay_once(client, TcpStream::connect(("127.0.0.1", port)).await.unwrap()));
+            tokio::spawn(relay_once(
+                client,
+                TcpStream::connect(("127.0.0.1", port)).await.unwrap(),
+            ));
         }
     });
-    world.add("infra", &Address::Http { url, headers, given_by }, Rules::default()).await.unwrap();
+    world
+        .add(
+            "infra",
+            &Address::Http {
+                url,
+                headers,
+                given_by,
+            },
+            Rules::default(),
+        )
+        .await
+        .unwrap();
     for _ in 0..3 {
         world.deploy().await.unwrap();
     }
@@ -117,11 +155,21 @@ async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
 #[tokio::test]
 async fn a_schema_that_is_too_deep_costs_only_its_own_tool() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = (World::new(&test).await, Double::start().await);
+    let world = World::new(&test).await;
+    let infra = Double::start().await;
     let schema = (0..200).fold(json!({}), |inner, _| json!({ "items": inner }));
-    infra.script().tools.push(json!({ "name": "abyss", "inputSchema": schema }));
-    world.add("infra", &infra.address(), Rules::default()).await.unwrap();
-    assert_eq!(world.names(|_| true).await, ["infra__deploy", "infra__restart", "infra__status"]);
+    infra
+        .script()
+        .tools
+        .push(json!({ "name": "abyss", "inputSchema": schema }));
+    world
+        .add("infra", &infra.address(), Rules::default())
+        .await
+        .unwrap();
+    assert_eq!(
+        world.names(|_| true).await,
+        ["infra__deploy", "infra__restart", "infra__status"]
+    );
     let listed = probe(&infra.address(), world.store.clock()).await.unwrap();
     assert!(listed[0].fault().unwrap().contains("64 levels deep"));
 }
@@ -133,6 +181,9 @@ async fn a_change_of_settings_compiles_only_the_tools_that_it_changed() {
     let before = world.tools().await;
     world.rule(Ruling::Write, "status").await.unwrap();
     let after = world.tools().await;
-    let kept = before.iter().zip(after.iter()).map(|(before, after)| Arc::ptr_eq(before, after));
+    let kept = before
+        .iter()
+        .zip(after.iter())
+        .map(|(before, after)| Arc::ptr_eq(before, after));
     assert_eq!(Vec::from_iter(kept), [true, true, false]);
 }

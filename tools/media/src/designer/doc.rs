@@ -67,7 +67,9 @@ pub struct Element {
     pub opacity: Option<f32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Type {
     Text,
@@ -95,7 +97,12 @@ pub enum Valign {
 
 impl Default for Doc {
     fn default() -> Self {
-        Self { width: 1080, height: 1080, background: "#ffffff".to_owned(), elements: Vec::new() }
+        Self {
+            width: 1080,
+            height: 1080,
+            background: "#ffffff".to_owned(),
+            elements: Vec::new(),
+        }
     }
 }
 
@@ -111,14 +118,29 @@ impl Doc {
 
     pub fn check(&self) -> Result<()> {
         let all = || self.elements.iter();
-        let characters: usize = all().filter_map(|it| it.text.as_ref()).map(|text| text.chars().count()).sum();
+        let characters: usize = all()
+            .filter_map(|it| it.text.as_ref())
+            .map(|text| text.chars().count())
+            .sum();
         let fault = if !SIDES.contains(&self.width) || !SIDES.contains(&self.height) {
-            format!("a design's sides are from {} to {} pixels", SIDES.start(), SIDES.end())
+            format!(
+                "a design's sides are from {} to {} pixels",
+                SIDES.start(),
+                SIDES.end()
+            )
         } else if !(1..=MAX_ELEMENTS).contains(&self.elements.len()) {
-            format!("a design has 1 to {MAX_ELEMENTS} elements: give doc.elements, or a templateId with its fields")
-        } else if all().filter(|it| it.r#type == Type::Image).count() > MAX_PICTURES || characters > MAX_TEXT_CHARS {
+            format!(
+                "a design has 1 to {MAX_ELEMENTS} elements: give doc.elements, or a templateId \
+                 with its fields"
+            )
+        } else if all().filter(|it| it.r#type == Type::Image).count() > MAX_PICTURES
+            || characters > MAX_TEXT_CHARS
+        {
             format!("a design has at most {MAX_PICTURES} pictures and {MAX_TEXT_CHARS} characters")
-        } else if let Some((number, fault)) = (1..).zip(all()).find_map(|(number, it)| Some((number, it.fault()?))) {
+        } else if let Some((number, fault)) = (1..)
+            .zip(all())
+            .find_map(|(number, it)| Some((number, it.fault()?)))
+        {
             format!("element {number}: {fault}")
         } else {
             return Ok(());
@@ -131,15 +153,28 @@ impl Element {
     fn fault(&self) -> Option<String> {
         let lengths = [self.width, self.height, self.size.unwrap_or(1.0)];
         let others = [self.x.abs(), self.y.abs(), self.radius.unwrap_or(0.0)];
-        let has_text = self.text.as_ref().is_some_and(|text| !text.trim().is_empty());
+        let has_text = self
+            .text
+            .as_ref()
+            .is_some_and(|text| !text.trim().is_empty());
         if !lengths.iter().all(|it| (1.0..=FARTHEST).contains(it))
             || !others.iter().all(|it| (0.0..=FARTHEST).contains(it))
         {
-            Some(format!("sizes are from 1 to {FARTHEST}, and places within {FARTHEST} of the corner"))
-        } else if self.opacity.is_some_and(|opacity| !(0.0..=1.0).contains(&opacity)) {
+            Some(format!(
+                "sizes are from 1 to {FARTHEST}, and places within {FARTHEST} of the corner"
+            ))
+        } else if self
+            .opacity
+            .is_some_and(|opacity| !(0.0..=1.0).contains(&opacity))
+        {
             Some("opacity is from 0 to 1".to_owned())
-        } else if has_text != (self.r#type == Type::Text) || self.file.is_some() != (self.r#type == Type::Image) {
-            Some("a text needs `text` and an image needs `file`, and no other type takes them".to_owned())
+        } else if has_text != (self.r#type == Type::Text)
+            || self.file.is_some() != (self.r#type == Type::Image)
+        {
+            Some(
+                "a text needs `text` and an image needs `file`, and no other type takes them"
+                    .to_owned(),
+            )
         } else {
             None
         }
@@ -152,10 +187,19 @@ pub struct Colour([u8; 3]);
 impl Colour {
     pub fn parse(typed: &str) -> Result<Self> {
         let digits = typed.trim().trim_start_matches('#');
-        let full: String =
-            digits.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from(digits.len() == 3))).collect();
-        let bytes = hex::decode(full).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or_else(|| Error::invalid(format!("{:?} is not a colour like #1d2320", clip(typed, 30))))
+        let full: String = digits
+            .chars()
+            .flat_map(|c| std::iter::repeat_n(c, 1 + usize::from(digits.len() == 3)))
+            .collect();
+        let bytes = hex::decode(full)
+            .ok()
+            .and_then(|bytes| bytes.try_into().ok());
+        bytes.map(Self).ok_or_else(|| {
+            Error::invalid(format!(
+                "{:?} is not a colour like #1d2320",
+                clip(typed, 30)
+            ))
+        })
     }
 
     pub fn is_light(self) -> bool {

@@ -1,4 +1,5 @@
-//! A design as SVG, which holds only checked numbers, checked colours and escaped text; and that SVG as a PNG.
+//! A design as SVG, which holds only checked numbers, checked colours and escaped text; and that
+//! SVG as a PNG.
 
 use std::{collections::HashMap, io::Cursor, sync::Arc};
 
@@ -46,7 +47,8 @@ pub struct Drawing {
 
 /// Reads the header alone.
 pub fn picture(file: &File, bytes: Bytes) -> Result<Picture> {
-    let pixels = imagesize::blob_size(&bytes).map_or(0, |size| size.width.saturating_mul(size.height));
+    let pixels =
+        imagesize::blob_size(&bytes).map_or(0, |size| size.width.saturating_mul(size.height));
     let kind = match file.media_type.as_str() {
         "image/png" => ImageKind::PNG,
         "image/jpeg" => ImageKind::JPEG,
@@ -55,64 +57,119 @@ pub fn picture(file: &File, bytes: Bytes) -> Result<Picture> {
     };
     match pixels {
         0 => Err(Error::invalid(format!("{file} is damaged"))),
-        1..=MAX_PIXELS => {
-            Ok(Picture { upright: upright(&bytes).unwrap_or(UPRIGHT[0]), kind: kind(Arc::new(bytes.into())) })
-        }
-        _ => Err(Error::invalid(format!("{file} has over {} million pixels", MAX_PIXELS / 1_000_000))),
+        1..=MAX_PIXELS => Ok(Picture {
+            upright: upright(&bytes).unwrap_or(UPRIGHT[0]),
+            kind: kind(Arc::new(bytes.into())),
+        }),
+        _ => Err(Error::invalid(format!(
+            "{file} has over {} million pixels",
+            MAX_PIXELS / 1_000_000
+        ))),
     }
 }
 
 fn upright(bytes: &[u8]) -> Option<[i8; 4]> {
-    let tags = exif::Reader::new().read_from_container(&mut Cursor::new(bytes)).ok()?;
-    let orientation = tags.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)?;
+    let tags = exif::Reader::new()
+        .read_from_container(&mut Cursor::new(bytes))
+        .ok()?;
+    let orientation = tags
+        .get_field(exif::Tag::Orientation, exif::In::PRIMARY)?
+        .value
+        .get_uint(0)?;
     UPRIGHT.get(orientation.checked_sub(1)? as usize).copied()
 }
 
 impl Drawing {
     /// `doc` has been checked, and names its pictures by their ids.
     pub fn new(doc: &Doc, pictures: HashMap<String, Picture>) -> Result<Self> {
-        let (Doc { width, height, .. }, background) = (doc, Colour::parse(&doc.background)?);
-        let elements = doc.elements.iter().enumerate().map(|(number, element)| draw(number, element, &pictures));
+        let Doc { width, height, .. } = doc;
+        let background = Colour::parse(&doc.background)?;
+        let elements = doc
+            .elements
+            .iter()
+            .enumerate()
+            .map(|(number, element)| draw(number, element, &pictures));
         let svg = format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">
                <rect width="100%" height="100%" fill="{background}"/>{}</svg>"#,
             elements.collect::<Result<String>>()?
         );
-        Ok(Self { svg, size: (*width, *height), pictures })
+        Ok(Self {
+            svg,
+            size: (*width, *height),
+            pictures,
+        })
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {
         // The usual resolvers would read files from the disk.
         let image_href = ImageHrefResolver {
             resolve_data: Box::new(|_, _, _, _| None),
-            resolve_string: Box::new(|id, _, _| self.pictures.get(id).map(|picture| picture.kind.clone())),
+            resolve_string: Box::new(|id, _, _| {
+                self.pictures.get(id).map(|picture| picture.kind.clone())
+            }),
         };
-        let tree = Tree::from_str(&self.svg, &Options::default(), &Resolvers { image_href, font: &Fonts::default() });
-        let mut canvas = Pixmap::new(self.size.0, self.size.1).ok_or_else(|| Error::invalid("a design has no size"))?;
-        resvg::render(&tree.map_err(Error::invalid)?, Transform::identity(), &mut canvas.as_mut());
+        let tree = Tree::from_str(
+            &self.svg,
+            &Options::default(),
+            &Resolvers {
+                image_href,
+                font: &Fonts::default(),
+            },
+        );
+        let mut canvas = Pixmap::new(self.size.0, self.size.1)
+            .ok_or_else(|| Error::invalid("a design has no size"))?;
+        resvg::render(
+            &tree.map_err(Error::invalid)?,
+            Transform::identity(),
+            &mut canvas.as_mut(),
+        );
         canvas.encode_png().map_err(Error::invalid)
     }
 }
 
 fn draw(number: usize, element: &Element, pictures: &HashMap<String, Picture>) -> Result<String> {
-    let Element { x, y, width, height, .. } = *element;
-    let (radius, opacity) = (element.radius.unwrap_or(0.0), element.opacity.unwrap_or(1.0));
+    let Element {
+        x,
+        y,
+        width,
+        height,
+        ..
+    } = *element;
+    let radius = element.radius.unwrap_or(0.0);
+    let opacity = element.opacity.unwrap_or(1.0);
     let frame = format!(r#"x="{x}" y="{y}" width="{width}" height="{height}""#);
     let body = match element.r#type {
         Type::Text => typeset(element)?,
         Type::Rect => format!(r#"<rect {frame} rx="{radius}"/>"#),
         Type::Ellipse => {
-            let (rx, ry) = (width / 2.0, height / 2.0);
-            format!(r#"<ellipse cx="{}" cy="{}" rx="{rx}" ry="{ry}"/>"#, x + rx, y + ry)
+            let rx = width / 2.0;
+            let ry = height / 2.0;
+            format!(
+                r#"<ellipse cx="{}" cy="{}" rx="{rx}" ry="{ry}"/>"#,
+                x + rx,
+                y + ry
+            )
         }
         Type::Image => {
-            let (id, fit) = (
-                element.file.as_deref().unwrap_or_default(),
-                if element.whole == Some(true) { "meet" } else { "slice" },
-            );
-            let [a, b, c, d] = pictures.get(id).map_or(UPRIGHT[0], |picture| picture.upright);
-            let (across, down) = if a == 0 { (height, width) } else { (width, height) };
-            let (left, top, cx, cy) = (-across / 2.0, -down / 2.0, x + width / 2.0, y + height / 2.0);
+            let id = element.file.as_deref().unwrap_or_default();
+            let fit = if element.whole == Some(true) {
+                "meet"
+            } else {
+                "slice"
+            };
+            let [a, b, c, d] = pictures
+                .get(id)
+                .map_or(UPRIGHT[0], |picture| picture.upright);
+            let (across, down) = if a == 0 {
+                (height, width)
+            } else {
+                (width, height)
+            };
+            let left = -across / 2.0;
+            let top = -down / 2.0;
+            let cx = x + width / 2.0;
+            let cy = y + height / 2.0;
             format!(
                 r#"<clipPath id="c{number}"><rect {frame} rx="{radius}"/></clipPath>
                    <g clip-path="url(#c{number})" opacity="{opacity}">
@@ -122,5 +179,7 @@ fn draw(number: usize, element: &Element, pictures: &HashMap<String, Picture>) -
         }
     };
     let colour = Colour::parse(element.color.as_deref().unwrap_or(INK))?;
-    Ok(format!(r#"<g fill="{colour}" fill-opacity="{opacity}">{body}</g>"#))
+    Ok(format!(
+        r#"<g fill="{colour}" fill-opacity="{opacity}">{body}</g>"#
+    ))
 }

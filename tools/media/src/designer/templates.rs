@@ -55,7 +55,8 @@ impl Fields {
 
     /// These, with their gaps filled from `old`. An empty text clears one.
     pub fn or(self, old: Self) -> Self {
-        let kept = |new: Option<String>, old| new.or(old).filter(|text: &String| !text.trim().is_empty());
+        let kept =
+            |new: Option<String>, old| new.or(old).filter(|text: &String| !text.trim().is_empty());
         Self {
             title: kept(self.title, old.title),
             subtitle: kept(self.subtitle, old.subtitle),
@@ -69,9 +70,17 @@ impl Fields {
 
 impl Template {
     pub fn fill(self, fields: &Fields) -> Result<Doc> {
-        let Fields { title, subtitle, label, image, .. } = fields;
+        let Fields {
+            title,
+            subtitle,
+            label,
+            image,
+            ..
+        } = fields;
         if title.is_none() || image.is_some() != matches!(self, Self::Photo) {
-            return Err(Error::invalid("a template needs fields.title; photo, and no other, also needs fields.image"));
+            return Err(Error::invalid(
+                "a template needs fields.title; photo, and no other, also needs fields.image",
+            ));
         }
         let (width, height) = match fields.format.unwrap_or(Format::Square) {
             Format::Square => (1080, 1080),
@@ -80,59 +89,138 @@ impl Template {
             Format::Landscape => (1200, 630),
         };
         let colour = Colour::parse(fields.color.as_deref().unwrap_or(GREEN))?;
-        let (accent, on_accent) = (&*colour.to_string(), if colour.is_light() { INK } else { WHITE });
-        let (w, h) = (width as f32, height as f32);
+        let accent = &*colour.to_string();
+        let on_accent = if colour.is_light() { INK } else { WHITE };
+        let w = width as f32;
+        let h = height as f32;
         // A story's top and bottom are covered by the app's own controls.
-        let (scale, inset) = if w > h { (0.72, 56.0) } else { (1.0, if h > 1.5 * w { 250.0 } else { MARGIN }) };
-        let (top, bottom) = (inset, h - inset);
-        let text = |words: &Option<String>, (from, to): (f32, f32), size: f32, color: &str| {
-            let (text, size) = (Some(words.clone()?), Some((size * scale).round()));
-            Some(Element { text, size, ..shape(Type::Text, [MARGIN, from, w - 2.0 * MARGIN, to - from], color) })
+        let (scale, inset) = if w > h {
+            (0.72, 56.0)
+        } else {
+            (1.0, if h > 1.5 * w { 250.0 } else { MARGIN })
         };
-        let strong = |valign| move |element| Element { bold: Some(true), valign: Some(valign), ..element };
-        let faded = |opacity| move |element| Element { opacity: Some(opacity), ..element };
+        let top = inset;
+        let bottom = h - inset;
+        let text = |words: &Option<String>, (from, to): (f32, f32), size: f32, color: &str| {
+            let text = Some(words.clone()?);
+            let size = Some((size * scale).round());
+            Some(Element {
+                text,
+                size,
+                ..shape(
+                    Type::Text,
+                    [MARGIN, from, w - 2.0 * MARGIN, to - from],
+                    color,
+                )
+            })
+        };
+        let strong = |valign| {
+            move |element| Element {
+                bold: Some(true),
+                valign: Some(valign),
+                ..element
+            }
+        };
+        let faded = |opacity| {
+            move |element| Element {
+                opacity: Some(opacity),
+                ..element
+            }
+        };
 
         let (background, elements) = match self {
             Self::Announcement => {
-                let (disc, split) = (0.8 * w.min(h), bottom - if subtitle.is_some() { 170.0 * scale } else { 0.0 });
+                let disc = 0.8 * w.min(h);
+                let split = bottom
+                    - if subtitle.is_some() {
+                        170.0 * scale
+                    } else {
+                        0.0
+                    };
                 let elements = vec![
-                    Some(shape(Type::Ellipse, [w - 0.62 * disc, -0.38 * disc, disc, disc], on_accent)).map(faded(0.1)),
+                    Some(shape(
+                        Type::Ellipse,
+                        [w - 0.62 * disc, -0.38 * disc, disc, disc],
+                        on_accent,
+                    ))
+                    .map(faded(0.1)),
                     text(label, (top, top + 50.0), 36.0, on_accent).map(strong(Valign::Top)),
-                    text(title, (top + 110.0 * scale, split), 112.0, on_accent).map(strong(Valign::Bottom)),
-                    text(subtitle, (split + 32.0 * scale, bottom), 46.0, on_accent).map(faded(0.85)),
+                    text(title, (top + 110.0 * scale, split), 112.0, on_accent)
+                        .map(strong(Valign::Bottom)),
+                    text(subtitle, (split + 32.0 * scale, bottom), 46.0, on_accent)
+                        .map(faded(0.85)),
                 ];
                 (accent, elements)
             }
             Self::Quote => {
                 let foot = bottom - 104.0 * scale;
                 let elements = vec![
-                    text(&Some("“".to_owned()), (top - 30.0, top + 300.0), 260.0, accent).map(strong(Valign::Top)),
-                    text(title, (top + 150.0 * scale, foot - 80.0 * scale), 76.0, INK).map(strong(Valign::Middle)),
-                    Some(shape(Type::Rect, [MARGIN, foot - 32.0 * scale, 96.0 * scale, 8.0 * scale], accent)),
+                    text(
+                        &Some("“".to_owned()),
+                        (top - 30.0, top + 300.0),
+                        260.0,
+                        accent,
+                    )
+                    .map(strong(Valign::Top)),
+                    text(title, (top + 150.0 * scale, foot - 80.0 * scale), 76.0, INK)
+                        .map(strong(Valign::Middle)),
+                    Some(shape(
+                        Type::Rect,
+                        [MARGIN, foot - 32.0 * scale, 96.0 * scale, 8.0 * scale],
+                        accent,
+                    )),
                     text(subtitle, (foot, foot + 54.0 * scale), 40.0, INK).map(strong(Valign::Top)),
                     text(label, (foot + 58.0 * scale, bottom), 34.0, INK).map(faded(0.7)),
                 ];
                 (PAPER, elements)
             }
             Self::Photo => {
-                let foot = if h > 1.5 * w { bottom } else { h - 56.0 * scale };
+                let foot = if h > 1.5 * w {
+                    bottom
+                } else {
+                    h - 56.0 * scale
+                };
                 let small = foot - if label.is_some() { 60.0 * scale } else { 0.0 };
-                let split = small - if subtitle.is_some() { 66.0 * scale } else { 0.0 };
+                let split = small
+                    - if subtitle.is_some() {
+                        66.0 * scale
+                    } else {
+                        0.0
+                    };
                 let band = split - 200.0 * scale;
                 let elements = vec![
-                    Some(Element { file: image.clone(), color: None, ..shape(Type::Image, [0.0, 0.0, w, band], INK) }),
-                    text(title, (band + 40.0 * scale, split), 76.0, on_accent).map(strong(Valign::Middle)),
+                    Some(Element {
+                        file: image.clone(),
+                        color: None,
+                        ..shape(Type::Image, [0.0, 0.0, w, band], INK)
+                    }),
+                    text(title, (band + 40.0 * scale, split), 76.0, on_accent)
+                        .map(strong(Valign::Middle)),
                     text(subtitle, (split + 8.0 * scale, small), 40.0, on_accent).map(faded(0.85)),
-                    text(label, (small + 16.0 * scale, foot), 30.0, on_accent).map(strong(Valign::Bottom)),
+                    text(label, (small + 16.0 * scale, foot), 30.0, on_accent)
+                        .map(strong(Valign::Bottom)),
                 ];
                 (accent, elements)
             }
         };
-        Ok(Doc { width, height, background: background.to_owned(), elements: elements.into_iter().flatten().collect() })
+        Ok(Doc {
+            width,
+            height,
+            background: background.to_owned(),
+            elements: elements.into_iter().flatten().collect(),
+        })
     }
 }
 
 fn shape(r#type: Type, place: [f32; 4], color: &str) -> Element {
     let [x, y, width, height] = place.map(f32::round);
-    Element { r#type, x, y, width, height, color: Some(color.to_owned()), ..Element::default() }
+    Element {
+        r#type,
+        x,
+        y,
+        width,
+        height,
+        color: Some(color.to_owned()),
+        ..Element::default()
+    }
 }

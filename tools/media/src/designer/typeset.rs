@@ -24,9 +24,19 @@ type Word<'a> = (&'a str, f32);
 
 /// The SVG of a text element, less its colour.
 pub fn typeset(element: &Element) -> Result<String> {
-    let text: String =
-        element.text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').trim().nfc().collect();
-    let (weight, leading) = if element.bold == Some(true) { (600, 1.14) } else { (400, 1.3) };
+    let text: String = element
+        .text
+        .as_deref()
+        .unwrap_or_default()
+        .trim_start_matches('\u{feff}')
+        .trim()
+        .nfc()
+        .collect();
+    let (weight, leading) = if element.bold == Some(true) {
+        (600, 1.14)
+    } else {
+        (400, 1.3)
+    };
     let paragraphs = measure(&text, weight)?;
     let fitting = |size: f32| {
         let lines = wrap(&paragraphs, element.width / size)?;
@@ -51,37 +61,74 @@ pub fn typeset(element: &Element) -> Result<String> {
     let line = |(number, words): (usize, &String)| {
         let y = element.y + above + size * (leading * (number as f32 + 0.5) + CAP_HEIGHT / 2.0);
         let style = format!(r#"font-size="{size}" font-weight="{weight}" text-anchor="{anchor}""#);
-        format!(r#"<text x="{x}" y="{y}" {style}>{}</text>"#, escape_html(words))
+        format!(
+            r#"<text x="{x}" y="{y}" {style}>{}</text>"#,
+            escape_html(words)
+        )
     };
     Ok(lines.iter().enumerate().map(line).collect())
 }
 
 /// Lays out each word alone, with the engine that will draw it. A no-break space joins two.
 fn measure(text: &str, weight: u16) -> Result<Vec<Vec<Word<'_>>>> {
-    let lacking = |c: char| Error::invalid(format!("the designer's font, Inter, has no {}", one_line(&c.to_string())));
-    if let Some(control) = text.chars().find(|c| c.is_control() && !"\r\n\t".contains(*c)) {
+    let lacking = |c: char| {
+        Error::invalid(format!(
+            "the designer's font, Inter, has no {}",
+            one_line(&c.to_string())
+        ))
+    };
+    if let Some(control) = text
+        .chars()
+        .find(|c| c.is_control() && !"\r\n\t".contains(*c))
+    {
         return Err(lacking(control));
     }
     let words = text.split_ascii_whitespace().enumerate();
-    let words: String = words.map(|(n, word)| format!(r#"<text id="w{n}">{}</text>"#, escape_html(word))).collect();
+    let words: String = words
+        .map(|(n, word)| format!(r#"<text id="w{n}">{}</text>"#, escape_html(word)))
+        .collect();
     let style = format!(r#"font-size="{MEASURED_AT}" font-weight="{weight}""#);
-    let svg = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1" {style}>{words}</svg>"#);
+    let svg = format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1" {style}>{words}</svg>"#
+    );
     let font = &Fonts::default();
-    let tree = Tree::from_str(&svg, &Options::default(), &Resolvers { font, ..Resolvers::default() });
+    let tree = Tree::from_str(
+        &svg,
+        &Options::default(),
+        &Resolvers {
+            font,
+            ..Resolvers::default()
+        },
+    );
     let tree = tree.map_err(|_| Error::invalid("a text has a character that cannot be drawn"))?;
     if let Some(missing) = font.missing() {
         return Err(lacking(missing));
     }
-    let mut widths = (0..).map(|n: usize| tree.node_by_id(&format!("w{n}")).and_then(|word| word.bounding_box()));
-    let mut measured = |word| (word, widths.next().flatten().map_or(0.0, |bounds| bounds.width() / MEASURED_AT));
-    Ok(text.lines().map(|line| line.split_ascii_whitespace().map(&mut measured).collect()).collect())
+    let mut widths = (0..).map(|n: usize| {
+        tree.node_by_id(&format!("w{n}"))
+            .and_then(|word| word.bounding_box())
+    });
+    let mut measured = |word| {
+        (
+            word,
+            widths
+                .next()
+                .flatten()
+                .map_or(0.0, |bounds| bounds.width() / MEASURED_AT),
+        )
+    };
+    Ok(text
+        .lines()
+        .map(|line| line.split_ascii_whitespace().map(&mut measured).collect())
+        .collect())
 }
 
 /// `None`: one word alone is wider than `room`.
 fn wrap(paragraphs: &[Vec<Word<'_>>], room: f32) -> Option<Vec<String>> {
     let mut lines = Vec::new();
     for paragraph in paragraphs {
-        let (mut line, mut used) = (Vec::new(), 0.0);
+        let mut line = Vec::new();
+        let mut used = 0.0;
         for &(word, width) in paragraph {
             if width > room {
                 return None;

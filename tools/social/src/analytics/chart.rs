@@ -1,4 +1,5 @@
-//! Charts for a phone's screen, drawn as SVG and sent as PNG. Their words are code's own, never a user's.
+//! Charts for a phone's screen, drawn as SVG and sent as PNG. Their words are code's own, never a
+//! user's.
 
 use std::fmt::Write;
 
@@ -58,35 +59,79 @@ struct Type {
     anchor: &'static str,
 }
 
-const SMALL: Type = Type { size: 12, weight: 400, colour: SOFT, anchor: "start" };
+const SMALL: Type = Type {
+    size: 12,
+    weight: 400,
+    colour: SOFT,
+    anchor: "start",
+};
 const BODY: Type = Type { size: 14, ..SMALL };
-const STRONG: Type = Type { size: 22, weight: 600, colour: INK, anchor: "start" };
+const STRONG: Type = Type {
+    size: 22,
+    weight: 600,
+    colour: INK,
+    anchor: "start",
+};
 
 impl Chart {
     fn new(title: &str, subtitle: &str, height: f64) -> Self {
-        let mut chart = Self { height, shapes: String::new() };
+        let mut chart = Self {
+            height,
+            shapes: String::new(),
+        };
         chart.text((MARGIN, 44.0), STRONG, title);
         chart.text((MARGIN, 66.0), BODY, subtitle);
         chart
     }
 
-    fn text(&mut self, (x, y): (f64, f64), Type { size, weight, colour, anchor }: Type, text: &str) {
-        let style = format!(r#"font-size="{size}" font-weight="{weight}" fill="{colour}" text-anchor="{anchor}""#);
-        let _ = write!(self.shapes, r#"<text x="{x}" y="{y}" {style}>{}</text>"#, escape_html(text));
+    fn text(
+        &mut self,
+        (x, y): (f64, f64),
+        Type {
+            size,
+            weight,
+            colour,
+            anchor,
+        }: Type,
+        text: &str,
+    ) {
+        let style = format!(
+            r#"font-size="{size}" font-weight="{weight}" fill="{colour}" text-anchor="{anchor}""#
+        );
+        let _ = write!(
+            self.shapes,
+            r#"<text x="{x}" y="{y}" {style}>{}</text>"#,
+            escape_html(text)
+        );
     }
 
-    fn block(&mut self, (x, y): (f64, f64), (width, height): (f64, f64), colour: &str, opacity: f64) {
-        let paint =
-            format!(r#"rx="{}" fill="{colour}" fill-opacity="{opacity}""#, (width / 5.0).min(height / 2.0).min(3.0));
-        let _ = write!(self.shapes, r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" {paint}/>"#);
+    fn block(
+        &mut self,
+        (x, y): (f64, f64),
+        (width, height): (f64, f64),
+        colour: &str,
+        opacity: f64,
+    ) {
+        let paint = format!(
+            r#"rx="{}" fill="{colour}" fill-opacity="{opacity}""#,
+            (width / 5.0).min(height / 2.0).min(3.0)
+        );
+        let _ = write!(
+            self.shapes,
+            r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" {paint}/>"#
+        );
     }
 
     fn line(&mut self, points: &[(f64, f64)]) {
         let path: String = points.iter().map(|(x, y)| format!("{x},{y} ")).collect();
-        let stroke = format!(r#"fill="none" stroke="{ACCENT}" stroke-width="2.5" stroke-linejoin="round""#);
+        let stroke =
+            format!(r#"fill="none" stroke="{ACCENT}" stroke-width="2.5" stroke-linejoin="round""#);
         let _ = write!(self.shapes, r#"<polyline points="{path}" {stroke}/>"#);
         if let Some((x, y)) = points.last() {
-            let _ = write!(self.shapes, r#"<circle cx="{x}" cy="{y}" r="4" fill="{ACCENT}"/>"#);
+            let _ = write!(
+                self.shapes,
+                r#"<circle cx="{x}" cy="{y}" r="4" fill="{ACCENT}"/>"#
+            );
         }
     }
 
@@ -97,25 +142,48 @@ impl Chart {
                <rect width="100%" height="100%" fill="white"/>{shapes}</svg>"#
         );
         let font = &Fonts::default();
-        let tree = Tree::from_str(&svg, &Options::default(), &Resolvers { font, ..Resolvers::default() })
-            .map_err(Error::unreadable)?;
-        let canvas = Pixmap::new((WIDTH as f32 * SCALE) as u32, (*height as f32 * SCALE) as u32);
+        let tree = Tree::from_str(
+            &svg,
+            &Options::default(),
+            &Resolvers {
+                font,
+                ..Resolvers::default()
+            },
+        )
+        .map_err(Error::unreadable)?;
+        let canvas = Pixmap::new(
+            (WIDTH as f32 * SCALE) as u32,
+            (*height as f32 * SCALE) as u32,
+        );
         let mut canvas = canvas.ok_or_else(|| Error::unreadable("a chart has no size"))?;
-        resvg::render(&tree, Transform::from_scale(SCALE, SCALE), &mut canvas.as_mut());
+        resvg::render(
+            &tree,
+            Transform::from_scale(SCALE, SCALE),
+            &mut canvas.as_mut(),
+        );
         canvas.encode_png().map_err(Error::unreadable)
     }
 }
 
 /// `1 Mar – 7 Mar 2027`
 pub fn span(first: Date, last: Date) -> String {
-    let start = if first.year() == last.year() { "%-d %b" } else { "%-d %b %Y" };
+    let start = if first.year() == last.year() {
+        "%-d %b"
+    } else {
+        "%-d %b %Y"
+    };
     format!("{} – {}", first.strftime(start), last.strftime("%-d %b %Y"))
 }
 
 /// `12,345`
 fn grouped(number: i64) -> String {
     let digits = number.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     format!("{}{}", if number < 0 { "−" } else { "" }, groups.join(","))
 }
 
@@ -130,12 +198,20 @@ pub fn trends(title: &str, subtitle: &str, (first, last): (Date, Date), panels: 
     for (row, panel) in (0..).zip(panels) {
         let top = HEADER + ROW * f64::from(row) + 22.0;
         chart.text((MARGIN, top + 12.0), BODY, panel.label);
-        chart.text((MARGIN, top + 42.0), Type { size: 26, ..STRONG }, &grouped(panel.total));
+        chart.text(
+            (MARGIN, top + 42.0),
+            Type { size: 26, ..STRONG },
+            &grouped(panel.total),
+        );
         if let Some(change) = panel.change.filter(|change| *change != 0.0) {
             let colour = if change < 0.0 { FALL } else { ACCENT };
             chart.text(
                 (MARGIN, top + 64.0),
-                Type { colour, weight: 600, ..BODY },
+                Type {
+                    colour,
+                    weight: 600,
+                    ..BODY
+                },
                 &format!("{change:+}%").replace('-', "−"),
             );
         }
@@ -150,8 +226,9 @@ pub fn trends(title: &str, subtitle: &str, (first, last): (Date, Date), panels: 
             chart.text((RIGHT + 8.0, y(mark) + 4.0), SMALL, &grouped(mark));
         }
         let step = (RIGHT - LEFT) / panel.values.len() as f64;
-        let days =
-            (0..).zip(&panel.values).filter_map(|(day, value)| Some((LEFT + step * (f64::from(day) + 0.5), (*value)?)));
+        let days = (0..)
+            .zip(&panel.values)
+            .filter_map(|(day, value)| Some((LEFT + step * (f64::from(day) + 0.5), (*value)?)));
         if panel.is_level {
             chart.line(&Vec::from_iter(days.map(|(x, value)| (x, y(value)))));
             continue;
@@ -159,11 +236,27 @@ pub fn trends(title: &str, subtitle: &str, (first, last): (Date, Date), panels: 
         let width = (step * 0.72).min(36.0);
         for (x, value) in days.filter(|(_, value)| *value != 0) {
             let colour = if value < 0 { FALL } else { ACCENT };
-            chart.block((x - width / 2.0, y(value.max(0))), (width, (y(value) - y(0)).abs()), colour, 1.0);
+            chart.block(
+                (x - width / 2.0, y(value.max(0))),
+                (width, (y(value) - y(0)).abs()),
+                colour,
+                1.0,
+            );
         }
     }
-    chart.text((LEFT, bottom + 8.0), SMALL, &first.strftime("%a %-d %b").to_string());
-    chart.text((RIGHT, bottom + 8.0), Type { anchor: "end", ..SMALL }, &last.strftime("%a %-d %b").to_string());
+    chart.text(
+        (LEFT, bottom + 8.0),
+        SMALL,
+        &first.strftime("%a %-d %b").to_string(),
+    );
+    chart.text(
+        (RIGHT, bottom + 8.0),
+        Type {
+            anchor: "end",
+            ..SMALL
+        },
+        &last.strftime("%a %-d %b").to_string(),
+    );
     chart
 }
 
@@ -179,28 +272,56 @@ pub fn heatmap(title: &str, subtitle: &str, slots: &[Slot]) -> Chart {
     let best = slots.first().map_or(0, |slot| slot.avg_engagement);
     let shade = |share: f64| 0.2 + 0.8 * share;
     for hour in (0..24).step_by(3) {
-        chart.text((LEFT + COLUMN * f64::from(hour), TOP - 8.0), SMALL, &format!("{hour:02}:00"));
+        chart.text(
+            (LEFT + COLUMN * f64::from(hour), TOP - 8.0),
+            SMALL,
+            &format!("{hour:02}:00"),
+        );
     }
     for (row, name) in (0..).zip(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]) {
         let y = TOP + ROW * f64::from(row);
         chart.text((MARGIN, y + 19.0), BODY, name);
         for hour in 0..24 {
             let corner = (LEFT + COLUMN * f64::from(hour), y);
-            match slots.iter().find(|slot| (slot.day, slot.hour) == ((row + 1) % 7, hour)) {
-                Some(slot) => chart.block(corner, CELL, ACCENT, shade(slot.avg_engagement as f64 / best.max(1) as f64)),
+            match slots
+                .iter()
+                .find(|slot| (slot.day, slot.hour) == ((row + 1) % 7, hour))
+            {
+                Some(slot) => chart.block(
+                    corner,
+                    CELL,
+                    ACCENT,
+                    shade(slot.avg_engagement as f64 / best.max(1) as f64),
+                ),
                 None => chart.block(corner, CELL, FAINT, 1.0),
             }
         }
     }
     if let Some(Slot { weekday, hour, .. }) = slots.first() {
-        chart.text((MARGIN, BOTTOM + 29.0), Type { size: 14, ..STRONG }, &format!("Best: {weekday} {hour:02}:00"));
+        chart.text(
+            (MARGIN, BOTTOM + 29.0),
+            Type { size: 14, ..STRONG },
+            &format!("Best: {weekday} {hour:02}:00"),
+        );
     }
     let key = WIDTH - MARGIN - 130.0;
     chart.block((key - 106.0, BOTTOM + 18.0), (14.0, 14.0), FAINT, 1.0);
     chart.text((key - 86.0, BOTTOM + 29.0), SMALL, "no posts");
-    chart.text((key - 6.0, BOTTOM + 29.0), Type { anchor: "end", ..SMALL }, "0");
+    chart.text(
+        (key - 6.0, BOTTOM + 29.0),
+        Type {
+            anchor: "end",
+            ..SMALL
+        },
+        "0",
+    );
     for step in 0..5 {
-        chart.block((key + 16.0 * f64::from(step), BOTTOM + 18.0), (14.0, 14.0), ACCENT, shade(f64::from(step) / 4.0));
+        chart.block(
+            (key + 16.0 * f64::from(step), BOTTOM + 18.0),
+            (14.0, 14.0),
+            ACCENT,
+            shade(f64::from(step) / 4.0),
+        );
     }
     chart.text((key + 84.0, BOTTOM + 29.0), SMALL, &grouped(best));
     chart

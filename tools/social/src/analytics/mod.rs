@@ -17,7 +17,17 @@ use serde_json::Value;
 use super::Social;
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumString, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -65,17 +75,33 @@ pub(super) fn tools(social: &Social) -> Vec<Result<Tool>> {
             "What the figures suggest doing, most urgent first.",
             recommendations::read,
         ),
-        social.read_tool("analyticsPost", owner, "One post's lifetime totals, day by day.", post::read),
+        social.read_tool(
+            "analyticsPost",
+            owner,
+            "One post's lifetime totals, day by day.",
+            post::read,
+        ),
     ]
 }
 
 impl Social {
     /// Sends a chart with the result, if the caller is in a chat.
-    async fn illustrate(&self, caller: &Caller, result: Value, name: &str, chart: chart::Chart) -> Result<Value> {
+    async fn illustrate(
+        &self,
+        caller: &Caller,
+        result: Value,
+        name: &str,
+        chart: chart::Chart,
+    ) -> Result<Value> {
         if caller.conversation().is_none() {
             return Ok(result);
         }
-        let png = tokio::task::spawn_blocking(move || chart.png()).await.map_err(Error::unreadable)??;
-        Ok(files::attach(result, &self.files.keep(&caller.file_access(), name, &png).await?))
+        let png = tokio::task::spawn_blocking(move || chart.png())
+            .await
+            .map_err(Error::unreadable)??;
+        Ok(files::attach(
+            result,
+            &self.files.keep(&caller.file_access(), name, &png).await?,
+        ))
     }
 }

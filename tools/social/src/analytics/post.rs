@@ -32,16 +32,28 @@ pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
     let since = today.saturating_sub(i64::from(args.days.unwrap_or(POINTS)).days());
     let mut series = Vec::new();
     for metric in Metric::iter() {
-        let sql =
-            "SELECT * FROM post_snapshots WHERE post_id = $1 AND metric = $2 AND day > $3 ORDER BY day DESC LIMIT $4";
-        let mut points: Vec<Snapshot> =
-            store.read(sql).bind(post.id).bind(metric).bind(since).bind(POINTS).all().await?;
+        let sql = "SELECT * FROM post_snapshots WHERE post_id = $1 AND metric = $2 AND day > $3 \
+                   ORDER BY day DESC LIMIT $4";
+        let mut points: Vec<Snapshot> = store
+            .read(sql)
+            .bind(post.id)
+            .bind(metric)
+            .bind(since)
+            .bind(POINTS)
+            .all()
+            .await?;
         points.reverse();
         series.extend((!points.is_empty()).then_some((metric, points)));
     }
 
     let metrics = series.iter().map(|(metric, points)| {
-        (metric.to_string(), points.iter().map(|point| json!({ "date": point.day, "value": point.value })).collect())
+        (
+            metric.to_string(),
+            points
+                .iter()
+                .map(|point| json!({ "date": point.day, "value": point.value }))
+                .collect(),
+        )
     });
     let result = json!({
         "postId": post.id, "content": post.text(), "channel": channel.name,
@@ -49,15 +61,46 @@ pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
         "metrics": Map::from_iter(metrics),
         "note": series.is_empty().then_some("No figures were synced for this post in those days."),
     });
-    let days: Vec<_> = series.iter().flat_map(|(_, points)| points).map(|point| point.day).collect();
-    let Some((&first, &last)) = days.iter().min().zip(days.iter().max()).filter(|(first, last)| first < last) else {
+    let days: Vec<_> = series
+        .iter()
+        .flat_map(|(_, points)| points)
+        .map(|point| point.day)
+        .collect();
+    let Some((&first, &last)) = days
+        .iter()
+        .min()
+        .zip(days.iter().max())
+        .filter(|(first, last)| first < last)
+    else {
         return Ok(result);
     };
     let panels = series.iter().map(|(metric, points)| {
-        let by = |day| points.iter().rfind(|point| point.day <= day).map(|point| point.value);
-        let values = first.series(1.day()).take_while(|day| *day <= last).map(by).collect();
-        Panel { label: metric.label(), total: by(last).unwrap_or(0), change: None, is_level: true, values }
+        let by = |day| {
+            points
+                .iter()
+                .rfind(|point| point.day <= day)
+                .map(|point| point.value)
+        };
+        let values = first
+            .series(1.day())
+            .take_while(|day| *day <= last)
+            .map(by)
+            .collect();
+        Panel {
+            label: metric.label(),
+            total: by(last).unwrap_or(0),
+            change: None,
+            is_level: true,
+            values,
+        }
     });
-    let chart = chart::trends(&format!("Post {}", post.id), "Lifetime totals", (first, last), &Vec::from_iter(panels));
-    Ok(social.illustrate(&caller, result, "post.png", chart).await?)
+    let chart = chart::trends(
+        &format!("Post {}", post.id),
+        "Lifetime totals",
+        (first, last),
+        &Vec::from_iter(panels),
+    );
+    Ok(social
+        .illustrate(&caller, result, "post.png", chart)
+        .await?)
 }

@@ -1,4 +1,5 @@
-//! Daily values. Networks give a post's lifetime totals, and a channel's daily amounts are what those gained.
+//! Daily values. Networks give a post's lifetime totals, and a channel's daily amounts are what
+//! those gained.
 
 use assent_base::error::Result;
 use assent_core::tenancy::Org;
@@ -22,48 +23,115 @@ fn plausible(value: i64) -> i64 {
     value.clamp(0, u32::MAX.into())
 }
 
-pub async fn record_post(tx: &mut Tx, org: &Org, post: &Post, totals: &[(Metric, i64)]) -> Result<()> {
+pub async fn record_post(
+    tx: &mut Tx,
+    org: &Org,
+    post: &Post,
+    totals: &[(Metric, i64)],
+) -> Result<()> {
     let now = tx.now();
     let today = org.today(now);
-    let total = |wanted| totals.iter().find(|(metric, _)| *metric == wanted).map_or(0, |(_, value)| plausible(*value));
+    let total = |wanted| {
+        totals
+            .iter()
+            .find(|(metric, _)| *metric == wanted)
+            .map_or(0, |(_, value)| plausible(*value))
+    };
     for &(metric, _) in totals {
-        let last =
-            tx.sql("SELECT value FROM post_snapshots WHERE post_id = $1 AND metric = $2 ORDER BY day DESC LIMIT 1");
-        let gain = total(metric) - last.bind(post.id).bind(metric).optional::<i64>().await?.unwrap_or(0);
-        let sql = "INSERT INTO post_snapshots (post_id, metric, day, value) VALUES ($1, $2, $3, $4) \
-                   ON CONFLICT (post_id, metric, day) DO UPDATE SET value = $4";
-        tx.sql(sql).bind(post.id).bind(metric).bind(today).bind(total(metric)).run().await?;
-        let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, $3, $4) \
-                   ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = channel_snapshots.value + $4";
-        tx.sql(sql).bind(post.channel_id).bind(metric).bind(today).bind(gain).run().await?;
+        let last = tx.sql(
+            "SELECT value FROM post_snapshots WHERE post_id = $1 AND metric = $2 ORDER BY day \
+             DESC LIMIT 1",
+        );
+        let gain = total(metric)
+            - last
+                .bind(post.id)
+                .bind(metric)
+                .optional::<i64>()
+                .await?
+                .unwrap_or(0);
+        let sql = "INSERT INTO post_snapshots (post_id, metric, day, value) VALUES ($1, $2, $3, \
+                   $4) ON CONFLICT (post_id, metric, day) DO UPDATE SET value = $4";
+        tx.sql(sql)
+            .bind(post.id)
+            .bind(metric)
+            .bind(today)
+            .bind(total(metric))
+            .run()
+            .await?;
+        let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, \
+                   $3, $4) ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = \
+                   channel_snapshots.value + $4";
+        tx.sql(sql)
+            .bind(post.channel_id)
+            .bind(metric)
+            .bind(today)
+            .bind(gain)
+            .run()
+            .await?;
     }
-    let update = tx
-        .sql("UPDATE posts SET synced_at = $2, impressions = $3, likes = $4, comments = $5, shares = $6 WHERE id = $1");
-    let latest = [Metric::Impressions, Metric::Likes, Metric::Comments, Metric::Shares].map(total);
-    latest.into_iter().fold(update.bind(post.id).bind(now), |update, value| update.bind(value)).run().await.map(drop)
+    let update = tx.sql(
+        "UPDATE posts SET synced_at = $2, impressions = $3, likes = $4, comments = $5, shares = \
+         $6 WHERE id = $1",
+    );
+    let latest = [
+        Metric::Impressions,
+        Metric::Likes,
+        Metric::Comments,
+        Metric::Shares,
+    ]
+    .map(total);
+    latest
+        .into_iter()
+        .fold(update.bind(post.id).bind(now), |update, value| {
+            update.bind(value)
+        })
+        .run()
+        .await
+        .map(drop)
 }
 
-pub async fn record_followers(tx: &mut Tx, org: &Org, channel: ChannelId, followers: i64) -> Result<()> {
+pub async fn record_followers(
+    tx: &mut Tx,
+    org: &Org,
+    channel: ChannelId,
+    followers: i64,
+) -> Result<()> {
     let today = org.today(tx.now());
-    let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, $3, $4) \
-               ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = $4";
-    tx.sql(sql).bind(channel).bind(Metric::Followers).bind(today).bind(plausible(followers)).run().await.map(drop)
+    let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, $3, \
+               $4) ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = $4";
+    tx.sql(sql)
+        .bind(channel)
+        .bind(Metric::Followers)
+        .bind(today)
+        .bind(plausible(followers))
+        .run()
+        .await
+        .map(drop)
 }
 
-/// A channel's values from `first` to `last` in the order of their days, and the number of followers that it came with.
-pub async fn of_channel(store: &Store, channel: ChannelId, first: Date, last: Date) -> Result<Vec<Snapshot>> {
+/// A channel's values from `first` to `last` in the order of their days, and the number of
+/// followers that it came with.
+pub async fn of_channel(
+    store: &Store,
+    channel: ChannelId,
+    first: Date,
+    last: Date,
+) -> Result<Vec<Snapshot>> {
     let select = store.read(
-        "SELECT metric, day, value FROM channel_snapshots WHERE channel_id = $1 \
-         AND metric IN ('impressions', 'likes', 'comments', 'shares', 'followers') AND day >= $2 AND day <= $3 \
-         UNION ALL SELECT * FROM (SELECT metric, day, value FROM channel_snapshots \
-         WHERE channel_id = $1 AND metric = 'followers' AND day < $2 ORDER BY day DESC LIMIT 1) AS earlier ORDER BY day",
+        "SELECT metric, day, value FROM channel_snapshots WHERE channel_id = $1 AND metric IN \
+         ('impressions', 'likes', 'comments', 'shares', 'followers') AND day >= $2 AND day <= $3 \
+         UNION ALL SELECT * FROM (SELECT metric, day, value FROM channel_snapshots WHERE \
+         channel_id = $1 AND metric = 'followers' AND day < $2 ORDER BY day DESC LIMIT 1) AS \
+         earlier ORDER BY day",
     );
     select.bind(channel).bind(first).bind(last).all().await
 }
 
 /// One channel's figure for a range of days. `None`: nothing is known.
 pub fn total(snapshots: &[Snapshot], metric: Metric, first: Date, last: Date) -> Option<i64> {
-    let known = snapshots.iter().filter(|snapshot| snapshot.metric == metric && snapshot.day <= last);
+    let known = snapshots
+        .iter()
+        .filter(|snapshot| snapshot.metric == metric && snapshot.day <= last);
     match metric {
         Metric::Followers => known.map(|snapshot| snapshot.value).next_back(),
         _ => known

@@ -43,13 +43,20 @@ record! {
 pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
     let mut store = &social.store;
     match &args.id {
-        Some(typed) => Ok(dashboard(store, &caller, &find(&mut store, caller.org(), typed).await?).await?),
+        Some(typed) => Ok(dashboard(
+            store,
+            &caller,
+            &find(&mut store, caller.org(), typed).await?,
+        )
+        .await?),
         None => Ok(list(store, &caller).await?),
     }
 }
 
 async fn list(store: &Store, caller: &Caller) -> Result<Value> {
-    let select = store.read("SELECT * FROM campaigns WHERE org_id = $1 ORDER BY archived, created_at DESC LIMIT $2");
+    let select = store.read(
+        "SELECT * FROM campaigns WHERE org_id = $1 ORDER BY archived, created_at DESC LIMIT $2",
+    );
     let found: Vec<Campaign> = select.bind(caller.org()).bind(MAX_LISTED + 1).all().await?;
     let rows = found.iter().take(MAX_LISTED as usize).map(|Campaign { id, name, details, archived }| {
         json!({ "id": id, "name": name, "archived": archived, "startDate": details.0.start_date, "endDate": details.0.end_date })
@@ -61,8 +68,8 @@ async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> R
     let select = store.read(
         "SELECT channel_id, state, COUNT(*) AS posts, COUNT(synced_at) AS synced, \
          CAST(SUM(impressions) AS BIGINT) AS impressions, CAST(SUM(likes) AS BIGINT) AS likes, \
-         CAST(SUM(comments) AS BIGINT) AS comments \
-         FROM posts WHERE campaign_id = $1 AND deleted_at IS NULL GROUP BY channel_id, state",
+         CAST(SUM(comments) AS BIGINT) AS comments FROM posts WHERE campaign_id = $1 AND \
+         deleted_at IS NULL GROUP BY channel_id, state",
     );
     let tallies: Vec<Tally> = select.bind(campaign.id).all().await?;
     let sum = |of: &dyn Fn(&Tally) -> i64| tallies.iter().map(of).sum::<i64>();
@@ -76,31 +83,48 @@ async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> R
     let synced = sum(&|tally| tally.synced);
     let engagement = [Aim::Impressions, Aim::Likes, Aim::Comments].map(|aim| {
         let average = (current(aim) as f64 * 10.0 / synced as f64).round() / 10.0;
-        (aim.to_string(), json!({ "total": current(aim), "average": average }))
+        (
+            aim.to_string(),
+            json!({ "total": current(aim), "average": average }),
+        )
     });
     let engagement = (synced > 0).then(|| Map::from_iter(engagement));
-    let states = [State::Draft, State::Queue, State::Publishing, State::Published, State::Error];
+    let states = [
+        State::Draft,
+        State::Queue,
+        State::Publishing,
+        State::Published,
+        State::Error,
+    ];
     let by_state = Map::from_iter(states.map(|state| (state.to_string(), in_state(state).into())));
     let goals = Vec::from_iter(campaign.details.0.goals.iter().flatten().map(|goal| {
         let current = current(goal.metric);
         json!({ "metric": goal.metric, "target": goal.target, "current": current, "progress": goal.progress(current) })
     }));
 
-    let select = store.read("SELECT kind, item_id FROM campaign_links WHERE campaign_id = $1").bind(campaign.id);
+    let select = store
+        .read("SELECT kind, item_id FROM campaign_links WHERE campaign_id = $1")
+        .bind(campaign.id);
     let linked: Vec<(String, String)> = select.all().await?;
     let mut channels = channels::all(&mut store, caller.org()).await?;
     channels.retain(|it| {
-        tallies.iter().any(|tally| tally.channel_id == it.id) || linked.iter().any(|(_, id)| *id == it.id.to_string())
+        tallies.iter().any(|tally| tally.channel_id == it.id)
+            || linked.iter().any(|(_, id)| *id == it.id.to_string())
     });
     let mut brands = brands::all(&mut store, caller.org()).await?;
-    brands.retain(|it| linked.iter().any(|(kind, id)| kind == "brand" && *id == it.id.to_string()));
+    brands.retain(|it| {
+        linked
+            .iter()
+            .any(|(kind, id)| kind == "brand" && *id == it.id.to_string())
+    });
     let top = store.read(
-        "SELECT * FROM posts WHERE campaign_id = $1 AND deleted_at IS NULL AND impressions + likes + comments > 0 \
-         ORDER BY impressions + likes + comments DESC, id LIMIT 1",
+        "SELECT * FROM posts WHERE campaign_id = $1 AND deleted_at IS NULL AND impressions + \
+         likes + comments > 0 ORDER BY impressions + likes + comments DESC, id LIMIT 1",
     );
     let top: Option<Post> = top.bind(campaign.id).optional().await?;
     let next = store.read(
-        "SELECT * FROM posts WHERE campaign_id = $1 AND state = $2 AND deleted_at IS NULL ORDER BY publish_at LIMIT 5",
+        "SELECT * FROM posts WHERE campaign_id = $1 AND state = $2 AND deleted_at IS NULL ORDER \
+         BY publish_at LIMIT 5",
     );
     let next: Vec<Post> = next.bind(campaign.id).bind(State::Queue).all().await?;
     let brief = |post: &Post| {

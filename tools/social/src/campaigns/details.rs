@@ -57,10 +57,33 @@ impl Goal {
 impl Details {
     /// Checks each value, and gives it its one stored form.
     pub fn tidy(&mut self, now: Timestamp, zone: &TimeZone) -> Result<()> {
-        let Self { description, color, start_date, end_date, client, project, tags, goals, .. } = self;
-        for field in [description, &mut *color, &mut *start_date, &mut *end_date, client, project] {
-            *field = field.as_deref().map(text::tidy).filter(|text| !text.is_empty());
-            if field.as_ref().is_some_and(|text| text.chars().count() > MAX_TEXT_CHARS) {
+        let Self {
+            description,
+            color,
+            start_date,
+            end_date,
+            client,
+            project,
+            tags,
+            goals,
+            ..
+        } = self;
+        for field in [
+            description,
+            &mut *color,
+            &mut *start_date,
+            &mut *end_date,
+            client,
+            project,
+        ] {
+            *field = field
+                .as_deref()
+                .map(text::tidy)
+                .filter(|text| !text.is_empty());
+            if field
+                .as_ref()
+                .is_some_and(|text| text.chars().count() > MAX_TEXT_CHARS)
+            {
                 return Err(Error::invalid(format!(
                     "each of a campaign's texts has {MAX_TEXT_CHARS} characters at most"
                 )));
@@ -73,30 +96,66 @@ impl Details {
             }
             *color = format!("#{digits}");
         }
-        let day = |typed: &Option<String>| typed.as_deref().map(|typed| when::day(typed, now, zone)).transpose();
-        let (start, end) = (day(start_date)?, day(end_date)?);
+        let day = |typed: &Option<String>| {
+            typed
+                .as_deref()
+                .map(|typed| when::day(typed, now, zone))
+                .transpose()
+        };
+        let start = day(start_date)?;
+        let end = day(end_date)?;
         if start.zip(end).is_some_and(|(start, end)| end < start) {
             return Err(Error::invalid("the campaign would end before it starts"));
         }
         [*start_date, *end_date] = [start, end].map(|day| day.map(|day| day.to_string()));
-        let named = tags.iter().flatten().map(|tag| text::tidy(tag)).filter(|tag| !tag.is_empty());
+        let named = tags
+            .iter()
+            .flatten()
+            .map(|tag| text::tidy(tag))
+            .filter(|tag| !tag.is_empty());
         *tags = Some(Vec::from_iter(named)).filter(|tags| !tags.is_empty());
         goals.take_if(|goals| goals.is_empty());
-        if tags.iter().flatten().count().max(goals.iter().flatten().count()) > MAX_LIST {
-            return Err(Error::invalid(format!("a campaign has {MAX_LIST} tags and {MAX_LIST} goals at most")));
+        if tags
+            .iter()
+            .flatten()
+            .count()
+            .max(goals.iter().flatten().count())
+            > MAX_LIST
+        {
+            return Err(Error::invalid(format!(
+                "a campaign has {MAX_LIST} tags and {MAX_LIST} goals at most"
+            )));
         }
         Ok(())
     }
 
     /// Each value as a prompt shows it, the main ones first.
     pub fn shown(&self) -> [(&'static str, Option<String>); 9] {
-        let day = |day: &Option<String>| Some(day.as_ref()?.parse::<Date>().ok()?.strftime("%a %-d %b %Y").to_string());
+        let day = |day: &Option<String>| {
+            Some(
+                day.as_ref()?
+                    .parse::<Date>()
+                    .ok()?
+                    .strftime("%a %-d %b %Y")
+                    .to_string(),
+            )
+        };
         let goal = |goal: &Goal| format!("{} {}", goal.target, goal.metric);
         [
             ("Starts", day(&self.start_date)),
             ("Ends", day(&self.end_date)),
-            ("Goals", self.goals.as_ref().map(|goals| Vec::from_iter(goals.iter().map(goal)).join(", "))),
-            ("UTM tags", self.utm_enabled.filter(|on| *on).map(|_| "added to links".to_owned())),
+            (
+                "Goals",
+                self.goals
+                    .as_ref()
+                    .map(|goals| Vec::from_iter(goals.iter().map(goal)).join(", ")),
+            ),
+            (
+                "UTM tags",
+                self.utm_enabled
+                    .filter(|on| *on)
+                    .map(|_| "added to links".to_owned()),
+            ),
             ("About", self.description.clone()),
             ("Client", self.client.clone()),
             ("Project", self.project.clone()),

@@ -45,29 +45,67 @@ pub struct Update {
 async fn check(db: &mut impl Reader, caller: &Caller, campaign: &mut Campaign) -> Result<()> {
     campaign.name = Vec::from_iter(campaign.name.split_whitespace()).join(" ");
     if !(1..=MAX_NAME_CHARS).contains(&campaign.name.chars().count()) {
-        return Err(Error::invalid(format!("a campaign's name is 1 to {MAX_NAME_CHARS} characters")));
+        return Err(Error::invalid(format!(
+            "a campaign's name is 1 to {MAX_NAME_CHARS} characters"
+        )));
     }
-    campaign.details.0.tidy(db.store().clock().now(), caller.member.zone())?;
-    let twin = db.sql("SELECT id FROM campaigns WHERE org_id = $1 AND name_key = $2 AND id <> $3 AND NOT archived");
-    match twin.bind(caller.org()).bind(name_key(&campaign.name)).bind(campaign.id).optional::<CampaignId>().await? {
-        Some(twin) if !campaign.archived => {
-            Err(Error::invalid(format!("campaign {twin} is already named {}", campaign.name)))
-        }
+    campaign
+        .details
+        .0
+        .tidy(db.store().clock().now(), caller.member.zone())?;
+    let twin = db.sql(
+        "SELECT id FROM campaigns WHERE org_id = $1 AND name_key = $2 AND id <> $3 AND NOT \
+         archived",
+    );
+    match twin
+        .bind(caller.org())
+        .bind(name_key(&campaign.name))
+        .bind(campaign.id)
+        .optional::<CampaignId>()
+        .await?
+    {
+        Some(twin) if !campaign.archived => Err(Error::invalid(format!(
+            "campaign {twin} is already named {}",
+            campaign.name
+        ))),
         _ => Ok(()),
     }
 }
 
 async fn store(tx: &mut Tx, caller: &Caller, campaign: &Campaign, undo: Value) -> ToolResult<Done> {
-    let (Campaign { id, name, details, archived }, now) = (campaign, tx.now());
+    let Campaign {
+        id,
+        name,
+        details,
+        archived,
+    } = campaign;
+    let now = tx.now();
     let upsert = tx.sql(
-        "INSERT INTO campaigns (id, org_id, name, name_key, details, archived, created_by, created_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) \
-         ON CONFLICT (id) DO UPDATE SET name = $3, name_key = $4, details = $5, archived = $6",
+        "INSERT INTO campaigns (id, org_id, name, name_key, details, archived, created_by, \
+         created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET name \
+         = $3, name_key = $4, details = $5, archived = $6",
     );
-    let named = upsert.bind(id).bind(caller.org()).bind(name).bind(name_key(name));
-    named.bind(details).bind(archived).bind(caller.member.id).bind(now).run().await?;
-    let undo = vec![Call { tool: "campaignUpdate".into(), args: undo }];
-    Ok(Done { result: json!({ "id": id, "name": name }), undo, ..Done::default() })
+    let named = upsert
+        .bind(id)
+        .bind(caller.org())
+        .bind(name)
+        .bind(name_key(name));
+    named
+        .bind(details)
+        .bind(archived)
+        .bind(caller.member.id)
+        .bind(now)
+        .run()
+        .await?;
+    let undo = vec![Call {
+        tool: "campaignUpdate".into(),
+        args: undo,
+    }];
+    Ok(Done {
+        result: json!({ "id": id, "name": name }),
+        undo,
+        ..Done::default()
+    })
 }
 
 fn fields(details: &Details) -> Map<String, Value> {
@@ -78,19 +116,39 @@ fn fields(details: &Details) -> Map<String, Value> {
 impl Change for Create {
     type Args = CreateArgs;
 
-    async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut CreateArgs) -> ToolResult<Self> {
-        let (name, details) = (args.name.clone(), Json(args.details.clone()));
-        let mut campaign = Campaign { id: CampaignId::generate(), name, details, archived: false };
+    async fn plan(
+        db: &mut impl Reader,
+        caller: &Caller,
+        args: &mut CreateArgs,
+    ) -> ToolResult<Self> {
+        let name = args.name.clone();
+        let details = Json(args.details.clone());
+        let mut campaign = Campaign {
+            id: CampaignId::generate(),
+            name,
+            details,
+            archived: false,
+        };
         check(db, caller, &mut campaign).await?;
-        *args = CreateArgs { name: campaign.name.clone(), details: campaign.details.0.clone() };
+        *args = CreateArgs {
+            name: campaign.name.clone(),
+            details: campaign.details.0.clone(),
+        };
         Ok(Self(campaign))
     }
 
     fn preview(&self, _: &Caller) -> Preview {
-        let given = self.0.details.0.shown().into_iter().filter_map(|(label, value)| Some((label, value?)));
-        given.fold(Preview::new("Create a campaign").field("Name", &self.0.name), |preview, (label, value)| {
-            preview.field(label, value)
-        })
+        let given = self
+            .0
+            .details
+            .0
+            .shown()
+            .into_iter()
+            .filter_map(|(label, value)| Some((label, value?)));
+        given.fold(
+            Preview::new("Create a campaign").field("Name", &self.0.name),
+            |preview, (label, value)| preview.field(label, value),
+        )
     }
 
     fn version(&self) -> Option<String> {
@@ -102,18 +160,30 @@ impl Change for Create {
     }
 
     async fn apply(self, _: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        store(tx, caller, &self.0, json!({ "id": self.0.id, "archived": true })).await
+        store(
+            tx,
+            caller,
+            &self.0,
+            json!({ "id": self.0.id, "archived": true }),
+        )
+        .await
     }
 }
 
 impl Update {
     /// The arguments that make `to` of `from`.
     fn args(from: &Campaign, to: &Campaign) -> UpdateArgs {
-        let (old, mut changes) = (fields(&from.details.0), fields(&to.details.0));
+        let old = fields(&from.details.0);
+        let mut changes = fields(&to.details.0);
         changes.retain(|key, value| old.get(key) != Some(value));
-        let (name, archived) =
-            ((to.name != from.name).then(|| to.name.clone()), (to.archived != from.archived).then_some(to.archived));
-        UpdateArgs { id: to.id.into(), name, archived, changes }
+        let name = (to.name != from.name).then(|| to.name.clone());
+        let archived = (to.archived != from.archived).then_some(to.archived);
+        UpdateArgs {
+            id: to.id.into(),
+            name,
+            archived,
+            changes,
+        }
     }
 }
 
@@ -121,7 +191,11 @@ impl Update {
 impl Change for Update {
     type Args = UpdateArgs;
 
-    async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut UpdateArgs) -> ToolResult<Self> {
+    async fn plan(
+        db: &mut impl Reader,
+        caller: &Caller,
+        args: &mut UpdateArgs,
+    ) -> ToolResult<Self> {
         let before = find(db, caller.org(), &args.id).await?;
         let mut details = fields(&before.details.0);
         details.extend(args.changes.clone());
@@ -146,13 +220,19 @@ impl Change for Update {
             (true, false) => "Restore",
             _ => "Change",
         };
-        let values =
-            |campaign: &Campaign| [("Name", Some(campaign.name.clone()))].into_iter().chain(campaign.details.0.shown());
-        let changed = values(before).zip(values(after)).filter(|(was, will_be)| was != will_be);
+        let values = |campaign: &Campaign| {
+            [("Name", Some(campaign.name.clone()))]
+                .into_iter()
+                .chain(campaign.details.0.shown())
+        };
+        let changed = values(before)
+            .zip(values(after))
+            .filter(|(was, will_be)| was != will_be);
         changed.fold(
             Preview::new(format!("{verb} the campaign {}", before.name)),
             |preview, ((label, was), (_, will_be))| {
-                let [was, will_be] = [was, will_be].map(|value| value.unwrap_or_else(|| "none".to_owned()));
+                let [was, will_be] =
+                    [was, will_be].map(|value| value.unwrap_or_else(|| "none".to_owned()));
                 preview.field(label, format!("{was} → {will_be}"))
             },
         )
@@ -167,6 +247,12 @@ impl Change for Update {
     }
 
     async fn apply(self, _: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        store(tx, caller, &self.after, json!(Self::args(&self.after, &self.before))).await
+        store(
+            tx,
+            caller,
+            &self.after,
+            json!(Self::args(&self.after, &self.before)),
+        )
+        .await
     }
 }

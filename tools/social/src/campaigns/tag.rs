@@ -73,13 +73,19 @@ impl Tag {
             (false, Some(Verdict::Pending)) => None,
             _ => post.approval.clone(),
         };
-        Post { campaign_id: self.adds().then_some(self.campaign.id), approval, ..post.clone() }
+        Post {
+            campaign_id: self.adds().then_some(self.campaign.id),
+            approval,
+            ..post.clone()
+        }
     }
 
     async fn link(&self, tx: &mut Tx) -> Result<()> {
         let sql = match self.adds() {
             true => "INSERT INTO campaign_links (campaign_id, kind, item_id) VALUES ($1, $2, $3)",
-            false => "DELETE FROM campaign_links WHERE campaign_id = $1 AND kind = $2 AND item_id = $3",
+            false => {
+                "DELETE FROM campaign_links WHERE campaign_id = $1 AND kind = $2 AND item_id = $3"
+            }
         };
         tx.sql(sql)
             .bind(self.campaign.id)
@@ -92,8 +98,18 @@ impl Tag {
 
     fn inverse(&self) -> Args {
         match &self.post {
-            Some((_, Some(earlier))) if self.adds() => Args { campaign_id: earlier.id.into(), ..self.args.clone() },
-            _ => Args { action: if self.adds() { Action::Untag } else { Action::Tag }, ..self.args.clone() },
+            Some((_, Some(earlier))) if self.adds() => Args {
+                campaign_id: earlier.id.into(),
+                ..self.args.clone()
+            },
+            _ => Args {
+                action: if self.adds() {
+                    Action::Untag
+                } else {
+                    Action::Tag
+                },
+                ..self.args.clone()
+            },
         }
     }
 }
@@ -105,33 +121,64 @@ impl Change for Tag {
     const MAY_COUNT_AS: &'static [&'static str] = &[effects::APPROVE];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
-        let (org, typed) = (caller.org(), args.entity_id.as_str());
+        let org = caller.org();
+        let typed = args.entity_id.as_str();
         let campaign = find(db, org, &args.campaign_id).await?;
-        let campaign = if args.action == Action::Tag { campaign.unarchived()? } else { campaign };
+        let campaign = if args.action == Action::Tag {
+            campaign.unarchived()?
+        } else {
+            campaign
+        };
         let (id, title, post): (String, _, _) = match args.entity_type {
             Kind::Post => {
                 let (post, channel) = posts::find(db, org, typed).await?;
                 if post.state == State::Publishing {
-                    return Err(ToolError::invalid(format!("post {} is being published right now", post.id)));
+                    return Err(ToolError::invalid(format!(
+                        "post {} is being published right now",
+                        post.id
+                    )));
                 }
                 let earlier = of(db, &post).await?;
-                (post.id.into(), format!("{} on {}", post.excerpt(), channel.name), Some((post, earlier)))
+                (
+                    post.id.into(),
+                    format!("{} on {}", post.excerpt(), channel.name),
+                    Some((post, earlier)),
+                )
             }
-            Kind::Channel => channels::find(db, org, typed).await.map(|it| (it.id.into(), it.title(), None))?,
-            Kind::Brand => brands::find(db, org, typed).await.map(|it| (it.id.into(), it.name, None))?,
-            Kind::File => {
-                files::find(db, &Access::library(org), typed).await.map(|it| (it.id.into(), it.name, None))?
-            }
+            Kind::Channel => channels::find(db, org, typed)
+                .await
+                .map(|it| (it.id.into(), it.title(), None))?,
+            Kind::Brand => brands::find(db, org, typed)
+                .await
+                .map(|it| (it.id.into(), it.name, None))?,
+            Kind::File => files::find(db, &Access::library(org), typed)
+                .await
+                .map(|it| (it.id.into(), it.name, None))?,
         };
         let was_in = match &post {
             Some((post, _)) => post.campaign_id == Some(campaign.id),
             None => {
-                let sql = "SELECT EXISTS (SELECT 1 FROM campaign_links WHERE campaign_id = $1 AND kind = $2 AND item_id = $3)";
-                db.sql(sql).bind(campaign.id).bind(args.entity_type.to_string()).bind(&id).one().await?
+                let sql = "SELECT EXISTS (SELECT 1 FROM campaign_links WHERE campaign_id = $1 AND \
+                           kind = $2 AND item_id = $3)";
+                db.sql(sql)
+                    .bind(campaign.id)
+                    .bind(args.entity_type.to_string())
+                    .bind(&id)
+                    .one()
+                    .await?
             }
         };
-        (args.campaign_id, args.entity_id) = (campaign.id.into(), id);
-        let mut tag = Self { args: args.clone(), campaign, title, was_in, post, after: None, review: None };
+        args.campaign_id = campaign.id.into();
+        args.entity_id = id;
+        let mut tag = Self {
+            args: args.clone(),
+            campaign,
+            title,
+            was_in,
+            post,
+            after: None,
+            review: None,
+        };
         if let Some((post, _)) = tag.post.as_ref().filter(|_| tag.changes()) {
             let mut after = tag.retagged(post);
             tag.review = after.review_by(caller, db.store().clock().now());
@@ -141,7 +188,8 @@ impl Change for Tag {
     }
 
     fn preview(&self, _: &Caller) -> Preview {
-        let (kind, name) = (self.args.entity_type, &self.campaign.name);
+        let kind = self.args.entity_type;
+        let name = &self.campaign.name;
         let headline = match self.adds() {
             true => format!("Add a {kind} to the campaign {name}"),
             false => format!("Take a {kind} out of the campaign {name}"),
@@ -151,10 +199,18 @@ impl Change for Tag {
             return preview.field("Note", "That is already so; nothing will change");
         }
         if let Some((post, earlier)) = self.post.as_ref().filter(|_| self.adds()) {
-            preview = earlier.iter().fold(preview, |preview, earlier| preview.field("It leaves", &earlier.name));
-            match self.after.as_ref().and_then(Post::verdict).filter(|verdict| Some(*verdict) != post.verdict()) {
+            preview = earlier.iter().fold(preview, |preview, earlier| {
+                preview.field("It leaves", &earlier.name)
+            });
+            match self
+                .after
+                .as_ref()
+                .and_then(Post::verdict)
+                .filter(|verdict| Some(*verdict) != post.verdict())
+            {
                 Some(Verdict::Approved) => {
-                    preview = preview.field("Note", "It is scheduled, so this counts as its review");
+                    preview =
+                        preview.field("Note", "It is scheduled, so this counts as its review");
                     preview = preview.field("Text", post.whole_text());
                 }
                 Some(_) => preview = preview.field("Note", "The draft will need approval"),
@@ -165,7 +221,13 @@ impl Change for Tag {
     }
 
     fn version(&self) -> Option<String> {
-        Some(json!([self.was_in, self.post.as_ref().map(|(post, _)| post.revision)]).to_string())
+        Some(
+            json!([
+                self.was_in,
+                self.post.as_ref().map(|(post, _)| post.revision)
+            ])
+            .to_string(),
+        )
     }
 
     fn undoable(&self) -> bool {
@@ -179,13 +241,22 @@ impl Change for Tag {
     async fn apply(self, social: &Social, tx: &mut Tx, _: &Caller) -> ToolResult<Done> {
         let result = json!({ "success": true, "changed": self.changes() });
         match self.post.as_ref().zip(self.after.as_ref()) {
-            _ if !self.changes() => return Ok(Done { result, note: "Nothing changed".into(), undo: Vec::new() }),
+            _ if !self.changes() => {
+                return Ok(Done {
+                    result,
+                    note: "Nothing changed".into(),
+                    undo: Vec::new(),
+                });
+            }
             Some(((post, _), after)) => social.save(tx, Some(post), after).await?,
             None => self.link(tx).await?,
         }
         Ok(Done {
             result,
-            undo: vec![Call { tool: "campaignTag".into(), args: json!(self.inverse()) }],
+            undo: vec![Call {
+                tool: "campaignTag".into(),
+                args: json!(self.inverse()),
+            }],
             ..Done::default()
         })
     }

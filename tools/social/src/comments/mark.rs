@@ -43,8 +43,13 @@ enum Assign {
 }
 
 pub async fn assignee(db: &mut impl Reader, caller: &Caller, typed: &str) -> Result<Member> {
-    let is_meant = |member: &Member| [member.id.to_string(), name_key(&member.name)].contains(&name_key(typed));
-    let found = members::all(db, caller.org()).await?.into_iter().find(is_meant);
+    let is_meant = |member: &Member| {
+        [member.id.to_string(), name_key(&member.name)].contains(&name_key(typed))
+    };
+    let found = members::all(db, caller.org())
+        .await?
+        .into_iter()
+        .find(is_meant);
     found.ok_or_else(|| Error::not_found(format!("member {} not found", clip(typed, 64))))
 }
 
@@ -59,21 +64,36 @@ impl Mark {
     }
 
     fn changed(&self) -> impl Iterator<Item = &Comment> {
-        self.comments.iter().filter(|comment| self.after(comment) != (comment.status, comment.assignee_id))
+        self.comments
+            .iter()
+            .filter(|comment| self.after(comment) != (comment.status, comment.assignee_id))
     }
 
     /// One call for each way that the comments were.
     fn undo(&self) -> Vec<Call> {
         let mut calls: Vec<Args> = Vec::new();
         for comment in self.changed() {
-            let (status, assignee_id) =
-                (Some(comment.status), Some(comment.assignee_id.map(String::from).unwrap_or_default()));
-            match calls.iter_mut().find(|call| (call.status, &call.assignee_id) == (status, &assignee_id)) {
+            let status = Some(comment.status);
+            let assignee_id = Some(comment.assignee_id.map(String::from).unwrap_or_default());
+            match calls
+                .iter_mut()
+                .find(|call| (call.status, &call.assignee_id) == (status, &assignee_id))
+            {
                 Some(call) => call.comment_ids.push(comment.id.into()),
-                None => calls.push(Args { comment_ids: vec![comment.id.into()], status, assignee_id }),
+                None => calls.push(Args {
+                    comment_ids: vec![comment.id.into()],
+                    status,
+                    assignee_id,
+                }),
             }
         }
-        calls.iter().map(|args| Call { tool: "commentMark".into(), args: json!(args) }).collect()
+        calls
+            .iter()
+            .map(|args| Call {
+                tool: "commentMark".into(),
+                args: json!(args),
+            })
+            .collect()
     }
 }
 
@@ -85,7 +105,9 @@ impl Change for Mark {
         if !(1..=MAX_COMMENTS).contains(&args.comment_ids.len())
             || (args.status.is_none() && args.assignee_id.is_none())
         {
-            return Err(ToolError::invalid(format!("give 1 to {MAX_COMMENTS} comments, and a status or an assignee")));
+            return Err(ToolError::invalid(format!(
+                "give 1 to {MAX_COMMENTS} comments, and a status or an assignee"
+            )));
         }
         let mut comments: Vec<Comment> = Vec::new();
         for typed in &args.comment_ids {
@@ -103,7 +125,11 @@ impl Change for Mark {
         if let Some(Assign::To(member)) = &assign {
             args.assignee_id = Some(member.id.into());
         }
-        let mark = Self { comments, status: args.status, assign };
+        let mark = Self {
+            comments,
+            status: args.status,
+            assign,
+        };
         if mark.changed().next().is_none() {
             return Err(ToolError::invalid("that would change nothing"));
         }
@@ -121,19 +147,29 @@ impl Change for Mark {
             Assign::Nobody => "nobody",
         });
         let headline = match (status, whom) {
-            (Some(status), Some(whom)) => format!("Mark {comments} as {status}, and assign to {whom}"),
+            (Some(status), Some(whom)) => {
+                format!("Mark {comments} as {status}, and assign to {whom}")
+            }
             (Some(status), None) => format!("Mark {comments} as {status}"),
             (None, whom) => format!("Assign {comments} to {}", whom.unwrap_or_default()),
         };
         // A stranger chose the name, so it is part of the value and never the label.
-        let line = |comment: &Comment| format!("{} from {}", excerpt(&comment.content), comment.author());
-        self.changed().fold(Preview::new(headline), |preview, comment| preview.field("Comment", line(comment)))
+        let line =
+            |comment: &Comment| format!("{} from {}", excerpt(&comment.content), comment.author());
+        self.changed()
+            .fold(Preview::new(headline), |preview, comment| {
+                preview.field("Comment", line(comment))
+            })
     }
 
     fn version(&self) -> Option<String> {
         Some(
-            json!(Vec::from_iter(self.comments.iter().map(|comment| (comment.status, comment.assignee_id))))
-                .to_string(),
+            json!(Vec::from_iter(
+                self.comments
+                    .iter()
+                    .map(|comment| (comment.status, comment.assignee_id))
+            ))
+            .to_string(),
         )
     }
 
@@ -145,13 +181,25 @@ impl Change for Mark {
         let changed: Vec<_> = self.changed().collect();
         for comment in &changed {
             let (status, assignee) = self.after(comment);
-            let update = tx.sql("UPDATE comments SET status = $3, assignee_id = $4 WHERE org_id = $1 AND id = $2");
-            update.bind(caller.org()).bind(comment.id).bind(status).bind(assignee).run().await?;
+            let update = tx.sql(
+                "UPDATE comments SET status = $3, assignee_id = $4 WHERE org_id = $1 AND id = $2",
+            );
+            update
+                .bind(caller.org())
+                .bind(comment.id)
+                .bind(status)
+                .bind(assignee)
+                .run()
+                .await?;
         }
         if let Some(Assign::To(member)) = &self.assign
             && member.id != caller.member.id
         {
-            let whom = Addressee { org: caller.org(), member: member.id, conversation: None };
+            let whom = Addressee {
+                org: caller.org(),
+                member: member.id,
+                conversation: None,
+            };
             let prefix = social.prefix_for(tx, &whom).await?;
             let text = format!(
                 "{} assigned {} to you; see {prefix}inbox mine",
@@ -160,6 +208,10 @@ impl Change for Mark {
             );
             whom.tell(tx, &social.outbox, &text).await?;
         }
-        Ok(Done { result: json!({ "changed": changed.len() }), undo: self.undo(), ..Done::default() })
+        Ok(Done {
+            result: json!({ "changed": changed.len() }),
+            undo: self.undo(),
+            ..Done::default()
+        })
     }
 }

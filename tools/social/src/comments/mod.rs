@@ -28,7 +28,18 @@ const MAX_NAME_CHARS: usize = 100;
 
 id!(CommentId);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
@@ -66,8 +77,11 @@ impl Comment {
 }
 
 pub fn tools(social: &Social) -> Vec<Result<Tool>> {
-    let reply =
-        Spec::of::<reply::Args>("commentReply", Owner::Ops, "Reply in public to a comment, or under a published post.");
+    let reply = Spec::of::<reply::Args>(
+        "commentReply",
+        Owner::Ops,
+        "Reply in public to a comment, or under a published post.",
+    );
     vec![
         social.read_tool(
             "commentsInbox",
@@ -75,36 +89,66 @@ pub fn tools(social: &Social) -> Vec<Result<Tool>> {
             "List people's comments on the org's posts, newest first.",
             inbox::list,
         ),
-        Tool::new(reply, Effect::Remote(Box::new(reply::Reply(social.clone())))),
+        Tool::new(
+            reply,
+            Effect::Remote(Box::new(reply::Reply(social.clone()))),
+        ),
         social.write_tool::<mark::Mark>("commentMark", "Set comments' status, or assign them."),
     ]
 }
 
 async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> {
-    let select =
-        db.sql("SELECT * FROM comments WHERE org_id = $1 AND id = $2").bind(org).bind(typed.trim().to_lowercase());
-    select.optional().await?.ok_or_else(|| Error::not_found(format!("comment {} not found", clip(typed, 64))))
+    let select = db
+        .sql("SELECT * FROM comments WHERE org_id = $1 AND id = $2")
+        .bind(org)
+        .bind(typed.trim().to_lowercase());
+    select
+        .optional()
+        .await?
+        .ok_or_else(|| Error::not_found(format!("comment {} not found", clip(typed, 64))))
 }
 
-/// Stores what a network reports under a post, keeping each comment's status and assignee. An answer of the org's own
-/// settles the comment that it answers. Returns the new comments that still need a reply.
+/// Stores what a network reports under a post, keeping each comment's status and assignee. An
+/// answer of the org's own settles the comment that it answers. Returns the new comments that still
+/// need a reply.
 pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[Remark]) -> Result<Vec<Comment>> {
-    let (mut new, mut answered) = (Vec::new(), HashSet::new());
+    let mut new = Vec::new();
+    let mut answered = HashSet::new();
     for remark in remarks {
-        let (id, status) = (CommentId::generate(), if remark.is_own { Status::Handled } else { Status::NeedsReply });
+        let id = CommentId::generate();
+        let status = if remark.is_own {
+            Status::Handled
+        } else {
+            Status::NeedsReply
+        };
         let upsert = tx.sql(
-            "INSERT INTO comments (id, org_id, channel_id, post_id, platform_id, parent_platform_id, receipt, author_name, \
-             username, content, likes, replies, is_own, posted_at, status) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) \
-             ON CONFLICT (channel_id, platform_id) DO UPDATE SET receipt = $7, author_name = $8, username = $9, \
-             content = $10, likes = $11, replies = $12 RETURNING *",
+            "INSERT INTO comments (id, org_id, channel_id, post_id, platform_id, \
+             parent_platform_id, receipt, author_name, username, content, likes, replies, is_own, \
+             posted_at, status) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, \
+             $14, $15) ON CONFLICT (channel_id, platform_id) DO UPDATE SET receipt = $7, \
+             author_name = $8, username = $9, content = $10, likes = $11, replies = $12 RETURNING \
+             *",
         );
-        let placed = upsert.bind(id).bind(post.org_id).bind(post.channel_id).bind(post.id).bind(&remark.sent.id);
+        let placed = upsert
+            .bind(id)
+            .bind(post.org_id)
+            .bind(post.channel_id)
+            .bind(post.id)
+            .bind(&remark.sent.id);
         let placed = placed.bind(&remark.parent).bind(Json(&remark.sent));
-        let signed =
-            placed.bind(clip(&remark.author_name, MAX_NAME_CHARS)).bind(clip(&remark.username, MAX_NAME_CHARS));
-        let said = signed.bind(clip(&remark.text, MAX_STORED_CHARS)).bind(remark.likes).bind(remark.replies);
-        let stored: Comment = said.bind(remark.is_own).bind(remark.at).bind(status).one().await?;
+        let signed = placed
+            .bind(clip(&remark.author_name, MAX_NAME_CHARS))
+            .bind(clip(&remark.username, MAX_NAME_CHARS));
+        let said = signed
+            .bind(clip(&remark.text, MAX_STORED_CHARS))
+            .bind(remark.likes)
+            .bind(remark.replies);
+        let stored: Comment = said
+            .bind(remark.is_own)
+            .bind(remark.at)
+            .bind(status)
+            .one()
+            .await?;
         match (stored.id == id, remark.is_own) {
             (true, true) => answered.extend(remark.parent.as_deref()),
             (true, false) => new.push(stored),
@@ -112,8 +156,14 @@ pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[Remark]) -> Result<Vec
         }
     }
     for parent in &answered {
-        let update = tx.sql("UPDATE comments SET status = $3 WHERE channel_id = $1 AND platform_id = $2");
-        update.bind(post.channel_id).bind(*parent).bind(Status::Handled).run().await?;
+        let update =
+            tx.sql("UPDATE comments SET status = $3 WHERE channel_id = $1 AND platform_id = $2");
+        update
+            .bind(post.channel_id)
+            .bind(*parent)
+            .bind(Status::Handled)
+            .run()
+            .await?;
     }
     new.retain(|comment| !answered.contains(comment.receipt.0.id.as_str()));
     Ok(new)

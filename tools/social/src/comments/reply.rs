@@ -3,7 +3,8 @@
 use assent_adapter::{Error as NetworkError, ErrorKind};
 use assent_base::{error::Result, text::clip};
 use assent_gate::{
-    Caller, Done, ErrorCode, Permit, Prepare, Prepared, Preview, RemoteWrite, ToolError, ToolResult, parse_args,
+    Caller, Done, ErrorCode, Permit, Prepare, Prepared, Preview, RemoteWrite, ToolError,
+    ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -46,15 +47,26 @@ impl Reply {
             Some(typed) => Some(find(&mut store, caller.org(), typed).await?),
             None => None,
         };
-        let typed = args.post_id.clone().or_else(|| comment.as_ref().map(|comment| comment.post_id.into()));
+        let typed = args
+            .post_id
+            .clone()
+            .or_else(|| comment.as_ref().map(|comment| comment.post_id.into()));
         let typed = typed.ok_or_else(|| ToolError::invalid("give a commentId or a postId"))?;
         let (post, channel) = posts::find(&mut store, caller.org(), &typed).await?;
-        if comment.as_ref().is_some_and(|comment| comment.post_id != post.id) {
-            return Err(ToolError::invalid(format!("that comment is not under post {}", post.id)));
+        if comment
+            .as_ref()
+            .is_some_and(|comment| comment.post_id != post.id)
+        {
+            return Err(ToolError::invalid(format!(
+                "that comment is not under post {}",
+                post.id
+            )));
         }
         let about = channel.network()?.about();
         if post.state != State::Published || !about.reactions {
-            return Err(ToolError::invalid("only a post that is published on Bluesky or Mastodon takes replies"));
+            return Err(ToolError::invalid(
+                "only a post that is published on Bluesky or Mastodon takes replies",
+            ));
         }
         channel.check_usable()?;
 
@@ -69,8 +81,13 @@ impl Reply {
             }
         }
         check_length(&channel, &post.settings.0, "the reply", &args.message)?;
-        (args.post_id, args.comment_id) = (Some(post.id.into()), comment.as_ref().map(|comment| comment.id.into()));
-        Ok(Target { post, channel, comment })
+        args.post_id = Some(post.id.into());
+        args.comment_id = comment.as_ref().map(|comment| comment.id.into());
+        Ok(Target {
+            post,
+            channel,
+            comment,
+        })
     }
 
     async fn keep(&self, post: &Post, reply: Remark) -> Result<()> {
@@ -85,18 +102,33 @@ impl Reply {
 impl Prepare for Reply {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let mut args: Args = parse_args(&args)?;
-        let Target { post, channel, comment } = self.plan(caller, &mut args).await?;
+        let Target {
+            post,
+            channel,
+            comment,
+        } = self.plan(caller, &mut args).await?;
         let preview = match &comment {
             Some(comment) => Preview::new(format!("Reply to a comment on {}", channel.title()))
                 .field("From", comment.author())
                 .field("Comment", clip(&comment.content, QUOTED_CHARS)),
             None => Preview::new(format!("Comment under your post on {}", channel.title())),
         };
-        let preview = preview.field("Your reply", &args.message).field("Under", post.excerpt());
+        let preview = preview
+            .field("Your reply", &args.message)
+            .field("Under", post.excerpt());
         // If a colleague answers first, or the comment is edited, the YES is asked for again.
-        let version = comment
-            .map(|comment| self.0.store.vault().hash("comment", format!("{} {}", comment.status, comment.content)));
-        Ok(Prepared { args: json!(args), preview, version, undoable: false })
+        let version = comment.map(|comment| {
+            self.0
+                .store
+                .vault()
+                .hash("comment", format!("{} {}", comment.status, comment.content))
+        });
+        Ok(Prepared {
+            args: json!(args),
+            preview,
+            version,
+            undoable: false,
+        })
     }
 }
 
@@ -104,15 +136,37 @@ impl Prepare for Reply {
 impl RemoteWrite for Reply {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let mut args: Args = permit.args()?;
-        let Target { post, channel, comment } = self.plan(permit.caller(), &mut args).await?;
-        let (thread, now) = (&post.sent.0, self.0.store.clock().now());
-        let parent = comment.as_ref().map(|comment| &comment.receipt.0).or(thread.first());
-        let (text, settings) = (&args.message, &post.settings.0);
-        let part = Part { post: post.id, text, pictures: Vec::new(), settings, thread, parent, since: now };
-        let sent = channel.network()?.publish(&self.0.session(&channel)?, &part).await.map_err(failure)?;
+        let Target {
+            post,
+            channel,
+            comment,
+        } = self.plan(permit.caller(), &mut args).await?;
+        let thread = &post.sent.0;
+        let now = self.0.store.clock().now();
+        let parent = comment
+            .as_ref()
+            .map(|comment| &comment.receipt.0)
+            .or(thread.first());
+        let text = &args.message;
+        let settings = &post.settings.0;
+        let part = Part {
+            post: post.id,
+            text,
+            pictures: Vec::new(),
+            settings,
+            thread,
+            parent,
+            since: now,
+        };
+        let sent = channel
+            .network()?
+            .publish(&self.0.session(&channel)?, &part)
+            .await
+            .map_err(failure)?;
 
         let result = json!({ "platformCommentId": sent.id, "content": text, "authorName": channel.name, "createdAt": now, "url": sent.url });
-        let (note, username) = (sent.url.clone().unwrap_or_default(), channel.handle.unwrap_or_default());
+        let note = sent.url.clone().unwrap_or_default();
+        let username = channel.handle.unwrap_or_default();
         let reply = Remark {
             sent,
             parent: parent.map(|parent| parent.id.clone()),
@@ -128,10 +182,21 @@ impl RemoteWrite for Reply {
         if let Err(error) = self.keep(&post, reply).await {
             tracing::warn!(%error, "a reply went out but was not stored; the next sync will find it");
         }
-        Ok(Done { result, note, undo: Vec::new() })
+        Ok(Done {
+            result,
+            note,
+            undo: Vec::new(),
+        })
     }
 }
 
 fn failure(error: NetworkError) -> ToolError {
-    ToolError::new(if error.kind == ErrorKind::Unknown { ErrorCode::OutcomeUnknown } else { ErrorCode::Failed }, error)
+    ToolError::new(
+        if error.kind == ErrorKind::Unknown {
+            ErrorCode::OutcomeUnknown
+        } else {
+            ErrorCode::Failed
+        },
+        error,
+    )
 }

@@ -5,8 +5,8 @@ use std::{cmp::Reverse, ops::RangeInclusive};
 use assent_ai::{Request, Scope};
 use assent_base::error::Result;
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool, ToolError,
-    ToolResult, parse_args,
+    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
+    ToolError, ToolResult, parse_args,
 };
 use assent_knowledge::{Hit, brands, brands::Brand, unanswered};
 use assent_media::Estimate;
@@ -29,14 +29,17 @@ const SHORT_CHARS: usize = 200;
 const MAX_ITEMS: usize = 10;
 
 const HOOK: &str = "\
-Write the opening line of a social media post on `request`: fresh, specific, one sentence, in the `person` given. Take \
-facts from `research`. Answer with JSON alone: {\"hook\": \"…\"}";
+Write the opening line of a social media post on `request`: fresh, specific, one sentence, in the \
+                    `person` given. Take facts from `research`. Answer with JSON alone: \
+                    {\"hook\": \"…\"}";
 const BODY: &str = "\
-Write a social media post on `request` that opens with `hook`, in the `person` given. Take facts from `research`. It has \
-`items` items, which are read as a thread if there are several, each of at most `maxCharacters` if that is given. \
-Answer with JSON alone: {\"content\": [\"the first item\"]}";
+Write a social media post on `request` that opens with `hook`, in the `person` given. Take facts \
+                    from `research`. It has `items` items, which are read as a thread if there \
+                    are several, each of at most `maxCharacters` if that is given. Answer with \
+                    JSON alone: {\"content\": [\"the first item\"]}";
 const PICTURES: &str = "\
-Add \"pictures\" to it: for each item, a description of a picture to go with it, with no brand's name and no lettering.";
+Add \"pictures\" to it: for each item, a description of a picture to go with it, with no brand's \
+                        name and no lettering.";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -86,7 +89,9 @@ impl Args {
     fn parse(args: &Value) -> ToolResult<Self> {
         let args: Self = parse_args(args)?;
         if args.research.trim().chars().count() < LEAST_RESEARCH_CHARS {
-            return Err(ToolError::invalid(format!("research must have {LEAST_RESEARCH_CHARS} characters or more")));
+            return Err(ToolError::invalid(format!(
+                "research must have {LEAST_RESEARCH_CHARS} characters or more"
+            )));
         }
         Ok(args)
     }
@@ -118,16 +123,24 @@ impl Format {
     fn check_length(self, what: &str, text: &str) -> Result<(), String> {
         match (text.trim().chars().count(), self.max_chars()) {
             (0, _) => Err(format!("{what} is empty")),
-            (length, Some(limit)) if length > limit => Err(format!("{what} has {length} characters, over {limit}")),
+            (length, Some(limit)) if length > limit => {
+                Err(format!("{what} has {length} characters, over {limit}"))
+            }
             _ => Ok(()),
         }
     }
 
     fn check(self, body: &Body) -> Result<(), String> {
         if !self.items().contains(&body.content.len()) {
-            return Err(format!("its items number {}, and must be {}", body.content.len(), self.items_in_words()));
+            return Err(format!(
+                "its items number {}, and must be {}",
+                body.content.len(),
+                self.items_in_words()
+            ));
         }
-        (1..).zip(&body.content).try_for_each(|(n, item)| self.check_length(&format!("item {n}"), item))
+        (1..)
+            .zip(&body.content)
+            .try_for_each(|(n, item)| self.check_length(&format!("item {n}"), item))
     }
 }
 
@@ -141,10 +154,13 @@ impl Tone {
 }
 
 pub fn tool(content: &Content) -> Result<Tool> {
-    let about =
-        "Write a post or thread from the team's knowledge, with its sources and a free date. Only pictures need a YES.";
+    let about = "Write a post or thread from the team's knowledge, with its sources and a free \
+                 date. Only pictures need a YES.";
     let effect = Effect::Remote(Box::new(Generator(content.clone())));
-    Tool::new(Spec::of::<Args>("runGenerator", Owner::Content, about), effect)
+    Tool::new(
+        Spec::of::<Args>("runGenerator", Owner::Content, about),
+        effect,
+    )
 }
 
 struct Generator(Content);
@@ -152,27 +168,47 @@ struct Generator(Content);
 #[async_trait]
 impl Prepare for Generator {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
-        let (Self(content), mut args) = (self, Args::parse(&args)?);
+        let Self(content) = self;
+        let mut args = Args::parse(&args)?;
         // Fails now, and not after the YES, if AI is off.
         content
             .ai
-            .capacity(&Request::new(&caller.member.org, None, Scope::Generator, &[]))
+            .capacity(&Request::new(
+                &caller.member.org,
+                None,
+                Scope::Generator,
+                &[],
+            ))
             .await
             .map_err(unanswered)?;
-        let mut preview =
-            Preview::new(format!("Write {}, and schedule nothing", args.format)).field("About", &args.research);
+        let mut preview = Preview::new(format!("Write {}, and schedule nothing", args.format))
+            .field("About", &args.research);
 
         let most = *args.format.items().end();
-        let Estimate { provider, model, cost } = content.media.estimate_pictures(caller, most as u32).await?;
-        preview = preview.field("Pictures", format!("up to {most}, with {provider}, {model}"));
+        let Estimate {
+            provider,
+            model,
+            cost,
+        } = content.media.estimate_pictures(caller, most as u32).await?;
+        preview = preview.field(
+            "Pictures",
+            format!("up to {most}, with {provider}, {model}"),
+        );
         preview = preview.field("Their cost", format!("up to about {cost}"));
         let version = Some(format!("{provider} {model} {cost}"));
         preview = preview.field("In the", args.tone.person());
-        if let Some(brand) = brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await? {
+        if let Some(brand) =
+            brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?
+        {
             args.brand_id = Some(brand.id.into());
             preview = preview.field("Brand", brand.name);
         }
-        Ok(Prepared { args: json!(args), preview, version, undoable: false })
+        Ok(Prepared {
+            args: json!(args),
+            preview,
+            version,
+            undoable: false,
+        })
     }
 }
 
@@ -183,14 +219,18 @@ impl Read for Generator {
     }
 
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
-        Ok(self.generate(caller, &Args::parse(&args)?, None).await?.result)
+        Ok(self
+            .generate(caller, &Args::parse(&args)?, None)
+            .await?
+            .result)
     }
 }
 
 #[async_trait]
 impl RemoteWrite for Generator {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        self.generate(permit.caller(), &permit.args()?, Some(&permit)).await
+        self.generate(permit.caller(), &permit.args()?, Some(&permit))
+            .await
     }
 
     fn as_read(&self, args: &Value) -> Option<&dyn Read> {
@@ -200,14 +240,26 @@ impl RemoteWrite for Generator {
 
 impl Generator {
     /// Only pictures need the permit.
-    async fn generate(&self, caller: &Caller, args: &Args, permit: Option<&Permit<'_>>) -> ToolResult<Done> {
+    async fn generate(
+        &self,
+        caller: &Caller,
+        args: &Args,
+        permit: Option<&Permit<'_>>,
+    ) -> ToolResult<Done> {
         let Self(content) = self;
-        let (member, request) = (&caller.member, args.research.trim());
-        let brand = brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
+        let member = &caller.member;
+        let request = args.research.trim();
+        let brand =
+            brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
         let all_brands = brands::all(&mut &content.store, caller.org()).await?;
-        let date = self.first_free_time(caller).await?.map(|at| rfc3339(at, member.zone()));
-        let (examples, research) =
-            tokio::join!(content.examples(member, request), content.recall(member, request, None));
+        let date = self
+            .first_free_time(caller)
+            .await?
+            .map(|at| rfc3339(at, member.zone()));
+        let (examples, research) = tokio::join!(
+            content.examples(member, request),
+            content.recall(member, request, None)
+        );
         let material = json!({
             "request": request, "person": args.tone.person(), "brand": brand.as_ref().map(Brand::profile),
             "examples": examples, "research": Vec::from_iter(research.iter().map(|hit| &hit.text)),
@@ -216,14 +268,27 @@ impl Generator {
         let mut writer = content.writer(member);
         let body = write(&mut writer, args, material).await?;
 
-        let scenes = Vec::from_iter(body.pictures.iter().map(|scene| without_names(scene, &all_brands)));
+        let scenes = Vec::from_iter(
+            body.pictures
+                .iter()
+                .map(|scene| without_names(scene, &all_brands)),
+        );
         let pictures = match permit {
-            Some(permit) => join_all(scenes.iter().map(|scene| content.media.make_picture(permit, scene))).await,
+            Some(permit) => {
+                join_all(
+                    scenes
+                        .iter()
+                        .map(|scene| content.media.make_picture(permit, scene)),
+                )
+                .await
+            }
             None => Vec::new(),
         };
-        let failed =
-            (1..).zip(&pictures).filter_map(|(n, made)| Some(format!("No picture {n}: {}", made.as_ref().err()?)));
-        let (items, failed) = (Vec::from_iter(body.content.iter().map(|item| item.trim())), Vec::from_iter(failed));
+        let failed = (1..)
+            .zip(&pictures)
+            .filter_map(|(n, made)| Some(format!("No picture {n}: {}", made.as_ref().err()?)));
+        let items = Vec::from_iter(body.content.iter().map(|item| item.trim()));
+        let failed = Vec::from_iter(failed);
         let result = json!({
             "content": items,
             "pictureFileIds": Vec::from_iter(pictures.iter().map(|made| made.as_ref().ok().map(|file| file.id))),
@@ -232,14 +297,22 @@ impl Generator {
             "sources": sources(&research),
         });
         let note = Vec::from_iter(failed.iter().map(String::as_str).chain(items)).join("\n\n");
-        Ok(Done { result: writer.finish(result), note, undo: Vec::new() })
+        Ok(Done {
+            result: writer.finish(result),
+            note,
+            undo: Vec::new(),
+        })
     }
 
     async fn first_free_time(&self, caller: &Caller) -> Result<Option<Timestamp>> {
-        let (mut store, mut times) = (&self.0.store, Vec::new());
+        let mut store = &self.0.store;
+        let mut times = Vec::new();
         for channel in channels::all(&mut store, caller.org()).await? {
             if !channel.disabled && !channel.posting_times.0.is_empty() {
-                times.push(posts::next_free_time(&mut store, &channel, &caller.member.org.timezone).await?);
+                times.push(
+                    posts::next_free_time(&mut store, &channel, &caller.member.org.timezone)
+                        .await?,
+                );
             }
         }
         Ok(times.into_iter().min())
@@ -247,33 +320,76 @@ impl Generator {
 }
 
 async fn write(writer: &mut Writer<'_>, args: &Args, mut material: Value) -> ToolResult<Body> {
-    let (format, scope) = (args.format, Scope::Generator);
-    let task = Task { role: "the hook's writer", scope, instructions: HOOK, material: &material };
-    let Hook { hook } = writer.json(task, |it: &Hook| format.check_length("the hook", &it.hook)).await?;
-    (material["hook"], material["items"]) = (json!(hook), json!(format.items_in_words()));
-
-    let instructions = &if args.wants_pictures() { format!("{BODY}\n{PICTURES}") } else { BODY.to_owned() };
-    let check = |body: &Body| match args.wants_pictures() && body.pictures.len() != body.content.len() {
-        true => Err("`pictures` must have one entry for each item".to_owned()),
-        false => format.check(body),
+    let format = args.format;
+    let scope = Scope::Generator;
+    let task = Task {
+        role: "the hook's writer",
+        scope,
+        instructions: HOOK,
+        material: &material,
     };
-    let body = writer.json(Task { role: "the post's writer", scope, instructions, material: &material }, check).await?;
-    Ok(if args.wants_pictures() { body } else { Body { pictures: Vec::new(), ..body } })
+    let Hook { hook } = writer
+        .json(task, |it: &Hook| format.check_length("the hook", &it.hook))
+        .await?;
+    material["hook"] = json!(hook);
+    material["items"] = json!(format.items_in_words());
+
+    let instructions = &if args.wants_pictures() {
+        format!("{BODY}\n{PICTURES}")
+    } else {
+        BODY.to_owned()
+    };
+    let check =
+        |body: &Body| match args.wants_pictures() && body.pictures.len() != body.content.len() {
+            true => Err("`pictures` must have one entry for each item".to_owned()),
+            false => format.check(body),
+        };
+    let body = writer
+        .json(
+            Task {
+                role: "the post's writer",
+                scope,
+                instructions,
+                material: &material,
+            },
+            check,
+        )
+        .await?;
+    Ok(if args.wants_pictures() {
+        body
+    } else {
+        Body {
+            pictures: Vec::new(),
+            ..body
+        }
+    })
 }
 
 /// A picture's model would try to draw a brand's name as its logo.
 fn without_names(scene: &str, brands: &[Brand]) -> String {
     let mut names = Vec::from_iter(brands.iter().map(|brand| regex::escape(&brand.name)));
     names.sort_by_key(|name| Reverse(name.len()));
-    let any = Regex::new(&format!(r"(?i)\b(?:{})\b(?:['’]s)? ?", names.join("|"))).ok().filter(|_| !names.is_empty());
-    any.map_or(scene.into(), |any| any.replace_all(scene, "")).trim().to_owned()
+    let any = Regex::new(&format!(r"(?i)\b(?:{})\b(?:['’]s)? ?", names.join("|")))
+        .ok()
+        .filter(|_| !names.is_empty());
+    any.map_or(scene.into(), |any| any.replace_all(scene, ""))
+        .trim()
+        .to_owned()
 }
 
 /// Each source that the writer was shown, once.
 fn sources(research: &[Hit]) -> Vec<Value> {
     let mut sources = Vec::new();
-    for Hit { source_type, source_id, title, url, .. } in research {
-        let source = json!({ "sourceType": source_type, "sourceId": source_id, "title": title, "url": url });
+    for Hit {
+        source_type,
+        source_id,
+        title,
+        url,
+        ..
+    } in research
+    {
+        let source =
+            json!({ "sourceType": source_type, "sourceId": source_id, "title": title, "url": url });
         if !sources.contains(&source) {
             sources.push(source);
         }

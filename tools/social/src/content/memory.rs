@@ -3,7 +3,8 @@
 use assent_base::error::Result;
 use assent_core::tenancy::OrgId;
 use assent_gate::{
-    Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool, ToolError, ToolResult,
+    Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool,
+    ToolError, ToolResult,
 };
 use assent_knowledge::{sources, sources::Kind};
 use assent_store::{Reader, Tx};
@@ -23,7 +24,10 @@ struct Args {}
 pub fn tool(content: &Content) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
     let effect = Effect::Local(Box::new(Reindex(content.clone())));
-    Tool::new(Spec::of::<Args>("brandMemoryReindex", Owner::Content, about), effect)
+    Tool::new(
+        Spec::of::<Args>("brandMemoryReindex", Owner::Content, about),
+        effect,
+    )
 }
 
 struct Reindex(Content);
@@ -38,10 +42,17 @@ impl Plan {
     async fn new(db: &mut impl Reader, org: OrgId) -> ToolResult<Self> {
         let mut best = posts::most_liked(db, org, REMEMBERED).await?;
         best.retain(|post| !post.whole_text().is_empty());
-        let remembered = sources::list(db, org, Kind::BrandMemory).await?.into_iter().map(|source| source.origin);
-        let dropped = Vec::from_iter(remembered.filter(|id| !best.iter().any(|post| post.id.to_string() == *id)));
+        let remembered = sources::list(db, org, Kind::BrandMemory)
+            .await?
+            .into_iter()
+            .map(|source| source.origin);
+        let dropped = Vec::from_iter(
+            remembered.filter(|id| !best.iter().any(|post| post.id.to_string() == *id)),
+        );
         if best.is_empty() && dropped.is_empty() {
-            return Err(ToolError::invalid("no post has been published yet, so there is nothing to remember"));
+            return Err(ToolError::invalid(
+                "no post has been published yet, so there is nothing to remember",
+            ));
         }
         Ok(Self { best, dropped })
     }
@@ -58,12 +69,22 @@ impl Plan {
 impl Prepare for Reindex {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let plan = Plan::new(&mut &self.0.store, caller.org()).await?;
-        let preview = Preview::new(format!("Rebuild brand memory from {}", count(plan.best.len(), "published post")));
-        let mut preview = (1..).zip(&plan.best).fold(preview, |preview, (n, post)| preview.field(n, post.excerpt()));
+        let preview = Preview::new(format!(
+            "Rebuild brand memory from {}",
+            count(plan.best.len(), "published post")
+        ));
+        let mut preview = (1..).zip(&plan.best).fold(preview, |preview, (n, post)| {
+            preview.field(n, post.excerpt())
+        });
         if !plan.dropped.is_empty() {
             preview = preview.field("It forgets", count(plan.dropped.len(), "post"));
         }
-        Ok(Prepared { args, preview, version: plan.version(), undoable: false })
+        Ok(Prepared {
+            args,
+            preview,
+            version: plan.version(),
+            undoable: false,
+        })
     }
 }
 
@@ -77,9 +98,13 @@ impl LocalWrite for Reindex {
             sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, id, "").await?;
         }
         for post in &plan.best {
-            let (id, text) = (post.id.to_string(), post.whole_text());
+            let id = post.id.to_string();
+            let text = post.whole_text();
             sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, &id, &text).await?;
         }
-        Ok(Done { result: json!({ "indexedItems": plan.best.len() }), ..Done::default() })
+        Ok(Done {
+            result: json!({ "indexedItems": plan.best.len() }),
+            ..Done::default()
+        })
     }
 }

@@ -26,7 +26,13 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn new(store: &Store, queue: &Queue, ai: &Ai, knowledge: &Knowledge, media: &Media) -> Self {
+    pub fn new(
+        store: &Store,
+        queue: &Queue,
+        ai: &Ai,
+        knowledge: &Knowledge,
+        media: &Media,
+    ) -> Self {
         Self {
             store: store.clone(),
             queue: queue.clone(),

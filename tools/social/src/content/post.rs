@@ -14,7 +14,8 @@ use super::{
     writer::{Task, required},
 };
 
-const INSTRUCTIONS: &str = "Write the social media post that `request` asks for. Answer with its text alone.";
+const INSTRUCTIONS: &str =
+    "Write the social media post that `request` asks for. Answer with its text alone.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -32,7 +33,11 @@ enum Reasoning {
 }
 
 pub fn tool(content: &Content) -> Result<Tool> {
-    let spec = Spec::of::<Args>("generatePostContent", Owner::Content, "Write one post in the brand's voice.");
+    let spec = Spec::of::<Args>(
+        "generatePostContent",
+        Owner::Content,
+        "Write one post in the brand's voice.",
+    );
     Tool::new(spec, Effect::Read(Box::new(Generate(content.clone()))))
 }
 
@@ -45,18 +50,26 @@ impl Read for Generate {
     }
 
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
-        let (Self(content), args) = (self, parse_args::<Args>(&args)?);
+        let Self(content) = self;
+        let args = parse_args::<Args>(&args)?;
         let request = required("prompt", &args.prompt)?;
-        let brand = brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
+        let brand =
+            brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
         let examples = content.examples(&caller.member, request).await;
-        let material =
-            &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
+        let material = &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
         let scope = match args.reasoning {
             None | Some(Reasoning::Low) => Scope::Utility,
             Some(Reasoning::High) => Scope::Generator,
         };
         let mut writer = content.writer(&caller.member);
-        let text = writer.text(Task { role: "the model", scope, instructions: INSTRUCTIONS, material }).await?;
+        let text = writer
+            .text(Task {
+                role: "the model",
+                scope,
+                instructions: INSTRUCTIONS,
+                material,
+            })
+            .await?;
         Ok(writer.finish(json!({ "content": text })))
     }
 }

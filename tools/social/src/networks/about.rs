@@ -64,12 +64,22 @@ impl About {
     }
 
     pub(super) fn cannot(&self, what: &str) -> Error {
-        Error::new(ErrorKind::Refused, format!("a {} channel cannot {what}", self.kind))
+        Error::new(
+            ErrorKind::Refused,
+            format!("a {} channel cannot {what}", self.kind),
+        )
     }
 }
 
-pub(super) const LANGUAGE: PostSetting =
-    PostSetting { key: "language", about: "The text's language, such as en", choices: &[], counts: false };
+pub(super) const LANGUAGE: PostSetting = PostSetting {
+    key: "language",
+    about: "The text's language, such as en",
+    choices: &[],
+    counts: false,
+};
 
-pub(super) const PROFILE: Lookup =
-    Lookup { method: "profile", about: "Find an account, to check a mention", argument: "handle" };
+pub(super) const PROFILE: Lookup = Lookup {
+    method: "profile",
+    about: "Find an account, to check a mention",
+    argument: "handle",
+};

@@ -31,9 +31,13 @@ struct Refusal {
 
 impl Api {
     pub fn new(label: &'static str, base: Url, given_by: GivenBy) -> Result<Self> {
-        let client =
-            egress::unpooled_client_for(&base, given_by).map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?;
-        Ok(Self { label, base, client })
+        let client = egress::unpooled_client_for(&base, given_by)
+            .map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?;
+        Ok(Self {
+            label,
+            base,
+            client,
+        })
     }
 
     /// Each segment is escaped, so an id from outside cannot lead to another endpoint.
@@ -43,7 +47,10 @@ impl Api {
             path.pop_if_empty().extend(segments);
         }
         // The connection is never used again, so the server need not keep it open.
-        self.client.request(method, url).header(CONNECTION, "close").timeout(TIMEOUT)
+        self.client
+            .request(method, url)
+            .header(CONNECTION, "close")
+            .timeout(TIMEOUT)
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -51,56 +58,96 @@ impl Api {
     }
 
     pub async fn bytes(&self, request: RequestBuilder) -> Result<bytes::Bytes> {
-        self.send(request)
-            .await?
-            .ok_or_else(|| Error::new(ErrorKind::Refused, format!("{} found no such thing", self.label)))
+        self.send(request).await?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Refused,
+                format!("{} found no such thing", self.label),
+            )
+        })
     }
 
     /// `None`: the server has no such thing.
-    pub async fn optional<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Option<T>> {
-        self.send(request).await?.map(|body| self.parse(&body)).transpose()
+    pub async fn optional<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<Option<T>> {
+        self.send(request)
+            .await?
+            .map(|body| self.parse(&body))
+            .transpose()
     }
 
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        let unreadable = |_| Error::new(ErrorKind::Unknown, format!("the answer is not one that {} gives", self.label));
+        let unreadable = |_| {
+            Error::new(
+                ErrorKind::Unknown,
+                format!("the answer is not one that {} gives", self.label),
+            )
+        };
         serde_json::from_slice(&json::repair(body)).map_err(unreadable)
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Option<bytes::Bytes>> {
         let label = self.label;
-        let response = request.send().await.map_err(|error| match error.is_builder() {
-            true => Error::new(ErrorKind::BadSettings, "a setting holds a character that cannot be sent"),
-            false => Error::network(label, !error.is_connect(), &error.without_url()),
-        })?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| match error.is_builder() {
+                true => Error::new(
+                    ErrorKind::BadSettings,
+                    "a setting holds a character that cannot be sent",
+                ),
+                false => Error::network(label, !error.is_connect(), &error.without_url()),
+            })?;
         let status = response.status();
-        let pause = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let pause = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
         let body = egress::read_capped(response, MAX_ANSWER_BYTES).await;
         if status.is_success() {
-            return body
-                .map(Some)
-                .map_err(|cause| Error::new(ErrorKind::Unknown, format!("{label}'s answer broke off: {cause}")));
+            return body.map(Some).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Unknown,
+                    format!("{label}'s answer broke off: {cause}"),
+                )
+            });
         }
-        let refusal: Refusal = body.ok().and_then(|body| serde_json::from_slice(&body).ok()).unwrap_or_default();
+        let refusal: Refusal = body
+            .ok()
+            .and_then(|body| serde_json::from_slice(&body).ok())
+            .unwrap_or_default();
         let kind = match (status, refusal.error.as_str()) {
             (StatusCode::NOT_FOUND, _) | (_, "NotFound") => return Ok(None),
-            (StatusCode::UNAUTHORIZED, _) | (_, "ExpiredToken" | "InvalidToken") => ErrorKind::BadSettings,
+            (StatusCode::UNAUTHORIZED, _) | (_, "ExpiredToken" | "InvalidToken") => {
+                ErrorKind::BadSettings
+            }
             (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, _) => {
                 ErrorKind::TryLater(pause.map(Duration::from_secs))
             }
             (status, _) if status.is_server_error() => ErrorKind::Unknown,
             _ => ErrorKind::Refused,
         };
-        let reason = Some(refusal.message.unwrap_or(refusal.error)).filter(|reason| !reason.is_empty());
         let reason =
-            reason.map(|reason| format!(" ({})", first_and_last_words(&reason, MAX_REASON_CHARS))).unwrap_or_default();
-        Err(Error::new(kind, format!("{label} answered {status}{reason}")))
+            Some(refusal.message.unwrap_or(refusal.error)).filter(|reason| !reason.is_empty());
+        let reason = reason
+            .map(|reason| format!(" ({})", first_and_last_words(&reason, MAX_REASON_CHARS)))
+            .unwrap_or_default();
+        Err(Error::new(
+            kind,
+            format!("{label} answered {status}{reason}"),
+        ))
     }
 }
 
-/// For a step that posts nothing, such as a sign-in or an upload: whatever became of it, it can be tried again.
+/// For a step that posts nothing, such as a sign-in or an upload: whatever became of it, it can be
+/// tried again.
 pub fn harmless(error: Error) -> Error {
     match error.kind {
-        ErrorKind::Unknown => Error { kind: ErrorKind::TryLater(None), ..error },
+        ErrorKind::Unknown => Error {
+            kind: ErrorKind::TryLater(None),
+            ..error
+        },
         _ => error,
     }
 }

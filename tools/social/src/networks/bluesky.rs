@@ -1,4 +1,5 @@
-//! Bluesky. A post is a record under a key of our choosing, so writing it twice still makes one post.
+//! Bluesky. A post is a record under a key of our choosing, so writing it twice still makes one
+//! post.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -31,11 +32,24 @@ const THREAD_DEPTH: &str = "40";
 
 static ABOUT: About = About {
     credentials: &[
-        Setting { key: "handle", about: "The account's handle, such as acme.bsky.social", secret: false },
-        Setting { key: "app_password", about: "From Settings, Privacy and security, App passwords", secret: true },
-        Setting { key: "api_url", about: "The account's own server, if it is not bsky.social", secret: false },
+        Setting {
+            key: "handle",
+            about: "The account's handle, such as acme.bsky.social",
+            secret: false,
+        },
+        Setting {
+            key: "app_password",
+            about: "From Settings, Privacy and security, App passwords",
+            secret: true,
+        },
+        Setting {
+            key: "api_url",
+            about: "The account's own server, if it is not bsky.social",
+            secret: false,
+        },
     ],
-    rules: "Plain text, counted in graphemes, links in full. Links, #tags and @full.handles are linked.",
+    rules: "Plain text, counted in graphemes, links in full. Links, #tags and @full.handles are \
+            linked.",
     settings: &[LANGUAGE],
     lookups: &[PROFILE],
     max_picture_bytes: 2_000_000,
@@ -45,7 +59,8 @@ static ABOUT: About = About {
     ..About::basic("bluesky", LABEL, 300)
 };
 
-/// Sign-ins are limited to a few hundred a day, so each is kept until the server says that it has expired.
+/// Sign-ins are limited to a few hundred a day, so each is kept until the server says that it has
+/// expired.
 static TOKENS: LazyLock<Mutex<HashMap<ChannelId, String>>> = LazyLock::new(Mutex::default);
 
 pub struct Bluesky;
@@ -106,10 +121,17 @@ struct Written {
 
 impl From<Written> for Sent {
     fn from(Written { uri, cid }: Written) -> Self {
-        let page = uri
-            .strip_prefix("at://")
-            .map(|path| format!("https://bsky.app/profile/{}", path.replace(COLLECTION, "post")));
-        Self { id: uri, detail: Some(cid), url: page }
+        let page = uri.strip_prefix("at://").map(|path| {
+            format!(
+                "https://bsky.app/profile/{}",
+                path.replace(COLLECTION, "post")
+            )
+        });
+        Self {
+            id: uri,
+            detail: Some(cid),
+            url: page,
+        }
     }
 }
 
@@ -120,39 +142,75 @@ impl Network for Bluesky {
     }
 
     fn length(&self, _: &str, text: &str) -> usize {
-        text.graphemes(true).count().max(text.len().div_ceil(BYTES_PER_GRAPHEME))
+        text.graphemes(true)
+            .count()
+            .max(text.len().div_ceil(BYTES_PER_GRAPHEME))
     }
 
-    async fn check(&self, Applicant { credentials, given_by, .. }: Applicant<'_>) -> Result<Account> {
+    async fn check(
+        &self,
+        Applicant {
+            credentials,
+            given_by,
+            ..
+        }: Applicant<'_>,
+    ) -> Result<Account> {
         let handle = credentials.require("handle")?.trim_start_matches('@');
-        let SignIn { did, handle, .. } = sign_in(&api(credentials, given_by)?, handle, credentials).await?;
-        Ok(Account { id: did, handle: Some(format!("@{handle}")), ..Account::default() })
+        let SignIn { did, handle, .. } =
+            sign_in(&api(credentials, given_by)?, handle, credentials).await?;
+        Ok(Account {
+            id: did,
+            handle: Some(format!("@{handle}")),
+            ..Account::default()
+        })
     }
 
     async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
         let record = record(session, part).await.map_err(harmless)?;
         let put = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": record_key(part), "record": record });
-        call::<Written>(session, Method::POST, "com.atproto.repo.putRecord", |request| request.json(&put))
-            .await
-            .map(Sent::from)
+        call::<Written>(
+            session,
+            Method::POST,
+            "com.atproto.repo.putRecord",
+            |request| request.json(&put),
+        )
+        .await
+        .map(Sent::from)
     }
 
     async fn retract(&self, session: &Session<'_>, sent: &Sent) -> Result<()> {
-        let delete =
-            json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": sent.id.rsplit('/').next() });
-        call::<Value>(session, Method::POST, "com.atproto.repo.deleteRecord", |request| request.json(&delete))
-            .await
-            .map(drop)
+        let delete = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": sent.id.rsplit('/').next() });
+        call::<Value>(
+            session,
+            Method::POST,
+            "com.atproto.repo.deleteRecord",
+            |request| request.json(&delete),
+        )
+        .await
+        .map(drop)
     }
 
     async fn reactions(&self, session: &Session<'_>, thread: &[Sent]) -> Result<Reactions> {
-        let query = [("uri", thread.first().map_or("", |root| &root.id)), ("depth", THREAD_DEPTH)];
-        let found: Thread =
-            call(session, Method::GET, "app.bsky.feed.getPostThread", |request| request.query(&query)).await?;
-        let (mut conversation, mut branches) = (Vec::new(), vec![(None, found.thread)]);
+        let query = [
+            ("uri", thread.first().map_or("", |root| &root.id)),
+            ("depth", THREAD_DEPTH),
+        ];
+        let found: Thread = call(
+            session,
+            Method::GET,
+            "app.bsky.feed.getPostThread",
+            |request| request.query(&query),
+        )
+        .await?;
+        let mut conversation = Vec::new();
+        let mut branches = vec![(None, found.thread)];
         while let Some((parent, Branch { post, replies })) = branches.pop() {
             let Some(post) = post else { continue };
-            branches.extend(replies.into_iter().map(|reply| (Some(post.written.uri.clone()), reply)));
+            branches.extend(
+                replies
+                    .into_iter()
+                    .map(|reply| (Some(post.written.uri.clone()), reply)),
+            );
             conversation.push(Remark {
                 is_own: post.author.did == session.channel.account,
                 sent: post.written.into(),
@@ -170,7 +228,9 @@ impl Network for Bluesky {
     }
 
     async fn followers(&self, session: &Session<'_>) -> Result<i64> {
-        Ok(actor(session, &session.channel.account).await?.followers_count)
+        Ok(actor(session, &session.channel.account)
+            .await?
+            .followers_count)
     }
 
     async fn look_up(&self, session: &Session<'_>, _: &str, handle: &str) -> Result<Value> {
@@ -180,24 +240,44 @@ impl Network for Bluesky {
         )
     }
 
-    async fn public_profile(&self, server: &Url, given_by: GivenBy, handle: &str) -> Result<Profile> {
+    async fn public_profile(
+        &self,
+        server: &Url,
+        given_by: GivenBy,
+        handle: &str,
+    ) -> Result<Profile> {
         let api = Api::new(LABEL, server.clone(), given_by)?;
-        let request = api.request(Method::GET, &["xrpc", "app.bsky.actor.getProfile"]).query(&[("actor", handle)]);
+        let request = api
+            .request(Method::GET, &["xrpc", "app.bsky.actor.getProfile"])
+            .query(&[("actor", handle)]);
         let found: Actor = api.json(request).await?;
-        Ok(Profile { display_name: found.display_name, followers: found.followers_count })
+        Ok(Profile {
+            display_name: found.display_name,
+            followers: found.followers_count,
+        })
     }
 }
 
 fn api(credentials: &Settings, given_by: GivenBy) -> Result<Api> {
-    let server = credentials.url("api_url")?.map_or_else(|| DEFAULT_SERVER.parse(), Ok);
-    Api::new(LABEL, server.map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?, given_by)
+    let server = credentials
+        .url("api_url")?
+        .map_or_else(|| DEFAULT_SERVER.parse(), Ok);
+    Api::new(
+        LABEL,
+        server.map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?,
+        given_by,
+    )
 }
 
 async fn sign_in(api: &Api, identifier: &str, credentials: &Settings) -> Result<SignIn> {
-    let body = json!({ "identifier": identifier, "password": credentials.require("app_password")? });
-    api.json(api.request(Method::POST, &["xrpc", "com.atproto.server.createSession"]).json(&body))
-        .await
-        .map_err(harmless)
+    let body =
+        json!({ "identifier": identifier, "password": credentials.require("app_password")? });
+    api.json(
+        api.request(Method::POST, &["xrpc", "com.atproto.server.createSession"])
+            .json(&body),
+    )
+    .await
+    .map_err(harmless)
 }
 
 async fn call<T: DeserializeOwned>(
@@ -206,9 +286,18 @@ async fn call<T: DeserializeOwned>(
     name: &str,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<T> {
-    let Session { channel, credentials, .. } = session;
+    let Session {
+        channel,
+        credentials,
+        ..
+    } = session;
     let api = api(credentials, channel.given_by.0)?;
-    let request = |token: &str| fill(api.request(method.clone(), &["xrpc", name]).bearer_auth(token));
+    let request = |token: &str| {
+        fill(
+            api.request(method.clone(), &["xrpc", name])
+                .bearer_auth(token),
+        )
+    };
     let kept = TOKENS.lock().get(&channel.id).cloned();
     if let Some(token) = kept {
         match api.json(request(&token)).await {
@@ -216,13 +305,21 @@ async fn call<T: DeserializeOwned>(
             answered => return answered,
         }
     }
-    let token = sign_in(&api, &channel.account, credentials).await?.access_jwt;
+    let token = sign_in(&api, &channel.account, credentials)
+        .await?
+        .access_jwt;
     TOKENS.lock().insert(channel.id, token.clone());
     api.json(request(&token)).await
 }
 
 async fn actor(session: &Session<'_>, who: &str) -> Result<Actor> {
-    call(session, Method::GET, "app.bsky.actor.getProfile", |request| request.query(&[("actor", who)])).await
+    call(
+        session,
+        Method::GET,
+        "app.bsky.actor.getProfile",
+        |request| request.query(&[("actor", who)]),
+    )
+    .await
 }
 
 async fn record(session: &Session<'_>, part: &Part<'_>) -> Result<Value> {
@@ -232,15 +329,19 @@ async fn record(session: &Session<'_>, part: &Part<'_>) -> Result<Value> {
         record["langs"] = json!([language]);
     }
     if let (Some(root), Some(parent)) = (part.thread.first(), part.parent) {
-        let [root, parent] = [root, parent].map(|sent| json!({ "uri": sent.id, "cid": sent.detail }));
+        let [root, parent] =
+            [root, parent].map(|sent| json!({ "uri": sent.id, "cid": sent.detail }));
         record["reply"] = json!({ "root": root, "parent": parent });
     }
     let mut images = Vec::new();
     for picture in &part.pictures {
         let fill = |request: RequestBuilder| {
-            request.header(CONTENT_TYPE, &picture.file.media_type).body(picture.file.bytes.clone())
+            request
+                .header(CONTENT_TYPE, &picture.file.media_type)
+                .body(picture.file.bytes.clone())
         };
-        let uploaded: Value = call(session, Method::POST, "com.atproto.repo.uploadBlob", fill).await?;
+        let uploaded: Value =
+            call(session, Method::POST, "com.atproto.repo.uploadBlob", fill).await?;
         images.push(json!({ "image": uploaded["blob"], "alt": picture.alt }));
     }
     if !images.is_empty() {
@@ -256,7 +357,9 @@ async fn marks(session: &Session<'_>, text: &str) -> Result<Vec<Value>> {
             Facet::Link(uri) => json!({ "$type": "app.bsky.richtext.facet#link", "uri": uri }),
             Facet::Tag(tag) => json!({ "$type": "app.bsky.richtext.facet#tag", "tag": tag }),
             Facet::Mention(handle) => match actor(session, handle).await {
-                Ok(found) => json!({ "$type": "app.bsky.richtext.facet#mention", "did": found.did }),
+                Ok(found) => {
+                    json!({ "$type": "app.bsky.richtext.facet#mention", "did": found.did })
+                }
                 // Nobody has that handle, so it stays text.
                 Err(error) if error.kind == ErrorKind::Refused => continue,
                 Err(error) => return Err(error),
@@ -271,5 +374,8 @@ async fn marks(session: &Session<'_>, text: &str) -> Result<Vec<Value>> {
 fn record_key(part: &Part<'_>) -> String {
     const ALPHABET: &[u8; 32] = b"234567abcdefghijklmnopqrstuvwxyz";
     let bits = u128::from(part.since.as_microsecond().unsigned_abs()) << 10 | (part.key() & 0x3ff);
-    (0..13).rev().map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31])).collect()
+    (0..13)
+        .rev()
+        .map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31]))
+        .collect()
 }

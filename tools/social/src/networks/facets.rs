@@ -8,8 +8,9 @@ use crate::text::{pattern, web_links};
 
 const MAX_TAG_CHARS: usize = 64;
 
-static MARKED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:^|[\s(])(?<marked>@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|#\w*[\p{Alphabetic}_]\w*)"));
+static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:^|[\s(])(?<marked>@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|#\w*[\p{Alphabetic}_]\w*)")
+});
 
 #[derive(Debug, PartialEq)]
 pub enum Facet<'a> {
@@ -19,15 +20,22 @@ pub enum Facet<'a> {
 }
 
 pub fn find(text: &str) -> Vec<(Range<usize>, Facet<'_>)> {
-    let mut found: Vec<_> =
-        web_links(text).map(|link| (link.start()..link.end(), Facet::Link(link.as_str()))).collect();
-    for marked in MARKED.captures_iter(text).filter_map(|captures| captures.name("marked")) {
+    let mut found: Vec<_> = web_links(text)
+        .map(|link| (link.start()..link.end(), Facet::Link(link.as_str())))
+        .collect();
+    for marked in MARKED
+        .captures_iter(text)
+        .filter_map(|captures| captures.name("marked"))
+    {
         let facet = match marked.as_str().split_at_checked(1) {
             Some(("@", handle)) => Facet::Mention(handle),
             Some((_, tag)) if tag.chars().count() <= MAX_TAG_CHARS => Facet::Tag(tag),
             _ => continue,
         };
-        if !found.iter().any(|(bytes, _)| bytes.contains(&marked.start())) {
+        if !found
+            .iter()
+            .any(|(bytes, _)| bytes.contains(&marked.start()))
+        {
             found.push((marked.range(), facet));
         }
     }

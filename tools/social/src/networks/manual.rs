@@ -1,5 +1,5 @@
-//! A stand-in for a network that assent does not publish to. Its limits apply, and the publisher hands each due post
-//! to its author, to paste.
+//! A stand-in for a network that assent does not publish to. Its limits apply, and the publisher
+//! hands each due post to its author, to paste.
 
 use assent_adapter::{Error, ErrorKind, Result, Setting};
 use async_trait::async_trait;
@@ -27,13 +27,23 @@ static ABOUT: About = About {
     credentials: &[
         Setting {
             key: "network",
-            about: "x, threads, pinterest, tiktok, instagram, linkedin, youtube, reddit or facebook",
+            about: "x, threads, pinterest, tiktok, instagram, linkedin, youtube, reddit or \
+                    facebook",
             secret: false,
         },
-        Setting { key: "handle", about: "The account's name there", secret: false },
-        Setting { key: "premium", about: "true, for an X account with long posts", secret: false },
+        Setting {
+            key: "handle",
+            about: "The account's name there",
+            secret: false,
+        },
+        Setting {
+            key: "premium",
+            about: "true, for an X account with long posts",
+            secret: false,
+        },
     ],
-    rules: "Plain text, handed to its author to paste when it is due. On X a link counts as 23, and emoji and CJK as 2.",
+    rules: "Plain text, handed to its author to paste when it is due. On X a link counts as 23, \
+            and emoji and CJK as 2.",
     idempotent: true,
     ..About::basic(KIND, "Manual", 280)
 };
@@ -44,13 +54,26 @@ pub fn platforms() -> impl Iterator<Item = &'static str> {
 
 /// A stood-in network's own spelling of its name, and its limit.
 pub fn limit(platform: &str, premium: bool) -> Option<(&'static str, u32)> {
-    let (platform, limit) = LIMITS.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(platform.trim()))?;
-    Some((platform, if premium && platform == "x" { X_PREMIUM } else { limit }))
+    let (platform, limit) = LIMITS
+        .into_iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(platform.trim()))?;
+    Some((
+        platform,
+        if premium && platform == "x" {
+            X_PREMIUM
+        } else {
+            limit
+        },
+    ))
 }
 
 fn weight_on_x(cluster: &str) -> usize {
     let light = |c| matches!(c, '\0'..='\u{10ff}' | '\u{2000}'..='\u{200d}' | '\u{2010}'..='\u{201f}' | '\u{2032}'..='\u{2037}');
-    if cluster.chars().all(light) { cluster.chars().count() } else { 2 }
+    if cluster.chars().all(light) {
+        cluster.chars().count()
+    } else {
+        2
+    }
 }
 
 pub struct Manual;
@@ -66,7 +89,11 @@ impl Network for Manual {
             return text.chars().count();
         }
         let weigh = |(piece, is_link): (&str, bool)| {
-            if is_link { X_LINK_LENGTH } else { piece.graphemes(true).map(weight_on_x).sum() }
+            if is_link {
+                X_LINK_LENGTH
+            } else {
+                piece.graphemes(true).map(weight_on_x).sum()
+            }
         };
         split_links(text).into_iter().map(weigh).sum()
     }
@@ -76,13 +103,23 @@ impl Network for Manual {
         let unknown = || {
             Error::new(
                 ErrorKind::BadSettings,
-                format!("network must be one of {}", Vec::from_iter(platforms()).join(", ")),
+                format!(
+                    "network must be one of {}",
+                    Vec::from_iter(platforms()).join(", ")
+                ),
             )
         };
-        let (platform, max_length) = limit(credentials.require("network")?, premium).ok_or_else(unknown)?;
+        let (platform, max_length) =
+            limit(credentials.require("network")?, premium).ok_or_else(unknown)?;
         let handle = credentials.get("handle").map(str::to_owned);
         let id = format!("{platform} {}", handle.as_deref().unwrap_or_default());
-        Ok(Account { id, handle, max_length: Some(max_length), platform: Some(platform), bot: None })
+        Ok(Account {
+            id,
+            handle,
+            max_length: Some(max_length),
+            platform: Some(platform),
+            bot: None,
+        })
     }
 
     async fn publish(&self, _: &Session<'_>, _: &Part<'_>) -> Result<Sent> {

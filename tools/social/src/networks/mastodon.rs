@@ -1,5 +1,5 @@
-//! Mastodon, and the servers that speak its API. Not all of them honour the idempotency key, so a send in doubt is
-//! looked for before it is repeated.
+//! Mastodon, and the servers that speak its API. Not all of them honour the idempotency key, so a
+//! send in doubt is looked for before it is repeated.
 
 use std::{sync::LazyLock, time::Duration};
 
@@ -15,7 +15,8 @@ use unicode_segmentation::UnicodeSegmentation;
 use url::Url;
 
 use super::{
-    About, Account, Applicant, Network, Part, Picture, PostSetting, Profile, Reactions, Remark, Sent, Session,
+    About, Account, Applicant, Network, Part, Picture, PostSetting, Profile, Reactions, Remark,
+    Sent, Session,
     about::{LANGUAGE, PROFILE},
     api::{Api, harmless},
 };
@@ -46,14 +47,19 @@ const WARNING: PostSetting = PostSetting {
 
 static ABOUT: About = About {
     credentials: &[
-        Setting { key: "api_url", about: "The server, such as https://mastodon.social", secret: false },
+        Setting {
+            key: "api_url",
+            about: "The server, such as https://mastodon.social",
+            secret: false,
+        },
         Setting {
             key: "access_token",
             about: "From Preferences, Development, with the scopes read and write",
             secret: true,
         },
     ],
-    rules: "Plain text. A link counts as 23 characters, and @user@server as @user. A server may allow more than 500.",
+    rules: "Plain text. A link counts as 23 characters, and @user@server as @user. A server may \
+            allow more than 500.",
     settings: &[VISIBILITY, WARNING, LANGUAGE],
     lookups: &[PROFILE],
     retracts: true,
@@ -109,7 +115,11 @@ struct Media {
 
 impl Status {
     fn sent(&self) -> Sent {
-        Sent { id: self.id.clone(), detail: self.visibility.clone(), url: self.url.clone() }
+        Sent {
+            id: self.id.clone(),
+            detail: self.visibility.clone(),
+            url: self.url.clone(),
+        }
     }
 
     fn text(&self) -> String {
@@ -140,7 +150,9 @@ impl<'a> Client<'a> {
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.api.request(method, &[&["api"], path].concat()).bearer_auth(self.token)
+        self.api
+            .request(method, &[&["api"], path].concat())
+            .bearer_auth(self.token)
     }
 
     async fn get<T: serde::de::DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
@@ -151,19 +163,38 @@ impl<'a> Client<'a> {
         self.get(&["v1", "accounts", "verify_credentials"]).await
     }
 
-    async fn upload(&self, session: &Session<'_>, Picture { file, alt }: &Picture) -> Result<String> {
-        let bytes = multipart::Part::bytes(file.bytes.to_vec()).file_name(file.name.clone()).mime_str(&file.media_type);
+    async fn upload(
+        &self,
+        session: &Session<'_>,
+        Picture { file, alt }: &Picture,
+    ) -> Result<String> {
+        let bytes = multipart::Part::bytes(file.bytes.to_vec())
+            .file_name(file.name.clone())
+            .mime_str(&file.media_type);
         let bytes = bytes.map_err(|cause| Error::new(ErrorKind::Refused, cause))?;
-        let form = multipart::Form::new().part("file", bytes).text("description", alt.clone());
-        let mut media: Media = self.api.json(self.request(Method::POST, &["v2", "media"]).multipart(form)).await?;
+        let form = multipart::Form::new()
+            .part("file", bytes)
+            .text("description", alt.clone());
+        let mut media: Media = self
+            .api
+            .json(self.request(Method::POST, &["v2", "media"]).multipart(form))
+            .await?;
         for _ in 0..PROCESSING_CHECKS {
             if media.url.is_some() {
                 return Ok(media.id);
             }
-            session.social.store.clock().sleep(Duration::from_secs(1)).await;
+            session
+                .social
+                .store
+                .clock()
+                .sleep(Duration::from_secs(1))
+                .await;
             media = self.get(&["v1", "media", &media.id]).await?;
         }
-        Err(Error::new(ErrorKind::TryLater(None), "Mastodon is still processing a picture"))
+        Err(Error::new(
+            ErrorKind::TryLater(None),
+            "Mastodon is still processing a picture",
+        ))
     }
 }
 
@@ -178,13 +209,22 @@ fn own_id(channel: &Channel) -> &str {
 
 /// A text's letters and digits, which survive the server's markup.
 fn essence(text: &str) -> String {
-    MENTION.replace_all(text, "$user").chars().filter(|c| c.is_alphanumeric()).collect()
+    MENTION
+        .replace_all(text, "$user")
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .collect()
 }
 
 /// A reply is never more public than what it answers.
 fn visibility(part: &Part<'_>) -> Option<&'static str> {
-    let wanted = [part.settings.get(VISIBILITY.key), part.parent.and_then(|parent| parent.detail.as_ref())];
-    VISIBILITIES.into_iter().rfind(|level| wanted.iter().flatten().any(|wanted| wanted == level))
+    let wanted = [
+        part.settings.get(VISIBILITY.key),
+        part.parent.and_then(|parent| parent.detail.as_ref()),
+    ];
+    VISIBILITIES
+        .into_iter()
+        .rfind(|level| wanted.iter().flatten().any(|wanted| wanted == level))
 }
 
 #[async_trait]
@@ -195,13 +235,22 @@ impl Network for Mastodon {
 
     fn length(&self, _: &str, text: &str) -> usize {
         let words = |piece| MENTION.replace_all(piece, "$user").graphemes(true).count();
-        split_links(text).into_iter().map(|(piece, is_link)| if is_link { LINK_LENGTH } else { words(piece) }).sum()
+        split_links(text)
+            .into_iter()
+            .map(|(piece, is_link)| if is_link { LINK_LENGTH } else { words(piece) })
+            .sum()
     }
 
     async fn check(&self, applicant: Applicant<'_>) -> Result<Account> {
         let client = Client::new(applicant.credentials, applicant.given_by)?;
-        let instance: Value = client.get(&["v1", "instance"]).await.map_err(|error| hinted(error, "api_url"))?;
-        let me = client.me().await.map_err(|error| hinted(error, "access_token"))?;
+        let instance: Value = client
+            .get(&["v1", "instance"])
+            .await
+            .map_err(|error| hinted(error, "api_url"))?;
+        let me = client
+            .me()
+            .await
+            .map_err(|error| hinted(error, "access_token"))?;
         let limit = instance["configuration"]["statuses"]["max_characters"].as_u64();
         let host = client.server.host_str().unwrap_or_default();
         Ok(Account {
@@ -213,7 +262,8 @@ impl Network for Mastodon {
     }
 
     async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
-        let (client, mut media_ids) = (Client::of(session)?, Vec::new());
+        let client = Client::of(session)?;
+        let mut media_ids = Vec::new();
         for picture in &part.pictures {
             media_ids.push(client.upload(session, picture).await.map_err(harmless)?);
         }
@@ -222,52 +272,84 @@ impl Network for Mastodon {
             "visibility": visibility(part), "spoiler_text": part.settings.get(WARNING.key),
             "language": part.settings.get(LANGUAGE.key),
         });
-        status.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        let request =
-            client.request(Method::POST, &["v1", "statuses"]).header("Idempotency-Key", format!("{:032x}", part.key()));
-        Ok(client.api.json::<Status>(request.json(&status)).await?.sent())
+        status
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        let request = client
+            .request(Method::POST, &["v1", "statuses"])
+            .header("Idempotency-Key", format!("{:032x}", part.key()));
+        Ok(client
+            .api
+            .json::<Status>(request.json(&status))
+            .await?
+            .sent())
     }
 
     async fn recover(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Option<Sent>> {
         let client = Client::of(session)?;
-        let request = client.request(Method::GET, &["v1", "accounts", own_id(session.channel), "statuses"]);
-        let mut since: Vec<Status> = client.api.json(request.query(&[("limit", 40)])).await.map_err(harmless)?;
+        let request = client.request(
+            Method::GET,
+            &["v1", "accounts", own_id(session.channel), "statuses"],
+        );
+        let mut since: Vec<Status> = client
+            .api
+            .json(request.query(&[("limit", 40)]))
+            .await
+            .map_err(harmless)?;
         since.retain(|status| {
-            status.created_at >= part.since - CLOCK_SLACK && !part.thread.iter().any(|sent| sent.id == status.id)
+            status.created_at >= part.since - CLOCK_SLACK
+                && !part.thread.iter().any(|sent| sent.id == status.id)
         });
-        match since.iter().find(|status| essence(&status.text()) == essence(part.text)) {
+        match since
+            .iter()
+            .find(|status| essence(&status.text()) == essence(part.text))
+        {
             Some(arrived) => Ok(Some(arrived.sent())),
             None if since.is_empty() => Ok(None),
-            None => Err(Error::new(ErrorKind::Unknown, "no answer came back, and the account has posted since")),
+            None => Err(Error::new(
+                ErrorKind::Unknown,
+                "no answer came back, and the account has posted since",
+            )),
         }
     }
 
     async fn retract(&self, session: &Session<'_>, sent: &Sent) -> Result<()> {
         let client = Client::of(session)?;
-        let ask = |method| client.api.optional::<Value>(client.request(method, &["v1", "statuses", &sent.id]));
+        let ask = |method| {
+            client
+                .api
+                .optional::<Value>(client.request(method, &["v1", "statuses", &sent.id]))
+        };
         // A server that cannot delete says "not found" too.
         if ask(Method::DELETE).await?.is_none() && ask(Method::GET).await?.is_some() {
-            return Err(Error::new(ErrorKind::Refused, "this server does not delete posts through its API"));
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "this server does not delete posts through its API",
+            ));
         }
         Ok(())
     }
 
     async fn reactions(&self, session: &Session<'_>, thread: &[Sent]) -> Result<Reactions> {
-        let (client, root) = (Client::of(session)?, thread.first().map_or("", |root| &root.id));
+        let client = Client::of(session)?;
+        let root = thread.first().map_or("", |root| &root.id);
         let status: Status = client.get(&["v1", "statuses", root]).await?;
         let context: Context = client.get(&["v1", "statuses", root, "context"]).await?;
-        let conversation = std::iter::once(status).chain(context.descendants).map(|status| Remark {
-            sent: status.sent(),
-            text: status.text(),
-            is_own: status.account.id == own_id(session.channel),
-            parent: status.in_reply_to_id,
-            author_name: status.account.display_name,
-            username: status.account.acct,
-            likes: status.favourites_count,
-            shares: status.reblogs_count,
-            replies: status.replies_count,
-            at: status.created_at,
-        });
+        let conversation = std::iter::once(status)
+            .chain(context.descendants)
+            .map(|status| Remark {
+                sent: status.sent(),
+                text: status.text(),
+                is_own: status.account.id == own_id(session.channel),
+                parent: status.in_reply_to_id,
+                author_name: status.account.display_name,
+                username: status.account.acct,
+                likes: status.favourites_count,
+                shares: status.reblogs_count,
+                replies: status.replies_count,
+                at: status.created_at,
+            });
         Ok(Reactions::of(conversation.collect(), thread))
     }
 
@@ -282,13 +364,22 @@ impl Network for Mastodon {
         )
     }
 
-    async fn public_profile(&self, server: &Url, given_by: GivenBy, handle: &str) -> Result<Profile> {
+    async fn public_profile(
+        &self,
+        server: &Url,
+        given_by: GivenBy,
+        handle: &str,
+    ) -> Result<Profile> {
         let found = person(&Api::new(LABEL, server.clone(), given_by)?, handle).await?;
-        Ok(Profile { display_name: found.display_name, followers: found.followers_count })
+        Ok(Profile {
+            display_name: found.display_name,
+            followers: found.followers_count,
+        })
     }
 }
 
 async fn person(api: &Api, handle: &str) -> Result<Person> {
     let request = api.request(Method::GET, &["api", "v1", "accounts", "lookup"]);
-    api.json(request.query(&[("acct", handle.trim_start_matches('@'))])).await
+    api.json(request.query(&[("acct", handle.trim_start_matches('@'))]))
+        .await
 }

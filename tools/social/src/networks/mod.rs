@@ -1,6 +1,7 @@
 //! The networks that posts go to: one trait, and a file for each.
 //!
-//! Failures use the chat adapters' vocabulary, because the question is the same: did it surely not happen?
+//! Failures use the chat adapters' vocabulary, because the question is the same: did it surely not
+//! happen?
 
 mod about;
 mod api;
@@ -45,13 +46,19 @@ pub static ALL: &[&dyn Network] = &[
 ];
 
 pub fn named(kind: &str) -> assent_base::error::Result<&'static dyn Network> {
-    ALL.iter().copied().find(|network| network.about().kind.eq_ignore_ascii_case(kind.trim())).ok_or_else(|| {
-        let kinds = ALL.iter().map(|network| network.about().kind).chain(manual::platforms());
-        assent_base::error::Error::not_found(format!(
-            "there is no platform {kind:?}; there are {}",
-            Vec::from_iter(kinds).join(", ")
-        ))
-    })
+    ALL.iter()
+        .copied()
+        .find(|network| network.about().kind.eq_ignore_ascii_case(kind.trim()))
+        .ok_or_else(|| {
+            let kinds = ALL
+                .iter()
+                .map(|network| network.about().kind)
+                .chain(manual::platforms());
+            assent_base::error::Error::not_found(format!(
+                "there is no platform {kind:?}; there are {}",
+                Vec::from_iter(kinds).join(", ")
+            ))
+        })
 }
 
 #[async_trait]
@@ -69,10 +76,15 @@ pub trait Network: Send + Sync {
     /// Makes one try at sending one item, or one reply to a comment.
     async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent>;
 
-    /// Settles a send whose outcome was never learnt. `None`: sending the same part again cannot post it twice.
+    /// Settles a send whose outcome was never learnt. `None`: sending the same part again cannot
+    /// post it twice.
     async fn recover(&self, _session: &Session<'_>, _part: &Part<'_>) -> Result<Option<Sent>> {
         let cause = "no answer came back, and there is no way to ask whether it arrived";
-        if self.about().idempotent { Ok(None) } else { Err(Error::new(ErrorKind::Unknown, cause)) }
+        if self.about().idempotent {
+            Ok(None)
+        } else {
+            Err(Error::new(ErrorKind::Unknown, cause))
+        }
     }
 
     /// Takes an item down. One that is already gone is no error.
@@ -90,12 +102,22 @@ pub trait Network: Send + Sync {
     }
 
     /// Runs one of its [`About::lookups`].
-    async fn look_up(&self, _session: &Session<'_>, _method: &str, _argument: &str) -> Result<Value> {
+    async fn look_up(
+        &self,
+        _session: &Session<'_>,
+        _method: &str,
+        _argument: &str,
+    ) -> Result<Value> {
         Err(self.about().cannot("look anything up"))
     }
 
     /// Reads anyone's public profile, with no account.
-    async fn public_profile(&self, _server: &Url, _given_by: GivenBy, _handle: &str) -> Result<Profile> {
+    async fn public_profile(
+        &self,
+        _server: &Url,
+        _given_by: GivenBy,
+        _handle: &str,
+    ) -> Result<Profile> {
         Err(self.about().cannot("be watched"))
     }
 }
@@ -129,8 +151,15 @@ pub struct Session<'a> {
 }
 
 impl Social {
-    pub(super) fn session<'a>(&'a self, channel: &'a Channel) -> assent_base::error::Result<Session<'a>> {
-        Ok(Session { social: self, channel, credentials: channel.credentials(&self.store)? })
+    pub(super) fn session<'a>(
+        &'a self,
+        channel: &'a Channel,
+    ) -> assent_base::error::Result<Session<'a>> {
+        Ok(Session {
+            social: self,
+            channel,
+            credentials: channel.credentials(&self.store)?,
+        })
     }
 }
 
@@ -156,12 +185,20 @@ pub struct Picture {
 impl Part<'_> {
     /// The same for every try that might repeat an earlier one.
     fn key(&self) -> u128 {
-        let hash = Sha256::digest(format!("{} {} {}", self.post, self.thread.len(), self.since.as_microsecond()));
-        hash.iter().take(16).fold(0, |key, byte| key << 8 | u128::from(*byte))
+        let hash = Sha256::digest(format!(
+            "{} {} {}",
+            self.post,
+            self.thread.len(),
+            self.since.as_microsecond()
+        ));
+        hash.iter()
+            .take(16)
+            .fold(0, |key, byte| key << 8 | u128::from(*byte))
     }
 }
 
-/// A network's receipt for an item. Only the network that gave it may look inside `id` and `detail`.
+/// A network's receipt for an item. Only the network that gave it may look inside `id` and
+/// `detail`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sent {
     pub id: String,
@@ -193,14 +230,18 @@ pub struct Remark {
 }
 
 impl Reactions {
-    /// Sorts a whole conversation into the post's own items, which are counted, and the comments on it.
+    /// Sorts a whole conversation into the post's own items, which are counted, and the comments on
+    /// it.
     fn of(conversation: Vec<Remark>, thread: &[Sent]) -> Self {
         let is_item = |remark: &Remark| thread.iter().any(|sent| sent.id == remark.sent.id);
         let (items, remarks): (Vec<_>, Vec<_>) = conversation.into_iter().partition(is_item);
         let total = |of: fn(&Remark) -> i64| items.iter().map(of).fold(0, i64::saturating_add);
         let totals = vec![
             (Metric::Likes, total(|item| item.likes)),
-            (Metric::Comments, remarks.iter().map(|remark| i64::from(!remark.is_own)).sum()),
+            (
+                Metric::Comments,
+                remarks.iter().map(|remark| i64::from(!remark.is_own)).sum(),
+            ),
             (Metric::Shares, total(|item| item.shares)),
         ];
         Self { totals, remarks }

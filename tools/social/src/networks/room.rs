@@ -1,9 +1,11 @@
-//! A chat room or broadcast channel, posted to by one of the gateway's own bots. It calls the bot directly, since the
-//! outbox may send a message again.
+//! A chat room or broadcast channel, posted to by one of the gateway's own bots. It calls the bot
+//! directly, since the outbox may send a message again.
 
 use std::{sync::Arc, time::Duration};
 
-use assent_adapter::{Envelope, Error, ErrorKind, Outbound, Place, Result, Setting, Text, markdown::utf16_len};
+use assent_adapter::{
+    Envelope, Error, ErrorKind, Outbound, Place, Result, Setting, Text, markdown::utf16_len,
+};
 use assent_core::delivery::{RunningBot, bots};
 use async_trait::async_trait;
 
@@ -18,14 +20,19 @@ impl Room {
     pub const fn new(kind: &'static str, label: &'static str, max_length: u32) -> Self {
         Self(About {
             credentials: &[
-                Setting { key: "bot", about: "The bot that posts, as `assent bot list` names it", secret: false },
+                Setting {
+                    key: "bot",
+                    about: "The bot that posts, as `assent bot list` names it",
+                    secret: false,
+                },
                 Setting {
                     key: "room",
                     about: "The id of the room or channel, which the bot must be in",
                     secret: false,
                 },
             ],
-            rules: "Plain text. Nobody is pinged, and links are not unfurled. Pictures follow the text.",
+            rules: "Plain text. Nobody is pinged, and links are not unfurled. Pictures follow the \
+                    text.",
             alt_text: false,
             ..About::basic(kind, label, max_length)
         })
@@ -33,8 +40,15 @@ impl Room {
 }
 
 fn running(session: &Session<'_>) -> Result<Arc<RunningBot>> {
-    let bot = session.channel.bot_id.ok_or_else(|| Error::new(ErrorKind::BadSettings, "its bot was removed"))?;
-    session.social.fleet.get(bot).ok_or_else(|| Error::new(ErrorKind::TryLater(None), "its bot is not running"))
+    let bot = session
+        .channel
+        .bot_id
+        .ok_or_else(|| Error::new(ErrorKind::BadSettings, "its bot was removed"))?;
+    session
+        .social
+        .fleet
+        .get(bot)
+        .ok_or_else(|| Error::new(ErrorKind::TryLater(None), "its bot is not running"))
 }
 
 #[async_trait]
@@ -47,45 +61,91 @@ impl Network for Room {
         utf16_len(text)
     }
 
-    async fn check(&self, Applicant { mut store, org, credentials, given_by }: Applicant<'_>) -> Result<Account> {
+    async fn check(
+        &self,
+        Applicant {
+            mut store,
+            org,
+            credentials,
+            given_by,
+        }: Applicant<'_>,
+    ) -> Result<Account> {
         let wrong = |cause: String| Error::new(ErrorKind::BadSettings, cause);
-        let bot =
-            bots::named(&mut store, credentials.require("bot")?).await.map_err(|cause| wrong(cause.to_string()))?;
+        let bot = bots::named(&mut store, credentials.require("bot")?)
+            .await
+            .map_err(|cause| wrong(cause.to_string()))?;
         if bot.platform != self.0.kind || bot.org_id.is_some_and(|only| only != org) {
-            return Err(wrong(format!("{} is not a {} bot that serves this org", bot.name, self.0.label)));
+            return Err(wrong(format!(
+                "{} is not a {} bot that serves this org",
+                bot.name, self.0.label
+            )));
         }
         if bot.org_id.is_none() && given_by == assent_base::egress::GivenBy::Tenant {
-            return Err(wrong(format!("{} is in other orgs' rooms too, so only the operator can add one", bot.name)));
+            return Err(wrong(format!(
+                "{} is in other orgs' rooms too, so only the operator can add one",
+                bot.name
+            )));
         }
         let room = credentials.require("room")?;
-        Ok(Account { id: room.to_owned(), handle: Some(room.to_owned()), bot: Some(bot.id), ..Account::default() })
+        Ok(Account {
+            id: room.to_owned(),
+            handle: Some(room.to_owned()),
+            bot: Some(bot.id),
+            ..Account::default()
+        })
     }
 
     async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
-        let (running, place) = (running(session)?, Place::room(&session.channel.account));
+        let running = running(session)?;
+        let place = Place::room(&session.channel.account);
         let texts = running.adapter.render(&Text::Plain(part.text.to_owned()));
         let mut sent = Sent::default();
         for position in 0..texts.len() + part.pictures.len() {
             let key = part.key().wrapping_mul(2 * position as u128 + 1);
-            let envelope = Envelope { place: &place, key, reply_token: None };
+            let envelope = Envelope {
+                place: &place,
+                key,
+                reply_token: None,
+            };
             let outcome = match texts.get(position) {
-                Some(text) => running.adapter.send(envelope, Outbound { part: text, buttons: None }).await.map(Some),
-                None => {
-                    running.adapter.upload(envelope, &part.pictures[position - texts.len()].file).await.map(|()| None)
-                }
+                Some(text) => running
+                    .adapter
+                    .send(
+                        envelope,
+                        Outbound {
+                            part: text,
+                            buttons: None,
+                        },
+                    )
+                    .await
+                    .map(Some),
+                None => running
+                    .adapter
+                    .upload(envelope, &part.pictures[position - texts.len()].file)
+                    .await
+                    .map(|()| None),
             };
             match outcome {
                 Ok(message) => sent.id = message.map_or(sent.id, |message| message.id.to_string()),
                 Err(error) if position > 0 => {
-                    return Err(Error::new(ErrorKind::Unknown, format!("only part of it went: {error}")));
+                    return Err(Error::new(
+                        ErrorKind::Unknown,
+                        format!("only part of it went: {error}"),
+                    ));
                 }
                 // The bot's own credentials are mended on the bot, not on the channel.
                 Err(error) if error.kind == ErrorKind::BadSettings => {
-                    return Err(Error { kind: ErrorKind::Refused, ..error });
+                    return Err(Error {
+                        kind: ErrorKind::Refused,
+                        ..error
+                    });
                 }
                 // A post must never appear twice, and a gateway's time-out may hide one that went.
                 Err(error) if error.kind == ErrorKind::ServerError => {
-                    return Err(Error { kind: ErrorKind::Unknown, ..error });
+                    return Err(Error {
+                        kind: ErrorKind::Unknown,
+                        ..error
+                    });
                 }
                 Err(error) => return Err(error),
             }
@@ -94,10 +154,14 @@ impl Network for Room {
     }
 
     async fn recover(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Option<Sent>> {
-        let remembered = part.since > session.social.store.clock().ago(KEY_LIFE) && part.pictures.is_empty();
+        let remembered =
+            part.since > session.social.store.clock().ago(KEY_LIFE) && part.pictures.is_empty();
         match remembered && running(session)?.adapter.capabilities().idempotent_send {
             true => Ok(None),
-            false => Err(Error::new(ErrorKind::Unknown, format!("{} did not confirm all of it", self.0.label))),
+            false => Err(Error::new(
+                ErrorKind::Unknown,
+                format!("{} did not confirm all of it", self.0.label),
+            )),
         }
     }
 }

@@ -14,8 +14,16 @@ use super::{About, Account, Applicant, Network, Part, Picture, Sent, Session, ap
 
 static ABOUT: About = About {
     credentials: &[
-        Setting { key: "url", about: "Where each post is sent", secret: false },
-        Setting { key: "secret", about: "What each request is signed with", secret: true },
+        Setting {
+            key: "url",
+            about: "Where each post is sent",
+            secret: false,
+        },
+        Setting {
+            key: "secret",
+            about: "What each request is signed with",
+            secret: true,
+        },
     ],
     ..About::basic("webhook", "Webhook", 20_000)
 };
@@ -23,14 +31,19 @@ static ABOUT: About = About {
 pub struct Webhook;
 
 fn endpoint(credentials: &Settings, given_by: GivenBy) -> Result<(Url, Api)> {
-    let url = credentials.url("url")?.ok_or_else(|| Error::new(ErrorKind::MissingSetting("url"), "url is missing"))?;
+    let url = credentials
+        .url("url")?
+        .ok_or_else(|| Error::new(ErrorKind::MissingSetting("url"), "url is missing"))?;
     Ok((url.clone(), Api::new("the webhook", url, given_by)?))
 }
 
 fn signer(credentials: &Settings) -> Result<Hmac<Sha256>> {
-    let (secret, wrong) =
-        (credentials.require("secret")?, || Error::new(ErrorKind::BadSettings, "after whsec_, a secret is base64"));
-    let key = secret.strip_prefix("whsec_").map_or_else(|| Ok(secret.into()), |key| BASE64_STANDARD.decode(key));
+    let (secret, wrong) = (credentials.require("secret")?, || {
+        Error::new(ErrorKind::BadSettings, "after whsec_, a secret is base64")
+    });
+    let key = secret
+        .strip_prefix("whsec_")
+        .map_or_else(|| Ok(secret.into()), |key| BASE64_STANDARD.decode(key));
     Mac::new_from_slice(&key.map_err(|_| wrong())?).map_err(|_| wrong())
 }
 
@@ -41,16 +54,32 @@ impl Network for Webhook {
     }
 
     /// It sends nothing: a receiver might publish whatever it is sent.
-    async fn check(&self, Applicant { store, credentials, given_by, .. }: Applicant<'_>) -> Result<Account> {
+    async fn check(
+        &self,
+        Applicant {
+            store,
+            credentials,
+            given_by,
+            ..
+        }: Applicant<'_>,
+    ) -> Result<Account> {
         let (url, _) = endpoint(credentials, given_by)?;
         signer(credentials)?;
         // The path of such an address is often a secret itself.
         let id = store.vault().hash("webhook", url.as_str());
-        Ok(Account { id, handle: url.host_str().map(str::to_owned), ..Account::default() })
+        Ok(Account {
+            id,
+            handle: url.host_str().map(str::to_owned),
+            ..Account::default()
+        })
     }
 
     async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
-        let Session { social, channel, credentials } = session;
+        let Session {
+            social,
+            channel,
+            credentials,
+        } = session;
         let pictures = part.pictures.iter().map(|Picture { file, alt }| {
             json!({ "name": file.name, "mediaType": file.media_type, "alt": alt, "base64": BASE64_STANDARD.encode(&file.bytes) })
         });
@@ -58,17 +87,37 @@ impl Network for Webhook {
             "postId": part.post, "channel": channel.name, "position": part.thread.len() + 1,
             "replyTo": part.parent.map(|parent| &parent.id), "content": part.text, "attachments": Vec::from_iter(pictures),
         });
-        let body = json!({ "type": "post.publish", "timestamp": part.since, "data": data }).to_string();
-        let (id, time) = (format!("msg_{:032x}", part.key()), social.store.clock().now().as_second());
-        let signature = signer(credentials)?.chain_update(format!("{id}.{time}.{body}")).finalize().into_bytes();
+        let body =
+            json!({ "type": "post.publish", "timestamp": part.since, "data": data }).to_string();
+        let id = format!("msg_{:032x}", part.key());
+        let time = social.store.clock().now().as_second();
+        let signature = signer(credentials)?
+            .chain_update(format!("{id}.{time}.{body}"))
+            .finalize()
+            .into_bytes();
 
         let (_, api) = endpoint(credentials, channel.given_by.0)?;
-        let request = api.request(Method::POST, &[]).header(CONTENT_TYPE, "application/json").body(body);
-        let signed = request.header("webhook-id", &id).header("webhook-timestamp", time);
-        let answer =
-            api.bytes(signed.header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)))).await?;
+        let request = api
+            .request(Method::POST, &[])
+            .header(CONTENT_TYPE, "application/json")
+            .body(body);
+        let signed = request
+            .header("webhook-id", &id)
+            .header("webhook-timestamp", time);
+        let answer = api
+            .bytes(signed.header(
+                "webhook-signature",
+                format!("v1,{}", BASE64_STANDARD.encode(signature)),
+            ))
+            .await?;
         let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         let url = answer["url"].as_str().and_then(|url| Url::parse(url).ok());
-        Ok(Sent { id, detail: None, url: url.filter(|url| matches!(url.scheme(), "http" | "https")).map(String::from) })
+        Ok(Sent {
+            id,
+            detail: None,
+            url: url
+                .filter(|url| matches!(url.scheme(), "http" | "https"))
+                .map(String::from),
+        })
     }
 }

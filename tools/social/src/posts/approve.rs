@@ -43,34 +43,74 @@ impl Change for Approve {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.post_id).await?;
         if before.state != State::Draft {
-            return Err(ToolError::invalid(format!("post {} is not a draft", before.id)));
+            return Err(ToolError::invalid(format!(
+                "post {} is not a draft",
+                before.id
+            )));
         }
-        let (now, zone, rejected) = (db.store().clock().now(), caller.member.zone(), args.reject == Some(true));
+        let now = db.store().clock().now();
+        let zone = caller.member.zone();
+        let rejected = args.reject == Some(true);
         let when = match (&args.date, args.schedule) {
             (Some(date), _) => Some(When::future(date, now, zone)?),
             (None, Some(true)) if before.publish_at > now => Some(When::At(before.publish_at)),
-            (None, Some(true)) => return Err(ToolError::invalid("the draft has no date still to come; give one")),
+            (None, Some(true)) => {
+                return Err(ToolError::invalid(
+                    "the draft has no date still to come; give one",
+                ));
+            }
             (None, _) => None,
         };
-        let status = if rejected { Verdict::Rejected } else { Verdict::Approved };
+        let status = if rejected {
+            Verdict::Rejected
+        } else {
+            Verdict::Approved
+        };
         if rejected && when.is_some() {
-            return Err(ToolError::invalid("a draft cannot be both rejected and scheduled"));
+            return Err(ToolError::invalid(
+                "a draft cannot be both rejected and scheduled",
+            ));
         }
-        let note = args.note.as_deref().map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned);
+        let note = args
+            .note
+            .as_deref()
+            .map(str::trim)
+            .filter(|note| !note.is_empty())
+            .map(str::to_owned);
         if before.verdict() == Some(status) && when.is_none() && note.is_none() {
-            return Err(ToolError::invalid(format!("the draft is already {}", word(rejected))));
+            return Err(ToolError::invalid(format!(
+                "the draft is already {}",
+                word(rejected)
+            )));
         }
-        (args.post_id, args.date) = (before.id.to_string(), when.map(|when| when.exact(zone)));
+        args.post_id = before.id.to_string();
+        args.date = when.map(|when| when.exact(zone));
         // A date alone schedules it too, and a policy on `schedule=true` must see that.
         args.schedule = Some(when.is_some());
 
-        let approval = Approval { status, by: Some(caller.member.name.clone()), at: Some(now), note: note.clone() };
-        let mut after = Post { approval: Some(Json(approval)), ..before.clone() };
+        let approval = Approval {
+            status,
+            by: Some(caller.member.name.clone()),
+            at: Some(now),
+            note: note.clone(),
+        };
+        let mut after = Post {
+            approval: Some(Json(approval)),
+            ..before.clone()
+        };
         if let Some(when) = when {
             content::check_queueable(&after, &channel)?;
-            (after.state, after.publish_at) = (State::Queue, when.instant(now));
+            after.state = State::Queue;
+            after.publish_at = when.instant(now);
         }
-        Ok(Self { before, after, channel, rejected, note, when })
+        Ok(Self {
+            before,
+            after,
+            channel,
+            rejected,
+            note,
+            when,
+        })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
@@ -85,7 +125,9 @@ impl Change for Approve {
             preview = preview.field("When", when.shown(caller.member.zone()));
         }
         preview = content::show(preview, "Text", &self.after.items.0);
-        self.note.iter().fold(preview, |preview, note| preview.field("Note to the author", note))
+        self.note.iter().fold(preview, |preview, note| {
+            preview.field("Note to the author", note)
+        })
     }
 
     fn version(&self) -> Option<String> {
@@ -97,16 +139,33 @@ impl Change for Approve {
     }
 
     fn counts_as(&self, caller: &Caller) -> Vec<Call> {
-        self.after.as_scheduled(caller, self.when == Some(When::Now)).into_iter().collect()
+        self.after
+            .as_scheduled(caller, self.when == Some(When::Now))
+            .into_iter()
+            .collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        let Self { before, after, channel, .. } = &self;
+        let Self {
+            before,
+            after,
+            channel,
+            ..
+        } = &self;
         social.save(tx, Some(before), after).await?;
         if after.author_id != caller.member.id {
-            let (who, did, draft) = (&caller.member.name, word(self.rejected), after.excerpt());
-            let note = self.note.as_ref().map(|note| format!("\nTheir note: {}", one_line(note))).unwrap_or_default();
-            let text = format!("{who} {did} your draft {} for {}: {draft}{note}", after.id, channel.name);
+            let who = &caller.member.name;
+            let did = word(self.rejected);
+            let draft = after.excerpt();
+            let note = self
+                .note
+                .as_ref()
+                .map(|note| format!("\nTheir note: {}", one_line(note)))
+                .unwrap_or_default();
+            let text = format!(
+                "{who} {did} your draft {} for {}: {draft}{note}",
+                after.id, channel.name
+            );
             social.tell_author(tx, after, &text).await?;
         }
         Ok(Done {

@@ -54,7 +54,8 @@ pub struct Attachment {
     pub alt: String,
 }
 
-/// Makes items as they will be stored, and rewrites `args` to match. This much is asked even of a draft.
+/// Makes items as they will be stored, and rewrites `args` to match. This much is asked even of a
+/// draft.
 pub async fn resolve(
     db: &mut impl Reader,
     caller: &Caller,
@@ -63,23 +64,34 @@ pub async fn resolve(
     campaign: Option<&Campaign>,
 ) -> Result<Vec<Item>> {
     if !(1..=MAX_ITEMS).contains(&args.len()) {
-        return Err(Error::invalid(format!("postsAndComments must hold 1 to {MAX_ITEMS} items")));
+        return Err(Error::invalid(format!(
+            "postsAndComments must hold 1 to {MAX_ITEMS} items"
+        )));
     }
     let mut items = Vec::new();
     for item in args.iter() {
-        let (content, attachments) = (text::tidy(&item.content), attachments(db, caller, item).await?);
+        let content = text::tidy(&item.content);
+        let attachments = attachments(db, caller, item).await?;
         if content.is_empty() && attachments.is_empty() {
             return Err(Error::invalid("a post needs text or an attachment"));
         }
         let tagged = campaign.and_then(|campaign| campaign.tag_links(&content, &channel.platform));
-        items.push(Item { content: tagged.unwrap_or(content), attachments });
+        items.push(Item {
+            content: tagged.unwrap_or(content),
+            attachments,
+        });
     }
     *args = as_args(&items);
     Ok(items)
 }
 
-async fn attachments(db: &mut impl Reader, caller: &Caller, item: &ItemArgs) -> Result<Vec<Attachment>> {
-    let [named, alts] = [&item.attachments, &item.alt_texts].map(|list| list.as_deref().unwrap_or_default());
+async fn attachments(
+    db: &mut impl Reader,
+    caller: &Caller,
+    item: &ItemArgs,
+) -> Result<Vec<Attachment>> {
+    let [named, alts] =
+        [&item.attachments, &item.alt_texts].map(|list| list.as_deref().unwrap_or_default());
     if named.len() > MAX_ATTACHMENTS || alts.len() > named.len() {
         return Err(Error::invalid(format!(
             "an item has up to {MAX_ATTACHMENTS} attachments, and an alt text for each"
@@ -93,17 +105,31 @@ async fn attachments(db: &mut impl Reader, caller: &Caller, item: &ItemArgs) -> 
                 "{file} cannot be attached; a post takes PNG, JPEG, GIF and WebP pictures"
             )));
         }
-        let alt = text::tidy(alts.get(position).or(file.alt.as_ref()).map_or("", String::as_str));
+        let alt = text::tidy(
+            alts.get(position)
+                .or(file.alt.as_ref())
+                .map_or("", String::as_str),
+        );
         if alt.chars().count() > MAX_ALT_CHARS {
-            return Err(Error::invalid(format!("the alt text of {} is over {MAX_ALT_CHARS} characters", file.name)));
+            return Err(Error::invalid(format!(
+                "the alt text of {} is over {MAX_ALT_CHARS} characters",
+                file.name
+            )));
         }
-        attachments.push(Attachment { file: file.id, name: file.name, bytes: file.size.into(), alt });
+        attachments.push(Attachment {
+            file: file.id,
+            name: file.name,
+            bytes: file.size.into(),
+            alt,
+        });
     }
     Ok(attachments)
 }
 
 pub fn as_args(items: &[Item]) -> Vec<ItemArgs> {
-    let each = |item: &Item, of: fn(&Attachment) -> String| Some(item.attachments.iter().map(of).collect());
+    let each = |item: &Item, of: fn(&Attachment) -> String| {
+        Some(item.attachments.iter().map(of).collect())
+    };
     let as_args = |item: &Item| ItemArgs {
         content: item.content.clone(),
         attachments: each(item, |attachment| attachment.file.to_string()),
@@ -123,44 +149,97 @@ pub async fn share_files(tx: &mut Tx, caller: &Caller, items: &[Item]) -> Result
 
 impl Social {
     pub(crate) async fn picture(&self, org: OrgId, attachment: &Attachment) -> Result<Picture> {
-        let file = match files::find(&mut &self.store, &Access::library(org), &attachment.file.to_string()).await {
-            Err(Error::NotFound(_)) => return Err(Error::not_found(format!("{} has been removed", attachment.name))),
+        let file = match files::find(
+            &mut &self.store,
+            &Access::library(org),
+            &attachment.file.to_string(),
+        )
+        .await
+        {
+            Err(Error::NotFound(_)) => {
+                return Err(Error::not_found(format!(
+                    "{} has been removed",
+                    attachment.name
+                )));
+            }
             found => found?,
         };
         let bytes = self.files.read(&file).await?;
-        let file = assent_adapter::File { name: file.name, media_type: file.media_type, bytes, url: None };
-        Ok(Picture { file, alt: attachment.alt.clone() })
+        let file = assent_adapter::File {
+            name: file.name,
+            media_type: file.media_type,
+            bytes,
+            url: None,
+        };
+        Ok(Picture {
+            file,
+            alt: attachment.alt.clone(),
+        })
     }
 }
 
 pub fn settings(channel: &Channel, pairs: &[Pair]) -> Result<BTreeMap<String, String>> {
     let known = channel.network()?.about().settings;
     let check = |Pair { key, value }: &Pair| {
-        let Some(setting) = known.iter().find(|setting| setting.key.eq_ignore_ascii_case(key.trim())) else {
-            let keys =
-                if known.is_empty() { "none".into() } else { Vec::from_iter(known.iter().map(|it| it.key)).join(", ") };
-            return Err(Error::invalid(format!("{} has no setting {key}; it has {keys}", channel.name)));
+        let Some(setting) = known
+            .iter()
+            .find(|setting| setting.key.eq_ignore_ascii_case(key.trim()))
+        else {
+            let keys = if known.is_empty() {
+                "none".into()
+            } else {
+                Vec::from_iter(known.iter().map(|it| it.key)).join(", ")
+            };
+            return Err(Error::invalid(format!(
+                "{} has no setting {key}; it has {keys}",
+                channel.name
+            )));
         };
-        let value = match setting.choices.iter().find(|choice| choice.eq_ignore_ascii_case(value.trim())) {
+        let value = match setting
+            .choices
+            .iter()
+            .find(|choice| choice.eq_ignore_ascii_case(value.trim()))
+        {
             Some(choice) => (*choice).to_owned(),
             None if setting.choices.is_empty() => text::tidy(value),
-            None => return Err(Error::invalid(format!("{key} must be {}", setting.choices.join(" or ")))),
+            None => {
+                return Err(Error::invalid(format!(
+                    "{key} must be {}",
+                    setting.choices.join(" or ")
+                )));
+            }
         };
         Ok((setting.key.to_owned(), value))
     };
-    pairs.iter().filter(|pair| !pair.value.trim().is_empty()).map(check).collect()
+    pairs
+        .iter()
+        .filter(|pair| !pair.value.trim().is_empty())
+        .map(check)
+        .collect()
 }
 
 pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     channel.check_usable()?;
     if matches!(post.verdict(), Some(Verdict::Pending | Verdict::Rejected)) {
-        return Err(Error::invalid(format!("post {} has not been approved yet", post.id)));
+        return Err(Error::invalid(format!(
+            "post {} has not been approved yet",
+            post.id
+        )));
     }
-    let (max_bytes, items) = (channel.network()?.about().max_picture_bytes, &post.items.0);
+    let max_bytes = channel.network()?.about().max_picture_bytes;
+    let items = &post.items.0;
     for (number, item) in (1..).zip(items) {
-        let which = if items.len() > 1 { format!("item {number}") } else { "the text".to_owned() };
+        let which = if items.len() > 1 {
+            format!("item {number}")
+        } else {
+            "the text".to_owned()
+        };
         check_length(channel, &post.settings.0, &which, &item.content)?;
-        if let Some(large) = item.attachments.iter().find(|attachment| attachment.bytes > max_bytes) {
+        if let Some(large) = item
+            .attachments
+            .iter()
+            .find(|attachment| attachment.bytes > max_bytes)
+        {
             let [size, limit] = [large.bytes, max_bytes].map(spell_size);
             return Err(Error::invalid(format!(
                 "{} is {size}, and {} takes {limit} at most",
@@ -171,12 +250,31 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     Ok(())
 }
 
-pub fn check_length(channel: &Channel, settings: &BTreeMap<String, String>, which: &str, text: &str) -> Result<()> {
+pub fn check_length(
+    channel: &Channel,
+    settings: &BTreeMap<String, String>,
+    which: &str,
+    text: &str,
+) -> Result<()> {
     let network = channel.network()?;
-    let counted = |setting: &PostSetting| settings.get(setting.key).filter(|_| setting.counts).map(String::as_str);
-    let texts = network.about().settings.iter().filter_map(counted).chain([text]);
-    let (length, limit): (usize, _) =
-        (texts.map(|text| network.length(&channel.platform, text)).sum(), channel.max_length as usize);
+    let counted = |setting: &PostSetting| {
+        settings
+            .get(setting.key)
+            .filter(|_| setting.counts)
+            .map(String::as_str)
+    };
+    let texts = network
+        .about()
+        .settings
+        .iter()
+        .filter_map(counted)
+        .chain([text]);
+    let (length, limit): (usize, _) = (
+        texts
+            .map(|text| network.length(&channel.platform, text))
+            .sum(),
+        channel.max_length as usize,
+    );
     match length.saturating_sub(limit) {
         0 => Ok(()),
         over => Err(Error::invalid(format!(
@@ -189,10 +287,18 @@ pub fn check_length(channel: &Channel, settings: &BTreeMap<String, String>, whic
 /// Adds all of each item, under `label`.
 pub fn show(mut preview: Preview, label: &str, items: &[Item]) -> Preview {
     for (number, item) in (1..).zip(items) {
-        let label = if items.len() > 1 { format!("{label} {number}/{}", items.len()) } else { label.to_owned() };
+        let label = if items.len() > 1 {
+            format!("{label} {number}/{}", items.len())
+        } else {
+            label.to_owned()
+        };
         preview = preview.field(label, &item.content);
         for Attachment { name, alt, .. } in &item.attachments {
-            let alt = if alt.is_empty() { "no alt text".to_owned() } else { format!("alt text “{alt}”") };
+            let alt = if alt.is_empty() {
+                "no alt text".to_owned()
+            } else {
+                format!("alt text “{alt}”")
+            };
             preview = preview.field("  with picture", format!("{name}, {alt}"));
         }
     }

@@ -12,7 +12,9 @@ use super::{
     Post, State, content, find,
     schedule::{self, Kind},
 };
-use crate::{Social, channels::Channel, declare::Change, feed, notify::Addressee, retraction::Retract};
+use crate::{
+    Social, channels::Channel, declare::Change, feed, notify::Addressee, retraction::Retract,
+};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,10 +38,14 @@ impl Change for Delete {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (post, channel) = find(db, caller.org(), &args.group).await?;
         if post.state == State::Publishing {
-            return Err(ToolError::invalid(format!("post {} is being published right now", post.id)));
+            return Err(ToolError::invalid(format!(
+                "post {} is being published right now",
+                post.id
+            )));
         }
         // A feed is drawn from our own records, so a post cannot leave one and stay in the other.
-        let live = !post.sent.0.is_empty() && (args.live == Some(true) || channel.kind == feed::KIND);
+        let live =
+            !post.sent.0.is_empty() && (args.live == Some(true) || channel.kind == feed::KIND);
         if live && !channel.network()?.about().retracts {
             return Err(ToolError::invalid(format!(
                 "assent cannot take a post down from {}; remove it there",
@@ -49,20 +55,34 @@ impl Change for Delete {
         args.group = post.id.to_string();
         // A policy on `live=true` must see what will happen, and not only what was asked.
         args.live = Some(live);
-        Ok(Self { post, channel, live })
+        Ok(Self {
+            post,
+            channel,
+            live,
+        })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let Self { post, channel, live } = self;
+        let Self {
+            post,
+            channel,
+            live,
+        } = self;
         let (what, date) = match post.state {
             State::Draft => ("draft".to_owned(), None),
             State::Queue => (format!("scheduled {}", post.noun()), Some("Was to go out")),
             State::Error => (format!("failed {}", post.noun()), Some("Was due")),
-            State::Publishing | State::Published => (format!("published {}", post.noun()), Some("Published")),
+            State::Publishing | State::Published => {
+                (format!("published {}", post.noun()), Some("Published"))
+            }
         };
         let mut preview = Preview::new(format!("Delete a {what} on {}", channel.title()));
         if !post.sent.0.is_empty() {
-            let fate = if *live { "It is taken down" } else { "It stays up; only assent forgets it" };
+            let fate = if *live {
+                "It is taken down"
+            } else {
+                "It stays up; only assent forgets it"
+            };
             preview = preview.field(format!("On {}", channel.name), fate);
         }
         if let Some(label) = date {
@@ -80,18 +100,43 @@ impl Change for Delete {
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        let Self { post, channel, live } = &self;
-        let deleted = Post { deleted_at: Some(tx.now()), ..post.clone() };
+        let Self {
+            post,
+            channel,
+            live,
+        } = &self;
+        let deleted = Post {
+            deleted_at: Some(tx.now()),
+            ..post.clone()
+        };
         social.save(tx, Some(post), &deleted).await?;
         let by_network = *live && channel.kind != feed::KIND;
         if by_network {
-            social.queue.enqueue(tx, Route::default(), &Retract::new(post, Addressee::of(caller))).await?;
+            social
+                .queue
+                .enqueue(
+                    tx,
+                    Route::default(),
+                    &Retract::new(post, Addressee::of(caller)),
+                )
+                .await?;
         }
-        let kind = if post.state == State::Queue { Kind::Schedule } else { Kind::Draft };
+        let kind = if post.state == State::Queue {
+            Kind::Schedule
+        } else {
+            Kind::Draft
+        };
         Ok(Done {
             result: json!({ "group": post.id, "deleted": true, "live": live }),
-            undo: Vec::from_iter(self.undoable().then(|| schedule::call_for(post, kind, caller))),
-            note: if by_network { format!("You will hear when it is off {}", channel.name) } else { String::new() },
+            undo: Vec::from_iter(
+                self.undoable()
+                    .then(|| schedule::call_for(post, kind, caller)),
+            ),
+            note: if by_network {
+                format!("You will hear when it is off {}", channel.name)
+            } else {
+                String::new()
+            },
         })
     }
 }

@@ -39,7 +39,14 @@ impl Change for Edit {
         before.check_unpublished()?;
         args.id = before.id.to_string();
         let campaign = campaigns::of(db, &before).await?;
-        let items = content::resolve(db, caller, &mut args.posts_and_comments, &channel, campaign.as_ref()).await?;
+        let items = content::resolve(
+            db,
+            caller,
+            &mut args.posts_and_comments,
+            &channel,
+            campaign.as_ref(),
+        )
+        .await?;
         if items == before.items.0 {
             return Err(ToolError::invalid("the post already says exactly that"));
         }
@@ -51,23 +58,38 @@ impl Change for Edit {
             )));
         }
 
-        let mut after = Post { items: Json(items), ..before.clone() };
+        let mut after = Post {
+            items: Json(items),
+            ..before.clone()
+        };
         if before.approval.is_some() || campaign.is_some() {
-            (after.approval, after.state) = (Some(Json(Approval::PENDING)), State::Draft);
+            after.approval = Some(Json(Approval::PENDING));
+            after.state = State::Draft;
         }
         if after.state == State::Queue {
             content::check_queueable(&after, &channel)?;
         }
-        Ok(Self { before, after, channel })
+        Ok(Self {
+            before,
+            after,
+            channel,
+        })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let Self { before, after, channel } = self;
+        let Self {
+            before,
+            after,
+            channel,
+        } = self;
         let mut preview = Preview::new(format!("Edit a {} on {}", before.noun(), channel.title()));
         preview = content::show(preview, "Before", &before.items.0);
         preview = content::show(preview, "After", &after.items.0);
         if after.state == State::Queue {
-            preview = preview.field("Goes out", local_time(after.publish_at, caller.member.zone()));
+            preview = preview.field(
+                "Goes out",
+                local_time(after.publish_at, caller.member.zone()),
+            );
         }
         if before.verdict() == Some(Verdict::Approved) || before.state != after.state {
             preview = preview.field("Note", "It becomes a draft that needs approval again");
@@ -91,10 +113,16 @@ impl Change for Edit {
         let Self { before, after, .. } = self;
         content::share_files(tx, caller, &after.items.0).await?;
         social.save(tx, Some(&before), &after).await?;
-        let earlier = Args { id: before.id.to_string(), posts_and_comments: content::as_args(&before.items.0) };
+        let earlier = Args {
+            id: before.id.to_string(),
+            posts_and_comments: content::as_args(&before.items.0),
+        };
         Ok(Done {
             result: json!({ "id": after.id, "state": after.state, "approvalStatus": after.verdict() }),
-            undo: vec![Call { tool: "editPost".into(), args: json!(earlier) }],
+            undo: vec![Call {
+                tool: "editPost".into(),
+                args: json!(earlier),
+            }],
             ..Done::default()
         })
     }

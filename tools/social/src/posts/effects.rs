@@ -1,5 +1,5 @@
-//! Policy follows the effect. Whichever tool queues a post counts as `schedulePostTool`, and whichever lets a
-//! campaign's post into the queue unreviewed counts as `approveDraft`.
+//! Policy follows the effect. Whichever tool queues a post counts as `schedulePostTool`, and
+//! whichever lets a campaign's post into the queue unreviewed counts as `approveDraft`.
 
 use assent_gate::{Call, Caller};
 use assent_store::Json;
@@ -14,19 +14,31 @@ pub const APPROVE: &str = "approveDraft";
 impl Post {
     /// The call that would put it in the queue as it now is. `None`: it is not queued.
     pub(super) fn as_scheduled(&self, caller: &Caller, is_for_now: bool) -> Option<Call> {
-        let kind = if is_for_now { schedule::Kind::Now } else { schedule::Kind::Schedule };
+        let kind = if is_for_now {
+            schedule::Kind::Now
+        } else {
+            schedule::Kind::Schedule
+        };
         (self.state == State::Queue).then(|| schedule::call_for(self, kind, caller))
     }
 
-    /// Where it is queued in a campaign with no review, the caller's change is that review. Records it, and returns the
-    /// call that it counts as.
+    /// Where it is queued in a campaign with no review, the caller's change is that review. Records
+    /// it, and returns the call that it counts as.
     pub(crate) fn review_by(&mut self, caller: &Caller, now: Timestamp) -> Option<Call> {
         if self.state != State::Queue || self.campaign_id.is_none() || self.approval.is_some() {
             return None;
         }
         let by = Some(caller.member.name.clone());
-        self.approval = Some(Json(Approval { status: Verdict::Approved, by, at: Some(now), note: None }));
+        self.approval = Some(Json(Approval {
+            status: Verdict::Approved,
+            by,
+            at: Some(now),
+            note: None,
+        }));
         let args = json!({ "postId": self.id, "schedule": true });
-        Some(Call { tool: APPROVE.into(), args })
+        Some(Call {
+            tool: APPROVE.into(),
+            args,
+        })
     }
 }

@@ -42,7 +42,8 @@ enum Which {
 
 pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<Value> {
     let mut store = &social.store;
-    let (now, zone) = (store.clock().now(), caller.member.zone());
+    let now = store.clock().now();
+    let zone = caller.member.zone();
     let state = match args.state {
         None | Some(Which::All) => None,
         Some(Which::Scheduled) => Some(State::Queue),
@@ -56,23 +57,44 @@ pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<
         filter.text("state =", state);
     }
     if let Some(first) = &args.start_date {
-        filter.time("publish_at >=", when::start_of(when::day(first, now, zone)?, zone)?);
+        filter.time(
+            "publish_at >=",
+            when::start_of(when::day(first, now, zone)?, zone)?,
+        );
     }
     if let Some(last) = &args.end_date {
-        filter.time("publish_at <", when::start_of(when::day(last, now, zone)?.saturating_add(1.day()), zone)?);
+        filter.time(
+            "publish_at <",
+            when::start_of(when::day(last, now, zone)?.saturating_add(1.day()), zone)?,
+        );
     }
     if let Some(campaign) = &args.campaign_id {
-        filter.text("campaign_id =", campaigns::find(&mut store, caller.org(), campaign).await?.id);
+        filter.text(
+            "campaign_id =",
+            campaigns::find(&mut store, caller.org(), campaign)
+                .await?
+                .id,
+        );
     }
     if let Some(channel) = &args.integration_id {
-        filter.text("channel_id =", channels::find(&mut store, caller.org(), channel).await?.id);
+        filter.text(
+            "channel_id =",
+            channels::find(&mut store, caller.org(), channel).await?.id,
+        );
     }
 
-    let order =
-        if state == Some(State::Queue) { "ORDER BY publish_at, id" } else { "ORDER BY publish_at DESC, id DESC" };
-    let (page, limit) = (args.page.unwrap_or(1), args.limit.unwrap_or(DEFAULT_LIMIT));
+    let order = if state == Some(State::Queue) {
+        "ORDER BY publish_at, id"
+    } else {
+        "ORDER BY publish_at DESC, id DESC"
+    };
+    let page = args.page.unwrap_or(1);
+    let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
     let skip = page.saturating_sub(1).saturating_mul(limit);
-    let posts: Vec<Post> = filter.query(store, "SELECT * FROM posts", order, limit + 1, skip).all().await?;
+    let posts: Vec<Post> = filter
+        .query(store, "SELECT * FROM posts", order, limit + 1, skip)
+        .all()
+        .await?;
     let channels = channels::all(&mut store, caller.org()).await?;
     let rows = posts.iter().take(limit as usize).map(|post| {
         let channel = channels.iter().find(|channel| channel.id == post.channel_id);
@@ -98,8 +120,16 @@ pub async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<Va
     let (post, channel) = find(&mut &social.store, caller.org(), &args.id).await?;
     let date = rfc3339(post.publish_at, caller.member.zone());
     let items = (1..).zip(&post.items.0).map(|(number, item)| {
-        let id = if number == 1 { post.id.to_string() } else { format!("{}.{number}", post.id) };
-        let state = if number <= post.sent.0.len() { State::Published } else { post.state };
+        let id = if number == 1 {
+            post.id.to_string()
+        } else {
+            format!("{}.{number}", post.id)
+        };
+        let state = if number <= post.sent.0.len() {
+            State::Published
+        } else {
+            post.state
+        };
         json!({
             "id": id, "content": item.content, "state": state, "publishDate": date,
             "imageCount": item.attachments.len(), "attachments": item.attachments,
@@ -116,6 +146,11 @@ pub async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<Va
 impl Social {
     /// Where a published post can be read.
     pub(crate) fn link(&self, post: &Post) -> Option<String> {
-        post.sent.0.first()?.url.as_deref().map(|address| self.absolute(address))
+        post.sent
+            .0
+            .first()?
+            .url
+            .as_deref()
+            .map(|address| self.absolute(address))
     }
 }

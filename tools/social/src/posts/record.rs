@@ -31,7 +31,9 @@ use crate::{
 
 id!(PostId);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum State {
@@ -62,7 +64,12 @@ pub struct Approval {
 }
 
 impl Approval {
-    pub const PENDING: Self = Self { status: Verdict::Pending, by: None, at: None, note: None };
+    pub const PENDING: Self = Self {
+        status: Verdict::Pending,
+        by: None,
+        at: None,
+        note: None,
+    };
 }
 
 record! {
@@ -94,7 +101,12 @@ record! {
 }
 
 impl Post {
-    pub(super) fn draft(caller: &Caller, channel: &Channel, items: Vec<Item>, publish_at: Timestamp) -> Self {
+    pub(super) fn draft(
+        caller: &Caller,
+        channel: &Channel,
+        items: Vec<Item>,
+        publish_at: Timestamp,
+    ) -> Self {
         Self {
             id: PostId::generate(),
             org_id: caller.org(),
@@ -122,7 +134,10 @@ impl Post {
 
     /// With its follow-ups.
     pub fn whole_text(&self) -> String {
-        Vec::from_iter(self.items.0.iter().map(|item| item.content.as_str())).join("\n\n").trim().to_owned()
+        Vec::from_iter(self.items.0.iter().map(|item| item.content.as_str()))
+            .join("\n\n")
+            .trim()
+            .to_owned()
     }
 
     /// Enough of it to know it by, for one line of a message.
@@ -131,11 +146,19 @@ impl Post {
     }
 
     pub(crate) fn author(&self) -> Addressee {
-        Addressee { org: self.org_id, member: self.author_id, conversation: self.origin.clone().map(|origin| origin.0) }
+        Addressee {
+            org: self.org_id,
+            member: self.author_id,
+            conversation: self.origin.clone().map(|origin| origin.0),
+        }
     }
 
     pub fn noun(&self) -> &'static str {
-        if self.items.0.len() > 1 { "thread" } else { "post" }
+        if self.items.0.len() > 1 {
+            "thread"
+        } else {
+            "post"
+        }
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
@@ -148,8 +171,14 @@ impl Post {
 
     pub(super) fn check_unpublished(&self) -> Result<()> {
         match self.state {
-            State::Publishing => Err(Error::invalid(format!("post {} is being published right now", self.id))),
-            State::Published => Err(Error::invalid(format!("post {} is already published", self.id))),
+            State::Publishing => Err(Error::invalid(format!(
+                "post {} is being published right now",
+                self.id
+            ))),
+            State::Published => Err(Error::invalid(format!(
+                "post {} is already published",
+                self.id
+            ))),
             State::Draft | State::Queue | State::Error => Ok(()),
         }
     }
@@ -163,68 +192,133 @@ pub async fn get(db: &mut impl Reader, org: OrgId, id: PostId) -> Result<Option<
 /// Published posts, by likes and then by comments.
 pub async fn most_liked(db: &mut impl Reader, org: OrgId, limit: u32) -> Result<Vec<Post>> {
     let select = db.sql(
-        "SELECT * FROM posts WHERE org_id = $1 AND state = $2 AND deleted_at IS NULL \
-         ORDER BY likes DESC, comments DESC, publish_at DESC, id LIMIT $3",
+        "SELECT * FROM posts WHERE org_id = $1 AND state = $2 AND deleted_at IS NULL ORDER BY \
+         likes DESC, comments DESC, publish_at DESC, id LIMIT $3",
     );
-    select.bind(org).bind(State::Published).bind(limit).all().await
+    select
+        .bind(org)
+        .bind(State::Published)
+        .bind(limit)
+        .all()
+        .await
 }
 
 /// The first of a channel's posting times that is still to come and has no post.
-pub async fn next_free_time(db: &mut impl Reader, channel: &Channel, zone: &TimeZone) -> Result<Timestamp> {
+pub async fn next_free_time(
+    db: &mut impl Reader,
+    channel: &Channel,
+    zone: &TimeZone,
+) -> Result<Timestamp> {
     let now = db.store().clock().now();
-    let sql = "SELECT publish_at FROM posts WHERE channel_id = $1 AND publish_at > $2 AND deleted_at IS NULL";
+    let sql = "SELECT publish_at FROM posts WHERE channel_id = $1 AND publish_at > $2 AND \
+               deleted_at IS NULL";
     let taken: Vec<Timestamp> = db.sql(sql).bind(channel.id).bind(now).all().await?;
-    let days = zone.to_datetime(now).date().series(1.day()).take(taken.len() + 2);
-    let times = days.flat_map(|day| channel.posting_times.0.iter().map(move |time| day.to_datetime(*time)));
-    let free = times.filter_map(|local| zone.to_timestamp(local).ok()).filter(|at| *at > now && !taken.contains(at));
-    free.min().ok_or_else(|| Error::invalid(format!("{} has no posting times", channel.name)))
+    let days = zone
+        .to_datetime(now)
+        .date()
+        .series(1.day())
+        .take(taken.len() + 2);
+    let times = days.flat_map(|day| {
+        channel
+            .posting_times
+            .0
+            .iter()
+            .map(move |time| day.to_datetime(*time))
+    });
+    let free = times
+        .filter_map(|local| zone.to_timestamp(local).ok())
+        .filter(|at| *at > now && !taken.contains(at));
+    free.min()
+        .ok_or_else(|| Error::invalid(format!("{} has no posting times", channel.name)))
 }
 
 /// By its own id or a follow-up's, which is the same with `.2`, `.3` and so on.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<(Post, Channel)> {
     let missing = || Error::not_found(format!("post {} not found", clip(typed, 64)));
-    let id = typed.split('.').next().and_then(|id| id.parse().ok()).ok_or_else(missing)?;
+    let id = typed
+        .split('.')
+        .next()
+        .and_then(|id| id.parse().ok())
+        .ok_or_else(missing)?;
     let post = get(db, org, id).await?.ok_or_else(missing)?;
     let channel = channels::get(db, org, post.channel_id).await?;
     Ok((post, channel))
 }
 
 impl Social {
-    /// Stores a person's change to a post that was `before`, or else is new, and has it published if it is queued.
+    /// Stores a person's change to a post that was `before`, or else is new, and has it published
+    /// if it is queued.
     pub(crate) async fn save(&self, tx: &mut Tx, before: Option<&Post>, post: &Post) -> Result<()> {
         let revision = post.revision + 1;
         let upsert = tx.sql(
-            "INSERT INTO posts (id, org_id, channel_id, author_id, origin, items, settings, state, publish_at, approval, \
-             revision, sent, sending_since, error, deleted_at, campaign_id, brand_id) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $18) \
-             ON CONFLICT (id) DO UPDATE SET items = $6, state = $8, publish_at = $9, approval = $10, revision = $11, \
-             sending_since = $13, error = $14, deleted_at = $15, campaign_id = $16 \
-             WHERE posts.revision = $11 - 1 AND posts.state = $17",
+            "INSERT INTO posts (id, org_id, channel_id, author_id, origin, items, settings, \
+             state, publish_at, approval, revision, sent, sending_since, error, deleted_at, \
+             campaign_id, brand_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, \
+             $13, $14, $15, $16, $18) ON CONFLICT (id) DO UPDATE SET items = $6, state = $8, \
+             publish_at = $9, approval = $10, revision = $11, sending_since = $13, error = $14, \
+             deleted_at = $15, campaign_id = $16 WHERE posts.revision = $11 - 1 AND posts.state = \
+             $17",
         );
-        let whose =
-            upsert.bind(post.id).bind(post.org_id).bind(post.channel_id).bind(post.author_id).bind(&post.origin);
-        let what =
-            whose.bind(&post.items).bind(&post.settings).bind(post.state).bind(post.publish_at).bind(&post.approval);
-        let how_far =
-            what.bind(revision).bind(&post.sent).bind(post.sending_since).bind(&post.error).bind(post.deleted_at);
+        let whose = upsert
+            .bind(post.id)
+            .bind(post.org_id)
+            .bind(post.channel_id)
+            .bind(post.author_id)
+            .bind(&post.origin);
+        let what = whose
+            .bind(&post.items)
+            .bind(&post.settings)
+            .bind(post.state)
+            .bind(post.publish_at)
+            .bind(&post.approval);
+        let how_far = what
+            .bind(revision)
+            .bind(&post.sent)
+            .bind(post.sending_since)
+            .bind(&post.error)
+            .bind(post.deleted_at);
         let was = before.map(|before| before.state);
-        if how_far.bind(post.campaign_id).bind(was).bind(post.brand_id).run().await? == 0 {
-            return Err(Error::invalid(format!("post {} changed just now; look at it again", post.id)));
+        if how_far
+            .bind(post.campaign_id)
+            .bind(was)
+            .bind(post.brand_id)
+            .run()
+            .await?
+            == 0
+        {
+            return Err(Error::invalid(format!(
+                "post {} changed just now; look at it again",
+                post.id
+            )));
         }
         if post.state == State::Queue && post.deleted_at.is_none() {
-            let route = Route { not_before: Some(post.publish_at), ..Route::default() };
-            self.queue.enqueue(tx, route, &Publish::new(post, revision)).await?;
+            let route = Route {
+                not_before: Some(post.publish_at),
+                ..Route::default()
+            };
+            self.queue
+                .enqueue(tx, route, &Publish::new(post, revision))
+                .await?;
         }
         self.index(tx, before, post).await
     }
 
     async fn index(&self, tx: &mut Tx, before: Option<&Post>, post: &Post) -> Result<()> {
-        let (org, id) = (post.org_id, post.id.to_string());
+        let org = post.org_id;
+        let id = post.id.to_string();
         if post.deleted_at.is_some() {
             sources::index_post(tx, &self.queue, org, sources::Kind::BrandMemory, &id, "").await?;
             sources::index_post(tx, &self.queue, org, sources::Kind::Post, &id, "").await?;
         } else if before.is_none_or(|before| before.items != post.items) {
-            sources::index_post(tx, &self.queue, org, sources::Kind::Post, &id, &post.whole_text()).await?;
+            sources::index_post(
+                tx,
+                &self.queue,
+                org,
+                sources::Kind::Post,
+                &id,
+                &post.whole_text(),
+            )
+            .await?;
         }
         Ok(())
     }

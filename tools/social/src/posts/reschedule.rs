@@ -37,8 +37,16 @@ pub struct Reschedule {
 
 /// The call that gives a post its date again, and makes it a draft if it was not queued.
 pub fn put_back(post: &Post, caller: &Caller) -> Call {
-    let (id, date) = (post.id.to_string(), rfc3339(post.publish_at, caller.member.zone()));
-    Call { tool: "reschedulePost".into(), args: json!(Args { id, date, as_draft: Some(post.state != State::Queue) }) }
+    let id = post.id.to_string();
+    let date = rfc3339(post.publish_at, caller.member.zone());
+    Call {
+        tool: "reschedulePost".into(),
+        args: json!(Args {
+            id,
+            date,
+            as_draft: Some(post.state != State::Queue)
+        }),
+    }
 }
 
 #[async_trait]
@@ -50,16 +58,34 @@ impl Change for Reschedule {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
-        let (now, zone, as_draft) = (db.store().clock().now(), caller.member.zone(), args.as_draft == Some(true));
-        let when = if as_draft { When::parse(&args.date, now, zone)? } else { When::future(&args.date, now, zone)? };
-        (args.id, args.date) = (before.id.to_string(), when.exact(zone));
+        let now = db.store().clock().now();
+        let zone = caller.member.zone();
+        let as_draft = args.as_draft == Some(true);
+        let when = if as_draft {
+            When::parse(&args.date, now, zone)?
+        } else {
+            When::future(&args.date, now, zone)?
+        };
+        args.id = before.id.to_string();
+        args.date = when.exact(zone);
 
         if before.state == State::Draft && when == When::Now {
-            return Err(ToolError::invalid("moving a draft does not publish it; approve it for now instead"));
+            return Err(ToolError::invalid(
+                "moving a draft does not publish it; approve it for now instead",
+            ));
         }
-        let state = if as_draft || before.state == State::Draft { State::Draft } else { State::Queue };
-        let mut after =
-            Post { state, publish_at: when.instant(now), sending_since: None, error: None, ..before.clone() };
+        let state = if as_draft || before.state == State::Draft {
+            State::Draft
+        } else {
+            State::Queue
+        };
+        let mut after = Post {
+            state,
+            publish_at: when.instant(now),
+            sending_since: None,
+            error: None,
+            ..before.clone()
+        };
         if (after.state, after.publish_at) == (before.state, before.publish_at) {
             return Err(ToolError::invalid("the post is already set for that time"));
         }
@@ -67,11 +93,23 @@ impl Change for Reschedule {
             content::check_queueable(&after, &channel)?;
         }
         let review = after.review_by(caller, now);
-        Ok(Self { before, after, channel, when, review })
+        Ok(Self {
+            before,
+            after,
+            channel,
+            when,
+            review,
+        })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let Self { before, after, channel, when, .. } = self;
+        let Self {
+            before,
+            after,
+            channel,
+            when,
+            ..
+        } = self;
         let zone = caller.member.zone();
         let what = match (before.state, after.state, when) {
             (State::Draft, ..) => "Move a draft".to_owned(),
@@ -82,15 +120,26 @@ impl Change for Reschedule {
         let mut preview = Preview::new(format!("{what} on {}", channel.title()));
         preview = preview.field("Was", local_time(before.publish_at, zone));
         preview = match after.state {
-            State::Draft if after.publish_at == before.publish_at => preview.field("Will be", "a draft"),
-            State::Draft => preview.field("Will be", format!("a draft, planned for {}", when.shown(zone))),
+            State::Draft if after.publish_at == before.publish_at => {
+                preview.field("Will be", "a draft")
+            }
+            State::Draft => preview.field(
+                "Will be",
+                format!("a draft, planned for {}", when.shown(zone)),
+            ),
             _ => preview.field("Will be", when.shown(zone)),
         };
         if before.sending_since.is_some() {
-            preview = preview.field("Careful", "The last try may have got through. Look first, or it may appear twice");
+            preview = preview.field(
+                "Careful",
+                "The last try may have got through. Look first, or it may appear twice",
+            );
         }
         if !before.sent.0.is_empty() {
-            preview = preview.field("Already out", format!("{}, not sent again", count(before.sent.0.len(), "item")));
+            preview = preview.field(
+                "Already out",
+                format!("{}, not sent again", count(before.sent.0.len(), "item")),
+            );
         }
         content::show(preview, "Text", &after.items.0)
     }
@@ -107,7 +156,11 @@ impl Change for Reschedule {
     }
 
     fn counts_as(&self, caller: &Caller) -> Vec<Call> {
-        self.after.as_scheduled(caller, self.when == When::Now).into_iter().chain(self.review.clone()).collect()
+        self.after
+            .as_scheduled(caller, self.when == When::Now)
+            .into_iter()
+            .chain(self.review.clone())
+            .collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {

@@ -40,7 +40,8 @@ pub struct Entry {
     pub integration_id: Option<String>,
     #[serde(rename = "type")]
     pub kind: Kind,
-    /// Local time, as the user said it ("tomorrow 9am", "fri 17:30"), ISO, or "next" for the next free posting time
+    /// Local time, as the user said it ("tomorrow 9am", "fri 17:30"), ISO, or "next" for the next
+    /// free posting time
     pub date: Option<String>,
     /// The post, then any follow-ups of its thread
     pub posts_and_comments: Vec<ItemArgs>,
@@ -60,7 +61,10 @@ pub enum Kind {
 
 /// The call that would make a post like this one.
 pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
-    let settings = post.settings.0.iter().map(|(key, value)| Pair { key: key.clone(), value: value.clone() });
+    let settings = post.settings.0.iter().map(|(key, value)| Pair {
+        key: key.clone(),
+        value: value.clone(),
+    });
     let entry = Entry {
         integration_id: Some(post.channel_id.to_string()),
         kind,
@@ -70,7 +74,12 @@ pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
         campaign_id: post.campaign_id.map(String::from),
         brand_id: post.brand_id.map(String::from),
     };
-    Call { tool: effects::SCHEDULE.into(), args: json!(Args { social_post: vec![entry] }) }
+    Call {
+        tool: effects::SCHEDULE.into(),
+        args: json!(Args {
+            social_post: vec![entry]
+        }),
+    }
 }
 
 pub struct Schedule(Vec<Planned>);
@@ -88,27 +97,46 @@ struct Planned {
 
 impl Planned {
     async fn new(db: &mut impl Reader, caller: &Caller, entry: &mut Entry) -> ToolResult<Self> {
-        let (now, zone) = (db.store().clock().now(), caller.member.zone());
+        let now = db.store().clock().now();
+        let zone = caller.member.zone();
         let channel = channels::choose(db, caller.org(), entry.integration_id.as_deref()).await?;
-        let when = match (entry.kind, entry.date.as_deref().filter(|date| !date.trim().is_empty())) {
+        let when = match (
+            entry.kind,
+            entry.date.as_deref().filter(|date| !date.trim().is_empty()),
+        ) {
             (Kind::Now, _) => Some(When::Now),
-            (_, Some(date)) if date.trim().eq_ignore_ascii_case(NEXT_FREE) => {
-                Some(When::At(next_free_time(db, &channel, &caller.member.org.timezone).await?))
-            }
+            (_, Some(date)) if date.trim().eq_ignore_ascii_case(NEXT_FREE) => Some(When::At(
+                next_free_time(db, &channel, &caller.member.org.timezone).await?,
+            )),
             (Kind::Schedule, Some(date)) => Some(When::future(date, now, zone)?),
-            (Kind::Schedule, None) => return Err(ToolError::invalid("a scheduled post needs a date")),
-            (Kind::Draft, Some(date)) => Some(When::parse(date, now, zone)?).filter(|when| *when != When::Now),
+            (Kind::Schedule, None) => {
+                return Err(ToolError::invalid("a scheduled post needs a date"));
+            }
+            (Kind::Draft, Some(date)) => {
+                Some(When::parse(date, now, zone)?).filter(|when| *when != When::Now)
+            }
             (Kind::Draft, None) => None,
         };
         let campaign = match &entry.campaign_id {
-            Some(typed) => Some(campaigns::find(db, caller.org(), typed).await?.unarchived()?),
+            Some(typed) => Some(
+                campaigns::find(db, caller.org(), typed)
+                    .await?
+                    .unarchived()?,
+            ),
             None => None,
         };
         let brand = match &entry.brand_id {
             Some(typed) => Some(brands::find(db, caller.org(), typed).await?.usable()?),
             None => None,
         };
-        let items = content::resolve(db, caller, &mut entry.posts_and_comments, &channel, campaign.as_ref()).await?;
+        let items = content::resolve(
+            db,
+            caller,
+            &mut entry.posts_and_comments,
+            &channel,
+            campaign.as_ref(),
+        )
+        .await?;
         entry.campaign_id = campaign.as_ref().map(|campaign| campaign.id.to_string());
         entry.brand_id = brand.as_ref().map(|brand| brand.id.to_string());
         entry.integration_id = Some(channel.id.to_string());
@@ -120,7 +148,10 @@ impl Planned {
 
         let publish_at = when.map_or(now, |when| when.instant(now));
         let mut post = Post::draft(caller, &channel, items, publish_at);
-        post.settings = Json(content::settings(&channel, entry.settings.as_deref().unwrap_or_default())?);
+        post.settings = Json(content::settings(
+            &channel,
+            entry.settings.as_deref().unwrap_or_default(),
+        )?);
         post.campaign_id = campaign.as_ref().map(|campaign| campaign.id);
         post.brand_id = brand.as_ref().map(|brand| brand.id);
         if entry.kind != Kind::Draft {
@@ -130,7 +161,14 @@ impl Planned {
             post.approval = Some(Json(Approval::PENDING));
         }
         let review = post.review_by(caller, now);
-        Ok(Self { post, channel, campaign, brand, when, review })
+        Ok(Self {
+            post,
+            channel,
+            campaign,
+            brand,
+            when,
+            review,
+        })
     }
 
     fn verb(&self) -> &'static str {
@@ -143,15 +181,21 @@ impl Planned {
 
     /// Whether one prompt can show both with the same words.
     fn differs_only_in_channel(&self, other: &Self) -> bool {
-        let (one, two) = (&self.post, &other.post);
-        (self.when, one.state, &one.items, &one.settings) == (other.when, two.state, &two.items, &two.settings)
+        let one = &self.post;
+        let two = &other.post;
+        (self.when, one.state, &one.items, &one.settings)
+            == (other.when, two.state, &two.items, &two.settings)
             && (one.campaign_id, one.brand_id) == (two.campaign_id, two.brand_id)
     }
 
     /// Adds its values, each label after `prefix`.
     fn show(&self, mut preview: Preview, prefix: &str, caller: &Caller) -> Preview {
         if let Some(when) = self.when {
-            let label = if self.post.state == State::Draft { "Planned for" } else { "When" };
+            let label = if self.post.state == State::Draft {
+                "Planned for"
+            } else {
+                "When"
+            };
             preview = preview.field(format!("{prefix}{label}"), when.shown(caller.member.zone()));
         }
         preview = content::show(preview, &format!("{prefix}Text"), &self.post.items.0);
@@ -167,13 +211,20 @@ impl Planned {
             Some(Verdict::Rejected) | None => "",
         };
         self.campaign.iter().fold(preview, |preview, campaign| {
-            preview.field(format!("{prefix}Campaign"), format!("{}{approval}", campaign.name))
+            preview.field(
+                format!("{prefix}Campaign"),
+                format!("{}{approval}", campaign.name),
+            )
         })
     }
 }
 
 fn titles(posts: &[Planned]) -> String {
-    posts.iter().map(|planned| planned.channel.title()).collect::<Vec<_>>().join(", ")
+    posts
+        .iter()
+        .map(|planned| planned.channel.title())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[async_trait]
@@ -185,14 +236,20 @@ impl Change for Schedule {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let entries = args.social_post.len();
         if !(1..=MAX_ENTRIES).contains(&entries) {
-            return Err(ToolError::invalid(format!("socialPost must hold 1 to {MAX_ENTRIES} entries")));
+            return Err(ToolError::invalid(format!(
+                "socialPost must hold 1 to {MAX_ENTRIES} entries"
+            )));
         }
         let mut posts = Vec::new();
         for (number, entry) in (1..).zip(&mut args.social_post) {
-            posts.push(Planned::new(db, caller, entry).await.map_err(|error| match entries {
-                1 => error,
-                _ => ToolError::new(error.code, format!("post {number}: {error}")),
-            })?);
+            posts.push(
+                Planned::new(db, caller, entry)
+                    .await
+                    .map_err(|error| match entries {
+                        1 => error,
+                        _ => ToolError::new(error.code, format!("post {number}: {error}")),
+                    })?,
+            );
         }
         Ok(Self(posts))
     }
@@ -200,12 +257,21 @@ impl Change for Schedule {
     fn preview(&self, caller: &Caller) -> Preview {
         let alike: Vec<_> = self.0.chunk_by(Planned::differs_only_in_channel).collect();
         if let [posts @ [first, ..]] = alike[..] {
-            let headline = format!("{} a {} on {}", first.verb(), first.post.noun(), titles(posts));
+            let headline = format!(
+                "{} a {} on {}",
+                first.verb(),
+                first.post.noun(),
+                titles(posts)
+            );
             return first.show(Preview::new(headline), "", caller);
         }
         let mut verbs: Vec<_> = self.0.iter().map(Planned::verb).collect();
         verbs.dedup();
-        let verb = if let [only] = verbs[..] { only } else { "Create" };
+        let verb = if let [only] = verbs[..] {
+            only
+        } else {
+            "Create"
+        };
         let mut preview = Preview::new(format!("{verb} {}", count(self.0.len(), "post")));
         for (number, posts) in (1..).zip(alike) {
             let Some(first) = posts.first() else { continue };
@@ -224,7 +290,10 @@ impl Change for Schedule {
     }
 
     fn counts_as(&self, _: &Caller) -> Vec<Call> {
-        self.0.iter().filter_map(|planned| planned.review.clone()).collect()
+        self.0
+            .iter()
+            .filter_map(|planned| planned.review.clone())
+            .collect()
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
@@ -232,15 +301,30 @@ impl Change for Schedule {
             content::share_files(tx, caller, &planned.post.items.0).await?;
             social.save(tx, None, &planned.post).await?;
         }
-        let ids: Vec<_> = self.0.iter().map(|planned| planned.post.id.to_string()).collect();
+        let ids: Vec<_> = self
+            .0
+            .iter()
+            .map(|planned| planned.post.id.to_string())
+            .collect();
         let created = self.0.iter().map(|Planned { post, channel, .. }| {
             json!({ "postId": post.id, "integration": channel.id, "state": post.state })
         });
-        let deletes = ids.iter().map(|id| Call { tool: "deletePost".into(), args: json!({ "group": id }) });
+        let deletes = ids.iter().map(|id| Call {
+            tool: "deletePost".into(),
+            args: json!({ "group": id }),
+        });
         Ok(Done {
             result: json!({ "posts": Vec::from_iter(created) }),
-            note: format!("{} {}", if ids.len() == 1 { "Post" } else { "Posts" }, ids.join(", ")),
-            undo: if self.undoable() { deletes.collect() } else { Vec::new() },
+            note: format!(
+                "{} {}",
+                if ids.len() == 1 { "Post" } else { "Posts" },
+                ids.join(", ")
+            ),
+            undo: if self.undoable() {
+                deletes.collect()
+            } else {
+                Vec::new()
+            },
         })
     }
 }

@@ -19,14 +19,22 @@ use crate::{
 
 impl Held<'_> {
     pub async fn succeed(mut self) -> Result<()> {
-        (self.post.state, self.post.publish_at) = (State::Published, self.tx.now());
+        self.post.state = State::Published;
+        self.post.publish_at = self.tx.now();
         let name = &self.channel.name;
         if self.channel.kind == manual::KIND {
-            let text = format!("Your {} for {name} is due. Here it is, to paste:", self.post.noun());
+            let text = format!(
+                "Your {} for {name} is due. Here it is, to paste:",
+                self.post.noun()
+            );
             self.end("post.handed_over", &text).await?;
             self.hand_over().await?;
         } else {
-            let link = self.social.link(&self.post).map(|link| format!("\n{}", one_line(&link))).unwrap_or_default();
+            let link = self
+                .social
+                .link(&self.post)
+                .map(|link| format!("\n{}", one_line(&link)))
+                .unwrap_or_default();
             let text = format!("Published on {name}: {}{link}", self.post.excerpt());
             self.end("post.published", &text).await?;
         }
@@ -38,12 +46,20 @@ impl Held<'_> {
 
     /// Each item is a message of its own, so that it can be copied whole.
     async fn hand_over(&mut self) -> Result<()> {
-        let Some(to) = self.post.author().reach(&mut self.tx).await? else { return Ok(()) };
+        let Some(to) = self.post.author().reach(&mut self.tx).await? else {
+            return Ok(());
+        };
         for item in &self.post.items.0 {
             let access = Access::library(self.post.org_id);
-            let files = item.attachments.iter().map(|it| Outgoing::File { access: access.clone(), id: it.file });
+            let files = item.attachments.iter().map(|it| Outgoing::File {
+                access: access.clone(),
+                id: it.file,
+            });
             // Its text may be a model's, so it must not pass for a prompt or a receipt.
-            for message in [Outgoing::Receipt(quote_if_imitating(&item.content))].into_iter().chain(files) {
+            for message in [Outgoing::Receipt(quote_if_imitating(&item.content))]
+                .into_iter()
+                .chain(files)
+            {
                 self.social.outbox.send(&mut self.tx, &to, message).await?;
             }
         }
@@ -51,7 +67,9 @@ impl Held<'_> {
     }
 
     pub async fn fail(mut self, cause: &str) -> Result<()> {
-        self.social.fail_post(&mut self.tx, self.post, &self.channel, cause).await?;
+        self.social
+            .fail_post(&mut self.tx, self.post, &self.channel, cause)
+            .await?;
         self.lease.finish(self.tx).await
     }
 
@@ -64,46 +82,82 @@ impl Held<'_> {
             self.post.excerpt(),
             self.channel.name
         );
-        (self.post.state, self.post.error) = (State::Error, Some("it was over an hour late, and was held back".into()));
+        self.post.state = State::Error;
+        self.post.error = Some("it was over an hour late, and was held back".into());
         self.end("post.held", &text).await?;
         self.lease.finish(self.tx).await
     }
 
     async fn end(&mut self, event: &str, text: &str) -> Result<()> {
-        self.social.end_post(&mut self.tx, &self.post, &self.channel, event, text).await
+        self.social
+            .end_post(&mut self.tx, &self.post, &self.channel, event, text)
+            .await
     }
 }
 
 impl Social {
     /// Takes a post out of the queue, and tells its author why. The caller holds the org's lock.
-    pub async fn fail_post(&self, tx: &mut Tx, mut post: Post, channel: &Channel, cause: &str) -> Result<()> {
-        let stuck = post.items.0.get(post.sent.0.len()).map_or("", |item| &item.content);
-        let (name, excerpt, cause) = (&channel.name, excerpt(stuck), one_line(cause));
+    pub async fn fail_post(
+        &self,
+        tx: &mut Tx,
+        mut post: Post,
+        channel: &Channel,
+        cause: &str,
+    ) -> Result<()> {
+        let stuck = post
+            .items
+            .0
+            .get(post.sent.0.len())
+            .map_or("", |item| &item.content);
+        let name = &channel.name;
+        let excerpt = excerpt(stuck);
+        let cause = one_line(cause);
         let unknown = post.sending_since.is_some();
         let mut text = match unknown {
             true => {
-                format!("Unknown: {excerpt} may or may not be on {name}: {cause}. Look there before you send it again.")
+                format!(
+                    "Unknown: {excerpt} may or may not be on {name}: {cause}. Look there before \
+                     you send it again."
+                )
             }
             false => format!("Failed: {excerpt} was not published on {name}: {cause}."),
         };
         if let out @ 1.. = post.sent.0.len() {
-            text.push_str(&format!(" The thread stopped after {}, and would go on from there.", count(out, "item")));
+            text.push_str(&format!(
+                " The thread stopped after {}, and would go on from there.",
+                count(out, "item")
+            ));
         }
         // A post goes with its channel, and then nothing is left to choose.
         if posts::get(tx, post.org_id, post.id).await?.is_some() {
             text.push_str(&self.choices(tx, &post).await?);
         }
         post.state = State::Error;
-        post.error = Some(if unknown { format!("outcome unknown: {cause}") } else { cause });
-        self.end_post(tx, &post, channel, "post.failed", &text).await
+        post.error = Some(if unknown {
+            format!("outcome unknown: {cause}")
+        } else {
+            cause
+        });
+        self.end_post(tx, &post, channel, "post.failed", &text)
+            .await
     }
 
     async fn choices(&self, tx: &mut Tx, post: &Post) -> Result<String> {
-        let (prefix, id) = (self.prefix_for(tx, &post.author()).await?, post.id);
-        Ok(format!("\nTo send it: {prefix}move {id} now\nTo drop it: {prefix}delete {id}"))
+        let prefix = self.prefix_for(tx, &post.author()).await?;
+        let id = post.id;
+        Ok(format!(
+            "\nTo send it: {prefix}move {id} now\nTo drop it: {prefix}delete {id}"
+        ))
     }
 
-    async fn end_post(&self, tx: &mut Tx, post: &Post, channel: &Channel, event: &str, text: &str) -> Result<()> {
+    async fn end_post(
+        &self,
+        tx: &mut Tx,
+        post: &Post,
+        channel: &Channel,
+        event: &str,
+        text: &str,
+    ) -> Result<()> {
         save_progress(tx, post).await?;
         let detail = json!({ "post": post.id, "channel": channel.name, "url": self.link(post), "error": post.error });
         audit::record(tx, post.org_id, Actor::Gateway, event, detail).await?;

@@ -24,7 +24,15 @@ const HORIZON: Duration = Duration::from_hours(5 * 366 * 24);
 const RECENT_DAYS: i64 = 60;
 /// `5:30` is more often meant for the afternoon than `05:30` is.
 const DOUBTFUL_HOURS: std::ops::RangeInclusive<i8> = 1..=6;
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 #[rustfmt::skip]
 const MONTHS: [&str; 12] = [
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december",
@@ -72,19 +80,25 @@ impl When {
     /// Reads a time that is still to come.
     pub fn future(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Self> {
         match Self::parse(typed, now, zone)? {
-            Self::At(at) if at <= now => {
-                Err(Error::invalid(format!("{} is in the past; give a later time, or say now", local_time(at, zone))))
-            }
-            Self::At(at) if at > now + HORIZON => {
-                Err(Error::invalid(format!("{} is more than five years away", local_time(at, zone))))
-            }
+            Self::At(at) if at <= now => Err(Error::invalid(format!(
+                "{} is in the past; give a later time, or say now",
+                local_time(at, zone)
+            ))),
+            Self::At(at) if at > now + HORIZON => Err(Error::invalid(format!(
+                "{} is more than five years away",
+                local_time(at, zone)
+            ))),
             when => Ok(when),
         }
     }
 
     pub fn parse(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Self> {
-        let unread =
-            || Error::invalid(format!("I can't read {:?} as a time; write it like {EXAMPLES}", clip(typed, 60)));
+        let unread = || {
+            Error::invalid(format!(
+                "I can't read {:?} as a time; write it like {EXAMPLES}",
+                clip(typed, 60)
+            ))
+        };
         read(typed, now, zone).ok_or_else(unread)?
     }
 
@@ -120,19 +134,31 @@ pub fn rfc3339(at: Timestamp, zone: &TimeZone) -> String {
 pub fn split<'a>(text: &'a str, now: Timestamp, zone: &TimeZone) -> Option<(&'a str, &'a str)> {
     let text = text.trim_start();
     let first_line = text.lines().next()?;
-    let ends = first_line.split_inclusive(char::is_whitespace).scan(0, |end, word| {
-        *end += word.len();
-        Some((*end, word))
-    });
-    let ends: Vec<_> = ends.filter(|(_, word)| !word.trim().is_empty()).take(MAX_WORDS).collect();
-    let mut splits = ends.into_iter().rev().filter_map(|(end, _)| text.split_at_checked(end));
-    splits.find(|(time, _)| read(time, now, zone).is_some()).map(|(time, rest)| (time.trim(), rest.trim()))
+    let ends = first_line
+        .split_inclusive(char::is_whitespace)
+        .scan(0, |end, word| {
+            *end += word.len();
+            Some((*end, word))
+        });
+    let ends: Vec<_> = ends
+        .filter(|(_, word)| !word.trim().is_empty())
+        .take(MAX_WORDS)
+        .collect();
+    let mut splits = ends
+        .into_iter()
+        .rev()
+        .filter_map(|(end, _)| text.split_at_checked(end));
+    splits
+        .find(|(time, _)| read(time, now, zone).is_some())
+        .map(|(time, rest)| (time.trim(), rest.trim()))
 }
 
 /// Refuses what [`split`] left of `typed`, if it runs on from the time and reads as more of it.
 pub fn refuse_sequel(typed: &str, rest: &str) -> Result<()> {
     let before = typed.trim().strip_suffix(rest).unwrap_or_default();
-    let Some(sequel) = SEQUEL.find(rest).filter(|_| !before.contains('\n')) else { return Ok(()) };
+    let Some(sequel) = SEQUEL.find(rest).filter(|_| !before.contains('\n')) else {
+        return Ok(());
+    };
     Err(Error::invalid(format!(
         "I can't read {:?} as part of the time; write it in your own time zone, like {EXAMPLES}. \
          If it is part of the text, start the text on a new line",
@@ -145,13 +171,24 @@ pub fn day(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Date> {
     if let Ok(at) = typed.trim().parse::<Timestamp>() {
         return Ok(zone.to_datetime(at).date());
     }
-    let unread = || Error::invalid(format!("I can't read {:?} as a date; write it like 2027-03-02", clip(typed, 60)));
+    let unread = || {
+        Error::invalid(format!(
+            "I can't read {:?} as a date; write it like 2027-03-02",
+            clip(typed, 60)
+        ))
+    };
     let read = read_day(&words(typed).join(" "), zone.to_datetime(now), Time::MAX);
-    read.or_else(|| typed.trim().parse().ok().map(Ok)).ok_or_else(unread)?
+    read.or_else(|| typed.trim().parse().ok().map(Ok))
+        .ok_or_else(unread)?
 }
 
 pub fn time_of_day(typed: &str) -> Result<Time> {
-    let unread = || Error::invalid(format!("I can't read {:?} as a time of day; write it like 09:00", clip(typed, 60)));
+    let unread = || {
+        Error::invalid(format!(
+            "I can't read {:?} as a time of day; write it like 09:00",
+            clip(typed, 60)
+        ))
+    };
     read_time(&words(typed).join(" ")).ok_or_else(unread)?
 }
 
@@ -162,7 +199,11 @@ pub fn start_of(day: Date, zone: &TimeZone) -> Result<Timestamp> {
 
 fn words(typed: &str) -> Vec<String> {
     let typed = typed.trim().trim_end_matches(':').to_lowercase();
-    typed.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    typed
+        .split(|c: char| c.is_whitespace() || c == ',')
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// `None`: these words are no time at all.
@@ -176,10 +217,15 @@ fn read(typed: &str, now: Timestamp, zone: &TimeZone) -> Option<Result<When>> {
         return Some(Ok(When::Now));
     }
     if let Some(wait) = text.strip_prefix("in ") {
-        let one = wait.strip_prefix("an ").or(wait.strip_prefix("a ")).map(|unit| format!("1 {unit}"));
+        let one = wait
+            .strip_prefix("an ")
+            .or(wait.strip_prefix("a "))
+            .map(|unit| format!("1 {unit}"));
         let wait = one.as_deref().unwrap_or(wait);
         let whole_second = Timestamp::from_second(now.as_second()).ok()?;
-        return Some(Ok(When::At(whole_second.checked_add(parse_duration(wait).ok()?).ok()?)));
+        return Some(Ok(When::At(
+            whole_second.checked_add(parse_duration(wait).ok()?).ok()?,
+        )));
     }
     if let Ok(at) = typed.trim().parse::<Timestamp>() {
         return Some(Ok(When::At(Timestamp::from_second(at.as_second()).ok()?)));
@@ -194,44 +240,67 @@ fn read(typed: &str, now: Timestamp, zone: &TimeZone) -> Option<Result<When>> {
 fn read_local(words: &[String], now: DateTime) -> Option<Result<DateTime>> {
     let text = words.join(" ");
     if read_day(&text, now, Time::MAX).is_some() {
-        return Some(Err(Error::invalid(format!("what time on {text:?}? Write it like {text} 9am"))));
+        return Some(Err(Error::invalid(format!(
+            "what time on {text:?}? Write it like {text} 9am"
+        ))));
     }
     if !text.chars().all(|c| c.is_ascii_digit())
         && let Some(time) = read_time(&text)
     {
-        let day = |time| if time > now.time() { now.date() } else { now.date().saturating_add(1.day()) };
+        let day = |time| {
+            if time > now.time() {
+                now.date()
+            } else {
+                now.date().saturating_add(1.day())
+            }
+        };
         return Some(time.map(|time| day(time).to_datetime(time)));
     }
-    let halves = (1..words.len()).map(|at| words.split_at(at)).map(|(left, right)| (left.join(" "), right.join(" ")));
-    halves.flat_map(|(left, right)| [(left.clone(), right.clone()), (right, left)]).find_map(|(day, time)| {
-        let time = read_time(&time)?;
-        let day = read_day(&day, now, time.as_ref().copied().unwrap_or(Time::MAX))?;
-        Some(day.and_then(|day| Ok(day.to_datetime(time?))))
-    })
+    let halves = (1..words.len())
+        .map(|at| words.split_at(at))
+        .map(|(left, right)| (left.join(" "), right.join(" ")));
+    halves
+        .flat_map(|(left, right)| [(left.clone(), right.clone()), (right, left)])
+        .find_map(|(day, time)| {
+            let time = read_time(&time)?;
+            let day = read_day(&day, now, time.as_ref().copied().unwrap_or(Time::MAX))?;
+            Some(day.and_then(|day| Ok(day.to_datetime(time?))))
+        })
 }
 
 fn read_time(text: &str) -> Option<Result<Time>> {
     let found = HOUR.captures(text)?;
-    let Some(typed_hour) = found.name("hour") else { return Some(Ok(Time::constant(12, 0, 0, 0))) };
+    let Some(typed_hour) = found.name("hour") else {
+        return Some(Ok(Time::constant(12, 0, 0, 0)));
+    };
     let (hour, minute): (i8, Option<i8>) = (number(&found, "hour")?, number(&found, "minute"));
     let hour = match found.name("half").map(|half| half.as_str()) {
         Some(half) if (1..=12).contains(&hour) => hour % 12 + if half == "p" { 12 } else { 0 },
         Some(_) => -1,
         None if minute.is_none() || (typed_hour.len() == 1 && DOUBTFUL_HOURS.contains(&hour)) => {
-            let (morning, minute) = (hour % 12, minute.unwrap_or(0));
-            let question =
-                format!("is that {morning:02}:{minute:02} or {}:{minute:02}? Write one of those", morning + 12);
+            let morning = hour % 12;
+            let minute = minute.unwrap_or(0);
+            let question = format!(
+                "is that {morning:02}:{minute:02} or {}:{minute:02}? Write one of those",
+                morning + 12
+            );
             return (hour < 24).then(|| Err(Error::invalid(question)));
         }
         None => hour,
     };
-    let time = Time::new(hour, minute.unwrap_or(0), number(&found, "second").unwrap_or(0), 0);
+    let time = Time::new(
+        hour,
+        minute.unwrap_or(0),
+        number(&found, "second").unwrap_or(0),
+        0,
+    );
     Some(time.map_err(|_| Error::invalid(format!("there is no time of day {text}"))))
 }
 
 /// `time` decides whether today's weekday means today.
 fn read_day(text: &str, now: DateTime, time: Time) -> Option<Result<Date>> {
-    let (found, today) = (DAY.captures(text)?, now.date());
+    let found = DAY.captures(text)?;
+    let today = now.date();
     let group = |name| found.name(name).map(|group| group.as_str());
     let no_such_day = |_| Error::invalid(format!("there is no day {text}"));
     if let Some(near) = group("near") {
@@ -251,14 +320,18 @@ fn read_day(text: &str, now: DateTime, time: Time) -> Option<Result<Date>> {
         ))));
     }
     if let Some(name) = group("weekday") {
-        let (wanted, next) = (weekday(name)?, group("which") == Some("next"));
+        let wanted = weekday(name)?;
+        let next = group("which") == Some("next");
         if wanted == today.weekday() && time > now.time() && !next {
             return Some(Ok(today));
         }
         let coming = today.nth_weekday(1, wanted).ok()?;
         if next && wanted.to_monday_zero_offset() > today.weekday().to_monday_zero_offset() {
-            let [this, that] = [coming, coming.saturating_add(7.days())].map(|day| day.strftime("%-d %b").to_string());
-            return Some(Err(Error::invalid(format!("is {text} {this} or {that}? Write one of those"))));
+            let [this, that] = [coming, coming.saturating_add(7.days())]
+                .map(|day| day.strftime("%-d %b").to_string());
+            return Some(Err(Error::invalid(format!(
+                "is {text} {this} or {that}? Write one of those"
+            ))));
         }
         return Some(Ok(coming));
     }
@@ -269,13 +342,19 @@ fn read_day(text: &str, now: DateTime, time: Time) -> Option<Result<Date>> {
         Some(name) => Some(weekday(name)?),
         None => None,
     };
-    let long_gone =
-        Date::new(today.year(), month, day).is_ok_and(|date| date < today.saturating_sub(RECENT_DAYS.days()));
+    let long_gone = Date::new(today.year(), month, day)
+        .is_ok_and(|date| date < today.saturating_sub(RECENT_DAYS.days()));
     let year = number(&found, "year").unwrap_or(today.year() + i16::from(long_gone));
-    Some(Date::new(year, month, day).map_err(no_such_day).and_then(|date| match named {
-        Some(named) if named != date.weekday() => Err(Error::invalid(date.strftime("%-d %b %Y is a %A"))),
-        _ => Ok(date),
-    }))
+    Some(
+        Date::new(year, month, day)
+            .map_err(no_such_day)
+            .and_then(|date| match named {
+                Some(named) if named != date.weekday() => {
+                    Err(Error::invalid(date.strftime("%-d %b %Y is a %A")))
+                }
+                _ => Ok(date),
+            }),
+    )
 }
 
 fn number<N: std::str::FromStr>(found: &Captures, group: &str) -> Option<N> {
@@ -287,21 +366,27 @@ fn weekday(typed: &str) -> Option<Weekday> {
 }
 
 fn position(names: &[&str], typed: &str) -> Option<i8> {
-    (0..).zip(names).find(|(_, name)| typed.len() >= 3 && name.starts_with(typed)).map(|(position, _)| position)
+    (0..)
+        .zip(names)
+        .find(|(_, name)| typed.len() >= 3 && name.starts_with(typed))
+        .map(|(position, _)| position)
 }
 
 fn in_zone(local: DateTime, zone: &TimeZone) -> Result<Timestamp> {
-    let (candidates, name) = (zone.to_ambiguous_timestamp(local), zone.iana_name().unwrap_or("your time zone"));
+    let candidates = zone.to_ambiguous_timestamp(local);
+    let name = zone.iana_name().unwrap_or("your time zone");
     let shown = local.strftime("%H:%M on %a %-d %b %Y");
     match candidates.offset() {
         AmbiguousOffset::Unambiguous { .. } => candidates.unambiguous().map_err(Error::invalid),
-        AmbiguousOffset::Gap { .. } => {
-            Err(Error::invalid(format!("there is no {shown} in {name}: the clocks skip it. Pick another time")))
-        }
+        AmbiguousOffset::Gap { .. } => Err(Error::invalid(format!(
+            "there is no {shown} in {name}: the clocks skip it. Pick another time"
+        ))),
         AmbiguousOffset::Fold { .. } => {
-            let [first, second] = [candidates.earlier(), candidates.later()].map(|at| at.map_err(Error::invalid));
+            let [first, second] =
+                [candidates.earlier(), candidates.later()].map(|at| at.map_err(Error::invalid));
             Err(Error::invalid(format!(
-                "{shown} comes twice in {name}, as the clocks go back. Write {} for the first or {} for the second",
+                "{shown} comes twice in {name}, as the clocks go back. Write {} for the first or \
+                 {} for the second",
                 rfc3339(first?, zone),
                 rfc3339(second?, zone)
             )))

@@ -2,7 +2,10 @@ use super::*;
 
 /// Monday 1 March 2027, 09:00 in Berlin.
 fn monday() -> (Timestamp, TimeZone) {
-    ("2027-03-01T08:00:00.25Z".parse().unwrap(), TimeZone::get("Europe/Berlin").unwrap())
+    (
+        "2027-03-01T08:00:00.25Z".parse().unwrap(),
+        TimeZone::get("Europe/Berlin").unwrap(),
+    )
 }
 
 #[test]
@@ -33,9 +36,14 @@ fn times_are_read_as_typed_and_their_exact_form_reads_back() {
         ("2027-07-01T09:00:00.5Z", "2027-07-01T11:00:00+02:00"),
         ("2027-10-31T02:30+01:00", "2027-10-31T02:30:00+01:00"),
     ] {
-        let when = When::future(typed, now, &zone).unwrap_or_else(|error| panic!("{typed}: {error}"));
+        let when =
+            When::future(typed, now, &zone).unwrap_or_else(|error| panic!("{typed}: {error}"));
         assert_eq!(when.exact(&zone), meant, "{typed}");
-        assert_eq!(When::future(meant, now, &TimeZone::UTC).unwrap(), when, "{typed}");
+        assert_eq!(
+            When::future(meant, now, &TimeZone::UTC).unwrap(),
+            when,
+            "{typed}"
+        );
     }
 }
 
@@ -50,11 +58,17 @@ fn a_date_long_gone_means_next_year() {
 fn a_doubtful_or_impossible_time_is_explained() {
     let (now, zone) = monday();
     for (typed, said) in [
-        ("yesterday 9am", "Sun 28 Feb 2027, 09:00 (Europe/Berlin) is in the past"),
+        (
+            "yesterday 9am",
+            "Sun 28 Feb 2027, 09:00 (Europe/Berlin) is in the past",
+        ),
         ("today 8am", "is in the past"),
         ("27 feb 9am", "is in the past"),
         ("2027-03-28 02:30", "the clocks skip it"),
-        ("31 oct 02:30", "2027-10-31T02:30:00+02:00 for the first or 2027-10-31T02:30:00+01:00 for the second"),
+        (
+            "31 oct 02:30",
+            "2027-10-31T02:30:00+02:00 for the first or 2027-10-31T02:30:00+01:00 for the second",
+        ),
         ("tomorrow", "what time"),
         ("2027-03-05", "what time"),
         ("tomorrow 9", "09:00 or 21:00"),
@@ -78,11 +92,20 @@ fn a_doubtful_or_impossible_time_is_explained() {
 fn a_time_is_split_from_the_text_after_it() {
     let (now, zone) = monday();
     for (typed, parts) in [
-        ("tomorrow 9am Hello world", Some(("tomorrow 9am", "Hello world"))),
+        (
+            "tomorrow 9am Hello world",
+            Some(("tomorrow 9am", "Hello world")),
+        ),
         ("now  Hello\n\nworld", Some(("now", "Hello\n\nworld"))),
         ("fri 17:30\r\n5 things", Some(("fri 17:30", "5 things"))),
-        ("tomorrow 9am at the office", Some(("tomorrow 9am", "at the office"))),
-        ("tomorrow 9am Friday deals", Some(("tomorrow 9am", "Friday deals"))),
+        (
+            "tomorrow 9am at the office",
+            Some(("tomorrow 9am", "at the office")),
+        ),
+        (
+            "tomorrow 9am Friday deals",
+            Some(("tomorrow 9am", "Friday deals")),
+        ),
         ("in 2 hours 3 tips", Some(("in 2 hours", "3 tips"))),
         ("now\u{3000}こんにちは", Some(("now", "こんにちは"))),
         ("5 tips for you", None),
@@ -107,7 +130,12 @@ fn the_end_of_a_time_is_not_taken_for_text() {
     ] {
         assert!(is_refused(typed), "{typed}");
     }
-    for typed in ["tomorrow 9am\nIn 2 days we open", "now Estonia is open", "now ETA is noon", "9am at 5 stores"] {
+    for typed in [
+        "tomorrow 9am\nIn 2 days we open",
+        "now Estonia is open",
+        "now ETA is noon",
+        "9am at 5 stores",
+    ] {
         assert!(!is_refused(typed), "{typed}");
     }
 }

@@ -54,7 +54,12 @@ struct Critique {
 
 impl Board {
     pub fn material(&self, needs: &[Item]) -> Value {
-        Value::Object(needs.iter().map(|item| (item.to_string(), self.item(*item))).collect())
+        Value::Object(
+            needs
+                .iter()
+                .map(|item| (item.to_string(), self.item(*item)))
+                .collect(),
+        )
     }
 
     pub fn item(&self, item: Item) -> Value {
@@ -76,24 +81,42 @@ impl Board {
     }
 
     /// Asks a model for an item, and puts it up.
-    pub async fn fill(&mut self, item: Item, writer: &mut Writer<'_>, task: Task<'_>) -> ToolResult<()> {
+    pub async fn fill(
+        &mut self,
+        item: Item,
+        writer: &mut Writer<'_>,
+        task: Task<'_>,
+    ) -> ToolResult<()> {
         let require = |holds: bool, fault: &str| if holds { Ok(()) } else { Err(fault.to_owned()) };
         match item {
             Item::Plan => {
-                let has_angle = |plan: &Plan| plan.angles.iter().any(|angle| !angle.trim().is_empty());
-                self.work.plan = writer.json(task, |plan| require(has_angle(plan), "it has no angle")).await?;
+                let has_angle =
+                    |plan: &Plan| plan.angles.iter().any(|angle| !angle.trim().is_empty());
+                self.work.plan = writer
+                    .json(task, |plan| require(has_angle(plan), "it has no angle"))
+                    .await?;
             }
             Item::Copy => {
-                let check =
-                    |it: &Written| require(!self.wanted(it).is_empty(), "it has copy for none of the platforms");
+                let check = |it: &Written| {
+                    require(
+                        !self.wanted(it).is_empty(),
+                        "it has copy for none of the platforms",
+                    )
+                };
                 let written = self.wanted(&writer.json(task, check).await?);
                 self.work.revised = !self.work.copy.is_empty();
                 // A revision may leave out what it did not change.
                 self.work.copy.extend(written);
             }
             Item::Critique => {
-                let check = |it: &Critique| require(it.pass || !it.fixes.is_empty(), "it fails the copy with no fix");
-                let (Critique { pass, mut fixes }, faults) = (writer.json(task, check).await?, self.faults());
+                let check = |it: &Critique| {
+                    require(
+                        it.pass || !it.fixes.is_empty(),
+                        "it fails the copy with no fix",
+                    )
+                };
+                let Critique { pass, mut fixes } = writer.json(task, check).await?;
+                let faults = self.faults();
                 let pass = pass && faults.is_empty();
                 fixes.extend(faults);
                 self.work.critique = Critique { pass, fixes };
@@ -104,22 +127,44 @@ impl Board {
     }
 
     fn wanted(&self, written: &Written) -> BTreeMap<String, String> {
-        let tidy = written.copy.iter().map(|(platform, text)| (name_key(platform), text.trim().to_owned()));
-        tidy.filter(|(name, text)| !text.is_empty() && self.platforms.iter().any(|it| it.name == *name)).collect()
+        let tidy = written
+            .copy
+            .iter()
+            .map(|(platform, text)| (name_key(platform), text.trim().to_owned()));
+        tidy.filter(|(name, text)| {
+            !text.is_empty() && self.platforms.iter().any(|it| it.name == *name)
+        })
+        .collect()
     }
 
     fn faults(&self) -> Vec<String> {
-        self.platforms.iter().filter_map(|it| it.fault(self.work.copy.get(&it.name).map(String::as_str))).collect()
+        self.platforms
+            .iter()
+            .filter_map(|it| it.fault(self.work.copy.get(&it.name).map(String::as_str)))
+            .collect()
     }
 
     /// Copy that is still too long is reported, and never cut.
     fn result(&self) -> Value {
-        let Work { plan, copy, critique, revised } = &self.work;
-        let in_order = || self.platforms.iter().filter_map(|platform| copy.get_key_value(&platform.name));
-        let pictures = plan.angles.iter().enumerate().map(|(n, angle)| match plan.hooks.get(n) {
-            Some(hook) => format!("{angle}: {hook}"),
-            None => angle.clone(),
-        });
+        let Work {
+            plan,
+            copy,
+            critique,
+            revised,
+        } = &self.work;
+        let in_order = || {
+            self.platforms
+                .iter()
+                .filter_map(|platform| copy.get_key_value(&platform.name))
+        };
+        let pictures = plan
+            .angles
+            .iter()
+            .enumerate()
+            .map(|(n, angle)| match plan.hooks.get(n) {
+                Some(hook) => format!("{angle}: {hook}"),
+                None => angle.clone(),
+            });
         json!({
             "content": Vec::from_iter(in_order().map(|(_, text)| text)),
             "perPlatform": Map::from_iter(in_order().map(|(platform, text)| (platform.clone(), json!(text)))),

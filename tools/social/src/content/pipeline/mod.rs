@@ -1,6 +1,8 @@
-//! `runContentPipeline`: a strategist, a copywriter, a brand critic and a finalizer, one after the other.
+//! `runContentPipeline`: a strategist, a copywriter, a brand critic and a finalizer, one after the
+//! other.
 //!
-//! A run is one future. Dropping it, as a deadline or a person's `stop` does, ends the model call in flight.
+//! A run is one future. Dropping it, as a deadline or a person's `stop` does, ends the model call
+//! in flight.
 
 mod board;
 mod pauses;
@@ -11,7 +13,9 @@ use std::time::Duration;
 use assent_ai::Scope;
 use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
-use assent_gate::{Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args};
+use assent_gate::{
+    Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args,
+};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use board::{Board, Work};
@@ -42,10 +46,20 @@ struct Args {
 }
 
 pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
-    let about = "Plan, write and review copy for several platforms from one brief. Slow and thorough.";
-    let (stages, pauses) = (Stages::parse(DECLARED)?, Pauses::default());
-    let pipeline = Pipeline { content: content.clone(), stages, pauses, timeout: config.timeout };
-    Tool::new(Spec::of::<Args>("runContentPipeline", Owner::Content, about), Effect::Read(Box::new(pipeline)))
+    let about =
+        "Plan, write and review copy for several platforms from one brief. Slow and thorough.";
+    let stages = Stages::parse(DECLARED)?;
+    let pauses = Pauses::default();
+    let pipeline = Pipeline {
+        content: content.clone(),
+        stages,
+        pauses,
+        timeout: config.timeout,
+    };
+    Tool::new(
+        Spec::of::<Args>("runContentPipeline", Owner::Content, about),
+        Effect::Read(Box::new(pipeline)),
+    )
 }
 
 struct Pipeline {
@@ -62,9 +76,20 @@ impl Read for Pipeline {
     }
 
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
-        let (args, mut at) = (parse_args(&args)?, "start");
-        let ran = self.content.store.clock().timeout(self.timeout, self.run(caller, args, &mut at)).await;
-        let late = || format!("the pipeline was stopped at the {at}, after {}", spell_duration(self.timeout));
+        let args = parse_args(&args)?;
+        let mut at = "start";
+        let ran = self
+            .content
+            .store
+            .clock()
+            .timeout(self.timeout, self.run(caller, args, &mut at))
+            .await;
+        let late = || {
+            format!(
+                "the pipeline was stopped at the {at}, after {}",
+                spell_duration(self.timeout)
+            )
+        };
         ran.unwrap_or_else(|| Err(ToolError::failed(late())))
     }
 }
@@ -72,13 +97,21 @@ impl Read for Pipeline {
 impl Pipeline {
     /// `at` is set to the name of the stage that is running.
     async fn run<'a>(&'a self, caller: &Caller, args: Args, at: &mut &'a str) -> ToolResult<Value> {
-        let (mut store, org) = (&self.content.store, caller.org());
+        let mut store = &self.content.store;
+        let org = caller.org();
         let brief = required("brief", &args.brief)?;
         // Before anything is spent on the stages ahead of it.
-        self.stages.all.iter().try_for_each(|stage| self.pauses.check(org, &stage.name, store.clock().now()))?;
+        self.stages
+            .all
+            .iter()
+            .try_for_each(|stage| self.pauses.check(org, &stage.name, store.clock().now()))?;
         let mut board = Board {
-            platforms: Platform::choose(store, org, args.platforms.as_deref().unwrap_or_default()).await?,
-            brand: brands::choose(&mut store, org, args.brand_id.as_deref()).await?.as_ref().map(Brand::profile),
+            platforms: Platform::choose(store, org, args.platforms.as_deref().unwrap_or_default())
+                .await?,
+            brand: brands::choose(&mut store, org, args.brand_id.as_deref())
+                .await?
+                .as_ref()
+                .map(Brand::profile),
             examples: self.content.examples(&caller.member, brief).await,
             brief: brief.to_owned(),
             tone: args.tone,
@@ -86,12 +119,16 @@ impl Pipeline {
         };
         let mut writer = self.content.writer(&caller.member);
         for stage in &self.stages.all {
-            let Some(model) = stage.model.filter(|_| !(stage.only_after_failed_critique && board.has_passed())) else {
+            let Some(model) = stage
+                .model
+                .filter(|_| !(stage.only_after_failed_critique && board.has_passed()))
+            else {
                 continue;
             };
             *at = &stage.name;
             self.tell(caller, &stage.doing).await?;
-            self.play(stage, model.into(), caller, &mut writer, &mut board).await?;
+            self.play(stage, model.into(), caller, &mut writer, &mut board)
+                .await?;
         }
         Ok(writer.finish(board.item(Item::Result)))
     }
@@ -104,18 +141,29 @@ impl Pipeline {
         writer: &mut Writer<'_>,
         board: &mut Board,
     ) -> ToolResult<()> {
-        let (clock, name) = (self.content.store.clock(), &stage.name);
+        let clock = self.content.store.clock();
+        let name = &stage.name;
         let task = Task {
             role: "its model",
             scope,
             instructions: &stage.instructions,
             material: &board.material(&stage.needs),
         };
-        let slow = || Err(ToolError::failed(format!("it took over {}", spell_duration(STAGE_TIMEOUT))));
-        let outcome = clock.timeout(STAGE_TIMEOUT, board.fill(stage.yields, writer, task)).await.unwrap_or_else(slow);
+        let slow = || {
+            Err(ToolError::failed(format!(
+                "it took over {}",
+                spell_duration(STAGE_TIMEOUT)
+            )))
+        };
+        let outcome = clock
+            .timeout(STAGE_TIMEOUT, board.fill(stage.yields, writer, task))
+            .await
+            .unwrap_or_else(slow);
         match &outcome {
             Ok(()) => self.pauses.succeeded(caller.org(), name),
-            Err(error) if error.code == ErrorCode::Failed => self.pauses.failed(caller.org(), name, clock.now()),
+            Err(error) if error.code == ErrorCode::Failed => {
+                self.pauses.failed(caller.org(), name, clock.now())
+            }
             // A spent budget or a guardrail says nothing against the stage.
             Err(_) => {}
         }
@@ -124,9 +172,13 @@ impl Pipeline {
 
     /// Shows progress to someone who waits in chat.
     async fn tell(&self, caller: &Caller, doing: &str) -> Result<()> {
-        let Mode::Comms(conversation) = &caller.mode else { return Ok(()) };
+        let Mode::Comms(conversation) = &caller.mode else {
+            return Ok(());
+        };
         let mut tx = self.content.store.begin().await?;
-        Outbox::new(&self.content.queue).send(&mut tx, conversation, Outgoing::Notice(format!("{doing}…"))).await?;
+        Outbox::new(&self.content.queue)
+            .send(&mut tx, conversation, Outgoing::Notice(format!("{doing}…")))
+            .await?;
         tx.commit().await
     }
 }

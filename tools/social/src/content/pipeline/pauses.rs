@@ -1,4 +1,5 @@
-//! Gives a stage a rest when it keeps failing for an org, since each failure is paid for. Each node keeps its own count.
+//! Gives a stage a rest when it keeps failing for an org, since each failure is paid for. Each node
+//! keeps its own count.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -19,7 +20,9 @@ impl Pauses {
     pub fn check(&self, org: OrgId, stage: &str, now: Timestamp) -> ToolResult<()> {
         match self.0.lock().get(&(org, stage.to_owned())) {
             Some((failures, last)) if *failures >= FAILURES_TO_PAUSE && now < *last + PAUSE => {
-                Err(ToolError::failed(format!("the {stage} keeps failing, so it is paused; try again in a minute")))
+                Err(ToolError::failed(format!(
+                    "the {stage} keeps failing, so it is paused; try again in a minute"
+                )))
             }
             _ => Ok(()),
         }

@@ -4,7 +4,13 @@ use assent_ai::Scope;
 use assent_base::error::{Error, Result};
 use serde::Deserialize;
 
-const GIVEN: [Item; 5] = [Item::Brief, Item::Brand, Item::Tone, Item::Platforms, Item::Examples];
+const GIVEN: [Item; 5] = [
+    Item::Brief,
+    Item::Brand,
+    Item::Tone,
+    Item::Platforms,
+    Item::Examples,
+];
 
 /// Something that a run starts with, or that a stage yields.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
@@ -62,13 +68,18 @@ impl From<Model> for Scope {
 }
 
 impl Stages {
-    /// Fails unless each stage has all that it needs whichever way a run goes, and the last yields the result.
+    /// Fails unless each stage has all that it needs whichever way a run goes, and the last yields
+    /// the result.
     pub fn parse(declared: &str) -> Result<Self> {
-        let wrong = |fault: String| Error::invalid(format!("the content pipeline is declared wrongly: {fault}"));
+        let wrong = |fault: String| {
+            Error::invalid(format!("the content pipeline is declared wrongly: {fault}"))
+        };
         let stages: Self = toml::from_str(declared).map_err(|cause| wrong(cause.to_string()))?;
         let mut known = GIVEN.to_vec();
         for stage in &stages.all {
-            stage.check(&known).map_err(|fault| wrong(format!("{} {fault}", stage.name)))?;
+            stage
+                .check(&known)
+                .map_err(|fault| wrong(format!("{} {fault}", stage.name)))?;
             known.extend((!stage.only_after_failed_critique).then_some(stage.yields));
         }
         if known.contains(&Item::Result) {
@@ -82,14 +93,24 @@ impl Stages {
 impl Stage {
     fn check(&self, known: &[Item]) -> Result<(), String> {
         let condition = self.only_after_failed_critique.then_some(&Item::Critique);
-        if let Some(missing) = self.needs.iter().chain(condition).find(|item| !known.contains(item)) {
-            return Err(format!("needs the {missing}, which no stage before it is sure to yield"));
+        if let Some(missing) = self
+            .needs
+            .iter()
+            .chain(condition)
+            .find(|item| !known.contains(item))
+        {
+            return Err(format!(
+                "needs the {missing}, which no stage before it is sure to yield"
+            ));
         }
-        let is_briefed = self.model.is_some() && !self.instructions.is_empty() && !self.doing.is_empty();
+        let is_briefed =
+            self.model.is_some() && !self.instructions.is_empty() && !self.doing.is_empty();
         match self.yields {
             _ if known.contains(&Item::Result) => Err("comes after the result".into()),
             Item::Plan | Item::Copy | Item::Critique if is_briefed => Ok(()),
-            Item::Plan | Item::Copy | Item::Critique => Err("needs a model, instructions and `doing`".into()),
+            Item::Plan | Item::Copy | Item::Critique => {
+                Err("needs a model, instructions and `doing`".into())
+            }
             Item::Result if self.model.is_none() => Ok(()),
             other => Err(format!("cannot yield the {other} like this")),
         }
