@@ -336,8 +336,8 @@ async fn nothing_runs_without_its_own_yes(
     let mut seconded = 0;
     for seed in seeds {
         let referee = Referee::play(world().await, seed).await;
-        runs = runs + referee.runs_judged;
-        seconded = seconded + referee.seconded_runs;
+        runs += referee.runs_judged;
+        seconded += referee.seconded_runs;
     }
     assert!(
         seconded > 0 && runs > seconded,

@@ -67,8 +67,8 @@ pub async fn slots(
         let (sum, posts) = hours
             .entry((local.weekday().to_sunday_zero_offset(), local.hour()))
             .or_default();
-        *sum = *sum + engagement;
-        *posts = *posts + 1;
+        *sum += engagement;
+        *posts += 1;
     }
     let mut slots =
         Vec::from_iter(
