@@ -8,4 +8,5 @@ pub mod catalogue;
 pub mod delivery;
 pub mod files;
 pub mod jobs;
+pub mod say;
 pub mod tenancy;
