@@ -52,6 +52,7 @@ mod tend;
 pub mod testing;
 mod tool;
 mod tool_error;
+pub mod typed;
 mod unfinished;
 mod unshown;
 mod visibility;
