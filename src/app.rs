@@ -211,9 +211,9 @@ impl Node {
             ..removals(config, store, &queue)?
         };
         let sessions = http::session::Sessions::new(store, &config.base_url()?);
-        let door = http::api::Door::new(&sessions, config.limits);
+        let door = http::api::ApiAuth::new(&sessions, config.limits);
         let api = http::api::Api {
-            door: door.clone(),
+            auth: door.clone(),
             store: store.clone(),
             ai: ai.clone(),
             gate: gate.clone(),
@@ -231,7 +231,7 @@ impl Node {
             turns_per_minute: config.limits.turns_per_minute,
         };
         let (started, mut has_started) = watch::channel(false);
-        let guard = http::oauth::Guard::new(store, config)?;
+        let guard = http::oauth::AgentAuth::new(store, config)?;
         let console = http::console::Console {
             config: config.clone(),
             store: store.clone(),

@@ -16,7 +16,7 @@ use tokio::{net::TcpListener, runtime::Builder};
 use crate::{
     app,
     app::{Node, Role},
-    cli::{Cli, Command, Report, chat, completions, doctor, logging, login, operate},
+    cli::{Cli, Command, Report, chat, completions, doctor, logging, login, maintenance},
     migrations::MIGRATIONS,
     restore::Restore,
 };
@@ -105,7 +105,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Restored => {
             let gate = &app::gate(&config, &store, &queue);
             let social = &app::social(&config, &store, &queue)?;
-            operate::restored(Restore {
+            maintenance::restored(Restore {
                 store: &store,
                 queue: &queue,
                 gate,

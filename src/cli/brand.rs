@@ -20,11 +20,11 @@ pub struct Command {
     #[command(flatten)]
     org: OrgFlag,
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Add a brand; an org's first is its default
     Add(Described),
     /// Change a brand; an empty value clears what it is given for
@@ -94,25 +94,27 @@ impl Command {
             ..Edit::default()
         };
         let mut tx = store.begin().await?;
-        let (done, brand) = match self.verb {
-            Verb::List => return Ok(table(&brands::all(&mut tx, org).await?)),
-            Verb::Add(it) => (
+        let (done, brand) = match self.subcommand {
+            Subcommand::List => return Ok(table(&brands::all(&mut tx, org).await?)),
+            Subcommand::Add(it) => (
                 "Added",
                 brands::add(&mut tx, org, actor, &it.name, it.edit()?).await?,
             ),
-            Verb::Set(it) => (
+            Subcommand::Set(it) => (
                 "Changed",
                 brands::change(&mut tx, org, actor, &it.name, it.edit()?).await?,
             ),
-            Verb::Enable { name } => (
+            Subcommand::Enable { name } => (
                 "Enabled",
                 brands::change(&mut tx, org, actor, &name, enabled(true)).await?,
             ),
-            Verb::Disable { name } => (
+            Subcommand::Disable { name } => (
                 "Disabled",
                 brands::change(&mut tx, org, actor, &name, enabled(false)).await?,
             ),
-            Verb::Remove { name } => ("Removed", brands::remove(&mut tx, org, actor, &name).await?),
+            Subcommand::Remove { name } => {
+                ("Removed", brands::remove(&mut tx, org, actor, &name).await?)
+            }
         };
         let default = match brands::choose(&mut tx, org, None).await? {
             Some(default) => format!(

@@ -15,13 +15,13 @@ use super::{OrgFlag, Report};
 #[derive(clap::Args)]
 pub struct Command {
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
     #[command(flatten)]
     org: OrgFlag,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Set a cap, in US dollars, by the org's own days and months
     Set {
         #[command(flatten)]
@@ -59,9 +59,9 @@ struct Subject {
 impl Command {
     pub async fn run(self, mut store: &Store, config: BudgetConfig) -> Result<Report> {
         let org = self.org.resolve(store).await?;
-        match self.verb {
-            Verb::List => {}
-            Verb::Set {
+        match self.subcommand {
+            Subcommand::List => {}
+            Subcommand::Set {
                 subject,
                 daily,
                 monthly,
@@ -78,7 +78,7 @@ impl Command {
                 )
                 .await?;
             }
-            Verb::Set {
+            Subcommand::Set {
                 subject,
                 daily,
                 monthly,
@@ -92,10 +92,10 @@ impl Command {
                 budget::set_cap(store, org.id, Operator, subject.provider.as_deref(), change)
                     .await?;
             }
-            Verb::Remove { period, subject } if subject.instance => {
+            Subcommand::Remove { period, subject } if subject.instance => {
                 InstanceCap::remove(store, period).await?
             }
-            Verb::Remove { period, subject } => {
+            Subcommand::Remove { period, subject } => {
                 budget::remove_cap(store, org.id, Operator, subject.provider.as_deref(), period)
                     .await?;
             }

@@ -24,7 +24,7 @@ use serde_json::json;
 
 use super::Report;
 
-const BOT_PATIENCE: Duration = Duration::from_secs(25);
+const BOT_TIMEOUT: Duration = Duration::from_secs(25);
 const STUCK_AFTER: Duration = Duration::from_mins(15);
 
 #[derive(Serialize)]
@@ -240,7 +240,7 @@ async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot)
     };
     match store
         .clock()
-        .timeout(BOT_PATIENCE, platform.check(&mut settings))
+        .timeout(BOT_TIMEOUT, platform.check(&mut settings))
         .await
     {
         None => return Finding::unwell(check, "the platform did not answer in time", network),

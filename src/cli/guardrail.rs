@@ -15,13 +15,13 @@ use super::{OrgFlag, Report};
 #[derive(clap::Args)]
 pub struct Command {
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
     #[command(flatten)]
     org: OrgFlag,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Set the guardrail on one stage, in place of any that it had
     Set {
         #[arg(value_enum, ignore_case = true)]
@@ -56,9 +56,9 @@ enum Verb {
 impl Command {
     pub async fn run(self, mut store: &Store) -> Result<Report> {
         let org = self.org.resolve(store).await?.id;
-        match self.verb {
-            Verb::List => {}
-            Verb::Set {
+        match self.subcommand {
+            Subcommand::List => {}
+            Subcommand::Set {
                 stage,
                 action,
                 mut categories,
@@ -82,7 +82,9 @@ impl Command {
                 )
                 .await?;
             }
-            Verb::Remove { stage } => guardrails::set(store, org, Operator, stage, None).await?,
+            Subcommand::Remove { stage } => {
+                guardrails::set(store, org, Operator, stage, None).await?
+            }
         }
         let rows = AiSettings::load(&mut store, org)
             .await?

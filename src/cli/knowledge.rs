@@ -24,11 +24,11 @@ pub struct Command {
     #[command(flatten)]
     org: OrgFlag,
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Add files or web pages (Markdown, text, HTML, PDF); adding one again brings it up to date
     Add {
         #[arg(required = true, value_name = "PATH|URL")]
@@ -60,9 +60,11 @@ enum Verb {
 impl Command {
     pub async fn run(self, mut store: &Store, knowledge: &Knowledge) -> Result<Report> {
         let org = &self.org.resolve(store).await?;
-        match self.verb {
-            Verb::Add { sources, title } => add(knowledge, org, &sources, title.as_deref()).await,
-            Verb::List => {
+        match self.subcommand {
+            Subcommand::Add { sources, title } => {
+                add(knowledge, org, &sources, title.as_deref()).await
+            }
+            Subcommand::List => {
                 let rows = sources::list(&mut store, org.id, Kind::Document)
                     .await?
                     .iter()
@@ -75,7 +77,7 @@ impl Command {
                     empty,
                 ))
             }
-            Verb::Search { words, by, limit } => {
+            Subcommand::Search { words, by, limit } => {
                 let search = Search {
                     org,
                     member: None,
@@ -97,7 +99,7 @@ impl Command {
                     Vec::from_iter(hits.chain(nothing).chain(found.notice.clone())).join("\n\n");
                 Ok(Report::new(json!(found), text))
             }
-            Verb::Remove { document } => {
+            Subcommand::Remove { document } => {
                 let path = std::path::absolute(&document)
                     .ok()
                     .map(|path| path.display().to_string());
@@ -111,7 +113,7 @@ impl Command {
                     format!("Removed {}.", source.title),
                 ))
             }
-            Verb::Reindex => {
+            Subcommand::Reindex => {
                 let chunks = knowledge.reindex(org, Actor::Operator).await?;
                 embed(knowledge, org).await?;
                 Ok(Report::new(

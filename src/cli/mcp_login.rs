@@ -15,7 +15,7 @@ use url::Url;
 
 use super::flags::value_or_file;
 
-const PATIENCE: Duration = Duration::from_mins(15);
+const LOGIN_TIMEOUT: Duration = Duration::from_mins(15);
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -77,11 +77,12 @@ impl Flags {
             authorization.url()
         );
         let sent_to = clock
-            .timeout(PATIENCE, hear_back(listener, redirect))
+            .timeout(LOGIN_TIMEOUT, hear_back(listener, redirect))
             .await
             .flatten();
-        let sent_to = sent_to
-            .with_context(|| format!("nobody signed in within {}", spell_duration(PATIENCE)))?;
+        let sent_to = sent_to.with_context(|| {
+            format!("nobody signed in within {}", spell_duration(LOGIN_TIMEOUT))
+        })?;
         authorization
             .finish(sent_to.as_str(), address, clock)
             .await

@@ -20,11 +20,11 @@ pub struct Command {
     #[command(flatten)]
     org: OrgFlag,
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Add a provider, or give one new credentials
     Add {
         provider: String,
@@ -97,13 +97,13 @@ fn limit(typed: &str) -> Result<Limit, &'static str> {
 
 impl Command {
     pub async fn run(self, mut store: &Store, media: &Media) -> Result<Report> {
-        if matches!(self.verb, Verb::Providers) {
+        if matches!(self.subcommand, Subcommand::Providers) {
             return Ok(catalogue());
         }
         let org = self.org.resolve(store).await?;
         let by = Actor::Operator;
-        match self.verb {
-            Verb::Add { provider, set } => {
+        match self.subcommand {
+            Subcommand::Add { provider, set } => {
                 let vendor = Vendor::named(&provider)?;
                 let mut credentials = set.read()?;
                 credentials.refuse_unknown(vendor.fields())?;
@@ -126,11 +126,11 @@ impl Command {
                 )
                 .await
             }
-            Verb::List | Verb::Providers => {
+            Subcommand::List | Subcommand::Providers => {
                 let setup = media.setup(org.id).await?;
                 Ok(table(&setup, setup.providers.iter()))
             }
-            Verb::Models(Target {
+            Subcommand::Models(Target {
                 provider,
                 operation,
             }) => {
@@ -141,10 +141,10 @@ impl Command {
                     "None are known; see the provider's own list.",
                 ))
             }
-            Verb::Set(change) => change.apply(media, org.id, false).await,
-            Verb::Use(change) => change.apply(media, org.id, true).await,
-            Verb::Cap { pictures, videos } => cap(store, media, &org, pictures, videos).await,
-            Verb::Jobs => {
+            Subcommand::Set(change) => change.apply(media, org.id, false).await,
+            Subcommand::Use(change) => change.apply(media, org.id, true).await,
+            Subcommand::Cap { pictures, videos } => cap(store, media, &org, pictures, videos).await,
+            Subcommand::Jobs => {
                 let rows = jobs::recent(&mut store, org.id, None)
                     .await?
                     .iter()
@@ -153,15 +153,15 @@ impl Command {
                 let columns = ["id", "provider", "operation", "status", "fileId", "error"];
                 Ok(Report::table(rows, &columns, "No media jobs yet."))
             }
-            Verb::Disable { provider } => {
+            Subcommand::Disable { provider } => {
                 media.set_enabled(org.id, by, &provider, false).await?;
                 show(media, org.id, &provider, "Disabled.").await
             }
-            Verb::Enable { provider } => {
+            Subcommand::Enable { provider } => {
                 media.set_enabled(org.id, by, &provider, true).await?;
                 show(media, org.id, &provider, "Enabled.").await
             }
-            Verb::Remove { provider } => {
+            Subcommand::Remove { provider } => {
                 media.remove_provider(org.id, by, &provider).await?;
                 let Vendor { id, name, .. } = Vendor::named(&provider)?;
                 let stays = media.setup(org.id).await?.find(id).is_ok();

@@ -16,11 +16,11 @@ pub mod knowledge;
 pub mod link;
 pub mod logging;
 pub mod login;
+pub mod maintenance;
 pub mod mcp;
 mod mcp_login;
 pub mod media;
 pub mod member;
-pub mod operate;
 pub mod org;
 pub mod policy;
 pub mod prompt;
@@ -133,15 +133,15 @@ pub enum Command {
     /// Check the store, Redis, and each bot, provider and MCP server
     Doctor,
     /// Copy the embedded store, also while it is being served
-    Backup(operate::Backup),
+    Backup(maintenance::Backup),
     /// Void what may have happened since a backup that was restored by other means; run it before
     /// any node starts
     Restored,
     /// Move the embedded store into Postgres
-    MigrateTo(operate::MigrateTo),
+    MigrateTo(maintenance::MigrateTo),
     /// The secret key, which seals what is stored
     #[command(subcommand)]
-    Key(operate::Key),
+    Key(maintenance::Key),
     /// Print the script that makes a shell complete these commands
     Completions {
         #[arg(ignore_case = true)]

@@ -18,7 +18,7 @@ const LISTED_CHARS: usize = 70;
 #[derive(clap::Args)]
 pub struct Command {
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
     /// A template that briefs the agent, not a saved prompt
     #[arg(long, global = true)]
     template: bool,
@@ -30,7 +30,7 @@ pub struct Command {
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Save a prompt, which people then send with /prompt NAME
     Set {
         name: String,
@@ -63,9 +63,9 @@ impl Command {
             Kind::Saved
         };
         let is = |name: &str, typed: &str| name == typed.trim().to_lowercase();
-        match self.verb {
-            Verb::List => {}
-            Verb::Set { name, text } => {
+        match self.subcommand {
+            Subcommand::List => {}
+            Subcommand::Set { name, text } => {
                 briefs::save(
                     store,
                     org,
@@ -76,8 +76,10 @@ impl Command {
                 )
                 .await?;
             }
-            Verb::Remove { name } => prompts::remove(store, org, Operator, kind, &name).await?,
-            Verb::Show { name } => {
+            Subcommand::Remove { name } => {
+                prompts::remove(store, org, Operator, kind, &name).await?
+            }
+            Subcommand::Show { name } => {
                 let found = applying(store, org, kind)
                     .await?
                     .into_iter()

@@ -7,7 +7,7 @@ use assent_store::Store;
 use axum::{Router, extract::State, http::StatusCode, routing::get};
 use tokio::sync::watch;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const STORE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// `started` is true from when the bots are running until the node begins to stop.
 pub fn routes(store: &Store, queue: &Queue, started: watch::Receiver<bool>) -> Router {
@@ -21,7 +21,7 @@ async fn ready(
     State((store, queue, started)): State<(Store, Queue, watch::Receiver<bool>)>,
 ) -> (StatusCode, &'static str) {
     let database = store.clock().timeout(
-        PATIENCE,
+        STORE_TIMEOUT,
         store.read("SELECT id FROM data_keys").one::<i64>(),
     );
     let redis = async { Some(store.redis()?.run::<()>(&redis::cmd("PING")).await) };

@@ -20,7 +20,7 @@ use prometheus_client::{
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-const PATIENCE: Duration = Duration::from_secs(3);
+const STORE_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub fn routes(store: &Store) -> Router {
     Router::new()
@@ -33,7 +33,7 @@ async fn scrape(State(store): State<Store>) -> Result<impl IntoResponse, StatusC
     // The counters are wanted most when the store is away.
     let measured = store
         .clock()
-        .timeout(PATIENCE, measure(&store, &mut registry))
+        .timeout(STORE_TIMEOUT, measure(&store, &mut registry))
         .await;
     registry.register(
         "store_up",

@@ -51,7 +51,7 @@ impl Audience {
 }
 
 /// An entry in the menu.
-pub struct Place {
+pub struct MenuItem {
     pub label: &'static str,
     pub path: &'static str,
     /// An SVG path, 24 by 24.
@@ -59,13 +59,13 @@ pub struct Place {
     audience: Audience,
 }
 
-const fn place(
+const fn item(
     label: &'static str,
     path: &'static str,
     audience: Audience,
     icon: &'static str,
-) -> Place {
-    Place {
+) -> MenuItem {
+    MenuItem {
         label,
         path,
         icon,
@@ -76,26 +76,26 @@ const fn place(
 const ALL: Audience = Audience::Role(Role::Viewer);
 
 #[rustfmt::skip]
-static MENU: &[&[Place]] = &[
+static MENU: &[&[MenuItem]] = &[
     &[
-        place("Overview", "/", ALL, "M4 11l8-7 8 7v9h-5v-6H9v6H4z"),
-        place("Agent", "/agents", ALL, "M4 5h16v11H10l-4 4v-4H4zM9 10.5h.01M15 10.5h.01"),
-        place("Approvals", "/approvals", ALL, "M12 3l8 3v6c0 4-3 8-8 9-5-1-8-5-8-9V6zM9 12l2 2 4-4"),
+        item("Overview", "/", ALL, "M4 11l8-7 8 7v9h-5v-6H9v6H4z"),
+        item("Agent", "/agents", ALL, "M4 5h16v11H10l-4 4v-4H4zM9 10.5h.01M15 10.5h.01"),
+        item("Approvals", "/approvals", ALL, "M12 3l8 3v6c0 4-3 8-8 9-5-1-8-5-8-9V6zM9 12l2 2 4-4"),
     ],
     &[
-        place("Calendar", "/calendar", ALL, "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4"),
-        place("Posts", "/posts", ALL, "M20 4L3 11l7 3 3 7zM20 4L10 14"),
-        place("Campaigns", "/campaigns", ALL, "M5 21V4h14l-3 4 3 5H5"),
-        place("Comments", "/comments", ALL, "M4 13l2-8h12l2 8v6H4zM4 13h5l1 2h4l1-2h5"),
-        place("Analytics", "/analytics", ALL, "M4 4v16h16M8 15l4-5 3 3 5-6"),
+        item("Calendar", "/calendar", ALL, "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4"),
+        item("Posts", "/posts", ALL, "M20 4L3 11l7 3 3 7zM20 4L10 14"),
+        item("Campaigns", "/campaigns", ALL, "M5 21V4h14l-3 4 3 5H5"),
+        item("Comments", "/comments", ALL, "M4 13l2-8h12l2 8v6H4zM4 13h5l1 2h4l1-2h5"),
+        item("Analytics", "/analytics", ALL, "M4 4v16h16M8 15l4-5 3 3 5-6"),
     ],
     &[
-        place("Files", "/files", ALL, "M3 6h6l2 2h10v11H3z"),
-        place("Knowledge", "/knowledge", ALL, "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),
+        item("Files", "/files", ALL, "M3 6h6l2 2h10v11H3z"),
+        item("Knowledge", "/knowledge", ALL, "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),
     ],
     &[
-        place("Settings", "/settings", Audience::Role(Role::Admin), "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z"),
-        place("Operator", "/admin/ai-settings", Audience::Operator, "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01"),
+        item("Settings", "/settings", Audience::Role(Role::Admin), "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z"),
+        item("Operator", "/admin/ai-settings", Audience::Operator, "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01"),
     ],
 ];
 
@@ -127,11 +127,11 @@ impl Frame {
         }
     }
 
-    pub fn menu(&self) -> Vec<Vec<&'static Place>> {
-        let is_theirs = |place: &&Place| {
+    pub fn menu(&self) -> Vec<Vec<&'static MenuItem>> {
+        let is_theirs = |item: &&MenuItem| {
             self.who
                 .as_ref()
-                .is_some_and(|who| place.audience.includes(who))
+                .is_some_and(|who| item.audience.includes(who))
         };
         let groups = MENU
             .iter()

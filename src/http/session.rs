@@ -33,7 +33,7 @@ pub struct Sessions {
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-pub(super) enum Kept {
+pub(super) enum CookieKind {
     Session,
     /// The address that someone asked for before they signed in.
     Wanted,
@@ -50,13 +50,18 @@ impl Sessions {
     }
 
     /// With the prefix, a browser lets no other host, not even a subdomain, set the cookie.
-    fn cookie_name(&self, kept: Kept) -> String {
-        format!("{}assent_{kept}", if self.https { "__Host-" } else { "" })
+    fn cookie_name(&self, kind: CookieKind) -> String {
+        format!("{}assent_{kind}", if self.https { "__Host-" } else { "" })
     }
 
     /// A `Set-Cookie` header. A lifetime of zero removes the cookie.
-    pub(super) fn keep(&self, kept: Kept, value: &str, lifetime: Duration) -> (HeaderName, String) {
-        let cookie = Cookie::build((self.cookie_name(kept), BASE64_URL_SAFE_NO_PAD.encode(value)))
+    pub(super) fn set_cookie(
+        &self,
+        kind: CookieKind,
+        value: &str,
+        lifetime: Duration,
+    ) -> (HeaderName, String) {
+        let cookie = Cookie::build((self.cookie_name(kind), BASE64_URL_SAFE_NO_PAD.encode(value)))
             .path("/")
             .http_only(true)
             .secure(self.https)
@@ -65,8 +70,8 @@ impl Sessions {
         (header::SET_COOKIE, cookie.build().to_string())
     }
 
-    pub(super) fn kept(&self, headers: &HeaderMap, kept: Kept) -> Option<String> {
-        let name = self.cookie_name(kept);
+    pub(super) fn cookie(&self, headers: &HeaderMap, kind: CookieKind) -> Option<String> {
+        let name = self.cookie_name(kind);
         let lines = headers.get_all(header::COOKIE);
         let mut cookies = lines
             .iter()
@@ -80,13 +85,13 @@ impl Sessions {
     /// `field` is the CSRF token of a form.
     async fn admit(&self, parts: &Parts, field: Option<&str>) -> Result<Session, Response> {
         let secret = SecretString::from(
-            self.kept(&parts.headers, Kept::Session)
-                .ok_or_else(|| self.stranger(parts))?,
+            self.cookie(&parts.headers, CookieKind::Session)
+                .ok_or_else(|| self.not_signed_in(parts))?,
         );
         let who = sign_in::authenticate(&mut &self.store, &secret)
             .await
             .map_err(|error| page::failure(&error))?;
-        let who = who.ok_or_else(|| self.stranger(parts))?;
+        let who = who.ok_or_else(|| self.not_signed_in(parts))?;
         let csrf = self.store.vault().hash("csrf", secret.expose_secret());
         let offered = parts
             .headers
@@ -110,7 +115,7 @@ impl Sessions {
         })
     }
 
-    fn stranger(&self, parts: &Parts) -> Response {
+    fn not_signed_in(&self, parts: &Parts) -> Response {
         let wanted = parts
             .extensions
             .get::<OriginalUri>()
@@ -121,8 +126,9 @@ impl Sessions {
             .get("sec-fetch-dest")
             .is_none_or(|destination| destination == "document");
         let wanted = wanted.filter(|_| parts.method == Method::GET && is_page);
-        let come_back =
-            wanted.map(|wanted| [self.keep(Kept::Wanted, wanted.as_str(), sign_in::LINK_LIFETIME)]);
+        let come_back = wanted.map(|wanted| {
+            [self.set_cookie(CookieKind::Wanted, wanted.as_str(), sign_in::LINK_LIFETIME)]
+        });
         (come_back, page::how_to_sign_in()).into_response()
     }
 }

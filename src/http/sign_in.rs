@@ -20,7 +20,7 @@ use serde_json::json;
 
 use super::{
     page::{self, Frame},
-    session::{Kept, Session, Sessions, Submitted},
+    session::{CookieKind, Session, Sessions, Submitted},
 };
 
 pub fn routes(sessions: &Sessions) -> Router {
@@ -94,15 +94,15 @@ async fn open(sessions: &Sessions, link: &str, headers: &HeaderMap) -> Result<Re
     }
     tx.commit().await?;
     let wanted = sessions
-        .kept(headers, Kept::Wanted)
+        .cookie(headers, CookieKind::Wanted)
         .filter(|wanted| is_our_path(wanted));
     let cookies = [
-        sessions.keep(
-            Kept::Session,
+        sessions.set_cookie(
+            CookieKind::Session,
             opened.secret.expose_secret(),
             opened.lifetime,
         ),
-        sessions.keep(Kept::Wanted, "", Duration::ZERO),
+        sessions.set_cookie(CookieKind::Wanted, "", Duration::ZERO),
     ];
     Ok((
         AppendHeaders(cookies),
@@ -131,7 +131,7 @@ async fn sign_out(State(sessions): State<Sessions>, form: Submitted<Session>) ->
     let words = "To come back, send `/login` to the bot in a direct chat.";
     match ended.await {
         Ok(()) => (
-            [sessions.keep(Kept::Session, "", Duration::ZERO)],
+            [sessions.set_cookie(CookieKind::Session, "", Duration::ZERO)],
             page::message(StatusCode::OK, "Signed out", words),
         )
             .into_response(),

@@ -1,7 +1,7 @@
 //! `assent chat`: the terminal as one more platform, through the same inbox, identity, gate and
 //! outbox.
 
-mod set_up;
+mod first_use;
 mod terminal;
 
 use std::{
@@ -53,7 +53,7 @@ impl Session {
                 config.data_dir.display()
             )
         })?;
-        let (speaker, greeting) = set_up::ensure(config, store, options).await?;
+        let (speaker, greeting) = first_use::ensure(config, store, options).await?;
 
         if json || !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
             let print = move |text: &str| {

@@ -20,13 +20,13 @@ use super::{OrgFlag, Report};
 #[derive(clap::Args)]
 pub struct Command {
     #[command(subcommand)]
-    verb: Verb,
+    subcommand: Subcommand,
     #[command(flatten)]
     org: OrgFlag,
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum Subcommand {
     /// Add a provider and check it, or give one new credentials
     Add(Box<Add>),
     /// Show the org's providers, and what each is used for
@@ -100,7 +100,7 @@ enum Switch {
 
 impl Command {
     pub async fn run(self, store: &Store, ai: &Ai) -> Result<Report> {
-        if matches!(self.verb, Verb::Kinds) {
+        if matches!(self.subcommand, Subcommand::Kinds) {
             return Ok(kinds());
         }
         let org = &self.org.resolve(store).await?;
@@ -108,33 +108,33 @@ impl Command {
             enabled: Some(on),
             ..Edit::default()
         };
-        match self.verb {
-            Verb::Add(add) => return add.run(ai, org).await,
-            Verb::Models { name } => return models(ai, org, name).await,
-            Verb::Check { name } => {
+        match self.subcommand {
+            Subcommand::Add(add) => return add.run(ai, org).await,
+            Subcommand::Models { name } => return models(ai, org, name).await,
+            Subcommand::Check { name } => {
                 ai.check_provider(org, &name).await?;
                 return Ok(Report::new(
                     json!({"name": name, "checked": Checked::Answered}),
                     format!("{name} answered."),
                 ));
             }
-            Verb::List | Verb::Kinds => {}
-            Verb::Set { name, flags } => {
+            Subcommand::List | Subcommand::Kinds => {}
+            Subcommand::Set { name, flags } => {
                 _ = ai
                     .edit_provider(org.id, Operator, &name, &(*flags).into())
                     .await?
             }
-            Verb::Enable { name } => {
+            Subcommand::Enable { name } => {
                 _ = ai
                     .edit_provider(org.id, Operator, &name, &switched(true))
                     .await?
             }
-            Verb::Disable { name } => {
+            Subcommand::Disable { name } => {
                 _ = ai
                     .edit_provider(org.id, Operator, &name, &switched(false))
                     .await?
             }
-            Verb::Use {
+            Subcommand::Use {
                 name,
                 category,
                 model,
@@ -142,21 +142,21 @@ impl Command {
                 let duty = category.map_or(Duty::Active, |category| Duty::For(category, model));
                 ai.assign(org.id, Operator, duty, Some(&name)).await?;
             }
-            Verb::Reset { category } => {
+            Subcommand::Reset { category } => {
                 _ = ai
                     .assign(org.id, Operator, Duty::For(category, None), None)
                     .await?
             }
-            Verb::Fallback { name, .. } => {
+            Subcommand::Fallback { name, .. } => {
                 _ = ai
                     .assign(org.id, Operator, Duty::Fallback, name.as_deref())
                     .await?
             }
-            Verb::Router { switch } => {
+            Subcommand::Router { switch } => {
                 ai.set_router(org.id, Operator, switch == Switch::On)
                     .await?
             }
-            Verb::Cache {
+            Subcommand::Cache {
                 switch,
                 ttl,
                 similarity,
@@ -169,7 +169,7 @@ impl Command {
                 )
                 .await?;
             }
-            Verb::Remove { name } => _ = ai.remove_provider(org.id, Operator, &name).await?,
+            Subcommand::Remove { name } => _ = ai.remove_provider(org.id, Operator, &name).await?,
         }
         list(
             &ai.settings(org.id).await?,

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::wire::VERSION;
-use crate::http::oauth::{Guard, Resource};
+use crate::http::oauth::{AgentAuth, Resource};
 
-pub fn card(guard: &Guard, has_agent: bool) -> Value {
+pub fn card(guard: &AgentAuth, has_agent: bool) -> Value {
     let mut skills = vec![json!({
         "id": "call-tool",
         "name": "Call one tool",

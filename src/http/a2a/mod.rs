@@ -30,14 +30,14 @@ use tasks::{Phase, Task};
 use turn::Work;
 use wire::{Fault, Message, Standing};
 
-use super::oauth::{Guard, Refusal, Resource};
+use super::oauth::{AgentAuth, Refusal, Resource};
 use crate::comms::Crowd;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
 struct Server {
-    guard: Guard,
+    guard: AgentAuth,
     gate: Gate,
     /// `None`: it is switched off, and only calls of tools are taken.
     agent: Option<Arc<Agent>>,
@@ -46,7 +46,7 @@ struct Server {
 }
 
 pub fn routes(
-    guard: &Guard,
+    guard: &AgentAuth,
     gate: &Gate,
     agent: Agent,
     crowd: Arc<Crowd>,

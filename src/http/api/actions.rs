@@ -58,7 +58,7 @@ pub fn operations() -> Vec<Operation> {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Action")]
-pub struct ShownAction {
+pub struct ActionView {
     id: String,
     state: State,
     requester: String,
@@ -117,7 +117,7 @@ impl TryFrom<String> for Reason {
     }
 }
 
-impl ShownAction {
+impl ActionView {
     /// For a member who asked for it, or was asked about it.
     pub fn to(member: &Member, action: &Action) -> Self {
         let step = |(Call { tool, args }, preview): (Call, &Preview)| {
@@ -186,18 +186,18 @@ fn parse_id(typed: &str) -> ApiResult<ActionId> {
         .map_err(|_| Code::NotFound.because(format!("there is no request {typed}")))
 }
 
-async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ShownAction>>> {
+async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ActionView>>> {
     let (unanswered, _) = api.gate.pending(&member).await?;
     let shown = unanswered
         .iter()
-        .map(|action| ShownAction::to(&member, action))
+        .map(|action| ActionView::to(&member, action))
         .collect();
     paging.of_all(shown, |action| {
         format!("{}{}", action.created_at.as_microsecond(), action.id)
     })
 }
 
-async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ShownAction>>> {
+async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ActionView>>> {
     let actions = api
         .gate
         .actions(member.org.id, paging.cursor()?, paging.to_fetch()?)
@@ -205,27 +205,27 @@ async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<S
     let visibility = api.gate.visibility(&member).await?;
     let shown = actions
         .iter()
-        .map(|action| ShownAction::as_seen_by(&member, &visibility, action));
+        .map(|action| ActionView::as_seen_by(&member, &visibility, action));
     paging.of_fetched(shown.collect(), |it| it.id.clone())
 }
 
-async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {
+async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionView>> {
     let action = api.gate.find(member.org.id, parse_id(&id)?).await?;
     let action =
         action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
-    Ok(Json(ShownAction::as_seen_by(
+    Ok(Json(ActionView::as_seen_by(
         &member,
         &api.gate.visibility(&member).await?,
         &action,
     )))
 }
 
-async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ShownAction>> {
+async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionView>> {
     let action = api
         .gate
         .answer(&member, parse_id(&id)?, Verdict::Yes, None)
         .await?;
-    Ok(Json(ShownAction::to(
+    Ok(Json(ActionView::to(
         &member,
         &api.gate.outcome(action).await,
     )))
@@ -235,7 +235,7 @@ async fn decline(
     api: Api,
     member: Member,
     (Path(id), Body(no)): (Path, Body<Refusal>),
-) -> ApiResult<Json<ShownAction>> {
+) -> ApiResult<Json<ActionView>> {
     let action = api
         .gate
         .answer(
@@ -245,5 +245,5 @@ async fn decline(
             no.reason.map(|reason| reason.0),
         )
         .await?;
-    Ok(Json(ShownAction::to(&member, &action)))
+    Ok(Json(ActionView::to(&member, &action)))
 }

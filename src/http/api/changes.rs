@@ -12,7 +12,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Api, ApiResult, ShownAction, operation::Output};
+use super::{ActionView, Api, ApiResult, operation::Output};
 use crate::admin::{Admin, Change, Outcome};
 
 pub enum MayWait<T> {
@@ -25,7 +25,7 @@ pub enum MayWait<T> {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "WaitingChange")]
 pub struct Waiting {
-    action: Box<ShownAction>,
+    action: Box<ActionView>,
 }
 
 impl<T: Output> Output for MayWait<T> {
@@ -64,7 +64,7 @@ pub async fn submit(
     tx.commit().await?;
     Ok(match outcome {
         Outcome::Waiting(action) => Some(Waiting {
-            action: Box::new(ShownAction::to(admin, &action)),
+            action: Box::new(ActionView::to(admin, &action)),
         }),
         Outcome::Made | Outcome::Invited(..) => None,
     })

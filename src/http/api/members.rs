@@ -59,7 +59,7 @@ pub fn operations() -> Vec<Operation> {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Member")]
-struct Shown {
+struct MemberView {
     id: String,
     name: String,
     org: String,
@@ -88,7 +88,7 @@ struct Removed {
     ended: Vec<String>,
 }
 
-impl From<Member> for Shown {
+impl From<Member> for MemberView {
     fn from(member: Member) -> Self {
         let timezone = member.zone().iana_name().map(str::to_owned);
         Self {
@@ -101,13 +101,13 @@ impl From<Member> for Shown {
     }
 }
 
-async fn me(_: Api, member: Member, (): ()) -> ApiResult<Json<Shown>> {
+async fn me(_: Api, member: Member, (): ()) -> ApiResult<Json<MemberView>> {
     Ok(Json(member.into()))
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
+async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<MemberView>>> {
     let all = members::all(&mut &api.store, admin.org.id).await?;
-    paging.of_all(all.into_iter().map(Shown::from).collect(), |member| {
+    paging.of_all(all.into_iter().map(MemberView::from).collect(), |member| {
         name_key(&member.name)
     })
 }
@@ -116,7 +116,7 @@ async fn add(
     api: Api,
     admin: Member,
     Body(new): Body<NewMember>,
-) -> ApiResult<MayWait<Json<Shown>>> {
+) -> ApiResult<MayWait<Json<MemberView>>> {
     let change = Change::AddMember {
         name: new.name.clone(),
         role: new.role.unwrap_or(Role::Member),
@@ -128,7 +128,7 @@ async fn set_role(
     api: Api,
     admin: Member,
     (Path(name), Body(to)): (Path, Body<RoleChange>),
-) -> ApiResult<MayWait<Json<Shown>>> {
+) -> ApiResult<MayWait<Json<MemberView>>> {
     let member = members::named(&mut &api.store, &admin.org, &name).await?;
     submit(
         &api,
@@ -148,7 +148,7 @@ async fn submit(
     admin: &Member,
     change: Change,
     name: &str,
-) -> ApiResult<MayWait<Json<Shown>>> {
+) -> ApiResult<MayWait<Json<MemberView>>> {
     Ok(
         match changes::submit(api, admin, api.store.begin().await?, change).await? {
             Some(waiting) => MayWait::Waiting(waiting),

@@ -24,7 +24,7 @@ use std::{
     time::Duration,
 };
 
-pub use actions::{Reason, ShownAction};
+pub use actions::{ActionView, Reason};
 use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
@@ -74,7 +74,7 @@ static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
 
 #[derive(Clone)]
 pub struct Api {
-    pub door: Door,
+    pub auth: ApiAuth,
     pub store: Store,
     pub ai: Ai,
     pub gate: Gate,
@@ -85,7 +85,7 @@ pub struct Api {
 
 /// Lets in a token with the scope `api`, or a console session.
 #[derive(Clone)]
-pub struct Door {
+pub struct ApiAuth {
     sessions: Sessions,
     limiter: Arc<Limiter>,
     requests_per_minute: u32,
@@ -130,7 +130,7 @@ pub fn answering_in_json<S: Clone + Send + Sync + 'static>(routes: Router<S>) ->
 
 async fn serve(operation: &'static Operation, api: Api, request: Request) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
-    let who = api.door.admit(&mut parts, operation.audience).await?;
+    let who = api.auth.admit(&mut parts, operation.audience).await?;
     let parameter = parameter(&mut parts).await?;
     let body = read_body(body, MAX_BODY_MIB).await?;
     let received = Received {
@@ -168,7 +168,7 @@ pub async fn read_body(body: Body, max_mib: usize) -> ApiResult<Bytes> {
         .map_err(|_| Code::TooLarge.because(format!("a body is {max_mib} MiB at most")))
 }
 
-impl Door {
+impl ApiAuth {
     pub fn new(sessions: &Sessions, limits: LimitsConfig) -> Self {
         let limiter = Arc::new(Limiter::new(&sessions.store));
         Self {

@@ -108,7 +108,7 @@ async fn list_orgs(api: Api, paging: Paging) -> ApiResult<Json<Page<Org>>> {
 async fn health(
     api: Api,
     (Path(name), paging): (Path, Paging),
-) -> ApiResult<Json<Page<providers::Shown>>> {
+) -> ApiResult<Json<Page<providers::ProviderView>>> {
     providers::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
 }
 

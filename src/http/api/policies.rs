@@ -47,7 +47,7 @@ pub fn operations() -> Vec<Operation> {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Policy")]
-struct Shown {
+struct PolicyView {
     pattern: String,
     when: Option<String>,
     approvals: u32,
@@ -87,7 +87,7 @@ struct Which {
     when: Option<String>,
 }
 
-async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<Shown> {
+async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<PolicyView> {
     let warning = misfit::of_policy(&*api.toolbox, org, &policy)
         .await?
         .map(|misfit| misfit.to_string());
@@ -96,7 +96,7 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
         condition,
         rule,
     } = policy;
-    Ok(Shown {
+    Ok(PolicyView {
         pattern,
         when: Some(condition).filter(|when| !when.is_empty()),
         approvals: rule.approvals,
@@ -111,7 +111,7 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
     })
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
+async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<PolicyView>>> {
     let org = admin.org.id;
     let members = members::all(&mut &api.store, org).await?;
     let mut shown = Vec::new();
@@ -131,7 +131,7 @@ async fn set(
     api: Api,
     admin: Member,
     Body(to): Body<PolicyChange>,
-) -> ApiResult<MayWait<Json<Shown>>> {
+) -> ApiResult<MayWait<Json<PolicyView>>> {
     let PolicyChange {
         pattern,
         when,

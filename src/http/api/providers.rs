@@ -108,7 +108,7 @@ struct Kind {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Provider")]
-pub struct Shown {
+pub struct ProviderView {
     name: String,
     kind: String,
     model: String,
@@ -212,7 +212,7 @@ impl From<AiSettings> for Duties {
     }
 }
 
-async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<Shown>> {
+async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<ProviderView>> {
     let settings = api.ai.settings(org).await?;
     let outages = assent_ai::outages(&api.store, org).await?;
     let show = |provider: &Provider| {
@@ -227,7 +227,7 @@ async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<Shown>> {
         let facts = provider.facts(Vendor::named(&vendor)?, &model);
         let used_as = settings.uses_of(provider);
         let state = provider.state(&outages);
-        Ok(Shown {
+        Ok(ProviderView {
             name,
             kind: vendor,
             model,
@@ -241,11 +241,11 @@ async fn all(api: &Api, org: OrgId) -> ApiResult<Vec<Shown>> {
     settings.providers.iter().map(show).collect()
 }
 
-pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<Shown>>> {
+pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<ProviderView>>> {
     paging.of_all(all(api, org).await?, |provider| provider.name.clone())
 }
 
-async fn one(api: &Api, org: OrgId, provider: &Provider) -> ApiResult<Json<Shown>> {
+async fn one(api: &Api, org: OrgId, provider: &Provider) -> ApiResult<Json<ProviderView>> {
     let shown = all(api, org)
         .await?
         .into_iter()
@@ -269,11 +269,15 @@ async fn kinds(_: Api, _: Member, paging: Paging) -> ApiResult<Json<Page<Kind>>>
     })
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Shown>>> {
+async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<ProviderView>>> {
     page(&api, admin.org.id, &paging).await
 }
 
-async fn add(api: Api, admin: Member, Body(new): Body<NewProvider>) -> ApiResult<Json<Shown>> {
+async fn add(
+    api: Api,
+    admin: Member,
+    Body(new): Body<NewProvider>,
+) -> ApiResult<Json<ProviderView>> {
     let mut credentials = Settings::default();
     new.credentials
         .iter()
@@ -297,7 +301,7 @@ async fn edit(
     api: Api,
     admin: Member,
     (Path(name), Body(to)): (Path, Body<ProviderEdit>),
-) -> ApiResult<Json<Shown>> {
+) -> ApiResult<Json<ProviderView>> {
     let provider = api
         .ai
         .edit_provider(admin.org.id, (&admin).into(), &name, &to.into())

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
-    Api, ApiResult, ShownAction,
+    ActionView, Api, ApiResult,
     operation::{Body, Operation, Path},
     page::{Page, Paging},
 };
@@ -47,7 +47,7 @@ enum Outcome {
     /// What a read gave.
     Result(Value),
     /// What became of a write: see its `state`.
-    Action(Box<ShownAction>),
+    Action(Box<ActionView>),
 }
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<Tool>>> {
@@ -82,7 +82,7 @@ async fn call(
             Called::Read(result) => Outcome::Result(result),
             Called::Write(step) => {
                 let action = api.gate.submit(&caller, vec![step]).await?;
-                Outcome::Action(Box::new(ShownAction::to(
+                Outcome::Action(Box::new(ActionView::to(
                     &caller.member,
                     &api.gate.outcome(action).await,
                 )))

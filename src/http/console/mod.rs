@@ -9,9 +9,9 @@ mod form;
 mod input;
 mod pages;
 mod parts;
+mod request;
 mod routes;
 mod settings;
-mod visit;
 
 use std::sync::Arc;
 
@@ -34,12 +34,12 @@ use axum::{
     routing::{get, post},
 };
 use input::Input;
-pub use routes::{ROUTES, Route, Verb};
-use visit::Visit;
+use request::PageRequest;
+pub use routes::{ROUTES, Route, RouteMethod};
 
 use super::{
     page::{self, Audience},
-    session::{CSRF_HEADER, Kept, Session, Sessions, Submitted},
+    session::{CSRF_HEADER, CookieKind, Session, Sessions, Submitted},
 };
 use crate::removal::Removals;
 
@@ -64,12 +64,14 @@ pub fn routes(console: Console) -> Router {
     let console = Arc::new(console);
     ROUTES.iter().fold(Router::new(), |router, route| {
         let console = console.clone();
-        let handler = move |request: Request| async move {
-            serve(console, route, request).await.unwrap_or_else(|no| no)
+        let handler = move |http_request: Request| async move {
+            serve(console, route, http_request)
+                .await
+                .unwrap_or_else(|no| no)
         };
         router.route(
             route.path,
-            if route.verb == Verb::Get {
+            if route.method == RouteMethod::Get {
                 get(handler)
             } else {
                 post(handler)
@@ -81,35 +83,36 @@ pub fn routes(console: Console) -> Router {
 async fn serve(
     console: Arc<Console>,
     route: &'static Route,
-    mut request: Request,
+    mut http_request: Request,
 ) -> Result<Response, Response> {
     let sessions = &console.sessions;
-    let id = request
+    let id = http_request
         .extract_parts::<Path<String>>()
         .await
         .map(|id| id.0)
         .unwrap_or_default();
-    let notice = sessions.kept(request.headers(), Kept::Notice);
-    let is_scripted = request.headers().contains_key(CSRF_HEADER);
-    let (session, fields, body): (Session, _, _) = match route.verb {
-        Verb::Post => Submitted::from_request(request, sessions)
+    let notice = sessions.cookie(http_request.headers(), CookieKind::Notice);
+    let is_scripted = http_request.headers().contains_key(CSRF_HEADER);
+    let (session, fields, body): (Session, _, _) = match route.method {
+        RouteMethod::Post => Submitted::from_request(http_request, sessions)
             .await
             .map(|form| (form.by, form.fields, Body::empty()))?,
-        Verb::Get | Verb::Upload => {
-            let query =
-                url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+        RouteMethod::Get | RouteMethod::Upload => {
+            let query = url::form_urlencoded::parse(
+                http_request.uri().query().unwrap_or_default().as_bytes(),
+            );
             let fields = query.into_owned().collect();
             (
-                request.extract_parts_with_state(sessions).await?,
+                http_request.extract_parts_with_state(sessions).await?,
                 fields,
-                request.into_body(),
+                http_request.into_body(),
             )
         }
     };
     if !route.audience.includes(&session.who) {
         return Err(not_theirs(route.audience, &session));
     }
-    let visit = Visit {
+    let request = PageRequest {
         console,
         session,
         member: (),
@@ -117,7 +120,7 @@ async fn serve(
         input: Input(fields),
         notice,
     };
-    let mut response = (route.handler)(visit, body).await.map_err(refusal)?;
+    let mut response = (route.handler)(request, body).await.map_err(refusal)?;
     // A script cannot read where a redirect leads, and following it would use up the notice.
     if is_scripted && response.headers().contains_key(header::LOCATION) {
         *response.status_mut() = StatusCode::OK;

@@ -9,23 +9,23 @@ use super::{
         account, analytics, approvals, audit, brands, calendar, campaigns, comments, files, jobs,
         knowledge, operator, overview, posts, setup,
     },
+    request::{PageRequest, PageResult},
     settings::{
         bots, budgets, channels, guardrails, media, members, models, policy, prompts, providers,
         servers, tokens,
     },
-    visit::{Shown, Visit},
 };
 use crate::http::page::Audience;
 
 pub struct Route {
-    pub verb: Verb,
+    pub method: RouteMethod,
     pub path: &'static str,
     pub audience: Audience,
-    pub(super) handler: fn(Visit<()>, Body) -> BoxFuture<'static, Shown>,
+    pub(super) handler: fn(PageRequest<()>, Body) -> BoxFuture<'static, PageResult>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verb {
+pub enum RouteMethod {
     /// It changes nothing.
     Get,
     Post,
@@ -35,23 +35,23 @@ pub enum Verb {
 
 macro_rules! route {
     (Upload $path:literal, $role:ident, $handler:path) => {
-        route!(@ Upload $path, Audience::Role(Role::$role), |visit, body| $handler(&visit.by_member()?, body))
+        route!(@ Upload $path, Audience::Role(Role::$role), |request, body| $handler(&request.into_member()?, body))
     };
-    ($verb:ident $path:literal, Anyone, $handler:path) => {
-        route!(@ $verb $path, Audience::Anyone, |visit, _body| $handler(visit))
+    ($method:ident $path:literal, Anyone, $handler:path) => {
+        route!(@ $method $path, Audience::Anyone, |request, _body| $handler(request))
     };
-    ($verb:ident $path:literal, Operator, $handler:path) => {
-        route!(@ $verb $path, Audience::Operator, |visit, _body| $handler(&visit))
+    ($method:ident $path:literal, Operator, $handler:path) => {
+        route!(@ $method $path, Audience::Operator, |request, _body| $handler(&request))
     };
-    ($verb:ident $path:literal, $role:ident, $handler:path) => {
-        route!(@ $verb $path, Audience::Role(Role::$role), |visit, _body| $handler(&visit.by_member()?))
+    ($method:ident $path:literal, $role:ident, $handler:path) => {
+        route!(@ $method $path, Audience::Role(Role::$role), |request, _body| $handler(&request.into_member()?))
     };
-    (@ $verb:ident $path:literal, $audience:expr, |$visit:ident, $body:ident| $answer:expr) => {
+    (@ $method:ident $path:literal, $audience:expr, |$request:ident, $body:ident| $answer:expr) => {
         Route {
-            verb: Verb::$verb,
+            method: RouteMethod::$method,
             path: $path,
             audience: $audience,
-            handler: |$visit, $body| Box::pin(async move { $answer.await }),
+            handler: |$request, $body| Box::pin(async move { $answer.await }),
         }
     };
 }

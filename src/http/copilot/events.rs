@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::input::Payload;
-use crate::http::api::{ApiError, ShownAction};
+use crate::http::api::{ActionView, ApiError};
 
 /// The `name` of a message that code wrote. A model's has none.
 const GATEWAY: &str = "assent";
@@ -152,6 +152,6 @@ fn interrupt(member: &Member, action: &Action) -> Value {
         "message": prompt.join("\n\n"),
         "expiresAt": action.expires_at,
         "responseSchema": schemars::schema_for!(Payload),
-        "metadata": { "action": ShownAction::to(member, action) },
+        "metadata": { "action": ActionView::to(member, action) },
     })
 }

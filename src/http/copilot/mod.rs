@@ -38,7 +38,7 @@ use input::RunInput;
 use run::Run;
 
 use super::{
-    api::{self, ApiResult, Code, Door},
+    api::{self, ApiAuth, ApiResult, Code},
     page::Audience,
     session::Sessions,
 };
@@ -49,7 +49,7 @@ const MAX_BODY_MIB: usize = 8;
 
 #[derive(Clone)]
 pub struct Copilot {
-    pub door: Door,
+    pub door: ApiAuth,
     pub store: Store,
     pub agent: Arc<Agent>,
     pub gate: Gate,

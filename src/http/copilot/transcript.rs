@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::{Copilot, markdown};
 use crate::http::{
     api,
-    api::{ApiResult, ShownAction},
+    api::{ActionView, ApiResult},
 };
 
 const LINK_LIFETIME: Duration = Duration::from_hours(1);
@@ -73,7 +73,7 @@ async fn draw(copilot: &Copilot, caller: &Caller, entry: Entry) -> Result<Option
         }
         Entry::Card { action } => {
             let action = copilot.gate.find(caller.org(), action).await?;
-            action.map(|action| json!({ "kind": "card", "action": ShownAction::to(&caller.member, &action) }))
+            action.map(|action| json!({ "kind": "card", "action": ActionView::to(&caller.member, &action) }))
         }
         Entry::File { file } => {
             match files::find(

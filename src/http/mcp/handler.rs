@@ -16,7 +16,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::{waits::Session, wire};
+use super::{waits::McpSession, wire};
 use crate::http::oauth::caller;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
@@ -33,7 +33,7 @@ pub struct Handler {
     pub gate: Gate,
     /// A message that carries its own, as those of a long-lived stream do, overrides this one.
     pub bearer: Bearer,
-    pub session: Option<Session>,
+    pub session: Option<McpSession>,
     /// The names of the tools at this address, if it does not have them all.
     pub only: Option<Arc<[String]>>,
 }

@@ -29,30 +29,30 @@ use rmcp::transport::streamable_http_server::{
 };
 use serde::Deserialize;
 use serde_json::Value;
-use waits::Session;
+use waits::McpSession;
 
-use super::oauth::{Guard, Refusal, Resource};
+use super::oauth::{AgentAuth, Refusal, Resource};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const SESSION_HEADER: &str = "mcp-session-id";
 
 #[derive(Clone)]
 struct Server {
-    guard: Guard,
+    auth: AgentAuth,
     gate: Gate,
     media_tools: Arc<[String]>,
     streams: sse::Streams,
 }
 
-pub fn routes(guard: &Guard, gate: &Gate, inventory: &Inventory) -> Router {
+pub fn routes(auth: &AgentAuth, gate: &Gate, inventory: &Inventory) -> Router {
     let mut routes = Router::new();
-    for resource in guard.resources() {
+    for resource in auth.resources() {
         let by_header = move |State(server): State<Server>, request: Request| async move {
-            let bearer = server.guard.admit(resource, request.headers()).await?;
+            let bearer = server.auth.admit(resource, request.headers()).await?;
             server.serve(resource, bearer, request).await
         };
         routes = match resource {
-            Resource::Mcp if guard.config.token_in_url => routes
+            Resource::Mcp if auth.config.token_in_url => routes
                 .route("/mcp", any(by_header))
                 .route("/mcp/{token}", any(by_url)),
             Resource::Mcp | Resource::McpOauth | Resource::MediaMcp => {
@@ -70,7 +70,7 @@ pub fn routes(guard: &Guard, gate: &Gate, inventory: &Inventory) -> Router {
         .filter(|tool| tool.spec.owner == Owner::Media);
     let media_tools = media.map(|tool| tool.name().to_owned()).collect();
     let server = Server {
-        guard: guard.clone(),
+        auth: auth.clone(),
         gate: gate.clone(),
         media_tools,
         streams: sse::Streams::default(),
@@ -86,7 +86,7 @@ async fn by_url(
     request: Request,
 ) -> Result<Response, Refusal> {
     let bearer = server
-        .guard
+        .auth
         .admit_by(Resource::Mcp, request.headers(), Some(&token))
         .await?;
     server.serve(Resource::Mcp, bearer, request).await
@@ -110,7 +110,8 @@ impl Server {
         request: Request,
     ) -> Result<Response, Refusal> {
         let session_id = request.headers().get(SESSION_HEADER);
-        let session = session_id.map(|id| Session::new(&self.guard.store, &bearer, id.as_bytes()));
+        let session =
+            session_id.map(|id| McpSession::new(&self.auth.store, &bearer, id.as_bytes()));
         if let (&Method::DELETE, Some(session)) = (request.method(), &session) {
             session.end(&self.gate).await?;
             return Ok(StatusCode::OK.into_response());
@@ -129,7 +130,7 @@ impl Server {
 
         let only = (resource == Resource::MediaMcp).then_some(self.media_tools);
         let handler = Handler {
-            store: self.guard.store,
+            store: self.auth.store,
             gate: self.gate,
             bearer,
             session,

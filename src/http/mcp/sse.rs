@@ -30,7 +30,7 @@ use rmcp::{
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use super::{Handler, Server, waits::Session};
+use super::{Handler, Server, waits::McpSession};
 use crate::http::oauth::{Refusal, Resource};
 
 /// How many messages may wait for one stream, each way.
@@ -45,14 +45,14 @@ const CHECK_EVERY: Duration = Duration::from_mins(1);
 pub struct Streams(Arc<Mutex<HashMap<MemberId, Arc<Semaphore>>>>);
 
 impl Streams {
-    fn seat(&self, member: MemberId) -> Result<OwnedSemaphorePermit, Refusal> {
-        let seats = self
+    fn permit(&self, member: MemberId) -> Result<OwnedSemaphorePermit, Refusal> {
+        let permits = self
             .0
             .lock()
             .entry(member)
             .or_insert_with(|| Arc::new(Semaphore::new(STREAMS_PER_MEMBER)))
             .clone();
-        seats.try_acquire_owned().map_err(|_| Refusal::TooFast)
+        permits.try_acquire_owned().map_err(|_| Refusal::TooFast)
     }
 }
 
@@ -61,20 +61,20 @@ pub async fn open(
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Refusal> {
     let Server {
-        guard,
+        auth,
         gate,
         streams,
         ..
     } = server;
-    let bearer = guard.admit(Resource::Sse, &headers).await?;
+    let bearer = auth.admit(Resource::Sse, &headers).await?;
     let id = random_token();
-    let seat = streams.seat(bearer.member.id)?;
+    let permit = streams.permit(bearer.member.id)?;
     let endpoint = Event::default()
         .event("endpoint")
-        .data(format!("{}sse/{id}", guard.base.path()));
-    let store = guard.store;
+        .data(format!("{}sse/{id}", auth.base.path()));
+    let store = auth.store;
     let over = CancellationToken::new();
-    let session = Session::new(&store, &bearer, id.as_bytes());
+    let session = McpSession::new(&store, &bearer, id.as_bytes());
 
     let (inbound, received) = mpsc::channel(BACKLOG as usize);
     let (outbound, answers) = mpsc::channel::<ServerJsonRpcMessage>(BACKLOG as usize);
@@ -93,7 +93,7 @@ pub async fn open(
         }
     }));
 
-    let held = (over.drop_guard(), seat);
+    let held = (over.drop_guard(), permit);
     let answers = answers.map(move |answer| {
         let _lives_as_long_as_the_stream = &held;
         Event::default()
@@ -112,14 +112,14 @@ pub async fn deliver(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
-    let bearer = server.guard.admit(Resource::Sse, &headers).await?;
-    let store = &server.guard.store;
+    let bearer = server.auth.admit(Resource::Sse, &headers).await?;
+    let store = &server.auth.store;
     // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
     let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
     let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else {
         return Ok(StatusCode::BAD_REQUEST);
     };
-    let Session { org, key, .. } = Session::new(store, &bearer, id.as_bytes());
+    let McpSession { org, key, .. } = McpSession::new(store, &bearer, id.as_bytes());
     let body = store.vault().seal(&key, &message)?;
     let mut tx = store.begin().await?;
     // The lock makes a session's messages commit in the order of their ids.
@@ -153,7 +153,7 @@ pub async fn deliver(
 /// as the token lives.
 async fn relay(
     mut store: &Store,
-    session: &Session,
+    session: &McpSession,
     bearer: Bearer,
     mut handler: Sender<ClientJsonRpcMessage>,
 ) -> Result<()> {
@@ -184,7 +184,7 @@ async fn relay(
 
 async fn take(
     store: &Store,
-    Session { org, key, .. }: &Session,
+    McpSession { org, key, .. }: &McpSession,
 ) -> Result<Vec<ClientJsonRpcMessage>> {
     let select = store
         .read("SELECT id, body FROM mcp_messages WHERE org_id = $1 AND session = $2 ORDER BY id");

@@ -11,14 +11,14 @@ use assent_store::{Reader, Store};
 use serde_json::Value;
 
 #[derive(Clone)]
-pub struct Session {
+pub struct McpSession {
     store: Store,
     pub org: OrgId,
     /// It covers the token, so that one token's holder cannot name another's session.
     pub key: String,
 }
 
-impl Session {
+impl McpSession {
     pub fn new(store: &Store, bearer: &Bearer, id: &[u8]) -> Self {
         let key = store
             .vault()

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 use url::Url;
 
-use super::{Fault, Guard, guard::is_loopback};
+use super::{AgentAuth, OAuthError, auth::is_loopback};
 
 const MAX_REDIRECT_BYTES: usize = 1024;
 const NAME_CHARS: usize = 40;
@@ -45,13 +45,14 @@ pub struct Registration {
 }
 
 pub async fn register(
-    State(guard): State<Guard>,
+    State(auth): State<AgentAuth>,
     registration: Result<Json<Registration>, JsonRejection>,
-) -> Result<(StatusCode, Json<Value>), Fault> {
+) -> Result<(StatusCode, Json<Value>), OAuthError> {
     let Json(Registration {
         client_name,
         redirect_uris: redirects,
-    }) = registration.map_err(|cause| Fault::new("invalid_client_metadata", cause.body_text()))?;
+    }) = registration
+        .map_err(|cause| OAuthError::new("invalid_client_metadata", cause.body_text()))?;
     let fits = !redirects.is_empty() && redirects.concat().len() <= MAX_REDIRECT_BYTES;
     if !fits
         || !redirects
@@ -62,14 +63,14 @@ pub async fn register(
             "a redirect is https, http on loopback, or an app's own scheme, with no fragment; \
              together they have at most {MAX_REDIRECT_BYTES} bytes"
         );
-        return Err(Fault::new("invalid_redirect_uri", rule));
+        return Err(OAuthError::new("invalid_redirect_uri", rule));
     }
     let client = Client {
         name: plain_name(&client_name.unwrap_or_default()),
         redirects,
     };
     let registered = json!({
-        "client_id": client.id(guard.store.vault()),
+        "client_id": client.id(auth.store.vault()),
         "client_name": client.name,
         "redirect_uris": client.redirects,
         "token_endpoint_auth_method": "none",

@@ -21,10 +21,10 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{
-    Guard, Resource, SCOPES,
+    AgentAuth, Resource, SCOPES,
+    auth::is_loopback,
     clients::Client,
     grants::{self, Consent},
-    guard::is_loopback,
 };
 use crate::http::{
     page,
@@ -37,7 +37,7 @@ const CHALLENGE_CHARS: usize = 43;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Asked {
+pub struct AuthorizeRequest {
     response_type: String,
     client_id: String,
     redirect_uri: Option<String>,
@@ -66,8 +66,12 @@ struct Choice {
     preset: bool,
 }
 
-pub async fn ask(State(guard): State<Guard>, by: SignedIn, Query(asked): Query<Asked>) -> Response {
-    let consent = match asked.check(&guard, &by.member) {
+pub async fn ask(
+    State(auth): State<AgentAuth>,
+    by: SignedIn,
+    Query(asked): Query<AuthorizeRequest>,
+) -> Response {
+    let consent = match asked.check(&auth, &by.member) {
         Ok(consent) => consent,
         Err(error) => return page::failure(&error),
     };
@@ -118,18 +122,18 @@ pub async fn ask(State(guard): State<Guard>, by: SignedIn, Query(asked): Query<A
 }
 
 pub async fn decide(
-    State(guard): State<Guard>,
-    Query(asked): Query<Asked>,
+    State(auth): State<AgentAuth>,
+    Query(asked): Query<AuthorizeRequest>,
     form: Submitted,
 ) -> Response {
-    match answer(&guard, &asked, &form).await {
+    match answer(&auth, &asked, &form).await {
         Ok(back) => Redirect::to(back.as_str()).into_response(),
         Err(error) => page::failure(&error),
     }
 }
 
-async fn answer(guard: &Guard, asked: &Asked, form: &Submitted) -> Result<Url> {
-    let consent = asked.check(guard, &form.by.member)?;
+async fn answer(auth: &AgentAuth, asked: &AuthorizeRequest, form: &Submitted) -> Result<Url> {
+    let consent = asked.check(auth, &form.by.member)?;
     let mut back = consent.redirect.clone();
     let chosen = consent
         .scopes
@@ -143,7 +147,7 @@ async fn answer(guard: &Guard, asked: &Asked, form: &Submitted) -> Result<Url> {
             };
             (
                 "code",
-                grants::issue_code(&guard.store, &form.by.member, &consent).await?,
+                grants::issue_code(&auth.store, &form.by.member, &consent).await?,
             )
         }
         None => ("error", "access_denied".to_owned()),
@@ -152,15 +156,15 @@ async fn answer(guard: &Guard, asked: &Asked, form: &Submitted) -> Result<Url> {
     back.query_pairs_mut()
         .append_pair(answer.0, &answer.1)
         .extend_pairs(state)
-        .append_pair("iss", guard.issuer());
+        .append_pair("iss", auth.issuer());
     Ok(back)
 }
 
-impl Asked {
+impl AuthorizeRequest {
     /// The most that this member could agree to.
-    fn check(&self, guard: &Guard, member: &Member) -> Result<Consent> {
+    fn check(&self, auth: &AgentAuth, member: &Member) -> Result<Consent> {
         let refuse = |why: &str| Error::invalid(format!("the app that sent you here {why}"));
-        let client = Client::of(&self.client_id, guard.store.vault());
+        let client = Client::of(&self.client_id, auth.store.vault());
         let client = client.ok_or_else(|| {
             refuse("is not registered with this gateway; add the server to it again")
         })?;
@@ -178,11 +182,11 @@ impl Asked {
         let resource = self
             .resource
             .clone()
-            .unwrap_or_else(|| guard.address(Resource::McpOauth));
-        let audience = guard.audience(&resource).ok_or_else(|| {
+            .unwrap_or_else(|| auth.address(Resource::McpOauth));
+        let audience = auth.audience(&resource).ok_or_else(|| {
             refuse(&format!(
                 "named a `resource` that is not served here; give it `{}`",
-                guard.address(Resource::Mcp)
+                auth.address(Resource::Mcp)
             ))
         })?;
 

@@ -26,7 +26,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Fault, Guard};
+use super::{AgentAuth, OAuthError};
 
 const CODE_LIFETIME: Duration = Duration::from_mins(5);
 const ACCESS_LIFETIME: Duration = Duration::from_hours(1);
@@ -92,24 +92,24 @@ pub async fn issue_code(store: &Store, member: &Member, consent: &Consent) -> Re
 }
 
 pub async fn token(
-    State(guard): State<Guard>,
+    State(auth): State<AgentAuth>,
     request: Result<Form<TokenRequest>, FormRejection>,
-) -> Result<Response, Fault> {
+) -> Result<Response, OAuthError> {
     let Form(request) =
-        request.map_err(|cause| Fault::new("invalid_request", cause.body_text()))?;
+        request.map_err(|cause| OAuthError::new("invalid_request", cause.body_text()))?;
     match request.grant_type.as_str() {
-        "authorization_code" => exchange(&guard, &request).await,
-        "refresh_token" => refresh(&guard, &request).await,
-        _ => Err(Fault::new(
+        "authorization_code" => exchange(&auth, &request).await,
+        "refresh_token" => refresh(&auth, &request).await,
+        _ => Err(OAuthError::new(
             "unsupported_grant_type",
             "the grant types are authorization_code and refresh_token",
         )),
     }
 }
 
-async fn exchange(guard: &Guard, request: &TokenRequest) -> Result<Response, Fault> {
-    let code = hash(&guard.store, &request.code);
-    let mut tx = guard.store.begin().await?;
+async fn exchange(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, OAuthError> {
+    let code = hash(&auth.store, &request.code);
+    let mut tx = auth.store.begin().await?;
     tx.lock(&code).await?;
     let select = tx.sql(
         "SELECT org_id, member_id, consent, token_id FROM oauth_codes WHERE hash = $1 AND \
@@ -117,12 +117,12 @@ async fn exchange(guard: &Guard, request: &TokenRequest) -> Result<Response, Fau
     );
     let found = select
         .bind(&code)
-        .bind(guard.store.clock().now())
+        .bind(auth.store.clock().now())
         .optional()
         .await?;
     let (org, member, Json(consent), used_for): (OrgId, MemberId, Json<Consent>, Option<TokenId>) =
         found.ok_or_else(|| refused("the code is unknown, or has expired"))?;
-    request.check_against(guard, &consent)?;
+    request.check_against(auth, &consent)?;
     if BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&request.code_verifier)) != consent.challenge {
         return Err(refused("the code_verifier does not fit the code_challenge"));
     }
@@ -167,13 +167,13 @@ async fn exchange(guard: &Guard, request: &TokenRequest) -> Result<Response, Fau
     Ok(rotate(tx, &random_token(), org, token.id, &consent).await?)
 }
 
-async fn refresh(guard: &Guard, request: &TokenRequest) -> Result<Response, Fault> {
+async fn refresh(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, OAuthError> {
     let (family, current) = request.refresh_token.split_once('.').unwrap_or_default();
-    let mut tx = guard.store.begin().await?;
+    let mut tx = auth.store.begin().await?;
     let grant = find(&mut tx, family).await?;
     let grant = grant.ok_or_else(|| refused("the refresh token is unknown, expired or revoked"))?;
-    request.check_against(guard, &grant.consent.0)?;
-    let shown = hash(&guard.store, current);
+    request.check_against(auth, &grant.consent.0)?;
+    let shown = hash(&auth.store, current);
     if shown == grant.current_hash {
         return Ok(rotate(tx, family, grant.org_id, grant.token_id, &grant.consent.0).await?);
     }
@@ -191,18 +191,15 @@ async fn refresh(guard: &Guard, request: &TokenRequest) -> Result<Response, Faul
 
 /// RFC 7009. Either of a grant's tokens ends all of it, and one that is unknown is no error.
 pub async fn revoke(
-    State(guard): State<Guard>,
+    State(auth): State<AgentAuth>,
     Form(Revocation { token }): Form<Revocation>,
-) -> Result<(), Fault> {
+) -> Result<(), OAuthError> {
     let mut held = None;
-    for resource in guard.resources() {
-        held =
-            held.or(
-                tokens::authenticate_at(&guard.store, &token, Some(&guard.address(resource)))
-                    .await?,
-            );
+    for resource in auth.resources() {
+        held = held
+            .or(tokens::authenticate_at(&auth.store, &token, Some(&auth.address(resource))).await?);
     }
-    let mut tx = guard.store.begin().await?;
+    let mut tx = auth.store.begin().await?;
     let granted = find(&mut tx, token.split_once('.').unwrap_or_default().0).await?;
     let granted = granted.map(|grant| (grant.org_id, grant.token_id));
     if let Some((org, token)) = granted.or(held.map(|bearer| (bearer.member.org.id, bearer.id))) {
@@ -212,16 +209,16 @@ pub async fn revoke(
 }
 
 impl TokenRequest {
-    fn check_against(&self, guard: &Guard, consent: &Consent) -> Result<(), Fault> {
+    fn check_against(&self, auth: &AgentAuth, consent: &Consent) -> Result<(), OAuthError> {
         if self.client_id != consent.client_id {
             return Err(refused("it was issued to another client_id"));
         }
         if self
             .resource
             .as_ref()
-            .is_some_and(|named| guard.audience(named).as_ref() != Some(&consent.audience))
+            .is_some_and(|named| auth.audience(named).as_ref() != Some(&consent.audience))
         {
-            return Err(Fault::new(
+            return Err(OAuthError::new(
                 "invalid_target",
                 format!("the grant is for {}", consent.audience),
             ));
@@ -287,8 +284,8 @@ async fn end(mut tx: Tx, org: OrgId, token: TokenId, why: &str) -> Result<()> {
     tx.commit().await
 }
 
-fn refused(why: &str) -> Fault {
-    Fault::new("invalid_grant", why)
+fn refused(why: &str) -> OAuthError {
+    OAuthError::new("invalid_grant", why)
 }
 
 fn hash(store: &Store, secret: &str) -> String {

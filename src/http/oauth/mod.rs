@@ -1,4 +1,4 @@
-//! The OAuth 2.1 server with which an MCP client gets its token, and the [`Guard`] that checks
+//! The OAuth 2.1 server with which an MCP client gets its token, and the [`AgentAuth`] that checks
 //! tokens.
 //!
 //! - Any program may register. That grants nothing: only a signed-in member can, on the consent
@@ -8,13 +8,14 @@
 //!   other, whose secret lasts an hour and is good for one address. A code or a refresh token that
 //!   is used twice revokes it.
 
+mod auth;
 mod clients;
 mod consent;
 mod grants;
-mod guard;
 
 use assent_base::error::Error;
 use assent_core::tenancy::tokens::Scope;
+pub use auth::{AgentAuth, Refusal, Resource, caller};
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, FromRef},
@@ -22,7 +23,6 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-pub use guard::{Guard, Refusal, Resource, caller};
 use serde_json::{Value, json};
 
 use super::session::Sessions;
@@ -30,17 +30,17 @@ use super::session::Sessions;
 const MAX_BODY_BYTES: usize = 16 << 10;
 const SCOPES: [Scope; 3] = [Scope::Read, Scope::Ask, Scope::PostsWrite];
 
-pub fn routes(guard: &Guard) -> Router {
-    if !guard.config.oauth || guard.resources().next().is_none() {
+pub fn routes(auth: &AgentAuth) -> Router {
+    if !auth.config.oauth || auth.resources().next().is_none() {
         return Router::new();
     }
     let document = |document: Value| get(move || std::future::ready(Json(document.clone())));
     // RFC 8414 puts the issuer's path, if it has one, after the well-known name.
-    let prefix = guard.base.path().trim_end_matches('/');
+    let prefix = auth.base.path().trim_end_matches('/');
     let mut routes = Router::new()
         .route(
             "/.well-known/oauth-authorization-server",
-            document(guard.server_metadata()),
+            document(auth.server_metadata()),
         )
         .route("/oauth/register", post(clients::register))
         .route("/oauth/authorize", get(consent::ask).post(consent::decide))
@@ -48,24 +48,24 @@ pub fn routes(guard: &Guard) -> Router {
         .route("/oauth/revoke", post(grants::revoke));
     if !prefix.is_empty() {
         let path = format!("/.well-known/oauth-authorization-server{prefix}");
-        routes = routes.route(&path, document(guard.server_metadata()));
+        routes = routes.route(&path, document(auth.server_metadata()));
     }
-    for resource in guard.resources() {
+    for resource in auth.resources() {
         let path = format!("/.well-known/oauth-protected-resource/{resource}");
-        routes = routes.route(&path, document(guard.resource_metadata(resource)));
+        routes = routes.route(&path, document(auth.resource_metadata(resource)));
     }
     routes
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(guard.clone())
+        .with_state(auth.clone())
 }
 
-impl FromRef<Guard> for Sessions {
-    fn from_ref(guard: &Guard) -> Self {
-        Self::new(&guard.store, &guard.base)
+impl FromRef<AgentAuth> for Sessions {
+    fn from_ref(auth: &AgentAuth) -> Self {
+        Self::new(&auth.store, &auth.base)
     }
 }
 
-impl Guard {
+impl AgentAuth {
     fn issuer(&self) -> &str {
         self.base.as_str().trim_end_matches('/')
     }
@@ -106,17 +106,17 @@ impl Guard {
 }
 
 /// An error as RFC 6749 words it: its code, and words for the client's developer.
-struct Fault(&'static str, String);
+struct OAuthError(&'static str, String);
 
 const UNAVAILABLE: &str = "temporarily_unavailable";
 
-impl Fault {
+impl OAuthError {
     fn new(code: &'static str, words: impl ToString) -> Self {
         Self(code, words.to_string())
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for OAuthError {
     fn from(error: Error) -> Self {
         if error.is_refusal() {
             return Self::new("invalid_grant", error);
@@ -129,7 +129,7 @@ impl From<Error> for Fault {
     }
 }
 
-impl IntoResponse for Fault {
+impl IntoResponse for OAuthError {
     fn into_response(self) -> Response {
         let status = if self.0 == UNAVAILABLE {
             StatusCode::SERVICE_UNAVAILABLE

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use assent::http::{
-    console::{ROUTES, Route, Verb},
+    console::{ROUTES, Route, RouteMethod},
     page::Audience,
 };
 use assent_core::{
@@ -49,7 +49,7 @@ const FIELDS: &[(&str, &str)] = &[
 
 async fn call(tab: &Tab<'_>, route: &Route, id: &str) -> Seen {
     let path = route.path.replace("{id}", id);
-    if route.verb == Verb::Get {
+    if route.method == RouteMethod::Get {
         tab.get(&path).await
     } else {
         tab.post(&path, FIELDS).await
@@ -80,7 +80,7 @@ async fn nobody_gets_in_and_no_write_passes_without_the_csrf_token() {
     }
     for path in ROUTES
         .iter()
-        .filter(|route| route.verb != Verb::Get)
+        .filter(|route| route.method != RouteMethod::Get)
         .map(|route| route.path)
         .chain(["/sign-out"])
     {
@@ -107,12 +107,12 @@ async fn a_viewer_only_looks_and_a_member_manages_nothing() {
         let section = format!("/{}", route.path.split('/').nth(1).unwrap());
         let is_shared = A_VIEWERS.contains(&&*section) && !route.path.contains("audit");
         let is_refused = async |tab| call(tab, route, "a2aaaaaaaa").await.status == 403;
-        let is_a_viewers = is_shared && (route.verb == Verb::Get || section == "/account");
+        let is_a_viewers = is_shared && (route.method == RouteMethod::Get || section == "/account");
         assert_eq!(
             is_refused(&vic).await,
             !is_a_viewers,
             "{:?} {}",
-            route.verb,
+            route.method,
             route.path
         );
         assert!(is_shared || is_refused(&max).await, "{}", route.path);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use assent::http::console::{ROUTES, Verb};
+use assent::http::console::{ROUTES, RouteMethod};
 use assent_adapter::Sender;
 use assent_core::tenancy::Role;
 use serde_json::json;
@@ -99,7 +99,7 @@ async fn markup_stays_text_on_every_page() {
     let unseen = Vec::from_iter(
         ROUTES
             .iter()
-            .filter(|it| it.verb == Verb::Get && !seen.contains(it.path))
+            .filter(|it| it.method == RouteMethod::Get && !seen.contains(it.path))
             .map(|it| it.path),
     );
     assert!(unseen.is_empty(), "no link leads to {unseen:?}");

@@ -5,35 +5,35 @@ use assent_core::tenancy::{links, members, parse_zone};
 use crate::http::console::{
     form::Field,
     parts::*,
+    request::{Page, PageRequest, PageResult},
     settings::{
         members::{account_name, connect_code},
         tokens,
     },
-    visit::{Page, Shown, Visit},
 };
 
-pub async fn show(visit: Visit<()>) -> Shown {
-    let everywhere = visit
+pub async fn show(request: PageRequest<()>) -> PageResult {
+    let everywhere = request
         .form("/sign-out")
         .hidden("everywhere", true)
         .button("Sign out everywhere");
-    let buttons = html![everywhere, visit.form("/sign-out").button("Sign out")];
-    if visit.session.who.member.is_none() {
+    let buttons = html![everywhere, request.form("/sign-out").button("Sign out")];
+    if request.session.who.member.is_none() {
         let page = Page::new(
             "Operator",
             "You are signed in as this gateway's operator, and as no org's member.",
         );
-        return visit.show(page.buttons(buttons), NOTHING);
+        return request.show(page.buttons(buttons), NOTHING);
     }
-    let visit = &visit.by_member()?;
-    let member = &visit.member;
-    let org = visit.org();
-    let links = links::list(&mut visit.store(), org.id, Some(member.id)).await?;
+    let request = &request.into_member()?;
+    let member = &request.member;
+    let org = request.org();
+    let links = links::list(&mut request.store(), org.id, Some(member.id)).await?;
     let rows = links.iter().map(|link| {
         cells![
             account_name(link),
             &link.bot_name,
-            short(visit.time(link.linked_at))
+            short(request.time(link.linked_at))
         ]
     });
     let unlinked = empty(
@@ -54,23 +54,23 @@ pub async fn show(visit: Visit<()>) -> Shown {
         section(
             "Chat accounts",
             "",
-            visit.form("/account/code").button("Link an account"),
+            request.form("/account/code").button("Link an account"),
             accounts
         ),
         section(
             "Tokens",
             about_tokens,
-            tokens::maker(visit),
-            tokens::listed(visit, Some(member.id)).await?
+            tokens::create_form(request),
+            tokens::listed(request, Some(member.id)).await?
         ),
         card(
-            visit
+            request
                 .form("/account/timezone")
                 .fields([zone])
                 .inline("Save")
         ),
     ];
-    visit.show(
+    request.show(
         Page::new(
             &member.name,
             format!("Your role in {} is {}.", org.name, member.role),
@@ -80,15 +80,15 @@ pub async fn show(visit: Visit<()>) -> Shown {
     )
 }
 
-pub async fn set_timezone(visit: &Visit) -> Shown {
-    let zone = visit.input.get("zone").map(parse_zone).transpose()?;
-    let mut tx = visit.store().begin().await?;
-    members::set_timezone(&mut tx, &visit.member, zone.as_ref()).await?;
+pub async fn set_timezone(request: &PageRequest) -> PageResult {
+    let zone = request.input.get("zone").map(parse_zone).transpose()?;
+    let mut tx = request.store().begin().await?;
+    members::set_timezone(&mut tx, &request.member, zone.as_ref()).await?;
     tx.commit().await?;
-    visit.done("/account", "Saved.")
+    request.redirect("/account", "Saved.")
 }
 
-pub async fn connect(visit: &Visit) -> Shown {
+pub async fn connect(request: &PageRequest) -> PageResult {
     let page = Page::new("Link a chat account", "").buttons(button_to("/account", "Done"));
-    visit.show(page, card(connect_code(visit, &visit.member).await?))
+    request.show(page, card(connect_code(request, &request.member).await?))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::http::console::{
     chart::chart,
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 const RANGES: [u16; 4] = [7, 30, 90, 365];
@@ -16,15 +16,15 @@ fn count(value: &Value) -> String {
     value.as_i64().map(number).unwrap_or_default()
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let days = visit
+pub async fn show(request: &PageRequest) -> PageResult {
+    let days = request
         .input
         .parsed("days")?
         .filter(|days| RANGES.contains(days))
         .unwrap_or(RANGES[1]);
-    let last = visit.org().today(visit.store().clock().now());
+    let last = request.org().today(request.store().clock().now());
     let first = last.saturating_sub(i32::from(days - 1).days());
-    let overview = visit
+    let overview = request
         .read("analyticsOverview", json!({ "from": first, "to": last }))
         .await?;
     let kpis = items(&overview["kpis"]);
@@ -92,15 +92,18 @@ pub async fn show(visit: &Visit) -> Shown {
     );
     let body = html![
         figures,
-        block("grid", html![advice(visit).await, best_times(visit).await]),
-        watched(visit).await
+        block(
+            "grid",
+            html![advice(request).await, best_times(request).await]
+        ),
+        watched(request).await
     ];
-    visit.show(page.tabs(tabs("Range", ranges)), body)
+    request.show(page.tabs(tabs("Range", ranges)), body)
 }
 
 /// Each of these is left out if it has nothing to say, or its tool is closed to the person.
-async fn advice(visit: &Visit) -> Option<Html> {
-    let advice = visit.read("recommendations", json!({})).await.ok()?;
+async fn advice(request: &PageRequest) -> Option<Html> {
+    let advice = request.read("recommendations", json!({})).await.ok()?;
     let advice = Html::from_iter(
         items(&advice["recommendations"])
             .iter()
@@ -109,8 +112,8 @@ async fn advice(visit: &Visit) -> Option<Html> {
     (!advice.is_empty()).then(|| section("Suggestions", "", NOTHING, advice))
 }
 
-async fn best_times(visit: &Visit) -> Option<Html> {
-    let best = visit.read("bestTime", json!({})).await.ok()?;
+async fn best_times(request: &PageRequest) -> Option<Html> {
+    let best = request.read("bestTime", json!({})).await.ok()?;
     let rows = items(&best["bestSlots"])
         .iter()
         .take(BEST_SLOTS)
@@ -137,8 +140,8 @@ async fn best_times(visit: &Visit) -> Option<Html> {
     })
 }
 
-async fn watched(visit: &Visit) -> Option<Html> {
-    let watched = visit.read("watchlist", json!({})).await.ok()?;
+async fn watched(request: &PageRequest) -> Option<Html> {
+    let watched = request.read("watchlist", json!({})).await.ok()?;
     let rows = items(&watched["watchlist"]).iter().map(|it| {
         cells![
             titled(&it["handle"], &it["provider"]),

@@ -7,43 +7,43 @@ use assent_gate::{Action, ActionId, State, ToolError, ToolResult};
 use crate::http::console::{
     form::Field,
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 const HIDDEN: &str = "Its values are not open to you.";
 const PAGE: u32 = 30;
 const SUMMARY_CHARS: usize = 110;
 
-pub fn page(visit: &Visit, here: &str, about: &str) -> Page {
+pub fn page(request: &PageRequest, here: &str, about: &str) -> Page {
     let all = [
         ("Waiting", "/approvals"),
         ("History", "/approvals/history"),
         ("Audit log", "/approvals/audit"),
     ];
-    let theirs = all.into_iter().take(if visit.is_admin() { 3 } else { 2 });
+    let theirs = all.into_iter().take(if request.is_admin() { 3 } else { 2 });
     let links = theirs.map(|(label, path)| (label.to_owned(), path.to_owned(), label == here));
     Page::new("Approvals", about).tabs(tabs("Approvals", links))
 }
 
 /// What waits for the person's answer, and then what of theirs waits for others'.
-async fn theirs(visit: &Visit) -> ToolResult<Vec<Action>> {
-    Ok(<[_; 2]>::from(visit.console.gate.pending(&visit.member).await?).concat())
+async fn theirs(request: &PageRequest) -> ToolResult<Vec<Action>> {
+    Ok(<[_; 2]>::from(request.console.gate.pending(&request.member).await?).concat())
 }
 
-pub async fn waiting(visit: &Visit) -> Shown {
-    let waiting = theirs(visit).await?;
+pub async fn waiting(request: &PageRequest) -> PageResult {
+    let waiting = theirs(request).await?;
     let nothing = "When a write needs your YES, or policy names you as its second approver, it \
                    shows here and in chat.";
     let body = match waiting.is_empty() {
         true => card(empty("Nothing waits for you", nothing)),
         false => waiting
             .iter()
-            .map(|action| in_full(visit, action, true))
+            .map(|action| in_full(request, action, true))
             .collect(),
     };
-    visit.show(
+    request.show(
         page(
-            visit,
+            request,
             "Waiting",
             "Each runs exactly as it is shown here, or not at all.",
         ),
@@ -51,58 +51,61 @@ pub async fn waiting(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn history(visit: &Visit) -> Shown {
-    let actions = visit
+pub async fn history(request: &PageRequest) -> PageResult {
+    let actions = request
         .console
         .gate
-        .actions(visit.org().id, visit.input.parsed("before")?, PAGE)
+        .actions(request.org().id, request.input.parsed("before")?, PAGE)
         .await?;
     let last = actions.last().filter(|_| actions.len() == PAGE as usize);
     let older = last.map(|last| block("row", button_to(&format!("?before={}", last.id), "Older")));
     let page = page(
-        visit,
+        request,
         "History",
         "Every write that was asked for, and how it ended.",
     );
-    visit.show(page, html![card(table_of(visit, &actions).await?), older])
+    request.show(page, html![card(table_of(request, &actions).await?), older])
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let gate = &visit.console.gate;
-    let id = id_of(visit)?;
-    let action = gate.find(visit.org().id, id).await?.ok_or_else(missing)?;
-    let is_theirs = theirs(visit).await?.iter().any(|waiting| waiting.id == id);
-    let body = match gate.visibility(&visit.member).await?.shows(&action) {
-        true => in_full(visit, &action, is_theirs),
-        false => without_values(visit, &action),
+pub async fn show(request: &PageRequest) -> PageResult {
+    let gate = &request.console.gate;
+    let id = id_of(request)?;
+    let action = gate.find(request.org().id, id).await?.ok_or_else(missing)?;
+    let is_theirs = theirs(request)
+        .await?
+        .iter()
+        .any(|waiting| waiting.id == id);
+    let body = match gate.visibility(&request.member).await?.shows(&action) {
+        true => in_full(request, &action, is_theirs),
+        false => without_values(request, &action),
     };
-    visit.show(page(visit, "History", &format!("Request `{id}`")), body)
+    request.show(page(request, "History", &format!("Request `{id}`")), body)
 }
 
-pub async fn approve(visit: &Visit) -> Shown {
-    answer(visit, Verdict::Yes).await
+pub async fn approve(request: &PageRequest) -> PageResult {
+    answer(request, Verdict::Yes).await
 }
 
-pub async fn decline(visit: &Visit) -> Shown {
-    answer(visit, Verdict::No).await
+pub async fn decline(request: &PageRequest) -> PageResult {
+    answer(request, Verdict::No).await
 }
 
-async fn answer(visit: &Visit, verdict: Verdict) -> Shown {
-    let action = visit
+async fn answer(request: &PageRequest, verdict: Verdict) -> PageResult {
+    let action = request
         .console
         .gate
         .answer(
-            &visit.member,
-            id_of(visit)?,
+            &request.member,
+            id_of(request)?,
             verdict,
-            visit.input.owned("reason"),
+            request.input.owned("reason"),
         )
         .await?;
-    visit.report(action, "/approvals").await
+    request.report(action, "/approvals").await
 }
 
-fn id_of(visit: &Visit) -> ToolResult<ActionId> {
-    visit.id.parse().map_err(|_| missing())
+fn id_of(request: &PageRequest) -> ToolResult<ActionId> {
+    request.id.parse().map_err(|_| missing())
 }
 
 fn missing() -> ToolError {
@@ -133,8 +136,8 @@ fn verdict(action: &Action) -> String {
         .to_owned()
 }
 
-pub async fn table_of(visit: &Visit, actions: &[Action]) -> ToolResult<Html> {
-    let visibility = visit.console.gate.visibility(&visit.member).await?;
+pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<Html> {
+    let visibility = request.console.gate.visibility(&request.member).await?;
     let rows = actions.iter().map(|action| {
         let (headline, values) = if visibility.shows(action) {
             in_brief(action)
@@ -151,7 +154,7 @@ pub async fn table_of(visit: &Visit, actions: &[Action]) -> ToolResult<Html> {
         cells![
             what,
             action.requester_name(),
-            short(visit.time(action.created_at)),
+            short(request.time(action.created_at)),
             state(action)
         ]
     });
@@ -185,19 +188,19 @@ fn tools(action: &Action) -> String {
     Vec::from_iter(action.calls().into_iter().map(|call| call.tool)).join(", then ")
 }
 
-fn asked(visit: &Visit, action: &Action) -> Html {
+fn asked(request: &PageRequest, action: &Action) -> Html {
     let words = format!(
         "{} asked {}, {}",
         action.requester_name(),
         action.place(),
-        visit.time(action.created_at)
+        request.time(action.created_at)
     );
     block("row", html![state(action), soft(words)])
 }
 
-fn without_values(visit: &Visit, action: &Action) -> Html {
+fn without_values(request: &PageRequest, action: &Action) -> Html {
     card(html![
-        asked(visit, action),
+        asked(request, action),
         element("h2", "", tools(action)),
         note(HIDDEN),
         prose(verdict(action))
@@ -205,7 +208,7 @@ fn without_values(visit: &Visit, action: &Action) -> Html {
 }
 
 /// Every value, with hidden characters spelt out, as a prompt in chat has them.
-fn in_full(visit: &Visit, action: &Action, is_theirs: bool) -> Html {
+fn in_full(request: &PageRequest, action: &Action, is_theirs: bool) -> Html {
     let steps = action.previews().into_iter().map(|preview| {
         let shown = |value: &str| {
             if value.is_empty() {
@@ -226,9 +229,9 @@ fn in_full(visit: &Visit, action: &Action, is_theirs: bool) -> Html {
         ]
     });
     let is_waiting = action.state.is_waiting();
-    let until = is_waiting.then(|| format!(" It expires {}.", visit.time(action.expires_at)));
+    let until = is_waiting.then(|| format!(" It expires {}.", request.time(action.expires_at)));
     card(html![
-        asked(visit, action),
+        asked(request, action),
         Html::from_iter(steps),
         action
             .warning()
@@ -236,18 +239,18 @@ fn in_full(visit: &Visit, action: &Action, is_theirs: bool) -> Html {
             .map(|warning| notice(Tone::Warn, warning)),
         prose(html![verdict(action), until]),
         action.receipt().map(|receipt| prose(soft(receipt))),
-        is_theirs.then(|| block("row", buttons(visit, action))),
+        is_theirs.then(|| block("row", buttons(request, action))),
     ])
 }
 
-fn buttons(visit: &Visit, action: &Action) -> Html {
-    let form = |verb| visit.form(format!("/approvals/{}/{verb}", action.id));
-    let is_requester = action.requester() == visit.member.id;
+fn buttons(request: &PageRequest, action: &Action) -> Html {
+    let form = |verb| request.form(format!("/approvals/{}/{verb}", action.id));
+    let is_requester = action.requester() == request.member.id;
     let decline = form("decline")
         .fields([Field::text("reason", "Reason").hint("Optional. It goes into the receipt.")]);
     match action.state {
         State::Seconding if is_requester => form("decline").button("Withdraw"),
-        _ if !action.takes_click_from(visit.member.id) => {
+        _ if !action.takes_click_from(request.member.id) => {
             html![
                 decline.dialog("Decline", "Decline"),
                 soft("It was put to you in chat, so say YES there.")

@@ -13,17 +13,17 @@ use super::approvals;
 use crate::http::console::{
     form::Field,
     parts::*,
-    visit::{Shown, Visit, csv},
+    request::{PageRequest, PageResult, csv},
 };
 
 const PAGE: u32 = 40;
 const DETAIL_CHARS: usize = 160;
 
-pub async fn show(visit: &Visit) -> Shown {
+pub async fn show(request: &PageRequest) -> PageResult {
     let head = Field::text("head", "An earlier head")
         .hint("Optional. It shows whether the log's end was cut off since.");
     let about = note("Each entry's hash covers the one before it. This walks the whole chain.");
-    let check = visit
+    let check = request
         .form("/approvals/audit/check")
         .about(about)
         .fields([head])
@@ -33,35 +33,39 @@ pub async fn show(visit: &Visit) -> Shown {
         check.dialog("Check the chain", "Check")
     ];
     let page = approvals::page(
-        visit,
+        request,
         "Audit log",
         "Who asked, who decided, what ran, and every change of a setting.",
     );
-    visit.show(
+    request.show(
         page.buttons(buttons),
-        card(entries(visit, visit.org().id, Some(&visit.member)).await?),
+        card(entries(request, request.org().id, Some(&request.member)).await?),
     )
 }
 
 /// The page that the query's `before` names, newest first, as an admin may see it, or in full for
 /// the operator.
-pub async fn entries<M>(visit: &Visit<M>, org: OrgId, admin: Option<&Member>) -> ToolResult<Html> {
-    let entries = match visit.input.parsed::<u32>("before")? {
+pub async fn entries<M>(
+    request: &PageRequest<M>,
+    org: OrgId,
+    admin: Option<&Member>,
+) -> ToolResult<Html> {
+    let entries = match request.input.parsed::<u32>("before")? {
         Some(before) => {
             let count = before.saturating_sub(1).min(PAGE);
             audit::page(
-                visit.store(),
+                request.store(),
                 org,
                 i64::from(before) - i64::from(count) - 1,
                 count,
             )
             .await?
         }
-        None => audit::latest(visit.store(), org, PAGE).await?,
+        None => audit::latest(request.store(), org, PAGE).await?,
     };
     let entries = match admin {
         Some(admin) => {
-            visit
+            request
                 .console
                 .gate
                 .visibility(admin)
@@ -84,7 +88,7 @@ pub async fn entries<M>(visit: &Visit<M>, org: OrgId, admin: Option<&Member>) ->
         cells![
             event,
             short(&entry.actor),
-            short(visit.time(entry.at)),
+            short(request.time(entry.at)),
             soft(entry.seq.to_string())
         ]
     });
@@ -99,22 +103,22 @@ pub async fn entries<M>(visit: &Visit<M>, org: OrgId, admin: Option<&Member>) ->
     ])
 }
 
-pub async fn check(visit: &Visit) -> Shown {
+pub async fn check(request: &PageRequest) -> PageResult {
     let head = audit::verify(
-        visit.store(),
-        visit.org().id,
-        visit.input.parsed::<Head>("head")?.as_ref(),
+        request.store(),
+        request.org().id,
+        request.input.parsed::<Head>("head")?.as_ref(),
     )
     .await?;
     let words = format!(
         "All {} entries are intact. Keep this head elsewhere, for the next check:\n{head}",
         head.seq
     );
-    visit.done("/approvals/audit", words)
+    request.redirect("/approvals/audit", words)
 }
 
-pub async fn export(visit: &Visit) -> Shown {
-    let visibility = visit.console.gate.visibility(&visit.member).await?;
+pub async fn export(request: &PageRequest) -> PageResult {
+    let visibility = request.console.gate.visibility(&request.member).await?;
     let redact = move |entries| {
         let visibility = visibility.clone();
         async move { visibility.redact(entries).await }
@@ -122,8 +126,8 @@ pub async fn export(visit: &Visit) -> Shown {
     Ok(csv(
         "audit",
         Body::from_stream(audit::export_filtered(
-            visit.store(),
-            visit.org().id,
+            request.store(),
+            request.org().id,
             Format::Csv,
             redact,
         )),

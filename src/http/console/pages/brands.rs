@@ -12,23 +12,23 @@ use crate::http::console::{
     form::{Field, capital},
     input::Input,
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/knowledge/brands";
 
-pub async fn list(visit: &Visit) -> Shown {
-    let all = brands::all(&mut visit.store(), visit.org().id).await?;
-    let cards = Html::from_iter(all.iter().map(|brand| about(visit, brand)));
+pub async fn list(request: &PageRequest) -> PageResult {
+    let all = brands::all(&mut request.store(), request.org().id).await?;
+    let cards = Html::from_iter(all.iter().map(|brand| about(request, brand)));
     let nothing = empty(
         "No brands yet",
         "An admin adds one, and says how it writes. The agent then writes that way.",
     );
-    let add = visit
+    let add = request
         .form(HERE)
         .primary()
         .fields([Field::text("name", "Name").required()]);
-    let add = visit.is_admin().then(|| {
+    let add = request.is_admin().then(|| {
         add.fields(voice_fields(&Voice::default()))
             .dialog("Add a brand", "Add")
     });
@@ -37,10 +37,10 @@ pub async fn list(visit: &Visit) -> Shown {
     } else {
         block("grid", cards)
     };
-    visit.show(knowledge::page("Brands").buttons(add), body)
+    request.show(knowledge::page("Brands").buttons(add), body)
 }
 
-fn about(visit: &Visit, brand: &Brand) -> Html {
+fn about(request: &PageRequest, brand: &Brand) -> Html {
     let Voice {
         instructions,
         language,
@@ -54,12 +54,12 @@ fn about(visit: &Visit, brand: &Brand) -> Html {
         .iter()
         .map(|(platform, text)| (capital(platform), prose(text)));
     let path = format!("{HERE}/{}", brand.id);
-    let edit = visit.form(&path).fields(voice_fields(&brand.voice.0));
+    let edit = request.form(&path).fields(voice_fields(&brand.voice.0));
     let edit = edit.fields([Field::checkbox("enabled", "It can be used", brand.enabled)]);
     let edit = edit.fields(
         (!brand.is_default).then(|| Field::checkbox("default", "Make it the default", false)),
     );
-    let on_platform = visit.form(format!("{path}/platform")).fields([
+    let on_platform = request.form(format!("{path}/platform")).fields([
         Field::text("platform", "Platform")
             .required()
             .hint("Such as linkedin or x."),
@@ -69,7 +69,7 @@ fn about(visit: &Visit, brand: &Brand) -> Html {
     let buttons = html![
         edit.dialog("Edit", "Save"),
         on_platform.dialog("On one platform", "Save"),
-        visit.form(format!("{path}/remove")).confirm(
+        request.form(format!("{path}/remove")).confirm(
             "Remove",
             format!("{}'s posts stay, with no brand.", brand.name)
         ),
@@ -80,7 +80,7 @@ fn about(visit: &Visit, brand: &Brand) -> Html {
     ];
     let inside = html![
         facts(usual.into_iter().chain(by_platform)),
-        visit.is_admin().then(|| block("row", buttons))
+        request.is_admin().then(|| block("row", buttons))
     ];
     section(&brand.name, "", badges, inside)
 }
@@ -102,39 +102,39 @@ fn voice(input: &Input) -> Voice {
     }
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let mut tx = visit.store().begin().await?;
+pub async fn add(request: &PageRequest) -> PageResult {
+    let mut tx = request.store().begin().await?;
     let edit = Edit {
-        voice: voice(&visit.input),
+        voice: voice(&request.input),
         ..Edit::default()
     };
     let brand = brands::add(
         &mut tx,
-        visit.org().id,
-        visit.actor(),
-        visit.input.need("name")?,
+        request.org().id,
+        request.actor(),
+        request.input.need("name")?,
         edit,
     )
     .await?;
     tx.commit().await?;
-    visit.done(HERE, format!("Added {}.", brand.name))
+    request.redirect(HERE, format!("Added {}.", brand.name))
 }
 
-pub async fn edit(visit: &Visit) -> Shown {
-    let input = &visit.input;
+pub async fn edit(request: &PageRequest) -> PageResult {
+    let input = &request.input;
     let edit = Edit {
         voice: voice(input),
         enabled: Some(input.has("enabled")),
         make_default: input.has("default"),
     };
-    change(visit, edit).await
+    change(request, edit).await
 }
 
-pub async fn set_platform(visit: &Visit) -> Shown {
+pub async fn set_platform(request: &PageRequest) -> PageResult {
     change(
-        visit,
+        request,
         Edit {
-            voice: voice_on_platform(&visit.input)?,
+            voice: voice_on_platform(&request.input)?,
             ..Edit::default()
         },
     )
@@ -149,16 +149,23 @@ fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
     })
 }
 
-async fn change(visit: &Visit, edit: Edit) -> Shown {
-    let mut tx = visit.store().begin().await?;
-    let brand = brands::change(&mut tx, visit.org().id, visit.actor(), &visit.id, edit).await?;
+async fn change(request: &PageRequest, edit: Edit) -> PageResult {
+    let mut tx = request.store().begin().await?;
+    let brand = brands::change(
+        &mut tx,
+        request.org().id,
+        request.actor(),
+        &request.id,
+        edit,
+    )
+    .await?;
     tx.commit().await?;
-    visit.done(HERE, format!("Saved {}.", brand.name))
+    request.redirect(HERE, format!("Saved {}.", brand.name))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let mut tx = visit.store().begin().await?;
-    let brand = brands::remove(&mut tx, visit.org().id, visit.actor(), &visit.id).await?;
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let mut tx = request.store().begin().await?;
+    let brand = brands::remove(&mut tx, request.org().id, request.actor(), &request.id).await?;
     tx.commit().await?;
-    visit.done(HERE, format!("Removed {}.", brand.name))
+    request.redirect(HERE, format!("Removed {}.", brand.name))
 }

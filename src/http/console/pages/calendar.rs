@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 use super::posts;
 use crate::http::console::{
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 const PAGE: usize = 50;
 const MOST_PAGES: usize = 10;
 
-pub async fn show(visit: &Visit) -> Shown {
-    let today = visit.today();
-    let zone = visit.zone();
-    let day: Date = visit.input.parsed("week")?.unwrap_or(today);
+pub async fn show(request: &PageRequest) -> PageResult {
+    let today = request.today();
+    let zone = request.zone();
+    let day: Date = request.input.parsed("week")?.unwrap_or(today);
     let monday = day.saturating_sub(day.weekday().to_monday_zero_offset().days());
     let sunday = monday.saturating_add(6.days());
 
@@ -23,7 +23,7 @@ pub async fn show(visit: &Visit) -> Shown {
     let mut is_cut = false;
     for page in 1..=MOST_PAGES {
         let args = json!({ "startDate": monday, "endDate": sunday, "limit": PAGE, "page": page });
-        let listed = visit.read("listPosts", args).await?;
+        let listed = request.read("listPosts", args).await?;
         week.extend_from_slice(items(&listed["posts"]));
         is_cut = !listed["nextPage"].is_null();
         if !is_cut {
@@ -75,7 +75,7 @@ pub async fn show(visit: &Visit) -> Shown {
         go("Earlier", -1),
         button_to("/calendar", "Today"),
         go("Later", 1),
-        posts::composer(visit).await?
+        posts::composer(request).await?
     ];
     let span = format!(
         "{} to {}",
@@ -97,7 +97,7 @@ pub async fn show(visit: &Visit) -> Shown {
             "Nothing is planned this week. Write a post, or ask the agent to plan some."
         )),
     ];
-    visit.show(
+    request.show(
         page.buttons(buttons)
             .view(json!({ "view": "calendar", "calendarWeek": monday, "visiblePostIds": ids })),
         body,

@@ -8,14 +8,14 @@ use super::posts;
 use crate::http::console::{
     form::{Field, Form, capital},
     parts::*,
-    visit::{Page, Shown, Visit, given},
+    request::{Page, PageRequest, PageResult, given},
 };
 
 const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];
 
 /// For a post's form. It offers none where the tool is closed to the person.
-pub async fn choice(visit: &Visit) -> Field {
-    let listed = visit
+pub async fn choice(request: &PageRequest) -> Field {
+    let listed = request
         .read("campaignDashboard", json!({}))
         .await
         .unwrap_or_default();
@@ -46,8 +46,8 @@ fn state(campaign: &Value) -> Html {
     }
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let listed = visit.read("campaignDashboard", json!({})).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let listed = request.read("campaignDashboard", json!({})).await?;
     let rows = items(&listed["campaigns"]).iter().map(|it| {
         let name = element(
             "strong",
@@ -64,13 +64,13 @@ pub async fn list(visit: &Visit) -> Shown {
         "No campaigns yet",
         "Make one to give a run of posts a name, goals and tagged links.",
     );
-    let new = with_fields(visit.form("/campaigns").primary(), &Value::Null)
+    let new = with_fields(request.form("/campaigns").primary(), &Value::Null)
         .dialog("New campaign", "Create");
     let cut = (listed["cutShort"] == true).then(|| note("Only the newest are listed."));
     let page =
         Page::new("Campaigns", "Runs of posts with a goal.").view(json!({ "view": "campaigns" }));
-    visit.show(
-        page.buttons(visit.for_writers(new)),
+    request.show(
+        page.buttons(request.for_writers(new)),
         html![
             card(table(&["Name", "Starts", "Ends", "State"], rows, nothing)),
             cut
@@ -78,12 +78,15 @@ pub async fn list(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let campaign = visit
-        .read("campaignDashboard", json!({ "id": visit.id }))
+pub async fn show(request: &PageRequest) -> PageResult {
+    let campaign = request
+        .read("campaignDashboard", json!({ "id": request.id }))
         .await?;
-    let listed = visit
-        .read("listPosts", json!({ "campaignId": visit.id, "limit": 50 }))
+    let listed = request
+        .read(
+            "listPosts",
+            json!({ "campaignId": request.id, "limit": 50 }),
+        )
         .await?;
     let details = &campaign["details"];
     let posts = items(&listed["posts"]);
@@ -152,10 +155,15 @@ pub async fn show(visit: &Visit) -> Shown {
             "beside",
             html![section("Goals", "", NOTHING, goals), card(about)]
         ),
-        section("Posts", "", NOTHING, posts::table_of(visit, posts, nothing)),
+        section(
+            "Posts",
+            "",
+            NOTHING,
+            posts::table_of(request, posts, nothing)
+        ),
     ];
 
-    let form = |verb| visit.form(format!("/campaigns/{}/{verb}", plain(&campaign["id"])));
+    let form = |verb| request.form(format!("/campaigns/{}/{verb}", plain(&campaign["id"])));
     let is_archived = campaign["archived"] == true;
     let buttons = html![
         with_fields(form("edit"), &campaign).dialog("Edit", "Save"),
@@ -166,9 +174,9 @@ pub async fn show(visit: &Visit) -> Shown {
     let ids = Vec::from_iter(posts.iter().map(|post| &post["id"]));
     let view =
         json!({ "view": "campaign", "selectedCampaignId": campaign["id"], "visiblePostIds": ids });
-    visit.show(
+    request.show(
         Page::new(plain(&campaign["name"]), "")
-            .buttons(visit.for_writers(buttons))
+            .buttons(request.for_writers(buttons))
             .view(view),
         body,
     )
@@ -206,7 +214,7 @@ fn with_fields(form: Form, campaign: &Value) -> Form {
 }
 
 /// A field that was left empty is null, which clears it.
-fn fields(Visit { input, .. }: &Visit) -> ToolResult<Value> {
+fn fields(PageRequest { input, .. }: &PageRequest) -> ToolResult<Value> {
     let mut goals = Vec::new();
     for metric in GOALS {
         goals.extend(
@@ -222,29 +230,29 @@ fn fields(Visit { input, .. }: &Visit) -> ToolResult<Value> {
     }))
 }
 
-pub async fn create(visit: &Visit) -> Shown {
-    visit
-        .write("campaignCreate", given(fields(visit)?), "/campaigns")
+pub async fn create(request: &PageRequest) -> PageResult {
+    request
+        .write("campaignCreate", given(fields(request)?), "/campaigns")
         .await
 }
 
-pub async fn edit(visit: &Visit) -> Shown {
-    update(visit, fields(visit)?).await
+pub async fn edit(request: &PageRequest) -> PageResult {
+    update(request, fields(request)?).await
 }
 
-pub async fn archive(visit: &Visit) -> Shown {
+pub async fn archive(request: &PageRequest) -> PageResult {
     update(
-        visit,
-        json!({ "archived": visit.input.text("archived") == "true" }),
+        request,
+        json!({ "archived": request.input.text("archived") == "true" }),
     )
     .await
 }
 
-async fn update(visit: &Visit, mut changes: Value) -> Shown {
-    changes["id"] = visit
-        .read("campaignDashboard", json!({ "id": visit.id }))
+async fn update(request: &PageRequest, mut changes: Value) -> PageResult {
+    changes["id"] = request
+        .read("campaignDashboard", json!({ "id": request.id }))
         .await?["id"]
         .take();
     let page = format!("/campaigns/{}", plain(&changes["id"]));
-    visit.write("campaignUpdate", changes, &page).await
+    request.write("campaignUpdate", changes, &page).await
 }

@@ -8,7 +8,7 @@ use super::posts;
 use crate::http::console::{
     form::Field,
     parts::*,
-    visit::{Page, Shown, Visit, given},
+    request::{Page, PageRequest, PageResult, given},
 };
 
 const STATUSES: [(&str, &str); 3] = [
@@ -18,19 +18,19 @@ const STATUSES: [(&str, &str); 3] = [
 ];
 const POST_CHARS: usize = 70;
 
-pub async fn list(visit: &Visit) -> Shown {
-    let status = visit.input.get("status").unwrap_or(STATUSES[0].0);
-    let inbox = visit
+pub async fn list(request: &PageRequest) -> PageResult {
+    let status = request.input.get("status").unwrap_or(STATUSES[0].0);
+    let inbox = request
         .read(
             "commentsInbox",
-            json!({ "status": status, "cursor": visit.input.get("after") }),
+            json!({ "status": status, "cursor": request.input.get("after") }),
         )
         .await?;
-    let members = members::all(&mut visit.store(), visit.org().id).await?;
+    let members = members::all(&mut request.store(), request.org().id).await?;
     let comments = Html::from_iter(
         items(&inbox["comments"])
             .iter()
-            .map(|comment| one(visit, comment, &members)),
+            .map(|comment| one(request, comment, &members)),
     );
     let nothing = "Comments come in from Bluesky and Mastodon channels, a few minutes after they \
                    are written.";
@@ -52,17 +52,17 @@ pub async fn list(visit: &Visit) -> Shown {
         },
         next.map(|next| block("row", button_to(&next, "Older"))),
     ];
-    visit.show(
+    request.show(
         Page::new("Comments", "What people wrote under your posts.").tabs(tabs("Status", filters)),
         body,
     )
 }
 
-fn one(visit: &Visit, comment: &Value, members: &[Member]) -> Html {
+fn one(request: &PageRequest, comment: &Value, members: &[Member]) -> Html {
     let written = &comment["untrusted"];
     let post = &comment["post"];
     let assignee = plain(&comment["assigneeId"]);
-    let form = |verb| visit.form(format!("/comments/{}/{verb}", plain(&comment["id"])));
+    let form = |verb| request.form(format!("/comments/{}/{verb}", plain(&comment["id"])));
     let mark = |status, label| {
         (comment["status"] != status).then(|| form("mark").hidden("status", status).button(label))
     };
@@ -92,7 +92,7 @@ fn one(visit: &Visit, comment: &Value, members: &[Member]) -> Html {
     );
     let when = format!(
         "{} · {} · under ",
-        visit.time_of(&comment["createdAt"]),
+        request.time_of(&comment["createdAt"]),
         plain(&comment["channel"]["name"])
     );
     card(html![
@@ -104,23 +104,23 @@ fn one(visit: &Visit, comment: &Value, members: &[Member]) -> Html {
             ]
         ),
         prose(&written["content"]),
-        visit.for_writers(block("row", buttons)),
+        request.for_writers(block("row", buttons)),
     ])
 }
 
-pub async fn reply(visit: &Visit) -> Shown {
-    visit
+pub async fn reply(request: &PageRequest) -> PageResult {
+    request
         .write(
             "commentReply",
-            json!({ "commentId": visit.id, "message": visit.input.prose("message") }),
+            json!({ "commentId": request.id, "message": request.input.prose("message") }),
             "/comments",
         )
         .await
 }
 
-pub async fn mark(visit: &Visit) -> Shown {
-    let status = visit.input.get("status");
-    let assignee = status.is_none().then(|| visit.input.text("assignee"));
-    let args = json!({ "commentIds": [visit.id], "status": status, "assigneeId": assignee });
-    visit.write("commentMark", given(args), "/comments").await
+pub async fn mark(request: &PageRequest) -> PageResult {
+    let status = request.input.get("status");
+    let assignee = status.is_none().then(|| request.input.text("assignee"));
+    let args = json!({ "commentIds": [request.id], "status": status, "assigneeId": assignee });
+    request.write("commentMark", given(args), "/comments").await
 }

@@ -16,7 +16,7 @@ use crate::{
     http::console::{
         form::{Field, Form},
         parts::*,
-        visit::{Page, Shown, Visit},
+        request::{Page, PageRequest, PageResult},
     },
     removal,
     removal::{Thing, Work},
@@ -32,21 +32,21 @@ pub fn page(tab: &str) -> Page {
     .tabs(tabs("Files", links))
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let words = visit.input.text("words");
-    let number = visit.input.parsed("page")?.unwrap_or(NonZeroU16::MIN);
-    let found = visit
+pub async fn list(request: &PageRequest) -> PageResult {
+    let words = request.input.text("words");
+    let number = request.input.parsed("page")?.unwrap_or(NonZeroU16::MIN);
+    let found = request
         .read("filesSearch", json!({ "query": words, "page": number }))
         .await?;
-    let work = if visit.is_admin() {
-        visit.console.removals.work_of(visit.org().id).await?
+    let work = if request.is_admin() {
+        request.console.removals.work_of(request.org().id).await?
     } else {
         Work::default()
     };
     let tiles = Html::from_iter(
         items(&found["files"])
             .iter()
-            .map(|file| tile(visit, file, &work)),
+            .map(|file| tile(request, file, &work)),
     );
     let nothing = empty(
         "No files here",
@@ -70,7 +70,7 @@ pub async fn list(visit: &Visit) -> Shown {
         },
         (found["more"] == true).then(|| block("row", button_to(&next, "More"))),
     ];
-    let upload = visit.form("/files").primary().fields([
+    let upload = request.form("/files").primary().fields([
         Field::typed("file", "file", "File")
             .required()
             .hint(format!("Up to {}.", spell_size(MAX_BYTES))),
@@ -81,18 +81,20 @@ pub async fn list(visit: &Visit) -> Shown {
     let source = Field::typed("url", "url", "Address")
         .required()
         .hint("Of a picture or an MP4 video.");
-    let import = visit
+    let import = request
         .form("/files/import")
         .fields([source])
         .dialog("Import", "Import");
     let buttons = html![
-        visit.for_writers(import),
-        visit.is_admin().then(|| upload.dialog("Upload", "Upload"))
+        request.for_writers(import),
+        request
+            .is_admin()
+            .then(|| upload.dialog("Upload", "Upload"))
     ];
-    visit.show(page("Library").buttons(buttons), body)
+    request.show(page("Library").buttons(buttons), body)
 }
 
-fn tile(visit: &Visit, file: &Value, work: &Work) -> Html {
+fn tile(request: &PageRequest, file: &Value, work: &Work) -> Html {
     let path = format!("/files/{}", plain(&file["id"]));
     let name = plain(&file["name"]);
     let face = if file["type"] == "image" {
@@ -110,40 +112,40 @@ fn tile(visit: &Visit, file: &Value, work: &Work) -> Html {
         .parse()
         .map(|id| work.waiting_on(Thing::File(id)))
         .unwrap_or_default();
-    let remove = visit
+    let remove = request
         .form(format!("{path}/remove"))
         .confirm_removal(format!("{name} is deleted for good."), &waiting);
     card(html![
         block("face", face),
         titled(link_as("quiet", &path, name), about),
-        visit.is_admin().then_some(remove)
+        request.is_admin().then_some(remove)
     ])
 }
 
-pub async fn download(visit: &Visit) -> Shown {
+pub async fn download(request: &PageRequest) -> PageResult {
     let file = files::find(
-        &mut visit.store(),
-        &Access::library(visit.org().id),
-        &visit.id,
+        &mut request.store(),
+        &Access::library(request.org().id),
+        &request.id,
     )
     .await?;
-    Ok(http::files::send(&visit.console.files, &file).await?)
+    Ok(http::files::send(&request.console.files, &file).await?)
 }
 
-pub async fn import(visit: &Visit) -> Shown {
-    visit
+pub async fn import(request: &PageRequest) -> PageResult {
+    request
         .write(
             "uploadFromUrlTool",
-            json!({ "url": visit.input.text("url") }),
+            json!({ "url": request.input.text("url") }),
             "/files",
         )
         .await
 }
 
-pub async fn upload(visit: &Visit, body: Body) -> Shown {
-    let library = &visit.console.files;
-    let input = &visit.input;
-    let org = visit.org().id;
+pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
+    let library = &request.console.files;
+    let input = &request.input;
+    let org = request.org().id;
     let details = Details {
         name: input.need("name")?.to_owned(),
         folder: input.text("folder").to_owned(),
@@ -151,30 +153,34 @@ pub async fn upload(visit: &Visit, body: Body) -> Shown {
         alt: input.owned("alt"),
         ..Details::default()
     };
-    visit.check_unfrozen_admin().await?;
+    request.check_unfrozen_admin().await?;
     library.check_library_room(org).await?;
     let staged = library
         .stage(StreamReader::new(
             body.into_data_stream().map_err(std::io::Error::other),
         ))
         .await?;
-    let mut tx = visit.store().begin().await?;
+    let mut tx = request.store().begin().await?;
     // A large file takes a while to arrive.
-    visit.require_unfrozen_admin(&mut tx).await?;
+    request.require_unfrozen_admin(&mut tx).await?;
     let file = library.add(&mut tx, org, staged, details).await?;
-    audit::record(&mut tx, org, visit.actor(), "file.added", file.to_json()).await?;
+    audit::record(&mut tx, org, request.actor(), "file.added", file.to_json()).await?;
     tx.commit().await?;
-    visit.done("/files", format!("Added {file}."))
+    request.redirect("/files", format!("Added {file}."))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    visit.check_unfrozen_admin().await?;
+pub async fn remove(request: &PageRequest) -> PageResult {
+    request.check_unfrozen_admin().await?;
     let file = files::find(
-        &mut visit.store(),
-        &Access::library(visit.org().id),
-        &visit.id,
+        &mut request.store(),
+        &Access::library(request.org().id),
+        &request.id,
     )
     .await?;
-    let ended = visit.console.removals.file(visit.actor(), &file).await?;
-    visit.done("/files", removal::report(&file, &ended))
+    let ended = request
+        .console
+        .removals
+        .file(request.actor(), &file)
+        .await?;
+    request.redirect("/files", removal::report(&file, &ended))
 }

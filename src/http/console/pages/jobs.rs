@@ -7,13 +7,13 @@ use super::files;
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/files/jobs";
 
-pub async fn list(visit: &Visit) -> Shown {
-    let recent = jobs::recent(&mut visit.store(), visit.org().id, None).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let recent = jobs::recent(&mut request.store(), request.org().id, None).await?;
     let rows = recent.iter().map(|job| {
         let shown = job.to_json();
         let tone = match shown["status"].as_str() {
@@ -27,7 +27,7 @@ pub async fn list(visit: &Visit) -> Shown {
                 html![&shown["provider"], " ", &shown["model"]]
             ),
             &job.member,
-            short(visit.time(job.created_at)),
+            short(request.time(job.created_at)),
             titled(
                 badge(tone, capital(&plain(&shown["status"]))),
                 job.error.as_ref()
@@ -37,27 +37,26 @@ pub async fn list(visit: &Visit) -> Shown {
                 .map(|file| button_to(&format!("/files/{file}"), "Open")),
         ]
     });
-    let setup = visit.console.media.setup(visit.org().id).await?;
+    let setup = request.console.media.setup(request.org().id).await?;
     let make = setup.default_for(Operation::Image).ok().map(|provider| {
         let cost = note(&format!(
             "{} makes it, for about {}.",
             provider.vendor.name,
             provider.price(Operation::Image)
         ));
-        let form =
-            visit
-                .form(HERE)
-                .primary()
-                .about(cost)
-                .fields([Field::area("prompt", "What it shows").required()]);
+        let form = request
+            .form(HERE)
+            .primary()
+            .about(cost)
+            .fields([Field::area("prompt", "What it shows").required()]);
         form.dialog("Make a picture", "Make it")
     });
     let nothing = empty(
         "No media jobs yet",
         "Once an admin has added a media provider, ask the agent for a picture.",
     );
-    let page = files::page("Media jobs").buttons(visit.for_writers(make.into()));
-    visit.show(
+    let page = files::page("Media jobs").buttons(request.for_writers(make.into()));
+    request.show(
         page,
         card(table(
             &["Job", "Asked by", "When", "State", ""],
@@ -67,11 +66,11 @@ pub async fn list(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn make_picture(visit: &Visit) -> Shown {
-    visit
+pub async fn make_picture(request: &PageRequest) -> PageResult {
+    request
         .write(
             "generateImageTool",
-            json!({ "prompt": visit.input.prose("prompt") }),
+            json!({ "prompt": request.input.prose("prompt") }),
             HERE,
         )
         .await

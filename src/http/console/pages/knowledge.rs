@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::http::console::{
     form::{Field, Form, capital},
     parts::*,
-    visit::{Page, Shown, Visit, given},
+    request::{Page, PageRequest, PageResult, given},
 };
 
 const HERE: &str = "/knowledge";
@@ -30,23 +30,23 @@ pub fn page(tab: &str) -> Page {
     .tabs(tabs("Knowledge", links))
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let documents = sources::list(&mut visit.store(), visit.org().id, Kind::Document).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let documents = sources::list(&mut request.store(), request.org().id, Kind::Document).await?;
     let nothing = empty(
         "No documents yet",
         "Add a handbook or a page of questions, and the agent answers from it.",
     );
-    let rows = documents.iter().map(|document| row(visit, document));
+    let rows = documents.iter().map(|document| row(request, document));
     let words = Field::typed("search", "words", "Search as the agent does")
-        .value(visit.input.text("words"));
+        .value(request.input.text("words"));
     let body = html![
         Form::new(HERE, None).fields([words]).button("Search"),
-        found(visit).await?,
+        found(request).await?,
         card(table(&["Document", "Chunks", "Added", ""], rows, nothing)),
-        block("row", index_state(visit, visit.org()).await),
+        block("row", index_state(request, request.org()).await),
     ];
     let title = || Field::text("title", "Title").hint("By default its first heading, or its name.");
-    let add = visit
+    let add = request
         .form(HERE)
         .about(note("Give an address or a text."))
         .fields([
@@ -59,38 +59,40 @@ pub async fn list(visit: &Visit) -> Shown {
         spell_size(documents::MAX_BYTES as u64)
     );
     let file = Field::typed("file", "file", "File").required().hint(kinds);
-    let upload = visit
+    let upload = request
         .form("/knowledge/upload")
         .primary()
         .fields([file, title()]);
     let buttons = html![
-        visit.for_writers(add.dialog("Add a page or a text", "Add")),
-        visit.is_admin().then(|| upload.dialog("Upload", "Upload"))
+        request.for_writers(add.dialog("Add a page or a text", "Add")),
+        request
+            .is_admin()
+            .then(|| upload.dialog("Upload", "Upload"))
     ];
-    visit.show(page("Documents").buttons(buttons), body)
+    request.show(page("Documents").buttons(buttons), body)
 }
 
-fn row(visit: &Visit, document: &Source) -> Vec<Html> {
+fn row(request: &PageRequest, document: &Source) -> Vec<Html> {
     let consequence = format!("The agent no longer finds {}.", document.title);
-    let remove = visit
+    let remove = request
         .form(format!("{HERE}/{}/remove", document.id))
         .confirm("Remove", consequence);
     cells![
         titled(
             &document.title,
-            visit.is_admin().then_some(&document.origin)
+            request.is_admin().then_some(&document.origin)
         ),
         number(document.chunks.into()),
-        short(visit.time(document.added_at)),
-        visit.is_admin().then_some(remove),
+        short(request.time(document.added_at)),
+        request.is_admin().then_some(remove),
     ]
 }
 
-async fn found(visit: &Visit) -> ToolResult<Option<Html>> {
-    let Some(words) = visit.input.get("words") else {
+async fn found(request: &PageRequest) -> ToolResult<Option<Html>> {
+    let Some(words) = request.input.get("words") else {
         return Ok(None);
     };
-    let found = visit.read("ragSearch", json!({ "query": words })).await?;
+    let found = request.read("ragSearch", json!({ "query": words })).await?;
     let hit = |hit: &Value| {
         let kind = capital(&plain(&hit["sourceType"]).replace('_', " "));
         cells![
@@ -112,8 +114,8 @@ async fn found(visit: &Visit) -> ToolResult<Option<Html>> {
 }
 
 /// Whether an org's index can be searched by meaning.
-pub async fn index_state<M>(visit: &Visit<M>, org: &Org) -> Html {
-    match visit.console.knowledge.backlog(org).await {
+pub async fn index_state<M>(request: &PageRequest<M>, org: &Org) -> Html {
+    match request.console.knowledge.backlog(org).await {
         Ok(0) => badge(Tone::Good, "Searched by keyword and meaning"),
         Ok(waiting) => badge(
             Tone::Info,
@@ -126,48 +128,51 @@ pub async fn index_state<M>(visit: &Visit<M>, org: &Org) -> Html {
     }
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let text = visit.input.has("text").then(|| visit.input.prose("text"));
+pub async fn add(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let text = request
+        .input
+        .has("text")
+        .then(|| request.input.prose("text"));
     if input.has("url") == text.is_some() {
         return Err(ToolError::invalid("fill in either the address or the text"));
     }
     let args = json!({ "url": input.get("url"), "text": text, "title": input.get("title") });
-    visit.write("knowledgeAdd", given(args), HERE).await
+    request.write("knowledgeAdd", given(args), HERE).await
 }
 
-pub async fn upload(visit: &Visit, body: Body) -> Shown {
-    let knowledge = &visit.console.knowledge;
-    let name = visit.input.need("name")?;
+pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
+    let knowledge = &request.console.knowledge;
+    let name = request.input.need("name")?;
     let bytes = to_bytes(body, documents::MAX_BYTES)
         .await
         .map_err(|_| documents::too_large())?;
     let text = knowledge
-        .read(Document::new(name, bytes), visit.input.get("title"))
+        .read(Document::new(name, bytes), request.input.get("title"))
         .await?;
-    visit.check_unfrozen_admin().await?;
-    visit
+    request.check_unfrozen_admin().await?;
+    request
         .console
         .gate
-        .require_own_yes_is_enough(&visit.member, "knowledgeAdd")
+        .require_own_yes_is_enough(&request.member, "knowledgeAdd")
         .await?;
     let (source, saved) = knowledge
         .add(
-            visit.org().id,
-            visit.actor(),
+            request.org().id,
+            request.actor(),
             &sources::file_origin(name),
             &text,
         )
         .await?;
-    visit.done(HERE, format!("{saved}: {}.", source.title))
+    request.redirect(HERE, format!("{saved}: {}.", source.title))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    visit.check_unfrozen_admin().await?;
-    let source = visit
+pub async fn remove(request: &PageRequest) -> PageResult {
+    request.check_unfrozen_admin().await?;
+    let source = request
         .console
         .knowledge
-        .remove(visit.org().id, visit.actor(), &visit.id)
+        .remove(request.org().id, request.actor(), &request.id)
         .await?;
-    visit.done(HERE, format!("Removed {}.", source.title))
+    request.redirect(HERE, format!("Removed {}.", source.title))
 }

@@ -13,18 +13,18 @@ use super::{audit, knowledge};
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
+    request::{Page, PageRequest, PageResult},
     settings::{budgets, prompts, providers},
-    visit::{Page, Shown, Visit},
 };
 
 const HERE: &str = "/admin/ai-settings";
 
-pub async fn show(visit: &Visit<()>) -> Shown {
-    let mut store = visit.store();
+pub async fn show(request: &PageRequest<()>) -> PageResult {
+    let mut store = request.store();
     let orgs = orgs::all(&mut store).await?;
     let mut rows = Vec::new();
     for org in &orgs {
-        let settings = visit.console.ai.settings(org.id).await?;
+        let settings = request.console.ai.settings(org.id).await?;
         let outages = assent_ai::outages(store, org.id).await?;
         let health = settings
             .providers
@@ -62,28 +62,28 @@ pub async fn show(visit: &Visit<()>) -> Shown {
         block(
             "grid",
             html![
-                budget(visit, &orgs).await?,
-                governance(visit),
-                retrieval(visit).await
+                budget(request, &orgs).await?,
+                governance(request),
+                retrieval(request).await
             ]
         ),
-        prompts::templates(visit, None, &format!("{HERE}/prompts")).await?,
+        prompts::templates(request, None, &format!("{HERE}/prompts")).await?,
     ];
     let page = Page::new(
         "Operator",
         "Every org on this gateway, and what applies to them all.",
     );
-    visit.show(
+    request.show(
         page.buttons(link_as("button primary", "/setup/org", "Set up an org")),
         body,
     )
 }
 
-async fn budget(visit: &Visit<()>, orgs: &[Org]) -> ToolResult<Html> {
-    let instance = InstanceCap::load(visit.store()).await?;
+async fn budget(request: &PageRequest<()>, orgs: &[Org]) -> ToolResult<Html> {
+    let instance = InstanceCap::load(request.store()).await?;
     let lines = match &instance {
         Some(instance) => instance
-            .lines(visit.store())
+            .lines(request.store())
             .await?
             .iter()
             .map(budgets::gauge)
@@ -98,7 +98,7 @@ async fn budget(visit: &Visit<()>, orgs: &[Org]) -> ToolResult<Html> {
         "Tell the admins of",
         orgs.iter().map(|org| (org.id, &org.name)),
     );
-    let form = visit
+    let form = request
         .form(format!("{HERE}/budget"))
         .about(note("With both amounts empty, the cap is removed."));
     let form = form.fields(budgets::cap_fields(
@@ -115,8 +115,8 @@ async fn budget(visit: &Visit<()>, orgs: &[Org]) -> ToolResult<Html> {
     ))
 }
 
-fn governance(visit: &Visit<()>) -> Html {
-    let config = &visit.console.config;
+fn governance(request: &PageRequest<()>) -> Html {
+    let config = &request.console.config;
     let switch = |is_on| {
         if is_on {
             badge(Tone::Good, "On")
@@ -144,12 +144,12 @@ fn governance(visit: &Visit<()>) -> Html {
     )
 }
 
-async fn retrieval(visit: &Visit<()>) -> Html {
-    let vectors = match visit.console.knowledge.check_vector_store().await {
+async fn retrieval(request: &PageRequest<()>) -> Html {
+    let vectors = match request.console.knowledge.check_vector_store().await {
         Ok(name) => badge(Tone::Good, name),
         Err(lack) => html![badge(Tone::Warn, "None"), note(&capital(&lack.message))],
     };
-    let deadline = spell_duration(visit.console.config.pipeline.timeout);
+    let deadline = spell_duration(request.console.config.pipeline.timeout);
     let settings = facts([
         ("Vector store", vectors),
         ("Pipeline deadline", deadline.into()),
@@ -162,44 +162,44 @@ async fn retrieval(visit: &Visit<()>) -> Html {
     )
 }
 
-async fn find(visit: &Visit<()>, id: &str) -> ToolResult<Org> {
+async fn find(request: &PageRequest<()>, id: &str) -> ToolResult<Org> {
     let id = id
         .parse()
         .map_err(|_| ToolError::not_found("there is no such org"))?;
-    Ok(orgs::get(&mut visit.store(), id).await?)
+    Ok(orgs::get(&mut request.store(), id).await?)
 }
 
-pub async fn set_budget(visit: &Visit<()>) -> Shown {
-    let change = budgets::cap_change(&visit.input)?;
-    let org = find(visit, visit.input.need("org")?).await?;
+pub async fn set_budget(request: &PageRequest<()>) -> PageResult {
+    let change = budgets::cap_change(&request.input)?;
+    let org = find(request, request.input.need("org")?).await?;
     if change.daily.or(change.monthly).is_some() {
-        InstanceCap::set(visit.store(), org.id, change).await?;
+        InstanceCap::set(request.store(), org.id, change).await?;
     }
     for period in budgets::left_empty(change) {
-        if InstanceCap::load(visit.store())
+        if InstanceCap::load(request.store())
             .await?
             .is_some_and(|it| it.cap.0.limits().any(|(set, _)| set == period))
         {
-            InstanceCap::remove(visit.store(), Some(period)).await?;
+            InstanceCap::remove(request.store(), Some(period)).await?;
         }
     }
-    visit.done(HERE, "Saved.")
+    request.redirect(HERE, "Saved.")
 }
 
-pub async fn save_prompt(visit: &Visit<()>) -> Shown {
-    prompts::save_for(visit, None, Actor::Operator, HERE).await
+pub async fn save_prompt(request: &PageRequest<()>) -> PageResult {
+    prompts::save_for(request, None, Actor::Operator, HERE).await
 }
 
-pub async fn remove_prompt(visit: &Visit<()>) -> Shown {
-    prompts::remove_for(visit, None, Actor::Operator, HERE).await
+pub async fn remove_prompt(request: &PageRequest<()>) -> PageResult {
+    prompts::remove_for(request, None, Actor::Operator, HERE).await
 }
 
-pub async fn org(visit: &Visit<()>) -> Shown {
-    let org = find(visit, &visit.id).await?;
-    let settings = visit.console.ai.settings(org.id).await?;
-    let outages = assent_ai::outages(visit.store(), org.id).await?;
+pub async fn org(request: &PageRequest<()>) -> PageResult {
+    let org = find(request, &request.id).await?;
+    let settings = request.console.ai.settings(org.id).await?;
+    let outages = assent_ai::outages(request.store(), org.id).await?;
     let rows = settings.providers.iter().map(|provider| {
-        let check = visit
+        let check = request
             .form(format!("{HERE}/orgs/{}/check", org.id))
             .hidden("provider", &provider.name);
         let name = titled(&provider.name, settings.uses_of(provider).join(", "));
@@ -215,12 +215,12 @@ pub async fn org(visit: &Visit<()>) -> Shown {
         rows,
         empty("AI is off", "Its admins add a provider in their settings."),
     );
-    let anew = visit.form(format!("{HERE}/orgs/{}/reindex", org.id));
+    let anew = request.form(format!("{HERE}/orgs/{}/reindex", org.id));
     let anew = anew.confirm(
         "Embed anew",
         "Every chunk goes to the org's embedding model again, at the org's cost.",
     );
-    let index = block("row", knowledge::index_state(visit, &org).await);
+    let index = block("row", knowledge::index_state(request, &org).await);
     let body = html![
         section(
             "Providers",
@@ -238,38 +238,38 @@ pub async fn org(visit: &Visit<()>) -> Shown {
             "Audit log",
             "",
             NOTHING,
-            audit::entries(visit, org.id, None).await?
+            audit::entries(request, org.id, None).await?
         ),
     ];
-    visit.show(
+    request.show(
         Page::new(&org.name, "").buttons(button_to(HERE, "All orgs")),
         body,
     )
 }
 
-pub async fn check(visit: &Visit<()>) -> Shown {
-    let org = find(visit, &visit.id).await?;
-    let name = visit.input.need("provider")?;
-    visit
+pub async fn check(request: &PageRequest<()>) -> PageResult {
+    let org = find(request, &request.id).await?;
+    let name = request.input.need("provider")?;
+    request
         .console
         .ai
         .check_provider(&org, name)
         .await
         .map_err(providers::refusal)?;
-    visit.done(
+    request.redirect(
         &format!("{HERE}/orgs/{}", org.id),
         format!("{name} answered."),
     )
 }
 
-pub async fn reindex(visit: &Visit<()>) -> Shown {
-    let org = find(visit, &visit.id).await?;
-    let chunks = visit
+pub async fn reindex(request: &PageRequest<()>) -> PageResult {
+    let org = find(request, &request.id).await?;
+    let chunks = request
         .console
         .knowledge
         .reindex(&org, Actor::Operator)
         .await?;
-    visit.done(
+    request.redirect(
         &format!("{HERE}/orgs/{}", org.id),
         format!("Embedding {}.", count(chunks, "chunk")),
     )

@@ -8,16 +8,16 @@ use serde_json::json;
 use super::{approvals, posts, setup};
 use crate::http::console::{
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 const LATEST: usize = 5;
 /// The most that a tool lists at once.
 const COUNTED: usize = 50;
 
-pub async fn show(visit: Visit<()>) -> Shown {
-    if visit.session.who.member.is_none() {
-        let is_new = orgs::all(&mut visit.store()).await?.is_empty();
+pub async fn show(request: PageRequest<()>) -> PageResult {
+    if request.session.who.member.is_none() {
+        let is_new = orgs::all(&mut request.store()).await?.is_empty();
         return Ok(Redirect::to(if is_new {
             "/setup/org"
         } else {
@@ -25,27 +25,27 @@ pub async fn show(visit: Visit<()>) -> Shown {
         })
         .into_response());
     }
-    let visit = &visit.by_member()?;
-    let gate = &visit.console.gate;
-    let org = visit.org();
-    let (waiting, _) = gate.pending(&visit.member).await?;
+    let request = &request.into_member()?;
+    let gate = &request.console.gate;
+    let org = request.org();
+    let (waiting, _) = gate.pending(&request.member).await?;
     // The firewall or a policy may close either tool, which then leaves its figure out.
-    let queue = visit
+    let queue = request
         .read(
             "listPosts",
             json!({ "state": "scheduled", "limit": COUNTED }),
         )
         .await
         .ok();
-    let inbox = visit
+    let inbox = request
         .read(
             "commentsInbox",
             json!({ "status": "needs_reply", "limit": COUNTED }),
         )
         .await
         .ok();
-    let today = org.today(visit.store().clock().now());
-    let spend = ledger::spend(visit.store(), org.id, today.first_of_month(), today, &[]).await?;
+    let today = org.today(request.store().clock().now());
+    let spend = ledger::spend(request.store(), org.id, today.first_of_month(), today, &[]).await?;
 
     let count = |count: usize| {
         if count >= COUNTED {
@@ -76,7 +76,7 @@ pub async fn show(visit: Visit<()>) -> Shown {
             "Comments to answer",
             count(items(&inbox["comments"]).len())
         )),
-        if visit.is_admin() {
+        if request.is_admin() {
             link_as("card", "/settings/budgets", spent)
         } else {
             card(spent)
@@ -92,13 +92,13 @@ pub async fn show(visit: Visit<()>) -> Shown {
                 "Coming up",
                 "",
                 button_to("/calendar", "Calendar"),
-                posts::table_of(visit, next, NOTHING),
+                posts::table_of(request, next, NOTHING),
             )
         });
     let latest =
-        approvals::table_of(visit, &gate.actions(org.id, None, LATEST as u32).await?).await?;
+        approvals::table_of(request, &gate.actions(org.id, None, LATEST as u32).await?).await?;
     let body = html![
-        setup::reminder(visit).await?,
+        setup::reminder(request).await?,
         block("figures", figures),
         section(
             "Latest actions",
@@ -112,7 +112,7 @@ pub async fn show(visit: Visit<()>) -> Shown {
         &org.name,
         "Reads run at once. Nothing is changed without a YES.",
     );
-    visit.show(
+    request.show(
         page.buttons(link_as("button primary", "/agents", "Ask the agent")),
         body,
     )

@@ -10,7 +10,7 @@ use crate::http::console::{
     chart::chart,
     form::{Field, capital},
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 const WHEN: &str = "As you would say it: tomorrow 9am, fri 17:30, or 2027-03-05 09:00.";
@@ -36,7 +36,7 @@ pub fn state(post: &Value) -> (Tone, &'static str) {
     }
 }
 
-pub fn table_of(visit: &Visit, posts: &[Value], otherwise: Html) -> Html {
+pub fn table_of(request: &PageRequest, posts: &[Value], otherwise: Html) -> Html {
     let rows = posts.iter().map(|post| {
         let (tone, state) = state(post);
         let text = plain(&post["contentPreview"]);
@@ -48,19 +48,19 @@ pub fn table_of(visit: &Visit, posts: &[Value], otherwise: Html) -> Html {
         cells![
             text,
             &post["integration"]["name"],
-            short(visit.time_of(&post["publishDate"])),
+            short(request.time_of(&post["publishDate"])),
             badge(tone, state)
         ]
     });
     table(&["Post", "Channel", "When", "State"], rows, otherwise)
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let which = visit.input.get("state").unwrap_or("all");
-    let listed = visit
+pub async fn list(request: &PageRequest) -> PageResult {
+    let which = request.input.get("state").unwrap_or("all");
+    let listed = request
         .read(
             "listPosts",
-            json!({ "state": which, "page": visit.input.parsed::<u32>("page")? }),
+            json!({ "state": which, "page": request.input.parsed::<u32>("page")? }),
         )
         .await?;
     let posts = items(&listed["posts"]);
@@ -77,21 +77,21 @@ pub async fn list(visit: &Visit) -> Shown {
     let page = Page::new("Posts", "Drafts, what is scheduled, and what went out.")
         .tabs(tabs("State", filters));
     let body = html![
-        card(table_of(visit, posts, nothing)),
+        card(table_of(request, posts, nothing)),
         next.map(|next| block("row", button_to(&next, "More")))
     ];
-    visit.show(page.buttons(composer(visit).await?).view(view), body)
+    request.show(page.buttons(composer(request).await?).view(view), body)
 }
 
-pub async fn composer(visit: &Visit) -> ToolResult<Html> {
-    let channels = channels::all(&mut visit.store(), visit.org().id).await?;
+pub async fn composer(request: &PageRequest) -> ToolResult<Html> {
+    let channels = channels::all(&mut request.store(), request.org().id).await?;
     if channels.is_empty() {
-        return Ok(visit
+        return Ok(request
             .is_admin()
             .then(|| link_as("button primary", "/settings/channels/new", "Add a channel"))
             .into());
     }
-    let pictures = visit
+    let pictures = request
         .read("filesSearch", json!({ "type": "image" }))
         .await
         .unwrap_or_default();
@@ -103,7 +103,7 @@ pub async fn composer(visit: &Visit) -> ToolResult<Html> {
         ("draft", "Save it as a draft"),
         ("now", "Publish it now"),
     ];
-    let form = visit.form("/posts").primary().fields([
+    let form = request.form("/posts").primary().fields([
         Field::select(
             "channel",
             "Channel",
@@ -118,15 +118,15 @@ pub async fn composer(visit: &Visit) -> ToolResult<Html> {
     let form = form.more([
         Field::select("picture", "Picture", pictures).or_none("None"),
         Field::text("alt", "What the picture shows"),
-        campaigns::choice(visit).await,
+        campaigns::choice(request).await,
     ]);
     let follow_ups =
         (1..=MORE_ITEMS).map(|n| Field::area(&format!("text.{n}"), &format!("Follow-up {n}")));
-    Ok(visit.for_writers(form.more(follow_ups).dialog("New post", "Confirm")))
+    Ok(request.for_writers(form.more(follow_ups).dialog("New post", "Confirm")))
 }
 
-pub async fn create(visit: &Visit) -> Shown {
-    let input = &visit.input;
+pub async fn create(request: &PageRequest) -> PageResult {
+    let input = &request.input;
     let mut first = json!({ "content": input.prose("text.0") });
     if let Some(picture) = input.get("picture") {
         first["attachments"] = json!([picture]);
@@ -149,7 +149,7 @@ pub async fn create(visit: &Visit) -> Shown {
         "integrationId": input.get("channel"), "type": input.text("type"), "date": date, "postsAndComments": thread,
         "campaignId": input.get("campaign"),
     });
-    visit
+    request
         .write(
             "schedulePostTool",
             json!({ "socialPost": [entry] }),
@@ -158,12 +158,12 @@ pub async fn create(visit: &Visit) -> Shown {
         .await
 }
 
-async fn read(visit: &Visit) -> ToolResult<Value> {
-    visit.read("getPost", json!({ "id": visit.id })).await
+async fn read(request: &PageRequest) -> ToolResult<Value> {
+    request.read("getPost", json!({ "id": request.id })).await
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let post = read(visit).await?;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let post = read(request).await?;
     let (tone, state) = state(&post);
     let thread = items(&post["posts"]);
     let texts = thread.iter().map(|item| {
@@ -188,7 +188,7 @@ pub async fn show(visit: &Visit) -> Shown {
         ("State", badge(tone, state)),
         (
             "When",
-            visit.time_of(&post["posts"][0]["publishDate"]).into(),
+            request.time_of(&post["posts"][0]["publishDate"]).into(),
         ),
         ("Campaign", campaign.into()),
         ("Reviewed by", (&approval["by"]).into()),
@@ -198,24 +198,24 @@ pub async fn show(visit: &Visit) -> Shown {
     let body = html![
         post["error"].as_str().map(|error| notice(Tone::Bad, error)),
         block("beside", html![card(Html::from_iter(texts)), card(about)]),
-        figures(visit).await,
+        figures(request).await,
     ];
     let view = json!({ "view": "post", "currentPostId": post["group"], "selectedCampaignId": post["campaignId"] });
     let page = Page::new(
         format!("Post on {}", plain(&post["channel"])),
         format!("`{}`", plain(&post["group"])),
     );
-    visit.show(
-        page.buttons(visit.for_writers(buttons(visit, &post).await))
+    request.show(
+        page.buttons(request.for_writers(buttons(request, &post).await))
             .view(view),
         body,
     )
 }
 
 /// Nothing, for a post that has none.
-async fn figures(visit: &Visit) -> Option<Html> {
-    let figures = visit
-        .read("analyticsPost", json!({ "postId": visit.id }))
+async fn figures(request: &PageRequest) -> Option<Html> {
+    let figures = request
+        .read("analyticsPost", json!({ "postId": request.id }))
         .await
         .ok()?;
     let charts = figures["metrics"]
@@ -251,8 +251,8 @@ async fn figures(visit: &Visit) -> Option<Html> {
         .map(|charts| block("grid", charts))
 }
 
-async fn buttons(visit: &Visit, post: &Value) -> Html {
-    let form = |verb| visit.form(format!("{}/{verb}", path(&post["group"])));
+async fn buttons(request: &PageRequest, post: &Value) -> Html {
+    let form = |verb| request.form(format!("{}/{verb}", path(&post["group"])));
     let is_draft = post["state"] == "DRAFT";
     let is_out = post["state"] == "PUBLISHED" || post["state"] == "PUBLISHING";
     let texts = items(&post["posts"]).iter().enumerate().map(|(n, item)| {
@@ -276,7 +276,7 @@ async fn buttons(visit: &Visit, post: &Value) -> Html {
     ];
     let unqueue = (!is_draft).then(|| Field::checkbox("as_draft", "Make it a draft again", false));
     let live = is_out.then(|| Field::checkbox("live", "Also take it down from its network", false));
-    let campaign = campaigns::choice(visit)
+    let campaign = campaigns::choice(request)
         .await
         .value(plain(&post["campaignId"]));
     html![
@@ -304,8 +304,8 @@ async fn buttons(visit: &Visit, post: &Value) -> Html {
 }
 
 /// Pictures stay with their items.
-pub async fn edit(visit: &Visit) -> Shown {
-    let post = read(visit).await?;
+pub async fn edit(request: &PageRequest) -> PageResult {
+    let post = read(request).await?;
     let thread = items(&post["posts"])
         .iter()
         .enumerate()
@@ -317,52 +317,56 @@ pub async fn edit(visit: &Visit) -> Shown {
                         .map(|picture| plain(&picture[key])),
                 )
             };
-            let text = visit.input.prose(&format!("text.{n}"));
+            let text = request.input.prose(&format!("text.{n}"));
             let files = of("file");
             (!text.is_empty() || !files.is_empty())
                 .then(|| json!({ "content": text, "attachments": files, "altTexts": of("alt") }))
         });
-    let args = json!({ "id": visit.id, "postsAndComments": Vec::from_iter(thread) });
-    visit.write("editPost", args, &path(&post["group"])).await
+    let args = json!({ "id": request.id, "postsAndComments": Vec::from_iter(thread) });
+    request.write("editPost", args, &path(&post["group"])).await
 }
 
-pub async fn reschedule(visit: &Visit) -> Shown {
-    let args = json!({ "id": visit.id, "date": visit.input.text("date"), "asDraft": visit.input.has("as_draft") });
-    visit
-        .write("reschedulePost", args, &path(&read(visit).await?["group"]))
+pub async fn reschedule(request: &PageRequest) -> PageResult {
+    let args = json!({ "id": request.id, "date": request.input.text("date"), "asDraft": request.input.has("as_draft") });
+    request
+        .write(
+            "reschedulePost",
+            args,
+            &path(&read(request).await?["group"]),
+        )
         .await
 }
 
-pub async fn review(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let verdict = visit.input.text("verdict");
+pub async fn review(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let verdict = request.input.text("verdict");
     let args = json!({
-        "postId": visit.id, "schedule": verdict == "schedule", "reject": verdict == "reject", "note": input.get("note"),
+        "postId": request.id, "schedule": verdict == "schedule", "reject": verdict == "reject", "note": input.get("note"),
         "date": input.get("date").filter(|_| verdict == "schedule"),
     });
-    visit
-        .write("approveDraft", args, &path(&read(visit).await?["group"]))
+    request
+        .write("approveDraft", args, &path(&read(request).await?["group"]))
         .await
 }
 
-pub async fn tag(visit: &Visit) -> Shown {
-    let post = read(visit).await?;
-    let (action, campaign) = match (visit.input.get("campaign"), post["campaignId"].as_str()) {
+pub async fn tag(request: &PageRequest) -> PageResult {
+    let post = read(request).await?;
+    let (action, campaign) = match (request.input.get("campaign"), post["campaignId"].as_str()) {
         (Some(chosen), _) => ("tag", chosen),
         (None, Some(former)) => ("untag", former),
-        (None, None) => return visit.done(&path(&post["group"]), "It is in no campaign."),
+        (None, None) => return request.redirect(&path(&post["group"]), "It is in no campaign."),
     };
-    let args = json!({ "campaignId": campaign, "action": action, "entityType": "post", "entityId": visit.id });
-    visit
+    let args = json!({ "campaignId": campaign, "action": action, "entityType": "post", "entityId": request.id });
+    request
         .write("campaignTag", args, &path(&post["group"]))
         .await
 }
 
-pub async fn delete(visit: &Visit) -> Shown {
-    visit
+pub async fn delete(request: &PageRequest) -> PageResult {
+    request
         .write(
             "deletePost",
-            json!({ "group": visit.id, "live": visit.input.has("live") }),
+            json!({ "group": request.id, "live": request.input.has("live") }),
             "/posts",
         )
         .await

@@ -13,8 +13,8 @@ use serde_json::json;
 use crate::http::console::{
     form::Field,
     parts::*,
+    request::{Page, PageRequest, PageResult},
     settings::{bots, members::connect_code, providers},
-    visit::{Page, Shown, Visit},
 };
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
@@ -35,17 +35,17 @@ const STEPS: [(Step, &str); 5] = [
     (Step::Message, "First message"),
 ];
 
-async fn done(visit: &Visit) -> ToolResult<Vec<Step>> {
-    let mut store = visit.store();
-    let org = visit.org().id;
-    let member = visit.member.id;
-    let bots = bots::serving(visit).await?;
+async fn done(request: &PageRequest) -> ToolResult<Vec<Step>> {
+    let mut store = request.store();
+    let org = request.org().id;
+    let member = request.member.id;
+    let bots = bots::serving(request).await?;
     let links = links::list(&mut store, org, Some(member)).await?;
     let steps = [
         (Step::Org, true),
         (
             Step::Provider,
-            !visit.console.ai.settings(org).await?.providers.is_empty(),
+            !request.console.ai.settings(org).await?.providers.is_empty(),
         ),
         (Step::Bot, !bots.is_empty()),
         (
@@ -63,9 +63,9 @@ async fn done(visit: &Visit) -> ToolResult<Vec<Step>> {
 }
 
 /// For an admin's overview, until they can talk to the bot.
-pub async fn reminder(visit: &Visit) -> ToolResult<Option<Html>> {
-    let done = if visit.is_admin() {
-        done(visit).await?
+pub async fn reminder(request: &PageRequest) -> ToolResult<Option<Html>> {
+    let done = if request.is_admin() {
+        done(request).await?
     } else {
         return Ok(None);
     };
@@ -103,16 +103,16 @@ fn progress(done: &[Step], current: Step) -> Html {
     element("ol", "steps", Html::from_iter(steps))
 }
 
-fn frame<M>(visit: &Visit<M>, done: &[Step], current: Step, inside: Html) -> Shown {
+fn frame<M>(request: &PageRequest<M>, done: &[Step], current: Step, inside: Html) -> PageResult {
     let page = Page::new(
         "Set up assent",
         "Five steps, from nothing to a bot that answers you.",
     );
-    visit.show(page, html![progress(done, current), inside])
+    request.show(page, html![progress(done, current), inside])
 }
 
-pub async fn org(visit: &Visit<()>) -> Shown {
-    let form = visit.form("/setup/org").fields([
+pub async fn org(request: &PageRequest<()>) -> PageResult {
+    let form = request.form("/setup/org").fields([
         Field::text("org", "The org's name")
             .required()
             .hint("A team that shares members, tools and keys."),
@@ -124,16 +124,16 @@ pub async fn org(visit: &Visit<()>) -> Shown {
             .hint("Its times are read and shown in this one."),
     ]);
     frame(
-        visit,
+        request,
         &[],
         Step::Org,
         section("Name your org", "", NOTHING, form.inline("Create the org")),
     )
 }
 
-pub async fn create_org(visit: &Visit<()>) -> Shown {
-    let input = &visit.input;
-    let mut tx = visit.store().begin().await?;
+pub async fn create_org(request: &PageRequest<()>) -> PageResult {
+    let input = &request.input;
+    let mut tx = request.store().begin().await?;
     let org = orgs::create(
         &mut tx,
         input.need("org")?,
@@ -156,22 +156,22 @@ pub async fn create_org(visit: &Visit<()>) -> Shown {
         Role::Admin,
     )
     .await?;
-    sign_in::act_as(&mut tx, &visit.session.secret, &admin).await?;
+    sign_in::act_as(&mut tx, &request.session.secret, &admin).await?;
     tx.commit().await?;
-    visit.done(
+    request.redirect(
         "/setup",
         format!("Created {}, with you as its admin.", org.name),
     )
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let done = done(visit).await?;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let done = done(request).await?;
     let next = STEPS
         .iter()
         .map(|(step, _)| *step)
         .find(|step| !done.contains(step))
         .unwrap_or(Step::Message);
-    let step = visit.input.parsed("step")?.unwrap_or(next);
+    let step = request.input.parsed("step")?.unwrap_or(next);
     let skip = |to| {
         button_to(
             &format!("/setup?step={to}"),
@@ -186,21 +186,22 @@ pub async fn show(visit: &Visit) -> Shown {
         Step::Org | Step::Provider => {
             let about = "The agent answers with your org's own key. Commands and approvals work \
                          without one.";
-            let adder = providers::adder(visit, "/setup?step=provider", "/setup?step=bot").await?;
-            section("Add an AI provider", about, skip(Step::Bot), adder)
+            let add_form =
+                providers::add_form(request, "/setup?step=provider", "/setup?step=bot").await?;
+            section("Add an AI provider", about, skip(Step::Bot), add_form)
         }
         Step::Bot => {
-            let adder = bots::adder(visit, "/setup?step=bot", "/setup?step=connect")?;
+            let add_form = bots::add_form(request, "/setup?step=bot", "/setup?step=connect")?;
             section(
                 "Put a bot in your team's chat",
                 "",
                 skip(Step::Connect),
-                adder,
+                add_form,
             )
         }
         Step::Connect => {
             let about = "To the bot, a chat account is nobody until it sends a connect code.";
-            let ask = visit
+            let ask = request
                 .form("/setup/code")
                 .primary()
                 .button("Get my connect code");
@@ -235,7 +236,7 @@ pub async fn show(visit: &Visit) -> Shown {
             )
         }
     };
-    frame(visit, &done, step, inside)
+    frame(request, &done, step, inside)
 }
 
 /// The page's script follows the link as soon as one more step is done.
@@ -243,14 +244,14 @@ fn awaiting(words: &str) -> Html {
     link_as("awaiting", "/setup?step=message", words)
 }
 
-pub async fn connect(visit: &Visit) -> Shown {
+pub async fn connect(request: &PageRequest) -> PageResult {
     let inside = html![
-        connect_code(visit, &visit.member).await?,
+        connect_code(request, &request.member).await?,
         awaiting("Waiting for the code to arrive…")
     ];
     frame(
-        visit,
-        &done(visit).await?,
+        request,
+        &done(request).await?,
         Step::Connect,
         section("Link your chat account", "", NOTHING, inside),
     )

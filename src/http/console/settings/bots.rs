@@ -17,7 +17,7 @@ use crate::{
     http::console::{
         form::{Field, capital},
         parts::*,
-        visit::{Shown, Visit},
+        request::{PageRequest, PageResult},
     },
     removal,
     removal::Thing,
@@ -35,23 +35,23 @@ const SELDOM: [&str; 5] = [
     "sends_per_second",
 ];
 
-pub async fn serving(visit: &Visit) -> ToolResult<Vec<Bot>> {
-    let mut bots = bots::all(&mut visit.store()).await?;
+pub async fn serving(request: &PageRequest) -> ToolResult<Vec<Bot>> {
+    let mut bots = bots::all(&mut request.store()).await?;
     // The terminal's has no platform here.
     let is_hosted = |bot: &Bot| {
-        visit
+        request
             .console
             .platforms
             .iter()
             .any(|platform| platform.name() == bot.platform)
     };
-    bots.retain(|bot| bot.serves(visit.org().id) && is_hosted(bot));
+    bots.retain(|bot| bot.serves(request.org().id) && is_hosted(bot));
     Ok(bots)
 }
 
 /// A bot that serves every org is the operator's.
-fn may_change(visit: &Visit, bot: &Bot) -> bool {
-    visit.is_operator() || bot.org_id == Some(visit.org().id)
+fn may_change(request: &PageRequest, bot: &Bot) -> bool {
+    request.is_operator() || bot.org_id == Some(request.org().id)
 }
 
 pub fn platform_title(name: &str) -> String {
@@ -74,20 +74,20 @@ fn health(bot: &Bot) -> Html {
     titled(badge(tone, state), cause)
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let bots = serving(visit).await?;
-    let removals = &visit.console.removals;
-    let work = if visit.is_operator() {
+pub async fn list(request: &PageRequest) -> PageResult {
+    let bots = serving(request).await?;
+    let removals = &request.console.removals;
+    let work = if request.is_operator() {
         removals.all_work().await?
     } else {
-        removals.work_of(visit.org().id).await?
+        removals.work_of(request.org().id).await?
     };
     let rows = bots.iter().map(|bot| {
         let renew = address(
             "/settings/bots/new",
             &[("kind", &bot.platform), ("name", &bot.name)],
         );
-        let remove = visit.form(format!("{HERE}/{}/remove", bot.name));
+        let remove = request.form(format!("{HERE}/{}/remove", bot.name));
         let remove = remove.confirm_removal(
             format!("{} stops, and every account on it is unlinked.", bot.name),
             &work.waiting_on(Thing::Bot(bot.id)),
@@ -102,12 +102,13 @@ pub async fn list(visit: &Visit) -> Shown {
                 )
             ),
             if bot.org_id.is_some() {
-                visit.org().name.as_str()
+                request.org().name.as_str()
             } else {
                 "Every org"
             },
             health(bot),
-            may_change(visit, bot).then(|| html![button_to(&renew, "Replace credentials"), remove]),
+            may_change(request, bot)
+                .then(|| html![button_to(&renew, "Replace credentials"), remove]),
         ]
     });
     let nothing = empty(
@@ -120,25 +121,25 @@ pub async fn list(visit: &Visit) -> Shown {
         "The accounts through which people talk to assent.",
     );
     let page = page.buttons(link_as("button primary", "/settings/bots/new", "Add a bot"));
-    visit.show(
+    request.show(
         page,
         card(table(&["Bot", "Serves", "Health", ""], rows, nothing)),
     )
 }
 
-pub async fn new(visit: &Visit) -> Shown {
+pub async fn new(request: &PageRequest) -> PageResult {
     let page = page(
         "Bots",
         "Add a bot",
         "Its credentials are checked with the platform, and stored sealed.",
     );
-    visit.show(page, card(adder(visit, "/settings/bots/new", HERE)?))
+    request.show(page, card(add_form(request, "/settings/bots/new", HERE)?))
 }
 
 /// The platforms to choose from, or the form for the one that the query names.
-pub fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
-    let platforms = &visit.console.platforms;
-    let Some(kind) = visit.input.get("kind") else {
+pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Html> {
+    let platforms = &request.console.platforms;
+    let Some(kind) = request.input.get("kind") else {
         return Ok(kinds(
             here,
             platforms
@@ -157,10 +158,10 @@ pub fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
             .into_iter()
             .map(|(_, setting)| Field::setting(setting))
     });
-    let shared = visit
+    let shared = request
         .is_operator()
         .then(|| Field::checkbox("shared", "Let it serve every org", false));
-    let form = visit
+    let form = request
         .form(HERE)
         .hidden("kind", platform.name())
         .hidden("next", next);
@@ -170,7 +171,7 @@ pub fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
         .more(seldom);
     Ok(form
         .more([name_field(
-            visit,
+            request,
             "Left empty, it is named after its platform.",
         )])
         .more(shared)
@@ -179,13 +180,13 @@ pub fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
 
 /// Whoever sets a bot's address or webhook secret can speak as each account on it, and so as their
 /// own second person.
-async fn require_no_second_person_on(visit: &Visit, bot: &Bot) -> ToolResult<()> {
-    let mut store = visit.store();
-    let org = visit.org().id;
+async fn require_no_second_person_on(request: &PageRequest, bot: &Bot) -> ToolResult<()> {
+    let mut store = request.store();
+    let org = request.org().id;
     let links = links::list(&mut store, org, None).await?;
     let carries_others = links
         .iter()
-        .any(|link| link.bot_id == bot.id && link.member_id != visit.member.id);
+        .any(|link| link.bot_id == bot.id && link.member_id != request.member.id);
     if carries_others && seconders(&mut store, org).await?.is_some() {
         return Err(ToolError::forbidden(format!(
             "policy needs a second person and others speak through {}, so only the operator can \
@@ -196,48 +197,48 @@ async fn require_no_second_person_on(visit: &Visit, bot: &Bot) -> ToolResult<()>
     Ok(())
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let platform = enrol::platform(&visit.console.platforms, visit.input.need("kind")?)?;
-    let org = visit.org().id;
-    let name = visit
+pub async fn add(request: &PageRequest) -> PageResult {
+    let platform = enrol::platform(&request.console.platforms, request.input.need("kind")?)?;
+    let org = request.org().id;
+    let name = request
         .input
         .get("name")
         .unwrap_or(platform.name())
         .to_lowercase();
-    let mut settings = visit.input.settings();
-    let known = bots::all(&mut visit.store())
+    let mut settings = request.input.settings();
+    let known = bots::all(&mut request.store())
         .await?
         .into_iter()
         .find(|bot| bot.name == name);
-    if known.as_ref().is_some_and(|bot| !may_change(visit, bot)) {
+    if known.as_ref().is_some_and(|bot| !may_change(request, bot)) {
         return Err(ToolError::invalid(format!(
             "another bot is named {name}; choose a name under More options"
         )));
     }
-    if let Some(bot) = known.as_ref().filter(|_| !visit.is_operator()) {
-        require_no_second_person_on(visit, bot).await?;
+    if let Some(bot) = known.as_ref().filter(|_| !request.is_operator()) {
+        require_no_second_person_on(request, bot).await?;
     }
     let before = known
         .as_ref()
         .filter(|bot| bot.platform == platform.name())
-        .map(|bot| bot.settings(visit.store()));
+        .map(|bot| bot.settings(request.store()));
     let before = before.transpose()?.unwrap_or_default();
     settings.inherit(&before, platform.settings().iter().chain([&bots::PACE]));
     match settings.url(ADDRESS).map_err(refusal)? {
         Some(_) if settings.get(ADDRESS) == before.get(ADDRESS) => {
             settings.network = before.network
         }
-        Some(url) if !visit.is_operator() => {
+        Some(url) if !request.is_operator() => {
             egress::check_public(&url).map_err(ToolError::invalid)?;
             settings.network = egress::PUBLIC_ONLY;
         }
         _ => {}
     }
-    let profile = enrol::check(visit.store(), platform, &mut settings)
+    let profile = enrol::check(request.store(), platform, &mut settings)
         .await
         .map_err(refusal)?;
 
-    let is_shared = visit.is_operator() && visit.input.has("shared");
+    let is_shared = request.is_operator() && request.input.has("shared");
     let only = known.map_or((!is_shared).then_some(org), |bot| bot.org_id);
     let new = NewBot {
         name: &name,
@@ -246,20 +247,20 @@ pub async fn add(visit: &Visit) -> Shown {
         profile: &profile,
         settings: &settings,
     };
-    let steps = enrol::next_steps(platform, &new, visit.console.config.public_url.as_ref());
-    enrol::add(visit.store(), visit.actor(), new).await?;
-    visit.done(
-        next(visit, HERE),
+    let steps = enrol::next_steps(platform, &new, request.console.config.public_url.as_ref());
+    enrol::add(request.store(), request.actor(), new).await?;
+    request.redirect(
+        next(request, HERE),
         format!("Added {}.\n{}", profile.handle, steps.join("\n")).trim_end(),
     )
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let bot = serving(visit)
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let bot = serving(request)
         .await?
         .into_iter()
-        .find(|bot| bot.name == visit.id && may_change(visit, bot));
+        .find(|bot| bot.name == request.id && may_change(request, bot));
     let bot = bot.ok_or_else(|| ToolError::not_found("this org has no such bot of its own"))?;
-    let ended = visit.console.removals.bot(visit.actor(), &bot).await?;
-    visit.done(HERE, removal::report(&bot.name, &ended))
+    let ended = request.console.removals.bot(request.actor(), &bot).await?;
+    request.redirect(HERE, removal::report(&bot.name, &ended))
 }

@@ -13,14 +13,14 @@ use crate::http::console::{
     form::{Field, capital},
     input::Input,
     parts::*,
-    visit::{Shown, Visit, csv},
+    request::{PageRequest, PageResult, csv},
 };
 
 const HERE: &str = "/settings/budgets";
 const DAYS: i32 = 30;
 
-fn range(visit: &Visit) -> (Date, Date) {
-    let today = visit.org().today(visit.store().clock().now());
+fn range(request: &PageRequest) -> (Date, Date) {
+    let today = request.org().today(request.store().clock().now());
     (today.saturating_sub((DAYS - 1).days()), today)
 }
 
@@ -63,14 +63,14 @@ pub fn left_empty(change: CapChange) -> Vec<Period> {
         .collect()
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let store = visit.store();
-    let org = visit.org();
-    let (first, last) = range(visit);
-    let settings = visit.console.ai.settings(org.id).await?;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let store = request.store();
+    let org = request.org();
+    let (first, last) = range(request);
+    let settings = request.console.ai.settings(org.id).await?;
     let lines = budget::standing(store, org).await?;
     let caps = lines.iter().map(|line| {
-        let remove = visit
+        let remove = request
             .form("/settings/budgets/remove")
             .hidden("period", line.period);
         let remove = remove.hidden("provider", line.provider().unwrap_or_default());
@@ -83,7 +83,7 @@ pub async fn show(visit: &Visit) -> Shown {
     let refused = settings
         .refused_by_caps()?
         .into_iter()
-        .filter(|_| visit.console.config.budget.enforce)
+        .filter(|_| request.console.config.budget.enforce)
         .map(|(provider, model)| {
             notice(
                 Tone::Warn,
@@ -142,7 +142,7 @@ pub async fn show(visit: &Visit) -> Shown {
         settings.providers.iter().map(|it| &it.name),
     )
     .or_none("The whole org");
-    let set = visit
+    let set = request
         .form(HERE)
         .primary()
         .fields([whose])
@@ -170,7 +170,7 @@ pub async fn show(visit: &Visit) -> Shown {
         "Budgets",
         "In US dollars, by the org's own days and months.",
     );
-    visit.show(
+    request.show(
         page.buttons(html![
             button_to("/settings/budgets/spend.csv", "Export CSV"),
             set
@@ -179,35 +179,35 @@ pub async fn show(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn set(visit: &Visit) -> Shown {
+pub async fn set(request: &PageRequest) -> PageResult {
     budget::set_cap(
-        visit.store(),
-        visit.org().id,
-        visit.actor(),
-        visit.input.get("provider"),
-        cap_change(&visit.input)?,
+        request.store(),
+        request.org().id,
+        request.actor(),
+        request.input.get("provider"),
+        cap_change(&request.input)?,
     )
     .await?;
-    visit.done(HERE, "Saved the cap.")
+    request.redirect(HERE, "Saved the cap.")
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let provider = visit.input.get("provider");
-    let period = visit.input.choice("period")?;
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let provider = request.input.get("provider");
+    let period = request.input.choice("period")?;
     budget::remove_cap(
-        visit.store(),
-        visit.org().id,
-        visit.actor(),
+        request.store(),
+        request.org().id,
+        request.actor(),
         provider,
         Some(period),
     )
     .await?;
-    visit.done(HERE, "Removed the cap.")
+    request.redirect(HERE, "Removed the cap.")
 }
 
-pub async fn export(visit: &Visit) -> Shown {
-    let (first, last) = range(visit);
+pub async fn export(request: &PageRequest) -> PageResult {
+    let (first, last) = range(request);
     let by = &ledger::COLUMNS;
-    let spend = ledger::spend(visit.store(), visit.org().id, first, last, by).await?;
+    let spend = ledger::spend(request.store(), request.org().id, first, last, by).await?;
     Ok(csv("spend", ledger::as_csv(&spend, by)?.into()))
 }

@@ -8,7 +8,7 @@ use crate::{
     http::console::{
         form::Field,
         parts::*,
-        visit::{Shown, Visit},
+        request::{PageRequest, PageResult},
     },
     removal,
     removal::Thing,
@@ -28,11 +28,11 @@ fn times(channel: &Channel) -> String {
     .join(", ")
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let channels = channels::all(&mut visit.store(), visit.org().id).await?;
-    let work = visit.console.removals.work_of(visit.org().id).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let channels = channels::all(&mut request.store(), request.org().id).await?;
+    let work = request.console.removals.work_of(request.org().id).await?;
     let rows = channels.iter().map(|channel| {
-        let form = |verb| visit.form(format!("{HERE}/{}/{verb}", channel.id));
+        let form = |verb| request.form(format!("{HERE}/{}/{verb}", channel.id));
         let edit = form("edit").fields([
             Field::text("times", "Posting times")
                 .value(times(channel))
@@ -53,7 +53,7 @@ pub async fn list(visit: &Visit) -> Shown {
             (_, true) => badge(Tone::Bad, "Needs new credentials"),
             _ => badge(Tone::Good, "On"),
         };
-        let handle = plain(&visit.console.social.describe(channel)["handle"]);
+        let handle = plain(&request.console.social.describe(channel)["handle"]);
         let handle = if channel.handle.is_none() && !handle.is_empty() {
             link(&handle, "Open the feed")
         } else {
@@ -80,7 +80,7 @@ pub async fn list(visit: &Visit) -> Shown {
         NEW,
         "Add a channel",
     ));
-    visit.show(
+    request.show(
         page,
         card(table(
             &["Channel", "Posting times", "State", ""],
@@ -90,8 +90,8 @@ pub async fn list(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn new(visit: &Visit) -> Shown {
-    let inside = match visit.input.get("kind").map(networks::named).transpose()? {
+pub async fn new(request: &PageRequest) -> PageResult {
+    let inside = match request.input.get("kind").map(networks::named).transpose()? {
         None => kinds(
             NEW,
             networks::ALL
@@ -100,13 +100,13 @@ pub async fn new(visit: &Visit) -> Shown {
         ),
         Some(network) => {
             let about = network.about();
-            let form = visit.form(HERE).hidden("kind", about.kind).about(chosen(
+            let form = request.form(HERE).hidden("kind", about.kind).about(chosen(
                 NEW,
                 about.label,
                 about.rules,
             ));
             let name = name_field(
-                visit,
+                request,
                 "What people call it in chat. Left empty, it is its network's.",
             );
             form.fields(about.credentials.iter().map(Field::setting))
@@ -114,7 +114,7 @@ pub async fn new(visit: &Visit) -> Shown {
                 .inline("Check and add")
         }
     };
-    visit.show(
+    request.show(
         page(
             "Channels",
             "Add a channel",
@@ -124,12 +124,12 @@ pub async fn new(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let network = networks::named(visit.input.need("kind")?)?;
-    let mut store = visit.store();
-    let org = visit.org().id;
+pub async fn add(request: &PageRequest) -> PageResult {
+    let network = networks::named(request.input.need("kind")?)?;
+    let mut store = request.store();
+    let org = request.org().id;
     let kind = network.about().kind;
-    let name = visit.input.get("name");
+    let name = request.input.get("name");
     let is_same = |it: &Channel| {
         it.kind == kind
             && channels::key(&it.name) == channels::key(name.unwrap_or(network.about().label))
@@ -141,11 +141,12 @@ pub async fn add(visit: &Visit) -> Shown {
     let before = before
         .map(|it| it.credentials(store).map(|before| (before, it.given_by.0)))
         .transpose()?;
-    let mut credentials = visit.input.settings();
+    let mut credentials = request.input.settings();
     let before = before.as_ref().map(|(before, by)| (before, *by));
-    let given_by = visit
-        .given_by()
-        .inherit(&mut credentials, before, network.about().credentials);
+    let given_by =
+        request
+            .given_by()
+            .inherit(&mut credentials, before, network.about().credentials);
     let applicant = Applicant {
         store,
         org,
@@ -154,45 +155,45 @@ pub async fn add(visit: &Visit) -> Shown {
     };
     let account = manage::check(network, applicant).await.map_err(refusal)?;
     let channel = manage::add(
-        &visit.console.social,
-        visit.actor(),
+        &request.console.social,
+        request.actor(),
         network,
         applicant,
         account,
         name,
     )
     .await?;
-    visit.done(HERE, format!("Added {}.", channel.title()))
+    request.redirect(HERE, format!("Added {}.", channel.title()))
 }
 
-async fn find(visit: &Visit) -> ToolResult<Channel> {
-    Ok(channels::find(&mut visit.store(), visit.org().id, &visit.id).await?)
+async fn find(request: &PageRequest) -> ToolResult<Channel> {
+    Ok(channels::find(&mut request.store(), request.org().id, &request.id).await?)
 }
 
-pub async fn edit(visit: &Visit) -> Shown {
-    let channel = find(visit).await?;
-    let disabled = !visit.input.has("enabled");
-    let times = visit
+pub async fn edit(request: &PageRequest) -> PageResult {
+    let channel = find(request).await?;
+    let disabled = !request.input.has("enabled");
+    let times = request
         .input
         .need("times")?
         .split(',')
         .map(when::time_of_day)
         .collect::<Result<Vec<_>, _>>()?;
     if times != channel.posting_times.0 {
-        manage::set_times(visit.store(), visit.actor(), &channel, &times).await?;
+        manage::set_times(request.store(), request.actor(), &channel, &times).await?;
     }
     if disabled != channel.disabled {
-        manage::set_disabled(visit.store(), visit.actor(), &channel, disabled).await?;
+        manage::set_disabled(request.store(), request.actor(), &channel, disabled).await?;
     }
-    visit.done(HERE, format!("Saved {}.", channel.name))
+    request.redirect(HERE, format!("Saved {}.", channel.name))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let channel = find(visit).await?;
-    let ended = visit
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let channel = find(request).await?;
+    let ended = request
         .console
         .removals
-        .channel(visit.actor(), &channel, true)
+        .channel(request.actor(), &channel, true)
         .await?;
-    visit.done(HERE, removal::report(&channel.name, &ended))
+    request.redirect(HERE, removal::report(&channel.name, &ended))
 }

@@ -9,7 +9,7 @@ use super::page;
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/settings/guardrails";
@@ -32,8 +32,13 @@ const CONCERNS: [(Concern, &str, &str); 3] = [
     (Concern::Injection, "injection", "Prompt injection"),
 ];
 
-pub async fn show(visit: &Visit) -> Shown {
-    let rules = visit.console.ai.settings(visit.org().id).await?.guardrails;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let rules = request
+        .console
+        .ai
+        .settings(request.org().id)
+        .await?
+        .guardrails;
     let rows = STAGES.map(|(stage, name, about)| {
         let rule = rules.get(&stage);
         let has = |concern: &Concern| rule.is_none_or(|rule| rule.categories.contains(concern));
@@ -47,7 +52,7 @@ pub async fn show(visit: &Visit) -> Shown {
             .hint("Regular expressions, one on each line. Case is ignored.");
         let keep = (own > 0)
             .then(|| Field::checkbox("keep", &format!("Keep the {own} that it has"), true));
-        let form = visit.form(HERE).hidden("stage", stage).about(note(about));
+        let form = request.form(HERE).hidden("stage", stage).about(note(about));
         let form = form.fields([Field::select("action", "On a find", actions)
             .or_none("Nothing: it is off")
             .maybe(rule.map(|it| it.action))]);
@@ -80,7 +85,7 @@ pub async fn show(visit: &Visit) -> Shown {
         "Guardrails",
         "Patterns catch mistakes. They do not stop someone who sets out to pass them.",
     );
-    visit.show(
+    request.show(
         page,
         card(table(
             &["Stage", "On a find", "Looks for", ""],
@@ -90,11 +95,11 @@ pub async fn show(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn set(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let org = visit.org().id;
-    let stage = visit.input.choice("stage")?;
-    let before = visit
+pub async fn set(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let org = request.org().id;
+    let stage = request.input.choice("stage")?;
+    let before = request
         .console
         .ai
         .settings(org)
@@ -117,6 +122,6 @@ pub async fn set(visit: &Visit) -> Shown {
             patterns: [kept, input.list("patterns", '\n')].concat(),
         }),
     };
-    guardrails::set(visit.store(), org, visit.actor(), stage, rule).await?;
-    visit.done(HERE, "Saved the guardrail.")
+    guardrails::set(request.store(), org, request.actor(), stage, rule).await?;
+    request.redirect(HERE, "Saved the guardrail.")
 }

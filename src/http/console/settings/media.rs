@@ -9,7 +9,7 @@ use super::{chosen, kinds, page, refusal};
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/settings/media";
@@ -19,8 +19,8 @@ fn path(vendor: &Vendor) -> String {
     format!("{HERE}/providers/{}", vendor.id)
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let setup = visit.console.media.setup(visit.org().id).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let setup = request.console.media.setup(request.org().id).await?;
     let rows = setup.providers.iter().map(|provider| {
         let name = titled(
             &provider.vendor.name,
@@ -45,8 +45,8 @@ pub async fn list(visit: &Visit) -> Shown {
         "No media providers",
         "Add one, and the agent can make pictures, video and speech.",
     );
-    let (pictures, videos) = jobs::made_this_month(&mut visit.store(), visit.org()).await?;
-    let caps = visit.form("/settings/media/caps").fields([
+    let (pictures, videos) = jobs::made_this_month(&mut request.store(), request.org()).await?;
+    let caps = request.form("/settings/media/caps").fields([
         Field::typed("number", "pictures", "Pictures")
             .maybe(setup.caps.pictures)
             .hint(format!("{pictures} so far this month.")),
@@ -68,27 +68,27 @@ pub async fn list(visit: &Visit) -> Shown {
         "Media providers",
         "Each job is a write: it waits for a YES, and counts against the budget.",
     );
-    visit.show(
+    request.show(
         page.buttons(link_as("button primary", NEW, "Add a provider")),
         body,
     )
 }
 
-pub async fn set_caps(visit: &Visit) -> Shown {
+pub async fn set_caps(request: &PageRequest) -> PageResult {
     let caps = Caps {
-        pictures: visit.input.parsed("pictures")?,
-        videos: visit.input.parsed("videos")?,
+        pictures: request.input.parsed("pictures")?,
+        videos: request.input.parsed("videos")?,
     };
-    visit
+    request
         .console
         .media
-        .set_caps(visit.org().id, visit.actor(), caps)
+        .set_caps(request.org().id, request.actor(), caps)
         .await?;
-    visit.done(HERE, "Saved.")
+    request.redirect(HERE, "Saved.")
 }
 
-pub async fn new(visit: &Visit) -> Shown {
-    let inside = match visit.input.get("kind").map(Vendor::named).transpose()? {
+pub async fn new(request: &PageRequest) -> PageResult {
+    let inside = match request.input.get("kind").map(Vendor::named).transpose()? {
         None => kinds(
             NEW,
             Vendor::all()
@@ -99,7 +99,7 @@ pub async fn new(visit: &Visit) -> Shown {
             let (needed, more): (Vec<_>, Vec<_>) = vendor
                 .fields()
                 .partition(|it| vendor.needs.iter().any(|key| key == it.key));
-            let form = visit.form(HERE).hidden("kind", &vendor.id).about(chosen(
+            let form = request.form(HERE).hidden("kind", &vendor.id).about(chosen(
                 NEW,
                 &vendor.name,
                 &vendor.capabilities().join(", "),
@@ -109,7 +109,7 @@ pub async fn new(visit: &Visit) -> Shown {
                 .inline("Add")
         }
     };
-    visit.show(
+    request.show(
         page(
             "Media",
             "Add a media provider",
@@ -119,27 +119,33 @@ pub async fn new(visit: &Visit) -> Shown {
     )
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let media = &visit.console.media;
-    let vendor = Vendor::named(visit.input.need("kind")?)?;
-    let credentials = visit.input.settings();
-    let given_by = visit.given_by();
+pub async fn add(request: &PageRequest) -> PageResult {
+    let media = &request.console.media;
+    let vendor = Vendor::named(request.input.need("kind")?)?;
+    let credentials = request.input.settings();
+    let given_by = request.given_by();
     credentials
         .refuse_unknown(vendor.fields())
         .map_err(refusal)?;
     media
-        .add_provider(visit.org().id, visit.actor(), vendor, credentials, given_by)
+        .add_provider(
+            request.org().id,
+            request.actor(),
+            vendor,
+            credentials,
+            given_by,
+        )
         .await?;
-    visit.done(&path(vendor), format!("Added {}.", vendor.name))
+    request.redirect(&path(vendor), format!("Added {}.", vendor.name))
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let media = &visit.console.media;
-    let org = visit.org().id;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let media = &request.console.media;
+    let org = request.org().id;
     let setup = media.setup(org).await?;
-    let provider = setup.find(&visit.id)?;
+    let provider = setup.find(&request.id)?;
     let vendor = provider.vendor;
-    let form = |verb| visit.form(format!("{}/{verb}", path(provider.vendor)));
+    let form = |verb| request.form(format!("{}/{verb}", path(provider.vendor)));
     let operations = Vec::from_iter(Operation::iter().filter(|operation| vendor.can(*operation)));
     let lists = join_all(
         operations
@@ -219,15 +225,15 @@ pub async fn show(visit: &Visit) -> Shown {
         &vendor.name,
         vendor.note.as_deref().unwrap_or_default(),
     );
-    visit.show(
+    request.show(
         page.buttons(buttons),
         card(table(&["Operation", "Model", "Price", ""], rows, nothing)),
     )
 }
 
-pub async fn choose(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let vendor = Vendor::named(&visit.id)?;
+pub async fn choose(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let vendor = Vendor::named(&request.id)?;
     let operation = input
         .parsed("operation")?
         .ok_or_else(|| ToolError::invalid("say which operation"))?;
@@ -236,39 +242,39 @@ pub async fn choose(visit: &Visit) -> Shown {
         price: input.parsed("price")?,
         ..Preference::default()
     };
-    visit
+    request
         .console
         .media
         .prefer(
-            visit.org().id,
-            visit.actor(),
+            request.org().id,
+            request.actor(),
             (&vendor.id, operation),
             change,
             input.has("usual"),
         )
         .await?;
-    visit.done(&path(vendor), "Saved.")
+    request.redirect(&path(vendor), "Saved.")
 }
 
-pub async fn switch(visit: &Visit) -> Shown {
-    visit
+pub async fn switch(request: &PageRequest) -> PageResult {
+    request
         .console
         .media
         .set_enabled(
-            visit.org().id,
-            visit.actor(),
-            &visit.id,
-            visit.input.text("enabled") == "true",
+            request.org().id,
+            request.actor(),
+            &request.id,
+            request.input.text("enabled") == "true",
         )
         .await?;
-    visit.done(HERE, "Saved.")
+    request.redirect(HERE, "Saved.")
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    visit
+pub async fn remove(request: &PageRequest) -> PageResult {
+    request
         .console
         .media
-        .remove_provider(visit.org().id, visit.actor(), &visit.id)
+        .remove_provider(request.org().id, request.actor(), &request.id)
         .await?;
-    visit.done(HERE, "Removed.")
+    request.redirect(HERE, "Removed.")
 }

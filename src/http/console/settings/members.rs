@@ -13,7 +13,7 @@ use crate::{
     http::console::{
         form::{Field, capital},
         parts::*,
-        visit::{Page, Shown, Visit},
+        request::{Page, PageRequest, PageResult},
     },
     removal,
     removal::Thing,
@@ -38,14 +38,14 @@ pub fn account_name(link: &Link) -> String {
     )
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let mut store = visit.store();
-    let org = visit.org();
+pub async fn list(request: &PageRequest) -> PageResult {
+    let mut store = request.store();
+    let org = request.org();
     let members = members::all(&mut store, org.id).await?;
     let links = links::list(&mut store, org.id, None).await?;
-    let work = visit.console.removals.work_of(org.id).await?;
+    let work = request.console.removals.work_of(org.id).await?;
     let rows = members.iter().map(|member| {
-        let form = |verb| visit.form(format!("/settings/members/{}/{verb}", member.id));
+        let form = |verb| request.form(format!("/settings/members/{}/{verb}", member.id));
         let name = &member.name;
         let theirs = links.iter().filter(|link| link.member_id == member.id);
         let accounts = Html::from_iter(theirs.map(|link| {
@@ -86,7 +86,7 @@ pub async fn list(visit: &Visit) -> Shown {
         );
         cells![element("strong", "", name), role, accounts, buttons]
     });
-    let add = visit.form("/settings/members").primary().fields([
+    let add = request.form("/settings/members").primary().fields([
         Field::text("name", "Name").required(),
         role_field(Role::Member),
     ]);
@@ -96,33 +96,33 @@ pub async fn list(visit: &Visit) -> Shown {
         "A person is known by the chat accounts that they link with a connect code.",
     );
     let members = table(&["Name", "Role", "Chat accounts", ""], rows, NOTHING);
-    visit.show(
+    request.show(
         page.buttons(add.dialog("Add a member", "Add")),
         card(members),
     )
 }
 
-async fn find(visit: &Visit) -> ToolResult<Member> {
+async fn find(request: &PageRequest) -> ToolResult<Member> {
     let missing = || ToolError::not_found("there is no such member");
     members::get(
-        &mut visit.store(),
-        visit.org().id,
-        visit.id.parse().map_err(|_| missing())?,
+        &mut request.store(),
+        request.org().id,
+        request.id.parse().map_err(|_| missing())?,
     )
     .await?
     .ok_or_else(missing)
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let name = visit.input.need("name")?;
-    let role = visit.input.need("role")?.parse()?;
+pub async fn add(request: &PageRequest) -> PageResult {
+    let name = request.input.need("name")?;
+    let role = request.input.need("role")?.parse()?;
     let words = format!(
         "Added {}. Next, give them a connect code.",
         clean_name(name)?
     );
-    visit
+    request
         .change(
-            visit.store().begin().await?,
+            request.store().begin().await?,
             Change::AddMember {
                 name: name.to_owned(),
                 role,
@@ -133,18 +133,18 @@ pub async fn add(visit: &Visit) -> Shown {
         .await
 }
 
-pub async fn set_role(visit: &Visit) -> Shown {
-    let member = find(visit).await?;
-    let role = visit.input.need("role")?.parse()?;
-    let next = if member.id == visit.member.id {
+pub async fn set_role(request: &PageRequest) -> PageResult {
+    let member = find(request).await?;
+    let role = request.input.need("role")?.parse()?;
+    let next = if member.id == request.member.id {
         "/"
     } else {
         HERE
     };
     let words = format!("{} now has the role {role}.", member.name);
-    visit
+    request
         .change(
-            visit.store().begin().await?,
+            request.store().begin().await?,
             Change::SetRole {
                 member: member.id,
                 role,
@@ -155,39 +155,39 @@ pub async fn set_role(visit: &Visit) -> Shown {
         .await
 }
 
-pub async fn unlink(visit: &Visit) -> Shown {
-    let member = find(visit).await?;
-    let mut tx = visit.store().begin().await?;
-    audit::members::unlink(&mut tx, &member, visit.actor()).await?;
+pub async fn unlink(request: &PageRequest) -> PageResult {
+    let member = find(request).await?;
+    let mut tx = request.store().begin().await?;
+    audit::members::unlink(&mut tx, &member, request.actor()).await?;
     tx.commit().await?;
-    visit.done(HERE, format!("{} is unlinked everywhere.", member.name))
+    request.redirect(HERE, format!("{} is unlinked everywhere.", member.name))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let member = find(visit).await?;
-    let ended = visit
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let member = find(request).await?;
+    let ended = request
         .console
         .removals
-        .member(visit.actor(), &member)
+        .member(request.actor(), &member)
         .await?;
-    visit.done(HERE, removal::report(&member.name, &ended))
+    request.redirect(HERE, removal::report(&member.name, &ended))
 }
 
-pub async fn connect(visit: &Visit) -> Shown {
-    let member = find(visit).await?;
+pub async fn connect(request: &PageRequest) -> PageResult {
+    let member = find(request).await?;
     let page = Page::new(
         format!("A connect code for {}", member.name),
         "Give it to them alone. It is not shown again.",
     );
-    visit.show(
+    request.show(
         page.buttons(button_to(HERE, "Done")),
-        card(connect_code(visit, &member).await?),
+        card(connect_code(request, &member).await?),
     )
 }
 
 /// Makes a code, and shows it with a link and a QR code for each bot that has one.
-pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
-    let bots = bots::serving(visit).await?;
+pub async fn connect_code(request: &PageRequest, member: &Member) -> ToolResult<Html> {
+    let bots = bots::serving(request).await?;
     if bots.is_empty() {
         return Err(ToolError::invalid(
             "there is no bot to send a code to yet; an admin adds one under Settings",
@@ -196,10 +196,10 @@ pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
     let invitation = Invitation {
         name: member.name.clone(),
         role: Some(member.role),
-        by_operator: visit.is_operator(),
+        by_operator: request.is_operator(),
     };
-    let Outcome::Invited(_, code) = visit
-        .submit(visit.store().begin().await?, Change::Invite(invitation))
+    let Outcome::Invited(_, code) = request
+        .submit(request.store().begin().await?, Change::Invite(invitation))
         .await?
     else {
         let waits = "This code needs a second person's approval, and they have been asked. You \
@@ -212,7 +212,7 @@ pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
     let code = code.to_string();
 
     let ways = bots.iter().map(|bot| {
-        let platform = visit
+        let platform = request
             .console
             .platforms
             .iter()
@@ -236,8 +236,8 @@ pub async fn connect_code(visit: &Visit, member: &Member) -> ToolResult<Html> {
         member.name,
         spell_duration(codes::LIFETIME)
     );
-    let is_asked = !visit.is_operator()
-        && !links::list(&mut visit.store(), member.org.id, Some(member.id))
+    let is_asked = !request.is_operator()
+        && !links::list(&mut request.store(), member.org.id, Some(member.id))
             .await?
             .is_empty();
     let first = is_asked.then(|| {

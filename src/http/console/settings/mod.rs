@@ -19,7 +19,7 @@ use assent_gate::ToolError;
 use super::{
     form::Field,
     parts::*,
-    visit::{Page, Visit},
+    request::{Page, PageRequest},
 };
 
 const TABS: &[(&str, &str)] = &[
@@ -65,19 +65,19 @@ fn chosen(here: &str, name: &str, about: &str) -> Html {
 }
 
 /// The same name again gives a thing new credentials, so the query may supply it.
-fn name_field(visit: &Visit, hint: &str) -> Field {
+fn name_field(request: &PageRequest, hint: &str) -> Field {
     Field::text("name", "Name")
-        .value(visit.input.text("name"))
+        .value(request.input.text("name"))
         .hint(hint)
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.
-fn next<'a, M>(visit: &'a Visit<M>, usual: &'a str) -> &'a str {
+fn next<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
     let is_step = |next: &&str| {
         next.strip_prefix("/setup?step=")
             .is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))
     };
-    visit.input.get("next").filter(is_step).unwrap_or(usual)
+    request.input.get("next").filter(is_step).unwrap_or(usual)
 }
 
 /// A platform's or a network's refusal. Its words for a missing setting are the command line's.

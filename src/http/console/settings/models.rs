@@ -11,14 +11,14 @@ use super::{
 use crate::http::console::{
     form::Field,
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
-pub async fn show(visit: &Visit) -> Shown {
-    let ai = &visit.console.ai;
-    let org = visit.org().id;
+pub async fn show(request: &PageRequest) -> PageResult {
+    let ai = &request.console.ai;
+    let org = request.org().id;
     let settings = ai.settings(org).await?;
-    let provider = settings.provider(&visit.id)?;
+    let provider = settings.provider(&request.id)?;
     let vendor = Vendor::named(&provider.vendor)?;
     let list = ai.models(org, &provider.name).await?;
     let here = path(&provider.name);
@@ -63,7 +63,7 @@ pub async fn show(visit: &Visit) -> Shown {
         let label = format!("The org's {} work", category.to_string().replace('-', " "));
         choice(&category.to_string(), &label, kind, own).or_none("Not chosen here")
     });
-    let defaults = visit.form(&here).fields([
+    let defaults = request.form(&here).fields([
         choice(
             "model",
             "For everyday work",
@@ -101,7 +101,7 @@ pub async fn show(visit: &Visit) -> Shown {
         .into_iter()
         .map(|model| {
             let Facts { price, context, .. } = provider.facts(vendor, model);
-            let set = visit
+            let set = request
                 .form(format!("{here}/price"))
                 .hidden("model", model)
                 .about(note("In US dollars for a million tokens."))
@@ -147,20 +147,20 @@ pub async fn show(visit: &Visit) -> Shown {
         providers::NEW,
         &[("kind", &vendor.id), ("name", &provider.name)],
     );
-    let remove = visit
+    let remove = request
         .form(format!("{here}/remove"))
         .confirm("Remove", format!("{}'s key is deleted.", provider.name));
     let page = page("AI", &provider.name, &vendor.privacy);
-    visit.show(
+    request.show(
         page.buttons(html![button_to(&renew, "Replace credentials"), remove]),
         body,
     )
 }
 
-pub async fn choose(visit: &Visit) -> Shown {
-    let ai = &visit.console.ai;
-    let org = visit.org().id;
-    let input = &visit.input;
+pub async fn choose(request: &PageRequest) -> PageResult {
+    let ai = &request.console.ai;
+    let org = request.org().id;
+    let input = &request.input;
     let edit = Edit {
         model: input.owned("model"),
         reasoning_model: input.owned("reasoning_model"),
@@ -169,7 +169,7 @@ pub async fn choose(visit: &Visit) -> Shown {
         ..Edit::default()
     };
     let name = ai
-        .edit_provider(org, visit.actor(), &visit.id, &edit)
+        .edit_provider(org, request.actor(), &request.id, &edit)
         .await?
         .name;
     let defaults = ai.settings(org).await?.defaults;
@@ -182,18 +182,18 @@ pub async fn choose(visit: &Visit) -> Shown {
         if wanted != before {
             ai.assign(
                 org,
-                visit.actor(),
+                request.actor(),
                 Duty::For(*category, wanted.clone()),
                 wanted.map(|_| name.as_str()),
             )
             .await?;
         }
     }
-    visit.done(&path(&name), "Saved.")
+    request.redirect(&path(&name), "Saved.")
 }
 
-pub async fn set_price(visit: &Visit) -> Shown {
-    let input = &visit.input;
+pub async fn set_price(request: &PageRequest) -> PageResult {
+    let input = &request.input;
     let prices = input
         .parsed("input_price")?
         .zip(input.parsed("output_price")?);
@@ -213,10 +213,10 @@ pub async fn set_price(visit: &Visit) -> Shown {
         facts_of: input.owned("model"),
         ..Edit::default()
     };
-    let provider = visit
+    let provider = request
         .console
         .ai
-        .edit_provider(visit.org().id, visit.actor(), &visit.id, &edit)
+        .edit_provider(request.org().id, request.actor(), &request.id, &edit)
         .await?;
-    visit.done(&path(&provider.name), "Saved.")
+    request.redirect(&path(&provider.name), "Saved.")
 }

@@ -18,7 +18,7 @@ use crate::{
     http::console::{
         form::{Field, capital},
         parts::*,
-        visit::{Shown, Visit},
+        request::{PageRequest, PageResult},
     },
 };
 
@@ -52,19 +52,19 @@ fn warning(misfit: Option<Misfit>) -> Option<Html> {
     misfit.map(|misfit| notice(Tone::Warn, format!("Warning: {misfit}")))
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let mut store = visit.store();
-    let org = visit.org();
+pub async fn show(request: &PageRequest) -> PageResult {
+    let mut store = request.store();
+    let org = request.org();
     let members = members::all(&mut store, org.id).await?;
-    let tools = visit.console.inventory.tools(org.id).await?;
+    let tools = request.console.inventory.tools(org.id).await?;
     let policies = policy::list(&mut store, org.id).await?;
     let mut misfits = Vec::new();
     for policy in &policies {
-        misfits.push(misfit::of_policy(&*visit.console.inventory, org.id, policy).await?);
+        misfits.push(misfit::of_policy(&*request.console.inventory, org.id, policy).await?);
     }
     let policies = policies.iter().zip(misfits).map(|(policy, misfit)| {
         let form = |path: &str| {
-            visit
+            request
                 .form(path)
                 .hidden("tools", &policy.pattern)
                 .hidden("when", &policy.condition)
@@ -85,7 +85,7 @@ pub async fn show(visit: &Visit) -> Shown {
             buttons
         ]
     });
-    let add = visit
+    let add = request
         .form(HERE)
         .primary()
         .fields([Field::text("tools", "Tools").required().hint(PATTERN)]);
@@ -104,7 +104,7 @@ pub async fn show(visit: &Visit) -> Shown {
         "Every write needs its requester's YES. Add a policy to ask a second person too.",
     );
 
-    let wall = || visit.form("/settings/policy/firewall");
+    let wall = || request.form("/settings/policy/firewall");
     let rules = firewall::list(&mut store, org.id).await?;
     let rules = rules.iter().map(|rule| {
         let effect = if rule.allow {
@@ -139,7 +139,7 @@ pub async fn show(visit: &Visit) -> Shown {
         ),
     );
 
-    let brake = visit
+    let brake = request
         .form("/settings/policy/freeze")
         .hidden("frozen", !org.frozen);
     let stops = "No write runs and no post goes out until an admin unfreezes the org.";
@@ -163,19 +163,19 @@ pub async fn show(visit: &Visit) -> Shown {
         "Policy",
         "Every policy that fits a call must be met, in chat, here and for other agents.",
     );
-    visit.show(page.buttons(add.dialog("Add a policy", "Add")), body)
+    request.show(page.buttons(add.dialog("Add a policy", "Add")), body)
 }
 
-fn named(visit: &Visit) -> ToolResult<Policy> {
+fn named(request: &PageRequest) -> ToolResult<Policy> {
     Ok(Policy::new(
-        visit.input.need("tools")?,
-        visit.input.get("when"),
+        request.input.need("tools")?,
+        request.input.get("when"),
     )?)
 }
 
-pub async fn set(visit: &Visit) -> Shown {
-    let policy = named(visit)?;
-    let input = &visit.input;
+pub async fn set(request: &PageRequest) -> PageResult {
+    let policy = named(request)?;
+    let input = &request.input;
     let amendment = Amendment {
         approvals: input.parsed("approvals")?,
         seconders: input.owned("seconders"),
@@ -183,26 +183,26 @@ pub async fn set(visit: &Visit) -> Shown {
         wait: input.duration("wait")?,
     };
     misfit::refuse_mistake(
-        visit.store(),
-        &*visit.console.inventory,
-        visit.org().id,
+        request.store(),
+        &*request.console.inventory,
+        request.org().id,
         &policy,
     )
     .await?;
-    let mut tx = visit.store().begin().await?;
-    let policy = policy::amended(&mut tx, visit.org(), policy, amendment).await?;
+    let mut tx = request.store().begin().await?;
+    let policy = policy::amended(&mut tx, request.org(), policy, amendment).await?;
     let words = format!("Saved the policy for {}.", policy.title());
-    visit
+    request
         .change(tx, Change::SetPolicy { policy }, HERE, words)
         .await
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    let policy = named(visit)?;
+pub async fn remove(request: &PageRequest) -> PageResult {
+    let policy = named(request)?;
     let words = format!("Removed the policy for {}.", policy.title());
-    visit
+    request
         .change(
-            visit.store().begin().await?,
+            request.store().begin().await?,
             Change::RemovePolicy { policy },
             HERE,
             words,
@@ -210,19 +210,19 @@ pub async fn remove(visit: &Visit) -> Shown {
         .await
 }
 
-pub async fn set_firewall(visit: &Visit) -> Shown {
-    let pattern = firewall::clean_pattern(visit.input.need("tools")?)?;
-    let allow = visit.input.get("effect").map(|effect| effect == "allow");
+pub async fn set_firewall(request: &PageRequest) -> PageResult {
+    let pattern = firewall::clean_pattern(request.input.need("tools")?)?;
+    let allow = request.input.get("effect").map(|effect| effect == "allow");
     if allow.is_some() {
-        let tools = visit.console.inventory.tools(visit.org().id).await?;
+        let tools = request.console.inventory.tools(request.org().id).await?;
         misfit::of_firewall_rule(&pattern, &tools)
             .map(Misfit::into_warning)
             .transpose()?;
     }
     let change = Change::SetFirewallRule { pattern, allow };
-    visit
+    request
         .change(
-            visit.store().begin().await?,
+            request.store().begin().await?,
             change,
             HERE,
             "Saved the firewall.",
@@ -230,9 +230,9 @@ pub async fn set_firewall(visit: &Visit) -> Shown {
         .await
 }
 
-pub async fn freeze(visit: &Visit) -> Shown {
-    let frozen = visit.input.need("frozen")? == "true";
-    let mut tx = visit.store().begin().await?;
+pub async fn freeze(request: &PageRequest) -> PageResult {
+    let frozen = request.input.need("frozen")? == "true";
+    let mut tx = request.store().begin().await?;
     let meaning = if frozen {
         "No write runs and no post goes out until an admin unfreezes it."
     } else {
@@ -240,12 +240,12 @@ pub async fn freeze(visit: &Visit) -> Shown {
     };
     let news = freeze::set(
         &mut tx,
-        &Outbox::new(&visit.console.queue),
-        &visit.member,
+        &Outbox::new(&request.console.queue),
+        &request.member,
         frozen,
         meaning,
     )
     .await?;
     tx.commit().await?;
-    visit.done(HERE, news)
+    request.redirect(HERE, news)
 }

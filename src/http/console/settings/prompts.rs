@@ -14,52 +14,61 @@ use super::page;
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/settings/prompts";
 const LISTED_CHARS: usize = 130;
 
-pub async fn show(visit: &Visit) -> Shown {
-    let org = Some(visit.org().id);
-    let add = visit.form(HERE).primary().fields([
+pub async fn show(request: &PageRequest) -> PageResult {
+    let org = Some(request.org().id);
+    let add = request.form(HERE).primary().fields([
         Field::text("name", "Name").required(),
         Field::area("text", "Text").required(),
     ]);
     let body = html![
-        card(list(visit, org, Kind::Saved, HERE).await?),
-        templates(visit, org, HERE).await?
+        card(list(request, org, Kind::Saved, HERE).await?),
+        templates(request, org, HERE).await?
     ];
     let page = page(
         "Prompts",
         "Saved prompts",
         "Anyone in the org sends one with `/prompt NAME`.",
     );
-    visit.show(page.buttons(add.dialog("Save a prompt", "Save")), body)
+    request.show(page.buttons(add.dialog("Save a prompt", "Save")), body)
 }
 
-pub async fn templates<M>(visit: &Visit<M>, org: Option<OrgId>, path: &str) -> ToolResult<Html> {
+pub async fn templates<M>(
+    request: &PageRequest<M>,
+    org: Option<OrgId>,
+    path: &str,
+) -> ToolResult<Html> {
     let about = "They brief the agent and its specialists. No wording lets a write skip its YES.";
     Ok(section(
         "Templates",
         about,
         NOTHING,
-        list(visit, org, Kind::Template, path).await?,
+        list(request, org, Kind::Template, path).await?,
     ))
 }
 
-async fn list<M>(visit: &Visit<M>, org: Option<OrgId>, kind: Kind, path: &str) -> ToolResult<Html> {
+async fn list<M>(
+    request: &PageRequest<M>,
+    org: Option<OrgId>,
+    kind: Kind,
+    path: &str,
+) -> ToolResult<Html> {
     let own = if org.is_some() {
         Source::Org
     } else {
         Source::Global
     };
-    let rows = briefs::applying(visit.store(), org, kind)
+    let rows = briefs::applying(request.store(), org, kind)
         .await?
         .into_iter()
         .map(|Applying { name, from, text }| {
             let form = |path: &str| {
-                visit
+                request
                     .form(path)
                     .hidden("name", &name)
                     .hidden("template", kind == Kind::Template)
@@ -92,48 +101,53 @@ async fn list<M>(visit: &Visit<M>, org: Option<OrgId>, kind: Kind, path: &str) -
     ))
 }
 
-fn kind<M>(visit: &Visit<M>) -> Kind {
-    if visit.input.text("template") == "true" {
+fn kind<M>(request: &PageRequest<M>) -> Kind {
+    if request.input.text("template") == "true" {
         Kind::Template
     } else {
         Kind::Saved
     }
 }
 
-pub async fn save_for<M>(visit: &Visit<M>, org: Option<OrgId>, by: Actor<'_>, next: &str) -> Shown {
-    briefs::save(
-        visit.store(),
-        org,
-        by,
-        kind(visit),
-        visit.input.need("name")?,
-        &visit.input.prose("text"),
-    )
-    .await?;
-    visit.done(next, "Saved.")
-}
-
-pub async fn remove_for<M>(
-    visit: &Visit<M>,
+pub async fn save_for<M>(
+    request: &PageRequest<M>,
     org: Option<OrgId>,
     by: Actor<'_>,
     next: &str,
-) -> Shown {
-    prompts::remove(
-        visit.store(),
+) -> PageResult {
+    briefs::save(
+        request.store(),
         org,
         by,
-        kind(visit),
-        visit.input.need("name")?,
+        kind(request),
+        request.input.need("name")?,
+        &request.input.prose("text"),
     )
     .await?;
-    visit.done(next, "Removed.")
+    request.redirect(next, "Saved.")
 }
 
-pub async fn save(visit: &Visit) -> Shown {
-    save_for(visit, Some(visit.org().id), visit.actor(), HERE).await
+pub async fn remove_for<M>(
+    request: &PageRequest<M>,
+    org: Option<OrgId>,
+    by: Actor<'_>,
+    next: &str,
+) -> PageResult {
+    prompts::remove(
+        request.store(),
+        org,
+        by,
+        kind(request),
+        request.input.need("name")?,
+    )
+    .await?;
+    request.redirect(next, "Removed.")
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    remove_for(visit, Some(visit.org().id), visit.actor(), HERE).await
+pub async fn save(request: &PageRequest) -> PageResult {
+    save_for(request, Some(request.org().id), request.actor(), HERE).await
+}
+
+pub async fn remove(request: &PageRequest) -> PageResult {
+    remove_for(request, Some(request.org().id), request.actor(), HERE).await
 }

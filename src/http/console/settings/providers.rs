@@ -14,7 +14,7 @@ use super::{chosen, kinds, name_field, next, page};
 use crate::http::console::{
     form::{Field, capital},
     parts::*,
-    visit::{Shown, Visit},
+    request::{PageRequest, PageResult},
 };
 
 const HERE: &str = "/settings/ai";
@@ -52,13 +52,13 @@ pub fn health(provider: &Provider, outages: &[Outage]) -> Html {
     titled(badge(tone, state), cause)
 }
 
-pub async fn list(visit: &Visit) -> Shown {
-    let settings = visit.console.ai.settings(visit.org().id).await?;
-    let outages = assent_ai::outages(visit.store(), visit.org().id).await?;
+pub async fn list(request: &PageRequest) -> PageResult {
+    let settings = request.console.ai.settings(request.org().id).await?;
+    let outages = assent_ai::outages(request.store(), request.org().id).await?;
     let rows = settings.providers.iter().map(|provider| {
         let path = path(&provider.name);
         let buttons = html![
-            visit.form(format!("{path}/check")).button("Check"),
+            request.form(format!("{path}/check")).button("Check"),
             button_to(&path, "Models")
         ];
         let name = titled(
@@ -73,22 +73,22 @@ pub async fn list(visit: &Visit) -> Shown {
     );
     let body = html![
         card(table(&["Provider", "Model", "Health", ""], rows, nothing)),
-        (!settings.providers.is_empty()).then(|| routing(visit, &settings)),
+        (!settings.providers.is_empty()).then(|| routing(request, &settings)),
     ];
     let page = page(
         "AI",
         "AI providers",
         "Your org's own accounts and keys. No other org's calls use them.",
     );
-    visit.show(
+    request.show(
         page.buttons(link_as("button primary", NEW, "Add a provider")),
         body,
     )
 }
 
-fn routing(visit: &Visit, settings: &AiSettings) -> Html {
+fn routing(request: &PageRequest, settings: &AiSettings) -> Html {
     let names = || settings.providers.iter().map(|provider| &provider.name);
-    let form = visit.form("/settings/ai/routing").fields([
+    let form = request.form("/settings/ai/routing").fields([
         Field::one_of("active", "Active provider", names()).maybe(settings.active.as_ref()),
         Field::one_of("fallback", "While it is down", names())
             .or_none("Nobody answers")
@@ -107,11 +107,11 @@ fn routing(visit: &Visit, settings: &AiSettings) -> Html {
     section("Who answers", "", NOTHING, form.inline("Save"))
 }
 
-pub async fn set_routing(visit: &Visit) -> Shown {
-    let ai = &visit.console.ai;
-    let org = visit.org().id;
-    let by = visit.actor();
-    let input = &visit.input;
+pub async fn set_routing(request: &PageRequest) -> PageResult {
+    let ai = &request.console.ai;
+    let org = request.org().id;
+    let by = request.actor();
+    let input = &request.input;
     let before = ai.settings(org).await?;
     for (duty, field, holder) in [
         (Duty::Active, "active", before.active),
@@ -126,7 +126,7 @@ pub async fn set_routing(visit: &Visit) -> Shown {
     }
     if input.has("cache") != before.cache.is_some() {
         cache::set(
-            visit.store(),
+            request.store(),
             org,
             by,
             input.has("cache").then_some(CacheSettings {
@@ -136,24 +136,24 @@ pub async fn set_routing(visit: &Visit) -> Shown {
         )
         .await?;
     }
-    visit.done(HERE, "Saved.")
+    request.redirect(HERE, "Saved.")
 }
 
-pub async fn new(visit: &Visit) -> Shown {
+pub async fn new(request: &PageRequest) -> PageResult {
     let page = page(
         "AI",
         "Add a provider",
         "Its key is checked, and stored sealed. You choose its models next.",
     );
-    visit.show(page, card(adder(visit, NEW, "").await?))
+    request.show(page, card(add_form(request, NEW, "").await?))
 }
 
 /// The vendors to choose from, or the form for the one that the query names.
-pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
-    let Some(kind) = visit.input.get("kind") else {
+pub async fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Html> {
+    let Some(kind) = request.input.get("kind") else {
         let open = Vendor::all()
             .iter()
-            .filter(|vendor| visit.is_operator() || !vendor.is_local());
+            .filter(|vendor| request.is_operator() || !vendor.is_local());
         let tiles = open.map(|vendor| {
             (
                 &*vendor.id,
@@ -165,7 +165,7 @@ pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
                 },
             )
         });
-        return Ok(html![reuser(visit, next).await?, kinds(here, tiles)]);
+        return Ok(html![reuse_form(request, next).await?, kinds(here, tiles)]);
     };
     let vendor = Vendor::named(kind)?;
     let is_needed = |key: &str| vendor.needs.iter().any(|needed| needed == key);
@@ -181,7 +181,7 @@ pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
     });
     let model = Field::text("model", "Model")
         .hint("Left empty, it is the provider's usual one, or the only one that it lists.");
-    let form = visit
+    let form = request
         .form(HERE)
         .hidden("kind", &vendor.id)
         .hidden("next", next)
@@ -194,18 +194,18 @@ pub async fn adder(visit: &Visit, here: &str, next: &str) -> ToolResult<Html> {
     };
     Ok(form
         .more([name_field(
-            visit,
+            request,
             "Needed only for a second account with this provider.",
         )])
         .inline("Check and add"))
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let vendor = Vendor::named(visit.input.need("kind")?)?;
+pub async fn add(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let vendor = Vendor::named(request.input.need("kind")?)?;
     let name = input.get("name");
     let credentials = input.settings();
-    let given_by = visit.given_by();
+    let given_by = request.given_by();
     let edit = Edit {
         model: input.owned("model"),
         ..Edit::default()
@@ -221,14 +221,14 @@ pub async fn add(visit: &Visit) -> Shown {
         edit,
         check: true,
     };
-    let (provider, _) = visit
+    let (provider, _) = request
         .console
         .ai
-        .add_provider(visit.org(), visit.actor(), new)
+        .add_provider(request.org(), request.actor(), new)
         .await
         .map_err(refusal)?;
-    visit.done(
-        next(visit, &path(&provider.name)),
+    request.redirect(
+        next(request, &path(&provider.name)),
         format!(
             "Added {}, with the model {}.",
             provider.name, provider.model
@@ -237,15 +237,15 @@ pub async fn add(visit: &Visit) -> Shown {
 }
 
 /// For the operator: the providers that other orgs have.
-async fn reuser(visit: &Visit, next: &str) -> ToolResult<Option<Html>> {
-    let orgs = if visit.is_operator() {
-        orgs::all(&mut visit.store()).await?
+async fn reuse_form(request: &PageRequest, next: &str) -> ToolResult<Option<Html>> {
+    let orgs = if request.is_operator() {
+        orgs::all(&mut request.store()).await?
     } else {
         Vec::new()
     };
     let mut theirs = Vec::new();
-    for org in orgs.iter().filter(|org| org.id != visit.org().id) {
-        let providers = visit
+    for org in orgs.iter().filter(|org| org.id != request.org().id) {
+        let providers = request
             .console
             .ai
             .settings(org.id)
@@ -259,7 +259,7 @@ async fn reuser(visit: &Visit, next: &str) -> ToolResult<Option<Html>> {
             )
         }));
     }
-    let form = visit.form("/settings/ai/reuse").hidden("next", next);
+    let form = request.form("/settings/ai/reuse").hidden("next", next);
     Ok((!theirs.is_empty()).then(|| {
         block(
             "well",
@@ -273,26 +273,26 @@ async fn reuser(visit: &Visit, next: &str) -> ToolResult<Option<Html>> {
     }))
 }
 
-pub async fn reuse(visit: &Visit<()>) -> Shown {
-    let into = visit
+pub async fn reuse(request: &PageRequest<()>) -> PageResult {
+    let into = request
         .session
         .who
         .member
         .as_ref()
         .ok_or_else(|| ToolError::invalid("set up an org first"))?;
-    let source = visit
+    let source = request
         .input
         .need("provider")?
         .split_once('/')
         .and_then(|(org, name)| Some((org.parse().ok()?, name)));
     let (from, name) = source.ok_or_else(|| ToolError::not_found("there is no such provider"))?;
-    let provider = visit
+    let provider = request
         .console
         .ai
         .copy_provider(from, name, into.org.id)
         .await?;
-    visit.done(
-        next(visit, HERE),
+    request.redirect(
+        next(request, HERE),
         format!(
             "{} now has its own copy of {}.",
             into.org.name, provider.name
@@ -300,21 +300,21 @@ pub async fn reuse(visit: &Visit<()>) -> Shown {
     )
 }
 
-pub async fn check(visit: &Visit) -> Shown {
-    visit
+pub async fn check(request: &PageRequest) -> PageResult {
+    request
         .console
         .ai
-        .check_provider(visit.org(), &visit.id)
+        .check_provider(request.org(), &request.id)
         .await
         .map_err(refusal)?;
-    visit.done(HERE, format!("{} answered.", visit.id))
+    request.redirect(HERE, format!("{} answered.", request.id))
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    visit
+pub async fn remove(request: &PageRequest) -> PageResult {
+    request
         .console
         .ai
-        .remove_provider(visit.org().id, visit.actor(), &visit.id)
+        .remove_provider(request.org().id, request.actor(), &request.id)
         .await?;
-    visit.done(HERE, format!("Removed {}.", visit.id))
+    request.redirect(HERE, format!("Removed {}.", request.id))
 }

@@ -17,7 +17,7 @@ use crate::{
     http::console::{
         form::{Field, capital},
         parts::*,
-        visit::{Shown, Visit},
+        request::{PageRequest, PageResult},
     },
 };
 
@@ -28,9 +28,9 @@ fn path(server: &Server) -> String {
     format!("{HERE}/{}", server.name)
 }
 
-pub async fn list(visit: &Visit) -> Shown {
+pub async fn list(request: &PageRequest) -> PageResult {
     let mut rows = Vec::new();
-    for server in servers::all(&mut visit.store(), visit.org().id).await? {
+    for server in servers::all(&mut request.store(), request.org().id).await? {
         let Counts {
             unasked,
             ask,
@@ -39,7 +39,7 @@ pub async fn list(visit: &Visit) -> Shown {
         rows.push(cells![
             titled(
                 link(&path(&server), &server.name),
-                server.address(visit.store())?.to_string()
+                server.address(request.store())?.to_string()
             ),
             unasked.to_string(),
             ask.to_string(),
@@ -49,7 +49,7 @@ pub async fn list(visit: &Visit) -> Shown {
             ],
         ]);
     }
-    let add = visit.form(HERE).primary().fields([
+    let add = request.form(HERE).primary().fields([
         Field::text("name", "Name")
             .required()
             .hint("Its tools are named NAME__TOOL. A server of the same name is replaced."),
@@ -68,7 +68,7 @@ pub async fn list(visit: &Visit) -> Shown {
         "No MCP servers",
         "Add one, and the agent can use its tools. Every write still waits for a YES.",
     );
-    let tokens = tokens::listed(visit, None).await?;
+    let tokens = tokens::listed(request, None).await?;
     let body = html![
         card(table(
             &["Server", "Run unasked", "Ask first", ""],
@@ -78,19 +78,19 @@ pub async fn list(visit: &Visit) -> Shown {
         section(
             "Tokens",
             "Other agents and scripts use these to act for a member.",
-            tokens::maker(visit),
+            tokens::create_form(request),
             tokens
         ),
     ];
-    visit.show(
+    request.show(
         page(TAB, "MCP servers", "Tools from your own systems.")
             .buttons(add.dialog("Add a server", "Check and add")),
         body,
     )
 }
 
-pub async fn add(visit: &Visit) -> Shown {
-    let input = &visit.input;
+pub async fn add(request: &PageRequest) -> PageResult {
+    let input = &request.input;
     let url = input
         .parsed::<Url>("address")?
         .ok_or_else(|| ToolError::invalid("fill in the address"))?;
@@ -106,14 +106,14 @@ pub async fn add(visit: &Visit) -> Shown {
     let address = Address::Http {
         url,
         headers: Vec::from_iter(header),
-        given_by: visit.given_by(),
+        given_by: request.given_by(),
     };
     let rules = Rules::new(input.list("only", ','), input.list("except", ','));
     let name = &servers::clean_name(input.need("name")?)?;
-    if let Ok(replaced) = servers::named(&mut visit.store(), visit.org().id, name).await {
-        require_may_change(visit, &replaced)?;
+    if let Ok(replaced) = servers::named(&mut request.store(), request.org().id, name).await {
+        require_may_change(request, &replaced)?;
     }
-    let catalog = probe(&address, visit.store().clock()).await;
+    let catalog = probe(&address, request.store().clock()).await;
     let catalog = catalog.map_err(|fault| {
         ToolError::failed(format!("cannot list the tools at {address}: {fault}"))
     })?;
@@ -122,42 +122,42 @@ pub async fn add(visit: &Visit) -> Shown {
         .iter()
         .map(|warning| format!(" Warning: {warning}."))
         .collect();
-    let mut tx = visit.store().begin().await?;
+    let mut tx = request.store().begin().await?;
     let proposal = Proposal {
         name: name.clone(),
         address,
         catalog,
         rules,
     }
-    .save(&mut tx, visit.org().id)
+    .save(&mut tx, request.org().id)
     .await?;
-    match visit.submit(tx, Change::AddServer { proposal }).await? {
-        Outcome::Waiting(action) => visit.waits_for_second(&action, &warnings),
+    match request.submit(tx, Change::AddServer { proposal }).await? {
+        Outcome::Waiting(action) => request.waits_for_second(&action, &warnings),
         Outcome::Made | Outcome::Invited(..) => {
             let words =
                 format!("Added {name}. Look over which of its tools run unasked.{warnings}");
-            visit.done(&format!("{HERE}/{name}"), words)
+            request.redirect(&format!("{HERE}/{name}"), words)
         }
     }
 }
 
-async fn find(visit: &Visit) -> ToolResult<Server> {
-    Ok(servers::named(&mut visit.store(), visit.org().id, &visit.id).await?)
+async fn find(request: &PageRequest) -> ToolResult<Server> {
+    Ok(servers::named(&mut request.store(), request.org().id, &request.id).await?)
 }
 
-fn require_may_change(visit: &Visit, server: &Server) -> ToolResult<()> {
-    if visit.is_operator() {
+fn require_may_change(request: &PageRequest, server: &Server) -> ToolResult<()> {
+    if request.is_operator() {
         Ok(())
     } else {
         server
-            .require_open_to_admins(visit.store())
+            .require_open_to_admins(request.store())
             .map_err(ToolError::forbidden)
     }
 }
 
-pub async fn show(visit: &Visit) -> Shown {
-    let server = find(visit).await?;
-    let form = |verb| visit.form(format!("{}/{verb}", path(&server)));
+pub async fn show(request: &PageRequest) -> PageResult {
+    let server = find(request).await?;
+    let form = |verb| request.form(format!("{}/{verb}", path(&server)));
     let rows = server.offered().map(|(tool, standing)| {
         let rule = |ruling| {
             form("rule")
@@ -202,14 +202,14 @@ pub async fn show(visit: &Visit) -> Shown {
     let page = page(
         TAB,
         &server.name,
-        &format!("`{}`", server.address(visit.store())?),
+        &format!("`{}`", server.address(request.store())?),
     );
     let tools = table(
         &["Tool", "Gate", ""],
         rows,
         empty("It offers no tools", "Check it again once it does."),
     );
-    visit.show(
+    request.show(
         page.buttons(html![form("check").button("Check now"), remove]),
         card(tools),
     )
@@ -223,23 +223,23 @@ fn in_full(tool: &Listed) -> Html {
     ]
 }
 
-pub async fn check(visit: &Visit) -> Shown {
-    let server = find(visit).await?;
-    let store = visit.store();
+pub async fn check(request: &PageRequest) -> PageResult {
+    let server = find(request).await?;
+    let store = request.store();
     let catalog = probe_stored(store, &server).await;
     let catalog = catalog.map_err(|fault| {
         ToolError::failed(format!("the server {} is down: {fault}", server.name))
     })?;
     servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
-    visit.done(
+    request.redirect(
         &path(&server),
         format!("{} is up, and these are its tools now.", server.name),
     )
 }
 
-pub async fn rule(visit: &Visit) -> Shown {
-    let server = find(visit).await?;
-    let input = &visit.input;
+pub async fn rule(request: &PageRequest) -> PageResult {
+    let server = find(request).await?;
+    let input = &request.input;
     let ruling = ToolRuling {
         server: server.name.clone(),
         tool: input.text("tool").to_owned(),
@@ -249,12 +249,12 @@ pub async fn rule(visit: &Visit) -> Shown {
             "accept" => Ruling::Accept,
             _ => Ruling::Write,
         },
-        by_operator: visit.is_operator(),
+        by_operator: request.is_operator(),
     };
     let words = format!("Saved {}.", ruling.tool);
-    visit
+    request
         .change(
-            visit.store().begin().await?,
+            request.store().begin().await?,
             Change::RuleOnTool(ruling),
             &path(&server),
             words,
@@ -262,10 +262,10 @@ pub async fn rule(visit: &Visit) -> Shown {
         .await
 }
 
-pub async fn remove(visit: &Visit) -> Shown {
-    require_may_change(visit, &find(visit).await?)?;
-    let mut tx = visit.store().begin().await?;
-    let server = servers::remove(&mut tx, visit.org().id, visit.actor(), &visit.id).await?;
+pub async fn remove(request: &PageRequest) -> PageResult {
+    require_may_change(request, &find(request).await?)?;
+    let mut tx = request.store().begin().await?;
+    let server = servers::remove(&mut tx, request.org().id, request.actor(), &request.id).await?;
     tx.commit().await?;
-    visit.done(HERE, format!("Removed {} and its tools.", server.name))
+    request.redirect(HERE, format!("Removed {} and its tools.", server.name))
 }

@@ -13,12 +13,12 @@ use secrecy::ExposeSecret;
 use crate::http::console::{
     form::Field,
     parts::*,
-    visit::{Page, Shown, Visit},
+    request::{Page, PageRequest, PageResult},
 };
 
 /// A token is made only by the person whom it acts for, so nobody can answer in another's name with
 /// one.
-pub fn maker(visit: &Visit) -> Html {
+pub fn create_form(request: &PageRequest) -> Html {
     let scopes = [
         (Scope::Read, "Read only, over MCP and A2A", Role::Viewer),
         (
@@ -35,8 +35,8 @@ pub fn maker(visit: &Visit) -> Html {
     ];
     let theirs = scopes
         .into_iter()
-        .filter(|(.., least)| visit.member.role >= *least);
-    let form = visit.form("/account/tokens").fields([
+        .filter(|(.., least)| request.member.role >= *least);
+    let form = request.form("/account/tokens").fields([
         Field::text("name", "Program")
             .required()
             .hint("Prompts name it as the one that asks."),
@@ -55,10 +55,10 @@ pub fn maker(visit: &Visit) -> Html {
 }
 
 /// One member's, or the whole org's.
-pub async fn listed(visit: &Visit, of: Option<MemberId>) -> ToolResult<Html> {
-    let tokens = tokens::list(&mut visit.store(), visit.org().id, of).await?;
+pub async fn listed(request: &PageRequest, of: Option<MemberId>) -> ToolResult<Html> {
+    let tokens = tokens::list(&mut request.store(), request.org().id, of).await?;
     let rows = tokens.iter().map(|token| {
-        let revoke = visit.form(format!("/account/tokens/{}/revoke", token.id));
+        let revoke = request.form(format!("/account/tokens/{}/revoke", token.id));
         let revoke = revoke.confirm(
             "Revoke",
             format!("{} is refused from its next request on.", token.name),
@@ -67,7 +67,7 @@ pub async fn listed(visit: &Visit, of: Option<MemberId>) -> ToolResult<Html> {
         cells![
             name,
             code(token.scopes.to_string()),
-            short(visit.time(token.expires_at)),
+            short(request.time(token.expires_at)),
             revoke
         ]
     });
@@ -78,9 +78,9 @@ pub async fn listed(visit: &Visit, of: Option<MemberId>) -> ToolResult<Html> {
     Ok(table(&["Program", "Scopes", "Expires", ""], rows, nothing))
 }
 
-pub async fn create(visit: &Visit) -> Shown {
-    let input = &visit.input;
-    let lifetime = visit
+pub async fn create(request: &PageRequest) -> PageResult {
+    let input = &request.input;
+    let lifetime = request
         .input
         .duration("lifetime")?
         .unwrap_or(tokens::DEFAULT_LIFETIME);
@@ -90,10 +90,10 @@ pub async fn create(visit: &Visit) -> Shown {
         lifetime,
     };
     let (token, made) =
-        audit::tokens::create(visit.store(), &visit.member, visit.actor(), new).await?;
+        audit::tokens::create(request.store(), &request.member, request.actor(), new).await?;
     let url = format!(
         "{}{}",
-        visit.console.config.base_url()?,
+        request.console.config.base_url()?,
         if token.scopes.has(Scope::Api) {
             "api/v1/"
         } else {
@@ -105,25 +105,31 @@ pub async fn create(visit: &Visit) -> Shown {
         format!("The token for {}", token.name),
         "Copy it now. It is not shown again.",
     );
-    visit.show(
+    request.show(
         page.buttons(button_to("/account", "Done")),
         card(html![secret(made.expose_secret()), how]),
     )
 }
 
 /// An admin may revoke anyone's.
-pub async fn revoke(visit: &Visit) -> Shown {
-    let id = visit
+pub async fn revoke(request: &PageRequest) -> PageResult {
+    let id = request
         .id
         .parse()
         .map_err(|_| ToolError::not_found("there is no such token"))?;
-    let owner = (!visit.is_admin()).then_some(visit.member.id);
-    let token =
-        audit::tokens::revoke(visit.store(), visit.org().id, visit.actor(), owner, id).await?;
-    let next = if token.member_id == visit.member.id {
+    let owner = (!request.is_admin()).then_some(request.member.id);
+    let token = audit::tokens::revoke(
+        request.store(),
+        request.org().id,
+        request.actor(),
+        owner,
+        id,
+    )
+    .await?;
+    let next = if token.member_id == request.member.id {
         "/account"
     } else {
         "/settings/mcp"
     };
-    visit.done(next, format!("Revoked the token for {}.", token.name))
+    request.redirect(next, format!("Revoked the token for {}.", token.name))
 }

@@ -37,7 +37,7 @@ pub enum Resource {
 }
 
 #[derive(Clone)]
-pub struct Guard {
+pub struct AgentAuth {
     pub store: Store,
     /// Ends in a slash.
     pub base: Url,
@@ -55,7 +55,7 @@ pub enum Refusal {
     Unavailable,
 }
 
-impl Guard {
+impl AgentAuth {
     pub fn new(store: &Store, config: &Config) -> Result<Self> {
         let base = config.base_url()?;
         let limiter = Arc::new(Limiter::new(store));

@@ -30,7 +30,7 @@ use crate::{
     http::{
         page,
         page::Frame,
-        session::{Kept, Session},
+        session::{CookieKind, Session},
     },
 };
 
@@ -38,10 +38,10 @@ const NOTICE_LIFETIME: Duration = Duration::from_mins(1);
 /// At four bytes each, these fit in a cookie.
 const NOTICE_CHARS: usize = 600;
 
-pub type Shown = ToolResult<Response>;
+pub type PageResult = ToolResult<Response>;
 
-/// `Visit<()>` may be by the operator alone, who is no member.
-pub struct Visit<M = Member> {
+/// `PageRequest<()>` may be by the operator alone, who is no member.
+pub struct PageRequest<M = Member> {
     pub console: Arc<Console>,
     pub session: Session,
     pub member: M,
@@ -57,7 +57,7 @@ pub struct Visit<M = Member> {
     source = r#"{% extends "console/layout.html" %}{% block content %}{{ body }}{% endblock %}"#,
     ext = "html"
 )]
-struct Drawn {
+struct Layout {
     frame: Frame,
     body: Html,
 }
@@ -107,7 +107,7 @@ impl Page {
     }
 }
 
-impl<M> Visit<M> {
+impl<M> PageRequest<M> {
     pub fn store(&self) -> &Store {
         &self.console.store
     }
@@ -160,7 +160,7 @@ impl<M> Visit<M> {
             .unwrap_or_default()
     }
 
-    pub fn show(&self, page: Page, body: Html) -> Shown {
+    pub fn show(&self, page: Page, body: Html) -> PageResult {
         let mut frame = self.session.frame(&page.title);
         frame.view = page.view;
         let notice = self
@@ -190,17 +190,19 @@ impl<M> Visit<M> {
             frozen,
             body
         ];
-        let forget = self
-            .notice
-            .as_ref()
-            .map(|_| [self.console.sessions.keep(Kept::Notice, "", Duration::ZERO)]);
-        Ok((forget, page::html(&Drawn { frame, body })).into_response())
+        let forget = self.notice.as_ref().map(|_| {
+            [self
+                .console
+                .sessions
+                .set_cookie(CookieKind::Notice, "", Duration::ZERO)]
+        });
+        Ok((forget, page::html(&Layout { frame, body })).into_response())
     }
 
     /// Goes on to a page that says `words`.
-    pub fn done(&self, next: &str, words: impl AsRef<str>) -> Shown {
-        let notice = self.console.sessions.keep(
-            Kept::Notice,
+    pub fn redirect(&self, next: &str, words: impl AsRef<str>) -> PageResult {
+        let notice = self.console.sessions.set_cookie(
+            CookieKind::Notice,
             &clip(words.as_ref(), NOTICE_CHARS),
             NOTICE_LIFETIME,
         );
@@ -208,8 +210,8 @@ impl<M> Visit<M> {
     }
 }
 
-impl Visit<()> {
-    pub(super) fn by_member(self) -> ToolResult<Visit> {
+impl PageRequest<()> {
+    pub(super) fn into_member(self) -> ToolResult<PageRequest> {
         let Self {
             console,
             session,
@@ -223,7 +225,7 @@ impl Visit<()> {
             .member
             .clone()
             .ok_or_else(|| ToolError::forbidden("this page is an org's"))?;
-        Ok(Visit {
+        Ok(PageRequest {
             console,
             session,
             member,
@@ -234,7 +236,7 @@ impl Visit<()> {
     }
 }
 
-impl Visit {
+impl PageRequest {
     pub fn org(&self) -> &Org {
         &self.member.org
     }
@@ -278,7 +280,7 @@ impl Visit {
 
     /// Runs a write tool through the gate, with the click as the person's YES, and goes on to
     /// `next`. A form's `seen` is the version of its target that the page showed.
-    pub async fn write(&self, tool: &str, args: Value, next: &str) -> Shown {
+    pub async fn write(&self, tool: &str, args: Value, next: &str) -> PageResult {
         let gate = &self.console.gate;
         let caller = self.caller();
         let Called::Write(step) = gate.call(&caller, tool, args).await? else {
@@ -319,18 +321,18 @@ impl Visit {
         change: Change,
         next: &str,
         words: impl AsRef<str>,
-    ) -> Shown {
+    ) -> PageResult {
         match self.submit(tx, change).await? {
             Outcome::Waiting(action) => self.waits_for_second(&action, ""),
-            Outcome::Made | Outcome::Invited(..) => self.done(next, words),
+            Outcome::Made | Outcome::Invited(..) => self.redirect(next, words),
         }
     }
 
     /// Goes on to the action, whose page says that it waits, and then `more`.
-    pub fn waits_for_second(&self, action: &Action, more: &str) -> Shown {
+    pub fn waits_for_second(&self, action: &Action, more: &str) -> PageResult {
         let words =
             format!("Nothing has changed yet: this needs a second person's approval.{more}");
-        self.done(&format!("/approvals/{}", action.id), words)
+        self.redirect(&format!("/approvals/{}", action.id), words)
     }
 
     /// For a write that is no tool call, which the gate does not see. Fails if, by now, the org is
@@ -353,22 +355,22 @@ impl Visit {
             .await
     }
 
-    pub async fn report(&self, action: Action, next: &str) -> Shown {
+    pub async fn report(&self, action: Action, next: &str) -> PageResult {
         let action = self.console.gate.outcome(action).await;
         match (action.state, action.receipt()) {
-            (State::Parked, _) => self.done(
+            (State::Parked, _) => self.redirect(
                 &format!("/approvals/{}", action.id),
                 "A guardrail found something, so look it over first.",
             ),
-            (State::Running, _) => self.done(
+            (State::Running, _) => self.redirect(
                 next,
                 "It is still running. Its outcome will be under Approvals.",
             ),
-            (_, None) => self.done(
+            (_, None) => self.redirect(
                 next,
                 format!("It now waits for approval: {}", action.summary()),
             ),
-            (State::Succeeded | State::Cancelled, Some(receipt)) => self.done(next, receipt),
+            (State::Succeeded | State::Cancelled, Some(receipt)) => self.redirect(next, receipt),
             (_, Some(receipt)) => Err(ToolError::failed(receipt)),
         }
     }
