@@ -171,7 +171,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         }
         Command::Policy(command) => {
             command
-                .run(&store, &outbox, &*app::toolbox(&config, &store, &queue)?)
+                .run(&store, &*app::toolbox(&config, &store, &queue)?)
                 .await
         }
     };

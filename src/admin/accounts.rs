@@ -5,6 +5,7 @@ use assent_base::{error::Result, text::one_line};
 use assent_core::{
     audit,
     delivery::{Conversation, Outbox, Outgoing},
+    say,
     tenancy::{Account, Member, links, orgs},
 };
 use assent_gate::{
@@ -30,24 +31,19 @@ pub struct NewAccount {
 
 impl NewAccount {
     fn title(&self) -> String {
-        let name = self
-            .name
-            .as_ref()
-            .map(|name| format!("{name}, "))
-            .unwrap_or_default();
-        one_line(&format!(
-            "{name}account {} on {}",
-            self.account.id, self.platform
-        ))
+        let id = &self.account.id;
+        let title = match &self.name {
+            Some(name) => say::admin_changes::named_account(name, id, &self.platform),
+            None => say::admin_changes::account(id, &self.platform),
+        };
+        one_line(&title.to_string())
     }
 
     fn prepared(&self, member: &Member) -> Prepared {
-        let preview = Preview::new(format!("Link another chat account to you, {}", member.name))
-            .field("Account", self.title())
-            .field(
-                "Careful",
-                "It will speak and approve as you. Say NO unless it is yours",
-            );
+        let warning = say::admin_changes::link_account_warning();
+        let preview = Preview::new(say::admin_changes::link_account(&member.name))
+            .field(say::admin_changes::label_account(), self.title())
+            .field(say::admin_changes::label_careful(), warning);
         Prepared {
             args: json!(self),
             preview,
@@ -69,18 +65,14 @@ impl NewAccount {
 
     /// Tells the member's other accounts that it has been linked without asking them.
     pub async fn announce(&self, tx: &mut Tx, outbox: &Outbox, member: &Member) -> Result<()> {
-        let news = format!(
-            "[{}] Another chat account now speaks as you: {}. If it is not yours, tell an admin.",
-            member.org.name,
-            self.title()
-        );
+        let news = say::admin_changes::account_was_linked(&member.org.name, &self.title());
         for link in links::list(tx, member.org.id, Some(member.id)).await? {
             if link.account() != self.account {
                 outbox
                     .send(
                         tx,
                         &Conversation::direct_with(link.account()),
-                        Outgoing::Receipt(news.clone()),
+                        Outgoing::Receipt(news.to_string()),
                     )
                     .await?;
             }
@@ -88,6 +80,7 @@ impl NewAccount {
         Ok(())
     }
 
+    /// Enters the new link in the audit log.
     pub async fn record(&self, tx: &mut Tx, member: &Member) -> Result<()> {
         let detail = json!({ "bot": self.bot_name, "account": self.account.id });
         audit::record(tx, member.org.id, member.into(), "link.added", detail).await
@@ -113,15 +106,13 @@ impl LocalWrite for LinkAccount {
         let member = &permit.caller().member;
         links::link(tx, &new.account, new.name.as_deref(), member).await?;
         new.record(tx, member).await?;
-        let welcome = format!(
-            "Connected to {} as {} ({}).",
-            member.org.name, member.name, member.role
-        );
+        let welcome =
+            say::admin_changes::account_connected(&member.org.name, &member.name, &member.role);
         self.outbox
             .send(
                 tx,
                 &Conversation::direct_with(new.account),
-                Outgoing::Receipt(welcome),
+                Outgoing::Receipt(welcome.into()),
             )
             .await?;
         Ok(Done::default())

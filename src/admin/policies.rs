@@ -1,47 +1,93 @@
-//! Which changes to policies and the firewall loosen them.
+//! Setting and removing policies, which say who may call a tool and who else must approve it.
 
 use assent_base::error::{Error, Result};
-use assent_core::tenancy::{Member, Role, members};
+use assent_core::{
+    say,
+    tenancy::{Member, Role, members},
+};
 use assent_gate::{
-    Preview, can_be_met, firewall, policy,
-    policy::{Policy, Rule, Who},
+    Preview, Toolbox, can_be_met, misfit, policy,
+    policy::{Amendment, Policy, Rule, Who},
     seconders,
 };
-use assent_store::Reader;
+use assent_store::{Reader, Tx};
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Review;
+use super::{
+    context::Admin,
+    error::AdminResult,
+    second_person::{self, ApplyContext, Change, Outcome, Review},
+};
 
-pub(super) async fn review_setting(
-    db: &mut impl Reader,
-    by: &Member,
-    policy: &Policy,
-) -> Result<Review> {
-    let org = by.org.id;
-    let rule = &policy.rule;
-    rule.validate()?;
-    let everyone = members::all(db, org).await?;
-    let stored = policy::stored(db, org, policy).await?;
-    let old = stored.clone().unwrap_or_default();
-    if (rule.approvals, &rule.seconders) != (old.approvals, &old.seconders) {
-        require_enough_people(db, rule, &everyone).await?;
+/// Amends the policy that has the pattern and condition of `which`, or adds it. A new policy is
+/// refused if it looks like a slip, such as a near miss of a tool's name.
+pub async fn set(
+    admin: &Admin<'_>,
+    toolbox: &dyn Toolbox,
+    which: Policy,
+    amendment: Amendment,
+) -> AdminResult<Outcome<Policy>> {
+    admin.authorize()?;
+    misfit::refuse_mistake(admin.store, toolbox, admin.org.id, &which).await?;
+    let mut tx = admin.store.begin().await?;
+    let policy = policy::amended(&mut tx, &admin.org, which, amendment).await?;
+    let outcome = second_person::submit_in(admin, &mut tx, SetPolicy { policy }).await?;
+    tx.commit().await?;
+    Ok(outcome)
+}
+
+/// Removes the policy that has the pattern and condition of `which`.
+pub async fn remove(admin: &Admin<'_>, which: Policy) -> AdminResult<Outcome> {
+    second_person::submit(admin, RemovePolicy { policy: which }).await
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SetPolicy {
+    policy: Policy,
+}
+
+#[async_trait]
+impl Change for SetPolicy {
+    const NAME: &'static str = "set_policy";
+    type Made = Policy;
+
+    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+        let org = by.org.id;
+        let rule = &self.policy.rule;
+        rule.validate()?;
+        let everyone = members::all(db, org).await?;
+        let stored = policy::stored(db, org, &self.policy).await?;
+        let old = stored.clone().unwrap_or_default();
+        if rule.approvals != old.approvals || rule.seconders != old.seconders {
+            require_enough_people(db, rule, &everyone).await?;
+        }
+        // A new rule only adds demands. But whoever it names could then second changes to all the
+        // others.
+        let seconders = seconders(db, org).await?.unwrap_or(Who::AnyOf(Vec::new()));
+        let names_a_newcomer = rule.quorum().is_some_and(|quorum| {
+            everyone
+                .iter()
+                .any(|member| quorum.of.may_second(member) && !seconders.may_second(member))
+        });
+        let preview = Preview::new(say::admin_changes::set_policy(&self.policy.title()))
+            .field(say::admin_changes::label_now(), old.describe(&everyone))
+            .field(
+                say::admin_changes::label_will_be(),
+                rule.describe(&everyone),
+            );
+        Ok(Review {
+            preview,
+            version: json!(stored),
+            loosens: rule.is_looser_than(&old) || names_a_newcomer,
+        })
     }
-    // A new rule only adds demands. But whoever it names could then second changes to all the
-    // others.
-    let already = seconders(db, org).await?.unwrap_or(Who::AnyOf(Vec::new()));
-    let names_a_newcomer = rule.quorum().is_some_and(|quorum| {
-        everyone
-            .iter()
-            .any(|member| quorum.of.may_second(member) && !already.may_second(member))
-    });
-    let preview = Preview::new(format!("Set the policy for {}", policy.title()))
-        .field("Now", old.describe(&everyone))
-        .field("Will be", rule.describe(&everyone));
-    Ok(Review {
-        preview,
-        version: json!(stored),
-        loosens: rule.is_looser_than(&old) || names_a_newcomer,
-    })
+
+    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Policy> {
+        policy::set(tx, context.outbox, context.org.id, context.by, &self.policy).await?;
+        Ok(self.policy.clone())
+    }
 }
 
 /// A rule that nobody can meet would lock the org out, since loosening it needs a second person
@@ -56,93 +102,49 @@ async fn require_enough_people(
     };
     let mut requesters: Vec<_> = everyone
         .iter()
-        .filter(|it| it.role >= Role::Member && rule.callers.includes(it))
+        .filter(|member| member.role >= Role::Member && rule.callers.includes(member))
         .collect();
-    // Those who can't second leave the most others to do it. Among the rest, only having an account
-    // makes a difference.
+    // A requester who cannot second leaves the most people who can, so those are tried first. The
+    // others differ only in whether they have an account, so a few of them are enough to try.
     requesters.sort_by_key(|member| quorum.of.may_second(member));
     for requester in requesters.into_iter().take(quorum.size + 1) {
         if can_be_met(db, requester, &quorum).await? {
             return Ok(());
         }
     }
-    Err(Error::invalid(format!(
-        "too few people could meet that policy: besides a requester it needs {} of {}, each with \
-         a linked chat account",
+    let seconders = quorum.of.describe(everyone);
+    Err(Error::invalid(say::admin_changes::too_few_for_policy(
         quorum.size,
-        quorum.of.describe(everyone)
+        &seconders,
     )))
 }
 
-pub(super) async fn review_removal(
-    db: &mut impl Reader,
-    by: &Member,
-    policy: &Policy,
-) -> Result<Review> {
-    let stored = policy::stored(db, by.org.id, policy).await?;
-    let old = stored
-        .ok_or_else(|| Error::not_found(format!("there is no policy for {}", policy.title())))?;
-    let everyone = members::all(db, by.org.id).await?;
-    let preview = Preview::new(format!("Remove the policy for {}", policy.title()))
-        .field("Now", old.describe(&everyone));
-    Ok(Review {
-        preview,
-        version: json!(old),
-        loosens: Rule::default().is_looser_than(&old),
-    })
+#[derive(Serialize, Deserialize)]
+pub(super) struct RemovePolicy {
+    policy: Policy,
 }
 
-pub(super) async fn review_firewall(
-    db: &mut impl Reader,
-    by: &Member,
-    pattern: &str,
-    allow: Option<bool>,
-) -> Result<Review> {
-    let pattern = firewall::clean_pattern(pattern)?;
-    let before = firewall::list(db, by.org.id).await?;
-    let mut after: Vec<_> = before
-        .iter()
-        .filter(|rule| rule.pattern != pattern)
-        .cloned()
-        .collect();
-    let headline = match allow {
-        Some(true) => format!("Allow {pattern} in the firewall"),
-        Some(false) => format!("Deny {pattern} in the firewall"),
-        None if after.len() < before.len() => format!("Remove the firewall's rule for {pattern}"),
-        None => {
-            return Err(Error::not_found(format!(
-                "the firewall has no rule for {pattern}"
-            )));
-        }
-    };
-    after.extend(allow.map(|allow| firewall::Rule { pattern, allow }));
-    let preview = Preview::new(headline)
-        .field("Now", describe(&before))
-        .field("Will be", describe(&after));
-    Ok(Review {
-        preview,
-        version: json!(before),
-        loosens: firewall::is_looser(&after, &before),
-    })
-}
+#[async_trait]
+impl Change for RemovePolicy {
+    const NAME: &'static str = "remove_policy";
+    type Made = ();
 
-fn describe(rules: &[firewall::Rule]) -> String {
-    let each = |rule: &firewall::Rule| {
-        format!(
-            "{} {}",
-            if rule.allow { "allow" } else { "deny" },
-            rule.pattern
-        )
-    };
-    let rest = if rules.iter().any(|rule| rule.allow) {
-        "deny all else"
-    } else {
-        "allow all else"
-    };
-    rules
-        .iter()
-        .map(each)
-        .chain([rest.to_owned()])
-        .collect::<Vec<_>>()
-        .join(", ")
+    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+        let title = self.policy.title();
+        let Some(old) = policy::stored(db, by.org.id, &self.policy).await? else {
+            return Err(Error::not_found(say::admin_changes::no_such_policy(&title)));
+        };
+        let everyone = members::all(db, by.org.id).await?;
+        let preview = Preview::new(say::admin_changes::remove_policy(&title))
+            .field(say::admin_changes::label_now(), old.describe(&everyone));
+        Ok(Review {
+            preview,
+            version: json!(old),
+            loosens: Rule::default().is_looser_than(&old),
+        })
+    }
+
+    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<()> {
+        policy::remove(tx, context.outbox, context.org.id, context.by, &self.policy).await
+    }
 }

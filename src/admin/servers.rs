@@ -1,24 +1,45 @@
-//! Adding an MCP server, and ruling on one of its tools.
+//! An org's MCP servers: adding and removing one, and saying which of its tools run unasked.
+//!
+//! A server that runs as a command on the gateway's machine is the operator's. An admin can neither
+//! replace it, remove it, nor let its tools run unasked.
 
 use assent_base::error::{Error, Result};
 use assent_core::{
-    delivery::Outbox,
+    audit::Actor,
+    say,
     tenancy::{Member, OrgId},
 };
-use assent_gate::{Preview, policy::SECONDING_WAIT};
+use assent_gate::{Preview, ToolError, misfit, policy::SECONDING_WAIT};
 use assent_mcp::{
-    Address, Listed, Rules, Standing, servers,
+    Address, Listed, Rules, Standing, login,
+    login::Login,
+    probe, servers,
     servers::{NewServer, Ruling, Server},
 };
 use assent_store::{Reader, Sealed, Tx, id};
+use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use url::Url;
 
-use super::Review;
+use super::{
+    context::Admin,
+    error::AdminResult,
+    second_person::{self, ApplyContext, Change, Outcome, Review},
+};
 
 id!(ProposalId);
 
-/// A server that an admin wants to add, with the tools that it listed then.
+/// A server that is reached over HTTP, and has not been asked for its tools yet.
+pub struct ServerRequest<'a> {
+    pub name: &'a str,
+    pub url: Url,
+    /// Sent with every request.
+    pub headers: Vec<(String, String)>,
+    pub rules: Rules,
+}
+
+/// A server to add, with the tools that it listed.
 #[derive(Serialize, Deserialize)]
 pub struct Proposal {
     pub name: String,
@@ -27,9 +48,154 @@ pub struct Proposal {
     pub rules: Rules,
 }
 
+/// The result of adding a server.
+pub struct WithWarnings<T> {
+    pub result: T,
+    /// One for each choice of tools that fits none of those that the server lists.
+    pub warnings: Vec<String>,
+}
+
+/// Asks a server for its tools, and adds it in place of any of the same name.
+pub async fn add(
+    admin: &Admin<'_>,
+    request: ServerRequest<'_>,
+) -> AdminResult<WithWarnings<Outcome<Server>>> {
+    admin.authorize()?;
+    let mut store = admin.store;
+    let name = servers::clean_name(request.name)?;
+    if let Some(replaced) = find(&mut store, admin.org.id, &name).await? {
+        require_may_change(admin, &replaced)?;
+    }
+    let address = Address::Http {
+        url: request.url,
+        headers: request.headers,
+        given_by: admin.given_by(),
+    };
+    let catalog = probe(&address, store.clock()).await.map_err(|cause| {
+        ToolError::failed(format!("cannot list the tools at {address}: {cause}"))
+    })?;
+    let warnings = request.rules.warnings(&catalog)?;
+    let proposal = Proposal {
+        name,
+        address,
+        catalog,
+        rules: request.rules,
+    };
+    let mut tx = store.begin().await?;
+    let proposal = proposal.save(&mut tx, admin.org.id).await?;
+    let result = second_person::submit_in(admin, &mut tx, AddServer { proposal }).await?;
+    tx.commit().await?;
+    Ok(WithWarnings { result, warnings })
+}
+
+/// Adds a server of any kind, with its OAuth login if it has one, and lets the tools named in
+/// `read_only` run unasked. Only the operator may.
+pub async fn add_as_operator(
+    admin: &Admin<'_>,
+    proposal: Proposal,
+    read_only: &[String],
+    login: Option<&Login>,
+) -> AdminResult<WithWarnings<Server>> {
+    let by = admin.authorize_operator()?;
+    let org = admin.org.id;
+    let mut warnings = proposal.rules.warnings(&proposal.catalog)?;
+    let mut tx = admin.store.begin().await?;
+    let server = proposal.add(&mut tx, org, by).await?;
+    let name = &server.name;
+    let offered: Vec<_> = server
+        .offered()
+        .map(|(tool, _)| tool.name.as_str())
+        .collect();
+    let mut marked = Vec::new();
+    for typed in read_only {
+        if server.tool(typed).is_ok() {
+            marked.push(typed.clone());
+            continue;
+        }
+        // A mark is trust in a tool as it was seen, so none is kept for a tool that may come later.
+        if let Some(misfit) = misfit::of_pattern(typed.trim(), &offered) {
+            misfit.into_warning()?;
+        }
+        warnings.push(format!(
+            "{name} offers no tool named {typed}, so that was not marked read-only"
+        ));
+    }
+    let result = servers::rule(&mut tx, org, by, name, Ruling::ReadOnly, &marked).await?;
+    if let Some(login) = login {
+        login::save(&mut tx, by, &result, login).await?;
+    }
+    tx.commit().await?;
+    Ok(WithWarnings { result, warnings })
+}
+
+/// Replaces a server's OAuth login. Only the operator may.
+pub async fn save_login(admin: &Admin<'_>, server: &Server, login: &Login) -> AdminResult<()> {
+    let by = admin.authorize_operator()?;
+    let mut tx = admin.store.begin().await?;
+    login::save(&mut tx, by, server, login).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Rules on one tool, if it still has the `fingerprint` that the person was shown.
+pub async fn rule_on_tool(
+    admin: &Admin<'_>,
+    server: &Server,
+    tool: &str,
+    fingerprint: &str,
+    ruling: Ruling,
+) -> AdminResult<Outcome> {
+    let change = RuleOnTool {
+        server: server.name.clone(),
+        tool: tool.to_owned(),
+        fingerprint: fingerprint.to_owned(),
+        ruling,
+        by_operator: admin.is_operator(),
+    };
+    second_person::submit(admin, change).await
+}
+
+/// Rules on several tools, as the server last listed them. Only the operator may.
+pub async fn rule_as_operator(
+    admin: &Admin<'_>,
+    server: &str,
+    tools: &[String],
+    ruling: Ruling,
+) -> AdminResult<Server> {
+    let by = admin.authorize_operator()?;
+    let mut tx = admin.store.begin().await?;
+    let server = servers::rule(&mut tx, admin.org.id, by, server, ruling, tools).await?;
+    tx.commit().await?;
+    Ok(server)
+}
+
+pub async fn remove(admin: &Admin<'_>, name: &str) -> AdminResult<Server> {
+    let by = admin.authorize()?;
+    let mut tx = admin.store.begin().await?;
+    let server = servers::remove(&mut tx, admin.org.id, by, name).await?;
+    // Checked on the very row that was deleted. A refusal rolls the deletion back.
+    require_may_change(admin, &server)?;
+    tx.commit().await?;
+    Ok(server)
+}
+
+fn require_may_change(admin: &Admin<'_>, server: &Server) -> AdminResult<()> {
+    if !admin.is_operator() {
+        server
+            .require_open_to_admins(admin.store)
+            .map_err(ToolError::forbidden)?;
+    }
+    Ok(())
+}
+
+async fn find(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Option<Server>> {
+    let all = servers::all(db, org).await?;
+    Ok(all.into_iter().find(|server| server.name == name))
+}
+
 impl Proposal {
-    /// Keeps it sealed, for longer than a change can wait.
-    pub async fn save(&self, tx: &mut Tx, org: OrgId) -> Result<ProposalId> {
+    /// Stores it sealed and apart from the ledger, since its address may hold a secret. It is kept
+    /// for longer than a change can wait.
+    async fn save(&self, tx: &mut Tx, org: OrgId) -> Result<ProposalId> {
         let id = ProposalId::generate();
         let body = tx.store().vault().seal(&binding(id), self)?;
         let expires_at = tx.store().clock().after(2 * SECONDING_WAIT);
@@ -49,137 +215,143 @@ impl Proposal {
     async fn load(db: &mut impl Reader, org: OrgId, id: ProposalId) -> Result<Self> {
         let select = db.sql("SELECT body FROM proposed_servers WHERE org_id = $1 AND id = $2");
         let body: Option<Sealed> = select.bind(org).bind(id).optional().await?;
-        let body = body.ok_or_else(|| {
-            Error::not_found("that server's details are no longer kept; add it again")
-        })?;
+        let body =
+            body.ok_or_else(|| Error::not_found(say::admin_changes::server_details_gone()))?;
         db.store().vault().open(&binding(id), &body)
+    }
+
+    async fn add(self, tx: &mut Tx, org: OrgId, by: Actor<'_>) -> Result<Server> {
+        let new = NewServer {
+            name: &self.name,
+            address: &self.address,
+            catalog: self.catalog,
+            rules: self.rules,
+        };
+        servers::add(tx, org, by, new).await
     }
 }
 
+/// Ties a sealed proposal to its row.
 fn binding(id: ProposalId) -> String {
     format!("proposed server:{id}")
 }
 
-pub(super) async fn review_addition(
-    db: &mut impl Reader,
-    by: &Member,
-    id: ProposalId,
-) -> Result<Review> {
-    let Proposal {
-        name,
-        address,
-        catalog,
-        mut rules,
-    } = Proposal::load(db, by.org.id, id).await?;
-    let replaced = servers::all(db, by.org.id)
-        .await?
-        .into_iter()
-        .find(|server| server.name == name);
-    catalog.iter().for_each(|tool| rules.accept(tool));
-    let names_of = |standing: Standing| {
-        let tools = catalog
-            .iter()
-            .filter(|tool| rules.standing(tool) == Some(standing));
-        tools
-            .map(|tool| tool.name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let verb = if replaced.is_some() { "Replace" } else { "Add" };
-    let preview = Preview::new(format!("{verb} the MCP server {name}"))
-        .field("Address", address)
-        .field("Tools that run unasked", names_of(Standing::Unasked))
-        .field("Tools that ask first", names_of(Standing::Asks));
-    Ok(Review {
-        preview,
-        version: json!(replaced.map(|server| server.id)),
-        loosens: true,
-    })
-}
-
-pub(super) async fn add(tx: &mut Tx, by: &Member, id: ProposalId) -> Result<()> {
-    let Proposal {
-        name,
-        address,
-        catalog,
-        rules,
-    } = Proposal::load(tx, by.org.id, id).await?;
-    tx.sql("DELETE FROM proposed_servers WHERE org_id = $1 AND id = $2")
-        .bind(by.org.id)
-        .bind(id)
-        .run()
-        .await?;
-    servers::add(
-        tx,
-        by.org.id,
-        by.into(),
-        NewServer {
-            name: &name,
-            address: &address,
-            catalog,
-            rules,
-        },
-    )
-    .await
-    .map(drop)
-}
-
-/// An admin's word on one tool, as they saw it.
 #[derive(Serialize, Deserialize)]
-pub struct ToolRuling {
-    pub server: String,
-    pub tool: String,
-    pub fingerprint: String,
-    pub ruling: Ruling,
-    /// It is made in the operator's console session.
-    pub by_operator: bool,
+pub(super) struct AddServer {
+    proposal: ProposalId,
 }
 
-impl ToolRuling {
-    pub(super) async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
+#[async_trait]
+impl Change for AddServer {
+    const NAME: &'static str = "add_server";
+    type Made = Server;
+
+    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+        let mut proposal = Proposal::load(db, by.org.id, self.proposal).await?;
+        let replaced = find(db, by.org.id, &proposal.name).await?;
+        for tool in &proposal.catalog {
+            proposal.rules.accept(tool);
+        }
+        let names_of = |standing: Standing| {
+            let names: Vec<_> = proposal
+                .catalog
+                .iter()
+                .filter(|tool| proposal.rules.standing(tool) == Some(standing))
+                .map(|tool| tool.name.as_str())
+                .collect();
+            names.join(", ")
+        };
+        let headline = if replaced.is_some() {
+            say::admin_changes::replace_server(&proposal.name)
+        } else {
+            say::admin_changes::add_server(&proposal.name)
+        };
+        let preview = Preview::new(headline)
+            .field(say::admin_changes::label_address(), &proposal.address)
+            .field(
+                say::admin_changes::label_unasked_tools(),
+                names_of(Standing::Unasked),
+            )
+            .field(
+                say::admin_changes::label_asking_tools(),
+                names_of(Standing::Asks),
+            );
+        Ok(Review {
+            preview,
+            version: json!(replaced.map(|server| server.id)),
+            loosens: true,
+        })
+    }
+
+    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Server> {
+        let org = context.org.id;
+        let proposal = Proposal::load(tx, org, self.proposal).await?;
+        let delete = tx.sql("DELETE FROM proposed_servers WHERE org_id = $1 AND id = $2");
+        delete.bind(org).bind(self.proposal).run().await?;
+        proposal.add(tx, org, context.by).await
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RuleOnTool {
+    server: String,
+    tool: String,
+    fingerprint: String,
+    ruling: Ruling,
+    /// The requester was also signed in as the operator.
+    by_operator: bool,
+}
+
+#[async_trait]
+impl Change for RuleOnTool {
+    const NAME: &'static str = "rule_on_tool";
+    type Made = ();
+
+    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
         let server = servers::named(db, by.org.id, &self.server).await?;
-        let (tool, before) = self.find(&server)?;
+        let (tool, before) = self.find_as_shown(&server)?;
         let runs_unasked = server.standing_after(tool, self.ruling) == Some(Standing::Unasked);
         if runs_unasked && !self.by_operator {
             server.require_open_to_admins(db.store())?;
         }
         let name = tool.full_name(&server.name);
-        let headline = match runs_unasked {
-            true => format!("Let {name} run with no YES"),
-            false => format!("Accept {name} as a tool that asks first"),
+        let headline = if runs_unasked {
+            say::admin_changes::let_tool_run_unasked(&name)
+        } else {
+            say::admin_changes::accept_tool(&name)
         };
+        let preview = Preview::new(headline)
+            .field(say::admin_changes::label_about(), &tool.description)
+            .field(say::admin_changes::label_arguments(), &tool.schema);
         Ok(Review {
-            preview: Preview::new(headline)
-                .field("About", &tool.description)
-                .field("Arguments", &tool.schema),
+            preview,
             version: json!(server.id),
             loosens: !before.is_accepted() || (runs_unasked && before != Standing::Unasked),
         })
     }
 
-    pub(super) async fn apply(&self, tx: &mut Tx, outbox: &Outbox, by: &Member) -> Result<()> {
+    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<()> {
+        let org = context.org.id;
         let tools = std::slice::from_ref(&self.tool);
-        let server =
-            servers::rule(tx, by.org.id, by.into(), &self.server, self.ruling, tools).await?;
-        let (tool, standing) = self.find(&server)?;
+        let server = servers::rule(tx, org, context.by, &self.server, self.ruling, tools).await?;
+        let (tool, standing) = self.find_as_shown(&server)?;
         // Accepting a tool that calls itself read-only lets it run unasked too.
-        if standing == Standing::Unasked {
-            let news = format!(
-                "{} let {} run with no YES.",
-                by.name,
-                tool.full_name(&server.name)
-            );
-            outbox.tell_admins(tx, by.org.id, &news).await?;
+        if standing == Standing::Unasked
+            && let Actor::Member(member) = context.by
+        {
+            let name = tool.full_name(&server.name);
+            let news = say::admin_changes::tool_runs_unasked(member, &name).to_string();
+            context.outbox.tell_admins(tx, org, &news).await?;
         }
         Ok(())
     }
+}
 
-    fn find<'a>(&self, server: &'a Server) -> Result<(&'a Listed, Standing)> {
-        let seen = server
+impl RuleOnTool {
+    fn find_as_shown<'a>(&self, server: &'a Server) -> Result<(&'a Listed, Standing)> {
+        server
             .offered()
-            .find(|(tool, _)| tool.name == self.tool && tool.fingerprint == self.fingerprint);
-        seen.ok_or_else(|| {
-            Error::invalid("that tool has changed since it was shown; look at it again")
-        })
+            .find(|(tool, _)| tool.name == self.tool && tool.fingerprint == self.fingerprint)
+            .ok_or_else(|| Error::invalid(say::admin_changes::tool_has_changed()))
     }
 }

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use assent_adapter::{ErrorKind, Platform};
+use anyhow::Result;
+use assent_adapter::Platform;
 use assent_base::config::Config;
 use assent_core::{
-    audit::Actor,
-    delivery::{bots, bots::NewBot, enrol},
+    delivery::{bots, enrol},
     tenancy::orgs,
 };
 use assent_store::Store;
 use serde_json::json;
 
-use super::{Report, SetFlags, ask};
-use crate::{removal, removal::Removals};
+use super::{Report, SetFlags, flags::ask_for_missing};
+use crate::{
+    admin::{self, bots::BotRequest},
+    removal,
+    removal::Removals,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -50,31 +53,33 @@ impl Command {
     ) -> Result<Report> {
         match self {
             Self::Add(add) => add.run(store, platforms, config).await,
-            Self::List => {
-                let orgs = orgs::all(&mut store).await?;
-                let rows = bots::all(&mut store).await?.into_iter().map(|bot| {
-                    let org = orgs.iter().find(|org| Some(org.id) == bot.org_id).map(|org| &org.name);
-                    let handle = &bot.profile.0.handle;
-                    let health = bot.health().to_string();
-                    json!({ "name": bot.name, "platform": bot.platform, "handle": handle, "org": org, "health": health })
-                });
-                let columns = ["name", "platform", "handle", "org", "health"];
-                Ok(Report::table(
-                    rows.collect(),
-                    &columns,
-                    "No bots yet. `assent bot add telegram` adds one.",
-                ))
-            }
+            Self::List => list(store).await,
             Self::Remove { name } => {
                 let bot = bots::named(&mut store, &name).await?;
-                let ended = removals.bot(Actor::Operator, &bot).await?;
-                Ok(Report::new(
-                    json!({ "name": bot.name, "ended": ended }),
-                    removal::report(&bot.name, &ended),
-                ))
+                let ended = admin::bots::remove_as_operator(removals, &bot).await?;
+                let json = json!({ "name": bot.name, "ended": ended });
+                Ok(Report::new(json, removal::report(&bot.name, &ended)))
             }
         }
     }
+}
+
+async fn list(mut store: &Store) -> Result<Report> {
+    let orgs = orgs::all(&mut store).await?;
+    let mut rows = Vec::new();
+    for bot in bots::all(&mut store).await? {
+        let org = orgs.iter().find(|org| Some(org.id) == bot.org_id);
+        rows.push(json!({
+            "name": bot.name,
+            "platform": bot.platform,
+            "handle": bot.profile.0.handle,
+            "org": org.map(|org| &org.name),
+            "health": bot.health().to_string(),
+        }));
+    }
+    let columns = ["name", "platform", "handle", "org", "health"];
+    let empty = "No bots yet. `assent bot add telegram` adds one.";
+    Ok(Report::table(rows, &columns, empty))
 }
 
 impl Add {
@@ -90,47 +95,33 @@ impl Add {
             None => None,
         };
         let mut settings = self.set.read()?;
-        let profile = loop {
-            let error = match enrol::check(store, platform, &mut settings).await {
-                Ok(profile) => break profile,
-                Err(error) => error,
+        let added = loop {
+            let request = BotRequest {
+                platform,
+                name: self.name.as_deref(),
+                settings: settings.clone(),
+                public_url: config.public_url.as_ref(),
             };
-            match platform
-                .settings()
-                .iter()
-                .find(|setting| error.kind == ErrorKind::MissingSetting(setting.key))
-            {
-                Some(missing) => ask(missing, &mut settings)?,
-                None => bail!(error),
+            match admin::bots::add_as_operator(store, org, request).await {
+                Ok(added) => break added,
+                Err(error) => ask_for_missing(error, platform.settings(), &mut settings)?,
             }
         };
-
-        let name = self
-            .name
-            .as_deref()
-            .unwrap_or(platform.name())
-            .trim()
-            .to_lowercase();
-        let new = NewBot {
-            name: &name,
-            platform: platform.name(),
-            org,
-            profile: &profile,
-            settings: &settings,
-        };
-        let mut steps = enrol::next_steps(platform, &new, config.public_url.as_ref());
-        enrol::add(store, Actor::Operator, new).await?;
-
+        let mut steps = added.next_steps;
         steps.push("Run `assent serve`, and link your account with `assent code NAME`.".to_owned());
-        let json = json!({ "name": name, "platform": platform.name(), "handle": profile.handle, "next_steps": steps });
-        Ok(Report::new(
-            json,
-            format!(
-                "Added {name}: {} on {}.\n{}",
-                profile.handle,
-                platform.name(),
-                steps.join("\n")
-            ),
-        ))
+        let json = json!({
+            "name": added.name,
+            "platform": platform.name(),
+            "handle": added.handle,
+            "next_steps": steps,
+        });
+        let text = format!(
+            "Added {}: {} on {}.\n{}",
+            added.name,
+            added.handle,
+            platform.name(),
+            steps.join("\n")
+        );
+        Ok(Report::new(json, text))
     }
 }

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result};
 use assent_base::text::clip;
-use assent_core::audit::Actor;
 use assent_knowledge::{
     brands,
     brands::{Brand, Edit, Voice},
@@ -12,6 +11,7 @@ use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, flags::value_or_file};
+use crate::admin;
 
 const LISTED_VOICE_CHARS: usize = 50;
 
@@ -26,9 +26,9 @@ pub struct Command {
 #[derive(clap::Subcommand)]
 enum Subcommand {
     /// Add a brand; an org's first is its default
-    Add(Described),
+    Add(BrandFlags),
     /// Change a brand; an empty value clears what it is given for
-    Set(Described),
+    Set(BrandFlags),
     /// List the brands; --json has each one's whole voice
     List,
     /// Let a brand be used again
@@ -40,7 +40,7 @@ enum Subcommand {
 }
 
 #[derive(clap::Args)]
-struct Described {
+struct BrandFlags {
     name: String,
     /// How it writes; @FILE reads that from a file
     #[arg(long, value_name = "TEXT")]
@@ -56,7 +56,7 @@ struct Described {
     default: bool,
 }
 
-impl Described {
+impl BrandFlags {
     fn edit(&self) -> Result<Edit> {
         let instructions = self
             .voice
@@ -86,37 +86,34 @@ impl Described {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store) -> Result<Report> {
-        let org = self.org.resolve(store).await?.id;
-        let actor = Actor::Operator;
-        let enabled = |on| Edit {
-            enabled: Some(on),
+    pub async fn run(self, mut store: &Store) -> Result<Report> {
+        let admin = &self.org.admin(store).await?;
+        let org = admin.org().id;
+        let switch = |enabled| Edit {
+            enabled: Some(enabled),
             ..Edit::default()
         };
-        let mut tx = store.begin().await?;
         let (done, brand) = match self.subcommand {
-            Subcommand::List => return Ok(table(&brands::all(&mut tx, org).await?)),
-            Subcommand::Add(it) => (
+            Subcommand::List => return Ok(table(&brands::all(&mut store, org).await?)),
+            Subcommand::Add(flags) => (
                 "Added",
-                brands::add(&mut tx, org, actor, &it.name, it.edit()?).await?,
+                admin::brands::add(admin, &flags.name, flags.edit()?).await?,
             ),
-            Subcommand::Set(it) => (
+            Subcommand::Set(flags) => (
                 "Changed",
-                brands::change(&mut tx, org, actor, &it.name, it.edit()?).await?,
+                admin::brands::edit(admin, &flags.name, flags.edit()?).await?,
             ),
             Subcommand::Enable { name } => (
                 "Enabled",
-                brands::change(&mut tx, org, actor, &name, enabled(true)).await?,
+                admin::brands::edit(admin, &name, switch(true)).await?,
             ),
             Subcommand::Disable { name } => (
                 "Disabled",
-                brands::change(&mut tx, org, actor, &name, enabled(false)).await?,
+                admin::brands::edit(admin, &name, switch(false)).await?,
             ),
-            Subcommand::Remove { name } => {
-                ("Removed", brands::remove(&mut tx, org, actor, &name).await?)
-            }
+            Subcommand::Remove { name } => ("Removed", admin::brands::remove(admin, &name).await?),
         };
-        let default = match brands::choose(&mut tx, org, None).await? {
+        let default = match brands::choose(&mut store, org, None).await? {
             Some(default) => format!(
                 "Copy is in the voice of {}, unless another brand is named.",
                 default.name
@@ -124,11 +121,8 @@ impl Command {
             None => "No default brand is in use; `assent brand set NAME --default` chooses one."
                 .to_owned(),
         };
-        tx.commit().await?;
-        Ok(Report::new(
-            brand.to_json(),
-            format!("{done} {}. {default}", brand.name),
-        ))
+        let text = format!("{done} {}. {default}", brand.name);
+        Ok(Report::new(brand.to_json(), text))
     }
 }
 

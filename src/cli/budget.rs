@@ -6,11 +6,12 @@ use assent_ai::{
     budget::{CapChange, InstanceCap, Period},
 };
 use assent_base::config::BudgetConfig;
-use assent_core::audit::Actor::Operator;
+use assent_core::tenancy::Org;
 use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
+use crate::admin;
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -57,27 +58,10 @@ struct Subject {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, config: BudgetConfig) -> Result<Report> {
-        let org = self.org.resolve(store).await?;
+    pub async fn run(self, store: &Store, config: BudgetConfig) -> Result<Report> {
+        let admin = &self.org.admin(store).await?;
         match self.subcommand {
             Subcommand::List => {}
-            Subcommand::Set {
-                subject,
-                daily,
-                monthly,
-                alert_at,
-            } if subject.instance => {
-                InstanceCap::set(
-                    store,
-                    org.id,
-                    CapChange {
-                        daily,
-                        monthly,
-                        alert_at,
-                    },
-                )
-                .await?;
-            }
             Subcommand::Set {
                 subject,
                 daily,
@@ -89,62 +73,61 @@ impl Command {
                     monthly,
                     alert_at,
                 };
-                budget::set_cap(store, org.id, Operator, subject.provider.as_deref(), change)
-                    .await?;
-            }
-            Subcommand::Remove { period, subject } if subject.instance => {
-                InstanceCap::remove(store, period).await?
+                if subject.instance {
+                    admin::instance::set_cap(store, admin.org().id, change).await?;
+                } else {
+                    admin::budgets::set_cap(admin, subject.provider.as_deref(), change).await?;
+                }
             }
             Subcommand::Remove { period, subject } => {
-                budget::remove_cap(store, org.id, Operator, subject.provider.as_deref(), period)
-                    .await?;
+                if subject.instance {
+                    admin::instance::remove_cap(store, period).await?;
+                } else {
+                    admin::budgets::remove_cap(admin, subject.provider.as_deref(), period).await?;
+                }
             }
         }
-
-        let mut lines = budget::standing(store, &org).await?;
-        if let Some(instance) = InstanceCap::load(store).await? {
-            lines.extend(instance.lines(store).await?);
-        }
-        let rows = lines.iter().map(|line| {
-            json!({
-                "budget": line.name(),
-                "provider": line.provider(),
-                "period": line.period,
-                "limit": line.limit,
-                "spent": line.spent,
-                "unpriced_calls": line.unpriced_calls,
-                "reserved": line.held,
-                "alert_at": line.alert_at,
-            })
-        });
-        let empty = "No budgets. Set one with `assent budget set --daily 5 --monthly 100`.";
-        let columns = [
-            "budget",
-            "limit",
-            "spent",
-            "unpriced_calls",
-            "reserved",
-            "alert_at",
-        ];
-        let mut report = Report::table(rows.collect(), &columns, empty);
-        if config.enforce {
-            let settings = AiSettings::load(&mut store, org.id).await?;
-            report.text.extend(
-                settings
-                    .refused_by_caps()?
-                    .into_iter()
-                    .map(|(name, model)| {
-                        format!(
-                            "\n{model} is refused until it has a price:\n  assent provider set \
-                             {name} --for {model} --input-price USD --output-price USD"
-                        )
-                    }),
-            );
-        } else if !lines.is_empty() {
-            report
-                .text
-                .push_str("\nbudget.enforce is off, so these only alert.");
-        }
-        Ok(report)
+        list(store, admin.org(), config).await
     }
+}
+
+async fn list(mut store: &Store, org: &Org, config: BudgetConfig) -> Result<Report> {
+    let mut lines = budget::standing(store, org).await?;
+    if let Some(instance) = InstanceCap::load(store).await? {
+        lines.extend(instance.lines(store).await?);
+    }
+    let rows = lines.iter().map(|line| {
+        json!({
+            "budget": line.name(),
+            "provider": line.provider(),
+            "period": line.period,
+            "limit": line.limit,
+            "spent": line.spent,
+            "unpriced_calls": line.unpriced_calls,
+            "reserved": line.held,
+            "alert_at": line.alert_at,
+        })
+    });
+    let empty = "No budgets. Set one with `assent budget set --daily 5 --monthly 100`.";
+    let columns = [
+        "budget",
+        "limit",
+        "spent",
+        "unpriced_calls",
+        "reserved",
+        "alert_at",
+    ];
+    let mut report = Report::table(rows.collect(), &columns, empty);
+    if config.enforce {
+        let settings = AiSettings::load(&mut store, org.id).await?;
+        for (name, model) in settings.refused_by_caps()? {
+            report.text += &format!(
+                "\n{model} is refused until it has a price:\n  \
+                 assent provider set {name} --for {model} --input-price USD --output-price USD"
+            );
+        }
+    } else if !lines.is_empty() {
+        report.text += "\nbudget.enforce is off, so these only alert.";
+    }
+    Ok(report)
 }

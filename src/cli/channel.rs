@@ -1,17 +1,16 @@
 //! `assent channel`
 
-use anyhow::{Result, bail};
-use assent_adapter::ErrorKind;
-use assent_base::egress::GivenBy;
-use assent_core::audit::Actor::Operator;
-use assent_social::{
-    Social, channels, channels::Channel, manage, networks, networks::Applicant, when,
-};
+use anyhow::Result;
+use assent_social::{Social, channels, channels::Channel, networks, when};
 use assent_store::Store;
 use serde_json::json;
 
-use super::{OrgFlag, Report, SetFlags, ask};
-use crate::{removal, removal::Removals};
+use super::{OrgFlag, Report, SetFlags, flags::ask_for_missing};
+use crate::{
+    admin::{self, Admin, channels::ChannelRequest},
+    removal,
+    removal::Removals,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,19 +31,19 @@ pub enum Command {
     /// Set the times of day that `/post next` fills, in the org's time zone
     Times {
         #[command(flatten)]
-        target: Target,
+        target: ChannelArg,
         /// Such as 09:00 5pm
         #[arg(required = true)]
         times: Vec<String>,
     },
     /// Stop publishing to a channel, and keep its posts
-    Disable(Target),
+    Disable(ChannelArg),
     /// Publish to a disabled channel again
-    Enable(Target),
+    Enable(ChannelArg),
     /// Forget a channel. What it published stays on its network
     Remove {
         #[command(flatten)]
-        target: Target,
+        target: ChannelArg,
         /// Also forget its posts, if it has any
         #[arg(long)]
         with_posts: bool,
@@ -52,17 +51,18 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct ChannelArg {
     /// The channel's name or id
     channel: String,
     #[command(flatten)]
     org: OrgFlag,
 }
 
-impl Target {
-    async fn resolve(&self, mut store: &Store) -> Result<Channel> {
-        let org = self.org.resolve(store).await?;
-        Ok(channels::find(&mut store, org.id, &self.channel).await?)
+impl ChannelArg {
+    async fn resolve<'a>(&self, mut store: &'a Store) -> Result<(Admin<'a>, Channel)> {
+        let admin = self.org.admin(store).await?;
+        let channel = channels::find(&mut store, admin.org().id, &self.channel).await?;
+        Ok((admin, channel))
     }
 }
 
@@ -74,12 +74,7 @@ fn kinds() -> Vec<&'static str> {
 }
 
 impl Command {
-    pub async fn run(
-        self,
-        mut store: &Store,
-        social: &Social,
-        removals: &Removals,
-    ) -> Result<Report> {
+    pub async fn run(self, store: &Store, social: &Social, removals: &Removals) -> Result<Report> {
         match self {
             Self::Add {
                 kind,
@@ -87,112 +82,100 @@ impl Command {
                 org,
                 set,
             } => {
-                let channel = add(store, social, &kind, name.as_deref(), &org, &set).await?;
-                let described = social.describe(&channel);
-                let place = described["handle"]
-                    .as_str()
-                    .map(|handle| format!(": {handle}"))
-                    .unwrap_or_default();
-                let name = channel.typed_name();
-                let text = format!(
-                    "Added {}{place}\nTry it in chat: /post to {name} now Hello",
-                    channel.name
-                );
-                Ok(Report::new(described, text))
+                add(
+                    &org.admin(store).await?,
+                    social,
+                    &kind,
+                    name.as_deref(),
+                    &set,
+                )
+                .await
             }
-            Self::List(org) => {
-                let org = org.resolve(store).await?;
-                let rows = channels::all(&mut store, org.id)
-                    .await?
-                    .into_iter()
-                    .map(|channel| {
-                        let mut row = social.describe(&channel);
-                        row["status"] = channel
-                            .check_usable()
-                            .map_or_else(|why| why.to_string(), |()| "ok".into())
-                            .into();
-                        row
-                    });
-                let empty =
-                    "No channels yet. `assent channel add feed` makes one that needs no account.";
-                Ok(Report::table(
-                    rows.collect(),
-                    &["name", "platform", "id", "handle", "status"],
-                    empty,
-                ))
-            }
-            Self::Times { target, times } => {
-                let channel = target.resolve(store).await?;
-                let times = times
-                    .iter()
-                    .map(|time| when::time_of_day(time))
-                    .collect::<Result<Vec<_>, _>>()?;
-                manage::set_times(store, Operator, &channel, &times).await?;
-                let times: Vec<_> = times
-                    .iter()
-                    .map(|time| time.strftime("%H:%M").to_string())
-                    .collect();
-                Ok(Report::new(
-                    json!({ "id": channel.id, "times": times }),
-                    format!("{} posts at {}.", channel.name, times.join(", ")),
-                ))
-            }
+            Self::List(org) => list(store, social, &org).await,
+            Self::Times { target, times } => set_times(store, &target, &times).await,
             Self::Disable(target) => set_disabled(store, &target, true).await,
             Self::Enable(target) => set_disabled(store, &target, false).await,
             Self::Remove { target, with_posts } => {
-                let channel = target.resolve(store).await?;
-                let ended = removals.channel(Operator, &channel, with_posts).await?;
-                Ok(Report::new(
-                    json!({ "id": channel.id, "ended": ended }),
-                    removal::report(&channel.name, &ended),
-                ))
+                let (admin, channel) = target.resolve(store).await?;
+                let ended = admin::channels::remove(&admin, removals, &channel, with_posts).await?;
+                let json = json!({ "id": channel.id, "ended": ended });
+                Ok(Report::new(json, removal::report(&channel.name, &ended)))
             }
         }
     }
 }
 
 async fn add(
-    store: &Store,
+    admin: &Admin<'_>,
     social: &Social,
     kind: &str,
     name: Option<&str>,
-    org: &OrgFlag,
     set: &SetFlags,
-) -> Result<Channel> {
+) -> Result<Report> {
     let network = networks::named(kind)?;
-    let org = org.resolve(store).await?.id;
-    let given_by = GivenBy::Operator;
-    let about = network.about();
     let mut credentials = set.read()?;
-    loop {
-        let applicant = Applicant {
-            store,
-            org,
-            credentials: &credentials,
-            given_by,
+    let channel = loop {
+        let request = ChannelRequest {
+            network,
+            name,
+            credentials: credentials.clone(),
         };
-        match manage::check(network, applicant).await {
-            Ok(account) => {
-                return Ok(manage::add(social, Operator, network, applicant, account, name).await?);
-            }
-            Err(error) => match about
-                .credentials
-                .iter()
-                .find(|it| error.kind == ErrorKind::MissingSetting(it.key))
-            {
-                Some(missing) => ask(missing, &mut credentials)?,
-                None => bail!(error),
-            },
+        match admin::channels::add(admin, social, request).await {
+            Ok(channel) => break channel,
+            Err(error) => ask_for_missing(error, network.about().credentials, &mut credentials)?,
         }
-    }
+    };
+    let described = social.describe(&channel);
+    let handle = described["handle"].as_str();
+    let place = handle
+        .map(|handle| format!(": {handle}"))
+        .unwrap_or_default();
+    let text = format!(
+        "Added {}{place}\nTry it in chat: /post to {} now Hello",
+        channel.name,
+        channel.typed_name()
+    );
+    Ok(Report::new(described, text))
 }
 
-async fn set_disabled(store: &Store, target: &Target, disabled: bool) -> Result<Report> {
-    let channel = target.resolve(store).await?;
-    let state = if disabled { "disabled" } else { "enabled" };
-    manage::set_disabled(store, Operator, &channel, disabled).await?;
+async fn list(mut store: &Store, social: &Social, org: &OrgFlag) -> Result<Report> {
+    let org = org.resolve(store).await?;
+    let mut rows = Vec::new();
+    for channel in channels::all(&mut store, org.id).await? {
+        let mut row = social.describe(&channel);
+        row["status"] = match channel.check_usable() {
+            Ok(()) => "ok".into(),
+            Err(why) => why.to_string().into(),
+        };
+        rows.push(row);
+    }
+    let columns = ["name", "platform", "id", "handle", "status"];
+    let empty = "No channels yet. `assent channel add feed` makes one that needs no account.";
+    Ok(Report::table(rows, &columns, empty))
+}
+
+async fn set_times(store: &Store, target: &ChannelArg, typed: &[String]) -> Result<Report> {
+    let (admin, channel) = target.resolve(store).await?;
+    let mut times = Vec::new();
+    for time in typed {
+        times.push(when::time_of_day(time)?);
+    }
+    admin::channels::set_times(&admin, &channel, &times).await?;
+    let times: Vec<_> = times
+        .iter()
+        .map(|time| time.strftime("%H:%M").to_string())
+        .collect();
+    let text = format!("{} posts at {}.", channel.name, times.join(", "));
     Ok(Report::new(
-        json!({ "id": channel.id, "disabled": disabled }),
-        format!("{} is {state}.", channel.name),
+        json!({ "id": channel.id, "times": times }),
+        text,
     ))
+}
+
+async fn set_disabled(store: &Store, target: &ChannelArg, disabled: bool) -> Result<Report> {
+    let (admin, channel) = target.resolve(store).await?;
+    admin::channels::set_disabled(&admin, &channel, disabled).await?;
+    let state = if disabled { "disabled" } else { "enabled" };
+    let json = json!({ "id": channel.id, "disabled": disabled });
+    Ok(Report::new(json, format!("{} is {state}.", channel.name)))
 }

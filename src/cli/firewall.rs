@@ -1,12 +1,13 @@
 //! `assent firewall`
 
 use anyhow::Result;
-use assent_core::audit::Actor;
-use assent_gate::{Toolbox, firewall, misfit, misfit::Misfit};
+use assent_core::tenancy::OrgId;
+use assent_gate::{Toolbox, firewall, misfit};
 use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
+use crate::admin;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,52 +31,45 @@ pub struct Pattern {
 
 impl Command {
     pub async fn run(self, store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
-        let (Self::Allow(Pattern { org, .. })
-        | Self::Deny(Pattern { org, .. })
-        | Self::Remove(Pattern { org, .. })
-        | Self::List(org)) = &self;
-        let org = org.resolve(store).await?.id;
-        let tools = toolbox.tools(org).await?;
-        if let Self::Allow(rule) | Self::Deny(rule) = &self {
-            let pattern = firewall::clean_pattern(&rule.pattern)?;
-            misfit::of_firewall_rule(&pattern, &tools)
-                .map(Misfit::into_warning)
-                .transpose()?;
-        }
-        let mut tx = store.begin().await?;
-        match &self {
+        let org = match &self {
+            Self::Allow(rule) | Self::Deny(rule) | Self::Remove(rule) => &rule.org,
+            Self::List(org) => org,
+        };
+        let admin = &org.admin(store).await?;
+        let outcome = match &self {
             Self::Allow(rule) => {
-                firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, true).await?
+                admin::firewall::set_rule(admin, toolbox, &rule.pattern, true).await?
             }
             Self::Deny(rule) => {
-                firewall::set(&mut tx, org, Actor::Operator, &rule.pattern, false).await?
+                admin::firewall::set_rule(admin, toolbox, &rule.pattern, false).await?
             }
-            Self::Remove(rule) => {
-                firewall::remove(&mut tx, org, Actor::Operator, &rule.pattern).await?
-            }
-            Self::List(_) => {}
-        }
-        let rules = firewall::list(&mut tx, org).await?;
-        tx.commit().await?;
-        let mut rows = Vec::new();
-        let mut warnings = String::new();
-        for rule in &rules {
-            let mut row = json!({ "pattern": rule.pattern, "rule": if rule.allow { "allow" } else { "deny" } });
-            if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
-                row["warning"] = misfit.to_string().into();
-                warnings.push_str(&format!("\nWarning: {misfit}"));
-            }
-            rows.push(row);
-        }
-        let mut report = Report::table(
-            rows,
-            &["pattern", "rule"],
-            "No rules: every tool is allowed.",
-        );
-        if rules.iter().any(|rule| rule.allow) {
-            report.text += "\nEvery tool that no rule allows is denied.";
-        }
-        report.text.push_str(&warnings);
-        Ok(report)
+            Self::Remove(rule) => admin::firewall::remove_rule(admin, &rule.pattern).await?,
+            Self::List(_) => return list(store, toolbox, admin.org().id).await,
+        };
+        outcome.into_made()?;
+        list(store, toolbox, admin.org().id).await
     }
+}
+
+async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId) -> Result<Report> {
+    let tools = toolbox.tools(org).await?;
+    let rules = firewall::list(&mut store, org).await?;
+    let mut rows = Vec::new();
+    let mut warnings = String::new();
+    for rule in &rules {
+        let effect = if rule.allow { "allow" } else { "deny" };
+        let mut row = json!({ "pattern": rule.pattern, "rule": effect });
+        if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
+            row["warning"] = misfit.to_string().into();
+            warnings += &format!("\nWarning: {misfit}");
+        }
+        rows.push(row);
+    }
+    let empty = "No rules: every tool is allowed.";
+    let mut report = Report::table(rows, &["pattern", "rule"], empty);
+    if rules.iter().any(|rule| rule.allow) {
+        report.text += "\nEvery tool that no rule allows is denied.";
+    }
+    report.text += &warnings;
+    Ok(report)
 }

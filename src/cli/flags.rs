@@ -11,6 +11,8 @@ use assent_base::{config::in_home, text::read_file};
 use assent_core::tenancy::{Org, orgs};
 use assent_store::Store;
 
+use crate::admin::{Admin, AdminError};
+
 #[derive(clap::Args)]
 pub struct OrgFlag {
     /// The org; may be left out while there is only one
@@ -19,6 +21,12 @@ pub struct OrgFlag {
 }
 
 impl OrgFlag {
+    /// The operator, acting on the org that the flag names.
+    pub async fn admin<'a>(&self, store: &'a Store) -> Result<Admin<'a>> {
+        Ok(Admin::operator(store, &self.resolve(store).await?))
+    }
+
+    /// The org that the flag names, or else the only one.
     pub async fn resolve(&self, mut store: &Store) -> Result<Org> {
         if let Some(name) = &self.org {
             return Ok(orgs::named(&mut store, name).await?);
@@ -78,7 +86,7 @@ fn file_named_by(value: &str) -> Option<&str> {
 }
 
 /// Asks at the terminal for a setting that was not given, with hidden input if it is a secret.
-pub fn ask(setting: &Setting, settings: &mut Settings) -> Result<()> {
+fn ask(setting: &Setting, settings: &mut Settings) -> Result<()> {
     let Setting { key, about, secret } = setting;
     let missing = format!("{key} is missing ({about}); add --set {key}=… or --set {key}=@FILE");
     if !std::io::stdin().is_terminal() {
@@ -100,6 +108,37 @@ pub fn ask(setting: &Setting, settings: &mut Settings) -> Result<()> {
     }
     settings.set(key, &value);
     Ok(())
+}
+
+/// Refuses a key that is not among `fields`, and asks for each of `needed` that was not given.
+pub fn complete_credentials<'a>(
+    credentials: &mut Settings,
+    fields: impl IntoIterator<Item = &'a Setting>,
+    needed: &[String],
+) -> Result<()> {
+    let fields: Vec<_> = fields.into_iter().collect();
+    credentials.refuse_unknown(fields.iter().copied())?;
+    for field in fields {
+        let is_needed = needed.iter().any(|key| key == field.key);
+        if is_needed && credentials.get(field.key).is_none() {
+            ask(field, credentials)?;
+        }
+    }
+    Ok(())
+}
+
+/// Asks for the setting whose absence caused `error`, so that the change can be tried again. Any
+/// other error is returned.
+pub fn ask_for_missing(
+    error: AdminError,
+    fields: &[Setting],
+    settings: &mut Settings,
+) -> Result<()> {
+    let missing = error.missing_setting();
+    match fields.iter().find(|field| missing == Some(field.key)) {
+        Some(field) => ask(field, settings),
+        None => Err(error.into()),
+    }
 }
 
 #[test]

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use assent_ai::{
-    AiSettings, guardrails,
+    AiSettings,
     guardrails::{Action, Concern, Rule, Sensitivity, Stage},
 };
-use assent_core::audit::Actor::Operator;
 use assent_store::Store;
 use clap::ValueEnum;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
+use crate::admin;
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -55,7 +55,7 @@ enum Subcommand {
 
 impl Command {
     pub async fn run(self, mut store: &Store) -> Result<Report> {
-        let org = self.org.resolve(store).await?.id;
+        let admin = &self.org.admin(store).await?;
         match self.subcommand {
             Subcommand::List => {}
             Subcommand::Set {
@@ -68,38 +68,25 @@ impl Command {
                 if categories.is_empty() && patterns.is_empty() {
                     categories = Concern::value_variants().to_vec();
                 }
-                guardrails::set(
-                    store,
-                    org,
-                    Operator,
-                    stage,
-                    Some(Rule {
-                        action,
-                        sensitivity,
-                        categories,
-                        patterns,
-                    }),
-                )
-                .await?;
+                let rule = Rule {
+                    action,
+                    sensitivity,
+                    categories,
+                    patterns,
+                };
+                admin::guardrails::set(admin, stage, Some(rule)).await?;
             }
-            Subcommand::Remove { stage } => {
-                guardrails::set(store, org, Operator, stage, None).await?
-            }
+            Subcommand::Remove { stage } => admin::guardrails::set(admin, stage, None).await?,
         }
-        let rows = AiSettings::load(&mut store, org)
-            .await?
-            .guardrails
-            .into_iter()
-            .map(|(stage, rule)| {
-                let mut row = json!(rule);
-                row["stage"] = json!(stage);
-                row
-            });
+        let settings = AiSettings::load(&mut store, admin.org().id).await?;
+        let mut rows = Vec::new();
+        for (stage, rule) in settings.guardrails {
+            let mut row = json!(rule);
+            row["stage"] = json!(stage);
+            rows.push(row);
+        }
+        let columns = ["stage", "action", "sensitivity", "categories", "patterns"];
         let empty = "No guardrails. Set one with `assent guardrail set input redact`.";
-        Ok(Report::table(
-            rows.collect(),
-            &["stage", "action", "sensitivity", "categories", "patterns"],
-            empty,
-        ))
+        Ok(Report::table(rows, &columns, empty))
     }
 }

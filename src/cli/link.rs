@@ -2,36 +2,32 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use assent_adapter::Platform;
 use assent_base::clock::spell_duration;
 use assent_core::{
-    audit,
-    audit::Actor,
     delivery::bots,
     tenancy::{codes, links, members},
 };
 use assent_store::Store;
 use serde_json::{Map, Value, json};
 
-use super::{OrgFlag, Report, member::Named};
+use super::{OrgFlag, Report, member::MemberArg};
+use crate::admin::{self, Admin};
 
 #[derive(clap::Args)]
 pub struct Code {
     #[command(flatten)]
-    member: Named,
+    member: MemberArg,
 }
 
 impl Code {
-    pub async fn run(self, store: &Store, platforms: &[Arc<dyn Platform>]) -> Result<Report> {
+    pub async fn run(self, mut store: &Store, platforms: &[Arc<dyn Platform>]) -> Result<Report> {
         let member = self.member.resolve(store).await?;
-        let mut tx = store.begin().await?;
-        let (code, expires_at) =
-            audit::members::invite(&mut tx, &member, Actor::Operator, codes::Kind::Operator)
-                .await?;
-        let code = code.to_string();
-        let bots = bots::all(&mut tx).await?;
-        tx.commit().await?;
+        let admin = Admin::operator(store, &member.org);
+        let issued = admin::codes::issue(&admin, &member).await?.into_made()?;
+        let code = issued.code.to_string();
+        let bots = bots::all(&mut store).await?;
 
         let lifetime = spell_duration(codes::LIFETIME);
         let mut text = format!(
@@ -63,7 +59,7 @@ impl Code {
             text += "\n  There is no bot yet. `assent bot add telegram` adds one.";
         }
         Ok(Report::new(
-            json!({ "code": code, "expires_at": expires_at, "links": deep_links }),
+            json!({ "code": code, "expires_at": issued.expires_at, "links": deep_links }),
             text,
         ))
     }
@@ -76,7 +72,7 @@ pub enum Command {
     /// Unlink a member's accounts and, without --bot, revoke their codes, sessions and tokens
     Remove {
         #[command(flatten)]
-        member: Named,
+        member: MemberArg,
         /// Only their accounts on this bot; their codes then stay
         #[arg(long)]
         bot: Option<String>,
@@ -84,62 +80,38 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store) -> Result<Report> {
+    pub async fn run(self, store: &Store) -> Result<Report> {
         match self {
-            Self::List(org) => {
-                let org = org.resolve(store).await?;
-                let members = members::all(&mut store, org.id).await?;
-                let rows = links::list(&mut store, org.id, None).await?.into_iter().map(|link| {
-                    let member = members.iter().find(|member| member.id == link.member_id).map(|member| &member.name);
-                    json!({
-                        "member": member, "bot": link.bot_name, "account": link.account, "account_name": link.account_name,
-                        "linked_at": link.linked_at.strftime("%FT%TZ").to_string(),
-                    })
-                });
-                let columns = ["member", "bot", "account", "account_name", "linked_at"];
-                Ok(Report::table(
-                    rows.collect(),
-                    &columns,
-                    "No account is linked yet. `assent code NAME` makes a connect code.",
-                ))
-            }
+            Self::List(org) => list(store, &org).await,
             Self::Remove { member, bot } => {
                 let member = member.resolve(store).await?;
-                let mut tx = store.begin().await?;
+                let admin = Admin::operator(store, &member.org);
                 let unlinked = match bot {
-                    None => audit::members::unlink(&mut tx, &member, Actor::Operator).await?,
-                    Some(name) => {
-                        let detail = json!({ "member": member.name, "bot": name });
-                        audit::record(
-                            &mut tx,
-                            member.org.id,
-                            Actor::Operator,
-                            "link.removed",
-                            detail,
-                        )
-                        .await?;
-                        let bot = bots::named(&mut tx, &name).await?;
-                        let mut theirs =
-                            links::list(&mut tx, member.org.id, Some(member.id)).await?;
-                        theirs.retain(|link| link.bot_id == bot.id);
-                        ensure!(
-                            !theirs.is_empty(),
-                            "{} has no account on {}",
-                            member.name,
-                            bot.name
-                        );
-                        for link in &theirs {
-                            links::unlink(&mut tx, &link.account(), member.org.id).await?;
-                        }
-                        theirs.len() as u64
-                    }
+                    Some(bot) => admin::links::remove_on_bot(&admin, &member, &bot).await?,
+                    None => admin::links::remove_all(&admin, &member).await?,
                 };
-                tx.commit().await?;
-                Ok(Report::new(
-                    json!({ "unlinked": unlinked }),
-                    format!("Unlinked {unlinked} of {}'s accounts.", member.name),
-                ))
+                let text = format!("Unlinked {unlinked} of {}'s accounts.", member.name);
+                Ok(Report::new(json!({ "unlinked": unlinked }), text))
             }
         }
     }
+}
+
+async fn list(mut store: &Store, org: &OrgFlag) -> Result<Report> {
+    let org = org.resolve(store).await?;
+    let members = members::all(&mut store, org.id).await?;
+    let mut rows = Vec::new();
+    for link in links::list(&mut store, org.id, None).await? {
+        let member = members.iter().find(|member| member.id == link.member_id);
+        rows.push(json!({
+            "member": member.map(|member| &member.name),
+            "bot": link.bot_name,
+            "account": link.account,
+            "account_name": link.account_name,
+            "linked_at": link.linked_at.strftime("%FT%TZ").to_string(),
+        }));
+    }
+    let columns = ["member", "bot", "account", "account_name", "linked_at"];
+    let empty = "No account is linked yet. `assent code NAME` makes a connect code.";
+    Ok(Report::table(rows, &columns, empty))
 }

@@ -10,7 +10,7 @@ use assent_core::{
 use assent_store::Store;
 use serde_json::json;
 
-use super::{OrgFlag, Report, member::Named};
+use super::{OrgFlag, Report, member::MemberArg};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -27,7 +27,7 @@ impl Command {
     pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
         let member = match self.name {
             Some(name) => Some(
-                Named {
+                MemberArg {
                     name,
                     org: self.org,
                 }

@@ -2,18 +2,15 @@
 
 use anyhow::{Context, Result};
 use assent_ai::Usd;
-use assent_base::egress::GivenBy;
-use assent_core::{
-    audit::Actor,
-    tenancy::{Org, OrgId},
-};
+use assent_core::tenancy::OrgId;
 use assent_media::{Caps, Media, Operation, Preference, Provider, Setup, Vendor, jobs};
 use assent_store::Store;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use strum::{IntoEnumIterator, VariantNames};
 
-use super::{OrgFlag, Report, SetFlags, ask};
+use super::{OrgFlag, Report, SetFlags, flags::complete_credentials};
+use crate::admin::{self, Admin};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -36,11 +33,11 @@ enum Subcommand {
     /// Show every provider that can be added
     Providers,
     /// Show a provider's models for an operation
-    Models(Target),
+    Models(OperationArg),
     /// Set the model, inputs or price of an operation at a provider
-    Set(Change),
+    Set(PreferenceFlags),
     /// The same, and make that provider the org's usual one for the operation
-    Use(Change),
+    Use(PreferenceFlags),
     /// Show or set how many pictures and videos the org may make in a month
     Cap {
         /// A number, or none
@@ -61,16 +58,16 @@ enum Subcommand {
 }
 
 #[derive(clap::Args)]
-struct Target {
+struct OperationArg {
     provider: String,
     #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(Operation::VARIANTS).try_map(|it| it.parse::<Operation>()))]
     operation: Operation,
 }
 
 #[derive(clap::Args)]
-struct Change {
+struct PreferenceFlags {
     #[command(flatten)]
-    target: Target,
+    target: OperationArg,
     #[arg(long)]
     model: Option<String>,
     /// One of the provider's own parameters, sent with every call; KEY= removes it
@@ -100,133 +97,101 @@ impl Command {
         if matches!(self.subcommand, Subcommand::Providers) {
             return Ok(catalogue());
         }
-        let org = self.org.resolve(store).await?;
-        let by = Actor::Operator;
+        let admin = &self.org.admin(store).await?;
+        let org = admin.org().id;
         match self.subcommand {
-            Subcommand::Add { provider, set } => {
-                let vendor = Vendor::named(&provider)?;
-                let mut credentials = set.read()?;
-                credentials.refuse_unknown(vendor.fields())?;
-                for field in vendor
-                    .fields()
-                    .filter(|field| vendor.needs.iter().any(|key| key == field.key))
-                {
-                    if credentials.get(field.key).is_none() {
-                        ask(field, &mut credentials)?;
-                    }
-                }
-                media
-                    .add_provider(org.id, by, vendor, credentials, GivenBy::Operator)
-                    .await?;
-                show(
-                    media,
-                    org.id,
-                    &provider,
-                    &format!("Added {}. Its first job will try the key.", vendor.name),
-                )
-                .await
-            }
+            Subcommand::Add { provider, set } => add(admin, media, &provider, &set).await,
             Subcommand::List | Subcommand::Providers => {
-                let setup = media.setup(org.id).await?;
+                let setup = media.setup(org).await?;
                 Ok(table(&setup, setup.providers.iter()))
             }
-            Subcommand::Models(Target {
-                provider,
-                operation,
-            }) => {
-                let models = media.models(org.id, &provider, operation).await?;
-                Ok(Report::table(
-                    models,
-                    &["id", "label"],
-                    "None are known; see the provider's own list.",
-                ))
+            Subcommand::Models(target) => {
+                let models = media
+                    .models(org, &target.provider, target.operation)
+                    .await?;
+                let empty = "None are known; see the provider's own list.";
+                Ok(Report::table(models, &["id", "label"], empty))
             }
-            Subcommand::Set(change) => change.apply(media, org.id, false).await,
-            Subcommand::Use(change) => change.apply(media, org.id, true).await,
-            Subcommand::Cap { pictures, videos } => cap(store, media, &org, pictures, videos).await,
+            Subcommand::Set(flags) => flags.apply(admin, media, false).await,
+            Subcommand::Use(flags) => flags.apply(admin, media, true).await,
+            Subcommand::Cap { pictures, videos } => {
+                cap(store, admin, media, pictures, videos).await
+            }
             Subcommand::Jobs => {
-                let rows = jobs::recent(&mut store, org.id, None)
-                    .await?
-                    .iter()
-                    .map(jobs::MediaJob::to_json)
-                    .collect();
+                let recent = jobs::recent(&mut store, org, None).await?;
+                let rows = recent.iter().map(jobs::MediaJob::to_json).collect();
                 let columns = ["id", "provider", "operation", "status", "fileId", "error"];
                 Ok(Report::table(rows, &columns, "No media jobs yet."))
             }
             Subcommand::Disable { provider } => {
-                media.set_enabled(org.id, by, &provider, false).await?;
-                show(media, org.id, &provider, "Disabled.").await
+                admin::media::set_enabled(admin, media, &provider, false).await?;
+                show(media, org, &provider, "Disabled.").await
             }
             Subcommand::Enable { provider } => {
-                media.set_enabled(org.id, by, &provider, true).await?;
-                show(media, org.id, &provider, "Enabled.").await
+                admin::media::set_enabled(admin, media, &provider, true).await?;
+                show(media, org, &provider, "Enabled.").await
             }
-            Subcommand::Remove { provider } => {
-                media.remove_provider(org.id, by, &provider).await?;
-                let Vendor { id, name, .. } = Vendor::named(&provider)?;
-                let stays = media.setup(org.id).await?.find(id).is_ok();
-                let note = if stays {
-                    " It goes on with the model provider's key, until you disable it."
-                } else {
-                    ""
-                };
-                Ok(Report::new(
-                    json!({ "removed": id }),
-                    format!("Removed {name}.{note}"),
-                ))
-            }
+            Subcommand::Remove { provider } => remove(admin, media, &provider).await,
         }
     }
 }
 
-impl Change {
-    async fn apply(self, media: &Media, org: OrgId, as_default: bool) -> Result<Report> {
-        let Self {
-            target: Target {
-                provider,
-                operation,
-            },
-            model,
-            inputs,
-            price,
-        } = self;
-        let input = inputs.iter().map(|pair| {
-            let (key, value) = pair.split_once('=').context("--input takes KEY=VALUE")?;
-            let typed = serde_json::from_str(value).unwrap_or_else(|_| json!(value.trim()));
-            Ok((
-                key.trim().to_owned(),
-                if value.trim().is_empty() {
-                    Value::Null
-                } else {
-                    typed
-                },
-            ))
-        });
-        let change = Preference {
-            model,
-            input: input.collect::<Result<_>>()?,
-            price,
-        };
-        media
-            .prefer(
-                org,
-                Actor::Operator,
-                (&provider, operation),
-                change,
-                as_default,
-            )
-            .await?;
-        show(media, org, &provider, "Saved.").await
+async fn add(admin: &Admin<'_>, media: &Media, provider: &str, set: &SetFlags) -> Result<Report> {
+    let vendor = Vendor::named(provider)?;
+    let mut credentials = set.read()?;
+    complete_credentials(&mut credentials, vendor.fields(), &vendor.needs)?;
+    admin::media::add_provider(admin, media, vendor, credentials).await?;
+    let headline = format!("Added {}. Its first job will try the key.", vendor.name);
+    show(media, admin.org().id, provider, &headline).await
+}
+
+async fn remove(admin: &Admin<'_>, media: &Media, provider: &str) -> Result<Report> {
+    admin::media::remove_provider(admin, media, provider).await?;
+    let Vendor { id, name, .. } = Vendor::named(provider)?;
+    let mut text = format!("Removed {name}.");
+    if media.setup(admin.org().id).await?.find(id).is_ok() {
+        text += " It goes on with the model provider's key, until you disable it.";
     }
+    Ok(Report::new(json!({ "removed": id }), text))
+}
+
+impl PreferenceFlags {
+    async fn apply(self, admin: &Admin<'_>, media: &Media, as_default: bool) -> Result<Report> {
+        let OperationArg {
+            provider,
+            operation,
+        } = self.target;
+        let input = self.inputs.iter().map(|pair| parse_input(pair));
+        let preference = Preference {
+            model: self.model,
+            input: input.collect::<Result<_>>()?,
+            price: self.price,
+        };
+        admin::media::set_preference(admin, media, &provider, operation, preference, as_default)
+            .await?;
+        show(media, admin.org().id, &provider, "Saved.").await
+    }
+}
+
+/// Reads `KEY=VALUE`. The value is JSON if it parses as that, and null if it is empty.
+fn parse_input(pair: &str) -> Result<(String, Value)> {
+    let (key, typed) = pair.split_once('=').context("--input takes KEY=VALUE")?;
+    let value = if typed.trim().is_empty() {
+        Value::Null
+    } else {
+        serde_json::from_str(typed).unwrap_or_else(|_| json!(typed.trim()))
+    };
+    Ok((key.trim().to_owned(), value))
 }
 
 async fn cap(
     mut store: &Store,
+    admin: &Admin<'_>,
     media: &Media,
-    org: &Org,
     pictures: Option<Limit>,
     videos: Option<Limit>,
 ) -> Result<Report> {
+    let org = admin.org();
     let old = media.setup(org.id).await?.caps;
     let changed = pictures.is_some() || videos.is_some();
     let caps = Caps {
@@ -234,7 +199,7 @@ async fn cap(
         videos: videos.map_or(old.videos, |it| it.0),
     };
     if changed {
-        media.set_caps(org.id, Actor::Operator, caps).await?;
+        admin::media::set_caps(admin, media, caps).await?;
     }
     let (pictures, videos) = jobs::made_this_month(&mut store, org).await?;
     let row = |(kind, made, cap)| json!({ "kind": kind, "this_month": made, "cap": cap });

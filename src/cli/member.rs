@@ -1,16 +1,16 @@
 //! `assent member`
 
 use anyhow::Result;
-use assent_core::{
-    audit,
-    audit::Actor::Operator,
-    tenancy::{Member, Role, members},
-};
+use assent_core::tenancy::{Member, Role, members};
 use assent_store::Store;
 use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
-use crate::{removal, removal::Removals};
+use crate::{
+    admin::{self, Admin},
+    removal,
+    removal::Removals,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,18 +34,18 @@ pub enum Command {
         org: OrgFlag,
     },
     /// Remove a member, and unlink their accounts
-    Remove(Named),
+    Remove(MemberArg),
 }
 
 #[derive(clap::Args)]
-pub struct Named {
+pub struct MemberArg {
     /// The member's name
     pub name: String,
     #[command(flatten)]
     pub org: OrgFlag,
 }
 
-impl Named {
+impl MemberArg {
     pub async fn resolve(&self, mut store: &Store) -> Result<Member> {
         let org = self.org.resolve(store).await?;
         Ok(members::named(&mut store, &org, &self.name).await?)
@@ -54,47 +54,42 @@ impl Named {
 
 impl Command {
     pub async fn run(self, mut store: &Store, removals: &Removals) -> Result<Report> {
-        let (member, text) = match self {
+        match self {
             Self::List(org) => {
                 let org = org.resolve(store).await?;
-                let rows = members::all(&mut store, org.id)
-                    .await?
-                    .iter()
-                    .map(describe)
-                    .collect();
-                return Ok(Report::table(
-                    rows,
-                    &["name", "role", "timezone"],
-                    "No members yet. `assent member add NAME` adds one.",
-                ));
+                let members = members::all(&mut store, org.id).await?;
+                let rows = members.iter().map(describe).collect();
+                let empty = "No members yet. `assent member add NAME` adds one.";
+                Ok(Report::table(rows, &["name", "role", "timezone"], empty))
             }
             Self::Add { name, role, org } => {
-                let org = org.resolve(store).await?;
-                let member = audit::members::add(store, &org, Operator, &name, role).await?;
+                let admin = org.admin(store).await?;
+                let member = admin::members::add(&admin, &name, role)
+                    .await?
+                    .into_made()?;
                 let text = format!(
                     "Added {0} to {1} as {role}.\nNext: assent code {0:?} --org {1:?}",
-                    member.name, org.name
+                    member.name, member.org.name
                 );
-                (member, text)
+                Ok(Report::new(describe(&member), text))
             }
             Self::Role { name, role, org } => {
-                let member = Named { name, org }.resolve(store).await?;
+                let member = MemberArg { name, org }.resolve(store).await?;
+                let admin = Admin::operator(store, &member.org);
+                let outcome = admin::members::set_role(&admin, member.id, role).await?;
                 let text = format!("{} is now {role} in {}.", member.name, member.org.name);
-                (
-                    audit::members::set_role(store, &member, Operator, role).await?,
-                    text,
-                )
+                Ok(Report::new(describe(&outcome.into_made()?), text))
             }
             Self::Remove(named) => {
                 let member = named.resolve(store).await?;
-                let ended = removals.member(Operator, &member).await?;
+                let admin = Admin::operator(store, &member.org);
+                let ended = admin::members::remove(&admin, removals, &member).await?;
                 let mut json = describe(&member);
                 json["ended"] = json!(ended);
                 let removed = format!("{} from {}", member.name, member.org.name);
-                return Ok(Report::new(json, removal::report(removed, &ended)));
+                Ok(Report::new(json, removal::report(removed, &ended)))
             }
-        };
-        Ok(Report::new(describe(&member), text))
+        }
     }
 }
 

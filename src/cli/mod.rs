@@ -18,7 +18,7 @@ pub mod logging;
 pub mod login;
 pub mod maintenance;
 pub mod mcp;
-mod mcp_login;
+
 pub mod media;
 pub mod member;
 pub mod org;
@@ -32,7 +32,7 @@ pub mod watch;
 
 use std::path::PathBuf;
 
-pub use flags::{OrgFlag, SetFlags, ask};
+pub use flags::{OrgFlag, SetFlags};
 pub use report::{Report, explain};
 
 /// An AI teammate in your team's chat that cannot act without a YES.

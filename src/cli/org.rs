@@ -1,18 +1,17 @@
 //! `assent org`
 
 use anyhow::{Result, ensure};
-use assent_ai::budget::InstanceCap;
-use assent_core::{
-    audit,
-    audit::Actor,
-    tenancy::{Org, orgs, parse_zone},
-};
+use assent_core::tenancy::{Org, orgs, parse_zone};
 use assent_store::Store;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::{removal, removal::Removals};
+use crate::{
+    admin::{self, Admin, orgs::OrgSummary},
+    removal,
+    removal::Removals,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -42,46 +41,32 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, removals: &Removals) -> Result<Report> {
-        let mut tx = store.begin().await?;
-        let (org, event, text) = match self {
+    pub async fn run(self, mut store: &Store, removals: &Removals) -> Result<Report> {
+        match self {
             Self::List => {
-                let rows = orgs::all(&mut tx).await?.iter().map(describe).collect();
-                return Ok(Report::table(
-                    rows,
-                    &["name", "timezone", "frozen"],
-                    "No orgs yet. `assent org create NAME` makes one.",
-                ));
+                let rows = orgs::all(&mut store).await?.iter().map(describe).collect();
+                let empty = "No orgs yet. `assent org create NAME` makes one.";
+                Ok(Report::table(rows, &["name", "timezone", "frozen"], empty))
             }
             Self::Create { name, timezone } => {
-                let org = orgs::create(&mut tx, &name, timezone).await?;
+                let mut tx = store.begin().await?;
+                let org = admin::orgs::create_in(&mut tx, &name, timezone).await?;
+                tx.commit().await?;
                 let text = format!(
                     "Created {0}.\nNext: assent member add NAME --org {0:?} --role admin",
                     org.name
                 );
-                (org, "org.created", text)
+                Ok(Report::new(describe(&org), text))
             }
             Self::Timezone { name, zone } => {
-                let org = Org {
-                    timezone: zone,
-                    ..orgs::named(&mut tx, &name).await?
-                };
-                orgs::set_timezone(&mut tx, org.id, &org.timezone).await?;
-                let text = format!(
-                    "{} is now in {}.",
-                    org.name,
-                    org.timezone.iana_name().unwrap_or_default()
-                );
-                (org, "org.changed", text)
+                let org = orgs::named(&mut store, &name).await?;
+                let org = admin::orgs::set_timezone(&Admin::operator(store, &org), zone).await?;
+                let zone = org.timezone.iana_name().unwrap_or_default();
+                let text = format!("{} is now in {zone}.", org.name);
+                Ok(Report::new(describe(&org), text))
             }
-            Self::Remove { name, yes } => {
-                drop(tx);
-                return remove(store, removals, &name, yes).await;
-            }
-        };
-        audit::record(&mut tx, org.id, Actor::Operator, event, describe(&org)).await?;
-        tx.commit().await?;
-        Ok(Report::new(describe(&org), text))
+            Self::Remove { name, yes } => remove(store, removals, &name, yes).await,
+        }
     }
 }
 
@@ -98,20 +83,12 @@ async fn remove(
          log unreadable (export it first); add --yes to go on",
         org.name
     );
-    ensure!(
-        InstanceCap::load(store)
-            .await?
-            .is_none_or(|cap| cap.org_id != org.id),
-        "the instance's budget alerts {}'s admins, and would go with them; set it for another \
-         org, or remove it, first",
-        org.name
-    );
+    let ended = admin::orgs::remove(&Admin::operator(store, &org), removals).await?;
     let mut json = describe(&org);
-    let ended = removals.org(org.id, json.clone()).await?;
     json["ended"] = json!(ended);
     Ok(Report::new(json, removal::report(&org.name, &ended)))
 }
 
 fn describe(org: &Org) -> Value {
-    json!({ "id": org.id, "name": org.name, "timezone": org.timezone.iana_name(), "frozen": org.frozen })
+    json!(OrgSummary::from(org))
 }

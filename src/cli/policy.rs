@@ -4,11 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use assent_base::clock::parse_duration;
-use assent_core::{
-    audit::Actor,
-    delivery::Outbox,
-    tenancy::{Member, members},
-};
+use assent_core::tenancy::{Member, members};
 use assent_gate::{
     Toolbox, firewall, misfit, policy,
     policy::{Amendment, Policy},
@@ -17,6 +13,7 @@ use assent_store::Store;
 use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
+use crate::admin;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,11 +28,11 @@ pub enum Command {
         org: OrgFlag,
     },
     /// Remove a policy
-    Remove(Which),
+    Remove(PolicyArg),
 }
 
 #[derive(clap::Args)]
-pub struct Which {
+pub struct PolicyArg {
     /// A tool's name, or a pattern such as 'infra__*'
     tool: String,
     /// Only for calls in which this argument could have this value; * stands for anything
@@ -48,7 +45,7 @@ pub struct Which {
 #[derive(clap::Args)]
 pub struct Set {
     #[command(flatten)]
-    which: Which,
+    which: PolicyArg,
     /// How many people must say YES to a write, the requester among them
     #[arg(long, value_name = "N")]
     approvals: Option<u32>,
@@ -64,38 +61,25 @@ pub struct Set {
 }
 
 impl Command {
-    pub async fn run(
-        self,
-        store: &Store,
-        outbox: &Outbox,
-        toolbox: &dyn Toolbox,
-    ) -> Result<Report> {
+    pub async fn run(self, store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
         match self {
-            Self::Set(set) => set.run(store, outbox, toolbox).await,
+            Self::Set(set) => set.run(store, toolbox).await,
             Self::Explain { tool, org } => explain(store, toolbox, &tool, &org).await,
             Self::List(org) => list(store, toolbox, &org).await,
             Self::Remove(which) => {
-                let org = which.org.resolve(store).await?.id;
+                let admin = which.org.admin(store).await?;
                 let policy = Policy::new(&which.tool, which.when.as_deref())?;
-                let mut tx = store.begin().await?;
-                policy::remove(&mut tx, outbox, org, Actor::Operator, &policy).await?;
-                tx.commit().await?;
-                Ok(Report::new(
-                    json!({ "tools": policy.title() }),
-                    format!("Removed the policy for {}.", policy.title()),
-                ))
+                let title = policy.title();
+                admin::policies::remove(&admin, policy).await?.into_made()?;
+                let text = format!("Removed the policy for {title}.");
+                Ok(Report::new(json!({ "tools": title }), text))
             }
         }
     }
 }
 
 impl Set {
-    async fn run(
-        self,
-        mut store: &Store,
-        outbox: &Outbox,
-        toolbox: &dyn Toolbox,
-    ) -> Result<Report> {
+    async fn run(self, mut store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
         let Self {
             which,
             approvals,
@@ -103,35 +87,26 @@ impl Set {
             callers,
             wait,
         } = self;
-        let sets_something =
-            approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some();
         ensure!(
-            sets_something,
+            approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some(),
             "give at least one of --approvals, --seconders, --callers and --wait"
         );
-        let org = which.org.resolve(store).await?;
+        let amendment = Amendment {
+            approvals,
+            seconders,
+            callers,
+            wait,
+        };
+        let admin = which.org.admin(store).await?;
+        let org = admin.org().id;
         let policy = Policy::new(&which.tool, which.when.as_deref())?;
-        misfit::refuse_mistake(store, toolbox, org.id, &policy).await?;
-        let mut tx = store.begin().await?;
-        let policy = policy::amended(
-            &mut tx,
-            &org,
-            policy,
-            Amendment {
-                approvals,
-                seconders,
-                callers,
-                wait,
-            },
-        )
-        .await?;
-        policy::set(&mut tx, outbox, org.id, Actor::Operator, &policy).await?;
-        tx.commit().await?;
-        let members = members::all(&mut store, org.id).await?;
+        let outcome = admin::policies::set(&admin, toolbox, policy, amendment).await?;
+        let policy = outcome.into_made()?;
+        let members = members::all(&mut store, org).await?;
         let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
-        let misfit = misfit::of_policy(toolbox, org.id, &policy).await?;
-        Ok(Report::new(describe(&policy, &members), text)
-            .warning(misfit.map(|misfit| misfit.to_string())))
+        let misfit = misfit::of_policy(toolbox, org, &policy).await?;
+        let warning = misfit.map(|misfit| misfit.to_string());
+        Ok(Report::new(describe(&policy, &members), text).warning(warning))
     }
 }
 

@@ -1,17 +1,15 @@
 //! `assent prompt`: saved prompts, and the templates that brief the agent.
 
 use anyhow::{Context, Result, ensure};
-use assent_agent::{
-    briefs,
-    briefs::{Applying, applying},
-};
-use assent_ai::{prompts, prompts::Kind};
+use assent_agent::briefs::{Applying, applying};
+use assent_ai::prompts::Kind;
 use assent_base::text::clip;
-use assent_core::audit::Actor::Operator;
+use assent_core::tenancy::OrgId;
 use assent_store::Store;
 use serde_json::json;
 
 use super::{OrgFlag, Report, flags::value_or_file};
+use crate::admin;
 
 const LISTED_CHARS: usize = 70;
 
@@ -52,54 +50,56 @@ impl Command {
             !self.global || self.org.org.is_none(),
             "--global is for every org, so it takes no --org"
         );
-        let org = if self.global {
+        let admin = if self.global {
             None
         } else {
-            Some(self.org.resolve(store).await?.id)
+            Some(self.org.admin(store).await?)
         };
+        let org = admin.as_ref().map(|admin| admin.org().id);
         let kind = if self.template {
             Kind::Template
         } else {
             Kind::Saved
         };
-        let is = |name: &str, typed: &str| name == typed.trim().to_lowercase();
         match self.subcommand {
             Subcommand::List => {}
             Subcommand::Set { name, text } => {
-                briefs::save(
-                    store,
-                    org,
-                    Operator,
-                    kind,
-                    &name,
-                    &value_or_file("the prompt", &text)?,
-                )
-                .await?;
+                let text = value_or_file("the prompt", &text)?;
+                match &admin {
+                    Some(admin) => admin::prompts::save(admin, kind, &name, &text).await?,
+                    None => admin::instance::save_prompt(store, kind, &name, &text).await?,
+                }
             }
-            Subcommand::Remove { name } => {
-                prompts::remove(store, org, Operator, kind, &name).await?
-            }
-            Subcommand::Show { name } => {
-                let found = applying(store, org, kind)
-                    .await?
-                    .into_iter()
-                    .find(|shown| is(&shown.name, &name));
-                let Applying { name, from, text } =
-                    found.with_context(|| format!("there is no prompt named {name}"))?;
-                return Ok(Report::new(
-                    json!({"name": name, "from": from.to_string(), "text": text}),
-                    text,
-                ));
-            }
+            Subcommand::Remove { name } => match &admin {
+                Some(admin) => admin::prompts::remove(admin, kind, &name).await?,
+                None => admin::instance::remove_prompt(store, kind, &name).await?,
+            },
+            Subcommand::Show { name } => return show(store, org, kind, &name).await,
         }
-        let rows = applying(store, org, kind).await?.into_iter().map(|Applying { name, from, text }| {
-            json!({"name": name, "from": from.to_string(), "starts": clip(&text, LISTED_CHARS), "text": text})
-        });
-        let empty = "No saved prompts. Save one with `assent prompt set NAME TEXT`.";
-        Ok(Report::table(
-            rows.collect(),
-            &["name", "from", "starts"],
-            empty,
-        ))
+        list(store, org, kind).await
     }
+}
+
+async fn show(store: &Store, org: Option<OrgId>, kind: Kind, typed: &str) -> Result<Report> {
+    let wanted = typed.trim().to_lowercase();
+    let prompts = applying(store, org, kind).await?;
+    let found = prompts.into_iter().find(|prompt| prompt.name == wanted);
+    let Applying { name, from, text } =
+        found.with_context(|| format!("there is no prompt named {typed}"))?;
+    let json = json!({ "name": name, "from": from.to_string(), "text": text });
+    Ok(Report::new(json, text))
+}
+
+async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Report> {
+    let mut rows = Vec::new();
+    for prompt in applying(store, org, kind).await? {
+        rows.push(json!({
+            "name": prompt.name,
+            "from": prompt.from.to_string(),
+            "starts": clip(&prompt.text, LISTED_CHARS),
+            "text": prompt.text,
+        }));
+    }
+    let empty = "No saved prompts. Save one with `assent prompt set NAME TEXT`.";
+    Ok(Report::table(rows, &["name", "from", "starts"], empty))
 }

@@ -7,26 +7,23 @@ use assent_base::{
     clock::{parse_duration, spell_duration},
     config::Config,
 };
-use assent_core::{
-    audit,
-    audit::Actor,
-    tenancy::{
-        members, tokens,
-        tokens::{NewToken, Scope, Scopes, TokenId},
-    },
+use assent_core::tenancy::{
+    members, tokens,
+    tokens::{NewToken, Scope, Scopes, TokenId},
 };
 use assent_store::Store;
 use secrecy::ExposeSecret;
 use serde_json::json;
 
-use super::{OrgFlag, Report, member::Named};
+use super::{OrgFlag, Report, member::MemberArg};
+use crate::admin::{self, Admin};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Make a token with which a program acts for a member
     Create {
         #[command(flatten)]
-        member: Named,
+        member: MemberArg,
         /// mcp:read (always included); mcp:ask: writes wait for a YES in chat; mcp:posts:write:
         /// built-in writes run at once; api: the REST API
         #[arg(long)]
@@ -61,7 +58,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store, config: &Config) -> Result<Report> {
+    pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
         match self {
             Self::Create {
                 member,
@@ -69,61 +66,59 @@ impl Command {
                 client,
                 expires,
             } => {
-                let member = member.resolve(store).await?;
-                let lifetime = expires.unwrap_or(tokens::DEFAULT_LIFETIME);
                 let new = NewToken {
                     name: &client,
                     scopes: scope.iter().flat_map(Scopes::iter).collect(),
-                    lifetime,
+                    lifetime: expires.unwrap_or(tokens::DEFAULT_LIFETIME),
                 };
-                let (token, secret) =
-                    audit::tokens::create(store, &member, Actor::Operator, new).await?;
-
-                let url = config.base_url()?.join(if token.scopes.has(Scope::Api) {
-                    "api/v1/"
-                } else {
-                    "mcp"
-                })?;
-                let secret = secret.expose_secret();
-                let mut json = json!(token);
-                json["token"] = secret.into();
-                let text = format!(
-                    "{secret}\n\nIt is shown only now. It acts for {} in {} ({}) for {}.\nSend it \
-                     to {url} as `Authorization: Bearer …`. To end it: assent token revoke {}",
-                    member.name,
-                    member.org.name,
-                    token.scopes,
-                    spell_duration(lifetime),
-                    token.id
-                );
-                Ok(Report::new(json, text))
+                create(store, config, &member, new).await
             }
-            Self::List { member, org } => {
-                let org = org.resolve(store).await?;
-                let member = match member {
-                    Some(name) => Some(members::named(&mut store, &org, &name).await?.id),
-                    None => None,
-                };
-                let rows = tokens::list(&mut store, org.id, member)
-                    .await?
-                    .iter()
-                    .map(|token| json!(token))
-                    .collect();
-                let columns = ["id", "member", "name", "scopes", "expires_at"];
-                Ok(Report::table(
-                    rows,
-                    &columns,
-                    "No tokens. `assent token create MEMBER` makes one.",
-                ))
-            }
+            Self::List { member, org } => list(store, &org, member.as_deref()).await,
             Self::Revoke { id, org } => {
-                let org = org.resolve(store).await?;
-                let token = audit::tokens::revoke(store, org.id, Actor::Operator, None, id).await?;
-                Ok(Report::new(
-                    json!(token),
-                    format!("Revoked {}'s token for {}.", token.member, token.name),
-                ))
+                let token = admin::tokens::revoke(&org.admin(store).await?, id).await?;
+                let text = format!("Revoked {}'s token for {}.", token.member, token.name);
+                Ok(Report::new(json!(token), text))
             }
         }
     }
+}
+
+async fn create(
+    store: &Store,
+    config: &Config,
+    member: &MemberArg,
+    new: NewToken<'_>,
+) -> Result<Report> {
+    let member = member.resolve(store).await?;
+    let admin = Admin::operator(store, &member.org);
+    let lifetime = spell_duration(new.lifetime);
+    let (token, secret) = admin::tokens::create(&admin, &member, new).await?;
+    let path = if token.scopes.has(Scope::Api) {
+        "api/v1/"
+    } else {
+        "mcp"
+    };
+    let url = config.base_url()?.join(path)?;
+    let secret = secret.expose_secret();
+    let mut json = json!(token);
+    json["token"] = secret.into();
+    let text = format!(
+        "{secret}\n\nIt is shown only now. It acts for {} in {} ({}) for {lifetime}.\n\
+         Send it to {url} as `Authorization: Bearer …`. To end it: assent token revoke {}",
+        member.name, member.org.name, token.scopes, token.id
+    );
+    Ok(Report::new(json, text))
+}
+
+async fn list(mut store: &Store, org: &OrgFlag, member: Option<&str>) -> Result<Report> {
+    let org = org.resolve(store).await?;
+    let member = match member {
+        Some(name) => Some(members::named(&mut store, &org, name).await?.id),
+        None => None,
+    };
+    let tokens = tokens::list(&mut store, org.id, member).await?;
+    let rows = tokens.iter().map(|token| json!(token)).collect();
+    let columns = ["id", "member", "name", "scopes", "expires_at"];
+    let empty = "No tokens. `assent token create MEMBER` makes one.";
+    Ok(Report::table(rows, &columns, empty))
 }

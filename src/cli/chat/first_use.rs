@@ -5,22 +5,18 @@ use anyhow::Result;
 use assent_adapter::{AccountId, Settings};
 use assent_base::{config::Config, error::Error};
 use assent_core::{
-    audit,
-    audit::Actor,
-    delivery::{Outbox, bots, bots::NewBot},
-    jobs::Queue,
-    tenancy::{Account, BotId, Member, Org, Role, clean_name, identity, links, members, orgs},
+    delivery::{bots, bots::NewBot},
+    tenancy::{Account, BotId, Member, Role, clean_name, identity, members, orgs},
 };
 use assent_social::feed;
 use assent_store::{Store, Tx};
 use jiff::tz::TimeZone;
-use serde_json::json;
 
 use super::{
     Options,
     terminal::{NAME, Terminal},
 };
-use crate::admin::accounts::NewAccount;
+use crate::admin::{self, Admin, accounts::NewAccount};
 
 const LOCAL_ORG: &str = "local";
 
@@ -52,28 +48,25 @@ pub async fn ensure(
         (Some(last), None) => last.org.clone(),
         _ => options.org.resolve(store).await?,
     };
+    let admin = Admin::operator(store, &org);
     let mut tx = store.begin().await?;
     let member = match (&options.member, identity.in_org(org.id)) {
         (Some(name), _) => members::named(&mut tx, &org, name).await?,
         (None, Some(linked)) => linked.clone(),
-        (None, None) => find_or_add(&mut tx, &org, &user).await?,
+        (None, None) => find_or_add(&admin, &mut tx, &user).await?,
     };
     identity::choose(&mut tx, &account, None, org.id).await?;
     if identity
         .in_org(org.id)
         .is_none_or(|linked| linked.id != member.id)
     {
-        let detail = json!({ "member": member.name, "bot": NAME, "account": account.id });
-        audit::record(&mut tx, org.id, Actor::Operator, "link.added", detail).await?;
-        links::link(&mut tx, &account, None, &member).await?;
         let new = NewAccount {
             account: account.clone(),
             name: None,
             bot_name: NAME.into(),
             platform: NAME.into(),
         };
-        new.announce(&mut tx, &Outbox::new(&Queue::new(store).0), &member)
-            .await?;
+        admin::links::add_in(&admin, &mut tx, &member, &new).await?;
     }
     tx.commit().await?;
     greeting.push_str(&format!(
@@ -88,15 +81,7 @@ async fn create_local_org(store: &Store) -> Result<()> {
         .filter(|zone| zone.iana_name().is_some())
         .unwrap_or(TimeZone::UTC);
     let mut tx = store.begin().await?;
-    let org = orgs::create(&mut tx, LOCAL_ORG, zone).await?;
-    audit::record(
-        &mut tx,
-        org.id,
-        Actor::Operator,
-        "org.created",
-        json!({ "name": org.name }),
-    )
-    .await?;
+    let org = admin::orgs::create_in(&mut tx, LOCAL_ORG, zone).await?;
     feed::ensure(&mut tx, org.id).await?;
     Ok(tx.commit().await?)
 }
@@ -129,10 +114,11 @@ async fn terminal_bot(mut store: &Store) -> Result<BotId> {
 
 /// Whoever can run this holds the data folder and its key, so they are an admin in all but name
 /// already.
-async fn find_or_add(tx: &mut Tx, org: &Org, name: &str) -> Result<Member> {
-    match members::named(tx, org, name).await {
+async fn find_or_add(admin: &Admin<'_>, tx: &mut Tx, name: &str) -> Result<Member> {
+    match members::named(tx, admin.org(), name).await {
         Err(Error::NotFound(_)) => {
-            Ok(audit::members::add_in(tx, org, Actor::Operator, name, Role::Admin).await?)
+            let added = admin::members::add_in(admin, tx, name, Role::Admin).await?;
+            Ok(added.into_made()?)
         }
         found => Ok(found?),
     }

@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_ai::{Ai, Checked, Edit, Facts, NewProvider, Price, Provider, Usd, Vendor};
-use assent_base::{clock::parse_duration, egress::GivenBy};
-use assent_core::{audit::Actor::Operator, tenancy::Org};
+use assent_ai::{Ai, AiSettings, Checked, Edit, Facts, Price, Provider, Usd, Vendor};
+use assent_base::clock::parse_duration;
+use assent_core::tenancy::Org;
 use serde_json::json;
 
-use super::row;
-use crate::cli::{Report, SetFlags, ask};
+use super::show::row;
+use crate::{
+    admin::{self, Admin, providers::ProviderRequest},
+    cli::{Report, SetFlags, flags::complete_credentials},
+};
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -96,81 +99,86 @@ impl From<EditFlags> for Edit {
 }
 
 impl Add {
-    pub async fn run(self, ai: &Ai, org: &Org) -> Result<Report> {
+    pub async fn run(self, admin: &Admin<'_>, ai: &Ai) -> Result<Report> {
         let vendor = Vendor::named(&self.kind)?;
         let mut credentials = self.set.read()?;
-        credentials.refuse_unknown(vendor.fields())?;
-        for field in vendor
-            .fields()
-            .filter(|field| vendor.needs.iter().any(|key| key == field.key))
-        {
-            if credentials.get(field.key).is_none() {
-                ask(field, &mut credentials)?;
-            }
-        }
-        let name = self.name.as_deref();
-        let edit = self.flags.into();
-        let new = NewProvider {
+        complete_credentials(&mut credentials, vendor.fields(), &vendor.needs)?;
+        let request = ProviderRequest {
             vendor,
-            name,
+            name: self.name.as_deref(),
             credentials,
-            given_by: GivenBy::Operator,
-            edit,
+            edit: self.flags.into(),
             check: !self.no_check,
         };
-        let (provider, checked) = ai.add_provider(org, Operator, new).await?;
-        let settings = ai.settings(org.id).await?;
-        let Provider {
-            name,
-            model,
-            reasoning_model,
-            ..
-        } = &provider;
-
-        let reasoning = if reasoning_model == model {
-            String::new()
-        } else {
-            format!(", and {reasoning_model} for harder work")
-        };
-        let mut lines = vec![format!(
-            "Added {name} to {}, with the model {model}{reasoning}.",
-            org.name
-        )];
-        lines.push(match checked {
-            Checked::Not => {
-                format!("It was not checked; `assent provider check {name}` makes one small call.")
-            }
-            Checked::ListedItsModels => {
-                format!(
-                    "It lists that model; `assent provider check {name}` also makes one small \
-                     call."
-                )
-            }
-            Checked::Answered => "It answered a small call.".to_owned(),
-        });
-        lines.push(vendor.privacy.clone());
-        lines.extend(settings.unpriced(&provider)?.iter().map(|model| {
-            format!(
-                "The price of {model} is not known, so its cost cannot be shown, and a budget \
-                 would refuse it. To set it:\n  assent provider set {name} --for {model} \
-                 --input-price USD --output-price USD"
-            )
-        }));
-        if provider.facts(vendor, model).tools == Some(false) {
-            lines.push(format!(
-                "{model} cannot call tools, so it cannot run the agent."
-            ));
-        }
-        lines.push(match &settings.active {
-            Some(active) if active != name => {
-                format!(
-                    "{active} is still the active one; `assent provider use {name}` changes that."
-                )
-            }
-            _ => "Try it with `assent chat`.".to_owned(),
-        });
+        let (provider, checked) = admin::providers::add(admin, ai, request).await?;
+        let settings = ai.settings(admin.org().id).await?;
+        let mut lines = vec![
+            added(admin.org(), &provider),
+            how_checked(&provider.name, &checked),
+            vendor.privacy.clone(),
+        ];
+        lines.extend(next_steps(&settings, vendor, &provider)?);
         let mut json = row(&settings, &provider, &[])?;
         json["checked"] = json!(checked);
         Ok(Report::new(json, lines.join("\n")))
     }
+}
+
+fn added(org: &Org, provider: &Provider) -> String {
+    let Provider {
+        name,
+        model,
+        reasoning_model,
+        ..
+    } = provider;
+    let reasoning = if reasoning_model == model {
+        String::new()
+    } else {
+        format!(", and {reasoning_model} for harder work")
+    };
+    format!(
+        "Added {name} to {}, with the model {model}{reasoning}.",
+        org.name
+    )
+}
+
+fn how_checked(name: &str, checked: &Checked) -> String {
+    let command = format!("`assent provider check {name}`");
+    match checked {
+        Checked::Not => format!("It was not checked; {command} makes one small call."),
+        Checked::ListedItsModels => {
+            format!("It lists that model; {command} also makes one small call.")
+        }
+        Checked::Answered => "It answered a small call.".to_owned(),
+    }
+}
+
+/// What would keep the new provider from answering, and how to try it.
+fn next_steps(
+    settings: &AiSettings,
+    vendor: &'static Vendor,
+    provider: &Provider,
+) -> Result<Vec<String>> {
+    let name = &provider.name;
+    let mut lines = Vec::new();
+    for model in settings.unpriced(provider)? {
+        lines.push(format!(
+            "The price of {model} is not known, so its cost cannot be shown, \
+             and a budget would refuse it. To set it:\n  \
+             assent provider set {name} --for {model} --input-price USD --output-price USD"
+        ));
+    }
+    let model = &provider.model;
+    if provider.facts(vendor, model).tools == Some(false) {
+        lines.push(format!(
+            "{model} cannot call tools, so it cannot run the agent."
+        ));
+    }
+    lines.push(match &settings.active {
+        Some(active) if active != name => {
+            format!("{active} is still the active one; `assent provider use {name}` changes that.")
+        }
+        _ => "Try it with `assent chat`.".to_owned(),
+    });
+    Ok(lines)
 }

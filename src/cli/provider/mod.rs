@@ -1,21 +1,19 @@
 //! `assent provider`: an org's model providers, and which of them answers.
 
 mod add;
+mod show;
 
 use std::time::Duration;
 
 use add::{Add, EditFlags};
 use anyhow::Result;
-use assent_ai::{
-    Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor, cache,
-    cache::CacheSettings,
-};
-use assent_base::clock::{parse_duration, spell_duration};
-use assent_core::{audit::Actor::Operator, tenancy::Org};
+use assent_ai::{Ai, Category, Checked, Duty, Edit, cache::CacheSettings};
+use assent_base::clock::parse_duration;
 use assent_store::Store;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{OrgFlag, Report};
+use crate::admin::providers;
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -101,179 +99,61 @@ enum Switch {
 impl Command {
     pub async fn run(self, store: &Store, ai: &Ai) -> Result<Report> {
         if matches!(self.subcommand, Subcommand::Kinds) {
-            return Ok(kinds());
+            return Ok(show::kinds());
         }
-        let org = &self.org.resolve(store).await?;
-        let switched = |on| Edit {
-            enabled: Some(on),
+        let admin = &self.org.admin(store).await?;
+        let org = admin.org();
+        let switch_to = |enabled| Edit {
+            enabled: Some(enabled),
             ..Edit::default()
         };
         match self.subcommand {
-            Subcommand::Add(add) => return add.run(ai, org).await,
-            Subcommand::Models { name } => return models(ai, org, name).await,
+            Subcommand::Add(add) => return add.run(admin, ai).await,
+            Subcommand::Models { name } => return show::models(ai, org, name).await,
             Subcommand::Check { name } => {
                 ai.check_provider(org, &name).await?;
-                return Ok(Report::new(
-                    json!({"name": name, "checked": Checked::Answered}),
-                    format!("{name} answered."),
-                ));
+                let json = json!({ "name": name, "checked": Checked::Answered });
+                return Ok(Report::new(json, format!("{name} answered.")));
             }
             Subcommand::List | Subcommand::Kinds => {}
             Subcommand::Set { name, flags } => {
-                _ = ai
-                    .edit_provider(org.id, Operator, &name, &(*flags).into())
-                    .await?
+                providers::edit(admin, ai, &name, &Edit::from(*flags)).await?;
             }
             Subcommand::Enable { name } => {
-                _ = ai
-                    .edit_provider(org.id, Operator, &name, &switched(true))
-                    .await?
+                providers::edit(admin, ai, &name, &switch_to(true)).await?;
             }
             Subcommand::Disable { name } => {
-                _ = ai
-                    .edit_provider(org.id, Operator, &name, &switched(false))
-                    .await?
+                providers::edit(admin, ai, &name, &switch_to(false)).await?;
             }
             Subcommand::Use {
                 name,
                 category,
                 model,
             } => {
-                let duty = category.map_or(Duty::Active, |category| Duty::For(category, model));
-                ai.assign(org.id, Operator, duty, Some(&name)).await?;
+                let used_for = category.map_or(Duty::Active, |category| Duty::For(category, model));
+                providers::assign(admin, ai, used_for, Some(&name)).await?;
             }
             Subcommand::Reset { category } => {
-                _ = ai
-                    .assign(org.id, Operator, Duty::For(category, None), None)
-                    .await?
+                providers::assign(admin, ai, Duty::For(category, None), None).await?;
             }
             Subcommand::Fallback { name, .. } => {
-                _ = ai
-                    .assign(org.id, Operator, Duty::Fallback, name.as_deref())
-                    .await?
+                providers::assign(admin, ai, Duty::Fallback, name.as_deref()).await?;
             }
             Subcommand::Router { switch } => {
-                ai.set_router(org.id, Operator, switch == Switch::On)
-                    .await?
+                providers::set_router(admin, ai, switch == Switch::On).await?
             }
             Subcommand::Cache {
                 switch,
                 ttl,
                 similarity,
             } => {
-                cache::set(
-                    store,
-                    org.id,
-                    Operator,
-                    (switch == Switch::On).then_some(CacheSettings { ttl, similarity }),
-                )
-                .await?;
+                let cache = (switch == Switch::On).then_some(CacheSettings { ttl, similarity });
+                providers::set_cache(admin, cache).await?;
             }
-            Subcommand::Remove { name } => _ = ai.remove_provider(org.id, Operator, &name).await?,
+            Subcommand::Remove { name } => providers::remove(admin, ai, &name).await?,
         }
-        list(
-            &ai.settings(org.id).await?,
-            &assent_ai::outages(store, org.id).await?,
-        )
+        let settings = ai.settings(org.id).await?;
+        let outages = assent_ai::outages(store, org.id).await?;
+        show::list(&settings, &outages)
     }
-}
-
-fn list(settings: &AiSettings, outages: &[Outage]) -> Result<Report> {
-    let rows = settings
-        .providers
-        .iter()
-        .map(|provider| row(settings, provider, outages))
-        .collect::<Result<_>>()?;
-    let columns = [
-        "name",
-        "kind",
-        "model",
-        "reasoning_model",
-        "used_as",
-        "state",
-    ];
-    let mut report = Report::table(
-        rows,
-        &columns,
-        "No providers, so AI is off. Add one with `assent provider add KIND`.",
-    );
-    if settings.router {
-        report.text.push_str(
-            "\nThe router is on: each call goes to the cheapest of them that can take it.",
-        );
-    }
-    if let Some(CacheSettings { ttl, similarity }) = settings.cache {
-        let alike = if similarity.is_some() {
-            "equal or alike"
-        } else {
-            "equal"
-        };
-        report.text.push_str(&format!(
-            "\nThe cache is on: answers are kept for {}, for {alike} questions.",
-            spell_duration(ttl)
-        ));
-    }
-    Ok(report)
-}
-
-fn row(settings: &AiSettings, provider: &Provider, outages: &[Outage]) -> Result<Value> {
-    let vendor = Vendor::named(&provider.vendor)?;
-    let name = &provider.name;
-    Ok(json!({
-        "name": name,
-        "kind": vendor.id,
-        "model": provider.model,
-        "reasoning_model": provider.reasoning_model,
-        "embedding_model": provider.embedding_model,
-        "facts": provider.facts(vendor, &provider.model),
-        "used_as": settings.uses_of(provider),
-        "state": provider.state(outages),
-    }))
-}
-
-fn kinds() -> Report {
-    let row = |vendor: &Vendor| {
-        let Vendor {
-            id,
-            name,
-            needs,
-            model,
-            privacy,
-            ..
-        } = vendor;
-        json!({"kind": id, "name": name, "needs": needs, "default_model": model, "privacy": privacy})
-    };
-    Report::table(
-        Vendor::all().iter().map(row).collect(),
-        &["kind", "name", "needs", "default_model"],
-        "",
-    )
-}
-
-async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> {
-    let name =
-        name.or(ai.settings(org.id).await?.active)
-            .ok_or_else(|| assent_ai::AiError::Off {
-                org: org.name.clone(),
-            })?;
-    let list = ai.models(org.id, &name).await?;
-    let rows = list.models.iter().map(|model| {
-        let Facts { context, price, .. } = model.facts;
-        let (input, output) = price.map(|price| (price.input, price.output)).unzip();
-        let live = list.not_live.is_none();
-        json!({"model": model.id, "kind": model.kind, "context": context, "input_price": input, "output_price": output, "live": live})
-    });
-    let mut report = Report::table(
-        rows.collect(),
-        &["model", "kind", "context", "input_price", "output_price"],
-        "",
-    );
-    report
-        .text
-        .push_str("\nPrices are US dollars per million tokens.");
-    report.text.extend(
-        list.not_live
-            .map(|cause| format!("\nThese are the built-in ones. {name} gave no list: {cause}.")),
-    );
-    Ok(report)
 }

@@ -1,18 +1,25 @@
 //! Commands with which admins run their org.
 
-use assent_base::{
-    error::{Error, Result},
-    text::one_line,
-};
+use assent_base::{error::Result, text::one_line};
 use assent_core::{
-    audit,
     delivery::bots,
     tenancy::{links, members},
 };
-use assent_gate::{ErrorCode, freeze};
 
 use super::{Context, Response};
-use crate::admin::{Admin, Change, Invitation, Outcome, how_to_hand_over};
+use crate::admin::{self, Admin, Outcome, Requester};
+
+/// The command's sender, as the layer that changes settings sees them.
+fn sender<'a>(context: &'a Context<'_>) -> Admin<'a> {
+    let comms = context.turn.comms;
+    let requester = Requester {
+        gate: &comms.gate,
+        caller: context.caller.clone(),
+        via: &context.turn.bot.bot.platform,
+        is_operator: false,
+    };
+    Admin::member(context.store(), &comms.outbox, requester)
+}
 
 pub async fn invite(context: &Context<'_>) -> Result<Response> {
     let bot = &context.turn.bot;
@@ -24,41 +31,25 @@ pub async fn invite(context: &Context<'_>) -> Result<Response> {
     if name.is_empty() {
         return Err(context.usage());
     }
-    let comms = context.turn.comms;
-    let admin = Admin {
-        gate: &comms.gate,
-        outbox: &comms.outbox,
-        caller: context.caller,
-        via: &bot.bot.platform,
-    };
-    let invitation = Invitation {
-        name: name.to_owned(),
-        role,
-        by_operator: false,
-    };
     let mut tx = context.store().begin().await?;
-    let words = match admin.submit(&mut tx, Change::Invite(invitation)).await {
-        Ok(Outcome::Invited(member, code)) => {
+    let words = match admin::codes::invite_in(&sender(context), &mut tx, name, role).await? {
+        Outcome::Made(issued) => {
+            let code = &issued.code;
             let link = bot
                 .platform
                 .connect_link(&bot.bot.profile.0, &code.to_string());
             let link = link.map(|link| format!("\n{link}")).unwrap_or_default();
             format!(
                 "{}\n\n{}connect {code}{link}",
-                how_to_hand_over(&member),
+                issued.instructions(),
                 context.turn.prefix()
             )
         }
-        Ok(Outcome::Waiting(action)) => format!(
+        Outcome::Waiting(action) => format!(
             "That needs a second person, and I have asked (request {}). You get the code here \
              after their YES.",
             action.id
         ),
-        Ok(Outcome::Made) => return Err(Error::unreadable("an invitation gave no code")),
-        Err(failure) if failure.code == ErrorCode::Unavailable => {
-            return Err(Error::unreadable(failure));
-        }
-        Err(refusal) => return Err(Error::invalid(refusal)),
     };
     Ok(Response::Commit(tx, words))
 }
@@ -112,7 +103,7 @@ pub async fn unlink(context: &Context<'_>) -> Result<Response> {
     let admin = context.member();
     let mut tx = context.store().begin().await?;
     let member = members::named(&mut tx, &admin.org, context.rest).await?;
-    let words = match audit::members::unlink(&mut tx, &member, admin.into()).await? {
+    let words = match admin::links::remove_all_in(&sender(context), &mut tx, &member).await? {
         0 => format!(
             "{} had no linked account. Their codes, sessions and tokens no longer work.",
             member.name
@@ -139,13 +130,6 @@ pub async fn unfreeze(context: &Context<'_>) -> Result<Response> {
 
 async fn set_frozen(context: &Context<'_>, frozen: bool, meaning: &str) -> Result<Response> {
     let mut tx = context.store().begin().await?;
-    let news = freeze::set(
-        &mut tx,
-        &context.turn.comms.outbox,
-        context.member(),
-        frozen,
-        meaning,
-    )
-    .await?;
+    let news = admin::orgs::set_frozen_in(&sender(context), &mut tx, frozen, meaning).await?;
     Ok(Response::Commit(tx, news))
 }

@@ -18,6 +18,7 @@ use super::{
     operation::{Body, Operation, Query},
     page::{Page, Paging},
 };
+use crate::admin;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -129,46 +130,29 @@ impl Budget {
     }
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
-    Budget::page(&budget::standing(&api.store, &admin.org).await?, &paging)
+async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
+    Budget::page(&budget::standing(&api.store, &member.org).await?, &paging)
 }
 
-async fn set(api: Api, admin: Member, Body(to): Body<BudgetChange>) -> ApiResult<()> {
+async fn set(api: Api, member: Member, Body(to): Body<BudgetChange>) -> ApiResult<()> {
     let change = CapChange {
         daily: to.daily,
         monthly: to.monthly,
         alert_at: to.alert_at,
     };
-    Ok(budget::set_cap(
-        &api.store,
-        admin.org.id,
-        (&admin).into(),
-        to.provider.as_deref(),
-        change,
-    )
-    .await
-    .map(drop)?)
+    admin::budgets::set_cap(&api.admin(&member), to.provider.as_deref(), change).await?;
+    Ok(())
 }
 
-async fn remove(
-    api: Api,
-    admin: Member,
-    Query(Which { provider, period }): Query<Which>,
-) -> ApiResult<()> {
-    Ok(budget::remove_cap(
-        &api.store,
-        admin.org.id,
-        (&admin).into(),
-        provider.as_deref(),
-        period,
-    )
-    .await
-    .map(drop)?)
+async fn remove(api: Api, member: Member, Query(which): Query<Which>) -> ApiResult<()> {
+    let provider = which.provider.as_deref();
+    admin::budgets::remove_cap(&api.admin(&member), provider, which.period).await?;
+    Ok(())
 }
 
 async fn spend(
     api: Api,
-    admin: Member,
+    member: Member,
     (Query(days), paging): (Query<Days>, Paging),
 ) -> ApiResult<Json<Page<Spend>>> {
     const BY: [Column; 5] = [
@@ -180,11 +164,11 @@ async fn spend(
     ];
     let to = days
         .to
-        .unwrap_or_else(|| admin.org.today(api.store.clock().now()));
+        .unwrap_or_else(|| member.org.today(api.store.clock().now()));
     let from = days.from.unwrap_or(to.first_of_month());
     if from > to {
         return Err(Code::InvalidArguments.because(format!("from is {from}, which is after {to}")));
     }
-    let rows = ledger::spend(&api.store, admin.org.id, from, to, &BY).await?;
+    let rows = ledger::spend(&api.store, member.org.id, from, to, &BY).await?;
     paging.of_all(rows, |row| BY.map(|column| row.label(column)).join("/"))
 }

@@ -1,8 +1,7 @@
 //! A change of settings, which may have to wait for a second person.
 
 use assent_core::tenancy::Member;
-use assent_gate::{Caller, Mode};
-use assent_store::Tx;
+use assent_gate::Action;
 use axum::{
     Json,
     http::StatusCode,
@@ -12,9 +11,10 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{ActionView, Api, ApiResult, operation::Output};
-use crate::admin::{Admin, Change, Outcome};
+use super::{ActionView, operation::Output};
+use crate::admin::Outcome;
 
+/// The answer to a change that may need a second person.
 pub enum MayWait<T> {
     Made(T),
     /// Answered with 202.
@@ -43,29 +43,21 @@ impl<T: Output> Output for MayWait<T> {
     }
 }
 
-/// Makes or parks the change, and commits. `None`: it is made.
-pub async fn submit(
-    api: &Api,
-    admin: &Member,
-    mut tx: Tx,
-    change: Change,
-) -> ApiResult<Option<Waiting>> {
-    let caller = Caller {
-        member: admin.clone(),
-        mode: Mode::User(None),
-    };
-    let settings = Admin {
-        gate: &api.gate,
-        outbox: &api.outbox,
-        caller: &caller,
-        via: "console",
-    };
-    let outcome = settings.submit(&mut tx, change).await?;
-    tx.commit().await?;
-    Ok(match outcome {
-        Outcome::Waiting(action) => Some(Waiting {
-            action: Box::new(ActionView::to(admin, &action)),
-        }),
-        Outcome::Made | Outcome::Invited(..) => None,
-    })
+impl<T> MayWait<T> {
+    /// Answers with what `show` makes of a change that was made.
+    pub fn new<Made>(
+        outcome: Outcome<Made>,
+        requester: &Member,
+        show: impl FnOnce(Made) -> T,
+    ) -> Self {
+        match outcome {
+            Outcome::Made(made) => Self::Made(show(made)),
+            Outcome::Waiting(action) => Self::waiting(requester, &action),
+        }
+    }
+
+    pub fn waiting(requester: &Member, action: &Action) -> Self {
+        let action = Box::new(ActionView::to(requester, action));
+        Self::Waiting(Waiting { action })
+    }
 }

@@ -11,6 +11,8 @@ use axum::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::admin::AdminError;
+
 /// A message may quote its request, which can be long.
 const MESSAGE_CHARS: usize = 2000;
 
@@ -100,6 +102,15 @@ impl From<AiError> for ApiError {
             AiError::Internal(error) => error.into(),
             AiError::Off { .. } => Code::NotConfigured.because(error),
             refusal => Code::Failed.because(refusal),
+        }
+    }
+}
+
+impl From<AdminError> for ApiError {
+    fn from(error: AdminError) -> Self {
+        match error {
+            AdminError::Provider(error) => error.into(),
+            other => ToolError::from(other).into(),
         }
     }
 }

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Api, ApiResult,
-    changes::{self, MayWait},
+    changes::MayWait,
     operation::{Body, Operation, Path},
     page::{Page, Paging},
 };
-use crate::admin::Change;
+use crate::admin;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -105,8 +105,8 @@ async fn me(_: Api, member: Member, (): ()) -> ApiResult<Json<MemberView>> {
     Ok(Json(member.into()))
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<MemberView>>> {
-    let all = members::all(&mut &api.store, admin.org.id).await?;
+async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<MemberView>>> {
+    let all = members::all(&mut &api.store, member.org.id).await?;
     paging.of_all(all.into_iter().map(MemberView::from).collect(), |member| {
         name_key(&member.name)
     })
@@ -114,55 +114,28 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Me
 
 async fn add(
     api: Api,
-    admin: Member,
+    member: Member,
     Body(new): Body<NewMember>,
 ) -> ApiResult<MayWait<Json<MemberView>>> {
-    let change = Change::AddMember {
-        name: new.name.clone(),
-        role: new.role.unwrap_or(Role::Member),
-    };
-    submit(&api, &admin, change, &new.name).await
+    let role = new.role.unwrap_or(Role::Member);
+    let outcome = admin::members::add(&api.admin(&member), &new.name, role).await?;
+    Ok(MayWait::new(outcome, &member, |added| Json(added.into())))
 }
 
 async fn set_role(
     api: Api,
-    admin: Member,
+    member: Member,
     (Path(name), Body(to)): (Path, Body<RoleChange>),
 ) -> ApiResult<MayWait<Json<MemberView>>> {
-    let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    submit(
-        &api,
-        &admin,
-        Change::SetRole {
-            member: member.id,
-            role: to.role,
-        },
-        &name,
-    )
-    .await
+    let target = members::named(&mut &api.store, &member.org, &name).await?;
+    let outcome = admin::members::set_role(&api.admin(&member), target.id, to.role).await?;
+    Ok(MayWait::new(outcome, &member, |changed| {
+        Json(changed.into())
+    }))
 }
 
-/// Answers with the member named `name`, once the change is made.
-async fn submit(
-    api: &Api,
-    admin: &Member,
-    change: Change,
-    name: &str,
-) -> ApiResult<MayWait<Json<MemberView>>> {
-    Ok(
-        match changes::submit(api, admin, api.store.begin().await?, change).await? {
-            Some(waiting) => MayWait::Waiting(waiting),
-            None => MayWait::Made(Json(
-                members::named(&mut &api.store, &admin.org, name)
-                    .await?
-                    .into(),
-            )),
-        },
-    )
-}
-
-async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<Option<Json<Removed>>> {
-    let member = members::named(&mut &api.store, &admin.org, &name).await?;
-    let ended = api.removals.member((&admin).into(), &member).await?;
+async fn remove(api: Api, member: Member, Path(name): Path) -> ApiResult<Option<Json<Removed>>> {
+    let target = members::named(&mut &api.store, &member.org, &name).await?;
+    let ended = admin::members::remove(&api.admin(&member), &api.removals, &target).await?;
     Ok((!ended.is_empty()).then_some(Json(Removed { ended })))
 }

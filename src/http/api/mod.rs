@@ -1,5 +1,5 @@
-//! The JSON API. It holds no rule of its own: each operation calls what the console and the command
-//! line call.
+//! The JSON API. It holds no rule of its own: settings are changed through [`crate::admin`], and
+//! tools are called through the gate.
 //!
 //! Every request passes [`serve`], which finds out who sent it and checks their role before a
 //! handler sees anything.
@@ -29,7 +29,7 @@ use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
     delivery::Outbox,
-    tenancy::{sign_in::Who, tokens, tokens::Scope},
+    tenancy::{Member, sign_in::Who, tokens, tokens::Scope},
 };
 use assent_gate::{Gate, Toolbox};
 use assent_store::{Limiter, Store};
@@ -52,7 +52,10 @@ use super::{
     page::Audience,
     session::{CSRF_HEADER, Session, Sessions},
 };
-use crate::removal::Removals;
+use crate::{
+    admin::{Admin, Requester},
+    removal::Removals,
+};
 
 const ROOT: &str = "/api/v1";
 const MAX_BODY_MIB: usize = 1;
@@ -81,6 +84,18 @@ pub struct Api {
     pub outbox: Outbox,
     pub toolbox: Arc<dyn Toolbox>,
     pub removals: Removals,
+}
+
+impl Api {
+    /// The member, as the layer that changes settings sees them. An address that comes through the
+    /// API always passes the egress guard, even in the operator's session.
+    fn admin(&self, member: &Member) -> Admin<'_> {
+        Admin::member(
+            &self.store,
+            &self.outbox,
+            Requester::over_http(&self.gate, member),
+        )
+    }
 }
 
 /// Lets in a token with the scope `api`, or a console session.

@@ -19,6 +19,7 @@ use super::{
     page::{Page, Paging},
     providers,
 };
+use crate::admin;
 
 pub fn operations() -> Vec<Operation> {
     const BUDGET: &str = "/operator/budget";
@@ -124,25 +125,15 @@ async fn budget(api: Api, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
 }
 
 async fn set(api: Api, Body(to): Body<InstanceBudgetChange>) -> ApiResult<()> {
-    let InstanceBudgetChange {
-        org,
-        daily,
-        monthly,
-        alert_at,
-    } = to;
-    let told = orgs::named(&mut &api.store, &org).await?;
-    Ok(InstanceCap::set(
-        &api.store,
-        told.id,
-        CapChange {
-            daily,
-            monthly,
-            alert_at,
-        },
-    )
-    .await?)
+    let alerted = orgs::named(&mut &api.store, &to.org).await?;
+    let change = CapChange {
+        daily: to.daily,
+        monthly: to.monthly,
+        alert_at: to.alert_at,
+    };
+    Ok(admin::instance::set_cap(&api.store, alerted.id, change).await?)
 }
 
 async fn remove(api: Api, Query(which): Query<Which>) -> ApiResult<()> {
-    Ok(InstanceCap::remove(&api.store, which.period).await?)
+    Ok(admin::instance::remove_cap(&api.store, which.period).await?)
 }

@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Api, ApiResult,
-    changes::{self, MayWait},
+    changes::MayWait,
     operation::{Body, Operation, Query},
     page::{Page, Paging},
 };
-use crate::admin::Change;
+use crate::admin::{self, Outcome};
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -111,8 +111,8 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
     })
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<PolicyView>>> {
-    let org = admin.org.id;
+async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<PolicyView>>> {
+    let org = member.org.id;
     let members = members::all(&mut &api.store, org).await?;
     let mut shown = Vec::new();
     for policy in policy::list(&mut &api.store, org).await? {
@@ -129,55 +129,33 @@ async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Po
 
 async fn set(
     api: Api,
-    admin: Member,
+    member: Member,
     Body(to): Body<PolicyChange>,
 ) -> ApiResult<MayWait<Json<PolicyView>>> {
-    let PolicyChange {
-        pattern,
-        when,
-        approvals,
-        seconders,
-        callers,
-        wait_seconds,
-    } = to;
-    let wait = wait_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let policy = Policy::new(&pattern, when.as_deref())?;
-    misfit::refuse_mistake(&api.store, &*api.toolbox, admin.org.id, &policy).await?;
-    let mut tx = api.store.begin().await?;
-    let policy = policy::amended(
-        &mut tx,
-        &admin.org,
-        policy,
-        Amendment {
-            approvals,
-            seconders,
-            callers,
-            wait,
-        },
-    )
-    .await?;
-    if let Some(waiting) = changes::submit(
-        &api,
-        &admin,
-        tx,
-        Change::SetPolicy {
-            policy: policy.clone(),
-        },
-    )
-    .await?
-    {
-        return Ok(MayWait::Waiting(waiting));
+    let org = member.org.id;
+    let which = Policy::new(&to.pattern, to.when.as_deref())?;
+    let wait = to
+        .wait_seconds
+        .map(|seconds| Duration::from_secs(seconds.get().into()));
+    let amendment = Amendment {
+        approvals: to.approvals,
+        seconders: to.seconders,
+        callers: to.callers,
+        wait,
+    };
+    match admin::policies::set(&api.admin(&member), &*api.toolbox, which, amendment).await? {
+        Outcome::Made(policy) => {
+            let members = members::all(&mut &api.store, org).await?;
+            Ok(MayWait::Made(Json(
+                show(&api, org, &members, policy).await?,
+            )))
+        }
+        Outcome::Waiting(action) => Ok(MayWait::waiting(&member, &action)),
     }
-    let members = members::all(&mut &api.store, admin.org.id).await?;
-    Ok(MayWait::Made(Json(
-        show(&api, admin.org.id, &members, policy).await?,
-    )))
 }
 
-async fn remove(api: Api, admin: Member, Query(which): Query<Which>) -> ApiResult<MayWait<()>> {
-    let change = Change::RemovePolicy {
-        policy: Policy::new(&which.pattern, which.when.as_deref())?,
-    };
-    let waiting = changes::submit(&api, &admin, api.store.begin().await?, change).await?;
-    Ok(waiting.map_or(MayWait::Made(()), MayWait::Waiting))
+async fn remove(api: Api, member: Member, Query(which): Query<Which>) -> ApiResult<MayWait<()>> {
+    let which = Policy::new(&which.pattern, which.when.as_deref())?;
+    let outcome = admin::policies::remove(&api.admin(&member), which).await?;
+    Ok(MayWait::new(outcome, &member, |()| ()))
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use assent_adapter::Settings;
 use assent_ai::{AiSettings, Category, Choice, Duty, Edit, Facts, Model, Provider, Vendor};
-use assent_base::{egress::GivenBy, error::Error};
+use assent_base::error::Error;
 use assent_core::tenancy::{Member, OrgId, Role::Admin};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
@@ -15,6 +15,7 @@ use super::{
     operation::{Body, Operation, Path},
     page::{Page, Paging},
 };
+use crate::admin::{self, providers::ProviderRequest};
 
 pub fn operations() -> Vec<Operation> {
     const ONE: &str = "/providers/{name}";
@@ -269,98 +270,77 @@ async fn kinds(_: Api, _: Member, paging: Paging) -> ApiResult<Json<Page<Kind>>>
     })
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<ProviderView>>> {
-    page(&api, admin.org.id, &paging).await
+async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ProviderView>>> {
+    page(&api, member.org.id, &paging).await
 }
 
 async fn add(
     api: Api,
-    admin: Member,
+    member: Member,
     Body(new): Body<NewProvider>,
 ) -> ApiResult<Json<ProviderView>> {
     let mut credentials = Settings::default();
-    new.credentials
-        .iter()
-        .for_each(|(key, value)| credentials.set(key, value));
-    let new = assent_ai::NewProvider {
+    for (key, value) in &new.credentials {
+        credentials.set(key, value);
+    }
+    let request = ProviderRequest {
         vendor: Vendor::named(&new.kind).map_err(Error::invalid)?,
         name: new.name.as_deref(),
         credentials,
-        given_by: GivenBy::Tenant,
         edit: new.settings.into(),
         check: new.check.unwrap_or(true),
     };
-    let (provider, _) = api
-        .ai
-        .add_provider(&admin.org, (&admin).into(), new)
-        .await?;
-    one(&api, admin.org.id, &provider).await
+    let (provider, _) = admin::providers::add(&api.admin(&member), &api.ai, request).await?;
+    one(&api, member.org.id, &provider).await
 }
 
 async fn edit(
     api: Api,
-    admin: Member,
+    member: Member,
     (Path(name), Body(to)): (Path, Body<ProviderEdit>),
 ) -> ApiResult<Json<ProviderView>> {
-    let provider = api
-        .ai
-        .edit_provider(admin.org.id, (&admin).into(), &name, &to.into())
-        .await?;
-    one(&api, admin.org.id, &provider).await
+    let edit = Edit::from(to);
+    let provider = admin::providers::edit(&api.admin(&member), &api.ai, &name, &edit).await?;
+    one(&api, member.org.id, &provider).await
 }
 
-async fn remove(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {
-    Ok(api
-        .ai
-        .remove_provider(admin.org.id, (&admin).into(), &name)
-        .await
-        .map(drop)?)
+async fn remove(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
+    Ok(admin::providers::remove(&api.admin(&member), &api.ai, &name).await?)
 }
 
 async fn models(
     api: Api,
-    admin: Member,
+    member: Member,
     (Path(name), paging): (Path, Paging),
 ) -> ApiResult<Json<Page<Model>>> {
-    paging.of_all(api.ai.models(admin.org.id, &name).await?.models, |model| {
+    paging.of_all(api.ai.models(member.org.id, &name).await?.models, |model| {
         model.id.clone()
     })
 }
 
-async fn check(api: Api, admin: Member, Path(name): Path) -> ApiResult<()> {
-    Ok(api.ai.check_provider(&admin.org, &name).await?)
+async fn check(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
+    Ok(api.ai.check_provider(&member.org, &name).await?)
 }
 
-async fn duties(api: Api, admin: Member, (): ()) -> ApiResult<Json<Duties>> {
-    Ok(Json(api.ai.settings(admin.org.id).await?.into()))
+async fn duties(api: Api, member: Member, (): ()) -> ApiResult<Json<Duties>> {
+    Ok(Json(api.ai.settings(member.org.id).await?.into()))
 }
 
 async fn assign(
     api: Api,
-    admin: Member,
-    input: (Path, Body<Assignment>),
+    member: Member,
+    (Path(name), Body(to)): (Path, Body<Assignment>),
 ) -> ApiResult<Json<Duties>> {
-    let (Path(name), Body(Assignment { provider, model })) = input;
-    Ok(Json(
-        api.ai
-            .assign(
-                admin.org.id,
-                (&admin).into(),
-                duty(&name, model)?,
-                Some(&provider),
-            )
-            .await?
-            .into(),
-    ))
+    let admin = api.admin(&member);
+    let duty = duty(&name, to.model)?;
+    let settings = admin::providers::assign(&admin, &api.ai, duty, Some(&to.provider)).await?;
+    Ok(Json(settings.into()))
 }
 
-async fn clear(api: Api, admin: Member, Path(name): Path) -> ApiResult<Json<Duties>> {
-    Ok(Json(
-        api.ai
-            .assign(admin.org.id, (&admin).into(), duty(&name, None)?, None)
-            .await?
-            .into(),
-    ))
+async fn clear(api: Api, member: Member, Path(name): Path) -> ApiResult<Json<Duties>> {
+    let duty = duty(&name, None)?;
+    let settings = admin::providers::assign(&api.admin(&member), &api.ai, duty, None).await?;
+    Ok(Json(settings.into()))
 }
 
 fn duty(name: &str, model: Option<String>) -> Result<Duty, Error> {

@@ -2,7 +2,7 @@
 //! handler checks the session, the CSRF token and the role before any of them runs.
 //!
 //! Pages about posts, campaigns, comments, figures and files call tools through the gate, so policy
-//! and audit hold. Settings call the functions that the command line does.
+//! and audit hold. Settings are changed through [`crate::admin`].
 
 mod chart;
 mod form;

@@ -26,7 +26,7 @@ use super::{
     parts::{self, Html, Tone, html},
 };
 use crate::{
-    admin::{Admin, Change, Outcome},
+    admin::{Admin, Outcome, Requester},
     http::{
         page,
         page::Frame,
@@ -299,32 +299,26 @@ impl PageRequest {
             .await
     }
 
-    /// Makes a change of settings, or parks it for a second person, and commits.
-    pub async fn submit(&self, mut tx: Tx, change: Change) -> ToolResult<Outcome> {
-        let outbox = Outbox::new(&self.console.queue);
-        let caller = self.caller();
-        let admin = Admin {
-            gate: &self.console.gate,
-            outbox: &outbox,
-            caller: &caller,
-            via: "console",
+    /// The member, as the layer that changes settings sees them.
+    pub fn admin(&self) -> Admin<'_> {
+        let requester = Requester {
+            is_operator: self.is_operator(),
+            ..Requester::over_http(&self.console.gate, &self.member)
         };
-        let outcome = admin.submit(&mut tx, change).await?;
-        tx.commit().await?;
-        Ok(outcome)
+        Admin::member(self.store(), &Outbox::new(&self.console.queue), requester)
     }
 
-    /// The same, and goes on to `next`, which says `words`, or else to what now waits.
-    pub async fn change(
+    /// Redirects to `next` with `notice` if the change was made, and otherwise to the action that
+    /// waits for a second person.
+    pub fn redirect_after<T>(
         &self,
-        tx: Tx,
-        change: Change,
+        outcome: Outcome<T>,
         next: &str,
-        words: impl AsRef<str>,
+        notice: impl AsRef<str>,
     ) -> PageResult {
-        match self.submit(tx, change).await? {
+        match outcome {
+            Outcome::Made(_) => self.redirect(next, notice),
             Outcome::Waiting(action) => self.waits_for_second(&action, ""),
-            Outcome::Made | Outcome::Invited(..) => self.redirect(next, words),
         }
     }
 

@@ -8,11 +8,14 @@ use assent_knowledge::{
 use assent_social::content::platforms::Platform;
 
 use super::knowledge;
-use crate::http::console::{
-    form::{Field, capital},
-    input::Input,
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::{
+    admin,
+    http::console::{
+        form::{Field, capital},
+        input::Input,
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/knowledge/brands";
@@ -103,20 +106,11 @@ fn voice(input: &Input) -> Voice {
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
-    let mut tx = request.store().begin().await?;
     let edit = Edit {
         voice: voice(&request.input),
         ..Edit::default()
     };
-    let brand = brands::add(
-        &mut tx,
-        request.org().id,
-        request.actor(),
-        request.input.need("name")?,
-        edit,
-    )
-    .await?;
-    tx.commit().await?;
+    let brand = admin::brands::add(&request.admin(), request.input.need("name")?, edit).await?;
     request.redirect(HERE, format!("Added {}.", brand.name))
 }
 
@@ -150,22 +144,11 @@ fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
 }
 
 async fn change(request: &PageRequest, edit: Edit) -> PageResult {
-    let mut tx = request.store().begin().await?;
-    let brand = brands::change(
-        &mut tx,
-        request.org().id,
-        request.actor(),
-        &request.id,
-        edit,
-    )
-    .await?;
-    tx.commit().await?;
+    let brand = admin::brands::edit(&request.admin(), &request.id, edit).await?;
     request.redirect(HERE, format!("Saved {}.", brand.name))
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    let mut tx = request.store().begin().await?;
-    let brand = brands::remove(&mut tx, request.org().id, request.actor(), &request.id).await?;
-    tx.commit().await?;
+    let brand = admin::brands::remove(&request.admin(), &request.id).await?;
     request.redirect(HERE, format!("Removed {}.", brand.name))
 }

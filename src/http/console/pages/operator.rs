@@ -10,11 +10,14 @@ use assent_gate::{ToolError, ToolResult};
 use assent_social::text::count;
 
 use super::{audit, knowledge};
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{Page, PageRequest, PageResult},
-    settings::{budgets, prompts, providers},
+use crate::{
+    admin,
+    http::console::{
+        form::{Field, capital},
+        parts::*,
+        request::{Page, PageRequest, PageResult},
+        settings::{budgets, prompts, providers},
+    },
 };
 
 const HERE: &str = "/admin/ai-settings";
@@ -172,26 +175,21 @@ async fn find(request: &PageRequest<()>, id: &str) -> ToolResult<Org> {
 pub async fn set_budget(request: &PageRequest<()>) -> PageResult {
     let change = budgets::cap_change(&request.input)?;
     let org = find(request, request.input.need("org")?).await?;
-    if change.daily.or(change.monthly).is_some() {
-        InstanceCap::set(request.store(), org.id, change).await?;
-    }
-    for period in budgets::left_empty(change) {
-        if InstanceCap::load(request.store())
-            .await?
-            .is_some_and(|it| it.cap.0.limits().any(|(set, _)| set == period))
-        {
-            InstanceCap::remove(request.store(), Some(period)).await?;
-        }
-    }
+    admin::instance::replace_cap(request.store(), org.id, change).await?;
     request.redirect(HERE, "Saved.")
 }
 
 pub async fn save_prompt(request: &PageRequest<()>) -> PageResult {
-    prompts::save_for(request, None, Actor::Operator, HERE).await
+    let name = request.input.need("name")?;
+    let text = request.input.prose("text");
+    admin::instance::save_prompt(request.store(), prompts::kind(request), name, &text).await?;
+    request.redirect(HERE, "Saved.")
 }
 
 pub async fn remove_prompt(request: &PageRequest<()>) -> PageResult {
-    prompts::remove_for(request, None, Actor::Operator, HERE).await
+    let name = request.input.need("name")?;
+    admin::instance::remove_prompt(request.store(), prompts::kind(request), name).await?;
+    request.redirect(HERE, "Removed.")
 }
 
 pub async fn org(request: &PageRequest<()>) -> PageResult {

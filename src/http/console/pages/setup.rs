@@ -2,19 +2,17 @@
 //! however that came about.
 
 use assent_agent::history;
-use assent_core::{
-    audit,
-    audit::Actor,
-    tenancy::{Role, links, orgs, parse_zone, sign_in},
-};
+use assent_core::tenancy::{Role, links, parse_zone, sign_in};
 use assent_gate::ToolResult;
-use serde_json::json;
 
-use crate::http::console::{
-    form::Field,
-    parts::*,
-    request::{Page, PageRequest, PageResult},
-    settings::{bots, members::connect_code, providers},
+use crate::{
+    admin::{self, Admin},
+    http::console::{
+        form::Field,
+        parts::*,
+        request::{Page, PageRequest, PageResult},
+        settings::{bots, members::connect_code, providers},
+    },
 };
 
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
@@ -133,35 +131,17 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
 
 pub async fn create_org(request: &PageRequest<()>) -> PageResult {
     let input = &request.input;
+    let org_name = input.need("org")?;
+    let timezone = parse_zone(input.need("timezone")?)?;
     let mut tx = request.store().begin().await?;
-    let org = orgs::create(
-        &mut tx,
-        input.need("org")?,
-        parse_zone(input.need("timezone")?)?,
-    )
-    .await?;
-    audit::record(
-        &mut tx,
-        org.id,
-        Actor::Operator,
-        "org.created",
-        json!({ "name": org.name }),
-    )
-    .await?;
-    let admin = audit::members::add_in(
-        &mut tx,
-        &org,
-        Actor::Operator,
-        input.need("name")?,
-        Role::Admin,
-    )
-    .await?;
-    sign_in::act_as(&mut tx, &request.session.secret, &admin).await?;
+    let org = admin::orgs::create_in(&mut tx, org_name, timezone).await?;
+    let operator = Admin::operator(request.store(), &org);
+    let added =
+        admin::members::add_in(&operator, &mut tx, input.need("name")?, Role::Admin).await?;
+    sign_in::act_as(&mut tx, &request.session.secret, &added.into_made()?).await?;
     tx.commit().await?;
-    request.redirect(
-        "/setup",
-        format!("Created {}, with you as its admin.", org.name),
-    )
+    let notice = format!("Created {}, with you as its admin.", org.name);
+    request.redirect("/setup", notice)
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {

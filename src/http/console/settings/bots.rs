@@ -1,19 +1,15 @@
 //! The bots that serve the org, and their health.
 
 use assent_adapter::Health;
-use assent_base::egress;
-use assent_core::{
-    delivery::{
-        bots,
-        bots::{Bot, NewBot},
-        enrol,
-    },
-    tenancy::links,
-};
-use assent_gate::{ToolError, ToolResult, seconders};
+use assent_core::delivery::{bots, bots::Bot, enrol};
+use assent_gate::ToolResult;
 
-use super::{chosen, kinds, name_field, next, page, refusal};
+use super::{chosen, kinds, name_field, next, page};
 use crate::{
+    admin::{
+        self,
+        bots::{ADDRESS_KEY, BotRequest},
+    },
     http::console::{
         form::{Field, capital},
         parts::*,
@@ -25,9 +21,8 @@ use crate::{
 
 const HERE: &str = "/settings/bots";
 
-const ADDRESS: &str = "api_url";
 /// Those that a bot works without, on the platforms that have them.
-const SELDOM: [&str; 5] = [
+const RARE_SETTINGS: [&str; 5] = [
     "transport",
     "webhook_secret",
     "signing_secret",
@@ -47,11 +42,6 @@ pub async fn serving(request: &PageRequest) -> ToolResult<Vec<Bot>> {
     };
     bots.retain(|bot| bot.serves(request.org().id) && is_hosted(bot));
     Ok(bots)
-}
-
-/// A bot that serves every org is the operator's.
-fn may_change(request: &PageRequest, bot: &Bot) -> bool {
-    request.is_operator() || bot.org_id == Some(request.org().id)
 }
 
 pub fn platform_title(name: &str) -> String {
@@ -76,6 +66,7 @@ fn health(bot: &Bot) -> Html {
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let bots = serving(request).await?;
+    let admin = request.admin();
     let removals = &request.console.removals;
     let work = if request.is_operator() {
         removals.all_work().await?
@@ -107,7 +98,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
                 "Every org"
             },
             health(bot),
-            may_change(request, bot)
+            admin::bots::may_change(&admin, bot)
                 .then(|| html![button_to(&renew, "Replace credentials"), remove]),
         ]
     });
@@ -150,9 +141,9 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
     let platform = enrol::platform(platforms, kind)?;
     let settings = platform.settings().iter().chain([&bots::PACE]);
     // An address is a main setting where it is the first one: a homeserver, and not a proxy.
-    let (seldom, main): (Vec<_>, Vec<_>) = settings
-        .enumerate()
-        .partition(|(place, it)| SELDOM.contains(&it.key) || (it.key == ADDRESS && *place > 0));
+    let (seldom, main): (Vec<_>, Vec<_>) = settings.enumerate().partition(|(place, it)| {
+        RARE_SETTINGS.contains(&it.key) || (it.key == ADDRESS_KEY && *place > 0)
+    });
     let [seldom, main] = [seldom, main].map(|settings| {
         settings
             .into_iter()
@@ -178,89 +169,23 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
         .inline("Check and add"))
 }
 
-/// Whoever sets a bot's address or webhook secret can speak as each account on it, and so as their
-/// own second person.
-async fn require_no_second_person_on(request: &PageRequest, bot: &Bot) -> ToolResult<()> {
-    let mut store = request.store();
-    let org = request.org().id;
-    let links = links::list(&mut store, org, None).await?;
-    let carries_others = links
-        .iter()
-        .any(|link| link.bot_id == bot.id && link.member_id != request.member.id);
-    if carries_others && seconders(&mut store, org).await?.is_some() {
-        return Err(ToolError::forbidden(format!(
-            "policy needs a second person and others speak through {}, so only the operator can \
-             change its settings",
-            bot.name
-        )));
-    }
-    Ok(())
-}
-
 pub async fn add(request: &PageRequest) -> PageResult {
-    let platform = enrol::platform(&request.console.platforms, request.input.need("kind")?)?;
-    let org = request.org().id;
-    let name = request
-        .input
-        .get("name")
-        .unwrap_or(platform.name())
-        .to_lowercase();
-    let mut settings = request.input.settings();
-    let known = bots::all(&mut request.store())
-        .await?
-        .into_iter()
-        .find(|bot| bot.name == name);
-    if known.as_ref().is_some_and(|bot| !may_change(request, bot)) {
-        return Err(ToolError::invalid(format!(
-            "another bot is named {name}; choose a name under More options"
-        )));
-    }
-    if let Some(bot) = known.as_ref().filter(|_| !request.is_operator()) {
-        require_no_second_person_on(request, bot).await?;
-    }
-    let before = known
-        .as_ref()
-        .filter(|bot| bot.platform == platform.name())
-        .map(|bot| bot.settings(request.store()));
-    let before = before.transpose()?.unwrap_or_default();
-    settings.inherit(&before, platform.settings().iter().chain([&bots::PACE]));
-    match settings.url(ADDRESS).map_err(refusal)? {
-        Some(_) if settings.get(ADDRESS) == before.get(ADDRESS) => {
-            settings.network = before.network
-        }
-        Some(url) if !request.is_operator() => {
-            egress::check_public(&url).map_err(ToolError::invalid)?;
-            settings.network = egress::PUBLIC_ONLY;
-        }
-        _ => {}
-    }
-    let profile = enrol::check(request.store(), platform, &mut settings)
-        .await
-        .map_err(refusal)?;
-
-    let is_shared = request.is_operator() && request.input.has("shared");
-    let only = known.map_or((!is_shared).then_some(org), |bot| bot.org_id);
-    let new = NewBot {
-        name: &name,
-        platform: platform.name(),
-        org: only,
-        profile: &profile,
-        settings: &settings,
+    let input = &request.input;
+    let bot = BotRequest {
+        platform: enrol::platform(&request.console.platforms, input.need("kind")?)?,
+        name: input.get("name"),
+        settings: input.settings(),
+        public_url: request.console.config.public_url.as_ref(),
     };
-    let steps = enrol::next_steps(platform, &new, request.console.config.public_url.as_ref());
-    enrol::add(request.store(), request.actor(), new).await?;
-    request.redirect(
-        next(request, HERE),
-        format!("Added {}.\n{}", profile.handle, steps.join("\n")).trim_end(),
-    )
+    let added = admin::bots::add(&request.admin(), bot, input.has("shared")).await?;
+    let notice = format!("Added {}.\n{}", added.handle, added.next_steps.join("\n"));
+    request.redirect(next(request, HERE), notice.trim_end())
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    let bot = serving(request)
-        .await?
-        .into_iter()
-        .find(|bot| bot.name == request.id && may_change(request, bot));
-    let bot = bot.ok_or_else(|| ToolError::not_found("this org has no such bot of its own"))?;
-    let ended = request.console.removals.bot(request.actor(), &bot).await?;
+    let bots = serving(request).await?;
+    let bot = bots.iter().find(|bot| bot.name == request.id);
+    let bot = bot.ok_or_else(admin::bots::not_the_orgs_own)?;
+    let ended = admin::bots::remove(&request.admin(), &request.console.removals, bot).await?;
     request.redirect(HERE, removal::report(&bot.name, &ended))
 }

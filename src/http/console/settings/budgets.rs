@@ -2,18 +2,21 @@
 
 use assent_ai::{
     Usd, budget,
-    budget::{Cap, CapChange, Line, Period, ledger, ledger::Column},
+    budget::{Cap, CapChange, Line, ledger, ledger::Column},
 };
 use assent_gate::ToolResult;
 use jiff::{ToSpan, civil::Date};
 
 use super::{page, providers};
-use crate::http::console::{
-    chart::chart,
-    form::{Field, capital},
-    input::Input,
-    parts::*,
-    request::{PageRequest, PageResult, csv},
+use crate::{
+    admin,
+    http::console::{
+        chart::chart,
+        form::{Field, capital},
+        input::Input,
+        parts::*,
+        request::{PageRequest, PageResult, csv},
+    },
 };
 
 const HERE: &str = "/settings/budgets";
@@ -50,17 +53,6 @@ pub fn cap_change(input: &Input) -> ToolResult<CapChange> {
         monthly: input.parsed("monthly_cap")?,
         alert_at: input.parsed("alert")?,
     })
-}
-
-pub fn left_empty(change: CapChange) -> Vec<Period> {
-    let periods = [
-        (Period::Daily, change.daily),
-        (Period::Monthly, change.monthly),
-    ];
-    periods
-        .into_iter()
-        .filter_map(|(period, cap)| cap.is_none().then_some(period))
-        .collect()
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -180,28 +172,16 @@ pub async fn show(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set(request: &PageRequest) -> PageResult {
-    budget::set_cap(
-        request.store(),
-        request.org().id,
-        request.actor(),
-        request.input.get("provider"),
-        cap_change(&request.input)?,
-    )
-    .await?;
+    let provider = request.input.get("provider");
+    let change = cap_change(&request.input)?;
+    admin::budgets::set_cap(&request.admin(), provider, change).await?;
     request.redirect(HERE, "Saved the cap.")
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let provider = request.input.get("provider");
     let period = request.input.choice("period")?;
-    budget::remove_cap(
-        request.store(),
-        request.org().id,
-        request.actor(),
-        provider,
-        Some(period),
-    )
-    .await?;
+    admin::budgets::remove_cap(&request.admin(), provider, Some(period)).await?;
     request.redirect(HERE, "Removed the cap.")
 }
 

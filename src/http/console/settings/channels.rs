@@ -1,10 +1,11 @@
 //! The accounts that the org publishes to.
 
 use assent_gate::ToolResult;
-use assent_social::{channels, channels::Channel, manage, networks, networks::Applicant, when};
+use assent_social::{channels, channels::Channel, networks, when};
 
-use super::{chosen, kinds, name_field, page, refusal};
+use super::{chosen, kinds, name_field, page};
 use crate::{
+    admin::{self, channels::ChannelRequest},
     http::console::{
         form::Field,
         parts::*,
@@ -125,44 +126,13 @@ pub async fn new(request: &PageRequest) -> PageResult {
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
-    let network = networks::named(request.input.need("kind")?)?;
-    let mut store = request.store();
-    let org = request.org().id;
-    let kind = network.about().kind;
-    let name = request.input.get("name");
-    let is_same = |it: &Channel| {
-        it.kind == kind
-            && channels::key(&it.name) == channels::key(name.unwrap_or(network.about().label))
+    let input = &request.input;
+    let channel = ChannelRequest {
+        network: networks::named(input.need("kind")?)?,
+        name: input.get("name"),
+        credentials: input.settings(),
     };
-    let before = channels::all(&mut store, org)
-        .await?
-        .into_iter()
-        .find(is_same);
-    let before = before
-        .map(|it| it.credentials(store).map(|before| (before, it.given_by.0)))
-        .transpose()?;
-    let mut credentials = request.input.settings();
-    let before = before.as_ref().map(|(before, by)| (before, *by));
-    let given_by =
-        request
-            .given_by()
-            .inherit(&mut credentials, before, network.about().credentials);
-    let applicant = Applicant {
-        store,
-        org,
-        credentials: &credentials,
-        given_by,
-    };
-    let account = manage::check(network, applicant).await.map_err(refusal)?;
-    let channel = manage::add(
-        &request.console.social,
-        request.actor(),
-        network,
-        applicant,
-        account,
-        name,
-    )
-    .await?;
+    let channel = admin::channels::add(&request.admin(), &request.console.social, channel).await?;
     request.redirect(HERE, format!("Added {}.", channel.title()))
 }
 
@@ -180,20 +150,17 @@ pub async fn edit(request: &PageRequest) -> PageResult {
         .map(when::time_of_day)
         .collect::<Result<Vec<_>, _>>()?;
     if times != channel.posting_times.0 {
-        manage::set_times(request.store(), request.actor(), &channel, &times).await?;
+        admin::channels::set_times(&request.admin(), &channel, &times).await?;
     }
     if disabled != channel.disabled {
-        manage::set_disabled(request.store(), request.actor(), &channel, disabled).await?;
+        admin::channels::set_disabled(&request.admin(), &channel, disabled).await?;
     }
     request.redirect(HERE, format!("Saved {}.", channel.name))
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let channel = find(request).await?;
-    let ended = request
-        .console
-        .removals
-        .channel(request.actor(), &channel, true)
-        .await?;
+    let removals = &request.console.removals;
+    let ended = admin::channels::remove(&request.admin(), removals, &channel, true).await?;
     request.redirect(HERE, removal::report(&channel.name, &ended))
 }

@@ -1,15 +1,15 @@
 //! What is looked for in what goes to a model, and in what comes back.
 
-use assent_ai::{
-    guardrails,
-    guardrails::{Concern, Rule, Stage},
-};
+use assent_ai::guardrails::{Concern, Rule, Stage};
 
 use super::page;
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::{
+    admin,
+    http::console::{
+        form::{Field, capital},
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/settings/guardrails";
@@ -97,31 +97,28 @@ pub async fn show(request: &PageRequest) -> PageResult {
 
 pub async fn set(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let org = request.org().id;
-    let stage = request.input.choice("stage")?;
-    let before = request
-        .console
-        .ai
-        .settings(org)
-        .await?
-        .guardrails
-        .remove(&stage);
-    let kept = before
-        .filter(|_| input.has("keep"))
-        .map(|rule| rule.patterns)
-        .unwrap_or_default();
-    let rule = match input.has("action") {
-        false => None,
-        true => Some(Rule {
+    let stage = input.choice("stage")?;
+    let mut settings = request.console.ai.settings(request.org().id).await?;
+    let mut patterns = match settings.guardrails.remove(&stage) {
+        Some(before) if input.has("keep") => before.patterns,
+        _ => Vec::new(),
+    };
+    patterns.extend(input.list("patterns", '\n'));
+    let rule = if input.has("action") {
+        let categories = CONCERNS
+            .into_iter()
+            .filter(|(_, key, _)| input.has(key))
+            .map(|(concern, ..)| concern)
+            .collect();
+        Some(Rule {
             action: input.choice("action")?,
             sensitivity: input.choice("sensitivity")?,
-            categories: CONCERNS
-                .into_iter()
-                .filter_map(|(concern, key, _)| input.has(key).then_some(concern))
-                .collect(),
-            patterns: [kept, input.list("patterns", '\n')].concat(),
-        }),
+            categories,
+            patterns,
+        })
+    } else {
+        None
     };
-    guardrails::set(request.store(), org, request.actor(), stage, rule).await?;
+    admin::guardrails::set(&request.admin(), stage, rule).await?;
     request.redirect(HERE, "Saved the guardrail.")
 }

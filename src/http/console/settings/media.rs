@@ -5,11 +5,14 @@ use assent_media::{Caps, Operation, Preference, Vendor, jobs};
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
-use super::{chosen, kinds, page, refusal};
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{PageRequest, PageResult},
+use super::{chosen, kinds, page};
+use crate::{
+    admin,
+    http::console::{
+        form::{Field, capital},
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/settings/media";
@@ -79,11 +82,7 @@ pub async fn set_caps(request: &PageRequest) -> PageResult {
         pictures: request.input.parsed("pictures")?,
         videos: request.input.parsed("videos")?,
     };
-    request
-        .console
-        .media
-        .set_caps(request.org().id, request.actor(), caps)
-        .await?;
+    admin::media::set_caps(&request.admin(), &request.console.media, caps).await?;
     request.redirect(HERE, "Saved.")
 }
 
@@ -123,19 +122,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
     let media = &request.console.media;
     let vendor = Vendor::named(request.input.need("kind")?)?;
     let credentials = request.input.settings();
-    let given_by = request.given_by();
-    credentials
-        .refuse_unknown(vendor.fields())
-        .map_err(refusal)?;
-    media
-        .add_provider(
-            request.org().id,
-            request.actor(),
-            vendor,
-            credentials,
-            given_by,
-        )
-        .await?;
+    admin::media::add_provider(&request.admin(), media, vendor, credentials).await?;
     request.redirect(&path(vendor), format!("Added {}.", vendor.name))
 }
 
@@ -242,39 +229,26 @@ pub async fn choose(request: &PageRequest) -> PageResult {
         price: input.parsed("price")?,
         ..Preference::default()
     };
-    request
-        .console
-        .media
-        .prefer(
-            request.org().id,
-            request.actor(),
-            (&vendor.id, operation),
-            change,
-            input.has("usual"),
-        )
-        .await?;
+    admin::media::set_preference(
+        &request.admin(),
+        &request.console.media,
+        &vendor.id,
+        operation,
+        change,
+        input.has("usual"),
+    )
+    .await?;
     request.redirect(&path(vendor), "Saved.")
 }
 
 pub async fn switch(request: &PageRequest) -> PageResult {
-    request
-        .console
-        .media
-        .set_enabled(
-            request.org().id,
-            request.actor(),
-            &request.id,
-            request.input.text("enabled") == "true",
-        )
-        .await?;
+    let media = &request.console.media;
+    let enabled = request.input.text("enabled") == "true";
+    admin::media::set_enabled(&request.admin(), media, &request.id, enabled).await?;
     request.redirect(HERE, "Saved.")
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    request
-        .console
-        .media
-        .remove_provider(request.org().id, request.actor(), &request.id)
-        .await?;
+    admin::media::remove_provider(&request.admin(), &request.console.media, &request.id).await?;
     request.redirect(HERE, "Removed.")
 }

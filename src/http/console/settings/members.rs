@@ -1,15 +1,12 @@
 //! Members, their roles, and the chat accounts that are linked to them.
 
 use assent_base::{clock::spell_duration, text::one_line};
-use assent_core::{
-    audit,
-    tenancy::{Member, Role, clean_name, codes, links, links::Link, members},
-};
+use assent_core::tenancy::{Member, Role, codes, links, links::Link, members};
 use assent_gate::{ToolError, ToolResult};
 
 use super::{bots, page};
 use crate::{
-    admin::{Change, Invitation, Outcome},
+    admin::{self, Outcome},
     http::console::{
         form::{Field, capital},
         parts::*,
@@ -116,60 +113,39 @@ async fn find(request: &PageRequest) -> ToolResult<Member> {
 pub async fn add(request: &PageRequest) -> PageResult {
     let name = request.input.need("name")?;
     let role = request.input.need("role")?.parse()?;
-    let words = format!(
-        "Added {}. Next, give them a connect code.",
-        clean_name(name)?
-    );
-    request
-        .change(
-            request.store().begin().await?,
-            Change::AddMember {
-                name: name.to_owned(),
-                role,
-            },
-            HERE,
-            words,
-        )
-        .await
+    match admin::members::add(&request.admin(), name, role).await? {
+        Outcome::Made(member) => {
+            let notice = format!("Added {}. Next, give them a connect code.", member.name);
+            request.redirect(HERE, notice)
+        }
+        Outcome::Waiting(action) => request.waits_for_second(&action, ""),
+    }
 }
 
 pub async fn set_role(request: &PageRequest) -> PageResult {
     let member = find(request).await?;
     let role = request.input.need("role")?.parse()?;
+    let outcome = admin::members::set_role(&request.admin(), member.id, role).await?;
+    // An admin who has changed their own role may no longer open this page.
     let next = if member.id == request.member.id {
         "/"
     } else {
         HERE
     };
-    let words = format!("{} now has the role {role}.", member.name);
-    request
-        .change(
-            request.store().begin().await?,
-            Change::SetRole {
-                member: member.id,
-                role,
-            },
-            next,
-            words,
-        )
-        .await
+    let notice = format!("{} now has the role {role}.", member.name);
+    request.redirect_after(outcome, next, notice)
 }
 
 pub async fn unlink(request: &PageRequest) -> PageResult {
     let member = find(request).await?;
-    let mut tx = request.store().begin().await?;
-    audit::members::unlink(&mut tx, &member, request.actor()).await?;
-    tx.commit().await?;
+    admin::links::remove_all(&request.admin(), &member).await?;
     request.redirect(HERE, format!("{} is unlinked everywhere.", member.name))
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let member = find(request).await?;
-    let ended = request
-        .console
-        .removals
-        .member(request.actor(), &member)
-        .await?;
+    let ended =
+        admin::members::remove(&request.admin(), &request.console.removals, &member).await?;
     request.redirect(HERE, removal::report(&member.name, &ended))
 }
 
@@ -193,15 +169,7 @@ pub async fn connect_code(request: &PageRequest, member: &Member) -> ToolResult<
             "there is no bot to send a code to yet; an admin adds one under Settings",
         ));
     }
-    let invitation = Invitation {
-        name: member.name.clone(),
-        role: Some(member.role),
-        by_operator: request.is_operator(),
-    };
-    let Outcome::Invited(_, code) = request
-        .submit(request.store().begin().await?, Change::Invite(invitation))
-        .await?
-    else {
+    let Outcome::Made(issued) = admin::codes::issue(&request.admin(), member).await? else {
         let waits = "This code needs a second person's approval, and they have been asked. You \
                      then get it in chat.";
         return Ok(html![
@@ -209,7 +177,7 @@ pub async fn connect_code(request: &PageRequest, member: &Member) -> ToolResult<
             block("row", button_to("/approvals", "See what waits"))
         ]);
     };
-    let code = code.to_string();
+    let code = issued.code.to_string();
 
     let ways = bots.iter().map(|bot| {
         let platform = request

@@ -13,9 +13,6 @@ pub mod providers;
 pub mod servers;
 pub mod tokens;
 
-use assent_adapter::{Error, ErrorKind};
-use assent_gate::ToolError;
-
 use super::{
     form::Field,
     parts::*,
@@ -78,14 +75,4 @@ fn next<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
             .is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))
     };
     request.input.get("next").filter(is_step).unwrap_or(usual)
-}
-
-/// A platform's or a network's refusal. Its words for a missing setting are the command line's.
-fn refusal(error: Error) -> ToolError {
-    match error.kind {
-        ErrorKind::MissingSetting(key) => {
-            ToolError::invalid(format!("fill in the {}", key.replace('_', " ")))
-        }
-        _ => ToolError::invalid(error),
-    }
 }

@@ -8,10 +8,13 @@ use super::{
     page,
     providers::{self, path},
 };
-use crate::http::console::{
-    form::Field,
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::{
+    admin,
+    http::console::{
+        form::Field,
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -159,7 +162,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
 
 pub async fn choose(request: &PageRequest) -> PageResult {
     let ai = &request.console.ai;
-    let org = request.org().id;
+    let admin = request.admin();
     let input = &request.input;
     let edit = Edit {
         model: input.owned("model"),
@@ -168,25 +171,19 @@ pub async fn choose(request: &PageRequest) -> PageResult {
         enabled: Some(input.has("enabled")),
         ..Edit::default()
     };
-    let name = ai
-        .edit_provider(org, request.actor(), &request.id, &edit)
+    let name = admin::providers::edit(&admin, ai, &request.id, &edit)
         .await?
         .name;
-    let defaults = ai.settings(org).await?.defaults;
+    let defaults = ai.settings(request.org().id).await?.defaults;
     for category in Category::value_variants() {
         let before = defaults
             .get(category)
-            .filter(|it| it.provider == name)
-            .map(|it| it.model.clone());
+            .filter(|choice| choice.provider == name)
+            .map(|choice| choice.model.clone());
         let wanted = input.owned(&category.to_string());
         if wanted != before {
-            ai.assign(
-                org,
-                request.actor(),
-                Duty::For(*category, wanted.clone()),
-                wanted.map(|_| name.as_str()),
-            )
-            .await?;
+            let provider = wanted.is_some().then_some(name.as_str());
+            admin::providers::assign(&admin, ai, Duty::For(*category, wanted), provider).await?;
         }
     }
     request.redirect(&path(&name), "Saved.")
@@ -213,10 +210,7 @@ pub async fn set_price(request: &PageRequest) -> PageResult {
         facts_of: input.owned("model"),
         ..Edit::default()
     };
-    let provider = request
-        .console
-        .ai
-        .edit_provider(request.org().id, request.actor(), &request.id, &edit)
-        .await?;
+    let provider =
+        admin::providers::edit(&request.admin(), &request.console.ai, &request.id, &edit).await?;
     request.redirect(&path(&provider.name), "Saved.")
 }

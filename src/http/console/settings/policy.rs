@@ -1,12 +1,9 @@
 //! Who may call a tool, who else must approve it, which tools may be called at all, and the brake.
 
 use assent_base::clock::spell_duration;
-use assent_core::{
-    delivery::Outbox,
-    tenancy::{Member, members},
-};
+use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    ToolResult, Toolbox, firewall, freeze, misfit,
+    ToolResult, Toolbox, firewall, misfit,
     misfit::Misfit,
     policy,
     policy::{Amendment, Policy, Rule, Who},
@@ -14,7 +11,7 @@ use assent_gate::{
 
 use super::page;
 use crate::{
-    admin::Change,
+    admin,
     http::console::{
         form::{Field, capital},
         parts::*,
@@ -182,70 +179,39 @@ pub async fn set(request: &PageRequest) -> PageResult {
         callers: input.owned("callers"),
         wait: input.duration("wait")?,
     };
-    misfit::refuse_mistake(
-        request.store(),
-        &*request.console.inventory,
-        request.org().id,
-        &policy,
-    )
-    .await?;
-    let mut tx = request.store().begin().await?;
-    let policy = policy::amended(&mut tx, request.org(), policy, amendment).await?;
-    let words = format!("Saved the policy for {}.", policy.title());
-    request
-        .change(tx, Change::SetPolicy { policy }, HERE, words)
-        .await
+    let notice = format!("Saved the policy for {}.", policy.title());
+    let toolbox = &*request.console.inventory;
+    let outcome = admin::policies::set(&request.admin(), toolbox, policy, amendment).await?;
+    request.redirect_after(outcome, HERE, notice)
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let policy = named(request)?;
-    let words = format!("Removed the policy for {}.", policy.title());
-    request
-        .change(
-            request.store().begin().await?,
-            Change::RemovePolicy { policy },
-            HERE,
-            words,
-        )
-        .await
+    let notice = format!("Removed the policy for {}.", policy.title());
+    let outcome = admin::policies::remove(&request.admin(), policy).await?;
+    request.redirect_after(outcome, HERE, notice)
 }
 
 pub async fn set_firewall(request: &PageRequest) -> PageResult {
-    let pattern = firewall::clean_pattern(request.input.need("tools")?)?;
-    let allow = request.input.get("effect").map(|effect| effect == "allow");
-    if allow.is_some() {
-        let tools = request.console.inventory.tools(request.org().id).await?;
-        misfit::of_firewall_rule(&pattern, &tools)
-            .map(Misfit::into_warning)
-            .transpose()?;
-    }
-    let change = Change::SetFirewallRule { pattern, allow };
-    request
-        .change(
-            request.store().begin().await?,
-            change,
-            HERE,
-            "Saved the firewall.",
-        )
-        .await
+    let admin = request.admin();
+    let toolbox = &*request.console.inventory;
+    let pattern = request.input.need("tools")?;
+    let outcome = match request.input.get("effect") {
+        Some(effect) => {
+            admin::firewall::set_rule(&admin, toolbox, pattern, effect == "allow").await?
+        }
+        None => admin::firewall::remove_rule(&admin, pattern).await?,
+    };
+    request.redirect_after(outcome, HERE, "Saved the firewall.")
 }
 
 pub async fn freeze(request: &PageRequest) -> PageResult {
     let frozen = request.input.need("frozen")? == "true";
-    let mut tx = request.store().begin().await?;
     let meaning = if frozen {
         "No write runs and no post goes out until an admin unfreezes it."
     } else {
         "Writes and posts go again."
     };
-    let news = freeze::set(
-        &mut tx,
-        &Outbox::new(&request.console.queue),
-        &request.member,
-        frozen,
-        meaning,
-    )
-    .await?;
-    tx.commit().await?;
+    let news = admin::orgs::set_frozen(&request.admin(), frozen, meaning).await?;
     request.redirect(HERE, news)
 }

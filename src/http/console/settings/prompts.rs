@@ -5,16 +5,19 @@ use assent_agent::{
     briefs,
     briefs::{Applying, Source},
 };
-use assent_ai::{prompts, prompts::Kind};
+use assent_ai::prompts::Kind;
 use assent_base::text::clip;
-use assent_core::{audit::Actor, tenancy::OrgId};
+use assent_core::tenancy::OrgId;
 use assent_gate::ToolResult;
 
 use super::page;
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::{
+    admin,
+    http::console::{
+        form::{Field, capital},
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/settings/prompts";
@@ -101,7 +104,8 @@ async fn list<M>(
     ))
 }
 
-fn kind<M>(request: &PageRequest<M>) -> Kind {
+/// Whether the form is about a template or a saved prompt.
+pub fn kind<M>(request: &PageRequest<M>) -> Kind {
     if request.input.text("template") == "true" {
         Kind::Template
     } else {
@@ -109,45 +113,15 @@ fn kind<M>(request: &PageRequest<M>) -> Kind {
     }
 }
 
-pub async fn save_for<M>(
-    request: &PageRequest<M>,
-    org: Option<OrgId>,
-    by: Actor<'_>,
-    next: &str,
-) -> PageResult {
-    briefs::save(
-        request.store(),
-        org,
-        by,
-        kind(request),
-        request.input.need("name")?,
-        &request.input.prose("text"),
-    )
-    .await?;
-    request.redirect(next, "Saved.")
-}
-
-pub async fn remove_for<M>(
-    request: &PageRequest<M>,
-    org: Option<OrgId>,
-    by: Actor<'_>,
-    next: &str,
-) -> PageResult {
-    prompts::remove(
-        request.store(),
-        org,
-        by,
-        kind(request),
-        request.input.need("name")?,
-    )
-    .await?;
-    request.redirect(next, "Removed.")
-}
-
 pub async fn save(request: &PageRequest) -> PageResult {
-    save_for(request, Some(request.org().id), request.actor(), HERE).await
+    let name = request.input.need("name")?;
+    let text = request.input.prose("text");
+    admin::prompts::save(&request.admin(), kind(request), name, &text).await?;
+    request.redirect(HERE, "Saved.")
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    remove_for(request, Some(request.org().id), request.actor(), HERE).await
+    let name = request.input.need("name")?;
+    admin::prompts::remove(&request.admin(), kind(request), name).await?;
+    request.redirect(HERE, "Removed.")
 }

@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use assent_adapter::Setting;
-use assent_ai::{
-    AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor, cache,
-    cache::CacheSettings,
-};
+use assent_ai::{AiError, AiSettings, Duty, Edit, Outage, Provider, Vendor, cache::CacheSettings};
 use assent_core::tenancy::orgs;
 use assent_gate::{ToolError, ToolResult};
 
 use super::{chosen, kinds, name_field, next, page};
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::{
+    admin::{self, Admin, AdminError, providers::ProviderRequest},
+    http::console::{
+        form::{Field, capital},
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/settings/ai";
@@ -25,11 +25,9 @@ pub fn path(name: &str) -> String {
     format!("{HERE}/providers/{name}")
 }
 
+/// A failed check of a provider, as a page shows it.
 pub fn refusal(error: AiError) -> ToolError {
-    match error {
-        AiError::Internal(error) => error.into(),
-        other => ToolError::failed(other),
-    }
+    AdminError::from(error).into()
 }
 
 /// With the cause, if it is failing.
@@ -109,32 +107,24 @@ fn routing(request: &PageRequest, settings: &AiSettings) -> Html {
 
 pub async fn set_routing(request: &PageRequest) -> PageResult {
     let ai = &request.console.ai;
-    let org = request.org().id;
-    let by = request.actor();
+    let admin = request.admin();
     let input = &request.input;
-    let before = ai.settings(org).await?;
-    for (duty, field, holder) in [
-        (Duty::Active, "active", before.active),
-        (Duty::Fallback, "fallback", before.fallback),
-    ] {
-        if input.get(field) != holder.as_deref() {
-            ai.assign(org, by, duty, input.get(field)).await?;
-        }
+    let before = ai.settings(request.org().id).await?;
+    if input.get("active") != before.active.as_deref() {
+        admin::providers::assign(&admin, ai, Duty::Active, input.get("active")).await?;
+    }
+    if input.get("fallback") != before.fallback.as_deref() {
+        admin::providers::assign(&admin, ai, Duty::Fallback, input.get("fallback")).await?;
     }
     if input.has("router") != before.router {
-        ai.set_router(org, by, !before.router).await?;
+        admin::providers::set_router(&admin, ai, !before.router).await?;
     }
     if input.has("cache") != before.cache.is_some() {
-        cache::set(
-            request.store(),
-            org,
-            by,
-            input.has("cache").then_some(CacheSettings {
-                ttl: CACHE_TTL,
-                similarity: None,
-            }),
-        )
-        .await?;
+        let cache = input.has("cache").then_some(CacheSettings {
+            ttl: CACHE_TTL,
+            similarity: None,
+        });
+        admin::providers::set_cache(&admin, cache).await?;
     }
     request.redirect(HERE, "Saved.")
 }
@@ -202,38 +192,22 @@ pub async fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResu
 
 pub async fn add(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let vendor = Vendor::named(request.input.need("kind")?)?;
-    let name = input.get("name");
-    let credentials = input.settings();
-    let given_by = request.given_by();
-    let edit = Edit {
-        model: input.owned("model"),
-        ..Edit::default()
-    };
-    credentials
-        .refuse_unknown(vendor.fields())
-        .map_err(super::refusal)?;
-    let new = NewProvider {
-        vendor,
-        name,
-        credentials,
-        given_by,
-        edit,
+    let new = ProviderRequest {
+        vendor: Vendor::named(input.need("kind")?)?,
+        name: input.get("name"),
+        credentials: input.settings(),
+        edit: Edit {
+            model: input.owned("model"),
+            ..Edit::default()
+        },
         check: true,
     };
-    let (provider, _) = request
-        .console
-        .ai
-        .add_provider(request.org(), request.actor(), new)
-        .await
-        .map_err(refusal)?;
-    request.redirect(
-        next(request, &path(&provider.name)),
-        format!(
-            "Added {}, with the model {}.",
-            provider.name, provider.model
-        ),
-    )
+    let (provider, _) = admin::providers::add(&request.admin(), &request.console.ai, new).await?;
+    let notice = format!(
+        "Added {}, with the model {}.",
+        provider.name, provider.model
+    );
+    request.redirect(next(request, &path(&provider.name)), notice)
 }
 
 /// For the operator: the providers that other orgs have.
@@ -286,11 +260,8 @@ pub async fn reuse(request: &PageRequest<()>) -> PageResult {
         .split_once('/')
         .and_then(|(org, name)| Some((org.parse().ok()?, name)));
     let (from, name) = source.ok_or_else(|| ToolError::not_found("there is no such provider"))?;
-    let provider = request
-        .console
-        .ai
-        .copy_provider(from, name, into.org.id)
-        .await?;
+    let admin = Admin::operator(request.store(), &into.org);
+    let provider = admin::providers::copy(&admin, &request.console.ai, from, name).await?;
     request.redirect(
         next(request, HERE),
         format!(
@@ -311,10 +282,6 @@ pub async fn check(request: &PageRequest) -> PageResult {
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    request
-        .console
-        .ai
-        .remove_provider(request.org().id, request.actor(), &request.id)
-        .await?;
+    admin::providers::remove(&request.admin(), &request.console.ai, &request.id).await?;
     request.redirect(HERE, format!("Removed {}.", request.id))
 }

@@ -3,17 +3,14 @@
 use assent_base::text::visible;
 use assent_gate::{ToolError, ToolResult};
 use assent_mcp::{
-    Address, Listed, Rules, Standing, probe, probe_stored, servers,
+    Listed, Rules, Standing, probe_stored, servers,
     servers::{Counts, Ruling, Server},
 };
 use url::Url;
 
 use super::{page, tokens};
 use crate::{
-    admin::{
-        Change, Outcome,
-        servers::{Proposal, ToolRuling},
-    },
+    admin::{self, Outcome, servers::ServerRequest},
     http::console::{
         form::{Field, capital},
         parts::*,
@@ -91,68 +88,40 @@ pub async fn list(request: &PageRequest) -> PageResult {
 
 pub async fn add(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let url = input
-        .parsed::<Url>("address")?
-        .ok_or_else(|| ToolError::invalid("fill in the address"))?;
-    let header = input.get("header").map(|header| {
-        header
+    let url = input.parsed::<Url>("address")?;
+    let url = url.ok_or_else(|| ToolError::invalid("fill in the address"))?;
+    let mut headers = Vec::new();
+    if let Some(header) = input.get("header") {
+        let (name, value) = header
             .split_once(':')
-            .ok_or("write the header as NAME: VALUE")
-    });
-    let header = header
-        .transpose()
-        .map_err(ToolError::invalid)?
-        .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    let address = Address::Http {
-        url,
-        headers: Vec::from_iter(header),
-        given_by: request.given_by(),
-    };
-    let rules = Rules::new(input.list("only", ','), input.list("except", ','));
-    let name = &servers::clean_name(input.need("name")?)?;
-    if let Ok(replaced) = servers::named(&mut request.store(), request.org().id, name).await {
-        require_may_change(request, &replaced)?;
+            .ok_or_else(|| ToolError::invalid("write the header as NAME: VALUE"))?;
+        headers.push((name.trim().to_owned(), value.trim().to_owned()));
     }
-    let catalog = probe(&address, request.store().clock()).await;
-    let catalog = catalog.map_err(|fault| {
-        ToolError::failed(format!("cannot list the tools at {address}: {fault}"))
-    })?;
-    let warnings: String = rules
-        .warnings(&catalog)?
+    let server = ServerRequest {
+        name: input.need("name")?,
+        url,
+        headers,
+        rules: Rules::new(input.list("only", ','), input.list("except", ',')),
+    };
+    let added = admin::servers::add(&request.admin(), server).await?;
+    let warnings: String = added
+        .warnings
         .iter()
         .map(|warning| format!(" Warning: {warning}."))
         .collect();
-    let mut tx = request.store().begin().await?;
-    let proposal = Proposal {
-        name: name.clone(),
-        address,
-        catalog,
-        rules,
-    }
-    .save(&mut tx, request.org().id)
-    .await?;
-    match request.submit(tx, Change::AddServer { proposal }).await? {
-        Outcome::Waiting(action) => request.waits_for_second(&action, &warnings),
-        Outcome::Made | Outcome::Invited(..) => {
-            let words =
+    match added.result {
+        Outcome::Made(server) => {
+            let name = &server.name;
+            let notice =
                 format!("Added {name}. Look over which of its tools run unasked.{warnings}");
-            request.redirect(&format!("{HERE}/{name}"), words)
+            request.redirect(&path(&server), notice)
         }
+        Outcome::Waiting(action) => request.waits_for_second(&action, &warnings),
     }
 }
 
 async fn find(request: &PageRequest) -> ToolResult<Server> {
     Ok(servers::named(&mut request.store(), request.org().id, &request.id).await?)
-}
-
-fn require_may_change(request: &PageRequest, server: &Server) -> ToolResult<()> {
-    if request.is_operator() {
-        Ok(())
-    } else {
-        server
-            .require_open_to_admins(request.store())
-            .map_err(ToolError::forbidden)
-    }
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -239,33 +208,19 @@ pub async fn check(request: &PageRequest) -> PageResult {
 
 pub async fn rule(request: &PageRequest) -> PageResult {
     let server = find(request).await?;
-    let input = &request.input;
-    let ruling = ToolRuling {
-        server: server.name.clone(),
-        tool: input.text("tool").to_owned(),
-        fingerprint: input.text("seen").to_owned(),
-        ruling: match input.text("ruling") {
-            "read-only" => Ruling::ReadOnly,
-            "accept" => Ruling::Accept,
-            _ => Ruling::Write,
-        },
-        by_operator: request.is_operator(),
+    let tool = request.input.text("tool");
+    let fingerprint = request.input.text("seen");
+    let ruling = match request.input.text("ruling") {
+        "read-only" => Ruling::ReadOnly,
+        "accept" => Ruling::Accept,
+        _ => Ruling::Write,
     };
-    let words = format!("Saved {}.", ruling.tool);
-    request
-        .change(
-            request.store().begin().await?,
-            Change::RuleOnTool(ruling),
-            &path(&server),
-            words,
-        )
-        .await
+    let outcome =
+        admin::servers::rule_on_tool(&request.admin(), &server, tool, fingerprint, ruling).await?;
+    request.redirect_after(outcome, &path(&server), format!("Saved {tool}."))
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    require_may_change(request, &find(request).await?)?;
-    let mut tx = request.store().begin().await?;
-    let server = servers::remove(&mut tx, request.org().id, request.actor(), &request.id).await?;
-    tx.commit().await?;
+    let server = admin::servers::remove(&request.admin(), &request.id).await?;
     request.redirect(HERE, format!("Removed {} and its tools.", server.name))
 }

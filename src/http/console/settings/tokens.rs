@@ -1,23 +1,22 @@
 //! The tokens with which programs act for a member.
 
-use assent_core::{
-    audit,
-    tenancy::{
-        MemberId, Role, tokens,
-        tokens::{NewToken, Scope},
-    },
+use assent_core::tenancy::{
+    MemberId, Role, tokens,
+    tokens::{NewToken, Scope},
 };
 use assent_gate::{ToolError, ToolResult};
 use secrecy::ExposeSecret;
 
-use crate::http::console::{
-    form::Field,
-    parts::*,
-    request::{Page, PageRequest, PageResult},
+use crate::{
+    admin,
+    http::console::{
+        form::Field,
+        parts::*,
+        request::{Page, PageRequest, PageResult},
+    },
 };
 
-/// A token is made only by the person whom it acts for, so nobody can answer in another's name with
-/// one.
+/// The button and dialog with which a member makes a token for themselves.
 pub fn create_form(request: &PageRequest) -> Html {
     let scopes = [
         (Scope::Read, "Read only, over MCP and A2A", Role::Viewer),
@@ -54,7 +53,7 @@ pub fn create_form(request: &PageRequest) -> Html {
     form.dialog("New token", "Create")
 }
 
-/// One member's, or the whole org's.
+/// A table of one member's tokens, or of the whole org's.
 pub async fn listed(request: &PageRequest, of: Option<MemberId>) -> ToolResult<Html> {
     let tokens = tokens::list(&mut request.store(), request.org().id, of).await?;
     let rows = tokens.iter().map(|token| {
@@ -89,8 +88,7 @@ pub async fn create(request: &PageRequest) -> PageResult {
         scopes: input.text("scope").parse()?,
         lifetime,
     };
-    let (token, made) =
-        audit::tokens::create(request.store(), &request.member, request.actor(), new).await?;
+    let (token, made) = admin::tokens::create(&request.admin(), &request.member, new).await?;
     let url = format!(
         "{}{}",
         request.console.config.base_url()?,
@@ -111,21 +109,12 @@ pub async fn create(request: &PageRequest) -> PageResult {
     )
 }
 
-/// An admin may revoke anyone's.
 pub async fn revoke(request: &PageRequest) -> PageResult {
     let id = request
         .id
         .parse()
         .map_err(|_| ToolError::not_found("there is no such token"))?;
-    let owner = (!request.is_admin()).then_some(request.member.id);
-    let token = audit::tokens::revoke(
-        request.store(),
-        request.org().id,
-        request.actor(),
-        owner,
-        id,
-    )
-    .await?;
+    let token = admin::tokens::revoke(&request.admin(), id).await?;
     let next = if token.member_id == request.member.id {
         "/account"
     } else {

@@ -13,7 +13,7 @@ use axum::{Router, extract::RawQuery, routing::get};
 use tokio::{net::TcpListener, sync::mpsc};
 use url::Url;
 
-use super::flags::value_or_file;
+use crate::cli::flags::value_or_file;
 
 const LOGIN_TIMEOUT: Duration = Duration::from_mins(15);
 

@@ -1,0 +1,34 @@
+//! The voices that an org writes in.
+
+use assent_knowledge::{
+    brands,
+    brands::{Brand, Edit},
+};
+
+use super::{context::Admin, error::AdminResult};
+
+/// An org's first brand becomes its default.
+pub async fn add(admin: &Admin<'_>, name: &str, edit: Edit) -> AdminResult<Brand> {
+    let by = admin.authorize()?;
+    let mut tx = admin.store.begin().await?;
+    let brand = brands::add(&mut tx, admin.org.id, by, name, edit).await?;
+    tx.commit().await?;
+    Ok(brand)
+}
+
+pub async fn edit(admin: &Admin<'_>, name_or_id: &str, edit: Edit) -> AdminResult<Brand> {
+    let by = admin.authorize()?;
+    let mut tx = admin.store.begin().await?;
+    let brand = brands::change(&mut tx, admin.org.id, by, name_or_id, edit).await?;
+    tx.commit().await?;
+    Ok(brand)
+}
+
+/// The brand's posts stay, with no brand.
+pub async fn remove(admin: &Admin<'_>, name_or_id: &str) -> AdminResult<Brand> {
+    let by = admin.authorize()?;
+    let mut tx = admin.store.begin().await?;
+    let brand = brands::remove(&mut tx, admin.org.id, by, name_or_id).await?;
+    tx.commit().await?;
+    Ok(brand)
+}

@@ -1,0 +1,14 @@
+//! The patterns that an org looks for in what goes to a model, and in what comes back.
+
+use assent_ai::{
+    guardrails,
+    guardrails::{Rule, Stage},
+};
+
+use super::{context::Admin, error::AdminResult};
+
+/// Replaces the rule on one stage, or removes it if `rule` is `None`.
+pub async fn set(admin: &Admin<'_>, stage: Stage, rule: Option<Rule>) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    Ok(guardrails::set(admin.store, admin.org.id, by, stage, rule).await?)
+}

@@ -1,0 +1,98 @@
+//! An org as a whole: its creation, its time zone, freezing it, and its removal.
+
+use assent_ai::budget::InstanceCap;
+use assent_base::error::Error;
+use assent_core::{
+    audit,
+    audit::Actor,
+    tenancy::{Org, OrgId, orgs},
+};
+use assent_gate::{ToolError, freeze};
+use assent_store::Tx;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{context::Admin, error::AdminResult};
+use crate::removal::Removals;
+
+/// An org as the audit log and the command line describe it.
+#[derive(Serialize)]
+pub struct OrgSummary<'a> {
+    id: OrgId,
+    name: &'a str,
+    timezone: Option<&'a str>,
+    frozen: bool,
+}
+
+impl<'a> From<&'a Org> for OrgSummary<'a> {
+    fn from(org: &'a Org) -> Self {
+        Self {
+            id: org.id,
+            name: &org.name,
+            timezone: org.timezone.iana_name(),
+            frozen: org.frozen,
+        }
+    }
+}
+
+/// Creates an org with no members. The caller must know that it is the operator who asks.
+pub async fn create_in(tx: &mut Tx, name: &str, timezone: TimeZone) -> AdminResult<Org> {
+    let org = orgs::create(tx, name, timezone).await?;
+    let detail = json!(OrgSummary::from(&org));
+    audit::record(tx, org.id, Actor::Operator, "org.created", detail).await?;
+    Ok(org)
+}
+
+pub async fn set_timezone(admin: &Admin<'_>, timezone: TimeZone) -> AdminResult<Org> {
+    let by = admin.authorize()?;
+    let org = Org {
+        timezone,
+        ..admin.org.clone()
+    };
+    let mut tx = admin.store.begin().await?;
+    orgs::set_timezone(&mut tx, org.id, &org.timezone).await?;
+    let detail = json!(OrgSummary::from(&org));
+    audit::record(&mut tx, org.id, by, "org.changed", detail).await?;
+    tx.commit().await?;
+    Ok(org)
+}
+
+/// Freezes or unfreezes the org, and tells its other admins. Returns what they were told, which ends
+/// in `meaning`.
+pub async fn set_frozen(admin: &Admin<'_>, frozen: bool, meaning: &str) -> AdminResult<String> {
+    let mut tx = admin.store.begin().await?;
+    let news = set_frozen_in(admin, &mut tx, frozen, meaning).await?;
+    tx.commit().await?;
+    Ok(news)
+}
+
+pub async fn set_frozen_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    frozen: bool,
+    meaning: &str,
+) -> AdminResult<String> {
+    admin.authorize()?;
+    let Some(member) = admin.acting_member() else {
+        return Err(ToolError::forbidden("an org is frozen and unfrozen by its admins").into());
+    };
+    Ok(freeze::set(tx, &admin.outbox, member, frozen, meaning).await?)
+}
+
+/// Deletes the org with all that is its own, which only the operator may do. Returns a line for each
+/// piece of work that this ended.
+pub async fn remove(admin: &Admin<'_>, removals: &Removals) -> AdminResult<Vec<String>> {
+    admin.authorize_operator()?;
+    let org = &admin.org;
+    let instance_cap = InstanceCap::load(admin.store).await?;
+    if instance_cap.is_some_and(|cap| cap.org_id == org.id) {
+        let refusal = format!(
+            "the instance's budget alerts {}'s admins, and would go with them; \
+             set it for another org, or remove it, first",
+            org.name
+        );
+        return Err(Error::invalid(refusal).into());
+    }
+    Ok(removals.org(org.id, json!(OrgSummary::from(org))).await?)
+}

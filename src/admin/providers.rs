@@ -1,0 +1,77 @@
+//! An org's model providers, their models, and which of them answers.
+
+use assent_adapter::Settings;
+use assent_ai::{
+    Ai, AiSettings, Checked, Duty, Edit, NewProvider, Provider, Vendor, cache, cache::CacheSettings,
+};
+use assent_core::tenancy::OrgId;
+
+use super::{context::Admin, error::AdminResult};
+
+/// A provider to add, or new credentials for the one of the same name.
+pub struct ProviderRequest<'a> {
+    pub vendor: &'static Vendor,
+    /// Defaults to the vendor's id.
+    pub name: Option<&'a str>,
+    pub credentials: Settings,
+    pub edit: Edit,
+    /// Whether to try the credentials before they are stored.
+    pub check: bool,
+}
+
+pub async fn add(
+    admin: &Admin<'_>,
+    ai: &Ai,
+    request: ProviderRequest<'_>,
+) -> AdminResult<(Provider, Checked)> {
+    let by = admin.authorize()?;
+    let new = NewProvider {
+        vendor: request.vendor,
+        name: request.name,
+        credentials: request.credentials,
+        given_by: admin.given_by(),
+        edit: request.edit,
+        check: request.check,
+    };
+    Ok(ai.add_provider(&admin.org, by, new).await?)
+}
+
+/// Gives the org its own copy of another org's provider, with its credentials. Only the operator may.
+pub async fn copy(admin: &Admin<'_>, ai: &Ai, from: OrgId, name: &str) -> AdminResult<Provider> {
+    admin.authorize_operator()?;
+    Ok(ai.copy_provider(from, name, admin.org.id).await?)
+}
+
+pub async fn edit(admin: &Admin<'_>, ai: &Ai, name: &str, edit: &Edit) -> AdminResult<Provider> {
+    let by = admin.authorize()?;
+    Ok(ai.edit_provider(admin.org.id, by, name, edit).await?)
+}
+
+pub async fn remove(admin: &Admin<'_>, ai: &Ai, name: &str) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    ai.remove_provider(admin.org.id, by, name).await?;
+    Ok(())
+}
+
+/// Chooses the provider for one use, or clears that choice if `name` is `None`.
+pub async fn assign(
+    admin: &Admin<'_>,
+    ai: &Ai,
+    used_for: Duty,
+    name: Option<&str>,
+) -> AdminResult<AiSettings> {
+    let by = admin.authorize()?;
+    Ok(ai.assign(admin.org.id, by, used_for, name).await?)
+}
+
+/// While the router is on, each call goes to the cheapest provider that can take it.
+pub async fn set_router(admin: &Admin<'_>, ai: &Ai, on: bool) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    Ok(ai.set_router(admin.org.id, by, on).await?)
+}
+
+/// Turns the cache of answers on, or off if `settings` is `None`. Either way it is emptied.
+pub async fn set_cache(admin: &Admin<'_>, settings: Option<CacheSettings>) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    Ok(cache::set(admin.store, admin.org.id, by, settings).await?)
+}

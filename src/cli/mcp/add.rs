@@ -1,0 +1,183 @@
+//! `assent mcp add` and `assent mcp login`, either of which may add a server.
+
+use anyhow::{Context, Result, bail};
+use assent_base::egress::GivenBy;
+use assent_mcp::{Address, Fault, Listed, Rules, login::Login, probe, servers, servers::Server};
+use assent_store::Store;
+use url::Url;
+
+use super::{login, show::tools_of};
+use crate::{
+    admin::{self, Admin, servers::Proposal},
+    cli::{OrgFlag, Report, flags::value_or_file},
+};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("address").required(true))]
+pub struct Add {
+    /// Its tools are named NAME__TOOL. A server of the same name is replaced
+    name: String,
+    #[command(flatten)]
+    org: OrgFlag,
+    /// Its Streamable HTTP endpoint
+    #[arg(long, group = "address")]
+    url: Option<Url>,
+    /// Sent with every request; 'NAME: @FILE' reads the value from a file
+    #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
+    header: Vec<String>,
+    /// For the command, which otherwise gets only PATH and HOME; KEY=@FILE reads the value from a
+    /// file
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "url")]
+    env: Vec<String>,
+    #[command(flatten)]
+    tools: ToolFlags,
+    /// A command that serves MCP over stdio, and its arguments
+    #[arg(last = true, group = "address")]
+    command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+struct ToolFlags {
+    /// Offer only the tools that match
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out the tools that match
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    except: Vec<String>,
+    /// Let a tool run unasked although the server does not mark it read-only
+    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
+    read_only: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("choosing").multiple(true).args(["only", "except", "read_only"]).requires("url"))]
+pub struct LogIn {
+    name: String,
+    #[command(flatten)]
+    org: OrgFlag,
+    /// The Streamable HTTP endpoint of a server that is not added yet
+    #[arg(long)]
+    url: Option<Url>,
+    #[command(flatten)]
+    tools: ToolFlags,
+    #[command(flatten)]
+    flags: login::Flags,
+}
+
+impl Add {
+    pub async fn run(self, store: &Store) -> Result<Report> {
+        let org = self.org.resolve(store).await?;
+        let name = servers::clean_name(&self.name)?;
+        let address = self.address()?;
+        let catalog = match probe(&address, store.clock()).await {
+            Err(Fault::Unauthorized) if self.header.is_empty() => bail!(
+                "the MCP server at {address} wants credentials. If it has OAuth, run this again \
+                 with `login` in place of `add`. Otherwise give its key with --header"
+            ),
+            listed => listed
+                .with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
+        };
+        let admin = Admin::operator(store, &org);
+        let (server, warning) = self
+            .tools
+            .add(&admin, &name, address, catalog, None)
+            .await?;
+        Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
+    }
+
+    fn address(&self) -> Result<Address> {
+        if let Some(url) = self.url.clone() {
+            let headers = pairs(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
+            return Ok(Address::Http {
+                url,
+                headers,
+                given_by: GivenBy::Operator,
+            });
+        }
+        let (program, args) = self
+            .command
+            .split_first()
+            .context("give --url URL, or -- COMMAND ARGS")?;
+        let env = pairs(&self.env, &['='], "--env takes KEY=VALUE")?;
+        Ok(Address::Command {
+            program: program.clone(),
+            args: args.to_vec(),
+            env,
+            folder: std::env::current_dir()?,
+        })
+    }
+}
+
+impl LogIn {
+    pub async fn run(self, mut store: &Store) -> Result<Report> {
+        let admin = self.org.admin(store).await?;
+        let org = admin.org();
+        let name = servers::clean_name(&self.name)?;
+        let mut warning = None;
+        if let Some(url) = self.url {
+            let address = Address::Http {
+                url,
+                headers: Vec::new(),
+                given_by: GivenBy::Operator,
+            };
+            let (login, catalog) = self.flags.log_in(&address, store.clock()).await?;
+            (_, warning) = self
+                .tools
+                .add(&admin, &name, address, catalog, Some(&login))
+                .await?;
+        } else {
+            let server = servers::named(&mut store, org.id, &name)
+                .await
+                .context("give a new server's --url")?;
+            let address = server.address(store)?;
+            let (login, catalog) = self.flags.log_in(&address, store.clock()).await?;
+            admin::servers::save_login(&admin, &server, &login).await?;
+            servers::update_catalog(store, org.id, server.id, &catalog).await?;
+        }
+        let server = servers::named(&mut store, org.id, &name).await?;
+        let headline = format!("{} is logged in to {name}.", org.name);
+        Ok(tools_of(&server, &headline).warning(warning))
+    }
+}
+
+impl ToolFlags {
+    /// Returns the server, and a warning of the choices that fit none of its tools.
+    async fn add(
+        self,
+        admin: &Admin<'_>,
+        name: &str,
+        address: Address,
+        catalog: Vec<Listed>,
+        login: Option<&Login>,
+    ) -> Result<(Server, Option<String>)> {
+        let proposal = Proposal {
+            name: name.to_owned(),
+            address,
+            catalog,
+            rules: Rules::new(self.only, self.except),
+        };
+        let added =
+            admin::servers::add_as_operator(admin, proposal, &self.read_only, login).await?;
+        let warning = (!added.warnings.is_empty()).then(|| added.warnings.join("; "));
+        Ok((added.result, warning))
+    }
+}
+
+/// A faulty pair is not echoed: it may be a secret that lost its name.
+fn pairs(
+    typed: &[String],
+    separators: &[char],
+    usage: &'static str,
+) -> Result<Vec<(String, String)>> {
+    let read = |pair: &String| {
+        let (key, value) = pair
+            .split_once(separators)
+            .filter(|(key, _)| !key.trim().is_empty())
+            .context(usage)?;
+        Ok((
+            key.trim().to_owned(),
+            value_or_file(key, value.trim())?.trim().to_owned(),
+        ))
+    };
+    typed.iter().map(read).collect()
+}
