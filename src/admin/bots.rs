@@ -79,8 +79,8 @@ pub async fn add(
     check_and_store(store, by, org, request).await
 }
 
-/// Adds a bot with exactly these settings. With no `org`, a new bot serves every org. The caller must
-/// know that it is the operator who asks.
+/// Adds a bot with exactly these settings. With no `org`, a new bot serves every org. The caller
+/// must know that it is the operator who asks.
 pub async fn add_as_operator(
     store: &Store,
     org: Option<OrgId>,

@@ -7,7 +7,8 @@ use assent_ai::{
 
 use super::{context::Admin, error::AdminResult};
 
-/// Changes a provider's cap, or the org's if none is named. What `change` leaves out stays as it is.
+/// Changes a provider's cap, or the org's if none is named. What `change` leaves out stays as it
+/// is.
 pub async fn set_cap(
     admin: &Admin<'_>,
     provider: Option<&str>,

@@ -74,7 +74,7 @@ impl Change for Invite {
         name_key(&self.name) == name_key(&member.name)
     }
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let review = match find_by_name(db, &by.org, &self.name).await? {
             Some(member) => self.review_for_existing(db, by, &member).await?,
             None => {

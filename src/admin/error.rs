@@ -5,6 +5,7 @@ use assent_ai::AiError;
 use assent_base::error::Error;
 use assent_gate::{ErrorCode, ToolError};
 
+/// What each change of settings returns.
 pub type AdminResult<T> = Result<T, AdminError>;
 
 /// Keeps each cause whole, since the ways in show different parts of it: the operator reads the

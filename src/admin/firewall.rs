@@ -51,7 +51,7 @@ impl Change for SetFirewallRule {
     const NAME: &'static str = "set_firewall_rule";
     type Made = ();
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let pattern = firewall::clean_pattern(&self.pattern)?;
         let before = firewall::list(db, by.org.id).await?;
         let mut after = before.clone();

@@ -18,8 +18,8 @@ pub async fn add_provider(
         .await?)
 }
 
-/// Changes the model, inputs or price of one operation at a provider. With `as_default`, the provider
-/// also becomes the org's usual one for that operation.
+/// Changes the model, inputs or price of one operation at a provider. With `as_default`, the
+/// provider also becomes the org's usual one for that operation.
 pub async fn set_preference(
     admin: &Admin<'_>,
     media: &Media,

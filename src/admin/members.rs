@@ -1,7 +1,7 @@
 //! Adding and removing members, and changing their roles.
 //!
-//! No member can take away an org's last admin. [`audit::members`] checks that under the org's lock,
-//! both for a change of role and for a removal.
+//! No member can take away an org's last admin. [`audit::members`] checks that under the org's
+//! lock, both for a change of role and for a removal.
 
 use assent_base::error::{Error, Result};
 use assent_core::{
@@ -64,7 +64,7 @@ impl Change for AddMember {
     const NAME: &'static str = "add_member";
     type Made = Member;
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let org = &by.org;
         let name = clean_name(&self.name)?;
         let role = self.role;
@@ -97,7 +97,7 @@ impl Change for SetRole {
     const NAME: &'static str = "set_role";
     type Made = Member;
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let before = get(db, by.org.id, self.member).await?;
         let after = Member {
             role: self.role,

@@ -7,12 +7,14 @@
 //! - Only the operator or an admin changes a setting. Any member may make a connect code or a token
 //!   for themselves.
 //! - The change, its audit entry and the signal that empties caches commit together. A function
-//!   whose name ends in `_in` works in the caller's transaction, and leaves the commit to the caller.
-//! - A change that could let one person act as two returns an [`Outcome`], since it may have to wait
-//!   for a second person. The rules for that are in `second_person.rs`.
+//!   whose name ends in `_in` works in the caller's transaction, and leaves the commit to the
+//!   caller.
+//! - A change that could let one person act as two returns an [`Outcome`], since it may have to
+//!   wait for a second person. The rules for that are in `second_person.rs`.
 //! - An address that a member gives must pass the egress guard.
 //!
-//! The operator waits for nobody, may name private addresses, and may leave an org without an admin.
+//! The operator waits for nobody, may name private addresses, and may leave an org without an
+//! admin.
 //!
 //! # Adding a change
 //!

@@ -58,8 +58,8 @@ pub async fn set_timezone(admin: &Admin<'_>, timezone: TimeZone) -> AdminResult<
     Ok(org)
 }
 
-/// Freezes or unfreezes the org, and tells its other admins. Returns what they were told, which ends
-/// in `meaning`.
+/// Freezes or unfreezes the org, and tells its other admins. Returns what they were told, which
+/// ends in `meaning`.
 pub async fn set_frozen(admin: &Admin<'_>, frozen: bool, meaning: &str) -> AdminResult<String> {
     let mut tx = admin.store.begin().await?;
     let news = set_frozen_in(admin, &mut tx, frozen, meaning).await?;
@@ -80,8 +80,8 @@ pub async fn set_frozen_in(
     Ok(freeze::set(tx, &admin.outbox, member, frozen, meaning).await?)
 }
 
-/// Deletes the org with all that is its own, which only the operator may do. Returns a line for each
-/// piece of work that this ended.
+/// Deletes the org with all that is its own, which only the operator may do. Returns a line for
+/// each piece of work that this ended.
 pub async fn remove(admin: &Admin<'_>, removals: &Removals) -> AdminResult<Vec<String>> {
     admin.authorize_operator()?;
     let org = &admin.org;

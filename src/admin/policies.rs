@@ -53,7 +53,7 @@ impl Change for SetPolicy {
     const NAME: &'static str = "set_policy";
     type Made = Policy;
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let org = by.org.id;
         let rule = &self.policy.rule;
         rule.validate()?;
@@ -129,7 +129,7 @@ impl Change for RemovePolicy {
     const NAME: &'static str = "remove_policy";
     type Made = ();
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let title = self.policy.title();
         let Some(old) = policy::stored(db, by.org.id, &self.policy).await? else {
             return Err(Error::not_found(say::admin_changes::no_such_policy(&title)));

@@ -36,7 +36,8 @@ pub async fn add(
     Ok(ai.add_provider(&admin.org, by, new).await?)
 }
 
-/// Gives the org its own copy of another org's provider, with its credentials. Only the operator may.
+/// Gives the org its own copy of another org's provider, with its credentials. Only the operator
+/// may.
 pub async fn copy(admin: &Admin<'_>, ai: &Ai, from: OrgId, name: &str) -> AdminResult<Provider> {
     admin.authorize_operator()?;
     Ok(ai.copy_provider(from, name, admin.org.id).await?)

@@ -4,8 +4,8 @@
 //!   rights away, and one that the operator makes in no member's name.
 //! - Any other change waits in the ledger for another person who can already second. If there is no
 //!   such person, it is refused.
-//! - After that YES, the change is made only if its requester is still an admin and its target is as
-//!   it was shown.
+//! - After that YES, the change is made only if its requester is still an admin and its target is
+//!   as it was shown.
 
 use assent_base::error::Result;
 use assent_core::{
@@ -65,7 +65,7 @@ pub(super) trait Change: Serialize + Sync {
 
     /// Says what the change would do as things stand. It refuses now whatever `apply` would refuse
     /// after the YES.
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review>;
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review>;
 
     /// Makes the change, with its audit entry.
     async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Self::Made>;
@@ -135,7 +135,7 @@ pub(super) async fn submit_in<C: Change>(
 /// Checks that `by` may ask for the change, and reviews it.
 pub(super) async fn review(
     change: &impl Change,
-    db: &mut (impl Reader + Send),
+    db: &mut impl Reader,
     by: &Member,
 ) -> AdminResult<Review> {
     if !change.is_open_to(by) {

@@ -246,7 +246,7 @@ impl Change for AddServer {
     const NAME: &'static str = "add_server";
     type Made = Server;
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let mut proposal = Proposal::load(db, by.org.id, self.proposal).await?;
         let replaced = find(db, by.org.id, &proposal.name).await?;
         for tool in &proposal.catalog {
@@ -307,7 +307,7 @@ impl Change for RuleOnTool {
     const NAME: &'static str = "rule_on_tool";
     type Made = ();
 
-    async fn review(&self, db: &mut (impl Reader + Send), by: &Member) -> Result<Review> {
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let server = servers::named(db, by.org.id, &self.server).await?;
         let (tool, before) = self.find_as_shown(&server)?;
         let runs_unasked = server.standing_after(tool, self.ruling) == Some(Standing::Unasked);

@@ -10,7 +10,7 @@ use assent_core::{
 };
 use assent_store::Store;
 use futures::TryStreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{OrgFlag, Report};
 
@@ -20,7 +20,11 @@ const DETAIL_CHARS: usize = 100;
 pub enum Command {
     /// Show the latest entries
     List {
-        #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+        #[arg(
+            long,
+            default_value_t = 30,
+            value_parser = clap::value_parser!(u32).range(1..=10_000)
+        )]
         limit: u32,
         #[command(flatten)]
         org: OrgFlag,
@@ -48,11 +52,7 @@ impl Command {
         match self {
             Self::List { limit, org } => {
                 let entries = audit::latest(store, org.resolve(store).await?.id, limit).await?;
-                let brief = entries.iter().map(|Entry { seq, at, event, actor, detail, .. }| {
-                    let at = at.strftime("%FT%TZ").to_string();
-                    let detail = clip(&detail.to_string(), DETAIL_CHARS);
-                    json!({ "seq": seq, "at": at, "event": event, "actor": actor, "detail": detail })
-                });
+                let brief = entries.iter().map(brief_row);
                 let table = Report::table(
                     brief.collect(),
                     &["seq", "at", "event", "actor", "detail"],
@@ -82,4 +82,14 @@ impl Command {
             }
         }
     }
+}
+
+fn brief_row(entry: &Entry) -> Value {
+    json!({
+        "seq": entry.seq,
+        "at": entry.at.strftime("%FT%TZ").to_string(),
+        "event": entry.event,
+        "actor": entry.actor,
+        "detail": clip(&entry.detail.to_string(), DETAIL_CHARS),
+    })
 }

@@ -1,5 +1,7 @@
 //! `assent budget`: caps on what an org spends on models.
 
+use std::num::ParseIntError;
+
 use anyhow::Result;
 use assent_ai::{
     AiSettings, Usd, budget,
@@ -32,7 +34,7 @@ enum Subcommand {
         #[arg(long, value_name = "USD")]
         monthly: Option<Usd>,
         /// Tell the admins at this share of it [default: 80]
-        #[arg(long, value_name = "PERCENT", value_parser = |typed: &str| typed.trim().trim_end_matches('%').parse::<u32>())]
+        #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
         alert_at: Option<u32>,
     },
     /// Show each cap, and how much of it is spent
@@ -55,6 +57,10 @@ struct Subject {
     /// The cap on all orgs together. It only alerts, and tells the admins of --org
     #[arg(long, conflicts_with = "provider")]
     instance: bool,
+}
+
+fn parse_percent(typed: &str) -> Result<u32, ParseIntError> {
+    typed.trim().trim_end_matches('%').parse()
 }
 
 impl Command {
@@ -121,10 +127,10 @@ async fn list(mut store: &Store, org: &Org, config: BudgetConfig) -> Result<Repo
     if config.enforce {
         let settings = AiSettings::load(&mut store, org.id).await?;
         for (name, model) in settings.refused_by_caps()? {
-            report.text += &format!(
+            report.text.push_str(&format!(
                 "\n{model} is refused until it has a price:\n  \
                  assent provider set {name} --for {model} --input-price USD --output-price USD"
-            );
+            ));
         }
     } else if !lines.is_empty() {
         report.text += "\nbudget.enforce is off, so these only alert.";

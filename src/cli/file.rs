@@ -1,6 +1,6 @@
 //! `assent file`: an org's file library.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use assent_core::{
@@ -54,12 +54,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(
-        self,
-        mut store: &Store,
-        files: &Files,
-        removals: &Removals,
-    ) -> Result<Report> {
+    pub async fn run(self, store: &Store, files: &Files, removals: &Removals) -> Result<Report> {
         match self {
             Self::Add {
                 path,
@@ -70,78 +65,89 @@ impl Command {
                 description,
                 alt,
             } => {
-                let org = org.resolve(store).await?;
-                let cannot = || format!("cannot add {}", path.display());
-                let source = tokio::fs::File::open(&path).await.with_context(cannot)?;
-                let staged = files.stage(source).await.with_context(cannot)?;
-                let name = name.unwrap_or_else(|| path.display().to_string());
-                let folder = folder.unwrap_or_default();
                 let details = Details {
-                    name,
-                    folder,
+                    name: name.unwrap_or_else(|| path.display().to_string()),
+                    folder: folder.unwrap_or_default(),
                     tags,
                     description,
                     alt,
                     origin: None,
                 };
-                let mut tx = store.begin().await?;
-                let file = files.add(&mut tx, org.id, staged, details).await?;
-                audit::record(
-                    &mut tx,
-                    org.id,
-                    Actor::Operator,
-                    "file.added",
-                    file.to_json(),
-                )
-                .await?;
-                tx.commit().await?;
-                Ok(Report::new(
-                    file.to_json(),
-                    format!("Added {file} to {}'s library, as {}.", org.name, file.id),
-                ))
+                add(store, files, &org, &path, details).await
             }
-            Self::List { words, org } => {
-                let access = Access::library(org.resolve(store).await?.id);
-                let found = files::search(
-                    &mut store,
-                    &access,
-                    Filter {
-                        words: &words.join(" "),
-                        ..Filter::default()
-                    },
-                )
-                .await?;
-                let rows = found.iter().map(|file| {
-                    let mut row = file.to_json();
-                    row["size"] = json!(spell_size(file.size.into()));
-                    row
-                });
-                let columns = ["id", "name", "type", "size", "folder", "tags"];
-                Ok(Report::table(
-                    rows.collect(),
-                    &columns,
-                    "No files. Add one with `assent file add PATH`.",
-                ))
-            }
-            Self::Remove { file, org } => {
-                let org = org.resolve(store).await?;
-                let typed = name_key(&file);
-                let library = Access::library(org.id);
-                let mut namesakes = files::search(&mut store, &library, Filter::default()).await?;
-                namesakes.retain(|it| name_key(&it.name) == typed);
-                let ids = Vec::from_iter(namesakes.iter().map(|it| it.id.to_string())).join(", ");
-                anyhow::ensure!(
-                    namesakes.len() < 2,
-                    "several files are named {file}; give one's id: {ids}"
-                );
-                let file = files::find(&mut store, &library, &file).await?;
-                let ended = removals.file(Actor::Operator, &file).await?;
-                let text = removal::report(format!("{file}, which was {}", file.id), &ended);
-                Ok(Report::new(
-                    json!({ "removed": file.id, "ended": ended }),
-                    text,
-                ))
-            }
+            Self::List { words, org } => list(store, &org, &words.join(" ")).await,
+            Self::Remove { file, org } => remove(store, removals, &org, &file).await,
         }
     }
+}
+
+async fn add(
+    store: &Store,
+    files: &Files,
+    org: &OrgFlag,
+    path: &Path,
+    details: Details,
+) -> Result<Report> {
+    let org = org.resolve(store).await?;
+    let cannot = || format!("cannot add {}", path.display());
+    let source = tokio::fs::File::open(path).await.with_context(cannot)?;
+    let staged = files.stage(source).await.with_context(cannot)?;
+    let mut tx = store.begin().await?;
+    let file = files.add(&mut tx, org.id, staged, details).await?;
+    audit::record(
+        &mut tx,
+        org.id,
+        Actor::Operator,
+        "file.added",
+        file.to_json(),
+    )
+    .await?;
+    tx.commit().await?;
+    let text = format!("Added {file} to {}'s library, as {}.", org.name, file.id);
+    Ok(Report::new(file.to_json(), text))
+}
+
+async fn list(mut store: &Store, org: &OrgFlag, words: &str) -> Result<Report> {
+    let library = Access::library(org.resolve(store).await?.id);
+    let filter = Filter {
+        words,
+        ..Filter::default()
+    };
+    let mut rows = Vec::new();
+    for file in files::search(&mut store, &library, filter).await? {
+        let mut row = file.to_json();
+        row["size"] = json!(spell_size(file.size.into()));
+        rows.push(row);
+    }
+    let columns = ["id", "name", "type", "size", "folder", "tags"];
+    let empty = "No files. Add one with `assent file add PATH`.";
+    Ok(Report::table(rows, &columns, empty))
+}
+
+async fn remove(
+    mut store: &Store,
+    removals: &Removals,
+    org: &OrgFlag,
+    typed: &str,
+) -> Result<Report> {
+    let library = Access::library(org.resolve(store).await?.id);
+    let all = files::search(&mut store, &library, Filter::default()).await?;
+    let key = name_key(typed);
+    let ids: Vec<_> = all
+        .iter()
+        .filter(|file| name_key(&file.name) == key)
+        .map(|file| file.id.to_string())
+        .collect();
+    anyhow::ensure!(
+        ids.len() < 2,
+        "several files are named {typed}; give one's id: {}",
+        ids.join(", ")
+    );
+    let file = files::find(&mut store, &library, typed).await?;
+    let ended = removals.file(Actor::Operator, &file).await?;
+    let text = removal::report(format!("{file}, which was {}", file.id), &ended);
+    Ok(Report::new(
+        json!({ "removed": file.id, "ended": ended }),
+        text,
+    ))
 }

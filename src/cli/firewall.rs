@@ -61,7 +61,7 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId) -> Result<Re
         let mut row = json!({ "pattern": rule.pattern, "rule": effect });
         if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
             row["warning"] = misfit.to_string().into();
-            warnings += &format!("\nWarning: {misfit}");
+            warnings.push_str(&format!("\nWarning: {misfit}"));
         }
         rows.push(row);
     }
@@ -70,6 +70,6 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId) -> Result<Re
     if rules.iter().any(|rule| rule.allow) {
         report.text += "\nEvery tool that no rule allows is denied.";
     }
-    report.text += &warnings;
+    report.text.push_str(&warnings);
     Ok(report)
 }

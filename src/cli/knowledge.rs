@@ -86,18 +86,7 @@ impl Command {
                     limit,
                     method: by,
                 };
-                let found = knowledge.search(search).await?;
-                let hits = (1..).zip(&found.results).map(|(n, hit)| {
-                    let source = format!("{} ({} {})", hit.title, hit.source_type, hit.source_id);
-                    format!("{n}. {}:{}", one_line(source.trim()), block(&hit.text))
-                });
-                let nothing = found
-                    .results
-                    .is_empty()
-                    .then(|| "Nothing found.".to_owned());
-                let text =
-                    Vec::from_iter(hits.chain(nothing).chain(found.notice.clone())).join("\n\n");
-                Ok(Report::new(json!(found), text))
+                show_hits(knowledge, search).await
             }
             Subcommand::Remove { document } => {
                 let path = std::path::absolute(&document)
@@ -123,6 +112,21 @@ impl Command {
             }
         }
     }
+}
+
+async fn show_hits(knowledge: &Knowledge, search: Search<'_>) -> Result<Report> {
+    let found = knowledge.search(search).await?;
+    let mut paragraphs = Vec::new();
+    for (number, hit) in (1..).zip(&found.results) {
+        let source = format!("{} ({} {})", hit.title, hit.source_type, hit.source_id);
+        let source = one_line(source.trim());
+        paragraphs.push(format!("{number}. {source}:{}", block(&hit.text)));
+    }
+    if found.results.is_empty() {
+        paragraphs.push("Nothing found.".to_owned());
+    }
+    paragraphs.extend(found.notice.clone());
+    Ok(Report::new(json!(found), paragraphs.join("\n\n")))
 }
 
 async fn add(

@@ -16,12 +16,12 @@ use super::{OrgFlag, Report, member::MemberArg};
 use crate::admin::{self, Admin};
 
 #[derive(clap::Args)]
-pub struct Code {
+pub struct CodeCommand {
     #[command(flatten)]
     member: MemberArg,
 }
 
-impl Code {
+impl CodeCommand {
     pub async fn run(self, mut store: &Store, platforms: &[Arc<dyn Platform>]) -> Result<Report> {
         let member = self.member.resolve(store).await?;
         let admin = Admin::operator(store, &member.org);

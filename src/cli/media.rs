@@ -60,7 +60,11 @@ enum Subcommand {
 #[derive(clap::Args)]
 struct OperationArg {
     provider: String,
-    #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(Operation::VARIANTS).try_map(|it| it.parse::<Operation>()))]
+    #[arg(
+        ignore_case = true,
+        value_parser = PossibleValuesParser::new(Operation::VARIANTS)
+            .try_map(|typed| typed.parse::<Operation>())
+    )]
     operation: Operation,
 }
 
@@ -238,9 +242,13 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
                 .into_iter()
                 .flat_map(|it| &it.input);
             rows.push(json!({
-                "provider": id, "operation": operation, "enabled": enabled, "key": key,
+                "provider": id,
+                "operation": operation,
+                "enabled": enabled,
+                "key": key,
                 "usual": setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == *id),
-                "model": provider.model(operation), "price": provider.price(operation).to_string(),
+                "model": provider.model(operation),
+                "price": provider.price(operation).to_string(),
                 "per": operation.priced_per(),
                 "inputs": inputs.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>(),
             }));
@@ -273,7 +281,14 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
 }
 
 fn catalogue() -> Report {
-    let row = |it: &Vendor| json!({ "provider": it.id, "name": it.name, "can": it.capabilities(), "needs": it.needs });
+    let row = |it: &Vendor| {
+        json!({
+            "provider": it.id,
+            "name": it.name,
+            "can": it.capabilities(),
+            "needs": it.needs,
+        })
+    };
     Report::table(
         Vendor::all().iter().map(row).collect(),
         &["provider", "name", "can", "needs"],

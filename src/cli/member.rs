@@ -94,5 +94,11 @@ impl Command {
 }
 
 fn describe(member: &Member) -> Value {
-    json!({ "id": member.id, "name": member.name, "org": member.org.name, "role": member.role, "timezone": member.zone().iana_name() })
+    json!({
+        "id": member.id,
+        "name": member.name,
+        "org": member.org.name,
+        "role": member.role,
+        "timezone": member.zone().iana_name(),
+    })
 }

@@ -1,5 +1,8 @@
-//! The command line. Each noun has a file, whose commands take only the parts they use and return a
-//! [`Report`].
+//! The command line, which is the operator's. Each noun has a file, whose commands take only the
+//! parts they use and return a [`Report`].
+//!
+//! A command parses its flags, calls [`crate::admin`] for any change of settings, and words the
+//! outcome. A doc comment on a `clap` item is the text of `--help`.
 
 pub mod audit;
 pub mod bot;
@@ -79,7 +82,7 @@ pub enum Command {
     #[command(subcommand)]
     Member(member::Command),
     /// Make a connect code, which links a chat account to a member
-    Code(link::Code),
+    Code(link::CodeCommand),
     /// Make a link that signs someone in to the web console
     Login(login::Command),
     /// The chat accounts that are linked to members

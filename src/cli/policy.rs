@@ -182,7 +182,13 @@ async fn explain(
         .iter()
         .map(|policy| describe(policy, &members))
         .collect();
-    let json = json!({ "tool": tool.name(), "write": tool.is_write(), "allowed": allowed, "frozen": org.frozen, "policies": policies });
+    let json = json!({
+        "tool": tool.name(),
+        "write": tool.is_write(),
+        "allowed": allowed,
+        "frozen": org.frozen,
+        "policies": policies,
+    });
     Ok(Report::new(
         json,
         format!("{} {fate}.{reasons}", tool.name()),
@@ -191,10 +197,15 @@ async fn explain(
 
 fn describe(policy: &Policy, members: &[Member]) -> Value {
     let rule = &policy.rule;
+    let wait = rule.quorum().map(|quorum| quorum.wait).or(rule.wait);
     json!({
-        "tools": policy.title(), "pattern": policy.pattern, "when": Some(&policy.condition).filter(|when| !when.is_empty()),
-        "approvals": rule.approvals, "seconders": rule.seconders.describe(members), "callers": rule.callers.describe(members),
-        "wait_seconds": rule.quorum().map(|quorum| quorum.wait).or(rule.wait).map(|wait| wait.as_secs()),
+        "tools": policy.title(),
+        "pattern": policy.pattern,
+        "when": Some(&policy.condition).filter(|when| !when.is_empty()),
+        "approvals": rule.approvals,
+        "seconders": rule.seconders.describe(members),
+        "callers": rule.callers.describe(members),
+        "wait_seconds": wait.map(|wait| wait.as_secs()),
         "rule": rule.describe(members),
     })
 }

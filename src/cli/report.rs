@@ -1,3 +1,5 @@
+//! What a command prints, as text or as JSON.
+
 use comfy_table::{Table, presets::NOTHING};
 use serde_json::Value;
 
@@ -41,9 +43,9 @@ impl Report {
                 .map(|column| cell(&row[column]))
                 .collect::<Vec<_>>()
         }));
-        table
-            .column_iter_mut()
-            .for_each(|column| _ = column.set_padding((0, 2)));
+        for column in table.column_iter_mut() {
+            column.set_padding((0, 2));
+        }
         let text = if rows.is_empty() {
             empty.to_owned()
         } else {
@@ -70,12 +72,14 @@ fn cell(value: &Value) -> String {
 
 /// An error and its causes, leaving out a cause whose words the one before it already has.
 pub fn explain(error: &anyhow::Error) -> String {
-    error
-        .chain()
-        .map(ToString::to_string)
-        .fold(String::new(), |told, cause| match told.is_empty() {
-            true => cause,
-            false if told.contains(&cause) => told,
-            false => format!("{told}: {cause}"),
-        })
+    let mut words = error.to_string();
+    for cause in error.chain().skip(1) {
+        let cause = cause.to_string();
+        if words.is_empty() {
+            words = cause;
+        } else if !words.contains(&cause) {
+            words = format!("{words}: {cause}");
+        }
+    }
+    words
 }

@@ -26,15 +26,15 @@ pub enum Command {
     /// Show the watched profiles
     List(OrgFlag),
     /// Stop reading a profile, and keep its readings
-    Disable(Target),
+    Disable(ProfileArg),
     /// Read a disabled profile again
-    Enable(Target),
+    Enable(ProfileArg),
     /// Forget a profile and its readings
-    Remove(Target),
+    Remove(ProfileArg),
 }
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct ProfileArg {
     /// The profile's handle, or its id in the list
     handle: String,
     #[command(flatten)]

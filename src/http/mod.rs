@@ -1,4 +1,8 @@
-//! The HTTP routes.
+//! The HTTP routes: webhooks, health and metrics, the console, the API, MCP, A2A and their OAuth
+//! server.
+//!
+//! A route holds no rule of its own. It finds out who is asking, and then calls the gate for a tool
+//! or [`crate::admin`] for a setting. No write is acknowledged before it is on the disk.
 
 pub mod a2a;
 pub mod api;

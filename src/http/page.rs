@@ -28,6 +28,7 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
+/// Whom a page or an operation is for.
 #[derive(Clone, Copy)]
 pub enum Audience {
     /// A member with this role or a higher one.
@@ -91,14 +92,18 @@ static MENU: &[&[MenuItem]] = &[
     ],
     &[
         item("Files", "/files", ALL, "M3 6h6l2 2h10v11H3z"),
-        item("Knowledge", "/knowledge", ALL, "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),
+        item("Knowledge", "/knowledge", ALL,
+            "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),
     ],
     &[
-        item("Settings", "/settings", Audience::Role(Role::Admin), "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z"),
-        item("Operator", "/admin/ai-settings", Audience::Operator, "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01"),
+        item("Settings", "/settings", Audience::Role(Role::Admin),
+            "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z"),
+        item("Operator", "/admin/ai-settings", Audience::Operator,
+            "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01"),
     ],
 ];
 
+/// What the layout draws around a page's content.
 #[derive(Default)]
 pub struct Frame {
     pub title: String,
@@ -111,6 +116,7 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// A frame with no menu.
     pub fn bare(title: impl ToString) -> Self {
         Self {
             title: title.to_string(),
@@ -127,6 +133,7 @@ impl Frame {
         }
     }
 
+    /// The menu's groups, with only the items that this person may open.
     pub fn menu(&self) -> Vec<Vec<&'static MenuItem>> {
         let is_theirs = |item: &&MenuItem| {
             self.who
@@ -146,6 +153,7 @@ impl Frame {
     }
 }
 
+/// Draws a page, with the headers that every page needs.
 pub fn html(page: &impl Template) -> Response {
     match page.render() {
         Ok(page) => (HEADERS, Html(page)).into_response(),
@@ -186,6 +194,7 @@ pub(super) fn how_to_sign_in() -> Response {
     message(StatusCode::UNAUTHORIZED, "Sign in", words)
 }
 
+/// The page for an error. Only a refusal's words are shown.
 pub fn failure(error: &Error) -> Response {
     match error {
         Error::Invalid(words) => message(
@@ -208,22 +217,17 @@ pub fn failure(error: &Error) -> Response {
 /// An error's words, with a capital and a full stop. A first word that is a key, such as `api_url`,
 /// stays as it is.
 pub(super) fn sentence(words: &str) -> String {
-    let is_plain = words
-        .split(' ')
-        .next()
-        .is_some_and(|first| first.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let first_word = words.split(' ').next().unwrap_or_default();
+    let is_plain = first_word.bytes().all(|byte| byte.is_ascii_lowercase());
     let (first, rest) = words
         .split_at_checked(usize::from(is_plain))
         .unwrap_or_default();
-    format!(
-        "{}{rest}{}",
-        first.to_uppercase(),
-        if words.ends_with(['.', '?', '…']) {
-            ""
-        } else {
-            "."
-        }
-    )
+    let stop = if words.ends_with(['.', '?', '…']) {
+        ""
+    } else {
+        "."
+    };
+    format!("{}{rest}{stop}", first.to_uppercase())
 }
 
 /// A file that is built into the binary.

@@ -70,6 +70,7 @@ impl Sessions {
         (header::SET_COOKIE, cookie.build().to_string())
     }
 
+    /// Reads one of the cookies that [`set_cookie`](Self::set_cookie) sets.
     pub(super) fn cookie(&self, headers: &HeaderMap, kind: CookieKind) -> Option<String> {
         let name = self.cookie_name(kind);
         let lines = headers.get_all(header::COOKIE);
@@ -82,7 +83,8 @@ impl Sessions {
         String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cookie.value()).ok()?).ok()
     }
 
-    /// `field` is the CSRF token of a form.
+    /// Authenticates a request, and checks the CSRF token of a write. `field` is the token that a
+    /// form sent.
     async fn admit(&self, parts: &Parts, field: Option<&str>) -> Result<Session, Response> {
         let secret = SecretString::from(
             self.cookie(&parts.headers, CookieKind::Session)
@@ -115,6 +117,7 @@ impl Sessions {
         })
     }
 
+    /// Says how to sign in, and remembers the page that was asked for.
     fn not_signed_in(&self, parts: &Parts) -> Response {
         let wanted = parts
             .extensions

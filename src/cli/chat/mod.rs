@@ -32,6 +32,7 @@ pub struct Options {
     org: OrgFlag,
 }
 
+/// One run of `assent chat`. Only one at a time can use a data folder.
 pub struct Session {
     terminal: Terminal,
     /// `None` when the lines come from a pipe or a file.

@@ -14,8 +14,10 @@ use tokio::sync::watch;
 
 pub const NAME: &str = "terminal";
 
+/// Shows one of the bot's messages.
 pub type Printer = Box<dyn FnMut(&str) + Send>;
 
+/// The terminal as a chat platform, with one person on it.
 #[derive(Clone)]
 pub struct Terminal(Arc<Inner>);
 

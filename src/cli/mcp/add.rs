@@ -50,7 +50,12 @@ struct ToolFlags {
 }
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("choosing").multiple(true).args(["only", "except", "read_only"]).requires("url"))]
+#[command(
+    group = clap::ArgGroup::new("choosing")
+        .multiple(true)
+        .args(["only", "except", "read_only"])
+        .requires("url")
+)]
 pub struct LogIn {
     name: String,
     #[command(flatten)]

@@ -55,8 +55,15 @@ pub struct EditFlags {
     #[arg(long, value_name = "TOKENS")]
     context: Option<u32>,
     /// The model takes pictures; --vision=no if it does not
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "yes", hide_possible_values = true,
-          value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(
+        long,
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "yes",
+        hide_possible_values = true,
+        value_name = "yes|no",
+        value_parser = clap::builder::BoolishValueParser::new()
+    )]
     vision: Option<bool>,
 }
 

@@ -71,7 +71,13 @@ pub fn kinds() -> Report {
             privacy,
             ..
         } = vendor;
-        json!({"kind": id, "name": name, "needs": needs, "default_model": model, "privacy": privacy})
+        json!({
+            "kind": id,
+            "name": name,
+            "needs": needs,
+            "default_model": model,
+            "privacy": privacy,
+        })
     };
     Report::table(
         Vendor::all().iter().map(row).collect(),
@@ -91,7 +97,14 @@ pub async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> 
         let Facts { context, price, .. } = model.facts;
         let (input, output) = price.map(|price| (price.input, price.output)).unzip();
         let live = list.not_live.is_none();
-        json!({"model": model.id, "kind": model.kind, "context": context, "input_price": input, "output_price": output, "live": live})
+        json!({
+            "model": model.id,
+            "kind": model.kind,
+            "context": context,
+            "input_price": input,
+            "output_price": output,
+            "live": live,
+        })
     });
     let mut report = Report::table(
         rows.collect(),

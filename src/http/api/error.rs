@@ -16,6 +16,7 @@ use crate::admin::AdminError;
 /// A message may quote its request, which can be long.
 const MESSAGE_CHARS: usize = 2000;
 
+/// What an operation's handler returns.
 pub type ApiResult<T> = Result<T, ApiError>;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -67,6 +68,7 @@ impl Code {
         }
     }
 
+    /// An error with this code and that message.
     pub fn because(self, message: impl ToString) -> ApiError {
         ApiError {
             code: self,

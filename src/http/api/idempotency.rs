@@ -16,7 +16,7 @@ use axum::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ApiResult, Code, name_of, operation::Received};
+use super::{ApiResult, Code, caller_key, operation::RawRequest};
 
 const HEADER: &str = "Idempotency-Key";
 const MAX_KEY_BYTES: usize = 255;
@@ -26,7 +26,7 @@ const CLAIM: &str =
     "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'EX', ARGV[2]) return redis.call('GET', KEYS[1])";
 
 /// One caller's key, with the request that it came on.
-pub struct Key {
+pub struct IdempotencyKey {
     store: Store,
     org: Option<OrgId>,
     name: String,
@@ -41,22 +41,25 @@ struct Attempt {
     answer: Option<(u16, String)>,
 }
 
+/// The header, as OpenAPI describes it.
 pub fn parameter() -> Value {
     json!({
         "name": HEADER,
         "in": "header",
-        "description": "For 24 hours, the same request with the same key gets the first answer, and does not run again.",
+        "description": "For 24 hours, the same request with the same key gets the first answer, \
+                        and does not run again.",
         "schema": { "type": "string", "minLength": 1, "maxLength": MAX_KEY_BYTES },
     })
 }
 
-impl Key {
+impl IdempotencyKey {
+    /// Reads the request's key, if it has one.
     pub fn of(
         store: &Store,
         who: &Who,
         method: &Method,
         headers: &HeaderMap,
-        received: &Received,
+        raw: &RawRequest,
     ) -> ApiResult<Option<Self>> {
         let Some(key) = headers.get(HEADER).map(HeaderValue::as_bytes) else {
             return Ok(None);
@@ -72,9 +75,9 @@ impl Key {
         };
         let name = format!(
             "api:idempotency:{}",
-            hash(format!("{}:", name_of(who)), key)
+            hash(format!("{}:", caller_key(who)), key)
         );
-        let request = hash(format!("{method} {}\n", received.uri), &received.body);
+        let request = hash(format!("{method} {}\n", raw.uri), &raw.body);
         let attempt = Attempt {
             id: random_token(),
             request,
@@ -89,6 +92,7 @@ impl Key {
         }))
     }
 
+    /// Runs `write` if this is the key's first use, and otherwise repeats the first answer.
     pub async fn once(mut self, write: impl Future<Output = Response>) -> ApiResult<Response> {
         let first = self.claim().await?;
         if first.request != self.attempt.request {
@@ -142,9 +146,10 @@ impl Key {
             let org = self.org;
             let now = tx.now();
             let claim = tx.sql(
-                "INSERT INTO idempotency_keys (org_id, name, attempt, expires_at) VALUES ($1, $2, \
-                 $3, $4) ON CONFLICT (name) DO UPDATE SET attempt = $3, expires_at = $4 WHERE \
-                 idempotency_keys.expires_at <= $5",
+                "INSERT INTO idempotency_keys (org_id, name, attempt, expires_at) \
+                 VALUES ($1, $2, $3, $4) \
+                 ON CONFLICT (name) DO UPDATE SET attempt = $3, expires_at = $4 \
+                 WHERE idempotency_keys.expires_at <= $5",
             );
             claim
                 .bind(org)

@@ -44,9 +44,9 @@ use axum::{
 };
 use bytes::Bytes;
 pub use error::{ApiError, ApiResult, Code};
-use idempotency::Key;
+use idempotency::IdempotencyKey;
 pub use operation::read_json;
-use operation::{Operation, Received};
+use operation::{Operation, RawRequest};
 
 use super::{
     page::Audience,
@@ -75,6 +75,7 @@ static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     parts.iter().flat_map(|operations| operations()).collect()
 });
 
+/// What the API's operations read and change.
 #[derive(Clone)]
 pub struct Api {
     pub auth: ApiAuth,
@@ -98,7 +99,8 @@ impl Api {
     }
 }
 
-/// Lets in a token with the scope `api`, or a console session.
+/// Authenticates a request by a token with the scope `api` or by a console session, and limits its
+/// rate.
 #[derive(Clone)]
 pub struct ApiAuth {
     sessions: Sessions,
@@ -148,18 +150,18 @@ async fn serve(operation: &'static Operation, api: Api, request: Request) -> Api
     let who = api.auth.admit(&mut parts, operation.audience).await?;
     let parameter = parameter(&mut parts).await?;
     let body = read_body(body, MAX_BODY_MIB).await?;
-    let received = Received {
+    let raw = RawRequest {
         uri: parts.uri,
         parameter,
         body,
     };
     if !operation.is_write() {
-        return Ok(operation.run(api, who, &received).await);
+        return Ok(operation.run(api, who, &raw).await);
     }
-    let key = Key::of(&api.store, &who, &parts.method, &parts.headers, &received)?;
+    let key = IdempotencyKey::of(&api.store, &who, &parts.method, &parts.headers, &raw)?;
     // A task of its own, so that a client that hangs up cannot leave a write without its answer.
     let writing = tokio::spawn(async move {
-        let write = operation.run(api, who, &received);
+        let write = operation.run(api, who, &raw);
         match key {
             Some(key) => key.once(write).await,
             None => Ok(write.await),
@@ -193,6 +195,7 @@ impl ApiAuth {
         }
     }
 
+    /// Finds out who sent a request, counts it, and refuses it unless they are among `audience`.
     pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Who> {
         let who = self.identify(parts).await?;
         self.count(&who, "requests", self.requests_per_minute)
@@ -211,7 +214,7 @@ impl ApiAuth {
         if limit > 0
             && self
                 .limiter
-                .count(&format!("api:{what}:{}", name_of(who)), MINUTE)
+                .count(&format!("api:{what}:{}", caller_key(who)), MINUTE)
                 .await
                 > limit
         {
@@ -264,8 +267,8 @@ impl ApiAuth {
     }
 }
 
-/// Tells one caller from another.
-fn name_of(who: &Who) -> String {
+/// A key for one caller's rate limits and idempotency keys.
+fn caller_key(who: &Who) -> String {
     who.member.as_ref().map_or_else(
         || "operator".to_owned(),
         |member| format!("{}:{}", member.org.id, member.id),

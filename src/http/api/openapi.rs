@@ -18,8 +18,8 @@ pub fn document<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Valu
         .with(|it| it.definitions_path = "/components/schemas".into());
     // An answer has every field, where a request may leave some out. A type that is in both is
     // described as it is read.
-    let [mut inputs, mut outputs] = [settings.clone().for_deserialize(), settings.for_serialize()]
-        .map(SchemaSettings::into_generator);
+    let mut inputs = settings.clone().for_deserialize().into_generator();
+    let mut outputs = settings.for_serialize().into_generator();
     let mut paths = json!({});
     for operation in operations {
         paths[operation.path][operation.method.as_str().to_lowercase()] =
@@ -31,18 +31,27 @@ pub fn document<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Valu
     );
     let mut schemas = outputs.take_definitions(true);
     schemas.extend(inputs.take_definitions(true));
-    let token = json!({ "type": "http", "scheme": "bearer", "description": "From `assent token create NAME --scope api`." });
+    let token = json!({
+        "type": "http",
+        "scheme": "bearer",
+        "description": "From `assent token create NAME --scope api`.",
+    });
     json!({
         "openapi": "3.1.0",
         "info": {
             "title": "assent",
             "version": env!("CARGO_PKG_VERSION"),
-            "description": "One org's settings, approvals, audit log and tools. A token acts as its member.",
+            "description": "One org's settings, approvals, audit log and tools. \
+                            A token acts as its member.",
         },
         "servers": [{ "url": ROOT }],
         "security": [{ "token": [] }],
         "paths": paths,
-        "components": { "schemas": schemas, "responses": { "Failure": failure }, "securitySchemes": { "token": token } },
+        "components": {
+            "schemas": schemas,
+            "responses": { "Failure": failure },
+            "securitySchemes": { "token": token },
+        },
     })
 }
 

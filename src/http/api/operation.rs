@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::{Api, ApiResult, Code};
 use crate::http::page::Audience;
 
+/// One method on one path: who may call it, how it runs, and how OpenAPI describes it.
 pub struct Operation {
     pub method: Method,
     /// Below `/api/v1`, with one `{parameter}` at most.
@@ -28,15 +29,17 @@ pub struct Operation {
     pub describe_output: fn(&mut SchemaGenerator) -> Option<Value>,
     /// It answers 202 where the change needs a second person.
     pub may_wait: bool,
+    /// It answers 204 where it has nothing to tell.
     pub may_be_empty: bool,
     run: Box<Start>,
 }
 
-type Start =
-    dyn Fn(Api, Who, &Received) -> ApiResult<BoxFuture<'static, ApiResult<Response>>> + Send + Sync;
+type Start = dyn Fn(Api, Who, &RawRequest) -> ApiResult<BoxFuture<'static, ApiResult<Response>>>
+    + Send
+    + Sync;
 
 /// A request, less its headers.
-pub struct Received {
+pub struct RawRequest {
     pub uri: Uri,
     pub parameter: String,
     pub body: Bytes,
@@ -55,7 +58,8 @@ impl Operation {
         Self::declare(route, Audience::Role(role), id, summary, start)
     }
 
-    pub fn operators<
+    /// For the operator's console session alone.
+    pub fn for_operator<
         In: Input,
         Out: Output,
         Answer: Future<Output = ApiResult<Out>> + Send + 'static,
@@ -81,8 +85,8 @@ impl Operation {
         summary: &'static str,
         start: impl Fn(Api, Who, In) -> Option<Answer> + Send + Sync + 'static,
     ) -> Self {
-        let run = move |api, who, received: &Received| {
-            let answer = start(api, who, In::read(received)?);
+        let run = move |api, who, raw: &RawRequest| {
+            let answer = start(api, who, In::read(raw)?);
             let answer =
                 answer.ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))?;
             Ok(answer.map(|answer| answer.map(Out::respond)).boxed())
@@ -103,8 +107,8 @@ impl Operation {
         }
     }
 
-    pub async fn run(&self, api: Api, who: Who, received: &Received) -> Response {
-        async { (self.run)(api, who, received)?.await }
+    pub async fn run(&self, api: Api, who: Who, raw: &RawRequest) -> Response {
+        async { (self.run)(api, who, raw)?.await }
             .await
             .into_response()
     }
@@ -114,8 +118,9 @@ impl Operation {
     }
 }
 
+/// A handler's argument, which is read from the request.
 pub trait Input: Sized + 'static {
-    fn read(received: &Received) -> ApiResult<Self>;
+    fn read(raw: &RawRequest) -> ApiResult<Self>;
 
     /// Adds itself to an OpenAPI operation.
     fn describe(_operation: &mut Value, _schemas: &mut SchemaGenerator) {}
@@ -123,24 +128,26 @@ pub trait Input: Sized + 'static {
 
 /// The path's parameter.
 pub struct Path(pub String);
+/// The query string's parameters.
 pub struct Query<T>(pub T);
+/// A JSON body.
 pub struct Body<T>(pub T);
 
 impl Input for () {
-    fn read(_: &Received) -> ApiResult<Self> {
+    fn read(_: &RawRequest) -> ApiResult<Self> {
         Ok(())
     }
 }
 
 impl Input for Path {
-    fn read(received: &Received) -> ApiResult<Self> {
-        Ok(Self(received.parameter.clone()))
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        Ok(Self(raw.parameter.clone()))
     }
 }
 
 impl<T: DeserializeOwned + JsonSchema + 'static> Input for Query<T> {
-    fn read(received: &Received) -> ApiResult<Self> {
-        let query = axum::extract::Query::try_from_uri(&received.uri);
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        let query = axum::extract::Query::try_from_uri(&raw.uri);
         query
             .map(|query| Self(query.0))
             .map_err(|cause| Code::InvalidArguments.because(cause.body_text()))
@@ -154,15 +161,20 @@ impl<T: DeserializeOwned + JsonSchema + 'static> Input for Query<T> {
                 .is_some_and(|names| names.contains(&json!(name)));
             add_parameter(
                 operation,
-                json!({ "name": name, "in": "query", "required": required, "schema": never_null(schema) }),
+                json!({
+                "name": name,
+                "in": "query",
+                "required": required,
+                "schema": never_null(schema),
+                }),
             );
         }
     }
 }
 
 impl<T: DeserializeOwned + JsonSchema + 'static> Input for Body<T> {
-    fn read(received: &Received) -> ApiResult<Self> {
-        read_json(&received.body).map(Self)
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        read_json(&raw.body).map(Self)
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
@@ -172,8 +184,8 @@ impl<T: DeserializeOwned + JsonSchema + 'static> Input for Body<T> {
 }
 
 impl<A: Input, B: Input> Input for (A, B) {
-    fn read(received: &Received) -> ApiResult<Self> {
-        Ok((A::read(received)?, B::read(received)?))
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        Ok((A::read(raw)?, B::read(raw)?))
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
@@ -182,6 +194,7 @@ impl<A: Input, B: Input> Input for (A, B) {
     }
 }
 
+/// A handler's result, which becomes the response.
 pub trait Output: 'static {
     const MAY_WAIT: bool = false;
     const MAY_BE_EMPTY: bool = false;

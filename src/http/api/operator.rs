@@ -25,37 +25,37 @@ pub fn operations() -> Vec<Operation> {
     const BUDGET: &str = "/operator/budget";
     const PROVIDERS: &str = "/operator/orgs/{name}/providers";
     vec![
-        Operation::operators(
+        Operation::for_operator(
             (Method::GET, "/operator/orgs"),
             "listOrgs",
             "Every org",
             list_orgs,
         ),
-        Operation::operators(
+        Operation::for_operator(
             (Method::GET, PROVIDERS),
             "listOrgProviders",
             "An org's providers, and their health",
             health,
         ),
-        Operation::operators(
+        Operation::for_operator(
             (Method::GET, "/operator/orgs/{name}/audit"),
             "listOrgAudit",
             "An org's audit log",
             log,
         ),
-        Operation::operators(
+        Operation::for_operator(
             (Method::GET, BUDGET),
             "getInstanceBudget",
             "The cap on all orgs together",
             budget,
         ),
-        Operation::operators(
+        Operation::for_operator(
             (Method::PATCH, BUDGET),
             "setInstanceBudget",
             "Set that cap, which only alerts",
             set,
         ),
-        Operation::operators(
+        Operation::for_operator(
             (Method::DELETE, BUDGET),
             "removeInstanceBudget",
             "Remove that cap",

@@ -8,16 +8,16 @@ use serde_json::Value;
 
 use super::{
     ApiResult, Code,
-    operation::{Input, Query, Received},
+    operation::{Input, Query, RawRequest},
 };
 
-const USUAL: u32 = 50;
-const MOST: u32 = 200;
+const DEFAULT_LIMIT: u32 = 50;
+const MAX_LIMIT: u32 = 200;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Paging {
     /// 50, if it is left out.
-    #[schemars(range(min = 1, max = MOST))]
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
     limit: Option<u32>,
     /// The `next` of the page before.
     cursor: Option<String>,
@@ -32,8 +32,8 @@ pub struct Page<T> {
 }
 
 impl Input for Paging {
-    fn read(received: &Received) -> ApiResult<Self> {
-        Query::read(received).map(|Query(paging)| paging)
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        Query::read(raw).map(|Query(paging)| paging)
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
@@ -44,9 +44,9 @@ impl Input for Paging {
 impl Paging {
     /// How many to ask the store for: one more than fits, which shows whether another page follows.
     pub fn to_fetch(&self) -> ApiResult<u32> {
-        match self.limit.unwrap_or(USUAL) {
-            limit @ 1..=MOST => Ok(limit + 1),
-            _ => Err(Code::InvalidArguments.because(format!("limit is from 1 to {MOST}"))),
+        match self.limit.unwrap_or(DEFAULT_LIMIT) {
+            limit @ 1..=MAX_LIMIT => Ok(limit + 1),
+            _ => Err(Code::InvalidArguments.because(format!("limit is from 1 to {MAX_LIMIT}"))),
         }
     }
 

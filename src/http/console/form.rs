@@ -7,6 +7,8 @@ use super::parts::Html;
 
 const WORK_NAMED: usize = 10;
 
+/// A form under construction. [`inline`](Self::inline), [`button`](Self::button),
+/// [`dialog`](Self::dialog) and [`confirm`](Self::confirm) each draw it in one of those shapes.
 #[derive(Template)]
 #[template(path = "console/form.html")]
 pub struct Form {
@@ -16,7 +18,7 @@ pub struct Form {
     hidden: Vec<(&'static str, String)>,
     about: Html,
     fields: Vec<Field>,
-    /// Folded away.
+    /// The fields that are folded away under "More options".
     more: Vec<Field>,
     submit: String,
     /// The label of the button that opens it, if it is in a dialog.
@@ -25,6 +27,7 @@ pub struct Form {
     look: &'static str,
 }
 
+/// One labelled control of a [`Form`].
 pub struct Field {
     name: String,
     label: String,
@@ -64,6 +67,7 @@ impl Form {
         self
     }
 
+    /// Sets the explanation above the fields.
     pub fn about(self, about: Html) -> Self {
         Self { about, ..self }
     }
@@ -73,12 +77,13 @@ impl Form {
         self
     }
 
+    /// Adds fields that are folded away under "More options".
     pub fn more(mut self, fields: impl IntoIterator<Item = Field>) -> Self {
         self.more.extend(fields);
         self
     }
 
-    /// It is the main thing to do on its page.
+    /// Marks the form as the main thing to do on its page.
     pub fn primary(self) -> Self {
         Self {
             look: "primary",
@@ -86,6 +91,7 @@ impl Form {
         }
     }
 
+    /// Draws the form in the page.
     pub fn inline(self, submit: &str) -> Html {
         Html::of(&Self {
             submit: submit.to_owned(),
@@ -93,7 +99,7 @@ impl Form {
         })
     }
 
-    /// On one line: a button, after any fields.
+    /// Draws the form on one line, as a button after any fields.
     pub fn button(self, label: &str) -> Html {
         Html::of(&Self {
             submit: label.to_owned(),
@@ -102,6 +108,7 @@ impl Form {
         })
     }
 
+    /// Draws a button labelled `opener`, which opens the form in a dialog.
     pub fn dialog(self, opener: &str, submit: &str) -> Html {
         Html::of(&Self {
             submit: submit.to_owned(),
@@ -110,7 +117,8 @@ impl Form {
         })
     }
 
-    /// For what is hard to take back. `consequence` may quote anyone.
+    /// Draws a dialog that asks before something that is hard to take back. `consequence` may quote
+    /// anyone.
     pub fn confirm(self, label: &str, consequence: impl Into<Html>) -> Html {
         Self {
             look: "danger",
@@ -119,7 +127,7 @@ impl Form {
         .dialog(label, label)
     }
 
-    /// The same for a removal. It names the work that waits on the thing.
+    /// Like [`confirm`](Self::confirm), and also names the work that waits on the thing.
     pub fn confirm_removal(self, consequence: String, waiting: &[String]) -> Html {
         let mut words = consequence;
         if !waiting.is_empty() {
@@ -164,6 +172,7 @@ impl Field {
         Self::typed("text", name, label)
     }
 
+    /// An `<input>` whose `type` is `kind`.
     pub fn typed(kind: &'static str, name: &str, label: &str) -> Self {
         Self::new(name, label, Control::Input(kind))
     }
@@ -210,7 +219,8 @@ impl Field {
                 word.to_owned()
             }
         };
-        let label = capital(&Vec::from_iter(key.split('_').map(word)).join(" "));
+        let words: Vec<_> = key.split('_').map(word).collect();
+        let label = capital(&words.join(" "));
         Self::typed(
             if *secret { "password" } else { "text" },
             &format!("set.{key}"),
@@ -234,6 +244,7 @@ impl Field {
         }
     }
 
+    /// Sets the value if there is one.
     pub fn maybe(self, value: Option<impl ToString>) -> Self {
         self.value(value.map(|value| value.to_string()).unwrap_or_default())
     }
@@ -257,6 +268,7 @@ impl Field {
     }
 }
 
+/// The words with their first letter in upper case.
 pub fn capital(words: &str) -> String {
     let mut letters = words.chars();
     letters

@@ -6,11 +6,13 @@ use assent_adapter::Settings;
 use assent_base::clock::parse_duration;
 use assent_gate::{ToolError, ToolResult};
 
+/// A request's named values, in the order in which they were sent. An error about one names the
+/// field as a person would.
 #[derive(Default)]
 pub struct Input(pub Vec<(String, String)>);
 
 impl Input {
-    /// Trimmed. A field that was left blank counts as none.
+    /// A field's value, trimmed. A field that was left blank counts as missing.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0
             .iter()
@@ -19,11 +21,12 @@ impl Input {
             .filter(|value| !value.is_empty())
     }
 
+    /// A field's value, or an empty string.
     pub fn text(&self, name: &str) -> &str {
         self.get(name).unwrap_or_default()
     }
 
-    /// From a text area, whose line breaks a browser may send as CRLF.
+    /// The text of a text area, with any CRLF line breaks made plain.
     pub fn prose(&self, name: &str) -> String {
         self.text(name).replace("\r\n", "\n")
     }
@@ -36,6 +39,7 @@ impl Input {
         self.get(name).is_some()
     }
 
+    /// A field's value, or a refusal that asks for it.
     pub fn need(&self, name: &str) -> ToolResult<&str> {
         self.get(name)
             .ok_or_else(|| ToolError::invalid(format!("fill in the {}", spoken(name))))
@@ -55,7 +59,7 @@ impl Input {
             .map_err(|cause| wrong(name, cause))
     }
 
-    /// One of the choices that the command line has for it.
+    /// Reads one of an enum's values, spelt as on the command line.
     pub fn choice<T: clap::ValueEnum>(&self, name: &str) -> ToolResult<T> {
         T::from_str(self.need(name)?, true).map_err(|cause| wrong(name, cause))
     }
@@ -74,8 +78,9 @@ impl Input {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         for (name, value) in self.0.iter().filter(|(_, value)| !value.trim().is_empty()) {
-            name.strip_prefix("set.")
-                .inspect(|key| settings.set(key, value));
+            if let Some(key) = name.strip_prefix("set.") {
+                settings.set(key, value);
+            }
         }
         settings
     }

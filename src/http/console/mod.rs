@@ -62,22 +62,18 @@ pub struct Console {
 
 pub fn routes(console: Console) -> Router {
     let console = Arc::new(console);
-    ROUTES.iter().fold(Router::new(), |router, route| {
+    let mut router = Router::new();
+    for route in ROUTES {
         let console = console.clone();
-        let handler = move |http_request: Request| async move {
-            serve(console, route, http_request)
-                .await
-                .unwrap_or_else(|no| no)
+        let handler =
+            move |http_request: Request| async move { serve(console, route, http_request).await };
+        let handler = match route.method {
+            RouteMethod::Get => get(handler),
+            RouteMethod::Post | RouteMethod::Upload => post(handler),
         };
-        router.route(
-            route.path,
-            if route.method == RouteMethod::Get {
-                get(handler)
-            } else {
-                post(handler)
-            },
-        )
-    })
+        router = router.route(route.path, handler);
+    }
+    router
 }
 
 async fn serve(
@@ -110,7 +106,7 @@ async fn serve(
         }
     };
     if !route.audience.includes(&session.who) {
-        return Err(not_theirs(route.audience, &session));
+        return Err(forbidden_page(route.audience, &session));
     }
     let request = PageRequest {
         console,
@@ -120,7 +116,7 @@ async fn serve(
         input: Input(fields),
         notice,
     };
-    let mut response = (route.handler)(request, body).await.map_err(refusal)?;
+    let mut response = (route.handler)(request, body).await.map_err(error_page)?;
     // A script cannot read where a redirect leads, and following it would use up the notice.
     if is_scripted && response.headers().contains_key(header::LOCATION) {
         *response.status_mut() = StatusCode::OK;
@@ -128,7 +124,7 @@ async fn serve(
     Ok(response)
 }
 
-fn not_theirs(audience: Audience, session: &Session) -> Response {
+fn forbidden_page(audience: Audience, session: &Session) -> Response {
     let words = match (audience, &session.who.member) {
         (Audience::Role(least), Some(member)) => {
             format!("It needs the role {least}, and yours is {}.", member.role)
@@ -141,7 +137,7 @@ fn not_theirs(audience: Audience, session: &Session) -> Response {
     page::message(StatusCode::FORBIDDEN, "That is not open to you", &words)
 }
 
-fn refusal(ToolError { code, message }: ToolError) -> Response {
+fn error_page(ToolError { code, message }: ToolError) -> Response {
     let (status, title) = match code {
         ErrorCode::NotFound => (StatusCode::NOT_FOUND, "Not found"),
         ErrorCode::Forbidden => (StatusCode::FORBIDDEN, "That is not open to you"),

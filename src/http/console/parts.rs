@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use askama::Template;
 use serde_json::Value;
 
+/// Markup that is safe to put in a page. Text that is converted into it is escaped.
 #[derive(Clone, Default)]
 pub struct Html(String);
 
@@ -14,12 +15,14 @@ pub const NOTHING: Html = Html(String::new());
 /// Joins anything that turns into [`Html`]: parts, text, and options and lists of those.
 macro_rules! html {
     ($($part:expr),* $(,)?) => {
-        $crate::http::console::parts::Html::from_iter([$($crate::http::console::parts::Html::from($part)),*])
+        $crate::http::console::parts::Html::from_iter([
+            $($crate::http::console::parts::Html::from($part)),*
+        ])
     };
 }
 pub(super) use html;
 
-/// The same as a list: a table's row, say.
+/// Like `html!`, but keeps the parts apart, as the cells of a table's row.
 macro_rules! cells {
     ($($part:expr),* $(,)?) => { vec![$($crate::http::console::parts::Html::from($part)),*] };
 }
@@ -84,15 +87,17 @@ pub fn plain(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
-        Value::Array(items) => Vec::from_iter(items.iter().map(plain)).join(", "),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
 }
 
+/// The items of a list in a tool's result. Anything but a list has none.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The colour of a badge or a notice.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tone {
@@ -118,7 +123,7 @@ enum Part<'a> {
     Qr(String),
 }
 
-/// `class` is one of the stylesheet's.
+/// An HTML element. `class` is one of the stylesheet's classes, or empty.
 pub fn element(tag: &'static str, class: &'static str, inside: impl Into<Html>) -> Html {
     Html::of(&Part::Element(tag, class, inside.into()))
 }
@@ -127,6 +132,7 @@ pub fn block(class: &'static str, inside: impl Into<Html>) -> Html {
     element("div", class, inside)
 }
 
+/// Text in a fainter colour.
 pub fn soft(text: impl Into<Html>) -> Html {
     element("span", "soft", text)
 }
@@ -168,14 +174,14 @@ pub fn notice(tone: Tone, text: impl Into<Html>) -> Html {
     Html::of(&Part::Toned("notice", tone, text.into()))
 }
 
-/// An address that is neither ours nor a web page's is shown, and not linked: networks supply some.
+/// A link with a class. Networks supply some addresses, so one that is neither the console's nor a
+/// web page's is not linked.
 pub fn link_as(class: &'static str, address: &str, inside: impl Into<Html>) -> Html {
-    match ["/", "?", "https://", "http://"]
-        .iter()
-        .any(|start| address.starts_with(start))
-    {
-        true => Html::of(&Part::Link(address, class, inside.into())),
-        false => inside.into(),
+    let safe_starts = ["/", "?", "https://", "http://"];
+    if safe_starts.iter().any(|start| address.starts_with(start)) {
+        Html::of(&Part::Link(address, class, inside.into()))
+    } else {
+        inside.into()
     }
 }
 
@@ -200,14 +206,14 @@ pub fn address(path: &str, pairs: &[(&str, &str)]) -> String {
     }
 }
 
-/// Each is a label, an address, and whether it is the current one.
+/// A row of tabs. Each is a label, an address, and whether it is the current one.
 pub fn tabs(name: &'static str, tabs: impl IntoIterator<Item = (String, String, bool)>) -> Html {
     Html::of(&Part::Tabs(name, tabs.into_iter().collect()))
 }
 
 /// A column with no name is for buttons. With no rows, `otherwise` is shown.
 pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Vec<Html>>, otherwise: Html) -> Html {
-    let rows = Vec::from_iter(rows);
+    let rows: Vec<_> = rows.into_iter().collect();
     if rows.is_empty() {
         otherwise
     } else {
@@ -215,7 +221,7 @@ pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Vec<Html>>, otherw
     }
 }
 
-/// Says what to do next.
+/// What stands in for a list with no items: a title, and what to do next.
 pub fn empty(title: &str, next: &str) -> Html {
     block("empty", html![element("strong", "", title), note(next)])
 }
@@ -252,6 +258,7 @@ pub fn section(title: &str, about: &str, buttons: Html, inside: Html) -> Html {
     card(html![heading("h2", title, about, buttons), inside])
 }
 
+/// One large number with its label, and a smaller line under it.
 pub fn figure(label: &str, value: impl Into<Html>, under: impl Into<Html>) -> Html {
     block(
         "figure",
@@ -267,7 +274,7 @@ pub fn meter(percent: u32, label: &str) -> Html {
     Html::of(&Part::Meter(percent.min(100), label))
 }
 
-/// With a button that copies it.
+/// A secret that is shown once, with a button that copies it.
 pub fn secret(text: &str) -> Html {
     Html::of(&Part::Secret(text))
 }
@@ -276,7 +283,7 @@ pub fn picture(address: &str, alt: &str) -> Html {
     Html::of(&Part::Picture(address, alt))
 }
 
-/// Nothing, if the text is too long for one.
+/// A QR code, or nothing if the text is too long for one.
 pub fn qr_code(text: &str) -> Html {
     let Ok(code) = qrcode::QrCode::new(text) else {
         return Html::default();
@@ -290,17 +297,17 @@ pub fn qr_code(text: &str) -> Html {
     ))
 }
 
-/// `12,345`
+/// A whole number with commas between its thousands: `12,345`.
 pub fn number(value: i64) -> String {
     let digits = value.unsigned_abs().to_string();
-    let groups = Vec::from_iter(
-        digits
-            .as_bytes()
-            .rchunks(3)
-            .rev()
-            .map(String::from_utf8_lossy),
-    );
-    format!("{}{}", if value < 0 { "-" } else { "" }, groups.join(","))
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
+    let sign = if value < 0 { "-" } else { "" };
+    format!("{sign}{}", groups.join(","))
 }
 
 /// A time or a word, which is not broken over lines.

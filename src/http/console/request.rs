@@ -38,9 +38,11 @@ const NOTICE_LIFETIME: Duration = Duration::from_mins(1);
 /// At four bytes each, these fit in a cookie.
 const NOTICE_CHARS: usize = 600;
 
+/// What a handler returns. An error is drawn as a page of its own.
 pub type PageResult = ToolResult<Response>;
 
-/// `PageRequest<()>` may be by the operator alone, who is no member.
+/// A request whose session, CSRF token and role have been checked. `PageRequest<()>` may come from
+/// the operator alone, who is no member.
 pub struct PageRequest<M = Member> {
     pub console: Arc<Console>,
     pub session: Session,
@@ -62,6 +64,7 @@ struct Layout {
     body: Html,
 }
 
+/// What stands above a page's body: its title, a line about it, its buttons and its tabs.
 #[derive(Default)]
 pub struct Page {
     title: String,
@@ -88,12 +91,12 @@ impl Page {
         }
     }
 
-    /// They lead to its sister pages.
+    /// Sets the tabs above the title, which lead to related pages.
     pub fn tabs_above(self, above: Html) -> Self {
         Self { above, ..self }
     }
 
-    /// They choose what it shows.
+    /// Sets the tabs below the title, which choose what this page shows.
     pub fn tabs(self, tabs: Html) -> Self {
         Self { tabs, ..self }
     }
@@ -125,6 +128,7 @@ impl<M> PageRequest<M> {
         }
     }
 
+    /// Starts a form that posts to `action` with the session's CSRF token.
     pub fn form(&self, action: impl ToString) -> Form {
         Form::new(action, Some(&self.session.csrf))
     }
@@ -152,7 +156,7 @@ impl<M> PageRequest<M> {
         local.strftime(format).to_string()
     }
 
-    /// The same for a time in a tool's result.
+    /// Like [`time`](Self::time), for a time in a tool's result.
     pub fn time_of(&self, at: &Value) -> String {
         at.as_str()
             .and_then(|at| at.parse().ok())
@@ -160,6 +164,7 @@ impl<M> PageRequest<M> {
             .unwrap_or_default()
     }
 
+    /// Draws a page inside the console's layout.
     pub fn show(&self, page: Page, body: Html) -> PageResult {
         let mut frame = self.session.frame(&page.title);
         frame.view = page.view;
@@ -199,7 +204,7 @@ impl<M> PageRequest<M> {
         Ok((forget, page::html(&Layout { frame, body })).into_response())
     }
 
-    /// Goes on to a page that says `words`.
+    /// Redirects to `next`, which shows `words` once as a notice.
     pub fn redirect(&self, next: &str, words: impl AsRef<str>) -> PageResult {
         let notice = self.console.sessions.set_cookie(
             CookieKind::Notice,
@@ -249,7 +254,7 @@ impl PageRequest {
         self.member.role == Role::Admin
     }
 
-    /// Buttons that a viewer has no use for.
+    /// Leaves the buttons out for a viewer, who has no use for them.
     pub fn for_writers(&self, buttons: Html) -> Html {
         if self.member.role >= Role::Member {
             buttons
@@ -322,7 +327,7 @@ impl PageRequest {
         }
     }
 
-    /// Goes on to the action, whose page says that it waits, and then `more`.
+    /// Redirects to the action's page, with a notice that it waits, followed by `more`.
     pub fn waits_for_second(&self, action: &Action, more: &str) -> PageResult {
         let words =
             format!("Nothing has changed yet: this needs a second person's approval.{more}");
@@ -343,12 +348,14 @@ impl PageRequest {
         }
     }
 
-    /// The same, where there is no transaction to keep it true.
+    /// Like [`require_unfrozen_admin`](Self::require_unfrozen_admin), for a caller with no
+    /// transaction to keep it true.
     pub async fn check_unfrozen_admin(&self) -> ToolResult<()> {
         self.require_unfrozen_admin(&mut self.store().begin().await?)
             .await
     }
 
+    /// Waits for an action's outcome, and redirects to the page that fits it.
     pub async fn report(&self, action: Action, next: &str) -> PageResult {
         let action = self.console.gate.outcome(action).await;
         match (action.state, action.receipt()) {
@@ -378,6 +385,7 @@ pub fn given(mut args: Value) -> Value {
     args
 }
 
+/// A download named `NAME.csv`.
 pub fn csv(name: &str, body: Body) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::http::page::Audience;
 
+/// One page or button of the console.
 pub struct Route {
     pub method: RouteMethod,
     pub path: &'static str,
@@ -24,6 +25,7 @@ pub struct Route {
     pub(super) handler: fn(PageRequest<()>, Body) -> BoxFuture<'static, PageResult>,
 }
 
+/// How a route is requested, and so where its fields are.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RouteMethod {
     /// It changes nothing.
@@ -33,9 +35,11 @@ pub enum RouteMethod {
     Upload,
 }
 
+/// Declares a [`Route`]: its method, its path, whom it is for, and its handler.
 macro_rules! route {
     (Upload $path:literal, $role:ident, $handler:path) => {
-        route!(@ Upload $path, Audience::Role(Role::$role), |request, body| $handler(&request.into_member()?, body))
+        route!(@ Upload $path, Audience::Role(Role::$role),
+            |request, body| $handler(&request.into_member()?, body))
     };
     ($method:ident $path:literal, Anyone, $handler:path) => {
         route!(@ $method $path, Audience::Anyone, |request, _body| $handler(request))
@@ -44,9 +48,11 @@ macro_rules! route {
         route!(@ $method $path, Audience::Operator, |request, _body| $handler(&request))
     };
     ($method:ident $path:literal, $role:ident, $handler:path) => {
-        route!(@ $method $path, Audience::Role(Role::$role), |request, _body| $handler(&request.into_member()?))
+        route!(@ $method $path, Audience::Role(Role::$role),
+            |request, _body| $handler(&request.into_member()?))
     };
-    (@ $method:ident $path:literal, $audience:expr, |$request:ident, $body:ident| $answer:expr) => {
+    (@ $method:ident $path:literal, $audience:expr,
+        |$request:ident, $body:ident| $answer:expr) => {
         Route {
             method: RouteMethod::$method,
             path: $path,

@@ -27,11 +27,13 @@ const INSTRUCTIONS: &str = "A tool that is not marked read-only may need a perso
 
 type Context = RequestContext<RoleServer>;
 
+/// Answers one MCP client, as the member whom its token acts for.
 #[derive(Clone)]
 pub struct Handler {
     pub store: Store,
     pub gate: Gate,
-    /// A message that carries its own, as those of a long-lived stream do, overrides this one.
+    /// The token that the client connected with. A message on a long-lived stream carries a fresher
+    /// one, which overrides it.
     pub bearer: Bearer,
     pub session: Option<McpSession>,
     /// The names of the tools at this address, if it does not have them all.
@@ -135,7 +137,7 @@ impl Handler {
         let action = self.gate.submit(caller, vec![step]).await?;
         // It may run whatever becomes of this call, so from here on no failure may read as "nothing
         // happened".
-        let ended = self.see_through(&action, context).await.map_err(|error| {
+        let ended = self.wait_for_end(&action, context).await.map_err(|error| {
             tracing::warn!(%error, action = %action.id, "lost track of an MCP call");
             let words = format!(
                 "assent lost track of action {}; its receipt goes to the chat",
@@ -147,7 +149,7 @@ impl Handler {
     }
 
     /// Waits for an action's end, and withdraws it if the client goes first.
-    async fn see_through(&self, action: &Action, context: &Context) -> Result<Action> {
+    async fn wait_for_end(&self, action: &Action, context: &Context) -> Result<Action> {
         let is_wanted = match &self.session {
             Some(session) if action.state.is_waiting() => {
                 session.hold(&json!(context.id), action.id).await?

@@ -95,7 +95,7 @@ async fn by_url(
 /// The two messages that span requests, which a stateless transport knows nothing of.
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "params")]
-enum Spanning {
+enum SessionMessage {
     #[serde(rename = "initialize")]
     Initialize {},
     #[serde(rename = "notifications/cancelled", rename_all = "camelCase")]
@@ -123,8 +123,10 @@ impl Server {
         };
         // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
         let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
-        let spanning = serde_json::from_slice(&body).ok();
-        if let (Some(Spanning::Cancelled { request_id }), Some(session)) = (&spanning, &session) {
+        let session_message = serde_json::from_slice(&body).ok();
+        if let (Some(SessionMessage::Cancelled { request_id }), Some(session)) =
+            (&session_message, &session)
+        {
             session.cancel(&self.gate, request_id).await?;
         }
 
@@ -147,8 +149,8 @@ impl Server {
             .handle(Request::from_parts(parts, Body::from(body)))
             .await
             .map(Body::new);
-        if let (Some(Spanning::Initialize {}), Ok(id)) =
-            (spanning, HeaderValue::try_from(random_token()))
+        if let (Some(SessionMessage::Initialize {}), Ok(id)) =
+            (session_message, HeaderValue::try_from(random_token()))
         {
             response.headers_mut().insert(SESSION_HEADER, id);
         }

@@ -8,7 +8,7 @@ use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
 use assent_base::error::Result;
 use assent_core::tenancy::{MemberId, members, tokens, tokens::Bearer};
-use assent_store::{Reader, Sealed, Signal, Store, random_token};
+use assent_store::{Reader, Sealed, Signal, Store, random_token, record};
 use axum::{
     body::Bytes,
     extract::{Path, State},
@@ -131,9 +131,10 @@ pub async fn deliver(
         .run()
         .await?;
     let insert = tx.sql(
-        "INSERT INTO mcp_messages (session, org_id, body, created_at) SELECT $1, $2, $3, $4 WHERE \
-         (SELECT COUNT(*) FROM mcp_messages WHERE session = $1) < $5 AND (SELECT COUNT(*) FROM \
-         mcp_messages WHERE org_id = $2) < $6",
+        "INSERT INTO mcp_messages (session, org_id, body, created_at) \
+         SELECT $1, $2, $3, $4 \
+         WHERE (SELECT COUNT(*) FROM mcp_messages WHERE session = $1) < $5 \
+         AND (SELECT COUNT(*) FROM mcp_messages WHERE org_id = $2) < $6",
     );
     let insert = insert
         .bind(&key)
@@ -182,21 +183,29 @@ async fn relay(
     }
 }
 
+record! {
+    struct QueuedMessage {
+        id: i64,
+        body: Sealed,
+    }
+}
+
+/// Removes the messages that wait for a session, and returns them in order.
 async fn take(
     store: &Store,
     McpSession { org, key, .. }: &McpSession,
 ) -> Result<Vec<ClientJsonRpcMessage>> {
     let select = store
         .read("SELECT id, body FROM mcp_messages WHERE org_id = $1 AND session = $2 ORDER BY id");
-    let rows: Vec<(i64, Sealed)> = select.bind(org).bind(key).all().await?;
-    if let Some((last, _)) = rows.last() {
+    let rows: Vec<QueuedMessage> = select.bind(org).bind(key).all().await?;
+    if let Some(last) = rows.last() {
         let mut tx = store.begin().await?;
         let delete =
             tx.sql("DELETE FROM mcp_messages WHERE org_id = $1 AND session = $2 AND id <= $3");
-        delete.bind(org).bind(key).bind(last).run().await?;
+        delete.bind(org).bind(key).bind(last.id).run().await?;
         tx.commit().await?;
     }
     rows.iter()
-        .map(|(_, body)| store.vault().open(key, body))
+        .map(|row| store.vault().open(key, &row.body))
         .collect()
 }

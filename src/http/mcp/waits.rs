@@ -10,6 +10,7 @@ use assent_gate::{ActionId, Gate};
 use assent_store::{Reader, Store};
 use serde_json::Value;
 
+/// One client's connection, within which its request ids are unique.
 #[derive(Clone)]
 pub struct McpSession {
     store: Store,
@@ -45,8 +46,10 @@ impl McpSession {
 
     pub async fn end(&self, gate: &Gate) -> Result<()> {
         let select = self.store.read(
-            "SELECT action_id FROM mcp_calls JOIN actions ON actions.id = action_id WHERE \
-             mcp_calls.org_id = $1 AND session = $2 AND due_at IS NOT NULL",
+            "SELECT action_id \
+             FROM mcp_calls \
+             JOIN actions ON actions.id = action_id \
+             WHERE mcp_calls.org_id = $1 AND session = $2 AND due_at IS NOT NULL",
         );
         for action in select.bind(self.org).bind(&self.key).all().await? {
             gate.abandon(self.org, action).await?;
@@ -64,8 +67,9 @@ impl McpSession {
         let mut tx = self.store.begin().await?;
         tx.lock(&self.key).await?;
         let take = tx.sql(
-            "DELETE FROM mcp_calls WHERE session = $1 AND request = $2 AND org_id = $3 RETURNING \
-             action_id",
+            "DELETE FROM mcp_calls \
+             WHERE session = $1 AND request = $2 AND org_id = $3 \
+             RETURNING action_id",
         );
         let before = take
             .bind(&self.key)
@@ -75,8 +79,8 @@ impl McpSession {
             .await?;
         let now = tx.now();
         let insert = tx.sql(
-            "INSERT INTO mcp_calls (session, request, org_id, action_id, created_at) VALUES ($1, \
-             $2, $3, $4, $5)",
+            "INSERT INTO mcp_calls (session, request, org_id, action_id, created_at) \
+             VALUES ($1, $2, $3, $4, $5)",
         );
         insert
             .bind(&self.key)

@@ -1,5 +1,5 @@
-//! The door that every MCP and A2A request passes: its origin, its token, the token's audience, and
-//! its rate.
+//! The checks that every MCP and A2A request passes: its origin, its token, the token's audience,
+//! and its rate.
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,7 +24,7 @@ use url::{Host, Url};
 
 const MINUTE: Duration = Duration::from_mins(1);
 
-/// An address that takes tokens. One that OAuth issued is good for one of these alone.
+/// An address that takes tokens. A token that OAuth issued is good for only one of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Resource {
@@ -36,10 +36,11 @@ pub enum Resource {
     A2a,
 }
 
+/// Authenticates the requests of other agents, over MCP and A2A, and limits their rate.
 #[derive(Clone)]
 pub struct AgentAuth {
     pub store: Store,
-    /// Ends in a slash.
+    /// The gateway's own address, which ends in a slash.
     pub base: Url,
     pub config: McpConfig,
     serves_a2a: bool,
@@ -104,6 +105,7 @@ impl AgentAuth {
         self.admit_by(resource, headers, secret).await
     }
 
+    /// Admits a request by a token that came some other way, such as in its path.
     pub async fn admit_by(
         &self,
         resource: Resource,
@@ -121,16 +123,11 @@ impl AgentAuth {
             tokens::authenticate_at(&self.store, secret, Some(&self.address(resource))).await?;
         let bearer =
             bearer.ok_or_else(|| self.challenge(resource, r#", error="invalid_token""#))?;
-        match self
-            .is_within(
-                &format!("requests:{}", bearer.id),
-                self.config.requests_per_minute,
-            )
-            .await
-        {
-            true => Ok(bearer),
-            false => Err(Refusal::TooFast),
+        let key = format!("requests:{}", bearer.id);
+        if !self.is_within(&key, self.config.requests_per_minute).await {
+            return Err(Refusal::TooFast);
         }
+        Ok(bearer)
     }
 
     /// Counts a use of `key`, and says whether this minute has had `limit` at most. A limit of 0 is

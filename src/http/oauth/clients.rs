@@ -31,13 +31,15 @@ const UNSAFE_SCHEMES: [&str; 9] = [
     "wss",
 ];
 
+/// A registered client. It is stored nowhere but in its own id.
 #[derive(Serialize, Deserialize)]
 pub struct Client {
-    /// Its own claim.
+    /// What the client calls itself, which proves nothing.
     pub name: String,
     redirects: Vec<String>,
 }
 
+/// The body of a request to register.
 #[derive(Deserialize)]
 pub struct Registration {
     client_name: Option<String>,
@@ -81,6 +83,7 @@ pub async fn register(
 }
 
 impl Client {
+    /// The client that an id stands for, if this gateway signed that id.
     pub fn of(id: &str, vault: &Vault) -> Option<Self> {
         let (body, signature) = id.split_once('.')?;
         bool::from(sign(vault, body).as_bytes().ct_eq(signature.as_bytes())).then_some(())?;

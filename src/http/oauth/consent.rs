@@ -35,6 +35,7 @@ use crate::http::{
 /// SHA-256, in base64.
 const CHALLENGE_CHARS: usize = 43;
 
+/// The query with which a client sends a person to the consent page.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct AuthorizeRequest {

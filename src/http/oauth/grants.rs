@@ -30,8 +30,9 @@ use super::{AgentAuth, OAuthError};
 
 const CODE_LIFETIME: Duration = Duration::from_mins(5);
 const ACCESS_LIFETIME: Duration = Duration::from_hours(1);
-/// Two windows of one app may refresh at once. The slower is refused, but is not taken for a thief.
-const RACE: Duration = Duration::from_secs(10);
+/// Two windows of one app may refresh at once. Within this time the slower one is refused, but its
+/// reuse of the refresh token does not revoke the grant.
+const REFRESH_GRACE: Duration = Duration::from_secs(10);
 
 /// What a member agreed to.
 #[derive(Serialize, Deserialize)]
@@ -45,6 +46,15 @@ pub struct Consent {
 }
 
 record! {
+    struct StoredCode {
+        org_id: OrgId,
+        member_id: MemberId,
+        consent: Json<Consent>,
+        token_id: Option<TokenId>,
+    }
+}
+
+record! {
     struct Grant {
         current_hash: String,
         previous_hash: Option<String>,
@@ -55,6 +65,7 @@ record! {
     }
 }
 
+/// A request to exchange a code, or to refresh a token.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct TokenRequest {
@@ -67,6 +78,7 @@ pub struct TokenRequest {
     refresh_token: String,
 }
 
+/// A request to revoke an access token or a refresh token.
 #[derive(Deserialize)]
 pub struct Revocation {
     token: String,
@@ -76,8 +88,8 @@ pub async fn issue_code(store: &Store, member: &Member, consent: &Consent) -> Re
     let code = random_token();
     let mut tx = store.begin().await?;
     let insert = tx.sql(
-        "INSERT INTO oauth_codes (hash, org_id, member_id, consent, expires_at) VALUES ($1, $2, \
-         $3, $4, $5)",
+        "INSERT INTO oauth_codes (hash, org_id, member_id, consent, expires_at) \
+         VALUES ($1, $2, $3, $4, $5)",
     );
     let insert = insert
         .bind(hash(store, &code))
@@ -112,16 +124,18 @@ async fn exchange(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, 
     let mut tx = auth.store.begin().await?;
     tx.lock(&code).await?;
     let select = tx.sql(
-        "SELECT org_id, member_id, consent, token_id FROM oauth_codes WHERE hash = $1 AND \
-         expires_at > $2",
+        "SELECT org_id, member_id, consent, token_id \
+         FROM oauth_codes \
+         WHERE hash = $1 AND expires_at > $2",
     );
     let found = select
         .bind(&code)
         .bind(auth.store.clock().now())
         .optional()
         .await?;
-    let (org, member, Json(consent), used_for): (OrgId, MemberId, Json<Consent>, Option<TokenId>) =
-        found.ok_or_else(|| refused("the code is unknown, or has expired"))?;
+    let stored: StoredCode = found.ok_or_else(|| refused("the code is unknown, or has expired"))?;
+    let org = stored.org_id;
+    let Json(consent) = stored.consent;
     request.check_against(auth, &consent)?;
     if BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&request.code_verifier)) != consent.challenge {
         return Err(refused("the code_verifier does not fit the code_challenge"));
@@ -133,13 +147,13 @@ async fn exchange(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, 
     {
         return Err(refused("the code was sent to another redirect_uri"));
     }
-    if let Some(token) = used_for {
-        end(tx, org, token, "its code was used twice").await?;
+    if let Some(token) = stored.token_id {
+        revoke_grant(tx, org, token, "its code was used twice").await?;
         return Err(refused("the code was used before, so its token is revoked"));
     }
 
     orgs::lock(&mut tx, org).await?;
-    let member = members::get(&mut tx, org, member)
+    let member = members::get(&mut tx, org, stored.member_id)
         .await?
         .ok_or_else(|| refused("the member was removed"))?;
     let new = NewToken {
@@ -177,8 +191,8 @@ async fn refresh(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, O
     if shown == grant.current_hash {
         return Ok(rotate(tx, family, grant.org_id, grant.token_id, &grant.consent.0).await?);
     }
-    if grant.previous_hash != Some(shown) || tx.now() > grant.rotated_at + RACE {
-        end(
+    if grant.previous_hash != Some(shown) || tx.now() > grant.rotated_at + REFRESH_GRACE {
+        revoke_grant(
             tx,
             grant.org_id,
             grant.token_id,
@@ -203,7 +217,7 @@ pub async fn revoke(
     let granted = find(&mut tx, token.split_once('.').unwrap_or_default().0).await?;
     let granted = granted.map(|grant| (grant.org_id, grant.token_id));
     if let Some((org, token)) = granted.or(held.map(|bearer| (bearer.member.org.id, bearer.id))) {
-        end(tx, org, token, "its client gave it up").await?;
+        revoke_grant(tx, org, token, "its client gave it up").await?;
     }
     Ok(())
 }
@@ -233,8 +247,10 @@ async fn find(tx: &mut Tx, family: &str) -> Result<Option<Grant>> {
     let now = tx.now();
     tx.lock(&family).await?;
     let select = tx.sql(
-        "SELECT g.* FROM oauth_grants g JOIN tokens t ON t.id = g.token_id WHERE family_hash = $1 \
-         AND t.expires_at > $2",
+        "SELECT g.* \
+         FROM oauth_grants g \
+         JOIN tokens t ON t.id = g.token_id \
+         WHERE family_hash = $1 AND t.expires_at > $2",
     );
     select.bind(family).bind(now).optional().await
 }
@@ -252,9 +268,11 @@ async fn rotate(
     let now = tx.now();
     let hashes = [family, &current].map(|half| hash(tx.store(), half));
     let upsert = tx.sql(
-        "INSERT INTO oauth_grants (family_hash, current_hash, org_id, token_id, consent, \
-         rotated_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (family_hash) DO UPDATE SET \
-         previous_hash = oauth_grants.current_hash, current_hash = $2, rotated_at = $6",
+        "INSERT INTO oauth_grants \
+         (family_hash, current_hash, org_id, token_id, consent, rotated_at) \
+         VALUES ($1, $2, $3, $4, $5, $6) \
+         ON CONFLICT (family_hash) DO UPDATE \
+         SET previous_hash = oauth_grants.current_hash, current_hash = $2, rotated_at = $6",
     );
     upsert
         .bind(&hashes[0])
@@ -276,7 +294,7 @@ async fn rotate(
     Ok(([(header::CACHE_CONTROL, "no-store")], axum::Json(issued)).into_response())
 }
 
-async fn end(mut tx: Tx, org: OrgId, token: TokenId, why: &str) -> Result<()> {
+async fn revoke_grant(mut tx: Tx, org: OrgId, token: TokenId, why: &str) -> Result<()> {
     orgs::lock(&mut tx, org).await?;
     let mut detail = json!(tokens::revoke(&mut tx, org, None, token).await?);
     detail["why"] = why.into();

@@ -106,13 +106,19 @@ impl AgentAuth {
 }
 
 /// An error as RFC 6749 words it: its code, and words for the client's developer.
-struct OAuthError(&'static str, String);
+struct OAuthError {
+    code: &'static str,
+    description: String,
+}
 
 const UNAVAILABLE: &str = "temporarily_unavailable";
 
 impl OAuthError {
-    fn new(code: &'static str, words: impl ToString) -> Self {
-        Self(code, words.to_string())
+    fn new(code: &'static str, description: impl ToString) -> Self {
+        Self {
+            code,
+            description: description.to_string(),
+        }
     }
 }
 
@@ -131,12 +137,12 @@ impl From<Error> for OAuthError {
 
 impl IntoResponse for OAuthError {
     fn into_response(self) -> Response {
-        let status = if self.0 == UNAVAILABLE {
+        let status = if self.code == UNAVAILABLE {
             StatusCode::SERVICE_UNAVAILABLE
         } else {
             StatusCode::BAD_REQUEST
         };
-        let body = Json(json!({ "error": self.0, "error_description": self.1 }));
+        let body = Json(json!({ "error": self.code, "error_description": self.description }));
         (status, [(header::CACHE_CONTROL, "no-store")], body).into_response()
     }
 }

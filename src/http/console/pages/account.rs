@@ -1,6 +1,7 @@
 //! A person's own chat accounts, time zone, tokens and sessions.
 
 use assent_core::tenancy::{links, members, parse_zone};
+use assent_gate::ToolResult;
 
 use crate::http::console::{
     form::Field,
@@ -28,19 +29,7 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     let request = &request.into_member()?;
     let member = &request.member;
     let org = request.org();
-    let links = links::list(&mut request.store(), org.id, Some(member.id)).await?;
-    let rows = links.iter().map(|link| {
-        cells![
-            account_name(link),
-            &link.bot_name,
-            short(request.time(link.linked_at))
-        ]
-    });
-    let unlinked = empty(
-        "No chat account is linked",
-        "Link one to talk to the bot, and to be asked for approvals.",
-    );
-    let accounts = table(&["Account", "Bot", "Linked"], rows, unlinked);
+    let accounts = accounts_table(request).await?;
     let zone = Field::text("zone", "Time zone")
         .maybe(member.timezone.as_ref().and_then(|zone| zone.iana_name()));
     let zone = zone.hint(format!(
@@ -78,6 +67,24 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
         .buttons(buttons),
         body,
     )
+}
+
+async fn accounts_table(request: &PageRequest) -> ToolResult<Html> {
+    let member = &request.member;
+    let org = request.org();
+    let links = links::list(&mut request.store(), org.id, Some(member.id)).await?;
+    let rows = links.iter().map(|link| {
+        cells![
+            account_name(link),
+            &link.bot_name,
+            short(request.time(link.linked_at))
+        ]
+    });
+    let unlinked = empty(
+        "No chat account is linked",
+        "Link one to talk to the bot, and to be asked for approvals.",
+    );
+    Ok(table(&["Account", "Bot", "Linked"], rows, unlinked))
 }
 
 pub async fn set_timezone(request: &PageRequest) -> PageResult {

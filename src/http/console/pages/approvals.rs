@@ -11,9 +11,10 @@ use crate::http::console::{
 };
 
 const HIDDEN: &str = "Its values are not open to you.";
-const PAGE: u32 = 30;
+const PAGE_SIZE: u32 = 30;
 const SUMMARY_CHARS: usize = 110;
 
+/// A page under Approvals, with the tab labelled `here` selected.
 pub fn page(request: &PageRequest, here: &str, about: &str) -> Page {
     let all = [
         ("Waiting", "/approvals"),
@@ -26,20 +27,23 @@ pub fn page(request: &PageRequest, here: &str, about: &str) -> Page {
 }
 
 /// What waits for the person's answer, and then what of theirs waits for others'.
-async fn theirs(request: &PageRequest) -> ToolResult<Vec<Action>> {
-    Ok(<[_; 2]>::from(request.console.gate.pending(&request.member).await?).concat())
+async fn pending_for(request: &PageRequest) -> ToolResult<Vec<Action>> {
+    let (mut actions, waiting_for_others) = request.console.gate.pending(&request.member).await?;
+    actions.extend(waiting_for_others);
+    Ok(actions)
 }
 
 pub async fn waiting(request: &PageRequest) -> PageResult {
-    let waiting = theirs(request).await?;
+    let waiting = pending_for(request).await?;
     let nothing = "When a write needs your YES, or policy names you as its second approver, it \
                    shows here and in chat.";
-    let body = match waiting.is_empty() {
-        true => card(empty("Nothing waits for you", nothing)),
-        false => waiting
+    let body = if waiting.is_empty() {
+        card(empty("Nothing waits for you", nothing))
+    } else {
+        waiting
             .iter()
             .map(|action| in_full(request, action, true))
-            .collect(),
+            .collect()
     };
     request.show(
         page(
@@ -55,9 +59,11 @@ pub async fn history(request: &PageRequest) -> PageResult {
     let actions = request
         .console
         .gate
-        .actions(request.org().id, request.input.parsed("before")?, PAGE)
+        .actions(request.org().id, request.input.parsed("before")?, PAGE_SIZE)
         .await?;
-    let last = actions.last().filter(|_| actions.len() == PAGE as usize);
+    let last = actions
+        .last()
+        .filter(|_| actions.len() == PAGE_SIZE as usize);
     let older = last.map(|last| block("row", button_to(&format!("?before={}", last.id), "Older")));
     let page = page(
         request,
@@ -71,13 +77,14 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let gate = &request.console.gate;
     let id = id_of(request)?;
     let action = gate.find(request.org().id, id).await?.ok_or_else(missing)?;
-    let is_theirs = theirs(request)
+    let is_theirs = pending_for(request)
         .await?
         .iter()
         .any(|waiting| waiting.id == id);
-    let body = match gate.visibility(&request.member).await?.shows(&action) {
-        true => in_full(request, &action, is_theirs),
-        false => without_values(request, &action),
+    let body = if gate.visibility(&request.member).await?.shows(&action) {
+        in_full(request, &action, is_theirs)
+    } else {
+        without_values(request, &action)
     };
     request.show(page(request, "History", &format!("Request `{id}`")), body)
 }
@@ -136,6 +143,7 @@ fn verdict(action: &Action) -> String {
         .to_owned()
 }
 
+/// A row for each action, without the values that the member may not see.
 pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<Html> {
     let visibility = request.console.gate.visibility(&request.member).await?;
     let rows = actions.iter().map(|action| {
@@ -169,23 +177,25 @@ pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<H
     ))
 }
 
-/// Its headlines, and the start of its values.
+/// An action's headlines, and the start of its values.
 fn in_brief(action: &Action) -> (String, String) {
     let previews = action.previews();
-    let headline =
-        Vec::from_iter(previews.iter().map(|preview| one_line(&preview.headline))).join(", then ");
-    let values = previews
+    let headlines: Vec<_> = previews
+        .iter()
+        .map(|preview| one_line(&preview.headline))
+        .collect();
+    let values: Vec<_> = previews
         .iter()
         .flat_map(|preview| &preview.fields)
-        .map(|field| field.value.as_str());
-    (
-        headline,
-        one_line(&clip(&Vec::from_iter(values).join(" · "), SUMMARY_CHARS)),
-    )
+        .map(|field| field.value.as_str())
+        .collect();
+    let values = one_line(&clip(&values.join(" · "), SUMMARY_CHARS));
+    (headlines.join(", then "), values)
 }
 
 fn tools(action: &Action) -> String {
-    Vec::from_iter(action.calls().into_iter().map(|call| call.tool)).join(", then ")
+    let names: Vec<_> = action.calls().into_iter().map(|call| call.tool).collect();
+    names.join(", then ")
 }
 
 fn asked(request: &PageRequest, action: &Action) -> Html {

@@ -8,6 +8,7 @@ use assent_core::{
 };
 use assent_gate::ToolResult;
 use axum::body::Body;
+use serde_json::Value;
 
 use super::approvals;
 use crate::http::console::{
@@ -16,7 +17,7 @@ use crate::http::console::{
     request::{PageRequest, PageResult, csv},
 };
 
-const PAGE: u32 = 40;
+const PAGE_SIZE: u32 = 40;
 const DETAIL_CHARS: usize = 160;
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -52,7 +53,7 @@ pub async fn entries<M>(
 ) -> ToolResult<Html> {
     let entries = match request.input.parsed::<u32>("before")? {
         Some(before) => {
-            let count = before.saturating_sub(1).min(PAGE);
+            let count = before.saturating_sub(1).min(PAGE_SIZE);
             audit::page(
                 request.store(),
                 org,
@@ -61,7 +62,7 @@ pub async fn entries<M>(
             )
             .await?
         }
-        None => audit::latest(request.store(), org, PAGE).await?,
+        None => audit::latest(request.store(), org, PAGE_SIZE).await?,
     };
     let entries = match admin {
         Some(admin) => {
@@ -76,15 +77,8 @@ pub async fn entries<M>(
         None => entries,
     };
     let rows = entries.iter().rev().map(|entry| {
-        let details = entry
-            .detail
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !plain(value).is_empty());
-        let detail = Vec::from_iter(details.map(|(key, value)| format!("{key}: {}", plain(value))))
-            .join(" · ");
-        let event = titled(&entry.event, one_line(&clip(&detail, DETAIL_CHARS)));
+        let detail = one_line(&clip(&describe(&entry.detail), DETAIL_CHARS));
+        let event = titled(&entry.event, detail);
         cells![
             event,
             short(&entry.actor),
@@ -101,6 +95,18 @@ pub async fn entries<M>(
         ),
         older.map(|first| block("row", button_to(&format!("?before={}", first.seq), "Older"))),
     ])
+}
+
+/// `key: value · key: value`, without the empty values.
+fn describe(detail: &Value) -> String {
+    let mut parts = Vec::new();
+    for (key, value) in detail.as_object().into_iter().flatten() {
+        let value = plain(value);
+        if !value.is_empty() {
+            parts.push(format!("{key}: {value}"));
+        }
+    }
+    parts.join(" · ")
 }
 
 pub async fn check(request: &PageRequest) -> PageResult {

@@ -33,7 +33,7 @@ const STEPS: [(Step, &str); 5] = [
     (Step::Message, "First message"),
 ];
 
-async fn done(request: &PageRequest) -> ToolResult<Vec<Step>> {
+async fn completed_steps(request: &PageRequest) -> ToolResult<Vec<Step>> {
     let mut store = request.store();
     let org = request.org().id;
     let member = request.member.id;
@@ -63,7 +63,7 @@ async fn done(request: &PageRequest) -> ToolResult<Vec<Step>> {
 /// For an admin's overview, until they can talk to the bot.
 pub async fn reminder(request: &PageRequest) -> ToolResult<Option<Html>> {
     let done = if request.is_admin() {
-        done(request).await?
+        completed_steps(request).await?
     } else {
         return Ok(None);
     };
@@ -101,7 +101,12 @@ fn progress(done: &[Step], current: Step) -> Html {
     element("ol", "steps", Html::from_iter(steps))
 }
 
-fn frame<M>(request: &PageRequest<M>, done: &[Step], current: Step, inside: Html) -> PageResult {
+fn show_step<M>(
+    request: &PageRequest<M>,
+    done: &[Step],
+    current: Step,
+    inside: Html,
+) -> PageResult {
     let page = Page::new(
         "Set up assent",
         "Five steps, from nothing to a bot that answers you.",
@@ -121,7 +126,7 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
             .required()
             .hint("Its times are read and shown in this one."),
     ]);
-    frame(
+    show_step(
         request,
         &[],
         Step::Org,
@@ -145,7 +150,7 @@ pub async fn create_org(request: &PageRequest<()>) -> PageResult {
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
-    let done = done(request).await?;
+    let done = completed_steps(request).await?;
     let next = STEPS
         .iter()
         .map(|(step, _)| *step)
@@ -187,24 +192,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
                 .button("Get my connect code");
             section("Link your chat account", about, skip(Step::Message), ask)
         }
-        Step::Message if done.contains(&step) => {
-            let about = "Next, invite your team, and give the agent something to act on.";
-            let places = [
-                ("/settings", "Invite the team"),
-                ("/settings/channels", "Add a channel"),
-                ("/settings/mcp", "Add an MCP server"),
-            ];
-            let places = block(
-                "row",
-                Html::from_iter(places.map(|(path, label)| button_to(path, label))),
-            );
-            section(
-                "You are set up",
-                about,
-                link_as("button primary", "/", "Go to the overview"),
-                places,
-            )
-        }
+        Step::Message if done.contains(&step) => finished(),
         Step::Message => {
             let about =
                 "Write to the bot in your chat app, in your own words. Try `What can you do?`";
@@ -216,7 +204,26 @@ pub async fn show(request: &PageRequest) -> PageResult {
             )
         }
     };
-    frame(request, &done, step, inside)
+    show_step(request, &done, step, inside)
+}
+
+fn finished() -> Html {
+    let about = "Next, invite your team, and give the agent something to act on.";
+    let places = [
+        ("/settings", "Invite the team"),
+        ("/settings/channels", "Add a channel"),
+        ("/settings/mcp", "Add an MCP server"),
+    ];
+    let places = block(
+        "row",
+        Html::from_iter(places.map(|(path, label)| button_to(path, label))),
+    );
+    section(
+        "You are set up",
+        about,
+        link_as("button primary", "/", "Go to the overview"),
+        places,
+    )
 }
 
 /// The page's script follows the link as soon as one more step is done.
@@ -229,9 +236,9 @@ pub async fn connect(request: &PageRequest) -> PageResult {
         connect_code(request, &request.member).await?,
         awaiting("Waiting for the code to arrive…")
     ];
-    frame(
+    show_step(
         request,
-        &done(request).await?,
+        &completed_steps(request).await?,
         Step::Connect,
         section("Link your chat account", "", NOTHING, inside),
     )

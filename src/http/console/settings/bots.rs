@@ -4,7 +4,7 @@ use assent_adapter::Health;
 use assent_core::delivery::{bots, bots::Bot, enrol};
 use assent_gate::ToolResult;
 
-use super::{chosen, kinds, name_field, next, page};
+use super::{chosen_kind, kind_choices, name_field, next_page, page};
 use crate::{
     admin::{
         self,
@@ -131,7 +131,7 @@ pub async fn new(request: &PageRequest) -> PageResult {
 pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Html> {
     let platforms = &request.console.platforms;
     let Some(kind) = request.input.get("kind") else {
-        return Ok(kinds(
+        return Ok(kind_choices(
             here,
             platforms
                 .iter()
@@ -157,7 +157,7 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
         .hidden("kind", platform.name())
         .hidden("next", next);
     let form = form
-        .about(chosen(here, &platform_title(platform.name()), ""))
+        .about(chosen_kind(here, &platform_title(platform.name()), ""))
         .fields(main)
         .more(seldom);
     Ok(form
@@ -179,7 +179,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
     };
     let added = admin::bots::add(&request.admin(), bot, input.has("shared")).await?;
     let notice = format!("Added {}.\n{}", added.handle, added.next_steps.join("\n"));
-    request.redirect(next(request, HERE), notice.trim_end())
+    request.redirect(next_page(request, HERE), notice.trim_end())
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {

@@ -1,7 +1,7 @@
 //! Caps on what the org spends on models, and what it has spent.
 
 use assent_ai::{
-    Usd, budget,
+    AiSettings, Usd, budget,
     budget::{Cap, CapChange, Line, ledger, ledger::Column},
 };
 use assent_gate::ToolResult;
@@ -22,11 +22,13 @@ use crate::{
 const HERE: &str = "/settings/budgets";
 const DAYS: i32 = 30;
 
-fn range(request: &PageRequest) -> (Date, Date) {
+/// The first and last of the days that the page reports on, in the org's time zone.
+fn reported_days(request: &PageRequest) -> (Date, Date) {
     let today = request.org().today(request.store().clock().now());
     (today.saturating_sub((DAYS - 1).days()), today)
 }
 
+/// A cap's name, and a bar that shows how much of it is spent.
 pub fn gauge(line: &Line) -> Html {
     let name = capital(&line.name());
     let share = 100.0 * f64::from(line.spent) / f64::from(line.limit);
@@ -47,6 +49,7 @@ pub fn cap_fields(cap: Cap) -> [Field; 3] {
     ]
 }
 
+/// Reads the fields of [`cap_fields`] back.
 pub fn cap_change(input: &Input) -> ToolResult<CapChange> {
     Ok(CapChange {
         daily: input.parsed("daily_cap")?,
@@ -58,20 +61,9 @@ pub fn cap_change(input: &Input) -> ToolResult<CapChange> {
 pub async fn show(request: &PageRequest) -> PageResult {
     let store = request.store();
     let org = request.org();
-    let (first, last) = range(request);
     let settings = request.console.ai.settings(org.id).await?;
     let lines = budget::standing(store, org).await?;
-    let caps = lines.iter().map(|line| {
-        let remove = request
-            .form("/settings/budgets/remove")
-            .hidden("period", line.period);
-        let remove = remove.hidden("provider", line.provider().unwrap_or_default());
-        cells![
-            gauge(line),
-            format!("{}%", line.alert_at),
-            remove.confirm("Remove", "Calls are no longer held to this cap.")
-        ]
-    });
+    let caps = caps_table(request, &lines);
     let refused = settings
         .refused_by_caps()?
         .into_iter()
@@ -85,11 +77,32 @@ pub async fn show(request: &PageRequest) -> PageResult {
                 ],
             )
         });
-    let nothing = empty(
-        "No caps",
-        "Set one, and a call that could pass it is refused before it is made.",
-    );
 
+    let body = html![
+        Html::from_iter(refused),
+        card(caps),
+        card(spend_chart(request).await?),
+        block("grid", spend_tables(request).await?),
+    ];
+    let page = page(
+        "Budgets",
+        "Budgets",
+        "In US dollars, by the org's own days and months.",
+    );
+    request.show(
+        page.buttons(html![
+            button_to("/settings/budgets/spend.csv", "Export CSV"),
+            cap_form(request, &settings)
+        ]),
+        body,
+    )
+}
+
+/// The total, and a bar for each day.
+async fn spend_chart(request: &PageRequest) -> ToolResult<Html> {
+    let store = request.store();
+    let org = request.org();
+    let (first, last) = reported_days(request);
     let daily = ledger::spend(store, org.id, first, last, &[Column::Day]).await?;
     let on = |day: Date| {
         let row = daily
@@ -100,12 +113,22 @@ pub async fn show(request: &PageRequest) -> PageResult {
             row.and_then(|row| row.total().known_cost()).map(f64::from),
         )
     };
-    let days = Vec::from_iter(first.series(1.day()).take(DAYS as usize).map(on));
+    let days: Vec<_> = first.series(1.day()).take(DAYS as usize).map(on).collect();
     let spent: budget::Total = daily.iter().map(ledger::Spend::total).sum();
     let total = figure(&format!("Spent in {DAYS} days"), spent.to_string(), "");
     let drawn = chart("Spend", &days, false, |dollars| {
         Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string()
     });
+
+    let has_cost = !daily.is_empty() && spent.known_cost().is_some();
+    Ok(html![total, has_cost.then_some(drawn)])
+}
+
+/// What each member and each model has cost.
+async fn spend_tables(request: &PageRequest) -> ToolResult<Html> {
+    let store = request.store();
+    let org = request.org();
+    let (first, last) = reported_days(request);
     let mut shares = Vec::new();
     for (column, name) in [(Column::Member, "Member"), (Column::Model, "Model")] {
         let spend = ledger::spend(store, org.id, first, last, &[column]).await?;
@@ -128,6 +151,10 @@ pub async fn show(request: &PageRequest) -> PageResult {
         );
     }
 
+    Ok(Html::from_iter(shares))
+}
+
+fn cap_form(request: &PageRequest, settings: &AiSettings) -> Html {
     let whose = Field::one_of(
         "provider",
         "For",
@@ -143,32 +170,29 @@ pub async fn show(request: &PageRequest) -> PageResult {
             monthly: None,
             ..settings.cap
         }));
-    let set = set
-        .about(prose(
-            "A period that you leave empty keeps the cap that it has.",
-        ))
-        .dialog("Set a cap", "Save");
-    let body = html![
-        Html::from_iter(refused),
-        card(table(&["Cap", "Alert at", ""], caps, nothing)),
-        card(html![
-            total,
-            (!daily.is_empty() && spent.known_cost().is_some()).then_some(drawn)
-        ]),
-        block("grid", Html::from_iter(shares)),
-    ];
-    let page = page(
-        "Budgets",
-        "Budgets",
-        "In US dollars, by the org's own days and months.",
+    set.about(prose(
+        "A period that you leave empty keeps the cap that it has.",
+    ))
+    .dialog("Set a cap", "Save")
+}
+
+fn caps_table(request: &PageRequest, lines: &[Line]) -> Html {
+    let caps = lines.iter().map(|line| {
+        let remove = request
+            .form("/settings/budgets/remove")
+            .hidden("period", line.period);
+        let remove = remove.hidden("provider", line.provider().unwrap_or_default());
+        cells![
+            gauge(line),
+            format!("{}%", line.alert_at),
+            remove.confirm("Remove", "Calls are no longer held to this cap.")
+        ]
+    });
+    let nothing = empty(
+        "No caps",
+        "Set one, and a call that could pass it is refused before it is made.",
     );
-    request.show(
-        page.buttons(html![
-            button_to("/settings/budgets/spend.csv", "Export CSV"),
-            set
-        ]),
-        body,
-    )
+    table(&["Cap", "Alert at", ""], caps, nothing)
 }
 
 pub async fn set(request: &PageRequest) -> PageResult {
@@ -186,7 +210,7 @@ pub async fn remove(request: &PageRequest) -> PageResult {
 }
 
 pub async fn export(request: &PageRequest) -> PageResult {
-    let (first, last) = range(request);
+    let (first, last) = reported_days(request);
     let by = &ledger::COLUMNS;
     let spend = ledger::spend(request.store(), request.org().id, first, last, by).await?;
     Ok(csv("spend", ledger::as_csv(&spend, by)?.into()))

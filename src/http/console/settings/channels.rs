@@ -3,7 +3,7 @@
 use assent_gate::ToolResult;
 use assent_social::{channels, channels::Channel, networks, when};
 
-use super::{chosen, kinds, name_field, page};
+use super::{chosen_kind, kind_choices, name_field, page};
 use crate::{
     admin::{self, channels::ChannelRequest},
     http::console::{
@@ -19,14 +19,11 @@ const HERE: &str = "/settings/channels";
 const NEW: &str = "/settings/channels/new";
 
 fn times(channel: &Channel) -> String {
-    Vec::from_iter(
-        channel
-            .posting_times
-            .0
-            .iter()
-            .map(|time| time.strftime("%H:%M").to_string()),
-    )
-    .join(", ")
+    let times = channel.posting_times.0.iter();
+    let times: Vec<_> = times
+        .map(|time| time.strftime("%H:%M").to_string())
+        .collect();
+    times.join(", ")
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
@@ -93,7 +90,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
 
 pub async fn new(request: &PageRequest) -> PageResult {
     let inside = match request.input.get("kind").map(networks::named).transpose()? {
-        None => kinds(
+        None => kind_choices(
             NEW,
             networks::ALL
                 .iter()
@@ -101,11 +98,10 @@ pub async fn new(request: &PageRequest) -> PageResult {
         ),
         Some(network) => {
             let about = network.about();
-            let form = request.form(HERE).hidden("kind", about.kind).about(chosen(
-                NEW,
-                about.label,
-                about.rules,
-            ));
+            let form = request
+                .form(HERE)
+                .hidden("kind", about.kind)
+                .about(chosen_kind(NEW, about.label, about.rules));
             let name = name_field(
                 request,
                 "What people call it in chat. Left empty, it is its network's.",

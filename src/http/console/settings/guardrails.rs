@@ -33,66 +33,67 @@ const CONCERNS: [(Concern, &str, &str); 3] = [
 ];
 
 pub async fn show(request: &PageRequest) -> PageResult {
-    let rules = request
-        .console
-        .ai
-        .settings(request.org().id)
-        .await?
-        .guardrails;
+    let settings = request.console.ai.settings(request.org().id).await?;
     let rows = STAGES.map(|(stage, name, about)| {
-        let rule = rules.get(&stage);
-        let has = |concern: &Concern| rule.is_none_or(|rule| rule.categories.contains(concern));
-        let actions = [("warn", "Warn"), ("redact", "Redact"), ("block", "Block")];
-        let sensitivity = rule.map_or("medium".to_owned(), |rule| {
-            plain(&serde_json::json!(rule.sensitivity))
-        });
-        let own = rule.map_or(0, |rule| rule.patterns.len());
-        // A pattern may spell out the very secret that it looks for, so none is shown.
-        let patterns = Field::area("patterns", "Patterns to add")
-            .hint("Regular expressions, one on each line. Case is ignored.");
-        let keep = (own > 0)
-            .then(|| Field::checkbox("keep", &format!("Keep the {own} that it has"), true));
-        let form = request.form(HERE).hidden("stage", stage).about(note(about));
-        let form = form.fields([Field::select("action", "On a find", actions)
-            .or_none("Nothing: it is off")
-            .maybe(rule.map(|it| it.action))]);
-        let form = form.fields(
-            CONCERNS.map(|(concern, key, label)| Field::checkbox(key, label, has(&concern))),
-        );
-        let form = form.fields([
-            Field::one_of("sensitivity", "Sensitivity", ["low", "medium", "high"])
-                .value(sensitivity),
-            patterns,
-        ]);
-        let sought = CONCERNS
-            .iter()
-            .filter(|(concern, ..)| rule.is_some() && has(concern))
-            .map(|(.., label)| label.to_lowercase());
-        let sought = Vec::from_iter(sought.chain((own > 0).then(|| format!("{own} of your own"))))
-            .join(", ");
-        let action = rule.map_or(badge(Tone::Plain, "Off"), |rule| {
-            badge(Tone::Good, capital(&rule.action.to_string()))
-        });
+        let rule = settings.guardrails.get(&stage);
+        let action = match rule {
+            Some(rule) => badge(Tone::Good, capital(&rule.action.to_string())),
+            None => badge(Tone::Plain, "Off"),
+        };
+        let form = request
+            .form(HERE)
+            .hidden("stage", stage)
+            .about(note(about))
+            .fields(rule_fields(rule));
         cells![
             titled(name, about),
             action,
-            capital(&sought),
-            form.fields(keep).dialog("Change", "Save")
+            rule.map(looks_for),
+            form.dialog("Change", "Save")
         ]
     });
-    let page = page(
-        "Guardrails",
-        "Guardrails",
-        "Patterns catch mistakes. They do not stop someone who sets out to pass them.",
-    );
-    request.show(
-        page,
-        card(table(
-            &["Stage", "On a find", "Looks for", ""],
-            rows,
-            NOTHING,
-        )),
-    )
+    let about = "Patterns catch mistakes. They do not stop someone who sets out to pass them.";
+    let stages = table(&["Stage", "On a find", "Looks for", ""], rows, NOTHING);
+    request.show(page("Guardrails", "Guardrails", about), card(stages))
+}
+
+fn looks_for(rule: &Rule) -> String {
+    let mut sought: Vec<_> = CONCERNS
+        .iter()
+        .filter(|(concern, ..)| rule.categories.contains(concern))
+        .map(|(.., label)| label.to_lowercase())
+        .collect();
+    if !rule.patterns.is_empty() {
+        sought.push(format!("{} of your own", rule.patterns.len()));
+    }
+    capital(&sought.join(", "))
+}
+
+fn rule_fields(rule: Option<&Rule>) -> Vec<Field> {
+    let actions = [("warn", "Warn"), ("redact", "Redact"), ("block", "Block")];
+    let action = Field::select("action", "On a find", actions)
+        .or_none("Nothing: it is off")
+        .maybe(rule.map(|rule| rule.action));
+    let mut fields = vec![action];
+    for (concern, key, label) in CONCERNS {
+        let checked = rule.is_none_or(|rule| rule.categories.contains(&concern));
+        fields.push(Field::checkbox(key, label, checked));
+    }
+    let sensitivity = match rule {
+        Some(rule) => plain(&serde_json::json!(rule.sensitivity)),
+        None => "medium".to_owned(),
+    };
+    let levels = ["low", "medium", "high"];
+    fields.push(Field::one_of("sensitivity", "Sensitivity", levels).value(sensitivity));
+    // A pattern may spell out the very secret that it looks for, so none is shown.
+    let hint = "Regular expressions, one on each line. Case is ignored.";
+    fields.push(Field::area("patterns", "Patterns to add").hint(hint));
+    let own_patterns = rule.map_or(0, |rule| rule.patterns.len());
+    if own_patterns > 0 {
+        let label = format!("Keep the {own_patterns} that it has");
+        fields.push(Field::checkbox("keep", &label, true));
+    }
+    fields
 }
 
 pub async fn set(request: &PageRequest) -> PageResult {

@@ -1,11 +1,11 @@
 //! The org's providers of pictures, video, speech and stock.
 
 use assent_gate::ToolError;
-use assent_media::{Caps, Operation, Preference, Vendor, jobs};
+use assent_media::{Caps, Operation, Preference, Provider, Setup, Vendor, jobs};
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
-use super::{chosen, kinds, page};
+use super::{chosen_kind, kind_choices, page};
 use crate::{
     admin,
     http::console::{
@@ -88,7 +88,7 @@ pub async fn set_caps(request: &PageRequest) -> PageResult {
 
 pub async fn new(request: &PageRequest) -> PageResult {
     let inside = match request.input.get("kind").map(Vendor::named).transpose()? {
-        None => kinds(
+        None => kind_choices(
             NEW,
             Vendor::all()
                 .iter()
@@ -98,11 +98,14 @@ pub async fn new(request: &PageRequest) -> PageResult {
             let (needed, more): (Vec<_>, Vec<_>) = vendor
                 .fields()
                 .partition(|it| vendor.needs.iter().any(|key| key == it.key));
-            let form = request.form(HERE).hidden("kind", &vendor.id).about(chosen(
-                NEW,
-                &vendor.name,
-                &vendor.capabilities().join(", "),
-            ));
+            let form = request
+                .form(HERE)
+                .hidden("kind", &vendor.id)
+                .about(chosen_kind(
+                    NEW,
+                    &vendor.name,
+                    &vendor.capabilities().join(", "),
+                ));
             let form = form.fields(needed.into_iter().map(|it| Field::setting(it).required()));
             form.more(more.into_iter().map(Field::setting))
                 .inline("Add")
@@ -133,59 +136,20 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let provider = setup.find(&request.id)?;
     let vendor = provider.vendor;
     let form = |verb| request.form(format!("{}/{verb}", path(provider.vendor)));
-    let operations = Vec::from_iter(Operation::iter().filter(|operation| vendor.can(*operation)));
-    let lists = join_all(
-        operations
-            .iter()
-            .map(|operation| media.models(org, &vendor.id, *operation)),
-    )
-    .await;
+    let operations: Vec<_> = Operation::iter()
+        .filter(|operation| vendor.can(*operation))
+        .collect();
+    let lists = operations
+        .iter()
+        .map(|operation| media.models(org, &vendor.id, *operation));
+    let lists = join_all(lists).await;
     let rows = operations
         .into_iter()
         .zip(lists)
         .map(|(operation, listed)| {
-            let current = provider.model(operation);
-            let price = provider.price(operation);
-            let listed = Vec::from_iter(
-                listed
-                    .into_iter()
-                    .flatten()
-                    .map(|model| plain(&model["id"])),
-            );
-            let model = match listed.is_empty() {
-                true => Field::text("model", "Model"),
-                false => Field::one_of(
-                    "model",
-                    "Model",
-                    current
-                        .into_iter()
-                        .chain(listed.iter().filter(|id| Some(*id) != current)),
-                ),
-            };
-            let is_usual = setup
-                .default_for(operation)
-                .is_ok_and(|usual| usual.vendor.id == vendor.id);
-            let change = form("model").hidden("operation", operation).fields([
-                model.maybe(current),
-                Field::text(
-                    "price",
-                    &format!("US dollars for {}", operation.priced_per()),
-                )
-                .value(f64::from(price)),
-            ]);
-            let change = change.fields((!is_usual).then(|| {
-                Field::checkbox("usual", "Make it the org's usual provider for this", false)
-            }));
-            let name = titled(
-                capital(&operation.to_string()),
-                is_usual.then_some("The org's usual provider"),
-            );
-            cells![
-                name,
-                current,
-                format!("{price} for {}", operation.priced_per()),
-                change.dialog("Change", "Save")
-            ]
+            let models = listed.unwrap_or_default();
+            let models: Vec<_> = models.iter().map(|model| plain(&model["id"])).collect();
+            operation_row(request, &setup, provider, operation, &models)
         });
     let buttons = html![
         form("switch")
@@ -216,6 +180,49 @@ pub async fn show(request: &PageRequest) -> PageResult {
         page.buttons(buttons),
         card(table(&["Operation", "Model", "Price", ""], rows, nothing)),
     )
+}
+
+fn operation_row(
+    request: &PageRequest,
+    setup: &Setup,
+    provider: &Provider,
+    operation: Operation,
+    models: &[String],
+) -> Vec<Html> {
+    let current = provider.model(operation);
+    let price = provider.price(operation);
+    let unit = operation.priced_per();
+    let is_usual = setup
+        .default_for(operation)
+        .is_ok_and(|usual| usual.vendor.id == provider.vendor.id);
+    let model = if models.is_empty() {
+        Field::text("model", "Model")
+    } else {
+        let others = models.iter().filter(|id| Some(*id) != current);
+        Field::one_of("model", "Model", current.into_iter().chain(others))
+    };
+    let mut fields = vec![
+        model.maybe(current),
+        Field::text("price", &format!("US dollars for {unit}")).value(f64::from(price)),
+    ];
+    if !is_usual {
+        let label = "Make it the org's usual provider for this";
+        fields.push(Field::checkbox("usual", label, false));
+    }
+    let form = request
+        .form(format!("{}/model", path(provider.vendor)))
+        .hidden("operation", operation)
+        .fields(fields);
+    let name = titled(
+        capital(&operation.to_string()),
+        is_usual.then_some("The org's usual provider"),
+    );
+    cells![
+        name,
+        current,
+        format!("{price} for {unit}"),
+        form.dialog("Change", "Save")
+    ]
 }
 
 pub async fn choose(request: &PageRequest) -> PageResult {

@@ -42,46 +42,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let links = links::list(&mut store, org.id, None).await?;
     let work = request.console.removals.work_of(org.id).await?;
     let rows = members.iter().map(|member| {
-        let form = |verb| request.form(format!("/settings/members/{}/{verb}", member.id));
-        let name = &member.name;
-        let theirs = links.iter().filter(|link| link.member_id == member.id);
-        let accounts = Html::from_iter(theirs.map(|link| {
-            block(
-                "",
-                html![account_name(link), soft(format!(" on {}", link.bot_name))],
-            )
-        }));
-        let unlinked = format!(
-            "{name}'s chat accounts, unused codes, console sessions and tokens stop working."
-        );
-        let buttons = html![
-            form("code").button("Connect code"),
-            form("role")
-                .fields([role_field(member.role)])
-                .dialog("Change role", "Save"),
-            (!accounts.is_empty()).then(|| form("unlink").confirm("Unlink", unlinked)),
-            form("remove").confirm_removal(
-                format!(
-                    "{name} leaves {}, with their accounts and tokens.",
-                    org.name
-                ),
-                &work.waiting_on(Thing::Member(member.id))
-            ),
-        ];
-        let accounts = if accounts.is_empty() {
-            soft("Not connected")
-        } else {
-            accounts
-        };
-        let role = badge(
-            if member.role == Role::Admin {
-                Tone::Info
-            } else {
-                Tone::Plain
-            },
-            capital(&member.role.to_string()),
-        );
-        cells![element("strong", "", name), role, accounts, buttons]
+        let waiting_work = work.waiting_on(Thing::Member(member.id));
+        member_row(request, member, &links, &waiting_work)
     });
     let add = request.form("/settings/members").primary().fields([
         Field::text("name", "Name").required(),
@@ -97,6 +59,53 @@ pub async fn list(request: &PageRequest) -> PageResult {
         page.buttons(add.dialog("Add a member", "Add")),
         card(members),
     )
+}
+
+fn member_row(
+    request: &PageRequest,
+    member: &Member,
+    links: &[Link],
+    waiting_work: &[String],
+) -> Vec<Html> {
+    let form = |verb| request.form(format!("/settings/members/{}/{verb}", member.id));
+    let name = &member.name;
+    let theirs = links.iter().filter(|link| link.member_id == member.id);
+    let accounts = Html::from_iter(theirs.map(|link| {
+        block(
+            "",
+            html![account_name(link), soft(format!(" on {}", link.bot_name))],
+        )
+    }));
+    let unlinked =
+        format!("{name}'s chat accounts, unused codes, console sessions and tokens stop working.");
+    let buttons = html![
+        form("code").button("Connect code"),
+        form("role")
+            .fields([role_field(member.role)])
+            .dialog("Change role", "Save"),
+        (!accounts.is_empty()).then(|| form("unlink").confirm("Unlink", unlinked)),
+        form("remove").confirm_removal(
+            format!(
+                "{name} leaves {}, with their accounts and tokens.",
+                member.org.name
+            ),
+            waiting_work
+        ),
+    ];
+    let accounts = if accounts.is_empty() {
+        soft("Not connected")
+    } else {
+        accounts
+    };
+    let role = badge(
+        if member.role == Role::Admin {
+            Tone::Info
+        } else {
+            Tone::Plain
+        },
+        capital(&member.role.to_string()),
+    );
+    cells![element("strong", "", name), role, accounts, buttons]
 }
 
 async fn find(request: &PageRequest) -> ToolResult<Member> {

@@ -54,7 +54,7 @@ fn kinds<'a>(here: &str, kinds: impl IntoIterator<Item = (&'a str, String, &'a s
 }
 
 /// Says which kind a form is for, and leads back to the others.
-fn chosen(here: &str, name: &str, about: &str) -> Html {
+fn chosen_kind(here: &str, name: &str, about: &str) -> Html {
     block(
         "well spread",
         html![titled(name, about), link(here, "Choose another")],
@@ -69,7 +69,7 @@ fn name_field(request: &PageRequest, hint: &str) -> Field {
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.
-fn next<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
+fn next_page<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
     let is_step = |next: &&str| {
         next.strip_prefix("/setup?step=")
             .is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))

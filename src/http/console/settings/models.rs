@@ -1,6 +1,10 @@
 //! One provider's models, chosen from its own list.
 
-use assent_ai::{Category, Duty, Edit, Facts, ModelKind, Price, Vendor};
+use std::collections::BTreeSet;
+
+use assent_ai::{
+    AiSettings, Category, Duty, Edit, Facts, Model, ModelKind, Price, Provider, Vendor,
+};
 use assent_gate::ToolError;
 use clap::ValueEnum;
 
@@ -25,68 +29,6 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let vendor = Vendor::named(&provider.vendor)?;
     let list = ai.models(org, &provider.name).await?;
     let here = path(&provider.name);
-    // The one in use stays a choice, whatever the list says today.
-    let choice = |name: &str, label: &str, kind: ModelKind, current: Option<&String>| {
-        let listed = list
-            .models
-            .iter()
-            .filter(|model| model.kind == kind)
-            .map(|model| &model.id);
-        Field::one_of(
-            name,
-            label,
-            current
-                .into_iter()
-                .chain(listed.filter(|id| Some(*id) != current)),
-        )
-        .maybe(current)
-    };
-    let embedder = choice(
-        "embedding_model",
-        "For embeddings",
-        ModelKind::Embedding,
-        provider.embedding_model.as_ref(),
-    );
-    let embedder = if provider.embedding_model.is_none() {
-        embedder.or_none("None")
-    } else {
-        embedder
-    };
-    let categories = Category::value_variants().iter().map(|category| {
-        let kind = if *category == Category::Embedding {
-            ModelKind::Embedding
-        } else {
-            ModelKind::Text
-        };
-        let own = settings
-            .defaults
-            .get(category)
-            .filter(|it| it.provider == provider.name)
-            .map(|it| &it.model);
-        let label = format!("The org's {} work", category.to_string().replace('-', " "));
-        choice(&category.to_string(), &label, kind, own).or_none("Not chosen here")
-    });
-    let defaults = request.form(&here).fields([
-        choice(
-            "model",
-            "For everyday work",
-            ModelKind::Text,
-            Some(&provider.model),
-        ),
-        choice(
-            "reasoning_model",
-            "For harder work",
-            ModelKind::Text,
-            Some(&provider.reasoning_model),
-        ),
-    ]);
-    let defaults = defaults
-        .fields(vendor.embeddings.then_some(embedder))
-        .fields([Field::checkbox(
-            "enabled",
-            "Use this provider",
-            provider.enabled,
-        )]);
     let source = match &list.not_live {
         None => note("These come from the provider's own list."),
         Some(cause) => notice(
@@ -94,57 +36,17 @@ pub async fn show(request: &PageRequest) -> PageResult {
             format!("The provider gave no list ({cause}), so these are the built-in ones."),
         ),
     };
-
-    let chosen = settings
-        .defaults
-        .values()
-        .filter(|it| it.provider == provider.name)
-        .map(|it| &it.model);
-    let prices = std::collections::BTreeSet::from_iter(provider.models().chain(chosen))
-        .into_iter()
-        .map(|model| {
-            let Facts { price, context, .. } = provider.facts(vendor, model);
-            let set = request
-                .form(format!("{here}/price"))
-                .hidden("model", model)
-                .about(note("In US dollars for a million tokens."))
-                .fields([
-                    Field::text("input_price", "Input")
-                        .maybe(price.map(|it| f64::from(it.input)))
-                        .required(),
-                    Field::text("output_price", "Output")
-                        .maybe(price.map(|it| f64::from(it.output)))
-                        .required(),
-                    Field::typed("number", "context", "Context, in tokens").maybe(context),
-                ]);
-            let price = price.map_or(badge(Tone::Warn, "Not known"), |it| {
-                format!("{} in, {} out", it.input, it.output).into()
-            });
-            cells![
-                model,
-                price,
-                context.map(|tokens| number(tokens.into())),
-                set.dialog("Set the price", "Save")
-            ]
-        });
-    let prices = table(
-        &["Model", "A million tokens", "Context", ""],
-        prices,
-        NOTHING,
-    );
+    let form = request
+        .form(&here)
+        .about(source)
+        .fields(provider_fields(provider, vendor, &list.models))
+        .more(category_fields(&settings, provider, &list.models));
+    let about_prices =
+        "Without a price, a model's cost is shown as unknown, and a budget refuses it.";
+    let prices = price_table(request, &settings, provider, vendor);
     let body = html![
-        section(
-            "Models",
-            "",
-            NOTHING,
-            defaults.about(source).more(categories).inline("Save")
-        ),
-        section(
-            "Prices",
-            "Without a price, a model's cost is shown as unknown, and a budget refuses it.",
-            NOTHING,
-            prices
-        ),
+        section("Models", "", NOTHING, form.inline("Save")),
+        section("Prices", about_prices, NOTHING, prices)
     ];
     let renew = address(
         providers::NEW,
@@ -153,11 +55,118 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let remove = request
         .form(format!("{here}/remove"))
         .confirm("Remove", format!("{}'s key is deleted.", provider.name));
+    let buttons = html![button_to(&renew, "Replace credentials"), remove];
     let page = page("AI", &provider.name, &vendor.privacy);
-    request.show(
-        page.buttons(html![button_to(&renew, "Replace credentials"), remove]),
-        body,
-    )
+    request.show(page.buttons(buttons), body)
+}
+
+/// A choice among the models of one kind. The one in use stays a choice, even if it is not listed.
+fn model_field(
+    name: &str,
+    label: &str,
+    models: &[Model],
+    kind: ModelKind,
+    current: Option<&String>,
+) -> Field {
+    let others = models
+        .iter()
+        .filter(|model| model.kind == kind && Some(&model.id) != current)
+        .map(|model| &model.id);
+    Field::one_of(name, label, current.into_iter().chain(others)).maybe(current)
+}
+
+fn provider_fields(provider: &Provider, vendor: &Vendor, models: &[Model]) -> Vec<Field> {
+    let text_model =
+        |name, label, current| model_field(name, label, models, ModelKind::Text, Some(current));
+    let mut fields = vec![
+        text_model("model", "For everyday work", &provider.model),
+        text_model(
+            "reasoning_model",
+            "For harder work",
+            &provider.reasoning_model,
+        ),
+    ];
+    if vendor.embeddings {
+        let current = provider.embedding_model.as_ref();
+        let field = model_field(
+            "embedding_model",
+            "For embeddings",
+            models,
+            ModelKind::Embedding,
+            current,
+        );
+        fields.push(if current.is_none() {
+            field.or_none("None")
+        } else {
+            field
+        });
+    }
+    fields.push(Field::checkbox(
+        "enabled",
+        "Use this provider",
+        provider.enabled,
+    ));
+    fields
+}
+
+/// For each category of work, the model of this provider's that the org has chosen for it.
+fn category_fields(settings: &AiSettings, provider: &Provider, models: &[Model]) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for category in Category::value_variants() {
+        let kind = if *category == Category::Embedding {
+            ModelKind::Embedding
+        } else {
+            ModelKind::Text
+        };
+        let current = settings
+            .defaults
+            .get(category)
+            .filter(|choice| choice.provider == provider.name)
+            .map(|choice| &choice.model);
+        let name = category.to_string();
+        let label = format!("The org's {} work", name.replace('-', " "));
+        fields.push(model_field(&name, &label, models, kind, current).or_none("Not chosen here"));
+    }
+    fields
+}
+
+/// A row for each model of the provider's that is in use.
+fn price_table(
+    request: &PageRequest,
+    settings: &AiSettings,
+    provider: &Provider,
+    vendor: &'static Vendor,
+) -> Html {
+    let chosen = settings
+        .defaults
+        .values()
+        .filter(|choice| choice.provider == provider.name)
+        .map(|choice| &choice.model);
+    let in_use: BTreeSet<_> = provider.models().chain(chosen).collect();
+    let rows = in_use.into_iter().map(|model| {
+        let Facts { price, context, .. } = provider.facts(vendor, model);
+        let fields = [
+            Field::text("input_price", "Input")
+                .maybe(price.map(|price| f64::from(price.input)))
+                .required(),
+            Field::text("output_price", "Output")
+                .maybe(price.map(|price| f64::from(price.output)))
+                .required(),
+            Field::typed("number", "context", "Context, in tokens").maybe(context),
+        ];
+        let form = request
+            .form(format!("{}/price", path(&provider.name)))
+            .hidden("model", model)
+            .about(note("In US dollars for a million tokens."))
+            .fields(fields);
+        let price = match price {
+            Some(price) => format!("{} in, {} out", price.input, price.output).into(),
+            None => badge(Tone::Warn, "Not known"),
+        };
+        let context = context.map(|tokens| number(tokens.into()));
+        cells![model, price, context, form.dialog("Set the price", "Save")]
+    });
+    table(&["Model", "A million tokens", "Context", ""], rows, NOTHING)
 }
 
 pub async fn choose(request: &PageRequest) -> PageResult {

@@ -1,4 +1,4 @@
-//! Who may call a tool, who else must approve it, which tools may be called at all, and the brake.
+//! Policies, the firewall, and freezing the org.
 
 use assent_base::clock::spell_duration;
 use assent_core::tenancy::{Member, members};
@@ -50,120 +50,110 @@ fn warning(misfit: Option<Misfit>) -> Option<Html> {
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
-    let mut store = request.store();
-    let org = request.org();
-    let members = members::all(&mut store, org.id).await?;
-    let tools = request.console.inventory.tools(org.id).await?;
-    let policies = policy::list(&mut store, org.id).await?;
-    let mut misfits = Vec::new();
-    for policy in &policies {
-        misfits.push(misfit::of_policy(&*request.console.inventory, org.id, policy).await?);
-    }
-    let policies = policies.iter().zip(misfits).map(|(policy, misfit)| {
+    let members = members::all(&mut request.store(), request.org().id).await?;
+    let body = html![
+        card(policy_table(request, &members).await?),
+        firewall_section(request).await?,
+        freeze_section(request)
+    ];
+    let usual_rule = Rule {
+        approvals: 2,
+        ..Rule::default()
+    };
+    let condition =
+        Field::text("when", "Only when").hint("An argument and its value, such as service=prod-*.");
+    let add = request
+        .form(HERE)
+        .primary()
+        .fields([tools_field()])
+        .fields(rule_fields(&usual_rule, &members))
+        .more([condition]);
+    let about = "Every policy that fits a call must be met, in chat, here and for other agents.";
+    let page = page("Policy", "Policy", about);
+    request.show(page.buttons(add.dialog("Add a policy", "Add")), body)
+}
+
+fn tools_field() -> Field {
+    Field::text("tools", "Tools").required().hint(PATTERN)
+}
+
+async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<Html> {
+    let org = request.org().id;
+    let mut rows = Vec::new();
+    for policy in policy::list(&mut request.store(), org).await? {
+        let misfit = misfit::of_policy(&*request.console.inventory, org, &policy).await?;
         let form = |path: &str| {
             request
                 .form(path)
                 .hidden("tools", &policy.pattern)
                 .hidden("when", &policy.condition)
         };
-        let gone = format!(
+        let edit = form(HERE).fields(rule_fields(&policy.rule, members));
+        let consequence = format!(
             "Calls of {} no longer need what it asks. The other admins are told.",
             policy.title()
         );
-        let buttons = html![
-            form(HERE)
-                .fields(rule_fields(&policy.rule, &members))
-                .dialog("Edit", "Save"),
-            form("/settings/policy/remove").confirm("Remove", gone),
-        ];
-        cells![
+        let remove = form("/settings/policy/remove").confirm("Remove", consequence);
+        rows.push(cells![
             code(policy.title()),
-            html![capital(&policy.rule.describe(&members)), warning(misfit)],
-            buttons
-        ]
-    });
-    let add = request
-        .form(HERE)
-        .primary()
-        .fields([Field::text("tools", "Tools").required().hint(PATTERN)]);
-    let add = add.fields(rule_fields(
-        &Rule {
-            approvals: 2,
-            ..Rule::default()
-        },
-        &members,
-    ));
-    let add = add
-        .more([Field::text("when", "Only when")
-            .hint("An argument and its value, such as service=prod-*.")]);
+            html![capital(&policy.rule.describe(members)), warning(misfit)],
+            html![edit.dialog("Edit", "Save"), remove],
+        ]);
+    }
     let nothing = empty(
         "No policies",
         "Every write needs its requester's YES. Add a policy to ask a second person too.",
     );
+    Ok(table(&["Tools", "Rule", ""], rows, nothing))
+}
 
-    let wall = || request.form("/settings/policy/firewall");
-    let rules = firewall::list(&mut store, org.id).await?;
-    let rules = rules.iter().map(|rule| {
+async fn firewall_section(request: &PageRequest) -> ToolResult<Html> {
+    let org = request.org().id;
+    let tools = request.console.inventory.tools(org).await?;
+    let rules = firewall::list(&mut request.store(), org).await?;
+    let form = || request.form("/settings/policy/firewall");
+    let rows = rules.iter().map(|rule| {
         let effect = if rule.allow {
             badge(Tone::Good, "Allowed")
         } else {
             badge(Tone::Bad, "Denied")
         };
-        let effect = html![
-            effect,
-            warning(misfit::of_firewall_rule(&rule.pattern, &tools))
-        ];
-        cells![
-            code(&rule.pattern),
-            effect,
-            wall().hidden("tools", &rule.pattern).button("Remove")
-        ]
+        let misfit = misfit::of_firewall_rule(&rule.pattern, &tools);
+        let remove = form().hidden("tools", &rule.pattern).button("Remove");
+        cells![code(&rule.pattern), html![effect, warning(misfit)], remove]
     });
     let effects = [
         ("deny", "Deny them"),
         ("allow", "Allow them, and deny whatever no rule allows"),
     ];
-    let add_rule = wall().fields([
-        Field::text("tools", "Tools").required().hint(PATTERN),
-        Field::select("effect", "Effect", effects),
-    ]);
-    let rules = table(
-        &["Tools", "Effect", ""],
-        rules,
-        empty(
-            "No rules",
-            "Every tool is allowed. Add a rule to close some.",
-        ),
+    let add = form().fields([tools_field(), Field::select("effect", "Effect", effects)]);
+    let nothing = empty(
+        "No rules",
+        "Every tool is allowed. Add a rule to close some.",
     );
-
-    let brake = request
-        .form("/settings/policy/freeze")
-        .hidden("frozen", !org.frozen);
-    let stops = "No write runs and no post goes out until an admin unfreezes the org.";
-    let brake = if org.frozen {
-        brake.primary().button("Unfreeze")
-    } else {
-        brake.confirm("Freeze", stops)
-    };
-    let body = html![
-        card(table(&["Tools", "Rule", ""], policies, nothing)),
-        section(
-            "Firewall",
-            "Which tools may be called at all.",
-            add_rule.dialog("Add a rule", "Add"),
-            rules
-        ),
-        section("The brake", stops, brake, NOTHING),
-    ];
-    let page = page(
-        "Policy",
-        "Policy",
-        "Every policy that fits a call must be met, in chat, here and for other agents.",
-    );
-    request.show(page.buttons(add.dialog("Add a policy", "Add")), body)
+    Ok(section(
+        "Firewall",
+        "Which tools may be called at all.",
+        add.dialog("Add a rule", "Add"),
+        table(&["Tools", "Effect", ""], rows, nothing),
+    ))
 }
 
-fn named(request: &PageRequest) -> ToolResult<Policy> {
+fn freeze_section(request: &PageRequest) -> Html {
+    let frozen = request.org().frozen;
+    let form = request
+        .form("/settings/policy/freeze")
+        .hidden("frozen", !frozen);
+    let about = "No write runs and no post goes out until an admin unfreezes the org.";
+    let button = if frozen {
+        form.primary().button("Unfreeze")
+    } else {
+        form.confirm("Freeze", about)
+    };
+    section("The brake", about, button, NOTHING)
+}
+
+fn policy_in_form(request: &PageRequest) -> ToolResult<Policy> {
     Ok(Policy::new(
         request.input.need("tools")?,
         request.input.get("when"),
@@ -171,7 +161,7 @@ fn named(request: &PageRequest) -> ToolResult<Policy> {
 }
 
 pub async fn set(request: &PageRequest) -> PageResult {
-    let policy = named(request)?;
+    let policy = policy_in_form(request)?;
     let input = &request.input;
     let amendment = Amendment {
         approvals: input.parsed("approvals")?,
@@ -186,7 +176,7 @@ pub async fn set(request: &PageRequest) -> PageResult {
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    let policy = named(request)?;
+    let policy = policy_in_form(request)?;
     let notice = format!("Removed the policy for {}.", policy.title());
     let outcome = admin::policies::remove(&request.admin(), policy).await?;
     request.redirect_after(outcome, HERE, notice)

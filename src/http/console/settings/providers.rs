@@ -7,7 +7,7 @@ use assent_ai::{AiError, AiSettings, Duty, Edit, Outage, Provider, Vendor, cache
 use assent_core::tenancy::orgs;
 use assent_gate::{ToolError, ToolResult};
 
-use super::{chosen, kinds, name_field, next, page};
+use super::{chosen_kind, kind_choices, name_field, next_page, page};
 use crate::{
     admin::{self, Admin, AdminError, providers::ProviderRequest},
     http::console::{
@@ -155,7 +155,10 @@ pub async fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResu
                 },
             )
         });
-        return Ok(html![reuse_form(request, next).await?, kinds(here, tiles)]);
+        return Ok(html![
+            reuse_form(request, next).await?,
+            kind_choices(here, tiles)
+        ]);
     };
     let vendor = Vendor::named(kind)?;
     let is_needed = |key: &str| vendor.needs.iter().any(|needed| needed == key);
@@ -175,7 +178,7 @@ pub async fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResu
         .form(HERE)
         .hidden("kind", &vendor.id)
         .hidden("next", next)
-        .about(chosen(here, &vendor.name, &vendor.privacy));
+        .about(chosen_kind(here, &vendor.name, &vendor.privacy));
     let form = form.fields(main).more(more.into_iter().map(Field::setting));
     let form = if vendor.model.is_none() {
         form.fields([model])
@@ -207,7 +210,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
         "Added {}, with the model {}.",
         provider.name, provider.model
     );
-    request.redirect(next(request, &path(&provider.name)), notice)
+    request.redirect(next_page(request, &path(&provider.name)), notice)
 }
 
 /// For the operator: the providers that other orgs have.
@@ -263,7 +266,7 @@ pub async fn reuse(request: &PageRequest<()>) -> PageResult {
     let admin = Admin::operator(request.store(), &into.org);
     let provider = admin::providers::copy(&admin, &request.console.ai, from, name).await?;
     request.redirect(
-        next(request, HERE),
+        next_page(request, HERE),
         format!(
             "{} now has its own copy of {}.",
             into.org.name, provider.name

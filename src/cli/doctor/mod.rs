@@ -1,5 +1,7 @@
 //! `assent doctor`: tries each thing that the gateway depends on, and says how to mend what fails.
 
+mod media;
+
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
@@ -16,7 +18,6 @@ use assent_core::{
 use assent_gate::ErrorCode;
 use assent_knowledge::Knowledge;
 use assent_mcp::{probe_stored, servers};
-use assent_media::Media;
 use assent_store::{Reader, Signal, Store};
 use futures::future::join_all;
 use serde::Serialize;
@@ -36,7 +37,7 @@ struct Finding {
 }
 
 impl Finding {
-    fn well(check: impl ToString, found: impl ToString) -> Self {
+    fn passed(check: impl ToString, found: impl ToString) -> Self {
         Self {
             check: check.to_string(),
             ok: true,
@@ -45,11 +46,11 @@ impl Finding {
         }
     }
 
-    fn unwell(check: impl ToString, found: impl ToString, mend: impl ToString) -> Self {
+    fn failed(check: impl ToString, found: impl ToString, mend: impl ToString) -> Self {
         Self {
             ok: false,
             mend: Some(mend.to_string()),
-            ..Self::well(check, found)
+            ..Self::passed(check, found)
         }
     }
 
@@ -86,7 +87,7 @@ pub async fn examine(
                     config.data_dir.display()
                 ),
             };
-            vec![Finding::unwell("store", error, mend)]
+            vec![Finding::failed("store", error, mend)]
         }
     };
     let text = findings
@@ -119,13 +120,14 @@ async fn examine_with(
     } else {
         format!("SQLite in {}", config.data_dir.display())
     };
-    let mut findings = vec![Finding::well(
+    let mut findings = vec![Finding::passed(
         "store",
         format!("{kind} can be read and written"),
     )];
     findings.push(redis(store).await);
     findings.push(queue(store).await?);
-    findings.extend(media(store, config).await);
+    findings.extend(bucket(&Files::new(store, config)).await);
+    findings.extend(media::signer(store, config));
 
     let bots = bots::all(&mut store).await?;
     let orgs = orgs::all(&mut store).await?;
@@ -146,37 +148,29 @@ async fn examine_with(
     Ok(findings)
 }
 
-/// The bucket and the C2PA certificate, where they are set.
-async fn media(store: &Store, config: &Config) -> Vec<Finding> {
-    let files = Files::new(store, config);
-    let bucket = files.check_bucket().await.map(|checked| match checked {
-        Ok(()) => Finding::well("s3", "the bucket can be listed"),
-        Err(error) => Finding::unwell(
+/// Checks the S3 bucket, if one is set.
+async fn bucket(files: &Files) -> Option<Finding> {
+    Some(match files.check_bucket().await? {
+        Ok(()) => Finding::passed("s3", "the bucket can be listed"),
+        Err(error) => Finding::failed(
             "s3",
             error,
             "Check that the bucket exists, and the ASSENT_S3__ settings.",
         ),
-    });
-    let signer = config.c2pa.as_ref().map(|_| {
-        match Media::new(store, &Queue::new(store).0, &files, config) {
-            Ok(_) => Finding::well("c2pa", "the certificate can sign"),
-            Err(error) => Finding::unwell("c2pa", error, "Check the ASSENT_C2PA__ settings."),
-        }
-    });
-    bucket.into_iter().chain(signer).collect()
+    })
 }
 
 async fn redis(store: &Store) -> Finding {
     let Some(redis) = store.redis() else {
-        return Finding::well("redis", "not set, so each node counts limits alone");
+        return Finding::passed("redis", "not set, so each node counts limits alone");
     };
     // A write, since a Redis that is full or a replica still answers PING.
     match redis
         .run::<()>(redis::cmd("SET").arg("doctor").arg("").arg("EX").arg(1))
         .await
     {
-        Ok(()) => Finding::well("redis", "can be written"),
-        Err(error) => Finding::unwell(
+        Ok(()) => Finding::passed("redis", "can be written"),
+        Err(error) => Finding::failed(
             "redis",
             error,
             "Start it, or correct ASSENT_REDIS_URL. No YES counts until then.",
@@ -186,9 +180,9 @@ async fn redis(store: &Store) -> Finding {
 
 async fn vectors(knowledge: &Knowledge) -> Finding {
     match knowledge.check_vector_store().await {
-        Ok(name) => Finding::well("vectors", format!("searched in {name}")),
-        Err(lack) if lack.code == ErrorCode::NotConfigured => Finding::well("vectors", lack),
-        Err(error) => Finding::unwell(
+        Ok(name) => Finding::passed("vectors", format!("searched in {name}")),
+        Err(lack) if lack.code == ErrorCode::NotConfigured => Finding::passed("vectors", lack),
+        Err(error) => Finding::failed(
             "vectors",
             error,
             "Start it, or correct ASSENT_KNOWLEDGE__QDRANT_URL and its key.",
@@ -207,7 +201,7 @@ async fn queue(store: &Store) -> Result<Finding> {
         .iter()
         .find(|part| part.since < store.clock().ago(STUCK_AFTER));
     let Some(stuck) = stuck else {
-        return Ok(Finding::well("queue", found));
+        return Ok(Finding::passed("queue", found));
     };
     let found = format!(
         "{found}; a `{}` job has waited over {}",
@@ -221,7 +215,7 @@ async fn queue(store: &Store) -> Result<Finding> {
              names other causes."
         }
     };
-    Ok(Finding::unwell("queue", found, mend))
+    Ok(Finding::failed("queue", found, mend))
 }
 
 async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot) -> Finding {
@@ -236,40 +230,40 @@ async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot)
     );
     let mut settings = match bot.settings(store) {
         Ok(settings) => settings,
-        Err(error) => return Finding::unwell(check, error, again),
+        Err(error) => return Finding::failed(check, error, again),
     };
     match store
         .clock()
         .timeout(BOT_TIMEOUT, platform.check(&mut settings))
         .await
     {
-        None => return Finding::unwell(check, "the platform did not answer in time", network),
+        None => return Finding::failed(check, "the platform did not answer in time", network),
         Some(Err(error))
             if matches!(
                 error.kind,
                 ErrorKind::TryLater(_) | ErrorKind::ServerError | ErrorKind::Unknown
             ) =>
         {
-            return Finding::unwell(check, error, network);
+            return Finding::failed(check, error, network);
         }
-        Some(Err(error)) => return Finding::unwell(check, error, again),
+        Some(Err(error)) => return Finding::failed(check, error, again),
         Some(Ok(_)) => {}
     }
     let takes_webhooks = platform
         .transport(&settings)
         .is_ok_and(|transport| transport == Transport::Webhook);
     match bot.health() {
-        health @ Health::BadCredentials(_) => Finding::unwell(check, health, again),
-        health @ Health::Reconnecting(_) => Finding::unwell(check, health, network),
+        health @ Health::BadCredentials(_) => Finding::failed(check, health, again),
+        health @ Health::Reconnecting(_) => Finding::failed(check, health, network),
         health @ Health::QuotaSpent(_) => {
-            Finding::unwell(check, health, "Raise the account's plan, or wait it out.")
+            Finding::failed(check, health, "Raise the account's plan, or wait it out.")
         }
-        _ if takes_webhooks && config.public_url.is_none() => Finding::unwell(
+        _ if takes_webhooks && config.public_url.is_none() => Finding::failed(
             check,
             "it takes webhooks, and the gateway has no public address",
             "Set ASSENT_PUBLIC_URL to where the platform can reach the gateway.",
         ),
-        health => Finding::well(
+        health => Finding::passed(
             check,
             format!(
                 "{} is accepted by its platform, and {health}",
@@ -290,13 +284,13 @@ async fn providers(ai: &Ai, org: &Org) -> Result<Vec<Finding>> {
             let name = &provider.name;
             let check = format!("provider {} of {owner}", provider.name);
             match ai.check_provider(org, name).await {
-                Ok(()) => Finding::well(check, format!("{} answered", provider.model)),
+                Ok(()) => Finding::passed(check, format!("{} answered", provider.model)),
                 Err(error) => {
                     let again = format!(
                         "assent provider add {} --name {name} --org \"{owner}\"",
                         provider.vendor
                     );
-                    Finding::unwell(
+                    Finding::failed(
                         check,
                         error,
                         format!("If its key, address or model is wrong: {again}"),
@@ -306,7 +300,7 @@ async fn providers(ai: &Ai, org: &Org) -> Result<Vec<Finding>> {
         });
     let mut findings = join_all(checks).await;
     if findings.is_empty() {
-        findings.push(Finding::well(
+        findings.push(Finding::passed(
             format!("providers of {owner}"),
             "none is on, so only commands work",
         ));
@@ -324,8 +318,8 @@ async fn mcp_servers(mut store: &Store, org: &Org) -> Result<Vec<Finding>> {
             server.name
         );
         Ok(match probe_stored(store, server).await {
-            Ok(tools) => Finding::well(check, format!("tools listed: {}", tools.len())),
-            Err(fault) => Finding::unwell(check, fault, mend),
+            Ok(tools) => Finding::passed(check, format!("tools listed: {}", tools.len())),
+            Err(fault) => Finding::failed(check, fault, mend),
         })
     });
     join_all(checks).await.into_iter().collect()
