@@ -185,8 +185,8 @@ impl Node {
             .collect();
         let inventory = inventory(store, &social, &media, more_tools)?;
         let gate = Gate::new(store, &queue, &outbox, inventory.clone(), config.gate)
-            .screened_by(OutputGuardrail(ai.clone()))
-            .hiding(Credentials::new(store, config))
+            .with_write_filter(OutputGuardrail(ai.clone()))
+            .with_secrets(Credentials::new(store, config))
             .with_settings_tools(admin::tools(store, &outbox)?);
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);
         let digests = Digests::new(agent(), &queue);
@@ -309,7 +309,7 @@ impl Node {
                     store.relay_signals().boxed(),
                     supervisor.run(started.clone()).boxed(),
                     serve(listener, routes).boxed(),
-                    every(&store, HEARTBEAT, || gate.tend()).boxed(),
+                    every(&store, HEARTBEAT, || gate.expire_and_remind()).boxed(),
                     every(&store, HEARTBEAT, || inventory.tend()).boxed(),
                     knowledge.keep_current().boxed(),
                     async {

@@ -36,7 +36,7 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("sent_prompts", SETTLED_PROMPT, WEEK),
         ("waiting", ENDED_WAIT, WEEK),
         ("actions", ENDED_ACTION, keep.actions),
-        ("recent_runs", "ran_at < $1", assent_gate::RECENTLY),
+        ("recent_runs", "ran_at < $1", assent_gate::REPEAT_WINDOW),
         ("knocks", "expires_at < $1", Duration::ZERO),
         ("connect_codes", "expires_at < $1", Duration::ZERO),
         ("proposed_servers", "expires_at < $1", Duration::ZERO),

@@ -2,15 +2,15 @@
 
 use assent_ai::{Ai, AiError};
 use assent_core::tenancy::OrgId;
-use assent_gate::{Screen, ToolError, ToolResult};
+use assent_gate::{ToolError, ToolResult, WriteFilter};
 use async_trait::async_trait;
 use serde_json::Value;
 
 pub struct OutputGuardrail(pub Ai);
 
 #[async_trait]
-impl Screen for OutputGuardrail {
-    async fn screen(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>> {
+impl WriteFilter for OutputGuardrail {
+    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>> {
         self.0
             .screen_write(org, args)
             .await

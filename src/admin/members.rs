@@ -143,7 +143,7 @@ pub(super) async fn review_addition(
     }
     let can_second = seconders(db, by.org.id)
         .await?
-        .is_some_and(|seconders| seconders.takes_in(role));
+        .is_some_and(|seconders| seconders.includes_role(role));
     Ok(Review {
         preview: Preview::new(format!("Add {name} to {} as {role}", by.org.name)),
         version: json!(null),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assent_core::audit::Actor;
-use assent_gate::{Toolbox, firewall, misfit, misfit::Misfit};
+use assent_gate::{Toolbox, firewall, rule_check, rule_check::RuleProblem};
 use assent_store::Store;
 use serde_json::json;
 
@@ -38,8 +38,8 @@ impl Command {
         let tools = toolbox.tools(org).await?;
         if let Self::Allow(rule) | Self::Deny(rule) = &self {
             let pattern = firewall::clean_pattern(&rule.pattern)?;
-            misfit::of_firewall_rule(&pattern, &tools)
-                .map(Misfit::into_warning)
+            rule_check::of_firewall_rule(&pattern, &tools)
+                .map(RuleProblem::into_warning)
                 .transpose()?;
         }
         let mut tx = store.begin().await?;
@@ -61,9 +61,9 @@ impl Command {
         let mut warnings = String::new();
         for rule in &rules {
             let mut row = json!({ "pattern": rule.pattern, "rule": if rule.allow { "allow" } else { "deny" } });
-            if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
-                row["warning"] = misfit.to_string().into();
-                warnings.push_str(&format!("\nWarning: {misfit}"));
+            if let Some(problem) = rule_check::of_firewall_rule(&rule.pattern, &tools) {
+                row["warning"] = problem.to_string().into();
+                warnings.push_str(&format!("\nWarning: {problem}"));
             }
             rows.push(row);
         }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use assent_base::{egress::GivenBy, text::clip};
 use assent_core::{audit::Actor::Operator, tenancy::OrgId};
-use assent_gate::{misfit, misfit::Misfit};
+use assent_gate::{rule_check, rule_check::RuleProblem};
 use assent_mcp::{
     Address, Fault, Listed, Rules, Standing, login, probe, probe_stored, servers,
     servers::{NewServer, Ruling, Server},
@@ -312,8 +312,8 @@ impl Choice {
         // A mark is trust in a tool as it was seen, so none is kept for a tool that is still to
         // come.
         for typed in unknown {
-            misfit::of_pattern(typed.trim(), &offered)
-                .map(Misfit::into_warning)
+            rule_check::of_pattern(typed.trim(), &offered)
+                .map(RuleProblem::into_warning)
                 .transpose()?;
             warnings.push(format!(
                 "{name} offers no tool named {typed}, so that was not marked read-only"

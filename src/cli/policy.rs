@@ -10,8 +10,9 @@ use assent_core::{
     tenancy::{Member, members},
 };
 use assent_gate::{
-    Toolbox, firewall, misfit, policy,
+    Toolbox, firewall, policy,
     policy::{Amendment, Policy},
+    rule_check,
 };
 use assent_store::Store;
 use serde_json::{Value, json};
@@ -111,7 +112,7 @@ impl Set {
         );
         let org = which.org.resolve(store).await?;
         let policy = Policy::new(&which.tool, which.when.as_deref())?;
-        misfit::refuse_mistake(store, toolbox, org.id, &policy).await?;
+        rule_check::refuse_mistake(store, toolbox, org.id, &policy).await?;
         let mut tx = store.begin().await?;
         let policy = policy::amended(
             &mut tx,
@@ -129,9 +130,9 @@ impl Set {
         tx.commit().await?;
         let members = members::all(&mut store, org.id).await?;
         let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
-        let misfit = misfit::of_policy(toolbox, org.id, &policy).await?;
+        let problem = rule_check::of_policy(toolbox, org.id, &policy).await?;
         Ok(Report::new(describe(&policy, &members), text)
-            .warning(misfit.map(|misfit| misfit.to_string())))
+            .warning(problem.map(|problem| problem.to_string())))
     }
 }
 
@@ -142,9 +143,9 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result
     let mut warnings = String::new();
     for policy in policy::list(&mut store, org).await? {
         let mut row = describe(&policy, &members);
-        if let Some(misfit) = misfit::of_policy(toolbox, org, &policy).await? {
-            row["warning"] = misfit.to_string().into();
-            warnings.push_str(&format!("\nWarning for {}: {misfit}", policy.title()));
+        if let Some(problem) = rule_check::of_policy(toolbox, org, &policy).await? {
+            row["warning"] = problem.to_string().into();
+            warnings.push_str(&format!("\nWarning for {}: {problem}", policy.title()));
         }
         rows.push(row);
     }

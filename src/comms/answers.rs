@@ -4,7 +4,7 @@ use assent_adapter::{Message, MessageId, Press};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::{delivery::Conversation, jobs::Lease};
-use assent_gate::{Heard, Manner, Reply};
+use assent_gate::{AnswerForm, ChatAnswer, Reply};
 use jiff::Timestamp;
 
 use super::{Comms, turn::Turn};
@@ -40,10 +40,10 @@ impl Turn<'_> {
         let Ok(action) = press.action.as_ref().map(|id| id.parse()).transpose() else {
             return Ok(());
         };
-        let manner = Manner::Pressed(press.prompt.as_ref());
+        let form = AnswerForm::Pressed(press.prompt.as_ref());
         self.hear(
             Reply::plain(press.verdict, action),
-            manner,
+            form,
             None,
             arrived_at,
             lease,
@@ -69,14 +69,14 @@ impl Turn<'_> {
             && let Some((above, root)) = self.comms.prompt_above(self.conversation).await?
         {
             let turn = Turn::begin(self.comms, &above, self.reply_token).await?;
-            let manner = quoted.map_or(Manner::Below(&root), Manner::Quoting);
+            let form = quoted.map_or(AnswerForm::InThreadUnder(&root), AnswerForm::Quoting);
             return turn
-                .hear(reply, manner, Some(message), arrived_at, lease)
+                .hear(reply, form, Some(message), arrived_at, lease)
                 .await;
         }
         self.hear(
             reply,
-            quoted.map_or(Manner::Typed, Manner::Quoting),
+            quoted.map_or(AnswerForm::Typed, AnswerForm::Quoting),
             Some(message),
             arrived_at,
             lease,
@@ -87,7 +87,7 @@ impl Turn<'_> {
     async fn hear(
         &self,
         reply: Reply,
-        manner: Manner<'_>,
+        form: AnswerForm<'_>,
         message: Option<&Message>,
         arrived_at: Timestamp,
         lease: &mut Lease,
@@ -104,12 +104,12 @@ impl Turn<'_> {
             true => history::last_turn_at(&comms.store, &conversation.thread()).await?,
             false => None,
         };
-        let heard = Heard {
+        let heard = ChatAnswer {
             reply,
             conversation,
             identity,
             via: &bot.bot.platform,
-            manner,
+            form,
             mentioned: message.is_some_and(|message| message.mentioned),
             arrived_at,
             order: message.and_then(|message| message.order),
@@ -117,6 +117,6 @@ impl Turn<'_> {
             model_spoke_at,
             listening_since: (!bot.adapter.capabilities().catches_up).then_some(bot.started_at),
         };
-        Box::pin(comms.gate.hear(&heard, waiting, lease)).await
+        Box::pin(comms.gate.answer_in_chat(&heard, waiting, lease)).await
     }
 }

@@ -50,7 +50,7 @@ impl Intake for Comms {
         let arrived_at = self.store.clock().now();
         if !event.direct && !matches!(event.content, Content::Press(_)) {
             self.gate
-                .overhear(
+                .note_group_message(
                     from.bot.id,
                     &event.place,
                     event.sender.as_ref().map(|sender| &sender.id),

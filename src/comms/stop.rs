@@ -43,7 +43,7 @@ impl Comms {
         event: &Inbound,
     ) -> Result<Vec<Action>> {
         let above = said_in.above();
-        let is_confirmed = |action: &Action| action.state != State::Parked;
+        let is_confirmed = |action: &Action| action.state() != State::Parked;
         let is_above = |action: &Action| {
             above
                 .as_ref()
@@ -150,7 +150,7 @@ impl Turn<'_> {
             else {
                 continue;
             };
-            is_running |= action.state == State::Running;
+            is_running |= action.state() == State::Running;
             is_told_here |= action.was_asked_in(self.conversation);
         }
         let is_now = matches!(&said.event.content, Content::Message(message)
@@ -174,7 +174,7 @@ impl Turn<'_> {
             )
             .await?;
         }
-        gate.move_on(&mut tx, &self.waiting).await?;
+        gate.forget_ended(&mut tx, &self.waiting).await?;
         // The turn may have parked this just as the `stop` came.
         gate.withdraw(&mut tx, &self.waiting).await?;
         if let Some(words) = words {

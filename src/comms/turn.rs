@@ -13,7 +13,7 @@ use assent_core::{
     jobs::{Lease, Worker},
     tenancy::{Member, identity, identity::Identity, orgs},
 };
-use assent_gate::{Caller, Mode, Parking, Request, Resume, Step, Waiting};
+use assent_gate::{Caller, Mode, ParkRequest, Parking, Resume, Step, Waiting};
 use assent_store::Tx;
 use async_trait::async_trait;
 
@@ -231,7 +231,7 @@ impl<'a> Turn<'a> {
         match self
             .comms
             .gate
-            .begin_parking(Request {
+            .begin_parking(ParkRequest {
                 caller,
                 steps,
                 by_model,
@@ -263,7 +263,7 @@ impl<'a> Turn<'a> {
         self.lock_orgs(&mut tx, parking.as_ref()).await?;
         // A turn that says nothing was no message of the person's, or nothing that they will see.
         if has_reply || parking.is_some() {
-            gate.move_on(&mut tx, &self.waiting).await?;
+            gate.forget_ended(&mut tx, &self.waiting).await?;
         }
         if let Some(reply) = reply {
             self.send(&mut tx, reply).await?;

@@ -17,7 +17,7 @@ use assent_core::{
     jobs::Queue,
     tenancy::{Member, OrgId, orgs},
 };
-use assent_gate::{Gate, Run, State};
+use assent_gate::{Gate, RunAction, State};
 use assent_social::{Social, channels, channels::Channel, manage};
 use assent_store::{Store, Tx};
 use serde_json::{Value, json};
@@ -83,14 +83,14 @@ impl Removals {
         channels::detach_bot(tx, bot.id).await?;
         // An approved action must still end.
         self.queue
-            .free_from_host::<Run>(tx, &bot.id.to_string())
+            .free_from_host::<RunAction>(tx, &bot.id.to_string())
             .await?;
         bots::remove(tx, &self.queue, bot.id).await?;
         for action in removal
             .work
             .actions
             .iter()
-            .filter(|it| it.state == State::Running && it.needs_bot(bot.id))
+            .filter(|it| it.state() == State::Running && it.needs_bot(bot.id))
         {
             let words = format!(
                 "The bot {} was removed while this was running, so look for its outcome with \
@@ -220,7 +220,7 @@ impl Removals {
             self.gate
                 .cancel_because(&mut tx, action, by, &cause)
                 .await?;
-            let still_running = if action.state == State::Running {
+            let still_running = if action.state() == State::Running {
                 " (running: its step goes on)"
             } else {
                 ""

@@ -48,7 +48,7 @@ impl Thing {
             Self::Member(member) => action.asks_member(member),
             Self::Channel(_) | Self::File(_) => false,
         };
-        is_asked && action.state.is_waiting()
+        is_asked && action.state().is_waiting()
     }
 }
 

@@ -124,7 +124,7 @@ async fn a_click_is_a_yes_and_a_card_needs_one() {
     );
     let older = propose(&world, &agent, "web").await;
     let newer = propose(&world, &agent, "db").await;
-    assert_eq!(settled(&world, &older).await.state, State::Superseded);
+    assert_eq!(settled(&world, &older).await.state(), State::Superseded);
     click(&world, "ana", &older, Verdict::Yes)
         .await
         .unwrap_err();
@@ -339,7 +339,7 @@ async fn neither_seconding_nor_withdrawing_gets_round_that_bound() {
     );
     world.pass(Duration::from_mins(2)).await;
     assert_eq!(
-        submit(&world, &agent, "x").await.unwrap().state,
+        submit(&world, &agent, "x").await.unwrap().state(),
         State::Seconding
     );
 }

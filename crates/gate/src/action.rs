@@ -190,7 +190,7 @@ pub(super) struct Decision {
 pub struct Action {
     pub id: ActionId,
     pub org: OrgId,
-    pub state: State,
+    pub(super) state: State,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     /// When it stopped waiting.
@@ -249,6 +249,10 @@ impl Action {
             decisions: Vec::new(),
             why: String::new(),
         }
+    }
+
+    pub fn state(&self) -> State {
+        self.state
     }
 
     pub fn requester(&self) -> MemberId {

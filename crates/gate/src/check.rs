@@ -18,9 +18,9 @@ const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
 /// Looks at a write's arguments before they are prepared, so that the person confirms what will
 /// really be sent.
 #[async_trait]
-pub trait Screen: Send + Sync {
+pub trait WriteFilter: Send + Sync {
     /// May change them or refuse them. Returns warnings for the prompt.
-    async fn screen(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>>;
+    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>>;
 }
 
 impl Rules {
@@ -104,7 +104,7 @@ impl Gate {
         }
         let as_given = args.clone();
         let warnings = match &self.screen {
-            Some(screen) => screen.screen(caller.org(), &mut args).await?,
+            Some(screen) => screen.filter(caller.org(), &mut args).await?,
             None => Vec::new(),
         };
         let is_flagged = args != as_given || !warnings.is_empty();

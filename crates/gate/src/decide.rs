@@ -13,7 +13,7 @@ use assent_store::Tx;
 use serde_json::json;
 
 use super::{
-    Action, Gate, Heard, Resume, Run, State, Waiting,
+    Action, ChatAnswer, Gate, Resume, RunAction, State, Waiting,
     action::{Decision, Person, Progress},
     ending::Ending,
     ledger,
@@ -58,7 +58,7 @@ impl<'a> Answer<'a> {
 
 /// What an answer leaves to be enqueued or said, in the same transaction.
 pub(super) enum Next {
-    Run(Run),
+    RunAction(RunAction),
     Seconding { asked: String },
     Ended(Option<Resume>),
 }
@@ -66,7 +66,7 @@ pub(super) enum Next {
 impl Gate {
     pub(super) async fn decide(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         seen: &Action,
         lease: &mut Lease,
@@ -81,7 +81,7 @@ impl Gate {
                 return self.tell(heard, waiting, refusal, lease).await;
             }
         };
-        self.move_on(&mut tx, waiting).await?;
+        self.forget_ended(&mut tx, waiting).await?;
         let answer = Answer {
             person,
             verdict: heard.reply.verdict,
@@ -94,7 +94,7 @@ impl Gate {
         };
         match self.advance(&mut tx, &mut action, &rules, answer).await? {
             // In a lane of its own, so that the conversation goes on meanwhile.
-            Next::Run(run) => {
+            Next::RunAction(run) => {
                 self.queue.enqueue(&mut tx, Route::default(), &run).await?;
                 lease.finish(tx).await
             }
@@ -178,7 +178,7 @@ impl Gate {
                     ledger::save(tx, action).await?;
                     let thread = thread.cloned();
                     let reply_token = reply_token.cloned();
-                    return Ok(Next::Run(Run {
+                    return Ok(Next::RunAction(RunAction {
                         org: action.org,
                         action: action.id,
                         thread,
@@ -202,7 +202,7 @@ impl Gate {
     async fn standing(
         &self,
         tx: &mut Tx,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         action: &Action,
     ) -> Result<Result<Person, String>> {

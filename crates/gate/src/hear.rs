@@ -25,12 +25,12 @@ const REDIS_AWAY: &str =
     "I can't reach Redis, so nothing ran. The request still waits: answer again in a moment.";
 
 /// A YES or NO, with all that bears on whether it counts.
-pub struct Heard<'a> {
+pub struct ChatAnswer<'a> {
     pub reply: Reply,
     pub conversation: &'a Conversation,
     pub identity: &'a Identity,
     pub via: &'a str,
-    pub manner: Manner<'a>,
+    pub form: AnswerForm<'a>,
     pub mentioned: bool,
     pub arrived_at: Timestamp,
     pub order: Option<Order>,
@@ -43,21 +43,21 @@ pub struct Heard<'a> {
 
 /// How an answer was given.
 #[derive(Clone, Copy)]
-pub enum Manner<'a> {
+pub enum AnswerForm<'a> {
     /// By a button or a reaction, which only a prompt that was shown can have.
     Pressed(Option<&'a MessageId>),
     /// As a reply that quotes this message.
     Quoting(&'a MessageId),
     /// In the thread under this message, which is a prompt.
-    Below(&'a MessageId),
+    InThreadUnder(&'a MessageId),
     Typed,
 }
 
-impl Heard<'_> {
+impl ChatAnswer<'_> {
     /// It may be a word to somebody else in the group, for all that it shows.
     fn is_bare_in_group(&self) -> bool {
-        let is_bare =
-            matches!(self.manner, Manner::Below(_) | Manner::Typed) && self.reply.action.is_none();
+        let is_bare = matches!(self.form, AnswerForm::InThreadUnder(_) | AnswerForm::Typed)
+            && self.reply.action.is_none();
         is_bare && !self.mentioned && !self.conversation.direct
     }
 }
@@ -76,16 +76,16 @@ enum Ruling<'a> {
 impl Gate {
     /// Acts on an answer and ends its job. Returns `false`, having done nothing, if it answers
     /// nothing here.
-    pub async fn hear(
+    pub async fn answer_in_chat(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         lease: &mut Lease,
     ) -> Result<bool> {
         let target = self.target(heard, waiting).await?;
         let quotes_prompt = matches!(
-            (heard.manner, &target),
-            (Manner::Quoting(_), Target::Named(..))
+            (heard.form, &target),
+            (AnswerForm::Quoting(_), Target::Named(..))
         );
         if heard.reply.casual && !(heard.conversation.direct || heard.mentioned || quotes_prompt) {
             return Ok(false);
@@ -139,7 +139,7 @@ impl Gate {
     /// `question` is the prompt, or the short form of it, that a YES must follow.
     async fn rule<'a>(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         action: &'a Action,
         ask: &Ask,
@@ -163,7 +163,7 @@ impl Gate {
             fate => fate,
         };
         match fate {
-            _ if matches!(heard.manner, Manner::Pressed(_)) => {}
+            _ if matches!(heard.form, AnswerForm::Pressed(_)) => {}
             Fate::Lost => return Ok(Ruling::InDoubt(action)),
             Fate::Shown(shown) if Some(&shown.room) != heard.conversation.room() => {
                 return Ok(Ruling::Void(NOT_HERE.to_owned()));
@@ -197,11 +197,11 @@ impl Gate {
     async fn was_quiet_since(
         &self,
         shown_at: Timestamp,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         action: &Action,
     ) -> Result<bool> {
-        let with_threads = matches!(heard.manner, Manner::Below(_));
+        let with_threads = matches!(heard.form, AnswerForm::InThreadUnder(_));
         let spoke_at =
             room_talk::other_spoke_at(&self.store, &waiting.thread, action.id, with_threads)
                 .await?;
@@ -213,7 +213,7 @@ impl Gate {
         sent_prompts::fate_once_sent(&self.store, &self.outbox, &ask.conversation, prompt).await
     }
 
-    async fn why_not_here(&self, heard: &Heard<'_>, id: ActionId) -> Result<String> {
+    async fn why_not_here(&self, heard: &ChatAnswer<'_>, id: ActionId) -> Result<String> {
         for member in &heard.identity.members {
             let Some(action) = ledger::load(&mut &self.store, member.org.id, id).await? else {
                 continue;
@@ -234,13 +234,13 @@ impl Gate {
     /// Answers in words, and changes nothing that waits.
     pub(super) async fn tell(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         words: String,
         lease: &mut Lease,
     ) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        self.move_on(&mut tx, waiting).await?;
+        self.forget_ended(&mut tx, waiting).await?;
         self.outbox
             .answer(
                 &mut tx,
@@ -254,7 +254,7 @@ impl Gate {
 
     async fn ask_once_more(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         action: &Action,
         reminder: Reminder<'_>,
@@ -266,7 +266,7 @@ impl Gate {
             drop(tx);
             return self.tell(heard, waiting, action.verdict(), lease).await;
         }
-        self.move_on(&mut tx, waiting).await?;
+        self.forget_ended(&mut tx, waiting).await?;
         self.remind(&mut tx, &mut action, &waiting.thread, reminder)
             .await?;
         ledger::save(&mut tx, &mut action).await?;
@@ -275,7 +275,7 @@ impl Gate {
 
     async fn expire_early(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &Waiting,
         action: &Action,
         lease: &mut Lease,

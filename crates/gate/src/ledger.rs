@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::{Action, ActionId, Gate, State, Step};
 
 /// A prompt warns if the same call ran within this long.
-pub const RECENTLY: Duration = Duration::from_hours(1);
+pub const REPEAT_WINDOW: Duration = Duration::from_hours(1);
 
 fn seal(store: &Store, action: &Action) -> Result<Sealed> {
     store.vault().seal(&format!("action:{}", action.id), action)
@@ -204,7 +204,7 @@ pub async fn recent_run(store: &Store, org: OrgId, step: &Step) -> Result<Option
     select
         .bind(org)
         .bind(fingerprint(store, step))
-        .bind(store.clock().ago(RECENTLY))
+        .bind(store.clock().ago(REPEAT_WINDOW))
         .optional()
         .await
 }

@@ -7,7 +7,7 @@
 //!   others to second it.
 //! - Outside chat, [`Gate::submit`], [`Gate::propose`] and [`Gate::answer`] lead to the same ledger
 //!   and the same run.
-//! - The [`Run`] job checks everything again, and runs each step at most once: a step is marked as
+//! - The [`RunAction`] job checks everything again, and runs each step at most once: a step is marked as
 //!   running, on disk, before it starts, and one that is found so after a crash is reported as
 //!   unknown and never tried again.
 //! - [`Gate::stop`] keeps every further step of an action from starting.
@@ -30,7 +30,6 @@ mod hear;
 mod imitation;
 mod latest;
 mod ledger;
-pub mod misfit;
 mod outside_chat;
 mod park;
 pub mod policy;
@@ -38,6 +37,7 @@ mod preview;
 mod recheck;
 mod reply;
 mod room_talk;
+pub mod rule_check;
 mod rules;
 mod run;
 mod schema;
@@ -71,16 +71,16 @@ use assent_core::{
 use assent_store::{SettingsCache, Store};
 pub use call::Called;
 pub use caller::{Caller, Grant, Mode, Writes};
-pub use check::Screen;
+pub use check::WriteFilter;
 pub use condition::alias_key;
 pub use ending::Resume;
-pub use hear::{Heard, Manner};
+pub use hear::{AnswerForm, ChatAnswer};
 pub use imitation::quote_if_imitating;
-pub use ledger::RECENTLY;
-pub use park::{Parking, Request};
+pub use ledger::REPEAT_WINDOW;
+pub use park::{ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
 pub use reply::{MAX_REASON_CHARS, Reply};
-pub use run::Run;
+pub use run::RunAction;
 pub use schema::schema_fault;
 pub use seconding::can_be_met;
 pub use secrets::{Secret, SecretSource, Secrets};
@@ -103,7 +103,7 @@ pub struct Gate {
     settings_tools: Arc<[Arc<Tool>]>,
     /// Only for listing tools. A call is held against the rules as they are in the database.
     rules: Arc<SettingsCache<OrgId, rules::Rules>>,
-    screen: Option<Arc<dyn Screen>>,
+    screen: Option<Arc<dyn WriteFilter>>,
     secrets: Arc<dyn SecretSource>,
     config: GateConfig,
 }
@@ -131,7 +131,7 @@ impl Gate {
     }
 
     #[must_use]
-    pub fn screened_by(self, screen: impl Screen + 'static) -> Self {
+    pub fn with_write_filter(self, screen: impl WriteFilter + 'static) -> Self {
         Self {
             screen: Some(Arc::new(screen)),
             ..self
@@ -139,7 +139,7 @@ impl Gate {
     }
 
     #[must_use]
-    pub fn hiding(self, secrets: impl SecretSource + 'static) -> Self {
+    pub fn with_secrets(self, secrets: impl SecretSource + 'static) -> Self {
         Self {
             secrets: Arc::new(secrets),
             ..self
@@ -148,7 +148,7 @@ impl Gate {
 
     /// Lets this node run actions.
     pub fn register(&self, runner: &mut Runner) {
-        runner.register::<Run>(self.clone());
+        runner.register::<RunAction>(self.clone());
         runner.register::<Unshown>(self.clone());
     }
 }

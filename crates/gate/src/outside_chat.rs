@@ -17,7 +17,7 @@ use assent_core::{
 use assent_store::{Signal, Tx};
 
 use super::{
-    Action, ActionId, Caller, Gate, MAX_REASON_CHARS, Mode, Request, State, Step, ToolError,
+    Action, ActionId, Caller, Gate, MAX_REASON_CHARS, Mode, ParkRequest, State, Step, ToolError,
     ToolResult, Writes,
     action::{Ask, Person},
     decide::{Answer, Next},
@@ -51,7 +51,7 @@ impl Gate {
         };
         self.require_redis().await?;
         let parking = self
-            .begin_parking(Request {
+            .begin_parking(ParkRequest {
                 caller,
                 steps,
                 by_model: false,
@@ -88,7 +88,7 @@ impl Gate {
             return Err(ToolError::forbidden("nobody is there to confirm it"));
         };
         let waiting = self.waiting(thread.clone()).await?;
-        let request = Request {
+        let request = ParkRequest {
             caller,
             steps,
             by_model: true,
@@ -98,7 +98,7 @@ impl Gate {
         let parking = self.begin_parking(request).await?;
         let action = parking.action.clone();
         let mut tx = self.store.begin().await?;
-        self.move_on(&mut tx, &waiting).await?;
+        self.forget_ended(&mut tx, &waiting).await?;
         self.park(&mut tx, parking, &waiting, None).await?;
         tx.commit().await?;
         Ok(action)
@@ -198,7 +198,7 @@ impl Gate {
 
     async fn follow(&self, tx: &mut Tx, next: Next) -> Result<()> {
         match next {
-            Next::Run(run) => self.queue.enqueue(tx, Route::default(), &run).await,
+            Next::RunAction(run) => self.queue.enqueue(tx, Route::default(), &run).await,
             Next::Ended(resume) => self.resume(tx, resume).await,
             Next::Seconding { .. } => Ok(()),
         }

@@ -16,7 +16,7 @@ use super::{
     ledger, room_talk, wording,
 };
 
-pub struct Request<'a> {
+pub struct ParkRequest<'a> {
     pub caller: &'a Caller,
     pub steps: Vec<Step>,
     pub by_model: bool,
@@ -39,8 +39,8 @@ impl Parking {
 
 impl Gate {
     /// Does the part of parking that must not hold a transaction open. It fails if Redis is away.
-    pub async fn begin_parking(&self, request: Request<'_>) -> Result<Parking> {
-        let Request {
+    pub async fn begin_parking(&self, request: ParkRequest<'_>) -> Result<Parking> {
+        let ParkRequest {
             caller,
             steps,
             by_model,

@@ -110,11 +110,11 @@ impl Who {
     }
 
     /// Whether it would include a new member who has this role.
-    pub fn takes_in(&self, role: Role) -> bool {
+    pub fn includes_role(&self, role: Role) -> bool {
         match self {
             Self::Role(least) => role >= *least,
             Self::Members(_) => false,
-            Self::AnyOf(choices) => choices.iter().any(|who| who.takes_in(role)),
+            Self::AnyOf(choices) => choices.iter().any(|who| who.includes_role(role)),
         }
     }
 

@@ -51,7 +51,7 @@ pub(super) async fn other_spoke_at(
 impl Gate {
     /// Notes a message in a group for everyone else whose prompt waits there. With none waiting, it
     /// writes nothing.
-    pub async fn overhear(
+    pub async fn note_group_message(
         &self,
         bot: BotId,
         place: &Place,

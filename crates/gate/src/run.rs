@@ -29,7 +29,7 @@ const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const INTERRUPTED: &str = "it was interrupted by stop now";
 
 #[derive(Serialize, Deserialize)]
-pub struct Run {
+pub struct RunAction {
     pub(super) org: OrgId,
     pub(super) action: ActionId,
     /// Where the last YES was said, if in chat.
@@ -37,14 +37,14 @@ pub struct Run {
     pub(super) reply_token: Option<ReplyToken>,
 }
 
-impl Job for Run {
+impl Job for RunAction {
     const KIND: &'static str = "run";
     const WHILE_STOPPING: bool = true;
 }
 
 #[async_trait]
-impl Worker<Run> for Gate {
-    async fn work(&self, run: Run, lease: &mut Lease) -> Result<()> {
+impl Worker<RunAction> for Gate {
+    async fn work(&self, run: RunAction, lease: &mut Lease) -> Result<()> {
         let Some(mut attempt) = Attempt::load(self, &run, lease).await? else {
             return Ok(());
         };
@@ -54,7 +54,7 @@ impl Worker<Run> for Gate {
         }
     }
 
-    async fn give_up(&self, run: Run, lease: &mut Lease) -> Result<()> {
+    async fn give_up(&self, run: RunAction, lease: &mut Lease) -> Result<()> {
         let Some(mut attempt) = Attempt::load(self, &run, lease).await? else {
             return Ok(());
         };
@@ -73,13 +73,17 @@ impl Worker<Run> for Gate {
 /// One node's go at an action. Only the holder of the job's lease changes a running action.
 pub(super) struct Attempt<'a> {
     pub gate: &'a Gate,
-    run: &'a Run,
+    run: &'a RunAction,
     lease: &'a mut Lease,
     pub action: Action,
 }
 
 impl<'a> Attempt<'a> {
-    async fn load(gate: &'a Gate, run: &'a Run, lease: &'a mut Lease) -> Result<Option<Self>> {
+    async fn load(
+        gate: &'a Gate,
+        run: &'a RunAction,
+        lease: &'a mut Lease,
+    ) -> Result<Option<Self>> {
         let action = ledger::load(&mut &gate.store, run.org, run.action).await?;
         Ok(action
             .filter(|action| action.state == State::Running)

@@ -7,7 +7,7 @@ use assent_base::error::Result;
 use assent_core::delivery::sent_prompts::Fate;
 use jiff::Timestamp;
 
-use super::{Action, ActionId, Gate, Heard, Manner, Waiting, action::Ask};
+use super::{Action, ActionId, AnswerForm, ChatAnswer, Gate, Waiting, action::Ask};
 
 /// A prompt that nobody asked for, arriving this soon after the model spoke, may cross with an
 /// answer to the model.
@@ -29,7 +29,7 @@ pub(super) enum Target<'a> {
 impl Gate {
     pub(super) async fn target<'a>(
         &self,
-        heard: &Heard<'_>,
+        heard: &ChatAnswer<'_>,
         waiting: &'a Waiting,
     ) -> Result<Target<'a>> {
         if let Some(id) = heard.reply.action {
@@ -38,11 +38,11 @@ impl Gate {
                 Target::Named(action, ask)
             }));
         }
-        let (message, pressed) = match heard.manner {
-            Manner::Pressed(Some(message)) => (message, true),
-            Manner::Quoting(message) | Manner::Below(message) => (message, false),
-            Manner::Typed => return Ok(bare_target(heard, waiting)),
-            Manner::Pressed(None) => return Ok(Target::None),
+        let (message, pressed) = match heard.form {
+            AnswerForm::Pressed(Some(message)) => (message, true),
+            AnswerForm::Quoting(message) | AnswerForm::InThreadUnder(message) => (message, false),
+            AnswerForm::Typed => return Ok(bare_target(heard, waiting)),
+            AnswerForm::Pressed(None) => return Ok(Target::None),
         };
         Ok(match self.prompted_by(waiting, message).await? {
             Some((action, ask)) => Target::Named(action, ask),
@@ -77,7 +77,7 @@ impl Gate {
     }
 }
 
-fn bare_target<'a>(heard: &Heard<'_>, waiting: &'a Waiting) -> Target<'a> {
+fn bare_target<'a>(heard: &ChatAnswer<'_>, waiting: &'a Waiting) -> Target<'a> {
     let spoke_since =
         |time: Timestamp| heard.model_spoke_at.is_some_and(|spoke_at| spoke_at > time);
     let answered_at = |(action, ask): &(&Action, &Ask)| {

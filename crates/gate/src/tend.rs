@@ -10,7 +10,7 @@ const BATCH: u32 = 100;
 
 impl Gate {
     /// Attends to every action whose time has come. Any node may call it at any time.
-    pub async fn tend(&self) -> Result<()> {
+    pub async fn expire_and_remind(&self) -> Result<()> {
         loop {
             let due = ledger::due(&self.store, BATCH).await?;
             let mut outcome = Ok(());

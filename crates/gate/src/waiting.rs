@@ -93,7 +93,7 @@ impl Gate {
 
     /// Lets go of what is over, now that the person has said something else. Call it before
     /// anything is enqueued.
-    pub async fn move_on(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
+    pub async fn forget_ended(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
         for action in waiting
             .actions
             .iter()

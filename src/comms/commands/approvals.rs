@@ -100,7 +100,7 @@ pub async fn undo(context: &Context<'_>) -> Result<Response> {
         .latest_actions(context.member(), REACH)
         .await?;
     let mut ran = pin!(
-        actions.try_filter(|action| ready(action.had_effect() || action.state == State::Unknown))
+        actions.try_filter(|action| ready(action.had_effect() || action.state() == State::Unknown))
     );
     let last = ran.try_next().await?;
     let last = last.ok_or_else(|| Error::not_found("no action of yours has run yet"))?;
@@ -109,7 +109,7 @@ pub async fn undo(context: &Context<'_>) -> Result<Response> {
             "your last action was not asked for here; undo it in a direct chat",
         ));
     }
-    let inverse = last.inverse().filter(|_| last.state != State::Unknown);
+    let inverse = last.inverse().filter(|_| last.state() != State::Unknown);
     Ok(Response::Call(inverse.ok_or_else(|| {
         Error::invalid(format!(
             "your last action can't be undone: {}",

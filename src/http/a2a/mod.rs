@@ -213,9 +213,9 @@ impl Server {
                     .gate
                     .find(task.org_id, action)
                     .await?
-                    .is_some_and(|action| action.state.is_waiting());
+                    .is_some_and(|action| action.state().is_waiting());
                 if !waits
-                    || self.gate.abandon(task.org_id, action).await?.state
+                    || self.gate.abandon(task.org_id, action).await?.state()
                         != assent_gate::State::Cancelled
                 {
                     return Err(Fault::NotCancelable);

@@ -151,7 +151,7 @@ impl Server {
             }
         }
         tx.commit().await?;
-        if let Some(action) = action.filter(|action| action.state == State::Running) {
+        if let Some(action) = action.filter(|action| action.state() == State::Running) {
             self.gate.settled(action.org, action.id).await?;
         }
         Ok(())

@@ -151,7 +151,7 @@ fn of_action(action: &Action) -> (&'static str, String) {
         );
         ("INPUT_REQUIRED", words)
     };
-    match action.state {
+    match action.state() {
         State::Parked => waiting_for(action.requester_name()),
         State::Seconding => waiting_for("a second person"),
         State::Running => ("WORKING", format!("Running: {summary}")),

@@ -134,7 +134,7 @@ impl ActionView {
         };
         Self {
             id: action.id.to_string(),
-            state: action.state,
+            state: action.state(),
             requester: action.requester_name().to_owned(),
             created_at: action.created_at,
             expires_at: action.expires_at,

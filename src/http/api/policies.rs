@@ -4,8 +4,9 @@ use std::{num::NonZeroU32, time::Duration};
 
 use assent_core::tenancy::{Member, OrgId, Role::Admin, members};
 use assent_gate::{
-    misfit, policy,
+    policy,
     policy::{Amendment, MAX_APPROVALS, Policy},
+    rule_check,
 };
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
@@ -88,9 +89,9 @@ struct Which {
 }
 
 async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<PolicyView> {
-    let warning = misfit::of_policy(&*api.toolbox, org, &policy)
+    let warning = rule_check::of_policy(&*api.toolbox, org, &policy)
         .await?
-        .map(|misfit| misfit.to_string());
+        .map(|problem| problem.to_string());
     let Policy {
         pattern,
         condition,
@@ -142,7 +143,7 @@ async fn set(
     } = to;
     let wait = wait_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
     let policy = Policy::new(&pattern, when.as_deref())?;
-    misfit::refuse_mistake(&api.store, &*api.toolbox, admin.org.id, &policy).await?;
+    rule_check::refuse_mistake(&api.store, &*api.toolbox, admin.org.id, &policy).await?;
     let mut tx = api.store.begin().await?;
     let policy = policy::amended(
         &mut tx,

@@ -357,7 +357,7 @@ impl PageRequest {
 
     pub async fn report(&self, action: Action, next: &str) -> PageResult {
         let action = self.console.gate.outcome(action).await;
-        match (action.state, action.receipt()) {
+        match (action.state(), action.receipt()) {
             (State::Parked, _) => self.redirect(
                 &format!("/approvals/{}", action.id),
                 "A guardrail found something, so look it over first.",

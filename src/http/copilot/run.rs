@@ -117,7 +117,7 @@ impl Run {
             id.ok_or_else(|| ToolError::not_found("That request is not waiting in this thread."))?;
         let mut action = gate.find(member.org.id, id).await?;
         // It may have been answered elsewhere meanwhile, and then the run goes on from there.
-        match (action.as_ref().map(|action| action.state), answer) {
+        match (action.as_ref().map(|action| action.state()), answer) {
             (Some(State::Parked), Answer::Edit { step, args }) => {
                 return self.edit(id, step, args).await;
             }
@@ -130,10 +130,10 @@ impl Run {
             _ => {}
         }
         match action {
-            Some(action) if action.state == State::Seconding => {
+            Some(action) if action.state() == State::Seconding => {
                 self.events.notice(&action.verdict())
             }
-            Some(action) if action.state == State::Running => tokio::select! {
+            Some(action) if action.state() == State::Running => tokio::select! {
                 settled = gate.settled(action.org, id) => drop(settled?),
                 () = self.events.hung_up() => {}
             },
@@ -203,10 +203,10 @@ impl Run {
                 continue;
             };
             let mut tx = store.begin().await?;
-            if self.thread.mark_told(&mut tx, id).await? && action.state != State::Superseded {
+            if self.thread.mark_told(&mut tx, id).await? && action.state() != State::Superseded {
                 self.events.notice(&receipt);
                 history::note(&mut tx, &self.caller, &self.key, &receipt).await?;
-                if may_go_on && action.state == State::Succeeded && Some(id) == last {
+                if may_go_on && action.state() == State::Succeeded && Some(id) == last {
                     outcome = Some(Input::Outcome {
                         receipt,
                         results: action.results(),

@@ -149,7 +149,7 @@ impl Handler {
     /// Waits for an action's end, and withdraws it if the client goes first.
     async fn see_through(&self, action: &Action, context: &Context) -> Result<Action> {
         let is_wanted = match &self.session {
-            Some(session) if action.state.is_waiting() => {
+            Some(session) if action.state().is_waiting() => {
                 session.hold(&json!(context.id), action.id).await?
             }
             _ => true,
@@ -167,7 +167,7 @@ impl Handler {
     }
 
     async fn report_while_token_lives(&self, action: &Action, context: &Context) {
-        let mut state = action.state;
+        let mut state = action.state();
         for beat in 1u32.. {
             let next_beat = self.store.clock().after(PROGRESS_EVERY);
             if let Some(token) = context.meta.get_progress_token() {
@@ -193,7 +193,7 @@ impl Handler {
                 .await
                 .ok()
                 .flatten()
-                .map_or(state, |action| action.state);
+                .map_or(state, |action| action.state());
         }
     }
 }

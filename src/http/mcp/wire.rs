@@ -30,7 +30,7 @@ pub fn describe(tool: &Tool) -> model::Tool {
 
 /// What an action that has ended comes to, for whoever called its one tool.
 pub fn outcome(action: &Action) -> ToolResult<Value> {
-    let code = match action.state {
+    let code = match action.state() {
         State::Succeeded => return Ok(action.results().into_iter().next().unwrap_or_default()),
         State::Cancelled | State::Expired | State::Superseded => ErrorCode::Forbidden,
         State::Failed | State::Stale => ErrorCode::Failed,

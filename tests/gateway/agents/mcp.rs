@@ -272,7 +272,7 @@ async fn giving_up_withdraws_the_prompt(site: &Site) {
     };
 
     drop(client.deploy(1, "hung up").await);
-    assert_eq!(site.latest_ending().await.state, State::Cancelled);
+    assert_eq!(site.latest_ending().await.state(), State::Cancelled);
 
     let mut waiting = client.deploy(2, "cancelled").await;
     client
@@ -288,7 +288,7 @@ async fn giving_up_withdraws_the_prompt(site: &Site) {
     .send(cancellation(2))
     .await;
     assert_eq!(
-        site.latest_action().await.state,
+        site.latest_action().await.state(),
         State::Parked,
         "those were other sessions"
     );
@@ -373,7 +373,7 @@ async fn the_event_stream_is_fed_from_any_node(site: &Site) {
         .await;
     events.message().await;
     drop(events);
-    assert_eq!(site.latest_ending().await.state, State::Cancelled);
+    assert_eq!(site.latest_ending().await.state(), State::Cancelled);
 
     let (client, mut events) = open().await;
     site.set_role("ana", Role::Viewer).await;

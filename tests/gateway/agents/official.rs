@@ -84,7 +84,7 @@ async fn play(site: &Site, program: &str, script: &str) {
         let answer = match line.split_once(' ').unwrap() {
             ("say", words) => site.answer(words).await.replace('\n', " "),
             ("consent", page) => site.consent("ana", page, "allow", "mcp:ask").await.into(),
-            ("await", "the ending") => site.latest_ending().await.state.to_string(),
+            ("await", "the ending") => site.latest_ending().await.state().to_string(),
             ("pass", "an hour") => {
                 site.pass(Duration::from_hours(1)).await;
                 String::new()

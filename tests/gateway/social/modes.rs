@@ -183,7 +183,7 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
         };
         let asked = gate.submit(&asking, plan(&asking).await).await.unwrap();
         for parked in [asked, gate.propose(&card, plan(&card).await).await.unwrap()] {
-            assert_eq!(parked.state, State::Parked, "{name}");
+            assert_eq!(parked.state(), State::Parked, "{name}");
             gate.answer(&click.member, parked.id, Verdict::No, None)
                 .await
                 .unwrap();
@@ -193,7 +193,7 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
             (&writing, plan(&writing).await),
         ] {
             assert_eq!(
-                gate.submit(caller, plan).await.unwrap().state,
+                gate.submit(caller, plan).await.unwrap().state(),
                 State::Running,
                 "{name}"
             );

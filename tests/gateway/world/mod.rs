@@ -428,7 +428,7 @@ impl World {
 
     pub async fn pass(&self, time: Duration) {
         self.store.clock().advance(time);
-        self.node().gate.tend().await.unwrap();
+        self.node().gate.expire_and_remind().await.unwrap();
         self.settle().await;
     }
 

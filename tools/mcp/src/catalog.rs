@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assent_base::{error::Result, text::clip};
-use assent_gate::{Owner, Spec, misfit, schema_fault};
+use assent_gate::{Owner, Spec, rule_check, schema_fault};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -124,12 +124,14 @@ impl Rules {
     /// A warning for each pattern that matches none of these tools. Fails if one is a near miss.
     pub fn warnings(&self, catalog: &[Listed]) -> Result<Vec<String>> {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
-        let misfits = self
+        let problems = self
             .only
             .iter()
             .chain(&self.except)
-            .filter_map(|it| misfit::of_pattern(it.trim(), &names));
-        misfits.map(misfit::Misfit::into_warning).collect()
+            .filter_map(|it| rule_check::of_pattern(it.trim(), &names));
+        problems
+            .map(rule_check::RuleProblem::into_warning)
+            .collect()
     }
 
     /// Whether it asks for a tool that the server does not list yet.
@@ -137,7 +139,7 @@ impl Rules {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
         self.only
             .iter()
-            .any(|pattern| misfit::of_pattern(pattern.trim(), &names).is_some())
+            .any(|pattern| rule_check::of_pattern(pattern.trim(), &names).is_some())
     }
 
     /// `None`: it is left out.

@@ -113,7 +113,7 @@ fn missing() -> ToolError {
 }
 
 fn state(action: &Action) -> Html {
-    let (tone, words) = match action.state {
+    let (tone, words) = match action.state() {
         State::Parked => (Tone::Warn, "Needs a YES"),
         State::Seconding => (Tone::Warn, "Needs a second"),
         State::Running => (Tone::Info, "Running"),
@@ -228,7 +228,7 @@ fn in_full(request: &PageRequest, action: &Action, is_theirs: bool) -> Html {
             (!preview.fields.is_empty()).then(|| block("well", values))
         ]
     });
-    let is_waiting = action.state.is_waiting();
+    let is_waiting = action.state().is_waiting();
     let until = is_waiting.then(|| format!(" It expires {}.", request.time(action.expires_at)));
     card(html![
         asked(request, action),
@@ -248,7 +248,7 @@ fn buttons(request: &PageRequest, action: &Action) -> Html {
     let is_requester = action.requester() == request.member.id;
     let decline = form("decline")
         .fields([Field::text("reason", "Reason").hint("Optional. It goes into the receipt.")]);
-    match action.state {
+    match action.state() {
         State::Seconding if is_requester => form("decline").button("Withdraw"),
         _ if !action.takes_click_from(request.member.id) => {
             html![

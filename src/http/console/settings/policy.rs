@@ -6,10 +6,10 @@ use assent_core::{
     tenancy::{Member, members},
 };
 use assent_gate::{
-    ToolResult, Toolbox, firewall, freeze, misfit,
-    misfit::Misfit,
-    policy,
+    ToolResult, Toolbox, firewall, freeze, policy,
     policy::{Amendment, Policy, Rule, Who},
+    rule_check,
+    rule_check::RuleProblem,
 };
 
 use super::page;
@@ -48,8 +48,8 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
     ]
 }
 
-fn warning(misfit: Option<Misfit>) -> Option<Html> {
-    misfit.map(|misfit| notice(Tone::Warn, format!("Warning: {misfit}")))
+fn warning(problem: Option<RuleProblem>) -> Option<Html> {
+    problem.map(|problem| notice(Tone::Warn, format!("Warning: {problem}")))
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -58,11 +58,11 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let members = members::all(&mut store, org.id).await?;
     let tools = request.console.inventory.tools(org.id).await?;
     let policies = policy::list(&mut store, org.id).await?;
-    let mut misfits = Vec::new();
+    let mut problems = Vec::new();
     for policy in &policies {
-        misfits.push(misfit::of_policy(&*request.console.inventory, org.id, policy).await?);
+        problems.push(rule_check::of_policy(&*request.console.inventory, org.id, policy).await?);
     }
-    let policies = policies.iter().zip(misfits).map(|(policy, misfit)| {
+    let policies = policies.iter().zip(problems).map(|(policy, problem)| {
         let form = |path: &str| {
             request
                 .form(path)
@@ -81,7 +81,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         ];
         cells![
             code(policy.title()),
-            html![capital(&policy.rule.describe(&members)), warning(misfit)],
+            html![capital(&policy.rule.describe(&members)), warning(problem)],
             buttons
         ]
     });
@@ -114,7 +114,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         };
         let effect = html![
             effect,
-            warning(misfit::of_firewall_rule(&rule.pattern, &tools))
+            warning(rule_check::of_firewall_rule(&rule.pattern, &tools))
         ];
         cells![
             code(&rule.pattern),
@@ -182,7 +182,7 @@ pub async fn set(request: &PageRequest) -> PageResult {
         callers: input.owned("callers"),
         wait: input.duration("wait")?,
     };
-    misfit::refuse_mistake(
+    rule_check::refuse_mistake(
         request.store(),
         &*request.console.inventory,
         request.org().id,
@@ -215,8 +215,8 @@ pub async fn set_firewall(request: &PageRequest) -> PageResult {
     let allow = request.input.get("effect").map(|effect| effect == "allow");
     if allow.is_some() {
         let tools = request.console.inventory.tools(request.org().id).await?;
-        misfit::of_firewall_rule(&pattern, &tools)
-            .map(Misfit::into_warning)
+        rule_check::of_firewall_rule(&pattern, &tools)
+            .map(RuleProblem::into_warning)
             .transpose()?;
     }
     let change = Change::SetFirewallRule { pattern, allow };

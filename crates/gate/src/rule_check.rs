@@ -21,14 +21,14 @@ use super::{
 const MAX_CHOICES_CHARS: usize = 300;
 
 #[derive(Debug, PartialEq)]
-pub enum Misfit {
+pub enum RuleProblem {
     /// It is surely not what was meant, so a new rule like this is refused.
     Mistake(String),
     /// What it names may come later, so it is taken with a warning.
     Unused(String),
 }
 
-impl Misfit {
+impl RuleProblem {
     /// The warning, or else the refusal.
     pub fn into_warning(self) -> Result<String> {
         match self {
@@ -38,7 +38,7 @@ impl Misfit {
     }
 }
 
-impl fmt::Display for Misfit {
+impl fmt::Display for RuleProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self::Mistake(why) | Self::Unused(why)) = self;
         f.write_str(why)
@@ -46,21 +46,21 @@ impl fmt::Display for Misfit {
 }
 
 /// For a pattern that should match at least one of these tools' names.
-pub fn of_pattern(pattern: &str, names: &[&str]) -> Option<Misfit> {
+pub fn of_pattern(pattern: &str, names: &[&str]) -> Option<RuleProblem> {
     if names.iter().any(|name| firewall::matches(pattern, name)) {
         return None;
     }
     let shown = one_line(pattern);
     Some(match near_miss(&pattern.to_lowercase(), names) {
-        Some(meant) => Misfit::Mistake(format!(
+        Some(meant) => RuleProblem::Mistake(format!(
             "no tool matches {shown}; did you mean {}?",
             one_line(&meant)
         )),
-        None => Misfit::Unused(format!("no tool matches {shown} today")),
+        None => RuleProblem::Unused(format!("no tool matches {shown} today")),
     })
 }
 
-pub fn of_firewall_rule(pattern: &str, tools: &[Arc<Tool>]) -> Option<Misfit> {
+pub fn of_firewall_rule(pattern: &str, tools: &[Arc<Tool>]) -> Option<RuleProblem> {
     let names: Vec<_> = tools.iter().map(|tool| tool.name()).collect();
     of_pattern(pattern, &names)
 }
@@ -69,7 +69,7 @@ pub async fn of_policy(
     toolbox: &dyn Toolbox,
     org: OrgId,
     policy: &Policy,
-) -> Result<Option<Misfit>> {
+) -> Result<Option<RuleProblem>> {
     let tools = toolbox.tools(org).await?;
     let covered: Vec<_> = tools
         .iter()
@@ -79,8 +79,8 @@ pub async fn of_policy(
         return Ok(of_firewall_rule(&policy.pattern, &tools));
     }
     if let Some(condition) = Condition::parse(&policy.condition) {
-        if let Some(misfit) = of_condition(&condition, policy, &covered) {
-            return Ok(Some(misfit));
+        if let Some(problem) = of_condition(&condition, policy, &covered) {
+            return Ok(Some(problem));
         }
         let Condition {
             argument, value, ..
@@ -91,7 +91,7 @@ pub async fn of_policy(
             && value.parse::<RandomId>().is_err()
             && toolbox.aliases(org, value).await?.is_empty()
         {
-            return Ok(Some(Misfit::Unused(format!(
+            return Ok(Some(RuleProblem::Unused(format!(
                 "nothing in the org is named {} today",
                 one_line(value)
             ))));
@@ -99,7 +99,7 @@ pub async fn of_policy(
     }
     let only_reads = covered.iter().all(|tool| !tool.is_write());
     let unasked = "it covers only reads, which run at once and wait for no approval";
-    Ok((only_reads && policy.rule.approvals > 1).then(|| Misfit::Unused(unasked.to_owned())))
+    Ok((only_reads && policy.rule.approvals > 1).then(|| RuleProblem::Unused(unasked.to_owned())))
 }
 
 /// Fails if the policy is a mistake. One that is stored already can still be changed.
@@ -112,13 +112,17 @@ pub async fn refuse_mistake(
     if policy::stored(&mut store, org, policy).await?.is_none() {
         of_policy(toolbox, org, policy)
             .await?
-            .map(Misfit::into_warning)
+            .map(RuleProblem::into_warning)
             .transpose()?;
     }
     Ok(())
 }
 
-fn of_condition(condition: &Condition, policy: &Policy, covered: &[&Arc<Tool>]) -> Option<Misfit> {
+fn of_condition(
+    condition: &Condition,
+    policy: &Policy,
+    covered: &[&Arc<Tool>],
+) -> Option<RuleProblem> {
     let name = one_line(&condition.argument);
     let schemas = || covered.iter().map(|tool| &tool.spec.schema);
     let declared: Vec<_> = schemas()
@@ -128,11 +132,13 @@ fn of_condition(condition: &Condition, policy: &Policy, covered: &[&Arc<Tool>]) 
         let known: Vec<_> = schemas().flat_map(arguments::names).collect();
         let lack = format!("no tool that it covers has an argument named {name}");
         return Some(match closest(&condition.argument.to_lowercase(), known) {
-            Some(meant) => Misfit::Mistake(format!("{lack}; did you mean {}?", one_line(meant))),
-            None if policy.names_one_tool() => {
-                Misfit::Unused(format!("{lack}, so it holds for every call"))
+            Some(meant) => {
+                RuleProblem::Mistake(format!("{lack}; did you mean {}?", one_line(meant)))
             }
-            None => Misfit::Unused(lack),
+            None if policy.names_one_tool() => {
+                RuleProblem::Unused(format!("{lack}, so it holds for every call"))
+            }
+            None => RuleProblem::Unused(lack),
         });
     }
     if declared
@@ -143,7 +149,7 @@ fn of_condition(condition: &Condition, policy: &Policy, covered: &[&Arc<Tool>]) 
     }
     let value = one_line(&condition.value);
     let choices = choices(&declared);
-    Some(Misfit::Mistake(format!(
+    Some(RuleProblem::Mistake(format!(
         "no call can have {name}={value}; it takes {choices}"
     )))
 }
@@ -234,7 +240,10 @@ mod tests {
             ("*delpoy", "*deploy"),
         ] {
             let expected = format!("no tool matches {typed}; did you mean {meant}?");
-            assert_eq!(of_pattern(typed, &names), Some(Misfit::Mistake(expected)));
+            assert_eq!(
+                of_pattern(typed, &names),
+                Some(RuleProblem::Mistake(expected))
+            );
         }
         for typed in [
             "billing__refund",
@@ -243,7 +252,7 @@ mod tests {
             "infra__rollback",
         ] {
             assert!(
-                matches!(of_pattern(typed, &names), Some(Misfit::Unused(_))),
+                matches!(of_pattern(typed, &names), Some(RuleProblem::Unused(_))),
                 "{typed}"
             );
         }
