@@ -7,7 +7,7 @@ use assent_knowledge::{
     brands,
     brands::{Brand, Edit, Voice},
 };
-use assent_social::content::platforms::Platform;
+use assent_social::content::platforms::TargetPlatform;
 use assent_store::Store;
 use serde_json::json;
 
@@ -73,7 +73,7 @@ impl Described {
                 .split_once('=')
                 .context("--on takes PLATFORM=TEXT, and one has no =")?;
             voice.platform_instructions.insert(
-                Platform::named(platform)?.name,
+                TargetPlatform::named(platform)?.name,
                 value_or_file(platform, text)?,
             );
         }

@@ -5,7 +5,7 @@ use assent_adapter::ErrorKind;
 use assent_base::egress::GivenBy;
 use assent_core::audit::Actor::Operator;
 use assent_social::{
-    Social, channels, channels::Channel, manage, networks, networks::Applicant, when,
+    Social, channels, channels::Channel, manage, networks, networks::ChannelSetup, when,
 };
 use assent_store::Store;
 use serde_json::json;
@@ -69,7 +69,7 @@ impl Target {
 fn kinds() -> Vec<&'static str> {
     networks::ALL
         .iter()
-        .map(|network| network.about().kind)
+        .map(|network| network.info().kind)
         .collect()
 }
 
@@ -162,10 +162,10 @@ async fn add(
     let network = networks::named(kind)?;
     let org = org.resolve(store).await?.id;
     let given_by = GivenBy::Operator;
-    let about = network.about();
+    let about = network.info();
     let mut credentials = set.read()?;
     loop {
-        let applicant = Applicant {
+        let applicant = ChannelSetup {
             store,
             org,
             credentials: &credentials,

@@ -20,7 +20,7 @@ use assent_core::{
 };
 use assent_gate::{Called, Caller, Mode, ToolResult};
 use assent_knowledge::{Found, Knowledge, Method, Search, documents::Document, sources::Source};
-use assent_social::{channels::NewChannel, networks, networks::Applicant};
+use assent_social::{channels::NewChannel, networks, networks::ChannelSetup};
 use embedder::Embedder;
 use serde_json::{Value, json};
 
@@ -130,7 +130,7 @@ impl Team {
         let credentials = &settings.into();
         let given_by = GivenBy::Operator;
         let account = network
-            .check(Applicant {
+            .check(ChannelSetup {
                 store: &self.store,
                 org: self.acme.id,
                 credentials,

@@ -24,7 +24,7 @@ use assent_social::{
     Social,
     channels::{Channel, NewChannel},
     networks,
-    networks::Applicant,
+    networks::ChannelSetup,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use network::Network;
@@ -52,14 +52,14 @@ impl World {
         let network = networks::named(kind).unwrap();
         let credentials = &settings.into();
         let given_by = GivenBy::Operator;
-        let applicant = Applicant {
+        let applicant = ChannelSetup {
             store: &self.store,
             org: org.id,
             credentials,
             given_by,
         };
         let account = network.check(applicant).await.unwrap();
-        let name = account.platform.unwrap_or(network.about().label);
+        let name = account.platform.unwrap_or(network.info().label);
         let new = NewChannel {
             org: org.id,
             name,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent::app;
 use assent_base::egress::GivenBy;
 use assent_core::tenancy::Role;
-use assent_social::{channels::NewChannel, networks, networks::Account};
+use assent_social::{channels::NewChannel, networks, networks::NetworkAccount};
 use axum::http::StatusCode;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, Mac};
@@ -274,10 +274,10 @@ async fn a_room_is_posted_to_by_its_bot_and_a_lost_answer_is_not_repeated() {
         org: world.acme.id,
         name: "News",
         network: networks::named("telegram").unwrap(),
-        account: Account {
+        account: NetworkAccount {
             id: "news".into(),
             bot: Some(bot),
-            ..Account::default()
+            ..NetworkAccount::default()
         },
         credentials: &[].into(),
         given_by: GivenBy::Operator,

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{
     Social, feed,
-    networks::{self, Account, Network},
+    networks::{self, NetworkAccount, SocialNetwork},
 };
 
 const POSTING_TIMES: [Time; 3] = [
@@ -49,7 +49,7 @@ record! {
 }
 
 impl Channel {
-    pub fn network(&self) -> Result<&'static dyn Network> {
+    pub fn network(&self) -> Result<&'static dyn SocialNetwork> {
         networks::named(&self.kind)
     }
 
@@ -89,8 +89,8 @@ impl Channel {
 pub struct NewChannel<'a> {
     pub org: OrgId,
     pub name: &'a str,
-    pub network: &'static dyn Network,
-    pub account: Account,
+    pub network: &'static dyn SocialNetwork,
+    pub account: NetworkAccount,
     pub credentials: &'a Settings,
     pub given_by: GivenBy,
 }
@@ -117,7 +117,7 @@ impl Social {
 
     /// Stores a channel, and keeps its comments and figures in step with its network from now on.
     pub async fn add_channel(&self, tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
-        let reactions = new.network.about().reactions;
+        let reactions = new.network.info().reactions;
         let channel = save(tx, new).await?;
         if reactions {
             self.keep_synced(tx, &channel).await?;
@@ -136,7 +136,7 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
         ..
     } = new;
     let name = clean_name(new.name)?;
-    let about = network.about();
+    let about = network.info();
     orgs::lock(tx, org).await?;
     let mut id = ChannelId::generate();
     for other in all(tx, org).await? {

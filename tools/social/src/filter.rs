@@ -14,12 +14,12 @@ enum Operand {
 }
 
 /// Its SQL is all `'static`: what a caller supplies is only ever bound.
-pub struct Filter {
+pub struct SqlFilter {
     clause: String,
     operands: Vec<Operand>,
 }
 
-impl Filter {
+impl SqlFilter {
     /// `column` holds the org's id.
     pub fn in_org(column: &'static str, org: OrgId) -> Self {
         Self {

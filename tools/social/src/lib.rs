@@ -7,13 +7,13 @@
 pub mod analytics;
 pub mod campaigns;
 pub mod channels;
-mod comments;
+pub mod comments;
 pub mod content;
-mod declare;
+
 pub mod feed;
 mod filter;
-mod integrations;
 pub mod manage;
+pub mod metric;
 pub mod networks;
 pub mod notify;
 pub mod posts;
@@ -23,6 +23,7 @@ mod retraction;
 mod sync;
 
 pub mod text;
+pub mod tools;
 pub mod watchlist;
 pub mod when;
 
@@ -66,7 +67,7 @@ impl Social {
     /// Lets this node do the social jobs.
     pub fn register(&self, runner: &mut Runner) {
         runner.register(publisher::Publisher(self.clone()));
-        runner.register::<retraction::Retract>(self.clone());
+        runner.register::<retraction::RetractJob>(self.clone());
         runner.register::<sync::SyncChannel>(self.clone());
         runner.register::<watchlist::ReadProfile>(self.clone());
     }
@@ -80,13 +81,5 @@ impl Social {
 }
 
 pub fn tools(social: &Social) -> Result<Vec<Tool>> {
-    let parts = [
-        integrations::tools,
-        posts::tools,
-        campaigns::tools,
-        comments::tools,
-        analytics::tools,
-        watchlist::tools,
-    ];
-    parts.into_iter().flat_map(|tools| tools(social)).collect()
+    tools::all(social)
 }

@@ -9,35 +9,35 @@ use serde_json::json;
 use super::{
     Social,
     channels::{self, Channel, NewChannel},
-    networks::{Account, Applicant, Network},
+    networks::{ChannelSetup, NetworkAccount, SocialNetwork},
 };
 
 /// Proves the credentials, and learns whose they are.
 pub async fn check(
-    network: &dyn Network,
-    applicant: Applicant<'_>,
-) -> assent_adapter::Result<Account> {
-    applicant
+    network: &dyn SocialNetwork,
+    setup: ChannelSetup<'_>,
+) -> assent_adapter::Result<NetworkAccount> {
+    setup
         .credentials
-        .refuse_unknown(network.about().credentials)?;
-    network.check(applicant).await
+        .refuse_unknown(network.info().credentials)?;
+    network.check(setup).await
 }
 
 /// With no `name`, it takes its network's.
 pub async fn add(
     social: &Social,
     by: Actor<'_>,
-    network: &'static dyn Network,
-    Applicant {
+    network: &'static dyn SocialNetwork,
+    ChannelSetup {
         store,
         org,
         credentials,
         given_by,
-    }: Applicant<'_>,
-    account: Account,
+    }: ChannelSetup<'_>,
+    account: NetworkAccount,
     name: Option<&str>,
 ) -> Result<Channel> {
-    let name = name.or(account.platform).unwrap_or(network.about().label);
+    let name = name.or(account.platform).unwrap_or(network.info().label);
     let mut tx = store.begin().await?;
     let channel = social
         .add_channel(

@@ -6,7 +6,7 @@ use assent_store::Reader;
 
 use super::{
     channels::{self, Channel},
-    posts::{Post, State},
+    posts::{Post, PostState},
 };
 
 pub struct QueuedPost {
@@ -33,8 +33,8 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
     );
     let posts: Vec<Post> = select
         .bind(org)
-        .bind(State::Queue)
-        .bind(State::Publishing)
+        .bind(PostState::Queue)
+        .bind(PostState::Publishing)
         .all_readable()
         .await?;
     let with_channel = |post: Post| {

@@ -16,21 +16,21 @@ use serde::{Deserialize, Serialize};
 use super::{
     Social,
     channels::{self, ChannelId},
-    networks::Sent,
+    networks::NetworkReceipt,
     notify::Addressee,
     posts::Post,
     publisher::FROZEN_PAUSE,
 };
 
 #[derive(Serialize, Deserialize)]
-pub struct Retract {
+pub struct RetractJob {
     channel: ChannelId,
-    items: Vec<Sent>,
+    items: Vec<NetworkReceipt>,
     excerpt: String,
     asked_by: Addressee,
 }
 
-impl Retract {
+impl RetractJob {
     pub fn new(post: &Post, asked_by: Addressee) -> Self {
         Self {
             channel: post.channel_id,
@@ -41,13 +41,13 @@ impl Retract {
     }
 }
 
-impl Job for Retract {
+impl Job for RetractJob {
     const KIND: &'static str = "retract";
 }
 
 #[async_trait]
-impl Worker<Retract> for Social {
-    async fn work(&self, job: Retract, lease: &mut Lease) -> Result<()> {
+impl Worker<RetractJob> for Social {
+    async fn work(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
         let mut store = &self.store;
         let org = job.asked_by.org;
         if orgs::get(&mut store, org).await?.frozen {
@@ -80,14 +80,14 @@ impl Worker<Retract> for Social {
         .await
     }
 
-    async fn give_up(&self, job: Retract, lease: &mut Lease) -> Result<()> {
+    async fn give_up(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
         self.still_up(&job, "its network could not be reached", lease)
             .await
     }
 }
 
 impl Social {
-    async fn still_up(&self, job: &Retract, cause: &str, lease: &mut Lease) -> Result<()> {
+    async fn still_up(&self, job: &RetractJob, cause: &str, lease: &mut Lease) -> Result<()> {
         let link = job
             .items
             .first()
@@ -105,7 +105,7 @@ impl Social {
         .await
     }
 
-    async fn report(&self, job: &Retract, text: &str, lease: &mut Lease) -> Result<()> {
+    async fn report(&self, job: &RetractJob, text: &str, lease: &mut Lease) -> Result<()> {
         let mut tx = self.store.begin().await?;
         self.tell(&mut tx, &job.asked_by, text.trim_end()).await?;
         lease.finish(tx).await

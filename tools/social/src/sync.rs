@@ -25,7 +25,7 @@ use super::{
     analytics::snapshots,
     channels::{self, Channel, ChannelId},
     comments::{self, Comment},
-    networks::{Reactions, Session},
+    networks::{ChannelSession, Reactions},
     notify::{self, Addressee, Topic},
     posts::{self, Post, PostId},
     text::{count, excerpt},
@@ -194,7 +194,7 @@ impl Social {
         &self,
         org: &Org,
         channel: &Channel,
-        session: &Session<'_>,
+        session: &ChannelSession<'_>,
         id: PostId,
     ) -> Result<Result<(), NetworkError>> {
         let now = self.store.clock().now();

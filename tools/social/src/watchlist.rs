@@ -11,18 +11,16 @@ use assent_core::{
     jobs::{Job, Lease, Route, Worker},
     tenancy::{OrgId, orgs},
 };
-use assent_gate::{Caller, Owner, Tool, ToolResult};
 use assent_store::{Json, Reader, Store, Tx, id, record};
 use async_trait::async_trait;
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{
     Social,
-    networks::{self, Profile},
+    networks::{self, PublicProfile},
 };
 
 const EVERY: Duration = Duration::from_hours(6);
@@ -53,7 +51,7 @@ impl Watch {
         server: Option<Url>,
         given_by: GivenBy,
     ) -> Result<Self> {
-        let platform = networks::named(platform)?.about().kind;
+        let platform = networks::named(platform)?.info().kind;
         let typed = handle.trim().trim_start_matches('@').to_lowercase();
         let (handle, host) = typed
             .split_once('@')
@@ -92,7 +90,7 @@ impl Watch {
         })
     }
 
-    pub async fn read(&self) -> Result<Profile> {
+    pub async fn read(&self) -> Result<PublicProfile> {
         let server = Url::parse(&self.server)
             .map_err(|_| Error::invalid(format!("{} is not an address", self.server)))?;
         networks::named(&self.platform)?
@@ -170,7 +168,7 @@ pub async fn remove(tx: &mut Tx, watch: &Watch) -> Result<()> {
         .map(drop)
 }
 
-async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &Profile) -> Result<()> {
+async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &PublicProfile) -> Result<()> {
     let now = tx.now();
     let update = tx.sql("UPDATE watches SET display_name = $2, last_error = NULL WHERE id = $1");
     update
@@ -208,7 +206,7 @@ impl Social {
         tx: &mut Tx,
         org: OrgId,
         watch: &Watch,
-        first: &Profile,
+        first: &PublicProfile,
     ) -> Result<()> {
         orgs::lock(tx, org).await?;
         let insert = tx.sql(
@@ -289,31 +287,4 @@ impl Worker<ReadProfile> for Social {
         self.read_later(&mut tx, &job).await?;
         lease.finish(tx).await
     }
-}
-
-pub(super) fn tools(social: &Social) -> Vec<Result<Tool>> {
-    vec![social.read_tool(
-        "watchlist",
-        Owner::Analytics,
-        "Follower counts of the public profiles that the org watches.",
-        list,
-    )]
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Args {
-    enabled_only: Option<bool>,
-}
-
-async fn list(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
-    let mut rows = Vec::new();
-    for watch in all(&mut &social.store, caller.org()).await? {
-        if watch.enabled || args.enabled_only != Some(true) {
-            rows.push(watch.describe(&social.store).await?);
-        }
-    }
-    Ok(
-        json!({ "watchlist": rows, "note": rows.is_empty().then_some("Nobody is watched; `assent watch add` adds a profile.") }),
-    )
 }

@@ -5,7 +5,7 @@ use assent_knowledge::{
     brands,
     brands::{Brand, Edit, Voice},
 };
-use assent_social::content::platforms::Platform;
+use assent_social::content::platforms::TargetPlatform;
 
 use super::knowledge;
 use crate::http::console::{
@@ -142,7 +142,7 @@ pub async fn set_platform(request: &PageRequest) -> PageResult {
 }
 
 fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
-    let platform = Platform::named(input.need("platform")?)?;
+    let platform = TargetPlatform::named(input.need("platform")?)?;
     Ok(Voice {
         platform_instructions: [(platform.name, input.prose("voice"))].into(),
         ..Voice::default()

@@ -1,7 +1,7 @@
 //! The accounts that the org publishes to.
 
 use assent_gate::ToolResult;
-use assent_social::{channels, channels::Channel, manage, networks, networks::Applicant, when};
+use assent_social::{channels, channels::Channel, manage, networks, networks::ChannelSetup, when};
 
 use super::{chosen, kinds, name_field, page, refusal};
 use crate::{
@@ -42,7 +42,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         ]);
         let has_credentials = channel
             .network()
-            .is_ok_and(|network| network.about().credentials.iter().any(|it| it.secret));
+            .is_ok_and(|network| network.info().credentials.iter().any(|it| it.secret));
         let renew = address(NEW, &[("kind", &channel.kind), ("name", &channel.name)]);
         let gone = format!(
             "{} is forgotten, with its posts. What it published stays on its network.",
@@ -96,10 +96,10 @@ pub async fn new(request: &PageRequest) -> PageResult {
             NEW,
             networks::ALL
                 .iter()
-                .map(|network| (network.about().kind, network.about().label.to_owned(), "")),
+                .map(|network| (network.info().kind, network.info().label.to_owned(), "")),
         ),
         Some(network) => {
-            let about = network.about();
+            let about = network.info();
             let form = request.form(HERE).hidden("kind", about.kind).about(chosen(
                 NEW,
                 about.label,
@@ -128,11 +128,11 @@ pub async fn add(request: &PageRequest) -> PageResult {
     let network = networks::named(request.input.need("kind")?)?;
     let mut store = request.store();
     let org = request.org().id;
-    let kind = network.about().kind;
+    let kind = network.info().kind;
     let name = request.input.get("name");
     let is_same = |it: &Channel| {
         it.kind == kind
-            && channels::key(&it.name) == channels::key(name.unwrap_or(network.about().label))
+            && channels::key(&it.name) == channels::key(name.unwrap_or(network.info().label))
     };
     let before = channels::all(&mut store, org)
         .await?
@@ -146,8 +146,8 @@ pub async fn add(request: &PageRequest) -> PageResult {
     let given_by =
         request
             .given_by()
-            .inherit(&mut credentials, before, network.about().credentials);
-    let applicant = Applicant {
+            .inherit(&mut credentials, before, network.info().credentials);
+    let applicant = ChannelSetup {
         store,
         org,
         credentials: &credentials,

@@ -31,7 +31,7 @@ pub struct Chart {
 /// An hour of the week.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Slot {
+pub struct HourSlot {
     /// From Sunday, as 0.
     pub day: i8,
     pub weekday: &'static str,
@@ -261,7 +261,7 @@ pub fn trends(title: &str, subtitle: &str, (first, last): (Date, Date), panels: 
 }
 
 /// The week's hours, darker where posts did better. The best slot comes first.
-pub fn heatmap(title: &str, subtitle: &str, slots: &[Slot]) -> Chart {
+pub fn heatmap(title: &str, subtitle: &str, slots: &[HourSlot]) -> Chart {
     const LEFT: f64 = MARGIN + 40.0;
     const COLUMN: f64 = (WIDTH - MARGIN - LEFT) / 24.0;
     const ROW: f64 = 30.0;
@@ -297,7 +297,7 @@ pub fn heatmap(title: &str, subtitle: &str, slots: &[Slot]) -> Chart {
             }
         }
     }
-    if let Some(Slot { weekday, hour, .. }) = slots.first() {
+    if let Some(HourSlot { weekday, hour, .. }) = slots.first() {
         chart.text(
             (MARGIN, BOTTOM + 29.0),
             Type { size: 14, ..STRONG },

@@ -6,12 +6,11 @@ use assent_core::tenancy::Org;
 use assent_store::{Reader, Store, Tx, record};
 use jiff::civil::Date;
 
-use super::Metric;
-use crate::{channels::ChannelId, posts::Post};
+use crate::{channels::ChannelId, metric::Metric, posts::Post};
 
 record! {
     #[derive(Clone, Copy, Debug)]
-    pub struct Snapshot {
+    pub struct MetricSnapshot {
         pub metric: Metric,
         pub day: Date,
         pub value: i64,
@@ -116,7 +115,7 @@ pub async fn of_channel(
     channel: ChannelId,
     first: Date,
     last: Date,
-) -> Result<Vec<Snapshot>> {
+) -> Result<Vec<MetricSnapshot>> {
     let select = store.read(
         "SELECT metric, day, value FROM channel_snapshots WHERE channel_id = $1 AND metric IN \
          ('impressions', 'likes', 'comments', 'shares', 'followers') AND day >= $2 AND day <= $3 \
@@ -128,7 +127,7 @@ pub async fn of_channel(
 }
 
 /// One channel's figure for a range of days. `None`: nothing is known.
-pub fn total(snapshots: &[Snapshot], metric: Metric, first: Date, last: Date) -> Option<i64> {
+pub fn total(snapshots: &[MetricSnapshot], metric: Metric, first: Date, last: Date) -> Option<i64> {
     let known = snapshots
         .iter()
         .filter(|snapshot| snapshot.metric == metric && snapshot.day <= last);

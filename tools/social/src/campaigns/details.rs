@@ -12,7 +12,7 @@ const MAX_LIST: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Details {
+pub struct CampaignDetails {
     pub description: Option<String>,
     /// #rrggbb
     pub color: Option<String>,
@@ -30,14 +30,14 @@ pub struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Goal {
-    pub metric: Aim,
+    pub metric: GoalMetric,
     pub target: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Aim {
+pub enum GoalMetric {
     Impressions,
     Likes,
     Comments,
@@ -54,7 +54,7 @@ impl Goal {
     }
 }
 
-impl Details {
+impl CampaignDetails {
     /// Checks each value, and gives it its one stored form.
     pub fn tidy(&mut self, now: Timestamp, zone: &TimeZone) -> Result<()> {
         let Self {

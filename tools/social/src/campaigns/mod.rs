@@ -1,21 +1,17 @@
 //! Campaigns: a name for a run of posts, with goals, and tags on their links.
 
-mod dashboard;
 mod details;
-mod save;
-mod tag;
 
 use assent_base::{
     error::{Error, Result},
     text::clip,
 };
 use assent_core::tenancy::{OrgId, name_key};
-use assent_gate::{Owner, Tool};
 use assent_store::{Json, Reader, id, record};
-pub use details::Details;
+pub use details::{CampaignDetails, Goal, GoalMetric};
 use url::Url;
 
-use super::{Social, posts::Post, text::split_links};
+use crate::{posts::Post, text::split_links};
 
 id!(CampaignId);
 
@@ -24,12 +20,21 @@ record! {
     pub struct Campaign {
         pub id: CampaignId,
         pub name: String,
-        pub details: Json<Details>,
+        pub details: Json<CampaignDetails>,
         pub archived: bool,
     }
 }
 
 impl Campaign {
+    pub(crate) fn new(name: String, details: CampaignDetails) -> Self {
+        Self {
+            id: CampaignId::generate(),
+            name,
+            details: Json(details),
+            archived: false,
+        }
+    }
+
     pub fn unarchived(self) -> Result<Self> {
         if self.archived {
             Err(Error::invalid(format!(
@@ -75,23 +80,6 @@ impl Campaign {
         (self.details.0.utm_enabled == Some(true))
             .then(|| split_links(text).into_iter().map(piece).collect())
     }
-}
-
-pub(super) fn tools(social: &Social) -> Vec<Result<Tool>> {
-    vec![
-        social.write_tool::<save::Create>("campaignCreate", "Create a campaign."),
-        social.write_tool::<save::Update>(
-            "campaignUpdate",
-            "Change only the given fields of a campaign; null clears one.",
-        ),
-        social.read_tool(
-            "campaignDashboard",
-            Owner::Ops,
-            "A campaign's figures and goals; with no id, list campaigns.",
-            dashboard::read,
-        ),
-        social.write_tool::<tag::Tag>("campaignTag", "Add an item to a campaign, or take it out."),
-    ]
 }
 
 /// By id or name. Of several with one name, only one is not archived.

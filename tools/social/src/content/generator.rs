@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 use super::{
     Content,
-    writer::{Task, Writer},
+    writer::{Writer, WritingTask},
 };
 use crate::{channels, posts, when::rfc3339};
 
@@ -322,7 +322,7 @@ impl Generator {
 async fn write(writer: &mut Writer<'_>, args: &Args, mut material: Value) -> ToolResult<Body> {
     let format = args.format;
     let scope = Scope::Generator;
-    let task = Task {
+    let task = WritingTask {
         role: "the hook's writer",
         scope,
         instructions: HOOK,
@@ -346,7 +346,7 @@ async fn write(writer: &mut Writer<'_>, args: &Args, mut material: Value) -> Too
         };
     let body = writer
         .json(
-            Task {
+            WritingTask {
                 role: "the post's writer",
                 scope,
                 instructions,

@@ -7,16 +7,16 @@ use serde_json::{Value, json};
 
 use crate::{
     channels, networks,
-    networks::{Network, manual},
+    networks::{SocialNetwork, manual},
 };
 
-pub struct Platform {
+pub struct TargetPlatform {
     pub name: String,
     pub limit: u32,
-    network: &'static dyn Network,
+    network: &'static dyn SocialNetwork,
 }
 
-impl Platform {
+impl TargetPlatform {
     /// As it is for an org with no channel there.
     pub fn named(typed: &str) -> Result<Self> {
         if let Some((name, limit)) = manual::limit(typed, false) {
@@ -28,8 +28,8 @@ impl Platform {
         }
         let network = networks::named(typed)?;
         Ok(Self {
-            name: network.about().kind.to_owned(),
-            limit: network.about().max_length,
+            name: network.info().kind.to_owned(),
+            limit: network.info().max_length,
             network,
         })
     }

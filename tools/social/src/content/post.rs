@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{
     Content,
-    writer::{Task, required},
+    writer::{WritingTask, required},
 };
 
 const INSTRUCTIONS: &str =
@@ -63,7 +63,7 @@ impl Read for Generate {
         };
         let mut writer = content.writer(&caller.member);
         let text = writer
-            .text(Task {
+            .text(WritingTask {
                 role: "the model",
                 scope,
                 instructions: INSTRUCTIONS,

@@ -21,7 +21,7 @@ const STARTS_TRIED: usize = 32;
 
 /// One question for a model.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct WritingTask<'a> {
     /// Who is asked, as a failure names them: `the strategist`.
     pub role: &'a str,
     pub scope: Scope,
@@ -69,7 +69,7 @@ impl Content {
 }
 
 impl Writer<'_> {
-    pub async fn text(&mut self, task: Task<'_>) -> ToolResult<String> {
+    pub async fn text(&mut self, task: WritingTask<'_>) -> ToolResult<String> {
         let (text, cut_off) = self
             .ask(task, &[Message::user(task.material.to_string())])
             .await?;
@@ -90,7 +90,7 @@ impl Writer<'_> {
     /// asked once more.
     pub async fn json<T: DeserializeOwned>(
         &mut self,
-        task: Task<'_>,
+        task: WritingTask<'_>,
         check: impl Fn(&T) -> Result<(), String>,
     ) -> ToolResult<T> {
         let mut messages = vec![Message::user(task.material.to_string())];
@@ -140,7 +140,11 @@ impl Writer<'_> {
     }
 
     /// The answer, and whether it was cut off.
-    async fn ask(&mut self, task: Task<'_>, messages: &[Message]) -> ToolResult<(String, bool)> {
+    async fn ask(
+        &mut self,
+        task: WritingTask<'_>,
+        messages: &[Message],
+    ) -> ToolResult<(String, bool)> {
         let instructions = &format!("{}\n{RULES}", task.instructions.trim());
         let request = Request {
             instructions,

@@ -15,7 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 8 << 20;
 const MAX_REASON_CHARS: usize = 200;
 
-pub struct Api {
+pub struct NetworkApi {
     label: &'static str,
     base: Url,
     client: Client,
@@ -29,7 +29,7 @@ struct Refusal {
     message: Option<String>,
 }
 
-impl Api {
+impl NetworkApi {
     pub fn new(label: &'static str, base: Url, given_by: GivenBy) -> Result<Self> {
         let client = egress::unpooled_client_for(&base, given_by)
             .map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?;
@@ -142,7 +142,7 @@ impl Api {
 
 /// For a step that posts nothing, such as a sign-in or an upload: whatever became of it, it can be
 /// tried again.
-pub fn harmless(error: Error) -> Error {
+pub fn as_retryable(error: Error) -> Error {
     match error.kind {
         ErrorKind::Unknown => Error {
             kind: ErrorKind::TryLater(None),

@@ -15,10 +15,11 @@ use unicode_segmentation::UnicodeSegmentation;
 use url::Url;
 
 use super::{
-    About, Account, Applicant, Network, Part, Profile, Reactions, Remark, Sent, Session,
-    about::{LANGUAGE, PROFILE},
-    api::{Api, harmless},
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    PublicProfile, Reactions, RemotePost, SocialNetwork,
+    api::{NetworkApi, as_retryable},
     facets::{self, Facet},
+    info::{LANGUAGE, PROFILE},
 };
 use crate::channels::ChannelId;
 
@@ -30,7 +31,7 @@ const BYTES_PER_GRAPHEME: usize = 10;
 /// Past a thread's own items, and as deep as the JSON reader goes.
 const THREAD_DEPTH: &str = "40";
 
-static ABOUT: About = About {
+static INFO: NetworkInfo = NetworkInfo {
     credentials: &[
         Setting {
             key: "handle",
@@ -56,7 +57,7 @@ static ABOUT: About = About {
     idempotent: true,
     retracts: true,
     reactions: true,
-    ..About::basic("bluesky", LABEL, 300)
+    ..NetworkInfo::basic("bluesky", LABEL, 300)
 };
 
 /// Sign-ins are limited to a few hundred a day, so each is kept until the server says that it has
@@ -119,7 +120,7 @@ struct Written {
     cid: String,
 }
 
-impl From<Written> for Sent {
+impl From<Written> for NetworkReceipt {
     fn from(Written { uri, cid }: Written) -> Self {
         let page = uri.strip_prefix("at://").map(|path| {
             format!(
@@ -136,9 +137,9 @@ impl From<Written> for Sent {
 }
 
 #[async_trait]
-impl Network for Bluesky {
-    fn about(&self) -> &About {
-        &ABOUT
+impl SocialNetwork for Bluesky {
+    fn info(&self) -> &NetworkInfo {
+        &INFO
     }
 
     fn length(&self, _: &str, text: &str) -> usize {
@@ -149,24 +150,28 @@ impl Network for Bluesky {
 
     async fn check(
         &self,
-        Applicant {
+        ChannelSetup {
             credentials,
             given_by,
             ..
-        }: Applicant<'_>,
-    ) -> Result<Account> {
+        }: ChannelSetup<'_>,
+    ) -> Result<NetworkAccount> {
         let handle = credentials.require("handle")?.trim_start_matches('@');
         let SignIn { did, handle, .. } =
             sign_in(&api(credentials, given_by)?, handle, credentials).await?;
-        Ok(Account {
+        Ok(NetworkAccount {
             id: did,
             handle: Some(format!("@{handle}")),
-            ..Account::default()
+            ..NetworkAccount::default()
         })
     }
 
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
-        let record = record(session, part).await.map_err(harmless)?;
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
+        let record = record(session, part).await.map_err(as_retryable)?;
         let put = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": record_key(part), "record": record });
         call::<Written>(
             session,
@@ -175,10 +180,10 @@ impl Network for Bluesky {
             |request| request.json(&put),
         )
         .await
-        .map(Sent::from)
+        .map(NetworkReceipt::from)
     }
 
-    async fn retract(&self, session: &Session<'_>, sent: &Sent) -> Result<()> {
+    async fn retract(&self, session: &ChannelSession<'_>, sent: &NetworkReceipt) -> Result<()> {
         let delete = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": sent.id.rsplit('/').next() });
         call::<Value>(
             session,
@@ -190,7 +195,11 @@ impl Network for Bluesky {
         .map(drop)
     }
 
-    async fn reactions(&self, session: &Session<'_>, thread: &[Sent]) -> Result<Reactions> {
+    async fn reactions(
+        &self,
+        session: &ChannelSession<'_>,
+        thread: &[NetworkReceipt],
+    ) -> Result<Reactions> {
         let query = [
             ("uri", thread.first().map_or("", |root| &root.id)),
             ("depth", THREAD_DEPTH),
@@ -211,7 +220,7 @@ impl Network for Bluesky {
                     .into_iter()
                     .map(|reply| (Some(post.written.uri.clone()), reply)),
             );
-            conversation.push(Remark {
+            conversation.push(RemotePost {
                 is_own: post.author.did == session.channel.account,
                 sent: post.written.into(),
                 parent,
@@ -227,13 +236,13 @@ impl Network for Bluesky {
         Ok(Reactions::of(conversation, thread))
     }
 
-    async fn followers(&self, session: &Session<'_>) -> Result<i64> {
+    async fn followers(&self, session: &ChannelSession<'_>) -> Result<i64> {
         Ok(actor(session, &session.channel.account)
             .await?
             .followers_count)
     }
 
-    async fn look_up(&self, session: &Session<'_>, _: &str, handle: &str) -> Result<Value> {
+    async fn look_up(&self, session: &ChannelSession<'_>, _: &str, handle: &str) -> Result<Value> {
         let found = actor(session, handle.trim_start_matches('@')).await?;
         Ok(
             json!({ "mention": format!("@{}", found.handle), "name": found.display_name, "followers": found.followers_count }),
@@ -245,31 +254,31 @@ impl Network for Bluesky {
         server: &Url,
         given_by: GivenBy,
         handle: &str,
-    ) -> Result<Profile> {
-        let api = Api::new(LABEL, server.clone(), given_by)?;
+    ) -> Result<PublicProfile> {
+        let api = NetworkApi::new(LABEL, server.clone(), given_by)?;
         let request = api
             .request(Method::GET, &["xrpc", "app.bsky.actor.getProfile"])
             .query(&[("actor", handle)]);
         let found: Actor = api.json(request).await?;
-        Ok(Profile {
+        Ok(PublicProfile {
             display_name: found.display_name,
             followers: found.followers_count,
         })
     }
 }
 
-fn api(credentials: &Settings, given_by: GivenBy) -> Result<Api> {
+fn api(credentials: &Settings, given_by: GivenBy) -> Result<NetworkApi> {
     let server = credentials
         .url("api_url")?
         .map_or_else(|| DEFAULT_SERVER.parse(), Ok);
-    Api::new(
+    NetworkApi::new(
         LABEL,
         server.map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?,
         given_by,
     )
 }
 
-async fn sign_in(api: &Api, identifier: &str, credentials: &Settings) -> Result<SignIn> {
+async fn sign_in(api: &NetworkApi, identifier: &str, credentials: &Settings) -> Result<SignIn> {
     let body =
         json!({ "identifier": identifier, "password": credentials.require("app_password")? });
     api.json(
@@ -277,16 +286,16 @@ async fn sign_in(api: &Api, identifier: &str, credentials: &Settings) -> Result<
             .json(&body),
     )
     .await
-    .map_err(harmless)
+    .map_err(as_retryable)
 }
 
 async fn call<T: DeserializeOwned>(
-    session: &Session<'_>,
+    session: &ChannelSession<'_>,
     method: Method,
     name: &str,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<T> {
-    let Session {
+    let ChannelSession {
         channel,
         credentials,
         ..
@@ -312,7 +321,7 @@ async fn call<T: DeserializeOwned>(
     api.json(request(&token)).await
 }
 
-async fn actor(session: &Session<'_>, who: &str) -> Result<Actor> {
+async fn actor(session: &ChannelSession<'_>, who: &str) -> Result<Actor> {
     call(
         session,
         Method::GET,
@@ -322,7 +331,7 @@ async fn actor(session: &Session<'_>, who: &str) -> Result<Actor> {
     .await
 }
 
-async fn record(session: &Session<'_>, part: &Part<'_>) -> Result<Value> {
+async fn record(session: &ChannelSession<'_>, part: &OutgoingItem<'_>) -> Result<Value> {
     let mut record = json!({ "$type": COLLECTION, "text": part.text, "createdAt": format!("{:.3}", part.since) });
     record["facets"] = marks(session, part.text).await?.into();
     if let Some(language) = part.settings.get(LANGUAGE.key) {
@@ -350,7 +359,7 @@ async fn record(session: &Session<'_>, part: &Part<'_>) -> Result<Value> {
     Ok(record)
 }
 
-async fn marks(session: &Session<'_>, text: &str) -> Result<Vec<Value>> {
+async fn marks(session: &ChannelSession<'_>, text: &str) -> Result<Vec<Value>> {
     let mut marks = Vec::new();
     for (bytes, facet) in facets::find(text) {
         let feature = match facet {
@@ -371,7 +380,7 @@ async fn marks(session: &Session<'_>, text: &str) -> Result<Vec<Value>> {
 }
 
 /// A timestamp identifier: microseconds and ten more bits, as thirteen letters that sort by time.
-fn record_key(part: &Part<'_>) -> String {
+fn record_key(part: &OutgoingItem<'_>) -> String {
     const ALPHABET: &[u8; 32] = b"234567abcdefghijklmnopqrstuvwxyz";
     let bits = u128::from(part.since.as_microsecond().unsigned_abs()) << 10 | (part.key() & 0x3ff);
     (0..13)

@@ -5,33 +5,40 @@ use assent_adapter::Result;
 use assent_store::random_token;
 use async_trait::async_trait;
 
-use super::{About, Account, Applicant, Network, Part, Sent, Session};
+use super::{
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    SocialNetwork,
+};
 use crate::feed;
 
-static ABOUT: About = About {
+static INFO: NetworkInfo = NetworkInfo {
     idempotent: true,
     retracts: true,
-    ..About::basic(feed::KIND, "Feed", 20_000)
+    ..NetworkInfo::basic(feed::KIND, "Feed", 20_000)
 };
 
 pub struct Feed;
 
 #[async_trait]
-impl Network for Feed {
-    fn about(&self) -> &About {
-        &ABOUT
+impl SocialNetwork for Feed {
+    fn info(&self) -> &NetworkInfo {
+        &INFO
     }
 
-    async fn check(&self, _: Applicant<'_>) -> Result<Account> {
-        Ok(Account {
+    async fn check(&self, _: ChannelSetup<'_>) -> Result<NetworkAccount> {
+        Ok(NetworkAccount {
             id: random_token(),
-            ..Account::default()
+            ..NetworkAccount::default()
         })
     }
 
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
         let url = Some(format!("{}/{}", feed::path(session.channel), part.post));
-        Ok(Sent {
+        Ok(NetworkReceipt {
             id: part.post.to_string(),
             detail: None,
             url,

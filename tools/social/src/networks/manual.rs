@@ -5,7 +5,10 @@ use assent_adapter::{Error, ErrorKind, Result, Setting};
 use async_trait::async_trait;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{About, Account, Applicant, Network, Part, Sent, Session};
+use super::{
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    SocialNetwork,
+};
 use crate::text::split_links;
 
 pub const KIND: &str = "manual";
@@ -23,7 +26,7 @@ const LIMITS: [(&str, u32); 9] = [
     ("facebook", 63_206),
 ];
 
-static ABOUT: About = About {
+static INFO: NetworkInfo = NetworkInfo {
     credentials: &[
         Setting {
             key: "network",
@@ -45,7 +48,7 @@ static ABOUT: About = About {
     rules: "Plain text, handed to its author to paste when it is due. On X a link counts as 23, \
             and emoji and CJK as 2.",
     idempotent: true,
-    ..About::basic(KIND, "Manual", 280)
+    ..NetworkInfo::basic(KIND, "Manual", 280)
 };
 
 pub fn platforms() -> impl Iterator<Item = &'static str> {
@@ -79,9 +82,9 @@ fn weight_on_x(cluster: &str) -> usize {
 pub struct Manual;
 
 #[async_trait]
-impl Network for Manual {
-    fn about(&self) -> &About {
-        &ABOUT
+impl SocialNetwork for Manual {
+    fn info(&self) -> &NetworkInfo {
+        &INFO
     }
 
     fn length(&self, platform: &str, text: &str) -> usize {
@@ -98,7 +101,10 @@ impl Network for Manual {
         split_links(text).into_iter().map(weigh).sum()
     }
 
-    async fn check(&self, Applicant { credentials, .. }: Applicant<'_>) -> Result<Account> {
+    async fn check(
+        &self,
+        ChannelSetup { credentials, .. }: ChannelSetup<'_>,
+    ) -> Result<NetworkAccount> {
         let premium = credentials.choice("premium", &["false", "true"])? == "true";
         let unknown = || {
             Error::new(
@@ -113,7 +119,7 @@ impl Network for Manual {
             limit(credentials.require("network")?, premium).ok_or_else(unknown)?;
         let handle = credentials.get("handle").map(str::to_owned);
         let id = format!("{platform} {}", handle.as_deref().unwrap_or_default());
-        Ok(Account {
+        Ok(NetworkAccount {
             id,
             handle,
             max_length: Some(max_length),
@@ -122,7 +128,11 @@ impl Network for Manual {
         })
     }
 
-    async fn publish(&self, _: &Session<'_>, _: &Part<'_>) -> Result<Sent> {
-        Ok(Sent::default())
+    async fn publish(
+        &self,
+        _: &ChannelSession<'_>,
+        _: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
+        Ok(NetworkReceipt::default())
     }
 }

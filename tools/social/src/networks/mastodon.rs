@@ -15,10 +15,10 @@ use unicode_segmentation::UnicodeSegmentation;
 use url::Url;
 
 use super::{
-    About, Account, Applicant, Network, Part, Picture, PostSetting, Profile, Reactions, Remark,
-    Sent, Session,
-    about::{LANGUAGE, PROFILE},
-    api::{Api, harmless},
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    PostPicture, PostSetting, PublicProfile, Reactions, RemotePost, SocialNetwork,
+    api::{NetworkApi, as_retryable},
+    info::{LANGUAGE, PROFILE},
 };
 use crate::{
     channels::Channel,
@@ -45,7 +45,7 @@ const WARNING: PostSetting = PostSetting {
     counts: true,
 };
 
-static ABOUT: About = About {
+static INFO: NetworkInfo = NetworkInfo {
     credentials: &[
         Setting {
             key: "api_url",
@@ -65,7 +65,7 @@ static ABOUT: About = About {
     retracts: true,
     reactions: true,
     replies_mention: true,
-    ..About::basic("mastodon", LABEL, 500)
+    ..NetworkInfo::basic("mastodon", LABEL, 500)
 };
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?<user>\B@\w+)@[\w.-]+\w"));
@@ -114,8 +114,8 @@ struct Media {
 }
 
 impl Status {
-    fn sent(&self) -> Sent {
-        Sent {
+    fn sent(&self) -> NetworkReceipt {
+        NetworkReceipt {
             id: self.id.clone(),
             detail: self.visibility.clone(),
             url: self.url.clone(),
@@ -129,7 +129,7 @@ impl Status {
 }
 
 struct Client<'a> {
-    api: Api,
+    api: NetworkApi,
     token: &'a str,
     server: Url,
 }
@@ -139,13 +139,13 @@ impl<'a> Client<'a> {
         let missing = || Error::new(ErrorKind::MissingSetting("api_url"), "api_url is missing");
         let server = credentials.url("api_url")?.ok_or_else(missing)?;
         Ok(Self {
-            api: Api::new(LABEL, server.clone(), given_by)?,
+            api: NetworkApi::new(LABEL, server.clone(), given_by)?,
             token: credentials.require("access_token")?,
             server,
         })
     }
 
-    fn of(session: &'a Session<'_>) -> Result<Self> {
+    fn of(session: &'a ChannelSession<'_>) -> Result<Self> {
         Self::new(&session.credentials, session.channel.given_by.0)
     }
 
@@ -165,8 +165,8 @@ impl<'a> Client<'a> {
 
     async fn upload(
         &self,
-        session: &Session<'_>,
-        Picture { file, alt }: &Picture,
+        session: &ChannelSession<'_>,
+        PostPicture { file, alt }: &PostPicture,
     ) -> Result<String> {
         let bytes = multipart::Part::bytes(file.bytes.to_vec())
             .file_name(file.name.clone())
@@ -217,7 +217,7 @@ fn essence(text: &str) -> String {
 }
 
 /// A reply is never more public than what it answers.
-fn visibility(part: &Part<'_>) -> Option<&'static str> {
+fn visibility(part: &OutgoingItem<'_>) -> Option<&'static str> {
     let wanted = [
         part.settings.get(VISIBILITY.key),
         part.parent.and_then(|parent| parent.detail.as_ref()),
@@ -228,9 +228,9 @@ fn visibility(part: &Part<'_>) -> Option<&'static str> {
 }
 
 #[async_trait]
-impl Network for Mastodon {
-    fn about(&self) -> &About {
-        &ABOUT
+impl SocialNetwork for Mastodon {
+    fn info(&self) -> &NetworkInfo {
+        &INFO
     }
 
     fn length(&self, _: &str, text: &str) -> usize {
@@ -241,8 +241,8 @@ impl Network for Mastodon {
             .sum()
     }
 
-    async fn check(&self, applicant: Applicant<'_>) -> Result<Account> {
-        let client = Client::new(applicant.credentials, applicant.given_by)?;
+    async fn check(&self, setup: ChannelSetup<'_>) -> Result<NetworkAccount> {
+        let client = Client::new(setup.credentials, setup.given_by)?;
         let instance: Value = client
             .get(&["v1", "instance"])
             .await
@@ -253,19 +253,28 @@ impl Network for Mastodon {
             .map_err(|error| hinted(error, "access_token"))?;
         let limit = instance["configuration"]["statuses"]["max_characters"].as_u64();
         let host = client.server.host_str().unwrap_or_default();
-        Ok(Account {
+        Ok(NetworkAccount {
             id: format!("{} {}", client.server.origin().ascii_serialization(), me.id),
             handle: Some(format!("@{}@{host}", me.acct)),
             max_length: limit.and_then(|limit| limit.try_into().ok()),
-            ..Account::default()
+            ..NetworkAccount::default()
         })
     }
 
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
         let client = Client::of(session)?;
         let mut media_ids = Vec::new();
         for picture in &part.pictures {
-            media_ids.push(client.upload(session, picture).await.map_err(harmless)?);
+            media_ids.push(
+                client
+                    .upload(session, picture)
+                    .await
+                    .map_err(as_retryable)?,
+            );
         }
         let mut status = json!({
             "status": part.text, "media_ids": media_ids, "in_reply_to_id": part.parent.map(|parent| &parent.id),
@@ -286,7 +295,11 @@ impl Network for Mastodon {
             .sent())
     }
 
-    async fn recover(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Option<Sent>> {
+    async fn recover(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<Option<NetworkReceipt>> {
         let client = Client::of(session)?;
         let request = client.request(
             Method::GET,
@@ -296,7 +309,7 @@ impl Network for Mastodon {
             .api
             .json(request.query(&[("limit", 40)]))
             .await
-            .map_err(harmless)?;
+            .map_err(as_retryable)?;
         since.retain(|status| {
             status.created_at >= part.since - CLOCK_SLACK
                 && !part.thread.iter().any(|sent| sent.id == status.id)
@@ -314,7 +327,7 @@ impl Network for Mastodon {
         }
     }
 
-    async fn retract(&self, session: &Session<'_>, sent: &Sent) -> Result<()> {
+    async fn retract(&self, session: &ChannelSession<'_>, sent: &NetworkReceipt) -> Result<()> {
         let client = Client::of(session)?;
         let ask = |method| {
             client
@@ -331,14 +344,18 @@ impl Network for Mastodon {
         Ok(())
     }
 
-    async fn reactions(&self, session: &Session<'_>, thread: &[Sent]) -> Result<Reactions> {
+    async fn reactions(
+        &self,
+        session: &ChannelSession<'_>,
+        thread: &[NetworkReceipt],
+    ) -> Result<Reactions> {
         let client = Client::of(session)?;
         let root = thread.first().map_or("", |root| &root.id);
         let status: Status = client.get(&["v1", "statuses", root]).await?;
         let context: Context = client.get(&["v1", "statuses", root, "context"]).await?;
         let conversation = std::iter::once(status)
             .chain(context.descendants)
-            .map(|status| Remark {
+            .map(|status| RemotePost {
                 sent: status.sent(),
                 text: status.text(),
                 is_own: status.account.id == own_id(session.channel),
@@ -353,11 +370,11 @@ impl Network for Mastodon {
         Ok(Reactions::of(conversation.collect(), thread))
     }
 
-    async fn followers(&self, session: &Session<'_>) -> Result<i64> {
+    async fn followers(&self, session: &ChannelSession<'_>) -> Result<i64> {
         Ok(Client::of(session)?.me().await?.followers_count)
     }
 
-    async fn look_up(&self, session: &Session<'_>, _: &str, handle: &str) -> Result<Value> {
+    async fn look_up(&self, session: &ChannelSession<'_>, _: &str, handle: &str) -> Result<Value> {
         let found = person(&Client::of(session)?.api, handle).await?;
         Ok(
             json!({ "mention": format!("@{}", found.acct), "name": found.display_name, "followers": found.followers_count }),
@@ -369,16 +386,16 @@ impl Network for Mastodon {
         server: &Url,
         given_by: GivenBy,
         handle: &str,
-    ) -> Result<Profile> {
-        let found = person(&Api::new(LABEL, server.clone(), given_by)?, handle).await?;
-        Ok(Profile {
+    ) -> Result<PublicProfile> {
+        let found = person(&NetworkApi::new(LABEL, server.clone(), given_by)?, handle).await?;
+        Ok(PublicProfile {
             display_name: found.display_name,
             followers: found.followers_count,
         })
     }
 }
 
-async fn person(api: &Api, handle: &str) -> Result<Person> {
+async fn person(api: &NetworkApi, handle: &str) -> Result<Person> {
     let request = api.request(Method::GET, &["api", "v1", "accounts", "lookup"]);
     api.json(request.query(&[("acct", handle.trim_start_matches('@'))]))
         .await

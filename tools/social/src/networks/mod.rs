@@ -3,11 +3,11 @@
 //! Failures use the chat adapters' vocabulary, because the question is the same: did it surely not
 //! happen?
 
-mod about;
 mod api;
 mod bluesky;
 mod facets;
 mod feed;
+mod info;
 pub mod manual;
 mod mastodon;
 mod room;
@@ -15,21 +15,21 @@ mod webhook;
 
 use std::collections::BTreeMap;
 
-pub use about::{About, Lookup, PostSetting};
 use assent_adapter::{Error, ErrorKind, File, Result, Settings};
 use assent_base::egress::GivenBy;
 use assent_core::tenancy::{BotId, OrgId};
 use assent_store::Store;
 use async_trait::async_trait;
+pub use info::{Lookup, NetworkInfo, PostSetting};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Social, analytics::Metric, channels::Channel, posts::PostId};
+use super::{Social, channels::Channel, metric::Metric, posts::PostId};
 
-pub static ALL: &[&dyn Network] = &[
+pub static ALL: &[&dyn SocialNetwork] = &[
     &bluesky::Bluesky,
     &mastodon::Mastodon,
     #[cfg(feature = "telegram")]
@@ -45,14 +45,14 @@ pub static ALL: &[&dyn Network] = &[
     &manual::Manual,
 ];
 
-pub fn named(kind: &str) -> assent_base::error::Result<&'static dyn Network> {
+pub fn named(kind: &str) -> assent_base::error::Result<&'static dyn SocialNetwork> {
     ALL.iter()
         .copied()
-        .find(|network| network.about().kind.eq_ignore_ascii_case(kind.trim()))
+        .find(|network| network.info().kind.eq_ignore_ascii_case(kind.trim()))
         .ok_or_else(|| {
             let kinds = ALL
                 .iter()
-                .map(|network| network.about().kind)
+                .map(|network| network.info().kind)
                 .chain(manual::platforms());
             assent_base::error::Error::not_found(format!(
                 "there is no platform {kind:?}; there are {}",
@@ -62,8 +62,8 @@ pub fn named(kind: &str) -> assent_base::error::Result<&'static dyn Network> {
 }
 
 #[async_trait]
-pub trait Network: Send + Sync {
-    fn about(&self) -> &About;
+pub trait SocialNetwork: Send + Sync {
+    fn info(&self) -> &NetworkInfo;
 
     /// The length of a text, as the platform counts it.
     fn length(&self, _platform: &str, text: &str) -> usize {
@@ -71,16 +71,24 @@ pub trait Network: Send + Sync {
     }
 
     /// Proves the credentials, and learns whose they are.
-    async fn check(&self, applicant: Applicant<'_>) -> Result<Account>;
+    async fn check(&self, setup: ChannelSetup<'_>) -> Result<NetworkAccount>;
 
     /// Makes one try at sending one item, or one reply to a comment.
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent>;
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt>;
 
     /// Settles a send whose outcome was never learnt. `None`: sending the same part again cannot
     /// post it twice.
-    async fn recover(&self, _session: &Session<'_>, _part: &Part<'_>) -> Result<Option<Sent>> {
+    async fn recover(
+        &self,
+        _session: &ChannelSession<'_>,
+        _part: &OutgoingItem<'_>,
+    ) -> Result<Option<NetworkReceipt>> {
         let cause = "no answer came back, and there is no way to ask whether it arrived";
-        if self.about().idempotent {
+        if self.info().idempotent {
             Ok(None)
         } else {
             Err(Error::new(ErrorKind::Unknown, cause))
@@ -88,27 +96,31 @@ pub trait Network: Send + Sync {
     }
 
     /// Takes an item down. One that is already gone is no error.
-    async fn retract(&self, _session: &Session<'_>, _sent: &Sent) -> Result<()> {
-        Err(self.about().cannot("take a post down"))
+    async fn retract(&self, _session: &ChannelSession<'_>, _sent: &NetworkReceipt) -> Result<()> {
+        Err(self.info().cannot("take a post down"))
     }
 
     /// What people made of a post, given its items' receipts.
-    async fn reactions(&self, _session: &Session<'_>, _thread: &[Sent]) -> Result<Reactions> {
-        Err(self.about().cannot("report likes or comments"))
+    async fn reactions(
+        &self,
+        _session: &ChannelSession<'_>,
+        _thread: &[NetworkReceipt],
+    ) -> Result<Reactions> {
+        Err(self.info().cannot("report likes or comments"))
     }
 
-    async fn followers(&self, _session: &Session<'_>) -> Result<i64> {
-        Err(self.about().cannot("report followers"))
+    async fn followers(&self, _session: &ChannelSession<'_>) -> Result<i64> {
+        Err(self.info().cannot("report followers"))
     }
 
-    /// Runs one of its [`About::lookups`].
+    /// Runs one of its [`NetworkInfo::lookups`].
     async fn look_up(
         &self,
-        _session: &Session<'_>,
+        _session: &ChannelSession<'_>,
         _method: &str,
         _argument: &str,
     ) -> Result<Value> {
-        Err(self.about().cannot("look anything up"))
+        Err(self.info().cannot("look anything up"))
     }
 
     /// Reads anyone's public profile, with no account.
@@ -117,14 +129,14 @@ pub trait Network: Send + Sync {
         _server: &Url,
         _given_by: GivenBy,
         _handle: &str,
-    ) -> Result<Profile> {
-        Err(self.about().cannot("be watched"))
+    ) -> Result<PublicProfile> {
+        Err(self.info().cannot("be watched"))
     }
 }
 
 /// A channel that is being added.
 #[derive(Clone, Copy)]
-pub struct Applicant<'a> {
+pub struct ChannelSetup<'a> {
     pub store: &'a Store,
     pub org: OrgId,
     pub credentials: &'a Settings,
@@ -133,7 +145,7 @@ pub struct Applicant<'a> {
 
 /// Who a channel is on its network.
 #[derive(Debug, Default)]
-pub struct Account {
+pub struct NetworkAccount {
     pub id: String,
     pub handle: Option<String>,
     /// Where these differ from the network's own.
@@ -144,7 +156,7 @@ pub struct Account {
 }
 
 /// A channel with its credentials unsealed.
-pub struct Session<'a> {
+pub struct ChannelSession<'a> {
     social: &'a Social,
     channel: &'a Channel,
     credentials: Settings,
@@ -154,8 +166,8 @@ impl Social {
     pub(super) fn session<'a>(
         &'a self,
         channel: &'a Channel,
-    ) -> assent_base::error::Result<Session<'a>> {
-        Ok(Session {
+    ) -> assent_base::error::Result<ChannelSession<'a>> {
+        Ok(ChannelSession {
             social: self,
             channel,
             credentials: channel.credentials(&self.store)?,
@@ -164,25 +176,25 @@ impl Social {
 }
 
 /// One item of a post, or a reply to a comment, on its way out.
-pub struct Part<'a> {
+pub struct OutgoingItem<'a> {
     pub post: PostId,
     pub text: &'a str,
-    pub pictures: Vec<Picture>,
+    pub pictures: Vec<PostPicture>,
     pub settings: &'a BTreeMap<String, String>,
     /// The post's items that are already out.
-    pub thread: &'a [Sent],
+    pub thread: &'a [NetworkReceipt],
     /// What it answers: the item before it, or a comment.
-    pub parent: Option<&'a Sent>,
+    pub parent: Option<&'a NetworkReceipt>,
     /// When its send first began. It stays the same while the outcome is in doubt.
     pub since: Timestamp,
 }
 
-pub struct Picture {
+pub struct PostPicture {
     pub file: File,
     pub alt: String,
 }
 
-impl Part<'_> {
+impl OutgoingItem<'_> {
     /// The same for every try that might repeat an earlier one.
     fn key(&self) -> u128 {
         let hash = Sha256::digest(format!(
@@ -200,7 +212,7 @@ impl Part<'_> {
 /// A network's receipt for an item. Only the network that gave it may look inside `id` and
 /// `detail`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sent {
+pub struct NetworkReceipt {
     pub id: String,
     /// What else a reply to it needs.
     pub detail: Option<String>,
@@ -211,13 +223,13 @@ pub struct Sent {
 pub struct Reactions {
     /// Lifetime totals, over all of the post's items.
     pub totals: Vec<(Metric, i64)>,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<RemotePost>,
 }
 
 /// A post as the network reports it: one of a thread's own items, or a comment.
 #[derive(Debug)]
-pub struct Remark {
-    pub sent: Sent,
+pub struct RemotePost {
+    pub sent: NetworkReceipt,
     pub parent: Option<String>,
     pub author_name: String,
     pub username: String,
@@ -232,10 +244,10 @@ pub struct Remark {
 impl Reactions {
     /// Sorts a whole conversation into the post's own items, which are counted, and the comments on
     /// it.
-    fn of(conversation: Vec<Remark>, thread: &[Sent]) -> Self {
-        let is_item = |remark: &Remark| thread.iter().any(|sent| sent.id == remark.sent.id);
+    fn of(conversation: Vec<RemotePost>, thread: &[NetworkReceipt]) -> Self {
+        let is_item = |remark: &RemotePost| thread.iter().any(|sent| sent.id == remark.sent.id);
         let (items, remarks): (Vec<_>, Vec<_>) = conversation.into_iter().partition(is_item);
-        let total = |of: fn(&Remark) -> i64| items.iter().map(of).fold(0, i64::saturating_add);
+        let total = |of: fn(&RemotePost) -> i64| items.iter().map(of).fold(0, i64::saturating_add);
         let totals = vec![
             (Metric::Likes, total(|item| item.likes)),
             (
@@ -249,7 +261,7 @@ impl Reactions {
 }
 
 #[derive(Debug)]
-pub struct Profile {
+pub struct PublicProfile {
     pub display_name: String,
     pub followers: i64,
 }

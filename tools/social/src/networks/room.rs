@@ -9,16 +9,19 @@ use assent_adapter::{
 use assent_core::delivery::{RunningBot, bots};
 use async_trait::async_trait;
 
-use super::{About, Account, Applicant, Network, Part, Sent, Session};
+use super::{
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    SocialNetwork,
+};
 
 /// Platforms forget an idempotency key after some minutes.
 const KEY_LIFE: Duration = Duration::from_mins(2);
 
-pub struct Room(About);
+pub struct Room(NetworkInfo);
 
 impl Room {
     pub const fn new(kind: &'static str, label: &'static str, max_length: u32) -> Self {
-        Self(About {
+        Self(NetworkInfo {
             credentials: &[
                 Setting {
                     key: "bot",
@@ -34,12 +37,12 @@ impl Room {
             rules: "Plain text. Nobody is pinged, and links are not unfurled. Pictures follow the \
                     text.",
             alt_text: false,
-            ..About::basic(kind, label, max_length)
+            ..NetworkInfo::basic(kind, label, max_length)
         })
     }
 }
 
-fn running(session: &Session<'_>) -> Result<Arc<RunningBot>> {
+fn running(session: &ChannelSession<'_>) -> Result<Arc<RunningBot>> {
     let bot = session
         .channel
         .bot_id
@@ -52,8 +55,8 @@ fn running(session: &Session<'_>) -> Result<Arc<RunningBot>> {
 }
 
 #[async_trait]
-impl Network for Room {
-    fn about(&self) -> &About {
+impl SocialNetwork for Room {
+    fn info(&self) -> &NetworkInfo {
         &self.0
     }
 
@@ -63,13 +66,13 @@ impl Network for Room {
 
     async fn check(
         &self,
-        Applicant {
+        ChannelSetup {
             mut store,
             org,
             credentials,
             given_by,
-        }: Applicant<'_>,
-    ) -> Result<Account> {
+        }: ChannelSetup<'_>,
+    ) -> Result<NetworkAccount> {
         let wrong = |cause: String| Error::new(ErrorKind::BadSettings, cause);
         let bot = bots::named(&mut store, credentials.require("bot")?)
             .await
@@ -87,19 +90,23 @@ impl Network for Room {
             )));
         }
         let room = credentials.require("room")?;
-        Ok(Account {
+        Ok(NetworkAccount {
             id: room.to_owned(),
             handle: Some(room.to_owned()),
             bot: Some(bot.id),
-            ..Account::default()
+            ..NetworkAccount::default()
         })
     }
 
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
         let running = running(session)?;
         let place = Place::room(&session.channel.account);
         let texts = running.adapter.render(&Text::Plain(part.text.to_owned()));
-        let mut sent = Sent::default();
+        let mut sent = NetworkReceipt::default();
         for position in 0..texts.len() + part.pictures.len() {
             let key = part.key().wrapping_mul(2 * position as u128 + 1);
             let envelope = Envelope {
@@ -153,7 +160,11 @@ impl Network for Room {
         Ok(sent)
     }
 
-    async fn recover(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Option<Sent>> {
+    async fn recover(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<Option<NetworkReceipt>> {
         let remembered =
             part.since > session.social.store.clock().ago(KEY_LIFE) && part.pictures.is_empty();
         match remembered && running(session)?.adapter.capabilities().idempotent_send {

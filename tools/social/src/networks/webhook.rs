@@ -10,9 +10,12 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 use url::Url;
 
-use super::{About, Account, Applicant, Network, Part, Picture, Sent, Session, api::Api};
+use super::{
+    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
+    PostPicture, SocialNetwork, api::NetworkApi,
+};
 
-static ABOUT: About = About {
+static INFO: NetworkInfo = NetworkInfo {
     credentials: &[
         Setting {
             key: "url",
@@ -25,16 +28,16 @@ static ABOUT: About = About {
             secret: true,
         },
     ],
-    ..About::basic("webhook", "Webhook", 20_000)
+    ..NetworkInfo::basic("webhook", "Webhook", 20_000)
 };
 
 pub struct Webhook;
 
-fn endpoint(credentials: &Settings, given_by: GivenBy) -> Result<(Url, Api)> {
+fn endpoint(credentials: &Settings, given_by: GivenBy) -> Result<(Url, NetworkApi)> {
     let url = credentials
         .url("url")?
         .ok_or_else(|| Error::new(ErrorKind::MissingSetting("url"), "url is missing"))?;
-    Ok((url.clone(), Api::new("the webhook", url, given_by)?))
+    Ok((url.clone(), NetworkApi::new("the webhook", url, given_by)?))
 }
 
 fn signer(credentials: &Settings) -> Result<Hmac<Sha256>> {
@@ -48,39 +51,43 @@ fn signer(credentials: &Settings) -> Result<Hmac<Sha256>> {
 }
 
 #[async_trait]
-impl Network for Webhook {
-    fn about(&self) -> &About {
-        &ABOUT
+impl SocialNetwork for Webhook {
+    fn info(&self) -> &NetworkInfo {
+        &INFO
     }
 
     /// It sends nothing: a receiver might publish whatever it is sent.
     async fn check(
         &self,
-        Applicant {
+        ChannelSetup {
             store,
             credentials,
             given_by,
             ..
-        }: Applicant<'_>,
-    ) -> Result<Account> {
+        }: ChannelSetup<'_>,
+    ) -> Result<NetworkAccount> {
         let (url, _) = endpoint(credentials, given_by)?;
         signer(credentials)?;
         // The path of such an address is often a secret itself.
         let id = store.vault().hash("webhook", url.as_str());
-        Ok(Account {
+        Ok(NetworkAccount {
             id,
             handle: url.host_str().map(str::to_owned),
-            ..Account::default()
+            ..NetworkAccount::default()
         })
     }
 
-    async fn publish(&self, session: &Session<'_>, part: &Part<'_>) -> Result<Sent> {
-        let Session {
+    async fn publish(
+        &self,
+        session: &ChannelSession<'_>,
+        part: &OutgoingItem<'_>,
+    ) -> Result<NetworkReceipt> {
+        let ChannelSession {
             social,
             channel,
             credentials,
         } = session;
-        let pictures = part.pictures.iter().map(|Picture { file, alt }| {
+        let pictures = part.pictures.iter().map(|PostPicture { file, alt }| {
             json!({ "name": file.name, "mediaType": file.media_type, "alt": alt, "base64": BASE64_STANDARD.encode(&file.bytes) })
         });
         let data = json!({
@@ -112,7 +119,7 @@ impl Network for Webhook {
             .await?;
         let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         let url = answer["url"].as_str().and_then(|url| Url::parse(url).ok());
-        Ok(Sent {
+        Ok(NetworkReceipt {
             id,
             detail: None,
             url: url

@@ -13,13 +13,12 @@ use assent_store::{Reader, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Post, Verdict};
+use super::{Post, ReviewStatus};
 use crate::{
     Social,
     campaigns::Campaign,
     channels::Channel,
-    declare::Pair,
-    networks::{Picture, PostSetting},
+    networks::{PostPicture, PostSetting},
     text,
 };
 
@@ -38,16 +37,23 @@ pub struct ItemArgs {
     alt_texts: Option<Vec<String>>,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KeyValue {
+    pub key: String,
+    pub value: String,
+}
+
 /// A post, or one of its follow-ups.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Item {
+pub struct PostItem {
     pub content: String,
     #[serde(default)]
-    pub attachments: Vec<Attachment>,
+    pub attachments: Vec<PostAttachment>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attachment {
+pub struct PostAttachment {
     pub file: FileId,
     pub name: String,
     pub bytes: u64,
@@ -62,7 +68,7 @@ pub async fn resolve(
     args: &mut Vec<ItemArgs>,
     channel: &Channel,
     campaign: Option<&Campaign>,
-) -> Result<Vec<Item>> {
+) -> Result<Vec<PostItem>> {
     if !(1..=MAX_ITEMS).contains(&args.len()) {
         return Err(Error::invalid(format!(
             "postsAndComments must hold 1 to {MAX_ITEMS} items"
@@ -76,7 +82,7 @@ pub async fn resolve(
             return Err(Error::invalid("a post needs text or an attachment"));
         }
         let tagged = campaign.and_then(|campaign| campaign.tag_links(&content, &channel.platform));
-        items.push(Item {
+        items.push(PostItem {
             content: tagged.unwrap_or(content),
             attachments,
         });
@@ -89,7 +95,7 @@ async fn attachments(
     db: &mut impl Reader,
     caller: &Caller,
     item: &ItemArgs,
-) -> Result<Vec<Attachment>> {
+) -> Result<Vec<PostAttachment>> {
     let [named, alts] =
         [&item.attachments, &item.alt_texts].map(|list| list.as_deref().unwrap_or_default());
     if named.len() > MAX_ATTACHMENTS || alts.len() > named.len() {
@@ -116,7 +122,7 @@ async fn attachments(
                 file.name
             )));
         }
-        attachments.push(Attachment {
+        attachments.push(PostAttachment {
             file: file.id,
             name: file.name,
             bytes: file.size.into(),
@@ -126,11 +132,11 @@ async fn attachments(
     Ok(attachments)
 }
 
-pub fn as_args(items: &[Item]) -> Vec<ItemArgs> {
-    let each = |item: &Item, of: fn(&Attachment) -> String| {
+pub fn as_args(items: &[PostItem]) -> Vec<ItemArgs> {
+    let each = |item: &PostItem, of: fn(&PostAttachment) -> String| {
         Some(item.attachments.iter().map(of).collect())
     };
-    let as_args = |item: &Item| ItemArgs {
+    let as_args = |item: &PostItem| ItemArgs {
         content: item.content.clone(),
         attachments: each(item, |attachment| attachment.file.to_string()),
         alt_texts: each(item, |attachment| attachment.alt.clone()),
@@ -139,7 +145,7 @@ pub fn as_args(items: &[Item]) -> Vec<ItemArgs> {
 }
 
 /// Moves pictures that were sent in chat into the library, where the publisher can find them.
-pub async fn share_files(tx: &mut Tx, caller: &Caller, items: &[Item]) -> Result<()> {
+pub async fn share_files(tx: &mut Tx, caller: &Caller, items: &[PostItem]) -> Result<()> {
     for attachment in items.iter().flat_map(|item| &item.attachments) {
         let file = files::find(tx, &caller.file_access(), &attachment.file.to_string()).await?;
         files::share(tx, &file).await?;
@@ -148,7 +154,11 @@ pub async fn share_files(tx: &mut Tx, caller: &Caller, items: &[Item]) -> Result
 }
 
 impl Social {
-    pub(crate) async fn picture(&self, org: OrgId, attachment: &Attachment) -> Result<Picture> {
+    pub(crate) async fn picture(
+        &self,
+        org: OrgId,
+        attachment: &PostAttachment,
+    ) -> Result<PostPicture> {
         let file = match files::find(
             &mut &self.store,
             &Access::library(org),
@@ -171,16 +181,16 @@ impl Social {
             bytes,
             url: None,
         };
-        Ok(Picture {
+        Ok(PostPicture {
             file,
             alt: attachment.alt.clone(),
         })
     }
 }
 
-pub fn settings(channel: &Channel, pairs: &[Pair]) -> Result<BTreeMap<String, String>> {
-    let known = channel.network()?.about().settings;
-    let check = |Pair { key, value }: &Pair| {
+pub fn settings(channel: &Channel, pairs: &[KeyValue]) -> Result<BTreeMap<String, String>> {
+    let known = channel.network()?.info().settings;
+    let check = |KeyValue { key, value }: &KeyValue| {
         let Some(setting) = known
             .iter()
             .find(|setting| setting.key.eq_ignore_ascii_case(key.trim()))
@@ -220,13 +230,16 @@ pub fn settings(channel: &Channel, pairs: &[Pair]) -> Result<BTreeMap<String, St
 
 pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     channel.check_usable()?;
-    if matches!(post.verdict(), Some(Verdict::Pending | Verdict::Rejected)) {
+    if matches!(
+        post.review_status(),
+        Some(ReviewStatus::Pending | ReviewStatus::Rejected)
+    ) {
         return Err(Error::invalid(format!(
             "post {} has not been approved yet",
             post.id
         )));
     }
-    let max_bytes = channel.network()?.about().max_picture_bytes;
+    let max_bytes = channel.network()?.info().max_picture_bytes;
     let items = &post.items.0;
     for (number, item) in (1..).zip(items) {
         let which = if items.len() > 1 {
@@ -264,7 +277,7 @@ pub fn check_length(
             .map(String::as_str)
     };
     let texts = network
-        .about()
+        .info()
         .settings
         .iter()
         .filter_map(counted)
@@ -285,7 +298,7 @@ pub fn check_length(
 }
 
 /// Adds all of each item, under `label`.
-pub fn show(mut preview: Preview, label: &str, items: &[Item]) -> Preview {
+pub fn show(mut preview: Preview, label: &str, items: &[PostItem]) -> Preview {
     for (number, item) in (1..).zip(items) {
         let label = if items.len() > 1 {
             format!("{label} {number}/{}", items.len())
@@ -293,7 +306,7 @@ pub fn show(mut preview: Preview, label: &str, items: &[Item]) -> Preview {
             label.to_owned()
         };
         preview = preview.field(label, &item.content);
-        for Attachment { name, alt, .. } in &item.attachments {
+        for PostAttachment { name, alt, .. } in &item.attachments {
             let alt = if alt.is_empty() {
                 "no alt text".to_owned()
             } else {

@@ -17,15 +17,15 @@ use assent_store::{Json, Reader, Tx, id, record, stored_as_text};
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::Item;
+use super::PostItem;
 use crate::{
     Social,
     campaigns::CampaignId,
     channels,
     channels::{Channel, ChannelId},
-    networks::Sent,
+    networks::NetworkReceipt,
     notify::Addressee,
-    publisher::Publish,
+    publisher::PublishJob,
     text,
 };
 
@@ -36,7 +36,7 @@ id!(PostId);
 )]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
-pub enum State {
+pub enum PostState {
     Draft,
     Queue,
     Publishing,
@@ -44,11 +44,11 @@ pub enum State {
     Error,
 }
 
-stored_as_text!(State);
+stored_as_text!(PostState);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum ReviewStatus {
     Pending,
     Approved,
     Rejected,
@@ -56,16 +56,16 @@ pub enum Verdict {
 
 /// The editorial step, which is separate from the gate's YES.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Approval {
-    pub status: Verdict,
+pub struct DraftReview {
+    pub status: ReviewStatus,
     pub by: Option<String>,
     pub at: Option<Timestamp>,
     pub note: Option<String>,
 }
 
-impl Approval {
+impl DraftReview {
     pub const PENDING: Self = Self {
-        status: Verdict::Pending,
+        status: ReviewStatus::Pending,
         by: None,
         at: None,
         note: None,
@@ -83,16 +83,16 @@ record! {
         pub author_id: MemberId,
         /// Where it was asked for.
         pub origin: Option<Json<Conversation>>,
-        pub items: Json<Vec<Item>>,
+        pub items: Json<Vec<PostItem>>,
         pub settings: Json<BTreeMap<String, String>>,
-        pub state: State,
+        pub state: PostState,
         /// When it is due or went out. For a draft with no date, when it was written.
         pub publish_at: Timestamp,
-        pub approval: Option<Json<Approval>>,
+        pub approval: Option<Json<DraftReview>>,
         /// Counts people's changes, and not the publisher's.
         pub revision: i64,
         /// The receipt for each item that is out.
-        pub sent: Json<Vec<Sent>>,
+        pub sent: Json<Vec<NetworkReceipt>>,
         /// A send of the next item began then, and its outcome is not known.
         pub sending_since: Option<Timestamp>,
         pub error: Option<String>,
@@ -101,10 +101,10 @@ record! {
 }
 
 impl Post {
-    pub(super) fn draft(
+    pub(crate) fn draft(
         caller: &Caller,
         channel: &Channel,
-        items: Vec<Item>,
+        items: Vec<PostItem>,
         publish_at: Timestamp,
     ) -> Self {
         Self {
@@ -117,7 +117,7 @@ impl Post {
             origin: caller.conversation().cloned().map(Json),
             items: Json(items),
             settings: Json(BTreeMap::new()),
-            state: State::Draft,
+            state: PostState::Draft,
             publish_at,
             approval: None,
             revision: 0,
@@ -161,7 +161,7 @@ impl Post {
         }
     }
 
-    pub fn verdict(&self) -> Option<Verdict> {
+    pub fn review_status(&self) -> Option<ReviewStatus> {
         self.approval.as_ref().map(|approval| approval.0.status)
     }
 
@@ -169,17 +169,17 @@ impl Post {
         format!("{}:{}:{}", self.revision, self.state, self.sent.0.len())
     }
 
-    pub(super) fn check_unpublished(&self) -> Result<()> {
+    pub(crate) fn check_unpublished(&self) -> Result<()> {
         match self.state {
-            State::Publishing => Err(Error::invalid(format!(
+            PostState::Publishing => Err(Error::invalid(format!(
                 "post {} is being published right now",
                 self.id
             ))),
-            State::Published => Err(Error::invalid(format!(
+            PostState::Published => Err(Error::invalid(format!(
                 "post {} is already published",
                 self.id
             ))),
-            State::Draft | State::Queue | State::Error => Ok(()),
+            PostState::Draft | PostState::Queue | PostState::Error => Ok(()),
         }
     }
 }
@@ -197,7 +197,7 @@ pub async fn most_liked(db: &mut impl Reader, org: OrgId, limit: u32) -> Result<
     );
     select
         .bind(org)
-        .bind(State::Published)
+        .bind(PostState::Published)
         .bind(limit)
         .all()
         .await
@@ -291,13 +291,13 @@ impl Social {
                 post.id
             )));
         }
-        if post.state == State::Queue && post.deleted_at.is_none() {
+        if post.state == PostState::Queue && post.deleted_at.is_none() {
             let route = Route {
                 not_before: Some(post.publish_at),
                 ..Route::default()
             };
             self.queue
-                .enqueue(tx, route, &Publish::new(post, revision))
+                .enqueue(tx, route, &PublishJob::new(post, revision))
                 .await?;
         }
         self.index(tx, before, post).await

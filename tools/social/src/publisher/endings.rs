@@ -6,20 +6,20 @@ use assent_gate::{local_time, quote_if_imitating};
 use assent_store::Tx;
 use serde_json::json;
 
-use super::{Held, save_progress};
+use super::{LockedPost, save_progress};
 use crate::{
     Social,
     channels::Channel,
     networks::manual,
     posts,
-    posts::{Post, State},
+    posts::{Post, PostState},
     sync,
     text::{count, excerpt},
 };
 
-impl Held<'_> {
+impl LockedPost<'_> {
     pub async fn succeed(mut self) -> Result<()> {
-        self.post.state = State::Published;
+        self.post.state = PostState::Published;
         self.post.publish_at = self.tx.now();
         let name = &self.channel.name;
         if self.channel.kind == manual::KIND {
@@ -38,7 +38,7 @@ impl Held<'_> {
             let text = format!("Published on {name}: {}{link}", self.post.excerpt());
             self.end("post.published", &text).await?;
         }
-        if self.channel.network()?.about().reactions {
+        if self.channel.network()?.info().reactions {
             sync::soon(&mut self.tx, self.post.id).await?;
         }
         self.lease.finish(self.tx).await
@@ -82,7 +82,7 @@ impl Held<'_> {
             self.post.excerpt(),
             self.channel.name
         );
-        self.post.state = State::Error;
+        self.post.state = PostState::Error;
         self.post.error = Some("it was over an hour late, and was held back".into());
         self.end("post.held", &text).await?;
         self.lease.finish(self.tx).await
@@ -132,7 +132,7 @@ impl Social {
         if posts::get(tx, post.org_id, post.id).await?.is_some() {
             text.push_str(&self.choices(tx, &post).await?);
         }
-        post.state = State::Error;
+        post.state = PostState::Error;
         post.error = Some(if unknown {
             format!("outcome unknown: {cause}")
         } else {

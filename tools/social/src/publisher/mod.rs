@@ -9,7 +9,7 @@
 //! - Nothing goes out while the org is frozen, and nothing starts unasked that is
 //!   [`BADLY_OVERDUE`].
 //!
-//! [settle]: super::networks::Network::recover
+//! [settle]: super::networks::SocialNetwork::recover
 
 mod endings;
 
@@ -31,8 +31,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Social,
     channels::{self, Channel},
-    networks::{Part, Sent},
-    posts::{self, Post, PostId, State},
+    networks::{NetworkReceipt, OutgoingItem},
+    posts::{self, Post, PostId, PostState},
 };
 
 const BADLY_OVERDUE: Duration = Duration::from_hours(1);
@@ -43,7 +43,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_mins(10);
 
 #[derive(Serialize, Deserialize)]
-pub struct Publish {
+pub struct PublishJob {
     org: OrgId,
     post: PostId,
     revision: i64,
@@ -57,7 +57,7 @@ pub struct Publish {
     checks_lateness: bool,
 }
 
-impl Publish {
+impl PublishJob {
     pub fn new(post: &Post, revision: i64) -> Self {
         Self {
             org: post.org_id,
@@ -70,14 +70,14 @@ impl Publish {
     }
 }
 
-impl Job for Publish {
+impl Job for PublishJob {
     const KIND: &'static str = "publish";
 }
 
 pub struct Publisher(pub Social);
 
 /// A post, in a transaction in which it is one job's alone.
-struct Held<'a> {
+struct LockedPost<'a> {
     social: &'a Social,
     lease: &'a mut Lease,
     tx: Tx,
@@ -86,8 +86,8 @@ struct Held<'a> {
 }
 
 #[async_trait]
-impl Worker<Publish> for Publisher {
-    async fn work(&self, job: Publish, lease: &mut Lease) -> Result<()> {
+impl Worker<PublishJob> for Publisher {
+    async fn work(&self, job: PublishJob, lease: &mut Lease) -> Result<()> {
         loop {
             let Some(held) = self.hold(&job, lease).await? else {
                 return Ok(());
@@ -96,7 +96,7 @@ impl Worker<Publish> for Publisher {
                 return Ok(());
             };
             let in_doubt = held.post.sending_since.is_some();
-            held.post.state = State::Publishing;
+            held.post.state = PostState::Publishing;
             held.post.sending_since.get_or_insert(held.tx.now());
             held.record().await?;
             held.tx.commit_durably().await?;
@@ -129,7 +129,7 @@ impl Worker<Publish> for Publisher {
         }
     }
 
-    async fn give_up(&self, job: Publish, lease: &mut Lease) -> Result<()> {
+    async fn give_up(&self, job: PublishJob, lease: &mut Lease) -> Result<()> {
         let Some(held) = self.hold(&job, lease).await? else {
             return Ok(());
         };
@@ -140,18 +140,23 @@ impl Worker<Publish> for Publisher {
 
 impl Publisher {
     /// `None`: the post was changed, deleted or dealt with.
-    async fn hold<'a>(&'a self, job: &Publish, lease: &'a mut Lease) -> Result<Option<Held<'a>>> {
+    async fn hold<'a>(
+        &'a self,
+        job: &PublishJob,
+        lease: &'a mut Lease,
+    ) -> Result<Option<LockedPost<'a>>> {
         let mut tx = self.0.store.begin().await?;
         orgs::lock(&mut tx, job.org).await?;
         lease.fence(&mut tx).await?;
         let ours = |post: &Post| {
-            post.revision == job.revision && matches!(post.state, State::Queue | State::Publishing)
+            post.revision == job.revision
+                && matches!(post.state, PostState::Queue | PostState::Publishing)
         };
         let Some(post) = posts::get(&mut tx, job.org, job.post).await?.filter(ours) else {
             return Ok(None);
         };
         let channel = channels::get(&mut tx, job.org, post.channel_id).await?;
-        Ok(Some(Held {
+        Ok(Some(LockedPost {
             social: &self.0,
             lease,
             tx,
@@ -165,7 +170,7 @@ impl Publisher {
         post: &Post,
         channel: &Channel,
         in_doubt: bool,
-    ) -> Result<Sent, NetworkError> {
+    ) -> Result<NetworkReceipt, NetworkError> {
         let before_sending = |error: Error| {
             NetworkError::new(
                 if error.is_refusal() {
@@ -194,7 +199,7 @@ impl Publisher {
         }
         let text = &item.content;
         let settings = &post.settings.0;
-        let part = Part {
+        let part = OutgoingItem {
             post: post.id,
             text,
             pictures,
@@ -212,9 +217,9 @@ impl Publisher {
     }
 }
 
-impl Held<'_> {
+impl LockedPost<'_> {
     /// Gives the post back if its next item may go now. Otherwise it has dealt with the job.
-    async fn unless_hindered(mut self, job: &Publish) -> Result<Option<Self>> {
+    async fn unless_hindered(mut self, job: &PublishJob) -> Result<Option<Self>> {
         let org = orgs::get(&mut self.tx, job.org).await?;
         let now = self.tx.now();
         let elsewhere = self
@@ -224,7 +229,7 @@ impl Held<'_> {
         let too_late_at = self.post.publish_at + BADLY_OVERDUE;
         if org.frozen {
             self.lease.postpone(self.tx, now + FROZEN_PAUSE).await?;
-        } else if self.post.state == State::Queue && now >= too_late_at {
+        } else if self.post.state == PostState::Queue && now >= too_late_at {
             self.hold_back(&org).await?;
         } else if job.checks_lateness {
             self.lease.finish(self.tx).await?;
@@ -240,7 +245,7 @@ impl Held<'_> {
                 .enqueue(
                     &mut self.tx,
                     route,
-                    &Publish {
+                    &PublishJob {
                         with_bot: true,
                         ..*job
                     },
@@ -255,7 +260,7 @@ impl Held<'_> {
                 .enqueue(
                     &mut self.tx,
                     route,
-                    &Publish {
+                    &PublishJob {
                         checks_lateness: true,
                         ..*job
                     },
@@ -270,7 +275,7 @@ impl Held<'_> {
 
     async fn retry_or_fail(
         mut self,
-        mut job: Publish,
+        mut job: PublishJob,
         error: NetworkError,
         was_in_doubt: bool,
     ) -> Result<()> {
@@ -285,7 +290,7 @@ impl Held<'_> {
         let pause = backoff(job.tries, FIRST_PAUSE, LONGEST_PAUSE);
         let pause = match error.kind {
             ErrorKind::TryLater(asked) => Some(asked.unwrap_or(pause).min(BADLY_OVERDUE)),
-            ErrorKind::Unknown if !was_in_doubt || self.channel.network()?.about().idempotent => {
+            ErrorKind::Unknown if !was_in_doubt || self.channel.network()?.info().idempotent => {
                 Some(pause)
             }
             _ => None,
@@ -295,7 +300,7 @@ impl Held<'_> {
         };
         // With nothing out, people may still edit or delete it while it waits.
         if self.post.sending_since.is_none() && self.post.sent.0.is_empty() {
-            self.post.state = State::Queue;
+            self.post.state = PostState::Queue;
         }
         self.record().await?;
         self.lease.save(&mut self.tx, &job).await?;

@@ -4,9 +4,9 @@
 //! A run is one future. Dropping it, as a deadline or a person's `stop` does, ends the model call
 //! in flight.
 
-mod board;
-mod pauses;
+mod breaker;
 mod stages;
+mod state;
 
 use std::time::Duration;
 
@@ -18,18 +18,18 @@ use assent_gate::{
 };
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
-use board::{Board, Work};
-use pauses::Pauses;
+use breaker::StageBreaker;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 pub use stages::Stages;
-use stages::{Item, Stage};
+use stages::{Artifact, Stage};
+use state::{PipelineState, Work};
 
 use super::{
     Content,
-    platforms::Platform,
-    writer::{Task, Writer, required},
+    platforms::TargetPlatform,
+    writer::{Writer, WritingTask, required},
 };
 
 const DECLARED: &str = include_str!("../../../data/pipeline.toml");
@@ -49,11 +49,11 @@ pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
     let about =
         "Plan, write and review copy for several platforms from one brief. Slow and thorough.";
     let stages = Stages::parse(DECLARED)?;
-    let pauses = Pauses::default();
+    let breaker = StageBreaker::default();
     let pipeline = Pipeline {
         content: content.clone(),
         stages,
-        pauses,
+        breaker,
         timeout: config.timeout,
     };
     Tool::new(
@@ -65,7 +65,7 @@ pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
 struct Pipeline {
     content: Content,
     stages: Stages,
-    pauses: Pauses,
+    breaker: StageBreaker,
     timeout: Duration,
 }
 
@@ -104,10 +104,14 @@ impl Pipeline {
         self.stages
             .all
             .iter()
-            .try_for_each(|stage| self.pauses.check(org, &stage.name, store.clock().now()))?;
-        let mut board = Board {
-            platforms: Platform::choose(store, org, args.platforms.as_deref().unwrap_or_default())
-                .await?,
+            .try_for_each(|stage| self.breaker.check(org, &stage.name, store.clock().now()))?;
+        let mut state = PipelineState {
+            platforms: TargetPlatform::choose(
+                store,
+                org,
+                args.platforms.as_deref().unwrap_or_default(),
+            )
+            .await?,
             brand: brands::choose(&mut store, org, args.brand_id.as_deref())
                 .await?
                 .as_ref()
@@ -121,16 +125,16 @@ impl Pipeline {
         for stage in &self.stages.all {
             let Some(model) = stage
                 .model
-                .filter(|_| !(stage.only_after_failed_critique && board.has_passed()))
+                .filter(|_| !(stage.only_after_failed_critique && state.has_passed()))
             else {
                 continue;
             };
             *at = &stage.name;
             self.tell(caller, &stage.doing).await?;
-            self.play(stage, model.into(), caller, &mut writer, &mut board)
+            self.play(stage, model.into(), caller, &mut writer, &mut state)
                 .await?;
         }
-        Ok(writer.finish(board.item(Item::Result)))
+        Ok(writer.finish(state.item(Artifact::Result)))
     }
 
     async fn play(
@@ -139,15 +143,15 @@ impl Pipeline {
         scope: Scope,
         caller: &Caller,
         writer: &mut Writer<'_>,
-        board: &mut Board,
+        state: &mut PipelineState,
     ) -> ToolResult<()> {
         let clock = self.content.store.clock();
         let name = &stage.name;
-        let task = Task {
+        let task = WritingTask {
             role: "its model",
             scope,
             instructions: &stage.instructions,
-            material: &board.material(&stage.needs),
+            material: &state.material(&stage.needs),
         };
         let slow = || {
             Err(ToolError::failed(format!(
@@ -156,13 +160,13 @@ impl Pipeline {
             )))
         };
         let outcome = clock
-            .timeout(STAGE_TIMEOUT, board.fill(stage.yields, writer, task))
+            .timeout(STAGE_TIMEOUT, state.fill(stage.yields, writer, task))
             .await
             .unwrap_or_else(slow);
         match &outcome {
-            Ok(()) => self.pauses.succeeded(caller.org(), name),
+            Ok(()) => self.breaker.succeeded(caller.org(), name),
             Err(error) if error.code == ErrorCode::Failed => {
-                self.pauses.failed(caller.org(), name, clock.now())
+                self.breaker.failed(caller.org(), name, clock.now())
             }
             // A spent budget or a guardrail says nothing against the stage.
             Err(_) => {}

@@ -4,19 +4,19 @@ use assent_ai::Scope;
 use assent_base::error::{Error, Result};
 use serde::Deserialize;
 
-const GIVEN: [Item; 5] = [
-    Item::Brief,
-    Item::Brand,
-    Item::Tone,
-    Item::Platforms,
-    Item::Examples,
+const GIVEN: [Artifact; 5] = [
+    Artifact::Brief,
+    Artifact::Brand,
+    Artifact::Tone,
+    Artifact::Platforms,
+    Artifact::Examples,
 ];
 
 /// Something that a run starts with, or that a stage yields.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Item {
+pub enum Artifact {
     Brief,
     Brand,
     Tone,
@@ -43,8 +43,8 @@ pub struct Stage {
     pub model: Option<Model>,
     #[serde(default)]
     pub doing: String,
-    pub needs: Vec<Item>,
-    pub yields: Item,
+    pub needs: Vec<Artifact>,
+    pub yields: Artifact,
     #[serde(default)]
     pub only_after_failed_critique: bool,
     #[serde(default)]
@@ -82,7 +82,7 @@ impl Stages {
                 .map_err(|fault| wrong(format!("{} {fault}", stage.name)))?;
             known.extend((!stage.only_after_failed_critique).then_some(stage.yields));
         }
-        if known.contains(&Item::Result) {
+        if known.contains(&Artifact::Result) {
             Ok(stages)
         } else {
             Err(wrong("no stage is sure to yield the result".into()))
@@ -91,8 +91,10 @@ impl Stages {
 }
 
 impl Stage {
-    fn check(&self, known: &[Item]) -> Result<(), String> {
-        let condition = self.only_after_failed_critique.then_some(&Item::Critique);
+    fn check(&self, known: &[Artifact]) -> Result<(), String> {
+        let condition = self
+            .only_after_failed_critique
+            .then_some(&Artifact::Critique);
         if let Some(missing) = self
             .needs
             .iter()
@@ -106,12 +108,12 @@ impl Stage {
         let is_briefed =
             self.model.is_some() && !self.instructions.is_empty() && !self.doing.is_empty();
         match self.yields {
-            _ if known.contains(&Item::Result) => Err("comes after the result".into()),
-            Item::Plan | Item::Copy | Item::Critique if is_briefed => Ok(()),
-            Item::Plan | Item::Copy | Item::Critique => {
+            _ if known.contains(&Artifact::Result) => Err("comes after the result".into()),
+            Artifact::Plan | Artifact::Copy | Artifact::Critique if is_briefed => Ok(()),
+            Artifact::Plan | Artifact::Copy | Artifact::Critique => {
                 Err("needs a model, instructions and `doing`".into())
             }
-            Item::Result if self.model.is_none() => Ok(()),
+            Artifact::Result if self.model.is_none() => Ok(()),
             other => Err(format!("cannot yield the {other} like this")),
         }
     }

@@ -7,17 +7,17 @@ use assent_gate::ToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::stages::Item;
+use super::stages::Artifact;
 use crate::content::{
-    platforms::Platform,
-    writer::{Task, Writer},
+    platforms::TargetPlatform,
+    writer::{Writer, WritingTask},
 };
 
-pub struct Board {
+pub struct PipelineState {
     pub brief: String,
     pub brand: Option<Value>,
     pub tone: Option<String>,
-    pub platforms: Vec<Platform>,
+    pub platforms: Vec<TargetPlatform>,
     pub examples: Vec<String>,
     pub work: Work,
 }
@@ -52,8 +52,8 @@ struct Critique {
     fixes: Vec<String>,
 }
 
-impl Board {
-    pub fn material(&self, needs: &[Item]) -> Value {
+impl PipelineState {
+    pub fn material(&self, needs: &[Artifact]) -> Value {
         Value::Object(
             needs
                 .iter()
@@ -62,17 +62,17 @@ impl Board {
         )
     }
 
-    pub fn item(&self, item: Item) -> Value {
+    pub fn item(&self, item: Artifact) -> Value {
         match item {
-            Item::Brief => json!(self.brief),
-            Item::Brand => json!(self.brand),
-            Item::Tone => json!(self.tone),
-            Item::Platforms => self.platforms.iter().map(Platform::to_json).collect(),
-            Item::Examples => json!(self.examples),
-            Item::Plan => json!(self.work.plan),
-            Item::Copy => json!(self.work.copy),
-            Item::Critique => json!(self.work.critique),
-            Item::Result => self.result(),
+            Artifact::Brief => json!(self.brief),
+            Artifact::Brand => json!(self.brand),
+            Artifact::Tone => json!(self.tone),
+            Artifact::Platforms => self.platforms.iter().map(TargetPlatform::to_json).collect(),
+            Artifact::Examples => json!(self.examples),
+            Artifact::Plan => json!(self.work.plan),
+            Artifact::Copy => json!(self.work.copy),
+            Artifact::Critique => json!(self.work.critique),
+            Artifact::Result => self.result(),
         }
     }
 
@@ -83,20 +83,20 @@ impl Board {
     /// Asks a model for an item, and puts it up.
     pub async fn fill(
         &mut self,
-        item: Item,
+        item: Artifact,
         writer: &mut Writer<'_>,
-        task: Task<'_>,
+        task: WritingTask<'_>,
     ) -> ToolResult<()> {
         let require = |holds: bool, fault: &str| if holds { Ok(()) } else { Err(fault.to_owned()) };
         match item {
-            Item::Plan => {
+            Artifact::Plan => {
                 let has_angle =
                     |plan: &Plan| plan.angles.iter().any(|angle| !angle.trim().is_empty());
                 self.work.plan = writer
                     .json(task, |plan| require(has_angle(plan), "it has no angle"))
                     .await?;
             }
-            Item::Copy => {
+            Artifact::Copy => {
                 let check = |it: &Written| {
                     require(
                         !self.wanted(it).is_empty(),
@@ -108,7 +108,7 @@ impl Board {
                 // A revision may leave out what it did not change.
                 self.work.copy.extend(written);
             }
-            Item::Critique => {
+            Artifact::Critique => {
                 let check = |it: &Critique| {
                     require(
                         it.pass || !it.fixes.is_empty(),

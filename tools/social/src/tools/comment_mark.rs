@@ -5,17 +5,16 @@ use assent_base::{
     text::clip,
 };
 use assent_core::tenancy::{Member, MemberId, members, name_key};
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Comment, Status, find};
 use crate::{
     Social,
-    declare::Change,
+    comments::{Comment, CommentStatus, find},
     notify::Addressee,
     text::{count, excerpt},
 };
@@ -26,14 +25,14 @@ const MAX_COMMENTS: usize = 50;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Args {
     comment_ids: Vec<String>,
-    status: Option<Status>,
+    status: Option<CommentStatus>,
     /// Member id or name; "" for nobody
     assignee_id: Option<String>,
 }
 
-pub struct Mark {
+pub struct MarkComments {
     comments: Vec<Comment>,
-    status: Option<Status>,
+    status: Option<CommentStatus>,
     assign: Option<Assign>,
 }
 
@@ -53,8 +52,8 @@ pub async fn assignee(db: &mut impl Reader, caller: &Caller, typed: &str) -> Res
     found.ok_or_else(|| Error::not_found(format!("member {} not found", clip(typed, 64))))
 }
 
-impl Mark {
-    fn after(&self, comment: &Comment) -> (Status, Option<MemberId>) {
+impl MarkComments {
+    fn after(&self, comment: &Comment) -> (CommentStatus, Option<MemberId>) {
         let assignee = match &self.assign {
             Some(Assign::To(member)) => Some(member.id),
             Some(Assign::Nobody) => None,
@@ -98,7 +97,8 @@ impl Mark {
 }
 
 #[async_trait]
-impl Change for Mark {
+impl Change for MarkComments {
+    type State = Social;
     type Args = Args;
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
@@ -139,7 +139,7 @@ impl Change for Mark {
     fn preview(&self, _: &Caller) -> Preview {
         let comments = count(self.changed().count(), "comment");
         let status = self.status.map(|status| match status {
-            Status::NeedsReply => "needing a reply".to_owned(),
+            CommentStatus::NeedsReply => "needing a reply".to_owned(),
             other => other.to_string(),
         });
         let whom = self.assign.as_ref().map(|assign| match assign {

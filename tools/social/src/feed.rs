@@ -18,8 +18,8 @@ use jiff::Timestamp;
 use super::{
     Social,
     channels::{self, Channel, NewChannel},
-    networks::{self, Applicant},
-    posts::{self, Attachment, Post, PostId, State},
+    networks::{self, ChannelSetup},
+    posts::{self, Post, PostAttachment, PostId, PostState},
     text::split_links,
 };
 
@@ -46,7 +46,7 @@ pub async fn ensure(tx: &mut Tx, org: OrgId) -> Result<Channel> {
     let credentials = &Settings::default();
     let given_by = GivenBy::Operator;
     let account = network
-        .check(Applicant {
+        .check(ChannelSetup {
             store,
             org,
             credentials,
@@ -58,7 +58,7 @@ pub async fn ensure(tx: &mut Tx, org: OrgId) -> Result<Channel> {
         tx,
         NewChannel {
             org,
-            name: network.about().label,
+            name: network.info().label,
             network,
             account,
             credentials,
@@ -100,7 +100,7 @@ struct Entry {
     at: Timestamp,
     shown_at: String,
     address: String,
-    items: Vec<(Vec<Run>, Vec<Attachment>)>,
+    items: Vec<(Vec<Run>, Vec<PostAttachment>)>,
 }
 
 /// A stretch of a post's text.
@@ -197,11 +197,9 @@ impl Feed {
 
     async fn post(&self, id: PostId) -> Result<Option<Post>> {
         let post = posts::get(&mut &self.social.store, self.org.id, id).await?;
-        Ok(
-            post.filter(|post| {
-                post.channel_id == self.channel.id && post.state == State::Published
-            }),
-        )
+        Ok(post.filter(|post| {
+            post.channel_id == self.channel.id && post.state == PostState::Published
+        }))
     }
 
     async fn entries(&self, before: Option<PostId>) -> Result<Vec<Entry>> {
@@ -218,7 +216,7 @@ impl Feed {
         );
         let posts = select
             .bind(self.channel.id)
-            .bind(State::Published)
+            .bind(PostState::Published)
             .bind(at)
             .bind(id)
             .bind(PAGE_SIZE + 1);

@@ -11,13 +11,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Comment, find, take_in};
 use crate::{
     Social,
     channels::Channel,
-    networks::{Part, Remark},
+    comments::{Comment, find, take_in},
+    networks::{OutgoingItem, RemotePost},
     posts,
-    posts::{Post, State, check_length},
+    posts::{Post, PostState, content::check_length},
     sync, text,
 };
 
@@ -32,7 +32,7 @@ pub struct Args {
     message: String,
 }
 
-pub struct Reply(pub Social);
+pub struct ReplyToComment(pub Social);
 
 struct Target {
     post: Post,
@@ -40,7 +40,7 @@ struct Target {
     comment: Option<Comment>,
 }
 
-impl Reply {
+impl ReplyToComment {
     async fn plan(&self, caller: &Caller, args: &mut Args) -> ToolResult<Target> {
         let mut store = &self.0.store;
         let comment = match &args.comment_id {
@@ -62,8 +62,8 @@ impl Reply {
                 post.id
             )));
         }
-        let about = channel.network()?.about();
-        if post.state != State::Published || !about.reactions {
+        let about = channel.network()?.info();
+        if post.state != PostState::Published || !about.reactions {
             return Err(ToolError::invalid(
                 "only a post that is published on Bluesky or Mastodon takes replies",
             ));
@@ -90,7 +90,7 @@ impl Reply {
         })
     }
 
-    async fn keep(&self, post: &Post, reply: Remark) -> Result<()> {
+    async fn keep(&self, post: &Post, reply: RemotePost) -> Result<()> {
         let mut tx = self.0.store.begin().await?;
         sync::soon(&mut tx, post.id).await?;
         take_in(&mut tx, post, &[reply]).await?;
@@ -99,7 +99,7 @@ impl Reply {
 }
 
 #[async_trait]
-impl Prepare for Reply {
+impl Prepare for ReplyToComment {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let mut args: Args = parse_args(&args)?;
         let Target {
@@ -133,7 +133,7 @@ impl Prepare for Reply {
 }
 
 #[async_trait]
-impl RemoteWrite for Reply {
+impl RemoteWrite for ReplyToComment {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let mut args: Args = permit.args()?;
         let Target {
@@ -149,7 +149,7 @@ impl RemoteWrite for Reply {
             .or(thread.first());
         let text = &args.message;
         let settings = &post.settings.0;
-        let part = Part {
+        let part = OutgoingItem {
             post: post.id,
             text,
             pictures: Vec::new(),
@@ -167,7 +167,7 @@ impl RemoteWrite for Reply {
         let result = json!({ "platformCommentId": sent.id, "content": text, "authorName": channel.name, "createdAt": now, "url": sent.url });
         let note = sent.url.clone().unwrap_or_default();
         let username = channel.handle.unwrap_or_default();
-        let reply = Remark {
+        let reply = RemotePost {
             sent,
             parent: parent.map(|parent| parent.id.clone()),
             author_name: channel.name,

@@ -2,7 +2,7 @@
 
 use assent_base::error::Result;
 use assent_core::{files, files::Access};
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_knowledge::brands;
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -10,12 +10,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Campaign, find, of};
+use super::names;
 use crate::{
-    Social, channels,
-    declare::Change,
-    posts,
-    posts::{Approval, Post, State, Verdict, effects},
+    Social,
+    campaigns::{Campaign, find, of},
+    channels, posts,
+    posts::{DraftReview, Post, PostState, ReviewStatus},
 };
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -44,7 +44,7 @@ enum Kind {
     File,
 }
 
-pub struct Tag {
+pub struct TagItem {
     args: Args,
     campaign: Campaign,
     /// What people know the item by.
@@ -58,7 +58,7 @@ pub struct Tag {
     review: Option<Call>,
 }
 
-impl Tag {
+impl TagItem {
     fn adds(&self) -> bool {
         self.args.action == Action::Tag
     }
@@ -68,9 +68,9 @@ impl Tag {
     }
 
     fn retagged(&self, post: &Post) -> Post {
-        let approval = match (self.adds(), post.verdict()) {
-            (true, None) if post.state == State::Draft => Some(Json(Approval::PENDING)),
-            (false, Some(Verdict::Pending)) => None,
+        let approval = match (self.adds(), post.review_status()) {
+            (true, None) if post.state == PostState::Draft => Some(Json(DraftReview::PENDING)),
+            (false, Some(ReviewStatus::Pending)) => None,
             _ => post.approval.clone(),
         };
         Post {
@@ -115,10 +115,11 @@ impl Tag {
 }
 
 #[async_trait]
-impl Change for Tag {
+impl Change for TagItem {
+    type State = Social;
     type Args = Args;
 
-    const MAY_COUNT_AS: &'static [&'static str] = &[effects::APPROVE];
+    const MAY_COUNT_AS: &'static [&'static str] = &[names::APPROVE_DRAFT];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let org = caller.org();
@@ -132,7 +133,7 @@ impl Change for Tag {
         let (id, title, post): (String, _, _) = match args.entity_type {
             Kind::Post => {
                 let (post, channel) = posts::find(db, org, typed).await?;
-                if post.state == State::Publishing {
+                if post.state == PostState::Publishing {
                     return Err(ToolError::invalid(format!(
                         "post {} is being published right now",
                         post.id
@@ -205,10 +206,10 @@ impl Change for Tag {
             match self
                 .after
                 .as_ref()
-                .and_then(Post::verdict)
-                .filter(|verdict| Some(*verdict) != post.verdict())
+                .and_then(Post::review_status)
+                .filter(|verdict| Some(*verdict) != post.review_status())
             {
-                Some(Verdict::Approved) => {
+                Some(ReviewStatus::Approved) => {
                     preview =
                         preview.field("Note", "It is scheduled, so this counts as its review");
                     preview = preview.field("Text", post.whole_text());

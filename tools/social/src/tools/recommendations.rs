@@ -2,23 +2,21 @@
 
 use assent_base::error::Result;
 use assent_core::tenancy::Org;
-use assent_gate::{Caller, ToolResult};
+use assent_gate::{Caller, ToolResult, typed::NoArguments};
 use assent_store::{Json, Store};
 use jiff::{ToSpan, civil::Date};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{
-    Metric,
-    best_time::{self, WINDOW},
-    snapshots::{self, Snapshot},
-};
+use super::best_time::{self, WINDOW};
 use crate::{
-    Social, channels,
+    Social,
+    analytics::snapshots::{self, MetricSnapshot},
+    channels,
     channels::Channel,
-    comments::Status,
-    declare::Nothing,
-    posts::{Item, PostId},
+    comments::CommentStatus,
+    metric::Metric,
+    posts::{PostId, PostItem},
     text::{count, excerpt},
 };
 
@@ -37,7 +35,7 @@ struct Advice {
     action: &'static str,
 }
 
-pub async fn read(social: Social, caller: Caller, _: Nothing) -> ToolResult<Value> {
+pub async fn read(social: Social, caller: Caller, _: NoArguments) -> ToolResult<Value> {
     let mut store = &social.store;
     let org = &caller.member.org;
     let channels = channels::all(&mut store, org.id).await?;
@@ -81,7 +79,11 @@ async fn backlog(store: &Store, org: &Org) -> Result<Option<Advice>> {
         "SELECT COUNT(*) FROM comments c JOIN posts p ON p.id = c.post_id WHERE c.org_id = $1 AND \
          c.status = $2 AND NOT c.is_own AND p.deleted_at IS NULL",
     );
-    let waiting: i64 = select.bind(org.id).bind(Status::NeedsReply).one().await?;
+    let waiting: i64 = select
+        .bind(org.id)
+        .bind(CommentStatus::NeedsReply)
+        .one()
+        .await?;
     Ok((waiting > TOLERABLE_BACKLOG).then(|| Advice {
         kind: "comment_backlog",
         priority: 1,
@@ -116,7 +118,7 @@ async fn top_posts(store: &Store, org: &Org) -> Result<Option<Advice>> {
          synced_at >= $2 AND impressions + likes + comments > 0 AND COALESCE(deleted_at, 0) = 0 \
          ORDER BY impressions DESC, likes + comments DESC, id LIMIT 3",
     );
-    let top: Vec<(PostId, Json<Vec<Item>>, i64, i64)> = select
+    let top: Vec<(PostId, Json<Vec<PostItem>>, i64, i64)> = select
         .bind(org.id)
         .bind(store.clock().ago(WINDOW))
         .all()
@@ -145,7 +147,7 @@ async fn top_posts(store: &Store, org: &Org) -> Result<Option<Advice>> {
 }
 
 /// By impressions, or by likes where the network reports none.
-fn underperforming(channel: &Channel, history: &[Snapshot], today: Date) -> Option<Advice> {
+fn underperforming(channel: &Channel, history: &[MetricSnapshot], today: Date) -> Option<Advice> {
     let metric = if history.iter().any(|it| it.metric == Metric::Impressions) {
         Metric::Impressions
     } else {

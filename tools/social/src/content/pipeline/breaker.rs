@@ -14,9 +14,9 @@ const PAUSE: Duration = Duration::from_mins(1);
 
 /// For each org and stage: its failures in a row, and the time of the last.
 #[derive(Default)]
-pub struct Pauses(Mutex<HashMap<(OrgId, String), (u32, Timestamp)>>);
+pub struct StageBreaker(Mutex<HashMap<(OrgId, String), (u32, Timestamp)>>);
 
-impl Pauses {
+impl StageBreaker {
     pub fn check(&self, org: OrgId, stage: &str, now: Timestamp) -> ToolResult<()> {
         match self.0.lock().get(&(org, stage.to_owned())) {
             Some((failures, last)) if *failures >= FAILURES_TO_PAUSE && now < *last + PAUSE => {

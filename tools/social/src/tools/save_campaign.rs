@@ -2,15 +2,17 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::tenancy::name_key;
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, parse_args};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, parse_args, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Campaign, CampaignId, Details, find};
-use crate::{Social, declare::Change};
+use crate::{
+    Social,
+    campaigns::{Campaign, CampaignDetails, CampaignId, find},
+};
 
 const MAX_NAME_CHARS: usize = 100;
 
@@ -19,7 +21,7 @@ const MAX_NAME_CHARS: usize = 100;
 pub struct CreateArgs {
     name: String,
     #[serde(flatten)]
-    details: Details,
+    details: CampaignDetails,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -31,13 +33,13 @@ pub struct UpdateArgs {
     archived: Option<bool>,
     // A map, since a field that is null differs from one that is left out.
     #[serde(flatten)]
-    #[schemars(with = "Details")]
+    #[schemars(with = "CampaignDetails")]
     changes: Map<String, Value>,
 }
 
-pub struct Create(Campaign);
+pub struct CreateCampaign(Campaign);
 
-pub struct Update {
+pub struct UpdateCampaign {
     before: Campaign,
     after: Campaign,
 }
@@ -108,12 +110,13 @@ async fn store(tx: &mut Tx, caller: &Caller, campaign: &Campaign, undo: Value) -
     })
 }
 
-fn fields(details: &Details) -> Map<String, Value> {
+fn fields(details: &CampaignDetails) -> Map<String, Value> {
     json!(details).as_object().cloned().unwrap_or_default()
 }
 
 #[async_trait]
-impl Change for Create {
+impl Change for CreateCampaign {
+    type State = Social;
     type Args = CreateArgs;
 
     async fn plan(
@@ -121,14 +124,7 @@ impl Change for Create {
         caller: &Caller,
         args: &mut CreateArgs,
     ) -> ToolResult<Self> {
-        let name = args.name.clone();
-        let details = Json(args.details.clone());
-        let mut campaign = Campaign {
-            id: CampaignId::generate(),
-            name,
-            details,
-            archived: false,
-        };
+        let mut campaign = Campaign::new(args.name.clone(), args.details.clone());
         check(db, caller, &mut campaign).await?;
         *args = CreateArgs {
             name: campaign.name.clone(),
@@ -170,7 +166,7 @@ impl Change for Create {
     }
 }
 
-impl Update {
+impl UpdateCampaign {
     /// The arguments that make `to` of `from`.
     fn args(from: &Campaign, to: &Campaign) -> UpdateArgs {
         let old = fields(&from.details.0);
@@ -188,7 +184,8 @@ impl Update {
 }
 
 #[async_trait]
-impl Change for Update {
+impl Change for UpdateCampaign {
+    type State = Social;
     type Args = UpdateArgs;
 
     async fn plan(

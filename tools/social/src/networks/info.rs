@@ -2,7 +2,7 @@
 
 use assent_adapter::{Error, ErrorKind, Setting};
 
-pub struct About {
+pub struct NetworkInfo {
     /// As typed in `assent channel add`.
     pub kind: &'static str,
     pub label: &'static str,
@@ -42,7 +42,7 @@ pub struct Lookup {
     pub argument: &'static str,
 }
 
-impl About {
+impl NetworkInfo {
     /// Plain text in threads, with pictures, and nothing coming back.
     pub(super) const fn basic(kind: &'static str, label: &'static str, max_length: u32) -> Self {
         Self {

@@ -11,8 +11,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::chart::{self, Slot};
-use crate::{Social, channels, channels::Channel, filter::Filter, posts::State, text::count};
+use crate::{
+    Social,
+    analytics::chart::{self, HourSlot},
+    channels,
+    channels::Channel,
+    filter::SqlFilter,
+    posts::PostState,
+    text::count,
+};
 
 pub const WINDOW: Duration = Duration::from_hours(90 * 24);
 const MAX_POSTS: u32 = 500;
@@ -43,13 +50,13 @@ pub async fn slots(
     org: OrgId,
     channels: &[Channel],
     zone: &TimeZone,
-) -> Result<Vec<Slot>> {
+) -> Result<Vec<HourSlot>> {
     if channels.is_empty() {
         return Ok(Vec::new());
     }
-    let mut filter = Filter::in_org("org_id", org);
+    let mut filter = SqlFilter::in_org("org_id", org);
     filter.and("deleted_at IS NULL AND synced_at IS NOT NULL");
-    filter.text("state =", State::Published);
+    filter.text("state =", PostState::Published);
     filter.time("publish_at >=", store.clock().ago(WINDOW));
     filter.any_of("channel_id", channels.iter().map(|channel| channel.id));
     let select = "SELECT publish_at, impressions + likes + comments FROM posts";
@@ -74,7 +81,7 @@ pub async fn slots(
         Vec::from_iter(
             hours
                 .into_iter()
-                .map(|((day, hour), (sum, post_count))| Slot {
+                .map(|((day, hour), (sum, post_count))| HourSlot {
                     day,
                     weekday: WEEKDAYS[day as usize],
                     hour,

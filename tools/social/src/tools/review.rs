@@ -6,38 +6,36 @@ use assent_store::Json;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Approval, Post, State, Verdict, schedule};
-
-pub const SCHEDULE: &str = "schedulePostTool";
-pub const APPROVE: &str = "approveDraft";
+use super::{names, schedule_post};
+use crate::posts::{DraftReview, Post, PostState, ReviewStatus};
 
 impl Post {
     /// The call that would put it in the queue as it now is. `None`: it is not queued.
-    pub(super) fn as_scheduled(&self, caller: &Caller, is_for_now: bool) -> Option<Call> {
+    pub(crate) fn as_scheduled(&self, caller: &Caller, is_for_now: bool) -> Option<Call> {
         let kind = if is_for_now {
-            schedule::Kind::Now
+            schedule_post::Kind::Now
         } else {
-            schedule::Kind::Schedule
+            schedule_post::Kind::Schedule
         };
-        (self.state == State::Queue).then(|| schedule::call_for(self, kind, caller))
+        (self.state == PostState::Queue).then(|| schedule_post::call_for(self, kind, caller))
     }
 
     /// Where it is queued in a campaign with no review, the caller's change is that review. Records
     /// it, and returns the call that it counts as.
     pub(crate) fn review_by(&mut self, caller: &Caller, now: Timestamp) -> Option<Call> {
-        if self.state != State::Queue || self.campaign_id.is_none() || self.approval.is_some() {
+        if self.state != PostState::Queue || self.campaign_id.is_none() || self.approval.is_some() {
             return None;
         }
         let by = Some(caller.member.name.clone());
-        self.approval = Some(Json(Approval {
-            status: Verdict::Approved,
+        self.approval = Some(Json(DraftReview {
+            status: ReviewStatus::Approved,
             by,
             at: Some(now),
             note: None,
         }));
         let args = json!({ "postId": self.id, "schedule": true });
         Some(Call {
-            tool: APPROVE.into(),
+            tool: names::APPROVE_DRAFT.into(),
             args,
         })
     }

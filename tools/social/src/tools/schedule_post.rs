@@ -1,6 +1,6 @@
 //! `schedulePostTool`
 
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_knowledge::{brands, brands::Brand};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -8,17 +8,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{
-    Approval, Post, State, Verdict,
-    content::{self, ItemArgs},
-    effects, next_free_time,
-};
+use super::names;
 use crate::{
     Social, campaigns,
     campaigns::Campaign,
     channels,
     channels::Channel,
-    declare::{Change, Pair},
+    posts::{
+        DraftReview, Post, PostState, ReviewStatus,
+        content::{self, ItemArgs, KeyValue},
+        next_free_time,
+    },
     text::count,
     when::{When, rfc3339},
 };
@@ -46,7 +46,7 @@ pub struct Entry {
     /// The post, then any follow-ups of its thread
     pub posts_and_comments: Vec<ItemArgs>,
     /// From integrationSchema
-    pub settings: Option<Vec<Pair>>,
+    pub settings: Option<Vec<KeyValue>>,
     pub campaign_id: Option<String>,
     pub brand_id: Option<String>,
 }
@@ -61,7 +61,7 @@ pub enum Kind {
 
 /// The call that would make a post like this one.
 pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
-    let settings = post.settings.0.iter().map(|(key, value)| Pair {
+    let settings = post.settings.0.iter().map(|(key, value)| KeyValue {
         key: key.clone(),
         value: value.clone(),
     });
@@ -75,14 +75,14 @@ pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
         brand_id: post.brand_id.map(String::from),
     };
     Call {
-        tool: effects::SCHEDULE.into(),
+        tool: names::SCHEDULE_POST.into(),
         args: json!(Args {
             social_post: vec![entry]
         }),
     }
 }
 
-pub struct Schedule(Vec<Planned>);
+pub struct SchedulePosts(Vec<Planned>);
 
 struct Planned {
     post: Post,
@@ -156,9 +156,9 @@ impl Planned {
         post.brand_id = brand.as_ref().map(|brand| brand.id);
         if entry.kind != Kind::Draft {
             content::check_queueable(&post, &channel)?;
-            post.state = State::Queue;
+            post.state = PostState::Queue;
         } else if campaign.is_some() {
-            post.approval = Some(Json(Approval::PENDING));
+            post.approval = Some(Json(DraftReview::PENDING));
         }
         let review = post.review_by(caller, now);
         Ok(Self {
@@ -173,7 +173,7 @@ impl Planned {
 
     fn verb(&self) -> &'static str {
         match (self.post.state, self.when) {
-            (State::Draft, _) => "Draft",
+            (PostState::Draft, _) => "Draft",
             (_, Some(When::Now)) => "Publish",
             _ => "Schedule",
         }
@@ -191,7 +191,7 @@ impl Planned {
     /// Adds its values, each label after `prefix`.
     fn show(&self, mut preview: Preview, prefix: &str, caller: &Caller) -> Preview {
         if let Some(when) = self.when {
-            let label = if self.post.state == State::Draft {
+            let label = if self.post.state == PostState::Draft {
                 "Planned for"
             } else {
                 "When"
@@ -205,10 +205,10 @@ impl Planned {
         if let Some(brand) = &self.brand {
             preview = preview.field(format!("{prefix}Brand"), &brand.name);
         }
-        let approval = match self.post.verdict() {
-            Some(Verdict::Pending) => ", so it needs approval",
-            Some(Verdict::Approved) => ", and this counts as its review",
-            Some(Verdict::Rejected) | None => "",
+        let approval = match self.post.review_status() {
+            Some(ReviewStatus::Pending) => ", so it needs approval",
+            Some(ReviewStatus::Approved) => ", and this counts as its review",
+            Some(ReviewStatus::Rejected) | None => "",
         };
         self.campaign.iter().fold(preview, |preview, campaign| {
             preview.field(
@@ -228,10 +228,11 @@ fn titles(posts: &[Planned]) -> String {
 }
 
 #[async_trait]
-impl Change for Schedule {
+impl Change for SchedulePosts {
+    type State = Social;
     type Args = Args;
 
-    const MAY_COUNT_AS: &'static [&'static str] = &[effects::APPROVE];
+    const MAY_COUNT_AS: &'static [&'static str] = &[names::APPROVE_DRAFT];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let entries = args.social_post.len();

@@ -7,8 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Post, State, find};
-use crate::{Social, campaigns, channels, filter::Filter, when, when::rfc3339};
+use crate::{
+    Social, campaigns, channels,
+    filter::SqlFilter,
+    posts::{Post, PostState, find},
+    when,
+    when::rfc3339,
+};
 
 const MAX_LIMIT: u32 = 50;
 const DEFAULT_LIMIT: u32 = 20;
@@ -46,12 +51,12 @@ pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<
     let zone = caller.member.zone();
     let state = match args.state {
         None | Some(Which::All) => None,
-        Some(Which::Scheduled) => Some(State::Queue),
-        Some(Which::Draft) => Some(State::Draft),
-        Some(Which::Published) => Some(State::Published),
-        Some(Which::Failed) => Some(State::Error),
+        Some(Which::Scheduled) => Some(PostState::Queue),
+        Some(Which::Draft) => Some(PostState::Draft),
+        Some(Which::Published) => Some(PostState::Published),
+        Some(Which::Failed) => Some(PostState::Error),
     };
-    let mut filter = Filter::in_org("org_id", caller.org());
+    let mut filter = SqlFilter::in_org("org_id", caller.org());
     filter.and("deleted_at IS NULL");
     if let Some(state) = state {
         filter.text("state =", state);
@@ -83,7 +88,7 @@ pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<
         );
     }
 
-    let order = if state == Some(State::Queue) {
+    let order = if state == Some(PostState::Queue) {
         "ORDER BY publish_at, id"
     } else {
         "ORDER BY publish_at DESC, id DESC"
@@ -101,7 +106,7 @@ pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<
         json!({
             "id": post.id, "group": post.id, "state": post.state, "publishDate": rfc3339(post.publish_at, zone),
             "integration": { "id": post.channel_id, "name": channel.map(|channel| &channel.name) },
-            "campaignId": post.campaign_id, "approvalStatus": post.verdict(),
+            "campaignId": post.campaign_id, "approvalStatus": post.review_status(),
             "contentPreview": clip(post.text(), PREVIEW_CHARS),
             "url": social.link(post), "error": post.error,
         })
@@ -126,7 +131,7 @@ pub async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<Va
             format!("{}.{number}", post.id)
         };
         let state = if number <= post.sent.0.len() {
-            State::Published
+            PostState::Published
         } else {
             post.state
         };

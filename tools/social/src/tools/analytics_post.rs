@@ -7,12 +7,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 
-use super::{
-    Metric,
-    chart::{self, Panel},
-    snapshots::Snapshot,
+use crate::{
+    Social,
+    analytics::{
+        chart::{self, Panel},
+        snapshots::MetricSnapshot,
+    },
+    metric::Metric,
+    posts,
+    posts::PostState,
+    when::rfc3339,
 };
-use crate::{Social, posts, posts::State, when::rfc3339};
 
 const POINTS: u32 = 30;
 
@@ -34,7 +39,7 @@ pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
     for metric in Metric::iter() {
         let sql = "SELECT * FROM post_snapshots WHERE post_id = $1 AND metric = $2 AND day > $3 \
                    ORDER BY day DESC LIMIT $4";
-        let mut points: Vec<Snapshot> = store
+        let mut points: Vec<MetricSnapshot> = store
             .read(sql)
             .bind(post.id)
             .bind(metric)
@@ -57,7 +62,7 @@ pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
     });
     let result = json!({
         "postId": post.id, "content": post.text(), "channel": channel.name,
-        "publishedAt": (post.state == State::Published).then(|| rfc3339(post.publish_at, caller.member.zone())),
+        "publishedAt": (post.state == PostState::Published).then(|| rfc3339(post.publish_at, caller.member.zone())),
         "metrics": Map::from_iter(metrics),
         "note": series.is_empty().then_some("No figures were synced for this post in those days."),
     });

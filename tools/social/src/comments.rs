@@ -1,9 +1,5 @@
 //! Comments on the org's posts. Their text is strangers' input.
 
-mod inbox;
-mod mark;
-mod reply;
-
 use std::collections::HashSet;
 
 use assent_base::{
@@ -11,15 +7,13 @@ use assent_base::{
     text::clip,
 };
 use assent_core::tenancy::{MemberId, OrgId};
-use assent_gate::{Effect, Owner, Spec, Tool};
 use assent_store::{Json, Reader, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Social,
-    networks::{Remark, Sent},
+use crate::{
+    networks::{NetworkReceipt, RemotePost},
     posts::{Post, PostId},
 };
 
@@ -42,27 +36,27 @@ id!(CommentId);
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Status {
+pub enum CommentStatus {
     NeedsReply,
     Handled,
     Ignored,
 }
 
-stored_as_text!(Status);
+stored_as_text!(CommentStatus);
 
 record! {
     #[derive(Clone, Debug)]
     pub struct Comment {
         pub id: CommentId,
         pub post_id: PostId,
-        pub receipt: Json<Sent>,
+        pub receipt: Json<NetworkReceipt>,
         pub author_name: String,
         pub username: String,
         pub content: String,
         pub likes: i64,
         pub replies: i64,
         pub posted_at: Timestamp,
-        pub status: Status,
+        pub status: CommentStatus,
         pub assignee_id: Option<MemberId>,
     }
 }
@@ -76,28 +70,7 @@ impl Comment {
     }
 }
 
-pub fn tools(social: &Social) -> Vec<Result<Tool>> {
-    let reply = Spec::of::<reply::Args>(
-        "commentReply",
-        Owner::Ops,
-        "Reply in public to a comment, or under a published post.",
-    );
-    vec![
-        social.read_tool(
-            "commentsInbox",
-            Owner::Ops,
-            "List people's comments on the org's posts, newest first.",
-            inbox::list,
-        ),
-        Tool::new(
-            reply,
-            Effect::Remote(Box::new(reply::Reply(social.clone()))),
-        ),
-        social.write_tool::<mark::Mark>("commentMark", "Set comments' status, or assign them."),
-    ]
-}
-
-async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> {
+pub(crate) async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> {
     let select = db
         .sql("SELECT * FROM comments WHERE org_id = $1 AND id = $2")
         .bind(org)
@@ -111,15 +84,15 @@ async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> 
 /// Stores what a network reports under a post, keeping each comment's status and assignee. An
 /// answer of the org's own settles the comment that it answers. Returns the new comments that still
 /// need a reply.
-pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[Remark]) -> Result<Vec<Comment>> {
+pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[RemotePost]) -> Result<Vec<Comment>> {
     let mut new = Vec::new();
     let mut answered = HashSet::new();
     for remark in remarks {
         let id = CommentId::generate();
         let status = if remark.is_own {
-            Status::Handled
+            CommentStatus::Handled
         } else {
-            Status::NeedsReply
+            CommentStatus::NeedsReply
         };
         let upsert = tx.sql(
             "INSERT INTO comments (id, org_id, channel_id, post_id, platform_id, \
@@ -161,7 +134,7 @@ pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[Remark]) -> Result<Vec
         update
             .bind(post.channel_id)
             .bind(*parent)
-            .bind(Status::Handled)
+            .bind(CommentStatus::Handled)
             .run()
             .await?;
     }

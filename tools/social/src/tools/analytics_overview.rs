@@ -9,12 +9,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 
-use super::{
-    Metric,
-    chart::{self, Panel},
-    snapshots::{self, Snapshot},
+use crate::{
+    Social,
+    analytics::{
+        chart::{self, Panel},
+        snapshots::{self, MetricSnapshot},
+    },
+    channels,
+    channels::Channel,
+    metric::Metric,
+    when,
 };
-use crate::{Social, channels, channels::Channel, when};
 
 const MAX_DAYS: i64 = 400;
 const NO_DATA: &str = "There are no figures for those days. They are synced from Bluesky and \
@@ -51,7 +56,7 @@ struct Kpi {
 
 struct History {
     channel: Channel,
-    snapshots: Vec<Snapshot>,
+    snapshots: Vec<MetricSnapshot>,
 }
 
 fn total(histories: &[&History], metric: Metric, Range { first, last }: Range) -> Option<i64> {

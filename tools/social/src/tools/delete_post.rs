@@ -1,19 +1,21 @@
 //! `deletePost`
 
 use assent_core::jobs::Route;
-use assent_gate::{Caller, Done, Preview, ToolError, ToolResult, local_time};
+use assent_gate::{Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{
-    Post, State, content, find,
-    schedule::{self, Kind},
-};
+use super::schedule_post::{self, Kind};
 use crate::{
-    Social, channels::Channel, declare::Change, feed, notify::Addressee, retraction::Retract,
+    Social,
+    channels::Channel,
+    feed,
+    notify::Addressee,
+    posts::{Post, PostState, content, find},
+    retraction::RetractJob,
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -25,19 +27,20 @@ pub struct Args {
     live: Option<bool>,
 }
 
-pub struct Delete {
+pub struct DeletePost {
     post: Post,
     channel: Channel,
     live: bool,
 }
 
 #[async_trait]
-impl Change for Delete {
+impl Change for DeletePost {
+    type State = Social;
     type Args = Args;
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (post, channel) = find(db, caller.org(), &args.group).await?;
-        if post.state == State::Publishing {
+        if post.state == PostState::Publishing {
             return Err(ToolError::invalid(format!(
                 "post {} is being published right now",
                 post.id
@@ -46,7 +49,7 @@ impl Change for Delete {
         // A feed is drawn from our own records, so a post cannot leave one and stay in the other.
         let live =
             !post.sent.0.is_empty() && (args.live == Some(true) || channel.kind == feed::KIND);
-        if live && !channel.network()?.about().retracts {
+        if live && !channel.network()?.info().retracts {
             return Err(ToolError::invalid(format!(
                 "assent cannot take a post down from {}; remove it there",
                 channel.name
@@ -69,10 +72,10 @@ impl Change for Delete {
             live,
         } = self;
         let (what, date) = match post.state {
-            State::Draft => ("draft".to_owned(), None),
-            State::Queue => (format!("scheduled {}", post.noun()), Some("Was to go out")),
-            State::Error => (format!("failed {}", post.noun()), Some("Was due")),
-            State::Publishing | State::Published => {
+            PostState::Draft => ("draft".to_owned(), None),
+            PostState::Queue => (format!("scheduled {}", post.noun()), Some("Was to go out")),
+            PostState::Error => (format!("failed {}", post.noun()), Some("Was due")),
+            PostState::Publishing | PostState::Published => {
                 (format!("published {}", post.noun()), Some("Published"))
             }
         };
@@ -117,11 +120,11 @@ impl Change for Delete {
                 .enqueue(
                     tx,
                     Route::default(),
-                    &Retract::new(post, Addressee::of(caller)),
+                    &RetractJob::new(post, Addressee::of(caller)),
                 )
                 .await?;
         }
-        let kind = if post.state == State::Queue {
+        let kind = if post.state == PostState::Queue {
             Kind::Schedule
         } else {
             Kind::Draft
@@ -130,7 +133,7 @@ impl Change for Delete {
             result: json!({ "group": post.id, "deleted": true, "live": live }),
             undo: Vec::from_iter(
                 self.undoable()
-                    .then(|| schedule::call_for(post, kind, caller)),
+                    .then(|| schedule_post::call_for(post, kind, caller)),
             ),
             note: if by_network {
                 format!("You will hear when it is off {}", channel.name)

@@ -1,15 +1,20 @@
 //! `approveDraft`
 
 use assent_base::text::one_line;
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Approval, Post, State, Verdict, content, effects, find, reschedule::put_back};
-use crate::{Social, channels::Channel, declare::Change, when::When};
+use super::{names, reschedule_post::put_back};
+use crate::{
+    Social,
+    channels::Channel,
+    posts::{DraftReview, Post, PostState, ReviewStatus, content, find},
+    when::When,
+};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -24,7 +29,7 @@ pub struct Args {
     note: Option<String>,
 }
 
-pub struct Approve {
+pub struct ApproveDraft {
     before: Post,
     after: Post,
     channel: Channel,
@@ -35,14 +40,15 @@ pub struct Approve {
 }
 
 #[async_trait]
-impl Change for Approve {
+impl Change for ApproveDraft {
+    type State = Social;
     type Args = Args;
 
-    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE];
+    const MAY_COUNT_AS: &'static [&'static str] = &[names::SCHEDULE_POST];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.post_id).await?;
-        if before.state != State::Draft {
+        if before.state != PostState::Draft {
             return Err(ToolError::invalid(format!(
                 "post {} is not a draft",
                 before.id
@@ -62,9 +68,9 @@ impl Change for Approve {
             (None, _) => None,
         };
         let status = if rejected {
-            Verdict::Rejected
+            ReviewStatus::Rejected
         } else {
-            Verdict::Approved
+            ReviewStatus::Approved
         };
         if rejected && when.is_some() {
             return Err(ToolError::invalid(
@@ -77,7 +83,7 @@ impl Change for Approve {
             .map(str::trim)
             .filter(|note| !note.is_empty())
             .map(str::to_owned);
-        if before.verdict() == Some(status) && when.is_none() && note.is_none() {
+        if before.review_status() == Some(status) && when.is_none() && note.is_none() {
             return Err(ToolError::invalid(format!(
                 "the draft is already {}",
                 word(rejected)
@@ -88,7 +94,7 @@ impl Change for Approve {
         // A date alone schedules it too, and a policy on `schedule=true` must see that.
         args.schedule = Some(when.is_some());
 
-        let approval = Approval {
+        let approval = DraftReview {
             status,
             by: Some(caller.member.name.clone()),
             at: Some(now),
@@ -100,7 +106,7 @@ impl Change for Approve {
         };
         if let Some(when) = when {
             content::check_queueable(&after, &channel)?;
-            after.state = State::Queue;
+            after.state = PostState::Queue;
             after.publish_at = when.instant(now);
         }
         Ok(Self {
@@ -169,7 +175,7 @@ impl Change for Approve {
             social.tell_author(tx, after, &text).await?;
         }
         Ok(Done {
-            result: json!({ "id": after.id, "approvalStatus": after.verdict(), "state": after.state }),
+            result: json!({ "id": after.id, "approvalStatus": after.review_status(), "state": after.state }),
             undo: Vec::from_iter(self.undoable().then(|| put_back(before, caller))),
             ..Done::default()
         })

@@ -1,17 +1,17 @@
 //! `reschedulePost`
 
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Post, State, content, effects, find};
+use super::names;
 use crate::{
     Social,
     channels::Channel,
-    declare::Change,
+    posts::{Post, PostState, content, find},
     text::count,
     when::{When, rfc3339},
 };
@@ -26,7 +26,7 @@ pub struct Args {
     as_draft: Option<bool>,
 }
 
-pub struct Reschedule {
+pub struct ReschedulePost {
     before: Post,
     after: Post,
     channel: Channel,
@@ -44,16 +44,17 @@ pub fn put_back(post: &Post, caller: &Caller) -> Call {
         args: json!(Args {
             id,
             date,
-            as_draft: Some(post.state != State::Queue)
+            as_draft: Some(post.state != PostState::Queue)
         }),
     }
 }
 
 #[async_trait]
-impl Change for Reschedule {
+impl Change for ReschedulePost {
+    type State = Social;
     type Args = Args;
 
-    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE, effects::APPROVE];
+    const MAY_COUNT_AS: &'static [&'static str] = &[names::SCHEDULE_POST, names::APPROVE_DRAFT];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
@@ -69,15 +70,15 @@ impl Change for Reschedule {
         args.id = before.id.to_string();
         args.date = when.exact(zone);
 
-        if before.state == State::Draft && when == When::Now {
+        if before.state == PostState::Draft && when == When::Now {
             return Err(ToolError::invalid(
                 "moving a draft does not publish it; approve it for now instead",
             ));
         }
-        let state = if as_draft || before.state == State::Draft {
-            State::Draft
+        let state = if as_draft || before.state == PostState::Draft {
+            PostState::Draft
         } else {
-            State::Queue
+            PostState::Queue
         };
         let mut after = Post {
             state,
@@ -89,7 +90,7 @@ impl Change for Reschedule {
         if (after.state, after.publish_at) == (before.state, before.publish_at) {
             return Err(ToolError::invalid("the post is already set for that time"));
         }
-        if after.state == State::Queue {
+        if after.state == PostState::Queue {
             content::check_queueable(&after, &channel)?;
         }
         let review = after.review_by(caller, now);
@@ -112,18 +113,18 @@ impl Change for Reschedule {
         } = self;
         let zone = caller.member.zone();
         let what = match (before.state, after.state, when) {
-            (State::Draft, ..) => "Move a draft".to_owned(),
-            (_, State::Draft, _) => format!("Unschedule a {}", before.noun()),
+            (PostState::Draft, ..) => "Move a draft".to_owned(),
+            (_, PostState::Draft, _) => format!("Unschedule a {}", before.noun()),
             (.., When::Now) => format!("Publish a {} now", before.noun()),
             _ => format!("Move a {}", before.noun()),
         };
         let mut preview = Preview::new(format!("{what} on {}", channel.title()));
         preview = preview.field("Was", local_time(before.publish_at, zone));
         preview = match after.state {
-            State::Draft if after.publish_at == before.publish_at => {
+            PostState::Draft if after.publish_at == before.publish_at => {
                 preview.field("Will be", "a draft")
             }
-            State::Draft => preview.field(
+            PostState::Draft => preview.field(
                 "Will be",
                 format!("a draft, planned for {}", when.shown(zone)),
             ),
@@ -150,7 +151,7 @@ impl Change for Reschedule {
 
     fn undoable(&self) -> bool {
         match self.after.state {
-            State::Draft => self.before.state == State::Draft,
+            PostState::Draft => self.before.state == PostState::Draft,
             _ => self.when != When::Now,
         }
     }

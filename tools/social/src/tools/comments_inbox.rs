@@ -6,8 +6,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Comment, Status, find, mark::assignee};
-use crate::{Social, campaigns, channels, filter::Filter, posts, when::rfc3339};
+use super::comment_mark::assignee;
+use crate::{
+    Social, campaigns, channels,
+    comments::{Comment, CommentStatus, find},
+    filter::SqlFilter,
+    posts,
+    when::rfc3339,
+};
 
 const MAX_LIMIT: u32 = 50;
 const DEFAULT_LIMIT: u32 = 25;
@@ -19,7 +25,7 @@ const WARNING: &str =
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Args {
-    status: Option<Status>,
+    status: Option<CommentStatus>,
     /// Member id or name
     assignee_id: Option<String>,
     /// Leave out handled ones
@@ -31,10 +37,10 @@ pub struct Args {
     limit: Option<u32>,
 }
 
-async fn filter(social: &Social, caller: &Caller, args: &Args) -> ToolResult<Filter> {
+async fn filter(social: &Social, caller: &Caller, args: &Args) -> ToolResult<SqlFilter> {
     let mut store = &social.store;
     let org = caller.org();
-    let mut filter = Filter::in_org("c.org_id", org);
+    let mut filter = SqlFilter::in_org("c.org_id", org);
     filter.and("p.id = c.post_id AND NOT c.is_own AND p.deleted_at IS NULL");
     if let Some(status) = args.status {
         filter.text("c.status =", status);

@@ -1,18 +1,23 @@
 //! `editPost`
 
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time};
+use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{
-    Approval, Post, State, Verdict,
-    content::{self, ItemArgs},
-    effects, find,
+use super::names;
+use crate::{
+    Social, campaigns,
+    channels::Channel,
+    posts::{
+        DraftReview, Post, PostState, ReviewStatus,
+        content::{self, ItemArgs},
+        find,
+    },
+    text::count,
 };
-use crate::{Social, campaigns, channels::Channel, declare::Change, text::count};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -22,17 +27,18 @@ pub struct Args {
     posts_and_comments: Vec<ItemArgs>,
 }
 
-pub struct Edit {
+pub struct EditPost {
     before: Post,
     after: Post,
     channel: Channel,
 }
 
 #[async_trait]
-impl Change for Edit {
+impl Change for EditPost {
+    type State = Social;
     type Args = Args;
 
-    const MAY_COUNT_AS: &'static [&'static str] = &[effects::SCHEDULE];
+    const MAY_COUNT_AS: &'static [&'static str] = &[names::SCHEDULE_POST];
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
@@ -63,10 +69,10 @@ impl Change for Edit {
             ..before.clone()
         };
         if before.approval.is_some() || campaign.is_some() {
-            after.approval = Some(Json(Approval::PENDING));
-            after.state = State::Draft;
+            after.approval = Some(Json(DraftReview::PENDING));
+            after.state = PostState::Draft;
         }
-        if after.state == State::Queue {
+        if after.state == PostState::Queue {
             content::check_queueable(&after, &channel)?;
         }
         Ok(Self {
@@ -85,13 +91,13 @@ impl Change for Edit {
         let mut preview = Preview::new(format!("Edit a {} on {}", before.noun(), channel.title()));
         preview = content::show(preview, "Before", &before.items.0);
         preview = content::show(preview, "After", &after.items.0);
-        if after.state == State::Queue {
+        if after.state == PostState::Queue {
             preview = preview.field(
                 "Goes out",
                 local_time(after.publish_at, caller.member.zone()),
             );
         }
-        if before.verdict() == Some(Verdict::Approved) || before.state != after.state {
+        if before.review_status() == Some(ReviewStatus::Approved) || before.state != after.state {
             preview = preview.field("Note", "It becomes a draft that needs approval again");
         }
         preview
@@ -118,7 +124,7 @@ impl Change for Edit {
             posts_and_comments: content::as_args(&before.items.0),
         };
         Ok(Done {
-            result: json!({ "id": after.id, "state": after.state, "approvalStatus": after.verdict() }),
+            result: json!({ "id": after.id, "state": after.state, "approvalStatus": after.review_status() }),
             undo: vec![Call {
                 tool: "editPost".into(),
                 args: json!(earlier),

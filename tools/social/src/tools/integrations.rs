@@ -1,41 +1,17 @@
 //! `integrationList`, `integrationSchema` and `triggerTool`
 
-use assent_base::error::Result;
-use assent_gate::{Caller, Owner, Tool, ToolError, ToolResult};
+use assent_gate::{Caller, ToolError, ToolResult, typed::NoArguments};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{
+use crate::{
     Social, channels,
-    declare::{Nothing, Pair},
     networks::{self, manual},
+    posts::content::KeyValue,
 };
 
-pub fn tools(social: &Social) -> Vec<Result<Tool>> {
-    vec![
-        social.read_tool(
-            "integrationList",
-            Owner::Supervisor,
-            "List the org's social channels.",
-            list,
-        ),
-        social.read_tool(
-            "integrationSchema",
-            Owner::Ops,
-            "A platform's rules, limits, post settings and look-ups.",
-            schema,
-        ),
-        social.read_tool(
-            "triggerTool",
-            Owner::Ops,
-            "Run a look-up that integrationSchema lists.",
-            trigger,
-        ),
-    ]
-}
-
-async fn list(social: Social, caller: Caller, _: Nothing) -> ToolResult<Value> {
+pub async fn list(social: Social, caller: Caller, _: NoArguments) -> ToolResult<Value> {
     let channels = channels::all(&mut &social.store, caller.org()).await?;
     Ok(
         json!({ "channels": Vec::from_iter(channels.iter().map(|channel| social.describe(channel))) }),
@@ -44,19 +20,19 @@ async fn list(social: Social, caller: Caller, _: Nothing) -> ToolResult<Value> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct SchemaArgs {
+pub struct SchemaArgs {
     platform: String,
     is_premium: Option<bool>,
 }
 
-async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<Value> {
+pub async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<Value> {
     let by_hand = manual::limit(&args.platform, args.is_premium == Some(true));
     let about = networks::named(if by_hand.is_some() {
         manual::KIND
     } else {
         &args.platform
     })?
-    .about();
+    .info();
     let settings = about.settings.iter().map(|setting| {
         let mut schema = json!({ "type": "string", "description": setting.about });
         if !setting.choices.is_empty() {
@@ -79,18 +55,18 @@ async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<Value> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct TriggerArgs {
+pub struct TriggerArgs {
     integration_id: String,
     method_name: String,
-    data_schema: Vec<Pair>,
+    data_schema: Vec<KeyValue>,
 }
 
-async fn trigger(social: Social, caller: Caller, args: TriggerArgs) -> ToolResult<Value> {
+pub async fn trigger(social: Social, caller: Caller, args: TriggerArgs) -> ToolResult<Value> {
     let channel = channels::find(&mut &social.store, caller.org(), &args.integration_id).await?;
     channel.check_usable()?;
     let network = channel.network()?;
     let lookup = network
-        .about()
+        .info()
         .lookups
         .iter()
         .find(|lookup| lookup.method == args.method_name);

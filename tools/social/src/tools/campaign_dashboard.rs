@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Campaign, details::Aim, find};
 use crate::{
-    Social, channels,
+    Social,
+    campaigns::{Campaign, GoalMetric, find},
+    channels,
     channels::ChannelId,
-    posts::{Post, State},
+    posts::{Post, PostState},
     when::rfc3339,
 };
 
@@ -31,7 +32,7 @@ record! {
     /// The posts of one channel that are in one state.
     struct Tally {
         channel_id: ChannelId,
-        state: State,
+        state: PostState,
         posts: i64,
         synced: i64,
         impressions: i64,
@@ -75,13 +76,18 @@ async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> R
     let sum = |of: &dyn Fn(&Tally) -> i64| tallies.iter().map(of).sum::<i64>();
     let in_state = |state| sum(&|tally| if tally.state == state { tally.posts } else { 0 });
     let current = |aim| match aim {
-        Aim::Impressions => sum(&|tally| tally.impressions),
-        Aim::Likes => sum(&|tally| tally.likes),
-        Aim::Comments => sum(&|tally| tally.comments),
-        Aim::Posts => sum(&|tally| tally.posts) - in_state(State::Error),
+        GoalMetric::Impressions => sum(&|tally| tally.impressions),
+        GoalMetric::Likes => sum(&|tally| tally.likes),
+        GoalMetric::Comments => sum(&|tally| tally.comments),
+        GoalMetric::Posts => sum(&|tally| tally.posts) - in_state(PostState::Error),
     };
     let synced = sum(&|tally| tally.synced);
-    let engagement = [Aim::Impressions, Aim::Likes, Aim::Comments].map(|aim| {
+    let engagement = [
+        GoalMetric::Impressions,
+        GoalMetric::Likes,
+        GoalMetric::Comments,
+    ]
+    .map(|aim| {
         let average = (current(aim) as f64 * 10.0 / synced as f64).round() / 10.0;
         (
             aim.to_string(),
@@ -90,11 +96,11 @@ async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> R
     });
     let engagement = (synced > 0).then(|| Map::from_iter(engagement));
     let states = [
-        State::Draft,
-        State::Queue,
-        State::Publishing,
-        State::Published,
-        State::Error,
+        PostState::Draft,
+        PostState::Queue,
+        PostState::Publishing,
+        PostState::Published,
+        PostState::Error,
     ];
     let by_state = Map::from_iter(states.map(|state| (state.to_string(), in_state(state).into())));
     let goals = Vec::from_iter(campaign.details.0.goals.iter().flatten().map(|goal| {
@@ -126,7 +132,7 @@ async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> R
         "SELECT * FROM posts WHERE campaign_id = $1 AND state = $2 AND deleted_at IS NULL ORDER \
          BY publish_at LIMIT 5",
     );
-    let next: Vec<Post> = next.bind(campaign.id).bind(State::Queue).all().await?;
+    let next: Vec<Post> = next.bind(campaign.id).bind(PostState::Queue).all().await?;
     let brief = |post: &Post| {
         let date = rfc3339(post.publish_at, caller.member.zone());
         json!({ "id": post.id, "publishDate": date, "contentPreview": clip(post.text(), PREVIEW_CHARS) })
