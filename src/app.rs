@@ -11,7 +11,7 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_core::{
-    delivery::{Fleet, Outbox, Sender, Supervisor},
+    delivery::{BotSupervisor, Outbox, OutboxSender, RunningBots},
     files::Files,
     jobs::{HEARTBEAT, Queue},
 };
@@ -70,7 +70,7 @@ pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<Social> {
     Ok(Social::new(
         store,
         queue,
-        &Fleet::new(store),
+        &RunningBots::new(store),
         &Files::new(store, config),
         config.base_url()?,
     ))
@@ -173,10 +173,10 @@ impl Node {
         } = role;
         let (queue, mut runner) = Queue::new(store);
         let outbox = Outbox::new(&queue);
-        let fleet = Fleet::new(store);
+        let running_bots = RunningBots::new(store);
         let files = Files::new(store, config);
         let ai = Ai::new(store, &outbox, config.budget);
-        let social = Social::new(store, &queue, &fleet, &files, config.base_url()?);
+        let social = Social::new(store, &queue, &running_bots, &files, config.base_url()?);
         let media = Media::new(store, &queue, &files, config)?;
         let knowledge = Knowledge::new(store, &queue, &ai, config);
         let more_tools = writing_tools(config, store, &queue, &ai, &media)?
@@ -190,11 +190,11 @@ impl Node {
             .with_settings_tools(admin::tools(store, &outbox)?);
         let agent = || Agent::new(store.clone(), ai.clone(), gate.clone(), config.agent);
         let digests = Digests::new(agent(), &queue);
-        let comms = Comms::new(store, &queue, &fleet, &media, &gate, agent(), config)?;
+        let comms = Comms::new(store, &queue, &running_bots, &media, &gate, agent(), config)?;
 
-        runner.register(Sender {
+        runner.register(OutboxSender {
             store: store.clone(),
-            fleet: fleet.clone(),
+            running_bots: running_bots.clone(),
             files: files.clone(),
             outbox,
         });
@@ -272,11 +272,11 @@ impl Node {
                 http::durable::flush_first,
             ))
             // The intake flushes the events that it stores, and chatter needs no flush.
-            .merge(http::hooks::routes(&fleet));
-        let supervisor = Supervisor {
+            .merge(http::hooks::routes(&running_bots));
+        let supervisor = BotSupervisor {
             store: store.clone(),
             queue: queue.clone(),
-            fleet,
+            running_bots,
             intake: Arc::new(comms),
             platforms,
             commands: commands::menu(),

@@ -10,7 +10,7 @@ use assent_base::error::Result;
 use assent_core::{
     audit,
     audit::Actor,
-    delivery::{Outbox, bots, stranded},
+    delivery::{Outbox, bots, undelivered},
     jobs::Queue,
     tenancy::{OrgId, orgs},
 };
@@ -75,7 +75,7 @@ impl Restore<'_> {
             orgs::lock(&mut tx, org).await?;
         }
         // The queues are emptied first, since what follows puts its own messages into them.
-        stranded::keep_only_receipts(&mut tx, &Outbox::new(self.queue)).await?;
+        undelivered::keep_only_receipts(&mut tx, &Outbox::new(self.queue)).await?;
         self.queue.take_all::<Resume>(&mut tx, None).await?;
         comms::skip_queued_messages(&mut tx, self.queue).await?;
         assent_agent::skip_due_digests(&mut tx, self.queue).await?;

@@ -73,11 +73,11 @@ impl Invitation {
             .await?
             .is_some_and(|seconders| seconders.may_second(member));
         // The colleague is asked when the code is used, and is then the other person.
-        let colleague_is_asked = kind == codes::Kind::FurtherAccount && member.id != by.id;
+        let colleague_is_asked = kind == codes::CodeKind::FurtherAccount && member.id != by.id;
         // With no account left to ask, whoever holds the code could ask for anything in a name that
         // others trust.
         let replaces_account =
-            kind == codes::Kind::FirstAccount && links::was_linked(db, member).await?;
+            kind == codes::CodeKind::FirstAccount && links::was_linked(db, member).await?;
         Ok(Review {
             preview: Preview::new(format!(
                 "Give {} a connect code for {name} ({role})",
@@ -102,17 +102,17 @@ impl Invitation {
         Ok((member, code))
     }
 
-    async fn kind(&self, db: &mut impl Reader, member: &Member) -> Result<codes::Kind> {
+    async fn kind(&self, db: &mut impl Reader, member: &Member) -> Result<codes::CodeKind> {
         if self.by_operator {
-            return Ok(codes::Kind::Operator);
+            return Ok(codes::CodeKind::Operator);
         }
         let has_account = !links::list(db, member.org.id, Some(member.id))
             .await?
             .is_empty();
         Ok(if has_account {
-            codes::Kind::FurtherAccount
+            codes::CodeKind::FurtherAccount
         } else {
-            codes::Kind::FirstAccount
+            codes::CodeKind::FirstAccount
         })
     }
 }

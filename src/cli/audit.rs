@@ -6,7 +6,7 @@ use anyhow::Result;
 use assent_base::text::clip;
 use assent_core::{
     audit,
-    audit::{Entry, Format, Head},
+    audit::{AuditEntry, ExportFormat, Head},
 };
 use assent_store::Store;
 use futures::TryStreamExt;
@@ -28,7 +28,7 @@ pub enum Command {
     /// Write every entry to standard output
     Export {
         #[arg(long, value_enum, default_value = "jsonl", ignore_case = true)]
-        format: Format,
+        format: ExportFormat,
         #[command(flatten)]
         org: OrgFlag,
     },
@@ -48,7 +48,7 @@ impl Command {
         match self {
             Self::List { limit, org } => {
                 let entries = audit::latest(store, org.resolve(store).await?.id, limit).await?;
-                let brief = entries.iter().map(|Entry { seq, at, event, actor, detail, .. }| {
+                let brief = entries.iter().map(|AuditEntry { seq, at, event, actor, detail, .. }| {
                     let at = at.strftime("%FT%TZ").to_string();
                     let detail = clip(&detail.to_string(), DETAIL_CHARS);
                     json!({ "seq": seq, "at": at, "event": event, "actor": actor, "detail": detail })

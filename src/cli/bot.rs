@@ -7,7 +7,7 @@ use assent_adapter::{ErrorKind, Platform};
 use assent_base::config::Config;
 use assent_core::{
     audit::Actor,
-    delivery::{bots, bots::NewBot, enrol},
+    delivery::{bot_setup, bots, bots::NewBot},
     tenancy::orgs,
 };
 use assent_store::Store;
@@ -84,14 +84,14 @@ impl Add {
         platforms: &[Arc<dyn Platform>],
         config: &Config,
     ) -> Result<Report> {
-        let platform = enrol::platform(platforms, &self.platform)?;
+        let platform = bot_setup::platform(platforms, &self.platform)?;
         let org = match &self.org {
             Some(name) => Some(orgs::named(&mut store, name).await?.id),
             None => None,
         };
         let mut settings = self.set.read()?;
         let profile = loop {
-            let error = match enrol::check(store, platform, &mut settings).await {
+            let error = match bot_setup::check(store, platform, &mut settings).await {
                 Ok(profile) => break profile,
                 Err(error) => error,
             };
@@ -118,8 +118,8 @@ impl Add {
             profile: &profile,
             settings: &settings,
         };
-        let mut steps = enrol::next_steps(platform, &new, config.public_url.as_ref());
-        enrol::add(store, Actor::Operator, new).await?;
+        let mut steps = bot_setup::next_steps(platform, &new, config.public_url.as_ref());
+        bot_setup::add(store, Actor::Operator, new).await?;
 
         steps.push("Run `assent serve`, and link your account with `assent code NAME`.".to_owned());
         let json = json!({ "name": name, "platform": platform.name(), "handle": profile.handle, "next_steps": steps });

@@ -27,7 +27,7 @@ impl Code {
         let member = self.member.resolve(store).await?;
         let mut tx = store.begin().await?;
         let (code, expires_at) =
-            audit::members::invite(&mut tx, &member, Actor::Operator, codes::Kind::Operator)
+            audit::members::invite(&mut tx, &member, Actor::Operator, codes::CodeKind::Operator)
                 .await?;
         let code = code.to_string();
         let bots = bots::all(&mut tx).await?;

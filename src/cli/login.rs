@@ -5,7 +5,7 @@ use assent_base::{clock::spell_duration, config::Config};
 use assent_core::{
     audit,
     audit::Actor,
-    tenancy::{orgs, sign_in, sign_in::Who},
+    tenancy::{orgs, sign_in, sign_in::Principal},
 };
 use assent_store::Store;
 use serde_json::json;
@@ -36,7 +36,7 @@ impl Command {
             ),
             None => None,
         };
-        let who = Who {
+        let who = Principal {
             operator: self.operator || member.is_none(),
             member,
         };

@@ -11,7 +11,7 @@ use assent_base::{
 use assent_core::{
     delivery::Outgoing,
     files,
-    files::{FileId, Kind, spell_size},
+    files::{FileId, FileKind, spell_size},
 };
 use assent_gate::{Caller, ErrorCode};
 use assent_store::Tx;
@@ -77,7 +77,7 @@ impl Turn<'_> {
                 .as_ref()
                 .is_some_and(|it| it.starts_with("audio/"))
         });
-        let is_speech = |kind| kind == Kind::Audio || (kind == Kind::Video && all_audio);
+        let is_speech = |kind| kind == FileKind::Audio || (kind == FileKind::Video && all_audio);
         let recordings = attached
             .iter()
             .map(|it| &it.file)

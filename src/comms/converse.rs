@@ -133,7 +133,7 @@ impl Turn<'_> {
         let Comms {
             store,
             outbox,
-            fleet,
+            running_bots,
             agent,
             crowd,
             ..
@@ -162,7 +162,7 @@ impl Turn<'_> {
                 .await
         };
         let showing = outbox.show_progress(
-            fleet,
+            running_bots,
             store.clock(),
             self.conversation,
             watching,

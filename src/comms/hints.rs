@@ -8,7 +8,7 @@ use assent_base::{error::Result, metrics};
 use assent_core::{
     delivery::Outgoing,
     jobs::Lease,
-    tenancy::{knocks, knocks::Knock},
+    tenancy::{account_counters, account_counters::Counter},
 };
 
 use super::turn::Turn;
@@ -30,13 +30,13 @@ impl Turn<'_> {
         }
         let account = &self.conversation.account;
         // A hint that is dropped is not counted as given, so their next message gets one.
-        if knocks::count(&mut &self.comms.store, account, Knock::Hint).await? > 0
+        if account_counters::count(&mut &self.comms.store, account, Counter::Hint).await? > 0
             || !self.may_hint().await
         {
             return Ok(());
         }
         let mut tx = self.comms.store.begin().await?;
-        if knocks::add(&mut tx, account, Knock::Hint, HINT_AGAIN_AFTER).await? == 1 {
+        if account_counters::add(&mut tx, account, Counter::Hint, HINT_AGAIN_AFTER).await? == 1 {
             let prefix = self.prefix();
             let words = format!(
                 "I don't know you yet. Ask an admin for a connect code, and send it to me in a \

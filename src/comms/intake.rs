@@ -151,7 +151,7 @@ impl Comms {
             }
         }
         let route = if is_brake {
-            to.brake_inbox()
+            to.freeze_inbox()
         } else {
             to.inbox()
         };

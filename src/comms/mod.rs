@@ -26,7 +26,7 @@ use assent_base::{
     error::Result,
 };
 use assent_core::{
-    delivery::{Fleet, Outbox},
+    delivery::{Outbox, RunningBots},
     files::Files,
     jobs::{Queue, Runner},
 };
@@ -42,7 +42,7 @@ pub struct Comms {
     store: Store,
     queue: Queue,
     outbox: Outbox,
-    fleet: Fleet,
+    running_bots: RunningBots,
     files: Files,
     media: Media,
     gate: Gate,
@@ -58,7 +58,7 @@ impl Comms {
     pub fn new(
         store: &Store,
         queue: &Queue,
-        fleet: &Fleet,
+        running_bots: &RunningBots,
         media: &Media,
         gate: &Gate,
         agent: Agent,
@@ -69,7 +69,7 @@ impl Comms {
             store: store.clone(),
             queue: queue.clone(),
             outbox: Outbox::new(queue),
-            fleet: fleet.clone(),
+            running_bots: running_bots.clone(),
             files: media.files().clone(),
             media: media.clone(),
             gate: gate.clone(),

@@ -120,7 +120,7 @@ impl<'a> Turn<'a> {
         reply_token: Option<&'a ReplyToken>,
     ) -> Result<Self> {
         let bot = comms
-            .fleet
+            .running_bots
             .get(conversation.account.bot)
             .ok_or_else(|| Error::invalid("its bot is not running"))?;
         metrics::TURNS.add([&bot.bot.platform]);

@@ -1,7 +1,7 @@
 //! `GET /files/…`: a stored file, by a signed link.
 
 use assent_base::error::Result;
-use assent_core::files::{File, Files, Kind, Link};
+use assent_core::files::{File, FileKind, Files, SignedUrl};
 use axum::{
     Router,
     body::Body,
@@ -18,7 +18,7 @@ pub fn routes(files: &Files) -> Router {
         .with_state(files.clone())
 }
 
-async fn fetch(State(files): State<Files>, Path(link): Path<Link>) -> Response {
+async fn fetch(State(files): State<Files>, Path(link): Path<SignedUrl>) -> Response {
     serve(&files, &link).await.unwrap_or_else(|error| {
         if error.is_refusal() {
             return (StatusCode::NOT_FOUND, "This link is wrong, or has expired.").into_response();
@@ -32,7 +32,7 @@ async fn fetch(State(files): State<Files>, Path(link): Path<Link>) -> Response {
     })
 }
 
-async fn serve(files: &Files, link: &Link) -> Result<Response> {
+async fn serve(files: &Files, link: &SignedUrl) -> Result<Response> {
     send(files, &files.follow(link).await?).await
 }
 
@@ -44,7 +44,7 @@ pub(super) async fn send(files: &Files, file: &File) -> Result<Response> {
         (header::CONTENT_LENGTH, &file.size.to_string()),
         (
             header::CONTENT_DISPOSITION,
-            if file.kind() == Kind::Document {
+            if file.kind() == FileKind::Document {
                 "attachment"
             } else {
                 "inline"

@@ -2,7 +2,7 @@
 //! stored.
 
 use assent_adapter::{ErrorKind, Webhook};
-use assent_core::delivery::Fleet;
+use assent_core::delivery::RunningBots;
 use axum::{
     Router,
     body::Bytes,
@@ -14,20 +14,20 @@ use tracing::Instrument;
 
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
-pub fn routes(fleet: &Fleet) -> Router {
+pub fn routes(running_bots: &RunningBots) -> Router {
     let hook = post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
     Router::new()
         .route("/hooks/{bot}", hook)
-        .with_state(fleet.clone())
+        .with_state(running_bots.clone())
 }
 
 async fn receive(
-    State(fleet): State<Fleet>,
+    State(running_bots): State<RunningBots>,
     Path(name): Path<String>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<String, StatusCode> {
-    let running = fleet.named(&name).ok_or(StatusCode::NOT_FOUND)?;
+    let running = running_bots.named(&name).ok_or(StatusCode::NOT_FOUND)?;
     // A task of its own, so that a platform that hangs up does not cut the storing short.
     let span = assent_base::span!("webhook", otel.kind = "server", assent.bot = name);
     let handled = tokio::spawn(async move {

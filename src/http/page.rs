@@ -7,7 +7,7 @@
 
 use askama::Template;
 use assent_base::error::Error;
-use assent_core::tenancy::{Role, sign_in::Who};
+use assent_core::tenancy::{Role, sign_in::Principal};
 use axum::{
     Router,
     http::{HeaderName, StatusCode, header},
@@ -38,7 +38,7 @@ pub enum Audience {
 }
 
 impl Audience {
-    pub fn includes(self, who: &Who) -> bool {
+    pub fn includes(self, who: &Principal) -> bool {
         match self {
             Self::Role(least) => who
                 .member
@@ -103,7 +103,7 @@ static MENU: &[&[MenuItem]] = &[
 pub struct Frame {
     pub title: String,
     /// `None` draws the page alone, in the middle, with no menu.
-    pub who: Option<Who>,
+    pub who: Option<Principal>,
     pub csrf: String,
     /// What the person has open, for the agent.
     pub view: Option<Value>,
@@ -118,7 +118,7 @@ impl Frame {
         }
     }
 
-    pub(super) fn signed_in(title: impl ToString, who: &Who, csrf: &str, path: &str) -> Self {
+    pub(super) fn signed_in(title: impl ToString, who: &Principal, csrf: &str, path: &str) -> Self {
         Self {
             who: Some(who.clone()),
             csrf: csrf.to_owned(),

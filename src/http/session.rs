@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use assent_core::tenancy::{Member, sign_in, sign_in::Who};
+use assent_core::tenancy::{Member, sign_in, sign_in::Principal};
 use assent_store::Store;
 use axum::{
     body::Bytes,
@@ -135,7 +135,7 @@ impl Sessions {
 
 /// A member, the instance's operator, or both.
 pub struct Session {
-    pub who: Who,
+    pub who: Principal,
     pub csrf: String,
     pub(super) secret: SecretString,
     path: String,

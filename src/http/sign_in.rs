@@ -6,7 +6,7 @@ use askama::Template;
 use assent_base::error::Result;
 use assent_core::{
     audit,
-    tenancy::{sign_in, sign_in::Who},
+    tenancy::{sign_in, sign_in::Principal},
 };
 use axum::{
     Router,
@@ -34,7 +34,7 @@ pub fn routes(sessions: &Sessions) -> Router {
 #[template(path = "console/sign_in.html")]
 struct Offer {
     frame: Frame,
-    who: Who,
+    who: Principal,
 }
 
 fn spent() -> Response {

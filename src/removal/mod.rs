@@ -11,7 +11,7 @@ use assent_base::error::{Error, Result};
 use assent_core::{
     audit,
     audit::Actor,
-    delivery::{Outbox, bots, bots::Bot, stranded},
+    delivery::{Outbox, bots, bots::Bot, undelivered},
     files,
     files::{File, Files},
     jobs::Queue,
@@ -74,7 +74,7 @@ impl Removals {
             audit::record(tx, org, by, "bot.removed", json!({ "name": bot.name })).await?;
         }
         let outbox = Outbox::new(&self.queue);
-        let undeliverable = stranded::forward_receipts(tx, &outbox, bot.id).await?;
+        let undeliverable = undelivered::forward_receipts(tx, &outbox, bot.id).await?;
         if undeliverable > 0 {
             removal.ended.push(format!(
                 "receipts for people who have no account on another bot: {undeliverable}"

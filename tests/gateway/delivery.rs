@@ -219,9 +219,13 @@ async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
             profile,
             settings,
         };
-        assent_core::delivery::enrol::add(&world.store, assent_core::audit::Actor::Operator, new)
-            .await
-            .unwrap();
+        assent_core::delivery::bot_setup::add(
+            &world.store,
+            assent_core::audit::Actor::Operator,
+            new,
+        )
+        .await
+        .unwrap();
     }
     let entries = assent_core::audit::latest(&world.store, world.acme.id, 2)
         .await

@@ -9,7 +9,7 @@ use assent_ai::AiError;
 use assent_base::error::Result;
 use assent_core::{
     delivery::{Outbox, Outgoing, ThreadId},
-    jobs::{Job, Lease, Queue, Route, Worker},
+    jobs::{Job, Lease, Placement, Queue, Worker},
     tenancy::{Member, Org, OrgId, members, orgs},
 };
 use assent_gate::{Caller, Mode, quote_if_imitating};
@@ -120,9 +120,9 @@ impl Digests {
             let claim =
                 tx.sql("INSERT INTO digests (org_id, week) VALUES ($1, $2) ON CONFLICT DO NOTHING");
             if claim.bind(org.id).bind(&job.week).run().await? == 1 {
-                let route = Route {
+                let route = Placement {
                     lane: Some(format!("digest:{}", position % AT_ONCE)),
-                    ..Route::default()
+                    ..Placement::default()
                 };
                 self.queue.enqueue(&mut tx, route, &job).await?;
             }

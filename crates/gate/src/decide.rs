@@ -7,7 +7,7 @@ use assent_core::{
     audit,
     audit::Actor,
     delivery::{Outgoing, ThreadId},
-    jobs::{Lease, Route},
+    jobs::{Lease, Placement},
 };
 use assent_store::Tx;
 use serde_json::json;
@@ -95,7 +95,9 @@ impl Gate {
         match self.advance(&mut tx, &mut action, &rules, answer).await? {
             // In a lane of its own, so that the conversation goes on meanwhile.
             Next::RunAction(run) => {
-                self.queue.enqueue(&mut tx, Route::default(), &run).await?;
+                self.queue
+                    .enqueue(&mut tx, Placement::default(), &run)
+                    .await?;
                 lease.finish(tx).await
             }
             Next::Seconding { asked } => {

@@ -5,8 +5,8 @@ use assent_base::error::{Error, Result};
 use assent_core::{
     audit::Actor,
     delivery::{
-        Conversation, Outgoing, sent_prompts,
-        sent_prompts::{Fate, PromptId},
+        Conversation, Outgoing,
+        sent_prompts::{PromptId, PromptStatus},
     },
     jobs::Lease,
     tenancy::identity::Identity,
@@ -158,17 +158,17 @@ impl Gate {
             )));
         }
         let fate = match self.fate(ask, ask.prompt).await? {
-            Fate::Lost => return Ok(Ruling::Void(NEVER_SHOWN.to_owned())),
-            Fate::Shown(_) if question != ask.prompt => self.fate(ask, question).await?,
+            PromptStatus::Lost => return Ok(Ruling::Void(NEVER_SHOWN.to_owned())),
+            PromptStatus::Shown(_) if question != ask.prompt => self.fate(ask, question).await?,
             fate => fate,
         };
         match fate {
             _ if matches!(heard.form, AnswerForm::Pressed(_)) => {}
-            Fate::Lost => return Ok(Ruling::InDoubt(action)),
-            Fate::Shown(shown) if Some(&shown.room) != heard.conversation.room() => {
+            PromptStatus::Lost => return Ok(Ruling::InDoubt(action)),
+            PromptStatus::Shown(shown) if Some(&shown.room) != heard.conversation.room() => {
                 return Ok(Ruling::Void(NOT_HERE.to_owned()));
             }
-            Fate::Shown(shown)
+            PromptStatus::Shown(shown)
                 if heard.arrived_at > shown.began_at
                     && heard
                         .order
@@ -183,7 +183,7 @@ impl Gate {
                     return Ok(Ruling::InDoubt(action));
                 }
             }
-            Fate::Shown(_) | Fate::Queued => return Ok(Ruling::TooEarly(action)),
+            PromptStatus::Shown(_) | PromptStatus::Queued => return Ok(Ruling::TooEarly(action)),
         }
         match self.slot_holds(action).await {
             Ok(true) => Ok(Ruling::Counts(action)),
@@ -209,8 +209,10 @@ impl Gate {
             && heard.listening_since.is_none_or(|since| since <= shown_at))
     }
 
-    pub(super) async fn fate(&self, ask: &Ask, prompt: PromptId) -> Result<Fate> {
-        sent_prompts::fate_once_sent(&self.store, &self.outbox, &ask.conversation, prompt).await
+    pub(super) async fn fate(&self, ask: &Ask, prompt: PromptId) -> Result<PromptStatus> {
+        self.outbox
+            .prompt_status(&self.store, &ask.conversation, prompt)
+            .await
     }
 
     async fn why_not_here(&self, heard: &ChatAnswer<'_>, id: ActionId) -> Result<String> {

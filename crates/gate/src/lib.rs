@@ -64,7 +64,7 @@ use std::sync::Arc;
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 use assent_base::config::GateConfig;
 use assent_core::{
-    delivery::{Outbox, sent_prompts::Unshown},
+    delivery::{Outbox, sent_prompts::PromptLost},
     jobs::{Queue, Runner},
     tenancy::OrgId,
 };
@@ -149,6 +149,6 @@ impl Gate {
     /// Lets this node run actions.
     pub fn register(&self, runner: &mut Runner) {
         runner.register::<RunAction>(self.clone());
-        runner.register::<Unshown>(self.clone());
+        runner.register::<PromptLost>(self.clone());
     }
 }

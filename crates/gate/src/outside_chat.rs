@@ -11,7 +11,7 @@ use assent_base::{
 use assent_core::{
     audit::Actor,
     delivery::Conversation,
-    jobs::Route,
+    jobs::Placement,
     tenancy::{Member, OrgId, identity, links, orgs},
 };
 use assent_store::{Signal, Tx};
@@ -198,7 +198,7 @@ impl Gate {
 
     async fn follow(&self, tx: &mut Tx, next: Next) -> Result<()> {
         match next {
-            Next::RunAction(run) => self.queue.enqueue(tx, Route::default(), &run).await,
+            Next::RunAction(run) => self.queue.enqueue(tx, Placement::default(), &run).await,
             Next::Ended(resume) => self.resume(tx, resume).await,
             Next::Seconding { .. } => Ok(()),
         }
@@ -224,7 +224,7 @@ pub(super) async fn ask_owner(tx: &mut Tx, owner: &Member) -> ToolResult<Vec<Ask
     for account in links::list(tx, owner.org.id, Some(owner.id))
         .await?
         .iter()
-        .map(links::Link::account)
+        .map(links::AccountLink::account)
     {
         let name_org = identity::identify(tx, &account, None).await?.members.len() > 1;
         asks.push(Ask::new(

@@ -6,7 +6,7 @@ use assent_core::{
     audit,
     audit::Actor,
     delivery::Conversation,
-    tenancy::{Account, Member, MemberId, OrgId, identity, links, links::Link, members},
+    tenancy::{Account, Member, MemberId, OrgId, identity, links, links::AccountLink, members},
 };
 use assent_store::{Reader, Tx};
 use serde_json::json;
@@ -45,7 +45,7 @@ async fn candidates(
     let with_accounts = eligible.map(|member| {
         let theirs = links.iter().filter(|link| link.member_id == member.id);
         Candidate {
-            accounts: theirs.map(Link::account).collect(),
+            accounts: theirs.map(AccountLink::account).collect(),
             member,
         }
     });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_adapter::MessageId;
 use assent_base::error::Result;
-use assent_core::delivery::sent_prompts::Fate;
+use assent_core::delivery::sent_prompts::PromptStatus;
 use jiff::Timestamp;
 
 use super::{Action, ActionId, AnswerForm, ChatAnswer, Gate, Waiting, action::Ask};
@@ -67,7 +67,7 @@ impl Gate {
     ) -> Result<Option<(&'a Action, &'a Ask)>> {
         for (action, ask) in waiting.asks() {
             for prompt in ask.reminders.iter().chain([&ask.prompt]) {
-                if matches!(self.fate(ask, *prompt).await?, Fate::Shown(shown) if shown.sent.id == *message)
+                if matches!(self.fate(ask, *prompt).await?, PromptStatus::Shown(shown) if shown.sent.id == *message)
                 {
                     return Ok(Some((action, ask)));
                 }

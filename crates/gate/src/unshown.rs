@@ -3,7 +3,7 @@
 use assent_base::error::Result;
 use assent_core::{
     audit::Actor,
-    delivery::sent_prompts::Unshown,
+    delivery::sent_prompts::PromptLost,
     jobs::{Lease, Worker},
 };
 use async_trait::async_trait;
@@ -14,8 +14,12 @@ const NOT_SHOWN: &str =
     "I could not show you all of it, so it will not run. If it is very long, ask for it in pieces.";
 
 #[async_trait]
-impl Worker<Unshown> for Gate {
-    async fn work(&self, Unshown { thread, prompt }: Unshown, lease: &mut Lease) -> Result<()> {
+impl Worker<PromptLost> for Gate {
+    async fn work(
+        &self,
+        PromptLost { thread, prompt }: PromptLost,
+        lease: &mut Lease,
+    ) -> Result<()> {
         let actions = ledger::in_thread(&mut &self.store, &thread).await?;
         // A short form that is lost changes nothing: the person has seen the prompt.
         let Some(action) = actions
@@ -48,7 +52,7 @@ impl Worker<Unshown> for Gate {
     }
 
     /// No YES counts for a prompt that was not shown, and the action expires in its time.
-    async fn give_up(&self, _: Unshown, _: &mut Lease) -> Result<()> {
+    async fn give_up(&self, _: PromptLost, _: &mut Lease) -> Result<()> {
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use assent_base::error::Result;
 use assent_core::{
-    audit::{Actor, Entry},
+    audit::{Actor, AuditEntry},
     tenancy::{Member, Role},
 };
 use serde_json::Value;
@@ -63,7 +63,7 @@ impl Visibility {
     }
 
     /// Takes the values that this admin may not see out of entries of the audit log.
-    pub async fn redact(&self, mut entries: Vec<Entry>) -> Result<Vec<Entry>> {
+    pub async fn redact(&self, mut entries: Vec<AuditEntry>) -> Result<Vec<AuditEntry>> {
         if self
             .rules
             .all_policies()
@@ -82,7 +82,7 @@ impl Visibility {
         Ok(entries)
     }
 
-    async fn shows_entry(&self, entry: &Entry) -> Result<bool> {
+    async fn shows_entry(&self, entry: &AuditEntry) -> Result<bool> {
         if entry.event == "tool.called" {
             let tool = entry.detail["tool"].as_str().unwrap_or_default();
             let may_call = self

@@ -159,3 +159,4 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
 }
 
 stored_as_text!(jiff::civil::Date);
+stored_as_text!(char);

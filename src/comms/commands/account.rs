@@ -52,7 +52,7 @@ pub async fn login(context: &Context<'_>) -> Result<Response> {
     let member = context.member();
     let account = &context.turn.conversation.account;
     let mut tx = context.store().begin().await?;
-    let who = sign_in::Who {
+    let who = sign_in::Principal {
         member: Some(member.clone()),
         operator: false,
     };

@@ -3,7 +3,7 @@
 use assent_base::error::Error;
 use assent_core::{
     audit,
-    audit::{Entry, Head},
+    audit::{AuditEntry, Head},
     tenancy::{Member, OrgId, Role::Admin},
 };
 use axum::{Json, http::Method};
@@ -51,18 +51,18 @@ struct Verified {
     fault: Option<String>,
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Entry>>> {
+async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<AuditEntry>>> {
     let entries = fetch(&api, admin.org.id, &paging).await?;
     let entries = api.gate.visibility(&admin).await?.redact(entries).await?;
     paging.of_fetched(entries, cursor)
 }
 
 /// In full, for the operator.
-pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<Entry>>> {
+pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<AuditEntry>>> {
     paging.of_fetched(fetch(api, org, paging).await?, cursor)
 }
 
-async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<Entry>> {
+async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<AuditEntry>> {
     Ok(audit::page(
         &api.store,
         org,
@@ -72,7 +72,7 @@ async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<Entry>> 
     .await?)
 }
 
-fn cursor(entry: &Entry) -> String {
+fn cursor(entry: &AuditEntry) -> String {
     entry.seq.to_string()
 }
 

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use assent_base::error::{Error, Result};
-use assent_core::tenancy::{OrgId, sign_in::Who};
+use assent_core::tenancy::{OrgId, sign_in::Principal};
 use assent_store::{Reader, Sealed, Store, random_token};
 use axum::{
     body::to_bytes,
@@ -53,7 +53,7 @@ pub fn parameter() -> Value {
 impl Key {
     pub fn of(
         store: &Store,
-        who: &Who,
+        who: &Principal,
         method: &Method,
         headers: &HeaderMap,
         received: &Received,

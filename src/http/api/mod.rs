@@ -29,7 +29,7 @@ use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
     delivery::Outbox,
-    tenancy::{sign_in::Who, tokens, tokens::Scope},
+    tenancy::{sign_in::Principal, tokens, tokens::Scope},
 };
 use assent_gate::{Gate, Toolbox};
 use assent_store::{Limiter, Store};
@@ -178,7 +178,7 @@ impl ApiAuth {
         }
     }
 
-    pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Who> {
+    pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Principal> {
         let who = self.identify(parts).await?;
         self.count(&who, "requests", self.requests_per_minute)
             .await?;
@@ -192,7 +192,7 @@ impl ApiAuth {
     }
 
     /// Counts one of `what`, and refuses it past `limit` in a minute. Zero is no limit.
-    pub async fn count(&self, who: &Who, what: &str, limit: u32) -> ApiResult<()> {
+    pub async fn count(&self, who: &Principal, what: &str, limit: u32) -> ApiResult<()> {
         if limit > 0
             && self
                 .limiter
@@ -207,7 +207,7 @@ impl ApiAuth {
         Ok(())
     }
 
-    async fn identify(&self, parts: &mut Parts) -> ApiResult<Who> {
+    async fn identify(&self, parts: &mut Parts) -> ApiResult<Principal> {
         let credentials = parts
             .headers
             .get(header::AUTHORIZATION)
@@ -220,7 +220,7 @@ impl ApiAuth {
             return self.session(parts).await;
         };
         match tokens::authenticate(&self.sessions.store, secret).await? {
-            Some(token) if token.scopes.has(Scope::Api) => Ok(Who {
+            Some(token) if token.scopes.has(Scope::Api) => Ok(Principal {
                 member: Some(token.member),
                 operator: false,
             }),
@@ -229,7 +229,7 @@ impl ApiAuth {
         }
     }
 
-    async fn session(&self, parts: &mut Parts) -> ApiResult<Who> {
+    async fn session(&self, parts: &mut Parts) -> ApiResult<Principal> {
         match parts
             .extract_with_state::<Session, _>(&self.sessions)
             .await
@@ -250,7 +250,7 @@ impl ApiAuth {
 }
 
 /// Tells one caller from another.
-fn name_of(who: &Who) -> String {
+fn name_of(who: &Principal) -> String {
     who.member.as_ref().map_or_else(
         || "operator".to_owned(),
         |member| format!("{}:{}", member.org.id, member.id),

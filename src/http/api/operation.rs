@@ -1,7 +1,7 @@
 //! An operation is declared once, by its handler's types. They both read the request and describe
 //! it in OpenAPI.
 
-use assent_core::tenancy::{Member, Role, sign_in::Who};
+use assent_core::tenancy::{Member, Role, sign_in::Principal};
 use axum::{
     Json,
     http::{Method, StatusCode, Uri},
@@ -32,8 +32,9 @@ pub struct Operation {
     run: Box<Start>,
 }
 
-type Start =
-    dyn Fn(Api, Who, &Received) -> ApiResult<BoxFuture<'static, ApiResult<Response>>> + Send + Sync;
+type Start = dyn Fn(Api, Principal, &Received) -> ApiResult<BoxFuture<'static, ApiResult<Response>>>
+    + Send
+    + Sync;
 
 /// A request, less its headers.
 pub struct Received {
@@ -51,7 +52,7 @@ impl Operation {
         summary: &'static str,
         handler: fn(Api, Member, In) -> Answer,
     ) -> Self {
-        let start = move |api, who: Who, input| Some(handler(api, who.member?, input));
+        let start = move |api, who: Principal, input| Some(handler(api, who.member?, input));
         Self::declare(route, Audience::Role(role), id, summary, start)
     }
 
@@ -79,7 +80,7 @@ impl Operation {
         audience: Audience,
         id: &'static str,
         summary: &'static str,
-        start: impl Fn(Api, Who, In) -> Option<Answer> + Send + Sync + 'static,
+        start: impl Fn(Api, Principal, In) -> Option<Answer> + Send + Sync + 'static,
     ) -> Self {
         let run = move |api, who, received: &Received| {
             let answer = start(api, who, In::read(received)?);
@@ -103,7 +104,7 @@ impl Operation {
         }
     }
 
-    pub async fn run(&self, api: Api, who: Who, received: &Received) -> Response {
+    pub async fn run(&self, api: Api, who: Principal, received: &Received) -> Response {
         async { (self.run)(api, who, received)?.await }
             .await
             .into_response()

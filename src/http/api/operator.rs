@@ -5,7 +5,7 @@ use assent_ai::{
     budget::{CapChange, InstanceCap, Period},
 };
 use assent_core::{
-    audit::Entry,
+    audit::AuditEntry,
     tenancy::{name_key, orgs},
 };
 use axum::{Json, http::Method};
@@ -112,7 +112,7 @@ async fn health(
     providers::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
 }
 
-async fn log(api: Api, (Path(name), paging): (Path, Paging)) -> ApiResult<Json<Page<Entry>>> {
+async fn log(api: Api, (Path(name), paging): (Path, Paging)) -> ApiResult<Json<Page<AuditEntry>>> {
     audit::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
 }
 

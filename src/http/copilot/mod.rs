@@ -18,7 +18,7 @@ use assent_agent::{Agent, threads::Thread};
 use assent_ai::Ai;
 use assent_core::{
     files::Files,
-    tenancy::{Member, Role, sign_in::Who},
+    tenancy::{Member, Role, sign_in::Principal},
 };
 use assent_gate::Gate;
 use assent_store::Store;
@@ -102,7 +102,7 @@ async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Resp
     let asked = input.asked(kind)?;
     // Answers are not counted, so that someone who has hit the limit can still decline.
     if asked.said.is_some() {
-        let who = Who {
+        let who = Principal {
             member: Some(member.clone()),
             operator: false,
         };

@@ -172,7 +172,7 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 pub fn caller(bearer: &Bearer) -> Caller {
     let writes = match (
         bearer.scopes.has(Scope::Ask),
-        bearer.scopes.has(Scope::PostsWrite),
+        bearer.scopes.has(Scope::DirectWrite),
     ) {
         (true, _) => Writes::Asked,
         (false, true) => Writes::BuiltInAtOnce,

@@ -86,7 +86,7 @@ pub async fn ask(
                 "Ask me first",
                 "It reads, and each write waits for your YES in chat.",
             ),
-            Scope::PostsWrite => (
+            Scope::DirectWrite => (
                 "Write without asking",
                 "It publishes, edits and deletes at once. Only your team's own MCP tools wait for \
                  your YES.",

@@ -28,7 +28,7 @@ use serde_json::{Value, json};
 use super::session::Sessions;
 
 const MAX_BODY_BYTES: usize = 16 << 10;
-const SCOPES: [Scope; 3] = [Scope::Read, Scope::Ask, Scope::PostsWrite];
+const SCOPES: [Scope; 3] = [Scope::Read, Scope::Ask, Scope::DirectWrite];
 
 pub fn routes(auth: &AgentAuth) -> Router {
     if !auth.config.oauth || auth.resources().next().is_none() {

@@ -34,7 +34,7 @@ use assent_base::{config::Config, egress::GivenBy};
 use assent_core::{
     audit,
     audit::Actor,
-    tenancy::{Role, sign_in, sign_in::Who, tokens, tokens::NewToken},
+    tenancy::{Role, sign_in, sign_in::Principal, tokens, tokens::NewToken},
 };
 use assent_gate::Action;
 use assent_mcp::{Address, Rules, probe, servers, servers::NewServer};
@@ -224,7 +224,7 @@ impl Site {
 
     /// The cookie of a browser in which this member has signed in.
     async fn sign_in(&self, member: &str) -> String {
-        let who = Who {
+        let who = Principal {
             member: Some(self.named(member).await),
             operator: false,
         };

@@ -1,7 +1,7 @@
 //! Who may do what, on every route. The API's routes come from its own document, so a new one is
 //! walked too.
 
-use assent_core::tenancy::{Role, members, sign_in::Who, tokens::Scope};
+use assent_core::tenancy::{Role, members, sign_in::Principal, tokens::Scope};
 use serde_json::{Value, json};
 
 use super::{Client, chat::says};
@@ -128,10 +128,10 @@ async fn nobody_gets_anything() {
     let (ana, action) = furnish(&world).await;
     let before = everything(&ana).await;
     let nobody = Client::nobody(&world);
-    let wrong_scope = Client::token(&world, &world.named("ana").await, Scope::PostsWrite).await;
+    let wrong_scope = Client::token(&world, &world.named("ana").await, Scope::DirectWrite).await;
     let (no_csrf, _) = Client::session(
         &world,
-        Who {
+        Principal {
             member: Some(world.named("ana").await),
             operator: true,
         },
@@ -242,7 +242,7 @@ async fn a_role_is_read_at_each_request() {
     let token = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let (session, csrf) = Client::session(
         &world,
-        Who {
+        Principal {
             member: Some(world.named("ana").await),
             operator: false,
         },

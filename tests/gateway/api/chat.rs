@@ -10,7 +10,7 @@ use assent_ai::{
 use assent_core::{
     audit::Actor::Operator,
     files::Files,
-    tenancy::{Role, sign_in::Who},
+    tenancy::{Role, sign_in::Principal},
 };
 use assent_gate::{Caller, Mode};
 use serde_json::{Value, json};
@@ -525,7 +525,7 @@ async fn with_no_provider_the_page_leads_to_the_settings() {
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let (browser, _) = Client::session(
         &world,
-        Who {
+        Principal {
             member: Some(world.named("ana").await),
             operator: false,
         },

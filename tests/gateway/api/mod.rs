@@ -10,7 +10,7 @@ mod visibility;
 
 use assent_core::tenancy::{
     Member, Org, Role, members, sign_in,
-    sign_in::Who,
+    sign_in::Principal,
     tokens,
     tokens::{NewToken, Scope},
 };
@@ -69,7 +69,7 @@ impl Client {
     }
 
     /// A browser's cookie, and the CSRF token that its pages hold.
-    async fn session(world: &World, who: Who) -> (Self, String) {
+    async fn session(world: &World, who: Principal) -> (Self, String) {
         let base = world.url.parse().unwrap();
         let (link, _) = world
             .change(async |tx| sign_in::link(tx, &base, &who, None).await)

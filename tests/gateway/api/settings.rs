@@ -1,7 +1,7 @@
 //! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads
 //! them.
 
-use assent_core::tenancy::{Role, sign_in::Who};
+use assent_core::tenancy::{Role, sign_in::Principal};
 use serde_json::{Value, json};
 
 use super::{Client, each};
@@ -201,7 +201,7 @@ async fn the_operator_sees_every_org_and_is_a_member_of_none() {
     world.add_org("rival").await;
     let (operator, csrf) = Client::session(
         &world,
-        Who {
+        Principal {
             member: None,
             operator: true,
         },

@@ -11,7 +11,7 @@ mod text;
 
 use std::time::Duration;
 
-use assent_core::tenancy::{Member, Role, sign_in as links, sign_in::Who};
+use assent_core::tenancy::{Member, Role, sign_in as links, sign_in::Principal};
 use serde_json::json;
 use tab::Tab;
 
@@ -19,7 +19,7 @@ use crate::{social::network::Network, world::World};
 
 async fn link_for(world: &World, member: Option<Member>, operator: bool) -> String {
     let base = world.url.parse().unwrap();
-    let who = Who { member, operator };
+    let who = Principal { member, operator };
     world
         .change(async |tx| links::link(tx, &base, &who, None).await)
         .await

@@ -3,7 +3,7 @@
 
 use assent_core::{
     audit,
-    audit::{Actor, Format},
+    audit::{Actor, ExportFormat},
     tenancy::{
         Role, tokens,
         tokens::{NewToken, Scope},
@@ -104,7 +104,7 @@ async fn an_audit_entry_too_deep_to_parse_is_exported_whole() {
             })
             .await;
     }
-    let exported = audit::export(&world.store, org, Format::Jsonl)
+    let exported = audit::export(&world.store, org, ExportFormat::Jsonl)
         .try_concat()
         .await
         .unwrap();

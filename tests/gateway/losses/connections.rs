@@ -4,7 +4,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use assent::http::server::{STALL_LIMIT, serve};
 use assent_base::clock::Clock;
-use assent_core::tenancy::{Role, sign_in, sign_in::Who};
+use assent_core::tenancy::{Role, sign_in, sign_in::Principal};
 use axum::{
     Router,
     body::{Body, Bytes},
@@ -154,7 +154,7 @@ async fn a_handler_may_take_longer_than_the_limit() {
 async fn a_change_over_http_is_flushed_before_it_is_answered() {
     let world = World::new().await;
     world.member("ana", Role::Admin).await;
-    let who = Who {
+    let who = Principal {
         member: Some(world.named("ana").await),
         operator: false,
     };

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use assent_adapter::Settings;
 use assent_base::egress::GivenBy;
-use assent_core::{audit::Actor, files::Kind, tenancy::Role};
+use assent_core::{audit::Actor, files::FileKind, tenancy::Role};
 use assent_media::{
     Operation, Vendor,
     jobs::{MediaJob, Status},
@@ -69,10 +69,10 @@ struct Trial<'a> {
 impl Trial<'_> {
     fn result(&self) -> Vec<u8> {
         match self.operation.makes() {
-            Kind::Image => png(),
-            Kind::Video => MP4.into(),
-            Kind::Audio => MP3.into(),
-            Kind::Document => "a fox".into(),
+            FileKind::Image => png(),
+            FileKind::Video => MP4.into(),
+            FileKind::Audio => MP3.into(),
+            FileKind::Document => "a fox".into(),
         }
     }
 

@@ -229,7 +229,7 @@ impl World {
     }
 
     pub async fn code_for(&self, member: &Member) -> String {
-        self.change(async |tx| codes::issue(tx, member, codes::Kind::Operator).await)
+        self.change(async |tx| codes::issue(tx, member, codes::CodeKind::Operator).await)
             .await
             .0
             .to_string()

@@ -2,7 +2,7 @@
 
 use assent_base::error::Result;
 use assent_core::{
-    jobs::{Job, Queue, Route},
+    jobs::{Job, Placement, Queue},
     tenancy::OrgId,
 };
 use assent_store::Tx;
@@ -26,9 +26,9 @@ pub fn lane(org: OrgId) -> String {
 }
 
 pub async fn ask_for(tx: &mut Tx, queue: &Queue, org: OrgId) -> Result<()> {
-    let route = Route {
+    let route = Placement {
         lane: Some(lane(org)),
-        ..Route::default()
+        ..Placement::default()
     };
     queue
         .offer(tx, route, &Embed { org }, JOBS_PER_ORG)

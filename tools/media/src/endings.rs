@@ -12,7 +12,7 @@ use assent_core::{
     audit,
     audit::Actor,
     delivery::Outgoing,
-    files::{Access, Contents, Details, Kind, Origin, Staged, extension},
+    files::{Access, Contents, Details, FileKind, Origin, Staged, extension},
     jobs::Lease,
     tenancy::orgs,
 };
@@ -58,7 +58,7 @@ impl Media {
 
     async fn stage_result(&self, order: &Order, mut contents: Contents) -> Result<Staged> {
         let kind = order.operation.makes();
-        if let Some(signer) = self.signer.as_ref().filter(|_| kind == Kind::Image) {
+        if let Some(signer) = self.signer.as_ref().filter(|_| kind == FileKind::Image) {
             let mut picture = Vec::new();
             if (&mut contents)
                 .take(MAX_SIGNED_BYTES)
@@ -71,7 +71,7 @@ impl Media {
             contents = Box::pin(Cursor::new(picture).chain(contents));
         }
         let staged = self.files.stage(contents).await?;
-        if kind != Kind::Document && staged.media_type().starts_with("text/") {
+        if kind != FileKind::Document && staged.media_type().starts_with("text/") {
             return Err(Error::invalid("it is text, and not media"));
         }
         Ok(staged)

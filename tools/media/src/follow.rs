@@ -11,7 +11,7 @@ use std::time::Duration;
 use assent_ai::{Fault, FaultKind};
 use assent_base::error::{Error, Result};
 use assent_core::{
-    jobs::{Job, Lease, Route, Worker},
+    jobs::{Job, Lease, Placement, Worker},
     tenancy::OrgId,
 };
 use assent_gate::{Permit, ToolResult};
@@ -73,9 +73,9 @@ impl Media {
             .map_err(refusal)?;
         order.check_caps(&mut tx, member, caps).await?;
         let mut job = MediaJob::create(&mut tx, caller, order, hold, clock.after(WAIT_FOR)).await?;
-        let route = Route {
+        let route = Placement {
             lane: Some(lane(job.id)),
-            ..Route::default()
+            ..Placement::default()
         };
         self.queue
             .enqueue(

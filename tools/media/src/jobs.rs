@@ -4,7 +4,7 @@ use assent_ai::budget::Hold;
 use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::Conversation,
-    files::{Access, FileId, Kind},
+    files::{Access, FileId, FileKind},
     tenancy::{Org, OrgId},
 };
 use assent_gate::Caller;
@@ -94,8 +94,8 @@ impl MediaJob {
             .bind(&job.order.provider)
             .bind(job.status);
         let insert = insert
-            .bind(job.order.made(Kind::Image))
-            .bind(job.order.made(Kind::Video));
+            .bind(job.order.made(FileKind::Image))
+            .bind(job.order.made(FileKind::Video));
         insert.bind(body).bind(job.created_at).run().await?;
         Ok(job)
     }

@@ -5,7 +5,7 @@ use std::{io::Cursor, time::Duration};
 use assent_base::error::{Error, Result};
 use assent_core::{
     files,
-    files::{Access, File, Kind},
+    files::{Access, File, FileKind},
 };
 use bytes::Bytes;
 use lofty::{config::ParseOptions, file::AudioFile, probe::Probe};
@@ -70,7 +70,9 @@ impl Media {
             match source {
                 Source::Stored { id, .. } => {
                     let file = files::find(&mut &self.store, access, &id.to_string()).await?;
-                    if field.contains("audio") || matches!(file.kind(), Kind::Audio | Kind::Video) {
+                    if field.contains("audio")
+                        || matches!(file.kind(), FileKind::Audio | FileKind::Video)
+                    {
                         lengths.push(self.seconds_of(&file).await?);
                     }
                 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, num::NonZeroU16};
 
 use assent_core::{
     files,
-    files::{File, Filter, Kind},
+    files::{File, FileKind, Filter},
 };
 use assent_gate::{Caller, ToolResult};
 use schemars::JsonSchema;
@@ -22,7 +22,7 @@ pub struct Args {
     query: String,
     /// A folder's path.
     folder_id: String,
-    r#type: Option<Kind>,
+    r#type: Option<FileKind>,
     page: Option<NonZeroU16>,
     include_folder_tree: bool,
 }

@@ -1,7 +1,7 @@
 //! What a media provider can be asked to do.
 
 use assent_ai::Usd;
-use assent_core::files::Kind;
+use assent_core::files::FileKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,18 +25,18 @@ pub enum Operation {
 }
 
 impl Operation {
-    pub fn makes(self) -> Kind {
+    pub fn makes(self) -> FileKind {
         match self {
-            Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => Kind::Image,
-            Self::Video | Self::ImageToVideo | Self::Avatar => Kind::Video,
-            Self::Audio | Self::Tts => Kind::Audio,
-            Self::Stt => Kind::Document,
+            Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => FileKind::Image,
+            Self::Video | Self::ImageToVideo | Self::Avatar => FileKind::Video,
+            Self::Audio | Self::Tts => FileKind::Audio,
+            Self::Stt => FileKind::Document,
         }
     }
 
     /// It takes minutes, so nobody waits for it.
     pub(super) fn is_slow(self) -> bool {
-        self == Self::Audio || self.makes() == Kind::Video
+        self == Self::Audio || self.makes() == FileKind::Video
     }
 
     /// The inputs that it needs at any provider.

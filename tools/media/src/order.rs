@@ -9,7 +9,7 @@ use assent_base::{
 };
 use assent_core::{
     files,
-    files::{FileId, Kind, clean_folder, spell_size},
+    files::{FileId, FileKind, clean_folder, spell_size},
     tenancy::Member,
 };
 use assent_gate::{Caller, Preview, ToolError, ToolResult};
@@ -184,7 +184,7 @@ impl Media {
             return Ok(Source::Address(url));
         }
         let file = files::find(&mut &self.store, &caller.file_access(), typed).await?;
-        if matches!(field, "image" | "mask") && file.kind() != Kind::Image {
+        if matches!(field, "image" | "mask") && file.kind() != FileKind::Image {
             return Err(ToolError::invalid(format!("{file} is not a picture")));
         }
         if row.files == FileForm::Link && self.public_url.is_none() {
@@ -261,7 +261,7 @@ impl Order {
     }
 
     /// How many of `kind` it makes.
-    pub(super) fn made(&self, kind: Kind) -> u32 {
+    pub(super) fn made(&self, kind: FileKind) -> u32 {
         if self.operation.makes() == kind {
             self.count
         } else {
@@ -286,8 +286,8 @@ impl Order {
     ) -> ToolResult<()> {
         let (pictures, videos) = jobs::made_this_month(db, &member.org).await?;
         let all = [
-            ("pictures", Kind::Image, pictures, caps.pictures),
-            ("videos", Kind::Video, videos, caps.videos),
+            ("pictures", FileKind::Image, pictures, caps.pictures),
+            ("videos", FileKind::Video, videos, caps.videos),
         ];
         for (what, kind, made, cap) in all {
             if let Some(cap) = cap.filter(|cap| self.made(kind) > cap.saturating_sub(made)) {

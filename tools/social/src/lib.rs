@@ -29,7 +29,7 @@ pub mod when;
 
 use assent_base::error::Result;
 use assent_core::{
-    delivery::{Fleet, Outbox},
+    delivery::{Outbox, RunningBots},
     files::Files,
     jobs::{Queue, Runner},
 };
@@ -43,22 +43,28 @@ pub struct Social {
     store: Store,
     queue: Queue,
     outbox: Outbox,
-    fleet: Fleet,
+    running_bots: RunningBots,
     files: Files,
     base_url: Url,
 }
 
 impl Social {
-    pub fn new(store: &Store, queue: &Queue, fleet: &Fleet, files: &Files, base_url: Url) -> Self {
+    pub fn new(
+        store: &Store,
+        queue: &Queue,
+        running_bots: &RunningBots,
+        files: &Files,
+        base_url: Url,
+    ) -> Self {
         let store = store.clone();
         let outbox = Outbox::new(queue);
-        let fleet = fleet.clone();
+        let running_bots = running_bots.clone();
         let files = files.clone();
         Self {
             store,
             queue: queue.clone(),
             outbox,
-            fleet,
+            running_bots,
             files,
             base_url,
         }

@@ -69,7 +69,7 @@ impl Addressee {
         let accounts: Vec<_> = links::list(tx, self.org, Some(self.member))
             .await?
             .iter()
-            .map(links::Link::account)
+            .map(links::AccountLink::account)
             .collect();
         let asked_in = self
             .conversation
@@ -101,7 +101,7 @@ impl Social {
         let bot = whom
             .reach(tx)
             .await?
-            .and_then(|to| self.fleet.get(to.account.bot));
+            .and_then(|to| self.running_bots.get(to.account.bot));
         Ok(bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix))
     }
 

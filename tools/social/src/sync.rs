@@ -12,7 +12,7 @@ use assent_base::{
     text::one_line,
 };
 use assent_core::{
-    jobs::{Job, Lease, Route, Worker},
+    jobs::{Job, Lease, Placement, Worker},
     tenancy::{Org, OrgId, orgs},
 };
 use assent_store::{Reader, Tx};
@@ -135,7 +135,7 @@ impl Social {
     }
 
     async fn sync_after(&self, tx: &mut Tx, job: &SyncChannel, pause: Duration) -> Result<()> {
-        let route = Route {
+        let route = Placement {
             lane: Some(lane(job.channel)),
             host: None,
             not_before: Some(tx.now() + pause),

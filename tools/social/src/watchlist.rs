@@ -8,7 +8,7 @@ use assent_base::{
     text::clip,
 };
 use assent_core::{
-    jobs::{Job, Lease, Route, Worker},
+    jobs::{Job, Lease, Placement, Worker},
     tenancy::{OrgId, orgs},
 };
 use assent_store::{Json, Reader, Store, Tx, id, record};
@@ -242,9 +242,9 @@ impl Social {
     }
 
     async fn read_later(&self, tx: &mut Tx, job: &ReadProfile) -> Result<()> {
-        let route = Route {
+        let route = Placement {
             not_before: Some(tx.now() + EVERY),
-            ..Route::default()
+            ..Placement::default()
         };
         self.queue.enqueue(tx, route, job).await
     }

@@ -5,14 +5,14 @@ use assent_store::Store;
 use futures::{Stream, stream};
 use serde_json::{Value, json};
 
-use super::{Entry, page};
+use super::{AuditEntry, page};
 use crate::tenancy::OrgId;
 
 const PAGE: u32 = 500;
 const COLUMNS: [&str; 6] = ["seq", "at", "event", "actor", "detail", "hash"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
+pub enum ExportFormat {
     Jsonl,
     Csv,
 }
@@ -20,7 +20,7 @@ pub enum Format {
 pub fn export(
     store: &Store,
     org: OrgId,
-    format: Format,
+    format: ExportFormat,
 ) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
     export_filtered(store, org, format, |entries| {
         std::future::ready(Ok(entries))
@@ -31,12 +31,12 @@ pub fn export(
 pub fn export_filtered<Filter, Filtered>(
     store: &Store,
     org: OrgId,
-    format: Format,
+    format: ExportFormat,
     filter: Filter,
 ) -> impl Stream<Item = Result<Vec<u8>>> + use<Filter, Filtered>
 where
-    Filter: Fn(Vec<Entry>) -> Filtered,
-    Filtered: Future<Output = Result<Vec<Entry>>>,
+    Filter: Fn(Vec<AuditEntry>) -> Filtered,
+    Filtered: Future<Output = Result<Vec<AuditEntry>>>,
 {
     stream::try_unfold(
         (store.clone(), filter, Some(0)),
@@ -45,11 +45,11 @@ where
             let stored = page(&store, org, after, PAGE).await?;
             let entries = filter(stored).await?;
             let text = match format {
-                Format::Jsonl => entries
+                ExportFormat::Jsonl => entries
                     .iter()
                     .flat_map(|entry| format!("{}\n", json!(entry)).into_bytes())
                     .collect(),
-                Format::Csv => as_csv(&entries, after == 0)?,
+                ExportFormat::Csv => as_csv(&entries, after == 0)?,
             };
             Ok(Some((
                 text,
@@ -59,7 +59,7 @@ where
     )
 }
 
-fn as_csv(entries: &[Entry], with_header: bool) -> Result<Vec<u8>> {
+fn as_csv(entries: &[AuditEntry], with_header: bool) -> Result<Vec<u8>> {
     let cell = |value: &Value| {
         value
             .as_str()

@@ -68,7 +68,7 @@ pub async fn invite(
     tx: &mut Tx,
     member: &Member,
     by: Actor<'_>,
-    kind: codes::Kind,
+    kind: codes::CodeKind,
 ) -> Result<(Code, Timestamp)> {
     record(
         tx,

@@ -11,7 +11,7 @@ mod verify;
 
 use assent_base::error::Result;
 use assent_store::{Reader, Sealed, Store, Tx, Vault, record};
-pub use export::{Format, export, export_filtered, spreadsheet};
+pub use export::{ExportFormat, export, export_filtered, spreadsheet};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
@@ -46,8 +46,7 @@ impl std::fmt::Display for Actor<'_> {
 }
 
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-#[schemars(rename = "AuditEntry")]
-pub struct Entry {
+pub struct AuditEntry {
     pub seq: i64,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
@@ -69,7 +68,7 @@ record! {
 }
 
 impl Stored {
-    fn open(self, vault: &Vault, org: OrgId) -> Result<Entry> {
+    fn open(self, vault: &Vault, org: OrgId) -> Result<AuditEntry> {
         let Self {
             seq,
             at,
@@ -79,7 +78,7 @@ impl Stored {
             hash,
         } = self;
         let detail = vault.open(&binding(org, seq), &detail)?;
-        Ok(Entry {
+        Ok(AuditEntry {
             seq,
             at,
             event,
@@ -149,7 +148,7 @@ pub async fn record(
 }
 
 /// Up to `limit` entries that follow number `after`, oldest first.
-pub async fn page(store: &Store, org: OrgId, after: i64, limit: u32) -> Result<Vec<Entry>> {
+pub async fn page(store: &Store, org: OrgId, after: i64, limit: u32) -> Result<Vec<AuditEntry>> {
     stored_page(store, org, after, limit)
         .await?
         .into_iter()
@@ -158,7 +157,7 @@ pub async fn page(store: &Store, org: OrgId, after: i64, limit: u32) -> Result<V
 }
 
 /// The last `count` entries, oldest first.
-pub async fn latest(store: &Store, org: OrgId, count: u32) -> Result<Vec<Entry>> {
+pub async fn latest(store: &Store, org: OrgId, count: u32) -> Result<Vec<AuditEntry>> {
     let last: Option<i64> = store
         .read("SELECT MAX(seq) FROM audit_log WHERE org_id = $1")
         .bind(org)

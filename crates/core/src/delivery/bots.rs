@@ -16,6 +16,7 @@ use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, record};
 use jiff::Timestamp;
 
 use crate::{
+    catalogue::Locale,
     jobs::{NodeId, Queue},
     tenancy::{BotId, OrgId, clean_handle},
 };
@@ -38,6 +39,7 @@ record! {
         pub profile: Json<Profile>,
         settings: Sealed,
         is_guarded: bool,
+        command_prefix: char,
         pub updated_at: Timestamp,
         /// `None` while no live node runs it.
         live_health: Option<Json<Health>>,
@@ -199,6 +201,28 @@ pub async fn named(db: &mut impl Reader, name: &str) -> Result<Bot> {
             "there is no bot named {name}; `assent bot list` shows them"
         ))
     })
+}
+
+/// How to word a message for a bot's readers. It works in a process that does not run the bot. A
+/// bot that has been removed gets the default.
+pub async fn locale(db: &mut impl Reader, bot: BotId) -> Result<Locale> {
+    let select = db.sql("SELECT command_prefix FROM bots WHERE id = $1");
+    match select.bind(bot).optional().await? {
+        Some(command_prefix) => Ok(Locale { command_prefix }),
+        None => Ok(Locale::default()),
+    }
+}
+
+/// Stores the prefix that a starting bot's adapter reports, for [`locale`]. Nobody can link an
+/// account before the bot has started, so no message is worded before this.
+pub(super) async fn store_command_prefix(store: &Store, bot: &Bot, prefix: char) -> Result<()> {
+    if bot.command_prefix == prefix {
+        return Ok(());
+    }
+    let mut tx = store.begin().await?;
+    let update = tx.sql("UPDATE bots SET command_prefix = $2 WHERE id = $1");
+    update.bind(bot.id).bind(prefix).run().await?;
+    tx.commit().await
 }
 
 /// Its links, and the messages queued for it, go with it.

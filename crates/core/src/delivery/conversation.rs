@@ -3,7 +3,7 @@ use assent_store::ToSql;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{jobs::Route, tenancy::Account};
+use crate::{jobs::Placement, tenancy::Account};
 
 /// One person, in one place, on one bot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Conversation {
     }
 
     /// Where this conversation's turns queue, one behind the other.
-    pub fn inbox(&self) -> Route {
+    pub fn inbox(&self) -> Placement {
         self.route(self.inbox_lane())
     }
 
@@ -89,12 +89,12 @@ impl Conversation {
     }
 
     /// Where its `/freeze` and `/unfreeze` queue, so that no turn holds them up.
-    pub fn brake_inbox(&self) -> Route {
+    pub fn freeze_inbox(&self) -> Placement {
         self.route(format!("brake:{}", self.thread()))
     }
 
     /// Where messages to this conversation queue, one behind the other.
-    pub(super) fn outbox(&self) -> Route {
+    pub(super) fn outbox(&self) -> Placement {
         self.route(self.outbox_lane())
     }
 
@@ -112,8 +112,8 @@ impl Conversation {
         format!("room:{}", self.digest(&[person, self.shared_room()]))
     }
 
-    fn route(&self, lane: String) -> Route {
-        Route {
+    fn route(&self, lane: String) -> Placement {
+        Placement {
             lane: Some(lane),
             host: Some(self.account.bot.to_string()),
             not_before: None,

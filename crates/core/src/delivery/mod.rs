@@ -1,22 +1,22 @@
 //! Getting messages in and out: the running bots, the inbox and the outbox.
 
+pub mod bot_setup;
 pub mod bots;
 mod conversation;
-pub mod enrol;
-mod fleet;
 mod outbox;
 mod pacing;
 mod parcel;
 mod progress;
 mod retry;
+mod running_bots;
 mod sender;
 pub mod sent_prompts;
-pub mod stranded;
 mod supervisor;
+pub mod undelivered;
 
 pub use conversation::{Conversation, ThreadId};
-pub use fleet::{Fleet, RunningBot};
-pub use outbox::{Card, Outbox, Outgoing};
+pub use outbox::{Card, Localize, Outbox, Outgoing};
 pub use progress::Draft;
-pub use sender::Sender;
-pub use supervisor::{Intake, Supervisor};
+pub use running_bots::{RunningBot, RunningBots};
+pub use sender::OutboxSender;
+pub use supervisor::{BotSupervisor, Intake};

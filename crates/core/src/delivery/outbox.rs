@@ -1,14 +1,18 @@
-//! The outbox: a message is queued in the transaction that causes it, and [sent](super::Sender)
+//! The outbox: a message is queued in the transaction that causes it, and [sent](super::OutboxSender)
 //! afterwards.
 
 use assent_adapter::{MessageId, ReplyToken};
 use assent_base::{error::Result, metrics};
-use assent_store::Tx;
+use assent_store::{Store, Tx};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, sent_prompts::PromptId};
+use super::{
+    Conversation, bots,
+    sent_prompts::{self, PromptId, PromptStatus},
+};
 use crate::{
+    catalogue::{Locale, Phrase},
     files::{Access, FileId},
     jobs::{Job, Queue},
     tenancy::{MemberId, OrgId, Role, links, members},
@@ -130,35 +134,89 @@ impl Outbox {
         Ok(())
     }
 
-    /// Tells a member, in a direct chat on each of their accounts.
+    /// Sends a member a receipt, in a direct chat on each of their accounts.
     pub async fn tell_member(
         &self,
         tx: &mut Tx,
         org: OrgId,
         member: MemberId,
-        text: &str,
+        message: &(impl Localize + ?Sized),
     ) -> Result<()> {
-        for link in links::list(tx, org, Some(member)).await? {
-            self.send(
-                tx,
-                &Conversation::direct_with(link.account()),
-                Outgoing::Receipt(text.to_owned()),
-            )
-            .await?;
+        self.tell(tx, org, member, |locale| message.localize(locale))
+            .await
+    }
+
+    /// Sends each of an org's admins a receipt that starts with the org's name.
+    pub async fn tell_admins(
+        &self,
+        tx: &mut Tx,
+        org: OrgId,
+        message: &(impl Localize + ?Sized),
+    ) -> Result<()> {
+        let members = members::all(tx, org).await?;
+        for admin in members.iter().filter(|member| member.role == Role::Admin) {
+            let text = |locale| format!("[{}] {}", admin.org.name, message.localize(locale));
+            self.tell(tx, org, admin.id, text).await?;
         }
         Ok(())
     }
 
-    /// Tells each of an org's admins, naming the org.
-    pub async fn tell_admins(&self, tx: &mut Tx, org: OrgId, text: &str) -> Result<()> {
-        for admin in members::all(tx, org)
-            .await?
-            .iter()
-            .filter(|member| member.role == Role::Admin)
-        {
-            self.tell_member(tx, org, admin.id, &format!("[{}] {text}", admin.org.name))
-                .await?;
+    async fn tell(
+        &self,
+        tx: &mut Tx,
+        org: OrgId,
+        member: MemberId,
+        text: impl Fn(Locale) -> String,
+    ) -> Result<()> {
+        for link in links::list(tx, org, Some(member)).await? {
+            let locale = bots::locale(tx, link.bot_id).await?;
+            let to = Conversation::direct_with(link.account());
+            self.send(tx, &to, Outgoing::Receipt(text(locale))).await?;
         }
         Ok(())
+    }
+
+    /// Whether a prompt to this conversation has reached its platform.
+    ///
+    /// A quick YES can arrive before the platform has confirmed the prompt, so this waits for any
+    /// send that is in flight. If the prompt is still queued after that, the YES came too early.
+    pub async fn prompt_status(
+        &self,
+        store: &Store,
+        to: &Conversation,
+        id: PromptId,
+    ) -> Result<PromptStatus> {
+        loop {
+            let status = sent_prompts::status(store, id).await?;
+            if !matches!(status, PromptStatus::Queued) {
+                return Ok(status);
+            }
+            if !self.queue.wait_while_running(&to.outbox_lane()).await? {
+                return sent_prompts::status(store, id).await;
+            }
+        }
+    }
+}
+
+/// Text that can be worded for each reader: a [`Phrase`], or a string, which is the same for all.
+pub trait Localize: Sync {
+    fn localize(&self, locale: Locale) -> String;
+}
+
+impl Localize for Phrase {
+    fn localize(&self, locale: Locale) -> String {
+        self.text(locale)
+    }
+}
+
+impl Localize for str {
+    fn localize(&self, _: Locale) -> String {
+        self.to_owned()
+    }
+}
+
+impl Localize for String {
+    fn localize(&self, _: Locale) -> String {
+        self.clone()
     }
 }

@@ -7,7 +7,7 @@ use assent_adapter::{Envelope, MessageId, Outbound, Place, Text};
 use assent_base::clock::Clock;
 use tokio::sync::watch;
 
-use super::{Conversation, Fleet, Outbox, RunningBot};
+use super::{Conversation, Outbox, RunningBot, RunningBots};
 
 /// A turn that is over sooner needs no typing signal.
 const TYPING_AFTER: Duration = Duration::from_millis(400);
@@ -27,17 +27,17 @@ impl Outbox {
     /// it fit to show.
     pub async fn show_progress(
         &self,
-        fleet: &Fleet,
+        running_bots: &RunningBots,
         clock: &Clock,
         to: &Conversation,
         written: watch::Receiver<String>,
         disarm: impl Fn(&str) -> String,
     ) -> Option<Draft> {
-        let running = fleet.get(to.account.bot)?;
+        let running = running_bots.get(to.account.bot)?;
         let place = to.place.as_ref()?;
         let stage = Stage {
             outbox: self,
-            fleet,
+            running_bots,
             clock,
             running: &running,
             to,
@@ -52,7 +52,7 @@ impl Outbox {
 
 struct Stage<'a> {
     outbox: &'a Outbox,
-    fleet: &'a Fleet,
+    running_bots: &'a RunningBots,
     clock: &'a Clock,
     running: &'a RunningBot,
     to: &'a Conversation,
@@ -138,7 +138,7 @@ impl Stage<'_> {
             .render(&Text::Markdown(format!("{markdown} …")))
             .into_iter()
             .next()?;
-        self.fleet
+        self.running_bots
             .pace(self.running, self.to, std::future::pending())
             .await;
         let shown = match draft {

@@ -21,15 +21,15 @@ use assent_store::{Store, Tx};
 use async_trait::async_trait;
 
 use super::{
-    Card, Conversation, Fleet, Outbox, Outgoing, RunningBot,
+    Card, Conversation, Outbox, Outgoing, RunningBot, RunningBots,
     outbox::Send,
     parcel::{self, Parcel},
     retry::{self, FIRST_PAUSE, LONGEST_PAUSE, Next},
-    sent_prompts::{self, Fate, Shown, Unshown},
+    sent_prompts::{self, PromptLost, PromptStatus, Shown},
 };
 use crate::{
     files::Files,
-    jobs::{Lease, Route, Worker},
+    jobs::{Lease, Placement, Worker},
     tenancy::identity,
 };
 
@@ -44,9 +44,9 @@ const MAX_PROMPT_PARTS: usize = 4;
 const GAVE_UP: &str = "Failed: I kept running into trouble sending you a message, and have set it \
                        aside. Please ask again, or tell whoever runs assent.";
 
-pub struct Sender {
+pub struct OutboxSender {
     pub store: Store,
-    pub fleet: Fleet,
+    pub running_bots: RunningBots,
     pub files: Files,
     pub outbox: Outbox,
 }
@@ -76,14 +76,14 @@ enum Piece {
 }
 
 #[async_trait]
-impl Worker<Send> for Sender {
+impl Worker<Send> for OutboxSender {
     async fn work(&self, mut send: Send, lease: &mut Lease) -> Result<()> {
         if let Some(parts_sent) = lease.steps_done() {
             send.parts_sent = parts_sent;
             send.tries = 0;
             send.doubts = 0;
         }
-        let Some(running) = self.fleet.get(send.to.account.bot) else {
+        let Some(running) = self.running_bots.get(send.to.account.bot) else {
             return self.retry(send, lease, FIRST_PAUSE).await;
         };
         if self.is_stale(&send) {
@@ -122,7 +122,7 @@ impl Worker<Send> for Sender {
     }
 }
 
-impl Sender {
+impl OutboxSender {
     fn is_stale(&self, send: &Send) -> bool {
         match send.message {
             Outgoing::Receipt(_) => false,
@@ -169,7 +169,8 @@ impl Sender {
                     .collect()
             }
             Outgoing::Decided { prompt, card, .. } => {
-                if let Fate::Shown(shown) = sent_prompts::fate(&self.store, *prompt).await?
+                if let PromptStatus::Shown(shown) =
+                    sent_prompts::status(&self.store, *prompt).await?
                     && let Some(Piece::Text(part)) = render_card(running, card).last()
                 {
                     let place = Place {
@@ -190,7 +191,7 @@ impl Sender {
         let mut shown = None;
         for (position, piece) in pieces.iter().enumerate().skip(send.parts_sent) {
             let is_last = position + 1 == pieces.len();
-            self.fleet
+            self.running_bots
                 .pace(running, &send.to, self.until_urgent(send, lease.lane()))
                 .await;
             shown = lease
@@ -380,7 +381,7 @@ impl Sender {
     /// Tries a message again later, out of its conversation's lane, so that the messages behind it
     /// can go.
     async fn set_aside(&self, send: Send, lease: &mut Lease, pause: Duration) -> Result<()> {
-        let route = Route {
+        let route = Placement {
             lane: None,
             not_before: Some(self.store.clock().after(pause)),
             ..send.to.outbox()
@@ -412,13 +413,13 @@ impl Sender {
         if let Outgoing::Prompt { id, .. } = send.message {
             sent_prompts::record(&mut tx, id, shown).await?;
             if shown.is_none() {
-                let unshown = Unshown {
+                let unshown = PromptLost {
                     thread: send.to.thread(),
                     prompt: id,
                 };
                 self.outbox
                     .queue
-                    .enqueue(&mut tx, Route::default(), &unshown)
+                    .enqueue(&mut tx, Placement::default(), &unshown)
                     .await?;
             }
         }

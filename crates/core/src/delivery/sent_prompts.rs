@@ -6,7 +6,7 @@ use assent_store::{Reader, Store, Tx, id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Outbox, ThreadId};
+use super::ThreadId;
 use crate::jobs::Job;
 
 id!(PromptId);
@@ -17,18 +17,18 @@ impl PromptId {
     }
 }
 
-/// Tells the gate that a prompt is [lost](Fate::Lost).
+/// Tells the gate that a prompt is [lost](PromptStatus::Lost).
 #[derive(Serialize, Deserialize)]
-pub struct Unshown {
+pub struct PromptLost {
     pub thread: ThreadId,
     pub prompt: PromptId,
 }
 
-impl Job for Unshown {
+impl Job for PromptLost {
     const KIND: &'static str = "unshown";
 }
 
-pub enum Fate {
+pub enum PromptStatus {
     Queued,
     Shown(Shown),
     /// The platform refused it, or it expired first.
@@ -42,12 +42,12 @@ pub struct Shown {
     pub sent: Sent,
 }
 
-pub async fn fate(store: &Store, id: PromptId) -> Result<Fate> {
+pub async fn status(store: &Store, id: PromptId) -> Result<PromptStatus> {
     let select = store
         .read("SELECT began_at, room, message_id, message_order FROM sent_prompts WHERE id = $1");
     Ok(match select.bind(id).optional().await? {
-        None => Fate::Queued,
-        Some((began_at, Some(room), Some(id), order)) => Fate::Shown(Shown {
+        None => PromptStatus::Queued,
+        Some((began_at, Some(room), Some(id), order)) => PromptStatus::Shown(Shown {
             began_at,
             room,
             sent: Sent {
@@ -55,27 +55,8 @@ pub async fn fate(store: &Store, id: PromptId) -> Result<Fate> {
                 order: Option::map(order, Order),
             },
         }),
-        Some(_) => Fate::Lost,
+        Some(_) => PromptStatus::Lost,
     })
-}
-
-/// A quick YES can overtake the platform's word that it took the prompt, so this waits out any send
-/// in flight. If the prompt is still queued after that, its accepted send has yet to begin.
-pub async fn fate_once_sent(
-    store: &Store,
-    outbox: &Outbox,
-    to: &Conversation,
-    id: PromptId,
-) -> Result<Fate> {
-    loop {
-        let known = fate(store, id).await?;
-        if !matches!(known, Fate::Queued) {
-            return Ok(known);
-        }
-        if !outbox.queue.wait_while_running(&to.outbox_lane()).await? {
-            return fate(store, id).await;
-        }
-    }
 }
 
 /// `None` records a prompt as lost.

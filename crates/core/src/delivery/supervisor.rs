@@ -21,7 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::{
-    Fleet, RunningBot,
+    RunningBot, RunningBots,
     bots::{self, Bot},
 };
 use crate::{
@@ -41,10 +41,10 @@ pub trait Intake: Send + Sync {
     async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()>;
 }
 
-pub struct Supervisor {
+pub struct BotSupervisor {
     pub store: Store,
     pub queue: Queue,
-    pub fleet: Fleet,
+    pub running_bots: RunningBots,
     pub intake: Arc<dyn Intake>,
     /// Bots of any other platform are left to other processes.
     pub platforms: Vec<Arc<dyn Platform>>,
@@ -56,7 +56,7 @@ pub struct Supervisor {
 /// What a bot's task was started for. When any of it changes, the task starts again.
 type Basis = (Timestamp, NodeId);
 
-impl Supervisor {
+impl BotSupervisor {
     /// Runs for ever. `ready` turns true once the bots that take webhooks can take them.
     pub async fn run(self, ready: watch::Sender<bool>) {
         let this = Arc::new(self);
@@ -144,7 +144,7 @@ impl Supervisor {
 
 /// One bot on this node, from its start until its settings change.
 struct Life {
-    supervisor: Arc<Supervisor>,
+    supervisor: Arc<BotSupervisor>,
     platform: Arc<dyn Platform>,
     bot: Bot,
     node: NodeId,
@@ -166,10 +166,10 @@ impl Life {
     }
 
     async fn run(&self, started: Started) {
-        let Supervisor {
+        let BotSupervisor {
             store,
             queue,
-            fleet,
+            running_bots,
             ..
         } = &*self.supervisor;
         let transport = self
@@ -194,7 +194,7 @@ impl Life {
                 }
             }
         };
-        let _enlisted = fleet.enlist(running.clone());
+        let _enlisted = running_bots.enlist(running.clone());
         let _serving = queue.serve(self.bot.id.to_string());
         drop(started);
 
@@ -256,7 +256,11 @@ impl Life {
             commands: supervisor.commands.clone(),
         };
         let adapter = platform.open(setup).await?;
-        let sends_per_second = pace.unwrap_or(adapter.capabilities().sends_per_second);
+        let capabilities = adapter.capabilities();
+        bots::store_command_prefix(&supervisor.store, bot, capabilities.command_prefix)
+            .await
+            .map_err(not_stored)?;
+        let sends_per_second = pace.unwrap_or(capabilities.sends_per_second);
         Ok(RunningBot {
             bot: bot.clone(),
             platform: platform.clone(),
@@ -323,7 +327,7 @@ impl Life {
 }
 
 struct BotHost {
-    supervisor: Arc<Supervisor>,
+    supervisor: Arc<BotSupervisor>,
     bot: BotId,
     health: watch::Sender<Health>,
 }
@@ -337,7 +341,7 @@ impl Host for BotHost {
     async fn receive(&self, event: Inbound) -> assent_adapter::Result<()> {
         let running = self
             .supervisor
-            .fleet
+            .running_bots
             .get(self.bot)
             .ok_or_else(|| Error::invalid("the bot is not running"));
         self.supervisor

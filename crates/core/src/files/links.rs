@@ -12,7 +12,7 @@ use super::{File, FileId, Files, records};
 
 /// The parts of `files/{id}/{expires}/{signature}/{name}` that matter.
 #[derive(Deserialize)]
-pub struct Link {
+pub struct SignedUrl {
     id: FileId,
     expires: i64,
     signature: String,
@@ -47,11 +47,11 @@ impl Files {
 
     pub async fn follow(
         &self,
-        Link {
+        SignedUrl {
             id,
             expires,
             signature,
-        }: &Link,
+        }: &SignedUrl,
     ) -> Result<File> {
         let is_ours = bool::from(
             self.sign(*id, *expires)

@@ -33,9 +33,9 @@ use assent_base::{
 use assent_store::{Store, Tx};
 use bucket::Bucket;
 pub use disk::{Contents, MAX_BYTES, Staged, extension, spell_size};
-pub use links::Link;
+pub use links::SignedUrl;
 pub use records::{
-    Access, Details, File, FileId, Filter, Kind, Origin, clean_folder, find, remove_all,
+    Access, Details, File, FileId, FileKind, Filter, Origin, clean_folder, find, remove_all,
     remove_private, search, share,
 };
 use serde_json::{Value, json};

@@ -75,7 +75,8 @@ pub enum Origin {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+#[schemars(rename = "Kind")]
+pub enum FileKind {
     Image,
     Video,
     Audio,
@@ -83,12 +84,12 @@ pub enum Kind {
 }
 
 impl File {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> FileKind {
         match self.media_type.split('/').next() {
-            Some("image") => Kind::Image,
-            Some("video") => Kind::Video,
-            Some("audio") => Kind::Audio,
-            _ => Kind::Document,
+            Some("image") => FileKind::Image,
+            Some("video") => FileKind::Video,
+            Some("audio") => FileKind::Audio,
+            _ => FileKind::Document,
         }
     }
 
@@ -169,7 +170,7 @@ pub struct Filter<'a> {
     pub words: &'a str,
     /// That folder, and those inside it.
     pub folder: &'a str,
-    pub kind: Option<Kind>,
+    pub kind: Option<FileKind>,
 }
 
 /// By its id, or else the newest of that name or path.

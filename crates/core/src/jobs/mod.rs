@@ -52,7 +52,7 @@ pub trait Job: Serialize + DeserializeOwned + Send + Sync + 'static {
 
 /// Where and when a job runs. The default is now, on any node, in a lane of its own.
 #[derive(Clone, Debug, Default)]
-pub struct Route {
+pub struct Placement {
     pub lane: Option<String>,
     /// Only a node that [serves](Queue::serve) this host may run it.
     pub host: Option<String>,
@@ -102,7 +102,7 @@ impl Queue {
         (queue.clone(), Runner::new(queue, claims))
     }
 
-    pub async fn enqueue<J: Job>(&self, tx: &mut Tx, route: Route, job: &J) -> Result<()> {
+    pub async fn enqueue<J: Job>(&self, tx: &mut Tx, route: Placement, job: &J) -> Result<()> {
         let (insert, claim) = self.insert(tx, route, job).await?;
         let inserted = insert.defer_all().await?;
         let queue = self.clone();
@@ -118,7 +118,7 @@ impl Queue {
     pub async fn offer<J: Job>(
         &self,
         tx: &mut Tx,
-        route: Route,
+        route: Placement,
         job: &J,
         limit: u32,
     ) -> Result<bool> {
@@ -141,7 +141,7 @@ impl Queue {
     async fn insert<'t, J: Job>(
         &self,
         tx: &'t mut Tx,
-        route: Route,
+        route: Placement,
         job: &J,
     ) -> Result<(Query<'t>, Option<Claim>)> {
         let now = tx.now();

@@ -94,7 +94,7 @@ impl Node {
         }
     }
 
-    async fn add(&self, route: Route, text: &str) {
+    async fn add(&self, route: Placement, text: &str) {
         let mut tx = self.queue.0.store.begin().await.unwrap();
         self.queue
             .enqueue(&mut tx, route, &Note(text.into()))
@@ -110,10 +110,10 @@ impl Node {
     }
 }
 
-fn lane(name: &str) -> Route {
-    Route {
+fn lane(name: &str) -> Placement {
+    Placement {
         lane: Some(name.into()),
-        ..Route::default()
+        ..Placement::default()
     }
 }
 
@@ -151,22 +151,22 @@ async fn a_job_waits_for_its_time_and_its_host(test: &TestStore) {
     let mut node = Node::start(&test.store, "one").await;
     let hour = Duration::from_hours(1);
     node.add(
-        Route {
+        Placement {
             not_before: Some(test.store.clock().after(hour)),
-            ..Route::default()
+            ..Placement::default()
         },
         "later",
     )
     .await;
     node.add(
-        Route {
+        Placement {
             host: Some("bot".into()),
-            ..Route::default()
+            ..Placement::default()
         },
         "hosted",
     )
     .await;
-    node.add(Route::default(), "now").await;
+    node.add(Placement::default(), "now").await;
     node.expect(&["now"]).await;
     let _serving = node.queue.serve("bot".into());
     node.expect(&["hosted"]).await;
@@ -194,7 +194,7 @@ async fn a_node_that_lost_its_lease_commits_nothing(test: &TestStore) {
     let mut ended = paused.queue.0.ended.subscribe();
     paused
         .add(
-            Route {
+            Placement {
                 host: Some("bot".into()),
                 ..lane("a")
             },

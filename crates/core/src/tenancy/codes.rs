@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Account, Member, MemberId, OrgId,
-    knocks::{self, Knock},
+    account_counters::{self, Counter},
     links, members, orgs,
 };
 
@@ -61,7 +61,7 @@ impl fmt::Display for Code {
 /// one that the member has.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Kind {
+pub enum CodeKind {
     Operator,
     /// A member made it, for somebody who had no account then.
     FirstAccount,
@@ -69,10 +69,10 @@ pub enum Kind {
     FurtherAccount,
 }
 
-stored_as_text!(Kind);
+stored_as_text!(CodeKind);
 
 /// Makes a code for `member`, and says when it expires.
-pub async fn issue(tx: &mut Tx, member: &Member, kind: Kind) -> Result<(Code, Timestamp)> {
+pub async fn issue(tx: &mut Tx, member: &Member, kind: CodeKind) -> Result<(Code, Timestamp)> {
     let code = Code(std::array::from_fn(|_| {
         ALPHABET[rand::rng().random_range(..ALPHABET.len())]
     }));
@@ -114,7 +114,7 @@ pub async fn redeem(
     // One account can write in many rooms at once, and must not get five tries in each.
     tx.lock(&format!("codes:{}:{}", account.bot, account.id))
         .await?;
-    if knocks::count(tx, account, Knock::WrongCode).await? >= MAX_WRONG {
+    if account_counters::count(tx, account, Counter::WrongCode).await? >= MAX_WRONG {
         return Ok(Redemption::LockedOut);
     }
     let hash = code.hash(tx);
@@ -123,7 +123,7 @@ pub async fn redeem(
         "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, \
          org_id) RETURNING org_id, member_id, kind",
     );
-    let taken: Option<(OrgId, MemberId, Kind)> =
+    let taken: Option<(OrgId, MemberId, CodeKind)> =
         take.bind(hash).bind(now).bind(only).optional().await?;
     if let Some((org, member, kind)) = taken
         && let Some(member) = members::get(tx, org, member).await?
@@ -132,7 +132,9 @@ pub async fn redeem(
         orgs::lock(tx, org).await?;
         let theirs = links::list(tx, org, Some(member.id)).await?;
         let is_theirs = theirs.iter().any(|link| link.account() == *account);
-        if is_theirs || kind == Kind::Operator || (kind == Kind::FirstAccount && theirs.is_empty())
+        if is_theirs
+            || kind == CodeKind::Operator
+            || (kind == CodeKind::FirstAccount && theirs.is_empty())
         {
             links::link(tx, account, account_name, &member).await?;
             return Ok(Redemption::Linked(member));
@@ -141,6 +143,6 @@ pub async fn redeem(
             return Ok(Redemption::NeedsYes(member));
         }
     }
-    knocks::add(tx, account, Knock::WrongCode, LOCKOUT).await?;
+    account_counters::add(tx, account, Counter::WrongCode, LOCKOUT).await?;
     Ok(Redemption::Wrong)
 }

@@ -26,7 +26,7 @@ pub struct Account {
 
 record! {
     #[derive(Clone, Debug)]
-    pub struct Link {
+    pub struct AccountLink {
         pub bot_id: BotId,
         pub bot_name: String,
         pub account: AccountId,
@@ -36,7 +36,7 @@ record! {
     }
 }
 
-impl Link {
+impl AccountLink {
     pub fn account(&self) -> Account {
         Account {
             bot: self.bot_id,
@@ -94,7 +94,11 @@ pub async fn was_linked(db: &mut impl Reader, member: &Member) -> Result<bool> {
 }
 
 /// The org's links, or one member's.
-pub async fn list(db: &mut impl Reader, org: OrgId, member: Option<MemberId>) -> Result<Vec<Link>> {
+pub async fn list(
+    db: &mut impl Reader,
+    org: OrgId,
+    member: Option<MemberId>,
+) -> Result<Vec<AccountLink>> {
     let sql = "SELECT l.*, b.name AS bot_name FROM links l JOIN bots b ON b.id = l.bot_id WHERE \
                l.org_id = $1 AND l.member_id = COALESCE($2, l.member_id) ORDER BY l.linked_at";
     db.sql(sql).bind(org).bind(member).all().await
@@ -116,7 +120,7 @@ pub async fn unlink(tx: &mut Tx, account: &Account, org: OrgId) -> Result<()> {
 pub async fn unlink_member(tx: &mut Tx, member: &Member) -> Result<u64> {
     sign_in::end_all(
         tx,
-        &sign_in::Who {
+        &sign_in::Principal {
             member: Some(member.clone()),
             operator: false,
         },

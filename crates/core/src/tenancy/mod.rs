@@ -3,9 +3,9 @@
 //! A query on tenant data takes an [`OrgId`]. One comes from a link, which is how a chat account is
 //! authenticated, or from the operator's look-up by name; never from a tool's arguments.
 
+pub mod account_counters;
 pub mod codes;
 pub mod identity;
-pub mod knocks;
 pub mod links;
 pub mod members;
 mod names;

@@ -25,14 +25,14 @@ const SESSION: &str = "session";
 
 /// Whom a link or a session stands for: a member, the instance's operator, or both.
 #[derive(Clone, Debug)]
-pub struct Who {
+pub struct Principal {
     pub member: Option<Member>,
     pub operator: bool,
 }
 
 pub struct Opened {
     pub secret: SecretString,
-    pub who: Who,
+    pub who: Principal,
     pub lifetime: Duration,
 }
 
@@ -47,12 +47,12 @@ record! {
 }
 
 impl Stored {
-    async fn who(&self, db: &mut impl Reader) -> Result<Who> {
+    async fn who(&self, db: &mut impl Reader) -> Result<Principal> {
         let member = match self.org_id.zip(self.member_id) {
             Some((org, member)) => members::get(db, org, member).await?,
             None => None,
         };
-        Ok(Who {
+        Ok(Principal {
             member,
             operator: self.operator,
         })
@@ -85,7 +85,7 @@ impl Stored {
 pub async fn link(
     tx: &mut Tx,
     base: &Url,
-    who: &Who,
+    who: &Principal,
     asked_from: Option<&Account>,
 ) -> Result<(Url, Timestamp)> {
     let stored = Stored {
@@ -105,7 +105,7 @@ pub async fn link(
 }
 
 /// Whom a link would sign in. Looking does not use it up, since chat apps and mail scanners look.
-pub async fn peek(db: &mut impl Reader, link: &str) -> Result<Option<Who>> {
+pub async fn peek(db: &mut impl Reader, link: &str) -> Result<Option<Principal>> {
     look_up(db, LINK, link).await
 }
 
@@ -134,11 +134,14 @@ pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<Opened>> {
 }
 
 /// Never cached.
-pub async fn authenticate(db: &mut impl Reader, session: &SecretString) -> Result<Option<Who>> {
+pub async fn authenticate(
+    db: &mut impl Reader,
+    session: &SecretString,
+) -> Result<Option<Principal>> {
     look_up(db, SESSION, session.expose_secret()).await
 }
 
-async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Option<Who>> {
+async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Option<Principal>> {
     let hash = db.store().vault().hash(purpose, secret);
     let now = db.store().clock().now();
     let select = db
@@ -175,7 +178,7 @@ pub async fn end(tx: &mut Tx, session: &SecretString) -> Result<()> {
 }
 
 /// Ends every session and unused link of this member, and of the operator if that is who it is.
-pub async fn end_all(tx: &mut Tx, who: &Who) -> Result<()> {
+pub async fn end_all(tx: &mut Tx, who: &Principal) -> Result<()> {
     let delete = tx.sql("DELETE FROM sign_ins WHERE member_id = $1 OR (operator AND $2)");
     delete
         .bind(who.member.as_ref().map(|member| member.id))

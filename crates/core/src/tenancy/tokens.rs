@@ -52,7 +52,7 @@ pub enum Scope {
     /// Built-in writes run at once. Those of the org's MCP servers still wait.
     #[serde(rename = "mcp:posts:write")]
     #[strum(serialize = "mcp:posts:write")]
-    PostsWrite,
+    DirectWrite,
     /// The REST API: all that the member can do in the console.
     #[serde(rename = "api")]
     #[strum(serialize = "api")]
@@ -175,7 +175,7 @@ pub async fn create(
         scopes,
         lifetime,
     } = new;
-    if member.role < Role::Member && (scopes.has(Scope::Ask) || scopes.has(Scope::PostsWrite)) {
+    if member.role < Role::Member && (scopes.has(Scope::Ask) || scopes.has(Scope::DirectWrite)) {
         return Err(Error::invalid(format!(
             "{} is a viewer, so their token can only read",
             member.name

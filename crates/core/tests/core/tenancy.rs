@@ -21,7 +21,7 @@ on_both_databases!(
 
 async fn issue(store: &Store, member: &Member) -> Code {
     let mut tx = store.begin().await.unwrap();
-    let (code, _) = codes::issue(&mut tx, member, codes::Kind::Operator)
+    let (code, _) = codes::issue(&mut tx, member, codes::CodeKind::Operator)
         .await
         .unwrap();
     tx.commit().await.unwrap();
@@ -71,10 +71,10 @@ async fn a_members_code_links_a_first_account_and_no_further_one(
 ) {
     let ana = member(store, "acme", "ana", Role::Member).await;
     let mut tx = store.begin().await.unwrap();
-    let (first, _) = codes::issue(&mut tx, &ana, codes::Kind::FirstAccount)
+    let (first, _) = codes::issue(&mut tx, &ana, codes::CodeKind::FirstAccount)
         .await
         .unwrap();
-    let (second, _) = codes::issue(&mut tx, &ana, codes::Kind::FirstAccount)
+    let (second, _) = codes::issue(&mut tx, &ana, codes::CodeKind::FirstAccount)
         .await
         .unwrap();
     tx.commit().await.unwrap();

@@ -3,7 +3,7 @@
 use assent_base::text::{clip, one_line};
 use assent_core::{
     audit,
-    audit::{Format, Head},
+    audit::{ExportFormat, Head},
     tenancy::{Member, OrgId},
 };
 use assent_gate::ToolResult;
@@ -128,7 +128,7 @@ pub async fn export(request: &PageRequest) -> PageResult {
         Body::from_stream(audit::export_filtered(
             request.store(),
             request.org().id,
-            Format::Csv,
+            ExportFormat::Csv,
             redact,
         )),
     ))

@@ -4,9 +4,8 @@ use assent_adapter::Health;
 use assent_base::egress;
 use assent_core::{
     delivery::{
-        bots,
+        bot_setup, bots,
         bots::{Bot, NewBot},
-        enrol,
     },
     tenancy::links,
 };
@@ -147,7 +146,7 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
                 .map(|platform| (platform.name(), platform_title(platform.name()), "")),
         ));
     };
-    let platform = enrol::platform(platforms, kind)?;
+    let platform = bot_setup::platform(platforms, kind)?;
     let settings = platform.settings().iter().chain([&bots::PACE]);
     // An address is a main setting where it is the first one: a homeserver, and not a proxy.
     let (seldom, main): (Vec<_>, Vec<_>) = settings
@@ -198,7 +197,7 @@ async fn require_no_second_person_on(request: &PageRequest, bot: &Bot) -> ToolRe
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
-    let platform = enrol::platform(&request.console.platforms, request.input.need("kind")?)?;
+    let platform = bot_setup::platform(&request.console.platforms, request.input.need("kind")?)?;
     let org = request.org().id;
     let name = request
         .input
@@ -234,7 +233,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
         }
         _ => {}
     }
-    let profile = enrol::check(request.store(), platform, &mut settings)
+    let profile = bot_setup::check(request.store(), platform, &mut settings)
         .await
         .map_err(refusal)?;
 
@@ -247,8 +246,8 @@ pub async fn add(request: &PageRequest) -> PageResult {
         profile: &profile,
         settings: &settings,
     };
-    let steps = enrol::next_steps(platform, &new, request.console.config.public_url.as_ref());
-    enrol::add(request.store(), request.actor(), new).await?;
+    let steps = bot_setup::next_steps(platform, &new, request.console.config.public_url.as_ref());
+    bot_setup::add(request.store(), request.actor(), new).await?;
     request.redirect(
         next(request, HERE),
         format!("Added {}.\n{}", profile.handle, steps.join("\n")).trim_end(),

@@ -3,7 +3,7 @@
 use assent_base::{clock::spell_duration, text::one_line};
 use assent_core::{
     audit,
-    tenancy::{Member, Role, clean_name, codes, links, links::Link, members},
+    tenancy::{Member, Role, clean_name, codes, links, links::AccountLink, members},
 };
 use assent_gate::{ToolError, ToolResult};
 
@@ -30,7 +30,7 @@ fn role_field(role: Role) -> Field {
     Field::select("role", "Role", roles).value(role)
 }
 
-pub fn account_name(link: &Link) -> String {
+pub fn account_name(link: &AccountLink) -> String {
     one_line(
         link.account_name
             .as_deref()

@@ -27,7 +27,7 @@ pub fn create_form(request: &PageRequest) -> Html {
             Role::Member,
         ),
         (
-            Scope::PostsWrite,
+            Scope::DirectWrite,
             "Read, and run built-in writes at once",
             Role::Member,
         ),

@@ -49,7 +49,7 @@ fn running(session: &ChannelSession<'_>) -> Result<Arc<RunningBot>> {
         .ok_or_else(|| Error::new(ErrorKind::BadSettings, "its bot was removed"))?;
     session
         .social
-        .fleet
+        .running_bots
         .get(bot)
         .ok_or_else(|| Error::new(ErrorKind::TryLater(None), "its bot is not running"))
 }

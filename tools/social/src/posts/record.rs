@@ -8,7 +8,7 @@ use assent_base::{
 };
 use assent_core::{
     delivery::Conversation,
-    jobs::Route,
+    jobs::Placement,
     tenancy::{MemberId, OrgId},
 };
 use assent_gate::Caller;
@@ -292,9 +292,9 @@ impl Social {
             )));
         }
         if post.state == PostState::Queue && post.deleted_at.is_none() {
-            let route = Route {
+            let route = Placement {
                 not_before: Some(post.publish_at),
-                ..Route::default()
+                ..Placement::default()
             };
             self.queue
                 .enqueue(tx, route, &PublishJob::new(post, revision))

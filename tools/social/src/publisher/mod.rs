@@ -21,7 +21,7 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_core::{
-    jobs::{Job, Lease, Route, Worker},
+    jobs::{Job, Lease, Placement, Worker},
     tenancy::{OrgId, orgs},
 };
 use assent_store::{Reader, Tx};
@@ -225,7 +225,7 @@ impl LockedPost<'_> {
         let elsewhere = self
             .channel
             .bot_id
-            .filter(|bot| !job.with_bot && self.social.fleet.get(*bot).is_none());
+            .filter(|bot| !job.with_bot && self.social.running_bots.get(*bot).is_none());
         let too_late_at = self.post.publish_at + BADLY_OVERDUE;
         if org.frozen {
             self.lease.postpone(self.tx, now + FROZEN_PAUSE).await?;
@@ -236,9 +236,9 @@ impl LockedPost<'_> {
         } else if let Err(unusable) = self.channel.check_usable() {
             self.fail(&unusable.to_string()).await?;
         } else if let Some(bot) = elsewhere {
-            let route = Route {
+            let route = Placement {
                 host: Some(bot.to_string()),
-                ..Route::default()
+                ..Placement::default()
             };
             self.social
                 .queue
@@ -251,9 +251,9 @@ impl LockedPost<'_> {
                     },
                 )
                 .await?;
-            let route = Route {
+            let route = Placement {
                 not_before: Some(too_late_at),
-                ..Route::default()
+                ..Placement::default()
             };
             self.social
                 .queue

@@ -1,6 +1,6 @@
 //! `deletePost`
 
-use assent_core::jobs::Route;
+use assent_core::jobs::Placement;
 use assent_gate::{Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
@@ -119,7 +119,7 @@ impl Change for DeletePost {
                 .queue
                 .enqueue(
                     tx,
-                    Route::default(),
+                    Placement::default(),
                     &RetractJob::new(post, Addressee::of(caller)),
                 )
                 .await?;

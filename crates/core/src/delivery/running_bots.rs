@@ -65,12 +65,12 @@ fn word_for(kind: ErrorKind) -> &'static str {
 }
 
 #[derive(Clone)]
-pub struct Fleet {
+pub struct RunningBots {
     running: Arc<RwLock<HashMap<BotId, Arc<RunningBot>>>>,
     pacer: Arc<Pacer>,
 }
 
-impl Fleet {
+impl RunningBots {
     pub fn new(store: &Store) -> Self {
         Self {
             running: Arc::default(),
@@ -95,7 +95,7 @@ impl Fleet {
         let bot = running.bot.id;
         self.running.write().insert(bot, running);
         Enlisted {
-            fleet: self.clone(),
+            running_bots: self.clone(),
             bot,
         }
     }
@@ -132,12 +132,12 @@ impl Fleet {
 }
 
 pub(super) struct Enlisted {
-    fleet: Fleet,
+    running_bots: RunningBots,
     bot: BotId,
 }
 
 impl Drop for Enlisted {
     fn drop(&mut self) {
-        self.fleet.running.write().remove(&self.bot);
+        self.running_bots.running.write().remove(&self.bot);
     }
 }

@@ -46,7 +46,7 @@ async fn other_account(tx: &mut Tx, reader: &[Member], removed: BotId) -> Result
     let mut shared: Option<Vec<Account>> = None;
     for member in reader {
         let links = links::list(tx, member.org.id, Some(member.id)).await?;
-        let mut accounts = Vec::from_iter(links.iter().map(links::Link::account));
+        let mut accounts = Vec::from_iter(links.iter().map(links::AccountLink::account));
         accounts.retain(|account| {
             account.bot != removed && shared.as_ref().is_none_or(|it| it.contains(account))
         });

@@ -9,13 +9,13 @@ use super::Account;
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Knock {
+pub enum Counter {
     Hint,
     WrongCode,
 }
 
 /// Counts one more, and keeps the count for `lasting` from now. Returns the count.
-pub async fn add(tx: &mut Tx, account: &Account, knock: Knock, lasting: Duration) -> Result<u32> {
+pub async fn add(tx: &mut Tx, account: &Account, knock: Counter, lasting: Duration) -> Result<u32> {
     let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO knocks (bot_id, account, kind, count, expires_at) VALUES ($1, $2, $3, 1, $5) \
@@ -32,7 +32,7 @@ pub async fn add(tx: &mut Tx, account: &Account, knock: Knock, lasting: Duration
         .await
 }
 
-pub async fn count(db: &mut impl Reader, account: &Account, knock: Knock) -> Result<u32> {
+pub async fn count(db: &mut impl Reader, account: &Account, knock: Counter) -> Result<u32> {
     let now = db.store().clock().now();
     let select = db.sql(
         "SELECT count FROM knocks WHERE bot_id = $1 AND account = $2 AND kind = $3 AND expires_at \
