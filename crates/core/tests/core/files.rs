@@ -131,7 +131,7 @@ async fn the_library_is_searched_by_words_folder_and_kind(test: &TestStore) {
         (
             Filter {
                 words: "wide",
-                kind: Some(Kind::Document),
+                kind: Some(FileKind::Document),
                 ..Filter::default()
             },
             &[],
