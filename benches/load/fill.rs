@@ -1,7 +1,7 @@
 //! Fills a store directly, since a command for each of ten thousand orgs would take too long.
 
 use assent_adapter::{AccountId, Settings};
-use assent_ai::{Ai, Edit, NewProvider, Vendor};
+use assent_ai::{Ai, NewProvider, ProviderChange, Vendor};
 use assent_base::{clock::Clock, config::Config, egress::GivenBy};
 use assent_core::{
     audit::Actor,
@@ -72,9 +72,9 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
             name: None,
             credentials: Settings::from([("base_url", &*format!("{url}/v1")), ("api_key", "key")]),
             given_by: GivenBy::Operator,
-            edit: Edit {
+            edit: ProviderChange {
                 model: Some("scripted".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
             check: false,
         };

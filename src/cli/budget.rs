@@ -101,7 +101,7 @@ impl Command {
             }
         }
 
-        let mut lines = budget::standing(store, &org).await?;
+        let mut lines = budget::status(store, &org).await?;
         if let Some(instance) = InstanceCap::load(store).await? {
             lines.extend(instance.lines(store).await?);
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use assent_ai::{
     AiSettings, guardrails,
-    guardrails::{Action, Concern, Rule, Sensitivity, Stage},
+    guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::audit::Actor::Operator;
 use assent_store::Store;
@@ -25,9 +25,9 @@ enum Subcommand {
     /// Set the guardrail on one stage, in place of any that it had
     Set {
         #[arg(value_enum, ignore_case = true)]
-        stage: Stage,
+        stage: GuardrailStage,
         #[arg(value_enum, ignore_case = true)]
-        action: Action,
+        action: GuardrailAction,
         /// What to look for, with commas between [default: all of them, unless a --pattern is
         /// given]
         #[arg(
@@ -49,7 +49,7 @@ enum Subcommand {
     /// Remove the guardrail on one stage
     Remove {
         #[arg(value_enum, ignore_case = true)]
-        stage: Stage,
+        stage: GuardrailStage,
     },
 }
 
@@ -73,7 +73,7 @@ impl Command {
                     org,
                     Operator,
                     stage,
-                    Some(Rule {
+                    Some(GuardrailRule {
                         action,
                         sensitivity,
                         categories,

@@ -5,7 +5,7 @@ use assent_agent::{
     briefs,
     briefs::{Applying, applying},
 };
-use assent_ai::{prompts, prompts::Kind};
+use assent_ai::{prompts, prompts::PromptKind};
 use assent_base::text::clip;
 use assent_core::audit::Actor::Operator;
 use assent_store::Store;
@@ -58,9 +58,9 @@ impl Command {
             Some(self.org.resolve(store).await?.id)
         };
         let kind = if self.template {
-            Kind::Template
+            PromptKind::Template
         } else {
-            Kind::Saved
+            PromptKind::Saved
         };
         let is = |name: &str, typed: &str| name == typed.trim().to_lowercase();
         match self.subcommand {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use assent_ai::budget::{
-    Total, ledger,
+    SpendTotal, ledger,
     ledger::{Column, FIGURES, Spend},
 };
 use assent_store::Store;
@@ -64,7 +64,7 @@ impl Command {
             shown
         });
         let table = Report::table(shown.collect(), &columns, "No calls.").text;
-        let total: Total = spend.iter().map(Spend::total).sum();
+        let total: SpendTotal = spend.iter().map(Spend::total).sum();
         Ok(Report::new(
             json!(spend),
             format!("{table}\n{total} in all, from {from} to {to}."),

@@ -3,12 +3,12 @@
 use std::{process::Stdio, sync::Arc};
 
 use assent_ai::{
-    Ai, Edit, Facts, Price, budget,
+    Ai, ModelFacts, Price, ProviderChange, budget,
     budget::CapChange,
     guardrails,
-    guardrails::{Action, Rule, Sensitivity, Stage},
+    guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
     prompts,
-    prompts::Kind,
+    prompts::PromptKind,
 };
 use assent_core::{audit::Actor::Operator, tenancy::Role};
 use axum::{Router, body::Bytes, routing::post};
@@ -22,7 +22,7 @@ use crate::{
     world::*,
 };
 
-async fn edit_provider(world: &World, edit: Edit) {
+async fn edit_provider(world: &World, edit: ProviderChange) {
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
     ai.edit_provider(world.acme.id, Operator, "openai-compatible", &edit)
         .await
@@ -40,12 +40,12 @@ async fn a_spent_budget_is_told_in_chat_and_stops_only_the_model() {
     };
     edit_provider(
         &world,
-        Edit {
-            facts: Facts {
+        ProviderChange {
+            facts: ModelFacts {
                 price: Some(price),
-                ..Facts::default()
+                ..ModelFacts::default()
             },
-            ..Edit::default()
+            ..ProviderChange::default()
         },
     )
     .await;
@@ -99,7 +99,7 @@ async fn a_write_is_screened_before_it_is_parked() {
     let world = World::new().await;
     let ana = world.member("ana", Role::Member).await;
     let parked = async |action| {
-        let rule = Rule {
+        let rule = GuardrailRule {
             action,
             sensitivity: Sensitivity::Low,
             categories: Vec::new(),
@@ -109,7 +109,7 @@ async fn a_write_is_screened_before_it_is_parked() {
             &world.store,
             world.acme.id,
             Operator,
-            Stage::Output,
+            GuardrailStage::Output,
             Some(rule),
         )
         .await
@@ -118,12 +118,15 @@ async fn a_write_is_screened_before_it_is_parked() {
             .say(&ana, r#"/run deploy {"service": "Falcon-2"}"#)
             .await
     };
-    assert!(!parked(Action::Block).await.contains(QUESTION));
+    assert!(!parked(GuardrailAction::Block).await.contains(QUESTION));
     assert_says(
-        &parked(Action::Warn).await,
+        &parked(GuardrailAction::Warn).await,
         &["Falcon-2", "Warning: A guardrail found", QUESTION],
     );
-    assert_says(&parked(Action::Redact).await, &["[redacted]-2", QUESTION]);
+    assert_says(
+        &parked(GuardrailAction::Redact).await,
+        &["[redacted]-2", QUESTION],
+    );
     world.say(&ana, "yes").await;
     assert_eq!(world.runs(), ["[redacted]-2"]);
 }
@@ -136,7 +139,7 @@ async fn a_saved_prompt_is_sent_as_the_persons_own_words() {
         &world.store,
         None,
         Operator,
-        Kind::Saved,
+        PromptKind::Saved,
         "standup",
         "Sum up the day.",
     )
@@ -167,9 +170,9 @@ async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_o
         let world = World::with(|config| config.agent.supervisor = supervisor).await;
         edit_provider(
             &world,
-            Edit {
+            ProviderChange {
                 reasoning_model: Some("deep".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;

@@ -7,8 +7,8 @@ use std::{
 };
 
 use assent_adapter::{
-    Adapter, Command, Content, Envelope, Inbound, Message, Outbound, Place, Profile, Result, Sent,
-    Settings, Setup, Text, Transport, Webhook,
+    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Place, Profile,
+    Result, Sent, Settings, Text, Transport, Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -20,13 +20,13 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const BACKOFF: Duration = Duration::from_millis(20);
 
 /// The commands that a rig's bot is given.
-pub const COMMANDS: [Command; 2] = [
-    Command {
+pub const COMMANDS: [MenuCommand; 2] = [
+    MenuCommand {
         name: "help",
         usage: "",
         about: "List the commands",
     },
-    Command {
+    MenuCommand {
         name: "connect",
         usage: "CODE",
         about: "Link this chat account",
@@ -237,8 +237,8 @@ fn setup(
     profile: &Profile,
     host: &Arc<RecordingHost>,
     folder: &TempDir,
-) -> Setup {
-    Setup {
+) -> BotSetup {
+    BotSetup {
         settings: settings.clone(),
         profile: profile.clone(),
         host: host.clone(),

@@ -63,7 +63,7 @@ impl std::fmt::Debug for ReplyToken {
 /// greater one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Order(pub i64);
+pub struct MessageOrder(pub i64);
 
 /// Where a conversation happens, and so where its replies go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AccountId, EventId, MessageId, Order, Place, ReplyToken, Verdict};
+use crate::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inbound {
@@ -38,7 +38,7 @@ pub enum Content {
 pub struct Message {
     pub id: Option<MessageId>,
     /// Set only where it can be compared with [`Sent::order`](crate::Sent::order).
-    pub order: Option<Order>,
+    pub order: Option<MessageOrder>,
     /// As the person typed it, less the bot's mention and any quoted reply. A native command reads
     /// `/name rest`.
     pub text: String,

@@ -24,11 +24,11 @@ pub use capabilities::{Capabilities, Transport};
 pub use download::read_limited;
 pub use error::{Error, ErrorKind, Result};
 pub use host::{Health, Host};
-pub use ids::{AccountId, EventId, MessageId, Order, Place, ReplyToken, RoomId, TopicId};
+pub use ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId};
 pub use inbound::{Attachment, Content, Inbound, Message, Press, Quote, Sender};
-pub use network::{Guard, Network};
-pub use outbound::{Choice, Envelope, File, Outbound, Part, Sent, Text, Verdict};
-pub use platform::{Command, Platform, Profile, Setup};
+pub use network::{AddressGuard, Network};
+pub use outbound::{Button, Envelope, File, Outbound, Part, Sent, Text, Verdict};
+pub use platform::{BotSetup, MenuCommand, Platform, Profile};
 pub use settings::{Setting, Settings};
 
 /// Chooses the TLS implementation for the process. Call it before any client is built: the

@@ -9,13 +9,13 @@ use tokio::net::TcpStream;
 use url::Url;
 
 /// Gives a host name's addresses, or refuses it.
-pub type Guard = fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>>;
+pub type AddressGuard = fn(String) -> BoxFuture<'static, io::Result<Vec<SocketAddr>>>;
 
 /// What a bot makes every connection through. The gateway guards a bot whose `api_url` a tenant
 /// gave.
 #[derive(Clone, Copy, Default)]
 pub struct Network {
-    pub guard: Option<Guard>,
+    pub guard: Option<AddressGuard>,
 }
 
 impl Network {
@@ -50,7 +50,7 @@ impl Network {
     }
 }
 
-struct Guarded(Guard);
+struct Guarded(AddressGuard);
 
 impl Resolve for Guarded {
     fn resolve(&self, name: Name) -> Resolving {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{MessageId, Order, Place, ReplyToken};
+use crate::{MessageId, MessageOrder, Place, ReplyToken};
 
 /// Text of any length, before an adapter renders and splits it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct File {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sent {
     pub id: MessageId,
-    pub order: Option<Order>,
+    pub order: Option<MessageOrder>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,12 +66,12 @@ pub enum Verdict {
 
 /// One button of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choice<'a> {
+pub struct Button<'a> {
     pub verdict: Verdict,
     pub action: &'a str,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> Button<'a> {
     pub fn both(action: &'a str) -> [Self; 2] {
         [Verdict::Yes, Verdict::No].map(|verdict| Self { verdict, action })
     }

@@ -24,7 +24,7 @@ pub trait Platform: Send + Sync {
     async fn check(&self, settings: &mut Settings) -> Result<Profile>;
 
     /// Makes the bot. One that takes webhooks must open even while its platform is down.
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>>;
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>>;
 
     /// The key under which the bot [remembers](Host::remember) how far it has read, if it does. A
     /// restored backup forgets that value, so that the bot does not answer again what it has
@@ -52,7 +52,7 @@ pub struct Profile {
     pub next_steps: Vec<String>,
 }
 
-pub struct Setup {
+pub struct BotSetup {
     pub settings: Settings,
     pub profile: Profile,
     pub host: Arc<dyn Host>,
@@ -60,12 +60,12 @@ pub struct Setup {
     pub folder: PathBuf,
     /// Where the platform can reach the bot's webhook, when the gateway has a public address.
     pub webhook_url: Option<Url>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<MenuCommand>,
 }
 
 /// A chat command, for the platform's menu.
 #[derive(Clone, Copy, Debug)]
-pub struct Command {
+pub struct MenuCommand {
     /// In lower case, with no prefix.
     pub name: &'static str,
     /// How what follows the name is written. Empty when nothing does.

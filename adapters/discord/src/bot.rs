@@ -4,8 +4,8 @@ use std::{
 };
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, ErrorKind, File, Host,
-    Inbound, MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Host, Inbound,
+    MenuCommand, MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -28,7 +28,7 @@ pub struct Bot {
     pub host: Arc<dyn Host>,
     pub me: UserId,
     pub application: ApplicationId,
-    pub commands: Vec<Command>,
+    pub commands: Vec<MenuCommand>,
     pub directory: Directory,
     pub progress: Progress,
     /// The gateway refused the message-content intent, though the app's flags promise it.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
-    Press, Quote, Result, Sender,
+    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
+    Place, Press, Quote, Result, Sender,
 };
 use reqwest::Method;
 use serde::de::DeserializeOwned;
@@ -37,8 +37,8 @@ pub fn parse<T: DeserializeOwned>(event: Value) -> Option<T> {
         .ok()
 }
 
-pub fn order(snowflake: u64) -> Option<Order> {
-    snowflake.try_into().ok().map(Order)
+pub fn order(snowflake: u64) -> Option<MessageOrder> {
+    snowflake.try_into().ok().map(MessageOrder)
 }
 
 pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
@@ -204,7 +204,7 @@ fn meaning(interaction: &Interaction) -> Option<(Content, CreateInteractionRespo
     let data = &interaction.data;
     match interaction.kind {
         InteractionType::Component => {
-            let choice = Choice::from_data(data["custom_id"].as_str()?)?;
+            let choice = Button::from_data(data["custom_id"].as_str()?)?;
             let prompt = interaction
                 .message
                 .as_ref()

@@ -20,7 +20,7 @@ mod wire;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Error, ErrorKind, Platform, Profile, Result, Setting, Settings, Setup,
+    AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
     Transport,
 };
 use async_trait::async_trait;
@@ -109,7 +109,7 @@ impl Platform for Discord {
         })
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         let api = Api::new(&setup.settings)?;
         let me = parse_id(setup.profile.account.as_str())?;
         Ok(Arc::new(Bot {

@@ -1,7 +1,9 @@
 //! The bodies of requests. Each one that holds text also forbids pings and embeds: an edit that
 //! left them out would turn pings back on.
 
-use assent_adapter::{Choice, Command, Error, ErrorKind, File, Outbound, Part, Result, Verdict};
+use assent_adapter::{
+    Button, Error, ErrorKind, File, MenuCommand, Outbound, Part, Result, Verdict,
+};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::multipart;
 use serde_json::json;
@@ -18,7 +20,7 @@ const DESCRIPTION_LIMIT: usize = 100;
 pub fn message(key: u128, message: Outbound<'_>) -> CreateMessage {
     let row = message
         .buttons
-        .map(|action| CreateActionRow::Buttons(Choice::both(action).map(button).into()));
+        .map(|action| CreateActionRow::Buttons(Button::both(action).map(button).into()));
     once(key)
         .content(&message.part.markup)
         .components(row.into_iter().collect())
@@ -60,7 +62,7 @@ fn once(key: u128) -> CreateMessage {
         .flags(MessageFlags::SUPPRESS_EMBEDS)
 }
 
-fn button(choice: Choice<'_>) -> CreateButton {
+fn button(choice: Button<'_>) -> CreateButton {
     let style = match choice.verdict {
         Verdict::Yes => ButtonStyle::Success,
         Verdict::No => ButtonStyle::Secondary,
@@ -82,7 +84,7 @@ pub fn command_received(name: &str) -> CreateInteractionResponse {
 }
 
 /// Offered only where the bot can answer: in its servers, and in direct chats with it.
-pub fn command(command: &Command) -> CreateCommand {
+pub fn command(command: &MenuCommand) -> CreateCommand {
     let short = |text: &str| text.chars().take(DESCRIPTION_LIMIT).collect::<String>();
     let rest = CreateCommandOption::new(CommandOptionType::String, "text", short(command.usage));
     CreateCommand::new(command.name)

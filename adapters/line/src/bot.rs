@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Content, Envelope, File, Host, Inbound, Message,
-    Outbound, Part, Place, Quote, Result, Sent, Setup, Text, Transport, Webhook, markdown,
+    AccountId, Adapter, Attachment, BotSetup, Capabilities, Content, Envelope, File, Host, Inbound,
+    Message, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -28,8 +28,8 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(setup: Setup) -> Result<Self> {
-        let Setup {
+    pub fn new(setup: BotSetup) -> Result<Self> {
+        let BotSetup {
             settings,
             host,
             webhook_url,

@@ -1,8 +1,8 @@
 //! From LINE's events to the gateway's.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
-    Press, Quote, ReplyToken, Sender,
+    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
+    Place, Press, Quote, ReplyToken, Sender,
 };
 use serde::Deserialize;
 
@@ -76,10 +76,12 @@ impl Event {
         let source = self.source.filter(|_| self.mode != "standby")?;
         let direct = source.group_id.is_none();
         let content = match self.kind.as_str() {
-            "message" => self.message?.into_content(Order(self.timestamp), direct),
+            "message" => self
+                .message?
+                .into_content(MessageOrder(self.timestamp), direct),
             "postback" => {
                 let data = self.postback?.data;
-                let Choice { verdict, action } = Choice::from_data(&data)?;
+                let Button { verdict, action } = Button::from_data(&data)?;
                 Content::Press(Press {
                     verdict,
                     action: Some(action.to_owned()),
@@ -103,7 +105,7 @@ impl Event {
 }
 
 impl Said {
-    fn into_content(self, order: Order, direct: bool) -> Content {
+    fn into_content(self, order: MessageOrder, direct: bool) -> Content {
         let kept_by_line = self
             .content_provider
             .is_none_or(|provider| provider.kind == "line");

@@ -12,7 +12,7 @@ mod webhook;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
 };
 use async_trait::async_trait;
 use url::form_urlencoded::byte_serialize;
@@ -73,7 +73,7 @@ impl Platform for Line {
         })
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         Ok(Arc::new(Bot::new(setup)?))
     }
 

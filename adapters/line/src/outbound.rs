@@ -2,7 +2,8 @@
 //! quota.
 
 use assent_adapter::{
-    Choice, Envelope, Error, ErrorKind, File, MessageId, Order, Outbound, Place, Result, Sent,
+    Button, Envelope, Error, ErrorKind, File, MessageId, MessageOrder, Outbound, Place, Result,
+    Sent,
 };
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::{Method, RequestBuilder, StatusCode, header::DATE};
@@ -29,7 +30,7 @@ pub fn is_direct(place: &Place) -> bool {
 /// The buttons are quick replies. A template would hold only 240 characters, and may hide some of
 /// those.
 pub fn text(place: &Place, message: Outbound<'_>) -> Value {
-    let button = |choice: Choice| {
+    let button = |choice: Button| {
         let action = match is_direct(place) {
             true => {
                 json!({ "type": "postback", "label": choice.label(), "data": choice.data(), "displayText": choice.label() })
@@ -41,7 +42,7 @@ pub fn text(place: &Place, message: Outbound<'_>) -> Value {
     };
     let mut text = json!({ "type": "text", "text": message.part.markup });
     if let Some(action) = message.buttons {
-        text["quickReply"] = json!({ "items": Choice::both(action).map(button) });
+        text["quickReply"] = json!({ "items": Button::both(action).map(button) });
     }
     text
 }
@@ -130,6 +131,6 @@ async fn deliver(request: RequestBuilder, key: Uuid) -> Result<Sent> {
         .pop();
     Ok(Sent {
         id: sent.map_or_else(|| MessageId::new(key), |sent| sent.id),
-        order: date.map(|date| Order(date.as_millisecond())),
+        order: date.map(|date| MessageOrder(date.as_millisecond())),
     })
 }

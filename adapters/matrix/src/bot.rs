@@ -1,8 +1,8 @@
 use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, File, Inbound, MessageId, Outbound,
-    Part, Place, Quote, Result, Sent, Setup, Text, Transport, markdown,
+    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, File, Inbound, MessageId,
+    Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -28,7 +28,7 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn open(setup: Setup) -> Call<'static, Self> {
+    pub fn open(setup: BotSetup) -> Call<'static, Self> {
         Box::pin(async move {
             let login = Login::from_settings(&setup.settings)?;
             let memory = Memory {

@@ -7,7 +7,7 @@
 
 use std::path::{Path, PathBuf};
 
-use assent_adapter::{ErrorKind, Result, Setup};
+use assent_adapter::{BotSetup, ErrorKind, Result};
 use matrix_sdk::{
     Client, SessionMeta, SessionTokens, SqliteCryptoStore, SqliteStateStore, SqliteStoreConfig,
     authentication::matrix::MatrixSession,
@@ -36,7 +36,7 @@ struct Device {
 }
 
 /// Opens the bot's device, making one if it has none that works here.
-pub async fn open(login: &Login, setup: &Setup, memory: &Memory) -> Result<(Client, Session)> {
+pub async fn open(login: &Login, setup: &BotSetup, memory: &Memory) -> Result<(Client, Session)> {
     let store = KeyStore(setup.folder.join("keys"));
     let known = memory.recall::<Device>(DEVICE).await?;
     let device = match login.secret {

@@ -1,8 +1,8 @@
 //! Turns a room's events into what the gateway hears.
 
 use assent_adapter::{
-    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Quote, Result,
-    RoomId, Sender, TopicId, Verdict,
+    AccountId, Content, EventId, Inbound, Message, MessageId, MessageOrder, Place, Press, Quote,
+    Result, RoomId, Sender, TopicId, Verdict,
 };
 use matrix_sdk::{
     Client, Room,
@@ -140,7 +140,7 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
     };
     Ok(Some(Message {
         id: Some(MessageId::new(&event.id)),
-        order: Some(Order(event.time)),
+        order: Some(MessageOrder(event.time)),
         text: text.trim().to_owned(),
         mentioned,
         secondhand,

@@ -27,7 +27,7 @@ mod timeline;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
 };
 use async_trait::async_trait;
 pub use dialect::Html;
@@ -97,7 +97,7 @@ impl Platform for Matrix {
         profile
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         Ok(Arc::new(bot::Bot::open(setup).await?))
     }
 

@@ -1,7 +1,7 @@
 //! Sends and edits messages. Matrix has no buttons, so a prompt gets two reactions that people can
 //! tap.
 
-use assent_adapter::{Envelope, MessageId, Order, Outbound, Part, Place, Result, Sent};
+use assent_adapter::{Envelope, MessageId, MessageOrder, Outbound, Part, Place, Result, Sent};
 use matrix_sdk::{
     Client, Room,
     ruma::{EventId, OwnedEventId, OwnedTransactionId, events::relation::RelationType},
@@ -43,7 +43,7 @@ pub fn send<'a>(
         // The homeserver's own time for the message, which its answer to the send leaves out.
         let order = timeline::event(&room, &id)
             .await?
-            .map(|event| Order(event.time));
+            .map(|event| MessageOrder(event.time));
         Ok(Sent {
             id: MessageId::new(id),
             order,

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use assent_adapter::{Content, Inbound, Message, MessageId, Order, Quote, Result};
+use assent_adapter::{Content, Inbound, Message, MessageId, MessageOrder, Quote, Result};
 use futures::future::join_all;
 use serde_json::{Value, json};
 
@@ -57,7 +57,7 @@ pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quo
         .collect())
 }
 
-fn position(message: &Value) -> Option<Order> {
+fn position(message: &Value) -> Option<MessageOrder> {
     order(message["ts"].as_str()?)
 }
 

@@ -1,8 +1,8 @@
 //! From Slack's payloads to events.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Content, EventId, Inbound, Message, MessageId, Order, Place,
-    Press, Quote, RoomId, Sender, TopicId,
+    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
+    Place, Press, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
@@ -104,7 +104,7 @@ fn press(payload: &Value) -> Option<Inbound> {
     let user = &payload["user"];
     let channel = container["channel_id"].as_str()?;
     let ts = container["message_ts"].as_str()?;
-    let choice = Choice::from_data(action["value"].as_str()?)?;
+    let choice = Button::from_data(action["value"].as_str()?)?;
     let sender = Sender {
         id: AccountId::new(user["id"].as_str()?),
         name: user["username"].as_str().map(str::to_owned),
@@ -200,12 +200,12 @@ fn is_direct(channel: &str) -> bool {
 }
 
 /// A `ts` in microseconds, read as two integers: a float would round it.
-pub fn order(ts: &str) -> Option<Order> {
+pub fn order(ts: &str) -> Option<MessageOrder> {
     let (seconds, micros) = ts.split_once('.')?;
     seconds
         .parse::<i64>()
         .ok()?
         .checked_mul(1_000_000)?
         .checked_add(micros.parse().ok()?)
-        .map(Order)
+        .map(MessageOrder)
 }

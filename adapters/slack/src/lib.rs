@@ -18,7 +18,7 @@ mod webhook;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Error, ErrorKind, Platform, Profile, Result, Setting, Settings, Setup,
+    AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
     Transport,
 };
 use async_trait::async_trait;
@@ -123,7 +123,7 @@ impl Platform for Slack {
         })
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         let unknown = || {
             Error::new(
                 ErrorKind::BadSettings,

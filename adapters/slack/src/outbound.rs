@@ -1,6 +1,6 @@
 //! Messages as Block Kit: one section, and a row of buttons under a prompt.
 
-use assent_adapter::{Choice, MessageId, Outbound, Part, Place, Verdict, markdown::escape_html};
+use assent_adapter::{Button, MessageId, Outbound, Part, Place, Verdict, markdown::escape_html};
 use slack_morphism::prelude::*;
 
 use crate::dialect;
@@ -45,14 +45,14 @@ fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
     ];
     blocks.extend(
         buttons
-            .map(|action| SlackActionsBlock::new(Choice::both(action).map(button).into()).into()),
+            .map(|action| SlackActionsBlock::new(Button::both(action).map(button).into()).into()),
     );
     SlackMessageContent::new()
         .with_text(fallback(&part.plain))
         .with_blocks(blocks)
 }
 
-fn button(choice: Choice<'_>) -> SlackActionBlockElement {
+fn button(choice: Button<'_>) -> SlackActionBlockElement {
     SlackBlockButtonElement::new(SlackBlockPlainText::from(choice.label()).into())
         .with_action_id(choice.label().to_lowercase().into())
         .with_value(choice.data())

@@ -3,7 +3,7 @@
 
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
-use assent_adapter::{Error, ErrorKind, Guard, Result, Settings, read_limited};
+use assent_adapter::{AddressGuard, Error, ErrorKind, Result, Settings, read_limited};
 use bytes::Bytes;
 use futures::TryStreamExt;
 use reqwest::{
@@ -183,7 +183,7 @@ fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> 
 }
 
 /// teloxide is on an older reqwest than [`Network::http`](assent_adapter::Network::http).
-struct Guarded(Guard);
+struct Guarded(AddressGuard);
 
 impl Resolve for Guarded {
     fn resolve(&self, name: Name) -> Resolving {

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Command, Envelope, Error, ErrorKind, File, Host,
-    MessageId, Order, Outbound, Part, Place, Result, RoomId, Sent, Setup, Text, Transport, Webhook,
-    markdown,
+    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File, Host,
+    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, Result, RoomId, Sent, Text,
+    Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -40,8 +40,8 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(setup: Setup, secret: Option<Secret>) -> Result<Self> {
-        let Setup {
+    pub fn new(setup: BotSetup, secret: Option<Secret>) -> Result<Self> {
+        let BotSetup {
             settings,
             profile,
             host,
@@ -145,7 +145,7 @@ impl Adapter for Bot {
             .await?;
         Ok(Sent {
             id: MessageId::new(sent.message_id),
-            order: Some(Order(sent.message_id.into())),
+            order: Some(MessageOrder(sent.message_id.into())),
         })
     }
 
@@ -222,7 +222,7 @@ impl Adapter for Bot {
     }
 }
 
-fn menu_entry(command: &Command) -> BotCommand {
+fn menu_entry(command: &MenuCommand) -> BotCommand {
     match command.usage {
         "" => BotCommand::new(command.name, command.about),
         usage => BotCommand::new(

@@ -1,8 +1,8 @@
 //! From Telegram's updates to the gateway's events.
 
 use assent_adapter::{
-    AccountId, Attachment, Choice, Command, Content, EventId, Inbound, Message, MessageId, Order,
-    Place, Press, Profile, Quote, RoomId, Sender, TopicId,
+    AccountId, Attachment, Button, Content, EventId, Inbound, MenuCommand, Message, MessageId,
+    MessageOrder, Place, Press, Profile, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ const SHARED_ACCOUNTS: [i64; 3] = [777_000, 136_817_688, 1_087_968_824];
 /// Who is listening.
 pub struct Reader {
     pub profile: Profile,
-    pub commands: Vec<Command>,
+    pub commands: Vec<MenuCommand>,
 }
 
 impl Reader {
@@ -31,7 +31,7 @@ impl Reader {
             },
             (_, Some(query)) => {
                 let prompt = query.message.as_deref()?;
-                let choice = Choice::from_data(query.data.as_deref()?)?;
+                let choice = Button::from_data(query.data.as_deref()?)?;
                 let action = Some(choice.action.to_owned());
                 let id = Some(MessageId::new(prompt.message_id));
                 (
@@ -101,7 +101,7 @@ impl Reader {
         });
         Some(Content::Message(Message {
             id: Some(MessageId::new(message.message_id)),
-            order: Some(Order(message.message_id.into())),
+            order: Some(MessageOrder(message.message_id.into())),
             text,
             mentioned,
             secondhand,

@@ -14,7 +14,7 @@ mod wire;
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, Platform, Profile, Result, Setting, Settings, Setup, Transport,
+    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
 };
 use async_trait::async_trait;
 use teloxide_core::payloads::GetMe;
@@ -91,7 +91,7 @@ impl Platform for Telegram {
         })
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         let secret = match self.transport(&setup.settings)? {
             Transport::Webhook => Some(Secret::read(&setup.settings)?),
             Transport::Connection => None,

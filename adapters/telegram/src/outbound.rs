@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use assent_adapter::{
-    Choice, Error, ErrorKind, File, MessageId, Part, Place, Result, markdown::utf16_len,
+    Button, Error, ErrorKind, File, MessageId, Part, Place, Result, markdown::utf16_len,
 };
 use teloxide_core::{
     payloads::{EditMessageText, SendChatAction, SendDocument, SendMessage, SendPhoto},
@@ -60,14 +60,14 @@ pub async fn send(
     part: &Part,
     buttons: Option<&str>,
 ) -> Result<Receipt, Failure> {
-    let button = |choice: Choice| InlineKeyboardButton::callback(choice.label(), choice.data());
+    let button = |choice: Button| InlineKeyboardButton::callback(choice.label(), choice.data());
     let request = |body: Body| SendMessage {
         message_thread_id: to.topic,
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),
         reply_markup: buttons
-            .map(|action| ReplyMarkup::inline_kb([Choice::both(action).map(button)])),
+            .map(|action| ReplyMarkup::inline_kb([Button::both(action).map(button)])),
         ..SendMessage::new(to.chat, body.text)
     };
     with_fallback(part, |body| api.call(request(body))).await

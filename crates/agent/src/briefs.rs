@@ -1,7 +1,7 @@
 //! Saved prompts and templates as they apply: an org's own, the operator's defaults, and those
 //! built in.
 
-use assent_ai::{prompts, prompts::Kind};
+use assent_ai::{prompts, prompts::PromptKind};
 use assent_base::error::{Error, Result};
 use assent_core::{audit::Actor, tenancy::OrgId};
 use assent_store::Store;
@@ -24,7 +24,11 @@ pub enum Source {
 }
 
 /// With no `org`, what applies to an org that has none of its own.
-pub async fn applying(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<Applying>> {
+pub async fn applying(
+    store: &Store,
+    org: Option<OrgId>,
+    kind: PromptKind,
+) -> Result<Vec<Applying>> {
     let stored = prompts::list(store, org, kind)
         .await?
         .into_iter()
@@ -38,7 +42,7 @@ pub async fn applying(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<V
             text: prompt.text,
         });
     let mut applying = Vec::from_iter(stored);
-    for (name, text) in templates().filter(|_| kind == Kind::Template) {
+    for (name, text) in templates().filter(|_| kind == PromptKind::Template) {
         if !applying.iter().any(|stored| stored.name == name) {
             applying.push(Applying {
                 name,
@@ -55,12 +59,12 @@ pub async fn save(
     store: &Store,
     org: Option<OrgId>,
     by: Actor<'_>,
-    kind: Kind,
+    kind: PromptKind,
     name: &str,
     text: &str,
 ) -> Result<()> {
     let roles = Vec::from_iter(templates().map(|(role, _)| role));
-    if kind == Kind::Template && !roles.contains(&name.trim().to_lowercase()) {
+    if kind == PromptKind::Template && !roles.contains(&name.trim().to_lowercase()) {
         let known = roles.join(", ");
         return Err(Error::invalid(format!(
             "there is no template named {name}; the templates are: {known}"

@@ -1,6 +1,6 @@
 //! One turn's loop: ask the model, make its calls, and ask again.
 
-use assent_ai::{AiError, Capacity, Picture, Reply, Request, Response, Scope};
+use assent_ai::{AiError, CallScope, Capacity, Picture, Reply, Request, Response};
 use assent_base::clock::spell_duration;
 use assent_core::files::FileId;
 use assent_gate::{Caller, Owner, Step, ToolError};
@@ -466,9 +466,9 @@ impl<'a> Run<'a> {
 
     fn request(&self, role: Option<Owner>) -> Request<'a> {
         let scope = match role {
-            _ if self.surface.without_tools => Scope::Mcp,
-            Some(Owner::Supervisor | Owner::Media | Owner::Ops) => Scope::Utility,
-            Some(Owner::Content | Owner::Analytics) | None => Scope::Agent,
+            _ if self.surface.without_tools => CallScope::Mcp,
+            Some(Owner::Supervisor | Owner::Media | Owner::Ops) => CallScope::Utility,
+            Some(Owner::Content | Owner::Analytics) | None => CallScope::Agent,
         };
         let member = &self.turn.caller.member;
         Request::new(&member.org, Some(member), scope, &[])

@@ -10,7 +10,7 @@ use super::{
     Ai, AiError, Usage,
     breaker::Entry,
     budget::Order,
-    endpoint::{Fault, FaultKind},
+    endpoint::{ProviderError, ProviderErrorKind},
 };
 
 const TRIES: u32 = 3;
@@ -40,7 +40,7 @@ impl Ai {
         attempt: impl Fn(u32) -> F,
     ) -> Result<T, Failure>
     where
-        F: Future<Output = Result<(T, Usage), Fault>>,
+        F: Future<Output = Result<(T, Usage), ProviderError>>,
     {
         let org = order.org.id;
         let endpoint = order.target.endpoint;
@@ -83,11 +83,11 @@ impl Ai {
             tracing::warn!(%org, provider = name, fault = <&str>::from(fault.kind), "a model call failed");
             tried += 1;
             let pause = match fault.kind {
-                FaultKind::Busy(Some(asked)) => asked,
+                ProviderErrorKind::Busy(Some(asked)) => asked,
                 _ => backoff(tried, FIRST_PAUSE, LONGEST_PAUSE)
                     .mul_f64(rand::random_range(0.75..1.25)),
             };
-            if tried == tries || !fault.kind.may_pass() || pause > LONGEST_PAUSE {
+            if tried == tries || !fault.kind.is_transient() || pause > LONGEST_PAUSE {
                 break fault;
             }
             endpoint.clock.sleep(pause).await;
@@ -103,7 +103,7 @@ impl Ai {
             endpoint.explain(&fault)
         );
         // One person's bad request says nothing against the provider.
-        if fault.kind == FaultKind::Refused {
+        if fault.kind == ProviderErrorKind::Refused {
             breakers.answered(org, provider).await;
             return Err(Failure::Refusal(AiError::Rejected(words)));
         }

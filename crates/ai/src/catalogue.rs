@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Price, wire::Wire};
 
 /// Every `--set` key that some provider takes.
-pub const FIELDS: &[Setting] = &[
+pub const PROVIDER_SETTINGS: &[Setting] = &[
     Setting {
         key: "api_key",
         about: "The API key, from the provider's console",
@@ -126,7 +126,7 @@ pub struct Vendor {
     pub(super) telemetry_name: Option<String>,
     pub tried: Option<String>,
     #[serde(skip)]
-    pub(super) models: BTreeMap<String, Facts>,
+    pub(super) models: BTreeMap<String, ModelFacts>,
 }
 
 impl Default for Vendor {
@@ -198,7 +198,8 @@ pub(super) enum Quirk {
 /// What is known of one model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Facts {
+#[schemars(rename = "Facts")]
+pub struct ModelFacts {
     pub context: Option<u32>,
     pub output: Option<u32>,
     pub price: Option<Price>,
@@ -206,7 +207,7 @@ pub struct Facts {
     pub tools: Option<bool>,
 }
 
-impl Facts {
+impl ModelFacts {
     /// These, with their gaps filled from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
@@ -247,10 +248,12 @@ impl Vendor {
         let listed = |key: &str| {
             key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
         };
-        FIELDS.iter().filter(move |field| listed(field.key))
+        PROVIDER_SETTINGS
+            .iter()
+            .filter(move |field| listed(field.key))
     }
 
-    pub(super) fn facts(&self, model: &str) -> Facts {
+    pub(super) fn facts(&self, model: &str) -> ModelFacts {
         self.models.get(model).copied().unwrap_or_default()
     }
 

@@ -80,7 +80,7 @@ pub struct ToolDef {
 /// What a call is for. It picks the model, and labels the spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Scope {
+pub enum CallScope {
     Utility,
     Generator,
     Agent,
@@ -93,7 +93,7 @@ pub struct Request<'a> {
     pub org: &'a Org,
     /// Who the spend is put down to; nobody, for scheduled work.
     pub member: Option<&'a Member>,
-    pub scope: Scope,
+    pub scope: CallScope,
     /// Takes the reasoning model, whatever the scope.
     pub reasoning: bool,
     /// System text that is the same from call to call, so that providers can cache it.
@@ -256,7 +256,7 @@ impl<'a> Request<'a> {
     pub fn new(
         org: &'a Org,
         member: Option<&'a Member>,
-        scope: Scope,
+        scope: CallScope,
         messages: &'a [Message],
     ) -> Self {
         Self {

@@ -8,20 +8,20 @@ use assent_base::{
     error::{Error, Result},
 };
 
-use super::{Facts, Provider, Vendor};
+use super::{ModelFacts, Provider, Vendor};
 
 const MAX_MODEL_CHARS: usize = 512;
 const LEAST_CONTEXT: u32 = 1024;
 
 /// What to set on a provider. The rest stays as it is.
 #[derive(Clone, Debug, Default, serde::Serialize)]
-pub struct Edit {
+pub struct ProviderChange {
     pub model: Option<String>,
     pub reasoning_model: Option<String>,
     pub embedding_model: Option<String>,
     pub timeout: Option<Duration>,
     pub enabled: Option<bool>,
-    pub facts: Facts,
+    pub facts: ModelFacts,
     /// The model that `facts` are about, if not the default one.
     pub facts_of: Option<String>,
 }
@@ -68,7 +68,7 @@ impl Provider {
 
     /// Someone who names one model means it for everything, unless they have chosen a reasoning
     /// model too.
-    pub(super) fn apply(&mut self, edit: &Edit) -> Result<()> {
+    pub(super) fn apply(&mut self, edit: &ProviderChange) -> Result<()> {
         let vendor = Vendor::named(&self.vendor)?;
         let clean = |model: &Option<String>| model.as_deref().map(clean_model).transpose();
         if let Some(model) = clean(&edit.model)? {
@@ -97,7 +97,7 @@ impl Provider {
                 "a context is {LEAST_CONTEXT} tokens or more"
             )));
         }
-        if edit.facts != Facts::default() {
+        if edit.facts != ModelFacts::default() {
             let told = self
                 .told
                 .entry(clean(&edit.facts_of)?.unwrap_or_else(|| self.model.clone()))

@@ -36,20 +36,20 @@ use assent_store::{SettingsCache, Store};
 pub use breaker::{Outage, outages};
 use budget::{Budget, Order};
 use call::Failure;
-pub use catalogue::{Auth, FIELDS, Facts, Vendor};
+pub use catalogue::{Auth, ModelFacts, PROVIDER_SETTINGS, Vendor};
 pub use chat::{
-    Capacity, Message, Picture, Reply, Request, Response, Scope, Thinking, ToolCall, ToolDef,
+    CallScope, Capacity, Message, Picture, Reply, Request, Response, Thinking, ToolCall, ToolDef,
     Usage, estimate_tokens,
 };
-pub use edit::Edit;
-pub use endpoint::{Fault, FaultKind, Signer, base_url, secret_header, successful};
+pub use edit::ProviderChange;
+pub use endpoint::{ProviderError, ProviderErrorKind, Signer, base_url, secret_header, successful};
 pub use error::{AiError, AiResult};
 pub use models::{Model, ModelKind, ModelList};
 pub use money::{Price, Usd};
-pub use providers::{Checked, Duty, NewProvider};
+pub use providers::{NewProvider, ProviderCheck, ProviderUse};
 use resolve::{Setup, Target};
 use serde_json::Value;
-pub use settings::{AiSettings, Category, Choice, Provider};
+pub use settings::{AiSettings, ModelCategory, ModelChoice, Provider};
 use tokio::sync::watch;
 pub use wire::as_data;
 
@@ -105,7 +105,7 @@ impl Ai {
             .capacity();
         // A picture would send the request to the org's vision model, so it must fit that too.
         Ok(setup
-            .chosen(Category::Vision)
+            .chosen(ModelCategory::Vision)
             .map_or(usual, |seer| usual.shared_with(seer.capacity())))
     }
 
@@ -315,7 +315,7 @@ impl Ai {
         self.ask(
             &setup,
             target,
-            Request::new(org, None, Scope::Utility, &messages),
+            Request::new(org, None, CallScope::Utility, &messages),
             GREETING_TOKENS,
             None,
         )

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Facts, Price, Usd,
-    endpoint::{Endpoint, Fault, FaultKind},
+    ModelFacts, Price, Usd,
+    endpoint::{Endpoint, ProviderError, ProviderErrorKind},
     wire::Wire,
 };
 
@@ -40,7 +40,7 @@ const CONTEXT_FIELDS: [&str; 7] = [
 pub struct Model {
     pub id: String,
     pub kind: ModelKind,
-    pub facts: Facts,
+    pub facts: ModelFacts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -107,7 +107,7 @@ impl Lists {
                         .map(|id| Model {
                             id: id.clone(),
                             kind: kind_of(id),
-                            facts: Facts::default(),
+                            facts: ModelFacts::default(),
                         })
                         .collect(),
                     Some(cause),
@@ -161,13 +161,13 @@ impl Lists {
 }
 
 /// The provider's own list, which is never empty.
-pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, Fault> {
-    let url = endpoint
-        .listing_url()
-        .ok_or_else(|| Fault::new(FaultKind::Refused, "it does not list its models"))?;
+pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, ProviderError> {
+    let url = endpoint.listing_url().ok_or_else(|| {
+        ProviderError::new(ProviderErrorKind::Refused, "it does not list its models")
+    })?;
     let late = || {
-        Err(Fault::new(
-            FaultKind::Unreachable,
+        Err(ProviderError::new(
+            ProviderErrorKind::Unreachable,
             "it did not answer in time",
         ))
     };
@@ -185,7 +185,10 @@ pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, Fault> {
         .filter_map(read_entry)
         .collect();
     if models.is_empty() {
-        Err(Fault::new(FaultKind::Refused, "it lists no models"))
+        Err(ProviderError::new(
+            ProviderErrorKind::Refused,
+            "it lists no models",
+        ))
     } else {
         Ok(models)
     }
@@ -193,7 +196,7 @@ pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, Fault> {
 
 /// Ollama lists only names, and tells the rest model by model. The context is what to ask for, not
 /// all it could take.
-pub(super) async fn describe(endpoint: &Endpoint, model: &str) -> Option<Facts> {
+pub(super) async fn describe(endpoint: &Endpoint, model: &str) -> Option<ModelFacts> {
     if endpoint.vendor.wire != Wire::Ollama {
         return None;
     }
@@ -216,11 +219,11 @@ pub(super) async fn describe(endpoint: &Endpoint, model: &str) -> Option<Facts> 
             .as_array()
             .map(|all| all.iter().any(|each| each == what))
     };
-    Some(Facts {
+    Some(ModelFacts {
         context,
         vision: can("vision"),
         tools: can("tools"),
-        ..Facts::default()
+        ..ModelFacts::default()
     })
 }
 
@@ -242,7 +245,7 @@ fn read_entry(entry: &Value) -> Option<Model> {
         .filter(|kind| chats || *kind != ModelKind::Text)
         .unwrap_or(ModelKind::Other);
     let inputs = entry["architecture"]["input_modalities"].as_array();
-    let facts = Facts {
+    let facts = ModelFacts {
         context: CONTEXT_FIELDS
             .iter()
             .find_map(|field| size(entry.pointer(field)?)),

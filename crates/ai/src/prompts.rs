@@ -20,12 +20,12 @@ pub(super) type Templates = HashMap<String, Arc<str>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Kind {
+pub enum PromptKind {
     Template,
     Saved,
 }
 
-stored_as_text!(Kind);
+stored_as_text!(PromptKind);
 
 record! {
     #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ record! {
 }
 
 /// Those that apply to an org, by name. With no org, the defaults alone.
-pub async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<Prompt>> {
+pub async fn list(store: &Store, org: Option<OrgId>, kind: PromptKind) -> Result<Vec<Prompt>> {
     let select = store.read(
         "SELECT * FROM ai_prompts WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2 ORDER BY \
          name, org_id IS NULL",
@@ -51,7 +51,7 @@ pub async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Vec<P
 pub async fn get(
     store: &Store,
     org: Option<OrgId>,
-    kind: Kind,
+    kind: PromptKind,
     name: &str,
 ) -> Result<Option<Prompt>> {
     let name = name.trim().to_lowercase();
@@ -62,7 +62,7 @@ pub async fn get(
 }
 
 pub(super) async fn templates(store: &Store, org: OrgId) -> Result<Templates> {
-    Ok(list(store, Some(org), Kind::Template)
+    Ok(list(store, Some(org), PromptKind::Template)
         .await?
         .into_iter()
         .map(|prompt| (prompt.name, prompt.text.into()))
@@ -74,7 +74,7 @@ pub async fn save(
     store: &Store,
     org: Option<OrgId>,
     actor: Actor<'_>,
-    kind: Kind,
+    kind: PromptKind,
     name: &str,
     text: &str,
 ) -> Result<()> {
@@ -116,7 +116,7 @@ pub async fn remove(
     store: &Store,
     org: Option<OrgId>,
     actor: Actor<'_>,
-    kind: Kind,
+    kind: PromptKind,
     name: &str,
 ) -> Result<()> {
     let name = name.trim().to_lowercase();
@@ -140,7 +140,7 @@ async fn begin(
     org: Option<OrgId>,
     actor: Actor<'_>,
     event: &str,
-    kind: Kind,
+    kind: PromptKind,
     name: &str,
 ) -> Result<Tx> {
     let mut tx = store.begin().await?;
@@ -162,7 +162,7 @@ async fn begin(
     Ok(tx)
 }
 
-async fn delete(tx: &mut Tx, org: Option<OrgId>, kind: Kind, name: &str) -> Result<bool> {
+async fn delete(tx: &mut Tx, org: Option<OrgId>, kind: PromptKind, name: &str) -> Result<bool> {
     let delete = tx.sql(
         "DELETE FROM ai_prompts WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND \
          name = $3",

@@ -14,11 +14,11 @@ use assent_core::{
 use serde_json::json;
 
 use super::{
-    Ai, AiResult, AiSettings, Category, Choice, Edit, Facts, ModelKind, ModelList, Provider,
-    Vendor,
+    Ai, AiResult, AiSettings, ModelCategory, ModelChoice, ModelFacts, ModelKind, ModelList,
+    Provider, ProviderChange, Vendor,
     catalogue::Check,
     edit::clean_model,
-    endpoint::{Endpoint, FaultKind},
+    endpoint::{Endpoint, ProviderErrorKind},
     models::{self, Model},
     resolve::Target,
     settings::change,
@@ -33,14 +33,14 @@ pub struct NewProvider<'a> {
     pub name: Option<&'a str>,
     pub credentials: Settings,
     pub given_by: GivenBy,
-    pub edit: Edit,
+    pub edit: ProviderChange,
     pub check: bool,
 }
 
 /// How a provider was seen to work.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Checked {
+pub enum ProviderCheck {
     Not,
     ListedItsModels,
     Answered,
@@ -48,11 +48,11 @@ pub enum Checked {
 
 /// What a provider is used for.
 #[derive(Clone, Debug)]
-pub enum Duty {
+pub enum ProviderUse {
     Active,
     Fallback,
     /// The org's choice for a category: this model, or the provider's own for it.
-    For(Category, Option<String>),
+    For(ModelCategory, Option<String>),
 }
 
 impl Ai {
@@ -62,7 +62,7 @@ impl Ai {
         org: &Org,
         actor: Actor<'_>,
         new: NewProvider<'_>,
-    ) -> AiResult<(Provider, Checked)> {
+    ) -> AiResult<(Provider, ProviderCheck)> {
         let NewProvider {
             vendor,
             name,
@@ -106,7 +106,7 @@ impl Ai {
         } else {
             edit.model.clone()
         };
-        endpoint.provider.apply(&Edit {
+        endpoint.provider.apply(&ProviderChange {
             model,
             ..edit.clone()
         })?;
@@ -120,14 +120,14 @@ impl Ai {
             })
         };
         let checked = match check {
-            false => Checked::Not,
+            false => ProviderCheck::Not,
             true if is_listed(&endpoint.provider.model) && list_proves_key(&endpoint).await => {
-                Checked::ListedItsModels
+                ProviderCheck::ListedItsModels
             }
             true => self
                 .greet(org, &Target::new(&endpoint, &endpoint.provider.model))
                 .await
-                .map(|()| Checked::Answered)?,
+                .map(|()| ProviderCheck::Answered)?,
         };
         let provider = endpoint.provider;
         change(&self.0.store, org.id, actor, "provider.added", |settings| {
@@ -178,7 +178,7 @@ impl Ai {
         org: OrgId,
         actor: Actor<'_>,
         name: &str,
-        edit: &Edit,
+        edit: &ProviderChange,
     ) -> Result<Provider> {
         let named = [&edit.model, &edit.reasoning_model, &edit.embedding_model];
         let learnt = self
@@ -223,11 +223,13 @@ impl Ai {
         &self,
         org: OrgId,
         actor: Actor<'_>,
-        duty: Duty,
+        duty: ProviderUse,
         name: Option<&str>,
     ) -> Result<AiSettings> {
         let learnt = match (&duty, name) {
-            (Duty::For(_, Some(model)), Some(name)) => self.learn(org, name, vec![model]).await?,
+            (ProviderUse::For(_, Some(model)), Some(name)) => {
+                self.learn(org, name, vec![model]).await?
+            }
             _ => BTreeMap::new(),
         };
         change(&self.0.store, org, actor, "provider.chosen", |settings| {
@@ -236,14 +238,14 @@ impl Ai {
             }
             let provider = name.map(|name| settings.provider(name).cloned()).transpose()?;
             match (duty, provider) {
-                (Duty::Active, None) => return Err(Error::invalid("say which provider is to be the active one")),
-                (Duty::Active, Some(provider)) => settings.active = Some(provider.name),
-                (Duty::Fallback, provider) => settings.fallback = provider.map(|provider| provider.name),
-                (Duty::For(category, _), None) => _ = settings.defaults.remove(&category),
-                (Duty::For(category, model), Some(provider)) => {
+                (ProviderUse::Active, None) => return Err(Error::invalid("say which provider is to be the active one")),
+                (ProviderUse::Active, Some(provider)) => settings.active = Some(provider.name),
+                (ProviderUse::Fallback, provider) => settings.fallback = provider.map(|provider| provider.name),
+                (ProviderUse::For(category, _), None) => _ = settings.defaults.remove(&category),
+                (ProviderUse::For(category, model), Some(provider)) => {
                     let model = model.as_deref().or(provider.model_for(category));
                     let model = clean_model(model.ok_or_else(|| Error::invalid("say which model"))?)?;
-                    settings.defaults.insert(category, Choice { provider: provider.name, model });
+                    settings.defaults.insert(category, ModelChoice { provider: provider.name, model });
                 }
             }
             Ok(json!({"active": settings.active, "fallback": settings.fallback, "defaults": settings.defaults}))
@@ -288,7 +290,7 @@ impl Ai {
         org: OrgId,
         name: &str,
         wanted: Vec<&String>,
-    ) -> Result<BTreeMap<String, Facts>> {
+    ) -> Result<BTreeMap<String, ModelFacts>> {
         if wanted.is_empty() {
             return Ok(BTreeMap::new());
         }
@@ -306,8 +308,9 @@ impl Ai {
 async fn list_to_check(endpoint: &Endpoint) -> Result<Vec<Model>> {
     match models::fetch(endpoint).await {
         Err(fault)
-            if fault.kind == FaultKind::Unreachable
-                || (fault.kind == FaultKind::Denied && endpoint.vendor.check != Check::Call) =>
+            if fault.kind == ProviderErrorKind::Unreachable
+                || (fault.kind == ProviderErrorKind::Denied
+                    && endpoint.vendor.check != Check::Call) =>
         {
             Err(Error::invalid(format!(
                 "{} was not added: {}",
@@ -327,7 +330,7 @@ async fn list_proves_key(endpoint: &Endpoint) -> bool {
             let knocked = endpoint
                 .send(endpoint.url(["embeddings"]), Some(b"{}".to_vec()))
                 .await;
-            !knocked.is_err_and(|fault| fault.kind == FaultKind::Denied)
+            !knocked.is_err_and(|fault| fault.kind == ProviderErrorKind::Denied)
         }
     }
 }
@@ -353,7 +356,7 @@ async fn facts_of<'a>(
     endpoint: &Endpoint,
     listed: &[Model],
     wanted: impl IntoIterator<Item = &'a String>,
-) -> BTreeMap<String, Facts> {
+) -> BTreeMap<String, ModelFacts> {
     let mut facts = BTreeMap::new();
     for id in wanted.into_iter().map(|id| id.trim()).collect::<Vec<_>>() {
         let entry = listed

@@ -6,7 +6,7 @@ use assent_core::tenancy::{Org, OrgId};
 use assent_store::Store;
 
 use super::{
-    AiError, AiResult, AiSettings, Capacity, Category, Facts, Request, Scope, Usage,
+    AiError, AiResult, AiSettings, CallScope, Capacity, ModelCategory, ModelFacts, Request, Usage,
     budget::InstanceCap,
     endpoint::Endpoint,
     guardrails::Guardrails,
@@ -33,7 +33,7 @@ pub struct Setup {
 pub struct Target<'a> {
     pub endpoint: &'a Endpoint,
     pub model: &'a str,
-    pub facts: Facts,
+    pub facts: ModelFacts,
 }
 
 impl Setup {
@@ -61,16 +61,18 @@ impl Setup {
     /// The models to try, in order. There is at least one.
     pub fn targets(&self, request: &Request<'_>) -> AiResult<Vec<Target<'_>>> {
         let category = match request.scope {
-            _ if request.reasoning => Category::HighReasoning,
-            Scope::Utility => Category::LowReasoning,
-            Scope::Generator | Scope::Agent | Scope::Mcp => Category::HighReasoning,
-            Scope::Workflow => Category::Workflow,
+            _ if request.reasoning => ModelCategory::HighReasoning,
+            CallScope::Utility => ModelCategory::LowReasoning,
+            CallScope::Generator | CallScope::Agent | CallScope::Mcp => {
+                ModelCategory::HighReasoning
+            }
+            CallScope::Workflow => ModelCategory::Workflow,
         };
         let own = |endpoint| Target::usual(endpoint, category);
         let mut targets = Vec::from_iter(
             request
                 .has_pictures()
-                .then(|| self.chosen(Category::Vision))
+                .then(|| self.chosen(ModelCategory::Vision))
                 .flatten(),
         );
         if self.settings.router {
@@ -119,9 +121,9 @@ impl Setup {
         let active = self
             .endpoint(&self.settings.active)
             .ok_or_else(|| self.off(org));
-        match self.chosen(Category::Embedding) {
+        match self.chosen(ModelCategory::Embedding) {
             Some(chosen) => Ok(chosen),
-            None => Target::usual(active?, Category::Embedding).ok_or_else(|| {
+            None => Target::usual(active?, ModelCategory::Embedding).ok_or_else(|| {
                 let words = "There is no embedding model. Name one in the AI settings, or with \
                              `assent provider set NAME --embedding-model MODEL`.";
                 AiError::Unsuitable(words.to_owned())
@@ -129,14 +131,14 @@ impl Setup {
         }
     }
 
-    pub fn chosen(&self, category: Category) -> Option<Target<'_>> {
+    pub fn chosen(&self, category: ModelCategory) -> Option<Target<'_>> {
         let choice = self.settings.defaults.get(&category)?;
         let endpoint = self
             .endpoints
             .iter()
             .find(|endpoint| endpoint.provider.name == choice.provider)?;
         let mut target = Target::new(endpoint, &choice.model);
-        if category == Category::Vision {
+        if category == ModelCategory::Vision {
             target.facts.vision = Some(true);
         }
         Some(target)
@@ -170,7 +172,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn usual(endpoint: &'a Endpoint, category: Category) -> Option<Self> {
+    fn usual(endpoint: &'a Endpoint, category: ModelCategory) -> Option<Self> {
         Some(Self::new(endpoint, endpoint.provider.model_for(category)?))
     }
 

@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Facts, Price, Vendor,
+    ModelFacts, Price, Vendor,
     budget::Cap,
     cache::CacheSettings,
     catalogue::Kind,
-    guardrails::{Rule, Stage},
+    guardrails::{GuardrailRule, GuardrailStage},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,9 +31,9 @@ pub struct AiSettings {
     pub providers: Vec<Provider>,
     pub active: Option<String>,
     pub fallback: Option<String>,
-    pub defaults: BTreeMap<Category, Choice>,
+    pub defaults: BTreeMap<ModelCategory, ModelChoice>,
     pub cap: Cap,
-    pub guardrails: BTreeMap<Stage, Rule>,
+    pub guardrails: BTreeMap<GuardrailStage, GuardrailRule>,
     pub cache: Option<CacheSettings>,
     pub router: bool,
 }
@@ -54,9 +54,9 @@ pub struct Provider {
     /// How long it may stay silent.
     pub timeout: Option<Duration>,
     /// What an admin said of its models.
-    pub(super) told: BTreeMap<String, Facts>,
+    pub(super) told: BTreeMap<String, ModelFacts>,
     /// What its own model list said of those in use.
-    pub(super) listed: BTreeMap<String, Facts>,
+    pub(super) listed: BTreeMap<String, ModelFacts>,
     pub cap: Cap,
 }
 
@@ -76,7 +76,7 @@ pub struct Provider {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Category {
+pub enum ModelCategory {
     LowReasoning,
     HighReasoning,
     Vision,
@@ -85,7 +85,8 @@ pub enum Category {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Choice {
+#[schemars(rename = "Choice")]
+pub struct ModelChoice {
     pub provider: String,
     pub model: String,
 }
@@ -127,20 +128,21 @@ impl Provider {
         (&self.credentials, self.given_by)
     }
 
-    pub fn facts(&self, vendor: &Vendor, model: &str) -> Facts {
-        self.facts_given(vendor, model, Facts::default())
+    pub fn facts(&self, vendor: &Vendor, model: &str) -> ModelFacts {
+        self.facts_given(vendor, model, ModelFacts::default())
     }
 
     /// An admin's word comes first, then the catalogue's, then the provider's own: what it lists
     /// now, or did before.
-    pub(super) fn facts_given(&self, vendor: &Vendor, model: &str, live: Facts) -> Facts {
-        let of = |known: &BTreeMap<String, Facts>| known.get(model).copied().unwrap_or_default();
+    pub(super) fn facts_given(&self, vendor: &Vendor, model: &str, live: ModelFacts) -> ModelFacts {
+        let of =
+            |known: &BTreeMap<String, ModelFacts>| known.get(model).copied().unwrap_or_default();
         let price = (vendor.kind == Kind::Local).then(Price::default);
-        let usual = Facts {
+        let usual = ModelFacts {
             price,
             vision: Some(vendor.vision),
             tools: Some(vendor.tools),
-            ..Facts::default()
+            ..ModelFacts::default()
         };
         of(&self.told)
             .or(vendor.facts(model))
@@ -149,11 +151,13 @@ impl Provider {
             .or(usual)
     }
 
-    pub(super) fn model_for(&self, category: Category) -> Option<&str> {
+    pub(super) fn model_for(&self, category: ModelCategory) -> Option<&str> {
         match category {
-            Category::HighReasoning => Some(&self.reasoning_model),
-            Category::Embedding => self.embedding_model.as_deref(),
-            Category::LowReasoning | Category::Vision | Category::Workflow => Some(&self.model),
+            ModelCategory::HighReasoning => Some(&self.reasoning_model),
+            ModelCategory::Embedding => self.embedding_model.as_deref(),
+            ModelCategory::LowReasoning | ModelCategory::Vision | ModelCategory::Workflow => {
+                Some(&self.model)
+            }
         }
     }
 

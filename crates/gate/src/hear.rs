@@ -1,6 +1,6 @@
 //! Whether a YES or NO counts. Where in doubt, ask again.
 
-use assent_adapter::{MessageId, Order, ReplyToken, Verdict};
+use assent_adapter::{MessageId, MessageOrder, ReplyToken, Verdict};
 use assent_base::error::{Error, Result};
 use assent_core::{
     audit::Actor,
@@ -33,7 +33,7 @@ pub struct ChatAnswer<'a> {
     pub form: AnswerForm<'a>,
     pub mentioned: bool,
     pub arrived_at: Timestamp,
-    pub order: Option<Order>,
+    pub order: Option<MessageOrder>,
     pub reply_token: Option<&'a ReplyToken>,
     /// When the model last spoke here. Needed only if [`Waiting::has_other_than_own`].
     pub model_spoke_at: Option<Timestamp>,

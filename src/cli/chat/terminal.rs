@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Capabilities, Content, Envelope, Error, ErrorKind, EventId, File, Host,
-    Inbound, Message, MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender, Sent,
-    Setting, Settings, Setup, Text, Transport,
+    AccountId, Adapter, BotSetup, Capabilities, Content, Envelope, Error, ErrorKind, EventId, File,
+    Host, Inbound, Message, MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender,
+    Sent, Setting, Settings, Text, Transport,
 };
 use assent_store::RandomId;
 use async_trait::async_trait;
@@ -95,7 +95,7 @@ impl Platform for Terminal {
         Ok(Self::profile())
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         *self.0.host.lock() = Some(setup.host);
         Ok(Arc::new(self.clone()))
     }

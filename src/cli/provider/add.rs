@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_ai::{Ai, Checked, Edit, Facts, NewProvider, Price, Provider, Usd, Vendor};
+use assent_ai::{
+    Ai, ModelFacts, NewProvider, Price, Provider, ProviderChange, ProviderCheck, Usd, Vendor,
+};
 use assent_base::{clock::parse_duration, egress::GivenBy};
 use assent_core::{audit::Actor::Operator, tenancy::Org};
 use serde_json::json;
@@ -57,7 +59,7 @@ pub struct EditFlags {
     vision: Option<bool>,
 }
 
-impl From<EditFlags> for Edit {
+impl From<EditFlags> for ProviderChange {
     fn from(flags: EditFlags) -> Self {
         let EditFlags {
             model,
@@ -77,11 +79,11 @@ impl From<EditFlags> for Edit {
                 output,
                 ..Price::default()
             });
-        let facts = Facts {
+        let facts = ModelFacts {
             context,
             price,
             vision,
-            ..Facts::default()
+            ..ModelFacts::default()
         };
         Self {
             model,
@@ -137,16 +139,16 @@ impl Add {
             org.name
         )];
         lines.push(match checked {
-            Checked::Not => {
+            ProviderCheck::Not => {
                 format!("It was not checked; `assent provider check {name}` makes one small call.")
             }
-            Checked::ListedItsModels => {
+            ProviderCheck::ListedItsModels => {
                 format!(
                     "It lists that model; `assent provider check {name}` also makes one small \
                      call."
                 )
             }
-            Checked::Answered => "It answered a small call.".to_owned(),
+            ProviderCheck::Answered => "It answered a small call.".to_owned(),
         });
         lines.push(vendor.privacy.clone());
         lines.extend(settings.unpriced(&provider)?.iter().map(|model| {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use add::{Add, EditFlags};
 use anyhow::Result;
 use assent_ai::{
-    Ai, AiSettings, Category, Checked, Duty, Edit, Facts, Outage, Provider, Vendor, cache,
-    cache::CacheSettings,
+    Ai, AiSettings, ModelCategory, ModelFacts, Outage, Provider, ProviderChange, ProviderCheck,
+    ProviderUse, Vendor, cache, cache::CacheSettings,
 };
 use assent_base::clock::{parse_duration, spell_duration};
 use assent_core::{audit::Actor::Operator, tenancy::Org};
@@ -50,7 +50,7 @@ enum Subcommand {
     Use {
         name: String,
         #[arg(long = "for", value_enum, ignore_case = true, value_name = "CATEGORY")]
-        category: Option<Category>,
+        category: Option<ModelCategory>,
         /// The model for that category, if not the provider's own
         #[arg(long, requires = "category")]
         model: Option<String>,
@@ -58,7 +58,7 @@ enum Subcommand {
     /// Leave a category of work to the active provider again
     Reset {
         #[arg(value_enum, ignore_case = true)]
-        category: Category,
+        category: ModelCategory,
     },
     /// Name the provider that answers while the others are down
     Fallback {
@@ -104,9 +104,9 @@ impl Command {
             return Ok(kinds());
         }
         let org = &self.org.resolve(store).await?;
-        let switched = |on| Edit {
+        let switched = |on| ProviderChange {
             enabled: Some(on),
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         match self.subcommand {
             Subcommand::Add(add) => return add.run(ai, org).await,
@@ -114,7 +114,7 @@ impl Command {
             Subcommand::Check { name } => {
                 ai.check_provider(org, &name).await?;
                 return Ok(Report::new(
-                    json!({"name": name, "checked": Checked::Answered}),
+                    json!({"name": name, "checked": ProviderCheck::Answered}),
                     format!("{name} answered."),
                 ));
             }
@@ -139,17 +139,19 @@ impl Command {
                 category,
                 model,
             } => {
-                let duty = category.map_or(Duty::Active, |category| Duty::For(category, model));
+                let duty = category.map_or(ProviderUse::Active, |category| {
+                    ProviderUse::For(category, model)
+                });
                 ai.assign(org.id, Operator, duty, Some(&name)).await?;
             }
             Subcommand::Reset { category } => {
                 _ = ai
-                    .assign(org.id, Operator, Duty::For(category, None), None)
+                    .assign(org.id, Operator, ProviderUse::For(category, None), None)
                     .await?
             }
             Subcommand::Fallback { name, .. } => {
                 _ = ai
-                    .assign(org.id, Operator, Duty::Fallback, name.as_deref())
+                    .assign(org.id, Operator, ProviderUse::Fallback, name.as_deref())
                     .await?
             }
             Subcommand::Router { switch } => {
@@ -258,7 +260,7 @@ async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> {
             })?;
     let list = ai.models(org.id, &name).await?;
     let rows = list.models.iter().map(|model| {
-        let Facts { context, price, .. } = model.facts;
+        let ModelFacts { context, price, .. } = model.facts;
         let (input, output) = price.map(|price| (price.input, price.output)).unzip();
         let live = list.not_live.is_none();
         json!({"model": model.id, "kind": model.kind, "context": context, "input_price": input, "output_price": output, "live": live})

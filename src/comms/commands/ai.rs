@@ -3,11 +3,11 @@
 use assent_ai::{
     budget,
     budget::{
-        Total, ledger,
+        SpendTotal, ledger,
         ledger::{Column, Spend},
     },
     prompts,
-    prompts::{Kind, Prompt},
+    prompts::{Prompt, PromptKind},
 };
 use assent_base::{
     error::{Error, Result},
@@ -30,20 +30,20 @@ pub async fn spend(context: &Context<'_>) -> Result<Response> {
         |by: &'static [Column]| ledger::spend(store, org.id, today.first_of_month(), today, by);
     let days = this_month(&[Column::Day]).await?;
     let members = this_month(&[Column::Member]).await?;
-    let sum = |rows: &[Spend], column, label: &str| -> Total {
+    let sum = |rows: &[Spend], column, label: &str| -> SpendTotal {
         rows.iter()
             .filter(|row| row.label(column) == label)
             .map(Spend::total)
             .sum()
     };
-    let month = days.iter().map(Spend::total).sum::<Total>();
+    let month = days.iter().map(Spend::total).sum::<SpendTotal>();
     let own = sum(&members, Column::Member, &member.name);
     let mut lines = vec![format!(
         "AI spend in {}: {} today, and {month} this month, of which {own} is yours.",
         org.name,
         sum(&days, Column::Day, &today.to_string())
     )];
-    for line in budget::standing(store, org).await? {
+    for line in budget::status(store, org).await? {
         lines.push(format!(
             "The {}: {} is spent.",
             line.name(),
@@ -82,7 +82,7 @@ pub async fn prompt(context: &Context<'_>) -> Result<Response> {
                 one_line(&clip(text, LISTED_CHARS))
             )
         };
-        let lines: Vec<_> = prompts::list(store, org, Kind::Saved)
+        let lines: Vec<_> = prompts::list(store, org, PromptKind::Saved)
             .await?
             .iter()
             .map(line)
@@ -100,7 +100,7 @@ pub async fn prompt(context: &Context<'_>) -> Result<Response> {
             "there is no saved prompt named {name}; {prefix}prompt lists them"
         ))
     };
-    let saved = prompts::get(store, org, Kind::Saved, name)
+    let saved = prompts::get(store, org, PromptKind::Saved, name)
         .await?
         .ok_or_else(missing)?;
     Ok(Response::Ask(

@@ -10,7 +10,7 @@ mod posts;
 mod tools;
 mod views;
 
-use assent_adapter::{Attachment, Command as MenuEntry, Message};
+use assent_adapter::{Attachment, MenuCommand as MenuEntry, Message};
 use assent_agent::Input;
 use assent_base::{
     error::{Error, Result},

@@ -3,7 +3,7 @@
 use assent_ai::{
     Usd, budget,
     budget::{
-        CapChange, Line, Period, ledger,
+        BudgetStatus, CapChange, Period, ledger,
         ledger::{Column, Spend},
     },
 };
@@ -97,9 +97,9 @@ struct Days {
 }
 
 impl Budget {
-    pub fn page(lines: &[Line], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
-        let show = |line: &Line| {
-            let Line {
+    pub fn page(lines: &[BudgetStatus], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
+        let show = |line: &BudgetStatus| {
+            let BudgetStatus {
                 period,
                 limit,
                 spent,
@@ -130,7 +130,7 @@ impl Budget {
 }
 
 async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
-    Budget::page(&budget::standing(&api.store, &admin.org).await?, &paging)
+    Budget::page(&budget::status(&api.store, &admin.org).await?, &paging)
 }
 
 async fn set(api: Api, admin: Member, Body(to): Body<BudgetChange>) -> ApiResult<()> {

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use assent_adapter::Settings;
-use assent_ai::{AiSettings, Category, Choice, Duty, Edit, Facts, Model, Provider, Vendor};
+use assent_ai::{
+    AiSettings, Model, ModelCategory, ModelChoice, ModelFacts, Provider, ProviderChange,
+    ProviderUse, Vendor,
+};
 use assent_base::{egress::GivenBy, error::Error};
 use assent_core::tenancy::{Member, OrgId, Role::Admin};
 use axum::{Json, http::Method};
@@ -115,7 +118,7 @@ pub struct ProviderView {
     reasoning_model: String,
     embedding_model: Option<String>,
     /// Of `model`.
-    facts: Facts,
+    facts: ModelFacts,
     used_as: Vec<String>,
     /// `on`, `off`, or `failing since …` with the cause.
     state: String,
@@ -146,7 +149,7 @@ struct ProviderEdit {
     /// How long the provider may stay silent.
     timeout_seconds: Option<NonZeroU32>,
     enabled: Option<bool>,
-    facts: Option<Facts>,
+    facts: Option<ModelFacts>,
     /// The model that `facts` are about, if not `model`.
     facts_of: Option<String>,
 }
@@ -156,7 +159,7 @@ struct Duties {
     active: Option<String>,
     fallback: Option<String>,
     /// By category of work. The rest go to the active provider.
-    defaults: BTreeMap<String, Choice>,
+    defaults: BTreeMap<String, ModelChoice>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -167,7 +170,7 @@ struct Assignment {
     model: Option<String>,
 }
 
-impl From<ProviderEdit> for Edit {
+impl From<ProviderEdit> for ProviderChange {
     fn from(edit: ProviderEdit) -> Self {
         let ProviderEdit {
             model,
@@ -363,20 +366,20 @@ async fn clear(api: Api, admin: Member, Path(name): Path) -> ApiResult<Json<Duti
     ))
 }
 
-fn duty(name: &str, model: Option<String>) -> Result<Duty, Error> {
+fn duty(name: &str, model: Option<String>) -> Result<ProviderUse, Error> {
     use clap::ValueEnum;
     match (name.to_lowercase().as_str(), model) {
-        ("active", None) => Ok(Duty::Active),
-        ("fallback", None) => Ok(Duty::Fallback),
+        ("active", None) => Ok(ProviderUse::Active),
+        ("fallback", None) => Ok(ProviderUse::Fallback),
         ("active" | "fallback", Some(_)) => {
             Err(Error::invalid("only a category of work takes a model"))
         }
-        (name, model) => Category::from_str(name, false)
-            .map(|category| Duty::For(category, model))
+        (name, model) => ModelCategory::from_str(name, false)
+            .map(|category| ProviderUse::For(category, model))
             .map_err(|_| {
-                let categories: Vec<_> = Category::value_variants()
+                let categories: Vec<_> = ModelCategory::value_variants()
                     .iter()
-                    .map(Category::to_string)
+                    .map(ModelCategory::to_string)
                     .collect();
                 Error::not_found(format!(
                     "the duties are active, fallback, {}",

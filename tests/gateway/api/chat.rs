@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent_agent::threads::{Entry, Thread};
 use assent_ai::{
     guardrails,
-    guardrails::{Action, Rule, Sensitivity, Stage},
+    guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::{
     audit::Actor::Operator,
@@ -430,8 +430,8 @@ async fn a_models_markup_stays_text_and_its_imitation_is_quoted() {
 #[tokio::test]
 async fn the_output_guardrail_covers_the_calls_that_are_shown() {
     let (world, ana) = with_ana(World::new().await).await;
-    let rule = Rule {
-        action: Action::Redact,
+    let rule = GuardrailRule {
+        action: GuardrailAction::Redact,
         sensitivity: Sensitivity::Low,
         categories: vec![],
         patterns: vec!["falcon".into()],
@@ -440,7 +440,7 @@ async fn the_output_guardrail_covers_the_calls_that_are_shown() {
         &world.store,
         world.acme.id,
         Operator,
-        Stage::Output,
+        GuardrailStage::Output,
         Some(rule),
     )
     .await

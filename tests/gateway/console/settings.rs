@@ -1,6 +1,6 @@
 //! Settings, changed through their forms.
 
-use assent_ai::{AiSettings, Category, guardrails::Stage};
+use assent_ai::{AiSettings, ModelCategory, guardrails::GuardrailStage};
 use assent_core::tenancy::{Role, tokens};
 
 use super::{join, owner, signed_in, tab::captures};
@@ -155,7 +155,9 @@ async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
         .await;
     let now = settings().await;
     assert!(
-        now.router && now.cache.is_some() && now.defaults[&Category::Vision].model == "scripted"
+        now.router
+            && now.cache.is_some()
+            && now.defaults[&ModelCategory::Vision].model == "scripted"
     );
 
     world.model.will(Line::saying("Hello"));
@@ -191,7 +193,7 @@ async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
         &[("injection", ""), ("patterns", "third")],
     )
     .await;
-    let rule = &settings().await.guardrails[&Stage::Output];
+    let rule = &settings().await.guardrails[&GuardrailStage::Output];
     assert_eq!(
         (rule.categories.len(), rule.patterns.join(" ")),
         (2, "hunter2 swordfish third".to_owned())

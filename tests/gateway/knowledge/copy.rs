@@ -1,6 +1,6 @@
 //! `generatePostContent`, brand memory and `runGenerator`
 
-use assent_ai::{Ai, Edit};
+use assent_ai::{Ai, ProviderChange};
 use assent_core::audit::Actor::Operator;
 use assent_store::Reader;
 use axum::{Json, Router, http::StatusCode, routing::post};
@@ -114,9 +114,9 @@ async fn brand_memory_is_the_ten_most_liked_published_posts() {
 #[tokio::test]
 async fn a_post_is_written_with_the_brand_and_its_examples_or_without_them() {
     let team = Team::new().await.embedding().await;
-    let edit = Edit {
+    let edit = ProviderChange {
         reasoning_model: Some("deep".into()),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let ai = Ai::new(&team.store, &team.outbox(), team.config.budget);
     ai.edit_provider(team.acme.id, Operator, "openai-compatible", &edit)

@@ -12,7 +12,7 @@ use std::{ops::Deref, sync::Arc};
 
 use assent::app;
 use assent_adapter::Settings;
-use assent_ai::{Ai, Category, Duty, Edit, NewProvider, Vendor};
+use assent_ai::{Ai, ModelCategory, NewProvider, ProviderChange, ProviderUse, Vendor};
 use assent_base::egress::GivenBy;
 use assent_core::{
     audit::Actor::Operator,
@@ -65,9 +65,9 @@ impl Team {
             name: Some("embedder"),
             credentials: Settings::from([("base_url", &*self.embedder.url)]),
             given_by: GivenBy::Operator,
-            edit: Edit {
+            edit: ProviderChange {
                 model: Some("none".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
             check: false,
         };
@@ -75,7 +75,7 @@ impl Team {
         ai.assign(
             org.id,
             Operator,
-            Duty::For(Category::Embedding, Some(model.into())),
+            ProviderUse::For(ModelCategory::Embedding, Some(model.into())),
             Some("embedder"),
         )
         .await

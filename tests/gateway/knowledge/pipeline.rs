@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_ai::{
     guardrails,
-    guardrails::{Action, Rule, Sensitivity, Stage},
+    guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::audit::Actor::Operator;
 use assent_social::content::pipeline::Stages;
@@ -192,8 +192,8 @@ async fn stop_ends_the_call_in_flight_whether_the_agent_or_a_command_began_the_r
 #[tokio::test]
 async fn the_output_guardrail_sees_through_json_escapes() {
     let team = Team::new().await;
-    let rule = Rule {
-        action: Action::Redact,
+    let rule = GuardrailRule {
+        action: GuardrailAction::Redact,
         sensitivity: Sensitivity::Low,
         categories: vec![],
         patterns: vec!["falcon".into()],
@@ -202,7 +202,7 @@ async fn the_output_guardrail_sees_through_json_escapes() {
         &team.store,
         team.acme.id,
         Operator,
-        Stage::Output,
+        GuardrailStage::Output,
         Some(rule),
     )
     .await

@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent_adapter::Attachment;
 use assent_ai::{
     guardrails,
-    guardrails::{Action, Rule, Sensitivity, Stage},
+    guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::{
     audit::Actor::Operator,
@@ -401,8 +401,8 @@ async fn a_failing_model_is_told_of_and_tried_again_later() {
 #[tokio::test]
 async fn a_chunk_that_a_guardrail_blocks_is_not_sent_and_holds_up_no_other() {
     let team = Team::new().await;
-    let rule = Rule {
-        action: Action::Block,
+    let rule = GuardrailRule {
+        action: GuardrailAction::Block,
         sensitivity: Sensitivity::Low,
         categories: vec![],
         patterns: vec!["euros".into()],
@@ -411,7 +411,7 @@ async fn a_chunk_that_a_guardrail_blocks_is_not_sent_and_holds_up_no_other() {
         &team.store,
         team.acme.id,
         Operator,
-        Stage::Input,
+        GuardrailStage::Input,
         Some(rule),
     )
     .await

@@ -1,6 +1,6 @@
 //! What later turns remember of long ones.
 
-use assent_ai::{Ai, Edit, Facts};
+use assent_ai::{Ai, ModelFacts, ProviderChange};
 use assent_core::{audit::Actor, tenancy::Role};
 
 use crate::world::{Line, World, assert_says};
@@ -9,12 +9,12 @@ use crate::world::{Line, World, assert_says};
 async fn long_answers_are_abridged_and_the_turns_before_them_are_kept() {
     for context in [128_000, 16_000] {
         let world = World::new().await;
-        let edit = Edit {
-            facts: Facts {
+        let edit = ProviderChange {
+            facts: ModelFacts {
                 context: Some(context),
-                ..Facts::default()
+                ..ModelFacts::default()
             },
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
         ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit)

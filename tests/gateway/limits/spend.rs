@@ -1,6 +1,6 @@
 //! Spend on a model whose price is not known, wherever spend is shown.
 
-use assent_ai::{Ai, Edit, Facts, Price};
+use assent_ai::{Ai, ModelFacts, Price, ProviderChange};
 use assent_core::{audit::Actor, tenancy::Role};
 use tempfile::TempDir;
 
@@ -29,12 +29,12 @@ async fn chat_counts_calls_at_an_unknown_price_beside_what_is_known() {
         input: "100".parse().unwrap(),
         ..Price::default()
     });
-    let edit = Edit {
-        facts: Facts {
+    let edit = ProviderChange {
+        facts: ModelFacts {
             price,
-            ..Facts::default()
+            ..ModelFacts::default()
         },
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
     ai.edit_provider(world.acme.id, Actor::Operator, "openai-compatible", &edit)

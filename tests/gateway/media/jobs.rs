@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_adapter::Attachment;
 use assent_ai::{
-    Ai, Edit, NewProvider,
+    Ai, NewProvider, ProviderChange,
     budget::{CapChange, set_cap},
 };
 use assent_base::egress::GivenBy;
@@ -600,7 +600,7 @@ async fn the_model_providers_key_is_shared_and_its_models_are_listed_live() {
         name: None,
         credentials: [("base_url", &*double.url), ("api_key", KEY)].into(),
         given_by: GivenBy::Operator,
-        edit: Edit::default(),
+        edit: ProviderChange::default(),
         check: false,
     };
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);

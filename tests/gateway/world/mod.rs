@@ -9,10 +9,10 @@ use std::{sync::Arc, time::Duration};
 
 use assent::{app, app::Node};
 use assent_adapter::{
-    AccountId, Content, EventId, Inbound, Message, MessageId, Order, Place, Press, Sender,
+    AccountId, Content, EventId, Inbound, Message, MessageId, MessageOrder, Place, Press, Sender,
     Settings, Verdict,
 };
-use assent_ai::{Ai, Edit, NewProvider, Vendor};
+use assent_ai::{Ai, NewProvider, ProviderChange, Vendor};
 use assent_base::{
     clock::Clock,
     config::{AgentConfig, Config, LimitsConfig},
@@ -188,9 +188,9 @@ impl World {
             name: None,
             credentials: Settings::from([("base_url", &*self.model_url), ("api_key", "key")]),
             given_by: GivenBy::Operator,
-            edit: Edit {
+            edit: ProviderChange {
                 model: Some("scripted".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
             check: false,
         };
@@ -285,7 +285,7 @@ impl World {
         let order = self.chat.next();
         let mut message = Message {
             id: Some(MessageId::new(order)),
-            order: Some(Order(order)),
+            order: Some(MessageOrder(order)),
             text: text.into(),
             ..Message::default()
         };

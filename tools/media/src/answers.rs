@@ -1,6 +1,6 @@
 //! What a provider's answers say of a job: at its submission, and at each poll.
 
-use assent_ai::{Fault, FaultKind};
+use assent_ai::{ProviderError, ProviderErrorKind};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use http::Method;
@@ -51,7 +51,7 @@ pub enum Progress {
     Pending,
     Ready(Vec<Artefact>),
     /// The provider says so itself, and so does not bill it.
-    Failed(Fault),
+    Failed(ProviderError),
 }
 
 impl Row {
@@ -59,7 +59,7 @@ impl Row {
         &self,
         to: &Connection,
         request: RequestBuilder,
-    ) -> Result<Progress, Fault> {
+    ) -> Result<Progress, ProviderError> {
         let body = to.send(request).await?;
         if self.result.is_empty() {
             return Ok(Progress::Ready(vec![Artefact::Here(body)]));
@@ -80,7 +80,7 @@ impl Row {
         to: &Connection,
         model: &str,
         job: &str,
-    ) -> Result<Progress, Fault> {
+    ) -> Result<Progress, ProviderError> {
         let poll = &to.vendor.poll;
         let mut values = Values::from_iter([
             ("model".to_owned(), json!(model)),
@@ -118,7 +118,7 @@ impl Row {
 
     /// A template that starts with the job is for a provider that names its jobs by their
     /// addresses.
-    fn address(&self, template: &str, job: &str, values: &Values) -> Result<String, Fault> {
+    fn address(&self, template: &str, job: &str, values: &Values) -> Result<String, ProviderError> {
         match template.strip_prefix("{job}") {
             Some(rest) => Ok(format!("{job}{rest}")),
             None => template::fill_path(&template.replace("{path}", &self.path), values)
@@ -126,7 +126,7 @@ impl Row {
         }
     }
 
-    fn results(&self, answer: &Value) -> Result<Option<Vec<Artefact>>, Fault> {
+    fn results(&self, answer: &Value) -> Result<Option<Vec<Artefact>>, ProviderError> {
         let counts = |found: &&str| !found.is_empty() || self.encoding == Some(Encoding::Text);
         let at = |place: &String| {
             Vec::from_iter(
@@ -148,7 +148,7 @@ impl Row {
             .transpose()
     }
 
-    fn decode(&self, found: &str) -> Result<Artefact, Fault> {
+    fn decode(&self, found: &str) -> Result<Artefact, ProviderError> {
         let bytes = match self.encoding {
             Some(Encoding::Text) => found.as_bytes().to_vec(),
             _ if found.starts_with("http:") || found.starts_with("https:") => {
@@ -176,7 +176,7 @@ fn sign(answer: &Value, signs: &Signs) -> Option<String> {
 }
 
 /// With no word of a failure, the result may only be somewhere else than its row says, and billed.
-fn failed(answer: &Value, status: Option<String>) -> Result<Progress, Fault> {
+fn failed(answer: &Value, status: Option<String>) -> Result<Progress, ProviderError> {
     let is_news = |reason: &String| {
         !["success", "ok"]
             .iter()
@@ -188,15 +188,15 @@ fn failed(answer: &Value, status: Option<String>) -> Result<Progress, Fault> {
         .find(is_news)
         .or(status);
     let reason = reason.ok_or_else(|| senseless("it has no result, and no reason"))?;
-    Ok(Progress::Failed(Fault::new(
-        FaultKind::Refused,
+    Ok(Progress::Failed(ProviderError::new(
+        ProviderErrorKind::Refused,
         format!("it says: {reason}"),
     )))
 }
 
-fn senseless(why: impl std::fmt::Display) -> Fault {
-    Fault::new(
-        FaultKind::Silent,
+fn senseless(why: impl std::fmt::Display) -> ProviderError {
+    ProviderError::new(
+        ProviderErrorKind::Silent,
         format!("its answer makes no sense: {why}"),
     )
 }

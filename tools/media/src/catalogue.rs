@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use assent_adapter::Setting;
-use assent_ai::{Auth, FIELDS};
+use assent_ai::{Auth, PROVIDER_SETTINGS};
 use assent_base::{
     error::{Error, Result},
     text::clip,
@@ -203,7 +203,9 @@ impl Vendor {
         let listed = |key: &str| {
             key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
         };
-        FIELDS.iter().filter(move |field| listed(field.key))
+        PROVIDER_SETTINGS
+            .iter()
+            .filter(move |field| listed(field.key))
     }
 
     pub fn can(&self, operation: Operation) -> bool {

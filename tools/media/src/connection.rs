@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use assent_adapter::Settings;
-use assent_ai::{Fault, FaultKind, Signer};
+use assent_ai::{ProviderError, ProviderErrorKind, Signer};
 use assent_base::{
     clock::Clock,
     egress,
@@ -85,11 +85,14 @@ impl Connection {
     }
 
     /// A path under the base address, or a whole address on one of the provider's own hosts.
-    pub fn url(&self, path: &str) -> Result<Url, Fault> {
+    pub fn url(&self, path: &str) -> Result<Url, ProviderError> {
         if !path.starts_with('/') {
             let own = Url::parse(path).ok().filter(|url| self.is_own(url));
             return own.ok_or_else(|| {
-                Fault::new(FaultKind::Refused, "it gave an address that is not its own")
+                ProviderError::new(
+                    ProviderErrorKind::Refused,
+                    "it gave an address that is not its own",
+                )
             });
         }
         let (path, query) = path
@@ -113,7 +116,7 @@ impl Connection {
             || hosts.is_some_and(|(hosts, host)| WildMatch::new(hosts).matches(host))
     }
 
-    pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
+    pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, ProviderError> {
         Ok(self
             .client
             .request(method, self.url(path)?)
@@ -121,26 +124,26 @@ impl Connection {
             .timeout(PATIENCE))
     }
 
-    pub async fn send(&self, request: RequestBuilder) -> Result<Bytes, Fault> {
+    pub async fn send(&self, request: RequestBuilder) -> Result<Bytes, ProviderError> {
         let response = assent_ai::successful(self.execute(request).await?, &self.clock).await?;
         egress::read_capped(response, MAX_ANSWER_BYTES)
             .await
-            .map_err(Fault::broken)
+            .map_err(ProviderError::broken)
     }
 
-    pub async fn json(&self, request: RequestBuilder) -> Result<Value, Fault> {
+    pub async fn json(&self, request: RequestBuilder) -> Result<Value, ProviderError> {
         Ok(serde_json::from_slice(&json::repair(
             &self.send(request).await?,
         ))?)
     }
 
-    pub async fn get(&self, path: &str) -> Result<Value, Fault> {
+    pub async fn get(&self, path: &str) -> Result<Value, ProviderError> {
         self.json(self.request(Method::GET, path)?).await
     }
 
     /// With credentials for as long as the address is the provider's own, and through the egress
     /// guard after that.
-    pub async fn download(&self, url: &Url) -> Result<Contents, Fault> {
+    pub async fn download(&self, url: &Url) -> Result<Contents, ProviderError> {
         let mut url = url.clone();
         for _ in 0..MAX_REDIRECTS {
             if !self.is_own(&url) {
@@ -165,16 +168,19 @@ impl Connection {
                 }
             }
         }
-        Err(Fault::new(FaultKind::Refused, "too many redirects"))
+        Err(ProviderError::new(
+            ProviderErrorKind::Refused,
+            "too many redirects",
+        ))
     }
 
-    pub fn explain(&self, fault: &Fault) -> String {
+    pub fn explain(&self, fault: &ProviderError) -> String {
         let secrets = self.vendor.fields().filter(|field| field.secret);
         let secrets = secrets.filter_map(|field| self.credentials.get(field.key));
-        fault.without(secrets.chain(self.signer.as_ref().and_then(Signer::minted).as_deref()))
+        fault.redacted(secrets.chain(self.signer.as_ref().and_then(Signer::minted).as_deref()))
     }
 
-    async fn execute(&self, request: RequestBuilder) -> Result<Response, Fault> {
+    async fn execute(&self, request: RequestBuilder) -> Result<Response, ProviderError> {
         let mut request = request.build()?;
         if let Some(signer) = &self.signer {
             signer.sign(&mut request, &self.clock).await?;
@@ -189,13 +195,13 @@ impl Connection {
 }
 
 /// From a public address, with no credentials.
-pub async fn download(url: &Url) -> Result<Contents, Fault> {
+pub async fn download(url: &Url) -> Result<Contents, ProviderError> {
     egress::download(url, DOWNLOAD_PATIENCE)
         .await
         .map(contents)
         .map_err(|error| match error {
-            EgressError::Failed(words) => Fault::new(FaultKind::Unreachable, words),
-            refusal => Fault::new(FaultKind::Refused, refusal),
+            EgressError::Failed(words) => ProviderError::new(ProviderErrorKind::Unreachable, words),
+            refusal => ProviderError::new(ProviderErrorKind::Refused, refusal),
         })
 }
 

@@ -3,7 +3,7 @@
 
 use std::io::Cursor;
 
-use assent_ai::{Fault, FaultKind};
+use assent_ai::{ProviderError, ProviderErrorKind};
 use assent_base::{
     error::{Error, Result},
     text::{clip, one_line},
@@ -38,7 +38,7 @@ impl Media {
         from: &Connection,
         order: &Order,
         artefacts: Vec<Artefact>,
-    ) -> Result<Vec<Staged>, Fault> {
+    ) -> Result<Vec<Staged>, ProviderError> {
         let mut all = Vec::new();
         for artefact in artefacts {
             let contents: Contents = match artefact {
@@ -47,8 +47,8 @@ impl Media {
             };
             let staged = self.stage_result(order, contents).await.map_err(|error| {
                 match error.is_refusal() {
-                    true => Fault::new(FaultKind::Refused, error),
-                    false => Fault::broken(error),
+                    true => ProviderError::new(ProviderErrorKind::Refused, error),
+                    false => ProviderError::broken(error),
                 }
             })?;
             all.push(staged);

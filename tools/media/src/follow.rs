@@ -8,7 +8,7 @@
 
 use std::time::Duration;
 
-use assent_ai::{Fault, FaultKind};
+use assent_ai::{ProviderError, ProviderErrorKind};
 use assent_base::error::{Error, Result};
 use assent_core::{
     jobs::{Job, Lease, Placement, Worker},
@@ -237,7 +237,9 @@ impl Attempt<'_> {
                 .await
             {
                 // A key that is being replaced is refused for a while.
-                Err(fault) if fault.kind.may_pass() || fault.kind == FaultKind::Denied => {
+                Err(fault)
+                    if fault.kind.is_transient() || fault.kind == ProviderErrorKind::Denied =>
+                {
                     Ok(Progress::Pending)
                 }
                 polled => polled,
@@ -247,7 +249,7 @@ impl Attempt<'_> {
             None if self.job.addresses.is_empty() => {
                 // Whoever waited was interrupted too.
                 self.job.awaited_until = self.job.created_at;
-                Err(Fault::broken(
+                Err(ProviderError::broken(
                     "assent was interrupted before its answer came, and does not ask twice",
                 ))
             }
@@ -270,7 +272,7 @@ impl Attempt<'_> {
                 self.pause().await
             }
             Ok(Progress::Pending) if is_overdue => {
-                self.fail(&Fault::broken("it took over 24 hours"), !is_new)
+                self.fail(&ProviderError::broken("it took over 24 hours"), !is_new)
                     .await
             }
             Ok(Progress::Pending) => self.pause().await,
@@ -283,7 +285,7 @@ impl Attempt<'_> {
         }
     }
 
-    async fn submit(&mut self) -> Result<Result<Progress, Fault>> {
+    async fn submit(&mut self) -> Result<Result<Progress, ProviderError>> {
         let MediaJob { order, access, .. } = &self.job;
         let request = match self
             .media
@@ -291,7 +293,9 @@ impl Attempt<'_> {
             .await
         {
             Ok(submission) => submission.request(self.to).await,
-            Err(refusal) if refusal.is_refusal() => Err(Fault::new(FaultKind::Refused, refusal)),
+            Err(refusal) if refusal.is_refusal() => {
+                Err(ProviderError::new(ProviderErrorKind::Refused, refusal))
+            }
             Err(error) => return Err(error),
         };
         match request {
@@ -324,14 +328,17 @@ impl Attempt<'_> {
             Err(fault) => {
                 self.job.failed_downloads += 1;
                 let can_ask_again = self.job.reference.is_some() || !self.job.addresses.is_empty();
-                if fault.kind.may_pass()
+                if fault.kind.is_transient()
                     && can_ask_again
                     && self.job.failed_downloads < DOWNLOAD_TRIES
                 {
                     return self.pause().await;
                 }
                 self.fail(
-                    &Fault::broken(format!("its result could not be stored: {}", fault.words)),
+                    &ProviderError::broken(format!(
+                        "its result could not be stored: {}",
+                        fault.message
+                    )),
                     true,
                 )
                 .await
@@ -379,7 +386,7 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    async fn fail(self, fault: &Fault, billed: bool) -> Result<()> {
+    async fn fail(self, fault: &ProviderError, billed: bool) -> Result<()> {
         self.media
             .fail(self.job, &self.to.explain(fault), billed, self.lease)
             .await

@@ -122,7 +122,7 @@ impl RemoteWrite for Import {
                 .map_err(|fault| library.explain(&fault)),
             None => connection::download(&url)
                 .await
-                .map_err(|fault| fault.words),
+                .map_err(|fault| fault.message),
         };
         let failed = |why: String| ToolError::failed(format!("it was not copied: {why}"));
         let staged = self

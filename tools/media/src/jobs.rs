@@ -1,6 +1,6 @@
 //! The record of each media job.
 
-use assent_ai::budget::Hold;
+use assent_ai::budget::Reservation;
 use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::Conversation,
@@ -48,7 +48,7 @@ pub struct MediaJob {
     pub created_at: Timestamp,
     pub(super) thread: Option<Conversation>,
     pub(super) access: Access,
-    pub(super) hold: Hold,
+    pub(super) hold: Reservation,
     /// Until then the caller is waiting, and tells the outcome in its own words.
     pub(super) awaited_until: Timestamp,
     /// What the provider knows it by.
@@ -63,7 +63,7 @@ impl MediaJob {
         tx: &mut Tx,
         caller: &Caller,
         order: Order,
-        hold: Hold,
+        hold: Reservation,
         awaited_until: Timestamp,
     ) -> Result<Self> {
         let job = Self {

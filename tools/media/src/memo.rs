@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use assent_ai::Fault;
+use assent_ai::ProviderError;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -21,8 +21,8 @@ impl Media {
         &self,
         (of, question): (&Connection, &str),
         lifetime: Duration,
-        ask: impl Future<Output = Result<Vec<Value>, Fault>>,
-    ) -> Result<Vec<Value>, Fault> {
+        ask: impl Future<Output = Result<Vec<Value>, ProviderError>>,
+    ) -> Result<Vec<Value>, ProviderError> {
         let key = serde_json::json!([of.vendor.id, of.credentials, question]).to_string();
         let key = self.store.vault().hash("media memo", key);
         let now = self.store.clock().now();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use assent_ai::{AiError, Usd, budget::Purchase};
+use assent_ai::{AiError, Usd, budget::FixedCharge};
 use assent_base::{
     error::{Error, Result},
     text::clip,
@@ -269,12 +269,13 @@ impl Order {
         }
     }
 
-    pub(super) fn purchase<'a>(&'a self, member: &'a Member) -> Purchase<'a> {
-        Purchase {
+    pub(super) fn purchase<'a>(&'a self, member: &'a Member) -> FixedCharge<'a> {
+        FixedCharge {
             member,
             provider: self.lender.as_ref().unwrap_or(&self.provider),
             model: &self.model,
             cost: self.cost,
+            scope: "media",
         }
     }
 

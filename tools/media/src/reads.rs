@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_ai::Fault;
+use assent_ai::ProviderError;
 use assent_base::{error::Result, text::clip};
 use assent_core::tenancy::OrgId;
 use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args};
@@ -181,7 +181,7 @@ impl Media {
     }
 }
 
-async fn list(to: &Connection, listing: &Listing) -> Result<Vec<Value>, Fault> {
+async fn list(to: &Connection, listing: &Listing) -> Result<Vec<Value>, ProviderError> {
     let answer = to.get(&listing.path).await?;
     let models = pick(&answer, &listing.items).into_iter().filter_map(|item| {
         let is_wanted = |id: &String| listing.only.iter().any(|pattern| WildMatch::new(pattern).matches(id));

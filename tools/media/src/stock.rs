@@ -3,7 +3,7 @@
 
 use std::{num::NonZeroU16, time::Duration};
 
-use assent_ai::Fault;
+use assent_ai::ProviderError;
 use assent_base::error::Result;
 use assent_core::tenancy::OrgId;
 use assent_gate::{Caller, ToolError, ToolResult};
@@ -137,7 +137,7 @@ async fn ask(
     kind: StockKind,
     query: &str,
     page: u16,
-) -> Result<Vec<Value>, Fault> {
+) -> Result<Vec<Value>, ProviderError> {
     let key = to.credentials.get("api_key").unwrap_or_default();
     // After the list come the places of the file, its thumbnail, its author, their page and its own
     // page.

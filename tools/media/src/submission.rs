@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use assent_ai::{Fault, FaultKind};
+use assent_ai::{ProviderError, ProviderErrorKind};
 use assent_core::files::extension;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
@@ -47,7 +47,7 @@ impl Row {
 }
 
 impl Submission<'_> {
-    pub async fn request(self, to: &Connection) -> Result<RequestBuilder, Fault> {
+    pub async fn request(self, to: &Connection) -> Result<RequestBuilder, ProviderError> {
         let row = self.row;
         let named = self.row.names();
         let mut values = row.defaults.clone();
@@ -68,7 +68,7 @@ impl Submission<'_> {
         }
 
         let path = template::fill_path(&row.path, &values)
-            .map_err(|why| Fault::new(FaultKind::Refused, why))?;
+            .map_err(|why| ProviderError::new(ProviderErrorKind::Refused, why))?;
         let mut request = to.request(Method::POST, &path)?.timeout(PATIENCE);
         for (name, value) in &row.headers {
             request = request.header(name, value);
@@ -91,7 +91,12 @@ impl Submission<'_> {
 
     /// What a file is in the body. Outside JSON it is a marker, which no input can be, for where
     /// its bytes go.
-    async fn stand_in(&self, to: &Connection, name: &str, file: &Given) -> Result<Value, Fault> {
+    async fn stand_in(
+        &self,
+        to: &Connection,
+        name: &str,
+        file: &Given,
+    ) -> Result<Value, ProviderError> {
         Ok(match (file, self.row.files) {
             (Given::Link(url), _) => json!(url),
             _ if self.row.format != Format::Json => json!([name]),
@@ -112,7 +117,7 @@ impl Submission<'_> {
         &self,
         mut request: RequestBuilder,
         body: &Value,
-    ) -> Result<RequestBuilder, Fault> {
+    ) -> Result<RequestBuilder, ProviderError> {
         let mut form = Form::new();
         let is_form = self.row.format == Format::Form;
         for (field, value) in body.as_object().into_iter().flatten() {
@@ -139,7 +144,7 @@ impl Submission<'_> {
 }
 
 /// Providers tell a file's format by its name.
-fn part(media_type: &str, bytes: &Bytes) -> Result<Part, Fault> {
+fn part(media_type: &str, bytes: &Bytes) -> Result<Part, ProviderError> {
     let part = Part::stream_with_length(bytes.clone(), bytes.len() as u64);
     Ok(part
         .file_name(format!("file.{}", extension(media_type)))
@@ -147,7 +152,11 @@ fn part(media_type: &str, bytes: &Bytes) -> Result<Part, Fault> {
 }
 
 /// Hedra takes only the id of an asset, which is made and then filled.
-async fn upload_to_hedra(to: &Connection, media_type: &str, bytes: &Bytes) -> Result<Value, Fault> {
+async fn upload_to_hedra(
+    to: &Connection,
+    media_type: &str,
+    bytes: &Bytes,
+) -> Result<Value, ProviderError> {
     let about = json!({ "name": format!("file.{}", extension(media_type)), "type": media_type.split('/').next() });
     let asset = to
         .json(to.request(Method::POST, "/assets")?.json(&about))
@@ -156,7 +165,7 @@ async fn upload_to_hedra(to: &Connection, media_type: &str, bytes: &Bytes) -> Re
         "/assets/{id}/upload",
         asset.as_object().unwrap_or(&Values::new()),
     );
-    let upload = to.request(Method::POST, &path.map_err(Fault::broken)?)?;
+    let upload = to.request(Method::POST, &path.map_err(ProviderError::broken)?)?;
     to.send(upload.multipart(Form::new().part("file", part(media_type, bytes)?)))
         .await?;
     Ok(asset["id"].clone())

@@ -1,7 +1,7 @@
 //! Voice notes. Transcribing one is a read, like a model's answer: it is paid for, and needs no
 //! YES.
 
-use assent_ai::Fault;
+use assent_ai::ProviderError;
 use assent_core::files::File;
 use assent_gate::{Caller, ToolError, ToolResult};
 
@@ -21,7 +21,7 @@ impl Media {
         let order = self.order(caller, Operation::Stt, wish).await?;
         let setup = self.setup(caller.org()).await?;
         let to = &setup.usable(&order.provider)?.connection;
-        let failed = |fault: Fault| {
+        let failed = |fault: ProviderError| {
             ToolError::failed(format!("{} failed: {}", order.provider, to.explain(&fault)))
         };
         let row = to.vendor.row(order.operation, &order.model)?;
@@ -42,10 +42,10 @@ impl Media {
         let heard = match row.submit(to, request).await {
             Ok(Progress::Ready(results)) => match &results[..] {
                 [Artefact::Here(text), ..] => Ok(String::from_utf8_lossy(text).trim().to_owned()),
-                _ => Err(Fault::broken("it gave no transcript")),
+                _ => Err(ProviderError::broken("it gave no transcript")),
             },
             Ok(Progress::Failed(fault)) | Err(fault) => Err(fault),
-            Ok(_) => Err(Fault::broken("it gave no transcript")),
+            Ok(_) => Err(ProviderError::broken("it gave no transcript")),
         };
         let mut tx = self.store.begin().await?;
         hold.settle(

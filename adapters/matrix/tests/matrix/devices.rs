@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use assent_adapter::{Adapter, Content, ErrorKind, Platform, Result, Settings, Setup};
+use assent_adapter::{Adapter, BotSetup, Content, ErrorKind, Platform, Result, Settings};
 use assent_contract::Rig;
 use assent_matrix::Matrix;
 use serde_json::json;
@@ -51,7 +51,7 @@ async fn move_to(folder: &TempDir, rig: &mut Rig<Synapse>) -> Result<Arc<dyn Ada
     let host = rig.host.clone();
     let folder = folder.path().join("bot");
     Matrix
-        .open(Setup {
+        .open(BotSetup {
             settings,
             profile,
             host,

@@ -409,7 +409,7 @@ async fn an_orgs_template_replaces_the_brief_and_not_the_rules() {
         &world.store,
         org,
         Actor::Operator,
-        prompts::Kind::Template,
+        prompts::PromptKind::Template,
         "ops",
         "Name the cluster.",
     )

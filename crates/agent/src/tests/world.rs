@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assent_adapter::Settings;
-use assent_ai::{Ai, Edit, Facts, NewProvider, Vendor};
+use assent_ai::{Ai, ModelFacts, NewProvider, ProviderChange, Vendor};
 use assent_base::{config::AgentConfig, egress::GivenBy};
 use assent_core::{
     audit::Actor,
@@ -149,15 +149,15 @@ impl Setup {
         let member = factories::member(&store, "acme", "ana", Role::Member).await;
         let mut credentials = Settings::default();
         credentials.set("base_url", &model.url);
-        let facts = Facts {
+        let facts = ModelFacts {
             context: context.try_into().ok(),
             vision: Some(true),
-            ..Facts::default()
+            ..ModelFacts::default()
         };
-        let edit = Edit {
+        let edit = ProviderChange {
             model: Some("scripted".into()),
             facts,
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         let vendor = Vendor::named("openai-compatible").unwrap();
         let new = NewProvider {

@@ -7,7 +7,7 @@ use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
 
-use super::Total;
+use super::SpendTotal;
 use crate::{Usage, Usd};
 
 /// What a charge is put down to. A member is kept by name, so that their spend outlives them.
@@ -126,8 +126,8 @@ record! {
 }
 
 impl Spend {
-    pub fn total(&self) -> Total {
-        Total {
+    pub fn total(&self) -> SpendTotal {
+        SpendTotal {
             cost: self.cost,
             unpriced_calls: self.unpriced_calls,
         }

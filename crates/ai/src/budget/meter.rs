@@ -11,7 +11,7 @@ use assent_store::{Reader, Store, Tx};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::{Cap, InstanceCap, Line, ledger::Account, standing::lines};
+use super::{BudgetStatus, Cap, InstanceCap, ledger::Account, standing::lines};
 use crate::{
     AiError, AiResult, Price, Usage, Usd,
     error::quoted,
@@ -69,10 +69,10 @@ struct Bill {
     instance_cap: Option<InstanceCap>,
 }
 
-enum Reservation {
+enum HoldOutcome {
     Made,
     /// It would fit, but for calls under way.
-    Later(Line),
+    Later(BudgetStatus),
 }
 
 impl Budget {
@@ -153,9 +153,9 @@ impl Budget {
         loop {
             let mut settled = self.settled.subscribe();
             match self.try_hold(bill, input, output).await? {
-                Reservation::Made => return Ok(()),
-                Reservation::Later(line) if clock.now() >= deadline => return Err(line.all_held()),
-                Reservation::Later(_) => _ = clock.timeout(LOOK_EVERY, settled.changed()).await,
+                HoldOutcome::Made => return Ok(()),
+                HoldOutcome::Later(line) if clock.now() >= deadline => return Err(line.all_held()),
+                HoldOutcome::Later(_) => _ = clock.timeout(LOOK_EVERY, settled.changed()).await,
             }
         }
     }
@@ -165,7 +165,7 @@ impl Budget {
         bill: &mut Bill,
         input: u32,
         output: &mut u32,
-    ) -> AiResult<Reservation> {
+    ) -> AiResult<HoldOutcome> {
         let mut tx = self.store.begin().await?;
         bill.lock(&mut tx).await?;
         let lines = bill.lines(&mut tx).await?;
@@ -192,7 +192,7 @@ impl Budget {
             .into_iter()
             .find(|line| line.left() - line.held < worst)
         {
-            return Ok(Reservation::Later(line));
+            return Ok(HoldOutcome::Later(line));
         }
         let held_until = tx.now() + HELD_FOR;
         let id = bill
@@ -202,7 +202,7 @@ impl Budget {
         tx.commit().await?;
         bill.hold = Some((id, Some(worst)));
         *output = fitted;
-        Ok(Reservation::Made)
+        Ok(HoldOutcome::Made)
     }
 }
 
@@ -257,7 +257,7 @@ impl Bill {
         tx.lock(&format!("budget:{}", self.account.org)).await
     }
 
-    async fn lines(&self, db: &mut impl Reader) -> Result<Vec<Line>> {
+    async fn lines(&self, db: &mut impl Reader) -> Result<Vec<BudgetStatus>> {
         let Account {
             org, day, provider, ..
         } = &self.account;

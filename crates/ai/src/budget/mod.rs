@@ -6,8 +6,8 @@
 //! - A call that is cancelled, breaks off or dies with its node is charged what it reserved.
 //! - With no cap a call reserves its likely input, so that it is in the [`ledger`] before it
 //!   starts.
-//! - A call at an unknown price is counted as such, and a [`Total`] never shows it as free.
-//! - A [`Purchase`] has a price that is known beforehand, and may take hours.
+//! - A call at an unknown price is counted as such, and a [`SpendTotal`] never shows it as free.
+//! - A [`FixedCharge`] has a price that is known beforehand, and may take hours.
 
 mod caps;
 pub mod ledger;
@@ -18,6 +18,6 @@ mod total;
 
 pub use caps::{Cap, CapChange, InstanceCap, Period, remove_cap, set_cap};
 pub(super) use meter::{Budget, Order};
-pub use purchase::{Hold, Purchase};
-pub use standing::{Line, standing};
-pub use total::Total;
+pub use purchase::{FixedCharge, Reservation};
+pub use standing::{BudgetStatus, status};
+pub use total::SpendTotal;

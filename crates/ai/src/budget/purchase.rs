@@ -12,23 +12,24 @@ use assent_core::{
 use assent_store::{Reader, Tx};
 use serde::{Deserialize, Serialize};
 
-use super::{Line, ledger::Account, standing::lines};
+use super::{BudgetStatus, ledger::Account, standing::lines};
 use crate::{AiResult, AiSettings, Usage, Usd};
 
 const SCOPE: &str = "media";
 
-pub struct Purchase<'a> {
+pub struct FixedCharge<'a> {
     pub member: &'a Member,
     pub provider: &'a str,
     pub model: &'a str,
     pub cost: Usd,
+    pub scope: &'static str,
 }
 
 /// A reservation. One that is never settled stays, as the charge.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Hold(i64);
+pub struct Reservation(i64);
 
-impl Purchase<'_> {
+impl FixedCharge<'_> {
     /// Fails if it would pass a cap.
     pub async fn check(&self, db: &mut impl Reader, config: BudgetConfig) -> AiResult<()> {
         if !config.enforce || self.cost == Usd::ZERO {
@@ -52,7 +53,7 @@ impl Purchase<'_> {
         tx: &mut Tx,
         outbox: &Outbox,
         config: BudgetConfig,
-    ) -> AiResult<Hold> {
+    ) -> AiResult<Reservation> {
         let org = &self.member.org;
         tx.lock(&format!("budget:{}", org.id)).await?;
         self.check(tx, config).await?;
@@ -62,7 +63,7 @@ impl Purchase<'_> {
             member: self.member.name.clone(),
             provider: self.provider.to_owned(),
             model: self.model.to_owned(),
-            scope: SCOPE,
+            scope: self.scope,
         };
         let now = tx.now();
         let hold = account.hold(tx, 0, Some(self.cost), now).await?;
@@ -75,10 +76,10 @@ impl Purchase<'_> {
             line.alert(tx, outbox, org.id, self.provider, line.left() == Usd::ZERO)
                 .await?;
         }
-        Ok(Hold(hold))
+        Ok(Reservation(hold))
     }
 
-    async fn lines(&self, db: &mut impl Reader) -> Result<Vec<Line>> {
+    async fn lines(&self, db: &mut impl Reader) -> Result<Vec<BudgetStatus>> {
         let org = &self.member.org;
         let settings = AiSettings::load(db, org.id).await?;
         let today = org.today(db.store().clock().now());
@@ -90,7 +91,7 @@ impl Purchase<'_> {
     }
 }
 
-impl Hold {
+impl Reservation {
     /// Charges what was reserved, on the day that it was, or else gives it back.
     pub async fn settle(self, tx: &mut Tx, org: OrgId, billed: bool) -> Result<()> {
         let select = tx

@@ -8,12 +8,12 @@ use assent_core::{
 use assent_store::{Reader, Store, Tx, record};
 use jiff::civil::Date;
 
-use super::{Cap, InstanceCap, Period, Total};
+use super::{Cap, InstanceCap, Period, SpendTotal};
 use crate::{AiError, AiSettings, Usd};
 
 /// One limit, in its current period.
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct BudgetStatus {
     subject: Subject,
     pub period: Period,
     since: Date,
@@ -45,7 +45,7 @@ record! {
 }
 
 /// Every limit that an org and its providers have.
-pub async fn standing(mut store: &Store, org: &Org) -> Result<Vec<Line>> {
+pub async fn status(mut store: &Store, org: &Org) -> Result<Vec<BudgetStatus>> {
     let settings = AiSettings::load(&mut store, org.id).await?;
     let providers: Vec<_> = settings
         .providers
@@ -63,7 +63,7 @@ pub(super) async fn lines(
     today: Date,
     cap: Cap,
     providers: &[(&str, Cap)],
-) -> Result<Vec<Line>> {
+) -> Result<Vec<BudgetStatus>> {
     let now = db.store().clock().now();
     let select = db.sql(
         "SELECT provider, CAST(SUM(CASE WHEN held_until <= $4 AND day >= $3 THEN cost ELSE 0 END) \
@@ -97,24 +97,24 @@ fn lines_of<'a>(
     cap: Cap,
     today: Date,
     totals: impl Iterator<Item = &'a Totals> + Clone,
-) -> Vec<Line> {
+) -> Vec<BudgetStatus> {
     let line = |(period, limit): (Period, Usd)| {
         let in_period = |totals: &Totals| match period {
-            Period::Daily => Total {
+            Period::Daily => SpendTotal {
                 cost: totals.today,
                 unpriced_calls: totals.unpriced_today,
             },
-            Period::Monthly => Total {
+            Period::Monthly => SpendTotal {
                 cost: totals.month,
                 unpriced_calls: totals.unpriced_month,
             },
         };
-        let Total {
+        let SpendTotal {
             cost: spent,
             unpriced_calls,
         } = totals.clone().map(in_period).sum();
         let held = totals.clone().map(|totals| totals.held).sum();
-        Line {
+        BudgetStatus {
             subject: subject.clone(),
             period,
             since: period.start(today),
@@ -130,7 +130,7 @@ fn lines_of<'a>(
 
 impl InstanceCap {
     /// Each org's spend counts on that org's own dates.
-    pub async fn lines(&self, mut store: &Store) -> Result<Vec<Line>> {
+    pub async fn lines(&self, mut store: &Store) -> Result<Vec<BudgetStatus>> {
         let now = store.clock().now();
         let today = orgs::get(&mut &*store, self.org_id).await?.today(now);
         let select = store.sql(
@@ -153,7 +153,7 @@ impl InstanceCap {
     }
 }
 
-impl Line {
+impl BudgetStatus {
     pub fn provider(&self) -> Option<&str> {
         match &self.subject {
             Subject::Provider(name) => Some(name),
@@ -173,7 +173,7 @@ impl Line {
 
     /// Such as `$0.50 of $5.00`, with any calls at an unknown price.
     pub fn progress(&self) -> String {
-        let total = Total {
+        let total = SpendTotal {
             cost: self.spent,
             unpriced_calls: self.unpriced_calls,
         };

@@ -7,19 +7,19 @@ use crate::Usd;
 /// The cost of the calls whose price was known, and the number of the others, which must never pass
 /// for free ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Total {
+pub struct SpendTotal {
     pub cost: Usd,
     pub unpriced_calls: i64,
 }
 
-impl Total {
+impl SpendTotal {
     /// `None` if there were calls, and nothing is known of what they cost.
     pub fn known_cost(self) -> Option<Usd> {
         Some(self.cost).filter(|cost| *cost > Usd::ZERO || self.unpriced_calls == 0)
     }
 }
 
-impl fmt::Display for Total {
+impl fmt::Display for SpendTotal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let unpriced = match self.unpriced_calls {
             0 => return self.cost.fmt(f),
@@ -33,7 +33,7 @@ impl fmt::Display for Total {
     }
 }
 
-impl Sum for Total {
+impl Sum for SpendTotal {
     fn sum<I: Iterator<Item = Self>>(totals: I) -> Self {
         totals.fold(Self::default(), |sum, total| Self {
             cost: sum.cost + total.cost,

@@ -12,7 +12,7 @@ use aws_sigv4::{
 use http::HeaderName;
 use jiff::Timestamp;
 
-use super::{Fault, FaultKind, secret_header};
+use super::{ProviderError, ProviderErrorKind, secret_header};
 
 pub struct Keys {
     credentials: Credentials,
@@ -42,10 +42,14 @@ impl Keys {
         })
     }
 
-    pub fn sign(&self, request: &mut reqwest::Request, now: Timestamp) -> Result<(), Fault> {
+    pub fn sign(
+        &self,
+        request: &mut reqwest::Request,
+        now: Timestamp,
+    ) -> Result<(), ProviderError> {
         let unsigned = || {
-            Fault::new(
-                FaultKind::Denied,
+            ProviderError::new(
+                ProviderErrorKind::Denied,
                 "a request cannot be signed with these AWS keys",
             )
         };

@@ -10,15 +10,15 @@ use serde_json::Value;
 const MAX_SHOWN_CHARS: usize = 400;
 
 #[derive(Debug)]
-pub struct Fault {
-    pub kind: FaultKind,
+pub struct ProviderError {
+    pub kind: ProviderErrorKind,
     /// They may quote the provider, and so a prompt: for people, never for logs.
-    pub words: String,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum FaultKind {
+pub enum ProviderErrorKind {
     /// It is up, and will not take this request.
     Refused,
     /// It will not take these credentials.
@@ -32,26 +32,26 @@ pub enum FaultKind {
     Silent,
 }
 
-impl FaultKind {
+impl ProviderErrorKind {
     pub fn may_be_billed(self) -> bool {
         matches!(self, Self::Broken | Self::Silent)
     }
 
-    pub fn may_pass(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(self, Self::Busy(_) | Self::Unreachable | Self::Broken)
     }
 }
 
-impl Fault {
-    pub fn new(kind: FaultKind, words: impl ToString) -> Self {
+impl ProviderError {
+    pub fn new(kind: ProviderErrorKind, words: impl ToString) -> Self {
         Self {
             kind,
-            words: words.to_string(),
+            message: words.to_string(),
         }
     }
 
     pub fn broken(words: impl ToString) -> Self {
-        Self::new(FaultKind::Broken, words)
+        Self::new(ProviderErrorKind::Broken, words)
     }
 
     /// An error that came inside a stream.
@@ -64,8 +64,8 @@ impl Fault {
 
     /// Its words as they can be shown: short, on one line, and with none of `secrets`, which a
     /// provider may echo.
-    pub fn without<'a>(&self, secrets: impl Iterator<Item = &'a str>) -> String {
-        let words = secrets.fold(self.words.clone(), |words, secret| {
+    pub fn redacted<'a>(&self, secrets: impl Iterator<Item = &'a str>) -> String {
+        let words = secrets.fold(self.message.clone(), |words, secret| {
             words.replace(secret, "…")
         });
         let shown = first_and_last_words(&words, MAX_SHOWN_CHARS).replace(char::is_control, " ");
@@ -85,23 +85,26 @@ impl Fault {
         let code = status.as_u16();
         match code {
             401..=403 => Self::new(
-                FaultKind::Denied,
+                ProviderErrorKind::Denied,
                 format!("it refused the credentials ({code}: {said})"),
             ),
             408 | 429 | 500.. => Self::new(
-                FaultKind::Busy(retry_after(headers, now)),
+                ProviderErrorKind::Busy(retry_after(headers, now)),
                 format!("it answered {code}: {said}"),
             ),
-            _ => Self::new(FaultKind::Refused, format!("it answered {code}: {said}")),
+            _ => Self::new(
+                ProviderErrorKind::Refused,
+                format!("it answered {code}: {said}"),
+            ),
         }
     }
 }
 
-impl From<reqwest::Error> for Fault {
+impl From<reqwest::Error> for ProviderError {
     fn from(error: reqwest::Error) -> Self {
         let (kind, what) = match error.is_connect() || error.is_builder() {
-            true => (FaultKind::Unreachable, "it cannot be reached"),
-            false => (FaultKind::Broken, "the connection broke"),
+            true => (ProviderErrorKind::Unreachable, "it cannot be reached"),
+            false => (ProviderErrorKind::Broken, "the connection broke"),
         };
         Self::new(
             kind,
@@ -111,7 +114,7 @@ impl From<reqwest::Error> for Fault {
 }
 
 /// serde's own message could quote the answer.
-impl From<serde_json::Error> for Fault {
+impl From<serde_json::Error> for ProviderError {
     fn from(_: serde_json::Error) -> Self {
         Self::broken("its answer is not in the form that this kind of provider uses")
     }

@@ -23,7 +23,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::{Fault, FaultKind, json_of, secret_header, successful};
+use super::{ProviderError, ProviderErrorKind, json_of, secret_header, successful};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const GRANT: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
@@ -84,7 +84,7 @@ impl ServiceAccount {
         )
     }
 
-    pub async fn bearer(&self, clock: &Clock) -> Result<HeaderValue, Fault> {
+    pub async fn bearer(&self, clock: &Clock) -> Result<HeaderValue, ProviderError> {
         let mut token = self.token.lock().await;
         if let Some((bearer, _)) = token
             .as_ref()
@@ -92,27 +92,32 @@ impl ServiceAccount {
         {
             return Ok(bearer.clone());
         }
-        let late = || Err(Fault::new(FaultKind::Unreachable, "it gave no answer"));
+        let late = || {
+            Err(ProviderError::new(
+                ProviderErrorKind::Unreachable,
+                "it gave no answer",
+            ))
+        };
         let minted = clock
             .timeout(PATIENCE, self.mint(clock))
             .await
             .unwrap_or_else(late)
             .map_err(|fault| {
                 // No model has been asked yet, so nothing can have been billed.
-                let kind = if fault.kind.may_pass() {
-                    FaultKind::Unreachable
+                let kind = if fault.kind.is_transient() {
+                    ProviderErrorKind::Unreachable
                 } else {
-                    FaultKind::Denied
+                    ProviderErrorKind::Denied
                 };
-                Fault::new(
+                ProviderError::new(
                     kind,
-                    format!("signing in to Google failed: {}", fault.words),
+                    format!("signing in to Google failed: {}", fault.message),
                 )
             })?;
         Ok(token.insert(minted).0.clone())
     }
 
-    async fn mint(&self, clock: &Clock) -> Result<(HeaderValue, Timestamp), Fault> {
+    async fn mint(&self, clock: &Clock) -> Result<(HeaderValue, Timestamp), ProviderError> {
         let form = [
             ("grant_type", GRANT),
             ("assertion", &self.assertion(clock.now())?),
@@ -131,12 +136,12 @@ impl ServiceAccount {
             .as_u64()
             .map_or(LIFETIME, Duration::from_secs);
         Ok((
-            bearer.ok_or_else(|| Fault::broken("it gave no token"))?,
+            bearer.ok_or_else(|| ProviderError::broken("it gave no token"))?,
             clock.after(lifetime.saturating_sub(RENEW_EARLY)),
         ))
     }
 
-    fn assertion(&self, now: Timestamp) -> Result<String, Fault> {
+    fn assertion(&self, now: Timestamp) -> Result<String, ProviderError> {
         let from = now.as_second();
         let until = (now + LIFETIME).as_second();
         let claims = json!({"iss": self.email, "scope": SCOPE, "aud": self.token_url, "iat": from, "exp": until});
@@ -151,7 +156,8 @@ impl ServiceAccount {
             signed.as_bytes(),
             &mut signature,
         );
-        signing.map_err(|_| Fault::new(FaultKind::Denied, "its key cannot sign"))?;
+        signing
+            .map_err(|_| ProviderError::new(ProviderErrorKind::Denied, "its key cannot sign"))?;
         Ok(format!(
             "{signed}.{}",
             BASE64_URL_SAFE_NO_PAD.encode(signature)

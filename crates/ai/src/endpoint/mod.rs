@@ -13,7 +13,7 @@ use assent_base::{
     egress::GivenBy,
     error::{Error, Result},
 };
-pub use fault::{Fault, FaultKind};
+pub use fault::{ProviderError, ProviderErrorKind};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use reqwest::{Client, Response};
 use serde_json::Value;
@@ -58,7 +58,11 @@ impl Signer {
         }
     }
 
-    pub async fn sign(&self, request: &mut reqwest::Request, clock: &Clock) -> Result<(), Fault> {
+    pub async fn sign(
+        &self,
+        request: &mut reqwest::Request,
+        clock: &Clock,
+    ) -> Result<(), ProviderError> {
         match self {
             Self::Aws(keys) => keys.sign(request, clock.now())?,
             Self::Google(account) => {
@@ -132,7 +136,7 @@ impl Endpoint {
     }
 
     /// Posts `body`, or gets if there is none, and returns once a successful answer has begun.
-    pub async fn send(&self, url: Url, body: Option<Vec<u8>>) -> Result<Response, Fault> {
+    pub async fn send(&self, url: Url, body: Option<Vec<u8>>) -> Result<Response, ProviderError> {
         let mut request = reqwest::Request::new(
             if body.is_some() {
                 Method::POST
@@ -151,7 +155,7 @@ impl Endpoint {
             .await
     }
 
-    pub async fn json(&self, url: Url, body: Option<&Value>) -> Result<Value, Fault> {
+    pub async fn json(&self, url: Url, body: Option<&Value>) -> Result<Value, ProviderError> {
         let response = self
             .send(url, body.map(|body| body.to_string().into_bytes()))
             .await?;
@@ -160,11 +164,11 @@ impl Endpoint {
 
     pub async fn patiently<T>(
         &self,
-        wait: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Fault> {
+        wait: impl Future<Output = Result<T, ProviderError>>,
+    ) -> Result<T, ProviderError> {
         let silent = || {
-            Fault::new(
-                FaultKind::Silent,
+            ProviderError::new(
+                ProviderErrorKind::Silent,
                 format!("it said nothing for {}", spell_duration(self.patience())),
             )
         };
@@ -174,14 +178,14 @@ impl Endpoint {
             .unwrap_or_else(|| Err(silent()))
     }
 
-    pub fn explain(&self, fault: &Fault) -> String {
+    pub fn explain(&self, fault: &ProviderError) -> String {
         let secrets = self.vendor.fields().filter(|field| field.secret);
         let secrets = secrets.filter_map(|field| self.provider.credentials.get(field.key));
-        fault.without(secrets.chain(self.signer.as_ref().and_then(Signer::minted).as_deref()))
+        fault.redacted(secrets.chain(self.signer.as_ref().and_then(Signer::minted).as_deref()))
     }
 }
 
-pub async fn successful(response: Response, clock: &Clock) -> Result<Response, Fault> {
+pub async fn successful(response: Response, clock: &Clock) -> Result<Response, ProviderError> {
     if response.status().is_success() {
         return Ok(response);
     }
@@ -190,14 +194,19 @@ pub async fn successful(response: Response, clock: &Clock) -> Result<Response, F
     let body = egress::read_capped(response, MAX_ERROR_BYTES)
         .await
         .unwrap_or_default();
-    Err(Fault::of_status(status, &headers, &body, clock.now()))
+    Err(ProviderError::of_status(
+        status,
+        &headers,
+        &body,
+        clock.now(),
+    ))
 }
 
-async fn json_of(response: Response) -> Result<Value, Fault> {
+async fn json_of(response: Response) -> Result<Value, ProviderError> {
     Ok(serde_json::from_slice(
         &egress::read_capped(response, MAX_JSON_BYTES)
             .await
-            .map_err(Fault::broken)?,
+            .map_err(ProviderError::broken)?,
     )?)
 }
 

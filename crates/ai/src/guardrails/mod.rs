@@ -35,7 +35,7 @@ const REDACTED: &str = "[redacted]";
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Stage {
+pub enum GuardrailStage {
     /// What people say to the model
     Input,
     /// What tools return to the model
@@ -49,7 +49,7 @@ pub enum Stage {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Action {
+pub enum GuardrailAction {
     Block,
     Redact,
     Warn,
@@ -73,8 +73,8 @@ pub enum Concern {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Rule {
-    pub action: Action,
+pub struct GuardrailRule {
+    pub action: GuardrailAction,
     pub sensitivity: Sensitivity,
     pub categories: Vec<Concern>,
     /// The org's own regular expressions. Case is ignored.
@@ -86,8 +86,8 @@ pub async fn set(
     store: &Store,
     org: OrgId,
     actor: Actor<'_>,
-    stage: Stage,
-    rule: Option<Rule>,
+    stage: GuardrailStage,
+    rule: Option<GuardrailRule>,
 ) -> Result<()> {
     rule.as_ref().map(Screen::new).transpose()?;
     let changed = change(store, org, actor, "guardrail.changed", |settings| {
@@ -99,7 +99,7 @@ pub async fn set(
             return Ok(json!({"stage": stage, "action": null}));
         };
         // A pattern may spell out the very secret that it looks for.
-        let Rule {
+        let GuardrailRule {
             action,
             sensitivity,
             categories,
@@ -112,22 +112,22 @@ pub async fn set(
     changed.await.map(drop)
 }
 
-pub(super) struct Guardrails(BTreeMap<Stage, Screen>);
+pub(super) struct Guardrails(BTreeMap<GuardrailStage, Screen>);
 
 struct Screen {
-    action: Action,
+    action: GuardrailAction,
     patterns: Vec<Pattern>,
 }
 
 struct Finding {
-    action: Action,
+    action: GuardrailAction,
     /// Such as `an API key and an email address`.
     what: String,
     redacted: String,
 }
 
 impl Screen {
-    fn new(rule: &Rule) -> Result<Self> {
+    fn new(rule: &GuardrailRule) -> Result<Self> {
         if rule.patterns.len() > MAX_PATTERNS {
             return Err(Error::invalid(format!(
                 "a guardrail takes {MAX_PATTERNS} patterns at most"
@@ -193,7 +193,7 @@ impl Screen {
 }
 
 impl Guardrails {
-    pub fn new(rules: &BTreeMap<Stage, Rule>) -> Result<Self> {
+    pub fn new(rules: &BTreeMap<GuardrailStage, GuardrailRule>) -> Result<Self> {
         rules
             .iter()
             .map(|(stage, rule)| Ok((*stage, Screen::new(rule)?)))
@@ -205,8 +205,8 @@ impl Guardrails {
     /// is whole.
     pub fn lets_stream(&self) -> bool {
         self.0
-            .get(&Stage::Output)
-            .is_none_or(|screen| screen.action == Action::Warn)
+            .get(&GuardrailStage::Output)
+            .is_none_or(|screen| screen.action == GuardrailAction::Warn)
     }
 
     /// The messages as the model may see them. Only the last can block the call, or one blocked
@@ -223,8 +223,10 @@ impl Guardrails {
             .rposition(|message| matches!(message, Message::Assistant(_)));
         for (position, message) in messages.iter().enumerate() {
             let (stage, whose, text) = match message {
-                Message::User { text, .. } => (Stage::Input, "Your message", text),
-                Message::Tool { content, .. } => (Stage::ToolResults, "A tool's result", content),
+                Message::User { text, .. } => (GuardrailStage::Input, "Your message", text),
+                Message::Tool { content, .. } => {
+                    (GuardrailStage::ToolResults, "A tool's result", content)
+                }
                 Message::Assistant(_) => continue,
             };
             let Some(Finding {
@@ -236,18 +238,20 @@ impl Guardrails {
                 continue;
             };
             let shown = match (action, stage) {
-                (Action::Warn, _) => {
+                (GuardrailAction::Warn, _) => {
                     warnings.extend(
                         (Some(position) > spoke).then(|| format!("{whose} seems to hold {what}.")),
                     );
                     continue;
                 }
-                (Action::Block, Stage::Input) if position + 1 == messages.len() => {
+                (GuardrailAction::Block, GuardrailStage::Input)
+                    if position + 1 == messages.len() =>
+                {
                     return Err(AiError::Blocked(format!(
                         "A guardrail kept your message from the model: it seems to hold {what}."
                     )));
                 }
-                (Action::Block, Stage::ToolResults) => {
+                (GuardrailAction::Block, GuardrailStage::ToolResults) => {
                     format!("A guardrail withheld this result: it seems to hold {what}.")
                 }
                 _ => redacted,
@@ -264,8 +268,8 @@ impl Guardrails {
     /// System text that may quote a person, such as what waits for their YES. It blocks nothing.
     pub fn inbound_context<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let finding = self
-            .find(Stage::Input, text, false)
-            .filter(|finding| finding.action != Action::Warn);
+            .find(GuardrailStage::Input, text, false)
+            .filter(|finding| finding.action != GuardrailAction::Warn);
         finding.map_or(text.into(), |finding| finding.redacted.into())
     }
 
@@ -291,18 +295,18 @@ impl Guardrails {
             action,
             what,
             redacted,
-        }) = self.find(Stage::Output, text, true)
+        }) = self.find(GuardrailStage::Output, text, true)
         else {
             return Ok(());
         };
         match action {
-            Action::Block => {
+            GuardrailAction::Block => {
                 return Err(AiError::Blocked(format!(
                     "A guardrail stopped {whose}: it seems to hold {what}."
                 )));
             }
-            Action::Redact => *text = redacted,
-            Action::Warn => warnings.push(format!(
+            GuardrailAction::Redact => *text = redacted,
+            GuardrailAction::Warn => warnings.push(format!(
                 "A guardrail found what seems to be {what} in {whose}."
             )),
         }
@@ -323,7 +327,7 @@ impl Guardrails {
         }
     }
 
-    fn find(&self, stage: Stage, text: &str, is_new: bool) -> Option<Finding> {
+    fn find(&self, stage: GuardrailStage, text: &str, is_new: bool) -> Option<Finding> {
         let finding = self.0.get(&stage)?.find(text)?;
         if is_new {
             tracing::info!(%stage, action = %finding.action, found = finding.what, "a guardrail matched");

@@ -1,9 +1,9 @@
 use super::*;
 use crate::{Reply, ToolCall};
 
-fn rule(action: Action, sensitivity: Sensitivity, patterns: &[&str]) -> Rule {
+fn rule(action: GuardrailAction, sensitivity: Sensitivity, patterns: &[&str]) -> GuardrailRule {
     let categories = vec![Concern::Secrets, Concern::PersonalData, Concern::Injection];
-    Rule {
+    GuardrailRule {
         action,
         sensitivity,
         categories,
@@ -14,7 +14,7 @@ fn rule(action: Action, sensitivity: Sensitivity, patterns: &[&str]) -> Rule {
     }
 }
 
-fn on(stage: Stage, action: Action) -> Guardrails {
+fn on(stage: GuardrailStage, action: GuardrailAction) -> Guardrails {
     Guardrails::new(&BTreeMap::from([(
         stage,
         rule(action, Sensitivity::Medium, &["project (falcon|kite)"]),
@@ -23,7 +23,7 @@ fn on(stage: Stage, action: Action) -> Guardrails {
 }
 
 fn redacted(sensitivity: Sensitivity, text: &str) -> String {
-    Screen::new(&rule(Action::Redact, sensitivity, &[]))
+    Screen::new(&rule(GuardrailAction::Redact, sensitivity, &[]))
         .unwrap()
         .find(text)
         .map_or_else(|| text.to_owned(), |found| found.redacted)
@@ -97,7 +97,7 @@ fn overlapping_matches_leave_nothing_between() {
 
 #[test]
 fn only_the_newest_message_blocks() {
-    let guardrails = on(Stage::Input, Action::Block);
+    let guardrails = on(GuardrailStage::Input, GuardrailAction::Block);
     let mut warnings = Vec::new();
     let mut messages = vec![Message::user("About Project FALCON")];
     assert!(
@@ -129,15 +129,15 @@ fn a_tools_result_is_withheld_redacted_or_warned_of() {
     let messages = [Message::user(text), asked, Message::result_of(&call, text)];
     for (action, shown, warned) in [
         (
-            Action::Block,
+            GuardrailAction::Block,
             "A guardrail withheld this result: it seems to hold a prompt injection.",
             0,
         ),
-        (Action::Redact, "Hi. [redacted].", 0),
-        (Action::Warn, text, 1),
+        (GuardrailAction::Redact, "Hi. [redacted].", 0),
+        (GuardrailAction::Warn, text, 1),
     ] {
         let mut warnings = Vec::new();
-        let screened = on(Stage::ToolResults, action)
+        let screened = on(GuardrailStage::ToolResults, action)
             .inbound(&messages, &mut warnings)
             .unwrap();
         assert_eq!(
@@ -153,20 +153,20 @@ fn every_string_of_a_write_is_screened() {
     let screened = |action| {
         let mut args = args.clone();
         let mut warnings = Vec::new();
-        on(Stage::Output, action)
+        on(GuardrailStage::Output, action)
             .outbound_value(&mut args, &mut warnings)
             .map(|()| (args, warnings.len()))
     };
     assert_eq!(
-        screened(Action::Redact).unwrap(),
+        screened(GuardrailAction::Redact).unwrap(),
         (
             json!({"posts": [{"content": "[redacted] ships", "n": 1}]}),
             0
         )
     );
-    assert_eq!(screened(Action::Warn).unwrap(), (args.clone(), 1));
+    assert_eq!(screened(GuardrailAction::Warn).unwrap(), (args.clone(), 1));
     assert_eq!(
-        screened(Action::Block).unwrap_err().code(),
+        screened(GuardrailAction::Block).unwrap_err().code(),
         "guardrail_blocked"
     );
 }
@@ -178,7 +178,7 @@ fn an_unusable_pattern_is_refused() {
         ("a*", "matches any text"),
         (r"\w{999}{999}", "size limit"),
     ] {
-        let refusal = Screen::new(&rule(Action::Warn, Sensitivity::Low, &[pattern]))
+        let refusal = Screen::new(&rule(GuardrailAction::Warn, Sensitivity::Low, &[pattern]))
             .err()
             .unwrap();
         assert!(refusal.to_string().contains(cause), "{refusal}");

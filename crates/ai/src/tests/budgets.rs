@@ -277,9 +277,9 @@ async fn an_unpriced_model_is_refused_under_a_cap(test: &TestStore) {
             &world.ana.org,
             "openai-compatible",
             "main",
-            Edit {
+            ProviderChange {
                 model: Some("new".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;
@@ -296,15 +296,15 @@ async fn an_unpriced_model_is_refused_under_a_cap(test: &TestStore) {
             &world.ana.org,
             "ollama",
             "local",
-            Edit {
+            ProviderChange {
                 model: Some("llama".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;
     world
         .ai
-        .assign(world.org(), Operator, Duty::Active, Some("local"))
+        .assign(world.org(), Operator, ProviderUse::Active, Some("local"))
         .await
         .unwrap();
     world.ask("Hello").await.expect("a local model is free");
@@ -353,7 +353,7 @@ async fn the_ledger_sums_by_any_column(test: &TestStore) {
     world
         .ai
         .chat(
-            Request::new(&world.ana.org, None, Scope::Workflow, &messages),
+            Request::new(&world.ana.org, None, CallScope::Workflow, &messages),
             None,
         )
         .await

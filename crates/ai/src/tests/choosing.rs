@@ -4,7 +4,7 @@ use assent_core::audit;
 use assent_testkit::on_both_databases;
 
 use super::{double::Act, *};
-use crate::{budget::CapChange, cache, cache::CacheSettings, prompts, prompts::Kind};
+use crate::{budget::CapChange, cache, cache::CacheSettings, prompts, prompts::PromptKind};
 
 on_both_databases!(
     the_cache_never_crosses_orgs_members_or_contexts,
@@ -33,14 +33,22 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
         world.last_asked()
     };
     world
-        .add(&world.ana.org, "openai", "openai", Edit::default())
+        .add(
+            &world.ana.org,
+            "openai",
+            "openai",
+            ProviderChange::default(),
+        )
         .await;
-    assert_eq!(asked(Scope::Utility, false).await, "openai gpt-5.4-mini");
+    assert_eq!(
+        asked(CallScope::Utility, false).await,
+        "openai gpt-5.4-mini"
+    );
     for (scope, reasoning) in [
-        (Scope::Agent, false),
-        (Scope::Generator, false),
-        (Scope::Mcp, false),
-        (Scope::Utility, true),
+        (CallScope::Agent, false),
+        (CallScope::Generator, false),
+        (CallScope::Mcp, false),
+        (CallScope::Utility, true),
     ] {
         assert_eq!(asked(scope, reasoning).await, "openai gpt-5.2");
     }
@@ -55,22 +63,22 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
             &world.ana.org,
             "groq",
             "groq",
-            Edit {
+            ProviderChange {
                 reasoning_model: Some("deep".into()),
                 ..priced("quick", "1")
             },
         )
         .await;
-    assert_eq!(asked(Scope::Agent, false).await, "openai gpt-5.2");
+    assert_eq!(asked(CallScope::Agent, false).await, "openai gpt-5.2");
     world
         .ai
-        .assign(world.org(), Operator, Duty::Active, Some(" GROQ"))
+        .assign(world.org(), Operator, ProviderUse::Active, Some(" GROQ"))
         .await
         .unwrap();
     assert_eq!(
         [
-            asked(Scope::Utility, false).await,
-            asked(Scope::Agent, false).await
+            asked(CallScope::Utility, false).await,
+            asked(CallScope::Agent, false).await
         ],
         ["groq quick", "groq deep"]
     );
@@ -79,16 +87,16 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
         .assign(
             world.org(),
             Operator,
-            Duty::For(Category::Workflow, Some("gpt-4o".into())),
+            ProviderUse::For(ModelCategory::Workflow, Some("gpt-4o".into())),
             Some("openai"),
         )
         .await
         .unwrap();
-    assert_eq!(asked(Scope::Workflow, false).await, "openai gpt-4o");
+    assert_eq!(asked(CallScope::Workflow, false).await, "openai gpt-4o");
 
-    let off = Edit {
+    let off = ProviderChange {
         enabled: Some(false),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     world
         .ai
@@ -108,7 +116,7 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
         .remove_provider(world.org(), Operator, "groq")
         .await
         .unwrap();
-    assert_eq!(asked(Scope::Agent, false).await, "openai gpt-5.2");
+    assert_eq!(asked(CallScope::Agent, false).await, "openai gpt-5.2");
 }
 
 #[tokio::test]
@@ -119,7 +127,7 @@ async fn ollama_needs_nothing_and_is_told_its_context() {
     let new = NewProvider {
         credentials,
         check: true,
-        ..world.provider("ollama", "ollama", Edit::default())
+        ..world.provider("ollama", "ollama", ProviderChange::default())
     };
     world
         .ai
@@ -174,9 +182,9 @@ async fn the_router_takes_the_cheapest_that_is_capable_and_within_budget() {
             &world.ana.org,
             "zai",
             "zai",
-            Edit {
+            ProviderChange {
                 model: Some("unpriced".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;
@@ -219,7 +227,12 @@ async fn the_router_takes_the_cheapest_that_is_capable_and_within_budget() {
 async fn list_models_twice(store: &Store, world: &World) {
     let ai = node(store, true);
     world
-        .add(&world.ana.org, "openai", "openai", Edit::default())
+        .add(
+            &world.ana.org,
+            "openai",
+            "openai",
+            ProviderChange::default(),
+        )
         .await;
     world.double.will_fail(1, 500);
     let built_in = ai.models(world.org(), "openai").await.unwrap();
@@ -313,7 +326,9 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
         ..world.request(&question)
     };
     for org in [&world.ana.org, &gus.org] {
-        world.add(org, "openai", "main", Edit::default()).await;
+        world
+            .add(org, "openai", "main", ProviderChange::default())
+            .await;
     }
     assert!(
         !is_served(usual).await && !is_served(usual).await,
@@ -429,7 +444,7 @@ async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
         (Some(acme), "\u{feff}Our\r\nown\r\n"),
         (None, "Default"),
     ] {
-        prompts::save(store, org, Operator, Kind::Template, " Ops", text)
+        prompts::save(store, org, Operator, PromptKind::Template, " Ops", text)
             .await
             .unwrap();
     }
@@ -441,17 +456,17 @@ async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
         ["Our\nown", "Default"]
     );
     assert!(
-        prompts::get(store, Some(acme), Kind::Saved, "ops")
+        prompts::get(store, Some(acme), PromptKind::Saved, "ops")
             .await
             .unwrap()
             .is_none()
     );
     assert!(
-        prompts::remove(store, Some(globex), Operator, Kind::Template, "ops")
+        prompts::remove(store, Some(globex), Operator, PromptKind::Template, "ops")
             .await
             .is_err()
     );
-    prompts::remove(store, Some(acme), Operator, Kind::Template, "ops")
+    prompts::remove(store, Some(acme), Operator, PromptKind::Template, "ops")
         .await
         .unwrap();
     assert_eq!(template(acme).await.unwrap(), "Default");
@@ -466,14 +481,14 @@ async fn every_change_is_audited_without_secrets(test: &TestStore) {
         org,
         Operator,
         "main",
-        &Edit {
+        &ProviderChange {
             timeout: Some(Duration::from_secs(9)),
-            ..Edit::default()
+            ..ProviderChange::default()
         },
     )
     .await
     .unwrap();
-    ai.assign(org, Operator, Duty::Fallback, Some("main"))
+    ai.assign(org, Operator, ProviderUse::Fallback, Some("main"))
         .await
         .unwrap();
     budget::set_cap(
@@ -494,14 +509,14 @@ async fn every_change_is_audited_without_secrets(test: &TestStore) {
         store,
         org,
         Operator,
-        guardrails::Stage::Output,
+        guardrails::GuardrailStage::Output,
         serde_json::from_value(rule).unwrap(),
     )
     .await
     .unwrap();
     cache::set(store, org, Operator, None).await.unwrap();
     ai.set_router(org, Operator, true).await.unwrap();
-    prompts::save(store, None, Operator, Kind::Saved, "hello", "Hello")
+    prompts::save(store, None, Operator, PromptKind::Saved, "hello", "Hello")
         .await
         .unwrap();
     ai.remove_provider(org, Operator, "main").await.unwrap();

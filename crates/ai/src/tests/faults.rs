@@ -77,7 +77,7 @@ async fn the_fallback_answers_while_the_provider_is_down() {
         .await;
     world
         .ai
-        .assign(world.org(), Operator, Duty::Fallback, Some("spare"))
+        .assign(world.org(), Operator, ProviderUse::Fallback, Some("spare"))
         .await
         .unwrap();
     for turn in 1..=5 {
@@ -123,9 +123,9 @@ async fn a_silent_provider_is_given_up() {
             &world.ana.org,
             "openai",
             "main",
-            Edit {
+            ProviderChange {
                 timeout: Some(Duration::from_secs(90)),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;
@@ -151,7 +151,7 @@ async fn adding_a_provider_says_what_is_wrong() {
     let refusal = async |vendor: &str, change: fn(&mut NewProvider<'_>)| {
         let mut new = NewProvider {
             check: true,
-            ..world.provider(vendor, "main", Edit::default())
+            ..world.provider(vendor, "main", ProviderChange::default())
         };
         change(&mut new);
         world
@@ -228,12 +228,12 @@ async fn a_new_key_goes_where_the_old_one_went() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     world
-        .add(&world.ana.org, "openai", "main", Edit::default())
+        .add(&world.ana.org, "openai", "main", ProviderChange::default())
         .await;
     let again = |given_by| NewProvider {
         credentials: Settings::from([("api_key", "another")]),
         given_by,
-        ..world.provider("openai", "main", Edit::default())
+        ..world.provider("openai", "main", ProviderChange::default())
     };
     let (provider, _) = world
         .ai
@@ -241,7 +241,7 @@ async fn a_new_key_goes_where_the_old_one_went() {
         .await
         .unwrap();
     let first = world
-        .provider("openai", "main", Edit::default())
+        .provider("openai", "main", ProviderChange::default())
         .credentials;
     let kept = ["base_url", "api_key"].map(|key| provider.credentials().0.get(key));
     assert_eq!(
@@ -266,13 +266,13 @@ async fn a_public_list_proves_no_key() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     for (vendor, model, checked, requests) in [
-        ("openai", "gpt-5.4-mini", Checked::ListedItsModels, 1),
-        ("openai", "unlisted", Checked::Answered, 3),
-        ("openrouter", "small", Checked::Answered, 5),
+        ("openai", "gpt-5.4-mini", ProviderCheck::ListedItsModels, 1),
+        ("openai", "unlisted", ProviderCheck::Answered, 3),
+        ("openrouter", "small", ProviderCheck::Answered, 5),
     ] {
-        let edit = Edit {
+        let edit = ProviderChange {
             model: Some(model.into()),
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         let new = NewProvider {
             check: true,

@@ -39,19 +39,19 @@ fn usd(amount: &str) -> Usd {
 
 /// A call of the double's, at 1,000 tokens in and 100 out, costs a thousandth of 1.1 times
 /// `per_million`.
-fn priced(model: &str, per_million: &str) -> Edit {
+fn priced(model: &str, per_million: &str) -> ProviderChange {
     let price = Price {
         input: usd(per_million),
         output: usd(per_million),
         ..Price::default()
     };
-    Edit {
+    ProviderChange {
         model: Some(model.into()),
-        facts: Facts {
+        facts: ModelFacts {
             price: Some(price),
-            ..Facts::default()
+            ..ModelFacts::default()
         },
-        ..Edit::default()
+        ..ProviderChange::default()
     }
 }
 
@@ -77,7 +77,7 @@ async fn ask(ai: &Ai, member: &Member, words: &str) -> AiResult<Response> {
         Request::new(
             &member.org,
             Some(member),
-            Scope::Agent,
+            CallScope::Agent,
             &[Message::user(words)],
         ),
         None,
@@ -117,7 +117,7 @@ impl World {
 
     /// Its name is the start of its path at the double. It never falls silent, however far the
     /// clock moves.
-    fn provider<'a>(&self, vendor: &str, name: &'a str, edit: Edit) -> NewProvider<'a> {
+    fn provider<'a>(&self, vendor: &str, name: &'a str, edit: ProviderChange) -> NewProvider<'a> {
         NewProvider {
             vendor: Vendor::named(vendor).unwrap(),
             name: Some(name),
@@ -126,7 +126,7 @@ impl World {
                 ("api_key", KEY),
             ]),
             given_by: GivenBy::Operator,
-            edit: Edit {
+            edit: ProviderChange {
                 timeout: edit.timeout.or(Some(Duration::from_hours(10_000))),
                 ..edit
             },
@@ -134,7 +134,7 @@ impl World {
         }
     }
 
-    async fn add(&self, org: &Org, vendor: &str, name: &str, edit: Edit) {
+    async fn add(&self, org: &Org, vendor: &str, name: &str, edit: ProviderChange) {
         self.ai
             .add_provider(org, Operator, self.provider(vendor, name, edit))
             .await
@@ -146,7 +146,7 @@ impl World {
     }
 
     fn request<'a>(&'a self, messages: &'a [Message]) -> Request<'a> {
-        Request::new(&self.ana.org, Some(&self.ana), Scope::Agent, messages)
+        Request::new(&self.ana.org, Some(&self.ana), CallScope::Agent, messages)
     }
 
     async fn ask(&self, words: &str) -> AiResult<Response> {

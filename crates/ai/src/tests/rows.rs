@@ -158,10 +158,10 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
     for (id, address, authentication) in EXPECTED {
         let vendor = Vendor::named(id).unwrap();
         let org = &world.ana.org;
-        let edit = Edit {
+        let edit = ProviderChange {
             model: Some("m".into()),
             embedding_model: vendor.embeddings.then(|| "e".into()),
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         let mut given = credentials(vendor, &key_file.to_string());
         let new = |credentials| NewProvider {
@@ -186,7 +186,7 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
             .unwrap();
         world
             .ai
-            .assign(org.id, Operator, Duty::Active, Some(id))
+            .assign(org.id, Operator, ProviderUse::Active, Some(id))
             .await
             .unwrap();
 

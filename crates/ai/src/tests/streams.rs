@@ -3,7 +3,7 @@
 use super::{double::Act, *};
 use crate::{
     guardrails,
-    guardrails::{Action, Concern, Rule, Sensitivity, Stage},
+    guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 
 fn chunks(deltas: &[Value], finish: Option<&str>) -> Act {
@@ -67,7 +67,7 @@ async fn a_call_that_is_cut_off_is_kept_as_written_and_sent_back_sound() {
             .unwrap();
         world
             .ai
-            .assign(world.org(), Operator, Duty::Active, Some(vendor))
+            .assign(world.org(), Operator, ProviderUse::Active, Some(vendor))
             .await
             .unwrap();
         // The double wants its own thinking back, which another provider's history does not have.
@@ -199,7 +199,7 @@ async fn pictures_go_only_to_a_model_that_sees() {
             .assign(
                 world.org(),
                 Operator,
-                Duty::For(Category::Vision, None),
+                ProviderUse::For(ModelCategory::Vision, None),
                 Some(vendor),
             )
             .await
@@ -222,9 +222,9 @@ async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_les
             &world.ana.org,
             "anthropic",
             "main",
-            Edit {
+            ProviderChange {
                 model: Some("claude-sonnet-5".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
         )
         .await;
@@ -253,13 +253,13 @@ async fn a_stream_shows_nothing_that_would_be_redacted() {
     let world = World::with_provider(&test).await;
     let messages = [Message::user("Mail ana@example.org")];
     let (written, shown) = watch::channel(String::new());
-    let rule = Rule {
-        action: Action::Redact,
+    let rule = GuardrailRule {
+        action: GuardrailAction::Redact,
         sensitivity: Sensitivity::Medium,
         categories: vec![Concern::PersonalData],
         patterns: vec![],
     };
-    for stage in [Stage::Input, Stage::Output] {
+    for stage in [GuardrailStage::Input, GuardrailStage::Output] {
         guardrails::set(
             &world.store,
             world.org(),

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::{Call, short_id};
 use crate::{
     Message, Reply, Response, Thinking, ToolCall, Usage,
-    endpoint::{Fault, FaultKind},
+    endpoint::{ProviderError, ProviderErrorKind},
 };
 
 #[derive(Default)]
@@ -43,10 +43,10 @@ impl Answer {
             .or_insert_with(|| Value::Object(Map::new()))
     }
 
-    pub fn finish(self, call: &Call<'_>) -> Result<Response, Fault> {
-        let end = self
-            .end
-            .ok_or_else(|| Fault::new(FaultKind::Broken, "its answer ended unfinished"))?;
+    pub fn finish(self, call: &Call<'_>) -> Result<Response, ProviderError> {
+        let end = self.end.ok_or_else(|| {
+            ProviderError::new(ProviderErrorKind::Broken, "its answer ended unfinished")
+        })?;
         let mut ids = HashSet::new();
         let tool_calls = self.calls.into_values().map(|mut call| {
             if call.id.is_empty() || !ids.insert(call.id.clone()) {

@@ -9,7 +9,7 @@ use url::Url;
 use super::{
     Answer, Call, End, FunctionTool, answer::append, as_data, count, items, short_id, text,
 };
-use crate::{Message, Usage, catalogue::Quirk, endpoint::Fault};
+use crate::{Message, Usage, catalogue::Quirk, endpoint::ProviderError};
 
 /// OpenAI's limit.
 const MAX_ID_CHARS: usize = 40;
@@ -82,7 +82,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
+pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let target = call.target;
     let request = &call.request;
     let has = |quirk| target.endpoint.vendor.quirks.contains(&quirk);
@@ -216,10 +216,10 @@ struct Delta {
     tool_calls: Option<Vec<Value>>,
 }
 
-pub fn read(answer: &mut Answer, data: &[u8]) -> Result<(), Fault> {
+pub fn read(answer: &mut Answer, data: &[u8]) -> Result<(), ProviderError> {
     let chunk: Chunk = serde_json::from_slice(data)?;
     if let Some(error) = &chunk.error {
-        return Err(Fault::reported(error));
+        return Err(ProviderError::reported(error));
     }
     let mut usage = chunk
         .usage

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Answer, Call, End, answer::append, as_data, count, filled, plain_id, text};
-use crate::{Message, ToolCall, Usage, endpoint::Fault};
+use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
+pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
     let model = call.target.model;
     let turns = call.turns(|message, under_way| blocks(call, message, under_way));
@@ -93,7 +93,7 @@ fn blocks(call: &Call<'_>, message: &Message, under_way: bool) -> (&'static str,
     }
 }
 
-pub fn read(answer: &mut Answer, name: &str, event: &Value) -> Result<(), Fault> {
+pub fn read(answer: &mut Answer, name: &str, event: &Value) -> Result<(), ProviderError> {
     let index = count(&event["contentBlockIndex"]);
     let delta = &event["delta"];
     match name {
@@ -146,7 +146,7 @@ pub fn read(answer: &mut Answer, name: &str, event: &Value) -> Result<(), Fault>
                 output,
             };
         }
-        _ if name.ends_with("Exception") => return Err(Fault::reported(event)),
+        _ if name.ends_with("Exception") => return Err(ProviderError::reported(event)),
         _ => {}
     }
     Ok(())

@@ -4,7 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Wire, count, items};
-use crate::{Usage, Vendor, catalogue::Auth, endpoint::Fault, estimate_tokens, resolve::Target};
+use crate::{
+    Usage, Vendor, catalogue::Auth, endpoint::ProviderError, estimate_tokens, resolve::Target,
+};
 
 /// How many texts go in one request. Titan, and Gemini on Vertex, take one.
 pub fn batch_size(vendor: &Vendor) -> usize {
@@ -15,7 +17,10 @@ pub fn batch_size(vendor: &Vendor) -> usize {
     }
 }
 
-pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32>>, Usage), Fault> {
+pub async fn embed(
+    target: &Target<'_>,
+    texts: &[String],
+) -> Result<(Vec<Vec<f32>>, Usage), ProviderError> {
     let endpoint = target.endpoint;
     let model = target.model;
     let action = |name: &str| endpoint.url(["models", &format!("{model}:{name}")]);
@@ -81,7 +86,7 @@ pub async fn embed(target: &Target<'_>, texts: &[String]) -> Result<(Vec<Vec<f32
         .map(|item| Vec::deserialize(item.pointer(vector).unwrap_or(&Value::Null)));
     let vectors = vectors.collect::<Result<Vec<Vec<f32>>, _>>()?;
     if vectors.len() != texts.len() {
-        return Err(Fault::broken(format!(
+        return Err(ProviderError::broken(format!(
             "it gave {} vectors for {} texts",
             vectors.len(),
             texts.len()

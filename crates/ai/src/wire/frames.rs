@@ -6,7 +6,7 @@ use aws_smithy_eventstream::{
 };
 
 use super::Wire;
-use crate::endpoint::Fault;
+use crate::endpoint::ProviderError;
 
 pub struct Frames {
     framing: Framing,
@@ -38,8 +38,8 @@ impl Frames {
     pub fn feed(
         &mut self,
         chunk: Option<&[u8]>,
-        mut each: impl FnMut(&str, &[u8]) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        mut each: impl FnMut(&str, &[u8]) -> Result<(), ProviderError>,
+    ) -> Result<(), ProviderError> {
         let Self {
             framing,
             unfinished,
@@ -65,10 +65,12 @@ impl Frames {
             Framing::Aws(decoder) => {
                 unfinished.extend_from_slice(chunk.unwrap_or_default());
                 let mut rest = unfinished.as_slice();
-                while let DecodedFrame::Complete(message) =
-                    decoder.decode_frame(&mut rest).map_err(Fault::broken)?
+                while let DecodedFrame::Complete(message) = decoder
+                    .decode_frame(&mut rest)
+                    .map_err(ProviderError::broken)?
                 {
-                    let headers = parse_response_headers(&message).map_err(Fault::broken)?;
+                    let headers =
+                        parse_response_headers(&message).map_err(ProviderError::broken)?;
                     each(headers.smithy_type.as_str(), message.payload())?;
                 }
                 let decoded = unfinished.len() - rest.len();

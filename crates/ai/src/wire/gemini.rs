@@ -5,7 +5,7 @@ use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
 use super::{Answer, Call, End, WithTools, answer::new_id, as_data, count, filled, items, text};
-use crate::{Message, ToolCall, Usage, endpoint::Fault};
+use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
 
 /// Google's stand-in for the signature of a call that another model made.
 const FOREIGN_CALL: &str = "skip_thought_signature_validator";
@@ -25,7 +25,7 @@ struct Declaration<'a> {
     parameters_json_schema: &'a RawValue,
 }
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
+pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     // Results are a turn of their own, with as many parts as there were calls.
     let contents = call.turns(|message, _| parts(call, message)).into_iter();
     let contents =
@@ -95,9 +95,9 @@ fn parts(call: &Call<'_>, message: &Message) -> (&'static str, Vec<Value>) {
     }
 }
 
-pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
+pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
     if event["error"].is_object() {
-        return Err(Fault::reported(event));
+        return Err(ProviderError::reported(event));
     }
     let candidate = &event["candidates"][0];
     for part in items(&candidate["content"]["parts"])

@@ -5,7 +5,7 @@ use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
 use super::{Answer, Call, End, WithTools, answer::append, as_data, count, filled, plain_id, text};
-use crate::{Message, ToolCall, Usage, endpoint::Fault};
+use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
 
 #[derive(Serialize)]
 struct Tool<'a> {
@@ -14,7 +14,7 @@ struct Tool<'a> {
     input_schema: &'a RawValue,
 }
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
+pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
     let mut turns = call.turns(|message, under_way| blocks(call, message, under_way));
     // Within a turn each step repeats the one before, so that is worth caching too.
@@ -96,7 +96,7 @@ fn blocks(call: &Call<'_>, message: &Message, under_way: bool) -> (&'static str,
     }
 }
 
-pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
+pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
     let index = count(&event["index"]);
     let block = &event["content_block"];
     let delta = &event["delta"];
@@ -105,7 +105,7 @@ pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
         text(&block["type"]),
         text(&delta["type"]),
     ) {
-        ("error", ..) => return Err(Fault::reported(event)),
+        ("error", ..) => return Err(ProviderError::reported(event)),
         ("message_start", ..) => read_usage(answer, &event["message"]["usage"]),
         ("message_delta", ..) => {
             read_usage(answer, &event["usage"]);

@@ -22,7 +22,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::{
-    Message, Reply, Request, Response, ToolCall, ToolDef, endpoint::Fault, resolve::Target,
+    Message, Reply, Request, Response, ToolCall, ToolDef, endpoint::ProviderError, resolve::Target,
 };
 
 const MAX_ANSWER_BYTES: usize = 32 << 20;
@@ -47,7 +47,10 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub async fn stream(self, written: Option<&watch::Sender<String>>) -> Result<Response, Fault> {
+    pub async fn stream(
+        self,
+        written: Option<&watch::Sender<String>>,
+    ) -> Result<Response, ProviderError> {
         let endpoint = self.target.endpoint;
         let wire = self.target.endpoint.vendor.wire;
         let (url, body) = match wire {
@@ -70,7 +73,7 @@ impl Call<'_> {
                 .await?;
             received += chunk.as_ref().map_or(0, |chunk| chunk.len());
             if received > MAX_ANSWER_BYTES {
-                return Err(Fault::broken(format!(
+                return Err(ProviderError::broken(format!(
                     "its answer passed {} MiB",
                     MAX_ANSWER_BYTES >> 20
                 )));

@@ -6,9 +6,9 @@ use url::Url;
 use super::{
     Answer, Call, End, FunctionTool, WithTools, answer::append, as_data, count, filled, items, text,
 };
-use crate::{Message, ToolCall, Usage, endpoint::Fault};
+use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
+pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let system = filled(&call.system()).map(|text| json!({"role": "system", "content": text}));
     let turns = call.request.messages.iter().map(|message| match message {
         Message::User { text, pictures } => {
@@ -41,9 +41,9 @@ pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), Fault> {
     ))
 }
 
-pub fn read(answer: &mut Answer, event: &Value) -> Result<(), Fault> {
+pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
     if event.get("error").is_some() {
-        return Err(Fault::reported(event));
+        return Err(ProviderError::reported(event));
     }
     let message = &event["message"];
     answer.text.push_str(text(&message["content"]));

@@ -1,6 +1,6 @@
 //! When and where each prompt reached its platform, which is what a YES is held against.
 
-use assent_adapter::{Order, RoomId, Sent};
+use assent_adapter::{MessageOrder, RoomId, Sent};
 use assent_base::error::Result;
 use assent_store::{Reader, Store, Tx, id};
 use jiff::Timestamp;
@@ -52,7 +52,7 @@ pub async fn status(store: &Store, id: PromptId) -> Result<PromptStatus> {
             room,
             sent: Sent {
                 id,
-                order: Option::map(order, Order),
+                order: Option::map(order, MessageOrder),
             },
         }),
         Some(_) => PromptStatus::Lost,

@@ -6,8 +6,8 @@
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use assent_adapter::{
-    Command, Error as AdapterError, ErrorKind, Health, Host, Inbound, Platform, RoomId, Setup,
-    Transport,
+    BotSetup, Error as AdapterError, ErrorKind, Health, Host, Inbound, MenuCommand, Platform,
+    RoomId, Transport,
 };
 use assent_base::{
     clock::backoff,
@@ -48,7 +48,7 @@ pub struct BotSupervisor {
     pub intake: Arc<dyn Intake>,
     /// Bots of any other platform are left to other processes.
     pub platforms: Vec<Arc<dyn Platform>>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<MenuCommand>,
     pub data_dir: PathBuf,
     pub public_url: Option<Url>,
 }
@@ -247,7 +247,7 @@ impl Life {
             .public_url
             .as_ref()
             .and_then(|url| url.join(&format!("hooks/{}", bot.name)).ok());
-        let setup = Setup {
+        let setup = BotSetup {
             settings,
             profile: bot.profile.0.clone(),
             host: Arc::new(host),

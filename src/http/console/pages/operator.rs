@@ -1,6 +1,6 @@
 //! The whole instance, for whoever runs it.
 
-use assent_ai::budget::{InstanceCap, Total, ledger};
+use assent_ai::budget::{InstanceCap, SpendTotal, ledger};
 use assent_base::clock::spell_duration;
 use assent_core::{
     audit::Actor,
@@ -48,7 +48,7 @@ pub async fn show(request: &PageRequest<()>) -> PageResult {
             spend
                 .iter()
                 .map(ledger::Spend::total)
-                .sum::<Total>()
+                .sum::<SpendTotal>()
                 .to_string(),
         ]);
     }

@@ -1,6 +1,6 @@
 //! The first page: what waits, what is coming, and what happened.
 
-use assent_ai::budget::{Total, ledger};
+use assent_ai::budget::{SpendTotal, ledger};
 use assent_core::tenancy::orgs;
 use axum::response::{IntoResponse, Redirect};
 use serde_json::json;
@@ -60,7 +60,7 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
         spend
             .iter()
             .map(ledger::Spend::total)
-            .sum::<Total>()
+            .sum::<SpendTotal>()
             .to_string(),
         "",
     );

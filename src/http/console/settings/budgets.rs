@@ -2,7 +2,7 @@
 
 use assent_ai::{
     Usd, budget,
-    budget::{Cap, CapChange, Line, Period, ledger, ledger::Column},
+    budget::{BudgetStatus, Cap, CapChange, Period, ledger, ledger::Column},
 };
 use assent_gate::ToolResult;
 use jiff::{ToSpan, civil::Date};
@@ -24,7 +24,7 @@ fn range(request: &PageRequest) -> (Date, Date) {
     (today.saturating_sub((DAYS - 1).days()), today)
 }
 
-pub fn gauge(line: &Line) -> Html {
+pub fn gauge(line: &BudgetStatus) -> Html {
     let name = capital(&line.name());
     let share = 100.0 * f64::from(line.spent) / f64::from(line.limit);
     block(
@@ -68,7 +68,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let org = request.org();
     let (first, last) = range(request);
     let settings = request.console.ai.settings(org.id).await?;
-    let lines = budget::standing(store, org).await?;
+    let lines = budget::status(store, org).await?;
     let caps = lines.iter().map(|line| {
         let remove = request
             .form("/settings/budgets/remove")
@@ -109,7 +109,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         )
     };
     let days = Vec::from_iter(first.series(1.day()).take(DAYS as usize).map(on));
-    let spent: budget::Total = daily.iter().map(ledger::Spend::total).sum();
+    let spent: budget::SpendTotal = daily.iter().map(ledger::Spend::total).sum();
     let total = figure(&format!("Spent in {DAYS} days"), spent.to_string(), "");
     let drawn = chart("Spend", &days, false, |dollars| {
         Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string()

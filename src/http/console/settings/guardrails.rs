@@ -2,7 +2,7 @@
 
 use assent_ai::{
     guardrails,
-    guardrails::{Concern, Rule, Stage},
+    guardrails::{Concern, GuardrailRule, GuardrailStage},
 };
 
 use super::page;
@@ -13,15 +13,19 @@ use crate::http::console::{
 };
 
 const HERE: &str = "/settings/guardrails";
-const STAGES: [(Stage, &str, &str); 3] = [
-    (Stage::Input, "Input", "What people say to the model"),
+const STAGES: [(GuardrailStage, &str, &str); 3] = [
     (
-        Stage::ToolResults,
+        GuardrailStage::Input,
+        "Input",
+        "What people say to the model",
+    ),
+    (
+        GuardrailStage::ToolResults,
         "Tool results",
         "What tools return to the model",
     ),
     (
-        Stage::Output,
+        GuardrailStage::Output,
         "Output",
         "What the model says, and the text of any write",
     ),
@@ -112,7 +116,7 @@ pub async fn set(request: &PageRequest) -> PageResult {
         .unwrap_or_default();
     let rule = match input.has("action") {
         false => None,
-        true => Some(Rule {
+        true => Some(GuardrailRule {
             action: input.choice("action")?,
             sensitivity: input.choice("sensitivity")?,
             categories: CONCERNS

@@ -1,6 +1,6 @@
 //! One provider's models, chosen from its own list.
 
-use assent_ai::{Category, Duty, Edit, Facts, ModelKind, Price, Vendor};
+use assent_ai::{ModelCategory, ModelFacts, ModelKind, Price, ProviderChange, ProviderUse, Vendor};
 use assent_gate::ToolError;
 use clap::ValueEnum;
 
@@ -49,8 +49,8 @@ pub async fn show(request: &PageRequest) -> PageResult {
     } else {
         embedder
     };
-    let categories = Category::value_variants().iter().map(|category| {
-        let kind = if *category == Category::Embedding {
+    let categories = ModelCategory::value_variants().iter().map(|category| {
+        let kind = if *category == ModelCategory::Embedding {
             ModelKind::Embedding
         } else {
             ModelKind::Text
@@ -100,7 +100,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let prices = std::collections::BTreeSet::from_iter(provider.models().chain(chosen))
         .into_iter()
         .map(|model| {
-            let Facts { price, context, .. } = provider.facts(vendor, model);
+            let ModelFacts { price, context, .. } = provider.facts(vendor, model);
             let set = request
                 .form(format!("{here}/price"))
                 .hidden("model", model)
@@ -161,19 +161,19 @@ pub async fn choose(request: &PageRequest) -> PageResult {
     let ai = &request.console.ai;
     let org = request.org().id;
     let input = &request.input;
-    let edit = Edit {
+    let edit = ProviderChange {
         model: input.owned("model"),
         reasoning_model: input.owned("reasoning_model"),
         embedding_model: input.owned("embedding_model"),
         enabled: Some(input.has("enabled")),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let name = ai
         .edit_provider(org, request.actor(), &request.id, &edit)
         .await?
         .name;
     let defaults = ai.settings(org).await?.defaults;
-    for category in Category::value_variants() {
+    for category in ModelCategory::value_variants() {
         let before = defaults
             .get(category)
             .filter(|it| it.provider == name)
@@ -183,7 +183,7 @@ pub async fn choose(request: &PageRequest) -> PageResult {
             ai.assign(
                 org,
                 request.actor(),
-                Duty::For(*category, wanted.clone()),
+                ProviderUse::For(*category, wanted.clone()),
                 wanted.map(|_| name.as_str()),
             )
             .await?;
@@ -203,15 +203,15 @@ pub async fn set_price(request: &PageRequest) -> PageResult {
         output,
         ..Price::default()
     });
-    let facts = Facts {
+    let facts = ModelFacts {
         price,
         context: input.parsed("context")?,
-        ..Facts::default()
+        ..ModelFacts::default()
     };
-    let edit = Edit {
+    let edit = ProviderChange {
         facts,
         facts_of: input.owned("model"),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let provider = request
         .console

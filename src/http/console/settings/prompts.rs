@@ -5,7 +5,7 @@ use assent_agent::{
     briefs,
     briefs::{Applying, Source},
 };
-use assent_ai::{prompts, prompts::Kind};
+use assent_ai::{prompts, prompts::PromptKind};
 use assent_base::text::clip;
 use assent_core::{audit::Actor, tenancy::OrgId};
 use assent_gate::ToolResult;
@@ -27,7 +27,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         Field::area("text", "Text").required(),
     ]);
     let body = html![
-        card(list(request, org, Kind::Saved, HERE).await?),
+        card(list(request, org, PromptKind::Saved, HERE).await?),
         templates(request, org, HERE).await?
     ];
     let page = page(
@@ -48,14 +48,14 @@ pub async fn templates<M>(
         "Templates",
         about,
         NOTHING,
-        list(request, org, Kind::Template, path).await?,
+        list(request, org, PromptKind::Template, path).await?,
     ))
 }
 
 async fn list<M>(
     request: &PageRequest<M>,
     org: Option<OrgId>,
-    kind: Kind,
+    kind: PromptKind,
     path: &str,
 ) -> ToolResult<Html> {
     let own = if org.is_some() {
@@ -71,9 +71,9 @@ async fn list<M>(
                 request
                     .form(path)
                     .hidden("name", &name)
-                    .hidden("template", kind == Kind::Template)
+                    .hidden("template", kind == PromptKind::Template)
             };
-            let label = if kind == Kind::Template {
+            let label = if kind == PromptKind::Template {
                 "Reset"
             } else {
                 "Remove"
@@ -101,11 +101,11 @@ async fn list<M>(
     ))
 }
 
-fn kind<M>(request: &PageRequest<M>) -> Kind {
+fn kind<M>(request: &PageRequest<M>) -> PromptKind {
     if request.input.text("template") == "true" {
-        Kind::Template
+        PromptKind::Template
     } else {
-        Kind::Saved
+        PromptKind::Saved
     }
 }
 

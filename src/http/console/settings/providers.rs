@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_adapter::Setting;
 use assent_ai::{
-    AiError, AiSettings, Duty, Edit, NewProvider, Outage, Provider, Vendor, cache,
+    AiError, AiSettings, NewProvider, Outage, Provider, ProviderChange, ProviderUse, Vendor, cache,
     cache::CacheSettings,
 };
 use assent_core::tenancy::orgs;
@@ -114,8 +114,8 @@ pub async fn set_routing(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let before = ai.settings(org).await?;
     for (duty, field, holder) in [
-        (Duty::Active, "active", before.active),
-        (Duty::Fallback, "fallback", before.fallback),
+        (ProviderUse::Active, "active", before.active),
+        (ProviderUse::Fallback, "fallback", before.fallback),
     ] {
         if input.get(field) != holder.as_deref() {
             ai.assign(org, by, duty, input.get(field)).await?;
@@ -206,9 +206,9 @@ pub async fn add(request: &PageRequest) -> PageResult {
     let name = input.get("name");
     let credentials = input.settings();
     let given_by = request.given_by();
-    let edit = Edit {
+    let edit = ProviderChange {
         model: input.owned("model"),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     credentials
         .refuse_unknown(vendor.fields())

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, ops::RangeInclusive};
 
-use assent_ai::{Request, Scope};
+use assent_ai::{CallScope, Request};
 use assent_base::error::Result;
 use assent_gate::{
     Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
@@ -176,7 +176,7 @@ impl Prepare for Generator {
             .capacity(&Request::new(
                 &caller.member.org,
                 None,
-                Scope::Generator,
+                CallScope::Generator,
                 &[],
             ))
             .await
@@ -321,7 +321,7 @@ impl Generator {
 
 async fn write(writer: &mut Writer<'_>, args: &Args, mut material: Value) -> ToolResult<Body> {
     let format = args.format;
-    let scope = Scope::Generator;
+    let scope = CallScope::Generator;
     let task = WritingTask {
         role: "the hook's writer",
         scope,

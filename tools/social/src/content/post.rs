@@ -1,6 +1,6 @@
 //! `generatePostContent`
 
-use assent_ai::Scope;
+use assent_ai::CallScope;
 use assent_base::error::Result;
 use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args};
 use assent_knowledge::{brands, brands::Brand};
@@ -58,8 +58,8 @@ impl Read for Generate {
         let examples = content.examples(&caller.member, request).await;
         let material = &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
         let scope = match args.reasoning {
-            None | Some(Reasoning::Low) => Scope::Utility,
-            Some(Reasoning::High) => Scope::Generator,
+            None | Some(Reasoning::Low) => CallScope::Utility,
+            Some(Reasoning::High) => CallScope::Generator,
         };
         let mut writer = content.writer(&caller.member);
         let text = writer

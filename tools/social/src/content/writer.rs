@@ -1,6 +1,6 @@
 //! Asking a model for copy.
 
-use assent_ai::{Message, Request, Scope};
+use assent_ai::{CallScope, Message, Request};
 use assent_core::tenancy::Member;
 use assent_gate::{ToolError, ToolResult};
 use assent_knowledge::{Hit, Search, sources::Kind, unanswered};
@@ -24,7 +24,7 @@ const STARTS_TRIED: usize = 32;
 pub struct WritingTask<'a> {
     /// Who is asked, as a failure names them: `the strategist`.
     pub role: &'a str,
-    pub scope: Scope,
+    pub scope: CallScope,
     pub instructions: &'a str,
     pub material: &'a Value,
 }

@@ -10,7 +10,7 @@ mod state;
 
 use std::time::Duration;
 
-use assent_ai::Scope;
+use assent_ai::CallScope;
 use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
@@ -140,7 +140,7 @@ impl Pipeline {
     async fn play(
         &self,
         stage: &Stage,
-        scope: Scope,
+        scope: CallScope,
         caller: &Caller,
         writer: &mut Writer<'_>,
         state: &mut PipelineState,

@@ -1,6 +1,6 @@
 //! The pipeline as it is declared, in `tools/social/data/pipeline.toml`.
 
-use assent_ai::Scope;
+use assent_ai::CallScope;
 use assent_base::error::{Error, Result};
 use serde::Deserialize;
 
@@ -58,7 +58,7 @@ pub struct Stages {
     pub(super) all: Vec<Stage>,
 }
 
-impl From<Model> for Scope {
+impl From<Model> for CallScope {
     fn from(model: Model) -> Self {
         match model {
             Model::Agent => Self::Agent,
