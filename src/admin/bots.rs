@@ -9,7 +9,7 @@ use assent_core::{
     delivery::{
         bots,
         bots::{Bot, NewBot},
-        enrol,
+        bot_setup,
     },
     tenancy::{OrgId, links},
 };
@@ -164,7 +164,7 @@ async fn check_and_store(
 ) -> AdminResult<AddedBot> {
     let name = request.name();
     let platform = request.platform;
-    let profile = enrol::check(store, platform, &mut request.settings).await?;
+    let profile = bot_setup::check(store, platform, &mut request.settings).await?;
     let new = NewBot {
         name: &name,
         platform: platform.name(),
@@ -172,8 +172,8 @@ async fn check_and_store(
         profile: &profile,
         settings: &request.settings,
     };
-    let next_steps = enrol::next_steps(platform, &new, request.public_url);
-    enrol::add(store, by, new).await?;
+    let next_steps = bot_setup::next_steps(platform, &new, request.public_url);
+    bot_setup::add(store, by, new).await?;
     Ok(AddedBot {
         name,
         handle: profile.handle,

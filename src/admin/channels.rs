@@ -6,7 +6,7 @@ use assent_social::{
     Social, channels,
     channels::Channel,
     manage,
-    networks::{Applicant, Network},
+    networks::{ChannelSetup, Network},
 };
 use jiff::civil::Time;
 
@@ -35,10 +35,10 @@ pub async fn add(
     if admin.acting_member().is_some() {
         let stored = stored_credentials(admin, &request).await?;
         let stored = stored.as_ref().map(|(settings, by)| (settings, *by));
-        let keys = request.network.about().credentials;
+        let keys = request.network.info().credentials;
         given_by = given_by.inherit(&mut request.credentials, stored, keys);
     }
-    let applicant = Applicant {
+    let applicant = ChannelSetup {
         store: admin.store,
         org: admin.org.id,
         credentials: &request.credentials,
@@ -62,7 +62,7 @@ async fn stored_credentials(
     request: &ChannelRequest<'_>,
 ) -> Result<Option<(Settings, GivenBy)>> {
     let mut store = admin.store;
-    let about = request.network.about();
+    let about = request.network.info();
     let key = channels::key(request.name.unwrap_or(about.label));
     for channel in channels::all(&mut store, admin.org.id).await? {
         if channel.kind == about.kind && channels::key(&channel.name) == key {

@@ -138,11 +138,11 @@ impl Invite {
         let seconders = seconders(db, by.org.id).await?;
         let can_second = seconders.is_some_and(|seconders| seconders.may_second(member));
         // The colleague is asked when the code is used, and so is the second person.
-        let colleague_is_asked = kind == codes::Kind::FurtherAccount && member.id != by.id;
+        let colleague_is_asked = kind == codes::CodeKind::FurtherAccount && member.id != by.id;
         // With no account left to ask, whoever holds the code could ask for anything in a name that
         // others trust.
         let replaces_account =
-            kind == codes::Kind::FirstAccount && links::was_linked(db, member).await?;
+            kind == codes::CodeKind::FirstAccount && links::was_linked(db, member).await?;
         Ok(Review {
             preview: Preview::new(say::admin_changes::give_code(&by.name, name, role)),
             version: json!([member.id, role]),
@@ -151,13 +151,13 @@ impl Invite {
         })
     }
 
-    async fn kind(&self, db: &mut impl Reader, member: &Member) -> Result<codes::Kind> {
+    async fn kind(&self, db: &mut impl Reader, member: &Member) -> Result<codes::CodeKind> {
         if self.by_operator {
-            Ok(codes::Kind::Operator)
+            Ok(codes::CodeKind::Operator)
         } else if has_account(db, member).await? {
-            Ok(codes::Kind::FurtherAccount)
+            Ok(codes::CodeKind::FurtherAccount)
         } else {
-            Ok(codes::Kind::FirstAccount)
+            Ok(codes::CodeKind::FirstAccount)
         }
     }
 }

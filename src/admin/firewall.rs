@@ -2,7 +2,7 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{say, tenancy::Member};
-use assent_gate::{Preview, Toolbox, firewall, misfit};
+use assent_gate::{Preview, Toolbox, firewall, rule_check};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -24,8 +24,8 @@ pub async fn set_rule(
     admin.authorize()?;
     let pattern = firewall::clean_pattern(pattern)?;
     let tools = toolbox.tools(admin.org.id).await?;
-    if let Some(misfit) = misfit::of_firewall_rule(&pattern, &tools) {
-        misfit.into_warning()?;
+    if let Some(problem) = rule_check::of_firewall_rule(&pattern, &tools) {
+        problem.into_warning()?;
     }
     let allow = Some(allow);
     second_person::submit(admin, SetFirewallRule { pattern, allow }).await

@@ -2,13 +2,13 @@
 
 use assent_ai::{
     guardrails,
-    guardrails::{Rule, Stage},
+    guardrails::{GuardrailRule, GuardrailStage},
 };
 
 use super::{context::Admin, error::AdminResult};
 
 /// Replaces the rule on one stage, or removes it if `rule` is `None`.
-pub async fn set(admin: &Admin<'_>, stage: Stage, rule: Option<Rule>) -> AdminResult<()> {
+pub async fn set(admin: &Admin<'_>, stage: GuardrailStage, rule: Option<GuardrailRule>) -> AdminResult<()> {
     let by = admin.authorize()?;
     Ok(guardrails::set(admin.store, admin.org.id, by, stage, rule).await?)
 }

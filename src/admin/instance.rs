@@ -4,7 +4,7 @@ use assent_agent::briefs;
 use assent_ai::{
     budget::{CapChange, InstanceCap, Period},
     prompts,
-    prompts::Kind,
+    prompts::PromptKind,
 };
 use assent_core::{audit::Actor, tenancy::OrgId};
 use assent_store::Store;
@@ -44,10 +44,10 @@ async fn has_cap(store: &Store, period: Period) -> AdminResult<bool> {
 }
 
 /// Saves the prompt or template that applies to every org without one of its own.
-pub async fn save_prompt(store: &Store, kind: Kind, name: &str, text: &str) -> AdminResult<()> {
+pub async fn save_prompt(store: &Store, kind: PromptKind, name: &str, text: &str) -> AdminResult<()> {
     Ok(briefs::save(store, None, Actor::Operator, kind, name, text).await?)
 }
 
-pub async fn remove_prompt(store: &Store, kind: Kind, name: &str) -> AdminResult<()> {
+pub async fn remove_prompt(store: &Store, kind: PromptKind, name: &str) -> AdminResult<()> {
     Ok(prompts::remove(store, None, Actor::Operator, kind, name).await?)
 }

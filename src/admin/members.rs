@@ -73,7 +73,7 @@ impl Change for AddMember {
             return Err(Error::invalid(refusal));
         }
         let seconders = seconders(db, org.id).await?;
-        let role_may_second = seconders.is_some_and(|seconders| seconders.takes_in(role));
+        let role_may_second = seconders.is_some_and(|seconders| seconders.includes_role(role));
         Ok(Review {
             preview: Preview::new(say::admin_changes::add_member(&name, &org.name, &role)),
             version: Value::Null,

@@ -6,7 +6,7 @@ use assent_core::{
     tenancy::{Member, Role, members},
 };
 use assent_gate::{
-    Preview, Toolbox, can_be_met, misfit, policy,
+    Preview, Toolbox, can_be_met, rule_check, policy,
     policy::{Amendment, Policy, Rule, Who},
     seconders,
 };
@@ -30,7 +30,7 @@ pub async fn set(
     amendment: Amendment,
 ) -> AdminResult<Outcome<Policy>> {
     admin.authorize()?;
-    misfit::refuse_mistake(admin.store, toolbox, admin.org.id, &which).await?;
+    rule_check::refuse_mistake(admin.store, toolbox, admin.org.id, &which).await?;
     let mut tx = admin.store.begin().await?;
     let policy = policy::amended(&mut tx, &admin.org, which, amendment).await?;
     let outcome = second_person::submit_in(admin, &mut tx, SetPolicy { policy }).await?;

@@ -2,7 +2,7 @@
 
 use assent_adapter::Settings;
 use assent_ai::{
-    Ai, AiSettings, Checked, Duty, Edit, NewProvider, Provider, Vendor, cache, cache::CacheSettings,
+    Ai, AiSettings, ProviderCheck, ProviderUse, ProviderChange, NewProvider, Provider, Vendor, cache, cache::CacheSettings,
 };
 use assent_core::tenancy::OrgId;
 
@@ -14,7 +14,7 @@ pub struct ProviderRequest<'a> {
     /// Defaults to the vendor's id.
     pub name: Option<&'a str>,
     pub credentials: Settings,
-    pub edit: Edit,
+    pub edit: ProviderChange,
     /// Whether to try the credentials before they are stored.
     pub check: bool,
 }
@@ -23,7 +23,7 @@ pub async fn add(
     admin: &Admin<'_>,
     ai: &Ai,
     request: ProviderRequest<'_>,
-) -> AdminResult<(Provider, Checked)> {
+) -> AdminResult<(Provider, ProviderCheck)> {
     let by = admin.authorize()?;
     let new = NewProvider {
         vendor: request.vendor,
@@ -43,7 +43,7 @@ pub async fn copy(admin: &Admin<'_>, ai: &Ai, from: OrgId, name: &str) -> AdminR
     Ok(ai.copy_provider(from, name, admin.org.id).await?)
 }
 
-pub async fn edit(admin: &Admin<'_>, ai: &Ai, name: &str, edit: &Edit) -> AdminResult<Provider> {
+pub async fn edit(admin: &Admin<'_>, ai: &Ai, name: &str, edit: &ProviderChange) -> AdminResult<Provider> {
     let by = admin.authorize()?;
     Ok(ai.edit_provider(admin.org.id, by, name, edit).await?)
 }
@@ -58,7 +58,7 @@ pub async fn remove(admin: &Admin<'_>, ai: &Ai, name: &str) -> AdminResult<()> {
 pub async fn assign(
     admin: &Admin<'_>,
     ai: &Ai,
-    used_for: Duty,
+    used_for: ProviderUse,
     name: Option<&str>,
 ) -> AdminResult<AiSettings> {
     let by = admin.authorize()?;

@@ -9,7 +9,7 @@ use assent_core::{
     say,
     tenancy::{Member, OrgId},
 };
-use assent_gate::{Preview, ToolError, misfit, policy::SECONDING_WAIT};
+use assent_gate::{Preview, ToolError, rule_check, policy::SECONDING_WAIT};
 use assent_mcp::{
     Address, Listed, Rules, Standing, login,
     login::Login,
@@ -113,8 +113,8 @@ pub async fn add_as_operator(
             continue;
         }
         // A mark is trust in a tool as it was seen, so none is kept for a tool that may come later.
-        if let Some(misfit) = misfit::of_pattern(typed.trim(), &offered) {
-            misfit.into_warning()?;
+        if let Some(problem) = rule_check::of_pattern(typed.trim(), &offered) {
+            problem.into_warning()?;
         }
         warnings.push(format!(
             "{name} offers no tool named {typed}, so that was not marked read-only"

@@ -6,7 +6,7 @@ use anyhow::Result;
 use assent_base::text::clip;
 use assent_core::{
     audit,
-    audit::{Entry, Format, Head},
+    audit::{AuditEntry, ExportFormat, Head},
 };
 use assent_store::Store;
 use futures::TryStreamExt;
@@ -32,7 +32,7 @@ pub enum Command {
     /// Write every entry to standard output
     Export {
         #[arg(long, value_enum, default_value = "jsonl", ignore_case = true)]
-        format: Format,
+        format: ExportFormat,
         #[command(flatten)]
         org: OrgFlag,
     },
@@ -84,7 +84,7 @@ impl Command {
     }
 }
 
-fn brief_row(entry: &Entry) -> Value {
+fn brief_row(entry: &AuditEntry) -> Value {
     json!({
         "seq": entry.seq,
         "at": entry.at.strftime("%FT%TZ").to_string(),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use assent_adapter::Platform;
 use assent_base::config::Config;
 use assent_core::{
-    delivery::{bots, enrol},
+    delivery::{bots, bot_setup},
     tenancy::orgs,
 };
 use assent_store::Store;
@@ -89,7 +89,7 @@ impl Add {
         platforms: &[Arc<dyn Platform>],
         config: &Config,
     ) -> Result<Report> {
-        let platform = enrol::platform(platforms, &self.platform)?;
+        let platform = bot_setup::platform(platforms, &self.platform)?;
         let org = match &self.org {
             Some(name) => Some(orgs::named(&mut store, name).await?.id),
             None => None,

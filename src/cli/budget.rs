@@ -98,7 +98,7 @@ impl Command {
 }
 
 async fn list(mut store: &Store, org: &Org, config: BudgetConfig) -> Result<Report> {
-    let mut lines = budget::standing(store, org).await?;
+    let mut lines = budget::status(store, org).await?;
     if let Some(instance) = InstanceCap::load(store).await? {
         lines.extend(instance.lines(store).await?);
     }

@@ -69,7 +69,7 @@ impl ChannelArg {
 fn kinds() -> Vec<&'static str> {
     networks::ALL
         .iter()
-        .map(|network| network.about().kind)
+        .map(|network| network.info().kind)
         .collect()
 }
 
@@ -122,7 +122,7 @@ async fn add(
         };
         match admin::channels::add(admin, social, request).await {
             Ok(channel) => break channel,
-            Err(error) => ask_for_missing(error, network.about().credentials, &mut credentials)?,
+            Err(error) => ask_for_missing(error, network.info().credentials, &mut credentials)?,
         }
     };
     let described = social.describe(&channel);

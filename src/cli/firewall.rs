@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assent_core::tenancy::OrgId;
-use assent_gate::{Toolbox, firewall, misfit};
+use assent_gate::{Toolbox, firewall, rule_check};
 use assent_store::Store;
 use serde_json::json;
 
@@ -59,9 +59,9 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId) -> Result<Re
     for rule in &rules {
         let effect = if rule.allow { "allow" } else { "deny" };
         let mut row = json!({ "pattern": rule.pattern, "rule": effect });
-        if let Some(misfit) = misfit::of_firewall_rule(&rule.pattern, &tools) {
-            row["warning"] = misfit.to_string().into();
-            warnings.push_str(&format!("\nWarning: {misfit}"));
+        if let Some(problem) = rule_check::of_firewall_rule(&rule.pattern, &tools) {
+            row["warning"] = problem.to_string().into();
+            warnings.push_str(&format!("\nWarning: {problem}"));
         }
         rows.push(row);
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    Toolbox, firewall, misfit, policy,
+    Toolbox, firewall, rule_check, policy,
     policy::{Amendment, Policy},
 };
 use assent_store::Store;
@@ -104,8 +104,8 @@ impl Set {
         let policy = outcome.into_made()?;
         let members = members::all(&mut store, org).await?;
         let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
-        let misfit = misfit::of_policy(toolbox, org, &policy).await?;
-        let warning = misfit.map(|misfit| misfit.to_string());
+        let problem = rule_check::of_policy(toolbox, org, &policy).await?;
+        let warning = problem.map(|problem| problem.to_string());
         Ok(Report::new(describe(&policy, &members), text).warning(warning))
     }
 }
@@ -117,9 +117,9 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result
     let mut warnings = String::new();
     for policy in policy::list(&mut store, org).await? {
         let mut row = describe(&policy, &members);
-        if let Some(misfit) = misfit::of_policy(toolbox, org, &policy).await? {
-            row["warning"] = misfit.to_string().into();
-            warnings.push_str(&format!("\nWarning for {}: {misfit}", policy.title()));
+        if let Some(problem) = rule_check::of_policy(toolbox, org, &policy).await? {
+            row["warning"] = problem.to_string().into();
+            warnings.push_str(&format!("\nWarning for {}: {problem}", policy.title()));
         }
         rows.push(row);
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use assent_agent::briefs::{Applying, applying};
-use assent_ai::prompts::Kind;
+use assent_ai::prompts::PromptKind;
 use assent_base::text::clip;
 use assent_core::tenancy::OrgId;
 use assent_store::Store;
@@ -57,9 +57,9 @@ impl Command {
         };
         let org = admin.as_ref().map(|admin| admin.org().id);
         let kind = if self.template {
-            Kind::Template
+            PromptKind::Template
         } else {
-            Kind::Saved
+            PromptKind::Saved
         };
         match self.subcommand {
             Subcommand::List => {}
@@ -80,7 +80,7 @@ impl Command {
     }
 }
 
-async fn show(store: &Store, org: Option<OrgId>, kind: Kind, typed: &str) -> Result<Report> {
+async fn show(store: &Store, org: Option<OrgId>, kind: PromptKind, typed: &str) -> Result<Report> {
     let wanted = typed.trim().to_lowercase();
     let prompts = applying(store, org, kind).await?;
     let found = prompts.into_iter().find(|prompt| prompt.name == wanted);
@@ -90,7 +90,7 @@ async fn show(store: &Store, org: Option<OrgId>, kind: Kind, typed: &str) -> Res
     Ok(Report::new(json, text))
 }
 
-async fn list(store: &Store, org: Option<OrgId>, kind: Kind) -> Result<Report> {
+async fn list(store: &Store, org: Option<OrgId>, kind: PromptKind) -> Result<Report> {
     let mut rows = Vec::new();
     for prompt in applying(store, org, kind).await? {
         rows.push(json!({

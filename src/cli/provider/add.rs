@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_ai::{Ai, AiSettings, Checked, Edit, Facts, Price, Provider, Usd, Vendor};
+use assent_ai::{Ai, AiSettings, ProviderCheck, ProviderChange, ModelFacts, Price, Provider, Usd, Vendor};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::Org;
 use serde_json::json;
@@ -67,7 +67,7 @@ pub struct EditFlags {
     vision: Option<bool>,
 }
 
-impl From<EditFlags> for Edit {
+impl From<EditFlags> for ProviderChange {
     fn from(flags: EditFlags) -> Self {
         let EditFlags {
             model,
@@ -87,11 +87,11 @@ impl From<EditFlags> for Edit {
                 output,
                 ..Price::default()
             });
-        let facts = Facts {
+        let facts = ModelFacts {
             context,
             price,
             vision,
-            ..Facts::default()
+            ..ModelFacts::default()
         };
         Self {
             model,
@@ -149,14 +149,14 @@ fn added(org: &Org, provider: &Provider) -> String {
     )
 }
 
-fn how_checked(name: &str, checked: &Checked) -> String {
+fn how_checked(name: &str, checked: &ProviderCheck) -> String {
     let command = format!("`assent provider check {name}`");
     match checked {
-        Checked::Not => format!("It was not checked; {command} makes one small call."),
-        Checked::ListedItsModels => {
+        ProviderCheck::Not => format!("It was not checked; {command} makes one small call."),
+        ProviderCheck::ListedItsModels => {
             format!("It lists that model; {command} also makes one small call.")
         }
-        Checked::Answered => "It answered a small call.".to_owned(),
+        ProviderCheck::Answered => "It answered a small call.".to_owned(),
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use add::{Add, EditFlags};
 use anyhow::Result;
-use assent_ai::{Ai, Category, Checked, Duty, Edit, cache::CacheSettings};
+use assent_ai::{Ai, ModelCategory, ProviderCheck, ProviderUse, ProviderChange, cache::CacheSettings};
 use assent_base::clock::parse_duration;
 use assent_store::Store;
 use serde_json::json;
@@ -48,7 +48,7 @@ enum Subcommand {
     Use {
         name: String,
         #[arg(long = "for", value_enum, ignore_case = true, value_name = "CATEGORY")]
-        category: Option<Category>,
+        category: Option<ModelCategory>,
         /// The model for that category, if not the provider's own
         #[arg(long, requires = "category")]
         model: Option<String>,
@@ -56,7 +56,7 @@ enum Subcommand {
     /// Leave a category of work to the active provider again
     Reset {
         #[arg(value_enum, ignore_case = true)]
-        category: Category,
+        category: ModelCategory,
     },
     /// Name the provider that answers while the others are down
     Fallback {
@@ -103,21 +103,21 @@ impl Command {
         }
         let admin = &self.org.admin(store).await?;
         let org = admin.org();
-        let switch_to = |enabled| Edit {
+        let switch_to = |enabled| ProviderChange {
             enabled: Some(enabled),
-            ..Edit::default()
+            ..ProviderChange::default()
         };
         match self.subcommand {
             Subcommand::Add(add) => return add.run(admin, ai).await,
             Subcommand::Models { name } => return show::models(ai, org, name).await,
             Subcommand::Check { name } => {
                 ai.check_provider(org, &name).await?;
-                let json = json!({ "name": name, "checked": Checked::Answered });
+                let json = json!({ "name": name, "checked": ProviderCheck::Answered });
                 return Ok(Report::new(json, format!("{name} answered.")));
             }
             Subcommand::List | Subcommand::Kinds => {}
             Subcommand::Set { name, flags } => {
-                providers::edit(admin, ai, &name, &Edit::from(*flags)).await?;
+                providers::edit(admin, ai, &name, &ProviderChange::from(*flags)).await?;
             }
             Subcommand::Enable { name } => {
                 providers::edit(admin, ai, &name, &switch_to(true)).await?;
@@ -130,14 +130,14 @@ impl Command {
                 category,
                 model,
             } => {
-                let used_for = category.map_or(Duty::Active, |category| Duty::For(category, model));
+                let used_for = category.map_or(ProviderUse::Active, |category| ProviderUse::For(category, model));
                 providers::assign(admin, ai, used_for, Some(&name)).await?;
             }
             Subcommand::Reset { category } => {
-                providers::assign(admin, ai, Duty::For(category, None), None).await?;
+                providers::assign(admin, ai, ProviderUse::For(category, None), None).await?;
             }
             Subcommand::Fallback { name, .. } => {
-                providers::assign(admin, ai, Duty::Fallback, name.as_deref()).await?;
+                providers::assign(admin, ai, ProviderUse::Fallback, name.as_deref()).await?;
             }
             Subcommand::Router { switch } => {
                 providers::set_router(admin, ai, switch == Switch::On).await?

@@ -1,7 +1,7 @@
 //! The tables that `assent provider` prints.
 
 use anyhow::Result;
-use assent_ai::{Ai, AiSettings, Facts, Outage, Provider, Vendor, cache::CacheSettings};
+use assent_ai::{Ai, AiSettings, ModelFacts, Outage, Provider, Vendor, cache::CacheSettings};
 use assent_base::clock::spell_duration;
 use assent_core::tenancy::Org;
 use serde_json::{Value, json};
@@ -94,7 +94,7 @@ pub async fn models(ai: &Ai, org: &Org, name: Option<String>) -> Result<Report> 
             })?;
     let list = ai.models(org.id, &name).await?;
     let rows = list.models.iter().map(|model| {
-        let Facts { context, price, .. } = model.facts;
+        let ModelFacts { context, price, .. } = model.facts;
         let (input, output) = price.map(|price| (price.input, price.output)).unzip();
         let live = list.not_live.is_none();
         json!({

@@ -3,7 +3,7 @@
 use assent_ai::{
     Usd, budget,
     budget::{
-        CapChange, Line, Period, ledger,
+        CapChange, BudgetStatus, Period, ledger,
         ledger::{Column, Spend},
     },
 };
@@ -98,9 +98,9 @@ struct Days {
 }
 
 impl Budget {
-    pub fn page(lines: &[Line], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
-        let show = |line: &Line| {
-            let Line {
+    pub fn page(lines: &[BudgetStatus], paging: &Paging) -> ApiResult<Json<Page<Self>>> {
+        let show = |line: &BudgetStatus| {
+            let BudgetStatus {
                 period,
                 limit,
                 spent,
@@ -131,7 +131,7 @@ impl Budget {
 }
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<Budget>>> {
-    Budget::page(&budget::standing(&api.store, &member.org).await?, &paging)
+    Budget::page(&budget::status(&api.store, &member.org).await?, &paging)
 }
 
 async fn set(api: Api, member: Member, Body(to): Body<BudgetChange>) -> ApiResult<()> {

@@ -29,7 +29,7 @@ use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
     delivery::Outbox,
-    tenancy::{Member, sign_in::Who, tokens, tokens::Scope},
+    tenancy::{Member, sign_in::Principal, tokens, tokens::Scope},
 };
 use assent_gate::{Gate, Toolbox};
 use assent_store::{Limiter, Store};
@@ -196,7 +196,7 @@ impl ApiAuth {
     }
 
     /// Finds out who sent a request, counts it, and refuses it unless they are among `audience`.
-    pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Who> {
+    pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Principal> {
         let who = self.identify(parts).await?;
         self.count(&who, "requests", self.requests_per_minute)
             .await?;
@@ -210,7 +210,7 @@ impl ApiAuth {
     }
 
     /// Counts one of `what`, and refuses it past `limit` in a minute. Zero is no limit.
-    pub async fn count(&self, who: &Who, what: &str, limit: u32) -> ApiResult<()> {
+    pub async fn count(&self, who: &Principal, what: &str, limit: u32) -> ApiResult<()> {
         if limit > 0
             && self
                 .limiter
@@ -225,7 +225,7 @@ impl ApiAuth {
         Ok(())
     }
 
-    async fn identify(&self, parts: &mut Parts) -> ApiResult<Who> {
+    async fn identify(&self, parts: &mut Parts) -> ApiResult<Principal> {
         let credentials = parts
             .headers
             .get(header::AUTHORIZATION)
@@ -238,7 +238,7 @@ impl ApiAuth {
             return self.session(parts).await;
         };
         match tokens::authenticate(&self.sessions.store, secret).await? {
-            Some(token) if token.scopes.has(Scope::Api) => Ok(Who {
+            Some(token) if token.scopes.has(Scope::Api) => Ok(Principal {
                 member: Some(token.member),
                 operator: false,
             }),
@@ -247,7 +247,7 @@ impl ApiAuth {
         }
     }
 
-    async fn session(&self, parts: &mut Parts) -> ApiResult<Who> {
+    async fn session(&self, parts: &mut Parts) -> ApiResult<Principal> {
         match parts
             .extract_with_state::<Session, _>(&self.sessions)
             .await
@@ -268,7 +268,7 @@ impl ApiAuth {
 }
 
 /// A key for one caller's rate limits and idempotency keys.
-fn caller_key(who: &Who) -> String {
+fn caller_key(who: &Principal) -> String {
     who.member.as_ref().map_or_else(
         || "operator".to_owned(),
         |member| format!("{}:{}", member.org.id, member.id),

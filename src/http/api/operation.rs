@@ -1,7 +1,7 @@
 //! An operation is declared once, by its handler's types. They both read the request and describe
 //! it in OpenAPI.
 
-use assent_core::tenancy::{Member, Role, sign_in::Who};
+use assent_core::tenancy::{Member, Role, sign_in::Principal};
 use axum::{
     Json,
     http::{Method, StatusCode, Uri},
@@ -34,7 +34,7 @@ pub struct Operation {
     run: Box<Start>,
 }
 
-type Start = dyn Fn(Api, Who, &RawRequest) -> ApiResult<BoxFuture<'static, ApiResult<Response>>>
+type Start = dyn Fn(Api, Principal, &RawRequest) -> ApiResult<BoxFuture<'static, ApiResult<Response>>>
     + Send
     + Sync;
 
@@ -54,7 +54,7 @@ impl Operation {
         summary: &'static str,
         handler: fn(Api, Member, In) -> Answer,
     ) -> Self {
-        let start = move |api, who: Who, input| Some(handler(api, who.member?, input));
+        let start = move |api, who: Principal, input| Some(handler(api, who.member?, input));
         Self::declare(route, Audience::Role(role), id, summary, start)
     }
 
@@ -83,7 +83,7 @@ impl Operation {
         audience: Audience,
         id: &'static str,
         summary: &'static str,
-        start: impl Fn(Api, Who, In) -> Option<Answer> + Send + Sync + 'static,
+        start: impl Fn(Api, Principal, In) -> Option<Answer> + Send + Sync + 'static,
     ) -> Self {
         let run = move |api, who, raw: &RawRequest| {
             let answer = start(api, who, In::read(raw)?);
@@ -107,7 +107,7 @@ impl Operation {
         }
     }
 
-    pub async fn run(&self, api: Api, who: Who, raw: &RawRequest) -> Response {
+    pub async fn run(&self, api: Api, who: Principal, raw: &RawRequest) -> Response {
         async { (self.run)(api, who, raw)?.await }
             .await
             .into_response()

@@ -4,7 +4,7 @@ use std::{num::NonZeroU32, time::Duration};
 
 use assent_core::tenancy::{Member, OrgId, Role::Admin, members};
 use assent_gate::{
-    misfit, policy,
+    rule_check, policy,
     policy::{Amendment, MAX_APPROVALS, Policy},
 };
 use axum::{Json, http::Method};
@@ -88,9 +88,9 @@ struct Which {
 }
 
 async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<PolicyView> {
-    let warning = misfit::of_policy(&*api.toolbox, org, &policy)
+    let warning = rule_check::of_policy(&*api.toolbox, org, &policy)
         .await?
-        .map(|misfit| misfit.to_string());
+        .map(|problem| problem.to_string());
     let Policy {
         pattern,
         condition,

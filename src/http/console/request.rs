@@ -358,7 +358,7 @@ impl PageRequest {
     /// Waits for an action's outcome, and redirects to the page that fits it.
     pub async fn report(&self, action: Action, next: &str) -> PageResult {
         let action = self.console.gate.outcome(action).await;
-        match (action.state, action.receipt()) {
+        match (action.state(), action.receipt()) {
             (State::Parked, _) => self.redirect(
                 &format!("/approvals/{}", action.id),
                 "A guardrail found something, so look it over first.",

@@ -151,7 +151,7 @@ impl Handler {
     /// Waits for an action's end, and withdraws it if the client goes first.
     async fn wait_for_end(&self, action: &Action, context: &Context) -> Result<Action> {
         let is_wanted = match &self.session {
-            Some(session) if action.state.is_waiting() => {
+            Some(session) if action.state().is_waiting() => {
                 session.hold(&json!(context.id), action.id).await?
             }
             _ => true,
@@ -169,7 +169,7 @@ impl Handler {
     }
 
     async fn report_while_token_lives(&self, action: &Action, context: &Context) {
-        let mut state = action.state;
+        let mut state = action.state();
         for beat in 1u32.. {
             let next_beat = self.store.clock().after(PROGRESS_EVERY);
             if let Some(token) = context.meta.get_progress_token() {
@@ -195,7 +195,7 @@ impl Handler {
                 .await
                 .ok()
                 .flatten()
-                .map_or(state, |action| action.state);
+                .map_or(state, |action| action.state());
         }
     }
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use assent_agent::threads::{Entry, Thread};
 use assent_ai::{
     guardrails,
-    guardrails::{Action, Rule, Sensitivity, Stage},
+    guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::{
     audit::Actor::Operator,
     files::Files,
-    tenancy::{Role, sign_in::Who},
+    tenancy::{Role, sign_in::Principal},
 };
 use assent_gate::{Caller, Mode};
 use serde_json::{Value, json};
@@ -430,8 +430,8 @@ async fn a_models_markup_stays_text_and_its_imitation_is_quoted() {
 #[tokio::test]
 async fn the_output_guardrail_covers_the_calls_that_are_shown() {
     let (world, ana) = with_ana(World::new().await).await;
-    let rule = Rule {
-        action: Action::Redact,
+    let rule = GuardrailRule {
+        action: GuardrailAction::Redact,
         sensitivity: Sensitivity::Low,
         categories: vec![],
         patterns: vec!["falcon".into()],
@@ -440,7 +440,7 @@ async fn the_output_guardrail_covers_the_calls_that_are_shown() {
         &world.store,
         world.acme.id,
         Operator,
-        Stage::Output,
+        GuardrailStage::Output,
         Some(rule),
     )
     .await
@@ -525,7 +525,7 @@ async fn with_no_provider_the_page_leads_to_the_settings() {
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let (browser, _) = Client::session(
         &world,
-        Who {
+        Principal {
             member: Some(world.named("ana").await),
             operator: false,
         },

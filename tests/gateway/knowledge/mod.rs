@@ -12,7 +12,7 @@ use std::{ops::Deref, sync::Arc};
 
 use assent::app;
 use assent_adapter::Settings;
-use assent_ai::{Ai, Category, Duty, Edit, NewProvider, Vendor};
+use assent_ai::{Ai, ModelCategory, NewProvider, ProviderChange, ProviderUse, Vendor};
 use assent_base::egress::GivenBy;
 use assent_core::{
     audit::Actor::Operator,
@@ -20,7 +20,7 @@ use assent_core::{
 };
 use assent_gate::{Called, Caller, Mode, ToolResult};
 use assent_knowledge::{Found, Knowledge, Method, Search, documents::Document, sources::Source};
-use assent_social::{channels::NewChannel, networks, networks::Applicant};
+use assent_social::{channels::NewChannel, networks, networks::ChannelSetup};
 use embedder::Embedder;
 use serde_json::{Value, json};
 
@@ -65,9 +65,9 @@ impl Team {
             name: Some("embedder"),
             credentials: Settings::from([("base_url", &*self.embedder.url)]),
             given_by: GivenBy::Operator,
-            edit: Edit {
+            edit: ProviderChange {
                 model: Some("none".into()),
-                ..Edit::default()
+                ..ProviderChange::default()
             },
             check: false,
         };
@@ -75,7 +75,7 @@ impl Team {
         ai.assign(
             org.id,
             Operator,
-            Duty::For(Category::Embedding, Some(model.into())),
+            ProviderUse::For(ModelCategory::Embedding, Some(model.into())),
             Some("embedder"),
         )
         .await
@@ -130,7 +130,7 @@ impl Team {
         let credentials = &settings.into();
         let given_by = GivenBy::Operator;
         let account = network
-            .check(Applicant {
+            .check(ChannelSetup {
                 store: &self.store,
                 org: self.acme.id,
                 credentials,

@@ -3,7 +3,7 @@
 
 use std::io::Cursor;
 
-use assent_ai::{Fault, FaultKind};
+use assent_ai::{ProviderError, ProviderErrorKind};
 use assent_base::{
     error::{Error, Result},
     text::{clip, one_line},
@@ -12,7 +12,7 @@ use assent_core::{
     audit,
     audit::Actor,
     delivery::Outgoing,
-    files::{Access, Contents, Details, Kind, Origin, Staged, extension},
+    files::{Access, Contents, Details, FileKind, Origin, Staged, extension},
     jobs::Lease,
     tenancy::orgs,
 };
@@ -38,7 +38,7 @@ impl Media {
         from: &Connection,
         order: &Order,
         artefacts: Vec<Artefact>,
-    ) -> Result<Vec<Staged>, Fault> {
+    ) -> Result<Vec<Staged>, ProviderError> {
         let mut all = Vec::new();
         for artefact in artefacts {
             let contents: Contents = match artefact {
@@ -47,8 +47,8 @@ impl Media {
             };
             let staged = self.stage_result(order, contents).await.map_err(|error| {
                 match error.is_refusal() {
-                    true => Fault::new(FaultKind::Refused, error),
-                    false => Fault::broken(error),
+                    true => ProviderError::new(ProviderErrorKind::Refused, error),
+                    false => ProviderError::broken(error),
                 }
             })?;
             all.push(staged);
@@ -58,7 +58,7 @@ impl Media {
 
     async fn stage_result(&self, order: &Order, mut contents: Contents) -> Result<Staged> {
         let kind = order.operation.makes();
-        if let Some(signer) = self.signer.as_ref().filter(|_| kind == Kind::Image) {
+        if let Some(signer) = self.signer.as_ref().filter(|_| kind == FileKind::Image) {
             let mut picture = Vec::new();
             if (&mut contents)
                 .take(MAX_SIGNED_BYTES)
@@ -71,7 +71,7 @@ impl Media {
             contents = Box::pin(Cursor::new(picture).chain(contents));
         }
         let staged = self.files.stage(contents).await?;
-        if kind != Kind::Document && staged.media_type().starts_with("text/") {
+        if kind != FileKind::Document && staged.media_type().starts_with("text/") {
             return Err(Error::invalid("it is text, and not media"));
         }
         Ok(staged)

@@ -7,13 +7,13 @@
 pub mod analytics;
 pub mod campaigns;
 pub mod channels;
-mod comments;
+pub mod comments;
 pub mod content;
-mod declare;
+
 pub mod feed;
 mod filter;
-mod integrations;
 pub mod manage;
+pub mod metric;
 pub mod networks;
 pub mod notify;
 pub mod posts;
@@ -23,12 +23,13 @@ mod retraction;
 mod sync;
 
 pub mod text;
+pub mod tools;
 pub mod watchlist;
 pub mod when;
 
 use assent_base::error::Result;
 use assent_core::{
-    delivery::{Fleet, Outbox},
+    delivery::{Outbox, RunningBots},
     files::Files,
     jobs::{Queue, Runner},
 };
@@ -42,22 +43,28 @@ pub struct Social {
     store: Store,
     queue: Queue,
     outbox: Outbox,
-    fleet: Fleet,
+    running_bots: RunningBots,
     files: Files,
     base_url: Url,
 }
 
 impl Social {
-    pub fn new(store: &Store, queue: &Queue, fleet: &Fleet, files: &Files, base_url: Url) -> Self {
+    pub fn new(
+        store: &Store,
+        queue: &Queue,
+        running_bots: &RunningBots,
+        files: &Files,
+        base_url: Url,
+    ) -> Self {
         let store = store.clone();
         let outbox = Outbox::new(queue);
-        let fleet = fleet.clone();
+        let running_bots = running_bots.clone();
         let files = files.clone();
         Self {
             store,
             queue: queue.clone(),
             outbox,
-            fleet,
+            running_bots,
             files,
             base_url,
         }
@@ -66,7 +73,7 @@ impl Social {
     /// Lets this node do the social jobs.
     pub fn register(&self, runner: &mut Runner) {
         runner.register(publisher::Publisher(self.clone()));
-        runner.register::<retraction::Retract>(self.clone());
+        runner.register::<retraction::RetractJob>(self.clone());
         runner.register::<sync::SyncChannel>(self.clone());
         runner.register::<watchlist::ReadProfile>(self.clone());
     }
@@ -80,13 +87,5 @@ impl Social {
 }
 
 pub fn tools(social: &Social) -> Result<Vec<Tool>> {
-    let parts = [
-        integrations::tools,
-        posts::tools,
-        campaigns::tools,
-        comments::tools,
-        analytics::tools,
-        watchlist::tools,
-    ];
-    parts.into_iter().flat_map(|tools| tools(social)).collect()
+    tools::all(social)
 }

@@ -12,7 +12,7 @@ use assent_base::{
     text::one_line,
 };
 use assent_core::{
-    jobs::{Job, Lease, Route, Worker},
+    jobs::{Job, Lease, Placement, Worker},
     tenancy::{Org, OrgId, orgs},
 };
 use assent_store::{Reader, Tx};
@@ -25,7 +25,7 @@ use super::{
     analytics::snapshots,
     channels::{self, Channel, ChannelId},
     comments::{self, Comment},
-    networks::{Reactions, Session},
+    networks::{ChannelSession, Reactions},
     notify::{self, Addressee, Topic},
     posts::{self, Post, PostId},
     text::{count, excerpt},
@@ -135,7 +135,7 @@ impl Social {
     }
 
     async fn sync_after(&self, tx: &mut Tx, job: &SyncChannel, pause: Duration) -> Result<()> {
-        let route = Route {
+        let route = Placement {
             lane: Some(lane(job.channel)),
             host: None,
             not_before: Some(tx.now() + pause),
@@ -194,7 +194,7 @@ impl Social {
         &self,
         org: &Org,
         channel: &Channel,
-        session: &Session<'_>,
+        session: &ChannelSession<'_>,
         id: PostId,
     ) -> Result<Result<(), NetworkError>> {
         let now = self.store.clock().now();

@@ -1,7 +1,7 @@
 //! The bots that serve the org, and their health.
 
 use assent_adapter::Health;
-use assent_core::delivery::{bots, bots::Bot, enrol};
+use assent_core::delivery::{bots, bots::Bot, bot_setup};
 use assent_gate::ToolResult;
 
 use super::{chosen_kind, kind_choices, name_field, next_page, page};
@@ -138,7 +138,7 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
                 .map(|platform| (platform.name(), platform_title(platform.name()), "")),
         ));
     };
-    let platform = enrol::platform(platforms, kind)?;
+    let platform = bot_setup::platform(platforms, kind)?;
     let settings = platform.settings().iter().chain([&bots::PACE]);
     // An address is a main setting where it is the first one: a homeserver, and not a proxy.
     let (seldom, main): (Vec<_>, Vec<_>) = settings.enumerate().partition(|(place, it)| {
@@ -172,7 +172,7 @@ pub fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Htm
 pub async fn add(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let bot = BotRequest {
-        platform: enrol::platform(&request.console.platforms, input.need("kind")?)?,
+        platform: bot_setup::platform(&request.console.platforms, input.need("kind")?)?,
         name: input.get("name"),
         settings: input.settings(),
         public_url: request.console.config.public_url.as_ref(),

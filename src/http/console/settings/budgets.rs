@@ -2,7 +2,7 @@
 
 use assent_ai::{
     AiSettings, Usd, budget,
-    budget::{Cap, CapChange, Line, ledger, ledger::Column},
+    budget::{Cap, CapChange, BudgetStatus, ledger, ledger::Column},
 };
 use assent_gate::ToolResult;
 use jiff::{ToSpan, civil::Date};
@@ -29,7 +29,7 @@ fn reported_days(request: &PageRequest) -> (Date, Date) {
 }
 
 /// A cap's name, and a bar that shows how much of it is spent.
-pub fn gauge(line: &Line) -> Html {
+pub fn gauge(line: &BudgetStatus) -> Html {
     let name = capital(&line.name());
     let share = 100.0 * f64::from(line.spent) / f64::from(line.limit);
     block(
@@ -62,7 +62,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let store = request.store();
     let org = request.org();
     let settings = request.console.ai.settings(org.id).await?;
-    let lines = budget::standing(store, org).await?;
+    let lines = budget::status(store, org).await?;
     let caps = caps_table(request, &lines);
     let refused = settings
         .refused_by_caps()?
@@ -114,7 +114,7 @@ async fn spend_chart(request: &PageRequest) -> ToolResult<Html> {
         )
     };
     let days: Vec<_> = first.series(1.day()).take(DAYS as usize).map(on).collect();
-    let spent: budget::Total = daily.iter().map(ledger::Spend::total).sum();
+    let spent: budget::SpendTotal = daily.iter().map(ledger::Spend::total).sum();
     let total = figure(&format!("Spent in {DAYS} days"), spent.to_string(), "");
     let drawn = chart("Spend", &days, false, |dollars| {
         Usd::try_from(dollars).unwrap_or(Usd::ZERO).to_string()
@@ -176,7 +176,7 @@ fn cap_form(request: &PageRequest, settings: &AiSettings) -> Html {
     .dialog("Set a cap", "Save")
 }
 
-fn caps_table(request: &PageRequest, lines: &[Line]) -> Html {
+fn caps_table(request: &PageRequest, lines: &[BudgetStatus]) -> Html {
     let caps = lines.iter().map(|line| {
         let remove = request
             .form("/settings/budgets/remove")

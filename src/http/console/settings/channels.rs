@@ -40,7 +40,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         ]);
         let has_credentials = channel
             .network()
-            .is_ok_and(|network| network.about().credentials.iter().any(|it| it.secret));
+            .is_ok_and(|network| network.info().credentials.iter().any(|it| it.secret));
         let renew = address(NEW, &[("kind", &channel.kind), ("name", &channel.name)]);
         let gone = format!(
             "{} is forgotten, with its posts. What it published stays on its network.",
@@ -94,10 +94,10 @@ pub async fn new(request: &PageRequest) -> PageResult {
             NEW,
             networks::ALL
                 .iter()
-                .map(|network| (network.about().kind, network.about().label.to_owned(), "")),
+                .map(|network| (network.info().kind, network.info().label.to_owned(), "")),
         ),
         Some(network) => {
-            let about = network.about();
+            let about = network.info();
             let form = request
                 .form(HERE)
                 .hidden("kind", about.kind)

@@ -1,6 +1,6 @@
 //! What is looked for in what goes to a model, and in what comes back.
 
-use assent_ai::guardrails::{Concern, Rule, Stage};
+use assent_ai::guardrails::{Concern, GuardrailRule, GuardrailStage};
 
 use super::page;
 use crate::{
@@ -13,15 +13,15 @@ use crate::{
 };
 
 const HERE: &str = "/settings/guardrails";
-const STAGES: [(Stage, &str, &str); 3] = [
-    (Stage::Input, "Input", "What people say to the model"),
+const STAGES: [(GuardrailStage, &str, &str); 3] = [
+    (GuardrailStage::Input, "Input", "What people say to the model"),
     (
-        Stage::ToolResults,
+        GuardrailStage::ToolResults,
         "Tool results",
         "What tools return to the model",
     ),
     (
-        Stage::Output,
+        GuardrailStage::Output,
         "Output",
         "What the model says, and the text of any write",
     ),
@@ -57,7 +57,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     request.show(page("Guardrails", "Guardrails", about), card(stages))
 }
 
-fn looks_for(rule: &Rule) -> String {
+fn looks_for(rule: &GuardrailRule) -> String {
     let mut sought: Vec<_> = CONCERNS
         .iter()
         .filter(|(concern, ..)| rule.categories.contains(concern))
@@ -69,7 +69,7 @@ fn looks_for(rule: &Rule) -> String {
     capital(&sought.join(", "))
 }
 
-fn rule_fields(rule: Option<&Rule>) -> Vec<Field> {
+fn rule_fields(rule: Option<&GuardrailRule>) -> Vec<Field> {
     let actions = [("warn", "Warn"), ("redact", "Redact"), ("block", "Block")];
     let action = Field::select("action", "On a find", actions)
         .or_none("Nothing: it is off")
@@ -111,7 +111,7 @@ pub async fn set(request: &PageRequest) -> PageResult {
             .filter(|(_, key, _)| input.has(key))
             .map(|(concern, ..)| concern)
             .collect();
-        Some(Rule {
+        Some(GuardrailRule {
             action: input.choice("action")?,
             sensitivity: input.choice("sensitivity")?,
             categories,

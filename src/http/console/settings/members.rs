@@ -1,7 +1,7 @@
 //! Members, their roles, and the chat accounts that are linked to them.
 
 use assent_base::{clock::spell_duration, text::one_line};
-use assent_core::tenancy::{Member, Role, codes, links, links::Link, members};
+use assent_core::tenancy::{Member, Role, codes, links, links::AccountLink, members};
 use assent_gate::{ToolError, ToolResult};
 
 use super::{bots, page};
@@ -27,7 +27,7 @@ fn role_field(role: Role) -> Field {
     Field::select("role", "Role", roles).value(role)
 }
 
-pub fn account_name(link: &Link) -> String {
+pub fn account_name(link: &AccountLink) -> String {
     one_line(
         link.account_name
             .as_deref()
@@ -64,7 +64,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
 fn member_row(
     request: &PageRequest,
     member: &Member,
-    links: &[Link],
+    links: &[AccountLink],
     waiting_work: &[String],
 ) -> Vec<Html> {
     let form = |verb| request.form(format!("/settings/members/{}/{verb}", member.id));

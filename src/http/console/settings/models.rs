@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use assent_ai::{
-    AiSettings, Category, Duty, Edit, Facts, Model, ModelKind, Price, Provider, Vendor,
+    AiSettings, ModelCategory, ProviderUse, ProviderChange, ModelFacts, Model, ModelKind, Price, Provider, Vendor,
 };
 use assent_gate::ToolError;
 use clap::ValueEnum;
@@ -112,8 +112,8 @@ fn provider_fields(provider: &Provider, vendor: &Vendor, models: &[Model]) -> Ve
 /// For each category of work, the model of this provider's that the org has chosen for it.
 fn category_fields(settings: &AiSettings, provider: &Provider, models: &[Model]) -> Vec<Field> {
     let mut fields = Vec::new();
-    for category in Category::value_variants() {
-        let kind = if *category == Category::Embedding {
+    for category in ModelCategory::value_variants() {
+        let kind = if *category == ModelCategory::Embedding {
             ModelKind::Embedding
         } else {
             ModelKind::Text
@@ -144,7 +144,7 @@ fn price_table(
         .map(|choice| &choice.model);
     let in_use: BTreeSet<_> = provider.models().chain(chosen).collect();
     let rows = in_use.into_iter().map(|model| {
-        let Facts { price, context, .. } = provider.facts(vendor, model);
+        let ModelFacts { price, context, .. } = provider.facts(vendor, model);
         let fields = [
             Field::text("input_price", "Input")
                 .maybe(price.map(|price| f64::from(price.input)))
@@ -173,18 +173,18 @@ pub async fn choose(request: &PageRequest) -> PageResult {
     let ai = &request.console.ai;
     let admin = request.admin();
     let input = &request.input;
-    let edit = Edit {
+    let edit = ProviderChange {
         model: input.owned("model"),
         reasoning_model: input.owned("reasoning_model"),
         embedding_model: input.owned("embedding_model"),
         enabled: Some(input.has("enabled")),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let name = admin::providers::edit(&admin, ai, &request.id, &edit)
         .await?
         .name;
     let defaults = ai.settings(request.org().id).await?.defaults;
-    for category in Category::value_variants() {
+    for category in ModelCategory::value_variants() {
         let before = defaults
             .get(category)
             .filter(|choice| choice.provider == name)
@@ -192,7 +192,7 @@ pub async fn choose(request: &PageRequest) -> PageResult {
         let wanted = input.owned(&category.to_string());
         if wanted != before {
             let provider = wanted.is_some().then_some(name.as_str());
-            admin::providers::assign(&admin, ai, Duty::For(*category, wanted), provider).await?;
+            admin::providers::assign(&admin, ai, ProviderUse::For(*category, wanted), provider).await?;
         }
     }
     request.redirect(&path(&name), "Saved.")
@@ -209,15 +209,15 @@ pub async fn set_price(request: &PageRequest) -> PageResult {
         output,
         ..Price::default()
     });
-    let facts = Facts {
+    let facts = ModelFacts {
         price,
         context: input.parsed("context")?,
-        ..Facts::default()
+        ..ModelFacts::default()
     };
-    let edit = Edit {
+    let edit = ProviderChange {
         facts,
         facts_of: input.owned("model"),
-        ..Edit::default()
+        ..ProviderChange::default()
     };
     let provider =
         admin::providers::edit(&request.admin(), &request.console.ai, &request.id, &edit).await?;

@@ -3,8 +3,8 @@
 use assent_base::clock::spell_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    ToolResult, Toolbox, firewall, misfit,
-    misfit::Misfit,
+    ToolResult, Toolbox, firewall, rule_check,
+    rule_check::RuleProblem,
     policy,
     policy::{Amendment, Policy, Rule, Who},
 };
@@ -45,8 +45,8 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
     ]
 }
 
-fn warning(misfit: Option<Misfit>) -> Option<Html> {
-    misfit.map(|misfit| notice(Tone::Warn, format!("Warning: {misfit}")))
+fn warning(problem: Option<RuleProblem>) -> Option<Html> {
+    problem.map(|problem| notice(Tone::Warn, format!("Warning: {problem}")))
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -81,7 +81,7 @@ async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<H
     let org = request.org().id;
     let mut rows = Vec::new();
     for policy in policy::list(&mut request.store(), org).await? {
-        let misfit = misfit::of_policy(&*request.console.inventory, org, &policy).await?;
+        let problem = rule_check::of_policy(&*request.console.inventory, org, &policy).await?;
         let form = |path: &str| {
             request
                 .form(path)
@@ -96,7 +96,7 @@ async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<H
         let remove = form("/settings/policy/remove").confirm("Remove", consequence);
         rows.push(cells![
             code(policy.title()),
-            html![capital(&policy.rule.describe(members)), warning(misfit)],
+            html![capital(&policy.rule.describe(members)), warning(problem)],
             html![edit.dialog("Edit", "Save"), remove],
         ]);
     }
@@ -118,9 +118,9 @@ async fn firewall_section(request: &PageRequest) -> ToolResult<Html> {
         } else {
             badge(Tone::Bad, "Denied")
         };
-        let misfit = misfit::of_firewall_rule(&rule.pattern, &tools);
+        let problem = rule_check::of_firewall_rule(&rule.pattern, &tools);
         let remove = form().hidden("tools", &rule.pattern).button("Remove");
-        cells![code(&rule.pattern), html![effect, warning(misfit)], remove]
+        cells![code(&rule.pattern), html![effect, warning(problem)], remove]
     });
     let effects = [
         ("deny", "Deny them"),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::Setting;
-use assent_ai::{AiError, AiSettings, Duty, Edit, Outage, Provider, Vendor, cache::CacheSettings};
+use assent_ai::{AiError, AiSettings, ProviderUse, ProviderChange, Outage, Provider, Vendor, cache::CacheSettings};
 use assent_core::tenancy::orgs;
 use assent_gate::{ToolError, ToolResult};
 
@@ -111,10 +111,10 @@ pub async fn set_routing(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let before = ai.settings(request.org().id).await?;
     if input.get("active") != before.active.as_deref() {
-        admin::providers::assign(&admin, ai, Duty::Active, input.get("active")).await?;
+        admin::providers::assign(&admin, ai, ProviderUse::Active, input.get("active")).await?;
     }
     if input.get("fallback") != before.fallback.as_deref() {
-        admin::providers::assign(&admin, ai, Duty::Fallback, input.get("fallback")).await?;
+        admin::providers::assign(&admin, ai, ProviderUse::Fallback, input.get("fallback")).await?;
     }
     if input.has("router") != before.router {
         admin::providers::set_router(&admin, ai, !before.router).await?;
@@ -199,9 +199,9 @@ pub async fn add(request: &PageRequest) -> PageResult {
         vendor: Vendor::named(input.need("kind")?)?,
         name: input.get("name"),
         credentials: input.settings(),
-        edit: Edit {
+        edit: ProviderChange {
             model: input.owned("model"),
-            ..Edit::default()
+            ..ProviderChange::default()
         },
         check: true,
     };
