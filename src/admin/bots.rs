@@ -7,9 +7,8 @@ use assent_base::egress;
 use assent_core::{
     audit::Actor,
     delivery::{
-        bots,
+        bot_setup, bots,
         bots::{Bot, NewBot},
-        bot_setup,
     },
     tenancy::{OrgId, links},
 };

@@ -8,7 +8,11 @@ use assent_ai::{
 use super::{context::Admin, error::AdminResult};
 
 /// Replaces the rule on one stage, or removes it if `rule` is `None`.
-pub async fn set(admin: &Admin<'_>, stage: GuardrailStage, rule: Option<GuardrailRule>) -> AdminResult<()> {
+pub async fn set(
+    admin: &Admin<'_>,
+    stage: GuardrailStage,
+    rule: Option<GuardrailRule>,
+) -> AdminResult<()> {
     let by = admin.authorize()?;
     Ok(guardrails::set(admin.store, admin.org.id, by, stage, rule).await?)
 }

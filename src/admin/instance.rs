@@ -44,7 +44,12 @@ async fn has_cap(store: &Store, period: Period) -> AdminResult<bool> {
 }
 
 /// Saves the prompt or template that applies to every org without one of its own.
-pub async fn save_prompt(store: &Store, kind: PromptKind, name: &str, text: &str) -> AdminResult<()> {
+pub async fn save_prompt(
+    store: &Store,
+    kind: PromptKind,
+    name: &str,
+    text: &str,
+) -> AdminResult<()> {
     Ok(briefs::save(store, None, Actor::Operator, kind, name, text).await?)
 }
 

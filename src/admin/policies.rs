@@ -6,9 +6,9 @@ use assent_core::{
     tenancy::{Member, Role, members},
 };
 use assent_gate::{
-    Preview, Toolbox, can_be_met, rule_check, policy,
+    Preview, Toolbox, can_be_met, policy,
     policy::{Amendment, Policy, Rule, Who},
-    seconders,
+    rule_check, seconders,
 };
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;

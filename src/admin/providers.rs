@@ -2,7 +2,8 @@
 
 use assent_adapter::Settings;
 use assent_ai::{
-    Ai, AiSettings, ProviderCheck, ProviderUse, ProviderChange, NewProvider, Provider, Vendor, cache, cache::CacheSettings,
+    Ai, AiSettings, NewProvider, Provider, ProviderChange, ProviderCheck, ProviderUse, Vendor,
+    cache, cache::CacheSettings,
 };
 use assent_core::tenancy::OrgId;
 
@@ -43,7 +44,12 @@ pub async fn copy(admin: &Admin<'_>, ai: &Ai, from: OrgId, name: &str) -> AdminR
     Ok(ai.copy_provider(from, name, admin.org.id).await?)
 }
 
-pub async fn edit(admin: &Admin<'_>, ai: &Ai, name: &str, edit: &ProviderChange) -> AdminResult<Provider> {
+pub async fn edit(
+    admin: &Admin<'_>,
+    ai: &Ai,
+    name: &str,
+    edit: &ProviderChange,
+) -> AdminResult<Provider> {
     let by = admin.authorize()?;
     Ok(ai.edit_provider(admin.org.id, by, name, edit).await?)
 }

@@ -9,7 +9,7 @@ use assent_core::{
     say,
     tenancy::{Member, OrgId},
 };
-use assent_gate::{Preview, ToolError, rule_check, policy::SECONDING_WAIT};
+use assent_gate::{Preview, ToolError, policy::SECONDING_WAIT, rule_check};
 use assent_mcp::{
     Address, Listed, Rules, Standing, login,
     login::Login,

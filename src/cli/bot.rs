@@ -6,7 +6,7 @@ use anyhow::Result;
 use assent_adapter::Platform;
 use assent_base::config::Config;
 use assent_core::{
-    delivery::{bots, bot_setup},
+    delivery::{bot_setup, bots},
     tenancy::orgs,
 };
 use assent_store::Store;

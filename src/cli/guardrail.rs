@@ -3,7 +3,7 @@
 use anyhow::Result;
 use assent_ai::{
     AiSettings,
-    guardrails::{GuardrailAction, Concern, GuardrailRule, Sensitivity, GuardrailStage},
+    guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_store::Store;
 use clap::ValueEnum;

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    Toolbox, firewall, rule_check, policy,
+    Toolbox, firewall, policy,
     policy::{Amendment, Policy},
+    rule_check,
 };
 use assent_store::Store;
 use serde_json::{Value, json};

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_ai::{Ai, AiSettings, ProviderCheck, ProviderChange, ModelFacts, Price, Provider, Usd, Vendor};
+use assent_ai::{
+    Ai, AiSettings, ModelFacts, Price, Provider, ProviderChange, ProviderCheck, Usd, Vendor,
+};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::Org;
 use serde_json::json;

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use add::{Add, EditFlags};
 use anyhow::Result;
-use assent_ai::{Ai, ModelCategory, ProviderCheck, ProviderUse, ProviderChange, cache::CacheSettings};
+use assent_ai::{
+    Ai, ModelCategory, ProviderChange, ProviderCheck, ProviderUse, cache::CacheSettings,
+};
 use assent_base::clock::parse_duration;
 use assent_store::Store;
 use serde_json::json;
@@ -130,7 +132,9 @@ impl Command {
                 category,
                 model,
             } => {
-                let used_for = category.map_or(ProviderUse::Active, |category| ProviderUse::For(category, model));
+                let used_for = category.map_or(ProviderUse::Active, |category| {
+                    ProviderUse::For(category, model)
+                });
                 providers::assign(admin, ai, used_for, Some(&name)).await?;
             }
             Subcommand::Reset { category } => {

@@ -3,7 +3,7 @@
 use assent_ai::{
     Usd, budget,
     budget::{
-        CapChange, BudgetStatus, Period, ledger,
+        BudgetStatus, CapChange, Period, ledger,
         ledger::{Column, Spend},
     },
 };

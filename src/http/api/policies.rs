@@ -4,8 +4,9 @@ use std::{num::NonZeroU32, time::Duration};
 
 use assent_core::tenancy::{Member, OrgId, Role::Admin, members};
 use assent_gate::{
-    rule_check, policy,
+    policy,
     policy::{Amendment, MAX_APPROVALS, Policy},
+    rule_check,
 };
 use axum::{Json, http::Method};
 use schemars::JsonSchema;

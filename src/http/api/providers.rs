@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use assent_adapter::Settings;
-use assent_ai::{AiSettings, ModelCategory, ModelChoice, ProviderUse, ProviderChange, ModelFacts, Model, Provider, Vendor};
+use assent_ai::{
+    AiSettings, Model, ModelCategory, ModelChoice, ModelFacts, Provider, ProviderChange,
+    ProviderUse, Vendor,
+};
 use assent_base::error::Error;
 use assent_core::tenancy::{Member, OrgId, Role::Admin};
 use axum::{Json, http::Method};

@@ -1,7 +1,7 @@
 //! The bots that serve the org, and their health.
 
 use assent_adapter::Health;
-use assent_core::delivery::{bots, bots::Bot, bot_setup};
+use assent_core::delivery::{bot_setup, bots, bots::Bot};
 use assent_gate::ToolResult;
 
 use super::{chosen_kind, kind_choices, name_field, next_page, page};

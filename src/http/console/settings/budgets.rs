@@ -2,7 +2,7 @@
 
 use assent_ai::{
     AiSettings, Usd, budget,
-    budget::{Cap, CapChange, BudgetStatus, ledger, ledger::Column},
+    budget::{BudgetStatus, Cap, CapChange, ledger, ledger::Column},
 };
 use assent_gate::ToolResult;
 use jiff::{ToSpan, civil::Date};

@@ -14,7 +14,11 @@ use crate::{
 
 const HERE: &str = "/settings/guardrails";
 const STAGES: [(GuardrailStage, &str, &str); 3] = [
-    (GuardrailStage::Input, "Input", "What people say to the model"),
+    (
+        GuardrailStage::Input,
+        "Input",
+        "What people say to the model",
+    ),
     (
         GuardrailStage::ToolResults,
         "Tool results",

@@ -41,7 +41,7 @@ fn page(tab: &str, title: impl ToString, about: &str) -> Page {
 }
 
 /// Links that come back to `here` with `kind` set. Each is a kind, its name, and a word about it.
-fn kinds<'a>(here: &str, kinds: impl IntoIterator<Item = (&'a str, String, &'a str)>) -> Html {
+fn kind_choices<'a>(here: &str, kinds: impl IntoIterator<Item = (&'a str, String, &'a str)>) -> Html {
     let joiner = if here.contains('?') { '&' } else { '?' };
     let tile = |(kind, name, about)| {
         link_as(

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use assent_ai::{
-    AiSettings, ModelCategory, ProviderUse, ProviderChange, ModelFacts, Model, ModelKind, Price, Provider, Vendor,
+    AiSettings, Model, ModelCategory, ModelFacts, ModelKind, Price, Provider, ProviderChange,
+    ProviderUse, Vendor,
 };
 use assent_gate::ToolError;
 use clap::ValueEnum;
@@ -192,7 +193,8 @@ pub async fn choose(request: &PageRequest) -> PageResult {
         let wanted = input.owned(&category.to_string());
         if wanted != before {
             let provider = wanted.is_some().then_some(name.as_str());
-            admin::providers::assign(&admin, ai, ProviderUse::For(*category, wanted), provider).await?;
+            admin::providers::assign(&admin, ai, ProviderUse::For(*category, wanted), provider)
+                .await?;
         }
     }
     request.redirect(&path(&name), "Saved.")

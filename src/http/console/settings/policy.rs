@@ -3,10 +3,10 @@
 use assent_base::clock::spell_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    ToolResult, Toolbox, firewall, rule_check,
-    rule_check::RuleProblem,
-    policy,
+    ToolResult, Toolbox, firewall, policy,
     policy::{Amendment, Policy, Rule, Who},
+    rule_check,
+    rule_check::RuleProblem,
 };
 
 use super::page;

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use assent_adapter::Setting;
-use assent_ai::{AiError, AiSettings, ProviderUse, ProviderChange, Outage, Provider, Vendor, cache::CacheSettings};
+use assent_ai::{
+    AiError, AiSettings, Outage, Provider, ProviderChange, ProviderUse, Vendor,
+    cache::CacheSettings,
+};
 use assent_core::tenancy::orgs;
 use assent_gate::{ToolError, ToolResult};
 
