@@ -7,8 +7,8 @@ use assent_core::{
 };
 use assent_gate::{Preview, policy::SECONDING_WAIT};
 use assent_mcp::{
-    Address, Listed, Rules, Standing, servers,
-    servers::{NewServer, Ruling, Server},
+    ListedTool, ServerAddress, ToolRules, ToolStatus, servers,
+    servers::{NewServer, Server, ToolDecision},
 };
 use assent_store::{Reader, Sealed, Tx, id};
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,9 @@ id!(ProposalId);
 #[derive(Serialize, Deserialize)]
 pub struct Proposal {
     pub name: String,
-    pub address: Address,
-    pub catalog: Vec<Listed>,
-    pub rules: Rules,
+    pub address: ServerAddress,
+    pub catalog: Vec<ListedTool>,
+    pub rules: ToolRules,
 }
 
 impl Proposal {
@@ -76,10 +76,10 @@ pub(super) async fn review_addition(
         .into_iter()
         .find(|server| server.name == name);
     catalog.iter().for_each(|tool| rules.accept(tool));
-    let names_of = |standing: Standing| {
+    let names_of = |standing: ToolStatus| {
         let tools = catalog
             .iter()
-            .filter(|tool| rules.standing(tool) == Some(standing));
+            .filter(|tool| rules.status(tool) == Some(standing));
         tools
             .map(|tool| tool.name.as_str())
             .collect::<Vec<_>>()
@@ -88,8 +88,8 @@ pub(super) async fn review_addition(
     let verb = if replaced.is_some() { "Replace" } else { "Add" };
     let preview = Preview::new(format!("{verb} the MCP server {name}"))
         .field("Address", address)
-        .field("Tools that run unasked", names_of(Standing::Unasked))
-        .field("Tools that ask first", names_of(Standing::Asks));
+        .field("Tools that run unasked", names_of(ToolStatus::Unasked))
+        .field("Tools that ask first", names_of(ToolStatus::Asks));
     Ok(Review {
         preview,
         version: json!(replaced.map(|server| server.id)),
@@ -130,7 +130,7 @@ pub struct ToolRuling {
     pub server: String,
     pub tool: String,
     pub fingerprint: String,
-    pub ruling: Ruling,
+    pub ruling: ToolDecision,
     /// It is made in the operator's console session.
     pub by_operator: bool,
 }
@@ -139,7 +139,7 @@ impl ToolRuling {
     pub(super) async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let server = servers::named(db, by.org.id, &self.server).await?;
         let (tool, before) = self.find(&server)?;
-        let runs_unasked = server.standing_after(tool, self.ruling) == Some(Standing::Unasked);
+        let runs_unasked = server.status_after(tool, self.ruling) == Some(ToolStatus::Unasked);
         if runs_unasked && !self.by_operator {
             server.require_open_to_admins(db.store())?;
         }
@@ -153,7 +153,7 @@ impl ToolRuling {
                 .field("About", &tool.description)
                 .field("Arguments", &tool.schema),
             version: json!(server.id),
-            loosens: !before.is_accepted() || (runs_unasked && before != Standing::Unasked),
+            loosens: !before.is_accepted() || (runs_unasked && before != ToolStatus::Unasked),
         })
     }
 
@@ -163,7 +163,7 @@ impl ToolRuling {
             servers::rule(tx, by.org.id, by.into(), &self.server, self.ruling, tools).await?;
         let (tool, standing) = self.find(&server)?;
         // Accepting a tool that calls itself read-only lets it run unasked too.
-        if standing == Standing::Unasked {
+        if standing == ToolStatus::Unasked {
             let news = format!(
                 "{} let {} run with no YES.",
                 by.name,
@@ -174,7 +174,7 @@ impl ToolRuling {
         Ok(())
     }
 
-    fn find<'a>(&self, server: &'a Server) -> Result<(&'a Listed, Standing)> {
+    fn find<'a>(&self, server: &'a Server) -> Result<(&'a ListedTool, ToolStatus)> {
         let seen = server
             .offered()
             .find(|(tool, _)| tool.name == self.tool && tool.fingerprint == self.fingerprint);

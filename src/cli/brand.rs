@@ -5,7 +5,7 @@ use assent_base::text::clip;
 use assent_core::audit::Actor;
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit, Voice},
+    brands::{Brand, BrandEdit, Voice},
 };
 use assent_social::content::platforms::TargetPlatform;
 use assent_store::Store;
@@ -57,7 +57,7 @@ struct Described {
 }
 
 impl Described {
-    fn edit(&self) -> Result<Edit> {
+    fn edit(&self) -> Result<BrandEdit> {
         let instructions = self
             .voice
             .as_deref()
@@ -77,7 +77,7 @@ impl Described {
                 value_or_file(platform, text)?,
             );
         }
-        Ok(Edit {
+        Ok(BrandEdit {
             voice,
             enabled: None,
             make_default: self.default,
@@ -89,9 +89,9 @@ impl Command {
     pub async fn run(self, store: &Store) -> Result<Report> {
         let org = self.org.resolve(store).await?.id;
         let actor = Actor::Operator;
-        let enabled = |on| Edit {
+        let enabled = |on| BrandEdit {
             enabled: Some(on),
-            ..Edit::default()
+            ..BrandEdit::default()
         };
         let mut tx = store.begin().await?;
         let (done, brand) = match self.subcommand {

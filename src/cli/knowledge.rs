@@ -7,10 +7,10 @@ use assent_base::{egress::GivenBy, text::one_line};
 use assent_core::{audit::Actor, tenancy::Org};
 use assent_gate::{ToolResult, block};
 use assent_knowledge::{
-    Knowledge, Method, Search, Text, documents,
-    documents::{Document, Format},
+    ChunkedText, Knowledge, SearchMethod, SearchQuery, documents,
+    documents::{Document, DocumentFormat},
     sources,
-    sources::{Kind, Source},
+    sources::{IndexedSource, SourceKind},
 };
 use assent_social::text::count;
 use assent_store::Store;
@@ -44,7 +44,7 @@ enum Subcommand {
         #[arg(required = true)]
         words: Vec<String>,
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
-        by: Method,
+        by: SearchMethod,
         #[arg(long, default_value_t = 5)]
         limit: usize,
     },
@@ -65,10 +65,10 @@ impl Command {
                 add(knowledge, org, &sources, title.as_deref()).await
             }
             Subcommand::List => {
-                let rows = sources::list(&mut store, org.id, Kind::Document)
+                let rows = sources::list(&mut store, org.id, SourceKind::Document)
                     .await?
                     .iter()
-                    .map(Source::to_json)
+                    .map(IndexedSource::to_json)
                     .collect();
                 let empty = "No documents. Add one with `assent knowledge add PATH`.";
                 Ok(Report::table(
@@ -78,7 +78,7 @@ impl Command {
                 ))
             }
             Subcommand::Search { words, by, limit } => {
-                let search = Search {
+                let search = SearchQuery {
                     org,
                     member: None,
                     query: &words.join(" "),
@@ -103,7 +103,7 @@ impl Command {
                 let path = std::path::absolute(&document)
                     .ok()
                     .map(|path| path.display().to_string());
-                let known = sources::list(&mut store, org.id, Kind::Document).await?;
+                let known = sources::list(&mut store, org.id, SourceKind::Document).await?;
                 let typed = path
                     .filter(|path| known.iter().any(|it| it.origin == *path))
                     .unwrap_or(document);
@@ -174,7 +174,11 @@ async fn add(
 }
 
 /// A document's origin, and its text.
-async fn read(knowledge: &Knowledge, typed: &str, title: Option<&str>) -> Result<(String, Text)> {
+async fn read(
+    knowledge: &Knowledge,
+    typed: &str,
+    title: Option<&str>,
+) -> Result<(String, ChunkedText)> {
     if typed.contains("://") {
         let url = documents::address(typed)?;
         return Ok((
@@ -224,7 +228,7 @@ fn progress(doing: &'static str) -> ProgressBar {
 /// The process in which [`documents`] has HTML and PDF read.
 #[derive(clap::Args)]
 pub struct ReadDocument {
-    format: Format,
+    format: DocumentFormat,
 }
 
 impl ReadDocument {

@@ -5,8 +5,9 @@ use assent_base::{egress::GivenBy, text::clip};
 use assent_core::{audit::Actor::Operator, tenancy::OrgId};
 use assent_gate::{rule_check, rule_check::RuleProblem};
 use assent_mcp::{
-    Address, Fault, Listed, Rules, Standing, login, probe, probe_stored, servers,
-    servers::{NewServer, Ruling, Server},
+    ListedTool, McpFailure, ServerAddress, ToolRules, ToolStatus, login, probe, probe_stored,
+    servers,
+    servers::{NewServer, Server, ToolDecision},
 };
 use assent_store::{Store, Tx};
 use futures::future::try_join_all;
@@ -148,8 +149,8 @@ impl Command {
             } => {
                 let org = org.resolve(store).await?;
                 let ruling = match mark {
-                    Mark::ReadOnly => Ruling::ReadOnly,
-                    Mark::Write => Ruling::Write,
+                    Mark::ReadOnly => ToolDecision::ReadOnly,
+                    Mark::Write => ToolDecision::Write,
                 };
                 Ok(tools_of(
                     &rule(store, org.id, &name, ruling, &[tool]).await?,
@@ -175,7 +176,7 @@ impl Command {
                     "Accepted."
                 };
                 Ok(tools_of(
-                    &rule(store, org.id, &name, Ruling::Accept, &tools).await?,
+                    &rule(store, org.id, &name, ToolDecision::Accept, &tools).await?,
                     headline,
                 ))
             }
@@ -199,7 +200,7 @@ impl Add {
         let name = servers::clean_name(&self.name)?;
         let address = self.address()?;
         let catalog = match probe(&address, store.clock()).await {
-            Err(Fault::Unauthorized) if self.header.is_empty() => bail!(
+            Err(McpFailure::Unauthorized) if self.header.is_empty() => bail!(
                 "the MCP server at {address} wants credentials. If it has OAuth, run this again \
                  with `login` in place of `add`. Otherwise give its key with --header"
             ),
@@ -215,10 +216,10 @@ impl Add {
         Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
     }
 
-    fn address(&self) -> Result<Address> {
+    fn address(&self) -> Result<ServerAddress> {
         if let Some(url) = self.url.clone() {
             let headers = pairs(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
-            return Ok(Address::Http {
+            return Ok(ServerAddress::Http {
                 url,
                 headers,
                 given_by: GivenBy::Operator,
@@ -229,7 +230,7 @@ impl Add {
             .split_first()
             .context("give --url URL, or -- COMMAND ARGS")?;
         let env = pairs(&self.env, &['='], "--env takes KEY=VALUE")?;
-        Ok(Address::Command {
+        Ok(ServerAddress::Command {
             program: program.clone(),
             args: args.to_vec(),
             env,
@@ -245,7 +246,7 @@ impl LogIn {
         let (known, address) = match self.url {
             Some(url) => (
                 None,
-                Address::Http {
+                ServerAddress::Http {
                     url,
                     headers: Vec::new(),
                     given_by: GivenBy::Operator,
@@ -271,7 +272,7 @@ impl LogIn {
         };
         login::save(&mut tx, Operator, &server, &login).await?;
         tx.commit().await?;
-        servers::update_catalog(store, org.id, server.id, &catalog).await?;
+        servers::update_listing(store, org.id, server.id, &catalog).await?;
         let server = servers::named(&mut store, org.id, &name).await?;
         Ok(tools_of(&server, &format!("{} is logged in to {name}.", org.name)).warning(warning))
     }
@@ -284,10 +285,10 @@ impl Choice {
         tx: &mut Tx,
         org: OrgId,
         name: &str,
-        address: &Address,
-        catalog: Vec<Listed>,
+        address: &ServerAddress,
+        catalog: Vec<ListedTool>,
     ) -> Result<(Server, Option<String>)> {
-        let rules = Rules::new(self.only, self.except);
+        let rules = ToolRules::new(self.only, self.except);
         let mut warnings = rules.warnings(&catalog)?;
         let server = servers::add(
             tx,
@@ -319,7 +320,7 @@ impl Choice {
                 "{name} offers no tool named {typed}, so that was not marked read-only"
             ));
         }
-        let server = servers::rule(tx, org, Operator, name, Ruling::ReadOnly, &known).await?;
+        let server = servers::rule(tx, org, Operator, name, ToolDecision::ReadOnly, &known).await?;
         Ok((server, (!warnings.is_empty()).then(|| warnings.join("; "))))
     }
 }
@@ -347,7 +348,7 @@ async fn rule(
     store: &Store,
     org: OrgId,
     name: &str,
-    ruling: Ruling,
+    ruling: ToolDecision,
     tools: &[String],
 ) -> Result<Server> {
     let mut tx = store.begin().await?;
@@ -360,7 +361,7 @@ async fn rule(
 async fn check(mut store: &Store, server: Server) -> Result<(Server, String)> {
     match probe_stored(store, &server).await {
         Ok(catalog) => {
-            servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
+            servers::update_listing(store, server.org_id, server.id, &catalog).await?;
             Ok((
                 servers::named(&mut store, server.org_id, &server.name).await?,
                 "up".to_owned(),
@@ -372,7 +373,7 @@ async fn check(mut store: &Store, server: Server) -> Result<(Server, String)> {
 
 async fn overview(store: &Store, server: Server) -> Result<Value> {
     let (server, state) = check(store, server).await?;
-    let servers::Counts {
+    let servers::ToolCounts {
         unasked,
         ask,
         to_accept,
@@ -390,12 +391,12 @@ async fn overview(store: &Store, server: Server) -> Result<Value> {
 fn tools_of(server: &Server, headline: &str) -> Report {
     let name = &server.name;
     let mut offered: Vec<_> = server.offered().collect();
-    offered.sort_by_key(|(_, standing)| *standing != Standing::Unasked);
+    offered.sort_by_key(|(_, standing)| *standing != ToolStatus::Unasked);
     let rows = offered.iter().map(|(tool, standing)| {
         json!({
             "tool": tool.full_name(name),
-            "gate": tool.fault().map_or_else(|| standing.to_string(), |fault| format!("not offered: {fault}")),
-            "asks": *standing != Standing::Unasked,
+            "gate": tool.why_unusable().map_or_else(|| standing.to_string(), |fault| format!("not offered: {fault}")),
+            "asks": *standing != ToolStatus::Unasked,
             "accepted": standing.is_accepted(),
             "about": clip(tool.description.trim().lines().next().unwrap_or_default(), DESCRIPTION_CHARS),
             "description": tool.description,

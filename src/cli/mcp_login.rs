@@ -5,8 +5,8 @@ use std::{net::Ipv4Addr, time::Duration};
 use anyhow::{Context, Result};
 use assent_base::clock::{Clock, spell_duration};
 use assent_mcp::{
-    Address, Listed,
-    authorize::{Authorization, Options},
+    ListedTool, ServerAddress,
+    authorize::{Authorization, LoginOptions},
     login::Login,
 };
 use axum::{Router, extract::RawQuery, routing::get};
@@ -37,7 +37,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub async fn log_in(self, address: &Address, clock: &Clock) -> Result<(Login, Vec<Listed>)> {
+    pub async fn log_in(
+        self,
+        address: &ServerAddress,
+        clock: &Clock,
+    ) -> Result<(Login, Vec<ListedTool>)> {
         let Self {
             scope: scopes,
             client_id,
@@ -57,7 +61,7 @@ impl Flags {
         let begun = Authorization::begin(
             address,
             &redirect,
-            Options {
+            LoginOptions {
                 client_id,
                 client_secret,
                 scopes,

@@ -7,7 +7,9 @@ use assent_core::{
     audit::Actor,
     tenancy::{Org, OrgId},
 };
-use assent_media::{Caps, Media, Operation, Preference, Provider, Setup, Vendor, jobs};
+use assent_media::{
+    Media, MediaProvider, MediaSettings, MediaVendor, MonthlyCaps, Operation, Preference, jobs,
+};
 use assent_store::Store;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
@@ -104,7 +106,7 @@ impl Command {
         let by = Actor::Operator;
         match self.subcommand {
             Subcommand::Add { provider, set } => {
-                let vendor = Vendor::named(&provider)?;
+                let vendor = MediaVendor::named(&provider)?;
                 let mut credentials = set.read()?;
                 credentials.refuse_unknown(vendor.fields())?;
                 for field in vendor
@@ -127,7 +129,7 @@ impl Command {
                 .await
             }
             Subcommand::List | Subcommand::Providers => {
-                let setup = media.setup(org.id).await?;
+                let setup = media.settings(org.id).await?;
                 Ok(table(&setup, setup.providers.iter()))
             }
             Subcommand::Models(Target {
@@ -163,8 +165,8 @@ impl Command {
             }
             Subcommand::Remove { provider } => {
                 media.remove_provider(org.id, by, &provider).await?;
-                let Vendor { id, name, .. } = Vendor::named(&provider)?;
-                let stays = media.setup(org.id).await?.find(id).is_ok();
+                let MediaVendor { id, name, .. } = MediaVendor::named(&provider)?;
+                let stays = media.settings(org.id).await?.find(id).is_ok();
                 let note = if stays {
                     " It goes on with the model provider's key, until you disable it."
                 } else {
@@ -227,9 +229,9 @@ async fn cap(
     pictures: Option<Limit>,
     videos: Option<Limit>,
 ) -> Result<Report> {
-    let old = media.setup(org.id).await?.caps;
+    let old = media.settings(org.id).await?.caps;
     let changed = pictures.is_some() || videos.is_some();
-    let caps = Caps {
+    let caps = MonthlyCaps {
         pictures: pictures.map_or(old.pictures, |it| it.0),
         videos: videos.map_or(old.videos, |it| it.0),
     };
@@ -251,17 +253,17 @@ async fn cap(
 }
 
 async fn show(media: &Media, org: OrgId, provider: &str, lead: &str) -> Result<Report> {
-    let setup = media.setup(org).await?;
+    let setup = media.settings(org).await?;
     let Report { json, text } = table(&setup, [setup.find(provider)?].into_iter());
     Ok(Report::new(json, format!("{lead}\n{text}")))
 }
 
-fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Report {
+fn table<'a>(setup: &MediaSettings, providers: impl Iterator<Item = &'a MediaProvider>) -> Report {
     let mut rows = Vec::new();
     for provider in providers {
         let id = &provider.vendor.id;
         let enabled = provider.enabled;
-        let key = if provider.lender.is_some() {
+        let key = if provider.model_provider.is_some() {
             "the model provider's"
         } else {
             "its own"
@@ -308,9 +310,9 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
 }
 
 fn catalogue() -> Report {
-    let row = |it: &Vendor| json!({ "provider": it.id, "name": it.name, "can": it.capabilities(), "needs": it.needs });
+    let row = |it: &MediaVendor| json!({ "provider": it.id, "name": it.name, "can": it.capabilities(), "needs": it.needs });
     Report::table(
-        Vendor::all().iter().map(row).collect(),
+        MediaVendor::all().iter().map(row).collect(),
         &["provider", "name", "can", "needs"],
         "",
     )

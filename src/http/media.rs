@@ -1,6 +1,6 @@
 //! `POST /media/hooks/…`: a provider says that a job has changed. That only has the job polled now.
 
-use assent_media::{Hook, Media};
+use assent_media::{Media, WebhookPath};
 use axum::{
     Json, Router,
     body::Bytes,
@@ -21,10 +21,10 @@ pub fn routes(media: &Media) -> Router {
 
 async fn receive(
     State(media): State<Media>,
-    Path(hook): Path<Hook>,
+    Path(hook): Path<WebhookPath>,
     body: Bytes,
 ) -> Result<Json<Value>, StatusCode> {
-    match media.hasten(&hook).await {
+    match media.poll_now(&hook).await {
         Err(error) if error.is_refusal() => return Err(StatusCode::UNAUTHORIZED),
         Err(_) => return Err(StatusCode::SERVICE_UNAVAILABLE),
         Ok(()) => {}

@@ -56,7 +56,7 @@ pub struct Agent {
     gate: Gate,
     config: AgentConfig,
     rosters: Rosters,
-    brands: brands::Defaults,
+    brands: brands::DefaultBrands,
 }
 
 pub struct Turn<'a> {
@@ -98,7 +98,7 @@ pub struct Answer {
 impl Agent {
     pub fn new(store: Store, ai: Ai, gate: Gate, config: AgentConfig) -> Self {
         Self {
-            brands: brands::Defaults::new(&store),
+            brands: brands::DefaultBrands::new(&store),
             store,
             ai,
             gate,

@@ -6,8 +6,8 @@ use assent_base::egress::GivenBy;
 use assent_core::{audit::Actor, tenancy::Role};
 use assent_gate::{Called, Caller, Mode, ToolResult};
 use assent_mcp::{
-    Address, Rules,
-    authorize::{Authorization, Options},
+    ServerAddress, ToolRules,
+    authorize::{Authorization, LoginOptions},
     login, probe_stored, servers,
     servers::NewServer,
 };
@@ -23,13 +23,13 @@ use crate::{
 };
 
 async fn log_in(world: &World, host: &Site) {
-    let address = Address::Http {
+    let address = ServerAddress::Http {
         url: host.at("/mcp").parse().unwrap(),
         headers: Vec::new(),
         given_by: GivenBy::Operator,
     };
     let redirect = "http://127.0.0.1:7777/callback".parse().unwrap();
-    let begun = Authorization::begin(&address, &redirect, Options::default())
+    let begun = Authorization::begin(&address, &redirect, LoginOptions::default())
         .await
         .unwrap();
     let back = host.consent("ana", begun.url(), "allow", "mcp:ask").await;
@@ -41,7 +41,7 @@ async fn log_in(world: &World, host: &Site) {
         name: "host",
         address: &address,
         catalog,
-        rules: Rules::new(vec!["status".into()], Vec::new()),
+        rules: ToolRules::new(vec!["status".into()], Vec::new()),
     };
     let server = world
         .change(async |tx| servers::add(tx, world.acme.id, Actor::Operator, new).await)
@@ -151,20 +151,20 @@ async fn a_server_cannot_send_the_login_to_another_private_address() {
     let routes = axum::Router::new().route("/.well-known/oauth-protected-resource/mcp", describe);
     tokio::spawn(axum::serve(listener, routes).into_future());
 
-    let address = Address::Http {
+    let address = ServerAddress::Http {
         url: url.parse().unwrap(),
         headers: Vec::new(),
         given_by: GivenBy::Operator,
     };
     let redirect = "http://127.0.0.1:7777/callback".parse().unwrap();
-    let refused = Authorization::begin(&address, &redirect, Options::default())
+    let refused = Authorization::begin(&address, &redirect, LoginOptions::default())
         .await
         .err()
         .unwrap();
     assert_says(&refused.to_string(), &[&sign_in.base]);
-    let vouched = Options {
+    let vouched = LoginOptions {
         trusted: vec![sign_in.base.parse().unwrap()],
-        ..Options::default()
+        ..LoginOptions::default()
     };
     assert!(
         Authorization::begin(&address, &redirect, vouched)

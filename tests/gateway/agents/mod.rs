@@ -37,7 +37,7 @@ use assent_core::{
     tenancy::{Role, sign_in, sign_in::Principal, tokens, tokens::NewToken},
 };
 use assent_gate::Action;
-use assent_mcp::{Address, Rules, probe, servers, servers::NewServer};
+use assent_mcp::{ServerAddress, ToolRules, probe, servers, servers::NewServer};
 use assent_store::Store;
 use assent_testkit::store::MIGRATIONS;
 use reqwest::{RequestBuilder, Response, header, redirect::Policy};
@@ -170,13 +170,13 @@ impl Site {
             ))
             .parse()
             .unwrap();
-        let address = Address::Http {
+        let address = ServerAddress::Http {
             url,
             headers: Vec::new(),
             given_by: GivenBy::Operator,
         };
         let catalog = probe(&address, self.store.clock()).await.unwrap();
-        let rules = Rules::new(vec!["deploy".into(), "status".into()], Vec::new());
+        let rules = ToolRules::new(vec!["deploy".into(), "status".into()], Vec::new());
         let new = NewServer {
             name: "own",
             address: &address,

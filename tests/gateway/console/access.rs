@@ -10,7 +10,7 @@ use assent_core::{
     audit,
     tenancy::{Role, members},
 };
-use assent_mcp::{Address, Listed, Rules, servers, servers::NewServer};
+use assent_mcp::{ListedTool, ServerAddress, ToolRules, servers, servers::NewServer};
 use reqwest::Method;
 
 use super::{
@@ -259,7 +259,7 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     let org = world.acme.id;
-    let address = Address::Command {
+    let address = ServerAddress::Command {
         program: "never-run".into(),
         args: vec![],
         env: vec![],
@@ -268,7 +268,7 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
     let listing = |fingerprint: &str, read_only| {
         let name = "wipe".to_owned();
         let schema = serde_json::json!({ "type": "object" });
-        vec![Listed {
+        vec![ListedTool {
             name,
             description: String::new(),
             schema,
@@ -280,12 +280,12 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
         name: "notes",
         address: &address,
         catalog: listing("old", false),
-        rules: Rules::default(),
+        rules: ToolRules::default(),
     };
     let server = world
         .change(async |tx| servers::add(tx, org, audit::Actor::Operator, new).await)
         .await;
-    servers::update_catalog(&world.store, org, server.id, &listing("new", true))
+    servers::update_listing(&world.store, org, server.id, &listing("new", true))
         .await
         .unwrap();
 

@@ -5,7 +5,7 @@ use assent_gate::{
     firewall,
     policy::{Rule, Who},
 };
-use assent_mcp::{Address, Listed, Rules, servers, servers::NewServer};
+use assent_mcp::{ListedTool, ServerAddress, ToolRules, servers, servers::NewServer};
 use assent_store::Reader;
 use serde_json::json;
 
@@ -151,7 +151,7 @@ async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
     let world = World::new().await;
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
-    let address = Address::Command {
+    let address = ServerAddress::Command {
         program: "never-run".into(),
         args: vec![],
         env: vec![],
@@ -159,7 +159,7 @@ async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
     };
     let name = "wipe".to_owned();
     let schema = json!({ "type": "object" });
-    let catalog = vec![Listed {
+    let catalog = vec![ListedTool {
         name,
         description: String::new(),
         schema,
@@ -170,7 +170,7 @@ async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
         name: "notes",
         address: &address,
         catalog,
-        rules: Rules::default(),
+        rules: ToolRules::default(),
     };
     world
         .change(async |tx| servers::add(tx, world.acme.id, Actor::Operator, new).await)

@@ -3,7 +3,7 @@
 use assent_core::{audit::Actor::Operator, tenancy::Org};
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit, Voice},
+    brands::{Brand, BrandEdit, Voice},
 };
 use serde_json::json;
 
@@ -24,9 +24,9 @@ impl Team {
                 org.id,
                 Operator,
                 name,
-                Edit {
+                BrandEdit {
                     voice,
-                    ..Edit::default()
+                    ..BrandEdit::default()
                 },
             )
             .await
@@ -34,7 +34,7 @@ impl Team {
         .await
     }
 
-    async fn edit_brand(&self, name: &str, edit: Edit) {
+    async fn edit_brand(&self, name: &str, edit: BrandEdit) {
         self.change(async |tx| brands::change(tx, self.acme.id, Operator, name, edit).await)
             .await;
     }
@@ -60,9 +60,9 @@ async fn the_agent_is_told_the_default_brands_voice_and_no_other() {
     assert_says(&team.model.last_heard(), &["for Acme.", "in German"]);
     team.edit_brand(
         "acme-kids",
-        Edit {
+        BrandEdit {
             make_default: true,
-            ..Edit::default()
+            ..BrandEdit::default()
         },
     )
     .await;
@@ -78,9 +78,9 @@ async fn the_agent_is_told_the_default_brands_voice_and_no_other() {
     );
     team.edit_brand(
         "ACME KIDS",
-        Edit {
+        BrandEdit {
             enabled: Some(false),
-            ..Edit::default()
+            ..BrandEdit::default()
         },
     )
     .await;
@@ -141,9 +141,9 @@ async fn a_post_and_a_campaign_name_a_brand_of_their_own_org() {
     );
     team.edit_brand(
         "acme-kids",
-        Edit {
+        BrandEdit {
             enabled: Some(false),
-            ..Edit::default()
+            ..BrandEdit::default()
         },
     )
     .await;

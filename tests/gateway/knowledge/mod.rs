@@ -19,7 +19,10 @@ use assent_core::{
     tenancy::{Org, Role},
 };
 use assent_gate::{Called, Caller, Mode, ToolResult};
-use assent_knowledge::{Found, Knowledge, Method, Search, documents::Document, sources::Source};
+use assent_knowledge::{
+    Knowledge, SearchMethod, SearchQuery, SearchResults, documents::Document,
+    sources::IndexedSource,
+};
 use assent_social::{channels::NewChannel, networks, networks::ChannelSetup};
 use embedder::Embedder;
 use serde_json::{Value, json};
@@ -86,7 +89,7 @@ impl Team {
         app::knowledge(&self.config, &self.store, &self.node().queue)
     }
 
-    async fn learn(&self, org: &Org, title: &str, body: &str) -> Source {
+    async fn learn(&self, org: &Org, title: &str, body: &str) -> IndexedSource {
         let text = self
             .index()
             .read(Document::text(title, body), None)
@@ -101,9 +104,14 @@ impl Team {
         source
     }
 
-    async fn search(&self, org: &Org, method: Method, query: &str) -> ToolResult<Found> {
+    async fn search(
+        &self,
+        org: &Org,
+        method: SearchMethod,
+        query: &str,
+    ) -> ToolResult<SearchResults> {
         self.index()
-            .search(Search {
+            .search(SearchQuery {
                 org,
                 member: None,
                 query,
@@ -115,7 +123,7 @@ impl Team {
     }
 
     /// The titles of what `acme` finds, best first.
-    async fn titles(&self, method: Method, query: &str) -> Vec<String> {
+    async fn titles(&self, method: SearchMethod, query: &str) -> Vec<String> {
         self.search(&self.acme, method, query)
             .await
             .unwrap()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assent_core::{audit::Actor::Operator, tenancy::orgs};
-use assent_knowledge::Method::{Both, Vector};
+use assent_knowledge::SearchMethod::{Both, Vector};
 use axum::{
     Json, Router,
     body::Bytes,

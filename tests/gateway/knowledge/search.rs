@@ -12,7 +12,7 @@ use assent_core::{
     tenancy::{Role, orgs},
 };
 use assent_gate::ErrorCode;
-use assent_knowledge::Method::{Both, Keyword, Vector};
+use assent_knowledge::SearchMethod::{Both, Keyword, Vector};
 use assent_store::Reader;
 use axum::http::StatusCode;
 use serde_json::json;

@@ -9,7 +9,7 @@ use assent_ai::{
 };
 use assent_base::egress::GivenBy;
 use assent_core::{audit::Actor, tenancy::Role};
-use assent_media::{Caps, Operation, Preference, Vendor, jobs::Status};
+use assent_media::{MediaVendor, MonthlyCaps, Operation, Preference, jobs::MediaJobStatus};
 use serde_json::{Value, json};
 
 use super::{
@@ -399,7 +399,7 @@ pub async fn budget_and_cap_hold(world: World) {
         .set_caps(
             world.acme.id,
             Actor::Operator,
-            Caps {
+            MonthlyCaps {
                 pictures: Some(4),
                 videos: Some(0),
             },
@@ -458,7 +458,7 @@ async fn a_webhook_has_a_video_fetched_at_once_for_the_thread_that_asked() {
     );
     assert_eq!(
         (luma.played().len(), world.newest_job().await.status),
-        (1, Status::Processing)
+        (1, MediaJobStatus::Processing)
     );
 
     video_is_ready(&luma);
@@ -495,7 +495,7 @@ async fn a_webhook_has_a_video_fetched_at_once_for_the_thread_that_asked() {
     assert!(
         world
             .media()
-            .setup(other.id)
+            .settings(other.id)
             .await
             .unwrap()
             .providers
@@ -514,7 +514,7 @@ async fn a_download_is_tried_again_and_a_job_that_never_ends_is_given_up() {
     );
     luma.expect("GET /fox", Answer::Json(502, json!({})));
     world.pass(3 * SECOND).await;
-    assert_eq!(world.newest_job().await.status, Status::Landing);
+    assert_eq!(world.newest_job().await.status, MediaJobStatus::Landing);
     video_is_ready(&luma);
     world.pass(3 * SECOND).await;
     assert_says(&world.last(&ana).text, &["Ready"]);
@@ -575,7 +575,7 @@ async fn a_provider_cannot_send_us_or_its_key_to_another_host() {
     assert_says(&world.last(&ana).text, &["Failed:", "not its own"]);
     assert!(elsewhere.played().is_empty());
 
-    let vendor = Vendor::named("xai").unwrap();
+    let vendor = MediaVendor::named("xai").unwrap();
     let given = [("api_key", KEY), ("base_url", &elsewhere.url)].into();
     let refused = world
         .media()

@@ -20,7 +20,7 @@ use assent_core::{
     files,
     files::{Access, Details, File},
 };
-use assent_media::{Media, Vendor, jobs::MediaJob};
+use assent_media::{Media, MediaVendor, jobs::MediaJob};
 use double::{Double, KEY, RED_DOT};
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ impl World {
     }
 
     pub async fn add_media_at(&self, provider: &str, url: &str) {
-        let vendor = Vendor::named(provider).unwrap();
+        let vendor = MediaVendor::named(provider).unwrap();
         let given = [("api_key", KEY), ("base_url", url)].into();
         self.media()
             .add_provider(

@@ -7,8 +7,8 @@ use assent_adapter::Settings;
 use assent_base::egress::GivenBy;
 use assent_core::{audit::Actor, files::FileKind, tenancy::Role};
 use assent_media::{
-    Operation, Vendor,
-    jobs::{MediaJob, Status},
+    MediaVendor, Operation,
+    jobs::{MediaJob, MediaJobStatus},
 };
 use aws_lc_rs::{encoding::AsDer, rsa::KeySize, signature::RsaKeyPair};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -157,7 +157,7 @@ impl Trial<'_> {
         }
     }
 
-    async fn ends(&self, status: Status) -> MediaJob {
+    async fn ends(&self, status: MediaJobStatus) -> MediaJob {
         self.play().await;
         self.world.settle().await;
         let job = self.world.newest_job().await;
@@ -200,7 +200,7 @@ impl Trial<'_> {
     }
 
     async fn check_result(&self) {
-        let job = self.ends(Status::Completed).await;
+        let job = self.ends(MediaJobStatus::Completed).await;
         let (file, bytes) = self.world.stored_file(job.files[0]).await;
         assert_eq!(
             (bytes, file.kind()),
@@ -255,7 +255,7 @@ impl Trial<'_> {
             }
         };
         self.yes().await;
-        let error = self.ends(Status::Failed).await.error.unwrap();
+        let error = self.ends(MediaJobStatus::Failed).await.error.unwrap();
         assert!(
             error.contains("no foxes") == words.contains("no foxes") && !error.contains(KEY),
             "{error}"
@@ -293,7 +293,7 @@ impl Trial<'_> {
         self.world.crash().await;
         if polls.is_empty() {
             assert!(
-                self.ends(Status::Failed)
+                self.ends(MediaJobStatus::Failed)
                     .await
                     .error
                     .unwrap()
@@ -318,7 +318,7 @@ impl Trial<'_> {
     }
 }
 
-fn credentials(vendor: &Vendor, double: &Double) -> Settings {
+fn credentials(vendor: &MediaVendor, double: &Double) -> Settings {
     let usual = ["{resource_name}", "{region}", "{location}", "{project}"]
         .iter()
         .fold(vendor.base_url.clone(), |url, name| {
@@ -357,7 +357,7 @@ async fn every_row_succeeds_fails_and_outlives_a_crash() {
     world.store_file("dot.png", &png()).await;
     world.store_file("voice.mp3", MP3).await;
     for (id, provider) in &described() {
-        let vendor = Vendor::named(id).unwrap();
+        let vendor = MediaVendor::named(id).unwrap();
         let given = credentials(vendor, double);
         world
             .media()
@@ -402,15 +402,15 @@ async fn every_row_succeeds_fails_and_outlives_a_crash() {
 fn every_row_and_operation_has_a_case() {
     let all = described();
     assert_eq!(
-        Vendor::all()
+        MediaVendor::all()
             .iter()
-            .filter(|vendor| !vendor.rows.is_empty())
+            .filter(|vendor| !vendor.endpoints.is_empty())
             .count(),
         36
     );
-    for vendor in Vendor::all() {
+    for vendor in MediaVendor::all() {
         for (row, operation) in vendor
-            .rows
+            .endpoints
             .iter()
             .flat_map(|row| row.models.keys().map(move |it| (row, *it)))
         {
@@ -433,7 +433,7 @@ fn every_row_and_operation_has_a_case() {
 fn the_manual_lists_every_media_provider() {
     const HEAD: &str = "| Provider | Operations, and the usual model | Settings | Compared with | \
                         Notes |\n|---|---|---|---|---|\n";
-    let rows = Vendor::all().iter().map(|vendor| {
+    let rows = MediaVendor::all().iter().map(|vendor| {
         let operations = Operation::iter()
             .filter(|it| vendor.can(*it))
             .map(|operation| {

@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
-    Knowledge, Text,
+    ChunkedText, Knowledge,
     documents::{self, Document},
-    sources::{self, Kind, Saved},
+    sources::{self, SaveOutcome, SourceKind},
 };
 
 const OPENING_CHARS: usize = 200;
@@ -56,7 +56,7 @@ struct Planned {
 }
 
 enum Content {
-    Read(Text),
+    Read(ChunkedText),
     /// Not fetched before the YES, since an address can itself carry data out.
     At(Url),
 }
@@ -150,7 +150,7 @@ impl Prepare for Add {
         let older = sources::with_origin(
             &mut &self.knowledge.store,
             caller.org(),
-            Kind::Document,
+            SourceKind::Document,
             &origin,
         )
         .await?;
@@ -196,8 +196,8 @@ impl RemoteWrite for Add {
             .add(caller.org(), (&caller.member).into(), &origin, &text)
             .await?;
         let note = match saved {
-            Saved::Unchanged => "It has not changed since it was added".to_owned(),
-            Saved::Added | Saved::Replaced => format!("Document {}", source.id),
+            SaveOutcome::Unchanged => "It has not changed since it was added".to_owned(),
+            SaveOutcome::Added | SaveOutcome::Replaced => format!("Document {}", source.id),
         };
         let result = json!({ "sourceId": source.id, "title": source.title, "chunks": source.chunks, "status": saved });
         Ok(Done {

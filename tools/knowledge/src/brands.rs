@@ -45,7 +45,7 @@ pub struct Voice {
 
 /// What to set on a brand. The rest stays as it is, and an empty text clears what it is given for.
 #[derive(Clone, Debug, Default)]
-pub struct Edit {
+pub struct BrandEdit {
     pub voice: Voice,
     pub enabled: Option<bool>,
     pub make_default: bool,
@@ -177,7 +177,7 @@ pub async fn add(
     org: OrgId,
     actor: Actor<'_>,
     name: &str,
-    edit: Edit,
+    edit: BrandEdit,
 ) -> Result<Brand> {
     orgs::lock(tx, org).await?;
     let name = clean_name(name)?;
@@ -212,7 +212,7 @@ pub async fn change(
     org: OrgId,
     actor: Actor<'_>,
     typed: &str,
-    edit: Edit,
+    edit: BrandEdit,
 ) -> Result<Brand> {
     orgs::lock(tx, org).await?;
     let brand = find(tx, org, typed).await?;
@@ -224,7 +224,7 @@ async fn save(
     actor: Actor<'_>,
     event: &str,
     mut brand: Brand,
-    edit: Edit,
+    edit: BrandEdit,
 ) -> Result<Brand> {
     brand.voice.0.apply(edit.voice)?;
     brand.enabled = edit.enabled.unwrap_or(brand.enabled);
@@ -273,9 +273,9 @@ async fn announce(tx: &mut Tx, actor: Actor<'_>, event: &str, brand: Brand) -> R
 }
 
 /// Each org's default brand, kept in memory so that a turn asks the database nothing for it.
-pub struct Defaults(Store, SettingsCache<OrgId, Option<Brand>>);
+pub struct DefaultBrands(Store, SettingsCache<OrgId, Option<Brand>>);
 
-impl Defaults {
+impl DefaultBrands {
     pub fn new(store: &Store) -> Self {
         Self(store.clone(), SettingsCache::new(store))
     }

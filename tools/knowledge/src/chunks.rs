@@ -11,7 +11,7 @@ const MAX_BLOCK_BYTES: usize = 16 << 10;
 /// Where a block ends, best first.
 const BLOCK_ENDS: [&str; 6] = ["\n#", "\n\n", "\n", "。", ". ", " "];
 
-pub struct Text {
+pub struct ChunkedText {
     /// Empty for a post. It counts as a part of each chunk.
     pub title: String,
     pub(super) chunks: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Text {
     pub(super) cut_short: bool,
 }
 
-impl Text {
+impl ChunkedText {
     /// Cuts between Markdown's sections where it can, and else between paragraphs, sentences or
     /// words.
     pub fn new(title: &str, body: &str) -> Result<Self> {

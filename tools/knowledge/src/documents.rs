@@ -19,7 +19,7 @@ use reqwest::header::{CONTENT_TYPE, LOCATION};
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::timeout};
 use url::{Position, Url};
 
-use super::{Knowledge, Text, charset, chunks::MAX_CHUNKS, memory_limit};
+use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit};
 
 pub const MAX_BYTES: usize = 32 << 20;
 /// More than the most chunks can hold.
@@ -35,7 +35,7 @@ static READERS: Semaphore = Semaphore::const_new(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, clap::ValueEnum)]
 #[strum(serialize_all = "lowercase")]
-pub enum Format {
+pub enum DocumentFormat {
     Text,
     Html,
     Pdf,
@@ -45,7 +45,7 @@ pub enum Format {
 pub struct Document {
     /// What it is called if it has no title.
     name: String,
-    format: Format,
+    format: DocumentFormat,
     bytes: Bytes,
     /// What its server, or the page itself, says that it is written in.
     charset: Option<&'static Encoding>,
@@ -63,7 +63,7 @@ impl Document {
     pub fn text(name: &str, body: &str) -> Self {
         Self {
             name: name.to_owned(),
-            format: Format::Text,
+            format: DocumentFormat::Text,
             bytes: body.to_owned().into(),
             charset: None,
         }
@@ -71,9 +71,9 @@ impl Document {
 
     fn served(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
         let format = match (infer::archive::is_pdf(&bytes), is_html) {
-            (true, _) => Format::Pdf,
-            (_, true) => Format::Html,
-            _ => Format::Text,
+            (true, _) => DocumentFormat::Pdf,
+            (_, true) => DocumentFormat::Html,
+            _ => DocumentFormat::Text,
         };
         let charset = charset.or_else(|| charset::of_page(&bytes).filter(|_| is_html));
         Self {
@@ -156,7 +156,7 @@ pub fn shown(url: &Url) -> &str {
     &url[..Position::AfterPath]
 }
 
-impl Format {
+impl DocumentFormat {
     /// Runs the parser in this process, with no limit on its time. [`Knowledge::read`] is the safe
     /// way.
     pub fn text_of(self, bytes: &[u8]) -> Result<String> {
@@ -185,7 +185,7 @@ fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
 
 impl Knowledge {
     /// Its title is the one given, or else the heading that it opens with, or else its name.
-    pub async fn read(&self, document: Document, title: Option<&str>) -> Result<Text> {
+    pub async fn read(&self, document: Document, title: Option<&str>) -> Result<ChunkedText> {
         let name = one_line(&clip(&document.name, MAX_TITLE_CHARS));
         let cannot = |cause: Error| match cause {
             Error::Invalid(cause) => Error::invalid(format!("cannot read {name}: {cause}")),
@@ -203,15 +203,15 @@ impl Knowledge {
             charset,
         }: Document,
         title: Option<&str>,
-    ) -> Result<Text> {
+    ) -> Result<ChunkedText> {
         check_size(bytes.len() as u64)?;
         let body = match format {
-            Format::Text => decode(&bytes, charset)?,
-            Format::Html => {
+            DocumentFormat::Text => decode(&bytes, charset)?,
+            DocumentFormat::Html => {
                 self.read_apart(format, decode(&bytes, charset)?.as_bytes())
                     .await?
             }
-            Format::Pdf => self.read_apart(format, &bytes).await?,
+            DocumentFormat::Pdf => self.read_apart(format, &bytes).await?,
         };
         let too_long = || {
             Error::invalid(format!(
@@ -229,7 +229,7 @@ impl Knowledge {
             .map(str::trim)
             .find(|title| !title.is_empty());
         let title = one_line(&clip(title.unwrap_or(&name), MAX_TITLE_CHARS));
-        let text = tokio::task::spawn_blocking(move || Text::new(&title, &body))
+        let text = tokio::task::spawn_blocking(move || ChunkedText::new(&title, &body))
             .await
             .map_err(Error::unreadable)??;
         match (text.chunks.is_empty(), text.cut_short) {
@@ -241,7 +241,7 @@ impl Knowledge {
         }
     }
 
-    async fn read_apart(&self, format: Format, bytes: &[u8]) -> Result<String> {
+    async fn read_apart(&self, format: DocumentFormat, bytes: &[u8]) -> Result<String> {
         let _seat = READERS.acquire().await;
         let mut command = Command::new(&self.program);
         command

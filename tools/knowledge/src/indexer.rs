@@ -21,11 +21,10 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::{
-    Knowledge,
+    Knowledge, ai_tool_error,
     chunks::with_title,
-    lane::{Embed, ask_for, lane},
-    sources::{Kind, SourceId},
-    unanswered,
+    embed_job::{Embed, ask_for, lane},
+    sources::{SourceId, SourceKind},
     vectors::{Point, Vector},
 };
 
@@ -40,7 +39,7 @@ record! {
         id: i64,
         source_id: SourceId,
         position: i64,
-        kind: Kind,
+        kind: SourceKind,
         title: String,
         text: String,
         model: String,
@@ -104,7 +103,7 @@ impl Knowledge {
 
     /// How many chunks wait for a vector, or why none can get one.
     pub async fn backlog(&self, org: &Org) -> ToolResult<u32> {
-        let model = self.ai.embedding_model(org).await.map_err(unanswered)?;
+        let model = self.ai.embedding_model(org).await.map_err(ai_tool_error)?;
         Ok(self
             .count_outside(org.id, &self.vectors().await?.space(&model))
             .await?)
@@ -166,7 +165,7 @@ impl Knowledge {
         self.carry_out_removals().await?;
         loop {
             // Asked anew for each batch, since either may change meanwhile.
-            let model = self.ai.embedding_model(org).await.map_err(unanswered)?;
+            let model = self.ai.embedding_model(org).await.map_err(ai_tool_error)?;
             let vectors = self.vectors().await?;
             let select = self.store.read(
                 "SELECT chunk.id, source_id, position, chunk.kind, title, text, model, vector \
@@ -246,15 +245,15 @@ impl Knowledge {
                     .ai
                     .embed(org, None, &["Hello".to_owned()])
                     .await
-                    .map_err(unanswered)?;
+                    .map_err(ai_tool_error)?;
                 chunks[0].model = plain.model;
                 chunks[0].vector = None;
             }
             Err(AiError::Blocked(_)) => {
-                chunks[0].model = self.ai.embedding_model(org).await.map_err(unanswered)?;
+                chunks[0].model = self.ai.embedding_model(org).await.map_err(ai_tool_error)?;
                 chunks[0].vector = None;
             }
-            Err(error) => return Err(unanswered(error)),
+            Err(error) => return Err(ai_tool_error(error)),
         }
         let mut tx = self.store.begin().await?;
         tx.lock(&lane(org.id)).await?;

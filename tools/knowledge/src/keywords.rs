@@ -7,7 +7,7 @@ use assent_store::Store;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::sources::Kind;
+use super::sources::SourceKind;
 
 const MAX_QUERY_TERMS: usize = 64;
 /// Any one term of a query makes a match, so a question's small words would match everything.
@@ -49,7 +49,7 @@ pub fn terms(text: &str) -> Vec<String> {
 pub async fn rank(
     store: &Store,
     org: OrgId,
-    kind: Option<Kind>,
+    kind: Option<SourceKind>,
     query: &str,
     limit: u32,
 ) -> Result<Vec<i64>> {

@@ -11,9 +11,9 @@ pub mod brands;
 mod charset;
 mod chunks;
 pub mod documents;
+mod embed_job;
 mod indexer;
 mod keywords;
-mod lane;
 pub mod memory_limit;
 mod reads;
 mod search;
@@ -30,8 +30,8 @@ use assent_core::{
 };
 use assent_gate::{ErrorCode, Tool, ToolError};
 use assent_store::Store;
-pub use chunks::Text;
-pub use search::{Found, Hit, Method, Search};
+pub use chunks::ChunkedText;
+pub use search::{SearchHit, SearchMethod, SearchQuery, SearchResults};
 use vectors::Qdrant;
 
 /// What the knowledge tools and jobs work with. Cheap to clone.
@@ -59,7 +59,7 @@ impl Knowledge {
 
     /// Lets this node embed.
     pub fn register(&self, runner: &mut Runner) {
-        runner.register::<lane::Embed>(self.clone());
+        runner.register::<embed_job::Embed>(self.clone());
     }
 }
 
@@ -71,7 +71,7 @@ pub fn tools(knowledge: &Knowledge, files: &Files) -> Result<Vec<Tool>> {
 }
 
 /// Why a model gave no answer, as a tool reports it.
-pub fn unanswered(error: AiError) -> ToolError {
+pub fn ai_tool_error(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),
         AiError::Off { .. } | AiError::Unsuitable(_) => ErrorCode::NotConfigured,

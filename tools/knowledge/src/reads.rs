@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Knowledge, Search,
+    Knowledge, SearchQuery,
     brands::{self, Brand},
-    sources::Kind,
+    sources::SourceKind,
 };
 
 const DEFAULT_LIMIT: usize = 5;
@@ -36,7 +36,7 @@ pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
         search(
             "brandMemorySearch",
             "Search the org's best published posts.",
-            Some(Kind::BrandMemory),
+            Some(SourceKind::BrandMemory),
         ),
         Tool::new(
             profile,
@@ -53,13 +53,13 @@ struct SearchArgs {
     limit: Option<usize>,
 }
 
-struct Searching(Knowledge, Option<Kind>);
+struct Searching(Knowledge, Option<SourceKind>);
 
 #[async_trait]
 impl Read for Searching {
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         let SearchArgs { query, limit } = parse_args(&args)?;
-        let search = Search::by(
+        let search = SearchQuery::by(
             &caller.member,
             &query,
             self.1,

@@ -9,9 +9,8 @@ use assent_store::record;
 use serde::Serialize;
 
 use super::{
-    Knowledge, documents, keywords,
-    sources::{Kind, SourceId},
-    unanswered,
+    Knowledge, ai_tool_error, documents, keywords,
+    sources::{SourceId, SourceKind},
     vectors::{Nearest, Vector},
 };
 
@@ -24,27 +23,27 @@ const RANK_OFFSET: f64 = 60.0;
 const EMBEDDED_QUERY_CHARS: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum Method {
+pub enum SearchMethod {
     Keyword,
     Vector,
     #[default]
     Both,
 }
 
-pub struct Search<'a> {
+pub struct SearchQuery<'a> {
     pub org: &'a Org,
     /// Who the query's embedding is put down to.
     pub member: Option<&'a Member>,
     pub query: &'a str,
     /// `None`: the whole index.
-    pub kind: Option<Kind>,
+    pub kind: Option<SourceKind>,
     pub limit: usize,
-    pub method: Method,
+    pub method: SearchMethod,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Found {
-    pub results: Vec<Hit>,
+pub struct SearchResults {
+    pub results: Vec<SearchHit>,
     /// Why the search was less than it could be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
@@ -52,9 +51,9 @@ pub struct Found {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Hit {
+pub struct SearchHit {
     pub text: String,
-    pub source_type: Kind,
+    pub source_type: SourceKind,
     /// A document's id, or a post's.
     pub source_id: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -67,29 +66,29 @@ pub struct Hit {
 record! {
     struct Chunk {
         text: String,
-        kind: Kind,
+        kind: SourceKind,
         source_id: SourceId,
         title: String,
         origin: String,
     }
 }
 
-impl<'a> Search<'a> {
-    pub fn by(member: &'a Member, query: &'a str, kind: Option<Kind>, limit: usize) -> Self {
+impl<'a> SearchQuery<'a> {
+    pub fn by(member: &'a Member, query: &'a str, kind: Option<SourceKind>, limit: usize) -> Self {
         Self {
             org: &member.org,
             member: Some(member),
             query,
             kind,
             limit,
-            method: Method::Both,
+            method: SearchMethod::Both,
         }
     }
 }
 
 impl Knowledge {
-    pub async fn search(&self, search: Search<'_>) -> ToolResult<Found> {
-        let Search {
+    pub async fn search(&self, search: SearchQuery<'_>) -> ToolResult<SearchResults> {
+        let SearchQuery {
             org,
             query,
             kind,
@@ -111,7 +110,7 @@ impl Knowledge {
             .await?
         {
             let notice = match kind {
-                Some(Kind::BrandMemory) => {
+                Some(SourceKind::BrandMemory) => {
                     "Brand memory is empty. brandMemoryReindex fills it from published posts."
                 }
                 _ => {
@@ -119,22 +118,22 @@ impl Knowledge {
                      source."
                 }
             };
-            return Ok(Found {
+            return Ok(SearchResults {
                 results: Vec::new(),
                 notice: Some(notice.to_owned()),
             });
         }
 
         let by_keyword = match method {
-            Method::Vector => Vec::new(),
+            SearchMethod::Vector => Vec::new(),
             _ => keywords::rank(&self.store, org.id, kind, query, CANDIDATES).await?,
         };
         let (by_meaning, notice) = match method {
-            Method::Keyword => (Vec::new(), None),
+            SearchMethod::Keyword => (Vec::new(), None),
             _ => match self.rank_by_meaning(&search).await {
                 Ok(ranked) => ranked,
                 // An empty list would pass for "nothing is known of this".
-                Err(error) if method == Method::Vector => return Err(error),
+                Err(error) if method == SearchMethod::Vector => return Err(error),
                 Err(error) if by_keyword.is_empty() && error.code != ErrorCode::NotConfigured => {
                     return Err(error);
                 }
@@ -145,7 +144,7 @@ impl Knowledge {
             },
         };
 
-        let mut results: Vec<Hit> = Vec::new();
+        let mut results: Vec<SearchHit> = Vec::new();
         for (id, score) in fuse([by_meaning, by_keyword]) {
             if results.len() == limit {
                 break;
@@ -156,10 +155,13 @@ impl Knowledge {
             results
                 .extend(hit.filter(|hit| !results.iter().any(|earlier| earlier.text == hit.text)));
         }
-        Ok(Found { results, notice })
+        Ok(SearchResults { results, notice })
     }
 
-    async fn rank_by_meaning(&self, search: &Search<'_>) -> ToolResult<(Vec<i64>, Option<String>)> {
+    async fn rank_by_meaning(
+        &self,
+        search: &SearchQuery<'_>,
+    ) -> ToolResult<(Vec<i64>, Option<String>)> {
         let org = search.org.id;
         let vectors = self.vectors().await?;
         let query = [clip(search.query, EMBEDDED_QUERY_CHARS)];
@@ -167,7 +169,7 @@ impl Knowledge {
             .ai
             .embed(search.org, search.member, &query)
             .await
-            .map_err(unanswered)?;
+            .map_err(ai_tool_error)?;
         let vector = embedded.vectors.into_iter().next().and_then(Vector::new);
         let vector = vector
             .ok_or_else(|| ToolError::failed("The embedding model gave no usable vector."))?;
@@ -208,7 +210,7 @@ impl Knowledge {
     }
 
     /// Whatever a ranking names, only the org's own chunks are ever read.
-    async fn hit(&self, org: OrgId, chunk: i64, score: f64) -> Result<Option<Hit>> {
+    async fn hit(&self, org: OrgId, chunk: i64, score: f64) -> Result<Option<SearchHit>> {
         let select = self.store.read(
             "SELECT text, chunk.kind, source_id, title, origin FROM knowledge_chunks chunk JOIN \
              knowledge_sources source ON source.id = source_id WHERE chunk.org_id = $1 AND \
@@ -222,10 +224,10 @@ impl Knowledge {
                  source_id,
                  title,
                  origin,
-             }| Hit {
+             }| SearchHit {
                 text,
                 source_type: kind,
-                source_id: if kind == Kind::Document {
+                source_id: if kind == SourceKind::Document {
                     source_id.into()
                 } else {
                     origin.clone()

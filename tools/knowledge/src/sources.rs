@@ -17,10 +17,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    Knowledge, Text,
+    ChunkedText, Knowledge,
     chunks::with_title,
+    embed_job::{ask_for, lane},
     keywords,
-    lane::{ask_for, lane},
 };
 
 /// For all of an org's documents together: some 15,000 pages.
@@ -31,20 +31,20 @@ id!(SourceId);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Kind {
+pub enum SourceKind {
     Document,
     Post,
     /// The posts that did best, as examples to write by.
     BrandMemory,
 }
 
-stored_as_text!(Kind);
+stored_as_text!(SourceKind);
 
 record! {
     #[derive(Clone, Debug)]
-    pub struct Source {
+    pub struct IndexedSource {
         pub id: SourceId,
-        pub kind: Kind,
+        pub kind: SourceKind,
         /// An address, a path, a name, or a post's id. A text with the same origin takes this one's place.
         pub origin: String,
         pub title: String,
@@ -56,13 +56,13 @@ record! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Saved {
+pub enum SaveOutcome {
     Added,
     Replaced,
     Unchanged,
 }
 
-impl Source {
+impl IndexedSource {
     /// For an admin: the origin may be a path on the operator's machine.
     pub fn to_json(&self) -> Value {
         let Self {
@@ -83,7 +83,11 @@ pub fn file_origin(name: &str) -> String {
 }
 
 /// An org's sources of one kind, by title.
-pub async fn list(db: &mut impl Reader, org: OrgId, kind: Kind) -> Result<Vec<Source>> {
+pub async fn list(
+    db: &mut impl Reader,
+    org: OrgId,
+    kind: SourceKind,
+) -> Result<Vec<IndexedSource>> {
     let select = db.sql(
         "SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 ORDER BY title, origin",
     );
@@ -93,9 +97,9 @@ pub async fn list(db: &mut impl Reader, org: OrgId, kind: Kind) -> Result<Vec<So
 pub(super) async fn with_origin(
     db: &mut impl Reader,
     org: OrgId,
-    kind: Kind,
+    kind: SourceKind,
     origin: &str,
-) -> Result<Option<Source>> {
+) -> Result<Option<IndexedSource>> {
     let select =
         db.sql("SELECT * FROM knowledge_sources WHERE org_id = $1 AND kind = $2 AND origin = $3");
     select.bind(org).bind(kind).bind(origin).optional().await
@@ -106,11 +110,11 @@ pub async fn index_post(
     tx: &mut Tx,
     queue: &Queue,
     org: OrgId,
-    kind: Kind,
+    kind: SourceKind,
     post: &str,
     text: &str,
 ) -> Result<()> {
-    let text = Text::new("", text)?;
+    let text = ChunkedText::new("", text)?;
     if !text.chunks.is_empty() {
         return save(tx, queue, org, kind, post, &text).await.map(drop);
     }
@@ -124,32 +128,32 @@ async fn save(
     tx: &mut Tx,
     queue: &Queue,
     org: OrgId,
-    kind: Kind,
+    kind: SourceKind,
     origin: &str,
-    text: &Text,
-) -> Result<(Source, Saved)> {
+    text: &ChunkedText,
+) -> Result<(IndexedSource, SaveOutcome)> {
     tx.lock(&lane(org)).await?;
     let hash = text.hash();
     let now = tx.now();
     let saved = match with_origin(tx, org, kind, origin).await? {
-        Some(same) if same.hash == hash => return Ok((same, Saved::Unchanged)),
+        Some(same) if same.hash == hash => return Ok((same, SaveOutcome::Unchanged)),
         Some(older) => delete(tx, queue, org, older.id)
             .await
-            .map(|()| Saved::Replaced)?,
-        None => Saved::Added,
+            .map(|()| SaveOutcome::Replaced)?,
+        None => SaveOutcome::Added,
     };
     let insert = tx.sql(
         "INSERT INTO knowledge_sources (id, org_id, kind, origin, post_id, title, hash, chunks, \
          added_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
     );
-    let post = Some(origin).filter(|_| kind != Kind::Document);
+    let post = Some(origin).filter(|_| kind != SourceKind::Document);
     let whence = insert
         .bind(SourceId::generate())
         .bind(org)
         .bind(kind)
         .bind(origin)
         .bind(post);
-    let source: Source = whence
+    let source: IndexedSource = whence
         .bind(&text.title)
         .bind(hash)
         .bind(text.chunks.len() as i64)
@@ -194,8 +198,8 @@ impl Knowledge {
         org: OrgId,
         actor: Actor<'_>,
         origin: &str,
-        text: &Text,
-    ) -> Result<(Source, Saved)> {
+        text: &ChunkedText,
+    ) -> Result<(IndexedSource, SaveOutcome)> {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let others = tx.sql(
@@ -204,7 +208,7 @@ impl Knowledge {
         );
         let held: i64 = others
             .bind(org)
-            .bind(Kind::Document)
+            .bind(SourceKind::Document)
             .bind(origin)
             .one()
             .await?;
@@ -213,8 +217,16 @@ impl Knowledge {
                 "an org's documents have {MAX_ORG_CHUNKS} chunks at most; remove some"
             )));
         }
-        let (source, saved) = save(&mut tx, &self.queue, org, Kind::Document, origin, text).await?;
-        if saved != Saved::Unchanged {
+        let (source, saved) = save(
+            &mut tx,
+            &self.queue,
+            org,
+            SourceKind::Document,
+            origin,
+            text,
+        )
+        .await?;
+        if saved != SaveOutcome::Unchanged {
             audit::record(&mut tx, org, actor, "knowledge.added", source.to_json()).await?;
         }
         tx.commit().await?;
@@ -222,15 +234,15 @@ impl Knowledge {
     }
 
     /// Removes a document, by its id, origin or title.
-    pub async fn remove(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<Source> {
+    pub async fn remove(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<IndexedSource> {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
-        let mut named = list(&mut tx, org, Kind::Document).await?;
+        let mut named = list(&mut tx, org, SourceKind::Document).await?;
         let key = name_key(typed);
         named.retain(|it| {
             it.id.to_string() == key || it.origin == typed.trim() || name_key(&it.title) == key
         });
-        let source = match <[Source; 1]>::try_from(named) {
+        let source = match <[IndexedSource; 1]>::try_from(named) {
             Ok([only]) => only,
             Err(none) if none.is_empty() => {
                 let words = format!(

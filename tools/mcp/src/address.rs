@@ -7,7 +7,7 @@ use url::Url;
 /// How a server is reached. Any part of it may be a secret, so it is stored sealed and has no
 /// `Debug`.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Address {
+pub enum ServerAddress {
     /// Streamable HTTP.
     Http {
         url: Url,
@@ -23,7 +23,7 @@ pub enum Address {
     },
 }
 
-impl Address {
+impl ServerAddress {
     pub(super) fn with_token(&self, token: &str) -> Self {
         let mut address = self.clone();
         if let Self::Http { headers, .. } = &mut address {
@@ -35,7 +35,7 @@ impl Address {
 }
 
 /// The origin, or the program: the part that is safe to show.
-impl std::fmt::Display for Address {
+impl std::fmt::Display for ServerAddress {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Http { url, .. } => f.write_str(&url.origin().ascii_serialization()),

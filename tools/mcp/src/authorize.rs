@@ -14,14 +14,14 @@ use serde_json::json;
 use url::{Origin, Url};
 
 use super::{
-    Address, Listed,
+    ListedTool, ServerAddress,
     login::{Login, MAX_ANSWER_BYTES, REQUEST_LIMIT, Tokens},
-    session::{self, Fault, brief},
+    session::{self, McpFailure, brief},
 };
 
 /// What the operator may add to what the server says of itself.
 #[derive(Default)]
-pub struct Options {
+pub struct LoginOptions {
     /// For a server at which clients cannot register themselves.
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
@@ -42,11 +42,11 @@ struct Guarded {
 }
 
 impl Guarded {
-    fn given_by(&self, url: &Url) -> Result<GivenBy, Fault> {
+    fn given_by(&self, url: &Url) -> Result<GivenBy, McpFailure> {
         match url.scheme() {
             _ if self.trusted.contains(&url.origin()) => Ok(GivenBy::Operator),
             "https" => Ok(GivenBy::Tenant),
-            _ => Err(Fault::NotDone(format!(
+            _ => Err(McpFailure::NotDone(format!(
                 "{} is not a public https address",
                 url.origin().ascii_serialization()
             ))),
@@ -73,9 +73,13 @@ impl OAuthHttpClient for Guarded {
 }
 
 impl Authorization {
-    pub async fn begin(address: &Address, redirect: &Url, options: Options) -> Result<Self, Fault> {
-        let Address::Http { url, given_by, .. } = address else {
-            return Err(Fault::NotDone(
+    pub async fn begin(
+        address: &ServerAddress,
+        redirect: &Url,
+        options: LoginOptions,
+    ) -> Result<Self, McpFailure> {
+        let ServerAddress::Http { url, given_by, .. } = address else {
+            return Err(McpFailure::NotDone(
                 "it is a command, and only a server at a URL has a login".to_owned(),
             ));
         };
@@ -151,11 +155,11 @@ impl Authorization {
     pub async fn finish(
         self,
         sent_to: &str,
-        address: &Address,
+        address: &ServerAddress,
         clock: &Clock,
-    ) -> Result<(Login, Vec<Listed>), Fault> {
+    ) -> Result<(Login, Vec<ListedTool>), McpFailure> {
         if let Some(error) = parameter(sent_to, "error") {
-            return Err(Fault::NotDone(format!(
+            return Err(McpFailure::NotDone(format!(
                 "the sign-in was refused: {}",
                 brief(error)
             )));
@@ -166,7 +170,7 @@ impl Authorization {
             .await
             .map_err(failed)?;
         let tokens = Tokens::issued(&json!(answer), clock)
-            .ok_or_else(|| Fault::NotDone("it gave no token".to_owned()))?;
+            .ok_or_else(|| McpFailure::NotDone("it gave no token".to_owned()))?;
         let catalog = session::probe(&address.with_token(&tokens.access), clock).await?;
         Ok((
             Login {
@@ -186,9 +190,9 @@ fn parameter(url: &str, name: &str) -> Option<String> {
         .map(|(_, value)| value.into_owned())
 }
 
-fn failed(error: impl std::error::Error) -> Fault {
+fn failed(error: impl std::error::Error) -> McpFailure {
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-    Fault::NotDone(brief(
+    McpFailure::NotDone(brief(
         causes
             .last()
             .map_or_else(|| error.to_string(), |root| format!("{error}: {root}")),

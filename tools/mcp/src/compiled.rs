@@ -8,18 +8,18 @@ use std::{collections::HashMap, sync::Arc};
 use assent_gate::Tool;
 use parking_lot::Mutex;
 
-use super::{Link, Standing, servers::Server, tool};
+use super::{ServerConnection, ToolStatus, servers::Server, tool};
 
 /// By fingerprint and standing. `None`: its schema is unusable.
-type Tools = HashMap<(String, Standing), Option<Arc<Tool>>>;
+type Tools = HashMap<(String, ToolStatus), Option<Arc<Tool>>>;
 
 pub struct CompiledTools {
-    pub link: Arc<Link>,
+    pub link: Arc<ServerConnection>,
     known: Mutex<Tools>,
 }
 
 impl CompiledTools {
-    pub fn new(link: Link) -> Self {
+    pub fn new(link: ServerConnection) -> Self {
         Self {
             link: Arc::new(link),
             known: Mutex::default(),

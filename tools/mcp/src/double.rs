@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::Notify};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Address;
+use super::ServerAddress;
 
 pub const TOKEN: &str = "Bearer server-token";
 pub const EVENTS: &str = "text/event-stream";
@@ -99,12 +99,12 @@ impl Double {
         self.shared.script.lock()
     }
 
-    pub fn address(&self) -> Address {
+    pub fn address(&self) -> ServerAddress {
         self.address_with(TOKEN, GivenBy::Operator)
     }
 
-    pub fn address_with(&self, token: &str, given_by: GivenBy) -> Address {
-        Address::Http {
+    pub fn address_with(&self, token: &str, given_by: GivenBy) -> ServerAddress {
+        ServerAddress::Http {
             url: self.url.clone(),
             headers: vec![("Authorization".into(), token.into())],
             given_by,

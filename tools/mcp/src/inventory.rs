@@ -9,7 +9,7 @@ use assent_media::Media;
 use assent_store::SettingsCache;
 use async_trait::async_trait;
 
-use crate::{Link, Remote, aliases};
+use crate::{Remote, ServerConnection, aliases};
 
 /// The one list of each org's tools. It is built from the database, so no server is ever waited
 /// for.
@@ -22,7 +22,7 @@ pub struct Inventory {
 
 struct Stock {
     tools: Arc<[Arc<Tool>]>,
-    links: Vec<Arc<Link>>,
+    links: Vec<Arc<ServerConnection>>,
 }
 
 impl Inventory {
@@ -74,7 +74,10 @@ impl Inventory {
 impl Toolbox for Inventory {
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>> {
         let stock = self.orgs.get(org, || self.load(org)).await?;
-        stock.links.iter().for_each(Link::look_for_changes);
+        stock
+            .links
+            .iter()
+            .for_each(ServerConnection::look_for_changes);
         Ok(stock.tools.clone())
     }
 

@@ -10,14 +10,14 @@
 mod address;
 mod aliases;
 pub mod authorize;
-mod catalog;
 mod compiled;
+mod connection;
 #[cfg(test)]
 mod double;
 mod http_client;
 mod inventory;
 mod lines;
-mod link;
+mod listing;
 pub mod login;
 mod program;
 pub mod servers;
@@ -28,17 +28,17 @@ mod tool;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub use address::Address;
+pub use address::ServerAddress;
 use assent_base::error::Result;
 use assent_core::tenancy::OrgId;
 use assent_gate::Tool;
 use assent_store::Store;
-pub use catalog::{Listed, Rules, Standing};
 use compiled::CompiledTools;
+pub(crate) use connection::ServerConnection;
 pub use inventory::Inventory;
-pub(crate) use link::Link;
+pub use listing::{ListedTool, ToolRules, ToolStatus};
 use parking_lot::Mutex;
-pub use session::{Fault, probe, probe_stored};
+pub use session::{McpFailure, probe, probe_stored};
 
 /// This process's connections and compiled tools. They outlive a change of settings, unless their
 /// own server changed.
@@ -59,7 +59,10 @@ impl Remote {
         &self.store
     }
 
-    pub(crate) async fn load(&self, org: OrgId) -> Result<(Vec<Arc<Tool>>, Vec<Arc<Link>>)> {
+    pub(crate) async fn load(
+        &self,
+        org: OrgId,
+    ) -> Result<(Vec<Arc<Tool>>, Vec<Arc<ServerConnection>>)> {
         let servers = servers::all(&mut &self.store, org).await?;
         let compiled = self.relink(org, &servers)?;
         let tools = servers
@@ -90,7 +93,7 @@ impl Remote {
         let link_to =
             |server: &servers::Server| match held.iter().find(|known| known.link.is_to(server)) {
                 Some(known) => Ok(known.clone()),
-                None => Link::new(&self.store, server)
+                None => ServerConnection::new(&self.store, server)
                     .map(CompiledTools::new)
                     .map(Arc::new),
             };

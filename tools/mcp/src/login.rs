@@ -26,7 +26,7 @@ use url::Url;
 
 use super::{
     servers::{Server, ServerId},
-    session::Fault,
+    session::McpFailure,
 };
 
 pub(super) const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -122,7 +122,7 @@ impl Keyring {
 
     /// Tokens that are fit to send. `refused` is an access token that the server has just turned
     /// down.
-    pub async fn tokens(&self, refused: Option<&str>) -> Result<Tokens, Fault> {
+    pub async fn tokens(&self, refused: Option<&str>) -> Result<Tokens, McpFailure> {
         loop {
             let select = self
                 .store
@@ -163,7 +163,7 @@ impl Keyring {
         tx.commit().await.map(|()| claimed == 1)
     }
 
-    async fn renew(self, before: Sealed, mut login: Login) -> Result<Tokens, Fault> {
+    async fn renew(self, before: Sealed, mut login: Login) -> Result<Tokens, McpFailure> {
         let renewed = login.refresh(self.store.clock()).await;
         if let Ok(tokens) = &renewed {
             login.tokens.clone_from(tokens);
@@ -207,12 +207,14 @@ impl Keyring {
         }
         tx.commit().await?;
         renewed
-            .map_err(|cause| Fault::NotDone(format!("its login could not be renewed: {cause}")))?
+            .map_err(|cause| {
+                McpFailure::NotDone(format!("its login could not be renewed: {cause}"))
+            })?
             .ok_or(self.lapsed())
     }
 
-    fn lapsed(&self) -> Fault {
-        Fault::NotDone(format!(
+    fn lapsed(&self) -> McpFailure {
+        McpFailure::NotDone(format!(
             "its login has lapsed, and `assent mcp login {}` renews it",
             self.name
         ))

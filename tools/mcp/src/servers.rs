@@ -11,7 +11,7 @@ use assent_core::{
 use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, id, record};
 use serde_json::json;
 
-use super::{Address, Listed, Rules, Standing};
+use super::{ListedTool, ServerAddress, ToolRules, ToolStatus};
 
 const MAX_SERVERS: usize = 64;
 /// Leaves most of a tool's name to the tool.
@@ -28,58 +28,58 @@ record! {
         pub org_id: OrgId,
         pub name: String,
         address: Sealed,
-        catalog: Json<Vec<Listed>>,
-        rules: Json<Rules>,
+        catalog: Json<Vec<ListedTool>>,
+        rules: Json<ToolRules>,
         /// It changes with each new [login](super::login).
         pub login_id: Option<String>,
     }
 }
 
 /// How many of a server's tools stand where. Those to accept are among those that ask.
-pub struct Counts {
+pub struct ToolCounts {
     pub unasked: usize,
     pub ask: usize,
     pub to_accept: usize,
 }
 
 impl Server {
-    pub fn counts(&self) -> Counts {
-        let count = |wanted: fn(Standing) -> bool| {
+    pub fn counts(&self) -> ToolCounts {
+        let count = |wanted: fn(ToolStatus) -> bool| {
             self.offered()
                 .filter(|(_, standing)| wanted(*standing))
                 .count()
         };
-        Counts {
-            unasked: count(|standing| standing == Standing::Unasked),
-            ask: count(|standing| standing != Standing::Unasked),
+        ToolCounts {
+            unasked: count(|standing| standing == ToolStatus::Unasked),
+            ask: count(|standing| standing != ToolStatus::Unasked),
             to_accept: count(|standing| !standing.is_accepted()),
         }
     }
 
-    pub fn address(&self, store: &Store) -> Result<Address> {
+    pub fn address(&self, store: &Store) -> Result<ServerAddress> {
         store.vault().open(&binding(self.id), &self.address)
     }
 
     /// Its tools, less those that were left out.
-    pub fn offered(&self) -> impl Iterator<Item = (&Listed, Standing)> {
+    pub fn offered(&self) -> impl Iterator<Item = (&ListedTool, ToolStatus)> {
         self.catalog
             .0
             .iter()
-            .filter_map(|tool| Some((tool, self.rules.0.standing(tool)?)))
+            .filter_map(|tool| Some((tool, self.rules.0.status(tool)?)))
     }
 
     /// Where a tool would stand once it is so ruled on.
-    pub fn standing_after(&self, tool: &Listed, ruling: Ruling) -> Option<Standing> {
+    pub fn status_after(&self, tool: &ListedTool, ruling: ToolDecision) -> Option<ToolStatus> {
         let mut rules = self.rules.0.clone();
         ruling.apply(&mut rules, tool);
-        rules.standing(tool)
+        rules.status(tool)
     }
 
     /// Fails for one that runs as a command, which only the operator could put back.
     pub fn require_open_to_admins(&self, store: &Store) -> Result<()> {
         match self.address(store)? {
-            Address::Http { .. } => Ok(()),
-            Address::Command { .. } => Err(Error::invalid(format!(
+            ServerAddress::Http { .. } => Ok(()),
+            ServerAddress::Command { .. } => Err(Error::invalid(format!(
                 "{} runs on the gateway's machine, so only the operator can do that",
                 self.name
             ))),
@@ -87,7 +87,7 @@ impl Server {
     }
 
     /// An offered tool, by its own name or its full one.
-    pub fn tool(&self, typed: &str) -> Result<Listed> {
+    pub fn tool(&self, typed: &str) -> Result<ListedTool> {
         let server = &self.name;
         let typed = typed.trim();
         let find = |same: fn(&str, &str) -> bool| {
@@ -122,10 +122,10 @@ pub fn clean_name(typed: &str) -> Result<String> {
 
 pub struct NewServer<'a> {
     pub name: &'a str,
-    pub address: &'a Address,
+    pub address: &'a ServerAddress,
     /// What it lists now, all of which is accepted.
-    pub catalog: Vec<Listed>,
-    pub rules: Rules,
+    pub catalog: Vec<ListedTool>,
+    pub rules: ToolRules,
 }
 
 /// Adds a server, in place of any of the same name.
@@ -186,7 +186,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         .await?;
     let unasked = server
         .offered()
-        .filter(|(_, standing)| *standing == Standing::Unasked);
+        .filter(|(_, standing)| *standing == ToolStatus::Unasked);
     let unasked: Vec<_> = unasked.map(|(tool, _)| &tool.name).collect();
     let detail =
         json!({ "server": server.name, "address": address.to_string(), "unasked": unasked });
@@ -238,15 +238,15 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str) -> Re
 
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum ToolDecision {
     /// The tool as it is now listed is known and wanted.
     Accept,
     ReadOnly,
     Write,
 }
 
-impl Ruling {
-    fn apply(self, rules: &mut Rules, tool: &Listed) {
+impl ToolDecision {
+    fn apply(self, rules: &mut ToolRules, tool: &ListedTool) {
         match self {
             Self::Accept => rules.accept(tool),
             Self::ReadOnly => rules.mark(tool, true),
@@ -260,7 +260,7 @@ pub async fn rule(
     org: OrgId,
     actor: Actor<'_>,
     name: &str,
-    ruling: Ruling,
+    ruling: ToolDecision,
     tools: &[String],
 ) -> Result<Server> {
     orgs::lock(tx, org).await?;
@@ -283,20 +283,21 @@ pub async fn rule(
 }
 
 /// Keeps what a server lists now, if that differs from what is kept.
-pub async fn update_catalog(
+pub async fn update_listing(
     store: &Store,
     org: OrgId,
     id: ServerId,
-    catalog: &[Listed],
+    catalog: &[ListedTool],
 ) -> Result<()> {
     let select = store
         .read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2")
         .bind(org)
         .bind(id);
-    let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<Listed>>)>().await? else {
+    let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<ListedTool>>)>().await?
+    else {
         return Ok(());
     };
-    let only_in = |one: &[Listed], other: &[Listed]| -> Vec<String> {
+    let only_in = |one: &[ListedTool], other: &[ListedTool]| -> Vec<String> {
         let others: HashSet<_> = other.iter().map(|tool| &tool.fingerprint).collect();
         let missing = one
             .iter()

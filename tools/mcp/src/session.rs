@@ -36,7 +36,7 @@ use tokio::process::{ChildStderr, Command};
 use tokio_util::io::ReaderStream;
 
 use super::{
-    Address, Listed,
+    ListedTool, ServerAddress,
     http_client::{HttpClient, too_large},
     login::Keyring,
     program::Program,
@@ -59,7 +59,7 @@ const INHERITED: [&str; 3] = ["PATH", "HOME", "SYSTEMROOT"];
 
 /// Why a request got no answer, in words that hold no address or credential.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Fault {
+pub enum McpFailure {
     /// The server no longer knows this session, and did not act.
     #[error("the server ended the session")]
     SessionOver,
@@ -73,19 +73,19 @@ pub enum Fault {
     Unknown(String),
 }
 
-impl From<assent_base::error::Error> for Fault {
+impl From<assent_base::error::Error> for McpFailure {
     fn from(error: assent_base::error::Error) -> Self {
         Self::NotDone(ToolError::from(error).message)
     }
 }
 
 /// Connects, lists the server's tools, and hangs up.
-pub async fn probe(address: &Address, clock: &Clock) -> Result<Vec<Listed>, Fault> {
+pub async fn probe(address: &ServerAddress, clock: &Clock) -> Result<Vec<ListedTool>, McpFailure> {
     Session::open(address, clock).await?.list_and_end().await
 }
 
 /// The same for a server that has been added, with its login if it has one.
-pub async fn probe_stored(store: &Store, server: &Server) -> Result<Vec<Listed>, Fault> {
+pub async fn probe_stored(store: &Store, server: &Server) -> Result<Vec<ListedTool>, McpFailure> {
     let address = server.address(store)?;
     let keyring = Keyring::of(store, server);
     Session::open_with(&address, keyring.as_ref(), store.clock())
@@ -124,16 +124,16 @@ impl ClientHandler for Client {
 
 impl Session {
     pub async fn open_with(
-        address: &Address,
+        address: &ServerAddress,
         keyring: Option<&Keyring>,
         clock: &Clock,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, McpFailure> {
         let Some(keyring) = keyring else {
             return Self::open(address, clock).await;
         };
         let mut tokens = keyring.tokens(None).await?;
         let mut opened = Self::open(&address.with_token(&tokens.access), clock).await;
-        if matches!(opened, Err(Fault::Unauthorized)) {
+        if matches!(opened, Err(McpFailure::Unauthorized)) {
             tokens = keyring.tokens(Some(&tokens.access)).await?;
             opened = Self::open(&address.with_token(&tokens.access), clock).await;
         }
@@ -143,11 +143,11 @@ impl Session {
         })
     }
 
-    async fn open(address: &Address, clock: &Clock) -> Result<Self, Fault> {
+    async fn open(address: &ServerAddress, clock: &Clock) -> Result<Self, McpFailure> {
         let service = clock
             .timeout(START_LIMIT, Box::pin(connect(address, clock)))
             .await;
-        let service = service.ok_or_else(|| Fault::NotDone(silence(START_LIMIT)))??;
+        let service = service.ok_or_else(|| McpFailure::NotDone(silence(START_LIMIT)))??;
         // A remembered list would hide a change.
         service
             .set_response_cache_config(ClientCacheConfig::disabled())
@@ -163,7 +163,7 @@ impl Session {
         self.renew_at.is_some_and(|at| at <= self.clock.now())
     }
 
-    async fn list_and_end(self) -> Result<Vec<Listed>, Fault> {
+    async fn list_and_end(self) -> Result<Vec<ListedTool>, McpFailure> {
         let listed = self.list().await;
         self.clock
             .timeout(LAST_WORDS_LIMIT, self.service.cancel())
@@ -178,7 +178,7 @@ impl Session {
             || self.is_due_for_a_token()
     }
 
-    pub async fn list(&self) -> Result<Vec<Listed>, Fault> {
+    pub async fn list(&self) -> Result<Vec<ListedTool>, McpFailure> {
         self.service
             .service()
             .doubted
@@ -191,11 +191,11 @@ impl Session {
             .await?
             .items;
         if tools.len() > MAX_TOOLS {
-            return Err(Fault::NotDone(format!(
+            return Err(McpFailure::NotDone(format!(
                 "it lists more than {MAX_TOOLS} tools"
             )));
         }
-        let mut listed: Vec<_> = tools.into_iter().map(Listed::from).collect();
+        let mut listed: Vec<_> = tools.into_iter().map(ListedTool::from).collect();
         listed.sort_by(|one, other| one.name.cmp(&other.name));
         listed.dedup_by(|one, other| one.name == other.name);
         Ok(listed)
@@ -207,7 +207,7 @@ impl Session {
         tool: &str,
         args: JsonObject,
         limit: Duration,
-    ) -> Result<CallToolResult, Fault> {
+    ) -> Result<CallToolResult, McpFailure> {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(args);
         self.within(limit, self.service.peer().call_tool(request))
             .await
@@ -217,10 +217,10 @@ impl Session {
         &self,
         limit: Duration,
         work: impl Future<Output = Result<T, ServiceError>>,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, McpFailure> {
         let answer = self.clock.timeout(limit, work).await;
         let answer = answer.map_or_else(
-            || Err(Fault::Unknown(silence(limit))),
+            || Err(McpFailure::Unknown(silence(limit))),
             |answer| answer.map_err(judge),
         );
         answer.inspect_err(|_| {
@@ -233,24 +233,24 @@ impl Session {
 }
 
 async fn connect(
-    address: &Address,
+    address: &ServerAddress,
     clock: &Clock,
-) -> Result<RunningService<RoleClient, Client>, Fault> {
+) -> Result<RunningService<RoleClient, Client>, McpFailure> {
     match address {
-        Address::Http {
+        ServerAddress::Http {
             url,
             headers,
             given_by,
         } => {
             let client = egress::unpooled_client_for(url, *given_by)
-                .map_err(|refusal| Fault::NotDone(refusal.to_string()))?;
+                .map_err(|refusal| McpFailure::NotDone(refusal.to_string()))?;
             let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                 .custom_headers(
                     headers
                         .iter()
                         .map(header)
                         .collect::<Result<_, _>>()
-                        .map_err(Fault::NotDone)?,
+                        .map_err(McpFailure::NotDone)?,
                 )
                 .max_concurrent_requests(MAX_CALLS_AT_ONCE)
                 // It would send the interrupted call again.
@@ -265,7 +265,7 @@ async fn connect(
             )
             .await
         }
-        Address::Command {
+        ServerAddress::Command {
             program,
             args,
             env,
@@ -282,14 +282,14 @@ async fn connect(
                 .envs(inherited)
                 .envs(env.iter().cloned());
             let (child, stderr) = Program::start(command)
-                .map_err(|cause| Fault::NotDone(format!("cannot start {program}: {cause}")))?;
+                .map_err(|cause| McpFailure::NotDone(format!("cannot start {program}: {cause}")))?;
             let last_words = tokio::spawn(last_words(stderr));
             // Some commands exit on a request that they don't know, so they are not probed for a
             // newer protocol.
             match shake_hands(child, ClientLifecycleMode::Initialize).await {
                 Ok(service) => Ok(service),
                 Err(cause) => match clock.timeout(LAST_WORDS_LIMIT, last_words).await {
-                    Some(Ok(words)) if !words.is_empty() => Err(Fault::NotDone(format!(
+                    Some(Ok(words)) if !words.is_empty() => Err(McpFailure::NotDone(format!(
                         "{program} stopped, saying: {words}"
                     ))),
                     _ => Err(cause),
@@ -302,7 +302,7 @@ async fn connect(
 async fn shake_hands<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
     lifecycle: ClientLifecycleMode,
-) -> Result<RunningService<RoleClient, Client>, Fault> {
+) -> Result<RunningService<RoleClient, Client>, McpFailure> {
     Client::default()
         .serve_with_lifecycle(transport, lifecycle)
         .await
@@ -333,18 +333,18 @@ async fn last_words(stderr: Option<ChildStderr>) -> String {
     ))
 }
 
-fn explain(error: ClientInitializeError) -> Fault {
+fn explain(error: ClientInitializeError) -> McpFailure {
     match error {
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => explain(*fallback),
         ClientInitializeError::TransportError { error, .. } => match judge_transport(error.error) {
-            Fault::Unauthorized => Fault::Unauthorized,
-            other => Fault::NotDone(other.to_string()),
+            McpFailure::Unauthorized => McpFailure::Unauthorized,
+            other => McpFailure::NotDone(other.to_string()),
         },
-        other => Fault::NotDone(brief(other)),
+        other => McpFailure::NotDone(brief(other)),
     }
 }
 
-fn judge(error: ServiceError) -> Fault {
+fn judge(error: ServiceError) -> McpFailure {
     const REFUSALS: [RpcCode; 4] = [
         RpcCode::PARSE_ERROR,
         RpcCode::INVALID_REQUEST,
@@ -353,40 +353,40 @@ fn judge(error: ServiceError) -> Fault {
     ];
     match error {
         ServiceError::McpError(error) if REFUSALS.contains(&error.code) => {
-            Fault::NotDone(brief(error.message))
+            McpFailure::NotDone(brief(error.message))
         }
-        ServiceError::McpError(error) => Fault::Unknown(brief(error.message)),
+        ServiceError::McpError(error) => McpFailure::Unknown(brief(error.message)),
         ServiceError::TransportSend(error) => judge_transport(error.error),
-        ServiceError::TransportClosed => Fault::Unknown("the connection was lost".to_owned()),
-        ServiceError::ResponseTooLarge { .. } => Fault::Unknown(too_large()),
-        other => Fault::Unknown(brief(other)),
+        ServiceError::TransportClosed => McpFailure::Unknown("the connection was lost".to_owned()),
+        ServiceError::ResponseTooLarge { .. } => McpFailure::Unknown(too_large()),
+        other => McpFailure::Unknown(brief(other)),
     }
 }
 
-fn judge_transport(error: Box<dyn Error + Send + Sync>) -> Fault {
+fn judge_transport(error: Box<dyn Error + Send + Sync>) -> McpFailure {
     use StreamableHttpError::*;
     match error
         .downcast::<StreamableHttpError<reqwest::Error>>()
         .map(|error| *error)
     {
-        Ok(Client(error)) if error.is_connect() => Fault::NotDone(egress::describe(error)),
-        Ok(Client(error)) => Fault::Unknown(egress::describe(error)),
-        Ok(SessionExpired) => Fault::SessionOver,
-        Ok(AuthRequired(_)) => Fault::Unauthorized,
+        Ok(Client(error)) if error.is_connect() => McpFailure::NotDone(egress::describe(error)),
+        Ok(Client(error)) => McpFailure::Unknown(egress::describe(error)),
+        Ok(SessionExpired) => McpFailure::SessionOver,
+        Ok(AuthRequired(_)) => McpFailure::Unauthorized,
         Ok(InsufficientScope(_)) => {
-            Fault::NotDone("the credentials lack a scope that it wants".to_owned())
+            McpFailure::NotDone("the credentials lack a scope that it wants".to_owned())
         }
         Ok(HttpStatus(refusal)) if refusal.status == 429 => {
-            Fault::NotDone("it is limiting requests".to_owned())
+            McpFailure::NotDone("it is limiting requests".to_owned())
         }
-        Ok(ResponseBodyTooLarge { .. }) => Fault::Unknown(too_large()),
+        Ok(ResponseBodyTooLarge { .. }) => McpFailure::Unknown(too_large()),
         Ok(UnexpectedServerResponse(words)) => judge_status(&words),
-        Ok(Sse(_)) => Fault::Unknown("its stream of events broke off".to_owned()),
-        Ok(other) => Fault::Unknown(brief(other)),
+        Ok(Sse(_)) => McpFailure::Unknown("its stream of events broke off".to_owned()),
+        Ok(other) => McpFailure::Unknown(brief(other)),
         Err(other) if is_broken_pipe(&*other) => {
-            Fault::NotDone("its program has stopped".to_owned())
+            McpFailure::NotDone("its program has stopped".to_owned())
         }
-        Err(other) => Fault::Unknown(brief(other)),
+        Err(other) => McpFailure::Unknown(brief(other)),
     }
 }
 
@@ -400,16 +400,16 @@ fn is_broken_pipe(error: &(dyn Error + 'static)) -> bool {
 
 /// A refusal is worded as `HTTP 404 Not Found: <body>`. The body is left out, as it often repeats
 /// the address.
-fn judge_status(words: &str) -> Fault {
+fn judge_status(words: &str) -> McpFailure {
     match words.split_once(':') {
-        Some((status, _)) if status.starts_with("HTTP 401") => Fault::Unauthorized,
+        Some((status, _)) if status.starts_with("HTTP 401") => McpFailure::Unauthorized,
         Some((status, _)) if status.starts_with("HTTP 4") => {
-            Fault::NotDone(format!("it answered {status}"))
+            McpFailure::NotDone(format!("it answered {status}"))
         }
         Some((status, _)) if status.starts_with("HTTP ") => {
-            Fault::Unknown(format!("it answered {status}"))
+            McpFailure::Unknown(format!("it answered {status}"))
         }
-        _ => Fault::Unknown(brief(words)),
+        _ => McpFailure::Unknown(brief(words)),
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     double::{Double, OnCall, TOKEN, tool},
-    servers::{NewServer, Ruling},
+    servers::{NewServer, ToolDecision},
     *,
 };
 use crate::Inventory;
@@ -47,13 +47,13 @@ impl World {
         let world = Self::new(test).await;
         let infra = Double::start().await;
         world
-            .add("infra", &infra.address(), Rules::default())
+            .add("infra", &infra.address(), ToolRules::default())
             .await
             .unwrap();
         (world, infra)
     }
 
-    async fn add(&self, name: &str, address: &Address, rules: Rules) -> Result<()> {
+    async fn add(&self, name: &str, address: &ServerAddress, rules: ToolRules) -> Result<()> {
         let catalog = probe(address, self.store.clock()).await.unwrap();
         let mut tx = self.store.begin().await?;
         servers::add(
@@ -71,7 +71,7 @@ impl World {
         tx.commit().await
     }
 
-    async fn rule(&self, ruling: Ruling, tool: &str) -> Result<()> {
+    async fn rule(&self, ruling: ToolDecision, tool: &str) -> Result<()> {
         let mut tx = self.store.begin().await?;
         servers::rule(
             &mut tx,
@@ -134,7 +134,7 @@ impl World {
     /// Lets the periodic listing come round, and waits for it to find a change.
     async fn notice_change(&self) {
         let mut settings = self.store.watch(Signal::Settings);
-        self.store.clock().advance(link::LOOK_EVERY);
+        self.store.clock().advance(connection::LOOK_EVERY);
         self.tools().await;
         settings.changed().await.unwrap();
     }
@@ -152,15 +152,15 @@ async fn only_what_is_marked_read_only_runs_unasked(test: &TestStore) {
     );
     assert!(Arc::ptr_eq(&world.tools().await, &world.tools().await));
 
-    world.rule(Ruling::Write, " STATUS").await.unwrap();
+    world.rule(ToolDecision::Write, " STATUS").await.unwrap();
     world
-        .rule(Ruling::ReadOnly, "infra__restart")
+        .rule(ToolDecision::ReadOnly, "infra__restart")
         .await
         .unwrap();
     assert_eq!(world.unasked().await, ["infra__restart"]);
     assert!(
         world
-            .rule(Ruling::ReadOnly, "stat")
+            .rule(ToolDecision::ReadOnly, "stat")
             .await
             .unwrap_err()
             .to_string()
@@ -179,7 +179,7 @@ async fn only_what_is_marked_read_only_runs_unasked(test: &TestStore) {
     );
 
     world
-        .add("infra", &infra.address(), Rules::default())
+        .add("infra", &infra.address(), ToolRules::default())
         .await
         .unwrap();
     assert!(
@@ -210,7 +210,7 @@ async fn a_new_or_changed_tool_asks_until_it_is_accepted(test: &TestStore) {
         "Run logs on infra, a new or changed tool that no admin has accepted"
     );
 
-    world.rule(Ruling::Accept, "logs").await.unwrap();
+    world.rule(ToolDecision::Accept, "logs").await.unwrap();
     assert_eq!(world.unasked().await, ["infra__logs"]);
 }
 
@@ -268,7 +268,7 @@ async fn names_suit_every_provider_and_patterns_choose_the_tools() {
         .add(
             "DB",
             &infra.address(),
-            Rules::new(vec![], vec!["DROP*".into()]),
+            ToolRules::new(vec![], vec!["DROP*".into()]),
         )
         .await
         .unwrap();
@@ -284,7 +284,7 @@ async fn names_suit_every_provider_and_patterns_choose_the_tools() {
         .add(
             "db",
             &infra.address(),
-            Rules::new(vec!["a_*".into()], vec![]),
+            ToolRules::new(vec!["a_*".into()], vec![]),
         )
         .await
         .unwrap();
@@ -293,13 +293,17 @@ async fn names_suit_every_provider_and_patterns_choose_the_tools() {
         .add(
             "db",
             &infra.address(),
-            Rules::new(vec!["still_to_come".into()], vec![]),
+            ToolRules::new(vec!["still_to_come".into()], vec![]),
         )
         .await
         .unwrap();
     assert!(world.names(|_| true).await.is_empty());
     let nothing = world
-        .add("db", &infra.address(), Rules::new(vec![], vec!["*".into()]))
+        .add(
+            "db",
+            &infra.address(),
+            ToolRules::new(vec![], vec!["*".into()]),
+        )
         .await;
     assert!(
         nothing
@@ -397,15 +401,15 @@ async fn a_server_that_is_down_costs_only_its_own_tools() {
     let stuck = Double::start().await;
     let sound = Double::start().await;
     world
-        .add("stuck", &stuck.address(), Rules::default())
+        .add("stuck", &stuck.address(), ToolRules::default())
         .await
         .unwrap();
     world
-        .add("sound", &sound.address(), Rules::default())
+        .add("sound", &sound.address(), ToolRules::default())
         .await
         .unwrap();
     stuck.script().stuck = true;
-    let Address::Http {
+    let ServerAddress::Http {
         mut url,
         headers,
         given_by,
@@ -421,13 +425,13 @@ async fn a_server_that_is_down_costs_only_its_own_tools() {
         .unwrap();
     let new = NewServer {
         name: "infra",
-        address: &Address::Http {
+        address: &ServerAddress::Http {
             url,
             headers,
             given_by,
         },
         catalog,
-        rules: Rules::default(),
+        rules: ToolRules::default(),
     };
     let mut tx = world.store.begin().await.unwrap();
     servers::add(&mut tx, world.caller.org(), Actor::Operator, new)
@@ -460,7 +464,7 @@ async fn the_version_follows_the_schema_and_the_address() {
 
     let elsewhere = Double::start().await;
     world
-        .add("infra", &elsewhere.address(), Rules::default())
+        .add("infra", &elsewhere.address(), ToolRules::default())
         .await
         .unwrap();
     assert_ne!(world.version().await, first);
@@ -497,8 +501,8 @@ async fn a_failure_to_connect_names_its_cause() {
     assert_eq!(infra.script().handshakes, 0);
 }
 
-fn command(program: &str, args: &[&str], env: &[(&str, &str)]) -> Address {
-    Address::Command {
+fn command(program: &str, args: &[&str], env: &[(&str, &str)]) -> ServerAddress {
+    ServerAddress::Command {
         program: program.into(),
         args: args.iter().map(ToString::to_string).collect(),
         env: env
@@ -546,7 +550,7 @@ async fn the_reference_filesystem_server_reads_unasked_and_writes_by_permit() {
         .add(
             "fs",
             &command(&program, &[folder.path().to_str().unwrap()], &[]),
-            Rules::default(),
+            ToolRules::default(),
         )
         .await
         .unwrap();

@@ -15,7 +15,9 @@ use async_trait::async_trait;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ResourceContents};
 use serde_json::Value;
 
-use super::{Link, Listed, Standing, link::LOOK_EVERY, session::Fault};
+use super::{
+    ListedTool, ServerConnection, ToolStatus, connection::LOOK_EVERY, session::McpFailure,
+};
 
 const READ_LIMIT: Duration = Duration::from_mins(2);
 const WRITE_LIMIT: Duration = Duration::from_mins(10);
@@ -25,13 +27,17 @@ const NOTE_CHARS: usize = 200;
 const ERROR_CHARS: usize = 2_000;
 
 struct RemoteTool {
-    link: Arc<Link>,
+    link: Arc<ServerConnection>,
     name: String,
     fingerprint: String,
     accepted: bool,
 }
 
-pub(super) fn build(link: &Arc<Link>, listed: &Listed, standing: Standing) -> Result<Tool> {
+pub(super) fn build(
+    link: &Arc<ServerConnection>,
+    listed: &ListedTool,
+    standing: ToolStatus,
+) -> Result<Tool> {
     let name = listed.name.clone();
     let fingerprint = listed.fingerprint.clone();
     let tool = Box::new(RemoteTool {
@@ -40,7 +46,7 @@ pub(super) fn build(link: &Arc<Link>, listed: &Listed, standing: Standing) -> Re
         fingerprint,
         accepted: standing.is_accepted(),
     });
-    let effect = if standing == Standing::Unasked {
+    let effect = if standing == ToolStatus::Unasked {
         Effect::Read(tool)
     } else {
         Effect::Remote(tool)
@@ -54,11 +60,11 @@ impl RemoteTool {
         args: JsonObject,
         max_age: Duration,
         limit: Duration,
-    ) -> Result<CallToolResult, Fault> {
-        let unreached = |fault| Fault::NotDone(format!("it cannot be reached: {fault}"));
+    ) -> Result<CallToolResult, McpFailure> {
+        let unreached = |fault| McpFailure::NotDone(format!("it cannot be reached: {fault}"));
         let live = self.link.live(max_age).await.map_err(unreached)?;
         if !live.fingerprints.contains(&self.fingerprint) {
-            return Err(Fault::NotDone(format!(
+            return Err(McpFailure::NotDone(format!(
                 "it has just changed or withdrawn {}; ask again",
                 self.name
             )));
@@ -66,7 +72,7 @@ impl RemoteTool {
         live.session.call(&self.name, args, limit).await
     }
 
-    fn error(&self, code: ErrorCode, fault: &Fault) -> ToolError {
+    fn error(&self, code: ErrorCode, fault: &McpFailure) -> ToolError {
         ToolError::new(code, format!("the MCP server {}: {fault}", self.link.name))
     }
 }
@@ -76,7 +82,7 @@ impl Read for RemoteTool {
     async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
         let args: JsonObject = parse_args(&args)?;
         let answer = match self.call(args.clone(), LOOK_EVERY, READ_LIMIT).await {
-            Err(Fault::SessionOver | Fault::Unauthorized) => {
+            Err(McpFailure::SessionOver | McpFailure::Unauthorized) => {
                 self.call(args, LOOK_EVERY, READ_LIMIT).await
             }
             answer => answer,
@@ -112,8 +118,8 @@ impl RemoteWrite for RemoteTool {
             .call(permit.args()?, CHECKED_BEFORE_WRITE, WRITE_LIMIT)
             .await
             .map_err(|fault| match fault {
-                Fault::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &fault),
-                Fault::NotDone(_) | Fault::SessionOver | Fault::Unauthorized => {
+                McpFailure::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &fault),
+                McpFailure::NotDone(_) | McpFailure::SessionOver | McpFailure::Unauthorized => {
                     self.error(ErrorCode::Failed, &fault)
                 }
             })?;

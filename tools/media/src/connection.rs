@@ -22,7 +22,7 @@ use tokio_util::io::StreamReader;
 use url::Url;
 use wildmatch::WildMatch;
 
-use super::{Vendor, template};
+use super::{MediaVendor, template};
 
 /// For an answer that is held in memory, as one with a video in base64 is.
 const MAX_ANSWER_BYTES: usize = 128 << 20;
@@ -31,7 +31,7 @@ const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(8);
 const MAX_REDIRECTS: usize = 5;
 
 pub struct Connection {
-    pub vendor: &'static Vendor,
+    pub vendor: &'static MediaVendor,
     pub(super) credentials: Settings,
     base: Url,
     client: Client,
@@ -44,7 +44,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(
-        vendor: &'static Vendor,
+        vendor: &'static MediaVendor,
         given: &Settings,
         given_by: GivenBy,
         clock: &Clock,

@@ -18,18 +18,18 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Media, Operation, Order,
+    Media, Operation, ResolvedRequest,
     jobs::MediaJob,
-    order::{Source, Wish},
+    request::{MediaRequest, Source},
 };
 
 const TRANSCRIPT_CHARS: usize = 20_000;
 
 trait Request: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    fn wish(&self) -> (Operation, Wish);
+    fn wish(&self) -> (Operation, MediaRequest);
 
     /// Replaces names with the ids that they stood for.
-    fn pin(&mut self, order: &Order);
+    fn pin(&mut self, order: &ResolvedRequest);
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ struct Video {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Studio {
+struct GeneralArgs {
     provider: String,
     operation: Operation,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,15 +68,15 @@ struct Studio {
 }
 
 impl Request for Picture {
-    fn wish(&self) -> (Operation, Wish) {
-        (Operation::Image, Wish::of(&self.prompt))
+    fn wish(&self) -> (Operation, MediaRequest) {
+        (Operation::Image, MediaRequest::of(&self.prompt))
     }
 
-    fn pin(&mut self, _: &Order) {}
+    fn pin(&mut self, _: &ResolvedRequest) {}
 }
 
 impl Request for Video {
-    fn wish(&self) -> (Operation, Wish) {
+    fn wish(&self) -> (Operation, MediaRequest) {
         let image = self
             .image_url
             .iter()
@@ -86,26 +86,26 @@ impl Request for Video {
             .collect();
         (
             Operation::Video,
-            Wish {
+            MediaRequest {
                 files,
-                ..Wish::of(&self.prompt)
+                ..MediaRequest::of(&self.prompt)
             },
         )
     }
 
-    fn pin(&mut self, order: &Order) {
+    fn pin(&mut self, order: &ResolvedRequest) {
         self.image_url = order.files.get("image").map(pinned);
     }
 }
 
-impl Request for Studio {
-    fn wish(&self) -> (Operation, Wish) {
+impl Request for GeneralArgs {
+    fn wish(&self) -> (Operation, MediaRequest) {
         let provider = Some(self.provider.clone());
         let model = self.model.clone();
         let input = self.input.clone();
         (
             self.operation,
-            Wish {
+            MediaRequest {
                 provider,
                 model,
                 input,
@@ -115,7 +115,7 @@ impl Request for Studio {
         )
     }
 
-    fn pin(&mut self, order: &Order) {
+    fn pin(&mut self, order: &ResolvedRequest) {
         self.provider = order.provider.clone();
         self.model = Some(order.model.clone());
         self.media_inputs = order
@@ -147,7 +147,7 @@ pub fn tools(media: &Media) -> Result<[Tool; 3]> {
     Ok([
         tool::<Picture>(media, "generateImageTool", picture)?,
         tool::<Video>(media, "generateVideoTool", video)?,
-        tool::<Studio>(media, "mediaStudioGenerate", studio)?,
+        tool::<GeneralArgs>(media, "mediaStudioGenerate", studio)?,
     ])
 }
 
@@ -217,7 +217,7 @@ impl<R: Request> RemoteWrite for Generate<R> {
 
 /// What some pictures would cost, and who would make them.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Estimate {
+pub struct PictureEstimate {
     pub provider: String,
     pub model: String,
     pub cost: Usd,
@@ -227,17 +227,21 @@ impl Media {
     /// For the `prepare` of a write that will [make](Self::make_picture) up to `count` pictures.
     /// Fails if the org has no provider, or no room for them all in its budget or its monthly
     /// cap.
-    pub async fn estimate_pictures(&self, caller: &Caller, count: u32) -> ToolResult<Estimate> {
+    pub async fn estimate_pictures(
+        &self,
+        caller: &Caller,
+        count: u32,
+    ) -> ToolResult<PictureEstimate> {
         let one = self
-            .order(caller, Operation::Image, Wish::of("any"))
+            .order(caller, Operation::Image, MediaRequest::of("any"))
             .await?;
-        let all = Order {
+        let all = ResolvedRequest {
             cost: one.cost.times(count),
             count: one.count.saturating_mul(count),
             ..one
         };
         self.check_room(&caller.member, &all).await?;
-        Ok(Estimate {
+        Ok(PictureEstimate {
             provider: all.provider,
             model: all.model,
             cost: all.cost,
@@ -250,7 +254,7 @@ impl Media {
         let job = self
             .start(
                 permit,
-                self.order(permit.caller(), Operation::Image, Wish::of(prompt))
+                self.order(permit.caller(), Operation::Image, MediaRequest::of(prompt))
                     .await?,
             )
             .await?;

@@ -19,8 +19,9 @@ use tokio::io::AsyncReadExt;
 use url::Url;
 
 use super::{
-    Media, connection,
-    endings::name_from,
+    Media,
+    completion::name_from,
+    connection,
     stock::{self, Attribution, Find},
 };
 
@@ -110,7 +111,7 @@ impl RemoteWrite for Import {
         let media = &self.0;
         let org = permit.caller().org();
         let (url, find) = self.plan(permit.caller(), permit.args()?).await?;
-        let setup = media.setup(org).await?;
+        let setup = media.settings(org).await?;
         let library = find
             .as_ref()
             .and_then(|find| setup.find(&find.source).ok())

@@ -10,10 +10,10 @@ use assent_core::{files, files::Access};
 use url::Url;
 
 use super::{
-    Media, Order,
-    catalogue::{FileForm, Row},
-    order::{MAX_INPUT_BYTES, Source},
+    Media, ResolvedRequest,
+    request::{MAX_INPUT_BYTES, Source},
     submission::{Given, Submission},
+    vendors::{Endpoint, FileForm},
 };
 
 const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(2);
@@ -23,8 +23,8 @@ const LINK_LIFETIME: Duration = Duration::from_hours(24);
 impl Media {
     pub(super) async fn submission<'a>(
         &self,
-        row: &'a Row,
-        order: &'a Order,
+        row: &'a Endpoint,
+        order: &'a ResolvedRequest,
         access: &Access,
         webhook: Option<Url>,
     ) -> Result<Submission<'a>> {

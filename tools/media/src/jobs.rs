@@ -14,18 +14,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Order;
+use super::ResolvedRequest;
 
 const LISTED: u32 = 30;
 
-id!(JobId);
+id!(MediaJobId);
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Status {
+pub enum MediaJobStatus {
     Pending,
     /// From just before it is sent.
     Processing,
@@ -34,15 +34,15 @@ pub enum Status {
     Failed,
 }
 
-stored_as_text!(Status);
+stored_as_text!(MediaJobStatus);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MediaJob {
-    pub id: JobId,
+    pub id: MediaJobId,
     pub org: OrgId,
     pub member: String,
-    pub order: Order,
-    pub status: Status,
+    pub order: ResolvedRequest,
+    pub status: MediaJobStatus,
     pub files: Vec<FileId>,
     pub error: Option<String>,
     pub created_at: Timestamp,
@@ -62,16 +62,16 @@ impl MediaJob {
     pub(super) async fn create(
         tx: &mut Tx,
         caller: &Caller,
-        order: Order,
+        order: ResolvedRequest,
         hold: Reservation,
         awaited_until: Timestamp,
     ) -> Result<Self> {
         let job = Self {
-            id: JobId::generate(),
+            id: MediaJobId::generate(),
             org: caller.org(),
             member: caller.member.name.clone(),
             order,
-            status: Status::Pending,
+            status: MediaJobStatus::Pending,
             files: Vec::new(),
             error: None,
             created_at: tx.now(),
@@ -115,12 +115,15 @@ impl MediaJob {
     }
 
     pub fn is_open(&self) -> bool {
-        !matches!(self.status, Status::Completed | Status::Failed)
+        !matches!(
+            self.status,
+            MediaJobStatus::Completed | MediaJobStatus::Failed
+        )
     }
 
     /// For a model or a client.
     pub fn to_json(&self) -> Value {
-        let Order {
+        let ResolvedRequest {
             provider,
             operation,
             model,
@@ -139,7 +142,7 @@ impl MediaJob {
     }
 }
 
-pub async fn find(db: &mut impl Reader, org: OrgId, id: JobId) -> Result<Option<MediaJob>> {
+pub async fn find(db: &mut impl Reader, org: OrgId, id: MediaJobId) -> Result<Option<MediaJob>> {
     let select = db.sql("SELECT body FROM media_jobs WHERE org_id = $1 AND id = $2");
     let body: Option<Sealed> = select.bind(org).bind(id).optional().await?;
     body.map(|body| db.store().vault().open(&binding(id), &body))
@@ -152,12 +155,12 @@ pub async fn mark_pending_as_sent(tx: &mut Tx, org: OrgId) -> Result<()> {
     let select = tx
         .sql("SELECT id FROM media_jobs WHERE org_id = $1 AND status = $2")
         .bind(org)
-        .bind(Status::Pending);
-    for id in select.all_readable::<JobId>().await? {
+        .bind(MediaJobStatus::Pending);
+    for id in select.all_readable::<MediaJobId>().await? {
         match find(tx, org, id).await {
             Ok(Some(job)) => {
                 MediaJob {
-                    status: Status::Processing,
+                    status: MediaJobStatus::Processing,
                     ..job
                 }
                 .save(tx)
@@ -180,7 +183,8 @@ pub async fn recent(
         "SELECT id, body FROM media_jobs WHERE org_id = $1 AND provider = COALESCE($2, provider) \
          ORDER BY created_at DESC LIMIT $3",
     );
-    let rows: Vec<(JobId, Sealed)> = select.bind(org).bind(provider).bind(LISTED).all().await?;
+    let rows: Vec<(MediaJobId, Sealed)> =
+        select.bind(org).bind(provider).bind(LISTED).all().await?;
     rows.iter()
         .map(|(id, body)| db.store().vault().open(&binding(*id), body))
         .collect()
@@ -200,6 +204,6 @@ pub async fn made_this_month(db: &mut impl Reader, org: &Org) -> Result<(u32, u3
     select.bind(org.id).bind(since).one().await
 }
 
-fn binding(id: JobId) -> String {
+fn binding(id: MediaJobId) -> String {
     format!("media job:{id}")
 }

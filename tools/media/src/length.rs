@@ -12,9 +12,9 @@ use lofty::{config::ParseOptions, file::AudioFile, probe::Probe};
 
 use super::{
     Media, Operation,
-    catalogue::Row,
-    order::{MAX_INPUT_BYTES, Order, Source},
+    request::{MAX_INPUT_BYTES, ResolvedRequest, Source},
     template::{self, Values},
+    vendors::Endpoint,
 };
 
 /// The names under which providers take a length, in lower case and without `_`.
@@ -42,7 +42,12 @@ const RECORDED_BYTES_PER_SECOND: f64 = 4_000.0;
 impl Media {
     /// The length of each of an order's results, in its operation's
     /// [unit](Operation::priced_length). It is 0 if the order names none.
-    pub(super) async fn length(&self, order: &Order, row: &Row, access: &Access) -> Result<f64> {
+    pub(super) async fn length(
+        &self,
+        order: &ResolvedRequest,
+        row: &Endpoint,
+        access: &Access,
+    ) -> Result<f64> {
         let script_chars = order.prompt().unwrap_or_default().chars().count() as f64;
         Ok(match order.operation {
             Operation::Image | Operation::Upscale | Operation::BgRemove | Operation::Inpaint => 0.0,
@@ -64,7 +69,11 @@ impl Media {
     }
 
     /// Of the longest recording that the order gives, if it gives one.
-    async fn recorded_seconds(&self, order: &Order, access: &Access) -> Result<Option<f64>> {
+    async fn recorded_seconds(
+        &self,
+        order: &ResolvedRequest,
+        access: &Access,
+    ) -> Result<Option<f64>> {
         let mut lengths = Vec::new();
         for (field, source) in &order.files {
             match source {
@@ -119,7 +128,7 @@ fn stated_length(recording: Bytes) -> Option<Duration> {
 
 /// The longest that the request asks for, as it will be sent: the row's own body, with the inputs
 /// put over it.
-fn asked_seconds(row: &Row, input: &Values) -> Result<f64> {
+fn asked_seconds(row: &Endpoint, input: &Values) -> Result<f64> {
     let mut sent = Values::new();
     collect_fields(row.body.as_object().into_iter().flatten(), &mut sent);
     collect_fields(row.defaults.iter(), &mut sent);

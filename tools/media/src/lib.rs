@@ -1,15 +1,13 @@
 //! Pictures, video, speech, stock and designs. `docs/media.md` is the manual.
 //!
-//! A call becomes an [`Order`], which its prompt shows. After the YES it is stored as a job, with
+//! A call becomes an [`ResolvedRequest`], which its prompt shows. After the YES it is stored as a job, with
 //! its cost reserved, and `follow` takes it to its end. Every provider is a set of rows in
 //! `tools/media/data/providers.toml`, which `submission` and `answers` carry out.
 
-mod answers;
-mod catalogue;
+mod cache;
+mod completion;
 mod connection;
 mod designer;
-mod endings;
-mod follow;
 mod fonts;
 mod generate;
 mod import;
@@ -17,17 +15,19 @@ mod inputs;
 pub mod jobs;
 mod length;
 mod library;
-mod memo;
 mod operation;
-mod order;
 #[cfg_attr(not(feature = "c2pa"), path = "no_provenance.rs")]
 mod provenance;
 mod reads;
+mod request;
+mod responses;
 mod settings;
 mod stock;
 mod submission;
 mod template;
+mod vendors;
 mod voice;
+mod worker;
 
 use std::sync::Arc;
 
@@ -43,15 +43,15 @@ use assent_core::{
 };
 use assent_gate::Tool;
 use assent_store::{SettingsCache, Store};
-pub use catalogue::{Row, StockKind, Vendor};
-pub use follow::Hook;
 pub use fonts::Fonts;
-pub use generate::Estimate;
+pub use generate::PictureEstimate;
 pub use operation::Operation;
-pub use order::Order;
-pub use settings::{Caps, Preference, Provider, Setup};
+pub use request::ResolvedRequest;
+pub use settings::{MediaProvider, MediaSettings, MonthlyCaps, Preference};
 use tokio::sync::watch;
 use url::Url;
+pub use vendors::{Endpoint, MediaVendor, StockKind};
+pub use worker::WebhookPath;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -63,8 +63,8 @@ pub struct Media {
     budget: BudgetConfig,
     public_url: Option<Url>,
     signer: Option<provenance::Signer>,
-    setups: Arc<SettingsCache<OrgId, Setup>>,
-    memo: Arc<memo::Memo>,
+    settings: Arc<SettingsCache<OrgId, MediaSettings>>,
+    memo: Arc<cache::ListCache>,
     /// Raised whenever this process changes a job.
     changes: watch::Sender<()>,
 }
@@ -83,7 +83,7 @@ impl Media {
                 .as_ref()
                 .map(provenance::Signer::load)
                 .transpose()?,
-            setups: Arc::new(SettingsCache::new(store)),
+            settings: Arc::new(SettingsCache::new(store)),
             memo: Arc::default(),
             changes: watch::Sender::new(()),
         })
@@ -95,10 +95,11 @@ impl Media {
 
     /// The tools that have no provider behind them in this org.
     pub async fn idle_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
-        let setup = self.setup(org).await?;
-        let has =
-            |wanted: fn(&Vendor) -> bool| setup.enabled().any(|provider| wanted(provider.vendor));
-        let generates = has(|vendor| !vendor.rows.is_empty());
+        let setup = self.settings(org).await?;
+        let has = |wanted: fn(&MediaVendor) -> bool| {
+            setup.enabled().any(|provider| wanted(provider.vendor))
+        };
+        let generates = has(|vendor| !vendor.endpoints.is_empty());
         let backing = [
             (
                 "generateImageTool",
@@ -122,7 +123,7 @@ impl Media {
 
     /// Lets this node follow jobs.
     pub fn register(&self, runner: &mut Runner) {
-        runner.register::<follow::Follow>(self.clone());
+        runner.register::<worker::RunMediaJob>(self.clone());
     }
 }
 

@@ -6,7 +6,7 @@ use assent_base::{
     error::{Error, Result},
 };
 
-use super::Order;
+use super::ResolvedRequest;
 
 #[derive(Clone)]
 pub enum Signer {}
@@ -18,7 +18,7 @@ impl Signer {
         ))
     }
 
-    pub async fn sign(&self, _: Vec<u8>, _: &Order) -> Result<Vec<u8>> {
+    pub async fn sign(&self, _: Vec<u8>, _: &ResolvedRequest) -> Result<Vec<u8>> {
         match *self {}
     }
 }

@@ -15,7 +15,7 @@ use resvg::tiny_skia::Pixmap;
 use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::json;
 
-use super::{Operation, Order};
+use super::{Operation, ResolvedRequest};
 
 #[derive(Clone)]
 pub struct Signer(Arc<Keys>);
@@ -72,7 +72,7 @@ impl Signer {
     }
 
     /// A picture that cannot be signed has been paid for all the same, so it comes back as it was.
-    pub async fn sign(&self, picture: Vec<u8>, order: &Order) -> Result<Vec<u8>> {
+    pub async fn sign(&self, picture: Vec<u8>, order: &ResolvedRequest) -> Result<Vec<u8>> {
         let keys = self.0.clone();
         let maker = format!("{} {}", order.provider, order.model);
         let operation = order.operation;

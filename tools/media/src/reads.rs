@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use super::{
-    Media, Operation, Vendor,
-    catalogue::Listing,
+    Media, MediaVendor, Operation,
     connection::Connection,
     jobs, library, stock,
     template::{pick, pick_text},
+    vendors::Listing,
 };
 
 const LIST_LIFETIME: Duration = Duration::from_hours(24);
@@ -98,7 +98,7 @@ impl<Args: DeserializeOwned + Send, Answer: Future<Output = ToolResult<Value>> +
 }
 
 async fn providers(media: Media, caller: Caller, _: Nothing) -> ToolResult<Value> {
-    let setup = media.setup(caller.org()).await?;
+    let setup = media.settings(caller.org()).await?;
     let listed = setup.enabled().map(|provider| {
         let vendor = provider.vendor;
         json!({ "identifier": vendor.id, "name": vendor.name, "capabilities": vendor.capabilities(), "note": vendor.note })
@@ -138,7 +138,12 @@ async fn job_status(media: Media, caller: Caller, args: Jobs) -> ToolResult<Valu
             ]
         }
         (None, Some(typed)) => {
-            jobs::recent(&mut store, caller.org(), Some(&Vendor::named(&typed)?.id)).await?
+            jobs::recent(
+                &mut store,
+                caller.org(),
+                Some(&MediaVendor::named(&typed)?.id),
+            )
+            .await?
         }
         (None, None) => return Err(ToolError::invalid("give jobId or provider")),
     };
@@ -154,11 +159,11 @@ impl Media {
         provider: &str,
         operation: Operation,
     ) -> ToolResult<Vec<Value>> {
-        let setup = self.setup(org).await?;
+        let setup = self.settings(org).await?;
         let to = &setup.usable(provider)?.connection;
         let row = to
             .vendor
-            .rows_for(operation)
+            .endpoints_for(operation)
             .next()
             .ok_or_else(|| to.vendor.unable(operation))?;
         if let Some(listing) = &row.listing

@@ -18,7 +18,7 @@ use assent_store::{Reader, Sealed, Signal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Media, Operation, Vendor, connection::Connection, order::check_input};
+use super::{Media, MediaVendor, Operation, connection::Connection, request::check_input};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,7 +26,7 @@ struct Stored {
     /// Oldest first.
     accounts: Vec<Account>,
     defaults: BTreeMap<Operation, String>,
-    caps: Caps,
+    caps: MonthlyCaps,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,28 +50,28 @@ pub struct Preference {
 
 /// How many may be made in a month of the org's calendar.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Caps {
+pub struct MonthlyCaps {
     pub pictures: Option<u32>,
     pub videos: Option<u32>,
 }
 
 /// All that a call needs to know of an org. It is cached until a setting changes.
-pub struct Setup {
-    pub providers: Vec<Provider>,
-    pub caps: Caps,
+pub struct MediaSettings {
+    pub providers: Vec<MediaProvider>,
+    pub caps: MonthlyCaps,
     defaults: BTreeMap<Operation, String>,
 }
 
-pub struct Provider {
-    pub vendor: &'static Vendor,
+pub struct MediaProvider {
+    pub vendor: &'static MediaVendor,
     pub enabled: bool,
     /// The org's model provider whose credentials it uses.
-    pub lender: Option<String>,
+    pub model_provider: Option<String>,
     pub preferences: BTreeMap<Operation, Preference>,
     pub(super) connection: Connection,
 }
 
-impl Setup {
+impl MediaSettings {
     async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
         let Stored {
             mut accounts,
@@ -98,27 +98,29 @@ impl Setup {
             preferences,
         } in accounts
         {
-            let Ok(vendor) = Vendor::named(&provider) else {
+            let Ok(vendor) = MediaVendor::named(&provider) else {
                 continue;
             };
-            let lender = ai
+            let model_provider = ai
                 .providers
                 .iter()
                 .find(|it| vendor.shared && it.enabled && it.vendor == provider);
             let own = credentials
                 .as_ref()
                 .map(|(given, given_by)| (given, *given_by));
-            let Some((given, given_by)) = own.or(lender.map(|lender| lender.credentials())) else {
+            let Some((given, given_by)) =
+                own.or(model_provider.map(|model_provider| model_provider.credentials()))
+            else {
                 continue;
             };
             let connection = Connection::new(vendor, given, given_by, db.store().clock())?;
-            let lender = lender
+            let model_provider = model_provider
                 .filter(|_| own.is_none())
-                .map(|lender| lender.name.clone());
-            providers.push(Provider {
+                .map(|model_provider| model_provider.name.clone());
+            providers.push(MediaProvider {
                 vendor,
                 enabled: !disabled,
-                lender,
+                model_provider,
                 preferences,
                 connection,
             });
@@ -130,13 +132,13 @@ impl Setup {
         })
     }
 
-    pub fn enabled(&self) -> impl Iterator<Item = &Provider> {
+    pub fn enabled(&self) -> impl Iterator<Item = &MediaProvider> {
         self.providers.iter().filter(|provider| provider.enabled)
     }
 
     /// Switched off or not.
-    pub fn find(&self, typed: &str) -> Result<&Provider> {
-        let id = &Vendor::named(typed)?.id;
+    pub fn find(&self, typed: &str) -> Result<&MediaProvider> {
+        let id = &MediaVendor::named(typed)?.id;
         let missing = || {
             Error::not_found(format!(
                 "{id} is not set up; `assent media add {id}` adds it"
@@ -148,8 +150,8 @@ impl Setup {
             .ok_or_else(missing)
     }
 
-    pub(super) fn usable(&self, typed: &str) -> ToolResult<&Provider> {
-        let id = &Vendor::named(typed)?.id;
+    pub(super) fn usable(&self, typed: &str) -> ToolResult<&MediaProvider> {
+        let id = &MediaVendor::named(typed)?.id;
         match self.find(id).map_err(ToolError::not_configured)? {
             provider if provider.enabled => Ok(provider),
             _ => Err(ToolError::not_configured(format!(
@@ -160,7 +162,7 @@ impl Setup {
 
     /// The org's choice, or else its oldest provider that can. One that it chose and switched off
     /// has no stand-in.
-    pub fn default_for(&self, operation: Operation) -> ToolResult<&Provider> {
+    pub fn default_for(&self, operation: Operation) -> ToolResult<&MediaProvider> {
         if let Some(chosen) = self.defaults.get(&operation) {
             return self.usable(chosen);
         }
@@ -172,7 +174,7 @@ impl Setup {
             .find(|provider| provider.model(operation).is_some())
             .or_else(|| able().next())
             .ok_or_else(|| {
-                let able = Vendor::all()
+                let able = MediaVendor::all()
                     .iter()
                     .filter(|vendor| vendor.can(operation))
                     .map(|vendor| vendor.id.as_str());
@@ -184,7 +186,7 @@ impl Setup {
     }
 }
 
-impl Provider {
+impl MediaProvider {
     pub fn model(&self, operation: Operation) -> Option<&String> {
         let preferred = self
             .preferences
@@ -202,10 +204,12 @@ impl Provider {
 }
 
 impl Media {
-    pub async fn setup(&self, org: OrgId) -> Result<std::sync::Arc<Setup>> {
+    pub async fn settings(&self, org: OrgId) -> Result<std::sync::Arc<MediaSettings>> {
         let mut store = &self.store;
-        self.setups
-            .get(org, async move || Setup::load(&mut store, org).await)
+        self.settings
+            .get(org, async move || {
+                MediaSettings::load(&mut store, org).await
+            })
             .await
     }
 
@@ -215,7 +219,7 @@ impl Media {
         &self,
         org: OrgId,
         actor: Actor<'_>,
-        vendor: &'static Vendor,
+        vendor: &'static MediaVendor,
         mut credentials: Settings,
         given_by: GivenBy,
     ) -> Result<()> {
@@ -238,13 +242,13 @@ impl Media {
     }
 
     pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<()> {
-        let setup = self.setup(org).await?;
-        let Provider {
-            vendor: Vendor { id, .. },
-            lender,
+        let setup = self.settings(org).await?;
+        let MediaProvider {
+            vendor: MediaVendor { id, .. },
+            model_provider,
             ..
         } = setup.find(typed)?;
-        if lender.is_some() {
+        if model_provider.is_some() {
             let words = format!(
                 "{id} uses the model provider's key; `assent media disable {id}` stops that"
             );
@@ -266,7 +270,7 @@ impl Media {
         typed: &str,
         enabled: bool,
     ) -> Result<()> {
-        let vendor = self.setup(org).await?.find(typed)?.vendor;
+        let vendor = self.settings(org).await?.find(typed)?.vendor;
         self.change(org, actor, "media.changed", |stored| {
             stored.account(vendor).disabled = !enabled;
             Ok(json!({ "provider": vendor.id, "enabled": enabled }))
@@ -284,7 +288,7 @@ impl Media {
         change: Preference,
         as_default: bool,
     ) -> Result<()> {
-        let vendor = self.setup(org).await?.find(typed)?.vendor;
+        let vendor = self.settings(org).await?.find(typed)?.vendor;
         if !vendor.can(operation) {
             return Err(vendor.unable(operation));
         }
@@ -304,7 +308,7 @@ impl Media {
         .await
     }
 
-    pub async fn set_caps(&self, org: OrgId, actor: Actor<'_>, caps: Caps) -> Result<()> {
+    pub async fn set_caps(&self, org: OrgId, actor: Actor<'_>, caps: MonthlyCaps) -> Result<()> {
         self.change(org, actor, "media.changed", |stored| {
             stored.caps = caps;
             Ok(json!({ "caps": caps }))
@@ -340,7 +344,7 @@ impl Media {
 }
 
 impl Stored {
-    fn account(&mut self, vendor: &Vendor) -> &mut Account {
+    fn account(&mut self, vendor: &MediaVendor) -> &mut Account {
         let at = self
             .accounts
             .iter()

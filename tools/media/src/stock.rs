@@ -16,10 +16,10 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{
-    Media, Vendor,
-    catalogue::StockKind,
+    Media, MediaVendor,
     connection::Connection,
     template::{pick, pick_text},
+    vendors::StockKind,
 };
 
 const PAGE_SIZE: usize = 12;
@@ -58,10 +58,10 @@ pub async fn search(
     caller: Caller,
     Args { query, kind, page }: Args,
 ) -> ToolResult<Value> {
-    let setup = media.setup(caller.org()).await?;
+    let setup = media.settings(caller.org()).await?;
     let page = page.map_or(1, NonZeroU16::get);
     let libraries = || {
-        Vendor::all()
+        MediaVendor::all()
             .iter()
             .filter(|vendor| vendor.stock.contains(&kind))
             .map(|vendor| &*vendor.id)

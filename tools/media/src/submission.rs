@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
-    catalogue::{FileForm, Format, Row},
     connection::Connection,
     template::{self, Values},
+    vendors::{Endpoint, FileForm, Format},
 };
 
 /// Some providers answer only when the picture is done.
@@ -30,14 +30,14 @@ pub enum Given {
 }
 
 pub struct Submission<'a> {
-    pub row: &'a Row,
+    pub row: &'a Endpoint,
     pub model: &'a str,
     pub input: &'a Values,
     pub files: BTreeMap<String, Given>,
     pub webhook: Option<Url>,
 }
 
-impl Row {
+impl Endpoint {
     /// The names that its path and body are filled from.
     pub(super) fn names(&self) -> Vec<String> {
         template::names(&format!("{} {}", self.path, self.body))

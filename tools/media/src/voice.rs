@@ -7,19 +7,19 @@ use assent_gate::{Caller, ToolError, ToolResult};
 
 use super::{
     Media, Operation,
-    answers::{Artefact, Progress},
-    order::{Wish, refusal},
+    request::{MediaRequest, refusal},
+    responses::{Artefact, Progress},
 };
 
 impl Media {
     /// With the org's usual speech provider. Nothing is stored but the charge.
     pub async fn transcribe(&self, caller: &Caller, file: &File) -> ToolResult<String> {
-        let wish = Wish {
+        let wish = MediaRequest {
             files: [("audio".to_owned(), file.id.to_string())].into(),
-            ..Wish::default()
+            ..MediaRequest::default()
         };
         let order = self.order(caller, Operation::Stt, wish).await?;
-        let setup = self.setup(caller.org()).await?;
+        let setup = self.settings(caller.org()).await?;
         let to = &setup.usable(&order.provider)?.connection;
         let failed = |fault: ProviderError| {
             ToolError::failed(format!("{} failed: {}", order.provider, to.explain(&fault)))

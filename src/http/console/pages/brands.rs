@@ -3,7 +3,7 @@
 use assent_gate::ToolResult;
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit, Voice},
+    brands::{Brand, BrandEdit, Voice},
 };
 use assent_social::content::platforms::TargetPlatform;
 
@@ -104,9 +104,9 @@ fn voice(input: &Input) -> Voice {
 
 pub async fn add(request: &PageRequest) -> PageResult {
     let mut tx = request.store().begin().await?;
-    let edit = Edit {
+    let edit = BrandEdit {
         voice: voice(&request.input),
-        ..Edit::default()
+        ..BrandEdit::default()
     };
     let brand = brands::add(
         &mut tx,
@@ -122,7 +122,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
 
 pub async fn edit(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let edit = Edit {
+    let edit = BrandEdit {
         voice: voice(input),
         enabled: Some(input.has("enabled")),
         make_default: input.has("default"),
@@ -133,9 +133,9 @@ pub async fn edit(request: &PageRequest) -> PageResult {
 pub async fn set_platform(request: &PageRequest) -> PageResult {
     change(
         request,
-        Edit {
+        BrandEdit {
             voice: voice_on_platform(&request.input)?,
-            ..Edit::default()
+            ..BrandEdit::default()
         },
     )
     .await
@@ -149,7 +149,7 @@ fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
     })
 }
 
-async fn change(request: &PageRequest, edit: Edit) -> PageResult {
+async fn change(request: &PageRequest, edit: BrandEdit) -> PageResult {
     let mut tx = request.store().begin().await?;
     let brand = brands::change(
         &mut tx,

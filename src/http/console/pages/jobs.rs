@@ -37,7 +37,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
                 .map(|file| button_to(&format!("/files/{file}"), "Open")),
         ]
     });
-    let setup = request.console.media.setup(request.org().id).await?;
+    let setup = request.console.media.settings(request.org().id).await?;
     let make = setup.default_for(Operation::Image).ok().map(|provider| {
         let cost = note(&format!(
             "{} makes it, for about {}.",

@@ -6,7 +6,7 @@ use assent_knowledge::{
     documents,
     documents::Document,
     sources,
-    sources::{Kind, Source},
+    sources::{IndexedSource, SourceKind},
 };
 use assent_social::text::count;
 use axum::body::{Body, to_bytes};
@@ -31,7 +31,8 @@ pub fn page(tab: &str) -> Page {
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
-    let documents = sources::list(&mut request.store(), request.org().id, Kind::Document).await?;
+    let documents =
+        sources::list(&mut request.store(), request.org().id, SourceKind::Document).await?;
     let nothing = empty(
         "No documents yet",
         "Add a handbook or a page of questions, and the agent answers from it.",
@@ -72,7 +73,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     request.show(page("Documents").buttons(buttons), body)
 }
 
-fn row(request: &PageRequest, document: &Source) -> Vec<Html> {
+fn row(request: &PageRequest, document: &IndexedSource) -> Vec<Html> {
     let consequence = format!("The agent no longer finds {}.", document.title);
     let remove = request
         .form(format!("{HERE}/{}/remove", document.id))

@@ -1,7 +1,7 @@
 //! The org's providers of pictures, video, speech and stock.
 
 use assent_gate::ToolError;
-use assent_media::{Caps, Operation, Preference, Vendor, jobs};
+use assent_media::{MediaVendor, MonthlyCaps, Operation, Preference, jobs};
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
@@ -15,17 +15,17 @@ use crate::http::console::{
 const HERE: &str = "/settings/media";
 const NEW: &str = "/settings/media/new";
 
-fn path(vendor: &Vendor) -> String {
+fn path(vendor: &MediaVendor) -> String {
     format!("{HERE}/providers/{}", vendor.id)
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
-    let setup = request.console.media.setup(request.org().id).await?;
+    let setup = request.console.media.settings(request.org().id).await?;
     let rows = setup.providers.iter().map(|provider| {
         let name = titled(
             &provider.vendor.name,
             provider
-                .lender
+                .model_provider
                 .is_some()
                 .then_some("With the AI provider's key"),
         );
@@ -75,7 +75,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set_caps(request: &PageRequest) -> PageResult {
-    let caps = Caps {
+    let caps = MonthlyCaps {
         pictures: request.input.parsed("pictures")?,
         videos: request.input.parsed("videos")?,
     };
@@ -88,10 +88,15 @@ pub async fn set_caps(request: &PageRequest) -> PageResult {
 }
 
 pub async fn new(request: &PageRequest) -> PageResult {
-    let inside = match request.input.get("kind").map(Vendor::named).transpose()? {
+    let inside = match request
+        .input
+        .get("kind")
+        .map(MediaVendor::named)
+        .transpose()?
+    {
         None => kinds(
             NEW,
-            Vendor::all()
+            MediaVendor::all()
                 .iter()
                 .map(|vendor| (&*vendor.id, vendor.name.clone(), "")),
         ),
@@ -121,7 +126,7 @@ pub async fn new(request: &PageRequest) -> PageResult {
 
 pub async fn add(request: &PageRequest) -> PageResult {
     let media = &request.console.media;
-    let vendor = Vendor::named(request.input.need("kind")?)?;
+    let vendor = MediaVendor::named(request.input.need("kind")?)?;
     let credentials = request.input.settings();
     let given_by = request.given_by();
     credentials
@@ -142,7 +147,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
 pub async fn show(request: &PageRequest) -> PageResult {
     let media = &request.console.media;
     let org = request.org().id;
-    let setup = media.setup(org).await?;
+    let setup = media.settings(org).await?;
     let provider = setup.find(&request.id)?;
     let vendor = provider.vendor;
     let form = |verb| request.form(format!("{}/{verb}", path(provider.vendor)));
@@ -212,7 +217,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
             &address(NEW, &[("kind", &vendor.id)]),
             "Replace credentials"
         ),
-        provider.lender.is_none().then(
+        provider.model_provider.is_none().then(
             || form("remove").confirm("Remove", "Its key is deleted, and its open jobs fail.")
         ),
     ];
@@ -233,7 +238,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
 
 pub async fn choose(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let vendor = Vendor::named(&request.id)?;
+    let vendor = MediaVendor::named(&request.id)?;
     let operation = input
         .parsed("operation")?
         .ok_or_else(|| ToolError::invalid("say which operation"))?;

@@ -3,8 +3,8 @@
 use assent_base::text::visible;
 use assent_gate::{ToolError, ToolResult};
 use assent_mcp::{
-    Address, Listed, Rules, Standing, probe, probe_stored, servers,
-    servers::{Counts, Ruling, Server},
+    ListedTool, ServerAddress, ToolRules, ToolStatus, probe, probe_stored, servers,
+    servers::{Server, ToolCounts, ToolDecision},
 };
 use url::Url;
 
@@ -31,7 +31,7 @@ fn path(server: &Server) -> String {
 pub async fn list(request: &PageRequest) -> PageResult {
     let mut rows = Vec::new();
     for server in servers::all(&mut request.store(), request.org().id).await? {
-        let Counts {
+        let ToolCounts {
             unasked,
             ask,
             to_accept,
@@ -103,12 +103,12 @@ pub async fn add(request: &PageRequest) -> PageResult {
         .transpose()
         .map_err(ToolError::invalid)?
         .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    let address = Address::Http {
+    let address = ServerAddress::Http {
         url,
         headers: Vec::from_iter(header),
         given_by: request.given_by(),
     };
-    let rules = Rules::new(input.list("only", ','), input.list("except", ','));
+    let rules = ToolRules::new(input.list("only", ','), input.list("except", ','));
     let name = &servers::clean_name(input.need("name")?)?;
     if let Ok(replaced) = servers::named(&mut request.store(), request.org().id, name).await {
         require_may_change(request, &replaced)?;
@@ -170,19 +170,19 @@ pub async fn show(request: &PageRequest) -> PageResult {
             tool.name
         );
         let (tone, button) = match standing {
-            Standing::Unasked => (Tone::Info, rule("write").button("Make it ask")),
-            Standing::Asks => (
+            ToolStatus::Unasked => (Tone::Info, rule("write").button("Make it ask")),
+            ToolStatus::Asks => (
                 Tone::Good,
                 rule("read-only").confirm("Run unasked", unasked),
             ),
-            Standing::New | Standing::Changed => (
+            ToolStatus::New | ToolStatus::Changed => (
                 Tone::Warn,
                 rule("accept")
                     .about(in_full(tool))
                     .dialog("Review", "Accept"),
             ),
         };
-        let gate = tool.fault().map_or_else(
+        let gate = tool.why_unusable().map_or_else(
             || badge(tone, capital(&standing.to_string())),
             |fault| titled(badge(Tone::Bad, "Not offered"), fault),
         );
@@ -216,7 +216,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
 }
 
 /// All that a model would be told of it.
-fn in_full(tool: &Listed) -> Html {
+fn in_full(tool: &ListedTool) -> Html {
     html![
         prose(visible(&tool.description)),
         element("pre", "", visible(&format!("{:#}", tool.schema)))
@@ -230,7 +230,7 @@ pub async fn check(request: &PageRequest) -> PageResult {
     let catalog = catalog.map_err(|fault| {
         ToolError::failed(format!("the server {} is down: {fault}", server.name))
     })?;
-    servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
+    servers::update_listing(store, server.org_id, server.id, &catalog).await?;
     request.redirect(
         &path(&server),
         format!("{} is up, and these are its tools now.", server.name),
@@ -245,9 +245,9 @@ pub async fn rule(request: &PageRequest) -> PageResult {
         tool: input.text("tool").to_owned(),
         fingerprint: input.text("seen").to_owned(),
         ruling: match input.text("ruling") {
-            "read-only" => Ruling::ReadOnly,
-            "accept" => Ruling::Accept,
-            _ => Ruling::Write,
+            "read-only" => ToolDecision::ReadOnly,
+            "accept" => ToolDecision::Accept,
+            _ => ToolDecision::Write,
         },
         by_operator: request.is_operator(),
     };

@@ -13,8 +13,8 @@ pub use vector::Vector;
 
 use super::{
     Knowledge,
-    lane::lane,
-    sources::{Kind, SourceId},
+    embed_job::lane,
+    sources::{SourceId, SourceKind},
 };
 
 const NO_PGVECTOR: &str = "This Postgres lacks pgvector 0.8 or later. To search by meaning, \
@@ -34,7 +34,7 @@ pub struct Point {
     pub chunk: i64,
     pub source: SourceId,
     pub position: i64,
-    pub kind: Kind,
+    pub kind: SourceKind,
     /// `None`: the model could not be asked, or gave nothing usable.
     pub vector: Option<Vector>,
 }
@@ -42,7 +42,7 @@ pub struct Point {
 #[derive(Clone, Copy)]
 pub struct Nearest<'a> {
     pub org: OrgId,
-    pub kind: Option<Kind>,
+    pub kind: Option<SourceKind>,
     pub model: &'a str,
     pub to: &'a Vector,
     pub limit: u32,

@@ -11,7 +11,7 @@ use assent_store::{Json, Reader, Store};
 use sqlx::AssertSqlSafe;
 
 use super::{Nearest, Point, Vector};
-use crate::lane::lane;
+use crate::embed_job::lane;
 
 const COMPARED_EXACTLY: u32 = 2_000;
 /// The longest vector that HNSW takes, at half precision.

@@ -61,7 +61,7 @@ async fn a_program_may_cut_an_emoji_too() {
     let world = World::new(&test).await;
     let address = command("sh", &["-c", SHELL_SERVER], &[("RESULT", HALF_AN_EMOJI)]);
     world
-        .add("infra", &address, Rules::default())
+        .add("infra", &address, ToolRules::default())
         .await
         .unwrap();
     assert_eq!(world.deploy().await.unwrap().note, "live \u{fffd}");
@@ -114,7 +114,7 @@ async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
     let test = TestStore::sqlite().await;
     let world = World::new(&test).await;
     let infra = Double::start().await;
-    let Address::Http {
+    let ServerAddress::Http {
         mut url,
         headers,
         given_by,
@@ -137,12 +137,12 @@ async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
     world
         .add(
             "infra",
-            &Address::Http {
+            &ServerAddress::Http {
                 url,
                 headers,
                 given_by,
             },
-            Rules::default(),
+            ToolRules::default(),
         )
         .await
         .unwrap();
@@ -163,7 +163,7 @@ async fn a_schema_that_is_too_deep_costs_only_its_own_tool() {
         .tools
         .push(json!({ "name": "abyss", "inputSchema": schema }));
     world
-        .add("infra", &infra.address(), Rules::default())
+        .add("infra", &infra.address(), ToolRules::default())
         .await
         .unwrap();
     assert_eq!(
@@ -171,7 +171,7 @@ async fn a_schema_that_is_too_deep_costs_only_its_own_tool() {
         ["infra__deploy", "infra__restart", "infra__status"]
     );
     let listed = probe(&infra.address(), world.store.clock()).await.unwrap();
-    assert!(listed[0].fault().unwrap().contains("64 levels deep"));
+    assert!(listed[0].why_unusable().unwrap().contains("64 levels deep"));
 }
 
 #[tokio::test]
@@ -179,7 +179,7 @@ async fn a_change_of_settings_compiles_only_the_tools_that_it_changed() {
     let test = TestStore::sqlite().await;
     let (world, _infra) = World::with_infra(&test).await;
     let before = world.tools().await;
-    world.rule(Ruling::Write, "status").await.unwrap();
+    world.rule(ToolDecision::Write, "status").await.unwrap();
     let after = world.tools().await;
     let kept = before
         .iter()

@@ -31,7 +31,7 @@ use serde_json::{Value, json};
 use templates::{Fields, Template};
 use tokio::sync::Semaphore;
 
-use super::{Media, endings::name_from, order::MAX_INPUT_BYTES};
+use super::{Media, completion::name_from, request::MAX_INPUT_BYTES};
 
 const FOLDER: &str = "designs";
 /// A drawing can take hundreds of megabytes.

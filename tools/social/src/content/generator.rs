@@ -8,8 +8,8 @@ use assent_gate::{
     Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
     ToolError, ToolResult, parse_args,
 };
-use assent_knowledge::{Hit, brands, brands::Brand, unanswered};
-use assent_media::Estimate;
+use assent_knowledge::{SearchHit, ai_tool_error, brands, brands::Brand};
+use assent_media::PictureEstimate;
 use async_trait::async_trait;
 use futures::future::join_all;
 use jiff::Timestamp;
@@ -180,12 +180,12 @@ impl Prepare for Generator {
                 &[],
             ))
             .await
-            .map_err(unanswered)?;
+            .map_err(ai_tool_error)?;
         let mut preview = Preview::new(format!("Write {}, and schedule nothing", args.format))
             .field("About", &args.research);
 
         let most = *args.format.items().end();
-        let Estimate {
+        let PictureEstimate {
             provider,
             model,
             cost,
@@ -378,9 +378,9 @@ fn without_names(scene: &str, brands: &[Brand]) -> String {
 }
 
 /// Each source that the writer was shown, once.
-fn sources(research: &[Hit]) -> Vec<Value> {
+fn sources(research: &[SearchHit]) -> Vec<Value> {
     let mut sources = Vec::new();
-    for Hit {
+    for SearchHit {
         source_type,
         source_id,
         title,

@@ -6,7 +6,7 @@ use assent_gate::{
     Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool,
     ToolError, ToolResult,
 };
-use assent_knowledge::{sources, sources::Kind};
+use assent_knowledge::{sources, sources::SourceKind};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -42,7 +42,7 @@ impl Plan {
     async fn new(db: &mut impl Reader, org: OrgId) -> ToolResult<Self> {
         let mut best = posts::most_liked(db, org, REMEMBERED).await?;
         best.retain(|post| !post.whole_text().is_empty());
-        let remembered = sources::list(db, org, Kind::BrandMemory)
+        let remembered = sources::list(db, org, SourceKind::BrandMemory)
             .await?
             .into_iter()
             .map(|source| source.origin);
@@ -95,12 +95,13 @@ impl LocalWrite for Reindex {
         let plan = Plan::new(tx, org).await?;
         permit.require_version(plan.version())?;
         for id in &plan.dropped {
-            sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, id, "").await?;
+            sources::index_post(tx, &self.0.queue, org, SourceKind::BrandMemory, id, "").await?;
         }
         for post in &plan.best {
             let id = post.id.to_string();
             let text = post.whole_text();
-            sources::index_post(tx, &self.0.queue, org, Kind::BrandMemory, &id, &text).await?;
+            sources::index_post(tx, &self.0.queue, org, SourceKind::BrandMemory, &id, &text)
+                .await?;
         }
         Ok(Done {
             result: json!({ "indexedItems": plan.best.len() }),

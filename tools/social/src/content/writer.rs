@@ -3,7 +3,7 @@
 use assent_ai::{CallScope, Message, Request};
 use assent_core::tenancy::Member;
 use assent_gate::{ToolError, ToolResult};
-use assent_knowledge::{Hit, Search, sources::Kind, unanswered};
+use assent_knowledge::{SearchHit, SearchQuery, ai_tool_error, sources::SourceKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -50,17 +50,17 @@ impl Content {
         &self,
         member: &Member,
         topic: &str,
-        kind: Option<Kind>,
-    ) -> Vec<Hit> {
+        kind: Option<SourceKind>,
+    ) -> Vec<SearchHit> {
         self.knowledge
-            .search(Search::by(member, topic, kind, PASSAGES))
+            .search(SearchQuery::by(member, topic, kind, PASSAGES))
             .await
             .unwrap_or_default()
             .results
     }
 
     pub(super) async fn examples(&self, member: &Member, topic: &str) -> Vec<String> {
-        self.recall(member, topic, Some(Kind::BrandMemory))
+        self.recall(member, topic, Some(SourceKind::BrandMemory))
             .await
             .into_iter()
             .map(|hit| hit.text)
@@ -104,7 +104,7 @@ impl Writer<'_> {
                     .ai
                     .screen_write(self.member.org.id, value)
                     .await
-                    .map_err(unanswered)?;
+                    .map_err(ai_tool_error)?;
                 self.warn(warnings);
             }
             let answer =
@@ -155,7 +155,7 @@ impl Writer<'_> {
             .ai
             .chat(request, None)
             .await
-            .map_err(unanswered)?;
+            .map_err(ai_tool_error)?;
         self.warn(response.warnings);
         Ok((response.reply.text.trim().to_owned(), response.cut_off))
     }

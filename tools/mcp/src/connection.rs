@@ -9,21 +9,21 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{
-    Address, Listed,
+    ListedTool, ServerAddress,
     login::Keyring,
     servers::{self, Server, ServerId},
-    session::{Fault, Session},
+    session::{McpFailure, Session},
 };
 
 /// How often the tools are listed while the org is active.
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(60);
 
-pub struct Link {
+pub struct ServerConnection {
     store: Store,
     org: OrgId,
     id: ServerId,
     pub(super) name: String,
-    address: Address,
+    address: ServerAddress,
     login_id: Option<String>,
     keyring: Option<Keyring>,
     /// Changes with the address, and does not reveal it.
@@ -36,7 +36,7 @@ pub struct Link {
 enum State {
     Untried,
     Up(Live),
-    Down { since: Timestamp, fault: Fault },
+    Down { since: Timestamp, fault: McpFailure },
 }
 
 #[derive(Clone)]
@@ -47,7 +47,7 @@ pub(super) struct Live {
     listed_at: Timestamp,
 }
 
-impl Link {
+impl ServerConnection {
     pub(super) fn new(store: &Store, server: &Server) -> Result<Self> {
         let address = server.address(store)?;
         Ok(Self {
@@ -81,7 +81,7 @@ impl Link {
     }
 
     /// A session that listed its tools within `max_age`, and has given no cause for doubt since.
-    pub(super) async fn live(&self, max_age: Duration) -> Result<Live, Fault> {
+    pub(super) async fn live(&self, max_age: Duration) -> Result<Live, McpFailure> {
         let clock = self.store.clock();
         let asked_at = clock.now();
         let oldest = clock.ago(max_age);
@@ -109,7 +109,7 @@ impl Link {
         renewed
     }
 
-    async fn renew(&self, known: Option<Arc<Session>>) -> Result<Live, Fault> {
+    async fn renew(&self, known: Option<Arc<Session>>) -> Result<Live, McpFailure> {
         if let Some(session) = known.filter(|session| !session.is_due_for_a_token())
             && let Ok(catalog) = session.list().await
         {
@@ -121,9 +121,9 @@ impl Link {
         Ok(self.adopt(Arc::new(session), catalog).await)
     }
 
-    async fn adopt(&self, session: Arc<Session>, catalog: Vec<Listed>) -> Live {
+    async fn adopt(&self, session: Arc<Session>, catalog: Vec<ListedTool>) -> Live {
         // If this fails, a changed tool is still refused, by its fingerprint.
-        if let Err(error) = servers::update_catalog(&self.store, self.org, self.id, &catalog).await
+        if let Err(error) = servers::update_listing(&self.store, self.org, self.id, &catalog).await
         {
             tracing::warn!(%error, server = self.name, "an MCP server's tools could not be stored");
         }

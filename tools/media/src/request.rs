@@ -20,12 +20,11 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{
-    Media, Operation, Provider,
-    answers::MAX_RESULTS,
-    catalogue::{FileForm, Row},
-    jobs,
+    Media, MediaProvider, Operation, jobs,
     length::plain_name,
+    responses::MAX_RESULTS,
     template::{self, Values},
+    vendors::{Endpoint, FileForm},
 };
 
 /// What the strictest providers take, and what can be held in memory as base64.
@@ -55,7 +54,7 @@ const COUNTS: [&str; 15] = [
 
 /// A request as it was made.
 #[derive(Default)]
-pub struct Wish {
+pub struct MediaRequest {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub input: Values,
@@ -65,10 +64,11 @@ pub struct Wish {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Order {
+pub struct ResolvedRequest {
     pub provider: String,
     /// The model provider whose key pays, and whose cap therefore holds.
-    pub(super) lender: Option<String>,
+    #[serde(rename = "lender")]
+    pub(super) model_provider: Option<String>,
     pub operation: Operation,
     pub model: String,
     pub input: Values,
@@ -84,7 +84,7 @@ pub(super) enum Source {
     Address(Url),
 }
 
-impl Wish {
+impl MediaRequest {
     pub fn of(prompt: &str) -> Self {
         Self {
             input: Values::from_iter([("prompt".to_owned(), json!(prompt.trim()))]),
@@ -100,12 +100,12 @@ impl Media {
         &self,
         caller: &Caller,
         mut operation: Operation,
-        wish: Wish,
-    ) -> ToolResult<Order> {
+        wish: MediaRequest,
+    ) -> ToolResult<ResolvedRequest> {
         if operation == Operation::Video && wish.files.contains_key("image") {
             operation = Operation::ImageToVideo;
         }
-        let setup = self.setup(caller.org()).await?;
+        let setup = self.settings(caller.org()).await?;
         let provider = wish.provider.map_or_else(
             || setup.default_for(operation),
             |typed| setup.usable(&typed),
@@ -139,12 +139,12 @@ impl Media {
         }
         let count = count_in(&input)?;
         let folder = clean_folder(&wish.folder);
-        let lender = provider.lender.clone();
+        let model_provider = provider.model_provider.clone();
         let cost = provider.price(operation).times(count);
         let provider = provider.vendor.id.clone();
-        let mut order = Order {
+        let mut order = ResolvedRequest {
             provider,
-            lender,
+            model_provider,
             operation,
             model,
             input,
@@ -172,7 +172,7 @@ impl Media {
     async fn source(
         &self,
         caller: &Caller,
-        row: &Row,
+        row: &Endpoint,
         field: &str,
         typed: &str,
     ) -> ToolResult<Source> {
@@ -205,7 +205,11 @@ impl Media {
     }
 
     /// Fails if the budget or a monthly cap has no room for `order`.
-    pub(super) async fn check_room(&self, member: &Member, order: &Order) -> ToolResult<()> {
+    pub(super) async fn check_room(
+        &self,
+        member: &Member,
+        order: &ResolvedRequest,
+    ) -> ToolResult<()> {
         order
             .purchase(member)
             .check(&mut &self.store, self.budget)
@@ -215,13 +219,13 @@ impl Media {
             .check_caps(
                 &mut &self.store,
                 member,
-                self.setup(member.org.id).await?.caps,
+                self.settings(member.org.id).await?.caps,
             )
             .await
     }
 }
 
-impl Order {
+impl ResolvedRequest {
     pub fn prompt(&self) -> Option<&str> {
         self.input.get("prompt")?.as_str()
     }
@@ -272,7 +276,7 @@ impl Order {
     pub(super) fn purchase<'a>(&'a self, member: &'a Member) -> FixedCharge<'a> {
         FixedCharge {
             member,
-            provider: self.lender.as_ref().unwrap_or(&self.provider),
+            provider: self.model_provider.as_ref().unwrap_or(&self.provider),
             model: &self.model,
             cost: self.cost,
             scope: "media",
@@ -283,7 +287,7 @@ impl Order {
         &self,
         db: &mut impl Reader,
         member: &Member,
-        caps: super::Caps,
+        caps: super::MonthlyCaps,
     ) -> ToolResult<()> {
         let (pictures, videos) = jobs::made_this_month(db, &member.org).await?;
         let all = [
@@ -302,7 +306,7 @@ impl Order {
         Ok(())
     }
 
-    fn check_against(&self, row: &Row) -> ToolResult<()> {
+    fn check_against(&self, row: &Endpoint) -> ToolResult<()> {
         let mut values = row.defaults.clone();
         values.extend(self.input.clone());
         values.insert("model".to_owned(), json!(self.model));
@@ -334,7 +338,7 @@ impl Order {
 }
 
 fn model_for(
-    provider: &Provider,
+    provider: &MediaProvider,
     operation: Operation,
     typed: Option<String>,
 ) -> ToolResult<String> {

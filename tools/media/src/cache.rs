@@ -12,7 +12,7 @@ use super::{Media, connection::Connection};
 const MAX_ENTRIES: usize = 256;
 
 #[derive(Default)]
-pub struct Memo(Mutex<HashMap<String, (Timestamp, Vec<Value>)>>);
+pub struct ListCache(Mutex<HashMap<String, (Timestamp, Vec<Value>)>>);
 
 impl Media {
     /// What `ask` gave for the same `question` with the same credentials, within `lifetime`.

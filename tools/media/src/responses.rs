@@ -10,9 +10,9 @@ use url::Url;
 use wildmatch::WildMatch;
 
 use super::{
-    catalogue::{Encoding, Row, Signs},
     connection::Connection,
     template::{self, Values, pick, pick_text},
+    vendors::{Encoding, Endpoint, Signs},
 };
 
 pub const MAX_RESULTS: usize = 9;
@@ -54,7 +54,7 @@ pub enum Progress {
     Failed(ProviderError),
 }
 
-impl Row {
+impl Endpoint {
     pub(super) async fn submit(
         &self,
         to: &Connection,

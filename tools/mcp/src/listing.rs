@@ -15,7 +15,7 @@ const MAX_DESCRIPTION_CHARS: usize = 4_000;
 
 /// A tool, as its server lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
+pub struct ListedTool {
     pub name: String,
     pub description: String,
     pub schema: Value,
@@ -25,7 +25,7 @@ pub struct Listed {
     pub fingerprint: String,
 }
 
-impl From<rmcp::model::Tool> for Listed {
+impl From<rmcp::model::Tool> for ListedTool {
     fn from(tool: rmcp::model::Tool) -> Self {
         let mut schema = std::sync::Arc::unwrap_or_clone(tool.input_schema);
         // Servers leave these out for a tool with no arguments, and providers insist on them.
@@ -49,7 +49,7 @@ impl From<rmcp::model::Tool> for Listed {
     }
 }
 
-impl Listed {
+impl ListedTool {
     /// `<server>__<tool>`. A name that providers would refuse is respelt, and ends in a hash so
     /// that it stays unique.
     pub fn full_name(&self, server: &str) -> String {
@@ -78,13 +78,13 @@ impl Listed {
     }
 
     /// Why it cannot be offered, if it cannot.
-    pub fn fault(&self) -> Option<String> {
+    pub fn why_unusable(&self) -> Option<String> {
         schema_fault(&self.schema).map(|cause| format!("its schema is unusable: {cause}"))
     }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Rules {
+pub struct ToolRules {
     /// Patterns. If there are any, a tool must match one.
     only: Vec<String>,
     except: Vec<String>,
@@ -95,7 +95,7 @@ pub struct Rules {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-pub enum Standing {
+pub enum ToolStatus {
     #[strum(to_string = "runs unasked")]
     Unasked,
     #[strum(to_string = "asks")]
@@ -106,13 +106,13 @@ pub enum Standing {
     Changed,
 }
 
-impl Standing {
+impl ToolStatus {
     pub fn is_accepted(self) -> bool {
         matches!(self, Self::Unasked | Self::Asks)
     }
 }
 
-impl Rules {
+impl ToolRules {
     pub fn new(only: Vec<String>, except: Vec<String>) -> Self {
         Self {
             only,
@@ -122,7 +122,7 @@ impl Rules {
     }
 
     /// A warning for each pattern that matches none of these tools. Fails if one is a near miss.
-    pub fn warnings(&self, catalog: &[Listed]) -> Result<Vec<String>> {
+    pub fn warnings(&self, catalog: &[ListedTool]) -> Result<Vec<String>> {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
         let problems = self
             .only
@@ -135,7 +135,7 @@ impl Rules {
     }
 
     /// Whether it asks for a tool that the server does not list yet.
-    pub(super) fn awaits_a_tool(&self, catalog: &[Listed]) -> bool {
+    pub(super) fn awaits_a_tool(&self, catalog: &[ListedTool]) -> bool {
         let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
         self.only
             .iter()
@@ -143,14 +143,14 @@ impl Rules {
     }
 
     /// `None`: it is left out.
-    pub fn standing(&self, tool: &Listed) -> Option<Standing> {
+    pub fn status(&self, tool: &ListedTool) -> Option<ToolStatus> {
         let matches =
             |pattern: &String| WildMatch::new_case_insensitive(pattern.trim()).matches(&tool.name);
         let wanted = (self.only.is_empty() || self.only.iter().any(matches))
             && !self.except.iter().any(matches);
         wanted.then(|| match self.accepted.get(&tool.name) {
-            None => Standing::New,
-            Some(accepted) if *accepted != tool.fingerprint => Standing::Changed,
+            None => ToolStatus::New,
+            Some(accepted) if *accepted != tool.fingerprint => ToolStatus::Changed,
             Some(_)
                 if self
                     .marks
@@ -158,13 +158,13 @@ impl Rules {
                     .copied()
                     .unwrap_or(tool.read_only) =>
             {
-                Standing::Unasked
+                ToolStatus::Unasked
             }
-            Some(_) => Standing::Asks,
+            Some(_) => ToolStatus::Asks,
         })
     }
 
-    pub fn accept(&mut self, tool: &Listed) {
+    pub fn accept(&mut self, tool: &ListedTool) {
         self.accepted
             .insert(tool.name.clone(), tool.fingerprint.clone());
     }
@@ -182,7 +182,7 @@ impl Rules {
     }
 
     /// Marking a tool also accepts it as it now is.
-    pub fn mark(&mut self, tool: &Listed, read_only: bool) {
+    pub fn mark(&mut self, tool: &ListedTool, read_only: bool) {
         self.accept(tool);
         self.marks.insert(tool.name.clone(), read_only);
     }

@@ -21,10 +21,10 @@ use serde_json::json;
 use tokio::io::AsyncReadExt;
 
 use super::{
-    Media, Order,
-    answers::Artefact,
+    Media, ResolvedRequest,
     connection::Connection,
-    jobs::{MediaJob, Status},
+    jobs::{MediaJob, MediaJobStatus},
+    responses::Artefact,
 };
 
 /// A picture is signed in memory. A larger one is kept as it came.
@@ -36,7 +36,7 @@ impl Media {
     pub(super) async fn stage_results(
         &self,
         from: &Connection,
-        order: &Order,
+        order: &ResolvedRequest,
         artefacts: Vec<Artefact>,
     ) -> Result<Vec<Staged>, ProviderError> {
         let mut all = Vec::new();
@@ -56,7 +56,11 @@ impl Media {
         Ok(all)
     }
 
-    async fn stage_result(&self, order: &Order, mut contents: Contents) -> Result<Staged> {
+    async fn stage_result(
+        &self,
+        order: &ResolvedRequest,
+        mut contents: Contents,
+    ) -> Result<Staged> {
         let kind = order.operation.makes();
         if let Some(signer) = self.signer.as_ref().filter(|_| kind == FileKind::Image) {
             let mut picture = Vec::new();
@@ -83,7 +87,7 @@ impl Media {
         results: Vec<Staged>,
         lease: &mut Lease,
     ) -> Result<()> {
-        let Order {
+        let ResolvedRequest {
             provider,
             model,
             folder,
@@ -123,7 +127,7 @@ impl Media {
             names.push(format!("{file}, id {}", file.id));
             job.files.push(file.id);
         }
-        job.status = Status::Completed;
+        job.status = MediaJobStatus::Completed;
         let words = format!("Ready, from media job {}: {}.", job.id, names.join("; "));
         self.end(tx, job, true, words, lease).await
     }
@@ -148,7 +152,7 @@ impl Media {
             job.order.preview().summary(),
             one_line(&error)
         );
-        job.status = Status::Failed;
+        job.status = MediaJobStatus::Failed;
         job.error = Some(error);
         self.end(self.store.begin().await?, job, billed, words, lease)
             .await

@@ -21,12 +21,12 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::{
-    Media, Order,
-    answers::{Artefact, Progress},
-    catalogue::Row,
+    Media, ResolvedRequest,
     connection::Connection,
-    jobs::{self, JobId, MediaJob, Status},
-    order::refusal,
+    jobs::{self, MediaJob, MediaJobId, MediaJobStatus},
+    request::refusal,
+    responses::{Artefact, Progress},
+    vendors::Endpoint,
 };
 
 const WAIT_FOR: Duration = Duration::from_mins(2);
@@ -39,32 +39,36 @@ const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
 const DOWNLOAD_TRIES: u32 = 10;
 
 #[derive(Serialize, Deserialize)]
-pub struct Follow {
+pub struct RunMediaJob {
     org: OrgId,
-    job: JobId,
+    job: MediaJobId,
 }
 
-impl Job for Follow {
+impl Job for RunMediaJob {
     const KIND: &'static str = "media";
     const WHILE_STOPPING: bool = true;
 }
 
 /// The parts of `media/hooks/{org}/{job}/{signature}`.
 #[derive(Deserialize)]
-pub struct Hook {
+pub struct WebhookPath {
     org: OrgId,
-    job: JobId,
+    job: MediaJobId,
     signature: String,
 }
 
 impl Media {
     /// Reserves the cost and stores the job. Then waits for its end or, if it is slow, until the
     /// provider has it.
-    pub(super) async fn start(&self, permit: &Permit<'_>, order: Order) -> ToolResult<MediaJob> {
+    pub(super) async fn start(
+        &self,
+        permit: &Permit<'_>,
+        order: ResolvedRequest,
+    ) -> ToolResult<MediaJob> {
         let caller = permit.caller();
         let clock = self.store.clock();
         let member = &caller.member;
-        let caps = self.setup(caller.org()).await?.caps;
+        let caps = self.settings(caller.org()).await?.caps;
         let mut tx = self.store.begin().await?;
         let hold = order
             .purchase(member)
@@ -81,7 +85,7 @@ impl Media {
             .enqueue(
                 &mut tx,
                 route,
-                &Follow {
+                &RunMediaJob {
                     org: job.org,
                     job: job.id,
                 },
@@ -108,13 +112,13 @@ impl Media {
     }
 
     /// Has a job polled now. Fails if the address is not one that we gave out.
-    pub async fn hasten(
+    pub async fn poll_now(
         &self,
-        Hook {
+        WebhookPath {
             org,
             job,
             signature,
-        }: &Hook,
+        }: &WebhookPath,
     ) -> Result<()> {
         if !bool::from(
             self.sign_hook(*org, *job)
@@ -126,11 +130,11 @@ impl Media {
         let mut tx = self.store.begin().await?;
         if let Some(next) = self
             .queue
-            .list::<Follow>(&mut tx, &lane(*job))
+            .list::<RunMediaJob>(&mut tx, &lane(*job))
             .await?
             .first()
             && let Some(found) = jobs::find(&mut tx, *org, *job).await?
-            && found.status == Status::Processing
+            && found.status == MediaJobStatus::Processing
             && found.reference.is_some()
         {
             self.queue
@@ -138,7 +142,7 @@ impl Media {
                     &mut tx,
                     &lane(*job),
                     next.position,
-                    &Follow {
+                    &RunMediaJob {
                         org: *org,
                         job: *job,
                     },
@@ -158,7 +162,7 @@ impl Media {
         self.public_url.as_ref()?.join(&path).ok()
     }
 
-    fn sign_hook(&self, org: OrgId, job: JobId) -> String {
+    fn sign_hook(&self, org: OrgId, job: MediaJobId) -> String {
         self.store
             .vault()
             .hash("media hook", format!("{org}:{job}"))
@@ -166,16 +170,16 @@ impl Media {
 }
 
 #[async_trait]
-impl Worker<Follow> for Media {
-    async fn work(&self, Follow { org, job }: Follow, lease: &mut Lease) -> Result<()> {
+impl Worker<RunMediaJob> for Media {
+    async fn work(&self, RunMediaJob { org, job }: RunMediaJob, lease: &mut Lease) -> Result<()> {
         let Some(job) = jobs::find(&mut &self.store, org, job)
             .await?
             .filter(MediaJob::is_open)
         else {
             return Ok(());
         };
-        let setup = self.setup(org).await?;
-        let Order {
+        let setup = self.settings(org).await?;
+        let ResolvedRequest {
             provider,
             operation,
             model,
@@ -197,21 +201,25 @@ impl Worker<Follow> for Media {
                 .await
             }
             Err(_) => {
-                let billed = job.status != Status::Pending;
+                let billed = job.status != MediaJobStatus::Pending;
                 self.fail(job, "it was removed while the job was open", billed, lease)
                     .await
             }
         }
     }
 
-    async fn give_up(&self, Follow { org, job }: Follow, lease: &mut Lease) -> Result<()> {
+    async fn give_up(
+        &self,
+        RunMediaJob { org, job }: RunMediaJob,
+        lease: &mut Lease,
+    ) -> Result<()> {
         let Some(job) = jobs::find(&mut &self.store, org, job)
             .await?
             .filter(MediaJob::is_open)
         else {
             return Ok(());
         };
-        let billed = job.status != Status::Pending;
+        let billed = job.status != MediaJobStatus::Pending;
         self.fail(job, "assent kept failing to follow the job", billed, lease)
             .await
     }
@@ -221,14 +229,14 @@ impl Worker<Follow> for Media {
 struct Attempt<'a> {
     media: &'a Media,
     to: &'a Connection,
-    row: &'a Row,
+    row: &'a Endpoint,
     job: MediaJob,
     lease: &'a mut Lease,
 }
 
 impl Attempt<'_> {
     async fn go_on(mut self) -> Result<()> {
-        let is_new = self.job.status == Status::Pending;
+        let is_new = self.job.status == MediaJobStatus::Pending;
         let is_overdue = self.job.created_at < self.media.store.clock().ago(GIVE_UP_AFTER);
         let progress = match self.job.reference.clone() {
             Some(reference) => match self
@@ -268,7 +276,7 @@ impl Attempt<'_> {
                 if self.job.order.operation.is_slow() {
                     self.job.awaited_until = self.job.created_at;
                 }
-                self.hold_on(Status::Processing).await?;
+                self.hold_on(MediaJobStatus::Processing).await?;
                 self.pause().await
             }
             Ok(Progress::Pending) if is_overdue => {
@@ -300,7 +308,7 @@ impl Attempt<'_> {
         };
         match request {
             Ok(request) => {
-                self.enter(Status::Processing).await?;
+                self.enter(MediaJobStatus::Processing).await?;
                 self.lease
                     .while_held(self.row.submit(self.to, request))
                     .await
@@ -318,7 +326,7 @@ impl Attempt<'_> {
             }
         };
         self.job.addresses = artefacts.iter().filter_map(address).collect();
-        self.hold_on(Status::Landing).await?;
+        self.hold_on(MediaJobStatus::Landing).await?;
         match self
             .media
             .stage_results(self.to, &self.job.order, artefacts)
@@ -346,7 +354,7 @@ impl Attempt<'_> {
         }
     }
 
-    async fn enter(&mut self, status: Status) -> Result<()> {
+    async fn enter(&mut self, status: MediaJobStatus) -> Result<()> {
         self.job.status = status;
         let mut tx = self.media.store.begin().await?;
         self.lease.fence(&mut tx).await?;
@@ -356,7 +364,7 @@ impl Attempt<'_> {
 
     /// Only this task has the provider's answer, so it keeps it for as long as the database is
     /// away.
-    async fn hold_on(&mut self, status: Status) -> Result<()> {
+    async fn hold_on(&mut self, status: MediaJobStatus) -> Result<()> {
         while let Err(error) = self.enter(status).await {
             let Error::Database(error) = error else {
                 return Err(error);
@@ -393,6 +401,6 @@ impl Attempt<'_> {
     }
 }
 
-fn lane(job: JobId) -> String {
+fn lane(job: MediaJobId) -> String {
     format!("media:{job}")
 }

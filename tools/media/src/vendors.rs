@@ -17,10 +17,10 @@ use wildmatch::WildMatch;
 
 use super::Operation;
 
-static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
+static VENDORS: LazyLock<Vec<MediaVendor>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct Table {
-        providers: Vec<Vendor>,
+        providers: Vec<MediaVendor>,
     }
     toml::from_str::<Table>(include_str!("../data/providers.toml"))
         .expect("the media table is valid")
@@ -29,7 +29,7 @@ static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Vendor {
+pub struct MediaVendor {
     pub id: String,
     pub name: String,
     pub base_url: String,
@@ -43,12 +43,12 @@ pub struct Vendor {
     pub note: Option<String>,
     pub checked: Option<String>,
     pub(super) poll: Poll,
-    pub rows: Vec<Row>,
+    pub endpoints: Vec<Endpoint>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Row {
+pub struct Endpoint {
     pub models: BTreeMap<Operation, Vec<String>>,
     only: String,
     pub path: String,
@@ -122,7 +122,7 @@ pub enum StockKind {
     Videos,
 }
 
-impl Default for Vendor {
+impl Default for MediaVendor {
     fn default() -> Self {
         Self {
             id: String::new(),
@@ -138,12 +138,12 @@ impl Default for Vendor {
             note: None,
             checked: None,
             poll: Poll::default(),
-            rows: Vec::new(),
+            endpoints: Vec::new(),
         }
     }
 }
 
-impl Default for Row {
+impl Default for Endpoint {
     fn default() -> Self {
         Self {
             models: BTreeMap::new(),
@@ -178,7 +178,7 @@ impl Default for Listing {
     }
 }
 
-impl Vendor {
+impl MediaVendor {
     pub fn all() -> &'static [Self] {
         &VENDORS
     }
@@ -209,7 +209,7 @@ impl Vendor {
     }
 
     pub fn can(&self, operation: Operation) -> bool {
-        self.rows_for(operation).next().is_some()
+        self.endpoints_for(operation).next().is_some()
     }
 
     /// Its operations, or what it can be searched for.
@@ -224,21 +224,21 @@ impl Vendor {
 
     /// Those that the table knows, the default first.
     pub fn models(&self, operation: Operation) -> impl Iterator<Item = &String> {
-        self.rows
+        self.endpoints
             .iter()
             .filter_map(move |row| row.models.get(&operation))
             .flatten()
     }
 
-    pub fn row(&self, operation: Operation, model: &str) -> Result<&Row> {
+    pub fn row(&self, operation: Operation, model: &str) -> Result<&Endpoint> {
         let fitting = self
-            .rows_for(operation)
+            .endpoints_for(operation)
             .find(|row| WildMatch::new(&row.only).matches(model));
         fitting.ok_or_else(|| self.unable(operation))
     }
 
-    pub(super) fn rows_for(&self, operation: Operation) -> impl Iterator<Item = &Row> {
-        self.rows
+    pub(super) fn endpoints_for(&self, operation: Operation) -> impl Iterator<Item = &Endpoint> {
+        self.endpoints
             .iter()
             .filter(move |row| row.models.contains_key(&operation))
     }
