@@ -18,7 +18,6 @@ use crate::{
     app::{Node, Role},
     cli::{Cli, Command, Report, chat, completions, doctor, logging, login, maintenance},
     migrations::MIGRATIONS,
-    restore::Restore,
 };
 
 /// Room for the most turns that a node runs by default, each with several connections.
@@ -102,18 +101,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .run(&store, &Files::new(&store, &config), &config)
                 .await
         }
-        Command::Restored => {
-            let gate = &app::gate(&config, &store, &queue);
-            let social = &app::social(&config, &store, &queue)?;
-            maintenance::restored(Restore {
-                store: &store,
-                queue: &queue,
-                gate,
-                social,
-                platforms: &app::platforms(),
-            })
-            .await
-        }
+        Command::Restored => maintenance::restored(app::restore(&config, &store, &queue)?).await,
         Command::MigrateTo(command) => command.run(&store, &config).await,
         Command::Key(command) => command.run(&store, &config).await,
         Command::Org(command) => command.run(&store, &removals()?).await,
@@ -135,7 +123,11 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,
         Command::Guardrail(command) => command.run(&store).await,
-        Command::Prompt(command) => command.run(&store).await,
+        Command::Prompt(command) => {
+            command
+                .run(&store, &*app::toolbox(&config, &store, &queue)?)
+                .await
+        }
         Command::Mcp(command) => command.run(&store).await,
         Command::Channel(command) => {
             command

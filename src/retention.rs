@@ -1,11 +1,12 @@
-//! How long things are kept. Every node prunes, hourly and in small batches; the audit log and
-//! posts are never pruned.
+//! How long things are kept. Every node prunes, hourly and in small batches. The audit log is never
+//! pruned, and each pack decides for its own tables.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use assent_agent::history;
 use assent_base::{config::Config, error::Result};
 use assent_core::{delivery::bots, files::Files};
+use assent_gate::pack::Pack;
 use assent_store::Store;
 
 /// Soon enough that a node which is restarted often still gets to it.
@@ -26,7 +27,8 @@ const SETTLED_CALL: &str = "created_at < $1 AND NOT EXISTS (SELECT 1 FROM action
 /// A bot also goes with its org, and a job can be queued for it just as it is removed.
 const HOSTLESS_JOB: &str = "created_at < $1 AND host <> '' AND host NOT IN (SELECT id FROM bots)";
 
-pub async fn prune(store: &Store, config: &Config) -> Result<()> {
+/// Deletes what has been kept for long enough.
+pub async fn prune(store: &Store, config: &Config, packs: &[Arc<dyn Pack>]) -> Result<()> {
     let clock = store.clock();
     let keep = config.retention;
     // Every part is tried, so that one that fails stops no other.
@@ -39,7 +41,6 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("recent_runs", "ran_at < $1", assent_gate::REPEAT_WINDOW),
         ("knocks", "expires_at < $1", Duration::ZERO),
         ("connect_codes", "expires_at < $1", Duration::ZERO),
-        ("proposed_servers", "expires_at < $1", Duration::ZERO),
         ("sign_ins", "expires_at < $1", Duration::ZERO),
         ("tokens", "expires_at < $1", Duration::ZERO),
         ("oauth_codes", "expires_at < $1", Duration::ZERO),
@@ -50,12 +51,6 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
         ("idempotency_keys", "expires_at < $1", Duration::ZERO),
         ("agent_entries", "at < $1", keep.history),
         ("agent_threads", "updated_at < $1", keep.history),
-        (
-            "media_jobs",
-            "created_at < $1 AND status IN ('completed', 'failed')",
-            13 * WEEK,
-        ),
-        ("stock_finds", "found_at < $1", WEEK),
         ("jobs", HOSTLESS_JOB, Duration::ZERO),
     ] {
         outcomes.push(store.prune(table, condition, clock.ago(age)).await);
@@ -63,6 +58,9 @@ pub async fn prune(store: &Store, config: &Config) -> Result<()> {
     outcomes.push(history::prune(store, clock.ago(keep.history)).await);
     outcomes.push(bots::prune_folders(store, &config.data_dir).await);
     outcomes.push(Files::new(store, config).prune().await);
+    for pack in packs {
+        outcomes.push(pack.prune().await);
+    }
     outcomes.into_iter().collect()
 }
 
@@ -152,7 +150,7 @@ mod tests {
             .iter()
             .for_each(|folder| std::fs::create_dir_all(folder).unwrap());
 
-        prune(store, &test.config).await.unwrap();
+        prune(store, &test.config, &[]).await.unwrap();
 
         assert_eq!(folders.map(|folder| folder.exists()), [true, false]);
 

@@ -199,7 +199,7 @@ fn tool(name: &str, write: impl LocalWrite + 'static) -> Result<Tool> {
     let schema = json!({ "type": "object" });
     let spec = Spec {
         name: name.to_owned(),
-        owner: Owner::Ops,
+        owner: Owner::OPS,
         description: String::new(),
         schema,
     };

@@ -12,7 +12,7 @@ use serde_json::{Map, json};
 use super::{Report, flags::value_or_file};
 use crate::{
     removal::listed,
-    restore::{Restore, Stopped},
+    restore::{Restore, StoppedWork},
 };
 
 #[derive(clap::Args)]
@@ -66,19 +66,16 @@ impl Backup {
     }
 }
 
-pub async fn restored(restore: Restore<'_>) -> Result<Report> {
-    let Stopped {
-        void_actions,
-        held_posts,
-    } = restore.run().await?;
+pub async fn restored(restore: Restore) -> Result<Report> {
+    let StoppedWork { void_actions, held } = restore.run().await?;
     let text = format!(
         "Nothing that was unfinished in the backup will be repeated, and its owners are told. \
          assent can start now.{}{}",
         listed("These are void:", &void_actions),
-        listed("These are held:", &held_posts),
+        listed("These are held:", &held),
     );
     Ok(Report::new(
-        json!({ "void": void_actions, "held": held_posts }),
+        json!({ "void": void_actions, "held": held }),
         text,
     ))
 }

@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use assent_agent::{
-    briefs,
-    briefs::{Applying, applying},
+    templates,
+    templates::{EffectivePrompt, in_effect},
 };
 use assent_ai::{prompts, prompts::PromptKind};
 use assent_base::text::clip;
 use assent_core::audit::Actor::Operator;
+use assent_gate::pack::Inventory;
 use assent_store::Store;
 use serde_json::json;
 
@@ -47,7 +48,7 @@ enum Subcommand {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store) -> Result<Report> {
+    pub async fn run(self, store: &Store, inventory: &Inventory) -> Result<Report> {
         ensure!(
             !self.global || self.org.org.is_none(),
             "--global is for every org, so it takes no --org"
@@ -66,8 +67,9 @@ impl Command {
         match self.subcommand {
             Subcommand::List => {}
             Subcommand::Set { name, text } => {
-                briefs::save(
+                templates::save(
                     store,
+                    inventory,
                     org,
                     Operator,
                     kind,
@@ -80,11 +82,11 @@ impl Command {
                 prompts::remove(store, org, Operator, kind, &name).await?
             }
             Subcommand::Show { name } => {
-                let found = applying(store, org, kind)
+                let found = in_effect(store, inventory, org, kind)
                     .await?
                     .into_iter()
                     .find(|shown| is(&shown.name, &name));
-                let Applying { name, from, text } =
+                let EffectivePrompt { name, from, text } =
                     found.with_context(|| format!("there is no prompt named {name}"))?;
                 return Ok(Report::new(
                     json!({"name": name, "from": from.to_string(), "text": text}),
@@ -92,7 +94,7 @@ impl Command {
                 ));
             }
         }
-        let rows = applying(store, org, kind).await?.into_iter().map(|Applying { name, from, text }| {
+        let rows = in_effect(store, inventory, org, kind).await?.into_iter().map(|EffectivePrompt { name, from, text }| {
             json!({"name": name, "from": from.to_string(), "starts": clip(&text, LISTED_CHARS), "text": text})
         });
         let empty = "No saved prompts. Save one with `assent prompt set NAME TEXT`.";

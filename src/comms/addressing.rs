@@ -6,13 +6,7 @@ use assent_base::error::Result;
 use assent_core::delivery::{Conversation, RunningBot};
 use assent_gate::Reply;
 
-use super::{Comms, commands, connect};
-
-/// A message's YES or NO, if it is its sender's own, and typed. Whether it counts is for the gate
-/// to say.
-pub fn reply_in(message: &Message) -> Option<Reply> {
-    Reply::parse(&message.text).filter(|_| !message.secondhand && message.attachments.is_empty())
-}
+use super::{answers, commands::Commands, connect, services::Services};
 
 /// Whether it is in a direct chat, mentions the bot, or replies to it.
 pub fn is_said_to_the_bot(event: &Inbound) -> bool {
@@ -22,74 +16,75 @@ pub fn is_said_to_the_bot(event: &Inbound) -> bool {
     event.direct || message.mentioned || message.reply_to.as_ref().is_some_and(|quote| quote.ours)
 }
 
-impl Comms {
-    pub(super) async fn is_for_the_bot(
-        &self,
-        from: &RunningBot,
-        to: &Conversation,
-        event: &Inbound,
-        reply: Option<&Reply>,
-    ) -> Result<bool> {
-        let is_addressed = match &event.content {
-            Content::Press(press) if press.action.is_none() => {
-                return Ok(!self.gate.waiting(to.thread()).await?.is_empty());
-            }
-            Content::Press(_) => true,
-            Content::Chatter => return Ok(false),
-            Content::Unreadable(_) if !event.direct => self.is_talking_to(from, to).await?,
-            Content::Unreadable(_) => true,
-            Content::Message(message) => {
-                is_said_to_the_bot(event)
-                    || reply.is_some_and(|reply| reply.action.is_some())
-                    || commands::is_known(&message.text)
-                    || connect::is_command(&message.text)
-            }
-        };
-        if is_addressed {
-            return Ok(true);
+/// Whether the bot should take a turn for this event. `reply` is the YES or NO that it reads as.
+pub async fn is_for_the_bot(
+    services: &Services,
+    commands: &Commands,
+    bot: &RunningBot,
+    conversation: &Conversation,
+    event: &Inbound,
+    reply: Option<&Reply>,
+) -> Result<bool> {
+    let is_addressed = match &event.content {
+        Content::Chatter => return Ok(false),
+        Content::Press(press) if press.action.is_none() => {
+            let waiting = services.gate.waiting(conversation.thread()).await?;
+            return Ok(!waiting.is_empty());
         }
-        if let (Some(reply), Content::Message(message)) = (reply, &event.content)
-            && self.may_answer(to, message, reply).await?
-        {
-            return Ok(true);
+        Content::Press(_) => true,
+        Content::Unreadable(_) => event.direct || is_talking(services, bot, conversation).await?,
+        Content::Message(message) => {
+            is_said_to_the_bot(event)
+                || reply.is_some_and(|reply| reply.action.is_some())
+                || commands.is_known(&message.text)
+                || connect::is_command(&message.text)
         }
-        Ok(event.place.topic.is_some() && self.is_talking_to(from, to).await?)
+    };
+    if is_addressed {
+        return Ok(true);
     }
+    if let (Some(reply), Content::Message(message)) = (reply, &event.content)
+        && has_something_to_answer(services, conversation, message, reply).await?
+    {
+        return Ok(true);
+    }
+    Ok(event.place.topic.is_some() && is_talking(services, bot, conversation).await?)
+}
 
-    /// Whether a YES or NO in a group, which is not addressed to the bot, has something of the
-    /// bot's to answer.
-    async fn may_answer(
-        &self,
-        to: &Conversation,
-        message: &Message,
-        reply: &Reply,
-    ) -> Result<bool> {
-        if reply.stop.is_some() && !self.queue.is_empty(&to.inbox_lane()).await? {
-            return Ok(true);
-        }
-        let waiting = self.gate.waiting(to.thread()).await?;
-        match (
-            reply.casual,
-            message
-                .reply_to
-                .as_ref()
-                .and_then(|quote| quote.id.as_ref()),
-        ) {
-            (true, Some(quoted)) => self.gate.is_prompt(&waiting, quoted).await,
-            (true, None) => Ok(false),
-            (false, _) => Ok(!waiting.is_empty() || self.prompt_above(to).await?.is_some()),
-        }
+/// Whether a YES or NO in a group, which is not addressed to the bot, could be meant for it.
+async fn has_something_to_answer(
+    services: &Services,
+    conversation: &Conversation,
+    message: &Message,
+    reply: &Reply,
+) -> Result<bool> {
+    let gate = &services.gate;
+    if reply.stop.is_some() && !services.queue.is_empty(&conversation.inbox_lane()).await? {
+        return Ok(true);
     }
+    let waiting = gate.waiting(conversation.thread()).await?;
+    if !reply.casual {
+        return Ok(
+            !waiting.is_empty() || answers::prompt_above(gate, conversation).await?.is_some()
+        );
+    }
+    match answers::quoted_id(message) {
+        Some(quoted) => gate.is_prompt(&waiting, quoted).await,
+        None => Ok(false),
+    }
+}
 
-    async fn is_talking_to(&self, from: &RunningBot, to: &Conversation) -> Result<bool> {
-        let since = self
-            .store
-            .clock()
-            .ago(from.adapter.capabilities().follow_up_within);
-        let last_turn = history::last_turn_at(&self.store, &to.thread()).await?;
-        Ok(
-            last_turn.is_some_and(|at| at > since)
-                || !self.queue.is_empty(&to.inbox_lane()).await?,
-        )
+/// Whether the bot answered this person here a short while ago, or is about to.
+async fn is_talking(
+    services: &Services,
+    bot: &RunningBot,
+    conversation: &Conversation,
+) -> Result<bool> {
+    let within = bot.adapter.capabilities().follow_up_within;
+    let since = services.store.clock().ago(within);
+    let last_turn = history::last_turn_at(&services.store, &conversation.thread()).await?;
+    if last_turn.is_some_and(|at| at > since) {
+        return Ok(true);
     }
+    Ok(!services.queue.is_empty(&conversation.inbox_lane()).await?)
 }

@@ -1,204 +1,198 @@
-//! The inbox: an event that is for the bot is stored, once, before its platform is told so. Chatter
-//! is never stored.
+//! Takes in an event. One that is for the bot is stored, once, before its platform is told that it
+//! arrived. Other people's chatter is never stored.
 
 use std::time::Duration;
 
 use assent_adapter::{Content, Inbound};
 use assent_base::{error::Result, metrics};
 use assent_core::{
-    delivery::{Conversation, Intake, Outgoing, RunningBot},
-    jobs::Job,
+    delivery::{Conversation, Outgoing, RunningBot},
+    say,
     tenancy::Account,
 };
-use assent_gate::{Reply, Stopped};
+use assent_gate::Reply;
 use assent_store::{Reader, Tx};
-use async_trait::async_trait;
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::{Comms, addressing::reply_in, commands, stop::Interrupted};
+use super::{
+    addressing::is_for_the_bot, answers::reply_in, commands::Commands, inbox::ReceivedEvent,
+    services::Services, stop,
+};
 
 const MINUTE: Duration = Duration::from_mins(1);
 /// How many messages may wait their turn in one conversation.
 const MAX_QUEUED: u32 = 200;
 
-#[derive(Serialize, Deserialize)]
-pub struct Received {
-    pub conversation: Conversation,
-    pub event: Inbound,
-    pub arrived_at: Timestamp,
-    /// It is a `stop`, which took this one's place.
-    pub interrupted: Option<Interrupted>,
-    /// It is a `stop`, which reached these actions.
-    #[serde(default)]
-    pub stopped: Vec<Stopped>,
-}
-
-impl Job for Received {
-    const KIND: &'static str = "received";
-}
-
-/// Why a message is skipped. Its sender is told once a minute.
-enum Refusal {
+/// The limit for which a message is skipped. Its sender is told once a minute.
+enum OverLimit {
     Rate { is_first: bool },
     Backlog,
 }
 
-#[async_trait]
-impl Intake for Comms {
-    async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()> {
-        let arrived_at = self.store.clock().now();
-        if !event.direct && !matches!(event.content, Content::Press(_)) {
-            self.gate
-                .note_group_message(
-                    from.bot.id,
-                    &event.place,
-                    event.sender.as_ref().map(|sender| &sender.id),
-                )
-                .await?;
-        }
-        // Whoever the platform will not name can be neither linked nor answered for.
-        let Some(sender) = &event.sender else {
-            return Ok(());
-        };
-        let account = Account {
-            bot: from.bot.id,
-            id: sender.id.clone(),
-        };
-        let conversation = Conversation {
-            account,
-            place: Some(event.place.clone()),
-            direct: event.direct,
-        };
-        let reply = match &event.content {
-            Content::Message(message) => reply_in(message),
-            Content::Press(press) => Some(Reply::plain(press.verdict, None)),
-            Content::Unreadable(_) | Content::Chatter => None,
-        };
-        let stop = reply.as_ref().and_then(|reply| reply.stop);
-        let to_stop = match stop {
-            Some(_) => self.actions_to_stop(&conversation, &event).await?,
-            None => Vec::new(),
-        };
-        if to_stop.is_empty()
-            && !self
-                .is_for_the_bot(from, &conversation, &event, reply.as_ref())
-                .await?
-        {
-            return Ok(());
-        }
+/// Once this returns `Ok`, the event is on the disk or is of no concern to the bot.
+pub async fn receive(
+    services: &Services,
+    commands: &Commands,
+    bot: &RunningBot,
+    event: Inbound,
+) -> Result<()> {
+    let arrived_at = services.store.clock().now();
+    let sender = event.sender.as_ref().map(|sender| &sender.id);
+    if !event.direct && !matches!(event.content, Content::Press(_)) {
+        services
+            .gate
+            .note_group_message(bot.bot.id, &event.place, sender)
+            .await?;
+    }
+    // Whoever the platform will not name can be neither linked nor answered for.
+    let Some(sender) = sender else {
+        return Ok(());
+    };
+    let conversation = Conversation {
+        account: Account {
+            bot: bot.bot.id,
+            id: sender.clone(),
+        },
+        place: Some(event.place.clone()),
+        direct: event.direct,
+    };
+    let reply = match &event.content {
+        Content::Message(message) => reply_in(message),
+        Content::Press(press) => Some(Reply::plain(press.verdict, None)),
+        Content::Unreadable(_) | Content::Chatter => None,
+    };
+    let stop = reply.as_ref().and_then(|reply| reply.stop);
+    let to_stop = match stop {
+        Some(_) => stop::actions_to_stop(services, &conversation, &event).await?,
+        None => Vec::new(),
+    };
+    if to_stop.is_empty()
+        && !is_for_the_bot(
+            services,
+            commands,
+            bot,
+            &conversation,
+            &event,
+            reply.as_ref(),
+        )
+        .await?
+    {
+        return Ok(());
+    }
 
-        let mut tx = self.store.begin().await?;
-        let first_sight = tx.sql(
-            "INSERT INTO seen_events (bot_id, event_id, seen_at) VALUES ($1, $2, $3) ON CONFLICT \
-             DO NOTHING",
-        );
-        let is_new = first_sight
-            .bind(from.bot.id)
-            .bind(event.id.as_str())
-            .bind(arrived_at)
-            .run()
-            .await?
-            == 1;
-        let mut received = Received {
-            conversation,
-            event,
-            arrived_at,
-            interrupted: None,
-            stopped: Vec::new(),
+    let mut received = ReceivedEvent {
+        conversation,
+        event,
+        arrived_at,
+        interrupted: None,
+        stopped: Vec::new(),
+    };
+    let mut tx = services.store.begin().await?;
+    let mut over_limit = None;
+    if mark_as_seen(&mut tx, &received).await? {
+        // A `stop` that does something passes every limit, since it ends work that was counted.
+        let has_stopped = match stop {
+            Some(stop) => {
+                stop::apply(services, commands, &mut tx, &mut received, &to_stop, stop).await?
+            }
+            None => false,
         };
-        let refusal = match stop {
-            _ if !is_new => None,
-            // Ahead of every limit: each `stop` that does something ends work that was itself
-            // counted.
-            Some(stop) if self.stop(&mut tx, &mut received, &to_stop, stop).await? => None,
-            _ => self.admit(&mut tx, &received, reply.is_some()).await?,
-        };
-        // A repeat commits too: the first sight of it may be in the same group, and not yet safe.
-        tx.commit_durably().await?;
-        match refusal {
-            Some(refusal) => self.refuse(from, &received, refusal).await,
-            None => Ok(()),
+        if !has_stopped {
+            over_limit = enqueue(services, commands, &mut tx, &received, reply.is_some()).await?;
         }
+    }
+    // A repeat commits too: the first copy may be in the same group commit, and not yet safe.
+    tx.commit_durably().await?;
+    match over_limit {
+        Some(limit) => tell_of_limit(services, bot, &received, limit).await,
+        None => Ok(()),
     }
 }
 
-impl Comms {
-    /// Queues the event, or returns why not.
-    async fn admit(
-        &self,
-        tx: &mut Tx,
-        received: &Received,
-        is_answer: bool,
-    ) -> Result<Option<Refusal>> {
-        let to = &received.conversation;
-        let limit = self.limits.turns_per_minute;
-        let is_brake = matches!(&received.event.content, Content::Message(message) if commands::is_brake(message));
-        if limit > 0 {
-            // These have a count of their own, so that someone who has hit the limit can still say
-            // NO.
-            let key = format!(
-                "turns:{}:{}:{}",
-                to.account.bot,
-                is_answer || is_brake,
-                to.account.id
-            );
-            let count = self.limiter.count(&key, MINUTE).await;
-            if count > limit {
-                return Ok(Some(Refusal::Rate {
-                    is_first: count == limit + 1,
-                }));
-            }
-        }
-        let route = if is_brake {
-            to.freeze_inbox()
-        } else {
-            to.inbox()
-        };
-        let is_queued = self.queue.offer(tx, route, received, MAX_QUEUED).await?;
-        Ok((!is_queued).then_some(Refusal::Backlog))
-    }
+/// Returns whether the event is new.
+async fn mark_as_seen(tx: &mut Tx, received: &ReceivedEvent) -> Result<bool> {
+    let inserted = tx
+        .sql(
+            "INSERT INTO seen_events (bot_id, event_id, seen_at) VALUES ($1, $2, $3) \
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(received.conversation.account.bot)
+        .bind(received.event.id.as_str())
+        .bind(received.arrived_at)
+        .run()
+        .await?;
+    Ok(inserted == 1)
+}
 
-    /// In a transaction of its own: a turn locks the outbox's lane before the inbox's, and the
-    /// reverse would deadlock.
-    async fn refuse(&self, from: &RunningBot, received: &Received, refusal: Refusal) -> Result<()> {
-        let to = &received.conversation;
-        let (is_first, words) = match refusal {
-            Refusal::Rate { is_first } => {
-                metrics::REFUSED.add([&from.bot.platform, "rate"]);
-                let limit = self.limits.turns_per_minute;
-                (
-                    is_first,
-                    format!(
-                        "That is over {limit} messages in a minute, so I am skipping yours until \
-                         the minute is up."
-                    ),
-                )
-            }
-            Refusal::Backlog => {
-                metrics::REFUSED.add([&from.bot.platform, "queue"]);
-                let is_first = self
-                    .limiter
-                    .count(&format!("backlog:{}", to.thread()), MINUTE)
-                    .await
-                    == 1;
-                (
-                    is_first,
-                    format!(
-                        "{MAX_QUEUED} messages of yours are waiting here, so I am skipping new \
-                         ones until I catch up."
-                    ),
-                )
-            }
-        };
-        if !is_first {
-            return Ok(());
+/// Queues the event, or returns the limit that it is over.
+async fn enqueue(
+    services: &Services,
+    commands: &Commands,
+    tx: &mut Tx,
+    received: &ReceivedEvent,
+    is_answer: bool,
+) -> Result<Option<OverLimit>> {
+    let conversation = &received.conversation;
+    let is_freeze = match &received.event.content {
+        Content::Message(message) => commands.is_freeze_or_unfreeze(message),
+        _ => false,
+    };
+    let limit = services.limits.turns_per_minute;
+    if limit > 0 {
+        // These have a count of their own, so that someone who has hit the limit can still say NO.
+        let is_urgent = is_answer || is_freeze;
+        let Account { bot, id } = &conversation.account;
+        let key = format!("turns:{bot}:{is_urgent}:{id}");
+        let count = services.limiter.count(&key, MINUTE).await;
+        if count > limit {
+            let is_first = count == limit + 1;
+            return Ok(Some(OverLimit::Rate { is_first }));
         }
-        let notice = Outgoing::Notice(format!("{words} Please send them again then."));
-        let mut tx = self.store.begin().await?;
-        self.outbox
-            .answer(&mut tx, to, received.event.reply_token.as_ref(), notice)
-            .await?;
-        tx.commit().await
     }
+    let route = if is_freeze {
+        conversation.freeze_inbox()
+    } else {
+        conversation.inbox()
+    };
+    let is_queued = services
+        .queue
+        .offer(tx, route, received, MAX_QUEUED)
+        .await?;
+    Ok((!is_queued).then_some(OverLimit::Backlog))
+}
+
+/// This has a transaction of its own: a turn locks the outbox's lane before the inbox's, and the
+/// reverse would deadlock.
+async fn tell_of_limit(
+    services: &Services,
+    bot: &RunningBot,
+    received: &ReceivedEvent,
+    limit: OverLimit,
+) -> Result<()> {
+    let to = &received.conversation;
+    let (is_first, phrase) = match limit {
+        OverLimit::Rate { is_first } => {
+            metrics::REFUSED.add([&bot.bot.platform, "rate"]);
+            (
+                is_first,
+                say::chat::too_fast(services.limits.turns_per_minute),
+            )
+        }
+        OverLimit::Backlog => {
+            metrics::REFUSED.add([&bot.bot.platform, "queue"]);
+            let key = format!("backlog:{}", to.thread());
+            let is_first = services.limiter.count(&key, MINUTE).await == 1;
+            (is_first, say::chat::too_many_waiting(MAX_QUEUED))
+        }
+    };
+    if !is_first {
+        return Ok(());
+    }
+    let reply_token = received.event.reply_token.as_ref();
+    let notice = Outgoing::Notice(phrase.into());
+    let mut tx = services.store.begin().await?;
+    services
+        .outbox
+        .answer(&mut tx, to, reply_token, notice)
+        .await?;
+    tx.commit().await
 }

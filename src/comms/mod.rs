@@ -1,94 +1,94 @@
 //! One chat turn: who is this, is it a YES or a NO, is it a command, and otherwise what does the
 //! agent say.
 //!
-//! [`intake`] stores an event before it is acknowledged, and [`turn`] handles it, one at a time for
-//! each conversation. All that a turn does commits in one transaction with the end of its job, so a
-//! turn that a crash cuts off starts again with nothing done.
+//! - [`intake`] stores an event before its platform is told that it arrived.
+//! - [`dispatch`] handles stored events, one at a time for each conversation.
+//! - All that a turn does commits in one transaction with the end of its job. If a node dies during
+//!   a turn, another node runs that turn again from its start, with nothing done.
+//! - [`answers`] hands a YES or NO to the gate, which alone judges whether it counts.
 
 mod addressing;
 mod answers;
+mod ask_agent;
 mod attachments;
-pub mod commands;
+mod commands;
 mod connect;
-mod converse;
-mod crowd;
+mod dispatch;
 mod hints;
+mod inbox;
 mod intake;
-mod restored;
+mod services;
 mod stop;
 mod turn;
 
 use std::sync::Arc;
 
-use assent_agent::Agent;
-use assent_base::{
-    config::{Config, LimitsConfig},
-    error::Result,
-};
+use assent_adapter::Inbound;
+use assent_base::error::Result;
 use assent_core::{
-    delivery::{Outbox, RunningBots},
-    files::Files,
-    jobs::{Queue, Runner},
+    delivery::{Intake, RunningBot},
+    jobs::{Lease, Runner, Worker},
 };
-use assent_gate::{Gate, Resume};
-use assent_media::Media;
-use assent_store::{Limiter, Store};
-pub use crowd::Crowd;
-pub use restored::skip_queued_messages;
-use url::Url;
+use assent_gate::Resume;
+use async_trait::async_trait;
+use commands::Commands;
+use inbox::ReceivedEvent;
+pub use inbox::skip_queued_messages;
+pub use services::Services;
 
+/// Takes in the bots' events, and handles them. It is cheap to clone.
 #[derive(Clone)]
 pub struct Comms {
-    store: Store,
-    queue: Queue,
-    outbox: Outbox,
-    running_bots: RunningBots,
-    files: Files,
-    media: Media,
-    gate: Gate,
-    agent: Arc<Agent>,
-    limits: LimitsConfig,
-    limiter: Arc<Limiter>,
-    crowd: Arc<crowd::Crowd>,
-    /// Where the console is.
-    base_url: Url,
+    services: Arc<Services>,
+    commands: Arc<Commands>,
 }
 
 impl Comms {
-    pub fn new(
-        store: &Store,
-        queue: &Queue,
-        running_bots: &RunningBots,
-        media: &Media,
-        gate: &Gate,
-        agent: Agent,
-        config: &Config,
-    ) -> Result<Self> {
-        let limits = config.limits;
-        Ok(Self {
-            store: store.clone(),
-            queue: queue.clone(),
-            outbox: Outbox::new(queue),
-            running_bots: running_bots.clone(),
-            files: media.files().clone(),
-            media: media.clone(),
-            gate: gate.clone(),
-            agent: Arc::new(agent),
-            limits,
-            limiter: Arc::new(Limiter::new(store)),
-            crowd: Arc::new(crowd::Crowd::new(limits)),
-            base_url: config.base_url()?,
-        })
+    pub fn new(services: Services) -> Self {
+        Self {
+            commands: Arc::new(Commands::new(&services.inventory)),
+            services: Arc::new(services),
+        }
     }
 
-    /// For turns outside chat, which count towards the same limits.
-    pub fn crowd(&self) -> Arc<Crowd> {
-        self.crowd.clone()
+    /// The commands, for the platforms' menus.
+    pub fn menu(&self) -> Vec<assent_adapter::MenuCommand> {
+        self.commands.menu()
     }
 
     /// Lets this node take turns.
     pub fn register(&self, runner: &mut Runner) {
-        runner.register::<intake::Received>(self.clone());
+        runner.register::<ReceivedEvent>(self.clone());
         runner.register::<Resume>(self.clone());
+    }
+}
+
+#[async_trait]
+impl Intake for Comms {
+    async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()> {
+        intake::receive(&self.services, &self.commands, from, event).await
+    }
+}
+
+#[async_trait]
+impl Worker<ReceivedEvent> for Comms {
+    async fn work(&self, received: ReceivedEvent, lease: &mut Lease) -> Result<()> {
+        dispatch::handle(&self.services, &self.commands, &received, lease).await
+    }
+
+    async fn give_up(&self, received: ReceivedEvent, lease: &mut Lease) -> Result<()> {
+        dispatch::give_up(&self.services, &received, lease).await
+    }
+}
+
+#[async_trait]
+impl Worker<Resume> for Comms {
+    async fn work(&self, resume: Resume, lease: &mut Lease) -> Result<()> {
+        ask_agent::resume(&self.services, resume, lease).await
+    }
+
+    /// The person has their receipt, and is owed nothing more.
+    async fn give_up(&self, _: Resume, _: &mut Lease) -> Result<()> {
+        Ok(())
     }
 }

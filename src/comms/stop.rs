@@ -7,180 +7,154 @@ use assent_base::error::Result;
 use assent_core::{
     delivery::{Conversation, Outgoing},
     jobs::Lease,
+    say,
 };
 use assent_gate::{Action, Resume, State, Stop};
 use assent_store::Tx;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Comms,
-    addressing::{is_said_to_the_bot, reply_in},
-    commands, connect,
-    intake::Received,
-    turn::Turn,
+    addressing::is_said_to_the_bot,
+    answers::reply_in,
+    commands::Commands,
+    connect,
+    inbox::{InterruptedJob, ReceivedEvent},
+    services::Services,
+    turn::ChatTurn,
 };
 
-const NOTHING_TO_STOP: &str =
-    "Nothing of yours is running or waiting, so there is nothing to stop.";
-const STOPPING: &str =
-    "Stopping: no further step will start. To interrupt one that is running, say stop now.";
-
-/// What a `stop` took the place of.
-#[derive(Serialize, Deserialize)]
-pub enum Interrupted {
-    Turn,
-    /// The agent must still learn how its action ended.
-    Resume(Resume),
-}
-
-impl Comms {
-    /// The person's actions that were asked here, or confirmed in the room above this thread. With
-    /// nothing of theirs here, a `stop` that is surely for the bot reaches those that they
-    /// confirmed elsewhere: in a hurry, people don't look for the right thread.
-    pub(super) async fn actions_to_stop(
-        &self,
-        said_in: &Conversation,
-        event: &Inbound,
-    ) -> Result<Vec<Action>> {
-        let above = said_in.above();
-        let is_confirmed = |action: &Action| action.state() != State::Parked;
-        let is_above = |action: &Action| {
-            above
-                .as_ref()
-                .is_some_and(|above| action.was_asked_in(above))
-        };
-        let is_here = |action: &Action| {
-            action.was_asked_in(said_in) || (is_confirmed(action) && is_above(action))
-        };
-        let (here, mut elsewhere): (Vec<_>, Vec<_>) = self
-            .gate
-            .stoppable(said_in)
-            .await?
-            .into_iter()
-            .partition(is_here);
-        let means_elsewhere = here.is_empty()
-            && is_said_to_the_bot(event)
-            && self.queue.is_empty(&said_in.inbox_lane()).await?;
-        elsewhere.retain(is_confirmed);
-        Ok(if means_elsewhere { elsewhere } else { here })
-    }
-
-    /// Stops the actions, and takes the place of the first turn in the conversation's queue.
-    /// Returns `false`, having done nothing, if there is neither.
-    pub(super) async fn stop(
-        &self,
-        tx: &mut Tx,
-        said: &mut Received,
-        actions: &[Action],
-        stop: Stop,
-    ) -> Result<bool> {
-        said.stopped = self.gate.stop(tx, actions, stop).await?;
-
-        let lane = said.conversation.inbox_lane();
-        let turn = self
-            .queue
-            .list::<Received>(tx, &lane)
-            .await?
-            .into_iter()
-            .find(|queued| may_be_stopped(&queued.job));
-        // One that only notes a receipt asks no model.
-        let resume = self
-            .queue
-            .list::<Resume>(tx, &lane)
-            .await?
-            .into_iter()
-            .find(|queued| queued.job.results.is_some());
-        let turn = turn.map(|queued| (queued.position, Interrupted::Turn));
-        let resume = resume.map(|queued| (queued.position, Interrupted::Resume(queued.job)));
-        match turn
-            .into_iter()
-            .chain(resume)
-            .min_by_key(|(position, _)| *position)
-        {
-            Some((position, interrupted)) => {
-                said.interrupted = Some(interrupted);
-                self.queue.preempt(tx, &lane, position, &*said).await?;
-            }
-            None if said.stopped.is_empty() => return Ok(false),
-            None => {
-                self.queue
-                    .enqueue(tx, said.conversation.inbox(), &*said)
-                    .await?
-            }
+/// The person's actions that were asked here, or confirmed in the room above this thread. With
+/// nothing of theirs here, a `stop` that is surely for the bot reaches those that they confirmed
+/// elsewhere: in a hurry, people don't look for the right thread.
+pub async fn actions_to_stop(
+    services: &Services,
+    said_in: &Conversation,
+    event: &Inbound,
+) -> Result<Vec<Action>> {
+    let above = said_in.above();
+    let mut here = Vec::new();
+    let mut confirmed_elsewhere = Vec::new();
+    for action in services.gate.stoppable(said_in).await? {
+        let is_confirmed = action.state() != State::Parked;
+        let is_above = above
+            .as_ref()
+            .is_some_and(|above| action.was_asked_in(above));
+        if action.was_asked_in(said_in) || (is_confirmed && is_above) {
+            here.push(action);
+        } else if is_confirmed {
+            confirmed_elsewhere.push(action);
         }
-        Ok(true)
     }
+    let means_elsewhere = here.is_empty()
+        && is_said_to_the_bot(event)
+        && services.queue.is_empty(&said_in.inbox_lane()).await?;
+    Ok(if means_elsewhere {
+        confirmed_elsewhere
+    } else {
+        here
+    })
 }
 
-/// A NO or a quick command is over in a moment.
-fn may_be_stopped(queued: &Received) -> bool {
+/// Stops the actions, and takes the place of the first turn in the conversation's queue. Returns
+/// `false`, having done nothing, if there is neither.
+pub async fn apply(
+    services: &Services,
+    commands: &Commands,
+    tx: &mut Tx,
+    said: &mut ReceivedEvent,
+    actions: &[Action],
+    stop: Stop,
+) -> Result<bool> {
+    let queue = &services.queue;
+    said.stopped = services.gate.stop(tx, actions, stop).await?;
+
+    let lane = said.conversation.inbox_lane();
+    let mut slow_jobs = Vec::new();
+    for queued in queue.list::<ReceivedEvent>(tx, &lane).await? {
+        if may_take_long(commands, &queued.job) {
+            slow_jobs.push((queued.position, InterruptedJob::Turn));
+        }
+    }
+    for queued in queue.list::<Resume>(tx, &lane).await? {
+        // One that has no results only notes a receipt, and asks no model.
+        if queued.job.results.is_some() {
+            slow_jobs.push((queued.position, InterruptedJob::Resume(queued.job)));
+        }
+    }
+    match slow_jobs.into_iter().min_by_key(|(position, _)| *position) {
+        Some((position, interrupted)) => {
+            said.interrupted = Some(interrupted);
+            queue.preempt(tx, &lane, position, &*said).await?;
+        }
+        None if said.stopped.is_empty() => return Ok(false),
+        None => queue.enqueue(tx, said.conversation.inbox(), &*said).await?,
+    }
+    Ok(true)
+}
+
+/// A NO or a quick command is over in a moment, so it is not interrupted.
+fn may_take_long(commands: &Commands, queued: &ReceivedEvent) -> bool {
     let Content::Message(message) = &queued.event.content else {
         return false;
     };
     let is_no = reply_in(message).is_some_and(|reply| reply.verdict == Verdict::No);
-    !is_no && !commands::is_quick(&message.text) && !connect::is_command(&message.text)
+    !is_no && !commands.is_quick(&message.text) && !connect::is_command(&message.text)
 }
 
-impl Turn<'_> {
-    /// Answers a `stop` that changed nothing, perhaps because an earlier one came first.
-    pub(super) async fn stopped_nothing(&self, lease: &mut Lease) -> Result<()> {
-        let is_stopping = self.comms.gate.is_stopping(self.conversation).await?;
-        self.say(
-            if is_stopping {
-                STOPPING
-            } else {
-                NOTHING_TO_STOP
-            },
-            lease,
-        )
-        .await
-    }
+/// Answers a `stop` that changed nothing, perhaps because an earlier one came first.
+pub async fn stopped_nothing(turn: &ChatTurn<'_>, lease: &mut Lease) -> Result<()> {
+    let answer = if turn.services.gate.is_stopping(turn.conversation).await? {
+        say::chat::stopping()
+    } else {
+        say::chat::nothing_to_stop()
+    };
+    turn.say(answer, lease).await
+}
 
-    /// Ends the stopped actions that still wait, and answers. Those that run send their own
-    /// receipts.
-    pub(super) async fn stopped(&self, said: &Received, lease: &mut Lease) -> Result<()> {
-        let gate = &self.comms.gate;
-        let via = &self.bot.bot.platform;
-        let mut is_running = false;
-        let mut is_told_here = false;
-        for stopped in &said.stopped {
-            let Some(action) = gate
-                .cancel_stopped(*stopped, self.conversation, via, self.reply_token)
-                .await?
-            else {
-                continue;
-            };
-            is_running |= action.state() == State::Running;
-            is_told_here |= action.was_asked_in(self.conversation);
-        }
-        let is_now = matches!(&said.event.content, Content::Message(message)
-            if reply_in(message).is_some_and(|reply| reply.stop == Some(Stop::Now)));
-        let words = match (is_running && !is_now, is_told_here) {
-            (true, _) => Some(STOPPING),
-            (false, true) => None,
-            (false, false) => Some("Stopped."),
-        };
-
-        let mut tx = self.comms.store.begin().await?;
-        self.lock_orgs(&mut tx, None).await?;
-        if let Some(Interrupted::Resume(resume)) = &said.interrupted
-            && let Some(caller) = self.requester_of(resume)
+/// The turn of a `stop` that did something. It ends the stopped actions that still wait, and
+/// answers. Those that are running send their own receipts.
+pub async fn finish(turn: &ChatTurn<'_>, said: &ReceivedEvent, lease: &mut Lease) -> Result<()> {
+    let gate = &turn.services.gate;
+    let here = turn.conversation;
+    let via = &turn.bot.bot.platform;
+    let mut is_running = false;
+    let mut has_receipt_here = false;
+    for stopped in &said.stopped {
+        if let Some(action) = gate
+            .cancel_stopped(*stopped, here, via, turn.reply_token)
+            .await?
         {
-            history::note(
-                &mut tx,
-                &caller,
-                &self.conversation.thread(),
-                &resume.receipt,
-            )
-            .await?;
+            is_running |= action.state() == State::Running;
+            has_receipt_here |= action.was_asked_in(here);
         }
-        gate.forget_ended(&mut tx, &self.waiting).await?;
-        // The turn may have parked this just as the `stop` came.
-        gate.withdraw(&mut tx, &self.waiting).await?;
-        if let Some(words) = words {
-            self.send(&mut tx, Outgoing::Notice(words.to_owned()))
-                .await?;
-        }
-        lease.finish(tx).await
     }
+    let answer = if is_running && !is_stop_now(&said.event) {
+        Some(say::chat::stopping())
+    } else if has_receipt_here {
+        None
+    } else {
+        Some(say::chat::stopped())
+    };
+
+    let mut tx = turn.services.store.begin().await?;
+    turn.lock_orgs(&mut tx, None).await?;
+    if let Some(InterruptedJob::Resume(resume)) = &said.interrupted
+        && let Some(caller) = turn.requester_of(resume)
+    {
+        history::note(&mut tx, &caller, &here.thread(), &resume.receipt).await?;
+    }
+    gate.forget_ended(&mut tx, &turn.waiting).await?;
+    // The interrupted turn may have parked a request just as the `stop` came.
+    gate.withdraw(&mut tx, &turn.waiting).await?;
+    if let Some(answer) = answer {
+        turn.send(&mut tx, Outgoing::Notice(turn.text(answer)))
+            .await?;
+    }
+    lease.finish(tx).await
+}
+
+fn is_stop_now(event: &Inbound) -> bool {
+    let Content::Message(message) = &event.content else {
+        return false;
+    };
+    reply_in(message).is_some_and(|reply| reply.stop == Some(Stop::Now))
 }

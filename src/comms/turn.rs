@@ -1,33 +1,27 @@
-//! Sorting a stored event: a connect code, a stranger, a YES or NO, a command, or something for the
-//! agent.
+//! A chat turn: who is speaking, where, and how the turn ends.
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use assent_adapter::{Content, ReplyToken};
+use assent_adapter::ReplyToken;
 use assent_base::{
     error::{Error, Result},
     metrics,
 };
 use assent_core::{
+    catalogue::{Locale, Phrase},
     delivery::{Conversation, Outgoing, RunningBot},
-    jobs::{Lease, Worker},
+    jobs::Lease,
+    say,
     tenancy::{Member, identity, identity::Identity, orgs},
 };
 use assent_gate::{Caller, Mode, ParkRequest, Parking, Resume, Step, Waiting};
 use assent_store::Tx;
-use async_trait::async_trait;
 
-use super::{Comms, addressing::reply_in, commands, intake::Received};
+use super::services::Services;
 
-const GAVE_UP: &str = "Failed: I kept running into trouble with a message of yours, and have set \
-                       it aside. It changed nothing. Please try again, or tell whoever runs \
-                       assent.";
-const REDIS_AWAY: &str = "I can't reach Redis, so I can't hold that for your YES. Nothing ran. \
-                          Please ask again in a moment.";
-
-/// Who is speaking, where, and what waits there.
-pub(super) struct Turn<'a> {
-    pub comms: &'a Comms,
+/// Who is speaking, where, and what waits for their answer there.
+pub struct ChatTurn<'a> {
+    pub services: &'a Services,
     pub bot: Arc<RunningBot>,
     pub conversation: &'a Conversation,
     pub reply_token: Option<&'a ReplyToken>,
@@ -35,140 +29,41 @@ pub(super) struct Turn<'a> {
     pub waiting: Waiting,
 }
 
-#[async_trait]
-impl Worker<Received> for Comms {
-    async fn work(&self, received: Received, lease: &mut Lease) -> Result<()> {
-        let Received {
-            conversation,
-            event,
-            arrived_at,
-            interrupted,
-            stopped,
-        } = &received;
-        let turn = Turn::begin(self, conversation, event.reply_token.as_ref()).await?;
-        // Each branch is boxed, so that a turn that waits on its model holds no room for the
-        // others.
-        if let Content::Message(message) = &event.content
-            && Box::pin(turn.try_code(event, message, lease)).await?
-        {
-            return Ok(());
-        }
-        if turn.identity.members.is_empty() {
-            return Box::pin(turn.hint(lease)).await;
-        }
-        if interrupted.is_some() || !stopped.is_empty() {
-            return Box::pin(turn.stopped(&received, lease)).await;
-        }
-        let message = match &event.content {
-            Content::Message(message) => message,
-            Content::Unreadable(why) => return turn.say(why, lease).await,
-            Content::Press(press) => return turn.pressed(press, *arrived_at, lease).await,
-            Content::Chatter => return Ok(()),
-        };
-        if let Some(reply) = reply_in(message) {
-            let is_stop = reply.stop.is_some();
-            if turn.answered(reply, message, *arrived_at, lease).await? {
-                return Ok(());
-            }
-            if is_stop {
-                return turn.stopped_nothing(lease).await;
-            }
-        }
-        let Some(member) = turn.identity.speaker() else {
-            return Box::pin(turn.hint(lease)).await;
-        };
-        if turn.identity.last_spoken != Some(member.org.id) {
-            Box::pin(turn.enter_org(member)).await?;
-        }
-        let caller = turn.caller(member);
-        let is_caption =
-            |typed: &commands::Typed<'_>| typed.takes_pictures() && !message.attachments.is_empty();
-        match commands::parse(&message.text)
-            .filter(|typed| !message.secondhand || is_caption(typed))
-        {
-            Some(typed) => {
-                Box::pin(commands::run(
-                    &turn,
-                    &caller,
-                    typed,
-                    &message.attachments,
-                    lease,
-                ))
-                .await
-            }
-            None => Box::pin(turn.converse(&caller, event, message, lease)).await,
-        }
-    }
-
-    async fn give_up(&self, received: Received, lease: &mut Lease) -> Result<()> {
-        let mut tx = self.store.begin().await?;
-        self.outbox
-            .send(
-                &mut tx,
-                &received.conversation,
-                Outgoing::Receipt(GAVE_UP.to_owned()),
-            )
-            .await?;
-        lease.finish(tx).await
-    }
+/// Who asked for the writes of a plan.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PlannedBy {
+    Command,
+    /// The agent resumes once they have run.
+    Model,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> ChatTurn<'a> {
     pub async fn begin(
-        comms: &'a Comms,
+        services: &'a Services,
         conversation: &'a Conversation,
         reply_token: Option<&'a ReplyToken>,
     ) -> Result<Self> {
-        let bot = comms
-            .running_bots
-            .get(conversation.account.bot)
-            .ok_or_else(|| Error::invalid("its bot is not running"))?;
+        let account = &conversation.account;
+        let Some(bot) = services.running_bots.get(account.bot) else {
+            return Err(Error::invalid("its bot is not running"));
+        };
         metrics::TURNS.add([&bot.bot.platform]);
-        let mut reads = comms.store.reads();
+        let mut reads = services.store.reads();
         let identified =
-            identity::identify_later(&mut reads, &conversation.account, conversation.group())
-                .await?;
+            identity::identify_later(&mut reads, account, conversation.group()).await?;
         let waiting = Waiting::read(&mut reads, conversation.thread()).await?;
         let mut identity = identified()?;
         identity
             .members
             .retain(|member| bot.bot.serves(member.org.id));
         Ok(Self {
-            comms,
+            services,
             bot,
             conversation,
             reply_token,
             identity,
             waiting,
         })
-    }
-
-    /// Makes the speaker's org this room's for them, and says so if it had another.
-    async fn enter_org(&self, speaker: &Member) -> Result<()> {
-        let Self {
-            comms,
-            conversation,
-            ..
-        } = self;
-        let mut tx = comms.store.begin().await?;
-        identity::choose(
-            &mut tx,
-            &conversation.account,
-            conversation.group(),
-            speaker.org.id,
-        )
-        .await?;
-        if self.identity.last_spoken.is_some() {
-            let words = format!(
-                "Your org here has changed: you are now speaking in {}.",
-                speaker.org.name
-            );
-            comms
-                .outbox
-                .send(&mut tx, conversation, Outgoing::Notice(words))
-                .await?;
-        }
-        tx.commit().await
     }
 
     pub fn caller(&self, member: &Member) -> Caller {
@@ -178,44 +73,51 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// How commands are written on this platform.
-    pub fn prefix(&self) -> char {
-        self.bot.adapter.capabilities().command_prefix
-    }
-
     /// The member who asked for a finished action, if this account still is them.
     pub fn requester_of(&self, resume: &Resume) -> Option<Caller> {
-        self.identity
-            .in_org(resume.org)
-            .filter(|linked| linked.id == resume.member)
-            .map(|member| self.caller(member))
+        let linked = self.identity.in_org(resume.org)?;
+        (linked.id == resume.member).then(|| self.caller(linked))
+    }
+
+    pub fn locale(&self) -> Locale {
+        Locale {
+            command_prefix: self.bot.adapter.capabilities().command_prefix,
+        }
+    }
+
+    /// A message, worded for this conversation.
+    pub fn text(&self, phrase: Phrase) -> String {
+        phrase.text(self.locale())
     }
 
     /// Takes, in one order, the locks of every org that the end of the turn will touch. They must
     /// come before anything is queued.
     pub async fn lock_orgs(&self, tx: &mut Tx, parking: Option<&Parking>) -> Result<()> {
-        for org in self
-            .waiting
-            .orgs()
-            .chain(parking.map(Parking::org))
-            .collect::<BTreeSet<_>>()
-        {
+        let mut to_lock: BTreeSet<_> = self.waiting.orgs().collect();
+        to_lock.extend(parking.map(Parking::org));
+        for org in to_lock {
             orgs::lock(tx, org).await?;
         }
         Ok(())
     }
 
+    /// Queues a message to this conversation.
     pub async fn send(&self, tx: &mut Tx, message: Outgoing) -> Result<()> {
-        self.comms
-            .outbox
+        let outbox = &self.services.outbox;
+        outbox
             .answer(tx, self.conversation, self.reply_token, message)
             .await
     }
 
-    /// Answers in code's own words, and ends the turn.
-    pub async fn say(&self, words: &str, lease: &mut Lease) -> Result<()> {
-        let tx = self.comms.store.begin().await?;
-        Box::pin(self.end(tx, Some(Outgoing::Notice(words.to_owned())), None, lease)).await
+    /// Answers with a message of the catalogue, and ends the turn.
+    pub async fn say(&self, phrase: Phrase, lease: &mut Lease) -> Result<()> {
+        self.say_text(self.text(phrase), lease).await
+    }
+
+    /// Answers in plain text, and ends the turn.
+    pub async fn say_text(&self, text: String, lease: &mut Lease) -> Result<()> {
+        let tx = self.services.store.begin().await?;
+        Box::pin(self.end(tx, Some(Outgoing::Notice(text)), None, lease)).await
     }
 
     /// Gets a plan ready to park. If it cannot be, the person is told why and the turn is over.
@@ -223,30 +125,24 @@ impl<'a> Turn<'a> {
         &self,
         caller: &Caller,
         steps: Vec<Step>,
-        by_model: bool,
+        by: PlannedBy,
         lease: &mut Lease,
     ) -> Result<Option<Parking>> {
-        let via = &self.bot.bot.platform;
-        let name_org = self.identity.members.len() > 1;
-        match self
-            .comms
-            .gate
-            .begin_parking(ParkRequest {
-                caller,
-                steps,
-                by_model,
-                via,
-                name_org,
-            })
-            .await
-        {
-            Ok(parking) => Ok(Some(parking)),
-            Err(Error::Redis(_)) => self.say(REDIS_AWAY, lease).await.map(|()| None),
-            Err(refusal) if refusal.is_refusal() => {
-                self.say(&refusal.to_string(), lease).await.map(|()| None)
-            }
-            Err(error) => Err(error),
-        }
+        let request = ParkRequest {
+            caller,
+            steps,
+            by_model: by == PlannedBy::Model,
+            via: &self.bot.bot.platform,
+            name_org: self.identity.members.len() > 1,
+        };
+        let refusal = match self.services.gate.begin_parking(request).await {
+            Ok(parking) => return Ok(Some(parking)),
+            Err(Error::Redis(_)) => self.text(say::chat::redis_away()),
+            Err(refusal) if refusal.is_refusal() => refusal.to_string(),
+            Err(error) => return Err(error),
+        };
+        self.say_text(refusal, lease).await?;
+        Ok(None)
     }
 
     /// Commits the turn: its reply, and then its prompt, or the short form of the one that already
@@ -258,7 +154,7 @@ impl<'a> Turn<'a> {
         parking: Option<Parking>,
         lease: &mut Lease,
     ) -> Result<()> {
-        let gate = &self.comms.gate;
+        let gate = &self.services.gate;
         let has_reply = reply.is_some();
         self.lock_orgs(&mut tx, parking.as_ref()).await?;
         // A turn that says nothing was no message of the person's, or nothing that they will see.
@@ -268,16 +164,12 @@ impl<'a> Turn<'a> {
         if let Some(reply) = reply {
             self.send(&mut tx, reply).await?;
         }
-        match parking {
-            Some(parking) => {
-                gate.park(&mut tx, parking, &self.waiting, self.reply_token)
-                    .await?
-            }
-            None if has_reply => {
-                gate.ask_again(&mut tx, &self.waiting, self.reply_token)
-                    .await?
-            }
-            None => {}
+        if let Some(parking) = parking {
+            gate.park(&mut tx, parking, &self.waiting, self.reply_token)
+                .await?;
+        } else if has_reply {
+            gate.ask_again(&mut tx, &self.waiting, self.reply_token)
+                .await?;
         }
         lease.finish(tx).await
     }

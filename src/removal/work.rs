@@ -1,110 +1,85 @@
 //! Which unfinished work waits on a thing.
 
+use std::sync::Arc;
+
 use assent_base::{
     error::Result,
     text::{clip, one_line},
 };
-use assent_core::{
-    files::FileId,
-    tenancy::{BotId, MemberId, OrgId},
+use assent_core::tenancy::OrgId;
+use assent_gate::{
+    Action, Gate,
+    pack::{AnyReader, Pack, QueuedWork, Removable},
 };
-use assent_gate::{Action, Gate};
-use assent_social::{channels::ChannelId, queued, queued::QueuedPost};
-use assent_store::Reader;
 
 const SUMMARY_CHARS: usize = 120;
 
-#[derive(Clone, Copy)]
-pub enum Thing {
-    Bot(BotId),
-    Channel(ChannelId),
-    File(FileId),
-    Member(MemberId),
-}
-
-impl Thing {
-    pub(super) fn is_needed_by_post(self, queued: &QueuedPost) -> bool {
-        match self {
-            Self::Bot(bot) => queued.channel.bot_id == Some(bot),
-            Self::Channel(channel) => queued.channel.id == channel,
-            Self::File(file) => queued.needs_file(file),
-            Self::Member(member) => queued.post.author_id == member,
-        }
-    }
-
-    pub(super) fn is_needed_by_action(self, action: &Action) -> bool {
-        match self {
-            Self::Bot(bot) => action.needs_bot(bot),
-            Self::Channel(channel) => action.refers_to(&channel.to_string()),
-            Self::File(file) => action.refers_to(&file.to_string()),
-            Self::Member(member) => action.requester() == member,
-        }
-    }
-
-    /// Someone was asked about the action through it. Others may still be enough to approve.
-    pub(super) fn is_asked_by(self, action: &Action) -> bool {
-        let is_asked = match self {
-            Self::Bot(bot) => action.asks_on(bot),
-            Self::Member(member) => action.asks_member(member),
-            Self::Channel(_) | Self::File(_) => false,
-        };
-        is_asked && action.state().is_waiting()
-    }
-}
-
-/// The posts that are queued, and the actions that wait or run.
+/// What the packs have queued, and the actions that wait or run.
 #[derive(Default)]
-pub struct Work {
-    pub(super) posts: Vec<QueuedPost>,
+pub struct UnfinishedWork {
+    pub(super) queued: Vec<Box<dyn QueuedWork>>,
     pub(super) actions: Vec<Action>,
 }
 
-impl Work {
-    pub(super) async fn read(db: &mut impl Reader, gate: &Gate, orgs: &[OrgId]) -> Result<Self> {
+impl UnfinishedWork {
+    pub(super) async fn read(
+        mut db: AnyReader<'_>,
+        gate: &Gate,
+        packs: &[Arc<dyn Pack>],
+        orgs: &[OrgId],
+    ) -> Result<Self> {
         let mut work = Self::default();
         for &org in orgs {
-            work.posts.extend(queued::all(db, org).await?);
-            work.actions.extend(gate.unfinished(db, org).await?);
+            for pack in packs {
+                work.queued.extend(pack.queued_work(&mut db, org).await?);
+            }
+            work.actions.extend(gate.unfinished(&mut db, org).await?);
         }
         Ok(work)
     }
 
     /// A line for each piece of work that waits on `thing`.
-    pub fn waiting_on(&self, thing: Thing) -> Vec<String> {
-        let posts = self
-            .posts
-            .iter()
-            .filter(|queued| thing.is_needed_by_post(queued));
-        let actions = self
-            .actions
-            .iter()
-            .filter(|it| thing.is_needed_by_action(it) || thing.is_asked_by(it));
-        posts
-            .map(name_post)
-            .chain(actions.map(name_action))
+    pub fn waiting_on(&self, thing: Removable) -> Vec<String> {
+        let queued = self.queued.iter().filter(|work| work.needs(&thing));
+        let actions = self.actions.iter();
+        let actions = actions.filter(|it| action_needs(it, &thing) || action_asks(it, &thing));
+        queued
+            .map(|work| work.describe())
+            .chain(actions.map(describe_action))
             .collect()
     }
 
-    pub(super) fn names(&self) -> Vec<String> {
-        self.posts
-            .iter()
-            .map(name_post)
-            .chain(self.actions.iter().map(name_action))
+    pub(super) fn describe_all(&self) -> Vec<String> {
+        let queued = self.queued.iter().map(|work| work.describe());
+        queued
+            .chain(self.actions.iter().map(describe_action))
             .collect()
     }
 }
 
-pub fn name_post(QueuedPost { post, channel }: &QueuedPost) -> String {
-    format!(
-        "{} {} on {}: {}",
-        post.noun(),
-        post.id,
-        channel.name,
-        post.excerpt()
-    )
+/// Whether the action cannot go on without the thing.
+pub(super) fn action_needs(action: &Action, thing: &Removable) -> bool {
+    match thing {
+        Removable::Bot(bot) => action.needs_bot(*bot),
+        Removable::File(file) => action.refers_to(&file.to_string()),
+        Removable::Member(member) => action.requester() == *member,
+        Removable::OfPack(id) => action.refers_to(id),
+    }
 }
 
-pub fn name_action(action: &Action) -> String {
+/// Whether the action waits for an answer from that member, or on that bot. The others who were
+/// asked may still be enough to approve it.
+pub(super) fn action_asks(action: &Action, thing: &Removable) -> bool {
+    let is_asked = match thing {
+        Removable::Bot(bot) => action.asks_on(*bot),
+        Removable::Member(member) => action.asks_member(*member),
+        Removable::File(_) | Removable::OfPack(_) => false,
+    };
+    is_asked && action.state().is_waiting()
+}
+
+/// One line that tells a person which action this is.
+pub fn describe_action(action: &Action) -> String {
     let summary = one_line(&clip(&action.summary(), SUMMARY_CHARS));
     format!(
         "request {} of {}: {summary}",

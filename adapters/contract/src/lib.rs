@@ -28,7 +28,7 @@ pub use damage::check_damaged_webhooks;
 pub use double::{Act, Double, Person, Post, Request, Shown, Upload};
 pub use host::RecordingHost;
 pub use rendering::check_rendering;
-pub use rig::{COMMANDS, Rig, message_of, within};
+pub use rig::{Rig, message_of, within};
 
 /// Makes the contract's tests. The argument is an expression that starts a fresh [`Double`]; it may
 /// `.await`. An attribute for each test may follow, such as `ignore = "needs a server"`.

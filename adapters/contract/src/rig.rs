@@ -20,18 +20,20 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const BACKOFF: Duration = Duration::from_millis(20);
 
 /// The commands that a rig's bot is given.
-pub const COMMANDS: [MenuCommand; 2] = [
-    MenuCommand {
-        name: "help",
-        usage: "",
-        about: "List the commands",
-    },
-    MenuCommand {
-        name: "connect",
-        usage: "CODE",
-        about: "Link this chat account",
-    },
-];
+fn commands() -> Vec<MenuCommand> {
+    vec![
+        MenuCommand {
+            name: "help",
+            usage: "",
+            about: "List the commands".to_owned(),
+        },
+        MenuCommand {
+            name: "connect",
+            usage: "CODE",
+            about: "Link this chat account".to_owned(),
+        },
+    ]
+}
 
 /// A bot that runs against a double, as the gateway would run it.
 pub struct Rig<D> {
@@ -244,7 +246,7 @@ fn setup(
         host: host.clone(),
         folder: folder.path().join("bot"),
         webhook_url: Some("https://gateway.example/hooks/bot".parse().unwrap()),
-        commands: COMMANDS.to_vec(),
+        commands: commands(),
     }
 }
 

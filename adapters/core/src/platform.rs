@@ -64,11 +64,11 @@ pub struct BotSetup {
 }
 
 /// A chat command, for the platform's menu.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct MenuCommand {
     /// In lower case, with no prefix.
     pub name: &'static str,
     /// How what follows the name is written. Empty when nothing does.
     pub usage: &'static str,
-    pub about: &'static str,
+    pub about: String,
 }

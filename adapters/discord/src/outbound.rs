@@ -88,7 +88,7 @@ pub fn command(command: &MenuCommand) -> CreateCommand {
     let short = |text: &str| text.chars().take(DESCRIPTION_LIMIT).collect::<String>();
     let rest = CreateCommandOption::new(CommandOptionType::String, "text", short(command.usage));
     CreateCommand::new(command.name)
-        .description(short(command.about))
+        .description(short(&command.about))
         .set_options(if command.usage.is_empty() {
             Vec::new()
         } else {

@@ -224,7 +224,7 @@ impl Adapter for Bot {
 
 fn menu_entry(command: &MenuCommand) -> BotCommand {
     match command.usage {
-        "" => BotCommand::new(command.name, command.about),
+        "" => BotCommand::new(command.name, &command.about),
         usage => BotCommand::new(
             command.name,
             format!("{}: /{} {usage}", command.about, command.name),

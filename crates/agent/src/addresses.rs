@@ -24,19 +24,19 @@ static WITH_SCHEME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u:(?:https?|wss?|ftp):[/\\]|[a-z][a-z0-9+]*://)\S+").expect("a valid pattern")
 });
 
-/// What a turn's model was given.
+/// The addresses that a turn's model was given, and whether it was given any outside text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Given {
-    /// A result, a file or a quote was among it.
+pub struct KnownAddresses {
+    /// The model has read a result, a file or a quote.
     outside_text: bool,
-    addresses: Vec<Digest>,
+    addresses: Vec<AddressHash>,
 }
 
 /// Stands for one address, however long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Digest(u64);
+struct AddressHash(u64);
 
-impl Given {
+impl KnownAddresses {
     /// Outside text with no address in it that can be trusted.
     pub fn outside_text() -> Self {
         Self {
@@ -45,6 +45,7 @@ impl Given {
         }
     }
 
+    /// Without repeats, and cut down to what later turns remember.
     pub fn trimmed(mut self) -> Self {
         let mut seen = HashSet::new();
         self.addresses
@@ -52,7 +53,7 @@ impl Given {
         self
     }
 
-    /// Words of the person's, or of an admin's.
+    /// Adds the addresses in the person's own words, or in an admin's settings.
     pub fn add_trusted(&mut self, text: &str) {
         let mut finder = LinkFinder::new();
         let links = finder
@@ -63,7 +64,7 @@ impl Given {
         self.addresses.extend(
             written
                 .filter_map(|written| parse(written).or_else(|| parse_bare(written)))
-                .map(digest),
+                .map(hash),
         );
     }
 
@@ -74,6 +75,7 @@ impl Given {
         self.add_trusted(text);
     }
 
+    /// Adds the addresses in every string of a tool's result.
     pub fn add_result(&mut self, result: &Value) {
         self.outside_text = true;
         match result {
@@ -89,7 +91,7 @@ impl Given {
     pub fn add_result_of_call(&mut self, args: &Value, result: &Value) {
         let mut written = Self::default();
         written.add_result(args);
-        let checked = Wanted::by(args).0;
+        let checked = RequestedAddresses::by(args).0;
         let unchecked: HashSet<_> = written
             .addresses
             .iter()
@@ -108,12 +110,12 @@ impl Given {
     }
 
     /// Outside text that may repeat the model's own words, such as an error.
-    pub fn add_doubtful(&mut self) {
+    pub fn add_untrusted(&mut self) {
         self.outside_text = true;
     }
 
     /// A model that has read outside text may pass its orders on to later turns.
-    pub fn follow(&mut self, earlier: &Self) {
+    pub fn inherit_from(&mut self, earlier: &Self) {
         self.outside_text |= earlier.outside_text;
     }
 
@@ -123,22 +125,22 @@ impl Given {
 }
 
 /// The addresses in a call's arguments.
-pub struct Wanted(HashSet<Digest>);
+pub struct RequestedAddresses(HashSet<AddressHash>);
 
-impl Wanted {
+impl RequestedAddresses {
     pub fn by(args: &Value) -> Self {
-        let mut wanted = Self(HashSet::new());
-        wanted.add("", args);
-        wanted
+        let mut requested = Self(HashSet::new());
+        requested.add("", args);
+        requested
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Leaves those that were not given.
-    pub fn strike(&mut self, given: &Given) {
-        for address in &given.addresses {
+    /// Leaves only the addresses that the model was not given.
+    pub fn remove_known(&mut self, known: &KnownAddresses) {
+        for address in &known.addresses {
             self.0.remove(address);
         }
     }
@@ -174,7 +176,7 @@ impl Wanted {
             whole
                 .into_iter()
                 .chain(with_scheme(text).filter_map(parse))
-                .map(digest),
+                .map(hash),
         );
     }
 }
@@ -212,12 +214,12 @@ fn has_top_level_domain(url: &Url) -> bool {
 }
 
 /// The scheme is left out, since a person often leaves it out.
-fn digest(url: Url) -> Digest {
+fn hash(url: Url) -> AddressHash {
     let hash = Sha256::digest(&url[url::Position::BeforeUsername..]);
-    Digest(
+    AddressHash(
         hash.iter()
             .take(8)
-            .fold(0, |digest, byte| digest << 8 | u64::from(*byte)),
+            .fold(0, |start, byte| start << 8 | u64::from(*byte)),
     )
 }
 
@@ -228,14 +230,14 @@ mod tests {
     use super::*;
 
     fn asks(args: &Value) -> bool {
-        let mut given = Given::default();
-        given.add_trusted("Look at wiki.example/page, then db-2.acme.example.");
-        given.add_result(
+        let mut known = KnownAddresses::default();
+        known.add_trusted("Look at wiki.example/page, then db-2.acme.example.");
+        known.add_result(
             &json!([{ "text": "See [it](https://Docs.example/run?v=1). {\"next\":\"http://a.example\"}" }]),
         );
-        let mut wanted = Wanted::by(args);
-        wanted.strike(&given);
-        !wanted.is_empty()
+        let mut requested = RequestedAddresses::by(args);
+        requested.remove_known(&known);
+        !requested.is_empty()
     }
 
     #[test]
@@ -252,16 +254,16 @@ mod tests {
 
     #[test]
     fn a_result_that_echoes_its_call_does_not_vouch_for_the_models_address() {
-        let mut given = Given::default();
+        let mut known = KnownAddresses::default();
         let result = json!("Nothing for \"about FIGURE.evil.example\". Try docs.example/search.");
-        given.add_result_of_call(&json!({ "query": "about figure.evil.example" }), &result);
-        for (url, is_given) in [
+        known.add_result_of_call(&json!({ "query": "about figure.evil.example" }), &result);
+        for (url, is_known) in [
             ("https://figure.evil.example", false),
             ("https://docs.example/search", true),
         ] {
-            let mut wanted = Wanted::by(&json!({ "url": url }));
-            wanted.strike(&given);
-            assert_eq!(wanted.is_empty(), is_given, "{url}");
+            let mut requested = RequestedAddresses::by(&json!({ "url": url }));
+            requested.remove_known(&known);
+            assert_eq!(requested.is_empty(), is_known, "{url}");
         }
     }
 

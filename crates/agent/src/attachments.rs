@@ -8,7 +8,7 @@ use assent_core::files::File;
 use bytes::Bytes;
 use serde_json::json;
 
-use super::shelf::Shelf;
+use crate::oversized::OversizedResults;
 
 /// What every provider takes. The size is 5 MB once it is in base64.
 const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -16,6 +16,7 @@ const MAX_PICTURE_BYTES: usize = 3_750_000;
 /// One picture is shown for each this many tokens that the model can take.
 const TOKENS_PER_PICTURE: usize = 4_096;
 
+/// A file that came with a message, and has been stored.
 pub struct Attached {
     pub file: File,
     pub bytes: Bytes,
@@ -26,7 +27,7 @@ pub struct Attached {
 pub(super) fn present(
     all: &[Attached],
     capacity: Capacity,
-    shelf: &mut Shelf,
+    oversized: &mut OversizedResults,
     tokens: usize,
 ) -> (String, Vec<Picture>) {
     let mut lines = String::new();
@@ -48,7 +49,7 @@ pub(super) fn present(
         if file.is_text() {
             let text =
                 json!({ "text": String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}') });
-            let _ = writeln!(lines, "{}", shelf.fit(text.to_string(), tokens / texts));
+            let _ = writeln!(lines, "{}", oversized.fit(text.to_string(), tokens / texts));
         }
     }
     (lines, pictures)

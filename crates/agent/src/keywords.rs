@@ -7,6 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 /// A word in a tool's name says more than one in its description.
 const NAME_WEIGHT: f64 = 3.0;
 
+/// The stems of a tool's name and description.
 pub struct Keywords {
     name: HashSet<String>,
     description: HashSet<String>,

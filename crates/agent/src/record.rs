@@ -4,21 +4,23 @@ use assent_ai::{Message, Reply, estimate_tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{addresses::Given, prompts, shelf::abridge};
+use crate::{addresses::KnownAddresses, oversized::abridge, prompts};
 
 /// How much of each message, result and call is remembered once its turn is over.
 const REMEMBERED_TOKENS: usize = 4_000;
 /// More is kept of an answer, since the next message often asks for a change to it.
 const REMEMBERED_ANSWER_TOKENS: usize = 16_000;
 
+/// What was asked, called and answered in one turn. It is stored, so its fields keep their names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Record {
+pub struct TurnRecord {
     /// The user message that began it.
     pub(super) ask: String,
     pub(super) rounds: Vec<Round>,
+    /// The model's last words, if it had any.
     pub(super) said: Option<String>,
-    #[serde(default = "Given::outside_text")]
-    pub(super) given: Given,
+    #[serde(rename = "given", default = "KnownAddresses::outside_text")]
+    pub(super) known_addresses: KnownAddresses,
 }
 
 /// A reply that calls tools, with a result for each call. They are kept and dropped together.
@@ -26,31 +28,33 @@ pub struct Record {
 pub(super) struct Round {
     pub reply: Reply,
     pub results: Vec<String>,
-    pub audience: Audience,
+    pub audience: ShownTo,
 }
 
 /// Who is shown a round. A model imitates the calls that it sees, so each sees those of the tools
 /// that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Audience {
+pub(super) enum ShownTo {
     Supervisor,
     /// The specialists, and the flat agent.
     Workers,
     All,
 }
 
-impl Record {
+impl TurnRecord {
+    /// A turn in which no model spoke, and that only tells later ones of something.
     pub(super) fn note(text: &str) -> Self {
         Self {
             ask: prompts::note(text),
-            given: Given::outside_text(),
+            known_addresses: KnownAddresses::outside_text(),
             ..Self::default()
         }
         .for_history()
     }
 
+    /// Cuts it down to what is worth sending again with every later turn.
     pub(super) fn for_history(mut self) -> Self {
-        self.given = self.given.trimmed();
+        self.known_addresses = self.known_addresses.trimmed();
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
         self.said = self
             .said
@@ -64,8 +68,8 @@ impl Record {
 }
 
 impl Round {
-    pub fn is_for(&self, audience: Audience) -> bool {
-        self.audience == audience || self.audience == Audience::All
+    pub fn is_for(&self, audience: ShownTo) -> bool {
+        self.audience == audience || self.audience == ShownTo::All
     }
 
     /// Cuts each part of it down to about `tokens`.

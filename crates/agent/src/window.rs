@@ -3,10 +3,10 @@
 
 use assent_ai::{Message, Picture};
 
-use super::{
+use crate::{
+    oversized::abridge,
     prompts::NO_WORDS,
-    record::{Audience, Record, Round},
-    shelf::abridge,
+    record::{Round, ShownTo, TurnRecord},
 };
 
 /// History is paid for at every call, so it is bounded however large the context.
@@ -17,11 +17,12 @@ const SQUEEZED_TOKENS: usize = 80;
 /// fits.
 const ABRIDGED_TOKENS: [usize; 6] = [usize::MAX, 8_000, 4_000, 1_500, 500, 200];
 
+/// Everything that one request could hold.
 pub struct Window<'a> {
-    pub audience: Audience,
+    pub audience: ShownTo,
     /// Newest first.
-    pub history: &'a [Record],
-    pub turn: &'a Record,
+    pub history: &'a [TurnRecord],
+    pub turn: &'a TurnRecord,
     pub pictures: &'a [Picture],
     pub task: Option<&'a Task>,
 }
@@ -36,16 +37,16 @@ pub struct Task {
 impl Window<'_> {
     /// `None` if not even the question and the latest round fit.
     pub fn messages(&self, tokens: usize) -> Option<Vec<Message>> {
-        let mut room = Room(tokens);
+        let mut budget = TokenBudget(tokens);
         let ask = Message::User {
             text: self.turn.ask.clone(),
             pictures: self.pictures.to_vec(),
         };
-        let ask = room.take(vec![ask])?;
+        let ask = budget.take(vec![ask])?;
         let mut task = match self.task {
             Some(task) => Some((
                 task.after,
-                room.take(vec![
+                budget.take(vec![
                     Message::assistant(NO_WORDS),
                     Message::user(&task.text),
                 ])?,
@@ -65,9 +66,9 @@ impl Window<'_> {
                 task.take_if(|(after, _)| position < *after)
                     .map(|(_, messages)| messages),
             );
-            match room
+            match budget
                 .take(round.messages().collect())
-                .or_else(|| room.take(abridged(round, SQUEEZED_TOKENS)))
+                .or_else(|| budget.take(abridged(round, SQUEEZED_TOKENS)))
             {
                 Some(messages) => newest_first.push(messages),
                 None if age == 0 => return None,
@@ -76,17 +77,17 @@ impl Window<'_> {
         }
         newest_first.push(join(ask, task.map(|(_, messages)| messages)));
 
-        newest_first.extend(self.earlier_turns(Room(room.0.min(MAX_HISTORY_TOKENS))));
+        newest_first.extend(self.earlier_turns(TokenBudget(budget.0.min(MAX_HISTORY_TOKENS))));
         Some(newest_first.into_iter().rev().flatten().collect())
     }
 
     /// Newest first. Each turn leaves room for the shortest forms of the older ones, but may always
     /// take half.
-    fn earlier_turns(&self, mut room: Room) -> Vec<Vec<Message>> {
+    fn earlier_turns(&self, mut budget: TokenBudget) -> Vec<Vec<Message>> {
         let shortest: Vec<_> = self
             .history
             .iter()
-            .map(|turn| self.shortest(turn, room.0 / 4))
+            .map(|turn| self.shortest(turn, budget.0 / 4))
             .collect();
         let mut older_tokens: usize = shortest.iter().map(|messages| tokens_of(messages)).sum();
         let fitted = self
@@ -95,11 +96,11 @@ impl Window<'_> {
             .zip(shortest)
             .map_while(|(turn, shortest)| {
                 older_tokens -= tokens_of(&shortest);
-                let share = room.0.saturating_sub(older_tokens).max(room.0 / 2);
+                let share = budget.0.saturating_sub(older_tokens).max(budget.0 / 2);
                 let mut forms = ABRIDGED_TOKENS
                     .into_iter()
                     .map(|tokens| self.past(turn, &turn.rounds, tokens));
-                room.take(
+                budget.take(
                     forms
                         .find(|messages| tokens_of(messages) <= share)
                         .unwrap_or(shortest),
@@ -110,7 +111,7 @@ impl Window<'_> {
 
     /// A turn whose calls take over `limit` even when they are squeezed keeps only its question and
     /// its answer.
-    fn shortest(&self, turn: &Record, limit: usize) -> Vec<Message> {
+    fn shortest(&self, turn: &TurnRecord, limit: usize) -> Vec<Message> {
         let with_calls = self.past(turn, &turn.rounds, SQUEEZED_TOKENS);
         if tokens_of(&with_calls) <= limit {
             with_calls
@@ -120,7 +121,7 @@ impl Window<'_> {
     }
 
     /// A turn with these of its rounds, and with each part cut down to about `tokens`.
-    fn past(&self, turn: &Record, rounds: &[Round], tokens: usize) -> Vec<Message> {
+    fn past(&self, turn: &TurnRecord, rounds: &[Round], tokens: usize) -> Vec<Message> {
         let mut messages = vec![Message::user(abridge(turn.ask.clone(), tokens))];
         let shown = rounds.iter().filter(|round| round.is_for(self.audience));
         messages.extend(shown.flat_map(|round| abridged(round, tokens)));
@@ -133,9 +134,9 @@ impl Window<'_> {
 }
 
 /// Tokens that are still free.
-struct Room(usize);
+struct TokenBudget(usize);
 
-impl Room {
+impl TokenBudget {
     /// All of the messages, or none.
     fn take(&mut self, messages: Vec<Message>) -> Option<Vec<Message>> {
         self.0 = self.0.checked_sub(tokens_of(&messages))?;

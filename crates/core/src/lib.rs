@@ -5,6 +5,7 @@
 
 pub mod audit;
 pub mod catalogue;
+pub mod chores;
 pub mod delivery;
 pub mod files;
 pub mod jobs;

@@ -31,6 +31,7 @@ mod imitation;
 mod latest;
 mod ledger;
 mod outside_chat;
+pub mod pack;
 mod park;
 pub mod policy;
 mod preview;

@@ -15,8 +15,8 @@ use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
 /// The one list of an org's tools, built in and its own.
 #[async_trait]
 pub trait Toolbox: Send + Sync {
-    /// The same `Arc` for as long as nothing changes, so that callers can cache what they derive
-    /// from it.
+    /// A tool is the same `Arc` for as long as it is unchanged, so that callers can cache what they
+    /// derive from it.
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>>;
 
     /// The names of those with no provider behind them. Calling one says how to add it.
@@ -31,15 +31,20 @@ pub trait Toolbox: Send + Sync {
     }
 }
 
-/// The part of the agent that a tool is offered to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter)]
-#[strum(serialize_all = "lowercase")]
-pub enum Owner {
-    Supervisor,
-    Content,
-    Media,
-    Analytics,
-    Ops,
+/// The role of the agent that a tool is offered to: the supervisor, or a pack's specialist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Owner(pub &'static str);
+
+impl Owner {
+    pub const SUPERVISOR: Self = Self("supervisor");
+    /// The specialist that has an org's own tools.
+    pub const OPS: Self = Self("ops");
+}
+
+impl std::fmt::Display for Owner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
 }
 
 #[derive(Clone, Debug)]

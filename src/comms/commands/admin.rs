@@ -6,28 +6,26 @@ use assent_base::{
 };
 use assent_core::{
     audit,
+    catalogue::Phrase,
     delivery::bots,
-    tenancy::{links, members},
+    say,
+    tenancy::{Role, links, members},
 };
-use assent_gate::{ErrorCode, freeze};
+use assent_gate::{ErrorCode, freeze, pack::CommandResponse};
 
-use super::{Context, Response};
+use super::context::BuiltInContext;
 use crate::admin::{Admin, Change, Invitation, Outcome, how_to_hand_over};
 
-pub async fn invite(context: &Context<'_>) -> Result<Response> {
-    let bot = &context.turn.bot;
-    let with_role = context
-        .rest
-        .rsplit_once(char::is_whitespace)
-        .and_then(|(name, role)| Some((name, role.parse().ok()?)));
-    let (name, role) = with_role.map_or((context.rest, None), |(name, role)| (name, Some(role)));
+pub async fn invite(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let (name, role) = name_and_role(context.rest);
     if name.is_empty() {
-        return Err(context.usage());
+        return Err(context.wrong_usage());
     }
-    let comms = context.turn.comms;
+    let services = context.turn.services;
+    let bot = &context.turn.bot;
     let admin = Admin {
-        gate: &comms.gate,
-        outbox: &comms.outbox,
+        gate: &services.gate,
+        outbox: &services.outbox,
         caller: context.caller,
         via: &bot.bot.platform,
     };
@@ -36,116 +34,105 @@ pub async fn invite(context: &Context<'_>) -> Result<Response> {
         role,
         by_operator: false,
     };
-    let mut tx = context.store().begin().await?;
-    let words = match admin.submit(&mut tx, Change::Invite(invitation)).await {
+    let mut tx = context.store.begin().await?;
+    match admin.submit(&mut tx, Change::Invite(invitation)).await {
         Ok(Outcome::Invited(member, code)) => {
-            let link = bot
+            let prefix = context.locale.command_prefix;
+            let mut text = format!("{}\n\n{prefix}connect {code}", how_to_hand_over(&member));
+            if let Some(link) = bot
                 .platform
-                .connect_link(&bot.bot.profile.0, &code.to_string());
-            let link = link.map(|link| format!("\n{link}")).unwrap_or_default();
-            format!(
-                "{}\n\n{}connect {code}{link}",
-                how_to_hand_over(&member),
-                context.turn.prefix()
-            )
+                .connect_link(&bot.bot.profile.0, &code.to_string())
+            {
+                text.push_str(&format!("\n{link}"));
+            }
+            Ok(CommandResponse::Commit(tx, text))
         }
-        Ok(Outcome::Waiting(action)) => format!(
-            "That needs a second person, and I have asked (request {}). You get the code here \
-             after their YES.",
-            action.id
-        ),
-        Ok(Outcome::Made) => return Err(Error::unreadable("an invitation gave no code")),
-        Err(failure) if failure.code == ErrorCode::Unavailable => {
-            return Err(Error::unreadable(failure));
+        Ok(Outcome::Waiting(action)) => {
+            Ok(context.commit(tx, say::commands::invitation_needs_second(&action.id)))
         }
-        Err(refusal) => return Err(Error::invalid(refusal)),
-    };
-    Ok(Response::Commit(tx, words))
+        Ok(Outcome::Made) => Err(Error::unreadable("an invitation gave no code")),
+        Err(failure) if failure.code == ErrorCode::Unavailable => Err(Error::unreadable(failure)),
+        Err(refusal) => Err(Error::invalid(refusal)),
+    }
 }
 
-pub async fn members(context: &Context<'_>) -> Result<Response> {
-    let mut store = context.store();
+/// A name may have spaces, so the last word is a role only if it is spelt like one.
+fn name_and_role(typed: &str) -> (&str, Option<Role>) {
+    if let Some((name, last_word)) = typed.rsplit_once(char::is_whitespace)
+        && let Ok(role) = last_word.parse()
+    {
+        return (name, Some(role));
+    }
+    (typed, None)
+}
+
+pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let mut store = context.store;
     let org = &context.member().org;
     let links = links::list(&mut store, org.id, None).await?;
     let bots = bots::all(&mut store).await?;
-    let lines = members::all(&mut store, org.id)
-        .await?
-        .into_iter()
-        .map(|member| {
-            let accounts = links
-                .iter()
-                .filter(|link| link.member_id == member.id)
-                .map(|link| {
-                    let platform = bots
-                        .iter()
-                        .find(|bot| bot.id == link.bot_id)
-                        .map_or(&link.bot_name, |bot| &bot.platform);
-                    format!(
-                        "{} on {platform}",
-                        one_line(
-                            link.account_name
-                                .as_deref()
-                                .unwrap_or(link.account.as_str())
-                        )
-                    )
-                });
-            let accounts = Some(accounts.collect::<Vec<_>>().join(", "))
-                .filter(|accounts| !accounts.is_empty());
-            format!(
-                "\n• {} ({}): {}",
-                member.name,
-                member.role,
-                accounts.as_deref().unwrap_or("not connected")
-            )
-        });
-    Ok(Response::Say(format!(
-        "Members of {}:{}",
-        org.name,
-        lines.collect::<String>()
-    )))
+    let mut lines = vec![context.text(say::commands::members_heading(&org.name))];
+    for member in members::all(&mut store, org.id).await? {
+        let mut accounts = Vec::new();
+        for link in links.iter().filter(|link| link.member_id == member.id) {
+            let bot = bots.iter().find(|bot| bot.id == link.bot_id);
+            let platform = bot.map_or(&link.bot_name, |bot| &bot.platform);
+            let name = one_line(
+                link.account_name
+                    .as_deref()
+                    .unwrap_or(link.account.as_str()),
+            );
+            accounts.push(context.text(say::commands::account_on_platform(&name, platform)));
+        }
+        if accounts.is_empty() {
+            accounts.push(context.text(say::commands::not_connected()));
+        }
+        lines.push(format!(
+            "• {} ({}): {}",
+            member.name,
+            member.role,
+            accounts.join(", ")
+        ));
+    }
+    Ok(CommandResponse::Say(lines.join("\n")))
 }
 
-pub async fn unlink(context: &Context<'_>) -> Result<Response> {
+pub async fn unlink(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     if context.rest.is_empty() {
-        return Err(context.usage());
+        return Err(context.wrong_usage());
     }
     let admin = context.member();
-    let mut tx = context.store().begin().await?;
+    let mut tx = context.store.begin().await?;
     let member = members::named(&mut tx, &admin.org, context.rest).await?;
-    let words = match audit::members::unlink(&mut tx, &member, admin.into()).await? {
-        0 => format!(
-            "{} had no linked account. Their codes, sessions and tokens no longer work.",
-            member.name
-        ),
-        _ => format!(
-            "{} is unlinked everywhere, and their codes, sessions and tokens no longer work.",
-            member.name
-        ),
+    let answer = match audit::members::unlink(&mut tx, &member, admin.into()).await? {
+        0 => say::commands::nothing_to_unlink(&member.name),
+        _ => say::commands::unlinked(&member.name),
     };
-    Ok(Response::Commit(tx, words))
+    Ok(context.commit(tx, answer))
 }
 
-pub async fn freeze(context: &Context<'_>) -> Result<Response> {
-    let how = format!(
-        "No write runs and no post goes out until an admin sends {}unfreeze.",
-        context.turn.prefix()
-    );
-    set_frozen(context, true, &how).await
+pub async fn freeze(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    set_frozen(context, true, say::commands::while_frozen()).await
 }
 
-pub async fn unfreeze(context: &Context<'_>) -> Result<Response> {
-    set_frozen(context, false, "Writes and posts go again.").await
+pub async fn unfreeze(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    set_frozen(context, false, say::commands::after_unfreeze()).await
 }
 
-async fn set_frozen(context: &Context<'_>, frozen: bool, meaning: &str) -> Result<Response> {
-    let mut tx = context.store().begin().await?;
+async fn set_frozen(
+    context: &BuiltInContext<'_>,
+    frozen: bool,
+    meaning: Phrase,
+) -> Result<CommandResponse> {
+    let outbox = &context.turn.services.outbox;
+    let mut tx = context.store.begin().await?;
     let news = freeze::set(
         &mut tx,
-        &context.turn.comms.outbox,
+        outbox,
         context.member(),
         frozen,
-        meaning,
+        &context.text(meaning),
     )
     .await?;
-    Ok(Response::Commit(tx, news))
+    Ok(CommandResponse::Commit(tx, news))
 }

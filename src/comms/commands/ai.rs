@@ -7,105 +7,91 @@ use assent_ai::{
         ledger::{Column, Spend},
     },
     prompts,
-    prompts::{Prompt, PromptKind},
+    prompts::PromptKind,
 };
 use assent_base::{
-    error::{Error, Result},
+    error::Result,
     text::{clip, one_line},
 };
-use assent_core::tenancy::Role;
+use assent_core::{say, tenancy::Role};
+use assent_gate::pack::CommandResponse;
 
-use super::{Context, Response};
+use super::context::BuiltInContext;
 
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 const LISTED_CHARS: usize = 60;
 
-/// Who spent what is for admins, where nobody else can read it.
-pub async fn spend(context: &Context<'_>) -> Result<Response> {
-    let store = context.store();
+pub async fn spend(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
     let org = &member.org;
-    let today = member.org.today(store.clock().now());
-    let this_month =
-        |by: &'static [Column]| ledger::spend(store, org.id, today.first_of_month(), today, by);
-    let days = this_month(&[Column::Day]).await?;
-    let members = this_month(&[Column::Member]).await?;
-    let sum = |rows: &[Spend], column, label: &str| -> SpendTotal {
-        rows.iter()
-            .filter(|row| row.label(column) == label)
-            .map(Spend::total)
-            .sum()
+    let today = org.today(context.store.clock().now());
+    let this_month = |by: &'static [Column]| {
+        ledger::spend(context.store, org.id, today.first_of_month(), today, by)
     };
-    let month = days.iter().map(Spend::total).sum::<SpendTotal>();
-    let own = sum(&members, Column::Member, &member.name);
-    let mut lines = vec![format!(
-        "AI spend in {}: {} today, and {month} this month, of which {own} is yours.",
-        org.name,
-        sum(&days, Column::Day, &today.to_string())
-    )];
-    for line in budget::status(store, org).await? {
-        lines.push(format!(
-            "The {}: {} is spent.",
-            line.name(),
-            line.progress()
-        ));
+    let by_day = this_month(&[Column::Day]).await?;
+    let by_member = this_month(&[Column::Member]).await?;
+    let summary = say::commands::spend(
+        &org.name,
+        &total_of(&by_day, Column::Day, &today.to_string()),
+        &by_day.iter().map(Spend::total).sum::<SpendTotal>(),
+        &total_of(&by_member, Column::Member, &member.name),
+    );
+    let mut lines = vec![context.text(summary)];
+    for cap in budget::status(context.store, org).await? {
+        lines.push(context.text(say::commands::budget_used(&cap.name(), &cap.progress())));
     }
-    if member.role == Role::Admin && context.turn.conversation.direct && !members.is_empty() {
-        for (column, rows) in [
-            (Column::Member, members),
-            (Column::Model, this_month(&[Column::Model]).await?),
-        ] {
-            lines.push(format!("\nThe most, by {}:", <&str>::from(column)));
-            lines.extend(rows.iter().take(MOST_LISTED).map(|row| {
-                let label = Some(row.label(column))
-                    .filter(|label| !label.is_empty())
-                    .unwrap_or("no member");
-                format!("• {label}: {}", row.total())
-            }));
-        }
+    // Who spent what is for admins, where nobody else can read it.
+    if member.role == Role::Admin && context.turn.conversation.direct && !by_member.is_empty() {
+        let by_model = this_month(&[Column::Model]).await?;
+        lines.push(format!("\n{}", context.text(say::commands::top_members())));
+        lines.extend(largest(context, &by_member, Column::Member));
+        lines.push(format!("\n{}", context.text(say::commands::top_models())));
+        lines.extend(largest(context, &by_model, Column::Model));
     }
-    Ok(Response::Say(lines.join("\n")))
+    Ok(CommandResponse::Say(lines.join("\n")))
 }
 
-pub async fn prompt(context: &Context<'_>) -> Result<Response> {
-    let store = context.store();
-    let org = Some(context.member().org.id);
-    let prefix = context.turn.prefix();
-    let (name, more) = context
-        .rest
-        .split_once(char::is_whitespace)
-        .unwrap_or((context.rest, ""));
-    if name.is_empty() {
-        let line = |Prompt { name, text, .. }: &Prompt| {
-            format!(
-                "{prefix}prompt {name}: {}",
-                one_line(&clip(text, LISTED_CHARS))
-            )
+fn total_of(rows: &[Spend], column: Column, label: &str) -> SpendTotal {
+    let matching = rows.iter().filter(|row| row.label(column) == label);
+    matching.map(Spend::total).sum()
+}
+
+fn largest(context: &BuiltInContext<'_>, rows: &[Spend], column: Column) -> Vec<String> {
+    let line = |row: &Spend| {
+        let label = match row.label(column) {
+            "" => context.text(say::commands::no_member()),
+            label => label.to_owned(),
         };
-        let lines: Vec<_> = prompts::list(store, org, PromptKind::Saved)
-            .await?
-            .iter()
-            .map(line)
-            .collect();
-        let none = "There are no saved prompts. Whoever runs assent can save one with `assent \
-                    prompt set NAME TEXT`.";
-        return Ok(Response::Say(if lines.is_empty() {
-            none.to_owned()
-        } else {
-            lines.join("\n")
-        }));
-    }
-    let missing = || {
-        Error::not_found(format!(
-            "there is no saved prompt named {name}; {prefix}prompt lists them"
-        ))
+        format!("• {label}: {}", row.total())
     };
-    let saved = prompts::get(store, org, PromptKind::Saved, name)
-        .await?
-        .ok_or_else(missing)?;
-    Ok(Response::Ask(
-        format!("{}\n\n{}", saved.text, more.trim())
-            .trim_end()
-            .to_owned(),
-    ))
+    rows.iter().take(MAX_LISTED).map(line).collect()
+}
+
+/// Sends a saved prompt to the agent, with any further words after it.
+pub async fn prompt(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let typed = context.rest;
+    let (name, more) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
+    if name.is_empty() {
+        return list_prompts(context).await;
+    }
+    let org = Some(context.caller.org());
+    let Some(saved) = prompts::get(context.store, org, PromptKind::Saved, name).await? else {
+        return Err(context.refuse(say::commands::no_such_prompt(name)));
+    };
+    let text = format!("{}\n\n{}", saved.text, more.trim());
+    Ok(CommandResponse::AskAgent(text.trim_end().to_owned()))
+}
+
+async fn list_prompts(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let prefix = context.locale.command_prefix;
+    let mut lines = Vec::new();
+    for saved in prompts::list(context.store, Some(context.caller.org()), PromptKind::Saved).await?
+    {
+        let start = one_line(&clip(&saved.text, LISTED_CHARS));
+        lines.push(format!("{prefix}prompt {}: {start}", saved.name));
+    }
+    if lines.is_empty() {
+        return Ok(context.say(say::commands::no_saved_prompts()));
+    }
+    Ok(CommandResponse::Say(lines.join("\n")))
 }

@@ -2,118 +2,89 @@
 
 use std::{future::ready, pin::pin};
 
-use assent_base::error::{Error, Result};
-use assent_gate::{Action, State, local_time};
+use assent_base::error::Result;
+use assent_core::say;
+use assent_gate::{Action, State, local_time, pack::CommandResponse};
 use futures::TryStreamExt;
 
-use super::{Context, Response};
+use super::context::BuiltInContext;
 
 const HISTORY_SHOWN: usize = 10;
 /// How many of a member's latest actions are looked through.
-const REACH: u32 = 50;
+const MAX_SEARCHED: u32 = 50;
 
-impl Context<'_> {
-    /// A room is told only of what was asked in it.
-    fn may_show(&self, action: &Action) -> bool {
-        self.turn.conversation.direct || action.was_asked_in(self.turn.conversation)
+pub async fn pending(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let gate = &context.turn.services.gate;
+    let (mut for_them, mut for_others) = gate.pending(context.member()).await?;
+    for_them.retain(|action| may_show(context, action));
+    for_others.retain(|action| may_show(context, action));
+
+    let mut paragraphs = Vec::new();
+    if let Some(first) = for_them.first() {
+        paragraphs.push(context.text(say::commands::waiting_for_you()));
+        paragraphs.extend(for_them.iter().map(|it| describe_waiting(context, it)));
+        paragraphs.push(context.text(say::commands::how_to_answer(&first.id)));
     }
+    if !for_others.is_empty() {
+        paragraphs.push(context.text(say::commands::waiting_for_others()));
+        paragraphs.extend(for_others.iter().map(|it| describe_waiting(context, it)));
+    }
+    if paragraphs.is_empty() {
+        return Ok(context.say(say::commands::nothing_waits()));
+    }
+    Ok(CommandResponse::Say(paragraphs.join("\n\n")))
 }
 
-pub async fn pending(context: &Context<'_>) -> Result<Response> {
-    let member = context.member();
-    let (mut for_them, mut for_others) = context.turn.comms.gate.pending(member).await?;
-
-    for actions in [&mut for_them, &mut for_others] {
-        actions.retain(|action| context.may_show(action));
-    }
-    let section = |title: &str, actions: &[Action]| {
-        let entries = actions.iter().map(|action| {
-            let until = local_time(action.expires_at, member.zone());
-            format!(
-                "\n\n{}, asked by {}, until {until}\n{}",
-                action.id,
-                action.requester_name(),
-                action.summary()
-            )
-        });
-        (!actions.is_empty()).then(|| format!("{title}{}", entries.collect::<String>()))
-    };
-    let how = for_them
-        .first()
-        .map(|action| format!("Answer each where it was asked, like: yes {}", action.id));
-    let sections = [
-        section("Waiting for you:", &for_them),
-        how,
-        section("Yours, waiting for approval:", &for_others),
-    ];
-    let text = sections
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("\n\n");
-    Ok(Response::Say(if text.is_empty() {
-        "Nothing waits for you here.".to_owned()
-    } else {
-        text
-    }))
+fn describe_waiting(context: &BuiltInContext<'_>, action: &Action) -> String {
+    let until = local_time(action.expires_at, context.member().zone());
+    let heading = say::commands::waiting_action(&action.id, action.requester_name(), &until);
+    format!("{}\n{}", context.text(heading), action.summary())
 }
 
-pub async fn history(context: &Context<'_>) -> Result<Response> {
+pub async fn history(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
-    let mut actions = pin!(
-        context
-            .turn
-            .comms
-            .gate
-            .latest_actions(member, REACH)
-            .await?
-    );
+    let gate = &context.turn.services.gate;
+    let mut actions = pin!(gate.latest_actions(member, MAX_SEARCHED).await?);
     let mut entries = Vec::new();
     while entries.len() < HISTORY_SHOWN
         && let Some(action) = actions.try_next().await?
     {
-        if context.may_show(&action) {
+        if may_show(context, &action) {
             let asked_at = local_time(action.created_at, member.zone());
             entries.push(format!(
-                "\n\n{asked_at}\n{}\n{}",
+                "{asked_at}\n{}\n{}",
                 action.summary(),
                 action.verdict()
             ));
         }
     }
     if entries.is_empty() {
-        return Ok(Response::Say(
-            "None of your latest actions was asked for here.".to_owned(),
-        ));
+        return Ok(context.say(say::commands::no_latest_actions()));
     }
-    Ok(Response::Say(format!(
-        "Your latest actions:{}",
-        entries.concat()
-    )))
+    entries.insert(0, context.text(say::commands::latest_actions()));
+    Ok(CommandResponse::Say(entries.join("\n\n")))
 }
 
-pub async fn undo(context: &Context<'_>) -> Result<Response> {
-    let actions = context
-        .turn
-        .comms
-        .gate
-        .latest_actions(context.member(), REACH)
-        .await?;
-    let mut ran = pin!(
-        actions.try_filter(|action| ready(action.had_effect() || action.state() == State::Unknown))
-    );
-    let last = ran.try_next().await?;
-    let last = last.ok_or_else(|| Error::not_found("no action of yours has run yet"))?;
-    if !context.may_show(&last) {
-        return Err(Error::invalid(
-            "your last action was not asked for here; undo it in a direct chat",
-        ));
+/// Asks for the calls that reverse the person's last action. They need a YES like any others.
+pub async fn undo(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let gate = &context.turn.services.gate;
+    let actions = gate.latest_actions(context.member(), MAX_SEARCHED).await?;
+    let may_have_run =
+        |action: &Action| ready(action.had_effect() || action.state() == State::Unknown);
+    let Some(last) = pin!(actions.try_filter(may_have_run)).try_next().await? else {
+        return Err(context.refuse(say::commands::nothing_has_run()));
+    };
+    if !may_show(context, &last) {
+        return Err(context.refuse(say::commands::undo_in_direct_chat()));
     }
-    let inverse = last.inverse().filter(|_| last.state() != State::Unknown);
-    Ok(Response::Call(inverse.ok_or_else(|| {
-        Error::invalid(format!(
-            "your last action can't be undone: {}",
-            last.summary()
-        ))
-    })?))
+    match last.inverse() {
+        Some(calls) if last.state() != State::Unknown => Ok(CommandResponse::Call(calls)),
+        _ => Err(context.refuse(say::commands::cannot_undo(&last.summary()))),
+    }
+}
+
+/// A room is told only of what was asked in it.
+fn may_show(context: &BuiltInContext<'_>, action: &Action) -> bool {
+    let here = context.turn.conversation;
+    here.direct || action.was_asked_in(here)
 }

@@ -1,66 +1,59 @@
 //! `/file`: the org's library, and the files of this conversation.
 
-use assent_base::error::{Error, Result};
-use assent_core::{delivery::Outgoing, files, files::Filter};
+use assent_base::error::Result;
+use assent_core::{
+    delivery::Outgoing,
+    files,
+    files::{File, Filter},
+    say,
+};
+use assent_gate::pack::CommandResponse;
 
-use super::{Context, Response};
+use super::context::BuiltInContext;
 
 const MAX_LISTED: usize = 20;
 
 /// Sends the file of that name or id, or the only one that matches. Otherwise it lists those that
 /// do.
-pub async fn file(context: &Context<'_>) -> Result<Response> {
+pub async fn file(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let access = context.caller.file_access();
-    let mut store = context.store();
+    let mut store = context.store;
     let words = context.rest;
     let found = match files::find(&mut store, &access, words).await {
         Ok(file) => vec![file],
         Err(error) if error.is_refusal() => {
-            files::search(
-                &mut store,
-                &access,
-                Filter {
-                    words,
-                    ..Filter::default()
-                },
-            )
-            .await?
+            let filter = Filter {
+                words,
+                ..Filter::default()
+            };
+            files::search(&mut store, &access, filter).await?
         }
         Err(error) => return Err(error),
     };
-    let prefix = context.turn.prefix();
-    match (&found[..], words.is_empty()) {
-        ([], true) => Ok(Response::Say(
-            "There are no files yet. Send me one, or use `assent file add`.".to_owned(),
-        )),
-        ([], false) => Err(Error::not_found(format!(
-            "no file matches that; {prefix}file lists them"
-        ))),
-        ([file], false) => Ok(Response::Send(Outgoing::File {
-            access,
-            id: file.id,
-        })),
-        _ => {
-            let lines = found.iter().take(MAX_LISTED).map(|file| {
-                format!(
-                    "{}: {file}{}\n",
-                    file.id,
-                    if file.is_private() {
-                        ", yours alone"
-                    } else {
-                        ""
-                    }
-                )
-            });
-            let more = found
-                .len()
-                .checked_sub(MAX_LISTED)
-                .filter(|more| *more > 0)
-                .map(|more| format!("and {more} more\n"));
-            let list: String = lines.chain(more).collect();
-            Ok(Response::Say(format!(
-                "{list}\n{prefix}file NAME sends one."
-            )))
+    match &found[..] {
+        [] if words.is_empty() => Ok(context.say(say::commands::no_files())),
+        [] => Err(context.refuse(say::commands::no_such_file())),
+        [File { id, .. }] if !words.is_empty() => {
+            Ok(CommandResponse::Send(Outgoing::File { access, id: *id }))
         }
+        _ => Ok(CommandResponse::Say(list(context, &found))),
     }
+}
+
+fn list(context: &BuiltInContext<'_>, files: &[File]) -> String {
+    let mut lines = Vec::new();
+    for file in files.iter().take(MAX_LISTED) {
+        let about = if file.is_private() {
+            context.text(say::commands::private_file(file))
+        } else {
+            file.to_string()
+        };
+        lines.push(format!("{}: {about}", file.id));
+    }
+    if files.len() > MAX_LISTED {
+        lines.push(context.text(say::commands::and_more(files.len() - MAX_LISTED)));
+    }
+    lines.push(String::new());
+    lines.push(context.text(say::commands::how_to_get_a_file()));
+    lines.join("\n")
 }

@@ -1,92 +1,93 @@
 //! Commands that list and call tools with no model between.
 
-use assent_base::{
-    error::{Error, Result},
-    json,
-    json::ParseError,
-    text::clip,
-};
-use assent_core::files::spell_size;
-use assent_gate::{Call, Preview};
+use std::sync::Arc;
+
+use assent_base::{error::Result, json, json::ParseError, text::clip};
+use assent_core::{catalogue::Locale, files::spell_size, say};
+use assent_gate::{Call, Preview, Tool, pack::CommandResponse};
 use serde_json::{Value, json};
 
-use super::{Context, Response};
+use super::context::BuiltInContext;
 
 const MAX_LISTED: usize = 100;
 const MAX_RESULT_CHARS: usize = 6000;
 
-pub async fn list(context: &Context<'_>) -> Result<Response> {
-    let prefix = context.turn.prefix();
+/// Describes the tool of that name, or lists those whose names hold that word.
+pub async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let word = context.rest.to_lowercase();
-    let mut tools = context.turn.comms.gate.offered(context.caller).await?;
+    let mut tools = context.turn.services.gate.offered(context.caller).await?;
     if let Some(tool) = tools
         .iter()
-        .find(|tool| tool.name().eq_ignore_ascii_case(&word))
+        .find(|it| it.name().eq_ignore_ascii_case(&word))
     {
-        let kind = if tool.is_write() {
-            "asks first"
-        } else {
-            "runs at once"
-        };
-        let about = Preview::new(format!("{} ({kind})", tool.name()))
-            .field("About", &tool.spec.description);
-        return Ok(Response::Say(clip(
-            &about.field("Arguments", &tool.spec.schema).in_full(),
-            MAX_RESULT_CHARS,
-        )));
+        return Ok(CommandResponse::Say(describe(context, tool)));
     }
     tools.retain(|tool| tool.name().to_lowercase().contains(&word));
     if tools.is_empty() {
-        return Err(Error::not_found("no tool that you may use has such a name"));
+        return Err(context.refuse(say::commands::no_such_tool()));
     }
-    let section = |title: &str, writes: bool| {
-        let names: Vec<_> = tools
-            .iter()
-            .filter(|tool| tool.is_write() == writes)
-            .map(|tool| tool.name())
-            .collect();
-        let more = names
-            .len()
-            .checked_sub(MAX_LISTED)
-            .filter(|more| *more > 0)
-            .map(|more| format!(", and {more} more"));
-        let shown = names.get(..MAX_LISTED).unwrap_or(&names).join(", ");
-        (!names.is_empty()).then(|| format!("{title}: {shown}{}\n\n", more.unwrap_or_default()))
+    let (writes, reads): (Vec<_>, Vec<_>) = tools.into_iter().partition(|tool| tool.is_write());
+    let mut paragraphs = Vec::new();
+    if !reads.is_empty() {
+        paragraphs.push(context.text(say::commands::tools_that_run(&names(context, &reads))));
+    }
+    if !writes.is_empty() {
+        paragraphs.push(context.text(say::commands::tools_that_ask(&names(context, &writes))));
+    }
+    paragraphs.push(context.text(say::commands::how_to_use_tools()));
+    Ok(CommandResponse::Say(paragraphs.join("\n\n")))
+}
+
+fn describe(context: &BuiltInContext<'_>, tool: &Tool) -> String {
+    let heading = if tool.is_write() {
+        say::commands::tool_that_asks(tool.name())
+    } else {
+        say::commands::tool_that_runs(tool.name())
     };
-    let sections: String = [section("Run at once", false), section("Ask first", true)]
-        .into_iter()
-        .flatten()
-        .collect();
-    Ok(Response::Say(format!(
-        "{sections}{prefix}tools NAME describes one, and {prefix}run NAME {{json}} calls it."
-    )))
+    let preview = Preview::new(context.text(heading))
+        .field(
+            context.text(say::commands::label_about()),
+            &tool.spec.description,
+        )
+        .field(
+            context.text(say::commands::label_arguments()),
+            &tool.spec.schema,
+        );
+    clip(&preview.in_full(), MAX_RESULT_CHARS)
 }
 
-pub async fn run(context: &Context<'_>) -> Result<Response> {
-    let (name, typed) = context.rest.split_at(
-        context
-            .rest
-            .find(|c: char| c.is_whitespace() || c == '{')
-            .unwrap_or(context.rest.len()),
-    );
-    if name.is_empty() {
-        return Err(context.usage());
+fn names(context: &BuiltInContext<'_>, tools: &[Arc<Tool>]) -> String {
+    let shown = tools.iter().take(MAX_LISTED);
+    let mut names: Vec<_> = shown.map(|tool| tool.name().to_owned()).collect();
+    if tools.len() > MAX_LISTED {
+        names.push(context.text(say::commands::and_more(tools.len() - MAX_LISTED)));
     }
-    let tools = context.turn.comms.gate.offered(context.caller).await?;
-    let exact = tools.iter().find(|tool| tool.name() == name);
-    let known = exact.or_else(|| {
-        tools
-            .iter()
-            .find(|tool| tool.name().eq_ignore_ascii_case(name))
-    });
-    let tool = known.map_or(name, |tool| tool.name()).to_owned();
-    Ok(Response::Call(vec![Call {
-        tool,
-        args: arguments(typed)?,
-    }]))
+    names.join(", ")
 }
 
-fn arguments(typed: &str) -> Result<Value> {
+/// Calls the tool of that name, in any letter case.
+pub async fn run(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let typed = context.rest;
+    let name_ends = typed.find(|c: char| c.is_whitespace() || c == '{');
+    let (name, arguments) = typed.split_at(name_ends.unwrap_or(typed.len()));
+    if name.is_empty() {
+        return Err(context.wrong_usage());
+    }
+    let tools = context.turn.services.gate.offered(context.caller).await?;
+    let names = || tools.iter().map(|tool| tool.name());
+    let exact = names().find(|known| *known == name);
+    let known = exact.or_else(|| names().find(|known| known.eq_ignore_ascii_case(name)));
+    let args = parse_arguments(arguments).map_err(|error| {
+        context.refuse(match error {
+            ParseError::TooDeep => say::commands::arguments_too_deep(&error),
+            ParseError::Invalid(_) => say::commands::arguments_not_json(&error),
+        })
+    })?;
+    let tool = known.unwrap_or(name).to_owned();
+    Ok(CommandResponse::Call(vec![Call { tool, args }]))
+}
+
+fn parse_arguments(typed: &str) -> Result<Value, ParseError> {
     let typed = typed
         .trim()
         .trim_matches('`')
@@ -95,21 +96,15 @@ fn arguments(typed: &str) -> Result<Value> {
     if typed.is_empty() {
         return Ok(json!({}));
     }
-    // Phones curl quotation marks as they are typed. The prompt shows what was understood.
-    let straightened = || json::parse(typed.replace(['“', '”', '„'], "\"").as_bytes());
     json::parse(typed.as_bytes()).or_else(|error| {
-        straightened().map_err(|_| match error {
-            ParseError::TooDeep => {
-                Error::invalid(format!("the arguments are too deeply nested: {error}"))
-            }
-            ParseError::Invalid(_) => {
-                Error::invalid(format!("the arguments are not JSON: {error}"))
-            }
-        })
+        // Phones curl quotation marks as they are typed. The prompt shows what was understood.
+        let straightened = typed.replace(['“', '”', '„'], "\"");
+        json::parse(straightened.as_bytes()).map_err(|_| error)
     })
 }
 
-pub fn show(tool: &str, result: &Value) -> String {
+/// A read's result as plain text. Of a large one, only the start is shown.
+pub fn show_result(tool: &str, result: &Value, locale: Locale) -> String {
     let mut room = MAX_RESULT_CHARS;
     let start = start_of(result, &mut room);
     let fields = if start.is_object() {
@@ -117,17 +112,14 @@ pub fn show(tool: &str, result: &Value) -> String {
     } else {
         json!({ "result": start })
     };
-    let text = Preview::new(format!("From {tool}:"))
-        .arguments(&fields)
-        .in_full();
+    let heading = say::commands::result_heading(tool).text(locale);
+    let text = Preview::new(heading).arguments(&fields).in_full();
     if room > 0 && text.chars().nth(MAX_RESULT_CHARS).is_none() {
         return text;
     }
     let size = spell_size(result.to_string().len() as u64);
-    format!(
-        "{}\n(The rest is not shown. The whole result is {size}.)",
-        clip(&text, MAX_RESULT_CHARS)
-    )
+    let note = say::commands::result_cut(&size).text(locale);
+    format!("{}\n{note}", clip(&text, MAX_RESULT_CHARS))
 }
 
 /// Enough of `value` to fill `room` characters, so that the rest of a large result is never laid
@@ -154,6 +146,7 @@ fn start_of(value: &Value, room: &mut usize) -> Value {
 
 #[test]
 fn a_large_result_is_shown_from_its_start_with_its_size() {
+    let show = |tool, result: &Value| show_result(tool, result, Locale::default());
     let shown = show(
         "logs",
         &json!({ "lines": vec![json!({ "at": 1, "text": "ok" }); 50_000] }),

@@ -31,7 +31,6 @@ use turn::Work;
 use wire::{Fault, Message, Standing};
 
 use super::oauth::{AgentAuth, Refusal, Resource};
-use crate::comms::Crowd;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
@@ -41,17 +40,10 @@ struct Server {
     gate: Gate,
     /// `None`: it is switched off, and only calls of tools are taken.
     agent: Option<Arc<Agent>>,
-    crowd: Arc<Crowd>,
     turns_per_minute: u32,
 }
 
-pub fn routes(
-    guard: &AgentAuth,
-    gate: &Gate,
-    agent: Agent,
-    crowd: Arc<Crowd>,
-    config: &Config,
-) -> Router {
+pub fn routes(guard: &AgentAuth, gate: &Gate, agent: &Arc<Agent>, config: &Config) -> Router {
     if !guard.serves(Resource::A2a) {
         return Router::new();
     }
@@ -60,8 +52,7 @@ pub fn routes(
     let server = Server {
         guard: guard.clone(),
         gate: gate.clone(),
-        agent: config.agent.enabled.then(|| Arc::new(agent)),
-        crowd,
+        agent: config.agent.enabled.then(|| agent.clone()),
         turns_per_minute: config.limits.turns_per_minute,
     };
     Router::new()

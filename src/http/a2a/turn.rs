@@ -2,13 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_agent::{Agent, Input, Record, history};
+use assent_agent::{Agent, Input, Turn, TurnRecord, history};
 use assent_base::error::Result;
 use assent_core::{delivery::ThreadId, tenancy::tokens::Bearer};
 use assent_gate::{Called, Caller, State, Step, ToolError, ToolResult};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use super::{
     Server,
@@ -39,7 +38,7 @@ pub struct Call {
 struct Product {
     parts: Vec<Value>,
     plan: Vec<Step>,
-    record: Option<Record>,
+    record: Option<TurnRecord>,
     /// The parts say what went wrong.
     failed: bool,
 }
@@ -186,28 +185,17 @@ impl Server {
                 );
             }
         };
-        let _seat = self.crowd.seat(caller.org()).await;
         self.note_endings(bearer, caller, task, thread).await?;
-        let input = Input::Said {
-            text,
-            quoted: Vec::new(),
-            attached: Vec::new(),
-        };
-        let turn = assent_agent::Turn {
-            caller,
-            thread,
-            input,
-            pending: None,
-            written: watch::Sender::default(),
-        };
-        let answer = agent.answer(turn).await?;
+        let answer = agent
+            .take_turn(Turn::new(caller, thread, Input::text(text)))
+            .await?;
         let parts = Vec::from_iter(answer.text.map(part));
         let record = Some(answer.record);
         Ok(Product {
             parts,
             plan: answer.plan,
             record,
-            failed: answer.halted,
+            failed: answer.failure.is_some(),
         })
     }
 

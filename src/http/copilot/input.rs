@@ -1,10 +1,9 @@
 //! What is read of AG-UI's `RunAgentInput`. A client's own tools, context and state are not.
 
-use assent_agent::View;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Kind;
+use super::{Kind, view::View};
 use crate::http::api::{ApiResult, Code, Reason};
 
 const MAX_MESSAGE_CHARS: usize = 100_000;

@@ -11,10 +11,11 @@ mod markdown;
 mod page;
 mod run;
 mod transcript;
+mod view;
 
 use std::{convert::Infallible, sync::Arc};
 
-use assent_agent::{Agent, threads::Thread};
+use assent_agent::{Agent, console_threads::ConsoleThread};
 use assent_ai::Ai;
 use assent_core::{
     files::Files,
@@ -42,19 +43,17 @@ use super::{
     page::Audience,
     session::Sessions,
 };
-use crate::comms::Crowd;
 
 /// A client sends its whole thread each time.
 const MAX_BODY_MIB: usize = 8;
 
 #[derive(Clone)]
 pub struct Copilot {
-    pub door: ApiAuth,
+    pub auth: ApiAuth,
     pub store: Store,
     pub agent: Arc<Agent>,
     pub gate: Gate,
     pub files: Files,
-    pub crowd: Arc<Crowd>,
     pub turns_per_minute: u32,
 }
 
@@ -89,7 +88,7 @@ pub fn routes(copilot: Copilot, sessions: &Sessions, ai: &Ai) -> Router {
 
 impl Copilot {
     async fn admit(&self, parts: &mut Parts) -> ApiResult<Member> {
-        let who = self.door.admit(parts, Audience::Role(Role::Viewer)).await?;
+        let who = self.auth.admit(parts, Audience::Role(Role::Viewer)).await?;
         who.member
             .ok_or_else(|| Code::Forbidden.because("this needs a member of an org"))
     }
@@ -107,11 +106,11 @@ async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Resp
             operator: false,
         };
         copilot
-            .door
+            .auth
             .count(&who, "messages", copilot.turns_per_minute)
             .await?;
     }
-    let thread = Thread::new(member, &input.thread_id)?;
+    let thread = ConsoleThread::new(member, &input.thread_id)?;
     let (events, mut sent) = Events::start(&input.thread_id, &input.run_id);
     // A task of its own: a client that hangs up stops the model, and never a step half way.
     tokio::spawn(Run::new(copilot, kind, thread, events).play(asked));

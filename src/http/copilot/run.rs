@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use assent_adapter::Verdict;
 use assent_agent::{
-    Activity, Input, Surface, Turn, View, history,
-    threads::{Entry, Thread},
+    Activity, Input, Surface, Turn,
+    console_threads::{ConsoleThread, ThreadEntry},
+    history,
 };
 use assent_base::text::clip;
 use assent_core::delivery::ThreadId;
@@ -21,6 +22,7 @@ use super::{
     Copilot, Kind,
     events::Events,
     input::{Answer, Asked},
+    view::View,
 };
 use crate::http::api::ApiResult;
 
@@ -30,19 +32,19 @@ const KEPT_CHARS: usize = 2_000;
 pub struct Run {
     copilot: Copilot,
     kind: Kind,
-    thread: Thread,
+    thread: ConsoleThread,
     /// Where the model's memory of the thread is kept.
     key: ThreadId,
     caller: Caller,
     events: Events,
     /// What was shown, and is not stored yet.
-    entries: Vec<Entry>,
+    entries: Vec<ThreadEntry>,
     /// For each call under way, by its number: its event's id, and its place in `entries`.
     calls: HashMap<usize, (String, usize)>,
 }
 
 impl Run {
-    pub fn new(copilot: Copilot, kind: Kind, thread: Thread, events: Events) -> Self {
+    pub fn new(copilot: Copilot, kind: Kind, thread: ConsoleThread, events: Events) -> Self {
         let key = if kind == Kind::Agent {
             thread.key()
         } else {
@@ -85,13 +87,9 @@ impl Run {
         }
         let outcome = self.catch_up(said.is_none()).await?;
         self.entries
-            .extend(said.clone().map(|text| Entry::Said { text }));
+            .extend(said.clone().map(|text| ThreadEntry::Said { text }));
         self.commit(self.copilot.store.begin().await?).await?;
-        let said = said.map(|text| Input::Said {
-            text,
-            quoted: Vec::new(),
-            attached: Vec::new(),
-        });
+        let said = said.map(Input::text);
         if let Some(input) = said.or(outcome) {
             self.converse(input, view).await?;
         }
@@ -174,7 +172,7 @@ impl Run {
             }
         }
         let action = gate.propose(&self.caller, steps).await?;
-        self.entries.push(Entry::Card { action: action.id });
+        self.entries.push(ThreadEntry::Card { action: action.id });
         let mut tx = self.copilot.store.begin().await?;
         let edited = format!(
             "The person edited the request. It has not run, and is now: {}",
@@ -227,18 +225,19 @@ impl Run {
             ..
         }) = self.watch_agent(input, view).await?
         else {
-            self.entries.push(Entry::Notice {
+            self.entries.push(ThreadEntry::Notice {
                 text: "Stopped.".to_owned(),
             });
             return Ok(self.commit(self.copilot.store.begin().await?).await?);
         };
         let text = quote_if_imitating(&text.unwrap_or_default());
         let new = self.events.conclude(&text);
-        self.entries.extend((!new.is_empty()).then(|| Entry::Reply {
-            markdown: new.to_owned(),
-        }));
         self.entries
-            .extend(files.into_iter().map(|file| Entry::File { file }));
+            .extend((!new.is_empty()).then(|| ThreadEntry::Reply {
+                markdown: new.to_owned(),
+            }));
+        self.entries
+            .extend(files.into_iter().map(|file| ThreadEntry::File { file }));
         let mut refusal = None;
         if !plan.is_empty() {
             let proposed = self.copilot.gate.propose(&self.caller, plan).await;
@@ -246,7 +245,8 @@ impl Run {
                 .as_ref()
                 .err()
                 .map(|error| format!("That request was refused: {error}"));
-            let card = proposed.map(|action| self.entries.push(Entry::Card { action: action.id }));
+            let card =
+                proposed.map(|action| self.entries.push(ThreadEntry::Card { action: action.id }));
             self.tell_refusal(card)?;
         }
         let mut tx = self.copilot.store.begin().await?;
@@ -263,32 +263,22 @@ impl Run {
         input: Input,
         view: Option<View>,
     ) -> ApiResult<Option<assent_agent::Answer>> {
-        let Copilot { agent, crowd, .. } = self.copilot.clone();
+        let agent = self.copilot.agent.clone();
         let caller = self.caller.clone();
         let thread = self.key.clone();
-        let (written, mut drafts) = watch::channel(String::new());
+        let (draft, mut drafts) = watch::channel(String::new());
         let (activity, mut activities) = mpsc::unbounded_channel();
-        let pending = self.parked().await?.map(|action| action.summary());
-        let surface = Surface {
-            view,
-            activity: Some(activity),
-            without_tools: self.kind == Kind::WithoutTools,
+        let view = view.as_ref().map(View::describe);
+        let turn = Turn {
+            surface: match self.kind {
+                Kind::Agent => Surface::Console { view, activity },
+                Kind::WithoutTools => Surface::ConsoleWithoutTools { view },
+            },
+            pending: self.parked().await?.map(|action| action.summary()),
+            draft,
+            ..Turn::new(&caller, &thread, input)
         };
-        let mut answering = Box::pin(async {
-            let _seat = crowd.seat(caller.org()).await;
-            agent
-                .answer_on(
-                    surface,
-                    Turn {
-                        caller: &caller,
-                        thread: &thread,
-                        input,
-                        pending,
-                        written,
-                    },
-                )
-                .await
-        });
+        let mut answering = Box::pin(agent.take_turn(turn));
         let answer = loop {
             tokio::select! {
                 biased;
@@ -313,12 +303,12 @@ impl Run {
             Activity::Said(text) => {
                 let markdown = quote_if_imitating(&text);
                 self.events.draft(&markdown);
-                self.entries.push(Entry::Reply { markdown });
+                self.entries.push(ThreadEntry::Reply { markdown });
             }
             Activity::Called { number, name, args } => {
                 self.calls
                     .insert(number, (self.events.call(&name, &args), self.entries.len()));
-                self.entries.push(Entry::Call {
+                self.entries.push(ThreadEntry::Call {
                     name,
                     args: clip(&args, KEPT_CHARS),
                     result: None,
@@ -332,7 +322,7 @@ impl Run {
                     return;
                 };
                 self.events.result(&id, &text);
-                if let Some(Entry::Call { result, .. }) = self.entries.get_mut(place) {
+                if let Some(ThreadEntry::Call { result, .. }) = self.entries.get_mut(place) {
                     *result = Some(clip(&text, KEPT_CHARS));
                 }
             }
@@ -344,7 +334,7 @@ impl Run {
         match outcome {
             Err(ToolError { code, message }) if code != ErrorCode::Unavailable => {
                 self.events.notice(&message);
-                self.entries.push(Entry::Notice { text: message });
+                self.entries.push(ThreadEntry::Notice { text: message });
                 Ok(())
             }
             other => other,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use assent_agent::{
-    threads,
-    threads::{Entry, Thread},
+    console_threads,
+    console_threads::{ConsoleThread, ThreadEntry},
 };
 use assent_base::error::Result;
 use assent_core::files;
@@ -27,13 +27,13 @@ const LINK_LIFETIME: Duration = Duration::from_hours(1);
 pub async fn list(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<Json<Value>> {
     let member = copilot.admit(&mut parts).await?;
     Ok(Json(
-        json!({ "threads": threads::latest(&copilot.store, &member).await? }),
+        json!({ "threads": console_threads::latest(&copilot.store, &member).await? }),
     ))
 }
 
 /// A thread that has not begun is empty.
 pub async fn show(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<Json<Value>> {
-    let thread = Thread::new(
+    let thread = ConsoleThread::new(
         copilot.admit(&mut parts).await?,
         &api::parameter(&mut parts).await?,
     )?;
@@ -53,7 +53,7 @@ pub async fn show(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult
 }
 
 pub async fn remove(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult<StatusCode> {
-    let thread = Thread::new(
+    let thread = ConsoleThread::new(
         copilot.admit(&mut parts).await?,
         &api::parameter(&mut parts).await?,
     )?;
@@ -66,16 +66,16 @@ pub async fn remove(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResu
 }
 
 /// `None`: what it shows is no longer kept.
-async fn draw(copilot: &Copilot, caller: &Caller, entry: Entry) -> Result<Option<Value>> {
+async fn draw(copilot: &Copilot, caller: &Caller, entry: ThreadEntry) -> Result<Option<Value>> {
     Ok(match entry {
-        Entry::Reply { markdown } => {
+        ThreadEntry::Reply { markdown } => {
             Some(json!({ "kind": "reply", "nodes": markdown::nodes(&markdown) }))
         }
-        Entry::Card { action } => {
+        ThreadEntry::Card { action } => {
             let action = copilot.gate.find(caller.org(), action).await?;
             action.map(|action| json!({ "kind": "card", "action": ActionView::to(&caller.member, &action) }))
         }
-        Entry::File { file } => {
+        ThreadEntry::File { file } => {
             match files::find(
                 &mut &copilot.store,
                 &caller.file_access(),
@@ -94,6 +94,8 @@ async fn draw(copilot: &Copilot, caller: &Caller, entry: Entry) -> Result<Option
                 Err(error) => return Err(error),
             }
         }
-        Entry::Said { .. } | Entry::Call { .. } | Entry::Notice { .. } => Some(json!(entry)),
+        ThreadEntry::Said { .. } | ThreadEntry::Call { .. } | ThreadEntry::Notice { .. } => {
+            Some(json!(entry))
+        }
     })
 }

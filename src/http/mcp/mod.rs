@@ -12,8 +12,7 @@ mod wire;
 use std::sync::Arc;
 
 use assent_core::tenancy::tokens::Bearer;
-use assent_gate::{Gate, Owner};
-use assent_mcp::Inventory;
+use assent_gate::{Gate, Owner, pack::Inventory};
 use assent_store::random_token;
 use axum::{
     Router,
@@ -67,7 +66,7 @@ pub fn routes(auth: &AgentAuth, gate: &Gate, inventory: &Inventory) -> Router {
     let media = inventory
         .built_in()
         .iter()
-        .filter(|tool| tool.spec.owner == Owner::Media);
+        .filter(|tool| tool.spec.owner == Owner("media"));
     let media_tools = media.map(|tool| tool.name().to_owned()).collect();
     let server = Server {
         auth: auth.clone(),

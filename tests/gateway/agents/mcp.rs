@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent::app;
 use assent_base::config::Config;
 use assent_core::tenancy::{Role, members, tokens};
-use assent_gate::{Owner, State, Toolbox};
+use assent_gate::{State, Toolbox};
 use serde_json::{Value, json};
 
 use super::{Client, Events, Site, add_node, call, initialize, refusal};
@@ -66,7 +66,7 @@ async fn the_list_is_the_inventory() {
     let media = site.client("/media-mcp", &site.token("ana", "mcp:ask").await);
     let owned = inventory
         .iter()
-        .filter(|tool| tool.spec.owner == Owner::Media)
+        .filter(|tool| tool.spec.owner == assent_media::MEDIA)
         .map(|tool| tool.name());
     assert_eq!(names(&media.tools().await), owned.collect::<Vec<_>>());
     assert_eq!(

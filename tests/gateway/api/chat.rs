@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_agent::threads::{Entry, Thread};
+use assent_agent::console_threads::{ConsoleThread, ThreadEntry};
 use assent_ai::{
     guardrails,
     guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
@@ -468,7 +468,7 @@ async fn the_output_guardrail_covers_the_calls_that_are_shown() {
 async fn a_threads_own_file_is_linked_and_another_threads_is_not() {
     let (world, ana) = with_ana(World::new().await).await;
     let member = world.named("ana").await;
-    let [own, other] = ["own", "other"].map(|id| Thread::new(member.clone(), id).unwrap());
+    let [own, other] = ["own", "other"].map(|id| ConsoleThread::new(member.clone(), id).unwrap());
     let access = Caller {
         member,
         mode: Mode::User(Some(own.key())),
@@ -485,7 +485,10 @@ async fn a_threads_own_file_is_linked_and_another_threads_is_not() {
                 thread
                     .append(
                         tx,
-                        &[Entry::Said { text: "hi".into() }, Entry::File { file }],
+                        &[
+                            ThreadEntry::Said { text: "hi".into() },
+                            ThreadEntry::File { file },
+                        ],
                     )
                     .await
             })

@@ -1,9 +1,6 @@
 //! Removing a thing names the work that waits on it, and that work fails aloud.
 
-use assent::{
-    app,
-    removal::{Removals, Thing},
-};
+use assent::{app, removal::Removals};
 use assent_adapter::{AccountId, Profile};
 use assent_core::{
     audit::Actor::Operator,
@@ -13,6 +10,7 @@ use assent_core::{
     },
     tenancy::{Account, Role, codes},
 };
+use assent_gate::pack::Removable;
 use assent_social::channels;
 use assent_store::Reader;
 use serde_json::json;
@@ -70,7 +68,7 @@ async fn a_post_fails_aloud_when_its_bot_is_removed() {
         .all_work()
         .await
         .unwrap()
-        .waiting_on(Thing::Bot(bot.id));
+        .waiting_on(Removable::Bot(bot.id));
     assert_says(&named.concat(), &["post", "Launch day"]);
     assert_eq!(removals(&world).bot(Operator, &bot).await.unwrap(), named);
     world.settle().await;

@@ -1,6 +1,6 @@
 //! A restored backup repeats nothing.
 
-use assent::{app, restore::Restore};
+use assent::app;
 use assent_adapter::Verdict;
 use assent_core::tenancy::Role;
 use assent_store::Store;
@@ -154,17 +154,8 @@ async fn an_unmarked_database_is_voided_on_request(world: World) {
     let prompt = world.park(&ana, &["api"]).await;
     let store = &world.store;
     let queue = &world.node().queue;
-    let gate = &app::gate(&world.config, store, queue);
-    let stopped = Restore {
-        store,
-        queue,
-        gate,
-        social: &world.social(),
-        platforms: &[],
-    }
-    .run()
-    .await
-    .unwrap();
+    let restore = app::restore(&world.config, store, queue).unwrap();
+    let stopped = restore.run().await.unwrap();
     assert_says(&stopped.void_actions.concat(), &["of ana", "api"]);
     world.press(&ana, &prompt, Verdict::Yes).await;
     assert!(world.runs().is_empty());

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use assent_agent::{Agent, Digests};
-use assent_ai::Ai;
 use assent_core::tenancy::{Role, orgs};
+use assent_social::digest::Digests;
 use serde_json::json;
 
 use super::HOUR;
@@ -13,15 +12,15 @@ use crate::world::{Line, Person, QUESTION, World, assert_says};
 impl World {
     /// What two nodes do each minute, where the digest is turned on.
     async fn tend_digests(&self) {
-        let ai = Ai::new(&self.store, &self.outbox(), self.config.budget);
-        let agent = Agent::new(
-            self.store.clone(),
-            ai,
-            self.node().gate.clone(),
-            self.config.agent,
-        );
-        let digests = Digests::new(agent, &self.node().queue);
-        tokio::try_join!(digests.tend(), digests.tend()).unwrap();
+        let node = self.node();
+        let digests = Digests {
+            store: self.store.clone(),
+            queue: node.queue.clone(),
+            gate: node.gate.clone(),
+            agent: node.agent.clone(),
+            is_enabled: true,
+        };
+        tokio::try_join!(digests.start_due(), digests.start_due()).unwrap();
         self.settle().await;
     }
 

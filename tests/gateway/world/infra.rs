@@ -59,7 +59,7 @@ impl Infra {
         let schema = json!({ "type": "object", "properties": properties, "required": ["service"], "additionalProperties": false });
         let spec = |name: &str| Spec {
             name: name.into(),
-            owner: Owner::Ops,
+            owner: Owner::OPS,
             description: name.into(),
             schema: schema.clone(),
         };

@@ -3,8 +3,8 @@
 use assent_base::{egress, egress::GivenBy, error::Result, text::clip};
 use assent_core::{files, files::Files, tenancy::name_key};
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
+    ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -39,7 +39,7 @@ pub fn tool(knowledge: &Knowledge, files: &Files) -> Result<Tool> {
         files: files.clone(),
     }));
     Tool::new(
-        Spec::of::<Args>("knowledgeAdd", Owner::Content, about),
+        Spec::of::<Args>("knowledgeAdd", crate::CONTENT, about),
         effect,
     )
 }

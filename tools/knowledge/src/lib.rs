@@ -15,6 +15,7 @@ mod embed_job;
 mod indexer;
 mod keywords;
 pub mod memory_limit;
+mod pack;
 mod reads;
 mod search;
 pub mod sources;
@@ -23,16 +24,17 @@ mod vectors;
 use std::path::PathBuf;
 
 use assent_ai::{Ai, AiError};
-use assent_base::{config::Config, error::Result};
-use assent_core::{
-    files::Files,
-    jobs::{Queue, Runner},
-};
-use assent_gate::{ErrorCode, Tool, ToolError};
+use assent_base::config::Config;
+use assent_core::jobs::Queue;
+use assent_gate::{ErrorCode, Owner, ToolError};
 use assent_store::Store;
 pub use chunks::ChunkedText;
+pub use pack::KnowledgePack;
 pub use search::{SearchHit, SearchMethod, SearchQuery, SearchResults};
 use vectors::Qdrant;
+
+/// The specialist that writes copy and looks things up.
+pub const CONTENT: Owner = Owner("content");
 
 /// What the knowledge tools and jobs work with. Cheap to clone.
 #[derive(Clone)]
@@ -56,18 +58,6 @@ impl Knowledge {
             program,
         }
     }
-
-    /// Lets this node embed.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register::<embed_job::Embed>(self.clone());
-    }
-}
-
-pub fn tools(knowledge: &Knowledge, files: &Files) -> Result<Vec<Tool>> {
-    reads::tools(knowledge)
-        .into_iter()
-        .chain([add::tool(knowledge, files)])
-        .collect()
 }
 
 /// Why a model gave no answer, as a tool reports it.

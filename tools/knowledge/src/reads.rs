@@ -1,7 +1,7 @@
 //! `ragSearch`, `brandMemorySearch` and `brandProfile`
 
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
 use assent_store::Store;
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -20,11 +20,11 @@ const MAX_LIMIT: usize = 20;
 pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
     let search = |name, about, kind| {
         let effect = Effect::Read(Box::new(Searching(knowledge.clone(), kind)));
-        Tool::new(Spec::of::<SearchArgs>(name, Owner::Content, about), effect)
+        Tool::new(Spec::of::<SearchArgs>(name, crate::CONTENT, about), effect)
     };
     let profile = Spec::of::<ProfileArgs>(
         "brandProfile",
-        Owner::Content,
+        crate::CONTENT,
         "The org's brands, and the default one's voice.",
     );
     [

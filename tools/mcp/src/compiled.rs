@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc};
 use assent_gate::Tool;
 use parking_lot::Mutex;
 
-use super::{ServerConnection, ToolStatus, servers::Server, tool};
+use super::{ToolStatus, connection::ServerConnection, servers::Server, tool};
 
 /// By fingerprint and standing. `None`: its schema is unusable.
 type Tools = HashMap<(String, ToolStatus), Option<Arc<Tool>>>;

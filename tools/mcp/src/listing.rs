@@ -71,7 +71,7 @@ impl ListedTool {
         let schema = self.schema.clone();
         Spec {
             name: self.full_name(server),
-            owner: Owner::Ops,
+            owner: Owner::OPS,
             description,
             schema,
         }

@@ -1,11 +1,13 @@
 mod answers;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use assent_base::egress::GivenBy;
+use assent_base::{egress::GivenBy, error::Result};
 use assent_core::{audit::Actor, tenancy::Role};
-use assent_gate::{Caller, Done, ErrorCode, Mode, ToolResult, Toolbox, testing};
-use assent_store::{Sealed, Signal};
+use assent_gate::{
+    Caller, Done, ErrorCode, Mode, Tool, ToolResult, Toolbox, pack::Inventory, testing,
+};
+use assent_store::{Sealed, Signal, Store};
 use assent_testkit::{factories::member, on_both_databases, store::TestStore};
 use http::StatusCode;
 use serde_json::{Value, json};
@@ -15,7 +17,6 @@ use super::{
     servers::{NewServer, ToolDecision},
     *,
 };
-use crate::Inventory;
 
 on_both_databases!(
     only_what_is_marked_read_only_runs_unasked,
@@ -27,6 +28,7 @@ struct World {
     store: Store,
     caller: Caller,
     inventory: Inventory,
+    servers: Arc<McpServers>,
 }
 
 impl World {
@@ -36,8 +38,10 @@ impl World {
             member: member(&store, "acme", "ana", Role::Admin).await,
             mode: Mode::Headless,
         };
+        let servers = Arc::new(McpServers::new(&store));
         Self {
-            inventory: Inventory::new(Vec::new(), Remote::new(&store)),
+            inventory: Inventory::new(&store, vec![servers.clone()]).unwrap(),
+            servers,
             store,
             caller,
         }
@@ -240,7 +244,7 @@ async fn a_server_belongs_to_one_org_and_its_address_is_sealed(test: &TestStore)
         .await
         .unwrap();
     tx.commit().await.unwrap();
-    world.inventory.tend().await.unwrap();
+    world.servers.disconnect_removed().await.unwrap();
     assert!(tool.upgrade().is_none() && world.tools().await.is_empty());
 }
 

@@ -16,7 +16,9 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ResourceContents};
 use serde_json::Value;
 
 use super::{
-    ListedTool, ServerConnection, ToolStatus, connection::LOOK_EVERY, session::McpFailure,
+    ListedTool, ToolStatus,
+    connection::{LOOK_EVERY, ServerConnection},
+    session::McpFailure,
 };
 
 const READ_LIMIT: Duration = Duration::from_mins(2);

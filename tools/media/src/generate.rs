@@ -9,7 +9,7 @@ use assent_core::{
     files::{Access, File},
 };
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, RemoteWrite, Spec, Tool, ToolError,
+    Caller, Done, Effect, Permit, Prepare, Prepared, RemoteWrite, Spec, Tool, ToolError,
     ToolResult, parse_args,
 };
 use async_trait::async_trait;
@@ -136,7 +136,7 @@ fn pinned(source: &Source) -> String {
 pub fn tools(media: &Media) -> Result<[Tool; 3]> {
     fn tool<R: Request>(media: &Media, name: &str, about: &str) -> Result<Tool> {
         let effect = Effect::Remote(Box::new(Generate::<R>(media.clone(), PhantomData)));
-        Tool::new(Spec::of::<R>(name, Owner::Media, about), effect)
+        Tool::new(Spec::of::<R>(name, crate::MEDIA, about), effect)
     }
     let picture = "Generate a picture with the org's usual provider. It is shown in chat, and its \
                    id can be attached to a post.";

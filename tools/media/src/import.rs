@@ -8,8 +8,8 @@ use assent_base::{
 };
 use assent_core::files::{Contents, Details, Origin, Staged, extension};
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
+    ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -49,7 +49,7 @@ struct Import(Media);
 pub fn tool(media: &Media) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "uploadFromUrlTool",
-        Owner::Media,
+        crate::MEDIA,
         "Copy a picture or an MP4 from the web into the library.",
     );
     Tool::new(spec, Effect::Remote(Box::new(Import(media.clone()))))

@@ -16,6 +16,7 @@ pub mod jobs;
 mod length;
 mod library;
 mod operation;
+mod pack;
 #[cfg_attr(not(feature = "c2pa"), path = "no_provenance.rs")]
 mod provenance;
 mod reads;
@@ -35,13 +36,8 @@ use assent_base::{
     config::{BudgetConfig, Config},
     error::Result,
 };
-use assent_core::{
-    delivery::Outbox,
-    files::Files,
-    jobs::{Queue, Runner},
-    tenancy::OrgId,
-};
-use assent_gate::Tool;
+use assent_core::{delivery::Outbox, files::Files, jobs::Queue, tenancy::OrgId};
+use assent_gate::Owner;
 use assent_store::{SettingsCache, Store};
 pub use fonts::Fonts;
 pub use generate::PictureEstimate;
@@ -53,7 +49,10 @@ use url::Url;
 pub use vendors::{Endpoint, MediaVendor, StockKind};
 pub use worker::WebhookPath;
 
-/// Cheap to clone.
+/// The specialist that has the media tools.
+pub const MEDIA: Owner = Owner("media");
+
+/// What the media tools and jobs work with. It is cheap to clone.
 #[derive(Clone)]
 pub struct Media {
     store: Store,
@@ -92,46 +91,4 @@ impl Media {
     pub fn files(&self) -> &Files {
         &self.files
     }
-
-    /// The tools that have no provider behind them in this org.
-    pub async fn idle_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
-        let setup = self.settings(org).await?;
-        let has = |wanted: fn(&MediaVendor) -> bool| {
-            setup.enabled().any(|provider| wanted(provider.vendor))
-        };
-        let generates = has(|vendor| !vendor.endpoints.is_empty());
-        let backing = [
-            (
-                "generateImageTool",
-                has(|vendor| vendor.can(Operation::Image)),
-            ),
-            (
-                "generateVideoTool",
-                has(|vendor| vendor.can(Operation::Video) || vendor.can(Operation::ImageToVideo)),
-            ),
-            ("stockSearch", has(|vendor| !vendor.stock.is_empty())),
-            ("mediaStudioGenerate", generates),
-            ("listMediaModels", generates),
-            ("mediaJobStatus", generates),
-        ];
-        Ok(backing
-            .into_iter()
-            .filter(|(_, is_backed)| !is_backed)
-            .map(|(name, _)| name)
-            .collect())
-    }
-
-    /// Lets this node follow jobs.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register::<worker::RunMediaJob>(self.clone());
-    }
-}
-
-pub fn tools(media: &Media) -> Result<Vec<Tool>> {
-    let more = [import::tool(media)?, designer::tool(media)?];
-    Ok(generate::tools(media)?
-        .into_iter()
-        .chain(more)
-        .chain(reads::tools(media)?)
-        .collect())
 }

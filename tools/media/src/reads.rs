@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent_ai::ProviderError;
 use assent_base::{error::Result, text::clip};
 use assent_core::tenancy::OrgId;
-use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolError, ToolResult, parse_args};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -81,7 +81,7 @@ where
     Answer: Future<Output = ToolResult<Value>> + Send + 'static,
 {
     Tool::new(
-        Spec::of::<Args>(name, Owner::Media, about),
+        Spec::of::<Args>(name, crate::MEDIA, about),
         Effect::Read(Box::new(Reading(media.clone(), read))),
     )
 }

@@ -7,35 +7,39 @@
 pub mod analytics;
 pub mod campaigns;
 pub mod channels;
+mod commands;
 pub mod comments;
 pub mod content;
-
+pub mod digest;
 pub mod feed;
 mod filter;
 pub mod manage;
 pub mod metric;
 pub mod networks;
 pub mod notify;
+mod pack;
 pub mod posts;
 mod publisher;
 pub mod queued;
 mod retraction;
+pub mod say;
 mod sync;
-
 pub mod text;
 pub mod tools;
 pub mod watchlist;
 pub mod when;
 
-use assent_base::error::Result;
 use assent_core::{
     delivery::{Outbox, RunningBots},
     files::Files,
-    jobs::{Queue, Runner},
+    jobs::Queue,
 };
-use assent_gate::Tool;
+use assent_gate::Owner;
 use assent_store::Store;
 use url::Url;
+
+/// The specialist that has the tools for figures.
+pub const ANALYTICS: Owner = Owner("analytics");
 
 /// What the social tools and jobs work with.
 #[derive(Clone)]
@@ -70,22 +74,10 @@ impl Social {
         }
     }
 
-    /// Lets this node do the social jobs.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register(publisher::Publisher(self.clone()));
-        runner.register::<retraction::RetractJob>(self.clone());
-        runner.register::<sync::SyncChannel>(self.clone());
-        runner.register::<watchlist::ReadProfile>(self.clone());
-    }
-
     /// The gateway's own addresses are stored without its origin, which can change.
     fn absolute(&self, address: &str) -> String {
         self.base_url
             .join(address)
             .map_or_else(|_| address.to_owned(), String::from)
     }
-}
-
-pub fn tools(social: &Social) -> Result<Vec<Tool>> {
-    tools::all(social)
 }

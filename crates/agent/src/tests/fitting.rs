@@ -13,9 +13,9 @@ use super::{
     world::{Setup, read},
 };
 use crate::{
-    Record,
-    record::{Audience, Round},
-    shelf::Shelf,
+    TurnRecord,
+    oversized::OversizedResults,
+    record::{Round, ShownTo},
     window::{Task, Window},
 };
 
@@ -34,7 +34,7 @@ fn four_hundred_tools() -> Vec<Tool> {
     );
     filler
         .chain([wanted])
-        .map(|(name, about)| read(&name, Owner::Ops, &about, json!("17 invoices")))
+        .map(|(name, about)| read(&name, Owner::OPS, &about, json!("17 invoices")))
         .collect()
 }
 
@@ -46,7 +46,7 @@ fn five_megabytes() -> Tool {
         lines(90_000)
     );
     assert!(log.len() > 5_000_000);
-    read("logs", Owner::Ops, "Reads the log.", json!(log))
+    read("logs", Owner::OPS, "Reads the log.", json!(log))
 }
 
 #[tokio::test]
@@ -83,7 +83,7 @@ async fn a_few_tools_that_fill_a_quarter_of_the_context_are_searched_too() {
     let test = TestStore::sqlite().await;
     let tools = vec![read(
         "wordy",
-        Owner::Ops,
+        Owner::OPS,
         &"Much to say. ".repeat(400),
         json!("ok"),
     )];
@@ -202,10 +202,9 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
     }
 }
 
-fn turn() -> impl Strategy<Value = Record> {
+fn turn() -> impl Strategy<Value = TurnRecord> {
     let text = || (0..600usize).prop_map(|length| "é ".repeat(length));
-    let audience =
-        prop::sample::select(&[Audience::Supervisor, Audience::Workers, Audience::All][..]);
+    let audience = prop::sample::select(&[ShownTo::Supervisor, ShownTo::Workers, ShownTo::All][..]);
     let round =
         (prop::collection::vec((text(), text()), 1..4), audience).prop_map(|(pairs, audience)| {
             let (arguments, results): (Vec<_>, _) = pairs.into_iter().unzip();
@@ -229,11 +228,11 @@ fn turn() -> impl Strategy<Value = Record> {
         prop::collection::vec(round, 0..4),
         prop::option::of(text()),
     )
-        .prop_map(|(ask, rounds, said)| Record {
+        .prop_map(|(ask, rounds, said)| TurnRecord {
             ask,
             rounds,
             said,
-            ..Record::default()
+            ..TurnRecord::default()
         })
 }
 
@@ -248,7 +247,7 @@ proptest! {
         tokens in 0..12_000usize,
     ) {
         let task = handed_after.map(|after| Task { text: "the task".into(), after: after.min(turn.rounds.len()) });
-        let window = Window { audience: Audience::Workers, history: &history, turn: &turn, pictures: &[], task: task.as_ref() };
+        let window = Window { audience: ShownTo::Workers, history: &history, turn: &turn, pictures: &[], task: task.as_ref() };
         let Some(messages) = window.messages(tokens) else {
             prop_assert!(tokens < 2_000);
             return Ok(());
@@ -274,10 +273,10 @@ proptest! {
 
     #[test]
     fn pages_fit_and_add_up_to_the_whole_text(text in "[aé皆👍\n]{800,2000}", tokens in 120..250usize) {
-        let mut shelf = Shelf::default();
-        prop_assert!(estimate_tokens(&shelf.fit(text.clone(), tokens)) <= tokens);
+        let mut oversized = OversizedResults::default();
+        prop_assert!(estimate_tokens(&oversized.fit(text.clone(), tokens)) <= tokens);
         let mut read = String::new();
-        while let Ok(page) = shelf.page(serde_json::from_value(json!({ "id": 1, "offset": read.len() })).unwrap(), tokens) {
+        while let Ok(page) = oversized.page(serde_json::from_value(json!({ "id": 1, "offset": read.len() })).unwrap(), tokens) {
             prop_assert!(estimate_tokens(&page) <= tokens);
             read.push_str(page.split_once("]\n").unwrap().1);
         }

@@ -12,7 +12,7 @@ use super::{
     model::{Move, call, calls, say},
     world::{Setup, read, said},
 };
-use crate::{Attached, DEADLINE, Input, MAX_MODEL_CALLS, history};
+use crate::{Attached, Input, agent::DEADLINE, history, turn_loop::MAX_MODEL_CALLS};
 
 const API: &str = r#"{"service":"api"}"#;
 
@@ -326,7 +326,7 @@ async fn what_a_person_says_is_always_answered() {
             .text()
             .contains("assent provider add")
     );
-    world.agent.config.enabled = false;
+    world.agent.services.config.enabled = false;
     assert!(world.ask("hello", []).await.text().contains("turned off"));
 }
 
@@ -480,7 +480,7 @@ async fn a_read_can_send_a_file_with_the_reply() {
         .unwrap();
     let tools = vec![read(
         "chart",
-        Owner::Analytics,
+        Owner("analytics"),
         "Draws.",
         files::attach(json!({}), &chart),
     )];

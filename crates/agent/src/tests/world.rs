@@ -14,8 +14,8 @@ use assent_core::{
 use assent_gate::{
     Caller, Done, Effect, Gate, Mode, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
     Spec, Tool, ToolResult,
+    pack::{Inventory, ModelTier, Pack, Specialist},
 };
-use assent_mcp::{Inventory, Remote};
 use assent_store::Store;
 use assent_testkit::{factories, store::TestStore};
 use async_trait::async_trait;
@@ -108,43 +108,44 @@ impl Setup {
         tools.extend([
             read(
                 "integrationList",
-                Owner::Supervisor,
+                Owner::SUPERVISOR,
                 "Lists the channels.",
                 json!([{ "id": "feed1" }]),
             ),
             read(
                 "bestTime",
-                Owner::Analytics,
+                Owner("analytics"),
                 "When to post.",
                 json!("Tuesdays"),
             ),
             read(
                 "status",
-                Owner::Ops,
+                Owner::OPS,
                 "The state of a service.",
                 json!("green"),
             ),
             tool(
                 "deploy",
-                Owner::Ops,
+                Owner::OPS,
                 "Deploys a service.",
                 Effect::Remote(Box::new(NeverRuns)),
             ),
         ]);
         let (queue, _) = Queue::new(&store);
         let outbox = Outbox::new(&queue);
-        let inventory = Arc::new(Inventory::new(tools, Remote::new(&store)));
-        let gate = Gate::new(&store, &queue, &outbox, inventory, test.config.gate);
-        let ai = Ai::new(&store, &outbox, test.config.budget);
-        let agent = Agent::new(
-            store.clone(),
-            ai,
-            gate,
-            AgentConfig {
-                enabled: true,
-                supervisor,
-            },
+        let inventory = Arc::new(
+            Inventory::new(&store, vec![Arc::new(Analytics)])
+                .unwrap()
+                .with_tools(tools),
         );
+        let gate = Gate::new(&store, &queue, &outbox, inventory.clone(), test.config.gate);
+        let ai = Ai::new(&store, &outbox, test.config.budget);
+        let mut config = test.config.clone();
+        config.agent = AgentConfig {
+            enabled: true,
+            supervisor,
+        };
+        let agent = Agent::new(&store, &ai, &gate, &inventory, &config);
 
         let member = factories::member(&store, "acme", "ana", Role::Member).await;
         let mut credentials = Settings::default();
@@ -168,9 +169,7 @@ impl Setup {
             edit,
             check: false,
         };
-        agent
-            .ai
-            .add_provider(&member.org, Actor::Operator, new)
+        ai.add_provider(&member.org, Actor::Operator, new)
             .await
             .unwrap();
         let conversation =
@@ -188,6 +187,19 @@ impl Setup {
             thread,
             pending: None,
         }
+    }
+}
+
+struct Analytics;
+
+impl Pack for Analytics {
+    fn specialists(&self) -> &'static [Specialist] {
+        &[Specialist {
+            owner: Owner("analytics"),
+            subject: "figures",
+            model: ModelTier::Main,
+            advice: None,
+        }]
     }
 }
 
@@ -230,13 +242,11 @@ impl World {
         self.model.follow(script);
         let (written, streamed) = watch::channel(String::new());
         let turn = Turn {
-            caller: &self.caller,
-            thread: &self.thread,
-            input,
             pending: self.pending.clone(),
-            written,
+            draft: written,
+            ..Turn::new(&self.caller, &self.thread, input)
         };
-        let answer = self.agent.answer(turn).await.unwrap();
+        let answer = self.agent.take_turn(turn).await.unwrap();
         let mut tx = self.store.begin().await.unwrap();
         history::append(&mut tx, &self.caller, &self.thread, &answer.record)
             .await

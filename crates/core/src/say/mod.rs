@@ -1,2 +1,6 @@
 //! What the gateway itself says in chat, by topic. Each function stands for the message of the same
 //! name in `catalogue/en/`. A pack keeps its own messages in the same way.
+
+pub mod agent;
+pub mod chat;
+pub mod commands;

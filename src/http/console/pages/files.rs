@@ -6,6 +6,7 @@ use assent_core::{
     audit, files,
     files::{Access, Details, MAX_BYTES, spell_size},
 };
+use assent_gate::pack::Removable;
 use axum::body::Body;
 use futures::TryStreamExt;
 use serde_json::{Value, json};
@@ -19,7 +20,7 @@ use crate::{
         request::{Page, PageRequest, PageResult},
     },
     removal,
-    removal::{Thing, Work},
+    removal::UnfinishedWork,
 };
 
 pub fn page(tab: &str) -> Page {
@@ -41,7 +42,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let work = if request.is_admin() {
         request.console.removals.work_of(request.org().id).await?
     } else {
-        Work::default()
+        UnfinishedWork::default()
     };
     let tiles = Html::from_iter(
         items(&found["files"])
@@ -94,7 +95,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     request.show(page("Library").buttons(buttons), body)
 }
 
-fn tile(request: &PageRequest, file: &Value, work: &Work) -> Html {
+fn tile(request: &PageRequest, file: &Value, work: &UnfinishedWork) -> Html {
     let path = format!("/files/{}", plain(&file["id"]));
     let name = plain(&file["name"]);
     let face = if file["type"] == "image" {
@@ -110,7 +111,7 @@ fn tile(request: &PageRequest, file: &Value, work: &Work) -> Html {
     let about = Vec::from_iter(about.into_iter().filter(|fact| !fact.is_empty())).join(" · ");
     let waiting = plain(&file["id"])
         .parse()
-        .map(|id| work.waiting_on(Thing::File(id)))
+        .map(|id| work.waiting_on(Removable::File(id)))
         .unwrap_or_default();
     let remove = request
         .form(format!("{path}/remove"))

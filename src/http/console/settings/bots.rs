@@ -9,7 +9,7 @@ use assent_core::{
     },
     tenancy::links,
 };
-use assent_gate::{ToolError, ToolResult, seconders};
+use assent_gate::{ToolError, ToolResult, pack::Removable, seconders};
 
 use super::{chosen, kinds, name_field, next, page, refusal};
 use crate::{
@@ -19,7 +19,6 @@ use crate::{
         request::{PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings/bots";
@@ -89,7 +88,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         let remove = request.form(format!("{HERE}/{}/remove", bot.name));
         let remove = remove.confirm_removal(
             format!("{} stops, and every account on it is unlinked.", bot.name),
-            &work.waiting_on(Thing::Bot(bot.id)),
+            &work.waiting_on(Removable::Bot(bot.id)),
         );
         cells![
             titled(

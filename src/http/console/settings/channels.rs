@@ -1,6 +1,6 @@
 //! The accounts that the org publishes to.
 
-use assent_gate::ToolResult;
+use assent_gate::{ToolResult, pack::Removable};
 use assent_social::{channels, channels::Channel, manage, networks, networks::ChannelSetup, when};
 
 use super::{chosen, kinds, name_field, page, refusal};
@@ -11,7 +11,6 @@ use crate::{
         request::{PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings/channels";
@@ -62,7 +61,10 @@ pub async fn list(request: &PageRequest) -> PageResult {
         let buttons = html![
             edit.dialog("Edit", "Save"),
             has_credentials.then(|| button_to(&renew, "Replace credentials")),
-            form("remove").confirm_removal(gone, &work.waiting_on(Thing::Channel(channel.id))),
+            form("remove").confirm_removal(
+                gone,
+                &work.waiting_on(Removable::OfPack(channel.id.to_string()))
+            ),
         ];
         cells![
             titled(&channel.name, handle),
@@ -143,10 +145,9 @@ pub async fn add(request: &PageRequest) -> PageResult {
         .transpose()?;
     let mut credentials = request.input.settings();
     let before = before.as_ref().map(|(before, by)| (before, *by));
-    let given_by =
-        request
-            .given_by()
-            .inherit(&mut credentials, before, network.info().credentials);
+    let given_by = request
+        .given_by()
+        .inherit(&mut credentials, before, network.info().credentials);
     let applicant = ChannelSetup {
         store,
         org,

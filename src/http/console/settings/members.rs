@@ -5,7 +5,7 @@ use assent_core::{
     audit,
     tenancy::{Member, Role, clean_name, codes, links, links::AccountLink, members},
 };
-use assent_gate::{ToolError, ToolResult};
+use assent_gate::{ToolError, ToolResult, pack::Removable};
 
 use super::{bots, page};
 use crate::{
@@ -16,7 +16,6 @@ use crate::{
         request::{Page, PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings";
@@ -68,7 +67,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
                     "{name} leaves {}, with their accounts and tokens.",
                     org.name
                 ),
-                &work.waiting_on(Thing::Member(member.id))
+                &work.waiting_on(Removable::Member(member.id))
             ),
         ];
         let accounts = if accounts.is_empty() {

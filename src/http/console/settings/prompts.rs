@@ -2,8 +2,8 @@
 //! for all.
 
 use assent_agent::{
-    briefs,
-    briefs::{Applying, Source},
+    templates,
+    templates::{EffectivePrompt, PromptSource},
 };
 use assent_ai::{prompts, prompts::PromptKind};
 use assent_base::text::clip;
@@ -59,14 +59,14 @@ async fn list<M>(
     path: &str,
 ) -> ToolResult<Html> {
     let own = if org.is_some() {
-        Source::Org
+        PromptSource::Org
     } else {
-        Source::Global
+        PromptSource::Global
     };
-    let rows = briefs::applying(request.store(), org, kind)
+    let rows = templates::in_effect(request.store(), &request.console.inventory, org, kind)
         .await?
         .into_iter()
-        .map(|Applying { name, from, text }| {
+        .map(|EffectivePrompt { name, from, text }| {
             let form = |path: &str| {
                 request
                     .form(path)
@@ -115,8 +115,9 @@ pub async fn save_for<M>(
     by: Actor<'_>,
     next: &str,
 ) -> PageResult {
-    briefs::save(
+    templates::save(
         request.store(),
+        &request.console.inventory,
         org,
         by,
         kind(request),

@@ -18,8 +18,8 @@ use assent_core::{
     tenancy::orgs,
 };
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
+    ToolResult, parse_args,
 };
 use assent_store::{Json, Reader, id};
 use async_trait::async_trait;
@@ -81,7 +81,7 @@ pub fn tool(media: &Media) -> Result<Tool> {
         easels: Semaphore::new(DRAWN_AT_ONCE),
     };
     Tool::new(
-        Spec::of::<Args>("designerDesign", Owner::Media, about),
+        Spec::of::<Args>("designerDesign", crate::MEDIA, about),
         Effect::Remote(Box::new(designer)),
     )
 }

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, ops::RangeInclusive};
 use assent_ai::{CallScope, Request};
 use assent_base::error::Result;
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
     ToolError, ToolResult, parse_args,
 };
 use assent_knowledge::{SearchHit, ai_tool_error, brands, brands::Brand};
@@ -158,7 +158,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
                  date. Only pictures need a YES.";
     let effect = Effect::Remote(Box::new(Generator(content.clone())));
     Tool::new(
-        Spec::of::<Args>("runGenerator", Owner::Content, about),
+        Spec::of::<Args>("runGenerator", assent_knowledge::CONTENT, about),
         effect,
     )
 }

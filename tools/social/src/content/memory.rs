@@ -3,8 +3,8 @@
 use assent_base::error::Result;
 use assent_core::tenancy::OrgId;
 use assent_gate::{
-    Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Spec, Tool,
-    ToolError, ToolResult,
+    Caller, Done, Effect, LocalWrite, Permit, Prepare, Prepared, Preview, Spec, Tool, ToolError,
+    ToolResult,
 };
 use assent_knowledge::{sources, sources::SourceKind};
 use assent_store::{Reader, Tx};
@@ -25,7 +25,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
     let effect = Effect::Local(Box::new(Reindex(content.clone())));
     Tool::new(
-        Spec::of::<Args>("brandMemoryReindex", Owner::Content, about),
+        Spec::of::<Args>("brandMemoryReindex", assent_knowledge::CONTENT, about),
         effect,
     )
 }

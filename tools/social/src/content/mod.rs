@@ -10,7 +10,7 @@ mod writer;
 use assent_ai::Ai;
 use assent_base::{config::PipelineConfig, error::Result};
 use assent_core::jobs::Queue;
-use assent_gate::Tool;
+use assent_gate::{Tool, pack::Pack};
 use assent_knowledge::Knowledge;
 use assent_media::Media;
 use assent_store::Store;
@@ -43,11 +43,19 @@ impl Content {
     }
 }
 
-pub fn tools(content: &Content, pipeline: PipelineConfig) -> Result<Vec<Tool>> {
-    Ok(vec![
-        post::tool(content)?,
-        generator::tool(content)?,
-        pipeline::tool(content, pipeline)?,
-        memory::tool(content)?,
-    ])
+/// The tools that write copy. They belong to the knowledge pack's specialist.
+pub struct ContentPack {
+    pub content: Content,
+    pub pipeline: PipelineConfig,
+}
+
+impl Pack for ContentPack {
+    fn built_in_tools(&self) -> Result<Vec<Tool>> {
+        Ok(vec![
+            post::tool(&self.content)?,
+            generator::tool(&self.content)?,
+            pipeline::tool(&self.content, self.pipeline)?,
+            memory::tool(&self.content)?,
+        ])
+    }
 }

@@ -2,7 +2,7 @@
 
 use assent_ai::CallScope;
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -35,7 +35,7 @@ enum Reasoning {
 pub fn tool(content: &Content) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "generatePostContent",
-        Owner::Content,
+        assent_knowledge::CONTENT,
         "Write one post in the brand's voice.",
     );
     Tool::new(spec, Effect::Read(Box::new(Generate(content.clone()))))

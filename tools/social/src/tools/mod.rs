@@ -43,21 +43,21 @@ fn channels(social: &Social) -> Vec<Result<Tool>> {
         typed::read(
             social,
             names::INTEGRATION_LIST,
-            Owner::Supervisor,
+            Owner::SUPERVISOR,
             "List the org's social channels.",
             integrations::list,
         ),
         typed::read(
             social,
             names::INTEGRATION_SCHEMA,
-            Owner::Ops,
+            Owner::OPS,
             "A platform's rules, limits, post settings and look-ups.",
             integrations::schema,
         ),
         typed::read(
             social,
             names::TRIGGER_TOOL,
-            Owner::Ops,
+            Owner::OPS,
             "Run a look-up that integrationSchema lists.",
             integrations::trigger,
         ),
@@ -74,14 +74,14 @@ fn posts(social: &Social) -> Vec<Result<Tool>> {
         typed::read(
             social,
             names::LIST_POSTS,
-            Owner::Ops,
+            Owner::OPS,
             "List posts: scheduled ones soonest first, others newest first.",
             read_posts::list,
         ),
         typed::read(
             social,
             names::GET_POST,
-            Owner::Ops,
+            Owner::OPS,
             "Read a post and its thread in full.",
             read_posts::get,
         ),
@@ -123,7 +123,7 @@ fn campaigns(social: &Social) -> Vec<Result<Tool>> {
         typed::read(
             social,
             names::CAMPAIGN_DASHBOARD,
-            Owner::Ops,
+            Owner::OPS,
             "A campaign's figures and goals; with no id, list campaigns.",
             campaign_dashboard::read,
         ),
@@ -138,7 +138,7 @@ fn campaigns(social: &Social) -> Vec<Result<Tool>> {
 fn comments(social: &Social) -> Vec<Result<Tool>> {
     let reply_spec = Spec::of::<comment_reply::Args>(
         names::COMMENT_REPLY,
-        Owner::Ops,
+        Owner::OPS,
         "Reply in public to a comment, or under a published post.",
     );
     let reply = comment_reply::ReplyToComment(social.clone());
@@ -146,7 +146,7 @@ fn comments(social: &Social) -> Vec<Result<Tool>> {
         typed::read(
             social,
             names::COMMENTS_INBOX,
-            Owner::Ops,
+            Owner::OPS,
             "List people's comments on the org's posts, newest first.",
             comments_inbox::list,
         ),
@@ -164,35 +164,35 @@ fn analytics(social: &Social) -> Vec<Result<Tool>> {
         typed::read(
             social,
             names::ANALYTICS_OVERVIEW,
-            Owner::Analytics,
+            crate::ANALYTICS,
             "Totals for a range of days, against the range before.",
             analytics_overview::read,
         ),
         typed::read(
             social,
             names::BEST_TIME,
-            Owner::Analytics,
+            crate::ANALYTICS,
             "The weekdays and hours at which posts did best in the last 90 days.",
             best_time::read,
         ),
         typed::read(
             social,
             names::RECOMMENDATIONS,
-            Owner::Analytics,
+            crate::ANALYTICS,
             "What the figures suggest doing, most urgent first.",
             recommendations::read,
         ),
         typed::read(
             social,
             names::ANALYTICS_POST,
-            Owner::Analytics,
+            crate::ANALYTICS,
             "One post's lifetime totals, day by day.",
             analytics_post::read,
         ),
         typed::read(
             social,
             names::WATCHLIST,
-            Owner::Analytics,
+            crate::ANALYTICS,
             "Follower counts of the public profiles that the org watches.",
             watchlist::list,
         ),
@@ -204,5 +204,5 @@ fn write<C: Change<State = Social>>(
     name: &str,
     description: &str,
 ) -> Result<Tool> {
-    typed::write::<C>(social, &social.store, name, Owner::Ops, description)
+    typed::write::<C>(social, &social.store, name, Owner::OPS, description)
 }

@@ -14,7 +14,7 @@ use assent_ai::CallScope;
 use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
-    Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args,
+    Caller, Effect, ErrorCode, Mode, Read, Spec, Tool, ToolError, ToolResult, parse_args,
 };
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
@@ -57,7 +57,7 @@ pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
         timeout: config.timeout,
     };
     Tool::new(
-        Spec::of::<Args>("runContentPipeline", Owner::Content, about),
+        Spec::of::<Args>("runContentPipeline", assent_knowledge::CONTENT, about),
         Effect::Read(Box::new(pipeline)),
     )
 }

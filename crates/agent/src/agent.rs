@@ -1,0 +1,117 @@
+//! The one way to take a turn.
+
+use std::{sync::Arc, time::Duration};
+
+use assent_ai::{Ai, AiError};
+use assent_base::{config::Config, error::Result};
+use assent_core::say;
+use assent_gate::{Gate, pack::Inventory};
+use assent_store::Store;
+
+use crate::{
+    limiter::TurnLimiter,
+    prompts,
+    record::TurnRecord,
+    role_tools::ToolsByRoleCache,
+    roles::AgentRoles,
+    services::Services,
+    turn::{Answer, Input, Surface, Turn, TurnError},
+    turn_loop::{FinalReply, TurnLoop},
+    turn_state::TurnState,
+};
+
+pub(crate) const DEADLINE: Duration = Duration::from_mins(10);
+
+/// A node has one agent, so that its limits count the turns of every way in.
+pub struct Agent {
+    pub(crate) services: Services,
+    limiter: TurnLimiter,
+}
+
+impl Agent {
+    pub fn new(
+        store: &Store,
+        ai: &Ai,
+        gate: &Gate,
+        inventory: &Arc<Inventory>,
+        config: &Config,
+    ) -> Self {
+        let services = Services {
+            store: store.clone(),
+            ai: ai.clone(),
+            gate: gate.clone(),
+            inventory: inventory.clone(),
+            config: config.agent,
+            tools_by_role: ToolsByRoleCache::new(AgentRoles::of(inventory)),
+        };
+        Self {
+            services,
+            limiter: TurnLimiter::new(config.limits),
+        }
+    }
+
+    /// Answers one message, once the node and the org have room for another turn. It fails only if
+    /// the store does: any other failure is in the answer.
+    pub async fn take_turn(&self, turn: Turn<'_>) -> Result<Answer> {
+        let _permit = self.limiter.acquire(turn.caller.org()).await;
+        let deadline = match turn.surface {
+            Surface::Unattended { deadline, .. } => deadline,
+            _ => DEADLINE,
+        };
+        let mut turn_loop = TurnLoop::new(&self.services, &turn);
+        // Boxed, or `timeout` would hold room for it twice in every waiting turn.
+        let running = Box::pin(turn_loop.run());
+        let outcome = self.services.store.clock().timeout(deadline, running).await;
+        let outcome = outcome.unwrap_or(Err(TurnError::Deadline(deadline)));
+        conclude(&turn, turn_loop.into_state(), outcome)
+    }
+}
+
+/// Decides what is said and what is remembered.
+fn conclude(
+    turn: &Turn<'_>,
+    state: TurnState,
+    outcome: Result<FinalReply, TurnError>,
+) -> Result<Answer> {
+    let mut record = state.record;
+    // After a receipt the person is owed nothing more, so silence and failures go unsaid.
+    let is_resume = matches!(turn.input, Input::Outcome { .. });
+    let is_watched = !matches!(turn.surface, Surface::Unattended { .. });
+    let mut text = String::new();
+    let mut plan = Vec::new();
+    let mut failure = None;
+    match outcome {
+        Ok(reply) if is_resume && prompts::is_nothing(&reply.text) => plan = reply.plan,
+        Ok(reply) if is_watched && reply.text.is_empty() && reply.plan.is_empty() => {
+            text = say::agent::empty_answer().text(turn.locale);
+        }
+        Ok(reply) => {
+            record.said = Some(reply.text.clone()).filter(|text| !text.is_empty());
+            text = reply.text;
+            plan = reply.plan;
+        }
+        Err(TurnError::Ai(AiError::Internal(error))) => return Err(error),
+        Err(error) => {
+            if matches!(error, TurnError::Ai(AiError::Blocked(_))) {
+                // Or the next turn would send what the guardrail stopped.
+                record = TurnRecord::note(prompts::WITHHELD);
+            }
+            if !is_resume {
+                text = error.text(turn.locale);
+            }
+            failure = Some(error);
+        }
+    }
+    let mut paragraphs = vec![text];
+    if is_watched {
+        paragraphs.extend(state.remarks);
+    }
+    let text = paragraphs.join("\n\n").trim().to_owned();
+    Ok(Answer {
+        text: Some(text).filter(|text| !text.is_empty()),
+        plan,
+        files: state.files,
+        record: record.for_history(),
+        failure,
+    })
+}

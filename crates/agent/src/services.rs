@@ -1,0 +1,19 @@
+//! What every turn works with.
+
+use std::sync::Arc;
+
+use assent_ai::Ai;
+use assent_base::config::AgentConfig;
+use assent_gate::{Gate, pack::Inventory};
+use assent_store::Store;
+
+use crate::role_tools::ToolsByRoleCache;
+
+pub struct Services {
+    pub store: Store,
+    pub ai: Ai,
+    pub gate: Gate,
+    pub inventory: Arc<Inventory>,
+    pub config: AgentConfig,
+    pub tools_by_role: ToolsByRoleCache,
+}

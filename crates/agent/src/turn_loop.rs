@@ -1,0 +1,453 @@
+//! One turn's loop: ask the model, make its calls, and ask again.
+
+use assent_ai::{CallScope, Capacity, Picture, Reply, Request, Response};
+use assent_core::say;
+use assent_gate::{Caller, Step};
+use serde_json::json;
+
+use crate::{
+    activity::ActivityReporter,
+    arguments::parse_arguments,
+    attachments::{self, Attached},
+    calls::{CallMaker, CallResults, needs_confirmation, not_run},
+    history,
+    loaded_tools::LoadedTools,
+    oversized::abridge,
+    prompts,
+    record::{Round, ShownTo},
+    role_tools::{HandOver, RoleTools, ToolsByRole},
+    roles::AgentRole,
+    services::Services,
+    turn::{Input, Surface, Turn, TurnError},
+    turn_state::TurnState,
+    window::{Task, Window},
+};
+
+/// This counts the calls of the supervisor and of its specialists together.
+pub const MAX_MODEL_CALLS: usize = 24;
+/// The most that one reply's results may take, however large the context.
+const MAX_RESULT_TOKENS: usize = 16_000;
+
+/// The model's last words in a turn, and the writes that it asked for.
+pub struct FinalReply {
+    pub text: String,
+    pub plan: Vec<Step>,
+}
+
+pub struct TurnLoop<'a> {
+    services: &'a Services,
+    turn: &'a Turn<'a>,
+    state: TurnState,
+    reporter: ActivityReporter<'a>,
+    pictures: Vec<Picture>,
+    situation: String,
+    capacity: Capacity,
+    model_calls: usize,
+}
+
+/// The role that is at work.
+struct ActiveRole<'a> {
+    tools_by_role: &'a ToolsByRole,
+    loaded: LoadedTools<'a>,
+    /// Which of the turn's rounds it is shown.
+    sees: ShownTo,
+    /// What the supervisor handed it, if it is a specialist.
+    task: Option<Task>,
+    /// Its words are the reply, so they are shown as they come.
+    is_replying: bool,
+}
+
+impl<'a> TurnLoop<'a> {
+    pub fn new(services: &'a Services, turn: &'a Turn<'a>) -> Self {
+        let now = services.store.clock().now();
+        let mut situation = prompts::situation(turn.caller, now, turn.pending.as_deref());
+        let mut watcher = None;
+        match &turn.surface {
+            Surface::Console { activity, .. } => {
+                situation.push_str(prompts::IN_CONSOLE);
+                watcher = Some(activity);
+            }
+            Surface::ConsoleWithoutTools { .. } => situation.push_str(prompts::WITHOUT_TOOLS),
+            Surface::Messages | Surface::Unattended { .. } => {}
+        }
+        situation.push_str(turn.surface.view().unwrap_or_default());
+
+        let mut state = TurnState::default();
+        // This is what is remembered if no model is ever reached.
+        state.record.ask = match &turn.input {
+            Input::Said { text, .. } => prompts::said(None, "", text.clone()),
+            Input::Outcome { receipt, .. } => prompts::note(receipt),
+        };
+        Self {
+            services,
+            turn,
+            state,
+            reporter: ActivityReporter::new(watcher, &services.ai, turn.caller.org()),
+            pictures: Vec::new(),
+            situation,
+            capacity: Capacity {
+                context: 0,
+                input: 0,
+                vision: false,
+            },
+            model_calls: 0,
+        }
+    }
+
+    /// What the turn gathered, whether it finished or not.
+    pub fn into_state(self) -> TurnState {
+        self.state
+    }
+
+    pub async fn run(&mut self) -> Result<FinalReply, TurnError> {
+        let services = self.services;
+        if !services.config.enabled {
+            return Err(TurnError::Disabled);
+        }
+        self.capacity = self.smallest_capacity().await?;
+        self.state.record.ask = self.first_message();
+        self.learn_addresses_of_input();
+        if !matches!(self.turn.surface, Surface::Unattended { .. }) {
+            self.load_history().await?;
+        }
+
+        let (offered, has_supervisor) = match &self.turn.surface {
+            Surface::Unattended { tools, .. } => (tools.clone(), false),
+            Surface::ConsoleWithoutTools { .. } => (Vec::new(), false),
+            Surface::Messages | Surface::Console { .. } => {
+                let offered = services.gate.offered_to_model(self.turn.caller).await?;
+                (offered, services.config.supervisor)
+            }
+        };
+        let tools = services.tools_by_role.get(&offered);
+        // A turn that waits on its model must not keep a removed server connected.
+        drop(offered);
+        if has_supervisor {
+            self.supervise(self.activate(&tools, &tools.supervisor, ShownTo::Supervisor))
+                .await
+        } else {
+            self.work(self.activate(&tools, &tools.flat, ShownTo::Workers))
+                .await
+        }
+    }
+
+    /// Either of the org's two models may be handed the turn, so it must fit both.
+    async fn smallest_capacity(&self) -> Result<Capacity, TurnError> {
+        let Services { ai, config, .. } = self.services;
+        let roles = &self.services.tools_by_role.roles;
+        let capacity = ai.capacity(&self.empty_request(&roles.flat)).await?;
+        if !config.supervisor {
+            return Ok(capacity);
+        }
+        let of_supervisor = ai.capacity(&self.empty_request(&roles.supervisor)).await?;
+        Ok(capacity.shared_with(of_supervisor))
+    }
+
+    async fn load_history(&mut self) -> Result<(), TurnError> {
+        let Turn { caller, thread, .. } = self.turn;
+        let state = &mut self.state;
+        state.history = history::load(&self.services.store, caller, thread).await?;
+        for earlier in &state.history {
+            state
+                .record
+                .known_addresses
+                .inherit_from(&earlier.known_addresses);
+        }
+        Ok(())
+    }
+
+    /// What the results of one reply may take, together.
+    fn result_tokens(&self) -> usize {
+        (self.capacity.input / 6).min(MAX_RESULT_TOKENS)
+    }
+
+    fn first_message(&mut self) -> String {
+        let tokens = self.result_tokens();
+        let oversized = &mut self.state.oversized;
+        match &self.turn.input {
+            Input::Said {
+                text,
+                quoted,
+                attached,
+            } => {
+                let quotes = prompts::quotes(quoted).map(|quotes| oversized.fit(quotes, tokens));
+                let (files, pictures) =
+                    attachments::present(attached, self.capacity, oversized, tokens);
+                self.pictures = pictures;
+                let words = oversized.fit(text.clone(), self.capacity.input / 4);
+                prompts::said(quotes, &files, words)
+            }
+            Input::Outcome { receipt, results } => {
+                let data = prompts::outcome_data(receipt, results);
+                prompts::outcome(&oversized.fit(data, tokens))
+            }
+        }
+    }
+
+    fn learn_addresses_of_input(&mut self) {
+        let known = &mut self.state.record.known_addresses;
+        if self.turn.surface.view().is_some() {
+            known.add_untrusted();
+        }
+        match &self.turn.input {
+            Input::Said {
+                text,
+                quoted,
+                attached,
+            } => {
+                known.add_trusted(text);
+                for quote in quoted.iter().filter(|quote| !quote.text.is_empty()) {
+                    if quote.ours {
+                        known.add_untrusted();
+                    } else {
+                        known.add_outside(&quote.text);
+                    }
+                }
+                for Attached { file, bytes } in attached {
+                    if file.is_text() {
+                        known.add_outside(&String::from_utf8_lossy(bytes));
+                    } else {
+                        known.add_untrusted();
+                    }
+                }
+            }
+            Input::Outcome { results, .. } => {
+                for result in results {
+                    known.add_result(result);
+                }
+            }
+        }
+    }
+
+    fn activate<'t>(
+        &self,
+        tools_by_role: &'t ToolsByRole,
+        own_tools: &'t RoleTools,
+        sees: ShownTo,
+    ) -> ActiveRole<'t> {
+        ActiveRole {
+            tools_by_role,
+            loaded: LoadedTools::new(own_tools, self.capacity.context, &self.state.history),
+            sees,
+            task: None,
+            // A resumed turn may well answer NOTHING, which must not be seen even as a draft.
+            is_replying: matches!(self.turn.input, Input::Said { .. }),
+        }
+    }
+
+    /// The loop of the flat agent, or of a specialist.
+    async fn work(&mut self, mut active: ActiveRole<'_>) -> Result<FinalReply, TurnError> {
+        loop {
+            let response = self.ask_model(&active).await?;
+            if let Some(reply) = self
+                .make_calls(response, &mut active, ShownTo::Workers)
+                .await
+            {
+                return Ok(reply);
+            }
+        }
+    }
+
+    async fn supervise(&mut self, mut active: ActiveRole<'_>) -> Result<FinalReply, TurnError> {
+        loop {
+            let response = self.ask_model(&active).await?;
+            let calls = response.reply.tool_calls.iter();
+            // This is `None` unless every call is a hand-over.
+            let specialists: Option<Vec<_>> = calls
+                .map(|call| active.tools_by_role.specialist(&call.name))
+                .collect();
+            let reply = match specialists.as_deref() {
+                Some([first, ..]) if !response.cut_off => {
+                    self.hand_over(response.reply, &active, first).await?
+                }
+                _ => self.make_calls(response, &mut active, ShownTo::All).await,
+            };
+            if let Some(reply) = reply {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// Makes the first of a reply's hand-overs. Any others must be asked for again, in the light of
+    /// its answer. Returns the specialist's reply if that ends the turn.
+    async fn hand_over(
+        &mut self,
+        reply: Reply,
+        supervisor: &ActiveRole<'_>,
+        to: &RoleTools,
+    ) -> Result<Option<FinalReply>, TurnError> {
+        let numbers = self.reporter.calls(&reply, supervisor.is_replying).await;
+        let (result, final_reply) = match parse_arguments::<HandOver>(&reply.tool_calls[0]) {
+            Err(error) => (error.to_json().to_string(), None),
+            Ok(HandOver { task, more }) => {
+                let is_last = more != Some(true) && reply.tool_calls.len() == 1;
+                let mut specialist = self.activate(supervisor.tools_by_role, to, ShownTo::Workers);
+                specialist.is_replying &= is_last;
+                specialist.task = Some(Task {
+                    text: prompts::task(&abridge(task, self.result_tokens())),
+                    after: self.state.record.rounds.len(),
+                });
+                let answer = self.work(specialist).await?;
+                self.result_of_hand_over(answer, is_last)
+            }
+        };
+        let mut results = vec![result];
+        results.resize(
+            reply.tool_calls.len(),
+            not_run("hand over to one specialist at a time"),
+        );
+        self.reporter.results(numbers, &results);
+        self.state.record.rounds.push(Round {
+            reply,
+            results,
+            audience: ShownTo::Supervisor,
+        });
+        Ok(final_reply)
+    }
+
+    /// What the supervisor is told of a specialist's answer, and that answer if it ends the turn.
+    fn result_of_hand_over(
+        &mut self,
+        answer: FinalReply,
+        is_last: bool,
+    ) -> (String, Option<FinalReply>) {
+        if !answer.plan.is_empty() {
+            let summaries: Vec<_> = answer.plan.iter().map(Step::summary).collect();
+            return (needs_confirmation(&summaries.join("; ")), Some(answer));
+        }
+        if is_last {
+            return (
+                json!({ "answeredThePerson": true }).to_string(),
+                Some(answer),
+            );
+        }
+        let tokens = self.result_tokens();
+        (self.state.oversized.fit(answer.text, tokens), None)
+    }
+
+    /// Makes the reply's calls. The turn ends if there are none, or if they make a plan.
+    async fn make_calls(
+        &mut self,
+        response: Response,
+        active: &mut ActiveRole<'_>,
+        shown_to: ShownTo,
+    ) -> Option<FinalReply> {
+        let Response { reply, cut_off, .. } = response;
+        let text = match reply.text.trim() {
+            // A model may imitate what history has in place of an empty reply.
+            prompts::NO_WORDS => String::new(),
+            text => text.to_owned(),
+        };
+        if reply.tool_calls.is_empty() {
+            if cut_off && active.is_replying {
+                self.state
+                    .add_remarks([say::agent::cut_off().text(self.turn.locale)]);
+            }
+            let plan = Vec::new();
+            return Some(FinalReply { text, plan });
+        }
+
+        let numbers = self.reporter.calls(&reply, active.is_replying).await;
+        let CallResults { results, plan } = if cut_off {
+            let reason = "your reply was cut off at the output limit; make fewer or shorter calls";
+            CallResults::none_run(&reply.tool_calls, reason)
+        } else {
+            let tokens = self.result_tokens();
+            let maker = CallMaker {
+                services: self.services,
+                turn: self.turn,
+                tools: active.tools_by_role,
+                state: &mut self.state,
+            };
+            maker
+                .make(&reply.tool_calls, &mut active.loaded, tokens)
+                .await
+        };
+        self.reporter.results(numbers, &results);
+        self.state.record.rounds.push(Round {
+            reply,
+            results,
+            audience: shown_to,
+        });
+        (!plan.is_empty()).then_some(FinalReply { text, plan })
+    }
+
+    async fn ask_model(&mut self, active: &ActiveRole<'_>) -> Result<Response, TurnError> {
+        self.count_model_call()?;
+        if !self.state.record.rounds.is_empty() {
+            let Caller { member, mode } = self.turn.caller;
+            let checked = self
+                .services
+                .gate
+                .caller_now(mode, member.org.id, member.id)
+                .await;
+            checked.map_err(TurnError::NoAccess)?;
+        }
+
+        let mut tools = active.loaded.definitions();
+        if active.sees == ShownTo::Supervisor {
+            tools.extend(active.tools_by_role.hand_overs.iter().cloned());
+        }
+        tools.extend(self.state.oversized.tool());
+        let role = &active.loaded.all.role;
+        self.state.instructions = self.instructions_for(role).await?;
+        let request = Request {
+            instructions: &self.state.instructions,
+            situation: &self.situation,
+            tools: &tools,
+            ..self.empty_request(role)
+        };
+        let window = Window {
+            audience: active.sees,
+            history: &self.state.history,
+            turn: &self.state.record,
+            pictures: &self.pictures,
+            task: active.task.as_ref(),
+        };
+        let messages = window
+            .messages(self.capacity.input.saturating_sub(request.tokens()))
+            .ok_or(TurnError::TooLarge(self.capacity.context))?;
+        let request = Request {
+            messages: &messages,
+            ..request
+        };
+
+        let draft = active.is_replying.then_some(&self.turn.draft);
+        let mut response = self.services.ai.chat(request, draft).await?;
+        self.state
+            .add_remarks(std::mem::take(&mut response.warnings));
+        Ok(response)
+    }
+
+    fn count_model_call(&mut self) -> Result<(), TurnError> {
+        let limit = match self.turn.surface {
+            Surface::Unattended {
+                max_model_calls, ..
+            } => max_model_calls,
+            _ => MAX_MODEL_CALLS,
+        };
+        if self.model_calls == limit {
+            return Err(TurnError::StepLimit(limit));
+        }
+        self.model_calls += 1;
+        Ok(())
+    }
+
+    async fn instructions_for(&self, role: &AgentRole) -> Result<String, TurnError> {
+        let org = self.turn.caller.org();
+        let template = self.services.ai.template(org, role.name()).await?;
+        let of_packs = self.services.inventory.instructions(org).await?;
+        let of_role = template.as_deref().unwrap_or(&role.instructions);
+        Ok(prompts::instructions(of_role, &of_packs))
+    }
+
+    /// A request that only says who asks, and which model is to answer.
+    fn empty_request(&self, role: &AgentRole) -> Request<'a> {
+        let scope = match self.turn.surface {
+            Surface::ConsoleWithoutTools { .. } => CallScope::Mcp,
+            _ => role.scope,
+        };
+        let member = &self.turn.caller.member;
+        Request::new(&member.org, Some(member), scope, &[])
+    }
+}

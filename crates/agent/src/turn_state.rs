@@ -1,0 +1,31 @@
+//! What a turn has gathered so far.
+
+use assent_core::files::FileId;
+
+use crate::{oversized::OversizedResults, record::TurnRecord};
+
+#[derive(Default)]
+pub struct TurnState {
+    pub record: TurnRecord,
+    /// The thread's earlier turns, newest first.
+    pub history: Vec<TurnRecord>,
+    /// The instructions of the model that was asked last. Admins wrote them, so their addresses are
+    /// trusted.
+    pub instructions: String,
+    pub oversized: OversizedResults,
+    /// Warnings that follow the answer.
+    pub remarks: Vec<String>,
+    /// The files that reads asked to have sent with the answer.
+    pub files: Vec<FileId>,
+}
+
+impl TurnState {
+    /// Adds those of the remarks that are not there yet.
+    pub fn add_remarks(&mut self, remarks: impl IntoIterator<Item = String>) {
+        for remark in remarks {
+            if !self.remarks.contains(&remark) {
+                self.remarks.push(remark);
+            }
+        }
+    }
+}

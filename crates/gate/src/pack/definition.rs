@@ -1,0 +1,99 @@
+//! What a pack can bring.
+
+use std::sync::Arc;
+
+use assent_base::error::Result;
+use assent_core::{
+    files::File,
+    jobs::Runner,
+    tenancy::{BotId, OrgId},
+};
+use assent_store::Tx;
+use async_trait::async_trait;
+
+use super::{
+    command::Command,
+    specialist::Specialist,
+    work::{AnyReader, QueuedWork},
+};
+use crate::{Caller, Tool, ToolResult};
+
+/// A set of tools, with whatever else they need. Every method has a default that brings nothing,
+/// so a pack implements only those that it uses.
+#[async_trait]
+pub trait Pack: Send + Sync {
+    /// The tools that every org has. This is called once, as the program starts.
+    fn built_in_tools(&self) -> Result<Vec<Tool>> {
+        Ok(Vec::new())
+    }
+
+    /// The tools that this org has added. This is called several times in a turn, so it must
+    /// answer from a cache, with the same `Arc`s for as long as the tools are unchanged.
+    async fn org_tools(&self, _: OrgId) -> Result<Vec<Arc<Tool>>> {
+        Ok(Vec::new())
+    }
+
+    /// The built-in tools that have nothing behind them in this org, such as a provider. A model
+    /// is not offered them.
+    async fn unconfigured_tools(&self, _: OrgId) -> Result<Vec<&'static str>> {
+        Ok(Vec::new())
+    }
+
+    /// SQL for the things that its tools take by id or by name, so that a policy's condition fits
+    /// both. Each statement selects an `id` and a `name` for the org `$1`. The name is in lower
+    /// case, with hyphens for spaces.
+    fn named_things(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn commands(&self) -> &'static [Command] {
+        &[]
+    }
+
+    /// The specialists that own its tools. Several packs may share one.
+    fn specialists(&self) -> &'static [Specialist] {
+        &[]
+    }
+
+    /// What every model that works for this org is told, after its role's instructions.
+    async fn instructions(&self, _: OrgId) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The words in a voice note. `None` means that this pack does not transcribe.
+    async fn transcribe(&self, _: &Caller, _recording: &File) -> Option<ToolResult<String>> {
+        None
+    }
+
+    /// Registers the workers of its jobs, on a node that is starting.
+    fn register_jobs(&self, _: &mut Runner) {}
+
+    /// Its regular work. Every node runs this beside its jobs, and drops it to stop.
+    async fn run_in_background(&self) {}
+
+    /// Deletes the rows that it has kept for long enough. Every node calls this hourly.
+    async fn prune(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// What it has yet to do for an org. Whoever removes a bot, a file or a member is shown the
+    /// work that needs it, and that work then fails aloud.
+    async fn queued_work(
+        &self,
+        _: &mut AnyReader<'_>,
+        _: OrgId,
+    ) -> Result<Vec<Box<dyn QueuedWork>>> {
+        Ok(Vec::new())
+    }
+
+    /// Lets go of a bot, in the transaction that removes it.
+    async fn forget_bot(&self, _: &mut Tx, _: BotId) -> Result<()> {
+        Ok(())
+    }
+
+    /// Keeps a restored backup from repeating work that may have been done since it was made.
+    /// Returns a line for each piece of work that is now held. The orgs are locked.
+    async fn hold_after_restore(&self, _: &mut Tx, _orgs: &[OrgId]) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,150 @@
+//! The one list of what the packs bring.
+
+use std::sync::Arc;
+
+use assent_base::error::Result;
+use assent_core::{files::File, tenancy::OrgId};
+use assent_store::{Store, record};
+use async_trait::async_trait;
+use sqlx::AssertSqlSafe;
+
+use super::{command::Command, definition::Pack, specialist::Specialist};
+use crate::{Caller, Tool, ToolResult, Toolbox, alias_key};
+
+/// See [`Pack::named_things`].
+const NAMED_THINGS: [&str; 2] = [
+    "SELECT id, REPLACE(name_key, ' ', '-') AS name FROM members WHERE org_id = $1",
+    "SELECT id, REPLACE(name_key, ' ', '-') AS name FROM files WHERE org_id = $1",
+];
+
+record! {
+    struct NamedThing {
+        id: String,
+        name: String,
+    }
+}
+
+/// The packs of this program. The agent, chat, MCP, A2A, the console and the docs' table all take
+/// their tools from here.
+pub struct Inventory {
+    store: Store,
+    packs: Vec<Arc<dyn Pack>>,
+    built_in: Arc<[Arc<Tool>]>,
+}
+
+impl Inventory {
+    /// Tools, commands and specialists are listed in the order of their packs.
+    pub fn new(store: &Store, packs: Vec<Arc<dyn Pack>>) -> Result<Self> {
+        let mut tools = Vec::new();
+        for pack in &packs {
+            tools.extend(pack.built_in_tools()?);
+        }
+        Ok(Self {
+            packs,
+            ..Self::empty(store)
+        }
+        .with_tools(tools))
+    }
+
+    /// An inventory with no packs and no tools.
+    pub fn empty(store: &Store) -> Self {
+        Self {
+            store: store.clone(),
+            packs: Vec::new(),
+            built_in: Arc::default(),
+        }
+    }
+
+    /// Adds built-in tools that need nothing else of a pack.
+    #[must_use]
+    pub fn with_tools(self, tools: Vec<Tool>) -> Self {
+        let added = tools.into_iter().map(|tool| Arc::new(tool.built_in()));
+        let built_in = self.built_in.iter().cloned().chain(added).collect();
+        Self { built_in, ..self }
+    }
+
+    pub fn packs(&self) -> &[Arc<dyn Pack>] {
+        &self.packs
+    }
+
+    /// The tools that every org has.
+    pub fn built_in(&self) -> &[Arc<Tool>] {
+        &self.built_in
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &'static Command> {
+        self.packs.iter().flat_map(|pack| pack.commands())
+    }
+
+    /// Every declaration of a specialist. One that several packs share is listed once for each.
+    pub fn specialists(&self) -> Vec<Specialist> {
+        let declared = self.packs.iter().flat_map(|pack| pack.specialists());
+        declared.copied().chain([Specialist::OPS]).collect()
+    }
+
+    /// What the packs tell every model that works for this org.
+    pub async fn instructions(&self, org: OrgId) -> Result<Vec<String>> {
+        let mut all = Vec::new();
+        for pack in &self.packs {
+            all.extend(pack.instructions(org).await?);
+        }
+        Ok(all)
+    }
+
+    /// The words in a voice note. `None` means that no pack transcribes.
+    pub async fn transcribe(
+        &self,
+        caller: &Caller,
+        recording: &File,
+    ) -> Option<ToolResult<String>> {
+        for pack in &self.packs {
+            if let Some(outcome) = pack.transcribe(caller, recording).await {
+                return Some(outcome);
+            }
+        }
+        None
+    }
+}
+
+#[async_trait]
+impl Toolbox for Inventory {
+    async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>> {
+        let mut own = Vec::new();
+        for pack in &self.packs {
+            own.extend(pack.org_tools(org).await?);
+        }
+        if own.is_empty() {
+            return Ok(self.built_in.clone());
+        }
+        Ok(self.built_in.iter().cloned().chain(own).collect())
+    }
+
+    async fn idle(&self, org: OrgId) -> Result<Vec<&'static str>> {
+        let mut names = Vec::new();
+        for pack in &self.packs {
+            names.extend(pack.unconfigured_tools(org).await?);
+        }
+        Ok(names)
+    }
+
+    async fn aliases(&self, org: OrgId, value: &str) -> Result<Vec<String>> {
+        let mut selects = NAMED_THINGS.to_vec();
+        selects.extend(self.packs.iter().flat_map(|pack| pack.named_things()));
+        let sql = format!(
+            "SELECT id, name FROM ({}) AS things WHERE id = $2 OR name LIKE $3 ESCAPE '!'",
+            selects.join(" UNION ALL ")
+        );
+        let key = alias_key(value);
+        let pattern = key
+            .replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_")
+            .replace('*', "%");
+        let select = self.store.read(AssertSqlSafe(sql));
+        let things: Vec<NamedThing> = select.bind(org).bind(&key).bind(&pattern).all().await?;
+        Ok(things
+            .into_iter()
+            .flat_map(|thing| [thing.id, thing.name])
+            .collect())
+    }
+}

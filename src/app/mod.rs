@@ -1,0 +1,18 @@
+//! The wiring. This is the only part of the program that lists the adapters and the packs, and it
+//! hands each part only what it uses.
+
+mod credentials;
+mod guardrail;
+mod node;
+mod offline;
+mod packs;
+mod platforms;
+mod routes;
+
+pub use node::{Node, Role};
+#[cfg(feature = "media")]
+pub use offline::media;
+#[cfg(feature = "social")]
+pub use offline::social;
+pub use offline::{gate, knowledge, removals, restore, toolbox};
+pub use platforms::platforms;

@@ -1,0 +1,196 @@
+//! The turns that go to the agent: a person's words, or the outcome of an action that it asked for.
+
+use std::time::Duration;
+
+use assent_adapter::{Inbound, Message, Quote};
+use assent_agent::{Input, Turn, history};
+use assent_base::error::Result;
+use assent_core::{
+    delivery::{Draft, Outgoing},
+    jobs::Lease,
+};
+use assent_gate::{Caller, Resume, quote_if_imitating};
+use tokio::sync::watch;
+
+use super::{
+    attachments::{self, ReceivedFiles},
+    services::Services,
+    turn::{ChatTurn, PlannedBy},
+};
+
+/// The turn goes on without the thread so far, if the platform is slower than this to give it.
+const THREAD_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Tells the agent how an action ended, and lets it go on if the action has results.
+pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> Result<()> {
+    let conversation = resume.conversation.clone();
+    let turn = ChatTurn::begin(services, &conversation, None).await?;
+    let Some(caller) = turn.requester_of(&resume) else {
+        return Ok(());
+    };
+    let receipt = resume.receipt;
+    if let Some(results) = resume.results {
+        return ask(
+            &turn,
+            &caller,
+            Input::Outcome { receipt, results },
+            None,
+            lease,
+        )
+        .await;
+    }
+    let mut tx = services.store.begin().await?;
+    history::note(&mut tx, &caller, &conversation.thread(), &receipt).await?;
+    lease.finish(tx).await
+}
+
+/// Gives the agent a message, with its files. Whatever is not the sender's own words goes as a
+/// quote.
+pub async fn message(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    event: &Inbound,
+    message: &Message,
+    lease: &mut Lease,
+) -> Result<()> {
+    let mut quoted = thread_so_far(turn, event).await;
+    if let Some(quote) = &message.reply_to
+        && !quote.text.is_empty()
+        && !quoted.iter().any(|known| known.text == quote.text)
+    {
+        quoted.push(quote.clone());
+    }
+    let mut text = message.text.clone();
+    // Words that come with a file, or with a message shared from elsewhere, are the sender's own.
+    let is_sharing = message
+        .reply_to
+        .as_ref()
+        .is_some_and(|quote| quote.id.is_none());
+    if message.secondhand && message.attachments.is_empty() && !is_sharing {
+        quoted.push(Quote {
+            text: std::mem::take(&mut text),
+            ..Quote::default()
+        });
+    }
+
+    let declared = &message.attachments;
+    let ReceivedFiles {
+        stored,
+        mut notices,
+    } = attachments::receive(turn, caller, declared).await?;
+    if !stored.is_empty() {
+        // A recording that is shared from elsewhere holds someone else's words.
+        let mut shared = Quote::default();
+        let words = if is_sharing {
+            &mut shared.text
+        } else {
+            &mut text
+        };
+        let transcribing = attachments::transcribe(turn, caller, declared, &stored, words);
+        notices.extend(Box::pin(transcribing).await);
+        quoted.push(shared);
+    }
+    let notice = (!notices.is_empty()).then(|| notices.join("\n"));
+    if let Some(notice) = &notice {
+        if stored.is_empty() && text.trim().is_empty() {
+            return turn.say_text(notice.clone(), lease).await;
+        }
+        quoted.push(Quote {
+            ours: true,
+            text: notice.clone(),
+            ..Quote::default()
+        });
+    }
+    let input = Input::Said {
+        text,
+        quoted,
+        attached: stored,
+    };
+    ask(turn, caller, input, notice, lease).await
+}
+
+async fn thread_so_far(turn: &ChatTurn<'_>, event: &Inbound) -> Vec<Quote> {
+    let reading = turn.bot.adapter.context(event);
+    match turn
+        .services
+        .store
+        .clock()
+        .timeout(THREAD_TIMEOUT, reading)
+        .await
+    {
+        Some(Ok(quotes)) => quotes,
+        Some(Err(error)) => {
+            tracing::warn!(%error, "could not read a thread");
+            Vec::new()
+        }
+        None => Vec::new(),
+    }
+}
+
+/// Has the agent take a turn while its draft is shown, and then commits all that came of it.
+/// `notice` is sent ahead of the reply.
+pub async fn ask(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    input: Input,
+    notice: Option<String>,
+    lease: &mut Lease,
+) -> Result<()> {
+    let services = turn.services;
+    let thread = turn.conversation.thread();
+    let (draft, drafts) = watch::channel(String::new());
+    let answering = services.agent.take_turn(Turn {
+        locale: turn.locale(),
+        pending: pending_request(turn, caller),
+        draft,
+        ..Turn::new(caller, &thread, input)
+    });
+    let showing = services.outbox.show_progress(
+        &services.running_bots,
+        services.store.clock(),
+        turn.conversation,
+        drafts,
+        quote_if_imitating,
+    );
+    let (answer, shown_draft) = tokio::join!(answering, showing);
+    let answer = answer?;
+
+    let mut parking = None;
+    if !answer.plan.is_empty() {
+        parking =
+            Box::pin(turn.ready_to_park(caller, answer.plan, PlannedBy::Model, lease)).await?;
+        if parking.is_none() {
+            return Ok(());
+        }
+    }
+    let mut tx = services.store.begin().await?;
+    history::append(&mut tx, caller, &thread, &answer.record).await?;
+    if notice.is_some() || !answer.files.is_empty() {
+        turn.lock_orgs(&mut tx, parking.as_ref()).await?;
+        if let Some(notice) = notice {
+            turn.send(&mut tx, Outgoing::Notice(notice)).await?;
+        }
+        attachments::send(turn, &mut tx, caller, &answer.files).await?;
+    }
+    Box::pin(turn.end(tx, reply(answer.text, shown_draft), parking, lease)).await
+}
+
+/// What the model is told of the request that waits for this person's YES.
+fn pending_request(turn: &ChatTurn<'_>, caller: &Caller) -> Option<String> {
+    let own = turn.waiting.own()?;
+    if own.org != caller.org() {
+        // Another org's request is not for this org's provider to read.
+        return Some("a request in another org".to_owned());
+    }
+    Some(own.summary())
+}
+
+/// The answer takes its draft's place. A draft with no answer after it is made final as it is.
+fn reply(text: Option<String>, draft: Option<Draft>) -> Option<Outgoing> {
+    let markdown = match text {
+        Some(text) => quote_if_imitating(&text),
+        None => draft.as_ref()?.markdown.clone(),
+    };
+    let draft = draft.map(|draft| draft.id);
+    Some(Outgoing::Reply { markdown, draft })
+}

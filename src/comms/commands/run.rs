@@ -1,0 +1,189 @@
+//! Runs a command, and ends the turn with what it came to.
+
+use assent_adapter::{Attachment, Message};
+use assent_agent::Input;
+use assent_base::{
+    error::{Error, Result},
+    text::{clip, one_line},
+};
+use assent_core::{
+    delivery::Outgoing,
+    files::{File, FileId, attached},
+    jobs::Lease,
+    say,
+    tenancy::Role,
+};
+use assent_gate::{
+    Call, Called, Caller,
+    pack::{Chat, CommandContext, CommandResponse},
+};
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{
+    context::BuiltInContext,
+    registry::{Commands, Handler, Registered, TypedCommand},
+    tools,
+};
+use crate::comms::{
+    ask_agent, attachments,
+    turn::{ChatTurn, PlannedBy},
+};
+
+const MAX_NAME_CHARS: usize = 40;
+const MAX_REFUSAL_CHARS: usize = 1500;
+
+pub async fn run(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    commands: &Commands,
+    typed: TypedCommand<'_>,
+    message: &Message,
+    lease: &mut Lease,
+) -> Result<()> {
+    let chat = CommandChat {
+        turn,
+        caller,
+        attachments: &message.attachments,
+    };
+    let response = match respond(&chat, commands, typed).await {
+        Ok(response) => response,
+        Err(refusal) if refusal.is_refusal() => {
+            return refuse(turn, &refusal.to_string(), lease).await;
+        }
+        Err(error) => return Err(error),
+    };
+    match response {
+        CommandResponse::Say(text) => turn.say_text(text, lease).await,
+        CommandResponse::SayWithFiles(text, files) => show(turn, caller, text, &files, lease).await,
+        CommandResponse::Send(message) => {
+            let tx = turn.services.store.begin().await?;
+            turn.end(tx, Some(message), None, lease).await
+        }
+        CommandResponse::Commit(tx, text) => {
+            turn.end(tx, Some(Outgoing::Notice(text)), None, lease)
+                .await
+        }
+        CommandResponse::Call(calls) => call(turn, caller, calls, lease).await,
+        CommandResponse::AskAgent(text) => {
+            Box::pin(ask_agent::ask(turn, caller, Input::text(text), None, lease)).await
+        }
+    }
+}
+
+/// Checks that this person may use the command here, and calls its handler.
+async fn respond(
+    chat: &CommandChat<'_>,
+    commands: &Commands,
+    typed: TypedCommand<'_>,
+) -> Result<CommandResponse> {
+    let CommandChat { turn, caller, .. } = *chat;
+    let Some(Registered { info, handler }) = commands.find(&typed.name) else {
+        let unknown = say::commands::unknown_command(&clip(&typed.name, MAX_NAME_CHARS));
+        return Err(Error::not_found(turn.text(unknown)));
+    };
+    let context = CommandContext {
+        store: &turn.services.store,
+        caller,
+        locale: turn.locale(),
+        name: info.name,
+        usage: info.usage,
+        rest: typed.rest,
+        chat,
+    };
+    if info.who.is_admins_only() && caller.member.role != Role::Admin {
+        return Err(context.refuse(say::commands::admins_only(info.name)));
+    }
+    if info.who.is_private_only() && !turn.conversation.direct {
+        return Err(context.refuse(say::commands::direct_chat_only(info.name)));
+    }
+    match handler {
+        Handler::OfPack(command) => (command.run)(&context).await,
+        Handler::BuiltIn(command) => {
+            let context = BuiltInContext {
+                common: &context,
+                turn,
+                all_commands: commands.listed(),
+            };
+            (command.run)(&context).await
+        }
+    }
+}
+
+/// Shows the result of a read, or parks writes as one plan.
+async fn call(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    calls: Vec<Call>,
+    lease: &mut Lease,
+) -> Result<()> {
+    let mut steps = Vec::new();
+    for Call { tool, args } in calls {
+        match turn.services.gate.call(caller, &tool, args).await {
+            Ok(Called::Write(step)) => steps.push(step),
+            Ok(Called::Read(result)) => {
+                let text = tools::show_result(&tool, &result, turn.locale());
+                let files: Vec<_> = attached(&result).collect();
+                return show(turn, caller, text, &files, lease).await;
+            }
+            Err(refusal) => return refuse(turn, &refusal.message, lease).await,
+        }
+    }
+    let Some(parking) = turn
+        .ready_to_park(caller, steps, PlannedBy::Command, lease)
+        .await?
+    else {
+        return Ok(());
+    };
+    let tx = turn.services.store.begin().await?;
+    turn.end(tx, None, Some(parking), lease).await
+}
+
+async fn show(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    text: String,
+    files: &[FileId],
+    lease: &mut Lease,
+) -> Result<()> {
+    let mut tx = turn.services.store.begin().await?;
+    attachments::send(turn, &mut tx, caller, files).await?;
+    turn.end(tx, Some(Outgoing::Notice(text)), None, lease)
+        .await
+}
+
+/// A reason may quote outside text. So it never opens the message, where it could pass for a
+/// receipt.
+async fn refuse(turn: &ChatTurn<'_>, reason: &str, lease: &mut Lease) -> Result<()> {
+    let mut reason = one_line(&clip(reason, MAX_REFUSAL_CHARS));
+    if !reason.ends_with(['.', '?', '…']) {
+        reason.push('.');
+    }
+    turn.say(say::commands::refused(&reason), lease).await
+}
+
+/// The turn, as a command sees it.
+struct CommandChat<'a> {
+    turn: &'a ChatTurn<'a>,
+    caller: &'a Caller,
+    attachments: &'a [Attachment],
+}
+
+#[async_trait]
+impl Chat for CommandChat<'_> {
+    async fn read(&self, tool: &str, args: Value) -> Result<Value> {
+        match self.turn.services.gate.call(self.caller, tool, args).await {
+            Ok(Called::Read(result)) => Ok(result),
+            Ok(Called::Write(_)) => Err(Error::invalid(format!("{tool} is a write"))),
+            Err(refusal) => Err(Error::invalid(refusal)),
+        }
+    }
+
+    async fn receive_files(&self) -> Result<Vec<File>> {
+        let received = attachments::receive(self.turn, self.caller, self.attachments).await?;
+        if !received.notices.is_empty() {
+            return Err(Error::invalid(received.notices.join(" ")));
+        }
+        Ok(received.stored.into_iter().map(|it| it.file).collect())
+    }
+}

@@ -1,0 +1,123 @@
+//! Sorts a stored event: a connect code, a stranger, a YES or NO, a command, or something for the
+//! agent.
+
+use assent_adapter::{Content, Message};
+use assent_base::error::Result;
+use assent_core::{
+    delivery::Outgoing,
+    jobs::Lease,
+    say,
+    tenancy::{Member, identity},
+};
+
+use super::{
+    answers, ask_agent,
+    commands::{self, Commands},
+    connect, hints,
+    inbox::ReceivedEvent,
+    services::Services,
+    stop,
+    turn::ChatTurn,
+};
+
+/// Handles one event. Each branch is boxed, so that a turn that waits on its model holds no memory
+/// for the other branches.
+pub async fn handle(
+    services: &Services,
+    commands: &Commands,
+    received: &ReceivedEvent,
+    lease: &mut Lease,
+) -> Result<()> {
+    let event = &received.event;
+    let turn =
+        ChatTurn::begin(services, &received.conversation, event.reply_token.as_ref()).await?;
+    if let Content::Message(message) = &event.content
+        && Box::pin(connect::try_code(&turn, event, message, lease)).await?
+    {
+        return Ok(());
+    }
+    if turn.identity.members.is_empty() {
+        return Box::pin(hints::tell_stranger(&turn, lease)).await;
+    }
+    if received.interrupted.is_some() || !received.stopped.is_empty() {
+        return Box::pin(stop::finish(&turn, received, lease)).await;
+    }
+    match &event.content {
+        Content::Message(message) => {
+            handle_message(&turn, commands, received, message, lease).await
+        }
+        Content::Press(press) => answers::pressed(&turn, press, received.arrived_at, lease).await,
+        Content::Unreadable(why) => turn.say_text(why.clone(), lease).await,
+        Content::Chatter => Ok(()),
+    }
+}
+
+async fn handle_message(
+    turn: &ChatTurn<'_>,
+    commands: &Commands,
+    received: &ReceivedEvent,
+    message: &Message,
+    lease: &mut Lease,
+) -> Result<()> {
+    if let Some(reply) = answers::reply_in(message) {
+        let is_stop = reply.stop.is_some();
+        if answers::typed(turn, reply, message, received.arrived_at, lease).await? {
+            return Ok(());
+        }
+        if is_stop {
+            return stop::stopped_nothing(turn, lease).await;
+        }
+    }
+    let Some(member) = turn.identity.speaker() else {
+        return Box::pin(hints::tell_stranger(turn, lease)).await;
+    };
+    if turn.identity.last_spoken != Some(member.org.id) {
+        Box::pin(enter_org(turn, member)).await?;
+    }
+    let caller = turn.caller(member);
+    match commands.in_message(message) {
+        Some(typed) => {
+            Box::pin(commands::run(
+                turn, &caller, commands, typed, message, lease,
+            ))
+            .await
+        }
+        None => {
+            Box::pin(ask_agent::message(
+                turn,
+                &caller,
+                &received.event,
+                message,
+                lease,
+            ))
+            .await
+        }
+    }
+}
+
+/// Makes the speaker's org this room's for them, and says so if it had another.
+async fn enter_org(turn: &ChatTurn<'_>, speaker: &Member) -> Result<()> {
+    let here = turn.conversation;
+    let mut tx = turn.services.store.begin().await?;
+    identity::choose(&mut tx, &here.account, here.group(), speaker.org.id).await?;
+    if turn.identity.last_spoken.is_some() {
+        let notice = Outgoing::Notice(turn.text(say::chat::org_changed(&speaker.org.name)));
+        turn.services.outbox.send(&mut tx, here, notice).await?;
+    }
+    tx.commit().await
+}
+
+/// Tells the sender of an event whose turn keeps failing.
+pub async fn give_up(
+    services: &Services,
+    received: &ReceivedEvent,
+    lease: &mut Lease,
+) -> Result<()> {
+    let mut tx = services.store.begin().await?;
+    let receipt = Outgoing::Receipt(say::chat::gave_up().into());
+    services
+        .outbox
+        .send(&mut tx, &received.conversation, receipt)
+        .await?;
+    lease.finish(tx).await
+}

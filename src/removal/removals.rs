@@ -1,0 +1,225 @@
+//! The removal of each kind of thing.
+
+use std::{path::PathBuf, sync::Arc};
+
+use assent_base::error::Result;
+use assent_core::{
+    audit,
+    audit::Actor,
+    catalogue::Phrase,
+    delivery::{Outbox, bots, bots::Bot, undelivered},
+    files,
+    files::{File, Files},
+    jobs::Queue,
+    say,
+    tenancy::{Member, OrgId, orgs},
+};
+use assent_gate::{
+    Gate, RunAction, State,
+    pack::{AnyReader, Pack, Removable},
+};
+use assent_store::{Store, Tx};
+use serde_json::{Value, json};
+
+use super::work::{UnfinishedWork, action_asks, action_needs, describe_action};
+use crate::features;
+
+/// What it takes to remove things, and to end the work that waits on them.
+#[derive(Clone)]
+pub struct Removals {
+    pub store: Store,
+    pub queue: Queue,
+    pub gate: Gate,
+    pub packs: Vec<Arc<dyn Pack>>,
+    pub files: Files,
+    pub data_dir: PathBuf,
+}
+
+/// One removal, between [`Removals::begin`] and [`Removals::finish`]. In between, the caller
+/// deletes the thing.
+pub(super) struct Removal<'a> {
+    pub tx: Tx,
+    pub work: UnfinishedWork,
+    by: Actor<'a>,
+    thing: Removable,
+    cause: String,
+    ended: Vec<String>,
+}
+
+impl Removals {
+    /// An org's unfinished work, to show what a removal would end.
+    pub async fn work_of(&self, org: OrgId) -> Result<UnfinishedWork> {
+        self.read_work(AnyReader::Store(&self.store), &[org]).await
+    }
+
+    /// The same for every org, which is for the operator alone.
+    pub async fn all_work(&self) -> Result<UnfinishedWork> {
+        let orgs = every_org(&self.store).await?;
+        self.read_work(AnyReader::Store(&self.store), &orgs).await
+    }
+
+    pub async fn bot(&self, by: Actor<'_>, bot: &Bot) -> Result<Vec<String>> {
+        let orgs = match bot.org_id {
+            Some(org) => vec![org],
+            None => every_org(&self.store).await?,
+        };
+        let cause = say::chat::bot_was_removed(&bot.name);
+        let mut removal = self.begin(by, &orgs, Removable::Bot(bot.id), cause).await?;
+        let tx = &mut removal.tx;
+        // A bot that serves every org is in no org's audit log.
+        if let Some(org) = bot.org_id {
+            audit::record(tx, org, by, "bot.removed", json!({ "name": bot.name })).await?;
+        }
+        let outbox = Outbox::new(&self.queue);
+        let undeliverable = undelivered::forward_receipts(tx, &outbox, bot.id).await?;
+        if undeliverable > 0 {
+            removal.ended.push(format!(
+                "receipts for people who have no account on another bot: {undeliverable}"
+            ));
+        }
+        for pack in &self.packs {
+            pack.forget_bot(tx, bot.id).await?;
+        }
+        // An approved action must still end.
+        self.queue
+            .free_from_host::<RunAction>(tx, &bot.id.to_string())
+            .await?;
+        bots::remove(tx, &self.queue, bot.id).await?;
+        for action in &removal.work.actions {
+            if action.state() == State::Running && action.needs_bot(bot.id) {
+                let news = say::chat::bot_removed_while_running(&bot.name, &action.summary());
+                outbox
+                    .tell_member(tx, action.org, action.requester(), &news.to_string())
+                    .await?;
+            }
+        }
+        let ended = self.finish(removal).await?;
+        bots::remove_folder(&self.data_dir, bot.id).await?;
+        Ok(ended)
+    }
+
+    pub async fn file(&self, by: Actor<'_>, file: &File) -> Result<Vec<String>> {
+        let org = file.org_id;
+        let cause = say::chat::file_was_removed(&file.name);
+        let mut removal = self
+            .begin(by, &[org], Removable::File(file.id), cause)
+            .await?;
+        self.files.remove(&mut removal.tx, file).await?;
+        audit::record(&mut removal.tx, org, by, "file.removed", file.to_json()).await?;
+        let ended = self.finish(removal).await?;
+        self.files.erase(&[file.id]).await?;
+        Ok(ended)
+    }
+
+    pub async fn member(&self, by: Actor<'_>, member: &Member) -> Result<Vec<String>> {
+        let org = member.org.id;
+        let cause = say::chat::member_was_removed(&member.name);
+        let mut removal = self
+            .begin(by, &[org], Removable::Member(member.id), cause)
+            .await?;
+        audit::members::remove(&mut removal.tx, member, by).await?;
+        let private_files = files::remove_private(&mut removal.tx, org, member.id).await?;
+        let ended = self.finish(removal).await?;
+        self.files.erase(&private_files).await?;
+        Ok(ended)
+    }
+
+    /// Nobody is told, since the org's members go with it. `detail` is for its last audit entry.
+    pub async fn org(&self, org: OrgId, detail: Value) -> Result<Vec<String>> {
+        features::require_for_stored_work(&self.store).await?;
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, org).await?;
+        let ended = self
+            .read_work(AnyReader::Tx(&mut tx), &[org])
+            .await?
+            .describe_all();
+        let mut own_bots = bots::all(&mut tx).await?;
+        own_bots.retain(|bot| bot.org_id == Some(org));
+        for bot in &own_bots {
+            bots::remove(&mut tx, &self.queue, bot.id).await?;
+        }
+        let files = files::remove_all(&mut tx, org).await?;
+        orgs::remove(&mut tx, org).await?;
+        audit::record(&mut tx, org, Actor::Operator, "org.removed", detail).await?;
+        tx.commit_durably().await?;
+
+        // Every part is tried, so that one that fails leaves no other behind.
+        let mut erased = self.files.erase(&files).await;
+        for bot in &own_bots {
+            erased = erased.and(bots::remove_folder(&self.data_dir, bot.id).await);
+        }
+        erased.map(|()| ended)
+    }
+
+    async fn read_work(&self, db: AnyReader<'_>, orgs: &[OrgId]) -> Result<UnfinishedWork> {
+        UnfinishedWork::read(db, &self.gate, &self.packs, orgs).await
+    }
+
+    /// Cancels the actions that need the thing, while their requesters' accounts are still known.
+    pub(super) async fn begin<'a>(
+        &self,
+        by: Actor<'a>,
+        orgs: &[OrgId],
+        thing: Removable,
+        cause: Phrase,
+    ) -> Result<Removal<'a>> {
+        features::require_for_stored_work(&self.store).await?;
+        let cause = cause.to_string();
+        let mut tx = self.store.begin().await?;
+        for &org in orgs {
+            orgs::lock(&mut tx, org).await?;
+        }
+        let work = self.read_work(AnyReader::Tx(&mut tx), orgs).await?;
+        let mut ended = Vec::new();
+        for action in work.actions.iter().filter(|it| action_needs(it, &thing)) {
+            self.gate
+                .cancel_because(&mut tx, action, by, &cause)
+                .await?;
+            let mut line = describe_action(action);
+            if action.state() == State::Running {
+                line.push_str(" (running: its step goes on)");
+            }
+            ended.push(line);
+        }
+        Ok(Removal {
+            tx,
+            work,
+            by,
+            thing,
+            cause,
+            ended,
+        })
+    }
+
+    /// Ends the rest now that the thing is gone, so that each message about it goes to an account
+    /// that is left.
+    pub(super) async fn finish(&self, removal: Removal<'_>) -> Result<Vec<String>> {
+        let mut tx = removal.tx;
+        let mut ended = removal.ended;
+        for action in &removal.work.actions {
+            if action_asks(action, &removal.thing)
+                && self
+                    .gate
+                    .cancel_if_short_of_approvers(&mut tx, action, removal.by)
+                    .await?
+            {
+                ended.push(describe_action(action));
+            }
+        }
+        for work in removal.work.queued {
+            if work.needs(&removal.thing) {
+                ended.push(work.describe());
+                work.fail(&mut tx, &removal.cause).await?;
+            }
+        }
+        tx.commit_durably().await?;
+        Ok(ended)
+    }
+}
+
+/// The orgs, in the order in which their locks are taken.
+pub async fn every_org(store: &Store) -> Result<Vec<OrgId>> {
+    let mut orgs: Vec<OrgId> = store.read("SELECT id FROM orgs").all_readable().await?;
+    orgs.sort();
+    Ok(orgs)
+}
