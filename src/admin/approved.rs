@@ -53,7 +53,7 @@ pub fn tools(store: &Store, outbox: &Outbox) -> Result<Vec<Tool>> {
 fn tool(name: &str, write: impl LocalWrite + 'static) -> Result<Tool> {
     let spec = Spec {
         name: name.to_owned(),
-        owner: Owner::Ops,
+        owner: Owner::OPS,
         description: String::new(),
         schema: json!({ "type": "object" }),
     };

@@ -2,13 +2,13 @@
 
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit},
+    brands::{Brand, BrandEdit},
 };
 
 use super::{context::Admin, error::AdminResult};
 
 /// An org's first brand becomes its default.
-pub async fn add(admin: &Admin<'_>, name: &str, edit: Edit) -> AdminResult<Brand> {
+pub async fn add(admin: &Admin<'_>, name: &str, edit: BrandEdit) -> AdminResult<Brand> {
     let by = admin.authorize()?;
     let mut tx = admin.store.begin().await?;
     let brand = brands::add(&mut tx, admin.org.id, by, name, edit).await?;
@@ -16,7 +16,7 @@ pub async fn add(admin: &Admin<'_>, name: &str, edit: Edit) -> AdminResult<Brand
     Ok(brand)
 }
 
-pub async fn edit(admin: &Admin<'_>, name_or_id: &str, edit: Edit) -> AdminResult<Brand> {
+pub async fn edit(admin: &Admin<'_>, name_or_id: &str, edit: BrandEdit) -> AdminResult<Brand> {
     let by = admin.authorize()?;
     let mut tx = admin.store.begin().await?;
     let brand = brands::change(&mut tx, admin.org.id, by, name_or_id, edit).await?;

@@ -6,7 +6,7 @@ use assent_social::{
     Social, channels,
     channels::Channel,
     manage,
-    networks::{ChannelSetup, Network},
+    networks::{ChannelSetup, SocialNetwork},
 };
 use jiff::civil::Time;
 
@@ -15,7 +15,7 @@ use crate::removal::Removals;
 
 /// A channel to add, or new credentials for the one of the same name.
 pub struct ChannelRequest<'a> {
-    pub network: &'static dyn Network,
+    pub network: &'static dyn SocialNetwork,
     /// Defaults to the network's name.
     pub name: Option<&'a str>,
     pub credentials: Settings,

@@ -1,12 +1,13 @@
 //! Settings that span all orgs. The caller must know that it is the operator who asks.
 
-use assent_agent::briefs;
+use assent_agent::templates;
 use assent_ai::{
     budget::{CapChange, InstanceCap, Period},
     prompts,
     prompts::PromptKind,
 };
 use assent_core::{audit::Actor, tenancy::OrgId};
+use assent_gate::pack::Inventory;
 use assent_store::Store;
 
 use super::error::AdminResult;
@@ -46,11 +47,12 @@ async fn has_cap(store: &Store, period: Period) -> AdminResult<bool> {
 /// Saves the prompt or template that applies to every org without one of its own.
 pub async fn save_prompt(
     store: &Store,
+    inventory: &Inventory,
     kind: PromptKind,
     name: &str,
     text: &str,
 ) -> AdminResult<()> {
-    Ok(briefs::save(store, None, Actor::Operator, kind, name, text).await?)
+    Ok(templates::save(store, inventory, None, Actor::Operator, kind, name, text).await?)
 }
 
 pub async fn remove_prompt(store: &Store, kind: PromptKind, name: &str) -> AdminResult<()> {

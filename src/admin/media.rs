@@ -1,7 +1,7 @@
 //! An org's providers of pictures, video, speech and stock.
 
 use assent_adapter::Settings;
-use assent_media::{Caps, Media, Operation, Preference, Vendor};
+use assent_media::{Media, MediaVendor, MonthlyCaps, Operation, Preference};
 
 use super::{context::Admin, error::AdminResult};
 
@@ -9,7 +9,7 @@ use super::{context::Admin, error::AdminResult};
 pub async fn add_provider(
     admin: &Admin<'_>,
     media: &Media,
-    vendor: &'static Vendor,
+    vendor: &'static MediaVendor,
     credentials: Settings,
 ) -> AdminResult<()> {
     let by = admin.authorize()?;
@@ -41,7 +41,7 @@ pub async fn set_preference(
 }
 
 /// Sets how many pictures and videos the org may make in a month.
-pub async fn set_caps(admin: &Admin<'_>, media: &Media, caps: Caps) -> AdminResult<()> {
+pub async fn set_caps(admin: &Admin<'_>, media: &Media, caps: MonthlyCaps) -> AdminResult<()> {
     Ok(media
         .set_caps(admin.org.id, admin.authorize()?, caps)
         .await?)

@@ -27,6 +27,7 @@ mod approved;
 pub mod bots;
 pub mod brands;
 pub mod budgets;
+#[cfg(feature = "social")]
 pub mod channels;
 pub mod codes;
 mod context;
@@ -35,6 +36,7 @@ pub mod firewall;
 pub mod guardrails;
 pub mod instance;
 pub mod links;
+#[cfg(feature = "media")]
 pub mod media;
 pub mod members;
 pub mod orgs;

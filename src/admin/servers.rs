@@ -11,10 +11,10 @@ use assent_core::{
 };
 use assent_gate::{Preview, ToolError, policy::SECONDING_WAIT, rule_check};
 use assent_mcp::{
-    Address, Listed, Rules, Standing, login,
+    ListedTool, ServerAddress, ToolRules, ToolStatus, login,
     login::Login,
     probe, servers,
-    servers::{NewServer, Ruling, Server},
+    servers::{NewServer, Server, ToolDecision},
 };
 use assent_store::{Reader, Sealed, Tx, id};
 use async_trait::async_trait;
@@ -36,16 +36,16 @@ pub struct ServerRequest<'a> {
     pub url: Url,
     /// Sent with every request.
     pub headers: Vec<(String, String)>,
-    pub rules: Rules,
+    pub rules: ToolRules,
 }
 
 /// A server to add, with the tools that it listed.
 #[derive(Serialize, Deserialize)]
 pub struct Proposal {
     pub name: String,
-    pub address: Address,
-    pub catalog: Vec<Listed>,
-    pub rules: Rules,
+    pub address: ServerAddress,
+    pub catalog: Vec<ListedTool>,
+    pub rules: ToolRules,
 }
 
 /// The result of adding a server.
@@ -66,7 +66,7 @@ pub async fn add(
     if let Some(replaced) = find(&mut store, admin.org.id, &name).await? {
         require_may_change(admin, &replaced)?;
     }
-    let address = Address::Http {
+    let address = ServerAddress::Http {
         url: request.url,
         headers: request.headers,
         given_by: admin.given_by(),
@@ -120,7 +120,7 @@ pub async fn add_as_operator(
             "{name} offers no tool named {typed}, so that was not marked read-only"
         ));
     }
-    let result = servers::rule(&mut tx, org, by, name, Ruling::ReadOnly, &marked).await?;
+    let result = servers::rule(&mut tx, org, by, name, ToolDecision::ReadOnly, &marked).await?;
     if let Some(login) = login {
         login::save(&mut tx, by, &result, login).await?;
     }
@@ -142,7 +142,7 @@ pub async fn rule_on_tool(
     server: &Server,
     tool: &str,
     fingerprint: &str,
-    ruling: Ruling,
+    ruling: ToolDecision,
 ) -> AdminResult<Outcome> {
     let change = RuleOnTool {
         server: server.name.clone(),
@@ -159,7 +159,7 @@ pub async fn rule_as_operator(
     admin: &Admin<'_>,
     server: &str,
     tools: &[String],
-    ruling: Ruling,
+    ruling: ToolDecision,
 ) -> AdminResult<Server> {
     let by = admin.authorize_operator()?;
     let mut tx = admin.store.begin().await?;
@@ -252,11 +252,11 @@ impl Change for AddServer {
         for tool in &proposal.catalog {
             proposal.rules.accept(tool);
         }
-        let names_of = |standing: Standing| {
+        let names_of = |status: ToolStatus| {
             let names: Vec<_> = proposal
                 .catalog
                 .iter()
-                .filter(|tool| proposal.rules.standing(tool) == Some(standing))
+                .filter(|tool| proposal.rules.status(tool) == Some(status))
                 .map(|tool| tool.name.as_str())
                 .collect();
             names.join(", ")
@@ -270,11 +270,11 @@ impl Change for AddServer {
             .field(say::admin_changes::label_address(), &proposal.address)
             .field(
                 say::admin_changes::label_unasked_tools(),
-                names_of(Standing::Unasked),
+                names_of(ToolStatus::Unasked),
             )
             .field(
                 say::admin_changes::label_asking_tools(),
-                names_of(Standing::Asks),
+                names_of(ToolStatus::Asks),
             );
         Ok(Review {
             preview,
@@ -297,7 +297,7 @@ pub(super) struct RuleOnTool {
     server: String,
     tool: String,
     fingerprint: String,
-    ruling: Ruling,
+    ruling: ToolDecision,
     /// The requester was also signed in as the operator.
     by_operator: bool,
 }
@@ -310,7 +310,7 @@ impl Change for RuleOnTool {
     async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let server = servers::named(db, by.org.id, &self.server).await?;
         let (tool, before) = self.find_as_shown(&server)?;
-        let runs_unasked = server.standing_after(tool, self.ruling) == Some(Standing::Unasked);
+        let runs_unasked = server.status_after(tool, self.ruling) == Some(ToolStatus::Unasked);
         if runs_unasked && !self.by_operator {
             server.require_open_to_admins(db.store())?;
         }
@@ -326,7 +326,7 @@ impl Change for RuleOnTool {
         Ok(Review {
             preview,
             version: json!(server.id),
-            loosens: !before.is_accepted() || (runs_unasked && before != Standing::Unasked),
+            loosens: !before.is_accepted() || (runs_unasked && before != ToolStatus::Unasked),
         })
     }
 
@@ -334,9 +334,9 @@ impl Change for RuleOnTool {
         let org = context.org.id;
         let tools = std::slice::from_ref(&self.tool);
         let server = servers::rule(tx, org, context.by, &self.server, self.ruling, tools).await?;
-        let (tool, standing) = self.find_as_shown(&server)?;
+        let (tool, status) = self.find_as_shown(&server)?;
         // Accepting a tool that calls itself read-only lets it run unasked too.
-        if standing == Standing::Unasked
+        if status == ToolStatus::Unasked
             && let Actor::Member(member) = context.by
         {
             let name = tool.full_name(&server.name);
@@ -348,7 +348,7 @@ impl Change for RuleOnTool {
 }
 
 impl RuleOnTool {
-    fn find_as_shown<'a>(&self, server: &'a Server) -> Result<(&'a Listed, Standing)> {
+    fn find_as_shown<'a>(&self, server: &'a Server) -> Result<(&'a ListedTool, ToolStatus)> {
         server
             .offered()
             .find(|(tool, _)| tool.name == self.tool && tool.fingerprint == self.fingerprint)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use assent_base::text::clip;
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit, Voice},
+    brands::{Brand, BrandEdit, Voice},
 };
 use assent_social::content::platforms::TargetPlatform;
 use assent_store::Store;
@@ -57,7 +57,7 @@ struct BrandFlags {
 }
 
 impl BrandFlags {
-    fn edit(&self) -> Result<Edit> {
+    fn edit(&self) -> Result<BrandEdit> {
         let instructions = self
             .voice
             .as_deref()
@@ -77,7 +77,7 @@ impl BrandFlags {
                 value_or_file(platform, text)?,
             );
         }
-        Ok(Edit {
+        Ok(BrandEdit {
             voice,
             enabled: None,
             make_default: self.default,
@@ -89,9 +89,9 @@ impl Command {
     pub async fn run(self, mut store: &Store) -> Result<Report> {
         let admin = &self.org.admin(store).await?;
         let org = admin.org().id;
-        let switch = |enabled| Edit {
+        let switch = |enabled| BrandEdit {
             enabled: Some(enabled),
-            ..Edit::default()
+            ..BrandEdit::default()
         };
         let (done, brand) = match self.subcommand {
             Subcommand::List => return Ok(table(&brands::all(&mut store, org).await?)),

@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 use assent_ai::Usd;
 use assent_core::tenancy::OrgId;
-use assent_media::{Caps, Media, Operation, Preference, Provider, Setup, Vendor, jobs};
+use assent_media::{
+    Media, MediaProvider, MediaSettings, MediaVendor, MonthlyCaps, Operation, Preference, jobs,
+};
 use assent_store::Store;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
@@ -106,8 +108,8 @@ impl Command {
         match self.subcommand {
             Subcommand::Add { provider, set } => add(admin, media, &provider, &set).await,
             Subcommand::List | Subcommand::Providers => {
-                let setup = media.setup(org).await?;
-                Ok(table(&setup, setup.providers.iter()))
+                let settings = media.settings(org).await?;
+                Ok(table(&settings, settings.providers.iter()))
             }
             Subcommand::Models(target) => {
                 let models = media
@@ -141,7 +143,7 @@ impl Command {
 }
 
 async fn add(admin: &Admin<'_>, media: &Media, provider: &str, set: &SetFlags) -> Result<Report> {
-    let vendor = Vendor::named(provider)?;
+    let vendor = MediaVendor::named(provider)?;
     let mut credentials = set.read()?;
     complete_credentials(&mut credentials, vendor.fields(), &vendor.needs)?;
     admin::media::add_provider(admin, media, vendor, credentials).await?;
@@ -151,9 +153,9 @@ async fn add(admin: &Admin<'_>, media: &Media, provider: &str, set: &SetFlags) -
 
 async fn remove(admin: &Admin<'_>, media: &Media, provider: &str) -> Result<Report> {
     admin::media::remove_provider(admin, media, provider).await?;
-    let Vendor { id, name, .. } = Vendor::named(provider)?;
+    let MediaVendor { id, name, .. } = MediaVendor::named(provider)?;
     let mut text = format!("Removed {name}.");
-    if media.setup(admin.org().id).await?.find(id).is_ok() {
+    if media.settings(admin.org().id).await?.find(id).is_ok() {
         text += " It goes on with the model provider's key, until you disable it.";
     }
     Ok(Report::new(json!({ "removed": id }), text))
@@ -196,9 +198,9 @@ async fn cap(
     videos: Option<Limit>,
 ) -> Result<Report> {
     let org = admin.org();
-    let old = media.setup(org.id).await?.caps;
+    let old = media.settings(org.id).await?.caps;
     let changed = pictures.is_some() || videos.is_some();
-    let caps = Caps {
+    let caps = MonthlyCaps {
         pictures: pictures.map_or(old.pictures, |it| it.0),
         videos: videos.map_or(old.videos, |it| it.0),
     };
@@ -220,17 +222,20 @@ async fn cap(
 }
 
 async fn show(media: &Media, org: OrgId, provider: &str, lead: &str) -> Result<Report> {
-    let setup = media.setup(org).await?;
-    let Report { json, text } = table(&setup, [setup.find(provider)?].into_iter());
+    let settings = media.settings(org).await?;
+    let Report { json, text } = table(&settings, [settings.find(provider)?].into_iter());
     Ok(Report::new(json, format!("{lead}\n{text}")))
 }
 
-fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Report {
+fn table<'a>(
+    settings: &MediaSettings,
+    providers: impl Iterator<Item = &'a MediaProvider>,
+) -> Report {
     let mut rows = Vec::new();
     for provider in providers {
         let id = &provider.vendor.id;
         let enabled = provider.enabled;
-        let key = if provider.lender.is_some() {
+        let key = if provider.model_provider.is_some() {
             "the model provider's"
         } else {
             "its own"
@@ -246,7 +251,7 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
                 "operation": operation,
                 "enabled": enabled,
                 "key": key,
-                "usual": setup.default_for(operation).is_ok_and(|usual| usual.vendor.id == *id),
+                "usual": settings.default_for(operation).is_ok_and(|usual| usual.vendor.id == *id),
                 "model": provider.model(operation),
                 "price": provider.price(operation).to_string(),
                 "per": operation.priced_per(),
@@ -281,7 +286,7 @@ fn table<'a>(setup: &Setup, providers: impl Iterator<Item = &'a Provider>) -> Re
 }
 
 fn catalogue() -> Report {
-    let row = |it: &Vendor| {
+    let row = |it: &MediaVendor| {
         json!({
             "provider": it.id,
             "name": it.name,
@@ -290,7 +295,7 @@ fn catalogue() -> Report {
         })
     };
     Report::table(
-        Vendor::all().iter().map(row).collect(),
+        MediaVendor::all().iter().map(row).collect(),
         &["provider", "name", "can", "needs"],
         "",
     )

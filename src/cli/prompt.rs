@@ -1,10 +1,11 @@
 //! `assent prompt`: saved prompts, and the templates that brief the agent.
 
 use anyhow::{Context, Result, ensure};
-use assent_agent::briefs::{Applying, applying};
+use assent_agent::templates::{EffectivePrompt, in_effect};
 use assent_ai::prompts::PromptKind;
 use assent_base::text::clip;
 use assent_core::tenancy::OrgId;
+use assent_gate::pack::Inventory;
 use assent_store::Store;
 use serde_json::json;
 
@@ -45,7 +46,7 @@ enum Subcommand {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store) -> Result<Report> {
+    pub async fn run(self, store: &Store, inventory: &Inventory) -> Result<Report> {
         ensure!(
             !self.global || self.org.org.is_none(),
             "--global is for every org, so it takes no --org"
@@ -66,33 +67,48 @@ impl Command {
             Subcommand::Set { name, text } => {
                 let text = value_or_file("the prompt", &text)?;
                 match &admin {
-                    Some(admin) => admin::prompts::save(admin, kind, &name, &text).await?,
-                    None => admin::instance::save_prompt(store, kind, &name, &text).await?,
+                    Some(admin) => {
+                        admin::prompts::save(admin, inventory, kind, &name, &text).await?
+                    }
+                    None => {
+                        admin::instance::save_prompt(store, inventory, kind, &name, &text).await?
+                    }
                 }
             }
             Subcommand::Remove { name } => match &admin {
                 Some(admin) => admin::prompts::remove(admin, kind, &name).await?,
                 None => admin::instance::remove_prompt(store, kind, &name).await?,
             },
-            Subcommand::Show { name } => return show(store, org, kind, &name).await,
+            Subcommand::Show { name } => return show(store, inventory, org, kind, &name).await,
         }
-        list(store, org, kind).await
+        list(store, inventory, org, kind).await
     }
 }
 
-async fn show(store: &Store, org: Option<OrgId>, kind: PromptKind, typed: &str) -> Result<Report> {
+async fn show(
+    store: &Store,
+    inventory: &Inventory,
+    org: Option<OrgId>,
+    kind: PromptKind,
+    typed: &str,
+) -> Result<Report> {
     let wanted = typed.trim().to_lowercase();
-    let prompts = applying(store, org, kind).await?;
+    let prompts = in_effect(store, inventory, org, kind).await?;
     let found = prompts.into_iter().find(|prompt| prompt.name == wanted);
-    let Applying { name, from, text } =
+    let EffectivePrompt { name, from, text } =
         found.with_context(|| format!("there is no prompt named {typed}"))?;
     let json = json!({ "name": name, "from": from.to_string(), "text": text });
     Ok(Report::new(json, text))
 }
 
-async fn list(store: &Store, org: Option<OrgId>, kind: PromptKind) -> Result<Report> {
+async fn list(
+    store: &Store,
+    inventory: &Inventory,
+    org: Option<OrgId>,
+    kind: PromptKind,
+) -> Result<Report> {
     let mut rows = Vec::new();
-    for prompt in applying(store, org, kind).await? {
+    for prompt in in_effect(store, inventory, org, kind).await? {
         rows.push(json!({
             "name": prompt.name,
             "from": prompt.from.to_string(),

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use assent_base::egress::GivenBy;
-use assent_mcp::{Address, Fault, Listed, Rules, login::Login, probe, servers, servers::Server};
+use assent_mcp::{
+    ListedTool, McpFailure, ServerAddress, ToolRules, login::Login, probe, servers, servers::Server,
+};
 use assent_store::Store;
 use url::Url;
 
@@ -75,7 +77,7 @@ impl Add {
         let name = servers::clean_name(&self.name)?;
         let address = self.address()?;
         let catalog = match probe(&address, store.clock()).await {
-            Err(Fault::Unauthorized) if self.header.is_empty() => bail!(
+            Err(McpFailure::Unauthorized) if self.header.is_empty() => bail!(
                 "the MCP server at {address} wants credentials. If it has OAuth, run this again \
                  with `login` in place of `add`. Otherwise give its key with --header"
             ),
@@ -90,10 +92,10 @@ impl Add {
         Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
     }
 
-    fn address(&self) -> Result<Address> {
+    fn address(&self) -> Result<ServerAddress> {
         if let Some(url) = self.url.clone() {
             let headers = pairs(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
-            return Ok(Address::Http {
+            return Ok(ServerAddress::Http {
                 url,
                 headers,
                 given_by: GivenBy::Operator,
@@ -104,7 +106,7 @@ impl Add {
             .split_first()
             .context("give --url URL, or -- COMMAND ARGS")?;
         let env = pairs(&self.env, &['='], "--env takes KEY=VALUE")?;
-        Ok(Address::Command {
+        Ok(ServerAddress::Command {
             program: program.clone(),
             args: args.to_vec(),
             env,
@@ -120,7 +122,7 @@ impl LogIn {
         let name = servers::clean_name(&self.name)?;
         let mut warning = None;
         if let Some(url) = self.url {
-            let address = Address::Http {
+            let address = ServerAddress::Http {
                 url,
                 headers: Vec::new(),
                 given_by: GivenBy::Operator,
@@ -137,7 +139,7 @@ impl LogIn {
             let address = server.address(store)?;
             let (login, catalog) = self.flags.log_in(&address, store.clock()).await?;
             admin::servers::save_login(&admin, &server, &login).await?;
-            servers::update_catalog(store, org.id, server.id, &catalog).await?;
+            servers::update_listing(store, org.id, server.id, &catalog).await?;
         }
         let server = servers::named(&mut store, org.id, &name).await?;
         let headline = format!("{} is logged in to {name}.", org.name);
@@ -151,15 +153,15 @@ impl ToolFlags {
         self,
         admin: &Admin<'_>,
         name: &str,
-        address: Address,
-        catalog: Vec<Listed>,
+        address: ServerAddress,
+        catalog: Vec<ListedTool>,
         login: Option<&Login>,
     ) -> Result<(Server, Option<String>)> {
         let proposal = Proposal {
             name: name.to_owned(),
             address,
             catalog,
-            rules: Rules::new(self.only, self.except),
+            rules: ToolRules::new(self.only, self.except),
         };
         let added =
             admin::servers::add_as_operator(admin, proposal, &self.read_only, login).await?;

@@ -6,7 +6,7 @@ mod show;
 
 use add::{Add, LogIn};
 use anyhow::Result;
-use assent_mcp::{servers, servers::Ruling};
+use assent_mcp::{servers, servers::ToolDecision};
 use assent_store::Store;
 use futures::future::try_join_all;
 use serde_json::json;
@@ -83,8 +83,8 @@ impl Command {
             } => {
                 let admin = org.admin(store).await?;
                 let ruling = match mark {
-                    Mark::ReadOnly => Ruling::ReadOnly,
-                    Mark::Write => Ruling::Write,
+                    Mark::ReadOnly => ToolDecision::ReadOnly,
+                    Mark::Write => ToolDecision::Write,
                 };
                 let server =
                     admin::servers::rule_as_operator(&admin, &name, &[tool], ruling).await?;
@@ -119,8 +119,8 @@ async fn accept(
     let admin = org.admin(store).await?;
     if tools.is_empty() {
         let server = servers::named(&mut store, admin.org().id, name).await?;
-        for (tool, standing) in server.offered() {
-            if !standing.is_accepted() {
+        for (tool, status) in server.offered() {
+            if !status.is_accepted() {
                 tools.push(tool.name.clone());
             }
         }
@@ -130,6 +130,7 @@ async fn accept(
     } else {
         "Accepted."
     };
-    let server = admin::servers::rule_as_operator(&admin, name, &tools, Ruling::Accept).await?;
+    let server =
+        admin::servers::rule_as_operator(&admin, name, &tools, ToolDecision::Accept).await?;
     Ok(tools_of(&server, headline))
 }

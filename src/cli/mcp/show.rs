@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assent_base::text::clip;
-use assent_mcp::{Listed, Standing, probe_stored, servers, servers::Server};
+use assent_mcp::{ListedTool, ToolStatus, probe_stored, servers, servers::Server};
 use assent_store::Store;
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ const DESCRIPTION_CHARS: usize = 60;
 pub async fn check(mut store: &Store, server: Server) -> Result<(Server, String)> {
     match probe_stored(store, &server).await {
         Ok(catalog) => {
-            servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
+            servers::update_listing(store, server.org_id, server.id, &catalog).await?;
             Ok((
                 servers::named(&mut store, server.org_id, &server.name).await?,
                 "up".to_owned(),
@@ -26,7 +26,7 @@ pub async fn check(mut store: &Store, server: Server) -> Result<(Server, String)
 
 pub async fn overview(store: &Store, server: Server) -> Result<Value> {
     let (server, state) = check(store, server).await?;
-    let servers::Counts {
+    let servers::ToolCounts {
         unasked,
         ask,
         to_accept,
@@ -44,16 +44,16 @@ pub async fn overview(store: &Store, server: Server) -> Result<Value> {
 pub fn tools_of(server: &Server, headline: &str) -> Report {
     let name = &server.name;
     let mut offered: Vec<_> = server.offered().collect();
-    offered.sort_by_key(|(_, standing)| *standing != Standing::Unasked);
+    offered.sort_by_key(|(_, status)| *status != ToolStatus::Unasked);
     let rows = offered
         .iter()
-        .map(|(tool, standing)| tool_row(server, tool, *standing));
+        .map(|(tool, status)| tool_row(server, tool, *status));
     let table = Report::table(
         rows.collect(),
         &["tool", "gate", "about"],
         "It offers no tools.",
     );
-    let next = if offered.iter().all(|(_, standing)| standing.is_accepted()) {
+    let next = if offered.iter().all(|(_, status)| status.is_accepted()) {
         format!("To overrule the server: assent mcp mark {name} TOOL read-only|write")
     } else {
         format!("Read them in full with --json, then: assent mcp accept {name} [TOOL]")
@@ -64,17 +64,17 @@ pub fn tools_of(server: &Server, headline: &str) -> Report {
     )
 }
 
-fn tool_row(server: &Server, tool: &Listed, standing: Standing) -> Value {
-    let gate = match tool.fault() {
+fn tool_row(server: &Server, tool: &ListedTool, status: ToolStatus) -> Value {
+    let gate = match tool.why_unusable() {
         Some(fault) => format!("not offered: {fault}"),
-        None => standing.to_string(),
+        None => status.to_string(),
     };
     let first_line = tool.description.trim().lines().next().unwrap_or_default();
     json!({
         "tool": tool.full_name(&server.name),
         "gate": gate,
-        "asks": standing != Standing::Unasked,
-        "accepted": standing.is_accepted(),
+        "asks": status != ToolStatus::Unasked,
+        "accepted": status.is_accepted(),
         "about": clip(first_line, DESCRIPTION_CHARS),
         "description": tool.description,
         "schema": tool.schema,

@@ -11,10 +11,11 @@ pub mod brands;
 mod charset;
 mod chunks;
 pub mod documents;
+mod embed_job;
 mod indexer;
 mod keywords;
-mod lane;
 pub mod memory_limit;
+mod pack;
 mod reads;
 mod search;
 pub mod sources;
@@ -23,16 +24,17 @@ mod vectors;
 use std::path::PathBuf;
 
 use assent_ai::{Ai, AiError};
-use assent_base::{config::Config, error::Result};
-use assent_core::{
-    files::Files,
-    jobs::{Queue, Runner},
-};
-use assent_gate::{ErrorCode, Tool, ToolError};
+use assent_base::config::Config;
+use assent_core::jobs::Queue;
+use assent_gate::{ErrorCode, Owner, ToolError};
 use assent_store::Store;
-pub use chunks::Text;
-pub use search::{Found, Hit, Method, Search};
+pub use chunks::ChunkedText;
+pub use pack::KnowledgePack;
+pub use search::{SearchHit, SearchMethod, SearchQuery, SearchResults};
 use vectors::Qdrant;
+
+/// The specialist that writes copy and looks things up.
+pub const CONTENT: Owner = Owner("content");
 
 /// What the knowledge tools and jobs work with. Cheap to clone.
 #[derive(Clone)]
@@ -56,22 +58,10 @@ impl Knowledge {
             program,
         }
     }
-
-    /// Lets this node embed.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register::<lane::Embed>(self.clone());
-    }
-}
-
-pub fn tools(knowledge: &Knowledge, files: &Files) -> Result<Vec<Tool>> {
-    reads::tools(knowledge)
-        .into_iter()
-        .chain([add::tool(knowledge, files)])
-        .collect()
 }
 
 /// Why a model gave no answer, as a tool reports it.
-pub fn unanswered(error: AiError) -> ToolError {
+pub fn ai_tool_error(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),
         AiError::Off { .. } | AiError::Unsuitable(_) => ErrorCode::NotConfigured,

@@ -1,7 +1,7 @@
 //! `ragSearch`, `brandMemorySearch` and `brandProfile`
 
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
 use assent_store::Store;
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Knowledge, Search,
+    Knowledge, SearchQuery,
     brands::{self, Brand},
-    sources::Kind,
+    sources::SourceKind,
 };
 
 const DEFAULT_LIMIT: usize = 5;
@@ -20,11 +20,11 @@ const MAX_LIMIT: usize = 20;
 pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
     let search = |name, about, kind| {
         let effect = Effect::Read(Box::new(Searching(knowledge.clone(), kind)));
-        Tool::new(Spec::of::<SearchArgs>(name, Owner::Content, about), effect)
+        Tool::new(Spec::of::<SearchArgs>(name, crate::CONTENT, about), effect)
     };
     let profile = Spec::of::<ProfileArgs>(
         "brandProfile",
-        Owner::Content,
+        crate::CONTENT,
         "The org's brands, and the default one's voice.",
     );
     [
@@ -36,7 +36,7 @@ pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
         search(
             "brandMemorySearch",
             "Search the org's best published posts.",
-            Some(Kind::BrandMemory),
+            Some(SourceKind::BrandMemory),
         ),
         Tool::new(
             profile,
@@ -53,13 +53,13 @@ struct SearchArgs {
     limit: Option<usize>,
 }
 
-struct Searching(Knowledge, Option<Kind>);
+struct Searching(Knowledge, Option<SourceKind>);
 
 #[async_trait]
 impl Read for Searching {
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
         let SearchArgs { query, limit } = parse_args(&args)?;
-        let search = Search::by(
+        let search = SearchQuery::by(
             &caller.member,
             &query,
             self.1,

@@ -8,8 +8,8 @@ use assent_base::{
 };
 use assent_core::files::{Contents, Details, Origin, Staged, extension};
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
+    ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -19,8 +19,9 @@ use tokio::io::AsyncReadExt;
 use url::Url;
 
 use super::{
-    Media, connection,
-    endings::name_from,
+    Media,
+    completion::name_from,
+    connection,
     stock::{self, Attribution, Find},
 };
 
@@ -48,7 +49,7 @@ struct Import(Media);
 pub fn tool(media: &Media) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "uploadFromUrlTool",
-        Owner::Media,
+        crate::MEDIA,
         "Copy a picture or an MP4 from the web into the library.",
     );
     Tool::new(spec, Effect::Remote(Box::new(Import(media.clone()))))
@@ -110,7 +111,7 @@ impl RemoteWrite for Import {
         let media = &self.0;
         let org = permit.caller().org();
         let (url, find) = self.plan(permit.caller(), permit.args()?).await?;
-        let setup = media.setup(org).await?;
+        let setup = media.settings(org).await?;
         let library = find
             .as_ref()
             .and_then(|find| setup.find(&find.source).ok())

@@ -1,15 +1,13 @@
 //! Pictures, video, speech, stock and designs. `docs/media.md` is the manual.
 //!
-//! A call becomes an [`Order`], which its prompt shows. After the YES it is stored as a job, with
+//! A call becomes an [`ResolvedRequest`], which its prompt shows. After the YES it is stored as a job, with
 //! its cost reserved, and `follow` takes it to its end. Every provider is a set of rows in
 //! `tools/media/data/providers.toml`, which `submission` and `answers` carry out.
 
-mod answers;
-mod catalogue;
+mod cache;
+mod completion;
 mod connection;
 mod designer;
-mod endings;
-mod follow;
 mod fonts;
 mod generate;
 mod import;
@@ -17,17 +15,20 @@ mod inputs;
 pub mod jobs;
 mod length;
 mod library;
-mod memo;
 mod operation;
-mod order;
+mod pack;
 #[cfg_attr(not(feature = "c2pa"), path = "no_provenance.rs")]
 mod provenance;
 mod reads;
+mod request;
+mod responses;
 mod settings;
 mod stock;
 mod submission;
 mod template;
+mod vendors;
 mod voice;
+mod worker;
 
 use std::sync::Arc;
 
@@ -35,25 +36,23 @@ use assent_base::{
     config::{BudgetConfig, Config},
     error::Result,
 };
-use assent_core::{
-    delivery::Outbox,
-    files::Files,
-    jobs::{Queue, Runner},
-    tenancy::OrgId,
-};
-use assent_gate::Tool;
+use assent_core::{delivery::Outbox, files::Files, jobs::Queue, tenancy::OrgId};
+use assent_gate::Owner;
 use assent_store::{SettingsCache, Store};
-pub use catalogue::{Row, StockKind, Vendor};
-pub use follow::Hook;
 pub use fonts::Fonts;
-pub use generate::Estimate;
+pub use generate::PictureEstimate;
 pub use operation::Operation;
-pub use order::Order;
-pub use settings::{Caps, Preference, Provider, Setup};
+pub use request::ResolvedRequest;
+pub use settings::{MediaProvider, MediaSettings, MonthlyCaps, Preference};
 use tokio::sync::watch;
 use url::Url;
+pub use vendors::{Endpoint, MediaVendor, StockKind};
+pub use worker::WebhookPath;
 
-/// Cheap to clone.
+/// The specialist that has the media tools.
+pub const MEDIA: Owner = Owner("media");
+
+/// What the media tools and jobs work with. It is cheap to clone.
 #[derive(Clone)]
 pub struct Media {
     store: Store,
@@ -63,8 +62,8 @@ pub struct Media {
     budget: BudgetConfig,
     public_url: Option<Url>,
     signer: Option<provenance::Signer>,
-    setups: Arc<SettingsCache<OrgId, Setup>>,
-    memo: Arc<memo::Memo>,
+    settings: Arc<SettingsCache<OrgId, MediaSettings>>,
+    memo: Arc<cache::ListCache>,
     /// Raised whenever this process changes a job.
     changes: watch::Sender<()>,
 }
@@ -83,7 +82,7 @@ impl Media {
                 .as_ref()
                 .map(provenance::Signer::load)
                 .transpose()?,
-            setups: Arc::new(SettingsCache::new(store)),
+            settings: Arc::new(SettingsCache::new(store)),
             memo: Arc::default(),
             changes: watch::Sender::new(()),
         })
@@ -92,45 +91,4 @@ impl Media {
     pub fn files(&self) -> &Files {
         &self.files
     }
-
-    /// The tools that have no provider behind them in this org.
-    pub async fn idle_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
-        let setup = self.setup(org).await?;
-        let has =
-            |wanted: fn(&Vendor) -> bool| setup.enabled().any(|provider| wanted(provider.vendor));
-        let generates = has(|vendor| !vendor.rows.is_empty());
-        let backing = [
-            (
-                "generateImageTool",
-                has(|vendor| vendor.can(Operation::Image)),
-            ),
-            (
-                "generateVideoTool",
-                has(|vendor| vendor.can(Operation::Video) || vendor.can(Operation::ImageToVideo)),
-            ),
-            ("stockSearch", has(|vendor| !vendor.stock.is_empty())),
-            ("mediaStudioGenerate", generates),
-            ("listMediaModels", generates),
-            ("mediaJobStatus", generates),
-        ];
-        Ok(backing
-            .into_iter()
-            .filter(|(_, is_backed)| !is_backed)
-            .map(|(name, _)| name)
-            .collect())
-    }
-
-    /// Lets this node follow jobs.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register::<follow::Follow>(self.clone());
-    }
-}
-
-pub fn tools(media: &Media) -> Result<Vec<Tool>> {
-    let more = [import::tool(media)?, designer::tool(media)?];
-    Ok(generate::tools(media)?
-        .into_iter()
-        .chain(more)
-        .chain(reads::tools(media)?)
-        .collect())
 }

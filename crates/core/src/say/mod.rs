@@ -2,3 +2,6 @@
 //! name in `catalogue/en/`. A pack keeps its own messages in the same way.
 
 pub mod admin_changes;
+pub mod agent;
+pub mod chat;
+pub mod commands;

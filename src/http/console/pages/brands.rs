@@ -3,7 +3,7 @@
 use assent_gate::ToolResult;
 use assent_knowledge::{
     brands,
-    brands::{Brand, Edit, Voice},
+    brands::{Brand, BrandEdit, Voice},
 };
 use assent_social::content::platforms::TargetPlatform;
 
@@ -106,9 +106,9 @@ fn voice(input: &Input) -> Voice {
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
-    let edit = Edit {
+    let edit = BrandEdit {
         voice: voice(&request.input),
-        ..Edit::default()
+        ..BrandEdit::default()
     };
     let brand = admin::brands::add(&request.admin(), request.input.need("name")?, edit).await?;
     request.redirect(HERE, format!("Added {}.", brand.name))
@@ -116,7 +116,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
 
 pub async fn edit(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let edit = Edit {
+    let edit = BrandEdit {
         voice: voice(input),
         enabled: Some(input.has("enabled")),
         make_default: input.has("default"),
@@ -127,9 +127,9 @@ pub async fn edit(request: &PageRequest) -> PageResult {
 pub async fn set_platform(request: &PageRequest) -> PageResult {
     change(
         request,
-        Edit {
+        BrandEdit {
             voice: voice_on_platform(&request.input)?,
-            ..Edit::default()
+            ..BrandEdit::default()
         },
     )
     .await
@@ -143,7 +143,7 @@ fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
     })
 }
 
-async fn change(request: &PageRequest, edit: Edit) -> PageResult {
+async fn change(request: &PageRequest, edit: BrandEdit) -> PageResult {
     let brand = admin::brands::edit(&request.admin(), &request.id, edit).await?;
     request.redirect(HERE, format!("Saved {}.", brand.name))
 }

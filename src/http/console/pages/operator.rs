@@ -182,7 +182,9 @@ pub async fn set_budget(request: &PageRequest<()>) -> PageResult {
 pub async fn save_prompt(request: &PageRequest<()>) -> PageResult {
     let name = request.input.need("name")?;
     let text = request.input.prose("text");
-    admin::instance::save_prompt(request.store(), prompts::kind(request), name, &text).await?;
+    let inventory = &request.console.inventory;
+    let kind = prompts::kind(request);
+    admin::instance::save_prompt(request.store(), inventory, kind, name, &text).await?;
     request.redirect(HERE, "Saved.")
 }
 

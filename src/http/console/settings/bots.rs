@@ -2,7 +2,7 @@
 
 use assent_adapter::Health;
 use assent_core::delivery::{bot_setup, bots, bots::Bot};
-use assent_gate::ToolResult;
+use assent_gate::{ToolResult, pack::Removable};
 
 use super::{chosen_kind, kind_choices, name_field, next_page, page};
 use crate::{
@@ -16,7 +16,6 @@ use crate::{
         request::{PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings/bots";
@@ -81,7 +80,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         let remove = request.form(format!("{HERE}/{}/remove", bot.name));
         let remove = remove.confirm_removal(
             format!("{} stops, and every account on it is unlinked.", bot.name),
-            &work.waiting_on(Thing::Bot(bot.id)),
+            &work.waiting_on(Removable::Bot(bot.id)),
         );
         cells![
             titled(

@@ -1,6 +1,6 @@
 //! The accounts that the org publishes to.
 
-use assent_gate::ToolResult;
+use assent_gate::{ToolResult, pack::Removable};
 use assent_social::{channels, channels::Channel, networks, when};
 
 use super::{chosen_kind, kind_choices, name_field, page};
@@ -12,7 +12,6 @@ use crate::{
         request::{PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings/channels";
@@ -60,7 +59,10 @@ pub async fn list(request: &PageRequest) -> PageResult {
         let buttons = html![
             edit.dialog("Edit", "Save"),
             has_credentials.then(|| button_to(&renew, "Replace credentials")),
-            form("remove").confirm_removal(gone, &work.waiting_on(Thing::Channel(channel.id))),
+            form("remove").confirm_removal(
+                gone,
+                &work.waiting_on(Removable::OfPack(channel.id.to_string()))
+            ),
         ];
         cells![
             titled(&channel.name, handle),

@@ -1,7 +1,9 @@
 //! The org's providers of pictures, video, speech and stock.
 
 use assent_gate::ToolError;
-use assent_media::{Caps, Operation, Preference, Provider, Setup, Vendor, jobs};
+use assent_media::{
+    MediaProvider, MediaSettings, MediaVendor, MonthlyCaps, Operation, Preference, jobs,
+};
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
@@ -18,17 +20,17 @@ use crate::{
 const HERE: &str = "/settings/media";
 const NEW: &str = "/settings/media/new";
 
-fn path(vendor: &Vendor) -> String {
+fn path(vendor: &MediaVendor) -> String {
     format!("{HERE}/providers/{}", vendor.id)
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
-    let setup = request.console.media.setup(request.org().id).await?;
-    let rows = setup.providers.iter().map(|provider| {
+    let settings = request.console.media.settings(request.org().id).await?;
+    let rows = settings.providers.iter().map(|provider| {
         let name = titled(
             &provider.vendor.name,
             provider
-                .lender
+                .model_provider
                 .is_some()
                 .then_some("With the AI provider's key"),
         );
@@ -51,10 +53,10 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let (pictures, videos) = jobs::made_this_month(&mut request.store(), request.org()).await?;
     let caps = request.form("/settings/media/caps").fields([
         Field::typed("number", "pictures", "Pictures")
-            .maybe(setup.caps.pictures)
+            .maybe(settings.caps.pictures)
             .hint(format!("{pictures} so far this month.")),
         Field::typed("number", "videos", "Videos")
-            .maybe(setup.caps.videos)
+            .maybe(settings.caps.videos)
             .hint(format!("{videos} so far this month.")),
     ]);
     let body = html![
@@ -78,7 +80,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set_caps(request: &PageRequest) -> PageResult {
-    let caps = Caps {
+    let caps = MonthlyCaps {
         pictures: request.input.parsed("pictures")?,
         videos: request.input.parsed("videos")?,
     };
@@ -87,10 +89,15 @@ pub async fn set_caps(request: &PageRequest) -> PageResult {
 }
 
 pub async fn new(request: &PageRequest) -> PageResult {
-    let inside = match request.input.get("kind").map(Vendor::named).transpose()? {
+    let inside = match request
+        .input
+        .get("kind")
+        .map(MediaVendor::named)
+        .transpose()?
+    {
         None => kind_choices(
             NEW,
-            Vendor::all()
+            MediaVendor::all()
                 .iter()
                 .map(|vendor| (&*vendor.id, vendor.name.clone(), "")),
         ),
@@ -123,7 +130,7 @@ pub async fn new(request: &PageRequest) -> PageResult {
 
 pub async fn add(request: &PageRequest) -> PageResult {
     let media = &request.console.media;
-    let vendor = Vendor::named(request.input.need("kind")?)?;
+    let vendor = MediaVendor::named(request.input.need("kind")?)?;
     let credentials = request.input.settings();
     admin::media::add_provider(&request.admin(), media, vendor, credentials).await?;
     request.redirect(&path(vendor), format!("Added {}.", vendor.name))
@@ -132,8 +139,8 @@ pub async fn add(request: &PageRequest) -> PageResult {
 pub async fn show(request: &PageRequest) -> PageResult {
     let media = &request.console.media;
     let org = request.org().id;
-    let setup = media.setup(org).await?;
-    let provider = setup.find(&request.id)?;
+    let settings = media.settings(org).await?;
+    let provider = settings.find(&request.id)?;
     let vendor = provider.vendor;
     let form = |verb| request.form(format!("{}/{verb}", path(provider.vendor)));
     let operations: Vec<_> = Operation::iter()
@@ -149,7 +156,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .map(|(operation, listed)| {
             let models = listed.unwrap_or_default();
             let models: Vec<_> = models.iter().map(|model| plain(&model["id"])).collect();
-            operation_row(request, &setup, provider, operation, &models)
+            operation_row(request, &settings, provider, operation, &models)
         });
     let buttons = html![
         form("switch")
@@ -163,7 +170,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
             &address(NEW, &[("kind", &vendor.id)]),
             "Replace credentials"
         ),
-        provider.lender.is_none().then(
+        provider.model_provider.is_none().then(
             || form("remove").confirm("Remove", "Its key is deleted, and its open jobs fail.")
         ),
     ];
@@ -184,15 +191,15 @@ pub async fn show(request: &PageRequest) -> PageResult {
 
 fn operation_row(
     request: &PageRequest,
-    setup: &Setup,
-    provider: &Provider,
+    settings: &MediaSettings,
+    provider: &MediaProvider,
     operation: Operation,
     models: &[String],
 ) -> Vec<Html> {
     let current = provider.model(operation);
     let price = provider.price(operation);
     let unit = operation.priced_per();
-    let is_usual = setup
+    let is_usual = settings
         .default_for(operation)
         .is_ok_and(|usual| usual.vendor.id == provider.vendor.id);
     let model = if models.is_empty() {
@@ -227,7 +234,7 @@ fn operation_row(
 
 pub async fn choose(request: &PageRequest) -> PageResult {
     let input = &request.input;
-    let vendor = Vendor::named(&request.id)?;
+    let vendor = MediaVendor::named(&request.id)?;
     let operation = input
         .parsed("operation")?
         .ok_or_else(|| ToolError::invalid("say which operation"))?;

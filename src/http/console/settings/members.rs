@@ -2,7 +2,7 @@
 
 use assent_base::{clock::spell_duration, text::one_line};
 use assent_core::tenancy::{Member, Role, codes, links, links::AccountLink, members};
-use assent_gate::{ToolError, ToolResult};
+use assent_gate::{ToolError, ToolResult, pack::Removable};
 
 use super::{bots, page};
 use crate::{
@@ -13,7 +13,6 @@ use crate::{
         request::{Page, PageRequest, PageResult},
     },
     removal,
-    removal::Thing,
 };
 
 const HERE: &str = "/settings";
@@ -42,7 +41,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let links = links::list(&mut store, org.id, None).await?;
     let work = request.console.removals.work_of(org.id).await?;
     let rows = members.iter().map(|member| {
-        let waiting_work = work.waiting_on(Thing::Member(member.id));
+        let waiting_work = work.waiting_on(Removable::Member(member.id));
         member_row(request, member, &links, &waiting_work)
     });
     let add = request.form("/settings/members").primary().fields([

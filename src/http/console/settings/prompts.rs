@@ -2,8 +2,8 @@
 //! for all.
 
 use assent_agent::{
-    briefs,
-    briefs::{Applying, Source},
+    templates,
+    templates::{EffectivePrompt, PromptSource},
 };
 use assent_ai::prompts::PromptKind;
 use assent_base::text::clip;
@@ -62,14 +62,14 @@ async fn list<M>(
     path: &str,
 ) -> ToolResult<Html> {
     let own = if org.is_some() {
-        Source::Org
+        PromptSource::Org
     } else {
-        Source::Global
+        PromptSource::Global
     };
-    let rows = briefs::applying(request.store(), org, kind)
+    let rows = templates::in_effect(request.store(), &request.console.inventory, org, kind)
         .await?
         .into_iter()
-        .map(|Applying { name, from, text }| {
+        .map(|EffectivePrompt { name, from, text }| {
             let form = |path: &str| {
                 request
                     .form(path)
@@ -116,7 +116,8 @@ pub fn kind<M>(request: &PageRequest<M>) -> PromptKind {
 pub async fn save(request: &PageRequest) -> PageResult {
     let name = request.input.need("name")?;
     let text = request.input.prose("text");
-    admin::prompts::save(&request.admin(), kind(request), name, &text).await?;
+    let inventory = &request.console.inventory;
+    admin::prompts::save(&request.admin(), inventory, kind(request), name, &text).await?;
     request.redirect(HERE, "Saved.")
 }
 

@@ -3,8 +3,8 @@
 use assent_base::text::visible;
 use assent_gate::{ToolError, ToolResult};
 use assent_mcp::{
-    Listed, Rules, Standing, probe_stored, servers,
-    servers::{Counts, Ruling, Server},
+    ListedTool, ToolRules, ToolStatus, probe_stored, servers,
+    servers::{Server, ToolCounts, ToolDecision},
 };
 use url::Url;
 
@@ -28,7 +28,7 @@ fn path(server: &Server) -> String {
 pub async fn list(request: &PageRequest) -> PageResult {
     let mut rows = Vec::new();
     for server in servers::all(&mut request.store(), request.org().id).await? {
-        let Counts {
+        let ToolCounts {
             unasked,
             ask,
             to_accept,
@@ -101,7 +101,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
         name: input.need("name")?,
         url,
         headers,
-        rules: Rules::new(input.list("only", ','), input.list("except", ',')),
+        rules: ToolRules::new(input.list("only", ','), input.list("except", ',')),
     };
     let added = admin::servers::add(&request.admin(), server).await?;
     let warnings: String = added
@@ -127,7 +127,7 @@ async fn find(request: &PageRequest) -> ToolResult<Server> {
 pub async fn show(request: &PageRequest) -> PageResult {
     let server = find(request).await?;
     let form = |verb| request.form(format!("{}/{verb}", path(&server)));
-    let rows = server.offered().map(|(tool, standing)| {
+    let rows = server.offered().map(|(tool, status)| {
         let rule = |ruling| {
             form("rule")
                 .hidden("tool", &tool.name)
@@ -138,21 +138,21 @@ pub async fn show(request: &PageRequest) -> PageResult {
             "{} then runs whenever a model calls it. Allow that only if it changes nothing.",
             tool.name
         );
-        let (tone, button) = match standing {
-            Standing::Unasked => (Tone::Info, rule("write").button("Make it ask")),
-            Standing::Asks => (
+        let (tone, button) = match status {
+            ToolStatus::Unasked => (Tone::Info, rule("write").button("Make it ask")),
+            ToolStatus::Asks => (
                 Tone::Good,
                 rule("read-only").confirm("Run unasked", unasked),
             ),
-            Standing::New | Standing::Changed => (
+            ToolStatus::New | ToolStatus::Changed => (
                 Tone::Warn,
                 rule("accept")
                     .about(in_full(tool))
                     .dialog("Review", "Accept"),
             ),
         };
-        let gate = tool.fault().map_or_else(
-            || badge(tone, capital(&standing.to_string())),
+        let gate = tool.why_unusable().map_or_else(
+            || badge(tone, capital(&status.to_string())),
             |fault| titled(badge(Tone::Bad, "Not offered"), fault),
         );
         cells![
@@ -185,7 +185,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
 }
 
 /// All that a model would be told of it.
-fn in_full(tool: &Listed) -> Html {
+fn in_full(tool: &ListedTool) -> Html {
     html![
         prose(visible(&tool.description)),
         element("pre", "", visible(&format!("{:#}", tool.schema)))
@@ -199,7 +199,7 @@ pub async fn check(request: &PageRequest) -> PageResult {
     let catalog = catalog.map_err(|fault| {
         ToolError::failed(format!("the server {} is down: {fault}", server.name))
     })?;
-    servers::update_catalog(store, server.org_id, server.id, &catalog).await?;
+    servers::update_listing(store, server.org_id, server.id, &catalog).await?;
     request.redirect(
         &path(&server),
         format!("{} is up, and these are its tools now.", server.name),
@@ -211,9 +211,9 @@ pub async fn rule(request: &PageRequest) -> PageResult {
     let tool = request.input.text("tool");
     let fingerprint = request.input.text("seen");
     let ruling = match request.input.text("ruling") {
-        "read-only" => Ruling::ReadOnly,
-        "accept" => Ruling::Accept,
-        _ => Ruling::Write,
+        "read-only" => ToolDecision::ReadOnly,
+        "accept" => ToolDecision::Accept,
+        _ => ToolDecision::Write,
     };
     let outcome =
         admin::servers::rule_on_tool(&request.admin(), &server, tool, fingerprint, ruling).await?;
