@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::wire::VERSION;
 use crate::http::oauth::{AgentAuth, Resource};
 
-pub fn card(guard: &AgentAuth, has_agent: bool) -> Value {
+pub fn card(auth: &AgentAuth, has_agent: bool) -> Value {
     let mut skills = vec![json!({
         "id": "call-tool",
         "name": "Call one tool",
@@ -18,7 +18,8 @@ pub fn card(guard: &AgentAuth, has_agent: bool) -> Value {
         let asking = json!({
             "id": "ask",
             "name": "Give the agent a task",
-            "description": "Writes and schedules posts, makes media, reads analytics, and uses the team's own systems.",
+            "description": "Writes and schedules posts, makes media, reads analytics, and uses \
+                            the team's own systems.",
             "tags": ["social media", "content", "analytics", "operations"],
             "examples": ["Which post did best last week?", "Draft a post about Friday's release."],
             "inputModes": ["text/plain"],
@@ -27,14 +28,24 @@ pub fn card(guard: &AgentAuth, has_agent: bool) -> Value {
     }
     json!({
         "name": "assent",
-        "description": "A team's AI teammate. A write may wait, as input-required, until a person approves it in chat.",
+        "description": "A team's AI teammate. A write may wait, as input-required, until \
+                        a person approves it in chat.",
         "version": env!("CARGO_PKG_VERSION"),
         "supportedInterfaces": [
-            { "url": guard.address(Resource::A2a), "protocolBinding": "JSONRPC", "protocolVersion": VERSION },
+            {
+                "url": auth.address(Resource::A2a),
+                "protocolBinding": "JSONRPC",
+                "protocolVersion": VERSION,
+            },
         ],
         "capabilities": { "streaming": false, "pushNotifications": false },
         "securitySchemes": {
-            "token": { "httpAuthSecurityScheme": { "scheme": "Bearer", "description": "From `assent token create`" } },
+            "token": {
+                "httpAuthSecurityScheme": {
+                    "scheme": "Bearer",
+                    "description": "From `assent token create`",
+                },
+            },
         },
         "securityRequirements": [{ "schemes": { "token": { "list": [] } } }],
         "defaultInputModes": ["text/plain", "application/json"],

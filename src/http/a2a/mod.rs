@@ -7,8 +7,8 @@
 //!   nothing.
 
 mod card;
+mod perform;
 mod tasks;
-mod turn;
 mod wire;
 
 use std::sync::Arc;
@@ -24,33 +24,33 @@ use axum::{
     http::HeaderMap,
     routing::{get, post},
 };
+use perform::TaskRequest;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tasks::{Phase, Task};
-use turn::Work;
-use wire::{Fault, Message, Standing};
+use tasks::{Task, TaskPhase};
+use wire::{Message, RpcError, TaskReport};
 
 use super::oauth::{AgentAuth, Refusal, Resource};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
-struct Server {
-    guard: AgentAuth,
+struct A2aServer {
+    auth: AgentAuth,
     gate: Gate,
     /// `None`: it is switched off, and only calls of tools are taken.
     agent: Option<Arc<Agent>>,
     turns_per_minute: u32,
 }
 
-pub fn routes(guard: &AgentAuth, gate: &Gate, agent: &Arc<Agent>, config: &Config) -> Router {
-    if !guard.serves(Resource::A2a) {
+pub fn routes(auth: &AgentAuth, gate: &Gate, agent: &Arc<Agent>, config: &Config) -> Router {
+    if !auth.serves(Resource::A2a) {
         return Router::new();
     }
-    let card = card::card(guard, config.agent.enabled);
+    let card = card::card(auth, config.agent.enabled);
     let card = get(move || std::future::ready(Json(card.clone())));
-    let server = Server {
-        guard: guard.clone(),
+    let server = A2aServer {
+        auth: auth.clone(),
         gate: gate.clone(),
         agent: config.agent.enabled.then(|| agent.clone()),
         turns_per_minute: config.limits.turns_per_minute,
@@ -77,40 +77,40 @@ struct Configuration {
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct TaskParams {
     id: String,
 }
 
 async fn serve(
-    State(server): State<Server>,
+    State(server): State<A2aServer>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Value>, Refusal> {
-    let bearer = server.guard.admit(Resource::A2a, &headers).await?;
+    let bearer = server.auth.admit(Resource::A2a, &headers).await?;
     let (id, answer) = match assent_base::json::parse::<Value>(&body) {
         Ok(request) => (
             request["id"].clone(),
             server.answer(&bearer, &headers, &request).await,
         ),
-        Err(cause) => (Value::Null, Err(Fault::NotJson(cause))),
+        Err(cause) => (Value::Null, Err(RpcError::NotJson(cause))),
     };
     Ok(Json(match answer {
         Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
-        Err(fault) => json!({ "jsonrpc": "2.0", "id": id, "error": fault.to_json() }),
+        Err(error) => json!({ "jsonrpc": "2.0", "id": id, "error": error.to_json() }),
     }))
 }
 
-impl Server {
+impl A2aServer {
     async fn answer(
         &self,
         bearer: &Bearer,
         headers: &HeaderMap,
         request: &Value,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, RpcError> {
         let method = request["method"]
             .as_str()
             .filter(|_| request["jsonrpc"] == "2.0")
-            .ok_or(Fault::NotRpc)?;
+            .ok_or(RpcError::NotRpc)?;
         let version = headers
             .get("a2a-version")
             .and_then(|version| version.to_str().ok())
@@ -121,62 +121,61 @@ impl Server {
             .take(2)
             .ne(wire::VERSION.split('.'))
         {
-            return Err(Fault::Version);
+            return Err(RpcError::Version);
         }
         let params = &request["params"];
         match method {
             "SendMessage" => {
-                Ok(json!({ "task": self.send(bearer, wire::parse(params)?).await?.json }))
+                let report = self.send(bearer, wire::parse(params)?).await?;
+                Ok(json!({ "task": report.json }))
             }
-            "GetTask" => Ok(self
-                .standing(&self.find(bearer, &wire::parse::<Named>(params)?.id).await?)
-                .await?
-                .json),
-            "CancelTask" => Ok(self
-                .cancel(bearer, &wire::parse::<Named>(params)?.id)
-                .await?
-                .json),
+            "GetTask" => {
+                let TaskParams { id } = wire::parse(params)?;
+                Ok(self.report(bearer, &id).await?.json)
+            }
+            "CancelTask" => {
+                let TaskParams { id } = wire::parse(params)?;
+                Ok(self.cancel(bearer, &id).await?.json)
+            }
             "SendStreamingMessage" | "SubscribeToTask" | "ListTasks" | "GetExtendedAgentCard" => {
-                Err(Fault::Unsupported(
+                Err(RpcError::Unsupported(
                     "only SendMessage, GetTask and CancelTask are served",
                 ))
             }
-            _ if method.contains("PushNotificationConfig") => Err(Fault::NoPush),
-            _ => Err(Fault::NoMethod),
+            _ if method.contains("PushNotificationConfig") => Err(RpcError::NoPush),
+            _ => Err(RpcError::NoMethod),
         }
     }
 
-    async fn send(&self, bearer: &Bearer, request: SendMessage) -> Result<Standing, Fault> {
+    async fn send(&self, bearer: &Bearer, request: SendMessage) -> Result<TaskReport, RpcError> {
         let SendMessage {
             message,
             configuration,
         } = request;
         if !message.task_id.is_empty() {
             // Whatever it says, it is no YES.
-            let standing = self
-                .standing(&self.find(bearer, &message.task_id).await?)
-                .await?;
-            let over = Fault::Unsupported(
+            let report = self.report(bearer, &message.task_id).await?;
+            let over = RpcError::Unsupported(
                 "that task has ended; send the message with its contextId and no taskId",
             );
-            return if standing.has_ended {
+            return if report.has_ended {
                 Err(over)
             } else {
-                Ok(standing)
+                Ok(report)
             };
         }
-        let work = Work::of(&message, self.agent.as_ref())?;
-        let is_turn = matches!(work, Work::Ask { .. });
+        let work = TaskRequest::of(&message, self.agent.as_ref())?;
+        let is_turn = matches!(work, TaskRequest::Ask { .. });
         if is_turn
             && !self
-                .guard
+                .auth
                 .is_within(&format!("turns:{}", bearer.id), self.turns_per_minute)
                 .await
         {
-            return Err(Fault::TooFast);
+            return Err(RpcError::TooFast);
         }
         let (task, is_new) = tasks::open(
-            &self.guard.store,
+            &self.auth.store,
             bearer,
             &message.message_id,
             &message.context_id,
@@ -189,16 +188,14 @@ impl Server {
                 working.await.map_err(Error::unreadable)?;
             }
         }
-        Ok(self
-            .standing(&self.find(bearer, &task.id.to_string()).await?)
-            .await?)
+        self.report(bearer, &task.id.to_string()).await
     }
 
-    async fn cancel(&self, bearer: &Bearer, id: &str) -> Result<Standing, Fault> {
+    async fn cancel(&self, bearer: &Bearer, id: &str) -> Result<TaskReport, RpcError> {
         let task = self.find(bearer, id).await?;
-        let store = &self.guard.store;
+        let store = &self.auth.store;
         let from = match task.action_id {
-            None => Phase::Working,
+            None => TaskPhase::Working,
             Some(action) => {
                 let waits = self
                     .gate
@@ -209,29 +206,30 @@ impl Server {
                     || self.gate.abandon(task.org_id, action).await?.state()
                         != assent_gate::State::Cancelled
                 {
-                    return Err(Fault::NotCancelable);
+                    return Err(RpcError::NotCancelable);
                 }
-                Phase::Submitted
+                TaskPhase::Submitted
             }
         };
-        if !task.shift(store, from, Phase::Canceled).await? {
-            return Err(Fault::NotCancelable);
+        if !task.change_phase(store, from, TaskPhase::Canceled).await? {
+            return Err(RpcError::NotCancelable);
         }
-        Ok(self.standing(&self.find(bearer, id).await?).await?)
+        self.report(bearer, id).await
     }
 
-    async fn find(&self, bearer: &Bearer, id: &str) -> Result<Task, Fault> {
-        let id = id.parse().map_err(|_| Fault::NoTask)?;
-        tasks::find(&self.guard.store, bearer, id)
+    async fn find(&self, bearer: &Bearer, id: &str) -> Result<Task, RpcError> {
+        let id = id.parse().map_err(|_| RpcError::NoTask)?;
+        tasks::find(&self.auth.store, bearer, id)
             .await?
-            .ok_or(Fault::NoTask)
+            .ok_or(RpcError::NoTask)
     }
 
-    async fn standing(&self, task: &Task) -> Result<Standing, Error> {
+    async fn report(&self, bearer: &Bearer, id: &str) -> Result<TaskReport, RpcError> {
+        let task = self.find(bearer, id).await?;
         let action = match task.action_id {
             Some(id) => self.gate.find(task.org_id, id).await?,
             None => None,
         };
-        wire::standing(&self.guard.store, task, action.as_ref())
+        Ok(wire::report(&self.auth.store, &task, action.as_ref())?)
     }
 }

@@ -9,9 +9,10 @@ use serde_json::Value;
 
 id!(TaskId);
 
+/// How far a task has got. Once it is submitted, its action says the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Phase {
+pub enum TaskPhase {
     Working,
     /// Its writes are with the gate, or on their way there, so only the gate can still stop them.
     Submitted,
@@ -20,7 +21,7 @@ pub enum Phase {
     Canceled,
 }
 
-stored_as_text!(Phase);
+stored_as_text!(TaskPhase);
 
 record! {
     #[derive(Clone)]
@@ -28,7 +29,7 @@ record! {
         pub id: TaskId,
         pub org_id: OrgId,
         pub context: String,
-        pub phase: Phase,
+        pub phase: TaskPhase,
         parts: Option<Sealed>,
         pub action_id: Option<ActionId>,
         pub updated_at: Timestamp,
@@ -52,8 +53,8 @@ pub async fn open(
     };
     let upsert = tx.sql(
         "INSERT INTO a2a_tasks (id, org_id, token_id, context, message_id, phase, updated_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (token_id, message_id) DO UPDATE SET \
-         org_id = $2 RETURNING *",
+         VALUES ($1, $2, $3, $4, $5, $6, $7) \
+         ON CONFLICT (token_id, message_id) DO UPDATE SET org_id = $2 RETURNING *",
     );
     let upsert = upsert
         .bind(id)
@@ -62,7 +63,7 @@ pub async fn open(
         .bind(context)
         .bind(message_id);
     let task: Task = upsert
-        .bind(Phase::Working)
+        .bind(TaskPhase::Working)
         .bind(store.clock().now())
         .one()
         .await?;
@@ -91,7 +92,12 @@ impl Task {
     }
 
     /// Returns false, and changes nothing, if it is no longer in the phase `from`.
-    pub async fn shift(&self, store: &Store, from: Phase, to: Phase) -> Result<bool> {
+    pub async fn change_phase(
+        &self,
+        store: &Store,
+        from: TaskPhase,
+        to: TaskPhase,
+    ) -> Result<bool> {
         let mut tx = store.begin().await?;
         let update = tx.sql(
             "UPDATE a2a_tasks SET phase = $4, updated_at = $5 WHERE org_id = $1 AND id = $2 AND \
@@ -112,7 +118,7 @@ impl Task {
     pub async fn conclude(
         &self,
         tx: &mut Tx,
-        phase: Phase,
+        phase: TaskPhase,
         parts: &[Value],
         action: Option<ActionId>,
     ) -> Result<()> {
@@ -129,11 +135,11 @@ impl Task {
             .bind(parts)
             .bind(action)
             .bind(now);
-        update.bind(Phase::Canceled).run().await.map(drop)
+        update.bind(TaskPhase::Canceled).run().await.map(drop)
     }
 
     /// The actions in its context whose end the agent has not been told of.
-    pub async fn unnoted(&self, store: &Store, bearer: &Bearer) -> Result<Vec<ActionId>> {
+    pub async fn actions_not_noted(&self, store: &Store, bearer: &Bearer) -> Result<Vec<ActionId>> {
         let select = store.read(
             "SELECT action_id FROM a2a_tasks WHERE org_id = $1 AND token_id = $2 AND context = $3 \
              AND action_id IS NOT NULL AND NOT noted ORDER BY updated_at",

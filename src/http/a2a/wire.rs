@@ -8,12 +8,16 @@ use assent_store::Store;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::tasks::{Phase, Task};
+use super::tasks::{Task, TaskPhase};
 
 pub const VERSION: &str = "1.0";
 /// Longer than any turn may take. A task that has worked for longer was on a node that stopped.
 pub const LOST_AFTER: Duration = Duration::from_mins(15);
+const LOST_BEFORE_WRITE: &str = "assent stopped meanwhile. Nothing was changed.";
+const LOST_WITH_WRITE: &str =
+    "What became of this task's write is not known here. Check before you repeat it.";
 
+/// What the calling agent sends.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
@@ -25,15 +29,16 @@ pub struct Message {
     pub parts: Vec<Part>,
 }
 
-/// With neither field, it is a file.
+/// One part of a message. A part with neither field is a file.
 #[derive(Deserialize)]
 pub struct Part {
     pub text: Option<String>,
     pub data: Option<Value>,
 }
 
+/// The errors of JSON-RPC, and those that A2A adds.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum RpcError {
     #[error("the request is not JSON: {0}")]
     NotJson(assent_base::json::ParseError),
     #[error("the request is not a JSON-RPC 2.0 call")]
@@ -60,13 +65,13 @@ pub enum Fault {
     Internal(ToolError),
 }
 
-impl From<Error> for Fault {
+impl From<Error> for RpcError {
     fn from(error: Error) -> Self {
         Self::Internal(error.into())
     }
 }
 
-impl Fault {
+impl RpcError {
     pub fn to_json(&self) -> Value {
         let code = match self {
             Self::NotJson(_) => -32700,
@@ -85,8 +90,8 @@ impl Fault {
     }
 }
 
-pub fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, Fault> {
-    T::deserialize(params).map_err(|cause| Fault::Params(cause.to_string()))
+pub fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, RpcError> {
+    T::deserialize(params).map_err(|cause| RpcError::Params(cause.to_string()))
 }
 
 /// A tool's result, or anything else that is either text or data.
@@ -97,51 +102,63 @@ pub fn part(value: impl Into<Value>) -> Value {
     }
 }
 
-pub struct Standing {
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+enum TaskState {
+    Working,
+    InputRequired,
+    Completed,
+    Failed,
+    Rejected,
+    Canceled,
+}
+
+/// A task as its caller is shown it.
+pub struct TaskReport {
     pub json: Value,
     pub has_ended: bool,
 }
 
-pub fn standing(store: &Store, task: &Task, action: Option<&Action>) -> Result<Standing> {
-    let mut answered = task.parts(store)?;
+/// `action` is the one that holds the task's writes, if it has any.
+pub fn report(store: &Store, task: &Task, action: Option<&Action>) -> Result<TaskReport> {
+    let mut artifact = task.parts(store)?;
     let is_lost = task.updated_at < store.clock().ago(LOST_AFTER);
-    let (state, said) = match (task.phase, action) {
-        (Phase::Canceled, _) => ("CANCELED", Vec::new()),
+    let (state, message) = match (task.phase, action) {
+        (TaskPhase::Canceled, _) => (TaskState::Canceled, Vec::new()),
         (_, Some(action)) => {
-            answered.extend(action.results().into_iter().map(part));
-            let (state, words) = of_action(action);
+            artifact.extend(action.results().into_iter().map(part));
+            let (state, words) = state_of_action(action);
             (state, vec![part(words)])
         }
-        (Phase::Completed, None) => ("COMPLETED", Vec::new()),
-        (Phase::Failed, None) => ("FAILED", std::mem::take(&mut answered)),
-        (Phase::Working, None) if is_lost => (
-            "FAILED",
-            vec![part("assent stopped meanwhile. Nothing was changed.")],
-        ),
-        (Phase::Submitted, None) if is_lost => (
-            "FAILED",
-            vec![part(
-                "What became of this task's write is not known here. Check before you repeat it.",
-            )],
-        ),
-        (Phase::Working | Phase::Submitted, None) => ("WORKING", Vec::new()),
+        (TaskPhase::Completed, None) => (TaskState::Completed, Vec::new()),
+        (TaskPhase::Failed, None) => (TaskState::Failed, std::mem::take(&mut artifact)),
+        (TaskPhase::Working, None) if is_lost => (TaskState::Failed, vec![part(LOST_BEFORE_WRITE)]),
+        (TaskPhase::Submitted, None) if is_lost => (TaskState::Failed, vec![part(LOST_WITH_WRITE)]),
+        (TaskPhase::Working | TaskPhase::Submitted, None) => (TaskState::Working, Vec::new()),
     };
     let Task { id, context, .. } = task;
-    let mut json = json!({ "id": id, "contextId": context, "status": { "state": format!("TASK_STATE_{state}") } });
-    if !said.is_empty() {
-        let message_id = format!("{id}-{}", state.to_lowercase());
-        json["status"]["message"] = json!({ "messageId": message_id, "contextId": context, "taskId": id, "role": "ROLE_AGENT", "parts": said });
+    let mut json = json!({
+        "id": id,
+        "contextId": context,
+        "status": { "state": format!("TASK_STATE_{state}") },
+    });
+    if !message.is_empty() {
+        json["status"]["message"] = json!({
+            "messageId": format!("{id}-{}", state.to_string().to_lowercase()),
+            "contextId": context,
+            "taskId": id,
+            "role": "ROLE_AGENT",
+            "parts": message,
+        });
     }
-    if !answered.is_empty() {
-        json["artifacts"] = json!([{ "artifactId": "answer", "parts": answered }]);
+    if !artifact.is_empty() {
+        json["artifacts"] = json!([{ "artifactId": "answer", "parts": artifact }]);
     }
-    Ok(Standing {
-        json,
-        has_ended: !["WORKING", "INPUT_REQUIRED"].contains(&state),
-    })
+    let has_ended = !matches!(state, TaskState::Working | TaskState::InputRequired);
+    Ok(TaskReport { json, has_ended })
 }
 
-fn of_action(action: &Action) -> (&'static str, String) {
+fn state_of_action(action: &Action) -> (TaskState, String) {
     let summary = action.summary();
     let receipt = action.receipt().unwrap_or_default();
     let waiting_for = |whom: &str| {
@@ -149,14 +166,14 @@ fn of_action(action: &Action) -> (&'static str, String) {
             "Waiting for {whom} to approve this in chat: {summary}. No message here can. Poll \
              with GetTask."
         );
-        ("INPUT_REQUIRED", words)
+        (TaskState::InputRequired, words)
     };
     match action.state() {
         State::Parked => waiting_for(action.requester_name()),
         State::Seconding => waiting_for("a second person"),
-        State::Running => ("WORKING", format!("Running: {summary}")),
-        State::Succeeded => ("COMPLETED", receipt),
-        State::Cancelled | State::Expired | State::Superseded => ("REJECTED", receipt),
-        State::Failed | State::Unknown | State::Stale => ("FAILED", receipt),
+        State::Running => (TaskState::Working, format!("Running: {summary}")),
+        State::Succeeded => (TaskState::Completed, receipt),
+        State::Cancelled | State::Expired | State::Superseded => (TaskState::Rejected, receipt),
+        State::Failed | State::Unknown | State::Stale => (TaskState::Failed, receipt),
     }
 }

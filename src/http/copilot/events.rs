@@ -6,14 +6,15 @@ use assent_store::RandomId;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::input::Payload;
+use super::input::ResumePayload;
 use crate::http::api::{ActionView, ApiError};
 
 /// The `name` of a message that code wrote. A model's has none.
 const GATEWAY: &str = "assent";
 
-/// Unbounded, since a turn is not: it has a limit of steps, and each of tokens.
-pub struct Events {
+/// The events of one run. The channel needs no bound, since a turn has a limit of steps, and each
+/// step one of tokens.
+pub struct EventStream {
     to: UnboundedSender<Value>,
     thread: String,
     run: String,
@@ -23,7 +24,7 @@ pub struct Events {
     said: String,
 }
 
-impl Events {
+impl EventStream {
     pub fn start(thread: &str, run: &str) -> (Self, UnboundedReceiver<Value>) {
         let (to, sent) = unbounded_channel();
         let events = Self {
@@ -33,7 +34,12 @@ impl Events {
             open: None,
             said: String::new(),
         };
-        events.send(json!({ "type": "RUN_STARTED", "threadId": thread, "runId": run, "protocolVersion": "1.0" }));
+        events.send(json!({
+            "type": "RUN_STARTED",
+            "threadId": thread,
+            "runId": run,
+            "protocolVersion": "1.0",
+        }));
         (events, sent)
     }
 
@@ -97,7 +103,12 @@ impl Events {
 
     pub fn result(&mut self, call: &str, content: &str) {
         let id = format!("{call}-result");
-        self.send(json!({ "type": "TOOL_CALL_RESULT", "messageId": id, "toolCallId": call, "content": content }));
+        self.send(json!({
+            "type": "TOOL_CALL_RESULT",
+            "messageId": id,
+            "toolCallId": call,
+            "content": content,
+        }));
     }
 
     pub fn finish(mut self, member: &Member, parked: Option<&Action>) {
@@ -108,7 +119,12 @@ impl Events {
             }
             None => json!({ "type": "success" }),
         };
-        self.send(json!({ "type": "RUN_FINISHED", "threadId": self.thread, "runId": self.run, "outcome": outcome }));
+        self.send(json!({
+            "type": "RUN_FINISHED",
+            "threadId": self.thread,
+            "runId": self.run,
+            "outcome": outcome,
+        }));
     }
 
     pub fn fail(mut self, error: &ApiError) {
@@ -151,7 +167,7 @@ fn interrupt(member: &Member, action: &Action) -> Value {
         "reason": "confirmation",
         "message": prompt.join("\n\n"),
         "expiresAt": action.expires_at,
-        "responseSchema": schemars::schema_for!(Payload),
+        "responseSchema": schemars::schema_for!(ResumePayload),
         "metadata": { "action": ActionView::to(member, action) },
     })
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Kind, view::View};
+use super::{ChatKind, view::View};
 use crate::http::api::{ApiResult, Code, Reason};
 
 const MAX_MESSAGE_CHARS: usize = 100_000;
@@ -17,7 +17,7 @@ pub struct RunInput {
     messages: Vec<Message>,
     #[serde(default)]
     forwarded_props: Value,
-    resume: Option<Vec<Resume>>,
+    resume: Option<Vec<ResumeEntry>>,
 }
 
 #[derive(Deserialize)]
@@ -29,10 +29,10 @@ struct Message {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Resume {
+struct ResumeEntry {
     interrupt_id: String,
     status: Status,
-    payload: Option<Payload>,
+    payload: Option<ResumePayload>,
 }
 
 #[derive(Deserialize)]
@@ -43,8 +43,9 @@ enum Status {
 }
 
 #[derive(Clone, Default, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "Payload")]
 #[serde(rename_all = "camelCase")]
-pub struct Payload {
+pub struct ResumePayload {
     approved: Option<bool>,
     reason: Option<Reason>,
     /// All the arguments of one step, changed. Nothing runs: they are checked, and asked about
@@ -56,25 +57,26 @@ pub struct Payload {
 }
 
 /// What a run is to do.
-pub struct Asked {
+pub struct RunRequest {
     /// Each with its interrupt's id.
-    pub answers: Vec<(String, Answer)>,
+    pub answers: Vec<(String, CardAnswer)>,
     pub said: Option<String>,
     pub view: Option<View>,
 }
 
-pub enum Answer {
+/// What the person did with a card.
+pub enum CardAnswer {
     Approve,
     Decline(Option<String>),
     Edit { step: usize, args: Value },
 }
 
 impl RunInput {
-    pub fn asked(&self, kind: Kind) -> ApiResult<Asked> {
+    pub fn request(&self, kind: ChatKind) -> ApiResult<RunRequest> {
         let resume = self
             .resume
             .as_deref()
-            .filter(|_| kind == Kind::Agent)
+            .filter(|_| kind == ChatKind::Agent)
             .unwrap_or_default();
         if resume.len() > MAX_ANSWERS {
             return Err(
@@ -95,7 +97,7 @@ impl RunInput {
             return Err(Code::InvalidArguments
                 .because("the last message must be the user's, unless the run resumes"));
         }
-        Ok(Asked {
+        Ok(RunRequest {
             answers,
             said,
             view: View::read(&self.forwarded_props["view"]),
@@ -122,10 +124,10 @@ impl Message {
     }
 }
 
-impl Resume {
+impl ResumeEntry {
     /// Only `approved: true` is a YES.
-    fn answer(&self) -> ApiResult<Answer> {
-        let Payload {
+    fn answer(&self) -> ApiResult<CardAnswer> {
+        let ResumePayload {
             approved,
             reason,
             edited_args,
@@ -133,13 +135,13 @@ impl Resume {
         } = self.payload.clone().unwrap_or_default();
         match (&self.status, approved, edited_args) {
             (Status::Cancelled, ..) | (_, Some(false), _) => {
-                Ok(Answer::Decline(reason.map(|reason| reason.0)))
+                Ok(CardAnswer::Decline(reason.map(|reason| reason.0)))
             }
-            (_, _, Some(args)) => Ok(Answer::Edit {
+            (_, _, Some(args)) => Ok(CardAnswer::Edit {
                 step,
                 args: args.into(),
             }),
-            (_, Some(true), None) => Ok(Answer::Approve),
+            (_, Some(true), None) => Ok(CardAnswer::Approve),
             (_, None, None) => {
                 Err(Code::InvalidArguments.because("a payload needs `approved` or `editedArgs`"))
             }

@@ -33,10 +33,10 @@ use axum::{
     },
     routing::{get, post},
 };
-use events::Events;
+use events::EventStream;
 use futures::{StreamExt, stream};
 use input::RunInput;
-use run::Run;
+use run::AgentRun;
 
 use super::{
     api::{self, ApiAuth, ApiResult, Code},
@@ -47,6 +47,7 @@ use super::{
 /// A client sends its whole thread each time.
 const MAX_BODY_MIB: usize = 8;
 
+/// What the console's chat works with.
 #[derive(Clone)]
 pub struct Copilot {
     pub auth: ApiAuth,
@@ -57,8 +58,9 @@ pub struct Copilot {
     pub turns_per_minute: u32,
 }
 
+/// Which of the two chats a request is for.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ChatKind {
     Agent,
     WithoutTools,
 }
@@ -67,11 +69,11 @@ pub fn routes(copilot: Copilot, sessions: &Sessions, ai: &Ai) -> Router {
     let routes = Router::new()
         .route(
             "/agent",
-            post(|State(copilot), request| start(copilot, Kind::Agent, request)),
+            post(|State(copilot), request| start(copilot, ChatKind::Agent, request)),
         )
         .route(
             "/chat",
-            post(|State(copilot), request| start(copilot, Kind::WithoutTools, request)),
+            post(|State(copilot), request| start(copilot, ChatKind::WithoutTools, request)),
         )
         .route("/threads", get(transcript::list))
         .route(
@@ -94,13 +96,13 @@ impl Copilot {
     }
 }
 
-async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Response> {
+async fn start(copilot: Copilot, kind: ChatKind, request: Request) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
     let member = copilot.admit(&mut parts).await?;
     let input: RunInput = api::read_json(&api::read_body(body, MAX_BODY_MIB).await?)?;
-    let asked = input.asked(kind)?;
+    let request = input.request(kind)?;
     // Answers are not counted, so that someone who has hit the limit can still decline.
-    if asked.said.is_some() {
+    if request.said.is_some() {
         let who = Principal {
             member: Some(member.clone()),
             operator: false,
@@ -111,9 +113,9 @@ async fn start(copilot: Copilot, kind: Kind, request: Request) -> ApiResult<Resp
             .await?;
     }
     let thread = ConsoleThread::new(member, &input.thread_id)?;
-    let (events, mut sent) = Events::start(&input.thread_id, &input.run_id);
+    let (events, mut sent) = EventStream::start(&input.thread_id, &input.run_id);
     // A task of its own: a client that hangs up stops the model, and never a step half way.
-    tokio::spawn(Run::new(copilot, kind, thread, events).play(asked));
+    tokio::spawn(AgentRun::new(copilot, kind, thread, events).run(request));
     let events = stream::poll_fn(move |context| sent.poll_recv(context));
     let events = events.map(|event| Ok::<_, Infallible>(Event::default().data(event.to_string())));
     // Or nginx would hold the events back.

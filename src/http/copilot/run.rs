@@ -19,9 +19,9 @@ use assent_store::Tx;
 use tokio::sync::{mpsc, watch};
 
 use super::{
-    Copilot, Kind,
-    events::Events,
-    input::{Answer, Asked},
+    ChatKind, Copilot,
+    events::EventStream,
+    input::{CardAnswer, RunRequest},
     view::View,
 };
 use crate::http::api::ApiResult;
@@ -29,23 +29,29 @@ use crate::http::api::ApiResult;
 /// How much of a call's arguments, and of its result, a thread keeps to show.
 const KEPT_CHARS: usize = 2_000;
 
-pub struct Run {
+/// One request of an AG-UI client, from its first event to its last.
+pub struct AgentRun {
     copilot: Copilot,
-    kind: Kind,
+    kind: ChatKind,
     thread: ConsoleThread,
     /// Where the model's memory of the thread is kept.
     key: ThreadId,
     caller: Caller,
-    events: Events,
+    events: EventStream,
     /// What was shown, and is not stored yet.
     entries: Vec<ThreadEntry>,
     /// For each call under way, by its number: its event's id, and its place in `entries`.
     calls: HashMap<usize, (String, usize)>,
 }
 
-impl Run {
-    pub fn new(copilot: Copilot, kind: Kind, thread: ConsoleThread, events: Events) -> Self {
-        let key = if kind == Kind::Agent {
+impl AgentRun {
+    pub fn new(
+        copilot: Copilot,
+        kind: ChatKind,
+        thread: ConsoleThread,
+        events: EventStream,
+    ) -> Self {
+        let key = if kind == ChatKind::Agent {
             thread.key()
         } else {
             thread.key_without_tools()
@@ -66,8 +72,8 @@ impl Run {
         }
     }
 
-    pub async fn play(mut self, asked: Asked) {
-        match self.steps(asked).await {
+    pub async fn run(mut self, request: RunRequest) {
+        match self.steps(request).await {
             Ok(parked) => self.events.finish(&self.caller.member, parked.as_ref()),
             Err(error) => self.events.fail(&error),
         }
@@ -75,23 +81,23 @@ impl Run {
 
     async fn steps(
         &mut self,
-        Asked {
+        RunRequest {
             answers,
             said,
             view,
-        }: Asked,
+        }: RunRequest,
     ) -> ApiResult<Option<Action>> {
         for (id, answer) in answers {
             let answered = self.answer(&id, answer).await;
             self.tell_refusal(answered)?;
         }
-        let outcome = self.catch_up(said.is_none()).await?;
+        let outcome = self.note_receipts(said.is_none()).await?;
         self.entries
             .extend(said.clone().map(|text| ThreadEntry::Said { text }));
         self.commit(self.copilot.store.begin().await?).await?;
         let said = said.map(Input::text);
         if let Some(input) = said.or(outcome) {
-            self.converse(input, view).await?;
+            self.ask_agent(input, view).await?;
         }
         self.parked().await
     }
@@ -106,7 +112,7 @@ impl Run {
             .cloned())
     }
 
-    async fn answer(&mut self, id: &str, answer: Answer) -> ToolResult<()> {
+    async fn answer(&mut self, id: &str, answer: CardAnswer) -> ToolResult<()> {
         let Copilot { gate, store, .. } = &self.copilot;
         let member = &self.caller.member;
         let untold = self.thread.untold(store).await?;
@@ -116,13 +122,13 @@ impl Run {
         let mut action = gate.find(member.org.id, id).await?;
         // It may have been answered elsewhere meanwhile, and then the run goes on from there.
         match (action.as_ref().map(|action| action.state()), answer) {
-            (Some(State::Parked), Answer::Edit { step, args }) => {
+            (Some(State::Parked), CardAnswer::Edit { step, args }) => {
                 return self.edit(id, step, args).await;
             }
-            (Some(State::Parked), Answer::Approve) => {
+            (Some(State::Parked), CardAnswer::Approve) => {
                 action = Some(gate.answer(member, id, Verdict::Yes, None).await?)
             }
-            (Some(State::Parked | State::Seconding), Answer::Decline(reason)) => {
+            (Some(State::Parked | State::Seconding), CardAnswer::Decline(reason)) => {
                 action = Some(gate.answer(member, id, Verdict::No, reason).await?);
             }
             _ => {}
@@ -184,10 +190,10 @@ impl Run {
 
     /// Tells the agent, once, of each action that has ended. If it `may_go_on` from the last, that
     /// is returned instead.
-    async fn catch_up(&mut self, may_go_on: bool) -> ApiResult<Option<Input>> {
+    async fn note_receipts(&mut self, may_go_on: bool) -> ApiResult<Option<Input>> {
         let Copilot { gate, store, .. } = &self.copilot;
         let mut outcome = None;
-        let untold = if self.kind == Kind::Agent {
+        let untold = if self.kind == ChatKind::Agent {
             self.thread.untold(store).await?
         } else {
             Vec::new()
@@ -216,7 +222,7 @@ impl Run {
         Ok(outcome)
     }
 
-    async fn converse(&mut self, input: Input, view: Option<View>) -> ApiResult<()> {
+    async fn ask_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<()> {
         let Some(assent_agent::Answer {
             text,
             plan,
@@ -271,8 +277,8 @@ impl Run {
         let view = view.as_ref().map(View::describe);
         let turn = Turn {
             surface: match self.kind {
-                Kind::Agent => Surface::Console { view, activity },
-                Kind::WithoutTools => Surface::ConsoleWithoutTools { view },
+                ChatKind::Agent => Surface::Console { view, activity },
+                ChatKind::WithoutTools => Surface::ConsoleWithoutTools { view },
             },
             pending: self.parked().await?.map(|action| action.summary()),
             draft,
@@ -288,7 +294,10 @@ impl Run {
                     drafts.mark_unchanged();
                     self.show(activity);
                 }
-                Ok(()) = drafts.changed() => self.events.draft(&quote_if_imitating(&drafts.borrow_and_update())),
+                Ok(()) = drafts.changed() => {
+                    let draft = quote_if_imitating(&drafts.borrow_and_update());
+                    self.events.draft(&draft);
+                }
                 answer = &mut answering => break Some(answer?),
             }
         };
@@ -345,7 +354,7 @@ impl Run {
     /// and keeps none.
     async fn commit(&mut self, mut tx: Tx) -> assent_base::error::Result<()> {
         let entries = std::mem::take(&mut self.entries);
-        if self.kind == Kind::Agent {
+        if self.kind == ChatKind::Agent {
             self.thread.append(&mut tx, &entries).await?;
         }
         tx.commit().await

@@ -7,7 +7,7 @@ use assent_agent::{
     console_threads::{ConsoleThread, ThreadEntry},
 };
 use assent_base::error::Result;
-use assent_core::files;
+use assent_core::files::{self, FileId};
 use assent_gate::{Caller, Mode};
 use axum::{
     Json,
@@ -43,7 +43,7 @@ pub async fn show(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResult
     };
     let mut entries = Vec::new();
     for (id, entry) in thread.entries(&copilot.store).await? {
-        let Some(mut shown) = draw(&copilot, &caller, entry).await? else {
+        let Some(mut shown) = render(&copilot, &caller, entry).await? else {
             continue;
         };
         shown["id"] = id.into();
@@ -66,36 +66,36 @@ pub async fn remove(State(copilot): State<Copilot>, mut parts: Parts) -> ApiResu
 }
 
 /// `None`: what it shows is no longer kept.
-async fn draw(copilot: &Copilot, caller: &Caller, entry: ThreadEntry) -> Result<Option<Value>> {
+async fn render(copilot: &Copilot, caller: &Caller, entry: ThreadEntry) -> Result<Option<Value>> {
     Ok(match entry {
         ThreadEntry::Reply { markdown } => {
             Some(json!({ "kind": "reply", "nodes": markdown::nodes(&markdown) }))
         }
         ThreadEntry::Card { action } => {
             let action = copilot.gate.find(caller.org(), action).await?;
-            action.map(|action| json!({ "kind": "card", "action": ActionView::to(&caller.member, &action) }))
+            let shown = action
+                .as_ref()
+                .map(|action| ActionView::to(&caller.member, action));
+            shown.map(|shown| json!({ "kind": "card", "action": shown }))
         }
-        ThreadEntry::File { file } => {
-            match files::find(
-                &mut &copilot.store,
-                &caller.file_access(),
-                &file.to_string(),
-            )
-            .await
-            {
-                Ok(file) => {
-                    let path = copilot.files.local_link(&file, LINK_LIFETIME);
-                    let is_picture = file.media_type.starts_with("image/");
-                    Some(
-                        json!({ "kind": "file", "name": file.name, "path": path, "picture": is_picture }),
-                    )
-                }
-                Err(error) if error.is_refusal() => None,
-                Err(error) => return Err(error),
-            }
-        }
+        ThreadEntry::File { file } => render_file(copilot, caller, file).await?,
         ThreadEntry::Said { .. } | ThreadEntry::Call { .. } | ThreadEntry::Notice { .. } => {
             Some(json!(entry))
         }
     })
+}
+
+async fn render_file(copilot: &Copilot, caller: &Caller, id: FileId) -> Result<Option<Value>> {
+    let mut store = &copilot.store;
+    let file = match files::find(&mut store, &caller.file_access(), &id.to_string()).await {
+        Ok(file) => file,
+        Err(error) if error.is_refusal() => return Ok(None),
+        Err(error) => return Err(error),
+    };
+    Ok(Some(json!({
+        "kind": "file",
+        "name": file.name,
+        "path": copilot.files.local_link(&file, LINK_LIFETIME),
+        "picture": file.media_type.starts_with("image/"),
+    })))
 }

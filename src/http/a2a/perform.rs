@@ -10,32 +10,35 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Server,
-    tasks::{self, Phase, Task},
-    wire::{self, Fault, Message, part},
+    A2aServer,
+    tasks::{self, Task, TaskPhase},
+    wire::{self, Message, RpcError, part},
 };
 use crate::http::oauth::caller;
 
 const MAX_ID_BYTES: usize = 256;
 /// How soon a turn stops once it has been cancelled, from whichever node.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// With the wait for a seat, so that a task which is taken for lost cannot go on to write.
-const LONGEST_WORK: Duration = wire::LOST_AFTER.saturating_sub(Duration::from_mins(1));
+/// It includes the wait for the agent, so that a task which is taken for lost cannot go on to
+/// write.
+const TIMEOUT: Duration = wire::LOST_AFTER.saturating_sub(Duration::from_mins(1));
 
-pub enum Work {
+/// What a message asks for.
+pub enum TaskRequest {
     Ask { agent: Arc<Agent>, text: String },
-    Call(Call),
+    Call(DirectCall),
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Call {
+pub struct DirectCall {
     tool: String,
     arguments: Option<Value>,
 }
 
+/// What a task came to, before its writes have gone to the gate.
 #[derive(Default)]
-struct Product {
+struct TaskOutput {
     parts: Vec<Value>,
     plan: Vec<Step>,
     record: Option<TurnRecord>,
@@ -43,12 +46,19 @@ struct Product {
     failed: bool,
 }
 
-impl Work {
-    pub fn of(message: &Message, agent: Option<&Arc<Agent>>) -> Result<Self, Fault> {
+impl TaskOutput {
+    fn fail(&mut self, error: &ToolError) {
+        self.parts = vec![part(error.message.clone()), part(error.to_json())];
+        self.failed = true;
+    }
+}
+
+impl TaskRequest {
+    pub fn of(message: &Message, agent: Option<&Arc<Agent>>) -> Result<Self, RpcError> {
         if !(1..=MAX_ID_BYTES).contains(&message.message_id.len())
             || message.context_id.len() > MAX_ID_BYTES
         {
-            return Err(Fault::Params(format!(
+            return Err(RpcError::Params(format!(
                 "a messageId or contextId has 1 to {MAX_ID_BYTES} bytes"
             )));
         }
@@ -68,15 +78,15 @@ impl Work {
         };
         let words: Option<Vec<_>> = message.parts.iter().map(words).collect();
         let text = words
-            .ok_or(Fault::Content(
+            .ok_or(RpcError::Content(
                 "files are not taken; put a link in the text",
             ))?
             .join("\n\n");
         if text.trim().is_empty() {
-            return Err(Fault::Params("the message is empty".to_owned()));
+            return Err(RpcError::Params("the message is empty".to_owned()));
         }
         let off =
-            Fault::Content("the agent is switched off; send one data part of {tool, arguments}");
+            RpcError::Content("the agent is switched off; send one data part of {tool, arguments}");
         Ok(Self::Ask {
             agent: agent.ok_or(off)?.clone(),
             text,
@@ -84,66 +94,70 @@ impl Work {
     }
 }
 
-impl Server {
+impl A2aServer {
     /// Returns once the task has ended, or waits for a person.
-    pub(super) async fn perform(self, bearer: Bearer, task: Task, work: Work) {
+    pub(super) async fn perform(self, bearer: Bearer, task: Task, work: TaskRequest) {
         if let Err(error) = self.try_to_perform(&bearer, &task, work).await {
             tracing::warn!(%error, task = %task.id, "could not keep the outcome of an A2A task");
         }
     }
 
-    async fn try_to_perform(&self, bearer: &Bearer, task: &Task, work: Work) -> Result<()> {
-        let store = &self.guard.store;
+    async fn try_to_perform(&self, bearer: &Bearer, task: &Task, work: TaskRequest) -> Result<()> {
+        let store = &self.auth.store;
         let caller = caller(bearer);
         let thread = ThreadId::named(&format!("a2a:{}:{}", bearer.id, task.context));
         let producing = store.clock().timeout(
-            LONGEST_WORK,
+            TIMEOUT,
             Box::pin(self.produce(bearer, &caller, task, &thread, work)),
         );
         let produced = tokio::select! {
-            produced = producing => produced.unwrap_or_else(|| Err(ToolError::failed("it took too long; nothing was changed"))),
-            () = self.called_off(bearer, task) => return Ok(()),
+            produced = producing => produced,
+            () = self.cancellation(bearer, task) => return Ok(()),
         };
-        let failure = |error: ToolError| vec![part(error.message.clone()), part(error.to_json())];
-        let Product {
-            mut parts,
-            plan,
-            record,
-            mut failed,
-        } = produced.unwrap_or_else(|error| Product {
-            parts: failure(error),
-            failed: true,
-            ..Product::default()
-        });
+        let mut output = TaskOutput::default();
+        match produced {
+            Some(Ok(produced)) => output = produced,
+            Some(Err(error)) => output.fail(&error),
+            None => output.fail(&ToolError::failed("it took too long; nothing was changed")),
+        }
 
         let mut action = None;
         let mut refusal = None;
-        if !plan.is_empty() {
-            if !task.shift(store, Phase::Working, Phase::Submitted).await? {
+        if !output.plan.is_empty() {
+            if !task
+                .change_phase(store, TaskPhase::Working, TaskPhase::Submitted)
+                .await?
+            {
                 return Ok(());
             }
-            match self.gate.submit(&caller, plan).await {
+            match self
+                .gate
+                .submit(&caller, std::mem::take(&mut output.plan))
+                .await
+            {
                 Ok(submitted) => action = Some(submitted),
                 Err(error) => {
-                    (refusal, parts, failed) =
-                        (Some(format!("Not run: {error}")), failure(error), true)
+                    refusal = Some(format!("Not run: {error}"));
+                    output.fail(&error);
                 }
             }
         }
-        let phase = match (&action, failed) {
-            (Some(_), _) => Phase::Submitted,
-            (None, true) => Phase::Failed,
-            (None, false) => Phase::Completed,
+        let phase = if action.is_some() {
+            TaskPhase::Submitted
+        } else if output.failed {
+            TaskPhase::Failed
+        } else {
+            TaskPhase::Completed
         };
         let mut tx = store.begin().await?;
         task.conclude(
             &mut tx,
             phase,
-            &parts,
+            &output.parts,
             action.as_ref().map(|action| action.id),
         )
         .await?;
-        if let Some(record) = record {
+        if let Some(record) = output.record {
             history::append(&mut tx, &caller, &thread, &record).await?;
             if let Some(refusal) = refusal {
                 history::note(&mut tx, &caller, &thread, &refusal).await?;
@@ -162,36 +176,30 @@ impl Server {
         caller: &Caller,
         task: &Task,
         thread: &ThreadId,
-        work: Work,
-    ) -> ToolResult<Product> {
+        work: TaskRequest,
+    ) -> ToolResult<TaskOutput> {
         let (agent, text) = match work {
-            Work::Ask { agent, text } => (agent, text),
-            Work::Call(Call { tool, arguments }) => {
-                return Ok(
-                    match self
-                        .gate
-                        .call(caller, &tool, arguments.unwrap_or(json!({})))
-                        .await?
-                    {
-                        Called::Read(result) => Product {
-                            parts: vec![part(result)],
-                            ..Product::default()
-                        },
-                        Called::Write(step) => Product {
-                            plan: vec![step],
-                            ..Product::default()
-                        },
-                    },
-                );
+            TaskRequest::Ask { agent, text } => (agent, text),
+            TaskRequest::Call(DirectCall { tool, arguments }) => {
+                let mut output = TaskOutput::default();
+                match self
+                    .gate
+                    .call(caller, &tool, arguments.unwrap_or(json!({})))
+                    .await?
+                {
+                    Called::Read(result) => output.parts.push(part(result)),
+                    Called::Write(step) => output.plan.push(step),
+                }
+                return Ok(output);
             }
         };
-        self.note_endings(bearer, caller, task, thread).await?;
+        self.note_receipts(bearer, caller, task, thread).await?;
         let answer = agent
             .take_turn(Turn::new(caller, thread, Input::text(text)))
             .await?;
-        let parts = Vec::from_iter(answer.text.map(part));
+        let parts = answer.text.into_iter().map(part).collect();
         let record = Some(answer.record);
-        Ok(Product {
+        Ok(TaskOutput {
             parts,
             plan: answer.plan,
             record,
@@ -200,14 +208,14 @@ impl Server {
     }
 
     /// Puts the receipts of this context's earlier writes where the agent will read them.
-    async fn note_endings(
+    async fn note_receipts(
         &self,
         bearer: &Bearer,
         caller: &Caller,
         task: &Task,
         thread: &ThreadId,
     ) -> Result<()> {
-        for id in task.unnoted(&self.guard.store, bearer).await? {
+        for id in task.actions_not_noted(&self.auth.store, bearer).await? {
             let Some(receipt) = self
                 .gate
                 .find(task.org_id, id)
@@ -216,7 +224,7 @@ impl Server {
             else {
                 continue;
             };
-            let mut tx = self.guard.store.begin().await?;
+            let mut tx = self.auth.store.begin().await?;
             if task.note(&mut tx, bearer, id).await? {
                 history::note(&mut tx, caller, thread, &receipt).await?;
             }
@@ -226,11 +234,11 @@ impl Server {
     }
 
     /// Returns once the task is cancelled, or has gone with its token.
-    async fn called_off(&self, bearer: &Bearer, task: &Task) {
+    async fn cancellation(&self, bearer: &Bearer, task: &Task) {
         loop {
-            self.guard.store.clock().sleep(LOOK_EVERY).await;
-            let found = tasks::find(&self.guard.store, bearer, task.id).await;
-            if found.is_ok_and(|task| task.is_none_or(|task| task.phase != Phase::Working)) {
+            self.auth.store.clock().sleep(LOOK_EVERY).await;
+            let found = tasks::find(&self.auth.store, bearer, task.id).await;
+            if found.is_ok_and(|task| task.is_none_or(|task| task.phase != TaskPhase::Working)) {
                 return;
             }
         }
