@@ -114,7 +114,7 @@ impl Command {
     }
 }
 
-async fn show_hits(knowledge: &Knowledge, search: Search<'_>) -> Result<Report> {
+async fn show_hits(knowledge: &Knowledge, search: SearchQuery<'_>) -> Result<Report> {
     let found = knowledge.search(search).await?;
     let mut paragraphs = Vec::new();
     for (number, hit) in (1..).zip(&found.results) {

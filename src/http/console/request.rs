@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use askama::Template;
-use assent_base::{egress::GivenBy, text::clip};
+use assent_base::text::clip;
 use assent_core::{
     audit::Actor,
     delivery::Outbox,
@@ -117,15 +117,6 @@ impl<M> PageRequest<M> {
 
     pub fn is_operator(&self) -> bool {
         self.session.who.operator
-    }
-
-    /// Only the operator may name a private address.
-    pub fn given_by(&self) -> GivenBy {
-        if self.is_operator() {
-            GivenBy::Operator
-        } else {
-            GivenBy::Tenant
-        }
     }
 
     /// Starts a form that posts to `action` with the session's CSRF token.
