@@ -5,6 +5,8 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use tokio::sync::watch;
 
+/// Tells the time and sleeps, by the system's clock or by one that a test moves. Clones share their
+/// time.
 #[derive(Clone, Debug)]
 pub struct Clock(Option<Arc<watch::Sender<Timestamp>>>);
 
@@ -32,10 +34,12 @@ impl Clock {
         now
     }
 
+    /// The time that is `wait` from now, or the latest possible one.
     pub fn after(&self, wait: Duration) -> Timestamp {
         self.now().saturating_add(wait).unwrap_or(Timestamp::MAX)
     }
 
+    /// The time that was `age` before now, or the earliest possible one.
     pub fn ago(&self, age: Duration) -> Timestamp {
         self.now().saturating_sub(age).unwrap_or(Timestamp::MIN)
     }
@@ -55,13 +59,8 @@ impl Clock {
         match &self.0 {
             Some(manual) => drop(manual.subscribe().wait_for(|now| *now >= deadline).await),
             None => {
-                tokio::time::sleep(
-                    self.now()
-                        .duration_until(deadline)
-                        .try_into()
-                        .unwrap_or_default(),
-                )
-                .await
+                let left = self.now().duration_until(deadline);
+                tokio::time::sleep(left.try_into().unwrap_or_default()).await;
             }
         }
     }
@@ -91,10 +90,10 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let duration = span
         .to_duration(jiff::SpanRelativeTo::days_are_24_hours())
         .map_err(|_| wrong())?;
-    Duration::try_from(duration)
-        .ok()
-        .filter(|duration| !duration.is_zero())
-        .ok_or_else(wrong)
+    match Duration::try_from(duration) {
+        Ok(duration) if !duration.is_zero() => Ok(duration),
+        _ => Err(wrong()),
+    }
 }
 
 /// A length of time in its largest whole unit: `15 minutes`, `1 hour`.

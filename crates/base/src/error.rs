@@ -3,12 +3,13 @@
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why an operation failed. Callers match on the variant, never on its text.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The request cannot be done as asked. The words are for the person who asked.
     #[error("{0}")]
     Invalid(String),
-    /// Missing, or another org's. The words are for the person who asked.
+    /// The thing does not exist, or belongs to another org. The words are for the person who asked.
     #[error("{0}")]
     NotFound(String),
     #[error("the database failed: {0}")]
@@ -17,6 +18,7 @@ pub enum Error {
     Redis(#[from] redis::RedisError),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// Stored data is damaged, or was written by a newer version.
     #[error("stored data cannot be read: {0}")]
     Unreadable(String),
     /// The work was cancelled, or another node took it over. Nothing more may be written for it.
@@ -37,8 +39,8 @@ impl Error {
         Self::Unreadable(cause.to_string())
     }
 
-    /// The request was at fault, not the gateway, so its words may be shown in chat and a retry is
-    /// pointless.
+    /// Whether the request was at fault, and not the gateway. If so, the words may be shown in
+    /// chat, and a retry is pointless.
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::Invalid(_) | Self::NotFound(_))
     }

@@ -9,6 +9,7 @@ use std::{borrow::Cow, ops::Range};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+/// How many levels of arrays and objects outside JSON may have.
 pub const MAX_DEPTH: usize = 64;
 /// Well over [`MAX_DEPTH`], so that a value which was too deep still is, and well under the
 /// parser's own limit.
@@ -16,6 +17,7 @@ const READABLE_DEPTH: usize = 96;
 /// The length of an escape such as `\ud83d`.
 const ESCAPE_BYTES: usize = 6;
 
+/// Why [`parse`] refused a text.
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
     #[error("JSON may be at most {MAX_DEPTH} levels deep")]
@@ -32,10 +34,12 @@ pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, ParseError> {
     Ok(serde_json::from_slice(json)?)
 }
 
+/// Whether unparsed JSON is nested more deeply than [`MAX_DEPTH`].
 pub fn is_text_too_deep(json: &[u8]) -> bool {
     brackets(json).any(|bracket| bracket.level > MAX_DEPTH)
 }
 
+/// Whether a value is nested more deeply than [`MAX_DEPTH`].
 pub fn is_too_deep(value: &Value) -> bool {
     is_deeper_than(value, MAX_DEPTH)
 }
@@ -76,11 +80,8 @@ pub fn flatten(json: &[u8]) -> Option<Vec<u8>> {
     for part in unreadable_parts(json) {
         flat.extend_from_slice(&json[copied..part.start]);
         copied = part.end;
-        flat.extend(
-            Value::from(String::from_utf8_lossy(&json[part]))
-                .to_string()
-                .into_bytes(),
-        );
+        let as_string = Value::from(String::from_utf8_lossy(&json[part]));
+        flat.extend(as_string.to_string().into_bytes());
     }
     (copied > 0).then(|| [&flat, &json[copied..]].concat())
 }
@@ -93,7 +94,7 @@ fn unreadable_parts(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 struct Bracket {
     at: usize,
-    /// Of the array or object that it opens or closes. The outermost is 1.
+    /// The depth of the array or object that it opens or closes. The outermost is 1.
     level: usize,
 }
 

@@ -1,4 +1,7 @@
-//! What every other crate stands on. Nothing here knows a database, an org or a tool.
+//! What every other crate builds on: settings, the common error, the clock, the egress guard,
+//! limits on outside JSON and text, metrics and traces.
+//!
+//! Nothing here knows a table, an org or a tool.
 
 pub mod clock;
 pub mod config;

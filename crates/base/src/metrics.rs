@@ -43,6 +43,7 @@ pub static SET_ASIDE: Count<1> = Count::new(
     ["kind"],
 );
 
+/// The names and values of a series' labels.
 pub type Labels<const N: usize> = [(&'static str, String); N];
 
 type Durations = Family<Labels<1>, Histogram, fn() -> Histogram>;
@@ -69,12 +70,10 @@ impl<const N: usize> Count<N> {
         }
     }
 
+    /// Adds one to the series with these label values.
     pub fn add(&self, values: [&str; N]) {
-        self.family
-            .get_or_create(&std::array::from_fn(|n| {
-                (self.labels[n], values[n].to_owned())
-            }))
-            .inc();
+        let labels = std::array::from_fn(|n| (self.labels[n], values[n].to_owned()));
+        self.family.get_or_create(&labels).inc();
     }
 
     fn register(&self, registry: &mut Registry) {
@@ -82,20 +81,22 @@ impl<const N: usize> Count<N> {
     }
 }
 
+/// Records how long one attempt at a job took.
 pub fn time_job(kind: &str, took: Duration) {
     JOB_SECONDS
         .get_or_create(&[("kind", kind.to_owned())])
         .observe(took.as_secs_f64());
 }
 
+/// Returns a registry of all the metrics in this module.
 pub fn registry() -> Registry {
     let mut registry = Registry::with_prefix("assent");
-    [&TURNS, &SENDS, &DROPPED, &JOB_FAILURES, &SET_ASIDE]
-        .iter()
-        .for_each(|count| count.register(&mut registry));
-    [&REFUSED, &DECISIONS, &ACTIONS, &SEND_FAILURES]
-        .iter()
-        .for_each(|count| count.register(&mut registry));
+    for count in [&TURNS, &SENDS, &DROPPED, &JOB_FAILURES, &SET_ASIDE] {
+        count.register(&mut registry);
+    }
+    for count in [&REFUSED, &DECISIONS, &ACTIONS, &SEND_FAILURES] {
+        count.register(&mut registry);
+    }
     registry.register(
         "job_seconds",
         "How long a try of a job took",

@@ -19,6 +19,7 @@ use crate::{
     error::{Error, Result},
 };
 
+/// The `tracing` target of the spans that are exported.
 pub const TARGET: &str = "otlp";
 const TRACEPARENT: &str = "traceparent";
 
@@ -36,7 +37,7 @@ macro_rules! span {
 pub struct Exporter(SdkTracerProvider);
 
 impl Exporter {
-    /// `None` if no receiver is set.
+    /// Starts exporting. Returns `None` if no receiver is set.
     pub fn start(config: &TelemetryConfig) -> Result<Option<Self>> {
         let Some(receiver) = &config.otlp_url else {
             return Ok(None);
@@ -54,22 +55,22 @@ impl Exporter {
         })?;
         let resource = Resource::builder().with_service_name("assent").build();
         WITH_CONTENT.store(config.content, Ordering::Relaxed);
-        Ok(Some(Self(
-            SdkTracerProvider::builder()
-                .with_batch_exporter(exporter)
-                .with_resource(resource)
-                .build(),
-        )))
+        let provider = SdkTracerProvider::builder()
+            .with_batch_exporter(exporter)
+            .with_resource(resource)
+            .build();
+        Ok(Some(Self(provider)))
     }
 
+    /// The `tracing` layer that hands spans to this exporter.
     pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
-        let layer = tracing_opentelemetry::layer().with_tracer(self.0.tracer("assent"));
-        let layer = layer
+        tracing_opentelemetry::layer()
+            .with_tracer(self.0.tracer("assent"))
             .with_location(false)
             .with_threads(false)
             .with_target(false)
-            .with_tracked_inactivity(false);
-        layer.with_filter(Targets::new().with_target(TARGET, tracing::Level::TRACE))
+            .with_tracked_inactivity(false)
+            .with_filter(Targets::new().with_target(TARGET, tracing::Level::TRACE))
     }
 }
 
@@ -96,12 +97,12 @@ pub fn traceparent() -> Option<String> {
     fields.remove(TRACEPARENT)
 }
 
+/// Makes `span` a child of the span that a stored [`traceparent`] names.
 pub fn continue_trace(span: &Span, traceparent: Option<String>) {
     if let Some(traceparent) = traceparent {
-        // It fails only where nothing is traced.
-        _ = span.set_parent(
-            TraceContextPropagator::new()
-                .extract(&HashMap::from([(TRACEPARENT.to_owned(), traceparent)])),
-        );
+        let fields = HashMap::from([(TRACEPARENT.to_owned(), traceparent)]);
+        let parent = TraceContextPropagator::new().extract(&fields);
+        // This fails only where nothing is traced.
+        _ = span.set_parent(parent);
     }
 }

@@ -11,12 +11,17 @@ use icu_properties::{
 };
 use unicode_segmentation::UnicodeSegmentation;
 
-/// A file's text: UTF-8, or UTF-16 if its byte-order mark says so.
+/// It passes for a space.
+const BLANK_BRAILLE_CELL: char = '\u{2800}';
+
+/// Decodes a file as UTF-8, or as UTF-16 if its byte-order mark says so. Returns `None` if it is
+/// not text.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed && !text.contains('\0')).then(|| text.into_owned())
 }
 
+/// Reads a text file, in any encoding that [`decode`] takes.
 pub fn read_file(path: &Path) -> io::Result<String> {
     decode(&std::fs::read(path)?)
         .ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))
@@ -30,7 +35,8 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
-/// Outside text for one line of a message that code writes.
+/// Makes outside text [`visible`] and keeps it on one line, so that it cannot pass for the next
+/// line of a prompt.
 pub fn one_line(text: &str) -> String {
     visible(text).replace('\n', " ↵ ")
 }
@@ -71,10 +77,12 @@ fn is_hidden(c: char) -> bool {
         return c.is_ascii_control() && c != '\n' && c != '\t';
     }
     let category = CodePointMapData::<GeneralCategory>::new().get(c);
-    matches!(category, Control | Format | LineSeparator | ParagraphSeparator | PrivateUse | Unassigned)
-        || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
-        // The blank Braille cell, which passes for a space.
-        || c == '\u{2800}'
+    let has_no_glyph = matches!(
+        category,
+        Control | Format | LineSeparator | ParagraphSeparator | PrivateUse | Unassigned
+    );
+    let is_ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c);
+    has_no_glyph || is_ignorable || c == BLANK_BRAILLE_CELL
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A copy of the embedded store that is itself a data folder.
+//! Backups of an SQLite store. A backup is a whole data folder, which can be served as it is.
 
 use std::{fs, path::Path};
 
@@ -27,26 +27,28 @@ impl Store {
             ));
         }
         let to = std::path::absolute(to)?;
-        let parent = to.parent().filter(|_| !to.exists());
-        let parent = parent
-            .ok_or_else(|| Error::invalid(format!("{} exists; name a new folder", to.display())))?;
+        let Some(parent) = to.parent().filter(|_| !to.exists()) else {
+            return Err(Error::invalid(format!(
+                "{} exists; name a new folder",
+                to.display()
+            )));
+        };
         fs::create_dir_all(parent)?;
-        // Made aside, so that a folder of the given name is always a whole backup.
-        let aside = tempfile::Builder::new()
+        // The backup is built under another name, so a folder named `to` is never a partial one.
+        let unfinished = tempfile::Builder::new()
             .prefix(".unfinished-backup-")
             .tempdir_in(parent)?;
-        let draft = aside.path().join("data");
+        let draft = unfinished.path().join("data");
         super::create_private_folder(&draft)?;
 
         self.copy_database(&draft.join(sqlite::FILE_NAME)).await?;
-        if let (true, Some(name)) = (files.exists(), files.file_name()) {
+        if files.exists()
+            && let Some(name) = files.file_name()
+        {
             copy_files(files, &draft.join(name))?;
         }
         if with_key {
-            let path = draft.join(keys::KEY_FILE);
-            keys::draft(&path, &keys::in_use(config)?)?
-                .persist(&path)
-                .map_err(|failure| failure.error)?;
+            keys::write_key_file(&draft.join(keys::KEY_FILE), &keys::secret_key(config)?)?;
         }
         keys::flush_folder(&draft)?;
         fs::rename(&draft, &to)?;
@@ -79,8 +81,8 @@ impl Tx {
     }
 }
 
-/// A file's bytes never change, and are in place before its row is, so the database's copy names
-/// none that is partial.
+/// Copies the stored files. A file's bytes are complete before its row is written and never change,
+/// so every file that the database's copy names is whole.
 fn copy_files(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir(to)?;
     for entry in fs::read_dir(from)? {

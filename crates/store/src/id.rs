@@ -8,12 +8,14 @@ use rand::Rng;
 const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz";
 const DIGITS: &[u8] = b"23456789";
 const BOTH: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
-/// A letter and then a digit, so that no word and no number is ever read as an id.
+/// The symbols allowed at each position. A letter and then a digit come first, so that no word and
+/// no number is ever read as an id.
 const SHAPE: [&[u8]; 10] = [
     LETTERS, DIGITS, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH, BOTH,
 ];
 
-/// What the types that `id!` declares are made of.
+/// Ten random symbols, with none that look alike. Each type that [`id!`](crate::id) declares wraps
+/// one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RandomId([u8; SHAPE.len()]);
 
@@ -28,14 +30,18 @@ impl FromStr for RandomId {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let bytes = <[u8; SHAPE.len()]>::try_from(text.trim().to_ascii_lowercase().as_bytes()).ok();
-        let fits = |bytes: &[u8; SHAPE.len()]| {
-            bytes
-                .iter()
-                .zip(SHAPE)
-                .all(|(byte, symbols)| symbols.contains(byte))
-        };
-        bytes.filter(fits).map(Self).ok_or("not an id")
+        const NOT_AN_ID: &str = "not an id";
+        let text = text.trim().to_ascii_lowercase();
+        let bytes: [u8; SHAPE.len()] = text.as_bytes().try_into().map_err(|_| NOT_AN_ID)?;
+        let fits = bytes
+            .iter()
+            .zip(SHAPE)
+            .all(|(byte, symbols)| symbols.contains(byte));
+        if fits {
+            Ok(Self(bytes))
+        } else {
+            Err(NOT_AN_ID)
+        }
     }
 }
 
@@ -57,7 +63,8 @@ impl fmt::Debug for RandomId {
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[serde(into = "String", try_from = "String")]
         pub struct $name($crate::RandomId);
 
@@ -97,7 +104,7 @@ macro_rules! id {
     };
 }
 
-/// 192 random bits, safe in a URL.
+/// Returns 192 random bits, as text that is safe in a URL.
 pub fn random_token() -> String {
     BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 24]>())
 }

@@ -1,27 +1,27 @@
 //! The database: SQLite or Postgres, behind one code path.
 //!
-//! - SQL is written once, in the dialect that both share, with `$1` placeholders. Times are
-//!   microseconds.
-//! - A read goes through [`Store::sql`](Reader::sql) and sees what is committed. A write goes
-//!   through a [`Tx`].
+//! - SQL is written once, in the dialect that both share, with `$1` placeholders. Times are stored
+//!   as microseconds.
+//! - A read goes through [`Store::read`] and sees what is committed. A write goes through a [`Tx`].
 //! - On SQLite a process has one writer, and transactions that queue for it commit together. So
 //!   never hold a `Tx` across a network call, and never open a second one while holding the first.
 //! - A commit survives `kill -9`. After [`Tx::commit_durably`] or [`Store::flush`] it also survives
-//!   a power cut, so one of them comes before anything is acknowledged.
+//!   a power cut, so call one of them before acknowledging anything.
+//! - Secrets and message bodies are encrypted by the [`Vault`] before they are stored.
 
 mod backup;
+mod batch;
 mod cache;
 mod id;
 mod keys;
 mod limiter;
 mod migrations;
+mod move_to_postgres;
 mod postgres;
 mod query;
 mod readers;
 mod redis;
-mod relocate;
 mod row;
-mod script;
 mod signals;
 mod sqlite;
 mod tx;
@@ -50,8 +50,9 @@ pub use tx::Tx;
 pub use value::{FromSql, Json, ToSql};
 pub use vault::{Sealed, Vault};
 
-const PRUNED_AT_ONCE: u64 = 1000;
+const PRUNE_BATCH_ROWS: u64 = 1000;
 
+/// A handle to the database, with the vault, the clock and Redis. It is cheap to clone.
 #[derive(Clone)]
 pub struct Store(Arc<Inner>);
 
@@ -75,11 +76,13 @@ impl Store {
         create_private_folder(&config.data_dir)?;
         let db = match &config.database_url {
             Some(url) => Db::Postgres(postgres::Postgres::open(url, migrations).await?),
-            None => Db::Sqlite(Box::new(
-                sqlite::Sqlite::open(&config.data_dir, migrations).await?,
-            )),
+            None => {
+                let sqlite = sqlite::Sqlite::open(&config.data_dir, migrations).await?;
+                Db::Sqlite(Box::new(sqlite))
+            }
         };
-        let vault = Vault::new(&keys::unlock(&db, config).await?)?;
+        let data_key = keys::unlock(&db, config).await?;
+        let vault = Vault::new(&data_key)?;
         let redis = config.redis_url.as_ref().map(Redis::connect).transpose()?;
         Ok(Self(Arc::new(Inner {
             db,
@@ -95,7 +98,8 @@ impl Store {
         Tx::begin(self, false).await
     }
 
-    /// For the heartbeat, which must not wait behind the work that it keeps alive.
+    /// Begins a transaction without waiting for a free Postgres connection. It is for the
+    /// heartbeat, which must not wait behind the work that it keeps alive.
     pub async fn begin_urgently(&self) -> Result<Tx> {
         Tx::begin(self, true).await
     }
@@ -128,14 +132,14 @@ impl Store {
         let row = if self.is_shared() { "ctid" } else { "rowid" };
         let skip_locked = self.skip_locked();
         let batch = format!(
-            "SELECT {row} FROM {table} WHERE {condition} LIMIT {PRUNED_AT_ONCE} {skip_locked}"
+            "SELECT {row} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH_ROWS} {skip_locked}"
         );
         let delete = format!("DELETE FROM {table} WHERE {row} IN ({batch})");
         loop {
             let mut tx = self.begin().await?;
             let deleted = tx.sql(AssertSqlSafe(&*delete)).bind(before).run().await?;
             tx.commit().await?;
-            if deleted < PRUNED_AT_ONCE {
+            if deleted < PRUNE_BATCH_ROWS {
                 return Ok(());
             }
         }
@@ -149,17 +153,18 @@ impl Store {
         &self.0.vault
     }
 
+    /// Redis, if the operator has set one.
     pub fn redis(&self) -> Option<&Redis> {
         self.0.redis.as_ref()
     }
 
-    /// Whether other machines may be using this store.
+    /// Whether other machines may be using this store, which is so on Postgres.
     pub fn is_shared(&self) -> bool {
         matches!(self.0.db, Db::Postgres(_))
     }
 
-    /// Ends a `SELECT` that picks rows to claim, so that nodes pass each other by. SQLite's one
-    /// writer needs none.
+    /// The clause that ends a `SELECT` of rows to claim, so that nodes skip each other's rows. It
+    /// is empty on SQLite, which has one writer.
     pub fn skip_locked(&self) -> &'static str {
         if self.is_shared() {
             "FOR UPDATE SKIP LOCKED"

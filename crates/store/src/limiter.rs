@@ -1,34 +1,40 @@
-//! Rates that hold across nodes: in Redis when nodes share the store, otherwise, or while Redis is
-//! away, in memory.
+//! Rate limits. They are kept in Redis when nodes share the store, so that they hold across nodes.
+//! Otherwise, and while Redis is unreachable, each process keeps its own.
 
 use std::{collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::{Redis, Store};
+use super::Store;
 
 /// Expired entries are swept out whenever the map has grown to a multiple of this.
 const SWEEP_EVERY: usize = 4096;
 /// After Redis fails it is left alone for this long, so that every message does not wait for it to
 /// fail again.
-const SHUN_FOR: Duration = Duration::from_secs(5);
+const SKIP_REDIS_FOR: Duration = Duration::from_secs(5);
 
-const COUNT: &str = "local count = redis.call('INCR', KEYS[1])
+const COUNT_SCRIPT: &str = "local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return count";
 
 /// The key lives until every slot that was handed out has passed, so its time to live is the
 /// backlog.
-const PACE: &str = "local backlog = math.max(redis.call('PTTL', KEYS[1]), 0)
+const PACE_SCRIPT: &str = "local backlog = math.max(redis.call('PTTL', KEYS[1]), 0)
 redis.call('SET', KEYS[1], '', 'PX', backlog + ARGV[1])
 return backlog";
 
+/// Counts hits and spaces out calls, separately for each key.
 pub struct Limiter {
     store: Store,
-    /// For each key, when its entry lapses and how often it was hit.
-    local: Mutex<HashMap<String, (Timestamp, u32)>>,
-    shunned_until: Mutex<Timestamp>,
+    local: Mutex<HashMap<String, LocalEntry>>,
+    skip_redis_until: Mutex<Timestamp>,
+}
+
+struct LocalEntry {
+    /// The end of the counting window, or of the last slot that was handed out.
+    expires_at: Timestamp,
+    hits: u32,
 }
 
 impl Limiter {
@@ -36,22 +42,22 @@ impl Limiter {
         Self {
             store: store.clone(),
             local: Mutex::default(),
-            shunned_until: Mutex::new(Timestamp::MIN),
+            skip_redis_until: Mutex::new(Timestamp::MIN),
         }
     }
 
     /// Counts a hit, and returns how many there have been since the first one in this `window`.
     pub async fn count(&self, key: &str, window: Duration) -> u32 {
-        if let Some(count) = self.shared(COUNT, key, window).await {
+        if let Some(count) = self.run_in_redis(COUNT_SCRIPT, key, window).await {
             return count;
         }
-        self.with_entry(key, |now, (lapses, hits)| {
-            if *lapses <= now {
-                *lapses = now + window;
-                *hits = 0;
+        self.with_entry(key, |now, entry| {
+            if entry.expires_at <= now {
+                entry.expires_at = now + window;
+                entry.hits = 0;
             }
-            *hits = hits.saturating_add(1);
-            *hits
+            entry.hits = entry.hits.saturating_add(1);
+            entry.hits
         })
     }
 
@@ -61,11 +67,11 @@ impl Limiter {
         if gap.is_zero() {
             return;
         }
-        let backlog = match self.shared(PACE, key, gap).await {
+        let backlog = match self.run_in_redis(PACE_SCRIPT, key, gap).await {
             Some(millis) => Duration::from_millis(millis.into()),
-            None => self.with_entry(key, |now, (free_at, _)| {
-                let slot = now.max(*free_at);
-                *free_at = slot + gap;
+            None => self.with_entry(key, |now, entry| {
+                let slot = now.max(entry.expires_at);
+                entry.expires_at = slot + gap;
                 now.duration_until(slot).unsigned_abs()
             }),
         };
@@ -75,37 +81,37 @@ impl Limiter {
         }
     }
 
-    async fn shared(&self, script: &str, key: &str, span: Duration) -> Option<u32> {
+    /// Returns `None` if the limit must be kept in memory instead.
+    async fn run_in_redis(&self, script: &str, key: &str, span: Duration) -> Option<u32> {
         let clock = self.store.clock();
-        let redis: &Redis = self
-            .store
-            .redis()
-            .filter(|_| self.store.is_shared() && *self.shunned_until.lock() <= clock.now())?;
+        let redis = self.store.redis()?;
+        if !self.store.is_shared() || clock.now() < *self.skip_redis_until.lock() {
+            return None;
+        }
         let millis = u64::try_from(span.as_millis()).ok()?.max(1);
-        let answer = redis
-            .run(
-                redis::cmd("EVAL")
-                    .arg(script)
-                    .arg(1)
-                    .arg(format!("limit:{key}"))
-                    .arg(millis),
-            )
-            .await;
+        let mut command = redis::cmd("EVAL");
+        command
+            .arg(script)
+            .arg(1)
+            .arg(format!("limit:{key}"))
+            .arg(millis);
+        let answer = redis.run(&command).await.ok();
+        if answer.is_none() {
+            *self.skip_redis_until.lock() = clock.after(SKIP_REDIS_FOR);
+        }
         answer
-            .inspect_err(|_| *self.shunned_until.lock() = clock.after(SHUN_FOR))
-            .ok()
     }
 
-    fn with_entry<T>(
-        &self,
-        key: &str,
-        change: impl FnOnce(Timestamp, &mut (Timestamp, u32)) -> T,
-    ) -> T {
+    fn with_entry<T>(&self, key: &str, change: impl FnOnce(Timestamp, &mut LocalEntry) -> T) -> T {
         let now = self.store.clock().now();
         let mut local = self.local.lock();
         if !local.contains_key(key) && local.len().is_multiple_of(SWEEP_EVERY) {
-            local.retain(|_, (lapses, _)| *lapses > now);
+            local.retain(|_, entry| entry.expires_at > now);
         }
-        change(now, local.entry(key.to_owned()).or_insert((now, 0)))
+        let fresh = LocalEntry {
+            expires_at: now,
+            hits: 0,
+        };
+        change(now, local.entry(key.to_owned()).or_insert(fresh))
     }
 }

@@ -29,25 +29,21 @@ impl Migrations {
         )
     }
 
-    fn migrator(self, serial_key: &str, skipped: &str) -> Migrator {
-        let all = self
+    fn migrator(self, serial_key: &str, skipped_suffix: &str) -> Migrator {
+        let migrations = self
             .0
             .files()
-            .filter_map(|file| migration(file, serial_key));
-        Migrator::with_migrations(
-            all.filter(|migration| !migration.description.ends_with(skipped))
-                .collect(),
-        )
+            .filter_map(|file| migration(file, serial_key))
+            .filter(|migration| !migration.description.ends_with(skipped_suffix))
+            .collect();
+        Migrator::with_migrations(migrations)
     }
 }
 
-/// `None` unless the file is named like `0010_what_it_adds.sql`.
+/// Returns `None` unless the file is named like `0010_what_it_adds.sql`.
 fn migration(file: &File, serial_key: &str) -> Option<Migration> {
-    let (version, name) = file
-        .path()
-        .to_str()?
-        .strip_suffix(".sql")?
-        .split_once('_')?;
+    let stem = file.path().to_str()?.strip_suffix(".sql")?;
+    let (version, name) = stem.split_once('_')?;
     let sql = AssertSqlSafe(file.contents_utf8()?.replace("SERIAL_KEY", serial_key)).into_sql_str();
     Some(Migration::new(
         version.parse().ok()?,
@@ -58,6 +54,7 @@ fn migration(file: &File, serial_key: &str) -> Option<Migration> {
     ))
 }
 
+/// Turns a failure to migrate into words that tell the operator what to do, where there are any.
 pub fn explain(error: MigrateError) -> Error {
     match error {
         MigrateError::VersionMissing(_) => {

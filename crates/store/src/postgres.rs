@@ -1,7 +1,7 @@
 //! Connections to Postgres, on which nothing waits without a limit.
 //!
 //! sqlx's pool pings a connection as it is taken and again as it is given back, and the second ping
-//! has no time limit, so links that hang would use the pool up for good. Here a connection is
+//! has no time limit, so connections that hang would use the pool up for good. Here a connection is
 //! reused only if its last statement succeeded. One that failed, timed out or was abandoned
 //! mid-statement is closed, which also rolls it back.
 
@@ -22,21 +22,22 @@ use tokio::{
 use super::{Migrations, migrations};
 
 const CONNECTIONS: usize = 16;
-/// For a free connection, for a new one, and for a statement's answer. It is real time, whatever
-/// the store's clock.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// The server's side of it. A node that is paused or cut off mid-transaction loses its locks before
-/// its lease.
+/// The longest wait for a free connection, for a new one, and for a statement's answer. It is real
+/// time, whatever the store's clock.
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// The server's own limits. A node that is paused or cut off in a transaction loses its locks
+/// before its lease expires, so the node that takes over does not wait for them.
 const SESSION_LIMITS: &str =
     "SET statement_timeout = '10s'; SET idle_in_transaction_session_timeout = '8s'";
 /// Where the server is set to answer before a commit is on its disk, this session still waits for
 /// that.
-const FLUSH_COMMITS: &str = "SELECT set_config('synchronous_commit', 'on', false) WHERE \
-                             current_setting('synchronous_commit') = 'off'";
+const FLUSH_COMMITS: &str = "SELECT set_config('synchronous_commit', 'on', false)
+                             WHERE current_setting('synchronous_commit') = 'off'";
 /// A connection that has been idle for longer is pinged before use.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
-const PING_PATIENCE: Duration = Duration::from_secs(2);
+const PING_AFTER_IDLE: Duration = Duration::from_secs(1);
+const PING_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// A pool of connections.
 #[derive(Clone)]
 pub struct Postgres(Arc<Pool>);
 
@@ -46,8 +47,8 @@ struct Pool {
     idle: Mutex<Vec<(PgConnection, Instant)>>,
 }
 
-/// One connection, on loan.
-pub struct Link {
+/// A connection taken from the pool. Dropping it rolls back any open transaction, and returns it.
+pub struct PooledConnection {
     pool: Arc<Pool>,
     /// Taken out for the length of a statement, and put back only if that succeeds.
     connection: Option<PgConnection>,
@@ -72,7 +73,7 @@ pub async fn connect(
         .parse::<PgConnectOptions>()
         .map_err(unreachable)?
         .disable_statement_logging();
-    let mut connection = patiently(options.connect()).await.map_err(unreachable)?;
+    let mut connection = with_timeout(options.connect()).await.map_err(unreachable)?;
     migrations
         .for_postgres()
         .run_direct(None, &mut connection, false)
@@ -81,16 +82,17 @@ pub async fn connect(
     Ok((options, connection))
 }
 
-pub async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-    let silence =
+/// Fails if `work` takes longer than [`TIMEOUT`].
+pub async fn with_timeout<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    let timed_out =
         |_| Err(io::Error::new(io::ErrorKind::TimedOut, "Postgres did not answer in time").into());
-    timeout(PATIENCE, work).await.unwrap_or_else(silence)
+    timeout(TIMEOUT, work).await.unwrap_or_else(timed_out)
 }
 
 impl Postgres {
     pub async fn open(url: &SecretString, migrations: Migrations) -> Result<Self> {
         let (options, connection) = connect(url, migrations).await?;
-        patiently(connection.close()).await?;
+        with_timeout(connection.close()).await?;
         Ok(Self(Arc::new(Pool {
             options,
             slots: Arc::new(Semaphore::new(CONNECTIONS)),
@@ -99,51 +101,53 @@ impl Postgres {
     }
 
     /// An `urgent` transaction does not wait for a free connection.
-    pub async fn begin(&self, urgent: bool) -> sqlx::Result<Link> {
-        let mut link = self.link(urgent).await?;
-        link.in_transaction = true;
-        link.execute("BEGIN").await?;
-        Ok(link)
+    pub async fn begin(&self, urgent: bool) -> sqlx::Result<PooledConnection> {
+        let mut pooled = self.acquire(urgent).await?;
+        pooled.in_transaction = true;
+        pooled.execute("BEGIN").await?;
+        Ok(pooled)
     }
 
     pub async fn execute<'q>(
         &self,
         query: impl Execute<'q, sqlx::Postgres> + 'q,
     ) -> sqlx::Result<PgQueryResult> {
-        self.link(false).await?.execute(query).await
+        self.acquire(false).await?.execute(query).await
     }
 
     pub async fn fetch_all<'q>(
         &self,
         query: impl Execute<'q, sqlx::Postgres> + 'q,
     ) -> sqlx::Result<Vec<PgRow>> {
-        self.link(false).await?.fetch_all(query).await
+        self.acquire(false).await?.fetch_all(query).await
     }
 
-    /// A connection of its own, for `LISTEN`.
+    /// Opens a connection outside the pool, for `LISTEN`.
     pub async fn listener(&self) -> sqlx::Result<PgListener> {
         let pool = PgPoolOptions::new()
             .max_connections(1)
-            .acquire_timeout(PATIENCE);
+            .acquire_timeout(TIMEOUT);
         let mut listener =
             PgListener::connect_with(&pool.connect_lazy_with(self.0.options.clone())).await?;
         listener.eager_reconnect(false);
         Ok(listener)
     }
 
-    async fn link(&self, urgent: bool) -> sqlx::Result<Link> {
-        let slot = match urgent {
-            true => None,
-            false => {
-                patiently(async { Ok(self.0.slots.clone().acquire_owned().await.ok()) }).await?
-            }
+    async fn acquire(&self, urgent: bool) -> sqlx::Result<PooledConnection> {
+        let slot = if urgent {
+            None
+        } else {
+            let slots = self.0.slots.clone();
+            with_timeout(async { Ok(slots.acquire_owned().await.ok()) }).await?
         };
         let idle = self.0.idle.lock().pop();
         let connection = match idle {
-            Some((connection, since)) if since.elapsed() < TRUSTED_FOR => connection,
-            doubtful => Box::pin(self.revive(doubtful.map(|(connection, _)| connection))).await?,
+            Some((connection, since)) if since.elapsed() < PING_AFTER_IDLE => connection,
+            stale => {
+                Box::pin(self.ping_or_connect(stale.map(|(connection, _)| connection))).await?
+            }
         };
-        Ok(Link {
+        Ok(PooledConnection {
             pool: self.0.clone(),
             connection: Some(connection),
             in_transaction: false,
@@ -151,28 +155,28 @@ impl Postgres {
         })
     }
 
-    async fn revive(&self, doubtful: Option<PgConnection>) -> sqlx::Result<PgConnection> {
-        if let Some(mut connection) = doubtful {
-            if let Ok(Ok(())) = timeout(PING_PATIENCE, connection.ping()).await {
+    async fn ping_or_connect(&self, stale: Option<PgConnection>) -> sqlx::Result<PgConnection> {
+        if let Some(mut connection) = stale {
+            if let Ok(Ok(())) = timeout(PING_TIMEOUT, connection.ping()).await {
                 return Ok(connection);
             }
             self.0.idle.lock().clear();
         }
-        let mut connection = patiently(self.0.options.connect()).await?;
-        patiently(connection.execute(SESSION_LIMITS)).await?;
-        patiently(connection.execute(FLUSH_COMMITS)).await?;
+        let mut connection = with_timeout(self.0.options.connect()).await?;
+        with_timeout(connection.execute(SESSION_LIMITS)).await?;
+        with_timeout(connection.execute(FLUSH_COMMITS)).await?;
         Ok(connection)
     }
 }
 
-impl Link {
+impl PooledConnection {
     pub async fn execute<'q>(
         &mut self,
         query: impl Execute<'q, sqlx::Postgres> + 'q,
     ) -> sqlx::Result<PgQueryResult> {
         let mut connection = self.take()?;
-        let outcome = patiently(connection.execute(query)).await;
-        self.settle(connection, outcome)
+        let outcome = with_timeout(connection.execute(query)).await;
+        self.put_back(connection, outcome)
     }
 
     pub async fn fetch_all<'q>(
@@ -180,13 +184,14 @@ impl Link {
         query: impl Execute<'q, sqlx::Postgres> + 'q,
     ) -> sqlx::Result<Vec<PgRow>> {
         let mut connection = self.take()?;
-        let outcome = patiently(connection.fetch_all(query)).await;
-        self.settle(connection, outcome)
+        let outcome = with_timeout(connection.fetch_all(query)).await;
+        self.put_back(connection, outcome)
     }
 
     pub async fn commit(mut self) -> sqlx::Result<()> {
         self.in_transaction = false;
-        self.execute("COMMIT").await.map(drop)
+        self.execute("COMMIT").await?;
+        Ok(())
     }
 
     fn take(&mut self) -> sqlx::Result<PgConnection> {
@@ -195,7 +200,11 @@ impl Link {
             .ok_or_else(|| io::Error::other("an earlier statement ended this transaction").into())
     }
 
-    fn settle<T>(&mut self, connection: PgConnection, outcome: sqlx::Result<T>) -> sqlx::Result<T> {
+    fn put_back<T>(
+        &mut self,
+        connection: PgConnection,
+        outcome: sqlx::Result<T>,
+    ) -> sqlx::Result<T> {
         match &outcome {
             Ok(_) => self.connection = Some(connection),
             // After a restart or a failover the idle connections are no better.
@@ -205,7 +214,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for PooledConnection {
     fn drop(&mut self) {
         let Some(mut connection) = self.connection.take() else {
             return;
@@ -216,7 +225,7 @@ impl Drop for Link {
         let pool = self.pool.clone();
         let slot = self.slot.take();
         tokio::spawn(async move {
-            if patiently(connection.execute("ROLLBACK")).await.is_ok() {
+            if with_timeout(connection.execute("ROLLBACK")).await.is_ok() {
                 pool.idle.lock().push((connection, Instant::now()));
             }
             drop(slot);

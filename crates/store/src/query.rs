@@ -11,10 +11,10 @@ use sqlx::{
 
 use super::{
     Db, Record, Row, Store, ToSql,
-    postgres::{Link, Postgres},
+    batch::{Batch, Check, StatementResult},
+    postgres::{PooledConnection, Postgres},
     readers::Readers,
-    script::{Check, Outcome, Script},
-    sqlite::Turn,
+    sqlite::WriterTx,
 };
 
 /// Where a query can run. A function that takes `&mut impl Reader` serves inside a transaction
@@ -35,15 +35,16 @@ impl Reader for &Store {
 }
 
 impl Store {
-    /// A `SELECT`, outside any transaction.
+    /// Starts a `SELECT` outside any transaction.
     pub fn read(&self, sql: impl SqlSafeStr) -> Query<'_> {
         self.0.db.read(sql)
     }
 
+    /// Starts a series of reads that SQLite can answer in one round trip.
     pub fn reads(&self) -> Reads<'_> {
         Reads {
             store: self,
-            script: Script::default(),
+            batch: Batch::default(),
         }
     }
 }
@@ -51,14 +52,14 @@ impl Store {
 /// Reads outside any transaction, of which all but the last may be [deferred](Query::defer_all).
 pub struct Reads<'a> {
     store: &'a Store,
-    script: Script,
+    batch: Batch,
 }
 
 impl Reader for Reads<'_> {
     fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
         match &self.store.0.db {
             Db::Sqlite(sqlite) => {
-                Query::on_sqlite(Lite::Reads(&sqlite.readers, &mut self.script), sql)
+                Query::on_sqlite(SqliteTarget::Reads(&sqlite.readers, &mut self.batch), sql)
             }
             Db::Postgres(_) => self.store.read(sql),
         }
@@ -72,40 +73,43 @@ impl Reader for Reads<'_> {
 impl Db {
     pub(super) fn read(&self, sql: impl SqlSafeStr) -> Query<'_> {
         match self {
-            Self::Sqlite(sqlite) => Query::on_sqlite(Lite::Read(&sqlite.readers), sql),
-            Self::Postgres(postgres) => Query::on_postgres(Pg::Read(postgres), sql),
+            Self::Sqlite(sqlite) => Query::on_sqlite(SqliteTarget::Read(&sqlite.readers), sql),
+            Self::Postgres(postgres) => Query::on_postgres(PostgresTarget::Read(postgres), sql),
         }
     }
 }
 
+/// A statement that is being built. [Bind](Self::bind) its values in order, and then run or defer
+/// it.
 #[must_use]
 pub struct Query<'a> {
-    target: Target<'a>,
+    bound: Bound<'a>,
     sql: SqlStr,
 }
 
-enum Target<'a> {
-    Sqlite(Lite<'a>, Result<SqliteArguments, BoxDynError>),
-    Postgres(Pg<'a>, Result<PgArguments, BoxDynError>),
+/// Where a statement will run, and the values bound so far, or the first failure to encode one.
+enum Bound<'a> {
+    Sqlite(SqliteTarget<'a>, Result<SqliteArguments, BoxDynError>),
+    Postgres(PostgresTarget<'a>, Result<PgArguments, BoxDynError>),
 }
 
-pub(super) enum Lite<'a> {
+pub(super) enum SqliteTarget<'a> {
     Read(&'a Readers),
-    Reads(&'a Readers, &'a mut Script),
-    Tx(&'a mut Turn),
+    Reads(&'a Readers, &'a mut Batch),
+    Tx(&'a mut WriterTx),
 }
 
-pub(super) enum Pg<'a> {
+pub(super) enum PostgresTarget<'a> {
     Read(&'a Postgres),
-    Tx(&'a mut Link),
+    Tx(&'a mut PooledConnection),
 }
 
-impl Lite<'_> {
-    fn script(&mut self) -> Option<&mut Script> {
+impl SqliteTarget<'_> {
+    fn batch(&mut self) -> Option<&mut Batch> {
         match self {
             Self::Read(_) => None,
-            Self::Reads(_, script) => Some(script),
-            Self::Tx(turn) => Some(&mut *turn.script),
+            Self::Reads(_, batch) => Some(batch),
+            Self::Tx(tx) => Some(&mut *tx.batch),
         }
     }
 
@@ -113,36 +117,34 @@ impl Lite<'_> {
         mut self,
         sql: SqlStr,
         arguments: Result<SqliteArguments, BoxDynError>,
-    ) -> Result<Outcome> {
-        let mut alone = Script::default();
-        self.script().unwrap_or(&mut alone).push(
-            sql.as_str(),
-            arguments.map_err(sqlx::Error::Encode)?,
-            None,
-        );
+    ) -> Result<StatementResult> {
+        let arguments = arguments.map_err(sqlx::Error::Encode)?;
+        let mut alone = Batch::default();
+        let batch = self.batch().unwrap_or(&mut alone);
+        batch.push(sql.as_str(), arguments, None);
         match self {
             Self::Read(readers) => readers.run(alone).await,
-            Self::Reads(readers, script) => readers.run(std::mem::take(script)).await,
-            Self::Tx(turn) => turn.send().await,
+            Self::Reads(readers, batch) => readers.run(std::mem::take(batch)).await,
+            Self::Tx(tx) => tx.send().await,
         }
     }
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn on_sqlite(mut target: Lite<'a>, sql: impl SqlSafeStr) -> Self {
+    pub(super) fn on_sqlite(mut target: SqliteTarget<'a>, sql: impl SqlSafeStr) -> Self {
         let arguments = target
-            .script()
-            .map(|script| script.arguments())
+            .batch()
+            .map(|batch| batch.arguments())
             .unwrap_or_default();
         Self {
-            target: Target::Sqlite(target, Ok(arguments)),
+            bound: Bound::Sqlite(target, Ok(arguments)),
             sql: sql.into_sql_str(),
         }
     }
 
-    pub(super) fn on_postgres(target: Pg<'a>, sql: impl SqlSafeStr) -> Self {
+    pub(super) fn on_postgres(target: PostgresTarget<'a>, sql: impl SqlSafeStr) -> Self {
         Self {
-            target: Target::Postgres(target, Ok(PgArguments::default())),
+            bound: Bound::Postgres(target, Ok(PgArguments::default())),
             sql: sql.into_sql_str(),
         }
     }
@@ -150,120 +152,126 @@ impl<'a> Query<'a> {
     /// Gives the next placeholder its value.
     pub fn bind(self, value: impl ToSql) -> Self {
         let raw = value.to_sql();
-        let target = match self.target {
-            Target::Sqlite(on, so_far) => {
-                Target::Sqlite(on, so_far.and_then(|mut all| all.add(raw).map(|()| all)))
+        let bound = match self.bound {
+            Bound::Sqlite(on, arguments) => {
+                let arguments = arguments.and_then(|mut all| all.add(raw).map(|()| all));
+                Bound::Sqlite(on, arguments)
             }
-            Target::Postgres(on, so_far) => {
-                Target::Postgres(on, so_far.and_then(|mut all| all.add(raw).map(|()| all)))
+            Bound::Postgres(on, arguments) => {
+                let arguments = arguments.and_then(|mut all| all.add(raw).map(|()| all));
+                Bound::Postgres(on, arguments)
             }
         };
-        Self { target, ..self }
+        Self { bound, ..self }
     }
 
-    /// Returns how many rows it changed.
+    /// Runs the statement, and returns how many rows it changed.
     pub async fn run(self) -> Result<u64> {
-        let (on, query) = match self.target {
-            Target::Sqlite(on, arguments) => return Ok(on.run(self.sql, arguments).await?.changed),
-            Target::Postgres(on, arguments) => (
-                on,
-                query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?),
-            ),
-        };
-        // Boxed, so that the futures of all who query stay small.
-        let done = match on {
-            Pg::Read(postgres) => Box::pin(postgres.execute(query)).await?,
-            Pg::Tx(link) => Box::pin(link.execute(query)).await?,
-        };
-        Ok(done.rows_affected())
+        match self.bound {
+            Bound::Sqlite(on, arguments) => Ok(on.run(self.sql, arguments).await?.changed),
+            Bound::Postgres(on, arguments) => {
+                let query = query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?);
+                // Boxed, so that callers' futures stay small.
+                let done = match on {
+                    PostgresTarget::Read(postgres) => Box::pin(postgres.execute(query)).await?,
+                    PostgresTarget::Tx(connection) => Box::pin(connection.execute(query)).await?,
+                };
+                Ok(done.rows_affected())
+            }
+        }
     }
 
     async fn rows(self) -> Result<Vec<Row>> {
-        let (on, query) = match self.target {
-            Target::Sqlite(on, arguments) => {
-                return Ok(rows_of(on.run(self.sql, arguments).await?));
+        match self.bound {
+            Bound::Sqlite(on, arguments) => Ok(rows_of(on.run(self.sql, arguments).await?)),
+            Bound::Postgres(on, arguments) => {
+                let query = query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?);
+                let rows = match on {
+                    PostgresTarget::Read(postgres) => Box::pin(postgres.fetch_all(query)).await?,
+                    PostgresTarget::Tx(connection) => Box::pin(connection.fetch_all(query)).await?,
+                };
+                Ok(rows.into_iter().map(Row::Postgres).collect())
             }
-            Target::Postgres(on, arguments) => (
-                on,
-                query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?),
-            ),
-        };
-        let rows = match on {
-            Pg::Read(postgres) => Box::pin(postgres.fetch_all(query)).await?,
-            Pg::Tx(link) => Box::pin(link.fetch_all(query)).await?,
-        };
-        Ok(rows.into_iter().map(Row::Postgres).collect())
+        }
     }
 
+    /// Returns every row, and fails if any cannot be read.
     pub async fn all<R: Record>(self) -> Result<Vec<R>> {
         self.rows().await?.iter().map(R::read).collect()
     }
 
-    /// For a sweep, which one damaged row must not stop: a row that cannot be read is logged and
-    /// left out.
+    /// Returns the rows that can be read, and logs the others. Use it where one damaged row must
+    /// not stop the rest.
     pub async fn all_readable<R: Record>(self) -> Result<Vec<R>> {
-        let rows = self.rows().await?;
-        let log = |error: &Error| tracing::error!(%error, kind = std::any::type_name::<R>(), "skipped a damaged row");
-        Ok(rows
-            .iter()
-            .filter_map(|row| R::read(row).inspect_err(log).ok())
-            .collect())
+        let mut records = Vec::new();
+        for row in self.rows().await? {
+            match R::read(&row) {
+                Ok(record) => records.push(record),
+                Err(error) => {
+                    let kind = std::any::type_name::<R>();
+                    tracing::error!(%error, kind, "skipped a damaged row");
+                }
+            }
+        }
+        Ok(records)
     }
 
-    /// For a statement that returns one row at most.
+    /// Returns the first row, if there is one.
     pub async fn optional<R: Record>(self) -> Result<Option<R>> {
         self.rows().await?.first().map(R::read).transpose()
     }
 
+    /// Returns the first row, and fails if there is none.
     pub async fn one<R: Record>(self) -> Result<R> {
         self.optional()
             .await?
             .ok_or(Error::Database(sqlx::Error::RowNotFound))
     }
 
-    /// Runs it no later than the next statement or the commit, which fails if this does. That saves
-    /// SQLite a trip.
+    /// Runs the statement no later than the next one or the commit, which fails if this does. That
+    /// saves SQLite a round trip.
     pub async fn defer(self) -> Result<()> {
         self.defer_checking(|_| Ok(())).await
     }
 
-    /// The same, and it fails too if `check` does, given how many rows it changed.
+    /// Like [`defer`](Self::defer), and also fails if `check` does. `check` gets the number of
+    /// changed rows.
     pub async fn defer_checking(
         mut self,
         check: impl FnOnce(u64) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        if self.can_wait() {
-            return self.hold_back(Box::new(|outcome| check(outcome.changed)));
+        if self.can_defer() {
+            return self.add_to_batch(Box::new(|outcome| check(outcome.changed)));
         }
         check(self.run().await?)
     }
 
-    /// The same, for rows that are not needed until then.
+    /// Like [`defer`](Self::defer), for a statement whose rows are not needed until it has run.
     pub async fn defer_all(mut self) -> Result<Deferred> {
-        if !self.can_wait() {
+        if !self.can_defer() {
             return Ok(Deferred(Arc::new(Mutex::new(Some(self.rows().await?)))));
         }
         let rows = Arc::default();
         let deferred = Deferred(Arc::clone(&rows));
-        self.hold_back(Box::new(move |outcome| {
+        self.add_to_batch(Box::new(move |outcome| {
             *rows.lock() = Some(rows_of(outcome));
             Ok(())
         }))?;
         Ok(deferred)
     }
 
-    fn can_wait(&mut self) -> bool {
-        let Target::Sqlite(on, _) = &mut self.target else {
+    fn can_defer(&mut self) -> bool {
+        let Bound::Sqlite(on, _) = &mut self.bound else {
             return false;
         };
-        on.script().is_some_and(|script| script.has_room())
+        on.batch().is_some_and(|batch| batch.has_room())
     }
 
-    fn hold_back(self, check: Check) -> Result<()> {
-        if let Target::Sqlite(mut on, arguments) = self.target
-            && let Some(script) = on.script()
+    fn add_to_batch(self, check: Check) -> Result<()> {
+        if let Bound::Sqlite(mut on, arguments) = self.bound
+            && let Some(batch) = on.batch()
         {
-            script.push(
+            batch.push(
                 self.sql.as_str(),
                 arguments.map_err(sqlx::Error::Encode)?,
                 Some(check),
@@ -273,7 +281,7 @@ impl<'a> Query<'a> {
     }
 }
 
-fn rows_of(outcome: Outcome) -> Vec<Row> {
+fn rows_of(outcome: StatementResult) -> Vec<Row> {
     outcome.rows.into_iter().map(Row::Sqlite).collect()
 }
 
@@ -282,6 +290,7 @@ fn rows_of(outcome: Outcome) -> Vec<Row> {
 pub struct Deferred(Arc<Mutex<Option<Vec<Row>>>>);
 
 impl Deferred {
+    /// Fails unless a later statement or the commit has run.
     pub fn all<R: Record>(self) -> Result<Vec<R>> {
         let rows = self
             .0

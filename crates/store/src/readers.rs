@@ -6,10 +6,11 @@ use parking_lot::Mutex;
 use sqlx::{ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::sync::Semaphore;
 
-use super::script::{Outcome, Script};
+use super::batch::{Batch, StatementResult};
 
 const CONNECTIONS: usize = 3;
 
+/// A pool of read-only connections.
 pub struct Readers {
     options: SqliteConnectOptions,
     slots: Semaphore,
@@ -25,15 +26,15 @@ impl Readers {
         }
     }
 
-    /// A connection whose statement fails, or is abandoned, is closed.
-    pub async fn run(&self, script: Script) -> Result<Outcome> {
+    /// Runs a batch on a free connection, which is closed if the batch fails or is abandoned.
+    pub async fn run(&self, batch: Batch) -> Result<StatementResult> {
         let _slot = self.slots.acquire().await;
         let idle = self.idle.lock().pop();
         let mut connection = match idle {
             Some(connection) => connection,
             None => Box::pin(self.options.connect()).await?,
         };
-        let outcome = script.run(&mut connection, &[], || {}).await?;
+        let outcome = batch.run(&mut connection, &[], || {}).await?;
         self.idle.lock().push(connection);
         Ok(outcome)
     }

@@ -1,3 +1,5 @@
+//! The optional connection to Redis. Every command has a time limit.
+
 use std::{sync::Arc, time::Duration};
 
 use assent_base::error::{Error, Result};
@@ -8,7 +10,7 @@ use redis::{
 };
 use secrecy::{ExposeSecret, SecretString};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A connection that is made on first use, and again after it drops or hangs.
 #[derive(Clone)]
@@ -49,8 +51,8 @@ impl Redis {
 fn lazy_connection(client: &Client) -> Result<ConnectionManager> {
     let config = ConnectionManagerConfig::new().set_number_of_retries(0);
     let config = config
-        .set_connection_timeout(Some(PATIENCE))
-        .set_response_timeout(Some(PATIENCE));
+        .set_connection_timeout(Some(TIMEOUT))
+        .set_response_timeout(Some(TIMEOUT));
     Ok(ConnectionManager::new_lazy_with_config(
         client.clone(),
         config,

@@ -5,13 +5,14 @@ use sqlx::{ColumnIndex, Row as _, postgres::PgRow, sqlite::SqliteRow};
 
 use super::FromSql;
 
+/// One row of a result, from either database.
 pub enum Row {
     Sqlite(SqliteRow),
     Postgres(PgRow),
 }
 
 impl Row {
-    /// A column, by name or position.
+    /// Reads a column, by name or position.
     pub fn get<T: FromSql>(
         &self,
         column: impl ColumnIndex<SqliteRow> + ColumnIndex<PgRow>,

@@ -10,14 +10,16 @@ use tokio::sync::watch;
 
 use super::{
     Db, Reader, Store, Tx,
-    postgres::{Postgres, patiently},
+    postgres::{Postgres, with_timeout},
 };
+use crate::record;
 
 const CHANNEL: &str = "assent";
 const POLL_EVERY: Duration = Duration::from_millis(500);
-/// A link that has hung is as quiet as one with nothing to tell, so a quiet one is tried.
-const QUIET_FOR: Duration = Duration::from_secs(5);
+/// A connection that hangs looks like one with nothing to report, so a silent one is pinged.
+const PING_AFTER_SILENCE: Duration = Duration::from_secs(5);
 
+/// What another process should look at again.
 #[derive(
     Clone,
     Copy,
@@ -38,12 +40,21 @@ pub enum Signal {
     Ended,
     /// Someone has said `stop now` to a running action.
     Stop,
-    /// A message waits for the node that holds an MCP event stream.
+    /// A message waits for the node that holds a client's event stream from this gateway's MCP
+    /// server.
     Mcp,
 }
 
 #[derive(Default)]
 pub(super) struct Signals([watch::Sender<u64>; Signal::COUNT]);
+
+record! {
+    #[derive(PartialEq)]
+    struct SignalCount {
+        name: String,
+        count: i64,
+    }
+}
 
 impl Tx {
     /// Raises a signal in every process, this one included, once the transaction commits.
@@ -57,8 +68,10 @@ impl Tx {
                 .await?;
         } else {
             self.sql(
-                "INSERT INTO signals (name, count) VALUES ($1, 1) ON CONFLICT (name) DO UPDATE \
-                 SET count = count + 1",
+                "INSERT INTO signals (name, count)
+                 VALUES ($1, 1)
+                 ON CONFLICT (name)
+                 DO UPDATE SET count = count + 1",
             )
             .bind(name)
             .defer()
@@ -71,17 +84,24 @@ impl Tx {
 }
 
 impl Store {
-    /// A number that grows whenever the signal is raised.
+    /// Watches a number that grows whenever the signal is raised.
     pub fn watch(&self, signal: Signal) -> watch::Receiver<u64> {
         self.0.signals.0[signal as usize].subscribe()
     }
 
-    pub(super) fn count(&self, signal: Signal) -> u64 {
+    pub(super) fn times_raised(&self, signal: Signal) -> u64 {
         *self.0.signals.0[signal as usize].borrow()
     }
 
     fn raise(&self, signal: Signal) {
         self.0.signals.0[signal as usize].send_modify(|count| *count += 1);
+    }
+
+    /// Ignores a signal that only a newer version knows.
+    fn raise_named(&self, name: &str) {
+        if let Ok(signal) = name.parse() {
+            self.raise(signal);
+        }
     }
 
     /// Relays other processes' signals to this one, for ever.
@@ -100,32 +120,28 @@ impl Store {
 
     async fn listen(&self, postgres: &Postgres) -> Result<()> {
         let mut listener = postgres.listener().await?;
-        patiently(listener.listen(CHANNEL)).await?;
-        // Whatever was raised while nobody listened is lost.
+        with_timeout(listener.listen(CHANNEL)).await?;
+        // Signals that were raised while nobody listened are lost, so assume that all were.
         Signal::iter().for_each(|signal| self.raise(signal));
         loop {
-            let Ok(heard) = tokio::time::timeout(QUIET_FOR, listener.try_recv()).await else {
-                patiently(listener.execute("SELECT 1")).await?;
+            let Ok(heard) = tokio::time::timeout(PING_AFTER_SILENCE, listener.try_recv()).await
+            else {
+                with_timeout(listener.execute("SELECT 1")).await?;
                 continue;
             };
             let Some(notice) = heard? else { return Ok(()) };
-            notice
-                .payload()
-                .parse()
-                .into_iter()
-                .for_each(|signal| self.raise(signal));
+            self.raise_named(notice.payload());
         }
     }
 
     async fn poll(&self) -> Result<()> {
         let mut known = Vec::new();
         loop {
-            let counts: Vec<(String, i64)> =
+            let counts: Vec<SignalCount> =
                 self.read("SELECT name, count FROM signals").all().await?;
-            let moved = counts.iter().filter(|count| !known.contains(*count));
-            moved
-                .filter_map(|(name, _)| name.parse().ok())
-                .for_each(|signal| self.raise(signal));
+            for changed in counts.iter().filter(|count| !known.contains(*count)) {
+                self.raise_named(&changed.name);
+            }
             known = counts;
             self.clock().sleep(POLL_EVERY).await;
         }

@@ -1,8 +1,14 @@
-//! SQLite's one writer, which commits in groups.
+//! SQLite's one writer, which commits transactions in groups.
 //!
-//! The first transaction to take the writer opens a real one, and queues a task to commit it. The
-//! lock is fair, so every transaction already waiting joins in before that task's turn, each inside
-//! its own savepoint. A lone write commits at once, and a crowd shares one commit.
+//! - **Order.** Transactions get the writer one at a time, in the order in which they asked for it.
+//! - **Groups.** The first one opens a real SQLite transaction, and queues a task to commit it. The
+//!   lock is fair, so all that are already waiting run before that task. A lone write commits at
+//!   once, and many at once share one commit.
+//! - **Isolation.** Each runs in a savepoint of its own. One that fails or is dropped is rolled
+//!   back alone. If the shared commit fails, every transaction in the group gets the error. Nothing
+//!   is retried here.
+//! - **Restarts.** A commit that has returned survives the death of the process. It survives a
+//!   power cut once [`Sqlite::flush`] has returned.
 
 use std::{
     fs::File,
@@ -22,20 +28,25 @@ use sqlx::{
 use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 
 use super::{
-    Migrations, migrations,
+    Migrations,
+    batch::{Batch, StatementResult},
+    migrations,
     readers::Readers,
-    relocate,
-    script::{Outcome, Script},
 };
 
 pub const FILE_NAME: &str = "assent.db";
 
+/// Left in the data folder by a move to Postgres. The old and the new store must never both be
+/// served, because each would run the work that is due.
+pub const MOVED_FILE: &str = "moved-to-postgres";
+
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// One process's connections to the database file.
 pub struct Sqlite {
     pub readers: Readers,
     writer: Arc<Mutex<Writer>>,
-    log_path: PathBuf,
+    wal_path: PathBuf,
     /// How many groups have committed.
     commits: Arc<AtomicU64>,
     flushed: Mutex<Flushed>,
@@ -54,8 +65,10 @@ struct Writer {
     group: Option<Group>,
 }
 
+/// The transactions that share the open SQLite transaction.
 #[derive(Default)]
 struct Group {
+    /// Each member that asked to commit waits here for the outcome.
     waiting: Vec<oneshot::Sender<Result<(), String>>>,
     /// The latest member asked to commit. If not, its savepoint must be rolled back.
     keep_latest: bool,
@@ -63,18 +76,18 @@ struct Group {
     broken: Option<String>,
 }
 
-/// A turn at the writer. Dropping it rolls back what it wrote.
-pub struct Turn {
-    /// Taken out for the length of a trip, and put back only if that succeeds.
+/// A transaction that holds the writer. Dropping it rolls back what it wrote.
+pub struct WriterTx {
+    /// Taken out while a batch runs, and put back only if that succeeds.
     writer: Option<OwnedMutexGuard<Writer>>,
     has_savepoint: bool,
-    /// What goes with the next trip.
-    pub script: Box<Script>,
+    /// The deferred statements, which go with the next one that is run.
+    pub batch: Box<Batch>,
 }
 
 impl Sqlite {
     pub async fn open(folder: &Path, migrations: Migrations) -> Result<Self> {
-        relocate::refuse_if_moved(folder)?;
+        refuse_if_moved(folder)?;
         // Unlike Postgres, SQLite does not keep two processes from migrating at once.
         let migrating = File::create(folder.join("migrate.lock"))?;
         let _migrating = tokio::task::spawn_blocking(|| migrating.lock().map(|()| migrating))
@@ -83,16 +96,14 @@ impl Sqlite {
 
         let options = SqliteConnectOptions::new()
             .filename(folder.join(FILE_NAME))
-            .busy_timeout(BUSY_TIMEOUT);
-        let options = options
+            .busy_timeout(BUSY_TIMEOUT)
             .statement_cache_capacity(256)
             .disable_statement_logging()
             .pragma("temp_store", "memory");
-        let writing = options
+        let mut connection = options
             .clone()
             .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal);
-        let mut connection = writing
+            .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Normal)
             .connect()
             .await?;
@@ -110,23 +121,23 @@ impl Sqlite {
                 commits: commits.clone(),
                 group: None,
             })),
-            log_path: folder.join(format!("{FILE_NAME}-wal")),
+            wal_path: folder.join(format!("{FILE_NAME}-wal")),
             commits,
             flushed: Mutex::default(),
         })
     }
 
-    pub async fn begin(&self) -> Result<Turn> {
+    pub async fn begin(&self) -> Result<WriterTx> {
         let writer = self.writer.clone().lock_owned().await;
         match &writer.group {
             Some(Group {
                 broken: Some(cause),
                 ..
             }) => Err(group_failed(cause.clone())),
-            _ => Ok(Turn {
+            _ => Ok(WriterTx {
                 writer: Some(writer),
                 has_savepoint: false,
-                script: Box::default(),
+                batch: Box::default(),
             }),
         }
     }
@@ -142,7 +153,7 @@ impl Sqlite {
         let mut flushed = self.flushed.lock().await;
         if flushed.commits < needed {
             let commits = self.commits.load(Ordering::SeqCst);
-            let path = self.log_path.clone();
+            let path = self.wal_path.clone();
             let flush = tokio::task::spawn_blocking(move || {
                 File::options().write(true).open(path)?.sync_data()
             });
@@ -160,46 +171,49 @@ impl Sqlite {
     }
 }
 
-impl Turn {
-    /// Runs the script so far.
-    pub async fn send(&mut self) -> Result<Outcome> {
+impl WriterTx {
+    /// Runs the statements in [`batch`](Self::batch), and returns the result of the last.
+    pub async fn send(&mut self) -> Result<StatementResult> {
         let mut writer = self.writer.take().ok_or_else(already_failed)?;
-        let script = std::mem::take(&mut *self.script);
-        let (writer, outcome) = match std::mem::replace(&mut self.has_savepoint, true) {
-            true => script
-                .run(&mut writer.connection, &[], || {})
-                .await
-                .map(|outcome| (writer, outcome))?,
-            // A task of its own, because a caller that is dropped mid-statement would leave the
-            // savepoint in doubt.
-            false => tokio::spawn(join_group(writer, script))
-                .await
-                .map_err(Error::unreadable)??,
+        let batch = std::mem::take(&mut *self.batch);
+        let outcome = if self.has_savepoint {
+            batch.run(&mut writer.connection, &[], || {}).await?
+        } else {
+            self.has_savepoint = true;
+            // This runs as a task of its own. Otherwise, if the caller were dropped mid-statement,
+            // nobody would know whether the savepoint exists.
+            let joining = tokio::spawn(join_group(writer, batch));
+            let outcome;
+            (writer, outcome) = joining.await.map_err(Error::unreadable)??;
+            outcome
         };
         self.writer = Some(writer);
         Ok(outcome)
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        if !self.has_savepoint || !self.script.is_empty() {
+        if !self.has_savepoint || !self.batch.is_empty() {
             self.send().await?;
         }
         let mut writer = self.writer.ok_or_else(already_failed)?;
-        let (tell, told) = oneshot::channel();
+        let (sender, committed) = oneshot::channel();
         if let Some(group) = &mut writer.group {
             group.keep_latest = true;
-            group.waiting.push(tell);
+            group.waiting.push(sender);
         }
         drop(writer);
-        told.await.map_err(Error::unreadable)?.map_err(group_failed)
+        committed
+            .await
+            .map_err(Error::unreadable)?
+            .map_err(group_failed)
     }
 }
 
-/// Makes a savepoint, and then runs `script`. If there can be no savepoint, the whole group fails.
+/// Makes a savepoint, and then runs `batch`. If there can be no savepoint, the whole group fails.
 async fn join_group(
     mut writer: OwnedMutexGuard<Writer>,
-    script: Script,
-) -> Result<(OwnedMutexGuard<Writer>, Outcome)> {
+    batch: Batch,
+) -> Result<(OwnedMutexGuard<Writer>, StatementResult)> {
     let opening: &[&str] = match &writer.group {
         None => {
             tokio::spawn(commit_group(OwnedMutexGuard::mutex(&writer).clone()));
@@ -211,16 +225,15 @@ async fn join_group(
         Some(_) => &["ROLLBACK TO member"],
     };
     let mut has_joined = false;
-    let ran = script
+    let ran = batch
         .run(&mut writer.connection, opening, || has_joined = true)
         .await;
     let group = writer.group.get_or_insert_default();
     group.keep_latest = false;
-    group.broken = ran
-        .as_ref()
-        .err()
-        .filter(|_| !has_joined)
-        .map(ToString::to_string);
+    group.broken = match &ran {
+        Err(error) if !has_joined => Some(error.to_string()),
+        _ => None,
+    };
     ran.map(|outcome| (writer, outcome))
 }
 
@@ -253,6 +266,18 @@ async fn commit_group(writer: Arc<Mutex<Writer>>) {
     for member in group.waiting {
         let _ = member.send(outcome.clone());
     }
+}
+
+fn refuse_if_moved(folder: &Path) -> Result<()> {
+    let marker = folder.join(MOVED_FILE);
+    if !marker.exists() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "this store has moved to Postgres: set ASSENT_DATABASE_URL. (To go back to the old copy, \
+         delete {}.)",
+        marker.display()
+    )))
 }
 
 fn group_failed(cause: String) -> Error {

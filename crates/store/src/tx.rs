@@ -1,27 +1,30 @@
+//! Transactions, on either database.
+
 use assent_base::error::Result;
 use jiff::Timestamp;
 use sqlx::SqlSafeStr;
 
 use super::{
     Db, Query, Reader, Store, postgres,
-    query::{Lite, Pg},
+    query::{PostgresTarget, SqliteTarget},
     sqlite,
 };
 
-/// A transaction. Dropping it rolls it back, which is also the only way on after one of its
-/// statements fails.
+/// A transaction. Dropping it rolls it back. After one of its statements fails, it can only be
+/// dropped.
 pub struct Tx {
     store: Store,
-    open: Open,
+    backend: BackendTx,
     after_commit: Vec<Box<dyn FnOnce() + Send>>,
 }
 
-pub(super) enum Open {
-    Sqlite(sqlite::Turn),
-    Postgres(postgres::Link),
+/// The driver's side of a [`Tx`].
+pub(super) enum BackendTx {
+    Sqlite(sqlite::WriterTx),
+    Postgres(postgres::PooledConnection),
 }
 
-impl Open {
+impl BackendTx {
     pub(super) async fn begin(db: &Db, urgent: bool) -> Result<Self> {
         Ok(match db {
             Db::Sqlite(sqlite) => Self::Sqlite(sqlite.begin().await?),
@@ -31,25 +34,25 @@ impl Open {
 
     pub(super) fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
         match self {
-            Self::Sqlite(turn) => Query::on_sqlite(Lite::Tx(turn), sql),
-            Self::Postgres(link) => Query::on_postgres(Pg::Tx(link), sql),
+            Self::Sqlite(tx) => Query::on_sqlite(SqliteTarget::Tx(tx), sql),
+            Self::Postgres(connection) => Query::on_postgres(PostgresTarget::Tx(connection), sql),
         }
     }
 
     pub(super) async fn commit(self) -> Result<()> {
         match self {
-            Self::Sqlite(turn) => turn.commit().await,
-            Self::Postgres(link) => Ok(Box::pin(link.commit()).await?),
+            Self::Sqlite(tx) => tx.commit().await,
+            Self::Postgres(connection) => Ok(Box::pin(connection.commit()).await?),
         }
     }
 }
 
 impl Tx {
     pub(super) async fn begin(store: &Store, urgent: bool) -> Result<Self> {
-        let open = Open::begin(&store.0.db, urgent).await?;
+        let backend = BackendTx::begin(&store.0.db, urgent).await?;
         Ok(Self {
             store: store.clone(),
-            open,
+            backend,
             after_commit: Vec::new(),
         })
     }
@@ -58,7 +61,8 @@ impl Tx {
         self.store.clock().now()
     }
 
-    /// Waits until no other transaction holds `name`, and holds it to the end of this one.
+    /// Waits until no other transaction holds the lock `name`, and holds it until this one ends. On
+    /// SQLite, holding the writer does that already.
     pub async fn lock(&mut self, name: &str) -> Result<()> {
         if self.store.is_shared() {
             self.sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))")
@@ -69,12 +73,13 @@ impl Tx {
         Ok(())
     }
 
+    /// Calls `then` once the transaction has committed, and never if it is rolled back.
     pub fn after_commit(&mut self, then: impl FnOnce() + Send + 'static) {
         self.after_commit.push(Box::new(then));
     }
 
     pub async fn commit(self) -> Result<()> {
-        self.open.commit().await?;
+        self.backend.commit().await?;
         self.after_commit.into_iter().for_each(|then| then());
         Ok(())
     }
@@ -89,7 +94,7 @@ impl Tx {
 
 impl Reader for Tx {
     fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
-        self.open.sql(sql)
+        self.backend.sql(sql)
     }
 
     fn store(&self) -> &Store {

@@ -30,11 +30,13 @@ impl<T> Raw for T where
 {
 }
 
+/// A value that can be bound to a placeholder.
 pub trait ToSql {
     type Raw: Raw;
     fn to_sql(&self) -> Self::Raw;
 }
 
+/// A value that can be read from a column.
 pub trait FromSql: Sized {
     type Raw: Raw;
     fn from_sql(raw: Self::Raw) -> Result<Self>;
@@ -82,32 +84,29 @@ macro_rules! stored_as_text {
     };
 }
 
-stored_as!(i64, i64, |number| *number, Ok);
-stored_as!(u32, i64, |number| i64::from(*number), |raw| raw
-    .try_into()
-    .map_err(Error::unreadable));
-stored_as!(f64, f64, |number| *number, Ok);
-stored_as!(bool, bool, |flag| *flag, Ok);
-stored_as!(Vec<u8>, Vec<u8>, Clone::clone, Ok);
-stored_as!(String, String, |text| text.as_str().to_sql(), Ok);
-stored_as!(AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(
-    Self::new(raw)
-));
-stored_as!(MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(
-    Self::new(raw)
-));
-stored_as!(RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(
-    Self::new(raw)
-));
-stored_as!(Timestamp, i64, |time| time.as_microsecond(), |raw| {
-    Self::from_microsecond(raw).map_err(Error::unreadable)
-});
-stored_as!(
-    TimeZone,
-    String,
+stored_as! { i64, i64, |number| *number, Ok }
+stored_as! {
+    u32, i64,
+    |number| i64::from(*number),
+    |raw| raw.try_into().map_err(Error::unreadable)
+}
+stored_as! { f64, f64, |number| *number, Ok }
+stored_as! { bool, bool, |flag| *flag, Ok }
+stored_as! { Vec<u8>, Vec<u8>, Clone::clone, Ok }
+stored_as! { String, String, |text| text.as_str().to_sql(), Ok }
+stored_as! { AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
+stored_as! { MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
+stored_as! { RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
+stored_as! {
+    Timestamp, i64,
+    |time| time.as_microsecond(),
+    |raw| Self::from_microsecond(raw).map_err(Error::unreadable)
+}
+stored_as! {
+    TimeZone, String,
     |zone| zone.iana_name().unwrap_or("UTC").to_owned(),
     |raw| Self::get(&raw).map_err(Error::unreadable)
-);
+}
 
 impl ToSql for str {
     type Raw = String;

@@ -1,4 +1,13 @@
-//! Sealing and keyed hashes. Both derive from the stored [data key](super::keys).
+//! Encryption ("sealing") and keyed hashes for what is stored.
+//!
+//! - A sealed value is encrypted and authenticated with XChaCha20-Poly1305, under a fresh random
+//!   nonce. If any byte of it is changed, it does not open.
+//! - It is bound to its row by a name, such as `bot:<id>`. Copied to another row, it does not open.
+//! - A keyed hash is the same each time, so it can be looked up. Without the key, nobody can make
+//!   one or test a guess against it.
+//! - Both keys derive from the stored [data key](super::keys). They are the same on every node,
+//!   after a restart, and after the secret key is rotated.
+//! - An error never quotes what was sealed.
 
 use assent_base::{
     error::{Error, Result},
@@ -21,9 +30,7 @@ type Nonce = [u8; 24];
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sealed(Vec<u8>);
 
-stored_as!(Sealed, Vec<u8>, |sealed| sealed.0.clone(), |raw| Ok(Self(
-    raw
-)));
+stored_as! { Sealed, Vec<u8>, |sealed| sealed.0.clone(), |raw| Ok(Self(raw)) }
 
 impl Sealed {
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
@@ -35,6 +42,7 @@ impl Sealed {
     }
 }
 
+/// Seals, opens and hashes with this store's keys.
 pub struct Vault {
     cipher: Cipher,
     hasher: Hmac<Sha256>,
@@ -43,11 +51,8 @@ pub struct Vault {
 impl Vault {
     pub(super) fn new(data_key: &[u8]) -> Result<Self> {
         let derive = |purpose: &str| -> Result<Key> {
-            Ok(hmac(data_key)?
-                .chain_update(purpose)
-                .finalize()
-                .into_bytes()
-                .into())
+            let mac = hmac(data_key)?.chain_update(purpose).finalize();
+            Ok(mac.into_bytes().into())
         };
         Ok(Self {
             cipher: Cipher::new(&derive("seal")?),
@@ -55,25 +60,23 @@ impl Vault {
         })
     }
 
-    /// `binding` names the row, such as `bot:<id>`, so that a sealed value cannot be moved to
-    /// another.
+    /// Encrypts a value as JSON. `binding` names its row, and is needed to open it again.
     pub fn seal(&self, binding: &str, value: &impl Serialize) -> Result<Sealed> {
-        self.cipher.seal(
-            binding,
-            &serde_json::to_vec(value).map_err(Error::unreadable)?,
-        )
+        let plain = serde_json::to_vec(value).map_err(Error::unreadable)?;
+        self.cipher.seal(binding, &plain)
     }
 
+    /// Decrypts a value that was sealed with the same `binding`.
     pub fn open<T: DeserializeOwned>(&self, binding: &str, sealed: &Sealed) -> Result<T> {
         let plain = self.cipher.open(binding, sealed)?;
-        serde_json::from_slice(&plain)
-            // A row from before outside JSON had a limit on its depth may be too deep to parse as
-            // it is.
-            .or_else(|cause| {
-                json::flatten(&plain).map_or(Err(cause), |flat| serde_json::from_slice(&flat))
-            })
-            // serde's own message could quote the secret.
-            .map_err(|_| Error::unreadable(format!("{binding} has an unexpected shape")))
+        if let Ok(value) = serde_json::from_slice(&plain) {
+            return Ok(value);
+        }
+        // An early version stored JSON of any depth, which may be too deep to parse as it is.
+        // serde's own error is left out, because it could quote the secret.
+        json::flatten(&plain)
+            .and_then(|flat| serde_json::from_slice(&flat).ok())
+            .ok_or_else(|| Error::unreadable(format!("{binding} has an unexpected shape")))
     }
 
     /// A keyed hash, in hex. `purpose` keeps the hashes of different kinds of thing apart.
@@ -99,35 +102,27 @@ impl Cipher {
         Self(XChaCha20Poly1305::new(key.into()))
     }
 
+    /// The result is the nonce, and then the ciphertext.
     pub(super) fn seal(&self, binding: &str, plain: &[u8]) -> Result<Sealed> {
         let nonce: Nonce = rand::random();
-        let sealed = self.0.encrypt(
-            &nonce.into(),
-            Payload {
-                msg: plain,
-                aad: binding.as_bytes(),
-            },
-        );
-        Ok(Sealed(
-            [&nonce[..], &sealed.map_err(Error::unreadable)?].concat(),
-        ))
+        let payload = Payload {
+            msg: plain,
+            aad: binding.as_bytes(),
+        };
+        let ciphertext = self
+            .0
+            .encrypt(&nonce.into(), payload)
+            .map_err(Error::unreadable)?;
+        Ok(Sealed([&nonce[..], &ciphertext].concat()))
     }
 
     pub(super) fn open(&self, binding: &str, sealed: &Sealed) -> Result<Vec<u8>> {
-        let opened = sealed
-            .0
-            .split_first_chunk()
-            .and_then(|(nonce, msg): (&Nonce, _)| {
-                self.0
-                    .decrypt(
-                        nonce.into(),
-                        Payload {
-                            msg,
-                            aad: binding.as_bytes(),
-                        },
-                    )
-                    .ok()
-            });
-        opened.ok_or_else(|| Error::unreadable(format!("the seal on {binding} is broken")))
+        let broken = || Error::unreadable(format!("the seal on {binding} is broken"));
+        let (nonce, ciphertext): (&Nonce, _) = sealed.0.split_first_chunk().ok_or_else(broken)?;
+        let payload = Payload {
+            msg: ciphertext,
+            aad: binding.as_bytes(),
+        };
+        self.0.decrypt(nonce.into(), payload).map_err(|_| broken())
     }
 }

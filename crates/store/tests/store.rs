@@ -1,3 +1,5 @@
+//! The store's guarantees, on both databases.
+
 #![expect(clippy::unwrap_used, reason = "this crate is test code")]
 
 use std::time::Duration;

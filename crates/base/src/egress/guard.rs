@@ -50,7 +50,8 @@ pub fn check_redirect(attempt: Attempt<'_>) -> Action {
     }
 }
 
-/// An IP literal never comes here: [`check_url`] is for those.
+/// A network that refuses a name unless all its addresses are public. It never sees an IP literal,
+/// so check the URL too.
 pub const PUBLIC_ONLY: Network = Network {
     guard: Some(|name| Box::pin(resolve_public(name))),
 };

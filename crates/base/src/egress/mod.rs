@@ -1,9 +1,15 @@
-//! The only way out to an address that a tenant or a model chose.
+//! The egress guard: the only way out to an address that a tenant or a model chose.
 //!
-//! Such an address must be public. An IP literal is checked before the request, and a name as it is
-//! resolved for the connection, so that it cannot resolve one way for the check and another for the
-//! use. Proxies are off, since a proxy would do the resolving. Calls to an API follow no redirect,
-//! which could carry its credentials elsewhere; downloads check each one.
+//! - **Only public addresses.** An IP literal is checked before the request. A name is checked as
+//!   it is resolved for the connection, so it cannot resolve one way for the check and another way
+//!   for the use. An address that the operator gave may be private.
+//! - **No proxies,** since a proxy would do the resolving.
+//! - **Redirects.** A call to an API follows none, since one could carry its credentials elsewhere.
+//!   A download follows up to five, and checks each.
+//! - **Limits.** Connecting has a time limit. A download has one too, and [`read_capped`] limits
+//!   the size of a body.
+//! - **No retries and no state.** The caller decides whether a request is safe to repeat, and every
+//!   new connection is checked again.
 
 mod guard;
 #[cfg(test)]
@@ -18,7 +24,7 @@ use reqwest::{Client, ClientBuilder, Response, redirect::Policy};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// The rest of a burst's connections are closed, since each holds buffers and a file descriptor.
+/// Idle connections past this number are closed, since each holds buffers and a file descriptor.
 const MAX_IDLE_PER_HOST: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
@@ -41,14 +47,17 @@ static DOWNLOADS: LazyLock<Option<Client>> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GivenBy {
-    /// On the command line. A private host and port is allowed, for this use alone.
+    /// The operator gave it, on the command line. A private host and port is allowed, for this use
+    /// alone.
     Operator,
+    /// An org's member or a model gave it, so it must be public.
     Tenant,
 }
 
 impl GivenBy {
-    /// Fills in new credentials with all but the secrets of those that they replace, so that a new
-    /// key goes where the old one went. An address that a tenant gave stays a tenant's.
+    /// Fills in `given` with the settings that it replaces, except their secrets, so that a new key
+    /// goes to the same address as the old one. Returns who gave that address: one that a tenant
+    /// gave stays a tenant's.
     #[must_use]
     pub fn inherit<'a>(
         self,
@@ -56,13 +65,19 @@ impl GivenBy {
         before: Option<(&Settings, Self)>,
         fields: impl IntoIterator<Item = &'a Setting>,
     ) -> Self {
-        match before.map(|(before, given_by)| (given.inherit(before, fields), given_by)) {
-            Some((true, Self::Tenant)) => Self::Tenant,
-            _ => self,
+        let Some((old_settings, old_giver)) = before else {
+            return self;
+        };
+        let kept_address = given.inherit(old_settings, fields);
+        if kept_address && old_giver == Self::Tenant {
+            Self::Tenant
+        } else {
+            self
         }
     }
 }
 
+/// Why a request was refused, or failed. Its text never holds the address's path or query.
 #[derive(Debug, thiserror::Error)]
 pub enum EgressError {
     #[error("{0} is not an http:// or https:// address")]
@@ -89,14 +104,15 @@ pub fn client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
     checked_client(url, given_by, &OPERATOR_API, &TENANT_API)
 }
 
-/// The same for requests that must not be sent twice. It opens a connection for each: a server may
-/// have dropped an idle one unnoticed, and nobody could tell whether a request that was sent on it
-/// had arrived.
+/// Like [`client_for`], for requests that must not be sent twice. It opens a connection for each: a
+/// server may have dropped an idle one unnoticed, and nobody could tell whether a request that was
+/// sent on it had arrived.
 pub fn unpooled_client_for(url: &Url, given_by: GivenBy) -> Result<Client, EgressError> {
     checked_client(url, given_by, &OPERATOR_WRITES, &TENANT_WRITES)
 }
 
-/// Refuses an address that [`download`] surely would. A name is judged only as it is resolved.
+/// Refuses early an address that [`download`] is sure to refuse. A host name passes, since it is
+/// checked only when it is resolved.
 pub fn check_public(url: &Url) -> Result<(), EgressError> {
     guard::check_url(url)
 }
@@ -106,12 +122,8 @@ pub fn check_public(url: &Url) -> Result<(), EgressError> {
 pub async fn download(url: &Url, timeout: Duration) -> Result<Response, EgressError> {
     guard::check_url(url)?;
     let client = DOWNLOADS.as_ref().ok_or(EgressError::NoTls)?;
-    Ok(client
-        .get(url.clone())
-        .timeout(timeout)
-        .send()
-        .await?
-        .error_for_status()?)
+    let response = client.get(url.clone()).timeout(timeout).send().await?;
+    Ok(response.error_for_status()?)
 }
 
 /// Reads a body, and stops as soon as it is known to pass `limit` bytes.
@@ -140,11 +152,17 @@ fn checked_client(
     operators: &LazyLock<Option<Client>>,
     tenants: &LazyLock<Option<Client>>,
 ) -> Result<Client, EgressError> {
-    let client = match given_by {
-        GivenBy::Operator => guard::check_scheme(url).map(|()| operators),
-        GivenBy::Tenant => guard::check_url(url).map(|()| tenants),
+    let client: &Option<Client> = match given_by {
+        GivenBy::Operator => {
+            guard::check_scheme(url)?;
+            operators
+        }
+        GivenBy::Tenant => {
+            guard::check_url(url)?;
+            tenants
+        }
     };
-    Option::clone(client?).ok_or(EgressError::NoTls)
+    client.clone().ok_or(EgressError::NoTls)
 }
 
 fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
@@ -156,10 +174,10 @@ fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
 }
 
 fn builder(network: Network) -> ClientBuilder {
-    let builder = network
+    network
         .http()
         .no_proxy()
         .connect_timeout(CONNECT_TIMEOUT)
-        .pool_max_idle_per_host(MAX_IDLE_PER_HOST);
-    builder.user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))
+        .pool_max_idle_per_host(MAX_IDLE_PER_HOST)
+        .user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))
 }

@@ -1,3 +1,5 @@
+//! The guard, as pure functions and against a listener on loopback.
+
 use std::sync::{
     Arc,
     atomic::{AtomicUsize, Ordering},

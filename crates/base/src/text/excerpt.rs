@@ -26,10 +26,8 @@ pub fn first_and_last_words(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     let first = first_words(text, limit / 5);
-    format!(
-        "{first} {}",
-        last_words(text, limit - limit / 5).trim_start_matches('…')
-    )
+    let last = last_words(text, limit - limit / 5);
+    format!("{first} {}", last.trim_start_matches('…'))
 }
 
 /// What comes before the last break that starts at or before `end`.

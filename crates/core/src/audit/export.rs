@@ -11,12 +11,14 @@ use crate::tenancy::OrgId;
 const PAGE: u32 = 500;
 const COLUMNS: [&str; 6] = ["seq", "at", "event", "actor", "detail", "hash"];
 
+/// How the log is written out.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ExportFormat {
     Jsonl,
     Csv,
 }
 
+/// Streams an org's whole log, oldest first, in chunks of text.
 pub fn export(
     store: &Store,
     org: OrgId,
@@ -27,7 +29,7 @@ pub fn export(
     })
 }
 
-/// The same, with each page passed through `filter` first.
+/// Like [`export`], with each page of entries passed through `filter` first.
 pub fn export_filtered<Filter, Filtered>(
     store: &Store,
     org: OrgId,
@@ -45,40 +47,38 @@ where
             let stored = page(&store, org, after, PAGE).await?;
             let entries = filter(stored).await?;
             let text = match format {
-                ExportFormat::Jsonl => entries
-                    .iter()
-                    .flat_map(|entry| format!("{}\n", json!(entry)).into_bytes())
-                    .collect(),
+                ExportFormat::Jsonl => as_json_lines(&entries),
                 ExportFormat::Csv => as_csv(&entries, after == 0)?,
             };
-            Ok(Some((
-                text,
-                (store, filter, entries.last().map(|last| last.seq)),
-            )))
+            let last = entries.last().map(|entry| entry.seq);
+            Ok(Some((text, (store, filter, last))))
         },
     )
 }
 
-fn as_csv(entries: &[AuditEntry], with_header: bool) -> Result<Vec<u8>> {
-    let cell = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
-    let rows = entries
-        .iter()
-        .map(|entry| json!(entry))
-        .map(|entry| COLUMNS.map(|column| cell(&entry[column])));
-    spreadsheet(
-        with_header
-            .then(|| COLUMNS.map(str::to_owned))
-            .into_iter()
-            .chain(rows),
-    )
+fn as_json_lines(entries: &[AuditEntry]) -> Vec<u8> {
+    let lines = entries.iter().map(|entry| format!("{}\n", json!(entry)));
+    lines.flat_map(String::into_bytes).collect()
 }
 
-/// Rows as CSV. A spreadsheet would run a cell that starts like a formula, so that gets a leading
-/// quote.
+fn as_csv(entries: &[AuditEntry], with_header: bool) -> Result<Vec<u8>> {
+    let cell = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let mut rows = Vec::new();
+    if with_header {
+        rows.push(COLUMNS.map(str::to_owned));
+    }
+    for entry in entries {
+        let fields = json!(entry);
+        rows.push(COLUMNS.map(|column| cell(&fields[column])));
+    }
+    spreadsheet(rows)
+}
+
+/// Writes rows as CSV. A spreadsheet would run a cell that starts like a formula, so such a cell
+/// gets a leading quote.
 pub fn spreadsheet(rows: impl IntoIterator<Item: IntoIterator<Item = String>>) -> Result<Vec<u8>> {
     let as_text = |cell: String| {
         let is_formula =

@@ -1,5 +1,5 @@
-//! Changes to an org's members, each with its entry in the log. `tenancy` lies below the log, and
-//! cannot write one.
+//! Changes to an org's members, each together with its audit entry. They are here because `tenancy`
+//! lies below the log, and cannot write to it.
 
 use assent_base::error::{Error, Result};
 use assent_store::{Store, Tx};
@@ -7,8 +7,12 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Actor, record};
-use crate::tenancy::{Member, Org, Role, codes, codes::Code, links, members, orgs, tokens};
+use crate::{
+    say,
+    tenancy::{Member, Org, Role, codes, codes::Code, links, members, orgs, tokens},
+};
 
+/// Adds a member, in a transaction of its own.
 pub async fn add(
     store: &Store,
     org: &Org,
@@ -18,9 +22,11 @@ pub async fn add(
 ) -> Result<Member> {
     let mut tx = store.begin().await?;
     let member = add_in(&mut tx, org, by, name, role).await?;
-    tx.commit().await.map(|()| member)
+    tx.commit().await?;
+    Ok(member)
 }
 
+/// Adds a member, in the caller's transaction.
 pub async fn add_in(
     tx: &mut Tx,
     org: &Org,
@@ -29,15 +35,19 @@ pub async fn add_in(
     role: Role,
 ) -> Result<Member> {
     let member = members::add(tx, org, name, role).await?;
-    note(tx, by, "member.added", &member).await.map(|()| member)
+    record_member(tx, by, "member.added", &member).await?;
+    Ok(member)
 }
 
+/// Changes a member's role, in a transaction of its own.
 pub async fn set_role(store: &Store, member: &Member, by: Actor<'_>, role: Role) -> Result<Member> {
     let mut tx = store.begin().await?;
     let changed = set_role_in(&mut tx, member, by, role).await?;
-    tx.commit().await.map(|()| changed)
+    tx.commit().await?;
+    Ok(changed)
 }
 
+/// Changes a member's role. Only the operator may demote an org's last admin.
 pub async fn set_role_in(
     tx: &mut Tx,
     member: &Member,
@@ -52,15 +62,15 @@ pub async fn set_role_in(
         role,
         ..member.clone()
     };
-    note(tx, by, "member.changed", &changed)
-        .await
-        .map(|()| changed)
+    record_member(tx, by, "member.changed", &changed).await?;
+    Ok(changed)
 }
 
+/// Removes a member. Only the operator may remove an org's last admin.
 pub async fn remove(tx: &mut Tx, member: &Member, by: Actor<'_>) -> Result<()> {
     keep_an_admin(tx, member, by).await?;
     members::remove(tx, member).await?;
-    note(tx, by, "member.removed", member).await
+    record_member(tx, by, "member.removed", member).await
 }
 
 /// Makes a connect code.
@@ -70,28 +80,16 @@ pub async fn invite(
     by: Actor<'_>,
     kind: codes::CodeKind,
 ) -> Result<(Code, Timestamp)> {
-    record(
-        tx,
-        member.org.id,
-        by,
-        "member.invited",
-        json!({ "member": member.name, "role": member.role }),
-    )
-    .await?;
+    let detail = json!({ "member": member.name, "role": member.role });
+    record(tx, member.org.id, by, "member.invited", detail).await?;
     codes::issue(tx, member, kind).await
 }
 
-/// Returns how many accounts the member had.
+/// Revokes a member's accounts, sessions and tokens. Returns how many accounts they had.
 pub async fn unlink(tx: &mut Tx, member: &Member, by: Actor<'_>) -> Result<u64> {
     let revoked = tokens::list(tx, member.org.id, Some(member.id)).await?;
-    record(
-        tx,
-        member.org.id,
-        by,
-        "link.removed",
-        json!({ "member": member.name, "tokens": revoked }),
-    )
-    .await?;
+    let detail = json!({ "member": member.name, "tokens": revoked });
+    record(tx, member.org.id, by, "link.removed", detail).await?;
     links::unlink_member(tx, member).await
 }
 
@@ -102,23 +100,14 @@ async fn keep_an_admin(tx: &mut Tx, leaving: &Member, by: Actor<'_>) -> Result<(
     let mut admins = members::all(tx, leaving.org.id).await?;
     admins.retain(|member| member.role == Role::Admin);
     match admins.as_slice() {
-        [only] if only.id == leaving.id && !matches!(by, Actor::Operator) => {
-            Err(Error::invalid(format!(
-                "{} is the only admin of {}; make someone else an admin first",
-                only.name, only.org.name
-            )))
-        }
+        [only] if only.id == leaving.id && !matches!(by, Actor::Operator) => Err(Error::invalid(
+            say::tenancy::only_admin(&only.name, &only.org.name),
+        )),
         _ => Ok(()),
     }
 }
 
-async fn note(tx: &mut Tx, by: Actor<'_>, event: &str, member: &Member) -> Result<()> {
-    record(
-        tx,
-        member.org.id,
-        by,
-        event,
-        json!({ "id": member.id, "name": member.name, "role": member.role }),
-    )
-    .await
+async fn record_member(tx: &mut Tx, by: Actor<'_>, event: &str, member: &Member) -> Result<()> {
+    let detail = json!({ "id": member.id, "name": member.name, "role": member.role });
+    record(tx, member.org.id, by, event, detail).await
 }

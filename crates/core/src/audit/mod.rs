@@ -1,8 +1,10 @@
 //! The audit log: append-only, and a keyed hash chain for each org.
 //!
-//! An entry's hash covers the one before it, so altering or removing an entry breaks the chain at
-//! that point, and nobody without the secret key can mend it. Only a cut-off tail leaves a whole
-//! chain; an earlier head shows that.
+//! - An entry is written in the transaction of the change that it records.
+//! - An entry's hash covers the one before it. Altering or removing an entry breaks the chain
+//!   there, and nobody without the secret key can mend it.
+//! - Cutting off the newest entries leaves a whole chain. To detect that, keep a [`Head`] elsewhere
+//!   and pass it to [`verify()`].
 
 mod export;
 pub mod members;
@@ -22,10 +24,11 @@ use crate::tenancy::{Member, OrgId, orgs};
 /// Who did something.
 #[derive(Clone, Copy, Debug)]
 pub enum Actor<'a> {
-    /// On the command line.
+    /// Whoever runs the gateway, such as on the command line.
     Operator,
+    /// A member, by name.
     Member(&'a str),
-    /// A timer, or recovery from a crash.
+    /// The gateway itself, on a timer or while it recovers from a crash.
     Gateway,
 }
 
@@ -45,6 +48,7 @@ impl std::fmt::Display for Actor<'_> {
     }
 }
 
+// One entry of an org's log. A doc comment here would become part of the OpenAPI document.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct AuditEntry {
     pub seq: i64,
@@ -104,8 +108,8 @@ impl Stored {
     }
 }
 
-/// Appends an entry, such as `member.added`. `detail` holds no secret. It takes the [org's
-/// lock](orgs::lock).
+/// Appends an entry for an `event` such as `member.added`. `detail` must hold no secret. This takes
+/// the [org's lock](orgs::lock).
 pub async fn record(
     tx: &mut Tx,
     org: OrgId,
@@ -117,9 +121,9 @@ pub async fn record(
     let last = tx
         .sql("SELECT seq, hash FROM audit_log WHERE org_id = $1 ORDER BY seq DESC LIMIT 1")
         .bind(org);
-    let (last_seq, previous): (i64, String) = last.optional().await?.unwrap_or_default();
+    let last: Head = last.optional().await?.unwrap_or_default();
 
-    let seq = last_seq + 1;
+    let seq = last.seq + 1;
     let vault = tx.store().vault();
     let detail = vault.seal(&binding(org, seq), &detail)?;
     let entry = Stored {
@@ -130,10 +134,10 @@ pub async fn record(
         detail,
         hash: String::new(),
     };
-    let hash = entry.expected_hash(vault, org, &previous);
+    let hash = entry.expected_hash(vault, org, &last.hash);
     let insert = tx.sql(
-        "INSERT INTO audit_log (org_id, seq, at, event, actor, detail, hash) VALUES ($1, $2, $3, \
-         $4, $5, $6, $7)",
+        "INSERT INTO audit_log (org_id, seq, at, event, actor, detail, hash)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)",
     );
     insert
         .bind(org)

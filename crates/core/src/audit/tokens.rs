@@ -11,6 +11,7 @@ use crate::tenancy::{
     tokens::{NewToken, Token, TokenId},
 };
 
+/// Makes a token, and returns it with its secret, which cannot be read again.
 pub async fn create(
     store: &Store,
     member: &Member,
@@ -20,10 +21,11 @@ pub async fn create(
     let mut tx = store.begin().await?;
     let (token, secret) = tokens::create(&mut tx, member, new).await?;
     record(&mut tx, member.org.id, by, "token.created", json!(token)).await?;
-    tx.commit().await.map(|()| (token, secret))
+    tx.commit().await?;
+    Ok((token, secret))
 }
 
-/// With `owner`, only a token of theirs.
+/// Deletes a token. If `owner` is given, it must be theirs.
 pub async fn revoke(
     store: &Store,
     org: OrgId,
@@ -34,5 +36,6 @@ pub async fn revoke(
     let mut tx = store.begin().await?;
     let token = tokens::revoke(&mut tx, org, owner, id).await?;
     record(&mut tx, org, by, "token.revoked", json!(token)).await?;
-    tx.commit().await.map(|()| token)
+    tx.commit().await?;
+    Ok(token)
 }

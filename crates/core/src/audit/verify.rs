@@ -1,19 +1,23 @@
+//! Checking that an org's log is whole.
+
 use std::{fmt, str::FromStr};
 
 use assent_base::error::{Error, Result};
-use assent_store::Store;
+use assent_store::{Store, record};
 
 use super::stored_page;
 use crate::tenancy::OrgId;
 
 const PAGE: u32 = 500;
 
-/// The end of a chain at some moment, written `<number>:<hash>`. Kept elsewhere, it proves that the
-/// chain was once at least this long.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Head {
-    pub seq: i64,
-    pub hash: String,
+record! {
+    /// The end of a chain at some moment, written `<number>:<hash>`. Kept elsewhere, it proves that
+    /// the chain was once at least this long.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Head {
+        pub seq: i64,
+        pub hash: String,
+    }
 }
 
 impl fmt::Display for Head {
@@ -26,13 +30,12 @@ impl FromStr for Head {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text
-            .trim()
-            .split_once(':')
-            .and_then(|(seq, hash)| Some((seq.parse().ok()?, hash.to_lowercase())));
-        parts
-            .map(|(seq, hash)| Self { seq, hash })
-            .ok_or("a head is NUMBER:HASH, as `assent audit verify` prints it")
+        const EXPECTED: &str = "a head is NUMBER:HASH, as `assent audit verify` prints it";
+        let (seq, hash) = text.trim().split_once(':').ok_or(EXPECTED)?;
+        Ok(Self {
+            seq: seq.parse().map_err(|_| EXPECTED)?,
+            hash: hash.to_lowercase(),
+        })
     }
 }
 

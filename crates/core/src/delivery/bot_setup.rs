@@ -1,4 +1,4 @@
-//! Adding a bot, once its platform has accepted it.
+//! Adding a bot: find its platform, check its settings there, and store it.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,12 +13,13 @@ use crate::{audit, audit::Actor, tenancy::clean_handle};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(25);
 
+/// Finds a platform by its name, in any case.
 pub fn platform<'a>(platforms: &'a [Arc<dyn Platform>], typed: &str) -> Result<&'a dyn Platform> {
     let found = platforms
         .iter()
         .find(|platform| platform.name().eq_ignore_ascii_case(typed.trim()));
     found.map(|platform| &**platform).ok_or_else(|| {
-        let names = Vec::from_iter(platforms.iter().map(|platform| platform.name()));
+        let names: Vec<_> = platforms.iter().map(|platform| platform.name()).collect();
         Error::not_found(format!(
             "there is no platform {typed:?}; this build has {}",
             names.join(", ")
@@ -26,7 +27,7 @@ pub fn platform<'a>(platforms: &'a [Arc<dyn Platform>], typed: &str) -> Result<&
     })
 }
 
-/// Proves the settings against the platform, which may add some of its own.
+/// Checks the settings with the platform, which may add some of its own, and learns who the bot is.
 pub async fn check(
     store: &Store,
     platform: &dyn Platform,
@@ -35,20 +36,18 @@ pub async fn check(
     settings.refuse_unknown(platform.settings().iter().chain([&bots::PACE]))?;
     bots::pace(settings)?;
     platform.transport(settings)?;
-    let silence = || {
-        AdapterError::new(
-            ErrorKind::Unknown,
-            format!("{} did not answer in time", platform.name()),
-        )
-    };
+    let checking = platform.check(settings);
     store
         .clock()
-        .timeout(CHECK_TIMEOUT, platform.check(settings))
+        .timeout(CHECK_TIMEOUT, checking)
         .await
-        .ok_or_else(silence)?
+        .unwrap_or_else(|| {
+            let cause = format!("{} did not answer in time", platform.name());
+            Err(AdapterError::new(ErrorKind::Unknown, cause))
+        })
 }
 
-/// What is left to do on the platform's side.
+/// What the operator has left to do on the platform's side.
 pub fn next_steps(
     platform: &dyn Platform,
     bot: &NewBot<'_>,
@@ -57,39 +56,32 @@ pub fn next_steps(
     let has_webhook = platform
         .transport(bot.settings)
         .is_ok_and(|transport| transport == Transport::Webhook);
-    let webhook = has_webhook.then(|| match public_url {
-        Some(url) => format!("Its webhook is {url}hooks/{}", bot.name),
-        None => format!(
-            "Set ASSENT_PUBLIC_URL, so that the platform can reach its webhook at /hooks/{}",
-            bot.name
-        ),
-    });
-    bot.profile
-        .next_steps
-        .iter()
-        .cloned()
-        .chain(webhook)
-        .collect()
+    let mut steps = bot.profile.next_steps.clone();
+    if has_webhook {
+        steps.push(match public_url {
+            Some(url) => format!("Its webhook is {url}hooks/{}", bot.name),
+            None => format!(
+                "Set ASSENT_PUBLIC_URL, so that the platform can reach its webhook at /hooks/{}",
+                bot.name
+            ),
+        });
+    }
+    steps
 }
 
-/// A bot that serves every org is in no org's audit log.
+/// Stores a bot, and records that in its org's audit log. A bot that serves every org is in no
+/// org's log.
 pub async fn add(store: &Store, by: Actor<'_>, new: NewBot<'_>) -> Result<()> {
     let mut tx = store.begin().await?;
-    // New credentials leave a bot in the org that it has.
     let name = clean_handle("bot", new.name)?;
-    let known = bots::all(&mut tx).await?;
-    if let Some(org) = new
-        .org
-        .or_else(|| known.iter().find(|bot| bot.name == name)?.org_id)
-    {
-        audit::record(
-            &mut tx,
-            org,
-            by,
-            "bot.added",
-            json!({ "name": name, "handle": new.profile.handle }),
-        )
-        .await?;
+    // A bot that only gets new credentials stays in the org that it has.
+    let existing = bots::all(&mut tx)
+        .await?
+        .into_iter()
+        .find(|bot| bot.name == name);
+    if let Some(org) = new.org.or(existing.and_then(|bot| bot.org_id)) {
+        let detail = json!({ "name": name, "handle": new.profile.handle });
+        audit::record(&mut tx, org, by, "bot.added", detail).await?;
     }
     bots::save(&mut tx, new).await?;
     tx.commit().await

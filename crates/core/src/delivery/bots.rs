@@ -29,6 +29,7 @@ pub const PACE: Setting = Setting {
 };
 
 record! {
+    /// An account on a chat platform through which the gateway speaks.
     #[derive(Clone, Debug)]
     pub struct Bot {
         pub id: BotId,
@@ -38,16 +39,19 @@ record! {
         pub org_id: Option<OrgId>,
         pub profile: Json<Profile>,
         settings: Sealed,
+        /// Whether a tenant gave its address, so that it may only reach public ones.
         is_guarded: bool,
         command_prefix: char,
         pub updated_at: Timestamp,
         /// `None` while no live node runs it.
         live_health: Option<Json<Health>>,
+        /// The last health that any node stored.
         health: Option<Json<Health>>,
     }
 }
 
 impl Bot {
+    /// Unseals the bot's settings, which hold its credentials.
     pub fn settings(&self, store: &Store) -> Result<Settings> {
         let mut settings: Settings = store.vault().open(&binding(self.id), &self.settings)?;
         if self.is_guarded {
@@ -60,6 +64,7 @@ impl Bot {
         self.org_id.is_none_or(|only| only == org)
     }
 
+    /// The bot's health now. One that no node runs is stopped, unless its credentials were refused.
     pub fn health(&self) -> Health {
         match (&self.live_health, &self.health) {
             (Some(Json(health)), _) | (_, Some(Json(health @ Health::BadCredentials(_)))) => {
@@ -78,17 +83,13 @@ pub fn folder(data_dir: &Path, bot: BotId) -> PathBuf {
 /// Deletes a removed bot's folder on this node.
 pub async fn remove_folder(data_dir: &Path, bot: BotId) -> Result<()> {
     let folder = folder(data_dir, bot);
-    let left = |cause| {
-        Error::invalid(format!(
-            "removed the bot, but not {}: {cause}",
-            folder.display()
-        ))
-    };
-    if folder.exists() {
-        tokio::fs::remove_dir_all(&folder).await.map_err(left)
-    } else {
-        Ok(())
+    if !folder.exists() {
+        return Ok(());
     }
+    tokio::fs::remove_dir_all(&folder).await.map_err(|cause| {
+        let folder = folder.display();
+        Error::invalid(format!("removed the bot, but not {folder}: {cause}"))
+    })
 }
 
 /// Deletes this node's folders of bots that were removed on another node.
@@ -97,24 +98,23 @@ pub async fn prune_folders(store: &Store, data_dir: &Path) -> Result<()> {
         return Ok(());
     };
     // Listed first, so that a bot which is added meanwhile keeps its folder.
-    let folders = Vec::from_iter(
-        entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_dir()),
-    );
+    let folders: Vec<_> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect();
     let bots: Vec<BotId> = store.read("SELECT id FROM bots").all().await?;
-    for path in folders
-        .iter()
-        .filter(|path| bots.iter().all(|bot| folder(data_dir, *bot) != **path))
-    {
-        if let Err(error) = tokio::fs::remove_dir_all(path).await {
-            tracing::warn!(%error, path = %path.display(), "could not delete a removed bot's folder");
+    for path in folders {
+        let is_in_use = bots.iter().any(|bot| folder(data_dir, *bot) == path);
+        if !is_in_use && let Err(error) = tokio::fs::remove_dir_all(&path).await {
+            let path = path.display();
+            tracing::warn!(%error, %path, "could not delete a removed bot's folder");
         }
     }
     Ok(())
 }
 
+/// Reads the [`PACE`] setting. `None` leaves the pace to the platform.
 pub fn pace(settings: &Settings) -> Result<Option<u32>, AdapterError> {
     let wrong = |_| {
         AdapterError::new(
@@ -129,6 +129,7 @@ pub fn pace(settings: &Settings) -> Result<Option<u32>, AdapterError> {
         .map_err(wrong)
 }
 
+/// A bot to [`save`], whose settings its platform has accepted.
 pub struct NewBot<'a> {
     pub name: &'a str,
     pub platform: &'a str,
@@ -163,10 +164,11 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
     let sealed = tx.store().vault().seal(&binding(id), new.settings)?;
     let now = tx.now();
     let upsert = tx.sql(
-        "INSERT INTO bots (id, name, platform, org_id, profile, settings, updated_at, is_guarded) \
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET org_id = \
-         COALESCE($4, bots.org_id), profile = $5, settings = $6, updated_at = $7, is_guarded = \
-         $8, health = NULL",
+        "INSERT INTO bots (id, name, platform, org_id, profile, settings, updated_at, is_guarded)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+         ON CONFLICT (id)
+         DO UPDATE SET org_id = COALESCE($4, bots.org_id), profile = $5, settings = $6,
+           updated_at = $7, is_guarded = $8, health = NULL",
     );
     upsert
         .bind(id)
@@ -183,11 +185,13 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
     Ok(id)
 }
 
-/// A damaged row is left out, so that it stops no other bot.
+/// Every bot, by name. A damaged row is left out, so that it stops no other bot.
 pub async fn all(db: &mut impl Reader) -> Result<Vec<Bot>> {
     let now = db.store().clock().now();
-    let sql = "SELECT b.*, CASE WHEN n.expires_at > $1 THEN b.health END AS live_health FROM bots \
-               b LEFT JOIN nodes n ON n.id = b.node_id ORDER BY b.name";
+    let sql = "SELECT b.*, CASE WHEN n.expires_at > $1 THEN b.health END AS live_health
+               FROM bots b
+               LEFT JOIN nodes n ON n.id = b.node_id
+               ORDER BY b.name";
     db.sql(sql).bind(now).all_readable().await
 }
 
@@ -225,7 +229,7 @@ pub(super) async fn store_command_prefix(store: &Store, bot: &Bot, prefix: char)
     tx.commit().await
 }
 
-/// Its links, and the messages queued for it, go with it.
+/// Deletes a bot, with its links and the jobs that are queued for it.
 pub async fn remove(tx: &mut Tx, queue: &Queue, bot: BotId) -> Result<()> {
     tx.sql("DELETE FROM bots WHERE id = $1")
         .bind(bot)
@@ -235,8 +239,8 @@ pub async fn remove(tx: &mut Tx, queue: &Queue, bot: BotId) -> Result<()> {
     tx.signal(Signal::Settings).await
 }
 
-/// Takes a bot for `node`, unless another live node has it.
-pub(super) async fn take(store: &Store, bot: BotId, node: NodeId) -> Result<bool> {
+/// Claims a bot for `node`, unless another live node has it. Returns whether `node` has it now.
+pub(super) async fn claim(store: &Store, bot: BotId, node: NodeId) -> Result<bool> {
     let holder =
         store.read("SELECT n.id FROM bots b JOIN nodes n ON n.id = b.node_id WHERE b.id = $1");
     let holder: Option<NodeId> = holder.bind(bot).optional().await?;
@@ -247,8 +251,9 @@ pub(super) async fn take(store: &Store, bot: BotId, node: NodeId) -> Result<bool
     tx.lock("bots").await?;
     // Another of this node's tasks may have taken it since the read.
     let update = tx.sql(
-        "UPDATE bots SET node_id = $2 WHERE id = $1 AND COALESCE(node_id, '') NOT IN (SELECT id \
-         FROM nodes WHERE id <> $2)",
+        "UPDATE bots
+         SET node_id = $2
+         WHERE id = $1 AND COALESCE(node_id, '') NOT IN (SELECT id FROM nodes WHERE id <> $2)",
     );
     let taken = update.bind(bot).bind(node).run().await? == 1;
     tx.commit().await?;
@@ -265,6 +270,7 @@ pub(super) async fn set_health(store: &Store, bot: BotId, health: &Health) -> Re
     tx.commit().await
 }
 
+/// Reads a value that the bot's adapter stored with [`remember`].
 pub(super) async fn recall(store: &Store, bot: BotId, key: &str) -> Result<Option<String>> {
     let select = store
         .read("SELECT value FROM bot_memory WHERE bot_id = $1 AND key = $2")
@@ -272,27 +278,25 @@ pub(super) async fn recall(store: &Store, bot: BotId, key: &str) -> Result<Optio
         .bind(key);
     let sealed: Option<Sealed> = select.optional().await?;
     sealed
-        .map(|sealed| {
-            store
-                .vault()
-                .open(&format!("{}:{key}", binding(bot)), &sealed)
-        })
+        .map(|sealed| store.vault().open(&memory_binding(bot, key), &sealed))
         .transpose()
 }
 
+/// Seals and stores a value for the bot's adapter, and flushes it to the disk.
 pub(super) async fn remember(store: &Store, bot: BotId, key: &str, value: &str) -> Result<()> {
-    let sealed = store
-        .vault()
-        .seal(&format!("{}:{key}", binding(bot)), &value)?;
+    let sealed = store.vault().seal(&memory_binding(bot, key), &value)?;
     let mut tx = store.begin().await?;
-    let sql = "INSERT INTO bot_memory (bot_id, key, value) VALUES ($1, $2, $3) ON CONFLICT \
-               (bot_id, key) DO UPDATE SET value = $3";
+    let sql = "INSERT INTO bot_memory (bot_id, key, value)
+               VALUES ($1, $2, $3)
+               ON CONFLICT (bot_id, key)
+               DO UPDATE SET value = $3";
     tx.sql(sql).bind(bot).bind(key).bind(sealed).run().await?;
     // The value may be the only key to what the bot then writes to its own folder.
     tx.commit_durably().await
 }
 
-/// Has each bot go on from the present, and not from where it had read to.
+/// Makes each bot forget how far it has read, so that it goes on from the present. A restored
+/// backup would otherwise answer old messages again.
 pub async fn forget_cursors(tx: &mut Tx, platforms: &[Arc<dyn Platform>]) -> Result<()> {
     for bot in all(tx).await? {
         let platform = platforms
@@ -311,4 +315,8 @@ pub async fn forget_cursors(tx: &mut Tx, platforms: &[Arc<dyn Platform>]) -> Res
 
 fn binding(bot: BotId) -> String {
     format!("bot:{bot}")
+}
+
+fn memory_binding(bot: BotId, key: &str) -> String {
+    format!("{}:{key}", binding(bot))
 }

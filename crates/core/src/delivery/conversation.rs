@@ -1,3 +1,5 @@
+//! Conversations: who a message is from or to, and the job lanes that keep their messages in order.
+
 use assent_adapter::{Place, RoomId};
 use assent_store::ToSql;
 use serde::{Deserialize, Serialize};
@@ -9,20 +11,22 @@ use crate::{jobs::Placement, tenancy::Account};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub account: Account,
-    /// `None`: their direct chat, which is found or started when something is sent to it.
+    /// The room, and the platform's thread in it. `None` is the person's direct chat, which is
+    /// found or started when something is sent to it.
     pub place: Option<Place>,
-    /// The place holds this person and the bot alone.
+    /// Whether the place holds this person and the bot alone.
     pub direct: bool,
 }
 
-/// Names a [`Conversation`]. The slot, the history and the order of turns are all kept by it.
+/// The stable key of a [`Conversation`]. Its history, its pending request and the order of its
+/// turns are all kept under it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ThreadId(String);
 
 impl ThreadId {
-    /// For a thread outside chat. The name must hold all that tells it from another: its org and
-    /// member too.
+    /// Makes the id of a thread outside chat. `name` must include the org and the member, so that
+    /// no two people share a thread.
     pub fn named(name: &str) -> Self {
         Self(format!("named:{name}"))
     }
@@ -42,6 +46,7 @@ impl ToSql for ThreadId {
 }
 
 impl Conversation {
+    /// The conversation in an account's direct chat.
     pub fn direct_with(account: Account) -> Self {
         Self {
             account,
@@ -59,7 +64,8 @@ impl Conversation {
         self.room().filter(|_| !self.direct)
     }
 
-    /// For a conversation in a platform's thread, the same person's outside it.
+    /// For a conversation in a platform's thread, the same person's conversation in the room
+    /// itself.
     pub fn above(&self) -> Option<Self> {
         let place = self.place.as_ref().filter(|place| place.topic.is_some())?;
         Some(Self {
@@ -68,20 +74,17 @@ impl Conversation {
         })
     }
 
-    /// A direct chat is named by its person and not by its room, which is unknown until the chat is
-    /// started.
+    /// This conversation's key. That of a direct chat depends on the person and not on the room,
+    /// which is unknown until the chat is started.
     pub fn thread(&self) -> ThreadId {
-        let topic = self
-            .place
-            .as_ref()
-            .and_then(|place| place.topic.as_ref())
-            .map_or("", |topic| topic.as_str());
+        let topic = self.place.as_ref().and_then(|place| place.topic.as_ref());
+        let topic = topic.map_or("", |topic| topic.as_str());
         ThreadId(self.digest(&[self.account.id.as_str(), self.shared_room(), topic]))
     }
 
     /// Where this conversation's turns queue, one behind the other.
     pub fn inbox(&self) -> Placement {
-        self.route(self.inbox_lane())
+        self.placement(self.inbox_lane())
     }
 
     pub fn inbox_lane(&self) -> String {
@@ -90,19 +93,20 @@ impl Conversation {
 
     /// Where its `/freeze` and `/unfreeze` queue, so that no turn holds them up.
     pub fn freeze_inbox(&self) -> Placement {
-        self.route(format!("brake:{}", self.thread()))
+        self.placement(format!("brake:{}", self.thread()))
     }
 
     /// Where messages to this conversation queue, one behind the other.
     pub(super) fn outbox(&self) -> Placement {
-        self.route(self.outbox_lane())
+        self.placement(self.outbox_lane())
     }
 
     pub(super) fn outbox_lane(&self) -> String {
         format!("out:{}", self.thread())
     }
 
-    /// Names the room, which all its conversations share: platforms pace by room.
+    /// A key that all conversations in this room share. Platforms limit the rate of messages by
+    /// room.
     pub fn room_key(&self) -> String {
         let person = if self.direct {
             self.account.id.as_str()
@@ -112,7 +116,7 @@ impl Conversation {
         format!("room:{}", self.digest(&[person, self.shared_room()]))
     }
 
-    fn route(&self, lane: String) -> Placement {
+    fn placement(&self, lane: String) -> Placement {
         Placement {
             lane: Some(lane),
             host: Some(self.account.bot.to_string()),
@@ -120,20 +124,19 @@ impl Conversation {
         }
     }
 
+    /// The room's id, or nothing for a direct chat.
     fn shared_room(&self) -> &str {
         self.group().map_or("", RoomId::as_str)
     }
 
     /// Platform ids can be long and hold any separator, so they are hashed, each with its length.
     fn digest(&self, parts: &[&str]) -> String {
-        let hash = parts.iter().fold(Sha256::new(), |hash, part| {
-            hash.chain_update((part.len() as u64).to_be_bytes())
-                .chain_update(part)
-        });
-        format!(
-            "{}:{}",
-            self.account.bot,
-            hex::encode(&hash.finalize()[..16])
-        )
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        let digest = hex::encode(&hash.finalize()[..16]);
+        format!("{}:{digest}", self.account.bot)
     }
 }

@@ -1,12 +1,21 @@
-//! Getting messages in and out: the running bots, the inbox and the outbox.
+//! Getting messages to and from chat platforms.
+//!
+//! - [`bots`] stores the bots, and [`bot_setup`] adds one.
+//! - The [`BotSupervisor`] keeps this node's bots running, and passes their events to the
+//!   [`Intake`].
+//! - A [`Conversation`] is one person in one place. It has one lane of jobs in, and one out.
+//! - The [`Outbox`] queues a message in a transaction, and the [`OutboxSender`] sends it
+//!   afterwards.
 
 pub mod bot_setup;
 pub mod bots;
 mod conversation;
+mod host;
+mod message;
 mod outbox;
 mod pacing;
-mod parcel;
 mod progress;
+mod render;
 mod retry;
 mod running_bots;
 mod sender;
@@ -15,8 +24,10 @@ mod supervisor;
 pub mod undelivered;
 
 pub use conversation::{Conversation, ThreadId};
-pub use outbox::{Card, Localize, Outbox, Outgoing};
+pub use host::Intake;
+pub use message::{Card, Outgoing};
+pub use outbox::{Localize, Outbox};
 pub use progress::Draft;
 pub use running_bots::{RunningBot, RunningBots};
 pub use sender::OutboxSender;
-pub use supervisor::{BotSupervisor, Intake};
+pub use supervisor::BotSupervisor;

@@ -1,20 +1,27 @@
-//! The outbox: a message is queued in the transaction that causes it, and [sent](super::OutboxSender)
-//! afterwards.
+//! The outbox: where every message to a chat is queued.
+//!
+//! - **Atomic.** A message is queued in the transaction that causes it, so it exists exactly when
+//!   its cause does. Any process can queue one, whether or not it runs a bot.
+//! - **Order.** Each conversation's messages form one lane of the job queue, and leave in the order
+//!   in which they were committed.
+//! - **Limit.** A conversation holds up to 1,000 messages. Further replies and notices are dropped,
+//!   and anything else is still queued.
+//! - **Restarts.** Queued messages are stored, sealed, until they are sent. The
+//!   [sender](super::OutboxSender) decides about retries.
 
-use assent_adapter::{MessageId, ReplyToken};
+use assent_adapter::ReplyToken;
 use assent_base::{error::Result, metrics};
 use assent_store::{Store, Tx};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Conversation, bots,
+    Conversation, Outgoing, bots,
+    message::QueuedMessage,
     sent_prompts::{self, PromptId, PromptStatus},
 };
 use crate::{
     catalogue::{Locale, Phrase},
-    files::{Access, FileId},
-    jobs::{Job, Queue},
+    jobs::Queue,
+    say,
     tenancy::{MemberId, OrgId, Role, links, members},
 };
 
@@ -22,71 +29,7 @@ use crate::{
 /// always queue.
 const MAX_QUEUED: u32 = 1000;
 
-/// Only a reply is Markdown. All that code writes is plain text, shown character for character.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Outgoing {
-    /// A model's words, in place of the draft that showed them as they came.
-    Reply {
-        markdown: String,
-        draft: Option<MessageId>,
-    },
-    /// An answer that is only worth having soon, such as a command's.
-    Notice(String),
-    /// What happened to something: an action, a post, a budget. It is never dropped.
-    Receipt(String),
-    /// A stored file. One that is too large for the platform goes as a link.
-    File { access: Access, id: FileId },
-    /// A question with Yes and No buttons. Its fate is kept in
-    /// [`sent_prompts`](super::sent_prompts).
-    Prompt {
-        id: PromptId,
-        action: String,
-        card: Card,
-        expires_at: Timestamp,
-    },
-    /// Rewrites a prompt once it is decided, where the platform can. Where it cannot, `otherwise`
-    /// is sent.
-    Decided {
-        prompt: PromptId,
-        card: Card,
-        otherwise: Option<String>,
-    },
-}
-
-impl Outgoing {
-    /// It is sent until it is accepted, and waits behind no other conversation's chatter.
-    pub(super) fn must_arrive(&self) -> bool {
-        matches!(self, Self::Prompt { .. } | Self::Receipt(_))
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Card {
-    pub full: String,
-    /// Shown instead when `full` is so long that it goes as a file.
-    pub short: String,
-}
-
-/// One queued message, and how far it has got.
-#[derive(Serialize, Deserialize)]
-pub struct Send {
-    pub(super) to: Conversation,
-    pub(super) message: Outgoing,
-    pub(super) reply_token: Option<ReplyToken>,
-    pub(super) key: u128,
-    pub(super) queued_at: Timestamp,
-    pub(super) parts_sent: usize,
-    /// Failed tries of the next part.
-    pub(super) tries: u32,
-    /// How many of those may have got through.
-    pub(super) doubts: u32,
-}
-
-impl Job for Send {
-    const KIND: &'static str = "send";
-    const WHILE_STOPPING: bool = true;
-}
-
+/// Queues messages to chats. It is cheap to clone.
 #[derive(Clone)]
 pub struct Outbox {
     pub(super) queue: Queue,
@@ -99,11 +42,12 @@ impl Outbox {
         }
     }
 
+    /// Queues a message, which is sent once `tx` has committed.
     pub async fn send(&self, tx: &mut Tx, to: &Conversation, message: Outgoing) -> Result<()> {
         self.answer(tx, to, None, message).await
     }
 
-    /// Sends a message in answer to the event that `reply_token` came with.
+    /// Like [`send`](Self::send), in answer to the event that `reply_token` came with.
     pub async fn answer(
         &self,
         tx: &mut Tx,
@@ -111,24 +55,22 @@ impl Outbox {
         reply_token: Option<&ReplyToken>,
         message: Outgoing,
     ) -> Result<()> {
-        let reply_token = reply_token.cloned();
-        let key = rand::random();
-        let queued_at = tx.now();
-        let send = Send {
+        let send = QueuedMessage {
             to: to.clone(),
             message,
-            reply_token,
-            key,
-            queued_at,
+            reply_token: reply_token.cloned(),
+            key: rand::random(),
+            queued_at: tx.now(),
             parts_sent: 0,
             tries: 0,
-            doubts: 0,
+            unanswered_tries: 0,
         };
         if !matches!(send.message, Outgoing::Reply { .. } | Outgoing::Notice(_)) {
             return self.queue.enqueue(tx, to.outbox(), &send).await;
         }
         if !self.queue.offer(tx, to.outbox(), &send, MAX_QUEUED).await? {
-            tracing::warn!(bot = %to.account.bot, "dropped a message for a conversation whose outbox is full");
+            let bot = to.account.bot;
+            tracing::warn!(%bot, "dropped a message for a conversation whose outbox is full");
             metrics::DROPPED.add(["outbox_full"]);
         }
         Ok(())
@@ -155,7 +97,9 @@ impl Outbox {
     ) -> Result<()> {
         let members = members::all(tx, org).await?;
         for admin in members.iter().filter(|member| member.role == Role::Admin) {
-            let text = |locale| format!("[{}] {}", admin.org.name, message.localize(locale));
+            let text = |locale| {
+                say::delivery::from_org(&admin.org.name, &message.localize(locale)).text(locale)
+            };
             self.tell(tx, org, admin.id, text).await?;
         }
         Ok(())

@@ -14,6 +14,7 @@ use std::{
 use assent_store::{Limiter, Store};
 use parking_lot::Mutex;
 
+/// The line that ordinary sends wait in for one rate. The lock is fair.
 type Line = tokio::sync::Mutex<()>;
 
 /// Slots that are `gap` apart on average, of which `burst` may come at once.
@@ -23,6 +24,7 @@ pub struct Rate {
     pub burst: u32,
 }
 
+/// Hands out the slots in which messages may be sent.
 pub struct Pacer {
     limiter: Limiter,
     lines: Mutex<HashMap<String, Weak<Line>>>,

@@ -14,7 +14,7 @@ const TYPING_AFTER: Duration = Duration::from_millis(400);
 /// An answer that is shorter, or done sooner, goes as one message.
 const DRAFT_AFTER: Duration = Duration::from_millis(1500);
 const DRAFT_FROM_CHARS: usize = 200;
-const PATIENCE: Duration = Duration::from_secs(10);
+const DRAFT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A message that shows an unfinished answer. The reply must replace it.
 pub struct Draft {
@@ -23,19 +23,19 @@ pub struct Draft {
 }
 
 impl Outbox {
-    /// Shows progress until the sender of `written`, the answer so far, is dropped. `disarm` makes
-    /// it fit to show.
+    /// Shows progress until the sender of `written` is dropped. `written` holds the answer so far,
+    /// and `sanitize` makes it safe to show. Returns the draft, if one was sent.
     pub async fn show_progress(
         &self,
         running_bots: &RunningBots,
         clock: &Clock,
         to: &Conversation,
         written: watch::Receiver<String>,
-        disarm: impl Fn(&str) -> String,
+        sanitize: impl Fn(&str) -> String,
     ) -> Option<Draft> {
         let running = running_bots.get(to.account.bot)?;
         let place = to.place.as_ref()?;
-        let stage = Stage {
+        let progress = Progress {
             outbox: self,
             running_bots,
             clock,
@@ -44,13 +44,13 @@ impl Outbox {
             place,
         };
         tokio::select! {
-            draft = stage.stream(written, disarm) => draft,
-            never = stage.keep_typing() => never,
+            draft = progress.stream(written, sanitize) => draft,
+            never = progress.keep_typing() => never,
         }
     }
 }
 
-struct Stage<'a> {
+struct Progress<'a> {
     outbox: &'a Outbox,
     running_bots: &'a RunningBots,
     clock: &'a Clock,
@@ -59,7 +59,7 @@ struct Stage<'a> {
     place: &'a Place,
 }
 
-impl Stage<'_> {
+impl Progress<'_> {
     async fn keep_typing<T>(&self) -> T {
         let Some(every) = self.running.adapter.capabilities().typing_every else {
             return std::future::pending().await;
@@ -73,49 +73,36 @@ impl Stage<'_> {
         }
     }
 
-    /// It stops only between calls, since one that was left in flight could land on top of the
-    /// final text.
+    /// Sends the draft and keeps it current. It stops only between calls, since an edit that was
+    /// left in flight could land on top of the final text.
     async fn stream(
         &self,
         mut written: watch::Receiver<String>,
-        disarm: impl Fn(&str) -> String,
+        sanitize: impl Fn(&str) -> String,
     ) -> Option<Draft> {
         let capabilities = self.running.adapter.capabilities();
-        let room_gap = if self.to.direct {
-            capabilities.direct_gap
-        } else {
-            capabilities.group_gap
-        };
+        let room_gap = self.running.room_gap(self.to);
         let mut pause = capabilities
             .edit_every
             .map_or(Duration::MAX, |_| DRAFT_AFTER);
         let mut draft: Option<Draft> = None;
-        while self
-            .clock
-            .timeout(pause, written.wait_for(|_| false))
-            .await
-            .is_none()
-        {
+        while !self.ends_within(pause, &mut written).await {
             pause = capabilities
                 .edit_every
                 .unwrap_or(Duration::MAX)
                 .max(room_gap);
-            let markdown = disarm(&written.borrow());
-            let is_news = match &draft {
+            let markdown = sanitize(&written.borrow());
+            let is_worth_showing = match &draft {
                 Some(draft) => draft.markdown != markdown && !markdown.is_empty(),
                 None => {
                     markdown.chars().count() >= DRAFT_FROM_CHARS && self.outbox_is_empty().await
                 }
             };
-            if !is_news {
+            if !is_worth_showing {
                 continue;
             }
-            match self
-                .clock
-                .timeout(PATIENCE, self.show(draft.as_ref(), &markdown))
-                .await
-                .flatten()
-            {
+            let showing = self.show(draft.as_ref(), &markdown);
+            match self.clock.timeout(DRAFT_TIMEOUT, showing).await.flatten() {
                 Some(id) => draft = Some(Draft { id, markdown }),
                 None => pause = Duration::MAX,
             }
@@ -123,21 +110,22 @@ impl Stage<'_> {
         draft
     }
 
+    /// Waits for `pause`, or until the answer is complete. Returns whether it is.
+    async fn ends_within(&self, pause: Duration, written: &mut watch::Receiver<String>) -> bool {
+        let until_closed = written.wait_for(|_| false);
+        self.clock.timeout(pause, until_closed).await.is_some()
+    }
+
     /// A draft must not overtake what is queued for its conversation.
     async fn outbox_is_empty(&self) -> bool {
-        self.outbox
-            .queue
-            .is_empty(&self.to.outbox_lane())
-            .await
-            .unwrap_or(false)
+        let lane = self.to.outbox_lane();
+        self.outbox.queue.is_empty(&lane).await.unwrap_or(false)
     }
 
     async fn show(&self, draft: Option<&Draft>, markdown: &str) -> Option<MessageId> {
         let adapter = &self.running.adapter;
-        let part = &adapter
-            .render(&Text::Markdown(format!("{markdown} …")))
-            .into_iter()
-            .next()?;
+        let parts = adapter.render(&Text::Markdown(format!("{markdown} …")));
+        let part = parts.first()?;
         self.running_bots
             .pace(self.running, self.to, std::future::pending())
             .await;
@@ -152,16 +140,11 @@ impl Stage<'_> {
                     key: rand::random(),
                     reply_token: None,
                 };
-                adapter
-                    .send(
-                        envelope,
-                        Outbound {
-                            part,
-                            buttons: None,
-                        },
-                    )
-                    .await
-                    .map(|sent| sent.id)
+                let outbound = Outbound {
+                    part,
+                    buttons: None,
+                };
+                adapter.send(envelope, outbound).await.map(|sent| sent.id)
             }
         };
         shown

@@ -20,22 +20,35 @@ use crate::tenancy::BotId;
 /// together.
 const ROOM_BURST: u32 = 3;
 
+/// A stored bot, with the adapter that speaks to its platform.
 pub struct RunningBot {
     pub bot: Bot,
     pub platform: Arc<dyn Platform>,
     pub adapter: Arc<dyn Adapter>,
     pub started_at: Timestamp,
-    /// `0`: no pacing at all.
+    /// The limit for the whole bot. With 0, nothing is paced.
     pub(super) sends_per_second: u32,
     pub(super) health: watch::Sender<Health>,
 }
 
 impl RunningBot {
-    /// Lets the outcome of a send tell on the bot's health, and counts it.
-    pub(super) fn note<T>(&self, outcome: &Result<T, AdapterError>) {
+    /// The least time between two messages to this conversation's room.
+    pub(super) fn room_gap(&self, to: &Conversation) -> Duration {
+        let capabilities = self.adapter.capabilities();
+        if to.direct {
+            capabilities.direct_gap
+        } else {
+            capabilities.group_gap
+        }
+    }
+
+    /// Counts a send in the metrics, and updates the bot's health by its outcome.
+    pub(super) fn record_send<T>(&self, outcome: &Result<T, AdapterError>) {
         match outcome {
             Ok(_) => metrics::SENDS.add([&self.bot.platform]),
-            Err(error) => metrics::SEND_FAILURES.add([&self.bot.platform, word_for(error.kind)]),
+            Err(error) => {
+                metrics::SEND_FAILURES.add([&self.bot.platform, metric_label(error.kind)])
+            }
         }
         self.health.send_if_modified(|health| {
             *health = match (outcome, &*health) {
@@ -53,7 +66,7 @@ impl RunningBot {
     }
 }
 
-fn word_for(kind: ErrorKind) -> &'static str {
+fn metric_label(kind: ErrorKind) -> &'static str {
     match kind {
         ErrorKind::TryLater(_) => "try_later",
         ErrorKind::ServerError => "server_error",
@@ -64,6 +77,8 @@ fn word_for(kind: ErrorKind) -> &'static str {
     }
 }
 
+/// The bots that are running on this node. It is cheap to clone, and is empty in a process that
+/// runs none.
 #[derive(Clone)]
 pub struct RunningBots {
     running: Arc<RwLock<HashMap<BotId, Arc<RunningBot>>>>,
@@ -91,17 +106,17 @@ impl RunningBots {
     }
 
     /// Lists a bot until the guard is dropped.
-    pub(super) fn enlist(&self, running: Arc<RunningBot>) -> Enlisted {
+    pub(super) fn register(&self, running: Arc<RunningBot>) -> Registration {
         let bot = running.bot.id;
         self.running.write().insert(bot, running);
-        Enlisted {
+        Registration {
             running_bots: self.clone(),
             bot,
         }
     }
 
     /// Waits until the platform's pace allows one more message to this conversation. Once `urgent`
-    /// completes, the message goes ahead of other conversations' chatter.
+    /// completes, the message goes ahead of other conversations' replies.
     pub(super) async fn pace(
         &self,
         running: &RunningBot,
@@ -111,15 +126,10 @@ impl RunningBots {
         let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else {
             return;
         };
-        let capabilities = running.adapter.capabilities();
-        let room_gap = if to.direct {
-            capabilities.direct_gap
-        } else {
-            capabilities.group_gap
-        };
+
         let room = Rate {
             key: to.room_key(),
-            gap: room_gap,
+            gap: running.room_gap(to),
             burst: ROOM_BURST,
         };
         let bot = Rate {
@@ -131,12 +141,13 @@ impl RunningBots {
     }
 }
 
-pub(super) struct Enlisted {
+/// Keeps a bot among the [`RunningBots`] until it is dropped.
+pub(super) struct Registration {
     running_bots: RunningBots,
     bot: BotId,
 }
 
-impl Drop for Enlisted {
+impl Drop for Registration {
     fn drop(&mut self) {
         self.running_bots.running.write().remove(&self.bot);
     }

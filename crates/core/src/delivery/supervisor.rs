@@ -1,46 +1,40 @@
 //! Starts, restarts and stops this node's bots as the stored ones change.
 //!
-//! A bot that takes webhooks runs on every node. One that holds a connection runs on the node that
-//! took it, and moves when that node's lease lapses. One bot's failure never touches another.
+//! - A bot that takes webhooks runs on every node. One that holds a connection runs on the node
+//!   that claimed it, and moves when that node's lease expires.
+//! - A bot that fails starts again after a pause that grows. One whose credentials are refused
+//!   stays stopped until its settings change.
+//! - One bot's failure never affects another.
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use assent_adapter::{
-    BotSetup, Error as AdapterError, ErrorKind, Health, Host, Inbound, MenuCommand, Platform,
-    RoomId, Transport,
+    BotSetup, Error as AdapterError, ErrorKind, Health, MenuCommand, Platform, Transport,
 };
-use assent_base::{
-    clock::backoff,
-    error::{Error, Result},
-};
+use assent_base::{clock::backoff, error::Result};
 use assent_store::{Signal, Store};
-use async_trait::async_trait;
 use jiff::Timestamp;
-use tokio::{sync::watch, task::JoinHandle};
+use tokio::sync::{oneshot, watch};
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::{
     RunningBot, RunningBots,
     bots::{self, Bot},
+    host::{BotHost, Intake, not_stored},
 };
 use crate::{
     jobs::{HEARTBEAT, NodeId, Queue},
-    tenancy::{BotId, identity, links},
+    tenancy::BotId,
 };
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Long enough that a bot which keeps failing stays under Discord's 1,000 sign-ins a day.
 const LONGEST_PAUSE: Duration = Duration::from_secs(100);
 /// A connection that lasted this long was a good one, and the pauses start again from the shortest.
-const STEADY: Duration = Duration::from_mins(1);
+const STABLE_AFTER: Duration = Duration::from_mins(1);
 
-/// Where events go, from every bot.
-#[async_trait]
-pub trait Intake: Send + Sync {
-    async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()>;
-}
-
+/// Keeps one task running for each stored bot.
 pub struct BotSupervisor {
     pub store: Store,
     pub queue: Queue,
@@ -48,13 +42,18 @@ pub struct BotSupervisor {
     pub intake: Arc<dyn Intake>,
     /// Bots of any other platform are left to other processes.
     pub platforms: Vec<Arc<dyn Platform>>,
+    /// The chat commands, for the platforms' menus.
     pub commands: Vec<MenuCommand>,
     pub data_dir: PathBuf,
     pub public_url: Option<Url>,
 }
 
-/// What a bot's task was started for. When any of it changes, the task starts again.
-type Basis = (Timestamp, NodeId);
+/// A bot's task. It is started again when the bot's settings or this node's id change.
+struct StartedTask {
+    updated_at: Timestamp,
+    node: NodeId,
+    handle: AbortOnDropHandle<()>,
+}
 
 impl BotSupervisor {
     /// Runs for ever. `ready` turns true once the bots that take webhooks can take them.
@@ -79,71 +78,67 @@ impl BotSupervisor {
         }
     }
 
-    async fn reconcile(
-        self: &Arc<Self>,
-        tasks: &mut HashMap<BotId, (Basis, AbortOnDropHandle<()>)>,
-    ) -> Result<()> {
+    /// Stops the tasks of bots that were removed or changed, and starts those that are missing.
+    async fn reconcile(self: &Arc<Self>, tasks: &mut HashMap<BotId, StartedTask>) -> Result<()> {
         let Some(node) = *self.queue.node().borrow() else {
             return Ok(());
         };
         let stored = bots::all(&mut &self.store).await?;
-        let current = |id: &BotId, basis: &Basis| {
-            stored
-                .iter()
-                .any(|bot| bot.id == *id && (bot.updated_at, node) == *basis)
+        let is_current = |id: &BotId, task: &StartedTask| {
+            let is_unchanged = |bot: &Bot| bot.id == *id && bot.updated_at == task.updated_at;
+            task.node == node && stored.iter().any(is_unchanged)
         };
-        for (_, (_, task)) in tasks
-            .extract_if(|id, (basis, _)| !current(id, basis))
-            .collect::<Vec<_>>()
-        {
-            // Awaited, so that the old bot has let go of its files and its listing before the new
-            // one starts.
-            task.abort();
-            let _ = task.await;
+        let outdated: Vec<_> = tasks.extract_if(|id, task| !is_current(id, task)).collect();
+        for (_, task) in outdated {
+            // The old task must have let go of its files and its registration before the new one
+            // starts.
+            task.handle.abort();
+            let _ = task.handle.await;
         }
         for bot in stored {
             let platform = self
                 .platforms
                 .iter()
                 .find(|platform| platform.name() == bot.platform);
-            if let (Some(platform), false) = (platform, tasks.contains_key(&bot.id)) {
+            if let Some(platform) = platform
+                && !tasks.contains_key(&bot.id)
+            {
                 let id = bot.id;
-                let basis = (bot.updated_at, node);
-                tasks.insert(
-                    id,
-                    (
-                        basis,
-                        AbortOnDropHandle::new(self.start(platform.clone(), bot, node).await),
-                    ),
-                );
+                let task = self.start(platform.clone(), bot, node).await;
+                tasks.insert(id, task);
             }
         }
         Ok(())
     }
 
+    /// For a bot that takes webhooks, this returns once it can take them, or has failed to open.
     async fn start(
         self: &Arc<Self>,
         platform: Arc<dyn Platform>,
         bot: Bot,
         node: NodeId,
-    ) -> JoinHandle<()> {
-        let life = Life {
+    ) -> StartedTask {
+        let updated_at = bot.updated_at;
+        let task = BotTask {
             supervisor: self.clone(),
             platform,
             bot,
             node,
             health: watch::Sender::new(Health::Connecting),
         };
-        let (started, has_started) = tokio::sync::oneshot::channel();
-        let task = tokio::spawn(async move { life.live(started).await });
-        // Dropped when there is nothing to wait for, which counts the same.
-        let _ = has_started.await;
-        task
+        let (starting, started) = oneshot::channel();
+        let handle = tokio::spawn(async move { task.run_and_report(starting).await });
+        let _ = started.await;
+        StartedTask {
+            updated_at,
+            node,
+            handle: AbortOnDropHandle::new(handle),
+        }
     }
 }
 
 /// One bot on this node, from its start until its settings change.
-struct Life {
+struct BotTask {
     supervisor: Arc<BotSupervisor>,
     platform: Arc<dyn Platform>,
     bot: Bot,
@@ -151,21 +146,22 @@ struct Life {
     health: watch::Sender<Health>,
 }
 
-type Started = tokio::sync::oneshot::Sender<()>;
+/// The supervisor waits until this is dropped.
+type Starting = oneshot::Sender<()>;
 
-impl Life {
-    async fn live(&self, started: Started) {
+impl BotTask {
+    async fn run_and_report(&self, starting: Starting) {
         let mut health = self.health.subscribe();
         let until_refused = async {
             tokio::select! {
-                () = self.run(started) => {}
+                () = self.run(starting) => {}
                 _ = health.wait_for(|health| matches!(health, Health::BadCredentials(_))) => {}
             }
         };
         tokio::join!(until_refused, self.publish_health());
     }
 
-    async fn run(&self, started: Started) {
+    async fn run(&self, starting: Starting) {
         let BotSupervisor {
             store,
             queue,
@@ -178,25 +174,25 @@ impl Life {
             .ok()
             .and_then(|settings| self.platform.transport(&settings).ok());
         let connects = transport == Some(Transport::Connection);
-        let started = (!connects).then_some(started);
-        while connects && !self.take().await {
+        // Nothing waits for a bot that holds a connection, since another node may have it.
+        let mut starting = (!connects).then_some(starting);
+        while connects && !self.claim().await {
             store.clock().sleep(HEARTBEAT).await;
         }
 
-        let mut started = started;
         let mut failures = 0;
         let running = loop {
             match self.open().await {
                 Ok(running) => break Arc::new(running),
                 Err(error) => {
-                    started.take();
+                    starting.take();
                     self.pause_after(error, &mut failures).await;
                 }
             }
         };
-        let _enlisted = running_bots.enlist(running.clone());
+        let _registration = running_bots.register(running.clone());
         let _serving = queue.serve(self.bot.id.to_string());
-        drop(started);
+        drop(starting);
 
         while let Err(error) = running.adapter.register().await {
             self.pause_after(error, &mut failures).await;
@@ -205,13 +201,19 @@ impl Life {
             self.health.send_replace(Health::Connected);
             return std::future::pending().await;
         }
+        self.keep_listening(&running, failures).await;
+    }
+
+    /// Holds the bot's connection, and reconnects until this node loses its lease.
+    async fn keep_listening(&self, running: &RunningBot, mut failures: u32) {
+        let BotSupervisor { store, queue, .. } = &*self.supervisor;
         loop {
-            let steady_at = store.clock().after(STEADY);
-            // Another node may have the bot as soon as this one's lease lapses.
+            let stable_at = store.clock().after(STABLE_AFTER);
+            // Another node may have the bot as soon as this one's lease expires.
             let Ok(ended) = queue.while_alive(self.node, running.adapter.listen()).await else {
                 return;
             };
-            if store.clock().now() >= steady_at {
+            if store.clock().now() >= stable_at {
                 failures = 0;
             }
             if let Err(error) = ended {
@@ -220,8 +222,8 @@ impl Life {
         }
     }
 
-    async fn take(&self) -> bool {
-        bots::take(&self.supervisor.store, self.bot.id, self.node)
+    async fn claim(&self) -> bool {
+        bots::claim(&self.supervisor.store, self.bot.id, self.node)
             .await
             .unwrap_or(false)
     }
@@ -239,7 +241,9 @@ impl Life {
             .map_err(|cause| AdapterError::new(ErrorKind::BadSettings, cause))?;
         let pace = bots::pace(&settings)?;
         let host = BotHost {
-            supervisor: supervisor.clone(),
+            store: supervisor.store.clone(),
+            running_bots: supervisor.running_bots.clone(),
+            intake: supervisor.intake.clone(),
             bot: bot.id,
             health: health.clone(),
         };
@@ -289,28 +293,16 @@ impl Life {
         self.supervisor.store.clock().sleep(pause).await;
     }
 
-    /// Keeps the stored health current, for `assent bot list`, while this node is the one that
-    /// answers for the bot.
+    /// Keeps the stored health current, for `assent bot list`.
     async fn publish_health(&self) {
-        let store = &self.supervisor.store;
+        let clock = self.supervisor.store.clock();
         let mut watching = self.health.subscribe();
         let mut published = None;
         loop {
             let health = watching.borrow_and_update().clone();
-            // Any node may be the one that meets trouble, and then it also tells of the end of it.
-            let is_trouble = [Some(&health), published.as_ref()]
-                .into_iter()
-                .any(|health| {
-                    matches!(
-                        health,
-                        Some(Health::BadCredentials(_) | Health::QuotaSpent(_))
-                    )
-                });
             if published.as_ref() != Some(&health) {
-                if !(self.take().await || is_trouble)
-                    || bots::set_health(store, self.bot.id, &health).await.is_err()
-                {
-                    store.clock().timeout(HEARTBEAT, watching.changed()).await;
+                if !self.store_health(&health, published.as_ref()).await {
+                    clock.timeout(HEARTBEAT, watching.changed()).await;
                     continue;
                 }
                 match health {
@@ -324,66 +316,15 @@ impl Life {
             let _ = watching.changed().await;
         }
     }
-}
 
-struct BotHost {
-    supervisor: Arc<BotSupervisor>,
-    bot: BotId,
-    health: watch::Sender<Health>,
-}
-
-fn not_stored(error: Error) -> AdapterError {
-    AdapterError::new(ErrorKind::NotStored, error)
-}
-
-#[async_trait]
-impl Host for BotHost {
-    async fn receive(&self, event: Inbound) -> assent_adapter::Result<()> {
-        let running = self
-            .supervisor
-            .running_bots
-            .get(self.bot)
-            .ok_or_else(|| Error::invalid("the bot is not running"));
-        self.supervisor
-            .intake
-            .receive(&*running.map_err(not_stored)?, event)
-            .await
-            .map_err(not_stored)
-    }
-
-    async fn recall(&self, key: &str) -> assent_adapter::Result<Option<String>> {
-        bots::recall(&self.supervisor.store, self.bot, key)
-            .await
-            .map_err(not_stored)
-    }
-
-    async fn remember(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
-        bots::remember(&self.supervisor.store, self.bot, key, value)
-            .await
-            .map_err(not_stored)
-    }
-
-    async fn remember_secret(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
-        self.remember(key, value).await?;
-        let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
-        tx.signal(Signal::Settings).await.map_err(not_stored)?;
-        tx.commit().await.map_err(not_stored)
-    }
-
-    async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
-        let mut tx = self.supervisor.store.begin().await.map_err(not_stored)?;
-        links::move_pin(&mut tx, self.bot, &from, &to)
-            .await
-            .map_err(not_stored)?;
-        identity::move_room(&mut tx, self.bot, &from, &to)
-            .await
-            .map_err(not_stored)?;
-        tx.commit().await.map_err(not_stored)
-    }
-
-    fn connected(&self) {
-        self.health.send_if_modified(|health| {
-            std::mem::replace(health, Health::Connected) != Health::Connected
-        });
+    /// Returns whether it was stored. Only the node that has claimed the bot stores its health, but
+    /// any node may meet refused credentials or a spent quota, and reports their start and end.
+    async fn store_health(&self, health: &Health, previous: Option<&Health>) -> bool {
+        let is_trouble =
+            |health: &Health| matches!(health, Health::BadCredentials(_) | Health::QuotaSpent(_));
+        let may_store =
+            self.claim().await || is_trouble(health) || previous.is_some_and(is_trouble);
+        let store = &self.supervisor.store;
+        may_store && bots::set_health(store, self.bot.id, health).await.is_ok()
     }
 }

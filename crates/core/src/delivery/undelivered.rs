@@ -4,37 +4,33 @@
 use assent_base::error::Result;
 use assent_store::Tx;
 
-use super::{Conversation, Outbox, Outgoing, outbox::Send};
-use crate::tenancy::{Account, BotId, Member, identity, links};
+use super::{Conversation, Outbox, Outgoing, message::QueuedMessage};
+use crate::{
+    say,
+    tenancy::{Account, BotId, Member, identity, links},
+};
 
 /// Moves the receipts that are queued on a bot to their readers' accounts on other bots. Call it
 /// while the bot's links still exist. Returns how many receipts have nowhere to go.
 pub async fn forward_receipts(tx: &mut Tx, outbox: &Outbox, bot: BotId) -> Result<usize> {
     let mut undeliverable = 0;
-    for send in outbox
-        .queue
-        .take_all::<Send>(tx, Some(&bot.to_string()))
-        .await?
-    {
+    let host = bot.to_string();
+    let queued: Vec<QueuedMessage> = outbox.queue.take_all(tx, Some(&host)).await?;
+    for send in queued {
         let Outgoing::Receipt(text) = &send.message else {
             continue;
         };
-        let reader = identity::identify(tx, &send.to.account, None)
-            .await?
-            .members;
+        let identity = identity::identify(tx, &send.to.account, None).await?;
+        let reader = identity.members;
         if let Some(account) = other_account(tx, &reader, bot).await? {
-            outbox
-                .send(tx, &Conversation::direct_with(account), send.message)
-                .await?;
+            let direct = Conversation::direct_with(account);
+            outbox.send(tx, &direct, send.message).await?;
             continue;
         }
         undeliverable += 1;
         // With several orgs it is not known whose admins may read it.
         if let [member] = &reader[..] {
-            let words = format!(
-                "I can no longer reach {}, who was to be told:\n{text}",
-                member.name
-            );
+            let words = say::delivery::member_unreachable(&member.name, text);
             outbox.tell_admins(tx, member.org.id, &words).await?;
         }
     }
@@ -46,7 +42,7 @@ async fn other_account(tx: &mut Tx, reader: &[Member], removed: BotId) -> Result
     let mut shared: Option<Vec<Account>> = None;
     for member in reader {
         let links = links::list(tx, member.org.id, Some(member.id)).await?;
-        let mut accounts = Vec::from_iter(links.iter().map(links::AccountLink::account));
+        let mut accounts: Vec<_> = links.iter().map(|link| link.account()).collect();
         accounts.retain(|account| {
             account.bot != removed && shared.as_ref().is_none_or(|it| it.contains(account))
         });
@@ -55,9 +51,9 @@ async fn other_account(tx: &mut Tx, reader: &[Member], removed: BotId) -> Result
     Ok(shared.and_then(|mut accounts| accounts.pop()))
 }
 
-/// Empties the outbox of all but its receipts.
+/// Drops every queued message but the receipts, for a backup that has been restored.
 pub async fn keep_only_receipts(tx: &mut Tx, outbox: &Outbox) -> Result<()> {
-    for send in outbox.queue.take_all::<Send>(tx, None).await? {
+    for send in outbox.queue.take_all::<QueuedMessage>(tx, None).await? {
         if matches!(send.message, Outgoing::Receipt(_)) {
             outbox.queue.enqueue(tx, send.to.outbox(), &send).await?;
         }

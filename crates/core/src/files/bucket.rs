@@ -15,13 +15,15 @@ use tokio_util::io::StreamReader;
 
 use super::{Contents, FileId};
 
-/// For one request, which may carry a whole file.
-const PATIENCE: Duration = Duration::from_mins(10);
+/// It is long, because one request may carry a whole file.
+const REQUEST_TIMEOUT: Duration = Duration::from_mins(10);
 /// A person may be waiting, and a job is tried again anyway.
 const RETRIES: usize = 3;
 /// Marks each object, so that installations which share a prefix do not prune each other's files.
 const INSTALLATION: Attribute = Attribute::Metadata(Cow::Borrowed("assent-installation"));
 
+/// A client for one bucket. If its settings are wrong, each call fails, and not the gateway's
+/// start.
 #[derive(Clone)]
 pub struct Bucket {
     client: Result<Arc<dyn ObjectStore>, String>,
@@ -38,7 +40,7 @@ impl Bucket {
             .with_client_options(
                 ClientOptions::new()
                     .with_allow_http(true)
-                    .with_timeout(PATIENCE),
+                    .with_timeout(REQUEST_TIMEOUT),
             )
             .with_retry(RetryConfig {
                 max_retries: RETRIES,
@@ -65,7 +67,7 @@ impl Bucket {
         let mark = Attributes::from_iter([(INSTALLATION, self.installation.clone())]);
         let mut object = BufWriter::new(self.client()?, self.key(id)).with_attributes(mark);
         if let Err(error) = tokio::io::copy(&mut source, &mut object).await {
-            // Or the parts so far would be kept, and billed, unseen.
+            // Otherwise the parts that were uploaded would be kept and billed, and never listed.
             object.abort().await.ok();
             return Err(error);
         }
@@ -73,27 +75,27 @@ impl Bucket {
     }
 
     pub async fn get(&self, id: FileId) -> io::Result<Contents> {
-        Ok(Box::pin(StreamReader::new(
-            self.client()?.get(&self.key(id)).await?.into_stream(),
-        )))
+        let object = self.client()?.get(&self.key(id)).await?;
+        Ok(Box::pin(StreamReader::new(object.into_stream())))
     }
 
     pub async fn delete(&self, id: FileId) -> io::Result<()> {
         Ok(self.client()?.delete(&self.key(id)).await?)
     }
 
-    /// Deletes files from before `settled` that are not to be `kept`. An object of any other name
+    /// Deletes files from before `cutoff` that are not to be `kept`. An object of any other name
     /// is left alone.
-    pub async fn prune(&self, kept: &HashSet<FileId>, settled: Timestamp) -> io::Result<()> {
+    pub async fn prune(&self, kept: &HashSet<FileId>, cutoff: Timestamp) -> io::Result<()> {
         let mut objects = self.client()?.list(Some(&Path::from(self.prefix.as_str())));
         while let Some(object) = objects.try_next().await? {
-            let id = object
-                .location
-                .filename()
-                .and_then(|name| name.parse().ok());
-            let stray = id.filter(|id| !kept.contains(id) && self.key(*id) == object.location);
-            if let Some(id) =
-                stray.filter(|_| object.last_modified.timestamp() < settled.as_second())
+            let name = object.location.filename();
+            let Some(id) = name.and_then(|name| name.parse().ok()) else {
+                continue;
+            };
+            let is_stray = !kept.contains(&id) && self.key(id) == object.location;
+            let is_old = object.last_modified.timestamp() < cutoff.as_second();
+            if is_stray
+                && is_old
                 && !self.may_be_anothers(&object.location).await
                 && let Err(error) = self.delete(id).await
             {
@@ -112,21 +114,17 @@ impl Bucket {
         Ok(())
     }
 
-    /// An object with no mark is from before there were marks.
+    /// Whether an object may belong to another installation. One with no mark is from an early
+    /// version, and counts as this one's.
     async fn may_be_anothers(&self, location: &Path) -> bool {
         let Ok(client) = self.client() else {
             return true;
         };
-        match client
-            .get_opts(
-                location,
-                GetOptions {
-                    head: true,
-                    ..GetOptions::default()
-                },
-            )
-            .await
-        {
+        let options = GetOptions {
+            head: true,
+            ..GetOptions::default()
+        };
+        match client.get_opts(location, options).await {
             Ok(object) => object
                 .attributes
                 .get(&INSTALLATION)

@@ -12,18 +12,22 @@
 //! must be an object. It is sent to the chat with the reply:
 //!
 //! ```text
-//! let chart = files.keep(&caller.file_access(), "reach.png", &png).await?;
+//! let chart = files.keep(&caller.file_access(), "chart.png", &png).await?;
 //! Ok(files::attach(json!({ "total": total }), &chart))
 //! ```
 
 mod bucket;
-mod disk;
-mod links;
+mod file;
+mod format;
 mod records;
+mod signed_url;
+mod staged;
+mod storage;
 
 use std::{
     io::ErrorKind,
     path::{Path, PathBuf},
+    pin::Pin,
 };
 
 use assent_base::{
@@ -32,13 +36,14 @@ use assent_base::{
 };
 use assent_store::{Store, Tx};
 use bucket::Bucket;
-pub use disk::{Contents, MAX_BYTES, Staged, extension, spell_size};
-pub use links::SignedUrl;
-pub use records::{
-    Access, Details, File, FileId, FileKind, Filter, Origin, clean_folder, find, remove_all,
-    remove_private, search, share,
-};
+pub use file::{Access, Details, File, FileId, FileKind, Filter, Origin};
+pub use format::{extension, spell_size};
+pub use records::{clean_folder, find, remove_all, remove_private, search, share};
 use serde_json::{Value, json};
+pub use signed_url::SignedUrl;
+pub use staged::Staged;
+pub use storage::MAX_BYTES;
+use tokio::io::AsyncRead;
 use url::Url;
 
 use crate::tenancy::OrgId;
@@ -46,7 +51,10 @@ use crate::tenancy::OrgId;
 /// The key under which a tool's result lists the files to send.
 const ATTACHED: &str = "filesSentToChat";
 
-/// Cheap to clone.
+/// A file's bytes, as a stream.
+pub type Contents = Pin<Box<dyn AsyncRead + Send>>;
+
+/// Stores and reads the files of every org. It is cheap to clone.
 #[derive(Clone)]
 pub struct Files {
     store: Store,
@@ -74,7 +82,7 @@ impl Files {
         &self.folder
     }
 
-    /// `None`: files are on the disk.
+    /// Checks that the bucket can be reached. Returns `None` if files are kept on the disk.
     pub async fn check_bucket(&self) -> Option<Result<()>> {
         Some(self.bucket.as_ref()?.check().await.map_err(Into::into))
     }
@@ -91,33 +99,27 @@ impl Files {
             .await
     }
 
-    /// For what an org's own people upload.
+    /// Fails if the org's library is full. Call it before taking an upload from one of its people.
     pub async fn check_library_room(&self, org: OrgId) -> Result<()> {
-        records::check_library_room(&self.store, org).await
+        records::check_library_quota(&self.store, org).await
     }
 
     /// Stores a file for its holder alone, until a confirmed write [shares](share) it or it is
     /// [pruned](Self::prune).
     pub async fn keep(&self, access: &Access, name: &str, bytes: &[u8]) -> Result<File> {
-        records::check_room(&self.store, access.org, bytes.len()).await?;
+        records::check_private_quota(&self.store, access.org, bytes.len()).await?;
         let staged = self.stage(bytes).await?;
         let mut tx = self.store.begin().await?;
-        let file = self
-            .insert(
-                &mut tx,
-                access,
-                staged,
-                Details {
-                    name: name.to_owned(),
-                    ..Details::default()
-                },
-            )
-            .await?;
+        let details = Details {
+            name: name.to_owned(),
+            ..Details::default()
+        };
+        let file = self.insert(&mut tx, access, staged, details).await?;
         tx.commit().await?;
         Ok(file)
     }
 
-    /// Deletes a file's record. Its bytes are for [`erase`](Self::erase), once `tx` is on the disk.
+    /// Deletes a file's row. Once `tx` is on the disk, [`erase`](Self::erase) its bytes.
     pub async fn remove(&self, tx: &mut Tx, file: &File) -> Result<()> {
         records::delete(tx, file).await
     }
@@ -132,12 +134,8 @@ impl Files {
                 None => Ok(()),
             };
             let outcomes = [in_bucket, tokio::fs::remove_file(self.path(id)).await];
-            left.extend(
-                outcomes
-                    .into_iter()
-                    .filter_map(Result::err)
-                    .find(|error| error.kind() != ErrorKind::NotFound),
-            );
+            let mut errors = outcomes.into_iter().filter_map(Result::err);
+            left.extend(errors.find(|error| error.kind() != ErrorKind::NotFound));
         }
         let Some(cause) = left.first() else {
             return Ok(());
@@ -176,8 +174,8 @@ pub fn attach(mut result: Value, file: &File) -> Value {
     result
 }
 
-/// The files that a result asks to send. It may be anyone's word, so each must still be
-/// [found](find).
+/// The files that a result asks to send. Any tool can list any id, so [`find`] each before sending
+/// it.
 pub fn attached(result: &Value) -> impl Iterator<Item = FileId> {
     result[ATTACHED]
         .as_array()

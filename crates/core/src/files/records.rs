@@ -1,183 +1,31 @@
-//! What is known of each file, and who may see it.
+//! The `files` table: finding, adding and deleting files' rows, and each org's quotas.
 
 use std::collections::HashSet;
 
 use assent_base::error::{Error, Result};
-use assent_store::{Json, Reader, Store, Tx, id, record};
+use assent_store::{Json, Reader, Store, Tx};
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::{Staged, spell_size};
-use crate::tenancy::{MemberId, OrgId, name_key};
+use super::{Access, Details, File, FileId, Filter, Staged, spell_size};
+use crate::{
+    say,
+    tenancy::{MemberId, OrgId, name_key},
+};
 
-/// For all of an org's private files together, since any member can send them.
+/// The most that people may upload to one org's library.
 const MAX_LIBRARY_BYTES: u64 = 50 << 30;
+/// The most for all of an org's private files together, since any member can send them.
 const MAX_PRIVATE_BYTES: u64 = 2 << 30;
 const MAX_NAME_CHARS: usize = 120;
 const MAX_DETAIL_CHARS: usize = 2_000;
 
-id!(FileId);
-
-impl FileId {
-    pub(super) fn fresh() -> Self {
-        Self::generate()
-    }
-}
-
-record! {
-    #[derive(Clone, Debug)]
-    pub struct File {
-        pub id: FileId,
-        pub org_id: OrgId,
-        holder: Option<String>,
-        pub name: String,
-        pub media_type: String,
-        pub size: u32,
-        /// A path such as `spring/banners`. Empty at the top.
-        pub folder: String,
-        pub tags: Json<Vec<String>>,
-        pub description: Option<String>,
-        /// For those who cannot see it.
-        pub alt: Option<String>,
-        pub origin: Json<Option<Origin>>,
-        pub created_at: Timestamp,
-    }
-}
-
-/// Where a file came from, if not from a person.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(
-    tag = "kind",
-    rename_all = "camelCase",
-    rename_all_fields = "camelCase"
-)]
-pub enum Origin {
-    Generated {
-        provider: String,
-        model: String,
-        prompt: Option<String>,
-    },
-    Stock {
-        source: String,
-        author: String,
-        author_url: Option<String>,
-        page: String,
-    },
-    Imported {
-        url: String,
-    },
-    Designed {
-        design_id: String,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(rename = "Kind")]
-pub enum FileKind {
-    Image,
-    Video,
-    Audio,
-    Document,
-}
-
-impl File {
-    pub fn kind(&self) -> FileKind {
-        match self.media_type.split('/').next() {
-            Some("image") => FileKind::Image,
-            Some("video") => FileKind::Video,
-            Some("audio") => FileKind::Audio,
-            _ => FileKind::Document,
-        }
-    }
-
-    pub fn is_text(&self) -> bool {
-        self.media_type.starts_with("text/")
-    }
-
-    pub fn is_private(&self) -> bool {
-        self.holder.is_some()
-    }
-
-    /// Its folder and its name.
-    pub fn path(&self) -> String {
-        if self.folder.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{}/{}", self.folder, self.name)
-        }
-    }
-
-    /// For a model or a client.
-    pub fn to_json(&self) -> Value {
-        json!({
-            "id": self.id, "name": self.name, "type": self.kind(), "mediaType": self.media_type, "bytes": self.size,
-            "folder": self.folder, "tags": self.tags.0, "description": self.description, "path": self.path(),
-            "origin": self.origin.0,
-        })
-    }
-}
-
-/// For a prompt: `logo.png (image/png, 12 KiB)`.
-impl std::fmt::Display for File {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let media_type = self.media_type.split(';').next().unwrap_or_default();
-        write!(
-            f,
-            "{} ({media_type}, {})",
-            self.name,
-            spell_size(self.size.into())
-        )
-    }
-}
-
-/// Which files can be seen: an org's library, and one holder's private files.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Access {
-    pub(super) org: OrgId,
-    holder: Option<String>,
-}
-
-impl Access {
-    pub fn library(org: OrgId) -> Self {
-        Self { org, holder: None }
-    }
-
-    pub fn held_by(org: OrgId, holder: String) -> Self {
-        Self {
-            org,
-            holder: Some(holder),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Details {
-    pub name: String,
-    pub folder: String,
-    pub tags: Vec<String>,
-    pub description: Option<String>,
-    pub alt: Option<String>,
-    pub origin: Option<Origin>,
-}
-
-/// All that is given must match.
-#[derive(Default)]
-pub struct Filter<'a> {
-    /// Each must be in the name, the tags or the description.
-    pub words: &'a str,
-    /// That folder, and those inside it.
-    pub folder: &'a str,
-    pub kind: Option<FileKind>,
-}
-
-/// By its id, or else the newest of that name or path.
+/// Finds a file by its id, or else the newest with that name or path.
 pub async fn find(db: &mut impl Reader, access: &Access, id_or_name: &str) -> Result<File> {
     let select = db.sql(
-        "SELECT * FROM files WHERE org_id = $1 AND (holder IS NULL OR holder = $2) AND (id = $3 \
-         OR name_key = $3) ORDER BY id = $3 DESC, created_at DESC LIMIT 1",
+        "SELECT *
+         FROM files
+         WHERE org_id = $1 AND (holder IS NULL OR holder = $2) AND (id = $3 OR name_key = $3)
+         ORDER BY id = $3 DESC, created_at DESC LIMIT 1",
     );
     let found: Option<File> = select
         .bind(access.org)
@@ -185,35 +33,38 @@ pub async fn find(db: &mut impl Reader, access: &Access, id_or_name: &str) -> Re
         .bind(name_key(id_or_name))
         .optional()
         .await?;
-    if found.is_none()
-        && let Some((folder, _)) = id_or_name.rsplit_once('/')
-        && let inside = search(
-            db,
-            access,
-            Filter {
-                folder,
-                ..Filter::default()
-            },
-        )
-        .await?
-        && let Some(file) = inside
-            .into_iter()
-            .find(|file| name_key(&file.path()) == name_key(id_or_name))
-    {
+    if let Some(file) = found {
         return Ok(file);
     }
-    found.ok_or_else(|| Error::not_found(format!("there is no file {:?}", clean_name(id_or_name))))
+    if let Some((folder, _)) = id_or_name.rsplit_once('/') {
+        let filter = Filter {
+            folder,
+            ..Filter::default()
+        };
+        let path = name_key(id_or_name);
+        let inside = search(db, access, filter).await?;
+        if let Some(file) = inside
+            .into_iter()
+            .find(|file| name_key(&file.path()) == path)
+        {
+            return Ok(file);
+        }
+    }
+    let quoted = format!("{:?}", clean_name(id_or_name));
+    Err(Error::not_found(say::stored_files::no_such_file(&quoted)))
 }
 
-/// Newest first.
+/// The visible files that match `filter`, newest first.
 pub async fn search(
     db: &mut impl Reader,
     access: &Access,
     filter: Filter<'_>,
 ) -> Result<Vec<File>> {
     let select = db.sql(
-        "SELECT * FROM files WHERE org_id = $1 AND (holder IS NULL OR holder = $2) ORDER BY \
-         created_at DESC",
+        "SELECT *
+         FROM files
+         WHERE org_id = $1 AND (holder IS NULL OR holder = $2)
+         ORDER BY created_at DESC",
     );
     let mut files: Vec<File> = select.bind(access.org).bind(&access.holder).all().await?;
     let words = name_key(filter.words);
@@ -226,10 +77,10 @@ pub async fn search(
             file.description.as_deref().unwrap_or("")
         );
         let about = name_key(&about);
-        filter.kind.is_none_or(|kind| kind == file.kind())
-            && (folder.is_empty()
-                || format!("{}/", name_key(&file.folder)).starts_with(&format!("{folder}/")))
-            && words.split_whitespace().all(|word| about.contains(word))
+        let its_folder = format!("{}/", name_key(&file.folder));
+        let is_inside = folder.is_empty() || its_folder.starts_with(&format!("{folder}/"));
+        let has_words = words.split_whitespace().all(|word| about.contains(word));
+        is_inside && has_words && filter.kind.is_none_or(|kind| kind == file.kind())
     });
     Ok(files)
 }
@@ -238,7 +89,7 @@ pub async fn search(
 pub async fn share(tx: &mut Tx, file: &File) -> Result<()> {
     let update = tx.sql("UPDATE files SET holder = NULL WHERE org_id = $1 AND id = $2");
     match update.bind(file.org_id).bind(file.id).run().await? {
-        0 => Err(Error::not_found(format!("{} has been removed", file.name))),
+        0 => Err(Error::not_found(say::stored_files::removed(&file.name))),
         _ => Ok(()),
     }
 }
@@ -257,22 +108,19 @@ pub(super) async fn insert(
         alt,
         origin,
     } = details;
-    let texts = [
+    let texts: [&str; 4] = [
         &folder,
         &tags.concat(),
         description.as_deref().unwrap_or(""),
         alt.as_deref().unwrap_or(""),
     ];
     if texts
-        .map(|text: &str| text.chars().count())
         .iter()
-        .any(|chars| *chars > MAX_DETAIL_CHARS)
+        .any(|text| text.chars().count() > MAX_DETAIL_CHARS)
     {
-        let rule = format!(
-            "a file's folder, tags, description and alt text have {MAX_DETAIL_CHARS} characters \
-             each"
-        );
-        return Err(Error::invalid(format!("{rule} at most")));
+        return Err(Error::invalid(say::stored_files::details_too_long(
+            MAX_DETAIL_CHARS,
+        )));
     }
     let tags: Vec<_> = tags
         .iter()
@@ -282,21 +130,20 @@ pub(super) async fn insert(
     let name = clean_name(&name);
     let now = tx.now();
     let insert = tx.sql(
-        "INSERT INTO files (id, org_id, holder, name, name_key, media_type, size, folder, tags, \
-         description, alt, origin, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, \
-         $11, $12, $13) RETURNING *",
+        "INSERT INTO files (id, org_id, holder, name, name_key, media_type, size, folder, tags,
+           description, alt, origin, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+         RETURNING *",
     );
-    let insert = insert
+    insert
         .bind(staged.id)
         .bind(access.org)
         .bind(&access.holder)
         .bind(&name)
-        .bind(name_key(&name));
-    let insert = insert
+        .bind(name_key(&name))
         .bind(staged.media_type)
         .bind(staged.size.cast_signed())
-        .bind(clean_folder(&folder));
-    insert
+        .bind(clean_folder(&folder))
         .bind(Json(tags))
         .bind(description)
         .bind(alt)
@@ -311,8 +158,8 @@ pub(super) async fn delete(tx: &mut Tx, file: &File) -> Result<()> {
         .bind(file.org_id)
         .bind(file.id)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
 /// Deletes the records of all of an org's files. Returns their ids.
@@ -334,8 +181,8 @@ pub async fn remove_private(tx: &mut Tx, org: OrgId, member: MemberId) -> Result
         .await
 }
 
-/// For a signed link alone, whose signature stands for the org.
-pub(super) async fn linked(store: &Store, id: FileId) -> Result<Option<File>> {
+/// Gets a file of any org. Use it only for a signed URL, whose signature is the proof of access.
+pub(super) async fn get_unchecked(store: &Store, id: FileId) -> Result<Option<File>> {
     store
         .read("SELECT * FROM files WHERE id = $1")
         .bind(id)
@@ -343,23 +190,24 @@ pub(super) async fn linked(store: &Store, id: FileId) -> Result<Option<File>> {
         .await
 }
 
-pub(super) async fn check_room(store: &Store, org: OrgId, bytes: usize) -> Result<()> {
-    let sql = "SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM files WHERE org_id = $1 AND \
-               holder IS NOT NULL";
+pub(super) async fn check_private_quota(store: &Store, org: OrgId, bytes: usize) -> Result<()> {
+    let sql = "SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT)
+               FROM files
+               WHERE org_id = $1 AND holder IS NOT NULL";
     let held: i64 = store.read(sql).bind(org).one().await?;
     if held.unsigned_abs() + bytes as u64 > MAX_PRIVATE_BYTES {
         let limit = spell_size(MAX_PRIVATE_BYTES);
-        return Err(Error::invalid(format!(
-            "this org's chats already hold {limit} of files; older ones expire"
-        )));
+        return Err(Error::invalid(say::stored_files::chats_are_full(&limit)));
     }
     Ok(())
 }
 
-pub(super) async fn check_library_room(store: &Store, org: OrgId) -> Result<()> {
-    let sql = "SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM files WHERE org_id = $1 AND \
-               holder IS NULL";
-    if store.read(sql).bind(org).one::<i64>().await?.unsigned_abs() >= MAX_LIBRARY_BYTES {
+pub(super) async fn check_library_quota(store: &Store, org: OrgId) -> Result<()> {
+    let sql = "SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT)
+               FROM files
+               WHERE org_id = $1 AND holder IS NULL";
+    let held: i64 = store.read(sql).bind(org).one().await?;
+    if held.unsigned_abs() >= MAX_LIBRARY_BYTES {
         return Err(Error::invalid(format!(
             "the library holds {} GiB already; remove some files",
             MAX_LIBRARY_BYTES >> 30
@@ -376,12 +224,8 @@ pub(super) async fn prune(store: &Store, before: Timestamp) -> Result<HashSet<Fi
         .run()
         .await?;
     tx.commit().await?;
-    Ok(store
-        .read("SELECT id FROM files")
-        .all_readable()
-        .await?
-        .into_iter()
-        .collect())
+    let ids = store.read("SELECT id FROM files").all_readable().await?;
+    Ok(ids.into_iter().collect())
 }
 
 /// A sender chooses the name, and it ends up in headers, addresses and prompts. A long one keeps
@@ -399,12 +243,14 @@ fn clean_name(given: &str) -> String {
         .skip(excess)
         .map(|c| if allowed(c) { c } else { '_' })
         .collect();
-    Some(name)
-        .filter(|name| !name.trim_matches('.').is_empty())
-        .unwrap_or_else(|| "file".to_owned())
+    if name.trim_matches('.').is_empty() {
+        "file".to_owned()
+    } else {
+        name
+    }
 }
 
-/// A folder as it is stored.
+/// A folder's path as it is stored: each part cleaned like a file's name, and none empty.
 pub fn clean_folder(given: &str) -> String {
     given
         .split(['/', '\\'])

@@ -1,4 +1,4 @@
-//! Taking jobs that nobody holds, and letting go of those that this node no longer does.
+//! Claiming jobs that no node holds, and cancelling those that this node has lost.
 
 use std::collections::HashSet;
 
@@ -7,19 +7,25 @@ use assent_store::{Reader, Sealed, Tx, record};
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
-use super::{LOOK_AGAIN, NodeId, Queue};
+use super::{NodeId, POLL_INTERVAL, Queue};
 
 const BATCH: usize = 256;
-const RETURNING_CLAIM: &str =
-    "RETURNING id, ticket, node_id, kind, lane, host, body, failures, crashes, steps_done";
-const READY: &str = "node_id IS NULL AND due_at <= $1 AND NOT EXISTS (SELECT 1 FROM jobs ahead \
-                     WHERE ahead.lane = job.lane AND ahead.id < job.id)";
-
-/// A job's id and ticket.
-pub type ClaimKey = (i64, i64);
+/// The condition for a `job` that is unclaimed, due at `$1`, and first in its lane.
+const READY: &str = "node_id IS NULL AND due_at <= $1 AND NOT EXISTS (
+    SELECT 1 FROM jobs ahead WHERE ahead.lane = job.lane AND ahead.id < job.id)";
 
 record! {
-    pub struct Claim {
+    /// Tells one claim from every other, including an earlier claim on the same job.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+    pub struct ClaimKey {
+        id: i64,
+        ticket: i64,
+    }
+}
+
+record! {
+    /// A job's row, as it was when this node claimed it.
+    pub struct ClaimedJob {
         pub id: i64,
         pub ticket: i64,
         pub node_id: NodeId,
@@ -28,40 +34,44 @@ record! {
         pub host: String,
         pub body: Sealed,
         pub failures: u32,
+        /// How many nodes have died while holding it.
         pub crashes: u32,
         pub steps_done: u32,
     }
 }
 
-impl Claim {
+impl ClaimedJob {
     pub fn key(&self) -> ClaimKey {
-        (self.id, self.ticket)
+        ClaimKey {
+            id: self.id,
+            ticket: self.ticket,
+        }
     }
 }
 
 impl Queue {
-    /// Claims every job that is ready and within this node's reach. Returns when the next one falls
-    /// due.
+    /// Claims every ready job that this node may run. Returns when the next one falls due.
     pub(super) async fn claim_ready(&self) -> Result<Option<Timestamp>> {
         let store = &self.0.store;
         let now = store.clock().now();
-        let hosts = store
-            .read(AssertSqlSafe(format!(
-                "SELECT DISTINCT host FROM jobs job WHERE {READY}"
-            )))
-            .bind(now);
-        for host in hosts.all::<String>().await? {
+        let sql = format!("SELECT DISTINCT host FROM jobs job WHERE {READY}");
+        let hosts: Vec<String> = store.read(AssertSqlSafe(sql)).bind(now).all().await?;
+        for host in hosts {
             let Some(node) = self.node_for(&host) else {
                 continue;
             };
             let mut tx = store.begin().await?;
             let sql = format!(
-                "UPDATE jobs SET node_id = $3, ticket = ticket + 1 WHERE node_id IS NULL AND id \
-                 IN (SELECT id FROM jobs job WHERE {READY} AND host = $2 ORDER BY due_at LIMIT \
-                 {BATCH} {}) {RETURNING_CLAIM}",
+                "UPDATE jobs
+                 SET node_id = $3, ticket = ticket + 1
+                 WHERE node_id IS NULL
+                   AND id IN (SELECT id FROM jobs job
+                              WHERE {READY} AND host = $2
+                              ORDER BY due_at LIMIT {BATCH} {})
+                 RETURNING *",
                 store.skip_locked()
             );
-            let claims: Vec<Claim> = tx
+            let claims: Vec<ClaimedJob> = tx
                 .sql(AssertSqlSafe(sql))
                 .bind(now)
                 .bind(&host)
@@ -69,11 +79,11 @@ impl Queue {
                 .all()
                 .await?;
             if claims.len() == BATCH {
-                self.0.look_again.notify_one();
+                self.0.wake_claimer.notify_one();
             }
-            claims
-                .into_iter()
-                .for_each(|claim| self.start_after(&mut tx, claim));
+            for claim in claims {
+                self.start_after(&mut tx, claim);
+            }
             tx.commit().await?;
         }
         store
@@ -83,7 +93,7 @@ impl Queue {
             .await
     }
 
-    /// Claims the job that has just come to the head of a lane.
+    /// Claims the job that has just become first in its lane. Returns whether it could.
     pub(super) async fn claim_head(
         &self,
         tx: &mut Tx,
@@ -92,8 +102,10 @@ impl Queue {
         host: &str,
     ) -> Result<bool> {
         let sql = format!(
-            "UPDATE jobs SET node_id = $3, ticket = ticket + 1 WHERE id = $2 AND host = $4 AND \
-             node_id IS NULL AND due_at <= $1 {RETURNING_CLAIM}"
+            "UPDATE jobs
+             SET node_id = $3, ticket = ticket + 1
+             WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
+             RETURNING *"
         );
         let now = tx.now();
         let claim = tx
@@ -104,32 +116,35 @@ impl Queue {
             .bind(host)
             .optional()
             .await?;
-        Ok(claim.map(|claim| self.start_after(tx, claim)).is_some())
+        let Some(claim) = claim else { return Ok(false) };
+        self.start_after(tx, claim);
+        Ok(true)
     }
 
-    /// Cancels what this node runs but no longer holds. Returns what it holds but does not run,
-    /// which happens when the database goes away between a claim's commit and the word of it.
+    /// Cancels the jobs that this node runs but no longer holds. Returns those that it holds but
+    /// does not run, as happens when a claim commits and the database's answer is lost.
     pub(super) async fn reconcile(&self, node: NodeId) -> Result<HashSet<ClaimKey>> {
         let running_before: Vec<ClaimKey> = self.0.running.lock().keys().copied().collect();
-        let held = self
-            .0
-            .store
-            .read("SELECT id, ticket FROM jobs WHERE node_id = $1")
-            .bind(node);
+        let sql = "SELECT id, ticket FROM jobs WHERE node_id = $1";
+        let held = self.0.store.read(sql).bind(node);
         let mut held: HashSet<ClaimKey> = held.all().await?.into_iter().collect();
         let running = self.0.running.lock();
-        let lost = running_before.iter().filter(|key| !held.contains(key));
-        lost.filter_map(|key| running.get(key))
-            .for_each(|cancel| cancel.cancel());
+        for key in &running_before {
+            if !held.contains(key)
+                && let Some(cancel) = running.get(key)
+            {
+                cancel.cancel();
+            }
+        }
         held.retain(|key| !running.contains_key(key));
         Ok(held)
     }
 
-    pub(super) async fn release(&self, (id, ticket): ClaimKey) -> Result<()> {
+    pub(super) async fn release(&self, key: ClaimKey) -> Result<()> {
         let mut tx = self.0.store.begin().await?;
         let sql =
             "UPDATE jobs SET node_id = NULL, ticket = ticket + 1 WHERE id = $1 AND ticket = $2";
-        tx.sql(sql).bind(id).bind(ticket).run().await?;
+        tx.sql(sql).bind(key.id).bind(key.ticket).run().await?;
         tx.commit().await
     }
 
@@ -151,7 +166,7 @@ impl Queue {
             if hosts.iter().all(|host| self.node_for(host).is_none()) {
                 return Ok(());
             }
-            let _ = tokio::time::timeout(LOOK_AGAIN, ended.recv()).await;
+            let _ = tokio::time::timeout(POLL_INTERVAL, ended.recv()).await;
         }
     }
 }

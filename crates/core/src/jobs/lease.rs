@@ -1,14 +1,17 @@
-use assent_base::error::{Error, Result};
-use assent_store::{Reader, Signal, Tx};
-use jiff::Timestamp;
+//! What a worker can do with the job that it holds: save progress, finish, hand over or postpone.
 
-use super::{Claim, Job, Queue};
+use assent_base::error::{Error, Result};
+use assent_store::{Query, Reader, Signal, Tx};
+use jiff::Timestamp;
+use sqlx::SqlSafeStr;
+
+use super::{ClaimedJob, Job, Queue};
 
 /// The right to work on one job. Each method fails with [`Error::LeaseLost`] once the job is no
 /// longer this node's, and the transaction it was given then commits nothing.
 pub struct Lease {
     pub(super) queue: Queue,
-    pub(super) claim: Claim,
+    pub(super) claim: ClaimedJob,
     /// The job was finished, postponed or handed over.
     pub(super) ended: bool,
 }
@@ -21,46 +24,27 @@ impl Lease {
     /// Makes `tx` depend on the lease, for work that commits before the job ends.
     pub async fn fence(&self, tx: &mut Tx) -> Result<()> {
         let sql = "UPDATE jobs SET ticket = ticket WHERE id = $1 AND ticket = $2";
-        held(
-            tx.sql(sql)
-                .bind(self.claim.id)
-                .bind(self.claim.ticket)
-                .run()
-                .await?,
-        )
+        update_if_held(self.statement(tx, sql)).await
     }
 
-    /// For a call to the outside, which no ticket can undo. See [`Queue::while_alive`].
+    /// Runs a call to an outside service only while this node is sure of its lease, since no ticket
+    /// can undo such a call. See [`Queue::while_alive`].
     pub async fn while_held<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         self.queue.while_alive(self.claim.node_id, work).await
     }
 
     /// Records progress: if the job runs again, it starts from `job`.
     pub async fn save<J: Job>(&self, tx: &mut Tx, job: &J) -> Result<()> {
-        let update =
-            tx.sql("UPDATE jobs SET body = $3, steps_done = 0 WHERE id = $1 AND ticket = $2");
-        held(
-            update
-                .bind(self.claim.id)
-                .bind(self.claim.ticket)
-                .bind(self.queue.seal(self.lane(), job)?)
-                .run()
-                .await?,
-        )
+        let body = self.queue.seal(self.lane(), job)?;
+        let sql = "UPDATE jobs SET body = $3, steps_done = 0 WHERE id = $1 AND ticket = $2";
+        update_if_held(self.statement(tx, sql).bind(body)).await
     }
 
     /// Records progress as one number, for a job that is too large to [save](Self::save) after
     /// every step.
     pub async fn save_steps_done(&self, tx: &mut Tx, steps: usize) -> Result<()> {
-        let update = tx.sql("UPDATE jobs SET steps_done = $3 WHERE id = $1 AND ticket = $2");
-        held(
-            update
-                .bind(self.claim.id)
-                .bind(self.claim.ticket)
-                .bind(steps as i64)
-                .run()
-                .await?,
-        )
+        let sql = "UPDATE jobs SET steps_done = $3 WHERE id = $1 AND ticket = $2";
+        update_if_held(self.statement(tx, sql).bind(steps as i64)).await
     }
 
     /// What an earlier run [recorded](Self::save_steps_done) after it last saved the job, if it
@@ -71,24 +55,16 @@ impl Lease {
 
     /// Commits `tx` and the end of the job together, and starts the next in its lane.
     pub async fn finish(&mut self, mut tx: Tx) -> Result<()> {
-        let Claim {
-            id,
-            ticket,
-            lane,
-            host,
-            ..
-        } = &self.claim;
+        let ClaimedJob { lane, host, .. } = &self.claim;
         tx.lock(lane).await?;
-        let sql = "DELETE FROM jobs WHERE id = $1 AND ticket = $2 RETURNING (SELECT \
-                   MIN(behind.id) FROM jobs behind WHERE behind.lane = $3 AND behind.id > $1)";
-        let next: Option<Option<i64>> = tx
-            .sql(sql)
-            .bind(id)
-            .bind(ticket)
-            .bind(lane)
-            .optional()
-            .await?;
-        if let Some(next) = next.ok_or(Error::LeaseLost)? {
+        let sql = "DELETE
+                   FROM jobs
+                   WHERE id = $1 AND ticket = $2
+                   RETURNING (SELECT MIN(behind.id) FROM jobs behind
+                              WHERE behind.lane = $3 AND behind.id > $1)";
+        let deleted = self.statement(&mut tx, sql).bind(lane).optional().await?;
+        let next_in_lane: Option<i64> = deleted.ok_or(Error::LeaseLost)?;
+        if let Some(next) = next_in_lane {
             let claimed = match self.queue.node_for(host) {
                 Some(node) => self.queue.claim_head(&mut tx, next, node, host).await?,
                 None => false,
@@ -102,71 +78,38 @@ impl Lease {
 
     /// Commits `tx`, and starts `next` in this job's place, ahead of the rest of its lane.
     pub async fn hand_over<J: Job>(&mut self, mut tx: Tx, next: &J) -> Result<()> {
-        let Claim {
-            id,
-            ticket,
-            node_id,
-            lane,
-            host,
-            ..
-        } = &self.claim;
-        let body = self.queue.seal(lane, next)?;
-        tx.lock(lane).await?;
-        let sql = "UPDATE jobs SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = \
-                   0, ticket = ticket + 1 WHERE id = $1 AND ticket = $2";
-        held(
-            tx.sql(sql)
-                .bind(id)
-                .bind(ticket)
-                .bind(J::KIND)
-                .bind(&body)
-                .run()
-                .await?,
-        )?;
-        let node_id = *node_id;
-        let kind = J::KIND.to_owned();
-        let lane = lane.clone();
-        let host = host.clone();
-        self.queue.start_after(
-            &mut tx,
-            Claim {
-                id: *id,
-                ticket: ticket + 1,
-                node_id,
-                kind,
-                lane,
-                host,
-                body,
-                failures: 0,
-                crashes: 0,
-                steps_done: 0,
-            },
-        );
+        let body = self.queue.seal(self.lane(), next)?;
+        tx.lock(self.lane()).await?;
+        let sql = "UPDATE jobs
+                   SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = 0,
+                     ticket = ticket + 1
+                   WHERE id = $1 AND ticket = $2
+                   RETURNING *";
+        let update = self.statement(&mut tx, sql).bind(J::KIND).bind(body);
+        let claim = update.optional().await?.ok_or(Error::LeaseLost)?;
+        self.queue.start_after(&mut tx, claim);
         self.end(tx).await
     }
 
     /// Commits `tx`, and lets go of the job until `due_at`. Its lane waits for it.
     pub async fn postpone(&mut self, mut tx: Tx, due_at: Timestamp) -> Result<()> {
-        let Claim {
-            id,
-            ticket,
-            failures,
-            ..
-        } = self.claim;
-        let sql = "UPDATE jobs SET node_id = NULL, due_at = $3, failures = $4, crashes = 0, \
-                   ticket = ticket + 1 WHERE id = $1 AND ticket = $2";
-        held(
-            tx.sql(sql)
-                .bind(id)
-                .bind(ticket)
-                .bind(due_at)
-                .bind(failures)
-                .run()
-                .await?,
-        )?;
+        let sql = "UPDATE jobs
+                   SET node_id = NULL, due_at = $3, failures = $4, crashes = 0,
+                     ticket = ticket + 1
+                   WHERE id = $1 AND ticket = $2";
+        let update = self
+            .statement(&mut tx, sql)
+            .bind(due_at)
+            .bind(self.claim.failures);
+        update_if_held(update).await?;
         self.end(tx).await?;
-        self.queue.0.look_again.notify_one();
+        self.queue.0.wake_claimer.notify_one();
         Ok(())
+    }
+
+    /// Starts a statement whose `$1` and `$2` are this job's id and ticket.
+    fn statement<'t>(&self, tx: &'t mut Tx, sql: impl SqlSafeStr) -> Query<'t> {
+        tx.sql(sql).bind(self.claim.id).bind(self.claim.ticket)
     }
 
     async fn end(&mut self, tx: Tx) -> Result<()> {
@@ -174,10 +117,13 @@ impl Lease {
         let running = &self.queue.0.running;
         let key = self.claim.key();
         let cancel = running.lock().remove(&key);
-        // If the commit fails the job goes on, and must not be taken for a stray.
-        tx.commit()
-            .await
-            .inspect_err(|_| running.lock().extend(cancel.map(|cancel| (key, cancel))))?;
+        if let Err(error) = tx.commit().await {
+            // The job is still running, and must not be freed as if it were not.
+            if let Some(cancel) = cancel {
+                running.lock().insert(key, cancel);
+            }
+            return Err(error);
+        }
         self.ended = true;
         Ok(())
     }
@@ -186,18 +132,14 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.queue.0.running.lock().remove(&self.claim.key());
-        let _ = self
-            .queue
-            .0
-            .ended
-            .send(std::mem::take(&mut self.claim.lane));
+        let lane = std::mem::take(&mut self.claim.lane);
+        let _ = self.queue.0.ended.send(lane);
     }
 }
 
-fn held(rows_changed: u64) -> Result<()> {
-    if rows_changed == 1 {
-        Ok(())
-    } else {
-        Err(Error::LeaseLost)
+async fn update_if_held(update: Query<'_>) -> Result<()> {
+    match update.run().await? {
+        1 => Ok(()),
+        _ => Err(Error::LeaseLost),
     }
 }

@@ -1,21 +1,25 @@
 //! One durable job queue, under the inbox, the outbox and all background work.
 //!
-//! - A job is enqueued in the caller's transaction, so it exists exactly when its cause does. Its
-//!   body is sealed, and its row is deleted when it is done.
-//! - Jobs in one *lane* run one at a time, oldest first, on any number of nodes. Lanes run side by
-//!   side.
-//! - A job runs at least once. It is claimed by a node, whose lease a heartbeat renews; when that
-//!   lapses, the job is claimed again under a new ticket. Every write through a [`Lease`] checks
-//!   the ticket, so a node that was paused and wakes up commits nothing.
-//! - A job that fails [`MAX_FAILURES`] times, or is on [`MAX_CRASHES`] nodes as they die, is given
-//!   up, and its lane goes on.
+//! - **Atomic.** A job is enqueued in the caller's transaction, so it exists exactly when its cause
+//!   does. Its body is sealed, and its row is deleted when it is done.
+//! - **Order.** Jobs in one *lane* run one at a time, oldest first, on any number of nodes. Lanes
+//!   run side by side. A *node* is a process that has [joined](Queue::join) the queue.
+//! - **At least once.** A node claims a job, and keeps its claims by a heartbeat. Each claim has a
+//!   new *ticket* number, and every write through a [`Lease`] checks it, so a node that was paused
+//!   and has lost the job commits nothing.
+//! - **Retries.** A job that fails or panics runs again after a pause that grows from 1 to 10
+//!   seconds, and its lane waits. After [`MAX_FAILURES`] failures, or if [`MAX_CRASHES`] nodes die
+//!   while holding it, its worker is told to [give up](Worker::give_up), and the lane goes on.
+//! - **Restarts.** A node that is told to stop gives its running jobs 20 seconds, and hands back
+//!   the rest. If it dies, its jobs run again from their start or their last [save](Lease::save):
+//!   at once when the same instance restarts, or on another node when its 12-second lease expires.
 
 mod backlog;
 mod claims;
+mod inspect;
 mod lease;
 mod node;
 mod runner;
-mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -26,9 +30,10 @@ use std::{
 };
 
 use assent_base::{error::Result, telemetry};
-use assent_store::{Query, RandomId, Reader, Sealed, Signal, Store, Tx};
+use assent_store::{Query, RandomId, Reader, Sealed, Signal, Store, Tx, record};
 pub use backlog::{Backlog, backlog};
-use claims::{Claim, ClaimKey};
+use claims::{ClaimKey, ClaimedJob};
+pub use inspect::{Position, Queued};
 use jiff::Timestamp;
 pub use lease::Lease;
 pub use node::{HEARTBEAT, NodeId, live_nodes};
@@ -40,34 +45,36 @@ use tokio_util::sync::CancellationToken;
 
 /// The host of jobs that any running node can do.
 const ANY_NODE: &str = "";
-/// How soon to look again at a job that may be another node's, whose end this one does not hear of.
-const LOOK_AGAIN: Duration = Duration::from_millis(50);
+/// How often to look at a job that may be running on another node, which does not announce its end.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// A job's stored form is its JSON, so a later version must still read it.
+/// Work that can be queued. It is stored as JSON, so a later version must still be able to read it.
 pub trait Job: Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Names this type of job in the database, in logs and in metrics. It must never change.
     const KIND: &'static str;
-    /// Started even while the node is stopping, because it completes something that has begun.
+    /// Whether the job starts even while the node is stopping, because it completes something that
+    /// has begun.
     const WHILE_STOPPING: bool = false;
 }
 
 /// Where and when a job runs. The default is now, on any node, in a lane of its own.
 #[derive(Clone, Debug, Default)]
 pub struct Placement {
+    /// Jobs with the same lane run one at a time, in order.
     pub lane: Option<String>,
     /// Only a node that [serves](Queue::serve) this host may run it.
     pub host: Option<String>,
     pub not_before: Option<Timestamp>,
 }
 
-pub struct Queued<J> {
-    pub position: Position,
-    pub job: J,
+record! {
+    struct Inserted {
+        id: i64,
+        is_claimed: bool,
+    }
 }
 
-/// A job's place in its lane. A lower one runs first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position(i64);
-
+/// A handle to the job queue. It is cheap to clone.
 #[derive(Clone)]
 pub struct Queue(Arc<Shared>);
 
@@ -76,16 +83,20 @@ struct Shared {
     /// `None` in a process that only enqueues.
     node: watch::Sender<Option<NodeId>>,
     renewal: watch::Sender<Option<node::Renewal>>,
+    /// Whether the latest heartbeat was stored.
     can_write: AtomicBool,
+    /// The hosts whose jobs this node may run.
     hosts: Mutex<HashSet<String>>,
     running: Mutex<HashMap<ClaimKey, CancellationToken>>,
-    claimed: mpsc::UnboundedSender<(Claim, CancellationToken)>,
-    look_again: Notify,
+    /// Passes each job that this node claims to its [`Runner`].
+    claimed: mpsc::UnboundedSender<(ClaimedJob, CancellationToken)>,
+    wake_claimer: Notify,
     /// The lane of each job that ends on this node.
     ended: broadcast::Sender<String>,
 }
 
 impl Queue {
+    /// Makes the queue, and the runner for its jobs. A process that only enqueues drops the runner.
     pub fn new(store: &Store) -> (Self, Runner) {
         let (claimed, claims) = mpsc::unbounded_channel();
         let queue = Self(Arc::new(Shared {
@@ -96,19 +107,29 @@ impl Queue {
             hosts: Mutex::new(HashSet::from([ANY_NODE.to_owned()])),
             running: Mutex::default(),
             claimed,
-            look_again: Notify::new(),
+            wake_claimer: Notify::new(),
             ended: broadcast::Sender::new(64),
         }));
         (queue.clone(), Runner::new(queue, claims))
     }
 
-    pub async fn enqueue<J: Job>(&self, tx: &mut Tx, route: Placement, job: &J) -> Result<()> {
-        let (insert, claim) = self.insert(tx, route, job).await?;
+    /// Adds a job, which can run once `tx` has committed.
+    pub async fn enqueue<J: Job>(&self, tx: &mut Tx, placement: Placement, job: &J) -> Result<()> {
+        let (insert, claim) = self.insert(tx, placement, job).await?;
         let inserted = insert.defer_all().await?;
         let queue = self.clone();
         tx.after_commit(move || {
-            if let (Ok(&[(id, true)]), Some(claim)) = (inserted.all().as_deref(), claim) {
-                queue.start(Claim { id, ..claim });
+            if let Some(claim) = claim
+                && let Ok(
+                    &[
+                        Inserted {
+                            id,
+                            is_claimed: true,
+                        },
+                    ],
+                ) = inserted.all().as_deref()
+            {
+                queue.start(ClaimedJob { id, ..claim });
             }
         });
         Ok(())
@@ -118,38 +139,39 @@ impl Queue {
     pub async fn offer<J: Job>(
         &self,
         tx: &mut Tx,
-        route: Placement,
+        placement: Placement,
         job: &J,
         limit: u32,
     ) -> Result<bool> {
-        let (insert, claim) = self.insert(tx, route, job).await?;
-        let (id, claimed) = insert.one().await?;
-        if let (true, Some(claim)) = (claimed, claim) {
-            self.start_after(tx, Claim { id, ..claim });
+        let (insert, claim) = self.insert(tx, placement, job).await?;
+        let Inserted { id, is_claimed } = insert.one().await?;
+        if is_claimed && let Some(claim) = claim {
+            self.start_after(tx, ClaimedJob { id, ..claim });
             return Ok(true);
         }
-        // Asked afterwards, and only of a job that has to wait, so that an ordinary turn pays
-        // nothing for it.
-        let sql = "DELETE FROM jobs WHERE id = $1 AND (SELECT COUNT(*) FROM jobs queued WHERE \
-                   queued.lane = jobs.lane) > $2";
+        // The lane is counted only for a job that has to wait, so the common case costs nothing.
+        let sql = "DELETE
+                   FROM jobs
+                   WHERE id = $1
+                     AND (SELECT COUNT(*) FROM jobs queued WHERE queued.lane = jobs.lane) > $2";
         Ok(tx.sql(sql).bind(id).bind(limit).run().await? == 0)
     }
 
-    /// The statement that inserts a job, and returns its id and whether it also claimed it. It does
-    /// so if the job is due, at the head of its lane and within this node's reach. The claim
-    /// lacks only that id.
+    /// Builds the statement that inserts a job. It also claims the job, if that is due, first in
+    /// its lane, and one that this node may run. The second value is that claim, without its id,
+    /// which the statement returns.
     async fn insert<'t, J: Job>(
         &self,
         tx: &'t mut Tx,
-        route: Placement,
+        placement: Placement,
         job: &J,
-    ) -> Result<(Query<'t>, Option<Claim>)> {
+    ) -> Result<(Query<'t>, Option<ClaimedJob>)> {
         let now = tx.now();
-        let lane = route
+        let lane = placement
             .lane
             .unwrap_or_else(|| RandomId::generate().to_string());
-        let host = route.host.unwrap_or_default();
-        let due_at = route.not_before.unwrap_or(now);
+        let host = placement.host.unwrap_or_default();
+        let due_at = placement.not_before.unwrap_or(now);
         let node = self.node_for(&host).filter(|_| due_at <= now);
         let body = self.seal(&lane, job)?;
 
@@ -159,9 +181,10 @@ impl Queue {
             tx.signal(Signal::Work).await?;
         }
         let insert = tx.sql(
-            "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id) \
-             VALUES ($1, $2, $3, $4, $5, $6, $6, CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane \
-             = $2) THEN NULL ELSE $7 END) RETURNING id, node_id IS NOT NULL",
+            "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $6,
+               CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END)
+             RETURNING id, node_id IS NOT NULL AS is_claimed",
         );
         let insert = insert
             .bind(J::KIND)
@@ -171,12 +194,11 @@ impl Queue {
             .bind(now)
             .bind(due_at)
             .bind(node);
-        let kind = J::KIND.to_owned();
-        let claim = |node_id| Claim {
+        let claim = |node_id| ClaimedJob {
             id: 0,
             ticket: 0,
             node_id,
-            kind,
+            kind: J::KIND.to_owned(),
             lane,
             host,
             body,
@@ -187,45 +209,7 @@ impl Queue {
         Ok((insert, node.map(claim)))
     }
 
-    /// The jobs of `lane` that are a `J`, oldest first. The lane stays as it is until `tx` ends.
-    pub async fn list<J: Job>(&self, tx: &mut Tx, lane: &str) -> Result<Vec<Queued<J>>> {
-        tx.lock(lane).await?;
-        let select = tx.sql("SELECT id, body FROM jobs WHERE lane = $1 AND kind = $2 ORDER BY id");
-        let rows: Vec<(i64, Sealed)> = select.bind(lane).bind(J::KIND).all().await?;
-        // One that cannot be read is set aside when its turn comes.
-        let read = |(id, body)| {
-            Some(Queued {
-                position: Position(id),
-                job: self.open(lane, &body).ok()?.0,
-            })
-        };
-        Ok(rows.into_iter().filter_map(read).collect())
-    }
-
-    /// Puts `job` in place of a [listed](Self::list) one. Wherever that is running, it is cancelled
-    /// and can commit nothing more.
-    pub async fn preempt<J: Job>(
-        &self,
-        tx: &mut Tx,
-        lane: &str,
-        Position(id): Position,
-        job: &J,
-    ) -> Result<()> {
-        let sql = "UPDATE jobs SET kind = $2, body = $3, due_at = $4, failures = 0, crashes = 0, \
-                   node_id = NULL, ticket = ticket + 1 WHERE lane = $1 AND id = $5";
-        let body = self.seal(lane, job)?;
-        let now = tx.now();
-        tx.sql(sql)
-            .bind(lane)
-            .bind(J::KIND)
-            .bind(body)
-            .bind(now)
-            .bind(id)
-            .run()
-            .await?;
-        tx.signal(Signal::Work).await
-    }
-
+    /// Whether `lane` has no job, waiting or running.
     pub async fn is_empty(&self, lane: &str) -> Result<bool> {
         self.0
             .store
@@ -243,7 +227,7 @@ impl Queue {
         let is_running = self.0.store.read(sql).bind(lane).one().await?;
         if is_running {
             let ended_here = async { while ended.recv().await.is_ok_and(|ended| ended != lane) {} };
-            let _ = tokio::time::timeout(LOOK_AGAIN, ended_here).await;
+            let _ = tokio::time::timeout(POLL_INTERVAL, ended_here).await;
         }
         Ok(is_running)
     }
@@ -260,15 +244,16 @@ impl Queue {
         tx.sql("DELETE FROM jobs WHERE host = $1")
             .bind(host)
             .run()
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
-    /// Lets this node take a host's jobs, until the guard is dropped.
-    pub fn serve(&self, host: String) -> Serving {
+    /// Lets this node take a host's jobs, until the guard is dropped. A *host* is something that
+    /// only some nodes have, such as a bot's connection.
+    pub fn serve(&self, host: String) -> HostGuard {
         self.0.hosts.lock().insert(host.clone());
-        self.0.look_again.notify_one();
-        Serving {
+        self.0.wake_claimer.notify_one();
+        HostGuard {
             queue: self.clone(),
             host,
         }
@@ -279,44 +264,43 @@ impl Queue {
         self.0.node.subscribe()
     }
 
+    /// This node's id, if it may run the host's jobs.
     fn node_for(&self, host: &str) -> Option<NodeId> {
-        self.0
-            .node
-            .borrow()
-            .filter(|_| self.0.hosts.lock().contains(host))
+        let node = *self.0.node.borrow();
+        node.filter(|_| self.0.hosts.lock().contains(host))
     }
 
-    /// A job is stored with the trace that caused it.
+    /// Seals a job together with the trace that caused it.
     fn seal(&self, lane: &str, job: &impl Serialize) -> Result<Sealed> {
-        self.0
-            .store
-            .vault()
-            .seal(&format!("job:{lane}"), &(job, telemetry::traceparent()))
+        let body = (job, telemetry::traceparent());
+        self.0.store.vault().seal(&format!("job:{lane}"), &body)
     }
 
+    /// Returns the job, and the `traceparent` that it was sealed with.
     fn open<J: Job>(&self, lane: &str, body: &Sealed) -> Result<(J, Option<String>)> {
         self.0.store.vault().open(&format!("job:{lane}"), body)
     }
 
-    fn start_after(&self, tx: &mut Tx, claim: Claim) {
+    fn start_after(&self, tx: &mut Tx, claim: ClaimedJob) {
         let queue = self.clone();
         tx.after_commit(move || queue.start(claim));
     }
 
-    fn start(&self, claim: Claim) {
+    fn start(&self, claim: ClaimedJob) {
         let cancel = CancellationToken::new();
         self.0.running.lock().insert(claim.key(), cancel.clone());
-        // With the runner gone the node is leaving, which frees its claims.
+        // If the runner is gone, the node is leaving, and that frees its claims.
         let _ = self.0.claimed.send((claim, cancel));
     }
 }
 
-pub struct Serving {
+/// While this lives, the node takes the jobs of one host.
+pub struct HostGuard {
     queue: Queue,
     host: String,
 }
 
-impl Drop for Serving {
+impl Drop for HostGuard {
     fn drop(&mut self) {
         self.queue.0.hosts.lock().remove(&self.host);
     }

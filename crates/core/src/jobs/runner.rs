@@ -21,16 +21,19 @@ use tokio::{sync::mpsc, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::{Claim, ClaimKey, HEARTBEAT, Job, Lease, Queue};
+use super::{ClaimKey, ClaimedJob, HEARTBEAT, Job, Lease, Queue};
 
+/// A job is given up after it has failed this many times.
 pub const MAX_FAILURES: u32 = 5;
-/// Higher, since a node's death is seldom the fault of a job that it held.
+/// A job is given up after this many nodes have died while holding it. That is seldom the job's
+/// fault, so this is higher than [`MAX_FAILURES`].
 pub const MAX_CRASHES: u32 = 10;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long running jobs have to end once the node is told to stop.
 const GRACE: Duration = Duration::from_secs(20);
 
+/// Does one kind of job.
 #[async_trait]
 pub trait Worker<J: Job>: Send + Sync + 'static {
     /// Does the job. To commit its effects and its end together, pass their transaction to
@@ -42,16 +45,17 @@ pub trait Worker<J: Job>: Send + Sync + 'static {
     async fn give_up(&self, job: J, lease: &mut Lease) -> Result<()>;
 }
 
+/// A [`Worker`] without its job's type, so that one map can hold all of them.
 #[async_trait]
 trait AnyWorker: Send + Sync {
     fn while_stopping(&self) -> bool;
     async fn attempt(&self, lease: &mut Lease) -> Result<()>;
 }
 
-struct Typed<J, W>(W, PhantomData<J>);
+struct TypedWorker<J, W>(W, PhantomData<J>);
 
 #[async_trait]
-impl<J: Job, W: Worker<J>> AnyWorker for Typed<J, W> {
+impl<J: Job, W: Worker<J>> AnyWorker for TypedWorker<J, W> {
     fn while_stopping(&self) -> bool {
         J::WHILE_STOPPING
     }
@@ -59,9 +63,9 @@ impl<J: Job, W: Worker<J>> AnyWorker for Typed<J, W> {
     async fn attempt(&self, lease: &mut Lease) -> Result<()> {
         let job = lease.queue.open(&lease.claim.lane, &lease.claim.body);
         if lease.claim.failures < MAX_FAILURES && lease.claim.crashes < MAX_CRASHES {
-            let (job, cause) = job?;
+            let (job, traceparent) = job?;
             let span = assent_base::span!("job", otel.name = J::KIND, otel.kind = "consumer");
-            telemetry::continue_trace(&span, cause);
+            telemetry::continue_trace(&span, traceparent);
             return self.0.work(job, lease).instrument(span).await;
         }
         tracing::error!(
@@ -76,16 +80,17 @@ impl<J: Job, W: Worker<J>> AnyWorker for Typed<J, W> {
     }
 }
 
+/// Runs this node's jobs, each as a task of its own.
 pub struct Runner {
     queue: Queue,
-    claims: mpsc::UnboundedReceiver<(Claim, CancellationToken)>,
+    claims: mpsc::UnboundedReceiver<(ClaimedJob, CancellationToken)>,
     workers: HashMap<&'static str, Arc<dyn AnyWorker>>,
 }
 
 impl Runner {
     pub(super) fn new(
         queue: Queue,
-        claims: mpsc::UnboundedReceiver<(Claim, CancellationToken)>,
+        claims: mpsc::UnboundedReceiver<(ClaimedJob, CancellationToken)>,
     ) -> Self {
         Self {
             queue,
@@ -94,14 +99,15 @@ impl Runner {
         }
     }
 
+    /// Sets the worker for the jobs of type `J`.
     pub fn register<J: Job>(&mut self, worker: impl Worker<J>) {
         self.workers
-            .insert(J::KIND, Arc::new(Typed(worker, PhantomData)));
+            .insert(J::KIND, Arc::new(TypedWorker(worker, PhantomData)));
     }
 
-    /// Works, in the `seat` that the queue has [joined](Queue::join), until `stop`. Then lets
-    /// running jobs end, and gives back the rest.
-    pub async fn run(mut self, seat: &str, stop: CancellationToken) -> Result<()> {
+    /// Runs jobs until `stop`. Then it lets running jobs end, and gives back the rest.
+    /// `instance_key` is the one that the queue [joined](Queue::join) with.
+    pub async fn run(mut self, instance_key: &str, stop: CancellationToken) -> Result<()> {
         let queue = self.queue.clone();
         let mut tasks = JoinSet::new();
         let grace_over = async {
@@ -110,7 +116,7 @@ impl Runner {
         };
         tokio::select! {
             () = self.dispatch(&mut tasks, &stop) => {}
-            () = queue.keep_lease(seat) => {}
+            () = queue.keep_lease(instance_key) => {}
             () = keep_claiming(&queue) => {}
             () = grace_over => tracing::warn!(jobs = tasks.len(), "stopping with jobs unfinished"),
         }
@@ -118,15 +124,35 @@ impl Runner {
         queue.leave().await
     }
 
+    fn spawn(
+        &self,
+        tasks: &mut JoinSet<()>,
+        claim: ClaimedJob,
+        cancel: CancellationToken,
+        is_stopping: bool,
+    ) {
+        let worker = self.workers.get(claim.kind.as_str()).cloned();
+        if is_stopping
+            && !worker
+                .as_ref()
+                .is_some_and(|worker| worker.while_stopping())
+        {
+            return;
+        }
+        let lease = Lease {
+            queue: self.queue.clone(),
+            claim,
+            ended: false,
+        };
+        let job = run_job(worker, lease);
+        tasks.spawn(cancel.run_until_cancelled_owned(job).map(drop));
+    }
+
     async fn dispatch(&mut self, tasks: &mut JoinSet<()>, stop: &CancellationToken) {
         while !(stop.is_cancelled() && tasks.is_empty() && self.claims.is_empty()) {
             tokio::select! {
                 Some((claim, cancel)) = self.claims.recv() => {
-                    let worker = self.workers.get(claim.kind.as_str()).cloned();
-                    if !stop.is_cancelled() || worker.as_ref().is_some_and(|worker| worker.while_stopping()) {
-                        let lease = Lease { queue: self.queue.clone(), claim, ended: false };
-                        tasks.spawn(cancel.run_until_cancelled_owned(run_job(worker, lease)).map(drop));
-                    }
+                    self.spawn(tasks, claim, cancel, stop.is_cancelled());
                 }
                 Some(_) = tasks.join_next() => {}
                 () = stop.cancelled(), if !stop.is_cancelled() => {}
@@ -162,7 +188,12 @@ async fn end_job(lease: &mut Lease, outcome: Result<()>) -> Result<()> {
     let Err(error) = outcome else {
         return lease.finish(lease.queue.0.store.begin().await?).await;
     };
-    tracing::warn!(%error, kind = lease.claim.kind, id = lease.claim.id, "a job failed, and will be tried again");
+    tracing::warn!(
+        %error,
+        kind = lease.claim.kind,
+        id = lease.claim.id,
+        "a job failed, and will be tried again"
+    );
     metrics::JOB_FAILURES.add([&lease.claim.kind]);
     lease.claim.failures += 1;
     let tx = lease.queue.0.store.begin().await?;
@@ -173,50 +204,49 @@ async fn end_job(lease: &mut Lease, outcome: Result<()>) -> Result<()> {
 async fn keep_claiming(queue: &Queue) {
     let clock = queue.0.store.clock();
     let mut signal = queue.0.store.watch(Signal::Work);
-    let mut strays = Strays::default();
+    let mut idle_claims = IdleClaims::default();
     loop {
         let looked = async {
-            strays.release(queue).await?;
+            idle_claims.release(queue).await?;
             queue.claim_ready().await
         };
-        let next_due = looked
-            .await
-            .inspect_err(|error| tracing::warn!(%error, "could not look for jobs"));
+        let next_due = looked.await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "could not look for jobs");
+            None
+        });
         let wake_at = next_due
-            .ok()
-            .flatten()
             .unwrap_or(Timestamp::MAX)
             .min(clock.after(HEARTBEAT));
         tokio::select! {
             () = clock.sleep_until(wake_at) => {}
-            () = queue.0.look_again.notified() => {}
+            () = queue.0.wake_claimer.notified() => {}
             _ = signal.changed() => {}
         }
     }
 }
 
-/// Jobs held but not running. That is also true of any job for a moment as it starts or ends, so
-/// one is freed only if it still is so a heartbeat later.
+/// Jobs that this node holds but is not running. That is true of any job for a moment as it starts
+/// or ends, so one is released only if it is still so a heartbeat later.
 #[derive(Default)]
-struct Strays {
-    suspects: HashSet<ClaimKey>,
-    judge_at: Timestamp,
+struct IdleClaims {
+    seen_before: HashSet<ClaimKey>,
+    release_at: Timestamp,
 }
 
-impl Strays {
+impl IdleClaims {
     async fn release(&mut self, queue: &Queue) -> Result<()> {
         let Some(node) = *queue.0.node.borrow() else {
             return Ok(());
         };
         let found = queue.reconcile(node).await?;
         let clock = queue.0.store.clock();
-        if clock.now() >= self.judge_at {
-            for key in found.intersection(&self.suspects) {
+        if clock.now() >= self.release_at {
+            for key in found.intersection(&self.seen_before) {
                 queue.release(*key).await?;
             }
             *self = Self {
-                suspects: found,
-                judge_at: clock.after(HEARTBEAT),
+                seen_before: found,
+                release_at: clock.after(HEARTBEAT),
             };
         }
         Ok(())

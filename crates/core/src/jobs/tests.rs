@@ -1,3 +1,5 @@
+//! The queue's guarantees, with several nodes on one store.
+
 use std::time::Duration;
 
 use assent_base::error::Error;
@@ -29,15 +31,15 @@ impl Job for Note {
     const KIND: &'static str = "note";
 }
 
-/// Reports each start and each commit. `hold` waits for a permit, and `panic` does.
-struct Scribe {
+/// Logs what it does. The note `hold` waits for a permit, and the note `panic` panics.
+struct LoggingWorker {
     store: Store,
     log: mpsc::UnboundedSender<String>,
     permits: Arc<Semaphore>,
 }
 
 #[async_trait]
-impl Worker<Note> for Scribe {
+impl Worker<Note> for LoggingWorker {
     async fn work(&self, Note(text): Note, lease: &mut Lease) -> Result<()> {
         assert_ne!(text, "panic");
         if text == "steps" {
@@ -76,17 +78,17 @@ struct Node {
 }
 
 impl Node {
-    async fn start(store: &Store, seat: &'static str) -> Self {
+    async fn start(store: &Store, instance_key: &'static str) -> Self {
         let (queue, mut runner) = Queue::new(store);
         let (sender, log) = mpsc::unbounded_channel();
         let permits = Arc::new(Semaphore::new(0));
-        runner.register(Scribe {
+        runner.register(LoggingWorker {
             store: store.clone(),
             log: sender,
             permits: permits.clone(),
         });
-        queue.join(seat).await.unwrap();
-        tokio::spawn(runner.run(seat, CancellationToken::new()));
+        queue.join(instance_key).await.unwrap();
+        tokio::spawn(runner.run(instance_key, CancellationToken::new()));
         Self {
             queue,
             log,
@@ -94,10 +96,10 @@ impl Node {
         }
     }
 
-    async fn add(&self, route: Placement, text: &str) {
+    async fn add(&self, placement: Placement, text: &str) {
         let mut tx = self.queue.0.store.begin().await.unwrap();
         self.queue
-            .enqueue(&mut tx, route, &Note(text.into()))
+            .enqueue(&mut tx, placement, &Note(text.into()))
             .await
             .unwrap();
         tx.commit().await.unwrap();
@@ -189,7 +191,7 @@ async fn a_failing_job_is_given_up_and_its_lane_goes_on(test: &TestStore) {
 }
 
 async fn a_node_that_lost_its_lease_commits_nothing(test: &TestStore) {
-    let mut paused = Node::start(&test.store, "seat").await;
+    let mut paused = Node::start(&test.store, "same").await;
     let serving = paused.queue.serve("bot".into());
     let mut ended = paused.queue.0.ended.subscribe();
     paused
@@ -204,7 +206,7 @@ async fn a_node_that_lost_its_lease_commits_nothing(test: &TestStore) {
     paused.expect(&["holding"]).await;
     // It only stands for a paused node, and must not claim the job anew.
     drop(serving);
-    let mut successor = Node::start(&test.reopen().await, "seat").await;
+    let mut successor = Node::start(&test.reopen().await, "same").await;
     let _serving = successor.queue.serve("bot".into());
     successor.expect(&["holding"]).await;
     paused.permits.add_permits(1);
@@ -322,7 +324,7 @@ async fn after_an_outage_the_others_get_a_whole_lease_to_return(test: &TestStore
 async fn a_job_that_keeps_taking_its_node_down_is_given_up(test: &TestStore) {
     for crash in 0..MAX_CRASHES {
         let (doomed, _never_run) = Queue::new(&test.store);
-        doomed.join("seat").await.unwrap();
+        doomed.join("same").await.unwrap();
         if crash == 0 {
             let mut tx = test.store.begin().await.unwrap();
             doomed
@@ -338,7 +340,7 @@ async fn a_job_that_keeps_taking_its_node_down_is_given_up(test: &TestStore) {
         test.store.clock().advance(Duration::from_mins(1));
         doomed.claim_ready().await.unwrap();
     }
-    let mut node = Node::start(&test.store, "seat").await;
+    let mut node = Node::start(&test.store, "same").await;
     test.store.clock().advance(Duration::from_mins(1));
     node.queue.drain().await.unwrap();
     node.expect(&["gave up poison", "next"]).await;

@@ -4,3 +4,6 @@
 pub mod agent;
 pub mod chat;
 pub mod commands;
+pub mod delivery;
+pub mod stored_files;
+pub mod tenancy;

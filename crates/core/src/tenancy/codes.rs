@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use assent_base::error::Result;
-use assent_store::{Reader, Tx, stored_as_text};
+use assent_store::{Reader, Tx, record, stored_as_text};
 use jiff::Timestamp;
 use rand::Rng;
 use unicode_normalization::UnicodeNormalization;
@@ -14,7 +14,9 @@ use super::{
     links, members, orgs,
 };
 
+/// How long a code works.
 pub const LIFETIME: Duration = Duration::from_mins(15);
+/// How long an account is refused after too many wrong codes.
 pub const LOCKOUT: Duration = Duration::from_mins(15);
 const MAX_WRONG: u32 = 5;
 /// Five bits a symbol, so 40 a code. It leaves out 0, 1, I and O.
@@ -29,15 +31,10 @@ impl Code {
         let symbols = typed
             .nfkc()
             .filter(|c| !c.is_whitespace() && !matches!(c, '-' | '\u{2010}'..='\u{2015}' | '`'));
-        let bytes = symbols
-            .take(9)
-            .collect::<String>()
-            .to_ascii_uppercase()
-            .into_bytes();
-        <[u8; 8]>::try_from(bytes)
-            .ok()
-            .filter(|code| code.iter().all(|symbol| ALPHABET.contains(symbol)))
-            .map(Self)
+        let symbols: String = symbols.take(9).collect();
+        let code: [u8; 8] = symbols.to_ascii_uppercase().as_bytes().try_into().ok()?;
+        let is_code = code.iter().all(|symbol| ALPHABET.contains(symbol));
+        is_code.then_some(Self(code))
     }
 
     fn hash(&self, db: &impl Reader) -> String {
@@ -57,8 +54,8 @@ impl fmt::Display for Code {
     }
 }
 
-/// Who made a code, and for what. Only the operator's links a further account without a YES from
-/// one that the member has.
+/// Who made a code, and for whom. If the member has an account already, only the operator's code
+/// links another without a YES from that account.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum CodeKind {
@@ -79,8 +76,8 @@ pub async fn issue(tx: &mut Tx, member: &Member, kind: CodeKind) -> Result<(Code
     let hash = code.hash(tx);
     let expires_at = tx.now() + LIFETIME;
     let insert = tx.sql(
-        "INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at) VALUES ($1, $2, \
-         $3, $4, $5)",
+        "INSERT INTO connect_codes (hash, org_id, member_id, kind, expires_at)
+         VALUES ($1, $2, $3, $4, $5)",
     );
     insert
         .bind(hash)
@@ -93,6 +90,7 @@ pub async fn issue(tx: &mut Tx, member: &Member, kind: CodeKind) -> Result<(Code
     Ok((code, expires_at))
 }
 
+/// The outcome of trying a code.
 pub enum Redemption {
     Linked(Member),
     /// The code is used up, and nothing is linked until one of this member's accounts says YES.
@@ -100,7 +98,16 @@ pub enum Redemption {
     /// Unknown, used, expired, or for an org that this bot does not serve: the sender is not told
     /// which.
     Wrong,
+    /// The account has tried too many wrong codes, so this one was not looked at.
     LockedOut,
+}
+
+record! {
+    struct UsedCode {
+        org_id: OrgId,
+        member_id: MemberId,
+        kind: CodeKind,
+    }
 }
 
 /// Tries a code for an account. `only` is the org that the account's bot is confined to.
@@ -120,22 +127,25 @@ pub async fn redeem(
     let hash = code.hash(tx);
     let now = tx.now();
     let take = tx.sql(
-        "DELETE FROM connect_codes WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, \
-         org_id) RETURNING org_id, member_id, kind",
+        "DELETE
+         FROM connect_codes
+         WHERE hash = $1 AND expires_at > $2 AND org_id = COALESCE($3, org_id)
+         RETURNING org_id, member_id, kind",
     );
-    let taken: Option<(OrgId, MemberId, CodeKind)> =
-        take.bind(hash).bind(now).bind(only).optional().await?;
-    if let Some((org, member, kind)) = taken
-        && let Some(member) = members::get(tx, org, member).await?
+    let used: Option<UsedCode> = take.bind(hash).bind(now).bind(only).optional().await?;
+    if let Some(UsedCode {
+        org_id: org,
+        member_id,
+        kind,
+    }) = used
+        && let Some(member) = members::get(tx, org, member_id).await?
     {
         // Held from here, so that two codes that are used at once cannot both link a first account.
         orgs::lock(tx, org).await?;
         let theirs = links::list(tx, org, Some(member.id)).await?;
         let is_theirs = theirs.iter().any(|link| link.account() == *account);
-        if is_theirs
-            || kind == CodeKind::Operator
-            || (kind == CodeKind::FirstAccount && theirs.is_empty())
-        {
+        let is_first = kind == CodeKind::FirstAccount && theirs.is_empty();
+        if is_theirs || is_first || kind == CodeKind::Operator {
             links::link(tx, account, account_name, &member).await?;
             return Ok(Redemption::Linked(member));
         }

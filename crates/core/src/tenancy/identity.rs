@@ -7,11 +7,12 @@ use sqlx::AssertSqlSafe;
 
 use super::{Account, BotId, Member, OrgId, members};
 
-/// Everyone that an account is. First comes the org that it last spoke in here. In a room that is
-/// new to it, that is the one that most others there speak in, or else the first that it was linked
-/// to.
+/// The members that one chat account is linked to, as seen from one room.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
+    /// One for each of its orgs. First comes the org that it last spoke in here. In a room that is
+    /// new to it, that is the org that most others there speak in, or else the first that it was
+    /// linked to.
     pub members: Vec<Member>,
     /// The org that the room is pinned to.
     pub pinned: Option<OrgId>,
@@ -31,13 +32,13 @@ impl Identity {
     }
 }
 
-struct Seat {
+struct IdentityRow {
     member: Member,
     pinned: Option<OrgId>,
     last_spoken: Option<OrgId>,
 }
 
-impl Record for Seat {
+impl Record for IdentityRow {
     fn read(row: &Row) -> Result<Self> {
         Ok(Self {
             member: Member::read(row)?,
@@ -47,34 +48,40 @@ impl Record for Seat {
     }
 }
 
-/// `room` is `None` for its direct chat. Never cached, so that a revoked link or role counts at
-/// once.
+/// Looks up an account. `room` is `None` for its direct chat. Nothing is cached, so a revoked link
+/// or role counts at once.
 pub async fn identify(
     db: &mut impl Reader,
     account: &Account,
     room: Option<&RoomId>,
 ) -> Result<Identity> {
-    seats(db, account, room).all().await.map(identity)
+    select(db, account, room).all().await.map(identity)
 }
 
-/// The same, for after the next of `reads`.
+/// Like [`identify`], but shares a round trip with the next of `reads`. Call the returned function
+/// after that has run.
 pub async fn identify_later(
     reads: &mut Reads<'_>,
     account: &Account,
     room: Option<&RoomId>,
 ) -> Result<impl FnOnce() -> Result<Identity> + use<>> {
-    let seats = seats(reads, account, room).defer_all().await?;
-    Ok(|| seats.all().map(identity))
+    let rows = select(reads, account, room).defer_all().await?;
+    Ok(|| rows.all().map(identity))
 }
 
-fn seats<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) -> Query<'a> {
+fn select<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) -> Query<'a> {
     let sql = format!(
-        "SELECT {}, s.org_id AS last_spoken, (SELECT org_id FROM pinned_rooms WHERE bot_id = $1 \
-         AND room = $3) AS pinned FROM links l JOIN members m ON m.id = l.member_id JOIN orgs o \
-         ON o.id = l.org_id LEFT JOIN spoken_orgs s ON s.bot_id = $1 AND s.room = COALESCE($3, \
-         '') AND s.account = $2 WHERE l.bot_id = $1 AND l.account = $2 ORDER BY CASE WHEN \
-         s.org_id = l.org_id THEN NULL ELSE (SELECT -COUNT(*) FROM spoken_orgs WHERE bot_id = $1 \
-         AND room = $3 AND org_id = l.org_id) END NULLS FIRST, l.precedence DESC, l.linked_at",
+        "SELECT {}, s.org_id AS last_spoken,
+           (SELECT org_id FROM pinned_rooms WHERE bot_id = $1 AND room = $3) AS pinned
+         FROM links l
+         JOIN members m ON m.id = l.member_id
+         JOIN orgs o ON o.id = l.org_id
+         LEFT JOIN spoken_orgs s ON s.bot_id = $1 AND s.room = COALESCE($3, '') AND s.account = $2
+         WHERE l.bot_id = $1 AND l.account = $2
+         ORDER BY CASE WHEN s.org_id = l.org_id THEN NULL
+           ELSE (SELECT -COUNT(*) FROM spoken_orgs WHERE bot_id = $1 AND room = $3
+           AND org_id = l.org_id) END NULLS FIRST,
+           l.precedence DESC, l.linked_at",
         members::COLUMNS
     );
     db.sql(AssertSqlSafe(sql))
@@ -83,15 +90,11 @@ fn seats<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) 
         .bind(room)
 }
 
-fn identity(seats: Vec<Seat>) -> Identity {
-    let (pinned, last_spoken) = seats
-        .first()
-        .map(|seat| (seat.pinned, seat.last_spoken))
-        .unwrap_or_default();
+fn identity(rows: Vec<IdentityRow>) -> Identity {
     Identity {
-        members: seats.into_iter().map(|seat| seat.member).collect(),
-        pinned,
-        last_spoken,
+        pinned: rows.first().and_then(|row| row.pinned),
+        last_spoken: rows.first().and_then(|row| row.last_spoken),
+        members: rows.into_iter().map(|row| row.member).collect(),
     }
 }
 
@@ -103,8 +106,10 @@ pub async fn choose(
     org: OrgId,
 ) -> Result<()> {
     let upsert = tx.sql(
-        "INSERT INTO spoken_orgs (bot_id, room, account, org_id) VALUES ($1, COALESCE($2, ''), \
-         $3, $4) ON CONFLICT (bot_id, room, account) DO UPDATE SET org_id = $4",
+        "INSERT INTO spoken_orgs (bot_id, room, account, org_id)
+         VALUES ($1, COALESCE($2, ''), $3, $4)
+         ON CONFLICT (bot_id, room, account)
+         DO UPDATE SET org_id = $4",
     );
     upsert
         .bind(account.bot)
@@ -112,19 +117,17 @@ pub async fn choose(
         .bind(&account.id)
         .bind(org)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
 /// Keeps everyone's org when the platform gives a room a new id.
 pub async fn move_room(tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
-    let sql = "UPDATE spoken_orgs SET room = $3 WHERE bot_id = $1 AND room = $2 AND account NOT \
-               IN (SELECT account FROM spoken_orgs WHERE bot_id = $1 AND room = $3)";
-    tx.sql(sql)
-        .bind(bot)
-        .bind(from)
-        .bind(to)
-        .run()
-        .await
-        .map(drop)
+    let sql = "UPDATE spoken_orgs
+               SET room = $3
+               WHERE bot_id = $1 AND room = $2
+                 AND account NOT IN (SELECT account FROM spoken_orgs
+                                     WHERE bot_id = $1 AND room = $3)";
+    tx.sql(sql).bind(bot).bind(from).bind(to).run().await?;
+    Ok(())
 }

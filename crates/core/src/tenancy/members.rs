@@ -1,3 +1,6 @@
+//! An org's members and their roles. [`audit::members`](crate::audit::members) makes these changes
+//! together with their audit entries.
+
 use assent_base::error::{Error, Result};
 use assent_store::{Reader, Record, Row, Tx, id, stored_as_text};
 use jiff::tz::TimeZone;
@@ -5,8 +8,12 @@ use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
 use super::{Org, OrgId, clean_name, name_key};
+use crate::say;
 
-id!(MemberId);
+id! {
+    /// Identifies a member.
+    MemberId
+}
 
 /// Each role can do all that the one before it can.
 #[derive(
@@ -24,7 +31,8 @@ id!(MemberId);
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = not_a_role)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Error, parse_err_fn = not_a_role)]
 pub enum Role {
     /// Reads.
     Viewer,
@@ -37,22 +45,22 @@ pub enum Role {
 stored_as_text!(Role);
 
 fn not_a_role(typed: &str) -> Error {
-    Error::invalid(format!(
-        "{typed:?} is not a role; the roles are viewer, member and admin"
-    ))
+    Error::invalid(say::tenancy::not_a_role(&format!("{typed:?}")))
 }
 
+/// A person in one org. Someone who is in two orgs is two members.
 #[derive(Clone, Debug)]
 pub struct Member {
     pub id: MemberId,
     pub org: Org,
     pub name: String,
     pub role: Role,
-    /// Their own, if they chose one.
+    /// Their own time zone, if they chose one.
     pub timezone: Option<TimeZone>,
 }
 
-/// The columns of a [`Member`], from `members m JOIN orgs o`.
+/// The columns of a [`Member`], from `members m JOIN orgs o`. They must come first, and are read by
+/// position because the two tables share names.
 pub(super) const COLUMNS: &str =
     "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen";
 
@@ -83,8 +91,10 @@ impl Member {
 
 fn select(condition: &str) -> AssertSqlSafe<String> {
     AssertSqlSafe(format!(
-        "SELECT {COLUMNS} FROM members m JOIN orgs o ON o.id = m.org_id WHERE m.org_id = $1 \
-         {condition}"
+        "SELECT {COLUMNS}
+         FROM members m
+         JOIN orgs o ON o.id = m.org_id
+         WHERE m.org_id = $1 {condition}"
     ))
 }
 
@@ -98,10 +108,11 @@ pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Membe
     };
     let now = tx.now();
     let insert = tx.sql(
-        "INSERT INTO members (id, org_id, name, name_key, role, created_at) VALUES ($1, $2, $3, \
-         $4, $5, $6) ON CONFLICT (org_id, name_key) DO NOTHING",
+        "INSERT INTO members (id, org_id, name, name_key, role, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6)
+         ON CONFLICT (org_id, name_key) DO NOTHING",
     );
-    match insert
+    let inserted = insert
         .bind(member.id)
         .bind(org.id)
         .bind(&member.name)
@@ -109,14 +120,14 @@ pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Membe
         .bind(role)
         .bind(now)
         .run()
-        .await?
-    {
-        0 => Err(Error::invalid(format!(
-            "{} already has a member named {}",
-            org.name, member.name
-        ))),
-        _ => Ok(member),
+        .await?;
+    if inserted == 0 {
+        return Err(Error::invalid(say::tenancy::member_exists(
+            &org.name,
+            &member.name,
+        )));
     }
+    Ok(member)
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId, id: MemberId) -> Result<Option<Member>> {
@@ -134,7 +145,7 @@ pub async fn named(db: &mut impl Reader, org: &Org, name: &str) -> Result<Member
         .bind(name_key(name))
         .optional()
         .await?;
-    found.ok_or_else(|| Error::not_found(format!("{} has no member named {name}", org.name)))
+    found.ok_or_else(|| Error::not_found(say::tenancy::no_such_member(&org.name, name)))
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Member>> {
@@ -148,8 +159,8 @@ pub async fn set_role(tx: &mut Tx, member: &Member, role: Role) -> Result<()> {
         .bind(member.id)
         .bind(role)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
 pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZone>) -> Result<()> {
@@ -159,16 +170,16 @@ pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZo
         .bind(member.id)
         .bind(timezone)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
-/// Their links and codes go with them.
+/// Deletes a member, with their links and codes.
 pub async fn remove(tx: &mut Tx, member: &Member) -> Result<()> {
     tx.sql("DELETE FROM members WHERE org_id = $1 AND id = $2")
         .bind(member.org.id)
         .bind(member.id)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }

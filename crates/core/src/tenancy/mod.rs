@@ -1,8 +1,16 @@
-//! Orgs, their members, and the chat accounts that are linked to them.
+//! Orgs, their members, and the ways in which someone proves to be a member.
 //!
-//! A query on tenant data takes an [`OrgId`]. One comes from a link, which is how a chat account is
-//! authenticated, or from the operator's look-up by name; never from a tool's arguments.
+//! | From | They present | Module |
+//! |---|---|---|
+//! | Chat | An account that was linked with a connect code | [`codes`], [`links`], [`identity`] |
+//! | The console | A session that a sign-in link opened | [`sign_in`] |
+//! | A program | A token | [`tokens`] |
+//!
+//! A query on an org's data takes an [`OrgId`]. That comes from one of these, or from the
+//! operator's look-up by name, and never from a tool's arguments. Members and roles are never
+//! cached.
 
+mod account;
 pub mod account_counters;
 pub mod codes;
 pub mod identity;
@@ -13,7 +21,7 @@ pub mod orgs;
 pub mod sign_in;
 pub mod tokens;
 
-pub use links::{Account, BotId};
+pub use account::{Account, BotId};
 pub use members::{Member, MemberId, Role};
 pub use names::{clean_handle, clean_name, name_key, parse_zone};
 pub use orgs::{Org, OrgId};

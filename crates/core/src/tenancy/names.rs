@@ -4,15 +4,14 @@ use assent_base::error::{Error, Result};
 use jiff::tz::TimeZone;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::say;
+
 const MAX_NAME_CHARS: usize = 64;
 
-/// A name as it is kept and shown. Prompts show names, so one holds nothing that could pass for
-/// other text.
+/// Checks a name, and returns it as it is stored and shown. Prompts show names, so one may hold
+/// nothing that could pass for other text.
 pub fn clean_name(typed: &str) -> Result<String> {
-    let name: String = typed
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
+    let name: String = join_words(typed, " ")
         .trim_start_matches('@')
         .nfc()
         .collect();
@@ -22,15 +21,14 @@ pub fn clean_name(typed: &str) -> Result<String> {
             || " -_.'&".contains(c)
     };
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || !name.chars().all(allowed) {
-        return Err(Error::invalid(format!(
-            "a name is 1 to {MAX_NAME_CHARS} letters, digits, spaces and - _ . ' &, which \
-             {typed:?} is not"
-        )));
+        let refusal = say::tenancy::bad_name(MAX_NAME_CHARS, &format!("{typed:?}"));
+        return Err(Error::invalid(refusal));
     }
     Ok(name)
 }
 
-/// The name of a `thing` that goes into paths and commands.
+/// Checks a name that goes into paths and commands, and returns it in lower case. `thing` says what
+/// is being named, for the error.
 pub fn clean_handle(thing: &str, typed: &str) -> Result<String> {
     let name = typed.trim().to_lowercase();
     let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
@@ -42,24 +40,25 @@ pub fn clean_handle(thing: &str, typed: &str) -> Result<String> {
     Ok(name)
 }
 
-/// What names are compared by.
+/// The form in which names are compared. It ignores case, width, extra spaces and a leading `@`.
 pub fn name_key(typed: &str) -> String {
-    let spaced = typed.split_whitespace().collect::<Vec<_>>().join(" ");
-    spaced
+    let normalized: String = join_words(typed, " ")
         .trim_start_matches('@')
         .nfkc()
-        .collect::<String>()
-        .to_lowercase()
+        .collect();
+    normalized.to_lowercase()
 }
 
+/// Reads an IANA time zone, such as `Europe/Berlin` or `America/New York`.
 pub fn parse_zone(typed: &str) -> Result<TimeZone> {
-    let name = typed.split_whitespace().collect::<Vec<_>>().join("_");
-    let zone = TimeZone::get(&name)
-        .ok()
-        .filter(|zone| zone.iana_name().is_some());
-    zone.ok_or_else(|| {
-        Error::invalid(format!(
-            "{typed:?} is not a time zone; write one like Europe/Berlin or UTC"
-        ))
-    })
+    match TimeZone::get(&join_words(typed, "_")) {
+        Ok(zone) if zone.iana_name().is_some() => Ok(zone),
+        _ => Err(Error::invalid(say::tenancy::not_a_time_zone(&format!(
+            "{typed:?}"
+        )))),
+    }
+}
+
+fn join_words(text: &str, separator: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(separator)
 }

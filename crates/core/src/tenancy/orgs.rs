@@ -1,12 +1,19 @@
+//! Orgs: the tenants. Nothing of one org is visible to another.
+
 use assent_base::error::{Error, Result};
 use assent_store::{Reader, Signal, Tx, id, record};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{clean_name, name_key};
+use crate::say;
 
-id!(OrgId);
+id! {
+    /// Identifies an org. Every query on an org's data takes one.
+    OrgId
+}
 
 record! {
+    /// A team that uses the gateway, with its own members, settings and audit log.
     #[derive(Clone, Debug)]
     pub struct Org {
         pub id: OrgId,
@@ -18,6 +25,7 @@ record! {
 }
 
 impl Org {
+    /// The date in the org's time zone.
     pub fn today(&self, now: Timestamp) -> Date {
         self.timezone.to_datetime(now).date()
     }
@@ -32,24 +40,25 @@ pub async fn create(tx: &mut Tx, name: &str, timezone: TimeZone) -> Result<Org> 
     };
     let now = tx.now();
     let insert = tx.sql(
-        "INSERT INTO orgs (id, name, name_key, timezone, created_at) VALUES ($1, $2, $3, $4, $5) \
+        "INSERT INTO orgs (id, name, name_key, timezone, created_at)
+         VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (name_key) DO NOTHING",
     );
-    match insert
+    let inserted = insert
         .bind(org.id)
         .bind(&org.name)
         .bind(name_key(name))
         .bind(&org.timezone)
         .bind(now)
         .run()
-        .await?
-    {
-        0 => Err(Error::invalid(format!(
+        .await?;
+    if inserted == 0 {
+        return Err(Error::invalid(format!(
             "there is already an org named {}",
             org.name
-        ))),
-        _ => Ok(org),
+        )));
     }
+    Ok(org)
 }
 
 pub async fn get(db: &mut impl Reader, org: OrgId) -> Result<Org> {
@@ -58,10 +67,10 @@ pub async fn get(db: &mut impl Reader, org: OrgId) -> Result<Org> {
         .bind(org)
         .optional()
         .await?;
-    found.ok_or_else(|| Error::not_found("that org no longer exists"))
+    found.ok_or_else(|| Error::not_found(say::tenancy::org_is_gone()))
 }
 
-/// For the operator alone.
+/// Finds an org by name. Only the operator may look across orgs.
 pub async fn named(db: &mut impl Reader, name: &str) -> Result<Org> {
     let found = db
         .sql("SELECT * FROM orgs WHERE name_key = $1")
@@ -75,7 +84,7 @@ pub async fn named(db: &mut impl Reader, name: &str) -> Result<Org> {
     })
 }
 
-/// For the operator alone.
+/// Every org, by name. Only the operator may look across orgs.
 pub async fn all(db: &mut impl Reader) -> Result<Vec<Org>> {
     db.sql("SELECT * FROM orgs ORDER BY name_key").all().await
 }
@@ -85,8 +94,8 @@ pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Resul
         .bind(org)
         .bind(timezone)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
 /// Returns whether that changed anything.
@@ -95,7 +104,7 @@ pub async fn set_frozen(tx: &mut Tx, org: OrgId, frozen: bool) -> Result<bool> {
     Ok(update.bind(org).bind(frozen).run().await? == 1)
 }
 
-/// Deletes the org and all that is its own, but for its audit log.
+/// Deletes the org and all its rows, except its audit log.
 pub async fn remove(tx: &mut Tx, org: OrgId) -> Result<()> {
     tx.sql("DELETE FROM orgs WHERE id = $1")
         .bind(org)
@@ -104,8 +113,8 @@ pub async fn remove(tx: &mut Tx, org: OrgId) -> Result<()> {
     tx.signal(Signal::Settings).await
 }
 
-/// Puts an org's ledger and audit log in this transaction's hands alone. Take it before enqueueing
-/// anything, so that all transactions take their locks in one order.
+/// Keeps other transactions out of the org's actions and audit log until this one ends. Take it
+/// before enqueueing a job, so that all transactions take their locks in the same order.
 pub async fn lock(tx: &mut Tx, org: OrgId) -> Result<()> {
     tx.lock(&format!("org:{org}")).await
 }

@@ -30,14 +30,15 @@ pub struct Principal {
     pub operator: bool,
 }
 
-pub struct Opened {
+/// A session that has just been opened. Its secret goes into a cookie, and cannot be read again.
+pub struct NewSession {
     pub secret: SecretString,
     pub who: Principal,
     pub lifetime: Duration,
 }
 
 record! {
-    struct Stored {
+    struct SignInRow {
         operator: bool,
         org_id: Option<OrgId>,
         member_id: Option<MemberId>,
@@ -46,8 +47,8 @@ record! {
     }
 }
 
-impl Stored {
-    async fn who(&self, db: &mut impl Reader) -> Result<Principal> {
+impl SignInRow {
+    async fn principal(&self, db: &mut impl Reader) -> Result<Principal> {
         let member = match self.org_id.zip(self.member_id) {
             Some((org, member)) => members::get(db, org, member).await?,
             None => None,
@@ -62,8 +63,8 @@ impl Stored {
         let secret = random_token();
         let hash = tx.store().vault().hash(purpose, &secret);
         let insert = tx.sql(
-            "INSERT INTO sign_ins (hash, operator, org_id, member_id, bot_id, account, \
-             expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO sign_ins (hash, operator, org_id, member_id, bot_id, account, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
         );
         let insert = insert
             .bind(hash)
@@ -88,7 +89,7 @@ pub async fn link(
     who: &Principal,
     asked_from: Option<&Account>,
 ) -> Result<(Url, Timestamp)> {
-    let stored = Stored {
+    let stored = SignInRow {
         operator: who.operator,
         org_id: who.member.as_ref().map(|member| member.org.id),
         member_id: who.member.as_ref().map(|member| member.id),
@@ -97,27 +98,27 @@ pub async fn link(
     };
     let expires_at = tx.now() + LINK_LIFETIME;
     let secret = stored.insert(tx, LINK, expires_at).await?;
-    Ok((
-        base.join(&format!("sign-in/{secret}"))
-            .map_err(Error::invalid)?,
-        expires_at,
-    ))
+    let url = base
+        .join(&format!("sign-in/{secret}"))
+        .map_err(Error::invalid)?;
+    Ok((url, expires_at))
 }
 
-/// Whom a link would sign in. Looking does not use it up, since chat apps and mail scanners look.
+/// Whom a link would sign in. This does not use it up, because chat apps and mail scanners open
+/// links.
 pub async fn peek(db: &mut impl Reader, link: &str) -> Result<Option<Principal>> {
     look_up(db, LINK, link).await
 }
 
-/// Uses a link up. `None`: it is wrong, used or expired.
-pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<Opened>> {
+/// Uses a link up, and opens a session. Returns `None` if the link is wrong, used or expired.
+pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<NewSession>> {
     let hash = tx.store().vault().hash(LINK, link);
     let now = tx.now();
     let take = tx
         .sql("DELETE FROM sign_ins WHERE hash = $1 AND expires_at > $2 RETURNING *")
         .bind(hash)
         .bind(now);
-    let Some(stored) = take.optional::<Stored>().await? else {
+    let Some(stored) = take.optional::<SignInRow>().await? else {
         return Ok(None);
     };
     let lifetime = if stored.operator {
@@ -126,14 +127,14 @@ pub async fn open(tx: &mut Tx, link: &str) -> Result<Option<Opened>> {
         MEMBER_SESSION
     };
     let secret = stored.insert(tx, SESSION, now + lifetime).await?.into();
-    Ok(Some(Opened {
+    Ok(Some(NewSession {
         secret,
-        who: stored.who(tx).await?,
+        who: stored.principal(tx).await?,
         lifetime,
     }))
 }
 
-/// Never cached.
+/// Whom a session stands for, if it is still open. Nothing is cached.
 pub async fn authenticate(
     db: &mut impl Reader,
     session: &SecretString,
@@ -148,8 +149,8 @@ async fn look_up(db: &mut impl Reader, purpose: &str, secret: &str) -> Result<Op
         .sql("SELECT * FROM sign_ins WHERE hash = $1 AND expires_at > $2")
         .bind(hash)
         .bind(now);
-    match select.optional::<Stored>().await? {
-        Some(stored) => stored.who(db).await.map(Some),
+    match select.optional::<SignInRow>().await? {
+        Some(stored) => stored.principal(db).await.map(Some),
         None => Ok(None),
     }
 }
@@ -164,17 +165,18 @@ pub async fn act_as(tx: &mut Tx, session: &SecretString, member: &Member) -> Res
         .bind(member.org.id)
         .bind(member.id)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
+/// Signs one session out.
 pub async fn end(tx: &mut Tx, session: &SecretString) -> Result<()> {
     let hash = tx.store().vault().hash(SESSION, session.expose_secret());
     tx.sql("DELETE FROM sign_ins WHERE hash = $1")
         .bind(hash)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
 /// Ends every session and unused link of this member, and of the operator if that is who it is.
@@ -184,6 +186,6 @@ pub async fn end_all(tx: &mut Tx, who: &Principal) -> Result<()> {
         .bind(who.member.as_ref().map(|member| member.id))
         .bind(who.operator)
         .run()
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }

@@ -20,11 +20,15 @@ use super::{Member, MemberId, OrgId, Role, clean_name, members};
 pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(90 * 24);
 pub const MAX_LIFETIME: Duration = Duration::from_hours(730 * 24);
 const MAX_PER_MEMBER: usize = 100;
-/// Lets people, and scanners for leaked secrets, tell what it is.
+/// Starts every secret, so that people and scanners for leaked secrets can tell what it is.
 const PREFIX: &str = "assent_";
 
-id!(TokenId);
+id! {
+    /// Identifies a token. It is not secret.
+    TokenId
+}
 
+/// What a token allows.
 #[derive(
     Clone,
     Copy,
@@ -49,7 +53,7 @@ pub enum Scope {
     #[serde(rename = "mcp:ask")]
     #[strum(serialize = "mcp:ask")]
     Ask,
-    /// Built-in writes run at once. Those of the org's MCP servers still wait.
+    /// Writes by tools that allow it run at once. Every other write still waits for a YES.
     #[serde(rename = "mcp:posts:write")]
     #[strum(serialize = "mcp:posts:write")]
     DirectWrite,
@@ -108,33 +112,29 @@ impl FromStr for Scopes {
 
 impl fmt::Display for Scopes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self
-                .iter()
-                .map(|scope| scope.to_string())
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let names: Vec<_> = self.iter().map(|scope| scope.to_string()).collect();
+        f.write_str(&names.join(" "))
     }
 }
 
 record! {
-    /// All but the secret, so it is fit for a list or an audit entry.
+    /// A token without its secret, so it is safe in a list or an audit entry.
     #[derive(Clone, Debug, Serialize)]
     pub struct Token {
         pub id: TokenId,
-        /// Of the program that holds it. Prompts show it.
+        /// The name of the program that holds it, which prompts show.
         pub name: String,
         pub member_id: MemberId,
         pub member: String,
         pub scopes: Scopes,
-        /// The one address that takes it, if OAuth issued it.
+        /// The only address that accepts it, if OAuth issued it.
         pub audience: Option<String>,
         pub created_at: Timestamp,
         pub expires_at: Timestamp,
     }
 }
 
+/// What a member asks of a token that they [`create`].
 pub struct NewToken<'a> {
     pub name: &'a str,
     pub scopes: Scopes,
@@ -163,8 +163,8 @@ impl Record for Bearer {
     }
 }
 
-/// Returns the secret too, which cannot be had again. The caller records `token.created` in the
-/// audit log.
+/// Makes a token, and returns it with its secret, which cannot be read again. The caller records
+/// `token.created` in the audit log.
 pub async fn create(
     tx: &mut Tx,
     member: &Member,
@@ -206,16 +206,16 @@ pub async fn create(
     };
     let hash = hash(tx.store(), secret.expose_secret());
     let insert = tx.sql(
-        "INSERT INTO tokens (id, org_id, member_id, name, scopes, hash, created_at, expires_at, \
-         secret_expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)",
+        "INSERT INTO tokens (id, org_id, member_id, name, scopes, hash, created_at, expires_at,
+           secret_expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)",
     );
-    let insert = insert
+    insert
         .bind(token.id)
         .bind(member.org.id)
         .bind(member.id)
         .bind(&token.name)
-        .bind(&token.scopes);
-    insert
+        .bind(&token.scopes)
         .bind(hash)
         .bind(created_at)
         .bind(token.expires_at)
@@ -237,8 +237,9 @@ pub async fn reissue(
     let expires_at = tx.now() + lifetime;
     let hash = hash(tx.store(), secret.expose_secret());
     let update = tx.sql(
-        "UPDATE tokens SET audience = $3, hash = $4, secret_expires_at = $5 WHERE org_id = $1 AND \
-         id = $2",
+        "UPDATE tokens
+         SET audience = $3, hash = $4, secret_expires_at = $5
+         WHERE org_id = $1 AND id = $2",
     );
     update
         .bind(org)
@@ -259,14 +260,17 @@ pub async fn list(
 ) -> Result<Vec<Token>> {
     let now = db.store().clock().now();
     let select = db.sql(
-        "SELECT t.*, m.name AS member FROM tokens t JOIN members m ON m.id = t.member_id WHERE \
-         t.org_id = $1 AND t.member_id = COALESCE($2, t.member_id) AND t.expires_at > $3 ORDER BY \
-         t.created_at",
+        "SELECT t.*, m.name AS member
+         FROM tokens t
+         JOIN members m ON m.id = t.member_id
+         WHERE t.org_id = $1 AND t.member_id = COALESCE($2, t.member_id) AND t.expires_at > $3
+         ORDER BY t.created_at",
     );
     select.bind(org).bind(member).bind(now).all().await
 }
 
-/// With `member`, only a token of theirs. The caller records `token.revoked` in the audit log.
+/// Deletes a token. If `member` is given, it must be theirs. The caller records `token.revoked` in
+/// the audit log.
 pub async fn revoke(
     tx: &mut Tx,
     org: OrgId,
@@ -286,21 +290,24 @@ pub async fn revoke(
     Ok(token)
 }
 
-/// `None`: it is unknown, revoked or expired, or OAuth issued it for one address.
+/// Returns `None` if the secret is unknown, revoked or expired, or OAuth issued it for one address.
 pub async fn authenticate(store: &Store, secret: &str) -> Result<Option<Bearer>> {
     authenticate_at(store, secret, None).await
 }
 
-/// The same, and also takes a token that OAuth issued for `audience`.
+/// Like [`authenticate`], and also accepts a token that OAuth issued for `audience`.
 pub async fn authenticate_at(
     store: &Store,
     secret: &str,
     audience: Option<&str>,
 ) -> Result<Option<Bearer>> {
     let select = store.read(AssertSqlSafe(format!(
-        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes FROM tokens t JOIN members m \
-         ON m.id = t.member_id JOIN orgs o ON o.id = m.org_id WHERE t.hash = $1 AND t.expires_at \
-         > $2 AND t.secret_expires_at > $2 AND (t.audience IS NULL OR t.audience = $3)",
+        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes
+         FROM tokens t
+         JOIN members m ON m.id = t.member_id
+         JOIN orgs o ON o.id = m.org_id
+         WHERE t.hash = $1 AND t.expires_at > $2 AND t.secret_expires_at > $2
+           AND (t.audience IS NULL OR t.audience = $3)",
         members::COLUMNS
     )));
     select
@@ -311,7 +318,7 @@ pub async fn authenticate_at(
         .await
 }
 
-/// Whether a token that was valid has been neither revoked nor outlived since.
+/// Whether a token is neither revoked nor expired.
 pub async fn is_live(store: &Store, org: OrgId, id: TokenId) -> Result<bool> {
     let select = store.read(
         "SELECT EXISTS (SELECT 1 FROM tokens WHERE org_id = $1 AND id = $2 AND expires_at > $3)",

@@ -8,27 +8,29 @@ use sqlx::{
     sqlite::{SqliteArguments, SqliteRow},
 };
 
-/// Each different script is compiled and cached whole, so a loop must not make ever longer ones.
+/// Each different batch is compiled and cached whole, so a loop must not make ever longer ones.
 const MAX_STATEMENTS: usize = 8;
 
+/// Statements that are sent in one round trip, and run in order.
 #[derive(Default)]
-pub struct Script {
+pub struct Batch {
     text: String,
     arguments: SqliteArguments,
-    /// One for each statement that was held back.
+    /// One for each deferred statement.
     checks: Vec<Check>,
 }
 
-pub type Check = Box<dyn FnOnce(Outcome) -> Result<()> + Send>;
+/// Receives a deferred statement's result. An error fails the whole batch.
+pub type Check = Box<dyn FnOnce(StatementResult) -> Result<()> + Send>;
 
-/// What one statement gave.
+/// How many rows one statement changed, and the rows that it returned.
 #[derive(Default)]
-pub struct Outcome {
+pub struct StatementResult {
     pub changed: u64,
     pub rows: Vec<SqliteRow>,
 }
 
-impl Script {
+impl Batch {
     /// The arguments so far, to which the next statement adds its own.
     pub fn arguments(&self) -> SqliteArguments {
         self.arguments.clone()
@@ -51,13 +53,13 @@ impl Script {
         self.checks.extend(check);
     }
 
-    /// Runs `opening` and then the script. `opened` is called once all of `opening` has succeeded.
+    /// Runs `opening` and then the batch. `opened` is called once all of `opening` has succeeded.
     pub async fn run(
         self,
         on: &mut SqliteConnection,
         opening: &[&str],
         mut opened: impl FnMut(),
-    ) -> Result<Outcome> {
+    ) -> Result<StatementResult> {
         let text = [opening, &[&self.text]].concat().join(";");
         let mut steps = on.fetch_many(sqlx::query_with(AssertSqlSafe(text), self.arguments));
         let mut outcomes = Vec::new();
@@ -65,20 +67,21 @@ impl Script {
         while let Some(step) = steps.try_next().await? {
             match step {
                 Either::Left(done) => {
-                    outcomes.push(Outcome {
+                    outcomes.push(StatementResult {
                         changed: done.rows_affected(),
                         rows: std::mem::take(&mut rows),
                     });
-                    (outcomes.len() == opening.len()).then(&mut opened);
+                    if outcomes.len() == opening.len() {
+                        opened();
+                    }
                 }
                 Either::Right(row) => rows.push(row),
             }
         }
         let mut outcomes = outcomes.into_iter().skip(opening.len());
-        self.checks
-            .into_iter()
-            .zip(&mut outcomes)
-            .try_for_each(|(check, outcome)| check(outcome))?;
+        for (check, outcome) in self.checks.into_iter().zip(&mut outcomes) {
+            check(outcome)?;
+        }
         Ok(outcomes.last().unwrap_or_default())
     }
 }

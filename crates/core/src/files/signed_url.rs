@@ -19,7 +19,7 @@ pub struct SignedUrl {
 }
 
 impl Files {
-    /// `None` without a `public_url`.
+    /// Signs a URL that works for `lifetime`. Returns `None` if the gateway has no `public_url`.
     pub fn link(&self, file: &File, lifetime: Duration) -> Option<Url> {
         let id = file.id;
         let expires = self.store.clock().after(lifetime).as_second();
@@ -35,7 +35,7 @@ impl Files {
         Some(url)
     }
 
-    /// The same address from the root, for a page of this gateway's own.
+    /// Like [`link`](Self::link), as a path from the root, for this gateway's own pages.
     pub fn local_link(&self, file: &File, lifetime: Duration) -> String {
         let id = file.id;
         let expires = self.store.clock().after(lifetime).as_second();
@@ -45,27 +45,19 @@ impl Files {
         format!("/files/{id}/{expires}/{}/{name}", self.sign(id, expires))
     }
 
-    pub async fn follow(
-        &self,
-        SignedUrl {
-            id,
-            expires,
-            signature,
-        }: &SignedUrl,
-    ) -> Result<File> {
-        let is_ours = bool::from(
-            self.sign(*id, *expires)
-                .as_bytes()
-                .ct_eq(signature.as_bytes()),
-        );
-        let is_live =
-            Timestamp::from_second(*expires).is_ok_and(|expiry| self.store.clock().now() < expiry);
-        let file = if is_ours && is_live {
-            records::linked(&self.store, *id).await?
-        } else {
-            None
-        };
-        file.ok_or_else(|| Error::not_found("this link is wrong, or has expired"))
+    /// The file that a URL stands for, if this gateway signed it and it has not expired.
+    pub async fn follow(&self, url: &SignedUrl) -> Result<File> {
+        let expected = self.sign(url.id, url.expires);
+        let is_ours = bool::from(expected.as_bytes().ct_eq(url.signature.as_bytes()));
+        let now = self.store.clock().now();
+        let is_live = Timestamp::from_second(url.expires).is_ok_and(|expiry| now < expiry);
+        if is_ours
+            && is_live
+            && let Some(file) = records::get_unchecked(&self.store, url.id).await?
+        {
+            return Ok(file);
+        }
+        Err(Error::not_found("this link is wrong, or has expired"))
     }
 
     fn sign(&self, id: FileId, expires: i64) -> String {

@@ -1,0 +1,90 @@
+//! The gateway as an adapter sees it: where its events go, and where it keeps a few values.
+
+use std::sync::Arc;
+
+use assent_adapter::{Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId};
+use assent_base::error::{Error, Result};
+use assent_store::{Signal, Store};
+use async_trait::async_trait;
+use tokio::sync::watch;
+
+use super::{RunningBot, RunningBots, bots};
+use crate::tenancy::{BotId, identity, links};
+
+/// Takes the events of every bot.
+#[async_trait]
+pub trait Intake: Send + Sync {
+    /// The platform gets its acknowledgement after this returns `Ok`, so an event that matters
+    /// must be on the disk by then.
+    async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()>;
+}
+
+/// The [`Host`] of one bot.
+pub struct BotHost {
+    pub store: Store,
+    pub running_bots: RunningBots,
+    pub intake: Arc<dyn Intake>,
+    pub bot: BotId,
+    pub health: watch::Sender<Health>,
+}
+
+/// Tells an adapter that the gateway failed, and not the platform.
+pub fn not_stored(error: Error) -> AdapterError {
+    AdapterError::new(ErrorKind::NotStored, error)
+}
+
+impl BotHost {
+    /// Makes every node reload the secrets that it removes from tools' results.
+    async fn announce_secret(&self) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.signal(Signal::Settings).await?;
+        tx.commit().await
+    }
+
+    async fn move_room(&self, from: &RoomId, to: &RoomId) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        links::move_pin(&mut tx, self.bot, from, to).await?;
+        identity::move_room(&mut tx, self.bot, from, to).await?;
+        tx.commit().await
+    }
+}
+
+#[async_trait]
+impl Host for BotHost {
+    async fn receive(&self, event: Inbound) -> assent_adapter::Result<()> {
+        let Some(running) = self.running_bots.get(self.bot) else {
+            return Err(not_stored(Error::invalid("the bot is not running")));
+        };
+        self.intake
+            .receive(&running, event)
+            .await
+            .map_err(not_stored)
+    }
+
+    async fn recall(&self, key: &str) -> assent_adapter::Result<Option<String>> {
+        bots::recall(&self.store, self.bot, key)
+            .await
+            .map_err(not_stored)
+    }
+
+    async fn remember(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
+        bots::remember(&self.store, self.bot, key, value)
+            .await
+            .map_err(not_stored)
+    }
+
+    async fn remember_secret(&self, key: &str, value: &str) -> assent_adapter::Result<()> {
+        self.remember(key, value).await?;
+        self.announce_secret().await.map_err(not_stored)
+    }
+
+    async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
+        self.move_room(&from, &to).await.map_err(not_stored)
+    }
+
+    fn connected(&self) {
+        self.health.send_if_modified(|health| {
+            std::mem::replace(health, Health::Connected) != Health::Connected
+        });
+    }
+}

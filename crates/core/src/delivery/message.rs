@@ -1,0 +1,90 @@
+//! The kinds of message that the gateway sends, and how one is stored while it waits.
+
+use assent_adapter::{MessageId, ReplyToken};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, sent_prompts::PromptId};
+use crate::{
+    files::{Access, FileId},
+    jobs::Job,
+};
+
+/// A message to a chat. Only a reply is Markdown: whatever code writes is plain text, which is
+/// shown character for character.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outgoing {
+    /// A model's answer.
+    Reply {
+        markdown: String,
+        /// The message that showed the answer while it was written, which this one replaces.
+        draft: Option<MessageId>,
+    },
+    /// An answer that is only worth having soon, such as a command's.
+    Notice(String),
+    /// News of an outcome, such as an action's. It is never dropped for being late.
+    Receipt(String),
+    /// A stored file. One that is too large for the platform goes as a link.
+    File { access: Access, id: FileId },
+    /// A question with Yes and No buttons. [`sent_prompts`](super::sent_prompts) records when it
+    /// was shown.
+    Prompt {
+        id: PromptId,
+        /// The id of the action that the buttons answer.
+        action: String,
+        card: Card,
+        expires_at: Timestamp,
+    },
+    /// Rewrites a prompt once it is decided. A platform that cannot edit gets `otherwise` instead.
+    Decided {
+        prompt: PromptId,
+        card: Card,
+        otherwise: Option<String>,
+    },
+}
+
+impl Outgoing {
+    /// Whether it is sent until the platform accepts it, and ahead of other conversations' replies.
+    pub(super) fn must_arrive(&self) -> bool {
+        matches!(self, Self::Prompt { .. } | Self::Receipt(_))
+    }
+}
+
+/// The text of a prompt.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Card {
+    pub full: String,
+    /// Shown instead when `full` is so long that it goes as a file.
+    pub short: String,
+}
+
+/// The job that sends one message, with its progress. A long message is sent in several parts.
+#[derive(Serialize, Deserialize)]
+pub struct QueuedMessage {
+    pub(super) to: Conversation,
+    pub(super) message: Outgoing,
+    pub(super) reply_token: Option<ReplyToken>,
+    /// The idempotency key of the first part, from which the other parts' keys derive.
+    pub(super) key: u128,
+    pub(super) queued_at: Timestamp,
+    pub(super) parts_sent: usize,
+    /// How often sending the next part has failed.
+    pub(super) tries: u32,
+    /// How many of those tries got no answer, and so may have arrived.
+    #[serde(rename = "doubts")]
+    pub(super) unanswered_tries: u32,
+}
+
+impl QueuedMessage {
+    /// Moves on to the part that follows the first `parts_sent`.
+    pub(super) fn advance_to(&mut self, parts_sent: usize) {
+        self.parts_sent = parts_sent;
+        self.tries = 0;
+        self.unanswered_tries = 0;
+    }
+}
+
+impl Job for QueuedMessage {
+    const KIND: &'static str = "send";
+    const WHILE_STOPPING: bool = true;
+}

@@ -1,0 +1,101 @@
+//! Turns a message into the calls that its platform needs: parts of text, and uploads.
+
+use std::time::Duration;
+
+use assent_adapter::{Adapter, File, Part, Text};
+use assent_base::{clock::spell_duration, error::Result};
+use assent_store::Store;
+
+use super::Card;
+use crate::{
+    files::{self, Access, FileId, Files, spell_size},
+    say,
+};
+
+/// How long the link to a file that is too large to upload works.
+const LINK_LIFETIME: Duration = Duration::from_hours(7 * 24);
+/// A prompt that needs more messages than this goes as a file.
+const MAX_PROMPT_PARTS: usize = 4;
+const LONG_PROMPT_FILE: &str = "request.txt";
+
+/// What one call to the platform sends.
+pub enum Piece {
+    Text(Part),
+    File(File),
+}
+
+pub fn markdown(adapter: &dyn Adapter, markdown: &str) -> Vec<Piece> {
+    split(adapter, &Text::Markdown(markdown.to_owned()))
+}
+
+pub fn plain(adapter: &dyn Adapter, text: impl Into<String>) -> Vec<Piece> {
+    split(adapter, &Text::Plain(text.into()))
+}
+
+fn split(adapter: &dyn Adapter, text: &Text) -> Vec<Piece> {
+    adapter.render(text).into_iter().map(Piece::Text).collect()
+}
+
+/// A prompt is never cut short. One that is too long goes as a file, followed by its short form.
+pub fn card(adapter: &dyn Adapter, card: &Card) -> Vec<Piece> {
+    let in_full = plain(adapter, &card.full);
+    if in_full.len() <= MAX_PROMPT_PARTS {
+        return in_full;
+    }
+    let mut pieces = vec![Piece::File(File {
+        name: LONG_PROMPT_FILE.to_owned(),
+        media_type: "text/plain; charset=utf-8".to_owned(),
+        bytes: card.full.clone().into(),
+        url: None,
+    })];
+    let short = say::delivery::prompt_too_long(LONG_PROMPT_FILE, &card.short);
+    pieces.extend(plain(adapter, short));
+    pieces
+}
+
+/// An upload, or a link if the file is too large, or else words that say why it cannot be sent.
+pub async fn stored_file(
+    adapter: &dyn Adapter,
+    store: &Store,
+    files: &Files,
+    access: &Access,
+    id: FileId,
+) -> Result<Vec<Piece>> {
+    match upload_or_link(adapter, store, files, access, id).await {
+        Err(error) if error.is_refusal() => {
+            Ok(plain(adapter, say::delivery::file_unavailable(&error)))
+        }
+        pieces => pieces,
+    }
+}
+
+async fn upload_or_link(
+    adapter: &dyn Adapter,
+    mut store: &Store,
+    files: &Files,
+    access: &Access,
+    id: FileId,
+) -> Result<Vec<Piece>> {
+    let file = files::find(&mut store, access, &id.to_string()).await?;
+    let url = files.link(&file, LINK_LIFETIME);
+    let limit = adapter.capabilities().upload_limit;
+    if u64::from(file.size) <= limit {
+        let bytes = files.read(&file).await?;
+        let upload = File {
+            name: file.name,
+            media_type: file.media_type,
+            bytes,
+            url,
+        };
+        return Ok(vec![Piece::File(upload)]);
+    }
+    let limit = spell_size(limit);
+    let words = match url {
+        Some(url) => {
+            let lifetime = spell_duration(LINK_LIFETIME);
+            say::delivery::file_sent_as_link(&limit, &file, &lifetime, url.as_str())
+        }
+        None => say::delivery::file_too_large(&limit, &file),
+    };
+    Ok(plain(adapter, words))
+}
