@@ -88,7 +88,7 @@ impl Command {
                 set,
             } => {
                 let channel = add(store, social, &kind, name.as_deref(), &org, &set).await?;
-                let described = social.describe(&channel);
+                let described = serde_json::json!(social.describe(&channel));
                 let place = described["handle"]
                     .as_str()
                     .map(|handle| format!(": {handle}"))
@@ -106,7 +106,7 @@ impl Command {
                     .await?
                     .into_iter()
                     .map(|channel| {
-                        let mut row = social.describe(&channel);
+                        let mut row = serde_json::json!(social.describe(&channel));
                         row["status"] = channel
                             .check_usable()
                             .map_or_else(|why| why.to_string(), |()| "ok".into())

@@ -70,7 +70,7 @@ impl Command {
                 let org = org.resolve(store).await?;
                 let mut rows = Vec::new();
                 for watch in watchlist::all(&mut store, org.id).await? {
-                    let mut row = watch.describe(store).await?;
+                    let mut row = serde_json::json!(watch.describe(store).await?);
                     row["followers"] = row["value"].clone();
                     row["error"] = watch.last_error.into();
                     rows.push(row);

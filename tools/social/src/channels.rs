@@ -9,14 +9,14 @@ use assent_base::{
 use assent_core::tenancy::{BotId, OrgId, clean_name, name_key, orgs};
 use assent_store::{Json, Reader, Sealed, Store, Tx, id, record};
 use jiff::civil::Time;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::{
-    Social, feed,
-    networks::{self, NetworkAccount, SocialNetwork},
+use crate::{
+    Social,
+    networks::{self, ChannelSession, NetworkAccount, SocialNetwork, feed},
 };
 
-const POSTING_TIMES: [Time; 3] = [
+const DEFAULT_POSTING_TIMES: [Time; 3] = [
     Time::constant(2, 0, 0, 0),
     Time::constant(6, 40, 0, 0),
     Time::constant(11, 40, 0, 0),
@@ -25,22 +25,26 @@ const POSTING_TIMES: [Time; 3] = [
 id!(ChannelId);
 
 record! {
+    /// An account on a network that the org publishes to.
     #[derive(Clone, Debug)]
     pub struct Channel {
         pub id: ChannelId,
         pub org_id: OrgId,
         pub name: String,
-        /// How it is published to.
+        /// Names the [`SocialNetwork`] that publishes for it.
         pub kind: String,
         /// Where people read it: its kind, or the network that a manual channel stands in for.
         pub platform: String,
+        /// The network's id for the account.
         pub account: String,
         pub handle: Option<String>,
         pub max_length: u32,
         credentials: Sealed,
+        /// Who gave its server's address, which decides whether that may be a private one.
         pub given_by: Json<GivenBy>,
+        /// The chat bot that posts for it, if it is a room.
         pub bot_id: Option<BotId>,
-        /// The local times of day at which it likes to post.
+        /// The times of day, in the org's zone, from which the next free time is chosen.
         pub posting_times: Json<Vec<Time>>,
         pub disabled: bool,
         /// The network refused its credentials.
@@ -54,7 +58,9 @@ impl Channel {
     }
 
     pub fn credentials(&self, store: &Store) -> Result<Settings> {
-        store.vault().open(&binding(self.id), &self.credentials)
+        store
+            .vault()
+            .open(&seal_context(self.id), &self.credentials)
     }
 
     /// Its name as one word.
@@ -70,6 +76,7 @@ impl Channel {
         )
     }
 
+    /// Fails, saying what to do, if the channel is disabled or needs new credentials.
     pub fn check_usable(&self) -> Result<()> {
         let Self { name, kind, .. } = self;
         if self.disabled {
@@ -86,6 +93,7 @@ impl Channel {
     }
 }
 
+/// A channel to store, whose credentials its network has accepted.
 pub struct NewChannel<'a> {
     pub org: OrgId,
     pub name: &'a str,
@@ -95,34 +103,47 @@ pub struct NewChannel<'a> {
     pub given_by: GivenBy,
 }
 
+/// All that may be shown of a channel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChannelSummary {
+    pub id: ChannelId,
+    pub name: String,
+    pub platform: String,
+    /// Who it posts as or, for a feed, its address.
+    pub handle: Option<String>,
+    pub max_length: u32,
+    pub disabled: bool,
+    pub refresh_needed: bool,
+}
+
 impl Social {
-    /// All that may be shown of a channel.
-    pub fn describe(&self, channel: &Channel) -> Value {
-        let Channel {
-            id,
-            name,
-            platform,
-            handle,
-            max_length,
-            disabled,
-            refresh_needed,
-            ..
-        } = channel;
-        let page = (channel.kind == feed::KIND).then(|| self.absolute(&feed::path(channel)));
-        json!({
-            "id": id, "name": name, "platform": platform, "handle": handle.clone().or(page), "maxLength": max_length,
-            "disabled": disabled, "refreshNeeded": refresh_needed,
-        })
+    pub fn describe(&self, channel: &Channel) -> ChannelSummary {
+        let feed_address =
+            (channel.kind == feed::KIND).then(|| self.absolute(&feed::path(&channel.account)));
+        ChannelSummary {
+            id: channel.id,
+            name: channel.name.clone(),
+            platform: channel.platform.clone(),
+            handle: channel.handle.clone().or(feed_address),
+            max_length: channel.max_length,
+            disabled: channel.disabled,
+            refresh_needed: channel.refresh_needed,
+        }
     }
 
-    /// Stores a channel, and keeps its comments and figures in step with its network from now on.
-    pub async fn add_channel(&self, tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
-        let reactions = new.network.info().reactions;
-        let channel = save(tx, new).await?;
-        if reactions {
-            self.keep_synced(tx, &channel).await?;
-        }
-        Ok(channel)
+    /// Unseals a channel's credentials, for a call to its network.
+    pub(crate) fn session<'a>(&'a self, channel: &'a Channel) -> Result<ChannelSession<'a>> {
+        Ok(ChannelSession {
+            store: &self.store,
+            running_bots: &self.running_bots,
+            channel_id: channel.id.to_string(),
+            channel_name: &channel.name,
+            account: &channel.account,
+            bot: channel.bot_id,
+            given_by: channel.given_by.0,
+            credentials: channel.credentials(&self.store)?,
+        })
     }
 }
 
@@ -136,14 +157,13 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
         ..
     } = new;
     let name = clean_name(new.name)?;
-    let about = network.info();
+    let info = network.info();
     orgs::lock(tx, org).await?;
     let mut id = ChannelId::generate();
     for other in all(tx, org).await? {
-        match (
-            key(&other.name) == key(&name),
-            other.kind == about.kind && other.account == account.id,
-        ) {
+        let same_name = key(&other.name) == key(&name);
+        let same_account = other.kind == info.kind && other.account == account.id;
+        match (same_name, same_account) {
             (true, true) => id = other.id,
             (true, false) => {
                 return Err(Error::invalid(format!(
@@ -159,41 +179,45 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
             (false, false) => {}
         }
     }
-    let sealed = tx.store().vault().seal(&binding(id), new.credentials)?;
+    let sealed = tx
+        .store()
+        .vault()
+        .seal(&seal_context(id), new.credentials)?;
     let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO channels (id, org_id, name, name_key, kind, platform, account, handle, \
-         max_length, credentials, given_by, posting_times, created_at, bot_id) VALUES ($1, $2, \
-         $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (id) DO UPDATE SET \
-         handle = $8, max_length = $9, credentials = $10, given_by = $11, bot_id = $14, \
-         refresh_needed = FALSE RETURNING *",
+           max_length, credentials, given_by, posting_times, created_at, bot_id) \
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) \
+         ON CONFLICT (id) DO UPDATE \
+         SET handle = $8, max_length = $9, credentials = $10, given_by = $11, bot_id = $14, \
+           refresh_needed = FALSE \
+         RETURNING *",
     );
-    let named = upsert
+    upsert
         .bind(id)
         .bind(org)
         .bind(&name)
         .bind(key(&name))
-        .bind(about.kind);
-    let known = named
-        .bind(account.platform.unwrap_or(about.kind))
+        .bind(info.kind)
+        .bind(account.platform.unwrap_or(info.kind))
         .bind(account.id)
-        .bind(account.handle);
-    let limited = known.bind(account.max_length.unwrap_or(about.max_length));
-    limited
+        .bind(account.handle)
+        .bind(account.max_length.unwrap_or(info.max_length))
         .bind(sealed)
         .bind(Json(new.given_by))
-        .bind(Json(POSTING_TIMES))
+        .bind(Json(DEFAULT_POSTING_TIMES))
         .bind(now)
         .bind(account.bot)
         .one()
         .await
 }
 
-fn binding(id: ChannelId) -> String {
+fn seal_context(id: ChannelId) -> String {
     format!("channel:{id}")
 }
 
-/// A hyphen stands for a space, so that a name can be typed as one word.
+/// The form in which names are compared. A hyphen stands for a space, so that a name can be typed
+/// as one word.
 pub fn key(name: &str) -> String {
     name_key(name).replace(' ', "-")
 }
@@ -209,11 +233,12 @@ pub async fn get(db: &mut impl Reader, org: OrgId, id: ChannelId) -> Result<Chan
     find(db, org, &id.to_string()).await
 }
 
-/// By id or name.
+/// Finds a channel by id or name.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Channel> {
     let select = db.sql(
-        "SELECT * FROM channels WHERE org_id = $1 AND (id = $2 OR name_key = $2) ORDER BY id <> \
-         $2 LIMIT 1",
+        "SELECT * FROM channels \
+         WHERE org_id = $1 AND (id = $2 OR name_key = $2) \
+         ORDER BY id <> $2 LIMIT 1",
     );
     match select.bind(org).bind(key(typed)).optional().await? {
         Some(channel) => Ok(channel),
@@ -225,7 +250,7 @@ pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Chann
     }
 }
 
-/// The one that is named, or else the org's only one.
+/// Finds the channel that is named, or else the org's only one.
 pub async fn choose(db: &mut impl Reader, org: OrgId, typed: Option<&str>) -> Result<Channel> {
     if let Some(typed) = typed {
         return find(db, org, typed).await;
@@ -241,17 +266,14 @@ pub async fn choose(db: &mut impl Reader, org: OrgId, typed: Option<&str>) -> Re
 }
 
 fn choices(channels: &[Channel]) -> String {
-    match channels
+    if channels.is_empty() {
+        return "there is no channel yet: `assent channel add feed` makes one".to_owned();
+    }
+    let names: Vec<_> = channels
         .iter()
         .map(|channel| channel.name.as_str())
-        .collect::<Vec<_>>()
-        .join(", ")
-    {
-        none if none.is_empty() => {
-            "there is no channel yet: `assent channel add feed` makes one".to_owned()
-        }
-        names => format!("the channels are {names}"),
-    }
+        .collect();
+    format!("the channels are {}", names.join(", "))
 }
 
 pub async fn set_disabled(tx: &mut Tx, channel: &Channel, disabled: bool) -> Result<()> {
@@ -296,7 +318,7 @@ pub async fn detach_bot(tx: &mut Tx, bot: BotId) -> Result<()> {
         .map(drop)
 }
 
-/// Those that are named, or else all.
+/// Finds the channels that are named, or else all of them.
 pub async fn several(
     db: &mut impl Reader,
     org: OrgId,
@@ -322,7 +344,7 @@ pub async fn post_count(db: &mut impl Reader, channel: &Channel) -> Result<i64> 
         .await
 }
 
-/// Our record of its posts goes with it. What is on the network stays.
+/// Deletes a channel and our record of its posts. What is on the network stays.
 pub async fn remove(tx: &mut Tx, channel: &Channel) -> Result<()> {
     let delete = tx.sql("DELETE FROM channels WHERE org_id = $1 AND id = $2");
     delete

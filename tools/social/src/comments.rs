@@ -45,10 +45,12 @@ pub enum CommentStatus {
 stored_as_text!(CommentStatus);
 
 record! {
+    /// A reply that someone wrote under one of the org's posts.
     #[derive(Clone, Debug)]
     pub struct Comment {
         pub id: CommentId,
         pub post_id: PostId,
+        /// How the network identifies it, which a reply to it needs.
         pub receipt: Json<NetworkReceipt>,
         pub author_name: String,
         pub username: String,
@@ -62,6 +64,7 @@ record! {
 }
 
 impl Comment {
+    /// The author's display name, if they have one, and their username.
     pub fn author(&self) -> String {
         match self.author_name.trim() {
             "" => format!("@{}", self.username),
@@ -84,48 +87,56 @@ pub(crate) async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Resul
 /// Stores what a network reports under a post, keeping each comment's status and assignee. An
 /// answer of the org's own settles the comment that it answers. Returns the new comments that still
 /// need a reply.
-pub async fn take_in(tx: &mut Tx, post: &Post, remarks: &[RemotePost]) -> Result<Vec<Comment>> {
+pub async fn store_reported(
+    tx: &mut Tx,
+    post: &Post,
+    comments: &[RemotePost],
+) -> Result<Vec<Comment>> {
     let mut new = Vec::new();
     let mut answered = HashSet::new();
-    for remark in remarks {
+    for reported in comments {
         let id = CommentId::generate();
-        let status = if remark.is_own {
+        let status = if reported.is_own {
             CommentStatus::Handled
         } else {
             CommentStatus::NeedsReply
         };
         let upsert = tx.sql(
             "INSERT INTO comments (id, org_id, channel_id, post_id, platform_id, \
-             parent_platform_id, receipt, author_name, username, content, likes, replies, is_own, \
-             posted_at, status) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, \
-             $14, $15) ON CONFLICT (channel_id, platform_id) DO UPDATE SET receipt = $7, \
-             author_name = $8, username = $9, content = $10, likes = $11, replies = $12 RETURNING \
-             *",
+               parent_platform_id, receipt, author_name, username, content, likes, replies, \
+               is_own, posted_at, status) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) \
+             ON CONFLICT (channel_id, platform_id) DO UPDATE \
+             SET receipt = $7, author_name = $8, username = $9, content = $10, likes = $11, \
+               replies = $12 \
+             RETURNING *",
         );
-        let placed = upsert
+        let stored: Comment = upsert
             .bind(id)
             .bind(post.org_id)
             .bind(post.channel_id)
             .bind(post.id)
-            .bind(&remark.sent.id);
-        let placed = placed.bind(&remark.parent).bind(Json(&remark.sent));
-        let signed = placed
-            .bind(clip(&remark.author_name, MAX_NAME_CHARS))
-            .bind(clip(&remark.username, MAX_NAME_CHARS));
-        let said = signed
-            .bind(clip(&remark.text, MAX_STORED_CHARS))
-            .bind(remark.likes)
-            .bind(remark.replies);
-        let stored: Comment = said
-            .bind(remark.is_own)
-            .bind(remark.at)
+            .bind(&reported.sent.id)
+            .bind(&reported.parent)
+            .bind(Json(&reported.sent))
+            .bind(clip(&reported.author_name, MAX_NAME_CHARS))
+            .bind(clip(&reported.username, MAX_NAME_CHARS))
+            .bind(clip(&reported.text, MAX_STORED_CHARS))
+            .bind(reported.likes)
+            .bind(reported.replies)
+            .bind(reported.is_own)
+            .bind(reported.at)
             .bind(status)
             .one()
             .await?;
-        match (stored.id == id, remark.is_own) {
-            (true, true) => answered.extend(remark.parent.as_deref()),
-            (true, false) => new.push(stored),
-            (false, _) => {}
+        let was_known = stored.id != id;
+        if was_known {
+            continue;
+        }
+        if reported.is_own {
+            answered.extend(reported.parent.as_deref());
+        } else {
+            new.push(stored);
         }
     }
     for parent in &answered {

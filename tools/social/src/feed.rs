@@ -22,15 +22,10 @@ use super::{
     posts::{self, Post, PostAttachment, PostId, PostState},
     text::split_links,
 };
+use crate::networks::feed::{KIND, path};
 
-pub const KIND: &str = "feed";
 const PAGE_SIZE: u32 = 50;
 const TITLE_CHARS: usize = 80;
-
-/// Where a feed channel is served, under the gateway's address.
-pub fn path(channel: &Channel) -> String {
-    format!("feed/{}", channel.account)
-}
 
 /// Gives an org a feed, unless it has one.
 pub async fn ensure(tx: &mut Tx, org: OrgId) -> Result<Channel> {
@@ -45,29 +40,25 @@ pub async fn ensure(tx: &mut Tx, org: OrgId) -> Result<Channel> {
     let store = tx.store();
     let credentials = &Settings::default();
     let given_by = GivenBy::Operator;
-    let account = network
-        .check(ChannelSetup {
-            store,
-            org,
-            credentials,
-            given_by,
-        })
-        .await
-        .map_err(Error::invalid)?;
-    channels::save(
-        tx,
-        NewChannel {
-            org,
-            name: network.info().label,
-            network,
-            account,
-            credentials,
-            given_by,
-        },
-    )
-    .await
+    let setup = ChannelSetup {
+        store,
+        org,
+        credentials,
+        given_by,
+    };
+    let account = network.check(setup).await.map_err(Error::invalid)?;
+    let new = NewChannel {
+        org,
+        name: network.info().label,
+        network,
+        account,
+        credentials,
+        given_by,
+    };
+    channels::save(tx, new).await
 }
 
+/// One feed channel's published posts, ready to be rendered.
 pub struct Feed {
     social: Social,
     org: Org,
@@ -77,10 +68,10 @@ pub struct Feed {
 
 #[derive(Template)]
 #[template(path = "feed/page.html")]
-struct Page<'a> {
+struct FeedPage<'a> {
     feed: &'a Feed,
     title: String,
-    entries: Vec<Entry>,
+    entries: Vec<FeedEntry>,
     older: Option<PostId>,
 }
 
@@ -89,29 +80,29 @@ struct Page<'a> {
 struct Atom<'a> {
     feed: &'a Feed,
     updated: Timestamp,
-    entries: Vec<Entry>,
+    entries: Vec<FeedEntry>,
 }
 
 #[derive(Template)]
 #[template(path = "feed/entry.html")]
-struct Entry {
+struct FeedEntry {
     id: PostId,
     title: String,
     at: Timestamp,
     shown_at: String,
     address: String,
-    items: Vec<(Vec<Run>, Vec<PostAttachment>)>,
+    items: Vec<(Vec<TextSpan>, Vec<PostAttachment>)>,
 }
 
 /// A stretch of a post's text.
-enum Run {
+enum TextSpan {
     Text(String),
     Link(String),
     LineBreak,
 }
 
 impl Feed {
-    /// The token in the address is all the authentication that there is.
+    /// Finds the feed that `token` belongs to. That token is its only authentication.
     pub async fn open(social: &Social, token: &str) -> Result<Option<Self>> {
         let mut store = &social.store;
         let base_url = &social.base_url;
@@ -124,7 +115,7 @@ impl Feed {
         Ok(Some(Self {
             social: social.clone(),
             org,
-            address: format!("{base_url}{}", path(&channel)),
+            address: format!("{base_url}{}", path(&channel.account)),
             channel,
         }))
     }
@@ -132,12 +123,10 @@ impl Feed {
     /// The newest posts, or those `before` one.
     pub async fn page(&self, before: Option<PostId>) -> Result<String> {
         let mut entries = self.entries(before).await?;
-        let more = entries
-            .drain(entries.len().min(PAGE_SIZE as usize)..)
-            .count()
-            > 0;
+        let more = entries.len() > PAGE_SIZE as usize;
+        entries.truncate(PAGE_SIZE as usize);
         let older = entries.last().filter(|_| more).map(|entry| entry.id);
-        Page {
+        FeedPage {
             feed: self,
             title: self.org.name.clone(),
             entries,
@@ -151,7 +140,7 @@ impl Feed {
         let Some(entry) = self.post(id).await?.map(|post| self.entry(&post)) else {
             return Ok(None);
         };
-        let page = Page {
+        let page = FeedPage {
             feed: self,
             title: entry.title.clone(),
             entries: vec![entry],
@@ -188,7 +177,7 @@ impl Feed {
         else {
             return Ok(None);
         };
-        match self.social.picture(self.org.id, attachment).await {
+        match self.social.load_picture(self.org.id, attachment).await {
             Ok(picture) => Ok(Some((picture.file.media_type, picture.file.bytes))),
             Err(Error::NotFound(_)) => Ok(None),
             Err(error) => Err(error),
@@ -202,7 +191,7 @@ impl Feed {
         }))
     }
 
-    async fn entries(&self, before: Option<PostId>) -> Result<Vec<Entry>> {
+    async fn entries(&self, before: Option<PostId>) -> Result<Vec<FeedEntry>> {
         let last = match before {
             Some(id) => self.post(id).await?,
             None => None,
@@ -211,27 +200,26 @@ impl Feed {
             (post.publish_at, post.id.to_string())
         });
         let select = self.social.store.read(
-            "SELECT * FROM posts WHERE channel_id = $1 AND state = $2 AND (publish_at, id) < ($3, \
-             $4) AND org_id = $6 AND deleted_at IS NULL ORDER BY publish_at DESC, id DESC LIMIT $5",
+            "SELECT * FROM posts \
+             WHERE channel_id = $1 AND state = $2 AND (publish_at, id) < ($3, $4) \
+               AND org_id = $6 AND deleted_at IS NULL \
+             ORDER BY publish_at DESC, id DESC LIMIT $5",
         );
-        let posts = select
+        let posts: Vec<Post> = select
             .bind(self.channel.id)
             .bind(PostState::Published)
             .bind(at)
             .bind(id)
-            .bind(PAGE_SIZE + 1);
-        Ok(posts
+            .bind(PAGE_SIZE + 1)
             .bind(self.org.id)
             .all()
-            .await?
-            .iter()
-            .map(|post| self.entry(post))
-            .collect())
+            .await?;
+        Ok(posts.iter().map(|post| self.entry(post)).collect())
     }
 
-    fn entry(&self, post: &Post) -> Entry {
+    fn entry(&self, post: &Post) -> FeedEntry {
         let local = post.publish_at.to_zoned_datetime(self.org.timezone.clone());
-        Entry {
+        FeedEntry {
             id: post.id,
             title: clip(
                 printable(post.text()).lines().next().unwrap_or_default(),
@@ -244,13 +232,14 @@ impl Feed {
                 .items
                 .0
                 .iter()
-                .map(|item| (runs(&printable(&item.content)), item.attachments.clone()))
+                .map(|item| (spans(&printable(&item.content)), item.attachments.clone()))
                 .collect(),
         }
     }
 }
 
-/// XML has no way to write these, and one of them makes readers refuse the whole feed.
+/// Removes the characters that XML cannot hold, since one of them makes readers refuse the whole
+/// feed.
 fn printable(text: &str) -> String {
     text.replace(
         |c: char| {
@@ -260,16 +249,19 @@ fn printable(text: &str) -> String {
     )
 }
 
-fn runs(text: &str) -> Vec<Run> {
-    let run = |(piece, is_link): (&str, bool)| {
-        if is_link {
-            Run::Link(piece.into())
-        } else {
-            Run::Text(piece.into())
+fn spans(text: &str) -> Vec<TextSpan> {
+    let mut spans = Vec::new();
+    for (number, line) in text.lines().enumerate() {
+        if number > 0 {
+            spans.push(TextSpan::LineBreak);
         }
-    };
-    let lines = text.lines().flat_map(|line| {
-        std::iter::once(Run::LineBreak).chain(split_links(line).into_iter().map(run))
-    });
-    lines.skip(1).collect()
+        for (piece, is_link) in split_links(line) {
+            spans.push(if is_link {
+                TextSpan::Link(piece.into())
+            } else {
+                TextSpan::Text(piece.into())
+            });
+        }
+    }
+    spans
 }

@@ -87,14 +87,13 @@ impl SqlFilter {
             "{select} WHERE {clause} {order} LIMIT ${next} OFFSET ${}",
             next + 1
         );
-        let bound =
-            self.operands.iter().fold(
-                store.read(AssertSqlSafe(sql)),
-                |query, operand| match operand {
-                    Operand::Text(text) => query.bind(text),
-                    Operand::Time(time) => query.bind(time),
-                },
-            );
-        bound.bind(limit).bind(skip)
+        let mut query = store.read(AssertSqlSafe(sql));
+        for operand in &self.operands {
+            query = match operand {
+                Operand::Text(text) => query.bind(text),
+                Operand::Time(time) => query.bind(time),
+            };
+        }
+        query.bind(limit).bind(skip)
     }
 }

@@ -23,35 +23,26 @@ pub async fn check(
     network.check(setup).await
 }
 
-/// With no `name`, it takes its network's.
+/// Adds a channel whose credentials passed [`check`]. With no `name`, it takes its network's.
 pub async fn add(
     social: &Social,
     by: Actor<'_>,
     network: &'static dyn SocialNetwork,
-    ChannelSetup {
-        store,
-        org,
-        credentials,
-        given_by,
-    }: ChannelSetup<'_>,
+    setup: ChannelSetup<'_>,
     account: NetworkAccount,
     name: Option<&str>,
 ) -> Result<Channel> {
     let name = name.or(account.platform).unwrap_or(network.info().label);
-    let mut tx = store.begin().await?;
-    let channel = social
-        .add_channel(
-            &mut tx,
-            NewChannel {
-                org,
-                name,
-                network,
-                account,
-                credentials,
-                given_by,
-            },
-        )
-        .await?;
+    let new = NewChannel {
+        org: setup.org,
+        name,
+        network,
+        account,
+        credentials: setup.credentials,
+        given_by: setup.given_by,
+    };
+    let mut tx = setup.store.begin().await?;
+    let channel = social.add_channel(&mut tx, new).await?;
     record(&mut tx, by, &channel, "channel.added").await?;
     tx.commit().await.map(|()| channel)
 }
@@ -75,17 +66,12 @@ pub async fn set_disabled(
     disabled: bool,
 ) -> Result<()> {
     let mut tx = store.begin().await?;
-    record(
-        &mut tx,
-        by,
-        channel,
-        if disabled {
-            "channel.disabled"
-        } else {
-            "channel.enabled"
-        },
-    )
-    .await?;
+    let event = if disabled {
+        "channel.disabled"
+    } else {
+        "channel.enabled"
+    };
+    record(&mut tx, by, channel, event).await?;
     channels::set_disabled(&mut tx, channel, disabled).await?;
     tx.commit().await
 }
@@ -98,4 +84,16 @@ pub async fn remove(tx: &mut Tx, by: Actor<'_>, channel: &Channel) -> Result<()>
 async fn record(tx: &mut Tx, by: Actor<'_>, channel: &Channel, event: &str) -> Result<()> {
     let detail = json!({ "channel": channel.name, "kind": channel.kind, "handle": channel.handle });
     audit::record(tx, channel.org_id, by, event, detail).await
+}
+
+impl Social {
+    /// Stores a channel, and keeps its comments and figures in step with its network from now on.
+    pub async fn add_channel(&self, tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
+        let reactions = new.network.info().reactions;
+        let channel = channels::save(tx, new).await?;
+        if reactions {
+            self.keep_synced(tx, &channel).await?;
+        }
+        Ok(channel)
+    }
 }

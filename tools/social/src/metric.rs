@@ -3,6 +3,7 @@
 use assent_store::stored_as_text;
 use serde::{Deserialize, Serialize};
 
+/// A figure that is tracked for a post or a channel.
 #[derive(
     Clone,
     Copy,
@@ -24,7 +25,7 @@ pub enum Metric {
     Likes,
     Comments,
     Shares,
-    /// The one level among them: it is never summed over days.
+    /// A level and not an amount, so it is never summed over days.
     Followers,
 }
 

@@ -2,6 +2,7 @@
 
 use assent_base::error::Result;
 use assent_core::{
+    catalogue::Locale,
     delivery::{Conversation, Outbox, Outgoing},
     tenancy::{Member, MemberId, OrgId, identity, links},
 };
@@ -21,13 +22,14 @@ pub enum Topic {
 
 stored_as_text!(Topic);
 
+/// Turns a subscription on or off.
 pub async fn subscribe(tx: &mut Tx, member: &Member, topic: Topic, on: bool) -> Result<()> {
-    let sql = match on {
-        true => {
-            "INSERT INTO subscriptions (org_id, topic, member_id) VALUES ($1, $2, $3) ON CONFLICT \
-             DO NOTHING"
-        }
-        false => "DELETE FROM subscriptions WHERE org_id = $1 AND topic = $2 AND member_id = $3",
+    let sql = if on {
+        "INSERT INTO subscriptions (org_id, topic, member_id) \
+         VALUES ($1, $2, $3) \
+         ON CONFLICT DO NOTHING"
+    } else {
+        "DELETE FROM subscriptions WHERE org_id = $1 AND topic = $2 AND member_id = $3"
     };
     tx.sql(sql)
         .bind(member.org.id)
@@ -46,7 +48,7 @@ pub async fn subscribers(db: &mut impl Reader, org: OrgId, topic: Topic) -> Resu
         .await
 }
 
-/// A member, and where they asked for something.
+/// A member to notify, and the conversation in which they asked for the work.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Addressee {
     pub org: OrgId,
@@ -63,8 +65,8 @@ impl Addressee {
         }
     }
 
-    /// Where they asked, while that account is still theirs; or else a direct chat on the one they
-    /// linked last.
+    /// Where to write to them: where they asked, while that account is still theirs, or else a
+    /// direct chat with the account that they linked last.
     pub async fn reach(&self, tx: &mut Tx) -> Result<Option<Conversation>> {
         let accounts: Vec<_> = links::list(tx, self.org, Some(self.member))
             .await?
@@ -78,7 +80,8 @@ impl Addressee {
         Ok(asked_in.or_else(|| accounts.last().cloned().map(Conversation::direct_with)))
     }
 
-    /// Names the org, to someone who is in several. Returns whether they could be reached.
+    /// Sends them a message, which names the org if they are in several. Returns whether they could
+    /// be reached.
     pub async fn tell(&self, tx: &mut Tx, outbox: &Outbox, text: &str) -> Result<bool> {
         let Some(to) = self.reach(tx).await? else {
             return Ok(false);
@@ -96,13 +99,13 @@ impl Addressee {
 }
 
 impl Social {
-    /// How a member should type a command that they are told of. Every platform takes `!`.
-    pub(super) async fn prefix_for(&self, tx: &mut Tx, whom: &Addressee) -> Result<char> {
-        let bot = whom
-            .reach(tx)
-            .await?
-            .and_then(|to| self.running_bots.get(to.account.bot));
-        Ok(bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix))
+    /// How to word a message for a member. If their bot does not run on this node, commands are
+    /// written with `!`, which every platform takes.
+    pub(super) async fn locale_for(&self, tx: &mut Tx, whom: &Addressee) -> Result<Locale> {
+        let conversation = whom.reach(tx).await?;
+        let bot = conversation.and_then(|to| self.running_bots.get(to.account.bot));
+        let command_prefix = bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix);
+        Ok(Locale { command_prefix })
     }
 
     /// For news that someone must get: the admins stand in for a member who cannot be reached.

@@ -9,6 +9,7 @@ use super::{
     posts::{Post, PostState},
 };
 
+/// A post that waits for its time or is being sent, with its channel.
 pub struct QueuedPost {
     pub post: Post,
     pub channel: Channel,
@@ -24,12 +25,14 @@ impl QueuedPost {
     }
 }
 
-/// Soonest first. One that cannot be read cannot be published either, and is left out.
+/// Lists an org's queued posts, soonest first. One that cannot be read cannot be published either,
+/// and is left out.
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
     let channels = channels::all(db, org).await?;
     let select = db.sql(
-        "SELECT * FROM posts WHERE org_id = $1 AND state IN ($2, $3) AND deleted_at IS NULL ORDER \
-         BY publish_at",
+        "SELECT * FROM posts \
+         WHERE org_id = $1 AND state IN ($2, $3) AND deleted_at IS NULL \
+         ORDER BY publish_at",
     );
     let posts: Vec<Post> = select
         .bind(org)

@@ -21,7 +21,9 @@ use super::{
     posts::Post,
     publisher::FROZEN_PAUSE,
 };
+use crate::say;
 
+/// The job that deletes a post's items from their network, last first, and reports how it went.
 #[derive(Serialize, Deserialize)]
 pub struct RetractJob {
     channel: ChannelId,
@@ -57,7 +59,9 @@ impl Worker<RetractJob> for Social {
         }
         let channel = match channels::get(&mut store, org, job.channel).await {
             Err(Error::NotFound(_)) => {
-                return self.still_up(&job, "its channel was removed", lease).await;
+                return self
+                    .still_up(&job, &say::cause_channel_removed().to_string(), lease)
+                    .await;
             }
             found => found?,
         };
@@ -72,16 +76,12 @@ impl Worker<RetractJob> for Social {
                 Err(error) => return self.still_up(&job, &one_line(&error.cause), lease).await,
             }
         }
-        self.report(
-            &job,
-            &format!("Taken down from {}: {}", channel.name, job.excerpt),
-            lease,
-        )
-        .await
+        let text = say::taken_down(&channel.name, &job.excerpt).to_string();
+        self.report(&job, &text, lease).await
     }
 
     async fn give_up(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
-        self.still_up(&job, "its network could not be reached", lease)
+        self.still_up(&job, &say::cause_network_unreachable().to_string(), lease)
             .await
     }
 }
@@ -94,15 +94,8 @@ impl Social {
             .and_then(|item| item.url.as_deref())
             .map(one_line)
             .unwrap_or_default();
-        self.report(
-            job,
-            &format!(
-                "Failed: {} is still up: {cause}. Remove it there.\n{link}",
-                job.excerpt
-            ),
-            lease,
-        )
-        .await
+        let text = say::still_up(&job.excerpt, cause, &link).to_string();
+        self.report(job, &text, lease).await
     }
 
     async fn report(&self, job: &RetractJob, text: &str, lease: &mut Lease) -> Result<()> {

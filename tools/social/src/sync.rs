@@ -4,7 +4,7 @@
 //! while it is new and ever more seldom as it ages, so a network is asked little however much a
 //! team has posted.
 
-use std::{fmt::Write, time::Duration};
+use std::time::Duration;
 
 use assent_adapter::{Error as NetworkError, ErrorKind};
 use assent_base::{
@@ -12,6 +12,7 @@ use assent_base::{
     text::one_line,
 };
 use assent_core::{
+    catalogue::Locale,
     jobs::{Job, Lease, Placement, Worker},
     tenancy::{Org, OrgId, orgs},
 };
@@ -28,12 +29,13 @@ use super::{
     networks::{ChannelSession, Reactions},
     notify::{self, Addressee, Topic},
     posts::{self, Post, PostId},
-    text::{count, excerpt},
+    text::excerpt,
 };
+use crate::say;
 
-const EVERY: Duration = Duration::from_mins(1);
-const AFTER_TROUBLE: Duration = Duration::from_mins(10);
-const FOLLOWERS_EVERY: Duration = Duration::from_hours(1);
+const SYNC_INTERVAL: Duration = Duration::from_mins(1);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_mins(10);
+const FOLLOWERS_INTERVAL: Duration = Duration::from_hours(1);
 /// A post is read again after this fraction of its age: each half hour when it is a day old.
 const AGE_DIVISOR: u32 = 48;
 const LONGEST_GAP: Duration = Duration::from_hours(24);
@@ -41,6 +43,7 @@ const FOLLOWED_FOR: Duration = Duration::from_hours(90 * 24);
 const POSTS_PER_RUN: u32 = 20;
 const COMMENTS_NAMED: usize = 5;
 
+/// The job that reads a channel's due posts, and then queues its own next run.
 #[derive(Serialize, Deserialize)]
 pub struct SyncChannel {
     org: OrgId,
@@ -53,7 +56,7 @@ impl Job for SyncChannel {
 }
 
 /// Has a post read at its channel's next run.
-pub async fn soon(tx: &mut Tx, post: PostId) -> Result<()> {
+pub async fn read_soon(tx: &mut Tx, post: PostId) -> Result<()> {
     let now = tx.now();
     read_at(tx, post, Some(now)).await
 }
@@ -83,45 +86,39 @@ impl Worker<SyncChannel> for Social {
             Err(Error::NotFound(_)) => return Ok(()),
             found => found?,
         };
-        let trouble = match channel.check_usable() {
+        let failure = match channel.check_usable() {
             Ok(()) => self.sync(&channel, &mut job).await?.err(),
             Err(_) => None,
         };
         let mut tx = self.store.begin().await?;
-        if let Some(error) = &trouble {
+        if let Some(error) = &failure {
             tracing::warn!(channel = %channel.id, kind = ?error.kind, "could not sync a channel");
             if error.kind == ErrorKind::BadSettings {
                 channels::set_refresh_needed(&mut tx, &channel).await?;
-                let name = &channel.name;
-                let kind = &channel.kind;
                 let cause = one_line(&error.cause);
-                let text = format!(
-                    "{name} can no longer sign in: {cause}. Run `assent channel add {kind}` again."
-                );
+                let text =
+                    say::channel_cannot_sign_in(&channel.name, &cause, &channel.kind).to_string();
                 self.outbox.tell_admins(&mut tx, job.org, &text).await?;
             }
         }
-        self.sync_after(
-            &mut tx,
-            &job,
-            if trouble.is_some() {
-                AFTER_TROUBLE
-            } else {
-                EVERY
-            },
-        )
-        .await?;
+        let pause = if failure.is_some() {
+            PAUSE_AFTER_ERROR
+        } else {
+            SYNC_INTERVAL
+        };
+        self.sync_after(&mut tx, &job, pause).await?;
         lease.finish(tx).await
     }
 
     async fn give_up(&self, job: SyncChannel, lease: &mut Lease) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        self.sync_after(&mut tx, &job, AFTER_TROUBLE).await?;
+        self.sync_after(&mut tx, &job, PAUSE_AFTER_ERROR).await?;
         lease.finish(tx).await
     }
 }
 
 impl Social {
+    /// Starts a channel's sync job, unless it has one.
     pub(super) async fn keep_synced(&self, tx: &mut Tx, channel: &Channel) -> Result<()> {
         if !self.queue.is_empty(&lane(channel.id)).await? {
             return Ok(());
@@ -135,12 +132,12 @@ impl Social {
     }
 
     async fn sync_after(&self, tx: &mut Tx, job: &SyncChannel, pause: Duration) -> Result<()> {
-        let route = Placement {
+        let placement = Placement {
             lane: Some(lane(job.channel)),
             host: None,
             not_before: Some(tx.now() + pause),
         };
-        self.queue.enqueue(tx, route, job).await
+        self.queue.enqueue(tx, placement, job).await
     }
 
     /// The outer error is the store's, and the inner one the network's.
@@ -155,16 +152,17 @@ impl Social {
         let org = orgs::get(&mut store, job.org).await?;
         let now = store.clock().now();
         let due = store.read(
-            "SELECT id FROM posts WHERE channel_id = $1 AND sync_at <= $2 ORDER BY sync_at LIMIT \
-             $3",
+            "SELECT id FROM posts \
+             WHERE channel_id = $1 AND sync_at <= $2 \
+             ORDER BY sync_at LIMIT $3",
         );
-        for post in due
+        let due: Vec<PostId> = due
             .bind(channel.id)
             .bind(now)
             .bind(POSTS_PER_RUN)
-            .all_readable::<PostId>()
-            .await?
-        {
+            .all_readable()
+            .await?;
+        for post in due {
             match self.sync_post(&org, channel, &session, post).await {
                 Ok(Err(error)) if error.kind != ErrorKind::Refused => return Ok(Err(error)),
                 Ok(_) => {}
@@ -172,13 +170,13 @@ impl Social {
                 Err(error) => {
                     tracing::warn!(%error, %post, "could not sync a post");
                     let mut tx = store.begin().await?;
-                    read_at(&mut tx, post, Some(now + AFTER_TROUBLE)).await?;
+                    read_at(&mut tx, post, Some(now + PAUSE_AFTER_ERROR)).await?;
                     tx.commit().await?;
                 }
             }
         }
         if now >= job.followers_due {
-            job.followers_due = now + FOLLOWERS_EVERY;
+            job.followers_due = now + FOLLOWERS_INTERVAL;
             let followers = match network.followers(&session).await {
                 Ok(followers) => followers,
                 Err(error) => return Ok(Err(error)),
@@ -208,14 +206,14 @@ impl Social {
         orgs::lock(&mut tx, org.id).await?;
         read_at(&mut tx, id, next_reading(&post, now)).await?;
         if let Ok(reactions) = &reactions {
-            self.take_in(&mut tx, org, channel, &post, reactions)
+            self.store_reactions(&mut tx, org, channel, &post, reactions)
                 .await?;
         }
         tx.commit().await?;
         Ok(reactions.map(drop))
     }
 
-    async fn take_in(
+    async fn store_reactions(
         &self,
         tx: &mut Tx,
         org: &Org,
@@ -224,7 +222,7 @@ impl Social {
         reactions: &Reactions,
     ) -> Result<()> {
         snapshots::record_post(tx, org, post, &reactions.totals).await?;
-        let new = comments::take_in(tx, post, &reactions.remarks).await?;
+        let new = comments::store_reported(tx, post, &reactions.comments).await?;
         if new.is_empty() {
             return Ok(());
         }
@@ -235,31 +233,30 @@ impl Social {
                 member,
                 conversation: None,
             };
-            let text = announce(channel, post, &new, self.prefix_for(tx, &whom).await?);
+            let locale = self.locale_for(tx, &whom).await?;
+            let text = new_comments_notice(channel, post, &new, locale);
             whom.tell(tx, &self.outbox, &text).await?;
         }
         Ok(())
     }
 }
 
-fn announce(channel: &Channel, post: &Post, new: &[Comment], prefix: char) -> String {
-    let mut text = format!(
-        "{} on {}, under {}",
-        count(new.len(), "new comment"),
-        channel.name,
-        post.excerpt()
-    );
+fn new_comments_notice(channel: &Channel, post: &Post, new: &[Comment], locale: Locale) -> String {
+    let mut paragraphs = vec![say::new_comments(new.len(), &channel.name, &post.excerpt())];
     for comment in new.iter().take(COMMENTS_NAMED) {
-        let _ = write!(
-            text,
-            "\n\nFrom {}: {}\n{prefix}reply {} …",
-            one_line(&comment.author()),
-            excerpt(&comment.content),
-            comment.id
-        );
+        let author = one_line(&comment.author());
+        paragraphs.push(say::new_comment(
+            &author,
+            &excerpt(&comment.content),
+            &comment.id,
+        ));
     }
     if new.len() > COMMENTS_NAMED {
-        let _ = write!(text, "\n\n{prefix}inbox shows the rest.");
+        paragraphs.push(say::inbox_shows_the_rest());
     }
-    text
+    let paragraphs: Vec<_> = paragraphs
+        .iter()
+        .map(|phrase| phrase.text(locale))
+        .collect();
+    paragraphs.join("\n\n")
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 const EXCERPT_CHARS: usize = 60;
 
-/// For a constant pattern, which a test uses.
+/// Compiles a constant pattern. It panics on an invalid one, so a test must use each.
 pub fn pattern(source: &'static str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
@@ -30,18 +30,18 @@ pub fn split_links(text: &str) -> Vec<(&str, bool)> {
     pieces
 }
 
-/// `1 post`, `2 posts`.
+/// Writes `1 post` or `2 posts`, for text that is not in the catalogue.
 pub fn count<N: std::fmt::Display>(number: N, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
-/// Enough of a text to know it by, for one line of a message.
+/// The start of a text in quotes, for one line of a message.
 pub fn excerpt(text: &str) -> String {
     format!("“{}”", one_line(&clip(text, EXCERPT_CHARS)))
 }
 
-/// A text as it is stored and sent.
+/// Trims a text, and normalises its line ends, as it is stored and sent.
 pub fn tidy(text: &str) -> String {
     text.replace("\r\n", "\n")
         .replace('\0', "")

@@ -15,15 +15,15 @@ use assent_store::{Json, Reader, Store, Tx, id, record};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use url::Url;
 
 use super::{
     Social,
     networks::{self, PublicProfile},
 };
+use crate::metric::Metric;
 
-const EVERY: Duration = Duration::from_hours(6);
+const READ_INTERVAL: Duration = Duration::from_hours(6);
 const WEEK: Duration = Duration::from_hours(7 * 24);
 const MAX_HANDLE_CHARS: usize = 100;
 const BLUESKY_APPVIEW: &str = "https://public.api.bsky.app";
@@ -31,6 +31,7 @@ const BLUESKY_APPVIEW: &str = "https://public.api.bsky.app";
 id!(WatchId);
 
 record! {
+    /// A public profile whose follower count the org tracks.
     pub struct Watch {
         pub id: WatchId,
         pub platform: String,
@@ -39,8 +40,35 @@ record! {
         given_by: Json<GivenBy>,
         pub display_name: String,
         pub enabled: bool,
+        /// Why the latest reading failed, if it did.
         pub last_error: Option<String>,
     }
+}
+
+record! {
+    struct Reading {
+        captured_at: Timestamp,
+        followers: i64,
+    }
+}
+
+/// A watched profile with its latest reading, as tools and the command line show it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WatchSummary {
+    pub id: WatchId,
+    pub provider: String,
+    pub handle: String,
+    pub server: String,
+    pub display_name: String,
+    pub enabled: bool,
+    /// What `value` counts.
+    pub metric: Metric,
+    pub value: Option<i64>,
+    pub captured_at: Option<String>,
+    /// The change since the last reading that is at least a week old.
+    pub change_in_week: Option<i64>,
+    pub last_error: Option<String>,
 }
 
 impl Watch {
@@ -53,11 +81,10 @@ impl Watch {
     ) -> Result<Self> {
         let platform = networks::named(platform)?.info().kind;
         let typed = handle.trim().trim_start_matches('@').to_lowercase();
-        let (handle, host) = typed
-            .split_once('@')
-            .map_or((typed.as_str(), None), |(handle, host)| {
-                (handle, Some(host))
-            });
+        let (handle, host) = match typed.split_once('@') {
+            Some((handle, host)) => (handle, Some(host)),
+            None => (typed.as_str(), None),
+        };
         let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         if !(1..=MAX_HANDLE_CHARS).contains(&handle.len()) || !handle.chars().all(allowed) {
             return Err(Error::invalid(format!(
@@ -90,6 +117,7 @@ impl Watch {
         })
     }
 
+    /// Asks the network for the profile as it is now.
     pub async fn read(&self) -> Result<PublicProfile> {
         let server = Url::parse(&self.server)
             .map_err(|_| Error::invalid(format!("{} is not an address", self.server)))?;
@@ -99,26 +127,38 @@ impl Watch {
             .map_err(Error::invalid)
     }
 
-    /// With its latest reading, and the change since the last one that is a week old.
-    pub async fn describe(&self, store: &Store) -> Result<Value> {
-        let sql = "SELECT captured_at, followers FROM watch_readings WHERE watch_id = $1 AND \
-                   captured_at <= $2 ORDER BY captured_at DESC LIMIT 1";
-        let by = |time| {
+    /// Sums it up with its stored readings.
+    pub async fn describe(&self, store: &Store) -> Result<WatchSummary> {
+        let sql = "SELECT captured_at, followers \
+                   FROM watch_readings \
+                   WHERE watch_id = $1 AND captured_at <= $2 \
+                   ORDER BY captured_at DESC LIMIT 1";
+        let reading_by = |time| {
             store
                 .read(sql)
                 .bind(self.id)
                 .bind(time)
-                .optional::<(Timestamp, i64)>()
+                .optional::<Reading>()
         };
-        let latest = by(Timestamp::MAX).await?;
-        let earlier = by(store.clock().ago(WEEK)).await?;
-        Ok(json!({
-            "id": self.id, "provider": self.platform, "handle": self.handle, "server": self.server,
-            "displayName": self.display_name, "enabled": self.enabled, "metric": "followers",
-            "value": latest.map(|(_, followers)| followers), "capturedAt": latest.map(|(at, _)| format!("{at:.0}")),
-            "changeInWeek": latest.zip(earlier).map(|((_, now), (_, before))| now.saturating_sub(before)),
-            "lastError": self.last_error,
-        }))
+        let latest = reading_by(Timestamp::MAX).await?;
+        let week_ago = reading_by(store.clock().ago(WEEK)).await?;
+        let followers = latest.as_ref().map(|reading| reading.followers);
+        let change_in_week = followers
+            .zip(week_ago)
+            .map(|(now, then)| now.saturating_sub(then.followers));
+        Ok(WatchSummary {
+            id: self.id,
+            provider: self.platform.clone(),
+            handle: self.handle.clone(),
+            server: self.server.clone(),
+            display_name: self.display_name.clone(),
+            enabled: self.enabled,
+            metric: Metric::Followers,
+            value: followers,
+            captured_at: latest.map(|reading| format!("{:.0}", reading.captured_at)),
+            change_in_week,
+            last_error: self.last_error.clone(),
+        })
     }
 }
 
@@ -129,7 +169,7 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Watch>> {
         .await
 }
 
-/// By id, or by handle where only one entry has it.
+/// Finds an entry by id, or by handle where only one entry has it.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Watch> {
     let handle = typed
         .trim()
@@ -177,8 +217,9 @@ async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &PublicProfile) ->
         .run()
         .await?;
     let insert = tx.sql(
-        "INSERT INTO watch_readings (watch_id, captured_at, followers) SELECT id, $2, $3 FROM \
-         watches WHERE id = $1",
+        "INSERT INTO watch_readings (watch_id, captured_at, followers) \
+         SELECT id, $2, $3 FROM watches \
+         WHERE id = $1",
     );
     insert
         .bind(watch)
@@ -189,6 +230,7 @@ async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &PublicProfile) ->
         .map(drop)
 }
 
+/// The job that takes one reading of a profile, and queues the next.
 #[derive(Serialize, Deserialize)]
 pub struct ReadProfile {
     org: OrgId,
@@ -211,42 +253,38 @@ impl Social {
         orgs::lock(tx, org).await?;
         let insert = tx.sql(
             "INSERT INTO watches (id, org_id, platform, handle, server, given_by, display_name) \
-             VALUES ($1, $2, $3, $4, $5, $6, '') ON CONFLICT DO NOTHING",
+             VALUES ($1, $2, $3, $4, $5, $6, '') \
+             ON CONFLICT DO NOTHING",
         );
-        let named = insert
+        let added = insert
             .bind(watch.id)
             .bind(org)
             .bind(&watch.platform)
-            .bind(&watch.handle);
-        if named
+            .bind(&watch.handle)
             .bind(&watch.server)
             .bind(&watch.given_by)
             .run()
-            .await?
-            == 0
-        {
+            .await?;
+        if added == 0 {
             return Err(Error::invalid(format!(
                 "{} is already on the watchlist",
                 watch.handle
             )));
         }
         record_reading(tx, watch.id, first).await?;
-        self.read_later(
-            tx,
-            &ReadProfile {
-                org,
-                watch: watch.id,
-            },
-        )
-        .await
+        let job = ReadProfile {
+            org,
+            watch: watch.id,
+        };
+        self.read_later(tx, &job).await
     }
 
     async fn read_later(&self, tx: &mut Tx, job: &ReadProfile) -> Result<()> {
-        let route = Placement {
-            not_before: Some(tx.now() + EVERY),
+        let placement = Placement {
+            not_before: Some(tx.now() + READ_INTERVAL),
             ..Placement::default()
         };
-        self.queue.enqueue(tx, route, job).await
+        self.queue.enqueue(tx, placement, job).await
     }
 }
 

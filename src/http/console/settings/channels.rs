@@ -52,7 +52,12 @@ pub async fn list(request: &PageRequest) -> PageResult {
             (_, true) => badge(Tone::Bad, "Needs new credentials"),
             _ => badge(Tone::Good, "On"),
         };
-        let handle = plain(&request.console.social.describe(channel)["handle"]);
+        let handle = request
+            .console
+            .social
+            .describe(channel)
+            .handle
+            .unwrap_or_default();
         let handle = if channel.handle.is_none() && !handle.is_empty() {
             link(&handle, "Open the feed")
         } else {

@@ -1,24 +1,272 @@
-## What each command does
+## Labels and values that several prompts share
 
-about_post = Schedule a post; WHEN is like now or tomorrow 9am
-about_posts = List the posts, or show one
-about_edit = Change a post's text
-about_move = Move a post, or send a failed one again
-about_delete = Delete a post; with live, from its network too
-about_draft = Save a draft
-about_drafts = List the drafts
-about_approve = Approve a draft, and schedule it
-about_reject = Send a draft back
-about_inbox = List comments that need a reply, or hear of new ones
-about_reply = Answer a comment
-about_done = Mark comments as handled
-about_stats = Show the figures, or the best times to post
-about_campaigns = List the campaigns, or show one
-about_channels = List the channels
-about_digest = Get the weekly digest
+label_text = Text
+label_when = When
+label_note = Note
+label_name = Name
+label_brand = Brand
+label_comment = Comment
+label_of_item = { $label } { $number }/{ $items }
+label_picture = {"  "}with picture
+picture_with_alt = { $name }, alt text “{ $alt }”
+picture_without_alt = { $name }, no alt text
+right_now = now
 
-## The weekly digest, restored backups and removals
+## Scheduling posts. A post of several items is a thread.
 
-digest_heading = Weekly digest for { $org }
-due_after_backup = it fell due after the backup that assent was restored from
-channel_was_removed = the channel { $name } was removed
+draft_on =
+    Draft a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channels }
+publish_on =
+    Publish a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channels }
+schedule_on =
+    Schedule a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channels }
+draft_posts =
+    Draft { $posts } { $posts ->
+        [one] post
+       *[other] posts
+    }
+publish_posts =
+    Publish { $posts } { $posts ->
+        [one] post
+       *[other] posts
+    }
+schedule_posts =
+    Schedule { $posts } { $posts ->
+        [one] post
+       *[other] posts
+    }
+create_posts =
+    Create { $posts } { $posts ->
+        [one] post
+       *[other] posts
+    }
+label_draft_on = Draft on
+label_publish_on = Publish on
+label_schedule_on = Schedule on
+label_planned_for = Planned for
+label_campaign = Campaign
+campaign_needs_approval = { $campaign }, so it needs approval
+campaign_counts_as_review = { $campaign }, and this counts as its review
+posts_created =
+    { $posts ->
+        [one] Post
+       *[other] Posts
+    } { $ids }
+
+## Editing a post
+
+edit_on =
+    Edit a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+label_before = Before
+label_after = After
+label_goes_out = Goes out
+needs_approval_again = It becomes a draft that needs approval again
+
+## Moving a post
+
+move_draft_on = Move a draft on { $channel }
+unschedule_on =
+    Unschedule a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+publish_now_on =
+    Publish a { $items ->
+        [one] post
+       *[other] thread
+    } now on { $channel }
+move_on =
+    Move a { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+label_was = Was
+label_will_be = Will be
+a_draft = a draft
+a_draft_planned_for = a draft, planned for { $time }
+label_careful = Careful
+may_appear_twice = The last try may have got through. Look first, or it may appear twice
+label_already_out = Already out
+not_sent_again =
+    { $items } { $items ->
+        [one] item
+       *[other] items
+    }, not sent again
+
+## Deleting a post
+
+delete_draft_on = Delete a draft on { $channel }
+delete_scheduled_on =
+    Delete a scheduled { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+delete_failed_on =
+    Delete a failed { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+delete_published_on =
+    Delete a published { $items ->
+        [one] post
+       *[other] thread
+    } on { $channel }
+label_was_to_go_out = Was to go out
+label_was_due = Was due
+label_published = Published
+label_on_channel = On { $channel }
+is_taken_down = It is taken down
+stays_up = It stays up; only assent forgets it
+will_hear_when_off = You will hear when it is off { $channel }
+taken_down = Taken down from { $channel }: { $excerpt }
+still_up =
+    Failed: { $excerpt } is still up: { $cause }. Remove it there.
+    { $link }
+cause_channel_removed = its channel was removed
+cause_network_unreachable = its network could not be reached
+
+## Reviewing a draft
+
+approve_and_publish_on = Approve and publish a draft on { $channel }
+approve_and_schedule_on = Approve and schedule a draft on { $channel }
+approve_on = Approve a draft on { $channel }
+reject_on = Reject a draft on { $channel }
+label_note_to_author = Note to the author
+draft_approved = { $reviewer } approved your draft { $id } for { $channel }: { $excerpt }
+draft_rejected = { $reviewer } rejected your draft { $id } for { $channel }: { $excerpt }
+reviewers_note = Their note: { $note }
+
+## Campaigns
+
+create_campaign = Create a campaign
+archive_campaign = Archive the campaign { $name }
+restore_campaign = Restore the campaign { $name }
+change_campaign = Change the campaign { $name }
+no_value = none
+label_starts = Starts
+label_ends = Ends
+label_goals = Goals
+label_utm_tags = UTM tags
+added_to_links = added to links
+label_about = About
+label_client = Client
+label_project = Project
+label_tags = Tags
+label_colour = Colour
+add_to_campaign = Add a { $kind } to the campaign { $campaign }
+take_out_of_campaign = Take a { $kind } out of the campaign { $campaign }
+post_on_channel = { $excerpt } on { $channel }
+label_which = Which
+label_it_leaves = It leaves
+already_so = That is already so; nothing will change
+tagging_counts_as_review = It is scheduled, so this counts as its review
+draft_will_need_approval = The draft will need approval
+nothing_changed = Nothing changed
+
+## Comments
+
+mark_comments =
+    Mark { $comments } { $comments ->
+        [one] comment
+       *[other] comments
+    } as { $status }
+mark_and_assign_comments =
+    Mark { $comments } { $comments ->
+        [one] comment
+       *[other] comments
+    } as { $status }, and assign to { $assignee }
+assign_comments =
+    Assign { $comments } { $comments ->
+        [one] comment
+       *[other] comments
+    } to { $assignee }
+status_needs_reply = needing a reply
+status_handled = handled
+status_ignored = ignored
+nobody = nobody
+comment_from = { $excerpt } from { $author }
+comments_assigned =
+    { $assigner } assigned { $comments } { $comments ->
+        [one] comment
+       *[other] comments
+    } to you; see { $prefix }inbox mine
+reply_to_comment_on = Reply to a comment on { $channel }
+comment_under_post_on = Comment under your post on { $channel }
+label_from = From
+label_your_reply = Your reply
+label_under = Under
+new_comments =
+    { $comments } new { $comments ->
+        [one] comment
+       *[other] comments
+    } on { $channel }, under { $excerpt }
+new_comment =
+    From { $author }: { $excerpt }
+    { $prefix }reply { $id } …
+inbox_shows_the_rest = { $prefix }inbox shows the rest.
+channel_cannot_sign_in = { $channel } can no longer sign in: { $cause }. Run `assent channel add { $kind }` again.
+
+## Publishing
+
+due_to_paste =
+    Your { $items ->
+        [one] post
+       *[other] thread
+    } for { $channel } is due. Here it is, to paste:
+published_on = Published on { $channel }: { $excerpt }
+held_back = { $excerpt } missed its time on { $channel }, { $due }, so I held it back. Should it still go?
+cause_held_back = it was over an hour late, and was held back
+cause_kept_failing = assent kept failing while it sent it; its log says why
+cause_outcome_unknown = outcome unknown: { $cause }
+publishing_unknown = Unknown: { $excerpt } may or may not be on { $channel }: { $cause }. Look there before you send it again.
+publishing_failed = Failed: { $excerpt } was not published on { $channel }: { $cause }.
+thread_stopped =
+    The thread stopped after { $items } { $items ->
+        [one] item
+       *[other] items
+    }, and would go on from there.
+send_or_drop =
+    To send it: { $prefix }move { $id } now
+    To drop it: { $prefix }delete { $id }
+
+## Figures
+
+no_figures_for_campaign = None of its posts has figures from a network yet.
+no_figures_for_days = There are no figures for those days. They are synced from Bluesky and Mastodon channels, from the day that each is added.
+no_figures_for_best_time = No post of the last 90 days has any views, likes or comments, so there is nothing to go by.
+
+## Writing copy
+
+write_short_post = Write a short post, and schedule nothing
+write_long_post = Write a long post, and schedule nothing
+write_short_thread = Write a thread of short posts, and schedule nothing
+write_long_thread = Write a thread of long posts, and schedule nothing
+label_pictures = Pictures
+pictures_up_to = up to { $pictures }, with { $provider }, { $model }
+label_their_cost = Their cost
+cost_up_to = up to about { $cost }
+label_in_the = In the
+no_picture = No picture { $number }: { $cause }
+rebuild_brand_memory =
+    Rebuild brand memory from { $posts } published { $posts ->
+        [one] post
+       *[other] posts
+    }
+label_it_forgets = It forgets
+posts_forgotten =
+    { $posts } { $posts ->
+        [one] post
+       *[other] posts
+    }

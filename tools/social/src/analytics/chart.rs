@@ -11,7 +11,8 @@ use resvg::{
     tiny_skia::{Pixmap, Transform},
     usvg::{Options, Resolvers, Tree},
 };
-use serde::Serialize;
+
+use super::hours::HourSlot;
 
 const WIDTH: f64 = 540.0;
 const MARGIN: f64 = 28.0;
@@ -23,22 +24,10 @@ const FAINT: &str = "#eceeeb";
 const ACCENT: &str = "#0b7553";
 const FALL: &str = "#b3402e";
 
+/// A drawing that is ready to be rendered.
 pub struct Chart {
     height: f64,
     shapes: String,
-}
-
-/// An hour of the week.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct HourSlot {
-    /// From Sunday, as 0.
-    pub day: i8,
-    pub weekday: &'static str,
-    pub hour: i8,
-    pub avg_engagement: i64,
-    pub post_count: i64,
-    pub confidence: &'static str,
 }
 
 /// One metric over the chart's days.
@@ -52,21 +41,25 @@ pub struct Panel {
 }
 
 #[derive(Clone, Copy)]
-struct Type {
+struct TextStyle {
     size: u8,
     weight: u16,
     colour: &'static str,
     anchor: &'static str,
 }
 
-const SMALL: Type = Type {
+const SMALL: TextStyle = TextStyle {
     size: 12,
     weight: 400,
     colour: SOFT,
     anchor: "start",
 };
-const BODY: Type = Type { size: 14, ..SMALL };
-const STRONG: Type = Type {
+const BODY: TextStyle = TextStyle { size: 14, ..SMALL };
+const SMALL_RIGHT: TextStyle = TextStyle {
+    anchor: "end",
+    ..SMALL
+};
+const STRONG: TextStyle = TextStyle {
     size: 22,
     weight: 600,
     colour: INK,
@@ -84,17 +77,13 @@ impl Chart {
         chart
     }
 
-    fn text(
-        &mut self,
-        (x, y): (f64, f64),
-        Type {
+    fn text(&mut self, (x, y): (f64, f64), style: TextStyle, text: &str) {
+        let TextStyle {
             size,
             weight,
             colour,
             anchor,
-        }: Type,
-        text: &str,
-    ) {
+        } = style;
         let style = format!(
             r#"font-size="{size}" font-weight="{weight}" fill="{colour}" text-anchor="{anchor}""#
         );
@@ -105,7 +94,7 @@ impl Chart {
         );
     }
 
-    fn block(
+    fn rectangle(
         &mut self,
         (x, y): (f64, f64),
         (width, height): (f64, f64),
@@ -165,8 +154,8 @@ impl Chart {
     }
 }
 
-/// `1 Mar – 7 Mar 2027`
-pub fn span(first: Date, last: Date) -> String {
+/// Writes a range of days as `1 Mar – 7 Mar 2027`.
+pub fn date_span(first: Date, last: Date) -> String {
     let start = if first.year() == last.year() {
         "%-d %b"
     } else {
@@ -175,8 +164,8 @@ pub fn span(first: Date, last: Date) -> String {
     format!("{} – {}", first.strftime(start), last.strftime("%-d %b %Y"))
 }
 
-/// `12,345`
-fn grouped(number: i64) -> String {
+/// Writes a number as `12,345`.
+fn with_separators(number: i64) -> String {
     let digits = number.unsigned_abs().to_string();
     let groups: Vec<_> = digits
         .as_bytes()
@@ -187,77 +176,92 @@ fn grouped(number: i64) -> String {
     format!("{}{}", if number < 0 { "−" } else { "" }, groups.join(","))
 }
 
+const PANEL_HEIGHT: f64 = 104.0;
+const PLOT_HEIGHT: f64 = 68.0;
+const PLOT_LEFT: f64 = 160.0;
+const PLOT_RIGHT: f64 = WIDTH - MARGIN - 44.0;
+
 /// A row for each metric: its total on the left, and its days on the right.
 pub fn trends(title: &str, subtitle: &str, (first, last): (Date, Date), panels: &[Panel]) -> Chart {
-    const ROW: f64 = 104.0;
-    const PLOT: f64 = 68.0;
-    const LEFT: f64 = 160.0;
-    const RIGHT: f64 = WIDTH - MARGIN - 44.0;
-    let bottom = HEADER + ROW * panels.len() as f64;
+    let bottom = HEADER + PANEL_HEIGHT * panels.len() as f64;
     let mut chart = Chart::new(title, subtitle, bottom + 34.0);
     for (row, panel) in (0..).zip(panels) {
-        let top = HEADER + ROW * f64::from(row) + 22.0;
-        chart.text((MARGIN, top + 12.0), BODY, panel.label);
-        chart.text(
-            (MARGIN, top + 42.0),
-            Type { size: 26, ..STRONG },
-            &grouped(panel.total),
+        draw_panel(
+            &mut chart,
+            HEADER + PANEL_HEIGHT * f64::from(row) + 22.0,
+            panel,
         );
-        if let Some(change) = panel.change.filter(|change| *change != 0.0) {
-            let colour = if change < 0.0 { FALL } else { ACCENT };
-            chart.text(
-                (MARGIN, top + 64.0),
-                Type {
-                    colour,
-                    weight: 600,
-                    ..BODY
-                },
-                &format!("{change:+}%").replace('-', "−"),
-            );
-        }
-
-        let known = || panel.values.iter().flatten().copied();
-        let least = known().min().unwrap_or(0);
-        let low = if panel.is_level { least } else { least.min(0) };
-        let high = known().max().unwrap_or(0).max(0).max(low + 1);
-        let y = |value: i64| top + PLOT * (high - value) as f64 / (high - low) as f64;
-        for mark in [low, high] {
-            chart.block((LEFT, y(mark) - 0.5), (RIGHT - LEFT, 1.0), FAINT, 1.0);
-            chart.text((RIGHT + 8.0, y(mark) + 4.0), SMALL, &grouped(mark));
-        }
-        let step = (RIGHT - LEFT) / panel.values.len() as f64;
-        let days = (0..)
-            .zip(&panel.values)
-            .filter_map(|(day, value)| Some((LEFT + step * (f64::from(day) + 0.5), (*value)?)));
-        if panel.is_level {
-            chart.line(&Vec::from_iter(days.map(|(x, value)| (x, y(value)))));
-            continue;
-        }
-        let width = (step * 0.72).min(36.0);
-        for (x, value) in days.filter(|(_, value)| *value != 0) {
-            let colour = if value < 0 { FALL } else { ACCENT };
-            chart.block(
-                (x - width / 2.0, y(value.max(0))),
-                (width, (y(value) - y(0)).abs()),
-                colour,
-                1.0,
-            );
-        }
     }
     chart.text(
-        (LEFT, bottom + 8.0),
+        (PLOT_LEFT, bottom + 8.0),
         SMALL,
         &first.strftime("%a %-d %b").to_string(),
     );
     chart.text(
-        (RIGHT, bottom + 8.0),
-        Type {
-            anchor: "end",
-            ..SMALL
-        },
+        (PLOT_RIGHT, bottom + 8.0),
+        SMALL_RIGHT,
         &last.strftime("%a %-d %b").to_string(),
     );
     chart
+}
+
+fn draw_panel(chart: &mut Chart, top: f64, panel: &Panel) {
+    chart.text((MARGIN, top + 12.0), BODY, panel.label);
+    chart.text(
+        (MARGIN, top + 42.0),
+        TextStyle { size: 26, ..STRONG },
+        &with_separators(panel.total),
+    );
+    if let Some(change) = panel.change.filter(|change| *change != 0.0) {
+        let colour = if change < 0.0 { FALL } else { ACCENT };
+        chart.text(
+            (MARGIN, top + 64.0),
+            TextStyle {
+                colour,
+                weight: 600,
+                ..BODY
+            },
+            &format!("{change:+}%").replace('-', "−"),
+        );
+    }
+
+    let known = || panel.values.iter().flatten().copied();
+    let least = known().min().unwrap_or(0);
+    let low = if panel.is_level { least } else { least.min(0) };
+    let high = known().max().unwrap_or(0).max(0).max(low + 1);
+    let y = |value: i64| top + PLOT_HEIGHT * (high - value) as f64 / (high - low) as f64;
+    for mark in [low, high] {
+        chart.rectangle(
+            (PLOT_LEFT, y(mark) - 0.5),
+            (PLOT_RIGHT - PLOT_LEFT, 1.0),
+            FAINT,
+            1.0,
+        );
+        chart.text(
+            (PLOT_RIGHT + 8.0, y(mark) + 4.0),
+            SMALL,
+            &with_separators(mark),
+        );
+    }
+    let step = (PLOT_RIGHT - PLOT_LEFT) / panel.values.len() as f64;
+    let days = (0..)
+        .zip(&panel.values)
+        .filter_map(|(day, value)| Some((PLOT_LEFT + step * (f64::from(day) + 0.5), (*value)?)));
+    if panel.is_level {
+        let points: Vec<_> = days.map(|(x, value)| (x, y(value))).collect();
+        chart.line(&points);
+        return;
+    }
+    let width = (step * 0.72).min(36.0);
+    for (x, value) in days.filter(|(_, value)| *value != 0) {
+        let colour = if value < 0 { FALL } else { ACCENT };
+        chart.rectangle(
+            (x - width / 2.0, y(value.max(0))),
+            (width, (y(value) - y(0)).abs()),
+            colour,
+            1.0,
+        );
+    }
 }
 
 /// The week's hours, darker where posts did better. The best slot comes first.
@@ -270,7 +274,7 @@ pub fn heatmap(title: &str, subtitle: &str, slots: &[HourSlot]) -> Chart {
     const BOTTOM: f64 = TOP + 7.0 * ROW;
     let mut chart = Chart::new(title, subtitle, BOTTOM + 56.0);
     let best = slots.first().map_or(0, |slot| slot.avg_engagement);
-    let shade = |share: f64| 0.2 + 0.8 * share;
+
     for hour in (0..24).step_by(3) {
         chart.text(
             (LEFT + COLUMN * f64::from(hour), TOP - 8.0),
@@ -287,42 +291,49 @@ pub fn heatmap(title: &str, subtitle: &str, slots: &[HourSlot]) -> Chart {
                 .iter()
                 .find(|slot| (slot.day, slot.hour) == ((row + 1) % 7, hour))
             {
-                Some(slot) => chart.block(
+                Some(slot) => chart.rectangle(
                     corner,
                     CELL,
                     ACCENT,
                     shade(slot.avg_engagement as f64 / best.max(1) as f64),
                 ),
-                None => chart.block(corner, CELL, FAINT, 1.0),
+                None => chart.rectangle(corner, CELL, FAINT, 1.0),
             }
         }
     }
     if let Some(HourSlot { weekday, hour, .. }) = slots.first() {
         chart.text(
             (MARGIN, BOTTOM + 29.0),
-            Type { size: 14, ..STRONG },
+            TextStyle { size: 14, ..STRONG },
             &format!("Best: {weekday} {hour:02}:00"),
         );
     }
-    let key = WIDTH - MARGIN - 130.0;
-    chart.block((key - 106.0, BOTTOM + 18.0), (14.0, 14.0), FAINT, 1.0);
-    chart.text((key - 86.0, BOTTOM + 29.0), SMALL, "no posts");
-    chart.text(
-        (key - 6.0, BOTTOM + 29.0),
-        Type {
-            anchor: "end",
-            ..SMALL
-        },
-        "0",
-    );
+
+    draw_legend(&mut chart, BOTTOM, best);
+    chart
+}
+
+fn draw_legend(chart: &mut Chart, bottom: f64, best: i64) {
+    let legend = WIDTH - MARGIN - 130.0;
+    chart.rectangle((legend - 106.0, bottom + 18.0), (14.0, 14.0), FAINT, 1.0);
+    chart.text((legend - 86.0, bottom + 29.0), SMALL, "no posts");
+    chart.text((legend - 6.0, bottom + 29.0), SMALL_RIGHT, "0");
     for step in 0..5 {
-        chart.block(
-            (key + 16.0 * f64::from(step), BOTTOM + 18.0),
+        chart.rectangle(
+            (legend + 16.0 * f64::from(step), bottom + 18.0),
             (14.0, 14.0),
             ACCENT,
             shade(f64::from(step) / 4.0),
         );
     }
-    chart.text((key + 84.0, BOTTOM + 29.0), SMALL, &grouped(best));
-    chart
+    chart.text(
+        (legend + 84.0, bottom + 29.0),
+        SMALL,
+        &with_separators(best),
+    );
+}
+
+/// The opacity of a cell that did `share` as well as the best one.
+fn shade(share: f64) -> f64 {
+    0.2 + 0.8 * share
 }

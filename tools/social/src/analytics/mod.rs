@@ -1,33 +1,30 @@
-//! Figures, computed from synced data alone. Where there is none, the answer says so.
+//! The daily figures that the sync stores, and the charts that are drawn from them.
 
 pub(crate) mod chart;
+pub mod hours;
 pub(crate) mod snapshots;
 
 use assent_base::error::{Error, Result};
-use assent_core::files;
+use assent_core::files::FileId;
 use assent_gate::Caller;
-use serde_json::Value;
 
 use super::Social;
 
 impl Social {
-    /// Sends a chart with the result, if the caller is in a chat.
-    pub(crate) async fn illustrate(
+    /// Draws and stores a chart if the caller is in a chat. The ids go in the result's
+    /// `filesSentToChat`, where [`attached`](assent_core::files::attached) finds them.
+    pub(crate) async fn chart_for_chat(
         &self,
         caller: &Caller,
-        result: Value,
         name: &str,
         chart: chart::Chart,
-    ) -> Result<Value> {
+    ) -> Result<Vec<FileId>> {
         if caller.conversation().is_none() {
-            return Ok(result);
+            return Ok(Vec::new());
         }
-        let png = tokio::task::spawn_blocking(move || chart.png())
-            .await
-            .map_err(Error::unreadable)??;
-        Ok(files::attach(
-            result,
-            &self.files.keep(&caller.file_access(), name, &png).await?,
-        ))
+        let drawing = tokio::task::spawn_blocking(move || chart.png());
+        let png = drawing.await.map_err(Error::unreadable)??;
+        let file = self.files.keep(&caller.file_access(), name, &png).await?;
+        Ok(vec![file.id])
     }
 }

@@ -9,6 +9,7 @@ use jiff::civil::Date;
 use crate::{channels::ChannelId, metric::Metric, posts::Post};
 
 record! {
+    /// One metric's value on one day.
     #[derive(Clone, Copy, Debug)]
     pub struct MetricSnapshot {
         pub metric: Metric,
@@ -22,6 +23,7 @@ fn plausible(value: i64) -> i64 {
     value.clamp(0, u32::MAX.into())
 }
 
+/// Stores a post's lifetime totals as today's, and adds what they gained to its channel's day.
 pub async fn record_post(
     tx: &mut Tx,
     org: &Org,
@@ -38,18 +40,16 @@ pub async fn record_post(
     };
     for &(metric, _) in totals {
         let last = tx.sql(
-            "SELECT value FROM post_snapshots WHERE post_id = $1 AND metric = $2 ORDER BY day \
-             DESC LIMIT 1",
+            "SELECT value FROM post_snapshots \
+             WHERE post_id = $1 AND metric = $2 \
+             ORDER BY day DESC LIMIT 1",
         );
-        let gain = total(metric)
-            - last
-                .bind(post.id)
-                .bind(metric)
-                .optional::<i64>()
-                .await?
-                .unwrap_or(0);
-        let sql = "INSERT INTO post_snapshots (post_id, metric, day, value) VALUES ($1, $2, $3, \
-                   $4) ON CONFLICT (post_id, metric, day) DO UPDATE SET value = $4";
+        let last: Option<i64> = last.bind(post.id).bind(metric).optional().await?;
+        let gain = total(metric) - last.unwrap_or(0);
+        let sql = "INSERT INTO post_snapshots (post_id, metric, day, value) \
+                   VALUES ($1, $2, $3, $4) \
+                   ON CONFLICT (post_id, metric, day) DO UPDATE \
+                   SET value = $4";
         tx.sql(sql)
             .bind(post.id)
             .bind(metric)
@@ -57,9 +57,10 @@ pub async fn record_post(
             .bind(total(metric))
             .run()
             .await?;
-        let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, \
-                   $3, $4) ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = \
-                   channel_snapshots.value + $4";
+        let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) \
+                   VALUES ($1, $2, $3, $4) \
+                   ON CONFLICT (channel_id, metric, day) DO UPDATE \
+                   SET value = channel_snapshots.value + $4";
         tx.sql(sql)
             .bind(post.channel_id)
             .bind(metric)
@@ -69,21 +70,17 @@ pub async fn record_post(
             .await?;
     }
     let update = tx.sql(
-        "UPDATE posts SET synced_at = $2, impressions = $3, likes = $4, comments = $5, shares = \
-         $6 WHERE id = $1",
+        "UPDATE posts \
+         SET synced_at = $2, impressions = $3, likes = $4, comments = $5, shares = $6 \
+         WHERE id = $1",
     );
-    let latest = [
-        Metric::Impressions,
-        Metric::Likes,
-        Metric::Comments,
-        Metric::Shares,
-    ]
-    .map(total);
-    latest
-        .into_iter()
-        .fold(update.bind(post.id).bind(now), |update, value| {
-            update.bind(value)
-        })
+    update
+        .bind(post.id)
+        .bind(now)
+        .bind(total(Metric::Impressions))
+        .bind(total(Metric::Likes))
+        .bind(total(Metric::Comments))
+        .bind(total(Metric::Shares))
         .run()
         .await
         .map(drop)
@@ -96,8 +93,10 @@ pub async fn record_followers(
     followers: i64,
 ) -> Result<()> {
     let today = org.today(tx.now());
-    let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) VALUES ($1, $2, $3, \
-               $4) ON CONFLICT (channel_id, metric, day) DO UPDATE SET value = $4";
+    let sql = "INSERT INTO channel_snapshots (channel_id, metric, day, value) \
+               VALUES ($1, $2, $3, $4) \
+               ON CONFLICT (channel_id, metric, day) DO UPDATE \
+               SET value = $4";
     tx.sql(sql)
         .bind(channel)
         .bind(Metric::Followers)
@@ -108,8 +107,8 @@ pub async fn record_followers(
         .map(drop)
 }
 
-/// A channel's values from `first` to `last` in the order of their days, and the number of
-/// followers that it came with.
+/// A channel's values from `first` to `last` in the order of their days, after the last follower
+/// count from before `first`.
 pub async fn of_channel(
     store: &Store,
     channel: ChannelId,
@@ -117,16 +116,21 @@ pub async fn of_channel(
     last: Date,
 ) -> Result<Vec<MetricSnapshot>> {
     let select = store.read(
-        "SELECT metric, day, value FROM channel_snapshots WHERE channel_id = $1 AND metric IN \
-         ('impressions', 'likes', 'comments', 'shares', 'followers') AND day >= $2 AND day <= $3 \
-         UNION ALL SELECT * FROM (SELECT metric, day, value FROM channel_snapshots WHERE \
-         channel_id = $1 AND metric = 'followers' AND day < $2 ORDER BY day DESC LIMIT 1) AS \
-         earlier ORDER BY day",
+        "SELECT metric, day, value \
+         FROM channel_snapshots \
+         WHERE channel_id = $1 AND metric IN ('impressions', 'likes', 'comments', 'shares', \
+           'followers') AND day >= $2 AND day <= $3 \
+         UNION ALL \
+         SELECT * FROM (SELECT metric, day, value \
+         FROM channel_snapshots \
+         WHERE channel_id = $1 AND metric = 'followers' AND day < $2 \
+         ORDER BY day DESC LIMIT 1) AS earlier \
+         ORDER BY day",
     );
     select.bind(channel).bind(first).bind(last).all().await
 }
 
-/// One channel's figure for a range of days. `None`: nothing is known.
+/// One channel's figure for a range of days, or `None` if nothing is known.
 pub fn total(snapshots: &[MetricSnapshot], metric: Metric, first: Date, last: Date) -> Option<i64> {
     let known = snapshots
         .iter()

@@ -11,11 +11,12 @@ use assent_store::{Json, Reader, id, record};
 pub use details::{CampaignDetails, Goal, GoalMetric};
 use url::Url;
 
-use crate::{posts::Post, text::split_links};
+use crate::text::split_links;
 
 id!(CampaignId);
 
 record! {
+    /// A named run of posts. An archived one takes no more of them.
     #[derive(Clone, Debug, PartialEq)]
     pub struct Campaign {
         pub id: CampaignId,
@@ -35,6 +36,7 @@ impl Campaign {
         }
     }
 
+    /// Returns the campaign, or fails if it is archived.
     pub fn unarchived(self) -> Result<Self> {
         if self.archived {
             Err(Error::invalid(format!(
@@ -46,55 +48,66 @@ impl Campaign {
         }
     }
 
-    /// `None`: the campaign does not tag links.
+    /// Adds UTM tags to the links in `text`. Returns `None` if the campaign does not tag links.
     pub fn tag_links(&self, text: &str, platform: &str) -> Option<String> {
-        let words = name_key(&self.name);
-        let slug = Vec::from_iter(
-            words
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty()),
-        )
-        .join("-");
-        let tag = |link: &str| {
-            let mut url = Url::parse(link).ok()?;
-            let has = |wanted: &str| url.query_pairs().any(|(key, _)| key == wanted);
-            let mut tags = vec![
-                ("utm_campaign", slug.as_str()),
-                ("utm_source", platform),
-                ("utm_medium", "social"),
-            ];
-            tags.retain(|(key, _)| !has(key));
-            (!has("utm_campaign")).then(|| {
-                url.query_pairs_mut()
-                    .extend_pairs(tags)
-                    .finish()
-                    .to_string()
-            })
-        };
-        let piece = |(piece, is_link): (&str, bool)| {
-            is_link
-                .then(|| tag(piece))
-                .flatten()
-                .unwrap_or_else(|| piece.to_owned())
-        };
-        (self.details.0.utm_enabled == Some(true))
-            .then(|| split_links(text).into_iter().map(piece).collect())
+        if self.details.0.utm_enabled != Some(true) {
+            return None;
+        }
+        let name = name_key(&self.name);
+        let words: Vec<_> = name
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let slug = words.join("-");
+        let mut tagged = String::new();
+        for (piece, is_link) in split_links(text) {
+            if is_link && let Some(url) = with_utm_tags(piece, &slug, platform) {
+                tagged.push_str(url.as_str());
+            } else {
+                tagged.push_str(piece);
+            }
+        }
+        Some(tagged)
     }
 }
 
-/// By id or name. Of several with one name, only one is not archived.
+/// Adds the tags that a link lacks. One that already names a campaign is left alone.
+fn with_utm_tags(link: &str, campaign: &str, platform: &str) -> Option<Url> {
+    let mut url = Url::parse(link).ok()?;
+    let has = |wanted: &str| url.query_pairs().any(|(key, _)| key == wanted);
+    if has("utm_campaign") {
+        return None;
+    }
+    let mut tags = vec![
+        ("utm_campaign", campaign),
+        ("utm_source", platform),
+        ("utm_medium", "social"),
+    ];
+    tags.retain(|(key, _)| !has(key));
+    url.query_pairs_mut().extend_pairs(tags);
+    Some(url)
+}
+
+/// Finds a campaign by id or name. Of several with one name, it prefers the one that is not
+/// archived.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Campaign> {
     let select = db.sql(
-        "SELECT * FROM campaigns WHERE org_id = $1 AND (id = $2 OR name_key = $2) ORDER BY id <> \
-         $2, archived, created_at DESC LIMIT 1",
+        "SELECT * FROM campaigns \
+         WHERE org_id = $1 AND (id = $2 OR name_key = $2) \
+         ORDER BY id <> $2, archived, created_at DESC LIMIT 1",
     );
     let found = select.bind(org).bind(name_key(typed)).optional().await?;
     found.ok_or_else(|| Error::not_found(format!("campaign {} not found", clip(typed, 64))))
 }
 
-pub async fn of(db: &mut impl Reader, post: &Post) -> Result<Option<Campaign>> {
-    let Some(id) = post.campaign_id else {
+/// Reads the campaign that a post is in, if it is in one.
+pub async fn get(
+    db: &mut impl Reader,
+    org: OrgId,
+    id: Option<CampaignId>,
+) -> Result<Option<Campaign>> {
+    let Some(id) = id else {
         return Ok(None);
     };
-    find(db, post.org_id, &id.to_string()).await.map(Some)
+    find(db, org, &id.to_string()).await.map(Some)
 }

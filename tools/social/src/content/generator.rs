@@ -4,9 +4,10 @@ use std::{cmp::Reverse, ops::RangeInclusive};
 
 use assent_ai::{CallScope, Request};
 use assent_base::error::Result;
+use assent_core::{catalogue::Phrase, files::FileId};
 use assent_gate::{
-    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
+    ToolError, ToolResult, parse_args, typed,
 };
 use assent_knowledge::{SearchHit, ai_tool_error, brands, brands::Brand};
 use assent_media::PictureEstimate;
@@ -22,24 +23,23 @@ use super::{
     Content,
     writer::{Writer, WritingTask},
 };
-use crate::{channels, posts, when::rfc3339};
+use crate::{channels, posts, say, tools::results::OffsetTime};
 
 const LEAST_RESEARCH_CHARS: usize = 10;
 const SHORT_CHARS: usize = 200;
 const MAX_ITEMS: usize = 10;
 
 const HOOK: &str = "\
-Write the opening line of a social media post on `request`: fresh, specific, one sentence, in the \
-                    `person` given. Take facts from `research`. Answer with JSON alone: \
-                    {\"hook\": \"…\"}";
+    Write the opening line of a social media post on `request`: fresh, specific, one sentence, \
+    in the `person` given. Take facts from `research`. Answer with JSON alone: {\"hook\": \"…\"}";
 const BODY: &str = "\
-Write a social media post on `request` that opens with `hook`, in the `person` given. Take facts \
-                    from `research`. It has `items` items, which are read as a thread if there \
-                    are several, each of at most `maxCharacters` if that is given. Answer with \
-                    JSON alone: {\"content\": [\"the first item\"]}";
+    Write a social media post on `request` that opens with `hook`, in the `person` given. Take \
+    facts from `research`. It has `items` items, which are read as a thread if there are \
+    several, each of at most `maxCharacters` if that is given. Answer with JSON alone: \
+    {\"content\": [\"the first item\"]}";
 const PICTURES: &str = "\
-Add \"pictures\" to it: for each item, a description of a picture to go with it, with no brand's \
-                        name and no lettering.";
+    Add \"pictures\" to it: for each item, a description of a picture to go with it, with no \
+    brand's name and no lettering.";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -53,16 +53,12 @@ struct Args {
     brand_id: Option<String>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Format {
-    #[strum(to_string = "a short post")]
     OneShort,
-    #[strum(to_string = "a long post")]
     OneLong,
-    #[strum(to_string = "a thread of short posts")]
     ThreadShort,
-    #[strum(to_string = "a thread of long posts")]
     ThreadLong,
 }
 
@@ -71,6 +67,33 @@ enum Format {
 enum Tone {
     Personal,
     Company,
+}
+
+/// The result of `runGenerator`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GeneratedPost {
+    /// The post, and then its follow-ups.
+    pub content: Vec<String>,
+    /// One for each item if pictures were asked for, with `None` where making it failed.
+    pub picture_file_ids: Vec<Option<FileId>>,
+    pub picture_errors: Vec<String>,
+    /// The first free posting time of any channel.
+    pub suggested_date: Option<OffsetTime>,
+    pub sources: Vec<CitedSource>,
+    /// What guardrails warned of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// A document or a post that the writer was shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CitedSource {
+    pub source_type: String,
+    pub source_id: String,
+    pub title: String,
+    pub url: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -102,6 +125,15 @@ impl Args {
 }
 
 impl Format {
+    fn headline(self) -> Phrase {
+        match self {
+            Self::OneShort => say::write_short_post(),
+            Self::OneLong => say::write_long_post(),
+            Self::ThreadShort => say::write_short_thread(),
+            Self::ThreadLong => say::write_long_thread(),
+        }
+    }
+
     fn items(self) -> RangeInclusive<usize> {
         match self {
             Self::OneShort | Self::OneLong => 1..=1,
@@ -180,9 +212,9 @@ impl Prepare for Generator {
                 &[],
             ))
             .await
-            .map_err(ai_tool_error)?;
-        let mut preview = Preview::new(format!("Write {}, and schedule nothing", args.format))
-            .field("About", &args.research);
+            .map_err(unanswered)?;
+        let mut preview =
+            Preview::new(args.format.headline()).field(say::label_about(), &args.research);
 
         let most = *args.format.items().end();
         let PictureEstimate {
@@ -191,17 +223,17 @@ impl Prepare for Generator {
             cost,
         } = content.media.estimate_pictures(caller, most as u32).await?;
         preview = preview.field(
-            "Pictures",
-            format!("up to {most}, with {provider}, {model}"),
+            say::label_pictures(),
+            say::pictures_up_to(most, &provider, &model),
         );
-        preview = preview.field("Their cost", format!("up to about {cost}"));
+        preview = preview.field(say::label_their_cost(), say::cost_up_to(&cost));
         let version = Some(format!("{provider} {model} {cost}"));
-        preview = preview.field("In the", args.tone.person());
+        preview = preview.field(say::label_in_the(), args.tone.person());
         if let Some(brand) =
             brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?
         {
             args.brand_id = Some(brand.id.into());
-            preview = preview.field("Brand", brand.name);
+            preview = preview.field(say::label_brand(), brand.name);
         }
         Ok(Prepared {
             args: json!(args),
@@ -219,18 +251,19 @@ impl Read for Generator {
     }
 
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
-        Ok(self
-            .generate(caller, &Args::parse(&args)?, None)
-            .await?
-            .result)
+        let post = self.generate(caller, &Args::parse(&args)?, None).await?;
+        typed::to_json(&post)
     }
 }
 
 #[async_trait]
 impl RemoteWrite for Generator {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        self.generate(permit.caller(), &permit.args()?, Some(&permit))
-            .await
+        let post = self
+            .generate(permit.caller(), &permit.args()?, Some(&permit))
+            .await?;
+        let paragraphs = [&post.picture_errors[..], &post.content[..]].concat();
+        Ok(Done::of(&post)?.with_note(paragraphs.join("\n\n")))
     }
 
     fn as_read(&self, args: &Value) -> Option<&dyn Read> {
@@ -245,7 +278,7 @@ impl Generator {
         caller: &Caller,
         args: &Args,
         permit: Option<&Permit<'_>>,
-    ) -> ToolResult<Done> {
+    ) -> ToolResult<GeneratedPost> {
         let Self(content) = self;
         let member = &caller.member;
         let request = args.research.trim();
@@ -255,52 +288,52 @@ impl Generator {
         let date = self
             .first_free_time(caller)
             .await?
-            .map(|at| rfc3339(at, member.zone()));
+            .map(|at| OffsetTime::new(at, member.zone()));
         let (examples, research) = tokio::join!(
             content.examples(member, request),
-            content.recall(member, request, None)
+            content.search_passages(member, request, None)
         );
+        let passages: Vec<_> = research.iter().map(|hit| &hit.text).collect();
         let material = json!({
-            "request": request, "person": args.tone.person(), "brand": brand.as_ref().map(Brand::profile),
-            "examples": examples, "research": Vec::from_iter(research.iter().map(|hit| &hit.text)),
+            "request": request,
+            "person": args.tone.person(),
+            "brand": brand.as_ref().map(Brand::profile),
+            "examples": examples,
+            "research": passages,
             "maxCharacters": args.format.max_chars(),
         });
         let mut writer = content.writer(member);
         let body = write(&mut writer, args, material).await?;
 
-        let scenes = Vec::from_iter(
-            body.pictures
+        let mut picture_file_ids = Vec::new();
+        let mut picture_errors = Vec::new();
+        if let Some(permit) = permit {
+            let scenes: Vec<_> = body
+                .pictures
                 .iter()
-                .map(|scene| without_names(scene, &all_brands)),
-        );
-        let pictures = match permit {
-            Some(permit) => {
-                join_all(
-                    scenes
-                        .iter()
-                        .map(|scene| content.media.make_picture(permit, scene)),
-                )
-                .await
+                .map(|scene| without_names(scene, &all_brands))
+                .collect();
+            let making = scenes
+                .iter()
+                .map(|scene| content.media.make_picture(permit, scene));
+            for (number, made) in (1..).zip(join_all(making).await) {
+                picture_file_ids.push(made.as_ref().ok().map(|file| file.id));
+                if let Err(error) = made {
+                    picture_errors.push(say::no_picture(number, &error).to_string());
+                }
             }
-            None => Vec::new(),
-        };
-        let failed = (1..)
-            .zip(&pictures)
-            .filter_map(|(n, made)| Some(format!("No picture {n}: {}", made.as_ref().err()?)));
-        let items = Vec::from_iter(body.content.iter().map(|item| item.trim()));
-        let failed = Vec::from_iter(failed);
-        let result = json!({
-            "content": items,
-            "pictureFileIds": Vec::from_iter(pictures.iter().map(|made| made.as_ref().ok().map(|file| file.id))),
-            "pictureErrors": failed,
-            "suggestedDate": date,
-            "sources": sources(&research),
-        });
-        let note = Vec::from_iter(failed.iter().map(String::as_str).chain(items)).join("\n\n");
-        Ok(Done {
-            result: writer.finish(result),
-            note,
-            undo: Vec::new(),
+        }
+        Ok(GeneratedPost {
+            content: body
+                .content
+                .iter()
+                .map(|item| item.trim().to_owned())
+                .collect(),
+            picture_file_ids,
+            picture_errors,
+            suggested_date: date,
+            sources: sources(&research),
+            warnings: writer.into_warnings(),
         })
     }
 
@@ -339,35 +372,32 @@ async fn write(writer: &mut Writer<'_>, args: &Args, mut material: Value) -> Too
     } else {
         BODY.to_owned()
     };
-    let check =
-        |body: &Body| match args.wants_pictures() && body.pictures.len() != body.content.len() {
-            true => Err("`pictures` must have one entry for each item".to_owned()),
-            false => format.check(body),
-        };
-    let body = writer
-        .json(
-            WritingTask {
-                role: "the post's writer",
-                scope,
-                instructions,
-                material: &material,
-            },
-            check,
-        )
-        .await?;
-    Ok(if args.wants_pictures() {
-        body
-    } else {
-        Body {
-            pictures: Vec::new(),
-            ..body
+    let check = |body: &Body| {
+        if args.wants_pictures() && body.pictures.len() != body.content.len() {
+            return Err("`pictures` must have one entry for each item".to_owned());
         }
-    })
+        format.check(body)
+    };
+    let task = WritingTask {
+        role: "the post's writer",
+        scope,
+        instructions,
+        material: &material,
+    };
+    let mut body = writer.json(task, check).await?;
+    if !args.wants_pictures() {
+        body.pictures.clear();
+    }
+    Ok(body)
 }
 
-/// A picture's model would try to draw a brand's name as its logo.
+/// Removes brands' names from a picture's description, since an image model would try to draw their
+/// logos.
 fn without_names(scene: &str, brands: &[Brand]) -> String {
-    let mut names = Vec::from_iter(brands.iter().map(|brand| regex::escape(&brand.name)));
+    let mut names: Vec<_> = brands
+        .iter()
+        .map(|brand| regex::escape(&brand.name))
+        .collect();
     names.sort_by_key(|name| Reverse(name.len()));
     let any = Regex::new(&format!(r"(?i)\b(?:{})\b(?:['’]s)? ?", names.join("|")))
         .ok()
@@ -378,18 +408,15 @@ fn without_names(scene: &str, brands: &[Brand]) -> String {
 }
 
 /// Each source that the writer was shown, once.
-fn sources(research: &[SearchHit]) -> Vec<Value> {
+fn sources(research: &[Hit]) -> Vec<CitedSource> {
     let mut sources = Vec::new();
-    for SearchHit {
-        source_type,
-        source_id,
-        title,
-        url,
-        ..
-    } in research
-    {
-        let source =
-            json!({ "sourceType": source_type, "sourceId": source_id, "title": title, "url": url });
+    for hit in research {
+        let source = CitedSource {
+            source_type: hit.source_type.to_string(),
+            source_id: hit.source_id.clone(),
+            title: hit.title.clone(),
+            url: hit.url.clone(),
+        };
         if !sources.contains(&source) {
             sources.push(source);
         }

@@ -1,4 +1,4 @@
-//! `brandMemoryReindex`
+//! `brandMemoryReindex`: chooses the published posts that models learn the style from.
 
 use assent_base::error::Result;
 use assent_core::tenancy::OrgId;
@@ -10,16 +10,24 @@ use assent_knowledge::{sources, sources::SourceKind};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Content;
-use crate::{posts, posts::Post, text::count};
+use crate::{posts, posts::Post, say};
 
 const REMEMBERED: u32 = 10;
 
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
 struct Args {}
+
+/// The result of `brandMemoryReindex`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MemoryRebuilt {
+    pub indexed_items: usize,
+}
 
 pub fn tool(content: &Content) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
@@ -46,9 +54,8 @@ impl Plan {
             .await?
             .into_iter()
             .map(|source| source.origin);
-        let dropped = Vec::from_iter(
-            remembered.filter(|id| !best.iter().any(|post| post.id.to_string() == *id)),
-        );
+        let is_best = |id: &String| best.iter().any(|post| post.id.to_string() == *id);
+        let dropped: Vec<_> = remembered.filter(|id| !is_best(id)).collect();
         if best.is_empty() && dropped.is_empty() {
             return Err(ToolError::invalid(
                 "no post has been published yet, so there is nothing to remember",
@@ -59,7 +66,7 @@ impl Plan {
 
     /// Which posts they are. A like that only changes their order changes nothing.
     fn version(&self) -> Option<String> {
-        let mut ids = Vec::from_iter(self.best.iter().map(|post| post.id));
+        let mut ids: Vec<_> = self.best.iter().map(|post| post.id).collect();
         ids.sort();
         Some(json!(ids).to_string())
     }
@@ -69,15 +76,15 @@ impl Plan {
 impl Prepare for Reindex {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let plan = Plan::new(&mut &self.0.store, caller.org()).await?;
-        let preview = Preview::new(format!(
-            "Rebuild brand memory from {}",
-            count(plan.best.len(), "published post")
-        ));
-        let mut preview = (1..).zip(&plan.best).fold(preview, |preview, (n, post)| {
-            preview.field(n, post.excerpt())
-        });
+        let mut preview = Preview::new(say::rebuild_brand_memory(plan.best.len()));
+        for (number, post) in (1..).zip(&plan.best) {
+            preview = preview.field(number, post.excerpt());
+        }
         if !plan.dropped.is_empty() {
-            preview = preview.field("It forgets", count(plan.dropped.len(), "post"));
+            preview = preview.field(
+                say::label_it_forgets(),
+                say::posts_forgotten(plan.dropped.len()),
+            );
         }
         Ok(Prepared {
             args,
@@ -103,9 +110,8 @@ impl LocalWrite for Reindex {
             sources::index_post(tx, &self.0.queue, org, SourceKind::BrandMemory, &id, &text)
                 .await?;
         }
-        Ok(Done {
-            result: json!({ "indexedItems": plan.best.len() }),
-            ..Done::default()
+        Done::of(&MemoryRebuilt {
+            indexed_items: plan.best.len(),
         })
     }
 }

@@ -1,10 +1,10 @@
 //! Writing copy in a brand's voice. Models here have no tools, and nothing here schedules a post.
 
-mod generator;
-mod memory;
+pub mod generator;
+pub mod memory;
 pub mod pipeline;
 pub mod platforms;
-mod post;
+pub mod post;
 mod writer;
 
 use assent_ai::Ai;

@@ -10,6 +10,7 @@ use crate::{
     networks::{SocialNetwork, manual},
 };
 
+/// A platform to write for, with its limit on length.
 pub struct TargetPlatform {
     pub name: String,
     pub limit: u32,
@@ -17,7 +18,7 @@ pub struct TargetPlatform {
 }
 
 impl TargetPlatform {
-    /// As it is for an org with no channel there.
+    /// Finds a platform by name, with its usual limit.
     pub fn named(typed: &str) -> Result<Self> {
         if let Some((name, limit)) = manual::limit(typed, false) {
             return Ok(Self {
@@ -34,8 +35,8 @@ impl TargetPlatform {
         })
     }
 
-    /// Those that are named, or else those of the org's channels. Each has the least limit of the
-    /// org's channels there.
+    /// The platforms that are named, or else those of the org's channels. Each gets the lowest
+    /// limit of the org's channels there.
     pub(super) async fn choose(
         mut store: &Store,
         org: OrgId,
@@ -77,7 +78,7 @@ impl TargetPlatform {
         json!({ "platform": self.name, "maxCharacters": self.limit })
     }
 
-    /// What keeps a copy from being posted here.
+    /// Says what keeps a copy from being posted here, if anything does.
     pub(super) fn fault(&self, copy: Option<&str>) -> Option<String> {
         let Self {
             name,

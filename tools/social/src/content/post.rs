@@ -1,12 +1,12 @@
-//! `generatePostContent`
+//! `generatePostContent`: one post in a brand's voice, from one model call.
 
 use assent_ai::CallScope;
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args, typed};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
@@ -30,6 +30,16 @@ struct Args {
 enum Reasoning {
     Low,
     High,
+}
+
+/// The result of `generatePostContent`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WrittenPost {
+    pub content: String,
+    /// What guardrails warned of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 pub fn tool(content: &Content) -> Result<Tool> {
@@ -56,20 +66,26 @@ impl Read for Generate {
         let brand =
             brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
         let examples = content.examples(&caller.member, request).await;
-        let material = &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
+        let material = &json!({
+            "request": request,
+            "brand": brand.as_ref().map(Brand::profile),
+            "examples": examples,
+        });
         let scope = match args.reasoning {
             None | Some(Reasoning::Low) => CallScope::Utility,
             Some(Reasoning::High) => CallScope::Generator,
         };
         let mut writer = content.writer(&caller.member);
-        let text = writer
-            .text(WritingTask {
-                role: "the model",
-                scope,
-                instructions: INSTRUCTIONS,
-                material,
-            })
-            .await?;
-        Ok(writer.finish(json!({ "content": text })))
+        let task = WritingTask {
+            role: "the model",
+            scope,
+            instructions: INSTRUCTIONS,
+            material,
+        };
+        let text = writer.text(task).await?;
+        typed::to_json(&WrittenPost {
+            content: text,
+            warnings: writer.into_warnings(),
+        })
     }
 }

@@ -15,6 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 8 << 20;
 const MAX_REASON_CHARS: usize = 200;
 
+/// An HTTP client for one server, behind the egress guard.
 pub struct NetworkApi {
     label: &'static str,
     base: Url,
@@ -66,7 +67,7 @@ impl NetworkApi {
         })
     }
 
-    /// `None`: the server has no such thing.
+    /// Returns `None` if the server has no such thing.
     pub async fn optional<T: DeserializeOwned>(
         &self,
         request: RequestBuilder,
@@ -89,16 +90,16 @@ impl NetworkApi {
 
     async fn send(&self, request: RequestBuilder) -> Result<Option<bytes::Bytes>> {
         let label = self.label;
-        let response = request
-            .send()
-            .await
-            .map_err(|error| match error.is_builder() {
-                true => Error::new(
+        let response = request.send().await.map_err(|error| {
+            if error.is_builder() {
+                Error::new(
                     ErrorKind::BadSettings,
                     "a setting holds a character that cannot be sent",
-                ),
-                false => Error::network(label, !error.is_connect(), &error.without_url()),
-            })?;
+                )
+            } else {
+                Error::network(label, !error.is_connect(), &error.without_url())
+            }
+        })?;
         let status = response.status();
         let pause = response
             .headers()
@@ -128,11 +129,12 @@ impl NetworkApi {
             (status, _) if status.is_server_error() => ErrorKind::Unknown,
             _ => ErrorKind::Refused,
         };
-        let reason =
-            Some(refusal.message.unwrap_or(refusal.error)).filter(|reason| !reason.is_empty());
-        let reason = reason
-            .map(|reason| format!(" ({})", first_and_last_words(&reason, MAX_REASON_CHARS)))
-            .unwrap_or_default();
+        let reason = refusal.message.unwrap_or(refusal.error);
+        let reason = if reason.is_empty() {
+            reason
+        } else {
+            format!(" ({})", first_and_last_words(&reason, MAX_REASON_CHARS))
+        };
         Err(Error::new(
             kind,
             format!("{label} answered {status}{reason}"),

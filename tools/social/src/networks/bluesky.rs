@@ -15,20 +15,19 @@ use unicode_segmentation::UnicodeSegmentation;
 use url::Url;
 
 use super::{
-    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
-    PublicProfile, Reactions, RemotePost, SocialNetwork,
+    ChannelSession, ChannelSetup, FoundAccount, NetworkAccount, NetworkInfo, NetworkReceipt,
+    OutgoingItem, PublicProfile, Reactions, RemotePost, SocialNetwork,
     api::{NetworkApi, as_retryable},
     facets::{self, Facet},
     info::{LANGUAGE, PROFILE},
 };
-use crate::channels::ChannelId;
 
 const LABEL: &str = "Bluesky";
 const DEFAULT_SERVER: &str = "https://bsky.social";
 const COLLECTION: &str = "app.bsky.feed.post";
 /// Beside its 300 graphemes, a post may have 3,000 bytes.
 const BYTES_PER_GRAPHEME: usize = 10;
-/// Past a thread's own items, and as deep as the JSON reader goes.
+/// How deep replies are read: past a thread's own items, and within the JSON reader's limit.
 const THREAD_DEPTH: &str = "40";
 
 static INFO: NetworkInfo = NetworkInfo {
@@ -60,9 +59,9 @@ static INFO: NetworkInfo = NetworkInfo {
     ..NetworkInfo::basic("bluesky", LABEL, 300)
 };
 
-/// Sign-ins are limited to a few hundred a day, so each is kept until the server says that it has
-/// expired.
-static TOKENS: LazyLock<Mutex<HashMap<ChannelId, String>>> = LazyLock::new(Mutex::default);
+/// Each channel's access token, by channel id. Sign-ins are limited to a few hundred a day, so a
+/// token is kept until the server says that it has expired.
+static TOKENS: LazyLock<Mutex<HashMap<String, String>>> = LazyLock::new(Mutex::default);
 
 pub struct Bluesky;
 
@@ -87,22 +86,22 @@ struct Actor {
 
 #[derive(Deserialize)]
 struct Thread {
-    thread: Branch,
+    thread: ThreadNode,
 }
 
 #[derive(Deserialize)]
-struct Branch {
+struct ThreadNode {
     /// `None`: deleted or blocked.
     post: Option<PostView>,
     #[serde(default)]
-    replies: Vec<Branch>,
+    replies: Vec<ThreadNode>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct PostView {
     #[serde(flatten)]
-    written: Written,
+    reference: RecordRef,
     author: Actor,
     record: Value,
     #[serde(default)]
@@ -115,13 +114,13 @@ struct PostView {
 }
 
 #[derive(Deserialize)]
-struct Written {
+struct RecordRef {
     uri: String,
     cid: String,
 }
 
-impl From<Written> for NetworkReceipt {
-    fn from(Written { uri, cid }: Written) -> Self {
+impl From<RecordRef> for NetworkReceipt {
+    fn from(RecordRef { uri, cid }: RecordRef) -> Self {
         let page = uri.strip_prefix("at://").map(|path| {
             format!(
                 "https://bsky.app/profile/{}",
@@ -148,14 +147,12 @@ impl SocialNetwork for Bluesky {
             .max(text.len().div_ceil(BYTES_PER_GRAPHEME))
     }
 
-    async fn check(
-        &self,
-        ChannelSetup {
+    async fn check(&self, setup: ChannelSetup<'_>) -> Result<NetworkAccount> {
+        let ChannelSetup {
             credentials,
             given_by,
             ..
-        }: ChannelSetup<'_>,
-    ) -> Result<NetworkAccount> {
+        } = setup;
         let handle = credentials.require("handle")?.trim_start_matches('@');
         let SignIn { did, handle, .. } =
             sign_in(&api(credentials, given_by)?, handle, credentials).await?;
@@ -169,11 +166,16 @@ impl SocialNetwork for Bluesky {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt> {
-        let record = record(session, part).await.map_err(as_retryable)?;
-        let put = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": record_key(part), "record": record });
-        call::<Written>(
+        let record = record(session, item).await.map_err(as_retryable)?;
+        let put = json!({
+            "repo": session.account,
+            "collection": COLLECTION,
+            "rkey": record_key(item),
+            "record": record,
+        });
+        call::<RecordRef>(
             session,
             Method::POST,
             "com.atproto.repo.putRecord",
@@ -184,7 +186,11 @@ impl SocialNetwork for Bluesky {
     }
 
     async fn retract(&self, session: &ChannelSession<'_>, sent: &NetworkReceipt) -> Result<()> {
-        let delete = json!({ "repo": session.channel.account, "collection": COLLECTION, "rkey": sent.id.rsplit('/').next() });
+        let delete = json!({
+            "repo": session.account,
+            "collection": COLLECTION,
+            "rkey": sent.id.rsplit('/').next(),
+        });
         call::<Value>(
             session,
             Method::POST,
@@ -213,16 +219,16 @@ impl SocialNetwork for Bluesky {
         .await?;
         let mut conversation = Vec::new();
         let mut branches = vec![(None, found.thread)];
-        while let Some((parent, Branch { post, replies })) = branches.pop() {
+        while let Some((parent, ThreadNode { post, replies })) = branches.pop() {
             let Some(post) = post else { continue };
             branches.extend(
                 replies
                     .into_iter()
-                    .map(|reply| (Some(post.written.uri.clone()), reply)),
+                    .map(|reply| (Some(post.reference.uri.clone()), reply)),
             );
             conversation.push(RemotePost {
-                is_own: post.author.did == session.channel.account,
-                sent: post.written.into(),
+                is_own: post.author.did == session.account,
+                sent: post.reference.into(),
                 parent,
                 author_name: post.author.display_name,
                 username: post.author.handle,
@@ -237,16 +243,21 @@ impl SocialNetwork for Bluesky {
     }
 
     async fn followers(&self, session: &ChannelSession<'_>) -> Result<i64> {
-        Ok(actor(session, &session.channel.account)
-            .await?
-            .followers_count)
+        Ok(actor(session, session.account).await?.followers_count)
     }
 
-    async fn look_up(&self, session: &ChannelSession<'_>, _: &str, handle: &str) -> Result<Value> {
+    async fn look_up(
+        &self,
+        session: &ChannelSession<'_>,
+        _: &str,
+        handle: &str,
+    ) -> Result<FoundAccount> {
         let found = actor(session, handle.trim_start_matches('@')).await?;
-        Ok(
-            json!({ "mention": format!("@{}", found.handle), "name": found.display_name, "followers": found.followers_count }),
-        )
+        Ok(FoundAccount {
+            mention: format!("@{}", found.handle),
+            name: found.display_name,
+            followers: found.followers_count,
+        })
     }
 
     async fn public_profile(
@@ -268,14 +279,13 @@ impl SocialNetwork for Bluesky {
 }
 
 fn api(credentials: &Settings, given_by: GivenBy) -> Result<NetworkApi> {
-    let server = credentials
-        .url("api_url")?
-        .map_or_else(|| DEFAULT_SERVER.parse(), Ok);
-    NetworkApi::new(
-        LABEL,
-        server.map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?,
-        given_by,
-    )
+    let server = match credentials.url("api_url")? {
+        Some(server) => server,
+        None => DEFAULT_SERVER
+            .parse()
+            .map_err(|cause| Error::new(ErrorKind::BadSettings, cause))?,
+    };
+    NetworkApi::new(LABEL, server, given_by)
 }
 
 async fn sign_in(api: &NetworkApi, identifier: &str, credentials: &Settings) -> Result<SignIn> {
@@ -289,35 +299,34 @@ async fn sign_in(api: &NetworkApi, identifier: &str, credentials: &Settings) -> 
     .map_err(as_retryable)
 }
 
+/// Calls an XRPC method as the channel, and signs in first if it has no token that works.
 async fn call<T: DeserializeOwned>(
     session: &ChannelSession<'_>,
     method: Method,
     name: &str,
     fill: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Result<T> {
-    let ChannelSession {
-        channel,
-        credentials,
-        ..
-    } = session;
-    let api = api(credentials, channel.given_by.0)?;
+    let credentials = &session.credentials;
+    let api = api(credentials, session.given_by)?;
     let request = |token: &str| {
         fill(
             api.request(method.clone(), &["xrpc", name])
                 .bearer_auth(token),
         )
     };
-    let kept = TOKENS.lock().get(&channel.id).cloned();
+    let kept = TOKENS.lock().get(&session.channel_id).cloned();
     if let Some(token) = kept {
         match api.json(request(&token)).await {
             Err(error) if error.kind == ErrorKind::BadSettings => {}
             answered => return answered,
         }
     }
-    let token = sign_in(&api, &channel.account, credentials)
+    let token = sign_in(&api, session.account, credentials)
         .await?
         .access_jwt;
-    TOKENS.lock().insert(channel.id, token.clone());
+    TOKENS
+        .lock()
+        .insert(session.channel_id.clone(), token.clone());
     api.json(request(&token)).await
 }
 
@@ -331,19 +340,23 @@ async fn actor(session: &ChannelSession<'_>, who: &str) -> Result<Actor> {
     .await
 }
 
-async fn record(session: &ChannelSession<'_>, part: &OutgoingItem<'_>) -> Result<Value> {
-    let mut record = json!({ "$type": COLLECTION, "text": part.text, "createdAt": format!("{:.3}", part.since) });
-    record["facets"] = marks(session, part.text).await?.into();
-    if let Some(language) = part.settings.get(LANGUAGE.key) {
+async fn record(session: &ChannelSession<'_>, item: &OutgoingItem<'_>) -> Result<Value> {
+    let mut record = json!({
+        "$type": COLLECTION,
+        "text": item.text,
+        "createdAt": format!("{:.3}", item.since),
+    });
+    record["facets"] = rich_text_facets(session, item.text).await?.into();
+    if let Some(language) = item.settings.get(LANGUAGE.key) {
         record["langs"] = json!([language]);
     }
-    if let (Some(root), Some(parent)) = (part.thread.first(), part.parent) {
+    if let (Some(root), Some(parent)) = (item.thread.first(), item.parent) {
         let [root, parent] =
             [root, parent].map(|sent| json!({ "uri": sent.id, "cid": sent.detail }));
         record["reply"] = json!({ "root": root, "parent": parent });
     }
     let mut images = Vec::new();
-    for picture in &part.pictures {
+    for picture in &item.pictures {
         let fill = |request: RequestBuilder| {
             request
                 .header(CONTENT_TYPE, &picture.file.media_type)
@@ -359,8 +372,8 @@ async fn record(session: &ChannelSession<'_>, part: &OutgoingItem<'_>) -> Result
     Ok(record)
 }
 
-async fn marks(session: &ChannelSession<'_>, text: &str) -> Result<Vec<Value>> {
-    let mut marks = Vec::new();
+async fn rich_text_facets(session: &ChannelSession<'_>, text: &str) -> Result<Vec<Value>> {
+    let mut facets = Vec::new();
     for (bytes, facet) in facets::find(text) {
         let feature = match facet {
             Facet::Link(uri) => json!({ "$type": "app.bsky.richtext.facet#link", "uri": uri }),
@@ -374,15 +387,17 @@ async fn marks(session: &ChannelSession<'_>, text: &str) -> Result<Vec<Value>> {
                 Err(error) => return Err(error),
             },
         };
-        marks.push(json!({ "index": { "byteStart": bytes.start, "byteEnd": bytes.end }, "features": [feature] }));
+        let index = json!({ "byteStart": bytes.start, "byteEnd": bytes.end });
+        facets.push(json!({ "index": index, "features": [feature] }));
     }
-    Ok(marks)
+    Ok(facets)
 }
 
 /// A timestamp identifier: microseconds and ten more bits, as thirteen letters that sort by time.
-fn record_key(part: &OutgoingItem<'_>) -> String {
+fn record_key(item: &OutgoingItem<'_>) -> String {
     const ALPHABET: &[u8; 32] = b"234567abcdefghijklmnopqrstuvwxyz";
-    let bits = u128::from(part.since.as_microsecond().unsigned_abs()) << 10 | (part.key() & 0x3ff);
+    let bits = u128::from(item.since.as_microsecond().unsigned_abs()) << 10
+        | (item.idempotency_key() & 0x3ff);
     (0..13)
         .rev()
         .map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31]))

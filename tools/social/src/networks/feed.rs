@@ -9,18 +9,25 @@ use super::{
     ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
     SocialNetwork,
 };
-use crate::feed;
+
+/// The kind of a feed channel.
+pub const KIND: &str = "feed";
 
 static INFO: NetworkInfo = NetworkInfo {
     idempotent: true,
     retracts: true,
-    ..NetworkInfo::basic(feed::KIND, "Feed", 20_000)
+    ..NetworkInfo::basic(KIND, "Feed", 20_000)
 };
 
-pub struct Feed;
+/// Where the feed with this account id is served, under the gateway's address.
+pub fn path(account: &str) -> String {
+    format!("feed/{account}")
+}
+
+pub(super) struct FeedNetwork;
 
 #[async_trait]
-impl SocialNetwork for Feed {
+impl SocialNetwork for FeedNetwork {
     fn info(&self) -> &NetworkInfo {
         &INFO
     }
@@ -35,11 +42,11 @@ impl SocialNetwork for Feed {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt> {
-        let url = Some(format!("{}/{}", feed::path(session.channel), part.post));
+        let url = Some(format!("{}/{}", path(session.account), item.post_id));
         Ok(NetworkReceipt {
-            id: part.post.to_string(),
+            id: item.post_id.clone(),
             detail: None,
             url,
         })

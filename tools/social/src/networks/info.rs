@@ -2,8 +2,9 @@
 
 use assent_adapter::{Error, ErrorKind, Setting};
 
+/// A network's limits and abilities. Other code asks these, and not which network it is.
 pub struct NetworkInfo {
-    /// As typed in `assent channel add`.
+    /// Its name as typed in `assent channel add`.
     pub kind: &'static str,
     pub label: &'static str,
     /// The `--set` keys that it takes.
@@ -16,8 +17,9 @@ pub struct NetworkInfo {
     pub max_picture_bytes: u64,
     pub alt_text: bool,
 
-    /// However often one part is sent, it makes one post.
+    /// Sending one item several times still makes one post.
     pub idempotent: bool,
+    /// It can take a published post down.
     pub retracts: bool,
     /// It reports likes, comments and followers, and takes replies.
     pub reactions: bool,
@@ -29,10 +31,10 @@ pub struct NetworkInfo {
 pub struct PostSetting {
     pub key: &'static str,
     pub about: &'static str,
-    /// Empty: any text.
+    /// The allowed values. If there are none, any text is allowed.
     pub choices: &'static [&'static str],
     /// Its text counts towards each item's length.
-    pub counts: bool,
+    pub counts_towards_length: bool,
 }
 
 /// A read-only question for the network, with one argument.
@@ -43,7 +45,7 @@ pub struct Lookup {
 }
 
 impl NetworkInfo {
-    /// Plain text in threads, with pictures, and nothing coming back.
+    /// A network that takes plain text in threads, with pictures, and reports nothing back.
     pub(super) const fn basic(kind: &'static str, label: &'static str, max_length: u32) -> Self {
         Self {
             kind,
@@ -75,7 +77,7 @@ pub(super) const LANGUAGE: PostSetting = PostSetting {
     key: "language",
     about: "The text's language, such as en",
     choices: &[],
-    counts: false,
+    counts_towards_length: false,
 };
 
 pub(super) const PROFILE: Lookup = Lookup {

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::text::split_links;
 
+/// The kind of a manual channel.
 pub const KIND: &str = "manual";
 const X_PREMIUM: u32 = 4000;
 const X_LINK_LENGTH: usize = 23;
@@ -51,11 +52,12 @@ static INFO: NetworkInfo = NetworkInfo {
     ..NetworkInfo::basic(KIND, "Manual", 280)
 };
 
+/// The platforms that a manual channel can stand in for.
 pub fn platforms() -> impl Iterator<Item = &'static str> {
     LIMITS.into_iter().map(|(platform, _)| platform)
 }
 
-/// A stood-in network's own spelling of its name, and its limit.
+/// The usual spelling of such a platform's name, and its limit on length.
 pub fn limit(platform: &str, premium: bool) -> Option<(&'static str, u32)> {
     let (platform, limit) = LIMITS
         .into_iter()
@@ -71,7 +73,15 @@ pub fn limit(platform: &str, premium: bool) -> Option<(&'static str, u32)> {
 }
 
 fn weight_on_x(cluster: &str) -> usize {
-    let light = |c| matches!(c, '\0'..='\u{10ff}' | '\u{2000}'..='\u{200d}' | '\u{2010}'..='\u{201f}' | '\u{2032}'..='\u{2037}');
+    let light = |c| {
+        matches!(
+            c,
+            '\0'..='\u{10ff}'
+                | '\u{2000}'..='\u{200d}'
+                | '\u{2010}'..='\u{201f}'
+                | '\u{2032}'..='\u{2037}'
+        )
+    };
     if cluster.chars().all(light) {
         cluster.chars().count()
     } else {
@@ -79,7 +89,7 @@ fn weight_on_x(cluster: &str) -> usize {
     }
 }
 
-pub struct Manual;
+pub(super) struct Manual;
 
 #[async_trait]
 impl SocialNetwork for Manual {
@@ -111,7 +121,7 @@ impl SocialNetwork for Manual {
                 ErrorKind::BadSettings,
                 format!(
                     "network must be one of {}",
-                    Vec::from_iter(platforms()).join(", ")
+                    platforms().collect::<Vec<_>>().join(", ")
                 ),
             )
         };

@@ -15,15 +15,12 @@ use unicode_segmentation::UnicodeSegmentation;
 use url::Url;
 
 use super::{
-    ChannelSession, ChannelSetup, NetworkAccount, NetworkInfo, NetworkReceipt, OutgoingItem,
-    PostPicture, PostSetting, PublicProfile, Reactions, RemotePost, SocialNetwork,
+    ChannelSession, ChannelSetup, FoundAccount, NetworkAccount, NetworkInfo, NetworkReceipt,
+    OutgoingItem, PostPicture, PostSetting, PublicProfile, Reactions, RemotePost, SocialNetwork,
     api::{NetworkApi, as_retryable},
     info::{LANGUAGE, PROFILE},
 };
-use crate::{
-    channels::Channel,
-    text::{pattern, split_links},
-};
+use crate::text::{pattern, split_links};
 
 const LABEL: &str = "Mastodon";
 const LINK_LENGTH: usize = 23;
@@ -36,13 +33,13 @@ const VISIBILITY: PostSetting = PostSetting {
     key: "visibility",
     about: "Who sees it; private is followers only",
     choices: VISIBILITIES.split_at(3).0,
-    counts: false,
+    counts_towards_length: false,
 };
 const WARNING: PostSetting = PostSetting {
     key: "content_warning",
     about: "Shown in place of the text until it is opened",
     choices: &[],
-    counts: true,
+    counts_towards_length: true,
 };
 
 static INFO: NetworkInfo = NetworkInfo {
@@ -146,7 +143,7 @@ impl<'a> Client<'a> {
     }
 
     fn of(session: &'a ChannelSession<'_>) -> Result<Self> {
-        Self::new(&session.credentials, session.channel.given_by.0)
+        Self::new(&session.credentials, session.given_by)
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -183,12 +180,7 @@ impl<'a> Client<'a> {
             if media.url.is_some() {
                 return Ok(media.id);
             }
-            session
-                .social
-                .store
-                .clock()
-                .sleep(Duration::from_secs(1))
-                .await;
+            session.store.clock().sleep(Duration::from_secs(1)).await;
             media = self.get(&["v1", "media", &media.id]).await?;
         }
         Err(Error::new(
@@ -198,17 +190,17 @@ impl<'a> Client<'a> {
     }
 }
 
-fn hinted(error: Error, setting: &str) -> Error {
+fn with_hint(error: Error, setting: &str) -> Error {
     Error::new(error.kind, format!("{error}; check {setting}"))
 }
 
 /// Ids are only unique on their server, so ours for an account is `server id`.
-fn own_id(channel: &Channel) -> &str {
-    channel.account.rsplit(' ').next().unwrap_or_default()
+fn own_id<'a>(session: &ChannelSession<'a>) -> &'a str {
+    session.account.rsplit(' ').next().unwrap_or_default()
 }
 
 /// A text's letters and digits, which survive the server's markup.
-fn essence(text: &str) -> String {
+fn letters_and_digits(text: &str) -> String {
     MENTION
         .replace_all(text, "$user")
         .chars()
@@ -217,10 +209,10 @@ fn essence(text: &str) -> String {
 }
 
 /// A reply is never more public than what it answers.
-fn visibility(part: &OutgoingItem<'_>) -> Option<&'static str> {
+fn visibility(item: &OutgoingItem<'_>) -> Option<&'static str> {
     let wanted = [
-        part.settings.get(VISIBILITY.key),
-        part.parent.and_then(|parent| parent.detail.as_ref()),
+        item.settings.get(VISIBILITY.key),
+        item.parent.and_then(|parent| parent.detail.as_ref()),
     ];
     VISIBILITIES
         .into_iter()
@@ -246,11 +238,11 @@ impl SocialNetwork for Mastodon {
         let instance: Value = client
             .get(&["v1", "instance"])
             .await
-            .map_err(|error| hinted(error, "api_url"))?;
+            .map_err(|error| with_hint(error, "api_url"))?;
         let me = client
             .me()
             .await
-            .map_err(|error| hinted(error, "access_token"))?;
+            .map_err(|error| with_hint(error, "access_token"))?;
         let limit = instance["configuration"]["statuses"]["max_characters"].as_u64();
         let host = client.server.host_str().unwrap_or_default();
         Ok(NetworkAccount {
@@ -264,11 +256,11 @@ impl SocialNetwork for Mastodon {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt> {
         let client = Client::of(session)?;
         let mut media_ids = Vec::new();
-        for picture in &part.pictures {
+        for picture in &item.pictures {
             media_ids.push(
                 client
                     .upload(session, picture)
@@ -277,17 +269,20 @@ impl SocialNetwork for Mastodon {
             );
         }
         let mut status = json!({
-            "status": part.text, "media_ids": media_ids, "in_reply_to_id": part.parent.map(|parent| &parent.id),
-            "visibility": visibility(part), "spoiler_text": part.settings.get(WARNING.key),
-            "language": part.settings.get(LANGUAGE.key),
+            "status": item.text,
+            "media_ids": media_ids,
+            "in_reply_to_id": item.parent.map(|parent| &parent.id),
+            "visibility": visibility(item),
+            "spoiler_text": item.settings.get(WARNING.key),
+            "language": item.settings.get(LANGUAGE.key),
         });
-        status
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        let request = client
-            .request(Method::POST, &["v1", "statuses"])
-            .header("Idempotency-Key", format!("{:032x}", part.key()));
+        if let Some(fields) = status.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
+        let request = client.request(Method::POST, &["v1", "statuses"]).header(
+            "Idempotency-Key",
+            format!("{:032x}", item.idempotency_key()),
+        );
         Ok(client
             .api
             .json::<Status>(request.json(&status))
@@ -298,12 +293,12 @@ impl SocialNetwork for Mastodon {
     async fn recover(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<Option<NetworkReceipt>> {
         let client = Client::of(session)?;
         let request = client.request(
             Method::GET,
-            &["v1", "accounts", own_id(session.channel), "statuses"],
+            &["v1", "accounts", own_id(session), "statuses"],
         );
         let mut since: Vec<Status> = client
             .api
@@ -311,12 +306,12 @@ impl SocialNetwork for Mastodon {
             .await
             .map_err(as_retryable)?;
         since.retain(|status| {
-            status.created_at >= part.since - CLOCK_SLACK
-                && !part.thread.iter().any(|sent| sent.id == status.id)
+            status.created_at >= item.since - CLOCK_SLACK
+                && !item.thread.iter().any(|sent| sent.id == status.id)
         });
         match since
             .iter()
-            .find(|status| essence(&status.text()) == essence(part.text))
+            .find(|status| letters_and_digits(&status.text()) == letters_and_digits(item.text))
         {
             Some(arrived) => Ok(Some(arrived.sent())),
             None if since.is_empty() => Ok(None),
@@ -358,7 +353,7 @@ impl SocialNetwork for Mastodon {
             .map(|status| RemotePost {
                 sent: status.sent(),
                 text: status.text(),
-                is_own: status.account.id == own_id(session.channel),
+                is_own: status.account.id == own_id(session),
                 parent: status.in_reply_to_id,
                 author_name: status.account.display_name,
                 username: status.account.acct,
@@ -374,11 +369,18 @@ impl SocialNetwork for Mastodon {
         Ok(Client::of(session)?.me().await?.followers_count)
     }
 
-    async fn look_up(&self, session: &ChannelSession<'_>, _: &str, handle: &str) -> Result<Value> {
+    async fn look_up(
+        &self,
+        session: &ChannelSession<'_>,
+        _: &str,
+        handle: &str,
+    ) -> Result<FoundAccount> {
         let found = person(&Client::of(session)?.api, handle).await?;
-        Ok(
-            json!({ "mention": format!("@{}", found.acct), "name": found.display_name, "followers": found.followers_count }),
-        )
+        Ok(FoundAccount {
+            mention: format!("@{}", found.acct),
+            name: found.display_name,
+            followers: found.followers_count,
+        })
     }
 
     async fn public_profile(

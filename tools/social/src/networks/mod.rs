@@ -6,7 +6,7 @@
 mod api;
 mod bluesky;
 mod facets;
-mod feed;
+pub mod feed;
 mod info;
 pub mod manual;
 mod mastodon;
@@ -17,18 +17,21 @@ use std::collections::BTreeMap;
 
 use assent_adapter::{Error, ErrorKind, File, Result, Settings};
 use assent_base::egress::GivenBy;
-use assent_core::tenancy::{BotId, OrgId};
+use assent_core::{
+    delivery::RunningBots,
+    tenancy::{BotId, OrgId},
+};
 use assent_store::Store;
 use async_trait::async_trait;
 pub use info::{Lookup, NetworkInfo, PostSetting};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Social, channels::Channel, metric::Metric, posts::PostId};
+use crate::metric::Metric;
 
+/// Every network that this build can publish to.
 pub static ALL: &[&dyn SocialNetwork] = &[
     &bluesky::Bluesky,
     &mastodon::Mastodon,
@@ -41,26 +44,27 @@ pub static ALL: &[&dyn SocialNetwork] = &[
     #[cfg(feature = "matrix")]
     &room::Room::new("matrix", "Matrix", 8000),
     &webhook::Webhook,
-    &feed::Feed,
+    &feed::FeedNetwork,
     &manual::Manual,
 ];
 
+/// Finds a network by its kind, in any case.
 pub fn named(kind: &str) -> assent_base::error::Result<&'static dyn SocialNetwork> {
-    ALL.iter()
-        .copied()
-        .find(|network| network.info().kind.eq_ignore_ascii_case(kind.trim()))
-        .ok_or_else(|| {
-            let kinds = ALL
-                .iter()
-                .map(|network| network.info().kind)
-                .chain(manual::platforms());
-            assent_base::error::Error::not_found(format!(
-                "there is no platform {kind:?}; there are {}",
-                Vec::from_iter(kinds).join(", ")
-            ))
-        })
+    let is_meant =
+        |network: &&dyn SocialNetwork| network.info().kind.eq_ignore_ascii_case(kind.trim());
+    if let Some(network) = ALL.iter().copied().find(is_meant) {
+        return Ok(network);
+    }
+    let mut kinds: Vec<_> = ALL.iter().map(|network| network.info().kind).collect();
+    kinds.extend(manual::platforms());
+    Err(assent_base::error::Error::not_found(format!(
+        "there is no platform {kind:?}; there are {}",
+        kinds.join(", ")
+    )))
 }
 
+/// One way of publishing. A network implements the optional methods that its [`NetworkInfo`]
+/// promises.
 #[async_trait]
 pub trait SocialNetwork: Send + Sync {
     fn info(&self) -> &NetworkInfo;
@@ -77,11 +81,12 @@ pub trait SocialNetwork: Send + Sync {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt>;
 
-    /// Settles a send whose outcome was never learnt. `None`: sending the same part again cannot
-    /// post it twice.
+    /// Finds out what became of a send whose outcome was never learnt. It returns the receipt if
+    /// the item arrived, `None` if sending it again cannot post it twice, and an error if there is
+    /// no telling.
     async fn recover(
         &self,
         _session: &ChannelSession<'_>,
@@ -100,7 +105,7 @@ pub trait SocialNetwork: Send + Sync {
         Err(self.info().cannot("take a post down"))
     }
 
-    /// What people made of a post, given its items' receipts.
+    /// Reads a post's likes, shares and comments, given its items' receipts.
     async fn reactions(
         &self,
         _session: &ChannelSession<'_>,
@@ -119,7 +124,7 @@ pub trait SocialNetwork: Send + Sync {
         _session: &ChannelSession<'_>,
         _method: &str,
         _argument: &str,
-    ) -> Result<Value> {
+    ) -> Result<FoundAccount> {
         Err(self.info().cannot("look anything up"))
     }
 
@@ -134,7 +139,7 @@ pub trait SocialNetwork: Send + Sync {
     }
 }
 
-/// A channel that is being added.
+/// What was given to add a channel, before its network has checked it.
 #[derive(Clone, Copy)]
 pub struct ChannelSetup<'a> {
     pub store: &'a Store,
@@ -148,36 +153,30 @@ pub struct ChannelSetup<'a> {
 pub struct NetworkAccount {
     pub id: String,
     pub handle: Option<String>,
-    /// Where these differ from the network's own.
+    /// Set where the account's limit differs from the network's usual one.
     pub max_length: Option<u32>,
+    /// The platform that a manual channel stands in for.
     pub platform: Option<&'static str>,
     /// The chat bot that posts for it.
     pub bot: Option<BotId>,
 }
 
-/// A channel with its credentials unsealed.
+/// What a network needs to act as one channel, with its credentials unsealed.
 pub struct ChannelSession<'a> {
-    social: &'a Social,
-    channel: &'a Channel,
-    credentials: Settings,
-}
-
-impl Social {
-    pub(super) fn session<'a>(
-        &'a self,
-        channel: &'a Channel,
-    ) -> assent_base::error::Result<ChannelSession<'a>> {
-        Ok(ChannelSession {
-            social: self,
-            channel,
-            credentials: channel.credentials(&self.store)?,
-        })
-    }
+    pub(crate) store: &'a Store,
+    pub(crate) running_bots: &'a RunningBots,
+    pub(crate) channel_id: String,
+    pub(crate) channel_name: &'a str,
+    /// The [`NetworkAccount::id`] that the channel was added with.
+    pub(crate) account: &'a str,
+    pub(crate) bot: Option<BotId>,
+    pub(crate) given_by: GivenBy,
+    pub(crate) credentials: Settings,
 }
 
 /// One item of a post, or a reply to a comment, on its way out.
 pub struct OutgoingItem<'a> {
-    pub post: PostId,
+    pub post_id: String,
     pub text: &'a str,
     pub pictures: Vec<PostPicture>,
     pub settings: &'a BTreeMap<String, String>,
@@ -189,6 +188,7 @@ pub struct OutgoingItem<'a> {
     pub since: Timestamp,
 }
 
+/// An attachment with its bytes, ready to upload.
 pub struct PostPicture {
     pub file: File,
     pub alt: String,
@@ -196,10 +196,10 @@ pub struct PostPicture {
 
 impl OutgoingItem<'_> {
     /// The same for every try that might repeat an earlier one.
-    fn key(&self) -> u128 {
+    fn idempotency_key(&self) -> u128 {
         let hash = Sha256::digest(format!(
             "{} {} {}",
-            self.post,
+            self.post_id,
             self.thread.len(),
             self.since.as_microsecond()
         ));
@@ -219,17 +219,19 @@ pub struct NetworkReceipt {
     pub url: Option<String>,
 }
 
+/// What a network reports about one post.
 #[derive(Debug, Default)]
 pub struct Reactions {
     /// Lifetime totals, over all of the post's items.
     pub totals: Vec<(Metric, i64)>,
-    pub remarks: Vec<RemotePost>,
+    pub comments: Vec<RemotePost>,
 }
 
 /// A post as the network reports it: one of a thread's own items, or a comment.
 #[derive(Debug)]
 pub struct RemotePost {
     pub sent: NetworkReceipt,
+    /// The network's id of what it answers.
     pub parent: Option<String>,
     pub author_name: String,
     pub username: String,
@@ -237,6 +239,7 @@ pub struct RemotePost {
     pub likes: i64,
     pub shares: i64,
     pub replies: i64,
+    /// Whether the channel's own account wrote it.
     pub is_own: bool,
     pub at: Timestamp,
 }
@@ -245,23 +248,32 @@ impl Reactions {
     /// Sorts a whole conversation into the post's own items, which are counted, and the comments on
     /// it.
     fn of(conversation: Vec<RemotePost>, thread: &[NetworkReceipt]) -> Self {
-        let is_item = |remark: &RemotePost| thread.iter().any(|sent| sent.id == remark.sent.id);
-        let (items, remarks): (Vec<_>, Vec<_>) = conversation.into_iter().partition(is_item);
+        let is_item = |post: &RemotePost| thread.iter().any(|sent| sent.id == post.sent.id);
+        let (items, comments): (Vec<_>, Vec<_>) = conversation.into_iter().partition(is_item);
         let total = |of: fn(&RemotePost) -> i64| items.iter().map(of).fold(0, i64::saturating_add);
+        let from_others = comments.iter().filter(|comment| !comment.is_own).count();
         let totals = vec![
             (Metric::Likes, total(|item| item.likes)),
-            (
-                Metric::Comments,
-                remarks.iter().map(|remark| i64::from(!remark.is_own)).sum(),
-            ),
+            (Metric::Comments, from_others as i64),
             (Metric::Shares, total(|item| item.shares)),
         ];
-        Self { totals, remarks }
+        Self { totals, comments }
     }
 }
 
+/// What anyone can read of an account.
 #[derive(Debug)]
 pub struct PublicProfile {
     pub display_name: String,
+    pub followers: i64,
+}
+
+/// What a look-up found, which is the result of `triggerTool`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FoundAccount {
+    /// What to write in a post to mention the account.
+    pub mention: String,
+    pub name: String,
     pub followers: i64,
 }

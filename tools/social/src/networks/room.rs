@@ -15,7 +15,7 @@ use super::{
 };
 
 /// Platforms forget an idempotency key after some minutes.
-const KEY_LIFE: Duration = Duration::from_mins(2);
+const IDEMPOTENCY_KEY_LIFETIME: Duration = Duration::from_mins(2);
 
 pub struct Room(NetworkInfo);
 
@@ -44,11 +44,9 @@ impl Room {
 
 fn running(session: &ChannelSession<'_>) -> Result<Arc<RunningBot>> {
     let bot = session
-        .channel
-        .bot_id
+        .bot
         .ok_or_else(|| Error::new(ErrorKind::BadSettings, "its bot was removed"))?;
     session
-        .social
         .running_bots
         .get(bot)
         .ok_or_else(|| Error::new(ErrorKind::TryLater(None), "its bot is not running"))
@@ -64,15 +62,13 @@ impl SocialNetwork for Room {
         utf16_len(text)
     }
 
-    async fn check(
-        &self,
-        ChannelSetup {
+    async fn check(&self, setup: ChannelSetup<'_>) -> Result<NetworkAccount> {
+        let ChannelSetup {
             mut store,
             org,
             credentials,
             given_by,
-        }: ChannelSetup<'_>,
-    ) -> Result<NetworkAccount> {
+        } = setup;
         let wrong = |cause: String| Error::new(ErrorKind::BadSettings, cause);
         let bot = bots::named(&mut store, credentials.require("bot")?)
             .await
@@ -101,14 +97,16 @@ impl SocialNetwork for Room {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt> {
         let running = running(session)?;
-        let place = Place::room(&session.channel.account);
-        let texts = running.adapter.render(&Text::Plain(part.text.to_owned()));
+        let place = Place::room(session.account);
+        let texts = running.adapter.render(&Text::Plain(item.text.to_owned()));
         let mut sent = NetworkReceipt::default();
-        for position in 0..texts.len() + part.pictures.len() {
-            let key = part.key().wrapping_mul(2 * position as u128 + 1);
+        for position in 0..texts.len() + item.pictures.len() {
+            let key = item
+                .idempotency_key()
+                .wrapping_mul(2 * position as u128 + 1);
             let envelope = Envelope {
                 place: &place,
                 key,
@@ -128,33 +126,13 @@ impl SocialNetwork for Room {
                     .map(Some),
                 None => running
                     .adapter
-                    .upload(envelope, &part.pictures[position - texts.len()].file)
+                    .upload(envelope, &item.pictures[position - texts.len()].file)
                     .await
                     .map(|()| None),
             };
             match outcome {
                 Ok(message) => sent.id = message.map_or(sent.id, |message| message.id.to_string()),
-                Err(error) if position > 0 => {
-                    return Err(Error::new(
-                        ErrorKind::Unknown,
-                        format!("only part of it went: {error}"),
-                    ));
-                }
-                // The bot's own credentials are mended on the bot, not on the channel.
-                Err(error) if error.kind == ErrorKind::BadSettings => {
-                    return Err(Error {
-                        kind: ErrorKind::Refused,
-                        ..error
-                    });
-                }
-                // A post must never appear twice, and a gateway's time-out may hide one that went.
-                Err(error) if error.kind == ErrorKind::ServerError => {
-                    return Err(Error {
-                        kind: ErrorKind::Unknown,
-                        ..error
-                    });
-                }
-                Err(error) => return Err(error),
+                Err(error) => return Err(publish_error(error, position > 0)),
             }
         }
         Ok(sent)
@@ -163,16 +141,31 @@ impl SocialNetwork for Room {
     async fn recover(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<Option<NetworkReceipt>> {
-        let remembered =
-            part.since > session.social.store.clock().ago(KEY_LIFE) && part.pictures.is_empty();
-        match remembered && running(session)?.adapter.capabilities().idempotent_send {
-            true => Ok(None),
-            false => Err(Error::new(
-                ErrorKind::Unknown,
-                format!("{} did not confirm all of it", self.0.label),
-            )),
+        let remembered = item.since > session.store.clock().ago(IDEMPOTENCY_KEY_LIFETIME)
+            && item.pictures.is_empty();
+        if remembered && running(session)?.adapter.capabilities().idempotent_send {
+            return Ok(None);
         }
+        Err(Error::new(
+            ErrorKind::Unknown,
+            format!("{} did not confirm all of it", self.0.label),
+        ))
     }
+}
+
+/// What a bot's failure to send one message means for the whole item.
+fn publish_error(error: Error, is_partly_sent: bool) -> Error {
+    if is_partly_sent {
+        return Error::new(ErrorKind::Unknown, format!("only part of it went: {error}"));
+    }
+    let kind = match error.kind {
+        // The bot's own credentials are mended on the bot, not on the channel.
+        ErrorKind::BadSettings => ErrorKind::Refused,
+        // A post must never appear twice, and a gateway's time-out may hide one that went.
+        ErrorKind::ServerError => ErrorKind::Unknown,
+        _ => return error,
+    };
+    Error { kind, ..error }
 }

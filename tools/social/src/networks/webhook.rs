@@ -41,13 +41,13 @@ fn endpoint(credentials: &Settings, given_by: GivenBy) -> Result<(Url, NetworkAp
 }
 
 fn signer(credentials: &Settings) -> Result<Hmac<Sha256>> {
-    let (secret, wrong) = (credentials.require("secret")?, || {
-        Error::new(ErrorKind::BadSettings, "after whsec_, a secret is base64")
-    });
-    let key = secret
-        .strip_prefix("whsec_")
-        .map_or_else(|| Ok(secret.into()), |key| BASE64_STANDARD.decode(key));
-    Mac::new_from_slice(&key.map_err(|_| wrong())?).map_err(|_| wrong())
+    let secret = credentials.require("secret")?;
+    let wrong = || Error::new(ErrorKind::BadSettings, "after whsec_, a secret is base64");
+    let key = match secret.strip_prefix("whsec_") {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).map_err(|_| wrong())?,
+        None => secret.into(),
+    };
+    Mac::new_from_slice(&key).map_err(|_| wrong())
 }
 
 #[async_trait]
@@ -57,15 +57,13 @@ impl SocialNetwork for Webhook {
     }
 
     /// It sends nothing: a receiver might publish whatever it is sent.
-    async fn check(
-        &self,
-        ChannelSetup {
+    async fn check(&self, setup: ChannelSetup<'_>) -> Result<NetworkAccount> {
+        let ChannelSetup {
             store,
             credentials,
             given_by,
             ..
-        }: ChannelSetup<'_>,
-    ) -> Result<NetworkAccount> {
+        } = setup;
         let (url, _) = endpoint(credentials, given_by)?;
         signer(credentials)?;
         // The path of such an address is often a secret itself.
@@ -80,43 +78,46 @@ impl SocialNetwork for Webhook {
     async fn publish(
         &self,
         session: &ChannelSession<'_>,
-        part: &OutgoingItem<'_>,
+        item: &OutgoingItem<'_>,
     ) -> Result<NetworkReceipt> {
-        let ChannelSession {
-            social,
-            channel,
-            credentials,
-        } = session;
-        let pictures = part.pictures.iter().map(|PostPicture { file, alt }| {
-            json!({ "name": file.name, "mediaType": file.media_type, "alt": alt, "base64": BASE64_STANDARD.encode(&file.bytes) })
+        let credentials = &session.credentials;
+        let pictures = item.pictures.iter().map(|PostPicture { file, alt }| {
+            json!({
+                "name": file.name,
+                "mediaType": file.media_type,
+                "alt": alt,
+                "base64": BASE64_STANDARD.encode(&file.bytes),
+            })
         });
         let data = json!({
-            "postId": part.post, "channel": channel.name, "position": part.thread.len() + 1,
-            "replyTo": part.parent.map(|parent| &parent.id), "content": part.text, "attachments": Vec::from_iter(pictures),
+            "postId": item.post_id,
+            "channel": session.channel_name,
+            "position": item.thread.len() + 1,
+            "replyTo": item.parent.map(|parent| &parent.id),
+            "content": item.text,
+            "attachments": pictures.collect::<Vec<_>>(),
         });
         let body =
-            json!({ "type": "post.publish", "timestamp": part.since, "data": data }).to_string();
-        let id = format!("msg_{:032x}", part.key());
-        let time = social.store.clock().now().as_second();
+            json!({ "type": "post.publish", "timestamp": item.since, "data": data }).to_string();
+        let id = format!("msg_{:032x}", item.idempotency_key());
+        let time = session.store.clock().now().as_second();
         let signature = signer(credentials)?
             .chain_update(format!("{id}.{time}.{body}"))
             .finalize()
             .into_bytes();
 
-        let (_, api) = endpoint(credentials, channel.given_by.0)?;
+        let (_, api) = endpoint(credentials, session.given_by)?;
         let request = api
             .request(Method::POST, &[])
             .header(CONTENT_TYPE, "application/json")
-            .body(body);
-        let signed = request
             .header("webhook-id", &id)
-            .header("webhook-timestamp", time);
-        let answer = api
-            .bytes(signed.header(
+            .header("webhook-timestamp", time)
+            .header(
                 "webhook-signature",
                 format!("v1,{}", BASE64_STANDARD.encode(signature)),
-            ))
-            .await?;
+            )
+            .body(body);
+        let answer = api.bytes(request).await?;
         let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
         let url = answer["url"].as_str().and_then(|url| Url::parse(url).ok());
         Ok(NetworkReceipt {

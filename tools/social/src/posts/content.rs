@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assent_base::error::{Error, Result};
 use assent_core::{
     files,
-    files::{Access, FileId, spell_size},
+    files::{Access, spell_size},
     tenancy::OrgId,
 };
 use assent_gate::{Caller, Preview};
@@ -13,13 +13,13 @@ use assent_store::{Reader, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Post, ReviewStatus};
+use super::record::{Post, PostAttachment, PostItem, ReviewStatus};
 use crate::{
     Social,
     campaigns::Campaign,
     channels::Channel,
     networks::{PostPicture, PostSetting},
-    text,
+    say, text,
 };
 
 const MAX_ITEMS: usize = 25;
@@ -44,24 +44,8 @@ pub struct KeyValue {
     pub value: String,
 }
 
-/// A post, or one of its follow-ups.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PostItem {
-    pub content: String,
-    #[serde(default)]
-    pub attachments: Vec<PostAttachment>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PostAttachment {
-    pub file: FileId,
-    pub name: String,
-    pub bytes: u64,
-    pub alt: String,
-}
-
-/// Makes items as they will be stored, and rewrites `args` to match. This much is asked even of a
-/// draft.
+/// Makes items as they will be stored, and rewrites `args` to match. Drafts must pass these checks
+/// too.
 pub async fn resolve(
     db: &mut impl Reader,
     caller: &Caller,
@@ -96,8 +80,8 @@ async fn attachments(
     caller: &Caller,
     item: &ItemArgs,
 ) -> Result<Vec<PostAttachment>> {
-    let [named, alts] =
-        [&item.attachments, &item.alt_texts].map(|list| list.as_deref().unwrap_or_default());
+    let named = item.attachments.as_deref().unwrap_or_default();
+    let alts = item.alt_texts.as_deref().unwrap_or_default();
     if named.len() > MAX_ATTACHMENTS || alts.len() > named.len() {
         return Err(Error::invalid(format!(
             "an item has up to {MAX_ATTACHMENTS} attachments, and an alt text for each"
@@ -111,11 +95,8 @@ async fn attachments(
                 "{file} cannot be attached; a post takes PNG, JPEG, GIF and WebP pictures"
             )));
         }
-        let alt = text::tidy(
-            alts.get(position)
-                .or(file.alt.as_ref())
-                .map_or("", String::as_str),
-        );
+        let alt = alts.get(position).or(file.alt.as_ref());
+        let alt = text::tidy(alt.map_or("", String::as_str));
         if alt.chars().count() > MAX_ALT_CHARS {
             return Err(Error::invalid(format!(
                 "the alt text of {} is over {MAX_ALT_CHARS} characters",
@@ -132,16 +113,21 @@ async fn attachments(
     Ok(attachments)
 }
 
+/// The arguments that would make these items again.
 pub fn as_args(items: &[PostItem]) -> Vec<ItemArgs> {
-    let each = |item: &PostItem, of: fn(&PostAttachment) -> String| {
-        Some(item.attachments.iter().map(of).collect())
+    let item_args = |item: &PostItem| {
+        let files = item
+            .attachments
+            .iter()
+            .map(|picture| picture.file.to_string());
+        let alts = item.attachments.iter().map(|picture| picture.alt.clone());
+        ItemArgs {
+            content: item.content.clone(),
+            attachments: Some(files.collect()),
+            alt_texts: Some(alts.collect()),
+        }
     };
-    let as_args = |item: &PostItem| ItemArgs {
-        content: item.content.clone(),
-        attachments: each(item, |attachment| attachment.file.to_string()),
-        alt_texts: each(item, |attachment| attachment.alt.clone()),
-    };
-    items.iter().map(as_args).collect()
+    items.iter().map(item_args).collect()
 }
 
 /// Moves pictures that were sent in chat into the library, where the publisher can find them.
@@ -154,18 +140,20 @@ pub async fn share_files(tx: &mut Tx, caller: &Caller, items: &[PostItem]) -> Re
 }
 
 impl Social {
-    pub(crate) async fn picture(
+    /// Where a published post can be read.
+    pub(crate) fn post_url(&self, post: &Post) -> Option<String> {
+        let address = post.sent.0.first()?.url.as_deref()?;
+        Some(self.absolute(address))
+    }
+
+    /// Reads an attachment's bytes from the org's library.
+    pub(crate) async fn load_picture(
         &self,
         org: OrgId,
         attachment: &PostAttachment,
     ) -> Result<PostPicture> {
-        let file = match files::find(
-            &mut &self.store,
-            &Access::library(org),
-            &attachment.file.to_string(),
-        )
-        .await
-        {
+        let id = attachment.file.to_string();
+        let file = match files::find(&mut &self.store, &Access::library(org), &id).await {
             Err(Error::NotFound(_)) => {
                 return Err(Error::not_found(format!(
                     "{} has been removed",
@@ -188,46 +176,50 @@ impl Social {
     }
 }
 
+/// Checks a post's settings against those of its channel's network. Blank values are left out.
 pub fn settings(channel: &Channel, pairs: &[KeyValue]) -> Result<BTreeMap<String, String>> {
+    let mut settings = BTreeMap::new();
     let known = channel.network()?.info().settings;
-    let check = |KeyValue { key, value }: &KeyValue| {
-        let Some(setting) = known
+    for KeyValue { key, value } in pairs {
+        if value.trim().is_empty() {
+            continue;
+        }
+        let setting = known
             .iter()
-            .find(|setting| setting.key.eq_ignore_ascii_case(key.trim()))
-        else {
-            let keys = if known.is_empty() {
-                "none".into()
-            } else {
-                Vec::from_iter(known.iter().map(|it| it.key)).join(", ")
-            };
-            return Err(Error::invalid(format!(
-                "{} has no setting {key}; it has {keys}",
-                channel.name
-            )));
-        };
-        let value = match setting
+            .find(|setting| setting.key.eq_ignore_ascii_case(key.trim()));
+        let setting = setting.ok_or_else(|| unknown_setting(channel, known, key))?;
+        let choice = setting
             .choices
             .iter()
-            .find(|choice| choice.eq_ignore_ascii_case(value.trim()))
-        {
+            .find(|choice| choice.eq_ignore_ascii_case(value.trim()));
+        let value = match choice {
             Some(choice) => (*choice).to_owned(),
             None if setting.choices.is_empty() => text::tidy(value),
             None => {
-                return Err(Error::invalid(format!(
-                    "{key} must be {}",
-                    setting.choices.join(" or ")
-                )));
+                let choices = setting.choices.join(" or ");
+                return Err(Error::invalid(format!("{key} must be {choices}")));
             }
         };
-        Ok((setting.key.to_owned(), value))
-    };
-    pairs
-        .iter()
-        .filter(|pair| !pair.value.trim().is_empty())
-        .map(check)
-        .collect()
+        settings.insert(setting.key.to_owned(), value);
+    }
+    Ok(settings)
 }
 
+fn unknown_setting(channel: &Channel, known: &[PostSetting], key: &str) -> Error {
+    let keys: Vec<_> = known.iter().map(|setting| setting.key).collect();
+    let keys = if keys.is_empty() {
+        "none".to_owned()
+    } else {
+        keys.join(", ")
+    };
+    Error::invalid(format!(
+        "{} has no setting {key}; it has {keys}",
+        channel.name
+    ))
+}
+
+/// Fails unless the channel is usable, the post awaits no review, and every item fits the network's
+/// limits.
 pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     channel.check_usable()?;
     if matches!(
@@ -253,7 +245,8 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
             .iter()
             .find(|attachment| attachment.bytes > max_bytes)
         {
-            let [size, limit] = [large.bytes, max_bytes].map(spell_size);
+            let size = spell_size(large.bytes);
+            let limit = spell_size(max_bytes);
             return Err(Error::invalid(format!(
                 "{} is {size}, and {} takes {limit} at most",
                 large.name, channel.name
@@ -263,6 +256,7 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     Ok(())
 }
 
+/// Fails if `text` is too long for the channel. `which` names the text in the error.
 pub fn check_length(
     channel: &Channel,
     settings: &BTreeMap<String, String>,
@@ -270,49 +264,44 @@ pub fn check_length(
     text: &str,
 ) -> Result<()> {
     let network = channel.network()?;
-    let counted = |setting: &PostSetting| {
-        settings
-            .get(setting.key)
-            .filter(|_| setting.counts)
-            .map(String::as_str)
-    };
-    let texts = network
-        .info()
-        .settings
-        .iter()
-        .filter_map(counted)
-        .chain([text]);
-    let (length, limit): (usize, _) = (
-        texts
-            .map(|text| network.length(&channel.platform, text))
-            .sum(),
-        channel.max_length as usize,
-    );
-    match length.saturating_sub(limit) {
-        0 => Ok(()),
-        over => Err(Error::invalid(format!(
-            "{which} is {length} characters as {} counts them, {over} over its limit of {limit}",
-            channel.name
-        ))),
+    let mut length = network.length(&channel.platform, text);
+    for setting in network.info().settings {
+        if setting.counts_towards_length
+            && let Some(value) = settings.get(setting.key)
+        {
+            length += network.length(&channel.platform, value);
+        }
     }
+    let limit = channel.max_length as usize;
+    if length <= limit {
+        return Ok(());
+    }
+    let over = length - limit;
+    Err(Error::invalid(format!(
+        "{which} is {length} characters as {} counts them, {over} over its limit of {limit}",
+        channel.name
+    )))
 }
 
-/// Adds all of each item, under `label`.
-pub fn show(mut preview: Preview, label: &str, items: &[PostItem]) -> Preview {
+/// Adds the whole text and the pictures of each item to a prompt, under `label`.
+pub fn show(mut preview: Preview, label: impl ToString, items: &[PostItem]) -> Preview {
+    let label = label.to_string();
     for (number, item) in (1..).zip(items) {
-        let label = if items.len() > 1 {
-            format!("{label} {number}/{}", items.len())
+        preview = if items.len() > 1 {
+            preview.field(
+                say::label_of_item(&label, number, items.len()),
+                &item.content,
+            )
         } else {
-            label.to_owned()
+            preview.field(&label, &item.content)
         };
-        preview = preview.field(label, &item.content);
         for PostAttachment { name, alt, .. } in &item.attachments {
-            let alt = if alt.is_empty() {
-                "no alt text".to_owned()
+            let picture = if alt.is_empty() {
+                say::picture_without_alt(name)
             } else {
-                format!("alt text “{alt}”")
+                say::picture_with_alt(name, alt)
             };
-            preview = preview.field("  with picture", format!("{name}, {alt}"));
+            preview = preview.field(say::label_picture(), picture);
         }
     }
     preview

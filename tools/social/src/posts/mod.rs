@@ -4,8 +4,10 @@
 
 pub(crate) mod content;
 mod record;
+mod save;
 
-pub use content::{PostAttachment, PostItem};
 pub use record::{
-    DraftReview, Post, PostId, PostState, ReviewStatus, find, get, most_liked, next_free_time,
+    DraftReview, Post, PostAttachment, PostId, PostItem, PostState, ReviewStatus, find, get,
+    most_liked, next_free_time,
 };
+pub(crate) use save::{PublishJob, save_progress};

@@ -1,4 +1,5 @@
-//! How publishing ends. Each ending commits with its audit entry and its word to the author.
+//! How publishing ends. Each ending commits together with its audit entry and its message to the
+//! author.
 
 use assent_base::{error::Result, text::one_line};
 use assent_core::{audit, audit::Actor, delivery::Outgoing, files::Access, tenancy::Org};
@@ -6,15 +7,15 @@ use assent_gate::{local_time, quote_if_imitating};
 use assent_store::Tx;
 use serde_json::json;
 
-use super::{LockedPost, save_progress};
+use super::LockedPost;
 use crate::{
     Social,
     channels::Channel,
     networks::manual,
     posts,
     posts::{Post, PostState},
-    sync,
-    text::{count, excerpt},
+    say, sync,
+    text::excerpt,
 };
 
 impl LockedPost<'_> {
@@ -23,28 +24,24 @@ impl LockedPost<'_> {
         self.post.publish_at = self.tx.now();
         let name = &self.channel.name;
         if self.channel.kind == manual::KIND {
-            let text = format!(
-                "Your {} for {name} is due. Here it is, to paste:",
-                self.post.noun()
-            );
+            let text = say::due_to_paste(self.post.item_count(), name).to_string();
             self.end("post.handed_over", &text).await?;
             self.hand_over().await?;
         } else {
-            let link = self
-                .social
-                .link(&self.post)
-                .map(|link| format!("\n{}", one_line(&link)))
-                .unwrap_or_default();
-            let text = format!("Published on {name}: {}{link}", self.post.excerpt());
+            let mut text = say::published_on(name, &self.post.excerpt()).to_string();
+            if let Some(url) = self.social.post_url(&self.post) {
+                text = format!("{text}\n{}", one_line(&url));
+            }
             self.end("post.published", &text).await?;
         }
         if self.channel.network()?.info().reactions {
-            sync::soon(&mut self.tx, self.post.id).await?;
+            sync::read_soon(&mut self.tx, self.post.id).await?;
         }
         self.lease.finish(self.tx).await
     }
 
-    /// Each item is a message of its own, so that it can be copied whole.
+    /// Sends a manual channel's post to its author. Each item is a message of its own, so that it
+    /// can be copied whole.
     async fn hand_over(&mut self) -> Result<()> {
         let Some(to) = self.post.author().reach(&mut self.tx).await? else {
             return Ok(());
@@ -73,17 +70,15 @@ impl LockedPost<'_> {
         self.lease.finish(self.tx).await
     }
 
-    /// What was right at its time may be wrong hours later, so a person must say.
+    /// Asks the author whether a badly overdue post should still go, since what was right at its
+    /// time may be wrong hours later.
     pub async fn hold_back(mut self, org: &Org) -> Result<()> {
-        let choices = self.social.choices(&mut self.tx, &self.post).await?;
+        let next_steps = self.social.next_steps(&mut self.tx, &self.post).await?;
         let due = local_time(self.post.publish_at, &org.timezone);
-        let text = format!(
-            "{} missed its time on {}, {due}, so I held it back. Should it still go?{choices}",
-            self.post.excerpt(),
-            self.channel.name
-        );
+        let notice = say::held_back(&self.post.excerpt(), &self.channel.name, &due);
+        let text = format!("{notice}\n{next_steps}");
         self.post.state = PostState::Error;
-        self.post.error = Some("it was over an hour late, and was held back".into());
+        self.post.error = Some(say::cause_held_back().to_string());
         self.end("post.held", &text).await?;
         self.lease.finish(self.tx).await
     }
@@ -113,28 +108,22 @@ impl Social {
         let excerpt = excerpt(stuck);
         let cause = one_line(cause);
         let unknown = post.sending_since.is_some();
-        let mut text = match unknown {
-            true => {
-                format!(
-                    "Unknown: {excerpt} may or may not be on {name}: {cause}. Look there before \
-                     you send it again."
-                )
-            }
-            false => format!("Failed: {excerpt} was not published on {name}: {cause}."),
+        let mut text = if unknown {
+            say::publishing_unknown(&excerpt, name, &cause).to_string()
+        } else {
+            say::publishing_failed(&excerpt, name, &cause).to_string()
         };
-        if let out @ 1.. = post.sent.0.len() {
-            text.push_str(&format!(
-                " The thread stopped after {}, and would go on from there.",
-                count(out, "item")
-            ));
+        if !post.sent.0.is_empty() {
+            text = format!("{text} {}", say::thread_stopped(post.sent.0.len()));
         }
         // A post goes with its channel, and then nothing is left to choose.
         if posts::get(tx, post.org_id, post.id).await?.is_some() {
-            text.push_str(&self.choices(tx, &post).await?);
+            let next_steps = self.next_steps(tx, &post).await?;
+            text = format!("{text}\n{next_steps}");
         }
         post.state = PostState::Error;
         post.error = Some(if unknown {
-            format!("outcome unknown: {cause}")
+            say::cause_outcome_unknown(&cause).to_string()
         } else {
             cause
         });
@@ -142,12 +131,9 @@ impl Social {
             .await
     }
 
-    async fn choices(&self, tx: &mut Tx, post: &Post) -> Result<String> {
-        let prefix = self.prefix_for(tx, &post.author()).await?;
-        let id = post.id;
-        Ok(format!(
-            "\nTo send it: {prefix}move {id} now\nTo drop it: {prefix}delete {id}"
-        ))
+    async fn next_steps(&self, tx: &mut Tx, post: &Post) -> Result<String> {
+        let locale = self.locale_for(tx, &post.author()).await?;
+        Ok(say::send_or_drop(&post.id).text(locale))
     }
 
     async fn end_post(
@@ -158,9 +144,14 @@ impl Social {
         event: &str,
         text: &str,
     ) -> Result<()> {
-        save_progress(tx, post).await?;
-        let detail = json!({ "post": post.id, "channel": channel.name, "url": self.link(post), "error": post.error });
+        posts::save_progress(tx, post).await?;
+        let detail = json!({
+            "post": post.id,
+            "channel": channel.name,
+            "url": self.post_url(post),
+            "error": post.error,
+        });
         audit::record(tx, post.org_id, Actor::Gateway, event, detail).await?;
-        self.tell_author(tx, post, text).await
+        self.tell(tx, &post.author(), text).await
     }
 }

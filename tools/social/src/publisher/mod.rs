@@ -1,7 +1,7 @@
 //! Sends posts when they fall due.
 //!
 //! - Each save of a queued post enqueues a job for that revision. A job for an older one ends
-//!   without a word.
+//!   silently.
 //! - Before an item is sent, the intent is flushed to disk; after, its receipt is stored. So a
 //!   thread that is cut off resumes at the right item.
 //! - An intent with no receipt is never just sent again. The network is asked to [settle] it, and
@@ -21,19 +21,20 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_core::{
-    jobs::{Job, Lease, Placement, Worker},
-    tenancy::{OrgId, orgs},
+    jobs::{Lease, Placement, Worker},
+    tenancy::{BotId, orgs},
 };
-use assent_store::{Reader, Tx};
+use assent_store::Tx;
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
 
 use super::{
     Social,
     channels::{self, Channel},
     networks::{NetworkReceipt, OutgoingItem},
-    posts::{self, Post, PostId, PostState},
+    posts::{self, Post, PostState},
 };
+use crate::{posts::PublishJob, say};
 
 const BADLY_OVERDUE: Duration = Duration::from_hours(1);
 pub const FROZEN_PAUSE: Duration = Duration::from_secs(5);
@@ -42,41 +43,10 @@ const MAX_TRIES: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_mins(10);
 
-#[derive(Serialize, Deserialize)]
-pub struct PublishJob {
-    org: OrgId,
-    post: PostId,
-    revision: i64,
-    /// Tries that the network turned away or left unanswered.
-    tries: u32,
-    /// It was passed on to whichever node runs the channel's bot.
-    with_bot: bool,
-    /// It sends nothing. It holds the post back if that bot has still not run by the time the post
-    /// is badly overdue.
-    #[serde(default)]
-    checks_lateness: bool,
-}
-
-impl PublishJob {
-    pub fn new(post: &Post, revision: i64) -> Self {
-        Self {
-            org: post.org_id,
-            post: post.id,
-            revision,
-            tries: 0,
-            with_bot: false,
-            checks_lateness: false,
-        }
-    }
-}
-
-impl Job for PublishJob {
-    const KIND: &'static str = "publish";
-}
-
+/// The worker for [`PublishJob`].
 pub struct Publisher(pub Social);
 
-/// A post, in a transaction in which it is one job's alone.
+/// A post inside a transaction that holds its org's lock and the job's lease.
 struct LockedPost<'a> {
     social: &'a Social,
     lease: &'a mut Lease,
@@ -89,58 +59,56 @@ struct LockedPost<'a> {
 impl Worker<PublishJob> for Publisher {
     async fn work(&self, job: PublishJob, lease: &mut Lease) -> Result<()> {
         loop {
-            let Some(held) = self.hold(&job, lease).await? else {
+            let Some(locked) = self.lock_post(&job, lease).await? else {
                 return Ok(());
             };
-            let Some(mut held) = held.unless_hindered(&job).await? else {
+            let Some(mut locked) = locked.ready_to_send(&job).await? else {
                 return Ok(());
             };
-            let in_doubt = held.post.sending_since.is_some();
-            held.post.state = PostState::Publishing;
-            held.post.sending_since.get_or_insert(held.tx.now());
-            held.record().await?;
-            held.tx.commit_durably().await?;
+            let in_doubt = locked.post.sending_since.is_some();
+            locked.post.state = PostState::Publishing;
+            locked.post.sending_since.get_or_insert(locked.tx.now());
+            locked.record().await?;
+            locked.tx.commit_durably().await?;
 
-            let silence = || {
+            let timed_out = || {
                 Err(NetworkError::new(
                     ErrorKind::Unknown,
                     "it did not answer in time",
                 ))
             };
-            let sending = self
-                .0
-                .store
-                .clock()
-                .timeout(SEND_TIMEOUT, self.send(&held.post, &held.channel, in_doubt));
+            let sending = self.0.store.clock().timeout(
+                SEND_TIMEOUT,
+                self.send(&locked.post, &locked.channel, in_doubt),
+            );
             let outcome = lease.while_held(sending).await?;
-            let Some(mut held) = self.hold(&job, lease).await? else {
+            let Some(mut locked) = self.lock_post(&job, lease).await? else {
                 return Ok(());
             };
-            match outcome.unwrap_or_else(silence) {
-                Ok(sent) => held.post.sent.0.push(sent),
-                Err(error) => return held.retry_or_fail(job, error, in_doubt).await,
+            match outcome.unwrap_or_else(timed_out) {
+                Ok(sent) => locked.post.sent.0.push(sent),
+                Err(error) => return locked.retry_or_fail(job, error, in_doubt).await,
             }
-            held.post.sending_since = None;
-            if held.post.sent.0.len() >= held.post.items.0.len() {
-                return held.succeed().await;
+            locked.post.sending_since = None;
+            if locked.post.sent.0.len() >= locked.post.items.0.len() {
+                return locked.succeed().await;
             }
-            held.record().await?;
-            held.tx.commit().await?;
+            locked.record().await?;
+            locked.tx.commit().await?;
         }
     }
 
     async fn give_up(&self, job: PublishJob, lease: &mut Lease) -> Result<()> {
-        let Some(held) = self.hold(&job, lease).await? else {
+        let Some(locked) = self.lock_post(&job, lease).await? else {
             return Ok(());
         };
-        held.fail("assent kept failing while it sent it; its log says why")
-            .await
+        locked.fail(&say::cause_kept_failing().to_string()).await
     }
 }
 
 impl Publisher {
-    /// `None`: the post was changed, deleted or dealt with.
-    async fn hold<'a>(
+    /// Returns `None` if the post was changed, deleted or dealt with since the job was queued.
+    async fn lock_post<'a>(
         &'a self,
         job: &PublishJob,
         lease: &'a mut Lease,
@@ -172,14 +140,12 @@ impl Publisher {
         in_doubt: bool,
     ) -> Result<NetworkReceipt, NetworkError> {
         let before_sending = |error: Error| {
-            NetworkError::new(
-                if error.is_refusal() {
-                    ErrorKind::Refused
-                } else {
-                    ErrorKind::TryLater(None)
-                },
-                error,
-            )
+            let kind = if error.is_refusal() {
+                ErrorKind::Refused
+            } else {
+                ErrorKind::TryLater(None)
+            };
+            NetworkError::new(kind, error)
         };
         let thread = &post.sent.0;
         let since = post.sending_since.unwrap_or(post.publish_at);
@@ -192,15 +158,15 @@ impl Publisher {
         for attachment in &item.attachments {
             pictures.push(
                 self.0
-                    .picture(post.org_id, attachment)
+                    .load_picture(post.org_id, attachment)
                     .await
                     .map_err(before_sending)?,
             );
         }
         let text = &item.content;
         let settings = &post.settings.0;
-        let part = OutgoingItem {
-            post: post.id,
+        let outgoing = OutgoingItem {
+            post_id: post.id.to_string(),
             text,
             pictures,
             settings,
@@ -210,16 +176,17 @@ impl Publisher {
         };
         let network = channel.network().map_err(before_sending)?;
         let session = self.0.session(channel).map_err(before_sending)?;
-        if in_doubt && let Some(sent) = network.recover(&session, &part).await? {
+        if in_doubt && let Some(sent) = network.recover(&session, &outgoing).await? {
             return Ok(sent);
         }
-        network.publish(&session, &part).await
+        network.publish(&session, &outgoing).await
     }
 }
 
 impl LockedPost<'_> {
-    /// Gives the post back if its next item may go now. Otherwise it has dealt with the job.
-    async fn unless_hindered(mut self, job: &PublishJob) -> Result<Option<Self>> {
+    /// Returns the post if its next item may go now. Otherwise it postpones, passes on or ends the
+    /// job.
+    async fn ready_to_send(mut self, job: &PublishJob) -> Result<Option<Self>> {
         let org = orgs::get(&mut self.tx, job.org).await?;
         let now = self.tx.now();
         let elsewhere = self
@@ -236,41 +203,41 @@ impl LockedPost<'_> {
         } else if let Err(unusable) = self.channel.check_usable() {
             self.fail(&unusable.to_string()).await?;
         } else if let Some(bot) = elsewhere {
-            let route = Placement {
-                host: Some(bot.to_string()),
-                ..Placement::default()
-            };
-            self.social
-                .queue
-                .enqueue(
-                    &mut self.tx,
-                    route,
-                    &PublishJob {
-                        with_bot: true,
-                        ..*job
-                    },
-                )
-                .await?;
-            let route = Placement {
-                not_before: Some(too_late_at),
-                ..Placement::default()
-            };
-            self.social
-                .queue
-                .enqueue(
-                    &mut self.tx,
-                    route,
-                    &PublishJob {
-                        checks_lateness: true,
-                        ..*job
-                    },
-                )
-                .await?;
-            self.lease.finish(self.tx).await?;
+            self.pass_to_bot(job, bot, too_late_at).await?;
         } else {
             return Ok(Some(self));
         }
         Ok(None)
+    }
+
+    /// Hands the job to the node that runs the channel's bot, with a second job that notices if no
+    /// node has taken it by `too_late_at`.
+    async fn pass_to_bot(
+        mut self,
+        job: &PublishJob,
+        bot: BotId,
+        too_late_at: Timestamp,
+    ) -> Result<()> {
+        let queue = &self.social.queue;
+        let on_its_node = Placement {
+            host: Some(bot.to_string()),
+            ..Placement::default()
+        };
+        let send = PublishJob {
+            with_bot: true,
+            ..*job
+        };
+        queue.enqueue(&mut self.tx, on_its_node, &send).await?;
+        let when_overdue = Placement {
+            not_before: Some(too_late_at),
+            ..Placement::default()
+        };
+        let check = PublishJob {
+            checks_lateness: true,
+            ..*job
+        };
+        queue.enqueue(&mut self.tx, when_overdue, &check).await?;
+        self.lease.finish(self.tx).await
     }
 
     async fn retry_or_fail(
@@ -279,7 +246,12 @@ impl LockedPost<'_> {
         error: NetworkError,
         was_in_doubt: bool,
     ) -> Result<()> {
-        tracing::warn!(post = %self.post.id, channel = %self.channel.id, kind = ?error.kind, "a post was not sent");
+        tracing::warn!(
+            post = %self.post.id,
+            channel = %self.channel.id,
+            kind = ?error.kind,
+            "a post was not sent"
+        );
         if !was_in_doubt && error.kind != ErrorKind::Unknown {
             self.post.sending_since = None;
         }
@@ -310,29 +282,6 @@ impl LockedPost<'_> {
     }
 
     async fn record(&mut self) -> Result<()> {
-        save_progress(&mut self.tx, &self.post).await
+        posts::save_progress(&mut self.tx, &self.post).await
     }
-}
-
-async fn save_progress(tx: &mut Tx, post: &Post) -> Result<()> {
-    let Post {
-        id,
-        state,
-        sent,
-        sending_since,
-        error,
-        publish_at,
-        ..
-    } = post;
-    let sql = "UPDATE posts SET state = $2, sent = $3, sending_since = $4, error = $5, publish_at \
-               = $6 WHERE id = $1";
-    let update = tx
-        .sql(sql)
-        .bind(id)
-        .bind(state)
-        .bind(sent)
-        .bind(sending_since)
-        .bind(error)
-        .bind(publish_at);
-    update.run().await.map(drop)
 }

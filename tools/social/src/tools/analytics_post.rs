@@ -1,25 +1,28 @@
-//! `analyticsPost`
+//! `analyticsPost`: one post's lifetime totals, day by day.
 
+use std::collections::BTreeMap;
+
+use assent_core::files::FileId;
 use assent_gate::{Caller, ToolResult};
-use jiff::ToSpan;
+use jiff::{ToSpan, civil::Date};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
+use super::results::OffsetTime;
 use crate::{
     Social,
     analytics::{
-        chart::{self, Panel},
+        chart::{self, Chart, Panel},
         snapshots::MetricSnapshot,
     },
     metric::Metric,
     posts,
-    posts::PostState,
-    when::rfc3339,
+    posts::{PostId, PostState},
 };
 
 const POINTS: u32 = 30;
+const NO_FIGURES: &str = "No figures were synced for this post in those days.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -30,16 +33,48 @@ pub struct Args {
     days: Option<u32>,
 }
 
-pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
+/// The result of `analyticsPost`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostAnalytics {
+    pub post_id: PostId,
+    pub content: String,
+    pub channel: String,
+    pub published_at: Option<OffsetTime>,
+    /// The metrics that have figures, each in the order of its days.
+    pub metrics: BTreeMap<Metric, Vec<DailyTotal>>,
+    /// Says why there are no figures.
+    pub note: Option<String>,
+    /// The chart, if the caller is in a chat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files_sent_to_chat: Vec<FileId>,
+}
+
+/// A post's lifetime total as it was on one day.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DailyTotal {
+    pub date: Date,
+    pub value: i64,
+}
+
+/// The latest total that is known by `day`.
+pub fn total_by(totals: &[DailyTotal], day: Date) -> Option<i64> {
+    let latest = totals.iter().rfind(|total| total.date <= day)?;
+    Some(latest.value)
+}
+
+pub(super) async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<PostAnalytics> {
     let mut store = &social.store;
     let (post, channel) = posts::find(&mut store, caller.org(), &args.post_id).await?;
     let today = caller.member.org.today(store.clock().now());
     let since = today.saturating_sub(i64::from(args.days.unwrap_or(POINTS)).days());
-    let mut series = Vec::new();
+    let mut metrics = BTreeMap::new();
     for metric in Metric::iter() {
-        let sql = "SELECT * FROM post_snapshots WHERE post_id = $1 AND metric = $2 AND day > $3 \
+        let sql = "SELECT * FROM post_snapshots \
+                   WHERE post_id = $1 AND metric = $2 AND day > $3 \
                    ORDER BY day DESC LIMIT $4";
-        let mut points: Vec<MetricSnapshot> = store
+        let points: Vec<MetricSnapshot> = store
             .read(sql)
             .bind(post.id)
             .bind(metric)
@@ -47,65 +82,55 @@ pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
             .bind(POINTS)
             .all()
             .await?;
-        points.reverse();
-        series.extend((!points.is_empty()).then_some((metric, points)));
+        if !points.is_empty() {
+            let totals = points.iter().rev().map(|point| DailyTotal {
+                date: point.day,
+                value: point.value,
+            });
+            metrics.insert(metric, totals.collect());
+        }
     }
 
-    let metrics = series.iter().map(|(metric, points)| {
-        (
-            metric.to_string(),
-            points
-                .iter()
-                .map(|point| json!({ "date": point.day, "value": point.value }))
-                .collect(),
-        )
-    });
-    let result = json!({
-        "postId": post.id, "content": post.text(), "channel": channel.name,
-        "publishedAt": (post.state == PostState::Published).then(|| rfc3339(post.publish_at, caller.member.zone())),
-        "metrics": Map::from_iter(metrics),
-        "note": series.is_empty().then_some("No figures were synced for this post in those days."),
-    });
-    let days: Vec<_> = series
-        .iter()
-        .flat_map(|(_, points)| points)
-        .map(|point| point.day)
-        .collect();
-    let Some((&first, &last)) = days
-        .iter()
-        .min()
-        .zip(days.iter().max())
-        .filter(|(first, last)| first < last)
-    else {
-        return Ok(result);
+    let is_published = post.state == PostState::Published;
+    let mut result = PostAnalytics {
+        post_id: post.id,
+        content: post.text().to_owned(),
+        channel: channel.name,
+        published_at: is_published.then(|| OffsetTime::new(post.publish_at, caller.member.zone())),
+        note: metrics.is_empty().then(|| NO_FIGURES.to_owned()),
+        metrics,
+        files_sent_to_chat: Vec::new(),
     };
-    let panels = series.iter().map(|(metric, points)| {
-        let by = |day| {
-            points
-                .iter()
-                .rfind(|point| point.day <= day)
-                .map(|point| point.value)
-        };
-        let values = first
-            .series(1.day())
-            .take_while(|day| *day <= last)
-            .map(by)
-            .collect();
-        Panel {
+    if let Some(chart) = draw(&result) {
+        result.files_sent_to_chat = social.chart_for_chat(&caller, "post.png", chart).await?;
+    }
+    Ok(result)
+}
+
+/// There is no chart of fewer than two days.
+fn draw(analytics: &PostAnalytics) -> Option<Chart> {
+    let dates = analytics.metrics.values().flatten().map(|total| total.date);
+    let first = dates.clone().min()?;
+    let last = dates.max()?;
+    if first == last {
+        return None;
+    }
+    let mut panels = Vec::new();
+    for (metric, totals) in &analytics.metrics {
+        let days = first.series(1.day()).take_while(|day| *day <= last);
+        panels.push(Panel {
             label: metric.label(),
-            total: by(last).unwrap_or(0),
+            total: total_by(totals, last).unwrap_or(0),
             change: None,
             is_level: true,
-            values,
-        }
-    });
-    let chart = chart::trends(
-        &format!("Post {}", post.id),
+            values: days.map(|day| total_by(totals, day)).collect(),
+        });
+    }
+    let title = format!("Post {}", analytics.post_id);
+    Some(chart::trends(
+        &title,
         "Lifetime totals",
         (first, last),
-        &Vec::from_iter(panels),
-    );
-    Ok(social
-        .illustrate(&caller, result, "post.png", chart)
-        .await?)
+        &panels,
+    ))
 }

@@ -1,18 +1,19 @@
-//! `approveDraft`
+//! `approveDraft`: the editorial review of a draft, which may also queue it.
 
 use assent_base::text::one_line;
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
+use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{names, reschedule_post::put_back};
 use crate::{
     Social,
     channels::Channel,
-    posts::{DraftReview, Post, PostState, ReviewStatus, content, find},
+    posts::{DraftReview, Post, PostId, PostState, ReviewStatus, content, find},
+    say,
     when::When,
 };
 
@@ -29,6 +30,16 @@ pub struct Args {
     note: Option<String>,
 }
 
+/// The result of `approveDraft`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftReviewed {
+    pub id: PostId,
+    pub approval_status: Option<ReviewStatus>,
+    pub state: PostState,
+}
+
+/// A planned `approveDraft` call.
 pub struct ApproveDraft {
     before: Post,
     after: Post,
@@ -57,16 +68,7 @@ impl Change for ApproveDraft {
         let now = db.store().clock().now();
         let zone = caller.member.zone();
         let rejected = args.reject == Some(true);
-        let when = match (&args.date, args.schedule) {
-            (Some(date), _) => Some(When::future(date, now, zone)?),
-            (None, Some(true)) if before.publish_at > now => Some(When::At(before.publish_at)),
-            (None, Some(true)) => {
-                return Err(ToolError::invalid(
-                    "the draft has no date still to come; give one",
-                ));
-            }
-            (None, _) => None,
-        };
+        let when = requested_time(args, &before, now, zone)?;
         let status = if rejected {
             ReviewStatus::Rejected
         } else {
@@ -86,7 +88,7 @@ impl Change for ApproveDraft {
         if before.review_status() == Some(status) && when.is_none() && note.is_none() {
             return Err(ToolError::invalid(format!(
                 "the draft is already {}",
-                word(rejected)
+                if rejected { "rejected" } else { "approved" }
             )));
         }
         args.post_id = before.id.to_string();
@@ -120,20 +122,21 @@ impl Change for ApproveDraft {
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let verb = match self.when {
-            Some(When::Now) => "Approve and publish",
-            Some(When::At(_)) => "Approve and schedule",
-            None if self.rejected => "Reject",
-            None => "Approve",
-        };
-        let mut preview = Preview::new(format!("{verb} a draft on {}", self.channel.title()));
+        let channel = &self.channel.title();
+        let mut preview = Preview::new(match self.when {
+            Some(When::Now) => say::approve_and_publish_on(channel),
+            Some(When::At(_)) => say::approve_and_schedule_on(channel),
+            None if self.rejected => say::reject_on(channel),
+            None => say::approve_on(channel),
+        });
         if let Some(when) = self.when {
-            preview = preview.field("When", when.shown(caller.member.zone()));
+            preview = preview.field(say::label_when(), when.shown(caller.member.zone()));
         }
-        preview = content::show(preview, "Text", &self.after.items.0);
-        self.note.iter().fold(preview, |preview, note| {
-            preview.field("Note to the author", note)
-        })
+        preview = content::show(preview, say::label_text(), &self.after.items.0);
+        if let Some(note) = &self.note {
+            preview = preview.field(say::label_note_to_author(), note);
+        }
+        preview
     }
 
     fn version(&self) -> Option<String> {
@@ -152,36 +155,52 @@ impl Change for ApproveDraft {
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        let Self {
-            before,
-            after,
-            channel,
-            ..
-        } = &self;
-        social.save(tx, Some(before), after).await?;
+        let Self { before, after, .. } = &self;
+        social.save_post(tx, Some(before), after).await?;
         if after.author_id != caller.member.id {
-            let who = &caller.member.name;
-            let did = word(self.rejected);
-            let draft = after.excerpt();
-            let note = self
-                .note
-                .as_ref()
-                .map(|note| format!("\nTheir note: {}", one_line(note)))
-                .unwrap_or_default();
-            let text = format!(
-                "{who} {did} your draft {} for {}: {draft}{note}",
-                after.id, channel.name
-            );
-            social.tell_author(tx, after, &text).await?;
+            let text = self.notice_to_author(&caller.member.name);
+            social.tell(tx, &after.author(), &text).await?;
         }
-        Ok(Done {
-            result: json!({ "id": after.id, "approvalStatus": after.review_status(), "state": after.state }),
-            undo: Vec::from_iter(self.undoable().then(|| put_back(before, caller))),
-            ..Done::default()
-        })
+        let result = DraftReviewed {
+            id: after.id,
+            approval_status: after.review_status(),
+            state: after.state,
+        };
+        let undo = self.undoable().then(|| put_back(before, caller));
+        Ok(Done::of(&result)?.with_undo(undo))
     }
 }
 
-fn word(rejected: bool) -> &'static str {
-    if rejected { "rejected" } else { "approved" }
+impl ApproveDraft {
+    fn notice_to_author(&self, reviewer: &str) -> String {
+        let id = self.after.id;
+        let channel = &self.channel.name;
+        let excerpt = self.after.excerpt();
+        let decision = if self.rejected {
+            say::draft_rejected(reviewer, &id, channel, &excerpt)
+        } else {
+            say::draft_approved(reviewer, &id, channel, &excerpt)
+        };
+        match &self.note {
+            Some(note) => format!("{decision}\n{}", say::reviewers_note(&one_line(note))),
+            None => decision.to_string(),
+        }
+    }
+}
+
+/// When the call asks for the draft to go out. `None` means that it stays a draft.
+fn requested_time(
+    args: &Args,
+    draft: &Post,
+    now: Timestamp,
+    zone: &TimeZone,
+) -> ToolResult<Option<When>> {
+    match (&args.date, args.schedule) {
+        (Some(date), _) => Ok(Some(When::future(date, now, zone)?)),
+        (None, Some(true)) if draft.publish_at > now => Ok(Some(When::At(draft.publish_at))),
+        (None, Some(true)) => Err(ToolError::invalid(
+            "the draft has no date still to come; give one",
+        )),
+        (None, _) => Ok(None),
+    }
 }

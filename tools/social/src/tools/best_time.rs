@@ -1,40 +1,21 @@
-//! `bestTime`
+//! `bestTime`: the hours of the week at which posts did best.
 
-use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
-
-use assent_base::error::Result;
-use assent_core::tenancy::{OrgId, parse_zone};
+use assent_core::{files::FileId, tenancy::parse_zone};
 use assent_gate::{Caller, ToolResult};
-use assent_store::Store;
-use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Social,
-    analytics::chart::{self, HourSlot},
-    channels,
-    channels::Channel,
-    filter::SqlFilter,
-    posts::PostState,
+    analytics::{
+        chart,
+        hours::{self, HourSlot},
+    },
+    channels, say,
     text::count,
 };
 
-pub const WINDOW: Duration = Duration::from_hours(90 * 24);
-const MAX_POSTS: u32 = 500;
-const BEST: usize = 10;
-const WEEKDAYS: [&str; 7] = [
-    "Sunday",
-    "Monday",
-    "Tuesday",
-    "Wednesday",
-    "Thursday",
-    "Friday",
-    "Saturday",
-];
-const NO_DATA: &str =
-    "No post of the last 90 days has any views, likes or comments, so there is nothing to go by.";
+const MAX_SLOTS: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -44,89 +25,44 @@ pub struct Args {
     timezone: Option<String>,
 }
 
-/// Every hour that has a post, the best first. Empty if no post drew anything.
-pub async fn slots(
-    store: &Store,
-    org: OrgId,
-    channels: &[Channel],
-    zone: &TimeZone,
-) -> Result<Vec<HourSlot>> {
-    if channels.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut filter = SqlFilter::in_org("org_id", org);
-    filter.and("deleted_at IS NULL AND synced_at IS NOT NULL");
-    filter.text("state =", PostState::Published);
-    filter.time("publish_at >=", store.clock().ago(WINDOW));
-    filter.any_of("channel_id", channels.iter().map(|channel| channel.id));
-    let select = "SELECT publish_at, impressions + likes + comments FROM posts";
-    let posts: Vec<(Timestamp, i64)> = filter
-        .query(store, select, "ORDER BY publish_at DESC", MAX_POSTS, 0)
-        .all()
-        .await?;
-    if posts.iter().all(|(_, engagement)| *engagement == 0) {
-        return Ok(Vec::new());
-    }
-
-    let mut hours = BTreeMap::<_, (i64, i64)>::new();
-    for (at, engagement) in posts {
-        let local = zone.to_datetime(at);
-        let (sum, posts) = hours
-            .entry((local.weekday().to_sunday_zero_offset(), local.hour()))
-            .or_default();
-        *sum += engagement;
-        *posts += 1;
-    }
-    let mut slots =
-        Vec::from_iter(
-            hours
-                .into_iter()
-                .map(|((day, hour), (sum, post_count))| HourSlot {
-                    day,
-                    weekday: WEEKDAYS[day as usize],
-                    hour,
-                    avg_engagement: (2 * sum + post_count) / (2 * post_count),
-                    post_count,
-                    confidence: match post_count {
-                        10.. => "high",
-                        4.. => "medium",
-                        _ => "low",
-                    },
-                }),
-        );
-    slots.sort_by_key(|slot| Reverse((slot.avg_engagement, slot.post_count)));
-    Ok(slots)
+/// The result of `bestTime`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BestTimes {
+    pub timezone: String,
+    pub best_slots: Vec<HourSlot>,
+    /// Says why there are no slots.
+    pub note: Option<String>,
+    /// The chart, if the caller is in a chat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files_sent_to_chat: Vec<FileId>,
 }
 
-pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
-    let zone = args
-        .timezone
-        .as_deref()
-        .map_or_else(|| Ok(caller.member.org.timezone.clone()), parse_zone)?;
-    let channels = channels::several(
-        &mut &social.store,
-        caller.org(),
-        args.integration_ids.as_deref(),
-    )
-    .await?;
-    let slots = slots(&social.store, caller.org(), &channels, &zone).await?;
+pub(super) async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<BestTimes> {
+    let mut store = &social.store;
+    let zone = match &args.timezone {
+        Some(name) => parse_zone(name)?,
+        None => caller.member.org.timezone.clone(),
+    };
+    let channels =
+        channels::several(&mut store, caller.org(), args.integration_ids.as_deref()).await?;
+    let slots = hours::ranked(store, caller.org(), &channels, &zone).await?;
     let zone = zone.iana_name().unwrap_or("UTC");
-    let best = Vec::from_iter(slots.iter().take(BEST));
-    let result =
-        json!({ "timezone": zone, "bestSlots": best, "note": slots.is_empty().then_some(NO_DATA) });
+    let mut result = BestTimes {
+        timezone: zone.to_owned(),
+        best_slots: slots.iter().take(MAX_SLOTS).cloned().collect(),
+        note: None,
+        files_sent_to_chat: Vec::new(),
+    };
     if slots.is_empty() {
+        result.note = Some(say::no_figures_for_best_time().to_string());
         return Ok(result);
     }
-    let posts = count(
-        slots.iter().map(|slot| slot.post_count).sum::<i64>(),
-        "post",
-    );
-    let chart = chart::heatmap(
-        "Best times to post",
-        &format!("Average engagement of {posts} · {zone}"),
-        &slots,
-    );
-    Ok(social
-        .illustrate(&caller, result, "best-times.png", chart)
-        .await?)
+    let posts: i64 = slots.iter().map(|slot| slot.post_count).sum();
+    let subtitle = format!("Average engagement of {} · {zone}", count(posts, "post"));
+    let chart = chart::heatmap("Best times to post", &subtitle, &slots);
+    result.files_sent_to_chat = social
+        .chart_for_chat(&caller, "best-times.png", chart)
+        .await?;
+    Ok(result)
 }

@@ -1,31 +1,134 @@
-//! `campaignDashboard`
+//! `campaignDashboard`: how one campaign is going, or the list of campaigns.
 
-use assent_base::{error::Result, text::clip};
+use assent_base::error::Result;
 use assent_gate::{Caller, ToolResult};
 use assent_knowledge::brands;
 use assent_store::{Store, record};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
 
+use super::results::{OffsetTime, content_preview};
 use crate::{
     Social,
-    campaigns::{Campaign, GoalMetric, find},
-    channels,
-    channels::ChannelId,
-    posts::{Post, PostState},
-    when::rfc3339,
+    campaigns::{self, Campaign, CampaignDetails, CampaignId, GoalMetric},
+    channels::{self, ChannelId},
+    posts::{Post, PostId, PostState},
+    say,
 };
 
 const MAX_LISTED: u32 = 100;
 const MAX_CHANNELS: usize = 20;
-const PREVIEW_CHARS: usize = 120;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Args {
     /// Id or name
     id: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum ListOrDashboard {
+    List(CampaignList),
+    Dashboard(Box<CampaignDashboard>),
+}
+
+/// The result of a call with no id. Current campaigns come first, newest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignList {
+    pub campaigns: Vec<CampaignSummary>,
+    /// Whether the org has more campaigns than are listed.
+    pub cut_short: bool,
+}
+
+/// One row of a [`CampaignList`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignSummary {
+    pub id: CampaignId,
+    pub name: String,
+    pub archived: bool,
+    pub start_date: Option<String>,
+    pub end_date: Option<String>,
+}
+
+/// The result of a call with an id.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignDashboard {
+    pub id: CampaignId,
+    pub name: String,
+    pub archived: bool,
+    pub details: CampaignDetails,
+    pub posts_by_state: PostsByState,
+    /// `None` until a network has reported on one of its posts.
+    pub engagement: Option<Engagement>,
+    pub goals: Vec<GoalProgress>,
+    /// Says why there is no `engagement`.
+    pub note: Option<String>,
+    pub top_post: Option<CampaignPost>,
+    pub next_posts: Vec<CampaignPost>,
+    pub channels: Vec<CampaignItem>,
+    pub brands: Vec<CampaignItem>,
+    pub file_ids: Vec<String>,
+}
+
+/// How many of a campaign's posts are in each [`PostState`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub struct PostsByState {
+    pub draft: i64,
+    pub queue: i64,
+    pub publishing: i64,
+    pub published: i64,
+    pub error: i64,
+}
+
+/// What a campaign's posts drew.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Engagement {
+    pub impressions: MetricTotal,
+    pub likes: MetricTotal,
+    pub comments: MetricTotal,
+}
+
+/// One metric over a campaign's posts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MetricTotal {
+    pub total: i64,
+    /// For each post that has figures, to one decimal.
+    pub average: f64,
+}
+
+/// How near a campaign is to one of its goals.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GoalProgress {
+    pub metric: GoalMetric,
+    pub target: u32,
+    pub current: i64,
+    /// In percent.
+    pub progress: i64,
+}
+
+/// A post as a dashboard lists it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignPost {
+    pub id: PostId,
+    pub publish_date: OffsetTime,
+    pub content_preview: String,
+}
+
+/// A channel or a brand that belongs to a campaign.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignItem {
+    pub id: String,
+    pub name: String,
 }
 
 record! {
@@ -41,109 +144,204 @@ record! {
     }
 }
 
-pub async fn read(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
-    let mut store = &social.store;
-    match &args.id {
-        Some(typed) => Ok(dashboard(
-            store,
-            &caller,
-            &find(&mut store, caller.org(), typed).await?,
-        )
-        .await?),
-        None => Ok(list(store, &caller).await?),
+record! {
+    /// Something other than a post that `campaignTag` added.
+    struct TaggedItem {
+        kind: String,
+        item_id: String,
     }
 }
 
-async fn list(store: &Store, caller: &Caller) -> Result<Value> {
+pub(super) async fn read(
+    social: Social,
+    caller: Caller,
+    args: Args,
+) -> ToolResult<ListOrDashboard> {
+    let mut store = &social.store;
+    let Some(typed) = &args.id else {
+        return Ok(ListOrDashboard::List(list(store, &caller).await?));
+    };
+    let campaign = campaigns::find(&mut store, caller.org(), typed).await?;
+    let dashboard = dashboard(store, &caller, campaign).await?;
+    Ok(ListOrDashboard::Dashboard(Box::new(dashboard)))
+}
+
+async fn list(store: &Store, caller: &Caller) -> Result<CampaignList> {
     let select = store.read(
         "SELECT * FROM campaigns WHERE org_id = $1 ORDER BY archived, created_at DESC LIMIT $2",
     );
-    let found: Vec<Campaign> = select.bind(caller.org()).bind(MAX_LISTED + 1).all().await?;
-    let rows = found.iter().take(MAX_LISTED as usize).map(|Campaign { id, name, details, archived }| {
-        json!({ "id": id, "name": name, "archived": archived, "startDate": details.0.start_date, "endDate": details.0.end_date })
-    });
-    Ok(json!({ "campaigns": Vec::from_iter(rows), "cutShort": found.len() > MAX_LISTED as usize }))
+    let mut found: Vec<Campaign> = select.bind(caller.org()).bind(MAX_LISTED + 1).all().await?;
+    let cut_short = found.len() > MAX_LISTED as usize;
+    found.truncate(MAX_LISTED as usize);
+    let summary = |campaign: Campaign| CampaignSummary {
+        id: campaign.id,
+        name: campaign.name,
+        archived: campaign.archived,
+        start_date: campaign.details.0.start_date,
+        end_date: campaign.details.0.end_date,
+    };
+    Ok(CampaignList {
+        campaigns: found.into_iter().map(summary).collect(),
+        cut_short,
+    })
 }
 
-async fn dashboard(mut store: &Store, caller: &Caller, campaign: &Campaign) -> Result<Value> {
-    let select = store.read(
-        "SELECT channel_id, state, COUNT(*) AS posts, COUNT(synced_at) AS synced, \
-         CAST(SUM(impressions) AS BIGINT) AS impressions, CAST(SUM(likes) AS BIGINT) AS likes, \
-         CAST(SUM(comments) AS BIGINT) AS comments FROM posts WHERE campaign_id = $1 AND \
-         deleted_at IS NULL GROUP BY channel_id, state",
-    );
-    let tallies: Vec<Tally> = select.bind(campaign.id).all().await?;
-    let sum = |of: &dyn Fn(&Tally) -> i64| tallies.iter().map(of).sum::<i64>();
-    let in_state = |state| sum(&|tally| if tally.state == state { tally.posts } else { 0 });
-    let current = |aim| match aim {
-        GoalMetric::Impressions => sum(&|tally| tally.impressions),
-        GoalMetric::Likes => sum(&|tally| tally.likes),
-        GoalMetric::Comments => sum(&|tally| tally.comments),
-        GoalMetric::Posts => sum(&|tally| tally.posts) - in_state(PostState::Error),
-    };
-    let synced = sum(&|tally| tally.synced);
-    let engagement = [
-        GoalMetric::Impressions,
-        GoalMetric::Likes,
-        GoalMetric::Comments,
-    ]
-    .map(|aim| {
-        let average = (current(aim) as f64 * 10.0 / synced as f64).round() / 10.0;
-        (
-            aim.to_string(),
-            json!({ "total": current(aim), "average": average }),
-        )
-    });
-    let engagement = (synced > 0).then(|| Map::from_iter(engagement));
-    let states = [
-        PostState::Draft,
-        PostState::Queue,
-        PostState::Publishing,
-        PostState::Published,
-        PostState::Error,
-    ];
-    let by_state = Map::from_iter(states.map(|state| (state.to_string(), in_state(state).into())));
-    let goals = Vec::from_iter(campaign.details.0.goals.iter().flatten().map(|goal| {
-        let current = current(goal.metric);
-        json!({ "metric": goal.metric, "target": goal.target, "current": current, "progress": goal.progress(current) })
-    }));
-
-    let select = store
-        .read("SELECT kind, item_id FROM campaign_links WHERE campaign_id = $1")
-        .bind(campaign.id);
-    let linked: Vec<(String, String)> = select.all().await?;
-    let mut channels = channels::all(&mut store, caller.org()).await?;
-    channels.retain(|it| {
-        tallies.iter().any(|tally| tally.channel_id == it.id)
-            || linked.iter().any(|(_, id)| *id == it.id.to_string())
-    });
-    let mut brands = brands::all(&mut store, caller.org()).await?;
-    brands.retain(|it| {
-        linked
+async fn dashboard(
+    mut store: &Store,
+    caller: &Caller,
+    campaign: Campaign,
+) -> Result<CampaignDashboard> {
+    let tallies = Tallies::read(store, campaign.id).await?;
+    let select = store.read("SELECT kind, item_id FROM campaign_links WHERE campaign_id = $1");
+    let tagged: Vec<TaggedItem> = select.bind(campaign.id).all().await?;
+    let is_tagged = |kind: &str, id: &str| {
+        tagged
             .iter()
-            .any(|(kind, id)| kind == "brand" && *id == it.id.to_string())
-    });
-    let top = store.read(
-        "SELECT * FROM posts WHERE campaign_id = $1 AND deleted_at IS NULL AND impressions + \
-         likes + comments > 0 ORDER BY impressions + likes + comments DESC, id LIMIT 1",
-    );
-    let top: Option<Post> = top.bind(campaign.id).optional().await?;
-    let next = store.read(
-        "SELECT * FROM posts WHERE campaign_id = $1 AND state = $2 AND deleted_at IS NULL ORDER \
-         BY publish_at LIMIT 5",
-    );
-    let next: Vec<Post> = next.bind(campaign.id).bind(PostState::Queue).all().await?;
-    let brief = |post: &Post| {
-        let date = rfc3339(post.publish_at, caller.member.zone());
-        json!({ "id": post.id, "publishDate": date, "contentPreview": clip(post.text(), PREVIEW_CHARS) })
+            .any(|item| item.kind == kind && item.item_id == id)
     };
-    Ok(json!({
-        "id": campaign.id, "name": campaign.name, "archived": campaign.archived, "details": campaign.details.0,
-        "postsByState": by_state, "engagement": engagement, "goals": goals,
-        "note": (synced == 0).then_some("None of its posts has figures from a network yet."),
-        "topPost": top.as_ref().map(brief), "nextPosts": Vec::from_iter(next.iter().map(brief)),
-        "channels": Vec::from_iter(channels.iter().take(MAX_CHANNELS).map(|it| json!({ "id": it.id, "name": it.name }))),
-        "brands": Vec::from_iter(brands.iter().map(|it| json!({ "id": it.id, "name": it.name }))),
-        "fileIds": Vec::from_iter(linked.iter().filter(|(kind, _)| kind == "file").map(|(_, id)| id)),
-    }))
+
+    let mut channels = Vec::new();
+    for channel in channels::all(&mut store, caller.org()).await? {
+        let id = channel.id.to_string();
+        if tallies.has_channel(channel.id) || is_tagged("channel", &id) {
+            channels.push(CampaignItem {
+                id,
+                name: channel.name,
+            });
+        }
+    }
+    channels.truncate(MAX_CHANNELS);
+    let mut brands = Vec::new();
+    for brand in brands::all(&mut store, caller.org()).await? {
+        let id = brand.id.to_string();
+        if is_tagged("brand", &id) {
+            brands.push(CampaignItem {
+                id,
+                name: brand.name,
+            });
+        }
+    }
+    let files = tagged.iter().filter(|item| item.kind == "file");
+
+    let listed = |post: &Post| CampaignPost {
+        id: post.id,
+        publish_date: OffsetTime::new(post.publish_at, caller.member.zone()),
+        content_preview: content_preview(post),
+    };
+    let top_post = top_post(store, campaign.id).await?;
+    let next_posts = next_posts(store, campaign.id).await?;
+    let engagement = tallies.engagement();
+    Ok(CampaignDashboard {
+        id: campaign.id,
+        name: campaign.name,
+        archived: campaign.archived,
+        goals: tallies.goals(&campaign.details.0),
+        details: campaign.details.0,
+        posts_by_state: tallies.by_state(),
+        note: engagement
+            .is_none()
+            .then(|| say::no_figures_for_campaign().to_string()),
+        engagement,
+        top_post: top_post.as_ref().map(listed),
+        next_posts: next_posts.iter().map(listed).collect(),
+        channels,
+        brands,
+        file_ids: files.map(|file| file.item_id.clone()).collect(),
+    })
+}
+
+async fn top_post(store: &Store, campaign: CampaignId) -> Result<Option<Post>> {
+    let select = store.read(
+        "SELECT * FROM posts \
+         WHERE campaign_id = $1 AND deleted_at IS NULL AND impressions + likes + comments > 0 \
+         ORDER BY impressions + likes + comments DESC, id LIMIT 1",
+    );
+    select.bind(campaign).optional().await
+}
+
+async fn next_posts(store: &Store, campaign: CampaignId) -> Result<Vec<Post>> {
+    let select = store.read(
+        "SELECT * FROM posts \
+         WHERE campaign_id = $1 AND state = $2 AND deleted_at IS NULL \
+         ORDER BY publish_at LIMIT 5",
+    );
+    select.bind(campaign).bind(PostState::Queue).all().await
+}
+
+struct Tallies(Vec<Tally>);
+
+impl Tallies {
+    async fn read(store: &Store, campaign: CampaignId) -> Result<Self> {
+        let select = store.read(
+            "SELECT channel_id, state, COUNT(*) AS posts, \
+                                   COUNT(synced_at) AS synced, \
+                                   CAST(SUM(impressions) AS BIGINT) AS impressions, \
+                                   CAST(SUM(likes) AS BIGINT) AS likes, \
+                                   CAST(SUM(comments) AS BIGINT) AS comments \
+                                 FROM posts \
+                                 WHERE campaign_id = $1 AND deleted_at IS NULL \
+                                 GROUP BY channel_id, state",
+        );
+        select.bind(campaign).all().await.map(Self)
+    }
+
+    fn has_channel(&self, channel: ChannelId) -> bool {
+        self.0.iter().any(|tally| tally.channel_id == channel)
+    }
+
+    fn sum(&self, column: fn(&Tally) -> i64) -> i64 {
+        self.0.iter().map(column).sum()
+    }
+
+    fn posts_in(&self, state: PostState) -> i64 {
+        let in_state = self.0.iter().filter(|tally| tally.state == state);
+        in_state.map(|tally| tally.posts).sum()
+    }
+
+    fn current(&self, metric: GoalMetric) -> i64 {
+        match metric {
+            GoalMetric::Impressions => self.sum(|tally| tally.impressions),
+            GoalMetric::Likes => self.sum(|tally| tally.likes),
+            GoalMetric::Comments => self.sum(|tally| tally.comments),
+            GoalMetric::Posts => self.sum(|tally| tally.posts) - self.posts_in(PostState::Error),
+        }
+    }
+
+    fn by_state(&self) -> PostsByState {
+        PostsByState {
+            draft: self.posts_in(PostState::Draft),
+            queue: self.posts_in(PostState::Queue),
+            publishing: self.posts_in(PostState::Publishing),
+            published: self.posts_in(PostState::Published),
+            error: self.posts_in(PostState::Error),
+        }
+    }
+
+    fn engagement(&self) -> Option<Engagement> {
+        let synced = self.sum(|tally| tally.synced);
+        let total_of = |metric| {
+            let total = self.current(metric);
+            let average = (total as f64 * 10.0 / synced as f64).round() / 10.0;
+            MetricTotal { total, average }
+        };
+        (synced > 0).then(|| Engagement {
+            impressions: total_of(GoalMetric::Impressions),
+            likes: total_of(GoalMetric::Likes),
+            comments: total_of(GoalMetric::Comments),
+        })
+    }
+
+    fn goals(&self, details: &CampaignDetails) -> Vec<GoalProgress> {
+        let mut goals = Vec::new();
+        for goal in details.goals.iter().flatten() {
+            let current = self.current(goal.metric);
+            goals.push(GoalProgress {
+                metric: goal.metric,
+                target: goal.target,
+                current,
+                progress: goal.progress(current),
+            });
+        }
+        goals
+    }
 }

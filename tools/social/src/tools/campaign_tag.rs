@@ -1,7 +1,7 @@
-//! `campaignTag`
+//! `campaignTag`: adds a post, channel, brand or file to a campaign, or takes it out.
 
 use assent_base::error::Result;
-use assent_core::{files, files::Access};
+use assent_core::{files, files::Access, tenancy::OrgId};
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_knowledge::brands;
 use assent_store::{Json, Reader, Tx};
@@ -12,24 +12,25 @@ use serde_json::json;
 
 use super::names;
 use crate::{
-    Social,
-    campaigns::{Campaign, find, of},
+    Social, campaigns,
+    campaigns::Campaign,
     channels, posts,
     posts::{DraftReview, Post, PostState, ReviewStatus},
+    say,
 };
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Args {
     campaign_id: String,
-    action: Action,
-    entity_type: Kind,
+    action: TagAction,
+    entity_type: ItemKind,
     entity_id: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Action {
+enum TagAction {
     Tag,
     Untag,
 }
@@ -37,30 +38,92 @@ enum Action {
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-enum Kind {
+enum ItemKind {
     Post,
     Channel,
     Brand,
     File,
 }
 
+/// The result of `campaignTag`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ItemTagged {
+    pub success: bool,
+    /// `false` if the item was already where it was asked to be.
+    pub changed: bool,
+}
+
+/// A planned `campaignTag` call.
 pub struct TagItem {
     args: Args,
     campaign: Campaign,
-    /// What people know the item by.
-    title: String,
+    item: FoundItem,
     was_in: bool,
-    /// A post is in one campaign at most, so it comes with the one that it is in.
-    post: Option<(Post, Option<Campaign>)>,
-    /// That post as it will be.
+    /// The post as it will be, if the item is a post and the call changes it.
     after: Option<Post>,
     /// The review that taking a queued post into a campaign amounts to.
     review: Option<Call>,
 }
 
+struct FoundItem {
+    id: String,
+    /// What people know the item by.
+    title: String,
+    post: Option<Post>,
+    /// The campaign that the post is in now. A post is in one at most.
+    current_campaign: Option<Campaign>,
+}
+
+impl FoundItem {
+    async fn find(
+        db: &mut impl Reader,
+        org: OrgId,
+        kind: ItemKind,
+        typed: &str,
+    ) -> ToolResult<Self> {
+        let other = |id: String, title: String| Self {
+            id,
+            title,
+            post: None,
+            current_campaign: None,
+        };
+        match kind {
+            ItemKind::Post => {
+                let (post, channel) = posts::find(db, org, typed).await?;
+                if post.state == PostState::Publishing {
+                    return Err(ToolError::invalid(format!(
+                        "post {} is being published right now",
+                        post.id
+                    )));
+                }
+                let current_campaign = campaigns::get(db, org, post.campaign_id).await?;
+                Ok(Self {
+                    id: post.id.into(),
+                    title: say::post_on_channel(&post.excerpt(), &channel.name).to_string(),
+                    post: Some(post),
+                    current_campaign,
+                })
+            }
+            ItemKind::Channel => {
+                let channel = channels::find(db, org, typed).await?;
+                Ok(other(channel.id.into(), channel.title()))
+            }
+            ItemKind::Brand => {
+                let brand = brands::find(db, org, typed).await?;
+                Ok(other(brand.id.into(), brand.name))
+            }
+            ItemKind::File => {
+                let file = files::find(db, &Access::library(org), typed).await?;
+                Ok(other(file.id.into(), file.name))
+            }
+        }
+    }
+}
+
 impl TagItem {
     fn adds(&self) -> bool {
-        self.args.action == Action::Tag
+        self.args.action == TagAction::Tag
     }
 
     fn changes(&self) -> bool {
@@ -81,11 +144,10 @@ impl TagItem {
     }
 
     async fn link(&self, tx: &mut Tx) -> Result<()> {
-        let sql = match self.adds() {
-            true => "INSERT INTO campaign_links (campaign_id, kind, item_id) VALUES ($1, $2, $3)",
-            false => {
-                "DELETE FROM campaign_links WHERE campaign_id = $1 AND kind = $2 AND item_id = $3"
-            }
+        let sql = if self.adds() {
+            "INSERT INTO campaign_links (campaign_id, kind, item_id) VALUES ($1, $2, $3)"
+        } else {
+            "DELETE FROM campaign_links WHERE campaign_id = $1 AND kind = $2 AND item_id = $3"
         };
         tx.sql(sql)
             .bind(self.campaign.id)
@@ -97,20 +159,13 @@ impl TagItem {
     }
 
     fn inverse(&self) -> Args {
-        match &self.post {
-            Some((_, Some(earlier))) if self.adds() => Args {
-                campaign_id: earlier.id.into(),
-                ..self.args.clone()
-            },
-            _ => Args {
-                action: if self.adds() {
-                    Action::Untag
-                } else {
-                    Action::Tag
-                },
-                ..self.args.clone()
-            },
+        let mut args = self.args.clone();
+        match &self.item.current_campaign {
+            Some(earlier) if self.adds() => args.campaign_id = earlier.id.into(),
+            _ if self.adds() => args.action = TagAction::Untag,
+            _ => args.action = TagAction::Tag,
         }
+        args
     }
 }
 
@@ -123,64 +178,40 @@ impl Change for TagItem {
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let org = caller.org();
-        let typed = args.entity_id.as_str();
-        let campaign = find(db, org, &args.campaign_id).await?;
-        let campaign = if args.action == Action::Tag {
+        let campaign = campaigns::find(db, org, &args.campaign_id).await?;
+        let campaign = if args.action == TagAction::Tag {
             campaign.unarchived()?
         } else {
             campaign
         };
-        let (id, title, post): (String, _, _) = match args.entity_type {
-            Kind::Post => {
-                let (post, channel) = posts::find(db, org, typed).await?;
-                if post.state == PostState::Publishing {
-                    return Err(ToolError::invalid(format!(
-                        "post {} is being published right now",
-                        post.id
-                    )));
-                }
-                let earlier = of(db, &post).await?;
-                (
-                    post.id.into(),
-                    format!("{} on {}", post.excerpt(), channel.name),
-                    Some((post, earlier)),
-                )
-            }
-            Kind::Channel => channels::find(db, org, typed)
-                .await
-                .map(|it| (it.id.into(), it.title(), None))?,
-            Kind::Brand => brands::find(db, org, typed)
-                .await
-                .map(|it| (it.id.into(), it.name, None))?,
-            Kind::File => files::find(db, &Access::library(org), typed)
-                .await
-                .map(|it| (it.id.into(), it.name, None))?,
-        };
-        let was_in = match &post {
-            Some((post, _)) => post.campaign_id == Some(campaign.id),
+        let item = FoundItem::find(db, org, args.entity_type, &args.entity_id).await?;
+        let was_in = match &item.post {
+            Some(post) => post.campaign_id == Some(campaign.id),
             None => {
-                let sql = "SELECT EXISTS (SELECT 1 FROM campaign_links WHERE campaign_id = $1 AND \
-                           kind = $2 AND item_id = $3)";
+                let sql = "SELECT EXISTS (SELECT 1 \
+                           FROM campaign_links \
+                           WHERE campaign_id = $1 AND kind = $2 AND item_id = $3)";
                 db.sql(sql)
                     .bind(campaign.id)
                     .bind(args.entity_type.to_string())
-                    .bind(&id)
+                    .bind(&item.id)
                     .one()
                     .await?
             }
         };
         args.campaign_id = campaign.id.into();
-        args.entity_id = id;
+        args.entity_id.clone_from(&item.id);
         let mut tag = Self {
             args: args.clone(),
             campaign,
-            title,
+            item,
             was_in,
-            post,
             after: None,
             review: None,
         };
-        if let Some((post, _)) = tag.post.as_ref().filter(|_| tag.changes()) {
+        if let Some(post) = &tag.item.post
+            && tag.changes()
+        {
             let mut after = tag.retagged(post);
             tag.review = after.review_by(caller, db.store().clock().now());
             tag.after = Some(after);
@@ -191,44 +222,34 @@ impl Change for TagItem {
     fn preview(&self, _: &Caller) -> Preview {
         let kind = self.args.entity_type;
         let name = &self.campaign.name;
-        let headline = match self.adds() {
-            true => format!("Add a {kind} to the campaign {name}"),
-            false => format!("Take a {kind} out of the campaign {name}"),
+        let headline = if self.adds() {
+            say::add_to_campaign(&kind, name)
+        } else {
+            say::take_out_of_campaign(&kind, name)
         };
-        let mut preview = Preview::new(headline).field("Which", &self.title);
+        let mut preview = Preview::new(headline).field(say::label_which(), &self.item.title);
         if !self.changes() {
-            return preview.field("Note", "That is already so; nothing will change");
+            return preview.field(say::label_note(), say::already_so());
         }
-        if let Some((post, earlier)) = self.post.as_ref().filter(|_| self.adds()) {
-            preview = earlier.iter().fold(preview, |preview, earlier| {
-                preview.field("It leaves", &earlier.name)
-            });
-            match self
-                .after
-                .as_ref()
-                .and_then(Post::review_status)
-                .filter(|verdict| Some(*verdict) != post.review_status())
-            {
-                Some(ReviewStatus::Approved) => {
-                    preview =
-                        preview.field("Note", "It is scheduled, so this counts as its review");
-                    preview = preview.field("Text", post.whole_text());
-                }
-                Some(_) => preview = preview.field("Note", "The draft will need approval"),
-                None => {}
-            }
+        let (Some(before), Some(after), true) = (&self.item.post, &self.after, self.adds()) else {
+            return preview;
+        };
+        if let Some(earlier) = &self.item.current_campaign {
+            preview = preview.field(say::label_it_leaves(), &earlier.name);
         }
-        preview
+        match after.review_status() {
+            status if status == before.review_status() => preview,
+            Some(ReviewStatus::Approved) => preview
+                .field(say::label_note(), say::tagging_counts_as_review())
+                .field(say::label_text(), before.whole_text()),
+            Some(_) => preview.field(say::label_note(), say::draft_will_need_approval()),
+            None => preview,
+        }
     }
 
     fn version(&self) -> Option<String> {
-        Some(
-            json!([
-                self.was_in,
-                self.post.as_ref().map(|(post, _)| post.revision)
-            ])
-            .to_string(),
-        )
+        let revision = self.item.post.as_ref().map(|post| post.revision);
+        Some(json!([self.was_in, revision]).to_string())
     }
 
     fn undoable(&self) -> bool {
@@ -240,25 +261,21 @@ impl Change for TagItem {
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, _: &Caller) -> ToolResult<Done> {
-        let result = json!({ "success": true, "changed": self.changes() });
-        match self.post.as_ref().zip(self.after.as_ref()) {
-            _ if !self.changes() => {
-                return Ok(Done {
-                    result,
-                    note: "Nothing changed".into(),
-                    undo: Vec::new(),
-                });
-            }
-            Some(((post, _), after)) => social.save(tx, Some(post), after).await?,
+        let done = Done::of(&ItemTagged {
+            success: true,
+            changed: self.changes(),
+        })?;
+        if !self.changes() {
+            return Ok(done.with_note(say::nothing_changed()));
+        }
+        match &self.after {
+            Some(after) => social.save_post(tx, self.item.post.as_ref(), after).await?,
             None => self.link(tx).await?,
         }
-        Ok(Done {
-            result,
-            undo: vec![Call {
-                tool: "campaignTag".into(),
-                args: json!(self.inverse()),
-            }],
-            ..Done::default()
-        })
+        let undo = Call {
+            tool: names::CAMPAIGN_TAG.into(),
+            args: json!(self.inverse()),
+        };
+        Ok(done.with_undo([undo]))
     }
 }

@@ -1,4 +1,4 @@
-//! `commentMark`
+//! `commentMark`: sets comments' status, or assigns them to a member.
 
 use assent_base::{
     error::{Error, Result},
@@ -12,11 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::names;
 use crate::{
     Social,
     comments::{Comment, CommentStatus, find},
     notify::Addressee,
-    text::{count, excerpt},
+    say,
+    text::excerpt,
 };
 
 const MAX_COMMENTS: usize = 50;
@@ -30,6 +32,15 @@ pub struct Args {
     assignee_id: Option<String>,
 }
 
+/// The result of `commentMark`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommentsMarked {
+    /// How many of the comments were not already as asked.
+    pub changed: usize,
+}
+
+/// A planned `commentMark` call.
 pub struct MarkComments {
     comments: Vec<Comment>,
     status: Option<CommentStatus>,
@@ -41,7 +52,8 @@ enum Assign {
     Nobody,
 }
 
-pub async fn assignee(db: &mut impl Reader, caller: &Caller, typed: &str) -> Result<Member> {
+/// Finds a member by id or name.
+pub(super) async fn assignee(db: &mut impl Reader, caller: &Caller, typed: &str) -> Result<Member> {
     let is_meant = |member: &Member| {
         [member.id.to_string(), name_key(&member.name)].contains(&name_key(typed))
     };
@@ -53,6 +65,7 @@ pub async fn assignee(db: &mut impl Reader, caller: &Caller, typed: &str) -> Res
 }
 
 impl MarkComments {
+    /// The status and the assignee that a comment will have.
     fn after(&self, comment: &Comment) -> (CommentStatus, Option<MemberId>) {
         let assignee = match &self.assign {
             Some(Assign::To(member)) => Some(member.id),
@@ -68,7 +81,7 @@ impl MarkComments {
             .filter(|comment| self.after(comment) != (comment.status, comment.assignee_id))
     }
 
-    /// One call for each way that the comments were.
+    /// One call for each pair of status and assignee that the comments had before.
     fn undo(&self) -> Vec<Call> {
         let mut calls: Vec<Args> = Vec::new();
         for comment in self.changed() {
@@ -89,7 +102,7 @@ impl MarkComments {
         calls
             .iter()
             .map(|args| Call {
-                tool: "commentMark".into(),
+                tool: names::COMMENT_MARK.into(),
                 args: json!(args),
             })
             .collect()
@@ -137,40 +150,38 @@ impl Change for MarkComments {
     }
 
     fn preview(&self, _: &Caller) -> Preview {
-        let comments = count(self.changed().count(), "comment");
+        let comments = self.changed().count();
         let status = self.status.map(|status| match status {
-            CommentStatus::NeedsReply => "needing a reply".to_owned(),
-            other => other.to_string(),
+            CommentStatus::NeedsReply => say::status_needs_reply(),
+            CommentStatus::Handled => say::status_handled(),
+            CommentStatus::Ignored => say::status_ignored(),
         });
-        let whom = self.assign.as_ref().map(|assign| match assign {
-            Assign::To(member) => member.name.as_str(),
-            Assign::Nobody => "nobody",
+        let assignee = self.assign.as_ref().map(|assign| match assign {
+            Assign::To(member) => member.name.clone(),
+            Assign::Nobody => say::nobody().to_string(),
         });
-        let headline = match (status, whom) {
-            (Some(status), Some(whom)) => {
-                format!("Mark {comments} as {status}, and assign to {whom}")
+        let mut preview = Preview::new(match (status, assignee) {
+            (Some(status), Some(assignee)) => {
+                say::mark_and_assign_comments(comments, status, &assignee)
             }
-            (Some(status), None) => format!("Mark {comments} as {status}"),
-            (None, whom) => format!("Assign {comments} to {}", whom.unwrap_or_default()),
-        };
-        // A stranger chose the name, so it is part of the value and never the label.
-        let line =
-            |comment: &Comment| format!("{} from {}", excerpt(&comment.content), comment.author());
-        self.changed()
-            .fold(Preview::new(headline), |preview, comment| {
-                preview.field("Comment", line(comment))
-            })
+            (Some(status), None) => say::mark_comments(comments, status),
+            (None, assignee) => say::assign_comments(comments, &assignee.unwrap_or_default()),
+        });
+        for comment in self.changed() {
+            // A stranger chose the name, so it is part of the value and never the label.
+            let line = say::comment_from(&excerpt(&comment.content), &comment.author());
+            preview = preview.field(say::label_comment(), line);
+        }
+        preview
     }
 
     fn version(&self) -> Option<String> {
-        Some(
-            json!(Vec::from_iter(
-                self.comments
-                    .iter()
-                    .map(|comment| (comment.status, comment.assignee_id))
-            ))
-            .to_string(),
-        )
+        let marks: Vec<_> = self
+            .comments
+            .iter()
+            .map(|comment| (comment.status, comment.assignee_id))
+            .collect();
+        Some(json!(marks).to_string())
     }
 
     fn undoable(&self) -> bool {
@@ -200,18 +211,13 @@ impl Change for MarkComments {
                 member: member.id,
                 conversation: None,
             };
-            let prefix = social.prefix_for(tx, &whom).await?;
-            let text = format!(
-                "{} assigned {} to you; see {prefix}inbox mine",
-                caller.member.name,
-                count(changed.len(), "comment")
-            );
+            let locale = social.locale_for(tx, &whom).await?;
+            let text = say::comments_assigned(&caller.member.name, changed.len()).text(locale);
             whom.tell(tx, &social.outbox, &text).await?;
         }
-        Ok(Done {
-            result: json!({ "changed": changed.len() }),
-            undo: self.undo(),
-            ..Done::default()
-        })
+        let result = CommentsMarked {
+            changed: changed.len(),
+        };
+        Ok(Done::of(&result)?.with_undo(self.undo()))
     }
 }

@@ -1,4 +1,5 @@
-//! `commentReply`
+//! `commentReply`: answers a comment in public. It is the one social write that calls a network
+//! itself.
 
 use assent_adapter::{Error as NetworkError, ErrorKind};
 use assent_base::{error::Result, text::clip};
@@ -7,6 +8,7 @@ use assent_gate::{
     ToolResult, parse_args,
 };
 use async_trait::async_trait;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,11 +16,11 @@ use serde_json::{Value, json};
 use crate::{
     Social,
     channels::Channel,
-    comments::{Comment, find, take_in},
+    comments::{Comment, find, store_reported},
     networks::{OutgoingItem, RemotePost},
     posts,
     posts::{Post, PostState, content::check_length},
-    sync, text,
+    say, sync, text,
 };
 
 const QUOTED_CHARS: usize = 1000;
@@ -32,16 +34,29 @@ pub struct Args {
     message: String,
 }
 
+/// The result of `commentReply`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReplyPublished {
+    /// The network's own id for the reply.
+    pub platform_comment_id: String,
+    pub content: String,
+    pub author_name: String,
+    pub created_at: Timestamp,
+    pub url: Option<String>,
+}
+
+/// The `commentReply` tool.
 pub struct ReplyToComment(pub Social);
 
-struct Target {
+struct ReplyTarget {
     post: Post,
     channel: Channel,
     comment: Option<Comment>,
 }
 
 impl ReplyToComment {
-    async fn plan(&self, caller: &Caller, args: &mut Args) -> ToolResult<Target> {
+    async fn plan(&self, caller: &Caller, args: &mut Args) -> ToolResult<ReplyTarget> {
         let mut store = &self.0.store;
         let comment = match &args.comment_id {
             Some(typed) => Some(find(&mut store, caller.org(), typed).await?),
@@ -62,8 +77,8 @@ impl ReplyToComment {
                 post.id
             )));
         }
-        let about = channel.network()?.info();
-        if post.state != PostState::Published || !about.reactions {
+        let info = channel.network()?.info();
+        if post.state != PostState::Published || !info.reactions {
             return Err(ToolError::invalid(
                 "only a post that is published on Bluesky or Mastodon takes replies",
             ));
@@ -74,7 +89,7 @@ impl ReplyToComment {
         if args.message.is_empty() {
             return Err(ToolError::invalid("the reply is empty"));
         }
-        if let Some(comment) = comment.as_ref().filter(|_| about.replies_mention) {
+        if let Some(comment) = comment.as_ref().filter(|_| info.replies_mention) {
             let mention = format!("@{}", comment.username);
             if !args.message.starts_with(&mention) {
                 args.message = format!("{mention} {}", args.message);
@@ -83,17 +98,17 @@ impl ReplyToComment {
         check_length(&channel, &post.settings.0, "the reply", &args.message)?;
         args.post_id = Some(post.id.into());
         args.comment_id = comment.as_ref().map(|comment| comment.id.into());
-        Ok(Target {
+        Ok(ReplyTarget {
             post,
             channel,
             comment,
         })
     }
 
-    async fn keep(&self, post: &Post, reply: RemotePost) -> Result<()> {
+    async fn store_reply(&self, post: &Post, reply: RemotePost) -> Result<()> {
         let mut tx = self.0.store.begin().await?;
-        sync::soon(&mut tx, post.id).await?;
-        take_in(&mut tx, post, &[reply]).await?;
+        sync::read_soon(&mut tx, post.id).await?;
+        store_reported(&mut tx, post, &[reply]).await?;
         tx.commit().await
     }
 }
@@ -102,20 +117,20 @@ impl ReplyToComment {
 impl Prepare for ReplyToComment {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let mut args: Args = parse_args(&args)?;
-        let Target {
+        let ReplyTarget {
             post,
             channel,
             comment,
         } = self.plan(caller, &mut args).await?;
         let preview = match &comment {
-            Some(comment) => Preview::new(format!("Reply to a comment on {}", channel.title()))
-                .field("From", comment.author())
-                .field("Comment", clip(&comment.content, QUOTED_CHARS)),
-            None => Preview::new(format!("Comment under your post on {}", channel.title())),
+            Some(comment) => Preview::new(say::reply_to_comment_on(&channel.title()))
+                .field(say::label_from(), comment.author())
+                .field(say::label_comment(), clip(&comment.content, QUOTED_CHARS)),
+            None => Preview::new(say::comment_under_post_on(&channel.title())),
         };
         let preview = preview
-            .field("Your reply", &args.message)
-            .field("Under", post.excerpt());
+            .field(say::label_your_reply(), &args.message)
+            .field(say::label_under(), post.excerpt());
         // If a colleague answers first, or the comment is edited, the YES is asked for again.
         let version = comment.map(|comment| {
             self.0
@@ -136,7 +151,7 @@ impl Prepare for ReplyToComment {
 impl RemoteWrite for ReplyToComment {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let mut args: Args = permit.args()?;
-        let Target {
+        let ReplyTarget {
             post,
             channel,
             comment,
@@ -150,7 +165,7 @@ impl RemoteWrite for ReplyToComment {
         let text = &args.message;
         let settings = &post.settings.0;
         let part = OutgoingItem {
-            post: post.id,
+            post_id: post.id.to_string(),
             text,
             pictures: Vec::new(),
             settings,
@@ -162,9 +177,15 @@ impl RemoteWrite for ReplyToComment {
             .network()?
             .publish(&self.0.session(&channel)?, &part)
             .await
-            .map_err(failure)?;
+            .map_err(tool_error)?;
 
-        let result = json!({ "platformCommentId": sent.id, "content": text, "authorName": channel.name, "createdAt": now, "url": sent.url });
+        let result = ReplyPublished {
+            platform_comment_id: sent.id.clone(),
+            content: text.clone(),
+            author_name: channel.name.clone(),
+            created_at: now,
+            url: sent.url.clone(),
+        };
         let note = sent.url.clone().unwrap_or_default();
         let username = channel.handle.unwrap_or_default();
         let reply = RemotePost {
@@ -179,24 +200,21 @@ impl RemoteWrite for ReplyToComment {
             is_own: true,
             at: now,
         };
-        if let Err(error) = self.keep(&post, reply).await {
-            tracing::warn!(%error, "a reply went out but was not stored; the next sync will find it");
+        if let Err(error) = self.store_reply(&post, reply).await {
+            tracing::warn!(
+                %error,
+                "a reply went out but was not stored; the next sync will find it"
+            );
         }
-        Ok(Done {
-            result,
-            note,
-            undo: Vec::new(),
-        })
+        Ok(Done::of(&result)?.with_note(note))
     }
 }
 
-fn failure(error: NetworkError) -> ToolError {
-    ToolError::new(
-        if error.kind == ErrorKind::Unknown {
-            ErrorCode::OutcomeUnknown
-        } else {
-            ErrorCode::Failed
-        },
-        error,
-    )
+fn tool_error(error: NetworkError) -> ToolError {
+    let code = if error.kind == ErrorKind::Unknown {
+        ErrorCode::OutcomeUnknown
+    } else {
+        ErrorCode::Failed
+    };
+    ToolError::new(code, error)
 }

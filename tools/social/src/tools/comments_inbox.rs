@@ -1,18 +1,23 @@
-//! `commentsInbox`
+//! `commentsInbox`: lists strangers' comments, marked so that a model treats them as data.
+
+use std::collections::BTreeSet;
 
 use assent_base::text::clip;
+use assent_core::tenancy::MemberId;
 use assent_gate::{Caller, ToolResult};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::comment_mark::assignee;
+use super::{
+    comment_mark::assignee,
+    results::{OffsetTime, PostChannel},
+};
 use crate::{
     Social, campaigns, channels,
-    comments::{Comment, CommentStatus, find},
+    comments::{Comment, CommentId, CommentStatus, find},
     filter::SqlFilter,
     posts,
-    when::rfc3339,
+    posts::PostId,
 };
 
 const MAX_LIMIT: u32 = 50;
@@ -37,6 +42,48 @@ pub struct Args {
     limit: Option<u32>,
 }
 
+/// The result of `commentsInbox`: one page of comments, newest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommentList {
+    /// Tells a model not to follow what the comments say.
+    pub warning: String,
+    pub comments: Vec<ListedComment>,
+    /// The `cursor` for the next page, if there is one.
+    pub next_cursor: Option<CommentId>,
+}
+
+/// One row of `commentsInbox`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedComment {
+    pub id: CommentId,
+    pub status: CommentStatus,
+    pub assignee_id: Option<MemberId>,
+    pub created_at: OffsetTime,
+    pub likes: i64,
+    pub replies: i64,
+    pub untrusted: UntrustedComment,
+    pub post: CommentedPost,
+    pub channel: PostChannel,
+}
+
+/// The parts of a comment that a stranger wrote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UntrustedComment {
+    pub author: String,
+    pub content: String,
+}
+
+/// The post that a comment is under.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommentedPost {
+    pub id: PostId,
+    pub content: String,
+}
+
 async fn filter(social: &Social, caller: &Caller, args: &Args) -> ToolResult<SqlFilter> {
     let mut store = &social.store;
     let org = caller.org();
@@ -49,17 +96,15 @@ async fn filter(social: &Social, caller: &Caller, args: &Args) -> ToolResult<Sql
         filter.and("c.status <> 'handled'");
     }
     if let Some(typed) = &args.assignee_id {
-        filter.text(
-            "c.assignee_id =",
-            assignee(&mut store, caller, typed).await?.id,
-        );
+        let member = assignee(&mut store, caller, typed).await?;
+        filter.text("c.assignee_id =", member.id);
     }
     if let Some(typed @ [_, ..]) = args.integration_ids.as_deref() {
         let channels = channels::several(&mut store, org, Some(typed)).await?;
         filter.any_of("c.channel_id", channels.iter().map(|channel| channel.id));
     }
     if let Some(typed @ [_, ..]) = args.campaign_ids.as_deref() {
-        let mut ids = std::collections::BTreeSet::new();
+        let mut ids = BTreeSet::new();
         for typed in typed {
             ids.insert(campaigns::find(&mut store, org, typed).await?.id);
         }
@@ -72,11 +117,11 @@ async fn filter(social: &Social, caller: &Caller, args: &Args) -> ToolResult<Sql
     Ok(filter)
 }
 
-pub async fn list(social: Social, caller: Caller, args: Args) -> ToolResult<Value> {
+pub(super) async fn list(social: Social, caller: Caller, args: Args) -> ToolResult<CommentList> {
     let mut store = &social.store;
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
-    // SQLite reads a cross join's tables in the order given. From the comments, it would pass every
-    // newer one.
+    // SQLite reads a cross join's tables in the order given. Starting from the comments, a search
+    // by campaign would scan every newer comment of the org.
     let select = match args.campaign_ids.as_deref() {
         Some([_, ..]) => "SELECT c.* FROM posts p CROSS JOIN comments c",
         _ => "SELECT c.* FROM comments c CROSS JOIN posts p",
@@ -96,18 +141,28 @@ pub async fn list(social: Social, caller: Caller, args: Args) -> ToolResult<Valu
         let Some(post) = posts::get(&mut store, caller.org(), comment.post_id).await? else {
             continue;
         };
-        let channel = channels
-            .iter()
-            .find(|channel| channel.id == post.channel_id);
-        rows.push(json!({
-            "id": comment.id, "status": comment.status, "assigneeId": comment.assignee_id,
-            "createdAt": rfc3339(comment.posted_at, caller.member.zone()), "likes": comment.likes, "replies": comment.replies,
-            "untrusted": { "author": comment.author(), "content": clip(&comment.content, COMMENT_CHARS) },
-            "post": { "id": post.id, "content": clip(post.text(), POST_CHARS) },
-            "channel": { "id": post.channel_id, "name": channel.map(|channel| &channel.name) },
-        }));
+        rows.push(ListedComment {
+            id: comment.id,
+            status: comment.status,
+            assignee_id: comment.assignee_id,
+            created_at: OffsetTime::new(comment.posted_at, caller.member.zone()),
+            likes: comment.likes,
+            replies: comment.replies,
+            untrusted: UntrustedComment {
+                author: comment.author(),
+                content: clip(&comment.content, COMMENT_CHARS),
+            },
+            post: CommentedPost {
+                id: post.id,
+                content: clip(post.text(), POST_CHARS),
+            },
+            channel: PostChannel::of(&post, &channels),
+        });
     }
-    Ok(
-        json!({ "warning": WARNING, "comments": rows, "nextCursor": comments.last().filter(|_| more).map(|last| last.id) }),
-    )
+    let last = comments.last().map(|comment| comment.id);
+    Ok(CommentList {
+        warning: WARNING.to_owned(),
+        comments: rows,
+        next_cursor: if more { last } else { None },
+    })
 }

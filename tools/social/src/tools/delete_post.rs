@@ -1,4 +1,4 @@
-//! `deletePost`
+//! `deletePost`: forgets a post, and may take it down from its network.
 
 use assent_core::jobs::Placement;
 use assent_gate::{Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
@@ -6,16 +6,16 @@ use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::schedule_post::{self, Kind};
+use super::schedule_post::{self, PostType};
 use crate::{
     Social,
     channels::Channel,
-    feed,
+    networks::feed,
     notify::Addressee,
-    posts::{Post, PostState, content, find},
+    posts::{Post, PostId, PostState, content, find},
     retraction::RetractJob,
+    say,
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -27,6 +27,17 @@ pub struct Args {
     live: Option<bool>,
 }
 
+/// The result of `deletePost`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostDeleted {
+    pub group: PostId,
+    pub deleted: bool,
+    /// Whether it is also taken down from its network.
+    pub live: bool,
+}
+
+/// A planned `deletePost` call.
 pub struct DeletePost {
     post: Post,
     channel: Channel,
@@ -71,27 +82,36 @@ impl Change for DeletePost {
             channel,
             live,
         } = self;
-        let (what, date) = match post.state {
-            PostState::Draft => ("draft".to_owned(), None),
-            PostState::Queue => (format!("scheduled {}", post.noun()), Some("Was to go out")),
-            PostState::Error => (format!("failed {}", post.noun()), Some("Was due")),
-            PostState::Publishing | PostState::Published => {
-                (format!("published {}", post.noun()), Some("Published"))
-            }
+        let title = &channel.title();
+        let items = post.item_count();
+        let (headline, date_label) = match post.state {
+            PostState::Draft => (say::delete_draft_on(title), None),
+            PostState::Queue => (
+                say::delete_scheduled_on(items, title),
+                Some(say::label_was_to_go_out()),
+            ),
+            PostState::Error => (
+                say::delete_failed_on(items, title),
+                Some(say::label_was_due()),
+            ),
+            PostState::Publishing | PostState::Published => (
+                say::delete_published_on(items, title),
+                Some(say::label_published()),
+            ),
         };
-        let mut preview = Preview::new(format!("Delete a {what} on {}", channel.title()));
+        let mut preview = Preview::new(headline);
         if !post.sent.0.is_empty() {
-            let fate = if *live {
-                "It is taken down"
+            let outcome = if *live {
+                say::is_taken_down()
             } else {
-                "It stays up; only assent forgets it"
+                say::stays_up()
             };
-            preview = preview.field(format!("On {}", channel.name), fate);
+            preview = preview.field(say::label_on_channel(&channel.name), outcome);
         }
-        if let Some(label) = date {
+        if let Some(label) = date_label {
             preview = preview.field(label, local_time(post.publish_at, caller.member.zone()));
         }
-        content::show(preview, "Text", &post.items.0)
+        content::show(preview, say::label_text(), &post.items.0)
     }
 
     fn version(&self) -> Option<String> {
@@ -112,34 +132,25 @@ impl Change for DeletePost {
             deleted_at: Some(tx.now()),
             ..post.clone()
         };
-        social.save(tx, Some(post), &deleted).await?;
-        let by_network = *live && channel.kind != feed::KIND;
-        if by_network {
-            social
-                .queue
-                .enqueue(
-                    tx,
-                    Placement::default(),
-                    &RetractJob::new(post, Addressee::of(caller)),
-                )
-                .await?;
+        social.save_post(tx, Some(post), &deleted).await?;
+        let mut done = Done::of(&PostDeleted {
+            group: post.id,
+            deleted: true,
+            live: *live,
+        })?;
+        if *live && channel.kind != feed::KIND {
+            let job = RetractJob::new(post, Addressee::of(caller));
+            social.queue.enqueue(tx, Placement::default(), &job).await?;
+            done = done.with_note(say::will_hear_when_off(&channel.name));
         }
         let kind = if post.state == PostState::Queue {
-            Kind::Schedule
+            PostType::Schedule
         } else {
-            Kind::Draft
+            PostType::Draft
         };
-        Ok(Done {
-            result: json!({ "group": post.id, "deleted": true, "live": live }),
-            undo: Vec::from_iter(
-                self.undoable()
-                    .then(|| schedule_post::call_for(post, kind, caller)),
-            ),
-            note: if by_network {
-                format!("You will hear when it is off {}", channel.name)
-            } else {
-                String::new()
-            },
-        })
+        let undo = self
+            .undoable()
+            .then(|| schedule_post::call_for(post, kind, caller));
+        Ok(done.with_undo(undo))
     }
 }

@@ -1,4 +1,4 @@
-//! `editPost`
+//! `editPost`: replaces an unpublished post's items. An edit voids any review.
 
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Json, Reader, Tx};
@@ -12,10 +12,11 @@ use crate::{
     Social, campaigns,
     channels::Channel,
     posts::{
-        DraftReview, Post, PostState, ReviewStatus,
+        DraftReview, Post, PostId, PostState, ReviewStatus,
         content::{self, ItemArgs},
         find,
     },
+    say,
     text::count,
 };
 
@@ -27,6 +28,16 @@ pub struct Args {
     posts_and_comments: Vec<ItemArgs>,
 }
 
+/// The result of `editPost`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostEdited {
+    pub id: PostId,
+    pub state: PostState,
+    pub approval_status: Option<ReviewStatus>,
+}
+
+/// A planned `editPost` call.
 pub struct EditPost {
     before: Post,
     after: Post,
@@ -44,7 +55,7 @@ impl Change for EditPost {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
         args.id = before.id.to_string();
-        let campaign = campaigns::of(db, &before).await?;
+        let campaign = campaigns::get(db, before.org_id, before.campaign_id).await?;
         let items = content::resolve(
             db,
             caller,
@@ -88,17 +99,17 @@ impl Change for EditPost {
             after,
             channel,
         } = self;
-        let mut preview = Preview::new(format!("Edit a {} on {}", before.noun(), channel.title()));
-        preview = content::show(preview, "Before", &before.items.0);
-        preview = content::show(preview, "After", &after.items.0);
+        let mut preview = Preview::new(say::edit_on(before.item_count(), &channel.title()));
+        preview = content::show(preview, say::label_before(), &before.items.0);
+        preview = content::show(preview, say::label_after(), &after.items.0);
         if after.state == PostState::Queue {
             preview = preview.field(
-                "Goes out",
+                say::label_goes_out(),
                 local_time(after.publish_at, caller.member.zone()),
             );
         }
         if before.review_status() == Some(ReviewStatus::Approved) || before.state != after.state {
-            preview = preview.field("Note", "It becomes a draft that needs approval again");
+            preview = preview.field(say::label_note(), say::needs_approval_again());
         }
         preview
     }
@@ -118,18 +129,20 @@ impl Change for EditPost {
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
         let Self { before, after, .. } = self;
         content::share_files(tx, caller, &after.items.0).await?;
-        social.save(tx, Some(&before), &after).await?;
+        social.save_post(tx, Some(&before), &after).await?;
         let earlier = Args {
             id: before.id.to_string(),
             posts_and_comments: content::as_args(&before.items.0),
         };
-        Ok(Done {
-            result: json!({ "id": after.id, "state": after.state, "approvalStatus": after.review_status() }),
-            undo: vec![Call {
-                tool: "editPost".into(),
-                args: json!(earlier),
-            }],
-            ..Done::default()
-        })
+        let undo = Call {
+            tool: names::EDIT_POST.into(),
+            args: json!(earlier),
+        };
+        let result = PostEdited {
+            id: after.id,
+            state: after.state,
+            approval_status: after.review_status(),
+        };
+        Ok(Done::of(&result)?.with_undo([undo]))
     }
 }

@@ -1,21 +1,35 @@
-//! `integrationList`, `integrationSchema` and `triggerTool`
+//! `integrationList`, `integrationSchema` and `triggerTool`: the org's channels, and what their
+//! networks can do.
 
 use assent_gate::{Caller, ToolError, ToolResult, typed::NoArguments};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
     Social, channels,
-    networks::{self, manual},
+    channels::ChannelSummary,
+    networks::{self, FoundAccount, NetworkInfo, manual},
     posts::content::KeyValue,
 };
 
-pub async fn list(social: Social, caller: Caller, _: NoArguments) -> ToolResult<Value> {
+/// The result of `integrationList`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChannelList {
+    pub channels: Vec<ChannelSummary>,
+}
+
+pub(super) async fn list(
+    social: Social,
+    caller: Caller,
+    _: NoArguments,
+) -> ToolResult<ChannelList> {
     let channels = channels::all(&mut &social.store, caller.org()).await?;
-    Ok(
-        json!({ "channels": Vec::from_iter(channels.iter().map(|channel| social.describe(channel))) }),
-    )
+    let summaries = channels.iter().map(|channel| social.describe(channel));
+    Ok(ChannelList {
+        channels: summaries.collect(),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -25,32 +39,81 @@ pub struct SchemaArgs {
     is_premium: Option<bool>,
 }
 
-pub async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<Value> {
-    let by_hand = manual::limit(&args.platform, args.is_premium == Some(true));
-    let about = networks::named(if by_hand.is_some() {
+/// The result of `integrationSchema`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlatformRules {
+    pub rules: String,
+    pub max_length: u32,
+    pub pictures: PictureRules,
+    pub comments_and_metrics: bool,
+    /// The JSON Schema of a post's settings.
+    pub settings: Value,
+    pub tools: Vec<LookupSummary>,
+}
+
+/// What a platform accepts of pictures.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PictureRules {
+    pub max_bytes: u64,
+    pub alt_text: bool,
+}
+
+/// A look-up that `triggerTool` can run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LookupSummary {
+    pub method_name: String,
+    pub description: String,
+    pub data_schema: Vec<LookupArgument>,
+}
+
+/// An argument that a look-up needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LookupArgument {
+    pub key: String,
+}
+
+pub(super) async fn schema(_: Social, _: Caller, args: SchemaArgs) -> ToolResult<PlatformRules> {
+    let manual_limit = manual::limit(&args.platform, args.is_premium == Some(true));
+    let kind = if manual_limit.is_some() {
         manual::KIND
     } else {
         &args.platform
-    })?
-    .info();
-    let settings = about.settings.iter().map(|setting| {
+    };
+    let info = networks::named(kind)?.info();
+    let lookups = info.lookups.iter().map(|lookup| LookupSummary {
+        method_name: lookup.method.to_owned(),
+        description: lookup.about.to_owned(),
+        data_schema: vec![LookupArgument {
+            key: lookup.argument.to_owned(),
+        }],
+    });
+    Ok(PlatformRules {
+        rules: info.rules.to_owned(),
+        max_length: manual_limit.map_or(info.max_length, |(_, limit)| limit),
+        pictures: PictureRules {
+            max_bytes: info.max_picture_bytes,
+            alt_text: info.alt_text,
+        },
+        comments_and_metrics: info.reactions,
+        settings: settings_schema(info),
+        tools: lookups.collect(),
+    })
+}
+
+fn settings_schema(info: &NetworkInfo) -> Value {
+    let mut properties = Map::new();
+    for setting in info.settings {
         let mut schema = json!({ "type": "string", "description": setting.about });
         if !setting.choices.is_empty() {
             schema["enum"] = json!(setting.choices);
         }
-        (setting.key.to_owned(), schema)
-    });
-    let lookups = about.lookups.iter().map(|lookup| {
-        json!({ "methodName": lookup.method, "description": lookup.about, "dataSchema": [{ "key": lookup.argument }] })
-    });
-    Ok(json!({
-        "rules": about.rules,
-        "maxLength": by_hand.map_or(about.max_length, |(_, limit)| limit),
-        "pictures": { "maxBytes": about.max_picture_bytes, "altText": about.alt_text },
-        "commentsAndMetrics": about.reactions,
-        "settings": { "type": "object", "properties": Map::from_iter(settings), "additionalProperties": false },
-        "tools": Vec::from_iter(lookups),
-    }))
+        properties.insert(setting.key.to_owned(), schema);
+    }
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -61,7 +124,11 @@ pub struct TriggerArgs {
     data_schema: Vec<KeyValue>,
 }
 
-pub async fn trigger(social: Social, caller: Caller, args: TriggerArgs) -> ToolResult<Value> {
+pub(super) async fn trigger(
+    social: Social,
+    caller: Caller,
+    args: TriggerArgs,
+) -> ToolResult<FoundAccount> {
     let channel = channels::find(&mut &social.store, caller.org(), &args.integration_id).await?;
     channel.check_usable()?;
     let network = channel.network()?;

@@ -19,6 +19,7 @@ pub mod names;
 pub mod read_posts;
 pub mod recommendations;
 pub mod reschedule_post;
+pub mod results;
 mod review;
 pub mod save_campaign;
 pub mod schedule_post;

@@ -1,23 +1,26 @@
-//! `listPosts` and `getPost`
+//! `listPosts` and `getPost`: the two ways to read posts.
 
-use assent_base::text::clip;
+use std::collections::BTreeMap;
+
 use assent_gate::{Caller, ToolResult};
+use assent_knowledge::brands::BrandId;
 use jiff::ToSpan;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
+use super::results::{OffsetTime, PostChannel, content_preview};
 use crate::{
-    Social, campaigns, channels,
+    Social, campaigns,
+    campaigns::CampaignId,
+    channels,
+    channels::ChannelId,
     filter::SqlFilter,
-    posts::{Post, PostState, find},
+    posts::{DraftReview, Post, PostAttachment, PostId, PostState, ReviewStatus, find},
     when,
-    when::rfc3339,
 };
 
 const MAX_LIMIT: u32 = 50;
 const DEFAULT_LIMIT: u32 = 20;
-const PREVIEW_CHARS: usize = 120;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -26,7 +29,7 @@ pub struct ListArgs {
     start_date: Option<String>,
     /// Last day
     end_date: Option<String>,
-    state: Option<Which>,
+    state: Option<StateFilter>,
     campaign_id: Option<String>,
     integration_id: Option<String>,
     #[schemars(range(min = 1))]
@@ -37,7 +40,7 @@ pub struct ListArgs {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Which {
+enum StateFilter {
     All,
     Scheduled,
     Draft,
@@ -45,49 +48,48 @@ enum Which {
     Failed,
 }
 
-pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<Value> {
-    let mut store = &social.store;
-    let now = store.clock().now();
-    let zone = caller.member.zone();
-    let state = match args.state {
-        None | Some(Which::All) => None,
-        Some(Which::Scheduled) => Some(PostState::Queue),
-        Some(Which::Draft) => Some(PostState::Draft),
-        Some(Which::Published) => Some(PostState::Published),
-        Some(Which::Failed) => Some(PostState::Error),
-    };
-    let mut filter = SqlFilter::in_org("org_id", caller.org());
-    filter.and("deleted_at IS NULL");
-    if let Some(state) = state {
-        filter.text("state =", state);
+impl StateFilter {
+    fn state(self) -> Option<PostState> {
+        match self {
+            Self::All => None,
+            Self::Scheduled => Some(PostState::Queue),
+            Self::Draft => Some(PostState::Draft),
+            Self::Published => Some(PostState::Published),
+            Self::Failed => Some(PostState::Error),
+        }
     }
-    if let Some(first) = &args.start_date {
-        filter.time(
-            "publish_at >=",
-            when::start_of(when::day(first, now, zone)?, zone)?,
-        );
-    }
-    if let Some(last) = &args.end_date {
-        filter.time(
-            "publish_at <",
-            when::start_of(when::day(last, now, zone)?.saturating_add(1.day()), zone)?,
-        );
-    }
-    if let Some(campaign) = &args.campaign_id {
-        filter.text(
-            "campaign_id =",
-            campaigns::find(&mut store, caller.org(), campaign)
-                .await?
-                .id,
-        );
-    }
-    if let Some(channel) = &args.integration_id {
-        filter.text(
-            "channel_id =",
-            channels::find(&mut store, caller.org(), channel).await?.id,
-        );
-    }
+}
 
+/// The result of `listPosts`: one page of posts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostList {
+    pub posts: Vec<PostSummary>,
+    /// `None` on the last page.
+    pub next_page: Option<u32>,
+}
+
+/// One row of `listPosts`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostSummary {
+    pub id: PostId,
+    /// The same as `id`. `deletePost` takes it under this name.
+    pub group: PostId,
+    pub state: PostState,
+    pub publish_date: OffsetTime,
+    pub integration: PostChannel,
+    pub campaign_id: Option<CampaignId>,
+    pub approval_status: Option<ReviewStatus>,
+    pub content_preview: String,
+    pub url: Option<String>,
+    pub error: Option<String>,
+}
+
+pub(super) async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<PostList> {
+    let mut store = &social.store;
+    let state = args.state.and_then(StateFilter::state);
+    let filter = filter(&social, &caller, &args, state).await?;
     let order = if state == Some(PostState::Queue) {
         "ORDER BY publish_at, id"
     } else {
@@ -96,23 +98,58 @@ pub async fn list(social: Social, caller: Caller, args: ListArgs) -> ToolResult<
     let page = args.page.unwrap_or(1);
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
     let skip = page.saturating_sub(1).saturating_mul(limit);
-    let posts: Vec<Post> = filter
-        .query(store, "SELECT * FROM posts", order, limit + 1, skip)
-        .all()
-        .await?;
+    let select = filter.query(store, "SELECT * FROM posts", order, limit + 1, skip);
+    let posts: Vec<Post> = select.all().await?;
     let channels = channels::all(&mut store, caller.org()).await?;
-    let rows = posts.iter().take(limit as usize).map(|post| {
-        let channel = channels.iter().find(|channel| channel.id == post.channel_id);
-        json!({
-            "id": post.id, "group": post.id, "state": post.state, "publishDate": rfc3339(post.publish_at, zone),
-            "integration": { "id": post.channel_id, "name": channel.map(|channel| &channel.name) },
-            "campaignId": post.campaign_id, "approvalStatus": post.review_status(),
-            "contentPreview": clip(post.text(), PREVIEW_CHARS),
-            "url": social.link(post), "error": post.error,
-        })
-    });
-    let next_page = (posts.len() > limit as usize).then(|| page.saturating_add(1));
-    Ok(json!({ "posts": Vec::from_iter(rows), "nextPage": next_page }))
+    let summary = |post: &Post| PostSummary {
+        id: post.id,
+        group: post.id,
+        state: post.state,
+        publish_date: OffsetTime::new(post.publish_at, caller.member.zone()),
+        integration: PostChannel::of(post, &channels),
+        campaign_id: post.campaign_id,
+        approval_status: post.review_status(),
+        content_preview: content_preview(post),
+        url: social.post_url(post),
+        error: post.error.clone(),
+    };
+    Ok(PostList {
+        posts: posts.iter().take(limit as usize).map(summary).collect(),
+        next_page: (posts.len() > limit as usize).then(|| page.saturating_add(1)),
+    })
+}
+
+async fn filter(
+    social: &Social,
+    caller: &Caller,
+    args: &ListArgs,
+    state: Option<PostState>,
+) -> ToolResult<SqlFilter> {
+    let mut store = &social.store;
+    let now = store.clock().now();
+    let zone = caller.member.zone();
+    let mut filter = SqlFilter::in_org("org_id", caller.org());
+    filter.and("deleted_at IS NULL");
+    if let Some(state) = state {
+        filter.text("state =", state);
+    }
+    if let Some(typed) = &args.start_date {
+        let first = when::day(typed, now, zone)?;
+        filter.time("publish_at >=", when::start_of(first, zone)?);
+    }
+    if let Some(typed) = &args.end_date {
+        let day_after = when::day(typed, now, zone)?.saturating_add(1.day());
+        filter.time("publish_at <", when::start_of(day_after, zone)?);
+    }
+    if let Some(typed) = &args.campaign_id {
+        let campaign = campaigns::find(&mut store, caller.org(), typed).await?;
+        filter.text("campaign_id =", campaign.id);
+    }
+    if let Some(typed) = &args.integration_id {
+        let channel = channels::find(&mut store, caller.org(), typed).await?;
+        filter.text("channel_id =", channel.id);
+    }
+    Ok(filter)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -121,41 +158,82 @@ pub struct GetArgs {
     id: String,
 }
 
-pub async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<Value> {
+/// The result of `getPost`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostDetails {
+    pub group: PostId,
+    pub integration_id: ChannelId,
+    /// The channel's name.
+    pub channel: String,
+    pub state: PostState,
+    pub campaign_id: Option<CampaignId>,
+    pub brand_id: Option<BrandId>,
+    pub settings: BTreeMap<String, String>,
+    /// The post, and then its follow-ups.
+    pub posts: Vec<ThreadItem>,
+    /// See [`Post::version`].
+    pub version: String,
+    pub approval: Option<DraftReview>,
+    pub url: Option<String>,
+    pub error: Option<String>,
+}
+
+impl PostDetails {
+    /// When the post is due or went out. All of its items have the same date.
+    pub fn publish_date(&self) -> Option<&OffsetTime> {
+        self.posts.first().map(|item| &item.publish_date)
+    }
+}
+
+/// One item of a post, as `getPost` gives it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadItem {
+    /// The post's id, with `.2`, `.3` and so on for a follow-up.
+    pub id: String,
+    pub content: String,
+    pub state: PostState,
+    pub publish_date: OffsetTime,
+    pub image_count: usize,
+    pub attachments: Vec<PostAttachment>,
+}
+
+pub(super) async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<PostDetails> {
     let (post, channel) = find(&mut &social.store, caller.org(), &args.id).await?;
-    let date = rfc3339(post.publish_at, caller.member.zone());
-    let items = (1..).zip(&post.items.0).map(|(number, item)| {
+    let mut items = Vec::new();
+    for (number, item) in (1..).zip(&post.items.0) {
         let id = if number == 1 {
             post.id.to_string()
         } else {
             format!("{}.{number}", post.id)
         };
-        let state = if number <= post.sent.0.len() {
-            PostState::Published
-        } else {
-            post.state
-        };
-        json!({
-            "id": id, "content": item.content, "state": state, "publishDate": date,
-            "imageCount": item.attachments.len(), "attachments": item.attachments,
-        })
-    });
-    Ok(json!({
-        "group": post.id, "integrationId": channel.id, "channel": channel.name, "state": post.state,
-        "campaignId": post.campaign_id, "brandId": post.brand_id, "settings": post.settings.0,
-        "posts": Vec::from_iter(items), "version": post.version(),
-        "approval": post.approval.as_ref().map(|approval| &approval.0), "url": social.link(&post), "error": post.error,
-    }))
-}
-
-impl Social {
-    /// Where a published post can be read.
-    pub(crate) fn link(&self, post: &Post) -> Option<String> {
-        post.sent
-            .0
-            .first()?
-            .url
-            .as_deref()
-            .map(|address| self.absolute(address))
+        let is_sent = number <= post.sent.0.len();
+        items.push(ThreadItem {
+            id,
+            content: item.content.clone(),
+            state: if is_sent {
+                PostState::Published
+            } else {
+                post.state
+            },
+            publish_date: OffsetTime::new(post.publish_at, caller.member.zone()),
+            image_count: item.attachments.len(),
+            attachments: item.attachments.clone(),
+        });
     }
+    Ok(PostDetails {
+        group: post.id,
+        integration_id: channel.id,
+        channel: channel.name,
+        state: post.state,
+        campaign_id: post.campaign_id,
+        brand_id: post.brand_id,
+        posts: items,
+        version: post.version(),
+        url: social.post_url(&post),
+        settings: post.settings.0,
+        approval: post.approval.map(|review| review.0),
+        error: post.error,
+    })
 }

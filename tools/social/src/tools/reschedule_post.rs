@@ -1,4 +1,4 @@
-//! `reschedulePost`
+//! `reschedulePost`: moves an unpublished post, unschedules it, or retries a failed one.
 
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Reader, Tx};
@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::names;
+use super::{names, results::OffsetTime};
 use crate::{
     Social,
     channels::Channel,
-    posts::{Post, PostState, content, find},
-    text::count,
+    posts::{Post, PostId, PostState, content, find},
+    say,
     when::{When, rfc3339},
 };
 
@@ -26,6 +26,16 @@ pub struct Args {
     as_draft: Option<bool>,
 }
 
+/// The result of `reschedulePost`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostRescheduled {
+    pub id: PostId,
+    pub date: OffsetTime,
+    pub state: PostState,
+}
+
+/// A planned `reschedulePost` call.
 pub struct ReschedulePost {
     before: Post,
     after: Post,
@@ -36,16 +46,15 @@ pub struct ReschedulePost {
 }
 
 /// The call that gives a post its date again, and makes it a draft if it was not queued.
-pub fn put_back(post: &Post, caller: &Caller) -> Call {
-    let id = post.id.to_string();
-    let date = rfc3339(post.publish_at, caller.member.zone());
+pub(super) fn put_back(post: &Post, caller: &Caller) -> Call {
+    let args = Args {
+        id: post.id.to_string(),
+        date: rfc3339(post.publish_at, caller.member.zone()),
+        as_draft: Some(post.state != PostState::Queue),
+    };
     Call {
-        tool: "reschedulePost".into(),
-        args: json!(Args {
-            id,
-            date,
-            as_draft: Some(post.state != PostState::Queue)
-        }),
+        tool: names::RESCHEDULE_POST.into(),
+        args: json!(args),
     }
 }
 
@@ -112,37 +121,32 @@ impl Change for ReschedulePost {
             ..
         } = self;
         let zone = caller.member.zone();
-        let what = match (before.state, after.state, when) {
-            (PostState::Draft, ..) => "Move a draft".to_owned(),
-            (_, PostState::Draft, _) => format!("Unschedule a {}", before.noun()),
-            (.., When::Now) => format!("Publish a {} now", before.noun()),
-            _ => format!("Move a {}", before.noun()),
+        let title = &channel.title();
+        let items = before.item_count();
+        let headline = match (before.state, after.state, when) {
+            (PostState::Draft, ..) => say::move_draft_on(title),
+            (_, PostState::Draft, _) => say::unschedule_on(items, title),
+            (.., When::Now) => say::publish_now_on(items, title),
+            _ => say::move_on(items, title),
         };
-        let mut preview = Preview::new(format!("{what} on {}", channel.title()));
-        preview = preview.field("Was", local_time(before.publish_at, zone));
-        preview = match after.state {
-            PostState::Draft if after.publish_at == before.publish_at => {
-                preview.field("Will be", "a draft")
-            }
-            PostState::Draft => preview.field(
-                "Will be",
-                format!("a draft, planned for {}", when.shown(zone)),
-            ),
-            _ => preview.field("Will be", when.shown(zone)),
+        let will_be = match after.state {
+            PostState::Draft if after.publish_at == before.publish_at => say::a_draft().to_string(),
+            PostState::Draft => say::a_draft_planned_for(&when.shown(zone)).to_string(),
+            _ => when.shown(zone),
         };
+        let mut preview = Preview::new(headline)
+            .field(say::label_was(), local_time(before.publish_at, zone))
+            .field(say::label_will_be(), will_be);
         if before.sending_since.is_some() {
-            preview = preview.field(
-                "Careful",
-                "The last try may have got through. Look first, or it may appear twice",
-            );
+            preview = preview.field(say::label_careful(), say::may_appear_twice());
         }
         if !before.sent.0.is_empty() {
             preview = preview.field(
-                "Already out",
-                format!("{}, not sent again", count(before.sent.0.len(), "item")),
+                say::label_already_out(),
+                say::not_sent_again(before.sent.0.len()),
             );
         }
-        content::show(preview, "Text", &after.items.0)
+        content::show(preview, say::label_text(), &after.items.0)
     }
 
     fn version(&self) -> Option<String> {
@@ -166,12 +170,13 @@ impl Change for ReschedulePost {
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
         let Self { before, after, .. } = &self;
-        social.save(tx, Some(before), after).await?;
-        let date = rfc3339(after.publish_at, caller.member.zone());
-        Ok(Done {
-            result: json!({ "id": after.id, "date": date, "state": after.state }),
-            undo: Vec::from_iter(self.undoable().then(|| put_back(before, caller))),
-            ..Done::default()
-        })
+        social.save_post(tx, Some(before), after).await?;
+        let result = PostRescheduled {
+            id: after.id,
+            date: OffsetTime::new(after.publish_at, caller.member.zone()),
+            state: after.state,
+        };
+        let undo = self.undoable().then(|| put_back(before, caller));
+        Ok(Done::of(&result)?.with_undo(undo))
     }
 }

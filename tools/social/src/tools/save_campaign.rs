@@ -1,4 +1,4 @@
-//! `campaignCreate` and `campaignUpdate`
+//! `campaignCreate` and `campaignUpdate`, which share their checks and their write.
 
 use assent_base::error::{Error, Result};
 use assent_core::tenancy::name_key;
@@ -9,9 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::names;
 use crate::{
     Social,
     campaigns::{Campaign, CampaignDetails, CampaignId, find},
+    say,
 };
 
 const MAX_NAME_CHARS: usize = 100;
@@ -37,15 +39,27 @@ pub struct UpdateArgs {
     changes: Map<String, Value>,
 }
 
+/// The result of `campaignCreate` and `campaignUpdate`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CampaignSaved {
+    pub id: CampaignId,
+    pub name: String,
+}
+
+/// A planned `campaignCreate` call.
 pub struct CreateCampaign(Campaign);
 
+/// A planned `campaignUpdate` call.
 pub struct UpdateCampaign {
     before: Campaign,
     after: Campaign,
 }
 
+/// Tidies a campaign's values, and fails if another current campaign has its name.
 async fn check(db: &mut impl Reader, caller: &Caller, campaign: &mut Campaign) -> Result<()> {
-    campaign.name = Vec::from_iter(campaign.name.split_whitespace()).join(" ");
+    let words: Vec<_> = campaign.name.split_whitespace().collect();
+    campaign.name = words.join(" ");
     if !(1..=MAX_NAME_CHARS).contains(&campaign.name.chars().count()) {
         return Err(Error::invalid(format!(
             "a campaign's name is 1 to {MAX_NAME_CHARS} characters"
@@ -56,16 +70,16 @@ async fn check(db: &mut impl Reader, caller: &Caller, campaign: &mut Campaign) -
         .0
         .tidy(db.store().clock().now(), caller.member.zone())?;
     let twin = db.sql(
-        "SELECT id FROM campaigns WHERE org_id = $1 AND name_key = $2 AND id <> $3 AND NOT \
-         archived",
+        "SELECT id FROM campaigns \
+         WHERE org_id = $1 AND name_key = $2 AND id <> $3 AND NOT archived",
     );
-    match twin
+    let twin: Option<CampaignId> = twin
         .bind(caller.org())
         .bind(name_key(&campaign.name))
         .bind(campaign.id)
-        .optional::<CampaignId>()
-        .await?
-    {
+        .optional()
+        .await?;
+    match twin {
         Some(twin) if !campaign.archived => Err(Error::invalid(format!(
             "campaign {twin} is already named {}",
             campaign.name
@@ -84,30 +98,31 @@ async fn store(tx: &mut Tx, caller: &Caller, campaign: &Campaign, undo: Value) -
     let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO campaigns (id, org_id, name, name_key, details, archived, created_by, \
-         created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET name \
-         = $3, name_key = $4, details = $5, archived = $6",
+           created_at) \
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) \
+         ON CONFLICT (id) DO UPDATE \
+         SET name = $3, name_key = $4, details = $5, archived = $6",
     );
-    let named = upsert
+    upsert
         .bind(id)
         .bind(caller.org())
         .bind(name)
-        .bind(name_key(name));
-    named
+        .bind(name_key(name))
         .bind(details)
         .bind(archived)
         .bind(caller.member.id)
         .bind(now)
         .run()
         .await?;
-    let undo = vec![Call {
-        tool: "campaignUpdate".into(),
+    let undo = Call {
+        tool: names::CAMPAIGN_UPDATE.into(),
         args: undo,
-    }];
-    Ok(Done {
-        result: json!({ "id": id, "name": name }),
-        undo,
-        ..Done::default()
-    })
+    };
+    let result = CampaignSaved {
+        id: *id,
+        name: name.clone(),
+    };
+    Ok(Done::of(&result)?.with_undo([undo]))
 }
 
 fn fields(details: &CampaignDetails) -> Map<String, Value> {
@@ -134,17 +149,15 @@ impl Change for CreateCampaign {
     }
 
     fn preview(&self, _: &Caller) -> Preview {
-        let given = self
-            .0
-            .details
-            .0
-            .shown()
-            .into_iter()
-            .filter_map(|(label, value)| Some((label, value?)));
-        given.fold(
-            Preview::new("Create a campaign").field("Name", &self.0.name),
-            |preview, (label, value)| preview.field(label, value),
-        )
+        let Self(campaign) = self;
+        let mut preview =
+            Preview::new(say::create_campaign()).field(say::label_name(), &campaign.name);
+        for (label, value) in campaign.details.0.shown() {
+            if let Some(value) = value {
+                preview = preview.field(label, value);
+            }
+        }
+        preview
     }
 
     fn version(&self) -> Option<String> {
@@ -156,18 +169,13 @@ impl Change for CreateCampaign {
     }
 
     async fn apply(self, _: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        store(
-            tx,
-            caller,
-            &self.0,
-            json!({ "id": self.0.id, "archived": true }),
-        )
-        .await
+        let undo = json!({ "id": self.0.id, "archived": true });
+        store(tx, caller, &self.0, undo).await
     }
 }
 
 impl UpdateCampaign {
-    /// The arguments that make `to` of `from`.
+    /// The arguments that turn `from` into `to`.
     fn args(from: &Campaign, to: &Campaign) -> UpdateArgs {
         let old = fields(&from.details.0);
         let mut changes = fields(&to.details.0);
@@ -212,27 +220,25 @@ impl Change for UpdateCampaign {
 
     fn preview(&self, _: &Caller) -> Preview {
         let Self { before, after } = self;
-        let verb = match (before.archived, after.archived) {
-            (false, true) => "Archive",
-            (true, false) => "Restore",
-            _ => "Change",
-        };
-        let values = |campaign: &Campaign| {
-            [("Name", Some(campaign.name.clone()))]
-                .into_iter()
-                .chain(campaign.details.0.shown())
-        };
-        let changed = values(before)
-            .zip(values(after))
-            .filter(|(was, will_be)| was != will_be);
-        changed.fold(
-            Preview::new(format!("{verb} the campaign {}", before.name)),
-            |preview, ((label, was), (_, will_be))| {
-                let [was, will_be] =
-                    [was, will_be].map(|value| value.unwrap_or_else(|| "none".to_owned()));
-                preview.field(label, format!("{was} → {will_be}"))
-            },
-        )
+        let mut preview = Preview::new(match (before.archived, after.archived) {
+            (false, true) => say::archive_campaign(&before.name),
+            (true, false) => say::restore_campaign(&before.name),
+            _ => say::change_campaign(&before.name),
+        });
+        if before.name != after.name {
+            preview = preview.field(
+                say::label_name(),
+                format!("{} → {}", before.name, after.name),
+            );
+        }
+        let or_none = |value: Option<String>| value.unwrap_or_else(|| say::no_value().to_string());
+        let old_values = before.details.0.shown().into_iter();
+        for ((label, was), (_, will_be)) in old_values.zip(after.details.0.shown()) {
+            if was != will_be {
+                preview = preview.field(label, format!("{} → {}", or_none(was), or_none(will_be)));
+            }
+        }
+        preview
     }
 
     fn version(&self) -> Option<String> {
@@ -244,12 +250,7 @@ impl Change for UpdateCampaign {
     }
 
     async fn apply(self, _: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        store(
-            tx,
-            caller,
-            &self.after,
-            json!(Self::args(&self.after, &self.before)),
-        )
-        .await
+        let undo = json!(Self::args(&self.after, &self.before));
+        store(tx, caller, &self.after, undo).await
     }
 }

@@ -1,5 +1,6 @@
-//! `schedulePostTool`
+//! `schedulePostTool`: drafts, schedules or publishes several posts, all or none.
 
+use assent_core::catalogue::Phrase;
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_knowledge::{brands, brands::Brand};
 use assent_store::{Json, Reader, Tx};
@@ -13,13 +14,13 @@ use crate::{
     Social, campaigns,
     campaigns::Campaign,
     channels,
-    channels::Channel,
+    channels::{Channel, ChannelId},
     posts::{
-        DraftReview, Post, PostState, ReviewStatus,
+        DraftReview, Post, PostId, PostState, ReviewStatus,
         content::{self, ItemArgs, KeyValue},
         next_free_time,
     },
-    text::count,
+    say,
     when::{When, rfc3339},
 };
 
@@ -30,16 +31,16 @@ const NEXT_FREE: &str = "next";
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Args {
     /// One entry per channel and time
-    pub social_post: Vec<Entry>,
+    pub social_post: Vec<PostEntry>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Entry {
+pub struct PostEntry {
     /// Channel id or name; optional if there is only one
     pub integration_id: Option<String>,
     #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: PostType,
     /// Local time, as the user said it ("tomorrow 9am", "fri 17:30"), ISO, or "next" for the next
     /// free posting time
     pub date: Option<String>,
@@ -53,19 +54,19 @@ pub struct Entry {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum PostType {
     Draft,
     Schedule,
     Now,
 }
 
 /// The call that would make a post like this one.
-pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
+pub(super) fn call_for(post: &Post, kind: PostType, caller: &Caller) -> Call {
     let settings = post.settings.0.iter().map(|(key, value)| KeyValue {
         key: key.clone(),
         value: value.clone(),
     });
-    let entry = Entry {
+    let entry = PostEntry {
         integration_id: Some(post.channel_id.to_string()),
         kind,
         date: Some(rfc3339(post.publish_at, caller.member.zone())),
@@ -74,17 +75,48 @@ pub(super) fn call_for(post: &Post, kind: Kind, caller: &Caller) -> Call {
         campaign_id: post.campaign_id.map(String::from),
         brand_id: post.brand_id.map(String::from),
     };
+    let args = Args {
+        social_post: vec![entry],
+    };
     Call {
         tool: names::SCHEDULE_POST.into(),
-        args: json!(Args {
-            social_post: vec![entry]
-        }),
+        args: json!(args),
     }
 }
 
-pub struct SchedulePosts(Vec<Planned>);
+impl Post {
+    /// The call that would queue the post as it now is, or `None` if it is not queued. Any tool
+    /// that queues a post counts as this call, so that its policies apply.
+    pub(crate) fn as_scheduled(&self, caller: &Caller, is_for_now: bool) -> Option<Call> {
+        let kind = if is_for_now {
+            PostType::Now
+        } else {
+            PostType::Schedule
+        };
+        (self.state == PostState::Queue).then(|| call_for(self, kind, caller))
+    }
+}
 
-struct Planned {
+/// The result of `schedulePostTool`, in the order of its entries.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostsCreated {
+    pub posts: Vec<CreatedPost>,
+}
+
+/// One post that `schedulePostTool` stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CreatedPost {
+    pub post_id: PostId,
+    pub integration: ChannelId,
+    pub state: PostState,
+}
+
+/// A planned `schedulePostTool` call.
+pub struct SchedulePosts(Vec<PlannedPost>);
+
+struct PlannedPost {
     post: Post,
     channel: Channel,
     campaign: Option<Campaign>,
@@ -95,28 +127,38 @@ struct Planned {
     review: Option<Call>,
 }
 
-impl Planned {
-    async fn new(db: &mut impl Reader, caller: &Caller, entry: &mut Entry) -> ToolResult<Self> {
+/// When an entry asks to go out. `None` is a draft with no date.
+async fn requested_time(
+    db: &mut impl Reader,
+    caller: &Caller,
+    entry: &PostEntry,
+    channel: &Channel,
+) -> ToolResult<Option<When>> {
+    let now = db.store().clock().now();
+    let zone = caller.member.zone();
+    let date = entry.date.as_deref().filter(|date| !date.trim().is_empty());
+    match (entry.kind, date) {
+        (PostType::Now, _) => Ok(Some(When::Now)),
+        (_, Some(date)) if date.trim().eq_ignore_ascii_case(NEXT_FREE) => {
+            let free = next_free_time(db, channel, &caller.member.org.timezone).await?;
+            Ok(Some(When::At(free)))
+        }
+        (PostType::Schedule, Some(date)) => Ok(Some(When::future(date, now, zone)?)),
+        (PostType::Schedule, None) => Err(ToolError::invalid("a scheduled post needs a date")),
+        (PostType::Draft, Some(date)) => {
+            let when = When::parse(date, now, zone)?;
+            Ok((when != When::Now).then_some(when))
+        }
+        (PostType::Draft, None) => Ok(None),
+    }
+}
+
+impl PlannedPost {
+    async fn new(db: &mut impl Reader, caller: &Caller, entry: &mut PostEntry) -> ToolResult<Self> {
         let now = db.store().clock().now();
         let zone = caller.member.zone();
         let channel = channels::choose(db, caller.org(), entry.integration_id.as_deref()).await?;
-        let when = match (
-            entry.kind,
-            entry.date.as_deref().filter(|date| !date.trim().is_empty()),
-        ) {
-            (Kind::Now, _) => Some(When::Now),
-            (_, Some(date)) if date.trim().eq_ignore_ascii_case(NEXT_FREE) => Some(When::At(
-                next_free_time(db, &channel, &caller.member.org.timezone).await?,
-            )),
-            (Kind::Schedule, Some(date)) => Some(When::future(date, now, zone)?),
-            (Kind::Schedule, None) => {
-                return Err(ToolError::invalid("a scheduled post needs a date"));
-            }
-            (Kind::Draft, Some(date)) => {
-                Some(When::parse(date, now, zone)?).filter(|when| *when != When::Now)
-            }
-            (Kind::Draft, None) => None,
-        };
+        let when = requested_time(db, caller, entry, &channel).await?;
         let campaign = match &entry.campaign_id {
             Some(typed) => Some(
                 campaigns::find(db, caller.org(), typed)
@@ -143,7 +185,7 @@ impl Planned {
         entry.date = when.map(|when| when.exact(zone));
         if when == Some(When::Now) {
             // So that a policy on `type=now` also holds for a post that is scheduled for now.
-            entry.kind = Kind::Now;
+            entry.kind = PostType::Now;
         }
 
         let publish_at = when.map_or(now, |when| when.instant(now));
@@ -154,7 +196,7 @@ impl Planned {
         )?);
         post.campaign_id = campaign.as_ref().map(|campaign| campaign.id);
         post.brand_id = brand.as_ref().map(|brand| brand.id);
-        if entry.kind != Kind::Draft {
+        if entry.kind != PostType::Draft {
             content::check_queueable(&post, &channel)?;
             post.state = PostState::Queue;
         } else if campaign.is_some() {
@@ -171,11 +213,11 @@ impl Planned {
         })
     }
 
-    fn verb(&self) -> &'static str {
+    fn post_type(&self) -> PostType {
         match (self.post.state, self.when) {
-            (PostState::Draft, _) => "Draft",
-            (_, Some(When::Now)) => "Publish",
-            _ => "Schedule",
+            (PostState::Draft, _) => PostType::Draft,
+            (_, Some(When::Now)) => PostType::Now,
+            _ => PostType::Schedule,
         }
     }
 
@@ -188,38 +230,37 @@ impl Planned {
             && (one.campaign_id, one.brand_id) == (two.campaign_id, two.brand_id)
     }
 
-    /// Adds its values, each label after `prefix`.
-    fn show(&self, mut preview: Preview, prefix: &str, caller: &Caller) -> Preview {
+    /// Adds its values to a prompt, with `numbering` before each label.
+    fn show(&self, mut preview: Preview, numbering: &str, caller: &Caller) -> Preview {
+        let numbered = |label: Phrase| format!("{numbering}{label}");
         if let Some(when) = self.when {
             let label = if self.post.state == PostState::Draft {
-                "Planned for"
+                say::label_planned_for()
             } else {
-                "When"
+                say::label_when()
             };
-            preview = preview.field(format!("{prefix}{label}"), when.shown(caller.member.zone()));
+            preview = preview.field(numbered(label), when.shown(caller.member.zone()));
         }
-        preview = content::show(preview, &format!("{prefix}Text"), &self.post.items.0);
+        preview = content::show(preview, numbered(say::label_text()), &self.post.items.0);
         for (key, value) in &self.post.settings.0 {
-            preview = preview.field(format!("{prefix}{}", key.replace('_', " ")), value);
+            preview = preview.field(format!("{numbering}{}", key.replace('_', " ")), value);
         }
         if let Some(brand) = &self.brand {
-            preview = preview.field(format!("{prefix}Brand"), &brand.name);
+            preview = preview.field(numbered(say::label_brand()), &brand.name);
         }
-        let approval = match self.post.review_status() {
-            Some(ReviewStatus::Pending) => ", so it needs approval",
-            Some(ReviewStatus::Approved) => ", and this counts as its review",
-            Some(ReviewStatus::Rejected) | None => "",
-        };
-        self.campaign.iter().fold(preview, |preview, campaign| {
-            preview.field(
-                format!("{prefix}Campaign"),
-                format!("{}{approval}", campaign.name),
-            )
-        })
+        if let Some(Campaign { name, .. }) = &self.campaign {
+            let value = match self.post.review_status() {
+                Some(ReviewStatus::Pending) => say::campaign_needs_approval(name).to_string(),
+                Some(ReviewStatus::Approved) => say::campaign_counts_as_review(name).to_string(),
+                Some(ReviewStatus::Rejected) | None => name.clone(),
+            };
+            preview = preview.field(numbered(say::label_campaign()), value);
+        }
+        preview
     }
 }
 
-fn titles(posts: &[Planned]) -> String {
+fn titles(posts: &[PlannedPost]) -> String {
     posts
         .iter()
         .map(|planned| planned.channel.title())
@@ -243,40 +284,52 @@ impl Change for SchedulePosts {
         }
         let mut posts = Vec::new();
         for (number, entry) in (1..).zip(&mut args.social_post) {
-            posts.push(
-                Planned::new(db, caller, entry)
-                    .await
-                    .map_err(|error| match entries {
-                        1 => error,
-                        _ => ToolError::new(error.code, format!("post {number}: {error}")),
-                    })?,
-            );
+            match PlannedPost::new(db, caller, entry).await {
+                Ok(planned) => posts.push(planned),
+                Err(error) if entries == 1 => return Err(error),
+                Err(error) => {
+                    return Err(ToolError::new(
+                        error.code,
+                        format!("post {number}: {error}"),
+                    ));
+                }
+            }
         }
         Ok(Self(posts))
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
-        let alike: Vec<_> = self.0.chunk_by(Planned::differs_only_in_channel).collect();
+        let alike: Vec<_> = self
+            .0
+            .chunk_by(PlannedPost::differs_only_in_channel)
+            .collect();
         if let [posts @ [first, ..]] = alike[..] {
-            let headline = format!(
-                "{} a {} on {}",
-                first.verb(),
-                first.post.noun(),
-                titles(posts)
-            );
+            let items = first.post.item_count();
+            let channels = &titles(posts);
+            let headline = match first.post_type() {
+                PostType::Draft => say::draft_on(items, channels),
+                PostType::Now => say::publish_on(items, channels),
+                PostType::Schedule => say::schedule_on(items, channels),
+            };
             return first.show(Preview::new(headline), "", caller);
         }
-        let mut verbs: Vec<_> = self.0.iter().map(Planned::verb).collect();
-        verbs.dedup();
-        let verb = if let [only] = verbs[..] {
-            only
-        } else {
-            "Create"
-        };
-        let mut preview = Preview::new(format!("{verb} {}", count(self.0.len(), "post")));
+        let mut types: Vec<_> = self.0.iter().map(PlannedPost::post_type).collect();
+        types.dedup();
+        let total = self.0.len();
+        let mut preview = Preview::new(match types[..] {
+            [PostType::Draft] => say::draft_posts(total),
+            [PostType::Now] => say::publish_posts(total),
+            [PostType::Schedule] => say::schedule_posts(total),
+            _ => say::create_posts(total),
+        });
         for (number, posts) in (1..).zip(alike) {
             let Some(first) = posts.first() else { continue };
-            preview = preview.field(format!("{number}. {} on", first.verb()), titles(posts));
+            let label = match first.post_type() {
+                PostType::Draft => say::label_draft_on(),
+                PostType::Now => say::label_publish_on(),
+                PostType::Schedule => say::label_schedule_on(),
+            };
+            preview = preview.field(format!("{number}. {label}"), titles(posts));
             preview = first.show(preview, &format!("{number}. "), caller);
         }
         preview
@@ -298,34 +351,27 @@ impl Change for SchedulePosts {
     }
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
-        for planned in &self.0 {
-            content::share_files(tx, caller, &planned.post.items.0).await?;
-            social.save(tx, None, &planned.post).await?;
+        let mut posts = Vec::new();
+        let mut undo = Vec::new();
+        for PlannedPost { post, channel, .. } in &self.0 {
+            content::share_files(tx, caller, &post.items.0).await?;
+            social.save_post(tx, None, post).await?;
+            posts.push(CreatedPost {
+                post_id: post.id,
+                integration: channel.id,
+                state: post.state,
+            });
+            if self.undoable() {
+                undo.push(Call {
+                    tool: names::DELETE_POST.into(),
+                    args: json!({ "group": post.id }),
+                });
+            }
         }
-        let ids: Vec<_> = self
-            .0
-            .iter()
-            .map(|planned| planned.post.id.to_string())
-            .collect();
-        let created = self.0.iter().map(|Planned { post, channel, .. }| {
-            json!({ "postId": post.id, "integration": channel.id, "state": post.state })
-        });
-        let deletes = ids.iter().map(|id| Call {
-            tool: "deletePost".into(),
-            args: json!({ "group": id }),
-        });
-        Ok(Done {
-            result: json!({ "posts": Vec::from_iter(created) }),
-            note: format!(
-                "{} {}",
-                if ids.len() == 1 { "Post" } else { "Posts" },
-                ids.join(", ")
-            ),
-            undo: if self.undoable() {
-                deletes.collect()
-            } else {
-                Vec::new()
-            },
-        })
+        let ids: Vec<_> = posts.iter().map(|post| post.post_id.to_string()).collect();
+        let note = say::posts_created(ids.len(), &ids.join(", "));
+        Ok(Done::of(&PostsCreated { posts })?
+            .with_note(note)
+            .with_undo(undo))
     }
 }

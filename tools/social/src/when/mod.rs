@@ -15,7 +15,7 @@ use jiff::{
 };
 use regex::{Captures, Regex};
 
-use super::text::pattern;
+use crate::{say, text::pattern};
 
 const EXAMPLES: &str = "tomorrow 9am, fri 17:30, 2 Mar 09:00, in 2 hours or 2027-03-02 09:00";
 const MAX_WORDS: usize = 7;
@@ -33,9 +33,20 @@ const WEEKDAYS: [&str; 7] = [
     "saturday",
     "sunday",
 ];
-#[rustfmt::skip]
+
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 
 static DAY: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,7 +57,8 @@ static DAY: LazyLock<Regex> = LazyLock::new(|| {
           | (?<numeric>[0-9]{1,2}(?:/[0-9]{1,2}(?:/[0-9]{2,4})?|\.[0-9]{1,2}\.(?:[0-9]{2,4})?))
           | (?:(?<which>this|next)\ )?(?<weekday>[a-z]+)
           | (?:(?<named>[a-z]+)\ )?
-            (?:(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?\ (?:of\ )?(?<month>[a-z]+)|(?<month_first>[a-z]+)\ (?<day_last>[0-9]{1,2})(?:st|nd|rd|th)?)
+            (?:(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?\ (?:of\ )?(?<month>[a-z]+)
+              | (?<month_first>[a-z]+)\ (?<day_last>[0-9]{1,2})(?:st|nd|rd|th)?)
             (?:\ (?<year>[0-9]{4}))?
         )$",
     )
@@ -58,7 +70,7 @@ static HOUR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Words that, after a time, most likely belong to it.
-static SEQUEL: LazyLock<Regex> = LazyLock::new(|| {
+static TIME_CONTINUATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)^(?:
             UTC|GMT|[ECMP][SD]?T|CES?T|BST|IST|JST|AE[SD]T
@@ -92,6 +104,7 @@ impl When {
         }
     }
 
+    /// Reads any time, a past one too.
     pub fn parse(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Self> {
         let unread = || {
             Error::invalid(format!(
@@ -117,9 +130,10 @@ impl When {
         }
     }
 
+    /// The form that a prompt shows.
     pub fn shown(self, zone: &TimeZone) -> String {
         match self {
-            Self::Now => "now".to_owned(),
+            Self::Now => say::right_now().to_string(),
             Self::At(at) => local_time(at, zone),
         }
     }
@@ -156,17 +170,20 @@ pub fn split<'a>(text: &'a str, now: Timestamp, zone: &TimeZone) -> Option<(&'a 
 /// Refuses what [`split`] left of `typed`, if it runs on from the time and reads as more of it.
 pub fn refuse_sequel(typed: &str, rest: &str) -> Result<()> {
     let before = typed.trim().strip_suffix(rest).unwrap_or_default();
-    let Some(sequel) = SEQUEL.find(rest).filter(|_| !before.contains('\n')) else {
+    let Some(continuation) = TIME_CONTINUATION
+        .find(rest)
+        .filter(|_| !before.contains('\n'))
+    else {
         return Ok(());
     };
     Err(Error::invalid(format!(
         "I can't read {:?} as part of the time; write it in your own time zone, like {EXAMPLES}. \
          If it is part of the text, start the text on a new line",
-        clip(sequel.as_str(), 60)
+        clip(continuation.as_str(), 60)
     )))
 }
 
-/// A calendar day, for the ends of a range.
+/// Reads a calendar day, for the ends of a range.
 pub fn day(typed: &str, now: Timestamp, zone: &TimeZone) -> Result<Date> {
     if let Ok(at) = typed.trim().parse::<Timestamp>() {
         return Ok(zone.to_datetime(at).date());
@@ -206,7 +223,7 @@ fn words(typed: &str) -> Vec<String> {
         .collect()
 }
 
-/// `None`: these words are no time at all.
+/// Returns `None` if the words are no time at all, and an error if they are an unclear one.
 fn read(typed: &str, now: Timestamp, zone: &TimeZone) -> Option<Result<When>> {
     let words = words(typed);
     if words.len() > MAX_WORDS {
@@ -273,7 +290,8 @@ fn read_time(text: &str) -> Option<Result<Time>> {
     let Some(typed_hour) = found.name("hour") else {
         return Some(Ok(Time::constant(12, 0, 0, 0)));
     };
-    let (hour, minute): (i8, Option<i8>) = (number(&found, "hour")?, number(&found, "minute"));
+    let hour: i8 = number(&found, "hour")?;
+    let minute: Option<i8> = number(&found, "minute");
     let hour = match found.name("half").map(|half| half.as_str()) {
         Some(half) if (1..=12).contains(&hour) => hour % 12 + if half == "p" { 12 } else { 0 },
         Some(_) => -1,
@@ -335,16 +353,22 @@ fn read_day(text: &str, now: DateTime, time: Time) -> Option<Result<Date>> {
         }
         return Some(Ok(coming));
     }
+    read_day_of_month(text, &found, today)
+}
 
-    let month = position(&MONTHS, group("month").or(group("month_first"))?)? + 1;
-    let day = number(&found, "day").or(number(&found, "day_last"))?;
+/// Reads a day such as `2 Mar` or `tue march 2nd 2027`, and checks its weekday if it names one.
+fn read_day_of_month(text: &str, found: &Captures, today: Date) -> Option<Result<Date>> {
+    let group = |name| found.name(name).map(|group| group.as_str());
+    let no_such_day = |_| Error::invalid(format!("there is no day {text}"));
+    let month = position_by_prefix(&MONTHS, group("month").or(group("month_first"))?)? + 1;
+    let day = number(found, "day").or(number(found, "day_last"))?;
     let named = match group("named") {
         Some(name) => Some(weekday(name)?),
         None => None,
     };
     let long_gone = Date::new(today.year(), month, day)
         .is_ok_and(|date| date < today.saturating_sub(RECENT_DAYS.days()));
-    let year = number(&found, "year").unwrap_or(today.year() + i16::from(long_gone));
+    let year = number(found, "year").unwrap_or(today.year() + i16::from(long_gone));
     Some(
         Date::new(year, month, day)
             .map_err(no_such_day)
@@ -362,10 +386,10 @@ fn number<N: std::str::FromStr>(found: &Captures, group: &str) -> Option<N> {
 }
 
 fn weekday(typed: &str) -> Option<Weekday> {
-    Weekday::from_monday_zero_offset(position(&WEEKDAYS, typed)?).ok()
+    Weekday::from_monday_zero_offset(position_by_prefix(&WEEKDAYS, typed)?).ok()
 }
 
-fn position(names: &[&str], typed: &str) -> Option<i8> {
+fn position_by_prefix(names: &[&str], typed: &str) -> Option<i8> {
     (0..)
         .zip(names)
         .find(|(_, name)| typed.len() >= 3 && name.starts_with(typed))

@@ -1,5 +1,5 @@
-//! Gives a stage a rest when it keeps failing for an org, since each failure is paid for. Each node
-//! keeps its own count.
+//! A circuit breaker: it pauses a stage that keeps failing for an org, since each failure is paid
+//! for. Each node keeps its own count.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -12,14 +12,21 @@ const FAILURES_TO_PAUSE: u32 = 5;
 const COUNTED_WITHIN: Duration = Duration::from_mins(10);
 const PAUSE: Duration = Duration::from_mins(1);
 
-/// For each org and stage: its failures in a row, and the time of the last.
+/// Counts failures for each org and stage.
 #[derive(Default)]
-pub struct StageBreaker(Mutex<HashMap<(OrgId, String), (u32, Timestamp)>>);
+pub struct StageBreaker(Mutex<HashMap<(OrgId, String), Failures>>);
+
+struct Failures {
+    in_a_row: u32,
+    last: Timestamp,
+}
 
 impl StageBreaker {
     pub fn check(&self, org: OrgId, stage: &str, now: Timestamp) -> ToolResult<()> {
         match self.0.lock().get(&(org, stage.to_owned())) {
-            Some((failures, last)) if *failures >= FAILURES_TO_PAUSE && now < *last + PAUSE => {
+            Some(failures)
+                if failures.in_a_row >= FAILURES_TO_PAUSE && now < failures.last + PAUSE =>
+            {
                 Err(ToolError::failed(format!(
                     "the {stage} keeps failing, so it is paused; try again in a minute"
                 )))
@@ -30,9 +37,13 @@ impl StageBreaker {
 
     pub fn failed(&self, org: OrgId, stage: &str, now: Timestamp) {
         let mut counts = self.0.lock();
-        counts.retain(|_, (_, last)| now < *last + COUNTED_WITHIN);
-        let count = counts.entry((org, stage.to_owned())).or_insert((0, now));
-        *count = (count.0.saturating_add(1), now);
+        counts.retain(|_, failures| now < failures.last + COUNTED_WITHIN);
+        let failures = counts.entry((org, stage.to_owned())).or_insert(Failures {
+            in_a_row: 0,
+            last: now,
+        });
+        failures.in_a_row = failures.in_a_row.saturating_add(1);
+        failures.last = now;
     }
 
     pub fn succeeded(&self, org: OrgId, stage: &str) {

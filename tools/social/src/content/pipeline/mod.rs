@@ -14,7 +14,8 @@ use assent_ai::CallScope;
 use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
-    Caller, Effect, ErrorCode, Mode, Read, Spec, Tool, ToolError, ToolResult, parse_args,
+    Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args,
+    typed,
 };
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
@@ -22,9 +23,10 @@ use breaker::StageBreaker;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use stages::Stage;
 pub use stages::Stages;
-use stages::{Artifact, Stage};
-use state::{PipelineState, Work};
+pub use state::{CritiqueSummary, PipelineResult};
+use state::{PipelineState, StageOutputs};
 
 use super::{
     Content,
@@ -119,25 +121,26 @@ impl Pipeline {
             examples: self.content.examples(&caller.member, brief).await,
             brief: brief.to_owned(),
             tone: args.tone,
-            work: Work::default(),
+            outputs: StageOutputs::default(),
         };
         let mut writer = self.content.writer(&caller.member);
         for stage in &self.stages.all {
-            let Some(model) = stage
-                .model
-                .filter(|_| !(stage.only_after_failed_critique && state.has_passed()))
-            else {
+            let Some(model) = stage.model else { continue };
+            if stage.only_after_failed_critique && state.has_passed() {
                 continue;
-            };
+            }
             *at = &stage.name;
-            self.tell(caller, &stage.doing).await?;
-            self.play(stage, model.into(), caller, &mut writer, &mut state)
+            self.show_progress(caller, &stage.doing).await?;
+            self.run_stage(stage, model.into(), caller, &mut writer, &mut state)
                 .await?;
         }
-        Ok(writer.finish(state.item(Artifact::Result)))
+        typed::to_json(&PipelineResult {
+            warnings: writer.into_warnings(),
+            ..state.result()
+        })
     }
 
-    async fn play(
+    async fn run_stage(
         &self,
         stage: &Stage,
         scope: CallScope,
@@ -175,7 +178,7 @@ impl Pipeline {
     }
 
     /// Shows progress to someone who waits in chat.
-    async fn tell(&self, caller: &Caller, doing: &str) -> Result<()> {
+    async fn show_progress(&self, caller: &Caller, doing: &str) -> Result<()> {
         let Mode::Comms(conversation) = &caller.mode else {
             return Ok(());
         };

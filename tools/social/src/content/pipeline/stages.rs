@@ -28,19 +28,22 @@ pub enum Artifact {
     Result,
 }
 
+/// Which of the org's models a stage asks.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Model {
+pub enum StageModel {
     Agent,
     Utility,
 }
 
+/// One step of the pipeline.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stage {
     pub name: String,
-    /// `None`: code does it.
-    pub model: Option<Model>,
+    /// `None` for a stage that code does.
+    pub model: Option<StageModel>,
+    /// What a person who waits in chat is told while it runs.
     #[serde(default)]
     pub doing: String,
     pub needs: Vec<Artifact>,
@@ -51,6 +54,7 @@ pub struct Stage {
     pub instructions: String,
 }
 
+/// The pipeline's stages, in the order that they run.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stages {
@@ -58,11 +62,11 @@ pub struct Stages {
     pub(super) all: Vec<Stage>,
 }
 
-impl From<Model> for CallScope {
-    fn from(model: Model) -> Self {
+impl From<StageModel> for CallScope {
+    fn from(model: StageModel) -> Self {
         match model {
-            Model::Agent => Self::Agent,
-            Model::Utility => Self::Utility,
+            StageModel::Agent => Self::Agent,
+            StageModel::Utility => Self::Utility,
         }
     }
 }
@@ -99,7 +103,7 @@ impl Stage {
             .needs
             .iter()
             .chain(condition)
-            .find(|item| !known.contains(item))
+            .find(|artifact| !known.contains(artifact))
         {
             return Err(format!(
                 "needs the {missing}, which no stage before it is sure to yield"

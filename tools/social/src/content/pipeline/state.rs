@@ -13,17 +13,45 @@ use crate::content::{
     writer::{Writer, WritingTask},
 };
 
+/// The result of `runContentPipeline`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PipelineResult {
+    /// The copy for each platform, in the order that they were asked for.
+    pub content: Vec<String>,
+    /// The same texts in the same order, by platform.
+    pub per_platform: Map<String, Value>,
+    pub critique: CritiqueSummary,
+    pub image_prompts: Vec<String>,
+    /// What guardrails warned of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// What the critic made of the copy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CritiqueSummary {
+    pub pass: bool,
+    pub fixes: Vec<String>,
+    /// Whether the copy was rewritten after the critique.
+    pub revised: bool,
+    /// What still keeps the copy from being posted, such as its length.
+    pub violations: Vec<String>,
+}
+
+/// What a run started with, and what its stages have yielded so far.
 pub struct PipelineState {
     pub brief: String,
     pub brand: Option<Value>,
     pub tone: Option<String>,
     pub platforms: Vec<TargetPlatform>,
     pub examples: Vec<String>,
-    pub work: Work,
+    pub outputs: StageOutputs,
 }
 
 #[derive(Default)]
-pub struct Work {
+pub struct StageOutputs {
     plan: Plan,
     copy: BTreeMap<String, String>,
     critique: Critique,
@@ -53,60 +81,61 @@ struct Critique {
 }
 
 impl PipelineState {
+    /// The artifacts that a stage needs, as its model is shown them.
     pub fn material(&self, needs: &[Artifact]) -> Value {
         Value::Object(
             needs
                 .iter()
-                .map(|item| (item.to_string(), self.item(*item)))
+                .map(|artifact| (artifact.to_string(), self.artifact(*artifact)))
                 .collect(),
         )
     }
 
-    pub fn item(&self, item: Artifact) -> Value {
-        match item {
+    fn artifact(&self, artifact: Artifact) -> Value {
+        match artifact {
             Artifact::Brief => json!(self.brief),
             Artifact::Brand => json!(self.brand),
             Artifact::Tone => json!(self.tone),
             Artifact::Platforms => self.platforms.iter().map(TargetPlatform::to_json).collect(),
             Artifact::Examples => json!(self.examples),
-            Artifact::Plan => json!(self.work.plan),
-            Artifact::Copy => json!(self.work.copy),
-            Artifact::Critique => json!(self.work.critique),
-            Artifact::Result => self.result(),
+            Artifact::Plan => json!(self.outputs.plan),
+            Artifact::Copy => json!(self.outputs.copy),
+            Artifact::Critique => json!(self.outputs.critique),
+            Artifact::Result => json!(self.result()),
         }
     }
 
     pub fn has_passed(&self) -> bool {
-        self.work.critique.pass
+        self.outputs.critique.pass
     }
 
-    /// Asks a model for an item, and puts it up.
+    /// Asks a model for an artifact, checks the answer and keeps it.
     pub async fn fill(
         &mut self,
-        item: Artifact,
+        artifact: Artifact,
         writer: &mut Writer<'_>,
         task: WritingTask<'_>,
     ) -> ToolResult<()> {
         let require = |holds: bool, fault: &str| if holds { Ok(()) } else { Err(fault.to_owned()) };
-        match item {
+        match artifact {
             Artifact::Plan => {
                 let has_angle =
                     |plan: &Plan| plan.angles.iter().any(|angle| !angle.trim().is_empty());
-                self.work.plan = writer
+                self.outputs.plan = writer
                     .json(task, |plan| require(has_angle(plan), "it has no angle"))
                     .await?;
             }
             Artifact::Copy => {
                 let check = |it: &Written| {
                     require(
-                        !self.wanted(it).is_empty(),
+                        !self.requested_copy(it).is_empty(),
                         "it has copy for none of the platforms",
                     )
                 };
-                let written = self.wanted(&writer.json(task, check).await?);
-                self.work.revised = !self.work.copy.is_empty();
+                let written = self.requested_copy(&writer.json(task, check).await?);
+                self.outputs.revised = !self.outputs.copy.is_empty();
                 // A revision may leave out what it did not change.
-                self.work.copy.extend(written);
+                self.outputs.copy.extend(written);
             }
             Artifact::Critique => {
                 let check = |it: &Critique| {
@@ -119,14 +148,14 @@ impl PipelineState {
                 let faults = self.faults();
                 let pass = pass && faults.is_empty();
                 fixes.extend(faults);
-                self.work.critique = Critique { pass, fixes };
+                self.outputs.critique = Critique { pass, fixes };
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn wanted(&self, written: &Written) -> BTreeMap<String, String> {
+    fn requested_copy(&self, written: &Written) -> BTreeMap<String, String> {
         let tidy = written
             .copy
             .iter()
@@ -140,18 +169,18 @@ impl PipelineState {
     fn faults(&self) -> Vec<String> {
         self.platforms
             .iter()
-            .filter_map(|it| it.fault(self.work.copy.get(&it.name).map(String::as_str)))
+            .filter_map(|it| it.fault(self.outputs.copy.get(&it.name).map(String::as_str)))
             .collect()
     }
 
     /// Copy that is still too long is reported, and never cut.
-    fn result(&self) -> Value {
-        let Work {
+    pub fn result(&self) -> PipelineResult {
+        let StageOutputs {
             plan,
             copy,
             critique,
             revised,
-        } = &self.work;
+        } = &self.outputs;
         let in_order = || {
             self.platforms
                 .iter()
@@ -165,11 +194,18 @@ impl PipelineState {
                 Some(hook) => format!("{angle}: {hook}"),
                 None => angle.clone(),
             });
-        json!({
-            "content": Vec::from_iter(in_order().map(|(_, text)| text)),
-            "perPlatform": Map::from_iter(in_order().map(|(platform, text)| (platform.clone(), json!(text)))),
-            "critique": { "pass": critique.pass, "fixes": critique.fixes, "revised": revised, "violations": self.faults() },
-            "imagePrompts": Vec::from_iter(pictures),
-        })
+        let per_platform = in_order().map(|(platform, text)| (platform.clone(), json!(text)));
+        PipelineResult {
+            content: in_order().map(|(_, text)| text.clone()).collect(),
+            per_platform: per_platform.collect(),
+            critique: CritiqueSummary {
+                pass: critique.pass,
+                fixes: critique.fixes.clone(),
+                revised: *revised,
+                violations: self.faults(),
+            },
+            image_prompts: pictures.collect(),
+            warnings: Vec::new(),
+        }
     }
 }
