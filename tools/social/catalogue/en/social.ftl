@@ -14,41 +14,34 @@ right_now = now
 
 ## Scheduling posts. A post of several items is a thread.
 
-draft_on =
-    Draft a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channels }
-publish_on =
-    Publish a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channels }
-schedule_on =
-    Schedule a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channels }
-draft_posts =
-    Draft { $posts } { $posts ->
-        [one] post
-       *[other] posts
-    }
-publish_posts =
-    Publish { $posts } { $posts ->
-        [one] post
-       *[other] posts
-    }
-schedule_posts =
-    Schedule { $posts } { $posts ->
-        [one] post
-       *[other] posts
-    }
-create_posts =
-    Create { $posts } { $posts ->
-        [one] post
-       *[other] posts
-    }
+draft_on = { $items ->
+    [one] Draft a post on { $channels }
+   *[other] Draft a thread on { $channels }
+}
+publish_on = { $items ->
+    [one] Publish a post on { $channels }
+   *[other] Publish a thread on { $channels }
+}
+schedule_on = { $items ->
+    [one] Schedule a post on { $channels }
+   *[other] Schedule a thread on { $channels }
+}
+draft_posts = { $posts ->
+    [one] Draft { $posts } post
+   *[other] Draft { $posts } posts
+}
+publish_posts = { $posts ->
+    [one] Publish { $posts } post
+   *[other] Publish { $posts } posts
+}
+schedule_posts = { $posts ->
+    [one] Schedule { $posts } post
+   *[other] Schedule { $posts } posts
+}
+create_posts = { $posts ->
+    [one] Create { $posts } post
+   *[other] Create { $posts } posts
+}
 label_draft_on = Draft on
 label_publish_on = Publish on
 label_schedule_on = Schedule on
@@ -56,19 +49,17 @@ label_planned_for = Planned for
 label_campaign = Campaign
 campaign_needs_approval = { $campaign }, so it needs approval
 campaign_counts_as_review = { $campaign }, and this counts as its review
-posts_created =
-    { $posts ->
-        [one] Post
-       *[other] Posts
-    } { $ids }
+posts_created = { $posts ->
+    [one] Post { $ids }
+   *[other] Posts { $ids }
+}
 
 ## Editing a post
 
-edit_on =
-    Edit a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
+edit_on = { $items ->
+    [one] Edit a post on { $channel }
+   *[other] Edit a thread on { $channel }
+}
 label_before = Before
 label_after = After
 label_goes_out = Goes out
@@ -77,21 +68,18 @@ needs_approval_again = It becomes a draft that needs approval again
 ## Moving a post
 
 move_draft_on = Move a draft on { $channel }
-unschedule_on =
-    Unschedule a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
-publish_now_on =
-    Publish a { $items ->
-        [one] post
-       *[other] thread
-    } now on { $channel }
-move_on =
-    Move a { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
+unschedule_on = { $items ->
+    [one] Unschedule a post on { $channel }
+   *[other] Unschedule a thread on { $channel }
+}
+publish_now_on = { $items ->
+    [one] Publish a post now on { $channel }
+   *[other] Publish a thread now on { $channel }
+}
+move_on = { $items ->
+    [one] Move a post on { $channel }
+   *[other] Move a thread on { $channel }
+}
 label_was = Was
 label_will_be = Will be
 a_draft = a draft
@@ -99,30 +87,26 @@ a_draft_planned_for = a draft, planned for { $time }
 label_careful = Careful
 may_appear_twice = The last try may have got through. Look first, or it may appear twice
 label_already_out = Already out
-not_sent_again =
-    { $items } { $items ->
-        [one] item
-       *[other] items
-    }, not sent again
+not_sent_again = { $items ->
+    [one] { $items } item, not sent again
+   *[other] { $items } items, not sent again
+}
 
 ## Deleting a post
 
 delete_draft_on = Delete a draft on { $channel }
-delete_scheduled_on =
-    Delete a scheduled { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
-delete_failed_on =
-    Delete a failed { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
-delete_published_on =
-    Delete a published { $items ->
-        [one] post
-       *[other] thread
-    } on { $channel }
+delete_scheduled_on = { $items ->
+    [one] Delete a scheduled post on { $channel }
+   *[other] Delete a scheduled thread on { $channel }
+}
+delete_failed_on = { $items ->
+    [one] Delete a failed post on { $channel }
+   *[other] Delete a failed thread on { $channel }
+}
+delete_published_on = { $items ->
+    [one] Delete a published post on { $channel }
+   *[other] Delete a published thread on { $channel }
+}
 label_was_to_go_out = Was to go out
 label_was_due = Was due
 label_published = Published
@@ -177,41 +161,36 @@ nothing_changed = Nothing changed
 
 ## Comments
 
-mark_comments =
-    Mark { $comments } { $comments ->
-        [one] comment
-       *[other] comments
-    } as { $status }
-mark_and_assign_comments =
-    Mark { $comments } { $comments ->
-        [one] comment
-       *[other] comments
-    } as { $status }, and assign to { $assignee }
-assign_comments =
-    Assign { $comments } { $comments ->
-        [one] comment
-       *[other] comments
-    } to { $assignee }
+mark_comments = { $comments ->
+    [one] Mark { $comments } comment as { $status }
+   *[other] Mark { $comments } comments as { $status }
+}
+mark_and_assign_comments = { $comments ->
+    [one] Mark { $comments } comment as { $status }, and assign to { $assignee }
+   *[other] Mark { $comments } comments as { $status }, and assign to { $assignee }
+}
+assign_comments = { $comments ->
+    [one] Assign { $comments } comment to { $assignee }
+   *[other] Assign { $comments } comments to { $assignee }
+}
 status_needs_reply = needing a reply
 status_handled = handled
 status_ignored = ignored
 nobody = nobody
 comment_from = { $excerpt } from { $author }
-comments_assigned =
-    { $assigner } assigned { $comments } { $comments ->
-        [one] comment
-       *[other] comments
-    } to you; see { $prefix }inbox mine
+comments_assigned = { $comments ->
+    [one] { $assigner } assigned { $comments } comment to you; see { $prefix }inbox mine
+   *[other] { $assigner } assigned { $comments } comments to you; see { $prefix }inbox mine
+}
 reply_to_comment_on = Reply to a comment on { $channel }
 comment_under_post_on = Comment under your post on { $channel }
 label_from = From
 label_your_reply = Your reply
 label_under = Under
-new_comments =
-    { $comments } new { $comments ->
-        [one] comment
-       *[other] comments
-    } on { $channel }, under { $excerpt }
+new_comments = { $comments ->
+    [one] { $comments } new comment on { $channel }, under { $excerpt }
+   *[other] { $comments } new comments on { $channel }, under { $excerpt }
+}
 new_comment =
     From { $author }: { $excerpt }
     { $prefix }reply { $id } …
@@ -220,11 +199,10 @@ channel_cannot_sign_in = { $channel } can no longer sign in: { $cause }. Run `as
 
 ## Publishing
 
-due_to_paste =
-    Your { $items ->
-        [one] post
-       *[other] thread
-    } for { $channel } is due. Here it is, to paste:
+due_to_paste = { $items ->
+    [one] Your post for { $channel } is due. Here it is, to paste:
+   *[other] Your thread for { $channel } is due. Here it is, to paste:
+}
 published_on = Published on { $channel }: { $excerpt }
 held_back = { $excerpt } missed its time on { $channel }, { $due }, so I held it back. Should it still go?
 cause_held_back = it was over an hour late, and was held back
@@ -232,11 +210,10 @@ cause_kept_failing = assent kept failing while it sent it; its log says why
 cause_outcome_unknown = outcome unknown: { $cause }
 publishing_unknown = Unknown: { $excerpt } may or may not be on { $channel }: { $cause }. Look there before you send it again.
 publishing_failed = Failed: { $excerpt } was not published on { $channel }: { $cause }.
-thread_stopped =
-    The thread stopped after { $items } { $items ->
-        [one] item
-       *[other] items
-    }, and would go on from there.
+thread_stopped = { $items ->
+    [one] The thread stopped after { $items } item, and would go on from there.
+   *[other] The thread stopped after { $items } items, and would go on from there.
+}
 send_or_drop =
     To send it: { $prefix }move { $id } now
     To drop it: { $prefix }delete { $id }
@@ -259,14 +236,12 @@ label_their_cost = Their cost
 cost_up_to = up to about { $cost }
 label_in_the = In the
 no_picture = No picture { $number }: { $cause }
-rebuild_brand_memory =
-    Rebuild brand memory from { $posts } published { $posts ->
-        [one] post
-       *[other] posts
-    }
+rebuild_brand_memory = { $posts ->
+    [one] Rebuild brand memory from { $posts } published post
+   *[other] Rebuild brand memory from { $posts } published posts
+}
 label_it_forgets = It forgets
-posts_forgotten =
-    { $posts } { $posts ->
-        [one] post
-       *[other] posts
-    }
+posts_forgotten = { $posts ->
+    [one] { $posts } post
+   *[other] { $posts } posts
+}
