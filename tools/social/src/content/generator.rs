@@ -30,15 +30,16 @@ const SHORT_CHARS: usize = 200;
 const MAX_ITEMS: usize = 10;
 
 const HOOK: &str = "\
-    Write the opening line of a social media post on `request`: fresh, specific, one sentence, \
-    in the `person` given. Take facts from `research`. Answer with JSON alone: {\"hook\": \"…\"}";
+        Write the opening line of a social media post on `request`: fresh, specific, one \
+    sentence, in the `person` given. Take facts from `research`. Answer with JSON alone: \
+    {\"hook\": \"…\"}";
 const BODY: &str = "\
-    Write a social media post on `request` that opens with `hook`, in the `person` given. Take \
-    facts from `research`. It has `items` items, which are read as a thread if there are \
+        Write a social media post on `request` that opens with `hook`, in the `person` given. \
+    Take facts from `research`. It has `items` items, which are read as a thread if there are \
     several, each of at most `maxCharacters` if that is given. Answer with JSON alone: \
     {\"content\": [\"the first item\"]}";
 const PICTURES: &str = "\
-    Add \"pictures\" to it: for each item, a description of a picture to go with it, with no \
+        Add \"pictures\" to it: for each item, a description of a picture to go with it, with no \
     brand's name and no lettering.";
 
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -273,14 +273,12 @@ struct Tallies(Vec<Tally>);
 impl Tallies {
     async fn read(store: &Store, campaign: CampaignId) -> Result<Self> {
         let select = store.read(
-            "SELECT channel_id, state, COUNT(*) AS posts, \
-                                   COUNT(synced_at) AS synced, \
-                                   CAST(SUM(impressions) AS BIGINT) AS impressions, \
-                                   CAST(SUM(likes) AS BIGINT) AS likes, \
-                                   CAST(SUM(comments) AS BIGINT) AS comments \
-                                 FROM posts \
-                                 WHERE campaign_id = $1 AND deleted_at IS NULL \
-                                 GROUP BY channel_id, state",
+            "SELECT channel_id, state, COUNT(*) AS posts, COUNT(synced_at) AS synced, \
+               CAST(SUM(impressions) AS BIGINT) AS impressions, \
+               CAST(SUM(likes) AS BIGINT) AS likes, CAST(SUM(comments) AS BIGINT) AS comments \
+             FROM posts \
+             WHERE campaign_id = $1 AND deleted_at IS NULL \
+             GROUP BY channel_id, state",
         );
         select.bind(campaign).all().await.map(Self)
     }
