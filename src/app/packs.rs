@@ -18,7 +18,7 @@ use assent_media::Media;
 #[cfg(feature = "social")]
 use assent_social::{
     Social,
-    content::{Content, ContentPack},
+    content::{ContentPack, ContentServices},
     digest::Digests,
 };
 use assent_store::Store;
@@ -90,7 +90,13 @@ impl Packs {
         let all: Vec<Arc<dyn Pack>> = vec![
             #[cfg(feature = "social")]
             Arc::new(ContentPack {
-                content: Content::new(&base.store, &base.queue, &base.ai, &knowledge, &media),
+                content: ContentServices::new(
+                    &base.store,
+                    &base.queue,
+                    &base.ai,
+                    &knowledge,
+                    &media,
+                ),
                 pipeline: base.config.pipeline,
             }),
             Arc::new(KnowledgePack::new(&knowledge, &base.files)),

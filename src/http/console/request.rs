@@ -17,6 +17,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
@@ -276,6 +277,12 @@ impl PageRequest {
             Called::Read(result) => Ok(result),
             Called::Write(_) => Err(ToolError::failed(format!("{tool} is a write"))),
         }
+    }
+
+    /// Calls a read tool as the person, and parses its result.
+    pub async fn read_as<T: DeserializeOwned>(&self, tool: &str, args: Value) -> ToolResult<T> {
+        let result = self.read(tool, args).await?;
+        serde_json::from_value(result).map_err(ToolError::failed)
     }
 
     /// Runs a write tool through the gate, with the click as the person's YES, and goes on to

@@ -1,8 +1,15 @@
 //! A team's social media: channels, posts, campaigns, comments and the figures about them.
 //!
-//! Tools only read and write our own records, but for a reply to a comment and a look-up. Jobs do
-//! the rest of the talking to networks: the publisher, the retraction of a post, the sync and the
-//! watchlist.
+//! - A post is never published twice by a retry. Where a network cannot say whether a send
+//!   arrived, the post fails as unknown and its author is told.
+//! - Every way into the queue passes the same checks, and counts as `schedulePostTool` for policy.
+//! - Tools only read and write our own records, but for a reply to a comment and a look-up. Jobs do
+//!   the rest of the talking to networks: the publisher, the retraction of a post, the sync and the
+//!   watchlist.
+//!
+//! From the bottom up: [`networks`] speaks to each network; [`channels`], [`campaigns`], [`posts`]
+//! and [`comments`] are the records; the jobs and [`tools`] work on those; and the chat commands
+//! call the tools. [`content`] has the tools that write copy with a model.
 
 pub mod analytics;
 pub mod campaigns;

@@ -1,7 +1,17 @@
 //! The figures that the networks report.
 
+use assent_social::{
+    metric::Metric,
+    tools::{
+        analytics_overview::{AnalyticsOverview, Kpi},
+        best_time::BestTimes,
+        names,
+        recommendations::RecommendationList,
+        watchlist::WatchedProfiles,
+    },
+};
 use jiff::ToSpan;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::http::console::{
     chart::chart,
@@ -12,10 +22,6 @@ use crate::http::console::{
 const RANGES: [u16; 4] = [7, 30, 90, 365];
 const BEST_SLOTS: usize = 5;
 
-fn count(value: &Value) -> String {
-    value.as_i64().map(number).unwrap_or_default()
-}
-
 pub async fn show(request: &PageRequest) -> PageResult {
     let days = request
         .input
@@ -24,59 +30,17 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .unwrap_or(RANGES[1]);
     let last = request.org().today(request.store().clock().now());
     let first = last.saturating_sub(i32::from(days - 1).days());
-    let overview = request
-        .read("analyticsOverview", json!({ "from": first, "to": last }))
-        .await?;
-    let kpis = items(&overview["kpis"]);
-
-    let charts = kpis.iter().map(|kpi| {
-        let label = plain(&kpi["label"]);
-        let values = items(&overview["daily"][plain(&kpi["metric"])]);
-        let days = Vec::from_iter(first.series(1.day()).zip(values.iter().map(Value::as_f64)));
-        let change = kpi["percentageChange"].as_f64().map(|percent| {
-            badge(
-                if percent < 0.0 { Tone::Bad } else { Tone::Good },
-                format!("{percent:+}%"),
-            )
-        });
-        let top = block(
-            "spread",
-            html![figure(&label, count(&kpi["total"]), ""), change],
-        );
-        card(html![
-            top,
-            chart(&label, &days, kpi["metric"] == "followers", |value| number(
-                value as i64
-            ))
-        ])
-    });
-    let labels = kpis
-        .iter()
-        .map(|kpi| kpi["label"].as_str().unwrap_or_default());
-    let channels = items(&overview["byChannel"]).iter().map(|channel| {
-        let own = |kpi: &Value| {
-            items(&channel["kpis"])
-                .iter()
-                .find(|own| own["metric"] == kpi["metric"])
-        };
-        let totals = kpis
-            .iter()
-            .map(|kpi| Html::from(own(kpi).map(|own| count(&own["total"]))));
-        Vec::from_iter(
-            [element("strong", "", &channel["name"])]
-                .into_iter()
-                .chain(totals),
-        )
-    });
-    let figures = match overview["note"].as_str() {
+    let args = json!({ "from": first, "to": last });
+    let overview: AnalyticsOverview = request.read_as(names::ANALYTICS_OVERVIEW, args).await?;
+    let figures = match &overview.note {
         Some(why) => card(empty("No figures yet", why)),
         None => {
-            let channels = table(
-                &Vec::from_iter(["Channel"].into_iter().chain(labels)),
-                channels,
-                NOTHING,
-            );
-            html![block("grid", Html::from_iter(charts)), card(channels)]
+            let charts: Html = overview
+                .kpis
+                .iter()
+                .map(|kpi| kpi_card(&overview, kpi))
+                .collect();
+            html![block("grid", charts), card(channel_table(&overview))]
         }
     };
     let ranges = RANGES.map(|range| {
@@ -101,52 +65,77 @@ pub async fn show(request: &PageRequest) -> PageResult {
     request.show(page.tabs(tabs("Range", ranges)), body)
 }
 
-/// Each of these is left out if it has nothing to say, or its tool is closed to the person.
+fn kpi_card(overview: &AnalyticsOverview, kpi: &Kpi) -> Html {
+    let values = overview
+        .daily
+        .as_ref()
+        .and_then(|daily| daily.get(&kpi.metric));
+    let mut days = Vec::new();
+    for (day, value) in overview
+        .range
+        .from
+        .series(1.day())
+        .zip(values.into_iter().flatten())
+    {
+        days.push((day, value.map(|value| value as f64)));
+    }
+    let change = kpi.percentage_change.map(|percent| {
+        let tone = if percent < 0.0 { Tone::Bad } else { Tone::Good };
+        badge(tone, format!("{percent:+}%"))
+    });
+    let total = figure(&kpi.label, number(kpi.total), "");
+    let is_level = kpi.metric == Metric::Followers;
+    let drawn = chart(&kpi.label, &days, is_level, |value| number(value as i64));
+    card(html![block("spread", html![total, change]), drawn])
+}
+
+fn channel_table(overview: &AnalyticsOverview) -> Html {
+    let mut columns = vec!["Channel"];
+    columns.extend(overview.kpis.iter().map(|kpi| kpi.label.as_str()));
+    let rows = overview.by_channel.iter().map(|channel| {
+        let mut row = vec![element("strong", "", &channel.name)];
+        for column in &overview.kpis {
+            let own = channel.kpis.iter().find(|kpi| kpi.metric == column.metric);
+            row.push(own.map(|kpi| number(kpi.total)).into());
+        }
+        row
+    });
+    table(&columns, rows, NOTHING)
+}
+
+/// Like the two sections below, it is left out if it has nothing to say, or if its tool is closed
+/// to the person.
 async fn advice(request: &PageRequest) -> Option<Html> {
-    let advice = request.read("recommendations", json!({})).await.ok()?;
-    let advice = Html::from_iter(
-        items(&advice["recommendations"])
-            .iter()
-            .map(|it| titled(&it["title"], &it["description"])),
-    );
+    let list: RecommendationList = request
+        .read_as(names::RECOMMENDATIONS, json!({}))
+        .await
+        .ok()?;
+    let advice: Html = list
+        .recommendations
+        .iter()
+        .map(|advice| titled(&advice.title, &advice.description))
+        .collect();
     (!advice.is_empty()).then(|| section("Suggestions", "", NOTHING, advice))
 }
 
 async fn best_times(request: &PageRequest) -> Option<Html> {
-    let best = request.read("bestTime", json!({})).await.ok()?;
-    let rows = items(&best["bestSlots"])
-        .iter()
-        .take(BEST_SLOTS)
-        .map(|slot| {
-            let when = format!(
-                "{} {:0>2}:00",
-                plain(&slot["weekday"]),
-                plain(&slot["hour"])
-            );
-            cells![
-                when,
-                count(&slot["avgEngagement"]),
-                count(&slot["postCount"])
-            ]
-        });
+    let best: BestTimes = request.read_as(names::BEST_TIME, json!({})).await.ok()?;
+    let rows = best.best_slots.iter().take(BEST_SLOTS).map(|slot| {
+        let when = format!("{} {:02}:00", slot.weekday, slot.hour);
+        cells![when, number(slot.avg_engagement), number(slot.post_count)]
+    });
     let slots = table(&["When", "Engagement", "Posts"], rows, NOTHING);
-    (!slots.is_empty()).then(|| {
-        section(
-            "Best times to post",
-            "By a post's average, over 90 days.",
-            NOTHING,
-            slots,
-        )
-    })
+    let about = "By a post's average, over 90 days.";
+    (!slots.is_empty()).then(|| section("Best times to post", about, NOTHING, slots))
 }
 
 async fn watched(request: &PageRequest) -> Option<Html> {
-    let watched = request.read("watchlist", json!({})).await.ok()?;
-    let rows = items(&watched["watchlist"]).iter().map(|it| {
+    let watched: WatchedProfiles = request.read_as(names::WATCHLIST, json!({})).await.ok()?;
+    let rows = watched.watchlist.iter().map(|profile| {
         cells![
-            titled(&it["handle"], &it["provider"]),
-            count(&it["value"]),
-            count(&it["changeInWeek"])
+            titled(&profile.handle, &profile.provider),
+            profile.value.map(number),
+            profile.change_in_week.map(number)
         ]
     });
     let profiles = table(&["Profile", "Followers", "This week"], rows, NOTHING);

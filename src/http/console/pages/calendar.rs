@@ -1,7 +1,12 @@
 //! A week of posts.
 
-use jiff::{Timestamp, ToSpan, civil::Date};
-use serde_json::{Value, json};
+use assent_gate::ToolResult;
+use assent_social::tools::{
+    names,
+    read_posts::{PostList, PostSummary},
+};
+use jiff::{ToSpan, civil::Date, tz::TimeZone};
+use serde_json::json;
 
 use super::posts;
 use crate::http::console::{
@@ -19,51 +24,12 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let monday = day.saturating_sub(day.weekday().to_monday_zero_offset().days());
     let sunday = monday.saturating_add(6.days());
 
-    let mut week = Vec::new();
-    let mut is_cut = false;
-    for page in 1..=MOST_PAGES {
-        let args = json!({ "startDate": monday, "endDate": sunday, "limit": PAGE, "page": page });
-        let listed = request.read("listPosts", args).await?;
-        week.extend_from_slice(items(&listed["posts"]));
-        is_cut = !listed["nextPage"].is_null();
-        if !is_cut {
-            break;
-        }
-    }
-    let local = |post: &Value| {
-        plain(&post["publishDate"])
-            .parse::<Timestamp>()
-            .ok()
-            .map(|at| zone.to_datetime(at))
-    };
-    let days = monday.series(1.day()).take(7).map(|day| {
-        let theirs = week
-            .iter()
-            .rev()
-            .filter_map(|post| Some((post, local(post).filter(|at| at.date() == day)?)));
-        let entries = theirs.map(|(post, at)| {
-            let (tone, state) = posts::state(post);
-            let top = html![
-                at.strftime("%H:%M · ").to_string(),
-                &post["integration"]["name"]
-            ];
-            let inside = html![
-                element("small", "", top),
-                element("p", "", &post["contentPreview"]),
-                badge(tone, state)
-            ];
-            link_as("entry", &posts::path(&post["id"]), inside)
-        });
-        let name = html![
-            day.strftime("%a ").to_string(),
-            element("span", "", day.day().to_string())
-        ];
-        element(
-            "section",
-            if day == today { "today" } else { "" },
-            html![element("h2", "", name), Html::from_iter(entries)],
-        )
-    });
+    let (week, is_cut) = posts_between(request, monday, sunday).await?;
+    let days: Html = monday
+        .series(1.day())
+        .take(7)
+        .map(|day| day_column(day, day == today, &week, &zone))
+        .collect();
 
     let go = |label, weeks: i32| {
         button_to(
@@ -82,7 +48,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         monday.strftime("%-d %B"),
         sunday.strftime("%-d %B %Y")
     );
-    let ids = Vec::from_iter(week.iter().take(PAGE).map(|post| &post["id"]));
+    let ids: Vec<_> = week.iter().take(PAGE).map(|post| post.id).collect();
     let page = Page::new(
         "Calendar",
         format!("{span}, {} time", zone.iana_name().unwrap_or("UTC")),
@@ -92,7 +58,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
             Tone::Warn,
             format!("Only the week's last {} posts are shown.", week.len())
         )),
-        block("week", Html::from_iter(days)),
+        block("week", days),
         week.is_empty().then(|| note(
             "Nothing is planned this week. Write a post, or ask the agent to plan some."
         )),
@@ -102,4 +68,48 @@ pub async fn show(request: &PageRequest) -> PageResult {
             .view(json!({ "view": "calendar", "calendarWeek": monday, "visiblePostIds": ids })),
         body,
     )
+}
+
+/// The posts of those days, newest first, and whether there were too many to read them all.
+async fn posts_between(
+    request: &PageRequest,
+    first: Date,
+    last: Date,
+) -> ToolResult<(Vec<PostSummary>, bool)> {
+    let mut posts = Vec::new();
+    for page in 1..=MOST_PAGES {
+        let args = json!({ "startDate": first, "endDate": last, "limit": PAGE, "page": page });
+        let listed: PostList = request.read_as(names::LIST_POSTS, args).await?;
+        posts.extend(listed.posts);
+        if listed.next_page.is_none() {
+            return Ok((posts, false));
+        }
+    }
+    Ok((posts, true))
+}
+
+fn day_column(day: Date, is_today: bool, week: &[PostSummary], zone: &TimeZone) -> Html {
+    let entry = |post: &PostSummary| {
+        let at = zone.to_datetime(post.publish_date.instant()?);
+        if at.date() != day {
+            return None;
+        }
+        let top = html![
+            at.strftime("%H:%M · ").to_string(),
+            post.integration.name.as_ref()
+        ];
+        let inside = html![
+            element("small", "", top),
+            element("p", "", &post.content_preview),
+            posts::state_badge(post.state, post.approval_status)
+        ];
+        Some(link_as("entry", &posts::path(post.id), inside))
+    };
+    let entries: Html = week.iter().rev().filter_map(entry).collect();
+    let name = html![
+        day.strftime("%a ").to_string(),
+        element("span", "", day.day().to_string())
+    ];
+    let class = if is_today { "today" } else { "" };
+    element("section", class, html![element("h2", "", name), entries])
 }

@@ -1,6 +1,14 @@
 //! Campaigns, and how each is doing.
 
 use assent_gate::ToolResult;
+use assent_social::{
+    campaigns::CampaignDetails,
+    tools::{
+        campaign_dashboard::{CampaignDashboard, CampaignList, GoalProgress},
+        names,
+        read_posts::PostList,
+    },
+};
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
@@ -15,31 +23,33 @@ const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];
 
 /// For a post's form. It offers none where the tool is closed to the person.
 pub async fn choice(request: &PageRequest) -> Field {
-    let listed = request
-        .read("campaignDashboard", json!({}))
+    let campaigns = read_list(request)
         .await
+        .map(|list| list.campaigns)
         .unwrap_or_default();
-    let running = items(&listed["campaigns"])
-        .iter()
-        .filter(|campaign| campaign["archived"] == false);
-    Field::select(
-        "campaign",
-        "Campaign",
-        running.map(|it| (plain(&it["id"]), plain(&it["name"]))),
-    )
-    .or_none("None")
+    let running = campaigns.iter().filter(|campaign| !campaign.archived);
+    let options = running.map(|campaign| (campaign.id, &campaign.name));
+    Field::select("campaign", "Campaign", options).or_none("None")
 }
 
-fn day(date: &Value) -> Html {
-    plain(date)
-        .parse::<Date>()
-        .ok()
-        .map(|day| short(day.strftime("%-d %b %Y").to_string()))
+async fn read_list(request: &PageRequest) -> ToolResult<CampaignList> {
+    request.read_as(names::CAMPAIGN_DASHBOARD, json!({})).await
+}
+
+async fn read_dashboard(request: &PageRequest) -> ToolResult<CampaignDashboard> {
+    request
+        .read_as(names::CAMPAIGN_DASHBOARD, json!({ "id": request.id }))
+        .await
+}
+
+fn day(stored: Option<&str>) -> Html {
+    let day = stored.and_then(|day| day.parse::<Date>().ok());
+    day.map(|day| short(day.strftime("%-d %b %Y").to_string()))
         .into()
 }
 
-fn state(campaign: &Value) -> Html {
-    if campaign["archived"] == true {
+fn state_badge(is_archived: bool) -> Html {
+    if is_archived {
         badge(Tone::Plain, "Archived")
     } else {
         badge(Tone::Good, "Active")
@@ -47,26 +57,33 @@ fn state(campaign: &Value) -> Html {
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
-    let listed = request.read("campaignDashboard", json!({})).await?;
-    let rows = items(&listed["campaigns"]).iter().map(|it| {
-        let name = element(
-            "strong",
-            "",
-            link_as(
-                "quiet",
-                &format!("/campaigns/{}", plain(&it["id"])),
-                &it["name"],
-            ),
+    let listed = read_list(request).await?;
+    let rows = listed.campaigns.iter().map(|campaign| {
+        let name = link_as(
+            "quiet",
+            &format!("/campaigns/{}", campaign.id),
+            &campaign.name,
         );
-        cells![name, day(&it["startDate"]), day(&it["endDate"]), state(it)]
+        cells![
+            element("strong", "", name),
+            day(campaign.start_date.as_deref()),
+            day(campaign.end_date.as_deref()),
+            state_badge(campaign.archived)
+        ]
     });
     let nothing = empty(
         "No campaigns yet",
         "Make one to give a run of posts a name, goals and tagged links.",
     );
-    let new = with_fields(request.form("/campaigns").primary(), &Value::Null)
-        .dialog("New campaign", "Create");
-    let cut = (listed["cutShort"] == true).then(|| note("Only the newest are listed."));
+    let new = with_fields(
+        request.form("/campaigns").primary(),
+        "",
+        &CampaignDetails::default(),
+    )
+    .dialog("New campaign", "Create");
+    let cut = listed
+        .cut_short
+        .then(|| note("Only the newest are listed."));
     let page =
         Page::new("Campaigns", "Runs of posts with a goal.").view(json!({ "view": "campaigns" }));
     request.show(
@@ -79,78 +96,22 @@ pub async fn list(request: &PageRequest) -> PageResult {
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
-    let campaign = request
-        .read("campaignDashboard", json!({ "id": request.id }))
-        .await?;
-    let listed = request
-        .read(
-            "listPosts",
-            json!({ "campaignId": request.id, "limit": 50 }),
-        )
-        .await?;
-    let details = &campaign["details"];
-    let posts = items(&listed["posts"]);
-    let count = |value: &Value| number(value.as_i64().unwrap_or(0));
-
-    let states = [
-        ("Published", "PUBLISHED"),
-        ("Scheduled", "QUEUE"),
-        ("Drafts", "DRAFT"),
-    ];
-    let states = states
-        .map(|(label, state)| card(figure(label, count(&campaign["postsByState"][state]), "")));
-    let engagement = campaign["engagement"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(metric, it)| {
-            card(figure(
-                &capital(metric),
-                count(&it["total"]),
-                format!("{} a post", it["average"]),
-            ))
-        });
-    let goals = Html::from_iter(items(&campaign["goals"]).iter().map(|goal| {
-        let label = capital(&plain(&goal["metric"]));
-        let so_far = format!("{} of {}", count(&goal["current"]), count(&goal["target"]));
-        let percent = goal["progress"].as_u64().unwrap_or(0) as u32;
-        block(
-            "",
-            html![
-                block("spread", html![&label, soft(so_far)]),
-                meter(percent, &label)
-            ],
-        )
-    }));
-    let goals = if goals.is_empty() {
+    let campaign = read_dashboard(request).await?;
+    let args = json!({ "campaignId": request.id, "limit": 50 });
+    let listed: PostList = request.read_as(names::LIST_POSTS, args).await?;
+    let posts = &listed.posts;
+    let goals = if campaign.goals.is_empty() {
         empty("No goals", "Edit the campaign to set some.")
     } else {
-        goals
+        campaign.goals.iter().map(goal_meter).collect()
     };
-    let about = facts([
-        ("State", state(&campaign)),
-        ("Starts", day(&details["startDate"])),
-        ("Ends", day(&details["endDate"])),
-        ("About", (&details["description"]).into()),
-        ("Client", (&details["client"]).into()),
-        ("Project", (&details["project"]).into()),
-        ("Tags", (&details["tags"]).into()),
-        (
-            "Links",
-            (details["utmEnabled"] == true)
-                .then_some("UTM tags are added")
-                .into(),
-        ),
-    ]);
+    let about = about(&campaign);
     let nothing = empty(
         "No posts yet",
         "Choose this campaign when you write a post, or on a post's page.",
     );
     let body = html![
-        block(
-            "figures",
-            Html::from_iter(states.into_iter().chain(engagement))
-        ),
+        block("figures", figure_cards(&campaign)),
         block(
             "beside",
             html![section("Goals", "", NOTHING, goals), card(about)]
@@ -163,52 +124,96 @@ pub async fn show(request: &PageRequest) -> PageResult {
         ),
     ];
 
-    let form = |verb| request.form(format!("/campaigns/{}/{verb}", plain(&campaign["id"])));
-    let is_archived = campaign["archived"] == true;
+    let form = |verb| request.form(format!("/campaigns/{}/{verb}", campaign.id));
+    let is_archived = campaign.archived;
     let buttons = html![
-        with_fields(form("edit"), &campaign).dialog("Edit", "Save"),
+        with_fields(form("edit"), &campaign.name, &campaign.details).dialog("Edit", "Save"),
         form("archive")
             .hidden("archived", !is_archived)
             .button(if is_archived { "Restore" } else { "Archive" }),
     ];
-    let ids = Vec::from_iter(posts.iter().map(|post| &post["id"]));
+    let ids: Vec<_> = posts.iter().map(|post| post.id).collect();
     let view =
-        json!({ "view": "campaign", "selectedCampaignId": campaign["id"], "visiblePostIds": ids });
+        json!({ "view": "campaign", "selectedCampaignId": campaign.id, "visiblePostIds": ids });
     request.show(
-        Page::new(plain(&campaign["name"]), "")
+        Page::new(&campaign.name, "")
             .buttons(request.for_writers(buttons))
             .view(view),
         body,
     )
 }
 
-fn with_fields(form: Form, campaign: &Value) -> Form {
-    let now = |key: &str| plain(&campaign["details"][key]);
+fn figure_cards(campaign: &CampaignDashboard) -> Html {
+    let posts = &campaign.posts_by_state;
+    let mut figures = vec![
+        figure("Published", number(posts.published), ""),
+        figure("Scheduled", number(posts.queue), ""),
+        figure("Drafts", number(posts.draft), ""),
+    ];
+    if let Some(engagement) = &campaign.engagement {
+        let metrics = [
+            ("Impressions", &engagement.impressions),
+            ("Likes", &engagement.likes),
+            ("Comments", &engagement.comments),
+        ];
+        for (label, metric) in metrics {
+            let average = format!("{:.1} a post", metric.average);
+            figures.push(figure(label, number(metric.total), average));
+        }
+    }
+    figures.into_iter().map(card).collect()
+}
+
+fn goal_meter(goal: &GoalProgress) -> Html {
+    let label = capital(&goal.metric.to_string());
+    let so_far = format!("{} of {}", number(goal.current), number(goal.target.into()));
+    let percent = goal.progress.try_into().unwrap_or(0);
+    let heading = block("spread", html![&label, soft(so_far)]);
+    block("", html![heading, meter(percent, &label)])
+}
+
+fn about(campaign: &CampaignDashboard) -> Html {
+    let details = &campaign.details;
+    let links = (details.utm_enabled == Some(true)).then_some("UTM tags are added");
+    facts([
+        ("State", state_badge(campaign.archived)),
+        ("Starts", day(details.start_date.as_deref())),
+        ("Ends", day(details.end_date.as_deref())),
+        ("About", details.description.as_ref().into()),
+        ("Client", details.client.as_ref().into()),
+        ("Project", details.project.as_ref().into()),
+        ("Tags", tags(details).into()),
+        ("Links", links.into()),
+    ])
+}
+
+fn tags(details: &CampaignDetails) -> Option<String> {
+    details.tags.as_ref().map(|tags| tags.join(", "))
+}
+
+fn with_fields(form: Form, name: &str, details: &CampaignDetails) -> Form {
     let goals = GOALS.map(|metric| {
-        let goal = items(&campaign["goals"])
+        let goal = details
+            .goals
             .iter()
-            .find(|goal| goal["metric"] == metric);
+            .flatten()
+            .find(|goal| goal.metric.to_string() == metric);
         Field::typed("number", metric, &format!("Goal: {metric}"))
-            .maybe(goal.map(|goal| &goal["target"]))
+            .maybe(goal.map(|goal| goal.target))
     });
+    let tags_links = details.utm_enabled == Some(true);
     let form = form.fields([
-        Field::text("name", "Name")
-            .value(plain(&campaign["name"]))
-            .required(),
-        Field::area("description", "About").value(now("description")),
-        Field::typed("date", "starts", "Starts").value(now("startDate")),
-        Field::typed("date", "ends", "Ends").value(now("endDate")),
-        Field::checkbox(
-            "utm",
-            "Add UTM tags to its posts' links",
-            now("utmEnabled") == "true",
-        ),
+        Field::text("name", "Name").value(name).required(),
+        Field::area("description", "About").maybe(details.description.as_ref()),
+        Field::typed("date", "starts", "Starts").maybe(details.start_date.as_ref()),
+        Field::typed("date", "ends", "Ends").maybe(details.end_date.as_ref()),
+        Field::checkbox("utm", "Add UTM tags to its posts' links", tags_links),
     ]);
     form.more(goals).more([
-        Field::text("client", "Client").value(now("client")),
-        Field::text("project", "Project").value(now("project")),
+        Field::text("client", "Client").maybe(details.client.as_ref()),
+        Field::text("project", "Project").maybe(details.project.as_ref()),
         Field::text("tags", "Tags")
-            .value(now("tags"))
+            .maybe(tags(details))
             .hint("With commas between."),
     ])
 }
@@ -224,15 +229,25 @@ fn fields(PageRequest { input, .. }: &PageRequest) -> ToolResult<Value> {
         );
     }
     Ok(json!({
-        "name": input.text("name"), "description": input.get("description"), "startDate": input.get("starts"),
-        "endDate": input.get("ends"), "utmEnabled": input.has("utm"), "client": input.get("client"),
-        "project": input.get("project"), "tags": input.list("tags", ','), "goals": goals,
+        "name": input.text("name"),
+        "description": input.get("description"),
+        "startDate": input.get("starts"),
+        "endDate": input.get("ends"),
+        "utmEnabled": input.has("utm"),
+        "client": input.get("client"),
+        "project": input.get("project"),
+        "tags": input.list("tags", ','),
+        "goals": goals,
     }))
 }
 
 pub async fn create(request: &PageRequest) -> PageResult {
     request
-        .write("campaignCreate", given(fields(request)?), "/campaigns")
+        .write(
+            names::CAMPAIGN_CREATE,
+            given(fields(request)?),
+            "/campaigns",
+        )
         .await
 }
 
@@ -249,10 +264,8 @@ pub async fn archive(request: &PageRequest) -> PageResult {
 }
 
 async fn update(request: &PageRequest, mut changes: Value) -> PageResult {
-    changes["id"] = request
-        .read("campaignDashboard", json!({ "id": request.id }))
-        .await?["id"]
-        .take();
-    let page = format!("/campaigns/{}", plain(&changes["id"]));
-    request.write("campaignUpdate", changes, &page).await
+    let id = read_dashboard(request).await?.id;
+    changes["id"] = json!(id);
+    let page = format!("/campaigns/{id}");
+    request.write(names::CAMPAIGN_UPDATE, changes, &page).await
 }

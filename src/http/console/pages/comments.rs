@@ -2,7 +2,14 @@
 
 use assent_base::text::clip;
 use assent_core::tenancy::{Member, members};
-use serde_json::{Value, json};
+use assent_social::{
+    comments::CommentStatus,
+    tools::{
+        comments_inbox::{CommentList, ListedComment},
+        names,
+    },
+};
+use serde_json::json;
 
 use super::posts;
 use crate::http::console::{
@@ -20,23 +27,22 @@ const POST_CHARS: usize = 70;
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let status = request.input.get("status").unwrap_or(STATUSES[0].0);
-    let inbox = request
-        .read(
-            "commentsInbox",
-            json!({ "status": status, "cursor": request.input.get("after") }),
-        )
-        .await?;
+    let args = json!({ "status": status, "cursor": request.input.get("after") });
+    let inbox: CommentList = request.read_as(names::COMMENTS_INBOX, args).await?;
     let members = members::all(&mut request.store(), request.org().id).await?;
-    let comments = Html::from_iter(
-        items(&inbox["comments"])
-            .iter()
-            .map(|comment| one(request, comment, &members)),
-    );
+    let comments: Html = inbox
+        .comments
+        .iter()
+        .map(|comment| comment_card(request, comment, &members))
+        .collect();
     let nothing = "Comments come in from Bluesky and Mastodon channels, a few minutes after they \
                    are written.";
-    let next = inbox["nextCursor"]
-        .as_str()
-        .map(|after| address("/comments", &[("status", status), ("after", after)]));
+    let next = inbox.next_cursor.map(|after| {
+        address(
+            "/comments",
+            &[("status", status), ("after", &after.to_string())],
+        )
+    });
     let filters = STATUSES.map(|(which, label)| {
         (
             label.to_owned(),
@@ -58,52 +64,48 @@ pub async fn list(request: &PageRequest) -> PageResult {
     )
 }
 
-fn one(request: &PageRequest, comment: &Value, members: &[Member]) -> Html {
-    let written = &comment["untrusted"];
-    let post = &comment["post"];
-    let assignee = plain(&comment["assigneeId"]);
-    let form = |verb| request.form(format!("/comments/{}/{verb}", plain(&comment["id"])));
-    let mark = |status, label| {
-        (comment["status"] != status).then(|| form("mark").hidden("status", status).button(label))
+fn comment_card(request: &PageRequest, comment: &ListedComment, members: &[Member]) -> Html {
+    let written = &comment.untrusted;
+    let post = &comment.post;
+    let form = |verb| request.form(format!("/comments/{}/{verb}", comment.id));
+    let mark = |status: CommentStatus, label| {
+        (comment.status != status).then(|| form("mark").hidden("status", status).button(label))
     };
     let people = Field::select(
         "assignee",
         "Who answers it",
         members.iter().map(|member| (member.id, &member.name)),
     );
-    let reply = form("reply").about(block("well", prose(&written["content"])));
+    let reply = form("reply").about(block("well", prose(&written.content)));
     let buttons = html![
         reply
             .fields([Field::area("message", "Your reply").required()])
             .dialog("Reply", "Publish the reply"),
-        mark("handled", "Mark handled"),
-        mark("ignored", "Ignore"),
-        mark("needs_reply", "Reopen"),
+        mark(CommentStatus::Handled, "Mark handled"),
+        mark(CommentStatus::Ignored, "Ignore"),
+        mark(CommentStatus::NeedsReply, "Reopen"),
         form("mark")
-            .fields([people.or_none("Nobody").value(&assignee)])
+            .fields([people.or_none("Nobody").maybe(comment.assignee_id)])
             .dialog("Assign", "Assign"),
     ];
     let whose = members
         .iter()
-        .find(|member| member.id.to_string() == assignee);
-    let under = link(
-        &posts::path(&post["id"]),
-        clip(&plain(&post["content"]), POST_CHARS),
-    );
+        .find(|member| Some(member.id) == comment.assignee_id);
+    let under = link(&posts::path(post.id), clip(&post.content, POST_CHARS));
     let when = format!(
         "{} · {} · under ",
-        request.time_of(&comment["createdAt"]),
-        plain(&comment["channel"]["name"])
+        posts::shown_time(request, &comment.created_at),
+        comment.channel.name.as_deref().unwrap_or_default()
     );
     card(html![
         block(
             "spread",
             html![
-                titled(&written["author"], html![when, under]),
+                titled(&written.author, html![when, under]),
                 whose.map(|it| badge(Tone::Info, &it.name))
             ]
         ),
-        prose(&written["content"]),
+        prose(&written.content),
         request.for_writers(block("row", buttons)),
     ])
 }
@@ -111,7 +113,7 @@ fn one(request: &PageRequest, comment: &Value, members: &[Member]) -> Html {
 pub async fn reply(request: &PageRequest) -> PageResult {
     request
         .write(
-            "commentReply",
+            names::COMMENT_REPLY,
             json!({ "commentId": request.id, "message": request.input.prose("message") }),
             "/comments",
         )
@@ -122,5 +124,7 @@ pub async fn mark(request: &PageRequest) -> PageResult {
     let status = request.input.get("status");
     let assignee = status.is_none().then(|| request.input.text("assignee"));
     let args = json!({ "commentIds": [request.id], "status": status, "assigneeId": assignee });
-    request.write("commentMark", given(args), "/comments").await
+    request
+        .write(names::COMMENT_MARK, given(args), "/comments")
+        .await
 }

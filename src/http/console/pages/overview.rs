@@ -2,6 +2,7 @@
 
 use assent_ai::budget::{SpendTotal, ledger};
 use assent_core::tenancy::orgs;
+use assent_social::tools::{comments_inbox::CommentList, names, read_posts::PostList};
 use axum::response::{IntoResponse, Redirect};
 use serde_json::json;
 
@@ -30,18 +31,11 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     let org = request.org();
     let (waiting, _) = gate.pending(&request.member).await?;
     // The firewall or a policy may close either tool, which then leaves its figure out.
-    let queue = request
-        .read(
-            "listPosts",
-            json!({ "state": "scheduled", "limit": COUNTED }),
-        )
-        .await
-        .ok();
-    let inbox = request
-        .read(
-            "commentsInbox",
-            json!({ "status": "needs_reply", "limit": COUNTED }),
-        )
+    let scheduled = json!({ "state": "scheduled", "limit": COUNTED });
+    let queue: Option<PostList> = request.read_as(names::LIST_POSTS, scheduled).await.ok();
+    let unanswered = json!({ "status": "needs_reply", "limit": COUNTED });
+    let inbox: Option<CommentList> = request
+        .read_as(names::COMMENTS_INBOX, unanswered)
         .await
         .ok();
     let today = org.today(request.store().clock().now());
@@ -66,15 +60,13 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     );
     let figures = html![
         tile("/approvals", "Waiting for you", count(waiting.len())),
-        queue.as_ref().map(|queue| tile(
-            "/calendar",
-            "Scheduled posts",
-            count(items(&queue["posts"]).len())
-        )),
+        queue
+            .as_ref()
+            .map(|queue| tile("/calendar", "Scheduled posts", count(queue.posts.len()))),
         inbox.as_ref().map(|inbox| tile(
             "/comments",
             "Comments to answer",
-            count(items(&inbox["comments"]).len())
+            count(inbox.comments.len())
         )),
         if request.is_admin() {
             link_as("card", "/settings/budgets", spent)
@@ -84,7 +76,7 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     ];
     let upcoming = queue
         .as_ref()
-        .map(|queue| items(&queue["posts"]))
+        .map(|queue| &queue.posts)
         .filter(|posts| !posts.is_empty())
         .map(|next| {
             let next = &next[..next.len().min(LATEST)];

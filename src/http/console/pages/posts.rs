@@ -1,9 +1,19 @@
 //! The list of posts, one post, and the forms that change them.
 
 use assent_gate::ToolResult;
-use assent_social::channels;
-use jiff::{ToSpan, civil::Date};
-use serde_json::{Value, json};
+use assent_social::{
+    channels,
+    metric::Metric,
+    posts::{PostId, PostState, ReviewStatus},
+    tools::{
+        analytics_post::{DailyTotal, PostAnalytics, total_by},
+        names,
+        read_posts::{PostDetails, PostList, PostSummary},
+        results::OffsetTime,
+    },
+};
+use jiff::ToSpan;
+use serde_json::json;
 
 use super::campaigns;
 use crate::http::console::{
@@ -16,40 +26,42 @@ use crate::http::console::{
 const WHEN: &str = "As you would say it: tomorrow 9am, fri 17:30, or 2027-03-05 09:00.";
 const MORE_ITEMS: usize = 2;
 
-pub fn path(id: &Value) -> String {
-    format!("/posts/{}", plain(id))
+pub fn path(id: PostId) -> String {
+    format!("/posts/{id}")
 }
 
-/// Where a post stands, given a row of `listPosts` or the result of `getPost`.
-pub fn state(post: &Value) -> (Tone, &'static str) {
-    let verdict = post["approvalStatus"]
-        .as_str()
-        .or(post["approval"]["status"].as_str());
-    match (post["state"].as_str().unwrap_or_default(), verdict) {
-        ("DRAFT", Some("pending")) => (Tone::Warn, "To review"),
-        ("DRAFT", Some("rejected")) => (Tone::Bad, "Sent back"),
-        ("DRAFT", _) => (Tone::Plain, "Draft"),
-        ("QUEUE", _) => (Tone::Info, "Scheduled"),
-        ("PUBLISHING", _) => (Tone::Info, "Publishing"),
-        ("PUBLISHED", _) => (Tone::Good, "Published"),
-        _ => (Tone::Bad, "Failed"),
+/// Shows where a post stands.
+pub fn state_badge(state: PostState, review: Option<ReviewStatus>) -> Html {
+    match (state, review) {
+        (PostState::Draft, Some(ReviewStatus::Pending)) => badge(Tone::Warn, "To review"),
+        (PostState::Draft, Some(ReviewStatus::Rejected)) => badge(Tone::Bad, "Sent back"),
+        (PostState::Draft, _) => badge(Tone::Plain, "Draft"),
+        (PostState::Queue, _) => badge(Tone::Info, "Scheduled"),
+        (PostState::Publishing, _) => badge(Tone::Info, "Publishing"),
+        (PostState::Published, _) => badge(Tone::Good, "Published"),
+        (PostState::Error, _) => badge(Tone::Bad, "Failed"),
     }
 }
 
-pub fn table_of(request: &PageRequest, posts: &[Value], otherwise: Html) -> Html {
+/// A time from a social tool's result, as the console writes times.
+pub fn shown_time(request: &PageRequest, time: &OffsetTime) -> String {
+    time.instant()
+        .map(|at| request.time(at))
+        .unwrap_or_default()
+}
+
+pub fn table_of(request: &PageRequest, posts: &[PostSummary], otherwise: Html) -> Html {
     let rows = posts.iter().map(|post| {
-        let (tone, state) = state(post);
-        let text = plain(&post["contentPreview"]);
-        let text = link_as(
-            "quiet",
-            &path(&post["id"]),
-            if text.is_empty() { "(no text)" } else { &text },
-        );
+        let text = if post.content_preview.is_empty() {
+            "(no text)"
+        } else {
+            &post.content_preview
+        };
         cells![
-            text,
-            &post["integration"]["name"],
-            short(request.time_of(&post["publishDate"])),
-            badge(tone, state)
+            link_as("quiet", &path(post.id), text),
+            post.integration.name.as_ref(),
+            short(shown_time(request, &post.publish_date)),
+            state_badge(post.state, post.approval_status)
         ]
     });
     table(&["Post", "Channel", "When", "State"], rows, otherwise)
@@ -57,23 +69,20 @@ pub fn table_of(request: &PageRequest, posts: &[Value], otherwise: Html) -> Html
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let which = request.input.get("state").unwrap_or("all");
-    let listed = request
-        .read(
-            "listPosts",
-            json!({ "state": which, "page": request.input.parsed::<u32>("page")? }),
-        )
-        .await?;
-    let posts = items(&listed["posts"]);
+    let args = json!({ "state": which, "page": request.input.parsed::<u32>("page")? });
+    let listed: PostList = request.read_as(names::LIST_POSTS, args).await?;
+    let posts = &listed.posts;
     let states = ["all", "scheduled", "draft", "published", "failed"];
     let filters = states.map(|state| (capital(state), format!("?state={state}"), state == which));
-    let next = listed["nextPage"]
-        .as_u64()
+    let next = listed
+        .next_page
         .map(|page| format!("?state={which}&page={page}"));
     let nothing = empty(
         "No posts here",
         "Write one, ask the agent for one, or send `/post` to the bot.",
     );
-    let view = json!({ "view": "posts", "visiblePostIds": Vec::from_iter(posts.iter().map(|post| &post["id"])) });
+    let ids: Vec<_> = posts.iter().map(|post| post.id).collect();
+    let view = json!({ "view": "posts", "visiblePostIds": ids });
     let page = Page::new("Posts", "Drafts, what is scheduled, and what went out.")
         .tabs(tabs("State", filters));
     let body = html![
@@ -83,6 +92,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     request.show(page.buttons(composer(request).await?).view(view), body)
 }
 
+/// The button and the form for a new post, or a link to add the first channel.
 pub async fn composer(request: &PageRequest) -> ToolResult<Html> {
     let channels = channels::all(&mut request.store(), request.org().id).await?;
     if channels.is_empty() {
@@ -130,80 +140,84 @@ pub async fn create(request: &PageRequest) -> PageResult {
     let mut first = json!({ "content": input.prose("text.0") });
     if let Some(picture) = input.get("picture") {
         first["attachments"] = json!([picture]);
-        first["altTexts"] = json!(Vec::from_iter(input.get("alt")));
+        first["altTexts"] = json!(input.get("alt").as_slice());
     }
-    let texts = (1..=MORE_ITEMS)
-        .map(|n| input.prose(&format!("text.{n}")))
-        .filter(|text| !text.is_empty());
-    let thread = Vec::from_iter(
-        [first]
-            .into_iter()
-            .chain(texts.map(|text| json!({ "content": text }))),
-    );
+    let mut thread = vec![first];
+    for n in 1..=MORE_ITEMS {
+        let text = input.prose(&format!("text.{n}"));
+        if !text.is_empty() {
+            thread.push(json!({ "content": text }));
+        }
+    }
     let date = match input.text("type") {
         "now" => None,
         "schedule" => input.get("date").or(Some("next")),
         _ => input.get("date"),
     };
     let entry = json!({
-        "integrationId": input.get("channel"), "type": input.text("type"), "date": date, "postsAndComments": thread,
+        "integrationId": input.get("channel"),
+        "type": input.text("type"),
+        "date": date,
+        "postsAndComments": thread,
         "campaignId": input.get("campaign"),
     });
     request
         .write(
-            "schedulePostTool",
+            names::SCHEDULE_POST,
             json!({ "socialPost": [entry] }),
             "/posts",
         )
         .await
 }
 
-async fn read(request: &PageRequest) -> ToolResult<Value> {
-    request.read("getPost", json!({ "id": request.id })).await
+async fn read(request: &PageRequest) -> ToolResult<PostDetails> {
+    request
+        .read_as(names::GET_POST, json!({ "id": request.id }))
+        .await
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
     let post = read(request).await?;
-    let (tone, state) = state(&post);
-    let thread = items(&post["posts"]);
-    let texts = thread.iter().map(|item| {
-        let pictures = items(&item["attachments"]).iter();
-        let pictures = pictures.map(|it| {
-            picture(
-                &format!("/files/{}", plain(&it["file"])),
-                &plain(&it["alt"]),
-            )
-        });
+    let texts = post.posts.iter().map(|item| {
+        let pictures = item
+            .attachments
+            .iter()
+            .map(|attached| picture(&format!("/files/{}", attached.file), &attached.alt));
         block(
             "post",
-            html![prose(&item["content"]), Html::from_iter(pictures)],
+            html![prose(&item.content), pictures.collect::<Html>()],
         )
     });
-    let url = post["url"].as_str();
-    let approval = &post["approval"];
-    let campaign = post["campaignId"]
-        .as_str()
+    let review = post.approval.as_ref();
+    let state = state_badge(post.state, review.map(|review| review.status));
+    let when = post.publish_date().map(|date| shown_time(request, date));
+    let reviewer = review.and_then(|review| review.by.as_ref());
+    let reviewers_note = review.and_then(|review| review.note.as_ref());
+    let campaign = post
+        .campaign_id
         .map(|id| link(&format!("/campaigns/{id}"), "Open the campaign"));
+    let published = post.url.as_ref().map(|url| link(url, "Open the post"));
     let about = facts([
-        ("State", badge(tone, state)),
-        (
-            "When",
-            request.time_of(&post["posts"][0]["publishDate"]).into(),
-        ),
+        ("State", state),
+        ("When", when.into()),
         ("Campaign", campaign.into()),
-        ("Reviewed by", (&approval["by"]).into()),
-        ("Note", (&approval["note"]).into()),
-        ("Link", url.map(|url| link(url, "Open the post")).into()),
+        ("Reviewed by", reviewer.into()),
+        ("Note", reviewers_note.into()),
+        ("Link", published.into()),
     ]);
     let body = html![
-        post["error"].as_str().map(|error| notice(Tone::Bad, error)),
-        block("beside", html![card(Html::from_iter(texts)), card(about)]),
+        post.error.as_ref().map(|error| notice(Tone::Bad, error)),
+        block("beside", html![card(texts.collect::<Html>()), card(about)]),
         figures(request).await,
     ];
-    let view = json!({ "view": "post", "currentPostId": post["group"], "selectedCampaignId": post["campaignId"] });
+    let view = json!({
+        "view": "post",
+        "currentPostId": post.group,
+        "selectedCampaignId": post.campaign_id,
+    });
     let page = Page::new(
-        format!("Post on {}", plain(&post["channel"])),
-        format!("`{}`", plain(&post["group"])),
+        format!("Post on {}", post.channel),
+        format!("`{}`", post.group),
     );
     request.show(
         page.buttons(request.for_writers(buttons(request, &post).await))
@@ -212,56 +226,42 @@ pub async fn show(request: &PageRequest) -> PageResult {
     )
 }
 
-/// Nothing, for a post that has none.
+/// A card for each of the post's metrics, if it has any.
 async fn figures(request: &PageRequest) -> Option<Html> {
-    let figures = request
-        .read("analyticsPost", json!({ "postId": request.id }))
-        .await
-        .ok()?;
-    let charts = figures["metrics"]
-        .as_object()?
+    let args = json!({ "postId": request.id });
+    let figures: PostAnalytics = request.read_as(names::ANALYTICS_POST, args).await.ok()?;
+    let cards: Html = figures
+        .metrics
         .iter()
-        .filter_map(|(metric, points)| {
-            let point = |point: &Value| {
-                Some((
-                    plain(&point["date"]).parse::<Date>().ok()?,
-                    point["value"].as_i64()?,
-                ))
-            };
-            let points = Vec::from_iter(items(points).iter().filter_map(point));
-            let label = capital(metric);
-            let (first, _) = *points.first()?;
-            let (last, total) = *points.last()?;
-            let by = |day| {
-                (
-                    day,
-                    points
-                        .iter()
-                        .rfind(|(at, _)| *at <= day)
-                        .map(|(_, value)| *value as f64),
-                )
-            };
-            let days = Vec::from_iter(first.series(1.day()).take_while(|day| *day <= last).map(by));
-            let drawn =
-                (first < last).then(|| chart(&label, &days, true, |value| number(value as i64)));
-            Some(card(html![figure(&label, number(total), ""), drawn]))
-        });
-    Some(Html::from_iter(charts))
-        .filter(|charts| !charts.is_empty())
-        .map(|charts| block("grid", charts))
+        .filter_map(|(metric, totals)| metric_card(*metric, totals))
+        .collect();
+    (!cards.is_empty()).then(|| block("grid", cards))
 }
 
-async fn buttons(request: &PageRequest, post: &Value) -> Html {
-    let form = |verb| request.form(format!("{}/{verb}", path(&post["group"])));
-    let is_draft = post["state"] == "DRAFT";
-    let is_out = post["state"] == "PUBLISHED" || post["state"] == "PUBLISHING";
-    let texts = items(&post["posts"]).iter().enumerate().map(|(n, item)| {
+fn metric_card(metric: Metric, totals: &[DailyTotal]) -> Option<Html> {
+    let first = totals.first()?.date;
+    let latest = totals.last()?;
+    let mut days = Vec::new();
+    for day in first.series(1.day()).take_while(|day| *day <= latest.date) {
+        days.push((day, total_by(totals, day).map(|total| total as f64)));
+    }
+    let label = metric.label();
+    let drawn =
+        (first < latest.date).then(|| chart(label, &days, true, |value| number(value as i64)));
+    Some(card(html![figure(label, number(latest.value), ""), drawn]))
+}
+
+async fn buttons(request: &PageRequest, post: &PostDetails) -> Html {
+    let form = |verb| request.form(format!("{}/{verb}", path(post.group)));
+    let is_draft = post.state == PostState::Draft;
+    let is_out = matches!(post.state, PostState::Published | PostState::Publishing);
+    let texts = post.posts.iter().enumerate().map(|(n, item)| {
         let label = if n == 0 {
             "Text".to_owned()
         } else {
             format!("Follow-up {n}")
         };
-        Field::area(&format!("text.{n}"), &label).value(plain(&item["content"]))
+        Field::area(&format!("text.{n}"), &label).value(&item.content)
     });
     let when = || Field::text("date", "When").hint(WHEN);
     let verdicts = [
@@ -276,17 +276,15 @@ async fn buttons(request: &PageRequest, post: &Value) -> Html {
     ];
     let unqueue = (!is_draft).then(|| Field::checkbox("as_draft", "Make it a draft again", false));
     let live = is_out.then(|| Field::checkbox("live", "Also take it down from its network", false));
-    let campaign = campaigns::choice(request)
-        .await
-        .value(plain(&post["campaignId"]));
+    let campaign = campaigns::choice(request).await.maybe(post.campaign_id);
     html![
         is_draft.then(|| form("review")
-            .hidden("seen", plain(&post["version"]))
+            .hidden("seen", &post.version)
             .primary()
             .fields(review)
             .dialog("Review", "Confirm")),
         (!is_out).then(|| form("edit")
-            .hidden("seen", plain(&post["version"]))
+            .hidden("seen", &post.version)
             .fields(texts)
             .dialog("Edit", "Save")),
         (!is_out).then(|| form("move")
@@ -306,33 +304,40 @@ async fn buttons(request: &PageRequest, post: &Value) -> Html {
 /// Pictures stay with their items.
 pub async fn edit(request: &PageRequest) -> PageResult {
     let post = read(request).await?;
-    let thread = items(&post["posts"])
-        .iter()
-        .enumerate()
-        .filter_map(|(n, item)| {
-            let of = |key| {
-                Vec::from_iter(
-                    items(&item["attachments"])
-                        .iter()
-                        .map(|picture| plain(&picture[key])),
-                )
-            };
-            let text = request.input.prose(&format!("text.{n}"));
-            let files = of("file");
-            (!text.is_empty() || !files.is_empty())
-                .then(|| json!({ "content": text, "attachments": files, "altTexts": of("alt") }))
-        });
-    let args = json!({ "id": request.id, "postsAndComments": Vec::from_iter(thread) });
-    request.write("editPost", args, &path(&post["group"])).await
+    let mut thread = Vec::new();
+    for (n, item) in post.posts.iter().enumerate() {
+        let text = request.input.prose(&format!("text.{n}"));
+        let files: Vec<_> = item
+            .attachments
+            .iter()
+            .map(|picture| picture.file)
+            .collect();
+        let alts: Vec<_> = item
+            .attachments
+            .iter()
+            .map(|picture| &picture.alt)
+            .collect();
+        if !text.is_empty() || !files.is_empty() {
+            thread.push(json!({ "content": text, "attachments": files, "altTexts": alts }));
+        }
+    }
+    let args = json!({ "id": request.id, "postsAndComments": thread });
+    request
+        .write(names::EDIT_POST, args, &path(post.group))
+        .await
 }
 
 pub async fn reschedule(request: &PageRequest) -> PageResult {
-    let args = json!({ "id": request.id, "date": request.input.text("date"), "asDraft": request.input.has("as_draft") });
+    let args = json!({
+        "id": request.id,
+        "date": request.input.text("date"),
+        "asDraft": request.input.has("as_draft"),
+    });
     request
         .write(
-            "reschedulePost",
+            names::RESCHEDULE_POST,
             args,
-            &path(&read(request).await?["group"]),
+            &path(read(request).await?.group),
         )
         .await
 }
@@ -341,31 +346,43 @@ pub async fn review(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let verdict = request.input.text("verdict");
     let args = json!({
-        "postId": request.id, "schedule": verdict == "schedule", "reject": verdict == "reject", "note": input.get("note"),
+        "postId": request.id,
+        "schedule": verdict == "schedule",
+        "reject": verdict == "reject",
+        "note": input.get("note"),
         "date": input.get("date").filter(|_| verdict == "schedule"),
     });
     request
-        .write("approveDraft", args, &path(&read(request).await?["group"]))
+        .write(
+            names::APPROVE_DRAFT,
+            args,
+            &path(read(request).await?.group),
+        )
         .await
 }
 
 pub async fn tag(request: &PageRequest) -> PageResult {
     let post = read(request).await?;
-    let (action, campaign) = match (request.input.get("campaign"), post["campaignId"].as_str()) {
-        (Some(chosen), _) => ("tag", chosen),
-        (None, Some(former)) => ("untag", former),
-        (None, None) => return request.redirect(&path(&post["group"]), "It is in no campaign."),
+    let (action, campaign) = match (request.input.get("campaign"), post.campaign_id) {
+        (Some(chosen), _) => ("tag", chosen.to_owned()),
+        (None, Some(former)) => ("untag", former.to_string()),
+        (None, None) => return request.redirect(&path(post.group), "It is in no campaign."),
     };
-    let args = json!({ "campaignId": campaign, "action": action, "entityType": "post", "entityId": request.id });
+    let args = json!({
+        "campaignId": campaign,
+        "action": action,
+        "entityType": "post",
+        "entityId": request.id,
+    });
     request
-        .write("campaignTag", args, &path(&post["group"]))
+        .write(names::CAMPAIGN_TAG, args, &path(post.group))
         .await
 }
 
 pub async fn delete(request: &PageRequest) -> PageResult {
     request
         .write(
-            "deletePost",
+            names::DELETE_POST,
             json!({ "group": request.id, "live": request.input.has("live") }),
             "/posts",
         )

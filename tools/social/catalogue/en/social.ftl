@@ -245,3 +245,9 @@ posts_forgotten = { $posts ->
     [one] { $posts } post
    *[other] { $posts } posts
 }
+
+## The weekly digest, restored backups and removals
+
+digest_heading = Weekly digest for { $org }
+due_after_backup = it fell due after the backup that assent was restored from
+channel_was_removed = the channel { $name } was removed

@@ -1,89 +1,83 @@
-//! Short commands for channels, campaigns, comments and figures.
+//! The commands for channels, campaigns, comments and figures.
 
-use assent_base::error::{Error, Result};
-use assent_core::files::attached;
+use assent_base::error::Result;
+use assent_core::catalogue::Phrase;
 use assent_gate::pack::{CommandContext, CommandResponse};
 use jiff::ToSpan;
 use serde_json::json;
 
 use super::{
-    posts::{call, id_and_rest},
+    support::{call, id_and_rest, read},
     views,
 };
-use crate::{notify, notify::Topic};
+use crate::{
+    comments::CommentStatus,
+    notify::{self, Topic},
+    say,
+    tools::{analytics_overview::AnalyticsOverview, best_time::BestTimes, names},
+};
 
 const INBOX_PAGE: usize = 10;
-const DEFAULT_DAYS: u16 = 7;
+const DEFAULT_DAYS: u32 = 7;
+const MAX_DAYS: u32 = 400;
 
-/// `None`: the command was followed by neither `on` nor `off`.
-async fn switch(
+async fn subscribe(
     context: &CommandContext<'_>,
     topic: Topic,
-    when_on: &str,
-    when_off: &str,
-) -> Result<Option<CommandResponse>> {
-    let (on, words) = match context.rest.to_lowercase().as_str() {
-        "on" => (true, when_on),
-        "off" => (false, when_off),
-        _ => return Ok(None),
-    };
-    if on && matches!(topic, Topic::Inbox) {
-        // Whoever may not read the comments may not ask to be sent them.
-        context
-            .chat
-            .read("commentsInbox", json!({ "limit": 1 }))
-            .await?;
-    }
+    on: bool,
+    answer: Phrase,
+) -> Result<CommandResponse> {
     let mut tx = context.store.begin().await?;
     notify::subscribe(&mut tx, context.member(), topic, on).await?;
-    Ok(Some(CommandResponse::Commit(tx, words.to_owned())))
+    Ok(context.commit(tx, answer))
 }
 
 pub async fn channels(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    Ok(CommandResponse::Say(views::channels(
-        &context.chat.read("integrationList", json!({})).await?,
-    )))
+    let list = read(context, names::INTEGRATION_LIST, json!({})).await?;
+    Ok(CommandResponse::Say(views::channels(&list)))
 }
 
 pub async fn campaigns(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let id = Some(context.rest).filter(|id| !id.is_empty());
-    let result = context
-        .chat
-        .read("campaignDashboard", json!({ "id": id }))
-        .await?;
-    Ok(CommandResponse::Say(if id.is_some() {
-        views::campaign(&result)
+    let id = (!context.rest.is_empty()).then_some(context.rest);
+    let args = json!({ "id": id });
+    let text = if id.is_some() {
+        let dashboard = read(context, names::CAMPAIGN_DASHBOARD, args).await?;
+        views::campaign(&dashboard)
     } else {
-        views::campaigns(&result, context.locale.command_prefix)
-    }))
+        let list = read(context, names::CAMPAIGN_DASHBOARD, args).await?;
+        views::campaigns(&list, context.locale)
+    };
+    Ok(CommandResponse::Say(text))
 }
 
 pub async fn inbox(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let on = "I will tell you of new comments, in a direct chat.";
-    let off = "I won't tell you of new comments.";
-    if let Some(switched) = switch(context, Topic::Inbox, on, off).await? {
-        return Ok(switched);
-    }
     let assignee = match context.rest.to_lowercase().as_str() {
         "" => None,
         "mine" => Some(context.member().id),
+        "on" => {
+            // Whoever may not read the comments may not ask to be sent them.
+            context
+                .chat
+                .read(names::COMMENTS_INBOX, json!({ "limit": 1 }))
+                .await?;
+            return subscribe(context, Topic::Inbox, true, say::commands::inbox_on()).await;
+        }
+        "off" => return subscribe(context, Topic::Inbox, false, say::commands::inbox_off()).await,
         _ => return Err(context.wrong_usage()),
     };
-    let args = json!({ "status": "needs_reply", "assigneeId": assignee, "limit": INBOX_PAGE });
-    Ok(CommandResponse::Say(views::inbox(
-        &context.chat.read("commentsInbox", args).await?,
-        context.locale.command_prefix,
-    )))
+    let status = CommentStatus::NeedsReply;
+    let args = json!({ "status": status, "assigneeId": assignee, "limit": INBOX_PAGE });
+    let list = read(context, names::COMMENTS_INBOX, args).await?;
+    Ok(CommandResponse::Say(views::inbox(&list, context.locale)))
 }
 
 pub async fn reply(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    match id_and_rest(context)? {
-        (_, "") => Err(context.wrong_usage()),
-        (id, message) => call(
-            "commentReply",
-            json!({ "commentId": id, "message": message }),
-        ),
+    let (id, message) = id_and_rest(context)?;
+    if message.is_empty() {
+        return Err(context.wrong_usage());
     }
+    let args = json!({ "commentId": id, "message": message });
+    Ok(call(names::COMMENT_REPLY, args))
 }
 
 pub async fn done(context: &CommandContext<'_>) -> Result<CommandResponse> {
@@ -93,48 +87,42 @@ pub async fn done(context: &CommandContext<'_>) -> Result<CommandResponse> {
         .split([' ', ',', '\n'])
         .filter(|id| !id.is_empty())
         .collect();
-    call(
-        "commentMark",
-        json!({ "commentIds": ids, "status": "handled" }),
-    )
+    let args = json!({ "commentIds": ids, "status": CommentStatus::Handled });
+    Ok(call(names::COMMENT_MARK, args))
 }
 
 pub async fn stats(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let typed = context.rest.to_lowercase();
-    let (result, text) = if typed == "best" {
-        let result = context.chat.read("bestTime", json!({})).await?;
-        (result.clone(), views::best_times(&result))
+    if typed == "best" {
+        let best: BestTimes = read(context, names::BEST_TIME, json!({})).await?;
+        let text = views::best_times(&best);
+        return Ok(CommandResponse::SayWithFiles(text, best.files_sent_to_chat));
+    }
+    let days = if typed.is_empty() {
+        DEFAULT_DAYS
     } else {
         let number = typed.trim_end_matches(|c: char| "days ".contains(c));
-        let days = if typed.is_empty() {
-            DEFAULT_DAYS
-        } else {
-            number.parse().map_err(|_| context.wrong_usage())?
-        };
-        if !(1..=400).contains(&days) {
-            return Err(Error::invalid("give 1 to 400 days"));
-        }
-        let today = context.member().org.today(context.store.clock().now());
-        let range =
-            json!({ "from": today.saturating_sub((i64::from(days) - 1).days()), "to": today });
-        let result = context.chat.read("analyticsOverview", range).await?;
-        (result.clone(), views::overview(&result, days))
+        let days: u16 = number.parse().map_err(|_| context.wrong_usage())?;
+        days.into()
     };
+    if !(1..=MAX_DAYS).contains(&days) {
+        return Err(context.refuse(say::commands::days_out_of_range(MAX_DAYS)));
+    }
+    let today = context.member().org.today(context.store.clock().now());
+    let first = today.saturating_sub(i64::from(days - 1).days());
+    let args = json!({ "from": first, "to": today });
+    let overview: AnalyticsOverview = read(context, names::ANALYTICS_OVERVIEW, args).await?;
+    let text = views::overview(&overview, days);
     Ok(CommandResponse::SayWithFiles(
         text,
-        attached(&result).collect(),
+        overview.files_sent_to_chat,
     ))
 }
 
 pub async fn digest(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let on = "You will get the digest on Mondays at 07:00, in a direct chat, if it is turned on \
-              for this gateway (digest.enabled) and the org has a model.";
-    switch(
-        context,
-        Topic::Digest,
-        on,
-        "You won't get the weekly digest.",
-    )
-    .await?
-    .ok_or_else(|| context.wrong_usage())
+    match context.rest.to_lowercase().as_str() {
+        "on" => subscribe(context, Topic::Digest, true, say::commands::digest_on()).await,
+        "off" => subscribe(context, Topic::Digest, false, say::commands::digest_off()).await,
+        _ => Err(context.wrong_usage()),
+    }
 }

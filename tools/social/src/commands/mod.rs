@@ -2,6 +2,7 @@
 
 mod audience;
 mod posts;
+mod support;
 mod views;
 
 use assent_gate::pack::{Command, WhoMayUse};
@@ -12,7 +13,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "post",
         usage: "[to CHANNEL] WHEN TEXT",
-        about: say::about_post,
+        about: say::commands::about_post,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
         run: |context| Box::pin(posts::post(context)),
@@ -20,7 +21,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "posts",
         usage: "[ID]",
-        about: say::about_posts,
+        about: say::commands::about_posts,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::posts(context)),
@@ -28,7 +29,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "edit",
         usage: "ID TEXT",
-        about: say::about_edit,
+        about: say::commands::about_edit,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
         run: |context| Box::pin(posts::edit(context)),
@@ -36,7 +37,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "move",
         usage: "ID WHEN",
-        about: say::about_move,
+        about: say::commands::about_move,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::move_to(context)),
@@ -44,7 +45,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "delete",
         usage: "ID [live]",
-        about: say::about_delete,
+        about: say::commands::about_delete,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::delete(context)),
@@ -52,7 +53,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "draft",
         usage: "[to CHANNEL] [WHEN] TEXT",
-        about: say::about_draft,
+        about: say::commands::about_draft,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
         run: |context| Box::pin(posts::draft(context)),
@@ -60,7 +61,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "drafts",
         usage: "",
-        about: say::about_drafts,
+        about: say::commands::about_drafts,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::drafts(context)),
@@ -68,7 +69,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "approve",
         usage: "ID [WHEN]",
-        about: say::about_approve,
+        about: say::commands::about_approve,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::approve(context)),
@@ -76,7 +77,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "reject",
         usage: "ID [NOTE]",
-        about: say::about_reject,
+        about: say::commands::about_reject,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(posts::reject(context)),
@@ -84,7 +85,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "inbox",
         usage: "[mine | on | off]",
-        about: say::about_inbox,
+        about: say::commands::about_inbox,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::inbox(context)),
@@ -92,7 +93,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "reply",
         usage: "ID TEXT",
-        about: say::about_reply,
+        about: say::commands::about_reply,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::reply(context)),
@@ -100,7 +101,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "done",
         usage: "ID",
-        about: say::about_done,
+        about: say::commands::about_done,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::done(context)),
@@ -108,7 +109,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "stats",
         usage: "[DAYS | best]",
-        about: say::about_stats,
+        about: say::commands::about_stats,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::stats(context)),
@@ -116,7 +117,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "campaigns",
         usage: "[NAME]",
-        about: say::about_campaigns,
+        about: say::commands::about_campaigns,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::campaigns(context)),
@@ -124,7 +125,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "channels",
         usage: "",
-        about: say::about_channels,
+        about: say::commands::about_channels,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::channels(context)),
@@ -132,7 +133,7 @@ pub static ALL: &[Command] = &[
     Command {
         name: "digest",
         usage: "on | off",
-        about: say::about_digest,
+        about: say::commands::about_digest,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
         run: |context| Box::pin(audience::digest(context)),

@@ -1,98 +1,82 @@
-//! Short commands for posts. Each is a call of an ordinary tool.
+//! The commands that write, list and change posts.
 
-use assent_base::error::{Error, Result};
-use assent_gate::{
-    Call,
-    pack::{CommandContext, CommandResponse},
-};
+use assent_base::error::Result;
+use assent_gate::pack::{CommandContext, CommandResponse};
 use serde_json::{Value, json};
 
-use super::views;
-use crate::{channels, when, when::When};
+use super::{
+    support::{call, first_word, id_and_rest, read},
+    views,
+};
+use crate::{
+    channels, say,
+    tools::{
+        names,
+        read_posts::{PostDetails, PostList},
+        results::OffsetTime,
+        schedule_post::PostType,
+    },
+    when::{self, When},
+};
 
 const LISTED: usize = 10;
 const RECENT: usize = 3;
-
-pub(super) fn call(tool: &str, args: Value) -> Result<CommandResponse> {
-    Ok(CommandResponse::Call(vec![Call {
-        tool: tool.to_owned(),
-        args,
-    }]))
-}
-
-pub(super) fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    (word, rest.trim_start())
-}
-
-/// An id, and what follows it.
-pub(super) fn id_and_rest<'a>(context: &CommandContext<'a>) -> Result<(&'a str, &'a str)> {
-    Some(first_word(context.rest))
-        .filter(|(id, _)| !id.is_empty())
-        .ok_or_else(|| context.wrong_usage())
-}
 
 /// The channels after a leading `to`, and the rest. `None` stands for the org's only channel.
 async fn named_channels<'a>(
     context: &CommandContext<'a>,
 ) -> Result<(Vec<Option<String>>, &'a str)> {
+    let mut store = context.store;
+    let org = context.caller.org();
+    let all = channels::all(&mut store, org).await?;
     let (word, after) = first_word(context.rest);
-    let all = channels::all(&mut { context.store }, context.caller.org()).await?;
+    let mut has_names = word.eq_ignore_ascii_case("to");
     // A draft's text may come first, and may open with "To our customers".
-    let is_text = word == "To" && context.name == "draft" && all.len() == 1 && {
-        let name = first_word(after).0;
-        name != "all"
-            && channels::find(&mut { context.store }, context.caller.org(), name)
-                .await
-                .is_err()
-    };
-    if is_text || !word.eq_ignore_ascii_case("to") {
+    if word == "To" && context.name == "draft" && all.len() == 1 {
+        let (name, _) = first_word(after);
+        has_names = name == "all" || channels::find(&mut store, org, name).await.is_ok();
+    }
+    if !has_names {
         let [first, _, ..] = &all[..] else {
             return Ok((vec![None], context.rest));
         };
-        let names = Vec::from_iter(all.iter().map(|it| it.typed_name())).join(", ");
-        let prefix = context.locale.command_prefix;
-        let example = format!(
-            "{prefix}{} to {} tomorrow 9am Hello.",
-            context.name,
-            first.typed_name()
-        );
-        return Err(Error::invalid(format!(
-            "say where, as in {example} The channels are {names}, or all"
-        )));
+        let names: Vec<_> = all.iter().map(|channel| channel.typed_name()).collect();
+        let reason = say::commands::say_where(context.name, &first.typed_name(), &names.join(", "));
+        return Err(context.refuse(reason));
     }
+
+    let (mut names, rest) = comma_separated(after);
+    if matches!(&names[..], [only] if only.eq_ignore_ascii_case("all")) && !all.is_empty() {
+        let enabled = all.iter().filter(|channel| !channel.disabled);
+        names = enabled.map(|channel| channel.id.to_string()).collect();
+    }
+    if names.is_empty() {
+        return Err(context.wrong_usage());
+    }
+    Ok((names.into_iter().map(Some).collect(), rest))
+}
+
+/// Splits `a,b, c Hello` into its leading list and the rest.
+fn comma_separated(mut text: &str) -> (Vec<String>, &str) {
     let mut names = Vec::new();
-    let mut rest = after;
     loop {
-        let (word, after) = first_word(rest);
+        let (word, rest) = first_word(text);
         names.extend(
             word.split(',')
                 .filter(|name| !name.is_empty())
-                .map(|name| Some(name.to_owned())),
+                .map(str::to_owned),
         );
-        rest = after;
         if !word.ends_with(',') {
-            break;
+            return (names, rest);
         }
-    }
-    if matches!(&names[..], [Some(only)] if only.eq_ignore_ascii_case("all")) && !all.is_empty() {
-        names = all
-            .iter()
-            .filter(|it| !it.disabled)
-            .map(|it| Some(it.id.to_string()))
-            .collect();
-    }
-    if names.is_empty() {
-        Err(context.wrong_usage())
-    } else {
-        Ok((names, rest))
+        text = rest;
     }
 }
 
-/// The items of a thread, with the message's pictures on the first.
+/// The `postsAndComments` of a thread, with the message's pictures on the first item.
 async fn thread_items(context: &CommandContext<'_>, text: &str) -> Result<Vec<Value>> {
-    let attached = context.chat.receive_files().await?;
-    if text.is_empty() && attached.is_empty() {
+    let files = context.chat.receive_files().await?;
+    if text.is_empty() && files.is_empty() {
         return Err(context.wrong_usage());
     }
     // Phones turn three hyphens into dashes as they are typed.
@@ -102,8 +86,10 @@ async fn thread_items(context: &CommandContext<'_>, text: &str) -> Result<Vec<Va
         .split(is_divider)
         .map(|lines| json!({ "content": lines.join("\n") }))
         .collect();
-    if let (Some(first), false) = (items.first_mut(), attached.is_empty()) {
-        first["attachments"] = attached.iter().map(|file| file.id.to_string()).collect();
+    if let Some(first) = items.first_mut()
+        && !files.is_empty()
+    {
+        first["attachments"] = files.iter().map(|file| file.id.to_string()).collect();
     }
     Ok(items)
 }
@@ -111,46 +97,49 @@ async fn thread_items(context: &CommandContext<'_>, text: &str) -> Result<Vec<Va
 async fn schedule(
     context: &CommandContext<'_>,
     channels: Vec<Option<String>>,
-    kind: &str,
+    post_type: PostType,
     date: Option<&str>,
     text: &str,
 ) -> Result<CommandResponse> {
     let items = thread_items(context, text).await?;
-    let entry = |channel| json!({ "integrationId": channel, "type": kind, "date": date, "postsAndComments": items });
-    call(
-        "schedulePostTool",
-        json!({ "socialPost": Vec::from_iter(channels.into_iter().map(entry)) }),
-    )
+    let mut entries = Vec::new();
+    for channel in channels {
+        entries.push(json!({
+            "integrationId": channel,
+            "type": post_type,
+            "date": date,
+            "postsAndComments": items,
+        }));
+    }
+    Ok(call(names::SCHEDULE_POST, json!({ "socialPost": entries })))
 }
 
-async fn posts_in(context: &CommandContext<'_>, state: &str, limit: usize) -> Result<Value> {
-    context
-        .chat
-        .read("listPosts", json!({ "state": state, "limit": limit }))
-        .await
+async fn list_posts(context: &CommandContext<'_>, state: &str, limit: usize) -> Result<PostList> {
+    let args = json!({ "state": state, "limit": limit });
+    read(context, names::LIST_POSTS, args).await
+}
+
+async fn get_post(context: &CommandContext<'_>, id: &str) -> Result<PostDetails> {
+    read(context, names::GET_POST, json!({ "id": id })).await
 }
 
 pub async fn post(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (channels, rest) = named_channels(context).await?;
-    let next_free = Some(first_word(rest)).filter(|(word, _)| word.eq_ignore_ascii_case("next"));
-    let Some((date, text)) =
-        when::split(rest, context.store.clock().now(), context.member().zone()).or(next_free)
-    else {
-        let prefix = context.locale.command_prefix;
-        return Err(Error::invalid(format!(
-            "say when, as in {prefix}post tomorrow 9am Hello, or {prefix}post now Hello"
-        )));
+    let now = context.store.clock().now();
+    let (word, after) = first_word(rest);
+    let (date, text) = match when::split(rest, now, context.member().zone()) {
+        Some((date, text)) => {
+            when::refuse_sequel(rest, text)?;
+            (date, text)
+        }
+        None if word.eq_ignore_ascii_case("next") => {
+            // The "next" of "next week" is not the next free slot.
+            when::refuse_sequel(rest, rest.trim())?;
+            (word, after)
+        }
+        None => return Err(context.refuse(say::commands::say_when())),
     };
-    // The "next" of "next week" is not the next free slot.
-    when::refuse_sequel(
-        rest,
-        if date.eq_ignore_ascii_case("next") {
-            rest.trim()
-        } else {
-            text
-        },
-    )?;
-    schedule(context, channels, "schedule", Some(date), text).await
+    schedule(context, channels, PostType::Schedule, Some(date), text).await
 }
 
 pub async fn draft(context: &CommandContext<'_>) -> Result<CommandResponse> {
@@ -158,125 +147,104 @@ pub async fn draft(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let now = context.store.clock().now();
     let zone = context.member().zone();
     // A draft needs no time, so "Friday deals" and "Now open" are text.
-    match when::split(rest, now, zone)
-        .filter(|(date, _)| matches!(When::parse(date, now, zone), Ok(When::At(_))))
+    if let Some((date, text)) = when::split(rest, now, zone)
+        && matches!(When::parse(date, now, zone), Ok(When::At(_)))
     {
-        Some((date, text)) => {
-            when::refuse_sequel(rest, text)?;
-            schedule(context, channels, "draft", Some(date), text).await
-        }
-        None => schedule(context, channels, "draft", None, rest).await,
+        when::refuse_sequel(rest, text)?;
+        return schedule(context, channels, PostType::Draft, Some(date), text).await;
     }
+    schedule(context, channels, PostType::Draft, None, rest).await
 }
 
+/// Each item keeps its pictures, unless the message brings new ones.
 pub async fn edit(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, text) = id_and_rest(context)?;
-    let before = context.chat.read("getPost", json!({ "id": id })).await?;
+    let before = get_post(context, id).await?;
     let mut items = thread_items(context, text).await?;
-    for (item, was) in items
-        .iter_mut()
-        .zip(views::list(&before["posts"]))
-        .filter(|(item, _)| item["attachments"].is_null())
-    {
-        let each = |key: &str| {
-            views::list(&was["attachments"])
-                .iter()
-                .map(|attachment| attachment[key].clone())
-                .collect()
-        };
-        item["attachments"] = each("file");
-        item["altTexts"] = each("alt");
+    for (item, old) in items.iter_mut().zip(&before.posts) {
+        if item.get("attachments").is_none() {
+            let pictures = old.attachments.iter();
+            item["attachments"] = pictures
+                .clone()
+                .map(|picture| json!(picture.file))
+                .collect();
+            item["altTexts"] = pictures.map(|picture| json!(picture.alt)).collect();
+        }
     }
-    call("editPost", json!({ "id": id, "postsAndComments": items }))
+    let args = json!({ "id": id, "postsAndComments": items });
+    Ok(call(names::EDIT_POST, args))
 }
 
 pub async fn move_to(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    match id_and_rest(context)? {
-        (_, "") => Err(context.wrong_usage()),
-        (id, typed) => {
-            let date = Some(first_word(typed)).filter(|(word, _)| word.eq_ignore_ascii_case("to"));
-            call(
-                "reschedulePost",
-                json!({ "id": id, "date": date.map_or(typed, |(_, date)| date) }),
-            )
-        }
+    let (id, typed) = id_and_rest(context)?;
+    if typed.is_empty() {
+        return Err(context.wrong_usage());
     }
+    let (word, after) = first_word(typed);
+    let date = if word.eq_ignore_ascii_case("to") {
+        after
+    } else {
+        typed
+    };
+    let args = json!({ "id": id, "date": date });
+    Ok(call(names::RESCHEDULE_POST, args))
 }
 
 pub async fn delete(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, rest) = id_and_rest(context)?;
     let live = rest.eq_ignore_ascii_case("live");
-    if live || rest.is_empty() {
-        call("deletePost", json!({ "group": id, "live": live }))
-    } else {
-        Err(context.wrong_usage())
+    if !live && !rest.is_empty() {
+        return Err(context.wrong_usage());
     }
+    let args = json!({ "group": id, "live": live });
+    Ok(call(names::DELETE_POST, args))
 }
 
 pub async fn approve(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, date) = id_and_rest(context)?;
-    let planned = views::time(
-        &context.chat.read("getPost", json!({ "id": id })).await?["posts"][0]["publishDate"],
-    );
+    let draft = get_post(context, id).await?;
+    let planned = draft.publish_date().and_then(OffsetTime::instant);
     let schedule = planned.is_some_and(|planned| planned > context.store.clock().now());
-    call(
-        "approveDraft",
-        json!({ "postId": id, "schedule": schedule, "date": (!date.is_empty()).then_some(date) }),
-    )
+    let date = (!date.is_empty()).then_some(date);
+    let args = json!({ "postId": id, "schedule": schedule, "date": date });
+    Ok(call(names::APPROVE_DRAFT, args))
 }
 
 pub async fn reject(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, note) = id_and_rest(context)?;
-    call(
-        "approveDraft",
-        json!({ "postId": id, "reject": true, "note": note }),
-    )
+    let args = json!({ "postId": id, "reject": true, "note": note });
+    Ok(call(names::APPROVE_DRAFT, args))
 }
 
 pub async fn posts(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let prefix = context.locale.command_prefix;
-    let mut text = String::new();
     if !context.rest.is_empty() {
-        return Ok(CommandResponse::Say(views::post(
-            &context
-                .chat
-                .read("getPost", json!({ "id": context.rest }))
-                .await?,
-        )));
+        let post = get_post(context, context.rest).await?;
+        return Ok(CommandResponse::Say(views::post(&post)));
     }
-    for (title, state, limit) in [
-        ("Scheduled", "scheduled", LISTED),
-        ("Not sent", "failed", RECENT),
-        ("Published", "published", RECENT),
-    ] {
-        text.push_str(&views::posts(
-            title,
-            &posts_in(context, state, limit).await?,
-            |_| true,
-        ));
+    let sections = [
+        (say::commands::heading_scheduled(), "scheduled", LISTED),
+        (say::commands::heading_not_sent(), "failed", RECENT),
+        (say::commands::heading_published(), "published", RECENT),
+    ];
+    let mut paragraphs = Vec::new();
+    for (heading, state, limit) in sections {
+        let list = list_posts(context, state, limit).await?;
+        paragraphs.extend(views::posts(heading, &list, |_| true));
     }
-    Ok(CommandResponse::Say(match text.is_empty() {
-        true => format!("There are no posts yet. Try {prefix}post tomorrow 9am Hello world"),
-        false => format!(
-            "{text}{prefix}posts ID shows one. {prefix}edit, {prefix}move and {prefix}delete \
-             change it."
-        ),
-    }))
+    if paragraphs.is_empty() {
+        return Ok(context.say(say::commands::no_posts()));
+    }
+    paragraphs.push(context.text(say::commands::posts_hint()));
+    Ok(CommandResponse::Say(paragraphs.join("\n\n")))
 }
 
 pub async fn drafts(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let prefix = context.locale.command_prefix;
     let now = context.store.clock().now();
-    let text = views::posts(
-        "Drafts",
-        &posts_in(context, "draft", 2 * LISTED).await?,
-        |planned| planned > now,
-    );
-    Ok(CommandResponse::Say(match text.is_empty() {
-        true => format!("There are no drafts. {prefix}draft TEXT writes one."),
-        false => format!(
-            "{text}{prefix}approve ID [WHEN] schedules one, and {prefix}reject ID [NOTE] sends it \
-             back."
-        ),
-    }))
+    let drafts = list_posts(context, "draft", 2 * LISTED).await?;
+    let heading = say::commands::heading_drafts();
+    let Some(list) = views::posts(heading, &drafts, |planned| planned > now) else {
+        return Ok(context.say(say::commands::no_drafts()));
+    };
+    let hint = context.text(say::commands::drafts_hint());
+    Ok(CommandResponse::Say(format!("{list}\n\n{hint}")))
 }

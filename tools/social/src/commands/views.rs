@@ -1,306 +1,276 @@
 //! The social tools' results, laid out for a phone. No line starts with text from outside, so none
 //! can pass for a prompt's or a receipt's.
 
-use std::fmt::Write;
-
 use assent_base::text::{clip, one_line};
+use assent_core::catalogue::{Locale, Phrase};
 use assent_gate::{Preview, block};
-use jiff::{Timestamp, civil::DateTime};
-use serde_json::Value;
+use jiff::Timestamp;
 
-use crate::text::{count, excerpt};
+use crate::{
+    metric::Metric,
+    posts::{PostState, ReviewStatus},
+    say,
+    text::excerpt,
+    tools::{
+        analytics_overview::{AnalyticsOverview, Kpi},
+        best_time::BestTimes,
+        campaign_dashboard::{CampaignDashboard, CampaignList},
+        comments_inbox::CommentList,
+        integrations::ChannelList,
+        read_posts::{PostDetails, PostList},
+        results::OffsetTime,
+    },
+};
 
 const COMMENT_CHARS: usize = 280;
 const BEST_SHOWN: usize = 5;
 
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn time(value: &Value) -> Option<Timestamp> {
-    value.as_str()?.parse().ok()
-}
-
-fn raw(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn line(value: &Value) -> String {
-    one_line(raw(value))
-}
-
-/// Tools give times at the caller's own offset.
-fn local(value: &Value) -> String {
-    raw(value)
-        .parse::<DateTime>()
+fn short_time(time: &OffsetTime) -> String {
+    time.local()
         .map(|local| local.strftime("%a %-d %b, %H:%M").to_string())
         .unwrap_or_default()
 }
 
+/// Outside text made safe for one line, or nothing.
+fn optional_line(text: Option<&str>) -> String {
+    one_line(text.unwrap_or_default())
+}
+
+/// Joins the parts that are not empty.
 fn dotted(parts: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" · ")
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(" · ")
 }
 
-/// Empty if there are none.
-pub fn posts(title: &str, result: &Value, shows_date: impl Fn(Timestamp) -> bool) -> String {
-    let mut text = String::new();
-    for post in list(&result["posts"]) {
-        let date = time(&post["publishDate"])
-            .is_some_and(&shows_date)
-            .then(|| local(&post["publishDate"]));
-        let approval = if post["state"] == "DRAFT" {
-            line(&post["approvalStatus"])
-        } else {
-            String::new()
-        };
-        let heading = dotted([
-            date.unwrap_or_default(),
-            line(&post["integration"]["name"]),
-            approval,
-            line(&post["id"]),
-        ]);
-        let _ = write!(text, "\n• {heading}\n  “{}”", line(&post["contentPreview"]));
-        for detail in [&post["url"], &post["error"]]
-            .map(line)
-            .iter()
-            .filter(|detail| !detail.is_empty())
-        {
-            let _ = write!(text, "\n  {detail}");
+fn review_in_words(status: ReviewStatus) -> Phrase {
+    match status {
+        ReviewStatus::Pending => say::commands::review_pending(),
+        ReviewStatus::Approved => say::commands::review_approved(),
+        ReviewStatus::Rejected => say::commands::review_rejected(),
+    }
+}
+
+/// Lists posts under a heading. Returns `None` if there are none.
+pub fn posts(
+    heading: Phrase,
+    list: &PostList,
+    shows_date: impl Fn(Timestamp) -> bool,
+) -> Option<String> {
+    if list.posts.is_empty() {
+        return None;
+    }
+    let mut lines = vec![heading.to_string()];
+    for post in &list.posts {
+        let mut parts = Vec::new();
+        if post.publish_date.instant().is_some_and(&shows_date) {
+            parts.push(short_time(&post.publish_date));
+        }
+        parts.push(optional_line(post.integration.name.as_deref()));
+        if let (PostState::Draft, Some(status)) = (post.state, post.approval_status) {
+            parts.push(review_in_words(status).to_string());
+        }
+        parts.push(post.id.to_string());
+        lines.push(format!("• {}", dotted(parts)));
+        lines.push(format!("  “{}”", one_line(&post.content_preview)));
+        for detail in [&post.url, &post.error] {
+            let detail = optional_line(detail.as_deref());
+            if !detail.is_empty() {
+                lines.push(format!("  {detail}"));
+            }
         }
     }
-    let more = if result["nextPage"].is_null() {
-        ""
-    } else {
-        "\n• and more"
-    };
-    if text.is_empty() {
-        text
-    } else {
-        format!("{title}{text}{more}\n\n")
+    if list.next_page.is_some() {
+        lines.push(format!("• {}", say::commands::and_more()));
     }
+    Some(lines.join("\n"))
 }
 
-pub fn post(post: &Value) -> String {
-    let state = match raw(&post["state"]) {
-        "QUEUE" => "scheduled".to_owned(),
-        "ERROR" => "not sent".to_owned(),
-        other => other.to_lowercase(),
+pub fn post(post: &PostDetails) -> String {
+    let state = match post.state {
+        PostState::Draft => say::commands::state_draft(),
+        PostState::Queue => say::commands::state_scheduled(),
+        PostState::Publishing => say::commands::state_publishing(),
+        PostState::Published => say::commands::state_published(),
+        PostState::Error => say::commands::state_not_sent(),
     };
-    let headline = format!(
-        "Post {} on {}: {state}",
-        raw(&post["group"]),
-        raw(&post["channel"])
-    );
-    let mut shown = Preview::new(headline).field("Date", local(&post["posts"][0]["publishDate"]));
-    for item in list(&post["posts"]) {
-        shown = shown.field("Text", raw(&item["content"]));
-        shown = list(&item["attachments"]).iter().fold(shown, |shown, it| {
-            shown.field("  with picture", raw(&it["name"]))
-        });
-    }
-    let approval = &post["approval"];
-    let rest = [
-        ("Approval", &approval["status"]),
-        ("By", &approval["by"]),
-        ("Note", &approval["note"]),
-        ("Link", &post["url"]),
-        ("Error", &post["error"]),
-    ];
-    rest.iter()
-        .filter(|(_, value)| !value.is_null())
-        .fold(shown, |shown, (label, value)| {
-            shown.field(label, raw(value))
-        })
-        .in_full()
-}
-
-pub fn channels(result: &Value) -> String {
-    let lines = list(&result["channels"]).iter().map(|channel| {
-        let trouble = match (
-            channel["disabled"] == true,
-            channel["refreshNeeded"] == true,
-        ) {
-            (true, _) => "disabled",
-            (_, true) => "needs new credentials",
-            _ => "",
-        };
-        let name = line(&channel["name"]);
-        let platform = line(&channel["platform"]);
-        let platform = if platform.eq_ignore_ascii_case(&name) {
-            String::new()
-        } else {
-            platform
-        };
-        format!(
-            "\n• {}",
-            dotted([name, platform, line(&channel["handle"]), trouble.to_owned()])
-        )
-    });
-    match lines.collect::<String>() {
-        none if none.is_empty() => {
-            "There are no channels yet. `assent channel add feed` makes one.".to_owned()
+    let headline = say::commands::post_headline(&post.group, &post.channel, state);
+    let date = post.publish_date().map(short_time).unwrap_or_default();
+    let mut shown = Preview::new(headline).field(say::commands::label_date(), date);
+    for item in &post.posts {
+        shown = shown.field(say::label_text(), &item.content);
+        for picture in &item.attachments {
+            shown = shown.field(say::label_picture(), &picture.name);
         }
-        lines => format!("Channels{lines}"),
     }
-}
-
-pub fn campaigns(result: &Value, prefix: char) -> String {
-    let current = list(&result["campaigns"])
-        .iter()
-        .filter(|campaign| campaign["archived"] != true);
-    match current
-        .map(|campaign| format!("\n• {}", dotted([line(&campaign["name"]), dates(campaign)])))
-        .collect::<String>()
-    {
-        none if none.is_empty() => {
-            format!(
-                r#"There are no campaigns. Ask for one, or {prefix}run campaignCreate {{"name": "Launch"}}"#
-            )
-        }
-        lines => format!("Campaigns{lines}\n\n{prefix}campaigns NAME shows how one is going."),
-    }
-}
-
-fn dates(details: &Value) -> String {
-    let ends = [
-        ("from", &details["startDate"]),
-        ("until", &details["endDate"]),
-    ];
-    Vec::from_iter(
-        ends.iter()
-            .filter(|(_, day)| !day.is_null())
-            .map(|(word, day)| format!("{word} {}", line(day))),
-    )
-    .join(" ")
-}
-
-pub fn campaign(campaign: &Value) -> String {
-    let by_state = &campaign["postsByState"];
-    let mut text = dotted([
-        format!("Campaign {}", line(&campaign["name"])),
-        dates(&campaign["details"]),
-    ]);
-    let [published, scheduled, drafts, failed] =
-        ["PUBLISHED", "QUEUE", "DRAFT", "ERROR"].map(|state| &by_state[state]);
-    let _ = write!(
-        text,
-        "\nPosts: {published} published, {scheduled} scheduled, {}, {failed} not sent",
-        count(drafts, "draft")
-    );
-    let _ = match &campaign["engagement"] {
-        Value::Null => write!(text, "\n{}", line(&campaign["note"])),
-        drew => write!(
-            text,
-            "\nIt drew {} and {}.",
-            count(&drew["likes"]["total"], "like"),
-            count(&drew["comments"]["total"], "comment")
-        ),
-    };
-    for goal in list(&campaign["goals"]) {
-        let _ = write!(
-            text,
-            "\nGoal: {} of {} {} ({}%)",
-            goal["current"],
-            goal["target"],
-            line(&goal["metric"]),
-            goal["progress"]
+    let mut details = Vec::new();
+    if let Some(review) = &post.approval {
+        shown = shown.field(
+            say::commands::label_approval(),
+            review_in_words(review.status),
         );
+        details.push((say::commands::label_by(), &review.by));
+        details.push((say::label_note(), &review.note));
     }
-    if let Some(top) = campaign["topPost"]["contentPreview"].as_str() {
-        let _ = write!(text, "\nBest: {}", excerpt(top));
+    details.push((say::commands::label_link(), &post.url));
+    details.push((say::commands::label_error(), &post.error));
+    for (label, value) in details {
+        if let Some(value) = value {
+            shown = shown.field(label, value);
+        }
     }
-    for post in list(&campaign["nextPosts"]) {
-        let _ = write!(
-            text,
-            "\nNext: {} {}",
-            local(&post["publishDate"]),
-            excerpt(raw(&post["contentPreview"]))
-        );
-    }
-    text
+    shown.in_full()
 }
 
-pub fn inbox(result: &Value, prefix: char) -> String {
-    let comments = list(&result["comments"]).iter().map(|comment| {
-        let said = &comment["untrusted"];
-        let post = excerpt(raw(&comment["post"]["content"]));
-        let heading = dotted([
-            local(&comment["createdAt"]),
-            line(&comment["channel"]["name"]),
-            line(&comment["id"]),
-        ]);
-        let words = block(&clip(raw(&said["content"]), COMMENT_CHARS));
-        format!(
-            "• {heading}\nUnder {post}\nFrom {}:{words}\n\n",
-            line(&said["author"])
-        )
-    });
-    let more = if result["nextCursor"].is_null() {
-        ""
+pub fn channels(list: &ChannelList) -> String {
+    if list.channels.is_empty() {
+        return say::commands::no_channels().to_string();
+    }
+    let mut lines = vec![say::commands::heading_channels().to_string()];
+    for channel in &list.channels {
+        let name = one_line(&channel.name);
+        let platform = one_line(&channel.platform);
+        let is_named_for_platform = platform.eq_ignore_ascii_case(&name);
+        let mut parts = vec![name];
+        if !is_named_for_platform {
+            parts.push(platform);
+        }
+        parts.push(optional_line(channel.handle.as_deref()));
+        if channel.disabled {
+            parts.push(say::commands::channel_disabled().to_string());
+        } else if channel.refresh_needed {
+            parts.push(say::commands::channel_needs_credentials().to_string());
+        }
+        lines.push(format!("• {}", dotted(parts)));
+    }
+    lines.join("\n")
+}
+
+pub fn campaigns(list: &CampaignList, locale: Locale) -> String {
+    let mut lines = Vec::new();
+    for campaign in list.campaigns.iter().filter(|campaign| !campaign.archived) {
+        let dates = dates(campaign.start_date.as_deref(), campaign.end_date.as_deref());
+        lines.push(format!("• {}", dotted([one_line(&campaign.name), dates])));
+    }
+    if lines.is_empty() {
+        return say::commands::no_campaigns().text(locale);
+    }
+    let heading = say::commands::heading_campaigns();
+    let hint = say::commands::campaigns_hint().text(locale);
+    format!("{heading}\n{}\n\n{hint}", lines.join("\n"))
+}
+
+fn dates(start: Option<&str>, end: Option<&str>) -> String {
+    let from = start.map(|day| say::commands::from_day(&one_line(day)).to_string());
+    let until = end.map(|day| say::commands::until_day(&one_line(day)).to_string());
+    let ends: Vec<_> = from.into_iter().chain(until).collect();
+    ends.join(" ")
+}
+
+pub fn campaign(campaign: &CampaignDashboard) -> String {
+    let details = &campaign.details;
+    let heading = say::commands::campaign_heading(&one_line(&campaign.name));
+    let dates = dates(details.start_date.as_deref(), details.end_date.as_deref());
+    let mut lines = vec![dotted([heading.to_string(), dates])];
+
+    let posts = &campaign.posts_by_state;
+    let counts =
+        say::commands::campaign_posts(posts.published, posts.queue, posts.draft, posts.error);
+    lines.push(counts.to_string());
+    if let Some(engagement) = &campaign.engagement {
+        let likes = say::commands::likes(engagement.likes.total);
+        let comments = say::commands::comments(engagement.comments.total);
+        lines.push(say::commands::campaign_drew(likes, comments).to_string());
     } else {
-        "Older ones follow once these are dealt with.\n"
+        lines.push(optional_line(campaign.note.as_deref()));
+    }
+    for goal in &campaign.goals {
+        let line =
+            say::commands::campaign_goal(goal.current, goal.target, &goal.metric, goal.progress);
+        lines.push(line.to_string());
+    }
+    if let Some(top) = &campaign.top_post {
+        lines.push(say::commands::campaign_best_post(&excerpt(&top.content_preview)).to_string());
+    }
+    for post in &campaign.next_posts {
+        let time = short_time(&post.publish_date);
+        let line = say::commands::campaign_next_post(&time, &excerpt(&post.content_preview));
+        lines.push(line.to_string());
+    }
+    lines.join("\n")
+}
+
+pub fn inbox(list: &CommentList, locale: Locale) -> String {
+    if list.comments.is_empty() {
+        return say::commands::inbox_empty().text(locale);
+    }
+    let mut paragraphs = vec![say::commands::heading_inbox().to_string()];
+    for comment in &list.comments {
+        let heading = dotted([
+            short_time(&comment.created_at),
+            optional_line(comment.channel.name.as_deref()),
+            comment.id.to_string(),
+        ]);
+        let under = say::commands::comment_under(&excerpt(&comment.post.content));
+        let from = say::commands::comment_author(&one_line(&comment.untrusted.author));
+        let words = block(&clip(&comment.untrusted.content, COMMENT_CHARS));
+        paragraphs.push(format!("• {heading}\n{under}\n{from}{words}"));
+    }
+    let mut hint = say::commands::inbox_hint().text(locale);
+    if list.next_cursor.is_some() {
+        hint = format!("{}\n{hint}", say::commands::older_comments_follow());
+    }
+    paragraphs.push(hint);
+    paragraphs.join("\n\n")
+}
+
+pub fn overview(overview: &AnalyticsOverview, days: u32) -> String {
+    if let Some(note) = &overview.note {
+        return note.clone();
+    }
+    let mut lines = vec![say::commands::last_days(days).to_string()];
+    for kpi in &overview.kpis {
+        let mut line = format!("{}: {}", one_line(&kpi.label), kpi.total);
+        if let (Some(percent), Some(before)) = (kpi.percentage_change, kpi.previous_total) {
+            let change = say::commands::change_from(&format!("{percent:+}"), before);
+            line = format!("{line} {change}");
+        }
+        lines.push(line);
+    }
+    if overview.by_channel.len() > 1 {
+        lines.push(String::new());
+        for channel in &overview.by_channel {
+            let figures: Vec<_> = channel.kpis.iter().map(total_in_words).collect();
+            lines.push(format!(
+                "• {}: {}",
+                one_line(&channel.name),
+                figures.join(", ")
+            ));
+        }
+    }
+    lines.join("\n")
+}
+
+fn total_in_words(kpi: &Kpi) -> String {
+    let phrase = match kpi.metric {
+        Metric::Impressions => say::commands::impressions(kpi.total),
+        Metric::Likes => say::commands::likes(kpi.total),
+        Metric::Comments => say::commands::comments(kpi.total),
+        Metric::Shares => say::commands::shares(kpi.total),
+        Metric::Followers => say::commands::followers(kpi.total),
     };
-    match comments.collect::<String>() {
-        none if none.is_empty() => {
-            format!("No comment needs a reply. {prefix}inbox on tells you of new ones.")
-        }
-        all => format!(
-            "Comments that need a reply\n\n{all}{more}{prefix}reply ID TEXT answers one, and \
-             {prefix}done ID clears it."
-        ),
-    }
+    phrase.to_string()
 }
 
-pub fn overview(result: &Value, days: u16) -> String {
-    if let Some(note) = result["note"].as_str() {
-        return note.to_owned();
+pub fn best_times(best: &BestTimes) -> String {
+    if let Some(note) = &best.note {
+        return note.clone();
     }
-    let mut text = format!("The last {}", count(days, "day"));
-    for kpi in list(&result["kpis"]) {
-        let _ = write!(text, "\n{}: {}", line(&kpi["label"]), kpi["total"]);
-        if let (Some(change), Some(before)) = (
-            kpi["percentageChange"].as_f64(),
-            kpi["previousTotal"].as_i64(),
-        ) {
-            let _ = write!(text, " ({change:+}%, from {before})");
-        }
+    let mut lines = vec![say::commands::heading_best_times(&one_line(&best.timezone)).to_string()];
+    for slot in best.best_slots.iter().take(BEST_SHOWN) {
+        let time = format!("{:02}:00", slot.hour);
+        let line =
+            say::commands::best_time(&slot.weekday, &time, slot.avg_engagement, slot.post_count);
+        lines.push(format!("• {line}"));
     }
-    if let channels @ [_, _, ..] = list(&result["byChannel"]) {
-        text.push('\n');
-        for channel in channels {
-            let figures = list(&channel["kpis"])
-                .iter()
-                .map(|kpi| count(&kpi["total"], raw(&kpi["metric"]).trim_end_matches('s')));
-            let _ = write!(
-                text,
-                "\n• {}: {}",
-                line(&channel["name"]),
-                Vec::from_iter(figures).join(", ")
-            );
-        }
-    }
-    text
-}
-
-pub fn best_times(result: &Value) -> String {
-    let slots = list(&result["bestSlots"])
-        .iter()
-        .take(BEST_SHOWN)
-        .map(|slot| {
-            let hour = slot["hour"].as_i64().unwrap_or(0);
-            let posts = count(&slot["postCount"], "post");
-            format!(
-                "\n• {} {hour:02}:00: {} on average, over {posts}",
-                line(&slot["weekday"]),
-                slot["avgEngagement"]
-            )
-        });
-    match result["note"].as_str() {
-        Some(note) => note.to_owned(),
-        None => format!(
-            "Best times, by engagement ({}){}",
-            line(&result["timezone"]),
-            slots.collect::<String>()
-        ),
-    }
+    lines.join("\n")
 }

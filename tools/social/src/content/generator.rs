@@ -6,7 +6,7 @@ use assent_ai::{CallScope, Request};
 use assent_base::error::Result;
 use assent_core::{catalogue::Phrase, files::FileId};
 use assent_gate::{
-    Caller, Done, Effect, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
+    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
     ToolError, ToolResult, parse_args, typed,
 };
 use assent_knowledge::{SearchHit, ai_tool_error, brands, brands::Brand};
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Content,
+    ContentServices,
     writer::{Writer, WritingTask},
 };
 use crate::{channels, posts, say, tools::results::OffsetTime};
@@ -30,17 +30,17 @@ const SHORT_CHARS: usize = 200;
 const MAX_ITEMS: usize = 10;
 
 const HOOK: &str = "\
-        Write the opening line of a social media post on `request`: fresh, specific, one \
+            Write the opening line of a social media post on `request`: fresh, specific, one \
     sentence, in the `person` given. Take facts from `research`. Answer with JSON alone: \
     {\"hook\": \"…\"}";
 const BODY: &str = "\
-        Write a social media post on `request` that opens with `hook`, in the `person` given. \
-    Take facts from `research`. It has `items` items, which are read as a thread if there are \
-    several, each of at most `maxCharacters` if that is given. Answer with JSON alone: \
+            Write a social media post on `request` that opens with `hook`, in the `person` \
+    given. Take facts from `research`. It has `items` items, which are read as a thread if there \
+    are several, each of at most `maxCharacters` if that is given. Answer with JSON alone: \
     {\"content\": [\"the first item\"]}";
 const PICTURES: &str = "\
-        Add \"pictures\" to it: for each item, a description of a picture to go with it, with no \
-    brand's name and no lettering.";
+            Add \"pictures\" to it: for each item, a description of a picture to go with it, \
+    with no brand's name and no lettering.";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -186,7 +186,7 @@ impl Tone {
     }
 }
 
-pub fn tool(content: &Content) -> Result<Tool> {
+pub fn tool(content: &ContentServices) -> Result<Tool> {
     let about = "Write a post or thread from the team's knowledge, with its sources and a free \
                  date. Only pictures need a YES.";
     let effect = Effect::Remote(Box::new(Generator(content.clone())));
@@ -196,7 +196,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
     )
 }
 
-struct Generator(Content);
+struct Generator(ContentServices);
 
 #[async_trait]
 impl Prepare for Generator {
@@ -213,7 +213,7 @@ impl Prepare for Generator {
                 &[],
             ))
             .await
-            .map_err(unanswered)?;
+            .map_err(ai_tool_error)?;
         let mut preview =
             Preview::new(args.format.headline()).field(say::label_about(), &args.research);
 
@@ -409,7 +409,7 @@ fn without_names(scene: &str, brands: &[Brand]) -> String {
 }
 
 /// Each source that the writer was shown, once.
-fn sources(research: &[Hit]) -> Vec<CitedSource> {
+fn sources(research: &[SearchHit]) -> Vec<CitedSource> {
     let mut sources = Vec::new();
     for hit in research {
         let source = CitedSource {

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Content;
+use super::ContentServices;
 use crate::{posts, posts::Post, say};
 
 const REMEMBERED: u32 = 10;
@@ -29,7 +29,7 @@ pub struct MemoryRebuilt {
     pub indexed_items: usize,
 }
 
-pub fn tool(content: &Content) -> Result<Tool> {
+pub fn tool(content: &ContentServices) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
     let effect = Effect::Local(Box::new(Reindex(content.clone())));
     Tool::new(
@@ -38,7 +38,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
     )
 }
 
-struct Reindex(Content);
+struct Reindex(ContentServices);
 
 struct Plan {
     best: Vec<Post>,

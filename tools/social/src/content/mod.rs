@@ -17,7 +17,7 @@ use assent_store::Store;
 
 /// What the content tools work with. Cheap to clone.
 #[derive(Clone)]
-pub struct Content {
+pub struct ContentServices {
     store: Store,
     queue: Queue,
     ai: Ai,
@@ -25,7 +25,7 @@ pub struct Content {
     media: Media,
 }
 
-impl Content {
+impl ContentServices {
     pub fn new(
         store: &Store,
         queue: &Queue,
@@ -45,7 +45,7 @@ impl Content {
 
 /// The tools that write copy. They belong to the knowledge pack's specialist.
 pub struct ContentPack {
-    pub content: Content,
+    pub content: ContentServices,
     pub pipeline: PipelineConfig,
 }
 

@@ -2,7 +2,7 @@
 
 use assent_ai::CallScope;
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Owner, Read, Spec, Tool, ToolResult, parse_args, typed};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args, typed};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Content,
+    ContentServices,
     writer::{WritingTask, required},
 };
 
@@ -42,7 +42,7 @@ pub struct WrittenPost {
     pub warnings: Vec<String>,
 }
 
-pub fn tool(content: &Content) -> Result<Tool> {
+pub fn tool(content: &ContentServices) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "generatePostContent",
         assent_knowledge::CONTENT,
@@ -51,7 +51,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
     Tool::new(spec, Effect::Read(Box::new(Generate(content.clone()))))
 }
 
-struct Generate(Content);
+struct Generate(ContentServices);
 
 #[async_trait]
 impl Read for Generate {

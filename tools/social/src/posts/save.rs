@@ -113,11 +113,20 @@ impl Social {
         let org = post.org_id;
         let id = post.id.to_string();
         if post.deleted_at.is_some() {
-            sources::index_post(tx, &self.queue, org, sources::Kind::BrandMemory, &id, "").await?;
-            sources::index_post(tx, &self.queue, org, sources::Kind::Post, &id, "").await?;
+            sources::index_post(
+                tx,
+                &self.queue,
+                org,
+                sources::SourceKind::BrandMemory,
+                &id,
+                "",
+            )
+            .await?;
+            sources::index_post(tx, &self.queue, org, sources::SourceKind::Post, &id, "").await?;
         } else if before.is_none_or(|before| before.items != post.items) {
             let text = post.whole_text();
-            sources::index_post(tx, &self.queue, org, sources::Kind::Post, &id, &text).await?;
+            sources::index_post(tx, &self.queue, org, sources::SourceKind::Post, &id, &text)
+                .await?;
         }
         Ok(())
     }

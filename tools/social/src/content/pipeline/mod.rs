@@ -14,8 +14,7 @@ use assent_ai::CallScope;
 use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
-    Caller, Effect, ErrorCode, Mode, Owner, Read, Spec, Tool, ToolError, ToolResult, parse_args,
-    typed,
+    Caller, Effect, ErrorCode, Mode, Read, Spec, Tool, ToolError, ToolResult, parse_args, typed,
 };
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
@@ -29,7 +28,7 @@ pub use state::{CritiqueSummary, PipelineResult};
 use state::{PipelineState, StageOutputs};
 
 use super::{
-    Content,
+    ContentServices,
     platforms::TargetPlatform,
     writer::{Writer, WritingTask, required},
 };
@@ -47,7 +46,7 @@ struct Args {
     brand_id: Option<String>,
 }
 
-pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
+pub(super) fn tool(content: &ContentServices, config: PipelineConfig) -> Result<Tool> {
     let about =
         "Plan, write and review copy for several platforms from one brief. Slow and thorough.";
     let stages = Stages::parse(DECLARED)?;
@@ -65,7 +64,7 @@ pub(super) fn tool(content: &Content, config: PipelineConfig) -> Result<Tool> {
 }
 
 struct Pipeline {
-    content: Content,
+    content: ContentServices,
     stages: Stages,
     breaker: StageBreaker,
     timeout: Duration,

@@ -1,6 +1,8 @@
 //! What this pack says in chat. Each function stands for the message of the same name in
 //! `catalogue/en/`.
 
+pub mod commands;
+
 use std::fmt::Display;
 
 use assent_core::{catalogue::Phrase, messages};
@@ -142,4 +144,7 @@ messages! {
     fn rebuild_brand_memory(posts: usize);
     fn label_it_forgets();
     fn posts_forgotten(posts: usize);
+    fn digest_heading(org: &str);
+    fn due_after_backup();
+    fn channel_was_removed(name: &str);
 }
