@@ -153,14 +153,6 @@ impl<M> PageRequest<M> {
         local.strftime(format).to_string()
     }
 
-    /// The same for a time in a tool's result.
-    pub fn time_of(&self, at: &Value) -> String {
-        at.as_str()
-            .and_then(|at| at.parse().ok())
-            .map(|at| self.time(at))
-            .unwrap_or_default()
-    }
-
     pub fn show(&self, page: Page, body: Html) -> PageResult {
         let mut frame = self.session.frame(&page.title);
         frame.view = page.view;

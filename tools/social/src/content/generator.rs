@@ -186,7 +186,7 @@ impl Tone {
     }
 }
 
-pub fn tool(content: &ContentServices) -> Result<Tool> {
+pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let about = "Write a post or thread from the team's knowledge, with its sources and a free \
                  date. Only pictures need a YES.";
     let effect = Effect::Remote(Box::new(Generator(content.clone())));

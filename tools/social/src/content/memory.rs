@@ -29,7 +29,7 @@ pub struct MemoryRebuilt {
     pub indexed_items: usize,
 }
 
-pub fn tool(content: &ContentServices) -> Result<Tool> {
+pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
     let effect = Effect::Local(Box::new(Reindex(content.clone())));
     Tool::new(

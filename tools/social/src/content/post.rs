@@ -42,7 +42,7 @@ pub struct WrittenPost {
     pub warnings: Vec<String>,
 }
 
-pub fn tool(content: &ContentServices) -> Result<Tool> {
+pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "generatePostContent",
         assent_knowledge::CONTENT,

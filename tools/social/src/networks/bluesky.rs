@@ -63,7 +63,7 @@ static INFO: NetworkInfo = NetworkInfo {
 /// token is kept until the server says that it has expired.
 static TOKENS: LazyLock<Mutex<HashMap<String, String>>> = LazyLock::new(Mutex::default);
 
-pub struct Bluesky;
+pub(super) struct Bluesky;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

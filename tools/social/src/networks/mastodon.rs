@@ -69,7 +69,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?<user>\B@\w+)@[\w
 static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<br\s*/?>|</p>"));
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[^>]*>"));
 
-pub struct Mastodon;
+pub(super) struct Mastodon;
 
 #[derive(Deserialize)]
 struct Person {

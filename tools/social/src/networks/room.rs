@@ -17,7 +17,7 @@ use super::{
 /// Platforms forget an idempotency key after some minutes.
 const IDEMPOTENCY_KEY_LIFETIME: Duration = Duration::from_mins(2);
 
-pub struct Room(NetworkInfo);
+pub(super) struct Room(NetworkInfo);
 
 impl Room {
     pub const fn new(kind: &'static str, label: &'static str, max_length: u32) -> Self {

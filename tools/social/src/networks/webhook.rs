@@ -31,7 +31,7 @@ static INFO: NetworkInfo = NetworkInfo {
     ..NetworkInfo::basic("webhook", "Webhook", 20_000)
 };
 
-pub struct Webhook;
+pub(super) struct Webhook;
 
 fn endpoint(credentials: &Settings, given_by: GivenBy) -> Result<(Url, NetworkApi)> {
     let url = credentials

@@ -1,3 +1,5 @@
+//! Tests of how typed times are read.
+
 use super::*;
 
 /// Monday 1 March 2027, 09:00 in Berlin.
