@@ -126,7 +126,7 @@ async fn add(
         }
     };
     let described = social.describe(&channel);
-    let handle = described["handle"].as_str();
+    let handle = described.handle.as_deref();
     let place = handle
         .map(|handle| format!(": {handle}"))
         .unwrap_or_default();
@@ -135,14 +135,14 @@ async fn add(
         channel.name,
         channel.typed_name()
     );
-    Ok(Report::new(described, text))
+    Ok(Report::new(json!(described), text))
 }
 
 async fn list(mut store: &Store, social: &Social, org: &OrgFlag) -> Result<Report> {
     let org = org.resolve(store).await?;
     let mut rows = Vec::new();
     for channel in channels::all(&mut store, org.id).await? {
-        let mut row = social.describe(&channel);
+        let mut row = json!(social.describe(&channel));
         row["status"] = match channel.check_usable() {
             Ok(()) => "ok".into(),
             Err(why) => why.to_string().into(),

@@ -5,3 +5,6 @@ pub mod admin_changes;
 pub mod agent;
 pub mod chat;
 pub mod commands;
+pub mod delivery;
+pub mod stored_files;
+pub mod tenancy;

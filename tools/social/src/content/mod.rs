@@ -1,10 +1,10 @@
 //! Writing copy in a brand's voice. Models here have no tools, and nothing here schedules a post.
 
-mod generator;
-mod memory;
+pub mod generator;
+pub mod memory;
 pub mod pipeline;
 pub mod platforms;
-mod post;
+pub mod post;
 mod writer;
 
 use assent_ai::Ai;
@@ -17,7 +17,7 @@ use assent_store::Store;
 
 /// What the content tools work with. Cheap to clone.
 #[derive(Clone)]
-pub struct Content {
+pub struct ContentServices {
     store: Store,
     queue: Queue,
     ai: Ai,
@@ -25,7 +25,7 @@ pub struct Content {
     media: Media,
 }
 
-impl Content {
+impl ContentServices {
     pub fn new(
         store: &Store,
         queue: &Queue,
@@ -45,7 +45,7 @@ impl Content {
 
 /// The tools that write copy. They belong to the knowledge pack's specialist.
 pub struct ContentPack {
-    pub content: Content,
+    pub content: ContentServices,
     pub pipeline: PipelineConfig,
 }
 

@@ -1,16 +1,16 @@
-//! `generatePostContent`
+//! `generatePostContent`: one post in a brand's voice, from one model call.
 
 use assent_ai::CallScope;
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
+use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args, typed};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Content,
+    ContentServices,
     writer::{WritingTask, required},
 };
 
@@ -32,7 +32,17 @@ enum Reasoning {
     High,
 }
 
-pub fn tool(content: &Content) -> Result<Tool> {
+/// The result of `generatePostContent`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WrittenPost {
+    pub content: String,
+    /// What guardrails warned of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let spec = Spec::of::<Args>(
         "generatePostContent",
         assent_knowledge::CONTENT,
@@ -41,7 +51,7 @@ pub fn tool(content: &Content) -> Result<Tool> {
     Tool::new(spec, Effect::Read(Box::new(Generate(content.clone()))))
 }
 
-struct Generate(Content);
+struct Generate(ContentServices);
 
 #[async_trait]
 impl Read for Generate {
@@ -56,20 +66,26 @@ impl Read for Generate {
         let brand =
             brands::choose(&mut &content.store, caller.org(), args.brand_id.as_deref()).await?;
         let examples = content.examples(&caller.member, request).await;
-        let material = &json!({ "request": request, "brand": brand.as_ref().map(Brand::profile), "examples": examples });
+        let material = &json!({
+            "request": request,
+            "brand": brand.as_ref().map(Brand::profile),
+            "examples": examples,
+        });
         let scope = match args.reasoning {
             None | Some(Reasoning::Low) => CallScope::Utility,
             Some(Reasoning::High) => CallScope::Generator,
         };
         let mut writer = content.writer(&caller.member);
-        let text = writer
-            .text(WritingTask {
-                role: "the model",
-                scope,
-                instructions: INSTRUCTIONS,
-                material,
-            })
-            .await?;
-        Ok(writer.finish(json!({ "content": text })))
+        let task = WritingTask {
+            role: "the model",
+            scope,
+            instructions: INSTRUCTIONS,
+            material,
+        };
+        let text = writer.text(task).await?;
+        typed::to_json(&WrittenPost {
+            content: text,
+            warnings: writer.into_warnings(),
+        })
     }
 }
