@@ -1,3 +1,5 @@
+//! Who calls a tool, and by which way in.
+
 use assent_core::{
     delivery::{Conversation, ThreadId},
     files::Access,
@@ -25,11 +27,12 @@ pub enum Mode {
     Mcp(Grant),
     /// A run that nobody watches: a write is refused.
     Headless,
-    /// An account has sent a member's connect code, and the accounts that they have are asked. It
-    /// calls no tool.
+    /// A new account has sent a member's connect code, and their existing accounts are asked to
+    /// confirm it. Nobody calls a tool in this mode.
     ConnectCode,
 }
 
+/// What the token of a calling agent allows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grant {
     pub token: TokenId,
@@ -42,14 +45,16 @@ pub struct Grant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Writes {
+    /// The token can only read.
     Refused,
-    /// It waits for the token's owner to say YES in chat.
+    /// A write waits for the token's owner to say YES in chat.
     Asked,
-    /// A built-in one runs at once. One to the org's MCP servers is asked.
+    /// A write by a built-in tool runs at once. Any other waits, as with `Asked`.
     BuiltInAtOnce,
 }
 
 impl Mode {
+    /// The chat that the call came from, if it came from one.
     pub fn conversation(&self) -> Option<&Conversation> {
         match self {
             Self::Comms(conversation) => Some(conversation),

@@ -2,154 +2,85 @@
 //!
 //! - [`Gate::call`] checks a call. A read runs at once. A write comes back as a [`Step`], which can
 //!   only be parked.
-//! - A parked [`Action`] waits in the ledger, and code sends its prompt.
-//! - [`Gate::hear`] holds a YES against that prompt: who said it, where, and when. Policy may ask
-//!   others to second it.
-//! - Outside chat, [`Gate::submit`], [`Gate::propose`] and [`Gate::answer`] lead to the same ledger
-//!   and the same run.
-//! - The [`RunAction`] job checks everything again, and runs each step at most once: a step is marked as
-//!   running, on disk, before it starts, and one that is found so after a crash is reported as
-//!   unknown and never tried again.
-//! - [`Gate::stop`] keeps every further step of an action from starting.
+//! - A parked [`Action`] waits in the ledger, and code writes its prompt.
+//! - A YES counts only from the person who was asked, where they were asked, and after the prompt.
+//!   Policy may ask others to second it.
+//! - The [`RunAction`] job checks everything again, and runs each step at most once. A step that a
+//!   crash cut off is reported as unknown, and never tried again.
+//! - After [`Gate::stop`], no further step of the action starts.
 //! - Every ending commits together with its audit entry and its receipt.
 //!
-//! `docs/approvals.md` states the guarantees for those who rely on them.
+//! `docs/approvals.md` states these guarantees for those who rely on them.
+//!
+//! # Where things are
+//!
+//! [`Gate`] only hands work on. In the order in which a write meets them:
+//!
+//! | Path | Job |
+//! |---|---|
+//! | `tool.rs`, `typed.rs` | What a tool is, and how a pack declares one |
+//! | `pack/` | What a pack of tools brings, and the one list of all packs |
+//! | `rules/` | The firewall, policies and the freeze. `policy/storage.rs` stores a policy |
+//! | `checks/` | Whether a call is allowed, and who must second it |
+//! | `parking.rs` | Makes steps into an action that waits |
+//! | `action/` | The action. `state_machine.rs` decides every change of its state, with no I/O |
+//! | `transitions/` | Carries out what the state machine decides, and sends prompts and receipts |
+//! | `wording/` | The text of prompts and receipts |
+//! | `ledger/` | The SQL and Redis commands that store actions |
+//! | `answers/` | Takes a YES or NO. `judge.rs` decides whether one from chat counts |
+//! | `expiry.rs`, `cancellation.rs` | Remind, and end an action that has no answer |
+//! | `runner/` | Runs an approved action |
 
 mod action;
-mod arguments;
-mod asked_read;
-mod call;
+mod answers;
 mod caller;
-mod check;
-mod condition;
-mod decide;
-mod ending;
-pub mod firewall;
-pub mod freeze;
-mod hear;
-mod imitation;
-mod latest;
+mod cancellation;
+mod checks;
+mod expiry;
+#[cfg(test)]
+mod fixtures;
+mod gate;
+mod jobs;
 mod ledger;
-mod outside_chat;
 pub mod pack;
-mod park;
-pub mod policy;
+mod parking;
 mod preview;
-mod recheck;
-mod reply;
-mod room_talk;
-pub mod rule_check;
 mod rules;
-mod run;
+mod runner;
 mod schema;
-mod seconding;
 mod secrets;
-mod settings_changes;
-mod slot;
-mod stop;
-mod target;
-mod tend;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;
 mod tool_error;
+mod transitions;
 pub mod typed;
-mod unfinished;
-mod unshown;
 mod visibility;
-mod waiting;
 mod wording;
 
-use std::sync::Arc;
-
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
-use assent_base::config::GateConfig;
-use assent_core::{
-    delivery::{Outbox, sent_prompts::PromptLost},
-    jobs::{Queue, Runner},
-    tenancy::OrgId,
-};
-use assent_store::{SettingsCache, Store};
-pub use call::Called;
+pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, Reply};
 pub use caller::{Caller, Grant, Mode, Writes};
-pub use check::WriteFilter;
-pub use condition::alias_key;
-pub use ending::Resume;
-pub use hear::{AnswerForm, ChatAnswer};
-pub use imitation::quote_if_imitating;
-pub use ledger::REPEAT_WINDOW;
-pub use park::{ParkRequest, Parking};
+pub use checks::{
+    Called, WriteFilter,
+    seconders::{can_be_met, seconders},
+};
+pub use gate::Gate;
+pub use jobs::{Resume, RunAction};
+pub use ledger::{
+    recent_runs::REPEAT_WINDOW,
+    stop_marks::{Stop, Stopped},
+    waiting::Waiting,
+};
+pub use parking::{HeldChange, ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
-pub use reply::{MAX_REASON_CHARS, Reply};
-pub use run::RunAction;
+pub use rules::{condition::alias_key, firewall, freeze, policy, rule_check};
 pub use schema::schema_fault;
-pub use seconding::can_be_met;
 pub use secrets::{Secret, SecretSource, Secrets};
-pub use settings_changes::{HeldChange, seconders};
-pub use stop::{Stop, Stopped};
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec,
     Tool, Toolbox, parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
-pub use waiting::Waiting;
-
-#[derive(Clone)]
-pub struct Gate {
-    store: Store,
-    queue: Queue,
-    outbox: Outbox,
-    toolbox: Arc<dyn Toolbox>,
-    settings_tools: Arc<[Arc<Tool>]>,
-    /// Only for listing tools. A call is held against the rules as they are in the database.
-    rules: Arc<SettingsCache<OrgId, rules::Rules>>,
-    screen: Option<Arc<dyn WriteFilter>>,
-    secrets: Arc<dyn SecretSource>,
-    config: GateConfig,
-}
-
-impl Gate {
-    pub fn new(
-        store: &Store,
-        queue: &Queue,
-        outbox: &Outbox,
-        toolbox: Arc<dyn Toolbox>,
-        config: GateConfig,
-    ) -> Self {
-        let rules = Arc::new(SettingsCache::new(store));
-        Self {
-            store: store.clone(),
-            queue: queue.clone(),
-            outbox: outbox.clone(),
-            toolbox,
-            settings_tools: Arc::default(),
-            rules,
-            screen: None,
-            secrets: Arc::new(Arc::new(Secrets::default())),
-            config,
-        }
-    }
-
-    #[must_use]
-    pub fn with_write_filter(self, screen: impl WriteFilter + 'static) -> Self {
-        Self {
-            screen: Some(Arc::new(screen)),
-            ..self
-        }
-    }
-
-    #[must_use]
-    pub fn with_secrets(self, secrets: impl SecretSource + 'static) -> Self {
-        Self {
-            secrets: Arc::new(secrets),
-            ..self
-        }
-    }
-
-    /// Lets this node run actions.
-    pub fn register(&self, runner: &mut Runner) {
-        runner.register::<RunAction>(self.clone());
-        runner.register::<PromptLost>(self.clone());
-    }
-}
+pub use wording::quote_if_imitating;

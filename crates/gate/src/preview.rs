@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use assent_base::text::{clip, one_line, visible};
+use assent_core::say;
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +17,8 @@ const MAX_LISTED_SCALARS: usize = 100;
 /// own.
 const GUTTER: &str = "│ ";
 
-/// Its text may come from anyone: it is made safe when it is shown.
+/// What a write will do: a headline and labelled values. Its text may come from anyone, and is made
+/// safe when it is shown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
     /// A sentence in the imperative, without a full stop: `Schedule a post on Feed`.
@@ -25,6 +27,7 @@ pub struct Preview {
     pub fields: Vec<Field>,
 }
 
+/// One labelled value of a [`Preview`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     pub label: String,
@@ -55,10 +58,12 @@ impl Preview {
         args.as_object()
             .into_iter()
             .flatten()
-            .fold(self, |preview, (key, value)| preview.leaves(key, value))
+            .fold(self, |preview, (key, value)| {
+                preview.nested_fields(key, value)
+            })
     }
 
-    fn leaves(self, path: &str, value: &Value) -> Self {
+    fn nested_fields(self, path: &str, value: &Value) -> Self {
         match value {
             Value::String(text) => self.field(path, text),
             _ if path.len() > MAX_REPEATED_PATH_BYTES || is_long_list_of_scalars(value) => {
@@ -66,12 +71,12 @@ impl Preview {
             }
             Value::Object(entries) if !entries.is_empty() => {
                 entries.iter().fold(self, |preview, (key, value)| {
-                    preview.leaves(&format!("{path} › {key}"), value)
+                    preview.nested_fields(&format!("{path} › {key}"), value)
                 })
             }
             Value::Array(items) if !items.is_empty() => {
                 (1..).zip(items).fold(self, |preview, (n, item)| {
-                    preview.leaves(&format!("{path} {n}"), item)
+                    preview.nested_fields(&format!("{path} {n}"), item)
                 })
             }
             other => self.field(path, other),
@@ -89,21 +94,14 @@ impl Preview {
 
     /// The headline and the main values, on one line.
     pub fn summary(&self) -> String {
-        let main = self
-            .fields
-            .iter()
-            .take(MAIN_FIELDS)
-            .map(|Field { label, value }| {
-                let brief = |text: &str| one_line(&clip(text, MAIN_VALUE_CHARS));
-                format!("{}: {}", brief(label), brief(value))
-            });
-        let more = self
-            .fields
-            .len()
-            .checked_sub(MAIN_FIELDS)
-            .filter(|more| *more > 0)
-            .map(|more| format!("{more} more"));
-        let values: Vec<_> = main.chain(more).collect();
+        let brief = |text: &str| one_line(&clip(text, MAIN_VALUE_CHARS));
+        let main = self.fields.iter().take(MAIN_FIELDS);
+        let mut values: Vec<_> = main
+            .map(|field| format!("{}: {}", brief(&field.label), brief(&field.value)))
+            .collect();
+        if self.fields.len() > MAIN_FIELDS {
+            values.push(say::gate::more_fields(self.fields.len() - MAIN_FIELDS).into());
+        }
         let headline = one_line(&self.headline);
         if values.is_empty() {
             headline
@@ -127,11 +125,12 @@ pub fn local_time(at: Timestamp, zone: &TimeZone) -> String {
         .to_string()
 }
 
-/// Outside text to follow a label: on the same line, or else on lines of its own behind a gutter.
+/// Makes outside text fit to follow a label. It starts with a space and stays on the same line, or
+/// else goes on lines of its own, each behind a gutter.
 pub fn block(value: &str) -> String {
     let value = visible(value);
     if value.is_empty() {
-        return " (empty)".to_owned();
+        return format!(" {}", say::gate::empty_value());
     }
     if !value.contains('\n') {
         return if value.trim() == value {
@@ -145,7 +144,7 @@ pub fn block(value: &str) -> String {
     runs.map(|run| match run {
         [line] => format!("\n{GUTTER}{line}"),
         // A screenful of nothing could push the rest out of sight.
-        blanks => format!("\n{GUTTER}⟨{} blank lines⟩", blanks.len()),
+        blanks => format!("\n{GUTTER}{}", say::gate::blank_lines(blanks.len())),
     })
     .collect()
 }
@@ -158,7 +157,13 @@ mod tests {
 
     #[test]
     fn arguments_become_fields() {
-        let args = json!({ "service": "api", "env": { "DEBUG": true }, "hosts": ["a", " b"], "note": "", "tags": [] });
+        let args = json!({
+            "service": "api",
+            "env": { "DEBUG": true },
+            "hosts": ["a", " b"],
+            "note": "",
+            "tags": [],
+        });
         assert_eq!(
             Preview::new("Run deploy on infra")
                 .arguments(&args)

@@ -1,4 +1,4 @@
-//! Holding a call's arguments against its tool's JSON Schema.
+//! Validates a call's arguments against its tool's JSON Schema.
 
 mod cost;
 
@@ -7,7 +7,7 @@ use cost::Listing;
 use jsonschema::ValidationError;
 use serde_json::Value;
 
-use super::{ToolError, ToolResult};
+use crate::tool_error::{ToolError, ToolResult};
 
 /// How many of a call's faults are named at once.
 const FAULTS_SHOWN: usize = 5;
@@ -109,7 +109,10 @@ mod tests {
         let branch =
             json!({ "type": "object", "properties": { "of": { "$ref": "#/$defs/filter" } } });
         let filter = json!({ keyword: [branch, branch, branch] });
-        json!({ "properties": { "filter": { "$ref": "#/$defs/filter" } }, "$defs": { "filter": filter } })
+        json!({
+            "properties": { "filter": { "$ref": "#/$defs/filter" } },
+            "$defs": { "filter": filter },
+        })
     }
 
     fn filter(levels: usize, innermost: Value) -> Value {

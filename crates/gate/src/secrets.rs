@@ -1,4 +1,4 @@
-//! Striking assent's own secrets out of what a tool returns, before a model, a chat or the log sees
+//! Redacts assent's own secrets from what a tool returns, before a model, a chat or the log sees
 //! it.
 
 use std::{ops::Range, sync::Arc};
@@ -10,15 +10,19 @@ use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::{Done, ToolError, ToolResult};
+use crate::{
+    tool::Done,
+    tool_error::{ToolError, ToolResult},
+};
 
-const STRUCK: &str = "[secret]";
-/// A shorter one would strike ordinary words.
-const SHORTEST: usize = 8;
+const REDACTED: &str = "[secret]";
+/// Redacting a shorter secret would also blank out ordinary words.
+const MIN_SECRET_BYTES: usize = 8;
 /// A generated secret is also found by pieces of this length, since output is cut, wrapped and
 /// escaped.
-const PIECE: usize = 16;
+const PIECE_BYTES: usize = 16;
 
+/// Supplies the secrets as they are now. It is asked around every call, so it should cache them.
 #[async_trait]
 pub trait SecretSource: Send + Sync {
     async fn load(&self) -> Result<Arc<Secrets>>;
@@ -31,27 +35,29 @@ impl SecretSource for Arc<Secrets> {
     }
 }
 
+/// A key or a credential that assent holds.
 pub struct Secret {
     pub value: SecretString,
-    /// `None`: it is the operator's.
+    /// The org that stored it, or `None` for the operator's.
     pub org: Option<OrgId>,
 }
 
+/// A set of secrets, compiled for searching. The default is empty.
 #[derive(Default)]
 pub struct Secrets {
     finder: Option<AhoCorasick>,
-    /// For each of the finder's patterns, the one org whose results it is struck from, if not all.
+    /// For each pattern of the finder, the one org whose results it is redacted from, if not all.
     only_for: Vec<Option<OrgId>>,
 }
 
 impl Secrets {
-    /// One org's secret is struck from another's results only if it looks generated. Otherwise an
-    /// org could blank words out of its neighbours' results by storing them as a password.
+    /// One org's secret is redacted from another's results only if it looks generated. Otherwise
+    /// an org could blank words out of its neighbours' results by storing them as a password.
     pub fn new(secrets: &[Secret]) -> Result<Self> {
         let mut patterns = Vec::new();
         for Secret { value, org } in secrets {
             let value = value.expose_secret().trim();
-            if value.len() >= SHORTEST {
+            if value.len() >= MIN_SECRET_BYTES {
                 patterns.push((value, *org));
             }
             for word in value
@@ -75,44 +81,44 @@ impl Secrets {
         })
     }
 
-    pub(super) fn strike_result(&self, org: OrgId, result: ToolResult<Value>) -> ToolResult<Value> {
+    pub(super) fn redact_result(&self, org: OrgId, result: ToolResult<Value>) -> ToolResult<Value> {
         result
-            .map(|value| self.strike_value(org, value))
-            .map_err(|error| self.strike_error(org, error))
+            .map(|value| self.redact_value(org, value))
+            .map_err(|error| self.redact_error(org, error))
     }
 
-    pub(super) fn strike_outcome(&self, org: OrgId, outcome: ToolResult<Done>) -> ToolResult<Done> {
-        let done = outcome.map_err(|error| self.strike_error(org, error))?;
+    pub(super) fn redact_outcome(&self, org: OrgId, outcome: ToolResult<Done>) -> ToolResult<Done> {
+        let done = outcome.map_err(|error| self.redact_error(org, error))?;
         Ok(Done {
-            result: self.strike_value(org, done.result),
-            note: self.strike(org, done.note),
+            result: self.redact_value(org, done.result),
+            note: self.redact(org, done.note),
             ..done
         })
     }
 
-    fn strike_error(&self, org: OrgId, error: ToolError) -> ToolError {
+    fn redact_error(&self, org: OrgId, error: ToolError) -> ToolError {
         ToolError {
-            message: self.strike(org, error.message),
+            message: self.redact(org, error.message),
             ..error
         }
     }
 
-    fn strike_value(&self, org: OrgId, value: Value) -> Value {
+    fn redact_value(&self, org: OrgId, value: Value) -> Value {
         match value {
-            Value::String(text) => self.strike(org, text).into(),
+            Value::String(text) => self.redact(org, text).into(),
             Value::Array(items) => items
                 .into_iter()
-                .map(|item| self.strike_value(org, item))
+                .map(|item| self.redact_value(org, item))
                 .collect(),
             Value::Object(entries) => entries
                 .into_iter()
-                .map(|(key, value)| (self.strike(org, key), self.strike_value(org, value)))
+                .map(|(key, value)| (self.redact(org, key), self.redact_value(org, value)))
                 .collect(),
             other => other,
         }
     }
 
-    fn strike(&self, org: OrgId, text: String) -> String {
+    fn redact(&self, org: OrgId, text: String) -> String {
         let Some(finder) = &self.finder else {
             return text;
         };
@@ -131,18 +137,18 @@ impl Secrets {
         if spans.is_empty() {
             return text;
         }
-        let mut struck = String::with_capacity(text.len());
+        let mut redacted = String::with_capacity(text.len());
         let mut kept_from = 0;
         for span in spans {
-            struck.extend([&text[kept_from..span.start], STRUCK]);
+            redacted.extend([&text[kept_from..span.start], REDACTED]);
             kept_from = span.end;
         }
-        struck + &text[kept_from..]
+        redacted + &text[kept_from..]
     }
 }
 
 fn looks_generated(word: &str) -> bool {
-    word.len() >= PIECE
+    word.len() >= PIECE_BYTES
         && word.is_ascii()
         && word.contains(char::is_numeric)
         && word.contains(char::is_alphabetic)
@@ -151,9 +157,9 @@ fn looks_generated(word: &str) -> bool {
 /// Pieces that overlap by half, and the last one.
 fn pieces(word: &str) -> impl Iterator<Item = &str> {
     let starts = (0..word.len())
-        .step_by(PIECE / 2)
-        .chain(word.len().checked_sub(PIECE));
-    starts.filter_map(|start| word.get(start..start + PIECE))
+        .step_by(PIECE_BYTES / 2)
+        .chain(word.len().checked_sub(PIECE_BYTES));
+    starts.filter_map(|start| word.get(start..start + PIECE_BYTES))
 }
 
 #[cfg(test)]
@@ -165,7 +171,7 @@ mod tests {
     const KEY: &str = "q8Zr1mVt5Xk0Lw3Np7Yc2Hd6Jf9Bs4Ga8Ue1Io5Ty0M=";
 
     #[test]
-    fn a_secret_is_struck_whole_or_cut_and_wherever_it_stands() {
+    fn a_secret_is_redacted_whole_or_cut_and_wherever_it_stands() {
         let org = "k7mq2xw9ab".parse().unwrap();
         let secrets = Secrets::new(&[Secret {
             value: format!("Bearer {KEY}\n").into(),
@@ -173,16 +179,16 @@ mod tests {
         }])
         .unwrap();
         let result = json!({ KEY: [format!("é{KEY}é"), format!("{}…", &KEY[..32]), 1] });
-        let struck = json!({ "[secret]": ["é[secret]é", "[secret]…", 1] });
-        assert_eq!(secrets.strike_result(org, Ok(result)), Ok(struck));
+        let redacted = json!({ "[secret]": ["é[secret]é", "[secret]…", 1] });
+        assert_eq!(secrets.redact_result(org, Ok(result)), Ok(redacted));
         assert_eq!(
-            secrets.strike_result(org, Err(ToolError::failed(KEY))),
+            secrets.redact_result(org, Err(ToolError::failed(KEY))),
             Err(ToolError::failed("[secret]"))
         );
     }
 
     #[test]
-    fn an_org_cannot_strike_words_out_of_another_orgs_results() {
+    fn an_org_cannot_redact_words_out_of_another_orgs_results() {
         let [ours, theirs] = ["k7mq2xw9ab", "m7mq2xw9ab"].map(|id| id.parse().unwrap());
         let stored = [
             "production",
@@ -197,11 +203,11 @@ mod tests {
         .unwrap();
         let text = format!("short production deployment-succeeded-everywhere {KEY}");
         assert_eq!(
-            secrets.strike(ours, text),
+            secrets.redact(ours, text),
             "short production deployment-succeeded-everywhere [secret]"
         );
         assert_eq!(
-            secrets.strike(theirs, "short production".to_owned()),
+            secrets.redact(theirs, "short production".to_owned()),
             "short [secret]"
         );
     }

@@ -1,11 +1,13 @@
 //! For tests of a single tool: its checks and its run, with the YES taken as given.
 
 #![expect(clippy::unwrap_used, reason = "this is test code")]
+
 use assent_store::Store;
 use serde_json::Value;
 
 use super::{Caller, Done, Effect, Permit, Prepared, Tool, ToolResult};
 
+/// Checks the arguments against the schema, and runs a read.
 pub async fn read(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Value> {
     tool.check_schema(&args)?;
     let Effect::Read(read) = &tool.effect else {
@@ -14,7 +16,8 @@ pub async fn read(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Value
     read.read(caller, args).await
 }
 
-/// Also holds the tool to its promise that what it prepares is a fixed point that fits its schema.
+/// Prepares a write. Panics unless what it prepares fits its schema, and is the same when it is
+/// prepared again.
 pub async fn prepare(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Prepared> {
     tool.check_schema(&args)?;
     let prepared = tool.prepare(caller, args).await?;
@@ -27,6 +30,7 @@ pub async fn prepare(tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Pr
     Ok(prepared)
 }
 
+/// Prepares a write and runs it.
 pub async fn write(store: &Store, tool: &Tool, caller: &Caller, args: Value) -> ToolResult<Done> {
     let prepared = prepare(tool, caller, args).await?;
     let permit = Permit {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assent_base::error::{Error, Result};
-use assent_core::tenancy::OrgId;
+use assent_core::{say, tenancy::OrgId};
 use assent_store::Tx;
 use async_trait::async_trait;
 use schemars::{JsonSchema, generate::SchemaSettings};
@@ -47,6 +47,7 @@ impl std::fmt::Display for Owner {
     }
 }
 
+/// What a model or a client is told of a tool.
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: String,
@@ -74,6 +75,7 @@ impl Spec {
     }
 }
 
+/// A tool's declaration, and the code that runs it.
 pub struct Tool {
     pub spec: Spec,
     validator: Validator,
@@ -81,6 +83,7 @@ pub struct Tool {
     pub(super) is_built_in: bool,
 }
 
+/// Whether a tool reads or writes, which decides how the gate runs it.
 pub enum Effect {
     /// Runs at once.
     Read(Box<dyn Read>),
@@ -140,7 +143,7 @@ impl Tool {
         }
     }
 
-    /// `None`: a call with these arguments is a write.
+    /// What serves a call with these arguments, or `None` if that call is a write.
     pub(super) fn as_read(&self, args: &Value) -> Option<&dyn Read> {
         match &self.effect {
             Effect::Read(read) => Some(&**read),
@@ -149,11 +152,21 @@ impl Tool {
         }
     }
 
+    pub(super) async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
+        match self.as_write() {
+            Some(write) => write.prepare(caller, args).await,
+            None => Err(ToolError::failed(say::gate_rules::no_longer_a_write(
+                self.name(),
+            ))),
+        }
+    }
+
     pub(super) fn check_schema(&self, args: &Value) -> ToolResult<()> {
         self.validator.check(self.name(), &self.spec.schema, args)
     }
 }
 
+/// A tool that changes nothing, and so runs without a YES.
 #[async_trait]
 pub trait Read: Send + Sync {
     async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value>;
@@ -164,6 +177,7 @@ pub trait Read: Send + Sync {
     }
 }
 
+/// The part of a write that runs before its YES, and works out what to show.
 #[async_trait]
 pub trait Prepare: Send + Sync {
     /// Checks all that can be checked now, and resolves defaults, names and times. It changes
@@ -183,12 +197,14 @@ pub trait Prepare: Send + Sync {
     }
 }
 
+/// A write to assent's own database, which runs inside the ledger's transaction.
 #[async_trait]
 pub trait LocalWrite: Prepare {
     /// Uses no network. An error rolls `tx` back.
     async fn run(&self, permit: Permit<'_>, tx: &mut Tx) -> ToolResult<Done>;
 }
 
+/// A write to anything outside assent's database. It is called at most once for each YES.
 #[async_trait]
 pub trait RemoteWrite: Prepare {
     /// Fails with [`OutcomeUnknown`](super::ErrorCode::OutcomeUnknown) unless it is sure that
@@ -213,6 +229,7 @@ pub struct Prepared {
     pub undoable: bool,
 }
 
+/// What a write that succeeded reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Done {
     /// For the model or the client.
@@ -223,17 +240,31 @@ pub struct Done {
     pub undo: Vec<Call>,
 }
 
+/// A tool's name, and the arguments to call it with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub tool: String,
     pub args: Value,
 }
 
-/// Leave to run one write, once, with the arguments that were approved. Only the gate can make one:
+/// Permission to run one write, once, with the arguments that were approved. Only the gate can make
+/// one, because its fields are private:
 ///
 /// ```compile_fail,E0451
-/// fn forge<'a>(caller: &'a assent::gate::Caller, approved: &'a assent::gate::Prepared) -> assent::gate::Permit<'a> {
-///     assent::gate::Permit { caller, approved }
+/// use assent_gate::{Caller, Permit, Prepared};
+///
+/// fn forge<'a>(caller: &'a Caller, approved: &'a Prepared) -> Permit<'a> {
+///     Permit { caller, approved }
+/// }
+/// ```
+///
+/// The same paths compile where a permit is only used:
+///
+/// ```
+/// use assent_gate::{Caller, Permit, Prepared};
+///
+/// fn caller_of<'a>(permit: &Permit<'a>, _: &Prepared) -> &'a Caller {
+///     permit.caller()
 /// }
 /// ```
 pub struct Permit<'a> {
@@ -246,6 +277,7 @@ impl<'a> Permit<'a> {
         self.caller
     }
 
+    /// The arguments that were approved.
     pub fn args<Args: DeserializeOwned>(&self) -> ToolResult<Args> {
         parse_args(&self.approved.args)
     }
@@ -261,6 +293,7 @@ impl<'a> Permit<'a> {
     }
 }
 
+/// Reads a call's arguments into a type. A failure is an argument error that a model can correct.
 pub fn parse_args<Args: DeserializeOwned>(args: &Value) -> ToolResult<Args> {
     Args::deserialize(args).map_err(ToolError::invalid)
 }

@@ -1,4 +1,7 @@
+//! The one error type of tools and of the gate's checks.
+
 use assent_base::error::Error;
+use assent_core::say;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -13,13 +16,15 @@ pub struct ToolError {
     pub message: String,
 }
 
+/// The kind of a [`ToolError`]. Callers match on this, never on the message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
     InvalidArguments,
     NotFound,
-    /// By role, mode, firewall, policy or a freeze.
+    /// A role, a mode, the firewall, a policy or a freeze forbids the call.
     Forbidden,
+    /// The org has not set up what the tool needs, such as a provider.
     NotConfigured,
     /// It surely did not take effect.
     Failed,
@@ -58,7 +63,7 @@ impl ToolError {
     }
 
     pub(super) fn stale() -> Self {
-        Self::failed("its target changed after the prompt, so it was not run")
+        Self::failed(say::gate_receipts::step_target_changed())
     }
 
     /// The one shape that every failure has for a model or a client.
@@ -74,10 +79,7 @@ impl From<Error> for ToolError {
             Error::NotFound(message) => Self::not_found(message),
             error => {
                 tracing::warn!(%error, "a tool could not use the store");
-                Self::new(
-                    ErrorCode::Unavailable,
-                    "assent's own store is unavailable; try again shortly",
-                )
+                Self::new(ErrorCode::Unavailable, say::gate_rules::store_unavailable())
             }
         }
     }

@@ -9,9 +9,16 @@ use assent_core::{
     audit::{Actor, AuditEntry},
     tenancy::{Member, Role},
 };
+use assent_store::Store;
 use serde_json::Value;
 
-use super::{Action, ActionId, Gate, Mode, rules::Rules, settings_changes::is_settings_tool};
+use crate::{
+    action::{Action, ActionId, is_settings_tool},
+    caller::Mode,
+    checks::OrgRules,
+    ledger::actions,
+    rules::policy::Policy,
+};
 
 /// What an audit entry still says when its values are withheld.
 const HARMLESS_DETAILS: [&str; 5] = ["action", "client", "member", "tool", "via"];
@@ -19,28 +26,28 @@ const HARMLESS_DETAILS: [&str; 5] = ["action", "client", "member", "tool", "via"
 /// One member's view of the org's actions.
 #[derive(Clone)]
 pub struct Visibility {
-    gate: Gate,
+    store: Store,
     member: Member,
-    rules: Arc<Rules>,
-}
-
-impl Gate {
-    pub async fn visibility(&self, member: &Member) -> Result<Visibility> {
-        Ok(Visibility {
-            gate: self.clone(),
-            member: member.clone(),
-            rules: Arc::new(self.rules(member.org.id).await?),
-        })
-    }
+    rules: Arc<OrgRules>,
 }
 
 impl Visibility {
-    /// Otherwise they see only who asked for which tools, when, and how it ended.
+    pub(crate) fn new(store: &Store, member: &Member, rules: OrgRules) -> Self {
+        Self {
+            store: store.clone(),
+            member: member.clone(),
+            rules: Arc::new(rules),
+        }
+    }
+
+    /// Whether the member may see the action's arguments and result. If not, they see only who
+    /// asked for which tools, when, and how it ended.
     pub fn shows(&self, action: &Action) -> bool {
         let member = &self.member;
-        let was_asked = action.asks.iter().any(|ask| ask.person.id == member.id);
-        if action.requester.id == member.id || was_asked || action.decision_of(member.id).is_some()
-        {
+        let is_involved = action.requester.id == member.id
+            || action.asks_member(member.id)
+            || action.has_answered(member.id);
+        if is_involved {
             return true;
         }
         let is_private = match &action.origin {
@@ -48,27 +55,19 @@ impl Visibility {
             Mode::User(agent_thread) => agent_thread.is_some(),
             Mode::Mcp(_) | Mode::Headless | Mode::ConnectCode => false,
         };
-        let is_for_admins =
-            is_private || action.steps.iter().any(|step| is_settings_tool(&step.tool));
-        let least_role = if is_for_admins {
+        let changes_settings = action.steps.iter().any(|step| is_settings_tool(&step.tool));
+        let least_role = if is_private || changes_settings {
             Role::Admin
         } else {
             Role::Member
         };
-        member.role >= least_role
-            && self
-                .rules
-                .fitting(action.steps.iter())
-                .all(|rule| rule.callers.includes(member))
+        let mut rules = self.rules.fitting(action.steps.iter());
+        member.role >= least_role && rules.all(|rule| rule.callers.includes(member))
     }
 
     /// Takes the values that this admin may not see out of entries of the audit log.
     pub async fn redact(&self, mut entries: Vec<AuditEntry>) -> Result<Vec<AuditEntry>> {
-        if self
-            .rules
-            .all_policies()
-            .all(|policy| policy.rule.callers.includes(&self.member))
-        {
+        if self.may_call_under(self.rules.all_policies()) {
             return Ok(entries);
         }
         for entry in &mut entries {
@@ -85,26 +84,22 @@ impl Visibility {
     async fn shows_entry(&self, entry: &AuditEntry) -> Result<bool> {
         if entry.event == "tool.called" {
             let tool = entry.detail["tool"].as_str().unwrap_or_default();
-            let may_call = self
-                .rules
-                .covering(tool)
-                .all(|policy| policy.rule.callers.includes(&self.member));
-            return Ok(may_call || entry.actor == Actor::from(&self.member).to_string());
+            let is_own_call = entry.actor == Actor::from(&self.member).to_string();
+            return Ok(is_own_call || self.may_call_under(self.rules.covering(tool)));
         }
         if !entry.event.starts_with("action.") {
             return Ok(true);
         }
-        let Some(id) = entry.detail["action"]
-            .as_str()
-            .and_then(|id| id.parse::<ActionId>().ok())
-        else {
+        let id = entry.detail["action"].as_str().unwrap_or_default();
+        let Ok(id) = id.parse::<ActionId>() else {
             return Ok(false);
         };
         // The log outlives the ledger. Once an action is gone, nothing tells whom it was open to.
-        Ok(self
-            .gate
-            .find(self.member.org.id, id)
-            .await?
-            .is_some_and(|action| self.shows(&action)))
+        let action = actions::load(&mut &self.store, self.member.org.id, id).await?;
+        Ok(action.is_some_and(|action| self.shows(&action)))
+    }
+
+    fn may_call_under<'a>(&self, mut policies: impl Iterator<Item = &'a Policy>) -> bool {
+        policies.all(|policy| policy.rule.callers.includes(&self.member))
     }
 }

@@ -16,6 +16,7 @@ const ERROR_BYTES: usize = 800;
 /// References can form a circle that never reaches into the arguments.
 const MAX_NESTING: usize = 256;
 
+/// How many of a call's faults the validator is asked for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listing {
     All,
@@ -24,16 +25,17 @@ pub enum Listing {
 }
 
 pub struct TooCostly<'a> {
-    /// The one at which the budget ran out.
+    /// The argument at which the budget ran out.
     pub argument: Option<&'a str>,
 }
 
+/// Fails if listing the faults of `args` could cost more than the budget.
 pub fn check<'a>(
     schema: &'a Value,
     args: &'a Value,
     listing: Listing,
 ) -> Result<(), TooCostly<'a>> {
-    let place = Place {
+    let position = Position {
         value: args,
         argument: None,
         path_bytes: 0,
@@ -44,7 +46,7 @@ pub fn check<'a>(
         root: schema,
         left: BUDGET,
     }
-    .visit(schema, place)
+    .visit(schema, position)
 }
 
 struct Walk<'a> {
@@ -54,7 +56,7 @@ struct Walk<'a> {
 
 /// A value in the arguments, and how the walk came to it.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct Position<'a> {
     value: &'a Value,
     argument: Option<&'a str>,
     path_bytes: usize,
@@ -62,7 +64,7 @@ struct Place<'a> {
     listing: Listing,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Position<'a> {
     fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.value
             .as_object()
@@ -98,39 +100,40 @@ impl<'a> Place<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn visit(&mut self, schema: &'a Value, place: Place<'a>) -> Result<(), TooCostly<'a>> {
-        self.charge(schema, place)?;
-        let place = Place {
-            nesting: place.nesting + 1,
-            ..place
+    fn visit(&mut self, schema: &'a Value, position: Position<'a>) -> Result<(), TooCostly<'a>> {
+        self.charge(schema, position)?;
+        let position = Position {
+            nesting: position.nesting + 1,
+            ..position
         };
         match schema {
-            _ if place.nesting > MAX_NESTING => Err(place.too_costly()),
+            _ if position.nesting > MAX_NESTING => Err(position.too_costly()),
             Value::Array(schemas) => schemas
                 .iter()
-                .try_for_each(|schema| self.visit(schema, place)),
+                .try_for_each(|schema| self.visit(schema, position)),
             Value::Object(keywords) => keywords
                 .keys()
-                .try_for_each(|keyword| self.follow(keywords, keyword, place)),
+                .try_for_each(|keyword| self.follow(keywords, keyword, position)),
             _ => Ok(()),
         }
     }
 
-    /// Pays for the errors that this one schema could have at this place.
-    fn charge(&mut self, schema: &Value, place: Place<'a>) -> Result<(), TooCostly<'a>> {
+    /// Pays for the errors that this one schema could have at this position.
+    fn charge(&mut self, schema: &Value, position: Position<'a>) -> Result<(), TooCostly<'a>> {
         let count = |list: &Value| list.as_array().map_or(0, Vec::len);
-        let steps = match place.listing {
+        let steps = match position.listing {
             Listing::First => 1,
             Listing::All => {
                 let errors = 1 + count(&schema["required"]);
-                errors * (ERROR_BYTES + place.path_bytes) / BYTES_PER_STEP + count(&schema["enum"])
+                errors * (ERROR_BYTES + position.path_bytes) / BYTES_PER_STEP
+                    + count(&schema["enum"])
             }
         };
-        let keys = place.value.as_object().map_or(0, Map::len);
+        let keys = position.value.as_object().map_or(0, Map::len);
         self.left = self
             .left
             .checked_sub(steps + keys)
-            .ok_or(place.too_costly())?;
+            .ok_or(position.too_costly())?;
         Ok(())
     }
 
@@ -138,7 +141,7 @@ impl<'a> Walk<'a> {
         &mut self,
         keywords: &'a Map<String, Value>,
         keyword: &str,
-        place: Place<'a>,
+        position: Position<'a>,
     ) -> Result<(), TooCostly<'a>> {
         let inner = &keywords[keyword];
         let mut named = inner.as_object().into_iter().flat_map(Map::values);
@@ -147,41 +150,44 @@ impl<'a> Walk<'a> {
                 let target = inner
                     .as_str()
                     .and_then(|address| self.root.pointer(address.strip_prefix('#')?));
-                self.visit(target.ok_or(place.too_costly())?, place)
+                self.visit(target.ok_or(position.too_costly())?, position)
             }
             // These change what a reference means, so the walk cannot tell where the validator
             // would go.
-            "$dynamicRef" | "$recursiveRef" => Err(place.too_costly()),
-            "$id" if place.nesting > 1 && inner.as_str().is_some_and(|id| !id.starts_with('#')) => {
-                Err(place.too_costly())
+            "$dynamicRef" | "$recursiveRef" => Err(position.too_costly()),
+            "$id"
+                if position.nesting > 1
+                    && inner.as_str().is_some_and(|id| !id.starts_with('#')) =>
+            {
+                Err(position.too_costly())
             }
             "anyOf" | "oneOf" => self.visit(
                 inner,
-                Place {
+                Position {
                     listing: Listing::All,
-                    ..place
+                    ..position
                 },
             ),
-            "allOf" | "then" | "else" => self.visit(inner, place),
+            "allOf" | "then" | "else" => self.visit(inner, position),
             "dependentSchemas" | "dependentRequired" | "dependencies" => {
-                named.try_for_each(|schema| self.visit(schema, place))
+                named.try_for_each(|schema| self.visit(schema, position))
             }
-            "properties" => place.entries().try_for_each(|(key, entry)| {
+            "properties" => position.entries().try_for_each(|(key, entry)| {
                 inner
                     .get(key)
                     .map_or(Ok(()), |schema| self.visit(schema, entry))
             }),
             "patternProperties" => named.try_for_each(|schema| {
-                place
+                position
                     .entries()
                     .try_for_each(|(_, entry)| self.visit(schema, entry))
             }),
-            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => place
+            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => position
                 .entries()
                 .try_for_each(|(_, entry)| self.visit(inner, entry)),
-            "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" => {
-                place.items().try_for_each(|item| self.visit(inner, item))
-            }
+            "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" => position
+                .items()
+                .try_for_each(|item| self.visit(inner, item)),
             _ => Ok(()),
         }
     }

@@ -1,0 +1,14 @@
+//! An action, and the state machine that it moves by. Nothing in this folder does I/O.
+
+mod ask;
+mod record;
+mod state;
+pub mod state_machine;
+mod step;
+mod tally;
+
+pub use ask::{Ask, Decision, Person, ReminderKind};
+pub use record::{Action, ActionId, MAX_STEPS};
+pub use state::State;
+pub use step::{Progress, Step, is_settings_tool};
+pub use tally::{Candidate, Tally, shortage};

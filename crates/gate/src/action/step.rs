@@ -1,0 +1,91 @@
+//! One write of an action, and how far it has got.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::tool::{Call, Done, Prepared};
+
+/// Starts the name of each tool that changes an org's settings. No other tool's name can hold a
+/// colon.
+const SETTINGS_TOOL_PREFIX: &str = "assent:";
+
+/// Whether the tool changes an org's settings. Such a tool is in no list, and no model, command or
+/// client can call it.
+pub fn is_settings_tool(name: &str) -> bool {
+    name.starts_with(SETTINGS_TOOL_PREFIX)
+}
+
+/// A write that has passed the gate's checks, exactly as it will be shown and run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub(crate) tool: String,
+    pub(crate) is_built_in: bool,
+    /// A person must see it before it runs, because the write filter changed its arguments or
+    /// warns of them, or because it is a read that could carry data out.
+    pub(crate) is_flagged: bool,
+    pub(crate) prepared: Prepared,
+    /// Calls of other tools that have the same effect, and whose policies therefore apply too.
+    #[serde(default)]
+    pub(crate) counts_as: Vec<Call>,
+    pub(crate) progress: Progress,
+}
+
+/// How far a step has got. `Failed` and `Unknown` hold the cause, for the receipt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    NotRun,
+    /// The requester's YES named other steps.
+    LeftOut,
+    Running,
+    Succeeded(Done),
+    Failed(String),
+    Unknown(String),
+}
+
+impl Step {
+    pub(crate) fn new(tool: &str, prepared: Prepared) -> Self {
+        Self {
+            tool: tool.to_owned(),
+            is_built_in: false,
+            is_flagged: false,
+            prepared,
+            counts_as: Vec::new(),
+            progress: Progress::NotRun,
+        }
+    }
+
+    /// What it does and its main values, on one line.
+    pub fn summary(&self) -> String {
+        self.prepared.preview.summary()
+    }
+
+    /// The version that its target had when it was prepared.
+    pub fn version(&self) -> Option<&str> {
+        self.prepared.version.as_deref()
+    }
+
+    pub(crate) fn call(&self) -> Call {
+        Call {
+            tool: self.tool.clone(),
+            args: self.prepared.args.clone(),
+        }
+    }
+
+    pub(crate) fn done(&self) -> Option<&Done> {
+        match &self.progress {
+            Progress::Succeeded(done) => Some(done),
+            _ => None,
+        }
+    }
+
+    /// The tools and arguments that the org's rules are tested against: its own, and those that it
+    /// counts as. Rules are for the org's tools, so a change of settings has none of its own.
+    pub(crate) fn ruled_calls(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let own = (self.tool.as_str(), &self.prepared.args);
+        let own = (!is_settings_tool(&self.tool)).then_some(own);
+        let others = self.counts_as.iter();
+        let others = others.map(|call| (call.tool.as_str(), &call.args));
+        own.into_iter().chain(others)
+    }
+}

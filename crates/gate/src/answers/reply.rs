@@ -1,0 +1,248 @@
+//! Whether a whole message is a YES or a NO. Anything in doubt is neither.
+
+use assent_adapter::Verdict;
+use assent_base::text::clip;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{action::ActionId, ledger::stop_marks::Stop};
+
+const YES: &[&str] = &["yes", "confirm", "approve", "はい", "承認"];
+const NO: &[&str] = &["no", "cancel", "stop", "いいえ", "キャンセル"];
+const CASUAL_YES: &[&str] = &["y", "yep", "yeah", "ok", "okay", "lgtm", "👍", "✅"];
+const CASUAL_YES_PHRASES: &[[&str; 2]] = &[["go", "ahead"], ["do", "it"]];
+const CASUAL_NO: &[&str] = &["n", "nope", "👎"];
+const COURTESIES: &[&str] = &["please", "thanks"];
+/// This follows the answer with no space between, so it is removed before words are split.
+const JAPANESE_COURTESY: &str = "お願いします";
+/// The longest that an answer can be, not counting its reason.
+const MAX_BYTES: usize = 200;
+/// The reason that is given with a NO is cut to this length.
+pub const MAX_REASON_CHARS: usize = 1000;
+
+/// A message, or a press of a button, that is a YES or a NO.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub verdict: Verdict,
+    /// The action that it names, if it names one.
+    pub action: Option<ActionId>,
+    /// The numbers of the steps that a YES is for. It is for all of them if it names none.
+    pub steps: Vec<usize>,
+    /// What follows `no:`.
+    pub reason: Option<String>,
+    /// It is a word that people also say to each other, such as `ok`, so it counts only when it is
+    /// surely meant for the bot.
+    pub casual: bool,
+    /// It is `stop` or `stop now`, which also cancels what is running.
+    pub stop: Option<Stop>,
+}
+
+impl Reply {
+    /// An answer to every step, with no reason.
+    pub fn plain(verdict: Verdict, action: Option<ActionId>) -> Self {
+        Self {
+            verdict,
+            action,
+            steps: Vec::new(),
+            reason: None,
+            casual: false,
+            stop: None,
+        }
+    }
+
+    /// Returns `None` unless the whole text is an answer.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (answer, reason) = match text.split_once([':', '：']) {
+            Some((answer, reason)) => (answer, Some(reason)),
+            None => (text, None),
+        };
+        let words = words(answer)?;
+        if reason.is_none() && words == ["stop", "now"] {
+            return Some(Self {
+                stop: Some(Stop::Now),
+                ..Self::plain(Verdict::No, None)
+            });
+        }
+        if reason.is_none() && CASUAL_YES_PHRASES.iter().any(|phrase| words == phrase) {
+            return Some(Self {
+                casual: true,
+                ..Self::plain(Verdict::Yes, None)
+            });
+        }
+        let (first, rest) = words.split_first()?;
+        let is = |list: &[&str]| list.contains(&first.as_str());
+        let verdict = if is(YES) || is(CASUAL_YES) {
+            Verdict::Yes
+        } else if is(NO) || is(CASUAL_NO) {
+            Verdict::No
+        } else {
+            return None;
+        };
+        let casual = !is(YES) && !is(NO);
+        let action = rest.first().and_then(|word| word.parse().ok());
+        let after_id = if action.is_some() { &rest[1..] } else { rest };
+        let steps = match after_id {
+            [all] if all == "all" && verdict == Verdict::Yes => Vec::new(),
+            words => step_numbers(words)?,
+        };
+
+        let fits = match verdict {
+            _ if casual => rest.is_empty() && reason.is_none(),
+            Verdict::Yes => reason.is_none(),
+            Verdict::No => steps.is_empty() && (reason.is_none() || first == "no"),
+        };
+        let reason = reason
+            .map(str::trim)
+            .filter(|reason| !reason.is_empty())
+            .map(|reason| clip(reason, MAX_REASON_CHARS));
+        let stop = (words == ["stop"]).then_some(Stop::LaterSteps);
+        fits.then_some(Self {
+            verdict,
+            action,
+            steps,
+            reason,
+            casual,
+            stop,
+        })
+    }
+}
+
+/// Reads words such as `3` and `1-5`. A phone may make that dash a longer one.
+fn step_numbers(words: &[String]) -> Option<Vec<usize>> {
+    let number = |digits: &str| {
+        let number: u8 = digits.parse().ok()?;
+        (!digits.starts_with('+')).then_some(usize::from(number))
+    };
+    let mut numbers = Vec::new();
+    for word in words {
+        let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
+        let range = number(first)?..=number(last)?;
+        if range.is_empty() {
+            return None;
+        }
+        numbers.extend(range);
+    }
+    Some(numbers)
+}
+
+/// The words of an answer, normalised and without courtesies.
+fn words(answer: &str) -> Option<Vec<String>> {
+    if answer.len() > MAX_BYTES {
+        return None;
+    }
+    let is_emoji_variant = |c: &char| matches!(c, '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
+    let text = answer
+        .nfkc()
+        .filter(|c| !is_emoji_variant(c))
+        .collect::<String>()
+        .to_lowercase();
+    let text = text.replace(JAPANESE_COURTESY, " ");
+    // "yes..." is not a YES.
+    if text.contains("..") {
+        return None;
+    }
+    let words = text.split(|c: char| c.is_whitespace() || c == ',' || c == '、');
+    let words = words.map(|word| word.trim_end_matches(['.', '!', '。']));
+    Some(
+        words
+            .filter(|word| !word.is_empty() && !COURTESIES.contains(word))
+            .map(str::to_owned)
+            .collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Option<(Verdict, bool)> {
+        Reply::parse(text).map(|reply| (reply.verdict, reply.casual))
+    }
+
+    #[test]
+    fn an_answer_is_read_as_people_type_it() {
+        for text in [
+            "yes",
+            " Yes! ",
+            "ＹＥＳ",
+            "yes, please",
+            "Please confirm.",
+            "Approve. Thanks!",
+            "はい、お願いします。",
+            "承認お願いします",
+            "yes\r\n",
+        ] {
+            assert_eq!(read(text), Some((Verdict::Yes, false)), "{text}");
+        }
+        for text in ["NO", "no thanks", "Cancel!", "stop", "いいえ", "ｷｬﾝｾﾙ"] {
+            assert_eq!(read(text), Some((Verdict::No, false)), "{text}");
+        }
+        for text in [
+            "ok",
+            "Y",
+            "yeah!",
+            "LGTM",
+            "Go ahead.",
+            "do it, please",
+            "👍🏽",
+            "✅\u{fe0f}",
+        ] {
+            assert_eq!(read(text), Some((Verdict::Yes, true)), "{text}");
+        }
+        assert_eq!(read("nope"), Some((Verdict::No, true)));
+    }
+
+    #[test]
+    fn anything_in_doubt_is_no_answer() {
+        let doubtful = [
+            "yes, but tomorrow",
+            "ok?",
+            "yes?",
+            "yes...",
+            "yes no",
+            "yes: later",
+            "> yes",
+            "\"yes\"",
+            "ok 2",
+        ];
+        let others = [
+            "no 2",
+            "no all",
+            "ok all",
+            "yes 3-1",
+            "yes 1-",
+            "yes 1-99999999999",
+            "do it tomorrow",
+            "go ahead: later",
+            "お願いします",
+            "stop: that is wrong",
+            "yes tomorrow",
+            "yes 1.5",
+            "yes +1",
+            "yes 9:30",
+            "please",
+            "",
+            "y\u{200b}es",
+        ];
+        for text in doubtful.iter().chain(&others) {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_answer_may_name_its_action_its_steps_or_its_reason() {
+        let id = Some("k7mq2xw9ab".parse().unwrap());
+        let yes = Reply::parse("YES K7MQ2XW9AB 1, 3").unwrap();
+        assert_eq!((yes.action, yes.steps), (id, vec![1, 3]));
+        let no = Reply::parse("No k7mq2xw9ab: Wrong region: EU").unwrap();
+        assert_eq!(
+            (no.verdict, no.action, no.reason.as_deref()),
+            (Verdict::No, id, Some("Wrong region: EU"))
+        );
+        let steps =
+            ["yes all", "yes 1-3, 5", "yes 2–3"].map(|text| Reply::parse(text).unwrap().steps);
+        assert_eq!(steps, [vec![], vec![1, 2, 3, 5], vec![2, 3]]);
+        let stops =
+            ["Stop!", "stop now, please", "no"].map(|text| Reply::parse(text).unwrap().stop);
+        assert_eq!(stops, [Some(Stop::LaterSteps), Some(Stop::Now), None]);
+    }
+}

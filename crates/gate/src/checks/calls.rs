@@ -1,0 +1,247 @@
+//! Taking one call: a read runs at once, and a write comes back as a step to park.
+
+use std::{iter::once, sync::Arc};
+
+use assent_base::{error::Result, text::clip};
+use assent_core::{
+    audit, say,
+    tenancy::{MemberId, OrgId, identity, members, tokens},
+};
+use assent_store::Store;
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{
+    asked_read,
+    org_rules::{OrgRules, RuleReader},
+    seconders,
+};
+use crate::{
+    action::{Step, is_settings_tool},
+    caller::{Caller, Mode, Writes},
+    secrets::{SecretSource, Secrets},
+    tool::Tool,
+    tool_error::{ToolError, ToolResult},
+};
+
+const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
+const MAX_NAME_CHARS: usize = 100;
+const MAX_LOGGED_CHARS: usize = 1000;
+const NOBODY_TO_ASK: &str = "not run: it holds an address that no person and no result gave, and \
+                             nobody is there to confirm it";
+
+/// Looks at a write's arguments before they are prepared, so that the person confirms what will
+/// really be sent.
+#[async_trait]
+pub trait WriteFilter: Send + Sync {
+    /// May change the arguments, or refuse them. Returns warnings for the prompt.
+    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>>;
+}
+
+/// What became of a call that passed the checks.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is matched at once, and never kept"
+)]
+pub enum Called {
+    /// It was a read, and this is its result.
+    Read(Value),
+    /// It has not run, and cannot until it is parked and confirmed.
+    Write(Step),
+}
+
+/// What becomes of a call that turns out to be a read.
+#[derive(Clone, Copy)]
+pub enum Reads {
+    RunAtOnce,
+    /// Its arguments could carry data out, so it waits for a YES like a write.
+    Asked,
+}
+
+/// Checks calls against who makes them and the org's rules.
+#[derive(Clone)]
+pub struct Checks {
+    store: Store,
+    pub rules: RuleReader,
+    pub settings_tools: Arc<[Arc<Tool>]>,
+    pub write_filter: Option<Arc<dyn WriteFilter>>,
+    pub secrets: Arc<dyn SecretSource>,
+}
+
+impl Checks {
+    pub fn new(store: &Store, rules: &RuleReader) -> Self {
+        Self {
+            store: store.clone(),
+            rules: rules.clone(),
+            settings_tools: Arc::default(),
+            write_filter: None,
+            secrets: Arc::new(Arc::new(Secrets::default())),
+        }
+    }
+
+    pub async fn call(
+        &self,
+        caller: &Caller,
+        name: &str,
+        args: Value,
+        reads: Reads,
+    ) -> ToolResult<Called> {
+        let org = caller.org();
+        let caller = &self.caller_now(&caller.mode, org, caller.member.id).await?;
+        let admitted = self.admit(&self.rules.current(org).await?, caller, name, &args);
+        let step = match admitted {
+            Ok(tool) => match (tool.as_read(&args), reads) {
+                (Some(read), Reads::RunAtOnce) => {
+                    self.audit_call(caller, name, Ok(Some(&args))).await?;
+                    let result = read.read(caller, args).await;
+                    let secrets = self.secrets.load().await?;
+                    return secrets.redact_result(org, result).map(Called::Read);
+                }
+                (Some(_), Reads::Asked) if can_be_asked(&caller.mode) => {
+                    Ok(asked_read::step(&tool, args))
+                }
+                (Some(_), Reads::Asked) => Err(ToolError::forbidden(NOBODY_TO_ASK)),
+                (None, _) => self.prepare_step(caller, &tool, args).await,
+            },
+            Err(refusal) => Err(refusal),
+        };
+        // A write's arguments are audited when it is parked, as the write filter left them.
+        self.audit_call(caller, name, step.as_ref().map(|_| None))
+            .await?;
+        step.map(Called::Write)
+    }
+
+    /// The member as they are at this moment, if they may still come in that way.
+    pub async fn caller_now(
+        &self,
+        mode: &Mode,
+        org: OrgId,
+        member: MemberId,
+    ) -> ToolResult<Caller> {
+        let mut store = &self.store;
+        if let Mode::Mcp(grant) = mode
+            && !tokens::is_live(store, org, grant.token).await?
+        {
+            return Err(ToolError::forbidden(say::gate_rules::token_revoked()));
+        }
+        let found = match mode.conversation() {
+            Some(asked_in) => {
+                let identity = identity::identify(&mut store, &asked_in.account, None).await?;
+                identity.in_org(org).cloned()
+            }
+            None => members::get(&mut store, org, member).await?,
+        };
+        match found.filter(|found| found.id == member) {
+            Some(member) => Ok(Caller {
+                member,
+                mode: mode.clone(),
+            }),
+            None => Err(ToolError::forbidden(say::gate_rules::account_unlinked())),
+        }
+    }
+
+    /// Finds a tool, if this caller may call it now with these arguments.
+    pub fn admit(
+        &self,
+        rules: &OrgRules,
+        caller: &Caller,
+        name: &str,
+        args: &Value,
+    ) -> ToolResult<Arc<Tool>> {
+        // The firewall, policies and a freeze do not cover changes of settings, and these tools
+        // check the role themselves.
+        if let Some(tool) = self.settings_tools.iter().find(|tool| tool.name() == name) {
+            return Ok(tool.clone());
+        }
+        let tool = rules.tool(name).ok_or_else(|| no_such_tool(name))?;
+        rules.admit(caller, tool, Some(args))?;
+        let org = &caller.member.org;
+        if tool.as_read(args).is_none() && org.frozen {
+            return Err(ToolError::forbidden(say::gate_rules::org_is_frozen(
+                &org.name,
+            )));
+        }
+        if args.to_string().len() > MAX_ARGUMENT_BYTES {
+            let limit = MAX_ARGUMENT_BYTES / 1024;
+            return Err(ToolError::invalid(format!(
+                "the arguments are over {limit} KB"
+            )));
+        }
+        tool.check_schema(args)?;
+        Ok(tool.clone())
+    }
+
+    /// Filters and prepares a write, and checks it again with the arguments that it would run with.
+    async fn prepare_step(
+        &self,
+        caller: &Caller,
+        tool: &Tool,
+        mut args: Value,
+    ) -> ToolResult<Step> {
+        // A change of settings is parked by its own way in, never by a call.
+        if is_settings_tool(tool.name()) {
+            return Err(no_such_tool(tool.name()));
+        }
+        let as_given = args.clone();
+        let warnings = match &self.write_filter {
+            Some(filter) => filter.filter(caller.org(), &mut args).await?,
+            None => Vec::new(),
+        };
+        let is_flagged = args != as_given || !warnings.is_empty();
+        let mut prepared = tool.prepare(caller, args).await?;
+        for warning in warnings {
+            prepared.preview = prepared.preview.field(say::gate::warning_label(), warning);
+        }
+        // Read after preparing, which may have taken a while.
+        let rules = self.rules.current(caller.org()).await?;
+        self.admit(&rules, caller, tool.name(), &prepared.args)?;
+        let counts_as = match tool.as_write() {
+            Some(write) => write.counts_as(caller, &prepared.args).await?,
+            None => Vec::new(),
+        };
+        let step = Step {
+            is_built_in: tool.is_built_in,
+            is_flagged,
+            counts_as,
+            ..Step::new(tool.name(), prepared)
+        };
+        rules.admit_steps(&caller.member, once(&step))?;
+        let quorums = rules.quorums(once(&step));
+        seconders::require_enough(&self.store, &caller.member, &quorums).await?;
+        Ok(step)
+    }
+
+    /// Audits a call if another agent made it, with its arguments or its refusal.
+    async fn audit_call(
+        &self,
+        caller: &Caller,
+        tool: &str,
+        outcome: Result<Option<&Value>, &ToolError>,
+    ) -> Result<()> {
+        let Mode::Mcp(grant) = &caller.mode else {
+            return Ok(());
+        };
+        let mut detail = json!({ "client": grant.client, "tool": clip(tool, MAX_NAME_CHARS) });
+        match outcome {
+            Ok(Some(args)) => detail["args"] = clip(&args.to_string(), MAX_LOGGED_CHARS).into(),
+            Ok(None) => {}
+            Err(refusal) => detail["refused"] = clip(&refusal.message, MAX_LOGGED_CHARS).into(),
+        }
+        let mut tx = self.store.begin().await?;
+        let by = (&caller.member).into();
+        audit::record(&mut tx, caller.org(), by, "tool.called", detail).await?;
+        tx.commit().await
+    }
+}
+
+fn no_such_tool(name: &str) -> ToolError {
+    ToolError::not_found(say::gate_rules::no_such_tool(&clip(name, MAX_NAME_CHARS)))
+}
+
+fn can_be_asked(mode: &Mode) -> bool {
+    match mode {
+        Mode::Comms(_) | Mode::User(_) => true,
+        Mode::Mcp(grant) => grant.writes != Writes::Refused,
+        Mode::Headless | Mode::ConnectCode => false,
+    }
+}

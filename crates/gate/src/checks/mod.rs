@@ -1,0 +1,13 @@
+//! The checks that every call passes, in order: mode and role, firewall, policy, freeze, size,
+//! schema, and the tool's own.
+//!
+//! A call that would be refused after its YES is refused before anyone is asked. The runner makes
+//! the same checks again before each step.
+
+pub mod asked_read;
+mod calls;
+mod org_rules;
+pub mod seconders;
+
+pub use calls::{Called, Checks, Reads, WriteFilter};
+pub use org_rules::{OrgRules, RuleReader};

@@ -1,0 +1,20 @@
+//! People for this crate's unit tests.
+
+use assent_core::tenancy::{Member, Org, Role};
+use jiff::tz::TimeZone;
+
+/// A member of the org `acme`. Their id is made from the first letter of their name.
+pub fn member(name: &str, role: Role) -> Member {
+    Member {
+        id: format!("{}7mq2xw9ab", &name[..1]).parse().unwrap(),
+        org: Org {
+            id: "k7mq2xw9ab".parse().unwrap(),
+            name: "acme".to_owned(),
+            timezone: TimeZone::UTC,
+            frozen: false,
+        },
+        name: name.to_owned(),
+        role,
+        timezone: None,
+    }
+}

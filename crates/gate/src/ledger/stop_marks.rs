@@ -1,0 +1,105 @@
+//! The requester's `stop`. It is marked beside each of their actions the moment that it arrives,
+//! and a step starts only in a transaction that finds no mark. Both hold the org's lock, so no step
+//! starts after a `stop`.
+
+use std::collections::BTreeSet;
+
+use assent_base::error::{Error, Result};
+use assent_core::tenancy::{Account, OrgId, orgs};
+use assent_store::{Reader, Signal, Store, Tx, record, stored_as_text};
+use serde::{Deserialize, Serialize};
+
+use super::actions;
+use crate::action::{Action, ActionId};
+
+/// How much of an action a person wants stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stop {
+    /// The step that is running may finish.
+    LaterSteps,
+    /// The step that is running is interrupted too.
+    Now,
+}
+
+stored_as_text!(Stop);
+
+/// An action that a `stop` has reached.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Stopped {
+    pub(crate) org: OrgId,
+    pub(crate) action: ActionId,
+}
+
+record! {
+    /// The two things that keep an approved step from starting.
+    pub struct Brakes {
+        pub is_stopped: bool,
+        pub is_frozen: bool,
+    }
+}
+
+/// Marks those of the actions that have not ended, unless they are stopped as much already.
+pub async fn mark(tx: &mut Tx, actions: &[Action], stop: Stop) -> Result<Vec<Stopped>> {
+    // Always in the same order, so that two of these cannot deadlock.
+    let orgs: BTreeSet<_> = actions.iter().map(|action| action.org).collect();
+    for org in orgs {
+        orgs::lock(tx, org).await?;
+    }
+    let sql = "UPDATE actions SET stop = $3 \
+               WHERE org_id = $1 AND id = $2 \
+               AND (stop IS NULL OR (stop = $4 AND stop <> $3)) \
+               AND state IN ('parked', 'seconding', 'running')";
+    let mut stopped = Vec::new();
+    for action in actions {
+        let update = tx.sql(sql).bind(action.org).bind(action.id);
+        let changed = update.bind(stop).bind(Stop::LaterSteps).run().await?;
+        if changed == 1 {
+            stopped.push(Stopped {
+                org: action.org,
+                action: action.id,
+            });
+        }
+    }
+    if stop == Stop::Now && !stopped.is_empty() {
+        tx.signal(Signal::Stop).await?;
+    }
+    Ok(stopped)
+}
+
+pub async fn read(db: &mut impl Reader, action: &Action) -> Result<Option<Stop>> {
+    let select = db.sql("SELECT stop FROM actions WHERE org_id = $1 AND id = $2");
+    let select = select.bind(action.org).bind(action.id);
+    Ok(select.optional::<Option<Stop>>().await?.flatten())
+}
+
+/// Takes the org's lock, so that neither brake can be applied until `tx` ends.
+pub async fn lock_brakes(tx: &mut Tx, action: &Action) -> Result<Brakes> {
+    orgs::lock(tx, action.org).await?;
+    let select = tx.sql(
+        "SELECT a.stop IS NOT NULL AS is_stopped, o.frozen AS is_frozen \
+         FROM actions a JOIN orgs o ON o.id = a.org_id \
+         WHERE a.org_id = $1 AND a.id = $2",
+    );
+    select.bind(action.org).bind(action.id).one().await
+}
+
+/// Whether an action that this account's members asked for is marked, and has yet to end.
+pub async fn any_unfinished(mut store: &Store, account: &Account) -> Result<bool> {
+    for action in actions::unfinished_of(store, account).await? {
+        if read(&mut store, &action).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Returns once `stop now` has been said to this action, on whichever node.
+pub async fn until_stopped_now(mut store: &Store, action: &Action) -> Result<()> {
+    let mut signal = store.watch(Signal::Stop);
+    // While the database is away the step goes on: the signal is raised again when it is back.
+    while !matches!(read(&mut store, action).await, Ok(Some(Stop::Now))) {
+        signal.changed().await.map_err(Error::unreadable)?;
+    }
+    Ok(())
+}

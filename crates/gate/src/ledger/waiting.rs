@@ -1,0 +1,77 @@
+//! The `waiting` table: which actions each thread has been asked about.
+
+use assent_base::error::Result;
+use assent_core::{delivery::ThreadId, tenancy::OrgId};
+use assent_store::{Reader, Tx};
+use jiff::Timestamp;
+
+use super::actions;
+use crate::action::{Action, ActionId, Ask, State};
+
+/// The actions that a thread has been asked about, as they were at one moment.
+///
+/// An action that expired, or that someone else decided, stays here until the person's next
+/// message. So a YES that was meant for it is told so, and is never taken for another action's.
+pub struct Waiting {
+    pub(crate) thread: ThreadId,
+    pub(crate) actions: Vec<Action>,
+    read_at: Timestamp,
+}
+
+impl Waiting {
+    pub async fn read(db: &mut impl Reader, thread: ThreadId) -> Result<Self> {
+        let actions = actions::in_thread(db, &thread).await?;
+        Ok(Self {
+            thread,
+            actions,
+            read_at: db.store().clock().now(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty()
+    }
+
+    /// The org of each action, for a caller that must lock them all before it starts.
+    pub fn orgs(&self) -> impl Iterator<Item = OrgId> {
+        self.actions.iter().map(|action| action.org)
+    }
+
+    /// The person's own unanswered request, which holds the thread's slot.
+    pub fn own(&self) -> Option<&Action> {
+        let mut actions = self.actions.iter();
+        actions.find(|action| self.is_own(action) && self.is_open(action))
+    }
+
+    /// Whether something waits here besides the person's own unanswered request. A bare answer may
+    /// then be meant for the model instead, which only the history can tell.
+    pub fn has_other_than_own(&self) -> bool {
+        let mut actions = self.actions.iter();
+        actions.any(|action| action.state().is_waiting() && !self.is_own(action))
+    }
+
+    fn is_own(&self, action: &Action) -> bool {
+        action.state() == State::Parked && action.origin.thread().as_ref() == Some(&self.thread)
+    }
+
+    /// Whether the action could still take an answer when this was read.
+    pub(crate) fn is_open(&self, action: &Action) -> bool {
+        action.is_open_at(self.read_at)
+    }
+
+    /// Each action whose prompt was sent to this thread, with the question as it was put here.
+    pub(crate) fn asks(&self) -> impl Iterator<Item = (&Action, &Ask)> {
+        let actions = self.actions.iter();
+        actions.filter_map(|action| Some((action, action.ask_in(&self.thread)?)))
+    }
+}
+
+pub async fn add(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()> {
+    let sql = "INSERT INTO waiting (thread, action_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    tx.sql(sql).bind(thread).bind(action).defer().await
+}
+
+pub async fn remove(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()> {
+    let sql = "DELETE FROM waiting WHERE thread = $1 AND action_id = $2";
+    tx.sql(sql).bind(thread).bind(action).defer().await
+}

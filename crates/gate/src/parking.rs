@@ -1,0 +1,310 @@
+//! Parking: making checked steps into an action that waits, from each way in. They all lead to the
+//! same ledger, and so to the same run.
+
+use std::time::Duration;
+
+use assent_adapter::{ReplyToken, Verdict};
+use assent_base::error::{Error, Result};
+use assent_core::{
+    audit::Actor,
+    say,
+    tenancy::{Member, OrgId, links, orgs},
+};
+use assent_store::{Store, Tx};
+use jiff::Timestamp;
+
+use crate::{
+    action::{Action, Ask, MAX_STEPS, State, Step, state_machine::Event},
+    answers::{CONSOLE, CountedAnswer},
+    caller::{Caller, Mode, Writes},
+    checks::{OrgRules, RuleReader, seconders},
+    expiry,
+    ledger::{actions, recent_runs, slot, waiting::Waiting},
+    rules::policy::{Quorum, SECONDING_WAIT, Who},
+    tool::Prepared,
+    tool_error::{ToolError, ToolResult},
+    transitions::{Transitions, Trigger, direct_ask},
+    wording::prompts,
+};
+
+/// So that another agent cannot bury its token's owner, or those who second, in prompts.
+const MAX_OPEN_REQUESTS: i64 = 20;
+/// Stands in for a platform's name where another agent asked.
+const TOKEN: &str = "token";
+
+/// Steps that one YES is to cover, and who asks for them.
+pub struct ParkRequest<'a> {
+    pub caller: &'a Caller,
+    pub steps: Vec<Step>,
+    /// A model asked for them, so the agent is told how they end.
+    pub by_model: bool,
+    /// The platform that they were asked for on.
+    pub via: &'a str,
+    /// The requester is in several orgs, so prompts and receipts name this one.
+    pub name_org: bool,
+}
+
+/// An action that is ready to be parked.
+pub struct Parking {
+    action: Action,
+}
+
+impl Parking {
+    pub fn org(&self) -> OrgId {
+        self.action.org
+    }
+}
+
+/// A change to an org's settings that must wait for a YES, as one of the settings tools has
+/// prepared it. It becomes an action like any other, but takes no thread's slot.
+pub struct HeldChange<'a> {
+    pub tool: &'static str,
+    pub prepared: Prepared,
+    /// The platform that it was asked for on.
+    pub via: &'a str,
+}
+
+/// Makes new actions.
+pub struct Parker {
+    store: Store,
+    rules: RuleReader,
+    transitions: Transitions,
+    /// How long an action waits for its requester, unless a policy says otherwise.
+    default_wait: Duration,
+}
+
+impl Parker {
+    pub fn new(
+        store: &Store,
+        rules: &RuleReader,
+        transitions: &Transitions,
+        default_wait: Duration,
+    ) -> Self {
+        Self {
+            store: store.clone(),
+            rules: rules.clone(),
+            transitions: transitions.clone(),
+            default_wait,
+        }
+    }
+
+    pub async fn begin(&self, request: ParkRequest<'_>) -> Result<Parking> {
+        let ParkRequest {
+            caller, steps, via, ..
+        } = request;
+        if !(1..=MAX_STEPS).contains(&steps.len()) {
+            return Err(Error::invalid(
+                say::gate_rules::too_many_steps(MAX_STEPS).to_string(),
+            ));
+        }
+        let clock = self.store.clock();
+        let now = clock.now();
+        let rules = self.rules.current(caller.org()).await?;
+
+        let mut notes = self.repeat_warnings(caller.org(), &steps, now).await?;
+        let quorums = rules.quorums(steps.iter());
+        if let Some(others) = quorums.iter().map(|quorum| quorum.size).max() {
+            notes.push(say::gate::others_must_approve(others).into());
+        }
+        // The wait of a policy that needs a second person is that person's, not the requester's.
+        let waits = rules
+            .fitting(steps.iter())
+            .filter(|rule| rule.approvals == 1)
+            .filter_map(|rule| rule.wait);
+        let wait = waits.min().unwrap_or(self.default_wait);
+
+        let mut action = Action::parked(caller, via, steps, clock, wait);
+        action.by_model = request.by_model;
+        action.notes = notes;
+        if let Some(here) = caller.conversation() {
+            let ask = Ask::new(&caller.member, here.clone(), request.name_org, now);
+            action.asks.push(ask);
+        }
+        if let Some(thread) = caller.mode.thread() {
+            slot::fill(&self.store, &thread, action.id, wait).await?;
+        }
+        Ok(Parking { action })
+    }
+
+    pub async fn park(
+        &self,
+        tx: &mut Tx,
+        parking: Parking,
+        waiting: &Waiting,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        let mut action = parking.action;
+        if let Some(earlier) = waiting.own() {
+            let mut earlier = actions::lock(tx, earlier).await?;
+            if earlier.state() == State::Parked {
+                let requester = Actor::Member(action.requester_name());
+                let trigger = Trigger::by(requester).in_thread(&waiting.thread, None);
+                self.transitions
+                    .apply(tx, &mut earlier, Event::Superseded, trigger)
+                    .await?;
+                action.notes.insert(0, say::gate::replaces_earlier().into());
+            }
+        }
+        self.transitions.enter(tx, &action, reply_token).await
+    }
+
+    pub async fn submit(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
+        let (via, is_confirmed) = match &caller.mode {
+            Mode::User(None) => (CONSOLE, !steps.iter().any(|step| step.is_flagged)),
+            Mode::Mcp(grant) => {
+                let all_built_in = steps.iter().all(|step| step.is_built_in);
+                (TOKEN, grant.writes == Writes::BuiltInAtOnce && all_built_in)
+            }
+            _ => {
+                let why = "this write must be shown and confirmed first";
+                return Err(ToolError::forbidden(why));
+            }
+        };
+        slot::require_redis(&self.store).await?;
+        let request = ParkRequest {
+            caller,
+            steps,
+            by_model: false,
+            via,
+            name_org: false,
+        };
+        let mut action = self.begin(request).await?.action;
+        let rules = self.rules.current(action.org).await?;
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, action.org).await?;
+        if is_confirmed {
+            self.enter_confirmed(&mut tx, &mut action, &rules, via)
+                .await?;
+        } else {
+            if via == TOKEN {
+                action.asks = ask_on_each_account(&mut tx, &caller.member).await?;
+            }
+            self.transitions.enter(&mut tx, &action, None).await?;
+        }
+        if via == TOKEN && action.state().is_waiting() {
+            limit_open_requests(&mut tx, &caller.member).await?;
+        }
+        tx.commit().await?;
+        Ok(action)
+    }
+
+    pub async fn propose(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
+        let Mode::User(Some(thread)) = &caller.mode else {
+            return Err(ToolError::forbidden("nobody is there to confirm it"));
+        };
+        let waiting = Waiting::read(&mut &self.store, thread.clone()).await?;
+        let request = ParkRequest {
+            caller,
+            steps,
+            by_model: true,
+            via: CONSOLE,
+            name_org: false,
+        };
+        let parking = self.begin(request).await?;
+        let action = parking.action.clone();
+        let mut tx = self.store.begin().await?;
+        expiry::forget_ended(&self.transitions, &mut tx, &waiting).await?;
+        self.park(&mut tx, parking, &waiting, None).await?;
+        tx.commit().await?;
+        Ok(action)
+    }
+
+    pub async fn ask_for_second(
+        &self,
+        tx: &mut Tx,
+        caller: &Caller,
+        change: HeldChange<'_>,
+        seconders: Who,
+    ) -> ToolResult<Action> {
+        let quorum = Quorum {
+            size: 1,
+            of: seconders,
+            wait: SECONDING_WAIT,
+        };
+        if !seconders::can_be_met(tx, &caller.member, &quorum).await? {
+            return Err(ToolError::forbidden(say::gate_rules::nobody_can_second()));
+        }
+        let via = change.via;
+        let mut action = self.action_for(caller, change, SECONDING_WAIT);
+        action.require(vec![quorum]);
+        // The org's rules are for its tools, and add nothing to a change of settings.
+        self.enter_confirmed(tx, &mut action, &OrgRules::default(), via)
+            .await?;
+        limit_open_requests(tx, &caller.member).await?;
+        Ok(action)
+    }
+
+    pub async fn ask_member(
+        &self,
+        tx: &mut Tx,
+        member: &Member,
+        change: HeldChange<'_>,
+    ) -> ToolResult<Action> {
+        let caller = Caller {
+            member: member.clone(),
+            mode: Mode::ConnectCode,
+        };
+        let mut action = self.action_for(&caller, change, self.default_wait);
+        action.asks = ask_on_each_account(tx, member).await?;
+        self.transitions.enter(tx, &action, None).await?;
+        limit_open_requests(tx, member).await?;
+        Ok(action)
+    }
+
+    /// Enters an action for which asking was itself the requester's YES.
+    async fn enter_confirmed(
+        &self,
+        tx: &mut Tx,
+        action: &mut Action,
+        rules: &OrgRules,
+        via: &str,
+    ) -> Result<()> {
+        self.transitions.enter(tx, action, None).await?;
+        let own_yes = CountedAnswer::plain(action.requester.clone(), Verdict::Yes, via);
+        own_yes.apply(&self.transitions, tx, action, rules).await
+    }
+
+    fn action_for(&self, caller: &Caller, change: HeldChange<'_>, wait: Duration) -> Action {
+        let steps = vec![Step::new(change.tool, change.prepared)];
+        Action::parked(caller, change.via, steps, self.store.clock(), wait)
+    }
+
+    /// A note for each step whose exact call ran a short while ago.
+    async fn repeat_warnings(
+        &self,
+        org: OrgId,
+        steps: &[Step],
+        now: Timestamp,
+    ) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for (number, step) in (1..).zip(steps) {
+            if let Some(ran_at) = recent_runs::last_run(&self.store, org, step).await? {
+                let number = (steps.len() > 1).then_some(number);
+                warnings.push(prompts::already_ran(number, ran_at, now));
+            }
+        }
+        Ok(warnings)
+    }
+}
+
+async fn limit_open_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {
+    if actions::count_open(tx, owner.org.id, owner.id).await? > MAX_OPEN_REQUESTS {
+        let why = say::gate_rules::too_many_requests(MAX_OPEN_REQUESTS, &owner.name);
+        return Err(ToolError::forbidden(why));
+    }
+    Ok(())
+}
+
+/// One question for each of a member's accounts, in its direct chat. Fails if they have none.
+async fn ask_on_each_account(tx: &mut Tx, member: &Member) -> ToolResult<Vec<Ask>> {
+    let mut asks = Vec::new();
+    for link in links::list(tx, member.org.id, Some(member.id)).await? {
+        asks.push(direct_ask(tx, member, &link.account()).await?);
+    }
+    if asks.is_empty() {
+        return Err(ToolError::forbidden(say::gate_rules::no_account_to_ask(
+            &member.name,
+        )));
+    }
+    Ok(asks)
+}

@@ -1,0 +1,309 @@
+//! One node's attempt at the remaining steps of an action.
+
+use std::time::Duration;
+
+use assent_base::error::{Error, Result};
+use assent_core::{jobs::Lease, say};
+use assent_store::{Store, Tx};
+
+use super::recheck::{Authority, Change};
+use crate::{
+    action::{Action, Progress, State, Step, state_machine::Event},
+    caller::Caller,
+    checks::{Checks, asked_read},
+    jobs::RunAction,
+    ledger::{recent_runs, stop_marks},
+    tool::{Done, Effect, LocalWrite, Permit},
+    tool_error::{ErrorCode, ToolError, ToolResult},
+    transitions::{Transitions, Trigger},
+};
+
+/// Tools have time limits of their own. This one is for a tool that overlooks them.
+const STEP_TIMEOUT: Duration = Duration::from_mins(10);
+const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
+
+/// How a step ended.
+#[derive(Clone)]
+enum StepOutcome {
+    Succeeded(Done),
+    Failed(String),
+    Unknown(String),
+    /// The requester said `stop now` while it ran, so whether it took effect is unknown.
+    Interrupted,
+}
+
+impl From<ToolResult<Done>> for StepOutcome {
+    fn from(result: ToolResult<Done>) -> Self {
+        match result {
+            Ok(done) => Self::Succeeded(done),
+            Err(error) if error.code == ErrorCode::OutcomeUnknown => Self::Unknown(error.message),
+            Err(error) => Self::Failed(error.message),
+        }
+    }
+}
+
+/// A running action, and the lease under which this node may move it. A step is named by its
+/// position in the action.
+pub struct Attempt<'a> {
+    pub store: &'a Store,
+    pub checks: &'a Checks,
+    pub transitions: &'a Transitions,
+    pub job: &'a RunAction,
+    pub lease: &'a mut Lease,
+    pub action: Action,
+}
+
+impl<'a> Attempt<'a> {
+    pub async fn run(&mut self) -> Result<()> {
+        if let Some(step) = self.step_left_running() {
+            return self.record_crash(step).await;
+        }
+        while self.action.state() == State::Running
+            && let Some(step) = self.next_step()
+        {
+            self.try_step(step).await?;
+        }
+        Ok(())
+    }
+
+    /// Ends the action, after its job has failed or crashed too often.
+    pub async fn give_up(&mut self) -> Result<()> {
+        if let Some(step) = self.step_left_running() {
+            return self.record_crash(step).await;
+        }
+        let Some(step) = self.next_step() else {
+            return Ok(());
+        };
+        let failure = ToolError::failed(say::gate_receipts::could_not_start());
+        self.fail(step, failure).await
+    }
+
+    /// The step that an earlier attempt started and did not live to record.
+    fn step_left_running(&self) -> Option<usize> {
+        let mut steps = self.action.steps.iter();
+        steps.position(|step| step.progress == Progress::Running)
+    }
+
+    fn next_step(&self) -> Option<usize> {
+        self.action.remaining_steps().first().copied()
+    }
+
+    /// Checks a step again and runs it, or ends the action. If a brake is applied between the two,
+    /// it does neither, and the next try finds the brake.
+    async fn try_step(&mut self, step: usize) -> Result<()> {
+        // This is read again as the step starts. Reading it first keeps the checks from ending a
+        // stopped action for another cause.
+        let mut store = self.store;
+        if stop_marks::read(&mut store, &self.action).await?.is_some() {
+            return self.end_stopped(store.begin().await?).await;
+        }
+        let mut authority = match Authority::check(store, self.checks, &mut self.action).await {
+            Ok(authority) => authority,
+            Err(refusal) => return self.fail(step, refusal).await,
+        };
+        match authority.find_change(&self.action).await {
+            None => {}
+            Some(Change::Refused { step, refusal }) => return self.fail(step, refusal).await,
+            Some(Change::Stale { preview }) => {
+                let event = Event::TargetChanged { preview: &preview };
+                return self.end(store.begin().await?, event).await;
+            }
+        }
+        // Preparing may have taken a while.
+        authority.reload_rules().await?;
+        self.run_step(step, &authority).await
+    }
+
+    async fn run_step(&mut self, step: usize, authority: &Authority<'_>) -> Result<()> {
+        let Step { tool, prepared, .. } = self.action.steps[step].clone();
+        let tool = match authority.admit(&tool, &prepared.args) {
+            Ok(tool) => tool,
+            Err(refusal) => return self.fail(step, refusal).await,
+        };
+        let caller = &authority.caller;
+        let permit = Permit {
+            caller,
+            approved: &prepared,
+        };
+        match (tool.as_read(&prepared.args), &tool.effect) {
+            (Some(read), _) => {
+                self.run_remote(step, caller, asked_read::run(read, permit))
+                    .await
+            }
+            (None, Effect::Remote(write)) => self.run_remote(step, caller, write.run(permit)).await,
+            (None, Effect::Local(write)) => {
+                self.run_local(step, &**write, permit).await?;
+                if self.action.steps[step].done().is_some() {
+                    authority
+                        .accept_own_change(&mut self.action, prepared.version)
+                        .await;
+                }
+                Ok(())
+            }
+            (None, Effect::Read(_)) => {
+                let refusal = ToolError::failed(say::gate_receipts::tool_changed());
+                self.fail(step, refusal).await
+            }
+        }
+    }
+
+    /// The transaction in which a step starts, or `None` if a `stop` came, or the freeze changed,
+    /// since the step was checked.
+    async fn begin_step(&mut self, caller: &Caller) -> Result<Option<Tx>> {
+        let mut tx = self.store.begin().await?;
+        let brakes = stop_marks::lock_brakes(&mut tx, &self.action).await?;
+        let is_as_checked = !brakes.is_stopped && brakes.is_frozen == caller.member.org.frozen;
+        Ok(is_as_checked.then_some(tx))
+    }
+
+    async fn run_local(
+        &mut self,
+        step: usize,
+        write: &dyn LocalWrite,
+        permit: Permit<'_>,
+    ) -> Result<()> {
+        let Some(mut tx) = self.begin_step(permit.caller).await? else {
+            return Ok(());
+        };
+        match write.run(permit, &mut tx).await {
+            Ok(done) => {
+                recent_runs::note(&mut tx, self.action.org, &self.action.steps[step]).await?;
+                self.record(tx, step, StepOutcome::Succeeded(done)).await
+            }
+            Err(failure) => {
+                drop(tx);
+                self.fail(step, failure).await
+            }
+        }
+    }
+
+    /// `call` must do nothing until it is awaited.
+    async fn run_remote(
+        &mut self,
+        step: usize,
+        caller: &Caller,
+        call: impl Future<Output = ToolResult<Done>>,
+    ) -> Result<()> {
+        let secrets = self.checks.secrets.load().await?;
+        let Some(mut tx) = self.begin_step(caller).await? else {
+            return Ok(());
+        };
+        self.action.steps[step].progress = Progress::Running;
+        self.apply(&mut tx, Event::StepStarted).await?;
+        recent_runs::note(&mut tx, self.action.org, &self.action.steps[step]).await?;
+        self.lease.fence(&mut tx).await?;
+        tx.commit_durably().await?;
+
+        let timed_out = || {
+            let cause = say::gate_receipts::timed_out();
+            Err(ToolError::new(ErrorCode::OutcomeUnknown, cause))
+        };
+        let result = tokio::select! {
+            biased;
+            in_time = self.lease.while_held(self.store.clock().timeout(STEP_TIMEOUT, call)) => {
+                Some(in_time?.unwrap_or_else(timed_out))
+            }
+            Ok(()) = stop_marks::until_stopped_now(self.store, &self.action) => None,
+        };
+        // The call itself may have renewed a token.
+        let secrets = self.checks.secrets.load().await.unwrap_or(secrets);
+        let outcome = match result {
+            Some(result) => secrets.redact_outcome(self.action.org, result).into(),
+            None => StepOutcome::Interrupted,
+        };
+        self.record_until_stored(step, outcome).await
+    }
+
+    /// Only this task knows the outcome, so it keeps trying for as long as the database is away.
+    async fn record_until_stored(&mut self, step: usize, outcome: StepOutcome) -> Result<()> {
+        let as_stored = self.action.clone();
+        loop {
+            match self.record_alone(step, outcome.clone()).await {
+                Err(Error::Database(error)) => {
+                    tracing::warn!(%error, "cannot record an outcome yet")
+                }
+                recorded => return recorded,
+            }
+            self.action = as_stored.clone();
+            self.store.clock().sleep(RECORD_AGAIN_AFTER).await;
+        }
+    }
+
+    /// Fails a step that did not take effect. If the gateway's own store was at fault, the job is
+    /// tried again instead.
+    async fn fail(&mut self, step: usize, failure: ToolError) -> Result<()> {
+        if failure.code == ErrorCode::Unavailable {
+            return Err(Error::unreadable(failure));
+        }
+        self.record_alone(step, StepOutcome::Failed(failure.message))
+            .await
+    }
+
+    async fn record_crash(&mut self, step: usize) -> Result<()> {
+        let cause = say::gate_receipts::interrupted_by_crash().into();
+        self.record_alone(step, StepOutcome::Unknown(cause)).await
+    }
+
+    /// Commits a step's outcome in a transaction of its own.
+    async fn record_alone(&mut self, step: usize, outcome: StepOutcome) -> Result<()> {
+        let tx = self.store.begin().await?;
+        self.record(tx, step, outcome).await
+    }
+
+    /// Commits a step's outcome, with the action's ending unless another step follows.
+    async fn record(&mut self, mut tx: Tx, step: usize, outcome: StepOutcome) -> Result<()> {
+        let progress = &mut self.action.steps[step].progress;
+        match outcome {
+            StepOutcome::Succeeded(done) => {
+                *progress = Progress::Succeeded(done);
+                if self.next_step().is_none() {
+                    return self.end(tx, Event::LastStepSucceeded).await;
+                }
+                self.apply(&mut tx, Event::StepSucceeded).await?;
+                self.lease.fence(&mut tx).await?;
+                tx.commit().await
+            }
+            StepOutcome::Failed(cause) => {
+                *progress = Progress::Failed(cause);
+                self.end(tx, Event::StepFailed).await
+            }
+            StepOutcome::Unknown(cause) => {
+                *progress = Progress::Unknown(cause);
+                self.end(tx, Event::StepOutcomeUnknown).await
+            }
+            StepOutcome::Interrupted => {
+                *progress = Progress::Unknown(say::gate_receipts::interrupted_by_stop().into());
+                self.end_stopped(tx).await
+            }
+        }
+    }
+
+    async fn end_stopped(&mut self, tx: Tx) -> Result<()> {
+        let requester = self.action.requester_name().to_owned();
+        self.end(tx, Event::Stopped { by: &requester }).await
+    }
+
+    async fn apply(&mut self, tx: &mut Tx, event: Event<'_>) -> Result<()> {
+        let trigger = self.trigger();
+        self.transitions
+            .apply(tx, &mut self.action, event, trigger)
+            .await
+    }
+
+    /// Commits an ending together with the end of the job.
+    async fn end(&mut self, tx: Tx, event: Event<'_>) -> Result<()> {
+        let trigger = self.trigger();
+        self.transitions
+            .apply_and_finish(tx, &mut self.action, event, trigger, self.lease)
+            .await
+    }
+
+    /// The receipt answers the last YES.
+    fn trigger(&self) -> Trigger<'a> {
+        Trigger {
+            thread: self.job.thread.as_ref(),
+            reply_token: self.job.reply_token.as_ref(),
+            ..Trigger::GATEWAY
+        }
+    }
+}

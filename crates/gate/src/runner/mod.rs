@@ -1,0 +1,65 @@
+//! Runs an approved action: its steps in order, stopping at the first that does not succeed.
+//!
+//! - Before each step, everything is checked again (`recheck`).
+//! - A step starts in a transaction that holds the org's lock and finds no `stop` and no freeze.
+//! - A local step commits its effect together with its outcome.
+//! - A remote step is marked as running, on disk, before its tool is called. If it is found so
+//!   after a crash, it is reported as unknown and never tried again.
+//! - Only the holder of the job's lease moves a running action.
+
+mod attempt;
+mod recheck;
+
+use assent_base::error::Result;
+use assent_core::jobs::{Lease, Worker};
+use assent_store::Store;
+use async_trait::async_trait;
+use attempt::Attempt;
+
+use crate::{
+    action::State, checks::Checks, jobs::RunAction, ledger::actions, transitions::Transitions,
+};
+
+/// The worker for [`RunAction`] jobs.
+pub struct ActionRunner {
+    pub store: Store,
+    pub checks: Checks,
+    pub transitions: Transitions,
+}
+
+impl ActionRunner {
+    /// Returns `None` if the action is gone or has ended.
+    async fn attempt<'a>(
+        &'a self,
+        job: &'a RunAction,
+        lease: &'a mut Lease,
+    ) -> Result<Option<Attempt<'a>>> {
+        let action = actions::load(&mut &self.store, job.org, job.action).await?;
+        let running = action.filter(|action| action.state() == State::Running);
+        Ok(running.map(|action| Attempt {
+            store: &self.store,
+            checks: &self.checks,
+            transitions: &self.transitions,
+            job,
+            lease,
+            action,
+        }))
+    }
+}
+
+#[async_trait]
+impl Worker<RunAction> for ActionRunner {
+    async fn work(&self, job: RunAction, lease: &mut Lease) -> Result<()> {
+        match self.attempt(&job, lease).await? {
+            Some(mut attempt) => attempt.run().await,
+            None => Ok(()),
+        }
+    }
+
+    async fn give_up(&self, job: RunAction, lease: &mut Lease) -> Result<()> {
+        match self.attempt(&job, lease).await? {
+            Some(mut attempt) => attempt.give_up().await,
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What is checked again before each step of an approved action: who asked, who approved, and what
+//! it would do.
+
+use std::sync::Arc;
+
+use assent_base::{error::Result, text::clip};
+use assent_core::say;
+use assent_store::Store;
+use serde_json::Value;
+
+use crate::{
+    action::{Action, State, Step, Tally},
+    caller::Caller,
+    checks::{Checks, OrgRules, asked_read, seconders},
+    ledger::slot,
+    tool::{Prepared, Tool},
+    tool_error::{ToolError, ToolResult},
+};
+
+const MAX_NEW_PREVIEW_CHARS: usize = 3000;
+
+/// The requester and the org's rules as they are now, under which an action may go on.
+pub struct Authority<'a> {
+    checks: &'a Checks,
+    pub caller: Caller,
+    rules: OrgRules,
+}
+
+/// Why the remaining steps would not do what their prompt showed.
+pub enum Change {
+    /// The step at this position can no longer run.
+    Refused { step: usize, refusal: ToolError },
+    /// A target changed before anything ran. `preview` is what the step would do now.
+    Stale { preview: String },
+}
+
+impl<'a> Authority<'a> {
+    /// Fails unless the requester may still ask for the action, and it still has the approvals that
+    /// policy needs.
+    pub async fn check(
+        mut store: &Store,
+        checks: &'a Checks,
+        action: &mut Action,
+    ) -> ToolResult<Self> {
+        if store.clock().now() >= action.expires_at {
+            return Err(ToolError::failed(say::gate_receipts::held_up_too_long()));
+        }
+        slot::require_redis(store).await?;
+        let caller = checks
+            .caller_now(&action.origin, action.org, action.requester.id)
+            .await?;
+        let rules = checks.rules.current(action.org).await?;
+        rules.admit_steps(&caller.member, action.chosen_steps())?;
+        action.require(rules.quorums(action.chosen_steps()));
+        match seconders::tally(&mut store, action).await? {
+            Tally::Enough => Ok(Self {
+                checks,
+                caller,
+                rules,
+            }),
+            Tally::Short(_) | Tally::Impossible(_) => {
+                Err(ToolError::forbidden(say::gate_receipts::approvals_lapsed()))
+            }
+        }
+    }
+
+    pub async fn reload_rules(&mut self) -> Result<()> {
+        self.rules = self.checks.rules.current(self.caller.org()).await?;
+        Ok(())
+    }
+
+    /// Finds a step's tool, if the requester may still call it with these arguments.
+    pub fn admit(&self, tool: &str, args: &Value) -> ToolResult<Arc<Tool>> {
+        self.checks.admit(&self.rules, &self.caller, tool, args)
+    }
+
+    /// Prepares each remaining step again, and returns the first difference from its prompt.
+    pub async fn find_change(&self, action: &Action) -> Option<Change> {
+        for step in action.remaining_steps() {
+            let shown = &action.steps[step].prepared;
+            let refusal = match self.prepare_again(&action.steps[step]).await {
+                Ok(now) if now.version == shown.version && now.args == shown.args => continue,
+                // The action can no longer end by saying that nothing ran.
+                Ok(_) if action.had_effect() => ToolError::stale(),
+                Ok(now) => {
+                    let preview = clip(&now.preview.in_full(), MAX_NEW_PREVIEW_CHARS);
+                    return Some(Change::Stale { preview });
+                }
+                Err(refusal) => refusal,
+            };
+            return Some(Change::Refused { step, refusal });
+        }
+        None
+    }
+
+    /// Moves later steps on the same target, which was at version `before`, to its new version. The
+    /// change that a step made was approved too, so it must not make them stale.
+    pub async fn accept_own_change(&self, action: &mut Action, before: Option<String>) {
+        if before.is_none() || action.state() != State::Running {
+            return;
+        }
+        for position in action.remaining_steps() {
+            let step = &mut action.steps[position];
+            if step.prepared.version == before
+                && let Ok(now) = self.prepare_again(step).await
+            {
+                step.prepared.version = now.version;
+            }
+        }
+    }
+
+    async fn prepare_again(&self, step: &Step) -> ToolResult<Prepared> {
+        let tool = self.admit(&step.tool, &step.prepared.args)?;
+        let args = step.prepared.args.clone();
+        match tool.as_read(&args) {
+            Some(_) => Ok(asked_read::prepare(&tool, args)),
+            None => tool.prepare(&self.caller, args).await,
+        }
+    }
+}

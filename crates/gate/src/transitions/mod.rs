@@ -1,0 +1,258 @@
+//! The one place that carries out what the [state machine](crate::action::state_machine) decides.
+//!
+//! All the side effects of a transition are written in the caller's transaction. So an ending
+//! commits together with its audit entry, its receipt and its rewritten prompts, or not at all.
+
+mod messages;
+mod trigger;
+
+use std::time::Duration;
+
+use assent_adapter::ReplyToken;
+use assent_base::{error::Result, metrics};
+use assent_core::{
+    audit::{self, Actor},
+    delivery::{Outbox, ThreadId},
+    jobs::{Lease, Placement, Queue},
+    say,
+};
+use assent_store::{Signal, Tx};
+pub use messages::direct_ask;
+use messages::{Messages, Receipts};
+use serde_json::{Value, json};
+pub use trigger::Trigger;
+
+use crate::{
+    action::{
+        Action, Progress, Step,
+        state_machine::{Event, SideEffect},
+    },
+    caller::Mode,
+    jobs::{Resume, RunAction},
+    ledger::{actions, slot, stop_marks, waiting},
+    wording::{prompts, receipts},
+};
+
+/// An approved step that an outage holds up for longer than this is not run: the moment may have
+/// passed.
+const START_WITHIN: Duration = Duration::from_mins(15);
+
+/// Enters actions in the ledger, and moves them from state to state.
+#[derive(Clone)]
+pub struct Transitions {
+    queue: Queue,
+    messages: Messages,
+}
+
+impl Transitions {
+    pub fn new(queue: &Queue, outbox: &Outbox) -> Self {
+        Self {
+            queue: queue.clone(),
+            messages: Messages::new(outbox),
+        }
+    }
+
+    /// Writes a new action into the audit log and the ledger, and sends its prompt to whoever is
+    /// asked in chat.
+    pub async fn enter(
+        &self,
+        tx: &mut Tx,
+        action: &Action,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        let mut detail = json!({
+            "action": action.id,
+            "via": action.via,
+            "calls": action.calls(),
+            "prompt": prompts::prompt(action, action.asks.first(), &action.notes).full,
+        });
+        if let Mode::Mcp(grant) = &action.origin {
+            detail["client"] = json!(grant.client);
+        }
+        let requester = Actor::Member(action.requester_name());
+        audit::record(tx, action.org, requester, "action.parked", detail).await?;
+        actions::insert(tx, action).await?;
+        if let Mode::User(Some(thread)) = &action.origin {
+            waiting::add(tx, thread, action.id).await?;
+        }
+        self.messages.ask_requester(tx, action, reply_token).await
+    }
+
+    /// Moves an action by an event, or does nothing if the event does not apply in its state. A
+    /// waiting action must have been read under its org's lock, in `tx`.
+    pub async fn apply(
+        &self,
+        tx: &mut Tx,
+        action: &mut Action,
+        event: Event<'_>,
+        trigger: Trigger<'_>,
+    ) -> Result<()> {
+        // Boxed, so that callers' futures stay small.
+        match Box::pin(self.carry_out(tx, action, event, trigger)).await? {
+            Some(resume) => self.enqueue_resume(tx, &resume).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Like [`apply`](Self::apply), and then commits `tx` together with the end of the job that
+    /// brought the event.
+    pub async fn apply_and_finish(
+        &self,
+        mut tx: Tx,
+        action: &mut Action,
+        event: Event<'_>,
+        trigger: Trigger<'_>,
+        lease: &mut Lease,
+    ) -> Result<()> {
+        if let Some(resume) = Box::pin(self.carry_out(&mut tx, action, event, trigger)).await? {
+            // It goes ahead of the person's later messages, so that the agent knows the outcome
+            // when it answers them.
+            if resume.conversation.inbox_lane() == lease.lane() {
+                return lease.hand_over(tx, &resume).await;
+            }
+            self.enqueue_resume(&mut tx, &resume).await?;
+        }
+        lease.finish(tx).await
+    }
+
+    /// Returns the agent's job, if there is one, because where it is queued depends on the caller.
+    async fn carry_out(
+        &self,
+        tx: &mut Tx,
+        action: &mut Action,
+        event: Event<'_>,
+        trigger: Trigger<'_>,
+    ) -> Result<Option<Resume>> {
+        let messages = &self.messages;
+        let mut resume = None;
+        for effect in action.apply(&event) {
+            match effect {
+                SideEffect::MarkStepsUnknown => mark_steps_unknown(action),
+                SideEffect::AuditEnding => audit_ending(tx, action, trigger.by).await?,
+                SideEffect::FreeSlot => slot::free_after_commit(tx, action),
+                SideEffect::StopWaiting => stop_waiting(tx, action, trigger.thread).await?,
+                SideEffect::SetSecondingDeadline => set_seconding_deadline(tx, action),
+                SideEffect::SetStartDeadline => action.expires_at = tx.now() + START_WITHIN,
+                SideEffect::AskSeconders(people) => {
+                    messages.ask_seconders(tx, action, people).await?;
+                }
+                SideEffect::SendReminder(kind) => {
+                    messages.remind(tx, action, kind, trigger).await?
+                }
+                SideEffect::RemindSeconders => messages.remind_seconders(tx, action).await?,
+                SideEffect::Save => actions::save(tx, action).await?,
+                SideEffect::EnqueueRun => self.enqueue_run(tx, action, trigger).await?,
+                SideEffect::SignalEnding => signal_ending(tx, action).await?,
+                SideEffect::SendReceiptsAndRewritePrompts => {
+                    messages
+                        .tell_ending(tx, action, Receipts::Sent, trigger)
+                        .await?;
+                }
+                SideEffect::RewritePrompts => {
+                    messages
+                        .tell_ending(tx, action, Receipts::Omitted, trigger)
+                        .await?;
+                }
+                SideEffect::TellAbsentRequester => {
+                    messages.tell_absent_requester(tx, action).await?;
+                }
+                SideEffect::TellAgent => resume = report_to_agent(action),
+                SideEffect::ResumeAgent => resume = results_for_agent(tx, action).await?,
+            }
+        }
+        Ok(resume)
+    }
+
+    async fn enqueue_run(&self, tx: &mut Tx, action: &Action, trigger: Trigger<'_>) -> Result<()> {
+        let job = RunAction {
+            org: action.org,
+            action: action.id,
+            thread: trigger.thread.cloned(),
+            reply_token: trigger.reply_token.cloned(),
+        };
+        // In a lane of its own, so that the conversation goes on meanwhile.
+        self.queue.enqueue(tx, Placement::default(), &job).await
+    }
+
+    async fn enqueue_resume(&self, tx: &mut Tx, resume: &Resume) -> Result<()> {
+        let inbox = resume.conversation.inbox();
+        self.queue.enqueue(tx, inbox, resume).await
+    }
+}
+
+fn mark_steps_unknown(action: &mut Action) {
+    for step in &mut action.steps {
+        if matches!(step.progress, Progress::NotRun | Progress::Running) {
+            step.progress = Progress::Unknown(say::gate_receipts::restored_from_backup().into());
+        }
+    }
+}
+
+async fn audit_ending(tx: &mut Tx, action: &Action, by: Actor<'_>) -> Result<()> {
+    let outcomes: Vec<_> = action.steps.iter().map(audited_outcome).collect();
+    let detail = json!({ "action": action.id, "steps": outcomes, "why": action.why });
+    let event = format!("action.{}", action.state());
+    audit::record(tx, action.org, by, &event, detail).await
+}
+
+/// The audit log keeps a result's note, and not its bulk.
+fn audited_outcome(step: &Step) -> Value {
+    match &step.progress {
+        Progress::Succeeded(done) => {
+            json!({ "tool": step.tool, "outcome": { "succeeded": done.note } })
+        }
+        other => json!({ "tool": step.tool, "outcome": other }),
+    }
+}
+
+/// The action stays in the threads of people who have yet to learn that it no longer waits.
+async fn stop_waiting(tx: &mut Tx, action: &mut Action, here: Option<&ThreadId>) -> Result<()> {
+    action.closed_at = Some(tx.now());
+    if let Mode::User(Some(thread)) = &action.origin {
+        waiting::remove(tx, thread, action.id).await?;
+    }
+    for ask in &action.asks {
+        let thread = ask.conversation.thread();
+        if here == Some(&thread) || action.has_answered(ask.person.id) {
+            waiting::remove(tx, &thread, action.id).await?;
+        }
+    }
+    Ok(())
+}
+
+fn set_seconding_deadline(tx: &Tx, action: &mut Action) {
+    let waits = action.quorums.iter().map(|quorum| quorum.wait);
+    let wait = waits.min().unwrap_or_default();
+    let now = tx.now();
+    action.expires_at = now + wait;
+    action.remind_at = Some(now + wait / 2);
+}
+
+async fn signal_ending(tx: &mut Tx, action: &Action) -> Result<()> {
+    let via = action.via.clone();
+    let state = action.state();
+    tx.after_commit(move || metrics::ACTIONS.add([&via, &state.to_string()]));
+    tx.signal(Signal::Ended).await
+}
+
+fn report_to_agent(action: &Action) -> Option<Resume> {
+    let conversation = action.origin.conversation()?;
+    action.by_model.then(|| Resume {
+        conversation: conversation.clone(),
+        org: action.org,
+        member: action.requester.id,
+        receipt: receipts::receipt(action, action.requesters_ask()),
+        results: None,
+    })
+}
+
+async fn results_for_agent(tx: &mut Tx, action: &Action) -> Result<Option<Resume>> {
+    let Some(mut resume) = report_to_agent(action) else {
+        return Ok(None);
+    };
+    // After a `stop` that came too late for the last step, the agent is told, and does not go on.
+    if stop_marks::read(tx, action).await?.is_none() {
+        resume.results = Some(action.results());
+    }
+    Ok(Some(resume))
+}
