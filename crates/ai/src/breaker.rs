@@ -1,5 +1,8 @@
-//! A circuit breaker for each of an org's providers, so that one tenant's bad key trips no other.
-//! Each node keeps its own; an outage is also written down, for `assent provider list`.
+//! Circuit breakers, which stop calls to a provider that keeps failing.
+//!
+//! - Each of an org's providers has its own, so one org's bad key never affects another org.
+//! - Five failed calls in a row open it. Every 30 seconds after that, one call is let through.
+//! - Its state is in each node's memory. An outage is also stored, but only to be shown.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -9,13 +12,15 @@ use assent_store::{Reader, Store, record};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::Provider;
+use crate::settings::Provider;
 
 const FAILURES_TO_OPEN: u32 = 5;
 const OPEN_FOR: Duration = Duration::from_secs(30);
 
+/// This node's breakers, for all orgs.
 pub struct Breakers {
     store: Store,
+    /// By org and [`Provider::revision`].
     states: Mutex<HashMap<(OrgId, u64), State>>,
 }
 
@@ -23,23 +28,26 @@ pub struct Breakers {
 struct State {
     failures: u32,
     open_until: Option<Timestamp>,
-    /// No outage can be on record.
-    known_well: bool,
+    /// Any stored outage has been deleted, so the next success needs no write.
+    outage_cleared: bool,
 }
 
+/// Whether a breaker lets a call through.
 #[derive(Debug, PartialEq)]
-pub enum Entry {
-    Closed,
-    /// The one call that finds out whether the provider is back.
+pub enum Admission {
+    Allowed,
+    /// This is the one call that finds out whether the provider is back.
     Probe,
-    Open,
+    Denied,
 }
 
 record! {
+    /// A provider whose breaker opened, and that has not answered since.
     #[derive(Debug)]
     pub struct Outage {
         pub provider: String,
         pub since: Timestamp,
+        /// The kind of the error that opened the breaker, such as `unreachable`.
         pub cause: String,
     }
 }
@@ -53,69 +61,70 @@ impl Breakers {
     }
 
     pub fn is_open(&self, org: OrgId, provider: &Provider) -> bool {
-        self.with(org, provider, |state, now| {
+        self.with_state(org, provider, |state, now| {
             state.open_until.is_some_and(|until| now < until)
         })
     }
 
-    /// A probe starts the pause again, so that one that is cancelled holds nothing up for good.
-    pub fn enter(&self, org: OrgId, provider: &Provider) -> Entry {
-        self.with(org, provider, |state, now| match &mut state.open_until {
-            None => Entry::Closed,
-            Some(until) if now < *until => Entry::Open,
+    /// Admitting a probe restarts the pause. So if that call is cancelled and never reports back,
+    /// another probe still follows.
+    pub fn admit(&self, org: OrgId, provider: &Provider) -> Admission {
+        self.with_state(org, provider, |state, now| match &mut state.open_until {
+            None => Admission::Allowed,
+            Some(until) if now < *until => Admission::Denied,
             Some(until) => {
                 *until = now + OPEN_FOR;
-                Entry::Probe
+                Admission::Probe
             }
         })
     }
 
-    pub async fn answered(&self, org: OrgId, provider: &Provider) {
-        let well = State {
-            known_well: true,
+    /// Closes the breaker.
+    pub async fn record_success(&self, org: OrgId, provider: &Provider) {
+        let closed = State {
+            outage_cleared: true,
             ..State::default()
         };
-        if !self.with(org, provider, |state, _| {
-            std::mem::replace(state, well).known_well
-        }) {
-            Box::pin(self.note(org, provider, None)).await;
+        let before = self.with_state(org, provider, |state, _| std::mem::replace(state, closed));
+        if !before.outage_cleared {
+            Box::pin(self.store_outage(org, provider, None)).await;
         }
     }
 
-    pub async fn failed(&self, org: OrgId, provider: &Provider, cause: &str) {
-        let opened = self.with(org, provider, |state, now| {
+    pub async fn record_failure(&self, org: OrgId, provider: &Provider, cause: &str) {
+        let has_opened = self.with_state(org, provider, |state, now| {
             state.failures = state.failures.saturating_add(1);
             if state.failures >= FAILURES_TO_OPEN {
                 state.open_until = Some(now + OPEN_FOR);
-                state.known_well = false;
+                state.outage_cleared = false;
             }
             state.failures == FAILURES_TO_OPEN
         });
-        if opened {
+        if has_opened {
             tracing::warn!(%org, provider = provider.name, "a provider's breaker opened");
-            Box::pin(self.note(org, provider, Some(cause))).await;
+            Box::pin(self.store_outage(org, provider, Some(cause))).await;
         }
     }
 
-    async fn note(&self, org: OrgId, provider: &Provider, cause: Option<&str>) {
+    /// Replaces the provider's stored outage, or with no `cause` deletes it.
+    async fn store_outage(&self, org: OrgId, provider: &Provider, cause: Option<&str>) {
         let write = async {
             let mut tx = self.store.begin().await?;
             let now = tx.now();
-            tx.sql("DELETE FROM ai_outages WHERE org_id = $1 AND provider = $2")
+            let delete = tx.sql("DELETE FROM ai_outages WHERE org_id = $1 AND provider = $2");
+            delete.bind(org).bind(&provider.name).run().await?;
+            if let Some(cause) = cause {
+                tx.sql(
+                    "INSERT INTO ai_outages (org_id, provider, since, cause)
+                     VALUES ($1, $2, $3, $4)
+                     ON CONFLICT DO NOTHING",
+                )
                 .bind(org)
                 .bind(&provider.name)
+                .bind(now)
+                .bind(cause)
                 .run()
                 .await?;
-            if let Some(cause) = cause {
-                let sql = "INSERT INTO ai_outages (org_id, provider, since, cause) VALUES ($1, \
-                           $2, $3, $4) ON CONFLICT DO NOTHING";
-                tx.sql(sql)
-                    .bind(org)
-                    .bind(&provider.name)
-                    .bind(now)
-                    .bind(cause)
-                    .run()
-                    .await?;
             }
             tx.commit().await
         };
@@ -124,27 +133,33 @@ impl Breakers {
         }
     }
 
-    fn with<T>(
+    fn with_state<T>(
         &self,
         org: OrgId,
         provider: &Provider,
-        look: impl FnOnce(&mut State, Timestamp) -> T,
+        access: impl FnOnce(&mut State, Timestamp) -> T,
     ) -> T {
-        look(
-            self.states
-                .lock()
-                .entry((org, provider.revision))
-                .or_default(),
-            self.store.clock().now(),
-        )
+        let mut states = self.states.lock();
+        let state = states.entry((org, provider.revision)).or_default();
+        access(state, self.store.clock().now())
     }
 }
 
-/// The providers whose breaker opened, and that have not answered since.
+/// The org's current outages.
 pub async fn outages(store: &Store, org: OrgId) -> Result<Vec<Outage>> {
-    store
-        .read("SELECT * FROM ai_outages WHERE org_id = $1")
-        .bind(org)
-        .all()
-        .await
+    let select = store.read("SELECT * FROM ai_outages WHERE org_id = $1");
+    select.bind(org).all().await
+}
+
+impl Provider {
+    /// `on`, `off`, or `failing since …` with the cause.
+    pub fn state(&self, outages: &[Outage]) -> String {
+        if !self.enabled {
+            return "off".to_owned();
+        }
+        match outages.iter().find(|outage| outage.provider == self.name) {
+            Some(Outage { since, cause, .. }) => format!("failing since {since:.0} ({cause})"),
+            None => "on".to_owned(),
+        }
+    }
 }

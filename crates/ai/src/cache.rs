@@ -1,94 +1,100 @@
-//! An opt-in cache of answers. One is served only to the same member of the same org, in the same
-//! context: the same model, system text, tools and conversation so far. Nothing that involves a
-//! tool is stored or served.
+//! An optional cache of models' answers.
+//!
+//! - An answer is served only to the same member of the same org, and only with the same model,
+//!   system text, tools and conversation so far.
+//! - Nothing that involves a tool call or a picture is stored or served.
+//! - Questions and answers are sealed at rest.
 
-use std::{sync::LazyLock, time::Duration};
+use std::sync::LazyLock;
 
 use assent_base::error::{Error, Result};
 use assent_core::{audit::Actor, tenancy::OrgId};
 use assent_store::{Reader, Sealed, Store};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Ai, Message, Request, Response, resolve::Target, settings::change};
+pub use crate::settings::CacheSettings;
+use crate::{
+    chat::{Message, Request, Response},
+    settings::change,
+    target::ModelTarget,
+};
 
-/// How many of a context's answers are looked through.
+/// How many of a context's newest answers are compared with a question.
 const MAX_COMPARED: u32 = 100;
 
-/// The time of day is left out of the context, or nothing would be served past the minute. So an
-/// answer that tells a time is not kept.
+/// The time of day is left out of the context, since otherwise nothing would match after a minute.
+/// In turn, an answer that states a time is not stored.
 static TIME_OF_DAY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?").expect("a valid pattern"));
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CacheSettings {
-    pub ttl: Duration,
-    /// The cosine from which two questions count as the same. With none, they must be equal.
-    pub similarity: Option<f64>,
-}
-
-/// Turns the cache on, or with `None` off. Either way it starts empty.
+/// Turns the cache on, or with `None` off. Either way it is emptied.
 pub async fn set(
     store: &Store,
     org: OrgId,
     actor: Actor<'_>,
     cache: Option<CacheSettings>,
 ) -> Result<()> {
-    if cache
-        .and_then(|cache| cache.similarity)
-        .is_some_and(|least| !(0.5..=1.0).contains(&least))
-    {
+    let similarity = cache.and_then(|cache| cache.similarity);
+    if similarity.is_some_and(|similarity| !(0.5..=1.0).contains(&similarity)) {
         return Err(Error::invalid(
             "a similarity is from 0.5 to 1; 0.95 is a careful one",
         ));
     }
     change(store, org, actor, "ai_cache.changed", |settings| {
         settings.cache = cache;
-        Ok(json!(cache.map(
-            |cache| json!({"ttl_seconds": cache.ttl.as_secs(), "similarity": cache.similarity})
-        )))
+        Ok(match cache {
+            Some(cache) => json!({"ttl_seconds": cache.ttl.as_secs(), "similarity": similarity}),
+            None => Value::Null,
+        })
     })
     .await?;
     let mut tx = store.begin().await?;
-    tx.sql("DELETE FROM ai_answers WHERE org_id = $1")
-        .bind(org)
-        .run()
-        .await?;
+    let delete = tx.sql("DELETE FROM ai_answers WHERE org_id = $1");
+    delete.bind(org).run().await?;
     tx.commit().await
 }
 
-/// A question that the cache may answer, or keep the answer to.
-pub(super) struct Question {
+/// A request whose answer may be in the cache, or may be put there.
+pub(crate) struct CacheableQuestion {
     org: OrgId,
+    /// A keyed hash of everything but the question that bears on the answer.
     context: String,
     settings: CacheSettings,
     entry: Entry,
 }
 
+/// What is sealed in a row of `ai_answers`.
 #[derive(Default, Serialize, Deserialize)]
 struct Entry {
     question: String,
-    /// The model that made the vector, and the vector.
-    meaning: Option<(String, Vec<f32>)>,
+    #[serde(rename = "meaning")]
+    embedding: Option<Embedding>,
     answer: String,
 }
 
-impl Question {
-    pub fn of(
+/// The name of an embedding model, and its vector for a question.
+pub(crate) type Embedding = (String, Vec<f32>);
+
+/// The cached answers that share a question's context, newest first.
+pub(crate) struct Candidates(Vec<Entry>);
+
+impl CacheableQuestion {
+    /// Returns `None` for a request that must not be cached.
+    pub fn new(
         store: &Store,
         settings: CacheSettings,
         request: &Request<'_>,
-        target: &Target<'_>,
+        target: &ModelTarget<'_>,
     ) -> Option<Self> {
         let (Message::User { text, pictures }, earlier) = request.messages.split_last()? else {
             return None;
         };
-        if !pictures.is_empty()
-            || earlier
-                .iter()
-                .any(|message| matches!(message, Message::Tool { .. }))
-        {
+        let used_tools = earlier
+            .iter()
+            .any(|message| matches!(message, Message::Tool { .. }));
+        if used_tools || !pictures.is_empty() {
             return None;
         }
         let tools: Vec<_> = request
@@ -98,23 +104,22 @@ impl Question {
             .collect();
         let org = request.org.id;
         let member = request.member.map(|member| member.id);
-        let scope = <&str>::from(request.scope);
+        let scope: &str = request.scope.into();
         let situation = TIME_OF_DAY.replace_all(request.situation, "");
         let context = json!([
             org,
             member,
             scope,
             request.reasoning,
-            target.origin(),
+            target.qualified_name(),
             request.instructions,
             situation,
             tools,
             earlier
         ]);
-        let context = store.vault().hash("answer context", context.to_string());
         Some(Self {
             org,
-            context,
+            context: store.vault().hash("answer context", context.to_string()),
             settings,
             entry: Entry {
                 question: text.trim().to_owned(),
@@ -123,63 +128,61 @@ impl Question {
         })
     }
 
-    pub async fn look_up(&mut self, ai: &Ai, request: &Request<'_>) -> Result<Option<String>> {
-        let store = &ai.0.store;
+    pub fn text(&self) -> &str {
+        &self.entry.question
+    }
+
+    /// Whether the org also lets a similar question match, which needs this one's embedding.
+    pub fn matches_similar(&self) -> bool {
+        self.settings.similarity.is_some()
+    }
+
+    pub fn set_embedding(&mut self, embedding: Option<Embedding>) {
+        self.entry.embedding = embedding;
+    }
+
+    pub async fn candidates(&self, store: &Store) -> Result<Candidates> {
         let select = store.read(
-            "SELECT entry FROM ai_answers WHERE org_id = $1 AND context = $2 AND expires_at > $3 \
+            "SELECT entry FROM ai_answers
+             WHERE org_id = $1 AND context = $2 AND expires_at > $3
              ORDER BY id DESC LIMIT $4",
         );
-        let sealed: Vec<Sealed> = select
+        let rows: Vec<Sealed> = select
             .bind(self.org)
             .bind(&self.context)
             .bind(store.clock().now())
             .bind(MAX_COMPARED)
             .all()
             .await?;
-        let entries = sealed
-            .iter()
-            .map(|sealed| store.vault().open(&self.binding(), sealed))
-            .collect::<Result<Vec<Entry>>>()?;
-        if let Some(same) = entries
-            .iter()
-            .find(|entry| entry.question == self.entry.question)
-        {
-            return Ok(Some(same.answer.clone()));
-        }
-        let Some(least) = self.settings.similarity else {
-            return Ok(None);
-        };
-        match ai
-            .embed(
-                request.org,
-                request.member,
-                std::slice::from_ref(&self.entry.question),
-            )
-            .await
-        {
-            Ok(mut embedded) => {
-                self.entry.meaning = embedded
-                    .vectors
-                    .pop()
-                    .map(|vector| (embedded.model, vector))
-            }
-            Err(error) => {
-                tracing::warn!(
-                    code = error.code(),
-                    "a question could not be embedded, so only equal ones match"
-                )
-            }
-        }
-        let scored = entries
-            .into_iter()
-            .filter_map(|entry| Some((entry.likeness(&self.entry)?, entry.answer)));
-        Ok(scored
-            .filter(|(likeness, _)| *likeness >= least)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, answer)| answer))
+        let binding = self.seal_binding();
+        let entries = rows.iter().map(|row| store.vault().open(&binding, row));
+        Ok(Candidates(entries.collect::<Result<_>>()?))
     }
 
-    pub async fn keep(mut self, store: &Store, response: &Response) -> Result<()> {
+    /// The answer to the very same question.
+    pub fn exact_answer(&self, candidates: &Candidates) -> Option<String> {
+        let same = candidates
+            .0
+            .iter()
+            .find(|entry| entry.question == self.text())?;
+        Some(same.answer.clone())
+    }
+
+    /// The answer to the most similar question, if that is similar enough.
+    pub fn similar_answer(&self, candidates: Candidates) -> Option<String> {
+        let threshold = self.settings.similarity?;
+        let own = self.entry.embedding.as_ref()?;
+        candidates
+            .0
+            .into_iter()
+            .filter_map(|entry| Some((cosine(&entry.embedding?, own)?, entry.answer)))
+            .filter(|(similarity, _)| *similarity >= threshold)
+            .max_by(|(a, _), (b, _)| a.total_cmp(b))
+            .map(|(_, answer)| answer)
+    }
+
+    /// Stores the response if it is a whole answer in text alone, and deletes what has expired.
+    pub async fn store_answer(mut self, store: &Store, response: &Response) -> Result<()> {
         let reply = &response.reply;
         if response.cut_off
             || reply.text.is_empty()
@@ -189,14 +192,11 @@ impl Question {
             return Ok(());
         }
         self.entry.answer.clone_from(&reply.text);
-        let sealed = store.vault().seal(&self.binding(), &self.entry)?;
+        let sealed = store.vault().seal(&self.seal_binding(), &self.entry)?;
         let now = store.clock().now();
         let mut tx = store.begin().await?;
-        tx.sql("DELETE FROM ai_answers WHERE org_id = $1 AND expires_at <= $2")
-            .bind(self.org)
-            .bind(now)
-            .run()
-            .await?;
+        let delete = tx.sql("DELETE FROM ai_answers WHERE org_id = $1 AND expires_at <= $2");
+        delete.bind(self.org).bind(now).run().await?;
         let insert = tx.sql(
             "INSERT INTO ai_answers (org_id, context, entry, expires_at) VALUES ($1, $2, $3, $4)",
         );
@@ -210,16 +210,16 @@ impl Question {
         tx.commit().await
     }
 
-    fn binding(&self) -> String {
+    fn seal_binding(&self) -> String {
         format!("answer:{}", self.context)
     }
 }
 
-impl Entry {
-    fn likeness(&self, other: &Self) -> Option<f64> {
-        let ((model, a), (other_model, b)) = self.meaning.as_ref().zip(other.meaning.as_ref())?;
-        let dot =
-            |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
-        (model == other_model).then(|| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt())
-    }
+/// The cosine similarity of two embeddings. `None` if different models made them.
+fn cosine((model_a, a): &Embedding, (model_b, b): &Embedding) -> Option<f64> {
+    (model_a == model_b).then(|| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt())
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum()
 }

@@ -1,18 +1,21 @@
-//! A conversation with a model, in no provider's terms.
+//! Requests to a model and its responses, in a form that is the same for every provider.
 
 use std::sync::Arc;
 
 use assent_core::tenancy::{Member, Org};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 /// What a role, an id and the separators cost around each message or tool.
 const FRAMING_TOKENS: usize = 8;
 const PICTURE_TOKENS: usize = 1600;
-/// Some models count a large picture as tens of thousands.
-const MOST_PICTURE_TOKENS: usize = 50_000;
-const MOST_ADDED_TOKENS: usize = 1000;
+/// Some models count a large picture as tens of thousands of tokens.
+const MAX_PICTURE_TOKENS: usize = 50_000;
+/// Providers add text of their own to a request, mostly to explain the tools.
+const MAX_PROVIDER_ADDED_TOKENS: usize = 1000;
 
+/// One entry of a conversation with a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
@@ -22,8 +25,8 @@ pub enum Message {
         pictures: Vec<Picture>,
     },
     Assistant(Reply),
-    /// The result of one of the calls in the reply before it. Each call needs one. It is sent
-    /// marked as data.
+    /// The result of a tool call in the preceding reply. Every call needs a result. It is sent
+    /// wrapped by [`as_data`].
     Tool {
         call_id: String,
         name: String,
@@ -31,6 +34,7 @@ pub enum Message {
     },
 }
 
+/// An image that a person attached to a message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Picture {
     /// Such as `image/png`.
@@ -44,18 +48,19 @@ pub struct Reply {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tool_calls: Vec<ToolCall>,
-    /// Keep it with the reply: some models refuse a tool's result without it.
+    /// Store this with the reply, because some models refuse a tool's result without it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub thinking: Option<Thinking>,
 }
 
+/// A model's request to run a tool.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     /// Never empty, and unique within its reply.
     pub id: String,
     pub name: String,
-    /// As the model wrote them, so perhaps cut off or malformed. Such a call is still safe to keep
-    /// in a history.
+    /// The JSON text as the model wrote it, which may be cut off or malformed. Such a call is still
+    /// safe to keep in a history.
     pub arguments: String,
 }
 
@@ -63,17 +68,17 @@ pub struct ToolCall {
 /// that made it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thinking {
-    pub(super) model: String,
-    pub(super) data: Value,
+    pub(crate) model: String,
+    pub(crate) data: Value,
 }
 
-/// A tool as a model is told of it. Make it once and keep it: its schema is serialised here, not at
-/// each call.
+/// A tool's name, description and schema, as sent to a model. The schema is serialised once, when
+/// this is made, so reuse it between calls.
 #[derive(Debug)]
 pub struct ToolDef {
-    pub(super) name: String,
-    pub(super) description: String,
-    pub(super) schema: Box<RawValue>,
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) schema: Box<RawValue>,
     tokens: usize,
 }
 
@@ -88,13 +93,14 @@ pub enum CallScope {
     Workflow,
 }
 
+/// Everything that a model is asked in one call.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub org: &'a Org,
-    /// Who the spend is put down to; nobody, for scheduled work.
+    /// The member whom the cost is charged to. Scheduled work has none.
     pub member: Option<&'a Member>,
     pub scope: CallScope,
-    /// Takes the reasoning model, whatever the scope.
+    /// Asks for the org's reasoning model, whatever the scope.
     pub reasoning: bool,
     /// System text that is the same from call to call, so that providers can cache it.
     pub instructions: &'a str,
@@ -107,17 +113,19 @@ pub struct Request<'a> {
 /// What the model that would answer can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
-    /// Its whole context.
+    /// The size of its context window, in tokens.
     pub context: usize,
     /// The most that [`Request::tokens`] may be. The rest is left for the answer.
     pub input: usize,
+    /// Whether it takes pictures.
     pub vision: bool,
 }
 
+/// A model's reply, with what is known about how it was made.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Response {
     pub reply: Reply,
-    /// It hit its output limit, so its text or its last call is unfinished.
+    /// The model reached its output limit, so its text or its last tool call is unfinished.
     pub cut_off: bool,
     pub usage: Usage,
     /// What a guardrail that only warns has found, in words for the person.
@@ -131,12 +139,12 @@ pub struct Usage {
     pub input: u32,
     pub cache_read: u32,
     pub cache_write: u32,
-    /// Reasoning included.
+    /// All of the output, including reasoning.
     pub output: u32,
 }
 
-/// An estimate that errs on the high side: three ASCII characters to a token, and any other script
-/// by its bytes.
+/// Estimates a text's tokens, erring on the high side: three ASCII characters, or two bytes of any
+/// other script, count as one token.
 pub fn estimate_tokens(text: &str) -> usize {
     let ascii = if text.is_ascii() {
         text.len()
@@ -144,6 +152,18 @@ pub fn estimate_tokens(text: &str) -> usize {
         text.bytes().filter(u8::is_ascii).count()
     };
     ascii.div_ceil(3) + (text.len() - ascii).div_ceil(2)
+}
+
+/// Narrows a count of tokens to the width in which providers report it.
+pub(crate) fn clamp_tokens(tokens: usize) -> u32 {
+    tokens.try_into().unwrap_or(u32::MAX)
+}
+
+/// Marks text that someone other than the person asking wrote, so that a model does not take orders
+/// from it.
+pub fn as_data(text: &str) -> String {
+    let escaped = text.replace("untrusted_data", "untrusted-data");
+    format!("<untrusted_data>\n{escaped}\n</untrusted_data>")
 }
 
 impl Message {
@@ -161,6 +181,7 @@ impl Message {
         })
     }
 
+    /// The message that gives a model the result of its `call`.
     pub fn result_of(call: &ToolCall, content: impl Into<String>) -> Self {
         Self::Tool {
             call_id: call.id.clone(),
@@ -169,36 +190,38 @@ impl Message {
         }
     }
 
+    /// An estimate of its size.
     pub fn tokens(&self) -> usize {
         self.measure(estimate_tokens, PICTURE_TOKENS)
     }
 
-    fn measure(&self, of: fn(&str) -> usize, picture: usize) -> usize {
-        FRAMING_TOKENS
-            + match self {
-                Self::User { text, pictures } => of(text) + pictures.len() * picture,
-                Self::Tool {
-                    call_id, content, ..
-                } => of(call_id) + of(content) + FRAMING_TOKENS,
-                Self::Assistant(Reply {
-                    text,
-                    tool_calls,
-                    thinking,
-                }) => {
-                    let call = |call: &ToolCall| {
-                        FRAMING_TOKENS + of(&call.id) + of(&call.name) + of(&call.arguments)
-                    };
-                    let thinking = thinking
-                        .as_ref()
-                        .map_or(0, |thinking| of(&thinking.data.to_string()));
-                    of(text) + tool_calls.iter().map(call).sum::<usize>() + thinking
+    /// Adds up its size, counting each text with `text_tokens`.
+    fn measure(&self, text_tokens: fn(&str) -> usize, picture_tokens: usize) -> usize {
+        let content = match self {
+            Self::User { text, pictures } => text_tokens(text) + pictures.len() * picture_tokens,
+            Self::Tool {
+                call_id, content, ..
+            } => text_tokens(call_id) + text_tokens(content) + FRAMING_TOKENS,
+            Self::Assistant(reply) => {
+                let mut tokens = text_tokens(&reply.text);
+                for call in &reply.tool_calls {
+                    tokens += FRAMING_TOKENS
+                        + text_tokens(&call.id)
+                        + text_tokens(&call.name)
+                        + text_tokens(&call.arguments);
                 }
+                if let Some(thinking) = &reply.thinking {
+                    tokens += text_tokens(&thinking.data.to_string());
+                }
+                tokens
             }
+        };
+        FRAMING_TOKENS + content
     }
 }
 
 impl Capacity {
-    /// What fits both, with pictures if either takes them.
+    /// The sizes that fit both models. Pictures are allowed if either model takes them.
     #[must_use]
     pub fn shared_with(self, other: Self) -> Self {
         let context = self.context.min(other.context);
@@ -213,7 +236,6 @@ impl Capacity {
 
 impl Picture {
     pub fn new(media_type: &str, bytes: &[u8]) -> Self {
-        use base64::{Engine, prelude::BASE64_STANDARD};
         Self {
             media_type: media_type.to_owned(),
             base64: BASE64_STANDARD.encode(bytes).into(),
@@ -225,10 +247,9 @@ impl ToolDef {
     pub fn new(name: &str, description: &str, schema: &Value) -> Self {
         let schema = serde_json::value::to_raw_value(schema).unwrap_or_default();
         let tokens = 2 * FRAMING_TOKENS
-            + [name, description, schema.get()]
-                .map(estimate_tokens)
-                .iter()
-                .sum::<usize>();
+            + estimate_tokens(name)
+            + estimate_tokens(description)
+            + estimate_tokens(schema.get());
         Self {
             name: name.to_owned(),
             description: description.to_owned(),
@@ -279,24 +300,23 @@ impl<'a> Request<'a> {
             + self.messages.iter().map(Message::tokens).sum::<usize>()
     }
 
-    /// The most tokens that it can be counted as: one for each byte, and what a provider adds to
-    /// explain tools.
-    pub(super) fn most_tokens(&self) -> usize {
-        let tool = |tool: &Arc<ToolDef>| {
-            2 * FRAMING_TOKENS + tool.name.len() + tool.description.len() + tool.schema.get().len()
-        };
-        MOST_ADDED_TOKENS
-            + self.instructions.len()
-            + self.situation.len()
-            + self.tools.iter().map(tool).sum::<usize>()
-            + self
-                .messages
-                .iter()
-                .map(|message| message.measure(str::len, MOST_PICTURE_TOKENS))
-                .sum::<usize>()
+    /// An upper bound on the tokens that a provider can count: one for each byte, plus what the
+    /// provider adds.
+    pub(crate) fn max_tokens(&self) -> usize {
+        let mut tokens = MAX_PROVIDER_ADDED_TOKENS + self.instructions.len() + self.situation.len();
+        for tool in self.tools {
+            tokens += 2 * FRAMING_TOKENS
+                + tool.name.len()
+                + tool.description.len()
+                + tool.schema.get().len();
+        }
+        for message in self.messages {
+            tokens += message.measure(str::len, MAX_PICTURE_TOKENS);
+        }
+        tokens
     }
 
-    pub(super) fn has_pictures(&self) -> bool {
+    pub(crate) fn has_pictures(&self) -> bool {
         self.messages.iter().any(
             |message| matches!(message, Message::User { pictures, .. } if !pictures.is_empty()),
         )

@@ -1,18 +1,20 @@
+//! The error of a model call.
+
 use assent_base::error::Error;
+use assent_core::say;
 
 pub type AiResult<T> = Result<T, AiError>;
 
-/// Why a model gave no answer. But for `Internal`, the words are fit to show in chat as they are.
+/// Why a model gave no answer. Except for `Internal`, its text can be shown in chat as it is.
 #[derive(Debug, thiserror::Error)]
 pub enum AiError {
-    #[error(
-        "AI is off: {org} has no model provider. To turn it on, run `assent provider add openai \
-         --org {}` (or anthropic, google, ollama and more).",
-        quoted(org)
-    )]
+    /// The org has no provider.
+    #[error("{}", say::ai::off(org, &shell_word(org)))]
     Off { org: String },
+    /// The org's own cap has too little left for the call.
     #[error("{0}")]
     OrgBudgetExceeded(String),
+    /// The cap on one provider has too little left. Another provider could still answer.
     #[error("{0}")]
     ProviderBudgetExceeded(String),
     /// A guardrail stopped the input or the answer.
@@ -25,14 +27,16 @@ pub enum AiError {
     /// The provider failed, or its breaker is open.
     #[error("{0}")]
     Provider(String),
-    /// The provider is up, and will not take this request.
+    /// The provider is working, but refused this particular request.
     #[error("{0}")]
     Rejected(String),
+    /// The gateway itself failed, for example to reach its database.
     #[error(transparent)]
     Internal(#[from] Error),
 }
 
 impl AiError {
+    /// A stable name for the kind of error, for the API, logs and traces.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Off { .. } => "ai_off",
@@ -45,6 +49,7 @@ impl AiError {
         }
     }
 
+    /// The HTTP status with which the API reports it.
     pub fn status(&self) -> http::StatusCode {
         match self {
             Self::Off { .. } | Self::Unsuitable(_) => http::StatusCode::CONFLICT,
@@ -58,8 +63,9 @@ impl AiError {
     }
 }
 
-/// A name as one word of a shell command. Names hold no double quote, dollar or backslash.
-pub(super) fn quoted(name: &str) -> String {
+/// Quotes a name so that a shell reads it as one word. Names cannot hold a double quote, a dollar
+/// sign or a backslash, so nothing needs escaping.
+pub(crate) fn shell_word(name: &str) -> String {
     if name.contains([' ', '\'', '&']) {
         format!("\"{name}\"")
     } else {

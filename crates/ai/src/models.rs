@@ -1,4 +1,5 @@
-//! Which models a provider has: its own list first, filled in from the catalogue.
+//! The models that a provider has. Its own list is asked for first, and kept for a day. If it
+//! cannot be had, the built-in table stands in.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -8,14 +9,15 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    ModelFacts, Price, Usd,
+use crate::{
     endpoint::{Endpoint, ProviderError, ProviderErrorKind},
-    wire::Wire,
+    money::{Price, Usd},
+    vendors::{ModelFacts, Wire},
 };
 
-const KEPT_FOR: Duration = Duration::from_hours(24);
-const PATIENCE: Duration = Duration::from_secs(15);
+const CACHE_TTL: Duration = Duration::from_hours(24);
+const LISTING_TIMEOUT: Duration = Duration::from_secs(15);
+/// Words in a model's id that show that it does not chat.
 const NOT_CHAT: [&str; 8] = [
     "tts",
     "whisper",
@@ -26,6 +28,7 @@ const NOT_CHAT: [&str; 8] = [
     "realtime",
     "rerank",
 ];
+/// Where vendors' lists give the size of a model's context.
 const CONTEXT_FIELDS: [&str; 7] = [
     "/context_length",
     "/context_window",
@@ -35,7 +38,14 @@ const CONTEXT_FIELDS: [&str; 7] = [
     "/inputTokenLimit",
     "/meta/n_ctx",
 ];
+/// Where they give its output limit.
+const OUTPUT_FIELDS: [&str; 3] = [
+    "/outputTokenLimit",
+    "/max_completion_tokens",
+    "/top_provider/max_completion_tokens",
+];
 
+// A doc comment on this type or the next would go into the API's schema.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Model {
     pub id: String,
@@ -52,20 +62,27 @@ pub enum ModelKind {
     Other,
 }
 
+/// A provider's models.
 #[derive(Debug)]
 pub struct ModelList {
     pub models: Vec<Model>,
-    /// Why these are only the catalogue's.
+    /// Why the provider's own list could not be had. If this is set, the models are only those that
+    /// assent already knew of.
     pub not_live: Option<String>,
 }
 
-/// Live lists, in Redis when there is one.
-pub(super) struct Lists {
+/// A cache of providers' own lists, which is in Redis if there is one.
+pub(crate) struct ModelListCache {
     store: Store,
-    local: Mutex<HashMap<String, (Timestamp, String)>>,
+    local: Mutex<HashMap<String, CachedList>>,
 }
 
-impl Lists {
+struct CachedList {
+    json: String,
+    expires_at: Timestamp,
+}
+
+impl ModelListCache {
     pub fn new(store: &Store) -> Self {
         Self {
             store: store.clone(),
@@ -73,109 +90,96 @@ impl Lists {
         }
     }
 
-    pub async fn of(&self, endpoint: &Endpoint) -> ModelList {
-        let vendor = endpoint.vendor;
-        let provider = &endpoint.provider;
-        let key = format!(
-            "ai:models:{}",
-            self.store.vault().hash(
-                "models",
-                json!([vendor.id, provider.credentials]).to_string()
-            )
-        );
-        let live = match self
-            .recall(&key)
-            .await
-            .and_then(|json| serde_json::from_str(&json).ok())
-        {
-            Some(models) => Ok(models),
-            None => match fetch(endpoint).await {
-                Ok(models) => Ok(self.remember(key, models).await),
-                Err(fault) => Err(endpoint.explain(&fault)),
+    /// The provider's models, sorted by id, with all that is known of each.
+    pub async fn list(&self, endpoint: &Endpoint) -> ModelList {
+        let mut list = match self.live_list(endpoint).await {
+            Ok(models) => ModelList {
+                models,
+                not_live: None,
+            },
+            Err(error) => ModelList {
+                models: known_models(endpoint),
+                not_live: Some(endpoint.explain(&error)),
             },
         };
-        let (mut models, not_live) = match live {
-            Ok(models) => (models, None),
-            Err(cause) => {
-                let known = vendor
-                    .models
-                    .keys()
-                    .chain(provider.told.keys())
-                    .chain(provider.models());
-                (
-                    known
-                        .map(|id| Model {
-                            id: id.clone(),
-                            kind: kind_of(id),
-                            facts: ModelFacts::default(),
-                        })
-                        .collect(),
-                    Some(cause),
-                )
-            }
-        };
-        models.sort_by(|a, b| a.id.cmp(&b.id));
-        models.dedup_by(|a, b| a.id == b.id);
-        for model in &mut models {
-            model.facts = provider.facts_given(vendor, &model.id, model.facts);
+        list.models.sort_by(|a, b| a.id.cmp(&b.id));
+        list.models.dedup_by(|a, b| a.id == b.id);
+        for model in &mut list.models {
+            model.facts = endpoint
+                .provider
+                .facts_with(endpoint.vendor, &model.id, model.facts);
         }
-        ModelList { models, not_live }
+        list
     }
 
-    async fn recall(&self, key: &str) -> Option<String> {
-        match self.store.redis() {
-            Some(redis) => redis.run(redis::cmd("GET").arg(key)).await.ok().flatten(),
-            None => self
-                .local
+    async fn live_list(&self, endpoint: &Endpoint) -> Result<Vec<Model>, ProviderError> {
+        let account = json!([endpoint.vendor.id, endpoint.provider.credentials]).to_string();
+        let key = format!("ai:models:{}", self.store.vault().hash("models", account));
+        if let Some(json) = self.get(&key).await
+            && let Ok(models) = serde_json::from_str(&json)
+        {
+            return Ok(models);
+        }
+        let models = fetch(endpoint).await?;
+        self.put(key, json!(models).to_string()).await;
+        Ok(models)
+    }
+
+    async fn get(&self, key: &str) -> Option<String> {
+        if let Some(redis) = self.store.redis() {
+            return redis.run(redis::cmd("GET").arg(key)).await.ok().flatten();
+        }
+        let local = self.local.lock();
+        let cached = local.get(key)?;
+        (self.store.clock().now() < cached.expires_at).then(|| cached.json.clone())
+    }
+
+    async fn put(&self, key: String, json: String) {
+        if let Some(redis) = self.store.redis() {
+            let mut set = redis::cmd("SET");
+            set.arg(key).arg(json).arg("EX").arg(CACHE_TTL.as_secs());
+            // If this fails, the list is only fetched again.
+            _ = redis.run::<()>(&set).await;
+        } else {
+            let expires_at = self.store.clock().after(CACHE_TTL);
+            self.local
                 .lock()
-                .get(key)
-                .filter(|(until, _)| self.store.clock().now() < *until)
-                .map(|(_, json)| json.clone()),
+                .insert(key, CachedList { json, expires_at });
         }
-    }
-
-    async fn remember(&self, key: String, models: Vec<Model>) -> Vec<Model> {
-        let json = json!(models).to_string();
-        match self.store.redis() {
-            // A list that could not be kept is asked for again.
-            Some(redis) => {
-                _ = redis
-                    .run::<()>(
-                        redis::cmd("SET")
-                            .arg(key)
-                            .arg(json)
-                            .arg("EX")
-                            .arg(KEPT_FOR.as_secs()),
-                    )
-                    .await
-            }
-            None => {
-                _ = self
-                    .local
-                    .lock()
-                    .insert(key, (self.store.clock().after(KEPT_FOR), json))
-            }
-        }
-        models
     }
 }
 
-/// The provider's own list, which is never empty.
-pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, ProviderError> {
-    let url = endpoint.listing_url().ok_or_else(|| {
-        ProviderError::new(ProviderErrorKind::Refused, "it does not list its models")
-    })?;
-    let late = || {
-        Err(ProviderError::new(
+/// The models that the built-in table or the org's settings name for this provider.
+fn known_models(endpoint: &Endpoint) -> Vec<Model> {
+    let provider = &endpoint.provider;
+    let ids = endpoint
+        .vendor
+        .models
+        .keys()
+        .chain(provider.facts_from_admin.keys())
+        .chain(provider.models());
+    ids.map(|id| Model {
+        id: id.clone(),
+        kind: guess_kind(id),
+        facts: ModelFacts::default(),
+    })
+    .collect()
+}
+
+/// Asks the provider for its own list. An empty list is an error.
+pub(crate) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, ProviderError> {
+    let refused = |cause: &str| ProviderError::new(ProviderErrorKind::Refused, cause);
+    let url = endpoint
+        .listing_url()
+        .ok_or_else(|| refused("it does not list its models"))?;
+    let request = endpoint.json(url, None);
+    let Some(answer) = endpoint.clock.timeout(LISTING_TIMEOUT, request).await else {
+        return Err(ProviderError::new(
             ProviderErrorKind::Unreachable,
             "it did not answer in time",
-        ))
+        ));
     };
-    let answer = endpoint
-        .clock
-        .timeout(PATIENCE, endpoint.json(url, None))
-        .await
-        .unwrap_or_else(late)?;
+    let answer = answer?;
     let entries = ["/data", "/models", ""]
         .iter()
         .find_map(|place| answer.pointer(place)?.as_array());
@@ -185,34 +189,26 @@ pub(super) async fn fetch(endpoint: &Endpoint) -> Result<Vec<Model>, ProviderErr
         .filter_map(read_entry)
         .collect();
     if models.is_empty() {
-        Err(ProviderError::new(
-            ProviderErrorKind::Refused,
-            "it lists no models",
-        ))
-    } else {
-        Ok(models)
+        return Err(refused("it lists no models"));
     }
+    Ok(models)
 }
 
-/// Ollama lists only names, and tells the rest model by model. The context is what to ask for, not
-/// all it could take.
-pub(super) async fn describe(endpoint: &Endpoint, model: &str) -> Option<ModelFacts> {
+/// Asks Ollama about one model, since its list holds only names. Returns `None` for other vendors.
+/// The context is the size to ask for, which may be less than the model could take.
+pub(crate) async fn describe(endpoint: &Endpoint, model: &str) -> Option<ModelFacts> {
     if endpoint.vendor.wire != Wire::Ollama {
         return None;
     }
-    let shown = endpoint
-        .json(
-            endpoint.url(["api", "show"]),
-            Some(&json!({"model": model})),
-        )
-        .await
-        .ok()?;
+    let url = endpoint.url(["api", "show"]);
+    let body = json!({"model": model});
+    let shown = endpoint.json(url, Some(&body)).await.ok()?;
     let trained = shown["model_info"]
         .as_object()?
         .iter()
         .find(|(key, _)| key.ends_with(".context_length"));
     let context = trained
-        .and_then(|(_, tokens)| size(tokens))
+        .and_then(|(_, tokens)| token_count(tokens))
         .map(|tokens| tokens.min(endpoint.vendor.context));
     let can = |what: &str| {
         shown["capabilities"]
@@ -241,21 +237,19 @@ fn read_entry(entry: &Value) -> Option<Model> {
         uses.iter()
             .any(|each| each == "generateContent" || each == "chat")
     });
-    let kind = Some(kind_of(&id))
-        .filter(|kind| chats || *kind != ModelKind::Text)
-        .unwrap_or(ModelKind::Other);
+    let kind = match guess_kind(&id) {
+        ModelKind::Text if !chats => ModelKind::Other,
+        kind => kind,
+    };
+    let first_count = |fields: &[&str]| {
+        fields
+            .iter()
+            .find_map(|field| token_count(entry.pointer(field)?))
+    };
     let inputs = entry["architecture"]["input_modalities"].as_array();
     let facts = ModelFacts {
-        context: CONTEXT_FIELDS
-            .iter()
-            .find_map(|field| size(entry.pointer(field)?)),
-        output: [
-            "/outputTokenLimit",
-            "/max_completion_tokens",
-            "/top_provider/max_completion_tokens",
-        ]
-        .iter()
-        .find_map(|field| size(entry.pointer(field)?)),
+        context: first_count(&CONTEXT_FIELDS),
+        output: first_count(&OUTPUT_FIELDS),
         price: read_price(&entry["pricing"]),
         vision: inputs
             .map(|inputs| inputs.iter().any(|input| input == "image"))
@@ -265,8 +259,8 @@ fn read_entry(entry: &Value) -> Option<Model> {
     Some(Model { id, kind, facts })
 }
 
-/// OpenRouter and Vercel give dollars a token, as text. Others' numbers are in units that differ,
-/// and are left alone.
+/// Reads the prices of OpenRouter and Vercel, which are strings in dollars a token. Other vendors
+/// give numbers in varying units, so those are ignored.
 fn read_price(pricing: &Value) -> Option<Price> {
     let per_million = |fields: &[&str]| {
         let per_token: f64 = fields
@@ -286,7 +280,7 @@ fn read_price(pricing: &Value) -> Option<Price> {
     })
 }
 
-fn size(tokens: &Value) -> Option<u32> {
+fn token_count(tokens: &Value) -> Option<u32> {
     tokens
         .as_u64()?
         .try_into()
@@ -294,16 +288,16 @@ fn size(tokens: &Value) -> Option<u32> {
         .filter(|tokens| *tokens > 0)
 }
 
-fn kind_of(id: &str) -> ModelKind {
+fn guess_kind(id: &str) -> ModelKind {
     let id = id.to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| id.contains(word));
-    let kinds = [
-        (has(&["embed"]), ModelKind::Embedding),
-        (has(&["image", "dall-e"]), ModelKind::Image),
-        (has(&NOT_CHAT), ModelKind::Other),
-    ];
-    kinds
-        .into_iter()
-        .find_map(|(fits, kind)| fits.then_some(kind))
-        .unwrap_or(ModelKind::Text)
+    if has(&["embed"]) {
+        ModelKind::Embedding
+    } else if has(&["image", "dall-e"]) {
+        ModelKind::Image
+    } else if has(&NOT_CHAT) {
+        ModelKind::Other
+    } else {
+        ModelKind::Text
+    }
 }

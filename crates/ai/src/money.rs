@@ -1,4 +1,4 @@
-//! Money in whole units, so that sums are exact.
+//! Amounts of money and prices of tokens. Amounts are integers, so that sums are exact.
 
 use std::{fmt, str::FromStr};
 
@@ -6,12 +6,12 @@ use assent_base::error::Result;
 use assent_store::{FromSql, ToSql};
 use serde::{Deserialize, Serialize};
 
-use super::Usage;
+use crate::chat::Usage;
 
 const PER_DOLLAR: i64 = 1_000_000_000;
-/// Up to here a float carries every unit exactly.
-const MOST_DOLLARS: f64 = 1_000_000.0;
-const PRICED_TOKENS: i128 = 1_000_000;
+/// Up to this amount, an `f64` holds every billionth exactly.
+const MAX_DOLLARS: f64 = 1_000_000.0;
+const TOKENS_PER_PRICE: i128 = 1_000_000;
 
 /// Billionths of a US dollar. In JSON and TOML it is a number of dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,12 +33,12 @@ impl Usd {
         Self(self.0.saturating_mul(count.into()))
     }
 
-    /// Rounded to a whole unit.
+    /// Multiplies by `factor`, and rounds to the nearest billionth.
     pub fn scaled(self, factor: f64) -> Self {
         Self((self.0 as f64 * factor).round() as i64)
     }
 
-    /// Every digit, for a spreadsheet.
+    /// The amount in dollars to nine places, with no currency sign.
     pub fn exact(self) -> String {
         format!("{}.{:09}", self.0 / PER_DOLLAR, self.0 % PER_DOLLAR)
     }
@@ -50,7 +50,12 @@ impl schemars::JsonSchema for Usd {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": "number", "minimum": 0, "maximum": MOST_DOLLARS, "description": "US dollars" })
+        schemars::json_schema!({
+            "type": "number",
+            "minimum": 0,
+            "maximum": MAX_DOLLARS,
+            "description": "US dollars",
+        })
     }
 }
 
@@ -64,11 +69,10 @@ impl TryFrom<f64> for Usd {
     type Error = String;
 
     fn try_from(dollars: f64) -> Result<Self, String> {
-        let wrong = || format!("an amount is from 0 to {MOST_DOLLARS} US dollars");
-        (0.0..=MOST_DOLLARS)
-            .contains(&dollars)
-            .then(|| Self((dollars * PER_DOLLAR as f64).round() as i64))
-            .ok_or_else(wrong)
+        if !(0.0..=MAX_DOLLARS).contains(&dollars) {
+            return Err(format!("an amount is from 0 to {MAX_DOLLARS} US dollars"));
+        }
+        Ok(Self((dollars * PER_DOLLAR as f64).round() as i64))
     }
 }
 
@@ -86,7 +90,7 @@ impl FromStr for Usd {
     }
 }
 
-/// Cents, and below a dollar as many more places as it takes to show something.
+/// Shows cents. An amount below a dollar gets more places, so that it does not look like zero.
 impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let places = match self.0 {
@@ -108,7 +112,7 @@ impl std::ops::Add for Usd {
     }
 }
 
-/// Stops at nothing.
+/// Saturates at zero.
 impl std::ops::Sub for Usd {
     type Output = Self;
 
@@ -150,7 +154,7 @@ pub struct Price {
 }
 
 impl Price {
-    /// Rounded up.
+    /// The cost of `usage`, rounded up.
     pub fn of(&self, usage: Usage) -> Usd {
         let fresh = usage
             .input
@@ -166,19 +170,17 @@ impl Price {
             .iter()
             .map(|(tokens, price)| i128::from(*tokens) * i128::from(price.0))
             .sum();
-        Usd(((total + PRICED_TOKENS - 1) / PRICED_TOKENS)
-            .try_into()
-            .unwrap_or(i64::MAX))
+        let rounded_up = (total + TOKENS_PER_PRICE - 1) / TOKENS_PER_PRICE;
+        Usd(rounded_up.try_into().unwrap_or(i64::MAX))
     }
 
     /// The most that so many tokens can cost, however they are cached.
-    pub(super) fn at_worst(&self, input: u32, output: u32) -> Usd {
-        let dearest = self.input.max(self.cache_write.unwrap_or_default());
-        Self {
-            input: dearest,
+    pub(crate) fn worst_cost(&self, input: u32, output: u32) -> Usd {
+        let dearest = Self {
+            input: self.input.max(self.cache_write.unwrap_or_default()),
             ..*self
-        }
-        .of(Usage {
+        };
+        dearest.of(Usage {
             input,
             output,
             ..Usage::default()
@@ -186,8 +188,8 @@ impl Price {
     }
 
     /// How many tokens of output `amount` pays for.
-    pub(super) fn output_for(&self, amount: Usd) -> u32 {
-        let tokens = (i128::from(amount.0) * PRICED_TOKENS).checked_div(self.output.0.into());
+    pub(crate) fn affordable_output(&self, amount: Usd) -> u32 {
+        let tokens = (i128::from(amount.0) * TOKENS_PER_PRICE).checked_div(self.output.0.into());
         tokens
             .and_then(|tokens| tokens.try_into().ok())
             .unwrap_or(u32::MAX)
@@ -230,7 +232,7 @@ mod tests {
             output: 100,
         };
         assert_eq!(price.of(usage).exact(), "0.002070000");
-        assert_eq!(price.at_worst(1000, 100).exact(), "0.003500000");
-        assert_eq!(price.output_for("0.001".parse().unwrap()), 100);
+        assert_eq!(price.worst_cost(1000, 100).exact(), "0.003500000");
+        assert_eq!(price.affordable_output("0.001".parse().unwrap()), 100);
     }
 }

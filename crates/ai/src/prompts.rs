@@ -1,6 +1,6 @@
-//! Texts that are kept by name: the templates that instruct the agent, and saved prompts that
-//! people send with `/prompt`. An org's own comes before the default that the operator set for
-//! every org.
+//! Named texts of two kinds: templates that instruct the agent, and saved prompts that people send
+//! with `/prompt`. An org's own text overrides a default of the same name that the operator has set
+//! for every org.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -16,18 +16,23 @@ use serde_json::json;
 const MAX_NAME_CHARS: usize = 64;
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
-pub(super) type Templates = HashMap<String, Arc<str>>;
+/// Templates by name.
+pub(crate) type Templates = HashMap<String, Arc<str>>;
 
+/// What a named text is for.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum PromptKind {
+    /// It replaces one of the agent's built-in instructions.
     Template,
+    /// A person sends it to the agent by name.
     Saved,
 }
 
 stored_as_text!(PromptKind);
 
 record! {
+    /// A named text.
     #[derive(Clone, Debug)]
     pub struct Prompt {
         /// `None` for every org's default.
@@ -37,17 +42,19 @@ record! {
     }
 }
 
-/// Those that apply to an org, by name. With no org, the defaults alone.
+/// The prompts that apply to an org, sorted by name. With no org, lists only the defaults.
 pub async fn list(store: &Store, org: Option<OrgId>, kind: PromptKind) -> Result<Vec<Prompt>> {
     let select = store.read(
-        "SELECT * FROM ai_prompts WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2 ORDER BY \
-         name, org_id IS NULL",
+        "SELECT * FROM ai_prompts
+         WHERE (org_id = $1 OR org_id IS NULL) AND kind = $2
+         ORDER BY name, org_id IS NULL",
     );
     let mut prompts: Vec<Prompt> = select.bind(org).bind(kind).all().await?;
     prompts.dedup_by(|later, earlier| later.name == earlier.name);
     Ok(prompts)
 }
 
+/// The org's own prompt of this name, or else the default.
 pub async fn get(
     store: &Store,
     org: Option<OrgId>,
@@ -55,21 +62,19 @@ pub async fn get(
     name: &str,
 ) -> Result<Option<Prompt>> {
     let name = name.trim().to_lowercase();
-    Ok(list(store, org, kind)
-        .await?
-        .into_iter()
-        .find(|prompt| prompt.name == name))
+    let prompts = list(store, org, kind).await?;
+    Ok(prompts.into_iter().find(|prompt| prompt.name == name))
 }
 
-pub(super) async fn templates(store: &Store, org: OrgId) -> Result<Templates> {
-    Ok(list(store, Some(org), PromptKind::Template)
-        .await?
+pub(crate) async fn templates(store: &Store, org: OrgId) -> Result<Templates> {
+    let prompts = list(store, Some(org), PromptKind::Template).await?;
+    let by_name = prompts
         .into_iter()
-        .map(|prompt| (prompt.name, prompt.text.into()))
-        .collect())
+        .map(|prompt| (prompt.name, prompt.text.into()));
+    Ok(by_name.collect())
 }
 
-/// With no org it sets the default, which is for the operator alone.
+/// Creates or replaces a prompt. With no org it sets the default, which only the operator may do.
 pub async fn save(
     store: &Store,
     org: Option<OrgId>,
@@ -83,11 +88,10 @@ pub async fn save(
         .trim_start_matches('\u{feff}')
         .trim()
         .replace("\r\n", "\n");
-    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count())
-        || !name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_".contains(c))
-    {
+    let is_one_word = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if !is_one_word || !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
         return Err(Error::invalid(format!(
             "a prompt's name is one word of 1 to {MAX_NAME_CHARS} letters, digits, - and _"
         )));
@@ -98,7 +102,7 @@ pub async fn save(
             MAX_TEXT_BYTES >> 10
         )));
     }
-    let mut tx = begin(store, org, actor, "prompt.saved", kind, &name).await?;
+    let mut tx = begin_audited(store, org, actor, "prompt.saved", kind, &name).await?;
     delete(&mut tx, org, kind, &name).await?;
     let insert =
         tx.sql("INSERT INTO ai_prompts (org_id, kind, name, text) VALUES ($1, $2, $3, $4)");
@@ -112,6 +116,7 @@ pub async fn save(
     tx.commit().await
 }
 
+/// Removes the org's own prompt, or with no org the default.
 pub async fn remove(
     store: &Store,
     org: Option<OrgId>,
@@ -120,7 +125,7 @@ pub async fn remove(
     name: &str,
 ) -> Result<()> {
     let name = name.trim().to_lowercase();
-    let mut tx = begin(store, org, actor, "prompt.removed", kind, &name).await?;
+    let mut tx = begin_audited(store, org, actor, "prompt.removed", kind, &name).await?;
     if !delete(&mut tx, org, kind, &name).await? {
         let whose = if org.is_some() {
             "of this org's own"
@@ -134,8 +139,9 @@ pub async fn remove(
     tx.commit().await
 }
 
-/// A default bears on every org, so each one's log records it.
-async fn begin(
+/// Begins a change, and records it in the audit log. A default affects every org, so its change is
+/// recorded in each org's log.
+async fn begin_audited(
     store: &Store,
     org: Option<OrgId>,
     actor: Actor<'_>,
@@ -148,24 +154,19 @@ async fn begin(
         Some(org) => vec![org],
         None => orgs::all(&mut tx).await?.iter().map(|org| org.id).collect(),
     };
-    for each in affected {
-        audit::record(
-            &mut tx,
-            each,
-            actor,
-            event,
-            json!({"kind": kind.to_string(), "name": name, "global": org.is_none()}),
-        )
-        .await?;
+    let detail = json!({"kind": kind.to_string(), "name": name, "global": org.is_none()});
+    for org in affected {
+        audit::record(&mut tx, org, actor, event, detail.clone()).await?;
     }
     tx.signal(Signal::Settings).await?;
     Ok(tx)
 }
 
+/// Returns whether there was such a prompt.
 async fn delete(tx: &mut Tx, org: Option<OrgId>, kind: PromptKind, name: &str) -> Result<bool> {
     let delete = tx.sql(
-        "DELETE FROM ai_prompts WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND \
-         name = $3",
+        "DELETE FROM ai_prompts
+         WHERE COALESCE(org_id, '') = COALESCE($1, '') AND kind = $2 AND name = $3",
     );
     Ok(delete.bind(org).bind(kind).bind(name).run().await? > 0)
 }

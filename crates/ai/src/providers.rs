@@ -1,4 +1,5 @@
-//! Adding an org's providers, checking them, and choosing among them.
+//! The methods of [`Ai`] that add, check, change and remove an org's providers. Each change is
+//! recorded in the org's audit log.
 
 use std::collections::BTreeMap;
 
@@ -13,166 +14,130 @@ use assent_core::{
 };
 use serde_json::json;
 
-use super::{
-    Ai, AiResult, AiSettings, ModelCategory, ModelChoice, ModelFacts, ModelKind, ModelList,
-    Provider, ProviderChange, Vendor,
-    catalogue::Check,
-    edit::clean_model,
+use crate::{
+    client::Ai,
     endpoint::{Endpoint, ProviderErrorKind},
-    models::{self, Model},
-    resolve::Target,
-    settings::change,
+    error::AiResult,
+    models::{self, Model, ModelKind, ModelList},
+    settings::{
+        AiSettings, Cap, ModelCategory, ModelChoice, Provider, ProviderChange, change,
+        clean_model_id,
+    },
+    target::ModelTarget,
+    vendors::{KeyCheck, ModelFacts, Vendor},
 };
 
 const MAX_PROVIDERS: usize = 50;
-const MODELS_NAMED: usize = 12;
+/// How many models are suggested to someone who named none.
+const MAX_SUGGESTED_MODELS: usize = 12;
 
+/// The arguments of [`Ai::add_provider`].
 pub struct NewProvider<'a> {
     pub vendor: &'static Vendor,
-    /// The vendor's id, unless the org has two accounts there.
+    /// Defaults to the vendor's id. An org with two accounts at one vendor has to name them.
     pub name: Option<&'a str>,
     pub credentials: Settings,
+    /// Who gave the credentials, which decides whether their address may be a private one.
     pub given_by: GivenBy,
+    /// What to set in place of the vendor's defaults.
     pub edit: ProviderChange,
+    /// Whether to prove that the credentials work before storing them.
     pub check: bool,
 }
 
-/// How a provider was seen to work.
+/// How a provider's credentials were shown to work.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ProviderCheck {
+    /// They were not checked.
     Not,
+    /// The provider listed its models, which it does only for a valid key.
     ListedItsModels,
+    /// Its model answered a small call.
     Answered,
 }
 
 /// What a provider is used for.
 #[derive(Clone, Debug)]
 pub enum ProviderUse {
+    /// It answers every request for which no other model has been chosen.
     Active,
+    /// It answers when the first choice is down.
     Fallback,
-    /// The org's choice for a category: this model, or the provider's own for it.
+    /// It does one category of work, with the named model or else with its own for that category.
     For(ModelCategory, Option<String>),
 }
 
 impl Ai {
-    /// Adds a provider, or gives one new credentials. An org's first becomes its active one.
+    /// Adds a provider, or gives an existing one new credentials. An org's first provider becomes
+    /// its active one.
     pub async fn add_provider(
         &self,
         org: &Org,
         actor: Actor<'_>,
         new: NewProvider<'_>,
     ) -> AiResult<(Provider, ProviderCheck)> {
-        let NewProvider {
-            vendor,
-            name,
-            mut credentials,
-            given_by,
-            edit,
-            check,
-        } = new;
-        let name = clean_handle("provider", name.unwrap_or(&vendor.id))?;
-        let before = match self.settings(org.id).await?.provider(&name) {
-            Ok(other) if other.vendor != vendor.id => {
-                return Err(Error::invalid(format!(
-                    "another provider is named {name}; give this one another name"
-                ))
-                .into());
-            }
-            Ok(same) => same.clone(),
-            Err(_) => Provider::blank(&name, vendor),
-        };
-        let given_by = given_by.inherit(
-            &mut credentials,
-            Some(before.credentials()),
-            vendor.fields(),
-        );
-        let provider = Provider {
-            credentials,
-            given_by,
-            revision: rand::random(),
-            enabled: true,
-            ..before
-        };
+        let provider = with_new_credentials(&self.settings(org.id).await?, &new)?;
         let mut endpoint = Endpoint::new(provider, self.0.store.clock())?;
-        let listed = if check {
-            list_to_check(&endpoint).await?
+        let listed = if new.check {
+            list_for_check(&endpoint).await?
         } else {
             Vec::new()
         };
-        let unnamed = edit.model.is_none() && endpoint.provider.model.is_empty();
-        let model = if unnamed {
-            Some(only_model(&listed)?)
-        } else {
-            edit.model.clone()
-        };
-        endpoint.provider.apply(&ProviderChange {
-            model,
-            ..edit.clone()
-        })?;
-        if check {
-            endpoint.provider.listed =
-                facts_of(&endpoint, &listed, endpoint.provider.models()).await;
+
+        let mut edit = new.edit.clone();
+        if edit.model.is_none() && endpoint.provider.model.is_empty() {
+            edit.model = Some(only_chat_model(&listed)?);
         }
-        let is_listed = |wanted: &String| {
-            listed.iter().any(|model| {
-                [&model.id, model.id.trim_end_matches(":latest")].contains(&wanted.as_str())
-            })
-        };
-        let checked = match check {
-            false => ProviderCheck::Not,
-            true if is_listed(&endpoint.provider.model) && list_proves_key(&endpoint).await => {
-                ProviderCheck::ListedItsModels
-            }
-            true => self
-                .greet(org, &Target::new(&endpoint, &endpoint.provider.model))
-                .await
-                .map(|()| ProviderCheck::Answered)?,
-        };
+        endpoint.provider.apply(&edit)?;
+
+        let mut checked = ProviderCheck::Not;
+        if new.check {
+            let in_use: Vec<_> = endpoint.provider.models().collect();
+            endpoint.provider.facts_from_listing = facts_of(&endpoint, &listed, &in_use).await;
+            checked = self.prove_credentials(org, &endpoint, &listed).await?;
+        }
+
         let provider = endpoint.provider;
         change(&self.0.store, org.id, actor, "provider.added", |settings| {
-            let full = settings.providers.len() >= MAX_PROVIDERS;
-            match settings.provider_mut(&name) {
-                Ok(known) => {
-                    *known = Provider {
-                        cap: known.cap,
-                        ..provider.clone()
-                    }
-                }
-                Err(_) if full => {
-                    return Err(Error::invalid(format!(
-                        "an org has {MAX_PROVIDERS} providers at most"
-                    )));
-                }
-                Err(_) => settings.providers.push(provider.clone()),
-            }
-            settings.active.get_or_insert_with(|| name.clone());
-            Ok(json!({"name": name, "vendor": vendor.id, "model": provider.model, "set": edit}))
+            insert_or_replace(settings, provider.clone())?;
+            Ok(json!({
+                "name": provider.name,
+                "vendor": provider.vendor,
+                "model": provider.model,
+                "set": new.edit,
+            }))
         })
         .await?;
-        self.0.breakers.answered(org.id, &provider).await;
+        self.0.breakers.record_success(org.id, &provider).await;
         Ok((provider, checked))
     }
 
-    /// For the operator alone: gives an org its own copy of another's provider, with the
-    /// credentials and no cap.
+    /// Gives an org its own copy of another org's provider, with the credentials and without the
+    /// cap. Only the operator may do this.
     pub async fn copy_provider(&self, from: OrgId, name: &str, to: OrgId) -> Result<Provider> {
-        let provider = Provider {
-            cap: Default::default(),
-            ..self.settings(from).await?.provider(name)?.clone()
-        };
-        change(&self.0.store, to, Actor::Operator, "provider.added", |settings| {
+        let mut provider = self.settings(from).await?.provider(name)?.clone();
+        provider.cap = Cap::default();
+        let store = &self.0.store;
+        change(store, to, Actor::Operator, "provider.added", |settings| {
             if settings.provider(name).is_ok() || settings.providers.len() >= MAX_PROVIDERS {
-                return Err(Error::invalid(format!("this org already has a provider named {name}, or too many")));
+                return Err(Error::invalid(format!(
+                    "this org already has a provider named {name}, or too many"
+                )));
             }
-            settings.providers.push(provider.clone());
-            settings.active.get_or_insert_with(|| provider.name.clone());
-            Ok(json!({"name": provider.name, "vendor": provider.vendor, "model": provider.model, "copied": true}))
+            insert_or_replace(settings, provider.clone())?;
+            Ok(json!({
+                "name": provider.name,
+                "vendor": provider.vendor,
+                "model": provider.model,
+                "copied": true,
+            }))
         })
         .await?;
         Ok(provider)
     }
 
+    /// Changes a provider's models or other settings, and keeps its credentials.
     pub async fn edit_provider(
         &self,
         org: OrgId,
@@ -181,19 +146,20 @@ impl Ai {
         edit: &ProviderChange,
     ) -> Result<Provider> {
         let named = [&edit.model, &edit.reasoning_model, &edit.embedding_model];
-        let learnt = self
-            .learn(org, name, named.into_iter().flatten().collect())
-            .await?;
+        let named: Vec<_> = named.into_iter().flatten().collect();
+        let facts = self.fetch_facts(org, name, &named).await?;
         let settings = change(&self.0.store, org, actor, "provider.changed", |settings| {
             let provider = settings.provider_mut(name)?;
             provider.apply(edit)?;
-            provider.listed.extend(learnt);
+            provider.facts_from_listing.extend(facts);
             Ok(json!({"name": provider.name, "set": edit}))
-        });
-        settings.await?.provider(name).cloned()
+        })
+        .await?;
+        settings.provider(name).cloned()
     }
 
-    /// If it was the active one, the fallback or else the oldest of the others takes its place.
+    /// Removes a provider. If it was the active one, the fallback takes its place, or else the
+    /// oldest of the others.
     pub async fn remove_provider(
         &self,
         org: OrgId,
@@ -206,169 +172,259 @@ impl Ai {
             settings
                 .defaults
                 .retain(|_, choice| choice.provider != name);
-            settings.fallback.take_if(|fallback| *fallback == name);
-            if settings.active.take_if(|active| *active == name).is_some() {
-                settings.active = settings
-                    .fallback
-                    .take()
-                    .or_else(|| Some(settings.providers.first()?.name.clone()));
+            if settings.fallback.as_ref() == Some(&name) {
+                settings.fallback = None;
+            }
+            if settings.active.as_ref() == Some(&name) {
+                let oldest = settings.providers.first().map(|oldest| oldest.name.clone());
+                settings.active = settings.fallback.take().or(oldest);
             }
             Ok(json!({"name": name, "active": settings.active}))
         })
         .await
     }
 
-    /// Gives a provider a duty, or with no provider leaves the duty to nobody.
+    /// Chooses the provider for a use, or with no `name` clears that choice.
     pub async fn assign(
         &self,
         org: OrgId,
         actor: Actor<'_>,
-        duty: ProviderUse,
+        provider_use: ProviderUse,
         name: Option<&str>,
     ) -> Result<AiSettings> {
-        let learnt = match (&duty, name) {
+        let facts = match (&provider_use, name) {
             (ProviderUse::For(_, Some(model)), Some(name)) => {
-                self.learn(org, name, vec![model]).await?
+                self.fetch_facts(org, name, &[model]).await?
             }
             _ => BTreeMap::new(),
         };
         change(&self.0.store, org, actor, "provider.chosen", |settings| {
+            let mut chosen = None;
             if let Some(name) = name {
-                settings.provider_mut(name)?.listed.extend(learnt);
+                let provider = settings.provider_mut(name)?;
+                provider.facts_from_listing.extend(facts);
+                chosen = Some(provider.clone());
             }
-            let provider = name.map(|name| settings.provider(name).cloned()).transpose()?;
-            match (duty, provider) {
-                (ProviderUse::Active, None) => return Err(Error::invalid("say which provider is to be the active one")),
-                (ProviderUse::Active, Some(provider)) => settings.active = Some(provider.name),
-                (ProviderUse::Fallback, provider) => settings.fallback = provider.map(|provider| provider.name),
-                (ProviderUse::For(category, _), None) => _ = settings.defaults.remove(&category),
-                (ProviderUse::For(category, model), Some(provider)) => {
-                    let model = model.as_deref().or(provider.model_for(category));
-                    let model = clean_model(model.ok_or_else(|| Error::invalid("say which model"))?)?;
-                    settings.defaults.insert(category, ModelChoice { provider: provider.name, model });
-                }
-            }
-            Ok(json!({"active": settings.active, "fallback": settings.fallback, "defaults": settings.defaults}))
+            set_use(settings, provider_use, chosen)?;
+            Ok(json!({
+                "active": settings.active,
+                "fallback": settings.fallback,
+                "defaults": settings.defaults,
+            }))
         })
         .await
     }
 
+    /// Switches [`AiSettings::router`] on or off.
     pub async fn set_router(&self, org: OrgId, actor: Actor<'_>, on: bool) -> Result<()> {
-        let changed = change(&self.0.store, org, actor, "ai_router.changed", |settings| {
+        change(&self.0.store, org, actor, "ai_router.changed", |settings| {
             settings.router = on;
             Ok(json!({"on": on}))
-        });
-        changed.await.map(drop)
+        })
+        .await?;
+        Ok(())
     }
 
-    /// Makes one small call, which is paid for like any other.
+    /// Makes one small call to the provider, which is paid for like any other.
     pub async fn check_provider(&self, org: &Org, name: &str) -> AiResult<()> {
         let endpoint = self.endpoint(org.id, name).await?;
-        self.greet(org, &Target::new(&endpoint, &endpoint.provider.model))
-            .await
+        let target = ModelTarget::new(&endpoint, &endpoint.provider.model);
+        self.test_call(org, &target).await
     }
 
-    /// Fails only if there is no such provider.
+    /// Lists a provider's models. A provider that is down is no error: see [`ModelList::not_live`].
     pub async fn models(&self, org: OrgId, name: &str) -> Result<ModelList> {
-        Ok(self.0.lists.of(&self.endpoint(org, name).await?).await)
+        let endpoint = self.endpoint(org, name).await?;
+        Ok(self.0.model_lists.list(&endpoint).await)
     }
 
+    /// Reads the org's settings from the database, past any cache.
     pub async fn settings(&self, org: OrgId) -> Result<AiSettings> {
         AiSettings::load(&mut &self.0.store, org).await
     }
 
     async fn endpoint(&self, org: OrgId, name: &str) -> Result<Endpoint> {
-        Endpoint::new(
-            self.settings(org).await?.provider(name)?.clone(),
-            self.0.store.clock(),
-        )
+        let provider = self.settings(org).await?.provider(name)?.clone();
+        Endpoint::new(provider, self.0.store.clock())
     }
 
-    /// What a provider says of some models, if it can be asked.
-    async fn learn(
+    /// Calls the model only if the list has not already proved both the key and the model's name.
+    async fn prove_credentials(
+        &self,
+        org: &Org,
+        endpoint: &Endpoint,
+        listed: &[Model],
+    ) -> AiResult<ProviderCheck> {
+        let wanted = endpoint.provider.model.as_str();
+        let is_listed = listed
+            .iter()
+            .any(|model| model.id == wanted || model.id.trim_end_matches(":latest") == wanted);
+        if is_listed && list_proves_key(endpoint).await {
+            return Ok(ProviderCheck::ListedItsModels);
+        }
+        let target = ModelTarget::new(endpoint, wanted);
+        self.test_call(org, &target).await?;
+        Ok(ProviderCheck::Answered)
+    }
+
+    /// Asks a provider about some models. One that cannot be asked gives no facts.
+    async fn fetch_facts(
         &self,
         org: OrgId,
         name: &str,
-        wanted: Vec<&String>,
+        wanted: &[&String],
     ) -> Result<BTreeMap<String, ModelFacts>> {
         if wanted.is_empty() {
             return Ok(BTreeMap::new());
         }
         let endpoint = self.endpoint(org, name).await?;
-        Ok(facts_of(
-            &endpoint,
-            &models::fetch(&endpoint).await.unwrap_or_default(),
-            wanted,
-        )
-        .await)
+        let listed = models::fetch(&endpoint).await.unwrap_or_default();
+        Ok(facts_of(&endpoint, &listed, wanted).await)
     }
 }
 
-/// A provider that is there and has no list is checked by a call instead.
-async fn list_to_check(endpoint: &Endpoint) -> Result<Vec<Model>> {
-    match models::fetch(endpoint).await {
-        Err(fault)
-            if fault.kind == ProviderErrorKind::Unreachable
-                || (fault.kind == ProviderErrorKind::Denied
-                    && endpoint.vendor.check != Check::Call) =>
-        {
-            Err(Error::invalid(format!(
-                "{} was not added: {}",
-                endpoint.provider.name,
-                endpoint.explain(&fault)
-            )))
+/// The org's provider of that name, or a new one, with the given credentials and switched on.
+fn with_new_credentials(settings: &AiSettings, new: &NewProvider<'_>) -> Result<Provider> {
+    let vendor = new.vendor;
+    let name = clean_handle("provider", new.name.unwrap_or(&vendor.id))?;
+    let before = match settings.provider(&name) {
+        Ok(other) if other.vendor != vendor.id => {
+            return Err(Error::invalid(format!(
+                "another provider is named {name}; give this one another name"
+            )));
         }
-        listed => Ok(listed.unwrap_or_default()),
+        Ok(same) => same.clone(),
+        Err(_) => Provider::new(&name, vendor),
+    };
+    let mut credentials = new.credentials.clone();
+    let given_by = new.given_by.inherit(
+        &mut credentials,
+        Some(before.credentials()),
+        vendor.fields(),
+    );
+    Ok(Provider {
+        credentials,
+        given_by,
+        revision: rand::random(),
+        enabled: true,
+        ..before
+    })
+}
+
+/// A provider that is replaced keeps its cap, which may have changed during the check.
+fn insert_or_replace(settings: &mut AiSettings, provider: Provider) -> Result<()> {
+    settings.active.get_or_insert_with(|| provider.name.clone());
+    if let Ok(existing) = settings.provider_mut(&provider.name) {
+        *existing = Provider {
+            cap: existing.cap,
+            ..provider
+        };
+        return Ok(());
     }
+    if settings.providers.len() >= MAX_PROVIDERS {
+        return Err(Error::invalid(format!(
+            "an org has {MAX_PROVIDERS} providers at most"
+        )));
+    }
+    settings.providers.push(provider);
+    Ok(())
+}
+
+fn set_use(
+    settings: &mut AiSettings,
+    provider_use: ProviderUse,
+    provider: Option<Provider>,
+) -> Result<()> {
+    match (provider_use, provider) {
+        (ProviderUse::Active, None) => {
+            return Err(Error::invalid("say which provider is to be the active one"));
+        }
+        (ProviderUse::Active, Some(provider)) => settings.active = Some(provider.name),
+        (ProviderUse::Fallback, provider) => {
+            settings.fallback = provider.map(|provider| provider.name);
+        }
+        (ProviderUse::For(category, _), None) => {
+            settings.defaults.remove(&category);
+        }
+        (ProviderUse::For(category, model), Some(provider)) => {
+            let model = model.as_deref().or(provider.model_for(category));
+            let model = model.ok_or_else(|| Error::invalid("say which model"))?;
+            let choice = ModelChoice {
+                model: clean_model_id(model)?,
+                provider: provider.name,
+            };
+            settings.defaults.insert(category, choice);
+        }
+    }
+    Ok(())
+}
+
+/// Fetches the list of models, and fails if that shows the address or the key to be wrong. Any
+/// other error gives an empty list, so that a call is made instead.
+async fn list_for_check(endpoint: &Endpoint) -> Result<Vec<Model>> {
+    let error = match models::fetch(endpoint).await {
+        Ok(listed) => return Ok(listed),
+        Err(error) => error,
+    };
+    let is_conclusive = match error.kind {
+        ProviderErrorKind::Unreachable => true,
+        ProviderErrorKind::Denied => endpoint.vendor.check != KeyCheck::Call,
+        _ => false,
+    };
+    if !is_conclusive {
+        return Ok(Vec::new());
+    }
+    let name = &endpoint.provider.name;
+    let cause = endpoint.explain(&error);
+    Err(Error::invalid(format!("{name} was not added: {cause}")))
 }
 
 async fn list_proves_key(endpoint: &Endpoint) -> bool {
     match endpoint.vendor.check {
-        Check::Listing => true,
-        Check::Call => false,
-        Check::Knock => {
-            let knocked = endpoint
-                .send(endpoint.url(["embeddings"]), Some(b"{}".to_vec()))
-                .await;
-            !knocked.is_err_and(|fault| fault.kind == ProviderErrorKind::Denied)
+        KeyCheck::Listing => true,
+        KeyCheck::Call => false,
+        KeyCheck::EmptyRequest => {
+            let url = endpoint.url(["embeddings"]);
+            let outcome = endpoint.send(url, Some(b"{}".to_vec())).await;
+            !outcome.is_err_and(|error| error.kind == ProviderErrorKind::Denied)
         }
     }
 }
 
-fn only_model(listed: &[Model]) -> Result<String> {
-    let chatting = listed
+/// The model to use where none was named, which is clear only if exactly one is listed.
+fn only_chat_model(listed: &[Model]) -> Result<String> {
+    let ids: Vec<_> = listed
         .iter()
         .filter(|model| model.kind == ModelKind::Text)
-        .map(|model| model.id.as_str());
-    match chatting.take(MODELS_NAMED).collect::<Vec<_>>().as_slice() {
+        .map(|model| model.id.as_str())
+        .take(MAX_SUGGESTED_MODELS)
+        .collect();
+    match ids.as_slice() {
         [only] => Ok((*only).to_owned()),
         [] => Err(Error::invalid(
             "say which model to use; the provider lists none",
         )),
-        some => Err(Error::invalid(format!(
+        several => Err(Error::invalid(format!(
             "say which model to use, such as: {}",
-            some.join(", ")
+            several.join(", ")
         ))),
     }
 }
 
-async fn facts_of<'a>(
+/// What the provider says of each `wanted` model, when asked about it or else in its list.
+async fn facts_of(
     endpoint: &Endpoint,
     listed: &[Model],
-    wanted: impl IntoIterator<Item = &'a String>,
+    wanted: &[&String],
 ) -> BTreeMap<String, ModelFacts> {
     let mut facts = BTreeMap::new();
-    for id in wanted.into_iter().map(|id| id.trim()).collect::<Vec<_>>() {
-        let entry = listed
-            .iter()
-            .find(|model| model.id == id)
-            .map(|model| model.facts);
-        facts.extend(
-            models::describe(endpoint, id)
-                .await
-                .or(entry)
-                .map(|found| (id.to_owned(), found)),
-        );
+    for id in wanted {
+        let id = id.trim();
+        let described = models::describe(endpoint, id).await;
+        let entry = listed.iter().find(|model| model.id == id);
+        if let Some(found) = described.or(entry.map(|model| model.facts)) {
+            facts.insert(id.to_owned(), found);
+        }
     }
     facts
 }

@@ -1,15 +1,19 @@
-//! A model call's span, after OpenTelemetry's conventions for generative AI.
+//! The span of a model call, which follows OpenTelemetry's conventions for generative AI.
 
 use assent_base::telemetry;
 use serde_json::{Value, json};
 use tracing::{Span, field::Empty};
 
-use super::{Message, Reply, Request, budget::Order};
+use crate::{
+    budget::PlannedCall,
+    chat::{Message, Reply, Request},
+};
 
-/// The provider is given under both the old name of that attribute and the new one.
-pub fn span(operation: &'static str, order: &Order<'_>) -> Span {
-    let vendor = order.target.endpoint.vendor;
-    let model = order.target.model;
+/// Opens the span. The vendor is named twice, since the conventions have renamed `gen_ai.system` to
+/// `gen_ai.provider.name`.
+pub fn span(operation: &'static str, call: &PlannedCall<'_>) -> Span {
+    let vendor = call.target.endpoint.vendor;
+    let model = call.target.model;
     let system = vendor
         .telemetry_name
         .as_ref()
@@ -27,44 +31,57 @@ pub fn span(operation: &'static str, order: &Order<'_>) -> Span {
         gen_ai.usage.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
         "error.type" = Empty,
-        assent.org = %order.org.id,
-        assent.scope = order.scope,
+        assent.org = %call.org.id,
+        assent.scope = call.scope,
     )
 }
 
-pub fn asked(span: &Span, request: &Request<'_>) {
+/// Adds the prompt, if the operator has asked for content in traces.
+pub fn record_request(span: &Span, request: &Request<'_>) {
     telemetry::content(span, "gen_ai.system_instructions", || {
-        json!([text(request.instructions), text(request.situation)])
+        json!([
+            text_part(request.instructions),
+            text_part(request.situation)
+        ])
     });
     telemetry::content(span, "gen_ai.input.messages", || {
-        request.messages.iter().map(message).collect()
+        request.messages.iter().map(message_json).collect()
     });
 }
 
-pub fn answered(span: &Span, reply: &Reply) {
-    telemetry::content(span, "gen_ai.output.messages", || json!([said(reply)]));
+/// Adds the reply, if the operator has asked for content in traces.
+pub fn record_reply(span: &Span, reply: &Reply) {
+    telemetry::content(span, "gen_ai.output.messages", || {
+        json!([reply_json(reply)])
+    });
 }
 
-fn message(message: &Message) -> Value {
+fn message_json(message: &Message) -> Value {
     match message {
-        Message::User { text: words, .. } => json!({"role": "user", "parts": [text(words)]}),
-        Message::Assistant(reply) => said(reply),
+        Message::User { text, .. } => json!({"role": "user", "parts": [text_part(text)]}),
+        Message::Assistant(reply) => reply_json(reply),
         Message::Tool {
             call_id, content, ..
         } => {
-            json!({"role": "tool", "parts": [{"type": "tool_call_response", "id": call_id, "response": content}]})
+            let part = json!({"type": "tool_call_response", "id": call_id, "response": content});
+            json!({"role": "tool", "parts": [part]})
         }
     }
 }
 
-fn said(reply: &Reply) -> Value {
-    let calls = reply
-        .tool_calls
-        .iter()
-        .map(|call| json!({"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.arguments}));
-    json!({"role": "assistant", "parts": Value::from_iter([text(&reply.text)].into_iter().chain(calls))})
+fn reply_json(reply: &Reply) -> Value {
+    let mut parts = vec![text_part(&reply.text)];
+    for call in &reply.tool_calls {
+        parts.push(json!({
+            "type": "tool_call",
+            "id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }));
+    }
+    json!({"role": "assistant", "parts": parts})
 }
 
-fn text(content: &str) -> Value {
+fn text_part(content: &str) -> Value {
     json!({"type": "text", "content": content})
 }

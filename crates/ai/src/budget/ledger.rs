@@ -1,4 +1,7 @@
-//! What was spent, by org, day, member, provider, model and scope.
+//! The record of spending, by org, day, member, provider, model and scope.
+//!
+//! Settled costs are summed in `ai_spend`, and each reservation is a row of `ai_holds`. The view
+//! `ai_charges` combines the two, so a reservation that is never settled stays as the charge.
 
 use assent_base::error::Result;
 use assent_core::{audit, tenancy::OrgId};
@@ -7,67 +10,72 @@ use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
 
-use super::SpendTotal;
-use crate::{Usage, Usd};
+use super::total::SpendTotal;
+use crate::{chat::Usage, money::Usd};
 
-/// What a charge is put down to. A member is kept by name, so that their spend outlives them.
-pub(super) struct Account {
+/// The row of the ledger that a cost goes to. A member is named, so that their spending stays on
+/// record after they are removed.
+pub(super) struct LedgerKey {
     pub org: OrgId,
     pub day: Date,
     pub member: String,
     pub provider: String,
     pub model: String,
-    pub scope: &'static str,
+    pub scope: String,
 }
 
-impl Account {
-    /// A `cost` of `None` is for a call whose price is not known.
+impl LedgerKey {
+    /// Adds one call. Its `cost` is `None` if its price is not known.
     pub async fn charge(&self, tx: &mut Tx, usage: Usage, cost: Option<Usd>) -> Result<()> {
         let upsert = tx.sql(
-            "INSERT INTO ai_spend (org_id, day, member, provider, model, scope, cost, \
-             unpriced_calls, calls, input_tokens, output_tokens) VALUES ($1, $2, $3, $4, $5, $6, \
-             $7, $8, 1, $9, $10) ON CONFLICT (org_id, day, member, provider, model, scope) DO \
-             UPDATE SET calls = ai_spend.calls + 1, cost = ai_spend.cost + $7, unpriced_calls = \
-             ai_spend.unpriced_calls + $8, input_tokens = ai_spend.input_tokens + $9, \
-             output_tokens = ai_spend.output_tokens + $10",
+            "INSERT INTO ai_spend (org_id, day, member, provider, model, scope,
+                                   cost, unpriced_calls, calls, input_tokens, output_tokens)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10)
+             ON CONFLICT (org_id, day, member, provider, model, scope) DO UPDATE SET
+                 calls = ai_spend.calls + 1,
+                 cost = ai_spend.cost + $7,
+                 unpriced_calls = ai_spend.unpriced_calls + $8,
+                 input_tokens = ai_spend.input_tokens + $9,
+                 output_tokens = ai_spend.output_tokens + $10",
         );
         self.bind(upsert, cost)
             .bind(usage.input)
             .bind(usage.output)
             .run()
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
-    /// Records what a call is charged if it never settles.
-    pub async fn hold(
+    /// Records a reservation, and returns its id. It counts as reserved until `held_until`, and as
+    /// spent after that.
+    pub async fn reserve(
         &self,
         tx: &mut Tx,
         input_tokens: u32,
         cost: Option<Usd>,
-        until: Timestamp,
+        held_until: Timestamp,
     ) -> Result<i64> {
         let insert = tx.sql(
-            "INSERT INTO ai_holds (org_id, day, member, provider, model, scope, cost, \
-             unpriced_calls, input_tokens, held_until) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, \
-             $9, $10) RETURNING id",
+            "INSERT INTO ai_holds (org_id, day, member, provider, model, scope,
+                                   cost, unpriced_calls, input_tokens, held_until)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+             RETURNING id",
         );
         self.bind(insert, cost)
             .bind(input_tokens)
-            .bind(until)
+            .bind(held_until)
             .one()
             .await
     }
 
-    pub async fn release(&self, tx: &mut Tx, hold: i64) -> Result<()> {
-        tx.sql("DELETE FROM ai_holds WHERE org_id = $1 AND id = $2")
-            .bind(self.org)
-            .bind(hold)
-            .run()
-            .await
-            .map(drop)
+    /// Deletes a reservation.
+    pub async fn release(&self, tx: &mut Tx, reservation: i64) -> Result<()> {
+        let delete = tx.sql("DELETE FROM ai_holds WHERE org_id = $1 AND id = $2");
+        delete.bind(self.org).bind(reservation).run().await?;
+        Ok(())
     }
 
+    /// Binds `$1` to `$8`, which both inserts share.
     fn bind<'q>(&self, query: Query<'q>, cost: Option<Usd>) -> Query<'q> {
         query
             .bind(self.org)
@@ -75,12 +83,19 @@ impl Account {
             .bind(&self.member)
             .bind(&self.provider)
             .bind(&self.model)
-            .bind(self.scope)
+            .bind(&self.scope)
             .bind(cost.unwrap_or_default())
             .bind(i64::from(cost.is_none()))
     }
 }
 
+/// Takes the org's budget lock until `tx` ends, so that two reservations cannot both count on the
+/// same remainder.
+pub(super) async fn lock(tx: &mut Tx, org: OrgId) -> Result<()> {
+    tx.lock(&format!("budget:{org}")).await
+}
+
+/// What a report of spending can be grouped by.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, clap::ValueEnum)]
 #[strum(serialize_all = "lowercase")]
 pub enum Column {
@@ -91,6 +106,7 @@ pub enum Column {
     Scope,
 }
 
+/// The names of a report's sums, in the order in which they are shown.
 pub const FIGURES: [&str; 5] = [
     "calls",
     "input_tokens",
@@ -98,6 +114,7 @@ pub const FIGURES: [&str; 5] = [
     "cost",
     "unpriced_calls",
 ];
+/// Every [`Column`], in the order in which they are shown.
 pub const COLUMNS: [Column; 5] = [
     Column::Day,
     Column::Member,
@@ -133,6 +150,7 @@ impl Spend {
         }
     }
 
+    /// This row's value in a column. It is empty if the report is not grouped by that column.
     pub fn label(&self, column: Column) -> &str {
         let label = match column {
             Column::Day => &self.day,
@@ -145,8 +163,9 @@ impl Spend {
     }
 }
 
-/// The spend from one day to another, both included, summed `by` some columns: in order of day, and
-/// dearest first. A call under way counts at what it has reserved.
+/// Reports the spending from one day to another, both included, grouped `by` some columns. Rows are
+/// sorted by day, and then by cost with the highest first. A call that is under way counts at what
+/// it has reserved.
 pub async fn spend(
     store: &Store,
     org: OrgId,
@@ -166,8 +185,10 @@ pub async fn spend(
     let columns = columns.join(", ");
     let sums = sums.join(", ");
     let sql = format!(
-        "SELECT {columns}, {sums} FROM ai_charges WHERE org_id = $1 AND day >= $2 AND day <= $3 \
-         GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 9 DESC, 10 DESC, 2, 3, 4, 5"
+        "SELECT {columns}, {sums} FROM ai_charges
+         WHERE org_id = $1 AND day >= $2 AND day <= $3
+         GROUP BY 1, 2, 3, 4, 5
+         ORDER BY 1, 9 DESC, 10 DESC, 2, 3, 4, 5"
     );
     store
         .read(AssertSqlSafe(sql))
@@ -178,26 +199,21 @@ pub async fn spend(
         .await
 }
 
-/// With costs in US dollars, to nine places. A cost of which nothing is known is left empty.
+/// Writes a report as CSV, with costs in US dollars to nine places. A cost of which nothing is
+/// known is left empty.
 pub fn as_csv(spend: &[Spend], by: &[Column]) -> Result<Vec<u8>> {
-    let header = Vec::from_iter(
-        by.iter()
-            .map(<&str>::from)
-            .chain(FIGURES)
-            .map(str::to_owned),
-    );
-    let rows = spend.iter().map(|row| {
-        let counts =
-            [row.calls, row.input_tokens, row.output_tokens].map(|count| count.to_string());
-        let cost = [
+    let header = by.iter().map(<&str>::from).chain(FIGURES);
+    let mut rows: Vec<Vec<String>> = vec![header.map(str::to_owned).collect()];
+    for row in spend {
+        let labels = by.iter().map(|column| row.label(*column).to_owned());
+        let figures = [
+            row.calls.to_string(),
+            row.input_tokens.to_string(),
+            row.output_tokens.to_string(),
             row.total().known_cost().map(Usd::exact).unwrap_or_default(),
             row.unpriced_calls.to_string(),
         ];
-        by.iter()
-            .map(|column| row.label(*column).to_owned())
-            .chain(counts)
-            .chain(cost)
-            .collect()
-    });
-    audit::spreadsheet([header].into_iter().chain(rows))
+        rows.push(labels.chain(figures).collect());
+    }
+    audit::spreadsheet(rows)
 }

@@ -1,11 +1,13 @@
-//! An amount spent, as people are told it.
+//! A sum of spending, and how it is shown.
 
 use std::{fmt, iter::Sum};
 
-use crate::Usd;
+use assent_core::say;
 
-/// The cost of the calls whose price was known, and the number of the others, which must never pass
-/// for free ones.
+use crate::money::Usd;
+
+/// The cost of the calls whose price was known, and the number of the other calls. Those are
+/// counted so that they are never taken for free ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SpendTotal {
     pub cost: Usd,
@@ -21,14 +23,13 @@ impl SpendTotal {
 
 impl fmt::Display for SpendTotal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unpriced = match self.unpriced_calls {
-            0 => return self.cost.fmt(f),
-            1 => "1 call at an unknown price".to_owned(),
-            calls => format!("{calls} calls at an unknown price"),
-        };
+        if self.unpriced_calls == 0 {
+            return self.cost.fmt(f);
+        }
+        let unpriced = say::ai::unpriced_calls(self.unpriced_calls);
         match self.known_cost() {
-            Some(cost) => write!(f, "{cost} plus {unpriced}"),
-            None => f.write_str(&unpriced),
+            Some(cost) => say::ai::cost_plus_unpriced(&cost, unpriced).fmt(f),
+            None => unpriced.fmt(f),
         }
     }
 }

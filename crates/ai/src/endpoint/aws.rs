@@ -1,9 +1,10 @@
-//! Signature Version 4, with the org's own keys and never the host's.
+//! Signs requests with AWS Signature Version 4, using the org's own keys and never the host's.
 
 use std::time::{Duration, UNIX_EPOCH};
 
 use assent_adapter::Settings;
 use assent_base::error::{Error, Result};
+use assent_core::say;
 use aws_credential_types::Credentials;
 use aws_sigv4::{
     http_request::{SignableBody, SignableRequest, SigningSettings, sign},
@@ -12,8 +13,12 @@ use aws_sigv4::{
 use http::HeaderName;
 use jiff::Timestamp;
 
-use super::{ProviderError, ProviderErrorKind, secret_header};
+use super::{
+    error::{ProviderError, ProviderErrorKind},
+    request::secret_header,
+};
 
+/// An org's AWS keys, and the region that they are used in.
 pub struct Keys {
     credentials: Credentials,
     region: String,
@@ -47,12 +52,8 @@ impl Keys {
         request: &mut reqwest::Request,
         now: Timestamp,
     ) -> Result<(), ProviderError> {
-        let unsigned = || {
-            ProviderError::new(
-                ProviderErrorKind::Denied,
-                "a request cannot be signed with these AWS keys",
-            )
-        };
+        let unsigned =
+            || ProviderError::new(ProviderErrorKind::Denied, say::ai::cause_aws_cannot_sign());
         let now = UNIX_EPOCH + Duration::from_secs(now.as_second().unsigned_abs());
         let identity = self.credentials.clone().into();
         let params = SigningParams::builder()
@@ -78,10 +79,8 @@ impl Keys {
             .map_err(|_| unsigned())?
             .into_parts();
         for (name, value) in signature.headers() {
-            let (name, value) = HeaderName::try_from(name)
-                .ok()
-                .zip(secret_header(value))
-                .ok_or_else(unsigned)?;
+            let name = HeaderName::try_from(name).map_err(|_| unsigned())?;
+            let value = secret_header(value).ok_or_else(unsigned)?;
             request.headers_mut().insert(name, value);
         }
         Ok(())

@@ -9,6 +9,7 @@ use assent_base::{
     egress::GivenBy,
     error::{Error, Result},
 };
+use assent_core::say;
 use aws_lc_rs::{
     rand::SystemRandom,
     signature::{RSA_PKCS1_SHA256, RsaKeyPair},
@@ -23,13 +24,17 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::{ProviderError, ProviderErrorKind, json_of, secret_header, successful};
+use super::{
+    error::{ProviderError, ProviderErrorKind},
+    request::secret_header,
+    response::{read_json, successful},
+};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const GRANT: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
 const LIFETIME: Duration = Duration::from_hours(1);
 const RENEW_EARLY: Duration = Duration::from_mins(5);
-const PATIENCE: Duration = Duration::from_secs(30);
+const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize)]
 struct KeyFile {
@@ -38,13 +43,19 @@ struct KeyFile {
     token_uri: Url,
 }
 
+/// An org's service account, with the access token that was last obtained for it.
 pub struct ServiceAccount {
     email: String,
     key: RsaKeyPair,
     token_url: Url,
     client: Client,
-    /// The header, and when to replace it.
-    token: Mutex<Option<(HeaderValue, Timestamp)>>,
+    token: Mutex<Option<AccessToken>>,
+}
+
+struct AccessToken {
+    /// The value of the `Authorization` header.
+    bearer: HeaderValue,
+    renew_at: Timestamp,
 }
 
 impl ServiceAccount {
@@ -73,94 +84,87 @@ impl ServiceAccount {
 
     /// The token in use, unless it is being replaced.
     pub fn token(&self) -> Option<String> {
-        let held = self.token.try_lock().ok()?;
-        Some(
-            held.as_ref()?
-                .0
-                .to_str()
-                .ok()?
-                .trim_start_matches("Bearer ")
-                .to_owned(),
-        )
+        let token = self.token.try_lock().ok()?;
+        let bearer = token.as_ref()?.bearer.to_str().ok()?;
+        Some(bearer.trim_start_matches("Bearer ").to_owned())
     }
 
+    /// The `Authorization` header for a request. Signs in first if the token is missing or old.
     pub async fn bearer(&self, clock: &Clock) -> Result<HeaderValue, ProviderError> {
         let mut token = self.token.lock().await;
-        if let Some((bearer, _)) = token
-            .as_ref()
-            .filter(|(_, renew_at)| clock.now() < *renew_at)
+        if let Some(token) = &*token
+            && clock.now() < token.renew_at
         {
-            return Ok(bearer.clone());
+            return Ok(token.bearer.clone());
         }
-        let late = || {
-            Err(ProviderError::new(
-                ProviderErrorKind::Unreachable,
-                "it gave no answer",
-            ))
-        };
-        let minted = clock
-            .timeout(PATIENCE, self.mint(clock))
+        let outcome = clock
+            .timeout(SIGN_IN_TIMEOUT, self.sign_in(clock))
             .await
-            .unwrap_or_else(late)
-            .map_err(|fault| {
-                // No model has been asked yet, so nothing can have been billed.
-                let kind = if fault.kind.is_transient() {
-                    ProviderErrorKind::Unreachable
-                } else {
-                    ProviderErrorKind::Denied
-                };
-                ProviderError::new(
-                    kind,
-                    format!("signing in to Google failed: {}", fault.message),
-                )
-            })?;
-        Ok(token.insert(minted).0.clone())
+            .unwrap_or_else(|| {
+                Err(ProviderError::new(
+                    ProviderErrorKind::Unreachable,
+                    say::ai::cause_google_silent(),
+                ))
+            });
+        let fresh = outcome.map_err(|error| {
+            // No model has been asked yet, so the kind must be one that is never billed.
+            let kind = if error.kind.is_transient() {
+                ProviderErrorKind::Unreachable
+            } else {
+                ProviderErrorKind::Denied
+            };
+            ProviderError::new(kind, say::ai::cause_google_sign_in(&error.message))
+        })?;
+        Ok(token.insert(fresh).bearer.clone())
     }
 
-    async fn mint(&self, clock: &Clock) -> Result<(HeaderValue, Timestamp), ProviderError> {
-        let form = [
-            ("grant_type", GRANT),
-            ("assertion", &self.assertion(clock.now())?),
-        ];
-        let response = self
-            .client
-            .post(self.token_url.clone())
-            .form(&form)
-            .send()
-            .await?;
-        let granted = json_of(successful(response, clock).await?).await?;
+    async fn sign_in(&self, clock: &Clock) -> Result<AccessToken, ProviderError> {
+        let assertion = self.assertion(clock.now())?;
+        let form = [("grant_type", GRANT), ("assertion", &assertion)];
+        let request = self.client.post(self.token_url.clone()).form(&form);
+        let response = successful(request.send().await?, clock).await?;
+        let granted = read_json(response).await?;
         let bearer = granted["access_token"]
             .as_str()
-            .and_then(|token| secret_header(&format!("Bearer {token}")));
+            .and_then(|token| secret_header(&format!("Bearer {token}")))
+            .ok_or_else(|| ProviderError::broken(say::ai::cause_google_no_token()))?;
         let lifetime = granted["expires_in"]
             .as_u64()
             .map_or(LIFETIME, Duration::from_secs);
-        Ok((
-            bearer.ok_or_else(|| ProviderError::broken("it gave no token"))?,
-            clock.after(lifetime.saturating_sub(RENEW_EARLY)),
-        ))
+        Ok(AccessToken {
+            bearer,
+            renew_at: clock.after(lifetime.saturating_sub(RENEW_EARLY)),
+        })
     }
 
+    /// The signed JWT that is exchanged for an access token.
     fn assertion(&self, now: Timestamp) -> Result<String, ProviderError> {
-        let from = now.as_second();
-        let until = (now + LIFETIME).as_second();
-        let claims = json!({"iss": self.email, "scope": SCOPE, "aud": self.token_url, "iat": from, "exp": until});
-        let parts = [json!({"alg": "RS256", "typ": "JWT"}), claims];
-        let signed = parts
+        let header = json!({"alg": "RS256", "typ": "JWT"});
+        let claims = json!({
+            "iss": self.email,
+            "scope": SCOPE,
+            "aud": self.token_url,
+            "iat": now.as_second(),
+            "exp": (now + LIFETIME).as_second(),
+        });
+        let signed = [header, claims]
             .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
             .join(".");
         let mut signature = vec![0; self.key.public_modulus_len()];
-        let signing = self.key.sign(
-            &RSA_PKCS1_SHA256,
-            &SystemRandom::new(),
-            signed.as_bytes(),
-            &mut signature,
-        );
-        signing
-            .map_err(|_| ProviderError::new(ProviderErrorKind::Denied, "its key cannot sign"))?;
-        Ok(format!(
-            "{signed}.{}",
-            BASE64_URL_SAFE_NO_PAD.encode(signature)
-        ))
+        self.key
+            .sign(
+                &RSA_PKCS1_SHA256,
+                &SystemRandom::new(),
+                signed.as_bytes(),
+                &mut signature,
+            )
+            .map_err(|_| {
+                ProviderError::new(
+                    ProviderErrorKind::Denied,
+                    say::ai::cause_google_cannot_sign(),
+                )
+            })?;
+        let signature = BASE64_URL_SAFE_NO_PAD.encode(signature);
+        Ok(format!("{signed}.{signature}"))
     }
 }

@@ -1,5 +1,9 @@
+//! What the guardrails find, and what they do about it.
+
+use std::collections::BTreeMap;
+
 use super::*;
-use crate::{Reply, ToolCall};
+use crate::chat::{Message, Reply, ToolCall};
 
 fn rule(action: GuardrailAction, sensitivity: Sensitivity, patterns: &[&str]) -> GuardrailRule {
     let categories = vec![Concern::Secrets, Concern::PersonalData, Concern::Injection];
@@ -23,7 +27,7 @@ fn on(stage: GuardrailStage, action: GuardrailAction) -> Guardrails {
 }
 
 fn redacted(sensitivity: Sensitivity, text: &str) -> String {
-    Screen::new(&rule(GuardrailAction::Redact, sensitivity, &[]))
+    Matcher::new(&rule(GuardrailAction::Redact, sensitivity, &[]))
         .unwrap()
         .find(text)
         .map_or_else(|| text.to_owned(), |found| found.redacted)
@@ -178,7 +182,7 @@ fn an_unusable_pattern_is_refused() {
         ("a*", "matches any text"),
         (r"\w{999}{999}", "size limit"),
     ] {
-        let refusal = Screen::new(&rule(GuardrailAction::Warn, Sensitivity::Low, &[pattern]))
+        let refusal = Matcher::new(&rule(GuardrailAction::Warn, Sensitivity::Low, &[pattern]))
             .err()
             .unwrap();
         assert!(refusal.to_string().contains(cause), "{refusal}");

@@ -10,16 +10,18 @@ mod wires;
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::Settings;
-use assent_base::egress::GivenBy;
+use assent_base::{config::BudgetConfig, egress::GivenBy};
 use assent_core::{
     audit::Actor::Operator,
+    delivery::Outbox,
     jobs::Queue,
-    tenancy::{Role, links},
+    tenancy::{Member, Org, OrgId, Role, links},
 };
-use assent_store::Sealed;
+use assent_store::{Sealed, Store};
 use assent_testkit::{factories, store::TestStore};
 use double::Double;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use super::*;
 

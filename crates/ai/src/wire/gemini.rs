@@ -4,11 +4,22 @@ use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
-use super::{Answer, Call, End, WithTools, answer::new_id, as_data, count, filled, items, text};
-use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
+use super::{
+    call::{ChatCall, Turn, non_blank},
+    lenient::{count, items, text},
+    partial::{PartialResponse, StopReason, new_call_id},
+    tools::{BodyWithTools, arguments_object},
+};
+use crate::{
+    chat::{Message, ToolCall, Usage, as_data},
+    endpoint::ProviderError,
+};
 
 /// Google's stand-in for the signature of a call that another model made.
-const FOREIGN_CALL: &str = "skip_thought_signature_validator";
+const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
+/// Tool results are sent as the user's, but must be a turn of their own, with one part for each
+/// call. This role keeps them apart while turns are joined.
+const RESULTS_ROLE: &str = "results";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,106 +36,111 @@ struct Declaration<'a> {
     parameters_json_schema: &'a RawValue,
 }
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
-    // Results are a turn of their own, with as many parts as there were calls.
-    let contents = call.turns(|message, _| parts(call, message)).into_iter();
-    let contents =
-        contents.map(|(role, parts)| json!({"role": if role == "model" { role } else { "user" }, "parts": parts}));
-    let mut rest = json!({"contents": Value::from_iter(contents), "generationConfig": {"maxOutputTokens": call.max_output}});
-    if let Some(system) = text_part(&call.system()) {
-        rest["systemInstruction"] = json!({"parts": [system]});
+pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
+    let mut contents = Vec::new();
+    for Turn { role, blocks } in call.turns(|message, _| turn(call, message)) {
+        let role = if role == RESULTS_ROLE { "user" } else { role };
+        contents.push(json!({"role": role, "parts": blocks}));
     }
-    let declared = call.request.tools.iter();
-    let declared = declared.map(|tool| Declaration {
-        name: &tool.name,
-        description: &tool.description,
-        parameters_json_schema: &tool.schema,
+    let mut body = json!({
+        "contents": contents,
+        "generationConfig": {"maxOutputTokens": call.max_output},
     });
-    let tools = (!call.request.tools.is_empty()).then(|| Tools {
-        function_declarations: declared.collect(),
-    });
-    let mut url = call.target.endpoint.url([
-        "models",
-        &format!("{}:streamGenerateContent", call.target.model),
-    ]);
+    if let Some(system) = text_part(&call.system_text()) {
+        body["systemInstruction"] = json!({"parts": [system]});
+    }
+
+    let mut tools = Vec::new();
+    if !call.request.tools.is_empty() {
+        let declarations = call.request.tools.iter().map(|tool| Declaration {
+            name: &tool.name,
+            description: &tool.description,
+            parameters_json_schema: &tool.schema,
+        });
+        tools.push(Tools {
+            function_declarations: declarations.collect(),
+        });
+    }
+
+    let method = format!("{}:streamGenerateContent", call.target.model);
+    let mut url = call.target.endpoint.url(["models", &method]);
     url.query_pairs_mut().append_pair("alt", "sse");
-    Ok((
-        url,
-        serde_json::to_vec(&WithTools {
-            rest,
-            tools: Vec::from_iter(tools),
-        })?,
-    ))
+    Ok((url, serde_json::to_vec(&BodyWithTools { body, tools })?))
 }
 
 fn text_part(text: &str) -> Option<Value> {
-    filled(text).map(|text| json!({"text": text}))
+    non_blank(text).map(|text| json!({"text": text}))
 }
 
-fn parts(call: &Call<'_>, message: &Message) -> (&'static str, Vec<Value>) {
-    match message {
+fn turn(call: &ChatCall<'_>, message: &Message) -> Turn {
+    let mut blocks = Vec::new();
+    let role = match message {
         Message::User { text, pictures } => {
-            let pictures = pictures
-                .iter()
-                .map(|picture| json!({"inlineData": {"mimeType": picture.media_type, "data": picture.base64}}));
-            ("user", pictures.chain(text_part(text)).collect())
+            for picture in pictures {
+                blocks.push(json!({
+                    "inlineData": {"mimeType": picture.media_type, "data": picture.base64},
+                }));
+            }
+            blocks.extend(text_part(text));
+            "user"
         }
-        Message::Tool { name, content, .. } => (
-            "results",
-            vec![
-                json!({"functionResponse": {"name": name, "response": {"output": as_data(content)}}}),
-            ],
-        ),
+        Message::Tool { name, content, .. } => {
+            blocks.push(json!({
+                "functionResponse": {"name": name, "response": {"output": as_data(content)}},
+            }));
+            RESULTS_ROLE
+        }
         Message::Assistant(reply) => {
+            blocks.extend(text_part(&reply.text));
             let signatures = call.thinking_of(reply);
-            let calls = reply.tool_calls.iter().enumerate().map(|(position, call)| {
-                let mut part = json!({"functionCall": {"name": call.name, "args": call.input()}});
-                // Of calls made together, only the first is signed.
-                match signatures.and_then(|signatures| signatures.get(&call.id)) {
+            for (position, tool_call) in reply.tool_calls.iter().enumerate() {
+                let mut part = json!({
+                    "functionCall": {"name": tool_call.name, "args": arguments_object(tool_call)},
+                });
+                // Of calls that are made together, only the first needs a signature.
+                match signatures.and_then(|signatures| signatures.get(&tool_call.id)) {
                     Some(signature) => part["thoughtSignature"] = signature.clone(),
-                    None if position == 0 => part["thoughtSignature"] = FOREIGN_CALL.into(),
+                    None if position == 0 => {
+                        part["thoughtSignature"] = PLACEHOLDER_SIGNATURE.into()
+                    }
                     None => {}
                 }
-                part
-            });
-            (
-                "model",
-                text_part(&reply.text).into_iter().chain(calls).collect(),
-            )
+                blocks.push(part);
+            }
+            "model"
         }
-    }
+    };
+    Turn { role, blocks }
 }
 
-pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
+pub fn read(partial: &mut PartialResponse, event: &Value) -> Result<(), ProviderError> {
     if event["error"].is_object() {
-        return Err(ProviderError::reported(event));
+        return Err(ProviderError::in_stream(event));
     }
     let candidate = &event["candidates"][0];
-    for part in items(&candidate["content"]["parts"])
-        .iter()
-        .filter(|part| part["thought"] != true)
-    {
-        answer.text.push_str(text(&part["text"]));
+    for part in items(&candidate["content"]["parts"]) {
+        if part["thought"] == true {
+            continue;
+        }
+        partial.text.push_str(text(&part["text"]));
         let Some(called) = part.get("functionCall") else {
             continue;
         };
-        let id = new_id();
+        let id = new_call_id();
         let arguments = called.get("args").map(Value::to_string).unwrap_or_default();
         if let Some(signature) = part.get("thoughtSignature") {
-            answer.thinking.insert(id.clone(), signature.clone());
+            partial.thinking.insert(id.clone(), signature.clone());
         }
-        answer.push_call(ToolCall {
+        partial.push_call(ToolCall {
             id,
             name: text(&called["name"]).into(),
             arguments,
         });
     }
-    match candidate["finishReason"]
-        .as_str()
-        .or(event["promptFeedback"]["blockReason"].as_str())
-    {
-        Some("STOP") => answer.end = Some(End::Whole),
-        Some(_) => answer.end = Some(End::CutOff),
+    let blocked = event["promptFeedback"]["blockReason"].as_str();
+    match candidate["finishReason"].as_str().or(blocked) {
+        Some("STOP") => partial.end = Some(StopReason::Complete),
+        Some(_) => partial.end = Some(StopReason::CutOff),
         None => {}
     }
     let usage = &event["usageMetadata"];
@@ -133,7 +149,7 @@ pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
             .saturating_add(count(&usage["thoughtsTokenCount"]));
         let input = count(&usage["promptTokenCount"]);
         let cache_read = count(&usage["cachedContentTokenCount"]);
-        answer.usage = Usage {
+        partial.usage = Usage {
             input,
             cache_read,
             cache_write: 0,

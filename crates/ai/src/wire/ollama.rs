@@ -4,70 +4,93 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
-    Answer, Call, End, FunctionTool, WithTools, answer::append, as_data, count, filled, items, text,
+    call::{ChatCall, non_blank},
+    lenient::{count, items, text},
+    partial::{PartialResponse, StopReason, append},
+    tools::{BodyWithTools, arguments_object, function_tools},
 };
-use crate::{Message, ToolCall, Usage, endpoint::ProviderError};
+use crate::{
+    chat::{Message, ToolCall, Usage, as_data},
+    endpoint::ProviderError,
+};
 
-pub fn request(call: &Call<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
-    let system = filled(&call.system()).map(|text| json!({"role": "system", "content": text}));
-    let turns = call.request.messages.iter().map(|message| match message {
-        Message::User { text, pictures } => {
-            json!({"role": "user", "content": text, "images": Value::from_iter(pictures.iter().map(|picture| &*picture.base64))})
-        }
-        Message::Tool { name, content, .. } => json!({"role": "tool", "tool_name": name, "content": as_data(content)}),
-        Message::Assistant(reply) => {
-            let calls = reply.tool_calls.iter().map(|call| json!({"function": {"name": call.name, "arguments": call.input()}}));
-            let thinking = call.thinking_of(reply).map_or("", |thinking| text(&thinking["content"]["text"]));
-            json!({"role": "assistant", "content": reply.text, "thinking": thinking, "tool_calls": Value::from_iter(calls)})
-        }
-    });
-    let rest = json!({
+pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
+    let mut messages = Vec::new();
+    if let Some(system) = non_blank(&call.system_text()) {
+        messages.push(json!({"role": "system", "content": system}));
+    }
+    for message in call.request.messages {
+        messages.push(message_json(call, message));
+    }
+    let body = json!({
         "model": call.target.model,
-        "messages": Value::from_iter(system.into_iter().chain(turns)),
+        "messages": messages,
         "stream": true,
-        // Left to itself, Ollama takes a small context and drops the start of whatever does not fit.
+        // By default Ollama uses a small context, and drops the start of whatever does not fit.
         "truncate": false,
         "options": {"num_ctx": call.target.context(), "num_predict": call.max_output},
     });
-    let tools = call
-        .request
-        .tools
-        .iter()
-        .map(|tool| FunctionTool::new(tool))
-        .collect();
-    Ok((
-        call.target.endpoint.url(["api", "chat"]),
-        serde_json::to_vec(&WithTools { rest, tools })?,
-    ))
+    let tools = function_tools(call.request.tools);
+    let url = call.target.endpoint.url(["api", "chat"]);
+    Ok((url, serde_json::to_vec(&BodyWithTools { body, tools })?))
 }
 
-pub fn read(answer: &mut Answer, event: &Value) -> Result<(), ProviderError> {
+fn message_json(call: &ChatCall<'_>, message: &Message) -> Value {
+    match message {
+        Message::User { text, pictures } => {
+            let images: Vec<&str> = pictures.iter().map(|picture| &*picture.base64).collect();
+            json!({"role": "user", "content": text, "images": images})
+        }
+        Message::Tool { name, content, .. } => {
+            json!({"role": "tool", "tool_name": name, "content": as_data(content)})
+        }
+        Message::Assistant(reply) => {
+            let mut tool_calls = Vec::new();
+            for tool_call in &reply.tool_calls {
+                tool_calls.push(json!({
+                    "function": {"name": tool_call.name, "arguments": arguments_object(tool_call)},
+                }));
+            }
+            let thinking = call
+                .thinking_of(reply)
+                .map_or("", |thinking| text(&thinking["content"]["text"]));
+            json!({
+                "role": "assistant",
+                "content": reply.text,
+                "thinking": thinking,
+                "tool_calls": tool_calls,
+            })
+        }
+    }
+}
+
+pub fn read(partial: &mut PartialResponse, event: &Value) -> Result<(), ProviderError> {
     if event.get("error").is_some() {
-        return Err(ProviderError::reported(event));
+        return Err(ProviderError::in_stream(event));
     }
     let message = &event["message"];
-    answer.text.push_str(text(&message["content"]));
+    partial.text.push_str(text(&message["content"]));
     if let Some(thinking) = message["thinking"].as_str() {
-        append(answer.thought("content"), "text", thinking);
+        append(partial.thinking_block("content"), "text", thinking);
     }
     for call in items(&message["tool_calls"]) {
         let arguments = call["function"]["arguments"]
             .as_object()
             .map(|object| json!(object).to_string());
         let name = text(&call["function"]["name"]).into();
-        answer.push_call(ToolCall {
+        partial.push_call(ToolCall {
             id: text(&call["id"]).into(),
             name,
             arguments: arguments.unwrap_or_default(),
         });
     }
     if event["done"] == true {
-        answer.end = Some(if event["done_reason"] == "length" {
-            End::CutOff
+        partial.end = Some(if event["done_reason"] == "length" {
+            StopReason::CutOff
         } else {
-            End::Whole
+            StopReason::Complete
         });
-        answer.usage = Usage {
+        partial.usage = Usage {
             input: count(&event["prompt_eval_count"]),
             output: count(&event["eval_count"]),
             ..Usage::default()

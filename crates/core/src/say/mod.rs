@@ -2,6 +2,7 @@
 //! name in `catalogue/en/`. A pack keeps its own messages in the same way.
 
 pub mod agent;
+pub mod ai;
 pub mod chat;
 pub mod commands;
 pub mod delivery;

@@ -1,5 +1,5 @@
-//! The providers that assent can talk to and what it knows of their models, from the tables in
-//! `config/`.
+//! The vendors that assent can talk to and what it knows of their models. Both come from the tables
+//! in `data/`, which are compiled in.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -11,7 +11,7 @@ use assent_adapter::Setting;
 use assent_base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Price, wire::Wire};
+use crate::money::Price;
 
 /// Every `--set` key that some provider takes.
 pub const PROVIDER_SETTINGS: &[Setting] = &[
@@ -89,7 +89,7 @@ static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
         toml::from_str(include_str!("../data/models.toml")).expect("the model table is valid");
     let complete = |mut vendor: Vendor| {
         vendor.models = models.remove(&vendor.id).unwrap_or_default();
-        if vendor.kind == Kind::Hub && vendor.reasoning.is_empty() {
+        if vendor.kind == VendorKind::Hub && vendor.reasoning.is_empty() {
             vendor.reasoning.clone_from(&table.hub_reasoning);
         }
         vendor
@@ -97,36 +97,55 @@ static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
     table.providers.into_iter().map(complete).collect()
 });
 
-/// A row of `crates/ai/data/providers.toml`, which explains the fields.
+/// A company or program that serves models. It is a row of `data/providers.toml`, which explains
+/// the fields. An org's account with a vendor is a `Provider`.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Vendor {
     pub id: String,
     pub name: String,
-    pub kind: Kind,
+    pub kind: VendorKind,
     pub wire: Wire,
-    pub(super) auth: Auth,
+    pub(crate) auth: Auth,
     pub base_url: String,
     pub needs: Vec<String>,
     pub takes: Vec<String>,
-    pub(super) listing: String,
-    pub(super) check: Check,
+    pub(crate) listing: String,
+    pub(crate) check: KeyCheck,
     pub model: Option<String>,
     pub reasoning_model: Option<String>,
     pub embedding_model: Option<String>,
     reasoning: Vec<String>,
-    pub(super) context: u32,
+    pub(crate) context: u32,
     pub tools: bool,
     pub vision: bool,
     pub embeddings: bool,
-    pub(super) quirks: Vec<Quirk>,
+    #[serde(rename = "quirks")]
+    pub(crate) deviations: Vec<ChatDeviation>,
     #[serde(deserialize_with = "assent_base::config::duration")]
-    pub(super) timeout: Duration,
+    pub(crate) timeout: Duration,
     pub privacy: String,
-    pub(super) telemetry_name: Option<String>,
+    pub(crate) telemetry_name: Option<String>,
     pub tried: Option<String>,
     #[serde(skip)]
-    pub(super) models: BTreeMap<String, ModelFacts>,
+    pub(crate) models: BTreeMap<String, ModelFacts>,
+}
+
+/// The protocol that a vendor's API speaks. Each has a file in `wire/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Wire {
+    /// OpenAI's chat completions.
+    Chat,
+    /// Anthropic's Messages API.
+    Messages,
+    /// Google's `generateContent`.
+    Gemini,
+    /// Amazon Bedrock's Converse API.
+    Converse,
+    /// Ollama's own API. Its imitation of `Chat` cannot set the size of the context.
+    Ollama,
 }
 
 impl Default for Vendor {
@@ -134,14 +153,14 @@ impl Default for Vendor {
         Self {
             id: String::new(),
             name: String::new(),
-            kind: Kind::Direct,
+            kind: VendorKind::Direct,
             wire: Wire::Chat,
             auth: Auth::Bearer,
             base_url: String::new(),
             needs: vec!["api_key".to_owned()],
             takes: Vec::new(),
             listing: "/models".to_owned(),
-            check: Check::Call,
+            check: KeyCheck::Call,
             model: None,
             reasoning_model: None,
             embedding_model: None,
@@ -150,7 +169,7 @@ impl Default for Vendor {
             tools: true,
             vision: false,
             embeddings: false,
-            quirks: Vec::new(),
+            deviations: Vec::new(),
             timeout: Duration::from_mins(2),
             privacy: String::new(),
             telemetry_name: None,
@@ -160,38 +179,55 @@ impl Default for Vendor {
     }
 }
 
+/// Whose models a vendor serves, and where they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Kind {
+pub enum VendorKind {
+    /// It serves its own models.
     Direct,
+    /// It serves other makers' models.
     Hub,
-    /// On the operator's own machine, so it costs nothing.
+    /// It runs on the operator's own machine, so it costs nothing.
     Local,
 }
 
+/// How a request proves whose it is.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Auth {
+    /// The API key is sent as a bearer token.
     Bearer,
+    /// The API key is sent in the header of this name.
     Header(String),
+    /// An access token is made from a Google service account.
     Google,
+    /// The request is signed with AWS keys, unless an API key is given.
     Aws,
 }
 
+/// The cheapest way to prove that a key is good.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Check {
+pub(crate) enum KeyCheck {
+    /// The list of models is served only for a valid key.
     Listing,
-    Knock,
+    /// The list is public, but an empty request, which runs no model, is refused for a wrong key.
+    #[serde(rename = "knock")]
+    EmptyRequest,
+    /// Only a small call to a model proves the key.
     Call,
 }
 
+/// A way in which a vendor departs from the common form of [`Wire::Chat`].
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Quirk {
+pub(crate) enum ChatDeviation {
+    /// It takes `max_completion_tokens` in place of `max_tokens`, and `reasoning_effort`.
     CompletionTokens,
+    /// It reports usage without being asked, and refuses `stream_options`.
     NoUsageOption,
+    /// It wants call ids of nine characters, and no user message straight after a tool's result.
     StrictTurns,
 }
 
@@ -208,7 +244,7 @@ pub struct ModelFacts {
 }
 
 impl ModelFacts {
-    /// These, with their gaps filled from `other`.
+    /// Fills each unknown fact from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             context: self.context.or(other.context),
@@ -225,6 +261,7 @@ impl Vendor {
         &VENDORS
     }
 
+    /// Finds a vendor by its id, ignoring case and taking `_` for `-`.
     pub fn named(typed: &str) -> Result<&'static Self> {
         let id = typed.trim().to_lowercase().replace('_', "-");
         VENDORS
@@ -240,7 +277,7 @@ impl Vendor {
     }
 
     pub fn is_local(&self) -> bool {
-        self.kind == Kind::Local
+        self.kind == VendorKind::Local
     }
 
     /// Every `--set` key that it accepts.
@@ -253,11 +290,12 @@ impl Vendor {
             .filter(move |field| listed(field.key))
     }
 
-    pub(super) fn facts(&self, model: &str) -> ModelFacts {
+    /// What the built-in table says of a model.
+    pub(crate) fn facts(&self, model: &str) -> ModelFacts {
         self.models.get(model).copied().unwrap_or_default()
     }
 
-    pub(super) fn reasons(&self, model: &str) -> bool {
+    pub(crate) fn is_reasoning_model(&self, model: &str) -> bool {
         let name = model.rsplit('/').next().unwrap_or(model).to_lowercase();
         self.reasoning.iter().any(|prefix| name.starts_with(prefix))
     }

@@ -1,0 +1,90 @@
+//! One model at one provider, and how much it can take.
+
+use assent_core::say;
+
+use crate::{
+    chat::{Capacity, Request, clamp_tokens},
+    endpoint::Endpoint,
+    error::{AiError, AiResult},
+    vendors::ModelFacts,
+};
+
+const DEFAULT_MAX_OUTPUT: u32 = 4096;
+/// A reasoning model's thinking counts against its output limit, so it gets a larger one.
+const REASONING_MAX_OUTPUT: u32 = 16_384;
+
+/// One model at one of an org's providers.
+pub struct ModelTarget<'a> {
+    pub endpoint: &'a Endpoint,
+    pub model: &'a str,
+    pub facts: ModelFacts,
+}
+
+impl<'a> ModelTarget<'a> {
+    pub fn new(endpoint: &'a Endpoint, model: &'a str) -> Self {
+        Self {
+            endpoint,
+            model,
+            facts: endpoint.provider.facts(endpoint.vendor, model),
+        }
+    }
+
+    pub fn provider_name(&self) -> &'a str {
+        &self.endpoint.provider.name
+    }
+
+    /// `PROVIDER/MODEL`. Thinking, cached answers and vectors are stored under this name, since
+    /// they are of no use to another model.
+    pub fn qualified_name(&self) -> String {
+        format!("{}/{}", self.provider_name(), self.model)
+    }
+
+    pub fn is_reasoning_model(&self) -> bool {
+        self.endpoint.vendor.is_reasoning_model(self.model)
+    }
+
+    pub fn has_vision(&self) -> bool {
+        self.facts.vision == Some(true)
+    }
+
+    /// The size of its context window, in tokens.
+    pub fn context(&self) -> u32 {
+        self.facts.context.unwrap_or(self.endpoint.vendor.context)
+    }
+
+    /// The tokens that are set aside for an answer: at most a quarter of the context.
+    fn max_output(&self) -> u32 {
+        let wanted = if self.is_reasoning_model() {
+            REASONING_MAX_OUTPUT
+        } else {
+            DEFAULT_MAX_OUTPUT
+        };
+        let model_limit = self.facts.output.unwrap_or(u32::MAX);
+        wanted.min(model_limit).min(self.context() / 4)
+    }
+
+    pub fn capacity(&self) -> Capacity {
+        Capacity {
+            context: self.context() as usize,
+            input: (self.context() - self.max_output()) as usize,
+            vision: self.has_vision(),
+        }
+    }
+
+    /// The most tokens that it may write in answer to `request`. Fails if it cannot take the
+    /// request at all.
+    pub fn max_output_for(&self, request: &Request<'_>) -> AiResult<u32> {
+        if self.facts.tools == Some(false) && !request.tools.is_empty() {
+            return Err(AiError::Unsuitable(
+                say::ai::model_lacks_tools(self.model).into(),
+            ));
+        }
+        let tokens = request.tokens();
+        let left = self.context().saturating_sub(clamp_tokens(tokens));
+        if left < self.max_output() / 4 {
+            let refusal = say::ai::too_long(self.model, tokens, self.context());
+            return Err(AiError::Unsuitable(refusal.into()));
+        }
+        Ok(self.max_output().min(left))
+    }
+}

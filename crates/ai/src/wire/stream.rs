@@ -1,0 +1,74 @@
+//! Sends a chat call in its provider's protocol, and reads the response as it streams in.
+
+use assent_base::json;
+use assent_core::say;
+use tokio::sync::watch;
+
+use super::{
+    anthropic, bedrock, call::ChatCall, frames::Frames, gemini, ollama, openai,
+    partial::PartialResponse,
+};
+use crate::{chat::Response, endpoint::ProviderError, vendors::Wire};
+
+const MAX_RESPONSE_BYTES: usize = 32 << 20;
+
+/// Makes one try at a call. `written` is emptied, and then gets the reply's text as it arrives.
+pub async fn stream(
+    call: ChatCall<'_>,
+    written: Option<&watch::Sender<String>>,
+) -> Result<Response, ProviderError> {
+    let endpoint = call.target.endpoint;
+    let wire = endpoint.vendor.wire;
+    let (url, body) = match wire {
+        Wire::Chat => openai::request(&call)?,
+        Wire::Messages => anthropic::request(&call)?,
+        Wire::Gemini => gemini::request(&call)?,
+        Wire::Converse => bedrock::request(&call)?,
+        Wire::Ollama => ollama::request(&call)?,
+    };
+    if let Some(written) = written {
+        written.send_if_modified(|earlier| !std::mem::take(earlier).is_empty());
+    }
+    let mut response = endpoint.send(url, Some(body)).await?;
+    let mut frames = Frames::new(wire);
+    let mut partial = PartialResponse::default();
+    let mut received = 0;
+    loop {
+        let next_chunk = async { Ok(response.chunk().await?) };
+        let chunk = endpoint.with_timeout(next_chunk).await?;
+        received += chunk.as_ref().map_or(0, |chunk| chunk.len());
+        if received > MAX_RESPONSE_BYTES {
+            return Err(ProviderError::broken(say::ai::cause_too_large(
+                MAX_RESPONSE_BYTES >> 20,
+            )));
+        }
+        let shown = partial.text.len();
+        frames.feed(chunk.as_deref(), |name, data| {
+            read_event(wire, &mut partial, name, &json::repair(data))
+        })?;
+        let added = partial.text.get(shown..).unwrap_or_default();
+        if let Some(written) = written
+            && !added.is_empty()
+        {
+            written.send_modify(|text| text.push_str(added));
+        }
+        if chunk.is_none() {
+            return partial.finish(&call);
+        }
+    }
+}
+
+fn read_event(
+    wire: Wire,
+    partial: &mut PartialResponse,
+    name: &str,
+    data: &[u8],
+) -> Result<(), ProviderError> {
+    match wire {
+        Wire::Chat => openai::read(partial, serde_json::from_slice(data)?),
+        Wire::Messages => anthropic::read(partial, &serde_json::from_slice(data)?),
+        Wire::Gemini => gemini::read(partial, &serde_json::from_slice(data)?),
+        Wire::Converse => bedrock::read(partial, name, &serde_json::from_slice(data)?),
+        Wire::Ollama => ollama::read(partial, &serde_json::from_slice(data)?),
+    }
+}
