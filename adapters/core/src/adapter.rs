@@ -1,74 +1,92 @@
+//! The trait of a running bot.
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::HeaderMap;
 
 use crate::{
-    AccountId, Attachment, Capabilities, Envelope, Error, File, Inbound, MessageId, Outbound, Part,
-    Place, Quote, Result, Sent, Text,
+    capabilities::Capabilities,
+    error::{Error, Result},
+    ids::{AccountId, MessageId, Place},
+    inbound::{Attachment, Inbound, Quote},
+    outbound::{Envelope, File, Outbound, Part, Sent, Text},
 };
 
-/// One running bot. Any of its futures may be dropped part-way. It never pings anyone, unfurls a
-/// link or embeds a remote picture.
+/// One running bot.
+///
+/// The gateway calls its methods concurrently, and may drop any of their futures part-way. The
+/// crate's documentation lists what an implementation must guarantee.
 #[async_trait]
 pub trait Adapter: Send + Sync {
+    /// What this bot can do. The answer must not change while it runs.
     fn capabilities(&self) -> Capabilities;
 
-    /// Renders text in the platform's dialect, as messages that each fit. The same text gives the
-    /// same parts.
+    /// Renders text in the platform's markup, split into parts that each fit one message. The same
+    /// text must always give the same parts. [`markdown::render`](crate::markdown::render) does all
+    /// of that for a dialect.
     fn render(&self, text: &Text) -> Vec<Part>;
 
-    /// Makes one try at sending one message.
+    /// Makes one try at sending one message. The error's kind tells the gateway whether to try
+    /// again.
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent>;
 
-    /// Tells the platform about the bot at each start: its webhook, its commands. A failure of an
-    /// optional part, such as a command menu, is logged and not returned.
+    /// Tells the platform about the bot, such as its webhook and its commands. It is called at each
+    /// start. The failure of an optional part, such as a command menu, should be logged and not
+    /// returned.
     async fn register(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Holds the connection and hands events to the host. Returns `Ok` when the platform asks for a
-    /// fresh connection, and is then called again at once; after an error it is called again
-    /// with backoff.
+    /// Holds the connection, and hands events to the host. Required for
+    /// [`Transport::Connection`](crate::Transport::Connection).
+    ///
+    /// Return `Ok` when the platform asks for a fresh connection, and this is called again at once.
+    /// After an error it is called again with growing pauses.
     async fn listen(&self) -> Result<()> {
         Err(Error::unsupported("hold a connection"))
     }
 
-    /// Checks a webhook and hands its events to the host. Returns the body of the acknowledgement.
+    /// Checks a webhook's signature, hands its events to the host, and returns the body of the
+    /// acknowledgement. Required for [`Transport::Webhook`](crate::Transport::Webhook).
     async fn webhook(&self, _request: Webhook<'_>) -> Result<String> {
         Err(Error::unsupported("take webhooks"))
     }
 
-    /// Replaces a message's text, and removes its buttons.
+    /// Replaces a message's text, and removes its buttons. Required if [`Capabilities::edit_every`]
+    /// is set.
     async fn edit(&self, _place: &Place, _message: &MessageId, _part: &Part) -> Result<()> {
         Err(Error::unsupported("edit a message"))
     }
 
+    /// Shows that the bot is working on an answer. It is repeated at
+    /// [`Capabilities::typing_every`].
     async fn typing(&self, _place: &Place) -> Result<()> {
         Ok(())
     }
 
-    /// What came before an event, oldest first: the message it replies to, or its thread's root and
-    /// latest messages. Empty where [`Message::reply_to`](crate::Message::reply_to) already
-    /// says all that is known.
+    /// Fetches what came before an event, oldest first: the message that it replies to, or its
+    /// thread's root and latest messages. Return nothing where
+    /// [`Message::reply_to`](crate::Message::reply_to) already holds all that is known.
     async fn context(&self, _event: &Inbound) -> Result<Vec<Quote>> {
         Ok(Vec::new())
     }
 
-    /// Finds or starts a chat that holds this person and the bot alone.
+    /// Finds or starts a chat that holds only this person and the bot.
     async fn open_direct(&self, account: &AccountId) -> Result<Place>;
 
-    /// Fetches a received file. One of more than `limit` bytes is refused, without being read
-    /// whole.
+    /// Fetches a received file. A file of more than `limit` bytes must be refused without being
+    /// read whole, as [`read_limited`](crate::read_limited) does.
     async fn download(&self, _attachment: &Attachment, _limit: u64) -> Result<Bytes> {
         Err(Error::unsupported("receive files"))
     }
 
+    /// Makes one try at sending a file of at most [`Capabilities::upload_limit`] bytes.
     async fn upload(&self, _envelope: Envelope<'_>, _file: &File) -> Result<()> {
         Err(Error::unsupported("send files"))
     }
 }
 
-/// An HTTP request from the platform, not yet trusted.
+/// An HTTP request that claims to come from the platform. Its signature has not been checked yet.
 #[derive(Clone, Copy)]
 pub struct Webhook<'a> {
     pub headers: &'a HeaderMap,

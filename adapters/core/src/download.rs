@@ -1,21 +1,23 @@
+//! Reads a file with a limit on its size.
+
 use bytes::{Bytes, BytesMut};
 use futures::{Stream, TryStreamExt};
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
-/// Reads a file's bytes, and stops as soon as it is known to have more than `limit`: before reading
-/// any, if its `declared` size says so.
+/// Collects a file's bytes, and fails as soon as there are more than `limit`. If its `declared`
+/// size is already too large, nothing is read.
 pub async fn read_limited(
     stream: impl Stream<Item = Result<Bytes>>,
     declared: Option<u64>,
     limit: u64,
 ) -> Result<Bytes> {
-    let check = |size: u64| match size > limit {
-        true => Err(Error::new(
-            ErrorKind::Refused,
-            format!("the file is larger than the limit of {limit} bytes"),
-        )),
-        false => Ok(()),
+    let check = |size: u64| {
+        if size > limit {
+            let cause = format!("the file is larger than the limit of {limit} bytes");
+            return Err(Error::new(ErrorKind::Refused, cause));
+        }
+        Ok(())
     };
     check(declared.unwrap_or(0))?;
     let mut stream = std::pin::pin!(stream);

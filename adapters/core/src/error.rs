@@ -1,16 +1,20 @@
+//! An adapter's error, whose kind tells the gateway what to do next.
+
 use std::time::Duration;
 
+/// The result of every fallible method in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, with its cause in words for the operator. The cause holds no secret and no message
-/// text.
+/// A failure in talking to a platform.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Error {
     pub kind: ErrorKind,
+    /// What went wrong, in words for the operator. It must hold no secret and no text of a message.
     pub cause: String,
 }
 
+/// What is known of a failure. The gateway acts on this alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// This setting is needed and was not given.
@@ -28,9 +32,9 @@ pub enum ErrorKind {
     QuotaSpent,
     /// The request surely had no effect. Try again, after the platform's delay where it named one.
     TryLater(Option<Duration>),
-    /// The platform answered with a fault of its own, such as HTTP 502. It seldom has had its
-    /// effect then, so a message is sent again. What must never happen twice treats this as
-    /// [`Unknown`](Self::Unknown).
+    /// The platform answered with an error of its own, such as HTTP 502. The request has then
+    /// seldom taken effect, so a message is sent again. A caller that must never act twice treats
+    /// this as [`Unknown`](Self::Unknown).
     ServerError,
     /// No answer came, so the request may or may not have had its effect.
     Unknown,
@@ -44,7 +48,8 @@ impl Error {
         }
     }
 
-    /// A request that got no answer. It surely had no effect only if it never `connected`.
+    /// The error for a request that got no answer. Its kind is [`TryLater`](ErrorKind::TryLater) if
+    /// it never `connected`, and otherwise [`Unknown`](ErrorKind::Unknown).
     pub fn network(
         platform: &str,
         connected: bool,
@@ -54,19 +59,29 @@ impl Error {
         let root = std::iter::successors(Some(error), |error| error.source())
             .last()
             .unwrap_or(error);
-        match connected {
-            true => Self::new(
+        if connected {
+            Self::new(
                 ErrorKind::Unknown,
                 format!("{platform} did not answer: {root}"),
-            ),
-            false => Self::new(
+            )
+        } else {
+            Self::new(
                 ErrorKind::TryLater(None),
                 format!("could not reach {platform}: {root}"),
-            ),
+            )
         }
     }
 
     pub(crate) fn unsupported(what: &str) -> Self {
         Self::new(ErrorKind::Refused, format!("this platform cannot {what}"))
+    }
+}
+
+/// Turns a [`Refused`](ErrorKind::Refused) error into `None`. It is for looking up what the bot can
+/// do without, such as a message that has been deleted or is hidden from it.
+pub fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::Refused => Ok(None),
+        result => result.map(Some),
     }
 }

@@ -1,46 +1,51 @@
+//! What the gateway offers to a bot, and the states in which it sees the bot's connection.
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Inbound, Result, RoomId};
+use crate::{error::Result, ids::RoomId, inbound::Inbound};
 
-/// The gateway, as one bot sees it. Every error is [`NotStored`](crate::ErrorKind::NotStored).
+/// The gateway, as one bot sees it. Every error from it has the kind
+/// [`NotStored`](crate::ErrorKind::NotStored).
 #[async_trait]
 pub trait Host: Send + Sync {
-    /// Stores an event, unless it is a repeat or chatter. Acknowledge it, or move a cursor past it,
-    /// only after `Ok`.
+    /// Stores an event durably, unless it is a repeat or is not meant for the bot. Acknowledge the
+    /// event, or move a cursor past it, only after this has returned `Ok`.
     async fn receive(&self, event: Inbound) -> Result<()>;
 
-    /// Reads a small value that outlives restarts and follows the bot to another node: a cursor, a
-    /// session.
+    /// Reads a value that this bot stored with [`Self::remember`].
     async fn recall(&self, key: &str) -> Result<Option<String>>;
 
-    /// Stores such a value, sealed.
+    /// Stores a small value, such as a cursor or a session. It is encrypted, outlives restarts, and
+    /// follows the bot to another node.
     async fn remember(&self, key: &str, value: &str) -> Result<()>;
 
-    /// The same for a credential, which the gateway then keeps out of tools' results.
+    /// Like [`Self::remember`], for a credential. The gateway also removes it from any tool's
+    /// result that holds it.
     async fn remember_secret(&self, key: &str, value: &str) -> Result<()> {
         self.remember(key, value).await
     }
 
-    /// A room took a new id, and what the gateway knows of it should follow.
+    /// Reports that a room has a new id, so that what the gateway knows of the room follows it.
     async fn room_moved(&self, from: RoomId, to: RoomId) -> Result<()>;
 
-    /// The connection is up. The gateway works out every other state from the errors that the
-    /// adapter returns.
+    /// Reports that the connection is up. The gateway works out every other [`Health`] from the
+    /// errors that the adapter returns.
     fn connected(&self);
 }
 
-/// The state of a bot's link to its platform.
+/// The state of a bot's connection to its platform. A failing state carries its cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Health {
     /// No node is running the bot.
     Stopped,
     Connecting,
     Connected,
-    /// The link dropped, and is being tried again.
+    /// The connection dropped, and is being tried again.
     Reconnecting(String),
     /// The bot stays stopped until its settings change.
     BadCredentials(String),
+    /// The platform's allowance of messages is used up.
     QuotaSpent(String),
 }
 

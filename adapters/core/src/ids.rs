@@ -36,7 +36,8 @@ opaque_id!(
     RoomId
 );
 opaque_id!(
-    /// A thread or forum topic inside a room. One that hangs off a message has that message's id.
+    /// A thread or forum topic inside a room. A thread that starts from a message has that
+    /// message's id.
     TopicId
 );
 opaque_id!(
@@ -44,7 +45,8 @@ opaque_id!(
     MessageId
 );
 opaque_id!(
-    /// The same for every delivery of one event to one bot, and different for every other event.
+    /// Identifies an event, so that a repeat can be dropped. It must be the same for every delivery
+    /// of one event to one bot, and different for every other event.
     EventId
 );
 
@@ -59,8 +61,8 @@ impl std::fmt::Debug for ReplyToken {
     }
 }
 
-/// A message's position in its room by the platform's own count or clock: a later message has a
-/// greater one.
+/// A message's position in its room, by the platform's own counter or clock. A later message has a
+/// greater one. The gateway uses it to refuse a "yes" that was sent before the question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct MessageOrder(pub i64);

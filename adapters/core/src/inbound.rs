@@ -1,21 +1,27 @@
-//! What people send. Adapters drop edits, service notices, and the bot's own messages.
+//! What people send to a bot. An adapter drops edits, service notices, and the bot's own messages.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, Verdict};
+use crate::{
+    ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken},
+    outbound::Verdict,
+};
 
+/// Something that happened in a chat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inbound {
     pub id: EventId,
     pub place: Place,
-    /// The room holds the sender and the bot, and nobody else.
+    /// Whether the room holds only the sender and the bot. Secrets are sent only to such a room.
     pub direct: bool,
-    /// `None` where the platform names no person: an anonymous admin, a channel.
+    /// `None` where the platform names no person, as for an anonymous admin or a channel.
     pub sender: Option<Sender>,
+    /// The message that it replies to, or that it forwards.
     pub reply_token: Option<ReplyToken>,
     pub content: Content,
 }
 
+/// The person who caused an event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sender {
     pub id: AccountId,
@@ -23,29 +29,40 @@ pub struct Sender {
     pub name: Option<String>,
 }
 
+/// What kind of event it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Content {
     Message(Message),
     Press(Press),
-    /// A message that could not be read, with the reason in words for its sender.
+    /// A message that could not be read. The text says why, and is sent to its sender.
     Unreadable(String),
     /// Something in a group that asks nothing of the bot, such as a sticker or another bot's
-    /// message. The next `yes` there may be an answer to it.
+    /// message. The gateway must still hear of it, because the next "yes" there may be an answer to
+    /// it and not to the bot.
     Chatter,
 }
 
+impl Content {
+    /// For a message in a direct chat that holds nothing the gateway can use, such as a sticker.
+    pub fn unsupported() -> Self {
+        Self::Unreadable("I can read only text, pictures and files.".to_owned())
+    }
+}
+
+/// A message that a person sent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
+    /// `None` if it left no message in the room, as a slash command may not.
     pub id: Option<MessageId>,
     /// Set only where it can be compared with [`Sent::order`](crate::Sent::order).
     pub order: Option<MessageOrder>,
-    /// As the person typed it, less the bot's mention and any quoted reply. A native command reads
-    /// `/name rest`.
+    /// The text as the person typed it, without the bot's mention or any quoted reply. A platform's
+    /// own slash command is written as `/name arguments`.
     pub text: String,
-    /// It mentions the bot, or is one of the bot's native commands.
+    /// Whether it mentions the bot, or is one of the bot's own slash commands.
     pub mentioned: bool,
-    /// The words are not the sender's own or were not typed: a forward, a quote, a file's caption.
-    /// Never a YES.
+    /// Whether the words are not the sender's own or were not typed, as in a forward, a quote or a
+    /// file's caption. Such a message never approves anything.
     pub secondhand: bool,
     pub reply_to: Option<Quote>,
     pub attachments: Vec<Attachment>,
@@ -56,17 +73,19 @@ pub struct Message {
 pub struct Quote {
     pub id: Option<MessageId>,
     pub author: Option<String>,
-    /// This bot wrote it.
+    /// Whether this bot wrote it.
     pub ours: bool,
     /// With its blocks and embeds as text. Empty when unknown.
     pub text: String,
 }
 
-/// A press of a prompt's Yes or No, by button or by reaction. At least one of `action` and `prompt`
-/// is set.
+/// A press of Yes or No on a prompt, by button or by reaction. At least one of `action` and
+/// `prompt` must be set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Press {
     pub verdict: Verdict,
+    /// The id from [`Outbound::buttons`](crate::Outbound::buttons), if the platform carries it
+    /// back.
     pub action: Option<String>,
     /// The message that was pressed or reacted to.
     pub prompt: Option<MessageId>,
@@ -80,6 +99,6 @@ pub struct Attachment {
     /// As the sender's client declared it.
     pub media_type: Option<String>,
     pub size: Option<u64>,
-    /// Opaque: whatever the adapter needs to find the file again.
+    /// Whatever the adapter needs to find the file again. The gateway does not look inside it.
     pub handle: String,
 }

@@ -1,15 +1,24 @@
+//! The trait of a chat service, and what the gateway gives it to open a bot.
+
 use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{AccountId, Adapter, Host, Result, Setting, Settings, Transport};
+use crate::{
+    adapter::Adapter,
+    capabilities::Transport,
+    error::Result,
+    host::Host,
+    ids::AccountId,
+    settings::{Setting, Settings},
+};
 
 /// A kind of chat service, from which bots are made.
 #[async_trait]
 pub trait Platform: Send + Sync {
-    /// As typed in `assent bot add`.
+    /// Its name in lower case, as typed in `assent bot add`.
     fn name(&self) -> &'static str;
 
     /// The `--set` keys that it takes.
@@ -23,18 +32,18 @@ pub trait Platform: Send + Sync {
     /// with the same settings.
     async fn check(&self, settings: &mut Settings) -> Result<Profile>;
 
-    /// Makes the bot. One that takes webhooks must open even while its platform is down.
+    /// Makes a running bot. A bot that takes webhooks must open even while its platform is down.
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>>;
 
-    /// The key under which the bot [remembers](Host::remember) how far it has read, if it does. A
-    /// restored backup forgets that value, so that the bot does not answer again what it has
-    /// answered since.
+    /// The key under which the bot [remembers](Host::remember) how far it has read, if it does.
+    /// Restoring a backup deletes that value, so that the bot does not answer again what it
+    /// answered after the backup was made.
     fn cursor_key(&self, _profile: &Profile) -> Option<String> {
         None
     }
 
-    /// A link that opens a chat with the bot, with the code filled in where the platform can do
-    /// that.
+    /// A link that opens a chat with the bot. Where the platform allows, it also fills in the
+    /// `code` that links a person's account.
     fn connect_link(&self, _profile: &Profile, _code: &str) -> Option<String> {
         None
     }
@@ -43,23 +52,28 @@ pub trait Platform: Send + Sync {
 /// Who a bot is on its platform.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
+    /// The bot's own account.
     pub account: AccountId,
     /// What people search for, such as `@assent_bot`.
     pub handle: String,
-    /// Opaque: whatever else the adapter needs, such as a workspace or an application id.
+    /// Whatever else the adapter needs later, such as a workspace's id. The gateway stores it, and
+    /// does not look inside it.
     pub detail: String,
     /// What the operator should do next, such as open an invite link.
     pub next_steps: Vec<String>,
 }
 
+/// What a bot is opened with.
 pub struct BotSetup {
     pub settings: Settings,
+    /// What [`Platform::check`] returned when the bot was added.
     pub profile: Profile,
     pub host: Arc<dyn Host>,
     /// A folder for this bot alone, on this node. It may not exist yet.
     pub folder: PathBuf,
     /// Where the platform can reach the bot's webhook, when the gateway has a public address.
     pub webhook_url: Option<Url>,
+    /// The gateway's chat commands, for platforms that show a menu of them.
     pub commands: Vec<MenuCommand>,
 }
 
@@ -68,7 +82,8 @@ pub struct BotSetup {
 pub struct MenuCommand {
     /// In lower case, with no prefix.
     pub name: &'static str,
-    /// How what follows the name is written. Empty when nothing does.
+    /// How its arguments are written. It is empty if there are none.
     pub usage: &'static str,
+    /// What it does, in a few words.
     pub about: String,
 }

@@ -1,17 +1,22 @@
+//! The settings that an operator gives with `--set key=value`.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Error, ErrorKind, Network, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    network::Network,
+};
 
-/// One `--set` key.
+/// The description of one `--set` key.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
     pub key: &'static str,
     /// What it is and where to find it, short enough for a prompt.
     pub about: &'static str,
-    /// Asked for with hidden input, and never shown.
+    /// Whether its value is asked for with hidden input, and never shown.
     pub secret: bool,
 }
 
@@ -20,12 +25,13 @@ pub struct Setting {
 #[serde(transparent)]
 pub struct Settings {
     values: BTreeMap<String, String>,
-    /// How the addresses in them may be reached.
+    /// What to connect through. The gateway sets it, and it is not stored.
     #[serde(skip)]
     pub network: Network,
 }
 
 impl Settings {
+    /// Sets a value, trimmed. A key's case is ignored, and `-` counts as `_`.
     pub fn set(&mut self, key: &str, value: &str) {
         self.values.insert(
             key.trim().to_lowercase().replace('-', "_"),
@@ -33,7 +39,7 @@ impl Settings {
         );
     }
 
-    /// An empty value counts as none.
+    /// Returns a value, unless it is missing or empty.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.values
             .get(key)
@@ -41,6 +47,8 @@ impl Settings {
             .filter(|value| !value.is_empty())
     }
 
+    /// Returns a value, or fails with [`ErrorKind::MissingSetting`], so that the operator can be
+    /// asked for it.
     pub fn require(&self, key: &'static str) -> Result<&str> {
         let missing = || {
             Error::new(
@@ -51,7 +59,7 @@ impl Settings {
         self.get(key).ok_or_else(missing)
     }
 
-    /// One of `choices`, in any case. The first is the default.
+    /// Returns which of `choices` was given, ignoring case. The first is the default.
     pub fn choice(&self, key: &str, choices: &[&'static str]) -> Result<&'static str> {
         let chosen = match self.get(key) {
             Some(value) => choices
@@ -68,7 +76,7 @@ impl Settings {
         chosen.copied().ok_or_else(wrong)
     }
 
-    /// An http or https address.
+    /// Returns a value that must be an http or https address.
     pub fn url(&self, key: &str) -> Result<Option<Url>> {
         let wrong = || {
             Error::new(
@@ -86,21 +94,24 @@ impl Settings {
             .transpose()
     }
 
-    /// Takes over what `before` had for each of `known` that is neither secret nor given anew.
-    /// Returns whether it took any.
+    /// Copies from `before` each of the `known` settings that is neither secret nor set here.
+    /// Returns whether it copied any.
     pub fn inherit<'a>(
         &mut self,
         before: &Self,
         known: impl IntoIterator<Item = &'a Setting>,
     ) -> bool {
-        let open = known
-            .into_iter()
-            .filter(|setting| !setting.secret && self.get(setting.key).is_none());
-        let kept = Vec::from_iter(
-            open.filter_map(|setting| Some((setting.key, before.get(setting.key)?))),
-        );
-        kept.iter().for_each(|(key, value)| self.set(key, value));
-        !kept.is_empty()
+        let mut took_any = false;
+        for setting in known {
+            if !setting.secret
+                && self.get(setting.key).is_none()
+                && let Some(value) = before.get(setting.key)
+            {
+                self.set(setting.key, value);
+                took_any = true;
+            }
+        }
+        took_any
     }
 
     /// Refuses a key that is not among `known`, so that a misspelt one is not silently ignored.

@@ -1,58 +1,30 @@
-use std::{
-    sync::{Arc, atomic::AtomicBool},
-    time::Duration,
-};
+//! One running Discord bot, as an [`Adapter`].
+
+use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Host, Inbound,
-    MenuCommand, MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
+    AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound, MenuCommand,
+    MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
-use reqwest::{Method, RequestBuilder};
+use reqwest::Method;
 use serde_json::json;
-use serenity::all::{self as discord, ApplicationId, ChannelId, Route, UserId};
+use serenity::all::{ApplicationId, ChannelId, Route};
 
 use crate::{
-    api::{Api, TRANSFER_TIMEOUT, fetch, send},
+    api::{self, fetch},
     context,
     dialect::Markup,
-    directory::Directory,
-    gateway, inbound, outbound,
-    progress::Progress,
-    wire::{Identified, parse_id},
+    gateway, outbound,
+    state::BotState,
+    wire::WithId,
 };
 
 pub struct Bot {
-    pub api: Api,
-    pub host: Arc<dyn Host>,
-    pub me: UserId,
+    pub state: BotState,
     pub application: ApplicationId,
     pub commands: Vec<MenuCommand>,
-    pub directory: Directory,
-    pub progress: Progress,
-    /// The gateway refused the message-content intent, though the app's flags promise it.
-    pub content_refused: AtomicBool,
-}
-
-impl Bot {
-    fn post_to(&self, place: &Place) -> Result<RequestBuilder> {
-        Ok(self.api.request(
-            Method::POST,
-            Route::ChannelMessages {
-                channel_id: channel(place)?,
-            },
-        ))
-    }
-}
-
-fn channel(place: &Place) -> Result<ChannelId> {
-    parse_id(
-        place
-            .topic
-            .as_ref()
-            .map_or(place.room.as_str(), |thread| thread.as_str()),
-    )
 }
 
 #[async_trait]
@@ -79,14 +51,7 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        let request = self
-            .post_to(envelope.place)?
-            .json(&outbound::message(envelope.key, message));
-        let sent: Identified<discord::MessageId> = fetch(request).await?;
-        Ok(Sent {
-            id: MessageId::new(sent.id),
-            order: inbound::order(sent.id.get()),
-        })
+        outbound::send(&self.state.api, envelope, message).await
     }
 
     async fn register(&self) -> Result<()> {
@@ -94,7 +59,8 @@ impl Adapter for Bot {
         let route = Route::Commands {
             application_id: self.application,
         };
-        match send(self.api.request(Method::PUT, route).json(&commands)).await {
+        let request = self.state.api.request(Method::PUT, route).json(&commands);
+        match api::send(request).await {
             Err(error) if error.kind == ErrorKind::BadSettings => return Err(error),
             Err(error) => tracing::warn!(%error, "could not register the slash commands"),
             Ok(_) => {}
@@ -103,60 +69,37 @@ impl Adapter for Bot {
     }
 
     async fn listen(&self) -> Result<()> {
-        gateway::listen(self).await
+        gateway::listen(&self.state).await
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        let route = Route::ChannelMessage {
-            channel_id: channel(place)?,
-            message_id: parse_id(message.as_str())?,
-        };
-        send(
-            self.api
-                .request(Method::PATCH, route)
-                .json(&outbound::edit(part)),
-        )
-        .await
-        .map(drop)
+        outbound::edit(&self.state.api, place, message, part).await
     }
 
     async fn typing(&self, place: &Place) -> Result<()> {
-        let request = self.api.request(
-            Method::POST,
-            Route::ChannelTyping {
-                channel_id: channel(place)?,
-            },
-        );
-        // Discord refuses a POST that states no length.
-        send(request.json(&json!({}))).await.map(drop)
+        outbound::typing(&self.state.api, place).await
     }
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
-        context::thread(&self.api, self.me, event).await
+        context::thread(&self.state.api, self.state.me, event).await
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
         let request = self
+            .state
             .api
             .request(Method::POST, Route::UserMeDmChannels)
             .json(&json!({ "recipient_id": account }));
-        let chat: Identified<ChannelId> = fetch(request).await?;
-        self.progress.note_direct_chat(chat.id).await?;
+        let chat: WithId<ChannelId> = fetch(request).await?;
+        self.state.progress.note_direct_chat(chat.id).await?;
         Ok(Place::room(chat.id))
     }
 
     async fn download(&self, attachment: &Attachment, limit: u64) -> Result<Bytes> {
-        self.api.download(&attachment.handle, limit).await
+        self.state.api.download(&attachment.handle, limit).await
     }
 
     async fn upload(&self, envelope: Envelope<'_>, file: &File) -> Result<()> {
-        let form = outbound::upload(envelope.key, file)?;
-        send(
-            self.post_to(envelope.place)?
-                .multipart(form)
-                .timeout(TRANSFER_TIMEOUT),
-        )
-        .await
-        .map(drop)
+        outbound::upload(&self.state.api, envelope, file).await
     }
 }

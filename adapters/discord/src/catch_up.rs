@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use assent_adapter::{Error, ErrorKind, Result};
+use assent_adapter::{Error, ErrorKind, Result, unless_refused};
 use jiff::Timestamp;
 use reqwest::Method;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -12,21 +12,20 @@ use serenity::all::{ChannelId, ChannelType, GuildId, MessageId, Route};
 
 use crate::{
     api::fetch,
-    bot::Bot,
-    errors::unless_refused,
     inbound,
-    wire::{Channel, Identified, Message},
+    state::BotState,
+    wire::{Channel, Message, WithId},
 };
 
 /// Older messages are left unanswered. It is also well within the time for which the host knows a
 /// repeat.
-const FURTHEST_BACK: Duration = Duration::from_secs(12 * 60 * 60);
+const MAX_CATCH_UP: Duration = Duration::from_secs(12 * 60 * 60);
 /// Events from different servers may arrive out of order by this much, in milliseconds.
-const OVERLAP: u64 = 5000;
+const OVERLAP_MILLIS: u64 = 5000;
 const PAGE_SIZE: usize = 100;
-const MOST_PAGES: usize = 10;
-const MOST_WAITS: usize = 3;
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const MAX_PAGES: usize = 10;
+const MAX_RATE_LIMIT_WAITS: usize = 3;
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_secs(30);
 const DISCORD_EPOCH: u64 = 1_420_070_400_000;
 /// A snowflake's low bits, under its milliseconds.
 const SERIAL_BITS: u32 = 22;
@@ -42,8 +41,9 @@ pub fn snowflake_ago(age: Duration) -> MessageId {
     MessageId::new((millis.saturating_sub(DISCORD_EPOCH) << SERIAL_BITS).max(1))
 }
 
-/// The cursor moves only once every channel is done, so a failure part-way loses nothing.
-pub async fn if_behind(bot: &Bot) -> Result<()> {
+/// Fetches the missed messages, if a session was lost. The cursor moves only once every channel is
+/// done, so a failure part-way loses nothing.
+pub async fn if_behind(bot: &BotState) -> Result<()> {
     let (cursor, direct_chats) = {
         let state = bot.progress.state().await;
         let Some(cursor) = state.cursor.filter(|_| state.behind) else {
@@ -51,39 +51,32 @@ pub async fn if_behind(bot: &Bot) -> Result<()> {
         };
         (cursor, state.direct_chats.clone())
     };
-    let since = MessageId::new(
-        cursor
-            .get()
-            .saturating_sub(OVERLAP << SERIAL_BITS)
-            .max(snowflake_ago(FURTHEST_BACK).get()),
-    );
+    let overlapped = cursor.get().saturating_sub(OVERLAP_MILLIS << SERIAL_BITS);
+    let since = MessageId::new(overlapped.max(snowflake_ago(MAX_CATCH_UP).get()));
     // What comes from now on also comes through the new session.
     let began = snowflake_ago(Duration::ZERO);
     let mut latest = since;
     for channel in direct_chats.into_iter().rev() {
         latest = latest.max(replay(bot, None, channel, since).await?);
     }
-    let guilds: Option<Vec<Identified<GuildId>>> = get(bot, Route::UserMeGuilds, &[]).await?;
-    for Identified { id: guild_id } in guilds.into_iter().flatten() {
+    let guilds: Option<Vec<WithId<GuildId>>> = get(bot, Route::UserMeGuilds, &[]).await?;
+    for WithId { id: guild_id } in guilds.into_iter().flatten() {
         let channels: Option<Vec<Channel>> =
             get(bot, Route::GuildChannels { guild_id }, &[]).await?;
         let active: Option<ActiveThreads> =
             get(bot, Route::GuildThreadsActive { guild_id }, &[]).await?;
-        for channel in channels
-            .into_iter()
-            .flatten()
-            .chain(active.into_iter().flat_map(|active| active.threads))
-        {
+        let threads = active.into_iter().flat_map(|active| active.threads);
+        for channel in channels.into_iter().flatten().chain(threads) {
             // A forum's messages are all in its threads.
             if channel.last_message_id > Some(since) && channel.kind != ChannelType::Forum {
-                bot.directory.learn(&channel).await;
+                bot.channel_cache.insert_channel(&channel).await;
                 latest = latest.max(replay(bot, Some(guild_id), channel.id, since).await?);
             }
         }
     }
     {
         let mut state = bot.progress.state().await;
-        state.pass(latest.min(began));
+        state.advance_cursor(latest.min(began));
         state.behind = false;
     }
     bot.progress.save().await
@@ -91,12 +84,12 @@ pub async fn if_behind(bot: &Bot) -> Result<()> {
 
 /// Stores a channel's messages, oldest first, and returns the id of the last.
 async fn replay(
-    bot: &Bot,
+    bot: &BotState,
     guild_id: Option<GuildId>,
     channel_id: ChannelId,
     mut after: MessageId,
 ) -> Result<MessageId> {
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let query = [
             ("after", after.to_string()),
             ("limit", PAGE_SIZE.to_string()),
@@ -109,36 +102,36 @@ async fn replay(
         messages.sort_by_key(|message| message.id);
         for message in messages {
             after = message.id;
-            inbound::message(
-                bot,
-                &Message {
-                    guild_id,
-                    ..message
-                },
-            )
-            .await?;
+            let message = Message {
+                guild_id,
+                ..message
+            };
+            inbound::message(bot, &message).await?;
         }
         if is_last {
             return Ok(after);
         }
     }
-    tracing::warn!(%channel_id, "too many messages were missed in a channel; the later ones are left unread");
+    tracing::warn!(
+        %channel_id,
+        "too many messages were missed in a channel; the later ones are left unread"
+    );
     Ok(after)
 }
 
 /// Waits out a short rate limit, since starting over would only meet it again.
 async fn get<T: DeserializeOwned>(
-    bot: &Bot,
+    bot: &BotState,
     route: Route<'_>,
     query: &[(&str, String)],
 ) -> Result<Option<T>> {
     let request = || fetch(bot.api.request(Method::GET, route).query(query));
-    for _ in 0..MOST_WAITS {
+    for _ in 0..MAX_RATE_LIMIT_WAITS {
         let wait = match request().await {
             Err(Error {
                 kind: ErrorKind::TryLater(Some(wait)),
                 ..
-            }) if wait <= LONGEST_WAIT => wait,
+            }) if wait <= MAX_RATE_LIMIT_WAIT => wait,
             result => return unless_refused(result),
         };
         tokio::time::sleep(wait).await;

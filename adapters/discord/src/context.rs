@@ -1,20 +1,19 @@
-//! Earlier messages, as text.
+//! Fetches the earlier messages of a thread, and turns messages into quotes.
 
-use assent_adapter::{Content, Inbound, MessageId, Quote, Result};
+use assent_adapter::{Content, Inbound, MessageId, Quote, Result, unless_refused};
 use reqwest::Method;
 use serde_json::Value;
 use serenity::all::{ChannelId, Route, UserId};
 
 use crate::{
     api::{Api, fetch},
-    errors::unless_refused,
     wire::{Body, Message, parse_id},
 };
 
 /// How many messages follow the root.
-const LATEST: usize = 20;
+const MAX_THREAD_MESSAGES: usize = 20;
 /// Where embeds and components keep words, in the order shown.
-const WORDY_FIELDS: [&str; 11] = [
+const TEXT_FIELDS: [&str; 11] = [
     "author",
     "title",
     "name",
@@ -32,13 +31,11 @@ pub async fn thread(api: &Api, me: UserId, event: &Inbound) -> Result<Vec<Quote>
     let (Some(topic), Content::Message(_)) = (&event.place.topic, &event.content) else {
         return Ok(Vec::new());
     };
-    let (parent, thread): (ChannelId, ChannelId) = (
-        parse_id(event.place.room.as_str())?,
-        parse_id(topic.as_str())?,
-    );
+    let parent: ChannelId = parse_id(event.place.room.as_str())?;
+    let thread: ChannelId = parse_id(topic.as_str())?;
     let query = [
         ("before", event.id.to_string()),
-        ("limit", LATEST.to_string()),
+        ("limit", MAX_THREAD_MESSAGES.to_string()),
     ];
     let request = api
         .request(Method::GET, Route::ChannelMessages { channel_id: thread })
@@ -49,13 +46,11 @@ pub async fn thread(api: &Api, me: UserId, event: &Inbound) -> Result<Vec<Quote>
     let message_id = thread.get().into();
     for channel_id in [parent, thread] {
         if !messages.iter().any(|message| message.id == message_id) {
-            messages.extend(unless_refused(
-                api.get(Route::ChannelMessage {
-                    channel_id,
-                    message_id,
-                })
-                .await,
-            )?);
+            let route = Route::ChannelMessage {
+                channel_id,
+                message_id,
+            };
+            messages.extend(unless_refused(api.get(route).await)?);
         }
     }
     messages.retain(|message| message.id.to_string() != event.id.as_str());
@@ -72,7 +67,7 @@ pub fn quote(message: &Message, me: UserId) -> Quote {
         id: Some(MessageId::new(message.id)),
         author: Some(message.author.name()),
         ours: message.author.id == me,
-        text: whole(
+        text: full_text(
             message
                 .message_snapshots
                 .first()
@@ -82,7 +77,7 @@ pub fn quote(message: &Message, me: UserId) -> Quote {
 }
 
 /// All that a message shows: an alert keeps its substance in embeds or components.
-pub fn whole(body: &Body) -> String {
+pub fn full_text(body: &Body) -> String {
     let files = body
         .attachments
         .iter()
@@ -102,7 +97,7 @@ fn words(node: &Value) -> Vec<String> {
     match node {
         Value::String(text) => vec![text.clone()],
         Value::Array(nodes) => nodes.iter().flat_map(words).collect(),
-        Value::Object(_) => WORDY_FIELDS
+        Value::Object(_) => TEXT_FIELDS
             .iter()
             .flat_map(|field| words(&node[field]))
             .collect(),

@@ -8,7 +8,7 @@ use linkify::{LinkFinder, LinkKind};
 
 const MESSAGE_LIMIT: usize = 2000;
 /// Nothing can be escaped in code, so a zero-width space keeps backticks there from closing it.
-const PARTED_TICKS: &str = "`\u{200b}`\u{200b}";
+const SEPARATED_BACKTICKS: &str = "`\u{200b}`\u{200b}";
 
 pub struct Markup;
 
@@ -57,7 +57,7 @@ impl Dialect for Markup {
 
     fn code(&self, code: &str) -> String {
         if code.contains('`') {
-            format!("`` {} ``", code.replace("``", PARTED_TICKS))
+            format!("`` {} ``", code.replace("``", SEPARATED_BACKTICKS))
         } else {
             format!("`{code}`")
         }
@@ -65,7 +65,7 @@ impl Dialect for Markup {
 
     fn code_block(&self, language: &str, code: &str) -> String {
         let code = if code.contains("```") {
-            &code.replace("``", PARTED_TICKS)
+            &code.replace("``", SEPARATED_BACKTICKS)
         } else {
             code
         };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_adapter::{Error, ErrorKind, Result};
+use assent_adapter::{Error, ErrorKind};
 use reqwest::{Response, header::RETRY_AFTER};
 use serde_json::Value;
 
@@ -40,17 +40,9 @@ pub fn network(error: reqwest::Error) -> Error {
     Error::network("Discord", !error.is_connect(), &error.without_url())
 }
 
-pub fn dropped(cause: impl std::fmt::Display) -> Error {
+pub fn connection_failed(cause: impl std::fmt::Display) -> Error {
     Error::new(
         ErrorKind::TryLater(None),
         format!("the connection to Discord's gateway failed: {cause}"),
     )
-}
-
-/// `None` where the thing is gone or closed to the bot, which no retry will change.
-pub fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.kind == ErrorKind::Refused => Ok(None),
-        result => result.map(Some),
-    }
 }

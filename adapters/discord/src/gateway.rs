@@ -24,21 +24,23 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls, tungs
 
 use crate::{
     api::CONNECT_TIMEOUT,
-    bot::Bot,
     catch_up,
-    errors::{bad_token, dropped},
+    errors::{bad_token, connection_failed},
     inbound,
     progress::Session,
+    state::BotState,
     wire::{self, Application},
 };
 
 /// How many events may wait to be stored before the socket is left unread.
-const BACKLOG: usize = 1024;
+const MAX_BACKLOG: usize = 1024;
 /// Discord resets the token of a bot that uses up its day's sessions.
 const SESSIONS_IN_RESERVE: u64 = 10;
 
 type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
+/// One message of the gateway, with Discord's own names: `s` is its sequence number, `t` the name
+/// of its event, and `d` its data.
 #[derive(Deserialize)]
 struct Frame {
     op: Opcode,
@@ -48,59 +50,63 @@ struct Frame {
     d: Value,
 }
 
-enum Ending {
+/// Why Discord ended a connection.
+enum Disconnect {
     Reconnect,
     SessionLost,
     Closed(u16),
 }
 
+/// What the task that reads the socket asks of the task that stores events.
 enum Work {
     Dispatch(Frame),
     Save,
 }
 
-pub async fn listen(bot: &Bot) -> Result<()> {
+pub async fn listen(bot: &BotState) -> Result<()> {
     let application: Application = bot.api.get(Route::Oauth2ApplicationCurrent).await?;
     let reads_content = application.reads_content() && !bot.content_refused.load(Ordering::Relaxed);
-    let session = bot.progress.state().await.session_that(reads_content);
+    let session = bot.progress.state().await.resumable_session(reads_content);
     let (socket, greeting) = match session {
         Some(session) => resume(bot, session).await?,
         None => identify(bot, reads_content).await?,
     };
 
     // What was read before the socket failed is still stored; a failure to store ends both at once.
-    let (queue, work) = mpsc::channel(BACKLOG);
-    let (ending, ()) = tokio::try_join!(
+    let (queue, work) = mpsc::channel(MAX_BACKLOG);
+    let (disconnect, ()) = tokio::try_join!(
         async { Ok(read(socket, greeting, queue).await) },
         store(bot, work)
     )?;
-    match ending? {
-        Ending::Reconnect => Ok(()),
-        Ending::SessionLost
-        | Ending::Closed(close_codes::INVALID_SEQUENCE | close_codes::SESSION_TIMEOUT) => {
+    match disconnect? {
+        Disconnect::Reconnect => Ok(()),
+        Disconnect::SessionLost
+        | Disconnect::Closed(close_codes::INVALID_SEQUENCE | close_codes::SESSION_TIMEOUT) => {
             bot.progress.state().await.session = None;
-            Err(dropped("the session has ended"))
+            Err(connection_failed("the session has ended"))
         }
-        Ending::Closed(close_codes::DISALLOWED_GATEWAY_INTENTS)
+        Disconnect::Closed(close_codes::DISALLOWED_GATEWAY_INTENTS)
             if !bot.content_refused.swap(true, Ordering::Relaxed) =>
         {
-            Err(dropped(
+            Err(connection_failed(
                 "Message Content Intent was refused; going on without it",
             ))
         }
-        Ending::Closed(close_codes::AUTHENTICATION_FAILED) => Err(bad_token()),
-        Ending::Closed(
+        Disconnect::Closed(close_codes::AUTHENTICATION_FAILED) => Err(bad_token()),
+        Disconnect::Closed(
             code @ close_codes::INVALID_SHARD..=close_codes::DISALLOWED_GATEWAY_INTENTS,
         ) => Err(Error::new(
             ErrorKind::BadSettings,
             format!("Discord's gateway refused the bot for good ({code})"),
         )),
-        Ending::Closed(code) => Err(dropped(format_args!("Discord closed it ({code})"))),
+        Disconnect::Closed(code) => Err(connection_failed(format_args!(
+            "Discord closed it ({code})"
+        ))),
     }
 }
 
-/// Returns a socket, and what to say first on it.
-async fn resume(bot: &Bot, session: Session) -> Result<(Socket, Value)> {
+/// Connects, and returns the socket with the first frame to send on it.
+async fn resume(bot: &BotState, session: Session) -> Result<(Socket, Value)> {
     let socket = match connect(bot, &session.url).await {
         Ok(socket) => socket,
         // The session's own server may be gone for good.
@@ -111,7 +117,8 @@ async fn resume(bot: &Bot, session: Session) -> Result<(Socket, Value)> {
     Ok((socket, json!({ "op": Opcode::Resume, "d": resume })))
 }
 
-async fn identify(bot: &Bot, reads_content: bool) -> Result<(Socket, Value)> {
+/// Like [`resume`], but starts a new session.
+async fn identify(bot: &BotState, reads_content: bool) -> Result<(Socket, Value)> {
     let gateway: Gateway = bot.api.get(Route::GatewayBot).await?;
     if gateway.session_start_limit.remaining <= SESSIONS_IN_RESERVE {
         let wait = Some(Duration::from_millis(
@@ -134,57 +141,70 @@ async fn identify(bot: &Bot, reads_content: bool) -> Result<(Socket, Value)> {
     ))
 }
 
-async fn connect(bot: &Bot, address: &str) -> Result<Socket> {
+async fn connect(bot: &BotState, address: &str) -> Result<Socket> {
     let mut url = bot.api.address(address)?;
     url.set_query(Some(&format!("v={GATEWAY_VERSION}&encoding=json")));
     let connecting = timeout(CONNECT_TIMEOUT, async {
         client_async_tls(url.as_str(), bot.api.network.dial(&url).await?).await
     });
-    Ok(connecting.await.map_err(dropped)?.map_err(dropped)?.0)
+    Ok(connecting
+        .await
+        .map_err(connection_failed)?
+        .map_err(connection_failed)?
+        .0)
 }
 
-/// Keeps the heartbeat going, however slow storing is.
-async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) -> Result<Ending> {
+/// Reads the socket into `queue`, and keeps the heartbeat going however slow storing is.
+async fn read(
+    mut socket: Socket,
+    greeting: Value,
+    queue: mpsc::Sender<Work>,
+) -> Result<Disconnect> {
     let hello = match timeout(CONNECT_TIMEOUT, next_frame(&mut socket))
         .await
-        .map_err(dropped)??
+        .map_err(connection_failed)??
     {
         Ok(hello) => hello,
-        Err(code) => return Ok(Ending::Closed(code)),
+        Err(code) => return Ok(Disconnect::Closed(code)),
     };
     let pace = hello.d["heartbeat_interval"]
         .as_u64()
         .filter(|pace| (1..=u32::MAX.into()).contains(pace));
-    let pace = Duration::from_millis(pace.ok_or_else(|| dropped("it did not begin with Hello"))?);
+    let pace = Duration::from_millis(
+        pace.ok_or_else(|| connection_failed("it did not begin with Hello"))?,
+    );
     let mut heartbeats = interval_at(Instant::now() + pace / 2, pace);
     heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut sequence = greeting["d"]["seq"].as_u64();
     let mut answered = true;
-    say(&mut socket, greeting).await?;
+    send_frame(&mut socket, greeting).await?;
     loop {
         let frame = tokio::select! {
             frame = next_frame(&mut socket) => frame?,
             _ = heartbeats.tick() => {
                 if !std::mem::take(&mut answered) {
-                    return Err(dropped("Discord went silent"));
+                    return Err(connection_failed("Discord went silent"));
                 }
-                say(&mut socket, json!({ "op": Opcode::Heartbeat, "d": sequence })).await?;
+                send_frame(&mut socket, json!({ "op": Opcode::Heartbeat, "d": sequence })).await?;
                 continue;
             }
         };
         let frame = match frame {
             Ok(frame) => frame,
-            Err(code) => return Ok(Ending::Closed(code)),
+            Err(code) => return Ok(Disconnect::Closed(code)),
         };
         match frame.op {
             Opcode::Dispatch => {
                 // An answer to a heartbeat may be stuck behind a backlog of these.
                 answered = true;
                 sequence = frame.s.or(sequence);
-                queue.send(Work::Dispatch(frame)).await.map_err(dropped)?;
+                queue
+                    .send(Work::Dispatch(frame))
+                    .await
+                    .map_err(connection_failed)?;
             }
             Opcode::Heartbeat => {
-                say(
+                send_frame(
                     &mut socket,
                     json!({ "op": Opcode::Heartbeat, "d": sequence }),
                 )
@@ -192,11 +212,11 @@ async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) ->
             }
             Opcode::HeartbeatAck => {
                 answered = true;
-                queue.send(Work::Save).await.map_err(dropped)?;
+                queue.send(Work::Save).await.map_err(connection_failed)?;
             }
-            Opcode::InvalidSession if frame.d != true => return Ok(Ending::SessionLost),
-            Opcode::InvalidSession => return Err(dropped("Discord asked for a resume")),
-            Opcode::Reconnect => return Ok(Ending::Reconnect),
+            Opcode::InvalidSession if frame.d != true => return Ok(Disconnect::SessionLost),
+            Opcode::InvalidSession => return Err(connection_failed("Discord asked for a resume")),
+            Opcode::Reconnect => return Ok(Disconnect::Reconnect),
             _ => {}
         }
     }
@@ -205,12 +225,11 @@ async fn read(mut socket: Socket, greeting: Value, queue: mpsc::Sender<Work>) ->
 /// The next frame, or the code that the socket was closed with.
 async fn next_frame(socket: &mut Socket) -> Result<Result<Frame, u16>> {
     loop {
-        match socket
+        let message = socket
             .next()
             .await
-            .ok_or_else(|| dropped("Discord closed it"))?
-            .map_err(dropped)?
-        {
+            .ok_or_else(|| connection_failed("Discord closed it"))?;
+        match message.map_err(connection_failed)? {
             Message::Text(text) => match serde_json::from_str(&text) {
                 Ok(frame) => return Ok(Ok(frame)),
                 Err(_) => tracing::warn!("skipped a gateway frame that could not be read"),
@@ -221,14 +240,14 @@ async fn next_frame(socket: &mut Socket) -> Result<Result<Frame, u16>> {
     }
 }
 
-async fn say(socket: &mut Socket, frame: Value) -> Result<()> {
+async fn send_frame(socket: &mut Socket, frame: Value) -> Result<()> {
     socket
         .send(Message::text(frame.to_string()))
         .await
-        .map_err(dropped)
+        .map_err(connection_failed)
 }
 
-async fn store(bot: &Bot, mut work: mpsc::Receiver<Work>) -> Result<()> {
+async fn store(bot: &BotState, mut work: mpsc::Receiver<Work>) -> Result<()> {
     while let Some(work) = work.recv().await {
         match work {
             Work::Dispatch(frame) => dispatch(bot, frame).await?,
@@ -238,7 +257,7 @@ async fn store(bot: &Bot, mut work: mpsc::Receiver<Work>) -> Result<()> {
     Ok(())
 }
 
-async fn dispatch(bot: &Bot, Frame { s, t, d, .. }: Frame) -> Result<()> {
+async fn dispatch(bot: &BotState, Frame { s, t, d, .. }: Frame) -> Result<()> {
     let name = t.unwrap_or_default();
     if name == "READY" {
         let text = |field: &str| d[field].as_str().unwrap_or_default().to_owned();
@@ -259,7 +278,7 @@ async fn dispatch(bot: &Bot, Frame { s, t, d, .. }: Frame) -> Result<()> {
         "MESSAGE_CREATE" => {
             if let Some(message) = inbound::parse::<wire::Message>(d) {
                 inbound::message(bot, &message).await?;
-                bot.progress.state().await.pass(message.id);
+                bot.progress.state().await.advance_cursor(message.id);
             }
         }
         "INTERACTION_CREATE" => {
@@ -269,6 +288,6 @@ async fn dispatch(bot: &Bot, Frame { s, t, d, .. }: Frame) -> Result<()> {
         }
         _ => {}
     }
-    bot.progress.state().await.advance(s);
+    bot.progress.state().await.advance_sequence(s);
     Ok(())
 }

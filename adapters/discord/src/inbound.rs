@@ -1,10 +1,10 @@
-//! From Discord's messages and interactions to stored events.
+//! Turns Discord's messages and interactions into events, and hands them to the host.
 
 use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
-    Place, Press, Quote, Result, Sender,
+    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, Place, Press,
+    Quote, Result, Sender,
 };
 use reqwest::Method;
 use serde::de::DeserializeOwned;
@@ -16,14 +16,15 @@ use serenity::all::{
 
 use crate::{
     api::send,
-    bot::Bot,
     context, outbound,
-    wire::{self, Interaction, User},
+    state::BotState,
+    wire::{self, Interaction, User, order},
 };
 
 /// An interaction's token dies after this long without an answer.
-const ANSWER_WITHIN: Duration = Duration::from_secs(3);
+const INTERACTION_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Parses a payload, or logs that it was skipped.
 pub fn parse<T: DeserializeOwned>(event: Value) -> Option<T> {
     // serde's own words could quote the message.
     let parsed = serde_json::from_value(event);
@@ -37,47 +38,45 @@ pub fn parse<T: DeserializeOwned>(event: Value) -> Option<T> {
         .ok()
 }
 
-pub fn order(snowflake: u64) -> Option<MessageOrder> {
-    snowflake.try_into().ok().map(MessageOrder)
-}
-
-pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
+/// Hands a message to the host, unless it is the bot's own or a notice from Discord.
+pub async fn message(bot: &BotState, message: &wire::Message) -> Result<()> {
     let author = &message.author;
-    let body = &message.body;
-    let said = matches!(
+    let is_spoken = matches!(
         message.kind,
         MessageType::Regular | MessageType::InlineReply
     );
-    if !said || author.id == bot.me {
+    if !is_spoken || author.id == bot.me {
         return Ok(());
     }
     let Some(place) = place(bot, message.guild_id, message.channel_id).await? else {
         return Ok(());
     };
+    let content = content(bot, message).await?;
+    let direct = message.guild_id.is_none();
+    let event = event(message.id.get(), place, direct, author, content);
+    bot.host.receive(event).await
+}
+
+async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
+    let author = &message.author;
+    let body = &message.body;
     // A sticker arrives like this, and so do most messages in a server without the message-content
     // intent.
-    let blank = body.content.is_empty()
+    let is_blank = body.content.is_empty()
         && body.attachments.is_empty()
         && message.message_snapshots.is_empty();
-    if blank || author.bot || author.system || message.webhook_id.is_some() {
-        let chatter = event(
-            message.id.get(),
-            place,
-            message.guild_id.is_none(),
-            author,
-            Content::Chatter,
-        );
-        return bot.host.receive(chatter).await;
+    if is_blank || author.bot || author.system || message.webhook_id.is_some() {
+        return Ok(Content::Chatter);
     }
     let role = match message.guild_id {
         Some(guild) => {
-            bot.directory
+            bot.channel_cache
                 .own_role(&bot.api, bot.me, guild, &message.mention_roles)
                 .await?
         }
         None => None,
     };
-    let (text, mentioned) = typed(message, bot.me, role);
+    let (text, mentioned) = typed_text(message, bot.me, role);
     let forwarded = message
         .message_snapshots
         .first()
@@ -90,7 +89,7 @@ pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
         .attachments
         .iter()
         .chain(forwarded.into_iter().flat_map(|body| &body.attachments));
-    let content = Content::Message(Message {
+    Ok(Content::Message(Message {
         id: Some(MessageId::new(message.id)),
         order: order(message.id.get()),
         text,
@@ -101,32 +100,22 @@ pub async fn message(bot: &Bot, message: &wire::Message) -> Result<()> {
             || message.edited_timestamp.is_some(),
         reply_to: forwarded
             .map(|body| Quote {
-                text: context::whole(body),
+                text: context::full_text(body),
                 ..Quote::default()
             })
             .or(replied_to),
         attachments: files.map(attachment).collect(),
-    });
-    bot.host
-        .receive(event(
-            message.id.get(),
-            place,
-            message.guild_id.is_none(),
-            author,
-            content,
-        ))
-        .await
+    }))
 }
 
-/// The words less the bot's mention, with other people's by name, and whether the bot was
-/// mentioned.
-fn typed(message: &wire::Message, me: UserId, role: Option<RoleId>) -> (String, bool) {
+/// Returns the text without the bot's mention and with other people's written as names, and whether
+/// the bot was mentioned.
+fn typed_text(message: &wire::Message, me: UserId, role: Option<RoleId>) -> (String, bool) {
     let source = message.body.content.trim();
     let mut text = source.to_owned();
-    for mention in [format!("<@{me}>"), format!("<@!{me}>")]
-        .into_iter()
-        .chain(role.map(|role| format!("<@&{role}>")))
-    {
+    let mut mentions = vec![format!("<@{me}>"), format!("<@!{me}>")];
+    mentions.extend(role.map(|role| format!("<@&{role}>")));
+    for mention in mentions {
         if let Some(rest) = text.strip_prefix(&mention) {
             text = rest.trim_start().trim_start_matches([':', ',']).to_owned();
         }
@@ -152,13 +141,13 @@ fn attachment(file: &wire::Attachment) -> Attachment {
 
 /// Stores a press or a command, and then tells Discord so. The answer itself follows as an ordinary
 /// message, which unlike an interaction's can be repeated safely and outlives the token.
-pub async fn interaction(bot: &Bot, interaction: Interaction) -> Result<()> {
+pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()> {
     let user = interaction
         .member
         .as_ref()
         .map(|member| &member.user)
         .or(interaction.user.as_ref());
-    let (Some(user), Some((content, answer))) = (user, meaning(&interaction)) else {
+    let (Some(user), Some((content, answer))) = (user, read_interaction(&interaction)) else {
         return Ok(());
     };
     if let Some(channel) = &interaction.channel {
@@ -167,51 +156,40 @@ pub async fn interaction(bot: &Bot, interaction: Interaction) -> Result<()> {
         if channel.kind == ChannelType::GroupDm {
             return Ok(());
         }
-        bot.directory.learn(channel).await;
+        bot.channel_cache.insert_channel(channel).await;
     }
     let Some(place) = place(bot, interaction.guild_id, interaction.channel_id).await? else {
         return Ok(());
     };
-    bot.host
-        .receive(event(
-            interaction.id.get(),
-            place,
-            interaction.guild_id.is_none(),
-            user,
-            content,
-        ))
-        .await?;
+    let direct = interaction.guild_id.is_none();
+    let event = event(interaction.id.get(), place, direct, user, content);
+    bot.host.receive(event).await?;
 
     let route = Route::InteractionResponse {
         interaction_id: interaction.id,
         token: &interaction.token,
     };
-    if let Err(error) = send(
-        bot.api
-            .request(Method::POST, route)
-            .json(&answer)
-            .timeout(ANSWER_WITHIN),
-    )
-    .await
-    {
-        // Expected of one that is replayed after a resume.
+    let request = bot.api.request(Method::POST, route).json(&answer);
+    if let Err(error) = send(request.timeout(INTERACTION_TIMEOUT)).await {
+        // This is expected for an interaction that is replayed after a resume.
         tracing::warn!(%error, "could not acknowledge an interaction");
     }
     Ok(())
 }
 
-fn meaning(interaction: &Interaction) -> Option<(Content, CreateInteractionResponse)> {
+/// Returns what an interaction says, and the acknowledgement to send for it.
+fn read_interaction(interaction: &Interaction) -> Option<(Content, CreateInteractionResponse)> {
     let data = &interaction.data;
     match interaction.kind {
         InteractionType::Component => {
-            let choice = Button::from_data(data["custom_id"].as_str()?)?;
+            let button = Button::from_data(data["custom_id"].as_str()?)?;
             let prompt = interaction
                 .message
                 .as_ref()
                 .map(|message| MessageId::new(message.id));
             let press = Press {
-                verdict: choice.verdict,
-                action: Some(choice.action.to_owned()),
+                verdict: button.verdict,
+                action: Some(button.action.to_owned()),
                 prompt,
             };
             Some((
@@ -221,12 +199,8 @@ fn meaning(interaction: &Interaction) -> Option<(Content, CreateInteractionRespo
         }
         InteractionType::Command => {
             let name = data["name"].as_str()?;
-            let text = format!(
-                "/{name} {}",
-                data["options"][0]["value"].as_str().unwrap_or_default()
-            )
-            .trim()
-            .to_owned();
+            let arguments = data["options"][0]["value"].as_str().unwrap_or_default();
+            let text = format!("/{name} {arguments}").trim().to_owned();
             let message = Message {
                 order: order(interaction.id.get()),
                 text,
@@ -239,9 +213,13 @@ fn meaning(interaction: &Interaction) -> Option<(Content, CreateInteractionRespo
     }
 }
 
-async fn place(bot: &Bot, guild: Option<GuildId>, channel: ChannelId) -> Result<Option<Place>> {
+async fn place(
+    bot: &BotState,
+    guild: Option<GuildId>,
+    channel: ChannelId,
+) -> Result<Option<Place>> {
     if guild.is_some() {
-        return bot.directory.place(&bot.api, channel).await;
+        return bot.channel_cache.place(&bot.api, channel).await;
     }
     bot.progress.note_direct_chat(channel).await?;
     Ok(Some(Place::room(channel)))

@@ -1,131 +1,33 @@
-//! Discord for assent.
+//! The Discord adapter, which gets its events over Discord's WebSocket gateway.
 //!
-//! serenity supplies the routes, builders and ids. Its clients are not used: the HTTP one either
-//! retries without end or drops `Retry-After`, and the gateway one moves its sequence before an
+//! - Events are stored in order, and a new connection resumes from the last one that was stored.
+//! - If Discord will not resume, up to twelve hours of missed messages are fetched before any new
+//!   event is handled.
+//! - Every send carries a nonce, so a repeated one is delivered once.
+//! - A thread is reported as a topic of its parent channel.
+//!
+//! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
+//! adapter has are described in [`assent_adapter`]. Discord's own are `gateway` (the connection),
+//! `progress` and `catch_up` (resuming), `context` (earlier messages), `channel_cache`, `state` and
+//! `wire` (the payloads' types).
+//!
+//! serenity supplies the routes, builders and ids, but its clients are not used. Its HTTP client
+//! either retries without end or drops `Retry-After`, and its gateway client moves on before an
 //! event is stored.
 
 mod api;
 mod bot;
 mod catch_up;
+mod channel_cache;
 mod context;
 mod dialect;
-mod directory;
 mod errors;
 mod gateway;
 mod inbound;
 mod outbound;
+mod platform;
 mod progress;
+mod state;
 mod wire;
 
-use std::sync::Arc;
-
-use assent_adapter::{
-    AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
-    Transport,
-};
-use async_trait::async_trait;
-use serenity::all::{CreateBotAuthParameters, Permissions, Route, Scope};
-
-use crate::{
-    api::Api,
-    bot::Bot,
-    directory::Directory,
-    progress::Progress,
-    wire::{Application, User, parse_id},
-};
-
-pub struct Discord;
-
-const SETTINGS: &[Setting] = &[
-    Setting {
-        key: "token",
-        about: "The token on the Bot page of the Developer Portal",
-        secret: true,
-    },
-    Setting {
-        key: "api_url",
-        about: "The origin of a proxy for Discord's API",
-        secret: false,
-    },
-];
-
-const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
-    .union(Permissions::SEND_MESSAGES)
-    .union(Permissions::SEND_MESSAGES_IN_THREADS)
-    .union(Permissions::READ_MESSAGE_HISTORY)
-    .union(Permissions::ATTACH_FILES);
-
-#[async_trait]
-impl Platform for Discord {
-    fn name(&self) -> &'static str {
-        "discord"
-    }
-
-    fn settings(&self) -> &'static [Setting] {
-        SETTINGS
-    }
-
-    fn cursor_key(&self, _: &Profile) -> Option<String> {
-        Some(progress::KEY.to_owned())
-    }
-
-    fn transport(&self, _settings: &Settings) -> Result<Transport> {
-        Ok(Transport::Connection)
-    }
-
-    async fn check(&self, settings: &mut Settings) -> Result<Profile> {
-        let api = Api::new(settings)?;
-        let me: User = api.get(Route::UserMe).await?;
-        let application: Application = api.get(Route::Oauth2ApplicationCurrent).await?;
-        if application
-            .interactions_endpoint_url
-            .as_ref()
-            .is_some_and(|url| !url.is_empty())
-        {
-            let cause = "the app has an Interactions Endpoint URL, which would get every button \
-                         press: clear it";
-            return Err(Error::new(ErrorKind::BadSettings, cause));
-        }
-        let invite = CreateBotAuthParameters::new()
-            .client_id(application.id)
-            .scopes(&[Scope::Bot, Scope::ApplicationsCommands])
-            .permissions(PERMISSIONS);
-        let mut next_steps = vec![format!("Invite the bot to a server: {}", invite.build())];
-        if !application.reads_content() {
-            next_steps.push(
-                "For a bare YES or a follow-up to be heard in a server, turn on Message Content \
-                 Intent on the Bot page. Mentions, buttons, commands and direct chats work \
-                 without it."
-                    .to_owned(),
-            );
-        }
-        let account = AccountId::new(me.id);
-        let handle = format!("@{}", me.username);
-        Ok(Profile {
-            account,
-            handle,
-            detail: application.id.to_string(),
-            next_steps,
-        })
-    }
-
-    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
-        let api = Api::new(&setup.settings)?;
-        let me = parse_id(setup.profile.account.as_str())?;
-        Ok(Arc::new(Bot {
-            me,
-            application: parse_id(&setup.profile.detail)?,
-            commands: setup.commands,
-            directory: Directory::default(),
-            progress: Progress::recall(setup.host.clone(), format!("{me} at {}", api.origin()))
-                .await?,
-            content_refused: false.into(),
-            host: setup.host,
-            api,
-        }))
-    }
-
-    fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {
-        Some(format!("https://discord.com/users/{}", profile.account))
-    }
-}
+pub use platform::Discord;

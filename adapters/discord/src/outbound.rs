@@ -1,40 +1,89 @@
-//! The bodies of requests. Each one that holds text also forbids pings and embeds: an edit that
-//! left them out would turn pings back on.
+//! Sends and edits messages, and sends files. Every request that holds text also forbids pings and
+//! embeds, since even an edit that did not would turn pings back on.
 
 use assent_adapter::{
-    Button, Error, ErrorKind, File, MenuCommand, Outbound, Part, Result, Verdict,
+    Button, Envelope, Error, ErrorKind, File, MenuCommand, MessageId, Outbound, Part, Place,
+    Result, Sent, Verdict,
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use reqwest::multipart;
+use reqwest::{Method, RequestBuilder, multipart};
 use serde_json::json;
 use serenity::all::{
-    ButtonStyle, CommandOptionType, CreateActionRow, CreateAllowedMentions, CreateAttachment,
-    CreateButton, CreateCommand, CreateCommandOption, CreateInteractionResponse,
-    CreateInteractionResponseMessage, CreateMessage, EditMessage, InstallationContext,
-    InteractionContext, MessageFlags, Nonce,
+    self as discord, ButtonStyle, ChannelId, CommandOptionType, CreateActionRow,
+    CreateAllowedMentions, CreateAttachment, CreateButton, CreateCommand, CreateCommandOption,
+    CreateInteractionResponse, CreateInteractionResponseMessage, CreateMessage, EditMessage,
+    InstallationContext, InteractionContext, MessageFlags, Nonce, Route,
+};
+
+use crate::{
+    api::{self, Api, TRANSFER_TIMEOUT},
+    wire::{WithId, order, parse_id},
 };
 
 pub const UPLOAD_LIMIT: u64 = 10 << 20;
 const DESCRIPTION_LIMIT: usize = 100;
 
-pub fn message(key: u128, message: Outbound<'_>) -> CreateMessage {
-    let row = message
-        .buttons
-        .map(|action| CreateActionRow::Buttons(Button::both(action).map(button).into()));
-    once(key)
+/// Sends one message.
+pub async fn send(api: &Api, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
+    let mut rows = Vec::new();
+    if let Some(action) = message.buttons {
+        let buttons = Button::both(action).map(button_component);
+        rows.push(CreateActionRow::Buttons(buttons.into()));
+    }
+    let body = new_message(envelope.key)
         .content(&message.part.markup)
-        .components(row.into_iter().collect())
+        .components(rows);
+    let request = post_to(api, envelope.place)?.json(&body);
+    let sent: WithId<discord::MessageId> = api::fetch(request).await?;
+    Ok(Sent {
+        id: MessageId::new(sent.id),
+        order: order(sent.id.get()),
+    })
 }
 
-pub fn edit(part: &Part) -> EditMessage {
-    let edit = EditMessage::new()
+pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
+    let route = Route::ChannelMessage {
+        channel_id: channel(place)?,
+        message_id: parse_id(message.as_str())?,
+    };
+    let body = EditMessage::new()
         .content(&part.markup)
-        .components(Vec::new());
-    edit.allowed_mentions(CreateAllowedMentions::new())
-        .flags(MessageFlags::SUPPRESS_EMBEDS)
+        .components(Vec::new())
+        .allowed_mentions(CreateAllowedMentions::new())
+        .flags(MessageFlags::SUPPRESS_EMBEDS);
+    api::send(api.request(Method::PATCH, route).json(&body)).await?;
+    Ok(())
 }
 
-pub fn upload(key: u128, file: &File) -> Result<multipart::Form> {
+pub async fn typing(api: &Api, place: &Place) -> Result<()> {
+    let channel_id = channel(place)?;
+    let request = api.request(Method::POST, Route::ChannelTyping { channel_id });
+    // Discord refuses a POST that states no length.
+    api::send(request.json(&json!({}))).await?;
+    Ok(())
+}
+
+pub async fn upload(api: &Api, envelope: Envelope<'_>, file: &File) -> Result<()> {
+    let form = upload_form(envelope.key, file)?;
+    let request = post_to(api, envelope.place)?.multipart(form);
+    api::send(request.timeout(TRANSFER_TIMEOUT)).await?;
+    Ok(())
+}
+
+fn post_to(api: &Api, place: &Place) -> Result<RequestBuilder> {
+    let channel_id = channel(place)?;
+    Ok(api.request(Method::POST, Route::ChannelMessages { channel_id }))
+}
+
+/// To Discord, a thread is a channel of its own.
+fn channel(place: &Place) -> Result<ChannelId> {
+    match &place.topic {
+        Some(thread) => parse_id(thread.as_str()),
+        None => parse_id(place.room.as_str()),
+    }
+}
+
+fn upload_form(key: u128, file: &File) -> Result<multipart::Form> {
     let size = file.bytes.len() as u64;
     if size > UPLOAD_LIMIT {
         return Err(Error::new(
@@ -43,7 +92,7 @@ pub fn upload(key: u128, file: &File) -> Result<multipart::Form> {
         ));
     }
     // The builder only lists the file by name; Discord tells its type from that.
-    let message = once(key).add_file(CreateAttachment::bytes([], &file.name));
+    let message = new_message(key).add_file(CreateAttachment::bytes([], &file.name));
     let bytes =
         multipart::Part::stream_with_length(file.bytes.clone(), size).file_name(file.name.clone());
     Ok(multipart::Form::new()
@@ -51,8 +100,9 @@ pub fn upload(key: u128, file: &File) -> Result<multipart::Form> {
         .part("files[0]", bytes))
 }
 
-/// A nonce holds 25 characters, and a key in base64 takes 22.
-fn once(key: u128) -> CreateMessage {
+/// An empty message that Discord delivers only once for this key. A nonce holds 25 characters, and
+/// the key in base64 takes 22.
+fn new_message(key: u128) -> CreateMessage {
     CreateMessage::new()
         .nonce(Nonce::String(
             BASE64_URL_SAFE_NO_PAD.encode(key.to_be_bytes()),
@@ -62,18 +112,18 @@ fn once(key: u128) -> CreateMessage {
         .flags(MessageFlags::SUPPRESS_EMBEDS)
 }
 
-fn button(choice: Button<'_>) -> CreateButton {
-    let style = match choice.verdict {
+fn button_component(button: Button<'_>) -> CreateButton {
+    let style = match button.verdict {
         Verdict::Yes => ButtonStyle::Success,
         Verdict::No => ButtonStyle::Secondary,
     };
-    CreateButton::new(choice.data())
-        .label(choice.label())
+    CreateButton::new(button.data())
+        .label(button.label())
         .style(style)
 }
 
-/// For the sender's eyes alone. A public answer would show everyone what was typed, such as a
-/// connect code.
+/// Acknowledges a slash command to its sender alone. A public answer would show everyone what was
+/// typed, such as a connect code.
 pub fn command_received(name: &str) -> CreateInteractionResponse {
     let notice = CreateInteractionResponseMessage::new().content(format!("Got `/{name}`."));
     CreateInteractionResponse::Message(
@@ -83,7 +133,8 @@ pub fn command_received(name: &str) -> CreateInteractionResponse {
     )
 }
 
-/// Offered only where the bot can answer: in its servers, and in direct chats with it.
+/// A slash command. It is offered only where the bot can answer: in its servers, and in direct
+/// chats with it.
 pub fn command(command: &MenuCommand) -> CreateCommand {
     let short = |text: &str| text.chars().take(DESCRIPTION_LIMIT).collect::<String>();
     let rest = CreateCommandOption::new(CommandOptionType::String, "text", short(command.usage));

@@ -12,14 +12,17 @@ use tokio::sync::{Mutex, MutexGuard};
 
 pub const KEY: &str = "progress";
 /// Discord will not list a bot's direct chats, so the latest are kept here.
-const MOST_DIRECT_CHATS: usize = 200;
+const MAX_DIRECT_CHATS: usize = 200;
 
+/// A bot's [`State`], which is stored with the host.
 pub struct Progress {
     host: Arc<dyn Host>,
     state: Mutex<State>,
+    /// The JSON that was last stored, so that an unchanged state is not stored again.
     saved: Mutex<String>,
 }
 
+/// Where the bot is in Discord's stream of events.
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
     /// The bot and API that all this is true of.
@@ -35,17 +38,18 @@ pub struct State {
     pub direct_chats: Vec<ChannelId>,
 }
 
+/// What Discord needs in order to resume a session.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Session {
     pub id: String,
     pub url: String,
-    /// Of the last event that was stored.
+    /// The sequence number of the last event that was stored.
     pub sequence: u64,
 }
 
 impl State {
     /// The session to resume. Its intents cannot change, so it is given up when others are wanted.
-    pub fn session_that(&mut self, reads_content: bool) -> Option<Session> {
+    pub fn resumable_session(&mut self, reads_content: bool) -> Option<Session> {
         if std::mem::replace(&mut self.reads_content, reads_content) != reads_content {
             self.session = None;
         }
@@ -60,18 +64,19 @@ impl State {
         self.cursor.get_or_insert(now);
     }
 
-    pub fn advance(&mut self, sequence: Option<u64>) {
+    pub fn advance_sequence(&mut self, sequence: Option<u64>) {
         if let (Some(session), Some(sequence)) = (&mut self.session, sequence) {
             session.sequence = sequence;
         }
     }
 
-    pub fn pass(&mut self, message: MessageId) {
+    pub fn advance_cursor(&mut self, message: MessageId) {
         self.cursor = self.cursor.max(Some(message));
     }
 }
 
 impl Progress {
+    /// Loads the stored state. If it belongs to another `owner`, the bot starts afresh.
     pub async fn recall(host: Arc<dyn Host>, owner: String) -> Result<Self> {
         let saved = host.recall(KEY).await?.unwrap_or_default();
         let state = serde_json::from_str::<State>(&saved)
@@ -107,8 +112,7 @@ impl Progress {
         let is_new = {
             let chats = &mut self.state().await.direct_chats;
             let known = chats.iter().position(|chat| *chat == channel);
-            if let Some(oldest_or_same) = known.or((chats.len() >= MOST_DIRECT_CHATS).then_some(0))
-            {
+            if let Some(oldest_or_same) = known.or((chats.len() >= MAX_DIRECT_CHATS).then_some(0)) {
                 chats.remove(oldest_or_same);
             }
             chats.push(channel);

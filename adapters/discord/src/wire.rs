@@ -3,7 +3,7 @@
 
 use std::str::FromStr;
 
-use assent_adapter::{Error, ErrorKind, Result};
+use assent_adapter::{Error, ErrorKind, MessageOrder, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use serenity::all::{
@@ -20,8 +20,14 @@ pub fn parse_id<T: FromStr>(id: &str) -> Result<T> {
     })
 }
 
+/// Discord's ids, called snowflakes, grow with time.
+pub fn order(snowflake: u64) -> Option<MessageOrder> {
+    snowflake.try_into().ok().map(MessageOrder)
+}
+
+/// Any object of which only the id is read.
 #[derive(Deserialize)]
-pub struct Identified<T> {
+pub struct WithId<T> {
     pub id: T,
 }
 
@@ -135,7 +141,7 @@ pub struct Interaction {
     pub member: Option<Member>,
     /// Anywhere else.
     pub user: Option<User>,
-    pub message: Option<Identified<MessageId>>,
+    pub message: Option<WithId<MessageId>>,
     pub data: Value,
 }
 

@@ -17,13 +17,13 @@ const FILE_HOST: &str = "https://api-data.line.me";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const FILE_TIMEOUT: Duration = Duration::from_secs(300);
-const LARGEST_ANSWER: u64 = 1 << 20;
+const MAX_RESPONSE_BYTES: u64 = 1 << 20;
 
 pub struct Api {
     http: Client,
     token: String,
-    /// Stands in for both of LINE's hosts.
-    own_url: Option<Url>,
+    /// If set, it replaces both of LINE's hosts.
+    api_url: Option<Url>,
 }
 
 #[derive(Deserialize)]
@@ -55,17 +55,17 @@ impl Api {
         Ok(Self {
             http,
             token,
-            own_url: settings.url("api_url")?,
+            api_url: settings.url("api_url")?,
         })
     }
 
     pub async fn info(&self) -> Result<BotInfo> {
-        read(succeed(self.request(API_HOST, Method::GET, "info")).await?).await
+        read(send(self.request(API_HOST, Method::GET, "info")).await?).await
     }
 
     /// Makes a call whose result is of no interest.
-    pub async fn tell(&self, method: Method, path: &str, body: &Value) -> Result<()> {
-        succeed(self.request(API_HOST, method, path).json(body))
+    pub async fn execute(&self, method: Method, path: &str, body: &Value) -> Result<()> {
+        send(self.request(API_HOST, method, path).json(body))
             .await
             .map(drop)
     }
@@ -86,7 +86,7 @@ impl Api {
             Method::GET,
             &format!("message/{message}/content"),
         );
-        let response = succeed(request.timeout(FILE_TIMEOUT)).await?;
+        let response = send(request.timeout(FILE_TIMEOUT)).await?;
         if response.status() == StatusCode::ACCEPTED {
             return Err(Error::new(
                 ErrorKind::TryLater(None),
@@ -98,7 +98,7 @@ impl Api {
 
     fn request(&self, host: &str, method: Method, path: &str) -> RequestBuilder {
         let base = self
-            .own_url
+            .api_url
             .as_ref()
             .map_or(host, |url| url.as_str().trim_end_matches('/'));
         self.http
@@ -107,26 +107,31 @@ impl Api {
     }
 }
 
-async fn succeed(request: RequestBuilder) -> Result<Response> {
-    let response = request.send().await.map_err(errors::unanswered)?;
-    match response.status() {
-        status if status.is_success() => Ok(response),
-        status => Err(read::<errors::Refusal>(response)
-            .await
-            .unwrap_or_default()
-            .into_error(status)),
+async fn send(request: RequestBuilder) -> Result<Response> {
+    let response = request.send().await.map_err(errors::network)?;
+    if response.status().is_success() {
+        Ok(response)
+    } else {
+        Err(error_of(response).await)
     }
+}
+
+/// The error that an unsuccessful response stands for.
+pub async fn error_of(response: Response) -> Error {
+    let status = response.status();
+    let body: errors::ErrorBody = read(response).await.unwrap_or_default();
+    body.into_error(status)
 }
 
 pub async fn read<T: DeserializeOwned>(response: Response) -> Result<T> {
     let unreadable = || Error::new(ErrorKind::Unknown, "the answer was not the Messaging API's");
-    serde_json::from_slice(&body(response, LARGEST_ANSWER).await?).map_err(|_| unreadable())
+    serde_json::from_slice(&body(response, MAX_RESPONSE_BYTES).await?).map_err(|_| unreadable())
 }
 
 async fn body(response: Response, limit: u64) -> Result<Bytes> {
     let declared = response.content_length();
     read_limited(
-        response.bytes_stream().map_err(errors::unanswered),
+        response.bytes_stream().map_err(errors::network),
         declared,
         limit,
     )

@@ -1,10 +1,10 @@
-//! One running LINE bot.
+//! One running LINE bot, as an [`Adapter`].
 
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Content, Envelope, File, Host, Inbound,
-    Message, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, Webhook, markdown,
+    Outbound, Part, Place, Result, Sent, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -15,7 +15,7 @@ use crate::{
     api::Api,
     dialect::PlainText,
     inbound::Event,
-    outbound::{self, LARGEST_FILE, LOADING_SECONDS},
+    outbound::{self, LOADING_SECONDS, UPLOAD_LIMIT},
     recent,
     webhook::{self, ChannelSecret},
 };
@@ -43,19 +43,18 @@ impl Bot {
         })
     }
 
-    async fn take(&self, mut event: Inbound) -> Result<()> {
-        if let Content::Message(Message {
-            reply_to: Some(Quote {
-                id: Some(id), ours, ..
-            }),
-            ..
-        }) = &mut event.content
+    /// Hands an event to the host, after finding out whether it replies to the bot.
+    async fn receive(&self, mut event: Inbound) -> Result<()> {
+        if let Content::Message(message) = &mut event.content
+            && let Some(quote) = &mut message.reply_to
+            && let Some(id) = &quote.id
         {
-            *ours = recent::holds(&*self.host, &event.place.room, id).await?;
+            quote.ours = recent::contains(&*self.host, &event.place.room, id).await?;
         }
         self.host.receive(event).await
     }
 
+    /// Sends a message. In a group its id is kept, so that a reply to it can be recognised.
     async fn post(&self, envelope: Envelope<'_>, message: Value) -> Result<Sent> {
         let sent = outbound::send(&self.api, envelope, message).await?;
         // The message is out, so this must not look like a failed send.
@@ -84,7 +83,7 @@ impl Adapter for Bot {
             sends_per_second: 2000,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
-            upload_limit: LARGEST_FILE,
+            upload_limit: UPLOAD_LIMIT,
         }
     }
 
@@ -102,13 +101,9 @@ impl Adapter for Bot {
     }
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
-        for event in self
-            .secret
-            .open(request)?
-            .into_iter()
-            .filter_map(Event::into_inbound)
-        {
-            self.take(event).await?;
+        let events = self.secret.verify(request)?;
+        for event in events.into_iter().filter_map(Event::into_inbound) {
+            self.receive(event).await?;
         }
         Ok(String::new())
     }

@@ -5,13 +5,13 @@ use assent_adapter::{
     markdown::{Dialect, utf16_len},
 };
 
-const LONGEST_TEXT: usize = 5000;
+const MAX_TEXT_UNITS: usize = 5000;
 
 pub struct PlainText;
 
 impl Dialect for PlainText {
     fn fits(&self, part: &Part) -> bool {
-        utf16_len(&part.markup) <= LONGEST_TEXT
+        utf16_len(&part.markup) <= MAX_TEXT_UNITS
     }
 
     fn text(&self, text: &str) -> String {

@@ -6,11 +6,11 @@ use serde::Deserialize;
 
 /// The body of an error. Its `details` are left out, as they can quote what was sent.
 #[derive(Default, Deserialize)]
-pub struct Refusal {
+pub struct ErrorBody {
     message: String,
 }
 
-impl Refusal {
+impl ErrorBody {
     pub fn into_error(self, status: StatusCode) -> Error {
         let kind = match status {
             StatusCode::UNAUTHORIZED => {
@@ -36,6 +36,6 @@ impl Refusal {
     }
 }
 
-pub fn unanswered(error: reqwest::Error) -> Error {
+pub fn network(error: reqwest::Error) -> Error {
     Error::network("LINE", !error.is_connect(), &error.without_url())
 }

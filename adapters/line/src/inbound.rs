@@ -1,4 +1,4 @@
-//! From LINE's events to the gateway's.
+//! Turns LINE's webhook events into the gateway's.
 
 use assent_adapter::{
     AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
@@ -17,7 +17,7 @@ pub struct Event {
     timestamp: i64,
     source: Option<Source>,
     reply_token: Option<ReplyToken>,
-    message: Option<Said>,
+    message: Option<WireMessage>,
     postback: Option<Postback>,
 }
 
@@ -31,7 +31,7 @@ struct Source {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Said {
+struct WireMessage {
     id: String,
     #[serde(rename = "type")]
     kind: String,
@@ -104,7 +104,7 @@ impl Event {
     }
 }
 
-impl Said {
+impl WireMessage {
     fn into_content(self, order: MessageOrder, direct: bool) -> Content {
         let kept_by_line = self
             .content_provider
@@ -120,11 +120,11 @@ impl Said {
                 }]
             }
             _ if direct => {
-                return Content::Unreadable("I can read only text, pictures and files.".into());
+                return Content::unsupported();
             }
             _ => return Content::Chatter,
         };
-        let ours: Vec<_> = self
+        let bot_mentions: Vec<_> = self
             .mention
             .iter()
             .flat_map(|all| &all.mentionees)
@@ -133,11 +133,11 @@ impl Said {
         Content::Message(Message {
             id: Some(MessageId::new(self.id)),
             order: Some(order),
-            mentioned: !ours.is_empty(),
-            text: if ours.is_empty() {
+            mentioned: !bot_mentions.is_empty(),
+            text: if bot_mentions.is_empty() {
                 self.text
             } else {
-                without(&self.text, &ours)
+                without_mentions(&self.text, &bot_mentions)
             },
             secondhand: !attachments.is_empty(),
             reply_to: self.quoted_message_id.map(|id| Quote {
@@ -149,8 +149,8 @@ impl Said {
     }
 }
 
-/// The text less these mentions, and the space that follows each.
-fn without(text: &str, mentions: &[&Mentionee]) -> String {
+/// Removes these mentions from the text, each with the space that follows it.
+fn without_mentions(text: &str, mentions: &[&Mentionee]) -> String {
     let removed = |at: usize, unit: u16| {
         let mut offsets = mentions
             .iter()

@@ -1,4 +1,14 @@
-//! LINE for assent: the Messaging API, with events by signed webhook.
+//! The LINE adapter, which gets its events by webhook.
+//!
+//! - A webhook counts only with a valid signature, and is acknowledged only after the gateway has
+//!   stored all of its events.
+//! - A message goes as a free reply while its event's token is good, and otherwise as a push, which
+//!   counts against the month's quota.
+//! - A push carries an idempotency key. LINE cannot edit messages, and takes files only by address.
+//!
+//! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
+//! adapter has are described in [`assent_adapter`]. LINE's own are `webhook` (the signature) and
+//! `recent` (the ids of the bot's latest messages).
 
 mod api;
 mod bot;
@@ -6,79 +16,8 @@ mod dialect;
 mod errors;
 mod inbound;
 mod outbound;
+mod platform;
 mod recent;
 mod webhook;
 
-use std::sync::Arc;
-
-use assent_adapter::{
-    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
-};
-use async_trait::async_trait;
-use url::form_urlencoded::byte_serialize;
-
-use crate::{api::Api, bot::Bot, webhook::ChannelSecret};
-
-const SETTINGS: [Setting; 3] = [
-    Setting {
-        key: "channel_secret",
-        about: "the channel secret, under Basic settings",
-        secret: true,
-    },
-    Setting {
-        key: "access_token",
-        about: "the channel access token, under Messaging API",
-        secret: true,
-    },
-    Setting {
-        key: "api_url",
-        about: "a Messaging API server other than LINE's",
-        secret: false,
-    },
-];
-
-const NEXT_STEPS: [&str; 3] = [
-    "Set ASSENT_PUBLIC_URL to an https address, and `serve` registers the webhook.",
-    "In the LINE Developers Console, under Messaging API, turn on Use webhook and Webhook \
-     redelivery.",
-    "In the LINE Official Account Manager, turn off auto-response messages, and allow group chats \
-     if you want them.",
-];
-
-pub struct Line;
-
-#[async_trait]
-impl Platform for Line {
-    fn name(&self) -> &'static str {
-        "line"
-    }
-
-    fn settings(&self) -> &'static [Setting] {
-        &SETTINGS
-    }
-
-    fn transport(&self, _settings: &Settings) -> Result<Transport> {
-        Ok(Transport::Webhook)
-    }
-
-    /// Only a webhook can prove the channel secret.
-    async fn check(&self, settings: &mut Settings) -> Result<Profile> {
-        ChannelSecret::read(settings)?;
-        let me = Api::new(settings)?.info().await?;
-        Ok(Profile {
-            account: AccountId::new(me.user_id),
-            handle: me.basic_id,
-            detail: String::new(),
-            next_steps: NEXT_STEPS.map(String::from).to_vec(),
-        })
-    }
-
-    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
-        Ok(Arc::new(Bot::new(setup)?))
-    }
-
-    fn connect_link(&self, profile: &Profile, code: &str) -> Option<String> {
-        let id: String = byte_serialize(profile.handle.as_bytes()).collect();
-        Some(format!("https://line.me/R/oaMessage/{id}/?{code}"))
-    }
-}
+pub use platform::Line;

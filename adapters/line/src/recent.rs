@@ -3,18 +3,18 @@
 
 use assent_adapter::{Host, MessageId, Result, RoomId};
 
-const KEPT: usize = 100;
+const MAX_IDS: usize = 100;
 
 pub async fn add(host: &dyn Host, room: &RoomId, message: &MessageId) -> Result<()> {
     let earlier = host.recall(&key(room)).await?.unwrap_or_default();
     let ids: Vec<_> = std::iter::once(message.as_str())
         .chain(earlier.split_whitespace())
-        .take(KEPT)
+        .take(MAX_IDS)
         .collect();
     host.remember(&key(room), &ids.join(" ")).await
 }
 
-pub async fn holds(host: &dyn Host, room: &RoomId, message: &MessageId) -> Result<bool> {
+pub async fn contains(host: &dyn Host, room: &RoomId, message: &MessageId) -> Result<bool> {
     Ok(host
         .recall(&key(room))
         .await?

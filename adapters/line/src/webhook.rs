@@ -11,10 +11,11 @@ use url::Url;
 
 use crate::{api::Api, inbound::Event};
 
+/// The key with which LINE signs its webhooks.
 pub struct ChannelSecret(Hmac<Sha256>);
 
 #[derive(Deserialize)]
-struct Delivery<'a> {
+struct WebhookBody<'a> {
     /// Left unread, so that one that cannot be read does not hold up the rest.
     #[serde(borrow)]
     events: Vec<&'a RawValue>,
@@ -27,25 +28,21 @@ impl ChannelSecret {
             .map_err(|error| Error::new(ErrorKind::BadSettings, error))
     }
 
-    /// The events of a genuine request. LINE's own check of the address holds none.
-    pub fn open(&self, request: Webhook<'_>) -> Result<Vec<Event>> {
+    /// Checks a request's signature, and returns its events. LINE's own test of the address has
+    /// none.
+    pub fn verify(&self, request: Webhook<'_>) -> Result<Vec<Event>> {
         let signature = request
             .headers
             .get("x-line-signature")
             .and_then(|given| BASE64_STANDARD.decode(given).ok());
-        if signature.is_none_or(|signature| {
-            self.0
-                .clone()
-                .chain_update(request.body)
-                .verify_slice(&signature)
-                .is_err()
-        }) {
+        let expected = self.0.clone().chain_update(request.body);
+        if signature.is_none_or(|signature| expected.verify_slice(&signature).is_err()) {
             return Err(Error::new(
                 ErrorKind::Forged,
                 "the webhook's signature does not match the channel_secret",
             ));
         }
-        let events = readable::<Delivery>(request.body)
+        let events = readable::<WebhookBody>(request.body)
             .map(|delivery| delivery.events)
             .unwrap_or_default();
         Ok(events
@@ -67,7 +64,7 @@ pub async fn register(api: &Api, url: Option<&Url>) -> Result<()> {
         tracing::warn!("the gateway has no public address, so the LINE webhook is left as it is");
         return Ok(());
     };
-    api.tell(
+    api.execute(
         Method::PUT,
         "channel/webhook/endpoint",
         &json!({ "endpoint": url }),

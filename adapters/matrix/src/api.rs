@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use assent_adapter::{Network, Result};
-use matrix_sdk::ruma::api::{EndpointError, error::Error as Refusal};
+use matrix_sdk::ruma::api::{EndpointError, error::Error as MatrixError};
 use reqwest::{Method, RequestBuilder, Response, redirect::Policy};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -74,7 +74,7 @@ pub async fn send(request: RequestBuilder) -> Result<Response> {
     let mut answer = http::Response::new(response.bytes().await.unwrap_or_default());
     *answer.status_mut() = status;
     *answer.headers_mut() = headers;
-    Err(errors::refusal(&Refusal::from_http_response(answer)))
+    Err(errors::refusal(&MatrixError::from_http_response(answer)))
 }
 
 pub async fn json<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {

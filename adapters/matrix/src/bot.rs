@@ -1,3 +1,5 @@
+//! One running Matrix bot, as an [`Adapter`].
+
 use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
@@ -10,37 +12,44 @@ use matrix_sdk::Client;
 use tokio::sync::Mutex;
 
 use crate::{
-    Call, Html, cross_signing, device,
+    cross_signing, device,
+    dialect::Html,
     files::{self, Files},
+    future::SdkFuture,
     inbound,
     login::Login,
-    memory::Memory,
-    outbound, rooms, sync,
+    outbound, rooms,
+    stored::StoredValues,
+    sync,
 };
 
 pub struct Bot {
-    /// Behind `dyn` for the reason given at [`Call`].
+    /// Behind `dyn` for the reason given at [`SdkFuture`].
     client: Box<dyn Borrow<Client> + Send + Sync>,
-    memory: Memory,
+    stored: StoredValues,
     files: Files,
     /// Held while a direct chat is looked for, so that two callers do not make one each.
     opening_direct: Mutex<()>,
 }
 
 impl Bot {
-    pub fn open(setup: BotSetup) -> Call<'static, Self> {
+    pub fn open(setup: BotSetup) -> SdkFuture<'static, Self> {
         Box::pin(async move {
             let login = Login::from_settings(&setup.settings)?;
-            let memory = Memory {
+            let stored = StoredValues {
                 host: setup.host.clone(),
                 account: setup.profile.account.clone(),
             };
-            let (client, session) = device::open(&login, &setup, &memory).await?;
-            sync::start(&client, &memory).await?;
+            let (client, session) = device::open(&login, &setup, &stored).await?;
+            sync::start(&client, &stored).await?;
             // Most clients talk to an unsigned device, with a warning. The next start tries again.
-            if let Err(error) = cross_signing::sign_device(&client, &login, &session, &memory).await
+            if let Err(error) = cross_signing::sign_device(&client, &login, &session, &stored).await
             {
-                tracing::warn!(account = %session.user_id, %error, "could not finish cross-signing the Matrix device");
+                tracing::warn!(
+                    account = %session.user_id,
+                    %error,
+                    "could not finish cross-signing the Matrix device"
+                );
             }
             let files = Files {
                 api: login.api,
@@ -48,7 +57,7 @@ impl Bot {
             };
             Ok(Self {
                 client: Box::new(client),
-                memory,
+                stored,
                 files,
                 opening_direct: Mutex::new(()),
             })
@@ -90,7 +99,7 @@ impl Adapter for Bot {
     }
 
     async fn listen(&self) -> Result<()> {
-        sync::listen(self.client(), &self.memory).await
+        sync::listen(self.client(), &self.stored).await
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {

@@ -13,9 +13,10 @@ use matrix_sdk::{
 };
 
 use crate::{
-    Call, device, errors,
-    login::{Login, Secret, Session},
-    memory::Memory,
+    device, errors,
+    future::SdkFuture,
+    login::{Credential, Login, Session},
+    stored::StoredValues,
 };
 
 const RECOVERY_KEY: &str = "recovery key";
@@ -29,7 +30,7 @@ pub async fn sign_device(
     client: &Client,
     login: &Login,
     session: &Session,
-    memory: &Memory,
+    stored: &StoredValues,
 ) -> Result<()> {
     let encryption = client.encryption();
     encryption.wait_for_e2ee_initialization_tasks().await;
@@ -41,7 +42,7 @@ pub async fn sign_device(
     };
     let recovery_key = match &login.recovery_key {
         Some(key) => Some(key.clone()),
-        None => memory.recall(RECOVERY_KEY).await?,
+        None => stored.recall(RECOVERY_KEY).await?,
     };
 
     if !session.published_keys(&login.api).await?.identity {
@@ -71,7 +72,7 @@ pub async fn sign_device(
             .enable()
             .await
             .map_err(recovery_error)?;
-        memory.remember_secret(RECOVERY_KEY, &key).await?;
+        stored.remember_secret(RECOVERY_KEY, &key).await?;
     }
     Ok(())
 }
@@ -81,7 +82,8 @@ async fn create_identity(client: &Client, login: &Login, session: &Session) -> R
         return Ok(());
     };
     // Homeservers from before Matrix 1.11 ask for the password.
-    let (Some(challenge), Secret::Password(password)) = (error.as_uiaa_response(), &login.secret)
+    let (Some(challenge), Credential::Password(password)) =
+        (error.as_uiaa_response(), &login.secret)
     else {
         return Err(errors::sdk(error));
     };
@@ -99,7 +101,7 @@ pub fn check_recovery_key<'a>(
     login: &'a Login,
     session: &'a Session,
     key: &'a str,
-) -> Call<'a, ()> {
+) -> SdkFuture<'a, ()> {
     Box::pin(async move {
         let client = device::client(&login.api, session, device::stores_in_memory()).await?;
         client

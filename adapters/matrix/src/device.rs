@@ -21,8 +21,8 @@ use tokio::fs;
 use crate::{
     api::{self, Api},
     errors,
-    login::{Login, Secret, Session},
-    memory::Memory,
+    login::{Credential, Login, Session},
+    stored::StoredValues,
 };
 
 const DEVICE: &str = "device";
@@ -36,42 +36,47 @@ struct Device {
 }
 
 /// Opens the bot's device, making one if it has none that works here.
-pub async fn open(login: &Login, setup: &BotSetup, memory: &Memory) -> Result<(Client, Session)> {
+pub async fn open(
+    login: &Login,
+    setup: &BotSetup,
+    stored: &StoredValues,
+) -> Result<(Client, Session)> {
     let store = KeyStore(setup.folder.join("keys"));
-    let known = memory.recall::<Device>(DEVICE).await?;
+    let known = stored.recall::<Device>(DEVICE).await?;
     let device = match login.secret {
-        Secret::Password(_) => by_password(login, known, &store).await?,
-        Secret::Token(_) => by_token(login, known, &store).await?,
+        Credential::Password(_) => by_password(login, known, &store).await?,
+        Credential::Token(_) => by_token(login, known, &store).await?,
     };
     if device.session.user_id != setup.profile.account.as_str() {
         return Err(errors::bad_settings(
             "the settings now name another account: remove the bot and add it again",
         ));
     }
-    memory.remember_secret(DEVICE, &device).await?;
+    stored.remember_secret(DEVICE, &device).await?;
     let client = client(&login.api, &device.session, store.open(&device).await?).await?;
     Ok((client, device.session))
 }
 
 async fn by_password(login: &Login, known: Option<Device>, store: &KeyStore) -> Result<Device> {
     if let Some(known) = known {
-        let outcome = if store.is_of(&known.session).await? {
+        let outcome = if store.belongs_to(&known.session).await? {
             match known.session.published_keys(&login.api).await {
                 Ok(_) => return Ok(known),
                 Err(error) => Err(error),
             }
         } else {
-            tracing::warn!(device = %known.session.device_id, "the Matrix key store is not here: replacing the device");
+            tracing::warn!(
+                device = %known.session.device_id,
+                "the Matrix key store is not here: replacing the device"
+            );
             known.session.sign_out(&login.api).await
         };
         // A refused token means that the device is signed out already.
-        outcome.or_else(|error| {
-            if error.kind == ErrorKind::BadSettings {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })?;
+        if let Err(error) = outcome
+            && error.kind != ErrorKind::BadSettings
+        {
+            return Err(error);
+        }
     }
     store.erase().await?;
     Ok(Device {
@@ -84,7 +89,7 @@ async fn by_token(login: &Login, known: Option<Device>, store: &KeyStore) -> Res
     let session = login.sign_in().await?;
     if let Some(known) = known
         && known.session.device_id == session.device_id
-        && store.is_of(&session).await?
+        && store.belongs_to(&session).await?
     {
         return Ok(Device {
             session,
@@ -149,7 +154,7 @@ impl KeyStore {
         self.0.join("device")
     }
 
-    async fn is_of(&self, session: &Session) -> Result<bool> {
+    async fn belongs_to(&self, session: &Session) -> Result<bool> {
         let label = if_present(fs::read(self.label()).await, &self.0)?;
         Ok(label.is_some_and(|label| label == session.device_id.as_bytes()))
     }
@@ -168,7 +173,7 @@ impl KeyStore {
         let state = SqliteStateStore::open_with_config(&config)
             .await
             .map_err(errors::key_store)?;
-        if !self.is_of(&device.session).await? {
+        if !self.belongs_to(&device.session).await? {
             fs::write(self.label(), device.session.device_id.as_bytes())
                 .await
                 .map_err(errors::key_store)?;

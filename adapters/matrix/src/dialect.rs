@@ -1,3 +1,5 @@
+//! Matrix's HTML, and the content of a message that holds it.
+
 use assent_adapter::{
     Part,
     markdown::{Dialect, Style, escape_html},
@@ -71,17 +73,17 @@ pub fn notice(part: &Part) -> Value {
     content
 }
 
-/// A block has margins of its own.
+/// Removes the line breaks next to a block, since it has margins of its own.
 fn without_breaks_around_blocks(markup: &str) -> String {
-    ["pre", "blockquote"]
-        .iter()
-        .fold(markup.to_owned(), |markup, tag| {
-            let open = format!("<{tag}>");
-            let close = format!("</{tag}>");
-            ["<br><br>", "<br>"].iter().fold(markup, |markup, breaks| {
-                markup
-                    .replace(&format!("{breaks}{open}"), &open)
-                    .replace(&format!("{close}{breaks}"), &close)
-            })
-        })
+    let mut markup = markup.to_owned();
+    for tag in ["pre", "blockquote"] {
+        let open = format!("<{tag}>");
+        let close = format!("</{tag}>");
+        for breaks in ["<br><br>", "<br>"] {
+            markup = markup
+                .replace(&format!("{breaks}{open}"), &open)
+                .replace(&format!("{close}{breaks}"), &close);
+        }
+    }
+    markup
 }

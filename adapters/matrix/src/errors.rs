@@ -1,11 +1,11 @@
-//! Sorts failures into the kinds that the gateway acts on.
+//! What each of the homeserver's and the SDK's failures means for a retry.
 
 use std::{fmt::Display, time::SystemTime};
 
-use assent_adapter::{Error, ErrorKind, Result};
+use assent_adapter::{Error, ErrorKind};
 use matrix_sdk::{
     HttpError,
-    ruma::api::error::{Error as Refusal, ErrorKind as Code, RetryAfter},
+    ruma::api::error::{Error as MatrixError, ErrorKind as Code, RetryAfter},
 };
 
 pub fn sdk(error: impl Into<matrix_sdk::Error>) -> Error {
@@ -26,7 +26,7 @@ fn http(error: &HttpError) -> Error {
     }
 }
 
-pub fn refusal(answer: &Refusal) -> Error {
+pub fn refusal(answer: &MatrixError) -> Error {
     let kind = match (answer.status_code.as_u16(), answer.error_kind()) {
         (_, Some(Code::LimitExceeded(limit))) => {
             ErrorKind::TryLater(limit.retry_after.and_then(|wait| match wait {
@@ -66,18 +66,10 @@ pub fn bad_settings(cause: impl ToString) -> Error {
     Error::new(ErrorKind::BadSettings, cause)
 }
 
+/// The error for a failure of the SDK's store on the disk.
 pub fn key_store(cause: impl Display) -> Error {
     Error::new(
         ErrorKind::TryLater(None),
         format!("the key store cannot be used: {cause}"),
     )
-}
-
-/// For what the bot can do without, where the homeserver will never give it: an event that is gone
-/// or hidden.
-pub fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.kind == ErrorKind::Refused => Ok(None),
-        other => other.map(Some),
-    }
 }

@@ -22,12 +22,13 @@ struct Header {
     origin_server_ts: i64,
 }
 
+/// An event of a room, with the fields that every event has already read.
 pub struct Event {
     pub id: OwnedEventId,
     pub sender: OwnedUserId,
     /// Milliseconds, by the clock of the sender's homeserver.
     pub time: i64,
-    /// It was encrypted, and not with a key that is known to be someone else's.
+    /// Whether it was encrypted, and not with a key that is known to be someone else's.
     pub sealed_by_sender: bool,
     pub raw: Raw<AnySyncTimelineEvent>,
     json: Value,
@@ -106,13 +107,13 @@ impl Event {
         (!self.is_reply_implied() || self.thread().as_ref() == Some(&target)).then_some(target)
     }
 
-    /// Its client made it a reply, for the sake of clients that show no threads. Its writer quoted
-    /// nothing.
+    /// Whether its client marked it as a reply only for the sake of clients that show no threads.
+    /// Its writer quoted nothing.
     pub fn is_reply_implied(&self) -> bool {
         self.relation()["is_falling_back"] == true
     }
 
-    /// As first sent, less the quote that older clients put before a reply.
+    /// Its text as first sent, without the quote that older clients put before a reply.
     pub fn body(&self) -> &str {
         let body = self.content()["body"].as_str().unwrap_or_default();
         if self.relation().get("m.in_reply_to").is_some() {
@@ -122,7 +123,7 @@ impl Event {
         }
     }
 
-    /// The same for its HTML.
+    /// Its HTML as first sent, without that quote.
     pub fn html(&self) -> &str {
         let html = self.content()["formatted_body"]
             .as_str()
@@ -130,7 +131,7 @@ impl Event {
         html.rsplit_once("</mx-reply>").map_or(html, |(_, own)| own)
     }
 
-    /// As people see it now, where the homeserver sent the last edit along.
+    /// Its text as people see it now, if the homeserver sent the last edit along.
     pub fn latest_body(&self) -> &str {
         let edit = &self.json["unsigned"]["m.relations"]["m.replace"];
         let edited = edit["content"]["m.new_content"]["body"].as_str();
@@ -146,7 +147,7 @@ impl Event {
     }
 
     /// The user was invited, or joined uninvited. What came earlier was not said to them.
-    pub fn admits(&self, user: &UserId) -> bool {
+    pub fn adds_member(&self, user: &UserId) -> bool {
         let inside = |membership| matches!(membership, "invite" | "join");
         self.membership(user)
             .is_some_and(|(before, after)| inside(after) && !inside(before))

@@ -16,20 +16,23 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Call,
     api::{self, Api},
-    errors, outbound, rooms,
+    errors,
+    future::SdkFuture,
+    outbound, rooms,
 };
 
 /// Synapse's default. A homeserver that allows less refuses the upload itself.
 pub const UPLOAD_LIMIT: u64 = 50 * 1024 * 1024;
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(300);
 
+/// Transfers files without the SDK, which would read a download whole whatever its size.
 pub struct Files {
     pub api: Api,
     pub access_token: String,
 }
 
+/// The file that a message's content refers to.
 pub fn attachment(content: &Value) -> Option<Attachment> {
     let source = MediaSource::deserialize(content).ok()?;
     Some(Attachment {
@@ -75,7 +78,7 @@ impl Files {
         let bytes = read_limited(chunks, declared, limit).await?;
         match source {
             MediaSource::Plain(_) => Ok(bytes),
-            MediaSource::Encrypted(file) => off_thread(move || decrypt(&bytes, *file)).await,
+            MediaSource::Encrypted(file) => run_blocking(move || decrypt(&bytes, *file)).await,
         }
     }
 
@@ -84,9 +87,9 @@ impl Files {
         client: &'a Client,
         envelope: Envelope<'a>,
         file: &'a File,
-    ) -> Call<'a, ()> {
+    ) -> SdkFuture<'a, ()> {
         Box::pin(async move {
-            let room = rooms::at(client, envelope.place)?;
+            let room = rooms::find(client, envelope.place)?;
             if file.bytes.len() as u64 > UPLOAD_LIMIT {
                 return Err(errors::refused(format!(
                     "the file is larger than the limit of {UPLOAD_LIMIT} bytes"
@@ -101,7 +104,7 @@ impl Files {
                 json!({ "msgtype": msgtype, "body": file.name, "info": info, "m.mentions": {} });
             if rooms::is_encrypted(&room).await? {
                 let bytes = file.bytes.clone();
-                let (ciphertext, key) = off_thread(move || encrypt(&bytes)).await?;
+                let (ciphertext, key) = run_blocking(move || encrypt(&bytes)).await?;
                 content["file"] = key;
                 content["file"]["url"] = self.store(ciphertext, "application/octet-stream").await?;
             } else {
@@ -148,7 +151,7 @@ fn decrypt(mut ciphertext: &[u8], file: EncryptedFile) -> Result<Bytes> {
     Ok(plain.into())
 }
 
-async fn off_thread<T: Send + 'static>(
+async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work)

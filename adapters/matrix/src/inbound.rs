@@ -1,4 +1,4 @@
-//! Turns a room's events into what the gateway hears.
+//! Turns a room's events into the gateway's, and fetches the earlier messages of a thread.
 
 use assent_adapter::{
     AccountId, Content, EventId, Inbound, Message, MessageId, MessageOrder, Place, Press, Quote,
@@ -10,9 +10,11 @@ use matrix_sdk::{
 };
 
 use crate::{
-    Call, errors,
+    errors,
     event::{ACTION_FIELD, Event},
-    files, mention, rooms, timeline,
+    files,
+    future::SdkFuture,
+    mention, rooms, timeline,
 };
 
 const UNDECRYPTABLE: &str = "I could not decrypt that message, as its key never reached me. \
@@ -20,38 +22,31 @@ const UNDECRYPTABLE: &str = "I could not decrypt that message, as its key never 
                              sends to devices that you have not verified.";
 const NOT_FETCHED: &str =
     "The homeserver would not show me what that answers. Please send it as a new message.";
-const THREAD_CONTEXT: u32 = 20;
+const MAX_THREAD_MESSAGES: u32 = 20;
 
-/// `None` for what is neither a message nor a reaction to a prompt.
+/// Reads a message, or a reaction to a prompt. Returns `None` for any other event.
 pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
-    let heard = if event.is_reaction() {
-        press(room, event)
-            .await?
-            .map(|(press, thread)| (Content::Press(press), thread))
+    let (content, thread) = if event.is_reaction() {
+        let Some((press, thread)) = press(room, event).await? else {
+            return Ok(None);
+        };
+        (Content::Press(press), thread)
     } else if !event.is_message() {
-        None
-    } else if event.is_undecrypted() {
-        Some((
-            Content::Unreadable(UNDECRYPTABLE.to_owned()),
-            event.thread(),
-        ))
-    } else {
-        Some((
-            message(room, event)
-                .await?
-                .map_or(Content::Chatter, Content::Message),
-            event.thread(),
-        ))
-    };
-    let Some((content, thread)) = heard else {
         return Ok(None);
+    } else if event.is_undecrypted() {
+        let content = Content::Unreadable(UNDECRYPTABLE.to_owned());
+        (content, event.thread())
+    } else {
+        let message = message(room, event).await?;
+        let content = message.map_or(Content::Chatter, Content::Message);
+        (content, event.thread())
     };
-    addressed(room, event, thread, content).await.map(Some)
+    to_inbound(room, event, thread, content).await.map(Some)
 }
 
 /// Stands in for an event that [`read`] keeps failing on.
 pub async fn unreadable(room: &Room, event: &Event) -> Result<Inbound> {
-    addressed(
+    to_inbound(
         room,
         event,
         event.thread(),
@@ -60,8 +55,8 @@ pub async fn unreadable(room: &Room, event: &Event) -> Result<Inbound> {
     .await
 }
 
-/// Tells that a message was written, while its words cannot be read yet and others' may overtake
-/// it.
+/// Reports only that someone wrote. It is used while a message cannot be read yet, since other
+/// people's messages may overtake it.
 pub fn chatter(room: &Room, event: &Event) -> Inbound {
     Inbound {
         id: EventId::new(&event.id),
@@ -79,7 +74,7 @@ pub fn chatter(room: &Room, event: &Event) -> Inbound {
     }
 }
 
-async fn addressed(
+async fn to_inbound(
     room: &Room,
     event: &Event,
     thread: Option<OwnedEventId>,
@@ -170,14 +165,12 @@ async fn press(room: &Room, event: &Event) -> Result<Option<(Press, Option<Owned
         .as_str()
         .filter(|_| genuine)
         .map(str::to_owned);
-    Ok(Some((
-        Press {
-            verdict,
-            action,
-            prompt: Some(MessageId::new(target)),
-        },
-        prompt.thread(),
-    )))
+    let press = Press {
+        verdict,
+        action,
+        prompt: Some(MessageId::new(target)),
+    };
+    Ok(Some((press, prompt.thread())))
 }
 
 fn verdict(key: &str) -> Option<Verdict> {
@@ -190,26 +183,23 @@ fn verdict(key: &str) -> Option<Verdict> {
 }
 
 /// The root of an event's thread, and the latest messages in it that came before the event.
-pub fn context<'a>(client: &'a Client, inbound: &'a Inbound) -> Call<'a, Vec<Quote>> {
+pub fn context<'a>(client: &'a Client, inbound: &'a Inbound) -> SdkFuture<'a, Vec<Quote>> {
     Box::pin(async move {
-        let room = rooms::at(client, &inbound.place)?;
+        let room = rooms::find(client, &inbound.place)?;
         let Some(topic) = &inbound.place.topic else {
             return Ok(Vec::new());
         };
         let root = OwnedEventId::try_from(topic.as_str()).map_err(errors::refused)?;
         let mut latest =
-            timeline::related(&room, &root, RelationType::Thread, THREAD_CONTEXT).await?;
+            timeline::related(&room, &root, RelationType::Thread, MAX_THREAD_MESSAGES).await?;
         latest.reverse();
         let earlier = latest
             .into_iter()
             .take_while(|event| event.id != inbound.id.as_str());
+        let root = timeline::event(&room, &root).await?;
+        let events: Vec<_> = root.into_iter().chain(earlier).collect();
         let mut quotes = Vec::new();
-        for event in timeline::event(&room, &root)
-            .await?
-            .into_iter()
-            .chain(earlier)
-            .collect::<Vec<_>>()
-        {
+        for event in events {
             if !event.latest_body().is_empty() {
                 quotes.push(quote(&room, &event).await?);
             }

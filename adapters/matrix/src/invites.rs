@@ -10,13 +10,14 @@ use crate::errors;
 
 /// A join can fail just after its invite, while the two homeservers still disagree.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+const MAX_PAUSE: Duration = Duration::from_secs(3600);
 
 struct Retry {
     pause: Duration,
     at: Instant,
 }
 
+/// Joins every room that the bot is invited to. It looks again whenever `synced` is notified.
 pub async fn accept(client: &Client, synced: &Notify) -> Infallible {
     let mut retries: HashMap<OwnedRoomId, Retry> = HashMap::new();
     loop {
@@ -27,9 +28,10 @@ pub async fn accept(client: &Client, synced: &Notify) -> Infallible {
             if retry.is_some_and(|retry| retry.at > Instant::now()) {
                 continue;
             }
-            let pause = retry.map_or(FIRST_PAUSE, |retry| LONGEST_PAUSE.min(retry.pause * 2));
+            let pause = retry.map_or(FIRST_PAUSE, |retry| MAX_PAUSE.min(retry.pause * 2));
             if let Err(error) = room.join().await {
-                tracing::warn!(room = %room.room_id(), error = %errors::sdk(error), "could not accept an invite");
+                let error = errors::sdk(error);
+                tracing::warn!(room = %room.room_id(), %error, "could not accept an invite");
             }
             retries.insert(
                 room.room_id().to_owned(),

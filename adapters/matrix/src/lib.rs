@@ -1,7 +1,18 @@
-//! Matrix for assent, with end-to-end encryption.
+//! The Matrix adapter, with end-to-end encryption.
 //!
-//! The SDK does the cryptography and keeps track of rooms. What it would lose in a crash is kept
-//! here: `device` holds the bot to one device, and `sync` hands over every message at least once.
+//! - Every message is handed to the gateway at least once, in its sender's order, also after a
+//!   crash.
+//! - The bot keeps to one device, whose keys are encrypted on the disk.
+//! - In an encrypted room, a typed "yes" counts only if its sender encrypted it.
+//! - Every send carries a transaction id, so a repeated one is delivered once.
+//!
+//! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
+//! adapter has are described in [`assent_adapter`]. Matrix's own are `sync` and `invites` (the
+//! connection), `login`, `device` and `cross_signing` (the bot's identity), `event`, `mention`,
+//! `timeline` and `rooms` (reading rooms), `files`, and `stored` (what the gateway keeps for the
+//! bot).
+//!
+//! matrix-sdk does the cryptography and keeps track of rooms.
 
 // The SDK's futures nest deeply.
 #![recursion_limit = "256"]
@@ -14,114 +25,17 @@ mod dialect;
 mod errors;
 mod event;
 mod files;
+mod future;
 mod inbound;
 mod invites;
 mod login;
-mod memory;
 mod mention;
 mod outbound;
+mod platform;
 mod rooms;
+mod stored;
 mod sync;
 mod timeline;
 
-use std::sync::Arc;
-
-use assent_adapter::{
-    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
-};
-use async_trait::async_trait;
 pub use dialect::Html;
-use login::{Login, Secret, Session};
-
-pub struct Matrix;
-
-/// What a trait method gets when it calls into the SDK. Inside an `async_trait` method, the
-/// compiler takes many seconds to prove that the SDK's types are `Send`, and no time in a plain
-/// function: so those methods hold none.
-type Call<'a, T> = futures::future::BoxFuture<'a, Result<T>>;
-
-const SETTINGS: &[Setting] = &[
-    Setting {
-        key: "api_url",
-        about: "The homeserver, such as https://matrix.example.org",
-        secret: false,
-    },
-    Setting {
-        key: "user",
-        about: "The bot's account, such as @assent:example.org",
-        secret: false,
-    },
-    Setting {
-        key: "password",
-        about: "That account's password",
-        secret: true,
-    },
-    Setting {
-        key: "access_token",
-        about: "In place of the password: a token that no client has used",
-        secret: true,
-    },
-    Setting {
-        key: "recovery_key",
-        about: "The account's recovery key, if it already has one",
-        secret: true,
-    },
-];
-
-#[async_trait]
-impl Platform for Matrix {
-    fn name(&self) -> &'static str {
-        "matrix"
-    }
-
-    fn settings(&self) -> &'static [Setting] {
-        SETTINGS
-    }
-
-    fn cursor_key(&self, profile: &Profile) -> Option<String> {
-        Some(memory::key(sync::CURSOR, &profile.account))
-    }
-
-    fn transport(&self, _settings: &Settings) -> Result<Transport> {
-        Ok(Transport::Connection)
-    }
-
-    async fn check(&self, settings: &mut Settings) -> Result<Profile> {
-        let login = Login::from_settings(settings)?;
-        let session = login.sign_in().await?;
-        let profile = profile(&login, &session).await;
-        // A password made a device for this check alone.
-        if matches!(login.secret, Secret::Password(_)) {
-            session.sign_out(&login.api).await?;
-        }
-        profile
-    }
-
-    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
-        Ok(Arc::new(bot::Bot::open(setup).await?))
-    }
-
-    fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {
-        rooms::user_id(&profile.account)
-            .ok()
-            .map(|user| user.matrix_to_uri().to_string())
-    }
-}
-
-async fn profile(login: &Login, session: &Session) -> Result<Profile> {
-    let user = &session.user_id;
-    let mut next_steps = vec![format!(
-        "Once the bot is running, start a chat with {user} or invite it to a room."
-    )];
-    if let Some(key) = &login.recovery_key {
-        cross_signing::check_recovery_key(login, session, key).await?;
-    } else if session.published_keys(&login.api).await?.identity {
-        next_steps.push(cross_signing::NEEDS_RECOVERY_KEY.to_owned());
-    }
-    Ok(Profile {
-        account: AccountId::new(user),
-        handle: user.to_string(),
-        detail: String::new(),
-        next_steps,
-    })
-}
+pub use platform::Matrix;

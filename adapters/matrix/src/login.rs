@@ -11,15 +11,15 @@ use crate::{
     errors,
 };
 
-/// A bot's settings.
+/// A bot's settings, validated: its homeserver, and how to sign in there.
 pub struct Login {
     pub api: Api,
     user: Option<String>,
-    pub secret: Secret,
+    pub secret: Credential,
     pub recovery_key: Option<String>,
 }
 
-pub enum Secret {
+pub enum Credential {
     Password(String),
     Token(String),
 }
@@ -33,7 +33,7 @@ pub struct Session {
 }
 
 /// Which of the bot's public keys the homeserver holds.
-pub struct Published {
+pub struct PublishedKeys {
     pub device: bool,
     /// The account's cross-signing keys.
     pub identity: bool,
@@ -54,10 +54,10 @@ impl Login {
                     "access_token holds a space or a character that no token has",
                 ));
             }
-            (Some(token), None) => Secret::Token(token.to_owned()),
+            (Some(token), None) => Credential::Token(token.to_owned()),
             (None, _) => {
                 settings.require("user")?;
-                Secret::Password(settings.require("password")?.to_owned())
+                Credential::Password(settings.require("password")?.to_owned())
             }
         };
         // `@assent` and `assent:example.org` are easily typed, and no homeserver takes them.
@@ -83,8 +83,8 @@ impl Login {
     /// A password makes a new device each time. A token has its device already.
     pub async fn sign_in(&self) -> Result<Session> {
         let session = match &self.secret {
-            Secret::Password(password) => self.with_password(password).await,
-            Secret::Token(token) => self.with_token(token).await,
+            Credential::Password(password) => self.with_password(password).await,
+            Credential::Token(token) => self.with_token(token).await,
         };
         session.map_err(|error| match error.kind {
             ErrorKind::Refused => errors::bad_settings(format!(
@@ -155,7 +155,7 @@ impl Session {
 
     /// Asks the homeserver itself, since the SDK's answer would include keys that it has made and
     /// not yet uploaded.
-    pub async fn published_keys(&self, api: &Api) -> Result<Published> {
+    pub async fn published_keys(&self, api: &Api) -> Result<PublishedKeys> {
         let user = self.user_id.as_str();
         let device = self.device_id.as_str();
         let request = api
@@ -163,7 +163,7 @@ impl Session {
             .bearer_auth(&self.access_token);
         let keys: Value =
             api::json(request.json(&json!({ "device_keys": { user: [device] } }))).await?;
-        Ok(Published {
+        Ok(PublishedKeys {
             device: keys["device_keys"][user][device].is_object(),
             identity: keys["master_keys"][user].is_object(),
         })

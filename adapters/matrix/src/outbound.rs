@@ -8,19 +8,20 @@ use matrix_sdk::{
 };
 use serde_json::{Value, json};
 
-use crate::{Call, dialect, errors, event::ACTION_FIELD, rooms, timeline};
+use crate::{dialect, errors, event::ACTION_FIELD, future::SdkFuture, rooms, timeline};
 
 const BUTTONS: [(&str, &str); 2] = [("yes", "✅"), ("no", "❌")];
 /// How many of a prompt's reactions are searched for the bot's own.
 const MAX_REACTIONS: u32 = 100;
 
+/// Sends one message, and adds the two reactions if it is a prompt.
 pub fn send<'a>(
     client: &'a Client,
     envelope: Envelope<'a>,
     message: Outbound<'a>,
-) -> Call<'a, Sent> {
+) -> SdkFuture<'a, Sent> {
     Box::pin(async move {
-        let room = rooms::at(client, envelope.place)?;
+        let room = rooms::find(client, envelope.place)?;
         let mut content = dialect::notice(message.part);
         if let Some(action) = message.buttons {
             content[ACTION_FIELD] = json!(action);
@@ -28,15 +29,17 @@ pub fn send<'a>(
         let id = post(&room, envelope, content).await?;
         if message.buttons.is_some() {
             for (name, key) in BUTTONS {
-                let reaction = json!({ "m.relates_to": { "rel_type": "m.annotation", "event_id": id, "key": key } });
+                let reaction = json!({
+                    "m.relates_to": { "rel_type": "m.annotation", "event_id": id, "key": key },
+                });
                 let sent = room
                     .send_raw("m.reaction", reaction)
                     .with_transaction_id(&transaction(envelope, name))
                     .await;
-                optional("add a reaction to a prompt", sent.map_err(errors::sdk));
+                log_failure("add a reaction to a prompt", sent.map_err(errors::sdk));
             }
         }
-        optional(
+        log_failure(
             "stop typing",
             room.typing_notice(false).await.map_err(errors::sdk),
         );
@@ -74,9 +77,9 @@ pub fn edit<'a>(
     place: &'a Place,
     message: &'a MessageId,
     part: &'a Part,
-) -> Call<'a, ()> {
+) -> SdkFuture<'a, ()> {
     Box::pin(async move {
-        let room = rooms::at(client, place)?;
+        let room = rooms::find(client, place)?;
         let id = OwnedEventId::try_from(message.as_str()).map_err(errors::refused)?;
         let content = json!({
             "msgtype": "m.notice",
@@ -88,7 +91,7 @@ pub fn edit<'a>(
         room.send_raw("m.room.message", content)
             .await
             .map_err(errors::sdk)?;
-        optional(
+        log_failure(
             "take a prompt's reactions away",
             remove_buttons(&room, &id).await,
         );
@@ -96,9 +99,9 @@ pub fn edit<'a>(
     })
 }
 
-pub fn typing<'a>(client: &'a Client, place: &'a Place) -> Call<'a, ()> {
+pub fn typing<'a>(client: &'a Client, place: &'a Place) -> SdkFuture<'a, ()> {
     Box::pin(async move {
-        let room = rooms::at(client, place)?;
+        let room = rooms::find(client, place)?;
         room.typing_notice(true).await.map_err(errors::sdk)
     })
 }
@@ -119,8 +122,9 @@ fn transaction(envelope: Envelope<'_>, what: &str) -> OwnedTransactionId {
     format!("{:032x}-{what}", envelope.key).into()
 }
 
-/// The message itself went out, and a room may well forbid reactions.
-fn optional<T>(what: &str, outcome: Result<T>) {
+/// For a step whose failure must not fail the send: the message itself went out, and a room may
+/// forbid reactions.
+fn log_failure<T>(what: &str, outcome: Result<T>) {
     if let Err(error) = outcome {
         tracing::warn!(%error, "could not {what}");
     }

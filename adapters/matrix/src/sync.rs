@@ -6,12 +6,12 @@
 //! came before the bot's first start, or before its invite to a room, is never read.
 //!
 //! A message that cannot be read yet, mostly because its key has not come, waits. It holds back the
-//! cursor and that sender's later messages in the room, and nothing else. After [`PATIENCE`] it is
-//! handed over as unreadable.
+//! cursor and that sender's later messages in the room, and nothing else. After
+//! [`UNREADABLE_AFTER`] it is handed over as unreadable.
 
 use std::{mem, time::Duration};
 
-use assent_adapter::{ErrorKind, Result};
+use assent_adapter::{ErrorKind, Result, unless_refused};
 use futures::{StreamExt, TryStreamExt, stream};
 use matrix_sdk::{
     Client, Room,
@@ -22,69 +22,76 @@ use matrix_sdk::{
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{Call, errors, event::Event, inbound, invites, memory::Memory, rooms, timeline};
+use crate::{
+    errors, event::Event, future::SdkFuture, inbound, invites, rooms, stored::StoredValues,
+    timeline,
+};
 
 pub const CURSOR: &str = "cursor";
 const LONG_POLL: Duration = Duration::from_secs(30);
-const PATIENCE: Duration = Duration::from_secs(10);
+const UNREADABLE_AFTER: Duration = Duration::from_secs(10);
 const POLL_WHILE_WAITING: Duration = Duration::from_secs(1);
 const ROOMS_AT_ONCE: usize = 8;
 
-/// Two sync tokens.
+/// How far the bot has read, as sync tokens.
 #[derive(Serialize, Deserialize)]
 struct Cursor {
+    /// Nothing from before this is ever read.
     first_start: String,
+    /// The gateway has stored every event before this.
     stored_up_to: String,
 }
 
 /// Learns the rooms and devices as they now are, and uploads the bot's keys, so that it can send.
-pub async fn start(client: &Client, memory: &Memory) -> Result<()> {
+pub async fn start(client: &Client, stored: &StoredValues) -> Result<()> {
     let now = sync(client, Duration::ZERO).await?.next_batch;
-    cursor(memory, &now).await.map(drop)
+    cursor(stored, &now).await.map(drop)
 }
 
-pub fn listen<'a>(client: &'a Client, memory: &'a Memory) -> Call<'a, ()> {
+pub fn listen<'a>(client: &'a Client, stored: &'a StoredValues) -> SdkFuture<'a, ()> {
     Box::pin(async move {
         let synced = Notify::new();
         tokio::select! {
-            ended = read(client, memory, &synced) => ended,
+            ended = read(client, stored, &synced) => ended,
             never = invites::accept(client, &synced) => match never {},
         }
     })
 }
 
-async fn read(client: &Client, memory: &Memory, synced: &Notify) -> Result<()> {
+async fn read(client: &Client, stored: &StoredValues, synced: &Notify) -> Result<()> {
     let now = sync(client, Duration::ZERO).await?.next_batch;
-    let cursor = cursor(memory, &now).await?;
-    let mut reader = Reader {
-        memory,
+    let cursor = cursor(stored, &now).await?;
+    let mut events = EventQueue {
+        stored,
         position: cursor.stored_up_to.clone(),
         cursor,
         queue: Vec::new(),
     };
-    reader.catch_up(client, now).await?;
-    memory.host.connected();
+    events.catch_up(client, now).await?;
+    stored.host.connected();
     loop {
         synced.notify_one();
-        reader.hand_over().await?;
-        let timeout = if reader.queue.is_empty() {
+        events.hand_over().await?;
+        let timeout = if events.queue.is_empty() {
             LONG_POLL
         } else {
             POLL_WHILE_WAITING
         };
-        reader.take(client, sync(client, timeout).await?).await?;
+        events
+            .enqueue_sync(client, sync(client, timeout).await?)
+            .await?;
     }
 }
 
-async fn cursor(memory: &Memory, now: &str) -> Result<Cursor> {
-    if let Some(cursor) = memory.recall(CURSOR).await? {
+async fn cursor(stored: &StoredValues, now: &str) -> Result<Cursor> {
+    if let Some(cursor) = stored.recall(CURSOR).await? {
         return Ok(cursor);
     }
     let cursor = Cursor {
         first_start: now.to_owned(),
         stored_up_to: now.to_owned(),
     };
-    memory.remember(CURSOR, &cursor).await?;
+    stored.remember(CURSOR, &cursor).await?;
     Ok(cursor)
 }
 
@@ -101,8 +108,9 @@ async fn sync(client: &Client, timeout: Duration) -> Result<SyncResponse> {
         .map_err(errors::sdk)
 }
 
-struct Reader<'a> {
-    memory: &'a Memory,
+/// The events that have been read from the homeserver, and not yet handed to the gateway.
+struct EventQueue<'a> {
+    stored: &'a StoredValues,
     cursor: Cursor,
     /// The sync token up to which events have been queued.
     position: String,
@@ -117,7 +125,7 @@ struct Queued {
     give_up_at: Instant,
 }
 
-impl Reader<'_> {
+impl EventQueue<'_> {
     async fn catch_up(&mut self, client: &Client, now: String) -> Result<()> {
         let missed: Vec<_> = stream::iter(client.joined_rooms())
             .map(async |room| {
@@ -135,7 +143,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    async fn take(&mut self, client: &Client, response: SyncResponse) -> Result<()> {
+    async fn enqueue_sync(&mut self, client: &Client, response: SyncResponse) -> Result<()> {
         let now = response.next_batch;
         for (id, update) in response.rooms.joined {
             let Some(room) = client.get_room(&id) else {
@@ -160,13 +168,13 @@ impl Reader<'_> {
     async fn enqueue(&mut self, room: &Room, mut events: Vec<Event>, now: &str) -> Result<()> {
         let bot = room.own_user_id();
         if events.iter().any(|event| event.joins(bot)) {
-            rooms::follow_upgrade(room, &*self.memory.host).await?;
+            rooms::follow_upgrade(room, &*self.stored.host).await?;
             // Clients start a chat by sending the invite and the first message together, before the
             // bot can join.
             events = timeline::between(room, &self.cursor.first_start, now).await?;
         }
         events.retain(|event| event.sender != bot && (event.is_message() || event.is_reaction()));
-        let give_up_at = Instant::now() + PATIENCE;
+        let give_up_at = Instant::now() + UNREADABLE_AFTER;
         let queued = |event| Queued {
             room: room.clone(),
             event,
@@ -186,7 +194,7 @@ impl Reader<'_> {
             };
             if self.queue.iter().any(is_before) || !self.try_hand_over(&mut next, now).await? {
                 if next.event.is_message() {
-                    self.memory
+                    self.stored
                         .host
                         .receive(inbound::chatter(&next.room, &next.event))
                         .await?;
@@ -200,7 +208,7 @@ impl Reader<'_> {
             .map_or(&self.position, |oldest| &oldest.after);
         if self.cursor.stored_up_to != *stored_up_to {
             self.cursor.stored_up_to.clone_from(stored_up_to);
-            self.memory.remember(CURSOR, &self.cursor).await?;
+            self.stored.remember(CURSOR, &self.cursor).await?;
         }
         Ok(())
     }
@@ -221,17 +229,17 @@ impl Reader<'_> {
                 None => {}
             }
         }
-        let heard = match inbound::read(room, event).await {
-            Ok(heard) => heard,
+        let inbound = match inbound::read(room, event).await {
+            Ok(inbound) => inbound,
             Err(error) if error.kind == ErrorKind::BadSettings => return Err(error),
             Err(_) if may_wait => return Ok(false),
             Err(error) => {
                 tracing::warn!(room = %room.room_id(), %error, "could not read an event");
-                errors::unless_refused(inbound::unreadable(room, event).await)?
+                unless_refused(inbound::unreadable(room, event).await)?
             }
         };
-        if let Some(inbound) = heard {
-            self.memory.host.receive(inbound).await?;
+        if let Some(inbound) = inbound {
+            self.stored.host.receive(inbound).await?;
         }
         Ok(true)
     }

@@ -1,6 +1,6 @@
 //! Reads a room's events from the homeserver, decrypted where the bot has the key.
 
-use assent_adapter::Result;
+use assent_adapter::{Result, unless_refused};
 use matrix_sdk::{
     Room,
     room::{IncludeRelations, MessagesOptions, RelationsOptions},
@@ -9,13 +9,13 @@ use matrix_sdk::{
 
 use crate::{errors, event::Event};
 
-const PAGE: u32 = 100;
+const PAGE_SIZE: u32 = 100;
 /// How far back the bot reads in one room after an absence.
 const MAX_MISSED: usize = 10_000;
 
-/// `None` if it is gone, or hidden from the bot.
+/// Fetches one event. Returns `None` if it is gone, or hidden from the bot.
 pub async fn event(room: &Room, id: &EventId) -> Result<Option<Event>> {
-    let event = errors::unless_refused(room.event(id, None).await.map_err(errors::sdk))?;
+    let event = unless_refused(room.event(id, None).await.map_err(errors::sdk))?;
     Ok(event.as_ref().and_then(Event::read))
 }
 
@@ -32,7 +32,7 @@ pub async fn related(
         include_relations: IncludeRelations::RelationsOfType(relation),
         ..Default::default()
     };
-    let page = errors::unless_refused(
+    let page = unless_refused(
         room.relations(to.to_owned(), options)
             .await
             .map_err(errors::sdk),
@@ -52,15 +52,17 @@ pub async fn between(room: &Room, earlier: &str, later: &str) -> Result<Vec<Even
     while let Some(token) = from.take() {
         let mut options = MessagesOptions::backward().from(token.as_str());
         options.to = Some(earlier.to_owned());
-        options.limit = PAGE.into();
-        let Some(page) = errors::unless_refused(room.messages(options).await.map_err(errors::sdk))?
-        else {
-            tracing::warn!(room = %room.room_id(), "the homeserver refused a room's missed messages");
+        options.limit = PAGE_SIZE.into();
+        let Some(page) = unless_refused(room.messages(options).await.map_err(errors::sdk))? else {
+            tracing::warn!(
+                room = %room.room_id(),
+                "the homeserver refused a room's missed messages"
+            );
             break;
         };
         from = page.end.filter(|end| *end != token);
         for event in page.chunk.iter().filter_map(Event::read) {
-            let is_first = event.admits(room.own_user_id());
+            let is_first = event.adds_member(room.own_user_id());
             events.push(event);
             if is_first {
                 from = None;
@@ -68,7 +70,10 @@ pub async fn between(room: &Room, earlier: &str, later: &str) -> Result<Vec<Even
             }
         }
         if events.len() >= MAX_MISSED && from.take().is_some() {
-            tracing::warn!(room = %room.room_id(), "skipping what came before the last {MAX_MISSED} missed events");
+            tracing::warn!(
+                room = %room.room_id(),
+                "skipping what came before the last {MAX_MISSED} missed events"
+            );
         }
     }
     events.reverse();

@@ -1,4 +1,4 @@
-//! The Web API, with one token.
+//! Requests to Slack's Web API.
 
 use std::time::Duration;
 
@@ -20,6 +20,7 @@ pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: usize = 3;
 
+/// A client that holds one token: the bot's, or the app's.
 pub struct Api {
     pub client: Client,
     pub network: Network,
@@ -30,6 +31,7 @@ pub struct Api {
 }
 
 impl Api {
+    /// Uses the token in the setting named `key`.
     pub fn new(settings: &Settings, key: &'static str) -> Result<Self> {
         let mut authorization = HeaderValue::try_from(format!("Bearer {}", settings.require(key)?))
             .map_err(|_| {
@@ -57,32 +59,14 @@ impl Api {
         })
     }
 
-    /// Sends the arguments as a form, which every method takes; only some take JSON.
+    /// Calls a method. The arguments are sent as a form, since only some methods take JSON.
     pub async fn call(&self, method: &str, arguments: impl Serialize) -> Result<Value> {
         let arguments = serde_json::to_value(arguments)
             .map_err(|error| Error::new(ErrorKind::Refused, error))?;
-        let given = arguments
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null());
-        let form: Vec<_> = given
-            .map(|(name, value)| {
-                (
-                    name,
-                    value
-                        .as_str()
-                        .map_or_else(|| value.to_string(), str::to_owned),
-                )
-            })
-            .collect();
+        let form = form_fields(&arguments);
         let url = format!("{}/{method}", self.url.as_str().trim_end_matches('/'));
-        let response = self
-            .send(
-                method,
-                self.client.post(url).form(&form).timeout(CALL_TIMEOUT),
-            )
-            .await?;
+        let request = self.client.post(url).form(&form).timeout(CALL_TIMEOUT);
+        let response = self.send(method, request).await?;
         let answer: Value = response.json().await.map_err(errors::network)?;
         if answer["ok"] == true {
             Ok(answer)
@@ -106,8 +90,8 @@ impl Api {
         }
     }
 
-    /// Follows redirects among Slack's own hosts, each of which wants the token again. Grid serves
-    /// files that way.
+    /// Downloads a file. It follows redirects among Slack's own hosts and sends the token to each,
+    /// which Enterprise Grid requires.
     pub async fn fetch(&self, address: &Value, timeout: Duration) -> Result<Response> {
         let mut url = self.address(address)?;
         for _ in 0..=MAX_REDIRECTS {
@@ -135,9 +119,23 @@ impl Api {
         ))
     }
 
+    /// Parses an address from a payload, and refuses one that is not Slack's.
     pub fn address(&self, address: &Value) -> Result<Url> {
         platform_address(address.as_str().unwrap_or_default(), &self.url, &DOMAINS)
     }
+}
+
+/// Leaves out arguments that are null, and writes as JSON those that are not strings.
+fn form_fields(arguments: &Value) -> Vec<(&str, String)> {
+    let mut fields = Vec::new();
+    for (name, value) in arguments.as_object().into_iter().flatten() {
+        match value {
+            Value::Null => {}
+            Value::String(text) => fields.push((name.as_str(), text.clone())),
+            other => fields.push((name.as_str(), other.to_string())),
+        }
+    }
+    fields
 }
 
 /// A string that a successful answer must hold.

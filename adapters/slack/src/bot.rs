@@ -1,3 +1,5 @@
+//! One running Slack bot, as an [`Adapter`].
+
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
@@ -12,7 +14,7 @@ use slack_morphism::signature_verifier::SlackEventSignatureVerifier;
 use crate::{
     api::{Api, field},
     context, dialect, files,
-    inbound::{self, Command, Identity},
+    inbound::{self, BotIdentity, SlashCommand},
     outbound, socket, webhook,
 };
 
@@ -21,19 +23,19 @@ const COMMAND_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Bot {
     pub api: Api,
-    pub link: Link,
-    pub me: Identity,
+    pub source: EventSource,
+    pub me: BotIdentity,
     pub host: Arc<dyn Host>,
 }
 
-/// How events arrive.
-pub enum Link {
-    /// With the app-level token.
+/// How events arrive, with the credential that it takes.
+pub enum EventSource {
+    /// Socket Mode, which uses the app-level token.
     Socket(Api),
     Webhook(SlackEventSignatureVerifier),
 }
 
-impl Link {
+impl EventSource {
     pub fn new(transport: Transport, settings: &Settings) -> Result<Self> {
         Ok(match transport {
             Transport::Connection => Self::Socket(Api::new(settings, "app_token")?),
@@ -45,8 +47,8 @@ impl Link {
 }
 
 impl Bot {
-    /// Stores what a payload holds, from either transport. Returns any notice that its sender alone
-    /// should see.
+    /// Hands a payload from either transport to the host. Returns a notice for the acknowledgement,
+    /// if there is one, which only the sender will see.
     async fn accept(&self, payload: Value) -> Result<Option<String>> {
         if let Some(command) = inbound::command(&self.me, &payload) {
             return self.accept_command(command).await;
@@ -57,16 +59,11 @@ impl Bot {
         Ok(None)
     }
 
-    /// A command leaves no message to start a thread from, and can be typed where the bot may not
-    /// write. So it belongs to the sender's direct chat, where its prompt and a bare YES are
-    /// sure to meet.
-    async fn accept_command(&self, command: Command<'_>) -> Result<Option<String>> {
-        let direct = match tokio::time::timeout(
-            COMMAND_LOOKUP_TIMEOUT,
-            self.open_direct(&command.sender.id),
-        )
-        .await
-        {
+    /// Treats a slash command as said in the sender's direct chat. It leaves no message to start a
+    /// thread from, and it can be typed in a channel where the bot may not write.
+    async fn accept_command(&self, command: SlashCommand<'_>) -> Result<Option<String>> {
+        let lookup = self.open_direct(&command.sender.id);
+        let direct = match tokio::time::timeout(COMMAND_LOOKUP_TIMEOUT, lookup).await {
             Ok(Ok(direct)) => direct,
             failed => {
                 tracing::warn!(?failed, "could not open a direct chat for a command");
@@ -91,9 +88,9 @@ impl Bot {
 impl Adapter for Bot {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            transport: match self.link {
-                Link::Socket(_) => Transport::Connection,
-                Link::Webhook(_) => Transport::Webhook,
+            transport: match self.source {
+                EventSource::Socket(_) => Transport::Connection,
+                EventSource::Webhook(_) => Transport::Webhook,
             },
             command_prefix: '!',
             idempotent_send: false,
@@ -113,32 +110,24 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        let answer = self
-            .api
-            .call("chat.postMessage", outbound::post(envelope.place, message))
-            .await?;
-        let ts = field(&answer, "/ts")?;
-        Ok(Sent {
-            id: MessageId::new(ts),
-            order: inbound::order(ts),
-        })
+        outbound::send(&self.api, envelope.place, message).await
     }
 
     async fn listen(&self) -> Result<()> {
-        let Link::Socket(app) = &self.link else {
+        let EventSource::Socket(app) = &self.source else {
             return Err(Error::new(ErrorKind::Refused, "this bot takes webhooks"));
         };
         socket::listen(app, &*self.host, |payload| self.accept(payload)).await
     }
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
-        let Link::Webhook(verifier) = &self.link else {
+        let EventSource::Webhook(verifier) = &self.source else {
             return Err(Error::new(
                 ErrorKind::Forged,
                 "this bot uses Socket Mode, and takes no webhooks",
             ));
         };
-        let payload = webhook::open(verifier, request)?;
+        let payload = webhook::verify(verifier, request)?;
         if payload["type"] == "url_verification" {
             return Ok(payload["challenge"].as_str().unwrap_or_default().to_owned());
         }
@@ -146,23 +135,11 @@ impl Adapter for Bot {
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        self.api
-            .call("chat.update", outbound::update(place, message, part))
-            .await
-            .map(drop)
+        outbound::edit(&self.api, place, message, part).await
     }
 
-    /// Slack shows a status in threads only, and clears it at the bot's next message there.
     async fn typing(&self, place: &Place) -> Result<()> {
-        let Some(thread) = &place.topic else {
-            return Ok(());
-        };
-        let status =
-            json!({ "channel_id": place.room, "thread_ts": thread, "status": "is thinking…" });
-        self.api
-            .call("assistant.threads.setStatus", status)
-            .await
-            .map(drop)
+        outbound::typing(&self.api, place).await
     }
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {

@@ -1,4 +1,4 @@
-//! The thread before a message.
+//! Fetches the messages of a thread that came before an event.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,17 +8,18 @@ use serde_json::{Value, json};
 
 use crate::{
     api::Api,
-    inbound::{Identity, order},
+    inbound::{BotIdentity, order},
     text,
 };
 
 /// How many messages follow the root.
-const LATEST: usize = 20;
+const MAX_THREAD_MESSAGES: usize = 20;
 /// Slack gives a thread from its start, so its end is found by paging.
 const PAGE_SIZE: usize = 200;
-const MOST_PAGES: usize = 5;
+const MAX_PAGES: usize = 5;
 
-pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quote>> {
+/// The thread's root and its latest messages before the event, oldest first.
+pub async fn thread(api: &Api, me: &BotIdentity, event: &Inbound) -> Result<Vec<Quote>> {
     let (Some(root), Content::Message(Message { id: Some(ts), .. })) =
         (&event.place.topic, &event.content)
     else {
@@ -30,7 +31,7 @@ pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quo
     let mut request =
         json!({ "channel": event.place.room, "ts": root, "latest": ts, "limit": PAGE_SIZE });
     let mut messages = Vec::new();
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let page = match api.call("conversations.replies", &request).await {
             Ok(page) => page,
             // Some apps get one page a minute, and the root is worth more than an error.
@@ -47,8 +48,8 @@ pub async fn thread(api: &Api, me: &Identity, event: &Inbound) -> Result<Vec<Quo
             _ => break,
         }
     }
-    if messages.len() > LATEST + 1 {
-        messages.drain(1..messages.len() - LATEST);
+    if messages.len() > MAX_THREAD_MESSAGES + 1 {
+        messages.drain(1..messages.len() - MAX_THREAD_MESSAGES);
     }
     let names = names(api, &messages).await;
     Ok(messages
@@ -89,7 +90,7 @@ async fn name<'a>(api: &Api, user: &'a str) -> Option<(&'a str, String)> {
     Some((user, name.to_owned()))
 }
 
-fn quote(me: &Identity, message: &Value, names: &HashMap<&str, String>) -> Quote {
+fn quote(me: &BotIdentity, message: &Value, names: &HashMap<&str, String>) -> Quote {
     let user = message["user"].as_str();
     let bot = message["username"]
         .as_str()
@@ -99,6 +100,6 @@ fn quote(me: &Identity, message: &Value, names: &HashMap<&str, String>) -> Quote
         id: message["ts"].as_str().map(MessageId::new),
         author: bot.or(person).map(str::to_owned),
         ours: user == Some(&me.user),
-        text: text::whole(message),
+        text: text::full_text(message),
     }
 }

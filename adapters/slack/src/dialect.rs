@@ -1,4 +1,5 @@
-//! mrkdwn. It can escape `&`, `<` and `>`, which defuses every ping, but none of its own marks.
+//! Slack's markup, mrkdwn. It can escape `&`, `<` and `>`, which prevents every ping. It cannot
+//! escape its own marks, so invisible characters are put beside those instead.
 
 use assent_adapter::{
     Part, Text,
@@ -6,19 +7,19 @@ use assent_adapter::{
 };
 use linkify::{LinkFinder, LinkKind};
 
-/// Of a section block, after escaping.
+/// The longest text of a section block, after escaping.
 const SECTION_LIMIT: usize = 3000;
-/// A soft hyphen: unseen, and no word boundary, so a mark after it opens no style.
-const GLUE: char = '\u{ad}';
-/// A zero-width space: unseen, and a word boundary, which Slack wants on the outside of a style.
-const GAP: char = '\u{200b}';
+/// It is invisible and is no word boundary, so a mark after it opens no style.
+const SOFT_HYPHEN: char = '\u{ad}';
+/// It is invisible and is a word boundary, which Slack needs on the outside of a style.
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 pub fn render(text: &Text) -> Vec<Part> {
     match text {
         Text::Plain(_) => markdown::render(&Literal, text),
         Text::Markdown(_) => {
             let tidy = |part: Part| Part {
-                markup: drop_needless_gaps(&part.markup),
+                markup: drop_needless_spaces(&part.markup),
                 ..part
             };
             markdown::render(&Mrkdwn, text)
@@ -29,7 +30,7 @@ pub fn render(text: &Text) -> Vec<Part> {
     }
 }
 
-/// The part has no markup, but mrkdwn would find some in it.
+/// Whether the part has no markup, but mrkdwn would find some in it.
 pub fn needs_plain_text(part: &Part) -> bool {
     !is_inert(&part.plain) && part.markup == escape_html(&part.plain)
 }
@@ -64,9 +65,12 @@ impl Dialect for Literal {
         {
             return escape_html(text);
         }
-        let write = |span: &linkify::Span<'_>| match is_link(span) {
-            true => Mrkdwn.link(span.as_str(), None),
-            false => escape_html(span.as_str()),
+        let write = |span: &linkify::Span<'_>| {
+            if is_link(span) {
+                Mrkdwn.link(span.as_str(), None)
+            } else {
+                escape_html(span.as_str())
+            }
         };
         spans.iter().map(write).collect()
     }
@@ -80,14 +84,14 @@ impl Dialect for Mrkdwn {
     }
 
     fn text(&self, text: &str) -> String {
-        let mut glued = String::with_capacity(text.len());
+        let mut protected = String::with_capacity(text.len());
         for (at, c) in text.char_indices() {
             if opens_markup(text, at) {
-                glued.push(GLUE);
+                protected.push(SOFT_HYPHEN);
             }
-            glued.push(c);
+            protected.push(c);
         }
-        escape_html(&glued)
+        escape_html(&protected)
     }
 
     fn styled(&self, style: Style, markup: &str) -> String {
@@ -96,7 +100,7 @@ impl Dialect for Mrkdwn {
             Style::Italic => '_',
             Style::Strike => '~',
         };
-        format!("{GAP}{mark}{markup}{mark}{GAP}")
+        format!("{ZERO_WIDTH_SPACE}{mark}{markup}{mark}{ZERO_WIDTH_SPACE}")
     }
 
     fn link(&self, url: &str, label: Option<&str>) -> String {
@@ -110,7 +114,10 @@ impl Dialect for Mrkdwn {
         if code.contains('`') {
             self.text(code)
         } else {
-            format!("{GAP}`{}`{GAP}", escape_html(code))
+            format!(
+                "{ZERO_WIDTH_SPACE}`{}`{ZERO_WIDTH_SPACE}",
+                escape_html(code)
+            )
         }
     }
 
@@ -118,7 +125,7 @@ impl Dialect for Mrkdwn {
     fn code_block(&self, _language: &str, code: &str) -> String {
         format!(
             "```\n{}\n```",
-            escape_html(code).replace("``", &format!("`{GLUE}`{GLUE}"))
+            escape_html(code).replace("``", &format!("`{SOFT_HYPHEN}`{SOFT_HYPHEN}"))
         )
     }
 
@@ -127,6 +134,7 @@ impl Dialect for Mrkdwn {
     }
 }
 
+/// Whether mrkdwn shows the text as it is.
 fn is_inert(text: &str) -> bool {
     text.char_indices()
         .all(|(at, _)| !opens_markup(text, at) && !opens_emoji(text, at))
@@ -155,16 +163,17 @@ fn opens_emoji(text: &str, at: usize) -> bool {
     after.len() < rest.len() && after.starts_with(':')
 }
 
-/// Keeps a gap only where a style touches a word, as it always does in a script without spaces.
-fn drop_needless_gaps(markup: &str) -> String {
+/// Keeps a zero-width space only where a style touches a word, as it always does in a script
+/// without spaces.
+fn drop_needless_spaces(markup: &str) -> String {
     let wordlike = |c: char| c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
     let mut tidy = String::with_capacity(markup.len());
-    for piece in markup.split(GAP) {
+    for piece in markup.split(ZERO_WIDTH_SPACE) {
         if !tidy.is_empty()
             && !piece.is_empty()
             && (tidy.ends_with(wordlike) || piece.starts_with(wordlike))
         {
-            tidy.push(GAP);
+            tidy.push(ZERO_WIDTH_SPACE);
         }
         tidy += piece;
     }

@@ -41,18 +41,12 @@ pub fn refusal(method: &str, key: &str, answer: &Value) -> Error {
 }
 
 pub fn status(what: &str, response: &Response) -> Error {
-    let wait = || {
-        response
-            .headers()
-            .get(RETRY_AFTER)?
-            .to_str()
-            .ok()?
-            .parse()
-            .ok()
-            .map(Duration::from_secs)
-    };
+    let retry_after = response.headers().get(RETRY_AFTER);
+    let wait = retry_after
+        .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
+        .map(Duration::from_secs);
     let kind = match response.status().as_u16() {
-        408 | 429 | 503 => ErrorKind::TryLater(wait()),
+        408 | 429 | 503 => ErrorKind::TryLater(wait),
         500.. => ErrorKind::ServerError,
         _ => ErrorKind::Refused,
     };
@@ -62,12 +56,13 @@ pub fn status(what: &str, response: &Response) -> Error {
     )
 }
 
-/// The address is left out: an upload's is a secret.
+/// The error for a request that got no answer. It leaves out the address, since an upload's is a
+/// secret.
 pub fn network(error: reqwest::Error) -> Error {
     Error::network("Slack", !error.is_connect(), &error.without_url())
 }
 
-pub fn dropped(cause: impl std::fmt::Display) -> Error {
+pub fn connection_failed(cause: impl std::fmt::Display) -> Error {
     Error::new(
         ErrorKind::TryLater(None),
         format!("the Socket Mode connection failed: {cause}"),

@@ -1,3 +1,5 @@
+//! Downloads and uploads files.
+
 use std::time::Duration;
 
 use assent_adapter::{Attachment, Error, ErrorKind, File, Place, Result, read_limited};
@@ -58,12 +60,17 @@ pub async fn upload(api: &Api, place: &Place, file: &File) -> Result<()> {
         },
         _ => error,
     })?;
-    let share = json!({ "files": [{ "id": id, "title": file.name }], "channel_id": place.room, "thread_ts": place.topic });
+    let share = json!({
+        "files": [{ "id": id, "title": file.name }],
+        "channel_id": place.room,
+        "thread_ts": place.topic,
+    });
     api.call("files.completeUploadExternal", share)
         .await
         .map(drop)
 }
 
+/// Uploads the bytes, without sharing them yet. Returns the file's id.
 async fn stage(api: &Api, file: &File) -> Result<String> {
     let request = json!({ "filename": file.name, "length": file.bytes.len() });
     let slot = api.call("files.getUploadURLExternal", request).await?;

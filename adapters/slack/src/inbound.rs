@@ -1,4 +1,4 @@
-//! From Slack's payloads to events.
+//! Turns Slack's payloads into events.
 
 use assent_adapter::{
     AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
@@ -8,16 +8,17 @@ use serde_json::Value;
 
 use crate::text;
 
-const SLACK_ITSELF: [&str; 2] = ["USLACKBOT", "USLACK"];
+const SYSTEM_ACCOUNTS: [&str; 2] = ["USLACKBOT", "USLACK"];
 
-pub struct Identity {
+/// Who the bot is in Slack.
+pub struct BotIdentity {
     pub user: String,
     /// The workspace, or the Grid organisation, that the bot's token belongs to.
     pub installation: String,
 }
 
-/// Whose installation this names: an authorization, a press, a command or the answer to
-/// `auth.test`.
+/// The workspace or Grid organisation that `source` belongs to. It may be an authorization, a
+/// press, a command or the answer to `auth.test`.
 pub fn installation(source: &Value) -> Option<&str> {
     let whole_org = &source["is_enterprise_install"];
     let (id, object) = if *whole_org == true || *whole_org == "true" {
@@ -28,13 +29,14 @@ pub fn installation(source: &Value) -> Option<&str> {
     source[id].as_str().or(source[object]["id"].as_str())
 }
 
-/// In a Slack Connect channel an event's own `team_id` may be the other organisation's.
-fn is_for(me: &Identity, payload: &Value) -> bool {
+/// Whether a payload is for this bot's installation. An event's own `team_id` cannot tell, since in
+/// a Slack Connect channel it may be the other organisation's.
+fn is_for(me: &BotIdentity, payload: &Value) -> bool {
     installation(payload.pointer("/authorizations/0").unwrap_or(payload)) == Some(&me.installation)
 }
 
-/// Somebody else's message, or a press. `None` for anything else.
-pub fn event(me: &Identity, payload: &Value) -> Option<Inbound> {
+/// Reads a message from someone else, or a press of a button. Returns `None` for anything else.
+pub fn event(me: &BotIdentity, payload: &Value) -> Option<Inbound> {
     match payload["type"].as_str()? {
         "event_callback" if is_for(me, payload) => message(me, &payload["event"]),
         "block_actions" if is_for(me, payload) => press(payload),
@@ -44,16 +46,16 @@ pub fn event(me: &Identity, payload: &Value) -> Option<Inbound> {
 
 /// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept.
 /// So nothing here may rest on a field that only one of them has, such as `channel_type`.
-fn message(me: &Identity, event: &Value) -> Option<Inbound> {
+fn message(me: &BotIdentity, event: &Value) -> Option<Inbound> {
     let channel = event["channel"].as_str()?;
     let ts = event["ts"].as_str()?;
     let user = event["user"].as_str();
     let subtype = event["subtype"].as_str();
     let is_plain = matches!(subtype, None | Some("file_share" | "thread_broadcast"));
-    let said = matches!(event["type"].as_str()?, "message" | "app_mention")
+    let is_new_message = matches!(event["type"].as_str()?, "message" | "app_mention")
         && (is_plain || matches!(subtype, Some("bot_message" | "me_message")))
         && event["edited"].is_null();
-    if !said || user == Some(&me.user) {
+    if !is_new_message || user == Some(&me.user) {
         return None;
     }
     let id = format!("{channel}:{ts}");
@@ -63,17 +65,17 @@ fn message(me: &Identity, event: &Value) -> Option<Inbound> {
         name: None,
     });
     let is_person =
-        event["bot_id"].is_null() && user.is_some_and(|user| !SLACK_ITSELF.contains(&user));
+        event["bot_id"].is_null() && user.is_some_and(|user| !SYSTEM_ACCOUNTS.contains(&user));
     if !is_plain || !is_person {
         return Some(inbound(id, place, sender, Content::Chatter));
     }
-    let (text, mentioned) = text::typed(event, &me.user);
+    let (text, mentioned) = text::typed_text(event, &me.user);
     let attachments: Vec<_> = text::items(&event["files"])
         .filter_map(attachment)
         .collect();
     let forwarded = event.pointer("/attachments/0").map(|first| Quote {
         author: first["author_name"].as_str().map(str::to_owned),
-        text: text::layout(&event["attachments"]).join("\n"),
+        text: text::block_lines(&event["attachments"]).join("\n"),
         ..Quote::default()
     });
     let message = Message {
@@ -123,19 +125,21 @@ fn press(payload: &Value) -> Option<Inbound> {
 }
 
 /// A slash command, before it is known where its answer goes.
-pub struct Command<'a> {
+pub struct SlashCommand<'a> {
     pub sender: Sender,
+    /// The id of the channel in which it was typed.
     pub typed_in: &'a str,
     trigger: &'a str,
     text: &'a str,
 }
 
-pub fn command<'a>(me: &Identity, payload: &'a Value) -> Option<Command<'a>> {
+/// Returns `None` unless the payload is a slash command for this bot.
+pub fn command<'a>(me: &BotIdentity, payload: &'a Value) -> Option<SlashCommand<'a>> {
     if !payload["command"].is_string() || !is_for(me, payload) {
         return None;
     }
     let name = payload["user_name"].as_str().map(str::to_owned);
-    Some(Command {
+    Some(SlashCommand {
         sender: Sender {
             id: AccountId::new(payload["user_id"].as_str()?),
             name,
@@ -146,7 +150,7 @@ pub fn command<'a>(me: &Identity, payload: &'a Value) -> Option<Command<'a>> {
     })
 }
 
-impl Command<'_> {
+impl SlashCommand<'_> {
     pub fn into_event(self, place: Place) -> Inbound {
         let words = text::readable(self.text);
         let words = words.trim().trim_start_matches(['/', '!']);
@@ -202,10 +206,8 @@ fn is_direct(channel: &str) -> bool {
 /// A `ts` in microseconds, read as two integers: a float would round it.
 pub fn order(ts: &str) -> Option<MessageOrder> {
     let (seconds, micros) = ts.split_once('.')?;
-    seconds
-        .parse::<i64>()
-        .ok()?
-        .checked_mul(1_000_000)?
-        .checked_add(micros.parse().ok()?)
-        .map(MessageOrder)
+    let seconds: i64 = seconds.parse().ok()?;
+    let micros: i64 = micros.parse().ok()?;
+    let total = seconds.checked_mul(1_000_000)?.checked_add(micros)?;
+    Some(MessageOrder(total))
 }

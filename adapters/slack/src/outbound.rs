@@ -1,28 +1,62 @@
-//! Messages as Block Kit: one section, and a row of buttons under a prompt.
+//! Sends and edits messages. Each is written in Block Kit, as one section, with a row of buttons if
+//! it is a prompt.
 
-use assent_adapter::{Button, MessageId, Outbound, Part, Place, Verdict, markdown::escape_html};
+use assent_adapter::{
+    Button, MessageId, Outbound, Part, Place, Result, Sent, Verdict, markdown::escape_html,
+};
+use serde_json::json;
 use slack_morphism::prelude::*;
 
-use crate::dialect;
+use crate::{
+    api::{Api, field},
+    dialect, inbound,
+};
 
-/// What `chat.update` takes as `text`, counted in bytes to be safe.
+/// The longest `text` that `chat.update` takes. It is counted here in bytes, to be safe.
 const FALLBACK_LIMIT: usize = 4000;
 
-pub fn post(place: &Place, message: Outbound<'_>) -> SlackApiChatPostMessageRequest {
-    SlackApiChatPostMessageRequest::new(place.room.as_str().into(), content(message))
+/// Sends one message with `chat.postMessage`.
+pub async fn send(api: &Api, place: &Place, message: Outbound<'_>) -> Result<Sent> {
+    let request = SlackApiChatPostMessageRequest::new(place.room.as_str().into(), content(message))
         .opt_thread_ts(place.topic.as_ref().map(|thread| thread.as_str().into()))
         .with_unfurl_links(false)
-        .with_unfurl_media(false)
+        .with_unfurl_media(false);
+    let answer = api.call("chat.postMessage", request).await?;
+    let ts = field(&answer, "/ts")?;
+    Ok(Sent {
+        id: MessageId::new(ts),
+        order: inbound::order(ts),
+    })
 }
 
-/// Unlike a post, an update looks for names and links in its text unless told not to.
-pub fn update(place: &Place, message: &MessageId, part: &Part) -> SlackApiChatUpdateRequest {
+pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
     let content = content(Outbound {
         part,
         buttons: None,
     });
-    SlackApiChatUpdateRequest::new(place.room.as_str().into(), content, message.as_str().into())
-        .with_parse("none".into())
+    // Unlike a post, an update looks for names and links in its text unless it is told not to.
+    let request = SlackApiChatUpdateRequest::new(
+        place.room.as_str().into(),
+        content,
+        message.as_str().into(),
+    )
+    .with_parse("none".into());
+    api.call("chat.update", request).await?;
+    Ok(())
+}
+
+/// Slack shows a status only in threads, and clears it at the bot's next message there.
+pub async fn typing(api: &Api, place: &Place) -> Result<()> {
+    let Some(thread) = &place.topic else {
+        return Ok(());
+    };
+    let status = json!({
+        "channel_id": place.room,
+        "thread_ts": thread,
+        "status": "is thinking…",
+    });
+    api.call("assistant.threads.setStatus", status).await?;
+    Ok(())
 }
 
 fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
@@ -37,30 +71,26 @@ fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
             .into()
     };
     // Without `expand`, the end of a long prompt hides behind "see more".
-    let mut blocks = vec![
-        SlackSectionBlock::new()
-            .with_text(text)
-            .with_expand(true)
-            .into(),
-    ];
-    blocks.extend(
-        buttons
-            .map(|action| SlackActionsBlock::new(Button::both(action).map(button).into()).into()),
-    );
+    let section = SlackSectionBlock::new().with_text(text).with_expand(true);
+    let mut blocks: Vec<SlackBlock> = vec![section.into()];
+    if let Some(action) = buttons {
+        let row = SlackActionsBlock::new(Button::both(action).map(button_element).into());
+        blocks.push(row.into());
+    }
     SlackMessageContent::new()
         .with_text(fallback(&part.plain))
         .with_blocks(blocks)
 }
 
-fn button(choice: Button<'_>) -> SlackActionBlockElement {
-    SlackBlockButtonElement::new(SlackBlockPlainText::from(choice.label()).into())
-        .with_action_id(choice.label().to_lowercase().into())
-        .with_value(choice.data())
-        .opt_style((choice.verdict == Verdict::Yes).then_some(SlackBlockButtonStyle::Primary))
+fn button_element(button: Button<'_>) -> SlackActionBlockElement {
+    SlackBlockButtonElement::new(SlackBlockPlainText::from(button.label()).into())
+        .with_action_id(button.label().to_lowercase().into())
+        .with_value(button.data())
+        .opt_style((button.verdict == Verdict::Yes).then_some(SlackBlockButtonStyle::Primary))
         .into()
 }
 
-/// For notifications, which show no blocks.
+/// The message's text for notifications, which show no blocks.
 fn fallback(plain: &str) -> String {
     let mut text = escape_html(plain);
     text.truncate(text.floor_char_boundary(FALLBACK_LIMIT));

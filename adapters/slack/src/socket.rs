@@ -12,11 +12,11 @@ use url::Url;
 
 use crate::{
     api::{Api, CONNECT_TIMEOUT},
-    errors::dropped,
+    errors::connection_failed,
 };
 
-/// After this much silence the link is pinged, and after as much again it is given up.
-const QUIET: Duration = Duration::from_secs(30);
+/// After this much silence Slack is pinged, and after as much again the connection is given up.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Asks for an address that is good for one connection.
 pub async fn address(app: &Api) -> Result<Url> {
@@ -32,6 +32,8 @@ pub async fn address(app: &Api) -> Result<Url> {
         })
 }
 
+/// Holds one connection, and passes each payload to `accept`. A notice that `accept` returns goes
+/// into the acknowledgement.
 pub async fn listen<F>(app: &Api, host: &dyn Host, accept: impl Fn(Value) -> F) -> Result<()>
 where
     F: Future<Output = Result<Option<String>>>,
@@ -40,24 +42,25 @@ where
     let connecting = timeout(CONNECT_TIMEOUT, async {
         client_async_tls(url.as_str(), app.network.dial(&url).await?).await
     });
-    let (mut socket, _) = connecting.await.map_err(dropped)?.map_err(dropped)?;
+    let (mut socket, _) = connecting
+        .await
+        .map_err(connection_failed)?
+        .map_err(connection_failed)?;
     loop {
-        let frame = match timeout(QUIET, socket.next()).await {
+        let frame = match timeout(IDLE_TIMEOUT, socket.next()).await {
             Ok(frame) => frame,
             Err(_) => {
                 socket
                     .send(Message::Ping(Default::default()))
                     .await
-                    .map_err(dropped)?;
-                timeout(QUIET, socket.next())
+                    .map_err(connection_failed)?;
+                timeout(IDLE_TIMEOUT, socket.next())
                     .await
-                    .map_err(|_| dropped("Slack went silent"))?
+                    .map_err(|_| connection_failed("Slack went silent"))?
             }
         };
-        let Message::Text(text) = frame
-            .ok_or_else(|| dropped("Slack closed it"))?
-            .map_err(dropped)?
-        else {
+        let frame = frame.ok_or_else(|| connection_failed("Slack closed it"))?;
+        let Message::Text(text) = frame.map_err(connection_failed)? else {
             continue;
         };
         let Ok(mut envelope) = serde_json::from_str::<Value>(&text) else {
@@ -66,7 +69,9 @@ where
         };
         match envelope["type"].as_str() {
             Some("hello") => host.connected(),
-            Some("disconnect") => return farewell(envelope["reason"].as_str().unwrap_or_default()),
+            Some("disconnect") => {
+                return disconnect_outcome(envelope["reason"].as_str().unwrap_or_default());
+            }
             _ if envelope["envelope_id"].is_string() => {
                 let mut ack = json!({ "envelope_id": envelope["envelope_id"] });
                 if let Some(notice) = accept(envelope["payload"].take()).await? {
@@ -75,20 +80,20 @@ where
                 socket
                     .send(Message::text(ack.to_string()))
                     .await
-                    .map_err(dropped)?;
+                    .map_err(connection_failed)?;
             }
             _ => {}
         }
     }
 }
 
-fn farewell(reason: &str) -> Result<()> {
+fn disconnect_outcome(reason: &str) -> Result<()> {
     match reason {
         "warning" | "refresh_requested" => Ok(()),
         "link_disabled" => Err(Error::new(
             ErrorKind::BadSettings,
             "Socket Mode was turned off in the app's settings",
         )),
-        other => Err(dropped(other)),
+        other => Err(connection_failed(other)),
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Where blocks and attachments keep words, in the order shown.
-const WORDY_FIELDS: [&str; 15] = [
+const TEXT_FIELDS: [&str; 15] = [
     "pretext",
     "title",
     "title_link",
@@ -25,8 +25,8 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// A message as its sender typed it, less mentions of `me`, and whether there was one.
-pub fn typed(message: &Value, me: &str) -> (String, bool) {
+/// Returns a message's text without its mentions of the account `me`, and whether it had any.
+pub fn typed_text(message: &Value, me: &str) -> (String, bool) {
     let source = message["text"].as_str().unwrap_or_default();
     let mut mentioned = false;
     let mut text = decode(source, |target| {
@@ -44,6 +44,7 @@ pub fn typed(message: &Value, me: &str) -> (String, bool) {
     (text.trim().to_owned(), mentioned)
 }
 
+/// Decodes mrkdwn into what a person sees.
 pub fn readable(source: &str) -> String {
     decode(source, |_| false)
 }
@@ -60,7 +61,7 @@ fn decode(source: &str, mut hide: impl FnMut(&str) -> bool) -> String {
         rest = after;
         let (target, label) = token.split_once('|').unwrap_or((token, ""));
         if !hide(target) {
-            text += &shown(target, label);
+            text += &token_text(target, label);
         } else if text.ends_with(' ') {
             rest = rest.strip_prefix(' ').unwrap_or(rest);
         }
@@ -71,7 +72,8 @@ fn decode(source: &str, mut hide: impl FnMut(&str) -> bool) -> String {
         .replace("&amp;", "&")
 }
 
-fn shown(target: &str, label: &str) -> String {
+/// What Slack shows for one `<target|label>`.
+fn token_text(target: &str, label: &str) -> String {
     let bare = ["https://", "http://", "mailto:"]
         .iter()
         .find_map(|it| target.strip_prefix(it))
@@ -117,13 +119,13 @@ fn restore_emoji(node: &Value, text: &mut String) {
 }
 
 /// All that a message shows: an alert keeps its substance in blocks or attachments.
-pub fn whole(message: &Value) -> String {
-    let mut lines = layout(&message["text"]);
+pub fn full_text(message: &Value) -> String {
+    let mut lines = block_lines(&message["text"]);
     // A person's blocks only repeat their text.
     if !message["bot_id"].is_null() {
-        lines.extend(layout(&message["blocks"]));
+        lines.extend(block_lines(&message["blocks"]));
     }
-    lines.extend(layout(&message["attachments"]));
+    lines.extend(block_lines(&message["attachments"]));
     lines.extend(
         items(&message["files"])
             .filter_map(|file| Some(format!("[file: {}]", file["name"].as_str()?))),
@@ -132,11 +134,11 @@ pub fn whole(message: &Value) -> String {
     lines.join("\n")
 }
 
-/// The lines of text in blocks or attachments, less their controls.
-pub fn layout(node: &Value) -> Vec<String> {
+/// The lines of text in blocks or attachments, without their buttons and menus.
+pub fn block_lines(node: &Value) -> Vec<String> {
     let lines = match (node, node["type"].as_str()) {
         (Value::String(text), _) => vec![readable(text)],
-        (Value::Array(nodes), _) => nodes.iter().flat_map(layout).collect(),
+        (Value::Array(nodes), _) => nodes.iter().flat_map(block_lines).collect(),
         (_, Some("actions")) => Vec::new(),
         (_, Some("rich_text_section" | "rich_text_preformatted" | "rich_text_quote")) => {
             vec![
@@ -146,12 +148,12 @@ pub fn layout(node: &Value) -> Vec<String> {
             ]
         }
         (Value::Object(_), _) => {
-            let lines: Vec<_> = WORDY_FIELDS
+            let lines: Vec<_> = TEXT_FIELDS
                 .iter()
-                .flat_map(|field| layout(&node[field]))
+                .flat_map(|field| block_lines(&node[field]))
                 .collect();
             if lines.is_empty() {
-                layout(&node["fallback"])
+                block_lines(&node["fallback"])
             } else {
                 lines
             }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use slack_morphism::signature_verifier::SlackEventSignatureVerifier as Verifier;
 
 /// Checks a request's signature and age, and returns its payload as Socket Mode would carry it.
-pub fn open(verifier: &Verifier, request: Webhook<'_>) -> Result<Value> {
+pub fn verify(verifier: &Verifier, request: Webhook<'_>) -> Result<Value> {
     let header = |name| request.headers.get(name)?.to_str().ok();
     let verified = || {
         let body = str::from_utf8(request.body).ok()?;

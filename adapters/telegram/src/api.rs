@@ -20,17 +20,23 @@ use teloxide_core::{
     net::{Download, default_reqwest_settings},
     payloads::GetFile,
     requests::{MultipartPayload, MultipartRequest, Payload},
-    types::{FileId, InputFile, ResponseParameters},
+    types::{AllowedUpdate, FileId, InputFile, ResponseParameters},
 };
 
 use crate::{
-    errors::{self, Failure},
+    errors::{self, CallError},
     wire,
 };
 
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const FILE_TIMEOUT: Duration = Duration::from_secs(300);
 
+/// These are always named, since Telegram otherwise keeps the list that the token was last used
+/// with.
+pub const ALLOWED_UPDATES: [AllowedUpdate; 2] =
+    [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+
+/// A client for one bot. File transfers have a client of their own, with a longer time limit.
 #[derive(Clone)]
 pub struct Api {
     calls: teloxide_core::Bot,
@@ -45,32 +51,32 @@ impl Api {
         })
     }
 
-    /// It does not go through teloxide, which hides an answer's status and sleeps for ten seconds
-    /// after a 5xx.
+    /// Calls a method. This bypasses teloxide's client, which hides the HTTP status and sleeps for
+    /// ten seconds after a 5xx.
     pub async fn call<T: DeserializeOwned>(
         &self,
         payload: impl Payload + Serialize + Send,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         let request = self.request(payload)?;
         let response = request
             .send()
             .await
             .map_err(|error| self.failure(error.into()))?;
         if response.status().is_server_error() {
-            return Err(Failure::Other(errors::server_error(response.status())));
+            return Err(CallError::Other(errors::server_error(response.status())));
         }
         let body = response
             .bytes()
             .await
             .map_err(|error| self.failure(error.into()))?;
-        let answer: Answer<T> =
-            serde_json::from_slice(&body).map_err(|_| Failure::Other(errors::unreadable()))?;
+        let answer: ApiResponse<T> =
+            serde_json::from_slice(&body).map_err(|_| CallError::Other(errors::unreadable()))?;
         answer.into_result().map_err(|error| self.failure(error))
     }
 
-    fn request<P: Payload + Serialize>(&self, payload: P) -> Result<RequestBuilder, Failure> {
+    fn request<P: Payload + Serialize>(&self, payload: P) -> Result<RequestBuilder, CallError> {
         let body = serde_json::to_vec(&payload)
-            .map_err(|cause| Failure::Other(Error::new(ErrorKind::Refused, cause)))?;
+            .map_err(|cause| CallError::Other(Error::new(ErrorKind::Refused, cause)))?;
         let mut url = self.calls.api_url();
         if let Ok(mut path) = url.path_segments_mut() {
             path.push(&format!("bot{}", self.calls.token()))
@@ -85,17 +91,17 @@ impl Api {
     }
 
     /// Makes a call whose result is of no interest.
-    pub async fn tell(
+    pub async fn execute(
         &self,
         payload: impl Payload + Serialize + Send + 'static,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CallError> {
         self.call::<IgnoredAny>(payload).await.map(drop)
     }
 
     pub async fn upload(
         &self,
         payload: impl MultipartPayload + Serialize + Send + 'static,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CallError> {
         let request = MultipartRequest::new(
             self.files.clone(),
             Expecting(payload, PhantomData::<IgnoredAny>),
@@ -125,14 +131,14 @@ impl Api {
         read_limited(chunks, file.file_size, limit).await
     }
 
-    fn failure(&self, error: RequestError) -> Failure {
-        Failure::new(error, self.calls.token())
+    fn failure(&self, error: RequestError) -> CallError {
+        CallError::new(error, self.calls.token())
     }
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Answer<T> {
+enum ApiResponse<T> {
     Done {
         result: T,
     },
@@ -142,7 +148,7 @@ enum Answer<T> {
     },
 }
 
-impl<T> Answer<T> {
+impl<T> ApiResponse<T> {
     fn into_result(self) -> Result<T, RequestError> {
         match self {
             Self::Done { result } => Ok(result),
@@ -167,7 +173,9 @@ fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> 
         .timeout(timeout)
         .redirect(reqwest::redirect::Policy::none());
     if let Some(guard) = settings.network.guard {
-        builder = builder.no_proxy().dns_resolver(Arc::new(Guarded(guard)));
+        builder = builder
+            .no_proxy()
+            .dns_resolver(Arc::new(GuardedResolver(guard)));
     }
     let http = builder
         .build()
@@ -182,10 +190,11 @@ fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> 
     Ok(bot.set_api_url(url))
 }
 
-/// teloxide is on an older reqwest than [`Network::http`](assent_adapter::Network::http).
-struct Guarded(AddressGuard);
+/// Applies the guard to teloxide's client, which uses an older reqwest than
+/// [`Network::http`](assent_adapter::Network::http) does.
+struct GuardedResolver(AddressGuard);
 
-impl Resolve for Guarded {
+impl Resolve for GuardedResolver {
     fn resolve(&self, name: Name) -> Resolving {
         let found = self.0(name.as_str().to_owned());
         Box::pin(async { Ok(Box::new(found.await?.into_iter()) as Addrs) })

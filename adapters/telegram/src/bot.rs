@@ -1,107 +1,71 @@
-//! One running Telegram bot.
+//! One running Telegram bot, as an [`Adapter`].
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File, Host,
+    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File,
     MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, Result, RoomId, Sent, Text,
     Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
-use teloxide_core::{
-    payloads::{AnswerCallbackQuery, SetMyCommands},
-    types::{AllowedUpdate, BotCommand, CallbackQueryId},
-};
+use teloxide_core::{payloads::SetMyCommands, types::BotCommand};
 use url::Url;
 
 use crate::{
     api::Api,
     dialect::Html,
-    errors::Failure,
-    inbound::{self, Reader},
-    outbound::{self, LARGEST_FILE, Target},
+    errors::CallError,
+    inbound::UpdateParser,
+    outbound::{self, ChatAddress, UPLOAD_LIMIT},
     polling,
-    webhook::{self, Secret},
-    wire::Update,
+    receiver::Receiver,
+    webhook::{self, WebhookSecret},
 };
 
-/// Always named: Telegram would otherwise keep whatever list the token was last used with.
-pub const ALLOWED_UPDATES: [AllowedUpdate; 2] =
-    [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
-
 pub struct Bot {
-    pub api: Api,
-    pub host: Arc<dyn Host>,
-    reader: Reader,
+    api: Api,
+    receiver: Receiver,
     /// `None` for a bot that polls.
-    secret: Option<Secret>,
+    secret: Option<WebhookSecret>,
     webhook_url: Option<Url>,
 }
 
 impl Bot {
-    pub fn new(setup: BotSetup, secret: Option<Secret>) -> Result<Self> {
-        let BotSetup {
-            settings,
-            profile,
-            host,
-            webhook_url,
-            commands,
-            ..
-        } = setup;
+    pub fn new(setup: BotSetup, secret: Option<WebhookSecret>) -> Result<Self> {
+        let api = Api::new(&setup.settings)?;
+        let receiver = Receiver {
+            api: api.clone(),
+            host: setup.host,
+            parser: UpdateParser {
+                profile: setup.profile,
+                commands: setup.commands,
+            },
+        };
         Ok(Self {
-            api: Api::new(&settings)?,
-            host,
-            reader: Reader { profile, commands },
+            api,
+            receiver,
             secret,
-            webhook_url,
+            webhook_url: setup.webhook_url,
         })
     }
 
-    /// Hands an update to the host. `Ok` means that Telegram may forget it, as it may one that
-    /// cannot be read.
-    pub async fn take(&self, update: serde_json::Result<Update>) -> Result<()> {
-        let Ok(update) = update else {
-            // serde's description could quote the message.
-            tracing::warn!("skipped a Telegram update that could not be read");
-            return Ok(());
-        };
-        if let Some((from, to)) = inbound::migration(&update) {
-            self.host.room_moved(from, to).await?;
-        }
-        if let Some(event) = self.reader.event(&update) {
-            self.host.receive(event).await?;
-        }
-        if let Some(query) = update.callback_query {
-            self.stop_spinner(query.id);
-        }
-        Ok(())
-    }
-
-    /// A pressed button spins until it is answered. Later updates do not wait for that.
-    fn stop_spinner(&self, query: String) {
-        let api = self.api.clone();
-        tokio::spawn(async move {
-            if let Err(failure) = api
-                .tell(AnswerCallbackQuery::new(CallbackQueryId(query)))
-                .await
-            {
-                tracing::debug!(error = %Error::from(failure), "a Telegram button press was not answered");
-            }
-        });
-    }
-
     /// Makes a request to a place, and once more if the group turns out to have a new id.
-    async fn reach<T, F>(&self, place: &Place, request: impl Fn(Target) -> F) -> Result<T>
+    async fn follow_move<T, F>(
+        &self,
+        place: &Place,
+        request: impl Fn(ChatAddress) -> F,
+    ) -> Result<T>
     where
-        F: Future<Output = Result<T, Failure>>,
+        F: Future<Output = Result<T, CallError>>,
     {
-        let mut target = Target::of(place)?;
+        let mut target = ChatAddress::of(place)?;
         target.chat = match request(target).await {
-            Err(Failure::Moved(chat)) => chat,
+            Err(CallError::Moved(chat)) => chat,
             outcome => return Ok(outcome?),
         };
-        self.host
+        self.receiver
+            .host
             .room_moved(place.room.clone(), RoomId::new(target.chat))
             .await?;
         Ok(request(target).await?)
@@ -129,7 +93,7 @@ impl Adapter for Bot {
             sends_per_second: 30,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(3),
-            upload_limit: LARGEST_FILE,
+            upload_limit: UPLOAD_LIMIT,
         }
     }
 
@@ -139,7 +103,7 @@ impl Adapter for Bot {
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
         let sent = self
-            .reach(envelope.place, |to| {
+            .follow_move(envelope.place, |to| {
                 outbound::send(&self.api, to, message.part, message.buttons)
             })
             .await?;
@@ -154,50 +118,40 @@ impl Adapter for Bot {
             Some(secret) => webhook::register(&self.api, self.webhook_url.as_ref(), secret).await?,
             None => polling::register(&self.api).await?,
         }
-        if let Err(failure) = self
-            .api
-            .tell(SetMyCommands::new(
-                self.reader.commands.iter().map(menu_entry),
-            ))
-            .await
-        {
-            tracing::warn!(error = %Error::from(failure), "the Telegram command menu was not set");
+        let commands = &self.receiver.parser.commands;
+        let menu = SetMyCommands::new(commands.iter().map(menu_entry));
+        if let Err(error) = self.api.execute(menu).await.map_err(Error::from) {
+            tracing::warn!(%error, "the Telegram command menu was not set");
         }
         Ok(())
     }
 
     async fn listen(&self) -> Result<()> {
-        polling::listen(self).await
+        polling::listen(&self.receiver).await
     }
 
     async fn webhook(&self, request: Webhook<'_>) -> Result<String> {
-        if !self
-            .secret
-            .as_ref()
-            .is_some_and(|secret| secret.admits(request))
-        {
+        let secret = self.secret.as_ref();
+        if !secret.is_some_and(|secret| secret.is_in(request)) {
             return Err(Error::new(
                 ErrorKind::Forged,
                 "the webhook's secret is wrong or missing",
             ));
         }
-        self.take(serde_json::from_slice(request.body)).await?;
+        let update = serde_json::from_slice(request.body);
+        self.receiver.receive(update).await?;
         Ok(String::new())
     }
 
     /// Message ids do not survive a group's move, so an edit does not follow one.
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        Ok(outbound::edit(
-            &self.api,
-            Target::of(place)?,
-            outbound::message_id(message)?,
-            part,
-        )
-        .await?)
+        let to = ChatAddress::of(place)?;
+        let message = outbound::message_id(message)?;
+        Ok(outbound::edit(&self.api, to, message, part).await?)
     }
 
     async fn typing(&self, place: &Place) -> Result<()> {
-        Ok(outbound::typing(&self.api, Target::of(place)?).await?)
+        Ok(outbound::typing(&self.api, ChatAddress::of(place)?).await?)
     }
 
     /// A private chat has its person's id. Telegram refuses a send there until they have started
@@ -211,13 +165,13 @@ impl Adapter for Bot {
     }
 
     async fn upload(&self, envelope: Envelope<'_>, file: &File) -> Result<()> {
-        if file.bytes.len() as u64 > LARGEST_FILE {
+        if file.bytes.len() as u64 > UPLOAD_LIMIT {
             return Err(Error::new(
                 ErrorKind::Refused,
-                format!("Telegram takes at most {LARGEST_FILE} bytes a file"),
+                format!("Telegram takes at most {UPLOAD_LIMIT} bytes a file"),
             ));
         }
-        self.reach(envelope.place, |to| outbound::upload(&self.api, to, file))
+        self.follow_move(envelope.place, |to| outbound::upload(&self.api, to, file))
             .await
     }
 }

@@ -7,31 +7,35 @@ use assent_adapter::{
     markdown::{Dialect, Style, escape_html, utf16_len},
 };
 
-const LONGEST_TEXT: usize = 4096;
-const LONGEST_MARKUP_BYTES: usize = 32_768;
+const MAX_TEXT_UNITS: usize = 4096;
+const MAX_MARKUP_BYTES: usize = 32_768;
 /// Telegram drops any formatting past this many pieces.
-const MOST_ENTITIES: usize = 100;
+const MAX_ENTITIES: usize = 100;
 
 pub struct Html;
 
 impl Dialect for Html {
     /// The limit is on the text as shown, which is never longer than the plain fallback.
     fn fits(&self, part: &Part) -> bool {
-        utf16_len(&part.plain) <= LONGEST_TEXT
-            && part.markup.len() <= LONGEST_MARKUP_BYTES
-            && part.markup.matches("</").count() <= MOST_ENTITIES
+        utf16_len(&part.plain) <= MAX_TEXT_UNITS
+            && part.markup.len() <= MAX_MARKUP_BYTES
+            && part.markup.matches("</").count() <= MAX_ENTITIES
     }
 
     fn text(&self, text: &str) -> String {
         if !text.contains('@') {
             return escape_html(text);
         }
-        // As code, the name in `https://social.example/@acme` would break its link. Inside a link it pings nobody.
-        let word = |word: &str| match word
-            .split_at(word.trim_end().trim_end_matches(['.', ',', ')']).len())
-        {
-            (url, rest) if url.contains("/@") && is_site(url) => anchor(url, url) + rest,
-            _ => defused(word),
+        let word = |word: &str| {
+            let end = word.trim_end().trim_end_matches(['.', ',', ')']).len();
+            let (url, rest) = word.split_at(end);
+            // Showing the name in `https://example.org/@acme` as code would break the link, and
+            // inside a link it pings nobody.
+            if url.contains("/@") && is_site(url) {
+                anchor(url, url) + rest
+            } else {
+                without_pings(word)
+            }
         };
         text.split_inclusive(char::is_whitespace)
             .map(word)
@@ -51,7 +55,7 @@ impl Dialect for Html {
         let shown = label.unwrap_or(url);
         // Telegram drops a link that it does not like, which would leave a name in its label live.
         if usernames(shown).next().is_some() && !is_site(url) {
-            defused(shown)
+            without_pings(shown)
         } else {
             anchor(url, shown)
         }
@@ -97,7 +101,8 @@ fn is_site(url: &str) -> bool {
         && !url.contains('"')
 }
 
-fn defused(text: &str) -> String {
+/// Escapes text, and shows each `@name` in it as code, so that it pings nobody.
+fn without_pings(text: &str) -> String {
     let mut markup = String::new();
     let mut at = 0;
     for name in usernames(text) {

@@ -4,8 +4,8 @@ use assent_adapter::{Error, ErrorKind};
 use reqwest::StatusCode;
 use teloxide_core::{ApiError, RequestError, types::ChatId};
 
-/// A failed call. The adapter can mend the first three by itself.
-pub enum Failure {
+/// A failed call. The adapter recovers from the first three kinds by itself.
+pub enum CallError {
     /// The group became a supergroup with this id.
     Moved(ChatId),
     BadMarkup,
@@ -13,15 +13,15 @@ pub enum Failure {
     Other(Error),
 }
 
-impl Failure {
+impl CallError {
     pub fn new(error: RequestError, token: &str) -> Self {
         let error = match error {
             RequestError::MigrateToChatId(chat) => return Self::Moved(chat),
             RequestError::Api(ApiError::CantParseEntities(_)) => return Self::BadMarkup,
             RequestError::Api(ApiError::MessageNotModified) => return Self::NotModified,
             RequestError::Api(ApiError::InvalidToken) => bad_token(),
-            RequestError::Api(ApiError::Unknown(description)) => described(&description),
-            RequestError::Api(known) => described(&known.to_string()),
+            RequestError::Api(ApiError::Unknown(description)) => from_description(&description),
+            RequestError::Api(known) => from_description(&known.to_string()),
             RequestError::RetryAfter(wait) => Error::new(
                 ErrorKind::TryLater(Some(wait.duration())),
                 "Telegram's rate limit was reached",
@@ -42,20 +42,20 @@ impl Failure {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<CallError> for Error {
+    fn from(failure: CallError) -> Self {
         let cause = match failure {
-            Failure::Moved(_) => "the Telegram group has a new id",
-            Failure::BadMarkup => "Telegram could not read the message's markup",
-            Failure::NotModified => "the message already says that",
-            Failure::Other(error) => return error,
+            CallError::Moved(_) => "the Telegram group has a new id",
+            CallError::BadMarkup => "Telegram could not read the message's markup",
+            CallError::NotModified => "the message already says that",
+            CallError::Other(error) => return error,
         };
         Self::new(ErrorKind::Refused, cause)
     }
 }
 
 /// teloxide drops the status code, but each description starts with its name.
-fn described(description: &str) -> Error {
+fn from_description(description: &str) -> Error {
     let kind = match description.split(':').next().unwrap_or_default() {
         "Unauthorized" if description.contains("token") => return bad_token(),
         "Bad Request" | "Forbidden" | "Unauthorized" | "Request Entity Too Large" => {

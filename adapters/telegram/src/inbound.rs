@@ -1,4 +1,4 @@
-//! From Telegram's updates to the gateway's events.
+//! Turns Telegram's updates into events.
 
 use assent_adapter::{
     AccountId, Attachment, Button, Content, EventId, Inbound, MenuCommand, Message, MessageId,
@@ -15,36 +15,32 @@ use crate::{
 /// each.
 const SHARED_ACCOUNTS: [i64; 3] = [777_000, 136_817_688, 1_087_968_824];
 
-/// Who is listening.
-pub struct Reader {
+/// Reads updates for one bot, which it must know in order to find mentions and commands.
+pub struct UpdateParser {
     pub profile: Profile,
     pub commands: Vec<MenuCommand>,
 }
 
-impl Reader {
+impl UpdateParser {
     pub fn event(&self, update: &Update) -> Option<Inbound> {
-        let (message, sender, content) = match (&update.message, &update.callback_query) {
-            (Some(message), _) if self.is_me(message.from.as_ref()) => return None,
-            (Some(message), _) => match sender_of(message) {
-                Some(sender) => (message, sender, self.content(message)?),
-                None => (message, None, Content::Chatter),
-            },
-            (_, Some(query)) => {
-                let prompt = query.message.as_deref()?;
-                let choice = Button::from_data(query.data.as_deref()?)?;
-                let action = Some(choice.action.to_owned());
-                let id = Some(MessageId::new(prompt.message_id));
-                (
-                    prompt,
-                    person(&query.from),
-                    Content::Press(Press {
-                        verdict: choice.verdict,
-                        action,
-                        prompt: id,
-                    }),
-                )
+        let (message, sender, content) = if let Some(message) = &update.message {
+            if self.is_me(message.from.as_ref()) {
+                return None;
             }
-            _ => return None,
+            match author_of(message) {
+                Author::Person(sender) => (message, sender, self.content(message)?),
+                Author::Automated => (message, None, Content::Chatter),
+            }
+        } else {
+            let query = update.callback_query.as_ref()?;
+            let prompt = query.message.as_deref()?;
+            let button = Button::from_data(query.data.as_deref()?)?;
+            let press = Press {
+                verdict: button.verdict,
+                action: Some(button.action.to_owned()),
+                prompt: Some(MessageId::new(prompt.message_id)),
+            };
+            (prompt, person(&query.from), Content::Press(press))
         };
         // A reply outside a forum has a thread id too, which Telegram would refuse in a send.
         let topic = message
@@ -76,24 +72,14 @@ impl Reader {
                 &message.contact,
                 &message.poll,
             ];
-            let unread = match is_direct(message) {
-                true => Content::Unreadable("I can read only text, pictures and files.".into()),
-                false => Content::Chatter,
+            let unread = if is_direct(message) {
+                Content::unsupported()
+            } else {
+                Content::Chatter
             };
             return others.iter().any(|other| other.is_some()).then_some(unread);
         }
-        let secondhand = message.forward_origin.is_some()
-            || message.via_bot.is_some()
-            || message.is_from_offline
-            || message
-                .rich_message
-                .as_ref()
-                .is_some_and(|blocks| rich::has(blocks, &rich::is_quote))
-            || !attachments.is_empty()
-            || message
-                .entities
-                .iter()
-                .any(|entity| entity.kind.ends_with("blockquote"));
+        let secondhand = is_secondhand(message) || !attachments.is_empty();
         // A file's caption is otherwise taken for the sender's own words.
         let shared = (message.forward_origin.is_some() && !attachments.is_empty()).then(|| Quote {
             text: std::mem::take(&mut text),
@@ -110,8 +96,8 @@ impl Reader {
         }))
     }
 
-    /// The text less the bot's name, and whether it was meant for the bot. `None`: it is another
-    /// bot's command.
+    /// Returns the text without the bot's name, and whether it is addressed to the bot. Returns
+    /// `None` for another bot's command.
     fn addressed_text(&self, message: &wire::Message) -> Option<(String, bool)> {
         if let Some(blocks) = &message.rich_message {
             let names_me = |node: &Value| self.is_mention_of_me(node);
@@ -147,11 +133,8 @@ impl Reader {
 
     fn quote(&self, message: &wire::Message) -> Option<Quote> {
         // Every message in a forum topic seems to reply to the notice that opened it.
-        match message
-            .reply_to_message
-            .as_deref()
-            .filter(|earlier| earlier.forum_topic_created.is_none())
-        {
+        let replied_to = message.reply_to_message.as_deref();
+        match replied_to.filter(|earlier| earlier.forum_topic_created.is_none()) {
             Some(earlier) => Some(Quote {
                 id: Some(MessageId::new(earlier.message_id)),
                 author: earlier
@@ -201,14 +184,40 @@ fn is_direct(message: &wire::Message) -> bool {
     message.chat.kind == "private"
 }
 
-/// `None` for a message that no person wrote, and `Some(None)` for one whose writer hides behind a
-/// chat.
-fn sender_of(message: &wire::Message) -> Option<Option<Sender>> {
+/// Whether the text was forwarded, quoted, scheduled, or written by an inline bot.
+fn is_secondhand(message: &wire::Message) -> bool {
+    let has_quote_block = message
+        .rich_message
+        .as_ref()
+        .is_some_and(|blocks| rich::has(blocks, &rich::is_quote));
+    let has_quote_entity = message
+        .entities
+        .iter()
+        .any(|entity| entity.kind.ends_with("blockquote"));
+    message.forward_origin.is_some()
+        || message.via_bot.is_some()
+        || message.is_from_offline
+        || has_quote_block
+        || has_quote_entity
+}
+
+enum Author {
+    /// The sender is `None` for a person who writes in a chat's name, such as an anonymous admin.
+    Person(Option<Sender>),
+    /// A bot, or Telegram forwarding a channel's post.
+    Automated,
+}
+
+fn author_of(message: &wire::Message) -> Author {
+    if message.is_automatic_forward {
+        return Author::Automated;
+    }
+    if message.sender_chat.is_some() {
+        return Author::Person(None);
+    }
     match &message.from {
-        _ if message.is_automatic_forward => None,
-        _ if message.sender_chat.is_some() => Some(None),
-        Some(user) if !user.is_bot => Some(person(user)),
-        _ => None,
+        Some(user) if !user.is_bot => Author::Person(person(user)),
+        _ => Author::Automated,
     }
 }
 

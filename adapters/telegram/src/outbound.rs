@@ -1,4 +1,4 @@
-//! The requests that put something in a chat.
+//! Sends and edits messages, and sends files.
 
 use std::str::FromStr;
 
@@ -13,10 +13,10 @@ use teloxide_core::{
     },
 };
 
-use crate::{api::Api, dialect, errors::Failure, wire::Receipt};
+use crate::{api::Api, dialect, errors::CallError, wire::SentMessage};
 
-pub const LARGEST_FILE: u64 = 50_000_000;
-const LARGEST_PHOTO: usize = 10_000_000;
+pub const UPLOAD_LIMIT: u64 = 50_000_000;
+const MAX_PHOTO_BYTES: usize = 10_000_000;
 const NO_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
     is_disabled: true,
     url: None,
@@ -25,13 +25,14 @@ const NO_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
     show_above_text: false,
 };
 
+/// A [`Place`] in Telegram's own types.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct ChatAddress {
     pub chat: ChatId,
     topic: Option<ThreadId>,
 }
 
-impl Target {
+impl ChatAddress {
     pub fn of(place: &Place) -> Result<Self> {
         let topic = place
             .topic
@@ -54,13 +55,14 @@ fn number<T: FromStr>(id: &str) -> Result<T> {
         .map_err(|_| Error::new(ErrorKind::Refused, format!("{id} is not a Telegram id")))
 }
 
+/// Sends one message with `sendMessage`.
 pub async fn send(
     api: &Api,
-    to: Target,
+    to: ChatAddress,
     part: &Part,
     buttons: Option<&str>,
-) -> Result<Receipt, Failure> {
-    let button = |choice: Button| InlineKeyboardButton::callback(choice.label(), choice.data());
+) -> Result<SentMessage, CallError> {
+    let button = |button: Button| InlineKeyboardButton::callback(button.label(), button.data());
     let request = |body: Body| SendMessage {
         message_thread_id: to.topic,
         parse_mode: body.parse_mode,
@@ -76,52 +78,50 @@ pub async fn send(
 /// Telegram removes the buttons from a message whose edit names none.
 pub async fn edit(
     api: &Api,
-    to: Target,
+    to: ChatAddress,
     message: types::MessageId,
     part: &Part,
-) -> Result<(), Failure> {
+) -> Result<(), CallError> {
     let request = |body: Body| EditMessageText {
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),
         ..EditMessageText::new(to.chat, message, body.text)
     };
-    match with_fallback(part, |body| api.tell(request(body))).await {
-        Err(Failure::NotModified) => Ok(()),
+    match with_fallback(part, |body| api.execute(request(body))).await {
+        Err(CallError::NotModified) => Ok(()),
         outcome => outcome,
     }
 }
 
-pub async fn typing(api: &Api, to: Target) -> Result<(), Failure> {
-    api.tell(SendChatAction {
+pub async fn typing(api: &Api, to: ChatAddress) -> Result<(), CallError> {
+    let request = SendChatAction {
         message_thread_id: to.topic,
         ..SendChatAction::new(to.chat, ChatAction::Typing)
-    })
-    .await
+    };
+    api.execute(request).await
 }
 
-pub async fn upload(api: &Api, to: Target, file: &File) -> Result<(), Failure> {
+pub async fn upload(api: &Api, to: ChatAddress, file: &File) -> Result<(), CallError> {
     let input = || InputFile::memory(file.bytes.clone()).file_name(file.name.clone());
     if matches!(file.media_type.as_str(), "image/jpeg" | "image/png")
-        && file.bytes.len() <= LARGEST_PHOTO
+        && file.bytes.len() <= MAX_PHOTO_BYTES
     {
-        match api
-            .upload(SendPhoto {
-                message_thread_id: to.topic,
-                ..SendPhoto::new(to.chat, input())
-            })
-            .await
-        {
+        let photo = SendPhoto {
+            message_thread_id: to.topic,
+            ..SendPhoto::new(to.chat, input())
+        };
+        match api.upload(photo).await {
             // A very tall or wide picture is taken only as a document.
-            Err(Failure::Other(error)) if error.kind == ErrorKind::Refused => {}
+            Err(CallError::Other(error)) if error.kind == ErrorKind::Refused => {}
             outcome => return outcome,
         }
     }
-    api.upload(SendDocument {
+    let document = SendDocument {
         message_thread_id: to.topic,
         ..SendDocument::new(to.chat, input())
-    })
-    .await
+    };
+    api.upload(document).await
 }
 
 struct Body {
@@ -131,18 +131,17 @@ struct Body {
 }
 
 /// Tries a part as HTML and, if Telegram cannot read that, once more as plain text.
-async fn with_fallback<T, F>(part: &Part, request: impl Fn(Body) -> F) -> Result<T, Failure>
+async fn with_fallback<T, F>(part: &Part, request: impl Fn(Body) -> F) -> Result<T, CallError>
 where
-    F: Future<Output = Result<T, Failure>>,
+    F: Future<Output = Result<T, CallError>>,
 {
-    match request(Body {
+    let html = Body {
         text: part.markup.clone(),
         parse_mode: Some(ParseMode::Html),
         entities: None,
-    })
-    .await
-    {
-        Err(Failure::BadMarkup) => {
+    };
+    match request(html).await {
+        Err(CallError::BadMarkup) => {
             tracing::warn!("Telegram refused a message's markup, so it goes as plain text")
         }
         outcome => return outcome,
@@ -150,10 +149,10 @@ where
     let text = &part.plain;
     let names = dialect::usernames(text)
         .map(|name| MessageEntity::code(utf16_len(&text[..name.start]), name.len()));
-    request(Body {
+    let plain = Body {
         text: text.clone(),
         parse_mode: None,
         entities: Some(names.collect()),
-    })
-    .await
+    };
+    request(plain).await
 }

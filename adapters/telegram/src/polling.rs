@@ -10,47 +10,43 @@ use serde_json::Value;
 use teloxide_core::payloads::{DeleteWebhook, GetUpdates};
 
 use crate::{
-    api::{Api, CALL_TIMEOUT},
-    bot::{ALLOWED_UPDATES, Bot},
+    api::{ALLOWED_UPDATES, Api, CALL_TIMEOUT},
+    receiver::Receiver,
     wire::Update,
 };
 
-const LONGEST_WAIT: Duration = CALL_TIMEOUT.saturating_sub(Duration::from_secs(5));
+const POLL_TIMEOUT: Duration = CALL_TIMEOUT.saturating_sub(Duration::from_secs(5));
 
 /// Telegram refuses polls while a webhook is set. Updates that wait for it are kept.
 pub async fn register(api: &Api) -> Result<()> {
-    Ok(api.tell(DeleteWebhook::new()).await?)
+    Ok(api.execute(DeleteWebhook::new()).await?)
 }
 
-pub async fn listen(bot: &Bot) -> Result<()> {
-    let mut updates = poll(&bot.api, None, Duration::ZERO).await?;
-    bot.host.connected();
+pub async fn listen(receiver: &Receiver) -> Result<()> {
+    let mut updates = poll(&receiver.api, None, Duration::ZERO).await?;
+    receiver.host.connected();
     loop {
         // Not a high-water mark: after a quiet week the next id is random, and may be lower.
         let newest = updates
             .iter()
             .filter_map(|update| i32::try_from(update["update_id"].as_i64()?).ok())
             .max();
-        take_all(bot, updates).await?;
-        updates = poll(
-            &bot.api,
-            newest.map(|id| id.saturating_add(1)),
-            LONGEST_WAIT,
-        )
-        .await?;
+        receive_all(receiver, updates).await?;
+        let offset = newest.map(|id| id.saturating_add(1));
+        updates = poll(&receiver.api, offset, POLL_TIMEOUT).await?;
     }
 }
 
 /// Each chat's updates are stored in order, and chats side by side, so that they share the
 /// gateway's flushes.
-async fn take_all(bot: &Bot, updates: Vec<Value>) -> Result<()> {
+async fn receive_all(receiver: &Receiver, updates: Vec<Value>) -> Result<()> {
     let mut by_chat = BTreeMap::<_, Vec<_>>::new();
     for update in updates {
         by_chat.entry(chat_of(&update)).or_default().push(update);
     }
     let in_order = |updates: Vec<Value>| async move {
         for update in updates {
-            bot.take(Update::deserialize(update)).await?;
+            receiver.receive(Update::deserialize(update)).await?;
         }
         Ok(())
     };
@@ -69,16 +65,13 @@ fn chat_of(update: &Value) -> Option<i64> {
     update.as_object()?.values().find_map(chat_id)
 }
 
-/// Each update is left unread, so that one that cannot be read does not hold up the rest.
+/// Returns updates unparsed, so that one that cannot be read does not hold up the rest.
 async fn poll(api: &Api, offset: Option<i32>, wait: Duration) -> Result<Vec<Value>> {
-    let timeout = wait.as_secs().try_into().ok();
-    let allowed_updates = Some(ALLOWED_UPDATES.to_vec());
-    Ok(api
-        .call(GetUpdates {
-            offset,
-            timeout,
-            allowed_updates,
-            limit: None,
-        })
-        .await?)
+    let request = GetUpdates {
+        offset,
+        timeout: wait.as_secs().try_into().ok(),
+        allowed_updates: Some(ALLOWED_UPDATES.to_vec()),
+        limit: None,
+    };
+    Ok(api.call(request).await?)
 }

@@ -7,16 +7,17 @@ use teloxide_core::payloads::SetWebhook;
 use url::Url;
 use uuid::Uuid;
 
-use crate::{api::Api, bot::ALLOWED_UPDATES};
+use crate::api::{ALLOWED_UPDATES, Api};
 
 pub const SECRET_KEY: &str = "webhook_secret";
 const SECRET_HEADER: &str = "x-telegram-bot-api-secret-token";
-const LONGEST_SECRET: usize = 256;
+const MAX_SECRET_CHARS: usize = 256;
 
-pub struct Secret(String);
+/// The value that proves that a request comes from Telegram.
+pub struct WebhookSecret(String);
 
-impl Secret {
-    /// Makes one if the settings have none.
+impl WebhookSecret {
+    /// Generates a secret if the settings have none, and validates it.
     pub fn ensure(settings: &mut Settings) -> Result<()> {
         if settings.get(SECRET_KEY).is_none() {
             settings.set(SECRET_KEY, &Uuid::new_v4().simple().to_string());
@@ -26,20 +27,19 @@ impl Secret {
 
     pub fn read(settings: &Settings) -> Result<Self> {
         let secret = settings.require(SECRET_KEY)?;
-        if secret.len() > LONGEST_SECRET
-            || !secret
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-        {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        if secret.len() > MAX_SECRET_CHARS || !secret.chars().all(is_allowed) {
             let rule = format!(
-                "{SECRET_KEY} may hold only letters, digits, _ and -, and at most {LONGEST_SECRET}"
+                "{SECRET_KEY} may hold only letters, digits, _ and -, and at most \
+                 {MAX_SECRET_CHARS}"
             );
             return Err(Error::new(ErrorKind::BadSettings, rule));
         }
         Ok(Self(secret.to_owned()))
     }
 
-    pub fn admits(&self, request: Webhook<'_>) -> bool {
+    /// Whether a request carries this secret. The comparison takes constant time.
+    pub fn is_in(&self, request: Webhook<'_>) -> bool {
         request
             .headers
             .get(SECRET_HEADER)
@@ -47,20 +47,17 @@ impl Secret {
     }
 }
 
-pub async fn register(api: &Api, url: Option<&Url>, secret: &Secret) -> Result<()> {
+pub async fn register(api: &Api, url: Option<&Url>, secret: &WebhookSecret) -> Result<()> {
     let Some(url) = url else {
         tracing::warn!(
             "the gateway has no public address, so the Telegram webhook is left as it is"
         );
         return Ok(());
     };
-    let secret_token = Some(secret.0.clone());
-    let allowed_updates = Some(ALLOWED_UPDATES.to_vec());
-    Ok(api
-        .tell(SetWebhook {
-            secret_token,
-            allowed_updates,
-            ..SetWebhook::new(url.clone())
-        })
-        .await?)
+    let request = SetWebhook {
+        secret_token: Some(secret.0.clone()),
+        allowed_updates: Some(ALLOWED_UPDATES.to_vec()),
+        ..SetWebhook::new(url.clone())
+    };
+    Ok(api.execute(request).await?)
 }

@@ -13,7 +13,7 @@ pub struct Me {
 }
 
 #[derive(Deserialize)]
-pub struct Receipt {
+pub struct SentMessage {
     pub message_id: i32,
 }
 

@@ -1,4 +1,6 @@
-use crate::Part;
+//! The trait that describes a platform's markup, and helpers for implementing it.
+
+use crate::outbound::Part;
 
 /// A platform's markup. An argument named `markup` is already rendered; every other one is raw, and
 /// the dialect must escape it. The defaults write plain text.
@@ -9,13 +11,14 @@ pub trait Dialect {
     /// Escapes text, newlines included, so that it shows as it is and pings nobody.
     fn text(&self, text: &str) -> String;
 
-    /// `markup` is on one line, and neither starts nor ends with a space. A heading is a bold line.
+    /// Applies a style. `markup` is on one line, and neither starts nor ends with a space. A
+    /// heading arrives as a bold line.
     fn styled(&self, _style: Style, markup: &str) -> String {
         markup.to_owned()
     }
 
-    /// `url` holds no space, control character, backtick or any of `<>"|\`. With no label, it is
-    /// shown itself.
+    /// Writes a link, which shows its address if it has no label. `url` holds no space, control
+    /// character, backtick or any of `<>"|\`.
     fn link(&self, url: &str, label: Option<&str>) -> String {
         match label {
             Some(label) => self.text(&format!("{label} ({url})")),
@@ -23,24 +26,26 @@ pub trait Dialect {
         }
     }
 
-    /// `code` is on one line.
+    /// Writes inline code, which is on one line.
     fn code(&self, code: &str) -> String {
         self.text(code)
     }
 
-    /// It has its lines to itself. `language` may be empty, and holds only ASCII letters, digits
-    /// and `+#_-`.
+    /// Writes a block of code, which stands on lines of its own. `language` may be empty, and holds
+    /// only ASCII letters, digits and `+#_-`.
     fn code_block(&self, _language: &str, code: &str) -> String {
         self.text(code)
     }
 
-    /// It has its lines to itself, and may hold code blocks but no other quote.
+    /// Writes a block quote, which stands on lines of its own. It may hold code blocks, but no
+    /// other quote.
     fn quote(&self, markup: &str) -> String {
         let mark = self.text("> ");
         format!("{mark}{}", markup.replace('\n', &format!("\n{mark}")))
     }
 }
 
+/// An inline style.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Bold,
@@ -61,8 +66,8 @@ impl Dialect for Unmarked {
     }
 }
 
-/// The safe way to count where a platform's limit is in "characters": no other count of them is
-/// higher.
+/// Counts UTF-16 units. Use it where a platform's limit is in "characters", since no other way of
+/// counting those gives more.
 pub fn utf16_len(text: &str) -> usize {
     text.chars().map(char::len_utf16).sum()
 }

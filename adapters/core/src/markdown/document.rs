@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::dialect::{Dialect, Style};
 
+/// Parsed text: the characters that are shown, and a tree of the markup over them.
 pub(super) struct Document {
     pub text: String,
     pub spans: Vec<Span>,
 }
 
-/// Siblings are in order and do not overlap.
+/// A range of the text that has some markup. Siblings are in order and do not overlap.
 pub(super) struct Span {
     pub kind: Kind,
     pub range: Range<usize>,
@@ -26,7 +27,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// It holds text alone.
+    /// Whether it can hold only text, and no other span.
     pub fn is_leaf(&self) -> bool {
         !matches!(self, Self::Styled(_) | Self::Quote)
     }

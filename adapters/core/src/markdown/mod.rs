@@ -49,7 +49,7 @@ mod table;
 pub use dialect::{Dialect, Style, escape_html, utf16_len};
 use document::Document;
 
-use crate::{Part, Text};
+use crate::outbound::{Part, Text};
 
 /// Renders text as messages that each fit. Blank text gives none.
 pub fn render(dialect: &impl Dialect, text: &Text) -> Vec<Part> {

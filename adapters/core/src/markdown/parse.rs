@@ -13,8 +13,8 @@ use super::{
 };
 
 /// A longer address is shown as text: as a link it might not fit the smallest message.
-const LONGEST_URL: usize = 1500;
-const LONGEST_LANGUAGE: usize = 32;
+const MAX_URL_BYTES: usize = 1500;
+const MAX_LANGUAGE_CHARS: usize = 32;
 /// One for each level of a list. Deeper levels look like the last.
 const BULLETS: [&str; 4] = ["• ", "◦ ", "▪ ", "▫ "];
 
@@ -28,9 +28,11 @@ pub(super) fn parse(source: &str) -> Document {
     let mut builder = Builder::default();
     while let Some(event) = events.next() {
         match event {
-            Event::Start(Tag::Table(_)) => table::flatten(&mut events)
-                .into_iter()
-                .for_each(|e| builder.take(e)),
+            Event::Start(Tag::Table(_)) => {
+                for event in table::flatten(&mut events) {
+                    builder.add_event(event);
+                }
+            }
             // CommonMark takes a line that starts like `<!channel>` for HTML, and would leave its
             // markup unread.
             Event::Html(line)
@@ -39,9 +41,9 @@ pub(super) fn parse(source: &str) -> Document {
                     .is_some_and(|rest| rest.starts_with(char::is_alphabetic)) =>
             {
                 TextMergeStream::new(Parser::new_ext(&format!("\\{line}"), options))
-                    .for_each(|e| builder.take(e));
+                    .for_each(|e| builder.add_event(e));
             }
-            event => builder.take(event),
+            event => builder.add_event(event),
         }
     }
     builder.text.truncate(builder.text.trim_end().len());
@@ -61,10 +63,10 @@ struct Builder {
     endings: Vec<Ending>,
     /// The next number of each open list that has numbers.
     lists: Vec<Option<u64>>,
-    /// Newlines owed before the next text.
-    gap: usize,
+    /// How many newlines must come before the next text.
+    pending_newlines: usize,
     /// Where the text of the latest list item or quote starts.
-    fresh_at: usize,
+    block_start: usize,
 }
 
 enum Ending {
@@ -74,7 +76,7 @@ enum Ending {
 }
 
 impl Builder {
-    fn take(&mut self, event: Event<'_>) {
+    fn add_event(&mut self, event: Event<'_>) {
         match event {
             Event::Start(tag) => {
                 let ending = self.start(tag);
@@ -147,14 +149,16 @@ impl Builder {
                 self.lists.pop();
                 self.paragraph_break();
             }
-            TagEnd::Item => self.gap = self.gap.max(1),
+            TagEnd::Item => self.pending_newlines = self.pending_newlines.max(1),
             _ => self.paragraph_break(),
         }
     }
 
     fn paragraph_break(&mut self) {
-        if self.text.len() > self.fresh_at {
-            self.gap = self.gap.max(if self.lists.is_empty() { 2 } else { 1 });
+        if self.text.len() > self.block_start {
+            self.pending_newlines =
+                self.pending_newlines
+                    .max(if self.lists.is_empty() { 2 } else { 1 });
         }
     }
 
@@ -164,22 +168,22 @@ impl Builder {
             Some(Some(number)) => format!("{}. ", std::mem::replace(number, *number + 1)),
             _ => BULLETS[level].to_owned(),
         };
-        self.gap = self.gap.max(1);
+        self.pending_newlines = self.pending_newlines.max(1);
         self.push(&("  ".repeat(level) + &marker));
-        self.fresh_at = self.text.len();
+        self.block_start = self.text.len();
     }
 
     fn block(&mut self, kind: Kind) -> Ending {
         self.paragraph_break();
-        self.gap = self.gap.max(1);
+        self.pending_newlines = self.pending_newlines.max(1);
         let ending = self.open(kind);
-        self.fresh_at = self.text.len();
+        self.block_start = self.text.len();
         ending
     }
 
     fn link(&mut self, address: &str) -> Ending {
         match safe_url(address) {
-            Some(url) if url.len() > LONGEST_URL => Ending::ShowUrl(url),
+            Some(url) if url.len() > MAX_URL_BYTES => Ending::ShowUrl(url),
             Some(url) => self.open(Kind::Link { url, bare: false }),
             None => Ending::Nothing,
         }
@@ -189,7 +193,7 @@ impl Builder {
     fn prose(&mut self, text: &str) {
         for piece in LinkFinder::new().kinds(&[LinkKind::Url]).spans(text) {
             let url = piece.kind().and_then(|_| safe_url(piece.as_str()));
-            match url.filter(|url| url == piece.as_str() && url.len() <= LONGEST_URL) {
+            match url.filter(|url| url == piece.as_str() && url.len() <= MAX_URL_BYTES) {
                 Some(url) => self.leaf(Kind::Link { url, bare: true }, piece.as_str()),
                 None => self.push(piece.as_str()),
             }
@@ -212,7 +216,7 @@ impl Builder {
         {
             return Ending::Nothing;
         }
-        self.pay_gap();
+        self.write_pending_newlines();
         let at = self.text.len();
         self.open.push(Span {
             kind,
@@ -247,24 +251,25 @@ impl Builder {
     }
 
     fn push(&mut self, text: &str) {
-        self.pay_gap();
+        self.write_pending_newlines();
         match self.open.last().map(|span| &span.kind) {
             Some(Kind::Link { .. } | Kind::Code) => self.text += &text.replace(['\r', '\n'], " "),
             _ => self.text += text,
         }
     }
 
-    fn pay_gap(&mut self) {
-        let gap = std::mem::take(&mut self.gap);
+    fn write_pending_newlines(&mut self) {
+        let pending_newlines = std::mem::take(&mut self.pending_newlines);
         if !self.text.is_empty() {
-            let paid = self
+            let written = self
                 .text
                 .bytes()
                 .rev()
-                .take(gap)
+                .take(pending_newlines)
                 .take_while(|&byte| byte == b'\n')
                 .count();
-            self.text.extend(std::iter::repeat_n('\n', gap - paid));
+            self.text
+                .extend(std::iter::repeat_n('\n', pending_newlines - written));
         }
     }
 }
@@ -275,7 +280,7 @@ fn language(kind: &CodeBlockKind<'_>) -> String {
     };
     info.chars()
         .take_while(|&c| c.is_ascii_alphanumeric() || "+#_-".contains(c))
-        .take(LONGEST_LANGUAGE)
+        .take(MAX_LANGUAGE_CHARS)
         .collect()
 }
 

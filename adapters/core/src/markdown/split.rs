@@ -9,20 +9,20 @@ use super::{
     dialect::{Dialect, Unmarked},
     document::{Document, Kind, Span, leaf_around, write},
 };
-use crate::Part;
+use crate::outbound::Part;
 
 /// Text of up to this many bytes, which is nearly all, is rendered once if it fits.
-const FIRST_TRY: usize = 4096;
+const FIRST_TRY_BYTES: usize = 4096;
 
 pub(super) fn split(document: &Document, dialect: &impl Dialect) -> Vec<Part> {
     let text = document.text.as_str();
-    let marked = Cutter {
+    let marked = Splitter {
         dialect,
         text,
         spans: &document.spans,
     };
     // For a link whose address leaves no room for its label.
-    let unmarked = Cutter {
+    let unmarked = Splitter {
         dialect,
         text,
         spans: &[],
@@ -47,7 +47,7 @@ pub(super) fn split(document: &Document, dialect: &impl Dialect) -> Vec<Part> {
 
 /// How good a place is for a cut, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Seam {
+enum Boundary {
     Character,
     SpaceInLinkOrCode,
     Word,
@@ -55,13 +55,13 @@ enum Seam {
     Paragraph,
 }
 
-struct Cutter<'a, D> {
+struct Splitter<'a, D> {
     dialect: &'a D,
     text: &'a str,
     spans: &'a [Span],
 }
 
-impl<D: Dialect> Cutter<'_, D> {
+impl<D: Dialect> Splitter<'_, D> {
     /// The part that begins at `start`, and where it ends. `None` if not one character fits.
     fn next(&self, start: usize) -> Option<(usize, Part)> {
         let (end, longest) = self.longest(start)?;
@@ -82,7 +82,7 @@ impl<D: Dialect> Cutter<'_, D> {
         let mut fits = start;
         let mut too_long = None;
         loop {
-            let step = too_long.map_or(FIRST_TRY.max(fits - start), |too_long: usize| {
+            let step = too_long.map_or(FIRST_TRY_BYTES.max(fits - start), |too_long: usize| {
                 (too_long - fits) / 2
             });
             let end = self
@@ -99,8 +99,8 @@ impl<D: Dialect> Cutter<'_, D> {
         }
     }
 
-    /// The best seam in the second half of what fits; failing a good one there, the last good one
-    /// before.
+    /// Picks the best boundary in the second half of what fits. If that half has none as good as
+    /// the end of a word, picks the last such one before it.
     fn best_cut(&self, fits: Range<usize>) -> usize {
         // One character more shows whether the end is inside a grapheme.
         let window = &self.text[fits.start..self.text.ceil_char_boundary(fits.end + 1)];
@@ -109,33 +109,33 @@ impl<D: Dialect> Cutter<'_, D> {
             .grapheme_indices(true)
             .skip(1)
             .map(|(offset, _)| fits.start + offset);
-        let worth = |&at: &usize| {
+        let quality = |&at: &usize| {
             if at >= middle {
-                self.seam(at)
+                self.boundary(at)
             } else {
-                self.seam(at).min(Seam::Word)
+                self.boundary(at).min(Boundary::Word)
             }
         };
-        cuts.max_by_key(worth).unwrap_or(fits.end)
+        cuts.max_by_key(quality).unwrap_or(fits.end)
     }
 
-    fn seam(&self, at: usize) -> Seam {
+    fn boundary(&self, at: usize) -> Boundary {
         let (before, after) = self.text.split_at(at);
         let spaced = before.ends_with(char::is_whitespace) || before.ends_with(['。', '、', '，']);
         match leaf_around(self.spans, at) {
-            None if before.ends_with("\n\n") => Seam::Paragraph,
+            None if before.ends_with("\n\n") => Boundary::Paragraph,
             None | Some(Kind::CodeBlock { .. })
                 if before.ends_with('\n') || after.starts_with('\n') =>
             {
-                Seam::Line
+                Boundary::Line
             }
-            None if spaced || leaf_around(self.spans, at + 1).is_some() => Seam::Word,
+            None if spaced || leaf_around(self.spans, at + 1).is_some() => Boundary::Word,
             // An address in a script that has no spaces.
             None if after.starts_with("http") && before.ends_with(|c: char| !c.is_ascii()) => {
-                Seam::Word
+                Boundary::Word
             }
-            Some(_) if spaced => Seam::SpaceInLinkOrCode,
-            _ => Seam::Character,
+            Some(_) if spaced => Boundary::SpaceInLinkOrCode,
+            _ => Boundary::Character,
         }
     }
 

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 /// A longer heading, in bytes, is not repeated for every row.
-const LONGEST_LABEL: usize = 80;
+const MAX_LABEL_BYTES: usize = 80;
 
 type Cell<'a> = Vec<Event<'a>>;
 type Row<'a> = Vec<Cell<'a>>;
@@ -14,7 +14,7 @@ pub(super) fn flatten<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<E
     let mut rows = read(events).into_iter();
     let head = rows.next().unwrap_or_default();
     let labels: Vec<_> = head.iter().map(|cell| words(cell)).collect();
-    let wide = labels.len() > 2 && labels.iter().all(|label| label.len() <= LONGEST_LABEL);
+    let wide = labels.len() > 2 && labels.iter().all(|label| label.len() <= MAX_LABEL_BYTES);
     if wide && rows.len() > 0 {
         return rows.flat_map(|row| record(&labels, row)).collect();
     }

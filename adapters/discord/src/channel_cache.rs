@@ -1,19 +1,21 @@
-//! What a message does not say of its surroundings, asked for once and kept.
+//! A cache of what a message does not say: whether its channel is a thread, and which role is the
+//! bot's own.
 
 use std::{collections::HashMap, hash::Hash};
 
-use assent_adapter::{Place, Result, RoomId, TopicId};
+use assent_adapter::{Place, Result, RoomId, TopicId, unless_refused};
 use serde::Deserialize;
 use serenity::all::{ChannelId, GuildId, RoleId, Route, UserId};
 use tokio::sync::Mutex;
 
-use crate::{api::Api, errors::unless_refused, wire::Channel};
+use crate::{api::Api, wire::Channel};
 
-/// Past this many entries a table starts afresh.
+/// A table is emptied when it reaches this many entries.
 const CAPACITY: usize = 10_000;
 
 #[derive(Default)]
-pub struct Directory {
+pub struct ChannelCache {
+    /// The parent of each channel that is a thread, and `None` for any other channel.
     parents: Mutex<HashMap<ChannelId, Option<ChannelId>>>,
     /// Whether each role is the bot's own.
     roles: Mutex<HashMap<RoleId, bool>>,
@@ -30,9 +32,9 @@ struct RoleTags {
     bot_id: Option<UserId>,
 }
 
-impl Directory {
-    pub async fn learn(&self, channel: &Channel) {
-        keep(&self.parents, channel.id, channel.thread_of()).await;
+impl ChannelCache {
+    pub async fn insert_channel(&self, channel: &Channel) {
+        insert_bounded(&self.parents, channel.id, channel.thread_of()).await;
     }
 
     /// A thread is a channel to Discord. Here it is a topic of its parent, so that what holds for a
@@ -46,7 +48,7 @@ impl Directory {
                 else {
                     return Ok(None);
                 };
-                self.learn(&channel).await;
+                self.insert_channel(&channel).await;
                 channel.thread_of()
             }
         };
@@ -56,7 +58,8 @@ impl Directory {
         }))
     }
 
-    /// A bot has a role of the same name, which people often mention in its place.
+    /// Finds the bot's own role among these. It has the bot's name, so people often mention it in
+    /// the bot's place.
     pub async fn own_role(
         &self,
         api: &Api,
@@ -68,9 +71,9 @@ impl Directory {
             if !self.roles.lock().await.contains_key(id) {
                 let roles: Option<Vec<Role>> =
                     unless_refused(api.get(Route::GuildRoles { guild_id }).await)?;
-                keep(&self.roles, *id, false).await;
+                insert_bounded(&self.roles, *id, false).await;
                 for role in roles.into_iter().flatten() {
-                    keep(
+                    insert_bounded(
                         &self.roles,
                         role.id,
                         role.tags.is_some_and(|tags| tags.bot_id == Some(me)),
@@ -86,7 +89,7 @@ impl Directory {
     }
 }
 
-async fn keep<K: Eq + Hash, V>(table: &Mutex<HashMap<K, V>>, key: K, value: V) {
+async fn insert_bounded<K: Eq + Hash, V>(table: &Mutex<HashMap<K, V>>, key: K, value: V) {
     let mut table = table.lock().await;
     if table.len() >= CAPACITY {
         table.clear();

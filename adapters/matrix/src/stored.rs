@@ -1,16 +1,18 @@
+//! The values that the gateway keeps for the bot: its device, its recovery key and its cursor.
+
 use std::sync::Arc;
 
 use assent_adapter::{AccountId, Error, ErrorKind, Host, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
-/// What the gateway keeps for the bot, as JSON. It is kept per account, as a bot can be given
-/// another.
-pub struct Memory {
+/// Reads and writes those values as JSON. Their keys name the account, since a bot's settings can
+/// be changed to another.
+pub struct StoredValues {
     pub host: Arc<dyn Host>,
     pub account: AccountId,
 }
 
-impl Memory {
+impl StoredValues {
     pub async fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let json = self.host.recall(&key(name, &self.account)).await?;
         json.map(|json| serde_json::from_str(&json).map_err(|_| damaged(name)))
