@@ -16,7 +16,7 @@ pub struct Inbound {
     pub direct: bool,
     /// `None` where the platform names no person, as for an anonymous admin or a channel.
     pub sender: Option<Sender>,
-    /// The message that it replies to, or that it forwards.
+    /// Comes back in the [`Envelope`](crate::Envelope) of the answer.
     pub reply_token: Option<ReplyToken>,
     pub content: Content,
 }
@@ -64,6 +64,7 @@ pub struct Message {
     /// Whether the words are not the sender's own or were not typed, as in a forward, a quote or a
     /// file's caption. Such a message never approves anything.
     pub secondhand: bool,
+    /// The message that it replies to, or that it forwards.
     pub reply_to: Option<Quote>,
     pub attachments: Vec<Attachment>,
 }

@@ -27,7 +27,7 @@ pub enum ProviderErrorKind {
     Refused,
     /// The provider refused the credentials.
     Denied,
-    /// The provider is overloaded or failing. It may have detail how long to wait.
+    /// The provider is overloaded or failing. It may have said how long to wait.
     Busy(Option<Duration>),
     /// No connection could be made, so the request had no effect.
     Unreachable,

@@ -153,7 +153,7 @@ fn a_tools_result_is_withheld_redacted_or_warned_of() {
 
 #[test]
 fn every_string_of_a_write_is_screened() {
-    let args = json!({"posts": [{"content": "Project Kite ships", "n": 1}]});
+    let args = json!({"items": [{"content": "Project Kite ships", "n": 1}]});
     let screened = |action| {
         let mut args = args.clone();
         let mut warnings = Vec::new();
@@ -164,7 +164,7 @@ fn every_string_of_a_write_is_screened() {
     assert_eq!(
         screened(GuardrailAction::Redact).unwrap(),
         (
-            json!({"posts": [{"content": "[redacted] ships", "n": 1}]}),
+            json!({"items": [{"content": "[redacted] ships", "n": 1}]}),
             0
         )
     );
