@@ -89,7 +89,7 @@ impl Platform for Chat {
         Ok(Self::profile())
     }
 
-    async fn open(&self, setup: Setup) -> Result<Arc<dyn Adapter>> {
+    async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         self.state().host = Some(setup.host);
         Ok(Arc::new(self.clone()))
     }
@@ -150,7 +150,7 @@ impl Adapter for Chat {
             Some(_) => Err(Error::new(ErrorKind::Unknown, "no answer")),
             None => Ok(Sent {
                 id: MessageId::new(order),
-                order: Some(Order(order)),
+                order: Some(MessageOrder(order)),
             }),
         }
     }
