@@ -138,7 +138,7 @@ impl Command {
             }) => {
                 let models = media.models(org.id, &provider, operation).await?;
                 Ok(Report::table(
-                    models,
+                    models.iter().map(|model| json!(model)).collect(),
                     &["id", "label"],
                     "None are known; see the provider's own list.",
                 ))
@@ -150,7 +150,7 @@ impl Command {
                 let rows = jobs::recent(&mut store, org.id, None)
                     .await?
                     .iter()
-                    .map(jobs::MediaJob::to_json)
+                    .map(|job| json!(job.summary()))
                     .collect();
                 let columns = ["id", "provider", "operation", "status", "fileId", "error"];
                 Ok(Report::table(rows, &columns, "No media jobs yet."))
@@ -238,7 +238,7 @@ async fn cap(
     if changed {
         media.set_caps(org.id, Actor::Operator, caps).await?;
     }
-    let (pictures, videos) = jobs::made_this_month(&mut store, org).await?;
+    let jobs::MonthlyUsage { pictures, videos } = jobs::made_this_month(&mut store, org).await?;
     let row = |(kind, made, cap)| json!({ "kind": kind, "this_month": made, "cap": cap });
     let rows = [
         ("pictures", pictures, caps.pictures),

@@ -23,11 +23,13 @@ const MAX_LANGUAGE_CHARS: usize = 64;
 id!(BrandId);
 
 record! {
+    /// A name that an org writes under, with its voice.
     #[derive(Clone, Debug)]
     pub struct Brand {
         pub id: BrandId,
         pub org_id: OrgId,
         pub name: String,
+        /// The name in lower case with `-` for spaces, which is unique in the org.
         pub slug: String,
         pub is_default: bool,
         pub enabled: bool,
@@ -35,15 +37,18 @@ record! {
     }
 }
 
+/// What a model is told about how a brand writes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Voice {
     pub instructions: Option<String>,
     pub language: Option<String>,
+    /// Further instructions for single platforms, by the platform's name.
     pub platform_instructions: BTreeMap<String, String>,
 }
 
-/// What to set on a brand. The rest stays as it is, and an empty text clears what it is given for.
+/// What to change in a brand. A field that is not given stays as it is, and an empty text clears
+/// one.
 #[derive(Clone, Debug, Default)]
 pub struct BrandEdit {
     pub voice: Voice,
@@ -51,22 +56,25 @@ pub struct BrandEdit {
     pub make_default: bool,
 }
 
+/// A brand's name and voice, as a model is shown them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrandProfile {
+    pub name: String,
+    #[serde(flatten)]
+    pub voice: Voice,
+}
+
 impl Brand {
-    /// Its name and its voice.
-    pub fn profile(&self) -> Value {
-        let Voice {
-            instructions,
-            language,
-            platform_instructions,
-        } = &self.voice.0;
-        json!({
-            "name": self.name, "instructions": instructions, "language": language,
-            "platformInstructions": platform_instructions,
-        })
+    pub fn profile(&self) -> BrandProfile {
+        BrandProfile {
+            name: self.name.clone(),
+            voice: self.voice.0.clone(),
+        }
     }
 
+    /// Describes it in full, for the audit log and the command line.
     pub fn to_json(&self) -> Value {
-        let mut all = self.profile();
+        let mut all = json!(self.profile());
         all["id"] = json!(self.id);
         all["slug"] = json!(self.slug);
         all["default"] = json!(self.is_default);
@@ -74,6 +82,7 @@ impl Brand {
         all
     }
 
+    /// Fails if the brand is disabled.
     pub fn usable(self) -> Result<Self> {
         if self.enabled {
             Ok(self)
@@ -89,26 +98,28 @@ impl Brand {
 impl Voice {
     fn apply(&mut self, edit: Self) -> Result<()> {
         if let Some(text) = edit.instructions {
-            self.instructions = tidy("a brand's voice", &text, MAX_INSTRUCTION_CHARS)?;
+            self.instructions = clean_text("a brand's voice", &text, MAX_INSTRUCTION_CHARS)?;
         }
         if let Some(text) = edit.language {
-            self.language = tidy("a brand's language", &text, MAX_LANGUAGE_CHARS)?;
+            self.language = clean_text("a brand's language", &text, MAX_LANGUAGE_CHARS)?;
         }
         for (platform, text) in edit.platform_instructions {
-            match tidy(
+            let text = clean_text(
                 "a brand's voice on a platform",
                 &text,
                 MAX_INSTRUCTION_CHARS,
-            )? {
-                Some(text) => self.platform_instructions.insert(name_key(&platform), text),
-                None => self.platform_instructions.remove(&name_key(&platform)),
+            )?;
+            let platform = name_key(&platform);
+            match text {
+                Some(text) => self.platform_instructions.insert(platform, text),
+                None => self.platform_instructions.remove(&platform),
             };
         }
         Ok(())
     }
 }
 
-fn tidy(what: &str, typed: &str, limit: usize) -> Result<Option<String>> {
+fn clean_text(what: &str, typed: &str, limit: usize) -> Result<Option<String>> {
     let text = typed
         .trim_start_matches('\u{feff}')
         .trim()
@@ -132,29 +143,29 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Brand>> {
         .await
 }
 
-/// By id, name or slug.
+/// Finds a brand by its id, name or slug.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Brand> {
     let select = db.sql(
-        "SELECT * FROM brands WHERE org_id = $1 AND (id = $2 OR slug = $2) ORDER BY id <> $2 \
-         LIMIT 1",
+        "SELECT * FROM brands WHERE org_id = $1 AND (id = $2 OR slug = $2)
+         ORDER BY id <> $2 LIMIT 1",
     );
     if let Some(brand) = select.bind(org).bind(slug(typed)).optional().await? {
         return Ok(brand);
     }
-    let choices =
-        match Vec::from_iter(all(db, org).await?.into_iter().map(|brand| brand.name)).join(", ") {
-            none if none.is_empty() => {
-                "there is no brand yet: `assent brand add NAME` makes one".to_owned()
-            }
-            names => format!("the brands are {names}"),
-        };
+    let brands = all(db, org).await?;
+    let names: Vec<_> = brands.iter().map(|brand| brand.name.as_str()).collect();
+    let choices = if names.is_empty() {
+        "there is no brand yet: `assent brand add NAME` makes one".to_owned()
+    } else {
+        format!("the brands are {}", names.join(", "))
+    };
     Err(Error::not_found(format!(
         "brand {} not found; {choices}",
         clip(typed, 64)
     )))
 }
 
-/// The one that is named, or else the default one, if there is one and it is enabled.
+/// The brand that is named, or else the org's default brand if that is enabled.
 pub async fn choose(
     db: &mut impl Reader,
     org: OrgId,
@@ -171,7 +182,7 @@ pub async fn choose(
     }
 }
 
-/// An org's first brand becomes its default.
+/// Adds a brand. An org's first brand becomes its default.
 pub async fn add(
     tx: &mut Tx,
     org: OrgId,
@@ -236,25 +247,24 @@ async fn save(
         brand.is_default = true;
     }
     let upsert = tx.sql(
-        "INSERT INTO brands (id, org_id, name, slug, is_default, enabled, voice) VALUES ($1, $2, \
-         $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE SET is_default = $5, enabled = $6, voice \
-         = $7",
+        "INSERT INTO brands (id, org_id, name, slug, is_default, enabled, voice)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)
+         ON CONFLICT (id) DO UPDATE SET is_default = $5, enabled = $6, voice = $7",
     );
-    let named = upsert
+    upsert
         .bind(brand.id)
         .bind(brand.org_id)
         .bind(&brand.name)
-        .bind(&brand.slug);
-    named
+        .bind(&brand.slug)
         .bind(brand.is_default)
         .bind(brand.enabled)
         .bind(&brand.voice)
         .run()
         .await?;
-    announce(tx, actor, event, brand).await
+    record_change(tx, actor, event, brand).await
 }
 
-/// Its posts stay, with no brand. If it was the default, no other takes its place.
+/// Removes a brand. Its posts stay, with no brand. If it was the default, the org then has none.
 pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<Brand> {
     orgs::lock(tx, org).await?;
     let brand = find(tx, org, typed).await?;
@@ -263,26 +273,32 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, typed: &str) -> R
         .bind(brand.id)
         .run()
         .await?;
-    announce(tx, actor, "brand.removed", brand).await
+    record_change(tx, actor, "brand.removed", brand).await
 }
 
-async fn announce(tx: &mut Tx, actor: Actor<'_>, event: &str, brand: Brand) -> Result<Brand> {
+async fn record_change(tx: &mut Tx, actor: Actor<'_>, event: &str, brand: Brand) -> Result<Brand> {
     audit::record(tx, brand.org_id, actor, event, brand.to_json()).await?;
     tx.signal(Signal::Settings).await?;
     Ok(brand)
 }
 
 /// Each org's default brand, kept in memory so that a turn asks the database nothing for it.
-pub struct DefaultBrands(Store, SettingsCache<OrgId, Option<Brand>>);
+pub struct DefaultBrands {
+    store: Store,
+    cache: SettingsCache<OrgId, Option<Brand>>,
+}
 
 impl DefaultBrands {
     pub fn new(store: &Store) -> Self {
-        Self(store.clone(), SettingsCache::new(store))
+        Self {
+            store: store.clone(),
+            cache: SettingsCache::new(store),
+        }
     }
 
     pub async fn of(&self, org: OrgId) -> Result<Arc<Option<Brand>>> {
-        let mut store = &self.0;
-        self.1
+        let mut store = &self.store;
+        self.cache
             .get(org, || async move { choose(&mut store, org, None).await })
             .await
     }

@@ -1,4 +1,4 @@
-//! Text in the character set that it says it is in.
+//! Decodes a document in the character set that it declares.
 
 use std::sync::LazyLock;
 
@@ -18,12 +18,12 @@ fn pattern(before: &str) -> Regex {
     Regex::new(&format!("(?i-u){before}{CHARSET}")).expect("the pattern is valid")
 }
 
-/// The one that a `Content-Type` names.
+/// The character set that a `Content-Type` header names.
 pub fn of_media_type(media_type: &str) -> Option<&'static Encoding> {
     Encoding::for_label(&IN_MEDIA_TYPE.captures(media_type.as_bytes())?[1])
 }
 
-/// The one that a page's `<meta>` tag names.
+/// The character set that a page's `<meta>` tag names.
 pub fn of_page(html: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(&IN_META_TAG.captures(html.get(..HEAD_BYTES).unwrap_or(html))?[1])
 }

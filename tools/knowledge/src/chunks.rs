@@ -1,4 +1,4 @@
-//! A text, cut into the pieces that a search finds.
+//! Cuts a text into chunks, the pieces that a search finds.
 
 use assent_base::error::{Error, Result};
 use sha2::{Digest, Sha256};
@@ -8,15 +8,16 @@ const CHUNK_CHARS: usize = 500;
 const OVERLAP_CHARS: usize = 100;
 pub(super) const MAX_CHUNKS: usize = 2_000;
 const MAX_BLOCK_BYTES: usize = 16 << 10;
-/// Where a block ends, best first.
+/// The places at which a block may end, best first.
 const BLOCK_ENDS: [&str; 6] = ["\n#", "\n\n", "\n", "。", ". ", " "];
 
+/// A text that is ready to be indexed.
 pub struct ChunkedText {
-    /// Empty for a post. It counts as a part of each chunk.
+    /// It is matched and embedded as a part of each chunk. A post has none.
     pub title: String,
     pub(super) chunks: Vec<String>,
-    /// There was more than a source may hold.
-    pub(super) cut_short: bool,
+    /// Whether the text had more chunks than one source may hold.
+    pub(super) is_truncated: bool,
 }
 
 impl ChunkedText {
@@ -34,7 +35,7 @@ impl ChunkedText {
         Ok(Self {
             title: title.to_owned(),
             chunks,
-            cut_short: pieces.next().is_some(),
+            is_truncated: pieces.next().is_some(),
         })
     }
 
@@ -43,14 +44,12 @@ impl ChunkedText {
     }
 
     pub(super) fn hash(&self) -> String {
-        let parts = std::iter::once(&self.title).chain(&self.chunks);
-        hex::encode(
-            parts
-                .fold(Sha256::new(), |hash, part| {
-                    hash.chain_update(part).chain_update([0])
-                })
-                .finalize(),
-        )
+        let mut hash = Sha256::new();
+        for part in std::iter::once(&self.title).chain(&self.chunks) {
+            hash.update(part);
+            hash.update([0]);
+        }
+        hex::encode(hash.finalize())
     }
 }
 
@@ -58,8 +57,9 @@ impl ChunkedText {
 /// at a time.
 fn blocks(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let block;
-        (block, rest) = rest.split_at(long_run_end(rest).unwrap_or_else(|| block_end(rest)));
+        let end = long_run_end(rest).unwrap_or_else(|| block_end(rest));
+        let (block, after) = rest.split_at(end);
+        rest = after;
         Some(block).filter(|block| !block.is_empty())
     })
 }
@@ -76,8 +76,8 @@ fn block_end(text: &str) -> usize {
     found.map_or(latest, |at| text.ceil_char_boundary(earliest + at + 1))
 }
 
-/// Where the next block's first run of letters has filled a whole chunk, as Japanese with no
-/// punctuation does. Finding the words in such a run takes time with the square of its length.
+/// Ends a block early where an unbroken run of letters has filled a whole chunk, as in Japanese
+/// with no punctuation. Finding the words in such a run takes quadratic time.
 fn long_run_end(text: &str) -> Option<usize> {
     let mut letters = 0;
     let (at, _) = text

@@ -21,18 +21,20 @@ use url::{Position, Url};
 
 use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit};
 
+/// The size of the largest document that is read.
 pub const MAX_BYTES: usize = 32 << 20;
-/// More than the most chunks can hold.
+/// More characters than the greatest number of chunks can hold.
 const MAX_CHARS: usize = 1_000_000;
 const MAX_TITLE_CHARS: usize = 120;
-/// For a download, and again for reading it. It is real time, whatever the store's clock.
-const PATIENCE: Duration = Duration::from_mins(1);
+/// The limit on a download, and again on parsing it. It is real time, whatever the store's clock.
+const TIMEOUT: Duration = Duration::from_mins(1);
 const MAX_REDIRECTS: usize = 5;
 /// Wide enough that no paragraph is broken into lines.
 const PAGE_COLUMNS: usize = 10_000;
 
-static READERS: Semaphore = Semaphore::const_new(2);
+static PARSER_PROCESSES: Semaphore = Semaphore::const_new(2);
 
+/// The parser that a document needs.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, clap::ValueEnum)]
 #[strum(serialize_all = "lowercase")]
 pub enum DocumentFormat {
@@ -41,7 +43,7 @@ pub enum DocumentFormat {
     Pdf,
 }
 
-/// A document that is yet to be read.
+/// A file or web page that has yet to be turned into text.
 pub struct Document {
     /// What it is called if it has no title.
     name: String,
@@ -52,12 +54,13 @@ pub struct Document {
 }
 
 impl Document {
-    /// A PDF is known by its bytes, and HTML by its name. All else must be text, Markdown or plain.
+    /// A PDF is recognised by its bytes, and HTML by its name. Anything else must be plain text or
+    /// Markdown.
     pub fn new(name: &str, bytes: Bytes) -> Self {
         let is_html = [".html", ".htm"]
             .iter()
             .any(|ending| name.to_lowercase().ends_with(ending));
-        Self::served(name, is_html, None, bytes)
+        Self::detect(name, is_html, None, bytes)
     }
 
     pub fn text(name: &str, body: &str) -> Self {
@@ -69,11 +72,13 @@ impl Document {
         }
     }
 
-    fn served(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
-        let format = match (infer::archive::is_pdf(&bytes), is_html) {
-            (true, _) => DocumentFormat::Pdf,
-            (_, true) => DocumentFormat::Html,
-            _ => DocumentFormat::Text,
+    fn detect(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
+        let format = if infer::archive::is_pdf(&bytes) {
+            DocumentFormat::Pdf
+        } else if is_html {
+            DocumentFormat::Html
+        } else {
+            DocumentFormat::Text
         };
         let charset = charset.or_else(|| charset::of_page(&bytes).filter(|_| is_html));
         Self {
@@ -84,11 +89,12 @@ impl Document {
         }
     }
 
+    /// Downloads a page. Only the operator may name one at a private address.
     pub async fn fetch(url: &Url, given_by: GivenBy) -> Result<Self> {
         let fetched = async {
             let response = match given_by {
                 GivenBy::Operator => fetch_for_operator(url).await?,
-                GivenBy::Tenant => egress::download(url, PATIENCE).await?,
+                GivenBy::Tenant => egress::download(url, TIMEOUT).await?,
             };
             let media_type = response
                 .headers()
@@ -96,12 +102,8 @@ impl Document {
                 .and_then(|value| value.to_str().ok());
             let is_html = media_type.is_some_and(|it| it.to_lowercase().contains("html"));
             let charset = media_type.and_then(charset::of_media_type);
-            Ok(Self::served(
-                shown(url),
-                is_html,
-                charset,
-                egress::read_capped(response, MAX_BYTES).await?,
-            ))
+            let bytes = egress::read_capped(response, MAX_BYTES).await?;
+            Ok(Self::detect(without_query(url), is_html, charset, bytes))
         };
         fetched
             .await
@@ -115,11 +117,11 @@ async fn fetch_for_operator(given: &Url) -> Result<reqwest::Response, EgressErro
     let mut url = given.clone();
     for _ in 0..=MAX_REDIRECTS {
         if url.origin() != given.origin() {
-            return egress::download(&url, PATIENCE).await;
+            return egress::download(&url, TIMEOUT).await;
         }
         let response = client
             .get(url.clone())
-            .timeout(PATIENCE)
+            .timeout(TIMEOUT)
             .send()
             .await?
             .error_for_status()?;
@@ -135,7 +137,7 @@ async fn fetch_for_operator(given: &Url) -> Result<reqwest::Response, EgressErro
     Err(EgressError::Failed("it redirects too often".to_owned()))
 }
 
-/// A document's address as it is stored, and so with no password in it.
+/// Parses a document's address into the form that is stored. One with credentials is refused.
 pub fn address(typed: &str) -> Result<Url> {
     let url = Url::parse(typed.trim())
         .ok()
@@ -152,7 +154,7 @@ pub fn address(typed: &str) -> Result<Url> {
 }
 
 /// An address as every member may see it: without its query, which may hold a secret.
-pub fn shown(url: &Url) -> &str {
+pub fn without_query(url: &Url) -> &str {
     &url[..Position::AfterPath]
 }
 
@@ -184,34 +186,32 @@ fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
 }
 
 impl Knowledge {
-    /// Its title is the one given, or else the heading that it opens with, or else its name.
+    /// Extracts a document's text and cuts it into chunks. Its title is the one given, or else its
+    /// opening heading, or else its name.
     pub async fn read(&self, document: Document, title: Option<&str>) -> Result<ChunkedText> {
         let name = one_line(&clip(&document.name, MAX_TITLE_CHARS));
         let cannot = |cause: Error| match cause {
             Error::Invalid(cause) => Error::invalid(format!("cannot read {name}: {cause}")),
             other => other,
         };
-        self.text(document, title).await.map_err(cannot)
+        self.extract(document, title).await.map_err(cannot)
     }
 
-    async fn text(
-        &self,
-        Document {
+    async fn extract(&self, document: Document, title: Option<&str>) -> Result<ChunkedText> {
+        let Document {
             name,
             format,
             bytes,
             charset,
-        }: Document,
-        title: Option<&str>,
-    ) -> Result<ChunkedText> {
+        } = document;
         check_size(bytes.len() as u64)?;
         let body = match format {
             DocumentFormat::Text => decode(&bytes, charset)?,
             DocumentFormat::Html => {
-                self.read_apart(format, decode(&bytes, charset)?.as_bytes())
-                    .await?
+                let html = decode(&bytes, charset)?;
+                self.parse_in_subprocess(format, html.as_bytes()).await?
             }
-            DocumentFormat::Pdf => self.read_apart(format, &bytes).await?,
+            DocumentFormat::Pdf => self.parse_in_subprocess(format, &bytes).await?,
         };
         let too_long = || {
             Error::invalid(format!(
@@ -232,17 +232,19 @@ impl Knowledge {
         let text = tokio::task::spawn_blocking(move || ChunkedText::new(&title, &body))
             .await
             .map_err(Error::unreadable)??;
-        match (text.chunks.is_empty(), text.cut_short) {
-            (true, _) => Err(Error::invalid(
+        if text.chunks.is_empty() {
+            return Err(Error::invalid(
                 "it holds no text; a scan, or a page that a script draws, has none",
-            )),
-            (_, true) => Err(too_long()),
-            _ => Ok(text),
+            ));
         }
+        if text.is_truncated {
+            return Err(too_long());
+        }
+        Ok(text)
     }
 
-    async fn read_apart(&self, format: DocumentFormat, bytes: &[u8]) -> Result<String> {
-        let _seat = READERS.acquire().await;
+    async fn parse_in_subprocess(&self, format: DocumentFormat, bytes: &[u8]) -> Result<String> {
+        let _permit = PARSER_PROCESSES.acquire().await;
         let mut command = Command::new(&self.program);
         command
             .args(["read-document", &format.to_string()])
@@ -259,13 +261,8 @@ impl Knowledge {
             }
             reader.wait_with_output().await
         };
-        let slow = |_| {
-            Error::invalid(format!(
-                "it takes over {} to read",
-                spell_duration(PATIENCE)
-            ))
-        };
-        let output = timeout(PATIENCE, reading).await.map_err(slow)??;
+        let slow = |_| Error::invalid(format!("it takes over {} to read", spell_duration(TIMEOUT)));
+        let output = timeout(TIMEOUT, reading).await.map_err(slow)??;
         if output.status.code() == Some(memory_limit::EXIT_CODE) {
             let limit = memory_limit::MAX_MEGABYTES;
             return Err(Error::invalid(format!(
@@ -289,6 +286,7 @@ pub fn check_size(bytes: u64) -> Result<()> {
     }
 }
 
+/// The refusal of a document over [`MAX_BYTES`].
 pub fn too_large() -> Error {
     Error::invalid(format!(
         "a document has {} at most",

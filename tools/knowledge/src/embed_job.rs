@@ -1,4 +1,4 @@
-//! Each org's lane of embedding jobs.
+//! The queue job that embeds an org's chunks.
 
 use assent_base::error::Result;
 use assent_core::{
@@ -8,30 +8,32 @@ use assent_core::{
 use assent_store::Tx;
 use serde::{Deserialize, Serialize};
 
-/// One that runs, and one for whatever is saved meanwhile.
+/// One job that is running, and one for whatever is saved meanwhile.
 const JOBS_PER_ORG: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
-pub struct Embed {
+pub struct EmbedChunks {
     pub org: OrgId,
 }
 
-impl Job for Embed {
+impl Job for EmbedChunks {
     const KIND: &'static str = "embed";
 }
 
-/// Its lock is also held by whatever changes the org's chunks.
+/// The name under which an org's embedding jobs run in order. Whatever changes the org's chunks
+/// also takes the lock of this name.
 pub fn lane(org: OrgId) -> String {
     format!("knowledge:{org}")
 }
 
-pub async fn ask_for(tx: &mut Tx, queue: &Queue, org: OrgId) -> Result<()> {
-    let route = Placement {
+/// Asks for an org's chunks to be embedded, unless enough jobs are queued for that already.
+pub async fn enqueue(tx: &mut Tx, queue: &Queue, org: OrgId) -> Result<()> {
+    let placement = Placement {
         lane: Some(lane(org)),
         ..Placement::default()
     };
     queue
-        .offer(tx, route, &Embed { org }, JOBS_PER_ORG)
+        .offer(tx, placement, &EmbedChunks { org }, JOBS_PER_ORG)
         .await
         .map(drop)
 }

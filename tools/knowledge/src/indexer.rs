@@ -1,8 +1,8 @@
-//! Gives each chunk a vector of the org's current embedding model, in the vector store that is in
-//! use.
+//! Gives each chunk a vector from the org's current embedding model, in the vector store in use.
 //!
-//! There is no list of work: whatever chunk is outside that *space* is yet to do. So a new source,
-//! a new model, a new store and a crash half-way are all one case.
+//! A *space* is one vector store together with one model, and each chunk is marked with the space
+//! that it was last put in. There is no list of work: any chunk outside the current space is
+//! pending. So a new source, a new model, a new store and a crash half-way are all the same case.
 
 use std::time::Duration;
 
@@ -23,19 +23,19 @@ use serde_json::json;
 use super::{
     Knowledge, ai_tool_error,
     chunks::with_title,
-    embed_job::{Embed, ask_for, lane},
+    embed_job::{EmbedChunks, enqueue, lane},
     sources::{SourceId, SourceKind},
     vectors::{Point, Vector},
 };
 
-const BATCH: u32 = 32;
-/// After a provider's failure or a spent budget. Trying again sooner would open the breaker for the
-/// org's chat too.
+const BATCH_SIZE: u32 = 32;
+/// The wait after a provider's failure or a spent budget. Retrying sooner would open the circuit
+/// breaker, which the org's chat shares.
 const RETRY_EVERY: Duration = Duration::from_mins(15);
 const WATCH_EVERY: Duration = Duration::from_millis(200);
 
 record! {
-    struct Waiting {
+    struct PendingChunk {
         id: i64,
         source_id: SourceId,
         position: i64,
@@ -47,19 +47,35 @@ record! {
     }
 }
 
+impl PendingChunk {
+    fn into_point(self) -> Point {
+        Point {
+            chunk: self.id,
+            source: self.source_id,
+            position: self.position,
+            kind: self.kind,
+            vector: self.vector,
+        }
+    }
+}
+
 #[async_trait]
-impl Worker<Embed> for Knowledge {
-    async fn work(&self, Embed { org }: Embed, _: &mut Lease) -> Result<()> {
+impl Worker<EmbedChunks> for Knowledge {
+    async fn work(&self, EmbedChunks { org }: EmbedChunks, _: &mut Lease) -> Result<()> {
         let org = match orgs::get(&mut &self.store, org).await {
             Err(Error::NotFound(_)) => return Ok(()),
             found => found?,
         };
-        match self.catch_up(&org, |_| {}).await {
+        match self.embed_pending(&org, |_| {}).await {
             Err(error) if error.code == ErrorCode::Unavailable => {
                 return Err(Error::unreadable(error));
             }
             Err(error) if error.code != ErrorCode::NotConfigured => {
-                tracing::warn!(org = %org.id, code = ?error.code, "embedding stopped, and will be tried again later");
+                tracing::warn!(
+                    org = %org.id,
+                    code = ?error.code,
+                    "embedding stopped, and will be tried again later"
+                );
             }
             _ => {}
         }
@@ -67,18 +83,18 @@ impl Worker<Embed> for Knowledge {
     }
 
     /// Nobody waits for it, and [`Knowledge::keep_current`] asks again.
-    async fn give_up(&self, _: Embed, _: &mut Lease) -> Result<()> {
+    async fn give_up(&self, _: EmbedChunks, _: &mut Lease) -> Result<()> {
         Ok(())
     }
 }
 
 impl Knowledge {
-    /// Has chunks embedded after each change of settings, which may be a change of model, and after
-    /// failures. For ever.
+    /// Runs for ever. It queues embedding after each change of settings, which may be a change of
+    /// model, and at intervals to retry what failed.
     pub async fn keep_current(&self) {
         let mut settings = self.store.watch(Signal::Settings);
         loop {
-            if let Err(error) = self.tend().await {
+            if let Err(error) = self.enqueue_pending().await {
                 tracing::warn!(%error, "could not look for chunks to embed");
             }
             self.store
@@ -88,38 +104,37 @@ impl Knowledge {
         }
     }
 
-    async fn tend(&self) -> ToolResult<()> {
-        let indexed = "SELECT * FROM orgs WHERE EXISTS (SELECT 1 FROM knowledge_sources WHERE \
-                       org_id = orgs.id)";
+    async fn enqueue_pending(&self) -> ToolResult<()> {
+        let indexed = "SELECT * FROM orgs
+                       WHERE EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = orgs.id)";
         for org in self.store.read(indexed).all::<Org>().await? {
             if self.backlog(&org).await.is_ok_and(|waiting| waiting > 0) {
                 let mut tx = self.store.begin().await?;
-                ask_for(&mut tx, &self.queue, org.id).await?;
+                enqueue(&mut tx, &self.queue, org.id).await?;
                 tx.commit().await?;
             }
         }
-        self.carry_out_removals().await
+        self.purge_removed_sources().await
     }
 
     /// How many chunks wait for a vector, or why none can get one.
     pub async fn backlog(&self, org: &Org) -> ToolResult<u32> {
         let model = self.ai.embedding_model(org).await.map_err(ai_tool_error)?;
-        Ok(self
-            .count_outside(org.id, &self.vectors().await?.space(&model))
-            .await?)
+        let space = self.vector_store().await?.space(&model);
+        Ok(self.count_pending(org.id, &space).await?)
     }
 
-    /// Two ranges, here and below, since no index serves `<>`.
-    pub(super) async fn count_outside(&self, org: OrgId, space: &str) -> Result<u32> {
-        let sql = "SELECT COUNT(*) FROM knowledge_chunks WHERE (org_id = $1 AND space < $2) OR \
-                   (org_id = $1 AND space > $2)";
+    /// Counts the chunks outside `space`. The query has two ranges because no index serves `<>`.
+    pub(super) async fn count_pending(&self, org: OrgId, space: &str) -> Result<u32> {
+        let sql = "SELECT COUNT(*) FROM knowledge_chunks
+                   WHERE (org_id = $1 AND space < $2) OR (org_id = $1 AND space > $2)";
         self.store.read(sql).bind(org).bind(space).one().await
     }
 
-    /// Has all of an org's chunks embedded anew, as is needed when a model has changed behind its
-    /// name.
+    /// Marks all of an org's chunks to be embedded again, for when a model has changed but kept its
+    /// name. It returns how many there are.
     pub async fn reindex(&self, org: &Org, actor: Actor<'_>) -> ToolResult<u64> {
-        // With no model, the old vectors are not given up.
+        // This fails if the org has no model, so that the old vectors are kept.
         self.backlog(org).await?;
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org.id).await?;
@@ -129,21 +144,15 @@ impl Knowledge {
             "UPDATE knowledge_chunks SET model = '', space = space || ' (old)' WHERE org_id = $1",
         );
         let chunks = forget.bind(org.id).run().await?;
-        audit::record(
-            &mut tx,
-            org.id,
-            actor,
-            "knowledge.reindexed",
-            json!({ "chunks": chunks }),
-        )
-        .await?;
-        ask_for(&mut tx, &self.queue, org.id).await?;
+        let detail = json!({ "chunks": chunks });
+        audit::record(&mut tx, org.id, actor, "knowledge.reindexed", detail).await?;
+        enqueue(&mut tx, &self.queue, org.id).await?;
         tx.commit().await?;
         Ok(chunks)
     }
 
-    /// Waits for the nodes to embed an org's chunks, and does here whatever they leave. `waiting`
-    /// is told how many are left.
+    /// Waits for the running nodes to embed an org's chunks, and then embeds here whatever they
+    /// left. `waiting` is told how many remain.
     pub async fn finish(&self, org: &Org, waiting: impl Fn(u32) + Send + Sync) -> ToolResult<()> {
         while jobs::live_nodes(&self.store).await? > 0
             && !self.queue.is_empty(&lane(org.id)).await?
@@ -158,74 +167,55 @@ impl Knowledge {
             left = left.saturating_sub(done);
             waiting(left);
         };
-        self.catch_up(org, step).await
+        self.embed_pending(org, step).await
     }
 
-    async fn catch_up(&self, org: &Org, mut done: impl FnMut(u32) + Send) -> ToolResult<()> {
-        self.carry_out_removals().await?;
+    async fn embed_pending(&self, org: &Org, mut done: impl FnMut(u32) + Send) -> ToolResult<()> {
+        self.purge_removed_sources().await?;
         loop {
             // Asked anew for each batch, since either may change meanwhile.
             let model = self.ai.embedding_model(org).await.map_err(ai_tool_error)?;
-            let vectors = self.vectors().await?;
+            let vectors = self.vector_store().await?;
             let select = self.store.read(
-                "SELECT chunk.id, source_id, position, chunk.kind, title, text, model, vector \
-                 FROM knowledge_chunks chunk JOIN knowledge_sources source ON source.id = \
-                 source_id WHERE (chunk.org_id = $1 AND space < $2) OR (chunk.org_id = $1 AND \
-                 space > $2) LIMIT $3",
+                "SELECT chunk.id, source_id, position, chunk.kind, title, text, model, vector
+                 FROM knowledge_chunks chunk
+                 JOIN knowledge_sources source ON source.id = source_id
+                 WHERE (chunk.org_id = $1 AND space < $2) OR (chunk.org_id = $1 AND space > $2)
+                 LIMIT $3",
             );
-            let mut batch: Vec<Waiting> = select
+            let mut batch: Vec<PendingChunk> = select
                 .bind(org.id)
                 .bind(vectors.space(&model))
-                .bind(BATCH)
+                .bind(BATCH_SIZE)
                 .all()
                 .await?;
             if batch.is_empty() {
                 return Ok(());
             }
-            self.embed(
-                org,
-                batch
-                    .iter_mut()
-                    .filter(|chunk| chunk.model != model)
-                    .collect(),
-            )
-            .await?;
+            // A chunk that already has this model's vector only needs to be put in the store.
+            let unembedded = batch
+                .iter_mut()
+                .filter(|chunk| chunk.model != model)
+                .collect();
+            self.embed(org, unembedded).await?;
             batch.retain(|chunk| chunk.model == model);
-            let points = batch.into_iter().map(
-                |Waiting {
-                     id,
-                     source_id,
-                     position,
-                     kind,
-                     vector,
-                     ..
-                 }| Point {
-                    chunk: id,
-                    source: source_id,
-                    position,
-                    kind,
-                    vector,
-                },
-            );
-            vectors
-                .place(&self.store, org.id, &model, &Vec::from_iter(points))
-                .await?;
-            done(BATCH);
+            let points: Vec<_> = batch.into_iter().map(PendingChunk::into_point).collect();
+            vectors.put(&self.store, org.id, &model, &points).await?;
+            done(BATCH_SIZE);
         }
     }
 
-    /// What is paid for is stored at once, whatever then becomes of placing it. A chunk that the
-    /// input guardrail blocks, or that the provider rejects, gets no vector, and holds up no
-    /// other.
-    async fn embed(&self, org: &Org, mut chunks: Vec<&mut Waiting>) -> ToolResult<()> {
+    /// Embeds chunks and stores the vectors at once, so that what was paid for is never lost. A
+    /// chunk that the input guardrail blocks, or that the provider rejects, is found by halving the
+    /// batch. It gets no vector, and holds up no other.
+    async fn embed(&self, org: &Org, mut chunks: Vec<&mut PendingChunk>) -> ToolResult<()> {
         if chunks.is_empty() {
             return Ok(());
         }
-        let texts = Vec::from_iter(
-            chunks
-                .iter()
-                .map(|chunk| with_title(&chunk.title, &chunk.text)),
-        );
+        let texts: Vec<_> = chunks
+            .iter()
+            .map(|chunk| with_title(&chunk.title, &chunk.text))
+            .collect();
         match self.ai.embed(org, None, &texts).await {
             Ok(embedded) => {
                 for (chunk, numbers) in chunks.iter_mut().zip(embedded.vectors) {
@@ -235,8 +225,8 @@ impl Knowledge {
             }
             Err(AiError::Blocked(_) | AiError::Rejected(_)) if chunks.len() > 1 => {
                 let second_half = chunks.split_off(chunks.len() / 2);
-                self.embed_again(org, chunks).await?;
-                return self.embed_again(org, second_half).await;
+                self.embed_boxed(org, chunks).await?;
+                return self.embed_boxed(org, second_half).await;
             }
             Err(AiError::Rejected(_)) => {
                 // A provider that rejects even this is at fault itself, as with a model that it
@@ -272,10 +262,11 @@ impl Knowledge {
         tx.commit().await.map_err(ToolError::from)
     }
 
-    fn embed_again<'a>(
+    /// Lets [`embed`](Self::embed) call itself.
+    fn embed_boxed<'a>(
         &'a self,
         org: &'a Org,
-        chunks: Vec<&'a mut Waiting>,
+        chunks: Vec<&'a mut PendingChunk>,
     ) -> futures::future::BoxFuture<'a, ToolResult<()>> {
         Box::pin(self.embed(org, chunks))
     }

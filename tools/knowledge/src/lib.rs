@@ -1,10 +1,10 @@
-//! What an org knows: its brands, and an index of its documents and posts.
+//! The knowledge pack: an org's brands, and a searchable index of its documents and posts.
 //!
-//! - A source is cut into chunks, and can be found by keyword, in the transaction that saves it. A
-//!   job embeds it later.
-//! - A search is inside one org, and compares vectors of one model only. Whatever keeps it from
-//!   comparing meaning, it goes on by keyword and says why.
-//! - The database holds all of it, vectors too. pgvector's tables and Qdrant are filled from there.
+//! - A source is cut into chunks in the transaction that saves it, and can be found by keyword at
+//!   once. A job embeds the chunks later.
+//! - A search stays inside one org, and compares only vectors of one model. If it cannot compare
+//!   vectors, it searches by keyword and says why.
+//! - The database holds everything, vectors too. pgvector's tables and Qdrant are filled from it.
 
 mod add;
 pub mod brands;
@@ -17,12 +17,15 @@ mod keywords;
 pub mod memory_limit;
 mod pack;
 mod reads;
+pub mod say;
 mod search;
 pub mod sources;
+mod terms;
 mod vectors;
 
 use std::path::PathBuf;
 
+pub use add::AddedDocument;
 use assent_ai::{Ai, AiError};
 use assent_base::config::Config;
 use assent_core::jobs::Queue;
@@ -30,6 +33,7 @@ use assent_gate::{ErrorCode, Owner, ToolError};
 use assent_store::Store;
 pub use chunks::ChunkedText;
 pub use pack::KnowledgePack;
+pub use reads::{BrandName, BrandOverview};
 pub use search::{SearchHit, SearchMethod, SearchQuery, SearchResults};
 use vectors::Qdrant;
 
@@ -43,6 +47,7 @@ pub struct Knowledge {
     queue: Queue,
     ai: Ai,
     qdrant: Option<Qdrant>,
+    /// This program's own executable, which is run again to parse HTML and PDF.
     program: PathBuf,
 }
 
@@ -60,7 +65,7 @@ impl Knowledge {
     }
 }
 
-/// Why a model gave no answer, as a tool reports it.
+/// Converts the failure of a call to a model into a tool's error.
 pub fn ai_tool_error(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),

@@ -9,15 +9,15 @@ use std::{io, process, thread, time::Duration};
 pub const MAX_MEGABYTES: usize = 400;
 /// How the process exits when it has used too much.
 pub const EXIT_CODE: i32 = 3;
-/// Leaves room for what the parser can take between two looks.
+/// Leaves room for what the parser can allocate between two checks.
 const STOP_AT_BYTES: usize = (MAX_MEGABYTES - 50) * 1_000_000;
-const LOOK_EVERY: Duration = Duration::from_millis(1);
+const CHECK_INTERVAL: Duration = Duration::from_millis(1);
 
 /// From now on, this process exits with [`EXIT_CODE`] rather than pass [`MAX_MEGABYTES`].
 pub fn enforce() -> io::Result<()> {
     let watch = || {
         while memory_stats::memory_stats().is_none_or(|used| used.physical_mem < STOP_AT_BYTES) {
-            thread::sleep(LOOK_EVERY);
+            thread::sleep(CHECK_INTERVAL);
         }
         process::exit(EXIT_CODE)
     };

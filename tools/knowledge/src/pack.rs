@@ -69,7 +69,7 @@ impl Pack for KnowledgePack {
     }
 
     fn register_jobs(&self, runner: &mut Runner) {
-        runner.register::<embed_job::Embed>(self.knowledge.clone());
+        runner.register::<embed_job::EmbedChunks>(self.knowledge.clone());
     }
 
     async fn run_in_background(&self) {

@@ -1,49 +1,21 @@
-//! `ragSearch`, `brandMemorySearch` and `brandProfile`
+//! The pack's read tools: `ragSearch`, `brandMemorySearch` and `brandProfile`.
 
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args};
-use assent_store::Store;
-use async_trait::async_trait;
+use assent_gate::{
+    Caller, Tool, ToolResult,
+    typed::{self, NoArguments},
+};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::{
-    Knowledge, SearchQuery,
-    brands::{self, Brand},
+    Knowledge, SearchQuery, SearchResults,
+    brands::{self, Brand, BrandId, BrandProfile},
     sources::SourceKind,
 };
 
 const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 20;
-
-pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
-    let search = |name, about, kind| {
-        let effect = Effect::Read(Box::new(Searching(knowledge.clone(), kind)));
-        Tool::new(Spec::of::<SearchArgs>(name, crate::CONTENT, about), effect)
-    };
-    let profile = Spec::of::<ProfileArgs>(
-        "brandProfile",
-        crate::CONTENT,
-        "The org's brands, and the default one's voice.",
-    );
-    [
-        search(
-            "ragSearch",
-            "Search the team's documents and posts. Name the sources in your answer.",
-            None,
-        ),
-        search(
-            "brandMemorySearch",
-            "Search the org's best published posts.",
-            Some(SourceKind::BrandMemory),
-        ),
-        Tool::new(
-            profile,
-            Effect::Read(Box::new(Profile(knowledge.store.clone()))),
-        ),
-    ]
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,36 +25,77 @@ struct SearchArgs {
     limit: Option<usize>,
 }
 
-struct Searching(Knowledge, Option<SourceKind>);
-
-#[async_trait]
-impl Read for Searching {
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
-        let SearchArgs { query, limit } = parse_args(&args)?;
-        let search = SearchQuery::by(
-            &caller.member,
-            &query,
-            self.1,
-            limit.unwrap_or(DEFAULT_LIMIT),
-        );
-        Ok(json!(self.0.search(search).await?))
-    }
+/// The result of `brandProfile`. Disabled brands are left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrandOverview {
+    pub default: Option<BrandProfile>,
+    pub all: Vec<BrandName>,
 }
 
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
-struct ProfileArgs {}
+/// A brand as a list names it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrandName {
+    pub id: BrandId,
+    pub name: String,
+}
 
-struct Profile(Store);
+pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
+    let owner = crate::CONTENT;
+    [
+        typed::read(
+            knowledge,
+            "ragSearch",
+            owner,
+            "Search the team's documents and posts. Name the sources in your answer.",
+            |knowledge, caller, args| search(knowledge, caller, args, None),
+        ),
+        typed::read(
+            knowledge,
+            "brandMemorySearch",
+            owner,
+            "Search the org's best published posts.",
+            |knowledge, caller, args| {
+                search(knowledge, caller, args, Some(SourceKind::BrandMemory))
+            },
+        ),
+        typed::read(
+            knowledge,
+            "brandProfile",
+            owner,
+            "The org's brands, and the default one's voice.",
+            brand_overview,
+        ),
+    ]
+}
 
-#[async_trait]
-impl Read for Profile {
-    async fn read(&self, caller: &Caller, _: Value) -> ToolResult<Value> {
-        let mut all = brands::all(&mut &self.0, caller.org()).await?;
-        all.retain(|brand| brand.enabled);
-        Ok(json!({
-            "default": all.iter().find(|brand| brand.is_default).map(Brand::profile),
-            "all": Vec::from_iter(all.iter().map(|brand| json!({ "id": brand.id, "name": brand.name }))),
-        }))
-    }
+async fn search(
+    knowledge: Knowledge,
+    caller: Caller,
+    args: SearchArgs,
+    kind: Option<SourceKind>,
+) -> ToolResult<SearchResults> {
+    let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
+    let query = SearchQuery::by(&caller.member, &args.query, kind, limit);
+    knowledge.search(query).await
+}
+
+async fn brand_overview(
+    knowledge: Knowledge,
+    caller: Caller,
+    _: NoArguments,
+) -> ToolResult<BrandOverview> {
+    let mut enabled = brands::all(&mut &knowledge.store, caller.org()).await?;
+    enabled.retain(|brand| brand.enabled);
+    let default = enabled
+        .iter()
+        .find(|brand| brand.is_default)
+        .map(Brand::profile);
+    let names = enabled.into_iter().map(|brand| BrandName {
+        id: brand.id,
+        name: brand.name,
+    });
+    Ok(BrandOverview {
+        default,
+        all: names.collect(),
+    })
 }

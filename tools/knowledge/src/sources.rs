@@ -1,5 +1,5 @@
-//! What is in an org's index. Callers hold the org's lock, as a confirmed write does, before they
-//! change it.
+//! The sources in an org's index: its documents and posts. A caller must hold the org's lock before
+//! it changes them, as an approved write does.
 
 use assent_base::{
     error::{Error, Result},
@@ -13,14 +13,14 @@ use assent_core::{
 };
 use assent_store::{Reader, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
     ChunkedText, Knowledge,
     chunks::with_title,
-    embed_job::{ask_for, lane},
-    keywords,
+    embed_job::{enqueue, lane},
+    terms::terms,
 };
 
 /// For all of an org's documents together: some 15,000 pages.
@@ -28,7 +28,10 @@ const MAX_ORG_CHUNKS: i64 = 100_000;
 
 id!(SourceId);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumString)]
+/// What a source in the index is.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum SourceKind {
@@ -41,11 +44,13 @@ pub enum SourceKind {
 stored_as_text!(SourceKind);
 
 record! {
+    /// A document or post whose chunks are in the index.
     #[derive(Clone, Debug)]
     pub struct IndexedSource {
         pub id: SourceId,
         pub kind: SourceKind,
-        /// An address, a path, a name, or a post's id. A text with the same origin takes this one's place.
+        /// An address, a path, a name, or a post's id. A new text with the same origin replaces
+        /// this one.
         pub origin: String,
         pub title: String,
         pub(super) hash: String,
@@ -54,7 +59,8 @@ record! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+/// What saving a text did to the index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum SaveOutcome {
     Added,
@@ -63,7 +69,8 @@ pub enum SaveOutcome {
 }
 
 impl IndexedSource {
-    /// For an admin: the origin may be a path on the operator's machine.
+    /// Describes it for the audit log and for admins. The origin may be a path on the operator's
+    /// machine, so it is not for other members.
     pub fn to_json(&self) -> Value {
         let Self {
             id,
@@ -94,7 +101,7 @@ pub async fn list(
     select.bind(org).bind(kind).all().await
 }
 
-pub(super) async fn with_origin(
+pub(super) async fn find_by_origin(
     db: &mut impl Reader,
     org: OrgId,
     kind: SourceKind,
@@ -105,7 +112,7 @@ pub(super) async fn with_origin(
     select.bind(org).bind(kind).bind(origin).optional().await
 }
 
-/// Makes the index hold `text` for a post, which is nothing if the text is empty.
+/// Indexes `text` as the post's. An empty text takes the post out of the index.
 pub async fn index_post(
     tx: &mut Tx,
     queue: &Queue,
@@ -118,7 +125,7 @@ pub async fn index_post(
     if !text.chunks.is_empty() {
         return save(tx, queue, org, kind, post, &text).await.map(drop);
     }
-    match with_origin(tx, org, kind, post).await? {
+    match find_by_origin(tx, org, kind, post).await? {
         Some(source) => delete(tx, queue, org, source.id).await,
         None => Ok(()),
     }
@@ -135,25 +142,27 @@ async fn save(
     tx.lock(&lane(org)).await?;
     let hash = text.hash();
     let now = tx.now();
-    let saved = match with_origin(tx, org, kind, origin).await? {
+    let saved = match find_by_origin(tx, org, kind, origin).await? {
         Some(same) if same.hash == hash => return Ok((same, SaveOutcome::Unchanged)),
-        Some(older) => delete(tx, queue, org, older.id)
-            .await
-            .map(|()| SaveOutcome::Replaced)?,
+        Some(older) => {
+            delete(tx, queue, org, older.id).await?;
+            SaveOutcome::Replaced
+        }
         None => SaveOutcome::Added,
     };
     let insert = tx.sql(
-        "INSERT INTO knowledge_sources (id, org_id, kind, origin, post_id, title, hash, chunks, \
-         added_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
+        "INSERT INTO knowledge_sources
+             (id, org_id, kind, origin, post_id, title, hash, chunks, added_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+         RETURNING *",
     );
     let post = Some(origin).filter(|_| kind != SourceKind::Document);
-    let whence = insert
+    let source: IndexedSource = insert
         .bind(SourceId::generate())
         .bind(org)
         .bind(kind)
         .bind(origin)
-        .bind(post);
-    let source: IndexedSource = whence
+        .bind(post)
         .bind(&text.title)
         .bind(hash)
         .bind(text.chunks.len() as i64)
@@ -162,10 +171,10 @@ async fn save(
         .await?;
     for (position, chunk) in (0_i64..).zip(&text.chunks) {
         let insert = tx.sql(
-            "INSERT INTO knowledge_chunks (org_id, source_id, kind, position, text, terms) VALUES \
-             ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO knowledge_chunks (org_id, source_id, kind, position, text, terms)
+             VALUES ($1, $2, $3, $4, $5, $6)",
         );
-        let terms = keywords::terms(&with_title(&text.title, chunk)).join(" ");
+        let terms = terms(&with_title(&text.title, chunk)).join(" ");
         insert
             .bind(org)
             .bind(source.id)
@@ -176,7 +185,7 @@ async fn save(
             .run()
             .await?;
     }
-    ask_for(tx, queue, org).await?;
+    enqueue(tx, queue, org).await?;
     Ok((source, saved))
 }
 
@@ -187,12 +196,12 @@ async fn delete(tx: &mut Tx, queue: &Queue, org: OrgId, id: SourceId) -> Result<
         .bind(id)
         .run()
         .await?;
-    ask_for(tx, queue, org).await
+    enqueue(tx, queue, org).await
 }
 
 impl Knowledge {
-    /// Adds a document, in place of any that has the same origin. One that has not changed costs
-    /// nothing.
+    /// Adds a document, replacing any that has the same origin. One that has not changed is not
+    /// embedded again.
     pub async fn add(
         &self,
         org: OrgId,
@@ -203,8 +212,8 @@ impl Knowledge {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let others = tx.sql(
-            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM knowledge_sources WHERE org_id \
-             = $1 AND kind = $2 AND origin <> $3",
+            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM knowledge_sources
+             WHERE org_id = $1 AND kind = $2 AND origin <> $3",
         );
         let held: i64 = others
             .bind(org)
@@ -242,20 +251,16 @@ impl Knowledge {
         named.retain(|it| {
             it.id.to_string() == key || it.origin == typed.trim() || name_key(&it.title) == key
         });
-        let source = match <[IndexedSource; 1]>::try_from(named) {
-            Ok([only]) => only,
-            Err(none) if none.is_empty() => {
-                let words = format!(
-                    "there is no document {}; `assent knowledge list` shows them",
-                    clip(typed, 200)
-                );
-                return Err(Error::not_found(words));
-            }
-            Err(_) => {
-                return Err(Error::invalid(
-                    "several documents have that title; give the id of one",
-                ));
-            }
+        if named.len() > 1 {
+            return Err(Error::invalid(
+                "several documents have that title; give the id of one",
+            ));
+        }
+        let Some(source) = named.pop() else {
+            let typed = clip(typed, 200);
+            return Err(Error::not_found(format!(
+                "there is no document {typed}; `assent knowledge list` shows them"
+            )));
         };
         delete(&mut tx, &self.queue, org, source.id).await?;
         audit::record(&mut tx, org, actor, "knowledge.removed", source.to_json()).await?;

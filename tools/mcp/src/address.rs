@@ -1,3 +1,5 @@
+//! How an MCP server is reached: at a URL, or by running a program.
+
 use std::path::PathBuf;
 
 use assent_base::egress::GivenBy;

@@ -15,8 +15,9 @@ use url::{Origin, Url};
 
 use super::{
     ListedTool, ServerAddress,
-    login::{Login, MAX_ANSWER_BYTES, REQUEST_LIMIT, Tokens},
-    session::{self, McpFailure, brief},
+    failure::{McpFailure, brief},
+    login::{Login, MAX_RESPONSE_BYTES, REQUEST_TIMEOUT, Tokens},
+    session,
 };
 
 /// What the operator may add to what the server says of itself.
@@ -25,9 +26,9 @@ pub struct LoginOptions {
     /// For a server at which clients cannot register themselves.
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
-    /// In place of those that the server asks for.
+    /// Scopes to request in place of those that the server asks for.
     pub scopes: Vec<String>,
-    /// Private addresses at which its sign-in may be.
+    /// Private addresses that the server's sign-in is allowed to be at.
     pub trusted: Vec<Url>,
 }
 
@@ -37,11 +38,12 @@ pub struct Authorization {
     login: Login,
 }
 
-struct Guarded {
+/// Sends the OAuth library's requests through the egress guard.
+struct GuardedClient {
     trusted: Vec<Origin>,
 }
 
-impl Guarded {
+impl GuardedClient {
     fn given_by(&self, url: &Url) -> Result<GivenBy, McpFailure> {
         match url.scheme() {
             _ if self.trusted.contains(&url.origin()) => Ok(GivenBy::Operator),
@@ -54,17 +56,17 @@ impl Guarded {
     }
 }
 
-impl OAuthHttpClient for Guarded {
+impl OAuthHttpClient for GuardedClient {
     fn execute(&self, operation: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
             let mut request = reqwest::Request::try_from(operation.request)?;
-            *request.timeout_mut() = Some(REQUEST_LIMIT);
+            *request.timeout_mut() = Some(REQUEST_TIMEOUT);
             let client = egress::unpooled_client_for(request.url(), self.given_by(request.url())?)?;
             let response = client.execute(request).await.map_err(egress::describe)?;
             let mut answer = http::Response::new(Vec::new());
             *answer.status_mut() = response.status();
             *answer.headers_mut() = response.headers().clone();
-            *answer.body_mut() = egress::read_capped(response, MAX_ANSWER_BYTES)
+            *answer.body_mut() = egress::read_capped(response, MAX_RESPONSE_BYTES)
                 .await?
                 .into();
             Ok(answer)
@@ -73,6 +75,7 @@ impl OAuthHttpClient for Guarded {
 }
 
 impl Authorization {
+    /// Finds the server's sign-in, and registers assent as a client unless `options` names one.
     pub async fn begin(
         address: &ServerAddress,
         redirect: &Url,
@@ -84,7 +87,7 @@ impl Authorization {
             ));
         };
         let own = (*given_by == GivenBy::Operator).then_some(url);
-        let http = Arc::new(Guarded {
+        let http = Arc::new(GuardedClient {
             trusted: options.trusted.iter().chain(own).map(Url::origin).collect(),
         });
         let mut manager =
@@ -123,11 +126,8 @@ impl Authorization {
             .await
             .map_err(|(_, cause)| failed(cause))?;
 
-        let methods = json!(
-            metadata
-                .additional_fields
-                .get("token_endpoint_auth_methods_supported")
-        );
+        let extra = &metadata.additional_fields;
+        let methods = json!(extra.get("token_endpoint_auth_methods_supported"));
         let takes = |method: &str| {
             methods
                 .as_array()
@@ -140,7 +140,7 @@ impl Authorization {
             client_id,
             client_secret,
             posts_secret: takes("client_secret_post") && !takes("client_secret_basic"),
-            resource: parameter(&session.auth_url, "resource"),
+            resource: query_parameter(&session.auth_url, "resource"),
             tokens: None,
         };
         Ok(Self { session, login })
@@ -158,7 +158,7 @@ impl Authorization {
         address: &ServerAddress,
         clock: &Clock,
     ) -> Result<(Login, Vec<ListedTool>), McpFailure> {
-        if let Some(error) = parameter(sent_to, "error") {
+        if let Some(error) = query_parameter(sent_to, "error") {
             return Err(McpFailure::NotDone(format!(
                 "the sign-in was refused: {}",
                 brief(error)
@@ -169,20 +169,18 @@ impl Authorization {
             .handle_callback_url(sent_to)
             .await
             .map_err(failed)?;
-        let tokens = Tokens::issued(&json!(answer), clock)
+        let tokens = Tokens::from_response(&json!(answer), clock)
             .ok_or_else(|| McpFailure::NotDone("it gave no token".to_owned()))?;
-        let catalog = session::probe(&address.with_token(&tokens.access), clock).await?;
-        Ok((
-            Login {
-                tokens: Some(tokens),
-                ..self.login
-            },
-            catalog,
-        ))
+        let tools = session::probe(&address.with_token(&tokens.access), clock).await?;
+        let login = Login {
+            tokens: Some(tokens),
+            ..self.login
+        };
+        Ok((login, tools))
     }
 }
 
-fn parameter(url: &str, name: &str) -> Option<String> {
+fn query_parameter(url: &str, name: &str) -> Option<String> {
     Url::parse(url)
         .ok()?
         .query_pairs()

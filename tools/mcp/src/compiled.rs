@@ -1,7 +1,7 @@
-//! A server's tools, each compiled once.
+//! Caches the compiled schemas of a server's tools.
 //!
-//! Any change to any org's settings has every org's list of tools made again, and a server may have
-//! 2,000 schemas.
+//! Any change to any org's settings rebuilds every org's list of tools, and one server may have
+//! 2,000 schemas, so compiling them each time would be too slow.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -10,18 +10,19 @@ use parking_lot::Mutex;
 
 use super::{ToolStatus, connection::ServerConnection, servers::Server, tool};
 
-/// By fingerprint and standing. `None`: its schema is unusable.
+/// Tools by fingerprint and status. `None` stands for one whose schema is unusable.
 type Tools = HashMap<(String, ToolStatus), Option<Arc<Tool>>>;
 
+/// The connection to one server, and the tools that call through it.
 pub struct CompiledTools {
-    pub link: Arc<ServerConnection>,
+    pub connection: Arc<ServerConnection>,
     known: Mutex<Tools>,
 }
 
 impl CompiledTools {
-    pub fn new(link: ServerConnection) -> Self {
+    pub fn new(connection: ServerConnection) -> Self {
         Self {
-            link: Arc::new(link),
+            connection: Arc::new(connection),
             known: Mutex::default(),
         }
     }
@@ -32,9 +33,13 @@ impl CompiledTools {
         let mut known = self.known.lock();
         let mut earlier = std::mem::take(&mut *known);
         let mut offered = Vec::new();
-        for (listed, standing) in server.offered() {
-            let key = (listed.fingerprint.clone(), standing);
-            let compile = || tool::build(&self.link, listed, standing).ok().map(Arc::new);
+        for (listed, status) in server.offered() {
+            let key = (listed.fingerprint.clone(), status);
+            let compile = || {
+                tool::build(&self.connection, listed, status)
+                    .ok()
+                    .map(Arc::new)
+            };
             let tool = earlier.remove(&key).unwrap_or_else(compile);
             offered.extend(tool.clone());
             known.insert(key, tool);

@@ -1,6 +1,8 @@
-//! The HTTP side of a session. It reads the answers about tools itself, so that they are
-//! [repaired](json::repair) before they are parsed, and leaves every other request to the protocol
-//! library.
+//! The HTTP transport of a session.
+//!
+//! It sends the requests that list and call tools itself. So their responses are
+//! [repaired](json::repair) before they are parsed, and a refusal keeps its status as a number. The
+//! handshake and every other message are left to the protocol library.
 
 use std::{collections::HashMap, io, sync::Arc};
 
@@ -14,7 +16,7 @@ use rmcp::{
     transport::{
         common::{client_side_sse::BoxedSseResponse, http_header::HEADER_SESSION_ID},
         streamable_http_client::{
-            StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse,
+            HttpStatusError, StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse,
         },
     },
 };
@@ -27,6 +29,7 @@ use super::lines::{MAX_MESSAGE_BYTES, repaired_lines};
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Result<T> = std::result::Result<T, StreamableHttpError<reqwest::Error>>;
 
+/// A client that has passed the egress guard, as the protocol library's transport.
 #[derive(Clone)]
 pub struct HttpClient(pub reqwest::Client);
 
@@ -42,10 +45,8 @@ impl StreamableHttpClient for HttpClient {
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse> {
         let Some(id) = id_if_about_tools(&message) else {
-            return self
-                .0
-                .post_message(uri, message, session, token, headers)
-                .await;
+            let sent = self.0.post_message(uri, message, session, token, headers);
+            return sent.await.map_err(with_typed_status);
         };
         let mut request = self
             .0
@@ -62,7 +63,7 @@ impl StreamableHttpClient for HttpClient {
         if response.status() == StatusCode::NOT_FOUND && session.is_some() {
             return Err(StreamableHttpError::SessionExpired);
         }
-        read_answer(response, id).await
+        read_response(response, id).await
     }
 
     async fn delete_session(
@@ -99,6 +100,25 @@ impl StreamableHttpClient for HttpClient {
     }
 }
 
+/// The body is left out, since it often repeats the address, which may be a secret.
+fn status_error(status: StatusCode) -> StreamableHttpError<reqwest::Error> {
+    HttpStatusError::new(status.as_u16(), None).into()
+}
+
+/// Recovers the status of a refused handshake, which the library reports only in words for most
+/// codes: `HTTP 404 Not Found: <body>`. No tool's call comes this way, so no write depends on it.
+fn with_typed_status(
+    error: StreamableHttpError<reqwest::Error>,
+) -> StreamableHttpError<reqwest::Error> {
+    if let StreamableHttpError::UnexpectedServerResponse(words) = &error
+        && let Some(code) = words.strip_prefix("HTTP ").and_then(|rest| rest.get(..3))
+        && let Ok(status) = code.parse()
+    {
+        return status_error(status);
+    }
+    error
+}
+
 fn id_if_about_tools(message: &ClientJsonRpcMessage) -> Option<RequestId> {
     let ClientJsonRpcMessage::Request(request) = message else {
         return None;
@@ -110,11 +130,9 @@ fn id_if_about_tools(message: &ClientJsonRpcMessage) -> Option<RequestId> {
     is_about_tools.then(|| request.id.clone())
 }
 
-async fn read_answer(response: Response, id: RequestId) -> Result<StreamableHttpPostResponse> {
+async fn read_response(response: Response, id: RequestId) -> Result<StreamableHttpPostResponse> {
     let status = response.status();
-    let unexpected = |words: String| StreamableHttpError::UnexpectedServerResponse(words.into());
-    // The library's own wording, which the session judges a refusal by.
-    let refusal = || unexpected(format!("HTTP {status}:"));
+    let refusal = || status_error(status);
     match status {
         StatusCode::ACCEPTED | StatusCode::NO_CONTENT => {
             return Ok(StreamableHttpPostResponse::Accepted);
@@ -151,11 +169,12 @@ async fn read_answer(response: Response, id: RequestId) -> Result<StreamableHttp
         }
         _ if !status.is_success() => Err(refusal()),
         Ok(answer) => Ok(StreamableHttpPostResponse::Json(answer, session)),
-        Err(words) => Err(unexpected(words)),
+        Err(words) => Err(StreamableHttpError::UnexpectedServerResponse(words.into())),
     }
 }
 
-/// An event that is too large ends the stream, with an error in answer to the request `id`.
+/// The events of a streamed response. One that is too large ends the stream, with an error in
+/// answer to the request `id`.
 fn events(response: Response, id: RequestId) -> BoxedSseResponse {
     let error = ServerJsonRpcMessage::error(ErrorData::internal_error(too_large(), None), Some(id));
     let last_event = Bytes::from(format!("\n\ndata: {}\n\n", json!(error)));
@@ -185,6 +204,34 @@ fn events(response: Response, id: RequestId) -> BoxedSseResponse {
     SseStream::from_bytes_stream(lines).boxed()
 }
 
+/// The cause that is given for a message over [`MAX_MESSAGE_BYTES`].
 pub fn too_large() -> String {
     format!("its answer is larger than {} MiB", MAX_MESSAGE_BYTES >> 20)
+}
+
+#[cfg(test)]
+mod tests {
+    use assent_base::egress::GivenBy;
+
+    use super::*;
+
+    /// Fails if a new version of the library changes the words that `with_typed_status` reads.
+    #[tokio::test]
+    async fn a_refusal_that_the_library_reads_keeps_its_status() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+        let server = axum::Router::new().fallback(|| async { (StatusCode::UNAUTHORIZED, "no") });
+        tokio::spawn(async move { axum::serve(listener, server).await });
+        let client = egress::unpooled_client_for(&url.parse().unwrap(), GivenBy::Operator).unwrap();
+        let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });
+        let ping = serde_json::from_value(ping).unwrap();
+
+        let sent = HttpClient(client)
+            .post_message(url.into(), ping, None, None, Headers::new())
+            .await;
+        let Err(StreamableHttpError::HttpStatus(refusal)) = sent else {
+            panic!("{sent:?}");
+        };
+        assert_eq!(refusal.status, 401);
+    }
 }

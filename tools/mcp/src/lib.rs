@@ -1,11 +1,11 @@
-//! An org's own MCP servers, as tools.
+//! The MCP pack: an org's own MCP servers, as tools.
 //!
 //! - What a server offers is kept in the database, and turns read it from there. A server that is
 //!   down costs only the calls to its own tools.
-//! - A tool runs unasked only if it is read-only *and* is still, word for word, what an admin
-//!   accepted.
+//! - A tool runs with no approval only if it is read-only *and* is still, word for word, what an
+//!   admin accepted.
 //! - A write is sent once. Unless it is certain that the server did not act on it, a failure is
-//!   `OutcomeUnknown`.
+//!   `OutcomeUnknown`. `failure` is where that is decided.
 
 mod address;
 pub mod authorize;
@@ -13,12 +13,15 @@ mod compiled;
 mod connection;
 #[cfg(test)]
 mod double;
+mod failure;
+mod handshake;
 mod http_client;
 mod lines;
 mod listing;
 pub mod login;
 mod pack;
 mod program;
+pub mod say;
 pub mod servers;
 mod session;
 #[cfg(test)]
@@ -26,6 +29,7 @@ mod tests;
 mod tool;
 
 pub use address::ServerAddress;
+pub use failure::McpFailure;
 pub use listing::{ListedTool, ToolRules, ToolStatus};
 pub use pack::McpServers;
-pub use session::{McpFailure, probe, probe_stored};
+pub use session::{probe, probe_stored};

@@ -16,12 +16,8 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 pub fn repaired_lines(reader: impl AsyncBufRead + Unpin) -> impl Stream<Item = io::Result<Bytes>> {
     stream::try_unfold((reader, false), |(mut reader, is_mid_line)| async move {
         let mut line = Vec::new();
-        if (&mut reader)
-            .take(MAX_MESSAGE_BYTES as u64 + 1)
-            .read_until(b'\n', &mut line)
-            .await?
-            == 0
-        {
+        let mut capped = (&mut reader).take(MAX_MESSAGE_BYTES as u64 + 1);
+        if capped.read_until(b'\n', &mut line).await? == 0 {
             return Ok(None);
         }
         let is_unfinished = !line.ends_with(b"\n");

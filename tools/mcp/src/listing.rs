@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
 /// The longest tool name that every provider takes.
-const MAX_NAME: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 4_000;
 
 /// A tool, as its server lists it.
@@ -19,9 +19,9 @@ pub struct ListedTool {
     pub name: String,
     pub description: String,
     pub schema: Value,
-    /// The server's own claim.
+    /// Whether the server itself claims that the tool changes nothing.
     pub read_only: bool,
-    /// Changes if anything above does.
+    /// A hash of the fields above, by which any change to the tool is noticed.
     pub fingerprint: String,
 }
 
@@ -55,13 +55,13 @@ impl ListedTool {
     pub fn full_name(&self, server: &str) -> String {
         let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         let name = format!("{server}__{}", self.name);
-        if name.len() <= MAX_NAME && name.chars().all(allowed) {
+        if name.len() <= MAX_NAME_CHARS && name.chars().all(allowed) {
             return name;
         }
         let hash = format!("_{}", hex::encode(&Sha256::digest(&self.name)[..4]));
         let respelt = name.chars().map(|c| if allowed(c) { c } else { '_' });
         respelt
-            .take(MAX_NAME - hash.len())
+            .take(MAX_NAME_CHARS - hash.len())
             .chain(hash.chars())
             .collect()
     }
@@ -83,25 +83,33 @@ impl ListedTool {
     }
 }
 
+/// An admin's decisions about one server's tools: which are offered, accepted and read-only.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ToolRules {
-    /// Patterns. If there are any, a tool must match one.
+    /// Name patterns. If there are any, only a tool that matches one is offered.
     only: Vec<String>,
+    /// Name patterns of tools that are not offered.
     except: Vec<String>,
-    /// An admin's word on whether a tool is read-only, which outranks the server's.
+    /// Whether an admin has marked a tool as read-only or as a write. This outranks the server's
+    /// claim.
     marks: BTreeMap<String, bool>,
     /// Each accepted tool's fingerprint.
     accepted: BTreeMap<String, String>,
 }
 
+/// How the gate treats an offered tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum ToolStatus {
+    /// It is accepted and read-only, so it runs with no approval.
     #[strum(to_string = "runs unasked")]
     Unasked,
+    /// It is accepted and is a write.
     #[strum(to_string = "asks")]
     Asks,
+    /// No admin has accepted it, so it is a write whatever it claims.
     #[strum(to_string = "asks (new, not accepted)")]
     New,
+    /// It differs from what an admin accepted, so it is a write whatever it claims.
     #[strum(to_string = "asks (changed, not accepted)")]
     Changed,
 }
@@ -122,8 +130,8 @@ impl ToolRules {
     }
 
     /// A warning for each pattern that matches none of these tools. Fails if one is a near miss.
-    pub fn warnings(&self, catalog: &[ListedTool]) -> Result<Vec<String>> {
-        let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
+    pub fn warnings(&self, tools: &[ListedTool]) -> Result<Vec<String>> {
+        let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
         let problems = self
             .only
             .iter()
@@ -135,50 +143,44 @@ impl ToolRules {
     }
 
     /// Whether it asks for a tool that the server does not list yet.
-    pub(super) fn awaits_a_tool(&self, catalog: &[ListedTool]) -> bool {
-        let names: Vec<_> = catalog.iter().map(|tool| tool.name.as_str()).collect();
+    pub(super) fn names_an_unlisted_tool(&self, tools: &[ListedTool]) -> bool {
+        let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
         self.only
             .iter()
             .any(|pattern| rule_check::of_pattern(pattern.trim(), &names).is_some())
     }
 
-    /// `None`: it is left out.
+    /// How the gate treats `tool`, or `None` if it is not offered.
     pub fn status(&self, tool: &ListedTool) -> Option<ToolStatus> {
         let matches =
             |pattern: &String| WildMatch::new_case_insensitive(pattern.trim()).matches(&tool.name);
-        let wanted = (self.only.is_empty() || self.only.iter().any(matches))
-            && !self.except.iter().any(matches);
-        wanted.then(|| match self.accepted.get(&tool.name) {
+        let is_included = self.only.is_empty() || self.only.iter().any(matches);
+        if !is_included || self.except.iter().any(matches) {
+            return None;
+        }
+        let is_read_only = *self.marks.get(&tool.name).unwrap_or(&tool.read_only);
+        Some(match self.accepted.get(&tool.name) {
             None => ToolStatus::New,
             Some(accepted) if *accepted != tool.fingerprint => ToolStatus::Changed,
-            Some(_)
-                if self
-                    .marks
-                    .get(&tool.name)
-                    .copied()
-                    .unwrap_or(tool.read_only) =>
-            {
-                ToolStatus::Unasked
-            }
+            Some(_) if is_read_only => ToolStatus::Unasked,
             Some(_) => ToolStatus::Asks,
         })
     }
 
+    /// Accepts the tool exactly as it is now listed.
     pub fn accept(&mut self, tool: &ListedTool) {
         self.accepted
             .insert(tool.name.clone(), tool.fingerprint.clone());
     }
 
-    /// Keeps an admin's word that a tool is a write. Their trust in a read does not pass to another
-    /// address.
-    pub(super) fn inherit_caution(&mut self, earlier: &Self) {
-        self.marks.extend(
-            earlier
-                .marks
-                .iter()
-                .filter(|(_, read_only)| !**read_only)
-                .map(|(name, _)| (name.clone(), false)),
-        );
+    /// Takes over the write marks of the server that this one replaces. Read-only marks are not
+    /// taken over, since trust in one address does not pass to another.
+    pub(super) fn inherit_write_marks(&mut self, earlier: &Self) {
+        for (name, is_read_only) in &earlier.marks {
+            if !is_read_only {
+                self.marks.insert(name.clone(), false);
+            }
+        }
     }
 
     /// Marking a tool also accepts it as it now is.

@@ -25,30 +25,32 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
+    failure::McpFailure,
+    say,
     servers::{Server, ServerId},
-    session::McpFailure,
 };
 
-pub(super) const REQUEST_LIMIT: Duration = Duration::from_secs(15);
-pub(super) const MAX_ANSWER_BYTES: usize = 1 << 20;
+pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
+pub(super) const MAX_RESPONSE_BYTES: usize = 1 << 20;
 /// After this, a process that set out to renew a token is taken to have died.
-const CLAIM: Duration = Duration::from_secs(30);
-const LOOK_AGAIN: Duration = Duration::from_millis(100);
+const RENEWAL_LEASE: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// A token is renewed this long before it expires, or half way if it is shorter than two of these.
-const EARLY: Duration = Duration::from_mins(1);
+const RENEWAL_MARGIN: Duration = Duration::from_mins(1);
 
-/// It has no `Debug`, so that it cannot end up in a log.
+/// An OAuth client's registration with one server, and its tokens. It has no `Debug`, so that it
+/// cannot end up in a log.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Login {
     pub(super) token_endpoint: Url,
-    /// Whether that may be a private address.
+    /// Who vouched for the token endpoint, which decides whether it may be a private address.
     pub(super) given_by: GivenBy,
     pub(super) client_id: String,
     pub(super) client_secret: Option<String>,
-    /// The secret goes in the form, and not in a header.
+    /// Whether the client secret is sent in the form, and not in a header.
     pub(super) posts_secret: bool,
     pub(super) resource: Option<String>,
-    /// `None`: it has lapsed.
+    /// `None` once the login has lapsed, and a person must sign in again.
     pub(super) tokens: Option<Tokens>,
 }
 
@@ -61,12 +63,13 @@ pub(super) struct Tokens {
 
 impl Tokens {
     /// Reads a token endpoint's answer.
-    pub fn issued(answer: &Value, clock: &Clock) -> Option<Self> {
+    pub fn from_response(answer: &Value, clock: &Clock) -> Option<Self> {
         let lifetime = answer["expires_in"].as_u64().map(Duration::from_secs);
         Some(Self {
             access: answer["access_token"].as_str()?.to_owned(),
             refresh: answer["refresh_token"].as_str().map(str::to_owned),
-            renew_at: lifetime.map(|lifetime| clock.after(lifetime - EARLY.min(lifetime / 2))),
+            renew_at: lifetime
+                .map(|lifetime| clock.after(lifetime - RENEWAL_MARGIN.min(lifetime / 2))),
         })
     }
 }
@@ -74,23 +77,22 @@ impl Tokens {
 /// Keeps a new login for a server, in place of its last.
 pub async fn save(tx: &mut Tx, actor: Actor<'_>, server: &Server, login: &Login) -> Result<()> {
     let org = server.org_id;
-    let sealed = tx.store().vault().seal(&binding(server.id), login)?;
+    let sealed = tx.store().vault().seal(&seal_context(server.id), login)?;
     let detail =
         json!({ "server": server.name, "at": login.token_endpoint.origin().ascii_serialization() });
     audit::record(tx, org, actor, "mcp.logged_in", detail).await?;
     let update = tx.sql(
-        "UPDATE mcp_servers SET login = $3, login_id = $4, renewing_until = NULL WHERE org_id = \
-         $1 AND id = $2",
+        "UPDATE mcp_servers SET login = $3, login_id = $4, renewing_until = NULL
+         WHERE org_id = $1 AND id = $2",
     );
-    if update
+    let updated = update
         .bind(org)
         .bind(server.id)
         .bind(sealed)
         .bind(random_token())
         .run()
-        .await?
-        == 0
-    {
+        .await?;
+    if updated == 0 {
         return Err(Error::not_found(format!(
             "{} was removed or replaced meanwhile",
             server.name
@@ -99,25 +101,25 @@ pub async fn save(tx: &mut Tx, actor: Actor<'_>, server: &Server, login: &Login)
     tx.signal(Signal::Settings).await
 }
 
-/// Where one server's login is kept.
+/// A handle on one server's login in the database, which renews its tokens when they are due.
 #[derive(Clone)]
-pub(super) struct Keyring {
+pub(super) struct StoredLogin {
     store: Store,
     org: OrgId,
     server: ServerId,
     name: String,
 }
 
-impl Keyring {
-    /// `None`: the server has no login.
+impl StoredLogin {
+    /// It gives `None` if the server has no login.
     pub fn of(store: &Store, server: &Server) -> Option<Self> {
-        let keyring = || Self {
+        server.login_id.as_ref()?;
+        Some(Self {
             store: store.clone(),
             org: server.org_id,
             server: server.id,
             name: server.name.clone(),
-        };
-        server.login_id.as_ref().map(|_| keyring())
+        })
     }
 
     /// Tokens that are fit to send. `refused` is an access token that the server has just turned
@@ -128,7 +130,10 @@ impl Keyring {
                 .store
                 .read("SELECT login FROM mcp_servers WHERE org_id = $1 AND id = $2");
             let sealed: Sealed = select.bind(self.org).bind(self.server).one().await?;
-            let login: Login = self.store.vault().open(&binding(self.server), &sealed)?;
+            let login: Login = self
+                .store
+                .vault()
+                .open(&seal_context(self.server), &sealed)?;
             let tokens = login.tokens.clone().ok_or_else(|| self.lapsed())?;
             let is_due = tokens
                 .renew_at
@@ -137,28 +142,29 @@ impl Keyring {
                 return Ok(tokens);
             }
             if self.claim(&sealed).await? {
-                // Apart, so that a caller who gives up does not lose the one copy of the new
-                // refresh token.
+                // It is a task of its own, so that a caller who gives up does not lose the only
+                // copy of the new refresh token.
                 let renewing = tokio::spawn(self.clone().renew(sealed, login));
                 return renewing.await.map_err(Error::unreadable)?;
             }
-            tokio::time::sleep(LOOK_AGAIN).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
+    /// Takes the right to renew this login, unless another process has it or has already renewed.
     async fn claim(&self, sealed: &Sealed) -> Result<bool> {
         let mut tx = self.store.begin().await?;
         let clock = self.store.clock();
         let update = tx.sql(
-            "UPDATE mcp_servers SET renewing_until = $5 WHERE org_id = $1 AND id = $2 AND login = \
-             $3 AND COALESCE(renewing_until, 0) < $4",
+            "UPDATE mcp_servers SET renewing_until = $5
+             WHERE org_id = $1 AND id = $2 AND login = $3 AND COALESCE(renewing_until, 0) < $4",
         );
         let update = update
             .bind(self.org)
             .bind(self.server)
             .bind(sealed)
             .bind(clock.now())
-            .bind(clock.after(CLAIM));
+            .bind(clock.after(RENEWAL_LEASE));
         let claimed = update.run().await?;
         tx.commit().await.map(|()| claimed == 1)
     }
@@ -168,12 +174,15 @@ impl Keyring {
         if let Ok(tokens) = &renewed {
             login.tokens.clone_from(tokens);
         }
-        let after = self.store.vault().seal(&binding(self.server), &login)?;
+        let after = self
+            .store
+            .vault()
+            .seal(&seal_context(self.server), &login)?;
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, self.org).await?;
         let update = tx.sql(
-            "UPDATE mcp_servers SET login = $4, renewing_until = NULL WHERE org_id = $1 AND id = \
-             $2 AND login = $3",
+            "UPDATE mcp_servers SET login = $4, renewing_until = NULL
+             WHERE org_id = $1 AND id = $2 AND login = $3",
         );
         let is_current = update
             .bind(self.org)
@@ -186,23 +195,14 @@ impl Keyring {
         // So that every node strikes the new tokens out of results.
         tx.signal(Signal::Settings).await?;
         if is_current && login.tokens.is_none() {
-            audit::record(
-                &mut tx,
-                self.org,
-                Actor::Gateway,
-                "mcp.login_lapsed",
-                json!({ "server": self.name }),
-            )
-            .await?;
-            let text = format!(
-                "The tools of the MCP server {} have stopped working: {}.",
-                self.name,
-                self.lapsed()
-            );
-            // This may be a command and no node, so the message is left for whichever node has the
-            // bot.
+            let detail = json!({ "server": self.name });
+            let event = "mcp.login_lapsed";
+            audit::record(&mut tx, self.org, Actor::Gateway, event, detail).await?;
+            let alert = say::login_lapsed_alert(&self.name);
+            // This process may be the command line, so the alert is queued for whichever node runs
+            // the bot.
             Outbox::new(&Queue::new(&self.store).0)
-                .tell_admins(&mut tx, self.org, &text)
+                .tell_admins(&mut tx, self.org, &alert)
                 .await?;
         }
         tx.commit().await?;
@@ -214,15 +214,12 @@ impl Keyring {
     }
 
     fn lapsed(&self) -> McpFailure {
-        McpFailure::NotDone(format!(
-            "its login has lapsed, and `assent mcp login {}` renews it",
-            self.name
-        ))
+        McpFailure::NotDone(say::login_lapsed(&self.name).to_string())
     }
 }
 
 impl Login {
-    /// `None`: it cannot be renewed, now or later.
+    /// Asks for new tokens. `None` means that the login cannot be renewed, now or later.
     async fn refresh(&self, clock: &Clock) -> Result<Option<Tokens>, EgressError> {
         let Some(refresh) = self
             .tokens
@@ -232,11 +229,9 @@ impl Login {
             return Ok(None);
         };
         let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", refresh)];
-        form.extend(
-            self.resource
-                .as_deref()
-                .map(|resource| ("resource", resource)),
-        );
+        if let Some(resource) = &self.resource {
+            form.push(("resource", resource));
+        }
         let mut request = egress::unpooled_client_for(&self.token_endpoint, self.given_by)?
             .post(self.token_endpoint.clone());
         match self.client_secret.as_deref() {
@@ -246,24 +241,24 @@ impl Login {
                 };
                 request = request.basic_auth(encoded(&self.client_id), Some(encoded(secret)));
             }
-            secret => form.extend(
-                secret
-                    .map(|secret| ("client_secret", secret))
-                    .into_iter()
-                    .chain([("client_id", &*self.client_id)]),
-            ),
+            secret => {
+                if let Some(secret) = secret {
+                    form.push(("client_secret", secret));
+                }
+                form.push(("client_id", &self.client_id));
+            }
         }
         let response = request
             .header("accept", "application/json")
             .form(&form)
-            .timeout(REQUEST_LIMIT)
+            .timeout(REQUEST_TIMEOUT)
             .send()
             .await?;
         let status = response.status();
         let answer: Value =
-            serde_json::from_slice(&egress::read_capped(response, MAX_ANSWER_BYTES).await?)
+            serde_json::from_slice(&egress::read_capped(response, MAX_RESPONSE_BYTES).await?)
                 .unwrap_or_default();
-        match Tokens::issued(&answer, clock) {
+        match Tokens::from_response(&answer, clock) {
             // A server that does not rotate leaves the refresh token out.
             Some(tokens) => Ok(Some(Tokens {
                 refresh: tokens.refresh.or_else(|| Some(refresh.clone())),
@@ -279,6 +274,6 @@ impl Login {
     }
 }
 
-fn binding(server: ServerId) -> String {
+fn seal_context(server: ServerId) -> String {
     format!("mcp login:{server}")
 }

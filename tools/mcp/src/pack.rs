@@ -72,13 +72,15 @@ impl McpServers {
         let held = connected.entry(org).or_default();
         let mut current = Vec::new();
         for server in stored {
-            current.push(match held.iter().find(|known| known.link.is_to(server)) {
-                Some(known) => known.clone(),
-                None => Arc::new(CompiledTools::new(ServerConnection::new(
-                    &self.store,
-                    server,
-                )?)),
-            });
+            current.push(
+                match held.iter().find(|known| known.connection.is_to(server)) {
+                    Some(known) => known.clone(),
+                    None => Arc::new(CompiledTools::new(ServerConnection::new(
+                        &self.store,
+                        server,
+                    )?)),
+                },
+            );
         }
         held.clone_from(&current);
         Ok(current)
@@ -90,7 +92,7 @@ impl Pack for McpServers {
     async fn org_tools(&self, org: OrgId) -> Result<Vec<Arc<Tool>>> {
         let offered = self.of_org(org).await?;
         for server in &offered.servers {
-            server.link.look_for_changes();
+            server.connection.look_for_changes();
         }
         Ok(offered.tools.clone())
     }

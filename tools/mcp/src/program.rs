@@ -26,12 +26,13 @@ use super::lines::{MAX_MESSAGE_BYTES, repaired_lines};
 
 /// How long a program has to exit, each time that it is asked to. It is real time, whatever the
 /// store's clock.
-const EXIT_LIMIT: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 #[cfg(unix)]
 const SIGTERM: i32 = 15;
 
 type Output = StreamReader<BoxStream<'static, io::Result<Bytes>>, Bytes>;
 
+/// A running server program, as the protocol library's transport.
 pub struct Program {
     /// `None` once it has been killed.
     child: Option<Box<dyn ChildWrapper>>,
@@ -94,11 +95,11 @@ impl Transport<RoleClient> for Program {
     async fn close(&mut self) -> io::Result<()> {
         self.pipes.close().await?;
         if let Some(child) = &mut self.child
-            && timeout(EXIT_LIMIT, child.wait()).await.is_err()
+            && timeout(EXIT_TIMEOUT, child.wait()).await.is_err()
         {
             #[cfg(unix)]
             child.signal(SIGTERM)?;
-            let _ = timeout(EXIT_LIMIT, child.wait()).await;
+            let _ = timeout(EXIT_TIMEOUT, child.wait()).await;
         }
         self.kill();
         Ok(())

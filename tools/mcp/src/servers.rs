@@ -15,19 +15,21 @@ use super::{ListedTool, ServerAddress, ToolRules, ToolStatus};
 
 const MAX_SERVERS: usize = 64;
 /// Leaves most of a tool's name to the tool.
-const MAX_NAME: usize = 24;
+const MAX_NAME_CHARS: usize = 24;
 
 id! {
-    /// A server that is added again gets a new one.
+    /// A server that is added again under the same name gets a new id.
     ServerId
 }
 
 record! {
+    /// An MCP server that an org has added.
     pub struct Server {
         pub id: ServerId,
         pub org_id: OrgId,
         pub name: String,
         address: Sealed,
+        /// The tools that it last listed.
         catalog: Json<Vec<ListedTool>>,
         rules: Json<ToolRules>,
         /// It changes with each new [login](super::login).
@@ -35,32 +37,38 @@ record! {
     }
 }
 
-/// How many of a server's tools stand where. Those to accept are among those that ask.
+/// How many of a server's offered tools have each status.
 pub struct ToolCounts {
     pub unasked: usize,
     pub ask: usize,
+    /// Those that are new or changed. They are counted in `ask` too.
     pub to_accept: usize,
+}
+
+record! {
+    struct StoredListing {
+        name: String,
+        catalog: Json<Vec<ListedTool>>,
+    }
 }
 
 impl Server {
     pub fn counts(&self) -> ToolCounts {
         let count = |wanted: fn(ToolStatus) -> bool| {
-            self.offered()
-                .filter(|(_, standing)| wanted(*standing))
-                .count()
+            self.offered().filter(|(_, status)| wanted(*status)).count()
         };
         ToolCounts {
-            unasked: count(|standing| standing == ToolStatus::Unasked),
-            ask: count(|standing| standing != ToolStatus::Unasked),
-            to_accept: count(|standing| !standing.is_accepted()),
+            unasked: count(|status| status == ToolStatus::Unasked),
+            ask: count(|status| status != ToolStatus::Unasked),
+            to_accept: count(|status| !status.is_accepted()),
         }
     }
 
     pub fn address(&self, store: &Store) -> Result<ServerAddress> {
-        store.vault().open(&binding(self.id), &self.address)
+        store.vault().open(&seal_context(self.id), &self.address)
     }
 
-    /// Its tools, less those that were left out.
+    /// Its tools with their status, without those that the rules leave out.
     pub fn offered(&self) -> impl Iterator<Item = (&ListedTool, ToolStatus)> {
         self.catalog
             .0
@@ -68,14 +76,14 @@ impl Server {
             .filter_map(|tool| Some((tool, self.rules.0.status(tool)?)))
     }
 
-    /// Where a tool would stand once it is so ruled on.
-    pub fn status_after(&self, tool: &ListedTool, ruling: ToolDecision) -> Option<ToolStatus> {
+    /// The status that `tool` would have after `decision`.
+    pub fn status_after(&self, tool: &ListedTool, decision: ToolDecision) -> Option<ToolStatus> {
         let mut rules = self.rules.0.clone();
-        ruling.apply(&mut rules, tool);
+        decision.apply(&mut rules, tool);
         rules.status(tool)
     }
 
-    /// Fails for one that runs as a command, which only the operator could put back.
+    /// Fails if the server runs as a program, which only the operator could add again.
     pub fn require_open_to_admins(&self, store: &Store) -> Result<()> {
         match self.address(store)? {
             ServerAddress::Http { .. } => Ok(()),
@@ -104,26 +112,28 @@ impl Server {
     }
 }
 
+/// Normalises a server's name, and fails if it could not start the name of a tool.
 pub fn clean_name(typed: &str) -> Result<String> {
     let name = typed.trim().to_lowercase();
-    let fits = name.len() <= MAX_NAME
+    let fits = name.len() <= MAX_NAME_CHARS
         && name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.split('_').all(|part| {
             !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         });
     let rule = || {
         format!(
-            "a server's name starts with a letter, and is up to {MAX_NAME} of a-z, 0-9, - and \
-             single _"
+            "a server's name starts with a letter, and is up to {MAX_NAME_CHARS} of a-z, 0-9, - \
+             and single _"
         )
     };
     fits.then_some(name).ok_or_else(|| Error::invalid(rule()))
 }
 
+/// A server to add, which has just been probed.
 pub struct NewServer<'a> {
     pub name: &'a str,
     pub address: &'a ServerAddress,
-    /// What it lists now, all of which is accepted.
+    /// The tools that it lists now, all of which are accepted.
     pub catalog: Vec<ListedTool>,
     pub rules: ToolRules,
 }
@@ -138,8 +148,10 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
     } = new;
     let id = ServerId::generate();
     let name = clean_name(name)?;
-    catalog.iter().for_each(|tool| rules.accept(tool));
-    let sealed = tx.store().vault().seal(&binding(id), address)?;
+    for tool in &catalog {
+        rules.accept(tool);
+    }
+    let sealed = tx.store().vault().seal(&seal_context(id), address)?;
     let mut server = Server {
         id,
         org_id: org,
@@ -149,7 +161,9 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         rules: Json(rules),
         login_id: None,
     };
-    if server.offered().next().is_none() && !server.rules.0.awaits_a_tool(&server.catalog.0) {
+    if server.offered().next().is_none()
+        && !server.rules.0.names_an_unlisted_tool(&server.catalog.0)
+    {
         let names: Vec<_> = server.catalog.0.iter().map(|tool| &tool.name).collect();
         return Err(Error::invalid(format!(
             "that would add no tool; the server lists {names:?}"
@@ -161,38 +175,43 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         .await?
         .into_iter()
         .partition(|other| other.name == server.name);
-    earlier
-        .iter()
-        .for_each(|earlier| server.rules.0.inherit_caution(&earlier.rules.0));
+    for replaced in &earlier {
+        server.rules.0.inherit_write_marks(&replaced.rules.0);
+    }
     if others.len() >= MAX_SERVERS {
         return Err(Error::invalid(format!(
             "an org has at most {MAX_SERVERS} MCP servers"
         )));
     }
-    let upsert = tx.sql(
-        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules) VALUES ($1, $2, $3, \
-         $4, $5, $6) ON CONFLICT (org_id, name) DO UPDATE SET id = $1, address = $4, catalog = \
-         $5, rules = $6, login = NULL, login_id = NULL",
-    );
-    let upsert = upsert
-        .bind(id)
-        .bind(org)
-        .bind(&server.name)
-        .bind(&server.address);
-    upsert
-        .bind(&server.catalog)
-        .bind(&server.rules)
-        .run()
-        .await?;
+    upsert(tx, &server).await?;
     let unasked = server
         .offered()
-        .filter(|(_, standing)| *standing == ToolStatus::Unasked);
+        .filter(|(_, status)| *status == ToolStatus::Unasked);
     let unasked: Vec<_> = unasked.map(|(tool, _)| &tool.name).collect();
     let detail =
         json!({ "server": server.name, "address": address.to_string(), "unasked": unasked });
     audit::record(tx, org, actor, "mcp.added", detail).await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
+}
+
+async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {
+    let upsert = tx.sql(
+        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules)
+         VALUES ($1, $2, $3, $4, $5, $6)
+         ON CONFLICT (org_id, name) DO UPDATE
+         SET id = $1, address = $4, catalog = $5, rules = $6, login = NULL, login_id = NULL",
+    );
+    upsert
+        .bind(server.id)
+        .bind(server.org_id)
+        .bind(&server.name)
+        .bind(&server.address)
+        .bind(&server.catalog)
+        .bind(&server.rules)
+        .run()
+        .await?;
+    Ok(())
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Server>> {
@@ -224,18 +243,13 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str) -> Re
         .bind(server.id)
         .run()
         .await?;
-    audit::record(
-        tx,
-        org,
-        actor,
-        "mcp.removed",
-        json!({ "server": server.name }),
-    )
-    .await?;
+    let detail = json!({ "server": server.name });
+    audit::record(tx, org, actor, "mcp.removed", detail).await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
 }
 
+/// What an admin decides about one tool. Each decision also accepts the tool as it is now listed.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolDecision {
@@ -255,20 +269,25 @@ impl ToolDecision {
     }
 }
 
+/// Applies an admin's decision to each of the named tools.
 pub async fn rule(
     tx: &mut Tx,
     org: OrgId,
     actor: Actor<'_>,
     name: &str,
-    ruling: ToolDecision,
+    decision: ToolDecision,
     tools: &[String],
 ) -> Result<Server> {
     orgs::lock(tx, org).await?;
     let mut server = named(tx, org, name).await?;
     for typed in tools {
         let tool = server.tool(typed)?;
-        ruling.apply(&mut server.rules.0, &tool);
-        let detail = json!({ "tool": tool.full_name(&server.name), "ruling": ruling, "fingerprint": tool.fingerprint });
+        decision.apply(&mut server.rules.0, &tool);
+        let detail = json!({
+            "tool": tool.full_name(&server.name),
+            "ruling": decision,
+            "fingerprint": tool.fingerprint,
+        });
         audit::record(tx, org, actor, "mcp.ruled", detail).await?;
     }
     let update = tx.sql("UPDATE mcp_servers SET rules = $3 WHERE org_id = $1 AND id = $2");
@@ -282,43 +301,45 @@ pub async fn rule(
     Ok(server)
 }
 
-/// Keeps what a server lists now, if that differs from what is kept.
+/// Stores the tools that a server lists now, if they differ from the stored ones, and audits the
+/// change.
 pub async fn update_listing(
     store: &Store,
     org: OrgId,
     id: ServerId,
-    catalog: &[ListedTool],
+    tools: &[ListedTool],
 ) -> Result<()> {
-    let select = store
-        .read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2")
-        .bind(org)
-        .bind(id);
-    let Some((name, Json(kept))) = select.optional::<(String, Json<Vec<ListedTool>>)>().await?
-    else {
+    let select = store.read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2");
+    let stored: Option<StoredListing> = select.bind(org).bind(id).optional().await?;
+    let Some(StoredListing { name, catalog }) = stored else {
         return Ok(());
     };
-    let only_in = |one: &[ListedTool], other: &[ListedTool]| -> Vec<String> {
-        let others: HashSet<_> = other.iter().map(|tool| &tool.fingerprint).collect();
-        let missing = one
-            .iter()
-            .filter(|tool| !others.contains(&tool.fingerprint));
-        missing.map(|tool| tool.name.clone()).collect()
-    };
-    let before = only_in(&kept, catalog);
-    let after = only_in(catalog, &kept);
+    let before = names_only_in(&catalog.0, tools);
+    let after = names_only_in(tools, &catalog.0);
     if before.is_empty() && after.is_empty() {
         return Ok(());
     }
-    tracing::info!(%org, server = name, "an MCP server changed its tools; `assent mcp list` shows what to accept");
+    tracing::info!(
+        %org,
+        server = name,
+        "an MCP server changed its tools; `assent mcp list` shows what to accept"
+    );
     let mut tx = store.begin().await?;
     let detail = json!({ "server": name, "before": before, "after": after });
     audit::record(&mut tx, org, Actor::Gateway, "mcp.changed", detail).await?;
     let update = tx.sql("UPDATE mcp_servers SET catalog = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(org).bind(id).bind(Json(catalog)).run().await?;
+    update.bind(org).bind(id).bind(Json(tools)).run().await?;
     tx.signal(Signal::Settings).await?;
     tx.commit().await
 }
 
-fn binding(id: ServerId) -> String {
+/// The names of the tools in `one` that `other` lacks, or has in another form.
+fn names_only_in(one: &[ListedTool], other: &[ListedTool]) -> Vec<String> {
+    let known: HashSet<_> = other.iter().map(|tool| &tool.fingerprint).collect();
+    let missing = one.iter().filter(|tool| !known.contains(&tool.fingerprint));
+    missing.map(|tool| tool.name.clone()).collect()
+}
+
+fn seal_context(id: ServerId) -> String {
     format!("mcp:{id}")
 }

@@ -138,7 +138,7 @@ impl World {
     /// Lets the periodic listing come round, and waits for it to find a change.
     async fn notice_change(&self) {
         let mut settings = self.store.watch(Signal::Settings);
-        self.store.clock().advance(connection::LOOK_EVERY);
+        self.store.clock().advance(connection::REFRESH_INTERVAL);
         self.tools().await;
         settings.changed().await.unwrap();
     }

@@ -17,54 +17,55 @@ use serde_json::Value;
 
 use super::{
     ListedTool, ToolStatus,
-    connection::{LOOK_EVERY, ServerConnection},
-    session::McpFailure,
+    connection::{REFRESH_INTERVAL, ServerConnection},
+    failure::McpFailure,
+    say,
 };
 
-const READ_LIMIT: Duration = Duration::from_mins(2);
-const WRITE_LIMIT: Duration = Duration::from_mins(10);
+const READ_TIMEOUT: Duration = Duration::from_mins(2);
+const WRITE_TIMEOUT: Duration = Duration::from_mins(10);
 /// A write has one try, so the session and the tool's definition are checked just before it.
-const CHECKED_BEFORE_WRITE: Duration = Duration::from_secs(5);
+const MAX_LISTING_AGE_FOR_WRITE: Duration = Duration::from_secs(5);
 const NOTE_CHARS: usize = 200;
 const ERROR_CHARS: usize = 2_000;
 
-struct RemoteTool {
-    link: Arc<ServerConnection>,
+struct ServerTool {
+    connection: Arc<ServerConnection>,
     name: String,
     fingerprint: String,
     accepted: bool,
 }
 
 pub(super) fn build(
-    link: &Arc<ServerConnection>,
+    connection: &Arc<ServerConnection>,
     listed: &ListedTool,
-    standing: ToolStatus,
+    status: ToolStatus,
 ) -> Result<Tool> {
     let name = listed.name.clone();
     let fingerprint = listed.fingerprint.clone();
-    let tool = Box::new(RemoteTool {
-        link: link.clone(),
+    let tool = Box::new(ServerTool {
+        connection: connection.clone(),
         name,
         fingerprint,
-        accepted: standing.is_accepted(),
+        accepted: status.is_accepted(),
     });
-    let effect = if standing == ToolStatus::Unasked {
+    let effect = if status == ToolStatus::Unasked {
         Effect::Read(tool)
     } else {
         Effect::Remote(tool)
     };
-    Tool::new(listed.spec(&link.name), effect)
+    Tool::new(listed.spec(&connection.name), effect)
 }
 
-impl RemoteTool {
+impl ServerTool {
     async fn call(
         &self,
         args: JsonObject,
         max_age: Duration,
         limit: Duration,
     ) -> Result<CallToolResult, McpFailure> {
-        let unreached = |fault| McpFailure::NotDone(format!("it cannot be reached: {fault}"));
-        let live = self.link.live(max_age).await.map_err(unreached)?;
+        let unreached = |failure| McpFailure::NotDone(format!("it cannot be reached: {failure}"));
+        let live = self.connection.live(max_age).await.map_err(unreached)?;
         if !live.fingerprints.contains(&self.fingerprint) {
             return Err(McpFailure::NotDone(format!(
                 "it has just changed or withdrawn {}; ask again",
@@ -74,36 +75,39 @@ impl RemoteTool {
         live.session.call(&self.name, args, limit).await
     }
 
-    fn error(&self, code: ErrorCode, fault: &McpFailure) -> ToolError {
-        ToolError::new(code, format!("the MCP server {}: {fault}", self.link.name))
+    fn error(&self, code: ErrorCode, failure: &McpFailure) -> ToolError {
+        ToolError::new(code, say::server_failed(&self.connection.name, failure))
     }
 }
 
 #[async_trait]
-impl Read for RemoteTool {
+impl Read for ServerTool {
     async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
         let args: JsonObject = parse_args(&args)?;
-        let answer = match self.call(args.clone(), LOOK_EVERY, READ_LIMIT).await {
+        let answer = match self
+            .call(args.clone(), REFRESH_INTERVAL, READ_TIMEOUT)
+            .await
+        {
             Err(McpFailure::SessionOver | McpFailure::Unauthorized) => {
-                self.call(args, LOOK_EVERY, READ_LIMIT).await
+                self.call(args, REFRESH_INTERVAL, READ_TIMEOUT).await
             }
             answer => answer,
         };
-        outcome(answer.map_err(|fault| self.error(ErrorCode::Failed, &fault))?)
+        read_result(answer.map_err(|failure| self.error(ErrorCode::Failed, &failure))?)
     }
 }
 
 #[async_trait]
-impl Prepare for RemoteTool {
+impl Prepare for ServerTool {
     async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
-        let caution = if self.accepted {
-            ""
+        let server = &self.connection.name;
+        let headline = if self.accepted {
+            say::run_tool(&self.name, server)
         } else {
-            ", a new or changed tool that no admin has accepted"
+            say::run_unaccepted_tool(&self.name, server)
         };
-        let preview = Preview::new(format!("Run {} on {}{caution}", self.name, self.link.name))
-            .arguments(&args);
-        let version = format!("{}:{}", self.link.address_hash, self.fingerprint);
+        let preview = Preview::new(headline).arguments(&args);
+        let version = format!("{}:{}", self.connection.address_hash, self.fingerprint);
         Ok(Prepared {
             args,
             preview,
@@ -114,18 +118,18 @@ impl Prepare for RemoteTool {
 }
 
 #[async_trait]
-impl RemoteWrite for RemoteTool {
+impl RemoteWrite for ServerTool {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let answer = self
-            .call(permit.args()?, CHECKED_BEFORE_WRITE, WRITE_LIMIT)
+            .call(permit.args()?, MAX_LISTING_AGE_FOR_WRITE, WRITE_TIMEOUT)
             .await
-            .map_err(|fault| match fault {
-                McpFailure::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &fault),
+            .map_err(|failure| match failure {
+                McpFailure::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &failure),
                 McpFailure::NotDone(_) | McpFailure::SessionOver | McpFailure::Unauthorized => {
-                    self.error(ErrorCode::Failed, &fault)
+                    self.error(ErrorCode::Failed, &failure)
                 }
             })?;
-        let result = outcome(answer)?;
+        let result = read_result(answer)?;
         let note = result
             .as_str()
             .map(|text| first_words(text.trim(), NOTE_CHARS))
@@ -139,11 +143,11 @@ impl RemoteWrite for RemoteTool {
 }
 
 /// A result's text, or its structured content if it has no text.
-fn outcome(answer: CallToolResult) -> ToolResult<Value> {
+fn read_result(answer: CallToolResult) -> ToolResult<Value> {
     let text = answer
         .content
         .into_iter()
-        .map(words)
+        .map(block_text)
         .collect::<Vec<_>>()
         .join("\n");
     let result = match answer.structured_content.filter(|_| text.is_empty()) {
@@ -160,13 +164,13 @@ fn outcome(answer: CallToolResult) -> ToolResult<Value> {
         .as_str()
         .map_or_else(|| result.to_string(), |text| text.trim().to_owned());
     Err(ToolError::failed(if cause.is_empty() {
-        "the tool gave no reason".into()
+        say::tool_gave_no_reason().to_string()
     } else {
         first_and_last_words(&cause, ERROR_CHARS)
     }))
 }
 
-fn words(block: ContentBlock) -> String {
+fn block_text(block: ContentBlock) -> String {
     match block {
         ContentBlock::Text(text) => text.text,
         ContentBlock::ResourceLink(link) => format!("{}: {}", link.name, link.uri),

@@ -1,46 +1,59 @@
-//! Providers' answers that are worth keeping for a while, in this process.
+//! A small in-process cache of the lists that providers return, such as models and stock results.
 
 use std::{collections::HashMap, time::Duration};
 
 use assent_ai::ProviderError;
+use assent_store::Store;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::json;
 
-use super::{Media, connection::Connection};
+use super::client::ProviderClient;
 
 const MAX_ENTRIES: usize = 256;
 
-#[derive(Default)]
-pub struct ListCache(Mutex<HashMap<String, (Timestamp, Vec<Value>)>>);
+/// Lists by provider, credentials and query, so that no account is shown another's list.
+pub struct ListCache<T>(Mutex<HashMap<String, Entry<T>>>);
 
-impl Media {
-    /// What `ask` gave for the same `question` with the same credentials, within `lifetime`.
-    /// Nothing is never kept.
-    pub(super) async fn remembered(
+struct Entry<T> {
+    expires_at: Timestamp,
+    items: Vec<T>,
+}
+
+impl<T> Default for ListCache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> ListCache<T> {
+    /// The cached list for `query`, or else what `fetch` returns. An empty list is never cached.
+    pub async fn get(
         &self,
-        (of, question): (&Connection, &str),
+        store: &Store,
+        client: &ProviderClient,
+        query: &str,
         lifetime: Duration,
-        ask: impl Future<Output = Result<Vec<Value>, ProviderError>>,
-    ) -> Result<Vec<Value>, ProviderError> {
-        let key = serde_json::json!([of.vendor.id, of.credentials, question]).to_string();
-        let key = self.store.vault().hash("media memo", key);
-        let now = self.store.clock().now();
-        if let Some((_, known)) = self
-            .memo
-            .0
-            .lock()
-            .get(&key)
-            .filter(|(until, _)| now < *until)
+        fetch: impl Future<Output = Result<Vec<T>, ProviderError>>,
+    ) -> Result<Vec<T>, ProviderError> {
+        let key = json!([client.vendor.id, client.credentials, query]).to_string();
+        let key = store.vault().hash("media memo", key);
+        let now = store.clock().now();
+        if let Some(entry) = self.0.lock().get(&key)
+            && now < entry.expires_at
         {
-            return Ok(known.clone());
+            return Ok(entry.items.clone());
         }
-        let answer = ask.await?;
-        let mut entries = self.memo.0.lock();
-        entries.retain(|_, (until, _)| now < *until);
-        if !answer.is_empty() && entries.len() < MAX_ENTRIES {
-            entries.insert(key, (now + lifetime, answer.clone()));
+        let items = fetch.await?;
+        let mut entries = self.0.lock();
+        entries.retain(|_, entry| now < entry.expires_at);
+        if !items.is_empty() && entries.len() < MAX_ENTRIES {
+            let entry = Entry {
+                expires_at: now + lifetime,
+                items: items.clone(),
+            };
+            entries.insert(key, entry);
         }
-        Ok(answer)
+        Ok(items)
     }
 }

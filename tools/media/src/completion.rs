@@ -1,5 +1,4 @@
-//! How a job ends: its files, its charge, its audit entry and the word to its thread commit
-//! together.
+//! Ends a job. Its files, its charge, its audit entry and its chat messages commit together.
 
 use std::io::Cursor;
 
@@ -11,6 +10,7 @@ use assent_base::{
 use assent_core::{
     audit,
     audit::Actor,
+    catalogue::Phrase,
     delivery::Outgoing,
     files::{Access, Contents, Details, FileKind, Origin, Staged, extension},
     jobs::Lease,
@@ -22,55 +22,61 @@ use tokio::io::AsyncReadExt;
 
 use super::{
     Media, ResolvedRequest,
-    connection::Connection,
+    client::ProviderClient,
+    file_name::file_stem,
     jobs::{MediaJob, MediaJobStatus},
-    responses::Artefact,
+    responses::Output,
+    say,
 };
 
-/// A picture is signed in memory. A larger one is kept as it came.
+/// Pictures are signed in memory, so a larger one is stored unsigned.
 const MAX_SIGNED_BYTES: u64 = 64 << 20;
-const NAME_WORDS: usize = 6;
+
 const DESCRIPTION_CHARS: usize = 1_000;
 
 impl Media {
+    /// Copies a job's outputs to the file store, ready to be added to the library.
     pub(super) async fn stage_results(
         &self,
-        from: &Connection,
-        order: &ResolvedRequest,
-        artefacts: Vec<Artefact>,
+        client: &ProviderClient,
+        request: &ResolvedRequest,
+        outputs: Vec<Output>,
     ) -> Result<Vec<Staged>, ProviderError> {
-        let mut all = Vec::new();
-        for artefact in artefacts {
-            let contents: Contents = match artefact {
-                Artefact::At(url) => from.download(&url).await?,
-                Artefact::Here(bytes) => Box::pin(Cursor::new(bytes)),
+        let mut staged_files = Vec::new();
+        for output in outputs {
+            let contents: Contents = match output {
+                Output::Url(url) => client.download(&url).await?,
+                Output::Inline(bytes) => Box::pin(Cursor::new(bytes)),
             };
-            let staged = self.stage_result(order, contents).await.map_err(|error| {
-                match error.is_refusal() {
-                    true => ProviderError::new(ProviderErrorKind::Refused, error),
-                    false => ProviderError::broken(error),
-                }
-            })?;
-            all.push(staged);
+            let staged = self
+                .stage_result(request, contents)
+                .await
+                .map_err(|error| {
+                    if error.is_refusal() {
+                        ProviderError::new(ProviderErrorKind::Refused, error)
+                    } else {
+                        ProviderError::broken(error)
+                    }
+                })?;
+            staged_files.push(staged);
         }
-        Ok(all)
+        Ok(staged_files)
     }
 
     async fn stage_result(
         &self,
-        order: &ResolvedRequest,
+        request: &ResolvedRequest,
         mut contents: Contents,
     ) -> Result<Staged> {
-        let kind = order.operation.makes();
+        let kind = request.operation.makes();
         if let Some(signer) = self.signer.as_ref().filter(|_| kind == FileKind::Image) {
             let mut picture = Vec::new();
-            if (&mut contents)
+            let size = (&mut contents)
                 .take(MAX_SIGNED_BYTES)
                 .read_to_end(&mut picture)
-                .await?
-                < MAX_SIGNED_BYTES as usize
-            {
-                picture = signer.sign(picture, order).await?;
+                .await?;
+            if size < MAX_SIGNED_BYTES as usize {
+                picture = signer.sign(picture, request).await?;
             }
             contents = Box::pin(Cursor::new(picture).chain(contents));
         }
@@ -87,52 +93,45 @@ impl Media {
         results: Vec<Staged>,
         lease: &mut Lease,
     ) -> Result<()> {
-        let ResolvedRequest {
-            provider,
-            model,
-            folder,
-            operation,
-            ..
-        } = job.order.clone();
-        let prompt = job
-            .order
+        let request = &job.request;
+        let prompt = request
             .prompt()
             .map(|prompt| clip(prompt, DESCRIPTION_CHARS));
-        let stem = name_from(
+        let stem = file_stem(
             prompt.as_deref().unwrap_or_default(),
-            &operation.to_string(),
+            &request.operation.to_string(),
         );
         let several = results.len() > 1;
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, job.org).await?;
         let mut names = Vec::new();
         for (number, staged) in (1..).zip(results) {
-            let number = if several {
+            let suffix = if several {
                 format!("-{number}")
             } else {
                 String::new()
             };
             let details = Details {
-                name: format!("{stem}{number}.{}", extension(staged.media_type())),
-                folder: folder.clone(),
+                name: format!("{stem}{suffix}.{}", extension(staged.media_type())),
+                folder: request.folder.clone(),
                 description: prompt.clone(),
                 origin: Some(Origin::Generated {
-                    provider: provider.clone(),
-                    model: model.clone(),
+                    provider: request.provider.clone(),
+                    model: request.model.clone(),
                     prompt: prompt.clone(),
                 }),
                 ..Details::default()
             };
             let file = self.files.add(&mut tx, job.org, staged, details).await?;
-            names.push(format!("{file}, id {}", file.id));
+            names.push(say::file_with_id(&file, &file.id).to_string());
             job.files.push(file.id);
         }
         job.status = MediaJobStatus::Completed;
-        let words = format!("Ready, from media job {}: {}.", job.id, names.join("; "));
-        self.end(tx, job, true, words, lease).await
+        let receipt = say::job_ready(&job.id, &names.join("; "));
+        self.end(tx, job, true, receipt, lease).await
     }
 
-    /// `cause` speaks of the provider as "it", and holds no secret.
+    /// Ends a job with no result. `cause` refers to the provider as "it", and must hold no secret.
     pub(super) async fn fail(
         &self,
         mut job: MediaJob,
@@ -140,22 +139,18 @@ impl Media {
         billed: bool,
         lease: &mut Lease,
     ) -> Result<()> {
-        let charge = if billed {
-            " It may have billed for the job."
+        let provider = &job.request.provider;
+        let error = if billed {
+            say::no_result_maybe_billed(provider, cause).to_string()
         } else {
-            ""
+            say::no_result(provider, cause).to_string()
         };
-        let error = format!("{} gave no result: {cause}.{charge}", job.order.provider);
-        let words = format!(
-            "Failed: media job {}, {}\nCause: {}",
-            job.id,
-            job.order.preview().summary(),
-            one_line(&error)
-        );
+        let summary = job.request.preview().summary();
+        let receipt = say::job_failed(&job.id, &summary, &one_line(&error));
         job.status = MediaJobStatus::Failed;
         job.error = Some(error);
-        self.end(self.store.begin().await?, job, billed, words, lease)
-            .await
+        let tx = self.store.begin().await?;
+        self.end(tx, job, billed, receipt, lease).await
     }
 
     async fn end(
@@ -163,62 +158,29 @@ impl Media {
         mut tx: Tx,
         job: MediaJob,
         billed: bool,
-        words: String,
+        receipt: Phrase,
         lease: &mut Lease,
     ) -> Result<()> {
         let detail =
             json!({ "job": job.id, "member": job.member, "files": job.files, "error": job.error });
-        audit::record(
-            &mut tx,
-            job.org,
-            Actor::Gateway,
-            &format!("media.{}", job.status),
-            detail,
-        )
-        .await?;
+        let event = format!("media.{}", job.status);
+        audit::record(&mut tx, job.org, Actor::Gateway, &event, detail).await?;
         job.hold.settle(&mut tx, job.org, billed).await?;
         job.save(&mut tx).await?;
         if let Some(thread) = &job.thread {
             if tx.now() >= job.awaited_until {
                 self.outbox
-                    .send(&mut tx, thread, Outgoing::Receipt(words))
+                    .send(&mut tx, thread, Outgoing::Receipt(receipt.into()))
                     .await?;
             }
             for &id in &job.files {
-                self.outbox
-                    .send(
-                        &mut tx,
-                        thread,
-                        Outgoing::File {
-                            access: Access::library(job.org),
-                            id,
-                        },
-                    )
-                    .await?;
+                let access = Access::library(job.org);
+                let file = Outgoing::File { access, id };
+                self.outbox.send(&mut tx, thread, file).await?;
             }
         }
         lease.finish(tx).await?;
         self.changes.send_replace(());
         Ok(())
-    }
-}
-
-/// The first words of a text, as a file's name: `a-red-fox-in-the-snow`.
-pub(super) fn name_from(text: &str, otherwise: &str) -> String {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(NAME_WORDS);
-    let name: String = words
-        .collect::<Vec<_>>()
-        .join("-")
-        .to_lowercase()
-        .chars()
-        .take(60)
-        .collect();
-    if name.is_empty() {
-        otherwise.to_owned()
-    } else {
-        name
     }
 }

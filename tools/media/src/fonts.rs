@@ -1,4 +1,4 @@
-//! The two weights that ship in the binary, so that a drawing looks the same on every machine.
+//! The fonts that ship in the binary, so that a drawing looks the same on every machine.
 
 use std::sync::OnceLock;
 
@@ -6,6 +6,7 @@ use resvg::usvg::{Font, FontData, FontKey, FontResolver};
 
 const REGULAR: u16 = 400;
 
+/// Gives an SVG renderer the two built-in weights, and notes any character that they lack.
 #[derive(Default)]
 pub struct Fonts {
     missing: OnceLock<char>,

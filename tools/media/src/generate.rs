@@ -1,4 +1,4 @@
-//! The tools that pay for media.
+//! The tools that pay a provider for media, and the same service for other packs.
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
@@ -6,7 +6,7 @@ use assent_ai::Usd;
 use assent_base::{error::Result, text::clip};
 use assent_core::{
     files,
-    files::{Access, File},
+    files::{Access, File, FileId},
 };
 use assent_gate::{
     Caller, Done, Effect, Permit, Prepare, Prepared, RemoteWrite, Spec, Tool, ToolError,
@@ -19,29 +19,56 @@ use serde_json::{Map, Value, json};
 
 use super::{
     Media, Operation, ResolvedRequest,
-    jobs::MediaJob,
-    request::{MediaRequest, Source},
+    jobs::{MediaJob, MediaJobId, MediaJobStatus},
+    request::{InputFile, MediaRequest},
+    say,
 };
 
 const TRANSCRIPT_CHARS: usize = 20_000;
 
-trait Request: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    fn wish(&self) -> (Operation, MediaRequest);
+/// The result of a tool that generates media.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Generated {
+    pub job_id: MediaJobId,
+    pub status: MediaJobStatus,
+    /// Absent while the job is still under way.
+    #[serde(flatten)]
+    pub files: Option<GeneratedFiles>,
+}
 
-    /// Replaces names with the ids that they stood for.
-    fn pin(&mut self, order: &ResolvedRequest);
+/// What a finished job added to the library.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GeneratedFiles {
+    /// The id of the first file.
+    pub id: FileId,
+    /// The path of the first file.
+    pub path: String,
+    pub file_ids: Vec<FileId>,
+    /// The start of the first file, if it is a transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// The arguments of one of the generating tools.
+trait GenerateArgs: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    fn to_request(&self) -> MediaRequest;
+
+    /// Replaces names and defaults with what they resolved to, so that the parked call is exact.
+    fn pin(&mut self, resolved: &ResolvedRequest);
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Picture {
+struct PictureArgs {
     /// What the picture shows.
     prompt: String,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Video {
+struct VideoArgs {
     prompt: String,
     /// A picture to start from: a file's id, or an address.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,151 +94,136 @@ struct GeneralArgs {
     folder_id: String,
 }
 
-impl Request for Picture {
-    fn wish(&self) -> (Operation, MediaRequest) {
-        (Operation::Image, MediaRequest::of(&self.prompt))
+impl GenerateArgs for PictureArgs {
+    fn to_request(&self) -> MediaRequest {
+        MediaRequest::with_prompt(Operation::Image, &self.prompt)
     }
 
     fn pin(&mut self, _: &ResolvedRequest) {}
 }
 
-impl Request for Video {
-    fn wish(&self) -> (Operation, MediaRequest) {
-        let image = self
-            .image_url
-            .iter()
-            .filter(|typed| !typed.trim().is_empty());
-        let files = image
-            .map(|typed| ("image".to_owned(), typed.clone()))
-            .collect();
-        (
-            Operation::Video,
-            MediaRequest {
-                files,
-                ..MediaRequest::of(&self.prompt)
-            },
-        )
+impl GenerateArgs for VideoArgs {
+    fn to_request(&self) -> MediaRequest {
+        let mut request = MediaRequest::with_prompt(Operation::Video, &self.prompt);
+        if let Some(image) = &self.image_url
+            && !image.trim().is_empty()
+        {
+            request.files.insert("image".to_owned(), image.clone());
+        }
+        request
     }
 
-    fn pin(&mut self, order: &ResolvedRequest) {
-        self.image_url = order.files.get("image").map(pinned);
+    fn pin(&mut self, resolved: &ResolvedRequest) {
+        self.image_url = resolved.files.get("image").map(InputFile::reference);
     }
 }
 
-impl Request for GeneralArgs {
-    fn wish(&self) -> (Operation, MediaRequest) {
-        let provider = Some(self.provider.clone());
-        let model = self.model.clone();
-        let input = self.input.clone();
-        (
-            self.operation,
-            MediaRequest {
-                provider,
-                model,
-                input,
-                files: self.media_inputs.clone(),
-                folder: self.folder_id.clone(),
-            },
-        )
+impl GenerateArgs for GeneralArgs {
+    fn to_request(&self) -> MediaRequest {
+        MediaRequest {
+            operation: self.operation,
+            provider: Some(self.provider.clone()),
+            model: self.model.clone(),
+            input: self.input.clone(),
+            files: self.media_inputs.clone(),
+            folder: self.folder_id.clone(),
+        }
     }
 
-    fn pin(&mut self, order: &ResolvedRequest) {
-        self.provider = order.provider.clone();
-        self.model = Some(order.model.clone());
-        self.media_inputs = order
+    fn pin(&mut self, resolved: &ResolvedRequest) {
+        self.provider = resolved.provider.clone();
+        self.model = Some(resolved.model.clone());
+        self.media_inputs = resolved
             .files
             .iter()
-            .map(|(field, source)| (field.clone(), pinned(source)))
+            .map(|(field, file)| (field.clone(), file.reference()))
             .collect();
-    }
-}
-
-fn pinned(source: &Source) -> String {
-    match source {
-        Source::Stored { id, .. } => id.to_string(),
-        Source::Address(url) => url.to_string(),
     }
 }
 
 pub fn tools(media: &Media) -> Result<[Tool; 3]> {
-    fn tool<R: Request>(media: &Media, name: &str, about: &str) -> Result<Tool> {
-        let effect = Effect::Remote(Box::new(Generate::<R>(media.clone(), PhantomData)));
-        Tool::new(Spec::of::<R>(name, crate::MEDIA, about), effect)
+    fn tool<Args: GenerateArgs>(media: &Media, name: &str, about: &str) -> Result<Tool> {
+        let generate = Generate::<Args> {
+            media: media.clone(),
+            args: PhantomData,
+        };
+        let effect = Effect::Remote(Box::new(generate));
+        Tool::new(Spec::of::<Args>(name, crate::MEDIA, about), effect)
     }
     let picture = "Generate a picture with the org's usual provider. It is shown in chat, and its \
                    id can be attached to a post.";
     let video = "Start generating a video with the org's usual provider. It arrives in chat when \
                  it is ready.";
-    let studio = "Run any operation at one of the org's media providers: pictures, video, music, \
+    let general = "Run any operation at one of the org's media providers: pictures, video, music, \
                   avatars, speech, edits.";
     Ok([
-        tool::<Picture>(media, "generateImageTool", picture)?,
-        tool::<Video>(media, "generateVideoTool", video)?,
-        tool::<GeneralArgs>(media, "mediaStudioGenerate", studio)?,
+        tool::<PictureArgs>(media, "generateImageTool", picture)?,
+        tool::<VideoArgs>(media, "generateVideoTool", video)?,
+        tool::<GeneralArgs>(media, "mediaStudioGenerate", general)?,
     ])
 }
 
-struct Generate<R>(Media, PhantomData<R>);
+struct Generate<Args> {
+    media: Media,
+    args: PhantomData<Args>,
+}
 
 #[async_trait]
-impl<R: Request> Prepare for Generate<R> {
+impl<Args: GenerateArgs> Prepare for Generate<Args> {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
-        let mut request: R = parse_args(&args)?;
-        let (operation, wish) = request.wish();
-        let order = self.0.order(caller, operation, wish).await?;
-        self.0.check_room(&caller.member, &order).await?;
-        request.pin(&order);
+        let mut args: Args = parse_args(&args)?;
+        let request = self.media.resolve(caller, args.to_request()).await?;
+        self.media
+            .check_affordable(&caller.member, &request)
+            .await?;
+        args.pin(&request);
         Ok(Prepared {
-            args: json!(request),
-            preview: order.preview(),
-            version: order.version(),
+            args: json!(args),
+            preview: request.preview(),
+            version: request.version(),
             undoable: false,
         })
     }
 }
 
 #[async_trait]
-impl<R: Request> RemoteWrite for Generate<R> {
+impl<Args: GenerateArgs> RemoteWrite for Generate<Args> {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let media = &self.0;
-        let (operation, wish) = permit.args::<R>()?.wish();
-        let order = media.order(permit.caller(), operation, wish).await?;
-        permit.require_version(order.version())?;
-        let job = media.start(&permit, order).await?;
+        let media = &self.media;
+        let asked = permit.args::<Args>()?.to_request();
+        let request = media.resolve(permit.caller(), asked).await?;
+        permit.require_version(request.version())?;
+        let job = media.start(&permit, request).await?;
         if let Some(error) = job.error {
             return Err(ToolError::failed(error));
         }
-        let mut result = json!({ "jobId": job.id, "status": job.status });
+        let mut result = Generated {
+            job_id: job.id,
+            status: job.status,
+            files: None,
+        };
         let Ok(Some(file)) = media.first_file(&job).await else {
-            let then = if job.thread.is_some() {
-                "The result will arrive here"
+            let note = if job.thread.is_some() {
+                say::job_under_way_in_chat(&job.id)
             } else {
-                "mediaJobStatus follows it"
+                say::job_under_way(&job.id)
             };
-            return Ok(Done {
-                result,
-                note: format!("Media job {} is under way. {then}.", job.id),
-                undo: Vec::new(),
-            });
+            return Ok(Done::of(&result)?.with_note(note));
         };
-        result["id"] = json!(file.id);
-        result["path"] = json!(file.path());
-        result["fileIds"] = json!(job.files);
+        let mut text = None;
         if file.is_text()
-            && let Ok(text) = media.files.read(&file).await
+            && let Ok(bytes) = media.files.read(&file).await
         {
-            result["text"] = json!(clip(&String::from_utf8_lossy(&text), TRANSCRIPT_CHARS));
+            text = Some(clip(&String::from_utf8_lossy(&bytes), TRANSCRIPT_CHARS));
         }
-        let more = if job.files.len() > 1 {
-            format!(", and {} more", job.files.len() - 1)
-        } else {
-            String::new()
-        };
-        Ok(Done {
-            result,
-            note: format!("{file}, id {}{more}", file.id),
-            undo: Vec::new(),
-        })
+        let note = say::files_made(&file, &file.id, job.files.len() - 1);
+        result.files = Some(GeneratedFiles {
+            id: file.id,
+            path: file.path(),
+            file_ids: job.files,
+            text,
+        });
+        Ok(Done::of(&result)?.with_note(note))
     }
 }
 
@@ -224,23 +236,22 @@ pub struct PictureEstimate {
 }
 
 impl Media {
-    /// For the `prepare` of a write that will [make](Self::make_picture) up to `count` pictures.
-    /// Fails if the org has no provider, or no room for them all in its budget or its monthly
+    /// Prices `count` pictures, for the prompt of a write that will [make](Self::make_picture)
+    /// them. It fails if the org has no provider, or no room for them all in its budget or monthly
     /// cap.
     pub async fn estimate_pictures(
         &self,
         caller: &Caller,
         count: u32,
     ) -> ToolResult<PictureEstimate> {
-        let one = self
-            .order(caller, Operation::Image, MediaRequest::of("any"))
-            .await?;
+        let sample = MediaRequest::with_prompt(Operation::Image, "any");
+        let one = self.resolve(caller, sample).await?;
         let all = ResolvedRequest {
             cost: one.cost.times(count),
             count: one.count.saturating_mul(count),
             ..one
         };
-        self.check_room(&caller.member, &all).await?;
+        self.check_affordable(&caller.member, &all).await?;
         Ok(PictureEstimate {
             provider: all.provider,
             model: all.model,
@@ -251,22 +262,14 @@ impl Media {
     /// Makes one picture as `generateImageTool` does: against the budget, into the library, and
     /// shown in the thread.
     pub async fn make_picture(&self, permit: &Permit<'_>, prompt: &str) -> ToolResult<File> {
-        let job = self
-            .start(
-                permit,
-                self.order(permit.caller(), Operation::Image, MediaRequest::of(prompt))
-                    .await?,
-            )
-            .await?;
-        let late = || {
-            format!(
-                "media job {} is still under way; its picture will arrive later",
-                job.id
-            )
-        };
-        self.first_file(&job)
-            .await?
-            .ok_or_else(|| ToolError::failed(job.error.clone().unwrap_or_else(late)))
+        let asked = MediaRequest::with_prompt(Operation::Image, prompt);
+        let request = self.resolve(permit.caller(), asked).await?;
+        let job = self.start(permit, request).await?;
+        match (self.first_file(&job).await?, job.error) {
+            (Some(file), _) => Ok(file),
+            (None, Some(error)) => Err(ToolError::failed(error)),
+            (None, None) => Err(ToolError::failed(say::picture_late(&job.id))),
+        }
     }
 
     async fn first_file(&self, job: &MediaJob) -> Result<Option<File>> {

@@ -6,26 +6,26 @@ use assent_base::{
     egress,
     error::{Error, Result},
 };
-use assent_core::files::{Contents, Details, Origin, Staged, extension};
+use assent_core::files::{Contents, Details, FileId, Origin, Staged, extension};
 use assent_gate::{
     Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
     ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use url::Url;
 
 use super::{
-    Media,
-    completion::name_from,
-    connection,
-    stock::{self, Attribution, Find},
+    Media, client,
+    file_name::file_stem,
+    say,
+    stock::{self, StockFind},
 };
 
-const TYPES: [&str; 8] = [
+const ALLOWED_TYPES: [&str; 8] = [
     "image/jpeg",
     "image/png",
     "image/gif",
@@ -44,7 +44,17 @@ struct Args {
     url: String,
 }
 
-struct Import(Media);
+/// The result of `uploadFromUrlTool`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImportedFile {
+    pub id: FileId,
+    pub path: String,
+    pub origin: Option<Origin>,
+}
+
+struct Import {
+    media: Media,
+}
 
 pub fn tool(media: &Media) -> Result<Tool> {
     let spec = Spec::of::<Args>(
@@ -52,34 +62,42 @@ pub fn tool(media: &Media) -> Result<Tool> {
         crate::MEDIA,
         "Copy a picture or an MP4 from the web into the library.",
     );
-    Tool::new(spec, Effect::Remote(Box::new(Import(media.clone()))))
+    let import = Import {
+        media: media.clone(),
+    };
+    Tool::new(spec, Effect::Remote(Box::new(import)))
 }
 
 impl Import {
-    async fn plan(&self, caller: &Caller, args: Args) -> ToolResult<(Url, Option<Find>)> {
+    /// The address to copy from, and its stock credit if a search of this org showed it.
+    async fn plan(&self, caller: &Caller, args: Args) -> ToolResult<(Url, Option<StockFind>)> {
         let url = Url::parse(args.url.trim())
             .map_err(|_| ToolError::invalid("url must start with https:// or http://"))?;
-        let find = stock::found(&mut &self.0.store, caller.org(), &url).await?;
-        // A stock library's own host may be one that the operator allowed. Its connection decides.
+        let find = stock::find_by_url(&mut &self.media.store, caller.org(), &url).await?;
+        // The operator may have put a stock library on a private host. Its client checks that.
         if find.is_none() {
             egress::check_public(&url).map_err(ToolError::invalid)?;
         }
         Ok((url, find))
     }
 
-    /// Stops at the first bytes of anything else.
+    /// Copies the download to the file store. It stops after the first bytes if they are not of an
+    /// allowed type.
     async fn stage(&self, mut contents: Contents) -> Result<Staged> {
         let mut head = Vec::new();
         (&mut contents)
             .take(SNIFFED_BYTES)
             .read_to_end(&mut head)
             .await?;
-        if !infer::get(&head).is_some_and(|kind| TYPES.contains(&kind.mime_type())) {
+        if !infer::get(&head).is_some_and(|kind| ALLOWED_TYPES.contains(&kind.mime_type())) {
             return Err(Error::invalid(
                 "it is no JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF or MP4",
             ));
         }
-        self.0.files.stage(Cursor::new(head).chain(contents)).await
+        self.media
+            .files
+            .stage(Cursor::new(head).chain(contents))
+            .await
     }
 }
 
@@ -87,14 +105,10 @@ impl Import {
 impl Prepare for Import {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let (url, find) = self.plan(caller, parse_args(&args)?).await?;
-        let mut preview = Preview::new("Copy a file into the library").field("From", &url);
-        if let Some(Find {
-            source,
-            attribution,
-            ..
-        }) = find
-        {
-            preview = preview.field("Credit", format!("{}, on {source}", attribution.author));
+        let mut preview = Preview::new(say::import_file()).field(say::label_from(), &url);
+        if let Some(StockFind { item, .. }) = find {
+            let credit = say::stock_credit(&item.attribution.author, &item.source);
+            preview = preview.field(say::label_credit(), credit);
         }
         Ok(Prepared {
             args: json!({ "url": url }),
@@ -108,60 +122,32 @@ impl Prepare for Import {
 #[async_trait]
 impl RemoteWrite for Import {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
-        let media = &self.0;
+        let media = &self.media;
         let org = permit.caller().org();
         let (url, find) = self.plan(permit.caller(), permit.args()?).await?;
-        let setup = media.settings(org).await?;
+        let settings = media.settings(org).await?;
         let library = find
             .as_ref()
-            .and_then(|find| setup.find(&find.source).ok())
-            .map(|it| &it.connection);
+            .and_then(|find| settings.find(&find.item.source).ok())
+            .map(|provider| &provider.client);
         let contents = match library {
             Some(library) => library
                 .download(&url)
                 .await
-                .map_err(|fault| library.explain(&fault)),
-            None => connection::download(&url)
+                .map_err(|failure| library.explain(&failure)),
+            None => client::download(&url)
                 .await
-                .map_err(|fault| fault.message),
+                .map_err(|failure| failure.message),
         };
-        let failed = |why: String| ToolError::failed(format!("it was not copied: {why}"));
+        let failed = |why: String| ToolError::failed(say::import_failed(&why));
         let staged = self
             .stage(contents.map_err(failed)?)
             .await
             .map_err(|error| failed(error.to_string()))?;
 
-        let last = url
-            .path_segments()
-            .and_then(Iterator::last)
-            .unwrap_or_default();
-        let stem = name_from(
-            last.rsplit_once('.').map_or(last, |(stem, _)| stem),
-            "import",
-        );
-        let name = format!("{stem}.{}", extension(staged.media_type()));
+        let name = file_name(&url, staged.media_type());
         let report_to = find.as_ref().and_then(|find| find.report_to.clone());
-        let origin = match find {
-            Some(Find {
-                source,
-                attribution:
-                    Attribution {
-                        author,
-                        author_url,
-                        page,
-                    },
-                ..
-            }) => Origin::Stock {
-                source,
-                author,
-                author_url,
-                page,
-            },
-            // The query and the user's name may be secrets.
-            None => Origin::Imported {
-                url: format!("{}{}", url.origin().ascii_serialization(), url.path()),
-            },
-        };
+        let origin = origin_of(&url, find);
         let mut tx = media.store.begin().await?;
         let details = Details {
             name,
@@ -178,11 +164,38 @@ impl RemoteWrite for Import {
                 "could not report a stock photo's use"
             );
         }
-        let result = json!({ "id": file.id, "path": file.path(), "origin": file.origin.0 });
-        Ok(Done {
-            result,
-            note: format!("{file}, id {}", file.id),
-            undo: Vec::new(),
-        })
+        let note = say::file_with_id(&file, &file.id);
+        let result = ImportedFile {
+            id: file.id,
+            path: file.path(),
+            origin: file.origin.0,
+        };
+        Ok(Done::of(&result)?.with_note(note))
+    }
+}
+
+fn file_name(url: &Url, media_type: &str) -> String {
+    let last_segment = url
+        .path_segments()
+        .and_then(Iterator::last)
+        .unwrap_or_default();
+    let stem = last_segment
+        .rsplit_once('.')
+        .map_or(last_segment, |(stem, _)| stem);
+    format!("{}.{}", file_stem(stem, "import"), extension(media_type))
+}
+
+fn origin_of(url: &Url, find: Option<StockFind>) -> Origin {
+    match find {
+        Some(StockFind { item, .. }) => Origin::Stock {
+            source: item.source,
+            author: item.attribution.author,
+            author_url: item.attribution.author_url,
+            page: item.attribution.page,
+        },
+        // The query and the user name are left out, since they may be secrets.
+        None => Origin::Imported {
+            url: format!("{}{}", url.origin().ascii_serialization(), url.path()),
+        },
     }
 }

@@ -1,4 +1,4 @@
-//! How long a job's result or recording is, which decides what the job costs.
+//! Works out how long a request's result or recording is, which decides what it costs.
 
 use std::{io::Cursor, time::Duration};
 
@@ -12,9 +12,10 @@ use lofty::{config::ParseOptions, file::AudioFile, probe::Probe};
 
 use super::{
     Media, Operation,
-    request::{MAX_INPUT_BYTES, ResolvedRequest, Source},
+    parameters::plain_name,
+    request::{InputFile, MAX_INPUT_BYTES, ResolvedRequest},
     template::{self, Values},
-    vendors::Endpoint,
+    vendors::MediaEndpoint,
 };
 
 /// The names under which providers take a length, in lower case and without `_`.
@@ -31,53 +32,53 @@ const IN_SECONDS: [&str; 8] = [
 const IN_MILLISECONDS: [&str; 3] = ["durationms", "lengthms", "musiclengthms"];
 const IN_FRAMES: [&str; 3] = ["numframes", "frames", "framenum"];
 const FRAME_RATES: [&str; 3] = ["fps", "framespersecond", "framerate"];
-/// The lowest in common use, which gives the longest video.
+/// The lowest frame rate in common use, so that an unknown rate never underprices a video.
 const USUAL_FRAME_RATE: f64 = 16.0;
 const MAX_SECONDS: f64 = 86_400.0;
 /// How fast an avatar is taken to speak its script.
 const SPOKEN_CHARS_PER_SECOND: f64 = 15.0;
-/// 32 kbit/s, as for a voice note. It is for a recording whose format does not tell its length.
+/// A voice note's 32 kbit/s, assumed for a recording whose format does not state its length.
 const RECORDED_BYTES_PER_SECOND: f64 = 4_000.0;
 
 impl Media {
-    /// The length of each of an order's results, in its operation's
-    /// [unit](Operation::priced_length). It is 0 if the order names none.
-    pub(super) async fn length(
+    /// The length of each result, in the operation's [unit](Operation::priced_length). It is 0 if
+    /// the request names no length.
+    pub(super) async fn result_length(
         &self,
-        order: &ResolvedRequest,
-        row: &Endpoint,
+        request: &ResolvedRequest,
+        endpoint: &MediaEndpoint,
         access: &Access,
     ) -> Result<f64> {
-        let script_chars = order.prompt().unwrap_or_default().chars().count() as f64;
-        Ok(match order.operation {
+        let script_chars = request.prompt().unwrap_or_default().chars().count() as f64;
+        Ok(match request.operation {
             Operation::Image | Operation::Upscale | Operation::BgRemove | Operation::Inpaint => 0.0,
             Operation::Tts => script_chars,
             Operation::Stt => self
-                .recorded_seconds(order, access)
+                .recorded_seconds(request, access)
                 .await?
                 .unwrap_or_default(),
             Operation::Video | Operation::ImageToVideo | Operation::Audio => {
-                asked_seconds(row, &order.input)?
+                asked_seconds(endpoint, &request.input)?
             }
             Operation::Avatar => {
-                let spoken = self.recorded_seconds(order, access).await?;
+                let spoken = self.recorded_seconds(request, access).await?;
                 spoken
                     .unwrap_or(script_chars / SPOKEN_CHARS_PER_SECOND)
-                    .max(asked_seconds(row, &order.input)?)
+                    .max(asked_seconds(endpoint, &request.input)?)
             }
         })
     }
 
-    /// Of the longest recording that the order gives, if it gives one.
+    /// The length of the longest recording among the request's files, if it has one.
     async fn recorded_seconds(
         &self,
-        order: &ResolvedRequest,
+        request: &ResolvedRequest,
         access: &Access,
     ) -> Result<Option<f64>> {
         let mut lengths = Vec::new();
-        for (field, source) in &order.files {
-            match source {
-                Source::Stored { id, .. } => {
+        for (field, input) in &request.files {
+            match input {
+                InputFile::Stored { id, .. } => {
                     let file = files::find(&mut &self.store, access, &id.to_string()).await?;
                     if field.contains("audio")
                         || matches!(file.kind(), FileKind::Audio | FileKind::Video)
@@ -86,13 +87,13 @@ impl Media {
                     }
                 }
                 // An address is not fetched before the YES, since it could itself carry data out.
-                Source::Address(_) if field.contains("audio") => {
+                InputFile::Url(_) if field.contains("audio") => {
                     return Err(Error::invalid(format!(
                         "the length of {field} decides the price, so it must be a file and not an \
                          address; send it in chat, or add it to the library"
                     )));
                 }
-                Source::Address(_) => {}
+                InputFile::Url(_) => {}
             }
         }
         Ok(lengths.into_iter().reduce(f64::max))
@@ -107,11 +108,10 @@ impl Media {
                 .ok()
                 .flatten();
         }
-        Ok(
-            stated.map_or(f64::from(file.size) / RECORDED_BYTES_PER_SECOND, |length| {
-                length.as_secs_f64()
-            }),
-        )
+        Ok(match stated {
+            Some(length) => length.as_secs_f64(),
+            None => f64::from(file.size) / RECORDED_BYTES_PER_SECOND,
+        })
     }
 }
 
@@ -126,17 +126,17 @@ fn stated_length(recording: Bytes) -> Option<Duration> {
     Some(file.properties().duration()).filter(|length| !length.is_zero())
 }
 
-/// The longest that the request asks for, as it will be sent: the row's own body, with the inputs
-/// put over it.
-fn asked_seconds(row: &Endpoint, input: &Values) -> Result<f64> {
+/// The longest length that the request asks for as it will be sent, which is the endpoint's body
+/// and defaults with the inputs put over them.
+fn asked_seconds(endpoint: &MediaEndpoint, input: &Values) -> Result<f64> {
     let mut sent = Values::new();
-    collect_fields(row.body.as_object().into_iter().flatten(), &mut sent);
-    collect_fields(row.defaults.iter(), &mut sent);
+    collect_fields(endpoint.body.as_object().into_iter().flatten(), &mut sent);
+    collect_fields(endpoint.defaults.iter(), &mut sent);
     collect_fields(input.iter(), &mut sent);
 
     let rate = FRAME_RATES
         .iter()
-        .find_map(|name| number(sent.get(*name)?))
+        .find_map(|name| positive_number(sent.get(*name)?))
         .unwrap_or(USUAL_FRAME_RATE);
     let mut longest = 0.0_f64;
     // Every input counts, since two of them may share a plain name, and either may be the one that
@@ -148,7 +148,7 @@ fn asked_seconds(row: &Endpoint, input: &Values) -> Result<f64> {
             plain if IN_FRAMES.contains(&plain) => rate,
             _ => continue,
         };
-        let seconds = number(value)
+        let seconds = positive_number(value)
             .map(|count| count / per_second)
             .filter(|seconds| *seconds <= MAX_SECONDS);
         let unpriced = || {
@@ -174,17 +174,8 @@ fn collect_fields<'a>(
     }
 }
 
-/// One spelling for `num_images`, `numImages` and `parameters.num-images`.
-pub(super) fn plain_name(name: &str) -> String {
-    name.rsplit('.')
-        .next()
-        .unwrap_or(name)
-        .replace(['_', '-'], "")
-        .to_lowercase()
-}
-
 /// A positive number, which may be written as `8`, `"8"` or `"8s"`.
-fn number(value: &serde_json::Value) -> Option<f64> {
+fn positive_number(value: &serde_json::Value) -> Option<f64> {
     template::text(value)?
         .trim()
         .trim_end_matches('s')

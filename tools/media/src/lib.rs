@@ -1,13 +1,20 @@
-//! Pictures, video, speech, stock and designs. `docs/media.md` is the manual.
+//! The media pack: pictures, video, speech, stock and designs. `docs/media.md` is the manual.
 //!
-//! A call becomes an [`ResolvedRequest`], which its prompt shows. After the YES it is stored as a job, with
-//! its cost reserved, and `follow` takes it to its end. Every provider is a set of rows in
-//! `tools/media/data/providers.toml`, which `submission` and `answers` carry out.
+//! - A paid request is resolved in full (provider, model, inputs and price) before it is shown, and
+//!   is refused if any of that has changed when the YES comes.
+//! - Its cost is reserved before it is sent, and it is sent at most once, whatever crashes.
+//! - A job's files, charge, audit entry and chat messages commit together.
+//! - A provider's credentials go to that provider's own hosts alone.
+//!
+//! A tool call is a `MediaRequest`, which `resolve` turns into a [`ResolvedRequest`]. After the
+//! YES that is stored as a [`jobs::MediaJob`], which `worker` runs and `completion` ends. Providers
+//! are data: `submission` and `responses` carry out what `data/providers.toml` describes.
 
 mod cache;
+mod client;
 mod completion;
-mod connection;
-mod designer;
+pub mod designer;
+mod file_name;
 mod fonts;
 mod generate;
 mod import;
@@ -15,19 +22,24 @@ mod inputs;
 pub mod jobs;
 mod length;
 mod library;
+mod listings;
 mod operation;
 mod pack;
+mod parameters;
 #[cfg_attr(not(feature = "c2pa"), path = "no_provenance.rs")]
 mod provenance;
-mod reads;
 mod request;
+mod resolve;
 mod responses;
+pub mod say;
 mod settings;
+mod spending;
 mod stock;
 mod submission;
 mod template;
 mod vendors;
 mod voice;
+mod webhook;
 mod worker;
 
 use std::sync::Arc;
@@ -40,14 +52,18 @@ use assent_core::{delivery::Outbox, files::Files, jobs::Queue, tenancy::OrgId};
 use assent_gate::Owner;
 use assent_store::{SettingsCache, Store};
 pub use fonts::Fonts;
-pub use generate::PictureEstimate;
+pub use generate::{Generated, GeneratedFiles, PictureEstimate};
+pub use import::ImportedFile;
+pub use library::{FilePage, LibraryFile};
+pub use listings::{MediaModel, ProviderSummary};
 pub use operation::Operation;
 pub use request::ResolvedRequest;
 pub use settings::{MediaProvider, MediaSettings, MonthlyCaps, Preference};
+pub use stock::{Attribution, StockItem};
 use tokio::sync::watch;
 use url::Url;
-pub use vendors::{Endpoint, MediaVendor, StockKind};
-pub use worker::WebhookPath;
+pub use vendors::{MediaEndpoint, MediaVendor, StockKind};
+pub use webhook::WebhookPath;
 
 /// The specialist that has the media tools.
 pub const MEDIA: Owner = Owner("media");
@@ -61,10 +77,11 @@ pub struct Media {
     files: Files,
     budget: BudgetConfig,
     public_url: Option<Url>,
-    signer: Option<provenance::Signer>,
+    signer: Option<provenance::C2paSigner>,
     settings: Arc<SettingsCache<OrgId, MediaSettings>>,
-    memo: Arc<cache::ListCache>,
-    /// Raised whenever this process changes a job.
+    model_lists: Arc<cache::ListCache<MediaModel>>,
+    stock_searches: Arc<cache::ListCache<stock::StockFind>>,
+    /// Wakes the callers that wait for a job, whenever this process changes one.
     changes: watch::Sender<()>,
 }
 
@@ -80,10 +97,11 @@ impl Media {
             signer: config
                 .c2pa
                 .as_ref()
-                .map(provenance::Signer::load)
+                .map(provenance::C2paSigner::load)
                 .transpose()?,
             settings: Arc::new(SettingsCache::new(store)),
-            memo: Arc::default(),
+            model_lists: Arc::default(),
+            stock_searches: Arc::default(),
             changes: watch::Sender::new(()),
         })
     }

@@ -1,5 +1,5 @@
-//! Stands in for C2PA signing in a build without it, and refuses a certificate sooner than ignore
-//! it.
+//! Takes the place of C2PA signing in a build without that feature. A configured certificate is
+//! refused, so that it is never silently ignored.
 
 use assent_base::{
     config::C2paConfig,
@@ -9,9 +9,9 @@ use assent_base::{
 use super::ResolvedRequest;
 
 #[derive(Clone)]
-pub enum Signer {}
+pub enum C2paSigner {}
 
-impl Signer {
+impl C2paSigner {
     pub fn load(_: &C2paConfig) -> Result<Self> {
         Err(Error::invalid(
             "c2pa is set, and this assent was built without the c2pa feature",

@@ -1,10 +1,13 @@
 //! What a media provider can be asked to do.
 
 use assent_ai::Usd;
-use assent_core::files::FileKind;
+use assent_core::{catalogue::Phrase, files::FileKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::say;
+
+// One kind of work that a provider can do. A doc comment here would enter the tools' schemas.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -25,6 +28,7 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// The kind of file that it produces.
     pub fn makes(self) -> FileKind {
         match self {
             Self::Image | Self::Upscale | Self::BgRemove | Self::Inpaint => FileKind::Image,
@@ -34,7 +38,7 @@ impl Operation {
         }
     }
 
-    /// It takes minutes, so nobody waits for it.
+    /// Whether it takes minutes, so that its caller does not wait for the result.
     pub(super) fn is_slow(self) -> bool {
         self == Self::Audio || self.makes() == FileKind::Video
     }
@@ -70,8 +74,8 @@ impl Operation {
         )
     }
 
-    /// What one result of its [priced length](Self::priced_length) is taken to cost, until the org
-    /// says.
+    /// The price assumed for one result of the [priced length](Self::priced_length), unless the org
+    /// has set its own.
     pub fn usual_price(self) -> Usd {
         Usd::from_thousandths(match self {
             Self::Image => 40,
@@ -83,18 +87,18 @@ impl Operation {
         })
     }
 
-    pub(super) fn headline(self) -> &'static str {
+    pub(super) fn headline(self) -> Phrase {
         match self {
-            Self::Image => "Generate a picture",
-            Self::Video => "Generate a video",
-            Self::ImageToVideo => "Generate a video from a picture",
-            Self::Audio => "Generate audio",
-            Self::Avatar => "Generate an avatar video",
-            Self::Tts => "Speak a text",
-            Self::Stt => "Transcribe a recording",
-            Self::Upscale => "Upscale a picture",
-            Self::BgRemove => "Remove a picture's background",
-            Self::Inpaint => "Repaint part of a picture",
+            Self::Image => say::generate_picture(),
+            Self::Video => say::generate_video(),
+            Self::ImageToVideo => say::generate_video_from_picture(),
+            Self::Audio => say::generate_audio(),
+            Self::Avatar => say::generate_avatar(),
+            Self::Tts => say::speak_text(),
+            Self::Stt => say::transcribe_recording(),
+            Self::Upscale => say::upscale_picture(),
+            Self::BgRemove => say::remove_background(),
+            Self::Inpaint => say::repaint_picture(),
         }
     }
 }

@@ -12,7 +12,7 @@ use assent_store::Tx;
 use async_trait::async_trait;
 
 use crate::{
-    MEDIA, Media, MediaVendor, Operation, designer, generate, import, jobs, reads, worker,
+    MEDIA, Media, MediaVendor, Operation, designer, generate, import, jobs, listings, worker,
 };
 
 const KEEP_STOCK_FINDS: Duration = Duration::from_hours(7 * 24);
@@ -25,7 +25,7 @@ impl Pack for Media {
         tools.extend(generate::tools(self)?);
         tools.push(import::tool(self)?);
         tools.push(designer::tool(self)?);
-        tools.extend(reads::tools(self)?);
+        tools.extend(listings::tools(self)?);
         Ok(tools)
     }
 

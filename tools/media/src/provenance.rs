@@ -1,5 +1,5 @@
-//! C2PA: a signed statement, inside a generated picture, of which model made it. It leaves out the
-//! prompt.
+//! Signs generated pictures with C2PA: a statement inside the file of which model made it. The
+//! prompt is left out.
 
 use std::{io::Cursor, path::Path, sync::Arc};
 
@@ -17,8 +17,9 @@ use serde_json::json;
 
 use super::{Operation, ResolvedRequest};
 
+/// The operator's C2PA certificate and key.
 #[derive(Clone)]
-pub struct Signer(Arc<Keys>);
+pub struct C2paSigner(Arc<Keys>);
 
 struct Keys {
     chain: Vec<u8>,
@@ -26,9 +27,9 @@ struct Keys {
     algorithm: SigningAlg,
 }
 
-impl Signer {
-    /// Signs a picture at once, so that a certificate that will not do stops the start, and not a
-    /// paid job.
+impl C2paSigner {
+    /// Loads the keys and signs a test picture, so that an unusable certificate stops the start and
+    /// not a paid job.
     pub fn load(config: &C2paConfig) -> Result<Self> {
         let read = |path: &Path| {
             std::fs::read(path).map_err(|cause| {
@@ -71,11 +72,11 @@ impl Signer {
         Ok(Self(Arc::new(keys)))
     }
 
-    /// A picture that cannot be signed has been paid for all the same, so it comes back as it was.
-    pub async fn sign(&self, picture: Vec<u8>, order: &ResolvedRequest) -> Result<Vec<u8>> {
+    /// A picture that cannot be signed is returned unsigned, since it has been paid for.
+    pub async fn sign(&self, picture: Vec<u8>, request: &ResolvedRequest) -> Result<Vec<u8>> {
         let keys = self.0.clone();
-        let maker = format!("{} {}", order.provider, order.model);
-        let operation = order.operation;
+        let maker = format!("{} {}", request.provider, request.model);
+        let operation = request.operation;
         let signing = tokio::task::spawn_blocking(move || {
             let signed = keys.sign(&picture, &maker, operation);
             signed
@@ -95,7 +96,8 @@ impl Keys {
             Operation::Image => DigitalSourceType::TrainedAlgorithmicMedia,
             _ => DigitalSourceType::CompositeWithTrainedAlgorithmicMedia,
         };
-        let generator = json!({ "claim_generator_info": [{ "name": "assent", "version": env!("CARGO_PKG_VERSION") }] });
+        let about_us = json!({ "name": "assent", "version": env!("CARGO_PKG_VERSION") });
+        let generator = json!({ "claim_generator_info": [about_us] });
         let mut builder =
             Builder::from_context(Context::new()).with_definition(generator.to_string())?;
         // Some providers sign their pictures. Theirs is kept, as the parent of ours.
@@ -108,8 +110,11 @@ impl Keys {
         } else {
             "c2pa.created"
         };
-        builder
-            .add_action(json!({ "action": action, "digitalSourceType": source, "softwareAgent": { "name": maker } }))?;
+        builder.add_action(json!({
+            "action": action,
+            "digitalSourceType": source,
+            "softwareAgent": { "name": maker },
+        }))?;
         let signer =
             create_signer::from_keys(&self.chain, self.key.expose_secret(), self.algorithm, None)?;
         let mut signed = Cursor::new(Vec::new());

@@ -1,6 +1,6 @@
 //! An org's media providers, defaults and caps: one sealed record, and the audited changes to it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use assent_adapter::Settings;
 use assent_ai::{AiSettings, Usd};
@@ -18,11 +18,11 @@ use assent_store::{Reader, Sealed, Signal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Media, MediaVendor, Operation, connection::Connection, request::check_input};
+use super::{Media, MediaVendor, Operation, client::ProviderClient, parameters::check_input};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Stored {
+struct StoredSettings {
     /// Oldest first.
     accounts: Vec<Account>,
     defaults: BTreeMap<Operation, String>,
@@ -32,103 +32,82 @@ struct Stored {
 #[derive(Default, Serialize, Deserialize)]
 struct Account {
     provider: String,
-    /// `None`: those of the org's model provider of the same vendor.
+    /// `None` means that it uses those of the org's model provider of the same vendor.
     credentials: Option<(Settings, GivenBy)>,
     disabled: bool,
     preferences: BTreeMap<Operation, Preference>,
 }
 
-/// What an org wants of one operation at one provider.
+/// An org's standing choices for one operation at one provider.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Preference {
     pub model: Option<String>,
-    /// Sent with every call, unless the call gives its own. In a change, `null` removes one.
+    /// Inputs that are sent with every call, unless the call gives its own. In a change, `null`
+    /// removes one.
     pub input: Map<String, Value>,
-    /// Of one result.
+    /// The price of one result, in place of [`Operation::usual_price`].
     pub price: Option<Usd>,
 }
 
-/// How many may be made in a month of the org's calendar.
+/// How many pictures and videos an org may make in a calendar month. `None` is no limit.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct MonthlyCaps {
     pub pictures: Option<u32>,
     pub videos: Option<u32>,
 }
 
-/// All that a call needs to know of an org. It is cached until a setting changes.
+/// An org's media settings, ready to use. They are cached until any setting changes.
 pub struct MediaSettings {
     pub providers: Vec<MediaProvider>,
     pub caps: MonthlyCaps,
     defaults: BTreeMap<Operation, String>,
 }
 
+/// An org's account with a vendor.
 pub struct MediaProvider {
     pub vendor: &'static MediaVendor,
     pub enabled: bool,
-    /// The org's model provider whose credentials it uses.
+    /// The name of the org's model provider whose credentials it uses, if it has none of its own.
     pub model_provider: Option<String>,
     pub preferences: BTreeMap<Operation, Preference>,
-    pub(super) connection: Connection,
+    pub(super) client: ProviderClient,
 }
 
 impl MediaSettings {
     async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
-        let Stored {
-            mut accounts,
-            defaults,
-            caps,
-        } = load(db, org).await?;
+        let mut stored = load(db, org).await?;
         let ai = AiSettings::load(db, org).await?;
+        // A model provider may double as a media provider without having been added as one.
         for provider in &ai.providers {
-            if !accounts
-                .iter()
-                .any(|account| account.provider == provider.vendor)
-            {
-                accounts.push(Account {
-                    provider: provider.vendor.clone(),
-                    ..Account::default()
-                });
-            }
+            stored.account(&provider.vendor);
         }
         let mut providers = Vec::new();
-        for Account {
-            provider,
-            credentials,
-            disabled,
-            preferences,
-        } in accounts
-        {
-            let Ok(vendor) = MediaVendor::named(&provider) else {
+        for account in stored.accounts {
+            let Ok(vendor) = MediaVendor::named(&account.provider) else {
                 continue;
             };
-            let model_provider = ai
+            let shared = ai
                 .providers
                 .iter()
-                .find(|it| vendor.shared && it.enabled && it.vendor == provider);
-            let own = credentials
-                .as_ref()
-                .map(|(given, given_by)| (given, *given_by));
-            let Some((given, given_by)) =
-                own.or(model_provider.map(|model_provider| model_provider.credentials()))
-            else {
-                continue;
+                .find(|it| vendor.shared && it.enabled && it.vendor == account.provider);
+            let ((given, given_by), model_provider) = match (&account.credentials, shared) {
+                (Some((given, given_by)), _) => ((given, *given_by), None),
+                (None, Some(shared)) => (shared.credentials(), Some(shared.name.clone())),
+                (None, None) => continue,
             };
-            let connection = Connection::new(vendor, given, given_by, db.store().clock())?;
-            let model_provider = model_provider
-                .filter(|_| own.is_none())
-                .map(|model_provider| model_provider.name.clone());
+            let client = ProviderClient::new(vendor, given, given_by, db.store().clock())?;
             providers.push(MediaProvider {
                 vendor,
-                enabled: !disabled,
+                enabled: !account.disabled,
                 model_provider,
-                preferences,
-                connection,
+                preferences: account.preferences,
+                client,
             });
         }
         Ok(Self {
             providers,
-            caps,
-            defaults,
+            caps: stored.caps,
+            defaults: stored.defaults,
         })
     }
 
@@ -136,7 +115,7 @@ impl MediaSettings {
         self.providers.iter().filter(|provider| provider.enabled)
     }
 
-    /// Switched off or not.
+    /// Finds a provider by its id, even if it is disabled.
     pub fn find(&self, typed: &str) -> Result<&MediaProvider> {
         let id = &MediaVendor::named(typed)?.id;
         let missing = || {
@@ -150,6 +129,7 @@ impl MediaSettings {
             .ok_or_else(missing)
     }
 
+    /// Finds a provider by its id, and fails if it is disabled.
     pub(super) fn usable(&self, typed: &str) -> ToolResult<&MediaProvider> {
         let id = &MediaVendor::named(typed)?.id;
         match self.find(id).map_err(ToolError::not_configured)? {
@@ -160,33 +140,48 @@ impl MediaSettings {
         }
     }
 
-    /// The org's choice, or else its oldest provider that can. One that it chose and switched off
-    /// has no stand-in.
+    /// The provider that the org chose for `operation`, or else its oldest that can do it. If the
+    /// chosen one is disabled this fails, and no other takes its place.
     pub fn default_for(&self, operation: Operation) -> ToolResult<&MediaProvider> {
         if let Some(chosen) = self.defaults.get(&operation) {
             return self.usable(chosen);
         }
-        let able = || {
-            self.enabled()
-                .filter(|provider| provider.vendor.can(operation))
-        };
-        able()
-            .find(|provider| provider.model(operation).is_some())
-            .or_else(|| able().next())
-            .ok_or_else(|| {
-                let able = MediaVendor::all()
-                    .iter()
-                    .filter(|vendor| vendor.can(operation))
-                    .map(|vendor| vendor.id.as_str());
-                let able = able.collect::<Vec<_>>().join(", ");
-                ToolError::not_configured(format!(
-                    "there is no provider for {operation}; `assent media add` takes one of: {able}"
-                ))
-            })
+        let capable: Vec<_> = self
+            .enabled()
+            .filter(|provider| provider.vendor.can(operation))
+            .collect();
+        let with_model = capable
+            .iter()
+            .find(|provider| provider.model(operation).is_some());
+        if let Some(provider) = with_model.or(capable.first()) {
+            return Ok(*provider);
+        }
+        let vendors: Vec<_> = MediaVendor::all()
+            .iter()
+            .filter(|vendor| vendor.can(operation))
+            .map(|vendor| vendor.id.as_str())
+            .collect();
+        let vendors = vendors.join(", ");
+        Err(ToolError::not_configured(format!(
+            "there is no provider for {operation}; `assent media add` takes one of: {vendors}"
+        )))
+    }
+}
+
+impl Preference {
+    fn apply(&mut self, change: Self) -> Result<()> {
+        if let Some(model) = change.model {
+            self.model = Some(model.trim().to_owned());
+        }
+        self.price = change.price.or(self.price);
+        self.input.extend(change.input);
+        self.input.retain(|_, value| !value.is_null());
+        check_input(&self.input)
     }
 }
 
 impl MediaProvider {
+    /// The org's model for `operation`, or else the vendor's default.
     pub fn model(&self, operation: Operation) -> Option<&String> {
         let preferred = self
             .preferences
@@ -204,7 +199,7 @@ impl MediaProvider {
 }
 
 impl Media {
-    pub async fn settings(&self, org: OrgId) -> Result<std::sync::Arc<MediaSettings>> {
+    pub async fn settings(&self, org: OrgId) -> Result<Arc<MediaSettings>> {
         let mut store = &self.store;
         self.settings
             .get(org, async move || {
@@ -213,8 +208,8 @@ impl Media {
             .await
     }
 
-    /// Adds a provider, or gives one new credentials. They are not tried, since that would cost a
-    /// picture.
+    /// Adds a provider, or gives one new credentials. They are not tested, since a test would be
+    /// billed.
     pub async fn add_provider(
         &self,
         org: OrgId,
@@ -231,9 +226,9 @@ impl Media {
             .and_then(|account| account.credentials.as_ref())
             .map(|(before, by)| (before, *by));
         let given_by = given_by.inherit(&mut credentials, before, vendor.fields());
-        Connection::new(vendor, &credentials, given_by, self.store.clock())?;
+        ProviderClient::new(vendor, &credentials, given_by, self.store.clock())?;
         self.change(org, actor, "media.added", |stored| {
-            let account = stored.account(vendor);
+            let account = stored.account(&vendor.id);
             account.credentials = Some((credentials, given_by));
             account.disabled = false;
             Ok(json!({ "provider": vendor.id }))
@@ -242,13 +237,10 @@ impl Media {
     }
 
     pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<()> {
-        let setup = self.settings(org).await?;
-        let MediaProvider {
-            vendor: MediaVendor { id, .. },
-            model_provider,
-            ..
-        } = setup.find(typed)?;
-        if model_provider.is_some() {
+        let settings = self.settings(org).await?;
+        let provider = settings.find(typed)?;
+        let id = &provider.vendor.id;
+        if provider.model_provider.is_some() {
             let words = format!(
                 "{id} uses the model provider's key; `assent media disable {id}` stops that"
             );
@@ -262,7 +254,7 @@ impl Media {
         .await
     }
 
-    /// Jobs that it has already are still followed.
+    /// Enables or disables a provider. Jobs that it has already accepted still run to their end.
     pub async fn set_enabled(
         &self,
         org: OrgId,
@@ -272,14 +264,14 @@ impl Media {
     ) -> Result<()> {
         let vendor = self.settings(org).await?.find(typed)?.vendor;
         self.change(org, actor, "media.changed", |stored| {
-            stored.account(vendor).disabled = !enabled;
+            stored.account(&vendor.id).disabled = !enabled;
             Ok(json!({ "provider": vendor.id, "enabled": enabled }))
         })
         .await
     }
 
-    /// Changes what `change` gives, and keeps the rest. With `as_default` the provider also becomes
-    /// the operation's.
+    /// Sets the fields that `change` gives, and keeps the rest. With `as_default`, the provider
+    /// also becomes the org's default for the operation.
     pub async fn prefer(
         &self,
         org: OrgId,
@@ -290,16 +282,17 @@ impl Media {
     ) -> Result<()> {
         let vendor = self.settings(org).await?.find(typed)?.vendor;
         if !vendor.can(operation) {
-            return Err(vendor.unable(operation));
+            return Err(vendor.unsupported(operation));
         }
         self.change(org, actor, "media.changed", |stored| {
-            let detail = json!({ "provider": vendor.id, "operation": operation, "set": change, "default": as_default });
-            let kept = stored.account(vendor).preferences.entry(operation).or_default();
-            kept.model = change.model.map(|model| model.trim().to_owned()).or(kept.model.take());
-            kept.price = change.price.or(kept.price);
-            kept.input.extend(change.input);
-            kept.input.retain(|_, value| !value.is_null());
-            check_input(&kept.input)?;
+            let detail = json!({
+                "provider": vendor.id,
+                "operation": operation,
+                "set": change,
+                "default": as_default,
+            });
+            let preferences = &mut stored.account(&vendor.id).preferences;
+            preferences.entry(operation).or_default().apply(change)?;
             if as_default {
                 stored.defaults.insert(operation, vendor.id.clone());
             }
@@ -322,19 +315,19 @@ impl Media {
         org: OrgId,
         actor: Actor<'_>,
         event: &str,
-        edit: impl FnOnce(&mut Stored) -> Result<Value>,
+        edit: impl FnOnce(&mut StoredSettings) -> Result<Value>,
     ) -> Result<()> {
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let mut stored = load(&mut tx, org).await?;
         let detail = edit(&mut stored)?;
         let upsert = tx.sql(
-            "INSERT INTO media_settings (org_id, settings) VALUES ($1, $2) ON CONFLICT (org_id) \
-             DO UPDATE SET settings = $2",
+            "INSERT INTO media_settings (org_id, settings) VALUES ($1, $2)
+             ON CONFLICT (org_id) DO UPDATE SET settings = $2",
         );
         upsert
             .bind(org)
-            .bind(self.store.vault().seal(&binding(org), &stored)?)
+            .bind(self.store.vault().seal(&seal_context(org), &stored)?)
             .run()
             .await?;
         audit::record(&mut tx, org, actor, event, detail).await?;
@@ -343,34 +336,35 @@ impl Media {
     }
 }
 
-impl Stored {
-    fn account(&mut self, vendor: &MediaVendor) -> &mut Account {
-        let at = self
+impl StoredSettings {
+    /// The account with a vendor. An empty one is added if there is none.
+    fn account(&mut self, vendor: &str) -> &mut Account {
+        let known = self
             .accounts
             .iter()
-            .position(|account| account.provider == vendor.id)
-            .unwrap_or_else(|| {
-                self.accounts.push(Account {
-                    provider: vendor.id.clone(),
-                    ..Account::default()
-                });
-                self.accounts.len() - 1
+            .position(|account| account.provider == vendor);
+        let index = known.unwrap_or(self.accounts.len());
+        if known.is_none() {
+            self.accounts.push(Account {
+                provider: vendor.to_owned(),
+                ..Account::default()
             });
-        &mut self.accounts[at]
+        }
+        &mut self.accounts[index]
     }
 }
 
-async fn load(db: &mut impl Reader, org: OrgId) -> Result<Stored> {
+async fn load(db: &mut impl Reader, org: OrgId) -> Result<StoredSettings> {
     let select = db
         .sql("SELECT settings FROM media_settings WHERE org_id = $1")
         .bind(org);
     let sealed: Option<Sealed> = select.optional().await?;
-    sealed.map_or_else(
-        || Ok(Stored::default()),
-        |sealed| db.store().vault().open(&binding(org), &sealed),
-    )
+    match sealed {
+        Some(sealed) => db.store().vault().open(&seal_context(org), &sealed),
+        None => Ok(StoredSettings::default()),
+    }
 }
 
-fn binding(org: OrgId) -> String {
+fn seal_context(org: OrgId) -> String {
     format!("media:{org}")
 }

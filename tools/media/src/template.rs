@@ -1,5 +1,5 @@
-//! Filling in a row's `{names}`, and finding values in a provider's answer by paths such as
-//! `data.*.url`.
+//! Fills in an endpoint's `{placeholders}`, and finds values in a provider's response by paths such
+//! as `data.*.url`.
 
 use std::sync::LazyLock;
 
@@ -12,6 +12,7 @@ pub type Values = Map<String, Value>;
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{([a-z_]+)\}").expect("the pattern is valid"));
 
+/// The names of a template's placeholders.
 pub fn names(template: &str) -> impl Iterator<Item = &str> {
     NAME.captures_iter(template)
         .map(|found| found.extract::<1>().1[0])
@@ -26,7 +27,7 @@ pub fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// What is filled in is never read as a template again.
+/// Replaces each placeholder. An inserted value is never itself read as a template.
 pub fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
     NAME.replace_all(template, |found: &Captures<'_>| {
         value_of(&found[1]).unwrap_or_default()
@@ -34,7 +35,7 @@ pub fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String
     .into_owned()
 }
 
-/// Refuses a value that could lead to another address than the template means.
+/// Fills in a URL path, and refuses a value that could lead to another address than intended.
 pub fn fill_path(template: &str, values: &Values) -> Result<String, String> {
     let value_of = |name: &str| values.get(name).and_then(text);
     for name in names(template) {
@@ -54,7 +55,7 @@ fn is_plain_path(value: &str) -> bool {
             .all(|part| !part.trim_matches('.').is_empty() && part.chars().all(is_plain))
 }
 
-/// A string that is one name and no more takes that value, with its type.
+/// Fills in a JSON body. A string that is only a placeholder takes that value with its JSON type.
 pub fn fill_json(template: &Value, values: &Values) -> Value {
     match template {
         Value::String(string) => {
@@ -76,37 +77,41 @@ pub fn fill_json(template: &Value, values: &Values) -> Value {
 
 /// Sets the field at `path`, making objects on the way.
 pub fn put(body: &mut Value, path: &str, value: Value) {
-    let place = path
-        .split('.')
-        .filter(|key| !key.is_empty())
-        .fold(body, |place, key| {
-            if !place.is_object() {
-                *place = json!({});
-            }
-            &mut place[key]
-        });
+    let mut place = body;
+    for key in path.split('.').filter(|key| !key.is_empty()) {
+        if !place.is_object() {
+            *place = json!({});
+        }
+        place = &mut place[key];
+    }
     *place = value;
 }
 
-/// `*` is each item of a list, or else the value itself, since some answers hold one thing or
-/// several.
-pub fn pick<'a>(answer: &'a Value, path: &str) -> Vec<&'a Value> {
-    path.split('.').fold(vec![answer], |found, key| {
-        let step = |value: &'a Value| match value {
-            Value::Array(items) if key == "*" => items.iter().collect(),
-            _ if key == "*" => vec![value],
-            Value::Array(items) => {
-                Vec::from_iter(key.parse().ok().and_then(|at: usize| items.get(at)))
+/// The values at `path`. A `*` stands for each item of a list, or else for the value itself, since
+/// some providers return one thing or several in the same place.
+pub fn pick<'a>(response: &'a Value, path: &str) -> Vec<&'a Value> {
+    let mut found = vec![response];
+    for key in path.split('.') {
+        let mut children = Vec::new();
+        for value in found {
+            match value {
+                Value::Array(items) if key == "*" => children.extend(items),
+                _ if key == "*" => children.push(value),
+                Value::Array(items) => {
+                    let index = key.parse::<usize>().ok();
+                    children.extend(index.and_then(|index| items.get(index)));
+                }
+                _ => children.extend(value.get(key)),
             }
-            _ => Vec::from_iter(value.get(key)),
-        };
-        found.into_iter().flat_map(step).collect()
-    })
+        }
+        found = children;
+    }
+    found
 }
 
 /// The first text at `path` that is not empty.
-pub fn pick_text(answer: &Value, path: &str) -> Option<String> {
-    pick(answer, path)
+pub fn pick_text(response: &Value, path: &str) -> Option<String> {
+    pick(response, path)
         .into_iter()
         .filter_map(text)
         .find(|text| !text.is_empty())

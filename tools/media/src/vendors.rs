@@ -1,5 +1,5 @@
-//! The media providers that assent can talk to, from `tools/media/data/providers.toml`, which
-//! explains the fields.
+//! The media providers that assent can talk to, as `data/providers.toml` describes them. The head
+//! of that file explains every field.
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 use wildmatch::WildMatch;
 
-use super::Operation;
+use super::{Operation, template};
 
 static VENDORS: LazyLock<Vec<MediaVendor>> = LazyLock::new(|| {
     #[derive(Deserialize)]
@@ -27,28 +27,36 @@ static VENDORS: LazyLock<Vec<MediaVendor>> = LazyLock::new(|| {
         .providers
 });
 
+/// A company's media API, as opposed to an org's account with it.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MediaVendor {
     pub id: String,
     pub name: String,
     pub base_url: String,
+    /// The settings that an account must give.
     pub needs: Vec<String>,
+    /// The settings that an account may give.
     pub takes: Vec<String>,
     pub(super) headers: BTreeMap<String, String>,
     pub(super) auth: Auth,
     pub(super) other_hosts: Option<String>,
+    /// Whether the org's model provider of the same id can lend its credentials.
     pub shared: bool,
+    /// What its stock library can be searched for.
     pub stock: Vec<StockKind>,
     pub note: Option<String>,
+    /// The source that its endpoints were compared with.
     pub checked: Option<String>,
-    pub(super) poll: Poll,
-    pub endpoints: Vec<Endpoint>,
+    pub(super) poll: PollSpec,
+    pub endpoints: Vec<MediaEndpoint>,
 }
 
+/// How to submit one kind of request to a vendor, and where the results are in its response.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Endpoint {
+pub struct MediaEndpoint {
+    /// The operations that it serves, each with its known models, the default first.
     pub models: BTreeMap<Operation, Vec<String>>,
     only: String,
     pub path: String,
@@ -56,33 +64,35 @@ pub struct Endpoint {
     pub(super) body: Value,
     pub(super) defaults: Map<String, Value>,
     pub(super) rest: String,
-    pub(super) format: Format,
-    pub(super) files: FileForm,
+    pub(super) format: BodyFormat,
+    pub(super) files: FileEncoding,
     pub(super) webhook: Option<String>,
     pub(super) needs_webhook: bool,
     pub(super) job: Option<String>,
     pub(super) result: Vec<String>,
-    pub(super) encoding: Option<Encoding>,
-    pub(super) listing: Option<Listing>,
+    pub(super) encoding: Option<ResultEncoding>,
+    pub(super) listing: Option<ModelListSpec>,
 }
 
+/// How to ask a vendor whether a job has finished.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Poll {
+pub(super) struct PollSpec {
     pub path: String,
     pub body: Option<Value>,
-    pub done: Signs,
-    pub failed: Signs,
+    pub done: StatusPatterns,
+    pub failed: StatusPatterns,
     pub then: Option<String>,
     pub patient: bool,
 }
 
-/// Fields of an answer, each with the values that count.
-pub(super) type Signs = BTreeMap<String, Vec<String>>;
+/// Paths in a response, each with the patterns that its value is matched against.
+pub(super) type StatusPatterns = BTreeMap<String, Vec<String>>;
 
+/// Where a vendor lists its models, and how to read that list.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Listing {
+pub(super) struct ModelListSpec {
     pub path: String,
     pub items: String,
     pub id: String,
@@ -92,15 +102,16 @@ pub(super) struct Listing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Format {
+pub(super) enum BodyFormat {
     Json,
     Form,
     File,
 }
 
+/// How an input file is given in a JSON body.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum FileForm {
+pub(super) enum FileEncoding {
     DataUri,
     Base64,
     Link,
@@ -109,7 +120,7 @@ pub(super) enum FileForm {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Encoding {
+pub(super) enum ResultEncoding {
     Hex,
     Text,
 }
@@ -137,13 +148,13 @@ impl Default for MediaVendor {
             stock: Vec::new(),
             note: None,
             checked: None,
-            poll: Poll::default(),
+            poll: PollSpec::default(),
             endpoints: Vec::new(),
         }
     }
 }
 
-impl Default for Endpoint {
+impl Default for MediaEndpoint {
     fn default() -> Self {
         Self {
             models: BTreeMap::new(),
@@ -153,8 +164,8 @@ impl Default for Endpoint {
             body: json!({}),
             defaults: Map::new(),
             rest: String::new(),
-            format: Format::Json,
-            files: FileForm::DataUri,
+            format: BodyFormat::Json,
+            files: FileEncoding::DataUri,
             webhook: None,
             needs_webhook: false,
             job: None,
@@ -165,16 +176,23 @@ impl Default for Endpoint {
     }
 }
 
-impl Default for Listing {
+impl Default for ModelListSpec {
     fn default() -> Self {
-        let [path, items, id, label, only] = ["", "data.*", "id", "name", "*"].map(str::to_owned);
         Self {
-            path,
-            items,
-            id,
-            label,
-            only: vec![only],
+            path: String::new(),
+            items: "data.*".to_owned(),
+            id: "id".to_owned(),
+            label: "name".to_owned(),
+            only: vec!["*".to_owned()],
         }
+    }
+}
+
+impl MediaEndpoint {
+    /// The names of the placeholders in its path and body.
+    pub(super) fn placeholders(&self) -> Vec<String> {
+        let templates = format!("{} {}", self.path, self.body);
+        template::names(&templates).map(str::to_owned).collect()
     }
 }
 
@@ -183,22 +201,21 @@ impl MediaVendor {
         &VENDORS
     }
 
+    /// Finds a vendor by its id, in any case and with `_` for `-`.
     pub fn named(typed: &str) -> Result<&'static Self> {
         let id = typed.trim().to_lowercase().replace('_', "-");
-        VENDORS
-            .iter()
-            .find(|vendor| vendor.id == id)
-            .ok_or_else(|| {
-                let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
-                let typed = clip(typed, 60);
-                let known = known.join(", ");
-                Error::not_found(format!(
-                    "there is no media provider {typed:?}; the providers are: {known}"
-                ))
-            })
+        if let Some(vendor) = VENDORS.iter().find(|vendor| vendor.id == id) {
+            return Ok(vendor);
+        }
+        let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
+        let known = known.join(", ");
+        let typed = clip(typed, 60);
+        Err(Error::not_found(format!(
+            "there is no media provider {typed:?}; the providers are: {known}"
+        )))
     }
 
-    /// Every `--set` key that it accepts.
+    /// The settings that an account with this vendor accepts.
     pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
         let listed = |key: &str| {
             key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
@@ -212,7 +229,7 @@ impl MediaVendor {
         self.endpoints_for(operation).next().is_some()
     }
 
-    /// Its operations, or what it can be searched for.
+    /// The names of its operations, and of what its stock library holds.
     pub fn capabilities(&self) -> Vec<String> {
         let operations = Operation::iter()
             .filter(|operation| self.can(*operation))
@@ -222,28 +239,32 @@ impl MediaVendor {
             .collect()
     }
 
-    /// Those that the table knows, the default first.
+    /// The models that the table lists for `operation`, the default first.
     pub fn models(&self, operation: Operation) -> impl Iterator<Item = &String> {
         self.endpoints
             .iter()
-            .filter_map(move |row| row.models.get(&operation))
+            .filter_map(move |endpoint| endpoint.models.get(&operation))
             .flatten()
     }
 
-    pub fn row(&self, operation: Operation, model: &str) -> Result<&Endpoint> {
+    /// The first endpoint that serves `operation` with `model`.
+    pub fn endpoint(&self, operation: Operation, model: &str) -> Result<&MediaEndpoint> {
         let fitting = self
             .endpoints_for(operation)
-            .find(|row| WildMatch::new(&row.only).matches(model));
-        fitting.ok_or_else(|| self.unable(operation))
+            .find(|endpoint| WildMatch::new(&endpoint.only).matches(model));
+        fitting.ok_or_else(|| self.unsupported(operation))
     }
 
-    pub(super) fn endpoints_for(&self, operation: Operation) -> impl Iterator<Item = &Endpoint> {
+    pub(super) fn endpoints_for(
+        &self,
+        operation: Operation,
+    ) -> impl Iterator<Item = &MediaEndpoint> {
         self.endpoints
             .iter()
-            .filter(move |row| row.models.contains_key(&operation))
+            .filter(move |endpoint| endpoint.models.contains_key(&operation))
     }
 
-    pub(super) fn unable(&self, operation: Operation) -> Error {
+    pub(super) fn unsupported(&self, operation: Operation) -> Error {
         Error::invalid(format!(
             "{} has no {operation}; it has: {}",
             self.id,

@@ -1,5 +1,4 @@
-//! Voice notes. Transcribing one is a read, like a model's answer: it is paid for, and needs no
-//! YES.
+//! Transcribes voice notes. Like a model's answer, that is paid for but needs no YES.
 
 use assent_ai::ProviderError;
 use assent_core::files::File;
@@ -7,57 +6,54 @@ use assent_gate::{Caller, ToolError, ToolResult};
 
 use super::{
     Media, Operation,
-    request::{MediaRequest, refusal},
-    responses::{Artefact, Progress},
+    request::MediaRequest,
+    responses::{Output, Progress},
 };
 
 impl Media {
-    /// With the org's usual speech provider. Nothing is stored but the charge.
+    /// Transcribes `file` with the org's usual provider. Nothing is stored but the charge.
     pub async fn transcribe(&self, caller: &Caller, file: &File) -> ToolResult<String> {
-        let wish = MediaRequest {
-            files: [("audio".to_owned(), file.id.to_string())].into(),
-            ..MediaRequest::default()
+        let mut asked = MediaRequest::new(Operation::Stt);
+        asked.files.insert("audio".to_owned(), file.id.to_string());
+        let request = self.resolve(caller, asked).await?;
+        let settings = self.settings(caller.org()).await?;
+        let client = &settings.usable(&request.provider)?.client;
+        let failed = |failure: ProviderError| {
+            let cause = client.explain(&failure);
+            ToolError::failed(format!("{} failed: {cause}", request.provider))
         };
-        let order = self.order(caller, Operation::Stt, wish).await?;
-        let setup = self.settings(caller.org()).await?;
-        let to = &setup.usable(&order.provider)?.connection;
-        let failed = |fault: ProviderError| {
-            ToolError::failed(format!("{} failed: {}", order.provider, to.explain(&fault)))
-        };
-        let row = to.vendor.row(order.operation, &order.model)?;
-        let request = self
-            .submission(row, &order, &caller.file_access(), None)
-            .await?
-            .request(to)
-            .await
-            .map_err(failed)?;
+        let endpoint = client.vendor.endpoint(request.operation, &request.model)?;
+        let access = caller.file_access();
+        let submission = self.submission(endpoint, &request, &access, None).await?;
+        let http_request = submission.build(client).await.map_err(failed)?;
 
         let mut tx = self.store.begin().await?;
-        let hold = order
-            .purchase(&caller.member)
-            .reserve(&mut tx, &self.outbox, self.budget)
-            .await
-            .map_err(refusal)?;
+        let hold = self.reserve(&mut tx, &caller.member, &request).await?;
         tx.commit().await?;
-        let heard = match row.submit(to, request).await {
-            Ok(Progress::Ready(results)) => match &results[..] {
-                [Artefact::Here(text), ..] => Ok(String::from_utf8_lossy(text).trim().to_owned()),
-                _ => Err(ProviderError::broken("it gave no transcript")),
-            },
-            Ok(Progress::Failed(fault)) | Err(fault) => Err(fault),
-            Ok(_) => Err(ProviderError::broken("it gave no transcript")),
+
+        let transcript = endpoint
+            .submit(client, http_request)
+            .await
+            .and_then(transcript_in);
+        let billed = match &transcript {
+            Ok(_) => true,
+            Err(failure) => failure.kind.may_be_billed(),
         };
         let mut tx = self.store.begin().await?;
-        hold.settle(
-            &mut tx,
-            caller.org(),
-            heard
-                .as_ref()
-                .err()
-                .is_none_or(|fault| fault.kind.may_be_billed()),
-        )
-        .await?;
+        hold.settle(&mut tx, caller.org(), billed).await?;
         tx.commit().await?;
-        heard.map_err(failed)
+        transcript.map_err(failed)
+    }
+}
+
+fn transcript_in(progress: Progress) -> Result<String, ProviderError> {
+    if let Progress::Ready(outputs) = &progress
+        && let Some(Output::Inline(text)) = outputs.first()
+    {
+        return Ok(String::from_utf8_lossy(text).trim().to_owned());
+    }
+    match progress {
+        Progress::Failed(failure) => Err(failure),
+        _ => Err(ProviderError::broken("it gave no transcript")),
     }
 }

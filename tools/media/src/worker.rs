@@ -1,10 +1,9 @@
-//! Takes a job from its reservation to its end, on any node and through any restart.
+//! Runs a media job from its reservation to its end, on any node and through any restart.
 //!
-//! - A job is marked as sent, on disk, before it is sent. One that is found so, with no answer on
-//!   record, fails and is never sent again.
-//! - One queue job follows each media job, and only the holder of its lease changes it. A webhook
-//!   merely makes that job due, so nothing that a webhook says is believed, and a result is stored
-//!   once.
+//! - A job is marked as sent, on disk, before it is sent. If a node then dies before it records the
+//!   provider's response, the job fails and is never sent again.
+//! - Each media job has one queue job, and only the holder of that lease changes it. So a result is
+//!   stored once.
 
 use std::time::Duration;
 
@@ -17,31 +16,30 @@ use assent_core::{
 use assent_gate::{Permit, ToolResult};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
-use url::Url;
 
 use super::{
     Media, ResolvedRequest,
-    connection::Connection,
+    client::ProviderClient,
     jobs::{self, MediaJob, MediaJobId, MediaJobStatus},
-    request::refusal,
-    responses::{Artefact, Progress},
-    vendors::Endpoint,
+    responses::{Output, Progress},
+    spending::check_caps,
+    vendors::MediaEndpoint,
 };
 
-const WAIT_FOR: Duration = Duration::from_mins(2);
-/// The caller stays a little longer than the job counts on, so that an ending is told twice sooner
-/// than never.
+const CALLER_WAITS_FOR: Duration = Duration::from_mins(2);
+/// The caller waits this much longer than the job assumes. An outcome near the deadline may then be
+/// reported twice, but is never lost.
 const WAIT_MARGIN: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
-const DOWNLOAD_TRIES: u32 = 10;
+const MAX_DOWNLOAD_ATTEMPTS: u32 = 10;
 
+/// The queue job that takes one media job a step further each time it runs.
 #[derive(Serialize, Deserialize)]
 pub struct RunMediaJob {
-    org: OrgId,
-    job: MediaJobId,
+    pub org: OrgId,
+    pub job: MediaJobId,
 }
 
 impl Job for RunMediaJob {
@@ -49,234 +47,133 @@ impl Job for RunMediaJob {
     const WHILE_STOPPING: bool = true;
 }
 
-/// The parts of `media/hooks/{org}/{job}/{signature}`.
-#[derive(Deserialize)]
-pub struct WebhookPath {
-    org: OrgId,
-    job: MediaJobId,
-    signature: String,
-}
-
 impl Media {
-    /// Reserves the cost and stores the job. Then waits for its end or, if it is slow, until the
-    /// provider has it.
+    /// Reserves the cost and stores the job. It then waits for the job to end or, if the operation
+    /// is slow, only until the provider has accepted it.
     pub(super) async fn start(
         &self,
         permit: &Permit<'_>,
-        order: ResolvedRequest,
+        request: ResolvedRequest,
     ) -> ToolResult<MediaJob> {
         let caller = permit.caller();
-        let clock = self.store.clock();
-        let member = &caller.member;
         let caps = self.settings(caller.org()).await?.caps;
         let mut tx = self.store.begin().await?;
-        let hold = order
-            .purchase(member)
-            .reserve(&mut tx, &self.outbox, self.budget)
-            .await
-            .map_err(refusal)?;
-        order.check_caps(&mut tx, member, caps).await?;
-        let mut job = MediaJob::create(&mut tx, caller, order, hold, clock.after(WAIT_FOR)).await?;
-        let route = Placement {
+        let hold = self.reserve(&mut tx, &caller.member, &request).await?;
+        check_caps(&mut tx, &caller.member, &request, caps).await?;
+        let clock = self.store.clock();
+        let awaited_until = clock.after(CALLER_WAITS_FOR);
+        let mut job = MediaJob::create(&mut tx, caller, request, hold, awaited_until).await?;
+        let placement = Placement {
             lane: Some(lane(job.id)),
             ..Placement::default()
         };
-        self.queue
-            .enqueue(
-                &mut tx,
-                route,
-                &RunMediaJob {
-                    org: job.org,
-                    job: job.id,
-                },
-            )
-            .await?;
+        let run = RunMediaJob {
+            org: job.org,
+            job: job.id,
+        };
+        self.queue.enqueue(&mut tx, placement, &run).await?;
         let mut changes = self.changes.subscribe();
-        let deadline = job.awaited_until + WAIT_MARGIN;
+        let deadline = awaited_until + WAIT_MARGIN;
         tx.commit().await?;
 
-        while job.is_open()
-            && !(job.order.operation.is_slow() && job.reference.is_some())
-            && clock.now() < deadline
-        {
-            // Another node's changes go unheard.
+        while is_worth_waiting_for(&job) && clock.now() < deadline {
+            // The timeout is for changes made by another node, which do not wake this one.
             clock.timeout(SHORTEST_PAUSE, changes.changed()).await;
-            // The job goes on even while it cannot be read, so that is no failure.
-            job = jobs::find(&mut &self.store, job.org, job.id)
-                .await
-                .ok()
-                .flatten()
-                .unwrap_or(job);
+            // The job goes on even while it cannot be read, so an error here is not its failure.
+            if let Ok(Some(current)) = jobs::find(&mut &self.store, job.org, job.id).await {
+                job = current;
+            }
         }
         Ok(job)
     }
 
-    /// Has a job polled now. Fails if the address is not one that we gave out.
-    pub async fn poll_now(
-        &self,
-        WebhookPath {
-            org,
-            job,
-            signature,
-        }: &WebhookPath,
-    ) -> Result<()> {
-        if !bool::from(
-            self.sign_hook(*org, *job)
-                .as_bytes()
-                .ct_eq(signature.as_bytes()),
-        ) {
-            return Err(Error::not_found("there is no such job"));
-        }
-        let mut tx = self.store.begin().await?;
-        if let Some(next) = self
-            .queue
-            .list::<RunMediaJob>(&mut tx, &lane(*job))
-            .await?
-            .first()
-            && let Some(found) = jobs::find(&mut tx, *org, *job).await?
-            && found.status == MediaJobStatus::Processing
-            && found.reference.is_some()
-        {
-            self.queue
-                .preempt(
-                    &mut tx,
-                    &lane(*job),
-                    next.position,
-                    &RunMediaJob {
-                        org: *org,
-                        job: *job,
-                    },
-                )
-                .await?;
-        }
-        tx.commit().await
+    async fn find_open(&self, run: &RunMediaJob) -> Result<Option<MediaJob>> {
+        let job = jobs::find(&mut &self.store, run.org, run.job).await?;
+        Ok(job.filter(MediaJob::is_open))
     }
 
-    pub(super) fn hook(&self, job: &MediaJob) -> Option<Url> {
-        let path = format!(
-            "media/hooks/{}/{}/{}",
-            job.org,
-            job.id,
-            self.sign_hook(job.org, job.id)
-        );
-        self.public_url.as_ref()?.join(&path).ok()
+    /// Fails a job for a reason of our own. It may have been billed if it was ever sent.
+    async fn abandon(&self, job: MediaJob, cause: &str, lease: &mut Lease) -> Result<()> {
+        let billed = job.status != MediaJobStatus::Pending;
+        self.fail(job, cause, billed, lease).await
     }
+}
 
-    fn sign_hook(&self, org: OrgId, job: MediaJobId) -> String {
-        self.store
-            .vault()
-            .hash("media hook", format!("{org}:{job}"))
-    }
+fn is_worth_waiting_for(job: &MediaJob) -> bool {
+    let is_slow_and_accepted = job.request.operation.is_slow() && job.reference.is_some();
+    job.is_open() && !is_slow_and_accepted
 }
 
 #[async_trait]
 impl Worker<RunMediaJob> for Media {
-    async fn work(&self, RunMediaJob { org, job }: RunMediaJob, lease: &mut Lease) -> Result<()> {
-        let Some(job) = jobs::find(&mut &self.store, org, job)
-            .await?
-            .filter(MediaJob::is_open)
-        else {
+    async fn work(&self, run: RunMediaJob, lease: &mut Lease) -> Result<()> {
+        let Some(job) = self.find_open(&run).await? else {
             return Ok(());
         };
-        let setup = self.settings(org).await?;
-        let ResolvedRequest {
-            provider,
-            operation,
-            model,
-            ..
-        } = &job.order;
-        match setup
-            .find(provider)
-            .and_then(|found| Ok((&found.connection, found.vendor.row(*operation, model)?)))
+        let settings = self.settings(job.org).await?;
+        let request = &job.request;
+        if let Ok(provider) = settings.find(&request.provider)
+            && let Ok(endpoint) = provider.vendor.endpoint(request.operation, &request.model)
         {
-            Ok((to, row)) => {
-                Attempt {
-                    media: self,
-                    to,
-                    row,
-                    job,
-                    lease,
-                }
-                .go_on()
-                .await
-            }
-            Err(_) => {
-                let billed = job.status != MediaJobStatus::Pending;
-                self.fail(job, "it was removed while the job was open", billed, lease)
-                    .await
-            }
+            let attempt = Attempt {
+                media: self,
+                client: &provider.client,
+                endpoint,
+                job,
+                lease,
+            };
+            return attempt.advance().await;
         }
+        self.abandon(job, "it was removed while the job was open", lease)
+            .await
     }
 
-    async fn give_up(
-        &self,
-        RunMediaJob { org, job }: RunMediaJob,
-        lease: &mut Lease,
-    ) -> Result<()> {
-        let Some(job) = jobs::find(&mut &self.store, org, job)
-            .await?
-            .filter(MediaJob::is_open)
-        else {
+    async fn give_up(&self, run: RunMediaJob, lease: &mut Lease) -> Result<()> {
+        let Some(job) = self.find_open(&run).await? else {
             return Ok(());
         };
-        let billed = job.status != MediaJobStatus::Pending;
-        self.fail(job, "assent kept failing to follow the job", billed, lease)
+        self.abandon(job, "assent kept failing to follow the job", lease)
             .await
     }
 }
 
-/// One node's go at a job.
+/// One run of the queue job. It ends by finishing the media job or by postponing itself.
 struct Attempt<'a> {
     media: &'a Media,
-    to: &'a Connection,
-    row: &'a Endpoint,
+    client: &'a ProviderClient,
+    endpoint: &'a MediaEndpoint,
     job: MediaJob,
     lease: &'a mut Lease,
 }
 
 impl Attempt<'_> {
-    async fn go_on(mut self) -> Result<()> {
+    async fn advance(mut self) -> Result<()> {
         let is_new = self.job.status == MediaJobStatus::Pending;
         let is_overdue = self.job.created_at < self.media.store.clock().ago(GIVE_UP_AFTER);
         let progress = match self.job.reference.clone() {
-            Some(reference) => match self
-                .row
-                .poll(self.to, &self.job.order.model, &reference)
-                .await
-            {
-                // A key that is being replaced is refused for a while.
-                Err(fault)
-                    if fault.kind.is_transient() || fault.kind == ProviderErrorKind::Denied =>
-                {
-                    Ok(Progress::Pending)
-                }
-                polled => polled,
-            },
+            Some(reference) => self.poll(&reference).await,
             None if is_new && is_overdue => Ok(Progress::Pending),
             None if is_new => self.submit().await?,
-            None if self.job.addresses.is_empty() => {
-                // Whoever waited was interrupted too.
+            None if self.job.result_urls.is_empty() => {
+                // It was sent, and the node died before the response. So did the waiting caller.
                 self.job.awaited_until = self.job.created_at;
                 Err(ProviderError::broken(
                     "assent was interrupted before its answer came, and does not ask twice",
                 ))
             }
-            None => Ok(Progress::Ready(
-                self.job
-                    .addresses
-                    .iter()
-                    .cloned()
-                    .map(Artefact::At)
-                    .collect(),
-            )),
+            None => {
+                let urls = self.job.result_urls.iter().cloned();
+                Ok(Progress::Ready(urls.map(Output::Url).collect()))
+            }
         };
         match progress {
             Ok(Progress::Accepted(reference)) => {
                 self.job.reference = Some(reference);
-                if self.job.order.operation.is_slow() {
+                if self.job.request.operation.is_slow() {
                     self.job.awaited_until = self.job.created_at;
                 }
-                self.hold_on(MediaJobStatus::Processing).await?;
+                self.set_status_until_saved(MediaJobStatus::Processing)
+                    .await?;
                 self.pause().await
             }
             Ok(Progress::Pending) if is_overdue => {
@@ -284,77 +181,85 @@ impl Attempt<'_> {
                     .await
             }
             Ok(Progress::Pending) => self.pause().await,
-            Ok(Progress::Ready(artefacts)) => self.land(artefacts).await,
-            Ok(Progress::Failed(fault)) => self.fail(&fault, false).await,
-            Err(fault) => {
-                self.fail(&fault, !is_new || fault.kind.may_be_billed())
-                    .await
+            Ok(Progress::Ready(outputs)) => self.download_results(outputs).await,
+            Ok(Progress::Failed(failure)) => self.fail(&failure, false).await,
+            Err(failure) => {
+                let billed = !is_new || failure.kind.may_be_billed();
+                self.fail(&failure, billed).await
             }
         }
     }
 
+    async fn poll(&mut self, reference: &str) -> Result<Progress, ProviderError> {
+        let model = &self.job.request.model;
+        match self.endpoint.poll(self.client, model, reference).await {
+            // A denial may pass too: a key that is being replaced is refused for a while.
+            Err(failure)
+                if failure.kind.is_transient() || failure.kind == ProviderErrorKind::Denied =>
+            {
+                Ok(Progress::Pending)
+            }
+            polled => polled,
+        }
+    }
+
+    /// Sends the job. The outer error is our own, and the inner one is the provider's.
     async fn submit(&mut self) -> Result<Result<Progress, ProviderError>> {
-        let MediaJob { order, access, .. } = &self.job;
-        let request = match self
+        let MediaJob {
+            request, access, ..
+        } = &self.job;
+        let webhook = self.media.webhook_url(&self.job);
+        let submission = self
             .media
-            .submission(self.row, order, access, self.media.hook(&self.job))
-            .await
-        {
-            Ok(submission) => submission.request(self.to).await,
+            .submission(self.endpoint, request, access, webhook)
+            .await;
+        let built = match submission {
+            Ok(submission) => submission.build(self.client).await,
             Err(refusal) if refusal.is_refusal() => {
                 Err(ProviderError::new(ProviderErrorKind::Refused, refusal))
             }
             Err(error) => return Err(error),
         };
-        match request {
-            Ok(request) => {
-                self.enter(MediaJobStatus::Processing).await?;
-                self.lease
-                    .while_held(self.row.submit(self.to, request))
-                    .await
+        match built {
+            Ok(http_request) => {
+                self.set_status(MediaJobStatus::Processing).await?;
+                let sending = self.endpoint.submit(self.client, http_request);
+                self.lease.while_held(sending).await
             }
-            Err(fault) => Ok(Ok(Progress::Failed(fault))),
+            Err(failure) => Ok(Ok(Progress::Failed(failure))),
         }
     }
 
-    async fn land(mut self, artefacts: Vec<Artefact>) -> Result<()> {
-        let address = |artefact: &Artefact| {
-            if let Artefact::At(url) = artefact {
-                Some(url.clone())
-            } else {
-                None
-            }
-        };
-        self.job.addresses = artefacts.iter().filter_map(address).collect();
-        self.hold_on(MediaJobStatus::Landing).await?;
-        match self
+    async fn download_results(mut self, outputs: Vec<Output>) -> Result<()> {
+        let urls = outputs.iter().filter_map(|output| match output {
+            Output::Url(url) => Some(url.clone()),
+            Output::Inline(_) => None,
+        });
+        self.job.result_urls = urls.collect();
+        self.set_status_until_saved(MediaJobStatus::Landing).await?;
+        let staged = self
             .media
-            .stage_results(self.to, &self.job.order, artefacts)
-            .await
-        {
+            .stage_results(self.client, &self.job.request, outputs)
+            .await;
+        match staged {
             Ok(staged) => self.media.complete(self.job, staged, self.lease).await,
-            Err(fault) => {
+            Err(failure) => {
                 self.job.failed_downloads += 1;
-                let can_ask_again = self.job.reference.is_some() || !self.job.addresses.is_empty();
-                if fault.kind.is_transient()
+                let can_ask_again =
+                    self.job.reference.is_some() || !self.job.result_urls.is_empty();
+                if failure.kind.is_transient()
                     && can_ask_again
-                    && self.job.failed_downloads < DOWNLOAD_TRIES
+                    && self.job.failed_downloads < MAX_DOWNLOAD_ATTEMPTS
                 {
                     return self.pause().await;
                 }
-                self.fail(
-                    &ProviderError::broken(format!(
-                        "its result could not be stored: {}",
-                        fault.message
-                    )),
-                    true,
-                )
-                .await
+                let cause = format!("its result could not be stored: {}", failure.message);
+                self.fail(&ProviderError::broken(cause), true).await
             }
         }
     }
 
-    async fn enter(&mut self, status: MediaJobStatus) -> Result<()> {
+    async fn set_status(&mut self, status: MediaJobStatus) -> Result<()> {
         self.job.status = status;
         let mut tx = self.media.store.begin().await?;
         self.lease.fence(&mut tx).await?;
@@ -362,10 +267,10 @@ impl Attempt<'_> {
         tx.commit_durably().await
     }
 
-    /// Only this task has the provider's answer, so it keeps it for as long as the database is
-    /// away.
-    async fn hold_on(&mut self, status: MediaJobStatus) -> Result<()> {
-        while let Err(error) = self.enter(status).await {
+    /// Retries for as long as the database is away, since only this task has the provider's
+    /// response.
+    async fn set_status_until_saved(&mut self, status: MediaJobStatus) -> Result<()> {
+        while let Err(error) = self.set_status(status).await {
             let Error::Database(error) = error else {
                 return Err(error);
             };
@@ -375,8 +280,8 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    /// Short while someone waits. After that it grows with the job's age, or is long at once if a
-    /// webhook will come.
+    /// Saves the job and schedules the next poll. The pause is short while a caller waits. After
+    /// that it grows with the job's age, or is long at once if a webhook will come.
     async fn pause(self) -> Result<()> {
         let mut tx = self.media.store.begin().await?;
         let now = tx.now();
@@ -384,7 +289,9 @@ impl Attempt<'_> {
         let pause = match job.failed_downloads {
             failures @ 1.. => assent_base::clock::backoff(failures, SHORTEST_PAUSE, LONGEST_PAUSE),
             _ if now < job.awaited_until => SHORTEST_PAUSE,
-            _ if self.row.webhook.is_some() && self.media.public_url.is_some() => LONGEST_PAUSE,
+            _ if self.endpoint.webhook.is_some() && self.media.public_url.is_some() => {
+                LONGEST_PAUSE
+            }
             _ => (job.created_at.duration_until(now).unsigned_abs() / 8)
                 .clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
         };
@@ -394,13 +301,14 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    async fn fail(self, fault: &ProviderError, billed: bool) -> Result<()> {
+    async fn fail(self, failure: &ProviderError, billed: bool) -> Result<()> {
         self.media
-            .fail(self.job, &self.to.explain(fault), billed, self.lease)
+            .fail(self.job, &self.client.explain(failure), billed, self.lease)
             .await
     }
 }
 
-fn lane(job: MediaJobId) -> String {
+/// The name under which a media job's queue job is filed.
+pub fn lane(job: MediaJobId) -> String {
     format!("media:{job}")
 }

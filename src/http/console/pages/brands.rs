@@ -1,4 +1,4 @@
-//! The voices that an org writes in.
+//! The page of brands: the voices that an org writes in.
 
 use assent_gate::ToolResult;
 use assent_knowledge::{
@@ -19,7 +19,7 @@ const HERE: &str = "/knowledge/brands";
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let all = brands::all(&mut request.store(), request.org().id).await?;
-    let cards = Html::from_iter(all.iter().map(|brand| about(request, brand)));
+    let cards: Html = all.iter().map(|brand| brand_card(request, brand)).collect();
     let nothing = empty(
         "No brands yet",
         "An admin adds one, and says how it writes. The agent then writes that way.",
@@ -40,7 +40,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     request.show(knowledge::page("Brands").buttons(add), body)
 }
 
-fn about(request: &PageRequest, brand: &Brand) -> Html {
+fn brand_card(request: &PageRequest, brand: &Brand) -> Html {
     let Voice {
         instructions,
         language,
@@ -131,14 +131,11 @@ pub async fn edit(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set_platform(request: &PageRequest) -> PageResult {
-    change(
-        request,
-        BrandEdit {
-            voice: voice_on_platform(&request.input)?,
-            ..BrandEdit::default()
-        },
-    )
-    .await
+    let edit = BrandEdit {
+        voice: voice_on_platform(&request.input)?,
+        ..BrandEdit::default()
+    };
+    change(request, edit).await
 }
 
 fn voice_on_platform(input: &Input) -> ToolResult<Voice> {

@@ -1,15 +1,16 @@
-//! The org's library.
+//! The page of the org's library of files.
 
 use std::num::NonZeroU16;
 
 use assent_core::{
     audit, files,
-    files::{Access, Details, MAX_BYTES, spell_size},
+    files::{Access, Details, FileKind, MAX_BYTES, spell_size},
 };
 use assent_gate::pack::Removable;
+use assent_media::{FilePage, LibraryFile};
 use axum::body::Body;
 use futures::TryStreamExt;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio_util::io::StreamReader;
 
 use crate::{
@@ -23,6 +24,7 @@ use crate::{
     removal::UnfinishedWork,
 };
 
+/// The frame that the Library and Media jobs pages share, with `tab` selected.
 pub fn page(tab: &str) -> Page {
     let links = [("Library", "/files"), ("Media jobs", "/files/jobs")];
     let links = links.map(|(label, path)| (label.to_owned(), path.to_owned(), label == tab));
@@ -36,19 +38,20 @@ pub fn page(tab: &str) -> Page {
 pub async fn list(request: &PageRequest) -> PageResult {
     let words = request.input.text("words");
     let number = request.input.parsed("page")?.unwrap_or(NonZeroU16::MIN);
-    let found = request
-        .read("filesSearch", json!({ "query": words, "page": number }))
+    let found: FilePage = request
+        .read_as("filesSearch", json!({ "query": words, "page": number }))
         .await?;
+
     let work = if request.is_admin() {
         request.console.removals.work_of(request.org().id).await?
     } else {
         UnfinishedWork::default()
     };
-    let tiles = Html::from_iter(
-        items(&found["files"])
-            .iter()
-            .map(|file| tile(request, file, &work)),
-    );
+    let tiles: Html = found
+        .files
+        .iter()
+        .map(|file| tile(request, file, &work))
+        .collect();
     let nothing = empty(
         "No files here",
         "An admin uploads them here. Anyone can send one to the bot with a post.",
@@ -69,8 +72,12 @@ pub async fn list(request: &PageRequest) -> PageResult {
         } else {
             block("gallery", tiles)
         },
-        (found["more"] == true).then(|| block("row", button_to(&next, "More"))),
+        found.more.then(|| block("row", button_to(&next, "More"))),
     ];
+    request.show(page("Library").buttons(buttons(request)), body)
+}
+
+fn buttons(request: &PageRequest) -> Html {
     let upload = request.form("/files").primary().fields([
         Field::typed("file", "file", "File")
             .required()
@@ -86,33 +93,31 @@ pub async fn list(request: &PageRequest) -> PageResult {
         .form("/files/import")
         .fields([source])
         .dialog("Import", "Import");
-    let buttons = html![
+    html![
         request.for_writers(import),
         request
             .is_admin()
             .then(|| upload.dialog("Upload", "Upload"))
-    ];
-    request.show(page("Library").buttons(buttons), body)
+    ]
 }
 
-fn tile(request: &PageRequest, file: &Value, work: &UnfinishedWork) -> Html {
-    let path = format!("/files/{}", plain(&file["id"]));
-    let name = plain(&file["name"]);
-    let face = if file["type"] == "image" {
-        picture(&path, "")
-    } else {
-        soft(&file["type"])
+fn tile(request: &PageRequest, file: &LibraryFile, work: &UnfinishedWork) -> Html {
+    let path = format!("/files/{}", file.id);
+    let name = &file.name;
+    let face = match file.kind {
+        FileKind::Image => picture(&path, ""),
+        FileKind::Video => soft("video"),
+        FileKind::Audio => soft("audio"),
+        FileKind::Document => soft("document"),
     };
-    let about = [
-        spell_size(file["bytes"].as_u64().unwrap_or(0)),
-        plain(&file["folder"]),
-        plain(&file["tags"]),
+    let mut facts = vec![
+        spell_size(file.bytes.into()),
+        file.folder.clone(),
+        file.tags.join(", "),
     ];
-    let about = Vec::from_iter(about.into_iter().filter(|fact| !fact.is_empty())).join(" · ");
-    let waiting = plain(&file["id"])
-        .parse()
-        .map(|id| work.waiting_on(Removable::File(id)))
-        .unwrap_or_default();
+    facts.retain(|fact| !fact.is_empty());
+    let about = facts.join(" · ");
+    let waiting = work.waiting_on(Removable::File(file.id));
     let remove = request
         .form(format!("{path}/remove"))
         .confirm_removal(format!("{name} is deleted for good."), &waiting);
@@ -156,13 +161,10 @@ pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
     };
     request.check_unfrozen_admin().await?;
     library.check_library_room(org).await?;
-    let staged = library
-        .stage(StreamReader::new(
-            body.into_data_stream().map_err(std::io::Error::other),
-        ))
-        .await?;
+    let contents = body.into_data_stream().map_err(std::io::Error::other);
+    let staged = library.stage(StreamReader::new(contents)).await?;
     let mut tx = request.store().begin().await?;
-    // A large file takes a while to arrive.
+    // This is checked again, since a large file takes a while to arrive.
     request.require_unfrozen_admin(&mut tx).await?;
     let file = library.add(&mut tx, org, staged, details).await?;
     audit::record(&mut tx, org, request.actor(), "file.added", file.to_json()).await?;

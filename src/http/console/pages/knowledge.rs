@@ -1,16 +1,16 @@
-//! The documents that the agent looks things up in.
+//! The page of documents that the agent looks things up in.
 
 use assent_core::{files::spell_size, tenancy::Org};
 use assent_gate::{ToolError, ToolResult};
 use assent_knowledge::{
-    documents,
+    SearchHit, SearchResults, documents,
     documents::Document,
     sources,
     sources::{IndexedSource, SourceKind},
 };
 use assent_social::text::count;
 use axum::body::{Body, to_bytes};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::http::console::{
     form::{Field, Form, capital},
@@ -20,6 +20,7 @@ use crate::http::console::{
 
 const HERE: &str = "/knowledge";
 
+/// The frame that the Documents and Brands pages share, with `tab` selected.
 pub fn page(tab: &str) -> Page {
     let links = [("Documents", HERE), ("Brands", "/knowledge/brands")];
     let links = links.map(|(label, path)| (label.to_owned(), path.to_owned(), label == tab));
@@ -42,10 +43,14 @@ pub async fn list(request: &PageRequest) -> PageResult {
         .value(request.input.text("words"));
     let body = html![
         Form::new(HERE, None).fields([words]).button("Search"),
-        found(request).await?,
+        search_results(request).await?,
         card(table(&["Document", "Chunks", "Added", ""], rows, nothing)),
         block("row", index_state(request, request.org()).await),
     ];
+    request.show(page("Documents").buttons(buttons(request)), body)
+}
+
+fn buttons(request: &PageRequest) -> Html {
     let title = || Field::text("title", "Title").hint("By default its first heading, or its name.");
     let add = request
         .form(HERE)
@@ -64,13 +69,12 @@ pub async fn list(request: &PageRequest) -> PageResult {
         .form("/knowledge/upload")
         .primary()
         .fields([file, title()]);
-    let buttons = html![
+    html![
         request.for_writers(add.dialog("Add a page or a text", "Add")),
         request
             .is_admin()
             .then(|| upload.dialog("Upload", "Upload"))
-    ];
-    request.show(page("Documents").buttons(buttons), body)
+    ]
 }
 
 fn row(request: &PageRequest, document: &IndexedSource) -> Vec<Html> {
@@ -89,32 +93,27 @@ fn row(request: &PageRequest, document: &IndexedSource) -> Vec<Html> {
     ]
 }
 
-async fn found(request: &PageRequest) -> ToolResult<Option<Html>> {
+async fn search_results(request: &PageRequest) -> ToolResult<Option<Html>> {
     let Some(words) = request.input.get("words") else {
         return Ok(None);
     };
-    let found = request.read("ragSearch", json!({ "query": words })).await?;
-    let hit = |hit: &Value| {
-        let kind = capital(&plain(&hit["sourceType"]).replace('_', " "));
-        cells![
-            titled(link(&plain(&hit["url"]), &hit["title"]), kind),
-            prose(&hit["text"])
-        ]
-    };
-    let hits = table(
-        &["Source", "Passage"],
-        items(&found["results"]).iter().map(hit),
-        empty("Nothing found", ""),
-    );
-    Ok(Some(section(
-        "Found",
-        &plain(&found["notice"]),
-        NOTHING,
-        hits,
-    )))
+    let found: SearchResults = request
+        .read_as("ragSearch", json!({ "query": words }))
+        .await?;
+
+    let rows = found.results.iter().map(hit_row);
+    let hits = table(&["Source", "Passage"], rows, empty("Nothing found", ""));
+    let notice = found.notice.unwrap_or_default();
+    Ok(Some(section("Found", &notice, NOTHING, hits)))
 }
 
-/// Whether an org's index can be searched by meaning.
+fn hit_row(hit: &SearchHit) -> Vec<Html> {
+    let kind = capital(&hit.source_type.to_string().replace('_', " "));
+    let title = link(hit.url.as_deref().unwrap_or_default(), &hit.title);
+    cells![titled(title, kind), prose(&hit.text)]
+}
+
+/// A badge that says whether an org's index can be searched by meaning, and if not, why.
 pub async fn index_state<M>(request: &PageRequest<M>, org: &Org) -> Html {
     match request.console.knowledge.backlog(org).await {
         Ok(0) => badge(Tone::Good, "Searched by keyword and meaning"),
@@ -122,9 +121,9 @@ pub async fn index_state<M>(request: &PageRequest<M>, org: &Org) -> Html {
             Tone::Info,
             format!("{} still to embed", count(waiting, "chunk")),
         ),
-        Err(lack) => html![
+        Err(cause) => html![
             badge(Tone::Plain, "Searched by keyword"),
-            note(&capital(&lack.message))
+            note(&capital(&cause.message))
         ],
     }
 }
@@ -157,14 +156,9 @@ pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
         .gate
         .require_own_yes_is_enough(&request.member, "knowledgeAdd")
         .await?;
-    let (source, saved) = knowledge
-        .add(
-            request.org().id,
-            request.actor(),
-            &sources::file_origin(name),
-            &text,
-        )
-        .await?;
+    let org = request.org().id;
+    let origin = sources::file_origin(name);
+    let (source, saved) = knowledge.add(org, request.actor(), &origin, &text).await?;
     request.redirect(HERE, format!("{saved}: {}.", source.title))
 }
 

@@ -1,6 +1,7 @@
 //! The list of posts, one post, and the forms that change them.
 
 use assent_gate::ToolResult;
+use assent_media::FilePage;
 use assent_social::{
     channels,
     metric::Metric,
@@ -101,13 +102,14 @@ pub async fn composer(request: &PageRequest) -> ToolResult<Html> {
             .then(|| link_as("button primary", "/settings/channels/new", "Add a channel"))
             .into());
     }
-    let pictures = request
-        .read("filesSearch", json!({ "type": "image" }))
+    let pictures: FilePage = request
+        .read_as("filesSearch", json!({ "type": "image" }))
         .await
         .unwrap_or_default();
-    let pictures = items(&pictures["files"])
-        .iter()
-        .map(|file| (plain(&file["id"]), plain(&file["name"])));
+    let pictures = pictures
+        .files
+        .into_iter()
+        .map(|file| (file.id.to_string(), file.name));
     let kinds = [
         ("schedule", "Schedule it"),
         ("draft", "Save it as a draft"),

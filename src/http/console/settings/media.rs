@@ -45,7 +45,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
         "No media providers",
         "Add one, and the agent can make pictures, video and speech.",
     );
-    let (pictures, videos) = jobs::made_this_month(&mut request.store(), request.org()).await?;
+    let jobs::MonthlyUsage { pictures, videos } =
+        jobs::made_this_month(&mut request.store(), request.org()).await?;
     let caps = request.form("/settings/media/caps").fields([
         Field::typed("number", "pictures", "Pictures")
             .maybe(setup.caps.pictures)
@@ -164,12 +165,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .map(|(operation, listed)| {
             let current = provider.model(operation);
             let price = provider.price(operation);
-            let listed = Vec::from_iter(
-                listed
-                    .into_iter()
-                    .flatten()
-                    .map(|model| plain(&model["id"])),
-            );
+            let listed = Vec::from_iter(listed.into_iter().flatten().map(|model| model.id));
             let model = match listed.is_empty() {
                 true => Field::text("model", "Model"),
                 false => Field::one_of(

@@ -22,25 +22,28 @@ const NO_PGVECTOR: &str = "This Postgres lacks pgvector 0.8 or later. To search 
                            set ASSENT_KNOWLEDGE__QDRANT_URL.";
 const REMOVALS_AT_ONCE: u32 = 100;
 
+/// The place where this installation searches vectors.
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Vectors<'a> {
+pub enum VectorStore<'a> {
     Sqlite,
     Pgvector,
     Qdrant(&'a Qdrant),
 }
 
+/// A chunk that is to be put in a vector store.
 pub struct Point {
     pub chunk: i64,
     pub source: SourceId,
     pub position: i64,
     pub kind: SourceKind,
-    /// `None`: the model could not be asked, or gave nothing usable.
+    /// `None` if the model could not be asked, or gave nothing usable.
     pub vector: Option<Vector>,
 }
 
+/// A search for the chunks of one org whose vectors are closest to `to`.
 #[derive(Clone, Copy)]
-pub struct Nearest<'a> {
+pub struct NearestQuery<'a> {
     pub org: OrgId,
     pub kind: Option<SourceKind>,
     pub model: &'a str,
@@ -49,26 +52,26 @@ pub struct Nearest<'a> {
 }
 
 impl Knowledge {
-    pub(super) async fn vectors(&self) -> ToolResult<Vectors<'_>> {
+    pub(super) async fn vector_store(&self) -> ToolResult<VectorStore<'_>> {
         match &self.qdrant {
-            Some(qdrant) => Ok(Vectors::Qdrant(qdrant)),
-            None if !self.store.is_shared() => Ok(Vectors::Sqlite),
-            None if pgvector::is_installed(&self.store).await? => Ok(Vectors::Pgvector),
+            Some(qdrant) => Ok(VectorStore::Qdrant(qdrant)),
+            None if !self.store.is_shared() => Ok(VectorStore::Sqlite),
+            None if pgvector::is_installed(&self.store).await? => Ok(VectorStore::Pgvector),
             None => Err(ToolError::not_configured(NO_PGVECTOR)),
         }
     }
 
     /// The name of the vector store, if it answers.
     pub async fn check_vector_store(&self) -> ToolResult<&'static str> {
-        let vectors = self.vectors().await?;
-        if let Vectors::Qdrant(qdrant) = vectors {
+        let vectors = self.vector_store().await?;
+        if let VectorStore::Qdrant(qdrant) = vectors {
             qdrant.collections().await?;
         }
         Ok(vectors.into())
     }
 
     /// Takes removed sources out of Qdrant. The other stores lose theirs with the chunks.
-    pub(super) async fn carry_out_removals(&self) -> ToolResult<()> {
+    pub(super) async fn purge_removed_sources(&self) -> ToolResult<()> {
         let Some(qdrant) = &self.qdrant else {
             return Ok(());
         };
@@ -93,8 +96,8 @@ impl Knowledge {
     }
 }
 
-impl Vectors<'_> {
-    /// What a chunk is marked with once it can be found here with this model.
+impl VectorStore<'_> {
+    /// The mark that a chunk gets once it can be found in this store with this model.
     pub fn space(self, model: &str) -> String {
         match self {
             Self::Qdrant(qdrant) => format!("qdrant {} {model}", qdrant.origin()),
@@ -102,41 +105,43 @@ impl Vectors<'_> {
         }
     }
 
-    pub async fn place(
+    /// Stores the points' vectors, and marks their chunks as being in this space.
+    pub async fn put(
         self,
         store: &Store,
         org: OrgId,
         model: &str,
         points: &[Point],
     ) -> ToolResult<()> {
-        let vectors = Vec::from_iter(
-            points
-                .iter()
-                .filter_map(|point| Some((point, point.vector.as_ref()?))),
-        );
-        for alike in vectors.chunk_by(|(_, one), (_, next)| one.dimensions() == next.dimensions()) {
+        let vectors: Vec<_> = points
+            .iter()
+            .filter_map(|point| Some((point, point.vector.as_ref()?)))
+            .collect();
+        for same_length in
+            vectors.chunk_by(|(_, one), (_, next)| one.dimensions() == next.dimensions())
+        {
             match self {
                 Self::Sqlite => {}
-                Self::Pgvector => pgvector::put(store, org, model, alike).await?,
-                Self::Qdrant(qdrant) => qdrant.put(org, model, alike).await?,
+                Self::Pgvector => pgvector::put(store, org, model, same_length).await?,
+                Self::Qdrant(qdrant) => qdrant.put(org, model, same_length).await?,
             }
         }
         let mut tx = store.begin().await?;
         tx.lock(&lane(org)).await?;
         for point in points {
             let mark = tx.sql(
-                "UPDATE knowledge_chunks SET space = CASE WHEN model = $3 THEN $4 ELSE space END \
+                "UPDATE knowledge_chunks SET space = CASE WHEN model = $3 THEN $4 ELSE space END
                  WHERE org_id = $1 AND id = $2",
             );
-            let is_gone = mark
+            let marked = mark
                 .bind(org)
                 .bind(point.chunk)
                 .bind(model)
                 .bind(self.space(model))
                 .run()
-                .await?
-                == 0;
-            if is_gone && matches!(self, Self::Qdrant(_)) {
+                .await?;
+            // The chunk was deleted meanwhile, so the point just written must be removed again.
+            if marked == 0 && matches!(self, Self::Qdrant(_)) {
                 let note = tx.sql(
                     "INSERT INTO knowledge_removals (source_id) VALUES ($1) ON CONFLICT DO NOTHING",
                 );
@@ -147,7 +152,7 @@ impl Vectors<'_> {
     }
 
     /// The ids of the nearest chunks, nearest first.
-    pub async fn nearest(self, store: &Store, wanted: Nearest<'_>) -> ToolResult<Vec<i64>> {
+    pub async fn nearest(self, store: &Store, wanted: NearestQuery<'_>) -> ToolResult<Vec<i64>> {
         match self {
             Self::Sqlite => Ok(exact::nearest(store, &self.space(wanted.model), wanted).await?),
             Self::Pgvector => Ok(pgvector::nearest(store, wanted).await?),

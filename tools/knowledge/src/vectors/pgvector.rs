@@ -10,17 +10,19 @@ use assent_core::tenancy::OrgId;
 use assent_store::{Json, Reader, Store};
 use sqlx::AssertSqlSafe;
 
-use super::{Nearest, Point, Vector};
+use super::{NearestQuery, Point, Vector};
 use crate::embed_job::lane;
 
-const COMPARED_EXACTLY: u32 = 2_000;
+const MAX_COMPARED_EXACTLY: u32 = 2_000;
 /// The longest vector that HNSW takes, at half precision.
 const MAX_INDEXED_DIMENSIONS: usize = 4_000;
 
 /// Version 0.8 brought the index scan that goes on until it has enough rows.
 pub async fn is_installed(store: &Store) -> Result<bool> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM pg_extension WHERE extname = 'vector' AND extversion \
-               !~ '^0\\.[0-7]\\.')";
+    let sql = r"SELECT EXISTS (
+                    SELECT 1 FROM pg_extension
+                    WHERE extname = 'vector' AND extversion !~ '^0\.[0-7]\.'
+                )";
     store.read(sql).one().await
 }
 
@@ -42,16 +44,20 @@ async fn create(mut store: &Store, dimensions: usize) -> Result<()> {
     }
     let mut statements = vec![
         format!(
-            "CREATE TABLE IF NOT EXISTS {table} (chunk_id BIGINT PRIMARY KEY REFERENCES \
-             knowledge_chunks ON DELETE CASCADE, org_id TEXT NOT NULL, model TEXT NOT NULL, kind \
-             TEXT NOT NULL, embedding halfvec({dimensions}) NOT NULL)"
+            "CREATE TABLE IF NOT EXISTS {table} (
+                 chunk_id BIGINT PRIMARY KEY REFERENCES knowledge_chunks ON DELETE CASCADE,
+                 org_id TEXT NOT NULL,
+                 model TEXT NOT NULL,
+                 kind TEXT NOT NULL,
+                 embedding halfvec({dimensions}) NOT NULL
+             )"
         ),
         format!("CREATE INDEX IF NOT EXISTS {table}_by_org ON {table} (org_id, model, kind)"),
     ];
     if dimensions <= MAX_INDEXED_DIMENSIONS {
         statements.push(format!(
-            "CREATE INDEX IF NOT EXISTS {table}_near ON {table} USING hnsw (embedding \
-             halfvec_cosine_ops)"
+            "CREATE INDEX IF NOT EXISTS {table}_near
+             ON {table} USING hnsw (embedding halfvec_cosine_ops)"
         ));
     }
     let mut tx = store.begin().await?;
@@ -62,7 +68,7 @@ async fn create(mut store: &Store, dimensions: usize) -> Result<()> {
     tx.commit().await
 }
 
-/// The vectors are all of one length.
+/// Stores vectors, which must all have the same length.
 pub async fn put(
     store: &Store,
     org: OrgId,
@@ -74,9 +80,10 @@ pub async fn put(
     };
     create(store, dimensions).await?;
     let upsert = format!(
-        "INSERT INTO {} (chunk_id, org_id, model, kind, embedding) SELECT id, org_id, $3, kind, \
-         $4::text::halfvec FROM knowledge_chunks WHERE org_id = $1 AND id = $2 ON CONFLICT \
-         (chunk_id) DO UPDATE SET model = $3, embedding = EXCLUDED.embedding",
+        "INSERT INTO {} (chunk_id, org_id, model, kind, embedding)
+         SELECT id, org_id, $3, kind, $4::text::halfvec
+         FROM knowledge_chunks WHERE org_id = $1 AND id = $2
+         ON CONFLICT (chunk_id) DO UPDATE SET model = $3, embedding = EXCLUDED.embedding",
         table(dimensions)
     );
     let mut tx = store.begin().await?;
@@ -93,8 +100,8 @@ pub async fn put(
     tx.commit().await
 }
 
-pub async fn nearest(mut store: &Store, wanted: Nearest<'_>) -> Result<Vec<i64>> {
-    let Nearest {
+pub async fn nearest(mut store: &Store, wanted: NearestQuery<'_>) -> Result<Vec<i64>> {
+    let NearestQuery {
         org,
         kind,
         model,
@@ -110,17 +117,16 @@ pub async fn nearest(mut store: &Store, wanted: Nearest<'_>) -> Result<Vec<i64>>
     let select =
         |order: &str| AssertSqlSafe(format!("SELECT chunk_id {own} ORDER BY {order} LIMIT $4"));
 
-    let is_large = store.read(AssertSqlSafe(format!(
-        "SELECT EXISTS (SELECT 1 {own} OFFSET $4)"
-    )));
-    if is_large
+    let has_more_than = format!("SELECT EXISTS (SELECT 1 {own} OFFSET $4)");
+    let is_large: bool = store
+        .read(AssertSqlSafe(has_more_than))
         .bind(org)
         .bind(model)
         .bind(kind)
-        .bind(COMPARED_EXACTLY)
+        .bind(MAX_COMPARED_EXACTLY)
         .one()
-        .await?
-    {
+        .await?;
+    if is_large {
         let mut tx = store.begin().await?;
         tx.sql("SET LOCAL hnsw.iterative_scan = strict_order")
             .run()
@@ -139,7 +145,7 @@ pub async fn nearest(mut store: &Store, wanted: Nearest<'_>) -> Result<Vec<i64>>
             return Ok(found);
         }
     }
-    // No index serves this order.
+    // The `+ 0` keeps the index out of the plan, so every vector of the org is compared.
     let exact = store.read(select(
         "(embedding <=> (SELECT $5::text::halfvec)) + 0, chunk_id",
     ));

@@ -17,15 +17,16 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Nearest, Point, Vector};
+use super::{NearestQuery, Point, Vector};
 use crate::sources::SourceId;
 
 const PREFIX: &str = "assent_";
-const PATIENCE: Duration = Duration::from_secs(30);
-const MAX_ANSWER_BYTES: usize = 4 << 20;
-/// All that is filtered by. Qdrant's strict mode refuses a filter on a field with no index.
-const FIELDS: [&str; 4] = ["org", "model", "kind", "source"];
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_RESPONSE_BYTES: usize = 4 << 20;
+/// Every field that a query filters by. Qdrant's strict mode refuses a filter on any other.
+const INDEXED_FIELDS: [&str; 4] = ["org", "model", "kind", "source"];
 
+/// A client of the Qdrant server that the operator configured.
 #[derive(Clone)]
 pub struct Qdrant {
     url: Url,
@@ -44,7 +45,7 @@ impl Qdrant {
         self.url.origin().ascii_serialization()
     }
 
-    /// assent's own.
+    /// The names of the collections that assent made.
     pub async fn collections(&self) -> ToolResult<Vec<String>> {
         let listed = self.call(Method::GET, "collections", None).await?;
         let listed = listed.ok_or_else(|| {
@@ -62,7 +63,7 @@ impl Qdrant {
         Ok(names.filter(is_ours).map(str::to_owned).collect())
     }
 
-    /// The vectors are all of one length.
+    /// Stores vectors, which must all have the same length.
     pub async fn put(
         &self,
         org: OrgId,
@@ -72,63 +73,64 @@ impl Qdrant {
         let Some(dimensions) = points.first().map(|(_, vector)| vector.dimensions()) else {
             return Ok(());
         };
-        self.prepare(dimensions).await?;
-        let points = points.iter().map(|(point, vector)| {
-            let Point { chunk, source, kind, .. } = point;
-            let payload = json!({ "org": org, "model": model, "kind": kind, "source": source, "chunk": chunk });
-            json!({ "id": uuid(point), "vector": vector, "payload": payload })
-        });
+        self.ensure_collection(dimensions).await?;
+        let mut entries = Vec::new();
+        for (point, vector) in points {
+            let payload = json!({
+                "org": org,
+                "model": model,
+                "kind": point.kind,
+                "source": point.source,
+                "chunk": point.chunk,
+            });
+            entries.push(json!({ "id": point_id(point), "vector": vector, "payload": payload }));
+        }
         let path = format!("collections/{PREFIX}{dimensions}/points?wait=true");
-        let stored = self
-            .call(
-                Method::PUT,
-                &path,
-                Some(json!({ "points": Vec::from_iter(points) })),
-            )
-            .await?;
+        let body = json!({ "points": entries });
+        let stored = self.call(Method::PUT, &path, Some(body)).await?;
         stored
             .map(drop)
             .ok_or_else(|| ToolError::failed("Qdrant has lost its collection."))
     }
 
     /// Makes whatever is missing of a collection and its indexes.
-    async fn prepare(&self, dimensions: usize) -> ToolResult<()> {
+    async fn ensure_collection(&self, dimensions: usize) -> ToolResult<()> {
         let path = format!("collections/{PREFIX}{dimensions}");
         let known = self.call(Method::GET, &path, None).await?;
         if known.is_none() {
-            self.call(
-                Method::PUT,
-                &path,
-                Some(json!({ "vectors": { "size": dimensions, "distance": "Cosine" } })),
-            )
-            .await?;
+            let body = json!({ "vectors": { "size": dimensions, "distance": "Cosine" } });
+            self.call(Method::PUT, &path, Some(body)).await?;
         }
         let known = known.unwrap_or_default();
-        for field in FIELDS
+        for field in INDEXED_FIELDS
             .into_iter()
             .filter(|field| known["payload_schema"][field].is_null())
         {
-            let index = json!({ "field_name": field, "field_schema": { "type": "keyword", "is_tenant": field == "org" } });
+            let schema = json!({ "type": "keyword", "is_tenant": field == "org" });
+            let index = json!({ "field_name": field, "field_schema": schema });
             self.call(Method::PUT, &format!("{path}/index?wait=true"), Some(index))
                 .await?;
         }
         Ok(())
     }
 
-    pub async fn nearest(
-        &self,
-        Nearest {
+    pub async fn nearest(&self, wanted: NearestQuery<'_>) -> ToolResult<Vec<i64>> {
+        let NearestQuery {
             org,
             kind,
             model,
             to,
             limit,
-        }: Nearest<'_>,
-    ) -> ToolResult<Vec<i64>> {
+        } = wanted;
         let is = |key: &str, value: String| json!({ "key": key, "match": { "value": value } });
         let mut must = vec![is("org", org.into()), is("model", model.into())];
         must.extend(kind.map(|kind| is("kind", kind.to_string())));
-        let query = json!({ "query": to, "filter": { "must": must }, "limit": limit, "with_payload": ["chunk"] });
+        let query = json!({
+            "query": to,
+            "filter": { "must": must },
+            "limit": limit,
+            "with_payload": ["chunk"],
+        });
         let path = format!("collections/{PREFIX}{}/points/query", to.dimensions());
         let found = self
             .call(Method::POST, &path, Some(query))
@@ -152,7 +154,8 @@ impl Qdrant {
         Ok(())
     }
 
-    /// The answer's `result`. `None`: there is no such collection.
+    /// Sends a request, and returns the `result` of its response, or `None` if there is no such
+    /// collection.
     async fn call(
         &self,
         method: Method,
@@ -163,7 +166,7 @@ impl Qdrant {
         let exchange = async {
             let mut request = egress::client_for(&url, GivenBy::Operator)?
                 .request(method, url)
-                .timeout(PATIENCE);
+                .timeout(TIMEOUT);
             if let Some(key) = &self.api_key {
                 request = request.header("api-key", key.expose_secret());
             }
@@ -173,7 +176,7 @@ impl Qdrant {
             let response = request.send().await?;
             Ok((
                 response.status(),
-                egress::read_capped(response, MAX_ANSWER_BYTES).await?,
+                egress::read_capped(response, MAX_RESPONSE_BYTES).await?,
             ))
         };
         let unreachable =
@@ -195,8 +198,9 @@ impl Qdrant {
     }
 }
 
-/// Not the chunk's own number, which another installation on the same Qdrant would use too.
-fn uuid(point: &Point) -> String {
+/// A UUID made of the chunk's source and position. The chunk's own number would collide with those
+/// of another installation that uses the same Qdrant.
+fn point_id(point: &Point) -> String {
     let digits = hex::encode(Sha256::digest(format!(
         "{} {}",
         point.source, point.position

@@ -1,3 +1,5 @@
+//! An embedding, and how it is stored.
+
 use assent_base::error::Result;
 use assent_store::{FromSql, ToSql};
 use serde::Serialize;
@@ -10,7 +12,7 @@ const MAX_DIMENSIONS: usize = 16_000;
 pub struct Vector(Vec<f32>);
 
 impl Vector {
-    /// `None` for one that has no direction, or is too long to keep.
+    /// Scales `numbers` to unit length. It gives `None` if they have no direction, or are too many.
     pub fn new(numbers: Vec<f32>) -> Option<Self> {
         let length = numbers
             .iter()
@@ -25,14 +27,13 @@ impl Vector {
         self.0.len()
     }
 
+    /// The cosine similarity, or `None` if the two differ in length.
     pub fn cosine(&self, other: &Self) -> Option<f32> {
-        (self.0.len() == other.0.len()).then(|| {
-            self.0
-                .iter()
-                .zip(&other.0)
-                .map(|(one, two)| one * two)
-                .sum()
-        })
+        if self.0.len() != other.0.len() {
+            return None;
+        }
+        let pairs = self.0.iter().zip(&other.0);
+        Some(pairs.map(|(one, two)| one * two).sum())
     }
 }
 

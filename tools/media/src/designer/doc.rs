@@ -1,4 +1,6 @@
-//! A design: a canvas, and elements on it from back to front.
+//! A design's document: a canvas, and the elements on it from back to front.
+//!
+//! Doc comments on the types that derive `JsonSchema` are sent to the model.
 
 use assent_base::{
     error::{Error, Result},
@@ -11,11 +13,12 @@ const SIDES: std::ops::RangeInclusive<u32> = 16..=4096;
 const MAX_ELEMENTS: usize = 60;
 const MAX_PICTURES: usize = 8;
 const MAX_TEXT_CHARS: usize = 4_000;
-/// Nothing needs to reach further outside the largest canvas.
-const FARTHEST: f32 = 8192.0;
+/// The limit on any size or coordinate, which is twice the side of the largest canvas.
+const MAX_EXTENT: f32 = 8192.0;
 
+/// Everything that is needed to draw a design.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Doc {
+pub struct DesignDoc {
     pub width: u32,
     pub height: u32,
     pub background: String,
@@ -25,7 +28,7 @@ pub struct Doc {
 /// Sizes are in pixels, and colours like #1d2320. What is left out stays as it is.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Patch {
+pub struct DocPatch {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub background: Option<String>,
@@ -36,7 +39,7 @@ pub struct Patch {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Element {
-    pub r#type: Type,
+    pub r#type: ElementType,
     pub x: f32,
     pub y: f32,
     pub width: f32,
@@ -71,7 +74,7 @@ pub struct Element {
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Type {
+pub enum ElementType {
     Text,
     Image,
     #[default]
@@ -95,7 +98,7 @@ pub enum Valign {
     Bottom,
 }
 
-impl Default for Doc {
+impl Default for DesignDoc {
     fn default() -> Self {
         Self {
             width: 1080,
@@ -106,8 +109,8 @@ impl Default for Doc {
     }
 }
 
-impl Doc {
-    pub fn with(self, patch: Patch) -> Self {
+impl DesignDoc {
+    pub fn with(self, patch: DocPatch) -> Self {
         Self {
             width: patch.width.unwrap_or(self.width),
             height: patch.height.unwrap_or(self.height),
@@ -116,60 +119,69 @@ impl Doc {
         }
     }
 
+    /// Fails if the document is too large to draw, or has a malformed element.
     pub fn check(&self) -> Result<()> {
-        let all = || self.elements.iter();
-        let characters: usize = all()
-            .filter_map(|it| it.text.as_ref())
-            .map(|text| text.chars().count())
-            .sum();
-        let fault = if !SIDES.contains(&self.width) || !SIDES.contains(&self.height) {
-            format!(
+        if !SIDES.contains(&self.width) || !SIDES.contains(&self.height) {
+            return Err(Error::invalid(format!(
                 "a design's sides are from {} to {} pixels",
                 SIDES.start(),
                 SIDES.end()
-            )
-        } else if !(1..=MAX_ELEMENTS).contains(&self.elements.len()) {
-            format!(
+            )));
+        }
+        if !(1..=MAX_ELEMENTS).contains(&self.elements.len()) {
+            return Err(Error::invalid(format!(
                 "a design has 1 to {MAX_ELEMENTS} elements: give doc.elements, or a templateId \
                  with its fields"
-            )
-        } else if all().filter(|it| it.r#type == Type::Image).count() > MAX_PICTURES
-            || characters > MAX_TEXT_CHARS
-        {
-            format!("a design has at most {MAX_PICTURES} pictures and {MAX_TEXT_CHARS} characters")
-        } else if let Some((number, fault)) = (1..)
-            .zip(all())
-            .find_map(|(number, it)| Some((number, it.fault()?)))
-        {
-            format!("element {number}: {fault}")
-        } else {
-            return Ok(());
-        };
-        Err(Error::invalid(fault))
+            )));
+        }
+        let characters: usize = self.texts().map(|text| text.chars().count()).sum();
+        let pictures = self
+            .elements
+            .iter()
+            .filter(|element| element.r#type == ElementType::Image)
+            .count();
+        if pictures > MAX_PICTURES || characters > MAX_TEXT_CHARS {
+            return Err(Error::invalid(format!(
+                "a design has at most {MAX_PICTURES} pictures and {MAX_TEXT_CHARS} characters"
+            )));
+        }
+        for (number, element) in (1..).zip(&self.elements) {
+            if let Some(problem) = element.problem() {
+                return Err(Error::invalid(format!("element {number}: {problem}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The text of each element that has one.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.elements
+            .iter()
+            .filter_map(|element| element.text.as_ref())
     }
 }
 
 impl Element {
-    fn fault(&self) -> Option<String> {
+    fn problem(&self) -> Option<String> {
         let lengths = [self.width, self.height, self.size.unwrap_or(1.0)];
         let others = [self.x.abs(), self.y.abs(), self.radius.unwrap_or(0.0)];
         let has_text = self
             .text
             .as_ref()
             .is_some_and(|text| !text.trim().is_empty());
-        if !lengths.iter().all(|it| (1.0..=FARTHEST).contains(it))
-            || !others.iter().all(|it| (0.0..=FARTHEST).contains(it))
+        if !lengths.iter().all(|it| (1.0..=MAX_EXTENT).contains(it))
+            || !others.iter().all(|it| (0.0..=MAX_EXTENT).contains(it))
         {
             Some(format!(
-                "sizes are from 1 to {FARTHEST}, and places within {FARTHEST} of the corner"
+                "sizes are from 1 to {MAX_EXTENT}, and places within {MAX_EXTENT} of the corner"
             ))
         } else if self
             .opacity
             .is_some_and(|opacity| !(0.0..=1.0).contains(&opacity))
         {
             Some("opacity is from 0 to 1".to_owned())
-        } else if has_text != (self.r#type == Type::Text)
-            || self.file.is_some() != (self.r#type == Type::Image)
+        } else if has_text != (self.r#type == ElementType::Text)
+            || self.file.is_some() != (self.r#type == ElementType::Image)
         {
             Some(
                 "a text needs `text` and an image needs `file`, and no other type takes them"
@@ -181,16 +193,19 @@ impl Element {
     }
 }
 
+/// An RGB colour that is known to be well formed, and so is safe to write into SVG.
 #[derive(Clone, Copy)]
 pub struct Colour([u8; 3]);
 
 impl Colour {
+    /// Reads `#1d2320` or `#123`, with or without the `#`.
     pub fn parse(typed: &str) -> Result<Self> {
         let digits = typed.trim().trim_start_matches('#');
-        let full: String = digits
-            .chars()
-            .flat_map(|c| std::iter::repeat_n(c, 1 + usize::from(digits.len() == 3)))
-            .collect();
+        let full: String = if digits.len() == 3 {
+            digits.chars().flat_map(|digit| [digit, digit]).collect()
+        } else {
+            digits.to_owned()
+        };
         let bytes = hex::decode(full)
             .ok()
             .and_then(|bytes| bytes.try_into().ok());

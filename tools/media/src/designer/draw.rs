@@ -1,5 +1,5 @@
-//! A design as SVG, which holds only checked numbers, checked colours and escaped text; and that
-//! SVG as a PNG.
+//! Renders a design as SVG, and that SVG as a PNG. The SVG holds only checked numbers, checked
+//! colours and escaped text.
 
 use std::{collections::HashMap, io::Cursor, sync::Arc};
 
@@ -12,7 +12,7 @@ use resvg::{
 };
 
 use super::{
-    doc::{Colour, Doc, Element, Type},
+    doc::{Colour, DesignDoc, Element, ElementType},
     typeset::typeset,
 };
 use crate::Fonts;
@@ -33,11 +33,13 @@ const UPRIGHT: [[i8; 4]; 8] = [
     [0, -1, 1, 0],
 ];
 
+/// An image that a design uses, still encoded.
 pub struct Picture {
     kind: ImageKind,
     upright: [i8; 4],
 }
 
+/// A design that is laid out and ready to render.
 pub struct Drawing {
     svg: String,
     size: (u32, u32),
@@ -45,7 +47,7 @@ pub struct Drawing {
     pictures: HashMap<String, Picture>,
 }
 
-/// Reads the header alone.
+/// Checks an image's type and size from its header, without decoding it.
 pub fn picture(file: &File, bytes: Bytes) -> Result<Picture> {
     let pixels =
         imagesize::blob_size(&bytes).map_or(0, |size| size.width.saturating_mul(size.height));
@@ -80,9 +82,9 @@ fn upright(bytes: &[u8]) -> Option<[i8; 4]> {
 }
 
 impl Drawing {
-    /// `doc` has been checked, and names its pictures by their ids.
-    pub fn new(doc: &Doc, pictures: HashMap<String, Picture>) -> Result<Self> {
-        let Doc { width, height, .. } = doc;
+    /// `doc` must have been checked, and must name its pictures by their ids.
+    pub fn new(doc: &DesignDoc, pictures: HashMap<String, Picture>) -> Result<Self> {
+        let DesignDoc { width, height, .. } = doc;
         let background = Colour::parse(&doc.background)?;
         let elements = doc
             .elements
@@ -109,14 +111,12 @@ impl Drawing {
                 self.pictures.get(id).map(|picture| picture.kind.clone())
             }),
         };
-        let tree = Tree::from_str(
-            &self.svg,
-            &Options::default(),
-            &Resolvers {
-                image_href,
-                font: &Fonts::default(),
-            },
-        );
+        let fonts = Fonts::default();
+        let resolvers = Resolvers {
+            image_href,
+            font: &fonts,
+        };
+        let tree = Tree::from_str(&self.svg, &Options::default(), &resolvers);
         let mut canvas = Pixmap::new(self.size.0, self.size.1)
             .ok_or_else(|| Error::invalid("a design has no size"))?;
         resvg::render(
@@ -140,9 +140,9 @@ fn draw(number: usize, element: &Element, pictures: &HashMap<String, Picture>) -
     let opacity = element.opacity.unwrap_or(1.0);
     let frame = format!(r#"x="{x}" y="{y}" width="{width}" height="{height}""#);
     let body = match element.r#type {
-        Type::Text => typeset(element)?,
-        Type::Rect => format!(r#"<rect {frame} rx="{radius}"/>"#),
-        Type::Ellipse => {
+        ElementType::Text => typeset(element)?,
+        ElementType::Rect => format!(r#"<rect {frame} rx="{radius}"/>"#),
+        ElementType::Ellipse => {
             let rx = width / 2.0;
             let ry = height / 2.0;
             format!(
@@ -151,7 +151,7 @@ fn draw(number: usize, element: &Element, pictures: &HashMap<String, Picture>) -
                 y + ry
             )
         }
-        Type::Image => {
+        ElementType::Image => {
             let id = element.file.as_deref().unwrap_or_default();
             let fit = if element.whole == Some(true) {
                 "meet"
@@ -173,7 +173,8 @@ fn draw(number: usize, element: &Element, pictures: &HashMap<String, Picture>) -
             format!(
                 r#"<clipPath id="c{number}"><rect {frame} rx="{radius}"/></clipPath>
                    <g clip-path="url(#c{number})" opacity="{opacity}">
-                   <image x="{left}" y="{top}" width="{across}" height="{down}" transform="matrix({a} {b} {c} {d} {cx} {cy})"
+                   <image x="{left}" y="{top}" width="{across}" height="{down}"
+                   transform="matrix({a} {b} {c} {d} {cx} {cy})"
                    href="{id}" preserveAspectRatio="xMidYMid {fit}"/></g>"#
             )
         }

@@ -1,6 +1,6 @@
-//! `designerDesign`: saves a design, and draws it as a PNG.
+//! `designerDesign`: saves a design, and draws it as a PNG. It uses no provider and costs nothing.
 
-mod doc;
+pub mod doc;
 mod draw;
 mod templates;
 mod typeset;
@@ -14,16 +14,16 @@ use assent_base::{
 use assent_core::{
     delivery::Outgoing,
     files,
-    files::{Access, Details, File, Origin, spell_size},
-    tenancy::orgs,
+    files::{Access, Details, File, FileId, Origin, spell_size},
+    tenancy::{OrgId, orgs},
 };
 use assent_gate::{
     Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
     ToolResult, parse_args,
 };
-use assent_store::{Json, Reader, id};
+use assent_store::{Json, Reader, Tx, id, record};
 use async_trait::async_trait;
-use doc::{Doc, Patch};
+use doc::{DesignDoc, DocPatch};
 use draw::Drawing;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,11 +31,11 @@ use serde_json::{Value, json};
 use templates::{Fields, Template};
 use tokio::sync::Semaphore;
 
-use super::{Media, completion::name_from, request::MAX_INPUT_BYTES};
+use super::{Media, file_name::file_stem, request::MAX_INPUT_BYTES, say};
 
 const FOLDER: &str = "designs";
 /// A drawing can take hundreds of megabytes.
-const DRAWN_AT_ONCE: usize = 2;
+const MAX_CONCURRENT_DRAWINGS: usize = 2;
 
 id!(DesignId);
 
@@ -49,28 +49,49 @@ struct Args {
     template_id: Option<Template>,
     /// The template's.
     fields: Option<Fields>,
-    doc: Option<Patch>,
+    doc: Option<DocPatch>,
 }
 
+/// A design as it is stored.
 #[derive(Default, Serialize, Deserialize)]
 struct Design {
     name: String,
-    /// What the doc was made from, until its elements are replaced.
+    /// The template that the document was made from. It is forgotten once the elements are
+    /// replaced.
     template: Option<(Template, Fields)>,
-    doc: Doc,
+    doc: DesignDoc,
 }
 
+/// A call that is worked out in full, for its prompt and again for its run.
 struct Plan {
-    /// The stored design and its revision.
+    /// The id and revision of the stored design that the call changes.
     replaces: Option<(DesignId, i64)>,
     design: Design,
     pictures: Vec<File>,
     drawing: Drawing,
 }
 
+record! {
+    struct StoredDesign {
+        id: DesignId,
+        revision: i64,
+        design: Json<Design>,
+    }
+}
+
+/// The result of `designerDesign`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SavedDesign {
+    pub design_id: DesignId,
+    pub doc: DesignDoc,
+    /// The PNG that was drawn.
+    pub preview_file_id: FileId,
+}
+
 struct Designer {
     media: Media,
-    easels: Semaphore,
+    drawing_slots: Semaphore,
 }
 
 pub fn tool(media: &Media) -> Result<Tool> {
@@ -78,7 +99,7 @@ pub fn tool(media: &Media) -> Result<Tool> {
                  shapes. It costs nothing.";
     let designer = Designer {
         media: media.clone(),
-        easels: Semaphore::new(DRAWN_AT_ONCE),
+        drawing_slots: Semaphore::new(MAX_CONCURRENT_DRAWINGS),
     };
     Tool::new(
         Spec::of::<Args>("designerDesign", crate::MEDIA, about),
@@ -89,22 +110,20 @@ pub fn tool(media: &Media) -> Result<Tool> {
 impl Designer {
     async fn plan(&self, caller: &Caller, args: Args) -> ToolResult<Plan> {
         let (replaces, old) = match &args.design_id {
-            Some(typed) => self
-                .load(caller, typed)
-                .await
-                .map(|(id, revision, old)| (Some((id, revision)), old))?,
+            Some(typed) => {
+                let stored = self.load(caller, typed).await?;
+                (Some((stored.id, stored.revision)), stored.design.0)
+            }
             None => (None, Design::default()),
         };
         let mut design = old.changed_by(args)?;
         let mut pictures = Vec::new();
         let mut decoded = HashMap::new();
         design.doc.check()?;
-        for typed in design
-            .doc
-            .elements
-            .iter_mut()
-            .filter_map(|element| element.file.as_mut())
-        {
+        for element in &mut design.doc.elements {
+            let Some(typed) = &mut element.file else {
+                continue;
+            };
             let file = files::find(&mut &self.media.store, &caller.file_access(), typed).await?;
             if file.size > MAX_INPUT_BYTES {
                 return Err(ToolError::invalid(format!(
@@ -113,17 +132,15 @@ impl Designer {
                 )));
             }
             *typed = file.id.to_string();
-            decoded.insert(
-                typed.clone(),
-                draw::picture(&file, self.media.files.read(&file).await?)?,
-            );
+            let bytes = self.media.files.read(&file).await?;
+            decoded.insert(typed.clone(), draw::picture(&file, bytes)?);
             pictures.push(file);
         }
         if let Some((_, fields)) = &mut design.template {
             fields.image = pictures.first().map(|file| file.id.to_string());
         }
         let doc = design.doc.clone();
-        let drawing = off_the_runtime(move || Drawing::new(&doc, decoded)).await?;
+        let drawing = run_blocking(move || Drawing::new(&doc, decoded)).await?;
         Ok(Plan {
             replaces,
             design,
@@ -132,35 +149,30 @@ impl Designer {
         })
     }
 
-    async fn load(&self, caller: &Caller, typed: &str) -> Result<(DesignId, i64, Design)> {
+    async fn load(&self, caller: &Caller, typed: &str) -> Result<StoredDesign> {
         let missing = || Error::not_found(format!("there is no design {}", clip(typed, 40)));
         let id: DesignId = typed.parse().map_err(|_| missing())?;
         let select = self
             .media
             .store
-            .read("SELECT revision, design FROM designs WHERE org_id = $1 AND id = $2");
-        let (revision, Json(design)) = select
-            .bind(caller.org())
-            .bind(id)
-            .optional()
-            .await?
-            .ok_or_else(missing)?;
-        Ok((id, revision, design))
+            .read("SELECT id, revision, design FROM designs WHERE org_id = $1 AND id = $2");
+        let stored = select.bind(caller.org()).bind(id).optional().await?;
+        stored.ok_or_else(missing)
     }
 }
 
 impl Design {
-    /// What a `doc` has changed over the template. It outlasts a change of fields, unless those set
-    /// the same thing.
-    fn overrides(&self, new: Option<&Fields>) -> Patch {
+    /// The size and background that an earlier `doc` set over the template's. They outlast a change
+    /// of fields, unless the `new` fields set the same thing.
+    fn overrides(&self, new: Option<&Fields>) -> DocPatch {
         let Some(plain) = self
             .template
             .as_ref()
             .and_then(|(template, fields)| template.fill(fields).ok())
         else {
-            return Patch::default();
+            return DocPatch::default();
         };
-        let Doc {
+        let DesignDoc {
             width,
             height,
             background,
@@ -168,7 +180,7 @@ impl Design {
         } = &self.doc;
         let keeps_size = !new.is_some_and(Fields::sets_size);
         let keeps_color = !new.is_some_and(Fields::sets_color);
-        Patch {
+        DocPatch {
             width: Some(*width).filter(|width| keeps_size && *width != plain.width),
             height: Some(*height).filter(|height| keeps_size && *height != plain.height),
             background: Some(background.clone())
@@ -177,16 +189,15 @@ impl Design {
         }
     }
 
-    fn changed_by(
-        mut self,
-        Args {
+    /// Applies a call: first its template and fields, then its `doc`, then its name.
+    fn changed_by(mut self, args: Args) -> Result<Self> {
+        let Args {
             name,
             template_id,
             fields,
             doc,
             ..
-        }: Args,
-    ) -> Result<Self> {
+        } = args;
         if template_id.is_some() || fields.is_some() {
             let overrides = self.overrides(fields.as_ref());
             let (old_template, old_fields) = self.template.unzip();
@@ -200,14 +211,13 @@ impl Design {
             self.template = Some((template, fields));
         }
         let patch = doc.unwrap_or_default();
-        self.template.take_if(|_| patch.elements.is_some());
+        if patch.elements.is_some() {
+            self.template = None;
+        }
         self.doc = self.doc.with(patch);
-        let mut texts = self
+        let first_words = self
             .doc
-            .elements
-            .iter()
-            .filter_map(|element| element.text.as_ref());
-        let first_words = texts
+            .texts()
             .find(|text| text.contains(char::is_alphanumeric))
             .map(|text| clip(text.trim(), 60));
         let names = [name, Some(self.name), first_words].into_iter().flatten();
@@ -220,62 +230,42 @@ impl Design {
 }
 
 impl Plan {
-    /// A picture that was named, and whose name now means another, changes it too.
+    /// Changes with the stored design's revision, and if a picture's name comes to mean another
+    /// file.
     fn version(&self) -> Option<String> {
-        Some(
-            json!([
-                self.replaces,
-                self.pictures.iter().map(|file| file.id).collect::<Vec<_>>()
-            ])
-            .to_string(),
-        )
+        let pictures: Vec<_> = self.pictures.iter().map(|file| file.id).collect();
+        Some(json!([self.replaces, pictures]).to_string())
     }
 
     fn preview(&self) -> Preview {
         let Design { name, doc, .. } = &self.design;
-        let mut preview = Preview::new(if self.replaces.is_some() {
-            "Change a design"
+        let headline = if self.replaces.is_some() {
+            say::change_design()
         } else {
-            "Draw a design"
-        })
-        .field("Name", name)
-        .field(
-            "Canvas",
-            format!(
-                "{} × {} on {}, {} elements",
-                doc.width,
-                doc.height,
-                doc.background,
-                doc.elements.len()
-            ),
-        );
-        for text in doc
-            .elements
-            .iter()
-            .filter_map(|element| element.text.as_ref())
-        {
-            preview = preview.field("Text", text);
+            say::draw_design()
+        };
+        let canvas = say::canvas(doc.width, doc.height, &doc.background, doc.elements.len());
+        let mut preview = Preview::new(headline)
+            .field(say::label_name(), name)
+            .field(say::label_canvas(), canvas);
+        for text in doc.texts() {
+            preview = preview.field(say::label_text(), text);
         }
-        self.pictures.iter().fold(preview, |preview, file| {
-            preview.field(
-                "Picture",
-                format!(
-                    "{file}{}",
-                    if file.is_private() {
-                        ", which joins the library"
-                    } else {
-                        ""
-                    }
-                ),
-            )
-        })
+        for file in &self.pictures {
+            preview = if file.is_private() {
+                preview.field(say::label_picture(), say::picture_joins_library(file))
+            } else {
+                preview.field(say::label_picture(), file)
+            };
+        }
+        preview
     }
 }
 
 #[async_trait]
 impl Prepare for Designer {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
-        let _easel = self.easels.acquire().await;
+        let _slot = self.drawing_slots.acquire().await;
         let plan = self.plan(caller, parse_args(&args)?).await?;
         Ok(Prepared {
             args,
@@ -292,7 +282,7 @@ impl RemoteWrite for Designer {
         let media = &self.media;
         let caller = permit.caller();
         let org = permit.caller().org();
-        let easel = self.easels.acquire().await;
+        let slot = self.drawing_slots.acquire().await;
         let plan = self.plan(caller, permit.args()?).await?;
         permit.require_version(plan.version())?;
         let Plan {
@@ -301,13 +291,13 @@ impl RemoteWrite for Designer {
             pictures,
             drawing,
         } = plan;
-        let png = off_the_runtime(move || drawing.png()).await?;
-        drop(easel);
+        let png = run_blocking(move || drawing.png()).await?;
+        drop(slot);
         let staged = media.files.stage(png.as_slice()).await?;
 
         let (id, revision) = replaces.unwrap_or_else(|| (DesignId::generate(), 0));
         let details = Details {
-            name: format!("{}.png", name_from(&design.name, "design")),
+            name: format!("{}.png", file_stem(&design.name, "design")),
             folder: FOLDER.to_owned(),
             origin: Some(Origin::Designed {
                 design_id: id.to_string(),
@@ -319,50 +309,53 @@ impl RemoteWrite for Designer {
         for picture in &pictures {
             files::share(&mut tx, picture).await?;
         }
-        // An earlier drawing stays, since a post may have it.
+        // An earlier drawing of the design is kept, since a post may use it.
         let file = media.files.add(&mut tx, org, staged, details).await?;
-        let upsert = tx.sql(
-            "INSERT INTO designs (id, org_id, design, revision) VALUES ($1, $2, $3, 1) ON \
-             CONFLICT (id) DO UPDATE SET design = $3, revision = $4 + 1 WHERE designs.org_id = $2 \
-             AND designs.revision = $4",
-        );
-        if upsert
-            .bind(id)
-            .bind(org)
-            .bind(Json(&design))
-            .bind(revision)
-            .run()
-            .await?
-            == 0
-        {
-            return Err(ToolError::failed(
-                "someone else changed the design meanwhile",
-            ));
-        }
+        save(&mut tx, org, id, revision, &design).await?;
         if let Some(thread) = caller.conversation() {
-            media
-                .outbox
-                .send(
-                    &mut tx,
-                    thread,
-                    Outgoing::File {
-                        access: Access::library(org),
-                        id: file.id,
-                    },
-                )
-                .await?;
+            let drawing = Outgoing::File {
+                access: Access::library(org),
+                id: file.id,
+            };
+            media.outbox.send(&mut tx, thread, drawing).await?;
         }
         tx.commit().await?;
-        let result = json!({ "designId": id, "doc": design.doc, "previewFileId": file.id });
-        Ok(Done {
-            result,
-            note: format!("{file}, id {}, of design {id}", file.id),
-            undo: Vec::new(),
-        })
+        let result = SavedDesign {
+            design_id: id,
+            doc: design.doc,
+            preview_file_id: file.id,
+        };
+        Ok(Done::of(&result)?.with_note(say::design_drawn(&file, &file.id, &id)))
     }
 }
 
-async fn off_the_runtime<T: Send + 'static>(
+/// Stores the revision after `revision`, unless another call has stored it first.
+async fn save(
+    tx: &mut Tx,
+    org: OrgId,
+    id: DesignId,
+    revision: i64,
+    design: &Design,
+) -> ToolResult<()> {
+    let upsert = tx.sql(
+        "INSERT INTO designs (id, org_id, design, revision) VALUES ($1, $2, $3, 1)
+         ON CONFLICT (id) DO UPDATE SET design = $3, revision = $4 + 1
+         WHERE designs.org_id = $2 AND designs.revision = $4",
+    );
+    let saved = upsert
+        .bind(id)
+        .bind(org)
+        .bind(Json(design))
+        .bind(revision)
+        .run()
+        .await?;
+    if saved == 0 {
+        return Err(ToolError::failed(say::design_changed_meanwhile()));
+    }
+    Ok(())
+}
+
+async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work)

@@ -15,8 +15,9 @@ const USUAL_SIZE: f32 = 48.0;
 const SMALLEST_SIZE: f32 = 12.0;
 const SHRINK: f32 = 0.95;
 const MEASURED_AT: f32 = 100.0;
-/// Inter's measures, as shares of the size.
+/// The width of a space in Inter, as a share of the font size.
 const SPACE: f32 = 0.28;
+/// The height of a capital in Inter, as a share of the font size.
 const CAP_HEIGHT: f32 = 0.73;
 
 /// A word, and its width as a share of the size.
@@ -69,7 +70,8 @@ pub fn typeset(element: &Element) -> Result<String> {
     Ok(lines.iter().enumerate().map(line).collect())
 }
 
-/// Lays out each word alone, with the engine that will draw it. A no-break space joins two.
+/// Measures each word of each paragraph with the engine that will draw it. Words that a no-break
+/// space joins count as one.
 fn measure(text: &str, weight: u16) -> Result<Vec<Vec<Word<'_>>>> {
     let lacking = |c: char| {
         Error::invalid(format!(
@@ -123,7 +125,7 @@ fn measure(text: &str, weight: u16) -> Result<Vec<Vec<Word<'_>>>> {
         .collect())
 }
 
-/// `None`: one word alone is wider than `room`.
+/// Breaks paragraphs into lines no wider than `room`. It gives `None` if a single word is wider.
 fn wrap(paragraphs: &[Vec<Word<'_>>], room: f32) -> Option<Vec<String>> {
     let mut lines = Vec::new();
     for paragraph in paragraphs {

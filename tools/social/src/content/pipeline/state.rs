@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use assent_core::tenancy::name_key;
 use assent_gate::ToolResult;
+use assent_knowledge::brands::BrandProfile;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -43,7 +44,7 @@ pub struct CritiqueSummary {
 /// What a run started with, and what its stages have yielded so far.
 pub struct PipelineState {
     pub brief: String,
-    pub brand: Option<Value>,
+    pub brand: Option<BrandProfile>,
     pub tone: Option<String>,
     pub platforms: Vec<TargetPlatform>,
     pub examples: Vec<String>,

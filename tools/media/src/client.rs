@@ -1,5 +1,5 @@
-//! One of an org's accounts with a media provider, ready to send with. Its credentials go to its
-//! own hosts alone.
+//! The HTTP client for one org's account with a media provider. It sends the account's credentials
+//! to that provider's own hosts alone.
 
 use std::time::Duration;
 
@@ -24,25 +24,26 @@ use wildmatch::WildMatch;
 
 use super::{MediaVendor, template};
 
-/// For an answer that is held in memory, as one with a video in base64 is.
-const MAX_ANSWER_BYTES: usize = 128 << 20;
-const PATIENCE: Duration = Duration::from_mins(1);
-const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(8);
+/// The limit on a response that is held in memory, such as one with a video in base64.
+const MAX_RESPONSE_BYTES: usize = 128 << 20;
+const TIMEOUT: Duration = Duration::from_mins(1);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(8);
 const MAX_REDIRECTS: usize = 5;
 
-pub struct Connection {
+/// An account with a vendor, ready to send requests with.
+pub struct ProviderClient {
     pub vendor: &'static MediaVendor,
     pub(super) credentials: Settings,
     base: Url,
-    client: Client,
-    /// For what may be billed, and so is never sent twice.
+    pooled: Client,
+    /// Sends whatever may be billed. A pooled client could resend it on a stale connection.
     unpooled: Client,
     headers: HeaderMap,
     signer: Option<Signer>,
     clock: Clock,
 }
 
-impl Connection {
+impl ProviderClient {
     pub fn new(
         vendor: &'static MediaVendor,
         given: &Settings,
@@ -57,26 +58,16 @@ impl Connection {
                 "{key} is missing: add --set {key}=…"
             )));
         }
-        let mut headers = HeaderMap::new();
-        for (name, value) in &vendor.headers {
-            if template::names(value).all(|key| given.get(key).is_some()) {
-                let value = assent_ai::secret_header(&template::fill(value, |key| {
-                    given.get(key).map(str::to_owned)
-                }));
-                let value =
-                    value.ok_or_else(|| Error::invalid("a key must be one line of plain text"))?;
-                headers.insert(HeaderName::try_from(name).map_err(Error::invalid)?, value);
-            }
-        }
+        let headers = credential_headers(vendor, given)?;
         let base = assent_ai::base_url(&vendor.base_url, &vendor.needs, given)?;
-        let client = egress::client_for(&base, given_by).map_err(Error::invalid)?;
+        let pooled = egress::client_for(&base, given_by).map_err(Error::invalid)?;
         let unpooled = egress::unpooled_client_for(&base, given_by).map_err(Error::invalid)?;
         let signer = Signer::new(&vendor.auth, given, given_by)?;
         Ok(Self {
             vendor,
             credentials: given.clone(),
             base,
-            client,
+            pooled,
             unpooled,
             headers,
             signer,
@@ -84,7 +75,8 @@ impl Connection {
         })
     }
 
-    /// A path under the base address, or a whole address on one of the provider's own hosts.
+    /// Resolves a path under the base address. A whole address must be on one of the provider's own
+    /// hosts.
     pub fn url(&self, path: &str) -> Result<Url, ProviderError> {
         if !path.starts_with('/') {
             let own = Url::parse(path).ok().filter(|url| self.is_own(url));
@@ -105,56 +97,53 @@ impl Connection {
     }
 
     fn is_own(&self, url: &Url) -> bool {
-        let is_usual = self.credentials.get("base_url").is_none() && url.scheme() == "https";
-        let hosts = self
-            .vendor
-            .other_hosts
-            .as_deref()
-            .filter(|_| is_usual)
-            .zip(url.domain());
-        url.origin() == self.base.origin()
-            || hosts.is_some_and(|(hosts, host)| WildMatch::new(hosts).matches(host))
+        if url.origin() == self.base.origin() {
+            return true;
+        }
+        // The vendor's further hosts count only while the account uses the vendor's own address.
+        if self.credentials.get("base_url").is_some() || url.scheme() != "https" {
+            return false;
+        }
+        match (&self.vendor.other_hosts, url.domain()) {
+            (Some(pattern), Some(host)) => WildMatch::new(pattern).matches(host),
+            _ => false,
+        }
     }
 
     pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, ProviderError> {
         Ok(self
-            .client
+            .pooled
             .request(method, self.url(path)?)
             .headers(self.headers.clone())
-            .timeout(PATIENCE))
+            .timeout(TIMEOUT))
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Bytes, ProviderError> {
         let response = assent_ai::successful(self.execute(request).await?, &self.clock).await?;
-        egress::read_capped(response, MAX_ANSWER_BYTES)
+        egress::read_capped(response, MAX_RESPONSE_BYTES)
             .await
             .map_err(ProviderError::broken)
     }
 
     pub async fn json(&self, request: RequestBuilder) -> Result<Value, ProviderError> {
-        Ok(serde_json::from_slice(&json::repair(
-            &self.send(request).await?,
-        ))?)
+        let body = self.send(request).await?;
+        Ok(serde_json::from_slice(&json::repair(&body))?)
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, ProviderError> {
         self.json(self.request(Method::GET, path)?).await
     }
 
-    /// With credentials for as long as the address is the provider's own, and through the egress
-    /// guard after that.
+    /// Downloads with credentials while the address is the provider's own. After a redirect to any
+    /// other host it goes on without them, through the egress guard.
     pub async fn download(&self, url: &Url) -> Result<Contents, ProviderError> {
         let mut url = url.clone();
         for _ in 0..MAX_REDIRECTS {
             if !self.is_own(&url) {
                 return download(&url).await;
             }
-            let response = self
-                .execute(
-                    self.request(Method::GET, url.as_str())?
-                        .timeout(DOWNLOAD_PATIENCE),
-                )
-                .await?;
+            let request = self.request(Method::GET, url.as_str())?;
+            let response = self.execute(request.timeout(DOWNLOAD_TIMEOUT)).await?;
             let next = response
                 .headers()
                 .get(header::LOCATION)
@@ -162,9 +151,8 @@ impl Connection {
             match next.and_then(|next| url.join(next.to_str().ok()?).ok()) {
                 Some(next) => url = next,
                 None => {
-                    return Ok(contents(
-                        assent_ai::successful(response, &self.clock).await?,
-                    ));
+                    let response = assent_ai::successful(response, &self.clock).await?;
+                    return Ok(contents(response));
                 }
             }
         }
@@ -174,10 +162,12 @@ impl Connection {
         ))
     }
 
-    pub fn explain(&self, fault: &ProviderError) -> String {
+    /// The words of a failure, with this account's secrets struck out.
+    pub fn explain(&self, failure: &ProviderError) -> String {
         let secrets = self.vendor.fields().filter(|field| field.secret);
         let secrets = secrets.filter_map(|field| self.credentials.get(field.key));
-        fault.redacted(secrets.chain(self.signer.as_ref().and_then(Signer::minted).as_deref()))
+        let minted = self.signer.as_ref().and_then(Signer::minted);
+        failure.redacted(secrets.chain(minted.as_deref()))
     }
 
     async fn execute(&self, request: RequestBuilder) -> Result<Response, ProviderError> {
@@ -186,7 +176,7 @@ impl Connection {
             signer.sign(&mut request, &self.clock).await?;
         }
         let client = if request.method() == Method::GET {
-            &self.client
+            &self.pooled
         } else {
             &self.unpooled
         };
@@ -194,9 +184,9 @@ impl Connection {
     }
 }
 
-/// From a public address, with no credentials.
+/// Downloads from a public address, with no credentials.
 pub async fn download(url: &Url) -> Result<Contents, ProviderError> {
-    egress::download(url, DOWNLOAD_PATIENCE)
+    egress::download(url, DOWNLOAD_TIMEOUT)
         .await
         .map(contents)
         .map_err(|error| match error {
@@ -213,4 +203,20 @@ fn contents(response: Response) -> Contents {
         ))
     };
     Box::pin(StreamReader::new(response.bytes_stream().map_err(broken)))
+}
+
+/// The vendor's headers, filled in from an account's settings. A header that names a setting which
+/// was not given is left out.
+fn credential_headers(vendor: &MediaVendor, given: &Settings) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for (name, pattern) in &vendor.headers {
+        if template::names(pattern).any(|key| given.get(key).is_none()) {
+            continue;
+        }
+        let filled = template::fill(pattern, |key| given.get(key).map(str::to_owned));
+        let value = assent_ai::secret_header(&filled)
+            .ok_or_else(|| Error::invalid("a key must be one line of plain text"))?;
+        headers.insert(HeaderName::try_from(name).map_err(Error::invalid)?, value);
+    }
+    Ok(headers)
 }
