@@ -116,7 +116,8 @@ impl Command {
                     .models(org, &target.provider, target.operation)
                     .await?;
                 let empty = "None are known; see the provider's own list.";
-                Ok(Report::table(models, &["id", "label"], empty))
+                let rows = models.iter().map(|model| json!(model)).collect();
+                Ok(Report::table(rows, &["id", "label"], empty))
             }
             Subcommand::Set(flags) => flags.apply(admin, media, false).await,
             Subcommand::Use(flags) => flags.apply(admin, media, true).await,
@@ -125,7 +126,7 @@ impl Command {
             }
             Subcommand::Jobs => {
                 let recent = jobs::recent(&mut store, org, None).await?;
-                let rows = recent.iter().map(jobs::MediaJob::to_json).collect();
+                let rows = recent.iter().map(|job| json!(job.summary())).collect();
                 let columns = ["id", "provider", "operation", "status", "fileId", "error"];
                 Ok(Report::table(rows, &columns, "No media jobs yet."))
             }
@@ -207,7 +208,7 @@ async fn cap(
     if changed {
         admin::media::set_caps(admin, media, caps).await?;
     }
-    let (pictures, videos) = jobs::made_this_month(&mut store, org).await?;
+    let jobs::MonthlyUsage { pictures, videos } = jobs::made_this_month(&mut store, org).await?;
     let row = |(kind, made, cap)| json!({ "kind": kind, "this_month": made, "cap": cap });
     let rows = [
         ("pictures", pictures, caps.pictures),

@@ -1,5 +1,9 @@
+//! What the guardrails find, and what they do about it.
+
+use std::collections::BTreeMap;
+
 use super::*;
-use crate::{Reply, ToolCall};
+use crate::chat::{Message, Reply, ToolCall};
 
 fn rule(action: GuardrailAction, sensitivity: Sensitivity, patterns: &[&str]) -> GuardrailRule {
     let categories = vec![Concern::Secrets, Concern::PersonalData, Concern::Injection];
@@ -23,7 +27,7 @@ fn on(stage: GuardrailStage, action: GuardrailAction) -> Guardrails {
 }
 
 fn redacted(sensitivity: Sensitivity, text: &str) -> String {
-    Screen::new(&rule(GuardrailAction::Redact, sensitivity, &[]))
+    Matcher::new(&rule(GuardrailAction::Redact, sensitivity, &[]))
         .unwrap()
         .find(text)
         .map_or_else(|| text.to_owned(), |found| found.redacted)
@@ -149,7 +153,7 @@ fn a_tools_result_is_withheld_redacted_or_warned_of() {
 
 #[test]
 fn every_string_of_a_write_is_screened() {
-    let args = json!({"posts": [{"content": "Project Kite ships", "n": 1}]});
+    let args = json!({"items": [{"content": "Project Kite ships", "n": 1}]});
     let screened = |action| {
         let mut args = args.clone();
         let mut warnings = Vec::new();
@@ -160,7 +164,7 @@ fn every_string_of_a_write_is_screened() {
     assert_eq!(
         screened(GuardrailAction::Redact).unwrap(),
         (
-            json!({"posts": [{"content": "[redacted] ships", "n": 1}]}),
+            json!({"items": [{"content": "[redacted] ships", "n": 1}]}),
             0
         )
     );
@@ -178,7 +182,7 @@ fn an_unusable_pattern_is_refused() {
         ("a*", "matches any text"),
         (r"\w{999}{999}", "size limit"),
     ] {
-        let refusal = Screen::new(&rule(GuardrailAction::Warn, Sensitivity::Low, &[pattern]))
+        let refusal = Matcher::new(&rule(GuardrailAction::Warn, Sensitivity::Low, &[pattern]))
             .err()
             .unwrap();
         assert!(refusal.to_string().contains(cause), "{refusal}");

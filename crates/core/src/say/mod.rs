@@ -3,8 +3,13 @@
 
 pub mod admin_changes;
 pub mod agent;
+pub mod ai;
 pub mod chat;
 pub mod commands;
 pub mod delivery;
+pub mod gate;
+pub mod gate_answers;
+pub mod gate_receipts;
+pub mod gate_rules;
 pub mod stored_files;
 pub mod tenancy;

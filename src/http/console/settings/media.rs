@@ -50,7 +50,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
         "No media providers",
         "Add one, and the agent can make pictures, video and speech.",
     );
-    let (pictures, videos) = jobs::made_this_month(&mut request.store(), request.org()).await?;
+    let jobs::MonthlyUsage { pictures, videos } =
+        jobs::made_this_month(&mut request.store(), request.org()).await?;
     let caps = request.form("/settings/media/caps").fields([
         Field::typed("number", "pictures", "Pictures")
             .maybe(settings.caps.pictures)
@@ -155,7 +156,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .zip(lists)
         .map(|(operation, listed)| {
             let models = listed.unwrap_or_default();
-            let models: Vec<_> = models.iter().map(|model| plain(&model["id"])).collect();
+            let models: Vec<_> = models.into_iter().map(|model| model.id).collect();
             operation_row(request, &settings, provider, operation, &models)
         });
     let buttons = html![
