@@ -92,11 +92,6 @@ pub fn plain(value: &Value) -> String {
     }
 }
 
-/// The items of a list in a tool's result. Anything but a list has none.
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// The colour of a badge or a notice.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]

@@ -417,7 +417,7 @@ fn every_row_and_operation_has_a_case() {
             let reaches = |case: &Case| {
                 let model = case.model.as_ref().or(vendor.models(operation).next());
                 case.operations().any(|it| it == operation)
-                    && std::ptr::eq(vendor.row(operation, model.unwrap()).unwrap(), row)
+                    && std::ptr::eq(vendor.endpoint(operation, model.unwrap()).unwrap(), row)
             };
             assert!(
                 all[&vendor.id].cases.iter().any(reaches),
