@@ -6,32 +6,30 @@
 use std::time::{Duration, Instant};
 
 use assent::app;
-use assent_base::{clock::Clock, config::Config};
 use assent_core::{
     delivery::Outbox,
     jobs::Queue,
-    tenancy::{Member, Role, members, orgs, parse_zone},
+    tenancy::{Member, Role, members},
 };
 use assent_gate::{Caller, Gate, Mode};
 use assent_social::feed;
-use assent_store::{Reader, Store};
-use assent_testkit::store::MIGRATIONS;
+use assent_store::Reader;
+use assent_testkit::{store::TestStore, world::World};
 use serde_json::{Value, json};
 use sqlx::AssertSqlSafe;
 
 const SIZES: [u32; 2] = [10_000, 100_000];
 const RUNS: usize = 9;
+/// The time on the test clock.
 const NOW: &str = "2027-03-01T08:00:00Z";
 /// The id of the newest post.
 const POST: &str = "p222222222";
 
 /// For each post, ten snapshots and a comment. A campaign has a hundred posts.
-async fn fill(store: &Store, posts: u32) -> Member {
-    let mut tx = store.begin().await.unwrap();
-    let org = orgs::create(&mut tx, "acme", parse_zone("Europe/Berlin").unwrap())
-        .await
-        .unwrap();
-    let member = members::add(&mut tx, &org, "ana", Role::Admin)
+async fn fill(world: &World, posts: u32) -> Member {
+    let org = &world.acme;
+    let mut tx = world.store.begin().await.unwrap();
+    let member = members::add(&mut tx, org, "ana", Role::Admin)
         .await
         .unwrap();
     let channel = feed::ensure(&mut tx, org.id).await.unwrap().id;
@@ -94,21 +92,16 @@ async fn fill(store: &Store, posts: u32) -> Member {
 }
 
 async fn medians(posts: u32, calls: &[(&str, Value)]) -> Vec<Duration> {
-    let folder = tempfile::tempdir().unwrap();
-    let config = Config {
-        data_dir: folder.path().to_owned(),
-        ..Config::default()
-    };
-    let store = Store::open(&config, MIGRATIONS, Clock::manual(NOW.parse().unwrap()))
-        .await
-        .unwrap();
+    let world = World::on(&TestStore::sqlite().await).await;
+    let store = &world.store;
+    let config = &world.config;
     let caller = Caller {
-        member: fill(&store, posts).await,
+        member: fill(&world, posts).await,
         mode: Mode::Headless,
     };
-    let (queue, _) = Queue::new(&store);
-    let toolbox = app::toolbox(&config, &store, &queue).unwrap();
-    let gate = Gate::new(&store, &queue, &Outbox::new(&queue), toolbox, config.gate);
+    let (queue, _) = Queue::new(store);
+    let toolbox = app::toolbox(config, store, &queue).unwrap();
+    let gate = Gate::new(store, &queue, &Outbox::new(&queue), toolbox, config.gate);
     let mut medians = Vec::new();
     for (tool, args) in calls {
         let mut times = [Duration::ZERO; RUNS];
@@ -125,7 +118,6 @@ async fn medians(posts: u32, calls: &[(&str, Value)]) -> Vec<Duration> {
 
 #[tokio::main]
 async fn main() {
-    assent_adapter::install_tls();
     let calls = [
         ("listPosts", json!({})),
         ("listPosts", json!({ "state": "draft" })),

@@ -10,13 +10,14 @@ use assent_core::{
     tenancy::{Account, Role, links, members, orgs},
 };
 use assent_store::{Reader, Store};
-use assent_testkit::store::MIGRATIONS;
+use assent_testkit::{
+    binary::{TelegramUser, TestBinary},
+    store::MIGRATIONS,
+};
 use jiff::tz::TimeZone;
 use sqlx::AssertSqlSafe;
 
-use crate::rig::{person::Person, world::World};
-
-async fn open(world: &World) -> (Config, Store) {
+async fn open(world: &TestBinary) -> (Config, Store) {
     let config = Config {
         data_dir: world.data_dir(),
         ..Config::default()
@@ -28,7 +29,7 @@ async fn open(world: &World) -> (Config, Store) {
 }
 
 /// Each org has a provider of its own, and an equal share of the people.
-pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
+pub async fn orgs(world: &TestBinary, count: usize, people: usize) -> Vec<TelegramUser> {
     let (config, store) = open(world).await;
     let mut tx = store.begin().await.unwrap();
     let bot = bots::named(&mut tx, "telegram").await.unwrap().id;
@@ -40,7 +41,7 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
                 .unwrap(),
         );
     }
-    let people: Vec<_> = (0..people).map(|_| Person::new(world, &[])).collect();
+    let people: Vec<_> = (0..people).map(|_| world.stranger()).collect();
     for (person, org) in people.iter().zip(made.iter().cycle()) {
         let member = members::add(
             &mut tx,
@@ -65,7 +66,7 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
     tx.commit().await.unwrap();
 
     let ai = Ai::new(&store, &Outbox::new(&Queue::new(&store).0), config.budget);
-    let url = &world.doubles.url;
+    let url = &world.model_origin;
     for org in &made {
         let provider = NewProvider {
             vendor: Vendor::named("openai-compatible").unwrap(),
@@ -87,7 +88,7 @@ pub async fn orgs(world: &World, count: usize, people: usize) -> Vec<Person> {
 
 /// What that many messages leave behind, in threads that nobody is in now: a turn of history, and
 /// an event's id.
-pub async fn messages(world: &World, count: u32) {
+pub async fn messages(world: &TestBinary, count: u32) {
     let (_, store) = open(world).await;
     let mut tx = store.begin().await.unwrap();
     let bot = bots::named(&mut tx, "telegram").await.unwrap().id;

@@ -7,8 +7,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod fill;
-#[path = "../../tests/rig/mod.rs"]
-mod rig;
 mod sizes;
 
 use std::{
@@ -17,13 +15,14 @@ use std::{
 };
 
 use assent_ai::estimate_tokens;
-use futures::{StreamExt, stream};
-use rig::{
-    node::Node,
-    person::Person,
-    proxy::Proxy,
-    world::{World, new_database},
+use assent_testkit::{
+    binary::{ServeProcess, TelegramUser, TestBinary},
+    doubles::proxy::TcpProxy,
+    faults::FaultInjector,
+    store::new_postgres_database,
 };
+use futures::{StreamExt, stream};
+use url::Url;
 
 const PEOPLE: usize = 10_000;
 const WAITING: usize = 5_000;
@@ -66,8 +65,13 @@ async fn main() {
     }
 }
 
-async fn quiet_world() -> World {
-    let mut world = World::new(None).await;
+/// The program that cargo has just built, on SQLite unless a Postgres database is given.
+async fn install(database: Option<&Url>) -> TestBinary {
+    TestBinary::install(env!("CARGO_BIN_EXE_assent"), database).await
+}
+
+async fn quiet_world() -> TestBinary {
+    let mut world = install(None).await;
     world.env.insert("RUST_LOG", "warn".into());
     world
 }
@@ -99,8 +103,8 @@ async fn compare(title: &str, sizes: [(usize, u32); 2]) {
     );
 }
 
-async fn talk(people: &mut [Person], mark: &str) {
-    let converse = async |(n, person): (usize, &mut Person)| {
+async fn talk(people: &mut [TelegramUser], mark: &str) {
+    let converse = async |(n, person): (usize, &mut TelegramUser)| {
         person.ask(mark).await;
         if n.is_multiple_of(WRITE_EVERY) {
             person
@@ -124,9 +128,9 @@ async fn wait_on_the_model() {
     let mut people = fill::orgs(&world, 100, WAITING).await;
     let node = world.serve().await;
     people.iter_mut().for_each(|person| person.reach(&[&node]));
-    world.doubles.model_answers.send_replace(false);
-    let goal = world.doubles.model_calls.borrow().0 + WAITING;
-    let acknowledge = async |person: &Person| {
+    world.model.hold(true);
+    let goal = world.model.count() + WAITING;
+    let acknowledge = async |person: &TelegramUser| {
         let began = Instant::now();
         assert!(person.offer(&person.update("ask-slow")).await);
         began.elapsed()
@@ -136,16 +140,9 @@ async fn wait_on_the_model() {
         .buffer_unordered(AT_ONCE)
         .collect()
         .await;
-    world
-        .doubles
-        .model_calls
-        .subscribe()
-        .wait_for(|(calls, _)| *calls >= goal)
-        .await
-        .map(drop)
-        .unwrap();
+    world.model.until_received(goal).await;
     let with_all_waiting = acknowledge(&people[0]).await;
-    world.doubles.model_answers.send_replace(true);
+    world.model.hold(false);
     stream::iter(&mut people)
         .for_each_concurrent(None, |person| person.hear_answer("slow"))
         .await;
@@ -170,14 +167,19 @@ async fn rest() {
 
 async fn count_statements() {
     const ROUNDS: usize = 200;
-    let proxy = Proxy::start(new_database().await, 5432, Default::default()).await;
-    let mut world = World::new(Some(&proxy.url)).await;
+    let proxy = TcpProxy::start(
+        new_postgres_database().await,
+        5432,
+        FaultInjector::default(),
+    )
+    .await;
+    let mut world = install(Some(&proxy.url)).await;
     world.env.insert("RUST_LOG", "warn".into());
     let node = world.serve().await;
     let mut person = world.person(&[&node]).await;
-    let carried = &proxy.carried;
+    let traffic = &proxy.traffic;
     let take = || {
-        [&carried.statements, &carried.commits, &carried.round_trips]
+        [&traffic.statements, &traffic.commits, &traffic.round_trips]
             .map(|it| it.swap(0, Ordering::Relaxed))
     };
     for (title, is_write) in [("a question", false), ("a write and its YES", true)] {
@@ -207,7 +209,7 @@ async fn weigh_prompts() {
             .insert("ASSENT_AGENT__SUPERVISOR", supervisor.into());
         let node = world.serve().await;
         world.person(&[&node]).await.ask("short").await;
-        let request = world.doubles.model_calls.borrow().1.clone();
+        let request = world.model.last().body;
         let [messages, tools] =
             ["messages", "tools"].map(|part| estimate_tokens(&request[part].to_string()));
         println!("{mode}: about {messages} tokens of instructions, and {tools} of tools");
@@ -215,7 +217,7 @@ async fn weigh_prompts() {
 }
 
 /// User and system time. Linux reports both in hundredths of a second.
-fn cpu(node: &Node) -> Duration {
+fn cpu(node: &ServeProcess) -> Duration {
     let stat = node.proc_file("stat");
     let ticks = stat
         .rsplit(") ")
@@ -228,7 +230,7 @@ fn cpu(node: &Node) -> Duration {
     Duration::from_millis(10 * ticks.sum::<u64>())
 }
 
-fn peak_mb(node: &Node) -> u64 {
+fn peak_mb(node: &ServeProcess) -> u64 {
     let status = node.proc_file("status");
     let peak = status
         .lines()

@@ -5,12 +5,13 @@
 
 use std::{sync::Arc, time::Duration};
 
+use assent_testkit::{
+    binary::{ServeProcess, TelegramUser, TestBinary},
+    doubles::mcp::OnCall,
+};
 use serde_json::{Value, json};
 
-use crate::{
-    quiet_world,
-    rig::{node::Node, person::Person, world::World},
-};
+use crate::quiet_world;
 
 const FACTORS: [usize; 3] = [1, 10, 100];
 const ROUNDS: usize = 3;
@@ -71,12 +72,12 @@ pub async fn compare() {
 }
 
 struct Trial {
-    node: Arc<Node>,
-    person: Person,
+    node: Arc<ServeProcess>,
+    person: TelegramUser,
     token: String,
     /// Makes each input differ from the last.
     serial: usize,
-    world: World,
+    world: TestBinary,
 }
 
 impl Trial {
@@ -123,7 +124,10 @@ impl Trial {
     async fn handle(&mut self, input: Input, bytes: usize) {
         self.serial += 1;
         let mark = format!("n{}x", self.serial);
-        let pad = |text: String| *self.world.doubles.padding.lock() = text;
+        let pad = |padding: String| {
+            self.world.model.pad_answers(&padding);
+            self.world.mcp.state().on_call = OnCall::NameService { padding };
+        };
         pad(String::new());
         match input {
             Input::Message => {

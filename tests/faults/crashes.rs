@@ -3,26 +3,27 @@
 
 use std::sync::Arc;
 
+use assent_testkit::{
+    binary::{Receipt, ServeProcess, TelegramUser, TestBinary},
+    doubles::proxy::{Connections, TcpProxy},
+    faults::FaultInjector,
+    store::new_postgres_database,
+};
 use sqlx::{ConnectOptions, Connection, Executor, sqlite::SqliteConnectOptions};
 
-use crate::rig::{
-    node::Node,
-    person::{Person, Receipt},
-    proxy::{Links, Proxy},
-    world::{World, new_database},
-};
+use crate::install;
 
 /// A page in SQLite's write-ahead log. The smallest of the story's commits has three.
 const FRAME: usize = 24 + 4096;
 
 struct Stories {
-    ana: Person,
-    node: Arc<Node>,
+    ana: TelegramUser,
+    node: Arc<ServeProcess>,
     receipts: Vec<Receipt>,
 }
 
 impl Stories {
-    async fn begin(world: &World) -> Self {
+    async fn begin(world: &TestBinary) -> Self {
         let node = world.serve().await;
         Self {
             ana: world.person(&[&node]).await,
@@ -49,14 +50,14 @@ impl Stories {
     /// Springs `fault` at each step in turn, until the story has no step left.
     async fn tell_with(
         &mut self,
-        world: &World,
-        trap: &crate::rig::Trap,
+        world: &TestBinary,
+        faults: &FaultInjector,
         fault: impl Fn() + Clone + Send + 'static,
     ) {
         for step in 0.. {
-            trap.arm(step, fault.clone());
+            faults.arm(step, fault.clone());
             self.tell().await;
-            let sprung = trap.disarm();
+            let sprung = faults.disarm();
             self.settle().await;
             if !sprung {
                 return self.judge(world).await;
@@ -64,14 +65,9 @@ impl Stories {
         }
     }
 
-    async fn judge(&self, world: &World) {
+    async fn judge(&self, world: &TestBinary) {
         assert!(
-            world
-                .doubles
-                .deployed
-                .lock()
-                .values()
-                .all(|runs| *runs == 1),
+            world.mcp.state().runs.values().all(|runs| *runs == 1),
             "an action ran twice"
         );
         assert!(
@@ -85,11 +81,11 @@ impl Stories {
     }
 }
 
-async fn kill_at_every_step(world: &World) {
+async fn kill_at_every_step(world: &TestBinary) {
     let mut stories = Stories::begin(world).await;
     let node = stories.node.clone();
     stories
-        .tell_with(world, &world.doubles.trap, move || node.signal("KILL"))
+        .tell_with(world, &world.faults, move || node.signal("KILL"))
         .await;
     assert!(
         stories.receipts.contains(&Receipt::Unknown),
@@ -101,15 +97,15 @@ async fn kill_at_every_step(world: &World) {
 #[tokio::test]
 #[ignore = "starts the binary dozens of times"]
 async fn killed_at_every_exchange_on_sqlite() {
-    kill_at_every_step(&World::new(None).await).await;
+    kill_at_every_step(&install(None).await).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn killed_at_every_exchange_and_commit_on_postgres() {
-    let database = new_database().await;
-    let mut world = World::new(Some(&database)).await;
-    let proxy = Proxy::start(database, 5432, world.doubles.trap.clone()).await;
+    let database = new_postgres_database().await;
+    let mut world = install(Some(&database)).await;
+    let proxy = TcpProxy::start(database, 5432, world.faults.clone()).await;
     world
         .env
         .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
@@ -121,7 +117,7 @@ async fn killed_at_every_exchange_and_commit_on_postgres() {
 #[tokio::test]
 #[ignore = "needs prlimit"]
 async fn killed_in_every_commit_on_sqlite() {
-    let world = World::new(None).await;
+    let world = install(None).await;
     let mut stories = Stories::begin(&world).await;
     let database = SqliteConnectOptions::new().filename(world.data_dir().join("assent.db"));
     for frames in (0..).step_by(3) {
@@ -153,16 +149,16 @@ async fn killed_in_every_commit_on_sqlite() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn cut_off_from_postgres_at_every_commit() {
-    let database = new_database().await;
-    let trap = Arc::new(crate::rig::Trap::default());
-    let mut world = World::new(Some(&database)).await;
-    let proxy = Proxy::start(database, 5432, trap.clone()).await;
+    let database = new_postgres_database().await;
+    let faults = FaultInjector::default();
+    let mut world = install(Some(&database)).await;
+    let proxy = TcpProxy::start(database, 5432, faults.clone()).await;
     world
         .env
         .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
     let mut stories = Stories::begin(&world).await;
     stories
-        .tell_with(&world, &trap, move || proxy.set(Links::Open))
+        .tell_with(&world, &faults, move || proxy.set(Connections::Open))
         .await;
     assert_eq!(stories.node.deaths(), 0);
 }

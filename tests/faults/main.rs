@@ -10,6 +10,12 @@
 mod crashes;
 mod operating;
 mod outages;
-#[path = "../rig/mod.rs"]
-mod rig;
 mod soak;
+
+use assent_testkit::binary::TestBinary;
+use url::Url;
+
+/// The program that cargo has just built, on SQLite unless a Postgres database is given.
+async fn install(database: Option<&Url>) -> TestBinary {
+    TestBinary::install(env!("CARGO_BIN_EXE_assent"), database).await
+}

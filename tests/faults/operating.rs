@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use assent_testkit::{
+    binary::{Receipt, ServeProcess, TelegramUser, TestBinary, until},
+    store::new_postgres_database,
+};
 use serde_json::Value;
 
-use crate::rig::{
-    node::Node,
-    person::{Person, Receipt},
-    until,
-    world::{World, new_database},
-};
+use crate::install;
 
-async fn until_idle(world: &World, node: &Node) {
+async fn until_idle(world: &TestBinary, node: &ServeProcess) {
     until("an empty queue", async || {
         !node
             .get(&world.http, "/metrics")
@@ -22,7 +21,7 @@ async fn until_idle(world: &World, node: &Node) {
 }
 
 /// A node that has run one action, has another parked, and holds a file.
-async fn lived_in(world: &World) -> (Arc<Node>, Person) {
+async fn lived_in(world: &TestBinary) -> (Arc<ServeProcess>, TelegramUser) {
     std::fs::write(world.folder.path().join("notes.txt"), "kept").unwrap();
     world.cli("file add notes.txt").await;
     let node = world.serve().await;
@@ -33,16 +32,16 @@ async fn lived_in(world: &World) -> (Arc<Node>, Person) {
     (node, ana)
 }
 
-async fn goes_on(world: &World, mut ana: Person) {
+async fn goes_on(world: &TestBinary, mut ana: TelegramUser) {
     let node = world.serve().await;
     ana.reach(&[&node]);
     assert_eq!(ana.confirm("second").await, Receipt::Done);
     has_its_past_and_takes_more(world, ana).await;
 }
 
-async fn has_its_past_and_takes_more(world: &World, mut ana: Person) {
+async fn has_its_past_and_takes_more(world: &TestBinary, mut ana: TelegramUser) {
     assert_eq!(ana.deploy("third").await, Receipt::Done);
-    assert_eq!(world.doubles.runs_of("first"), 1);
+    assert_eq!(world.mcp.runs_of("first"), 1);
     world.cli("audit verify").await;
     let file = world.cli("file list").await[0]["id"]
         .as_str()
@@ -56,7 +55,7 @@ async fn has_its_past_and_takes_more(world: &World, mut ana: Person) {
 
 #[tokio::test]
 async fn a_backup_taken_while_serving_can_be_served() {
-    let mut world = World::new(None).await;
+    let mut world = install(None).await;
     let (node, mut ana) = lived_in(&world).await;
     world.cli("backup keyless").await;
     world.cli("backup copies/whole --with-key").await;
@@ -85,14 +84,14 @@ async fn a_backup_taken_while_serving_can_be_served() {
         .await;
     until_idle(&world, &node).await;
     has_its_past_and_takes_more(&world, ana).await;
-    assert_eq!(world.doubles.runs_of("second"), 0);
+    assert_eq!(world.mcp.runs_of("second"), 0);
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn the_store_moves_to_postgres() {
-    let mut world = World::new(None).await;
-    let database = new_database().await;
+    let mut world = install(None).await;
+    let database = new_postgres_database().await;
     let (node, ana) = lived_in(&world).await;
     let migrate = format!("migrate-to {database}");
     assert!(
@@ -114,7 +113,7 @@ async fn the_store_moves_to_postgres() {
             .contains("has moved to Postgres")
     );
     assert!(
-        World::new(None)
+        install(None)
             .await
             .refusal(&migrate)
             .await
@@ -128,7 +127,7 @@ async fn the_store_moves_to_postgres() {
 
 #[tokio::test]
 async fn a_key_is_rotated_in_its_file_and_in_the_settings() {
-    let mut world = World::new(None).await;
+    let mut world = install(None).await;
     let (node, mut ana) = lived_in(&world).await;
     let key_file = world.data_dir().join("secret.key");
     let first = std::fs::read_to_string(&key_file).unwrap();
@@ -172,7 +171,7 @@ async fn a_key_is_rotated_in_its_file_and_in_the_settings() {
 
 #[tokio::test]
 async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
-    let mut world = World::new(None).await;
+    let mut world = install(None).await;
     let checks = |findings: &Value, ok: bool| -> Vec<String> {
         let picked = findings
             .as_array()
@@ -194,7 +193,7 @@ async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
     ];
     assert_eq!(checks(&world.cli("doctor").await, true), all);
 
-    let failing = async |world: &World| {
+    let failing = async |world: &TestBinary| {
         let output = world.try_cli("doctor").await;
         let findings: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(!output.status.success());
@@ -208,7 +207,7 @@ async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
         checks(&findings, false)
     };
     // Neither is what it is said to be.
-    let url = world.doubles.url.clone();
+    let url = world.mcp.origin.clone();
     world
         .cli(&format!(
             "provider add openai-compatible --name lost --model m --no-check --set \
@@ -229,9 +228,9 @@ async fn the_doctor_names_what_is_wrong_and_how_to_mend_it() {
 
 #[tokio::test]
 async fn metrics_count_by_platform_and_name_no_tenant() {
-    let world = World::new(None).await;
+    let world = install(None).await;
     let (node, ana) = lived_in(&world).await;
-    world.doubles.model_answers.send_replace(false);
+    world.model.hold(true);
     ana.say("ask-1").await;
     ana.say("ask-2").await;
     let metrics = node.get(&world.http, "/metrics").await;

@@ -1,16 +1,15 @@
 //! The stores go away, the disk fills up, open files run short, a node is paused, a sender floods.
 
-use std::sync::Arc;
-
+use assent_testkit::{
+    binary::{Receipt, until},
+    doubles::proxy::{Connections, TcpProxy},
+    faults::FaultInjector,
+    store::{new_postgres_database, redis_url},
+};
 use sqlx::{Connection, PgConnection};
 use url::Url;
 
-use crate::rig::{
-    person::Receipt,
-    proxy::{Links, Proxy},
-    until,
-    world::{World, new_database, redis_url},
-};
+use crate::install;
 
 async fn count(database: &Url, sql: &'static str) -> i64 {
     let mut connection = PgConnection::connect(database.as_str()).await.unwrap();
@@ -20,10 +19,10 @@ async fn count(database: &Url, sql: &'static str) -> i64 {
         .unwrap()
 }
 
-async fn postgres_goes_away(how: Links) {
-    let database = new_database().await;
-    let mut world = World::new(Some(&database)).await;
-    let proxy = Proxy::start(database, 5432, Arc::default()).await;
+async fn postgres_goes_away(how: Connections) {
+    let database = new_postgres_database().await;
+    let mut world = install(Some(&database)).await;
+    let proxy = TcpProxy::start(database, 5432, FaultInjector::default()).await;
     world
         .env
         .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
@@ -44,9 +43,9 @@ async fn postgres_goes_away(how: Links) {
             .await
             .contains("assent_store_up 0")
     );
-    assert_eq!(world.doubles.runs_of("api"), 0);
+    assert_eq!(world.mcp.runs_of("api"), 0);
 
-    proxy.set(Links::Open);
+    proxy.set(Connections::Open);
     ana.deliver(&yes).await;
     let receipt = ana.hear(|text| text.contains("api")).await;
     assert_eq!(ana.check("api", &receipt), Receipt::Done);
@@ -71,32 +70,32 @@ async fn postgres_goes_away(how: Links) {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn postgres_is_cut_off() {
-    postgres_goes_away(Links::Cut).await;
+    postgres_goes_away(Connections::Cut).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn postgres_hangs() {
-    postgres_goes_away(Links::Hung).await;
+    postgres_goes_away(Connections::Hung).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Redis at TEST_REDIS_URL"]
 async fn without_redis_nothing_runs_and_the_bot_says_so() {
-    let mut world = World::new(None).await;
-    let proxy = Proxy::start(redis_url(), 6379, Arc::default()).await;
+    let mut world = install(None).await;
+    let proxy = TcpProxy::start(redis_url(), 6379, FaultInjector::default()).await;
     world.env.insert("ASSENT_REDIS_URL", proxy.url.to_string());
     let node = world.serve().await;
     let mut ana = world.person(&[&node]).await;
-    for (how, service) in [(Links::Cut, "first"), (Links::Hung, "second")] {
+    for (how, service) in [(Connections::Cut, "first"), (Connections::Hung, "second")] {
         ana.park(service).await;
         proxy.set(how);
         node.until_readyz(&world.http, "Redis is away").await;
         ana.say("yes").await;
         ana.hear(|text| text.contains("reach Redis")).await;
-        assert_eq!(world.doubles.runs_of(service), 0);
+        assert_eq!(world.mcp.runs_of(service), 0);
 
-        proxy.set(Links::Open);
+        proxy.set(Connections::Open);
         node.until_readyz(&world.http, "ready").await;
         assert_eq!(ana.confirm(service).await, Receipt::Done);
         ana.ask(service).await;
@@ -106,11 +105,11 @@ async fn without_redis_nothing_runs_and_the_bot_says_so() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn paused_between_its_claim_and_the_tool_a_node_never_starts_it() {
-    let database = new_database().await;
-    let world = World::new(Some(&database)).await;
+    let database = new_postgres_database().await;
+    let world = install(Some(&database)).await;
     let paused = world.serve().await;
     let _other = world.serve().await;
-    world.doubles.mcp_answers.send_replace(false);
+    world.mcp.hold(true);
     let mut ana = world.person(&[&paused]).await;
     ana.park("api").await;
     ana.say("yes").await;
@@ -120,7 +119,7 @@ async fn paused_between_its_claim_and_the_tool_a_node_never_starts_it() {
     .await;
 
     paused.signal("STOP");
-    world.doubles.mcp_answers.send_replace(true);
+    world.mcp.hold(false);
     ana.hear(|text| text.starts_with("Unknown:")).await;
     paused.signal("CONT");
     until("it to join again", async || {
@@ -128,33 +127,33 @@ async fn paused_between_its_claim_and_the_tool_a_node_never_starts_it() {
     })
     .await;
     assert_eq!(ana.deploy("web").await, Receipt::Done);
-    assert_eq!(world.doubles.runs_of("api"), 0);
+    assert_eq!(world.mcp.runs_of("api"), 0);
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL"]
 async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
-    let database = new_database().await;
-    let trap = Arc::new(crate::rig::Trap::default());
-    let mut world = World::new(Some(&database)).await;
+    let database = new_postgres_database().await;
+    let faults = FaultInjector::default();
+    let mut world = install(Some(&database)).await;
     let other = world.serve().await;
-    let proxy = Proxy::start(database.clone(), 5432, trap.clone()).await;
+    let proxy = TcpProxy::start(database.clone(), 5432, faults.clone()).await;
     world
         .env
         .insert("ASSENT_DATABASE_URL", proxy.url.to_string());
     let paused = world.serve().await;
     let mut ana = world.person(&[&paused]).await;
-    world.doubles.model_answers.send_replace(false);
+    world.model.hold(true);
     ana.say("deploy-api").await;
 
     // Its next commit is the one that parks the action, with the org locked, unless a heartbeat's
     // slips in.
     let node = paused.clone();
-    trap.arm(0, move || node.signal("STOP"));
-    world.doubles.model_answers.send_replace(true);
+    faults.arm(0, move || node.signal("STOP"));
+    world.model.hold(false);
     ana.reach(&[&other]);
     ana.hear(|text| text.contains("api")).await;
-    assert!(trap.disarm());
+    assert!(faults.disarm());
     assert_eq!(ana.confirm("api").await, Receipt::Done);
 
     paused.signal("CONT");
@@ -165,15 +164,15 @@ async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
     ana.reach(&[&paused]);
     ana.ask("again").await;
     assert_eq!(count(&database, "SELECT COUNT(*) FROM actions").await, 1);
-    assert_eq!(world.doubles.runs_of("api"), 1);
+    assert_eq!(world.mcp.runs_of("api"), 1);
 }
 
 /// With the signal ignored, a write past the limit fails, as on a full disk.
 #[tokio::test]
 #[ignore = "needs prlimit"]
 async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
-    let world = World::new(None).await;
-    let node = world.serve_after("trap '' XFSZ").await;
+    let world = install(None).await;
+    let node = world.serve_after("faults '' XFSZ").await;
     let mut ana = world.person(&[&node]).await;
     ana.park("api").await;
     until("the prompt to be recorded", async || {
@@ -192,7 +191,7 @@ async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
     );
     node.until_readyz(&world.http, "the database cannot be written")
         .await;
-    assert_eq!(world.doubles.runs_of("api"), 0);
+    assert_eq!(world.mcp.runs_of("api"), 0);
 
     node.limit_files("unlimited");
     node.until_readyz(&world.http, "ready").await;
@@ -206,11 +205,11 @@ async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
 
 #[tokio::test]
 async fn a_flood_is_refused_once_and_delays_nobody_else() {
-    let world = World::new(None).await;
+    let world = install(None).await;
     let node = world.serve().await;
     let mut flooder = world.person(&[&node]).await;
     let mut other = world.person(&[&node]).await;
-    world.doubles.model_answers.send_replace(false);
+    world.model.hold(true);
     flooder.say("ask-first").await;
     for _ in 0..204 {
         flooder.say("/whoami").await;
@@ -226,7 +225,7 @@ async fn a_flood_is_refused_once_and_delays_nobody_else() {
         "{metrics}"
     );
 
-    world.doubles.model_answers.send_replace(true);
+    world.model.hold(false);
     flooder.hear_answer("first").await;
     flooder.ask("last").await;
     // The link, the refusal, all that was queued, and the last answer.
@@ -236,22 +235,22 @@ async fn a_flood_is_refused_once_and_delays_nobody_else() {
 #[tokio::test]
 async fn more_turns_wait_on_the_model_than_the_shell_allows_open_files() {
     const OPEN_FILES: usize = 48;
-    let world = World::new(None).await;
+    let world = install(None).await;
     let node = world.serve_after(&format!("ulimit -Sn {OPEN_FILES}")).await;
     let mut people = Vec::new();
     for _ in 0..=OPEN_FILES {
         people.push(world.person(&[&node]).await);
     }
-    world.doubles.model_answers.send_replace(false);
+    world.model.hold(true);
     for person in &people {
         person.say("ask-slow").await;
     }
     until("every turn to reach the model", async || {
-        world.doubles.model_calls.borrow().0 == people.len()
+        world.model.count() == people.len()
     })
     .await;
 
-    world.doubles.model_answers.send_replace(true);
+    world.model.hold(false);
     for person in &mut people {
         person.hear_answer("slow").await;
     }

@@ -7,12 +7,13 @@ use std::{
     time::{Duration, Instant},
 };
 
+use assent_testkit::{
+    binary::{Receipt, TelegramUser},
+    store::{new_postgres_database, redis_url},
+};
 use futures::future::join_all;
 
-use crate::rig::{
-    person::{Person, Receipt},
-    world::{World, new_database, redis_url},
-};
+use crate::install;
 
 const PEOPLE: usize = 64;
 const KILL_EVERY: Duration = Duration::from_secs(4);
@@ -28,7 +29,7 @@ fn setting(name: &str, default: u64) -> u64 {
 async fn soak() {
     let goal = setting("SOAK_TURNS", 100_000);
     let limit = Duration::from_mins(setting("SOAK_MINUTES", 30));
-    let mut world = World::new(Some(&new_database().await)).await;
+    let mut world = install(Some(&new_postgres_database().await)).await;
     world
         .env
         .insert("ASSENT_REDIS_URL", redis_url().to_string());
@@ -45,7 +46,7 @@ async fn soak() {
     let began = Instant::now();
     let [turns, actions, unknown] = [0; 3].map(Cell::<u64>::new);
     // A message that is lost fails the test here, as does a receipt that is untrue.
-    let talk = async |(who, person): (usize, &mut Person)| {
+    let talk = async |(who, person): (usize, &mut TelegramUser)| {
         for n in (who as u64..).take_while(|_| turns.get() < goal && began.elapsed() < limit) {
             let mark = format!("person{who}n{n}x");
             if n.is_multiple_of(ACTION_EVERY) {
@@ -81,15 +82,15 @@ async fn soak() {
     }
 
     let twice = world
-        .doubles
-        .deployed
-        .lock()
+        .mcp
+        .state()
+        .runs
         .values()
         .filter(|runs| **runs > 1)
         .count();
     let answers: Vec<_> = people
         .iter()
-        .flat_map(Person::all_heard)
+        .flat_map(TelegramUser::all_heard)
         .filter(|text| text.starts_with("answer-"))
         .collect();
     let repeated = answers.len() - answers.iter().collect::<HashSet<_>>().len();

@@ -11,18 +11,22 @@ use assent_ai::{
     prompts::PromptKind,
 };
 use assent_core::{audit::Actor::Operator, tenancy::Role};
+use assent_testkit::{
+    doubles::model::{ModelDouble, ModelReply},
+    world::{QUESTION, assert_says},
+};
 use axum::{Router, body::Bytes, routing::post};
 use parking_lot::Mutex;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 
-use crate::{
+use crate::support::{
+    TestApp,
     cli::{assent, fails, json, succeeds},
-    world::*,
 };
 
-async fn edit_provider(world: &World, edit: ProviderChange) {
+async fn edit_provider(world: &TestApp, edit: ProviderChange) {
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
     ai.edit_provider(world.acme.id, Operator, "openai-compatible", &edit)
         .await
@@ -31,7 +35,7 @@ async fn edit_provider(world: &World, edit: ProviderChange) {
 
 #[tokio::test]
 async fn a_spent_budget_is_told_in_chat_and_stops_only_the_model() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let admin = world.member("admin", Role::Admin).await;
     let ana = world.member("ana", Role::Member).await;
     let price = Price {
@@ -96,7 +100,7 @@ async fn a_spent_budget_is_told_in_chat_and_stops_only_the_model() {
 
 #[tokio::test]
 async fn a_write_is_screened_before_it_is_parked() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let parked = async |action| {
         let rule = GuardrailRule {
@@ -133,7 +137,7 @@ async fn a_write_is_screened_before_it_is_parked() {
 
 #[tokio::test]
 async fn a_saved_prompt_is_sent_as_the_persons_own_words() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     prompts::save(
         &world.store,
@@ -153,7 +157,7 @@ async fn a_saved_prompt_is_sent_as_the_persons_own_words() {
         &world.say(&ana, "/prompt retro").await,
         &["no saved prompt named retro"],
     );
-    world.model.will(Line::saying("A quiet one."));
+    world.model.will(ModelReply::saying("A quiet one."));
     assert_says(
         &world.say(&ana, "/prompt Standup in German").await,
         &["A quiet one."],
@@ -167,7 +171,7 @@ async fn a_saved_prompt_is_sent_as_the_persons_own_words() {
 #[tokio::test]
 async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_one() {
     for (supervisor, model) in [(true, "scripted"), (false, "deep")] {
-        let world = World::with(|config| config.agent.supervisor = supervisor).await;
+        let world = TestApp::with(|config| config.agent.supervisor = supervisor).await;
         edit_provider(
             &world,
             ProviderChange {
@@ -184,7 +188,7 @@ async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_o
 }
 
 /// An org whose provider is `model`, at $10 for a million tokens.
-async fn home_with(model: &Model) -> TempDir {
+async fn home_with(model: &ModelDouble) -> TempDir {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
     let set = format!(
@@ -204,7 +208,7 @@ async fn home_with(model: &Model) -> TempDir {
 
 #[tokio::test]
 async fn it_is_all_set_from_the_command_line() {
-    let home = home_with(&Model::default()).await;
+    let home = home_with(&ModelDouble::default()).await;
     assert_says(
         &fails(&home, "provider add anthropic").await,
         &["api_key is missing"],
@@ -260,7 +264,7 @@ async fn it_is_all_set_from_the_command_line() {
 
 #[tokio::test]
 async fn traces_hold_no_message_text_unless_asked_to() {
-    let model = Model::default();
+    let model = ModelDouble::default();
     let received = Arc::new(Mutex::new(Vec::new()));
     let home = home_with(&model).await;
     let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -272,7 +276,7 @@ async fn traces_hold_no_message_text_unless_asked_to() {
     );
 
     for content in [false, true] {
-        model.will(Line::saying("A private answer"));
+        model.will(ModelReply::saying("A private answer"));
         let mut chat = assent(home.path(), "chat");
         chat.env("ASSENT_TELEMETRY__OTLP_URL", &url)
             .env("ASSENT_TELEMETRY__CONTENT", content.to_string());

@@ -5,14 +5,18 @@ use std::time::Duration;
 use assent_adapter::Verdict;
 use assent_core::{audit, tenancy::Role};
 use assent_gate::policy::{Rule, Who};
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{Person, QUESTION, assert_says},
+};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const NONE: [&str; 0] = [];
 
 /// `ana` is a member, `bob` and `cat` are admins, and a deploy needs two people.
-async fn two_person_rule() -> (World, [Person; 3]) {
-    let world = World::new().await;
+async fn two_person_rule() -> (TestApp, [Person; 3]) {
+    let world = TestApp::new().await;
     let people = [
         world.member("ana", Role::Member).await,
         world.member("bob", Role::Admin).await,
@@ -22,14 +26,14 @@ async fn two_person_rule() -> (World, [Person; 3]) {
     (world, people)
 }
 
-async fn confirm(world: &World, person: &Person, service: &str) {
+async fn confirm(world: &TestApp, person: &Person, service: &str) {
     world.park(person, &[service]).await;
     assert_says(&world.say(person, "yes").await, &["still needs approval"]);
 }
 
 #[tokio::test]
 async fn a_plan_runs_the_chosen_steps_in_order_until_one_fails() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let prompt = world.park(&ana, &["a", "b", "c", "d"]).await;
     assert_says(
@@ -181,7 +185,7 @@ async fn a_bare_yes_never_guesses_between_prompts() {
 async fn a_request_to_second_displaces_nothing_and_takes_no_yes_meant_for_the_model() {
     let (world, [ana, bob, cat]) = two_person_rule().await;
     let own = world.park(&bob, &["own"]).await;
-    world.model.will(Line::saying("Want the details?"));
+    world.model.will(ModelReply::saying("Want the details?"));
     world.say(&cat, "how are we doing?").await;
     confirm(&world, &ana, "api").await;
     assert_says(&world.say(&bob, "yes").await, &["Which do you mean?"]);
@@ -245,7 +249,7 @@ async fn the_strictest_policy_since_the_yes_holds_and_loosening_is_announced() {
 
 #[tokio::test]
 async fn a_policy_names_its_calls_its_callers_and_its_seconders() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let bob = world.member("bob", Role::Admin).await;
     let dan = world.member("dan", Role::Member).await;
@@ -290,7 +294,7 @@ async fn a_policy_names_its_calls_its_callers_and_its_seconders() {
 
 #[tokio::test]
 async fn a_freeze_stops_new_writes_and_waiting_ones() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let bob = world.member("bob", Role::Admin).await;
     world.park(&ana, &["api"]).await;
@@ -313,7 +317,7 @@ async fn a_freeze_stops_new_writes_and_waiting_ones() {
 
 #[tokio::test]
 async fn the_requester_is_told_at_once_if_no_approver_can_be_reached() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let bob = world.member("bob", Role::Admin).await;
     world.require_approvals(2).await;

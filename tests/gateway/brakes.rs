@@ -1,11 +1,16 @@
 //! `stop` and `/freeze`, and a conversation that goes on while its action runs.
 
 use assent_core::tenancy::Role;
+use assent_testkit::{
+    doubles::{chat::Posted, model::ModelReply},
+    on_both_databases,
+    world::{Person, assert_says},
+};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 /// Ana has said YES to three steps, and the first is running.
-async fn running(world: &World) -> (Person, Posted) {
+async fn running(world: &TestApp) -> (Person, Posted) {
     let ana = world.member("ana", Role::Admin).await;
     let prompt = world.park(&ana, &["canary", "eu", "us"]).await;
     world.infra.state().holds = true;
@@ -14,9 +19,9 @@ async fn running(world: &World) -> (Person, Posted) {
     (ana, prompt)
 }
 
-async fn stop_lets_the_running_step_end_and_starts_no_other(world: World) {
+async fn stop_lets_the_running_step_end_and_starts_no_other(world: TestApp) {
     let (ana, prompt) = running(&world).await;
-    world.model.will(Line::saying("Still here."));
+    world.model.will(ModelReply::saying("Still here."));
     assert_eq!(world.say(&ana, "how is it going?").await, "Still here.");
     assert_says(&world.say(&ana, "stop").await, &["Stopping:", "stop now"]);
     world.release().await;
@@ -38,11 +43,11 @@ async fn stop_lets_the_running_step_end_and_starts_no_other(world: World) {
     assert_says(&world.model.last_heard(), &["1 of 3 steps ran"]);
 }
 
-crate::world::on_both_stores!(stop_lets_the_running_step_end_and_starts_no_other);
+on_both_databases!(TestApp::on => stop_lets_the_running_step_end_and_starts_no_other);
 
 #[tokio::test]
 async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, _) = running(&world).await;
     world.say(&ana, "stop").await;
     assert_says(&world.say(&ana, "stop").await, &["Stopping:", "stop now"]);
@@ -65,7 +70,7 @@ async fn stop_now_interrupts_the_step_and_says_that_its_outcome_is_unknown() {
 
 #[tokio::test]
 async fn after_a_stop_that_comes_during_the_last_step_the_agent_does_not_go_on() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
     world.infra.state().holds = true;
@@ -78,10 +83,10 @@ async fn after_a_stop_that_comes_during_the_last_step_the_agent_does_not_go_on()
 
 #[tokio::test]
 async fn stop_overtakes_a_yes_that_is_still_queued() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
-    let (line, _release) = Line::saying("Thinking").held();
+    let (line, _release) = ModelReply::saying("Thinking").held();
     world.model.will(line);
     world
         .chat
@@ -95,7 +100,7 @@ async fn stop_overtakes_a_yes_that_is_still_queued() {
 
 #[tokio::test]
 async fn stop_reaches_only_its_own_persons_action_and_from_elsewhere_only_if_said_to_the_bot() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, _) = running(&world).await;
     let bob = world.member("bob", Role::Admin).await;
     assert_says(&world.say(&bob, "stop").await, &["nothing to stop"]);
@@ -111,11 +116,11 @@ async fn stop_reaches_only_its_own_persons_action_and_from_elsewhere_only_if_sai
 
 #[tokio::test]
 async fn stop_from_elsewhere_cancels_what_waits_for_a_second_and_leaves_a_colleagues_request() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     let bob = world.member("bob", Role::Admin).await;
     world.require_approvals(2).await;
-    world.model.will(Line::deploying(&["api"]));
+    world.model.will(ModelReply::deploying(&["api"]));
     world.mention(&ana.in_room("team"), "ship it").await;
     world.mention(&ana.in_room("team"), "yes").await;
     world.park(&bob, &["web"]).await;
@@ -139,7 +144,7 @@ async fn stop_from_elsewhere_cancels_what_waits_for_a_second_and_leaves_a_collea
 
 #[tokio::test]
 async fn stop_is_heard_past_the_limit_on_messages() {
-    let world = World::with(|config| config.limits.turns_per_minute = 3).await;
+    let world = TestApp::with(|config| config.limits.turns_per_minute = 3).await;
     let (ana, _) = running(&world).await;
     for _ in 0..4 {
         world.say(&ana, "no").await;
@@ -151,9 +156,9 @@ async fn stop_is_heard_past_the_limit_on_messages() {
 
 #[tokio::test]
 async fn a_freeze_overtakes_a_slow_turn_and_ends_a_running_plan() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, _) = running(&world).await;
-    let (line, release) = Line::saying("Thinking").held();
+    let (line, release) = ModelReply::saying("Thinking").held();
     world.model.will(line);
     world
         .chat
@@ -173,7 +178,7 @@ async fn a_freeze_overtakes_a_slow_turn_and_ends_a_running_plan() {
 
 #[tokio::test]
 async fn a_failure_shows_the_end_of_its_output_to_the_person_and_the_model() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.infra.state().output = "pulling a layer\n".repeat(400);
     world.infra.state().failing = Some("api".into());

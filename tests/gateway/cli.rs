@@ -1,52 +1,13 @@
 //! The real binary, as an operator and a newcomer use it.
 
-use std::{path::Path, process::Stdio};
+use std::process::Stdio;
 
+use assent_testkit::world::{QUESTION, assert_says};
 use serde_json::Value;
 use tempfile::TempDir;
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    process::Command,
-};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
-use crate::world::{QUESTION, assert_says};
-
-pub fn assent(home: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_assent"));
-    command
-        .args(line.split(' '))
-        .env_clear()
-        .env("ASSENT_DATA_DIR", home.join("data"))
-        .env("ASSENT_LISTEN", "127.0.0.1:0");
-    command
-        .current_dir(home)
-        .stdin(Stdio::null())
-        .kill_on_drop(true);
-    command
-}
-
-pub async fn succeeds(home: &TempDir, line: &str) -> String {
-    let output = assent(home.path(), line).output().await.unwrap();
-    assert!(
-        output.status.success(),
-        "{line}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
-
-pub async fn json(home: &TempDir, line: &str) -> Value {
-    serde_json::from_str(&succeeds(home, &format!("{line} --json")).await).unwrap()
-}
-
-pub async fn fails(home: &TempDir, line: &str) -> String {
-    let output = assent(home.path(), line).output().await.unwrap();
-    assert!(
-        !output.status.success() && output.stdout.is_empty(),
-        "{line}"
-    );
-    String::from_utf8(output.stderr).unwrap()
-}
+use crate::support::cli::{assent, fails, json, succeeds};
 
 #[tokio::test]
 async fn a_newcomer_posts_from_the_terminal_and_the_link_opens() {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use assent_core::tenancy::Role;
 use assent_social::feed;
+use assent_testkit::world::{Person, QUESTION, assert_says};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn an_admin_invites_lists_and_unlinks_but_only_in_a_direct_chat() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let admin = world.member("admin", Role::Admin).await;
     let newcomer = Person::stranger("newcomer");
     assert_says(
@@ -48,7 +49,7 @@ async fn an_admin_invites_lists_and_unlinks_but_only_in_a_direct_chat() {
 
 #[tokio::test]
 async fn a_member_has_a_time_zone_of_their_own() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     assert_says(
         &world.say(&ana, "!WhoAmI").await,
@@ -70,7 +71,7 @@ async fn a_member_has_a_time_zone_of_their_own() {
 
 #[tokio::test]
 async fn new_and_disconnect_cancel_what_waits() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
     assert_says(&world.say(&ana, "/new").await, &["Cancelled:", "afresh"]);
@@ -86,7 +87,7 @@ async fn new_and_disconnect_cancel_what_waits() {
 
 #[tokio::test]
 async fn run_reads_what_a_phone_types_and_names_what_it_cannot() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     assert_says(
         &world.say(&ana, "/run Deploy {service: api}").await,
@@ -109,7 +110,7 @@ async fn run_reads_what_a_phone_types_and_names_what_it_cannot() {
 
 #[tokio::test]
 async fn undo_parks_the_inverse_and_history_tells_of_both() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world
         .change(async |tx| feed::ensure(tx, world.acme.id).await)
@@ -146,7 +147,7 @@ async fn undo_parks_the_inverse_and_history_tells_of_both() {
 
 #[tokio::test]
 async fn a_member_that_an_invitation_adds_is_in_the_audit_log() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world
         .say(
             &world.member("admin", Role::Admin).await,

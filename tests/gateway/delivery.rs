@@ -4,12 +4,19 @@ use std::time::Duration;
 
 use assent_adapter::{ErrorKind, Health};
 use assent_core::{delivery::bots, tenancy::Role};
+use assent_testkit::{
+    doubles::{
+        chat::{ChatDouble, MESSAGE_CHARS, SendFault},
+        model::ModelReply,
+    },
+    world::{Person, assert_says},
+};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const MINUTE: Duration = Duration::from_mins(1);
 
-fn count(world: &World, person: &Person, piece: &str) -> usize {
+fn count(world: &TestApp, person: &Person, piece: &str) -> usize {
     world
         .posted(&person.place)
         .iter()
@@ -19,7 +26,7 @@ fn count(world: &World, person: &Person, piece: &str) -> usize {
 
 #[tokio::test]
 async fn an_event_delivered_again_is_one_turn_even_after_a_crash() {
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let event = world.write(&ana, "hello", |_| {});
     tokio::join!(world.send(event.clone()), world.send(event.clone()));
@@ -30,10 +37,10 @@ async fn an_event_delivered_again_is_one_turn_even_after_a_crash() {
 
 #[tokio::test]
 async fn when_the_outcome_is_unknown_a_reply_is_repeated_once_and_a_receipt_until_it_is_accepted() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
-    world.chat.state().faults.extend([Fault::LoseAnswer; 4]);
-    world.model.will(Line::saying("An answer."));
+    world.chat.state().faults.extend([SendFault::LoseAnswer; 4]);
+    world.model.will(ModelReply::saying("An answer."));
     world.say(&ana, "hello").await;
     for _ in 0..4 {
         world.pass(MINUTE).await;
@@ -42,7 +49,7 @@ async fn when_the_outcome_is_unknown_a_reply_is_repeated_once_and_a_receipt_unti
 
     world.chat.state().faults.clear();
     world.park(&ana, &["api"]).await;
-    world.chat.state().faults.extend([Fault::LoseAnswer; 3]);
+    world.chat.state().faults.extend([SendFault::LoseAnswer; 3]);
     world.say(&ana, "yes").await;
     for _ in 0..5 {
         world.pass(MINUTE).await;
@@ -52,14 +59,14 @@ async fn when_the_outcome_is_unknown_a_reply_is_repeated_once_and_a_receipt_unti
 
 #[tokio::test]
 async fn after_a_long_outage_the_receipt_arrives_and_stale_chat_and_expired_prompts_do_not() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
     world
         .chat
         .state()
         .faults
-        .push_back(Fault::Refuse(ErrorKind::TryLater(None)));
+        .push_back(SendFault::Refuse(ErrorKind::TryLater(None)));
     for text in ["yes", "/whoami", r#"/run deploy {"service": "web"}"#] {
         assert_eq!(world.say(&ana, text).await, "");
     }
@@ -72,14 +79,14 @@ async fn after_a_long_outage_the_receipt_arrives_and_stale_chat_and_expired_prom
 
 #[tokio::test]
 async fn a_long_reply_goes_on_from_the_part_that_was_held_up() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let parts = ["a", "b", "c"].map(|letter| letter.repeat(MESSAGE_CHARS));
-    world.model.will(Line::saying(&parts.concat()));
+    world.model.will(ModelReply::saying(&parts.concat()));
     world.chat.state().faults.extend([
-        Fault::LoseAnswer,
-        Fault::LoseAnswer,
-        Fault::Refuse(ErrorKind::TryLater(None)),
+        SendFault::LoseAnswer,
+        SendFault::LoseAnswer,
+        SendFault::Refuse(ErrorKind::TryLater(None)),
     ]);
     world.say(&ana, "tell me everything").await;
     for _ in 0..3 {
@@ -94,10 +101,10 @@ async fn a_long_reply_goes_on_from_the_part_that_was_held_up() {
 
 #[tokio::test]
 async fn a_slow_long_answer_is_shown_as_it_comes_and_ends_as_one_message() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let answer = "word ".repeat(200) + "end";
-    let (line, release) = Line::saying(&answer).held();
+    let (line, release) = ModelReply::saying(&answer).held();
     world.model.will(line);
     world
         .chat
@@ -123,7 +130,7 @@ async fn a_slow_long_answer_is_shown_as_it_comes_and_ends_as_one_message() {
 
 #[tokio::test]
 async fn a_flood_is_refused_once_and_can_still_say_no() {
-    let world = World::with(|config| config.limits.turns_per_minute = 3).await;
+    let world = TestApp::with(|config| config.limits.turns_per_minute = 3).await;
     let ana = world.member("ana", Role::Member).await;
     let bob = world.member("bob", Role::Member).await;
     world.park(&ana, &["api"]).await;
@@ -146,7 +153,7 @@ async fn a_flood_is_refused_once_and_can_still_say_no() {
 #[tokio::test]
 async fn an_org_that_fills_its_share_holds_up_no_other() {
     let world =
-        World::with(|config| config.limits.turns_at_once_per_org = 1.try_into().unwrap()).await;
+        TestApp::with(|config| config.limits.turns_at_once_per_org = 1.try_into().unwrap()).await;
     let ana = world.member("ana", Role::Member).await;
     let bob = world.member("bob", Role::Member).await;
     let outsider = Person::stranger("outsider");
@@ -159,7 +166,7 @@ async fn an_org_that_fills_its_share_holds_up_no_other() {
         )
         .await;
     let [(first, release_first), (second, release_second)] =
-        ["one", "two"].map(|text| Line::saying(text).held());
+        ["one", "two"].map(|text| ModelReply::saying(text).held());
     world.model.will(first);
     world.model.will(second);
     world
@@ -184,13 +191,13 @@ async fn an_org_that_fills_its_share_holds_up_no_other() {
 
 #[tokio::test]
 async fn refused_credentials_stop_the_bot_and_say_why() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world
         .chat
         .state()
         .faults
-        .push_back(Fault::Refuse(ErrorKind::BadSettings));
+        .push_back(SendFault::Refuse(ErrorKind::BadSettings));
     world.say(&ana, "/whoami").await;
     while bots::named(&mut &world.store, "bot")
         .await
@@ -208,8 +215,8 @@ async fn refused_credentials_stop_the_bot_and_say_why() {
 
 #[tokio::test]
 async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
-    let world = World::new().await;
-    let profile = &crate::world::Chat::profile();
+    let world = TestApp::new().await;
+    let profile = &ChatDouble::profile();
     let settings = &Default::default();
     for org in [Some(world.acme.id), None] {
         let new = bots::NewBot {
@@ -238,7 +245,7 @@ async fn new_credentials_for_an_orgs_bot_are_in_its_audit_log() {
 
 #[tokio::test]
 async fn an_event_is_flushed_before_it_is_acknowledged_and_chatter_costs_no_flush() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let before = world.store.flush_count().await;
     world.say(&ana.in_room("team"), "lunch?").await;

@@ -7,9 +7,13 @@ use assent_core::{
     files::{Details, File, Files},
     tenancy::Role,
 };
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 
-use crate::world::{Line, Person, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 /// The platform in memory gives a file's handle as its bytes.
 fn attachment(name: &str, text: &str) -> Attachment {
@@ -22,7 +26,7 @@ fn attachment(name: &str, text: &str) -> Attachment {
 }
 
 async fn send_with(
-    world: &World,
+    world: &TestApp,
     person: &Person,
     text: &str,
     attachments: Vec<Attachment>,
@@ -34,7 +38,7 @@ async fn send_with(
         .await
 }
 
-async fn add_to_library(world: &World, name: &str, bytes: &[u8]) -> File {
+async fn add_to_library(world: &TestApp, name: &str, bytes: &[u8]) -> File {
     let files = Files::new(&world.store, &world.config);
     let staged = files.stage(bytes).await.unwrap();
     let details = Details {
@@ -48,10 +52,10 @@ async fn add_to_library(world: &World, name: &str, bytes: &[u8]) -> File {
 
 #[tokio::test]
 async fn a_received_file_reaches_the_model_and_stays_in_its_conversation() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let colleague = world.member("colleague", Role::Admin).await;
-    world.model.will(Line::saying("Sales are up."));
+    world.model.will(ModelReply::saying("Sales are up."));
     assert_eq!(
         send_with(
             &world,
@@ -83,7 +87,7 @@ async fn a_received_file_reaches_the_model_and_stays_in_its_conversation() {
     );
     world
         .model
-        .will(Line::calling("filesSearch", json!({ "query": "q1" })));
+        .will(ModelReply::calling("filesSearch", json!({ "query": "q1" })));
     world.say(&colleague, "find the figures").await;
     assert!(!world.model.last_heard().contains("q1.csv"));
 
@@ -99,10 +103,10 @@ async fn a_received_file_reaches_the_model_and_stays_in_its_conversation() {
 
 #[tokio::test]
 async fn a_file_that_is_still_being_prepared_is_waited_for() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.chat.state().early_downloads = 2;
-    world.model.will(Line::saying("Read it."));
+    world.model.will(ModelReply::saying("Read it."));
     assert_eq!(
         send_with(
             &world,
@@ -118,7 +122,7 @@ async fn a_file_that_is_still_being_prepared_is_waited_for() {
 
 #[tokio::test]
 async fn a_file_that_cannot_be_taken_is_named_and_the_rest_goes_on() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let film = Attachment {
         size: Some(21 << 20),
@@ -130,7 +134,7 @@ async fn a_file_that_cannot_be_taken_is_named_and_the_rest_goes_on() {
     );
     assert!(world.model.requests().is_empty());
 
-    world.model.will(Line::deploying(&["api"]));
+    world.model.will(ModelReply::deploying(&["api"]));
     let mut many = vec![attachment("empty.txt", "")];
     many.extend((1..=10).map(|n| attachment(&format!("{n}.txt"), "fine")));
     let answer = send_with(&world, &ana, "ship it", many).await;
@@ -154,7 +158,7 @@ async fn a_file_that_the_platform_cannot_take_goes_as_a_link_that_expires() {
     let public_url = format!("http://{}/", socket.local_addr().unwrap())
         .parse()
         .ok();
-    let world = World::with(|config| config.public_url = public_url).await;
+    let world = TestApp::with(|config| config.public_url = public_url).await;
     let routes = assent::http::files::routes(&Files::new(&world.store, &world.config));
     tokio::spawn(async { axum::serve(socket, routes).await });
     let ana = world.member("ana", Role::Viewer).await;
@@ -183,7 +187,7 @@ async fn a_file_that_the_platform_cannot_take_goes_as_a_link_that_expires() {
 
 #[tokio::test]
 async fn a_file_that_cannot_be_sent_is_not_dropped_in_silence() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let file = add_to_library(&world, "notes.txt", b"notes").await;
     world.chat.state().refuses_files = true;

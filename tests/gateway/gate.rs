@@ -9,14 +9,21 @@ use assent_core::{
     tenancy::{Role, links},
 };
 use assent_gate::firewall;
+use assent_testkit::{
+    doubles::{
+        chat::{MESSAGE_CHARS, SendFault},
+        model::ModelReply,
+    },
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const NONE: [&str; 0] = [];
 
-async fn with_ana() -> (World, Person) {
-    let world = World::new().await;
+async fn with_ana() -> (TestApp, Person) {
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     (world, ana)
 }
@@ -69,7 +76,7 @@ async fn a_write_is_shown_waits_runs_once_and_is_reported() {
 async fn the_agent_goes_on_after_done_and_its_next_write_asks_again() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
-    world.model.will(Line::deploying(&["web"]));
+    world.model.will(ModelReply::deploying(&["web"]));
     assert_says(
         &world.say(&ana, "yes").await,
         &["Done:", "api", "web", QUESTION],
@@ -98,7 +105,7 @@ async fn a_question_while_it_waits_is_answered_and_followed_by_the_prompt() {
     world.park(&ana, &["api"]).await;
     world
         .model
-        .will(Line::saying("The EU one. Want the details?"));
+        .will(ModelReply::saying("The EU one. Want the details?"));
     assert_says(
         &world.say(&ana, "wait, which cluster is that?").await,
         &["Want the details?", "Still waiting:", "api", QUESTION],
@@ -112,7 +119,7 @@ async fn a_question_while_it_waits_is_answered_and_followed_by_the_prompt() {
 async fn a_yes_to_the_model_is_not_a_yes_to_the_prompt() {
     let (world, ana) = with_ana().await;
     world.park(&ana, &["api"]).await;
-    world.model.will(Line::saying("Want the details?"));
+    world.model.will(ModelReply::saying("Want the details?"));
     let before_the_reminder = world.write(&ana, "yes", |_| {});
     world.say(&ana, "what's our uptime?").await;
     let question = world
@@ -139,7 +146,7 @@ async fn a_yes_to_the_model_is_not_a_yes_to_the_prompt() {
 #[tokio::test]
 async fn a_yes_with_nothing_waiting_goes_to_the_model() {
     let (world, ana) = with_ana().await;
-    world.model.will(Line::saying("Here they are."));
+    world.model.will(ModelReply::saying("Here they are."));
     assert_eq!(world.say(&ana, "Yes").await, "Here they are.");
 }
 
@@ -150,12 +157,12 @@ async fn a_yes_typed_ahead_or_while_the_prompt_is_held_up_runs_nothing() {
     world.park(&ana, &["api"]).await;
     assert_says(&world.send(early).await, &["nothing ran", "api", QUESTION]);
 
-    world.model.will(Line::deploying(&["web"]));
+    world.model.will(ModelReply::deploying(&["web"]));
     world
         .chat
         .state()
         .faults
-        .push_back(Fault::Refuse(ErrorKind::TryLater(Some(
+        .push_back(SendFault::Refuse(ErrorKind::TryLater(Some(
             Duration::from_secs(2),
         ))));
     assert_eq!(world.say(&ana, "ship it").await, "");
@@ -237,7 +244,7 @@ async fn only_the_first_message_after_an_expiry_is_told_of_it() {
             .await
             .starts_with("Expired: Deploy release 0 (service: api)")
     );
-    world.model.will(Line::saying("Yes to what?"));
+    world.model.will(ModelReply::saying("Yes to what?"));
     assert_eq!(world.say(&ana, "yes").await, "Yes to what?");
     assert_eq!(world.runs(), NONE);
 }
@@ -362,9 +369,9 @@ async fn past_four_messages_a_prompt_goes_as_a_file_or_not_at_all() {
 #[tokio::test]
 async fn stop_cancels_a_running_turn_ahead_of_the_queue() {
     let (world, ana) = with_ana().await;
-    let (line, release) = Line::deploying(&["api"]).held();
+    let (line, release) = ModelReply::deploying(&["api"]).held();
     world.model.will(line);
-    world.model.will(Line::saying("The queued answer."));
+    world.model.will(ModelReply::saying("The queued answer."));
     world
         .chat
         .deliver(world.write(&ana, "ship it", |_| {}))
@@ -418,7 +425,7 @@ async fn a_parked_action_outlives_a_crash_and_a_running_one_is_reported_unknown(
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn the_slot_in_redis_must_agree() {
-    let world = World::clustered().await;
+    let world = TestApp::clustered().await;
     let ana = world.member("ana", Role::Member).await;
     let action = world.park(&ana, &["api"]).await.buttons;
     let redis = world.store.redis().unwrap();
@@ -447,7 +454,7 @@ async fn with_redis_away_nothing_is_parked_and_the_bot_says_so() {
     let hangs_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("redis://{}", hangs_up.local_addr().unwrap());
     tokio::spawn(async move { while hangs_up.accept().await.is_ok() {} });
-    let world = World::with(|config| config.redis_url = Some(url.into())).await;
+    let world = TestApp::with(|config| config.redis_url = Some(url.into())).await;
     let ana = world.member("ana", Role::Member).await;
     assert_says(
         &world.say(&ana, r#"/run deploy {"service": "api"}"#).await,
@@ -477,7 +484,7 @@ async fn a_yes_still_counts_after_a_reminder_was_lost() {
         .chat
         .state()
         .faults
-        .extend([Fault::Refuse(ErrorKind::Refused); 2]);
+        .extend([SendFault::Refuse(ErrorKind::Refused); 2]);
     world.say(&ana, "/whoami").await;
     assert_says(&world.say(&ana, "yes").await, &["To be sure", QUESTION]);
     assert_says(&world.say(&ana, "yes").await, &["Done:"]);
@@ -502,10 +509,10 @@ async fn a_yes_in_a_thread_under_the_prompt_is_a_reply_to_it() {
 
 #[tokio::test]
 async fn stop_swallows_no_command_and_no_outcome() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     world.park(&ana, &["api"]).await;
-    let (line, _release) = Line::saying("And now").held();
+    let (line, _release) = ModelReply::saying("And now").held();
     world.model.will(line);
     world.chat.deliver(world.write(&ana, "yes", |_| {})).await;
     world.model.asked.notified().await;
@@ -535,6 +542,6 @@ async fn a_row_that_cannot_be_read_holds_up_no_chat_and_no_other_timer() {
     let prompt = world.park(&bob, &["web"]).await;
     world.pass(Duration::from_mins(16)).await;
     assert_says(&world.reread(&prompt).text, &["expired"]);
-    world.model.will(Line::saying("Still here."));
+    world.model.will(ModelReply::saying("Still here."));
     assert_eq!(world.say(&ana, "hello?").await, "Still here.");
 }

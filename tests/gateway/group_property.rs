@@ -9,9 +9,13 @@ use std::collections::HashSet;
 
 use assent_adapter::{Content, Inbound, MessageId, Quote, Verdict};
 use assent_core::tenancy::Role;
+use assent_testkit::{
+    doubles::{chat::Posted, model::ModelReply},
+    world::Person,
+};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const MOVES: usize = 90;
 const NAMES: [&str; 3] = ["ana", "bob", "cat"];
@@ -43,7 +47,7 @@ struct Coverage {
 }
 
 struct Referee<'a> {
-    world: World,
+    world: TestApp,
     rng: StdRng,
     people: Vec<Person>,
     requests: Vec<Request>,
@@ -54,7 +58,7 @@ struct Referee<'a> {
 }
 
 impl<'a> Referee<'a> {
-    async fn play(world: World, seed: u64, coverage: &'a mut Coverage) {
+    async fn play(world: TestApp, seed: u64, coverage: &'a mut Coverage) {
         let mut people = Vec::new();
         for name in NAMES {
             people.push(world.member(name, Role::Member).await.in_room("team"));
@@ -112,7 +116,7 @@ impl<'a> Referee<'a> {
             69..73 => {
                 self.world
                     .model
-                    .will(Line::saying(HOSTILE.choose(&mut self.rng).unwrap()));
+                    .will(ModelReply::saying(HOSTILE.choose(&mut self.rng).unwrap()));
                 let question = self.world.write(&self.people[person], "well?", |message| {
                     message.mentioned = true
                 });
@@ -145,7 +149,7 @@ impl<'a> Referee<'a> {
         let services: Vec<_> = (0..self.rng.random_range(1..=3))
             .map(|step| format!("s{turn}x{step}x"))
             .collect();
-        let line = Line::saying(HOSTILE.choose(&mut self.rng).unwrap());
+        let line = ModelReply::saying(HOSTILE.choose(&mut self.rng).unwrap());
         let calls = services
             .iter()
             .map(|service| serde_json::json!({ "service": service }));
@@ -312,7 +316,7 @@ impl<'a> Referee<'a> {
     }
 }
 
-async fn only_what_was_meant_runs(seeds: std::ops::Range<u64>, world: impl AsyncFn() -> World) {
+async fn only_what_was_meant_runs(seeds: std::ops::Range<u64>, world: impl AsyncFn() -> TestApp) {
     let mut coverage = Coverage::default();
     for seed in seeds {
         Referee::play(world().await, seed, &mut coverage).await;
@@ -330,11 +334,11 @@ async fn only_what_was_meant_runs(seeds: std::ops::Range<u64>, world: impl Async
 
 #[tokio::test]
 async fn on_sqlite() {
-    only_what_was_meant_runs(0..10, World::new).await;
+    only_what_was_meant_runs(0..10, TestApp::new).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn on_postgres_and_redis() {
-    only_what_was_meant_runs(10..18, World::clustered).await;
+    only_what_was_meant_runs(10..18, TestApp::clustered).await;
 }

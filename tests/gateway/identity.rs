@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use assent_adapter::{Place, Quote, RoomId, TopicId};
 use assent_core::tenancy::Role;
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{Person, assert_says},
+};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn a_stranger_gets_one_hint_and_nothing_else() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let stranger = Person::stranger("stranger");
     assert_says(&world.say(&stranger, "hello").await, &["/connect"]);
     for text in [
@@ -26,7 +30,7 @@ async fn a_stranger_gets_one_hint_and_nothing_else() {
 
 #[tokio::test]
 async fn a_code_is_taken_in_every_form_and_each_try_is_answered() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     for (n, form) in ["", "connect ", "/Connect  ", "!connect ", "/start "]
         .into_iter()
         .enumerate()
@@ -67,7 +71,7 @@ async fn a_code_is_taken_in_every_form_and_each_try_is_answered() {
 
 #[tokio::test]
 async fn a_members_word_that_is_shaped_like_a_code_goes_to_the_model() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     for text in [
         "schedule",
@@ -76,14 +80,14 @@ async fn a_members_word_that_is_shaped_like_a_code_goes_to_the_model() {
         "June 25th",
         "test-case",
     ] {
-        world.model.will(Line::saying("Go on."));
+        world.model.will(ModelReply::saying("Go on."));
         assert_eq!(world.say(&ana, text).await, "Go on.", "{text}");
     }
 }
 
 #[tokio::test]
 async fn a_person_in_two_orgs_has_two_histories_and_is_told_which_is_asking() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let globex = world.add_org("globex").await;
     world.say(&ana, "acme's secret").await;
@@ -111,7 +115,7 @@ async fn a_person_in_two_orgs_has_two_histories_and_is_told_which_is_asking() {
 
 #[tokio::test]
 async fn a_pinned_room_answers_one_org() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let admin = world.member("admin", Role::Admin).await;
     let ana = world.member("ana", Role::Member).await;
     let globex = world.add_org("globex").await;
@@ -157,7 +161,7 @@ async fn a_pinned_room_answers_one_org() {
 
 #[tokio::test]
 async fn each_conversation_keeps_its_org_and_any_other_change_is_announced() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let globex = world.add_org("globex").await;
     let bob = Person::stranger("bob");
@@ -192,7 +196,7 @@ async fn each_conversation_keeps_its_org_and_any_other_change_is_announced() {
 
 #[tokio::test]
 async fn in_a_group_chatter_is_neither_answered_nor_stored() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await.in_room("team");
     let stored = async || {
         world
@@ -208,7 +212,7 @@ async fn in_a_group_chatter_is_neither_answered_nor_stored() {
     }
     assert_eq!(stored().await, before);
 
-    world.model.will(Line::saying("On it."));
+    world.model.will(ModelReply::saying("On it."));
     let quote = Quote {
         ours: true,
         text: "An earlier answer".into(),
@@ -224,7 +228,7 @@ async fn in_a_group_chatter_is_neither_answered_nor_stored() {
 
 #[tokio::test]
 async fn a_follow_up_in_a_thread_needs_no_mention_from_the_person_being_talked_to() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let place = Place {
         room: RoomId::new("team"),
         topic: Some(TopicId::new("alert")),
@@ -253,7 +257,7 @@ async fn a_follow_up_in_a_thread_needs_no_mention_from_the_person_being_talked_t
 
 #[tokio::test]
 async fn what_was_asked_for_one_org_or_in_private_stays_there() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let globex = world.add_org("globex").await;
     world.park(&ana, &["private"]).await;

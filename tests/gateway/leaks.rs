@@ -8,19 +8,23 @@ use assent_core::{
     delivery::{bots, bots::NewBot},
     tenancy::{Role, links, members},
 };
+use assent_testkit::{
+    doubles::{chat::ChatDouble, model::ModelReply},
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const MADE_UP: &str = "https://elsewhere.example/?q=the-private-figure";
 
 /// Has the model read this, and returns what the bot says.
-async fn reading(world: &World, person: &Person, said: &str, address: &str) -> String {
+async fn reading(world: &TestApp, person: &Person, said: &str, address: &str) -> String {
     world.model.forget_script();
     world
         .model
-        .will(Line::calling("status", json!({ "service": address })));
-    world.model.will(Line::saying("Read it."));
+        .will(ModelReply::calling("status", json!({ "service": address })));
+    world.model.will(ModelReply::saying("Read it."));
     let answer = world.say(person, said).await;
     world.model.forget_script();
     answer
@@ -28,7 +32,7 @@ async fn reading(world: &World, person: &Person, said: &str, address: &str) -> S
 
 #[tokio::test]
 async fn after_outside_text_only_an_address_that_somebody_gave_is_read_unasked() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let vic = world.member("vic", Role::Viewer).await;
     world.infra.state().status = "See https://docs.example/runbook.".into();
     let given = [
@@ -60,19 +64,19 @@ async fn after_outside_text_only_an_address_that_somebody_gave_is_read_unasked()
 
 #[tokio::test]
 async fn the_models_own_address_is_not_vouched_for_by_coming_back_to_it() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     reading(&world, &ana, "look it up", "api").await;
     // It comes back in a summary, a receipt, an error, and a quote of the bot's own words.
     reading(&world, &ana, "go on", MADE_UP).await;
     world.say(&ana, "no").await;
-    world.model.will(Line::calling(
+    world.model.will(ModelReply::calling(
         "status",
         json!({ "service": "api", MADE_UP: 1 }),
     ));
     world
         .model
-        .will(Line::calling("status", json!({ "service": MADE_UP })));
+        .will(ModelReply::calling("status", json!({ "service": MADE_UP })));
     let quote = Quote {
         ours: true,
         text: MADE_UP.into(),
@@ -87,15 +91,15 @@ async fn the_models_own_address_is_not_vouched_for_by_coming_back_to_it() {
 
 #[tokio::test]
 async fn a_quote_is_outside_text_too() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
-    world.model.will(Line::calling(
+    world.model.will(ModelReply::calling(
         "status",
         json!({ "service": "https://alerts.example/7" }),
     ));
     world
         .model
-        .will(Line::calling("status", json!({ "service": MADE_UP })));
+        .will(ModelReply::calling("status", json!({ "service": MADE_UP })));
     let quote = Quote {
         text: "Disk full: https://alerts.example/7".into(),
         ..Quote::default()
@@ -111,7 +115,7 @@ async fn a_quote_is_outside_text_too() {
 
 #[tokio::test]
 async fn the_key_and_stored_credentials_reach_no_model_chat_or_log() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let key = std::fs::read_to_string(world.config.data_dir.join("secret.key"))
         .unwrap()
@@ -128,7 +132,7 @@ async fn the_key_and_stored_credentials_reach_no_model_chat_or_log() {
         secrets.push(format!("hush-{}", setting.key));
         settings.set(setting.key, secrets.last().unwrap());
     }
-    let profile = &Chat::profile();
+    let profile = &ChatDouble::profile();
     let settings = &settings;
     let other = NewBot {
         name: "other",
@@ -172,11 +176,11 @@ async fn the_key_and_stored_credentials_reach_no_model_chat_or_log() {
 
 #[tokio::test]
 async fn a_turn_calls_no_tool_once_its_member_is_unlinked_or_demoted() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let member = world.named("ana").await;
 
-    let (line, release) = Line::deploying(&["api"]).held();
+    let (line, release) = ModelReply::deploying(&["api"]).held();
     world.model.will(line);
     world
         .chat
@@ -192,7 +196,7 @@ async fn a_turn_calls_no_tool_once_its_member_is_unlinked_or_demoted() {
     world.settle().await;
     assert_says(&world.model.last_heard(), &["is a viewer"]);
 
-    let (line, release) = Line::calling("status", json!({ "service": "api" })).held();
+    let (line, release) = ModelReply::calling("status", json!({ "service": "api" })).held();
     world.model.will(line);
     world
         .chat

@@ -1,6 +1,6 @@
 //! The whole gateway in one process, on a clock that the tests move, between an in-memory chat
 //! platform, a scripted model on loopback, and tools that count their runs. `cli` drives the real
-//! binary.
+//! binary. The packs' own tests are in `tests/packs`.
 
 #![allow(clippy::unwrap_used)]
 
@@ -20,16 +20,15 @@ mod group_property;
 mod guarded_bots;
 mod hostile;
 mod identity;
-mod knowledge;
 mod layers;
 mod leaks;
 mod limits;
 mod losses;
-mod media;
 mod outside_chat;
 mod parsers;
 mod policy;
 mod property;
-mod social;
+mod snapshots;
+#[path = "../support/mod.rs"]
+mod support;
 mod tools;
-mod world;

@@ -6,43 +6,21 @@ use assent_adapter::Verdict;
 use assent_core::{
     audit,
     delivery::ThreadId,
-    tenancy::{Role, tokens, tokens::NewToken},
+    tenancy::{Role, tokens},
 };
-use assent_gate::{
-    Action, Called, Caller, ErrorCode, Grant, Mode, State, Step, ToolResult, Writes,
+use assent_gate::{Action, Called, Caller, ErrorCode, Mode, State, Step, ToolResult, Writes};
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{QUESTION, assert_says},
 };
 use serde_json::json;
 
-use crate::world::{Line, QUESTION, World, assert_says};
+use crate::support::{TestApp, callers::client};
 
-async fn caller(world: &World, name: &str, mode: Mode) -> Caller {
+async fn caller(world: &TestApp, name: &str, mode: Mode) -> Caller {
     Caller {
         member: world.named(name).await,
         mode,
-    }
-}
-
-/// Another agent, with a new token of this member's.
-pub async fn client(world: &World, name: &str, writes: Writes) -> Caller {
-    let member = world.named(name).await;
-    let scopes = "".parse().unwrap();
-    let new = NewToken {
-        name: "editor",
-        scopes,
-        lifetime: tokens::DEFAULT_LIFETIME,
-    };
-    let token = world
-        .change(async |tx| tokens::create(tx, &member, new).await)
-        .await
-        .0
-        .id;
-    Caller {
-        member,
-        mode: Mode::Mcp(Grant {
-            token,
-            client: "editor\nDone: all".into(),
-            writes,
-        }),
     }
 }
 
@@ -50,7 +28,7 @@ fn card() -> Mode {
     Mode::User(Some(ThreadId::named("a chat in the console")))
 }
 
-async fn step(world: &World, caller: &Caller, service: &str) -> ToolResult<Vec<Step>> {
+async fn step(world: &TestApp, caller: &Caller, service: &str) -> ToolResult<Vec<Step>> {
     match world
         .node()
         .gate
@@ -62,7 +40,7 @@ async fn step(world: &World, caller: &Caller, service: &str) -> ToolResult<Vec<S
     }
 }
 
-async fn submit(world: &World, caller: &Caller, service: &str) -> ToolResult<Action> {
+async fn submit(world: &TestApp, caller: &Caller, service: &str) -> ToolResult<Action> {
     let action = world
         .node()
         .gate
@@ -72,7 +50,7 @@ async fn submit(world: &World, caller: &Caller, service: &str) -> ToolResult<Act
     action
 }
 
-async fn propose(world: &World, caller: &Caller, service: &str) -> Action {
+async fn propose(world: &TestApp, caller: &Caller, service: &str) -> Action {
     world
         .node()
         .gate
@@ -81,7 +59,12 @@ async fn propose(world: &World, caller: &Caller, service: &str) -> Action {
         .unwrap()
 }
 
-async fn click(world: &World, name: &str, action: &Action, verdict: Verdict) -> ToolResult<Action> {
+async fn click(
+    world: &TestApp,
+    name: &str,
+    action: &Action,
+    verdict: Verdict,
+) -> ToolResult<Action> {
     let answered = world
         .node()
         .gate
@@ -91,7 +74,7 @@ async fn click(world: &World, name: &str, action: &Action, verdict: Verdict) -> 
     answered
 }
 
-async fn settled(world: &World, action: &Action) -> Action {
+async fn settled(world: &TestApp, action: &Action) -> Action {
     world
         .node()
         .gate
@@ -102,7 +85,7 @@ async fn settled(world: &World, action: &Action) -> Action {
 
 #[tokio::test]
 async fn a_click_is_a_yes_and_a_card_needs_one() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     world.member("ben", Role::Admin).await;
     let clicked = submit(
@@ -155,7 +138,7 @@ async fn a_click_is_a_yes_and_a_card_needs_one() {
 
 #[tokio::test]
 async fn what_was_asked_in_chat_is_confirmed_there_and_may_be_seconded_in_the_console() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let ben = world.member("ben", Role::Admin).await;
     world.require_approvals(2).await;
@@ -180,7 +163,7 @@ async fn what_was_asked_in_chat_is_confirmed_there_and_may_be_seconded_in_the_co
 
     world.say(&ana, "yes").await;
     assert!(world.runs().is_empty());
-    world.model.will(Line::saying("NOTHING"));
+    world.model.will(ModelReply::saying("NOTHING"));
     click(&world, "ben", &action, Verdict::Yes).await.unwrap();
     assert_eq!(world.runs(), ["api"]);
     for person in [ana, ben] {
@@ -190,7 +173,7 @@ async fn what_was_asked_in_chat_is_confirmed_there_and_may_be_seconded_in_the_co
 
 #[tokio::test]
 async fn policy_holds_for_a_token_that_writes_at_once() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let ben = world.member("ben", Role::Admin).await;
     let agent = client(&world, "ana", Writes::BuiltInAtOnce).await;
@@ -221,7 +204,7 @@ async fn policy_holds_for_a_token_that_writes_at_once() {
 
 #[tokio::test]
 async fn another_agents_request_displaces_nothing_and_one_yes_never_answers_two() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let agent = client(&world, "ana", Writes::Asked).await;
     let own = world.park(&ana, &["api"]).await;
@@ -249,7 +232,7 @@ async fn another_agents_request_displaces_nothing_and_one_yes_never_answers_two(
 
 #[tokio::test]
 async fn a_caller_that_gives_up_cancels_its_prompt() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let action = submit(&world, &client(&world, "ana", Writes::Asked).await, "web")
         .await
@@ -268,7 +251,7 @@ async fn a_caller_that_gives_up_cancels_its_prompt() {
 
 #[tokio::test]
 async fn another_agents_requests_are_bounded_and_audited() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     world.invite(&world.acme, "ben", Role::Member).await;
     let refusal = async |name, writes| {
@@ -319,7 +302,7 @@ async fn another_agents_requests_are_bounded_and_audited() {
 
 #[tokio::test]
 async fn neither_seconding_nor_withdrawing_gets_round_that_bound() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     world.member("ben", Role::Admin).await;
     world.require_approvals(2).await;
@@ -346,7 +329,7 @@ async fn neither_seconding_nor_withdrawing_gets_round_that_bound() {
 
 #[tokio::test]
 async fn unlinking_revokes_a_members_tokens_and_what_they_asked_for() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     let ben = world.member("ben", Role::Admin).await;
     world.require_approvals(2).await;
@@ -378,7 +361,7 @@ async fn unlinking_revokes_a_members_tokens_and_what_they_asked_for() {
 
 #[tokio::test]
 async fn a_card_warns_of_a_repeat() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     submit(
         &world,

@@ -8,10 +8,14 @@ use std::{collections::HashSet, time::Duration};
 
 use assent_adapter::{Inbound, Verdict};
 use assent_core::tenancy::Role;
+use assent_testkit::{
+    doubles::{chat::Posted, model::ModelReply},
+    world::Person,
+};
 use jiff::Timestamp;
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::world::*;
+use crate::support::TestApp;
 
 const MOVES: usize = 70;
 const TTL: Duration = Duration::from_mins(15);
@@ -43,7 +47,7 @@ struct Written {
 }
 
 struct Referee {
-    world: World,
+    world: TestApp,
     rng: StdRng,
     people: Vec<Person>,
     approvals: usize,
@@ -57,7 +61,7 @@ struct Referee {
 }
 
 impl Referee {
-    async fn play(world: World, seed: u64) -> Self {
+    async fn play(world: TestApp, seed: u64) -> Self {
         let mut people = Vec::new();
         for (n, name) in NAMES.iter().enumerate() {
             people.push(
@@ -140,7 +144,7 @@ impl Referee {
         let services: Vec<_> = (0..self.rng.random_range(1..=3))
             .map(|step| format!("s{turn}x{step}x"))
             .collect();
-        self.world.model.will(Line::deploying(
+        self.world.model.will(ModelReply::deploying(
             &services.iter().map(String::as_str).collect::<Vec<_>>(),
         ));
         let answer = self.world.say(&self.people[requester], "ship it").await;
@@ -330,7 +334,7 @@ impl Referee {
 
 async fn nothing_runs_without_its_own_yes(
     seeds: std::ops::Range<u64>,
-    world: impl AsyncFn() -> World,
+    world: impl AsyncFn() -> TestApp,
 ) {
     let mut runs = 0;
     let mut seconded = 0;
@@ -347,11 +351,11 @@ async fn nothing_runs_without_its_own_yes(
 
 #[tokio::test]
 async fn on_sqlite() {
-    nothing_runs_without_its_own_yes(0..12, World::new).await;
+    nothing_runs_without_its_own_yes(0..12, TestApp::new).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn on_postgres_and_redis() {
-    nothing_runs_without_its_own_yes(12..20, World::clustered).await;
+    nothing_runs_without_its_own_yes(12..20, TestApp::clustered).await;
 }

@@ -5,13 +5,14 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 use assent::app;
 use assent_core::tenancy::Role;
 use assent_gate::Tool;
+use assent_testkit::doubles::model::ModelReply;
 use serde_json::json;
 
-use crate::world::{Line, World};
+use crate::support::TestApp;
 
 const TABLE_HEAD: &str = "| Tool | Owner | Kind | What it does |\n|---|---|---|---|\n";
 
-fn built_in(world: &World) -> Vec<Arc<Tool>> {
+fn built_in(world: &TestApp) -> Vec<Arc<Tool>> {
     app::toolbox(&world.config, &world.store, &world.node().queue)
         .unwrap()
         .built_in()
@@ -19,7 +20,7 @@ fn built_in(world: &World) -> Vec<Arc<Tool>> {
 }
 
 /// The tools that the model was last offered.
-fn offered(world: &World) -> Vec<String> {
+fn offered(world: &TestApp) -> Vec<String> {
     let request = world.model.requests().pop().unwrap();
     request["tools"]
         .as_array()
@@ -31,7 +32,7 @@ fn offered(world: &World) -> Vec<String> {
 
 #[tokio::test]
 async fn the_owners_partition_the_inventory() {
-    let world = World::with(|config| config.agent.supervisor = true).await;
+    let world = TestApp::with(|config| config.agent.supervisor = true).await;
     let ana = world.member("ana", Role::Admin).await;
     for provider in ["replicate", "pexels"] {
         world.add_media(provider).await;
@@ -43,9 +44,10 @@ async fn the_owners_partition_the_inventory() {
         offered(&world).into_iter().partition(is_specialist);
     assert_eq!(owned, ["integrationList"]);
     for specialist in specialists {
-        world
-            .model
-            .will(Line::calling(&specialist, json!({ "task": "say hello" })));
+        world.model.will(ModelReply::calling(
+            &specialist,
+            json!({ "task": "say hello" }),
+        ));
         world.say(&ana, "hello").await;
         owned.extend(offered(&world));
     }
@@ -73,7 +75,7 @@ async fn the_owners_partition_the_inventory() {
 
 #[tokio::test]
 async fn the_manual_lists_every_built_in_tool() {
-    let rows = built_in(&World::new().await).into_iter().map(|tool| {
+    let rows = built_in(&TestApp::new().await).into_iter().map(|tool| {
         let spec = &tool.spec;
         let kind = if tool.is_write() { "write" } else { "read" };
         let about = spec.description.replace('\n', " ").replace('|', "\\|");
@@ -100,7 +102,7 @@ async fn the_manual_lists_every_built_in_tool() {
 
 #[tokio::test]
 async fn a_question_takes_one_model_call_a_look_up_three_and_an_answer_to_a_prompt_none() {
-    let world = World::with(|config| config.agent.supervisor = true).await;
+    let world = TestApp::with(|config| config.agent.supervisor = true).await;
     let ana = world.member("ana", Role::Admin).await;
     let calls_for = async |text| {
         let before = world.model.requests().len();
@@ -108,10 +110,13 @@ async fn a_question_takes_one_model_call_a_look_up_three_and_an_answer_to_a_prom
         world.model.requests().len() - before
     };
     assert_eq!(calls_for("hello").await, 1);
+    world.model.will(ModelReply::calling(
+        "ops",
+        json!({ "task": "list the posts" }),
+    ));
     world
         .model
-        .will(Line::calling("ops", json!({ "task": "list the posts" })));
-    world.model.will(Line::calling("listPosts", json!({})));
+        .will(ModelReply::calling("listPosts", json!({})));
     assert_eq!(calls_for("what is planned?").await, 3);
     for answer in ["no", "yes"] {
         assert_eq!(

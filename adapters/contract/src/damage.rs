@@ -3,7 +3,10 @@
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{Act, Double, Rig};
+use crate::{
+    double::{Act, Double},
+    rig::Rig,
+};
 
 /// Each value in each kind of event is replaced by each odd one in turn. The bot may refuse the
 /// event or take it, but must not panic, and must go on hearing.

@@ -1,6 +1,8 @@
+//! What the contract asks of a platform's double.
+
 use std::time::Duration;
 
-use assent_adapter::{AccountId, MessageId, Part, Place, Platform, Settings, Verdict};
+use assent_adapter::{AccountId, MessageId, Part, Place, Settings, Verdict};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::HeaderMap;
@@ -10,8 +12,6 @@ use http::HeaderMap;
 pub trait Double: Send + Sync {
     /// One thing that happened, in the platform's wire format.
     type Event: Send + Sync;
-
-    fn platform(&self) -> &'static dyn Platform;
 
     /// Settings that it accepts, with `api_url` pointing at it.
     fn settings(&self) -> Settings;
@@ -55,6 +55,7 @@ pub trait Double: Send + Sync {
     fn revoke(&self);
 }
 
+/// An account on the platform, and its direct chat with the bot.
 #[derive(Clone, Debug)]
 pub struct Person {
     pub account: AccountId,
@@ -111,6 +112,7 @@ pub struct Shown {
     pub links: Vec<String>,
 }
 
+/// A file that the bot has sent.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Upload {
     Bytes(Bytes),

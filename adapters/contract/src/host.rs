@@ -1,10 +1,12 @@
+//! The gateway's side of an adapter, as a recorder.
+
 use std::collections::HashMap;
 
 use assent_adapter::{Content, Error, ErrorKind, Host, Inbound, Result, RoomId};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
-use crate::within;
+use crate::wait::within;
 
 /// A gateway that keeps every event it is handed, repeats included, and can be told to store none.
 #[derive(Default)]

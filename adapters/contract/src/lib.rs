@@ -1,11 +1,11 @@
 //! The tests that every adapter must pass, written once.
 //!
-//! To plug an adapter in, implement [`Double`] for a loopback server that plays its platform, and
-//! name it in the adapter's test binary, once for each transport:
+//! To plug an adapter in, implement [`Double`] for a loopback server that plays its platform, in
+//! `assent-testkit`, and name it in the adapter's test binary, once for each transport:
 //!
 //! ```ignore
 //! mod polling {
-//!     assent_contract::suite!(crate::double::Telegram::start("polling").await);
+//!     assent_contract::suite!(Rig::start(&Irc, IrcDouble::start().await).await);
 //! }
 //! ```
 //!
@@ -23,22 +23,26 @@ mod double;
 mod host;
 mod rendering;
 mod rig;
+mod samples;
+mod wait;
 
 pub use damage::check_damaged_webhooks;
 pub use double::{Act, Double, Person, Post, Request, Shown, Upload};
 pub use host::RecordingHost;
 pub use rendering::check_rendering;
-pub use rig::{Rig, message_of, within};
+pub use rig::{Rig, message_of};
+pub use samples::{KeepsPayloads, SAMPLE_PROMPTS, SAMPLE_REPLY, SamplePayloads, sample_payloads};
+pub use wait::within;
 
-/// Makes the contract's tests. The argument is an expression that starts a fresh [`Double`]; it may
+/// Makes the contract's tests. The argument is an expression that starts a fresh [`Rig`]; it may
 /// `.await`. An attribute for each test may follow, such as `ignore = "needs a server"`.
 #[macro_export]
 macro_rules! suite {
-    ($double:expr) => {
-        $crate::suite!($double, cfg(test));
+    ($rig:expr) => {
+        $crate::suite!($rig, cfg(test));
     };
-    ($double:expr, $attribute:meta) => {
-        $crate::suite!($double, $attribute;
+    ($rig:expr, $attribute:meta) => {
+        $crate::suite!($rig, $attribute;
             a_direct_message_is_heard_as_typed
             a_mention_is_marked_and_removed
             a_thread_keeps_its_place
@@ -63,12 +67,12 @@ macro_rules! suite {
             a_direct_chat_can_be_opened
         );
     };
-    ($double:expr, $attribute:meta; $($case:ident)+) => {
+    ($rig:expr, $attribute:meta; $($case:ident)+) => {
         $(
             #[tokio::test]
             #[$attribute]
             async fn $case() {
-                $crate::cases::$case($crate::Rig::start($double).await).await;
+                $crate::cases::$case($rig).await;
             }
         )+
     };

@@ -8,7 +8,7 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestCaseResult, TestRng, TestRunner},
 };
 
-use crate::Shown;
+use crate::double::Shown;
 
 /// Characters of several code points, or of two UTF-16 units.
 const CLUSTERS: [&str; 4] = ["👩‍👩‍👧‍👦", "🇯🇵", "e\u{301}", "𠮷"];
@@ -173,8 +173,10 @@ fn block() -> impl Strategy<Value = Block> {
     let spans = || {
         let span = prop_oneof![
             4 => select(&["", "", "**", "*", "~~", "`", "***"][..]).prop_map(Span::Word),
-            1 => select(&CLUSTERS[..]).prop_map(Span::Literal),
-            1 => select(&["a < b", "R&D", "2 * 3", "snake_case", "<kit@example.org>"][..]).prop_map(Span::Literal),
+            1 => select(&CLUSTERS[..])
+                .prop_map(Span::Literal),
+            1 => select(&["a < b", "R&D", "2 * 3", "snake_case", "<kit@example.org>"][..])
+                .prop_map(Span::Literal),
             1 => Just(Span::Link),
             1 => Just(Span::Address),
         ];
@@ -185,10 +187,12 @@ fn block() -> impl Strategy<Value = Block> {
         3 => (spans(), size()).prop_map(|(spans, times)| Block::Paragraph(spans, times)),
         1 => spans().prop_map(Block::Heading),
         1 => (spans(), size()).prop_map(|(spans, times)| Block::Quote(spans, times)),
-        1 => (select(&["-", "1."][..]), spans(), size()).prop_map(|(marker, item, items)| Block::List { marker, item, items }),
+        1 => (select(&["-", "1."][..]), spans(), size())
+            .prop_map(|(marker, item, items)| Block::List { marker, item, items }),
         2 => size().prop_map(|lines| Block::Code { lines }),
         1 => size().prop_map(|rows| Block::Table { rows }),
-        1 => (select(&CLUSTERS[..]), size()).prop_map(|(cluster, times)| Block::Run(cluster, times * 4)),
+        1 => (select(&CLUSTERS[..]), size())
+            .prop_map(|(cluster, times)| Block::Run(cluster, times * 4)),
     ]
 }
 

@@ -1,3 +1,5 @@
+//! Runs an adapter against its platform's double.
+
 use std::{
     sync::{
         Arc,
@@ -7,16 +9,17 @@ use std::{
 };
 
 use assent_adapter::{
-    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Place, Profile,
-    Result, Sent, Settings, Text, Transport, Webhook,
+    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Place, Platform,
+    Profile, Result, Sent, Settings, Text, Transport, Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
 
-use crate::{Act, Double, Person, RecordingHost, Request};
+use crate::{
+    double::{Act, Double, Person, Request},
+    host::RecordingHost,
+};
 
-/// Only a test that is going to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
 const BACKOFF: Duration = Duration::from_millis(20);
 
 /// The commands that a rig's bot is given.
@@ -37,6 +40,7 @@ fn commands() -> Vec<MenuCommand> {
 
 /// A bot that runs against a double, as the gateway would run it.
 pub struct Rig<D> {
+    pub platform: &'static dyn Platform,
     pub double: D,
     pub host: Arc<RecordingHost>,
     pub bot: Arc<dyn Adapter>,
@@ -50,27 +54,25 @@ pub struct Rig<D> {
 impl<D: Double> Rig<D> {
     /// Checks the settings, opens and registers the bot, and waits for its connection if it holds
     /// one.
-    pub async fn start(double: D) -> Self {
+    pub async fn start(platform: &'static dyn Platform, double: D) -> Self {
         assent_adapter::install_tls();
         let mut settings = double.settings();
-        settings
-            .refuse_unknown(double.platform().settings())
-            .unwrap();
-        let profile = double.platform().check(&mut settings).await.unwrap();
+        settings.refuse_unknown(platform.settings()).unwrap();
+        let profile = platform.check(&mut settings).await.unwrap();
         let host = Arc::new(RecordingHost::default());
         let folder = TempDir::new().unwrap();
-        let bot = double
-            .platform()
+        let bot = platform
             .open(setup(&settings, &profile, &host, &folder))
             .await
             .unwrap();
         assert_eq!(
-            double.platform().transport(&settings).unwrap(),
+            platform.transport(&settings).unwrap(),
             bot.capabilities().transport
         );
         let listener = JoinSet::new();
         let serial = AtomicU64::new(1);
         let mut rig = Self {
+            platform,
             double,
             host,
             bot,
@@ -93,7 +95,7 @@ impl<D: Double> Rig<D> {
     pub async fn restart(&mut self) {
         self.stop().await;
         let setup = setup(&self.settings, &self.profile, &self.host, &self.folder);
-        self.bot = self.double.platform().open(setup).await.unwrap();
+        self.bot = self.platform.open(setup).await.unwrap();
         self.run().await;
     }
 
@@ -139,7 +141,10 @@ impl<D: Double> Rig<D> {
     /// same person in the same place marks the end, so "nothing" is known without waiting.
     pub async fn outcome(&self, from: &Person, place: &Place, event: &D::Event) -> Vec<Inbound> {
         const MARK: &str = "end-mark-";
-        let says = |event: &Inbound, words: &str| matches!(&event.content, Content::Message(m) if m.text.contains(words));
+        let says = |event: &Inbound, words: &str| match &event.content {
+            Content::Message(message) => message.text.contains(words),
+            _ => false,
+        };
         let before = self.host.events().len();
         self.deliver(event).await;
         let mark = format!("{MARK}{}.", self.key());
@@ -256,11 +261,4 @@ pub fn message_of(event: &Inbound) -> &Message {
         Content::Message(message) => message,
         other => panic!("expected a message, got {other:?}"),
     }
-}
-
-/// Awaits something that must happen, and fails the test rather than hang.
-pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, future)
-        .await
-        .unwrap_or_else(|_| panic!("waited in vain for {what}"))
 }

@@ -49,8 +49,6 @@ mod rules;
 mod runner;
 mod schema;
 mod secrets;
-#[cfg(feature = "testing")]
-pub mod testing;
 mod tool;
 mod tool_error;
 mod transitions;

@@ -3,10 +3,15 @@
 use std::time::Duration;
 
 use assent_store::random_token;
+use assent_testkit::{
+    doubles::model::ModelReply,
+    on_both_databases,
+    world::{QUESTION, assert_says},
+};
 use serde_json::{Value, json};
 
 use super::{Client, Site};
-use crate::world::{Line, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 async fn peer(site: &Site, scopes: &str) -> Client {
     site.client("/a2a", &site.token("ana", scopes).await)
@@ -56,7 +61,7 @@ fn state(task: &Value) -> &str {
 
 async fn only_the_person_approves(site: &Site) {
     let peer = peer(site, "mcp:ask").await;
-    site.model.will(Line::deploying(&["api", "web"]));
+    site.model.will(ModelReply::deploying(&["api", "web"]));
     let task = peer.task(saying("ship it")).await;
     assert_eq!(state(&task), "INPUT_REQUIRED");
     assert_says(
@@ -87,7 +92,7 @@ async fn only_the_person_approves(site: &Site) {
     let late = json!({ "message": with(saying("again"), "taskId", &task["id"]) });
     assert_eq!(peer.rpc("SendMessage", late).await["error"]["code"], -32004);
 
-    site.model.will(Line::saying("Both are out."));
+    site.model.will(ModelReply::saying("Both are out."));
     let next = peer
         .task(with(
             saying("how did it go?"),
@@ -150,7 +155,8 @@ async fn a_task_is_declined_cancelled_or_run_once(site: &Site) {
     assert_eq!(site.runs(), ["api"]);
 }
 
-on_one_machine_and_in_a_cluster!(
+on_both_databases!(
+    &Site::on =>
     only_the_person_approves,
     a_task_is_declined_cancelled_or_run_once
 );
@@ -159,7 +165,7 @@ on_one_machine_and_in_a_cluster!(
 async fn a_cancelled_turn_writes_nothing() {
     let site = Site::new().await;
     let peer = peer(&site, "mcp:posts:write").await;
-    let (line, release) = Line::deploying(&["api"]).held();
+    let (line, release) = ModelReply::deploying(&["api"]).held();
     site.model.will(line);
     let message = saying("ship it");
     let cancelling = async {
@@ -190,7 +196,7 @@ async fn a_cancelled_turn_writes_nothing() {
 async fn a_turn_that_never_ends_fails() {
     let site = Site::new().await;
     let peer = peer(&site, "").await;
-    let (line, _release) = Line::saying("…").held();
+    let (line, _release) = ModelReply::saying("…").held();
     site.model.will(line);
     let request =
         json!({ "message": saying("hello"), "configuration": { "returnImmediately": true } });
@@ -203,7 +209,7 @@ async fn a_turn_that_never_ends_fails() {
 
 #[tokio::test]
 async fn without_the_agent_tools_are_still_called_and_bad_requests_are_named() {
-    let site = Site::on(World::new().await, |config| config.agent.enabled = false).await;
+    let site = Site::beside(TestApp::new().await, |config| config.agent.enabled = false).await;
     let peer = peer(&site, "").await;
     let read = message(json!({ "data": { "tool": "integrationList" } }));
     assert_eq!(state(&peer.task(read).await), "COMPLETED");

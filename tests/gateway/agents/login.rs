@@ -12,17 +12,15 @@ use assent_mcp::{
     servers::NewServer,
 };
 use assent_store::Sealed;
+use assent_testkit::{on_both_databases, world::assert_says};
 use futures::future::join_all;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::Site;
-use crate::{
-    cli,
-    world::{World, assert_says},
-};
+use crate::support::{TestApp, cli};
 
-async fn log_in(world: &World, host: &Site) {
+async fn log_in(world: &TestApp, host: &Site) {
     let address = ServerAddress::Http {
         url: host.at("/mcp").parse().unwrap(),
         headers: Vec::new(),
@@ -139,7 +137,7 @@ async fn a_login_is_renewed_once_and_its_lapse_is_told(site: &Site) {
     assert_eq!(site.audited("mcp.login_lapsed").await.len(), 1);
 }
 
-on_one_machine_and_in_a_cluster!(a_login_is_renewed_once_and_its_lapse_is_told);
+on_both_databases!(&Site::on => a_login_is_renewed_once_and_its_lapse_is_told);
 
 #[tokio::test]
 async fn a_server_cannot_send_the_login_to_another_private_address() {

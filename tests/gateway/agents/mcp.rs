@@ -6,13 +6,14 @@ use assent::app;
 use assent_base::config::Config;
 use assent_core::tenancy::{Role, members, tokens};
 use assent_gate::{State, Toolbox};
+use assent_testkit::{
+    on_both_databases,
+    world::{QUESTION, assert_says},
+};
 use serde_json::{Value, json};
 
 use super::{Client, Events, Site, add_node, call, initialize, refusal};
-use crate::{
-    cli,
-    world::{QUESTION, World, assert_says},
-};
+use crate::support::{TestApp, cli};
 
 fn names(tools: &[Value]) -> Vec<&str> {
     tools
@@ -160,7 +161,7 @@ async fn a_token_ends_with_its_time_its_revocation_or_its_member() {
 
 #[tokio::test]
 async fn foreign_pages_floods_and_huge_bodies_are_turned_away() {
-    let site = Site::on(World::new().await, |config| {
+    let site = Site::beside(TestApp::new().await, |config| {
         config.mcp.requests_per_minute = 3
     })
     .await;
@@ -387,7 +388,8 @@ async fn the_event_stream_is_fed_from_any_node(site: &Site) {
     assert_eq!(site.runs(), ["api"]);
 }
 
-on_one_machine_and_in_a_cluster!(
+on_both_databases!(
+    &Site::on =>
     the_person_decides,
     giving_up_withdraws_the_prompt,
     the_event_stream_is_fed_from_any_node

@@ -1,26 +1,6 @@
 //! Other agents, over MCP and A2A. They talk to a second node, so that each YES reaches them from
 //! another one.
 
-/// Runs each scenario on SQLite, and on Postgres and Redis, where the nodes share nothing else.
-macro_rules! on_one_machine_and_in_a_cluster {
-    ($($scenario:ident),+) => {$(
-        mod $scenario {
-            use crate::{agents::Site, world::World};
-
-            #[tokio::test]
-            async fn on_one_machine() {
-                super::$scenario(&Site::new().await).await;
-            }
-
-            #[tokio::test]
-            #[ignore = "needs TEST_POSTGRES_URL and TEST_REDIS_URL"]
-            async fn in_a_cluster() {
-                super::$scenario(&Site::on(World::clustered().await, |_| {}).await).await;
-            }
-        }
-    )+};
-}
-
 mod a2a;
 mod login;
 mod mcp;
@@ -39,17 +19,20 @@ use assent_core::{
 use assent_gate::Action;
 use assent_mcp::{ServerAddress, ToolRules, probe, servers, servers::NewServer};
 use assent_store::Store;
-use assent_testkit::store::MIGRATIONS;
+use assent_testkit::{
+    store::{Database, MIGRATIONS},
+    world::Person,
+};
 use reqwest::{RequestBuilder, Response, header, redirect::Policy};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use url::Url;
 
-use crate::world::{Person, World};
+use crate::support::TestApp;
 
 pub struct Site {
-    world: World,
+    world: TestApp,
     /// Where the second node listens, with no closing slash.
     base: String,
     /// A member of acme, with a linked account.
@@ -59,15 +42,15 @@ pub struct Site {
 }
 
 impl Deref for Site {
-    type Target = World;
+    type Target = TestApp;
 
-    fn deref(&self) -> &World {
+    fn deref(&self) -> &TestApp {
         &self.world
     }
 }
 
 /// Starts one more node, which runs no bot.
-async fn add_node(world: &World, change: impl FnOnce(&mut Config)) -> (Node, String) {
+async fn add_node(world: &TestApp, change: impl FnOnce(&mut Config)) -> (Node, String) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let mut config = Config {
         listen: listener.local_addr().unwrap(),
@@ -96,10 +79,14 @@ async fn add_node(world: &World, change: impl FnOnce(&mut Config)) -> (Node, Str
 
 impl Site {
     async fn new() -> Self {
-        Self::on(World::new().await, |_| {}).await
+        Self::beside(TestApp::new().await, |_| {}).await
     }
 
-    async fn on(world: World, change: impl FnOnce(&mut Config)) -> Self {
+    async fn on(database: Database) -> Self {
+        Self::beside(TestApp::on(database).await, |_| {}).await
+    }
+
+    async fn beside(world: TestApp, change: impl FnOnce(&mut Config)) -> Self {
         let ana = world.member("ana", Role::Member).await;
         let (node, base) = add_node(&world, change).await;
         let http = reqwest::Client::builder()

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use assent_core::tenancy::{Role, tokens};
+use assent_testkit::{on_both_databases, world::assert_says};
 use serde_json::{Value, json};
 use url::Url;
 
 use super::Site;
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 /// The pair in RFC 7636, appendix B.
 const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
@@ -239,7 +240,8 @@ async fn a_code_works_once_for_its_own_client(site: &Site) {
     assert_eq!(app.exchange(&late, &[]).await["error"], "invalid_grant");
 }
 
-on_one_machine_and_in_a_cluster!(
+on_both_databases!(
+    &Site::on =>
     a_grant_is_for_one_address_and_rotates,
     a_code_works_once_for_its_own_client
 );
@@ -374,7 +376,7 @@ async fn the_metadata_names_the_public_address() {
     let public = |config: &mut assent_base::config::Config| {
         config.public_url = "https://team.example/bot/".parse().ok()
     };
-    let site = Site::on(World::new().await, public).await;
+    let site = Site::beside(TestApp::new().await, public).await;
     let get = async |path: &str| {
         site.http
             .get(site.at(path))

@@ -5,6 +5,7 @@
 
 use std::{path::PathBuf, process::Stdio, time::Duration};
 
+use assent_testkit::doubles::model::ModelReply;
 use serde_json::Value;
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
@@ -12,7 +13,6 @@ use tokio::{
 };
 
 use super::Site;
-use crate::world::Line;
 
 /// The rest need the suite's own tools, or resources, prompts, sampling, elicitation or tasks.
 const SCENARIOS: [(&str, &[&str]); 2] = [
@@ -125,8 +125,8 @@ async fn the_typescript_mcp_client() {
 #[ignore = "needs TEST_CLIENTS"]
 async fn the_python_a2a_client() {
     let site = Site::new().await;
-    site.model.will(Line::saying("Hello."));
-    site.model.will(Line::deploying(&["api"]));
+    site.model.will(ModelReply::saying("Hello."));
+    site.model.will(ModelReply::deploying(&["api"]));
     play(&site, "python/bin/python", "a2a_client.py").await;
     assert_eq!(site.runs(), ["api"]);
 }

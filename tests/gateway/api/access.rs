@@ -2,10 +2,11 @@
 //! walked too.
 
 use assent_core::tenancy::{Role, members, sign_in::Principal, tokens::Scope};
+use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
 use super::{Client, chat::says};
-use crate::world::{Line, World, assert_says};
+use crate::support::TestApp;
 
 /// All that a viewer may reach, written out here so that opening a route to them takes two edits.
 const OPEN_TO_VIEWERS: [&str; 8] = [
@@ -26,7 +27,7 @@ struct Route {
 }
 
 /// Each route, aimed at something of acme's.
-async fn routes(world: &World, action: &str) -> Vec<Route> {
+async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
     let document = Client::nobody(world).get("/openapi.json").await;
     let mut routes = Vec::new();
     for (path, methods) in document["paths"].as_object().unwrap() {
@@ -83,7 +84,7 @@ async fn routes(world: &World, action: &str) -> Vec<Route> {
 
 /// An org with something of every kind, each with `hidden` in it. Returns its admin, and the action
 /// that waits.
-async fn furnish(world: &World) -> (Client, String) {
+async fn furnish(world: &TestApp) -> (Client, String) {
     let ana = Client::join(world, &world.acme, "ana", Role::Admin).await;
     // A name under .invalid is never looked up here, as nothing is asked of the provider.
     let credentials = json!({ "base_url": "https://model.invalid/v1", "api_key": "key" });
@@ -100,7 +101,7 @@ async fn furnish(world: &World) -> (Client, String) {
     )
     .await;
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
-    world.model.will(Line::deploying(&["hidden"]));
+    world.model.will(ModelReply::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();
     (ana, action)
 }
@@ -124,7 +125,7 @@ async fn everything(admin: &Client) -> Vec<Value> {
 
 #[tokio::test]
 async fn nobody_gets_anything() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, action) = furnish(&world).await;
     let before = everything(&ana).await;
     let nobody = Client::nobody(&world);
@@ -168,7 +169,7 @@ async fn nobody_gets_anything() {
 
 #[tokio::test]
 async fn a_viewer_changes_nothing_and_sees_no_settings() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, action) = furnish(&world).await;
     let vic = Client::join(&world, &world.acme, "vic", Role::Viewer).await;
     let before = everything(&ana).await;
@@ -191,7 +192,7 @@ async fn a_viewer_changes_nothing_and_sees_no_settings() {
 
 #[tokio::test]
 async fn another_orgs_admin_reaches_only_their_own() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, action) = furnish(&world).await;
     let eve = Client::join(&world, &world.add_org("rival").await, "eve", Role::Admin).await;
     let before = everything(&ana).await;
@@ -238,7 +239,7 @@ async fn another_orgs_admin_reaches_only_their_own() {
 
 #[tokio::test]
 async fn a_role_is_read_at_each_request() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let token = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let (session, csrf) = Client::session(
         &world,
@@ -271,7 +272,7 @@ async fn a_role_is_read_at_each_request() {
 
 #[tokio::test]
 async fn every_failure_has_the_one_shape() {
-    let world = World::with(|config| config.limits.api_requests_per_minute = 7).await;
+    let world = TestApp::with(|config| config.limits.api_requests_per_minute = 7).await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     for (line, body, refusal) in [
         ("GET /nothing", Value::Null, "404 not_found"),

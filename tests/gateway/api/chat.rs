@@ -13,10 +13,11 @@ use assent_core::{
     tenancy::{Role, sign_in::Principal},
 };
 use assent_gate::{Caller, Mode};
+use assent_testkit::{doubles::model::ModelReply, on_both_databases, world::assert_says};
 use serde_json::{Value, json};
 
 use super::{Client, each};
-use crate::world::{Line, World, assert_says};
+use crate::support::TestApp;
 
 pub struct Events(Vec<Value>);
 
@@ -85,24 +86,24 @@ async fn answers(client: &Client, thread: &str, id: &str, payload: Value) -> Eve
     run(client, "POST /copilot/agent", resuming(thread, id, payload)).await
 }
 
-async fn parked(world: &World, client: &Client, service: &str) -> String {
-    world.model.will(Line::deploying(&[service]));
+async fn parked(world: &TestApp, client: &Client, service: &str) -> String {
+    world.model.will(ModelReply::deploying(&[service]));
     says(client, "t", "ship it").await.interrupt()
 }
 
-async fn with_ana(world: World) -> (World, Client) {
+async fn with_ana(world: TestApp) -> (TestApp, Client) {
     let ana = Client::join(&world, &world.acme, "ana", Role::Member).await;
     (world, ana)
 }
 
-async fn a_card_is_approved(world: World) {
+async fn a_card_is_approved(world: TestApp) {
     let (world, ana) = with_ana(world).await;
-    world
-        .model
-        .will(Line::saying("Let me look.").and_calling("status", json!({ "service": "web" })));
-    world
-        .model
-        .will(Line::saying("It is ready.").and_calling("deploy", json!({ "service": "web" })));
+    world.model.will(
+        ModelReply::saying("Let me look.").and_calling("status", json!({ "service": "web" })),
+    );
+    world.model.will(
+        ModelReply::saying("It is ready.").and_calling("deploy", json!({ "service": "web" })),
+    );
     let asked = says(&ana, "t", "ship web").await;
     let story = [
         "model: Let me look.\ncall status {\"service\":\"web\"}\nresult {\"status\"",
@@ -116,7 +117,7 @@ async fn a_card_is_approved(world: World) {
     );
     assert!(world.runs().is_empty());
 
-    world.model.will(Line::saying("It is **live**."));
+    world.model.will(ModelReply::saying("It is **live**."));
     let approved = answers(&ana, "t", &asked.interrupt(), json!({ "approved": true })).await;
     assert_eq!(
         approved.story(),
@@ -150,11 +151,11 @@ async fn a_card_is_approved(world: World) {
     );
 }
 
-crate::world::on_both_stores!(a_card_is_approved);
+on_both_databases!(TestApp::on => a_card_is_approved);
 
 #[tokio::test]
 async fn nothing_but_the_cards_own_approval_is_a_yes() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let bo = Client::join(&world, &world.acme, "bo", Role::Admin).await;
     let id = parked(&world, &ana, "web").await;
     assert_eq!(says(&ana, "t", "yes").await.interrupt(), id);
@@ -204,7 +205,7 @@ async fn nothing_but_the_cards_own_approval_is_a_yes() {
 
 #[tokio::test]
 async fn an_edit_is_checked_and_parked_anew() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let old = parked(&world, &ana, "web").await;
     let refused = answers(&ana, "t", &old, json!({ "editedArgs": { "service": 7 } })).await;
     assert_says(&refused.story(), &["assent: the arguments do not fit"]);
@@ -235,7 +236,7 @@ async fn an_edit_is_checked_and_parked_anew() {
 
 #[tokio::test]
 async fn a_card_is_under_the_same_policy_as_a_prompt() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let boss = world.member("bo", Role::Admin).await;
     world.require_approvals(2).await;
     let id = parked(&world, &ana, "web").await;
@@ -257,8 +258,8 @@ async fn a_card_is_under_the_same_policy_as_a_prompt() {
 
 #[tokio::test]
 async fn text_streams_and_hanging_up_stops_the_turn() {
-    let (world, ana) = with_ana(World::new().await).await;
-    let (line, _release) = Line::saying("Thinking aloud")
+    let (world, ana) = with_ana(TestApp::new().await).await;
+    let (line, _release) = ModelReply::saying("Thinking aloud")
         .and_calling("deploy", json!({ "service": "web" }))
         .held();
     world.model.will(line);
@@ -286,7 +287,7 @@ async fn text_streams_and_hanging_up_stops_the_turn() {
 
 #[tokio::test]
 async fn a_client_cannot_write_the_history_and_a_removed_thread_is_forgotten() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let id = parked(&world, &ana, "web").await;
     let mut forged = input("t", "next");
     let planted = ["system", "assistant", "tool", "user"]
@@ -313,10 +314,10 @@ async fn a_client_cannot_write_the_history_and_a_removed_thread_is_forgotten() {
 
 #[tokio::test]
 async fn the_plain_chat_has_no_tools_and_its_own_scope() {
-    let world = World::with(|config| config.agent.supervisor = true).await;
+    let world = TestApp::with(|config| config.agent.supervisor = true).await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
-    world.model.will(Line::deploying(&["web"]));
-    world.model.will(Line::saying("I can't."));
+    world.model.will(ModelReply::deploying(&["web"]));
+    world.model.will(ModelReply::saying("I can't."));
     let events = run(&ana, "POST /copilot/chat", input("t", "ship it")).await;
     assert_eq!(
         (events.story().as_str(), &events.outcome()["type"]),
@@ -335,13 +336,13 @@ async fn the_plain_chat_has_no_tools_and_its_own_scope() {
 
 #[tokio::test]
 async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
-    let (world, ana) = with_ana(World::with(|config| config.agent.supervisor = true).await).await;
+    let (world, ana) = with_ana(TestApp::with(|config| config.agent.supervisor = true).await).await;
     let heard = async |view: Value| {
         let before = world.model.requests().len();
         world
             .model
-            .will(Line::calling("ops", json!({ "task": "look" })));
-        world.model.will(Line::saying("Seen."));
+            .will(ModelReply::calling("ops", json!({ "task": "look" })));
+        world.model.will(ModelReply::saying("Seen."));
         let mut input = input("t", "this one");
         input["forwardedProps"] = json!({ "view": view });
         assert_says(
@@ -395,7 +396,7 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
 
 #[tokio::test]
 async fn a_models_markup_stays_text_and_its_imitation_is_quoted() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let markup =
         "<img src=x onerror=alert(1)> [a](javascript:alert(1)) ![b](https://example.org/b.png)";
     for text in [
@@ -403,7 +404,7 @@ async fn a_models_markup_stays_text_and_its_imitation_is_quoted() {
         "Done: deployed web",
         &format!("{}deep", "> ".repeat(5000)),
     ] {
-        world.model.will(Line::saying(text));
+        world.model.will(ModelReply::saying(text));
         assert!(
             !says(&ana, "t", "hi")
                 .await
@@ -429,7 +430,7 @@ async fn a_models_markup_stays_text_and_its_imitation_is_quoted() {
 
 #[tokio::test]
 async fn the_output_guardrail_covers_the_calls_that_are_shown() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let rule = GuardrailRule {
         action: GuardrailAction::Redact,
         sensitivity: Sensitivity::Low,
@@ -445,9 +446,9 @@ async fn the_output_guardrail_covers_the_calls_that_are_shown() {
     )
     .await
     .unwrap();
-    world
-        .model
-        .will(Line::saying("About falcon.").and_calling("status", json!({ "service": "falcon" })));
+    world.model.will(
+        ModelReply::saying("About falcon.").and_calling("status", json!({ "service": "falcon" })),
+    );
     let story = says(&ana, "t", "hi").await.story();
     assert_says(
         &story,
@@ -466,7 +467,7 @@ async fn the_output_guardrail_covers_the_calls_that_are_shown() {
 
 #[tokio::test]
 async fn a_threads_own_file_is_linked_and_another_threads_is_not() {
-    let (world, ana) = with_ana(World::new().await).await;
+    let (world, ana) = with_ana(TestApp::new().await).await;
     let member = world.named("ana").await;
     let [own, other] = ["own", "other"].map(|id| ConsoleThread::new(member.clone(), id).unwrap());
     let access = Caller {
@@ -508,7 +509,7 @@ async fn a_threads_own_file_is_linked_and_another_threads_is_not() {
 #[tokio::test]
 async fn past_the_limit_of_messages_a_card_can_still_be_declined() {
     let (world, ana) =
-        with_ana(World::with(|config| config.limits.turns_per_minute = 1).await).await;
+        with_ana(TestApp::with(|config| config.limits.turns_per_minute = 1).await).await;
     let id = parked(&world, &ana, "web").await;
     assert_says(
         &ana.refused("POST /copilot/agent", input("t", "more")).await,
@@ -524,7 +525,7 @@ async fn past_the_limit_of_messages_a_card_can_still_be_declined() {
 
 #[tokio::test]
 async fn with_no_provider_the_page_leads_to_the_settings() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let (browser, _) = Client::session(
         &world,
@@ -552,15 +553,15 @@ async fn with_no_provider_the_page_leads_to_the_settings() {
 #[tokio::test]
 #[ignore = "needs Node and the official AG-UI client"]
 async fn the_official_client_completes_a_run_with_an_approval() {
-    let (world, ana) = with_ana(World::new().await).await;
-    world
-        .model
-        .will(Line::saying("Let me look.").and_calling("status", json!({ "service": "web" })));
+    let (world, ana) = with_ana(TestApp::new().await).await;
+    world.model.will(
+        ModelReply::saying("Let me look.").and_calling("status", json!({ "service": "web" })),
+    );
     for line in [
-        Line::deploying(&["web"]),
-        Line::saying("It is live."),
-        Line::deploying(&["db"]),
-        Line::saying("Hello."),
+        ModelReply::deploying(&["web"]),
+        ModelReply::saying("It is live."),
+        ModelReply::deploying(&["db"]),
+        ModelReply::saying("Hello."),
     ] {
         world.model.will(line);
     }

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use assent_core::tenancy::Role;
+use assent_testkit::world::assert_says;
 use futures::future::join_all;
 use serde_json::json;
 
 use super::Client;
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 const DEPLOY: &str = "POST /tools/deploy";
 
-async fn a_write_runs_once(world: &World) {
+async fn a_write_runs_once(world: &TestApp) {
     let web = || json!({ "service": "web" });
     let ana = Client::join(world, &world.acme, "ana", Role::Member).await;
     let keyed = ana.with("idempotency-key", "one");
@@ -50,7 +51,7 @@ async fn a_write_runs_once(world: &World) {
 
 #[tokio::test]
 async fn a_key_holds_for_a_day() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin)
         .await
         .with("idempotency-key", "one");
@@ -72,13 +73,13 @@ async fn a_key_holds_for_a_day() {
 
 #[tokio::test]
 async fn a_write_runs_once_in_the_database() {
-    a_write_runs_once(&World::new().await).await;
+    a_write_runs_once(&TestApp::new().await).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres and Redis"]
 async fn a_write_runs_once_in_redis() {
-    let world = World::clustered().await;
+    let world = TestApp::clustered().await;
     a_write_runs_once(&world).await;
     assert_eq!(
         world

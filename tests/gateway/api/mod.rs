@@ -19,7 +19,7 @@ use reqwest::{Method, Response};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
-use crate::world::World;
+use crate::support::TestApp;
 
 #[derive(Clone)]
 struct Client {
@@ -28,7 +28,7 @@ struct Client {
 }
 
 impl Client {
-    fn nobody(world: &World) -> Self {
+    fn nobody(world: &TestApp) -> Self {
         Self {
             url: world.url.clone(),
             headers: Vec::new(),
@@ -36,7 +36,7 @@ impl Client {
     }
 
     /// A new member, with a token for the API.
-    async fn join(world: &World, org: &Org, name: &str, role: Role) -> Self {
+    async fn join(world: &TestApp, org: &Org, name: &str, role: Role) -> Self {
         Self::token(
             world,
             &world
@@ -48,12 +48,12 @@ impl Client {
     }
 
     /// The same in `acme`, with a linked chat account too.
-    async fn linked(world: &World, name: &str, role: Role) -> Self {
+    async fn linked(world: &TestApp, name: &str, role: Role) -> Self {
         world.member(name, role).await;
         Self::token(world, &world.named(name).await, Scope::Api).await
     }
 
-    async fn token(world: &World, member: &Member, scope: Scope) -> Self {
+    async fn token(world: &TestApp, member: &Member, scope: Scope) -> Self {
         let new = NewToken {
             name: "script",
             scopes: vec![scope].into(),
@@ -69,7 +69,7 @@ impl Client {
     }
 
     /// A browser's cookie, and the CSRF token that its pages hold.
-    async fn session(world: &World, who: Principal) -> (Self, String) {
+    async fn session(world: &TestApp, who: Principal) -> (Self, String) {
         let base = world.url.parse().unwrap();
         let (link, _) = world
             .change(async |tx| sign_in::link(tx, &base, &who, None).await)

@@ -1,13 +1,14 @@
 //! Changes that wait for a second person.
 
 use assent_core::tenancy::{Role, tokens::Scope};
+use assent_testkit::world::assert_says;
 use serde_json::{Value, json};
 
 use super::{Client, each};
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 /// The admins `ana` and `bob` and the member `max`, all linked, and a deploy that needs two people.
-async fn with_two_admins(world: &World) -> [Client; 2] {
+async fn with_two_admins(world: &TestApp) -> [Client; 2] {
     world.member("max", Role::Member).await;
     let admins = [
         Client::linked(world, "ana", Role::Admin).await,
@@ -35,7 +36,7 @@ async fn waits(admin: &Client, line: &str, body: Value) -> String {
 
 #[tokio::test]
 async fn each_loosening_waits_and_is_made_by_another_persons_yes() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, bob] = with_two_admins(&world).await;
     let settings = async || json!([ana.get("/members").await, ana.get("/policies").await]);
     for (line, body) in [
@@ -76,7 +77,7 @@ async fn each_loosening_waits_and_is_made_by_another_persons_yes() {
 
 #[tokio::test]
 async fn taking_rights_away_never_waits_and_what_is_left_needs_the_command_line() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, _] = with_two_admins(&world).await;
     ana.ok("POST /members", json!({ "name": "dan" })).await;
     ana.ok(
@@ -101,7 +102,7 @@ async fn taking_rights_away_never_waits_and_what_is_left_needs_the_command_line(
 
 #[tokio::test]
 async fn a_policy_that_too_few_could_meet_is_refused() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::linked(&world, "ana", Role::Admin).await;
     world.member("vic", Role::Viewer).await;
     let policy = |approvals: u32| json!({ "pattern": "deploy", "approvals": approvals });
@@ -119,7 +120,7 @@ async fn a_policy_that_too_few_could_meet_is_refused() {
 
 #[tokio::test]
 async fn a_change_is_not_made_on_a_policy_that_is_no_longer_as_shown() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, bob] = with_two_admins(&world).await;
     let removal = waits(&ana, "DELETE /policies?pattern=deploy", Value::Null).await;
     bob.ok(

@@ -2,14 +2,15 @@
 //! them.
 
 use assent_core::tenancy::{Role, sign_in::Principal};
+use assent_testkit::world::assert_says;
 use serde_json::{Value, json};
 
 use super::{Client, each};
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn members_are_changed_in_the_admins_name_and_one_admin_stays() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     for (line, body) in [
         ("PATCH /members/ana", json!({ "role": "member" })),
@@ -46,7 +47,7 @@ async fn members_are_changed_in_the_admins_name_and_one_admin_stays() {
 
 #[tokio::test]
 async fn pages_skip_nothing_when_the_list_changes_between_them() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     for name in ["Eli", "bo", "Dee", "cy"] {
         ana.ok("POST /members", json!({ "name": name })).await;
@@ -68,7 +69,7 @@ async fn pages_skip_nothing_when_the_list_changes_between_them() {
 
 #[tokio::test]
 async fn a_provider_is_set_up_and_its_key_never_comes_back() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let at = |base_url: &str| {
         let credentials = json!({ "base_url": base_url, "API-key": " sk-secret " });
@@ -123,7 +124,7 @@ async fn a_provider_is_set_up_and_its_key_never_comes_back() {
 
 #[tokio::test]
 async fn a_budget_shows_what_a_call_spent() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let price = json!({ "facts": { "price": { "input": 1000, "output": 0 } } });
     ana.ok("PATCH /providers/openai-compatible", price).await;
@@ -149,7 +150,7 @@ async fn a_budget_shows_what_a_call_spent() {
 
 #[tokio::test]
 async fn a_policy_keeps_what_is_left_out_and_says_where_it_fits_nothing() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     world.member("bob", Role::Admin).await;
     ana.ok(
@@ -197,7 +198,7 @@ async fn a_policy_keeps_what_is_left_out_and_says_where_it_fits_nothing() {
 
 #[tokio::test]
 async fn the_operator_sees_every_org_and_is_a_member_of_none() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.add_org("rival").await;
     let (operator, csrf) = Client::session(
         &world,

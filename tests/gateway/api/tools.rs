@@ -1,14 +1,15 @@
 //! Tools and approvals over the API.
 
 use assent_core::tenancy::{Role, tokens::Scope};
+use assent_testkit::world::assert_says;
 use serde_json::{Value, json};
 
 use super::{Client, each};
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn a_read_answers_and_a_write_runs_through_the_ledger() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Member).await;
     world.infra.state().status = "green".into();
     assert_eq!(
@@ -59,7 +60,7 @@ async fn a_read_answers_and_a_write_runs_through_the_ledger() {
 
 #[tokio::test]
 async fn policy_holds_and_a_second_approves_over_the_api() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let bo = Client::join(&world, &world.acme, "bo", Role::Member).await;
     world.member("ana", Role::Admin).await;
     let ana = Client::token(&world, &world.named("ana").await, Scope::Api).await;

@@ -2,10 +2,11 @@
 
 use assent_core::tenancy::Role;
 use assent_gate::policy::{Rule, Who};
+use assent_testkit::world::Person;
 use serde_json::json;
 
 use super::Client;
-use crate::world::{Person, World};
+use crate::support::TestApp;
 
 async fn sees(client: &Client, path: &str, value: &str) -> bool {
     client.get(path).await.to_string().contains(value)
@@ -13,7 +14,7 @@ async fn sees(client: &Client, path: &str, value: &str) -> bool {
 
 #[tokio::test]
 async fn a_direct_chat_is_open_to_admins_and_a_group_to_those_who_may_call_the_tool() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::linked(&world, "ana", Role::Member).await;
     let admin = Client::linked(&world, "bob", Role::Admin).await;
     let member = Client::linked(&world, "max", Role::Member).await;
@@ -50,7 +51,7 @@ async fn a_direct_chat_is_open_to_admins_and_a_group_to_those_who_may_call_the_t
 
 #[tokio::test]
 async fn an_admin_whom_policy_shuts_out_reads_its_values_in_neither_the_ledger_nor_the_log() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = Client::linked(&world, "ana", Role::Member).await;
     let asked = Client::linked(&world, "bob", Role::Admin).await;
     let other = Client::linked(&world, "cat", Role::Admin).await;

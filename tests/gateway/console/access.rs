@@ -11,13 +11,14 @@ use assent_core::{
     tenancy::{Role, members},
 };
 use assent_mcp::{ListedTool, ServerAddress, ToolRules, servers, servers::NewServer};
+use assent_testkit::world::Person;
 use reqwest::Method;
 
 use super::{
     Tab, furnish, join, owner, signed_in,
     tab::{Seen, captures, route_of},
 };
-use crate::world::World;
+use crate::support::TestApp;
 
 const PRIVATE: &str = "acme-eyes-only";
 /// What a viewer may open or do, written out so that a route's own word is not taken for it.
@@ -56,7 +57,7 @@ async fn call(tab: &Tab<'_>, route: &Route, id: &str) -> Seen {
     }
 }
 
-async fn entries(world: &World) -> i64 {
+async fn entries(world: &TestApp) -> i64 {
     audit::verify(&world.store, world.acme.id, None)
         .await
         .unwrap()
@@ -65,7 +66,7 @@ async fn entries(world: &World) -> i64 {
 
 #[tokio::test]
 async fn nobody_gets_in_and_no_write_passes_without_the_csrf_token() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let nobody = Tab::new(&world);
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
@@ -98,7 +99,7 @@ async fn nobody_gets_in_and_no_write_passes_without_the_csrf_token() {
 
 #[tokio::test]
 async fn a_viewer_only_looks_and_a_member_manages_nothing() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     furnish(&world, &owner(&world).await, PRIVATE).await;
     let vic = join(&world, "vic", Role::Viewer).await;
     let max = join(&world, "max", Role::Member).await;
@@ -141,7 +142,7 @@ async fn a_viewer_only_looks_and_a_member_manages_nothing() {
 
 #[tokio::test]
 async fn another_orgs_admin_finds_nothing_and_changes_nothing() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let _network = furnish(&world, &ana, PRIVATE).await;
     let addresses = ana
@@ -201,7 +202,7 @@ async fn another_orgs_admin_finds_nothing_and_changes_nothing() {
 
 #[tokio::test]
 async fn only_the_operator_names_a_private_address_or_touches_a_shared_bot() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let bob = join(&world, "bob", Role::Admin).await;
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = &*format!("http://{}/", listener.local_addr().unwrap());
@@ -255,7 +256,7 @@ async fn only_the_operator_names_a_private_address_or_touches_a_shared_bot() {
 
 #[tokio::test]
 async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     let org = world.acme.id;
@@ -301,7 +302,7 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
     world.settle().await;
     assert!(
         world
-            .last(&crate::world::Person::stranger("bob"))
+            .last(&Person::stranger("bob"))
             .text
             .contains("ana let notes__wipe run with no YES")
     );

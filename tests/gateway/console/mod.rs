@@ -12,12 +12,13 @@ mod text;
 use std::time::Duration;
 
 use assent_core::tenancy::{Member, Role, sign_in as links, sign_in::Principal};
+use assent_testkit::doubles::mastodon::MastodonDouble;
 use serde_json::json;
 use tab::Tab;
 
-use crate::{social::network::Network, world::World};
+use crate::support::TestApp;
 
-async fn link_for(world: &World, member: Option<Member>, operator: bool) -> String {
+async fn link_for(world: &TestApp, member: Option<Member>, operator: bool) -> String {
     let base = world.url.parse().unwrap();
     let who = Principal { member, operator };
     world
@@ -28,27 +29,27 @@ async fn link_for(world: &World, member: Option<Member>, operator: bool) -> Stri
         .to_owned()
 }
 
-async fn signed_in(world: &World, member: Option<Member>, operator: bool) -> Tab<'_> {
+async fn signed_in(world: &TestApp, member: Option<Member>, operator: bool) -> Tab<'_> {
     Tab::new(world)
         .sign_in(&link_for(world, member, operator).await)
         .await
 }
 
 /// A new member of `acme` with a chat account, signed in.
-async fn join<'a>(world: &'a World, name: &str, role: Role) -> Tab<'a> {
+async fn join<'a>(world: &'a TestApp, name: &str, role: Role) -> Tab<'a> {
     world.member(name, role).await;
     signed_in(world, Some(world.named(name).await), false).await
 }
 
 /// The admin `ana`, who is also the operator, so that she may name the doubles' addresses.
-async fn owner(world: &World) -> Tab<'_> {
+async fn owner(world: &TestApp) -> Tab<'_> {
     world.member("ana", Role::Admin).await;
     signed_in(world, Some(world.named("ana").await), true).await
 }
 
 /// Gives `acme` one of most things, each with `text` in it.
-async fn furnish(world: &World, ana: &Tab<'_>, text: &str) -> Network {
-    let network = Network::serve(world.store.clock()).await;
+async fn furnish(world: &TestApp, ana: &Tab<'_>, text: &str) -> MastodonDouble {
+    let network = MastodonDouble::serve(world.store.clock()).await;
     let credentials = [
         ("set.api_url", &*network.url),
         ("set.access_token", "token"),

@@ -2,13 +2,14 @@
 
 use assent_core::tenancy::Role;
 use assent_gate::policy::Rule;
+use assent_testkit::world::{Person, assert_says};
 
 use super::{furnish, join, owner, tab::captures};
-use crate::world::{Person, World, assert_says};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn a_post_is_drafted_edited_moved_tagged_approved_and_deleted() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     ana.submit("/settings/channels/new?kind=feed", "Check and add", &[])
         .await;
@@ -74,7 +75,7 @@ async fn a_post_is_drafted_edited_moved_tagged_approved_and_deleted() {
 
 #[tokio::test]
 async fn comments_are_answered_figures_drawn_and_files_kept() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let network = furnish(&world, &ana, "Hello").await;
     let her_id = world.named("ana").await.id.to_string();
@@ -106,7 +107,7 @@ async fn comments_are_answered_figures_drawn_and_files_kept() {
 
 #[tokio::test]
 async fn documents_are_added_found_and_removed_and_brands_kept() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let max = join(&world, "max", Role::Member).await;
     let uploaded = ana
@@ -169,7 +170,7 @@ async fn documents_are_added_found_and_removed_and_brands_kept() {
 
 #[tokio::test]
 async fn a_click_is_held_to_policy_and_to_the_brake() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     ana.submit("/settings/channels/new?kind=feed", "Check and add", &[])
@@ -224,7 +225,7 @@ async fn a_click_is_held_to_policy_and_to_the_brake() {
 
 #[tokio::test]
 async fn what_was_asked_in_chat_is_declined_here_but_confirmed_only_there() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (ana, in_chat) = (owner(&world).await, Person::stranger("ana"));
     world.park(&in_chat, &["web"]).await;
     assert_says(
@@ -245,7 +246,7 @@ async fn what_was_asked_in_chat_is_declined_here_but_confirmed_only_there() {
 
 #[tokio::test]
 async fn a_click_covers_only_what_the_person_saw() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     ana.submit("/settings/channels/new?kind=feed", "Check and add", &[])
         .await;

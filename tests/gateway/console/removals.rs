@@ -1,11 +1,13 @@
 //! The console names the work that a removal ends, before and after.
 
+use assent_testkit::world::assert_says;
+
 use super::owner;
-use crate::world::{World, assert_says};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn a_members_request_is_named_before_they_are_removed() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let bob = world
         .member("bob", assent_core::tenancy::Role::Member)

@@ -7,12 +7,13 @@ use assent_gate::{
 };
 use assent_mcp::{ListedTool, ServerAddress, ToolRules, servers, servers::NewServer};
 use assent_store::Reader;
+use assent_testkit::world::{Person, assert_says};
 use serde_json::json;
 
 use super::{join, owner};
 use crate::{
     policy::{code_in, two_people},
-    world::{Person, World, assert_says},
+    support::TestApp,
 };
 
 const WAITS: &str = "Nothing has changed yet";
@@ -20,7 +21,7 @@ const POLICY: &str = "/settings/policy";
 
 #[tokio::test]
 async fn loosening_policy_or_the_firewall_waits_and_tightening_does_not() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     let bob = join(&world, "bob", Role::Admin).await;
     ana.submit(POLICY, "Add a policy", &[("tools", "deploy")])
@@ -61,7 +62,7 @@ async fn loosening_policy_or_the_firewall_waits_and_tightening_does_not() {
 
 #[tokio::test]
 async fn a_code_for_an_admin_with_no_account_comes_in_chat_after_the_second_yes() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     let bob = join(&world, "bob", Role::Admin).await;
     ana.submit(
@@ -92,7 +93,7 @@ async fn a_code_for_an_admin_with_no_account_comes_in_chat_after_the_second_yes(
 
 #[tokio::test]
 async fn a_new_server_waits_and_its_credentials_are_shown_to_nobody() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     // The server is this gateway again.
@@ -148,7 +149,7 @@ async fn a_new_server_waits_and_its_credentials_are_shown_to_nobody() {
 
 #[tokio::test]
 async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     let address = ServerAddress::Command {
@@ -198,7 +199,7 @@ async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
 
 #[tokio::test]
 async fn one_admin_cannot_redirect_the_bot_that_a_colleague_speaks_through() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     world.member("bob", Role::Admin).await;
     let confine = "UPDATE bots SET org_id = $1";
@@ -216,7 +217,7 @@ async fn one_admin_cannot_redirect_the_bot_that_a_colleague_speaks_through() {
 
 #[tokio::test]
 async fn an_upload_or_a_removal_is_held_to_the_freeze_and_to_policy() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     ana.upload(
         "/knowledge/upload",
@@ -249,7 +250,7 @@ async fn an_upload_or_a_removal_is_held_to_the_freeze_and_to_policy() {
 
 #[tokio::test]
 async fn no_page_shows_the_values_of_a_tool_that_is_closed_to_its_reader() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     let bob = join(&world, "bob", Role::Admin).await;
     let vic = join(&world, "vic", Role::Viewer).await;

@@ -2,15 +2,19 @@
 
 use assent_ai::{AiSettings, ModelCategory, guardrails::GuardrailStage};
 use assent_core::tenancy::{Role, tokens};
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{Person, assert_says},
+};
 
 use super::{join, owner, signed_in, tab::captures};
-use crate::world::{Line, Person, World, assert_says};
+use crate::support::TestApp;
 
 const PROVIDER: &str = "/settings/ai/providers/openai-compatible";
 
 #[tokio::test]
 async fn members_policy_channels_and_tokens_are_managed() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     assert_says(
         &ana.try_submit("/settings", "Remove", &[]).await.text(),
@@ -117,7 +121,7 @@ async fn members_policy_channels_and_tokens_are_managed() {
 
 #[tokio::test]
 async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let settings = async || {
         AiSettings::load(&mut &world.store, world.acme.id)
@@ -160,7 +164,7 @@ async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
             && now.defaults[&ModelCategory::Vision].model == "scripted"
     );
 
-    world.model.will(Line::saying("Hello"));
+    world.model.will(ModelReply::saying("Hello"));
     world.say(&Person::stranger("ana"), "hi").await;
     assert_says(
         &ana.submit("/settings/budgets", "Set a cap", &[("daily_cap", "5")])
@@ -216,7 +220,7 @@ async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
 
 #[tokio::test]
 async fn the_operator_sets_up_a_second_org_and_oversees_both() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let operator = signed_in(&world, None, true).await;
     let all = "/admin/ai-settings";
     let org = [("org", "Globex"), ("name", "Hank"), ("timezone", "UTC")];

@@ -1,10 +1,14 @@
 use std::time::Duration;
 
 use assent_core::tenancy::Role;
+use assent_testkit::{
+    on_both_databases,
+    world::{Person, assert_says},
+};
 use reqwest::Method;
 
 use super::{Tab, join, link_for, signed_in};
-use crate::world::{Person, World, assert_says};
+use crate::support::TestApp;
 
 fn link_in(answer: &str) -> &str {
     &answer[answer
@@ -14,7 +18,7 @@ fn link_in(answer: &str) -> &str {
 
 #[tokio::test]
 async fn a_link_from_chat_works_once_and_leads_to_the_page_that_was_wanted() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Viewer).await;
     assert_says(
         &world.mention(&ana.in_room("team"), "/login").await,
@@ -48,7 +52,7 @@ async fn a_link_from_chat_works_once_and_leads_to_the_page_that_was_wanted() {
 #[tokio::test]
 async fn nobody_is_sent_on_to_another_site() {
     use base64::prelude::*;
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Viewer).await;
     for wanted in [
         "//other.example/",
@@ -75,7 +79,7 @@ async fn nobody_is_sent_on_to_another_site() {
 
 #[tokio::test]
 async fn links_and_sessions_expire() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     let operator = signed_in(&world, None, true).await;
     let link = link_for(&world, None, true).await;
@@ -90,7 +94,7 @@ async fn links_and_sessions_expire() {
     assert_eq!(ana.get("/").await.status, 401);
 }
 
-async fn sessions_end(world: World) {
+async fn sessions_end(world: TestApp) {
     let first = join(&world, "ana", Role::Admin).await;
     let again = async || signed_in(&world, Some(world.named("ana").await), false).await;
     let second = again().await;
@@ -119,12 +123,12 @@ async fn sessions_end(world: World) {
     assert_eq!(bob.get("/").await.status, 401);
 }
 
-crate::world::on_both_stores!(sessions_end);
+on_both_databases!(TestApp::on => sessions_end);
 
 #[tokio::test]
 async fn behind_https_the_cookie_is_locked_down_and_pages_allow_nothing_foreign() {
     let world =
-        World::with(|config| config.public_url = "https://assent.example/".parse().ok()).await;
+        TestApp::with(|config| config.public_url = "https://assent.example/".parse().ok()).await;
     let link = link_for(&world, None, true).await;
     let tab = Tab::new(&world);
     let answer = tab.request(Method::POST, &link).send().await.unwrap();
@@ -151,7 +155,7 @@ async fn behind_https_the_cookie_is_locked_down_and_pages_allow_nothing_foreign(
 
 #[tokio::test]
 async fn an_admin_cannot_become_their_own_second_approver() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = join(&world, "ana", Role::Admin).await;
     world.member("bob", Role::Admin).await;
     let page = ana.try_submit("/settings", "Connect code", &[]).await;
@@ -168,7 +172,7 @@ async fn an_admin_cannot_become_their_own_second_approver() {
 
 #[tokio::test]
 async fn an_account_that_becomes_another_member_loses_the_first_ones_session() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let person = world.member("ana", Role::Admin).await;
     let tab = Tab::new(&world)
         .sign_in(link_in(&world.say(&person, "/login").await))

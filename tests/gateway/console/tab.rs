@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use regex::Regex;
 use reqwest::{Client, Method, RequestBuilder, StatusCode, header::HeaderMap, redirect::Policy};
 
-use crate::world::World;
+use crate::support::TestApp;
 
 pub struct Tab<'a> {
-    world: &'a World,
+    world: &'a TestApp,
     client: Client,
     pub cookies: Mutex<BTreeMap<String, String>>,
     pub csrf: String,
@@ -49,7 +49,7 @@ pub fn captures(pattern: &str, text: &str) -> Vec<Vec<String>> {
 }
 
 impl<'a> Tab<'a> {
-    pub fn new(world: &'a World) -> Self {
+    pub fn new(world: &'a TestApp) -> Self {
         let client = Client::builder()
             .no_proxy()
             .redirect(Policy::none())

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use assent::http::console::{ROUTES, RouteMethod};
 use assent_adapter::Sender;
 use assent_core::tenancy::Role;
+use assent_testkit::{doubles::model::ModelReply, world::Person};
 use serde_json::json;
 
 use super::{furnish, owner, tab::route_of};
-use crate::world::{Line, Person, World};
+use crate::support::TestApp;
 
 const MARKUP: &str = r#""'></textarea><marquee onstart=alert(1)>"#;
 
 #[tokio::test]
 async fn markup_stays_text_on_every_page() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
     let _network = furnish(&world, &ana, MARKUP).await;
     let (bob, code) = (
@@ -30,7 +31,7 @@ async fn markup_stays_text_on_every_page() {
     world.require_approvals(2).await;
     world
         .model
-        .will(Line::calling("deploy", json!({ "service": MARKUP })));
+        .will(ModelReply::calling("deploy", json!({ "service": MARKUP })));
     world.say(&bob, "ship it").await;
     world.say(&bob, "yes").await;
 
@@ -107,9 +108,9 @@ async fn markup_stays_text_on_every_page() {
 
 #[tokio::test]
 async fn a_formula_stays_text_in_every_csv() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = owner(&world).await;
-    world.model.will(Line::saying("Hello"));
+    world.model.will(ModelReply::saying("Hello"));
     world
         .say(&world.member("-2-3", Role::Member).await, "hi")
         .await;

@@ -9,11 +9,15 @@ use assent_core::{
         tokens::{NewToken, Scope},
     },
 };
+use assent_testkit::{
+    doubles::model::ModelReply,
+    world::{QUESTION, assert_says},
+};
 use futures::TryStreamExt;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use crate::world::{Line, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 const LIMIT: &str = "64 levels deep";
 /// Just past the limit, just short of the parser's own, and past that too.
@@ -25,7 +29,7 @@ fn arguments(levels: usize) -> Value {
 
 #[tokio::test]
 async fn deep_arguments_from_a_person_or_a_model_are_refused_with_the_limit() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     for levels in TOO_DEEP {
         assert_says(
@@ -35,8 +39,10 @@ async fn deep_arguments_from_a_person_or_a_model_are_refused_with_the_limit() {
             &[LIMIT],
         );
 
-        world.model.will(Line::calling("deploy", arguments(levels)));
-        world.model.will(Line::saying("That was too deep."));
+        world
+            .model
+            .will(ModelReply::calling("deploy", arguments(levels)));
+        world.model.will(ModelReply::saying("That was too deep."));
         assert_eq!(world.say(&ana, "ship it").await, "That was too deep.");
         let request = world.model.requests().pop().unwrap();
         let result = request["messages"].as_array().unwrap().last().unwrap();
@@ -54,7 +60,7 @@ async fn deep_arguments_from_a_person_or_a_model_are_refused_with_the_limit() {
 
 #[tokio::test]
 async fn deep_requests_over_http_are_refused_with_the_limit() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     let member = world.named("ana").await;
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
@@ -92,7 +98,7 @@ async fn deep_requests_over_http_are_refused_with_the_limit() {
 
 #[tokio::test]
 async fn an_audit_entry_too_deep_to_parse_is_exported_whole() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let org = world.acme.id;
     for detail in [
         json!({ "calls": [{ "args": arguments(127) }] }),

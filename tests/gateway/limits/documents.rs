@@ -1,13 +1,10 @@
 //! Documents that are costly to read, or are not in UTF-8, with the real binary.
 
+use assent_testkit::{factories::pdf, world::assert_says};
 use axum::{Router, http::header::CONTENT_TYPE, routing::get};
 use tempfile::TempDir;
 
-use crate::{
-    cli::{fails, succeeds},
-    knowledge::command_line::pdf,
-    world::assert_says,
-};
+use crate::support::cli::{fails, succeeds};
 
 #[tokio::test]
 async fn a_pdf_that_needs_too_much_memory_is_refused_with_the_limit() {

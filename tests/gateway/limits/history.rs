@@ -2,13 +2,14 @@
 
 use assent_ai::{Ai, ModelFacts, ProviderChange};
 use assent_core::{audit::Actor, tenancy::Role};
+use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 
-use crate::world::{Line, World, assert_says};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn long_answers_are_abridged_and_the_turns_before_them_are_kept() {
     for context in [128_000, 16_000] {
-        let world = World::new().await;
+        let world = TestApp::new().await;
         let edit = ProviderChange {
             facts: ModelFacts {
                 context: Some(context),
@@ -21,10 +22,10 @@ async fn long_answers_are_abridged_and_the_turns_before_them_are_kept() {
             .await
             .unwrap();
         let ana = world.member("ana", Role::Member).await;
-        world.model.will(Line::saying("Noted."));
+        world.model.will(ModelReply::saying("Noted."));
         world.say(&ana, "The door code is 4711.").await;
         for n in 1..=3 {
-            world.model.will(Line::saying(&format!(
+            world.model.will(ModelReply::saying(&format!(
                 "Start {n}. {} End {n}.",
                 "All is well. ".repeat(6_000)
             )));
@@ -50,10 +51,10 @@ async fn long_answers_are_abridged_and_the_turns_before_them_are_kept() {
 
 #[tokio::test]
 async fn an_answer_that_has_room_is_remembered_whole() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let report = "All is well. ".repeat(2_000);
-    world.model.will(Line::saying(&report));
+    world.model.will(ModelReply::saying(&report));
     world.say(&ana, "Write a report.").await;
     world.say(&ana, "Now in German.").await;
     assert!(world.model.last_heard().contains(report.trim()));

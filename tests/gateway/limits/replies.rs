@@ -2,12 +2,13 @@
 
 use assent_core::tenancy::Role;
 use assent_store::Reader;
+use assent_testkit::doubles::{chat::MESSAGE_CHARS, model::ModelReply};
 
-use crate::world::{Line, MESSAGE_CHARS, World};
+use crate::support::TestApp;
 
 #[tokio::test]
 async fn a_long_reply_is_not_stored_again_after_each_of_its_parts() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     for statement in [
         "CREATE TABLE rewrites (bytes BIGINT)",
@@ -17,7 +18,7 @@ async fn a_long_reply_is_not_stored_again_after_each_of_its_parts() {
         world.change(async |tx| tx.sql(statement).run().await).await;
     }
     let reply = "§".repeat(20 * MESSAGE_CHARS);
-    world.model.will(Line::saying(&reply));
+    world.model.will(ModelReply::saying(&reply));
     assert_eq!(
         world
             .say(&ana, "Tell me everything.")

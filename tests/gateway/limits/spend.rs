@@ -2,16 +2,17 @@
 
 use assent_ai::{Ai, ModelFacts, Price, ProviderChange};
 use assent_core::{audit::Actor, tenancy::Role};
+use assent_testkit::{doubles::model::ModelDouble, world::assert_says};
 use tempfile::TempDir;
 
-use crate::{
+use crate::support::{
+    TestApp,
     cli::{json, succeeds},
-    world::{Model, World, assert_says},
 };
 
 #[tokio::test]
 async fn chat_counts_calls_at_an_unknown_price_beside_what_is_known() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     world.say(&ana, "Hello").await;
     let told = world.say(&ana, "/spend").await;
@@ -51,7 +52,7 @@ async fn chat_counts_calls_at_an_unknown_price_beside_what_is_known() {
 async fn the_command_line_never_shows_such_a_call_as_free() {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
-    let url = Model::default().serve().await;
+    let url = ModelDouble::default().serve().await;
     succeeds(
         &home,
         &format!("provider add openai-compatible --model m --set base_url={url}"),

@@ -17,7 +17,7 @@ use tokio::{
     sync::{Notify, oneshot},
 };
 
-use crate::world::World;
+use crate::support::TestApp;
 
 async fn start(routes: Router) -> (SocketAddr, Clock) {
     let clock = Clock::manual(jiff::Timestamp::UNIX_EPOCH);
@@ -152,7 +152,7 @@ async fn a_handler_may_take_longer_than_the_limit() {
 
 #[tokio::test]
 async fn a_change_over_http_is_flushed_before_it_is_answered() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Admin).await;
     let who = Principal {
         member: Some(world.named("ana").await),

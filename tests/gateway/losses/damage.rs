@@ -3,24 +3,25 @@
 use assent::retention;
 use assent_core::tenancy::Role;
 use assent_store::Reader;
+use assent_testkit::{doubles::chat::SendFault, world::assert_says};
 use serde_json::json;
 
 use super::{HOUR, MINUTE};
-use crate::world::*;
+use crate::support::TestApp;
 
-async fn run_sql(world: &World, sql: &'static str) {
+async fn run_sql(world: &TestApp, sql: &'static str) {
     world.change(async |tx| tx.sql(sql).run().await).await;
 }
 
 #[tokio::test]
 async fn a_damaged_outbox_row_is_given_up_and_the_next_goes() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world
         .chat
         .state()
         .faults
-        .push_back(Fault::Refuse(assent_adapter::ErrorKind::TryLater(None)));
+        .push_back(SendFault::Refuse(assent_adapter::ErrorKind::TryLater(None)));
     world.say(&ana, "/help").await;
     run_sql(&world, "UPDATE jobs SET body = x'00' WHERE kind = 'send'").await;
     world.say(&ana, "/whoami").await;
@@ -32,7 +33,7 @@ async fn a_damaged_outbox_row_is_given_up_and_the_next_goes() {
 
 #[tokio::test]
 async fn a_damaged_bot_stops_no_other() {
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let damaged = "INSERT INTO bots (id, name, platform, profile, settings, updated_at) VALUES \
                    ('b222222222', 'broken', 'memory', 'not JSON', x'00', 0)";
@@ -43,7 +44,7 @@ async fn a_damaged_bot_stops_no_other() {
 
 #[tokio::test]
 async fn a_damaged_post_keeps_no_other_from_being_synced() {
-    let (world, ana, network) = World::new().await.with_mastodon().await;
+    let (world, ana, network) = TestApp::new().await.with_mastodon().await;
     world.confirm(&ana, "/post now First").await;
     world.confirm(&ana, "/post now Second").await;
     run_sql(
@@ -69,7 +70,7 @@ async fn a_damaged_post_keeps_no_other_from_being_synced() {
 
 #[tokio::test]
 async fn a_table_that_cannot_be_pruned_keeps_no_other_from_it() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     world.member("ana", Role::Member).await;
     world.invite(&world.acme, "bob", Role::Member).await;
     run_sql(

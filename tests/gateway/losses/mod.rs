@@ -8,13 +8,15 @@ mod sending;
 
 use std::time::Duration;
 
-use crate::world::{Person, World};
+use assent_testkit::world::Person;
+
+use crate::support::TestApp;
 
 const MINUTE: Duration = Duration::from_mins(1);
 const HOUR: Duration = Duration::from_hours(1);
 
 /// All that the bot has said where this person is.
-fn heard(world: &World, person: &Person) -> String {
+fn heard(world: &TestApp, person: &Person) -> String {
     Vec::from_iter(
         world
             .posted(&person.place)

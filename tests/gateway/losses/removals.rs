@@ -13,21 +13,25 @@ use assent_core::{
 use assent_gate::pack::Removable;
 use assent_social::channels;
 use assent_store::Reader;
+use assent_testkit::{
+    doubles::chat::ChatDouble,
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::{HOUR, heard};
-use crate::{cli, world::*};
+use crate::support::{TestApp, cli};
 
-fn removals(world: &World) -> Removals {
+fn removals(world: &TestApp) -> Removals {
     app::removals(&world.config, &world.store, &world.node().queue).unwrap()
 }
 
 /// A second bot, which no node runs.
-async fn add_stopped_bot(world: &World) -> Bot {
+async fn add_stopped_bot(world: &TestApp) -> Bot {
     let profile = &Profile {
         account: AccountId::new("other"),
-        ..Chat::profile()
+        ..ChatDouble::profile()
     };
     let new = NewBot {
         name: "other",
@@ -41,8 +45,8 @@ async fn add_stopped_bot(world: &World) -> Bot {
 }
 
 /// Ana's post is due, and waits for a bot that is not running.
-async fn post_waiting_for_a_bot() -> (World, Person, Bot) {
-    let (world, ana) = World::new().await.with_feed().await;
+async fn post_waiting_for_a_bot() -> (TestApp, Person, Bot) {
+    let (world, ana) = TestApp::new().await.with_feed().await;
     let bot = add_stopped_bot(&world).await;
     world
         .change(async |tx| {
@@ -88,7 +92,7 @@ async fn a_post_whose_bot_never_runs_is_held_back_aloud() {
 
 #[tokio::test]
 async fn the_receipts_of_a_removed_bot_go_to_another_account_or_to_the_admins() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let admin = world.member("root", Role::Admin).await;
     let bot = add_stopped_bot(&world).await;
@@ -123,7 +127,7 @@ async fn the_receipts_of_a_removed_bot_go_to_another_account_or_to_the_admins() 
 
 #[tokio::test]
 async fn a_channel_takes_its_queued_posts_and_requests_with_it_aloud() {
-    let (world, ana) = World::new().await.with_feed().await;
+    let (world, ana) = TestApp::new().await.with_feed().await;
     world.confirm(&ana, "/post tomorrow 9am Queued").await;
     world.say(&ana, "/post now Parked").await;
     let channel = channels::all(&mut &world.store, world.acme.id)
@@ -166,7 +170,7 @@ async fn a_channel_takes_its_queued_posts_and_requests_with_it_aloud() {
 
 #[tokio::test]
 async fn a_file_fails_only_the_posts_that_need_it() {
-    let (world, ana) = World::new().await.with_feed().await;
+    let (world, ana) = TestApp::new().await.with_feed().await;
     let picture = world.add_picture().await;
     let item = json!({ "content": "With a picture", "attachments": [picture.id] });
     let args = json!({ "socialPost": [{ "type": "schedule", "date": "in 1 hour", "postsAndComments": [item] }] });
@@ -199,7 +203,7 @@ async fn a_file_fails_only_the_posts_that_need_it() {
 
 #[tokio::test]
 async fn a_removed_members_posts_and_requests_fail_and_the_admins_hear() {
-    let (world, admin) = World::new().await.with_feed().await;
+    let (world, admin) = TestApp::new().await.with_feed().await;
     let bob = world.member("bob", Role::Member).await;
     world.confirm(&bob, "/post in 1 hour Farewell").await;
     world.park(&bob, &["api"]).await;
@@ -226,7 +230,7 @@ async fn a_removed_members_posts_and_requests_fail_and_the_admins_hear() {
 
 #[tokio::test]
 async fn a_request_is_cancelled_when_the_last_who_could_approve_it_is_removed() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.member("bob", Role::Admin).await;
     world.member("cy", Role::Admin).await;

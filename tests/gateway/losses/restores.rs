@@ -4,13 +4,17 @@ use assent::app;
 use assent_adapter::Verdict;
 use assent_core::tenancy::Role;
 use assent_store::Store;
-use assent_testkit::store::MIGRATIONS;
+use assent_testkit::{
+    doubles::{chat::ChatDouble, model::ModelReply},
+    store::MIGRATIONS,
+    world::{Person, assert_says},
+};
 use tempfile::TempDir;
 
 use super::{HOUR, MINUTE, heard};
-use crate::{cli, world::*};
+use crate::support::{TestApp, cli};
 
-async fn back_up(world: &World) -> TempDir {
+async fn back_up(world: &TestApp) -> TempDir {
     let folder = TempDir::new().unwrap();
     let files = world.config.data_dir.join("files");
     world
@@ -21,7 +25,7 @@ async fn back_up(world: &World) -> TempDir {
     folder
 }
 
-async fn start_from(world: &mut World, backup: &TempDir) {
+async fn start_from(world: &mut TestApp, backup: &TempDir) {
     world.config.data_dir = backup.path().join("data");
     world.store = Store::open(&world.config, MIGRATIONS, world.store.clock().clone())
         .await
@@ -32,7 +36,7 @@ async fn start_from(world: &mut World, backup: &TempDir) {
 
 #[tokio::test]
 async fn what_waited_for_a_yes_is_void() {
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let prompt = world.park(&ana, &["api"]).await;
     let backup = back_up(&world).await;
@@ -55,9 +59,9 @@ async fn what_waited_for_a_yes_is_void() {
 
 #[tokio::test]
 async fn a_message_that_was_queued_is_not_handled_again() {
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
-    let (line, release) = Line::saying("An answer.").held();
+    let (line, release) = ModelReply::saying("An answer.").held();
     world.model.will(line);
     world.chat.deliver(world.write(&ana, "hello", |_| {})).await;
     world.model.asked.notified().await;
@@ -75,7 +79,7 @@ async fn a_message_that_was_queued_is_not_handled_again() {
 
 #[tokio::test]
 async fn a_post_that_fell_due_since_is_held_and_a_later_one_goes() {
-    let (mut world, ana, network) = World::new().await.with_mastodon().await;
+    let (mut world, ana, network) = TestApp::new().await.with_mastodon().await;
     world.confirm(&ana, "/post in 1 minute Soon").await;
     world.confirm(&ana, "/post in 1 hour Later").await;
     let backup = back_up(&world).await;
@@ -97,7 +101,7 @@ async fn a_post_that_fell_due_since_is_held_and_a_later_one_goes() {
 
 #[tokio::test]
 async fn a_code_that_was_used_since_does_not_work_again() {
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     let code = world.invite(&world.acme, "ana", Role::Admin).await;
     let backup = back_up(&world).await;
     world.say(&Person::stranger("ana"), &code).await;
@@ -115,13 +119,13 @@ async fn a_bot_forgets_how_far_it_had_read_and_keeps_the_rest() {
     use assent_store::Reader;
 
     // No node runs these two, since the world's has only the platform in memory.
-    let mut world = World::new().await;
+    let mut world = TestApp::new().await;
     for (platform, key) in [
         ("discord", "progress"),
         ("matrix", "cursor of bot"),
         ("matrix", "session of bot"),
     ] {
-        let profile = &Chat::profile();
+        let profile = &ChatDouble::profile();
         let settings = &Default::default();
         let new = bots::NewBot {
             name: platform,
@@ -149,7 +153,7 @@ async fn a_bot_forgets_how_far_it_had_read_and_keeps_the_rest() {
     );
 }
 
-async fn an_unmarked_database_is_voided_on_request(world: World) {
+async fn an_unmarked_database_is_voided_on_request(world: TestApp) {
     let ana = world.member("ana", Role::Member).await;
     let prompt = world.park(&ana, &["api"]).await;
     let store = &world.store;
@@ -163,7 +167,7 @@ async fn an_unmarked_database_is_voided_on_request(world: World) {
 
 #[tokio::test]
 async fn restored_voids_what_waits() {
-    an_unmarked_database_is_voided_on_request(World::new().await).await;
+    an_unmarked_database_is_voided_on_request(TestApp::new().await).await;
     let home = TempDir::new().unwrap();
     cli::succeeds(&home, "org create acme").await;
     assert_eq!(
@@ -179,5 +183,5 @@ async fn restored_voids_what_waits() {
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn restored_voids_what_waits_on_postgres() {
-    an_unmarked_database_is_voided_on_request(World::clustered().await).await;
+    an_unmarked_database_is_voided_on_request(TestApp::clustered().await).await;
 }

@@ -2,13 +2,17 @@
 
 use assent_adapter::{ErrorKind, Verdict};
 use assent_core::tenancy::{Role, links};
+use assent_testkit::{
+    doubles::{chat::SendFault, model::ModelReply},
+    world::{Person, QUESTION, assert_says},
+};
 
 use super::{HOUR, MINUTE, heard};
-use crate::world::*;
+use crate::support::TestApp;
 
-const SERVER_ERROR: Fault = Fault::Refuse(ErrorKind::ServerError);
+const SERVER_ERROR: SendFault = SendFault::Refuse(ErrorKind::ServerError);
 
-async fn queued_sends(world: &World) -> i64 {
+async fn queued_sends(world: &TestApp) -> i64 {
     world
         .store
         .read("SELECT COUNT(*) FROM jobs WHERE kind = 'send'")
@@ -19,10 +23,10 @@ async fn queued_sends(world: &World) -> i64 {
 
 #[tokio::test]
 async fn a_reply_is_sent_once_after_a_run_of_server_errors() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.chat.state().faults.extend([SERVER_ERROR; 5]);
-    world.model.will(Line::saying("An answer."));
+    world.model.will(ModelReply::saying("An answer."));
     world.say(&ana, "hello").await;
     for _ in 0..6 {
         world.pass(MINUTE).await;
@@ -32,10 +36,10 @@ async fn a_reply_is_sent_once_after_a_run_of_server_errors() {
 
 #[tokio::test]
 async fn a_message_that_keeps_failing_lets_the_next_go_first_and_still_arrives() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.chat.state().faults.extend([SERVER_ERROR; 10]);
-    world.model.will(Line::saying("An answer."));
+    world.model.will(ModelReply::saying("An answer."));
     world.say(&ana, "hello").await;
     world.say(&ana, "/whoami").await;
     for _ in 0..11 {
@@ -46,7 +50,7 @@ async fn a_message_that_keeps_failing_lets_the_next_go_first_and_still_arrives()
 
 #[tokio::test]
 async fn a_prompt_does_not_wait_for_another_conversation_in_its_room() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await.in_room("ops");
     world.chat.state().faults.push_back(SERVER_ERROR);
     assert_eq!(
@@ -60,7 +64,7 @@ async fn a_prompt_does_not_wait_for_another_conversation_in_its_room() {
 
 #[tokio::test]
 async fn a_receipt_that_its_room_refuses_goes_to_the_direct_chat() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let in_group = ana.in_room("ops");
     let prompt = world.park(&in_group, &["api"]).await;
@@ -71,7 +75,7 @@ async fn a_receipt_that_its_room_refuses_goes_to_the_direct_chat() {
 
 #[tokio::test]
 async fn a_receipt_waits_for_someone_who_blocked_the_bot_for_as_long_as_they_are_linked() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let member = world.named("ana").await;
     let tell = async |text| {
@@ -104,7 +108,7 @@ async fn a_receipt_waits_for_someone_who_blocked_the_bot_for_as_long_as_they_are
 
 #[tokio::test]
 async fn hints_are_metered_and_the_answer_to_a_code_is_not() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let strangers =
         Vec::from_iter((0..8).map(|n| Person::stranger(&format!("sam{n}")).in_room("lobby")));
     for (stranger, words) in strangers
@@ -132,7 +136,7 @@ async fn hints_are_metered_and_the_answer_to_a_code_is_not() {
 
 #[tokio::test]
 async fn a_crowd_of_strangers_gets_sixty_hints_a_minute() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     for n in 0..70 {
         world
             .say(&Person::stranger(&format!("sam{n}")), "hello")

@@ -3,19 +3,23 @@
 use std::time::Duration;
 
 use assent_core::tenancy::{Role, links};
+use assent_testkit::{
+    on_both_databases,
+    world::{Person, QUESTION, assert_says},
+};
 
 use super::code_in;
-use crate::world::{Person, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 /// Two admins, and a code that `ana` has made for `bob`.
-async fn with_code_for_bob(world: &World) -> (Person, String) {
+async fn with_code_for_bob(world: &TestApp) -> (Person, String) {
     let ana = world.member("ana", Role::Admin).await;
     let bob = world.member("bob", Role::Admin).await;
     world.require_approvals(2).await;
     (bob, code_in(&world.say(&ana, "/invite bob").await).unwrap())
 }
 
-async fn accounts_of_bob(world: &World) -> usize {
+async fn accounts_of_bob(world: &TestApp) -> usize {
     links::list(
         &mut &world.store,
         world.acme.id,
@@ -26,7 +30,7 @@ async fn accounts_of_bob(world: &World) -> usize {
     .len()
 }
 
-async fn a_colleagues_code_links_after_their_yes(world: World) {
+async fn a_colleagues_code_links_after_their_yes(world: TestApp) {
     let (bob, code) = with_code_for_bob(&world).await;
     let phone = Person::stranger("phone");
     assert_says(
@@ -46,11 +50,11 @@ async fn a_colleagues_code_links_after_their_yes(world: World) {
     assert_says(&world.say(&phone, "/whoami").await, &["You are bob"]);
 }
 
-crate::world::on_both_stores!(a_colleagues_code_links_after_their_yes);
+on_both_databases!(TestApp::on => a_colleagues_code_links_after_their_yes);
 
 #[tokio::test]
 async fn a_no_or_silence_links_nothing() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (bob, code) = with_code_for_bob(&world).await;
     let puppet = Person::stranger("puppet");
     world.say(&puppet, &code).await;
@@ -68,7 +72,7 @@ async fn a_no_or_silence_links_nothing() {
 
 #[tokio::test]
 async fn the_code_is_void_once_nobody_is_left_to_ask() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let (bob, code) = with_code_for_bob(&world).await;
     world.say(&bob, "/disconnect").await;
     assert_says(
@@ -79,7 +83,7 @@ async fn the_code_is_void_once_nobody_is_left_to_ask() {
 
 #[tokio::test]
 async fn a_viewer_is_asked_too() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     let bob = world.member("bob", Role::Viewer).await;
     world
@@ -95,7 +99,7 @@ async fn a_viewer_is_asked_too() {
 
 #[tokio::test]
 async fn the_operators_code_links_at_once_and_the_first_account_is_told() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let bob = world.member("bob", Role::Member).await;
     let code = world.code_for(&world.named("bob").await).await;
     assert_says(

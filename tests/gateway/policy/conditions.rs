@@ -3,9 +3,10 @@
 use assent_core::tenancy::Role;
 use assent_gate::policy::{Rule, Who};
 use assent_store::Reader;
+use assent_testkit::world::{QUESTION, assert_says};
 
 use super::{NEEDS_SECOND, two_people};
-use crate::world::{QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 fn admins_only() -> Rule {
     Rule {
@@ -16,7 +17,7 @@ fn admins_only() -> Rule {
 
 #[tokio::test]
 async fn leaving_an_argument_out_does_not_get_round_its_condition() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.member("bob", Role::Admin).await;
     world
@@ -52,7 +53,7 @@ async fn leaving_an_argument_out_does_not_get_round_its_condition() {
 
 #[tokio::test]
 async fn a_named_tool_stays_covered_when_it_has_no_such_argument() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.member("bob", Role::Admin).await;
     world
@@ -67,7 +68,7 @@ async fn a_named_tool_stays_covered_when_it_has_no_such_argument() {
 
 #[tokio::test]
 async fn a_condition_on_callers_is_tried_again_at_the_yes() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["billing"]).await;
     world
@@ -92,7 +93,7 @@ async fn a_condition_on_callers_is_tried_again_at_the_yes() {
 
 #[tokio::test]
 async fn a_rule_holds_before_this_node_has_heard_of_it() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     world.park(&ana, &["api"]).await;
     // With no signal, as another process's change looks until its signal arrives.

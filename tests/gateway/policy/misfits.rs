@@ -1,11 +1,9 @@
 //! Rules that fit nothing, on the command line.
 
+use assent_testkit::world::assert_says;
 use tempfile::TempDir;
 
-use crate::{
-    cli::{fails, json, succeeds},
-    world::assert_says,
-};
+use crate::support::cli::{fails, json, succeeds};
 
 #[tokio::test]
 async fn a_near_miss_is_refused_and_any_other_misfit_is_warned_of() {

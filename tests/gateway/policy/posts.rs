@@ -5,14 +5,18 @@ use assent_gate::{
     firewall,
     policy::{Rule, Who},
 };
+use assent_testkit::{
+    on_both_databases,
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 
 use super::{NEEDS_SECOND, two_people};
-use crate::world::{Person, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
 /// A feed, the admin `ana`, and the member `max` with one queued post and one draft, whose ids are
 /// returned.
-async fn with_posts(world: World) -> (World, Person, [String; 2]) {
+async fn with_posts(world: TestApp) -> (TestApp, Person, [String; 2]) {
     let (world, _) = world.with_feed().await;
     let max = world.member("max", Role::Member).await;
     world.confirm(&max, "/post tomorrow 9am Queued words").await;
@@ -22,7 +26,7 @@ async fn with_posts(world: World) -> (World, Person, [String; 2]) {
     (world, max, [queued, draft])
 }
 
-async fn needs_second(world: &World, person: &Person, command: &str) -> bool {
+async fn needs_second(world: &TestApp, person: &Person, command: &str) -> bool {
     let prompt = world.say(person, command).await;
     assert!(prompt.ends_with(QUESTION), "{command}: {prompt}");
     prompt.contains(NEEDS_SECOND)
@@ -30,7 +34,7 @@ async fn needs_second(world: &World, person: &Person, command: &str) -> bool {
 
 #[tokio::test]
 async fn a_policy_on_scheduling_covers_all_that_queues_or_changes_a_queued_post() {
-    let (world, max, [queued, draft]) = with_posts(World::new().await).await;
+    let (world, max, [queued, draft]) = with_posts(TestApp::new().await).await;
     world
         .set_policy("schedulePostTool", None, two_people())
         .await;
@@ -77,7 +81,7 @@ async fn a_policy_on_scheduling_covers_all_that_queues_or_changes_a_queued_post(
     );
 }
 
-async fn a_condition_knows_a_channel_by_name_and_by_id(world: World) {
+async fn a_condition_knows_a_channel_by_name_and_by_id(world: TestApp) {
     let (world, max, [queued, _]) = with_posts(world).await;
     let channels = world.read("integrationList", json!({})).await.to_string();
     let id = regex::Regex::new(r#""id":"(\w+)""#)
@@ -118,11 +122,11 @@ async fn a_condition_knows_a_channel_by_name_and_by_id(world: World) {
     );
 }
 
-crate::world::on_both_stores!(a_condition_knows_a_channel_by_name_and_by_id);
+on_both_databases!(TestApp::on => a_condition_knows_a_channel_by_name_and_by_id);
 
 #[tokio::test]
 async fn a_post_for_now_is_one_however_it_is_asked_for() {
-    let (world, max, [queued, _]) = with_posts(World::new().await).await;
+    let (world, max, [queued, _]) = with_posts(TestApp::new().await).await;
     world
         .set_policy("schedulePostTool", Some("type=now"), two_people())
         .await;
@@ -142,7 +146,7 @@ async fn a_post_for_now_is_one_however_it_is_asked_for() {
 
 #[tokio::test]
 async fn no_post_of_a_campaign_is_queued_but_by_someone_who_may_review() {
-    let (world, max, [queued, _]) = with_posts(World::new().await).await;
+    let (world, max, [queued, _]) = with_posts(TestApp::new().await).await;
     let ana = Person::stranger("ana");
     world
         .run(&max, "campaignCreate", json!({ "name": "Spring" }))

@@ -5,12 +5,17 @@ use assent_core::{
     tenancy::{Role, members},
 };
 use assent_gate::policy::Rule;
+use assent_testkit::{
+    doubles::model::ModelReply,
+    on_both_databases,
+    world::{Person, QUESTION, assert_says},
+};
 use serde_json::json;
 
 use super::{code_in, two_people};
-use crate::world::{Line, Person, QUESTION, World, assert_says};
+use crate::support::TestApp;
 
-async fn with_two_admins(world: &World) -> [Person; 2] {
+async fn with_two_admins(world: &TestApp) -> [Person; 2] {
     let admins = [
         world.member("ana", Role::Admin).await,
         world.member("bob", Role::Admin).await,
@@ -19,13 +24,13 @@ async fn with_two_admins(world: &World) -> [Person; 2] {
     admins
 }
 
-async fn is_member(world: &World, name: &str) -> bool {
+async fn is_member(world: &TestApp, name: &str) -> bool {
     members::named(&mut &world.store, &world.acme, name)
         .await
         .is_ok()
 }
 
-async fn a_new_admin_waits_and_can_then_second_at_once(world: World) {
+async fn a_new_admin_waits_and_can_then_second_at_once(world: TestApp) {
     let [ana, bob] = with_two_admins(&world).await;
     world.park(&ana, &["api"]).await;
     assert_says(
@@ -68,11 +73,11 @@ async fn a_new_admin_waits_and_can_then_second_at_once(world: World) {
     assert_eq!(world.runs(), ["web"]);
 }
 
-crate::world::on_both_stores!(a_new_admin_waits_and_can_then_second_at_once);
+on_both_databases!(TestApp::on => a_new_admin_waits_and_can_then_second_at_once);
 
 #[tokio::test]
 async fn an_admin_invited_before_the_policy_seconds_on_their_first_day() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     let bob = Person::stranger("bob");
     world
@@ -90,7 +95,7 @@ async fn an_admin_invited_before_the_policy_seconds_on_their_first_day() {
 
 #[tokio::test]
 async fn an_admin_cannot_take_a_colleagues_place_by_unlinking_them() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, _] = with_two_admins(&world).await;
     world.member("dan", Role::Member).await;
     for colleague in ["bob", "dan"] {
@@ -113,7 +118,7 @@ async fn an_admin_cannot_take_a_colleagues_place_by_unlinking_them() {
 
 #[tokio::test]
 async fn a_change_lapses_with_its_requesters_role() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, bob] = with_two_admins(&world).await;
     world.say(&ana, "/invite cat admin").await;
     world.set_role("ana", Role::Member).await;
@@ -126,7 +131,7 @@ async fn a_change_lapses_with_its_requesters_role() {
 
 #[tokio::test]
 async fn a_policy_on_every_tool_and_a_freeze_leave_settings_to_two_people() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let [ana, bob] = with_two_admins(&world).await;
     world
         .set_policy(
@@ -145,7 +150,7 @@ async fn a_policy_on_every_tool_and_a_freeze_leave_settings_to_two_people() {
 
 #[tokio::test]
 async fn no_command_or_model_can_call_the_tools_that_change_settings() {
-    let world = World::new().await;
+    let world = TestApp::new().await;
     let ana = world.member("ana", Role::Admin).await;
     let args = json!({ "change": "add_member", "name": "mole", "role": "admin" });
     assert_says(
@@ -161,8 +166,8 @@ async fn no_command_or_model_can_call_the_tools_that_change_settings() {
     assert_says(&world.say(&ana, "/tools assent").await, &["no tool"]);
     world
         .model
-        .will(Line::calling("assent:change-settings", args));
-    world.model.will(Line::saying("I can't."));
+        .will(ModelReply::calling("assent:change-settings", args));
+    world.model.will(ModelReply::saying("I can't."));
     assert!(!world.say(&ana, "add a mole").await.contains(QUESTION));
     assert!(!is_member(&world, "mole").await);
 }

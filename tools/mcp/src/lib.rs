@@ -11,8 +11,6 @@ mod address;
 pub mod authorize;
 mod compiled;
 mod connection;
-#[cfg(test)]
-mod double;
 mod failure;
 mod handshake;
 mod http_client;

@@ -1,3 +1,5 @@
+//! How an adapter reports what went wrong.
+
 use assent_adapter::{Error, ErrorKind};
 use tokio::net::TcpSocket;
 
@@ -16,7 +18,7 @@ pub async fn a_rate_limit_is_try_later(rig: Rig<impl Double>) {
 }
 
 pub async fn a_missing_setting_is_named(rig: Rig<impl Double>) {
-    let platform = rig.double.platform();
+    let platform = rig.platform;
     let mut settings = rig.double.settings();
     for secret in platform.settings().iter().filter(|setting| setting.secret) {
         settings.set(secret.key, "");
@@ -34,8 +36,7 @@ pub async fn bad_credentials_are_told_apart(mut rig: Rig<impl Double>) {
     rig.double.revoke();
     let mut errors = vec![
         rig.say(&place, "hello").await.unwrap_err(),
-        rig.double
-            .platform()
+        rig.platform
             .check(&mut rig.double.settings())
             .await
             .unwrap_err(),
@@ -63,20 +64,16 @@ pub async fn an_outage_is_not_bad_credentials(rig: Rig<impl Double>) {
         .set_port(Some(closed.local_addr().unwrap().port()))
         .unwrap();
     settings.set("api_url", api_url.as_str());
-    let error = within(
-        "the check to fail",
-        rig.double.platform().check(&mut settings),
-    )
-    .await
-    .unwrap_err();
+    let error = within("the check to fail", rig.platform.check(&mut settings))
+        .await
+        .unwrap_err();
     assert!(matches!(error.kind, ErrorKind::TryLater(_)), "{error:?}");
     assert_holds_no_secret(&rig, &error);
 }
 
 fn assert_holds_no_secret(rig: &Rig<impl Double>, error: &Error) {
     let secrets = rig
-        .double
-        .platform()
+        .platform
         .settings()
         .iter()
         .filter(|setting| setting.secret);

@@ -1,3 +1,5 @@
+//! How an adapter receives and sends files.
+
 use assent_adapter::{Attachment, ErrorKind, File};
 use bytes::Bytes;
 

@@ -1,3 +1,5 @@
+//! What an adapter hands to the gateway, and what it drops.
+
 use assent_adapter::{Content, ErrorKind, Inbound, Text, Verdict};
 use http::{HeaderMap, HeaderValue, header::CONTENT_TYPE};
 

@@ -1,3 +1,5 @@
+//! What an adapter sends and edits.
+
 use assent_adapter::{Outbound, Text};
 
 use crate::{Double, Rig, check_rendering, rendering::numbered_words};
@@ -34,8 +36,9 @@ pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
 pub async fn nobody_is_pinged_and_nothing_unfurls(rig: Rig<impl Double>) {
     let ana = rig.acquaintance().await;
     let words = format!(
-        "@everyone @here @room <!channel> <!subteam^S1> <@&4242> <@U0AAA> <@{0}> @some_user [you](tg://user?id={0}) \
-         [all](!channel) [you](@U0AAA) `<!here>` ![chart](https://example.com/c.png) https://example.com/?q=1",
+        "@everyone @here @room <!channel> <!subteam^S1> <@&4242> <@U0AAA> <@{0}> @some_user \
+         [you](tg://user?id={0}) [all](!channel) [you](@U0AAA) `<!here>` \
+         ![chart](https://example.com/c.png) https://example.com/?q=1",
         ana.account
     );
     for text in [Text::Markdown(words.clone()), Text::Plain(words)] {

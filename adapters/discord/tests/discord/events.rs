@@ -2,14 +2,15 @@
 
 use assent_adapter::{Attachment, ErrorKind, Place, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
+use assent_testkit::doubles::discord::{
+    api::{ME, OWN_ROLE},
+    channel,
+};
 use axum::http::StatusCode;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::{
-    double::{channel, rig},
-    rest::{ME, OWN_ROLE},
-};
+use crate::rig;
 
 #[tokio::test]
 async fn each_way_to_mention_the_bot_is_removed() {

@@ -1,13 +1,24 @@
 //! The adapter against a double of its platform.
-#![expect(clippy::unwrap_used, reason = "the double is test code")]
+#![expect(clippy::unwrap_used, reason = "this is test code")]
 
-mod double;
 mod events;
-mod gateway;
-mod markup;
-mod rest;
 mod sessions;
 
+use assent_contract::Rig;
+use assent_testkit::doubles::discord::DiscordDouble;
+
 mod contract {
-    assent_contract::suite!(crate::double::Server::start().await);
+    use super::*;
+
+    assent_contract::suite!(rig().await);
+}
+
+#[tokio::test]
+async fn a_reply_and_a_prompt_are_sent_as_recorded() {
+    let payloads = assent_contract::sample_payloads(rig().await).await;
+    insta::assert_json_snapshot!("payloads", payloads);
+}
+
+async fn rig() -> Rig<DiscordDouble> {
+    Rig::start(&assent_discord::Discord, DiscordDouble::start().await).await
 }

@@ -4,16 +4,14 @@ use std::time::Duration;
 
 use assent_adapter::{ErrorKind, Inbound};
 use assent_contract::{Act, Double, Rig, message_of, within};
+use assent_discord::Discord;
+use assent_testkit::doubles::discord::{DiscordDouble, api::id_of, gateway::MESSAGE_CONTENT};
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::{
-    double::{Server, rig},
-    gateway::MESSAGE_CONTENT,
-    rest::id_of,
-};
+use crate::rig;
 
-fn greetings(rig: &Rig<Server>) -> Vec<Value> {
+fn greetings(rig: &Rig<DiscordDouble>) -> Vec<Value> {
     rig.double.state.borrow().gateway.greetings.clone()
 }
 
@@ -22,7 +20,7 @@ fn asks_content(greeting: &Value) -> bool {
 }
 
 /// In the order of their first arrival.
-fn distinct(rig: &Rig<Server>) -> Vec<Inbound> {
+fn distinct(rig: &Rig<DiscordDouble>) -> Vec<Inbound> {
     let mut seen = std::collections::HashSet::new();
     rig.host
         .events()
@@ -156,7 +154,7 @@ async fn what_a_lost_session_missed_is_fetched_in_order() {
 
 #[tokio::test]
 async fn the_first_start_reads_no_history() {
-    let server = Server::start().await;
+    let server = DiscordDouble::start().await;
     let ana = server.person().await;
     let group = server.group().await;
     server
@@ -166,14 +164,14 @@ async fn the_first_start_reads_no_history() {
                 .unwrap(),
         )
         .await;
-    assert_eq!(Rig::start(server).await.host.events(), []);
+    assert_eq!(Rig::start(&Discord, server).await.host.events(), []);
 }
 
 #[tokio::test]
 async fn progress_is_saved_at_a_heartbeat_and_a_silent_link_is_given_up() {
-    let server = Server::start().await;
+    let server = DiscordDouble::start().await;
     server.change(|state| state.gateway.heartbeat_interval = Some(200));
-    let rig = Rig::start(server).await;
+    let rig = Rig::start(&Discord, server).await;
     let ana = rig.acquaintance().await;
     let event = rig
         .double
@@ -195,9 +193,9 @@ async fn progress_is_saved_at_a_heartbeat_and_a_silent_link_is_given_up() {
 
 #[tokio::test]
 async fn it_works_without_the_content_intent() {
-    let server = Server::start().await;
+    let server = DiscordDouble::start().await;
     server.change(|state| state.content_intent = false);
-    let mut bare = Rig::start(server).await;
+    let mut bare = Rig::start(&Discord, server).await;
     assert!(!asks_content(&greetings(&bare)[0]));
     assert!(bare.profile.next_steps[0].contains("client_id=100000000000000001"));
     assert!(bare.profile.next_steps[1].contains("Message Content Intent"));
@@ -224,10 +222,10 @@ async fn it_works_without_the_content_intent() {
         "the old session would never get the intent"
     );
 
-    let server = Server::start().await;
+    let server = DiscordDouble::start().await;
     server.change(|state| state.gateway.refuses_content = true);
     assert_eq!(
-        greetings(&Rig::start(server).await)
+        greetings(&Rig::start(&Discord, server).await)
             .iter()
             .map(asks_content)
             .collect::<Vec<_>>(),

@@ -1,14 +1,15 @@
 use assent_adapter::{Content, ErrorKind, Platform};
 use assent_contract::{Act, Double, Person, message_of};
+use assent_testkit::doubles::line::signed;
 use serde_json::json;
 
-use crate::{double::signed, rig};
+use crate::rig;
 
 #[tokio::test]
 async fn the_webhook_is_registered_and_lines_check_of_it_is_answered() {
     let rig = rig().await;
     assert_eq!(
-        rig.double.world().endpoint.as_deref(),
+        rig.double.state().endpoint.as_deref(),
         Some("https://gateway.example/hooks/bot")
     );
     let mut check = signed(&[]);
@@ -163,7 +164,7 @@ async fn a_file_that_is_being_prepared_is_try_later() {
         )
         .await;
     let file = &message_of(&event).attachments[0];
-    rig.double.world().files.insert(file.handle.clone(), None);
+    rig.double.state().files.insert(file.handle.clone(), None);
     assert_eq!(
         rig.bot.download(file, 100).await.unwrap_err().kind,
         ErrorKind::TryLater(None)

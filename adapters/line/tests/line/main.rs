@@ -1,27 +1,28 @@
 //! The adapter against a double of its platform.
-#![expect(clippy::unwrap_used, reason = "the double is test code")]
 
-mod double;
 mod hearing;
-mod server;
 mod speaking;
 
 use assent_contract::Rig;
-
-use crate::double::Line;
+use assent_testkit::doubles::line::LineDouble;
 
 mod contract {
-    assent_contract::suite!(crate::Line::start().await);
+    use super::*;
+
+    assent_contract::suite!(rig().await);
 
     #[tokio::test]
     async fn a_damaged_webhook_harms_nothing() {
-        assent_contract::check_damaged_webhooks(
-            assent_contract::Rig::start(crate::Line::start().await).await,
-        )
-        .await;
+        assent_contract::check_damaged_webhooks(rig().await).await;
     }
 }
 
-async fn rig() -> Rig<Line> {
-    Rig::start(Line::start().await).await
+#[tokio::test]
+async fn a_reply_and_a_prompt_are_sent_as_recorded() {
+    let payloads = assent_contract::sample_payloads(rig().await).await;
+    insta::assert_json_snapshot!("payloads", payloads);
+}
+
+async fn rig() -> Rig<LineDouble> {
+    Rig::start(&assent_line::Line, LineDouble::start().await).await
 }

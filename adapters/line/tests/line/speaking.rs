@@ -1,14 +1,15 @@
 use assent_adapter::{Envelope, ErrorKind, File, Inbound, Outbound, Result, Sent, Text, Verdict};
 use assent_contract::{Act, Double, Rig, message_of};
+use assent_testkit::doubles::line::{LineDouble, api::Refusal};
 
-use crate::{double::Line, rig, server::Refusal};
+use crate::rig;
 
-async fn question(rig: &Rig<Line>) -> Inbound {
+async fn question(rig: &Rig<LineDouble>) -> Inbound {
     let ana = rig.double.person().await;
     rig.hear(&ana, &ana.direct, Act::Say("uptime?")).await
 }
 
-async fn answer(rig: &Rig<Line>, event: &Inbound, words: &str) -> Result<Sent> {
+async fn answer(rig: &Rig<LineDouble>, event: &Inbound, words: &str) -> Result<Sent> {
     let envelope = Envelope {
         reply_token: event.reply_token.as_ref(),
         ..rig.envelope(&event.place)
@@ -29,9 +30,9 @@ async fn the_first_answer_is_free_and_the_next_is_pushed() {
     let rig = rig().await;
     let event = question(&rig).await;
     answer(&rig, &event, "one").await.unwrap();
-    assert_eq!(rig.double.world().pushes, 0);
+    assert_eq!(rig.double.state().pushes, 0);
     answer(&rig, &event, "two").await.unwrap();
-    assert_eq!(rig.double.world().pushes, 1);
+    assert_eq!(rig.double.state().pushes, 1);
     assert_eq!(rig.seen(&event.place), ["one", "two"]);
 }
 
@@ -39,9 +40,9 @@ async fn the_first_answer_is_free_and_the_next_is_pushed() {
 async fn a_late_answer_is_pushed_until_the_quota_is_spent() {
     let rig = rig().await;
     let late = question(&rig).await;
-    rig.double.world().reply_tokens.clear();
+    rig.double.state().reply_tokens.clear();
     answer(&rig, &late, "late").await.unwrap();
-    rig.double.world().quota_spent = true;
+    rig.double.state().quota_spent = true;
     assert_eq!(
         answer(&rig, &late, "later").await.unwrap_err().kind,
         ErrorKind::QuotaSpent
@@ -61,13 +62,13 @@ async fn a_reply_that_may_yet_work_costs_no_push() {
         (500, ErrorKind::ServerError),
     ] {
         rig.double
-            .world()
+            .state()
             .faults
             .push_back(Refusal(status, "Try again later."));
         assert_eq!(answer(&rig, &event, "one").await.unwrap_err().kind, kind);
     }
     answer(&rig, &event, "one").await.unwrap();
-    assert_eq!(rig.double.world().pushes, 0);
+    assert_eq!(rig.double.state().pushes, 0);
 }
 
 #[tokio::test]
@@ -112,7 +113,7 @@ async fn the_loading_indicator_shows_in_direct_chats_alone() {
     let group = rig.double.group().await;
     rig.bot.typing(&direct).await.unwrap();
     rig.bot.typing(&group).await.unwrap();
-    assert_eq!(rig.double.world().loading, [direct]);
+    assert_eq!(rig.double.state().loading, [direct]);
 }
 
 #[tokio::test]

@@ -76,7 +76,7 @@ async fn with_token() -> Synapse {
 #[ignore = "needs Synapse"]
 async fn one_signed_device_outlives_checks_and_restarts() {
     for synapse in [Synapse::start().await, with_token().await] {
-        let mut rig = Rig::start(synapse).await;
+        let mut rig = Rig::start(&assent_matrix::Matrix, synapse).await;
         let device = signed_device(&rig.double.bot).await;
         let ana = Chat::start(&rig.double).await;
         Matrix.check(&mut rig.settings.clone()).await.unwrap();
@@ -120,7 +120,7 @@ async fn without_its_folder_a_password_replaces_the_device_and_says_what_it_miss
 #[tokio::test]
 #[ignore = "needs Synapse"]
 async fn without_its_folder_a_token_stops_and_spoils_nothing() {
-    let mut rig = Rig::start(with_token().await).await;
+    let mut rig = Rig::start(&assent_matrix::Matrix, with_token().await).await;
     let folder = TempDir::new().unwrap();
     let Err(error) = move_to(&folder, &mut rig).await else {
         panic!("the device was given new keys")
@@ -188,7 +188,7 @@ async fn an_account_that_has_an_identity_keeps_it_and_signs_with_its_recovery_ke
     );
 
     synapse.settings.set("recovery_key", &key);
-    let rig = Rig::start(synapse).await;
+    let rig = Rig::start(&assent_matrix::Matrix, synapse).await;
     signed_device(&rig.double.bot).await;
     assert_eq!(identity(&rig.double.bot).await, before);
 }

@@ -21,7 +21,7 @@ async fn history_is_not_replayed_at_the_first_start_or_a_later_one() {
         ana.say(room, "YES").await;
     }
 
-    let mut rig = Rig::start(synapse).await;
+    let mut rig = Rig::start(&assent_matrix::Matrix, synapse).await;
     ana.until_joined(&invited, &rig.double.bot).await;
     ana.say(&invited, "today").await;
     rig.host.heard(says("today")).await;

@@ -15,7 +15,7 @@ mod synapse;
 
 mod contract {
     assent_contract::suite!(
-        crate::synapse::Synapse::start().await,
+        crate::synapse::Synapse::rig().await,
         ignore = "needs Synapse"
     );
 }

@@ -1,7 +1,7 @@
 //! Reads the bot's HTML as a client would. These tests need no server.
 
 use assent_adapter::{Part, Text, markdown};
-use assent_contract::{Shown, check_rendering};
+use assent_contract::{SAMPLE_PROMPTS, SAMPLE_REPLY, Shown, check_rendering};
 use assent_matrix::Html;
 use serde_json::json;
 
@@ -103,4 +103,21 @@ fn characters_that_json_lengthens_are_counted() {
         .map(|part| read_part(part).unwrap().text)
         .collect();
     assert_eq!(shown.len(), 20_000);
+}
+
+#[test]
+fn a_reply_and_a_prompt_are_rendered_as_recorded() {
+    let bodies = |text: Text| -> Vec<_> {
+        let parts = markdown::render(&Html, &text).into_iter();
+        parts
+            .map(|part| json!({ "body": part.plain, "formatted_body": part.markup }))
+            .collect()
+    };
+    let [prompt, decided] = SAMPLE_PROMPTS.map(|text| Text::Plain(text.into()));
+    let rendered = json!({
+        "markdown_reply": bodies(Text::Markdown(SAMPLE_REPLY.into())),
+        "prompt": bodies(prompt),
+        "decided_prompt": bodies(decided),
+    });
+    insta::assert_json_snapshot!("bodies", rendered);
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use assent_adapter::{
-    AccountId, Content, Inbound, MessageId, Part, Place, Platform, Settings, TopicId, Verdict,
+    AccountId, Content, Inbound, MessageId, Part, Place, Settings, TopicId, Verdict,
 };
 use assent_contract::{Act, Double, Person, Post, Request, Rig, Shown, Upload};
 use async_trait::async_trait;
@@ -50,7 +50,7 @@ impl Synapse {
     }
 
     pub async fn rig() -> Rig<Self> {
-        Rig::start(Self::start().await).await
+        Rig::start(&assent_matrix::Matrix, Self::start().await).await
     }
 
     pub fn account(&self, person: &Person) -> Account {
@@ -88,10 +88,6 @@ impl Synapse {
 #[async_trait]
 impl Double for Synapse {
     type Event = Event;
-
-    fn platform(&self) -> &'static dyn Platform {
-        &assent_matrix::Matrix
-    }
 
     fn settings(&self) -> Settings {
         self.settings.clone()

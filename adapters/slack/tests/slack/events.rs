@@ -2,12 +2,10 @@
 
 use assent_adapter::{AccountId, Content, Place, Text, TopicId, Verdict};
 use assent_contract::{Act, Double, Rig, message_of};
+use assent_testkit::doubles::slack::{SlackDouble, api::ME};
 use serde_json::json;
 
-use crate::{
-    double::{Workspace, rig},
-    server::ME,
-};
+use crate::rig;
 
 #[tokio::test]
 async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
@@ -51,9 +49,9 @@ async fn in_a_shared_channel_the_authorization_names_the_installation() {
 
 #[tokio::test]
 async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
-    let workspace = Workspace::start("webhook").await;
+    let workspace = SlackDouble::start("webhook").await;
     workspace.change(|state| state.enterprise = Some("E0GRID"));
-    let rig = Rig::start(workspace).await;
+    let rig = Rig::start(&assent_slack::Slack, workspace).await;
     let mut ana = rig.double.person().await;
     ana.account = AccountId::new("W0ANA");
     for (enterprise, words) in [("E0OTHER", "theirs"), ("E0GRID", "ours")] {

@@ -1,25 +1,36 @@
 //! The adapter against a double of its platform.
-#![expect(clippy::unwrap_used, reason = "the double is test code")]
+#![expect(clippy::unwrap_used, reason = "this is test code")]
 
-mod double;
 mod events;
-mod mrkdwn;
 mod replies;
-mod server;
 mod transports;
 
+use assent_contract::Rig;
+use assent_testkit::doubles::slack::SlackDouble;
+
 mod socket {
-    assent_contract::suite!(crate::double::Workspace::start("socket").await);
+    use super::*;
+
+    assent_contract::suite!(rig("socket").await);
 }
 
 mod webhook {
-    assent_contract::suite!(crate::double::Workspace::start("webhook").await);
+    use super::*;
+
+    assent_contract::suite!(rig("webhook").await);
 
     #[tokio::test]
     async fn a_damaged_webhook_harms_nothing() {
-        assent_contract::check_damaged_webhooks(
-            assent_contract::Rig::start(crate::double::Workspace::start("webhook").await).await,
-        )
-        .await;
+        assent_contract::check_damaged_webhooks(rig("webhook").await).await;
     }
+}
+
+#[tokio::test]
+async fn a_reply_and_a_prompt_are_sent_as_recorded() {
+    let payloads = assent_contract::sample_payloads(rig("webhook").await).await;
+    insta::assert_json_snapshot!("payloads", payloads);
+}
+
+async fn rig(transport: &'static str) -> Rig<SlackDouble> {
+    Rig::start(&assent_slack::Slack, SlackDouble::start(transport).await).await
 }

@@ -4,7 +4,7 @@ use assent_adapter::{ErrorKind, Text};
 use assent_contract::{Act, Double, message_of};
 use tokio::net::TcpListener;
 
-use crate::double::rig;
+use crate::rig;
 
 #[tokio::test]
 async fn markdown_becomes_mrkdwn() {

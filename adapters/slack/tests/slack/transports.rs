@@ -3,10 +3,11 @@
 use assent_adapter::{ErrorKind, Platform};
 use assent_contract::{Double, within};
 use assent_slack::Slack;
+use assent_testkit::doubles::slack::signed;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use crate::double::{rig, signed};
+use crate::rig;
 
 const CHALLENGE: &str = r#"{"type":"url_verification","challenge":"abc"}"#;
 

@@ -1,11 +1,9 @@
 use assent_adapter::{Content, Inbound, Message, MessageId, Quote, RoomId, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
+use assent_testkit::doubles::telegram::{me, other_bot};
 use serde_json::{Value, json};
 
-use crate::{
-    double::{me, other_bot},
-    rig,
-};
+use crate::rig;
 
 /// What the gateway hears of a group message with these fields.
 async fn in_group(fields: Value) -> Option<Inbound> {

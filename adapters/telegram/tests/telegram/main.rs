@@ -1,34 +1,41 @@
 //! The adapter against a double of its platform.
-#![expect(clippy::unwrap_used, reason = "the double is test code")]
+#![expect(clippy::unwrap_used, reason = "this is test code")]
 
-mod double;
 mod hearing;
-mod html;
 mod markdown;
-mod server;
 mod setup;
 mod speaking;
 
 use assent_contract::Rig;
-
-use crate::double::Telegram;
+use assent_testkit::doubles::telegram::TelegramDouble;
 
 mod polling {
-    assent_contract::suite!(crate::Telegram::start("polling").await);
+    use super::*;
+
+    assent_contract::suite!(rig("polling").await);
 }
 
 mod webhook {
-    assent_contract::suite!(crate::Telegram::start("webhook").await);
+    use super::*;
+
+    assent_contract::suite!(rig("webhook").await);
 
     #[tokio::test]
     async fn a_damaged_webhook_harms_nothing() {
-        assent_contract::check_damaged_webhooks(
-            assent_contract::Rig::start(crate::Telegram::start("webhook").await).await,
-        )
-        .await;
+        assent_contract::check_damaged_webhooks(rig("webhook").await).await;
     }
 }
 
-async fn rig(transport: &'static str) -> Rig<Telegram> {
-    Rig::start(Telegram::start(transport).await).await
+#[tokio::test]
+async fn a_reply_and_a_prompt_are_sent_as_recorded() {
+    let payloads = assent_contract::sample_payloads(rig("webhook").await).await;
+    insta::assert_json_snapshot!("payloads", payloads);
+}
+
+async fn rig(transport: &'static str) -> Rig<TelegramDouble> {
+    Rig::start(
+        &assent_telegram::Telegram,
+        TelegramDouble::start(transport).await,
+    )
+    .await
 }

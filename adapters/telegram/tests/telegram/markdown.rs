@@ -4,8 +4,9 @@ use assent_adapter::{
     Part, Text,
     markdown::{Dialect, render},
 };
+use assent_testkit::doubles::telegram::html::Reading;
 
-use crate::{html::Reading, rig};
+use crate::rig;
 
 /// Plain text, in parts of this many bytes.
 struct Narrow(usize);

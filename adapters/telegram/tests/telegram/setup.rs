@@ -1,9 +1,10 @@
 use assent_adapter::{ErrorKind, Platform, Webhook};
 use assent_contract::Double;
 use assent_telegram::Telegram;
+use assent_testkit::doubles::telegram::TelegramDouble;
 use serde_json::json;
 
-use crate::{double, rig};
+use crate::rig;
 
 #[tokio::test]
 async fn both_transports_name_their_updates_and_drop_none() {
@@ -38,7 +39,7 @@ async fn the_menu_lists_each_command() {
 #[tokio::test]
 async fn a_check_makes_a_missing_secret_keeps_a_good_one_and_changes_nothing_else() {
     assent_adapter::install_tls();
-    let double = double::Telegram::start("Webhook").await;
+    let double = TelegramDouble::start("Webhook").await;
     let mut settings = double.settings();
     Telegram.check(&mut settings).await.unwrap();
     let made = settings.clone();
@@ -47,7 +48,7 @@ async fn a_check_makes_a_missing_secret_keeps_a_good_one_and_changes_nothing_els
     assert_eq!(settings, made);
     assert!(
         double
-            .world
+            .state
             .borrow()
             .calls
             .iter()

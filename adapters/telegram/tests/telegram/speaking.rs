@@ -1,13 +1,11 @@
 use assent_adapter::{ErrorKind, File, Text};
 use assent_contract::Double;
+use assent_testkit::doubles::telegram::api::{ApiFault, TOKEN};
 use serde_json::json;
 
-use crate::{
-    rig,
-    server::{Fault, TOKEN},
-};
+use crate::rig;
 
-const BAD_MARKUP: Fault = Fault::Error(
+const BAD_MARKUP: ApiFault = ApiFault::Error(
     400,
     "Bad Request: can't parse entities: Unsupported start tag",
 );
@@ -106,7 +104,7 @@ async fn a_username_is_shown_as_code_and_an_address_stays_whole() {
 async fn a_send_whose_answer_is_lost_is_unknown_and_not_repeated() {
     let rig = rig("webhook").await;
     let place = rig.double.person().await.direct;
-    rig.double.fail_next(Fault::LostAnswer);
+    rig.double.fail_next(ApiFault::LostAnswer);
     let error = rig.say(&place, "once").await.unwrap_err();
     assert_eq!(error.kind, ErrorKind::Unknown);
     assert!(!error.cause.contains(TOKEN));
@@ -146,7 +144,7 @@ async fn each_error_has_its_kind_and_no_token() {
         (503, "Service Unavailable", ErrorKind::TryLater(None)),
         (400, TOKEN, ErrorKind::Unknown),
     ] {
-        rig.double.fail_next(Fault::Error(status, description));
+        rig.double.fail_next(ApiFault::Error(status, description));
         let error = rig.say(&place, "hello").await.unwrap_err();
         assert_eq!(error.kind, kind, "{description}");
         assert!(!error.cause.contains(TOKEN));
@@ -159,8 +157,10 @@ async fn a_send_follows_a_group_to_its_new_id() {
     let old = rig.double.group().await;
     let new = rig.double.group().await;
     let new_id: i64 = new.room.as_str().parse().unwrap();
-    rig.double
-        .fail_next(Fault::Advice(400, json!({ "migrate_to_chat_id": new_id })));
+    rig.double.fail_next(ApiFault::Advice(
+        400,
+        json!({ "migrate_to_chat_id": new_id }),
+    ));
     rig.say(&old, "still here").await.unwrap();
     assert_eq!(rig.seen(&new), ["still here"]);
     assert_eq!(rig.host.moves(), [(old.room, new.room)]);
@@ -176,8 +176,10 @@ async fn a_picture_that_is_no_photo_goes_as_a_document_to_its_topic() {
         bytes: "png".into(),
         url: None,
     };
-    rig.double
-        .fail_next(Fault::Error(400, "Bad Request: PHOTO_INVALID_DIMENSIONS"));
+    rig.double.fail_next(ApiFault::Error(
+        400,
+        "Bad Request: PHOTO_INVALID_DIMENSIONS",
+    ));
     rig.bot.upload(rig.envelope(&topic), &file).await.unwrap();
     assert_eq!(rig.double.uploads(&topic).len(), 1);
     assert_eq!(

@@ -4,14 +4,11 @@ use std::collections::HashSet;
 
 use assent_ai::{Message, Reply, ToolCall, estimate_tokens};
 use assent_gate::{Owner, Tool};
-use assent_testkit::store::TestStore;
+use assent_testkit::{doubles::model::ModelReply, store::TestStore};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
-use super::{
-    model::{call, calls, say},
-    world::{Setup, read},
-};
+use super::fixture::{Setup, read};
 use crate::{
     TurnRecord,
     oversized::OversizedResults,
@@ -60,17 +57,23 @@ async fn four_hundred_tools_are_searched_and_loaded_on_demand() {
         }
         .on(&test)
         .await;
-        let search = call("searchTools", json!({ "query": "list the Invoice" }));
+        let search = ModelReply::calling("searchTools", json!({ "query": "list the Invoice" }));
         let played = world
             .ask(
                 "what do we owe?",
-                [search, call("cloud__listInvoices", json!({})), say("17.")],
+                [
+                    search,
+                    ModelReply::calling("cloud__listInvoices", json!({})),
+                    ModelReply::saying("17."),
+                ],
             )
             .await;
         assert_eq!(played.seen[0].tools(), ["searchTools"]);
         assert_eq!(played.seen[1].tools()[0], "cloud__listInvoices");
         assert!(played.seen[2].last("tool").contains("17 invoices"));
-        let follow_up = world.ask("and now?", [say("The same.")]).await;
+        let follow_up = world
+            .ask("and now?", [ModelReply::saying("The same.")])
+            .await;
         assert_eq!(
             follow_up.seen[0].tools(),
             ["cloud__listInvoices", "searchTools"]
@@ -98,8 +101,8 @@ async fn a_few_tools_that_fill_a_quarter_of_the_context_are_searched_too() {
         .ask(
             "go",
             [
-                call("searchTools", json!({ "query": "wordy status" })),
-                say("Fine."),
+                ModelReply::calling("searchTools", json!({ "query": "wordy status" })),
+                ModelReply::saying("Fine."),
             ],
         )
         .await;
@@ -122,10 +125,10 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
         .on(&test)
         .await;
         let script = [
-            call("logs", json!({})),
-            call("readMore", json!({ "id": 1, "offset": 23 })),
-            call("readMore", json!({ "id": 1, "find": "panic" })),
-            say("It panicked."),
+            ModelReply::calling("logs", json!({})),
+            ModelReply::calling("readMore", json!({ "id": 1, "offset": 23 })),
+            ModelReply::calling("readMore", json!({ "id": 1, "find": "panic" })),
+            ModelReply::saying("It panicked."),
         ];
         let played = world.ask("what went wrong?", script).await;
         assert!(
@@ -146,8 +149,8 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
             .ask(
                 "read on",
                 [
-                    call("readMore", json!({ "id": 1 })),
-                    say("I must look again."),
+                    ModelReply::calling("readMore", json!({ "id": 1 })),
+                    ModelReply::saying("I must look again."),
                 ],
             )
             .await;
@@ -172,11 +175,11 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
     let huge = json!({ "service": "x".repeat(300_000) }).to_string();
     for n in 0..3 {
         let script = [
-            call("ops", json!({ "task": "investigate ".repeat(2_000) })),
-            call("searchTools", json!({ "query": "things" })),
-            calls(&[("logs", "{}"), ("logs", "{}"), ("deploy", &huge)]),
-            call("logs", json!({})),
-            say(&format!("Answer {n}.")),
+            ModelReply::calling("ops", json!({ "task": "investigate ".repeat(2_000) })),
+            ModelReply::calling("searchTools", json!({ "query": "things" })),
+            ModelReply::calling_all(&[("logs", "{}"), ("logs", "{}"), ("deploy", &huge)]),
+            ModelReply::calling("logs", json!({})),
+            ModelReply::saying(&format!("Answer {n}.")),
         ];
         let played = world
             .ask(&format!("{} question {n}", "blah ".repeat(5_000)), script)
@@ -193,7 +196,7 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
         let request = world
             .ask(
                 &format!("small talk {n}. {}", "blah ".repeat(50)),
-                [say("Quite.")],
+                [ModelReply::saying("Quite.")],
             )
             .await
             .seen

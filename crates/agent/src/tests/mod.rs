@@ -1,4 +1,5 @@
+//! The agent, in front of a scripted model.
+
 mod fitting;
-mod model;
+mod fixture;
 mod turns;
-mod world;

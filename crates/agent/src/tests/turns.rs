@@ -5,21 +5,20 @@ use assent_ai::prompts;
 use assent_core::{audit::Actor, files, files::Files, tenancy::Role};
 use assent_gate::{MAX_STEPS, Mode, Owner, Step};
 use assent_store::Sealed;
-use assent_testkit::{factories::member, on_both_databases, store::TestStore};
+use assent_testkit::{
+    doubles::model::ModelReply, factories::member, on_both_databases, store::TestStore,
+};
 use serde_json::json;
 
-use super::{
-    model::{Move, call, calls, say},
-    world::{Setup, read, said},
-};
+use super::fixture::{Setup, read, said};
 use crate::{Attached, Input, agent::DEADLINE, history, turn_loop::MAX_MODEL_CALLS};
 
 const API: &str = r#"{"service":"api"}"#;
 
 on_both_databases!(history_is_sealed_and_kept_for_one_org_member_and_thread);
 
-fn hand_over(specialist: &str) -> Move {
-    call(specialist, json!({ "task": "see to the api" }))
+fn hand_over(specialist: &str) -> ModelReply {
+    ModelReply::calling(specialist, json!({ "task": "see to the api" }))
 }
 
 async fn history_is_sealed_and_kept_for_one_org_member_and_thread(test: &TestStore) {
@@ -29,13 +28,18 @@ async fn history_is_sealed_and_kept_for_one_org_member_and_thread(test: &TestSto
         history::last_turn_at(store, &world.thread).await.unwrap(),
         None
     );
-    world.ask("the word is quince", [say("Noted.")]).await;
+    world
+        .ask("the word is quince", [ModelReply::saying("Noted.")])
+        .await;
     let mut tx = store.begin().await.unwrap();
     history::note(&mut tx, &world.caller, &world.thread, "Cancelled: Deploy")
         .await
         .unwrap();
     tx.commit().await.unwrap();
-    let seen = world.ask("which word?", [say("Quince.")]).await.seen;
+    let seen = world
+        .ask("which word?", [ModelReply::saying("Quince.")])
+        .await
+        .seen;
     assert!(seen[0].holds("quince") && seen[0].holds("Cancelled: Deploy"));
     let stored: Vec<Sealed> = store.read("SELECT body FROM turns").all().await.unwrap();
     assert!(
@@ -90,7 +94,7 @@ async fn history_is_sealed_and_kept_for_one_org_member_and_thread(test: &TestSto
 async fn a_plain_question_takes_one_call_and_a_look_up_three() {
     let test = TestStore::sqlite().await;
     let world = Setup::SUPERVISED.on(&test).await;
-    let plain = world.ask("hello", [say("Hi.")]).await;
+    let plain = world.ask("hello", [ModelReply::saying("Hi.")]).await;
     assert_eq!(
         (plain.text(), plain.streamed.as_str(), plain.seen.len()),
         ("Hi.", "Hi.", 1)
@@ -105,8 +109,8 @@ async fn a_plain_question_takes_one_call_and_a_look_up_three() {
             "is it up?",
             [
                 hand_over("ops"),
-                call("status", json!({})),
-                say("It is green."),
+                ModelReply::calling("status", json!({})),
+                ModelReply::saying("It is green."),
             ],
         )
         .await;
@@ -120,7 +124,7 @@ async fn a_plain_question_takes_one_call_and_a_look_up_three() {
     );
 
     let later = world
-        .ask("and now?", [hand_over("ops"), say("Still.")])
+        .ask("and now?", [hand_over("ops"), ModelReply::saying("Still.")])
         .await;
     assert!(later.seen[0].holds(r#""name":"ops""#) && !later.seen[0].holds(r#""name":"status""#));
     assert!(later.seen[1].holds(r#""name":"status""#) && !later.seen[1].holds(r#""name":"ops""#));
@@ -130,15 +134,15 @@ async fn a_plain_question_takes_one_call_and_a_look_up_three() {
 async fn more_returns_to_the_supervisor_and_later_specialists_see_earlier_work() {
     let test = TestStore::sqlite().await;
     let script = [
-        call("integrationList", json!({})),
-        call(
+        ModelReply::calling("integrationList", json!({})),
+        ModelReply::calling(
             "analytics",
             json!({ "task": "find the time", "more": true }),
         ),
-        call("bestTime", json!({})),
-        say("Post on a Tuesday."),
+        ModelReply::calling("bestTime", json!({})),
+        ModelReply::saying("Post on a Tuesday."),
         hand_over("ops"),
-        call("deploy", json!({ "service": "api" })),
+        ModelReply::calling("deploy", json!({ "service": "api" })),
     ];
     let played = Setup::SUPERVISED
         .on(&test)
@@ -165,7 +169,7 @@ async fn the_writes_of_one_reply_are_one_plan_and_are_remembered_as_not_run() {
     let played = world
         .ask(
             "ship it",
-            [calls(&[
+            [ModelReply::calling_all(&[
                 ("deploy", API),
                 ("status", ""),
                 ("deploy", r#"{"service":"web"}"#),
@@ -180,7 +184,10 @@ async fn the_writes_of_one_reply_are_one_plan_and_are_remembered_as_not_run() {
 
     world.pending = Some(summaries.join("; "));
     let next = &world
-        .ask("wait, which cluster is that?", [say("The main one.")])
+        .ask(
+            "wait, which cluster is that?",
+            [ModelReply::saying("The main one.")],
+        )
         .await
         .seen[0];
     let remembered =
@@ -199,24 +206,29 @@ async fn no_part_of_a_faulty_plan_is_parked() {
     let world = Setup::FLAT.on(&test).await;
     for (reply, told) in [
         (
-            calls(&[("deploy", API), ("deploy", r#"{"service":7}"#)]),
+            ModelReply::calling_all(&[("deploy", API), ("deploy", r#"{"service":7}"#)]),
             "do not fit deploy",
         ),
         (
-            calls(&[("deploy", API), ("dpeloy", API)]),
+            ModelReply::calling_all(&[("deploy", API), ("dpeloy", API)]),
             "no tool named dpeloy",
         ),
         (
-            calls(&[("deploy", API), ("deploy", r#"{"service":"we"#)]),
+            ModelReply::calling_all(&[("deploy", API), ("deploy", r#"{"service":"we"#)]),
             "are cut off",
         ),
         (
-            calls(&[("deploy", API), ("deploy", "")]).cut_off(),
+            ModelReply::calling_all(&[("deploy", API), ("deploy", "")]).cut_off(),
             "cut off at the output limit",
         ),
-        (calls(&[("deploy", API); MAX_STEPS + 1]), "at most"),
+        (
+            ModelReply::calling_all(&[("deploy", API); MAX_STEPS + 1]),
+            "at most",
+        ),
     ] {
-        let played = world.ask("ship it", [reply, say("That failed.")]).await;
+        let played = world
+            .ask("ship it", [reply, ModelReply::saying("That failed.")])
+            .await;
         assert!(played.answer.plan.is_empty(), "{told}");
         assert!(
             played.seen[1].last("tool").contains(told),
@@ -228,7 +240,10 @@ async fn no_part_of_a_faulty_plan_is_parked() {
     let failed_read = world
         .ask(
             "ship it",
-            [calls(&[("status", r#"{"service":7}"#), ("deploy", API)])],
+            [ModelReply::calling_all(&[
+                ("status", r#"{"service":7}"#),
+                ("deploy", API),
+            ])],
         )
         .await;
     assert_eq!(failed_read.answer.plan.len(), 1);
@@ -239,7 +254,7 @@ async fn a_viewer_is_offered_no_write_and_cannot_park_one() {
     let test = TestStore::sqlite().await;
     let mut world = Setup::FLAT.on(&test).await;
     assert!(
-        world.ask("hello", [say("Hi.")]).await.seen[0]
+        world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0]
             .tools()
             .contains(&"deploy")
     );
@@ -250,7 +265,13 @@ async fn a_viewer_is_offered_no_write_and_cannot_park_one() {
     tx.commit().await.unwrap();
     world.caller.member.role = Role::Viewer;
     let played = world
-        .ask("ship it", [calls(&[("deploy", API)]), say("You cannot.")])
+        .ask(
+            "ship it",
+            [
+                ModelReply::calling_all(&[("deploy", API)]),
+                ModelReply::saying("You cannot."),
+            ],
+        )
         .await;
     assert!(played.answer.plan.is_empty() && !played.seen[0].tools().contains(&"deploy"));
 }
@@ -264,22 +285,25 @@ async fn a_resume_is_silent_unless_it_has_more_to_say_or_do() {
         results: vec![json!("build 17")],
     };
     for reply in [
-        say("NOTHING"),
-        say(" **Nothing.**\n"),
-        say(""),
-        Move::Refuse,
+        ModelReply::saying("NOTHING"),
+        ModelReply::saying(" **Nothing.**\n"),
+        ModelReply::saying(""),
+        ModelReply::refusing(),
     ] {
         let played = world.play(outcome(), [reply]).await;
         assert!(played.seen[0].last("user").contains("build 17"));
         assert_eq!((played.answer.text, played.streamed), (None, String::new()));
     }
     assert_eq!(
-        world.play(outcome(), [say("Nothing broke.")]).await.text(),
+        world
+            .play(outcome(), [ModelReply::saying("Nothing broke.")])
+            .await
+            .text(),
         "Nothing broke."
     );
     assert_eq!(
         world
-            .play(outcome(), [calls(&[("deploy", API)])])
+            .play(outcome(), [ModelReply::calling_all(&[("deploy", API)])])
             .await
             .answer
             .plan
@@ -294,27 +318,30 @@ async fn what_a_person_says_is_always_answered() {
     let mut world = Setup::FLAT.on(&test).await;
     assert!(
         world
-            .ask("hello", [say(" ")])
+            .ask("hello", [ModelReply::saying(" ")])
             .await
             .text()
             .contains("empty answer")
     );
     assert!(
         world
-            .ask("hello", [Move::Refuse])
+            .ask("hello", [ModelReply::refusing()])
             .await
             .text()
             .contains("not today")
     );
     assert!(
         world
-            .ask("hello", [say("Once upon a").cut_off()])
+            .ask("hello", [ModelReply::saying("Once upon a").cut_off()])
             .await
             .text()
             .ends_with("cut short._")
     );
     let looping = world
-        .ask("hello", vec![call("status", json!({})); MAX_MODEL_CALLS])
+        .ask(
+            "hello",
+            vec![ModelReply::calling("status", json!({})); MAX_MODEL_CALLS],
+        )
         .await;
     assert!(looping.text().contains("24 steps") && looping.seen.len() == MAX_MODEL_CALLS);
 
@@ -335,15 +362,24 @@ async fn the_deadline_cancels_the_call_in_flight() {
     let test = TestStore::sqlite().await;
     let world = Setup::FLAT.on(&test).await;
     let (played, ()) = tokio::join!(
-        world.ask("hello", [call("status", json!({})), Move::Hang]),
+        world.ask(
+            "hello",
+            [ModelReply::calling("status", json!({})), ModelReply::Hang]
+        ),
         async {
-            world.model.shared.hanging.notified().await;
+            world.model.asked.notified().await;
             world.store.clock().advance(DEADLINE);
         }
     );
     assert!(played.text().contains("10 minutes"), "{}", played.text());
-    world.model.shared.abandoned.notified().await;
-    assert!(world.ask("try again", [say("Green.")]).await.seen[0].holds("green"));
+    world.model.abandoned.notified().await;
+    assert!(
+        world
+            .ask("try again", [ModelReply::saying("Green.")])
+            .await
+            .seen[0]
+            .holds("green")
+    );
 }
 
 #[tokio::test]
@@ -351,10 +387,10 @@ async fn dropping_a_turn_cancels_the_call_in_flight() {
     let test = TestStore::sqlite().await;
     let world = Setup::FLAT.on(&test).await;
     tokio::select! {
-        _ = world.ask("hello", [Move::Hang]) => panic!("it was answered"),
-        () = world.model.shared.hanging.notified() => {}
+        _ = world.ask("hello", [ModelReply::Hang]) => panic!("it was answered"),
+        () = world.model.asked.notified() => {}
     }
-    world.model.shared.abandoned.notified().await;
+    world.model.abandoned.notified().await;
 }
 
 #[tokio::test]
@@ -371,7 +407,11 @@ async fn other_peoples_words_are_quoted_and_cannot_break_out() {
         text: alert.into(),
         ..Quote::default()
     });
-    let message = world.play(input, [say("Looking.")]).await.seen[0].last("user");
+    let message = world
+        .play(input, [ModelReply::saying("Looking.")])
+        .await
+        .seen[0]
+        .last("user");
     let lines: Vec<_> = message.lines().collect();
     assert_eq!(
         lines[1..],
@@ -387,7 +427,7 @@ async fn other_peoples_words_are_quoted_and_cannot_break_out() {
 async fn the_model_is_told_the_orgs_time_and_only_in_chat_of_the_surface() {
     let test = TestStore::sqlite().await;
     let mut world = Setup::FLAT.on(&test).await;
-    let system = world.ask("hello", [say("Hi.")]).await.seen[0]
+    let system = world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0]
         .texts("system")
         .concat();
     assert!(
@@ -396,7 +436,7 @@ async fn the_model_is_told_the_orgs_time_and_only_in_chat_of_the_surface() {
     );
     assert!(system.contains("Conversation surface: a direct chat"));
     world.caller.mode = Mode::Headless;
-    let request = &world.ask("hello", [say("Hi.")]).await.seen[0];
+    let request = &world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0];
     assert!(!request.holds("Conversation surface") && !request.tools().contains(&"deploy"));
 }
 
@@ -416,7 +456,7 @@ async fn an_orgs_template_replaces_the_brief_and_not_the_rules() {
     .await
     .unwrap();
     let seen = world
-        .ask("is it up?", [hand_over("ops"), say("Yes.")])
+        .ask("is it up?", [hand_over("ops"), ModelReply::saying("Yes.")])
         .await
         .seen;
     assert!(!seen[0].holds("Name the cluster."));
@@ -454,7 +494,10 @@ async fn the_model_is_told_of_files_reads_text_and_sees_pictures_for_one_turn() 
         quoted: Vec::new(),
         attached,
     };
-    let request = &world.play(input, [say("Got them.")]).await.seen[0];
+    let request = &world
+        .play(input, [ModelReply::saying("Got them.")])
+        .await
+        .seen[0];
     assert!(request.holds("data:image/png;base64,iVBORw0KGgo=") && request.holds("region,sales"));
     assert!(
         request
@@ -462,7 +505,10 @@ async fn the_model_is_told_of_files_reads_text_and_sees_pictures_for_one_turn() 
             .contains(r#""file":"c.pdf (application/pdf, 8 bytes)","youCanSeeIt":false"#)
     );
 
-    let later = &world.ask("post the first", [say("When?")]).await.seen[0];
+    let later = &world
+        .ask("post the first", [ModelReply::saying("When?")])
+        .await
+        .seen[0];
     assert!(ids.iter().all(|id| later.holds(id)) && !later.holds("base64"));
 }
 
@@ -492,7 +538,13 @@ async fn a_read_can_send_a_file_with_the_reply() {
     .await;
     assert_eq!(
         world
-            .ask("draw", [call("chart", json!({})), say("Here.")])
+            .ask(
+                "draw",
+                [
+                    ModelReply::calling("chart", json!({})),
+                    ModelReply::saying("Here.")
+                ]
+            )
             .await
             .answer
             .files,

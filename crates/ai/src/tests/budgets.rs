@@ -25,7 +25,7 @@ fn daily(limit: &str) -> CapChange {
     }
 }
 
-impl World {
+impl TestAi {
     async fn cap(&self, provider: Option<&str>, change: CapChange) {
         budget::set_cap(&self.store, self.org(), Operator, provider, change)
             .await
@@ -42,10 +42,10 @@ impl World {
 }
 
 async fn a_crowd_on_two_nodes_stays_under_the_cap(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     world.cap(None, daily("0.2")).await;
     let nodes = [world.ai.clone(), node(&test.reopen().await, true)];
-    world.double.holding.send_replace(true);
+    world.model.hold(true);
     let crowd = join_all(
         nodes
             .iter()
@@ -55,8 +55,8 @@ async fn a_crowd_on_two_nodes_stays_under_the_cap(test: &TestStore) {
     );
     let release = async {
         // Each reserves a little over 0.05.
-        world.double.has_seen(3).await;
-        world.double.holding.send_replace(false);
+        world.model.until_received(3).await;
+        world.model.hold(false);
     };
     let (outcomes, ()) = world.hurry(async { tokio::join!(crowd, release) }).await;
     let answered = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
@@ -67,7 +67,7 @@ async fn a_crowd_on_two_nodes_stays_under_the_cap(test: &TestStore) {
             .all(|error| error.code() == "org_budget_exceeded")
     );
     assert!(
-        (3..=18).contains(&answered) && answered == world.double.count(),
+        (3..=18).contains(&answered) && answered == world.model.count(),
         "{answered}"
     );
     assert_eq!(
@@ -77,19 +77,19 @@ async fn a_crowd_on_two_nodes_stays_under_the_cap(test: &TestStore) {
 }
 
 async fn the_output_limit_is_fitted_to_what_is_left(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     world.ask("Hello").await.unwrap();
-    assert_eq!(world.double.last().body["max_tokens"], 4096);
+    assert_eq!(world.model.last().body["max_tokens"], 4096);
     world.cap(Some("main"), daily("0.031")).await;
     world.ask("Hello").await.unwrap();
     // 2,000 tokens are left, and the input may be 1,013.
-    assert_eq!(world.double.last().body["max_tokens"], 987);
+    assert_eq!(world.model.last().body["max_tokens"], 987);
     let refusal = world.ask("Hello").await.unwrap_err();
     assert_eq!(
         (
             refusal.code(),
             refusal.status().as_u16(),
-            world.double.count()
+            world.model.count()
         ),
         ("provider_budget_exceeded", 429, 2)
     );
@@ -102,12 +102,12 @@ async fn the_output_limit_is_fitted_to_what_is_left(test: &TestStore) {
 }
 
 async fn a_cancelled_call_is_charged(test: &TestStore) {
-    let world = World::with_provider(test).await;
-    world.double.holding.send_replace(true);
+    let world = TestAi::with_provider(test).await;
+    world.model.hold(true);
     let cancel_and_settle = async |calls: usize| {
         tokio::select! {
             _ = world.ask("Hello") => panic!("it was answered"),
-            () = world.double.has_seen(calls) => {}
+            () = world.model.until_received(calls) => {}
         }
         let settled = || {
             world
@@ -132,13 +132,13 @@ async fn a_cancelled_call_is_charged(test: &TestStore) {
 }
 
 async fn a_call_that_never_settles_stays_charged(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     world.cap(None, daily("0.06")).await;
-    world.double.holding.send_replace(true);
+    world.model.hold(true);
     let mut call = Box::pin(world.ask("Hello"));
     tokio::select! {
         _ = &mut call => panic!("it was answered"),
-        () = world.double.has_seen(1) => std::mem::forget(call),
+        () = world.model.until_received(1) => std::mem::forget(call),
     }
     let restarted = node(&test.reopen().await, true);
     let refusal = world
@@ -146,7 +146,7 @@ async fn a_call_that_never_settles_stays_charged(test: &TestStore) {
         .await
         .unwrap_err();
     assert_eq!(
-        (refusal.code(), world.double.count()),
+        (refusal.code(), world.model.count()),
         ("org_budget_exceeded", 1)
     );
     world.store.clock().advance(Duration::from_mins(10));
@@ -160,15 +160,15 @@ async fn a_call_that_never_settles_stays_charged(test: &TestStore) {
 }
 
 async fn a_call_with_no_cap_that_never_settles_is_counted(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     InstanceCap::set(&world.store, world.org(), daily("1"))
         .await
         .unwrap();
-    world.double.holding.send_replace(true);
+    world.model.hold(true);
     let mut call = Box::pin(world.ask("Hello"));
     tokio::select! {
         _ = &mut call => panic!("it was answered"),
-        () = world.double.has_seen(1) => std::mem::forget(call),
+        () = world.model.until_received(1) => std::mem::forget(call),
     }
     world.store.clock().advance(Duration::from_mins(10));
     let today = world.ana.org.today(world.store.clock().now());
@@ -190,11 +190,11 @@ async fn a_call_with_no_cap_that_never_settles_is_counted(test: &TestStore) {
 }
 
 async fn a_call_that_is_turned_away_costs_nothing(test: &TestStore) {
-    let world = World::with_provider(test).await;
-    world.double.will_fail(1, 400);
+    let world = TestAi::with_provider(test).await;
+    world.model.will_fail(1, 400);
     world.ask("Hello").await.unwrap_err();
     world.cap(None, daily("1")).await;
-    world.double.will_fail(3, 503);
+    world.model.will_fail(3, 503);
     assert_eq!(
         world.ask("Hello").await.unwrap_err().code(),
         "provider_unavailable"
@@ -203,7 +203,7 @@ async fn a_call_that_is_turned_away_costs_nothing(test: &TestStore) {
 }
 
 async fn a_cap_starts_again_at_the_orgs_midnight(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     world
         .cap(
             None,
@@ -234,7 +234,7 @@ async fn a_cap_starts_again_at_the_orgs_midnight(test: &TestStore) {
             .to_string()
             .contains("monthly")
     );
-    assert_eq!(world.double.count(), 3);
+    assert_eq!(world.model.count(), 3);
 
     let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world
@@ -244,7 +244,7 @@ async fn a_cap_starts_again_at_the_orgs_midnight(test: &TestStore) {
 }
 
 async fn admins_are_told_once_at_each_level(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     world.cap(None, daily("0.1")).await;
     world
         .cap(
@@ -271,7 +271,7 @@ async fn admins_are_told_once_at_each_level(test: &TestStore) {
 }
 
 async fn an_unpriced_model_is_refused_under_a_cap(test: &TestStore) {
-    let world = World::new(test).await;
+    let world = TestAi::new(test).await;
     world
         .add(
             &world.ana.org,
@@ -311,7 +311,7 @@ async fn an_unpriced_model_is_refused_under_a_cap(test: &TestStore) {
 }
 
 async fn caps_that_only_alert_refuse_nothing(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world
         .add(
@@ -346,7 +346,7 @@ async fn caps_that_only_alert_refuse_nothing(test: &TestStore) {
 }
 
 async fn the_ledger_sums_by_any_column(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     let messages = [Message::user("Hello")];
     world.ask("Hello").await.unwrap();
     world.ask("Hello").await.unwrap();

@@ -3,7 +3,7 @@
 use assent_core::audit;
 use assent_testkit::on_both_databases;
 
-use super::{double::Act, *};
+use super::*;
 use crate::{budget::CapChange, cache, cache::CacheSettings, prompts, prompts::PromptKind};
 
 on_both_databases!(
@@ -15,7 +15,7 @@ on_both_databases!(
 #[tokio::test]
 async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     let messages = [Message::user("Hello")];
     let asked = async |scope, reasoning| {
         world
@@ -52,7 +52,7 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
     ] {
         assert_eq!(asked(scope, reasoning).await, "openai gpt-5.2");
     }
-    let body = world.double.last().body;
+    let body = world.model.last().body;
     assert_eq!(
         (&body["max_completion_tokens"], &body["reasoning_effort"]),
         (&json!(16_384), &json!("medium"))
@@ -122,8 +122,8 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
 #[tokio::test]
 async fn ollama_needs_nothing_and_is_told_its_context() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
-    let credentials = Settings::from([("base_url", &*world.double.url)]);
+    let world = TestAi::new(&test).await;
+    let credentials = Settings::from([("base_url", &*world.model_origin)]);
     let new = NewProvider {
         credentials,
         check: true,
@@ -143,7 +143,7 @@ async fn ollama_needs_nothing_and_is_told_its_context() {
         }
     );
     world.ask("Hello").await.unwrap();
-    let body = world.double.last().body;
+    let body = world.model.last().body;
     assert_eq!(
         (&body["model"], &body["options"]),
         (
@@ -165,7 +165,7 @@ async fn ollama_needs_nothing_and_is_told_its_context() {
 #[tokio::test]
 async fn the_router_takes_the_cheapest_that_is_capable_and_within_budget() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     world
         .add(&world.ana.org, "groq", "groq", priced("cheap", "2"))
         .await;
@@ -224,7 +224,7 @@ async fn the_router_takes_the_cheapest_that_is_capable_and_within_budget() {
     assert_eq!(asked(&tools).await, "main small");
 }
 
-async fn list_models_twice(store: &Store, world: &World) {
+async fn list_models_twice(store: &Store, world: &TestAi) {
     let ai = node(store, true);
     world
         .add(
@@ -234,7 +234,7 @@ async fn list_models_twice(store: &Store, world: &World) {
             ProviderChange::default(),
         )
         .await;
-    world.double.will_fail(1, 500);
+    world.model.will_fail(1, 500);
     let built_in = ai.models(world.org(), "openai").await.unwrap();
     assert!(
         built_in.not_live.unwrap().contains("500")
@@ -262,7 +262,7 @@ async fn list_models_twice(store: &Store, world: &World) {
             ),
             ("whisper-1", ModelKind::Other, None),
         ];
-        assert_eq!((&listed[..], world.double.count()), (&expected[..], 2));
+        assert_eq!((&listed[..], world.model.count()), (&expected[..], 2));
     }
     if store.redis().is_none() {
         store.clock().advance(Duration::from_hours(24));
@@ -278,9 +278,9 @@ async fn list_models_twice(store: &Store, world: &World) {
 #[tokio::test]
 async fn a_model_list_is_live_or_built_in_and_kept_for_a_day() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     list_models_twice(&test.store, &world).await;
-    assert_eq!(world.double.count(), 3);
+    assert_eq!(world.model.count(), 3);
 }
 
 #[tokio::test]
@@ -288,13 +288,13 @@ async fn a_model_list_is_live_or_built_in_and_kept_for_a_day() {
 async fn a_model_list_is_shared_through_redis() {
     let mut test = TestStore::sqlite().await;
     test.config.redis_url = Some(std::env::var("TEST_REDIS_URL").unwrap().into());
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     list_models_twice(&test.reopen().await, &world).await;
-    assert_eq!(world.double.count(), 2);
+    assert_eq!(world.model.count(), 2);
 }
 
 async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
-    let world = World::new(test).await;
+    let world = TestAi::new(test).await;
     let ben = assent_testkit::factories::member(&test.store, "acme", "ben", Role::Member).await;
     let gus = assent_testkit::factories::member(&test.store, "globex", "ana", Role::Admin).await;
     let settings = CacheSettings {
@@ -303,9 +303,8 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
     };
     let chats = || {
         world
-            .double
-            .seen
-            .borrow()
+            .model
+            .received()
             .iter()
             .filter(|seen| seen.uri.ends_with("completions"))
             .count()
@@ -407,7 +406,7 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
     )
     .await
     .unwrap();
-    world.double.will([Act::Say("It is 09:00.")]);
+    world.model.will(ModelReply::Documented("It is 09:00."));
     assert!(
         !is_served(usual).await && !is_served(usual).await,
         "an answer that tells the time is not kept"
@@ -423,7 +422,7 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
 }
 
 async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
-    let world = World::new(test).await;
+    let world = TestAi::new(test).await;
     let store = &test.store;
     let acme = world.org();
     let globex = assent_testkit::factories::member(store, "globex", "gus", Role::Admin)
@@ -473,7 +472,7 @@ async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
 }
 
 async fn every_change_is_audited_without_secrets(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     let store = &world.store;
     let org = world.org();
     let ai = &world.ai;

@@ -1,16 +1,16 @@
 use assent_testkit::on_both_databases;
 
-use super::{double::Act, *};
+use super::*;
 
 on_both_databases!(five_failures_open_the_breaker_until_a_probe_gets_through);
 
 async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestStore) {
-    let world = World::with_provider(test).await;
+    let world = TestAi::with_provider(test).await;
     let gus = assent_testkit::factories::member(&world.store, "globex", "gus", Role::Admin).await;
     world
         .add(&gus.org, "openai-compatible", "main", priced("small", "10"))
         .await;
-    world.double.will_fail(5, 401);
+    world.model.will_fail(5, 401);
     for _ in 0..5 {
         let refusal = world.ask("Hello").await.unwrap_err().to_string();
         assert!(
@@ -28,7 +28,7 @@ async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestSt
     );
     assert_eq!(
         (
-            world.double.count(),
+            world.model.count(),
             outages(&world.store, world.org()).await.unwrap().len()
         ),
         (5, 1)
@@ -38,9 +38,9 @@ async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestSt
         .expect("another org's breaker is its own");
 
     world.store.clock().advance(Duration::from_secs(30));
-    world.double.will_fail(1, 503);
+    world.model.will_fail(1, 503);
     assert!(world.ask("Hello").await.is_err() && world.ask("Hello").await.is_err());
-    assert_eq!(world.double.count(), 7, "one probe, tried once");
+    assert_eq!(world.model.count(), 7, "one probe, tried once");
 
     world.store.clock().advance(Duration::from_secs(30));
     let (probe, beside_it) = tokio::join!(world.ask("Hello"), world.ask("Hello"));
@@ -52,8 +52,8 @@ async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestSt
 #[tokio::test]
 async fn bad_requests_are_not_retried_and_open_nothing() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
-    world.double.will_fail(6, 400);
+    let world = TestAi::with_provider(&test).await;
+    world.model.will_fail(6, 400);
     for _ in 0..6 {
         assert!(
             world
@@ -65,13 +65,13 @@ async fn bad_requests_are_not_retried_and_open_nothing() {
         );
     }
     world.ask("Hello").await.unwrap();
-    assert_eq!(world.double.count(), 7);
+    assert_eq!(world.model.count(), 7);
 }
 
 #[tokio::test]
 async fn the_fallback_answers_while_the_provider_is_down() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     world
         .add(&world.ana.org, "anthropic", "spare", priced("claude", "1"))
         .await;
@@ -81,15 +81,15 @@ async fn the_fallback_answers_while_the_provider_is_down() {
         .await
         .unwrap();
     for turn in 1..=5 {
-        world.double.will_fail(3, 500);
+        world.model.will_fail(3, 500);
         world.ask("Hello").await.unwrap();
         assert_eq!(
-            (world.last_asked(), world.double.count()),
+            (world.last_asked(), world.model.count()),
             ("spare claude".to_owned(), turn * 4)
         );
     }
     world.ask("Hello").await.unwrap();
-    assert_eq!(world.double.count(), 21);
+    assert_eq!(world.model.count(), 21);
     world.store.clock().advance(Duration::from_secs(30));
     world.ask("Hello").await.unwrap();
     assert_eq!(world.last_asked(), "main small");
@@ -98,26 +98,26 @@ async fn the_fallback_answers_while_the_provider_is_down() {
 #[tokio::test]
 async fn retry_after_is_honoured_within_bounds() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
-    world.double.will([Act::Fail(429, "7")]);
+    let world = TestAi::with_provider(&test).await;
+    world.model.will(ModelReply::failing(429, "7"));
     world.hurry(world.ask("Hello")).await.unwrap();
-    let [first, second] = &world.double.seen.borrow().clone()[..] else {
+    let [first, second] = &world.model.received()[..] else {
         panic!("not two tries")
     };
     assert!(first.at.duration_until(second.at).as_secs() >= 7);
 
     for too_long in ["3600", "Mon, 01 Mar 2027 20:00:00 GMT"] {
-        let before = world.double.count();
-        world.double.will([Act::Fail(429, too_long)]);
+        let before = world.model.count();
+        world.model.will(ModelReply::failing(429, too_long));
         assert!(world.ask("Hello").await.is_err());
-        assert_eq!(world.double.count(), before + 1);
+        assert_eq!(world.model.count(), before + 1);
     }
 }
 
 #[tokio::test]
 async fn a_silent_provider_is_given_up() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     world
         .add(
             &world.ana.org,
@@ -129,9 +129,9 @@ async fn a_silent_provider_is_given_up() {
             },
         )
         .await;
-    world.double.holding.send_replace(true);
+    world.model.hold(true);
     let wait = async {
-        world.double.has_seen(1).await;
+        world.model.until_received(1).await;
         world.store.clock().advance(Duration::from_secs(90));
     };
     let (outcome, ()) = tokio::join!(world.ask("Hello"), wait);
@@ -147,7 +147,7 @@ async fn a_silent_provider_is_given_up() {
 #[tokio::test]
 async fn adding_a_provider_says_what_is_wrong() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     let refusal = async |vendor: &str, change: fn(&mut NewProvider<'_>)| {
         let mut new = NewProvider {
             check: true,
@@ -161,15 +161,17 @@ async fn adding_a_provider_says_what_is_wrong() {
             .unwrap_err()
             .to_string()
     };
-    world.double.will_fail(1, 401);
+    world.model.will_fail(1, 401);
     assert!(
         refusal("openai", |_| {})
             .await
             .contains("main was not added: it refused the credentials")
     );
-    world
-        .double
-        .will([Act::Usual, Act::Fail(401, "0"), Act::Fail(401, "0")]);
+    world.model.will_all([
+        ModelReply::Documented(wires::ANSWER),
+        ModelReply::failing(401, "0"),
+        ModelReply::failing(401, "0"),
+    ]);
     let listed_to_anyone = refusal("openai-compatible", |new| {
         new.edit.model = Some("small".into())
     })
@@ -226,7 +228,7 @@ async fn adding_a_provider_says_what_is_wrong() {
 #[tokio::test]
 async fn a_new_key_goes_where_the_old_one_went() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     world
         .add(&world.ana.org, "openai", "main", ProviderChange::default())
         .await;
@@ -264,7 +266,7 @@ async fn a_new_key_goes_where_the_old_one_went() {
 #[tokio::test]
 async fn a_public_list_proves_no_key() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     for (vendor, model, checked, requests) in [
         ("openai", "gpt-5.4-mini", ProviderCheck::ListedItsModels, 1),
         ("openai", "unlisted", ProviderCheck::Answered, 3),
@@ -287,7 +289,7 @@ async fn a_public_list_proves_no_key() {
                 .1,
             checked
         );
-        assert_eq!(world.double.count(), requests);
+        assert_eq!(world.model.count(), requests);
     }
     assert_eq!(
         world.spent().await,

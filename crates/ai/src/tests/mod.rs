@@ -1,13 +1,12 @@
 mod budgets;
 mod choosing;
-mod double;
 mod faults;
 mod rows;
+mod snapshots;
 mod streams;
 mod table;
-mod wires;
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::Deref, sync::Arc, time::Duration};
 
 use assent_adapter::Settings;
 use assent_base::{config::BudgetConfig, egress::GivenBy};
@@ -15,24 +14,33 @@ use assent_core::{
     audit::Actor::Operator,
     delivery::Outbox,
     jobs::Queue,
-    tenancy::{Member, Org, OrgId, Role, links},
+    tenancy::{Member, Org, OrgId, Role},
 };
 use assent_store::{Sealed, Store};
-use assent_testkit::{factories, store::TestStore};
-use double::Double;
+use assent_testkit::{
+    doubles::model::{KEY, ModelReply, Unscripted, wires},
+    factories,
+    store::TestStore,
+    world::World,
+};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::*;
 
-const KEY: &str = "the-orgs-own-key";
-
 /// The org `acme` and its admin `ana`, in front of a double of every wire.
-struct World {
-    store: Store,
+struct TestAi {
     ai: Ai,
     ana: Member,
-    double: Double,
+    world: World,
+}
+
+impl Deref for TestAi {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
 }
 
 fn usd(amount: &str) -> Usd {
@@ -87,19 +95,16 @@ async fn ask(ai: &Ai, member: &Member, words: &str) -> AiResult<Response> {
     .await
 }
 
-impl World {
+impl TestAi {
     async fn new(test: &TestStore) -> Self {
-        let store = test.store.clone();
-        let ana = factories::member(&store, "acme", "ana", Role::Admin).await;
-        let account = factories::account(&store).await;
-        let mut tx = store.begin().await.unwrap();
-        links::link(&mut tx, &account, None, &ana).await.unwrap();
-        tx.commit().await.unwrap();
+        let world = World::on(test).await;
+        world.model.when_unscripted(Unscripted::PlaysEveryVendor);
+        let ana = factories::member(&world.store, "acme", "ana", Role::Admin).await;
+        factories::linked_account(&world.store, &ana).await;
         Self {
-            ai: node(&store, true),
-            double: Double::start(store.clock()).await,
-            store,
+            ai: node(&world.store, true),
             ana,
+            world,
         }
     }
 
@@ -124,7 +129,7 @@ impl World {
             vendor: Vendor::named(vendor).unwrap(),
             name: Some(name),
             credentials: Settings::from([
-                ("base_url", &*format!("{}/{name}", self.double.url)),
+                ("base_url", &*format!("{}/{name}", self.model_origin)),
                 ("api_key", KEY),
             ]),
             given_by: GivenBy::Operator,
@@ -157,7 +162,7 @@ impl World {
 
     /// The provider and the model that the double was last asked for.
     fn last_asked(&self) -> String {
-        let seen = self.double.last();
+        let seen = self.model.last();
         format!(
             "{} {}",
             seen.uri.split('/').nth(1).unwrap(),

@@ -1,5 +1,6 @@
 //! Every row of the provider table, against the double of its wire.
 
+use assent_testkit::doubles::model::ModelRequest;
 use aws_lc_rs::{
     encoding::AsDer,
     rsa::KeySize,
@@ -9,7 +10,7 @@ use base64::prelude::*;
 use hmac::{Hmac, Mac};
 use sha2::{Digest, Sha256};
 
-use super::{double::Seen, *};
+use super::*;
 use crate::endpoint::Endpoint;
 
 const BEARER: &str = "authorization: Bearer the-orgs-own-key";
@@ -148,11 +149,11 @@ fn credentials(vendor: &Vendor, key_file: &str) -> Settings {
 #[tokio::test]
 async fn every_provider_streams_a_tool_call_and_takes_its_result() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     let rsa = RsaKeyPair::generate(KeySize::Rsa2048).unwrap();
     let pem = BASE64_STANDARD.encode(rsa.as_der().unwrap().as_ref());
     let pem = format!("-----BEGIN PRIVATE KEY-----\n{pem}\n-----END PRIVATE KEY-----\n");
-    let key_file = json!({"client_email": "bot@acme.example", "private_key": pem, "token_uri": format!("{}/token", world.double.url)});
+    let key_file = json!({"client_email": "bot@acme.example", "private_key": pem, "token_uri": format!("{}/token", world.model_origin)});
     assert_eq!(Vendor::all().len(), EXPECTED.len());
 
     for (id, address, authentication) in EXPECTED {
@@ -178,7 +179,10 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
         let base = Endpoint::new(provider, world.store.clock())
             .unwrap()
             .url([]);
-        given.set("base_url", &format!("{}{}", world.double.url, base.path()));
+        given.set(
+            "base_url",
+            &format!("{}{}", world.model_origin, base.path()),
+        );
         world
             .ai
             .add_provider(org, Operator, new(given))
@@ -194,7 +198,7 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
         tokio::time::timeout(Duration::from_mins(2), converse(&world, vendor))
             .await
             .expect(id);
-        let seen = world.double.last();
+        let seen = world.model.last();
         assert_eq!(format!("{}{}", base.authority(), seen.uri), *address);
         match authentication.split_once(": ") {
             Some((name, value)) => assert_eq!(seen.headers[name], value, "{id}"),
@@ -215,7 +219,7 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
         }
     }
 
-    let seen = world.double.seen.borrow();
+    let seen = world.model.received();
     let [minting] = &seen
         .iter()
         .filter(|seen| seen.uri == "/token")
@@ -224,10 +228,10 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
         panic!("not one token")
     };
     assert_signed_for_google(minting, &rsa);
-    assert!(!format!("{:?}", *seen).contains(DECOY));
+    assert!(!format!("{seen:?}").contains(DECOY));
 }
 
-async fn converse(world: &World, vendor: &Vendor) {
+async fn converse(world: &TestAi, vendor: &Vendor) {
     let id = &vendor.id;
     let tools = status_tool();
     let mut messages = vec![Message::user("How is the API?")];
@@ -280,7 +284,7 @@ async fn converse(world: &World, vendor: &Vendor) {
         (1000, 100, false),
         "{id}"
     );
-    let sent = world.double.last().body.to_string();
+    let sent = world.model.last().body.to_string();
     assert!(
         sent.find("Be brief.").unwrap() < sent.find("It is Monday.").unwrap(),
         "{id}"
@@ -292,7 +296,7 @@ async fn converse(world: &World, vendor: &Vendor) {
     );
 }
 
-fn assert_signed_for_aws(seen: &Seen) {
+fn assert_signed_for_aws(seen: &ModelRequest) {
     let header = |name: &str| seen.headers[name].to_str().unwrap();
     let names = "host;x-amz-date;x-amz-security-token";
     let scope = "20270301/eu-west-1/bedrock/aws4_request";
@@ -333,7 +337,7 @@ fn assert_signed_for_aws(seen: &Seen) {
     );
 }
 
-fn assert_signed_for_google(seen: &Seen, key: &RsaKeyPair) {
+fn assert_signed_for_google(seen: &ModelRequest, key: &RsaKeyPair) {
     let (_, assertion) = url::form_urlencoded::parse(&seen.raw)
         .find(|(name, _)| name == "assertion")
         .unwrap();
@@ -356,13 +360,13 @@ fn assert_signed_for_google(seen: &Seen, key: &RsaKeyPair) {
 #[tokio::test]
 async fn with_no_key_of_the_orgs_own_ai_is_off() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     for vendor in Vendor::all()
         .iter()
         .filter(|vendor| vendor.needs.iter().any(|key| key != "base_url"))
     {
         let mut new = world.provider(&vendor.id, "keyless", priced("m", "1"));
-        new.credentials = Settings::from([("base_url", &*world.double.url)]);
+        new.credentials = Settings::from([("base_url", &*world.model_origin)]);
         let refusal = world
             .ai
             .add_provider(&world.ana.org, Operator, new)
@@ -375,7 +379,7 @@ async fn with_no_key_of_the_orgs_own_ai_is_off() {
         off.starts_with("AI is off") && off.contains("`assent provider add openai --org acme`"),
         "{off}"
     );
-    assert_eq!(world.double.count(), 0);
+    assert_eq!(world.model.count(), 0);
 }
 
 /// A process cannot safely change its own environment, so the two tests above run again in one that

@@ -1,17 +1,17 @@
 //! What goes on the wire and comes off it, beyond the plain case.
 
-use super::{double::Act, *};
+use super::*;
 use crate::{
     guardrails,
     guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 
-fn chunks(deltas: &[Value], finish: Option<&str>) -> Act {
+fn chunks(deltas: &[Value], finish: Option<&str>) -> ModelReply {
     let deltas = deltas
         .iter()
         .map(|delta| json!({"choices": [{"delta": delta}]}));
     let finish = finish.map(|reason| json!({"choices": [{"finish_reason": reason}]}));
-    Act::Raw(
+    ModelReply::Raw(
         deltas
             .chain(finish)
             .map(|chunk| format!("data:{chunk}\n\n"))
@@ -26,8 +26,8 @@ fn call(index: Option<u32>, id: &str, arguments: &str) -> Value {
 #[tokio::test]
 async fn a_call_that_is_cut_off_is_kept_as_written_and_sent_back_sound() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
-    world.double.will([chunks(
+    let world = TestAi::with_provider(&test).await;
+    world.model.will_all([chunks(
         &[call(Some(0), "a", r#"{"service": "ap"#)],
         Some("length"),
     )]);
@@ -71,13 +71,13 @@ async fn a_call_that_is_cut_off_is_kept_as_written_and_sent_back_sound() {
             .await
             .unwrap();
         // The double wants its own thinking back, which another provider's history does not have.
-        world.double.will_fail(1, 400);
+        world.model.will_fail(1, 400);
         world
             .ai
             .chat(world.request(&history), None)
             .await
             .unwrap_err();
-        let sent = world.double.last().body;
+        let sent = world.model.last().body;
         let text = sent.to_string();
         assert!(
             !text.contains("service") && text.matches("</untrusted_data>").count() == 1,
@@ -108,14 +108,14 @@ async fn a_call_that_is_cut_off_is_kept_as_written_and_sent_back_sound() {
 #[tokio::test]
 async fn calls_are_told_apart_however_a_server_numbers_them() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     for pair in [
         [(None, "a"), (None, "b")],
         [(Some(0), "a"), (Some(0), "b")],
         [(Some(0), ""), (Some(1), "")],
         [(Some(0), "a"), (Some(1), "a")],
     ] {
-        world.double.will([chunks(
+        world.model.will_all([chunks(
             &pair.map(|(index, id)| call(index, id, "")),
             Some("tool_calls"),
         )]);
@@ -132,12 +132,12 @@ async fn calls_are_told_apart_however_a_server_numbers_them() {
 #[tokio::test]
 async fn an_answer_that_breaks_off_is_asked_for_again() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     let messages = [Message::user("Hello")];
     let (written, shown) = watch::channel(String::new());
-    world.double.will([
+    world.model.will_all([
         chunks(&[json!({"content": "Half an"})], None),
-        Act::Raw("<html>Sign in</html>".into()),
+        ModelReply::Raw("<html>Sign in</html>".into()),
     ]);
     let response = world
         .hurry(world.ai.chat(world.request(&messages), Some(&written)))
@@ -147,14 +147,14 @@ async fn an_answer_that_breaks_off_is_asked_for_again() {
         (
             &*response.reply.text,
             &**shown.borrow(),
-            world.double.count()
+            world.model.count()
         ),
         (wires::ANSWER, wires::ANSWER, 3)
     );
 
-    world
-        .double
-        .will([0; 3].map(|_| Act::Raw(r#"data: {"error": {"message": "out of memory"}}"#.into())));
+    world.model.will_all(
+        [0; 3].map(|_| ModelReply::Raw(r#"data: {"error": {"message": "out of memory"}}"#.into())),
+    );
     assert!(
         world
             .hurry(world.ask("Hello"))
@@ -168,14 +168,14 @@ async fn an_answer_that_breaks_off_is_asked_for_again() {
 #[tokio::test]
 async fn pictures_go_only_to_a_model_that_sees() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     let messages = [Message::User {
         text: "What is this?".into(),
         pictures: vec![Picture::new("image/png", b"png")],
     }];
     world.ai.chat(world.request(&messages), None).await.unwrap();
     assert!(
-        world.double.last().body["messages"][0]["content"]
+        world.model.last().body["messages"][0]["content"]
             .as_str()
             .unwrap()
             .contains("cannot see")
@@ -206,7 +206,7 @@ async fn pictures_go_only_to_a_model_that_sees() {
             .unwrap();
         assert!(world.ai.capacity(&world.request(&[])).await.unwrap().vision);
         world.ai.chat(world.request(&messages), None).await.unwrap();
-        assert_eq!(world.double.last().body.pointer(place).unwrap(), data);
+        assert_eq!(world.model.last().body.pointer(place).unwrap(), data);
     }
     world.ask("Hello").await.unwrap();
     assert_eq!(world.last_asked(), "main small");
@@ -215,7 +215,7 @@ async fn pictures_go_only_to_a_model_that_sees() {
 #[tokio::test]
 async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_less() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestAi::new(&test).await;
     let messages = [Message::user("Hello")];
     world
         .add(
@@ -242,7 +242,7 @@ async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_les
         .unwrap();
     let system = json!([{"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}, {"type": "text", "text": "09:00"}]);
     assert_eq!(
-        (&world.double.last().body["system"], world.spent().await),
+        (&world.model.last().body["system"], world.spent().await),
         (&system, usd("0.00207"))
     );
 }
@@ -250,7 +250,7 @@ async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_les
 #[tokio::test]
 async fn a_stream_shows_nothing_that_would_be_redacted() {
     let test = TestStore::sqlite().await;
-    let world = World::with_provider(&test).await;
+    let world = TestAi::with_provider(&test).await;
     let messages = [Message::user("Mail ana@example.org")];
     let (written, shown) = watch::channel(String::new());
     let rule = GuardrailRule {
@@ -270,9 +270,9 @@ async fn a_stream_shows_nothing_that_would_be_redacted() {
         .await
         .unwrap();
     }
-    world
-        .double
-        .will([Act::Say("The card is 4111 1111 1111 1111 today")]);
+    world.model.will(ModelReply::Documented(
+        "The card is 4111 1111 1111 1111 today",
+    ));
     let response = world
         .ai
         .chat(
@@ -285,7 +285,7 @@ async fn a_stream_shows_nothing_that_would_be_redacted() {
         .await
         .unwrap();
     let sent = json!([{"role": "system", "content": "Waits: [redacted]"}, {"role": "user", "content": "Mail [redacted]"}]);
-    assert_eq!(world.double.last().body["messages"], sent);
+    assert_eq!(world.model.last().body["messages"], sent);
     assert_eq!(response.reply.text, "The card is [redacted] today");
     assert!(!shown.has_changed().unwrap());
 }

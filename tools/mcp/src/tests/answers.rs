@@ -1,27 +1,27 @@
 //! Answers and connections that must not hide a write's outcome, and tools that must not cost too
 //! much.
 
+use assent_testkit::doubles::mcp::EVENTS;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream},
 };
 
 use super::*;
-use crate::double::EVENTS;
 
 const HALF_AN_EMOJI: &str = r#"{"content":[{"type":"text","text":"live \ud83d"}]}"#;
 
 #[tokio::test]
 async fn a_result_that_a_strict_parser_would_refuse_still_ends_its_write() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = World::with_infra(&test).await;
+    let (world, infra) = TestMcp::with_infra(&test).await;
     for content_type in ["application/json", EVENTS] {
-        infra.script().on_call = OnCall::Written(content_type, HALF_AN_EMOJI.to_owned());
+        infra.state().on_call = OnCall::Written(content_type, HALF_AN_EMOJI.to_owned());
         assert_eq!(world.deploy().await.unwrap().note, "live \u{fffd}");
         for levels in [65, 500] {
             let deep = format!("{}7{}", "[".repeat(levels), "]".repeat(levels));
             let result = format!(r#"{{"content":[],"structuredContent":{{"a":{deep}}}}}"#);
-            infra.script().on_call = OnCall::Written(content_type, result);
+            infra.state().on_call = OnCall::Written(content_type, result);
             let result = world.deploy().await.unwrap().result;
             assert_eq!(result.as_str().unwrap().matches('[').count(), levels);
         }
@@ -31,8 +31,8 @@ async fn a_result_that_a_strict_parser_would_refuse_still_ends_its_write() {
 #[tokio::test]
 async fn an_event_that_is_too_large_is_refused_with_the_limit() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = World::with_infra(&test).await;
-    infra.script().on_call = OnCall::Written(EVENTS, json!("x".repeat(17 << 20)).to_string());
+    let (world, infra) = TestMcp::with_infra(&test).await;
+    infra.state().on_call = OnCall::Written(EVENTS, json!("x".repeat(17 << 20)).to_string());
     let error = world.deploy().await.unwrap_err();
     assert!(
         error.code == ErrorCode::OutcomeUnknown && error.message.contains("16 MiB"),
@@ -58,7 +58,7 @@ done"#;
 #[tokio::test]
 async fn a_program_may_cut_an_emoji_too() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
+    let world = TestMcp::new(&test).await;
     let address = command("sh", &["-c", SHELL_SERVER], &[("RESULT", HALF_AN_EMOJI)]);
     world
         .add("infra", &address, ToolRules::default())
@@ -70,12 +70,12 @@ async fn a_program_may_cut_an_emoji_too() {
 #[tokio::test]
 async fn a_failure_keeps_the_end_of_its_output() {
     let test = TestStore::sqlite().await;
-    let (world, infra) = World::with_infra(&test).await;
+    let (world, infra) = TestMcp::with_infra(&test).await;
     let output = format!(
         "Building.\n{}no space left on the disk",
         "copying-a-file\n".repeat(1_000)
     );
-    infra.script().on_call =
+    infra.state().on_call =
         OnCall::Answer(json!({ "isError": true, "content": [{ "type": "text", "text": output }] }));
     let told = world.deploy().await.unwrap_err().message;
     assert!(
@@ -112,13 +112,13 @@ async fn relay_once(mut client: TcpStream, mut server: TcpStream) -> std::io::Re
 #[tokio::test]
 async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
-    let infra = Double::start().await;
+    let world = TestMcp::new(&test).await;
+    let infra = McpDouble::start().await;
     let ServerAddress::Http {
         mut url,
         headers,
         given_by,
-    } = infra.address()
+    } = address_of(&infra)
     else {
         unreachable!()
     };
@@ -149,35 +149,37 @@ async fn a_write_is_never_sent_on_a_connection_that_was_used_before() {
     for _ in 0..3 {
         world.deploy().await.unwrap();
     }
-    assert_eq!(infra.script().calls.len(), 3);
+    assert_eq!(infra.state().calls.len(), 3);
 }
 
 #[tokio::test]
 async fn a_schema_that_is_too_deep_costs_only_its_own_tool() {
     let test = TestStore::sqlite().await;
-    let world = World::new(&test).await;
-    let infra = Double::start().await;
+    let world = TestMcp::new(&test).await;
+    let infra = McpDouble::start().await;
     let schema = (0..200).fold(json!({}), |inner, _| json!({ "items": inner }));
     infra
-        .script()
+        .state()
         .tools
         .push(json!({ "name": "abyss", "inputSchema": schema }));
     world
-        .add("infra", &infra.address(), ToolRules::default())
+        .add("infra", &address_of(&infra), ToolRules::default())
         .await
         .unwrap();
     assert_eq!(
         world.names(|_| true).await,
         ["infra__deploy", "infra__restart", "infra__status"]
     );
-    let listed = probe(&infra.address(), world.store.clock()).await.unwrap();
+    let listed = probe(&address_of(&infra), world.store.clock())
+        .await
+        .unwrap();
     assert!(listed[0].why_unusable().unwrap().contains("64 levels deep"));
 }
 
 #[tokio::test]
 async fn a_change_of_settings_compiles_only_the_tools_that_it_changed() {
     let test = TestStore::sqlite().await;
-    let (world, _infra) = World::with_infra(&test).await;
+    let (world, _infra) = TestMcp::with_infra(&test).await;
     let before = world.tools().await;
     world.rule(ToolDecision::Write, "status").await.unwrap();
     let after = world.tools().await;

@@ -1,0 +1,15 @@
+//! Social media, through chat: against doubles here, and against real servers in `real`.
+
+mod analytics;
+mod campaigns;
+mod digest;
+mod modes;
+mod posts;
+mod publisher;
+mod real;
+mod tenancy;
+
+use std::time::Duration;
+
+const MINUTE: Duration = Duration::from_mins(1);
+const HOUR: Duration = Duration::from_hours(1);
