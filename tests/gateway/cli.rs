@@ -202,7 +202,13 @@ async fn an_operator_adds_an_mcp_server_and_rules_on_its_tools() {
     let home = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| std::fs::write(home.path().join(name), text).unwrap();
     let offer = |tools: &[(&str, bool)]| {
-        let tool = |(name, read_only): &(&str, bool)| serde_json::json!({ "name": name, "inputSchema": {}, "annotations": { "readOnlyHint": read_only } });
+        let tool = |(name, read_only): &(&str, bool)| {
+            serde_json::json!({
+                "name": name,
+                "inputSchema": {},
+                "annotations": { "readOnlyHint": read_only },
+            })
+        };
         write(
             "tools.json",
             &Value::from_iter(tools.iter().map(tool)).to_string(),

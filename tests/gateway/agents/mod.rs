@@ -350,12 +350,20 @@ impl Client {
 }
 
 fn initialize() -> Value {
-    let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    let params = json!({
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": { "name": "t", "version": "1" },
+    });
     json!({ "id": 0, "method": "initialize", "params": params })
 }
 
 fn call(id: u32, tool: &str, args: Value) -> Value {
-    json!({ "id": id, "method": "tools/call", "params": { "name": tool, "arguments": args, "_meta": { "progressToken": id } } })
+    json!({
+        "id": id,
+        "method": "tools/call",
+        "params": { "name": tool, "arguments": args, "_meta": { "progressToken": id } },
+    })
 }
 
 /// A stream of server-sent events. Dropping it hangs up.

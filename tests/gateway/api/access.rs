@@ -59,7 +59,11 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
             });
         }
     }
-    let run = json!({ "threadId": "t", "runId": "r", "messages": [{ "id": "m", "role": "user", "content": "Hi" }] });
+    let run = json!({
+        "threadId": "t",
+        "runId": "r",
+        "messages": [{ "id": "m", "role": "user", "content": "Hi" }],
+    });
     for line in [
         "POST agent",
         "POST chat",
@@ -88,7 +92,13 @@ async fn furnish(world: &TestApp) -> (Client, String) {
     let ana = Client::join(world, &world.acme, "ana", Role::Admin).await;
     // A name under .invalid is never looked up here, as nothing is asked of the provider.
     let credentials = json!({ "base_url": "https://model.invalid/v1", "api_key": "key" });
-    let provider = json!({ "kind": "openai-compatible", "name": "hidden", "credentials": credentials, "check": false, "settings": { "model": "hidden" } });
+    let provider = json!({
+        "kind": "openai-compatible",
+        "name": "hidden",
+        "credentials": credentials,
+        "check": false,
+        "settings": { "model": "hidden" },
+    });
     ana.ok("POST /providers", provider).await;
     ana.ok(
         "PATCH /budgets",

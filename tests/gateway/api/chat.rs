@@ -58,7 +58,11 @@ impl Events {
 }
 
 fn input(thread: &str, text: &str) -> Value {
-    json!({ "threadId": thread, "runId": "run", "messages": [{ "id": "m", "role": "user", "content": text }] })
+    json!({
+        "threadId": thread,
+        "runId": "run",
+        "messages": [{ "id": "m", "role": "user", "content": text }],
+    })
 }
 
 async fn run(client: &Client, line: &str, input: Value) -> Events {
@@ -361,7 +365,13 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
         .unwrap()
     };
     let ids = Vec::from_iter((0..60).map(|n| format!("p{n}")));
-    let view = json!({ "view": "calen\ndar", "calendarWeek": "w".repeat(200), "visiblePostIds": ids, "currentPostId": "", "role": "root" });
+    let view = json!({
+        "view": "calen\ndar",
+        "calendarWeek": "w".repeat(200),
+        "visiblePostIds": ids,
+        "currentPostId": "",
+        "role": "root",
+    });
     for system in heard(view).await {
         assert_says(
             &system,

@@ -73,7 +73,13 @@ async fn a_provider_is_set_up_and_its_key_never_comes_back() {
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
     let at = |base_url: &str| {
         let credentials = json!({ "base_url": base_url, "API-key": " sk-secret " });
-        json!({ "kind": "openai-compatible", "name": "spare", "credentials": credentials, "check": false, "settings": { "model": "m1" } })
+        json!({
+            "kind": "openai-compatible",
+            "name": "spare",
+            "credentials": credentials,
+            "check": false,
+            "settings": { "model": "m1" },
+        })
     };
     assert_says(
         &ana.refused("POST /providers", at(&world.url)).await,
@@ -133,7 +139,15 @@ async fn a_budget_shows_what_a_call_spent() {
     ana.ok("POST /providers/openai-compatible/check", Value::Null)
         .await;
     ana.ok("DELETE /budgets?period=monthly", Value::Null).await;
-    let daily = json!({ "provider": null, "period": "daily", "limit": 5.0, "spent": 0.1, "unpriced_calls": 0, "reserved": 0.0, "alert_at": 80 });
+    let daily = json!({
+        "provider": null,
+        "period": "daily",
+        "limit": 5.0,
+        "spent": 0.1,
+        "unpriced_calls": 0,
+        "reserved": 0.0,
+        "alert_at": 80,
+    });
     assert_eq!(ana.get("/budgets").await["items"], json!([daily]));
     assert_eq!(
         each(

@@ -173,7 +173,9 @@ async fn a_file_fails_only_the_posts_that_need_it() {
     let (world, ana) = TestApp::new().await.with_feed().await;
     let picture = world.add_picture().await;
     let item = json!({ "content": "With a picture", "attachments": [picture.id] });
-    let args = json!({ "socialPost": [{ "type": "schedule", "date": "in 1 hour", "postsAndComments": [item] }] });
+    let args = json!({
+        "socialPost": [{ "type": "schedule", "date": "in 1 hour", "postsAndComments": [item] }],
+    });
     world
         .confirm(&ana, &format!("/run schedulePostTool {args}"))
         .await;

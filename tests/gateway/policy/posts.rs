@@ -163,10 +163,20 @@ async fn no_post_of_a_campaign_is_queued_but_by_someone_who_may_review() {
         .await;
     let post = |kind: &str| {
         let items = json!([{ "content": "Sale" }]);
-        let entry = json!({ "type": kind, "date": "sun 9am", "campaignId": "spring", "postsAndComments": items });
+        let entry = json!({
+            "type": kind,
+            "date": "sun 9am",
+            "campaignId": "spring",
+            "postsAndComments": items,
+        });
         format!("/run schedulePostTool {}", json!({ "socialPost": [entry] }))
     };
-    let tag = json!({ "campaignId": "spring", "action": "tag", "entityType": "post", "entityId": queued });
+    let tag = json!({
+        "campaignId": "spring",
+        "action": "tag",
+        "entityType": "post",
+        "entityId": queued,
+    });
     for command in [
         post("now"),
         post("schedule"),

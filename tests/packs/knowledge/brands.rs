@@ -70,7 +70,10 @@ async fn the_agent_is_told_the_default_brands_voice_and_no_other() {
 
     let profile = team.call("brandProfile", json!({})).await.unwrap();
     let voice = json!({
-        "name": "Acme Kids", "instructions": "Be silly.", "language": "German", "platformInstructions": { "x": "No hashtags" },
+        "name": "Acme Kids",
+        "instructions": "Be silly.",
+        "language": "German",
+        "platformInstructions": { "x": "No hashtags" },
     });
     assert_eq!(
         (&profile["default"], &profile["all"][1]),
@@ -108,7 +111,12 @@ async fn a_post_and_a_campaign_name_a_brand_of_their_own_org() {
         format!("/run schedulePostTool {}", json!({ "socialPost": [entry] }))
     };
     let tag = |brand: &str| {
-        let args = json!({ "campaignId": "Spring", "action": "tag", "entityType": "brand", "entityId": brand });
+        let args = json!({
+            "campaignId": "Spring",
+            "action": "tag",
+            "entityType": "brand",
+            "entityId": brand,
+        });
         format!("/run campaignTag {args}")
     };
     team.agree_to(r#"/run campaignCreate {"name": "Spring"}"#)

@@ -242,7 +242,12 @@ async fn the_generator_writes_from_the_index_within_its_format_and_schedules_not
 async fn pictures_are_priced_before_the_yes_and_one_that_fails_keeps_the_text() {
     let team = Team::new().await;
     team.brand(&team.acme, "Acme", "").await;
-    let args = json!({ "research": "our new bicycles", "format": "thread_long", "tone": "company", "isPicture": true });
+    let args = json!({
+        "research": "our new bicycles",
+        "format": "thread_long",
+        "tone": "company",
+        "isPicture": true,
+    });
     assert_says(
         &team
             .say(&team.ana, &format!("/run runGenerator {args}"))

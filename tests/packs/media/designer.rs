@@ -71,7 +71,16 @@ async fn text_pictures_and_shapes_are_drawn_in_their_boxes() {
         { "type": "rect", "x": 0, "y": 0, "width": 100, "height": 100, "color": "#00F" },
         { "type": "ellipse", "x": 0, "y": 100, "width": 100, "height": 100, "color": " 00FF00" },
         { "type": "image", "x": 50, "y": 50, "width": 80, "height": 40, "file": "Dot.png" },
-        { "type": "text", "x": 150, "y": 20, "width": 230, "height": 160, "text": text, "size": 90, "color": "#000" },
+        {
+            "type": "text",
+            "x": 150,
+            "y": 20,
+            "width": 230,
+            "height": 160,
+            "text": text,
+            "size": 90,
+            "color": "#000",
+        },
     ]);
     let (id, drawing) = world
         .design(
@@ -134,7 +143,11 @@ async fn each_template_is_drawn_at_each_size_and_keeps_its_fields() {
         let image = (template == "photo").then_some("beach.png");
         let fields =
             json!({ "title": title, "subtitle": subtitle, "label": "example.org", "image": image });
-        let mut args = json!({ "templateId": template, "fields": fields, "name": format!("{template} square") });
+        let mut args = json!({
+            "templateId": template,
+            "fields": fields,
+            "name": format!("{template} square"),
+        });
         for (size, next) in [
             ((1080, 1080), "portrait"),
             ((1080, 1350), "story"),
@@ -151,7 +164,11 @@ async fn each_template_is_drawn_at_each_size_and_keeps_its_fields() {
                     && bottom < size.1 - 30,
                 "{template} {size:?}"
             );
-            args = json!({ "designId": id, "fields": { "format": next }, "name": format!("{template} {next}") });
+            args = json!({
+                "designId": id,
+                "fields": { "format": next },
+                "name": format!("{template} {next}"),
+            });
         }
     }
 }
@@ -223,7 +240,14 @@ async fn a_photo_that_was_taken_sideways_is_drawn_upright() {
     world
         .store_file("beach.png", &[&photo[..33], &tags, &photo[33..]].concat())
         .await;
-    let elements = json!([{ "type": "image", "x": 0, "y": 0, "width": 80, "height": 120, "file": "beach.png" }]);
+    let elements = json!([{
+        "type": "image",
+        "x": 0,
+        "y": 0,
+        "width": 80,
+        "height": 120,
+        "file": "beach.png",
+    }]);
     let (_, drawing) = world
         .design(
             &ana,
@@ -245,7 +269,12 @@ async fn what_a_doc_changed_over_a_template_outlasts_a_change_of_its_words() {
     let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;
     let doc = json!({ "width": 1100, "background": "#102030" });
-    let args = json!({ "templateId": "announcement", "fields": { "title": "One" }, "doc": doc, "name": "first" });
+    let args = json!({
+        "templateId": "announcement",
+        "fields": { "title": "One" },
+        "doc": doc,
+        "name": "first",
+    });
     let (id, _) = world.design(&ana, args).await;
 
     let (_, reworded) = world

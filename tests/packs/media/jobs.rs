@@ -198,7 +198,12 @@ async fn the_orgs_choices_are_shown_and_sent_and_a_change_after_the_prompt_stops
     );
     let input =
         json!({ "prompt": "{model} \"x\"", "n": 2, "quality": "high", "style.name": "ink" });
-    let args = json!({ "provider": " OpenAI", "operation": "image", "input": input, "folderId": "/spring/" });
+    let args = json!({
+        "provider": " OpenAI",
+        "operation": "image",
+        "input": input,
+        "folderId": "/spring/",
+    });
     assert_says(
         &world.prompt_for(&ana, "mediaStudioGenerate", args).await,
         &["mine", "$0.50", "1536x1024", "high", "spring"],
@@ -208,7 +213,12 @@ async fn the_orgs_choices_are_shown_and_sent_and_a_change_after_the_prompt_stops
         &["Done:", "model-x-1.png", "and 1 more"],
     );
     let sent = json!({
-        "model": "mine", "prompt": "{model} \"x\"", "size": "1536x1024", "quality": "high", "n": 2, "style": { "name": "ink" },
+        "model": "mine",
+        "prompt": "{model} \"x\"",
+        "size": "1536x1024",
+        "quality": "high",
+        "n": 2,
+        "style": { "name": "ink" },
     });
     assert_eq!(chosen.played()[0].json(), sent);
     let found = world
@@ -456,7 +466,11 @@ async fn a_webhook_has_a_video_fetched_at_once_for_the_thread_that_asked() {
 
     assert_eq!(call(&format!("{hook}0"), json!({})).await.0, 401);
     luma.will(POLL, json!({ "state": "dreaming" }));
-    let claim = json!({ "state": "completed", "challenge": "c", "assets": { "video": format!("{}/other", luma.url) } });
+    let claim = json!({
+        "state": "completed",
+        "challenge": "c",
+        "assets": { "video": format!("{}/other", luma.url) },
+    });
     assert_eq!(
         call(&hook, claim).await,
         (200, r#"{"challenge":"c"}"#.to_owned())

@@ -31,12 +31,24 @@ async fn a_stock_photo_is_imported_with_its_credit() {
     let photo = json!({
         "urls": { "full": url, "thumb": "https://unsplash.example/t" },
         "user": { "name": "A. Photographer", "links": { "html": "https://unsplash.example/@a" } },
-        "links": { "html": page, "download_location": format!("{}/photos/1/download", unsplash.url) },
+        "links": {
+            "html": page,
+            "download_location": format!("{}/photos/1/download", unsplash.url),
+        },
     });
     let search = "GET /search/photos?query=red+fox&content_filter=high&page=1&per_page=12";
     unsplash.will(search, json!({ "results": [photo] }));
-    let credit = json!({ "author": "A. Photographer", "authorUrl": "https://unsplash.example/@a", "page": page });
-    let found = json!([{ "url": url, "thumb": "https://unsplash.example/t", "source": "unsplash", "attribution": credit }]);
+    let credit = json!({
+        "author": "A. Photographer",
+        "authorUrl": "https://unsplash.example/@a",
+        "page": page,
+    });
+    let found = json!([{
+        "url": url,
+        "thumb": "https://unsplash.example/t",
+        "source": "unsplash",
+        "attribution": credit,
+    }]);
     for _ in 0..2 {
         assert_eq!(world.read("stockSearch", foxes()).await, found);
     }
@@ -87,7 +99,10 @@ async fn each_stock_library_is_read_in_its_own_shape() {
     world.member("ana", Role::Viewer).await;
     let url = "https://files.example/1";
     let page = "https://pages.example/1";
-    let files = json!([{ "quality": "sd", "link": "https://files.example/small" }, { "quality": "hd", "link": url }]);
+    let files = json!([
+        { "quality": "sd", "link": "https://files.example/small" },
+        { "quality": "hd", "link": url },
+    ]);
     for (provider, kind, line, answer) in [
         (
             "pixabay",

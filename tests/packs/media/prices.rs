@@ -116,7 +116,12 @@ async fn a_longer_job_costs_more_and_is_refused_if_that_would_pass_the_budget() 
             .entry("prompt")
             .or_insert(json!("a fox"));
         let files = audio.map_or(json!({}), |audio| json!({ "audio": audio }));
-        let args = json!({ "provider": provider, "operation": operation, "input": input, "mediaInputs": files });
+        let args = json!({
+            "provider": provider,
+            "operation": operation,
+            "input": input,
+            "mediaInputs": files,
+        });
         let answer = world
             .say(&ana, &format!("/run mediaStudioGenerate {args}"))
             .await;

@@ -132,7 +132,13 @@ impl Trial<'_> {
         }
         let id = self.id;
         let model = &self.case.model;
-        let args = json!({ "provider": id, "operation": self.operation, "model": model, "input": input, "mediaInputs": files });
+        let args = json!({
+            "provider": id,
+            "operation": self.operation,
+            "model": model,
+            "input": input,
+            "mediaInputs": files,
+        });
         self.world
             .prompt_for(self.ana, "mediaStudioGenerate", args)
             .await;
@@ -343,7 +349,11 @@ fn credentials(vendor: &MediaVendor, double: &MediaDouble) -> Settings {
                 .as_ref(),
         );
         let pem = format!("-----BEGIN PRIVATE KEY-----\n{der}\n-----END PRIVATE KEY-----\n");
-        let file = json!({ "client_email": "bot@acme.example", "private_key": pem, "token_uri": format!("{}/token", double.url) });
+        let file = json!({
+            "client_email": "bot@acme.example",
+            "private_key": pem,
+            "token_uri": format!("{}/token", double.url),
+        });
         given.set("google_credentials", &file.to_string());
     }
     given

@@ -60,7 +60,12 @@ async fn a_campaign_changes_only_in_what_is_given_and_each_change_can_be_undone(
     }
 
     world.confirm(&ana, "/draft Hello").await;
-    let tag = json!({ "campaignId": "launch", "action": "tag", "entityType": "post", "entityId": world.newest_id().await });
+    let tag = json!({
+        "campaignId": "launch",
+        "action": "tag",
+        "entityType": "post",
+        "entityId": world.newest_id().await,
+    });
     assert_says(
         &world.run(&ana, "campaignTag", tag).await,
         &["Add a post to the campaign Launch", "will need approval"],
@@ -81,7 +86,9 @@ async fn a_campaign_is_followed_from_its_post_to_its_goals(world: TestApp) {
             json!({ "name": "Spring Sale!", "utmEnabled": true, "goals": goals }),
         )
         .await;
-    let items = json!([{ "content": "See https://example.org/a?b=1#c, or https://example.org/?utm_campaign=own." }]);
+    let items = json!([{
+        "content": "See https://example.org/a?b=1#c, or https://example.org/?utm_campaign=own.",
+    }]);
     let entry = json!({ "type": "now", "campaignId": "spring sale!", "postsAndComments": items });
     let tagged = "See https://example.org/a?b=1&utm_campaign=spring-sale&utm_source=mastodon&utm_medium=social#c, \
                   or https://example.org/?utm_campaign=own.";

@@ -41,7 +41,9 @@ async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
     let other = world.member("other", Role::Member).await;
     world.say(&ana, "/digest on").await;
     world.say(&ana, "/post tomorrow 9am Hello").await;
-    let post = json!({ "socialPost": [{ "type": "now", "postsAndComments": [{ "content": "Sneaked" }] }] });
+    let post = json!({
+        "socialPost": [{ "type": "now", "postsAndComments": [{ "content": "Sneaked" }] }],
+    });
     world.model.will(
         ModelReply::calling("schedulePostTool", post)
             .and_calling("listPosts", json!({}))

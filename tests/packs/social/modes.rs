@@ -19,7 +19,9 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
     let published = world.newest_id().await;
     let text = json!([{ "content": "Hello" }]);
     let comment = world.newest_comment_id().await;
-    let drafting = json!({ "socialPost": [{ "integrationId": channel, "type": "draft", "postsAndComments": text }] });
+    let drafting = json!({
+        "socialPost": [{ "integrationId": channel, "type": "draft", "postsAndComments": text }],
+    });
     world.run(ana, "schedulePostTool", drafting.clone()).await;
     let draft = &world.read("listPosts", json!({ "state": "draft" })).await["posts"][0]["id"];
     world
@@ -33,7 +35,11 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ("integrationSchema", json!({ "platform": "mastodon" })),
         (
             "triggerTool",
-            json!({ "integrationId": channel, "methodName": "profile", "dataSchema": [{ "key": "handle", "value": "reader" }] }),
+            json!({
+                "integrationId": channel,
+                "methodName": "profile",
+                "dataSchema": [{ "key": "handle", "value": "reader" }],
+            }),
         ),
         ("listPosts", json!({})),
         ("getPost", json!({ "id": draft })),
@@ -77,7 +83,12 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ),
         (
             "campaignTag",
-            json!({ "campaignId": campaign, "action": "tag", "entityType": "post", "entityId": draft }),
+            json!({
+                "campaignId": campaign,
+                "action": "tag",
+                "entityType": "post",
+                "entityId": draft,
+            }),
         ),
         ("deletePost", json!({ "group": draft })),
         (
@@ -92,7 +103,13 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ("knowledgeAdd", json!({ "text": "Foxes are red." })),
         (
             "designerDesign",
-            json!({ "doc": { "width": 64, "height": 64, "elements": [{ "type": "rect", "x": 0, "y": 0, "width": 9, "height": 9 }] } }),
+            json!({
+                "doc": {
+                    "width": 64,
+                    "height": 64,
+                    "elements": [{ "type": "rect", "x": 0, "y": 0, "width": 9, "height": 9 }],
+                },
+            }),
         ),
         (
             "uploadFromUrlTool",
@@ -106,7 +123,12 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ),
         (
             "runGenerator",
-            json!({ "research": "a fox in snow", "format": "one_short", "tone": "company", "isPicture": true }),
+            json!({
+                "research": "a fox in snow",
+                "format": "one_short",
+                "tone": "company",
+                "isPicture": true,
+            }),
         ),
     ]
 }

@@ -79,7 +79,16 @@ async fn what_cannot_go_out_is_refused_before_any_prompt() {
         .add_channel(&world.acme, "manual", [("network", "X")])
         .await;
     let link = format!("https://example.org/{}", "a".repeat(600));
-    let with = |settings| json!({ "socialPost": [{ "integrationId": "mastodon", "type": "now", "settings": settings, "postsAndComments": [{ "content": "a".repeat(499) }] }] });
+    let with = |settings| {
+        json!({
+            "socialPost": [{
+                "integrationId": "mastodon",
+                "type": "now",
+                "settings": settings,
+                "postsAndComments": [{ "content": "a".repeat(499) }],
+            }],
+        })
+    };
     for (command, said) in [
         ("/post now Hello".to_owned(), "The channels are mastodon, x"),
         (
@@ -202,7 +211,10 @@ async fn the_feed_shows_published_posts_alone_and_their_text_as_text() {
     let picture = world.add_picture().await;
     world.confirm(&ana, "/post tomorrow 9am Embargoed").await;
     let embargoed = world.newest_id().await.parse().unwrap();
-    let item = json!({ "content": "<script>\u{7}x</script> javascript://a https://example.org/?a=1&b=2", "attachments": ["dot.png"] });
+    let item = json!({
+        "content": "<script>\u{7}x</script> javascript://a https://example.org/?a=1&b=2",
+        "attachments": ["dot.png"],
+    });
     let said = world
         .run(
             &ana,

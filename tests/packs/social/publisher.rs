@@ -89,7 +89,13 @@ async fn two_nodes_publish_each_post_once() {
         .await
         .unwrap();
     let texts = Vec::from_iter((10..30).map(|number| number.to_string()));
-    let entry = |text| json!({ "type": "schedule", "date": "in 2 seconds", "postsAndComments": [{ "content": text }] });
+    let entry = |text| {
+        json!({
+            "type": "schedule",
+            "date": "in 2 seconds",
+            "postsAndComments": [{ "content": text }],
+        })
+    };
     world
         .run(
             &ana,

@@ -65,7 +65,12 @@ async fn publish_a_thread(world: &TestApp, ana: &Person) -> String {
     world.confirm(ana, "start a campaign").await;
     let items =
         json!([{ "content": ROOT, "attachments": [picture.id] }, { "content": "More soon." }]);
-    let entry = json!({ "type": "schedule", "date": "in 10 minutes", "campaignId": "Launch", "postsAndComments": items });
+    let entry = json!({
+        "type": "schedule",
+        "date": "in 10 minutes",
+        "campaignId": "Launch",
+        "postsAndComments": items,
+    });
     world.model.will(ModelReply::calling(
         "schedulePostTool",
         json!({ "socialPost": [entry] }),
@@ -114,7 +119,11 @@ async fn answer_the_comment(world: &TestApp, ana: &Person) {
 }
 
 async fn look_up(world: &TestApp, platform: &str, handle: &str, server: &str) {
-    let args = json!({ "integrationId": platform, "methodName": "profile", "dataSchema": [{ "key": "handle", "value": handle }] });
+    let args = json!({
+        "integrationId": platform,
+        "methodName": "profile",
+        "dataSchema": [{ "key": "handle", "value": handle }],
+    });
     assert_says(
         world.read("triggerTool", args).await["mention"]
             .as_str()
@@ -184,7 +193,11 @@ async fn the_story_on_bluesky() {
     let root = json!({ "uri": post["uri"], "cid": post["cid"] });
     for mut record in [
         json!({ "$type": "app.bsky.feed.like", "subject": root }),
-        json!({ "$type": "app.bsky.feed.post", "text": "When can I buy it?", "reply": { "root": root, "parent": root } }),
+        json!({
+            "$type": "app.bsky.feed.post",
+            "text": "When can I buy it?",
+            "reply": { "root": root, "parent": root },
+        }),
     ] {
         record["createdAt"] = format!("{:.3}", jiff::Timestamp::now()).into();
         let create =

@@ -55,7 +55,14 @@ async fn no_tool_finds_another_orgs_ids() {
     };
 
     let items = json!([{ "content": "x" }]);
-    let tag = |campaign, kind, id| json!({ "campaignId": campaign, "action": "tag", "entityType": kind, "entityId": id });
+    let tag = |campaign, kind, id| {
+        json!({
+            "campaignId": campaign,
+            "action": "tag",
+            "entityType": kind,
+            "entityId": id,
+        })
+    };
     let with_ids = [
         (
             "triggerTool",
@@ -63,15 +70,32 @@ async fn no_tool_finds_another_orgs_ids() {
         ),
         (
             "schedulePostTool",
-            json!({ "socialPost": [{ "integrationId": channel, "type": "now", "postsAndComments": items }] }),
+            json!({
+                "socialPost": [{
+                    "integrationId": channel,
+                    "type": "now",
+                    "postsAndComments": items,
+                }],
+            }),
         ),
         (
             "schedulePostTool",
-            json!({ "socialPost": [{ "campaignId": campaign, "type": "now", "postsAndComments": items }] }),
+            json!({
+                "socialPost": [{
+                    "campaignId": campaign,
+                    "type": "now",
+                    "postsAndComments": items,
+                }],
+            }),
         ),
         (
             "schedulePostTool",
-            json!({ "socialPost": [{ "type": "now", "postsAndComments": [{ "content": "x", "attachments": [file] }] }] }),
+            json!({
+                "socialPost": [{
+                    "type": "now",
+                    "postsAndComments": [{ "content": "x", "attachments": [file] }],
+                }],
+            }),
         ),
         ("listPosts", json!({ "integrationId": channel })),
         ("listPosts", json!({ "campaignId": campaign })),

@@ -23,7 +23,11 @@ async fn each_way_to_mention_the_bot_is_removed() {
         (format!("hi <@{ME}> ask <@55>"), "hi ask @ops", true),
         ("<@&4242> ask <@55>".to_owned(), "<@&4242> ask @ops", false),
     ] {
-        let fields = json!({ "content": wire, "mention_roles": ["4242", OWN_ROLE], "mentions": [{ "id": "55", "username": "ops" }] });
+        let fields = json!({
+            "content": wire,
+            "mention_roles": ["4242", OWN_ROLE],
+            "mentions": [{ "id": "55", "username": "ops" }],
+        });
         let heard = rig
             .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
             .await;
@@ -69,8 +73,11 @@ async fn a_reply_carries_the_alert_and_a_forward_is_secondhand() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let embed = json!({
-        "title": "Disk full", "description": "on db-1", "fields": [{ "name": "Severity", "value": "high" }],
-        "footer": { "text": "Pager" }, "image": { "url": "https://example.com/graph.png" },
+        "title": "Disk full",
+        "description": "on db-1",
+        "fields": [{ "name": "Severity", "value": "high" }],
+        "footer": { "text": "Pager" },
+        "image": { "url": "https://example.com/graph.png" },
     });
     let layout = json!([{ "type": 17, "components": [{ "type": 10, "content": "since 09:00" }] }]);
     let author = json!({ "id": "7", "username": "pager", "bot": true });
@@ -174,7 +181,10 @@ async fn a_slash_command_is_stored_then_acknowledged_in_private() {
     );
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
-    let data = json!({ "name": "connect", "options": [{ "name": commands[1]["options"][0]["name"], "value": "ABCD-EFGH" }] });
+    let data = json!({
+        "name": "connect",
+        "options": [{ "name": commands[1]["options"][0]["name"], "value": "ABCD-EFGH" }],
+    });
 
     rig.host.refuse(true);
     rig.deliver(

@@ -72,7 +72,11 @@ async fn only_the_bots_own_mention_is_removed() {
         (json!([everyone, bot]), "🎉 @All look", true),
         (json!([everyone]), "🎉 @All @Assent look", false),
     ] {
-        let fields = json!({ "type": "text", "text": "🎉 @All @Assent look", "mention": { "mentionees": mentionees } });
+        let fields = json!({
+            "type": "text",
+            "text": "🎉 @All @Assent look",
+            "mention": { "mentionees": mentionees },
+        });
         let event = rig
             .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
             .await

@@ -50,7 +50,11 @@ impl Account {
     }
 
     pub fn credentials(&self) -> Value {
-        json!({ "type": "m.login.password", "identifier": { "type": "m.id.user", "user": self.id }, "password": PASSWORD })
+        json!({
+            "type": "m.login.password",
+            "identifier": { "type": "m.id.user", "user": self.id },
+            "password": PASSWORD,
+        })
     }
 
     async fn enter(door: &str, body: Value) -> Self {

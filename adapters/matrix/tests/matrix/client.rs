@@ -53,7 +53,10 @@ impl Chat {
     /// A new person, in an encrypted room with the bot.
     pub async fn start(synapse: &Synapse) -> Self {
         let account = Account::register("ana").await;
-        let encryption = json!({ "type": "m.room.encryption", "content": { "algorithm": "m.megolm.v1.aes-sha2" } });
+        let encryption = json!({
+            "type": "m.room.encryption",
+            "content": { "algorithm": "m.megolm.v1.aes-sha2" },
+        });
         let place = synapse
             .room_with_bot(&account, json!({ "initial_state": [encryption] }))
             .await;

@@ -154,7 +154,12 @@ impl Double for Synapse {
                     .request(Method::POST, "media/v3/upload")
                     .header("content-type", media_type);
                 let url = blocking(answer(upload.body(bytes.to_vec())))["content_uri"].take();
-                json!({ "msgtype": "m.image", "body": name, "url": url, "info": { "mimetype": media_type } })
+                json!({
+                    "msgtype": "m.image",
+                    "body": name,
+                    "url": url,
+                    "info": { "mimetype": media_type },
+                })
             }
         };
         let kind = if matches!(act, Act::Press(..)) {
@@ -247,7 +252,11 @@ impl Double for Synapse {
     }
 
     fn revoke(&self) {
-        let change = json!({ "auth": self.bot.credentials(), "new_password": unique(), "logout_devices": true });
+        let change = json!({
+            "auth": self.bot.credentials(),
+            "new_password": unique(),
+            "logout_devices": true,
+        });
         blocking(self.bot.post("account/password", change));
     }
 }

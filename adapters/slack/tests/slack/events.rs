@@ -13,7 +13,12 @@ async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let files = json!([{ "id": "F1", "file_access": "check_file_info" }]);
-    let fields = json!({ "text": format!("<@{ME}> see"), "ts": "1700000000.000100", "subtype": "file_share", "files": files });
+    let fields = json!({
+        "text": format!("<@{ME}> see"),
+        "ts": "1700000000.000100",
+        "subtype": "file_share",
+        "files": files,
+    });
     let heard = rig
         .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
         .await;
@@ -59,7 +64,11 @@ async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
             .double
             .event(&ana, &ana.direct, Act::Say(words))
             .unwrap();
-        event[0]["authorizations"] = json!([{ "enterprise_id": enterprise, "team_id": null, "is_enterprise_install": true }]);
+        event[0]["authorizations"] = json!([{
+            "enterprise_id": enterprise,
+            "team_id": null,
+            "is_enterprise_install": true,
+        }]);
         rig.deliver(&event).await;
     }
     let mut command = rig.double.command(&ana, &ana.direct, "help");
@@ -82,7 +91,10 @@ async fn text_is_read_as_it_was_typed() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
     let emoji = json!({ "type": "emoji", "name": "+1", "unicode": "1f44d-1f3fd", "skin_tone": 4 });
-    let blocks = json!([{ "type": "rich_text", "elements": [{ "type": "rich_text_section", "elements": [emoji] }] }]);
+    let blocks = json!([{
+        "type": "rich_text",
+        "elements": [{ "type": "rich_text_section", "elements": [emoji] }],
+    }]);
     for (wire, typed) in [
         ("<@U0BOT>: yes", "yes"),
         ("yes <@U0BOT|assent>", "yes"),
@@ -218,16 +230,37 @@ async fn context_is_the_alert_and_the_latest_replies() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let alert = json!({
-        "ts": "1600000000.000000", "bot_id": "B0PAGER", "bot_profile": { "name": "Pager" }, "text": "Disk full",
+        "ts": "1600000000.000000",
+        "bot_id": "B0PAGER",
+        "bot_profile": { "name": "Pager" },
+        "text": "Disk full",
         "blocks": [
             { "type": "header", "text": { "type": "plain_text", "text": "Disk full" } },
             { "type": "section", "fields": [{ "type": "mrkdwn", "text": "free &lt; 1%" }] },
-            { "type": "actions", "elements": [{ "type": "button", "text": { "text": "Silence" }, "value": "x" }] },
-            { "type": "rich_text", "elements": [{ "type": "rich_text_section", "elements": [{ "text": "on " }, { "text": "db-1" }] }] },
+            {
+                "type": "actions",
+                "elements": [{ "type": "button", "text": { "text": "Silence" }, "value": "x" }],
+            },
+            {
+                "type": "rich_text",
+                "elements": [{
+                    "type": "rich_text_section",
+                    "elements": [{ "text": "on " }, { "text": "db-1" }],
+                }],
+            },
         ],
-        "attachments": [{ "fallback": "unused", "fields": [{ "title": "Severity", "value": "high" }] }, { "fallback": "graph" }],
+        "attachments": [
+            { "fallback": "unused", "fields": [{ "title": "Severity", "value": "high" }] },
+            { "fallback": "graph" },
+        ],
     });
-    let reply = |n| json!({ "ts": format!("1600000001.{n:06}"), "user": if n == 39 { ME } else { "U0ANA" }, "text": format!("reply {n}") });
+    let reply = |n| {
+        json!({
+            "ts": format!("1600000001.{n:06}"),
+            "user": if n == 39 { ME } else { "U0ANA" },
+            "text": format!("reply {n}"),
+        })
+    };
     let later =
         json!({ "ts": "1800000000.000000", "user": "U0ANA", "text": "said after the mention" });
     rig.double.change(|state| {

@@ -23,7 +23,10 @@ async fn heard(fields: Value) -> Message {
 fn marked(text: &str, kind: &str, words: &str) -> Value {
     let units = |text: &str| text.encode_utf16().count();
     let offset = units(&text[..text.find(words).unwrap()]);
-    json!({ "text": text, "entities": [{ "type": kind, "offset": offset, "length": units(words) }] })
+    json!({
+        "text": text,
+        "entities": [{ "type": kind, "offset": offset, "length": units(words) }],
+    })
 }
 
 #[tokio::test]
@@ -87,7 +90,10 @@ async fn an_entity_outside_the_text_is_passed_over() {
 #[tokio::test]
 async fn a_yes_that_was_not_typed_now_is_secondhand() {
     for fields in [
-        json!({ "text": "yes", "forward_origin": { "type": "hidden_user", "date": 1, "sender_user_name": "ana" } }),
+        json!({
+            "text": "yes",
+            "forward_origin": { "type": "hidden_user", "date": 1, "sender_user_name": "ana" },
+        }),
         json!({ "text": "yes", "via_bot": other_bot() }),
         json!({ "text": "yes", "is_from_offline": true }),
         json!({ "caption": "yes", "voice": { "file_id": "v" } }),
@@ -125,7 +131,11 @@ async fn an_anonymous_admin_is_nobody() {
 
 #[tokio::test]
 async fn notices_and_channel_copies_are_dropped() {
-    let copy = json!({ "text": "news", "is_automatic_forward": true, "sender_chat": { "id": -1, "type": "channel" } });
+    let copy = json!({
+        "text": "news",
+        "is_automatic_forward": true,
+        "sender_chat": { "id": -1, "type": "channel" },
+    });
     for fields in [
         copy,
         json!({ "new_chat_title": "yes" }),
@@ -168,7 +178,13 @@ async fn a_reply_quotes_the_alert_and_is_in_no_topic() {
     let link =
         json!({ "type": "text_link", "offset": 11, "length": 5, "url": "https://example.com/g" });
     let chat = json!({ "id": -1, "type": "supergroup" });
-    let alert = json!({ "message_id": 7, "chat": chat, "from": other_bot(), "text": "Disk full: graph", "entities": [link] });
+    let alert = json!({
+        "message_id": 7,
+        "chat": chat,
+        "from": other_bot(),
+        "text": "Disk full: graph",
+        "entities": [link],
+    });
     let event =
         in_group(json!({ "text": "why?", "message_thread_id": 7, "reply_to_message": alert }))
             .await
@@ -189,10 +205,18 @@ async fn a_reply_quotes_the_alert_and_is_in_no_topic() {
 async fn a_quoted_message_of_blocks_is_read_as_lines() {
     let blocks = json!([
         { "type": "heading", "text": ["Disk ", { "type": "bold", "text": "full" }] },
-        { "type": "table", "cells": [[{ "text": "db-1", "align": "left" }, { "text": "99%", "align": "right" }]] },
+        {
+            "type": "table",
+            "cells": [[{ "text": "db-1", "align": "left" }, { "text": "99%", "align": "right" }]],
+        },
     ]);
     let chat = json!({ "id": -1, "type": "supergroup" });
-    let earlier = json!({ "message_id": 7, "chat": chat, "from": me(), "rich_message": { "blocks": blocks } });
+    let earlier = json!({
+        "message_id": 7,
+        "chat": chat,
+        "from": me(),
+        "rich_message": { "blocks": blocks },
+    });
     let quote = heard(json!({ "text": "why?", "reply_to_message": earlier }))
         .await
         .reply_to

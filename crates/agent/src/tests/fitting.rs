@@ -279,7 +279,10 @@ proptest! {
         let mut oversized = OversizedResults::default();
         prop_assert!(estimate_tokens(&oversized.fit(text.clone(), tokens)) <= tokens);
         let mut read = String::new();
-        while let Ok(page) = oversized.page(serde_json::from_value(json!({ "id": 1, "offset": read.len() })).unwrap(), tokens) {
+        while let Ok(page) = oversized.page(serde_json::from_value(json!({
+            "id": 1,
+            "offset": read.len(),
+        })).unwrap(), tokens) {
             prop_assert!(estimate_tokens(&page) <= tokens);
             read.push_str(page.split_once("]\n").unwrap().1);
         }

@@ -66,7 +66,11 @@ fn priced(model: &str, per_million: &str) -> ProviderChange {
 }
 
 fn status_tool() -> [Arc<ToolDef>; 1] {
-    let schema = json!({"type": "object", "properties": {"service": {"type": "string"}}, "additionalProperties": false});
+    let schema = json!({
+        "type": "object",
+        "properties": { "service": { "type": "string" } },
+        "additionalProperties": false,
+    });
     [Arc::new(ToolDef::new(
         "status",
         "How a service is",

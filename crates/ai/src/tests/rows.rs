@@ -153,7 +153,11 @@ async fn every_provider_streams_a_tool_call_and_takes_its_result() {
     let rsa = RsaKeyPair::generate(KeySize::Rsa2048).unwrap();
     let pem = BASE64_STANDARD.encode(rsa.as_der().unwrap().as_ref());
     let pem = format!("-----BEGIN PRIVATE KEY-----\n{pem}\n-----END PRIVATE KEY-----\n");
-    let key_file = json!({"client_email": "bot@acme.example", "private_key": pem, "token_uri": format!("{}/token", world.model_origin)});
+    let key_file = json!({
+        "client_email": "bot@acme.example",
+        "private_key": pem,
+        "token_uri": format!("{}/token", world.model_origin),
+    });
     assert_eq!(Vendor::all().len(), EXPECTED.len());
 
     for (id, address, authentication) in EXPECTED {

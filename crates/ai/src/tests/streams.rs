@@ -20,7 +20,13 @@ fn chunks(deltas: &[Value], finish: Option<&str>) -> ModelReply {
 }
 
 fn call(index: Option<u32>, id: &str, arguments: &str) -> Value {
-    json!({"tool_calls": [{"index": index, "id": id, "function": {"name": "status", "arguments": arguments}}]})
+    json!({
+        "tool_calls": [{
+            "index": index,
+            "id": id,
+            "function": { "name": "status", "arguments": arguments },
+        }],
+    })
 }
 
 #[tokio::test]
@@ -240,7 +246,10 @@ async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_les
         )
         .await
         .unwrap();
-    let system = json!([{"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}, {"type": "text", "text": "09:00"}]);
+    let system = json!([
+        { "type": "text", "text": "Rules", "cache_control": { "type": "ephemeral" } },
+        { "type": "text", "text": "09:00" },
+    ]);
     assert_eq!(
         (&world.model.last().body["system"], world.spent().await),
         (&system, usd("0.00207"))
@@ -284,7 +293,10 @@ async fn a_stream_shows_nothing_that_would_be_redacted() {
         )
         .await
         .unwrap();
-    let sent = json!([{"role": "system", "content": "Waits: [redacted]"}, {"role": "user", "content": "Mail [redacted]"}]);
+    let sent = json!([
+        { "role": "system", "content": "Waits: [redacted]" },
+        { "role": "user", "content": "Mail [redacted]" },
+    ]);
     assert_eq!(world.model.last().body["messages"], sent);
     assert_eq!(response.reply.text, "The card is [redacted] today");
     assert!(!shown.has_changed().unwrap());
