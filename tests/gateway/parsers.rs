@@ -1,13 +1,27 @@
 //! Our own parsers, on text that is pieced together from their words and from characters that trip
 //! parsers up. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search, or another.
 
-use assent::comms::commands;
+use std::sync::LazyLock;
+
+use assent::{app, comms::Commands};
+use assent_adapter::Message;
 use assent_base::{clock::parse_duration, text::one_line};
 use assent_core::tenancy::{codes::Code, parse_zone};
 use assent_gate::{Reply, block, quote_if_imitating};
 use assent_social::{when, when::When};
 use jiff::Timestamp;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+use crate::support::TestApp;
+
+/// The commands of a node with every pack.
+static REGISTRY: LazyLock<Commands> = LazyLock::new(|| {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.block_on(async {
+        let world = TestApp::new().await;
+        Commands::new(&app::toolbox(&world.config, &world.store, &world.node().queue).unwrap())
+    })
+});
 
 const ODD: [&str; 22] = [
     " ",
@@ -139,7 +153,8 @@ proptest! {
 
     #[test]
     fn a_command_or_a_code_is_read_or_passed_over(typed in text(&COMMANDS)) {
-        assert!(commands::parse(&typed).is_some() || !commands::is_known(&typed));
+        let message = Message { text: typed.clone(), ..Message::default() };
+        assert!(REGISTRY.in_message(&message).is_some() || !REGISTRY.is_known(&typed));
         if let Some(code) = Code::parse(&typed).map(|code| code.to_string()) {
             prop_assert_eq!(Code::parse(&code.to_lowercase()).map(|again| again.to_string()), Some(code));
         }

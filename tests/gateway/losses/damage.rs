@@ -79,7 +79,11 @@ async fn a_table_that_cannot_be_pruned_keeps_no_other_from_it() {
     )
     .await;
     world.pass(8 * 24 * HOUR).await;
-    assert!(retention::prune(&world.store, &world.config).await.is_err());
+    assert!(
+        retention::prune(&world.store, &world.config, &[])
+            .await
+            .is_err()
+    );
     assert_eq!(
         world
             .store

@@ -6,7 +6,7 @@ use assent_core::{
     delivery::Conversation,
     tenancy::{Role, links, members},
 };
-use assent_gate::{Called, Caller, ErrorCode, Mode};
+use assent_gate::{Called, Caller, ErrorCode, Mode, pack::Pack};
 use assent_testkit::world::Person;
 use serde_json::json;
 
@@ -173,6 +173,6 @@ async fn no_tool_finds_another_orgs_ids() {
             .chain(lists)
             .chain(take_no_id),
     );
-    let tools = assent_social::tools(&world.social()).unwrap();
+    let tools = world.social().built_in_tools().unwrap();
     assert_eq!(tried, tools.iter().map(|tool| tool.name()).collect());
 }
