@@ -93,7 +93,8 @@ impl<'a> Referee<'a> {
                 let event = self.answer(person);
                 let runs_before = self.world.runs().len();
                 let is_bare = matches!(&event.content, Content::Message(message)
-                    if !message.mentioned && message.reply_to.is_none() && PLAIN.contains(&&*message.text));
+                    if !message.mentioned && message.reply_to.is_none()
+                        && PLAIN.contains(&&*message.text));
                 self.deliver(Some(person), event).await;
                 self.world.settle().await;
                 self.coverage.bare_yeses_that_ran +=

@@ -148,7 +148,8 @@ proptest! {
         let reply = Reply::parse(&typed);
         prop_assert_eq!(&Reply::parse(&format!(" {typed}\r\n")), &reply);
         // A NO's reason is free text, and nothing else is.
-        assert!(Reply::parse(&format!("{typed} but later")).is_none_or(|reply| reply.reason.is_some()));
+        let longer = Reply::parse(&format!("{typed} but later"));
+        assert!(longer.is_none_or(|reply| reply.reason.is_some()));
     }
 
     #[test]
@@ -156,7 +157,8 @@ proptest! {
         let message = Message { text: typed.clone(), ..Message::default() };
         assert!(REGISTRY.in_message(&message).is_some() || !REGISTRY.is_known(&typed));
         if let Some(code) = Code::parse(&typed).map(|code| code.to_string()) {
-            prop_assert_eq!(Code::parse(&code.to_lowercase()).map(|again| again.to_string()), Some(code));
+            let again = Code::parse(&code.to_lowercase());
+            prop_assert_eq!(again.map(|again| again.to_string()), Some(code));
         }
     }
 
@@ -165,13 +167,15 @@ proptest! {
         typed in text(&TIMES),
         zone in select(&["Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"][..]),
     ) {
-        let (now, zone): (Timestamp, _) = ("2027-03-01T08:00:00Z".parse().unwrap(), parse_zone(zone).unwrap());
+        let now: Timestamp = "2027-03-01T08:00:00Z".parse().unwrap();
+        let zone = parse_zone(zone).unwrap();
         let _ = (parse_duration(&typed), when::day(&typed, now, &zone), when::time_of_day(&typed));
         let _ = When::parse(&typed, now, &zone).map(|read| read.shown(&zone));
         if let Ok(read) = When::future(&typed, now, &zone) {
             assert!(read.instant(now) >= now);
             let exact = read.exact(&zone);
-            prop_assert_eq!(When::parse(&exact, now, &zone).map(|again| again.exact(&zone)).ok(), Some(exact));
+            let again = When::parse(&exact, now, &zone);
+            prop_assert_eq!(again.map(|again| again.exact(&zone)).ok(), Some(exact));
         }
         if let Some((time, rest)) = when::split(&typed, now, &zone) {
             assert!(typed.contains(time) && typed.contains(rest));

@@ -54,7 +54,8 @@ async fn the_list_is_the_inventory() {
         );
     }
     let hint = |name: &str| {
-        &listed.iter().find(|shown| shown["name"] == name).unwrap()["annotations"]["destructiveHint"]
+        let tool = listed.iter().find(|shown| shown["name"] == name).unwrap();
+        &tool["annotations"]["destructiveHint"]
     };
     assert_eq!(
         ["deletePost", "own__deploy", "campaignCreate", "listPosts"].map(hint),

@@ -1,3 +1,5 @@
+//! Signing in to the console, and how a session ends.
+
 use std::time::Duration;
 
 use assent_core::tenancy::Role;

@@ -69,10 +69,11 @@ async fn a_stock_photo_is_imported_with_its_credit() {
         &["Done:", "A. Photographer"],
     );
     let (file, bytes) = world.stored_file("photo-1.png").await;
-    assert!(
-        bytes == png()
-            && matches!(file.origin.0, Some(Origin::Stock { author, .. }) if author == "A. Photographer")
-    );
+    assert_eq!(bytes, png());
+    assert!(matches!(
+        file.origin.0,
+        Some(Origin::Stock { author, .. }) if author == "A. Photographer"
+    ));
     assert_eq!(
         unsplash.played()[0].headers["authorization"],
         format!("Client-ID {KEY}")

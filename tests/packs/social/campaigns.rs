@@ -90,8 +90,8 @@ async fn a_campaign_is_followed_from_its_post_to_its_goals(world: TestApp) {
         "content": "See https://example.org/a?b=1#c, or https://example.org/?utm_campaign=own.",
     }]);
     let entry = json!({ "type": "now", "campaignId": "spring sale!", "postsAndComments": items });
-    let tagged = "See https://example.org/a?b=1&utm_campaign=spring-sale&utm_source=mastodon&utm_medium=social#c, \
-                  or https://example.org/?utm_campaign=own.";
+    let tagged = "See https://example.org/a?b=1&utm_campaign=spring-sale&utm_source=mastodon\
+                  &utm_medium=social#c, or https://example.org/?utm_campaign=own.";
     assert_says(
         &world
             .run(&ana, "schedulePostTool", json!({ "socialPost": [entry] }))

@@ -332,6 +332,8 @@ async fn a_file_is_fetched_from_discord_only() {
     };
     tokio::select! {
         _ = stranger.accept() => panic!("the address was followed"),
-        result = rig.bot.download(&file, 1000) => assert_eq!(result.unwrap_err().kind, ErrorKind::Refused),
+        result = rig.bot.download(&file, 1000) => {
+            assert_eq!(result.unwrap_err().kind, ErrorKind::Refused);
+        }
     }
 }

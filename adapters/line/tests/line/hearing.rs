@@ -1,3 +1,5 @@
+//! What the adapter makes of LINE's events.
+
 use assent_adapter::{Content, ErrorKind, Platform};
 use assent_contract::{Act, Double, Person, message_of};
 use assent_testkit::doubles::line::signed;

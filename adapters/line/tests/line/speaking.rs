@@ -1,3 +1,5 @@
+//! What the adapter sends to LINE.
+
 use assent_adapter::{Envelope, ErrorKind, File, Inbound, Outbound, Result, Sent, Text, Verdict};
 use assent_contract::{Act, Double, Rig, message_of};
 use assent_testkit::doubles::line::{LineDouble, api::Refusal};

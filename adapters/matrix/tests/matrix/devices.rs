@@ -1,3 +1,5 @@
+//! The bot's device and its keys, across restarts and losses.
+
 use std::sync::Arc;
 
 use assent_adapter::{Adapter, BotSetup, Content, ErrorKind, Platform, Result, Settings};

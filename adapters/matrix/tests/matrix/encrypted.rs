@@ -1,3 +1,5 @@
+//! The bot in encrypted rooms.
+
 use assent_adapter::{Content, ErrorKind, File, Text};
 use assent_contract::{Double, message_of};
 use matrix_sdk::media::{MediaFormat, MediaRequestParameters};
@@ -39,9 +41,10 @@ async fn a_conversation_is_encrypted_both_ways() {
         .host
         .heard(|event| matches!(event.content, Content::Press(_)))
         .await;
-    assert!(
-        matches!(pressed.content, Content::Press(press) if press.action.as_deref() == Some("k7m2p9"))
-    );
+    assert!(matches!(
+        pressed.content,
+        Content::Press(press) if press.action.as_deref() == Some("k7m2p9")
+    ));
     assert_eq!(all_heard(&rig).len(), 2, "the edit was heard");
     assert!(
         !json!(ana.account.events(&ana.place).await)

@@ -1,3 +1,5 @@
+//! The bot in unencrypted rooms and direct chats.
+
 use assent_adapter::{Content, ErrorKind, Place, Press, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
 use serde_json::json;

@@ -141,7 +141,9 @@ async fn a_sign_in_page_is_not_a_file_and_the_token_stays_with_slack() {
         .change(|state| state.files.get_mut(&file.handle).unwrap().url = Some(url));
     tokio::select! {
         _ = stranger.accept() => panic!("the address was followed"),
-        result = rig.bot.download(file, 1000) => assert_eq!(result.unwrap_err().kind, ErrorKind::Refused),
+        result = rig.bot.download(file, 1000) => {
+            assert_eq!(result.unwrap_err().kind, ErrorKind::Refused);
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+//! What the adapter makes of Telegram's updates.
+
 use assent_adapter::{Content, Inbound, Message, MessageId, Quote, RoomId, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
 use assent_testkit::doubles::telegram::{me, other_bot};

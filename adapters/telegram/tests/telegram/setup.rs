@@ -1,3 +1,5 @@
+//! Checking and registering a bot.
+
 use assent_adapter::{ErrorKind, Platform, Webhook};
 use assent_contract::Double;
 use assent_telegram::Telegram;

@@ -1,3 +1,5 @@
+//! What the adapter sends to Telegram.
+
 use assent_adapter::{ErrorKind, File, Text};
 use assent_contract::Double;
 use assent_testkit::doubles::telegram::api::{ApiFault, TOKEN};

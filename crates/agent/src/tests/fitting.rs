@@ -240,7 +240,11 @@ fn turn() -> impl Strategy<Value = TurnRecord> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(200) })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(200)
+    })]
 
     #[test]
     fn trimming_fits_and_never_leaves_half_a_call(
@@ -249,8 +253,17 @@ proptest! {
         handed_after in prop::option::of(0..4usize),
         tokens in 0..12_000usize,
     ) {
-        let task = handed_after.map(|after| Task { text: "the task".into(), after: after.min(turn.rounds.len()) });
-        let window = Window { audience: ShownTo::Workers, history: &history, turn: &turn, pictures: &[], task: task.as_ref() };
+        let task = handed_after.map(|after| Task {
+            text: "the task".into(),
+            after: after.min(turn.rounds.len()),
+        });
+        let window = Window {
+            audience: ShownTo::Workers,
+            history: &history,
+            turn: &turn,
+            pictures: &[],
+            task: task.as_ref(),
+        };
         let Some(messages) = window.messages(tokens) else {
             prop_assert!(tokens < 2_000);
             return Ok(());
@@ -275,7 +288,10 @@ proptest! {
     }
 
     #[test]
-    fn pages_fit_and_add_up_to_the_whole_text(text in "[aé皆👍\n]{800,2000}", tokens in 120..250usize) {
+    fn pages_fit_and_add_up_to_the_whole_text(
+        text in "[aé皆👍\n]{800,2000}",
+        tokens in 120..250usize,
+    ) {
         let mut oversized = OversizedResults::default();
         prop_assert!(estimate_tokens(&oversized.fit(text.clone(), tokens)) <= tokens);
         let mut read = String::new();

@@ -1,3 +1,5 @@
+//! Spending caps, and the record of what was spent.
+
 use assent_testkit::on_both_databases;
 use futures::future::join_all;
 

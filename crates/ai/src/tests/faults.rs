@@ -1,3 +1,5 @@
+//! What happens when a provider fails or is set up wrongly.
+
 use assent_testkit::on_both_databases;
 
 use super::*;

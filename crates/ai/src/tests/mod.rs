@@ -1,3 +1,5 @@
+//! The AI layer, in front of a double of every wire protocol.
+
 mod budgets;
 mod choosing;
 mod faults;
