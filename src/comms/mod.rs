@@ -31,7 +31,6 @@ use assent_core::{
 };
 use assent_gate::Resume;
 use async_trait::async_trait;
-use commands::Commands;
 pub use commands::Commands;
 use inbox::ReceivedEvent;
 pub use inbox::skip_queued_messages;
