@@ -1,13 +1,27 @@
 //! Our own parsers, on text that is pieced together from their words and from characters that trip
 //! parsers up. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer search, or another.
 
-use assent::comms::commands;
+use std::sync::LazyLock;
+
+use assent::{app, comms::Commands};
+use assent_adapter::Message;
 use assent_base::{clock::parse_duration, text::one_line};
 use assent_core::tenancy::{codes::Code, parse_zone};
 use assent_gate::{Reply, block, quote_if_imitating};
 use assent_social::{when, when::When};
 use jiff::Timestamp;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+use crate::support::TestApp;
+
+/// The commands of a node with every pack.
+static REGISTRY: LazyLock<Commands> = LazyLock::new(|| {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.block_on(async {
+        let world = TestApp::new().await;
+        Commands::new(&app::toolbox(&world.config, &world.store, &world.node().queue).unwrap())
+    })
+});
 
 const ODD: [&str; 22] = [
     " ",
@@ -134,14 +148,17 @@ proptest! {
         let reply = Reply::parse(&typed);
         prop_assert_eq!(&Reply::parse(&format!(" {typed}\r\n")), &reply);
         // A NO's reason is free text, and nothing else is.
-        assert!(Reply::parse(&format!("{typed} but later")).is_none_or(|reply| reply.reason.is_some()));
+        let longer = Reply::parse(&format!("{typed} but later"));
+        assert!(longer.is_none_or(|reply| reply.reason.is_some()));
     }
 
     #[test]
     fn a_command_or_a_code_is_read_or_passed_over(typed in text(&COMMANDS)) {
-        assert!(commands::parse(&typed).is_some() || !commands::is_known(&typed));
+        let message = Message { text: typed.clone(), ..Message::default() };
+        assert!(REGISTRY.in_message(&message).is_some() || !REGISTRY.is_known(&typed));
         if let Some(code) = Code::parse(&typed).map(|code| code.to_string()) {
-            prop_assert_eq!(Code::parse(&code.to_lowercase()).map(|again| again.to_string()), Some(code));
+            let again = Code::parse(&code.to_lowercase());
+            prop_assert_eq!(again.map(|again| again.to_string()), Some(code));
         }
     }
 
@@ -150,13 +167,15 @@ proptest! {
         typed in text(&TIMES),
         zone in select(&["Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"][..]),
     ) {
-        let (now, zone): (Timestamp, _) = ("2027-03-01T08:00:00Z".parse().unwrap(), parse_zone(zone).unwrap());
+        let now: Timestamp = "2027-03-01T08:00:00Z".parse().unwrap();
+        let zone = parse_zone(zone).unwrap();
         let _ = (parse_duration(&typed), when::day(&typed, now, &zone), when::time_of_day(&typed));
         let _ = When::parse(&typed, now, &zone).map(|read| read.shown(&zone));
         if let Ok(read) = When::future(&typed, now, &zone) {
             assert!(read.instant(now) >= now);
             let exact = read.exact(&zone);
-            prop_assert_eq!(When::parse(&exact, now, &zone).map(|again| again.exact(&zone)).ok(), Some(exact));
+            let again = When::parse(&exact, now, &zone);
+            prop_assert_eq!(again.map(|again| again.exact(&zone)).ok(), Some(exact));
         }
         if let Some((time, rest)) = when::split(&typed, now, &zone) {
             assert!(typed.contains(time) && typed.contains(rest));

@@ -2,14 +2,15 @@
 
 use assent_adapter::{Attachment, ErrorKind, Place, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
+use assent_testkit::doubles::discord::{
+    api::{ME, OWN_ROLE},
+    channel,
+};
 use axum::http::StatusCode;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::{
-    double::{channel, rig},
-    rest::{ME, OWN_ROLE},
-};
+use crate::rig;
 
 #[tokio::test]
 async fn each_way_to_mention_the_bot_is_removed() {
@@ -22,7 +23,11 @@ async fn each_way_to_mention_the_bot_is_removed() {
         (format!("hi <@{ME}> ask <@55>"), "hi ask @ops", true),
         ("<@&4242> ask <@55>".to_owned(), "<@&4242> ask @ops", false),
     ] {
-        let fields = json!({ "content": wire, "mention_roles": ["4242", OWN_ROLE], "mentions": [{ "id": "55", "username": "ops" }] });
+        let fields = json!({
+            "content": wire,
+            "mention_roles": ["4242", OWN_ROLE],
+            "mentions": [{ "id": "55", "username": "ops" }],
+        });
         let heard = rig
             .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
             .await;
@@ -68,8 +73,11 @@ async fn a_reply_carries_the_alert_and_a_forward_is_secondhand() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let embed = json!({
-        "title": "Disk full", "description": "on db-1", "fields": [{ "name": "Severity", "value": "high" }],
-        "footer": { "text": "Pager" }, "image": { "url": "https://example.com/graph.png" },
+        "title": "Disk full",
+        "description": "on db-1",
+        "fields": [{ "name": "Severity", "value": "high" }],
+        "footer": { "text": "Pager" },
+        "image": { "url": "https://example.com/graph.png" },
     });
     let layout = json!([{ "type": 17, "components": [{ "type": 10, "content": "since 09:00" }] }]);
     let author = json!({ "id": "7", "username": "pager", "bot": true });
@@ -173,7 +181,10 @@ async fn a_slash_command_is_stored_then_acknowledged_in_private() {
     );
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
-    let data = json!({ "name": "connect", "options": [{ "name": commands[1]["options"][0]["name"], "value": "ABCD-EFGH" }] });
+    let data = json!({
+        "name": "connect",
+        "options": [{ "name": commands[1]["options"][0]["name"], "value": "ABCD-EFGH" }],
+    });
 
     rig.host.refuse(true);
     rig.deliver(
@@ -321,6 +332,8 @@ async fn a_file_is_fetched_from_discord_only() {
     };
     tokio::select! {
         _ = stranger.accept() => panic!("the address was followed"),
-        result = rig.bot.download(&file, 1000) => assert_eq!(result.unwrap_err().kind, ErrorKind::Refused),
+        result = rig.bot.download(&file, 1000) => {
+            assert_eq!(result.unwrap_err().kind, ErrorKind::Refused);
+        }
     }
 }

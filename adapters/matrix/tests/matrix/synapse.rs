@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use assent_adapter::{
-    AccountId, Content, Inbound, MessageId, Part, Place, Platform, Settings, TopicId, Verdict,
+    AccountId, Content, Inbound, MessageId, Part, Place, Settings, TopicId, Verdict,
 };
 use assent_contract::{Act, Double, Person, Post, Request, Rig, Shown, Upload};
 use async_trait::async_trait;
@@ -50,7 +50,7 @@ impl Synapse {
     }
 
     pub async fn rig() -> Rig<Self> {
-        Rig::start(Self::start().await).await
+        Rig::start(&assent_matrix::Matrix, Self::start().await).await
     }
 
     pub fn account(&self, person: &Person) -> Account {
@@ -88,10 +88,6 @@ impl Synapse {
 #[async_trait]
 impl Double for Synapse {
     type Event = Event;
-
-    fn platform(&self) -> &'static dyn Platform {
-        &assent_matrix::Matrix
-    }
 
     fn settings(&self) -> Settings {
         self.settings.clone()
@@ -158,7 +154,12 @@ impl Double for Synapse {
                     .request(Method::POST, "media/v3/upload")
                     .header("content-type", media_type);
                 let url = blocking(answer(upload.body(bytes.to_vec())))["content_uri"].take();
-                json!({ "msgtype": "m.image", "body": name, "url": url, "info": { "mimetype": media_type } })
+                json!({
+                    "msgtype": "m.image",
+                    "body": name,
+                    "url": url,
+                    "info": { "mimetype": media_type },
+                })
             }
         };
         let kind = if matches!(act, Act::Press(..)) {
@@ -251,7 +252,11 @@ impl Double for Synapse {
     }
 
     fn revoke(&self) {
-        let change = json!({ "auth": self.bot.credentials(), "new_password": unique(), "logout_devices": true });
+        let change = json!({
+            "auth": self.bot.credentials(),
+            "new_password": unique(),
+            "logout_devices": true,
+        });
         blocking(self.bot.post("account/password", change));
     }
 }

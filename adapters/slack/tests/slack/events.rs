@@ -2,12 +2,10 @@
 
 use assent_adapter::{AccountId, Content, Place, Text, TopicId, Verdict};
 use assent_contract::{Act, Double, Rig, message_of};
+use assent_testkit::doubles::slack::{SlackDouble, api::ME};
 use serde_json::json;
 
-use crate::{
-    double::{Workspace, rig},
-    server::ME,
-};
+use crate::rig;
 
 #[tokio::test]
 async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
@@ -15,7 +13,12 @@ async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let files = json!([{ "id": "F1", "file_access": "check_file_info" }]);
-    let fields = json!({ "text": format!("<@{ME}> see"), "ts": "1700000000.000100", "subtype": "file_share", "files": files });
+    let fields = json!({
+        "text": format!("<@{ME}> see"),
+        "ts": "1700000000.000100",
+        "subtype": "file_share",
+        "files": files,
+    });
     let heard = rig
         .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
         .await;
@@ -51,9 +54,9 @@ async fn in_a_shared_channel_the_authorization_names_the_installation() {
 
 #[tokio::test]
 async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
-    let workspace = Workspace::start("webhook").await;
+    let workspace = SlackDouble::start("webhook").await;
     workspace.change(|state| state.enterprise = Some("E0GRID"));
-    let rig = Rig::start(workspace).await;
+    let rig = Rig::start(&assent_slack::Slack, workspace).await;
     let mut ana = rig.double.person().await;
     ana.account = AccountId::new("W0ANA");
     for (enterprise, words) in [("E0OTHER", "theirs"), ("E0GRID", "ours")] {
@@ -61,7 +64,11 @@ async fn a_bot_installed_for_a_whole_grid_hears_each_workspace() {
             .double
             .event(&ana, &ana.direct, Act::Say(words))
             .unwrap();
-        event[0]["authorizations"] = json!([{ "enterprise_id": enterprise, "team_id": null, "is_enterprise_install": true }]);
+        event[0]["authorizations"] = json!([{
+            "enterprise_id": enterprise,
+            "team_id": null,
+            "is_enterprise_install": true,
+        }]);
         rig.deliver(&event).await;
     }
     let mut command = rig.double.command(&ana, &ana.direct, "help");
@@ -84,7 +91,10 @@ async fn text_is_read_as_it_was_typed() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
     let emoji = json!({ "type": "emoji", "name": "+1", "unicode": "1f44d-1f3fd", "skin_tone": 4 });
-    let blocks = json!([{ "type": "rich_text", "elements": [{ "type": "rich_text_section", "elements": [emoji] }] }]);
+    let blocks = json!([{
+        "type": "rich_text",
+        "elements": [{ "type": "rich_text_section", "elements": [emoji] }],
+    }]);
     for (wire, typed) in [
         ("<@U0BOT>: yes", "yes"),
         ("yes <@U0BOT|assent>", "yes"),
@@ -220,16 +230,37 @@ async fn context_is_the_alert_and_the_latest_replies() {
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     let alert = json!({
-        "ts": "1600000000.000000", "bot_id": "B0PAGER", "bot_profile": { "name": "Pager" }, "text": "Disk full",
+        "ts": "1600000000.000000",
+        "bot_id": "B0PAGER",
+        "bot_profile": { "name": "Pager" },
+        "text": "Disk full",
         "blocks": [
             { "type": "header", "text": { "type": "plain_text", "text": "Disk full" } },
             { "type": "section", "fields": [{ "type": "mrkdwn", "text": "free &lt; 1%" }] },
-            { "type": "actions", "elements": [{ "type": "button", "text": { "text": "Silence" }, "value": "x" }] },
-            { "type": "rich_text", "elements": [{ "type": "rich_text_section", "elements": [{ "text": "on " }, { "text": "db-1" }] }] },
+            {
+                "type": "actions",
+                "elements": [{ "type": "button", "text": { "text": "Silence" }, "value": "x" }],
+            },
+            {
+                "type": "rich_text",
+                "elements": [{
+                    "type": "rich_text_section",
+                    "elements": [{ "text": "on " }, { "text": "db-1" }],
+                }],
+            },
         ],
-        "attachments": [{ "fallback": "unused", "fields": [{ "title": "Severity", "value": "high" }] }, { "fallback": "graph" }],
+        "attachments": [
+            { "fallback": "unused", "fields": [{ "title": "Severity", "value": "high" }] },
+            { "fallback": "graph" },
+        ],
     });
-    let reply = |n| json!({ "ts": format!("1600000001.{n:06}"), "user": if n == 39 { ME } else { "U0ANA" }, "text": format!("reply {n}") });
+    let reply = |n| {
+        json!({
+            "ts": format!("1600000001.{n:06}"),
+            "user": if n == 39 { ME } else { "U0ANA" },
+            "text": format!("reply {n}"),
+        })
+    };
     let later =
         json!({ "ts": "1800000000.000000", "user": "U0ANA", "text": "said after the mention" });
     rig.double.change(|state| {

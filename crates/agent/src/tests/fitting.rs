@@ -4,14 +4,11 @@ use std::collections::HashSet;
 
 use assent_ai::{Message, Reply, ToolCall, estimate_tokens};
 use assent_gate::{Owner, Tool};
-use assent_testkit::store::TestStore;
+use assent_testkit::{doubles::model::ModelReply, store::TestStore};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
-use super::{
-    model::{call, calls, say},
-    world::{Setup, read},
-};
+use super::fixture::{Setup, read};
 use crate::{
     TurnRecord,
     oversized::OversizedResults,
@@ -60,17 +57,23 @@ async fn four_hundred_tools_are_searched_and_loaded_on_demand() {
         }
         .on(&test)
         .await;
-        let search = call("searchTools", json!({ "query": "list the Invoice" }));
+        let search = ModelReply::calling("searchTools", json!({ "query": "list the Invoice" }));
         let played = world
             .ask(
                 "what do we owe?",
-                [search, call("cloud__listInvoices", json!({})), say("17.")],
+                [
+                    search,
+                    ModelReply::calling("cloud__listInvoices", json!({})),
+                    ModelReply::saying("17."),
+                ],
             )
             .await;
         assert_eq!(played.seen[0].tools(), ["searchTools"]);
         assert_eq!(played.seen[1].tools()[0], "cloud__listInvoices");
         assert!(played.seen[2].last("tool").contains("17 invoices"));
-        let follow_up = world.ask("and now?", [say("The same.")]).await;
+        let follow_up = world
+            .ask("and now?", [ModelReply::saying("The same.")])
+            .await;
         assert_eq!(
             follow_up.seen[0].tools(),
             ["cloud__listInvoices", "searchTools"]
@@ -98,8 +101,8 @@ async fn a_few_tools_that_fill_a_quarter_of_the_context_are_searched_too() {
         .ask(
             "go",
             [
-                call("searchTools", json!({ "query": "wordy status" })),
-                say("Fine."),
+                ModelReply::calling("searchTools", json!({ "query": "wordy status" })),
+                ModelReply::saying("Fine."),
             ],
         )
         .await;
@@ -122,10 +125,10 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
         .on(&test)
         .await;
         let script = [
-            call("logs", json!({})),
-            call("readMore", json!({ "id": 1, "offset": 23 })),
-            call("readMore", json!({ "id": 1, "find": "panic" })),
-            say("It panicked."),
+            ModelReply::calling("logs", json!({})),
+            ModelReply::calling("readMore", json!({ "id": 1, "offset": 23 })),
+            ModelReply::calling("readMore", json!({ "id": 1, "find": "panic" })),
+            ModelReply::saying("It panicked."),
         ];
         let played = world.ask("what went wrong?", script).await;
         assert!(
@@ -146,8 +149,8 @@ async fn five_megabytes_are_shown_by_head_and_tail_and_can_be_paged() {
             .ask(
                 "read on",
                 [
-                    call("readMore", json!({ "id": 1 })),
-                    say("I must look again."),
+                    ModelReply::calling("readMore", json!({ "id": 1 })),
+                    ModelReply::saying("I must look again."),
                 ],
             )
             .await;
@@ -172,11 +175,11 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
     let huge = json!({ "service": "x".repeat(300_000) }).to_string();
     for n in 0..3 {
         let script = [
-            call("ops", json!({ "task": "investigate ".repeat(2_000) })),
-            call("searchTools", json!({ "query": "things" })),
-            calls(&[("logs", "{}"), ("logs", "{}"), ("deploy", &huge)]),
-            call("logs", json!({})),
-            say(&format!("Answer {n}.")),
+            ModelReply::calling("ops", json!({ "task": "investigate ".repeat(2_000) })),
+            ModelReply::calling("searchTools", json!({ "query": "things" })),
+            ModelReply::calling_all(&[("logs", "{}"), ("logs", "{}"), ("deploy", &huge)]),
+            ModelReply::calling("logs", json!({})),
+            ModelReply::saying(&format!("Answer {n}.")),
         ];
         let played = world
             .ask(&format!("{} question {n}", "blah ".repeat(5_000)), script)
@@ -193,7 +196,7 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
         let request = world
             .ask(
                 &format!("small talk {n}. {}", "blah ".repeat(50)),
-                [say("Quite.")],
+                [ModelReply::saying("Quite.")],
             )
             .await
             .seen
@@ -237,7 +240,11 @@ fn turn() -> impl Strategy<Value = TurnRecord> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(200) })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(200)
+    })]
 
     #[test]
     fn trimming_fits_and_never_leaves_half_a_call(
@@ -246,8 +253,17 @@ proptest! {
         handed_after in prop::option::of(0..4usize),
         tokens in 0..12_000usize,
     ) {
-        let task = handed_after.map(|after| Task { text: "the task".into(), after: after.min(turn.rounds.len()) });
-        let window = Window { audience: ShownTo::Workers, history: &history, turn: &turn, pictures: &[], task: task.as_ref() };
+        let task = handed_after.map(|after| Task {
+            text: "the task".into(),
+            after: after.min(turn.rounds.len()),
+        });
+        let window = Window {
+            audience: ShownTo::Workers,
+            history: &history,
+            turn: &turn,
+            pictures: &[],
+            task: task.as_ref(),
+        };
         let Some(messages) = window.messages(tokens) else {
             prop_assert!(tokens < 2_000);
             return Ok(());
@@ -272,11 +288,17 @@ proptest! {
     }
 
     #[test]
-    fn pages_fit_and_add_up_to_the_whole_text(text in "[aé皆👍\n]{800,2000}", tokens in 120..250usize) {
+    fn pages_fit_and_add_up_to_the_whole_text(
+        text in "[aé皆👍\n]{800,2000}",
+        tokens in 120..250usize,
+    ) {
         let mut oversized = OversizedResults::default();
         prop_assert!(estimate_tokens(&oversized.fit(text.clone(), tokens)) <= tokens);
         let mut read = String::new();
-        while let Ok(page) = oversized.page(serde_json::from_value(json!({ "id": 1, "offset": read.len() })).unwrap(), tokens) {
+        while let Ok(page) = oversized.page(serde_json::from_value(json!({
+            "id": 1,
+            "offset": read.len(),
+        })).unwrap(), tokens) {
             prop_assert!(estimate_tokens(&page) <= tokens);
             read.push_str(page.split_once("]\n").unwrap().1);
         }
