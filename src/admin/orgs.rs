@@ -5,6 +5,7 @@ use assent_base::error::Error;
 use assent_core::{
     audit,
     audit::Actor,
+    catalogue::{Argument, Phrase},
     tenancy::{Org, OrgId, orgs},
 };
 use assent_gate::{ToolError, freeze};
@@ -62,17 +63,17 @@ pub async fn set_timezone(admin: &Admin<'_>, timezone: TimeZone) -> AdminResult<
 /// ends in `meaning`.
 pub async fn set_frozen(admin: &Admin<'_>, frozen: bool, meaning: &str) -> AdminResult<String> {
     let mut tx = admin.store.begin().await?;
-    let news = set_frozen_in(admin, &mut tx, frozen, meaning).await?;
+    let news = set_frozen_in(admin, &mut tx, frozen, meaning.into()).await?;
     tx.commit().await?;
-    Ok(news)
+    Ok(news.to_string())
 }
 
 pub async fn set_frozen_in(
     admin: &Admin<'_>,
     tx: &mut Tx,
     frozen: bool,
-    meaning: &str,
-) -> AdminResult<String> {
+    meaning: Argument,
+) -> AdminResult<Phrase> {
     admin.authorize()?;
     let Some(member) = admin.acting_member() else {
         return Err(ToolError::forbidden("an org is frozen and unfrozen by its admins").into());

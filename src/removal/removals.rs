@@ -89,7 +89,7 @@ impl Removals {
             if action.state() == State::Running && action.needs_bot(bot.id) {
                 let news = say::chat::bot_removed_while_running(&bot.name, &action.summary());
                 outbox
-                    .tell_member(tx, action.org, action.requester(), &news.to_string())
+                    .tell_member(tx, action.org, action.requester(), &news)
                     .await?;
             }
         }

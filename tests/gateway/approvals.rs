@@ -316,6 +316,23 @@ async fn a_freeze_stops_new_writes_and_waiting_ones() {
 }
 
 #[tokio::test]
+async fn a_freeze_names_its_command_with_the_readers_prefix() {
+    let mut world = TestApp::new().await;
+    world.chat.state().command_prefix = Some('!');
+    world.crash().await;
+    let ana = world.member("ana", Role::Member).await;
+    let bob = world.member("bob", Role::Admin).await;
+    let eve = world.member("eve", Role::Admin).await;
+    world.park(&ana, &["api"]).await;
+    assert_says(&world.say(&bob, "!freeze").await, &["sends !unfreeze"]);
+    assert_says(&world.last(&eve).text, &["sends !unfreeze"]);
+    let receipt = world.say(&ana, "yes").await;
+    assert_says(&receipt, &["Failed:", "sends !unfreeze"]);
+    let refusal = world.say(&ana, r#"!run deploy {"service": "api"}"#).await;
+    assert_says(&refusal, &["sends !unfreeze"]);
+}
+
+#[tokio::test]
 async fn the_requester_is_told_at_once_if_no_approver_can_be_reached() {
     let world = TestApp::new().await;
     let ana = world.member("ana", Role::Member).await;

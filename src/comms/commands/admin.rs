@@ -116,8 +116,8 @@ async fn set_frozen(
     frozen: bool,
     meaning: Phrase,
 ) -> Result<CommandResponse> {
-    let meaning = context.text(meaning);
     let mut tx = context.store.begin().await?;
-    let news = admin::orgs::set_frozen_in(&sender(context), &mut tx, frozen, &meaning).await?;
-    Ok(CommandResponse::Commit(tx, news))
+    let news =
+        admin::orgs::set_frozen_in(&sender(context), &mut tx, frozen, meaning.into()).await?;
+    Ok(CommandResponse::Commit(tx, context.text(news)))
 }

@@ -8,6 +8,7 @@ use assent_core::{
         Conversation, Outgoing, bots,
         bots::{Bot, NewBot},
     },
+    jobs::Job,
     tenancy::{Account, Role, codes},
 };
 use assent_gate::pack::Removable;
@@ -15,8 +16,10 @@ use assent_social::channels;
 use assent_store::Reader;
 use assent_testkit::{
     doubles::chat::ChatDouble,
+    factories,
     world::{Person, QUESTION, assert_says},
 };
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -123,6 +126,45 @@ async fn the_receipts_of_a_removed_bot_go_to_another_account_or_to_the_admins() 
         &world.last(&admin).text,
         &["can no longer reach bob", "Done: for bob"],
     );
+}
+
+/// A message in the outbox of a bot that no node runs.
+#[derive(Serialize, Deserialize)]
+struct Unsent {
+    message: Outgoing,
+}
+
+impl Job for Unsent {
+    const KIND: &'static str = "send";
+}
+
+#[tokio::test]
+async fn the_hint_about_a_running_action_has_the_prefix_of_each_bot_that_is_left() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    let member = world.named("ana").await;
+    let with_slash = factories::linked_account(&world.store, &member).await;
+    let with_bang = factories::linked_account(&world.store, &member).await;
+    let sql = "UPDATE bots SET command_prefix = '!' WHERE id = $1";
+    world
+        .change(async |tx| tx.sql(sql).bind(with_bang.bot).run().await)
+        .await;
+    world.park(&ana, &["api"]).await;
+    world.infra.state().holds = true;
+    world.say(&ana, "yes").await;
+
+    let bot = bots::named(&mut &world.store, "bot").await.unwrap();
+    removals(&world).bot(Operator, &bot).await.unwrap();
+    let queue = &world.node().queue;
+    let mut tx = world.store.begin().await.unwrap();
+    for (account, hint) in [(with_slash, "with /history"), (with_bang, "with !history")] {
+        let host = account.bot.to_string();
+        let unsent: Vec<Unsent> = queue.take_all(&mut tx, Some(&host)).await.unwrap();
+        let Outgoing::Receipt(text) = &unsent[0].message else {
+            panic!("the hint is not a receipt");
+        };
+        assert_says(text, &["was removed while this was running", hint]);
+    }
 }
 
 #[tokio::test]

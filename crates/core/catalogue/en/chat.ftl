@@ -39,6 +39,6 @@ no_transcriber = this build of assent has no speech provider
 bot_was_removed = the bot { $name } was removed
 file_was_removed = the file { $name } was removed
 member_was_removed = the member { $name } was removed
-bot_removed_while_running = The bot { $bot } was removed while this was running, so look for its outcome with !history: { $summary }
+bot_removed_while_running = The bot { $bot } was removed while this was running, so look for its outcome with { $prefix }history: { $summary }
 restored = assent was restored from a backup. Every change made since then is undone, so remove again any member, account or token that was removed, and look over the scheduled posts.
 skipped_after_restore = I was restored from a backup in which a message of yours was waiting. I may have acted on it already, so I skipped it. Send it again if you still need it.

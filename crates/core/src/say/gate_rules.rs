@@ -1,6 +1,9 @@
 //! Why the gate refuses a call, and what admins are told of an org's rules.
 
-use crate::{catalogue::Phrase, messages};
+use crate::{
+    catalogue::{Argument, Phrase},
+    messages,
+};
 
 messages! {
     from "gate_rules.ftl";
@@ -19,8 +22,8 @@ messages! {
     fn nobody_can_second();
     fn no_account_to_ask(name: &str);
     fn store_unavailable();
-    fn frozen_by(org: &str, admin: &str, meaning: &str);
-    fn unfrozen_by(org: &str, admin: &str, meaning: &str);
+    fn frozen_by(org: &str, admin: &str, meaning: Argument);
+    fn unfrozen_by(org: &str, admin: &str, meaning: Argument);
     fn already_frozen(org: &str);
     fn already_unfrozen(org: &str);
     fn policy_loosened(policy: &str, before: &str, after: &str);

@@ -4,7 +4,10 @@ use std::{iter::once, sync::Arc};
 
 use assent_base::{error::Result, text::clip};
 use assent_core::{
-    audit, say,
+    audit,
+    catalogue::Locale,
+    delivery::{Conversation, bots},
+    say,
     tenancy::{MemberId, OrgId, identity, members, tokens},
 };
 use assent_store::Store;
@@ -88,7 +91,10 @@ impl Checks {
     ) -> ToolResult<Called> {
         let org = caller.org();
         let caller = &self.caller_now(&caller.mode, org, caller.member.id).await?;
-        let admitted = self.admit(&self.rules.current(org).await?, caller, name, &args);
+        let rules = self.rules.current(org).await?;
+        let admitted = self
+            .admit(&rules, caller, caller.conversation(), name, &args)
+            .await;
         let step = match admitted {
             Ok(tool) => match (tool.as_read(&args), reads) {
                 (Some(read), Reads::RunAtOnce) => {
@@ -140,11 +146,13 @@ impl Checks {
         }
     }
 
-    /// Finds a tool, if this caller may call it now with these arguments.
-    pub fn admit(
+    /// Finds a tool, if this caller may call it now with these arguments. A refusal is worded for
+    /// the `chat` in which it will be read.
+    pub async fn admit(
         &self,
         rules: &OrgRules,
         caller: &Caller,
+        chat: Option<&Conversation>,
         name: &str,
         args: &Value,
     ) -> ToolResult<Arc<Tool>> {
@@ -157,9 +165,12 @@ impl Checks {
         rules.admit(caller, tool, Some(args))?;
         let org = &caller.member.org;
         if tool.as_read(args).is_none() && org.frozen {
-            return Err(ToolError::forbidden(say::gate_rules::org_is_frozen(
-                &org.name,
-            )));
+            let locale = match chat {
+                Some(chat) => bots::locale(&mut &self.store, chat.account.bot).await?,
+                None => Locale::default(),
+            };
+            let refusal = say::gate_rules::org_is_frozen(&org.name);
+            return Err(ToolError::forbidden(refusal.text(locale)));
         }
         if args.to_string().len() > MAX_ARGUMENT_BYTES {
             let limit = MAX_ARGUMENT_BYTES / 1024;
@@ -194,7 +205,9 @@ impl Checks {
         }
         // Read after preparing, which may have taken a while.
         let rules = self.rules.current(caller.org()).await?;
-        self.admit(&rules, caller, tool.name(), &prepared.args)?;
+        let chat = caller.conversation();
+        self.admit(&rules, caller, chat, tool.name(), &prepared.args)
+            .await?;
         let counts_as = match tool.as_write() {
             Some(write) => write.counts_as(caller, &prepared.args).await?,
             None => Vec::new(),

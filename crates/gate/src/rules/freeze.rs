@@ -3,6 +3,7 @@
 use assent_base::error::{Error, Result};
 use assent_core::{
     audit,
+    catalogue::{Argument, Phrase},
     delivery::Outbox,
     say,
     tenancy::{Member, Role, members, orgs},
@@ -17,8 +18,8 @@ pub async fn set(
     outbox: &Outbox,
     admin: &Member,
     frozen: bool,
-    meaning: &str,
-) -> Result<String> {
+    meaning: Argument,
+) -> Result<Phrase> {
     let org = &admin.org;
     let event = if frozen { "org.frozen" } else { "org.unfrozen" };
     audit::record(tx, org.id, admin.into(), event, json!({})).await?;
@@ -31,9 +32,9 @@ pub async fn set(
         return Err(Error::invalid(why.to_string()));
     }
     let news = if frozen {
-        say::gate_rules::frozen_by(&org.name, &admin.name, meaning).to_string()
+        say::gate_rules::frozen_by(&org.name, &admin.name, meaning)
     } else {
-        say::gate_rules::unfrozen_by(&org.name, &admin.name, meaning).to_string()
+        say::gate_rules::unfrozen_by(&org.name, &admin.name, meaning)
     };
     for other in members::all(tx, org.id).await? {
         if other.role == Role::Admin && other.id != admin.id {

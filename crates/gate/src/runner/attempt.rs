@@ -116,7 +116,7 @@ impl<'a> Attempt<'a> {
 
     async fn run_step(&mut self, step: usize, authority: &Authority<'_>) -> Result<()> {
         let Step { tool, prepared, .. } = self.action.steps[step].clone();
-        let tool = match authority.admit(&tool, &prepared.args) {
+        let tool = match authority.admit(&tool, &prepared.args).await {
             Ok(tool) => tool,
             Err(refusal) => return self.fail(step, refusal).await,
         };

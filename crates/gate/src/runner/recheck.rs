@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use assent_base::{error::Result, text::clip};
-use assent_core::say;
+use assent_core::{delivery::Conversation, say};
 use assent_store::Store;
 use serde_json::Value;
 
@@ -23,6 +23,8 @@ const MAX_NEW_PREVIEW_CHARS: usize = 3000;
 pub struct Authority<'a> {
     checks: &'a Checks,
     pub caller: Caller,
+    /// Where the requester reads the receipt, or else where somebody does.
+    chat: Option<Conversation>,
     rules: OrgRules,
 }
 
@@ -52,10 +54,13 @@ impl<'a> Authority<'a> {
         let rules = checks.rules.current(action.org).await?;
         rules.admit_steps(&caller.member, action.chosen_steps())?;
         action.require(rules.quorums(action.chosen_steps()));
+        let ask = action.requesters_ask().or(action.asks.first());
+        let chat = ask.map(|ask| ask.conversation.clone());
         match seconders::tally(&mut store, action).await? {
             Tally::Enough => Ok(Self {
                 checks,
                 caller,
+                chat,
                 rules,
             }),
             Tally::Short(_) | Tally::Impossible(_) => {
@@ -70,8 +75,11 @@ impl<'a> Authority<'a> {
     }
 
     /// Finds a step's tool, if the requester may still call it with these arguments.
-    pub fn admit(&self, tool: &str, args: &Value) -> ToolResult<Arc<Tool>> {
-        self.checks.admit(&self.rules, &self.caller, tool, args)
+    pub async fn admit(&self, tool: &str, args: &Value) -> ToolResult<Arc<Tool>> {
+        let chat = self.chat.as_ref();
+        self.checks
+            .admit(&self.rules, &self.caller, chat, tool, args)
+            .await
     }
 
     /// Prepares each remaining step again, and returns the first difference from its prompt.
@@ -110,7 +118,7 @@ impl<'a> Authority<'a> {
     }
 
     async fn prepare_again(&self, step: &Step) -> ToolResult<Prepared> {
-        let tool = self.admit(&step.tool, &step.prepared.args)?;
+        let tool = self.admit(&step.tool, &step.prepared.args).await?;
         let args = step.prepared.args.clone();
         match tool.as_read(&args) {
             Some(_) => Ok(asked_read::prepare(&tool, args)),

@@ -33,6 +33,8 @@ pub struct ChatState {
     pub files: Vec<File>,
     pub faults: VecDeque<SendFault>,
     pub refuses_files: bool,
+    /// What commands start with, if not `/`. The gateway stores it when the bot starts.
+    pub command_prefix: Option<char>,
     /// What is said while the bot is away never reaches it.
     pub loses_messages: bool,
     /// How many downloads find their file not ready yet.
@@ -113,14 +115,15 @@ impl Platform for ChatDouble {
 #[async_trait]
 impl Adapter for ChatDouble {
     fn capabilities(&self) -> Capabilities {
+        let state = self.state();
         Capabilities {
             transport: Transport::Webhook,
-            command_prefix: '/',
+            command_prefix: state.command_prefix.unwrap_or('/'),
             idempotent_send: false,
             edit_every: Some(Duration::from_secs(1)),
             typing_every: None,
             follow_up_within: Duration::from_hours(1),
-            catches_up: !self.state().loses_messages,
+            catches_up: !state.loses_messages,
             sends_per_second: 0,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
