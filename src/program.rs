@@ -57,7 +57,7 @@ fn start(cli: Cli) -> Result<Option<Report>> {
     }
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let config = Config::load(cli.config.as_deref(), variables.collect())?;
+    let config = app::load_config(cli.config.as_deref(), variables.collect())?;
     // SQLite's one writer bounds the work anyway, and passing tasks between threads would add a
     // fifth to its cost.
     let mut runtime = if config.database_url.is_some() {

@@ -6,6 +6,7 @@ use std::{path::PathBuf, sync::Arc};
 use assent_base::{config::Config, error::Result};
 use assent_core::tenancy::OrgId;
 use assent_gate::{Secret, SecretSource, Secrets};
+use assent_knowledge::config::KnowledgeConfig;
 use assent_store::{KEY_FILE, Sealed, SettingsCache, Store};
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
@@ -58,11 +59,12 @@ impl Credentials {
     pub fn new(store: &Store, config: &Config) -> Self {
         let exposed =
             |secret: Option<&SecretString>| secret.map(|secret| secret.expose_secret().to_owned());
+        let knowledge: KnowledgeConfig = config.sections.get_or_default();
         let settings = json!({
             "database_url": exposed(config.database_url.as_ref()),
             "redis_url": exposed(config.redis_url.as_ref()),
             "secret_key": exposed(config.secret_key.as_ref()),
-            "qdrant_api_key": exposed(config.knowledge.qdrant_api_key.as_ref()),
+            "qdrant_api_key": exposed(knowledge.qdrant_api_key.as_ref()),
             "s3_key": exposed(config.s3.as_ref().map(|s3| &s3.secret_access_key)),
         });
         let data_dir = config.data_dir.clone();

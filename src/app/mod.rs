@@ -1,6 +1,7 @@
 //! The wiring. This is the only part of the program that lists the adapters and the packs, and it
 //! hands each part only what it uses.
 
+mod config;
 mod credentials;
 mod guardrail;
 mod node;
@@ -9,6 +10,7 @@ mod packs;
 mod platforms;
 mod routes;
 
+pub use config::load_config;
 pub use node::{Node, Role};
 #[cfg(feature = "media")]
 pub use offline::media;

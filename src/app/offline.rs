@@ -68,10 +68,15 @@ pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<assent_so
 }
 
 fn packs(config: &Config, store: &Store, queue: &Queue) -> Result<Vec<Arc<dyn Pack>>> {
-    // No picture is made here, so a signing key that cannot be read must not stop a command.
-    let config = Config {
-        c2pa: None,
-        ..config.clone()
-    };
+    let config = config.clone();
+    #[cfg(feature = "media")]
+    let config = without_signing_key(config);
     Ok(Packs::new(&Foundation::new(&config, store, queue))?.all)
+}
+
+/// No picture is made here, so a signing key that cannot be read must not stop a command.
+#[cfg(feature = "media")]
+fn without_signing_key(mut config: Config) -> Config {
+    config.sections.remove::<assent_media::config::C2paConfig>();
+    config
 }

@@ -18,6 +18,7 @@ use assent_media::Media;
 #[cfg(feature = "social")]
 use assent_social::{
     Social,
+    config::DigestConfig,
     content::{ContentPack, ContentServices},
     digest::Digests,
 };
@@ -49,7 +50,8 @@ impl Foundation {
     }
 
     pub fn knowledge(&self) -> Knowledge {
-        Knowledge::new(&self.store, &self.queue, &self.ai, &self.config)
+        let config = self.config.sections.get_or_default();
+        Knowledge::new(&self.store, &self.queue, &self.ai, &config)
     }
 
     #[cfg(feature = "media")]
@@ -97,7 +99,7 @@ impl Packs {
                     &knowledge,
                     &media,
                 ),
-                pipeline: base.config.pipeline,
+                pipeline: base.config.sections.get_or_default(),
             }),
             Arc::new(KnowledgePack::new(&knowledge, &base.files)),
             #[cfg(feature = "media")]
@@ -128,7 +130,11 @@ pub fn using_the_agent(base: &Foundation, gate: &Gate, agent: &Arc<Agent>) -> Ve
             queue: base.queue.clone(),
             gate: gate.clone(),
             agent: agent.clone(),
-            is_enabled: base.config.digest.enabled,
+            is_enabled: base
+                .config
+                .sections
+                .get_or_default::<DigestConfig>()
+                .enabled,
         }),
     ]
 }

@@ -122,7 +122,7 @@ pub struct Vendor {
     pub embeddings: bool,
     #[serde(rename = "quirks")]
     pub(crate) deviations: Vec<ChatDeviation>,
-    #[serde(deserialize_with = "assent_base::config::duration")]
+    #[serde(deserialize_with = "assent_base::config::values::duration")]
     pub(crate) timeout: Duration,
     pub privacy: String,
     pub(crate) telemetry_name: Option<String>,

@@ -2,14 +2,14 @@
 
 use assent_base::config::Config;
 use assent_core::{files::Files, jobs::Queue};
-use assent_media::Media;
+use assent_media::{Media, config::C2paConfig};
 use assent_store::Store;
 
 use super::Finding;
 
 /// Checks the C2PA certificate, if one is set.
 pub(super) fn signer(store: &Store, config: &Config) -> Option<Finding> {
-    config.c2pa.as_ref()?;
+    config.sections.get::<C2paConfig>()?;
     let (queue, _) = Queue::new(store);
     let files = Files::new(store, config);
     Some(match Media::new(store, &queue, &files, config) {

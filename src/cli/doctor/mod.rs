@@ -132,7 +132,9 @@ async fn examine_with(
     let bots = bots::all(&mut store).await?;
     let orgs = orgs::all(&mut store).await?;
     let ai = Ai::new(store, &Outbox::new(&Queue::new(store).0), config.budget);
-    findings.push(vectors(&Knowledge::new(store, &Queue::new(store).0, &ai, config)).await);
+    let knowledge_config = config.sections.get_or_default();
+    let knowledge = Knowledge::new(store, &Queue::new(store).0, &ai, &knowledge_config);
+    findings.push(vectors(&knowledge).await);
     // The terminal's bot has no platform to ask.
     let asked = bots.iter().filter_map(|bot| {
         let platform = platforms

@@ -7,7 +7,7 @@ use assent_ai::{
     guardrails::{GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 use assent_core::audit::Actor::Operator;
-use assent_social::content::pipeline::Stages;
+use assent_social::{config::PipelineConfig, content::pipeline::Stages};
 use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
@@ -158,7 +158,12 @@ async fn a_deadline_ends_the_call_in_flight() {
         (300, 120, "the copywriter failed: it took over 2 minutes"),
     ] {
         let team = Team::of(
-            TestApp::with(|config| config.pipeline.timeout = Duration::from_secs(deadline)).await,
+            TestApp::with(|config| {
+                config.sections.set(PipelineConfig {
+                    timeout: Duration::from_secs(deadline),
+                })
+            })
+            .await,
         )
         .await;
         let (line, mut release) = ModelReply::saying("{").held();

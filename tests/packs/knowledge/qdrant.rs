@@ -1,7 +1,10 @@
 //! The knowledge index, with its vectors in Qdrant.
 
 use assent_core::{audit::Actor::Operator, tenancy::orgs};
-use assent_knowledge::SearchMethod::{Both, Vector};
+use assent_knowledge::{
+    SearchMethod::{Both, Vector},
+    config::KnowledgeConfig,
+};
 use assent_testkit::{
     doubles::qdrant::{KEY, QdrantDouble},
     world::assert_says,
@@ -14,8 +17,11 @@ use crate::support::TestApp;
 async fn with_qdrant() -> (Team, QdrantDouble) {
     let server = QdrantDouble::serve().await;
     let world = TestApp::with(|config| {
-        config.knowledge.qdrant_url = server.url.parse().ok();
-        config.knowledge.qdrant_api_key = Some(KEY.into());
+        config.sections.set(KnowledgeConfig {
+            qdrant_url: server.url.parse().ok(),
+            qdrant_api_key: Some(KEY.into()),
+            ..KnowledgeConfig::default()
+        });
     })
     .await;
     (Team::of(world).await, server)

@@ -2,8 +2,10 @@
 
 use std::{env::var, path::Path, time::Duration};
 
-use assent_base::config::{C2paConfig, Config, S3Config};
+use assent_base::config::{Config, S3Config};
 use assent_core::{files::Files, tenancy::Role};
+#[cfg(feature = "c2pa")]
+use assent_media::config::C2paConfig;
 use assent_store::RandomId;
 use assent_testkit::{doubles::media::MP4, world::assert_says};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -112,7 +114,7 @@ async fn another_reader_accepts_a_signed_picture() {
         key: keys.join("signer.key"),
         algorithm: None,
     };
-    let world = TestApp::with(|config| config.c2pa = Some(signing.clone())).await;
+    let world = TestApp::with(|config| config.sections.set(signing.clone())).await;
     let ana = world.member("ana", Role::Member).await;
     let openai = world.add_media("openai").await;
     let generate = async |answer: Value| {
@@ -176,13 +178,11 @@ async fn another_reader_accepts_a_signed_picture() {
     tampered[in_pixels] ^= 1;
     assert_eq!(judge(&tampered)["validation_state"], "Invalid");
 
-    let unfit = Config {
-        c2pa: Some(C2paConfig {
-            key: keys.join("root.key"),
-            ..signing
-        }),
-        ..world.config.clone()
-    };
+    let mut unfit = world.config.clone();
+    unfit.sections.set(C2paConfig {
+        key: keys.join("root.key"),
+        ..signing
+    });
     let refusal = assent::app::media(&unfit, &world.store, &world.node().queue)
         .err()
         .unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_core::tenancy::{Role, orgs};
-use assent_social::digest::Digests;
+use assent_social::{config::DigestConfig, digest::Digests};
 use assent_testkit::{
     doubles::model::ModelReply,
     world::{Person, QUESTION, assert_says},
@@ -102,7 +102,7 @@ async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
 
 #[tokio::test]
 async fn a_node_looks_for_due_digests_by_itself_once_they_are_turned_on() {
-    let world = TestApp::with(|config| config.digest.enabled = true).await;
+    let world = TestApp::with(|config| config.sections.set(DigestConfig { enabled: true })).await;
     let is_claimed = async || {
         world
             .store

@@ -10,6 +10,7 @@ mod add;
 pub mod brands;
 mod charset;
 mod chunks;
+pub mod config;
 pub mod documents;
 mod embed_job;
 mod indexer;
@@ -27,11 +28,11 @@ use std::path::PathBuf;
 
 pub use add::AddedDocument;
 use assent_ai::{Ai, AiError};
-use assent_base::config::Config;
 use assent_core::jobs::Queue;
 use assent_gate::{ErrorCode, Owner, ToolError};
 use assent_store::Store;
 pub use chunks::ChunkedText;
+use config::KnowledgeConfig;
 pub use pack::KnowledgePack;
 pub use reads::{BrandName, BrandOverview};
 pub use search::{SearchHit, SearchMethod, SearchQuery, SearchResults};
@@ -52,9 +53,9 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    pub fn new(store: &Store, queue: &Queue, ai: &Ai, config: &Config) -> Self {
-        let qdrant = Qdrant::from_config(&config.knowledge);
-        let program = config.knowledge.program.clone();
+    pub fn new(store: &Store, queue: &Queue, ai: &Ai, config: &KnowledgeConfig) -> Self {
+        let qdrant = Qdrant::from_config(config);
+        let program = config.program.clone();
         Self {
             store: store.clone(),
             queue: queue.clone(),

@@ -13,6 +13,7 @@
 mod cache;
 mod client;
 mod completion;
+pub mod config;
 pub mod designer;
 mod file_name;
 mod fonts;
@@ -95,8 +96,8 @@ impl Media {
             budget: config.budget,
             public_url: config.public_url.clone(),
             signer: config
-                .c2pa
-                .as_ref()
+                .sections
+                .get()
                 .map(provenance::C2paSigner::load)
                 .transpose()?,
             settings: Arc::new(SettingsCache::new(store)),

@@ -1,12 +1,10 @@
 //! Takes the place of C2PA signing in a build without that feature. A configured certificate is
 //! refused, so that it is never silently ignored.
 
-use assent_base::{
-    config::C2paConfig,
-    error::{Error, Result},
-};
+use assent_base::error::{Error, Result};
 
 use super::ResolvedRequest;
+use crate::config::C2paConfig;
 
 #[derive(Clone)]
 pub enum C2paSigner {}

@@ -3,10 +3,7 @@
 
 use std::{io::Cursor, path::Path, sync::Arc};
 
-use assent_base::{
-    config::C2paConfig,
-    error::{Error, Result},
-};
+use assent_base::error::{Error, Result};
 use c2pa::{
     Builder, BuilderIntent, Context, DigitalSourceType, Reader, SigningAlg, ValidationState,
     create_signer,
@@ -16,6 +13,7 @@ use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::json;
 
 use super::{Operation, ResolvedRequest};
+use crate::config::C2paConfig;
 
 /// The operator's C2PA certificate and key.
 #[derive(Clone)]

@@ -16,6 +16,7 @@ pub mod campaigns;
 pub mod channels;
 mod commands;
 pub mod comments;
+pub mod config;
 pub mod content;
 pub mod digest;
 pub mod feed;

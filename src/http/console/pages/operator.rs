@@ -7,7 +7,10 @@ use assent_core::{
     tenancy::{Org, members, orgs},
 };
 use assent_gate::{ToolError, ToolResult};
-use assent_social::text::count;
+use assent_social::{
+    config::{DigestConfig, PipelineConfig},
+    text::count,
+};
 
 use super::{audit, knowledge};
 use crate::{
@@ -131,7 +134,10 @@ fn governance(request: &PageRequest<()>) -> Html {
         ("Agent", switch(config.agent.enabled)),
         ("Specialists", switch(config.agent.supervisor)),
         ("Budgets refuse calls", switch(config.budget.enforce)),
-        ("Weekly digest", switch(config.digest.enabled)),
+        (
+            "Weekly digest",
+            switch(config.sections.get_or_default::<DigestConfig>().enabled),
+        ),
         ("Traces carry prompts", switch(config.telemetry.content)),
         ("A request waits", spell_duration(config.gate.ttl).into()),
         (
@@ -152,7 +158,8 @@ async fn retrieval(request: &PageRequest<()>) -> Html {
         Ok(name) => badge(Tone::Good, name),
         Err(lack) => html![badge(Tone::Warn, "None"), note(&capital(&lack.message))],
     };
-    let deadline = spell_duration(request.console.config.pipeline.timeout);
+    let pipeline: PipelineConfig = request.console.config.sections.get_or_default();
+    let deadline = spell_duration(pipeline.timeout);
     let settings = facts([
         ("Vector store", vectors),
         ("Pipeline deadline", deadline.into()),

@@ -1,5 +1,7 @@
 //! Adding to the index from chat, and what holds no other chunk up.
 
+use assent_knowledge::config::KnowledgeConfig;
+
 use super::*;
 
 #[tokio::test]
@@ -43,9 +45,13 @@ async fn a_chunk_that_a_guardrail_blocks_is_not_sent_and_holds_up_no_other() {
 
 #[tokio::test]
 async fn a_file_from_chat_is_added_after_a_yes_and_answers_a_colleague() {
-    let world =
-        TestApp::with(|config| config.knowledge.program = env!("CARGO_BIN_EXE_assent").into())
-            .await;
+    let world = TestApp::with(|config| {
+        config.sections.set(KnowledgeConfig {
+            program: env!("CARGO_BIN_EXE_assent").into(),
+            ..KnowledgeConfig::default()
+        })
+    })
+    .await;
     let team = Team::of(world).await;
     let page = "<html><style>p{}</style><h1>Office</h1><p>The door code changes \
                 <b>monthly</b>.</p><script>hidden()</script>";

@@ -4,7 +4,6 @@
 use std::time::Duration;
 
 use assent_base::{
-    config::KnowledgeConfig,
     egress,
     egress::{EgressError, GivenBy},
     text::clip,
@@ -18,7 +17,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{NearestQuery, Point, Vector};
-use crate::sources::SourceId;
+use crate::{config::KnowledgeConfig, sources::SourceId};
 
 const PREFIX: &str = "assent_";
 const TIMEOUT: Duration = Duration::from_secs(30);

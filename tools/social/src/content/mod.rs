@@ -8,12 +8,14 @@ pub mod post;
 mod writer;
 
 use assent_ai::Ai;
-use assent_base::{config::PipelineConfig, error::Result};
+use assent_base::error::Result;
 use assent_core::jobs::Queue;
 use assent_gate::{Tool, pack::Pack};
 use assent_knowledge::Knowledge;
 use assent_media::Media;
 use assent_store::Store;
+
+use crate::config::PipelineConfig;
 
 /// What the content tools work with. Cheap to clone.
 #[derive(Clone)]

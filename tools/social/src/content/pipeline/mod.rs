@@ -11,7 +11,7 @@ mod state;
 use std::time::Duration;
 
 use assent_ai::CallScope;
-use assent_base::{clock::spell_duration, config::PipelineConfig, error::Result};
+use assent_base::{clock::spell_duration, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
     Caller, Effect, ErrorCode, Mode, Read, Spec, Tool, ToolError, ToolResult, parse_args, typed,
@@ -32,6 +32,7 @@ use super::{
     platforms::TargetPlatform,
     writer::{Writer, WritingTask, required},
 };
+use crate::config::PipelineConfig;
 
 const DECLARED: &str = include_str!("../../../data/pipeline.toml");
 const STAGE_TIMEOUT: Duration = Duration::from_mins(2);
