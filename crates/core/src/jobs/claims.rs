@@ -101,15 +101,13 @@ impl Queue {
         node: NodeId,
         host: &str,
     ) -> Result<bool> {
-        let sql = format!(
-            "UPDATE jobs
-             SET node_id = $3, ticket = ticket + 1
-             WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
-             RETURNING *"
-        );
+        let sql = "UPDATE jobs
+                   SET node_id = $3, ticket = ticket + 1
+                   WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
+                   RETURNING *";
         let now = tx.now();
         let claim = tx
-            .sql(AssertSqlSafe(sql))
+            .sql(sql)
             .bind(now)
             .bind(id)
             .bind(node)
