@@ -100,8 +100,8 @@ async fn medians(posts: u32, calls: &[(&str, Value)]) -> Vec<Duration> {
         mode: Mode::Headless,
     };
     let (queue, _) = Queue::new(store);
-    let toolbox = app::toolbox(config, store, &queue).unwrap();
-    let gate = Gate::new(store, &queue, &Outbox::new(&queue), toolbox, config.gate);
+    let inventory = app::inventory(config, store, &queue).unwrap();
+    let gate = Gate::new(store, &queue, &Outbox::new(&queue), inventory, config.gate);
     let mut medians = Vec::new();
     for (tool, args) in calls {
         let mut times = [Duration::ZERO; RUNS];

@@ -125,15 +125,17 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Guardrail(command) => command.run(&store).await,
         Command::Prompt(command) => {
             command
-                .run(&store, &*app::toolbox(&config, &store, &queue)?)
+                .run(&store, &*app::inventory(&config, &store, &queue)?)
                 .await
         }
         Command::Mcp(command) => command.run(&store).await,
+        #[cfg(feature = "social")]
         Command::Channel(command) => {
             command
                 .run(&store, &app::social(&config, &store, &queue)?, &removals()?)
                 .await
         }
+        #[cfg(feature = "social")]
         Command::Watch(command) => {
             command
                 .run(&store, &app::social(&config, &store, &queue)?)
@@ -144,6 +146,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .run(&store, &Files::new(&store, &config), &removals()?)
                 .await
         }
+        #[cfg(feature = "media")]
         Command::Media(command) => {
             command
                 .run(&store, &app::media(&config, &store, &queue)?)
@@ -158,12 +161,12 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::ReadDocument(command) => command.run(),
         Command::Firewall(command) => {
             command
-                .run(&store, &*app::toolbox(&config, &store, &queue)?)
+                .run(&store, &*app::inventory(&config, &store, &queue)?)
                 .await
         }
         Command::Policy(command) => {
             command
-                .run(&store, &*app::toolbox(&config, &store, &queue)?)
+                .run(&store, &*app::inventory(&config, &store, &queue)?)
                 .await
         }
     };

@@ -32,3 +32,17 @@ pub async fn remove(admin: &Admin<'_>, name_or_id: &str) -> AdminResult<Brand> {
     tx.commit().await?;
     Ok(brand)
 }
+
+/// The name under which a brand's voice for one social platform is stored.
+#[cfg(feature = "social")]
+pub fn platform_name(typed: &str) -> assent_base::error::Result<String> {
+    Ok(assent_social::content::platforms::TargetPlatform::named(typed)?.name)
+}
+
+/// Fails, since this build knows no social platform.
+#[cfg(not(feature = "social"))]
+pub fn platform_name(_: &str) -> assent_base::error::Result<String> {
+    Err(assent_base::error::Error::invalid(
+        "a voice for one platform needs a build with the feature social",
+    ))
+}

@@ -2,7 +2,7 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{say, tenancy::Member};
-use assent_gate::{Preview, Toolbox, firewall, rule_check};
+use assent_gate::{Preview, ToolSource, firewall, rule_check};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -17,13 +17,13 @@ use super::{
 /// Allows or denies the tools that match `pattern`. A near miss of a tool's name is refused.
 pub async fn set_rule(
     admin: &Admin<'_>,
-    toolbox: &dyn Toolbox,
+    inventory: &dyn ToolSource,
     pattern: &str,
     allow: bool,
 ) -> AdminResult<Outcome> {
     admin.authorize()?;
     let pattern = firewall::clean_pattern(pattern)?;
-    let tools = toolbox.tools(admin.org.id).await?;
+    let tools = inventory.tools(admin.org.id).await?;
     if let Some(problem) = rule_check::of_firewall_rule(&pattern, &tools) {
         problem.into_warning()?;
     }

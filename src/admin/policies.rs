@@ -6,7 +6,7 @@ use assent_core::{
     tenancy::{Member, Role, members},
 };
 use assent_gate::{
-    Preview, Toolbox, can_be_met, policy,
+    Preview, ToolSource, can_be_met, policy,
     policy::{Amendment, Policy, Rule, Who},
     rule_check, seconders,
 };
@@ -25,12 +25,12 @@ use super::{
 /// refused if it looks like a slip, such as a near miss of a tool's name.
 pub async fn set(
     admin: &Admin<'_>,
-    toolbox: &dyn Toolbox,
+    inventory: &dyn ToolSource,
     which: Policy,
     amendment: Amendment,
 ) -> AdminResult<Outcome<Policy>> {
     admin.authorize()?;
-    rule_check::refuse_mistake(admin.store, toolbox, admin.org.id, &which).await?;
+    rule_check::refuse_mistake(admin.store, inventory, admin.org.id, &which).await?;
     let mut tx = admin.store.begin().await?;
     let policy = policy::amended(&mut tx, &admin.org, which, amendment).await?;
     let outcome = second_person::submit_in(admin, &mut tx, SetPolicy { policy }).await?;

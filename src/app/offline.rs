@@ -19,7 +19,7 @@ use super::{
 use crate::{removal::Removals, restore::Restore};
 
 /// The tools, to be looked at rather than run.
-pub fn toolbox(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inventory>> {
+pub fn inventory(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inventory>> {
     Ok(Arc::new(Inventory::new(
         store,
         packs(config, store, queue)?,

@@ -100,7 +100,7 @@ impl Routes<'_> {
             ai: base.ai.clone(),
             gate: self.gate.clone(),
             outbox: base.outbox.clone(),
-            toolbox: self.inventory.clone(),
+            inventory: self.inventory.clone(),
             removals: self.removals(),
         }
     }

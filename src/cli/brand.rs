@@ -6,7 +6,6 @@ use assent_knowledge::{
     brands,
     brands::{Brand, BrandEdit, Voice},
 };
-use assent_social::content::platforms::TargetPlatform;
 use assent_store::Store;
 use serde_json::json;
 
@@ -73,7 +72,7 @@ impl BrandFlags {
                 .split_once('=')
                 .context("--on takes PLATFORM=TEXT, and one has no =")?;
             voice.platform_instructions.insert(
-                TargetPlatform::named(platform)?.name,
+                admin::brands::platform_name(platform)?,
                 value_or_file(platform, text)?,
             );
         }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assent_core::tenancy::OrgId;
-use assent_gate::{Toolbox, firewall, rule_check};
+use assent_gate::{ToolSource, firewall, rule_check};
 use assent_store::Store;
 use serde_json::json;
 
@@ -30,7 +30,7 @@ pub struct Pattern {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
+    pub async fn run(self, store: &Store, inventory: &dyn ToolSource) -> Result<Report> {
         let org = match &self {
             Self::Allow(rule) | Self::Deny(rule) | Self::Remove(rule) => &rule.org,
             Self::List(org) => org,
@@ -38,21 +38,21 @@ impl Command {
         let admin = &org.admin(store).await?;
         let outcome = match &self {
             Self::Allow(rule) => {
-                admin::firewall::set_rule(admin, toolbox, &rule.pattern, true).await?
+                admin::firewall::set_rule(admin, inventory, &rule.pattern, true).await?
             }
             Self::Deny(rule) => {
-                admin::firewall::set_rule(admin, toolbox, &rule.pattern, false).await?
+                admin::firewall::set_rule(admin, inventory, &rule.pattern, false).await?
             }
             Self::Remove(rule) => admin::firewall::remove_rule(admin, &rule.pattern).await?,
-            Self::List(_) => return list(store, toolbox, admin.org().id).await,
+            Self::List(_) => return list(store, inventory, admin.org().id).await,
         };
         outcome.into_made()?;
-        list(store, toolbox, admin.org().id).await
+        list(store, inventory, admin.org().id).await
     }
 }
 
-async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: OrgId) -> Result<Report> {
-    let tools = toolbox.tools(org).await?;
+async fn list(mut store: &Store, inventory: &dyn ToolSource, org: OrgId) -> Result<Report> {
+    let tools = inventory.tools(org).await?;
     let rules = firewall::list(&mut store, org).await?;
     let mut rows = Vec::new();
     let mut warnings = String::new();

@@ -3,7 +3,10 @@
 use std::{io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use assent_base::{egress::GivenBy, text::one_line};
+use assent_base::{
+    egress::GivenBy,
+    text::{count, one_line},
+};
 use assent_core::{audit::Actor, tenancy::Org};
 use assent_gate::{ToolResult, block};
 use assent_knowledge::{
@@ -12,7 +15,6 @@ use assent_knowledge::{
     sources,
     sources::{IndexedSource, SourceKind},
 };
-use assent_social::text::count;
 use assent_store::Store;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;

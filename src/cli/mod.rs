@@ -8,6 +8,7 @@ pub mod audit;
 pub mod bot;
 pub mod brand;
 pub mod budget;
+#[cfg(feature = "social")]
 pub mod channel;
 pub mod chat;
 pub mod doctor;
@@ -22,6 +23,7 @@ pub mod login;
 pub mod maintenance;
 pub mod mcp;
 
+#[cfg(feature = "media")]
 pub mod media;
 pub mod member;
 pub mod org;
@@ -31,6 +33,7 @@ pub mod provider;
 mod report;
 pub mod spend;
 pub mod token;
+#[cfg(feature = "social")]
 pub mod watch;
 
 use std::path::PathBuf;
@@ -100,15 +103,18 @@ pub enum Command {
     #[command(subcommand)]
     Mcp(mcp::Command),
     /// Where an org's posts are published
+    #[cfg(feature = "social")]
     #[command(subcommand)]
     Channel(channel::Command),
     /// Public profiles whose followers an org keeps an eye on
+    #[cfg(feature = "social")]
     #[command(subcommand)]
     Watch(watch::Command),
     /// An org's library of pictures and other files
     #[command(subcommand)]
     File(file::Command),
     /// An org's providers of pictures, video, speech and stock
+    #[cfg(feature = "media")]
     Media(media::Command),
     /// The voices that an org writes in
     Brand(brand::Command),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    Toolbox, firewall, policy,
+    ToolSource, firewall, policy,
     policy::{Amendment, Policy},
     rule_check,
 };
@@ -62,11 +62,11 @@ pub struct Set {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
+    pub async fn run(self, store: &Store, inventory: &dyn ToolSource) -> Result<Report> {
         match self {
-            Self::Set(set) => set.run(store, toolbox).await,
-            Self::Explain { tool, org } => explain(store, toolbox, &tool, &org).await,
-            Self::List(org) => list(store, toolbox, &org).await,
+            Self::Set(set) => set.run(store, inventory).await,
+            Self::Explain { tool, org } => explain(store, inventory, &tool, &org).await,
+            Self::List(org) => list(store, inventory, &org).await,
             Self::Remove(which) => {
                 let admin = which.org.admin(store).await?;
                 let policy = Policy::new(&which.tool, which.when.as_deref())?;
@@ -80,7 +80,7 @@ impl Command {
 }
 
 impl Set {
-    async fn run(self, mut store: &Store, toolbox: &dyn Toolbox) -> Result<Report> {
+    async fn run(self, mut store: &Store, inventory: &dyn ToolSource) -> Result<Report> {
         let Self {
             which,
             approvals,
@@ -101,24 +101,24 @@ impl Set {
         let admin = which.org.admin(store).await?;
         let org = admin.org().id;
         let policy = Policy::new(&which.tool, which.when.as_deref())?;
-        let outcome = admin::policies::set(&admin, toolbox, policy, amendment).await?;
+        let outcome = admin::policies::set(&admin, inventory, policy, amendment).await?;
         let policy = outcome.into_made()?;
         let members = members::all(&mut store, org).await?;
         let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
-        let problem = rule_check::of_policy(toolbox, org, &policy).await?;
+        let problem = rule_check::of_policy(inventory, org, &policy).await?;
         let warning = problem.map(|problem| problem.to_string());
         Ok(Report::new(describe(&policy, &members), text).warning(warning))
     }
 }
 
-async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result<Report> {
+async fn list(mut store: &Store, inventory: &dyn ToolSource, org: &OrgFlag) -> Result<Report> {
     let org = org.resolve(store).await?.id;
     let members = members::all(&mut store, org).await?;
     let mut rows = Vec::new();
     let mut warnings = String::new();
     for policy in policy::list(&mut store, org).await? {
         let mut row = describe(&policy, &members);
-        if let Some(problem) = rule_check::of_policy(toolbox, org, &policy).await? {
+        if let Some(problem) = rule_check::of_policy(inventory, org, &policy).await? {
             row["warning"] = problem.to_string().into();
             warnings.push_str(&format!("\nWarning for {}: {problem}", policy.title()));
         }
@@ -135,12 +135,12 @@ async fn list(mut store: &Store, toolbox: &dyn Toolbox, org: &OrgFlag) -> Result
 
 async fn explain(
     mut store: &Store,
-    toolbox: &dyn Toolbox,
+    inventory: &dyn ToolSource,
     name: &str,
     org: &OrgFlag,
 ) -> Result<Report> {
     let org = org.resolve(store).await?;
-    let tools = toolbox.tools(org.id).await?;
+    let tools = inventory.tools(org.id).await?;
     let tool = tools
         .iter()
         .find(|tool| tool.name().eq_ignore_ascii_case(name.trim()));

@@ -1,8 +1,8 @@
 //! `assent watch`
 
 use anyhow::Result;
-use assent_base::egress::GivenBy;
-use assent_social::{Social, text::count, watchlist, watchlist::Watch};
+use assent_base::{egress::GivenBy, text::count};
+use assent_social::{Social, watchlist, watchlist::Watch};
 use assent_store::Store;
 use serde_json::json;
 use url::Url;

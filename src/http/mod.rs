@@ -9,11 +9,13 @@ pub mod api;
 pub mod console;
 pub mod copilot;
 pub mod durable;
+#[cfg(feature = "social")]
 pub mod feed;
 pub mod files;
 pub mod health;
 pub mod hooks;
 pub mod mcp;
+#[cfg(feature = "media")]
 pub mod media;
 pub mod metrics;
 pub mod oauth;

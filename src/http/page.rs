@@ -83,6 +83,7 @@ static MENU: &[&[MenuItem]] = &[
         item("Agent", "/agents", ALL, "M4 5h16v11H10l-4 4v-4H4zM9 10.5h.01M15 10.5h.01"),
         item("Approvals", "/approvals", ALL, "M12 3l8 3v6c0 4-3 8-8 9-5-1-8-5-8-9V6zM9 12l2 2 4-4"),
     ],
+    #[cfg(feature = "social")]
     &[
         item("Calendar", "/calendar", ALL, "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4"),
         item("Posts", "/posts", ALL, "M20 4L3 11l7 3 3 7zM20 4L10 14"),
@@ -91,6 +92,7 @@ static MENU: &[&[MenuItem]] = &[
         item("Analytics", "/analytics", ALL, "M4 4v16h16M8 15l4-5 3 3 5-6"),
     ],
     &[
+        #[cfg(feature = "media")]
         item("Files", "/files", ALL, "M3 6h6l2 2h10v11H3z"),
         item("Knowledge", "/knowledge", ALL,
             "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),

@@ -19,7 +19,7 @@ static REGISTRY: LazyLock<Commands> = LazyLock::new(|| {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     runtime.block_on(async {
         let world = TestApp::new().await;
-        Commands::new(&app::toolbox(&world.config, &world.store, &world.node().queue).unwrap())
+        Commands::new(&app::inventory(&world.config, &world.store, &world.node().queue).unwrap())
     })
 });
 

@@ -13,7 +13,7 @@ use crate::support::TestApp;
 const TABLE_HEAD: &str = "| Tool | Owner | Kind | What it does |\n|---|---|---|---|\n";
 
 fn built_in(world: &TestApp) -> Vec<Arc<Tool>> {
-    app::toolbox(&world.config, &world.store, &world.node().queue)
+    app::inventory(&world.config, &world.store, &world.node().queue)
         .unwrap()
         .built_in()
         .to_vec()

@@ -85,6 +85,12 @@ fn is_hidden(c: char) -> bool {
     has_no_glyph || is_ignorable || c == BLANK_BRAILLE_CELL
 }
 
+/// Writes `1 file` or `2 files`, for text that is not in the catalogue.
+pub fn count<N: std::fmt::Display>(number: N, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

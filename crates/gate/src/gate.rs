@@ -31,7 +31,7 @@ use crate::{
     rules::policy::Who,
     runner::ActionRunner,
     secrets::SecretSource,
-    tool::{Tool, Toolbox},
+    tool::{Tool, ToolSource},
     tool_error::ToolResult,
     transitions::Transitions,
     visibility::Visibility,
@@ -54,10 +54,10 @@ impl Gate {
         store: &Store,
         queue: &Queue,
         outbox: &Outbox,
-        toolbox: Arc<dyn Toolbox>,
+        inventory: Arc<dyn ToolSource>,
         config: GateConfig,
     ) -> Self {
-        let rules = RuleReader::new(store, toolbox);
+        let rules = RuleReader::new(store, inventory);
         let transitions = Transitions::new(queue, outbox);
         Self {
             store: store.clone(),

@@ -77,7 +77,7 @@ pub use schema::schema_fault;
 pub use secrets::{Secret, SecretSource, Secrets};
 pub use tool::{
     Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec,
-    Tool, Toolbox, parse_args,
+    Tool, ToolSource, parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;

@@ -12,23 +12,20 @@ use serde_json::Value;
 
 use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
 
-/// The one list of an org's tools, built in and its own.
+/// What the gate's checks need of the [`Inventory`](crate::pack::Inventory), which is the one list
+/// of an org's tools.
 #[async_trait]
-pub trait Toolbox: Send + Sync {
+pub trait ToolSource: Send + Sync {
     /// A tool is the same `Arc` for as long as it is unchanged, so that callers can cache what they
     /// derive from it.
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>>;
 
     /// The names of those with no provider behind them. Calling one says how to add it.
-    async fn idle(&self, _: OrgId) -> Result<Vec<&'static str>> {
-        Ok(Vec::new())
-    }
+    async fn unconfigured(&self, org: OrgId) -> Result<Vec<&'static str>>;
 
     /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that
     /// `value` names by either. A `*` in it stands for anything.
-    async fn aliases(&self, _: OrgId, _value: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
+    async fn aliases(&self, org: OrgId, value: &str) -> Result<Vec<String>>;
 }
 
 /// The role of the agent that a tool is offered to: the supervisor, or a pack's specialist.

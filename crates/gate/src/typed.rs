@@ -26,7 +26,7 @@
 //!     Ok(Greeting { text })
 //! }
 //!
-//! let tool = typed::read(&"Hello", "greet", Owner::Supervisor, "Greet someone.", greet);
+//! let tool = typed::read(&"Hello", "greet", Owner::OPS, "Greet someone.", greet);
 //! assert!(tool.is_ok());
 //! ```
 

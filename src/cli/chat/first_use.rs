@@ -8,7 +8,6 @@ use assent_core::{
     delivery::{bots, bots::NewBot},
     tenancy::{Account, BotId, Member, Role, clean_name, identity, members, orgs},
 };
-use assent_social::feed;
 use assent_store::{Store, Tx};
 use jiff::tz::TimeZone;
 
@@ -19,6 +18,17 @@ use super::{
 use crate::admin::{self, Admin, accounts::NewAccount};
 
 const LOCAL_ORG: &str = "local";
+const HAS_FEED: bool = cfg!(feature = "social");
+const WITH_FEED: &str = if HAS_FEED {
+    ", with a feed to post to,"
+} else {
+    ""
+};
+const FIRST_STEPS: &str = if HAS_FEED {
+    "/post now Hello, or /help"
+} else {
+    "/help"
+};
 
 /// Returns the terminal's account, and the words to greet it with.
 pub async fn ensure(
@@ -34,7 +44,7 @@ pub async fn ensure(
     if orgs::all(&mut store).await?.is_empty() {
         create_local_org(store).await?;
         greeting = format!(
-            "Set up the org {LOCAL_ORG}, with a feed to post to, in {}.\n",
+            "Set up the org {LOCAL_ORG}{WITH_FEED} in {}.\n",
             config.data_dir.display()
         );
     }
@@ -70,7 +80,7 @@ pub async fn ensure(
     }
     tx.commit().await?;
     greeting.push_str(&format!(
-        "You are {} in {}. Try /post now Hello, or /help. Ctrl-D leaves.",
+        "You are {} in {}. Try {FIRST_STEPS}. Ctrl-D leaves.",
         member.name, org.name
     ));
     Ok((account.id, greeting))
@@ -81,8 +91,10 @@ async fn create_local_org(store: &Store) -> Result<()> {
         .filter(|zone| zone.iana_name().is_some())
         .unwrap_or(TimeZone::UTC);
     let mut tx = store.begin().await?;
+    #[cfg_attr(not(feature = "social"), expect(unused_variables))]
     let org = admin::orgs::create_in(&mut tx, LOCAL_ORG, zone).await?;
-    feed::ensure(&mut tx, org.id).await?;
+    #[cfg(feature = "social")]
+    assent_social::feed::ensure(&mut tx, org.id).await?;
     Ok(tx.commit().await?)
 }
 

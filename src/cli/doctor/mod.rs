@@ -1,5 +1,6 @@
 //! `assent doctor`: tries each thing that the gateway depends on, and says how to mend what fails.
 
+#[cfg(feature = "media")]
 mod media;
 
 use std::{sync::Arc, time::Duration};
@@ -127,6 +128,7 @@ async fn examine_with(
     findings.push(redis(store).await);
     findings.push(queue(store).await?);
     findings.extend(bucket(&Files::new(store, config)).await);
+    #[cfg(feature = "media")]
     findings.extend(media::signer(store, config));
 
     let bots = bots::all(&mut store).await?;

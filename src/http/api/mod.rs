@@ -31,7 +31,7 @@ use assent_core::{
     delivery::Outbox,
     tenancy::{Member, sign_in::Principal, tokens, tokens::Scope},
 };
-use assent_gate::{Gate, Toolbox};
+use assent_gate::{Gate, ToolSource};
 use assent_store::{Limiter, Store};
 use axum::{
     Json, RequestPartsExt, Router,
@@ -83,7 +83,7 @@ pub struct Api {
     pub ai: Ai,
     pub gate: Gate,
     pub outbox: Outbox,
-    pub toolbox: Arc<dyn Toolbox>,
+    pub inventory: Arc<dyn ToolSource>,
     pub removals: Removals,
 }
 

@@ -89,7 +89,7 @@ struct Which {
 }
 
 async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<PolicyView> {
-    let warning = rule_check::of_policy(&*api.toolbox, org, &policy)
+    let warning = rule_check::of_policy(&*api.inventory, org, &policy)
         .await?
         .map(|problem| problem.to_string());
     let Policy {
@@ -144,7 +144,7 @@ async fn set(
         callers: to.callers,
         wait,
     };
-    match admin::policies::set(&api.admin(&member), &*api.toolbox, which, amendment).await? {
+    match admin::policies::set(&api.admin(&member), &*api.inventory, which, amendment).await? {
         Outcome::Made(policy) => {
             let members = members::all(&mut &api.store, org).await?;
             Ok(MayWait::Made(Json(

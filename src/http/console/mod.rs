@@ -1,4 +1,4 @@
-//! The web console. Every page and button is a row of [`ROUTES`], which says whom it is for; one
+//! The web console. Every page and button is one of [`all_routes`], which says whom it is for; one
 //! handler checks the session, the CSRF token and the role before any of them runs.
 //!
 //! Pages about posts, campaigns, comments, figures and files call tools through the gate, so policy
@@ -21,7 +21,9 @@ use assent_base::config::Config;
 use assent_core::{files::Files, jobs::Queue};
 use assent_gate::{ErrorCode, Gate, ToolError, pack::Inventory};
 use assent_knowledge::Knowledge;
+#[cfg(feature = "media")]
 use assent_media::Media;
+#[cfg(feature = "social")]
 use assent_social::Social;
 use assent_store::Store;
 use axum::{
@@ -34,7 +36,7 @@ use axum::{
 };
 use input::Input;
 use request::PageRequest;
-pub use routes::{ROUTES, Route, RouteMethod};
+pub use routes::{Route, RouteMethod, all_routes};
 
 use super::{
     page::{self, Audience},
@@ -51,8 +53,10 @@ pub struct Console {
     pub gate: Gate,
     pub inventory: Arc<Inventory>,
     pub ai: Ai,
+    #[cfg(feature = "social")]
     pub social: Social,
     pub files: Files,
+    #[cfg(feature = "media")]
     pub media: Media,
     pub knowledge: Knowledge,
     pub removals: Removals,
@@ -62,7 +66,7 @@ pub struct Console {
 pub fn routes(console: Console) -> Router {
     let console = Arc::new(console);
     let mut router = Router::new();
-    for route in ROUTES {
+    for route in all_routes() {
         let console = console.clone();
         let handler =
             move |http_request: Request| async move { serve(console, route, http_request).await };

@@ -309,3 +309,16 @@ pub fn number(value: i64) -> String {
 pub fn short(text: impl Into<Html>) -> Html {
     element("span", "short", text)
 }
+
+/// The most that a tool lists at once, and so the most that a tile counts.
+pub const MAX_COUNTED: usize = 50;
+
+/// A count that links to what it counts.
+pub fn count_tile(address: &str, label: &str, count: usize) -> Html {
+    let value = if count >= MAX_COUNTED {
+        format!("{MAX_COUNTED}+")
+    } else {
+        count.to_string()
+    };
+    link_as("card", address, figure(label, value, ""))
+}

@@ -4,15 +4,21 @@ use assent_core::tenancy::Role;
 use axum::body::Body;
 use futures::future::BoxFuture;
 
+#[cfg(feature = "media")]
 use super::{
-    pages::{
-        account, analytics, approvals, audit, brands, calendar, campaigns, comments, files, jobs,
-        knowledge, operator, overview, posts, setup,
-    },
+    pages::media::{files, jobs},
+    settings::media,
+};
+#[cfg(feature = "social")]
+use super::{
+    pages::social::{analytics, calendar, campaigns, comments, posts},
+    settings::channels,
+};
+use super::{
+    pages::{account, approvals, audit, brands, knowledge, operator, overview, setup},
     request::{PageRequest, PageResult},
     settings::{
-        bots, budgets, channels, guardrails, media, members, models, policy, prompts, providers,
-        servers, tokens,
+        bots, budgets, guardrails, members, models, policy, prompts, providers, servers, tokens,
     },
 };
 use crate::http::page::Audience;
@@ -62,8 +68,20 @@ macro_rules! route {
     };
 }
 
+/// Every route of this build.
+pub fn all_routes() -> impl Iterator<Item = &'static Route> {
+    let tables = [
+        ROUTES,
+        #[cfg(feature = "social")]
+        SOCIAL_ROUTES,
+        #[cfg(feature = "media")]
+        MEDIA_ROUTES,
+    ];
+    tables.into_iter().flatten()
+}
+
 #[rustfmt::skip]
-pub static ROUTES: &[Route] = &[
+static ROUTES: &[Route] = &[
     route!(Get "/", Anyone, overview::show),
     route!(Get "/account", Anyone, account::show),
     route!(Post "/account/timezone", Viewer, account::set_timezone),
@@ -85,32 +103,6 @@ pub static ROUTES: &[Route] = &[
     route!(Post "/approvals/audit/check", Admin, audit::check),
     route!(Get "/approvals/audit.csv", Admin, audit::export),
 
-    route!(Get "/calendar", Viewer, calendar::show),
-    route!(Get "/posts", Viewer, posts::list),
-    route!(Post "/posts", Member, posts::create),
-    route!(Get "/posts/{id}", Viewer, posts::show),
-    route!(Post "/posts/{id}/edit", Member, posts::edit),
-    route!(Post "/posts/{id}/move", Member, posts::reschedule),
-    route!(Post "/posts/{id}/review", Member, posts::review),
-    route!(Post "/posts/{id}/campaign", Member, posts::tag),
-    route!(Post "/posts/{id}/delete", Member, posts::delete),
-    route!(Get "/campaigns", Viewer, campaigns::list),
-    route!(Post "/campaigns", Member, campaigns::create),
-    route!(Get "/campaigns/{id}", Viewer, campaigns::show),
-    route!(Post "/campaigns/{id}/edit", Member, campaigns::edit),
-    route!(Post "/campaigns/{id}/archive", Member, campaigns::archive),
-    route!(Get "/comments", Viewer, comments::list),
-    route!(Post "/comments/{id}/reply", Member, comments::reply),
-    route!(Post "/comments/{id}/mark", Member, comments::mark),
-    route!(Get "/analytics", Viewer, analytics::show),
-
-    route!(Get "/files", Viewer, files::list),
-    route!(Get "/files/{id}", Viewer, files::download),
-    route!(Get "/files/jobs", Viewer, jobs::list),
-    route!(Post "/files/jobs", Member, jobs::make_picture),
-    route!(Post "/files/import", Member, files::import),
-    route!(Upload "/files", Admin, files::upload),
-    route!(Post "/files/{id}/remove", Admin, files::remove),
     route!(Get "/knowledge", Viewer, knowledge::list),
     route!(Post "/knowledge", Member, knowledge::add),
     route!(Upload "/knowledge/upload", Admin, knowledge::upload),
@@ -131,11 +123,6 @@ pub static ROUTES: &[Route] = &[
     route!(Get "/settings/bots/new", Admin, bots::new),
     route!(Post "/settings/bots", Admin, bots::add),
     route!(Post "/settings/bots/{id}/remove", Admin, bots::remove),
-    route!(Get "/settings/channels", Admin, channels::list),
-    route!(Get "/settings/channels/new", Admin, channels::new),
-    route!(Post "/settings/channels", Admin, channels::add),
-    route!(Post "/settings/channels/{id}/edit", Admin, channels::edit),
-    route!(Post "/settings/channels/{id}/remove", Admin, channels::remove),
     route!(Get "/settings/mcp", Admin, servers::list),
     route!(Post "/settings/mcp", Admin, servers::add),
     route!(Get "/settings/mcp/{id}", Admin, servers::show),
@@ -157,14 +144,6 @@ pub static ROUTES: &[Route] = &[
     route!(Post "/settings/ai/providers/{id}/price", Admin, models::set_price),
     route!(Post "/settings/ai/providers/{id}/check", Admin, providers::check),
     route!(Post "/settings/ai/providers/{id}/remove", Admin, providers::remove),
-    route!(Get "/settings/media", Admin, media::list),
-    route!(Get "/settings/media/new", Admin, media::new),
-    route!(Post "/settings/media", Admin, media::add),
-    route!(Post "/settings/media/caps", Admin, media::set_caps),
-    route!(Get "/settings/media/providers/{id}", Admin, media::show),
-    route!(Post "/settings/media/providers/{id}/model", Admin, media::choose),
-    route!(Post "/settings/media/providers/{id}/switch", Admin, media::switch),
-    route!(Post "/settings/media/providers/{id}/remove", Admin, media::remove),
     route!(Get "/settings/budgets", Admin, budgets::show),
     route!(Post "/settings/budgets", Admin, budgets::set),
     route!(Post "/settings/budgets/remove", Admin, budgets::remove),
@@ -182,4 +161,52 @@ pub static ROUTES: &[Route] = &[
     route!(Get "/admin/ai-settings/orgs/{id}", Operator, operator::org),
     route!(Post "/admin/ai-settings/orgs/{id}/check", Operator, operator::check),
     route!(Post "/admin/ai-settings/orgs/{id}/reindex", Operator, operator::reindex),
+];
+
+#[cfg(feature = "social")]
+#[rustfmt::skip]
+static SOCIAL_ROUTES: &[Route] = &[
+    route!(Get "/calendar", Viewer, calendar::show),
+    route!(Get "/posts", Viewer, posts::list),
+    route!(Post "/posts", Member, posts::create),
+    route!(Get "/posts/{id}", Viewer, posts::show),
+    route!(Post "/posts/{id}/edit", Member, posts::edit),
+    route!(Post "/posts/{id}/move", Member, posts::reschedule),
+    route!(Post "/posts/{id}/review", Member, posts::review),
+    route!(Post "/posts/{id}/campaign", Member, posts::tag),
+    route!(Post "/posts/{id}/delete", Member, posts::delete),
+    route!(Get "/campaigns", Viewer, campaigns::list),
+    route!(Post "/campaigns", Member, campaigns::create),
+    route!(Get "/campaigns/{id}", Viewer, campaigns::show),
+    route!(Post "/campaigns/{id}/edit", Member, campaigns::edit),
+    route!(Post "/campaigns/{id}/archive", Member, campaigns::archive),
+    route!(Get "/comments", Viewer, comments::list),
+    route!(Post "/comments/{id}/reply", Member, comments::reply),
+    route!(Post "/comments/{id}/mark", Member, comments::mark),
+    route!(Get "/analytics", Viewer, analytics::show),
+    route!(Get "/settings/channels", Admin, channels::list),
+    route!(Get "/settings/channels/new", Admin, channels::new),
+    route!(Post "/settings/channels", Admin, channels::add),
+    route!(Post "/settings/channels/{id}/edit", Admin, channels::edit),
+    route!(Post "/settings/channels/{id}/remove", Admin, channels::remove),
+];
+
+#[cfg(feature = "media")]
+#[rustfmt::skip]
+static MEDIA_ROUTES: &[Route] = &[
+    route!(Get "/files", Viewer, files::list),
+    route!(Get "/files/{id}", Viewer, files::download),
+    route!(Get "/files/jobs", Viewer, jobs::list),
+    route!(Post "/files/jobs", Member, jobs::make_picture),
+    route!(Post "/files/import", Member, files::import),
+    route!(Upload "/files", Admin, files::upload),
+    route!(Post "/files/{id}/remove", Admin, files::remove),
+    route!(Get "/settings/media", Admin, media::list),
+    route!(Get "/settings/media/new", Admin, media::new),
+    route!(Post "/settings/media", Admin, media::add),
+    route!(Post "/settings/media/caps", Admin, media::set_caps),
+    route!(Get "/settings/media/providers/{id}", Admin, media::show),
+    route!(Post "/settings/media/providers/{id}/model", Admin, media::choose),
+    route!(Post "/settings/media/providers/{id}/switch", Admin, media::switch),
+    route!(Post "/settings/media/providers/{id}/remove", Admin, media::remove),
 ];

@@ -5,7 +5,7 @@ use std::time::Duration;
 use assent::app;
 use assent_base::config::Config;
 use assent_core::tenancy::{Role, members, tokens};
-use assent_gate::{State, Toolbox};
+use assent_gate::{State, ToolSource};
 use assent_testkit::{
     on_both_databases,
     world::{QUESTION, assert_says},
@@ -30,8 +30,8 @@ fn cancellation(id: u32) -> Value {
 async fn the_list_is_the_inventory() {
     let site = Site::new().await;
     site.add_own_server().await;
-    let toolbox = app::toolbox(&site.config, &site.store, &site.node().queue).unwrap();
-    let stock = toolbox.tools(site.acme.id).await.unwrap();
+    let inventory = app::inventory(&site.config, &site.store, &site.node().queue).unwrap();
+    let stock = inventory.tools(site.acme.id).await.unwrap();
     let extra = site.infra.tools();
     let inventory: Vec<_> = stock.iter().map(|tool| &**tool).chain(&extra).collect();
     assert!(inventory.iter().any(|tool| tool.name() == "own__deploy"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use assent::http::{
-    console::{ROUTES, Route, RouteMethod},
+    console::{Route, RouteMethod, all_routes},
     page::Audience,
 };
 use assent_core::{
@@ -71,7 +71,7 @@ async fn nobody_gets_in_and_no_write_passes_without_the_csrf_token() {
     let ana = owner(&world).await;
     let bob = join(&world, "bob", Role::Admin).await;
     let before = entries(&world).await;
-    for route in ROUTES {
+    for route in all_routes() {
         assert_eq!(
             call(&nobody, route, "a2aaaaaaaa").await.status,
             401,
@@ -79,8 +79,7 @@ async fn nobody_gets_in_and_no_write_passes_without_the_csrf_token() {
             route.path
         );
     }
-    for path in ROUTES
-        .iter()
+    for path in all_routes()
         .filter(|route| route.method != RouteMethod::Get)
         .map(|route| route.path)
         .chain(["/sign-out"])
@@ -104,7 +103,7 @@ async fn a_viewer_only_looks_and_a_member_manages_nothing() {
     let vic = join(&world, "vic", Role::Viewer).await;
     let max = join(&world, "max", Role::Member).await;
     let operator = signed_in(&world, None, true).await;
-    for route in ROUTES {
+    for route in all_routes() {
         let section = format!("/{}", route.path.split('/').nth(1).unwrap());
         let is_shared = A_VIEWERS.contains(&&*section) && !route.path.contains("audit");
         let is_refused = async |tab| call(tab, route, "a2aaaaaaaa").await.status == 403;
@@ -169,7 +168,7 @@ async fn another_orgs_admin_finds_nothing_and_changes_nothing() {
         .await;
 
     let before = entries(&world).await;
-    for route in ROUTES {
+    for route in all_routes() {
         let is_operators = route.path.starts_with("/admin")
             || ["/setup/org", "/settings/ai/reuse"].contains(&route.path);
         let theirs = Vec::from_iter(

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use assent::http::console::ROUTES;
+use assent::http::console::all_routes;
 use html_escape::decode_html_entities;
 use parking_lot::Mutex;
 use regex::Regex;
@@ -229,7 +229,7 @@ impl<'a> Tab<'a> {
     }
 }
 
-/// The path, as [`ROUTES`] has it, that an address falls under.
+/// The path, as [`all_routes`] has it, that an address falls under.
 pub fn route_of(address: &str) -> Option<&'static str> {
     let given = Vec::from_iter(address.split('?').next().unwrap().split('/'));
     let fits = |path: &&str| {
@@ -240,8 +240,7 @@ pub fn route_of(address: &str) -> Option<&'static str> {
                 .zip(&given)
                 .all(|(wanted, given)| wanted == given || *wanted == "{id}")
     };
-    ROUTES
-        .iter()
+    all_routes()
         .map(|route| route.path)
         .filter(fits)
         .min_by_key(|path| path.contains('{'))

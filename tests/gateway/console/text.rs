@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use assent::http::console::{ROUTES, RouteMethod};
+use assent::http::console::{RouteMethod, all_routes};
 use assent_adapter::Sender;
 use assent_core::tenancy::Role;
 use assent_testkit::{doubles::model::ModelReply, world::Person};
@@ -98,8 +98,7 @@ async fn markup_stays_text_on_every_page() {
             .flat_map(|page| route_of(&page.path)),
     );
     let unseen = Vec::from_iter(
-        ROUTES
-            .iter()
+        all_routes()
             .filter(|it| it.method == RouteMethod::Get && !seen.contains(it.path))
             .map(|it| it.path),
     );
@@ -116,8 +115,7 @@ async fn a_formula_stays_text_in_every_csv() {
         .await;
 
     let mut cells = Vec::new();
-    for path in ROUTES
-        .iter()
+    for path in all_routes()
         .map(|route| route.path)
         .filter(|path| path.ends_with(".csv"))
     {

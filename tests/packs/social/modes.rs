@@ -147,7 +147,7 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
 
     let gate = &world.node().gate;
     let calls = calls(&world, &ana).await;
-    let tools = app::toolbox(&world.config, &world.store, &world.node().queue)
+    let tools = app::inventory(&world.config, &world.store, &world.node().queue)
         .unwrap()
         .built_in()
         .to_vec();

@@ -30,12 +30,6 @@ pub fn split_links(text: &str) -> Vec<(&str, bool)> {
     pieces
 }
 
-/// Writes `1 post` or `2 posts`, for text that is not in the catalogue.
-pub fn count<N: std::fmt::Display>(number: N, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
 /// The start of a text in quotes, for one line of a message.
 pub fn excerpt(text: &str) -> String {
     format!("“{}”", one_line(&clip(text, EXCERPT_CHARS)))

@@ -18,7 +18,7 @@ use crate::{
         firewall,
         policy::{self, Policy, Quorum},
     },
-    tool::{Tool, Toolbox},
+    tool::{Tool, ToolSource},
     tool_error::{ToolError, ToolResult},
 };
 
@@ -26,16 +26,16 @@ use crate::{
 #[derive(Clone)]
 pub struct RuleReader {
     store: Store,
-    toolbox: Arc<dyn Toolbox>,
+    inventory: Arc<dyn ToolSource>,
     /// Only for listing tools. A call is checked against the rules as they are in the database.
     cache: Arc<SettingsCache<OrgId, OrgRules>>,
 }
 
 impl RuleReader {
-    pub fn new(store: &Store, toolbox: Arc<dyn Toolbox>) -> Self {
+    pub fn new(store: &Store, inventory: Arc<dyn ToolSource>) -> Self {
         Self {
             store: store.clone(),
-            toolbox,
+            inventory,
             cache: Arc::new(SettingsCache::new(store)),
         }
     }
@@ -49,7 +49,7 @@ impl RuleReader {
 
     pub async fn offered(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         let org = caller.org();
-        let tools = self.toolbox.tools(org).await?;
+        let tools = self.inventory.tools(org).await?;
         let rules = self.cache.get(org, || self.current(org)).await?;
         let is_open = |tool: &&Arc<Tool>| rules.admit(caller, tool, None).is_ok();
         Ok(tools.iter().filter(is_open).cloned().collect())
@@ -57,14 +57,14 @@ impl RuleReader {
 
     pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         let mut tools = self.offered(caller).await?;
-        let idle = self.toolbox.idle(caller.org()).await?;
-        tools.retain(|tool| !idle.contains(&tool.name()));
+        let unconfigured = self.inventory.unconfigured(caller.org()).await?;
+        tools.retain(|tool| !unconfigured.contains(&tool.name()));
         Ok(tools)
     }
 
     async fn load(&self, org: OrgId) -> Result<OrgRules> {
         let mut store = &self.store;
-        let tools = self.toolbox.tools(org).await?;
+        let tools = self.inventory.tools(org).await?;
         let mut policies = Vec::new();
         for policy in policy::list(&mut store, org).await? {
             let mut condition = Condition::parse(&policy.condition);
@@ -72,7 +72,7 @@ impl RuleReader {
                 .iter()
                 .any(|tool| tool.is_built_in && policy.covers(tool.name()));
             if covers_built_in && let Some(condition) = &mut condition {
-                let aliases = self.toolbox.aliases(org, &condition.value).await?;
+                let aliases = self.inventory.aliases(org, &condition.value).await?;
                 condition.add_aliases(aliases);
             }
             policies.push(ParsedPolicy { policy, condition });

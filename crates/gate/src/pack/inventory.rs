@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use sqlx::AssertSqlSafe;
 
 use super::{command::Command, definition::Pack, specialist::Specialist};
-use crate::{Caller, Tool, ToolResult, Toolbox, alias_key};
+use crate::{Caller, Tool, ToolResult, ToolSource, alias_key};
 
 /// See [`Pack::named_things`].
 const NAMED_THINGS: [&str; 2] = [
@@ -107,7 +107,7 @@ impl Inventory {
 }
 
 #[async_trait]
-impl Toolbox for Inventory {
+impl ToolSource for Inventory {
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>> {
         let mut own = Vec::new();
         for pack in &self.packs {
@@ -119,7 +119,7 @@ impl Toolbox for Inventory {
         Ok(self.built_in.iter().cloned().chain(own).collect())
     }
 
-    async fn idle(&self, org: OrgId) -> Result<Vec<&'static str>> {
+    async fn unconfigured(&self, org: OrgId) -> Result<Vec<&'static str>> {
         let mut names = Vec::new();
         for pack in &self.packs {
             names.extend(pack.unconfigured_tools(org).await?);

@@ -16,7 +16,7 @@ use super::{
     firewall,
     policy::{self, Policy},
 };
-use crate::tool::{Tool, Toolbox};
+use crate::tool::{Tool, ToolSource};
 
 const MAX_CHOICES_CHARS: usize = 300;
 
@@ -69,11 +69,11 @@ pub fn of_firewall_rule(pattern: &str, tools: &[Arc<Tool>]) -> Option<RuleProble
 
 /// The problem with a policy's pattern, condition or rule, given the org's tools today.
 pub async fn of_policy(
-    toolbox: &dyn Toolbox,
+    inventory: &dyn ToolSource,
     org: OrgId,
     policy: &Policy,
 ) -> Result<Option<RuleProblem>> {
-    let tools = toolbox.tools(org).await?;
+    let tools = inventory.tools(org).await?;
     let covered: Vec<_> = tools
         .iter()
         .filter(|tool| policy.covers(tool.name()))
@@ -92,7 +92,7 @@ pub async fn of_policy(
             && covered.iter().all(|it| it.is_built_in);
         if takes_a_name
             && value.parse::<RandomId>().is_err()
-            && toolbox.aliases(org, value).await?.is_empty()
+            && inventory.aliases(org, value).await?.is_empty()
         {
             return Ok(Some(RuleProblem::Unused(format!(
                 "nothing in the org is named {} today",
@@ -108,12 +108,12 @@ pub async fn of_policy(
 /// Fails if a new policy is a mistake. A policy that is stored already can always be changed.
 pub async fn refuse_mistake(
     mut store: &Store,
-    toolbox: &dyn Toolbox,
+    inventory: &dyn ToolSource,
     org: OrgId,
     policy: &Policy,
 ) -> Result<()> {
     let is_new = policy::stored(&mut store, org, policy).await?.is_none();
-    if is_new && let Some(problem) = of_policy(toolbox, org, policy).await? {
+    if is_new && let Some(problem) = of_policy(inventory, org, policy).await? {
         problem.into_warning()?;
     }
     Ok(())

@@ -5,7 +5,6 @@ use assent_knowledge::{
     brands,
     brands::{Brand, BrandEdit, Voice},
 };
-use assent_social::content::platforms::TargetPlatform;
 
 use super::knowledge;
 use crate::{
@@ -133,9 +132,9 @@ pub async fn set_platform(request: &PageRequest) -> PageResult {
 }
 
 fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
-    let platform = TargetPlatform::named(input.need("platform")?)?;
+    let platform = admin::brands::platform_name(input.need("platform")?)?;
     Ok(Voice {
-        platform_instructions: [(platform.name, input.prose("voice"))].into(),
+        platform_instructions: [(platform, input.prose("voice"))].into(),
         ..Voice::default()
     })
 }

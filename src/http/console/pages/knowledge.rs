@@ -1,5 +1,6 @@
 //! The page of documents that the agent looks things up in.
 
+use assent_base::text::count;
 use assent_core::{files::spell_size, tenancy::Org};
 use assent_gate::{ToolError, ToolResult};
 use assent_knowledge::{
@@ -8,7 +9,6 @@ use assent_knowledge::{
     sources,
     sources::{IndexedSource, SourceKind},
 };
-use assent_social::text::count;
 use axum::body::{Body, to_bytes};
 use serde_json::json;
 

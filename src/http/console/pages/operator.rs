@@ -1,16 +1,12 @@
 //! The whole instance, for whoever runs it.
 
 use assent_ai::budget::{InstanceCap, SpendTotal, ledger};
-use assent_base::clock::spell_duration;
+use assent_base::{clock::spell_duration, text::count};
 use assent_core::{
     audit::Actor,
     tenancy::{Org, members, orgs},
 };
 use assent_gate::{ToolError, ToolResult};
-use assent_social::{
-    config::{DigestConfig, PipelineConfig},
-    text::count,
-};
 
 use super::{audit, knowledge};
 use crate::{

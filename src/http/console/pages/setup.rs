@@ -211,6 +211,7 @@ fn finished() -> Html {
     let about = "Next, invite your team, and give the agent something to act on.";
     let places = [
         ("/settings", "Invite the team"),
+        #[cfg(feature = "social")]
         ("/settings/channels", "Add a channel"),
         ("/settings/mcp", "Add an MCP server"),
     ];

@@ -2,8 +2,10 @@
 
 pub mod bots;
 pub mod budgets;
+#[cfg(feature = "social")]
 pub mod channels;
 pub mod guardrails;
+#[cfg(feature = "media")]
 pub mod media;
 pub mod members;
 pub mod models;
@@ -22,10 +24,12 @@ use super::{
 const TABS: &[(&str, &str)] = &[
     ("Members", "/settings"),
     ("Bots", "/settings/bots"),
+    #[cfg(feature = "social")]
     ("Channels", "/settings/channels"),
     ("MCP and tokens", "/settings/mcp"),
     ("Policy", "/settings/policy"),
     ("AI", "/settings/ai"),
+    #[cfg(feature = "media")]
     ("Media", "/settings/media"),
     ("Budgets", "/settings/budgets"),
     ("Guardrails", "/settings/guardrails"),

@@ -3,7 +3,7 @@
 use assent_base::clock::spell_duration;
 use assent_core::tenancy::{Member, members};
 use assent_gate::{
-    ToolResult, Toolbox, firewall, policy,
+    ToolResult, ToolSource, firewall, policy,
     policy::{Amendment, Policy, Rule, Who},
     rule_check,
     rule_check::RuleProblem,
@@ -170,8 +170,8 @@ pub async fn set(request: &PageRequest) -> PageResult {
         wait: input.duration("wait")?,
     };
     let notice = format!("Saved the policy for {}.", policy.title());
-    let toolbox = &*request.console.inventory;
-    let outcome = admin::policies::set(&request.admin(), toolbox, policy, amendment).await?;
+    let inventory = &*request.console.inventory;
+    let outcome = admin::policies::set(&request.admin(), inventory, policy, amendment).await?;
     request.redirect_after(outcome, HERE, notice)
 }
 
@@ -184,11 +184,11 @@ pub async fn remove(request: &PageRequest) -> PageResult {
 
 pub async fn set_firewall(request: &PageRequest) -> PageResult {
     let admin = request.admin();
-    let toolbox = &*request.console.inventory;
+    let inventory = &*request.console.inventory;
     let pattern = request.input.need("tools")?;
     let outcome = match request.input.get("effect") {
         Some(effect) => {
-            admin::firewall::set_rule(&admin, toolbox, pattern, effect == "allow").await?
+            admin::firewall::set_rule(&admin, inventory, pattern, effect == "allow").await?
         }
         None => admin::firewall::remove_rule(&admin, pattern).await?,
     };

@@ -11,7 +11,7 @@ use assent_core::{
 };
 use assent_gate::{
     Called, Caller, Done, ErrorCode, Gate, Mode, Prepared, Step, Tool, ToolError, ToolResult,
-    Toolbox, pack::Inventory,
+    ToolSource, pack::Inventory,
 };
 use assent_store::Signal;
 use assent_testkit::{
@@ -65,7 +65,7 @@ enum Outcome {
 struct OneTool(Arc<Tool>);
 
 #[async_trait]
-impl Toolbox for OneTool {
+impl ToolSource for OneTool {
     async fn tools(&self, _: OrgId) -> Result<Arc<[Arc<Tool>]>> {
         Ok(Arc::from([self.0.clone()]))
     }
@@ -180,9 +180,9 @@ impl TestMcp {
 
     /// Calls a read that the test took earlier, as a turn does that began before a change.
     pub async fn read_with(&self, tool: Arc<Tool>, args: Value) -> ToolResult<Value> {
-        let toolbox = Arc::new(OneTool(tool.clone()));
+        let inventory = Arc::new(OneTool(tool.clone()));
         let outbox = Outbox::new(&self.queue);
-        let gate = Gate::new(&self.store, &self.queue, &outbox, toolbox, self.config.gate);
+        let gate = Gate::new(&self.store, &self.queue, &outbox, inventory, self.config.gate);
         self.read_at(&gate, tool.name(), args).await
     }
 

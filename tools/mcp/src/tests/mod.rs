@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use assent_base::egress::GivenBy;
 use assent_core::{audit::Actor, tenancy::Role};
-use assent_gate::{ErrorCode, Tool, Toolbox};
+use assent_gate::{ErrorCode, Tool, ToolSource};
 use assent_store::Sealed;
 use assent_testkit::{
     doubles::mcp::{McpDouble, OnCall, TOKEN, tool},

@@ -1,5 +1,6 @@
 //! `bestTime`: the hours of the week at which posts did best.
 
+use assent_base::text::count;
 use assent_core::{files::FileId, tenancy::parse_zone};
 use assent_gate::{Caller, ToolResult};
 use schemars::JsonSchema;
@@ -12,7 +13,6 @@ use crate::{
         hours::{self, HourSlot},
     },
     channels, say,
-    text::count,
 };
 
 const MAX_SLOTS: usize = 10;

@@ -1,5 +1,6 @@
 //! `editPost`: replaces an unpublished post's items. An edit voids any review.
 
+use assent_base::text::count;
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -17,7 +18,6 @@ use crate::{
         find,
     },
     say,
-    text::count,
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]

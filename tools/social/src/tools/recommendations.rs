@@ -1,6 +1,6 @@
 //! `recommendations`: what the figures suggest doing. Each quotes the numbers behind it.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, text::count};
 use assent_core::tenancy::Org;
 use assent_gate::{Caller, ToolResult, typed::NoArguments};
 use assent_store::{Json, Store, record};
@@ -18,7 +18,7 @@ use crate::{
     comments::CommentStatus,
     metric::Metric,
     posts::{PostId, PostItem},
-    text::{count, excerpt},
+    text::excerpt,
 };
 
 const DAYS: i64 = 90;

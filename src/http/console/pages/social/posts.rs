@@ -8,6 +8,7 @@ use assent_social::{
     posts::{PostId, PostState, ReviewStatus},
     tools::{
         analytics_post::{DailyTotal, PostAnalytics, total_by},
+        campaign_dashboard::CampaignList,
         names,
         read_posts::{PostDetails, PostList, PostSummary},
         results::OffsetTime,
@@ -16,7 +17,6 @@ use assent_social::{
 use jiff::ToSpan;
 use serde_json::json;
 
-use super::campaigns;
 use crate::http::console::{
     chart::chart,
     form::{Field, capital},
@@ -130,7 +130,7 @@ pub async fn composer(request: &PageRequest) -> ToolResult<Html> {
     let form = form.more([
         Field::select("picture", "Picture", pictures).or_none("None"),
         Field::text("alt", "What the picture shows"),
-        campaigns::choice(request).await,
+        campaign_choice(request).await,
     ]);
     let follow_ups =
         (1..=MORE_ITEMS).map(|n| Field::area(&format!("text.{n}"), &format!("Follow-up {n}")));
@@ -278,7 +278,7 @@ async fn buttons(request: &PageRequest, post: &PostDetails) -> Html {
     ];
     let unqueue = (!is_draft).then(|| Field::checkbox("as_draft", "Make it a draft again", false));
     let live = is_out.then(|| Field::checkbox("live", "Also take it down from its network", false));
-    let campaign = campaigns::choice(request).await.maybe(post.campaign_id);
+    let campaign = campaign_choice(request).await.maybe(post.campaign_id);
     html![
         is_draft.then(|| form("review")
             .hidden("seen", &post.version)
@@ -389,4 +389,15 @@ pub async fn delete(request: &PageRequest) -> PageResult {
             "/posts",
         )
         .await
+}
+
+/// The field for a post's campaign. It offers none where the tool is closed to the person.
+async fn campaign_choice(request: &PageRequest) -> Field {
+    let listed = request
+        .read_as::<CampaignList>(names::CAMPAIGN_DASHBOARD, json!({}))
+        .await;
+    let campaigns = listed.map(|list| list.campaigns).unwrap_or_default();
+    let running = campaigns.iter().filter(|campaign| !campaign.archived);
+    let options = running.map(|campaign| (campaign.id, &campaign.name));
+    Field::select("campaign", "Campaign", options).or_none("None")
 }

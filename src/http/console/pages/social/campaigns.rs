@@ -21,17 +21,6 @@ use crate::http::console::{
 
 const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];
 
-/// For a post's form. It offers none where the tool is closed to the person.
-pub async fn choice(request: &PageRequest) -> Field {
-    let campaigns = read_list(request)
-        .await
-        .map(|list| list.campaigns)
-        .unwrap_or_default();
-    let running = campaigns.iter().filter(|campaign| !campaign.archived);
-    let options = running.map(|campaign| (campaign.id, &campaign.name));
-    Field::select("campaign", "Campaign", options).or_none("None")
-}
-
 async fn read_list(request: &PageRequest) -> ToolResult<CampaignList> {
     request.read_as(names::CAMPAIGN_DASHBOARD, json!({})).await
 }
