@@ -15,7 +15,7 @@ use tokio::{net::TcpListener, runtime::Builder};
 
 use crate::{
     app,
-    app::{Node, Role},
+    app::{Node, NodeOptions},
     cli::{Cli, Command, Report, chat, completions, doctor, logging, login, maintenance},
     migrations::MIGRATIONS,
 };
@@ -208,13 +208,13 @@ async fn serve(config: &Config, store: &Store) -> Result<()> {
         listen: address,
         ..config.clone()
     };
-    let role = Role {
-        seat: seat(address),
+    let node_options = NodeOptions {
+        instance: instance_name(address),
         platforms: app::platforms(),
         listener: Some(listener),
         more_tools: Vec::new(),
     };
-    let node = Node::start(config, store, role).await?;
+    let node = Node::start(config, store, node_options).await?;
     tracing::info!(%address, "serving");
     if let Some(welcome) = login::welcome(store, config).await? {
         let _ = writeln!(std::io::stdout(), "{welcome}");
@@ -230,13 +230,13 @@ async fn talk(config: &Config, store: &Store, options: &chat::Options, json: boo
     // If the address is taken, `serve` has it, and serves the feed.
     let listener = TcpListener::bind(config.listen).await.ok();
     let platforms = vec![Arc::new(session.platform()) as _];
-    let role = Role {
-        seat: seat(config.data_dir.display()),
+    let node_options = NodeOptions {
+        instance: instance_name(config.data_dir.display()),
         platforms,
         listener,
         more_tools: Vec::new(),
     };
-    let node = Node::start(config, store, role).await?;
+    let node = Node::start(config, store, node_options).await?;
     let talked = tokio::select! {
         talked = session.talk(&node.queue) => talked,
         () = stop_asked => Ok(()),
@@ -246,7 +246,7 @@ async fn talk(config: &Config, store: &Store, options: &chat::Options, json: boo
 }
 
 /// Names something on this machine that only one process can hold.
-fn seat(held: impl std::fmt::Display) -> String {
+fn instance_name(held: impl std::fmt::Display) -> String {
     format!("{} {held}", gethostname::gethostname().display())
 }
 

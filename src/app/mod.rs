@@ -11,7 +11,7 @@ mod platforms;
 mod routes;
 
 pub use config::load_config;
-pub use node::{Node, Role};
+pub use node::{Node, NodeOptions};
 #[cfg(feature = "media")]
 pub use offline::media;
 #[cfg(feature = "social")]

@@ -40,9 +40,9 @@ use crate::{
 };
 
 /// What differs between `serve`, `chat` and a test.
-pub struct Role {
+pub struct NodeOptions {
     /// See [`Queue::join`].
-    pub seat: String,
+    pub instance: String,
     /// The node runs the bots of these platforms, and leaves the rest to other processes.
     pub platforms: Vec<Arc<dyn Platform>>,
     pub listener: Option<TcpListener>,
@@ -61,11 +61,11 @@ pub struct Node {
 
 impl Node {
     /// Returns once the node has joined the others and its bots are starting.
-    pub async fn start(config: &Config, store: &Store, role: Role) -> Result<Self> {
+    pub async fn start(config: &Config, store: &Store, options: NodeOptions) -> Result<Self> {
         let (queue, mut runner) = Queue::new(store);
         let base = Foundation::new(config, store, &queue);
         let packs = Packs::new(&base)?;
-        let inventory = Inventory::new(store, packs.all.clone())?.with_tools(role.more_tools);
+        let inventory = Inventory::new(store, packs.all.clone())?.with_tools(options.more_tools);
         let inventory = Arc::new(inventory);
         let gate = Gate::new(store, &queue, &base.outbox, inventory.clone(), config.gate)
             .with_write_filter(OutputGuardrail(base.ai.clone()))
@@ -84,7 +84,7 @@ impl Node {
             inventory: &inventory,
             gate: &gate,
             agent: &agent,
-            platforms: &role.platforms,
+            platforms: &options.platforms,
             is_ready: is_ready.clone(),
         };
         let routes = routes.build()?;
@@ -99,20 +99,20 @@ impl Node {
             platforms: platforms(),
         };
         restore.run_if_backup().await?;
-        queue.join(&role.seat).await?;
+        queue.join(&options.instance).await?;
 
         let stop = CancellationToken::new();
         let background = Background {
-            bots: bot_supervisor(&base, comms, role.platforms),
+            bots: bot_supervisor(&base, comms, options.platforms),
             base,
             gate: gate.clone(),
             packs: all_packs,
-            listener: role.listener,
+            listener: options.listener,
             routes,
             ready,
             stop: stop.clone(),
         };
-        let running = tokio::spawn(run(runner, role.seat, background));
+        let running = tokio::spawn(run(runner, options.instance, background));
         let _ = is_ready.wait_for(|is_ready| *is_ready).await;
         Ok(Self {
             queue,
@@ -195,10 +195,10 @@ fn bot_supervisor(
 }
 
 /// The bots and the routes outlast the runner, which needs them to send its last receipts.
-async fn run(runner: Runner, seat: String, background: Background) -> Result<()> {
+async fn run(runner: Runner, instance: String, background: Background) -> Result<()> {
     let stop = background.stop.clone();
     tokio::select! {
-        stopped = runner.run(&seat, stop) => stopped,
+        stopped = runner.run(&instance, stop) => stopped,
         () = background.run() => Ok(()),
     }
 }

@@ -20,7 +20,6 @@ mod group_property;
 mod guarded_bots;
 mod hostile;
 mod identity;
-mod layers;
 mod leaks;
 mod limits;
 mod losses;

@@ -96,8 +96,8 @@ impl TestApp {
 
     async fn start(&mut self) {
         let (listener, url) = loopback::bind().await;
-        let role = app::Role {
-            seat: "test".into(),
+        let role = app::NodeOptions {
+            instance: "test".into(),
             platforms: vec![Arc::new(self.chat.clone()) as _],
             listener: Some(listener),
             more_tools: self.infra.tools(),

@@ -31,26 +31,15 @@ impl Default for Locale {
     }
 }
 
-/// One `.ftl` file, with the messages that are declared for it.
+/// The messages of one `.ftl` file. It is parsed when the first of them is said.
 pub struct Catalogue {
-    pub source: &'static str,
-    pub declared: &'static [Declaration],
+    source: &'static str,
     bundle: OnceLock<FluentBundle<FluentResource>>,
 }
 
-pub struct Declaration {
-    /// The name of the function, which is the message's id too.
-    pub id: &'static str,
-    pub variables: &'static [&'static str],
-}
-
 impl Catalogue {
-    pub const fn new(source: &'static str, declared: &'static [Declaration]) -> Self {
-        Self {
-            source,
-            declared,
-            bundle: OnceLock::new(),
-        }
+    pub const fn new(source: &'static str) -> Self {
+        Self { source, bundle: OnceLock::new() }
     }
 
     fn bundle(&self) -> &FluentBundle<FluentResource> {
@@ -179,20 +168,15 @@ counts!(u32, u64, usize, i64);
 
 /// Declares the messages of one `.ftl` file, each as a function that returns its [`Phrase`].
 ///
-/// A parameter is a `&str`, a whole number, a `&dyn Display` or another `Phrase`. The module also
-/// gets a `CATALOGUE`, for the test.
+/// A parameter is a `&str`, a whole number, a `&dyn Display` or another `Phrase`.
 #[macro_export]
 macro_rules! messages {
     (
         from $file:literal;
         $(fn $id:ident($($variable:ident: $type:ty),* $(,)?);)+
     ) => {
-        pub static CATALOGUE: $crate::catalogue::Catalogue = $crate::catalogue::Catalogue::new(
+        static CATALOGUE: $crate::catalogue::Catalogue = $crate::catalogue::Catalogue::new(
             include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/catalogue/en/", $file)),
-            &[$($crate::catalogue::Declaration {
-                id: stringify!($id),
-                variables: &[$(stringify!($variable)),*],
-            }),+],
         );
 
         $(pub fn $id($($variable: $type),*) -> $crate::catalogue::Phrase {
@@ -209,7 +193,6 @@ mod tests {
     static SAMPLE: Catalogue = Catalogue::new(
         "waits = { $name } waits for { $count ->\n [one] one answer\n *[other] { $count } \
          answers\n}. { $hint }\nhint = Send { $prefix }pending.\n",
-        &[],
     );
 
     fn waits(name: &str, count: u32) -> Phrase {

@@ -13,7 +13,6 @@
 #![expect(clippy::unwrap_used, reason = "this crate is test code")]
 
 pub mod binary;
-pub mod catalogue;
 pub mod doubles;
 pub mod factories;
 pub mod faults;

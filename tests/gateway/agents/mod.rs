@@ -65,7 +65,7 @@ async fn add_node(world: &TestApp, change: impl FnOnce(&mut Config)) -> (Node, S
     };
     let seat = config.listen.to_string();
     let more_tools = world.infra.tools();
-    let role = app::Role {
+    let role = app::NodeOptions {
         seat,
         platforms: Vec::new(),
         listener: Some(listener),

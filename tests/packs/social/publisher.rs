@@ -79,7 +79,7 @@ async fn a_thread_resumes_on_postgres_too() {
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn two_nodes_publish_each_post_once() {
     let (world, ana, network) = TestApp::clustered().await.with_mastodon().await;
-    let role = app::Role {
+    let role = app::NodeOptions {
         seat: "second".into(),
         platforms: Vec::new(),
         listener: None,

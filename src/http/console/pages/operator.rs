@@ -7,6 +7,8 @@ use assent_core::{
     tenancy::{Org, members, orgs},
 };
 use assent_gate::{ToolError, ToolResult};
+#[cfg(feature = "social")]
+use assent_social::config::{DigestConfig, PipelineConfig};
 
 use super::{audit, knowledge};
 use crate::{
@@ -130,6 +132,7 @@ fn governance(request: &PageRequest<()>) -> Html {
         ("Agent", switch(config.agent.enabled)),
         ("Specialists", switch(config.agent.supervisor)),
         ("Budgets refuse calls", switch(config.budget.enforce)),
+#[cfg(feature = "social")]
         (
             "Weekly digest",
             switch(config.sections.get_or_default::<DigestConfig>().enabled),
@@ -154,11 +157,12 @@ async fn retrieval(request: &PageRequest<()>) -> Html {
         Ok(name) => badge(Tone::Good, name),
         Err(lack) => html![badge(Tone::Warn, "None"), note(&capital(&lack.message))],
     };
+    #[cfg(feature = "social")]
     let pipeline: PipelineConfig = request.console.config.sections.get_or_default();
-    let deadline = spell_duration(pipeline.timeout);
     let settings = facts([
         ("Vector store", vectors),
-        ("Pipeline deadline", deadline.into()),
+#[cfg(feature = "social")]
+("Pipeline deadline", spell_duration(pipeline.timeout).into()),
     ]);
     section(
         "Retrieval",
