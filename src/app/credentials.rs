@@ -193,7 +193,10 @@ mod tests {
     fn credentials_are_told_from_the_settings_beside_them() {
         let stored = json!({
             "model": "model-4-20270101",
-            "credentials": { "api_key": "1", "base_url": "https://ai.example/v1?key=2&version=3.5" },
+            "credentials": {
+                "api_key": "1",
+                "base_url": "https://ai.example/v1?key=2&version=3.5",
+            },
             "google_credentials": json!({ "project_id": "acme", "private_key": "3" }).to_string(),
             "headers": [["Authorization", "4"], ["X-Project", "acme"]],
             "env": [["GITHUB_TOKEN", "5"], ["ROOT", "/srv/key"], ["DATABASE_URL", "postgres://app:6@db/app"]],

@@ -232,9 +232,9 @@ mod tests {
     fn asks(args: &Value) -> bool {
         let mut known = KnownAddresses::default();
         known.add_trusted("Look at wiki.example/page, then db-2.acme.example.");
-        known.add_result(
-            &json!([{ "text": "See [it](https://Docs.example/run?v=1). {\"next\":\"http://a.example\"}" }]),
-        );
+        known.add_result(&json!([{
+            "text": "See [it](https://Docs.example/run?v=1). {\"next\":\"http://a.example\"}",
+        }]));
         let mut requested = RequestedAddresses::by(args);
         requested.remove_known(&known);
         !requested.is_empty()

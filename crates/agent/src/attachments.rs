@@ -44,7 +44,11 @@ pub(super) fn present(
         if is_shown {
             pictures.push(Picture::new(&file.media_type, bytes));
         }
-        let about = json!({ "fileId": file.id, "file": file.to_string(), "youCanSeeIt": is_shown || file.is_text() });
+        let about = json!({
+            "fileId": file.id,
+            "file": file.to_string(),
+            "youCanSeeIt": is_shown || file.is_text(),
+        });
         let _ = writeln!(lines, "{about}");
         if file.is_text() {
             let text =

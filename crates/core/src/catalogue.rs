@@ -39,7 +39,10 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, bundle: OnceLock::new() }
+        Self {
+            source,
+            bundle: OnceLock::new(),
+        }
     }
 
     fn bundle(&self) -> &FluentBundle<FluentResource> {

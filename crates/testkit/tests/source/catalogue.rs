@@ -64,7 +64,10 @@ fn a_missing_unused_undeclared_or_mismatched_message_is_found() {
 fn faults(written: &str, declared: &str, module: &str, code: &str) -> Vec<String> {
     let mut written = written_messages(written);
     let call = Regex::new(&format!(r"{module}::(\w+)")).unwrap();
-    let said: BTreeSet<_> = call.captures_iter(code).map(|it| it[1].to_owned()).collect();
+    let said: BTreeSet<_> = call
+        .captures_iter(code)
+        .map(|it| it[1].to_owned())
+        .collect();
     let mut faults = Vec::new();
     for (id, variables) in declared_messages(declared) {
         match written.remove(&id) {
@@ -87,7 +90,9 @@ fn declared_messages(code: &str) -> Messages {
     let parameter = Regex::new(r"(\w+): ").unwrap();
     let mut messages = Messages::new();
     for found in declaration.captures_iter(code) {
-        let variables = parameter.captures_iter(&found[2]).map(|it| it[1].to_owned());
+        let variables = parameter
+            .captures_iter(&found[2])
+            .map(|it| it[1].to_owned());
         messages.insert(found[1].to_owned(), variables.collect());
     }
     messages
@@ -115,7 +120,10 @@ fn add_variables(pattern: &Pattern<&str>, variables: &mut BTreeSet<String>) {
         let PatternElement::Placeable { expression } = element else {
             continue;
         };
-        let (Expression::Inline(inline) | Expression::Select { selector: inline, .. }) = expression;
+        let (Expression::Inline(inline)
+        | Expression::Select {
+            selector: inline, ..
+        }) = expression;
         if let InlineExpression::VariableReference { id } = inline {
             variables.insert(id.name.to_owned());
         }

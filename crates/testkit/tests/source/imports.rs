@@ -73,12 +73,16 @@ fn a_circle_is_found_through_a_re_export_and_a_path() {
 
 #[test]
 fn nothing_below_the_wiring_names_a_pack() {
-    let packs: Vec<_> = crates_in("tools").iter()
+    let packs: Vec<_> = crates_in("tools")
+        .iter()
         .map(|pack| pack.file_name().unwrap().to_str().unwrap().to_owned())
         .collect();
     let comms = code_in(&workspace().join("src/comms"));
     for pack in &packs {
-        assert!(!comms.contains(&format!("assent_{pack}")), "comms names {pack}");
+        assert!(
+            !comms.contains(&format!("assent_{pack}")),
+            "comms names {pack}"
+        );
     }
     for folder in crates_in("crates") {
         let manifest = read(&folder.join("Cargo.toml"));
@@ -117,7 +121,12 @@ impl Visit<'_> for Module {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.uses.push(path.segments.iter().map(|it| it.ident.to_string()).collect());
+            self.uses.push(
+                path.segments
+                    .iter()
+                    .map(|it| it.ident.to_string())
+                    .collect(),
+            );
         }
         syn::visit::visit_path(self, path);
     }
@@ -133,7 +142,10 @@ fn flatten(tree: &UseTree, mut path: ItemPath, paths: &mut Vec<ItemPath>) {
             return flatten(&step.tree, path, paths);
         }
         UseTree::Group(group) => {
-            return group.items.iter().for_each(|tree| flatten(tree, path.clone(), paths));
+            return group
+                .items
+                .iter()
+                .for_each(|tree| flatten(tree, path.clone(), paths));
         }
         UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { ident, .. }) => {
             path.extend((ident != "self").then(|| ident.to_string()));
@@ -152,7 +164,9 @@ fn read_crate(source: &Path) -> Modules {
     for file in files_in(source, "rs") {
         let inside = file.strip_prefix(source).unwrap().with_extension("");
         let parts = inside.iter().map(|part| part.to_str().unwrap().to_owned());
-        let path: ItemPath = parts.filter(|part| part != "mod" && part != "lib").collect();
+        let path: ItemPath = parts
+            .filter(|part| part != "mod" && part != "lib")
+            .collect();
         if !path.iter().any(|part| part == "tests" || part == "main") {
             modules.insert(path, Module::parse(&read(&file)));
         }
@@ -175,8 +189,13 @@ fn resolve(modules: &Modules, from: &[String], written: &[String]) -> Option<Ite
     let depth = (0..=path.len()).rfind(|&depth| modules.contains_key(&path[..depth]))?;
     let module = &path[..depth];
     let Module { uses, exports } = &modules[module];
-    let mut passed_on = exports.iter().chain(uses).filter(|it| it.last() == path.get(depth));
-    let origin = passed_on.next().filter(|origin| (module, &origin[..]) != (from, written));
+    let mut passed_on = exports
+        .iter()
+        .chain(uses)
+        .filter(|it| it.last() == path.get(depth));
+    let origin = passed_on
+        .next()
+        .filter(|origin| (module, &origin[..]) != (from, written));
     match origin {
         Some(origin) => resolve(modules, module, origin),
         None => Some(module.to_vec()),
@@ -187,11 +206,18 @@ fn resolve(modules: &Modules, from: &[String], written: &[String]) -> Option<Ite
 fn imports_between_siblings(modules: &Modules) -> BTreeMap<ItemPath, Imports> {
     let mut folders = BTreeMap::<_, Imports>::new();
     for (from, module) in modules {
-        for to in module.uses.iter().filter_map(|it| resolve(modules, from, it)) {
+        for to in module
+            .uses
+            .iter()
+            .filter_map(|it| resolve(modules, from, it))
+        {
             let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
             if let (Some(importer), Some(imported)) = (from.get(shared), to.get(shared)) {
                 let folder = folders.entry(from[..shared].to_vec()).or_default();
-                folder.entry(importer.clone()).or_default().insert(imported.clone());
+                folder
+                    .entry(importer.clone())
+                    .or_default()
+                    .insert(imported.clone());
             }
         }
     }
@@ -204,7 +230,11 @@ fn circles(modules: &Modules) -> Vec<String> {
     for (folder, imports) in imports_between_siblings(modules) {
         let in_circle = imports.keys().filter(|name| imports_itself(&imports, name));
         let names: Vec<_> = in_circle
-            .map(|name| [&folder[..], std::slice::from_ref(name)].concat().join("::"))
+            .map(|name| {
+                [&folder[..], std::slice::from_ref(name)]
+                    .concat()
+                    .join("::")
+            })
             .collect();
         if !names.is_empty() {
             found.push(names.join(", "));

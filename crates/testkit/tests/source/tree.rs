@@ -28,7 +28,10 @@ pub fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
 
 /// All the Rust source under a folder.
 pub fn code_in(folder: &Path) -> String {
-    files_in(folder, "rs").iter().map(|file| read(file)).collect()
+    files_in(folder, "rs")
+        .iter()
+        .map(|file| read(file))
+        .collect()
 }
 
 pub fn read(file: &Path) -> String {

@@ -132,7 +132,7 @@ fn governance(request: &PageRequest<()>) -> Html {
         ("Agent", switch(config.agent.enabled)),
         ("Specialists", switch(config.agent.supervisor)),
         ("Budgets refuse calls", switch(config.budget.enforce)),
-#[cfg(feature = "social")]
+        #[cfg(feature = "social")]
         (
             "Weekly digest",
             switch(config.sections.get_or_default::<DigestConfig>().enabled),
@@ -161,8 +161,8 @@ async fn retrieval(request: &PageRequest<()>) -> Html {
     let pipeline: PipelineConfig = request.console.config.sections.get_or_default();
     let settings = facts([
         ("Vector store", vectors),
-#[cfg(feature = "social")]
-("Pipeline deadline", spell_duration(pipeline.timeout).into()),
+        #[cfg(feature = "social")]
+        ("Pipeline deadline", spell_duration(pipeline.timeout).into()),
     ]);
     section(
         "Retrieval",

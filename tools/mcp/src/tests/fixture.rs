@@ -182,7 +182,13 @@ impl TestMcp {
     pub async fn read_with(&self, tool: Arc<Tool>, args: Value) -> ToolResult<Value> {
         let inventory = Arc::new(OneTool(tool.clone()));
         let outbox = Outbox::new(&self.queue);
-        let gate = Gate::new(&self.store, &self.queue, &outbox, inventory, self.config.gate);
+        let gate = Gate::new(
+            &self.store,
+            &self.queue,
+            &outbox,
+            inventory,
+            self.config.gate,
+        );
         self.read_at(&gate, tool.name(), args).await
     }
 
