@@ -11,12 +11,11 @@ use reqwest::{
     redirect::Policy,
 };
 use serde::de::DeserializeOwned;
-use serenity::{constants::USER_AGENT, http::Route};
+use serenity::constants::USER_AGENT;
 use url::Url;
 
-use crate::errors;
+use crate::{errors, route::Route};
 
-/// How each of serenity's routes begins.
 const DISCORD: &str = "https://discord.com";
 const DOMAINS: [&str; 3] = ["discord.gg", "discordapp.com", "discordapp.net"];
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -72,11 +71,7 @@ impl Api {
     }
 
     pub fn request(&self, method: Method, route: Route<'_>) -> RequestBuilder {
-        let url = format!(
-            "{}{}",
-            self.origin(),
-            route.path().trim_start_matches(DISCORD)
-        );
+        let url = format!("{}{}", self.origin(), route.path());
         self.client
             .request(method, url)
             .header(AUTHORIZATION, &self.authorization)

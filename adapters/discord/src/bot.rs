@@ -10,13 +10,14 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use reqwest::Method;
 use serde_json::json;
-use serenity::all::{ApplicationId, ChannelId, Route};
+use serenity::all::{ApplicationId, ChannelId};
 
 use crate::{
     api::{self, fetch},
     context,
     dialect::Markup,
     gateway, outbound,
+    route::Route,
     state::BotState,
     wire::WithId,
 };

@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use reqwest::Method;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
-use serenity::all::{ChannelId, ChannelType, GuildId, MessageId, Route};
+use serenity::all::{ChannelId, ChannelType, GuildId, MessageId};
 
 use crate::{
     api::fetch,
     inbound,
+    route::Route,
     state::BotState,
     wire::{Channel, Message, WithId},
 };

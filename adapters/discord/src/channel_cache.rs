@@ -5,10 +5,10 @@ use std::{collections::HashMap, hash::Hash};
 
 use assent_adapter::{Place, Result, RoomId, TopicId, unless_refused};
 use serde::Deserialize;
-use serenity::all::{ChannelId, GuildId, RoleId, Route, UserId};
+use serenity::all::{ChannelId, GuildId, RoleId, UserId};
 use tokio::sync::Mutex;
 
-use crate::{api::Api, wire::Channel};
+use crate::{api::Api, route::Route, wire::Channel};
 
 /// A table is emptied when it reaches this many entries.
 const CAPACITY: usize = 10_000;

@@ -3,10 +3,11 @@
 use assent_adapter::{Content, Inbound, MessageId, Quote, Result, unless_refused};
 use reqwest::Method;
 use serde_json::Value;
-use serenity::all::{ChannelId, Route, UserId};
+use serenity::all::{ChannelId, UserId};
 
 use crate::{
     api::{Api, fetch},
+    route::Route,
     wire::{Body, Message, parse_id},
 };
 

@@ -12,7 +12,7 @@ use futures::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use serenity::{
-    all::{BotGateway as Gateway, GatewayIntents, Route},
+    all::{BotGateway as Gateway, GatewayIntents},
     constants::{GATEWAY_VERSION, Opcode, close_codes},
 };
 use tokio::{
@@ -28,6 +28,7 @@ use crate::{
     errors::{bad_token, connection_failed},
     inbound,
     progress::Session,
+    route::Route,
     state::BotState,
     wire::{self, Application},
 };

@@ -11,12 +11,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serenity::all::{
     ChannelId, ChannelType, CreateInteractionResponse, GuildId, InteractionType, MessageType,
-    RoleId, Route, UserId,
+    RoleId, UserId,
 };
 
 use crate::{
     api::send,
     context, outbound,
+    route::Route,
     state::BotState,
     wire::{self, Interaction, User, order},
 };

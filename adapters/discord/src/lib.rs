@@ -8,10 +8,10 @@
 //!
 //! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
 //! adapter has are described in [`assent_adapter`]. Discord's own are `gateway` (the connection),
-//! `progress` and `catch_up` (resuming), `context` (earlier messages), `channel_cache`, `state` and
+//! `progress` and `catch_up` (resuming), `context` (earlier messages), `channel_cache`, `route`, `state` and
 //! `wire` (the payloads' types).
 //!
-//! serenity supplies the routes, builders and ids, but its clients are not used. Its HTTP client
+//! serenity supplies the builders and ids, but its clients are not used. Its HTTP client
 //! either retries without end or drops `Retry-After`, and its gateway client moves on before an
 //! event is stored.
 
@@ -27,6 +27,7 @@ mod inbound;
 mod outbound;
 mod platform;
 mod progress;
+mod route;
 mod state;
 mod wire;
 

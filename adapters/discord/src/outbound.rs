@@ -12,11 +12,12 @@ use serenity::all::{
     self as discord, ButtonStyle, ChannelId, CommandOptionType, CreateActionRow,
     CreateAllowedMentions, CreateAttachment, CreateButton, CreateCommand, CreateCommandOption,
     CreateInteractionResponse, CreateInteractionResponseMessage, CreateMessage, EditMessage,
-    InstallationContext, InteractionContext, MessageFlags, Nonce, Route,
+    InstallationContext, InteractionContext, MessageFlags, Nonce,
 };
 
 use crate::{
     api::{self, Api, TRANSFER_TIMEOUT},
+    route::Route,
     wire::{WithId, order, parse_id},
 };
 

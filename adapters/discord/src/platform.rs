@@ -7,13 +7,14 @@ use assent_adapter::{
     Transport,
 };
 use async_trait::async_trait;
-use serenity::all::{CreateBotAuthParameters, Permissions, Route, Scope};
+use serenity::all::{CreateBotAuthParameters, Permissions, Scope};
 
 use crate::{
     api::Api,
     bot::Bot,
     channel_cache::ChannelCache,
     progress::{self, Progress},
+    route::Route,
     state::BotState,
     wire::{Application, User, parse_id},
 };
