@@ -80,7 +80,7 @@ async fn a_thread_resumes_on_postgres_too() {
 async fn two_nodes_publish_each_post_once() {
     let (world, ana, network) = TestApp::clustered().await.with_mastodon().await;
     let role = app::NodeOptions {
-        seat: "second".into(),
+        instance: "second".into(),
         platforms: Vec::new(),
         listener: None,
         more_tools: Vec::new(),

@@ -69,6 +69,14 @@ impl ToolSource for OneTool {
     async fn tools(&self, _: OrgId) -> Result<Arc<[Arc<Tool>]>> {
         Ok(Arc::from([self.0.clone()]))
     }
+
+    async fn unconfigured(&self, _: OrgId) -> Result<Vec<&'static str>> {
+        Ok(Vec::new())
+    }
+
+    async fn aliases(&self, _: OrgId, _: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 }
 
 impl Deref for TestMcp {
