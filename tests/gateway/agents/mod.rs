@@ -63,10 +63,10 @@ async fn add_node(world: &TestApp, change: impl FnOnce(&mut Config)) -> (Node, S
             .unwrap(),
         false => world.store.clone(),
     };
-    let seat = config.listen.to_string();
+    let instance = config.listen.to_string();
     let more_tools = world.infra.tools();
     let role = app::NodeOptions {
-        seat,
+        instance,
         platforms: Vec::new(),
         listener: Some(listener),
         more_tools,

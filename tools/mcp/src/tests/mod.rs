@@ -40,7 +40,9 @@ async fn only_what_is_marked_read_only_runs_unasked(test: &TestStore) {
         world.read("infra__status", json!({})).await,
         Ok(json!("green"))
     );
-    assert!(Arc::ptr_eq(&world.tools().await, &world.tools().await));
+    let addresses = |tools: &[Arc<Tool>]| tools.iter().map(Arc::as_ptr).collect::<Vec<_>>();
+    let first = world.tools().await;
+    assert_eq!(addresses(&first), addresses(&world.tools().await));
 
     world.rule(ToolDecision::Write, " STATUS").await.unwrap();
     world
