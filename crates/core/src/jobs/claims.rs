@@ -13,6 +13,10 @@ const BATCH: usize = 256;
 /// The condition for a `job` that is unclaimed, due at `$1`, and first in its lane.
 const READY: &str = "node_id IS NULL AND due_at <= $1 AND NOT EXISTS (
     SELECT 1 FROM jobs ahead WHERE ahead.lane = job.lane AND ahead.id < job.id)";
+/// The columns of a [`ClaimedJob`]. With `*`, a migration that adds a column would fail the
+/// prepared statements of the nodes that are still running.
+pub(super) const CLAIM_COLUMNS: &str =
+    "id, ticket, node_id, kind, lane, host, body, failures, crashes, steps_done";
 
 record! {
     /// Tells one claim from every other, including an earlier claim on the same job.
@@ -68,7 +72,7 @@ impl Queue {
                    AND id IN (SELECT id FROM jobs job
                               WHERE {READY} AND host = $2
                               ORDER BY due_at LIMIT {BATCH} {})
-                 RETURNING *",
+                 RETURNING {CLAIM_COLUMNS}",
                 store.skip_locked()
             );
             let claims: Vec<ClaimedJob> = tx
@@ -101,10 +105,12 @@ impl Queue {
         node: NodeId,
         host: &str,
     ) -> Result<bool> {
-        let sql = "UPDATE jobs
-                   SET node_id = $3, ticket = ticket + 1
-                   WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
-                   RETURNING *";
+        let sql = AssertSqlSafe(format!(
+            "UPDATE jobs
+             SET node_id = $3, ticket = ticket + 1
+             WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
+             RETURNING {CLAIM_COLUMNS}"
+        ));
         let now = tx.now();
         let claim = tx
             .sql(sql)

@@ -3,9 +3,9 @@
 use assent_base::error::{Error, Result};
 use assent_store::{Query, Reader, Signal, Tx};
 use jiff::Timestamp;
-use sqlx::SqlSafeStr;
+use sqlx::{AssertSqlSafe, SqlSafeStr};
 
-use super::{ClaimedJob, Job, Queue};
+use super::{ClaimedJob, Job, Queue, claims::CLAIM_COLUMNS};
 
 /// The right to work on one job. Each method fails with [`Error::LeaseLost`] once the job is no
 /// longer this node's, and the transaction it was given then commits nothing.
@@ -80,11 +80,13 @@ impl Lease {
     pub async fn hand_over<J: Job>(&mut self, mut tx: Tx, next: &J) -> Result<()> {
         let body = self.queue.seal(self.lane(), next)?;
         tx.lock(self.lane()).await?;
-        let sql = "UPDATE jobs
-                   SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = 0,
-                     ticket = ticket + 1
-                   WHERE id = $1 AND ticket = $2
-                   RETURNING *";
+        let sql = AssertSqlSafe(format!(
+            "UPDATE jobs
+             SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = 0,
+               ticket = ticket + 1
+             WHERE id = $1 AND ticket = $2
+             RETURNING {CLAIM_COLUMNS}"
+        ));
         let update = self.statement(&mut tx, sql).bind(J::KIND).bind(body);
         let claim = update.optional().await?.ok_or(Error::LeaseLost)?;
         self.queue.start_after(&mut tx, claim);

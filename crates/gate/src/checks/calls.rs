@@ -166,7 +166,11 @@ impl Checks {
         let org = &caller.member.org;
         if tool.as_read(args).is_none() && org.frozen {
             let locale = match chat {
-                Some(chat) => bots::locale(&mut &self.store, chat.account.bot).await?,
+                Some(chat) => {
+                    // The refusal must stand even if its wording cannot be looked up.
+                    let locale = bots::locale(&mut &self.store, chat.account.bot).await;
+                    locale.unwrap_or_default()
+                }
                 None => Locale::default(),
             };
             let refusal = say::gate_rules::org_is_frozen(&org.name);
