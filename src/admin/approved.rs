@@ -17,11 +17,11 @@ use super::{
     firewall::SetFirewallRule,
     members::{AddMember, SetRole},
     policies::{RemovePolicy, SetPolicy},
-    second_person::{self, ApplyContext, Change},
+    second_person::{self, ApplyContext, SettingsChange},
     servers::{AddServer, RuleOnTool},
 };
 
-/// Every change that the ledger may hold. Each tag is the change's [`Change::NAME`].
+/// Every change that the ledger may hold. Each tag is the change's [`SettingsChange::NAME`].
 #[derive(Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 enum ParkedChange {
@@ -104,13 +104,13 @@ impl LocalWrite for ChangeSettings {
 }
 
 impl ChangeSettings {
-    async fn review(&self, change: impl Change, by: &Member) -> ToolResult<Prepared> {
+    async fn review(&self, change: impl SettingsChange, by: &Member) -> ToolResult<Prepared> {
         let review = second_person::review(&change, &mut &self.store, by).await?;
         Ok(second_person::prepared(&change, review))
     }
 
     /// Reviews the change once more inside the transaction, and makes it if nothing has moved.
-    async fn make<C: Change>(
+    async fn make<C: SettingsChange>(
         &self,
         change: C,
         permit: &Permit<'_>,

@@ -21,7 +21,7 @@ use super::{
     context::Admin,
     error::AdminResult,
     members::{AddMember, find_by_name},
-    second_person::{self, ApplyContext, Change, Outcome, Review},
+    second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 
 /// A new connect code. Only its hash is stored, so it cannot be shown again.
@@ -66,7 +66,7 @@ pub(super) struct Invite {
 }
 
 #[async_trait]
-impl Change for Invite {
+impl SettingsChange for Invite {
     const NAME: &'static str = "invite";
     type Made = IssuedCode;
 

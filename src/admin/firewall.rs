@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{
     context::Admin,
     error::AdminResult,
-    second_person::{self, ApplyContext, Change, Outcome, Review},
+    second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 
 /// Allows or denies the tools that match `pattern`. A near miss of a tool's name is refused.
@@ -47,7 +47,7 @@ pub(super) struct SetFirewallRule {
 }
 
 #[async_trait]
-impl Change for SetFirewallRule {
+impl SettingsChange for SetFirewallRule {
     const NAME: &'static str = "set_firewall_rule";
     type Made = ();
 

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::{
     context::Admin,
     error::AdminResult,
-    second_person::{self, ApplyContext, Change, Outcome, Review},
+    second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 use crate::removal::Removals;
 
@@ -60,7 +60,7 @@ pub(super) struct AddMember {
 }
 
 #[async_trait]
-impl Change for AddMember {
+impl SettingsChange for AddMember {
     const NAME: &'static str = "add_member";
     type Made = Member;
 
@@ -93,7 +93,7 @@ pub(super) struct SetRole {
 }
 
 #[async_trait]
-impl Change for SetRole {
+impl SettingsChange for SetRole {
     const NAME: &'static str = "set_role";
     type Made = Member;
 

@@ -18,7 +18,7 @@ use serde_json::json;
 use super::{
     context::Admin,
     error::AdminResult,
-    second_person::{self, ApplyContext, Change, Outcome, Review},
+    second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 
 /// Amends the policy that has the pattern and condition of `which`, or adds it. A new policy is
@@ -49,7 +49,7 @@ pub(super) struct SetPolicy {
 }
 
 #[async_trait]
-impl Change for SetPolicy {
+impl SettingsChange for SetPolicy {
     const NAME: &'static str = "set_policy";
     type Made = Policy;
 
@@ -125,7 +125,7 @@ pub(super) struct RemovePolicy {
 }
 
 #[async_trait]
-impl Change for RemovePolicy {
+impl SettingsChange for RemovePolicy {
     const NAME: &'static str = "remove_policy";
     type Made = ();
 

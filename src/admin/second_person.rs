@@ -51,7 +51,7 @@ impl<T> Outcome<T> {
 
 /// A change that may give somebody more rights. The ledger stores its fields while it waits.
 #[async_trait]
-pub(super) trait Change: Serialize + Sync {
+pub(super) trait SettingsChange: Serialize + Sync {
     /// What the ledger calls this kind of change.
     const NAME: &'static str;
 
@@ -90,7 +90,7 @@ pub(super) struct ApplyContext<'a> {
 }
 
 /// Makes the change or parks it, and commits.
-pub(super) async fn submit<C: Change>(
+pub(super) async fn submit<C: SettingsChange>(
     admin: &Admin<'_>,
     change: C,
 ) -> AdminResult<Outcome<C::Made>> {
@@ -101,7 +101,7 @@ pub(super) async fn submit<C: Change>(
 }
 
 /// Makes the change in `tx`, or parks it there.
-pub(super) async fn submit_in<C: Change>(
+pub(super) async fn submit_in<C: SettingsChange>(
     admin: &Admin<'_>,
     tx: &mut Tx,
     change: C,
@@ -134,7 +134,7 @@ pub(super) async fn submit_in<C: Change>(
 
 /// Checks that `by` may ask for the change, and reviews it.
 pub(super) async fn review(
-    change: &impl Change,
+    change: &impl SettingsChange,
     db: &mut impl Reader,
     by: &Member,
 ) -> AdminResult<Review> {
@@ -145,7 +145,7 @@ pub(super) async fn review(
 }
 
 /// The change as the ledger stores it.
-pub(super) fn prepared<C: Change>(change: &C, review: Review) -> Prepared {
+pub(super) fn prepared<C: SettingsChange>(change: &C, review: Review) -> Prepared {
     #[derive(Serialize)]
     struct Tagged<'a, C> {
         change: &'static str,

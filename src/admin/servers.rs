@@ -25,7 +25,7 @@ use url::Url;
 use super::{
     context::Admin,
     error::AdminResult,
-    second_person::{self, ApplyContext, Change, Outcome, Review},
+    second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 
 id!(ProposalId);
@@ -242,7 +242,7 @@ pub(super) struct AddServer {
 }
 
 #[async_trait]
-impl Change for AddServer {
+impl SettingsChange for AddServer {
     const NAME: &'static str = "add_server";
     type Made = Server;
 
@@ -303,7 +303,7 @@ pub(super) struct RuleOnTool {
 }
 
 #[async_trait]
-impl Change for RuleOnTool {
+impl SettingsChange for RuleOnTool {
     const NAME: &'static str = "rule_on_tool";
     type Made = ();
 

@@ -4,7 +4,7 @@ use assent_adapter::{Content, Inbound, Message};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::delivery::{Conversation, RunningBot};
-use assent_gate::Reply;
+use assent_gate::ParsedAnswer;
 
 use super::{answers, commands::Commands, connect, services::Services};
 
@@ -23,7 +23,7 @@ pub async fn is_for_the_bot(
     bot: &RunningBot,
     conversation: &Conversation,
     event: &Inbound,
-    reply: Option<&Reply>,
+    reply: Option<&ParsedAnswer>,
 ) -> Result<bool> {
     let is_addressed = match &event.content {
         Content::Chatter => return Ok(false),
@@ -56,7 +56,7 @@ async fn has_something_to_answer(
     services: &Services,
     conversation: &Conversation,
     message: &Message,
-    reply: &Reply,
+    reply: &ParsedAnswer,
 ) -> Result<bool> {
     let gate = &services.gate;
     if reply.stop.is_some() && !services.queue.is_empty(&conversation.inbox_lane()).await? {

@@ -4,17 +4,17 @@ use assent_adapter::{Message, MessageId, Press};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::{delivery::Conversation, jobs::Lease};
-use assent_gate::{AnswerForm, ChatAnswer, Gate, Reply};
+use assent_gate::{AnswerForm, ChatAnswer, Gate, ParsedAnswer};
 use jiff::Timestamp;
 
 use super::turn::ChatTurn;
 
 /// A message's YES or NO, if it is typed and is its sender's own words.
-pub fn reply_in(message: &Message) -> Option<Reply> {
+pub fn reply_in(message: &Message) -> Option<ParsedAnswer> {
     if message.secondhand || !message.attachments.is_empty() {
         return None;
     }
-    Reply::parse(&message.text)
+    ParsedAnswer::parse(&message.text)
 }
 
 /// The message that this one replies to, if the platform names it.
@@ -55,7 +55,7 @@ pub async fn pressed(
     let Ok(action) = press.action.as_ref().map(|id| id.parse()).transpose() else {
         return Ok(());
     };
-    let reply = Reply::plain(press.verdict, action);
+    let reply = ParsedAnswer::plain(press.verdict, action);
     let form = AnswerForm::Pressed(press.prompt.as_ref());
     hand_to_gate(turn, reply, form, None, arrived_at, lease).await?;
     Ok(())
@@ -65,7 +65,7 @@ pub async fn pressed(
 /// message.
 pub async fn typed(
     turn: &ChatTurn<'_>,
-    reply: Reply,
+    reply: ParsedAnswer,
     message: &Message,
     arrived_at: Timestamp,
     lease: &mut Lease,
@@ -88,7 +88,7 @@ pub async fn typed(
 
 async fn hand_to_gate(
     turn: &ChatTurn<'_>,
-    reply: Reply,
+    reply: ParsedAnswer,
     form: AnswerForm<'_>,
     message: Option<&Message>,
     arrived_at: Timestamp,

@@ -53,13 +53,7 @@ pub async fn message(
     message: &Message,
     lease: &mut Lease,
 ) -> Result<()> {
-    let mut quoted = thread_so_far(turn, event).await;
-    if let Some(quote) = &message.reply_to
-        && !quote.text.is_empty()
-        && !quoted.iter().any(|known| known.text == quote.text)
-    {
-        quoted.push(quote.clone());
-    }
+    let mut quoted = earlier_messages(turn, event, message).await;
     let mut text = message.text.clone();
     // Words that come with a file, or with a message shared from elsewhere, are the sender's own.
     let is_sharing = message
@@ -107,6 +101,18 @@ pub async fn message(
         attached: stored,
     };
     ask(turn, caller, input, notice, lease).await
+}
+
+/// The thread so far, and the message that this one replies to.
+async fn earlier_messages(turn: &ChatTurn<'_>, event: &Inbound, message: &Message) -> Vec<Quote> {
+    let mut quoted = thread_so_far(turn, event).await;
+    if let Some(quote) = &message.reply_to
+        && !quote.text.is_empty()
+        && !quoted.iter().any(|known| known.text == quote.text)
+    {
+        quoted.push(quote.clone());
+    }
+    quoted
 }
 
 async fn thread_so_far(turn: &ChatTurn<'_>, event: &Inbound) -> Vec<Quote> {

@@ -10,7 +10,7 @@ use assent_core::{
     say,
     tenancy::Account,
 };
-use assent_gate::Reply;
+use assent_gate::ParsedAnswer;
 use assent_store::{Reader, Tx};
 
 use super::{
@@ -57,7 +57,7 @@ pub async fn receive(
     };
     let reply = match &event.content {
         Content::Message(message) => reply_in(message),
-        Content::Press(press) => Some(Reply::plain(press.verdict, None)),
+        Content::Press(press) => Some(ParsedAnswer::plain(press.verdict, None)),
         Content::Unreadable(_) | Content::Chatter => None,
     };
     let stop = reply.as_ref().and_then(|reply| reply.stop);
@@ -192,7 +192,7 @@ async fn tell_of_limit(
     let mut tx = services.store.begin().await?;
     services
         .outbox
-        .answer(&mut tx, to, reply_token, notice)
+        .reply(&mut tx, to, reply_token, notice)
         .await?;
     tx.commit().await
 }

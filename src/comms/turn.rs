@@ -105,7 +105,7 @@ impl<'a> ChatTurn<'a> {
     pub async fn send(&self, tx: &mut Tx, message: Outgoing) -> Result<()> {
         let outbox = &self.services.outbox;
         outbox
-            .answer(tx, self.conversation, self.reply_token, message)
+            .reply(tx, self.conversation, self.reply_token, message)
             .await
     }
 

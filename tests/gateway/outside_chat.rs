@@ -68,7 +68,7 @@ async fn click(
     let answered = world
         .node()
         .gate
-        .answer(&world.named(name).await, action.id, verdict, None)
+        .answer_by_click(&world.named(name).await, action.id, verdict, None)
         .await;
     world.settle().await;
     answered

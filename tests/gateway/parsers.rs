@@ -7,7 +7,7 @@ use assent::{app, comms::Commands};
 use assent_adapter::Message;
 use assent_base::{clock::parse_duration, text::one_line};
 use assent_core::tenancy::{codes::Code, parse_zone};
-use assent_gate::{Reply, block, quote_if_imitating};
+use assent_gate::{ParsedAnswer, block, quote_if_imitating};
 use assent_social::{when, when::When};
 use jiff::Timestamp;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
@@ -145,10 +145,10 @@ proptest! {
 
     #[test]
     fn an_answer_reads_the_same_with_space_around_it(typed in text(&ANSWERS)) {
-        let reply = Reply::parse(&typed);
-        prop_assert_eq!(&Reply::parse(&format!(" {typed}\r\n")), &reply);
+        let reply = ParsedAnswer::parse(&typed);
+        prop_assert_eq!(&ParsedAnswer::parse(&format!(" {typed}\r\n")), &reply);
         // A NO's reason is free text, and nothing else is.
-        let longer = Reply::parse(&format!("{typed} but later"));
+        let longer = ParsedAnswer::parse(&format!("{typed} but later"));
         assert!(longer.is_none_or(|reply| reply.reason.is_some()));
     }
 

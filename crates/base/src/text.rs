@@ -85,6 +85,14 @@ fn is_hidden(c: char) -> bool {
     has_no_glyph || is_ignorable || c == BLANK_BRAILLE_CELL
 }
 
+/// Writes a number with commas between its thousands, as in `12,345`.
+pub fn with_thousands(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev();
+    let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
 /// Writes `1 file` or `2 files`, for text that is not in the catalogue.
 pub fn count<N: std::fmt::Display>(number: N, noun: &str) -> String {
     let number = number.to_string();

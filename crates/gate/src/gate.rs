@@ -219,7 +219,7 @@ impl Gate {
 
     /// Takes a member's click in the console. They may decline or second an action wherever it was
     /// asked, but their YES to their own counts only where its prompt was shown.
-    pub async fn answer(
+    pub async fn answer_by_click(
         &self,
         member: &Member,
         id: ActionId,

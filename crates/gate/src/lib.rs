@@ -57,7 +57,7 @@ mod visibility;
 mod wording;
 
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
-pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, Reply};
+pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, ParsedAnswer};
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use checks::{
     Called, WriteFilter,

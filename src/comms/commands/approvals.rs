@@ -54,7 +54,7 @@ pub async fn history(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
             entries.push(format!(
                 "{asked_at}\n{}\n{}",
                 action.summary(),
-                action.verdict()
+                action.status_line()
             ));
         }
     }

@@ -145,7 +145,7 @@ impl ActionView {
                 .map(step)
                 .collect(),
             warning: action.warning(),
-            verdict: action.verdict(),
+            verdict: action.status_line(),
             receipt: action.receipt(),
             results: if action.requester() == member.id {
                 action.results()
@@ -223,7 +223,7 @@ async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionV
 async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionView>> {
     let action = api
         .gate
-        .answer(&member, parse_id(&id)?, Verdict::Yes, None)
+        .answer_by_click(&member, parse_id(&id)?, Verdict::Yes, None)
         .await?;
     Ok(Json(ActionView::to(
         &member,
@@ -238,7 +238,7 @@ async fn decline(
 ) -> ApiResult<Json<ActionView>> {
     let action = api
         .gate
-        .answer(
+        .answer_by_click(
             &member,
             parse_id(&id)?,
             Verdict::No,

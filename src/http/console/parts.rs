@@ -4,6 +4,7 @@
 use std::fmt::{self, Display};
 
 use askama::Template;
+use assent_base::text::with_thousands;
 use serde_json::Value;
 
 /// Markup that is safe to put in a page. Text that is converted into it is escaped.
@@ -294,15 +295,8 @@ pub fn qr_code(text: &str) -> Html {
 
 /// A whole number with commas between its thousands: `12,345`.
 pub fn number(value: i64) -> String {
-    let digits = value.unsigned_abs().to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
     let sign = if value < 0 { "-" } else { "" };
-    format!("{sign}{}", groups.join(","))
+    format!("{sign}{}", with_thousands(value.unsigned_abs()))
 }
 
 /// A time or a word, which is not broken over lines.

@@ -126,16 +126,19 @@ impl AgentRun {
                 return self.edit(id, step, args).await;
             }
             (Some(State::Parked), CardAnswer::Approve) => {
-                action = Some(gate.answer(member, id, Verdict::Yes, None).await?)
+                action = Some(gate.answer_by_click(member, id, Verdict::Yes, None).await?)
             }
             (Some(State::Parked | State::Seconding), CardAnswer::Decline(reason)) => {
-                action = Some(gate.answer(member, id, Verdict::No, reason).await?);
+                action = Some(
+                    gate.answer_by_click(member, id, Verdict::No, reason)
+                        .await?,
+                );
             }
             _ => {}
         }
         match action {
             Some(action) if action.state() == State::Seconding => {
-                self.events.notice(&action.verdict())
+                self.events.notice(&action.status_line())
             }
             Some(action) if action.state() == State::Running => tokio::select! {
                 settled = gate.settled(action.org, id) => drop(settled?),

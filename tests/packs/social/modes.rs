@@ -204,7 +204,7 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
         let asked = gate.submit(&asking, plan(&asking).await).await.unwrap();
         for parked in [asked, gate.propose(&card, plan(&card).await).await.unwrap()] {
             assert_eq!(parked.state(), State::Parked, "{name}");
-            gate.answer(&click.member, parked.id, Verdict::No, None)
+            gate.answer_by_click(&click.member, parked.id, Verdict::No, None)
                 .await
                 .unwrap();
         }

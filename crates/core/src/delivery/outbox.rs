@@ -1,4 +1,5 @@
-//! The outbox: where every message to a chat is queued.
+//! The outbox: where every message to a chat is queued. Only the draft of a model's reply is sent
+//! directly, by `progress.rs`, and the queued reply then edits that draft.
 //!
 //! - **Atomic.** A message is queued in the transaction that causes it, so it exists exactly when
 //!   its cause does. Any process can queue one, whether or not it runs a bot.
@@ -44,11 +45,11 @@ impl Outbox {
 
     /// Queues a message, which is sent once `tx` has committed.
     pub async fn send(&self, tx: &mut Tx, to: &Conversation, message: Outgoing) -> Result<()> {
-        self.answer(tx, to, None, message).await
+        self.reply(tx, to, None, message).await
     }
 
     /// Like [`send`](Self::send), in answer to the event that `reply_token` came with.
-    pub async fn answer(
+    pub async fn reply(
         &self,
         tx: &mut Tx,
         to: &Conversation,

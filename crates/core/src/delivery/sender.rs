@@ -315,7 +315,7 @@ impl OutboxSender {
                 let mut tx = self.store.begin().await?;
                 let notice = Outgoing::Notice(say::delivery::file_refused(&error).into());
                 self.outbox
-                    .answer(&mut tx, &send.to, send.reply_token.as_ref(), notice)
+                    .reply(&mut tx, &send.to, send.reply_token.as_ref(), notice)
                     .await?;
                 lease.finish(tx).await
             }

@@ -142,7 +142,9 @@ impl ChatAnswers {
         let mut action = actions::lock(&mut tx, seen).await?;
         if !action.state().is_waiting() {
             drop(tx);
-            return self.refuse(answer, waiting, action.verdict(), lease).await;
+            return self
+                .refuse(answer, waiting, action.status_line(), lease)
+                .await;
         }
         expiry::forget_ended(transitions, &mut tx, waiting).await?;
         let trigger = Trigger::GATEWAY.in_thread(&waiting.thread, answer.reply_token);
@@ -165,7 +167,9 @@ impl ChatAnswers {
         let mut action = actions::lock(&mut tx, seen).await?;
         if action.state() != State::Parked {
             drop(tx);
-            return self.refuse(answer, waiting, action.verdict(), lease).await;
+            return self
+                .refuse(answer, waiting, action.status_line(), lease)
+                .await;
         }
         let trigger = Trigger::GATEWAY.in_thread(&waiting.thread, answer.reply_token);
         transitions
@@ -195,7 +199,7 @@ impl ChatAnswers {
     ) -> Result<()> {
         let notice = Outgoing::Notice(words);
         self.outbox
-            .answer(&mut tx, answer.conversation, answer.reply_token, notice)
+            .reply(&mut tx, answer.conversation, answer.reply_token, notice)
             .await?;
         lease.finish(tx).await
     }

@@ -4,11 +4,11 @@ use assent_adapter::{MessageId, MessageOrder, ReplyToken};
 use assent_core::{delivery::Conversation, tenancy::identity::Identity};
 use jiff::Timestamp;
 
-use super::reply::Reply;
+use super::reply::ParsedAnswer;
 
 /// A YES or NO that was given in chat, with all that bears on whether it counts.
 pub struct ChatAnswer<'a> {
-    pub reply: Reply,
+    pub reply: ParsedAnswer,
     pub conversation: &'a Conversation,
     /// The members that its sender's account is linked to at this moment.
     pub identity: &'a Identity,

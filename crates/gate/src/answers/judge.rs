@@ -4,8 +4,10 @@
 //!
 //! 1. Its action still waits.
 //! 2. The whole prompt was shown, in this room, before the YES was written.
-//! 3. If it is bare and in a group, nobody else has spoken there since.
-//! 4. The action still holds its slot.
+//! 3. In a group, a YES that does not say which prompt it means (a *bare* one) needs that nobody
+//!    else has spoken there since.
+//! 4. The action still holds its *slot*: the one place that a person has, in each conversation, for
+//!    a request of their own.
 //! 5. It comes from the person who was asked, and they may still give it. [`decider`] checks this
 //!    under the org's lock.
 

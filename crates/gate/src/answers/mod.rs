@@ -23,4 +23,4 @@ pub use chat::ChatAnswers;
 pub use chat_answer::{AnswerForm, ChatAnswer};
 pub use console::{CONSOLE, ConsoleAnswers};
 pub use counted::CountedAnswer;
-pub use reply::{MAX_REASON_CHARS, Reply};
+pub use reply::{MAX_REASON_CHARS, ParsedAnswer};

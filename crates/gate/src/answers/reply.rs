@@ -21,7 +21,7 @@ pub const MAX_REASON_CHARS: usize = 1000;
 
 /// A message, or a press of a button, that is a YES or a NO.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reply {
+pub struct ParsedAnswer {
     pub verdict: Verdict,
     /// The action that it names, if it names one.
     pub action: Option<ActionId>,
@@ -36,7 +36,7 @@ pub struct Reply {
     pub stop: Option<Stop>,
 }
 
-impl Reply {
+impl ParsedAnswer {
     /// An answer to every step, with no reason.
     pub fn plain(verdict: Verdict, action: Option<ActionId>) -> Self {
         Self {
@@ -155,7 +155,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Option<(Verdict, bool)> {
-        Reply::parse(text).map(|reply| (reply.verdict, reply.casual))
+        ParsedAnswer::parse(text).map(|reply| (reply.verdict, reply.casual))
     }
 
     #[test]
@@ -231,18 +231,18 @@ mod tests {
     #[test]
     fn an_answer_may_name_its_action_its_steps_or_its_reason() {
         let id = Some("k7mq2xw9ab".parse().unwrap());
-        let yes = Reply::parse("YES K7MQ2XW9AB 1, 3").unwrap();
+        let yes = ParsedAnswer::parse("YES K7MQ2XW9AB 1, 3").unwrap();
         assert_eq!((yes.action, yes.steps), (id, vec![1, 3]));
-        let no = Reply::parse("No k7mq2xw9ab: Wrong region: EU").unwrap();
+        let no = ParsedAnswer::parse("No k7mq2xw9ab: Wrong region: EU").unwrap();
         assert_eq!(
             (no.verdict, no.action, no.reason.as_deref()),
             (Verdict::No, id, Some("Wrong region: EU"))
         );
-        let steps =
-            ["yes all", "yes 1-3, 5", "yes 2–3"].map(|text| Reply::parse(text).unwrap().steps);
+        let steps = ["yes all", "yes 1-3, 5", "yes 2–3"]
+            .map(|text| ParsedAnswer::parse(text).unwrap().steps);
         assert_eq!(steps, [vec![], vec![1, 2, 3, 5], vec![2, 3]]);
         let stops =
-            ["Stop!", "stop now, please", "no"].map(|text| Reply::parse(text).unwrap().stop);
+            ["Stop!", "stop now, please", "no"].map(|text| ParsedAnswer::parse(text).unwrap().stop);
         assert_eq!(stops, [Some(Stop::LaterSteps), Some(Stop::Now), None]);
     }
 }

@@ -6,7 +6,7 @@ use assent_base::error::{Error, Result};
 use assent_core::{jobs::Lease, say};
 use assent_store::{Store, Tx};
 
-use super::recheck::{Authority, Change};
+use super::recheck::{Authority, Drift};
 use crate::{
     action::{Action, Progress, State, Step, state_machine::Event},
     caller::Caller,
@@ -103,8 +103,8 @@ impl<'a> Attempt<'a> {
         };
         match authority.find_change(&self.action).await {
             None => {}
-            Some(Change::Refused { step, refusal }) => return self.fail(step, refusal).await,
-            Some(Change::Stale { preview }) => {
+            Some(Drift::Refused { step, refusal }) => return self.fail(step, refusal).await,
+            Some(Drift::Stale { preview }) => {
                 let event = Event::TargetChanged { preview: &preview };
                 return self.end(store.begin().await?, event).await;
             }

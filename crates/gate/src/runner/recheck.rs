@@ -29,7 +29,7 @@ pub struct Authority<'a> {
 }
 
 /// Why the remaining steps would not do what their prompt showed.
-pub enum Change {
+pub enum Drift {
     /// The step at this position can no longer run.
     Refused { step: usize, refusal: ToolError },
     /// A target changed before anything ran. `preview` is what the step would do now.
@@ -83,7 +83,7 @@ impl<'a> Authority<'a> {
     }
 
     /// Prepares each remaining step again, and returns the first difference from its prompt.
-    pub async fn find_change(&self, action: &Action) -> Option<Change> {
+    pub async fn find_change(&self, action: &Action) -> Option<Drift> {
         for step in action.remaining_steps() {
             let shown = &action.steps[step].prepared;
             let refusal = match self.prepare_again(&action.steps[step]).await {
@@ -92,11 +92,11 @@ impl<'a> Authority<'a> {
                 Ok(_) if action.had_effect() => ToolError::stale(),
                 Ok(now) => {
                     let preview = clip(&now.preview.in_full(), MAX_NEW_PREVIEW_CHARS);
-                    return Some(Change::Stale { preview });
+                    return Some(Drift::Stale { preview });
                 }
                 Err(refusal) => refusal,
             };
-            return Some(Change::Refused { step, refusal });
+            return Some(Drift::Refused { step, refusal });
         }
         None
     }

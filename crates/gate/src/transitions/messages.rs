@@ -136,7 +136,7 @@ impl Messages {
                 let receipt = Outgoing::Receipt(receipts::receipt(action, Some(ask)));
                 let reply_token = trigger.reply_token.filter(|_| is_here);
                 self.outbox
-                    .answer(tx, &ask.conversation, reply_token, receipt)
+                    .reply(tx, &ask.conversation, reply_token, receipt)
                     .await?;
             }
             let must_be_told = !gets_receipt && !action.is_expected(ask);
@@ -176,7 +176,7 @@ impl Messages {
             expires_at: action.expires_at,
         };
         self.outbox
-            .answer(tx, &ask.conversation, reply_token, prompt)
+            .reply(tx, &ask.conversation, reply_token, prompt)
             .await
     }
 

@@ -34,13 +34,13 @@ pub fn reminder(action: &Action, ask: &Ask, kind: ReminderKind) -> Card {
 /// The prompt as it reads once it is decided. It never starts as a receipt does, so that an action
 /// has only one of those.
 pub fn decided(action: &Action, ask: &Ask) -> Card {
-    card(action, Some(ask), &action.verdict())
+    card(action, Some(ask), &action.status_line())
 }
 
 /// The short form as it reads once it is decided.
 pub fn decided_reminder(action: &Action, ask: &Ask) -> Card {
     let body = body(action, Some(ask), Step::summary);
-    short_card(paragraphs(&[&body, &action.verdict()]))
+    short_card(paragraphs(&[&body, &action.status_line()]))
 }
 
 /// The note that the same call ran a short while ago. `step` is its number, in a plan of several.

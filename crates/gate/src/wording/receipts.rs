@@ -29,7 +29,7 @@ pub fn too_late(action: &Action, ask: Option<&Ask>) -> String {
         let why = say::gate_receipts::ask_again().to_string();
         receipt_as(State::Expired, action, ask, &why)
     } else {
-        say::gate_answers::no_longer_waiting(&action.summary(), &action.verdict()).into()
+        say::gate_answers::no_longer_waiting(&action.summary(), &action.status_line()).into()
     }
 }
 

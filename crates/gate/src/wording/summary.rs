@@ -26,7 +26,7 @@ impl Action {
     }
 
     /// Where it stands and who decided, in a line.
-    pub fn verdict(&self) -> String {
+    pub fn status_line(&self) -> String {
         let yes = &names_that_said(self, Verdict::Yes);
         let no = &names_that_said(self, Verdict::No);
         let line = match self.state() {

@@ -18,3 +18,11 @@ pub mod proxy;
 pub mod qdrant;
 pub mod slack;
 pub mod telegram;
+
+/// Those of the things that a platform's double has recorded that are in one place.
+fn at_place<T: Clone>(place: &assent_adapter::Place, all: &[(assent_adapter::Place, T)]) -> Vec<T> {
+    all.iter()
+        .filter(|(at, _)| at == place)
+        .map(|(_, item)| item.clone())
+        .collect()
+}

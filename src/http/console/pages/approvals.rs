@@ -101,7 +101,7 @@ async fn answer(request: &PageRequest, verdict: Verdict) -> PageResult {
     let action = request
         .console
         .gate
-        .answer(
+        .answer_by_click(
             &request.member,
             id_of(request)?,
             verdict,
@@ -138,7 +138,7 @@ fn state(action: &Action) -> Html {
 /// The gate's sentence, less the sign that leads it in chat.
 fn verdict(action: &Action) -> String {
     action
-        .verdict()
+        .status_line()
         .trim_start_matches(|c: char| !c.is_alphanumeric())
         .to_owned()
 }

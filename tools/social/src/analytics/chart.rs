@@ -4,7 +4,10 @@
 use std::fmt::Write;
 
 use assent_adapter::markdown::escape_html;
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    text::with_thousands,
+};
 use assent_media::Fonts;
 use jiff::civil::Date;
 use resvg::{
@@ -166,14 +169,8 @@ pub fn date_span(first: Date, last: Date) -> String {
 
 /// Writes a number as `12,345`.
 fn with_separators(number: i64) -> String {
-    let digits = number.unsigned_abs().to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
-    format!("{}{}", if number < 0 { "−" } else { "" }, groups.join(","))
+    let sign = if number < 0 { "−" } else { "" };
+    format!("{sign}{}", with_thousands(number.unsigned_abs()))
 }
 
 const PANEL_HEIGHT: f64 = 104.0;

@@ -16,6 +16,7 @@ use sha2::Sha256;
 use tokio::net::TcpListener;
 
 use self::api::{ApiState, BOT, Refusal, Shared, TOKEN};
+use super::at_place;
 
 const SECRET: &str = "test-secret";
 
@@ -85,13 +86,6 @@ pub fn signed(events: &[Value]) -> Request {
             .unwrap(),
     );
     Request { headers, body }
-}
-
-fn only<T: Clone>(place: &Place, all: &[(Place, T)]) -> Vec<T> {
-    all.iter()
-        .filter(|(at, _)| at == place)
-        .map(|(_, item)| item.clone())
-        .collect()
 }
 
 #[async_trait]
@@ -167,11 +161,11 @@ impl Double for LineDouble {
     }
 
     fn posts(&self, place: &Place) -> Vec<Post> {
-        only(place, &self.state().posts)
+        at_place(place, &self.state().posts)
     }
 
     fn uploads(&self, place: &Place) -> Vec<Upload> {
-        only(place, &self.state().uploads)
+        at_place(place, &self.state().uploads)
     }
 
     fn read(part: &Part) -> Result<Shown, String> {

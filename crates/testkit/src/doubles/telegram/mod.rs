@@ -17,6 +17,7 @@ use self::{
     api::{ApiFault, ApiState, BOT, Shared, TOKEN},
     html::Reading,
 };
+use super::at_place;
 use crate::{faults::FaultInjector, loopback};
 
 /// The double of Telegram. Its clones are the same server.
@@ -137,13 +138,6 @@ fn user(person: &Person) -> Value {
     })
 }
 
-fn only<T: Clone>(place: &Place, all: &[(Place, T)]) -> Vec<T> {
-    all.iter()
-        .filter(|(at, _)| at == place)
-        .map(|(_, item)| item.clone())
-        .collect()
-}
-
 #[async_trait]
 impl Double for TelegramDouble {
     type Event = Value;
@@ -248,11 +242,11 @@ impl Double for TelegramDouble {
     }
 
     fn posts(&self, place: &Place) -> Vec<Post> {
-        only(place, &self.state.borrow().posts)
+        at_place(place, &self.state.borrow().posts)
     }
 
     fn uploads(&self, place: &Place) -> Vec<Upload> {
-        only(place, &self.state.borrow().uploads)
+        at_place(place, &self.state.borrow().uploads)
     }
 
     fn read(part: &Part) -> Result<Shown, String> {
