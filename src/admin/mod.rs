@@ -20,7 +20,8 @@
 //!
 //! Write a function that takes `&Admin`, and get the audit log's actor from `Admin::authorize`. If
 //! the change can give somebody more rights, make it a struct that implements
-//! `second_person::SettingsChange`, pass it to `second_person::submit`, and list it in `approved.rs`.
+//! `second_person::SettingsChange`, pass it to `second_person::submit`, and list it in
+//! `approved.rs`.
 
 pub mod accounts;
 mod approved;

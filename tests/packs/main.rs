@@ -5,6 +5,7 @@
 
 mod knowledge;
 mod media;
+mod modes;
 mod social;
 #[path = "../support/mod.rs"]
 mod support;

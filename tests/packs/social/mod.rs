@@ -3,7 +3,6 @@
 mod analytics;
 mod campaigns;
 mod digest;
-mod modes;
 mod posts;
 mod publisher;
 mod real;
@@ -11,5 +10,5 @@ mod tenancy;
 
 use std::time::Duration;
 
-const MINUTE: Duration = Duration::from_mins(1);
-const HOUR: Duration = Duration::from_hours(1);
+pub const MINUTE: Duration = Duration::from_mins(1);
+pub const HOUR: Duration = Duration::from_hours(1);

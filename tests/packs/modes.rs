@@ -9,7 +9,7 @@ use assent_gate::{Called, Caller, ErrorCode, Mode, State, Step, Writes};
 use assent_testkit::world::{Person, QUESTION};
 use serde_json::{Value, json};
 
-use super::{HOUR, MINUTE};
+use crate::social::{HOUR, MINUTE};
 use crate::support::{TestApp, callers::client};
 
 /// Good arguments for each tool, in an order in which each write leaves the later ones something to
