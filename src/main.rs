@@ -1,3 +1,5 @@
+//! The `assent` binary. All of its work is in [`assent::program`].
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -40,9 +40,10 @@ pub fn main() -> ExitCode {
 
 /// A reader that has gone, as `head` does, is no failure of the command.
 fn print(report: &Report, json: bool) {
-    let _ = match json {
-        true => writeln!(std::io::stdout(), "{:#}", report.json),
-        false => writeln!(std::io::stdout(), "{}", report.text),
+    let _ = if json {
+        writeln!(std::io::stdout(), "{:#}", report.json)
+    } else {
+        writeln!(std::io::stdout(), "{}", report.text)
     };
 }
 

@@ -47,6 +47,7 @@ const SECRET_NAMES: &[&str] = &[
     "sig",
 ];
 
+/// Reads the stored and configured credentials, and caches them until settings change.
 pub struct Credentials {
     store: Store,
     data_dir: PathBuf,

@@ -6,6 +6,7 @@ use assent_gate::{ToolError, ToolResult, WriteFilter};
 use async_trait::async_trait;
 use serde_json::Value;
 
+/// Lets the gate apply a guardrail without knowing of models.
 pub struct OutputGuardrail(pub Ai);
 
 #[async_trait]

@@ -89,8 +89,9 @@ impl Node {
         };
         let routes = routes.build()?;
 
-        // Both come before the node joins, so that it starts no job that it should not.
-        features::require_for_stored_work(store).await?;
+        // These come before the node joins, so that it starts no job that it should not.
+        features::require_for_jobs(store).await?;
+        features::require_for_actions(store, &gate, &inventory).await?;
         let restore = Restore {
             store: store.clone(),
             queue: queue.clone(),

@@ -7,6 +7,7 @@ use assent_core::tenancy::OrgId;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+/// Makes a turn wait until both its org and the node have room for it.
 pub struct TurnLimiter {
     node: Arc<Semaphore>,
     orgs: Mutex<HashMap<OrgId, Arc<Semaphore>>>,

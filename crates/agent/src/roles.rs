@@ -28,6 +28,7 @@ impl AgentRole {
     }
 }
 
+/// Every role that this program's packs give rise to.
 pub struct AgentRoles {
     pub flat: Arc<AgentRole>,
     pub supervisor: Arc<AgentRole>,

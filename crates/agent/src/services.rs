@@ -9,6 +9,7 @@ use assent_store::Store;
 
 use crate::role_tools::ToolsByRoleCache;
 
+/// The parts of a node that the agent uses.
 pub struct Services {
     pub store: Store,
     pub ai: Ai,

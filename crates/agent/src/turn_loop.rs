@@ -34,6 +34,7 @@ pub struct FinalReply {
     pub plan: Vec<Step>,
 }
 
+/// One turn while it runs.
 pub struct TurnLoop<'a> {
     services: &'a Services,
     turn: &'a Turn<'a>,

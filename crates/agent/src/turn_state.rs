@@ -4,6 +4,7 @@ use assent_core::files::FileId;
 
 use crate::{oversized::OversizedResults, record::TurnRecord};
 
+/// It outlives the loop, so that a turn that fails or times out is still remembered.
 #[derive(Default)]
 pub struct TurnState {
     pub record: TurnRecord,

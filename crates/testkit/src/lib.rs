@@ -18,4 +18,5 @@ pub mod factories;
 pub mod faults;
 pub mod loopback;
 pub mod store;
+pub mod tree;
 pub mod world;

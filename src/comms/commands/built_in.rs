@@ -14,6 +14,7 @@ use super::{
 pub type BuiltInHandler =
     for<'a> fn(&'a BuiltInContext<'a>) -> BoxFuture<'a, Result<CommandResponse>>;
 
+/// A command of the gateway's own. Unlike a pack's, it may use the whole turn.
 pub struct BuiltInCommand {
     pub info: CommandInfo,
     pub run: BuiltInHandler,

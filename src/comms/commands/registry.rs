@@ -21,12 +21,14 @@ pub struct Commands {
     by_name: HashMap<&'static str, Registered>,
 }
 
+/// A command, as it is looked up by name.
 #[derive(Clone, Copy)]
 pub struct Registered {
     pub info: CommandInfo,
     pub handler: Handler,
 }
 
+/// Who declared a command, which decides what it is given.
 #[derive(Clone, Copy)]
 pub enum Handler {
     BuiltIn(&'static BuiltInCommand),

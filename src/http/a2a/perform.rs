@@ -29,6 +29,7 @@ pub enum TaskRequest {
     Call(DirectCall),
 }
 
+/// One call of a tool, with no model between.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DirectCall {

@@ -226,7 +226,8 @@ async fn a_click_is_held_to_policy_and_to_the_brake() {
 #[tokio::test]
 async fn what_was_asked_in_chat_is_declined_here_but_confirmed_only_there() {
     let world = TestApp::new().await;
-    let (ana, in_chat) = (owner(&world).await, Person::stranger("ana"));
+    let ana = owner(&world).await;
+    let in_chat = Person::stranger("ana");
     world.park(&in_chat, &["web"]).await;
     assert_says(
         &ana.read("/approvals").await,

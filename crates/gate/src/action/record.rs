@@ -140,6 +140,12 @@ impl Action {
         self.chosen_steps().map(Step::call).collect()
     }
 
+    /// The names of the packs' built-in tools that it would call.
+    pub fn built_in_tools(&self) -> impl Iterator<Item = &str> {
+        let built_in = self.chosen_steps().filter(|step| step.is_built_in);
+        built_in.map(|step| step.tool.as_str())
+    }
+
     /// The results of the steps that succeeded.
     pub fn results(&self) -> Vec<Value> {
         let done = self.steps.iter().filter_map(Step::done);

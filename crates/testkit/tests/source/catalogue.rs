@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assent_core::catalogue::PREFIX_VARIABLE;
+use assent_testkit::tree::{code_in, crates_in, files_in, read, workspace};
 use fluent_syntax::ast::{Entry, Expression, InlineExpression, Pattern, PatternElement};
 use regex::Regex;
-
-use crate::tree::{code_in, crates_in, files_in, read, workspace};
 
 /// Each message's id, with its variables.
 type Messages = BTreeMap<String, BTreeSet<String>>;

@@ -5,9 +5,8 @@ use std::{
     path::Path,
 };
 
+use assent_testkit::tree::{code_in, crates_in, files_in, read, workspace};
 use syn::{UseTree, visit::Visit};
-
-use crate::tree::{code_in, crates_in, files_in, read, workspace};
 
 /// A path inside a crate, such as `["http", "api"]`.
 type ItemPath = Vec<String>;

@@ -3,4 +3,3 @@
 
 mod catalogue;
 mod imports;
-mod tree;
