@@ -172,7 +172,7 @@ async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
 #[ignore = "needs prlimit"]
 async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
     let world = install(None).await;
-    let node = world.serve_after("faults '' XFSZ").await;
+    let node = world.serve_after("trap '' XFSZ").await;
     let mut ana = world.person(&[&node]).await;
     ana.park("api").await;
     until("the prompt to be recorded", async || {
