@@ -1,10 +1,12 @@
-//! Keeps a build that lacks a pack from touching that pack's unfinished work.
+//! Keeps a build that lacks a pack from harming that pack's data.
 //!
-//! Every build has the same tables, so a slim build opens a full build's data. But it would fail
-//! each job that it has no worker for, and could not tell whom a removal or a restore concerns.
+//! Every build has the same tables, so a slim build opens a full build's data. It must not start
+//! while someone's work waits for a pack that it lacks: that work would never be done, and a
+//! removal or a restore could not tell whom it concerns. The pack's other jobs, such as a regular
+//! sync, stay in the queue for a build that can do them.
 
 use assent_base::error::{Error, Result};
-use assent_core::tenancy::orgs;
+use assent_core::{jobs::Runner, tenancy::orgs};
 use assent_gate::{Gate, pack::Inventory};
 use assent_store::Store;
 
@@ -14,6 +16,8 @@ struct PackFeature {
     is_built: bool,
     /// The kinds of job that only its pack can do.
     jobs: &'static [&'static str],
+    /// Selects whether anyone waits for work of that pack's.
+    has_work: &'static str,
 }
 
 static PACK_FEATURES: [PackFeature; 2] = [
@@ -27,22 +31,23 @@ static PACK_FEATURES: [PackFeature; 2] = [
             "read_profile",
             "digest",
         ],
+        // A deleted post leaves its job behind, so the posts are asked and not their jobs.
+        has_work: "SELECT EXISTS (SELECT 1 FROM posts
+                                  WHERE state IN ('QUEUE', 'PUBLISHING') AND deleted_at IS NULL)
+                       OR EXISTS (SELECT 1 FROM jobs WHERE kind IN ('retract', 'digest'))",
     },
     PackFeature {
         name: "media",
         is_built: cfg!(feature = "media"),
         jobs: &["media"],
+        has_work: "SELECT EXISTS (SELECT 1 FROM media_jobs
+                                  WHERE status NOT IN ('completed', 'failed'))",
     },
 ];
 
-/// Fails, naming the feature, if a job is queued for a pack that this build lacks.
-pub async fn require_for_jobs(store: &Store) -> Result<()> {
-    let lacking = lacking();
-    if lacking.is_empty() {
-        return Ok(());
-    }
-    let queued: Vec<String> = store.read("SELECT DISTINCT kind FROM jobs").all().await?;
-    refuse_if_any(&needed_by_jobs(&lacking, &queued))
+/// Fails, naming the feature, if work is queued for a pack that this build lacks.
+pub async fn require_for_queued_work(store: &Store) -> Result<()> {
+    refuse_if_any(&with_work(store, lacking()).await?)
 }
 
 /// Fails in the same way if an action that can still run calls a tool of such a pack.
@@ -51,11 +56,11 @@ pub async fn require_for_actions(mut store: &Store, gate: &Gate, tools: &Invento
     if lacking.is_empty() {
         return Ok(());
     }
+    let now = store.clock().now();
     let is_missing = |name: &str| tools.built_in().iter().all(|tool| tool.name() != name);
     for org in orgs::all(&mut store).await? {
         for action in gate.unfinished(&mut store, org.id).await? {
-            let has_expired =
-                action.state().is_waiting() && action.expires_at <= store.clock().now();
+            let has_expired = action.state().is_waiting() && action.expires_at <= now;
             if !has_expired && action.built_in_tools().any(is_missing) {
                 return refuse_if_any(&lacking);
             }
@@ -64,21 +69,25 @@ pub async fn require_for_actions(mut store: &Store, gate: &Gate, tools: &Invento
     Ok(())
 }
 
+/// Has a node leave alone the jobs of the packs that this build lacks.
+pub fn postpone_jobs_of_lacking(runner: &mut Runner) {
+    for kind in lacking().iter().flat_map(|feature| feature.jobs) {
+        runner.postpone_always(kind);
+    }
+}
+
 fn lacking() -> Vec<&'static PackFeature> {
     PACK_FEATURES.iter().filter(|it| !it.is_built).collect()
 }
 
-fn needed_by_jobs(features: &[&PackFeature], kinds: &[String]) -> Vec<&'static str> {
-    let mut needed = Vec::new();
+async fn with_work(store: &Store, features: Vec<&PackFeature>) -> Result<Vec<&'static str>> {
+    let mut names = Vec::new();
     for feature in features {
-        if kinds
-            .iter()
-            .any(|kind| feature.jobs.contains(&kind.as_str()))
-        {
-            needed.push(feature.name);
+        if store.read(feature.has_work).one().await? {
+            names.push(feature.name);
         }
     }
-    needed
+    Ok(names)
 }
 
 fn refuse_if_any(needed: &[&str]) -> Result<()> {
@@ -87,8 +96,8 @@ fn refuse_if_any(needed: &[&str]) -> Result<()> {
     }
     let features = needed.join(",");
     Err(Error::invalid(format!(
-        "stored work waits for a feature that this build lacks: {features}. Nothing was changed. \
-         Build assent with `--features {features}` too, or end that work with a build that has it"
+        "stored work waits for a feature that this build lacks: {features}. Build assent with \
+         `--features {features}` too, or end that work with a build that has it"
     )))
 }
 
@@ -96,41 +105,45 @@ fn refuse_if_any(needed: &[&str]) -> Result<()> {
 mod tests {
     use std::collections::BTreeSet;
 
+    use assent_store::Reader;
+    use assent_testkit::{
+        on_both_databases,
+        store::TestStore,
+        tree::{code_in, workspace},
+    };
+    use regex::Regex;
+
     use super::*;
 
-    #[test]
-    fn only_the_feature_that_a_queued_job_needs_is_named() {
-        let lacking: Vec<_> = PACK_FEATURES.iter().collect();
-        let refusal = |kinds: &[&str]| {
-            let queued: Vec<_> = kinds.iter().map(ToString::to_string).collect();
-            refuse_if_any(&needed_by_jobs(&lacking, &queued))
-                .err()
-                .map(|it| it.to_string())
-        };
-        assert_eq!(refusal(&["send", "embed"]), None);
-        assert!(
-            refusal(&["send", "publish"])
-                .unwrap()
-                .contains("`--features social`")
-        );
-        assert!(
-            refusal(&["media", "digest"])
-                .unwrap()
-                .contains("`--features social,media`")
-        );
+    on_both_databases!(a_feature_is_named_only_if_someone_waits_for_its_work);
+
+    async fn a_feature_is_named_only_if_someone_waits_for_its_work(test: &TestStore) {
+        let store = &test.store;
+        for (kind, expected) in [
+            ("send", &[][..]),
+            ("sync_channel", &[]),
+            ("publish", &[]),
+            ("retract", &["social"]),
+        ] {
+            let insert = "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at)
+                          VALUES ($1, $1, '', '', 0, 0, 0)";
+            let mut tx = store.begin().await.unwrap();
+            tx.sql(insert).bind(kind).run().await.unwrap();
+            tx.commit().await.unwrap();
+            let named = with_work(store, PACK_FEATURES.iter().collect()).await;
+            assert_eq!(named.unwrap(), expected, "{kind}");
+        }
+        let refusal = refuse_if_any(&["social", "media"]).unwrap_err().to_string();
+        assert!(refusal.contains("`--features social,media`"), "{refusal}");
     }
 
     #[test]
     fn each_feature_lists_the_jobs_that_its_pack_declares() {
-        let declaration = regex::Regex::new(r#"const KIND: &'static str = "(\w+)""#).unwrap();
+        let declaration = Regex::new(r#"const KIND: &'static str = "(\w+)""#).unwrap();
         for feature in &PACK_FEATURES {
-            let source = format!("tools/{}/src", feature.name);
-            let code =
-                assent_testkit::tree::code_in(&assent_testkit::tree::workspace().join(source));
-            let declared = declaration
-                .captures_iter(&code)
-                .map(|it| it.extract::<1>().1[0]);
-            let declared: BTreeSet<_> = declared.collect();
+            let code = code_in(&workspace().join("tools").join(feature.name).join("src"));
+            let found = declaration.captures_iter(&code);
+            let declared: BTreeSet<_> = found.filter_map(|it| Some(it.get(1)?.as_str())).collect();
             assert_eq!(declared, feature.jobs.iter().copied().collect());
         }
     }

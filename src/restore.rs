@@ -60,7 +60,7 @@ impl Restore {
 
     /// Runs in any case, for a database that was restored by other means.
     pub async fn run(&self) -> Result<StoppedWork> {
-        features::require_for_jobs(&self.store).await?;
+        features::require_for_queued_work(&self.store).await?;
         let orgs = every_org(&self.store).await?;
         let mut tx = self.store.begin().await?;
         tx.take_backup_mark().await?;

@@ -90,7 +90,7 @@ impl Node {
         let routes = routes.build()?;
 
         // These come before the node joins, so that it starts no job that it should not.
-        features::require_for_jobs(store).await?;
+        features::require_for_queued_work(store).await?;
         features::require_for_actions(store, &gate, &inventory).await?;
         let restore = Restore {
             store: store.clone(),
@@ -176,6 +176,7 @@ fn register_jobs(
     for pack in packs {
         pack.register_jobs(runner);
     }
+    features::postpone_jobs_of_lacking(runner);
 }
 
 fn bot_supervisor(

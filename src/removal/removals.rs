@@ -126,7 +126,7 @@ impl Removals {
 
     /// Nobody is told, since the org's members go with it. `detail` is for its last audit entry.
     pub async fn org(&self, org: OrgId, detail: Value) -> Result<Vec<String>> {
-        features::require_for_jobs(&self.store).await?;
+        features::require_for_queued_work(&self.store).await?;
         let mut tx = self.store.begin().await?;
         orgs::lock(&mut tx, org).await?;
         let ended = self
@@ -163,7 +163,7 @@ impl Removals {
         thing: Removable,
         cause: Phrase,
     ) -> Result<Removal<'a>> {
-        features::require_for_jobs(&self.store).await?;
+        features::require_for_queued_work(&self.store).await?;
         let cause = cause.to_string();
         let mut tx = self.store.begin().await?;
         for &org in orgs {

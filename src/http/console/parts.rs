@@ -275,6 +275,7 @@ pub fn secret(text: &str) -> Html {
     Html::of(&Part::Secret(text))
 }
 
+#[cfg_attr(not(feature = "media"), expect(dead_code))]
 pub fn picture(address: &str, alt: &str) -> Html {
     Html::of(&Part::Picture(address, alt))
 }

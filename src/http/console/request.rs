@@ -103,6 +103,7 @@ impl Page {
     }
 
     /// What the agent is told that the person has open.
+    #[cfg_attr(not(feature = "social"), expect(dead_code))]
     pub fn view(self, view: Value) -> Self {
         Self {
             view: Some(view),

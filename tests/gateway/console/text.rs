@@ -18,10 +18,8 @@ async fn markup_stays_text_on_every_page() {
     let world = TestApp::new().await;
     let ana = owner(&world).await;
     let _network = furnish(&world, &ana, MARKUP).await;
-    let (bob, code) = (
-        Person::stranger("bob"),
-        world.invite(&world.acme, "bob", Role::Admin).await,
-    );
+    let bob = Person::stranger("bob");
+    let code = world.invite(&world.acme, "bob", Role::Admin).await;
     let mut hello = world.write(&bob, &code, |_| {});
     hello.sender = Some(Sender {
         id: bob.account.clone(),

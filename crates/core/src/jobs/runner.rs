@@ -32,6 +32,8 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long running jobs have to end once the node is told to stop.
 const GRACE: Duration = Duration::from_secs(20);
+/// How long a job that this build cannot do is put off for, each time that it falls due.
+pub(super) const POSTPONE_FOR: Duration = Duration::from_mins(10);
 
 /// Does one kind of job.
 #[async_trait]
@@ -50,6 +52,22 @@ pub trait Worker<J: Job>: Send + Sync + 'static {
 trait AnyWorker: Send + Sync {
     fn while_stopping(&self) -> bool;
     async fn attempt(&self, lease: &mut Lease) -> Result<()>;
+}
+
+/// Puts a job off, untouched, without counting that as a failure.
+struct Postponer;
+
+#[async_trait]
+impl AnyWorker for Postponer {
+    fn while_stopping(&self) -> bool {
+        false
+    }
+
+    async fn attempt(&self, lease: &mut Lease) -> Result<()> {
+        let tx = lease.queue.0.store.begin().await?;
+        let due_at = tx.now() + POSTPONE_FOR;
+        lease.postpone(tx, due_at).await
+    }
 }
 
 struct TypedWorker<J, W>(W, PhantomData<J>);
@@ -103,6 +121,11 @@ impl Runner {
     pub fn register<J: Job>(&mut self, worker: impl Worker<J>) {
         self.workers
             .insert(J::KIND, Arc::new(TypedWorker(worker, PhantomData)));
+    }
+
+    /// Leaves the jobs of this kind in the queue, for a build that has their worker.
+    pub fn postpone_always(&mut self, kind: &'static str) {
+        self.workers.insert(kind, Arc::new(Postponer));
     }
 
     /// Runs jobs until `stop`. Then it lets running jobs end, and gives back the rest.

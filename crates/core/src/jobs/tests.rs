@@ -18,6 +18,7 @@ on_both_databases!(
     a_failing_job_is_given_up_and_its_lane_goes_on,
     a_node_that_lost_its_lease_commits_nothing,
     a_preempted_job_is_cancelled,
+    a_job_for_another_build_is_kept_and_does_not_fail,
     a_full_lane_refuses_an_offer,
     a_job_that_keeps_taking_its_node_down_is_given_up,
     a_job_claimed_by_a_node_that_is_gone_is_freed,
@@ -344,4 +345,34 @@ async fn a_job_that_keeps_taking_its_node_down_is_given_up(test: &TestStore) {
     test.store.clock().advance(Duration::from_mins(1));
     node.queue.drain().await.unwrap();
     node.expect(&["gave up poison", "next"]).await;
+}
+
+async fn a_job_for_another_build_is_kept_and_does_not_fail(test: &TestStore) {
+    let store = &test.store;
+    let (queue, mut runner) = Queue::new(store);
+    runner.postpone_always(Note::KIND);
+    queue.join("without").await.unwrap();
+    let stop = CancellationToken::new();
+    let running = tokio::spawn(runner.run("without", stop.clone()));
+    let mut tx = store.begin().await.unwrap();
+    let note = Note("kept".into());
+    queue
+        .enqueue(&mut tx, Placement::default(), &note)
+        .await
+        .unwrap();
+    tx.commit().await.unwrap();
+
+    let let_go = "SELECT failures FROM jobs WHERE node_id IS NULL AND due_at > $1";
+    let failures: u32 = loop {
+        let select = store.read(let_go).bind(store.clock().now());
+        if let Some(failures) = select.optional().await.unwrap() {
+            break failures;
+        }
+    };
+    assert_eq!(failures, 0);
+    stop.cancel();
+    running.await.unwrap().unwrap();
+
+    store.clock().advance(runner::POSTPONE_FOR);
+    Node::start(store, "with").await.expect(&["kept"]).await;
 }
