@@ -28,15 +28,12 @@ use super::{
     credentials::Credentials,
     guardrail::OutputGuardrail,
     packs::{self, Foundation, Packs},
-    platforms::platforms,
     routes::Routes,
 };
 use crate::{
     admin,
     comms::{self, Comms},
-    features, http,
-    restore::Restore,
-    retention,
+    features, http, retention,
 };
 
 /// What differs between `serve`, `chat` and a test.
@@ -92,13 +89,7 @@ impl Node {
         // These come before the node joins, so that it starts no job that it should not.
         features::require_for_queued_work(store).await?;
         features::require_for_actions(store, &gate, &inventory).await?;
-        let restore = Restore {
-            store: store.clone(),
-            queue: queue.clone(),
-            gate: gate.clone(),
-            packs: packs.all,
-            platforms: platforms(),
-        };
+        let restore = base.restore(gate.clone(), packs.all);
         restore.run_if_backup().await?;
         queue.join(&options.instance).await?;
 

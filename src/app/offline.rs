@@ -4,53 +4,28 @@
 use std::sync::Arc;
 
 use assent_base::{config::Config, error::Result};
-use assent_core::{delivery::Outbox, files::Files, jobs::Queue};
-use assent_gate::{
-    Gate,
-    pack::{Inventory, Pack},
-};
+use assent_core::jobs::Queue;
+use assent_gate::{Gate, pack::Inventory};
 use assent_knowledge::Knowledge;
 use assent_store::Store;
 
-use super::{
-    packs::{Foundation, Packs},
-    platforms::platforms,
-};
+use super::packs::{Foundation, Packs};
 use crate::{removal::Removals, restore::Restore};
 
 /// The tools, to be looked at rather than run.
 pub fn inventory(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inventory>> {
-    Ok(Arc::new(Inventory::new(
-        store,
-        packs(config, store, queue)?,
-    )?))
-}
-
-/// A gate that only ends actions, and so needs no tools.
-pub fn gate(config: &Config, store: &Store, queue: &Queue) -> Gate {
-    let no_tools = Arc::new(Inventory::empty(store));
-    Gate::new(store, queue, &Outbox::new(queue), no_tools, config.gate)
+    let packs = Packs::new(&foundation(config, store, queue))?;
+    Ok(Arc::new(Inventory::new(store, packs.all)?))
 }
 
 pub fn removals(config: &Config, store: &Store, queue: &Queue) -> Result<Removals> {
-    Ok(Removals {
-        store: store.clone(),
-        queue: queue.clone(),
-        gate: gate(config, store, queue),
-        packs: packs(config, store, queue)?,
-        files: Files::new(store, config),
-        data_dir: config.data_dir.clone(),
-    })
+    let base = foundation(config, store, queue);
+    Ok(base.removals(gate(&base), Packs::new(&base)?.all))
 }
 
 pub fn restore(config: &Config, store: &Store, queue: &Queue) -> Result<Restore> {
-    Ok(Restore {
-        store: store.clone(),
-        queue: queue.clone(),
-        gate: gate(config, store, queue),
-        packs: packs(config, store, queue)?,
-        platforms: platforms(),
-    })
+    let base = foundation(config, store, queue);
+    Ok(base.restore(gate(&base), Packs::new(&base)?.all))
 }
 
 pub fn knowledge(config: &Config, store: &Store, queue: &Queue) -> Knowledge {
@@ -67,11 +42,24 @@ pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<assent_so
     Foundation::new(config, store, queue).social()
 }
 
-fn packs(config: &Config, store: &Store, queue: &Queue) -> Result<Vec<Arc<dyn Pack>>> {
+/// A gate that only ends actions, and so needs no tools.
+fn gate(base: &Foundation) -> Gate {
+    let no_tools = Arc::new(Inventory::empty(&base.store));
+    Gate::new(
+        &base.store,
+        &base.queue,
+        &base.outbox,
+        no_tools,
+        base.config.gate,
+    )
+}
+
+/// For packs that are only asked about their tools and their queued work.
+fn foundation(config: &Config, store: &Store, queue: &Queue) -> Foundation {
     let config = config.clone();
     #[cfg(feature = "media")]
     let config = without_signing_key(config);
-    Ok(Packs::new(&Foundation::new(&config, store, queue))?.all)
+    Foundation::new(&config, store, queue)
 }
 
 /// No picture is made here, so a signing key that cannot be read must not stop a command.

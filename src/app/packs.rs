@@ -24,6 +24,9 @@ use assent_social::{
 };
 use assent_store::Store;
 
+use super::platforms::platforms;
+use crate::{removal::Removals, restore::Restore};
+
 /// The parts of the gateway that are below the packs. Making them starts nothing.
 pub struct Foundation {
     pub config: Config,
@@ -46,6 +49,27 @@ impl Foundation {
             files: Files::new(store, config),
             ai: Ai::new(store, &outbox, config.budget),
             outbox,
+        }
+    }
+
+    pub fn removals(&self, gate: Gate, packs: Vec<Arc<dyn Pack>>) -> Removals {
+        Removals {
+            store: self.store.clone(),
+            queue: self.queue.clone(),
+            gate,
+            packs,
+            files: self.files.clone(),
+            data_dir: self.config.data_dir.clone(),
+        }
+    }
+
+    pub fn restore(&self, gate: Gate, packs: Vec<Arc<dyn Pack>>) -> Restore {
+        Restore {
+            store: self.store.clone(),
+            queue: self.queue.clone(),
+            gate,
+            packs,
+            platforms: platforms(),
         }
     }
 

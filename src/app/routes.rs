@@ -118,14 +118,7 @@ impl Routes<'_> {
     }
 
     fn removals(&self) -> Removals {
-        let base = self.base;
-        Removals {
-            store: base.store.clone(),
-            queue: base.queue.clone(),
-            gate: self.gate.clone(),
-            packs: self.packs.all.clone(),
-            files: base.files.clone(),
-            data_dir: base.config.data_dir.clone(),
-        }
+        self.base
+            .removals(self.gate.clone(), self.packs.all.clone())
     }
 }

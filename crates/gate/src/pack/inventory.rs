@@ -63,10 +63,6 @@ impl Inventory {
         Self { built_in, ..self }
     }
 
-    pub fn packs(&self) -> &[Arc<dyn Pack>] {
-        &self.packs
-    }
-
     /// The tools that every org has.
     pub fn built_in(&self) -> &[Arc<Tool>] {
         &self.built_in
