@@ -15,7 +15,7 @@ use assent_base::{error::Result, metrics};
 use assent_store::{Store, Tx};
 
 use super::{
-    Conversation, Outgoing, bots,
+    Conversation, Outgoing,
     message::QueuedMessage,
     sent_prompts::{self, PromptId, PromptStatus},
 };
@@ -114,7 +114,9 @@ impl Outbox {
         text: impl Fn(Locale) -> String,
     ) -> Result<()> {
         for link in links::list(tx, org, Some(member)).await? {
-            let locale = bots::locale(tx, link.bot_id).await?;
+            let locale = Locale {
+                command_prefix: link.command_prefix,
+            };
             let to = Conversation::direct_with(link.account());
             self.send(tx, &to, Outgoing::Receipt(text(locale))).await?;
         }

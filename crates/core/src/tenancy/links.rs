@@ -14,6 +14,8 @@ record! {
     pub struct AccountLink {
         pub bot_id: BotId,
         pub bot_name: String,
+        /// What a command starts with on that bot.
+        pub command_prefix: char,
         pub account: AccountId,
         pub account_name: Option<String>,
         pub member_id: MemberId,
@@ -88,7 +90,7 @@ pub async fn list(
     org: OrgId,
     member: Option<MemberId>,
 ) -> Result<Vec<AccountLink>> {
-    let sql = "SELECT l.*, b.name AS bot_name
+    let sql = "SELECT l.*, b.name AS bot_name, b.command_prefix
                FROM links l
                JOIN bots b ON b.id = l.bot_id
                WHERE l.org_id = $1 AND l.member_id = COALESCE($2, l.member_id)
