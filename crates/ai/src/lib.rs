@@ -59,4 +59,4 @@ pub use models::{Model, ModelKind, ModelList};
 pub use money::{Price, Usd};
 pub use providers::{NewProvider, ProviderCheck, ProviderUse};
 pub use settings::{AiSettings, ModelCategory, ModelChoice, Provider, ProviderChange};
-pub use vendors::{Auth, ModelFacts, PROVIDER_SETTINGS, Vendor};
+pub use vendors::{Auth, ModelFacts, Vendor, provider_settings};

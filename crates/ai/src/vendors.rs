@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::money::Price;
 
 /// Every `--set` key that some provider takes.
-pub const PROVIDER_SETTINGS: &[Setting] = &[
+const PROVIDER_SETTINGS: &[Setting] = &[
     Setting {
         key: "api_key",
         about: "The API key, from the provider's console",
@@ -76,6 +76,17 @@ pub const PROVIDER_SETTINGS: &[Setting] = &[
         secret: true,
     },
 ];
+
+/// The settings of a vendor that needs and takes these keys. Every vendor takes `base_url` too.
+pub fn provider_settings<'a>(
+    needs: &'a [String],
+    takes: &'a [String],
+) -> impl Iterator<Item = &'static Setting> + 'a {
+    let is_listed = move |key| key == "base_url" || needs.iter().chain(takes).any(|own| own == key);
+    PROVIDER_SETTINGS
+        .iter()
+        .filter(move |setting| is_listed(setting.key))
+}
 
 static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
     #[derive(Deserialize)]
@@ -282,12 +293,7 @@ impl Vendor {
 
     /// Every `--set` key that it accepts.
     pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
-        let listed = |key: &str| {
-            key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
-        };
-        PROVIDER_SETTINGS
-            .iter()
-            .filter(move |field| listed(field.key))
+        provider_settings(&self.needs, &self.takes)
     }
 
     /// What the built-in table says of a model.

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use assent_adapter::Setting;
-use assent_ai::{Auth, PROVIDER_SETTINGS};
+use assent_ai::{Auth, provider_settings};
 use assent_base::{
     error::{Error, Result},
     text::clip,
@@ -217,12 +217,7 @@ impl MediaVendor {
 
     /// The settings that an account with this vendor accepts.
     pub fn fields(&self) -> impl Iterator<Item = &'static Setting> {
-        let listed = |key: &str| {
-            key == "base_url" || self.needs.iter().chain(&self.takes).any(|own| own == key)
-        };
-        PROVIDER_SETTINGS
-            .iter()
-            .filter(move |field| listed(field.key))
+        provider_settings(&self.needs, &self.takes)
     }
 
     pub fn can(&self, operation: Operation) -> bool {
