@@ -274,3 +274,8 @@ impl TestAgent {
         }
     }
 }
+
+/// The supervisor's reply that hands a task to a specialist.
+pub fn hand_over(specialist: &str) -> ModelReply {
+    ModelReply::calling(specialist, json!({ "task": "see to the api" }))
+}

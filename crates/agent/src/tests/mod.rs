@@ -1,5 +1,6 @@
 //! The agent, in front of a scripted model.
 
+mod context;
 mod fitting;
 mod fixture;
 mod turns;

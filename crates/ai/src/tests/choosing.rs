@@ -1,16 +1,11 @@
 //! Which model answers, and when none needs to.
 
-use assent_core::audit;
 use assent_testkit::on_both_databases;
 
 use super::*;
-use crate::{budget::CapChange, cache, cache::CacheSettings, prompts, prompts::PromptKind};
+use crate::{budget::CapChange, cache, cache::CacheSettings};
 
-on_both_databases!(
-    the_cache_never_crosses_orgs_members_or_contexts,
-    an_orgs_prompt_comes_before_the_default,
-    every_change_is_audited_without_secrets,
-);
+on_both_databases!(the_cache_never_crosses_orgs_members_or_contexts);
 
 #[tokio::test]
 async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in() {
@@ -224,75 +219,6 @@ async fn the_router_takes_the_cheapest_that_is_capable_and_within_budget() {
     assert_eq!(asked(&tools).await, "main small");
 }
 
-async fn list_models_twice(store: &Store, world: &TestAi) {
-    let ai = node(store, true);
-    world
-        .add(
-            &world.ana.org,
-            "openai",
-            "openai",
-            ProviderChange::default(),
-        )
-        .await;
-    world.model.will_fail(1, 500);
-    let built_in = ai.models(world.org(), "openai").await.unwrap();
-    assert!(
-        built_in.not_live.unwrap().contains("500")
-            && built_in.models.iter().any(|model| model.id == "gpt-5.2")
-    );
-    for _ in 0..2 {
-        let models = ai.models(world.org(), "openai").await.unwrap().models;
-        let listed: Vec<_> = models
-            .iter()
-            .map(|model| {
-                (
-                    &*model.id,
-                    model.kind,
-                    model.facts.price.map(|price| price.input),
-                )
-            })
-            .collect();
-        let expected = [
-            ("gpt-5.4-mini", ModelKind::Text, Some(usd("0.75"))),
-            ("small", ModelKind::Text, Some(usd("2"))),
-            (
-                "text-embedding-3-small",
-                ModelKind::Embedding,
-                Some(usd("0.02")),
-            ),
-            ("whisper-1", ModelKind::Other, None),
-        ];
-        assert_eq!((&listed[..], world.model.count()), (&expected[..], 2));
-    }
-    if store.redis().is_none() {
-        store.clock().advance(Duration::from_hours(24));
-    }
-    let kept_by = if store.redis().is_some() {
-        node(store, true)
-    } else {
-        ai
-    };
-    kept_by.models(world.org(), "openai").await.unwrap();
-}
-
-#[tokio::test]
-async fn a_model_list_is_live_or_built_in_and_kept_for_a_day() {
-    let test = TestStore::sqlite().await;
-    let world = TestAi::new(&test).await;
-    list_models_twice(&test.store, &world).await;
-    assert_eq!(world.model.count(), 3);
-}
-
-#[tokio::test]
-#[ignore = "needs Redis at TEST_REDIS_URL"]
-async fn a_model_list_is_shared_through_redis() {
-    let mut test = TestStore::sqlite().await;
-    test.config.redis_url = Some(std::env::var("TEST_REDIS_URL").unwrap().into());
-    let world = TestAi::new(&test).await;
-    list_models_twice(&test.reopen().await, &world).await;
-    assert_eq!(world.model.count(), 2);
-}
-
 async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
     let world = TestAi::new(test).await;
     let ben = assent_testkit::factories::member(&test.store, "acme", "ben", Role::Member).await;
@@ -419,117 +345,4 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
             })
             .await
     );
-}
-
-async fn an_orgs_prompt_comes_before_the_default(test: &TestStore) {
-    let world = TestAi::new(test).await;
-    let store = &test.store;
-    let acme = world.org();
-    let globex = assent_testkit::factories::member(store, "globex", "gus", Role::Admin)
-        .await
-        .org
-        .id;
-    let template = async |org| {
-        world
-            .ai
-            .template(org, "ops")
-            .await
-            .unwrap()
-            .map(|text| text.to_string())
-    };
-    assert_eq!(template(acme).await, None);
-    for (org, text) in [
-        (None, "First"),
-        (Some(acme), "\u{feff}Our\r\nown\r\n"),
-        (None, "Default"),
-    ] {
-        prompts::save(store, org, Operator, PromptKind::Template, " Ops", text)
-            .await
-            .unwrap();
-    }
-    assert_eq!(
-        [
-            template(acme).await.unwrap(),
-            template(globex).await.unwrap()
-        ],
-        ["Our\nown", "Default"]
-    );
-    assert!(
-        prompts::get(store, Some(acme), PromptKind::Saved, "ops")
-            .await
-            .unwrap()
-            .is_none()
-    );
-    assert!(
-        prompts::remove(store, Some(globex), Operator, PromptKind::Template, "ops")
-            .await
-            .is_err()
-    );
-    prompts::remove(store, Some(acme), Operator, PromptKind::Template, "ops")
-        .await
-        .unwrap();
-    assert_eq!(template(acme).await.unwrap(), "Default");
-}
-
-async fn every_change_is_audited_without_secrets(test: &TestStore) {
-    let world = TestAi::with_provider(test).await;
-    let store = &world.store;
-    let org = world.org();
-    let ai = &world.ai;
-    ai.edit_provider(
-        org,
-        Operator,
-        "main",
-        &ProviderChange {
-            timeout: Some(Duration::from_secs(9)),
-            ..ProviderChange::default()
-        },
-    )
-    .await
-    .unwrap();
-    ai.assign(org, Operator, ProviderUse::Fallback, Some("main"))
-        .await
-        .unwrap();
-    budget::set_cap(
-        store,
-        org,
-        Operator,
-        None,
-        CapChange {
-            daily: Some(usd("1")),
-            ..CapChange::default()
-        },
-    )
-    .await
-    .unwrap();
-    let rule =
-        json!({"action": "block", "sensitivity": "low", "categories": [], "patterns": [KEY]});
-    guardrails::set(
-        store,
-        org,
-        Operator,
-        guardrails::GuardrailStage::Output,
-        serde_json::from_value(rule).unwrap(),
-    )
-    .await
-    .unwrap();
-    cache::set(store, org, Operator, None).await.unwrap();
-    ai.set_router(org, Operator, true).await.unwrap();
-    prompts::save(store, None, Operator, PromptKind::Saved, "hello", "Hello")
-        .await
-        .unwrap();
-    ai.remove_provider(org, Operator, "main").await.unwrap();
-
-    let log = audit::latest(store, org, 20).await.unwrap();
-    let expected = "provider.added provider.changed provider.chosen budget.changed \
-                    guardrail.changed ai_cache.changed ai_router.changed prompt.saved \
-                    provider.removed";
-    assert_eq!(
-        log.iter()
-            .map(|entry| &*entry.event)
-            .collect::<Vec<_>>()
-            .join(" "),
-        expected
-    );
-    assert!(!json!(log).to_string().contains(KEY));
 }

@@ -3,7 +3,9 @@
 mod budgets;
 mod choosing;
 mod faults;
+mod model_lists;
 mod rows;
+mod settings;
 mod snapshots;
 mod streams;
 mod table;
