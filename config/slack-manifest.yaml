@@ -11,6 +11,15 @@ features:
     home_tab_enabled: false
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  agent_view:
+    agent_description: Ask about your systems, or for a change. Nothing is changed without your YES.
+    suggested_prompts:
+      - title: What can you do?
+        message: "!help"
+      - title: Which tools do I have?
+        message: "!tools"
+      - title: What waits for my YES?
+        message: "!pending"
   slash_commands:
     - command: /assent
       description: Run an assent command
@@ -20,7 +29,8 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
-      - chat:write # replies, edits and the "is thinking" status
+      - assistant:write # the agent view
+      - chat:write # replies, streams, edits and the status in a thread
       - commands
       - im:history
       - im:write # starting a direct chat
@@ -29,10 +39,12 @@ oauth_config:
       - mpim:history
       - files:read
       - files:write
+      - reactions:write # the sign of work in a direct chat
       - users:read # the names in a quoted thread
 settings:
   event_subscriptions:
     bot_events:
+      - app_home_opened # the agent view
       - app_mention
       - message.im
       - message.channels

@@ -155,6 +155,7 @@ pub async fn ask(
         &services.running_bots,
         services.store.clock(),
         turn.conversation,
+        turn.reply_token,
         drafts,
         quote_if_imitating,
     );
@@ -197,6 +198,6 @@ fn reply(text: Option<String>, draft: Option<Draft>) -> Option<Outgoing> {
         Some(text) => quote_if_imitating(&text),
         None => draft.as_ref()?.markdown.clone(),
     };
-    let draft = draft.map(|draft| draft.id);
+    let draft = draft.and_then(|draft| draft.id);
     Some(Outgoing::Reply { markdown, draft })
 }

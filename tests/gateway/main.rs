@@ -6,6 +6,7 @@
 
 mod agents;
 mod ai;
+mod answering;
 mod api;
 mod approvals;
 mod brakes;

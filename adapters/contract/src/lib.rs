@@ -54,6 +54,7 @@ macro_rules! suite {
             a_press_names_its_prompt
             order_tells_before_from_after
             an_edit_replaces_text_and_buttons
+            a_draft_can_be_deleted
             nobody_is_pinged_and_nothing_unfurls
             long_text_arrives_whole
             rendering_breaks_nothing

@@ -10,7 +10,7 @@ use std::{
 
 use assent_adapter::{
     Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Place, Platform,
-    Profile, Result, Sent, Settings, Text, Transport, Webhook,
+    Profile, Purpose, Result, Sent, Settings, Text, Transport, Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -189,39 +189,43 @@ impl<D: Double> Rig<D> {
     }
 
     pub fn envelope<'a>(&self, place: &'a Place) -> Envelope<'a> {
+        Envelope::new(place, self.key())
+    }
+
+    /// The envelope of an answer to this event.
+    pub fn envelope_for<'a>(&self, event: &'a Inbound) -> Envelope<'a> {
         Envelope {
-            place,
-            key: self.key(),
-            reply_token: None,
+            reply_token: event.reply_token.as_ref(),
+            ..self.envelope(&event.place)
         }
     }
 
     /// Sends every part of a text, with any buttons on the last, and returns the last receipt.
     pub async fn send(&self, place: &Place, text: &Text, buttons: Option<&str>) -> Result<Sent> {
+        let purpose = buttons.map_or(Purpose::Reply, |_| Purpose::Prompt);
         let parts = self.bot.render(text);
         let (last, earlier) = parts
             .split_last()
             .expect("the text should render as something");
         for part in earlier {
-            self.bot
-                .send(
-                    self.envelope(place),
-                    Outbound {
-                        part,
-                        buttons: None,
-                    },
-                )
-                .await?;
+            let message = Outbound::new(part, purpose);
+            self.bot.send(self.envelope(place), message).await?;
         }
-        self.bot
-            .send(
-                self.envelope(place),
-                Outbound {
-                    part: last,
-                    buttons,
-                },
-            )
-            .await
+        let message = Outbound {
+            buttons,
+            ..Outbound::new(last, purpose)
+        };
+        self.bot.send(self.envelope(place), message).await
+    }
+
+    /// Answers an event with a few plain words.
+    pub async fn answer(&self, event: &Inbound, words: &str, purpose: Purpose) -> Result<Sent> {
+        let part = self.bot.render(&Text::Plain(words.to_owned())).remove(0);
+        let message = Outbound {
+            buttons: (purpose == Purpose::Prompt).then_some("k7m2p9"),
+            ..Outbound::new(&part, purpose)
+        };
+        self.bot.send(self.envelope_for(event), message).await
     }
 
     /// Sends plain words.

@@ -7,9 +7,9 @@ use http::HeaderMap;
 use crate::{
     capabilities::Capabilities,
     error::{Error, Result},
-    ids::{AccountId, MessageId, Place},
+    ids::{AccountId, MessageId, Place, ReplyToken},
     inbound::{Attachment, Inbound, Quote},
-    outbound::{Envelope, File, Outbound, Part, Sent, Text},
+    outbound::{BatchItem, Envelope, File, Outbound, Part, Sent, Stream, Text},
 };
 
 /// One running bot.
@@ -29,6 +29,22 @@ pub trait Adapter: Send + Sync {
     /// Makes one try at sending one message. The error's kind tells the gateway whether to try
     /// again.
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent>;
+
+    /// Makes one try at sending several things in one request, of which all or none arrive. It
+    /// returns a [`Sent`] for each. Required if [`Capabilities::batch_limit`] is more than 1.
+    async fn send_batch(
+        &self,
+        _envelope: Envelope<'_>,
+        _items: &[BatchItem<'_>],
+    ) -> Result<Vec<Sent>> {
+        Err(Error::unsupported("send several messages at once"))
+    }
+
+    /// Whether the allowance that was last reported as spent still is. Only a platform on which
+    /// some sends are free needs this, since any accepted send otherwise shows that it is not.
+    fn is_quota_still_spent(&self) -> bool {
+        false
+    }
 
     /// Tells the platform about the bot, such as its webhook and its commands. It is called at each
     /// start. The failure of an optional part, such as a command menu, should be logged and not
@@ -58,9 +74,43 @@ pub trait Adapter: Send + Sync {
         Err(Error::unsupported("edit a message"))
     }
 
-    /// Shows that the bot is working on an answer. It is repeated at
-    /// [`Capabilities::typing_every`].
-    async fn typing(&self, _place: &Place) -> Result<()> {
+    /// Removes one of the bot's messages, such as a draft that could not be edited into its answer.
+    async fn delete(&self, _place: &Place, _message: &MessageId) -> Result<()> {
+        Err(Error::unsupported("delete a message"))
+    }
+
+    /// Shows that the bot is working on an answer to the event that `token` came with. It is
+    /// repeated at [`Capabilities::typing_every`].
+    async fn typing(&self, _place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes away what [`Self::typing`] showed, where that does not end by itself.
+    async fn stop_typing(&self, _place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Starts to show an unfinished answer in the platform's own way. If this is refused, the
+    /// gateway sends a message and edits it. `markdown` has been through
+    /// [`markdown::defuse`](crate::markdown::defuse).
+    async fn start_stream(&self, _envelope: Envelope<'_>, _markdown: &str) -> Result<Stream> {
+        Err(Error::unsupported("stream an answer here"))
+    }
+
+    /// Makes a stream that was last given `shown` show `markdown`, which mostly starts with it. It
+    /// is called at intervals, even if the two are the same.
+    async fn update_stream(
+        &self,
+        _place: &Place,
+        _stream: &Stream,
+        _shown: &str,
+        _markdown: &str,
+    ) -> Result<()> {
+        Err(Error::unsupported("stream an answer here"))
+    }
+
+    /// Ends a stream. The answer follows, unless its turn was stopped.
+    async fn end_stream(&self, _place: &Place, _stream: &Stream) -> Result<()> {
         Ok(())
     }
 

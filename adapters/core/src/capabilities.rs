@@ -27,6 +27,9 @@ pub struct Capabilities {
     pub direct_gap: Duration,
     /// The pause that the platform wants, on average, between messages to one group.
     pub group_gap: Duration,
+    /// How many messages [`Adapter::send_batch`](crate::Adapter::send_batch) takes, or 1 where
+    /// there is nothing to gain from sending several at once.
+    pub batch_limit: usize,
     /// The largest file that the bot can send, in bytes.
     pub upload_limit: u64,
 }

@@ -50,7 +50,9 @@ opaque_id!(
     EventId
 );
 
-/// A short-lived right to answer one event, such as LINE's free reply or a Discord interaction.
+/// What an adapter needs in order to answer one event in its platform's own way: the message to
+/// reply to, or a short-lived right such as LINE's free reply or a Discord interaction. It is
+/// stored with queued messages, so a later version must still be able to read it.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ReplyToken(pub String);

@@ -107,6 +107,7 @@
 //!             sends_per_second: 100,
 //!             direct_gap: Duration::ZERO,
 //!             group_gap: Duration::ZERO,
+//!             batch_limit: 1,
 //!             upload_limit: 0,
 //!         }
 //!     }
@@ -166,6 +167,7 @@ pub mod markdown;
 mod network;
 mod outbound;
 mod platform;
+mod question;
 mod settings;
 
 pub use adapter::{Adapter, Webhook};
@@ -177,8 +179,11 @@ pub use host::{Health, Host};
 pub use ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId};
 pub use inbound::{Attachment, Content, Inbound, Message, Press, Quote, Sender};
 pub use network::{AddressGuard, Network};
-pub use outbound::{Button, Envelope, File, Outbound, Part, Sent, Text, Verdict};
+pub use outbound::{
+    BatchItem, Button, Envelope, File, Outbound, Part, Purpose, Sent, Stream, Text, Verdict,
+};
 pub use platform::{BotSetup, MenuCommand, Platform, Profile};
+pub use question::with_question_as_token;
 pub use settings::{Setting, Settings};
 
 /// Chooses the TLS implementation for the process. Call it before any client is built: the

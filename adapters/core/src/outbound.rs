@@ -22,6 +22,8 @@ pub struct Part {
     pub markup: String,
     /// The same words without markup, for notifications and as a fallback.
     pub plain: String,
+    /// Whether it was rendered from [`Text::Plain`].
+    pub is_verbatim: bool,
 }
 
 /// Where a send goes, and how a repeat of it is recognised.
@@ -34,15 +36,80 @@ pub struct Envelope<'a> {
     /// The token of the event that is being answered. It may have expired, or been used by an
     /// earlier message.
     pub reply_token: Option<&'a ReplyToken>,
+    /// Whether it is the second or a later part of one long message.
+    pub is_continuation: bool,
+}
+
+impl<'a> Envelope<'a> {
+    /// The envelope of a message that answers no event.
+    pub fn new(place: &'a Place, key: u128) -> Self {
+        Self {
+            place,
+            key,
+            reply_token: None,
+            is_continuation: false,
+        }
+    }
+
+    /// The token, if this send should be shown as a reply. Only a message's first part should.
+    pub fn token_to_quote(&self) -> Option<&'a ReplyToken> {
+        self.reply_token.filter(|_| !self.is_continuation)
+    }
 }
 
 /// One message to send.
 #[derive(Clone, Copy, Debug)]
 pub struct Outbound<'a> {
     pub part: &'a Part,
+    pub purpose: Purpose,
     /// If set, the message is a prompt that asks to approve the action with this id. Add
     /// [`Button::both`] to it, where the platform has buttons.
     pub buttons: Option<&'a str>,
+}
+
+impl<'a> Outbound<'a> {
+    /// A message without buttons.
+    pub fn new(part: &'a Part, purpose: Purpose) -> Self {
+        Self {
+            part,
+            purpose,
+            buttons: None,
+        }
+    }
+}
+
+/// What a message is for. Platforms have ways of their own to send some of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Words for everyone in the place, such as a model's answer.
+    Reply,
+    /// The gateway's own answer to one person, such as a command's.
+    Notice,
+    Prompt,
+    Receipt,
+}
+
+impl Purpose {
+    /// Whether its reader must be notified of it.
+    pub fn notifies(self) -> bool {
+        matches!(self, Self::Prompt | Self::Receipt)
+    }
+}
+
+/// One of several things that are sent in one request.
+#[derive(Clone, Copy, Debug)]
+pub enum BatchItem<'a> {
+    Message(Outbound<'a>),
+    File(&'a File),
+}
+
+/// An unfinished answer that a platform shows in a way of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    pub id: MessageId,
+    /// Whether it stays in the chat once it has ended. The answer is then an edit of `id`, and
+    /// otherwise a new message.
+    pub leaves_message: bool,
 }
 
 /// A file to send.

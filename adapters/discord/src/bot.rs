@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound, MenuCommand,
-    MessageId, Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
+    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
 use reqwest::Method;
 use serde_json::json;
-use serenity::all::{ApplicationId, ChannelId};
+use serenity::all::ChannelId;
 
 use crate::{
     api::{self, fetch},
@@ -24,7 +24,6 @@ use crate::{
 
 pub struct Bot {
     pub state: BotState,
-    pub application: ApplicationId,
     pub commands: Vec<MenuCommand>,
 }
 
@@ -43,6 +42,7 @@ impl Adapter for Bot {
             sends_per_second: 30,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(1),
+            batch_limit: 1,
             upload_limit: outbound::UPLOAD_LIMIT,
         }
     }
@@ -52,13 +52,13 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        outbound::send(&self.state.api, envelope, message).await
+        outbound::send(&self.state, envelope, message).await
     }
 
     async fn register(&self) -> Result<()> {
         let commands: Vec<_> = self.commands.iter().map(outbound::command).collect();
         let route = Route::Commands {
-            application_id: self.application,
+            application_id: self.state.application,
         };
         let request = self.state.api.request(Method::PUT, route).json(&commands);
         match api::send(request).await {
@@ -77,7 +77,11 @@ impl Adapter for Bot {
         outbound::edit(&self.state.api, place, message, part).await
     }
 
-    async fn typing(&self, place: &Place) -> Result<()> {
+    async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
+        outbound::delete(&self.state.api, place, message).await
+    }
+
+    async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
         outbound::typing(&self.state.api, place).await
     }
 

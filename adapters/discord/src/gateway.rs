@@ -2,10 +2,11 @@
 //!
 //! Events are stored one at a time, in order, and the sequence moves only after each. Whatever ends
 //! a connection, the next one resumes from the last stored event. Where Discord will not resume,
-//! the missed messages are fetched before any new event is handled. The socket is dropped and never
-//! closed, as a clean close would end the session.
+//! the missed messages are fetched before any new event is handled, except for interactions, which
+//! must be acknowledged within three seconds. The socket is dropped and never closed, as a clean
+//! close would end the session.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{collections::VecDeque, sync::atomic::Ordering, time::Duration};
 
 use assent_adapter::{Error, ErrorKind, Result};
 use futures::{SinkExt, StreamExt};
@@ -17,7 +18,7 @@ use serenity::{
 };
 use tokio::{
     net::TcpStream,
-    sync::mpsc,
+    sync::{mpsc, oneshot},
     time::{Instant, MissedTickBehavior, interval_at, timeout},
 };
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls, tungstenite::Message};
@@ -61,6 +62,8 @@ enum Disconnect {
 /// What the task that reads the socket asks of the task that stores events.
 enum Work {
     Dispatch(Frame),
+    /// The sequence number of an event that was stored ahead of its turn.
+    Stored(Option<u64>),
     Save,
 }
 
@@ -249,31 +252,78 @@ async fn send_frame(socket: &mut Socket, frame: Value) -> Result<()> {
 }
 
 async fn store(bot: &BotState, mut work: mpsc::Receiver<Work>) -> Result<()> {
-    while let Some(work) = work.recv().await {
-        match work {
-            Work::Dispatch(frame) => dispatch(bot, frame).await?,
-            Work::Save => bot.progress.save().await?,
+    // What came during a catch-up, and waits for its end.
+    let mut held = VecDeque::new();
+    loop {
+        let next = match held.pop_front() {
+            None => work.recv().await,
+            next => next,
+        };
+        match next {
+            Some(Work::Dispatch(frame)) => {
+                if frame.t.as_deref() == Some("READY") {
+                    begin_session(bot, &frame).await?;
+                }
+                catch_up_and_interact(bot, &mut work, &mut held).await?;
+                dispatch(bot, frame).await?;
+            }
+            Some(Work::Stored(sequence)) => bot.progress.state().await.advance_sequence(sequence),
+            Some(Work::Save) => bot.progress.save().await?,
+            None => return Ok(()),
         }
     }
-    Ok(())
+}
+
+async fn begin_session(bot: &BotState, ready: &Frame) -> Result<()> {
+    let text = |field: &str| ready.d[field].as_str().unwrap_or_default().to_owned();
+    let session = Session {
+        id: text("session_id"),
+        url: text("resume_gateway_url"),
+        sequence: ready.s.unwrap_or(0),
+    };
+    let now = catch_up::snowflake_ago(Duration::ZERO);
+    bot.progress.state().await.begin(session, now);
+    bot.progress.save().await
+}
+
+/// Fetches the missed messages, if there are any. Meanwhile it handles the interactions that come,
+/// and adds all other work to `held`.
+async fn catch_up_and_interact(
+    bot: &BotState,
+    work: &mut mpsc::Receiver<Work>,
+    held: &mut VecDeque<Work>,
+) -> Result<()> {
+    if !bot.progress.state().await.behind {
+        return Ok(());
+    }
+    let (while_fetching, mut fetched) = oneshot::channel::<()>();
+    let fetching = async move {
+        let _until_done = while_fetching;
+        catch_up::if_behind(bot).await
+    };
+    let interacting = async {
+        loop {
+            let next = tokio::select! {
+                biased;
+                _ = &mut fetched => return Ok(()),
+                Some(next) = work.recv(), if held.len() < MAX_BACKLOG => next,
+            };
+            held.push_back(match next {
+                Work::Dispatch(frame) if frame.t.as_deref() == Some("INTERACTION_CREATE") => {
+                    if let Some(interaction) = inbound::parse(frame.d) {
+                        inbound::interaction(bot, interaction).await?;
+                    }
+                    Work::Stored(frame.s)
+                }
+                other => other,
+            });
+        }
+    };
+    tokio::try_join!(fetching, interacting).map(drop)
 }
 
 async fn dispatch(bot: &BotState, Frame { s, t, d, .. }: Frame) -> Result<()> {
     let name = t.unwrap_or_default();
-    if name == "READY" {
-        let text = |field: &str| d[field].as_str().unwrap_or_default().to_owned();
-        let session = Session {
-            id: text("session_id"),
-            url: text("resume_gateway_url"),
-            sequence: s.unwrap_or(0),
-        };
-        bot.progress
-            .state()
-            .await
-            .begin(session, catch_up::snowflake_ago(Duration::ZERO));
-        bot.progress.save().await?;
-    }
-    catch_up::if_behind(bot).await?;
     match name.as_str() {
         "READY" | "RESUMED" => bot.host.connected(),
         "MESSAGE_CREATE" => {

@@ -19,6 +19,8 @@ use crate::{
     context, outbound,
     route::Route,
     state::BotState,
+    threads,
+    token::Question,
     wire::{self, Interaction, User, order},
 };
 
@@ -54,7 +56,8 @@ pub async fn message(bot: &BotState, message: &wire::Message) -> Result<()> {
     };
     let content = content(bot, message).await?;
     let direct = message.guild_id.is_none();
-    let event = event(message.id.get(), place, direct, author, content);
+    let mut event = event(message.id.get(), place, direct, author, content);
+    threads::choose_place(bot, message, &mut event).await;
     bot.host.receive(event).await
 }
 
@@ -140,8 +143,7 @@ fn attachment(file: &wire::Attachment) -> Attachment {
     }
 }
 
-/// Stores a press or a command, and then tells Discord so. The answer itself follows as an ordinary
-/// message, which unlike an interaction's can be repeated safely and outlives the token.
+/// Stores a press or a command, and then tells Discord so. The answer itself follows later.
 pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()> {
     let user = interaction
         .member
@@ -163,7 +165,13 @@ pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()>
         return Ok(());
     };
     let direct = interaction.guild_id.is_none();
-    let event = event(interaction.id.get(), place, direct, user, content);
+    let question = match content {
+        Content::Press(_) => Question::Press(&interaction.token),
+        _ => Question::Command(&interaction.token),
+    };
+    let mut event = event(interaction.id.get(), place, direct, user, content);
+    event.reply_token = (!direct).then(|| question.to_token());
+    let _until_acknowledged = bot.acknowledging.lock().await;
     bot.host.receive(event).await?;
 
     let route = Route::InteractionResponse {

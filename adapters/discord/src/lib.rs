@@ -2,14 +2,14 @@
 //!
 //! - Events are stored in order, and a new connection resumes from the last one that was stored.
 //! - If Discord will not resume, up to twelve hours of missed messages are fetched before any new
-//!   event is handled.
-//! - Every send carries a nonce, so a repeated one is delivered once.
+//!   message is handled. Presses and slash commands do not wait for that.
+//! - Every send to a channel carries a nonce, so a repeated one is delivered once.
 //! - A thread is reported as a topic of its parent channel.
 //!
 //! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
 //! adapter has are described in [`assent_adapter`]. Discord's own are `gateway` (the connection),
-//! `progress` and `catch_up` (resuming), `context` (earlier messages), `channel_cache`, `route`, `state` and
-//! `wire` (the payloads' types).
+//! `progress` and `catch_up` (resuming), `context` (earlier messages), `threads` and `token`
+//! (where an answer goes), `channel_cache`, `route`, `state` and `wire` (the payloads' types).
 //!
 //! serenity supplies the builders and ids, but its clients are not used. Its HTTP client
 //! either retries without end or drops `Retry-After`, and its gateway client moves on before an
@@ -29,6 +29,8 @@ mod platform;
 mod progress;
 mod route;
 mod state;
+mod threads;
+mod token;
 mod wire;
 
 pub use platform::Discord;

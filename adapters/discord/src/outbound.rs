@@ -3,7 +3,7 @@
 
 use assent_adapter::{
     Button, Envelope, Error, ErrorKind, File, MenuCommand, MessageId, Outbound, Part, Place,
-    Result, Sent, Verdict,
+    Purpose, Result, Sent, Verdict,
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Method, RequestBuilder, multipart};
@@ -11,30 +11,95 @@ use serde_json::json;
 use serenity::all::{
     self as discord, ButtonStyle, ChannelId, CommandOptionType, CreateActionRow,
     CreateAllowedMentions, CreateAttachment, CreateButton, CreateCommand, CreateCommandOption,
-    CreateInteractionResponse, CreateInteractionResponseMessage, CreateMessage, EditMessage,
-    InstallationContext, InteractionContext, MessageFlags, Nonce,
+    CreateInteractionResponse, CreateInteractionResponseFollowup, CreateInteractionResponseMessage,
+    CreateMessage, EditMessage, InstallationContext, InteractionContext, MessageFlags, Nonce,
 };
 
 use crate::{
     api::{self, Api, TRANSFER_TIMEOUT},
     route::Route,
+    state::BotState,
+    token::Question,
     wire::{WithId, order, parse_id},
 };
 
-pub const UPLOAD_LIMIT: u64 = 10 << 20;
+pub const UPLOAD_LIMIT: u64 = 20 << 20;
 const DESCRIPTION_LIMIT: usize = 100;
 
-/// Sends one message.
-pub async fn send(api: &Api, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-    let mut rows = Vec::new();
-    if let Some(action) = message.buttons {
-        let buttons = Button::both(action).map(button_component);
-        rows.push(CreateActionRow::Buttons(buttons.into()));
+/// Sends one message, in the way that suits what it answers.
+pub async fn send(bot: &BotState, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
+    let post = |question| post(&bot.api, envelope, message, question);
+    let question = envelope.reply_token.and_then(Question::from_token);
+    match (question, message.purpose) {
+        // A reply is refused where the bot may not read the channel's history.
+        (Some(Question::Message(id)), _) if !envelope.is_continuation => {
+            or_if_refused(post(Some(id)), post(None)).await
+        }
+        (Some(Question::Command(token)), Purpose::Notice) => {
+            or_if_refused(follow_up(bot, token, message), post(None)).await
+        }
+        // A prompt is for the whole channel, if the bot may write there. A follow-up does not last,
+        // so a receipt is left to be refused, and then goes to its reader's direct chat.
+        (Some(Question::Command(token) | Question::Press(token)), purpose)
+            if purpose != Purpose::Receipt =>
+        {
+            or_if_refused(post(None), follow_up(bot, token, message)).await
+        }
+        _ => post(None).await,
     }
+}
+
+async fn or_if_refused(
+    first: impl Future<Output = Result<Sent>>,
+    second: impl Future<Output = Result<Sent>>,
+) -> Result<Sent> {
+    match first.await {
+        Err(error) if error.kind == ErrorKind::Refused => second.await,
+        outcome => outcome,
+    }
+}
+
+/// Sends an ordinary message to the channel, as a reply to `question` if that still exists.
+async fn post(
+    api: &Api,
+    envelope: Envelope<'_>,
+    message: Outbound<'_>,
+    question: Option<discord::MessageId>,
+) -> Result<Sent> {
     let body = new_message(envelope.key)
         .content(&message.part.markup)
-        .components(rows);
-    let request = post_to(api, envelope.place)?.json(&body);
+        .components(button_rows(message));
+    let mut body = json!(body);
+    if let Some(question) = question {
+        body["message_reference"] = json!({ "message_id": question, "fail_if_not_exists": false });
+        body["allowed_mentions"]["replied_user"] = message.purpose.notifies().into();
+    }
+    sent(post_to(api, envelope.place)?.json(&body)).await
+}
+
+/// Answers an interaction, to its sender alone. That needs no right to the channel.
+async fn follow_up(bot: &BotState, token: &str, message: Outbound<'_>) -> Result<Sent> {
+    drop(bot.acknowledging.lock().await);
+    let route = Route::FollowUp {
+        application_id: bot.application,
+        token,
+    };
+    let body = CreateInteractionResponseFollowup::new()
+        .content(&message.part.markup)
+        .components(button_rows(message))
+        .allowed_mentions(CreateAllowedMentions::new())
+        .flags(MessageFlags::EPHEMERAL | MessageFlags::SUPPRESS_EMBEDS);
+    match sent(bot.api.request(Method::POST, route).json(&body)).await {
+        // This 401 is about the interaction's token, and not the bot's.
+        Err(error) if error.kind == ErrorKind::BadSettings => Err(Error::new(
+            ErrorKind::Refused,
+            "the interaction has expired",
+        )),
+        outcome => outcome,
+    }
+}
+
+async fn sent(request: RequestBuilder) -> Result<Sent> {
     let sent: WithId<discord::MessageId> = api::fetch(request).await?;
     Ok(Sent {
         id: MessageId::new(sent.id),
@@ -42,11 +107,13 @@ pub async fn send(api: &Api, envelope: Envelope<'_>, message: Outbound<'_>) -> R
     })
 }
 
+pub async fn delete(api: &Api, place: &Place, message: &MessageId) -> Result<()> {
+    api::send(api.request(Method::DELETE, message_route(place, message)?)).await?;
+    Ok(())
+}
+
 pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-    let route = Route::ChannelMessage {
-        channel_id: channel(place)?,
-        message_id: parse_id(message.as_str())?,
-    };
+    let route = message_route(place, message)?;
     let body = EditMessage::new()
         .content(&part.markup)
         .components(Vec::new())
@@ -74,6 +141,13 @@ pub async fn upload(api: &Api, envelope: Envelope<'_>, file: &File) -> Result<()
 fn post_to(api: &Api, place: &Place) -> Result<RequestBuilder> {
     let channel_id = channel(place)?;
     Ok(api.request(Method::POST, Route::ChannelMessages { channel_id }))
+}
+
+fn message_route(place: &Place, message: &MessageId) -> Result<Route<'static>> {
+    Ok(Route::ChannelMessage {
+        channel_id: channel(place)?,
+        message_id: parse_id(message.as_str())?,
+    })
 }
 
 /// To Discord, a thread is a channel of its own.
@@ -111,6 +185,11 @@ fn new_message(key: u128) -> CreateMessage {
         .enforce_nonce(true)
         .allowed_mentions(CreateAllowedMentions::new())
         .flags(MessageFlags::SUPPRESS_EMBEDS)
+}
+
+fn button_rows(message: Outbound<'_>) -> Vec<CreateActionRow> {
+    let row = |action| CreateActionRow::Buttons(Button::both(action).map(button_component).into());
+    message.buttons.map(row).into_iter().collect()
 }
 
 fn button_component(button: Button<'_>) -> CreateButton {

@@ -29,6 +29,11 @@ const SETTINGS: &[Setting] = &[
         secret: true,
     },
     Setting {
+        key: "threads",
+        about: "off (the default), or on to open a thread under each question in a channel",
+        secret: false,
+    },
+    Setting {
         key: "api_url",
         about: "The origin of a proxy for Discord's API",
         secret: false,
@@ -38,6 +43,7 @@ const SETTINGS: &[Setting] = &[
 const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
     .union(Permissions::SEND_MESSAGES)
     .union(Permissions::SEND_MESSAGES_IN_THREADS)
+    .union(Permissions::CREATE_PUBLIC_THREADS)
     .union(Permissions::READ_MESSAGE_HISTORY)
     .union(Permissions::ATTACH_FILES);
 
@@ -60,6 +66,7 @@ impl Platform for Discord {
     }
 
     async fn check(&self, settings: &mut Settings) -> Result<Profile> {
+        opens_threads(settings)?;
         let api = Api::new(settings)?;
         let me: User = api.get(Route::UserMe).await?;
         let application: Application = api.get(Route::Oauth2ApplicationCurrent).await?;
@@ -105,13 +112,15 @@ impl Platform for Discord {
             api,
             host: setup.host,
             me,
+            application,
+            opens_threads: opens_threads(&setup.settings)?,
+            acknowledging: Default::default(),
             channel_cache: ChannelCache::default(),
             progress,
             content_refused: false.into(),
         };
         Ok(Arc::new(Bot {
             state,
-            application,
             commands: setup.commands,
         }))
     }
@@ -119,4 +128,8 @@ impl Platform for Discord {
     fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {
         Some(format!("https://discord.com/users/{}", profile.account))
     }
+}
+
+fn opens_threads(settings: &Settings) -> Result<bool> {
+    Ok(settings.choice("threads", &["off", "on"])? == "on")
 }

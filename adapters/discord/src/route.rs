@@ -21,6 +21,10 @@ pub enum Route<'a> {
     Commands {
         application_id: ApplicationId,
     },
+    FollowUp {
+        application_id: ApplicationId,
+        token: &'a str,
+    },
     GatewayBot,
     GuildChannels {
         guild_id: GuildId,
@@ -34,6 +38,10 @@ pub enum Route<'a> {
     InteractionResponse {
         interaction_id: InteractionId,
         token: &'a str,
+    },
+    MessageThreads {
+        channel_id: ChannelId,
+        message_id: MessageId,
     },
     Oauth2ApplicationCurrent,
     UserMe,
@@ -53,6 +61,14 @@ impl Route<'_> {
             Self::ChannelMessages { channel_id } => format!("channels/{channel_id}/messages"),
             Self::ChannelTyping { channel_id } => format!("channels/{channel_id}/typing"),
             Self::Commands { application_id } => format!("applications/{application_id}/commands"),
+            Self::FollowUp {
+                application_id,
+                token,
+            } => format!("webhooks/{application_id}/{token}"),
+            Self::MessageThreads {
+                channel_id,
+                message_id,
+            } => format!("channels/{channel_id}/messages/{message_id}/threads"),
             Self::GatewayBot => "gateway/bot".to_owned(),
             Self::GuildChannels { guild_id } => format!("guilds/{guild_id}/channels"),
             Self::GuildRoles { guild_id } => format!("guilds/{guild_id}/roles"),

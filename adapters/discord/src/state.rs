@@ -3,7 +3,8 @@
 use std::sync::{Arc, atomic::AtomicBool};
 
 use assent_adapter::Host;
-use serenity::all::UserId;
+use serenity::all::{ApplicationId, UserId};
+use tokio::sync::Mutex;
 
 use crate::{api::Api, channel_cache::ChannelCache, progress::Progress};
 
@@ -13,6 +14,12 @@ pub struct BotState {
     pub host: Arc<dyn Host>,
     /// The bot's own account.
     pub me: UserId,
+    pub application: ApplicationId,
+    /// Whether a question at the top of a channel gets a thread of its own.
+    pub opens_threads: bool,
+    /// Held from the storing of an interaction to its acknowledgement, before which its token
+    /// cannot be used.
+    pub acknowledging: Mutex<()>,
     pub channel_cache: ChannelCache,
     pub progress: Progress,
     /// Set once Discord has refused the message-content intent, although the app's flags allow it.

@@ -3,19 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, BotSetup, Capabilities, Content, Envelope, File, Host, Inbound,
-    Outbound, Part, Place, Result, Sent, Text, Transport, Webhook, markdown,
+    AccountId, Adapter, Attachment, BatchItem, BotSetup, Capabilities, Content, Envelope, File,
+    Host, Inbound, Outbound, Part, Place, ReplyToken, Result, Sent, Text, Transport, Webhook,
+    markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
-use serde_json::Value;
 use url::Url;
 
 use crate::{
     api::Api,
     dialect::PlainText,
     inbound::Event,
-    outbound::{self, LOADING_SECONDS, UPLOAD_LIMIT},
+    messages::{UPLOAD_LIMIT, is_direct},
+    outbound::{self, BATCH_LIMIT, LOADING_SECONDS, Quota},
     recent,
     webhook::{self, ChannelSecret},
 };
@@ -23,6 +24,7 @@ use crate::{
 pub struct Bot {
     api: Api,
     host: Arc<dyn Host>,
+    quota: Quota,
     secret: ChannelSecret,
     webhook_url: Option<Url>,
 }
@@ -38,6 +40,7 @@ impl Bot {
         Ok(Self {
             api: Api::new(&settings)?,
             secret: ChannelSecret::read(&settings)?,
+            quota: Quota::default(),
             host,
             webhook_url,
         })
@@ -52,18 +55,6 @@ impl Bot {
             quote.ours = recent::contains(&*self.host, &event.place.room, id).await?;
         }
         self.host.receive(event).await
-    }
-
-    /// Sends a message. In a group its id is kept, so that a reply to it can be recognised.
-    async fn post(&self, envelope: Envelope<'_>, message: Value) -> Result<Sent> {
-        let sent = outbound::send(&self.api, envelope, message).await?;
-        // The message is out, so this must not look like a failed send.
-        if !outbound::is_direct(envelope.place)
-            && let Err(error) = recent::add(&*self.host, &envelope.place.room, &sent.id).await
-        {
-            tracing::warn!(%error, "a reply to this LINE message will need a mention");
-        }
-        Ok(sent)
     }
 }
 
@@ -83,6 +74,7 @@ impl Adapter for Bot {
             sends_per_second: 2000,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
+            batch_limit: BATCH_LIMIT,
             upload_limit: UPLOAD_LIMIT,
         }
     }
@@ -92,8 +84,29 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
-        self.post(envelope, outbound::text(envelope.place, message))
-            .await
+        let items = [BatchItem::Message(message)];
+        // There is a `Sent` for each item, whatever LINE answered.
+        Ok(self.send_batch(envelope, &items).await?.remove(0))
+    }
+
+    /// In a group the ids are kept, so that a reply to one of these messages can be recognised.
+    async fn send_batch(
+        &self,
+        envelope: Envelope<'_>,
+        items: &[BatchItem<'_>],
+    ) -> Result<Vec<Sent>> {
+        let sent = outbound::send(&self.api, &self.quota, envelope, items).await?;
+        // The messages are out, so this must not look like a failed send.
+        if !is_direct(envelope.place)
+            && let Err(error) = recent::add(&*self.host, &envelope.place.room, &sent).await
+        {
+            tracing::warn!(%error, "a reply to this LINE message will need a mention");
+        }
+        Ok(sent)
+    }
+
+    fn is_quota_still_spent(&self) -> bool {
+        self.quota.is_spent()
     }
 
     async fn register(&self) -> Result<()> {
@@ -109,8 +122,8 @@ impl Adapter for Bot {
     }
 
     /// Groups have no loading indicator.
-    async fn typing(&self, place: &Place) -> Result<()> {
-        if outbound::is_direct(place) {
+    async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
+        if is_direct(place) {
             outbound::show_loading(&self.api, place).await
         } else {
             Ok(())
@@ -126,6 +139,7 @@ impl Adapter for Bot {
     }
 
     async fn upload(&self, envelope: Envelope<'_>, file: &File) -> Result<()> {
-        self.post(envelope, outbound::file(file)?).await.map(drop)
+        let items = [BatchItem::File(file)];
+        self.send_batch(envelope, &items).await.map(drop)
     }
 }

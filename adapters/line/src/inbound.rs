@@ -6,6 +6,8 @@ use assent_adapter::{
 };
 use serde::Deserialize;
 
+use crate::token;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
@@ -38,6 +40,7 @@ struct WireMessage {
     #[serde(default)]
     text: String,
     mention: Option<Mention>,
+    quote_token: Option<String>,
     quoted_message_id: Option<MessageId>,
     content_provider: Option<ContentProvider>,
     file_name: Option<String>,
@@ -75,6 +78,9 @@ impl Event {
         // On standby, another module of the account is answering this chat.
         let source = self.source.filter(|_| self.mode != "standby")?;
         let direct = source.group_id.is_none();
+        let in_group = self.message.as_ref().filter(|_| !direct);
+        let quote = in_group.and_then(|message| message.quote_token.as_deref());
+        let reply_token = self.reply_token.map(|it| token::with_quote(it, quote));
         let content = match self.kind.as_str() {
             "message" => self
                 .message?
@@ -98,7 +104,7 @@ impl Event {
                 id: AccountId::new(id),
                 name: None,
             }),
-            reply_token: self.reply_token,
+            reply_token,
             content,
         })
     }

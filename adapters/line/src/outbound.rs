@@ -1,8 +1,9 @@
 //! Sends messages. A reply is free, and a push counts against the month's quota.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use assent_adapter::{
-    Button, Envelope, Error, ErrorKind, File, MessageId, MessageOrder, Outbound, Place, Result,
-    Sent,
+    BatchItem, Envelope, ErrorKind, MessageId, MessageOrder, Place, Result, Sent,
 };
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::{Method, RequestBuilder, StatusCode, header::DATE};
@@ -13,81 +14,75 @@ use uuid::{Builder, Uuid};
 use crate::{
     api::{self, Api},
     errors,
+    messages::{self, Form},
+    token,
 };
 
-/// LINE takes no uploads, so this bounds only what the gateway is asked to serve.
-pub const UPLOAD_LIMIT: u64 = 50_000_000;
-/// A picture is its own preview, and a preview may be no larger.
-const MAX_PICTURE_BYTES: usize = 1_000_000;
+/// How many messages one reply or push holds.
+pub const BATCH_LIMIT: usize = 5;
 pub const LOADING_SECONDS: u64 = 10;
 
-/// A direct chat has its person's id, and only those start with a U.
-pub fn is_direct(place: &Place) -> bool {
-    place.room.as_str().starts_with('U')
+/// What the latest push told of the month's quota. A free reply tells nothing of it.
+#[derive(Default)]
+pub struct Quota {
+    is_spent: AtomicBool,
 }
 
-/// A text message. A prompt's buttons are quick replies, since a template would hold only 240
-/// characters, and may hide some of those.
-pub fn text(place: &Place, message: Outbound<'_>) -> Value {
-    let mut text = json!({ "type": "text", "text": message.part.markup });
-    if let Some(action) = message.buttons {
-        let items = Button::both(action).map(|button| quick_reply(place, button));
-        text["quickReply"] = json!({ "items": items });
+impl Quota {
+    pub fn is_spent(&self) -> bool {
+        self.is_spent.load(Ordering::Relaxed)
     }
-    text
-}
 
-fn quick_reply(place: &Place, button: Button<'_>) -> Value {
-    let action = if is_direct(place) {
-        json!({
-            "type": "postback",
-            "label": button.label(),
-            "data": button.data(),
-            "displayText": button.label(),
-        })
-    } else {
-        // In a group a postback may not say who pressed it, but a message does.
-        json!({ "type": "message", "label": button.label(), "text": button.data() })
-    };
-    json!({ "type": "action", "action": action })
-}
-
-/// A message that shows a picture, or links to any other file.
-pub fn file(file: &File) -> Result<Value> {
-    let refused = |cause: String| Err(Error::new(ErrorKind::Refused, cause));
-    if file.bytes.len() as u64 > UPLOAD_LIMIT {
-        return refused(format!(
-            "a file for LINE may have at most {UPLOAD_LIMIT} bytes"
-        ));
-    }
-    let Some(url) = &file.url else {
-        return refused("LINE takes files only by address: set ASSENT_PUBLIC_URL".into());
-    };
-    let picture = matches!(file.media_type.as_str(), "image/jpeg" | "image/png");
-    if picture && file.bytes.len() <= MAX_PICTURE_BYTES && url.scheme() == "https" {
-        Ok(json!({ "type": "image", "originalContentUrl": url, "previewImageUrl": url }))
-    } else {
-        Ok(json!({ "type": "text", "text": format!("{}\n{url}", file.name) }))
+    fn note_push<T>(&self, outcome: &Result<T>) {
+        let is_spent = match outcome {
+            Ok(_) => false,
+            Err(error) if error.kind == ErrorKind::QuotaSpent => true,
+            Err(_) => return,
+        };
+        self.is_spent.store(is_spent, Ordering::Relaxed);
     }
 }
 
-/// Sends one message: as a reply if the envelope's token is still good, and otherwise as a push.
-pub async fn send(api: &Api, envelope: Envelope<'_>, message: Value) -> Result<Sent> {
+/// Sends messages in one request, and returns a [`Sent`] for each.
+pub async fn send(
+    api: &Api,
+    quota: &Quota,
+    envelope: Envelope<'_>,
+    items: &[BatchItem<'_>],
+) -> Result<Vec<Sent>> {
+    let full = messages::write(envelope, items, Form::Full)?;
+    let basic = messages::write(envelope, items, Form::Basic)?;
+    match reply_or_push(api, quota, envelope, &full).await {
+        Err(error) if error.kind == ErrorKind::Refused && basic != full => {
+            reply_or_push(api, quota, envelope, &basic).await
+        }
+        outcome => outcome,
+    }
+}
+
+async fn reply_or_push(
+    api: &Api,
+    quota: &Quota,
+    envelope: Envelope<'_>,
+    messages: &[Value],
+) -> Result<Vec<Sent>> {
     let key = Builder::from_random_bytes(envelope.key.to_be_bytes()).into_uuid();
-    if let Some(token) = envelope.reply_token {
-        let reply = json!({ "replyToken": token, "messages": [message] });
-        match deliver(api.post("message/reply", &reply), key).await {
-            // The token has expired or been used. If the message itself is at fault, the push is
+    if let Some(token) = envelope.reply_token.map(token::for_reply) {
+        let reply = json!({ "replyToken": token, "messages": messages });
+        match deliver(api.post("message/reply", &reply), key, messages.len()).await {
+            // The token has expired or been used. If a message itself is at fault, the push is
             // refused too, and costs no quota.
             Err(error) if error.kind == ErrorKind::Refused => {}
             outcome => return outcome,
         }
     }
-    let push = json!({ "to": envelope.place.room, "messages": [message] });
+    let push = json!({ "to": envelope.place.room, "messages": messages });
     let request = api
         .post("message/push", &push)
         .header("x-line-retry-key", key.to_string());
-    deliver(request, key).await
+    let outcome = deliver(request, key, messages.len()).await;
+    quota.note_push(&outcome);
+    outcome
 }
 
 pub async fn show_loading(api: &Api, place: &Place) -> Result<()> {
@@ -106,7 +101,7 @@ struct SentMessage {
     id: MessageId,
 }
 
-async fn deliver(request: RequestBuilder, key: Uuid) -> Result<Sent> {
+async fn deliver(request: RequestBuilder, key: Uuid, count: usize) -> Result<Vec<Sent>> {
     let response = request.send().await.map_err(errors::network)?;
     let status = response.status();
     // A conflict says that an earlier try with this key was accepted.
@@ -119,14 +114,11 @@ async fn deliver(request: RequestBuilder, key: Uuid) -> Result<Sent> {
         .headers()
         .get(DATE)
         .and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
-    // The message is accepted even if its receipt is lost.
-    let sent = api::read::<SendResponse>(response)
-        .await
-        .unwrap_or_default()
-        .sent_messages
-        .pop();
-    Ok(Sent {
-        id: sent.map_or_else(|| MessageId::new(key), |sent| sent.id),
-        order: date.map(|date| MessageOrder(date.as_millisecond())),
-    })
+    // The messages are accepted even if their ids are lost.
+    let answer: SendResponse = api::read(response).await.unwrap_or_default();
+    let ids = answer.sent_messages.into_iter().map(|sent| sent.id);
+    let stand_ins = std::iter::repeat(MessageId::new(key));
+    let order = date.map(|date| MessageOrder(date.as_millisecond()));
+    let sent = ids.chain(stand_ins).map(|id| Sent { id, order });
+    Ok(sent.take(count).collect())
 }

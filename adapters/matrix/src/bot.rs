@@ -4,7 +4,7 @@ use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, File, Inbound, MessageId,
-    Outbound, Part, Place, Quote, Result, Sent, Text, Transport, markdown,
+    Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -86,6 +86,7 @@ impl Adapter for Bot {
             sends_per_second: 10,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
+            batch_limit: 1,
             upload_limit: files::UPLOAD_LIMIT,
         }
     }
@@ -106,7 +107,11 @@ impl Adapter for Bot {
         outbound::edit(self.client(), place, message, part).await
     }
 
-    async fn typing(&self, place: &Place) -> Result<()> {
+    async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
+        outbound::delete(self.client(), place, message).await
+    }
+
+    async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
         outbound::typing(self.client(), place).await
     }
 

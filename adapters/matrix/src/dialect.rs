@@ -1,7 +1,7 @@
 //! Matrix's HTML, and the content of a message that holds it.
 
 use assent_adapter::{
-    Part,
+    Part, Purpose,
     markdown::{Dialect, Style, escape_html},
 };
 use serde_json::{Value, json};
@@ -61,10 +61,19 @@ impl Dialect for Html {
     }
 }
 
-/// A part as a message's content. It is a notice, which other bots never answer, and mentions
-/// nobody.
-pub fn notice(part: &Part) -> Value {
-    let mut content = json!({ "msgtype": "m.notice", "body": part.plain, "m.mentions": {} });
+/// Other bots never answer a notice, but the default push rules mute one, even if it mentions its
+/// reader.
+pub fn message_type(purpose: Purpose) -> &'static str {
+    if purpose.notifies() {
+        "m.text"
+    } else {
+        "m.notice"
+    }
+}
+
+/// A part as the content of a message of this type. It mentions nobody.
+pub fn content(part: &Part, message_type: &str) -> Value {
+    let mut content = json!({ "msgtype": message_type, "body": part.plain, "m.mentions": {} });
     // Without HTML, clients keep every space.
     if part.markup != Html.text(&part.plain) {
         content["format"] = json!("org.matrix.custom.html");

@@ -22,7 +22,7 @@ pub fn send<'a>(
 ) -> SdkFuture<'a, Sent> {
     Box::pin(async move {
         let room = rooms::find(client, envelope.place)?;
-        let mut content = dialect::notice(message.part);
+        let mut content = dialect::content(message.part, dialect::message_type(message.purpose));
         if let Some(action) = message.buttons {
             content[ACTION_FIELD] = json!(action);
         }
@@ -54,8 +54,8 @@ pub fn send<'a>(
     })
 }
 
-/// Sends a message into the envelope's thread, if it has one. The homeserver drops a repeat from
-/// the same device.
+/// Sends a message into the envelope's thread, or else as a reply to its question. The homeserver
+/// drops a repeat from the same device.
 pub async fn post(room: &Room, envelope: Envelope<'_>, mut content: Value) -> Result<OwnedEventId> {
     if let Some(root) = &envelope.place.topic {
         content["m.relates_to"] = json!({
@@ -64,6 +64,8 @@ pub async fn post(room: &Room, envelope: Envelope<'_>, mut content: Value) -> Re
             "is_falling_back": true,
             "m.in_reply_to": { "event_id": root },
         });
+    } else if let Some(question) = envelope.token_to_quote() {
+        content["m.relates_to"] = json!({ "m.in_reply_to": { "event_id": question } });
     }
     let sent = room
         .send_raw("m.room.message", content)
@@ -85,7 +87,7 @@ pub fn edit<'a>(
             "msgtype": "m.notice",
             "body": format!("* {}", part.plain),
             "m.mentions": {},
-            "m.new_content": dialect::notice(part),
+            "m.new_content": dialect::content(part, "m.notice"),
             "m.relates_to": { "rel_type": "m.replace", "event_id": id },
         });
         room.send_raw("m.room.message", content)
@@ -95,6 +97,19 @@ pub fn edit<'a>(
             "take a prompt's reactions away",
             remove_buttons(&room, &id).await,
         );
+        Ok(())
+    })
+}
+
+pub fn delete<'a>(
+    client: &'a Client,
+    place: &'a Place,
+    message: &'a MessageId,
+) -> SdkFuture<'a, ()> {
+    Box::pin(async move {
+        let room = rooms::find(client, place)?;
+        let id = OwnedEventId::try_from(message.as_str()).map_err(errors::refused)?;
+        room.redact(&id, None, None).await.map_err(errors::sdk)?;
         Ok(())
     })
 }

@@ -239,6 +239,7 @@ impl EventQueue<'_> {
             }
         };
         if let Some(inbound) = inbound {
+            let inbound = assent_adapter::with_question_as_token(inbound);
             self.stored.host.receive(inbound).await?;
         }
         Ok(true)

@@ -4,7 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File, Host, Inbound,
-    MessageId, Outbound, Part, Place, Quote, Result, Sent, Settings, Text, Transport, Webhook,
+    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Settings, Stream, Text,
+    Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -15,7 +16,10 @@ use crate::{
     api::{Api, field},
     context, dialect, files,
     inbound::{self, BotIdentity, SlashCommand},
-    outbound, socket, webhook,
+    markdown_block::MarkdownBlock,
+    outbound, socket, status, stream,
+    token::Question,
+    webhook,
 };
 
 /// Slack waits three seconds for a command's acknowledgement, and the command has yet to be stored.
@@ -53,7 +57,8 @@ impl Bot {
         if let Some(command) = inbound::command(&self.me, &payload) {
             return self.accept_command(command).await;
         }
-        if let Some(event) = inbound::event(&self.me, &payload) {
+        if let Some(mut event) = inbound::event(&self.me, &payload) {
+            event.reply_token = Question::from_payload(&payload).map(|it| it.to_token());
             self.host.receive(event).await?;
         }
         Ok(None)
@@ -101,12 +106,16 @@ impl Adapter for Bot {
             sends_per_second: 5,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(1),
+            batch_limit: 1,
             upload_limit: files::UPLOAD_LIMIT,
         }
     }
 
     fn render(&self, text: &Text) -> Vec<Part> {
-        dialect::render(text)
+        match text {
+            Text::Markdown(_) => markdown::render(&MarkdownBlock, text),
+            Text::Plain(_) => dialect::render(text),
+        }
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
@@ -138,8 +147,34 @@ impl Adapter for Bot {
         outbound::edit(&self.api, place, message, part).await
     }
 
-    async fn typing(&self, place: &Place) -> Result<()> {
-        outbound::typing(&self.api, place).await
+    async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
+        outbound::delete(&self.api, place, message).await
+    }
+
+    async fn typing(&self, place: &Place, token: Option<&ReplyToken>) -> Result<()> {
+        status::set(&self.api, place, token, true).await
+    }
+
+    async fn stop_typing(&self, place: &Place, token: Option<&ReplyToken>) -> Result<()> {
+        status::set(&self.api, place, token, false).await
+    }
+
+    async fn start_stream(&self, envelope: Envelope<'_>, markdown: &str) -> Result<Stream> {
+        stream::start(&self.api, envelope, markdown).await
+    }
+
+    async fn update_stream(
+        &self,
+        place: &Place,
+        stream: &Stream,
+        shown: &str,
+        markdown: &str,
+    ) -> Result<()> {
+        stream::update(&self.api, place, stream, shown, markdown).await
+    }
+
+    async fn end_stream(&self, place: &Place, stream: &Stream) -> Result<()> {
+        stream::end(&self.api, place, stream).await
     }
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {

@@ -9,7 +9,7 @@
 //! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
 //! adapter has are described in [`assent_adapter`]. Slack's own are `socket` and `webhook` (the two
 //! transports), `text` (decoding what people wrote), `context` (earlier messages of a thread) and
-//! `files`.
+//! `files`. An answer uses `markdown_block`, and `status`, `stream` and `token` while it is written.
 //!
 //! slack-morphism builds the requests and checks signatures. Events are read from their JSON,
 //! because its types leave out which installation an event is for and whether a bot wrote it.
@@ -21,10 +21,14 @@ mod dialect;
 mod errors;
 mod files;
 mod inbound;
+mod markdown_block;
 mod outbound;
 mod platform;
 mod socket;
+mod status;
+mod stream;
 mod text;
+mod token;
 mod webhook;
 
 pub use platform::Slack;

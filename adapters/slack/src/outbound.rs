@@ -1,15 +1,17 @@
-//! Sends and edits messages. Each is written in Block Kit, as one section, with a row of buttons if
-//! it is a prompt.
+//! Sends, edits and deletes messages. A model's text is a `markdown` block. What code writes is a
+//! section, with a row of buttons if it is a prompt.
 
 use assent_adapter::{
-    Button, MessageId, Outbound, Part, Place, Result, Sent, Verdict, markdown::escape_html,
+    Button, Error, ErrorKind, MessageId, Outbound, Part, Place, Result, Sent, Text, Verdict,
+    markdown::escape_html,
 };
-use serde_json::json;
+use linkify::LinkFinder;
+use serde_json::{Value, json};
 use slack_morphism::prelude::*;
 
 use crate::{
     api::{Api, field},
-    dialect, inbound,
+    dialect, inbound, stream,
 };
 
 /// The longest `text` that `chat.update` takes. It is counted here in bytes, to be safe.
@@ -17,11 +19,20 @@ const FALLBACK_LIMIT: usize = 4000;
 
 /// Sends one message with `chat.postMessage`.
 pub async fn send(api: &Api, place: &Place, message: Outbound<'_>) -> Result<Sent> {
-    let request = SlackApiChatPostMessageRequest::new(place.room.as_str().into(), content(message))
-        .opt_thread_ts(place.topic.as_ref().map(|thread| thread.as_str().into()))
-        .with_unfurl_links(false)
-        .with_unfurl_media(false);
-    let answer = api.call("chat.postMessage", request).await?;
+    let request = json!({
+        "channel": place.room,
+        "thread_ts": place.topic,
+        "unfurl_links": false,
+        "unfurl_media": false,
+    });
+    let answer = write(
+        api,
+        "chat.postMessage",
+        request,
+        message.part,
+        message.buttons,
+    )
+    .await?;
     let ts = field(&answer, "/ts")?;
     Ok(Sent {
         id: MessageId::new(ts),
@@ -30,36 +41,60 @@ pub async fn send(api: &Api, place: &Place, message: Outbound<'_>) -> Result<Sen
 }
 
 pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-    let content = content(Outbound {
-        part,
-        buttons: None,
-    });
+    // Only a post can turn unfurling off, so such an answer must go as a new message.
+    if stream::was_streamed(message) && has_address(part) {
+        let cause = "a link in a message that began as a stream might unfurl";
+        return Err(Error::new(ErrorKind::Refused, cause));
+    }
     // Unlike a post, an update looks for names and links in its text unless it is told not to.
-    let request = SlackApiChatUpdateRequest::new(
-        place.room.as_str().into(),
-        content,
-        message.as_str().into(),
-    )
-    .with_parse("none".into());
-    api.call("chat.update", request).await?;
+    let request = json!({ "channel": place.room, "ts": stream::ts(message), "parse": "none" });
+    write(api, "chat.update", request, part, None).await?;
     Ok(())
 }
 
-/// Slack shows a status only in threads, and clears it at the bot's next message there.
-pub async fn typing(api: &Api, place: &Place) -> Result<()> {
-    let Some(thread) = &place.topic else {
-        return Ok(());
+pub async fn delete(api: &Api, place: &Place, message: &MessageId) -> Result<()> {
+    let request = json!({ "channel": place.room, "ts": stream::ts(message) });
+    api.call("chat.delete", request).await?;
+    Ok(())
+}
+
+/// Slack also makes a link of a bare domain.
+fn has_address(part: &Part) -> bool {
+    let mut finder = LinkFinder::new();
+    finder.url_must_have_scheme(false);
+    part.markup.contains("](") || finder.links(&part.plain).next().is_some()
+}
+
+/// Calls a method with a part as its content. A `markdown` block that is refused goes once more as
+/// sections.
+async fn write(
+    api: &Api,
+    method: &str,
+    mut request: Value,
+    part: &Part,
+    buttons: Option<&str>,
+) -> Result<Value> {
+    let with_buttons = |mut blocks: Vec<Value>| {
+        blocks.extend(buttons.map(button_row));
+        Value::Array(blocks)
     };
-    let status = json!({
-        "channel_id": place.room,
-        "thread_ts": thread,
-        "status": "is thinking…",
-    });
-    api.call("assistant.threads.setStatus", status).await?;
-    Ok(())
+    request["text"] = fallback(&part.plain).into();
+    if part.is_verbatim {
+        request["blocks"] = with_buttons(vec![section(part)]);
+        return api.call(method, &request).await;
+    }
+    request["blocks"] = with_buttons(vec![json!({ "type": "markdown", "text": part.markup })]);
+    match api.call(method, &request).await {
+        Err(error) if error.kind == ErrorKind::Refused => {
+            let parts = dialect::render(&Text::Markdown(part.markup.clone()));
+            request["blocks"] = with_buttons(parts.iter().map(section).collect());
+            api.call(method, &request).await
+        }
+        outcome => outcome,
+    }
 }
 
-fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
+fn section(part: &Part) -> Value {
     let text = if dialect::needs_plain_text(part) {
         SlackBlockPlainText::new(part.markup.clone())
             .with_emoji(false)
@@ -72,14 +107,12 @@ fn content(Outbound { part, buttons }: Outbound<'_>) -> SlackMessageContent {
     };
     // Without `expand`, the end of a long prompt hides behind "see more".
     let section = SlackSectionBlock::new().with_text(text).with_expand(true);
-    let mut blocks: Vec<SlackBlock> = vec![section.into()];
-    if let Some(action) = buttons {
-        let row = SlackActionsBlock::new(Button::both(action).map(button_element).into());
-        blocks.push(row.into());
-    }
-    SlackMessageContent::new()
-        .with_text(fallback(&part.plain))
-        .with_blocks(blocks)
+    json!(SlackBlock::from(section))
+}
+
+fn button_row(action: &str) -> Value {
+    let row = SlackActionsBlock::new(Button::both(action).map(button_element).into());
+    json!(SlackBlock::from(row))
 }
 
 fn button_element(button: Button<'_>) -> SlackActionBlockElement {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File,
-    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, Result, RoomId, Sent, Text,
-    Transport, Webhook, markdown,
+    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, ReplyToken, Result, RoomId, Sent,
+    Stream, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -93,6 +93,7 @@ impl Adapter for Bot {
             sends_per_second: 30,
             direct_gap: Duration::from_secs(1),
             group_gap: Duration::from_secs(3),
+            batch_limit: 1,
             upload_limit: UPLOAD_LIMIT,
         }
     }
@@ -102,9 +103,15 @@ impl Adapter for Bot {
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
+        let asked_in = ChatAddress::of(envelope.place)?.chat;
+        let question = envelope
+            .token_to_quote()
+            .and_then(|token| outbound::message_id(&MessageId::new(&token.0)).ok());
         let sent = self
             .follow_move(envelope.place, |to| {
-                outbound::send(&self.api, to, message.part, message.buttons)
+                // After a group's move, the same id is another message's.
+                let question = question.filter(|_| to.chat == asked_in);
+                outbound::send(&self.api, to, message, question)
             })
             .await?;
         Ok(Sent {
@@ -150,8 +157,46 @@ impl Adapter for Bot {
         Ok(outbound::edit(&self.api, to, message, part).await?)
     }
 
-    async fn typing(&self, place: &Place) -> Result<()> {
+    async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
+        let to = ChatAddress::of(place)?;
+        let message = outbound::message_id(message)?;
+        Ok(outbound::delete(&self.api, to, message).await?)
+    }
+
+    async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {
         Ok(outbound::typing(&self.api, ChatAddress::of(place)?).await?)
+    }
+
+    async fn start_stream(&self, envelope: Envelope<'_>, markdown: &str) -> Result<Stream> {
+        if !ChatAddress::of(envelope.place)?.chat.is_user() {
+            let cause = "Telegram shows drafts only in private chats";
+            return Err(Error::new(ErrorKind::Refused, cause));
+        }
+        let stream = Stream {
+            // A draft's id is the bot's to choose, and may not be 0.
+            id: MessageId::new(envelope.key % i32::MAX as u128 + 1),
+            leaves_message: false,
+        };
+        self.update_stream(envelope.place, &stream, "", markdown)
+            .await?;
+        Ok(stream)
+    }
+
+    /// The same text is sent again too, or the draft would expire. Of a text that needs several
+    /// messages, the last is shown.
+    async fn update_stream(
+        &self,
+        place: &Place,
+        stream: &Stream,
+        _shown: &str,
+        markdown: &str,
+    ) -> Result<()> {
+        let to = ChatAddress::of(place)?;
+        let draft = outbound::message_id(&stream.id)?;
+        match self.render(&Text::Markdown(markdown.to_owned())).last() {
+            Some(part) => Ok(outbound::show_draft(&self.api, to, draft, part).await?),
+            None => Ok(()),
+        }
     }
 
     /// A private chat has its person's id. Telegram refuses a send there until they have started

@@ -1,15 +1,19 @@
-//! Sends and edits messages, and sends files.
+//! Sends, edits and deletes messages, shows drafts, and sends files.
 
 use std::str::FromStr;
 
 use assent_adapter::{
-    Button, Error, ErrorKind, File, MessageId, Part, Place, Result, markdown::utf16_len,
+    Button, Error, ErrorKind, File, MessageId, Outbound, Part, Place, Result, markdown::utf16_len,
 };
+use serde::Serialize;
 use teloxide_core::{
-    payloads::{EditMessageText, SendChatAction, SendDocument, SendMessage, SendPhoto},
+    payloads::{
+        DeleteMessage, EditMessageText, SendChatAction, SendDocument, SendMessage, SendPhoto,
+    },
+    requests::Payload,
     types::{
         self, ChatAction, ChatId, InlineKeyboardButton, InputFile, LinkPreviewOptions,
-        MessageEntity, ParseMode, ReplyMarkup, ThreadId,
+        MessageEntity, ParseMode, ReplyMarkup, ReplyParameters, ThreadId,
     },
 };
 
@@ -55,19 +59,22 @@ fn number<T: FromStr>(id: &str) -> Result<T> {
         .map_err(|_| Error::new(ErrorKind::Refused, format!("{id} is not a Telegram id")))
 }
 
-/// Sends one message with `sendMessage`.
+/// Sends one message with `sendMessage`, as a reply to `question` if that still exists.
 pub async fn send(
     api: &Api,
     to: ChatAddress,
-    part: &Part,
-    buttons: Option<&str>,
+    message: Outbound<'_>,
+    question: Option<types::MessageId>,
 ) -> Result<SentMessage, CallError> {
+    let Outbound { part, buttons, .. } = message;
+    let reply_to = |id| ReplyParameters::new(id).allow_sending_without_reply();
     let button = |button: Button| InlineKeyboardButton::callback(button.label(), button.data());
     let request = |body: Body| SendMessage {
         message_thread_id: to.topic,
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),
+        reply_parameters: question.map(reply_to),
         reply_markup: buttons
             .map(|action| ReplyMarkup::inline_kb([Button::both(action).map(button)])),
         ..SendMessage::new(to.chat, body.text)
@@ -92,6 +99,51 @@ pub async fn edit(
         Err(CallError::NotModified) => Ok(()),
         outcome => outcome,
     }
+}
+
+pub async fn delete(
+    api: &Api,
+    to: ChatAddress,
+    message: types::MessageId,
+) -> Result<(), CallError> {
+    api.execute(DeleteMessage::new(to.chat, message)).await
+}
+
+/// teloxide does not have this method yet.
+#[derive(Serialize)]
+struct SendMessageDraft {
+    chat_id: ChatId,
+    draft_id: i32,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message_thread_id: Option<ThreadId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parse_mode: Option<ParseMode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entities: Option<Vec<MessageEntity>>,
+}
+
+impl Payload for SendMessageDraft {
+    type Output = bool;
+    const NAME: &'static str = "sendMessageDraft";
+}
+
+/// Shows a draft in a private chat. It goes after 30 seconds, or at the bot's next message.
+pub async fn show_draft(
+    api: &Api,
+    to: ChatAddress,
+    draft: types::MessageId,
+    part: &Part,
+) -> Result<(), CallError> {
+    let request = |body: Body| SendMessageDraft {
+        chat_id: to.chat,
+        draft_id: draft.0,
+        text: body.text,
+        message_thread_id: to.topic,
+        parse_mode: body.parse_mode,
+        entities: body.entities,
+    };
+    with_fallback(part, |body| api.execute(request(body))).await
 }
 
 pub async fn typing(api: &Api, to: ChatAddress) -> Result<(), CallError> {

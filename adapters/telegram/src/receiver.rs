@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assent_adapter::{Error, Host, Result};
+use assent_adapter::{Error, Host, Result, with_question_as_token};
 use teloxide_core::{payloads::AnswerCallbackQuery, types::CallbackQueryId};
 
 use crate::{
@@ -31,7 +31,7 @@ impl Receiver {
             self.host.room_moved(from, to).await?;
         }
         if let Some(event) = self.parser.event(&update) {
-            self.host.receive(event).await?;
+            self.host.receive(with_question_as_token(event)).await?;
         }
         if let Some(query) = update.callback_query {
             self.stop_spinner(query.id);

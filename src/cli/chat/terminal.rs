@@ -117,6 +117,7 @@ impl Adapter for Terminal {
             sends_per_second: 0,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
+            batch_limit: 1,
             upload_limit: u64::MAX,
         }
     }
@@ -126,6 +127,7 @@ impl Adapter for Terminal {
         let (Text::Markdown(text) | Text::Plain(text)) = text;
         let plain = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
         vec![Part {
+            is_verbatim: true,
             markup: plain.clone(),
             plain,
         }]

@@ -1,12 +1,12 @@
 //! What an adapter sends and edits.
 
-use assent_adapter::{Outbound, Text};
+use assent_adapter::{Outbound, Purpose, Text};
 
 use crate::{Double, Rig, check_rendering, rendering::numbered_words};
 
 pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
     let place = rig.acquaintance().await.direct;
-    rig.bot.typing(&place).await.unwrap();
+    rig.bot.typing(&place, None).await.unwrap();
     let sent = rig
         .send(&place, &Text::Plain("Restart api?".into()), Some("k7m2p9"))
         .await
@@ -31,6 +31,17 @@ pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
     assert_eq!(rig.seen(&place), ["Restart api? Confirmed by ana."]);
     let post = rig.double.posts(&place).remove(0);
     assert_eq!((post.id, post.buttons), (sent.id, vec![]));
+}
+
+pub async fn a_draft_can_be_deleted(rig: Rig<impl Double>) {
+    if rig.bot.capabilities().edit_every.is_none() {
+        return;
+    }
+    let place = rig.acquaintance().await.direct;
+    let draft = rig.say(&place, "The api is …").await.unwrap();
+    rig.say(&place, "The api is up.").await.unwrap();
+    rig.bot.delete(&place, &draft.id).await.unwrap();
+    assert_eq!(rig.seen(&place), ["The api is up."]);
 }
 
 pub async fn nobody_is_pinged_and_nothing_unfurls(rig: Rig<impl Double>) {
@@ -88,10 +99,7 @@ pub async fn a_repeated_send_is_delivered_once(rig: Rig<impl Double>) {
     let place = rig.acquaintance().await.direct;
     let part = rig.bot.render(&Text::Plain("Done.".into())).remove(0);
     let envelope = rig.envelope(&place);
-    let message = Outbound {
-        part: &part,
-        buttons: None,
-    };
+    let message = Outbound::new(&part, Purpose::Receipt);
     let first = rig.bot.send(envelope, message).await.unwrap();
     assert_eq!(rig.bot.send(envelope, message).await.unwrap().id, first.id);
     assert_eq!(rig.seen(&place), ["Done."]);

@@ -43,6 +43,18 @@ pub trait Dialect {
         let mark = self.text("> ");
         format!("{mark}{}", markup.replace('\n', &format!("\n{mark}")))
     }
+
+    /// Whether the platform draws tables. If not, they are rewritten as paragraphs.
+    fn has_tables(&self) -> bool {
+        false
+    }
+
+    /// Writes a table, which stands on lines of its own. Each cell is markup on one line. In a
+    /// table that was split, rows may differ in length.
+    fn table(&self, rows: &[Vec<&str>]) -> String {
+        let lines: Vec<_> = rows.iter().map(|cells| cells.join(" | ")).collect();
+        lines.join("\n")
+    }
 }
 
 /// An inline style.

@@ -21,15 +21,22 @@ pub(super) struct Span {
 pub(super) enum Kind {
     Styled(Style),
     Quote,
-    Link { url: String, bare: bool },
+    /// Its text has a line for each row, with tabs between the cells.
+    Table,
+    Link {
+        url: String,
+        bare: bool,
+    },
     Code,
-    CodeBlock { language: String },
+    CodeBlock {
+        language: String,
+    },
 }
 
 impl Kind {
     /// Whether it can hold only text, and no other span.
     pub fn is_leaf(&self) -> bool {
-        !matches!(self, Self::Styled(_) | Self::Quote)
+        !matches!(self, Self::Styled(_) | Self::Quote | Self::Table)
     }
 }
 
@@ -74,6 +81,11 @@ fn write_span(dialect: &impl Dialect, text: &str, span: &Span, range: Range<usiz
         _ if words.trim().is_empty() => dialect.text(words),
         Kind::Styled(style) => write_styled(dialect, text, *style, &span.children, range),
         Kind::Quote => dialect.quote(&write(dialect, text, &span.children, range)),
+        Kind::Table => {
+            let markup = write(dialect, text, &span.children, range);
+            let rows = markup.lines().map(|row| row.split('\t').collect());
+            dialect.table(&rows.collect::<Vec<_>>())
+        }
         Kind::Link { url, bare: false } => dialect.link(url, Some(words)),
         Kind::Link { url, bare: true } if range == span.range => dialect.link(url, None),
         Kind::Link { .. } => dialect.text(words),

@@ -7,7 +7,8 @@
 //!   is cut only if it would not fit in a message of its own.
 //! - Raw HTML stays text, a picture becomes a link, and only `http`, `https` and `mailto` links
 //!   stay links.
-//! - Lists and tables are laid out as lines of text, which read well on a phone.
+//! - Lists are laid out as lines of text, which read well on a phone. So are tables, unless the
+//!   dialect has its own.
 //! - No style nests in itself, so depth is bounded, and time is linear in the input.
 //!
 //! A dialect says what fits and how to escape text, then overrides the markup that its platform
@@ -37,15 +38,18 @@
 //! }
 //!
 //! let parts = markdown::render(&Html, &Text::Markdown("**1 < 2**".into()));
-//! assert_eq!(parts, [Part { markup: "<b>1 &lt; 2</b>".into(), plain: "1 < 2".into() }]);
+//! assert_eq!(parts[0].markup, "<b>1 &lt; 2</b>");
+//! assert_eq!(parts[0].plain, "1 < 2");
 //! ```
 
+mod defuse;
 mod dialect;
 mod document;
 mod parse;
 mod split;
 mod table;
 
+pub use defuse::defuse;
 pub use dialect::{Dialect, Style, escape_html, utf16_len};
 use document::Document;
 
@@ -54,11 +58,15 @@ use crate::outbound::{Part, Text};
 /// Renders text as messages that each fit. Blank text gives none.
 pub fn render(dialect: &impl Dialect, text: &Text) -> Vec<Part> {
     let document = match text {
-        Text::Markdown(source) => parse::parse(source),
+        Text::Markdown(source) => parse::parse(source, dialect.has_tables()),
         Text::Plain(text) => Document {
             text: text.clone(),
             spans: Vec::new(),
         },
     };
-    split::split(&document, dialect)
+    let mut parts = split::split(&document, dialect);
+    for part in &mut parts {
+        part.is_verbatim = matches!(text, Text::Plain(_));
+    }
+    parts
 }

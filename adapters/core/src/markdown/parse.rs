@@ -18,7 +18,7 @@ const MAX_LANGUAGE_CHARS: usize = 32;
 /// One for each level of a list. Deeper levels look like the last.
 const BULLETS: [&str; 4] = ["• ", "◦ ", "▪ ", "▫ "];
 
-pub(super) fn parse(source: &str) -> Document {
+pub(super) fn parse(source: &str, keeps_tables: bool) -> Document {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut events = TextMergeStream::new(Parser::new_ext(
@@ -28,6 +28,9 @@ pub(super) fn parse(source: &str) -> Document {
     let mut builder = Builder::default();
     while let Some(event) = events.next() {
         match event {
+            Event::Start(Tag::Table(_)) if keeps_tables && builder.is_at_top_level() => {
+                builder.table(table::with_tabs(&mut events));
+            }
             Event::Start(Tag::Table(_)) => {
                 for event in table::flatten(&mut events) {
                     builder.add_event(event);
@@ -179,6 +182,19 @@ impl Builder {
         let ending = self.open(kind);
         self.block_start = self.text.len();
         ending
+    }
+
+    fn is_at_top_level(&self) -> bool {
+        self.open.is_empty() && self.lists.is_empty()
+    }
+
+    fn table(&mut self, events: Vec<Event<'_>>) {
+        self.block(Kind::Table);
+        for event in events {
+            self.add_event(event);
+        }
+        self.close();
+        self.paragraph_break();
     }
 
     fn link(&mut self, address: &str) -> Ending {

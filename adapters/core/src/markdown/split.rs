@@ -147,6 +147,7 @@ impl<D: Dialect> Splitter<'_, D> {
         Part {
             markup: write(self.dialect, self.text, self.spans, range.clone()),
             plain: write(&Unmarked, self.text, self.spans, range),
+            is_verbatim: false,
         }
     }
 }

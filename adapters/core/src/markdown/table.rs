@@ -1,4 +1,4 @@
-//! Tables as paragraphs. A phone has no room for columns, and most platforms have no tables.
+//! Tables as paragraphs, since most platforms have no tables, or as rows for those that do.
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
@@ -23,6 +23,19 @@ pub(super) fn flatten<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<E
         Tag::Paragraph,
         lines.collect::<Vec<_>>().join(&Event::HardBreak),
     )
+}
+
+/// Reads a table to its end. Each row becomes a line, with a tab between its cells and nowhere else.
+pub(super) fn with_tabs<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
+    let mut rows = read(events);
+    for event in rows.iter_mut().flatten().flatten() {
+        if let Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) = event {
+            *text = text.replace(['\t', '\r', '\n'], " ").into();
+        }
+    }
+    let tab = Event::Text("\t".into());
+    let lines: Vec<_> = rows.iter().map(|row| row.join(&tab)).collect();
+    lines.join(&Event::HardBreak)
 }
 
 fn read<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<Row<'a>> {

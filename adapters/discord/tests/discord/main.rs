@@ -1,6 +1,7 @@
 //! The adapter against a double of its platform.
 #![expect(clippy::unwrap_used, reason = "this is test code")]
 
+mod answers;
 mod events;
 mod sessions;
 

@@ -1,6 +1,8 @@
 //! What the adapter sends to LINE.
 
-use assent_adapter::{Envelope, ErrorKind, File, Inbound, Outbound, Result, Sent, Text, Verdict};
+use assent_adapter::{
+    BatchItem, ErrorKind, File, Inbound, Outbound, Purpose, ReplyToken, Result, Sent, Text, Verdict,
+};
 use assent_contract::{Act, Double, Rig, message_of};
 use assent_testkit::doubles::line::{LineDouble, api::Refusal};
 
@@ -12,19 +14,7 @@ async fn question(rig: &Rig<LineDouble>) -> Inbound {
 }
 
 async fn answer(rig: &Rig<LineDouble>, event: &Inbound, words: &str) -> Result<Sent> {
-    let envelope = Envelope {
-        reply_token: event.reply_token.as_ref(),
-        ..rig.envelope(&event.place)
-    };
-    rig.bot
-        .send(
-            envelope,
-            Outbound {
-                part: &rig.bot.render(&Text::Plain(words.into()))[0],
-                buttons: None,
-            },
-        )
-        .await
+    rig.answer(event, words, Purpose::Reply).await
 }
 
 #[tokio::test]
@@ -53,6 +43,10 @@ async fn a_late_answer_is_pushed_until_the_quota_is_spent() {
     answer(&rig, &question(&rig).await, "still free")
         .await
         .unwrap();
+    assert!(rig.bot.is_quota_still_spent());
+    rig.double.state().quota_spent = false;
+    answer(&rig, &late, "next month").await.unwrap();
+    assert!(!rig.bot.is_quota_still_spent());
 }
 
 #[tokio::test]
@@ -113,8 +107,8 @@ async fn the_loading_indicator_shows_in_direct_chats_alone() {
     let rig = rig().await;
     let direct = rig.double.person().await.direct;
     let group = rig.double.group().await;
-    rig.bot.typing(&direct).await.unwrap();
-    rig.bot.typing(&group).await.unwrap();
+    rig.bot.typing(&direct, None).await.unwrap();
+    rig.bot.typing(&group, None).await.unwrap();
     assert_eq!(rig.double.state().loading, [direct]);
 }
 
@@ -140,4 +134,62 @@ async fn a_document_goes_as_a_link_or_not_at_all() {
         rig.seen(&place),
         ["plan.pdf\nhttps://gateway.example/files/1"]
     );
+}
+
+#[tokio::test]
+async fn five_messages_are_one_free_reply_or_else_one_push() {
+    let rig = rig().await;
+    let event = question(&rig).await;
+    let part = rig.bot.render(&Text::Plain("one".into())).remove(0);
+    let items = [BatchItem::Message(Outbound::new(&part, Purpose::Reply)); 5];
+    for pushes in [0, 1] {
+        let sending = rig.bot.send_batch(rig.envelope_for(&event), &items);
+        let sent = sending.await.unwrap();
+        assert_eq!(rig.double.state().pushes, pushes);
+        let last = rig.double.posts(&event.place).pop().unwrap();
+        assert_eq!((sent.len(), &sent[4].id), (5, &last.id));
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_is_a_bubble_unless_it_is_long_or_that_is_refused() {
+    let rig = rig().await;
+    for (words, refuses_flex, kind) in [
+        ("🎉".repeat(1000), false, "flex"),
+        ("🎉".repeat(1001), false, "text"),
+        ("Restart api?".to_owned(), true, "text"),
+    ] {
+        rig.double.state().refuses_flex = refuses_flex;
+        let event = question(&rig).await;
+        rig.answer(&event, &words, Purpose::Prompt).await.unwrap();
+        let post = rig.double.posts(&event.place).remove(0);
+        assert_eq!((post.shown.text, post.buttons.len()), (words, 2));
+        let state = rig.double.state();
+        assert_eq!(state.payloads.last().unwrap()["messages"][0]["type"], kind);
+        assert_eq!(state.pushes, 0);
+    }
+}
+
+#[tokio::test]
+async fn an_answer_in_a_group_quotes_its_question() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let event = rig.hear(&ana, &group, Act::Mention("uptime?")).await;
+    answer(&rig, &event, "Up.").await.unwrap();
+    let quote = format!("quote{}", message_of(&event).id.as_ref().unwrap());
+    let state = rig.double.state();
+    assert_eq!(state.payloads[0]["messages"][0]["quoteToken"], quote);
+    assert_eq!(state.pushes, 0);
+}
+
+#[tokio::test]
+async fn a_token_that_an_earlier_version_queued_is_still_a_free_reply() {
+    let rig = rig().await;
+    let mut event = question(&rig).await;
+    let place = event.place.clone();
+    rig.double.state().reply_tokens.insert("old".into(), place);
+    event.reply_token = Some(ReplyToken("old".into()));
+    answer(&rig, &event, "Up.").await.unwrap();
+    assert_eq!(rig.double.state().pushes, 0);
 }

@@ -1,6 +1,6 @@
 //! The bot in unencrypted rooms and direct chats.
 
-use assent_adapter::{Content, ErrorKind, Place, Press, Text, Verdict};
+use assent_adapter::{Content, ErrorKind, Place, Press, Purpose, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
 use serde_json::json;
 
@@ -300,4 +300,29 @@ async fn a_reply_to_what_cannot_be_fetched_does_not_stall_the_bot() {
         "{heard:?}"
     );
     assert_eq!(rig.host.connections(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse"]
+async fn answers_reply_to_their_question_and_only_prompts_and_receipts_ring() {
+    let rig = Synapse::rig().await;
+    let person = rig.double.person().await;
+    let group = rig.double.group().await;
+    let question = rig.hear(&person, &group, Act::Mention("restart api")).await;
+    for (purpose, message_type) in [
+        (Purpose::Reply, "m.notice"),
+        (Purpose::Notice, "m.notice"),
+        (Purpose::Prompt, "m.text"),
+        (Purpose::Receipt, "m.text"),
+    ] {
+        let sent = rig.answer(&question, "Words.", purpose).await.unwrap();
+        let events = rig.double.said_by_bot(&group);
+        let event = events.iter().find(|it| it["event_id"] == sent.id.as_str());
+        let content = &event.unwrap()["content"];
+        assert_eq!(content["msgtype"], message_type);
+        assert_eq!(
+            content["m.relates_to"],
+            json!({ "m.in_reply_to": { "event_id": message_of(&question).id } })
+        );
+    }
 }

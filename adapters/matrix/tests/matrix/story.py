@@ -134,7 +134,7 @@ class Chat:
     async def hear(self, *phrases: str) -> nio.Event:
         notice = await self.until(
             lambda event: (
-                isinstance(event, nio.RoomMessageNotice)
+                isinstance(event, (nio.RoomMessageNotice, nio.RoomMessageText))
                 and not event.body.startswith("* ")
                 and all(phrase in event.body for phrase in phrases)
             )

@@ -77,7 +77,8 @@ impl Synapse {
         content
     }
 
-    fn said_by_bot(&self, place: &Place) -> Vec<Value> {
+    /// The bot's events in a room, oldest first.
+    pub fn said_by_bot(&self, place: &Place) -> Vec<Value> {
         blocking(self.bot.events(place))
             .into_iter()
             .filter(|event| event["sender"] == self.bot.id)
@@ -223,7 +224,8 @@ impl Double for Synapse {
             }
         };
         let is_post = |content: &Value| {
-            content["msgtype"] == "m.notice" && target(content, "m.replace").is_none()
+            matches!(content["msgtype"].as_str(), Some("m.notice" | "m.text"))
+                && target(content, "m.replace").is_none()
         };
         let topic = place.topic.as_ref().map(TopicId::as_str);
         let here = |event: &&Value| {

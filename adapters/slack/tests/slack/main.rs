@@ -1,6 +1,7 @@
 //! The adapter against a double of its platform.
 
 mod events;
+mod progress;
 mod replies;
 mod transports;
 

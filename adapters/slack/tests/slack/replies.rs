@@ -1,14 +1,56 @@
 //! What is sent and fetched, beyond the contract.
 
 use assent_adapter::{ErrorKind, Text};
-use assent_contract::{Act, Double, message_of};
+use assent_contract::{Act, Double, KeepsPayloads, message_of};
 use tokio::net::TcpListener;
 
 use crate::rig;
 
 #[tokio::test]
-async fn markdown_becomes_mrkdwn() {
+async fn a_models_text_keeps_its_tables_and_code_and_loses_its_pings_and_pictures() {
     let rig = rig("webhook").await;
+    for (markdown, block) in [
+        (
+            "Now:\n\n| a | b |\n|--|--|\n| `x\\|y` | **<!here>** |\n| | z |\n\nend",
+            "Now:\n\n| a | b |\n|---|---|\n| `x\\|y` | **&lt;!here&gt;** |\n|  | z |\n\nend",
+        ),
+        (
+            "````html\n<!DOCTYPE html> <!channel> ```\n````",
+            "````html\n<!DOCTYPE html> <\u{200b}!channel> ```\n````",
+        ),
+        (
+            "See\\!![chart](https://example.com/c_(1).png), @Here",
+            "See\\![chart](https://example.com/c_%281%29.png), @\u{200b}Here",
+        ),
+        (
+            "snake_case, \\_a\\_, ~5 ms, &amp;lt;",
+            "snake_case, \\_a\\_, ~5 ms, &amp;lt;",
+        ),
+    ] {
+        let parts = rig.bot.render(&Text::Markdown(markdown.into()));
+        assert_eq!(parts[0].markup, block);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_markdown_block_goes_whole_in_sections() {
+    let rig = rig("webhook").await;
+    let place = rig.double.person().await.direct;
+    rig.double.change(|state| state.refuses_markdown = true);
+    let text = Text::Markdown("**word** <!here> ".repeat(400));
+    rig.send(&place, &text, None).await.unwrap();
+    let [post] = &rig.double.posts(&place)[..] else {
+        panic!("it fits one message")
+    };
+    assert_eq!(post.shown.text.matches("word").count(), 400);
+    assert!(!post.pings && !post.unfurls);
+}
+
+#[tokio::test]
+async fn markdown_becomes_mrkdwn_where_its_block_is_refused() {
+    let rig = rig("webhook").await;
+    let place = rig.double.person().await.direct;
+    rig.double.change(|state| state.refuses_markdown = true);
     for (markdown, mrkdwn) in [
         (
             "# Status\n**up**, *mostly*, ~~down~~ `a<b`",
@@ -28,10 +70,10 @@ async fn markdown_becomes_mrkdwn() {
             "*a* snake_case, 2 * 3, \u{ad}*not bold*",
         ),
     ] {
-        assert_eq!(
-            rig.bot.render(&Text::Markdown(markdown.into()))[0].markup,
-            mrkdwn
-        );
+        let text = Text::Markdown(markdown.into());
+        rig.send(&place, &text, None).await.unwrap();
+        let sent = rig.double.payloads().pop().unwrap();
+        assert_eq!(sent["blocks"][0]["text"]["text"], mrkdwn);
     }
 }
 
@@ -87,24 +129,6 @@ async fn a_refusal_under_http_200_is_a_failure_of_the_right_kind() {
             "{error:?}"
         );
     }
-}
-
-#[tokio::test]
-async fn the_status_shows_in_a_thread_and_is_not_tried_elsewhere() {
-    let rig = rig("webhook").await;
-    let thread = rig.double.thread(&rig.double.group().await).await.unwrap();
-    rig.bot
-        .typing(&rig.double.person().await.direct)
-        .await
-        .unwrap();
-    rig.bot.typing(&thread).await.unwrap();
-    let calls = rig.double.change(|state| std::mem::take(&mut state.calls));
-    let statuses: Vec<_> = calls
-        .iter()
-        .filter(|(method, _)| method == "assistant.threads.setStatus")
-        .collect();
-    assert_eq!(statuses.len(), 1);
-    assert_eq!(statuses[0].1["thread_ts"], thread.topic.unwrap().as_str());
 }
 
 #[tokio::test]

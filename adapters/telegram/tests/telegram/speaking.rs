@@ -1,7 +1,7 @@
 //! What the adapter sends to Telegram.
 
-use assent_adapter::{ErrorKind, File, Text};
-use assent_contract::Double;
+use assent_adapter::{ErrorKind, File, Purpose, Text};
+use assent_contract::{Act, Double, message_of};
 use assent_testkit::doubles::telegram::api::{ApiFault, TOKEN};
 use serde_json::json;
 
@@ -188,4 +188,44 @@ async fn a_picture_that_is_no_photo_goes_as_a_document_to_its_topic() {
         rig.double.calls("senddocument").await[0]["file_name"],
         "tall.png"
     );
+}
+
+#[tokio::test]
+async fn an_answer_replies_to_its_question_in_a_group_even_if_that_was_deleted() {
+    let rig = rig("webhook").await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let question = rig.hear(&ana, &group, Act::Mention("uptime?")).await;
+    let id = message_of(&question).id.as_ref().unwrap();
+    let id: i64 = id.as_str().parse().unwrap();
+    rig.double.state.send_modify(|state| {
+        state.deleted.insert(id);
+    });
+    rig.answer(&question, "Up.", Purpose::Reply).await.unwrap();
+    let direct = rig.hear(&ana, &ana.direct, Act::Say("uptime?")).await;
+    rig.answer(&direct, "Up.", Purpose::Reply).await.unwrap();
+
+    let sent = rig.double.calls("sendmessage").await;
+    assert_eq!(sent[0]["reply_parameters"]["message_id"], id);
+    assert!(sent[1]["reply_parameters"].is_null());
+}
+
+#[tokio::test]
+async fn a_private_chat_gets_drafts_that_leave_no_message_and_a_group_gets_none() {
+    let rig = rig("webhook").await;
+    let place = rig.double.person().await.direct;
+    let starting = rig.bot.start_stream(rig.envelope(&place), "It is");
+    let stream = starting.await.unwrap();
+    let updating = rig
+        .bot
+        .update_stream(&place, &stream, "It is", "It is **up**");
+    updating.await.unwrap();
+    let drafts = rig.double.calls("sendmessagedraft").await;
+    assert_eq!(drafts[0]["draft_id"], drafts[1]["draft_id"]);
+    assert_eq!(drafts[1]["text"], "It is <b>up</b>");
+    assert!(!stream.leaves_message && rig.seen(&place).is_empty());
+
+    let group = rig.double.group().await;
+    let started = rig.bot.start_stream(rig.envelope(&group), "It is").await;
+    assert_eq!(started.unwrap_err().kind, ErrorKind::Refused);
 }

@@ -1,6 +1,9 @@
 //! The kinds of message that the gateway sends, and how one is stored while it waits.
 
-use assent_adapter::{MessageId, ReplyToken};
+use std::time::Duration;
+
+use assent_adapter::{MessageId, Outbound, Part, Purpose, ReplyToken};
+use assent_base::clock::Clock;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +12,8 @@ use crate::{
     files::{Access, FileId},
     jobs::Job,
 };
+
+const STALE_AFTER: Duration = Duration::from_hours(2);
 
 /// A message to a chat. Only a reply is Markdown: whatever code writes is plain text, which is
 /// shown character for character.
@@ -48,6 +53,25 @@ impl Outgoing {
     pub(super) fn must_arrive(&self) -> bool {
         matches!(self, Self::Prompt { .. } | Self::Receipt(_))
     }
+
+    /// One part of it, as an adapter takes it. A prompt's buttons go on its last part.
+    pub(super) fn outbound<'a>(&'a self, part: &'a Part, is_last: bool) -> Outbound<'a> {
+        let purpose = match self {
+            Self::Reply { .. } | Self::File { .. } => Purpose::Reply,
+            Self::Notice(_) | Self::Decided { .. } => Purpose::Notice,
+            Self::Prompt { .. } => Purpose::Prompt,
+            Self::Receipt(_) => Purpose::Receipt,
+        };
+        let buttons = match self {
+            Self::Prompt { action, .. } if is_last => Some(action.as_str()),
+            _ => None,
+        };
+        Outbound {
+            part,
+            purpose,
+            buttons,
+        }
+    }
 }
 
 /// The text of a prompt.
@@ -76,6 +100,15 @@ pub struct QueuedMessage {
 }
 
 impl QueuedMessage {
+    /// Whether it has waited too long to be worth sending.
+    pub(super) fn is_stale(&self, clock: &Clock) -> bool {
+        match self.message {
+            Outgoing::Receipt(_) => false,
+            Outgoing::Prompt { expires_at, .. } => clock.now() >= expires_at,
+            _ => self.queued_at < clock.ago(STALE_AFTER),
+        }
+    }
+
     /// Moves on to the part that follows the first `parts_sent`.
     pub(super) fn advance_to(&mut self, parts_sent: usize) {
         self.parts_sent = parts_sent;

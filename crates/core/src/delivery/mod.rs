@@ -7,6 +7,8 @@
 //! - The [`Outbox`] queues a message in a transaction, and the [`OutboxSender`] sends it
 //!   afterwards.
 
+mod attempt;
+mod batch;
 pub mod bot_setup;
 pub mod bots;
 mod conversation;

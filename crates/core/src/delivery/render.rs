@@ -6,7 +6,7 @@ use assent_adapter::{Adapter, File, Part, Text};
 use assent_base::{clock::spell_duration, error::Result};
 use assent_store::Store;
 
-use super::Card;
+use super::{Card, Outgoing};
 use crate::{
     files::{self, Access, FileId, Files, spell_size},
     say,
@@ -24,11 +24,26 @@ pub enum Piece {
     File(File),
 }
 
-pub fn markdown(adapter: &dyn Adapter, markdown: &str) -> Vec<Piece> {
-    split(adapter, &Text::Markdown(markdown.to_owned()))
+/// The pieces of a message. For a decided prompt, they are what a platform without edits gets.
+pub async fn pieces(
+    adapter: &dyn Adapter,
+    store: &Store,
+    files: &Files,
+    message: &Outgoing,
+) -> Result<Vec<Piece>> {
+    Ok(match message {
+        Outgoing::Reply { markdown, .. } => split(adapter, &Text::Markdown(markdown.clone())),
+        Outgoing::Notice(text) | Outgoing::Receipt(text) => plain(adapter, text),
+        Outgoing::File { access, id } => stored_file(adapter, store, files, access, *id).await?,
+        Outgoing::Prompt { card: prompt, .. } => card(adapter, prompt),
+        Outgoing::Decided { otherwise, .. } => match otherwise {
+            Some(text) => plain(adapter, text),
+            None => Vec::new(),
+        },
+    })
 }
 
-pub fn plain(adapter: &dyn Adapter, text: impl Into<String>) -> Vec<Piece> {
+fn plain(adapter: &dyn Adapter, text: impl Into<String>) -> Vec<Piece> {
     split(adapter, &Text::Plain(text.into()))
 }
 
@@ -54,7 +69,7 @@ pub fn card(adapter: &dyn Adapter, card: &Card) -> Vec<Piece> {
 }
 
 /// An upload, or a link if the file is too large, or else words that say why it cannot be sent.
-pub async fn stored_file(
+async fn stored_file(
     adapter: &dyn Adapter,
     store: &Store,
     files: &Files,

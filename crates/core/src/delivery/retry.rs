@@ -46,6 +46,11 @@ pub fn after(failure: ErrorKind, send: &QueuedMessage, platform: &Capabilities) 
         (_, Outgoing::Decided { .. }) if platform.edit_every.is_some() && send.tries > 0 => {
             Recovery::Drop
         }
+        (ErrorKind::TryLater(Some(asked)), Outgoing::Decided { .. })
+            if platform.edit_every.is_some() =>
+        {
+            Recovery::RetryOutOfOrder(asked.min(LONGEST_ASKED_PAUSE))
+        }
         (ErrorKind::TryLater(asked), _) => {
             Recovery::Retry(asked.map_or(pause, |asked| asked.min(LONGEST_ASKED_PAUSE)))
         }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use assent_adapter::{Adapter, Error as AdapterError, ErrorKind, Health, Platform};
-use assent_base::metrics;
+use assent_base::{clock::Clock, metrics};
 use assent_store::Store;
 use jiff::Timestamp;
 use parking_lot::RwLock;
@@ -42,8 +42,26 @@ impl RunningBot {
         }
     }
 
+    /// Makes one call to the platform, with a time limit, and records its outcome.
+    pub(super) async fn call<T>(
+        &self,
+        clock: &Clock,
+        limit: Duration,
+        call: impl Future<Output = Result<T, AdapterError>>,
+    ) -> Result<T, AdapterError> {
+        let outcome = match clock.timeout(limit, call).await {
+            Some(outcome) => outcome,
+            None => Err(AdapterError::new(
+                ErrorKind::Unknown,
+                "the platform did not answer in time",
+            )),
+        };
+        self.record_send(&outcome);
+        outcome
+    }
+
     /// Counts a send in the metrics, and updates the bot's health by its outcome.
-    pub(super) fn record_send<T>(&self, outcome: &Result<T, AdapterError>) {
+    fn record_send<T>(&self, outcome: &Result<T, AdapterError>) {
         match outcome {
             Ok(_) => metrics::SENDS.add([&self.bot.platform]),
             Err(error) => {
@@ -58,7 +76,9 @@ impl RunningBot {
                 (Err(error), _) if error.kind == ErrorKind::QuotaSpent => {
                     Health::QuotaSpent(error.to_string())
                 }
-                (Ok(_), Health::QuotaSpent(_)) => Health::Connected,
+                (Ok(_), Health::QuotaSpent(_)) if !self.adapter.is_quota_still_spent() => {
+                    Health::Connected
+                }
                 _ => return false,
             };
             true

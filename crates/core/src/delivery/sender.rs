@@ -10,12 +10,14 @@
 //! - **Outages.** A reply or a notice that has waited for two hours is dropped, and so is an
 //!   expired prompt. A receipt is kept for as long as its reader's account is linked, and goes to
 //!   their direct chat if its room refuses it.
+//! - **Batches.** Where the platform charges by the request, the messages that wait for one
+//!   conversation go together. `attempt.rs` makes the calls.
 //! - **Restarts.** Progress is saved after each part of a long message, so a restart repeats at
 //!   most the part that was in flight. A receipt is sent only once what it reports is on the disk.
 
 use std::time::Duration;
 
-use assent_adapter::{Envelope, Error as AdapterError, ErrorKind, Outbound, Place};
+use assent_adapter::{Error as AdapterError, ErrorKind};
 use assent_base::{
     error::{Error, Result},
     metrics,
@@ -24,11 +26,12 @@ use assent_store::Store;
 use async_trait::async_trait;
 
 use super::{
-    Card, Conversation, Outbox, Outgoing, RunningBot, RunningBots,
+    Conversation, Outbox, Outgoing, RunningBot, RunningBots,
+    attempt::{Attempt, SendError},
+    batch::Outcome,
     message::QueuedMessage,
-    render::{self, Piece},
     retry::{self, FIRST_PAUSE, LONGEST_PAUSE, Recovery},
-    sent_prompts::{self, PromptId, PromptLost, PromptStatus, SentPrompt},
+    sent_prompts::{self, PromptLost},
 };
 use crate::{
     files::Files,
@@ -37,38 +40,12 @@ use crate::{
     tenancy::identity,
 };
 
-const SEND_TIMEOUT: Duration = Duration::from_secs(20);
-const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
-const STALE_AFTER: Duration = Duration::from_hours(2);
-/// How often a message that waits for its slot looks for a prompt or a receipt behind it.
-const URGENCY_CHECK_EVERY: Duration = Duration::from_secs(1);
-/// How many messages of its lane it looks at.
-const URGENCY_CHECK_DEPTH: u32 = 20;
-
 /// The worker that sends queued messages, through the bots that are running on this node.
 pub struct OutboxSender {
     pub store: Store,
     pub running_bots: RunningBots,
     pub files: Files,
     pub outbox: Outbox,
-}
-
-/// Why a message has not gone.
-enum SendError {
-    Platform(AdapterError),
-    Gateway(Error),
-}
-
-impl From<AdapterError> for SendError {
-    fn from(error: AdapterError) -> Self {
-        Self::Platform(error)
-    }
-}
-
-impl From<Error> for SendError {
-    fn from(error: Error) -> Self {
-        Self::Gateway(error)
-    }
 }
 
 #[async_trait]
@@ -80,20 +57,28 @@ impl Worker<QueuedMessage> for OutboxSender {
         let Some(running) = self.running_bots.get(send.to.account.bot) else {
             return self.retry(send, lease, FIRST_PAUSE).await;
         };
-        if self.is_stale(&send) {
+        if send.is_stale(self.store.clock()) {
             tracing::warn!(
                 bot = running.bot.name,
                 "dropped a message that had gone stale"
             );
             metrics::DROPPED.add(["stale"]);
-            return self.end(&send, lease, None).await;
+            return self.end_unsent(&send, lease).await;
         }
         // What a receipt reports must survive a power cut.
         if matches!(send.message, Outgoing::Receipt(_)) {
             self.store.flush().await?;
         }
-        match self.deliver(&running, &mut send, lease).await {
-            Ok(shown) => self.end(&send, lease, shown).await,
+        let attempt = Attempt {
+            store: &self.store,
+            files: &self.files,
+            queue: &self.outbox.queue,
+            running_bots: &self.running_bots,
+            running: &running,
+            lease,
+        };
+        match attempt.deliver(&mut send).await {
+            Ok(outcomes) => self.end(&send.to, &outcomes, lease).await,
             Err(SendError::Gateway(error)) => Err(error),
             Err(SendError::Platform(error)) => self.recover(&running, send, lease, error).await,
         }
@@ -103,7 +88,7 @@ impl Worker<QueuedMessage> for OutboxSender {
         match send.message {
             Outgoing::Receipt(_) => self.retry_out_of_order(send, lease, LONGEST_PAUSE).await,
             Outgoing::Prompt { .. } | Outgoing::Decided { .. } => {
-                self.end(&send, lease, None).await
+                self.end_unsent(&send, lease).await
             }
             _ => {
                 let mut tx = self.store.begin().await?;
@@ -116,172 +101,6 @@ impl Worker<QueuedMessage> for OutboxSender {
 }
 
 impl OutboxSender {
-    fn is_stale(&self, send: &QueuedMessage) -> bool {
-        match send.message {
-            Outgoing::Receipt(_) => false,
-            Outgoing::Prompt { expires_at, .. } => self.store.clock().now() >= expires_at,
-            _ => send.queued_at < self.store.clock().ago(STALE_AFTER),
-        }
-    }
-
-    /// Sends the pieces that have not gone yet. Returns where and when the last was shown.
-    async fn deliver(
-        &self,
-        running: &RunningBot,
-        send: &mut QueuedMessage,
-        lease: &Lease,
-    ) -> Result<Option<SentPrompt>, SendError> {
-        let adapter = &*running.adapter;
-        let place = match &send.to.place {
-            Some(place) => place.clone(),
-            None => {
-                let open = adapter.open_direct(&send.to.account.id);
-                self.call(running, SEND_TIMEOUT, open).await?
-            }
-        };
-        let pieces = match &send.message {
-            Outgoing::Reply { markdown, .. } => render::markdown(adapter, markdown),
-            Outgoing::Notice(text) | Outgoing::Receipt(text) => render::plain(adapter, text),
-            Outgoing::File { access, id } => {
-                render::stored_file(adapter, &self.store, &self.files, access, *id).await?
-            }
-            Outgoing::Prompt { card, .. } => render::card(adapter, card),
-            Outgoing::Decided { prompt, card, .. }
-                if adapter.capabilities().edit_every.is_some() =>
-            {
-                self.edit_prompt(running, place, *prompt, card).await?;
-                return Ok(None);
-            }
-            Outgoing::Decided { otherwise, .. } => match otherwise {
-                Some(text) => render::plain(adapter, text),
-                None => Vec::new(),
-            },
-        };
-
-        let mut shown = None;
-        for (position, piece) in pieces.iter().enumerate().skip(send.parts_sent) {
-            let is_last = position + 1 == pieces.len();
-            let urgent = self.until_urgent(send, lease.lane());
-            self.running_bots.pace(running, &send.to, urgent).await;
-            let sending = self.send_piece(running, send, &place, piece, is_last);
-            shown = lease.while_held(sending).await??;
-            if !is_last {
-                send.advance_to(position + 1);
-                let mut tx = self.store.begin().await?;
-                lease.save_steps_done(&mut tx, send.parts_sent).await?;
-                tx.commit().await?;
-            }
-        }
-        Ok(shown)
-    }
-
-    /// Replaces the last part of a prompt, which has its buttons, if the prompt was ever shown.
-    async fn edit_prompt(
-        &self,
-        running: &RunningBot,
-        place: Place,
-        prompt: PromptId,
-        card: &Card,
-    ) -> Result<(), SendError> {
-        let PromptStatus::Shown(shown) = sent_prompts::status(&self.store, prompt).await? else {
-            return Ok(());
-        };
-        let Some(Piece::Text(part)) = render::card(&*running.adapter, card).pop() else {
-            return Ok(());
-        };
-        let place = Place {
-            room: shown.room,
-            topic: place.topic,
-        };
-        let edit = running.adapter.edit(&place, &shown.sent.id, &part);
-        Ok(self.call(running, SEND_TIMEOUT, edit).await?)
-    }
-
-    /// Completes once this message must arrive, or one that must is waiting behind it.
-    async fn until_urgent(&self, send: &QueuedMessage, lane: &str) {
-        if send.message.must_arrive() {
-            return;
-        }
-        loop {
-            let queue = &self.outbox.queue;
-            let queued = queue.peek::<QueuedMessage>(lane, URGENCY_CHECK_DEPTH).await;
-            let queued = queued.unwrap_or_default();
-            if queued.iter().any(|send| send.message.must_arrive()) {
-                return;
-            }
-            self.store.clock().sleep(URGENCY_CHECK_EVERY).await;
-        }
-    }
-
-    async fn send_piece(
-        &self,
-        running: &RunningBot,
-        send: &QueuedMessage,
-        place: &Place,
-        piece: &Piece,
-        is_last: bool,
-    ) -> Result<Option<SentPrompt>, AdapterError> {
-        let adapter = &running.adapter;
-        // An odd multiplier spreads the part's number over the whole key, whichever bits a platform
-        // keeps of it.
-        let key = send.key.wrapping_mul(2 * send.parts_sent as u128 + 1);
-        let envelope = Envelope {
-            place,
-            key,
-            reply_token: send.reply_token.as_ref(),
-        };
-        let part = match piece {
-            Piece::Text(part) => part,
-            Piece::File(file) => {
-                let upload = adapter.upload(envelope, file);
-                self.call(running, UPLOAD_TIMEOUT, upload).await?;
-                return Ok(None);
-            }
-        };
-        if send.parts_sent == 0
-            && let Outgoing::Reply {
-                draft: Some(draft), ..
-            } = &send.message
-        {
-            let edit = adapter.edit(place, draft, part);
-            match self.call(running, SEND_TIMEOUT, edit).await {
-                // Someone deleted the draft, so the reply goes as a message of its own.
-                Err(error) if error.kind == ErrorKind::Refused => {}
-                edited => return edited.map(|()| None),
-            }
-        }
-        let buttons = match &send.message {
-            Outgoing::Prompt { action, .. } if is_last => Some(action.as_str()),
-            _ => None,
-        };
-        let began_at = self.store.clock().now();
-        let sending = adapter.send(envelope, Outbound { part, buttons });
-        let sent = self.call(running, SEND_TIMEOUT, sending).await?;
-        Ok(Some(SentPrompt {
-            began_at,
-            room: place.room.clone(),
-            sent,
-        }))
-    }
-
-    /// Makes one call to the platform, with a time limit, and records its outcome.
-    async fn call<T>(
-        &self,
-        running: &RunningBot,
-        limit: Duration,
-        call: impl Future<Output = Result<T, AdapterError>>,
-    ) -> Result<T, AdapterError> {
-        let outcome = match self.store.clock().timeout(limit, call).await {
-            Some(outcome) => outcome,
-            None => Err(AdapterError::new(
-                ErrorKind::Unknown,
-                "the platform did not answer in time",
-            )),
-        };
-        running.record_send(&outcome);
-        outcome
-    }
-
     async fn recover(
         &self,
         running: &RunningBot,
@@ -321,7 +140,7 @@ impl OutboxSender {
             }
             Recovery::KeepReceipt(_) | Recovery::Drop => {
                 metrics::DROPPED.add(["refused"]);
-                self.end(&send, lease, None).await
+                self.end_unsent(&send, lease).await
             }
         }
     }
@@ -355,16 +174,15 @@ impl OutboxSender {
         lease.finish(tx).await
     }
 
-    /// Finishes the job. While the database is unreachable it keeps trying, because a job that is
-    /// let go would be sent again.
-    async fn end(
-        &self,
-        send: &QueuedMessage,
-        lease: &mut Lease,
-        shown: Option<SentPrompt>,
-    ) -> Result<()> {
+    async fn end_unsent(&self, send: &QueuedMessage, lease: &mut Lease) -> Result<()> {
+        self.end(&send.to, &[Outcome::of(send, None)], lease).await
+    }
+
+    /// Finishes the job, and those of the messages that went with it. While the database is
+    /// unreachable it keeps trying, because a job that is let go would be sent again.
+    async fn end(&self, to: &Conversation, outcomes: &[Outcome], lease: &mut Lease) -> Result<()> {
         loop {
-            match self.try_to_end(send, lease, shown.as_ref()).await {
+            match self.try_to_end(to, outcomes, lease).await {
                 Err(Error::Database(error)) => tracing::warn!(%error, "cannot record a send yet"),
                 recorded => return recorded,
             }
@@ -374,20 +192,30 @@ impl OutboxSender {
 
     async fn try_to_end(
         &self,
-        send: &QueuedMessage,
+        to: &Conversation,
+        outcomes: &[Outcome],
         lease: &mut Lease,
-        shown: Option<&SentPrompt>,
     ) -> Result<()> {
+        let queue = &self.outbox.queue;
         let mut tx = self.store.begin().await?;
-        if let Outgoing::Prompt { id, .. } = send.message {
-            sent_prompts::record(&mut tx, id, shown).await?;
-            if shown.is_none() {
-                let lost = PromptLost {
-                    thread: send.to.thread(),
-                    prompt: id,
-                };
-                let queue = &self.outbox.queue;
+        for outcome in outcomes {
+            let Some(prompt) = outcome.prompt else {
+                continue;
+            };
+            sent_prompts::record(&mut tx, prompt, outcome.shown.as_ref()).await?;
+            if outcome.shown.is_none() {
+                let thread = to.thread();
+                let lost = PromptLost { thread, prompt };
                 queue.enqueue(&mut tx, Placement::default(), &lost).await?;
+            }
+        }
+        if let [_, batched @ ..] = outcomes
+            && !batched.is_empty()
+        {
+            for queued in queue.list::<QueuedMessage>(&mut tx, lease.lane()).await? {
+                if batched.iter().any(|outcome| outcome.key == queued.job.key) {
+                    queue.remove(&mut tx, queued.position).await?;
+                }
             }
         }
         lease.finish(tx).await

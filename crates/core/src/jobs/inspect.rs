@@ -69,6 +69,13 @@ impl Queue {
         tx.signal(Signal::Work).await
     }
 
+    /// Deletes a [listed](Self::list) job that waits behind the head of its lane.
+    pub async fn remove(&self, tx: &mut Tx, Position(id): Position) -> Result<()> {
+        let delete = tx.sql("DELETE FROM jobs WHERE id = $1");
+        delete.bind(id).run().await?;
+        Ok(())
+    }
+
     /// The first `limit` jobs of `lane` that are a `J`. It takes no lock.
     pub async fn peek<J: Job>(&self, lane: &str, limit: u32) -> Result<Vec<J>> {
         let sql = "SELECT id, lane, body

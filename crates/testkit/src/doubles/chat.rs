@@ -16,6 +16,9 @@ pub struct Posted {
     pub text: String,
     /// The action that its buttons name, while it has any.
     pub buttons: Option<String>,
+    pub purpose: Purpose,
+    /// The token of the event that it is shown as a reply to.
+    pub replies_to: Option<ReplyToken>,
 }
 
 /// What becomes of one send.
@@ -43,6 +46,21 @@ pub struct ChatState {
     pub blocked_in: Option<Place>,
     /// The thread so far, as the adapter would fetch it.
     pub context: Vec<Quote>,
+    /// How the next edits will fail.
+    pub edit_faults: VecDeque<ErrorKind>,
+    /// Up to five messages go in one request, as on LINE.
+    pub takes_batches: bool,
+    /// How many messages each accepted batch held.
+    pub batches: Vec<usize>,
+    /// Sends are accepted although the quota is spent, as LINE's free replies are.
+    pub is_quota_still_spent: bool,
+    /// It has streams of its own, which leave no message, as on Telegram.
+    pub streams: bool,
+    /// What the open stream shows.
+    pub stream: Option<String>,
+    /// It has a typing signal, which shows until it is taken away, as on Slack.
+    pub shows_typing: bool,
+    pub is_typing: bool,
     count: i64,
     host: Option<Arc<dyn Host>>,
 }
@@ -121,17 +139,19 @@ impl Adapter for ChatDouble {
             command_prefix: state.command_prefix.unwrap_or('/'),
             idempotent_send: false,
             edit_every: Some(Duration::from_secs(1)),
-            typing_every: None,
+            typing_every: state.shows_typing.then_some(Duration::from_mins(1)),
             follow_up_within: Duration::from_hours(1),
             catches_up: !state.loses_messages,
             sends_per_second: 0,
             direct_gap: Duration::ZERO,
             group_gap: Duration::ZERO,
+            batch_limit: if state.takes_batches { 5 } else { 1 },
             upload_limit: 10 << 20,
         }
     }
 
     fn render(&self, text: &Text) -> Vec<Part> {
+        let is_verbatim = matches!(text, Text::Plain(_));
         let (Text::Markdown(text) | Text::Plain(text)) = text;
         let characters: Vec<char> = text.chars().collect();
         let parts = characters.chunks(MESSAGE_CHARS).map(String::from_iter);
@@ -139,6 +159,7 @@ impl Adapter for ChatDouble {
             .map(|text| Part {
                 markup: text.clone(),
                 plain: text,
+                is_verbatim,
             })
             .collect()
     }
@@ -159,6 +180,8 @@ impl Adapter for ChatDouble {
             place: envelope.place.clone(),
             text,
             buttons: message.buttons.map(Into::into),
+            purpose: message.purpose,
+            replies_to: envelope.token_to_quote().cloned(),
         });
         if fault.is_some() {
             return Err(Error::new(ErrorKind::Unknown, "no answer"));
@@ -169,8 +192,70 @@ impl Adapter for ChatDouble {
         })
     }
 
+    async fn send_batch(
+        &self,
+        envelope: Envelope<'_>,
+        items: &[BatchItem<'_>],
+    ) -> Result<Vec<Sent>> {
+        assert!(items.len() <= self.capabilities().batch_limit);
+        let mut sent = Vec::new();
+        for item in items {
+            let BatchItem::Message(message) = item else {
+                return Err(Error::new(ErrorKind::Refused, "no files in a batch"));
+            };
+            sent.push(self.send(envelope, *message).await?);
+        }
+        self.state().batches.push(items.len());
+        Ok(sent)
+    }
+
+    fn is_quota_still_spent(&self) -> bool {
+        self.state().is_quota_still_spent
+    }
+
+    async fn typing(&self, _: &Place, _: Option<&ReplyToken>) -> Result<()> {
+        self.state().is_typing = true;
+        Ok(())
+    }
+
+    async fn stop_typing(&self, _: &Place, _: Option<&ReplyToken>) -> Result<()> {
+        self.state().is_typing = false;
+        Ok(())
+    }
+
+    async fn start_stream(&self, _: Envelope<'_>, markdown: &str) -> Result<Stream> {
+        let mut state = self.state();
+        if !state.streams {
+            return Err(Error::new(ErrorKind::Refused, "no streams here"));
+        }
+        state.stream = Some(markdown.into());
+        Ok(Stream {
+            id: MessageId::new("stream"),
+            leaves_message: false,
+        })
+    }
+
+    async fn update_stream(&self, _: &Place, _: &Stream, _: &str, markdown: &str) -> Result<()> {
+        self.state().stream = Some(markdown.into());
+        Ok(())
+    }
+
+    async fn end_stream(&self, _: &Place, _: &Stream) -> Result<()> {
+        self.state().stream = None;
+        Ok(())
+    }
+
+    async fn delete(&self, _: &Place, message: &MessageId) -> Result<()> {
+        let is_another = |posted: &Posted| MessageId::new(posted.order) != *message;
+        self.state().posted.retain(is_another);
+        Ok(())
+    }
+
     async fn edit(&self, _: &Place, message: &MessageId, part: &Part) -> Result<()> {
         let mut state = self.state();
+        if let Some(kind) = state.edit_faults.pop_front() {
+            return Err(Error::new(kind, "refused"));
+        }
         let posted = state
             .posted
             .iter_mut()

@@ -21,8 +21,9 @@ use crate::{
 const HERE: &str = "/settings/bots";
 
 /// Those that a bot works without, on the platforms that have them.
-const RARE_SETTINGS: [&str; 5] = [
+const RARE_SETTINGS: [&str; 6] = [
     "transport",
+    "threads",
     "webhook_secret",
     "signing_secret",
     "recovery_key",

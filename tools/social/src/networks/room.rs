@@ -4,7 +4,8 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    Envelope, Error, ErrorKind, Outbound, Place, Result, Setting, Text, markdown::utf16_len,
+    Envelope, Error, ErrorKind, Outbound, Place, Purpose, Result, Setting, Text,
+    markdown::utf16_len,
 };
 use assent_core::delivery::{RunningBot, bots};
 use async_trait::async_trait;
@@ -107,21 +108,11 @@ impl SocialNetwork for Room {
             let key = item
                 .idempotency_key()
                 .wrapping_mul(2 * position as u128 + 1);
-            let envelope = Envelope {
-                place: &place,
-                key,
-                reply_token: None,
-            };
+            let envelope = Envelope::new(&place, key);
             let outcome = match texts.get(position) {
                 Some(text) => running
                     .adapter
-                    .send(
-                        envelope,
-                        Outbound {
-                            part: text,
-                            buttons: None,
-                        },
-                    )
+                    .send(envelope, Outbound::new(text, Purpose::Reply))
                     .await
                     .map(Some),
                 None => running

@@ -1,12 +1,15 @@
 //! Discord's side of the REST API, and its file host.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use assent_adapter::MessageId;
 use assent_contract::Post;
 use axum::{
     Json, Router,
-    extract::{FromRequest, Multipart, Path, Query, Request, State},
+    extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Query, Request, State},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::{any, get},
@@ -52,6 +55,16 @@ pub struct ApiState {
     pub commands: Value,
     /// The bot's answers to interactions.
     pub answers: Vec<Value>,
+    /// The tokens of the interactions that have been acknowledged, and have not expired.
+    pub live_tokens: HashSet<String>,
+    /// The body of each message that was sent by such a token.
+    pub follow_ups: Vec<Value>,
+    /// The bot lacks Read Message History, and so may not reply.
+    pub forbids_replies: bool,
+    /// The bot lacks Create Public Threads.
+    pub forbids_threads: bool,
+    /// Requests for a channel's messages get no answer while this is set.
+    pub holds_history: bool,
     nonces: HashMap<String, String>,
     last_id: u64,
 }
@@ -132,8 +145,28 @@ impl ApiState {
                 self.channels.get(channel).ok_or_else(missing)?.clone()
             }
             ["POST", "channels", channel, "messages"] if self.channels.contains_key(channel) => {
+                if self.forbids_replies && !body["message_reference"].is_null() {
+                    return Err(refusal(StatusCode::BAD_REQUEST, 160002));
+                }
                 self.payloads.push(body.clone());
                 self.create(channel, &body, file)?
+            }
+            ["POST", "channels", channel, "messages", id, "threads"] => {
+                self.open_thread(channel, id, &body)?
+            }
+            ["DELETE", "channels", _, "messages", id] => {
+                let found = self.posts.iter().position(|(_, it)| it.id.as_str() == id);
+                self.posts.remove(found.ok_or_else(missing)?);
+                Value::Null
+            }
+            ["POST", "webhooks", ME, token] => {
+                if !self.live_tokens.contains(token) {
+                    return Err(refusal(StatusCode::UNAUTHORIZED, 50027));
+                }
+                let post = read_post(&self.snowflake(), &body)?;
+                assert!(!post.pings && !post.unfurls);
+                self.follow_ups.push(body);
+                json!({ "id": post.id })
             }
             ["PATCH", "channels", channel, "messages", id] => {
                 self.payloads.push(body.clone());
@@ -164,12 +197,29 @@ impl ApiState {
                     .ok_or(INVALID)?;
                 self.commands.clone()
             }
-            ["POST", "interactions", _, _, "callback"] => {
+            ["POST", "interactions", _, token, "callback"] => {
+                self.live_tokens.insert(token.to_owned());
                 self.answers.push(body);
                 Value::Null
             }
             _ => return Err(missing()),
         })
+    }
+
+    fn open_thread(&mut self, channel: &str, id: &str, body: &Value) -> Result<Value, Refusal> {
+        let name = body["name"].as_str().unwrap_or_default();
+        if self.forbids_threads {
+            return Err(refusal(StatusCode::FORBIDDEN, 50013));
+        }
+        if self.channels.contains_key(id) {
+            return Err(refusal(StatusCode::BAD_REQUEST, 160004));
+        }
+        if !(1..=100).contains(&name.chars().count()) {
+            return Err(INVALID);
+        }
+        let thread = json!({ "id": id, "type": 11, "parent_id": channel, "name": name });
+        self.channels.insert(id.to_owned(), thread.clone());
+        Ok(thread)
     }
 
     /// Newest first, and without `guild_id`, which only the gateway adds.
@@ -219,6 +269,10 @@ impl ApiState {
     }
 }
 
+fn refusal(status: StatusCode, code: u32) -> Refusal {
+    (status, json!({ "code": code, "message": "Refused" }))
+}
+
 fn read_post(id: &str, body: &Value) -> Result<Post, Refusal> {
     let buttons = body["components"][0]["components"]
         .as_array()
@@ -258,6 +312,7 @@ pub fn router(state: Shared) -> Router {
     Router::new()
         .route("/cdn/{id}", get(download))
         .route("/api/v10/{*path}", any(api))
+        .layer(DefaultBodyLimit::max(25 << 20))
         .with_state(state)
 }
 
@@ -293,6 +348,10 @@ async fn api(
     } else {
         (Bytes::from_request(request, &()).await.unwrap(), None)
     };
+    if query.contains_key("after") {
+        let mut changes = state.subscribe();
+        drop(changes.wait_for(|state| !state.holds_history).await);
+    }
     let answer = change(&state, |state| {
         match state
             .failure

@@ -20,6 +20,8 @@ use serde_json::{Value, json};
 pub const TOKEN: &str = "test-access-token";
 pub const BOT: &str = "U0";
 
+const INVALID: Refusal = Refusal(400, "The request body has 1 error(s)");
+
 pub type Shared = Arc<Mutex<ApiState>>;
 
 /// What LINE holds and has been sent. A test may change any of it.
@@ -41,7 +43,9 @@ pub struct ApiState {
     pub files: HashMap<String, Option<Bytes>>,
     pub posts: Vec<(Place, Post)>,
     pub uploads: Vec<(Place, Upload)>,
-    /// The quick replies of the latest message.
+    /// A Flex message is refused, as an invalid one is.
+    pub refuses_flex: bool,
+    /// The actions of the latest message's buttons.
     pub actions: Vec<Value>,
     /// How the next sends will fail.
     pub faults: VecDeque<Refusal>,
@@ -131,18 +135,18 @@ impl ApiState {
                     || !(5..=60).contains(&seconds)
                     || !seconds.is_multiple_of(5)
                 {
-                    return Err(Refusal(400, "The request body has 1 error(s)"));
+                    return Err(INVALID);
                 }
                 self.loading.push(Place::room(word("chatId")));
                 json!({})
             }
             ("POST", ["message", "reply"]) if retry_key.is_none() => {
                 self.faults.pop_front().map_or(Ok(()), Err)?;
-                let place = self
-                    .reply_tokens
-                    .remove(word("replyToken"))
-                    .ok_or(Refusal(400, "Invalid reply token"))?;
-                self.post(&place, body)?
+                let place = self.reply_tokens.get(word("replyToken")).cloned();
+                let place = place.ok_or(Refusal(400, "Invalid reply token"))?;
+                let receipt = self.post(&place, body)?;
+                self.reply_tokens.remove(word("replyToken"));
+                receipt
             }
             ("POST", ["message", "push"]) => {
                 return self.push(&Place::room(word("to")), retry_key.unwrap(), body);
@@ -172,50 +176,79 @@ impl ApiState {
         Ok(Json(receipt).into_response())
     }
 
+    /// Takes all of a request's messages, or none.
     fn post(&mut self, place: &Place, body: &Value) -> Result<Value, Refusal> {
-        self.payloads.push(body.clone());
-        let message = &body["messages"][0];
-        let id = MessageId::new(self.next_id());
-        let https = |key: &str| {
-            message[key]
-                .as_str()
-                .filter(|url| url.starts_with("https://"))
-        };
-        match (
-            message["type"].as_str(),
-            https("originalContentUrl"),
-            https("previewImageUrl"),
-        ) {
-            (Some("image"), Some(url), Some(_)) => {
-                self.uploads.push((place.clone(), Upload::Link(url.into())))
-            }
-            (Some("text"), ..) => {
-                let shown =
-                    read(message["text"].as_str().unwrap()).map_err(|why| Refusal(400, why))?;
-                let items = message["quickReply"]["items"]
-                    .as_array()
-                    .into_iter()
-                    .flatten();
-                self.actions = items.map(|item| item["action"].clone()).collect();
-                let payloads = self
-                    .actions
-                    .iter()
-                    .filter_map(|action| action["data"].as_str().or(action["text"].as_str()));
-                let buttons = payloads.map(String::from).collect();
-                self.posts.push((
-                    place.clone(),
-                    Post {
-                        id: id.clone(),
+        let messages = body["messages"].as_array().unwrap();
+        let has_flex = messages.iter().any(|message| message["type"] == "flex");
+        if !(1..=5).contains(&messages.len()) || (has_flex && self.refuses_flex) {
+            return Err(INVALID);
+        }
+        let contents: Result<Vec<_>, _> = messages.iter().map(content_of).collect();
+        let mut sent = Vec::new();
+        for content in contents? {
+            let id = MessageId::new(self.next_id());
+            sent.push(json!({ "id": id }));
+            match content {
+                Content::Picture(url) => self.uploads.push((place.clone(), Upload::Link(url))),
+                Content::Words(shown, actions) => {
+                    let payload = |action: &Value| {
+                        let payload = action["data"].as_str().or(action["text"].as_str());
+                        payload.unwrap().to_owned()
+                    };
+                    let post = Post {
+                        id,
                         shown,
-                        buttons,
+                        buttons: actions.iter().map(payload).collect(),
                         pings: false,
                         unfurls: false,
-                    },
-                ));
+                    };
+                    self.posts.push((place.clone(), post));
+                    self.actions = actions;
+                }
             }
-            _ => return Err(Refusal(400, "The request body has 1 error(s)")),
         }
-        Ok(json!({ "sentMessages": [{ "id": id }] }))
+        self.payloads.push(body.clone());
+        Ok(json!({ "sentMessages": sent }))
+    }
+}
+
+enum Content {
+    Picture(String),
+    /// With the actions of its buttons.
+    Words(Shown, Vec<Value>),
+}
+
+fn content_of(message: &Value) -> Result<Content, Refusal> {
+    let https = |key: &str| {
+        let url = message[key].as_str();
+        url.filter(|url| url.starts_with("https://")).ok_or(INVALID)
+    };
+    let words = |text: &Value, buttons: &Value| {
+        let shown = read(text.as_str().ok_or(INVALID)?).map_err(|why| Refusal(400, why))?;
+        let buttons = buttons.as_array().into_iter().flatten();
+        let actions = buttons.map(|button| button["action"].clone());
+        Ok(Content::Words(shown, actions.collect()))
+    };
+    match message["type"].as_str() {
+        Some("text") => words(&message["text"], &message["quickReply"]["items"]),
+        _ if !message["quoteToken"].is_null() => Err(INVALID),
+        Some("image") => {
+            https("previewImageUrl")?;
+            Ok(Content::Picture(https("originalContentUrl")?.into()))
+        }
+        Some("flex") => {
+            let bubble = &message["contents"];
+            let alt_text = message["altText"].as_str().unwrap_or_default();
+            if !(1..=1500).contains(&alt_text.encode_utf16().count())
+                || bubble.to_string().len() > 30_000
+            {
+                return Err(INVALID);
+            }
+            let text = &bubble["body"]["contents"][0];
+            assert_eq!(text["wrap"], true, "LINE would show only the first line");
+            words(&text["text"], &bubble["footer"]["contents"])
+        }
+        _ => Err(INVALID),
     }
 }
 

@@ -64,6 +64,7 @@ impl LineDouble {
 
     pub fn message(&self, from: &Person, place: &Place, mut fields: Value) -> Value {
         fields["id"] = self.state().next_id().to_string().into();
+        fields["quoteToken"] = format!("quote{}", fields["id"].as_str().unwrap()).into();
         self.happening(from, place, "message", fields)
     }
 }

@@ -1,9 +1,12 @@
 //! Slack's side of the wire: the Web API, the file host and Socket Mode.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use assent_adapter::{MessageId, Place, RoomId, TopicId};
-use assent_contract::Post;
+use assent_contract::{Post, Shown};
 use axum::{
     Form, Json, Router,
     extract::{
@@ -18,7 +21,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::mrkdwn;
+use super::{markdown, mrkdwn, streams::Streams};
 
 pub const BOT_TOKEN: &str = "xoxb-test";
 pub const APP_TOKEN: &str = "xapp-test";
@@ -45,6 +48,11 @@ pub struct ApiState {
     pub failing: HashMap<&'static str, &'static str>,
     pub calls: Vec<(String, Arguments)>,
     pub posts: Vec<(Place, Post)>,
+    pub streams: Streams,
+    /// The `markdown` block is refused, as by a server that does not know it.
+    pub refuses_markdown: bool,
+    /// The `ts` of each message that has the bot's reaction.
+    pub reactions: HashSet<String>,
     /// What `conversations.replies` tells, root first.
     pub thread: Vec<Value>,
     pub files: HashMap<String, StoredFile>,
@@ -85,6 +93,9 @@ impl ApiState {
         if let Some(error) = self.failing.get(method) {
             return Err((*error).into());
         }
+        if self.refuses_markdown && need("blocks").is_ok_and(|it| it.contains(r#""markdown""#)) {
+            return Err("invalid_blocks".into());
+        }
         Ok(match method {
             "auth.test" => json!({
                 "user": "assent",
@@ -113,6 +124,50 @@ impl ApiState {
             "assistant.threads.setStatus" => {
                 json!({ "thread": need("thread_ts")?, "channel": need("channel_id")? })
             }
+            "agents.sessions.setStatus" => {
+                need("thread_ts").map_err(|_| "thread_ts_required")?;
+                if !["active", "processing", "suspended", "closed"].contains(&&*need("status")?) {
+                    return Err("invalid_status".into());
+                }
+                json!({})
+            }
+            "reactions.add" if self.reactions.insert(need("timestamp")?) => json!({}),
+            "reactions.add" => return Err("already_reacted".into()),
+            "reactions.remove" if self.reactions.remove(&need("timestamp")?) => json!({}),
+            "reactions.remove" => return Err("no_reaction".into()),
+            "chat.startStream" => {
+                let ts = self.ts();
+                self.streams.start(&ts, arguments)?;
+                let post = Post {
+                    id: MessageId::new(&ts),
+                    shown: Shown::default(),
+                    buttons: Vec::new(),
+                    pings: false,
+                    // A stream takes no option against it.
+                    unfurls: true,
+                };
+                self.posts.push((place("channel")?, post));
+                json!({ "ts": ts })
+            }
+            "chat.appendStream" => {
+                self.streams.append(&need("ts")?, &need("markdown_text")?)?;
+                json!({})
+            }
+            "chat.stopStream" => {
+                let ts = need("ts")?;
+                let text = self.streams.stop(&ts)?;
+                let found = self.posts.iter_mut().find(|(_, it)| it.id.as_str() == ts);
+                let (_, post) = found.ok_or("message_not_found")?;
+                post.shown = markdown::read(&text)?;
+                post.pings = markdown::pings(&text);
+                json!({})
+            }
+            "chat.delete" => {
+                let ts = need("ts")?;
+                let found = self.posts.iter().position(|(_, it)| it.id.as_str() == ts);
+                self.posts.remove(found.ok_or("message_not_found")?);
+                json!({})
+            }
             "chat.postMessage" => {
                 let place = place("channel")?;
                 let ts = self.ts();
@@ -131,6 +186,9 @@ impl ApiState {
             "chat.update" => {
                 let channel = need("channel")?;
                 let ts = need("ts")?;
+                if self.streams.text(&ts).is_some() {
+                    return Err("streaming_state_conflict".into());
+                }
                 if need("text")?.len() > 4000 {
                     return Err("msg_too_long".into());
                 }
@@ -191,32 +249,47 @@ impl ApiState {
 }
 
 fn read_post(ts: &str, arguments: &Arguments) -> Result<Post, String> {
-    let blocks: Value = serde_json::from_str(arguments.get("blocks").ok_or("no_text")?).unwrap();
-    let object = &blocks[0]["text"];
-    let kind = object["type"].as_str().unwrap();
-    let source = object["text"].as_str().unwrap();
-    let buttons = blocks[1]["elements"]
-        .as_array()
-        .cloned()
-        .unwrap_or_default();
-    if buttons.len() == 2 && buttons[0]["action_id"] == buttons[1]["action_id"] {
-        return Err("invalid_blocks".into());
-    }
-    let parses_names =
-        (kind == "mrkdwn" && object["verbatim"] != true) || arguments.contains_key("link_names");
-    let pings = |text: &str| {
-        text.contains("<!") || text.contains("<@") || (parses_names && text.contains('@'))
-    };
-    Ok(Post {
+    let blocks = arguments.get("blocks").ok_or("no_text")?;
+    let blocks: Vec<Value> = serde_json::from_str(blocks).unwrap();
+    let has_mention = |text: &str| text.contains("<!") || text.contains("<@");
+    let links_names = arguments.contains_key("link_names");
+    let mut post = Post {
         id: MessageId::new(ts),
-        shown: mrkdwn::read(kind, source)?,
-        buttons: buttons
-            .iter()
-            .map(|button| button["value"].as_str().unwrap().to_owned())
-            .collect(),
-        pings: pings(source) || arguments.get("text").is_some_and(|text| pings(text)),
+        shown: Shown::default(),
+        buttons: Vec::new(),
+        pings: arguments
+            .get("text")
+            .is_some_and(|text| has_mention(text) || (links_names && text.contains('@'))),
         unfurls: false,
-    })
+    };
+    for block in &blocks {
+        match block["type"].as_str().unwrap() {
+            "markdown" => {
+                let source = block["text"].as_str().unwrap();
+                post.pings |= markdown::pings(source);
+                post.shown = markdown::read(source)?;
+            }
+            "section" => {
+                let object = &block["text"];
+                let kind = object["type"].as_str().unwrap();
+                let source = object["text"].as_str().unwrap();
+                let parses_names = links_names || (kind == "mrkdwn" && object["verbatim"] != true);
+                post.pings |= has_mention(source) || (parses_names && source.contains('@'));
+                let shown = mrkdwn::read(kind, source)?;
+                let text = std::mem::take(&mut post.shown.text) + &shown.text;
+                post.shown = Shown { text, ..shown };
+            }
+            _ => {
+                let buttons = block["elements"].as_array().unwrap();
+                if buttons.len() == 2 && buttons[0]["action_id"] == buttons[1]["action_id"] {
+                    return Err("invalid_blocks".into());
+                }
+                let value = |button: &Value| button["value"].as_str().unwrap().to_owned();
+                post.buttons = buttons.iter().map(value).collect();
+            }
+        }
+    }
+    Ok(post)
 }
 
 /// Changes the state, and wakes whatever waits on it.

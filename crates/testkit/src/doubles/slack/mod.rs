@@ -1,7 +1,9 @@
 //! A Slack workspace, as the contract sees it.
 
 pub mod api;
+pub mod markdown;
 pub mod mrkdwn;
+pub mod streams;
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -267,6 +269,9 @@ impl Double for SlackDouble {
     /// A part does not say which kind of text object will carry it; `replies` checks that choice on
     /// the wire.
     fn read(part: &Part) -> Result<Shown, String> {
+        if !part.is_verbatim {
+            return markdown::read(&part.markup);
+        }
         mrkdwn::read(
             if part.markup == escape(&part.plain) {
                 "plain_text"
@@ -290,8 +295,8 @@ impl Double for SlackDouble {
 impl KeepsPayloads for SlackDouble {
     fn payloads(&self) -> Vec<Value> {
         let mut payloads = Vec::new();
-        for (method, arguments) in &self.state.borrow().calls {
-            if method.starts_with("chat.") {
+        for (_, arguments) in &self.state.borrow().calls {
+            if arguments.contains_key("blocks") {
                 // The form's fields, sorted, with its blocks read from their JSON.
                 let mut payload = json!(arguments.iter().collect::<BTreeMap<_, _>>());
                 payload["blocks"] = serde_json::from_str(&arguments["blocks"]).unwrap();

@@ -31,6 +31,8 @@ pub struct ApiState {
     pub webhook: Option<Value>,
     /// The updates that a polling bot has not yet moved past.
     pub unconfirmed: Vec<Value>,
+    /// The ids of people's messages that they have deleted.
+    pub deleted: HashSet<i64>,
     pub topics: HashSet<i64>,
     pub files: HashMap<String, Bytes>,
     pub posts: Vec<(Place, Post)>,
@@ -195,6 +197,13 @@ impl ApiState {
             }
             "sendmessage" => {
                 let place = self.place(body)?;
+                let reply = &body["reply_parameters"];
+                let is_gone = |id| self.deleted.contains(&id);
+                if reply["message_id"].as_i64().is_some_and(is_gone)
+                    && reply["allow_sending_without_reply"] != true
+                {
+                    return Err("message to be replied not found".into());
+                }
                 let id = self.next_id();
                 self.posts.push((place, post_of(MessageId::new(id), body)?));
                 let text = body["text"].as_str().unwrap().to_owned();
@@ -204,6 +213,19 @@ impl ApiState {
                     .or_default();
                 sent.send_modify(|sent| sent.push(text));
                 return Ok(json!({ "message_id": id }));
+            }
+            "sendmessagedraft" => {
+                if body["chat_id"].as_i64() <= Some(0) {
+                    return Err("TEXTDRAFT_PEER_INVALID".into());
+                }
+                let id = body["draft_id"].as_i64().filter(|id| *id != 0);
+                post_of(MessageId::new(id.ok_or("RANDOM_ID_INVALID")?), body)?;
+            }
+            "deletemessage" => {
+                let id = MessageId::new(&body["message_id"]);
+                let found = self.posts.iter().position(|(_, post)| post.id == id);
+                self.posts
+                    .remove(found.ok_or("message to delete not found")?);
             }
             "editmessagetext" => self.edit(body)?,
             "sendphoto" | "senddocument" => {
