@@ -1,4 +1,5 @@
 //! The adapter against a double of its platform.
+#![expect(clippy::unwrap_used, reason = "this is test code")]
 
 mod events;
 mod progress;
