@@ -32,7 +32,7 @@ pub async fn choose_place(bot: &BotState, source: &wire::Message, event: &mut In
     }
 }
 
-/// A command may be about the channel itself, and a reply to the bot may be a YES to a prompt there.
+/// A command may be about the channel itself, and a reply to the bot may be a YES to its prompt.
 fn starts_conversation(message: &Message) -> bool {
     let answers_bot = message.reply_to.as_ref().is_some_and(|quote| quote.ours);
     message.mentioned && !answers_bot && !message.text.starts_with(['/', '!'])

@@ -1,6 +1,6 @@
 //! mrkdwn, the markup of a section block. It carries what code writes, and a model's text where the
-//! `markdown` block is refused. It can escape `&`, `<` and `>`, which prevents every ping. It cannot
-//! escape its own marks, so invisible characters are put beside those instead.
+//! `markdown` block is refused. It can escape `&`, `<` and `>`, which prevents every ping. It
+//! cannot escape its own marks, so invisible characters are put beside those instead.
 
 use assent_adapter::{
     Part, Text,

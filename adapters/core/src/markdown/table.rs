@@ -25,7 +25,7 @@ pub(super) fn flatten<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<E
     )
 }
 
-/// Reads a table to its end. Each row becomes a line, with a tab between its cells and nowhere else.
+/// Reads a table to its end. Each row becomes a line, with tabs only between its cells.
 pub(super) fn with_tabs<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
     let mut rows = read(events);
     for event in rows.iter_mut().flatten().flatten() {
