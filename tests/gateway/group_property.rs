@@ -210,6 +210,8 @@ impl<'a> Referee<'a> {
                 let order = request.shown_at[0];
                 let buttons = Some(request.id.clone());
                 let prompt = Posted {
+                    purpose: assent_adapter::Purpose::Prompt,
+                    replies_to: None,
                     order,
                     place: who.place.clone(),
                     text: String::new(),
