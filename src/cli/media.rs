@@ -109,7 +109,13 @@ impl Command {
             Subcommand::Add { provider, set } => add(admin, media, &provider, &set).await,
             Subcommand::List | Subcommand::Providers => {
                 let settings = media.settings(org).await?;
-                Ok(table(&settings, settings.providers.iter()))
+                let listed = table(&settings, settings.providers.iter());
+                Ok(settings
+                    .ended
+                    .iter()
+                    .cloned()
+                    .map(Some)
+                    .fold(listed, Report::warning))
             }
             Subcommand::Models(target) => {
                 let models = media
@@ -154,7 +160,11 @@ async fn add(admin: &Admin<'_>, media: &Media, provider: &str, set: &SetFlags) -
 
 async fn remove(admin: &Admin<'_>, media: &Media, provider: &str) -> Result<Report> {
     admin::media::remove_provider(admin, media, provider).await?;
-    let MediaVendor { id, name, .. } = MediaVendor::named(provider)?;
+    // One that is no longer served is known only by its id.
+    let (id, name) = match MediaVendor::named(provider) {
+        Ok(vendor) => (vendor.id.as_str(), vendor.name.as_str()),
+        Err(_) => (provider, provider),
+    };
     let mut text = format!("Removed {name}.");
     if media.settings(admin.org().id).await?.find(id).is_ok() {
         text += " It goes on with the model provider's key, until you disable it.";

@@ -1,8 +1,8 @@
 //! The media pack's part of `assent doctor`.
 
 use assent_base::config::Config;
-use assent_core::{files::Files, jobs::Queue};
-use assent_media::{Media, config::C2paConfig};
+use assent_core::{files::Files, jobs::Queue, tenancy::Org};
+use assent_media::{Media, MediaSettings, config::C2paConfig};
 use assent_store::Store;
 
 use super::Finding;
@@ -16,4 +16,23 @@ pub(super) fn signer(store: &Store, config: &Config) -> Option<Finding> {
         Ok(_) => Finding::passed("c2pa", "the certificate can sign"),
         Err(error) => Finding::failed("c2pa", error, "Check the ASSENT_C2PA__ settings."),
     })
+}
+
+/// A failure for each provider or model that an org has chosen and that is no longer served.
+pub(super) async fn ended_choices(mut store: &Store, orgs: &[Org]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for org in orgs {
+        let check = format!("media of {}", org.name);
+        let lines = match MediaSettings::load(&mut store, org.id).await {
+            Ok(settings) => settings.ended,
+            Err(error) => vec![error.to_string()],
+        };
+        let mend = format!("Change it with `assent media --org {}`.", org.name);
+        findings.extend(
+            lines
+                .iter()
+                .map(|line| Finding::failed(&check, line, &mend)),
+        );
+    }
+    findings
 }

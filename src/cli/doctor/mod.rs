@@ -133,6 +133,8 @@ async fn examine_with(
 
     let bots = bots::all(&mut store).await?;
     let orgs = orgs::all(&mut store).await?;
+    #[cfg(feature = "media")]
+    findings.extend(media::ended_choices(store, &orgs).await);
     let ai = Ai::new(store, &Outbox::new(&Queue::new(store).0), config.budget);
     let knowledge_config = config.sections.get_or_default();
     let knowledge = Knowledge::new(store, &Queue::new(store).0, &ai, &knowledge_config);

@@ -11,7 +11,7 @@ async fn an_operator_sets_up_media() {
     let home = &TempDir::new().unwrap();
     assert_says(
         &succeeds(home, "media providers").await,
-        &["openai", "image, tts, stt", "unsplash"],
+        &["openai", "image, stt", "unsplash"],
     );
     succeeds(home, "org create acme").await;
     assert_says(

@@ -3,6 +3,7 @@
 
 mod cli;
 mod designer;
+mod ended;
 mod jobs;
 mod library;
 mod prices;

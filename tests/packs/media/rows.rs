@@ -4,6 +4,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use assent_adapter::Settings;
+use assent_ai::Usd;
 use assent_base::egress::GivenBy;
 use assent_core::{audit::Actor, files::FileKind, tenancy::Role};
 use assent_media::{
@@ -104,7 +105,8 @@ impl Trial<'_> {
         }
     }
 
-    async fn start(&self) {
+    /// Returns the prompt.
+    async fn start(&self) -> String {
         self.case
             .before
             .iter()
@@ -141,7 +143,7 @@ impl Trial<'_> {
         });
         self.world
             .prompt_for(self.ana, "mediaStudioGenerate", args)
-            .await;
+            .await
     }
 
     async fn yes(&self) {
@@ -286,7 +288,7 @@ impl Trial<'_> {
     /// The node dies during the first poll or, where there are none, during the submission.
     async fn crashes(&mut self) {
         let spent = self.world.spent_on_media().await;
-        self.start().await;
+        let prompt = self.start().await;
         let (submit, polls) = self.case.talk.split_first().unwrap();
         if !polls.is_empty() {
             self.script(&submit.0, &submit.1);
@@ -310,12 +312,12 @@ impl Trial<'_> {
         } else {
             self.check_result().await;
         }
-        // LTX makes 8 seconds unless it is told otherwise, and a price is for 5.
-        let is_longer = self.id == "ltx" && self.operation != Operation::Avatar;
-        let price = self
-            .operation
-            .usual_price()
-            .scaled(if is_longer { 1.6 } else { 1.0 });
+        // What the prompt named stays spent. `prices` checks the amounts.
+        let price = self.world.newest_job().await.request.cost;
+        assert!(
+            price > Usd::ZERO && prompt.contains(&format!("about {price}")),
+            "{prompt}"
+        );
         assert_eq!(
             self.world.spent_on_media().await,
             spent + price,
@@ -335,10 +337,6 @@ fn credentials(vendor: &MediaVendor, double: &MediaDouble) -> Settings {
     let mut given = Settings::from([("base_url", &*base)]);
     for key in &vendor.needs {
         given.set(key, if key == "api_key" { KEY } else { "acme" });
-    }
-    if vendor.id == "bedrock" {
-        given.set("access_key_id", KEY);
-        given.set("secret_access_key", "secret");
     }
     if vendor.id == "vertex" {
         let der = BASE64_STANDARD.encode(
@@ -417,7 +415,7 @@ fn every_row_and_operation_has_a_case() {
             .iter()
             .filter(|vendor| !vendor.endpoints.is_empty())
             .count(),
-        36
+        35
     );
     for vendor in MediaVendor::all() {
         for (row, operation) in vendor

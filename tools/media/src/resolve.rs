@@ -8,7 +8,7 @@ use serde_json::json;
 use url::Url;
 
 use super::{
-    Media, Operation,
+    Media, Operation, ended,
     parameters::{check_input, check_name, result_count},
     request::{InputFile, MAX_INPUT_BYTES, MediaRequest, ResolvedRequest},
     settings::MediaProvider,
@@ -37,6 +37,9 @@ impl Media {
             None => settings.default_for(operation)?,
         };
         let model = choose_model(provider, operation, asked.model)?;
+        if let Some(why) = ended::model(&provider.vendor.id, &model) {
+            return Err(ToolError::not_configured(why));
+        }
         let endpoint = provider.vendor.endpoint(operation, &model)?;
         let input = with_preferred_input(provider, operation, asked.input);
         check_input(&input)?;
@@ -52,6 +55,7 @@ impl Media {
             files.insert(field, file);
         }
         let count = result_count(&input)?;
+        let rate = provider.rate(operation, &model, &input);
         let mut request = ResolvedRequest {
             provider: provider.vendor.id.clone(),
             model_provider: provider.model_provider.clone(),
@@ -61,7 +65,7 @@ impl Media {
             files,
             folder: clean_folder(&asked.folder),
             count,
-            cost: provider.price(operation).times(count),
+            cost: rate.price,
         };
         check_complete(&request, endpoint)?;
         if endpoint.needs_webhook && self.public_url.is_none() {
@@ -70,12 +74,9 @@ impl Media {
                 "{provider} calls back, so it needs ASSENT_PUBLIC_URL"
             )));
         }
-        if let Some((priced_length, _)) = operation.priced_length() {
-            let access = caller.file_access();
-            let length = self.result_length(&request, endpoint, &access).await?;
-            let factor = (length.ceil() / f64::from(priced_length)).max(1.0);
-            request.cost = request.cost.scaled(factor);
-        }
+        let access = caller.file_access();
+        let length = self.result_length(&request, endpoint, &access).await?;
+        request.cost = rate.cost_of(length).times(count);
         Ok(request)
     }
 
@@ -164,13 +165,20 @@ fn check_complete(request: &ResolvedRequest, endpoint: &MediaEndpoint) -> ToolRe
     let mut needed = request.operation.needs().to_vec();
     needed.extend(placeholders.iter().map(String::as_str));
     if let Some(missing) = needed.into_iter().find(|name| !is_given(name)) {
-        let argument = match missing {
-            "image" | "mask" | "audio" => "mediaInputs",
-            _ => "input",
+        let ResolvedRequest {
+            provider,
+            operation,
+            ..
+        } = request;
+        let how = match missing {
+            "image" | "mask" | "audio" => "in mediaInputs".to_owned(),
+            "prompt" => "in input".to_owned(),
+            _ => format!(
+                "in input; `assent media set {provider} {operation} --input {missing}=…` sets it for every call"
+            ),
         };
-        let provider = &request.provider;
         return Err(ToolError::invalid(format!(
-            "{provider} needs {missing}, in {argument}"
+            "{provider} needs {missing}, {how}"
         )));
     }
     template::fill_path(&endpoint.path, &values).map_err(ToolError::invalid)?;

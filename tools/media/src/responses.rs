@@ -30,7 +30,7 @@ const REASON_PATHS: &[&str] = &[
     "data.errorMessage",
     "data.failure_message",
     "output.message",
-    "response.generateVideoResponse.raiMediaFilteredReasons.0",
+    "errors.0.message",
     "response.raiMediaFilteredReasons.0",
     "promptFeedback.blockReason",
     "candidates.0.finishReason",

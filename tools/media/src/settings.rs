@@ -18,7 +18,10 @@ use assent_store::{Reader, Sealed, Signal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Media, MediaVendor, Operation, client::ProviderClient, parameters::check_input};
+use super::{
+    Media, MediaVendor, Operation, client::ProviderClient, ended, parameters::check_input,
+    prices::Rate, template::Values,
+};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -45,7 +48,7 @@ pub struct Preference {
     /// Inputs that are sent with every call, unless the call gives its own. In a change, `null`
     /// removes one.
     pub input: Map<String, Value>,
-    /// The price of one result, in place of [`Operation::usual_price`].
+    /// The price of one result, in place of its model's.
     pub price: Option<Usd>,
 }
 
@@ -60,6 +63,8 @@ pub struct MonthlyCaps {
 pub struct MediaSettings {
     pub providers: Vec<MediaProvider>,
     pub caps: MonthlyCaps,
+    /// A line for each of the org's choices that is no longer served, with what to do about it.
+    pub ended: Vec<String>,
     defaults: BTreeMap<Operation, String>,
 }
 
@@ -74,8 +79,10 @@ pub struct MediaProvider {
 }
 
 impl MediaSettings {
-    async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
+    /// Reads them anew. [`Media::settings`] caches them.
+    pub async fn load(db: &mut impl Reader, org: OrgId) -> Result<Self> {
         let mut stored = load(db, org).await?;
+        let ended = stored.ended_choices();
         let ai = AiSettings::load(db, org).await?;
         // A model provider may double as a media provider without having been added as one.
         for provider in &ai.providers {
@@ -107,6 +114,7 @@ impl MediaSettings {
         Ok(Self {
             providers,
             caps: stored.caps,
+            ended,
             defaults: stored.defaults,
         })
     }
@@ -162,9 +170,13 @@ impl MediaSettings {
             .map(|vendor| vendor.id.as_str())
             .collect();
         let vendors = vendors.join(", ");
-        Err(ToolError::not_configured(format!(
+        let mut lines = vec![format!(
             "there is no provider for {operation}; `assent media add` takes one of: {vendors}"
-        )))
+        )];
+        let ids = self.enabled().map(|provider| &provider.vendor.id);
+        lines.extend(ids.filter_map(|id| ended::operation(id, operation).map(str::to_owned)));
+        lines.extend(self.ended.iter().cloned());
+        Err(ToolError::not_configured(lines.join(". ")))
     }
 }
 
@@ -190,11 +202,28 @@ impl MediaProvider {
         preferred.or_else(|| self.vendor.models(operation).next())
     }
 
+    /// The price of its usual model, for a result of the [priced length](Operation::priced_length).
     pub fn price(&self, operation: Operation) -> Usd {
-        self.preferences
-            .get(&operation)
-            .and_then(|preference| preference.price)
-            .unwrap_or(operation.usual_price())
+        let model = self.model(operation).map_or("", String::as_str);
+        let preference = self.preferences.get(&operation);
+        let input = preference.map(|it| it.input.clone()).unwrap_or_default();
+        self.rate(operation, model, &input).price
+    }
+
+    /// The price that the org has set for `operation`, if it has.
+    pub fn own_price(&self, operation: Operation) -> Option<Usd> {
+        self.preferences.get(&operation)?.price
+    }
+
+    /// The org's own price is for its usual model, and for any other that has no listed price.
+    pub(super) fn rate(&self, operation: Operation, model: &str, input: &Values) -> Rate {
+        let listed = Rate::listed(&self.vendor.id, operation, model, input);
+        let is_usual = self.model(operation).is_none_or(|usual| usual == model);
+        match (self.own_price(operation), listed) {
+            (Some(own), listed) if is_usual || listed.is_none() => Rate::flat(operation, own),
+            (_, Some(listed)) => listed,
+            (_, None) => Rate::flat(operation, operation.usual_price()),
+        }
     }
 }
 
@@ -236,15 +265,20 @@ impl Media {
         .await
     }
 
+    /// It also forgets a provider that is no longer served.
     pub async fn remove_provider(&self, org: OrgId, actor: Actor<'_>, typed: &str) -> Result<()> {
-        let settings = self.settings(org).await?;
-        let provider = settings.find(typed)?;
-        let id = &provider.vendor.id;
-        if provider.model_provider.is_some() {
-            let words = format!(
-                "{id} uses the model provider's key; `assent media disable {id}` stops that"
-            );
-            return Err(Error::invalid(words));
+        let mut id = &typed.trim().to_lowercase();
+        let accounts = load(&mut &self.store, org).await?.accounts;
+        let is_stored = accounts.iter().any(|account| account.provider == *id);
+        if !is_stored || ended::provider(id).is_none() {
+            let settings = self.settings(org).await?;
+            let provider = settings.find(typed)?;
+            id = &provider.vendor.id;
+            if provider.model_provider.is_some() {
+                return Err(Error::invalid(format!(
+                    "{id} uses the model provider's key; `assent media disable {id}` stops that"
+                )));
+            }
         }
         self.change(org, actor, "media.removed", |stored| {
             stored.accounts.retain(|account| account.provider != *id);
@@ -283,6 +317,10 @@ impl Media {
         let vendor = self.settings(org).await?.find(typed)?.vendor;
         if !vendor.can(operation) {
             return Err(vendor.unsupported(operation));
+        }
+        let model = change.model.as_deref();
+        if let Some(why) = model.and_then(|model| ended::model(&vendor.id, model.trim())) {
+            return Err(Error::invalid(why));
         }
         self.change(org, actor, "media.changed", |stored| {
             let detail = json!({
@@ -337,6 +375,38 @@ impl Media {
 }
 
 impl StoredSettings {
+    fn ended_choices(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for Account {
+            provider,
+            preferences,
+            ..
+        } in &self.accounts
+        {
+            if let Some(why) = ended::provider(provider) {
+                lines.push(format!(
+                    "{why}; `assent media remove {provider}` forgets it"
+                ));
+            }
+            for (operation, preference) in preferences {
+                let model = preference.model.as_deref();
+                if let Some(why) = model.and_then(|model| ended::model(provider, model)) {
+                    lines.push(format!(
+                        "{why}; `assent media set {provider} {operation} --model M` chooses another"
+                    ));
+                }
+            }
+        }
+        for (operation, provider) in &self.defaults {
+            if let Some(why) = ended::operation(provider, *operation) {
+                lines.push(format!(
+                    "{why}; `assent media use PROVIDER {operation}` chooses another provider"
+                ));
+            }
+        }
+        lines
+    }
+
     /// The account with a vendor. An empty one is added if there is none.
     fn account(&mut self, vendor: &str) -> &mut Account {
         let known = self

@@ -88,10 +88,15 @@ pub fn put(body: &mut Value, path: &str, value: Value) {
 }
 
 /// The values at `path`. A `*` stands for each item of a list, or else for the value itself, since
-/// some providers return one thing or several in the same place.
+/// some providers return one thing or several in the same place. A `key=value` keeps only the
+/// objects that have that value.
 pub fn pick<'a>(response: &'a Value, path: &str) -> Vec<&'a Value> {
     let mut found = vec![response];
     for key in path.split('.') {
+        if let Some((field, wanted)) = key.split_once('=') {
+            found.retain(|value| value[field] == wanted);
+            continue;
+        }
         let mut children = Vec::new();
         for value in found {
             match value {

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use strum::IntoEnumIterator;
 use wildmatch::WildMatch;
 
-use super::{Operation, template};
+use super::{Operation, ended, template};
 
 static VENDORS: LazyLock<Vec<MediaVendor>> = LazyLock::new(|| {
     #[derive(Deserialize)]
@@ -207,6 +207,11 @@ impl MediaVendor {
         if let Some(vendor) = VENDORS.iter().find(|vendor| vendor.id == id) {
             return Ok(vendor);
         }
+        if let Some(why) = ended::provider(&id) {
+            return Err(Error::not_found(format!(
+                "{why}; `assent media providers` lists the others"
+            )));
+        }
         let known: Vec<_> = VENDORS.iter().map(|vendor| vendor.id.as_str()).collect();
         let known = known.join(", ");
         let typed = clip(typed, 60);
@@ -260,6 +265,11 @@ impl MediaVendor {
     }
 
     pub(super) fn unsupported(&self, operation: Operation) -> Error {
+        if let Some(why) = ended::operation(&self.id, operation) {
+            return Error::invalid(format!(
+                "{why}; choose another provider with `assent media use PROVIDER {operation}`"
+            ));
+        }
         Error::invalid(format!(
             "{} has no {operation}; it has: {}",
             self.id,

@@ -60,7 +60,9 @@ pub async fn list(request: &PageRequest) -> PageResult {
             .maybe(settings.caps.videos)
             .hint(format!("{videos} so far this month.")),
     ]);
+    let ended = settings.ended.join(". ");
     let body = html![
+        (!ended.is_empty()).then(|| note(&ended)),
         card(table(&["Provider", "Can", "State", ""], rows, nothing)),
         section(
             "The most in a month",
@@ -211,7 +213,9 @@ fn operation_row(
     };
     let mut fields = vec![
         model.maybe(current),
-        Field::text("price", &format!("US dollars for {unit}")).value(f64::from(price)),
+        Field::text("price", &format!("US dollars for {unit}"))
+            .maybe(provider.own_price(operation).map(f64::from))
+            .hint("Left empty, the model's listed price is used."),
     ];
     if !is_usual {
         let label = "Make it the org's usual provider for this";

@@ -458,7 +458,7 @@ async fn the_model_providers_key_is_shared_and_its_models_are_listed_live() {
     let listed = world.read("listMediaProviders", json!({})).await;
     assert_eq!(
         (&listed[0]["identifier"], &listed[0]["capabilities"]),
-        (&json!("openai"), &json!(["image", "tts", "stt"]))
+        (&json!("openai"), &json!(["image", "stt"]))
     );
 
     let models = async || {

@@ -1,7 +1,7 @@
 //! Renders a design as SVG, and that SVG as a PNG. The SVG holds only checked numbers, checked
 //! colours and escaped text.
 
-use std::{collections::HashMap, io::Cursor, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use assent_base::error::{Error, Result};
 use assent_core::files::File;
@@ -71,13 +71,7 @@ pub fn picture(file: &File, bytes: Bytes) -> Result<Picture> {
 }
 
 fn upright(bytes: &[u8]) -> Option<[i8; 4]> {
-    let tags = exif::Reader::new()
-        .read_from_container(&mut Cursor::new(bytes))
-        .ok()?;
-    let orientation = tags
-        .get_field(exif::Tag::Orientation, exif::In::PRIMARY)?
-        .value
-        .get_uint(0)?;
+    let orientation = crate::picture_size::orientation(bytes)?;
     UPRIGHT.get(orientation.checked_sub(1)? as usize).copied()
 }
 
