@@ -3,6 +3,7 @@
 mod analytics;
 mod campaigns;
 mod digest;
+mod networks;
 mod posts;
 mod publisher;
 mod real;

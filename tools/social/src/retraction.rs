@@ -1,6 +1,8 @@
 //! Takes a deleted post down from its network. Doing that twice does no harm, so it is simply
 //! retried.
 
+use std::time::Duration;
+
 use assent_adapter::ErrorKind;
 use assent_base::{
     error::{Error, Result},
@@ -23,6 +25,9 @@ use super::{
 };
 use crate::say;
 
+const MAX_WAITS: u32 = 8;
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
+
 /// The job that deletes a post's items from their network, last first, and reports how it went.
 #[derive(Serialize, Deserialize)]
 pub struct RetractJob {
@@ -30,6 +35,9 @@ pub struct RetractJob {
     items: Vec<NetworkReceipt>,
     excerpt: String,
     asked_by: Addressee,
+    /// How often it has waited for the end of a rate limit.
+    #[serde(default)]
+    waits: u32,
 }
 
 impl RetractJob {
@@ -39,6 +47,7 @@ impl RetractJob {
             items: post.sent.0.clone(),
             excerpt: post.excerpt(),
             asked_by,
+            waits: 0,
         }
     }
 }
@@ -49,7 +58,7 @@ impl Job for RetractJob {
 
 #[async_trait]
 impl Worker<RetractJob> for Social {
-    async fn work(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
+    async fn work(&self, mut job: RetractJob, lease: &mut Lease) -> Result<()> {
         let mut store = &self.store;
         let org = job.asked_by.org;
         if orgs::get(&mut store, org).await?.frozen {
@@ -67,14 +76,22 @@ impl Worker<RetractJob> for Social {
         };
         let network = channel.network()?;
         let session = self.session(&channel)?;
-        for item in job.items.iter().rev() {
-            match network.retract(&session, item).await {
-                Ok(()) => {}
-                Err(error) if matches!(error.kind, ErrorKind::TryLater(_) | ErrorKind::Unknown) => {
-                    return Err(Error::invalid(error));
+        while let Some(item) = job.items.last() {
+            let Err(error) = network.retract(&session, item).await else {
+                job.items.pop();
+                continue;
+            };
+            return match error.kind {
+                ErrorKind::TryLater(Some(pause)) if job.waits < MAX_WAITS => {
+                    job.waits += 1;
+                    let mut tx = store.begin().await?;
+                    lease.save(&mut tx, &job).await?;
+                    let end = store.clock().after(pause.min(LONGEST_WAIT));
+                    lease.postpone(tx, end).await
                 }
-                Err(error) => return self.still_up(&job, &one_line(&error.cause), lease).await,
-            }
+                ErrorKind::TryLater(_) | ErrorKind::Unknown => Err(Error::invalid(error)),
+                _ => self.still_up(&job, &one_line(&error.cause), lease).await,
+            };
         }
         let text = say::taken_down(&channel.name, &job.excerpt).to_string();
         self.report(&job, &text, lease).await

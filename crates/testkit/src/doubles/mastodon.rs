@@ -11,6 +11,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
+use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
@@ -36,6 +37,14 @@ pub struct MastodonState {
     /// What becomes of the next requests to post.
     pub outcomes: VecDeque<PostOutcome>,
     pub followers: i64,
+    /// The app's scopes. `None` plays a server that does not list them.
+    pub app_scopes: Option<&'static [&'static str]>,
+    /// The same for the token, which may have fewer.
+    pub token_scopes: Option<&'static [&'static str]>,
+    /// Until then, posting and deleting are over the rate limit.
+    pub limited_until: Option<Timestamp>,
+    /// How many requests were refused for being over it.
+    pub over_limit: usize,
 }
 
 /// The double of a Mastodon server, on which the org has the account `acme`.
@@ -70,12 +79,23 @@ impl MastodonDouble {
             Json(network.stored().statuses[id].clone())
         };
         let delete = async |State(network): State<Self>, Path(id): Path<usize>| {
-            network.stored().statuses[id]["status"] = "(deleted)".into();
-            Json(json!({}))
+            network.refusal_of_write().unwrap_or_else(|| {
+                network.stored().statuses[id]["status"] = "(deleted)".into();
+                Json(json!({})).into_response()
+            })
+        };
+        let app = async |State(network): State<Self>| {
+            Json(json!({ "name": "assent", "scopes": network.stored().app_scopes }))
+        };
+        let token = async |State(network): State<Self>| match network.stored().token_scopes {
+            Some(scopes) => Ok(Json(json!({ "scope": scopes }))),
+            None => Err(StatusCode::NOT_FOUND),
         };
         let routes = Router::new()
             .route("/api/v1/instance", get(async || Json(json!({}))))
             .route("/api/v1/accounts/verify_credentials", get(me))
+            .route("/api/v1/apps/verify_credentials", get(app))
+            .route("/oauth/token/info", get(token))
             .route("/api/v1/accounts/lookup", get(me))
             .route("/api/v1/accounts/acme/statuses", get(all))
             .route("/api/v1/statuses", post(create))
@@ -118,6 +138,25 @@ impl MastodonDouble {
         status
     }
 
+    /// Mastodon names the end of a limit by its own clock, and sends no `Retry-After`.
+    fn refusal_of_write(&self) -> Option<Response> {
+        let mut stored = self.stored();
+        let scopes = stored.token_scopes.or(stored.app_scopes);
+        if scopes.is_some_and(|scopes| scopes.iter().all(|it| !it.starts_with("write"))) {
+            let error = json!({ "error": "This action is outside the authorized scopes" });
+            return Some((StatusCode::FORBIDDEN, Json(error)).into_response());
+        }
+        let now = self.clock.now();
+        let end = stored.limited_until.filter(|end| now < *end)?;
+        stored.over_limit += 1;
+        let headers = [
+            ("date", now.strftime("%a, %d %b %Y %T GMT").to_string()),
+            ("x-ratelimit-reset", format!("{end:.6}")),
+        ];
+        let error = json!({ "error": "Too many requests" });
+        Some((StatusCode::TOO_MANY_REQUESTS, headers, Json(error)).into_response())
+    }
+
     async fn respond(&self, take: impl FnOnce() -> Value) -> Response {
         let outcome = self
             .stored()
@@ -146,6 +185,9 @@ async fn create(
 ) -> Response {
     assert_eq!(headers["authorization"], "Bearer token");
     assert!(headers.contains_key("idempotency-key"));
+    if let Some(refusal) = network.refusal_of_write() {
+        return refusal;
+    }
     network.respond(|| network.add("acme", status)).await
 }
 

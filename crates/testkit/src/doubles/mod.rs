@@ -6,6 +6,7 @@
 //! The chat platforms' doubles implement [`assent_contract::Double`]. Matrix has none, because its
 //! tests run against a real homeserver.
 
+pub mod bluesky;
 pub mod chat;
 pub mod discord;
 pub mod embedder;

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use assent_adapter::{Error, ErrorKind, Result};
 use assent_base::{egress, egress::GivenBy, json, text::first_and_last_words};
-use reqwest::{
-    Client, Method, RequestBuilder, StatusCode,
-    header::{CONNECTION, RETRY_AFTER},
-};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, header::CONNECTION};
 use serde::{Deserialize, de::DeserializeOwned};
 use url::Url;
+
+use super::rate_limit::pause_asked_by;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 8 << 20;
@@ -101,10 +100,7 @@ impl NetworkApi {
             }
         })?;
         let status = response.status();
-        let pause = response
-            .headers()
-            .get(RETRY_AFTER)
-            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let pause = pause_asked_by(response.headers(), status);
         let body = egress::read_capped(response, MAX_ANSWER_BYTES).await;
         if status.is_success() {
             return body.map(Some).map_err(|cause| {
@@ -124,7 +120,7 @@ impl NetworkApi {
                 ErrorKind::BadSettings
             }
             (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, _) => {
-                ErrorKind::TryLater(pause.map(Duration::from_secs))
+                ErrorKind::TryLater(pause)
             }
             (status, _) if status.is_server_error() => ErrorKind::Unknown,
             _ => ErrorKind::Refused,

@@ -364,7 +364,12 @@ async fn record(session: &ChannelSession<'_>, item: &OutgoingItem<'_>) -> Result
         };
         let uploaded: Value =
             call(session, Method::POST, "com.atproto.repo.uploadBlob", fill).await?;
-        images.push(json!({ "image": uploaded["blob"], "alt": picture.alt }));
+        let mut image = json!({ "image": uploaded["blob"], "alt": picture.alt });
+        // Without it, the app shows the picture in a square.
+        if let Some((width, height)) = assent_media::shown_size(&picture.file.bytes) {
+            image["aspectRatio"] = json!({ "width": width, "height": height });
+        }
+        images.push(image);
     }
     if !images.is_empty() {
         record["embed"] = json!({ "$type": "app.bsky.embed.images", "images": images });

@@ -160,6 +160,31 @@ impl<'a> Client<'a> {
         self.get(&["v1", "accounts", "verify_credentials"]).await
     }
 
+    /// Only a list of scopes can refuse a token, since not every server gives one.
+    async fn check_may_post(&self) -> Result<()> {
+        // A token may have fewer scopes than its app. Mastodon lists the app's from version 4.3.
+        let of_token = (["oauth", "token", "info"].as_slice(), "scope");
+        let of_app = (
+            ["api", "v1", "apps", "verify_credentials"].as_slice(),
+            "scopes",
+        );
+        for (path, field) in [of_token, of_app] {
+            let request = self.api.request(Method::GET, path).bearer_auth(self.token);
+            let answer: Value = self.api.json(request).await.unwrap_or_default();
+            let allows_posts = |scope: &Value| scope == "write" || scope == "write:statuses";
+            if let Some(scopes) = answer[field].as_array()
+                && !scopes.is_empty()
+                && !scopes.iter().any(allows_posts)
+            {
+                return Err(Error::new(
+                    ErrorKind::BadSettings,
+                    "this access_token cannot post; make one with the scopes read and write",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     async fn upload(
         &self,
         session: &ChannelSession<'_>,
@@ -243,6 +268,7 @@ impl SocialNetwork for Mastodon {
             .me()
             .await
             .map_err(|error| with_hint(error, "access_token"))?;
+        client.check_may_post().await?;
         let limit = instance["configuration"]["statuses"]["max_characters"].as_u64();
         let host = client.server.host_str().unwrap_or_default();
         Ok(NetworkAccount {

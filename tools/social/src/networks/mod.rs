@@ -10,6 +10,7 @@ pub mod feed;
 mod info;
 pub mod manual;
 mod mastodon;
+mod rate_limit;
 mod room;
 mod webhook;
 
