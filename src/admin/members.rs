@@ -6,7 +6,7 @@
 use assent_base::error::{Error, Result};
 use assent_core::{
     audit, say,
-    tenancy::{Member, MemberId, Org, OrgId, Role, clean_name, members},
+    tenancy::{Member, MemberId, Org, OrgId, Role, clean_member_name, members},
 };
 use assent_gate::{Preview, policy, seconders};
 use assent_store::{Reader, Tx};
@@ -66,7 +66,7 @@ impl SettingsChange for AddMember {
 
     async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let org = &by.org;
-        let name = clean_name(&self.name)?;
+        let name = clean_member_name(&self.name)?;
         let role = self.role;
         if find_by_name(db, org, &name).await?.is_some() {
             let refusal = say::admin_changes::member_exists(&org.name, &name);

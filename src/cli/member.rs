@@ -16,6 +16,7 @@ use crate::{
 pub enum Command {
     /// Add a member
     Add {
+        /// A name, or an email address
         name: String,
         /// viewer reads, member also writes, admin also manages the org
         #[arg(long, default_value = "member")]

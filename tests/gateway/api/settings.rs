@@ -1,7 +1,8 @@
 //! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads
 //! them.
 
-use assent_core::tenancy::{Role, sign_in::Principal};
+use assent_core::tenancy::{Role, sign_in::Principal, tokens::Scope};
+use assent_gate::policy::Who;
 use assent_testkit::world::assert_says;
 use serde_json::{Value, json};
 
@@ -258,4 +259,45 @@ async fn the_operator_sees_every_org_and_is_a_member_of_none() {
         &operator.refused("GET /members", Value::Null).await,
         &["403"],
     );
+}
+
+#[tokio::test]
+async fn a_member_may_go_by_an_email_address() {
+    const BO: &str = "Bo.Lind+ops@acme.example";
+    let world = TestApp::new().await;
+    let admin = world.member("ana@acme.example", Role::Admin).await;
+    let ana = Client::token(&world, &world.named("ANA@acme.example").await, Scope::Api).await;
+
+    assert_says(
+        &world.say(&admin, &format!("/invite {BO} viewer")).await,
+        &[BO],
+    );
+    assert_says(&world.say(&admin, &format!("/unlink {BO}")).await, &[BO]);
+    for path in [BO, "bo.lind%2Bops%40acme.example"] {
+        let changed = ana
+            .ok(
+                &format!("PATCH /members/{path}"),
+                json!({ "role": "member" }),
+            )
+            .await;
+        assert_eq!(changed["name"], BO);
+    }
+    for list in [
+        format!("ana@acme.example,{BO}"),
+        format!("ana@acme.example; {BO}"),
+    ] {
+        let who = Who::parse(&mut &world.store, &world.acme, &list)
+            .await
+            .unwrap();
+        assert!(who.includes(&world.named(BO).await));
+    }
+    for name in [
+        "a@b@acme.example",
+        "team @everyone",
+        "bo@here",
+        "<bo@acme.example>",
+    ] {
+        let refusal = ana.refused("POST /members", json!({ "name": name })).await;
+        assert_says(&refusal, &["400", "an email address, or"]);
+    }
 }

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{Org, OrgId, clean_name, name_key};
+use super::{Org, OrgId, clean_member_name, name_key};
 use crate::say;
 
 id! {
@@ -102,7 +102,7 @@ pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Membe
     let member = Member {
         id: MemberId::generate(),
         org: org.clone(),
-        name: clean_name(name)?,
+        name: clean_member_name(name)?,
         role,
         timezone: None,
     };

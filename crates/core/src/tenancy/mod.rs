@@ -23,5 +23,5 @@ pub mod tokens;
 
 pub use account::{Account, BotId};
 pub use members::{Member, MemberId, Role};
-pub use names::{clean_handle, clean_name, name_key, parse_zone};
+pub use names::{clean_handle, clean_member_name, clean_name, name_key, parse_zone};
 pub use orgs::{Org, OrgId};

@@ -7,6 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::say;
 
 const MAX_NAME_CHARS: usize = 64;
+/// The longest address that mail can be sent to.
+const MAX_EMAIL_CHARS: usize = 254;
 
 /// Checks a name, and returns it as it is stored and shown. Prompts show names, so one may hold
 /// nothing that could pass for other text.
@@ -15,16 +17,45 @@ pub fn clean_name(typed: &str) -> Result<String> {
         .trim_start_matches('@')
         .nfc()
         .collect();
-    let allowed = |c: char| {
-        c.is_alphanumeric()
-            || unicode_normalization::char::is_combining_mark(c)
-            || " -_.'&".contains(c)
-    };
+    let allowed = |c: char| is_part_of_word(c) || " -_.'&".contains(c);
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || !name.chars().all(allowed) {
         let refusal = say::tenancy::bad_name(MAX_NAME_CHARS, &format!("{typed:?}"));
         return Err(Error::invalid(refusal));
     }
     Ok(name)
+}
+
+/// Like [`clean_name`], but a member may also go by an email address.
+pub fn clean_member_name(typed: &str) -> Result<String> {
+    let name: String = typed.trim().trim_start_matches('@').nfc().collect();
+    if is_email_address(&name) {
+        return Ok(name);
+    }
+    clean_name(typed).map_err(|_| {
+        let typed = format!("{typed:?}");
+        Error::invalid(say::tenancy::bad_member_name(MAX_NAME_CHARS, &typed))
+    })
+}
+
+/// It takes no quoted form and none of the rare signs, which could pass for markup or split a list.
+fn is_email_address(text: &str) -> bool {
+    let is_made_of = |part: &str, signs: &str| {
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| is_part_of_word(c) || signs.contains(c))
+    };
+    let Some((mailbox, domain)) = text.split_once('@') else {
+        return false;
+    };
+    text.chars().count() <= MAX_EMAIL_CHARS
+        && is_made_of(mailbox, "-_.'&+=")
+        && domain.contains('.')
+        && domain.split('.').all(|label| is_made_of(label, "-"))
+}
+
+fn is_part_of_word(c: char) -> bool {
+    c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
 }
 
 /// Checks a name that goes into paths and commands, and returns it in lower case. `thing` says what

@@ -92,13 +92,14 @@ pub struct Amendment {
 }
 
 impl Who {
-    /// Reads a role, or members' names between commas.
+    /// Reads a role, or members' names between commas, or between semicolons as mail programs
+    /// list addresses.
     pub async fn parse(db: &mut impl Reader, org: &Org, typed: &str) -> Result<Self> {
         if let Ok(role) = typed.trim().trim_end_matches('s').parse() {
             return Ok(Self::Role(role));
         }
         let mut ids = Vec::new();
-        for name in typed.split(',') {
+        for name in typed.split([',', ';']) {
             ids.push(members::named(db, org, name).await?.id);
         }
         Ok(Self::Members(ids))
