@@ -9,6 +9,7 @@ use assent_core::{
 };
 use assent_testkit::{
     doubles::model::ModelReply,
+    factories::{utf16, zipped},
     world::{Person, QUESTION, assert_says},
 };
 use serde_json::json;
@@ -207,4 +208,33 @@ async fn a_file_that_cannot_be_sent_is_not_dropped_in_silence() {
         &world.say(&ana, "/file notes.txt").await,
         &["notes.txt is not in this gateway's files folder"],
     );
+}
+
+#[tokio::test]
+async fn a_file_from_windows_reaches_the_model_as_its_text_or_with_how_to_save_it() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    for (name, bytes, told) in [
+        (
+            "cut.log",
+            b"a line\0\nthe next".to_vec(),
+            ["text/plain", "the next"],
+        ),
+        (
+            "app.log",
+            utf16("Köln: disk full"),
+            ["text/plain", "Köln: disk full"],
+        ),
+        ("q1.csv", b"K\xf6ln;17".to_vec(), ["not UTF-8", "ln;17"]),
+        (
+            "q1.xlsx",
+            zipped(&[("xl/a.xml", "")]),
+            ["it is a spreadsheet", "CSV UTF-8"],
+        ),
+    ] {
+        world.model.will(ModelReply::saying("Seen."));
+        let file = attachment(name, &format!("hex:{}", hex::encode(bytes)));
+        send_with(&world, &ana, "look", vec![file]).await;
+        assert_says(&world.model.last_heard(), &told);
+    }
 }

@@ -4,7 +4,11 @@
 use std::fmt::Write;
 
 use assent_ai::{Capacity, Picture};
-use assent_core::files::File;
+use assent_base::text::decode_lossy;
+use assent_core::{
+    files::{DocumentKind, File, FileKind},
+    say,
+};
 use bytes::Bytes;
 use serde_json::json;
 
@@ -44,17 +48,31 @@ pub(super) fn present(
         if is_shown {
             pictures.push(Picture::new(&file.media_type, bytes));
         }
-        let about = json!({
+        let mut about = json!({
             "fileId": file.id,
             "file": file.to_string(),
             "youCanSeeIt": is_shown || file.is_text(),
         });
+        if let Some(problem) = problem_with(file, bytes) {
+            about["tellTheSender"] = problem.into();
+        }
         let _ = writeln!(lines, "{about}");
         if file.is_text() {
-            let text =
-                json!({ "text": String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}') });
+            let text = json!({ "text": decode_lossy(bytes).0 });
             let _ = writeln!(lines, "{}", oversized.fit(text.to_string(), tokens / texts));
         }
     }
     (lines, pictures)
+}
+
+/// Why a document cannot be read, or not all of it, and how its sender can save it instead.
+fn problem_with(file: &File, bytes: &[u8]) -> Option<String> {
+    if file.is_text() {
+        let (_, has_lost_characters) = decode_lossy(bytes);
+        return has_lost_characters.then(|| say::file_kinds::is_other_encoding().into());
+    }
+    match DocumentKind::of(&file.name, bytes) {
+        DocumentKind::Other(advice) if file.kind() == FileKind::Document => Some(advice.into()),
+        _ => None,
+    }
 }

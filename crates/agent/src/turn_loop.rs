@@ -206,7 +206,7 @@ impl<'a> TurnLoop<'a> {
                 }
                 for Attached { file, bytes } in attached {
                     if file.is_text() {
-                        known.add_outside(&String::from_utf8_lossy(bytes));
+                        known.add_outside(&assent_base::text::decode_lossy(bytes).0);
                     } else {
                         known.add_untrusted();
                     }

@@ -2,7 +2,7 @@
 
 mod excerpt;
 
-use std::{fmt::Write, io, path::Path};
+use std::{borrow::Cow, fmt::Write, io, path::Path};
 
 pub use excerpt::{first_and_last_words, first_words, last_words};
 use icu_properties::{
@@ -21,10 +21,21 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     (!malformed && !text.contains('\0')).then(|| text.into_owned())
 }
 
-/// Reads a text file, in any encoding that [`decode`] takes.
+/// Like [`decode`], but what cannot be read becomes U+FFFD. Also returns whether there was any.
+pub fn decode_lossy(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text, malformed)
+}
+
+/// Reads a text file, in any encoding that [`decode`] takes and with any system's line ends.
 pub fn read_file(path: &Path) -> io::Result<String> {
-    decode(&std::fs::read(path)?)
-        .ok_or_else(|| io::Error::other("it is not text; save it as UTF-8"))
+    let text = decode(&std::fs::read(path)?)
+        .ok_or_else(|| io::Error::other("it is not plain UTF-8 text; save it as that"))?;
+    Ok(with_unix_line_ends(&text))
+}
+
+pub fn with_unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The first `limit` characters, with an ellipsis if there were more.

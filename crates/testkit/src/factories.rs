@@ -1,8 +1,11 @@
 //! Makes the records and files that tests start from.
 
+use std::io::{Cursor, Write};
+
 use assent_adapter::AccountId;
 use assent_core::tenancy::{Account, BotId, Member, Org, Role, links, members, orgs, parse_zone};
 use assent_store::{RandomId, Reader, Store};
+use zip::{ZipWriter, write::SimpleFileOptions};
 
 /// The org of this name, which is created in Berlin's time zone if it is new.
 pub async fn org(store: &Store, name: &str) -> Org {
@@ -84,4 +87,40 @@ pub fn pdf(drawing: &str, form: &str) -> String {
         file.len()
     );
     format!("{file}xref\n0 6\n0000000000 65535 f \n{places}{trailer}")
+}
+
+/// A zip archive of these files, each a name and a text.
+pub fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in files {
+        archive
+            .start_file(*name, SimpleFileOptions::default())
+            .unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// A Word document. Each part is a name, such as `document`, and the XML inside its root.
+pub fn docx(parts: &[(&str, &str)]) -> Vec<u8> {
+    const NAMESPACES: &str = "xmlns:w='http://schemas.openxmlformats.org/wordprocessingml/2006/main' \
+                              xmlns:mc='http://schemas.openxmlformats.org/markup-compatibility/2006'";
+    let files: Vec<_> = parts
+        .iter()
+        .map(|(name, xml)| {
+            (
+                format!("word/{name}.xml"),
+                format!("<w:{name} {NAMESPACES}>{xml}</w:{name}>"),
+            )
+        })
+        .collect();
+    zipped(&Vec::from_iter(
+        files.iter().map(|(name, xml)| (&**name, &**xml)),
+    ))
+}
+
+/// A text as Windows PowerShell saves it.
+pub fn utf16(text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }

@@ -1,22 +1,23 @@
 //! `assent knowledge`: the documents that an org's agent can look things up in.
 
+mod folder;
+mod reading;
+
 use std::{io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use assent_base::{
-    egress::GivenBy,
-    text::{count, one_line},
-};
+use assent_base::text::{count, one_line};
 use assent_core::{audit::Actor, tenancy::Org};
 use assent_gate::{ToolResult, block};
 use assent_knowledge::{
-    ChunkedText, Knowledge, SearchMethod, SearchQuery, documents,
-    documents::{Document, DocumentFormat},
+    Knowledge, SearchMethod, SearchQuery, documents,
+    documents::DocumentFormat,
     sources,
     sources::{IndexedSource, SourceKind},
 };
 use assent_store::Store;
 use indicatif::{ProgressBar, ProgressStyle};
+use reading::Batch;
 use serde_json::json;
 
 use super::{OrgFlag, Report};
@@ -31,7 +32,8 @@ pub struct Command {
 
 #[derive(clap::Subcommand)]
 enum Subcommand {
-    /// Add files or web pages (Markdown, text, HTML, PDF); adding one again brings it up to date
+    /// Add files, folders or web pages (Markdown, text, HTML, PDF, .docx); adding one again brings
+    /// it up to date
     Add {
         #[arg(required = true, value_name = "PATH|URL")]
         sources: Vec<String>,
@@ -50,9 +52,9 @@ enum Subcommand {
         #[arg(long, default_value_t = 5)]
         limit: usize,
     },
-    /// Remove a document
+    /// Remove a document, or all of a folder's
     Remove {
-        /// Its id, title, path or address
+        /// Its id, title, path or address, or a folder's path with a / at its end
         document: String,
     },
     /// Embed every chunk anew
@@ -90,20 +92,7 @@ impl Command {
                 };
                 show_hits(knowledge, search).await
             }
-            Subcommand::Remove { document } => {
-                let path = std::path::absolute(&document)
-                    .ok()
-                    .map(|path| path.display().to_string());
-                let known = sources::list(&mut store, org.id, SourceKind::Document).await?;
-                let typed = path
-                    .filter(|path| known.iter().any(|it| it.origin == *path))
-                    .unwrap_or(document);
-                let source = knowledge.remove(org.id, Actor::Operator, &typed).await?;
-                Ok(Report::new(
-                    json!({ "removed": source.id }),
-                    format!("Removed {}.", source.title),
-                ))
-            }
+            Subcommand::Remove { document } => remove(store, knowledge, org, &document).await,
             Subcommand::Reindex => {
                 let chunks = knowledge.reindex(org, Actor::Operator).await?;
                 embed(knowledge, org).await?;
@@ -114,6 +103,39 @@ impl Command {
             }
         }
     }
+}
+
+async fn remove(
+    mut store: &Store,
+    knowledge: &Knowledge,
+    org: &Org,
+    typed: &str,
+) -> Result<Report> {
+    let path = std::path::absolute(typed)?;
+    let mut at_path = sources::list(&mut store, org.id, SourceKind::Document).await?;
+    // A slash tells a folder from a document that has the folder's name as its title.
+    let is_folder = typed.ends_with(std::path::is_separator);
+    at_path.retain(|it| {
+        let origin = Path::new(&it.origin);
+        origin == path || (is_folder && origin.starts_with(&path))
+    });
+    let mut names: Vec<_> = at_path.iter().map(|it| it.id.to_string()).collect();
+    if names.is_empty() {
+        names.push(typed.to_owned());
+    }
+    let mut ids = Vec::new();
+    let mut lines = Vec::new();
+    for name in names {
+        let source = knowledge.remove(org.id, Actor::Operator, &name).await?;
+        ids.push(source.id);
+        lines.push(format!("Removed {}.", source.title));
+    }
+    let removed = if is_folder {
+        json!(ids)
+    } else {
+        json!(ids.first())
+    };
+    Ok(Report::new(json!({ "removed": removed }), lines.join("\n")))
 }
 
 async fn show_hits(knowledge: &Knowledge, search: SearchQuery<'_>) -> Result<Report> {
@@ -137,23 +159,14 @@ async fn add(
     typed: &[String],
     title: Option<&str>,
 ) -> Result<Report> {
+    let is_single = matches!(typed, [only] if !Path::new(only).is_dir());
     ensure!(
-        title.is_none() || typed.len() == 1,
+        title.is_none() || is_single,
         "--title is for a single document"
     );
     // All are read first, so that one that cannot be read leaves the index as it was.
-    let bar = progress("Reading");
-    let mut texts = Vec::new();
-    bar.set_length(typed.len() as u64);
-    for typed in typed {
-        texts.push(
-            read(knowledge, typed, title)
-                .await
-                .context("nothing was added")?,
-        );
-        bar.inc(1);
-    }
-    drop(bar);
+    let reading = Batch::read(knowledge, typed, title, progress("Reading"));
+    let Batch { texts, skipped, .. } = reading.await.context("nothing was added")?;
     let mut rows = Vec::new();
     let mut lines = Vec::new();
     for (origin, text) in &texts {
@@ -168,48 +181,15 @@ async fn add(
         row["status"] = json!(saved);
         rows.push(row);
     }
+    lines.extend(skipped.iter().map(|it| format!("Skipped {it}")));
     let notice = embed(knowledge, org)
         .await
         .err()
         .map(|cause| format!("Found by keyword alone for now. {cause}"));
     lines.extend(notice.clone());
     Ok(Report::new(
-        json!({ "documents": rows, "notice": notice }),
+        json!({ "documents": rows, "skipped": skipped, "notice": notice }),
         lines.join("\n"),
-    ))
-}
-
-/// A document's origin, and its text.
-async fn read(
-    knowledge: &Knowledge,
-    typed: &str,
-    title: Option<&str>,
-) -> Result<(String, ChunkedText)> {
-    if typed.contains("://") {
-        let url = documents::address(typed)?;
-        return Ok((
-            url.to_string(),
-            knowledge
-                .read(Document::fetch(&url, GivenBy::Operator).await?, title)
-                .await?,
-        ));
-    }
-    let path = Path::new(typed);
-    let cannot = || format!("cannot read {typed}");
-    let about = tokio::fs::metadata(path).await.with_context(cannot)?;
-    ensure!(
-        about.is_file(),
-        "{typed} is not a file; for a folder, name its files, as in docs/*.md"
-    );
-    documents::check_size(about.len()).with_context(cannot)?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let document = Document::new(
-        &name,
-        tokio::fs::read(path).await.with_context(cannot)?.into(),
-    );
-    Ok((
-        std::path::absolute(path)?.display().to_string(),
-        knowledge.read(document, title).await?,
     ))
 }
 
@@ -231,7 +211,7 @@ fn progress(doing: &'static str) -> ProgressBar {
         .with_message(doing)
 }
 
-/// The process in which [`documents`] has HTML and PDF read.
+/// The process in which [`documents`] has HTML, PDF and Word read.
 #[derive(clap::Args)]
 pub struct ReadDocument {
     format: DocumentFormat,
@@ -242,7 +222,10 @@ impl ReadDocument {
         assent_knowledge::memory_limit::enforce()?;
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes)?;
-        let text = self.format.text_of(&bytes)?;
+        let text = self.format.text_of(&bytes).unwrap_or_else(|refusal| {
+            println!("{refusal}");
+            std::process::exit(documents::REFUSAL_EXIT_CODE)
+        });
         Ok(Report::new(json!(text), text))
     }
 }

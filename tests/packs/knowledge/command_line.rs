@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use crate::support::cli::{assent, fails, json, succeeds};
 
-async fn home() -> TempDir {
+pub async fn home() -> TempDir {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
     home
@@ -140,7 +140,10 @@ async fn a_document_that_cannot_be_read_is_named_with_the_cause_and_nothing_is_a
             &[name, cause],
         );
     }
-    assert_says(&fails(&home, "knowledge add data").await, &["not a file"]);
+    assert_says(
+        &fails(&home, "knowledge add data").await,
+        &["holds no document"],
+    );
     assert_eq!(json(&home, "knowledge list").await, json!([]));
 }
 

@@ -3,6 +3,8 @@
 mod brands;
 mod command_line;
 mod copy;
+mod folders;
+mod formats;
 mod pipeline;
 mod qdrant;
 mod search;

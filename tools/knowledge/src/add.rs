@@ -28,7 +28,7 @@ const NAME_CHARS: usize = 60;
 struct Args {
     text: Option<String>,
     url: Option<String>,
-    /// Markdown, text, HTML or PDF
+    /// Markdown, text, HTML, PDF or .docx
     file_id: Option<String>,
     title: Option<String>,
 }

@@ -1,7 +1,7 @@
 //! Turns a file or a web page into text.
 //!
-//! HTML and PDF are read by a second process of this program, so that a document which hangs its
-//! parser, overflows the stack or fills the memory costs only its own reading.
+//! HTML, PDF and Word are read by a second process of this program, so that a document which hangs
+//! its parser, overflows the stack or fills the memory costs only its own reading.
 
 use std::{process::Stdio, time::Duration};
 
@@ -10,16 +10,19 @@ use assent_base::{
     egress,
     egress::{EgressError, GivenBy},
     error::{Error, Result},
-    text::{clip, one_line},
+    text::{clip, decode_lossy, one_line, with_unix_line_ends},
 };
-use assent_core::files::spell_size;
+use assent_core::{
+    files::{DocumentKind, extension_of, spell_size},
+    say::file_kinds,
+};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::timeout};
 use url::{Position, Url};
 
-use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit};
+use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit, word};
 
 /// The size of the largest document that is read.
 pub const MAX_BYTES: usize = 32 << 20;
@@ -32,6 +35,9 @@ const MAX_REDIRECTS: usize = 5;
 /// Wide enough that no paragraph is broken into lines.
 const PAGE_COLUMNS: usize = 10_000;
 
+/// How the parser's process exits when it has printed why it refuses a document.
+pub const REFUSAL_EXIT_CODE: i32 = 4;
+
 static PARSER_PROCESSES: Semaphore = Semaphore::const_new(2);
 
 /// The parser that a document needs.
@@ -41,51 +47,58 @@ pub enum DocumentFormat {
     Text,
     Html,
     Pdf,
+    Word,
 }
 
 /// A file or web page that has yet to be turned into text.
 pub struct Document {
     /// What it is called if it has no title.
     name: String,
-    format: DocumentFormat,
+    /// Or else what it is, and how to save it.
+    format: Result<DocumentFormat>,
     bytes: Bytes,
-    /// What its server, or the page itself, says that it is written in.
-    charset: Option<&'static Encoding>,
+    /// What its server, and then the page itself, say that it is written in.
+    charsets: Vec<&'static Encoding>,
 }
 
 impl Document {
-    /// A PDF is recognised by its bytes, and HTML by its name. Anything else must be plain text or
-    /// Markdown.
     pub fn new(name: &str, bytes: Bytes) -> Self {
-        let is_html = [".html", ".htm"]
-            .iter()
-            .any(|ending| name.to_lowercase().ends_with(ending));
-        Self::detect(name, is_html, None, bytes)
+        Self::detect(name, None, bytes)
     }
 
     pub fn text(name: &str, body: &str) -> Self {
         Self {
             name: name.to_owned(),
-            format: DocumentFormat::Text,
+            format: Ok(DocumentFormat::Text),
             bytes: body.to_owned().into(),
-            charset: None,
+            charsets: Vec::new(),
         }
     }
 
-    fn detect(name: &str, is_html: bool, charset: Option<&'static Encoding>, bytes: Bytes) -> Self {
-        let format = if infer::archive::is_pdf(&bytes) {
-            DocumentFormat::Pdf
-        } else if is_html {
-            DocumentFormat::Html
-        } else {
-            DocumentFormat::Text
+    /// `media_type` is what its server says, if it came from one.
+    fn detect(name: &str, media_type: Option<&str>, bytes: Bytes) -> Self {
+        let is_served_as_html = media_type.is_some_and(|it| it.to_lowercase().contains("html"));
+        let mut charsets = Vec::from_iter(media_type.and_then(charset::of_media_type));
+        // The address of a page about a file may end as that file's name does.
+        let file_name = if is_served_as_html { "page.html" } else { name };
+        let is_html = is_html(file_name, &bytes);
+        if is_html {
+            charsets.extend(charset::of_page(&bytes));
+        }
+        let is_utf16 = charsets.iter().any(|it| it.name().starts_with("UTF-16"));
+        let format = match DocumentKind::of(file_name, &bytes) {
+            DocumentKind::Pdf => Ok(DocumentFormat::Pdf),
+            DocumentKind::Word => Ok(DocumentFormat::Word),
+            // Without its byte-order mark, UTF-16 does not look like text.
+            DocumentKind::Other(advice) if !is_utf16 => Err(Error::invalid(advice)),
+            _ if is_html => Ok(DocumentFormat::Html),
+            _ => Ok(DocumentFormat::Text),
         };
-        let charset = charset.or_else(|| charset::of_page(&bytes).filter(|_| is_html));
         Self {
             name: name.to_owned(),
             format,
             bytes,
-            charset,
+            charsets,
         }
     }
 
@@ -99,16 +112,28 @@ impl Document {
             let media_type = response
                 .headers()
                 .get(CONTENT_TYPE)
-                .and_then(|value| value.to_str().ok());
-            let is_html = media_type.is_some_and(|it| it.to_lowercase().contains("html"));
-            let charset = media_type.and_then(charset::of_media_type);
+                .and_then(|value| Some(value.to_str().ok()?.to_owned()));
             let bytes = egress::read_capped(response, MAX_BYTES).await?;
-            Ok(Self::detect(without_query(url), is_html, charset, bytes))
+            Ok(Self::detect(
+                without_query(url),
+                media_type.as_deref(),
+                bytes,
+            ))
         };
         fetched
             .await
             .map_err(|cause: EgressError| Error::invalid(format!("cannot fetch {url}: {cause}")))
     }
+}
+
+/// By its name, or else by how it starts, since a saved page may have any name.
+fn is_html(name: &str, bytes: &[u8]) -> bool {
+    const OPENING_BYTES: usize = 256;
+    let (opening, _) = decode_lossy(bytes.get(..OPENING_BYTES).unwrap_or(bytes));
+    let opening = opening.trim_start().to_lowercase();
+    matches!(extension_of(name).as_str(), "html" | "htm" | "xhtml")
+        || opening.starts_with("<!doctype html")
+        || opening.starts_with("<html")
 }
 
 /// The host that the operator named may be private. Any other that it redirects to must be public.
@@ -163,26 +188,33 @@ impl DocumentFormat {
     /// way.
     pub fn text_of(self, bytes: &[u8]) -> Result<String> {
         let text = match self {
-            Self::Text => decode(bytes, None)?,
+            Self::Text => decode(bytes, &[])?,
             Self::Html => {
                 let plain = html2text::config::plain_no_decorate()
                     .raw_mode(true)
                     .allow_width_overflow();
                 plain
                     .string_from_read(bytes, PAGE_COLUMNS)
-                    .map_err(Error::invalid)?
+                    .map_err(|_| damaged())?
             }
-            Self::Pdf => pdf_extract::extract_text_from_mem(bytes).map_err(Error::invalid)?,
+            Self::Pdf => pdf_extract::extract_text_from_mem(bytes).map_err(|_| damaged())?,
+            Self::Word => word::to_markdown(bytes)?,
         };
         Ok(clip(&text, MAX_CHARS))
     }
 }
 
-fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
-    let unknown = || {
-        Error::invalid("it is not UTF-8 text, Markdown or HTML, nor a PDF; save it as one of those")
+fn decode(bytes: &[u8], declared: &[&'static Encoding]) -> Result<String> {
+    let without_nuls = || {
+        let (text, has_lost_characters) = decode_lossy(bytes);
+        (!has_lost_characters).then(|| text.replace('\0', ""))
     };
-    charset::decode(bytes, declared).ok_or_else(unknown)
+    let text = charset::decode(bytes, declared).or_else(without_nuls);
+    text.ok_or_else(|| Error::invalid(file_kinds::is_other_encoding()))
+}
+
+fn damaged() -> Error {
+    Error::invalid("it is damaged, locked with a password, or uses a feature that assent lacks")
 }
 
 impl Knowledge {
@@ -197,21 +229,25 @@ impl Knowledge {
         self.extract(document, title).await.map_err(cannot)
     }
 
-    async fn extract(&self, document: Document, title: Option<&str>) -> Result<ChunkedText> {
+    /// Like [`read`](Self::read), for a caller that names the document in its own errors.
+    pub async fn extract(&self, document: Document, title: Option<&str>) -> Result<ChunkedText> {
         let Document {
             name,
             format,
             bytes,
-            charset,
+            charsets,
         } = document;
+        let format = format?;
         check_size(bytes.len() as u64)?;
         let body = match format {
-            DocumentFormat::Text => decode(&bytes, charset)?,
+            DocumentFormat::Text => decode(&bytes, &charsets)?,
             DocumentFormat::Html => {
-                let html = decode(&bytes, charset)?;
+                let html = decode(&bytes, &charsets)?;
                 self.parse_in_subprocess(format, html.as_bytes()).await?
             }
-            DocumentFormat::Pdf => self.parse_in_subprocess(format, &bytes).await?,
+            DocumentFormat::Pdf | DocumentFormat::Word => {
+                self.parse_in_subprocess(format, &bytes).await?
+            }
         };
         let too_long = || {
             Error::invalid(format!(
@@ -221,7 +257,7 @@ impl Knowledge {
         if body.chars().count() > MAX_CHARS {
             return Err(too_long());
         }
-        let body = body.trim().replace("\r\n", "\n");
+        let body = with_unix_line_ends(body.trim());
         let heading = body.lines().next().and_then(|line| line.strip_prefix("# "));
         let title = [title, heading]
             .into_iter()
@@ -269,12 +305,12 @@ impl Knowledge {
                 "it takes too much memory to read (the limit is {limit} MB); split it"
             )));
         }
-        if !output.status.success() {
-            return Err(Error::invalid(
-                "it is damaged, locked with a password, or uses a feature that assent lacks",
-            ));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        match output.status.code() {
+            Some(0) => Ok(printed.into_owned()),
+            Some(REFUSAL_EXIT_CODE) => Err(Error::invalid(printed.trim())),
+            _ => Err(damaged()),
         }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 

@@ -23,6 +23,7 @@ mod search;
 pub mod sources;
 mod terms;
 mod vectors;
+mod word;
 
 use std::path::PathBuf;
 
@@ -48,7 +49,7 @@ pub struct Knowledge {
     queue: Queue,
     ai: Ai,
     qdrant: Option<Qdrant>,
-    /// This program's own executable, which is run again to parse HTML and PDF.
+    /// This program's own executable, which is run again to parse HTML, PDF and Word.
     program: PathBuf,
 }
 

@@ -24,7 +24,7 @@ use super::{
 };
 
 /// For all of an org's documents together: some 15,000 pages.
-const MAX_ORG_CHUNKS: i64 = 100_000;
+pub const MAX_ORG_CHUNKS: i64 = 100_000;
 
 id!(SourceId);
 

@@ -12,12 +12,35 @@ pub fn detect_media_type(head: &[u8]) -> &'static str {
     if is_utf8 && !head.contains(&0) && !infer::archive::is_pdf(head) {
         return "text/plain; charset=utf-8";
     }
+    if is_utf16_text(head) {
+        return "text/plain; charset=utf-16";
+    }
     // MP3 at the low sample rates of speech, which `infer` does not know.
     if matches!(head, [0xFF, 0xF2 | 0xF3, ..]) {
         return "audio/mpeg";
     }
     let binary = infer::get(head).filter(|kind| kind.matcher_type() != infer::MatcherType::Text);
-    binary.map_or("application/octet-stream", |kind| kind.mime_type())
+    match binary {
+        Some(kind) => kind.mime_type(),
+        None if is_irregular_text(head) => "text/plain",
+        None => "application/octet-stream",
+    }
+}
+
+/// Windows starts such a text with a byte-order mark.
+fn is_utf16_text(head: &[u8]) -> bool {
+    let has_mark = matches!(head, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    has_mark && head.chunks(2).all(|unit| unit != [0, 0])
+}
+
+/// Text in an older encoding, or with the few NUL bytes that some exports leave.
+fn is_irregular_text(head: &[u8]) -> bool {
+    const ESCAPE: u8 = 0x1B;
+    let is_in_text = |byte: &u8| {
+        !byte.is_ascii_control() || byte.is_ascii_whitespace() || matches!(*byte, 0 | ESCAPE)
+    };
+    let nuls = head.iter().filter(|byte| **byte == 0).count();
+    nuls * 10 <= head.len() && head.iter().all(is_in_text)
 }
 
 /// The usual extension of a file of this type, without the dot.

@@ -19,6 +19,7 @@
 mod bucket;
 mod file;
 mod format;
+mod kinds;
 mod records;
 mod signed_url;
 mod staged;
@@ -38,6 +39,7 @@ use assent_store::{Store, Tx};
 use bucket::Bucket;
 pub use file::{Access, Details, File, FileId, FileKind, Filter, Origin};
 pub use format::{extension, spell_size};
+pub use kinds::{DocumentKind, extension_of};
 pub use records::{clean_folder, find, remove_all, remove_private, search, share};
 use serde_json::{Value, json};
 pub use signed_url::SignedUrl;

@@ -7,6 +7,7 @@ pub mod ai;
 pub mod chat;
 pub mod commands;
 pub mod delivery;
+pub mod file_kinds;
 pub mod gate;
 pub mod gate_answers;
 pub mod gate_receipts;

@@ -283,7 +283,11 @@ impl Adapter for ChatDouble {
                 "not ready",
             ));
         }
-        Ok(attachment.handle.clone().into())
+        // A handle is the file's text, or its bytes after `hex:`.
+        Ok(match attachment.handle.strip_prefix("hex:") {
+            Some(digits) => hex::decode(digits).unwrap().into(),
+            None => attachment.handle.clone().into(),
+        })
     }
 
     async fn upload(&self, _: Envelope<'_>, file: &File) -> Result<()> {

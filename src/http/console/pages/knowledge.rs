@@ -61,7 +61,7 @@ fn buttons(request: &PageRequest) -> Html {
             title(),
         ]);
     let kinds = format!(
-        "Markdown, text, HTML or PDF, up to {}.",
+        "Markdown, text, HTML, PDF or Word (.docx), up to {}.",
         spell_size(documents::MAX_BYTES as u64)
     );
     let file = Field::typed("file", "file", "File").required().hint(kinds);
