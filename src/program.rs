@@ -238,10 +238,13 @@ async fn talk(config: &Config, store: &Store, options: &chat::Options, json: boo
         more_tools: Vec::new(),
     };
     let node = Node::start(config, store, node_options).await?;
-    let talked = tokio::select! {
-        talked = session.talk(&node.queue) => talked,
-        () = stop_asked => Ok(()),
+    let gateway = chat::Gateway {
+        store,
+        queue: &node.queue,
+        gate: &node.gate,
+        failures: &node.failures,
     };
+    let talked = session.talk(gateway, stop_asked).await;
     node.stop().await?;
     talked
 }

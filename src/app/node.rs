@@ -32,7 +32,7 @@ use super::{
 };
 use crate::{
     admin,
-    comms::{self, Comms},
+    comms::{self, Comms, TurnFailures},
     features, http, retention,
 };
 
@@ -52,6 +52,7 @@ pub struct Node {
     pub queue: Queue,
     pub gate: Gate,
     pub agent: Arc<Agent>,
+    pub failures: TurnFailures,
     stop: CancellationToken,
     running: JoinHandle<Result<()>>,
 }
@@ -70,6 +71,7 @@ impl Node {
             .with_settings_tools(admin::tools(store, &base.outbox)?);
         let agent = Arc::new(Agent::new(store, &base.ai, &gate, &inventory, config));
         let comms = comms(&base, &inventory, &gate, &agent)?;
+        let failures = comms.failures();
         let mut all_packs = packs.all.clone();
         all_packs.extend(packs::using_the_agent(&base, &gate, &agent));
         register_jobs(&mut runner, &base, &gate, &comms, &all_packs);
@@ -110,6 +112,7 @@ impl Node {
             queue,
             gate,
             agent,
+            failures,
             stop,
             running,
         })
@@ -145,6 +148,7 @@ fn comms(
         agent: agent.clone(),
         limits: base.config.limits,
         limiter: Limiter::new(&base.store),
+        failures: TurnFailures::default(),
         base_url: base.config.base_url()?,
     }))
 }

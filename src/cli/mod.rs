@@ -74,7 +74,7 @@ pub fn completions(shell: clap_complete::Shell) -> Report {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Talk to the bot in the terminal; sets itself up on first use
+    /// Talk to the bot in the terminal, or send it one message; sets itself up on first use
     Chat(chat::Options),
     /// Run the gateway
     Serve,

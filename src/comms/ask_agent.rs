@@ -14,6 +14,7 @@ use tokio::sync::watch;
 
 use super::{
     attachments::{self, ReceivedFiles},
+    failures::TurnFailure,
     services::Services,
     turn::{ChatTurn, PlannedBy},
 };
@@ -144,6 +145,11 @@ pub async fn ask(
 ) -> Result<()> {
     let services = turn.services;
     let thread = turn.conversation.thread();
+    let failure = if matches!(input, Input::Outcome { .. }) {
+        TurnFailure::NotResumed
+    } else {
+        TurnFailure::NoAnswer
+    };
     let (draft, drafts) = watch::channel(String::new());
     let answering = services.agent.take_turn(Turn {
         locale: turn.locale(),
@@ -161,6 +167,9 @@ pub async fn ask(
     );
     let (answer, shown_draft) = tokio::join!(answering, showing);
     let answer = answer?;
+    if answer.failure.is_some() {
+        services.failures.report(failure);
+    }
 
     let mut parking = None;
     if !answer.plan.is_empty() {

@@ -17,7 +17,7 @@ use assent_core::{
 };
 use assent_gate::ErrorCode;
 
-use super::{hints, turn::ChatTurn};
+use super::{failures::TurnFailure, hints, turn::ChatTurn};
 use crate::admin::accounts::NewAccount;
 
 /// How a message may hold a code.
@@ -78,7 +78,8 @@ pub async fn try_code(
         Some(TypedCode::AfterCommand(None)) => {
             // A mistyped code is always answered. The bare command only gets a hint.
             if message.text.split_whitespace().nth(1).is_some() {
-                turn.say(say::chat::code_format(), lease).await?;
+                turn.refuse(turn.text(say::chat::code_format()), lease)
+                    .await?;
             } else {
                 hints::say_metered(turn, say::chat::code_format(), lease).await?;
             }
@@ -124,8 +125,8 @@ async fn redeem(
             Err(refusal) => {
                 // Rolling back leaves the code unused.
                 drop(tx);
-                turn.say(say::chat::cannot_link(&refusal.message), lease)
-                    .await?;
+                let why = turn.text(say::chat::cannot_link(&refusal.message));
+                turn.refuse(why, lease).await?;
                 return Ok(true);
             }
         },
@@ -135,8 +136,14 @@ async fn redeem(
             tx.commit().await?;
             return Ok(false);
         }
-        Redemption::Wrong => say::chat::wrong_code(),
-        Redemption::LockedOut => say::chat::too_many_wrong_codes(&spell_duration(codes::LOCKOUT)),
+        Redemption::Wrong => {
+            services.failures.report(TurnFailure::Refused);
+            say::chat::wrong_code()
+        }
+        Redemption::LockedOut => {
+            services.failures.report(TurnFailure::Refused);
+            say::chat::too_many_wrong_codes(&spell_duration(codes::LOCKOUT))
+        }
     };
     let notice = Outgoing::Notice(turn.text(answer));
     turn.end(tx, Some(notice), None, lease).await?;

@@ -13,7 +13,9 @@ use assent_core::{
 use super::{
     answers, ask_agent,
     commands::{self, Commands},
-    connect, hints,
+    connect,
+    failures::TurnFailure,
+    hints,
     inbox::ReceivedEvent,
     services::Services,
     stop,
@@ -113,6 +115,7 @@ pub async fn give_up(
     received: &ReceivedEvent,
     lease: &mut Lease,
 ) -> Result<()> {
+    services.failures.report(TurnFailure::SetAside);
     let mut tx = services.store.begin().await?;
     let receipt = Outgoing::Receipt(say::chat::gave_up().into());
     services

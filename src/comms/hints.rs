@@ -13,7 +13,7 @@ use assent_core::{
     tenancy::{account_counters, account_counters::Counter},
 };
 
-use super::turn::ChatTurn;
+use super::{failures::TurnFailure, turn::ChatTurn};
 
 const HINT_AGAIN_AFTER: Duration = Duration::from_hours(24);
 const MINUTE: Duration = Duration::from_mins(1);
@@ -22,6 +22,7 @@ const HINTS_PER_BOT: u32 = 60;
 
 /// Tells someone who is no member here how to become one, at most once a day.
 pub async fn tell_stranger(turn: &ChatTurn<'_>, lease: &mut Lease) -> Result<()> {
+    turn.services.failures.report(TurnFailure::Refused);
     if !turn.identity.members.is_empty() {
         return say_metered(turn, say::chat::pinned_to_another_org(), lease).await;
     }
@@ -46,7 +47,7 @@ pub async fn say_metered(turn: &ChatTurn<'_>, phrase: Phrase, lease: &mut Lease)
     if turn.identity.speaker().is_none() && !is_within_limits(turn).await {
         return Ok(());
     }
-    turn.say(phrase, lease).await
+    turn.refuse(turn.text(phrase), lease).await
 }
 
 /// The room is counted first, so that one noisy room cannot use up the bot's hints.

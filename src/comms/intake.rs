@@ -14,8 +14,8 @@ use assent_gate::ParsedAnswer;
 use assent_store::{Reader, Tx};
 
 use super::{
-    addressing::is_for_the_bot, answers::reply_in, commands::Commands, inbox::ReceivedEvent,
-    services::Services, stop,
+    addressing::is_for_the_bot, answers::reply_in, commands::Commands, failures::TurnFailure,
+    inbox::ReceivedEvent, services::Services, stop,
 };
 
 const MINUTE: Duration = Duration::from_mins(1);
@@ -168,6 +168,7 @@ async fn tell_of_limit(
     received: &ReceivedEvent,
     limit: OverLimit,
 ) -> Result<()> {
+    services.failures.report(TurnFailure::Skipped);
     let to = &received.conversation;
     let (is_first, phrase) = match limit {
         OverLimit::Rate { is_first } => {

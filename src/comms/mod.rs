@@ -14,6 +14,7 @@ mod attachments;
 mod commands;
 mod connect;
 mod dispatch;
+mod failures;
 mod hints;
 mod inbox;
 mod intake;
@@ -32,6 +33,7 @@ use assent_core::{
 use assent_gate::Resume;
 use async_trait::async_trait;
 pub use commands::Commands;
+pub use failures::{TurnFailure, TurnFailures};
 use inbox::ReceivedEvent;
 pub use inbox::skip_queued_messages;
 pub use services::Services;
@@ -49,6 +51,10 @@ impl Comms {
             commands: Arc::new(Commands::new(&services.inventory)),
             services: Arc::new(services),
         }
+    }
+
+    pub fn failures(&self) -> TurnFailures {
+        self.services.failures.clone()
     }
 
     /// The commands, for the platforms' menus.
@@ -89,6 +95,7 @@ impl Worker<Resume> for Comms {
 
     /// The person has their receipt, and is owed nothing more.
     async fn give_up(&self, _: Resume, _: &mut Lease) -> Result<()> {
+        self.services.failures.report(TurnFailure::NotResumed);
         Ok(())
     }
 }

@@ -13,6 +13,8 @@ use assent_gate::{Gate, pack::Inventory};
 use assent_store::{Limiter, Store};
 use url::Url;
 
+use super::failures::TurnFailures;
+
 /// The parts of a node that chat uses.
 pub struct Services {
     pub store: Store,
@@ -25,6 +27,7 @@ pub struct Services {
     pub agent: Arc<Agent>,
     pub limits: LimitsConfig,
     pub limiter: Limiter,
+    pub failures: TurnFailures,
     /// Where the console is.
     pub base_url: Url,
 }

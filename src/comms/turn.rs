@@ -17,7 +17,7 @@ use assent_core::{
 use assent_gate::{Caller, Mode, ParkRequest, Parking, Resume, Step, Waiting};
 use assent_store::Tx;
 
-use super::services::Services;
+use super::{failures::TurnFailure, services::Services};
 
 /// Who is speaking, where, and what waits for their answer there.
 pub struct ChatTurn<'a> {
@@ -120,6 +120,12 @@ impl<'a> ChatTurn<'a> {
         Box::pin(self.end(tx, Some(Outgoing::Notice(text)), None, lease)).await
     }
 
+    /// Says why the request is not met, and ends the turn as one that failed.
+    pub async fn refuse(&self, text: String, lease: &mut Lease) -> Result<()> {
+        self.services.failures.report(TurnFailure::Refused);
+        self.say_text(text, lease).await
+    }
+
     /// Gets a plan ready to park. If it cannot be, the person is told why and the turn is over.
     pub async fn ready_to_park(
         &self,
@@ -141,7 +147,7 @@ impl<'a> ChatTurn<'a> {
             Err(refusal) if refusal.is_refusal() => refusal.to_string(),
             Err(error) => return Err(error),
         };
-        self.say_text(refusal, lease).await?;
+        self.refuse(refusal, lease).await?;
         Ok(None)
     }
 

@@ -188,7 +188,7 @@ async fn the_supervisor_takes_the_quick_model_and_the_flat_agent_the_reasoning_o
 }
 
 /// An org whose provider is `model`, at $10 for a million tokens.
-async fn home_with(model: &ModelDouble) -> TempDir {
+pub async fn home_with(model: &ModelDouble) -> TempDir {
     let home = TempDir::new().unwrap();
     succeeds(&home, "org create acme").await;
     let set = format!(

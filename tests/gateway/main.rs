@@ -28,6 +28,7 @@ mod outside_chat;
 mod parsers;
 mod policy;
 mod property;
+mod scripts;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;

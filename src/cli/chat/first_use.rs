@@ -35,7 +35,7 @@ pub async fn ensure(
     config: &Config,
     mut store: &Store,
     options: &Options,
-) -> Result<(AccountId, String)> {
+) -> Result<(Account, String)> {
     let user = ["USER", "USERNAME"]
         .iter()
         .find_map(|variable| clean_name(&std::env::var(variable).ok()?).ok());
@@ -83,7 +83,7 @@ pub async fn ensure(
         "You are {} in {}. Try {FIRST_STEPS}. Ctrl-D leaves.",
         member.name, org.name
     ));
-    Ok((account.id, greeting))
+    Ok((account, greeting))
 }
 
 async fn create_local_org(store: &Store) -> Result<()> {

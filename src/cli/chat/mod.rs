@@ -2,29 +2,34 @@
 //! outbox.
 
 mod first_use;
+mod input;
+#[cfg(feature = "social")]
+mod posts;
+mod script;
 mod terminal;
 
 use std::{
     fs::File,
-    io::{BufRead, IsTerminal, Write},
-    path::{Path, PathBuf},
+    io::{IsTerminal, Write},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use assent_base::config::Config;
-use assent_core::jobs::Queue;
 use assent_store::Store;
-use rustyline::{DefaultEditor, ExternalPrinter, error::ReadlineError};
+use input::Input;
+use rustyline::{DefaultEditor, ExternalPrinter};
+pub use script::Gateway;
+use script::Script;
 use serde_json::json;
 pub use terminal::Terminal;
-use tokio::sync::mpsc;
 
 use super::OrgFlag;
 
-const PROMPT: &str = "you> ";
-
 #[derive(clap::Args)]
 pub struct Options {
+    /// A question or a command. It is answered, and the exit status says whether that went well
+    #[arg(value_name = "MESSAGE")]
+    words: Vec<String>,
     /// The member to speak as [default: the one you last were, or your user name]
     #[arg(long = "as", value_name = "NAME")]
     member: Option<String>,
@@ -35,8 +40,7 @@ pub struct Options {
 /// One run of `assent chat`. Only one at a time can use a data folder.
 pub struct Session {
     terminal: Terminal,
-    /// `None` when the lines come from a pipe or a file.
-    editor: Option<(DefaultEditor, PathBuf)>,
+    input: Input,
     _only_chat: File,
 }
 
@@ -47,6 +51,9 @@ impl Session {
         options: &Options,
         json: bool,
     ) -> Result<Self> {
+        let message = (!options.words.is_empty()).then(|| options.words.join(" "));
+        let is_blank = message.as_ref().is_some_and(|text| text.trim().is_empty());
+        ensure!(!is_blank, "the message is empty");
         let only_chat = File::create(config.data_dir.join("chat.lock"))?;
         only_chat.try_lock().map_err(|_| {
             anyhow!(
@@ -56,7 +63,8 @@ impl Session {
         })?;
         let (speaker, greeting) = first_use::ensure(config, store, options).await?;
 
-        if json || !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        if json || message.is_some() || !has_terminal {
             let print = move |text: &str| {
                 let shown = if json {
                     json!({ "text": text }).to_string()
@@ -67,7 +75,7 @@ impl Session {
             };
             return Ok(Self {
                 terminal: Terminal::new(speaker, Box::new(print)),
-                editor: None,
+                input: message.map_or(Input::Piped, Input::Argument),
                 _only_chat: only_chat,
             });
         }
@@ -83,7 +91,10 @@ impl Session {
         };
         Ok(Self {
             terminal: Terminal::new(speaker, print),
-            editor: Some((editor, history)),
+            input: Input::Typed {
+                editor: Box::new(editor),
+                history,
+            },
             _only_chat: only_chat,
         })
     }
@@ -92,50 +103,29 @@ impl Session {
         self.terminal.clone()
     }
 
-    /// Returns at the end of the input.
-    pub async fn talk(self, queue: &Queue) -> Result<()> {
-        let (typed, mut lines) = mpsc::channel(1);
-        let is_piped = self.editor.is_none();
-        // A thread of its own and not the runtime's, which would wait at exit for a read that never
-        // returns.
-        std::thread::spawn(move || match self.editor {
-            Some((editor, history)) => read_typed(editor, &history, &typed),
-            None => drop(
-                std::io::stdin()
-                    .lock()
-                    .lines()
-                    .try_for_each(|line| typed.blocking_send(line.map_err(Into::into))),
-            ),
-        });
-        while let Some(line) = lines.recv().await {
-            let line = line?;
-            let line = line.trim_start_matches('\u{feff}').trim();
-            if !line.is_empty() {
-                self.terminal.say(line).await?;
-            }
-            // A person may type `stop` while a turn runs. A script's next line answers the last
-            // reply.
-            if is_piped {
-                queue.drain().await?;
-            }
+    /// Returns at the end of the input, or once `stop_asked` does. Unless a person is typing, it
+    /// fails if any message did not get what it asked for.
+    pub async fn talk(
+        self,
+        gateway: Gateway<'_>,
+        stop_asked: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let is_typed = matches!(self.input, Input::Typed { .. });
+        let mut messages = self.input.read();
+        if !is_typed {
+            let script = Script::new(gateway, &self.terminal);
+            return script.run(messages, stop_asked).await;
         }
-        Ok(())
-    }
-}
-
-fn read_typed(mut editor: DefaultEditor, history: &Path, typed: &mpsc::Sender<Result<String>>) {
-    loop {
-        let line = match editor.readline(PROMPT) {
-            Ok(line) => line,
-            Err(ReadlineError::Eof | ReadlineError::Interrupted) => return,
-            Err(error) => return drop(typed.blocking_send(Err(error.into()))),
+        // No turn is waited for, so that the person can type `stop` while one runs.
+        let passing_on = async {
+            while let Some(message) = messages.recv().await {
+                self.terminal.say(&message?).await?;
+            }
+            Ok(())
         };
-        // History is a convenience, and not worth ending the chat for.
-        let _ = editor
-            .add_history_entry(&line)
-            .and_then(|_| editor.append_history(history));
-        if matches!(line.trim(), "/quit" | "/exit") || typed.blocking_send(Ok(line)).is_err() {
-            return;
+        tokio::select! {
+            ended = passing_on => ended,
+            () = stop_asked => Ok(()),
         }
     }
 }

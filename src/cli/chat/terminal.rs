@@ -7,6 +7,7 @@ use assent_adapter::{
     Host, Inbound, Message, MessageId, Outbound, Part, Place, Platform, Profile, Result, Sender,
     Sent, Setting, Settings, Text, Transport,
 };
+use assent_core::{delivery::Conversation, tenancy::Account};
 use assent_store::RandomId;
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -22,14 +23,14 @@ pub type Printer = Box<dyn FnMut(&str) + Send>;
 pub struct Terminal(Arc<Inner>);
 
 struct Inner {
-    speaker: AccountId,
+    speaker: Account,
     print: Mutex<Printer>,
     host: Mutex<Option<Arc<dyn Host>>>,
     listening: watch::Sender<bool>,
 }
 
 impl Terminal {
-    pub(super) fn new(speaker: AccountId, print: Printer) -> Self {
+    pub(super) fn new(speaker: Account, print: Printer) -> Self {
         Self(Arc::new(Inner {
             speaker,
             print: Mutex::new(print),
@@ -47,14 +48,22 @@ impl Terminal {
         }
     }
 
+    /// The one conversation that the terminal has.
+    pub(super) fn conversation(&self) -> Conversation {
+        let mut conversation = Conversation::direct_with(self.0.speaker.clone());
+        conversation.place = Some(Place::room(&self.0.speaker.id));
+        conversation
+    }
+
+    /// Returns once the gateway has started the terminal's bot.
+    pub(super) async fn ready(&self) {
+        let mut listening = self.0.listening.subscribe();
+        let _ = listening.wait_for(|listening| *listening).await;
+    }
+
     /// Hands a typed line to the gateway.
     pub(super) async fn say(&self, text: &str) -> Result<()> {
-        let _ = self
-            .0
-            .listening
-            .subscribe()
-            .wait_for(|listening| *listening)
-            .await;
+        self.ready().await;
         let host = self
             .0
             .host
@@ -63,10 +72,10 @@ impl Terminal {
             .ok_or_else(|| Error::new(ErrorKind::NotStored, "the gateway has stopped"))?;
         let event = Inbound {
             id: EventId::new(RandomId::generate()),
-            place: Place::room(&self.0.speaker),
+            place: Place::room(&self.0.speaker.id),
             direct: true,
             sender: Some(Sender {
-                id: self.0.speaker.clone(),
+                id: self.0.speaker.id.clone(),
                 name: None,
             }),
             reply_token: None,

@@ -159,7 +159,8 @@ async fn refuse(turn: &ChatTurn<'_>, reason: &str, lease: &mut Lease) -> Result<
     if !reason.ends_with(['.', '?', '…']) {
         reason.push('.');
     }
-    turn.say(say::commands::refused(&reason), lease).await
+    turn.refuse(turn.text(say::commands::refused(&reason)), lease)
+        .await
 }
 
 /// The turn, as a command sees it.

@@ -15,6 +15,7 @@ org_changed = Your org here has changed: you are now speaking in { $org }.
 too_fast = That is over { $limit } messages in a minute, so I am skipping yours until the minute is up. Please send them again then.
 too_many_waiting = { $limit } messages of yours are waiting here, so I am skipping new ones until I catch up. Please send them again then.
 gave_up = Failed: I kept running into trouble with a message of yours, and have set it aside. It changed nothing. Please try again, or tell whoever runs assent.
+input_ended = the input ended before your YES
 redis_away = I can't reach Redis, so I can't hold that for your YES. Nothing ran. Please ask again in a moment.
 
 ## Stop

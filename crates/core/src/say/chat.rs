@@ -18,6 +18,7 @@ crate::messages! {
     fn too_fast(limit: u32);
     fn too_many_waiting(limit: u32);
     fn gave_up();
+    fn input_ended();
     fn redis_away();
 
     fn stopped();

@@ -158,6 +158,11 @@ impl Action {
         member != self.requester.id || matches!(self.origin, Mode::User(_))
     }
 
+    /// Whether it was requested in this conversation.
+    pub fn came_from(&self, conversation: &Conversation) -> bool {
+        self.origin.thread() == Some(conversation.thread())
+    }
+
     /// Whether its prompt was sent to this conversation.
     pub fn was_asked_in(&self, conversation: &Conversation) -> bool {
         self.ask_in(&conversation.thread()).is_some()

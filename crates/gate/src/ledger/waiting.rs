@@ -32,6 +32,11 @@ impl Waiting {
         self.actions.is_empty()
     }
 
+    /// Oldest first. Some may have ended.
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
+    }
+
     /// The org of each action, for a caller that must lock them all before it starts.
     pub fn orgs(&self) -> impl Iterator<Item = OrgId> {
         self.actions.iter().map(|action| action.org)
