@@ -103,8 +103,9 @@ pub fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
 
 /// A Word document. Each part is a name, such as `document`, and the XML inside its root.
 pub fn docx(parts: &[(&str, &str)]) -> Vec<u8> {
-    const NAMESPACES: &str = "xmlns:w='http://schemas.openxmlformats.org/wordprocessingml/2006/main' \
-                              xmlns:mc='http://schemas.openxmlformats.org/markup-compatibility/2006'";
+    const NAMESPACES: &str = "\
+        xmlns:w='http://schemas.openxmlformats.org/wordprocessingml/2006/main' \
+        xmlns:mc='http://schemas.openxmlformats.org/markup-compatibility/2006'";
     let files: Vec<_> = parts
         .iter()
         .map(|(name, xml)| {

@@ -22,7 +22,11 @@ async fn store_old_settings(world: &TestApp) {
     };
     let veo = json!({ "video": { "model": "veo-3.1-generate-preview", "input": {} } });
     let stored = json!({
-        "accounts": [account("bedrock", json!({})), account("google", veo), account("openai", json!({}))],
+        "accounts": [
+            account("bedrock", json!({})),
+            account("google", veo),
+            account("openai", json!({})),
+        ],
         "defaults": { "image": "bedrock", "tts": "openai" },
     });
     let org = world.acme.id;

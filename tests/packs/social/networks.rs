@@ -59,7 +59,11 @@ async fn mastodons_rate_limit_is_waited_out_to_post_and_to_delete() {
         assert_eq!(server.texts(), [then]);
     };
     wait_out("/post now Hello", "Hello").await;
-    wait_out(&format!("/delete {}", world.newest_id().await), "(deleted)").await;
+    wait_out(
+        &format!("/delete {} live", world.newest_id().await),
+        "(deleted)",
+    )
+    .await;
 }
 
 #[tokio::test]

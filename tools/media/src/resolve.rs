@@ -174,7 +174,8 @@ fn check_complete(request: &ResolvedRequest, endpoint: &MediaEndpoint) -> ToolRe
             "image" | "mask" | "audio" => "in mediaInputs".to_owned(),
             "prompt" => "in input".to_owned(),
             _ => format!(
-                "in input; `assent media set {provider} {operation} --input {missing}=…` sets it for every call"
+                "in input; `assent media set {provider} {operation} --input {missing}=…` \
+                 sets it for every call"
             ),
         };
         return Err(ToolError::invalid(format!(

@@ -6,7 +6,7 @@ use std::path::Path;
 use infer::MatcherType;
 
 use super::format::detect_media_type;
-use crate::{catalogue::Phrase, say::file_kinds as say};
+use crate::{catalogue::Phrase, say::file_kinds};
 
 const ZIP: &[u8] = b"PK\x03\x04";
 /// The container of Office's old formats, and of any Office file that has a password.
@@ -17,32 +17,35 @@ const TEXT_EXTENSIONS: [&str; 7] = ["txt", "md", "csv", "tsv", "log", "html", "h
 type Advice = fn() -> Phrase;
 
 const BY_EXTENSION: &[(&[&str], Advice)] = &[
-    (&["doc", "dot"], say::is_old_word),
+    (&["doc", "dot"], file_kinds::is_old_word),
     (
         &["xlsx", "xlsm", "xlsb", "xls", "ods", "numbers"],
-        say::is_spreadsheet,
+        file_kinds::is_spreadsheet,
     ),
-    (&["pptx", "ppsx", "ppt", "odp"], say::is_presentation),
-    (&["odt", "ott"], say::is_open_document),
-    (&["pages"], say::is_pages),
-    (&["rtf", "rtfd"], say::is_rich_text),
-    (&["gdoc", "gsheet", "gslides"], say::is_google_shortcut),
-    (&["mht", "mhtml", "webarchive"], say::is_web_archive),
-    (&["eml", "msg"], say::is_mail),
-    (&["epub", "mobi"], say::is_book),
+    (&["pptx", "ppsx", "ppt", "odp"], file_kinds::is_presentation),
+    (&["odt", "ott"], file_kinds::is_open_document),
+    (&["pages"], file_kinds::is_pages),
+    (&["rtf", "rtfd"], file_kinds::is_rich_text),
+    (
+        &["gdoc", "gsheet", "gslides"],
+        file_kinds::is_google_shortcut,
+    ),
+    (&["mht", "mhtml", "webarchive"], file_kinds::is_web_archive),
+    (&["eml", "msg"], file_kinds::is_mail),
+    (&["epub", "mobi"], file_kinds::is_book),
     (
         &[
             "png", "jpg", "jpeg", "gif", "webp", "heic", "tif", "tiff", "bmp", "svg",
         ],
-        say::is_picture,
+        file_kinds::is_picture,
     ),
     (
         &["mp3", "m4a", "wav", "ogg", "mp4", "mov", "webm"],
-        say::is_recording,
+        file_kinds::is_recording,
     ),
     (
         &["zip", "gz", "tgz", "tar", "bz2", "xz", "zst", "7z", "rar"],
-        say::is_archive,
+        file_kinds::is_archive,
     ),
 ];
 
@@ -70,23 +73,23 @@ impl DocumentKind {
             return Self::Word;
         }
         let advice: Advice = if bytes.starts_with(br"{\rtf") {
-            say::is_rich_text
+            file_kinds::is_rich_text
         } else if let Some(named) = named {
             named
         } else if is_zip && extension == "key" {
-            say::is_keynote
+            file_kinds::is_keynote
         } else if bytes.starts_with(COMPOUND_FILE) && is_named_word {
-            say::is_locked
+            file_kinds::is_locked
         } else if bytes.starts_with(COMPOUND_FILE) {
-            say::is_old_office
+            file_kinds::is_old_office
         } else if detect_media_type(bytes).starts_with("text/") {
             return Self::Text;
         } else if let Some(found) = advice_by_signature(bytes) {
             found
         } else if TEXT_EXTENSIONS.contains(&extension.as_str()) {
-            say::is_other_encoding
+            file_kinds::is_other_encoding
         } else {
-            say::is_unknown
+            file_kinds::is_unknown
         };
         Self::Other(advice())
     }
@@ -112,8 +115,8 @@ fn advice_for(extension: &str) -> Option<Advice> {
 fn advice_by_signature(bytes: &[u8]) -> Option<Advice> {
     let found = infer::get(bytes)?;
     match found.matcher_type() {
-        MatcherType::Image => Some(say::is_picture),
-        MatcherType::Audio | MatcherType::Video => Some(say::is_recording),
+        MatcherType::Image => Some(file_kinds::is_picture),
+        MatcherType::Audio | MatcherType::Video => Some(file_kinds::is_recording),
         _ => advice_for(found.extension()),
     }
 }

@@ -73,7 +73,7 @@ impl BodyReader {
                 "noBreakHyphen" => text.push('-'),
                 "txbxContent" => self.add_blocks(node, text_boxes),
                 "r" if xml::is_on(node, &["rPr", "vanish"]) => {}
-                // Properties list tab stops as `tab`, and `rt` is the reading above a Japanese word.
+                // Properties list tab stops as `tab`, and `rt` is a Japanese word's reading.
                 "pPr" | "rt" => {}
                 name if LEFT_OUT.contains(&name) => {}
                 _ => self.add_text(node, text, text_boxes),
