@@ -40,7 +40,7 @@ oauth_config:
       - files:read
       - files:write
       - reactions:write # the sign of work in a direct chat
-      - users:read # the names in a quoted thread
+      - users:read # the names in a quoted thread, and of people who are mentioned
 settings:
   event_subscriptions:
     bot_events:
@@ -50,6 +50,8 @@ settings:
       - message.channels
       - message.groups
       - message.mpim
+      - app_uninstalled
+      - tokens_revoked
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

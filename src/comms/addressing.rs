@@ -1,12 +1,31 @@
 //! Whether an event is for the bot at all. In a group, most are not.
 
+use std::time::Duration;
+
 use assent_adapter::{Content, Inbound, Message};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::delivery::{Conversation, RunningBot};
 use assent_gate::ParsedAnswer;
+use jiff::Timestamp;
 
 use super::{answers, commands::Commands, connect, services::Services};
+
+/// An edit of an older message is ignored. This must be shorter than the time for which events are
+/// remembered as seen, or the message could be answered twice.
+const EDITS_COUNT_FOR: Duration = Duration::from_hours(24);
+
+/// Whether it is an edit that cannot be the first version of its message to address the bot. In a
+/// direct chat, the original did.
+pub fn is_needless_edit(event: &Inbound, now: Timestamp) -> bool {
+    let Content::Message(message) = &event.content else {
+        return false;
+    };
+    message.edit.is_some_and(|edit| {
+        let is_old = edit.first_sent_at < (now - EDITS_COUNT_FOR).as_second();
+        event.direct || !message.mentioned || is_old
+    })
+}
 
 /// Whether it is in a direct chat, mentions the bot, or replies to it.
 pub fn is_said_to_the_bot(event: &Inbound) -> bool {
@@ -31,7 +50,7 @@ pub async fn is_for_the_bot(
             let waiting = services.gate.waiting(conversation.thread()).await?;
             return Ok(!waiting.is_empty());
         }
-        Content::Press(_) => true,
+        Content::Press(_) | Content::Added => true,
         Content::Unreadable(_) => event.direct || is_talking(services, bot, conversation).await?,
         Content::Message(message) => {
             is_said_to_the_bot(event)

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 
 use super::turn::ChatTurn;
 
-/// A message's YES or NO, if it is typed and is its sender's own words.
+/// A message's YES or NO, if it is typed, is its sender's own words, and is no edit.
 pub fn reply_in(message: &Message) -> Option<ParsedAnswer> {
-    if message.secondhand || !message.attachments.is_empty() {
+    if message.secondhand || message.edit.is_some() || !message.attachments.is_empty() {
         return None;
     }
     ParsedAnswer::parse(&message.text)

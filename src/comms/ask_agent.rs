@@ -1,7 +1,5 @@
 //! The turns that go to the agent: a person's words, or the outcome of an action that it asked for.
 
-use std::time::Duration;
-
 use assent_adapter::{Inbound, Message, Quote};
 use assent_agent::{Input, Turn, history};
 use assent_base::error::Result;
@@ -15,12 +13,10 @@ use tokio::sync::watch;
 use super::{
     attachments::{self, ReceivedFiles},
     failures::TurnFailure,
+    quotes::{self, Quoted},
     services::Services,
     turn::{ChatTurn, PlannedBy},
 };
-
-/// The turn goes on without the thread so far, if the platform is slower than this to give it.
-const THREAD_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Tells the agent how an action ended, and lets it go on if the action has results.
 pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> Result<()> {
@@ -54,15 +50,17 @@ pub async fn message(
     message: &Message,
     lease: &mut Lease,
 ) -> Result<()> {
-    let mut quoted = earlier_messages(turn, event, message).await;
-    let mut text = message.text.clone();
+    let (mut quoted, mut text) = tokio::join!(
+        Box::pin(quotes::around(turn, event, message)),
+        quotes::with_names(turn, &message.text),
+    );
     // Words that come with a file, or with a message shared from elsewhere, are the sender's own.
     let is_sharing = message
         .reply_to
         .as_ref()
         .is_some_and(|quote| quote.id.is_none());
     if message.secondhand && message.attachments.is_empty() && !is_sharing {
-        quoted.push(Quote {
+        quoted.pointed_at.push(Quote {
             text: std::mem::take(&mut text),
             ..Quote::default()
         });
@@ -70,9 +68,12 @@ pub async fn message(
 
     let declared = &message.attachments;
     let ReceivedFiles {
-        stored,
+        mut stored,
         mut notices,
     } = attachments::receive(turn, caller, declared).await?;
+    for file in &mut stored {
+        file.message.clone_from(&message.id);
+    }
     if !stored.is_empty() {
         // A recording that is shared from elsewhere holds someone else's words.
         let mut shared = Quote::default();
@@ -83,11 +84,19 @@ pub async fn message(
         };
         let transcribing = attachments::transcribe(turn, caller, declared, &stored, words);
         notices.extend(Box::pin(transcribing).await);
-        quoted.push(shared);
+        quoted.pointed_at.push(shared);
     }
+    let room_left = attachments::MAX_FILES.saturating_sub(declared.len());
+    let of_quotes = Box::pin(quotes::receive_files(turn, caller, &mut quoted, room_left)).await?;
+    stored.extend(of_quotes.stored);
+    notices.extend(of_quotes.notices);
+
+    let has_no_words = text.trim().is_empty() && message.quoted.is_empty();
+    let Quoted { thread, pointed_at } = quoted;
+    let mut quoted = [thread, pointed_at].concat();
     let notice = (!notices.is_empty()).then(|| notices.join("\n"));
     if let Some(notice) = &notice {
-        if stored.is_empty() && text.trim().is_empty() {
+        if stored.is_empty() && has_no_words {
             return turn.say_text(notice.clone(), lease).await;
         }
         quoted.push(Quote {
@@ -102,36 +111,6 @@ pub async fn message(
         attached: stored,
     };
     ask(turn, caller, input, notice, lease).await
-}
-
-/// The thread so far, and the message that this one replies to.
-async fn earlier_messages(turn: &ChatTurn<'_>, event: &Inbound, message: &Message) -> Vec<Quote> {
-    let mut quoted = thread_so_far(turn, event).await;
-    if let Some(quote) = &message.reply_to
-        && !quote.text.is_empty()
-        && !quoted.iter().any(|known| known.text == quote.text)
-    {
-        quoted.push(quote.clone());
-    }
-    quoted
-}
-
-async fn thread_so_far(turn: &ChatTurn<'_>, event: &Inbound) -> Vec<Quote> {
-    let reading = turn.bot.adapter.context(event);
-    match turn
-        .services
-        .store
-        .clock()
-        .timeout(THREAD_TIMEOUT, reading)
-        .await
-    {
-        Some(Ok(quotes)) => quotes,
-        Some(Err(error)) => {
-            tracing::warn!(%error, "could not read a thread");
-            Vec::new()
-        }
-        None => Vec::new(),
-    }
 }
 
 /// Has the agent take a turn while its draft is shown, and then commits all that came of it.

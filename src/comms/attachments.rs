@@ -22,7 +22,7 @@ use futures::future::{join_all, try_join_all};
 
 use super::turn::ChatTurn;
 
-const MAX_FILES: usize = 10;
+pub const MAX_FILES: usize = 10;
 const MAX_BYTES: u64 = 20 << 20;
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(1);
 const DOWNLOAD_AGAIN_AFTER: Duration = Duration::from_secs(2);
@@ -92,7 +92,12 @@ async fn store(
         .keep(&caller.file_access(), name, &bytes)
         .await
     {
-        Ok(file) => Ok(Ok(Attached { file, bytes })),
+        Ok(file) => Ok(Ok(Attached {
+            file,
+            bytes,
+            message: None,
+            quoted_from: None,
+        })),
         Err(refusal) if refusal.is_refusal() => {
             Ok(Err(say::chat::file_not_taken(&shown, &refusal.to_string())))
         }

@@ -17,6 +17,7 @@ use super::{
     failures::TurnFailure,
     hints,
     inbox::ReceivedEvent,
+    pieces,
     services::Services,
     stop,
     turn::ChatTurn,
@@ -33,7 +34,8 @@ pub async fn handle(
     let event = &received.event;
     let turn =
         ChatTurn::begin(services, &received.conversation, event.reply_token.as_ref()).await?;
-    if let Content::Message(message) = &event.content
+    let joined = pieces::join(commands, received);
+    if let Some(message) = joined.as_ref().or(received.message())
         && Box::pin(connect::try_code(&turn, event, message, lease)).await?
     {
         return Ok(());
@@ -45,11 +47,13 @@ pub async fn handle(
         return Box::pin(stop::finish(&turn, received, lease)).await;
     }
     match &event.content {
-        Content::Message(message) => {
+        Content::Message(first) => {
+            let message = joined.as_ref().unwrap_or(first);
             handle_message(&turn, commands, received, message, lease).await
         }
         Content::Press(press) => answers::pressed(&turn, press, received.arrived_at, lease).await,
         Content::Unreadable(why) => turn.say_text(why.clone(), lease).await,
+        Content::Added => hints::say_metered(&turn, say::chat::welcome_back(), lease).await,
         Content::Chatter => Ok(()),
     }
 }
@@ -61,7 +65,8 @@ async fn handle_message(
     message: &Message,
     lease: &mut Lease,
 ) -> Result<()> {
-    if let Some(reply) = answers::reply_in(message) {
+    // An answer is never gathered with other messages, so nothing gathered may pass for one.
+    if let Some(reply) = answers::reply_in(message).filter(|_| received.later_pieces.is_empty()) {
         let is_stop = reply.stop.is_some();
         if answers::typed(turn, reply, message, received.arrived_at, lease).await? {
             return Ok(());

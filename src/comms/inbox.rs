@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use assent_adapter::Inbound;
+use assent_adapter::{Content, Inbound, Message};
 use assent_base::error::Result;
 use assent_core::{
     delivery::{Conversation, Outbox, Outgoing},
@@ -25,6 +25,29 @@ pub struct ReceivedEvent {
     /// If the event is a `stop`: the actions that it reached.
     #[serde(default)]
     pub stopped: Vec<Stopped>,
+    /// The messages that came later and belong to the same request, in order of arrival.
+    #[serde(default)]
+    pub later_pieces: Vec<Message>,
+    #[serde(default)]
+    pub last_piece_at: Option<Timestamp>,
+}
+
+impl ReceivedEvent {
+    pub fn message(&self) -> Option<&Message> {
+        match &self.event.content {
+            Content::Message(message) => Some(message),
+            _ => None,
+        }
+    }
+
+    /// Its own message, and then the later pieces.
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.message().into_iter().chain(&self.later_pieces)
+    }
+
+    pub fn newest_arrived_at(&self) -> Timestamp {
+        self.last_piece_at.unwrap_or(self.arrived_at)
+    }
 }
 
 impl Job for ReceivedEvent {

@@ -7,6 +7,7 @@ use assent_adapter::{Content, Inbound};
 use assent_base::{error::Result, metrics};
 use assent_core::{
     delivery::{Conversation, Outgoing, RunningBot},
+    jobs::Placement,
     say,
     tenancy::Account,
 };
@@ -14,8 +15,14 @@ use assent_gate::ParsedAnswer;
 use assent_store::{Reader, Tx};
 
 use super::{
-    addressing::is_for_the_bot, answers::reply_in, commands::Commands, failures::TurnFailure,
-    inbox::ReceivedEvent, services::Services, stop,
+    addressing::{is_for_the_bot, is_needless_edit},
+    answers::reply_in,
+    commands::Commands,
+    failures::TurnFailure,
+    inbox::ReceivedEvent,
+    pieces,
+    services::Services,
+    stop, written,
 };
 
 const MINUTE: Duration = Duration::from_mins(1);
@@ -33,9 +40,15 @@ pub async fn receive(
     services: &Services,
     commands: &Commands,
     bot: &RunningBot,
-    event: Inbound,
+    mut event: Inbound,
 ) -> Result<()> {
     let arrived_at = services.store.clock().now();
+    if is_needless_edit(&event, arrived_at) {
+        return Ok(());
+    }
+    if let Content::Message(message) = &mut event.content {
+        written::normalise(commands, message, event.direct);
+    }
     let sender = event.sender.as_ref().map(|sender| &sender.id);
     if !event.direct && !matches!(event.content, Content::Press(_)) {
         services
@@ -58,15 +71,15 @@ pub async fn receive(
     let reply = match &event.content {
         Content::Message(message) => reply_in(message),
         Content::Press(press) => Some(ParsedAnswer::plain(press.verdict, None)),
-        Content::Unreadable(_) | Content::Chatter => None,
+        Content::Unreadable(_) | Content::Chatter | Content::Added => None,
     };
     let stop = reply.as_ref().and_then(|reply| reply.stop);
     let to_stop = match stop {
         Some(_) => stop::actions_to_stop(services, &conversation, &event).await?,
         None => Vec::new(),
     };
-    if to_stop.is_empty()
-        && !is_for_the_bot(
+    let is_addressed = !to_stop.is_empty()
+        || is_for_the_bot(
             services,
             commands,
             bot,
@@ -74,18 +87,20 @@ pub async fn receive(
             &event,
             reply.as_ref(),
         )
-        .await?
-    {
-        return Ok(());
-    }
-
+        .await?;
     let mut received = ReceivedEvent {
         conversation,
         event,
         arrived_at,
         interrupted: None,
         stopped: Vec::new(),
+        later_pieces: Vec::new(),
+        last_piece_at: None,
     };
+    if !is_addressed && !pieces::continues_a_request(services, commands, &received).await? {
+        return Ok(());
+    }
+
     let mut tx = services.store.begin().await?;
     let mut over_limit = None;
     if mark_as_seen(&mut tx, &received).await? {
@@ -96,9 +111,14 @@ pub async fn receive(
             }
             None => false,
         };
-        if !has_stopped {
+        // So does a further piece, since its turn was counted.
+        let is_taken =
+            has_stopped || pieces::gather(services, commands, &mut tx, &received).await?;
+        if is_addressed && !is_taken {
             over_limit = enqueue(services, commands, &mut tx, &received, reply.is_some()).await?;
         }
+    } else {
+        pieces::replace_preview(services, commands, &mut tx, &received).await?;
     }
     // A repeat commits too: the first copy may be in the same group commit, and not yet safe.
     tx.commit_durably().await?;
@@ -108,15 +128,29 @@ pub async fn receive(
     }
 }
 
-/// Returns whether the event is new.
+/// Returns whether the event is new. An edit is not, if a version of its message was seen before.
 async fn mark_as_seen(tx: &mut Tx, received: &ReceivedEvent) -> Result<bool> {
+    let event = &received.event;
+    let is_new_event = insert_seen(tx, received, event.id.as_str()).await?;
+    let Some(message) = received.message().filter(|_| is_new_event && !event.direct) else {
+        return Ok(is_new_event);
+    };
+    let Some(id) = &message.id else {
+        return Ok(true);
+    };
+    let key = format!("message:{}:{id}", event.place.room);
+    let is_first_version = insert_seen(tx, received, &key).await?;
+    Ok(is_first_version || message.edit.is_none())
+}
+
+async fn insert_seen(tx: &mut Tx, received: &ReceivedEvent, key: &str) -> Result<bool> {
     let inserted = tx
         .sql(
             "INSERT INTO seen_events (bot_id, event_id, seen_at) VALUES ($1, $2, $3) \
              ON CONFLICT DO NOTHING",
         )
         .bind(received.conversation.account.bot)
-        .bind(received.event.id.as_str())
+        .bind(key)
         .bind(received.arrived_at)
         .run()
         .await?;
@@ -151,7 +185,10 @@ async fn enqueue(
     let route = if is_freeze {
         conversation.freeze_inbox()
     } else {
-        conversation.inbox()
+        Placement {
+            not_before: pieces::held_until(commands, received),
+            ..conversation.inbox()
+        }
     };
     let is_queued = services
         .queue

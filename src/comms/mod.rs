@@ -2,6 +2,8 @@
 //! agent say.
 //!
 //! - [`intake`] stores an event before its platform is told that it arrived.
+//! - [`written`] reads a text as its writer saw it, and [`pieces`] gathers what a client sends as
+//!   several messages.
 //! - [`dispatch`] handles stored events, one at a time for each conversation.
 //! - All that a turn does commits in one transaction with the end of its job. If a node dies during
 //!   a turn, another node runs that turn again from its start, with nothing done.
@@ -18,19 +20,25 @@ mod failures;
 mod hints;
 mod inbox;
 mod intake;
+mod moved_room;
+mod pieces;
+mod quotes;
 mod services;
 mod stop;
 mod turn;
+mod written;
 
 use std::sync::Arc;
 
-use assent_adapter::Inbound;
+use assent_adapter::{Inbound, RoomId};
 use assent_base::error::Result;
 use assent_core::{
     delivery::{Intake, RunningBot},
     jobs::{Lease, Runner, Worker},
+    tenancy::BotId,
 };
 use assent_gate::Resume;
+use assent_store::Tx;
 use async_trait::async_trait;
 pub use commands::Commands;
 pub use failures::{TurnFailure, TurnFailures};
@@ -73,6 +81,10 @@ impl Comms {
 impl Intake for Comms {
     async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()> {
         intake::receive(&self.services, &self.commands, from, event).await
+    }
+
+    async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
+        moved_room::move_conversations(tx, bot, from, to).await
     }
 }
 

@@ -33,3 +33,4 @@ mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;
+mod writing;

@@ -21,6 +21,7 @@ struct Record {
     refusing: bool,
     refusals: usize,
     connections: usize,
+    revocations: Vec<String>,
 }
 
 impl RecordingHost {
@@ -39,6 +40,11 @@ impl RecordingHost {
 
     pub fn connections(&self) -> usize {
         self.0.borrow().connections
+    }
+
+    /// The cause of each report that the bot's credentials were withdrawn.
+    pub fn revocations(&self) -> Vec<String> {
+        self.0.borrow().revocations.clone()
     }
 
     /// While set, no event is stored.
@@ -110,5 +116,9 @@ impl Host for RecordingHost {
 
     fn connected(&self) {
         self.0.send_modify(|record| record.connections += 1);
+    }
+
+    fn credentials_revoked(&self, cause: String) {
+        self.0.send_modify(|record| record.revocations.push(cause));
     }
 }

@@ -9,8 +9,8 @@ use std::{
 };
 
 use assent_adapter::{
-    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Place, Platform,
-    Profile, Purpose, Result, Sent, Settings, Text, Transport, Webhook,
+    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Piece, Place,
+    Platform, Profile, Purpose, Result, Sent, Settings, Text, Transport, Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -170,6 +170,7 @@ impl<D: Double> Rig<D> {
         let mut heard = self
             .outcome(from, place, &self.double.event(from, place, act).unwrap())
             .await;
+        heard.retain(|event| !is_preview(event));
         heard.dedup();
         assert_eq!(heard.len(), 1, "{act:?} should be one event: {heard:?}");
         heard.remove(0)
@@ -241,6 +242,10 @@ impl<D: Double> Rig<D> {
             .map(|post| post.shown.text)
             .collect()
     }
+}
+
+fn is_preview(event: &Inbound) -> bool {
+    matches!(&event.content, Content::Message(message) if message.piece == Some(Piece::Preview))
 }
 
 fn setup(

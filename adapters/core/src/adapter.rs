@@ -121,6 +121,12 @@ pub trait Adapter: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Adds the names of the people whom a received text mentions by id alone. It is called only
+    /// for text that a model will read, and leaves a mention as it is if the name cannot be had.
+    async fn with_names(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// Finds or starts a chat that holds only this person and the bot.
     async fn open_direct(&self, account: &AccountId) -> Result<Place>;
 

@@ -32,6 +32,10 @@ pub trait Host: Send + Sync {
     /// Reports that the connection is up. The gateway works out every other [`Health`] from the
     /// errors that the adapter returns.
     fn connected(&self);
+
+    /// Reports that the platform has withdrawn the bot's credentials. The bot is stopped until its
+    /// settings change.
+    fn credentials_revoked(&self, cause: String);
 }
 
 /// The state of a bot's connection to its platform. A failing state carries its cause.

@@ -1,4 +1,5 @@
-//! What people send to a bot. An adapter drops edits, service notices, and the bot's own messages.
+//! What people send to a bot. An adapter drops service notices, the bot's own messages, and edits
+//! that do not mention the bot.
 
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,8 @@ pub enum Content {
     /// message. The gateway must still hear of it, because the next "yes" there may be an answer to
     /// it and not to the bot.
     Chatter,
+    /// The person has added the bot to their contacts, and has not written yet.
+    Added,
 }
 
 impl Content {
@@ -67,6 +70,44 @@ pub struct Message {
     /// The message that it replies to, or that it forwards.
     pub reply_to: Option<Quote>,
     pub attachments: Vec<Attachment>,
+    /// Other people's messages that it shows, beyond `reply_to`.
+    #[serde(default)]
+    pub quoted: Vec<Quote>,
+    /// Set if this is a later version of the message `id`. An edit never approves anything.
+    #[serde(default)]
+    pub edit: Option<Edit>,
+    /// Set if more may follow that belongs to the same request.
+    #[serde(default)]
+    pub piece: Option<Piece>,
+}
+
+/// What is known of the message that an edit changes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    /// When it was first sent, in seconds since 1970.
+    pub first_sent_at: i64,
+}
+
+/// How a message may be only a piece of what its sender sent. The gateway waits a moment for the
+/// rest, and takes one turn for all of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Piece {
+    /// One of several files that were sent together.
+    Album {
+        id: String,
+        /// This file's place in the album, if the order of messages does not give it.
+        index: Option<u32>,
+        total: Option<u32>,
+    },
+    /// A text so long that the client may have split it.
+    Paste {
+        /// It fills a message, so the cut may be in the middle of a word.
+        is_full: bool,
+    },
+    /// All of its words and files are forwarded. A comment on it is a message of its own.
+    Forward,
+    /// A copy that may lack the message's files. A whole one with the same event id is expected.
+    Preview,
 }
 
 /// An earlier message, as far as the platform tells of it.
@@ -78,6 +119,8 @@ pub struct Quote {
     pub ours: bool,
     /// With its blocks and embeds as text. Empty when unknown.
     pub text: String,
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
 }
 
 /// A press of Yes or No on a prompt, by button or by reaction. At least one of `action` and
@@ -102,4 +145,12 @@ pub struct Attachment {
     pub size: Option<u64>,
     /// Whatever the adapter needs to find the file again. The gateway does not look inside it.
     pub handle: String,
+}
+
+/// A display name, made fit to stand for a mention in a message's text. Its owner chose it, yet it
+/// passes for the sender's words, so it is cut short and can hold no line break, markup or link.
+pub fn mention_name(name: &str) -> String {
+    const MAX_CHARS: usize = 40;
+    let is_plain = |c: &char| !c.is_control() && !":/\\<>[]{}`\"\u{2028}\u{2029}".contains(*c);
+    name.chars().filter(is_plain).take(MAX_CHARS).collect()
 }

@@ -177,7 +177,9 @@ pub use download::read_limited;
 pub use error::{Error, ErrorKind, Result, unless_refused};
 pub use host::{Health, Host};
 pub use ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId};
-pub use inbound::{Attachment, Content, Inbound, Message, Press, Quote, Sender};
+pub use inbound::{
+    Attachment, Content, Edit, Inbound, Message, Piece, Press, Quote, Sender, mention_name,
+};
 pub use network::{AddressGuard, Network};
 pub use outbound::{
     BatchItem, Button, Envelope, File, Outbound, Part, Purpose, Sent, Stream, Text, Verdict,

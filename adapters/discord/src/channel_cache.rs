@@ -1,14 +1,17 @@
-//! A cache of what a message does not say: whether its channel is a thread, and which role is the
-//! bot's own.
+//! A cache of what a message does not say: whether its channel is a thread, and what the roles
+//! that it mentions are.
 
 use std::{collections::HashMap, hash::Hash};
 
 use assent_adapter::{Place, Result, RoomId, TopicId, unless_refused};
-use serde::Deserialize;
-use serenity::all::{ChannelId, GuildId, RoleId, UserId};
+use serenity::all::{ChannelId, GuildId, RoleId};
 use tokio::sync::Mutex;
 
-use crate::{api::Api, route::Route, wire::Channel};
+use crate::{
+    api::Api,
+    route::Route,
+    wire::{Channel, Role},
+};
 
 /// A table is emptied when it reaches this many entries.
 const CAPACITY: usize = 10_000;
@@ -17,19 +20,8 @@ const CAPACITY: usize = 10_000;
 pub struct ChannelCache {
     /// The parent of each channel that is a thread, and `None` for any other channel.
     parents: Mutex<HashMap<ChannelId, Option<ChannelId>>>,
-    /// Whether each role is the bot's own.
-    roles: Mutex<HashMap<RoleId, bool>>,
-}
-
-#[derive(Deserialize)]
-struct Role {
-    id: RoleId,
-    tags: Option<RoleTags>,
-}
-
-#[derive(Deserialize)]
-struct RoleTags {
-    bot_id: Option<UserId>,
+    /// `None` for a role that Discord would not tell of.
+    roles: Mutex<HashMap<RoleId, Option<Role>>>,
 }
 
 impl ChannelCache {
@@ -58,34 +50,21 @@ impl ChannelCache {
         }))
     }
 
-    /// Finds the bot's own role among these. It has the bot's name, so people often mention it in
-    /// the bot's place.
-    pub async fn own_role(
-        &self,
-        api: &Api,
-        me: UserId,
-        guild_id: GuildId,
-        among: &[RoleId],
-    ) -> Result<Option<RoleId>> {
-        for id in among {
+    /// The roles with these ids, as far as Discord tells of them.
+    pub async fn roles(&self, api: &Api, guild_id: GuildId, ids: &[RoleId]) -> Result<Vec<Role>> {
+        let mut found = Vec::new();
+        for id in ids {
             if !self.roles.lock().await.contains_key(id) {
                 let roles: Option<Vec<Role>> =
                     unless_refused(api.get(Route::GuildRoles { guild_id }).await)?;
-                insert_bounded(&self.roles, *id, false).await;
+                insert_bounded(&self.roles, *id, None).await;
                 for role in roles.into_iter().flatten() {
-                    insert_bounded(
-                        &self.roles,
-                        role.id,
-                        role.tags.is_some_and(|tags| tags.bot_id == Some(me)),
-                    )
-                    .await;
+                    insert_bounded(&self.roles, role.id, Some(role)).await;
                 }
             }
-            if self.roles.lock().await.get(id) == Some(&true) {
-                return Ok(Some(*id));
-            }
+            found.extend(self.roles.lock().await.get(id).cloned().flatten());
         }
-        Ok(None)
+        Ok(found)
     }
 }
 

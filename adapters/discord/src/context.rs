@@ -1,6 +1,6 @@
 //! Fetches the earlier messages of a thread, and turns messages into quotes.
 
-use assent_adapter::{Content, Inbound, MessageId, Quote, Result, unless_refused};
+use assent_adapter::{Attachment, Content, Inbound, MessageId, Quote, Result, unless_refused};
 use reqwest::Method;
 use serde_json::Value;
 use serenity::all::{ChannelId, UserId};
@@ -8,7 +8,8 @@ use serenity::all::{ChannelId, UserId};
 use crate::{
     api::{Api, fetch},
     route::Route,
-    wire::{Body, Message, parse_id},
+    text,
+    wire::{self, Body, Message, parse_id},
 };
 
 /// How many messages follow the root.
@@ -64,16 +65,23 @@ pub async fn thread(api: &Api, me: UserId, event: &Inbound) -> Result<Vec<Quote>
 }
 
 pub fn quote(message: &Message, me: UserId) -> Quote {
+    let forwarded = message.message_snapshots.first();
+    let body = forwarded.map_or(&message.body, |forwarded| &forwarded.message);
     Quote {
         id: Some(MessageId::new(message.id)),
         author: Some(message.author.name()),
         ours: message.author.id == me,
-        text: full_text(
-            message
-                .message_snapshots
-                .first()
-                .map_or(&message.body, |forwarded| &forwarded.message),
-        ),
+        text: text::readable(&full_text(body), &message.mentions, &[]),
+        attachments: body.attachments.iter().map(attachment).collect(),
+    }
+}
+
+pub fn attachment(file: &wire::Attachment) -> Attachment {
+    Attachment {
+        name: Some(file.filename.clone()),
+        media_type: file.content_type.clone(),
+        size: Some(file.size),
+        handle: file.url.clone(),
     }
 }
 

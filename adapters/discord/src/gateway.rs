@@ -332,6 +332,11 @@ async fn dispatch(bot: &BotState, Frame { s, t, d, .. }: Frame) -> Result<()> {
                 bot.progress.state().await.advance_cursor(message.id);
             }
         }
+        "MESSAGE_UPDATE" => {
+            if let Some(message) = inbound::parse(d) {
+                inbound::edit(bot, &message).await?;
+            }
+        }
         "INTERACTION_CREATE" => {
             if let Some(interaction) = inbound::parse(d) {
                 inbound::interaction(bot, interaction).await?;

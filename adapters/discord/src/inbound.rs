@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, Place, Press,
+    AccountId, Button, Content, Edit, EventId, Inbound, Message, MessageId, Piece, Place, Press,
     Quote, Result, Sender,
 };
 use reqwest::Method;
@@ -11,7 +11,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serenity::all::{
     ChannelId, ChannelType, CreateInteractionResponse, GuildId, InteractionType, MessageType,
-    RoleId, UserId,
 };
 
 use crate::{
@@ -19,7 +18,7 @@ use crate::{
     context, outbound,
     route::Route,
     state::BotState,
-    threads,
+    text, threads,
     token::Question,
     wire::{self, Interaction, User, order},
 };
@@ -43,22 +42,63 @@ pub fn parse<T: DeserializeOwned>(event: Value) -> Option<T> {
 
 /// Hands a message to the host, unless it is the bot's own or a notice from Discord.
 pub async fn message(bot: &BotState, message: &wire::Message) -> Result<()> {
+    let Some(mut event) = read_message(bot, message).await? else {
+        return Ok(());
+    };
+    let forward = bot.last_forwards.commented_on(message, &event).await;
+    threads::choose_place(bot, message, &mut event).await;
+    if let Some(mut forward) = forward {
+        // The two are answered together, in the comment's thread if it has opened one.
+        forward.place.clone_from(&event.place);
+        forward.reply_token.clone_from(&event.reply_token);
+        bot.host.receive(forward).await?;
+    }
+    bot.host.receive(event).await
+}
+
+/// Hands a changed message to the host, if its author edited it and it now mentions the bot.
+/// Discord also reports a new link preview, a pin or a thread as a change.
+pub async fn edit(bot: &BotState, message: &wire::Message) -> Result<()> {
+    if message.edited_timestamp.is_none() {
+        return Ok(());
+    }
+    let Some(mut event) = read_message(bot, message).await? else {
+        return Ok(());
+    };
+    match &mut event.content {
+        Content::Message(edited) if edited.mentioned => {
+            edited.secondhand = !edited.attachments.is_empty();
+            edited.edit = Some(Edit {
+                first_sent_at: message.id.created_at().unix_timestamp(),
+            });
+            threads::choose_place(bot, message, &mut event).await;
+            bot.host.receive(event).await
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn read_message(bot: &BotState, message: &wire::Message) -> Result<Option<Inbound>> {
     let author = &message.author;
     let is_spoken = matches!(
         message.kind,
         MessageType::Regular | MessageType::InlineReply
     );
     if !is_spoken || author.id == bot.me {
-        return Ok(());
+        return Ok(None);
     }
     let Some(place) = place(bot, message.guild_id, message.channel_id).await? else {
-        return Ok(());
+        return Ok(None);
     };
     let content = content(bot, message).await?;
     let direct = message.guild_id.is_none();
-    let mut event = event(message.id.get(), place, direct, author, content);
-    threads::choose_place(bot, message, &mut event).await;
-    bot.host.receive(event).await
+    Ok(Some(event(
+        message.id.get(),
+        place,
+        direct,
+        author,
+        content,
+    )))
 }
 
 async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
@@ -72,15 +112,15 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
     if is_blank || author.bot || author.system || message.webhook_id.is_some() {
         return Ok(Content::Chatter);
     }
-    let role = match message.guild_id {
+    let roles = match message.guild_id {
         Some(guild) => {
             bot.channel_cache
-                .own_role(&bot.api, bot.me, guild, &message.mention_roles)
+                .roles(&bot.api, guild, &message.mention_roles)
                 .await?
         }
-        None => None,
+        None => Vec::new(),
     };
-    let (text, mentioned) = typed_text(message, bot.me, role);
+    let (text, mentioned) = text::typed_text(message, bot.me, &roles);
     let forwarded = message
         .message_snapshots
         .first()
@@ -93,6 +133,7 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
         .attachments
         .iter()
         .chain(forwarded.into_iter().flat_map(|body| &body.attachments));
+    let is_only_forward = forwarded.is_some() && text.is_empty() && body.attachments.is_empty();
     Ok(Content::Message(Message {
         id: Some(MessageId::new(message.id)),
         order: order(message.id.get()),
@@ -108,39 +149,10 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
                 ..Quote::default()
             })
             .or(replied_to),
-        attachments: files.map(attachment).collect(),
+        attachments: files.map(context::attachment).collect(),
+        piece: is_only_forward.then_some(Piece::Forward),
+        ..Message::default()
     }))
-}
-
-/// Returns the text without the bot's mention and with other people's written as names, and whether
-/// the bot was mentioned.
-fn typed_text(message: &wire::Message, me: UserId, role: Option<RoleId>) -> (String, bool) {
-    let source = message.body.content.trim();
-    let mut text = source.to_owned();
-    let mut mentions = vec![format!("<@{me}>"), format!("<@!{me}>")];
-    mentions.extend(role.map(|role| format!("<@&{role}>")));
-    for mention in mentions {
-        if let Some(rest) = text.strip_prefix(&mention) {
-            text = rest.trim_start().trim_start_matches([':', ',']).to_owned();
-        }
-        text = text
-            .replace(&format!(" {mention} "), " ")
-            .replace(&mention, "");
-    }
-    let mentioned = text != source;
-    for user in &message.mentions {
-        text = text.replace(&format!("<@{}>", user.id), &format!("@{}", user.username));
-    }
-    (text.trim().to_owned(), mentioned)
-}
-
-fn attachment(file: &wire::Attachment) -> Attachment {
-    Attachment {
-        name: Some(file.filename.clone()),
-        media_type: file.content_type.clone(),
-        size: Some(file.size),
-        handle: file.url.clone(),
-    }
 }
 
 /// Stores a press or a command, and then tells Discord so. The answer itself follows later.

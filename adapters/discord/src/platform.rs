@@ -116,6 +116,7 @@ impl Platform for Discord {
             opens_threads: opens_threads(&setup.settings)?,
             acknowledging: Default::default(),
             channel_cache: ChannelCache::default(),
+            last_forwards: Default::default(),
             progress,
             content_refused: false.into(),
         };

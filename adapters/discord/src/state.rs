@@ -6,7 +6,7 @@ use assent_adapter::Host;
 use serenity::all::{ApplicationId, UserId};
 use tokio::sync::Mutex;
 
-use crate::{api::Api, channel_cache::ChannelCache, progress::Progress};
+use crate::{api::Api, channel_cache::ChannelCache, forwards::LastForwards, progress::Progress};
 
 /// One bot's clients, identity and caches.
 pub struct BotState {
@@ -21,6 +21,7 @@ pub struct BotState {
     /// cannot be used.
     pub acknowledging: Mutex<()>,
     pub channel_cache: ChannelCache,
+    pub last_forwards: LastForwards,
     pub progress: Progress,
     /// Set once Discord has refused the message-content intent, although the app's flags allow it.
     pub content_refused: AtomicBool,

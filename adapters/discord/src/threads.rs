@@ -32,10 +32,12 @@ pub async fn choose_place(bot: &BotState, source: &wire::Message, event: &mut In
     }
 }
 
-/// A command may be about the channel itself, and a reply to the bot may be a YES to its prompt.
+/// A command may be about the channel itself, and a reply to the bot may be a YES to its prompt. An
+/// edit may be of a message that was answered before, and would leave its thread empty.
 fn starts_conversation(message: &Message) -> bool {
     let answers_bot = message.reply_to.as_ref().is_some_and(|quote| quote.ours);
-    message.mentioned && !answers_bot && !message.text.starts_with(['/', '!'])
+    let is_command = message.text.starts_with(['/', '!']);
+    message.mentioned && !answers_bot && !is_command && message.edit.is_none()
 }
 
 async fn open(bot: &BotState, source: &wire::Message, question: &str) -> Option<Place> {

@@ -63,6 +63,27 @@ impl User {
     }
 }
 
+#[derive(Clone, Deserialize)]
+pub struct Role {
+    pub id: RoleId,
+    pub name: Option<String>,
+    tags: Option<RoleTags>,
+}
+
+#[derive(Clone, Deserialize)]
+struct RoleTags {
+    bot_id: Option<UserId>,
+}
+
+impl Role {
+    /// Whether it is the role that Discord made for this bot.
+    pub fn belongs_to(&self, bot: UserId) -> bool {
+        self.tags
+            .as_ref()
+            .is_some_and(|tags| tags.bot_id == Some(bot))
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Channel {
     pub id: ChannelId,

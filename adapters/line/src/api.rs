@@ -75,6 +75,18 @@ impl Api {
     }
 
     pub async fn download(&self, message: &str, limit: u64) -> Result<Bytes> {
+        let response = self.content(message).await?;
+        if response.status() == StatusCode::ACCEPTED {
+            return Err(Error::new(
+                ErrorKind::TryLater(None),
+                "LINE is still preparing the file",
+            ));
+        }
+        body(response, limit).await
+    }
+
+    /// Asks for a message's file, without reading it yet. It is refused if the message has none.
+    pub async fn content(&self, message: &str) -> Result<Response> {
         if !message.chars().all(|c| c.is_ascii_alphanumeric()) {
             return Err(Error::new(
                 ErrorKind::Refused,
@@ -86,14 +98,7 @@ impl Api {
             Method::GET,
             &format!("message/{message}/content"),
         );
-        let response = send(request.timeout(FILE_TIMEOUT)).await?;
-        if response.status() == StatusCode::ACCEPTED {
-            return Err(Error::new(
-                ErrorKind::TryLater(None),
-                "LINE is still preparing the file",
-            ));
-        }
-        body(response, limit).await
+        send(request.timeout(FILE_TIMEOUT)).await
     }
 
     fn request(&self, host: &str, method: Method, path: &str) -> RequestBuilder {

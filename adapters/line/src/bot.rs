@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BatchItem, BotSetup, Capabilities, Content, Envelope, File,
-    Host, Inbound, Outbound, Part, Place, ReplyToken, Result, Sent, Text, Transport, Webhook,
-    markdown,
+    Host, Inbound, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport,
+    Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::{
     api::Api,
+    context,
     dialect::PlainText,
     inbound::Event,
     messages::{UPLOAD_LIMIT, is_direct},
@@ -128,6 +129,12 @@ impl Adapter for Bot {
         } else {
             Ok(())
         }
+    }
+
+    async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
+        Ok(Vec::from_iter(
+            context::quoted_file(&self.api, event).await?,
+        ))
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

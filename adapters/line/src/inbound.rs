@@ -1,8 +1,8 @@
 //! Turns LINE's webhook events into the gateway's.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
-    Place, Press, Quote, ReplyToken, Sender,
+    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Message, MessageId,
+    MessageOrder, Piece, Place, Press, Quote, ReplyToken, Sender,
 };
 use serde::Deserialize;
 
@@ -45,6 +45,16 @@ struct WireMessage {
     content_provider: Option<ContentProvider>,
     file_name: Option<String>,
     file_size: Option<u64>,
+    image_set: Option<ImageSet>,
+}
+
+/// Pictures that were sent together. Each has an event of its own, and they come in any order.
+#[derive(Deserialize)]
+struct ImageSet {
+    id: String,
+    /// Old Android clients leave out this and `total`.
+    index: Option<u32>,
+    total: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +95,8 @@ impl Event {
             "message" => self
                 .message?
                 .into_content(MessageOrder(self.timestamp), direct),
+            "messageEdited" => self.message?.into_edit(self.timestamp)?,
+            "follow" => Content::Added,
             "postback" => {
                 let data = self.postback?.data;
                 let Button { verdict, action } = Button::from_data(&data)?;
@@ -111,6 +123,19 @@ impl Event {
 }
 
 impl WireMessage {
+    /// Returns `None` unless the message now mentions the bot. LINE tells only when it was edited,
+    /// so that stands for when it was sent.
+    fn into_edit(self, timestamp: i64) -> Option<Content> {
+        let Content::Message(mut message) = self.into_content(MessageOrder(timestamp), false)
+        else {
+            return None;
+        };
+        message.edit = Some(Edit {
+            first_sent_at: timestamp / 1000,
+        });
+        message.mentioned.then_some(Content::Message(message))
+    }
+
     fn into_content(self, order: MessageOrder, direct: bool) -> Content {
         let kept_by_line = self
             .content_provider
@@ -151,6 +176,10 @@ impl WireMessage {
                 ..Quote::default()
             }),
             attachments,
+            piece: self
+                .image_set
+                .map(|ImageSet { id, index, total }| Piece::Album { id, index, total }),
+            ..Message::default()
         })
     }
 }

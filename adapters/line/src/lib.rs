@@ -13,6 +13,7 @@
 
 mod api;
 mod bot;
+mod context;
 mod dialect;
 mod errors;
 mod inbound;

@@ -10,7 +10,7 @@ use matrix_sdk::{
     },
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// In a prompt's content: the action that a reaction to it decides.
 pub const ACTION_FIELD: &str = "assent.action";
@@ -77,6 +77,26 @@ impl Event {
         let has_body = (self.is("m.room.message") || self.is("m.sticker"))
             && self.content()["body"].is_string();
         aside.is_none() && (self.is_undecrypted() || has_body)
+    }
+
+    /// The message that this event edits.
+    pub fn edit_target(&self) -> Option<OwnedEventId> {
+        let may_be_message = self.is("m.room.message") || self.is_undecrypted();
+        self.related("m.replace").filter(|_| may_be_message)
+    }
+
+    /// This edit's new content, as a message with the id, time and relations of `original`.
+    pub fn applied_to(&self, original: &Self) -> Option<Self> {
+        let mut content = self.content()["m.new_content"].as_object()?.clone();
+        content.insert("m.relates_to".to_owned(), original.relation().clone());
+        Some(Self {
+            id: original.id.clone(),
+            sender: self.sender.clone(),
+            time: original.time,
+            sealed_by_sender: self.sealed_by_sender,
+            raw: self.raw.clone(),
+            json: json!({ "type": "m.room.message", "content": content }),
+        })
     }
 
     pub fn is_undecrypted(&self) -> bool {

@@ -1,8 +1,8 @@
 //! Turns a room's events into the gateway's, and fetches the earlier messages of a thread.
 
 use assent_adapter::{
-    AccountId, Content, EventId, Inbound, Message, MessageId, MessageOrder, Place, Press, Quote,
-    Result, RoomId, Sender, TopicId, Verdict,
+    AccountId, Attachment, Content, Edit, EventId, Inbound, Message, MessageId, MessageOrder,
+    Place, Press, Quote, Result, RoomId, Sender, TopicId, Verdict,
 };
 use matrix_sdk::{
     Client, Room,
@@ -24,8 +24,12 @@ const NOT_FETCHED: &str =
     "The homeserver would not show me what that answers. Please send it as a new message.";
 const MAX_THREAD_MESSAGES: u32 = 20;
 
-/// Reads a message, or a reaction to a prompt. Returns `None` for any other event.
+/// Reads a message, an edit that mentions the bot, or a reaction to a prompt. Returns `None` for
+/// any other event.
 pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
+    if let Some(target) = event.edit_target() {
+        return Box::pin(edit(room, event, target)).await;
+    }
     let (content, thread) = if event.is_reaction() {
         let Some((press, thread)) = press(room, event).await? else {
             return Ok(None);
@@ -42,6 +46,33 @@ pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
         (content, event.thread())
     };
     to_inbound(room, event, thread, content).await.map(Some)
+}
+
+async fn edit(room: &Room, edit: &Event, target: OwnedEventId) -> Result<Option<Inbound>> {
+    // Other bots stream by edits, so the original is fetched only for an edit that names this one.
+    let bot = room.own_user_id();
+    let names_bot = edit.applied_to(edit).is_some_and(|new| {
+        mention::is_listed(&new, bot) || mention::strip(&new, bot, None).is_some()
+    });
+    if !names_bot {
+        return Ok(None);
+    }
+    // Homeservers pass on anyone's edit of anyone's message.
+    let original = timeline::event(room, &target).await?;
+    let original = original.filter(|it| it.sender == edit.sender && it.is_message());
+    let Some(edited) = original.and_then(|original| edit.applied_to(&original)) else {
+        return Ok(None);
+    };
+    let Some(mut message) = message(room, &edited).await?.filter(|it| it.mentioned) else {
+        return Ok(None);
+    };
+    message.edit = Some(Edit {
+        first_sent_at: edited.time / 1000,
+    });
+    let content = Content::Message(message);
+    to_inbound(room, &edited, edited.thread(), content)
+        .await
+        .map(Some)
 }
 
 /// Stands in for an event that [`read`] keeps failing on.
@@ -98,12 +129,10 @@ async fn to_inbound(
 }
 
 async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
-    let (typed, attachment) = match event.content()["msgtype"].as_str() {
-        Some("m.text") => (true, None),
-        Some("m.emote" | "m.location") => (false, None),
-        Some("m.image" | "m.file" | "m.audio" | "m.video") => {
-            (false, files::attachment(event.content()))
-        }
+    let attachment = file_of(event);
+    let typed = match event.content()["msgtype"].as_str() {
+        Some("m.text") => true,
+        Some("m.emote" | "m.location" | "m.image" | "m.file" | "m.audio" | "m.video") => false,
         // Notices are what bots say.
         _ => return Ok(None),
     };
@@ -141,7 +170,15 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
         secondhand,
         reply_to,
         attachments: attachment.into_iter().collect(),
+        ..Message::default()
     }))
+}
+
+fn file_of(event: &Event) -> Option<Attachment> {
+    match event.content()["msgtype"].as_str()? {
+        "m.image" | "m.file" | "m.audio" | "m.video" => files::attachment(event.content()),
+        _ => None,
+    }
 }
 
 /// A reaction to one of the bot's prompts, and the thread that the prompt is in.
@@ -225,5 +262,6 @@ async fn quote(room: &Room, event: &Event) -> Result<Quote> {
         author: Some(name.unwrap_or_else(|| event.sender.to_string())),
         ours: event.sender == room.own_user_id(),
         text: event.latest_body().to_owned(),
+        attachments: file_of(event).into_iter().collect(),
     })
 }

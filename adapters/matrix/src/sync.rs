@@ -173,7 +173,11 @@ impl EventQueue<'_> {
             // bot can join.
             events = timeline::between(room, &self.cursor.first_start, now).await?;
         }
-        events.retain(|event| event.sender != bot && (event.is_message() || event.is_reaction()));
+        events.retain(|event| {
+            let is_read =
+                event.is_message() || event.is_reaction() || event.edit_target().is_some();
+            is_read && event.sender != bot
+        });
         let give_up_at = Instant::now() + UNREADABLE_AFTER;
         let queued = |event| Queued {
             room: room.clone(),

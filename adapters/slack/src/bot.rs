@@ -17,13 +17,14 @@ use crate::{
     context, dialect, files,
     inbound::{self, BotIdentity, SlashCommand},
     markdown_block::MarkdownBlock,
+    names::{self, Names},
     outbound, socket, status, stream,
     token::Question,
     webhook,
 };
 
-/// Slack waits three seconds for a command's acknowledgement, and the command has yet to be stored.
-const COMMAND_LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+/// Slack waits three seconds for an acknowledgement, and a command has yet to be stored by then.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Bot {
     pub api: Api,
@@ -57,6 +58,9 @@ impl Bot {
         if let Some(command) = inbound::command(&self.me, &payload) {
             return self.accept_command(command).await;
         }
+        if inbound::is_revocation(&payload) {
+            self.check_token().await;
+        }
         if let Some(mut event) = inbound::event(&self.me, &payload) {
             event.reply_token = Question::from_payload(&payload).map(|it| it.to_token());
             self.host.receive(event).await?;
@@ -64,11 +68,23 @@ impl Bot {
         Ok(None)
     }
 
+    /// Asks Slack whether the token still works. The event alone cannot tell: it may be about
+    /// another workspace, or be delivered late, after the app was installed again.
+    async fn check_token(&self) {
+        let check = self.api.call("auth.test", json!({}));
+        if let Ok(Err(error)) = tokio::time::timeout(LOOKUP_TIMEOUT, check).await
+            && error.kind == ErrorKind::BadSettings
+        {
+            let cause = format!("the app was uninstalled, or its token revoked: {error}");
+            self.host.credentials_revoked(cause);
+        }
+    }
+
     /// Treats a slash command as said in the sender's direct chat. It leaves no message to start a
     /// thread from, and it can be typed in a channel where the bot may not write.
     async fn accept_command(&self, command: SlashCommand<'_>) -> Result<Option<String>> {
         let lookup = self.open_direct(&command.sender.id);
-        let direct = match tokio::time::timeout(COMMAND_LOOKUP_TIMEOUT, lookup).await {
+        let direct = match tokio::time::timeout(LOOKUP_TIMEOUT, lookup).await {
             Ok(Ok(direct)) => direct,
             failed => {
                 tracing::warn!(?failed, "could not open a direct chat for a command");
@@ -179,6 +195,11 @@ impl Adapter for Bot {
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
         context::thread(&self.api, &self.me, event).await
+    }
+
+    async fn with_names(&self, text: &str) -> String {
+        let names = Names::of(&self.api, names::mentioned_in(text)).await;
+        names.added_to(text)
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

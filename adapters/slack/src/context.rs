@@ -1,14 +1,12 @@
 //! Fetches the messages of a thread that came before an event.
 
-use std::collections::{HashMap, HashSet};
-
 use assent_adapter::{Content, Inbound, Message, MessageId, MessageOrder, Quote, Result};
-use futures::future::join_all;
 use serde_json::{Value, json};
 
 use crate::{
     api::Api,
-    inbound::{BotIdentity, order},
+    inbound::{BotIdentity, files, order},
+    names::{self, Names},
     text,
 };
 
@@ -51,7 +49,7 @@ pub async fn thread(api: &Api, me: &BotIdentity, event: &Inbound) -> Result<Vec<
     if messages.len() > MAX_THREAD_MESSAGES + 1 {
         messages.drain(1..messages.len() - MAX_THREAD_MESSAGES);
     }
-    let names = names(api, &messages).await;
+    let names = names_in(api, &messages).await;
     Ok(messages
         .iter()
         .map(|message| quote(me, message, &names))
@@ -62,44 +60,31 @@ fn position(message: &Value) -> Option<MessageOrder> {
     order(message["ts"].as_str()?)
 }
 
-/// The names of the people who wrote these, as far as Slack tells.
-async fn names<'a>(api: &Api, messages: &'a [Value]) -> HashMap<&'a str, String> {
-    let people: HashSet<_> = messages
+/// The names of the people who wrote these, and of those whom they mention.
+async fn names_in(api: &Api, messages: &[Value]) -> Names {
+    let texts: Vec<_> = messages.iter().map(text::full_text).collect();
+    let mut people: Vec<_> = messages
         .iter()
-        .filter(|m| m["bot_id"].is_null())
-        .filter_map(|m| m["user"].as_str())
+        .filter(|message| message["bot_id"].is_null())
+        .filter_map(|message| message["user"].as_str())
         .collect();
-    join_all(people.into_iter().map(|user| name(api, user)))
-        .await
-        .into_iter()
-        .flatten()
-        .collect()
+    people.extend(texts.iter().flat_map(|text| names::mentioned_in(text)));
+    Names::of(api, people).await
 }
 
-async fn name<'a>(api: &Api, user: &'a str) -> Option<(&'a str, String)> {
-    let answer = api.call("users.info", json!({ "user": user })).await.ok()?;
-    let names = [
-        "/user/profile/display_name",
-        "/user/real_name",
-        "/user/name",
-    ];
-    let name = names
-        .iter()
-        .filter_map(|name| answer.pointer(name)?.as_str())
-        .find(|name| !name.is_empty())?;
-    Some((user, name.to_owned()))
-}
-
-fn quote(me: &BotIdentity, message: &Value, names: &HashMap<&str, String>) -> Quote {
+fn quote(me: &BotIdentity, message: &Value, names: &Names) -> Quote {
     let user = message["user"].as_str();
     let bot = message["username"]
         .as_str()
         .or(message["bot_profile"]["name"].as_str());
-    let person = user.map(|user| names.get(user).map_or(user, String::as_str));
+    let person = user.map(|user| names.get(user).unwrap_or(user));
+    let mut attachments = files(message);
+    attachments.extend(text::items(&message["attachments"]).flat_map(files));
     Quote {
         id: message["ts"].as_str().map(MessageId::new),
         author: bot.or(person).map(str::to_owned),
         ours: user == Some(&me.user),
-        text: text::full_text(message),
+        text: names.added_to(&text::full_text(message)),
+        attachments,
     }
 }

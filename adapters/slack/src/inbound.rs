@@ -1,14 +1,16 @@
 //! Turns Slack's payloads into events.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, EventId, Inbound, Message, MessageId, MessageOrder,
-    Place, Press, Quote, RoomId, Sender, TopicId,
+    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Message, MessageId,
+    MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
 use crate::text;
 
 const SYSTEM_ACCOUNTS: [&str; 2] = ["USLACKBOT", "USLACK"];
+/// Slack splits a text at about 4,000 characters, or at a line break before that.
+const SPLIT_FROM_CHARS: usize = 3_000;
 
 /// Who the bot is in Slack.
 pub struct BotIdentity {
@@ -44,18 +46,30 @@ pub fn event(me: &BotIdentity, payload: &Value) -> Option<Inbound> {
     }
 }
 
+/// Whether a payload says that the app, or a bot's token, has been withdrawn.
+pub fn is_revocation(payload: &Value) -> bool {
+    let event = &payload["event"];
+    event["type"] == "app_uninstalled"
+        || (event["type"] == "tokens_revoked" && event["tokens"]["bot"][0].is_string())
+}
+
 /// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept.
 /// So nothing here may rest on a field that only one of them has, such as `channel_type`.
 fn message(me: &BotIdentity, event: &Value) -> Option<Inbound> {
+    if !matches!(event["type"].as_str()?, "message" | "app_mention") {
+        return None;
+    }
     let channel = event["channel"].as_str()?;
+    // A link's preview and a reply in its thread also change a message, without marking it edited.
+    let is_change = event["subtype"] == "message_changed";
+    let event = if is_change { &event["message"] } else { event };
+    let is_edit = event["edited"].is_object();
     let ts = event["ts"].as_str()?;
     let user = event["user"].as_str();
     let subtype = event["subtype"].as_str();
     let is_plain = matches!(subtype, None | Some("file_share" | "thread_broadcast"));
-    let is_new_message = matches!(event["type"].as_str()?, "message" | "app_mention")
-        && (is_plain || matches!(subtype, Some("bot_message" | "me_message")))
-        && event["edited"].is_null();
-    if !is_new_message || user == Some(&me.user) {
+    let is_spoken = is_plain || matches!(subtype, Some("bot_message" | "me_message"));
+    if !is_spoken || (is_change && !is_edit) || user == Some(&me.user) {
         return None;
     }
     let id = format!("{channel}:{ts}");
@@ -67,27 +81,71 @@ fn message(me: &BotIdentity, event: &Value) -> Option<Inbound> {
     let is_person =
         event["bot_id"].is_null() && user.is_some_and(|user| !SYSTEM_ACCOUNTS.contains(&user));
     if !is_plain || !is_person {
-        return Some(inbound(id, place, sender, Content::Chatter));
+        return (!is_edit).then(|| inbound(id, place, sender, Content::Chatter));
     }
-    let (text, mentioned) = text::typed_text(event, &me.user);
-    let attachments: Vec<_> = text::items(&event["files"])
-        .filter_map(attachment)
-        .collect();
-    let forwarded = event.pointer("/attachments/0").map(|first| Quote {
-        author: first["author_name"].as_str().map(str::to_owned),
-        text: text::block_lines(&event["attachments"]).join("\n"),
-        ..Quote::default()
-    });
-    let message = Message {
+    let mut message = written_by_person(me, event, ts);
+    if is_edit {
+        const MICROS: i64 = 1_000_000;
+        let first_sent_at = message.order.filter(|_| message.mentioned)?.0 / MICROS;
+        message.edit = Some(Edit { first_sent_at });
+    } else if event["type"] == "app_mention" && message.attachments.is_empty() {
+        message.piece = Some(Piece::Preview);
+    } else if is_direct(channel) || thread(&event["thread_ts"]).is_some() {
+        // At the top of a channel, each piece of a split text is a conversation of its own.
+        let typed = event["text"].as_str().unwrap_or_default();
+        let is_long = typed.chars().count() >= SPLIT_FROM_CHARS;
+        message.piece = is_long.then_some(Piece::Paste { is_full: false });
+    }
+    Some(inbound(id, place, sender, Content::Message(message)))
+}
+
+fn written_by_person(me: &BotIdentity, event: &Value, ts: &str) -> Message {
+    let (typed, mentioned) = text::typed_text(event, &me.user);
+    let mut lines = vec![typed];
+    lines.extend(text::tables(&event["blocks"]));
+    let mut shared = Vec::new();
+    let mut linked = Vec::new();
+    for extra in text::items(&event["attachments"]) {
+        let is_link_preview = extra["from_url"].is_string() || extra["original_url"].is_string();
+        let tables = text::tables(&extra["blocks"]);
+        if extra["is_share"] == true {
+            shared.push(quote(extra));
+        } else if extra["is_msg_unfurl"] == true || (!is_link_preview && tables.is_empty()) {
+            linked.push(quote(extra));
+        } else if !is_link_preview {
+            lines.extend(tables);
+        }
+    }
+    let attachments = files(event);
+    let secondhand = !shared.is_empty() || !attachments.is_empty();
+    let mut shared = shared.into_iter();
+    Message {
         id: Some(MessageId::new(ts)),
         order: order(ts),
-        text,
+        text: lines.join("\n").trim().to_owned(),
         mentioned,
-        secondhand: forwarded.is_some() || !attachments.is_empty(),
-        reply_to: forwarded,
+        secondhand,
+        reply_to: shared.next(),
         attachments,
-    };
-    Some(inbound(id, place, sender, Content::Message(message)))
+        quoted: shared.chain(linked).collect(),
+        ..Message::default()
+    }
+}
+
+/// Another message, which this one forwards or links to.
+fn quote(shown: &Value) -> Quote {
+    Quote {
+        author: shown["author_name"].as_str().map(str::to_owned),
+        text: text::block_lines(shown).join("\n"),
+        attachments: files(shown),
+        ..Quote::default()
+    }
+}
+
+pub fn files(message: &Value) -> Vec<Attachment> {
+    text::items(&message["files"])
+        .filter_map(attachment)
+        .collect()
 }
 
 fn attachment(file: &Value) -> Option<Attachment> {

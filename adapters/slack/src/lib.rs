@@ -8,9 +8,9 @@
 //!
 //! A message is sent in `outbound::send`, and an event is read in `inbound`. The files that every
 //! adapter has are described in [`assent_adapter`]. Slack's own are `socket` and `webhook` (the two
-//! transports), `text` (decoding what people wrote), `context` (earlier messages of a thread) and
-//! `files`. An answer uses `markdown_block`, and while it is written `status`, `stream` and
-//! `token`.
+//! transports), `text` (decoding what people wrote), `context` (earlier messages of a thread),
+//! `names` and `files`. An answer uses `markdown_block`, and while it is written `status`, `stream`
+//! and `token`.
 //!
 //! slack-morphism builds the requests and checks signatures. Events are read from their JSON,
 //! because its types leave out which installation an event is for and whether a bot wrote it.
@@ -23,6 +23,7 @@ mod errors;
 mod files;
 mod inbound;
 mod markdown_block;
+mod names;
 mod outbound;
 mod platform;
 mod socket;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Where blocks and attachments keep words, in the order shown.
-const TEXT_FIELDS: [&str; 15] = [
+const TEXT_FIELDS: [&str; 14] = [
     "pretext",
     "title",
     "title_link",
@@ -15,11 +15,21 @@ const TEXT_FIELDS: [&str; 15] = [
     "value",
     "fields",
     "elements",
-    "rows",
     "tasks",
     "blocks",
     "footer",
 ];
+
+/// The emoji that can answer a prompt, for a message that has no blocks to say what its names mean.
+const ANSWER_EMOJI: [(&str, &str); 5] = [
+    (":+1:", "👍"),
+    (":thumbsup:", "👍"),
+    (":-1:", "👎"),
+    (":thumbsdown:", "👎"),
+    (":white_check_mark:", "✅"),
+];
+/// Slack numbers these from 2.
+const SKIN_TONES: [&str; 5] = ["🏻", "🏼", "🏽", "🏾", "🏿"];
 
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
@@ -35,13 +45,43 @@ pub fn typed_text(message: &Value, me: &str) -> (String, bool) {
         mine
     });
     restore_emoji(&message["blocks"], &mut text);
+    let text: String = text
+        .split_inclusive(char::is_whitespace)
+        .map(with_answer_emoji)
+        .collect();
     let addressed = source.trim_start().starts_with(&format!("<@{me}"));
     let text = if addressed {
-        text.trim_start().trim_start_matches([':', ','])
+        without_separator(text.trim_start())
     } else {
         &text
     };
     (text.trim().to_owned(), mentioned)
+}
+
+/// Drops the comma or colon after an opening mention, but not the colon that opens an emoji's name.
+fn without_separator(text: &str) -> &str {
+    let first_word = text.split(char::is_whitespace).next().unwrap_or_default();
+    let is_emoji = first_word.len() > 2 && first_word.starts_with(':') && first_word.ends_with(':');
+    if is_emoji {
+        text
+    } else {
+        text.trim_start_matches([':', ','])
+    }
+}
+
+/// Only the start of a word is read, since code such as `a[:-1:]` holds no emoji.
+fn with_answer_emoji(word: &str) -> String {
+    let found = ANSWER_EMOJI
+        .iter()
+        .find_map(|(name, emoji)| Some((emoji, word.strip_prefix(name)?)));
+    let Some((emoji, rest)) = found else {
+        return word.to_owned();
+    };
+    let toned = SKIN_TONES.iter().zip(2..).find_map(|(tone, number)| {
+        Some((*tone, rest.strip_prefix(&format!(":skin-tone-{number}:"))?))
+    });
+    let (tone, rest) = toned.unwrap_or(("", rest));
+    format!("{emoji}{tone}{rest}")
 }
 
 /// Decodes mrkdwn into what a person sees.
@@ -121,8 +161,10 @@ fn restore_emoji(node: &Value, text: &mut String) {
 /// All that a message shows: an alert keeps its substance in blocks or attachments.
 pub fn full_text(message: &Value) -> String {
     let mut lines = block_lines(&message["text"]);
-    // A person's blocks only repeat their text.
-    if !message["bot_id"].is_null() {
+    // But for tables, a person's blocks only repeat their text.
+    if message["bot_id"].is_null() {
+        lines.extend(tables(&message["blocks"]));
+    } else {
         lines.extend(block_lines(&message["blocks"]));
     }
     lines.extend(block_lines(&message["attachments"]));
@@ -140,12 +182,9 @@ pub fn block_lines(node: &Value) -> Vec<String> {
         (Value::String(text), _) => vec![readable(text)],
         (Value::Array(nodes), _) => nodes.iter().flat_map(block_lines).collect(),
         (_, Some("actions")) => Vec::new(),
+        (_, Some("table")) => vec![table(node)],
         (_, Some("rich_text_section" | "rich_text_preformatted" | "rich_text_quote")) => {
-            vec![
-                items(&node["elements"])
-                    .filter_map(|run| run["text"].as_str().or(run["url"].as_str()))
-                    .collect(),
-            ]
+            vec![items(&node["elements"]).filter_map(run_text).collect()]
         }
         (Value::Object(_), _) => {
             let lines: Vec<_> = TEXT_FIELDS
@@ -164,4 +203,44 @@ pub fn block_lines(node: &Value) -> Vec<String> {
         .into_iter()
         .filter(|line| !line.trim().is_empty())
         .collect()
+}
+
+/// One stretch of rich text, as `text` would spell it.
+fn run_text(run: &Value) -> Option<String> {
+    let field = |name: &str| run[name].as_str();
+    Some(match field("type") {
+        Some("user") => format!("@{}", field("user_id")?),
+        Some("channel") => format!("#{}", field("channel_id")?),
+        Some("emoji") => format!(":{}:", field("name")?),
+        _ => field("text").or(field("url"))?.to_owned(),
+    })
+}
+
+/// The text of each table among these blocks.
+pub fn tables(blocks: &Value) -> Vec<String> {
+    items(blocks)
+        .filter(|block| block["type"] == "table")
+        .map(table)
+        .collect()
+}
+
+/// A line for each row. An empty cell keeps its place, so that the columns still line up.
+fn table(block: &Value) -> String {
+    let row = |row| {
+        let cells: Vec<_> = items(row).map(cell).collect();
+        format!("| {} |", cells.join(" | "))
+    };
+    items(&block["rows"])
+        .map(row)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn cell(cell: &Value) -> String {
+    let text = match (cell["text"].as_str(), &cell["value"]) {
+        (Some(text), _) if !text.is_empty() => text.to_owned(),
+        (_, Value::Number(number)) => number.to_string(),
+        _ => block_lines(cell).join(" "),
+    };
+    text.replace('\n', " ").replace('|', "\\|")
 }

@@ -33,8 +33,11 @@ const FILE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// These are always named, since Telegram otherwise keeps the list that the token was last used
 /// with.
-pub const ALLOWED_UPDATES: [AllowedUpdate; 2] =
-    [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+pub const ALLOWED_UPDATES: [AllowedUpdate; 3] = [
+    AllowedUpdate::Message,
+    AllowedUpdate::EditedMessage,
+    AllowedUpdate::CallbackQuery,
+];
 
 /// A client for one bot. File transfers have a client of their own, with a longer time limit.
 #[derive(Clone)]

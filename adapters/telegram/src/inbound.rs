@@ -1,8 +1,8 @@
 //! Turns Telegram's updates into events.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, EventId, Inbound, MenuCommand, Message, MessageId,
-    MessageOrder, Place, Press, Profile, Quote, RoomId, Sender, TopicId,
+    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, MenuCommand, Message,
+    MessageId, MessageOrder, Piece, Place, Press, Profile, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
@@ -14,6 +14,10 @@ use crate::{
 /// The stand-ins for Telegram itself, for channels and for anonymous admins. Many people share
 /// each.
 const SHARED_ACCOUNTS: [i64; 3] = [777_000, 136_817_688, 1_087_968_824];
+
+/// The most that a message holds, in UTF-16 units. Clients split a longer text, and some look for a
+/// line break as early as half-way.
+const MESSAGE_UNITS: usize = 4096;
 
 /// Reads updates for one bot, which it must know in order to find mentions and commands.
 pub struct UpdateParser {
@@ -31,6 +35,11 @@ impl UpdateParser {
                 Author::Person(sender) => (message, sender, self.content(message)?),
                 Author::Automated => (message, None, Content::Chatter),
             }
+        } else if let Some(edited) = update.edited_message.as_deref() {
+            let Author::Person(sender) = author_of(edited) else {
+                return None;
+            };
+            (edited, sender, self.edit(edited)?)
         } else {
             let query = update.callback_query.as_ref()?;
             let prompt = query.message.as_deref()?;
@@ -58,6 +67,21 @@ impl UpdateParser {
             reply_token: None,
             content,
         })
+    }
+
+    /// Returns `None` unless the message now mentions the bot.
+    fn edit(&self, edited: &wire::Message) -> Option<Content> {
+        let Content::Message(message) = self.content(edited)? else {
+            return None;
+        };
+        let edit = Edit {
+            first_sent_at: edited.date,
+        };
+        message.mentioned.then_some(Content::Message(Message {
+            edit: Some(edit),
+            piece: None,
+            ..message
+        }))
     }
 
     fn content(&self, message: &wire::Message) -> Option<Content> {
@@ -93,6 +117,8 @@ impl UpdateParser {
             secondhand,
             reply_to: shared.or_else(|| self.quote(message)),
             attachments,
+            piece: piece(message),
+            ..Message::default()
         }))
     }
 
@@ -143,6 +169,7 @@ impl UpdateParser {
                     .map_or(earlier.from.as_ref().map(name), |chat| chat.title.clone()),
                 ours: self.is_me(earlier.from.as_ref()),
                 text: rewrite(earlier, with_target),
+                attachments: attachments(earlier),
             }),
             None => message.quote.as_ref().map(|quote| Quote {
                 text: quote.text.clone(),
@@ -178,6 +205,23 @@ pub fn migration(update: &Update) -> Option<(RoomId, RoomId)> {
         .map(|to| (here, to))
         .or(message.migrate_from_chat_id.zip(Some(here)))?;
     Some((RoomId::new(from), RoomId::new(to)))
+}
+
+fn piece(message: &wire::Message) -> Option<Piece> {
+    if message.forward_origin.is_some() {
+        return Some(Piece::Forward);
+    }
+    if let Some(id) = &message.media_group_id {
+        return Some(Piece::Album {
+            id: id.clone(),
+            index: None,
+            total: None,
+        });
+    }
+    let units = message.text.encode_utf16().count();
+    (units >= MESSAGE_UNITS / 2).then_some(Piece::Paste {
+        is_full: units >= MESSAGE_UNITS,
+    })
 }
 
 fn is_direct(message: &wire::Message) -> bool {

@@ -27,6 +27,7 @@ pub struct StoredFile {
 pub struct Update {
     pub update_id: i64,
     pub message: Option<Message>,
+    pub edited_message: Option<Box<Message>>,
     pub callback_query: Option<CallbackQuery>,
 }
 
@@ -41,6 +42,9 @@ pub struct CallbackQuery {
 #[derive(Deserialize)]
 pub struct Message {
     pub message_id: i32,
+    /// When it was first sent, in seconds since 1970.
+    #[serde(default)]
+    pub date: i64,
     pub chat: Chat,
     pub from: Option<User>,
     pub sender_chat: Option<Chat>,
@@ -63,6 +67,7 @@ pub struct Message {
     #[serde(default)]
     pub is_from_offline: bool,
 
+    pub media_group_id: Option<String>,
     /// One picture in several sizes, smallest first.
     #[serde(default)]
     pub photo: Vec<File>,

@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 
+use assent_adapter::MessageId;
 use assent_ai::{Capacity, Picture};
 use assent_base::text::decode_lossy;
 use assent_core::{
@@ -24,6 +25,10 @@ const TOKENS_PER_PICTURE: usize = 4_096;
 pub struct Attached {
     pub file: File,
     pub bytes: Bytes,
+    /// The chat message that carried it.
+    pub message: Option<MessageId>,
+    /// Who posted it, if it is from a quoted message and not from the person's own.
+    pub quoted_from: Option<String>,
 }
 
 /// A line of JSON for each file, then the texts in at most `tokens` between them; and the pictures
@@ -40,7 +45,8 @@ pub(super) fn present(
         .iter()
         .filter(|attached| attached.file.is_text())
         .count();
-    for Attached { file, bytes } in all {
+    for attached in all {
+        let Attached { file, bytes, .. } = attached;
         let is_shown = capacity.vision
             && PICTURE_TYPES.contains(&file.media_type.as_str())
             && bytes.len() <= MAX_PICTURE_BYTES
@@ -55,6 +61,9 @@ pub(super) fn present(
         });
         if let Some(problem) = problem_with(file, bytes) {
             about["tellTheSender"] = problem.into();
+        }
+        if let Some(author) = &attached.quoted_from {
+            about["quotedFrom"] = json!(author);
         }
         let _ = writeln!(lines, "{about}");
         if file.is_text() {

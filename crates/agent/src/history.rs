@@ -1,17 +1,27 @@
 //! What was said and done, sealed, for each org, member and thread.
 
+use assent_adapter::MessageId;
 use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::ThreadId,
     tenancy::{MemberId, OrgId},
 };
 use assent_gate::Caller;
-use assent_store::{Reader, Sealed, Store, Tx};
+use assent_store::{Reader, Sealed, Store, Tx, record};
 use jiff::Timestamp;
 
 use crate::record::TurnRecord;
 
 const MAX_TURNS: u32 = 40;
+
+record! {
+    struct StoredTurn {
+        id: i64,
+        org_id: OrgId,
+        member_id: MemberId,
+        body: Sealed,
+    }
+}
 
 /// Adds a turn to the end of a thread.
 pub async fn append(
@@ -20,7 +30,8 @@ pub async fn append(
     thread: &ThreadId,
     record: &TurnRecord,
 ) -> Result<()> {
-    let body = tx.store().vault().seal(&binding(caller, thread), record)?;
+    let binding = binding(caller.org(), caller.member.id, thread);
+    let body = tx.store().vault().seal(&binding, record)?;
     let now = tx.now();
     // A member who was removed during the turn leaves nothing behind.
     let insert = tx.sql(
@@ -52,6 +63,37 @@ pub async fn clear(tx: &mut Tx, org: OrgId, member: MemberId, thread: &ThreadId)
         .run()
         .await
         .map(drop)
+}
+
+/// Gives a thread's turns to another thread. Each is sealed again, since it is bound to its thread.
+/// Returns whether it had any.
+pub async fn move_thread(tx: &mut Tx, from: &ThreadId, to: &ThreadId) -> Result<bool> {
+    let store = tx.store().clone();
+    let select = tx.sql("SELECT id, org_id, member_id, body FROM turns WHERE thread = $1");
+    let turns: Vec<StoredTurn> = select.bind(from).all().await?;
+    for turn in &turns {
+        let bound_to = |thread| binding(turn.org_id, turn.member_id, thread);
+        let opened: Result<TurnRecord> = store.vault().open(&bound_to(from), &turn.body);
+        // A turn that cannot be read is of no use in either thread.
+        let Ok(record) = opened else { continue };
+        let body = store.vault().seal(&bound_to(to), &record)?;
+        let update = tx.sql("UPDATE turns SET thread = $2, body = $3 WHERE id = $1");
+        update.bind(turn.id).bind(to).bind(body).run().await?;
+    }
+    Ok(!turns.is_empty())
+}
+
+/// The chat messages whose files the model was given in the turns that it remembers.
+pub async fn messages_with_files(
+    store: &Store,
+    caller: &Caller,
+    thread: &ThreadId,
+) -> Result<Vec<MessageId>> {
+    let turns = load(store, caller, thread).await?;
+    Ok(turns
+        .into_iter()
+        .flat_map(|turn| turn.messages_with_files)
+        .collect())
 }
 
 pub async fn last_turn_at(store: &Store, thread: &ThreadId) -> Result<Option<Timestamp>> {
@@ -96,7 +138,7 @@ pub(super) async fn load(
         .bind(MAX_TURNS)
         .all()
         .await?;
-    let binding = binding(caller, thread);
+    let binding = binding(caller.org(), caller.member.id, thread);
     // A turn that cannot be read is left out, and the conversation goes on.
     let warn = |error: &Error| tracing::error!(%error, "skipped a turn that cannot be read");
     Ok(bodies
@@ -105,6 +147,6 @@ pub(super) async fn load(
         .collect())
 }
 
-fn binding(caller: &Caller, thread: &ThreadId) -> String {
-    format!("turn:{}:{}:{thread}", caller.org(), caller.member.id)
+fn binding(org: OrgId, member: MemberId, thread: &ThreadId) -> String {
+    format!("turn:{org}:{member}:{thread}")
 }

@@ -1,5 +1,6 @@
 //! One turn, as later turns remember it.
 
+use assent_adapter::MessageId;
 use assent_ai::{Message, Reply, estimate_tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -21,6 +22,9 @@ pub struct TurnRecord {
     pub(super) said: Option<String>,
     #[serde(rename = "given", default = "KnownAddresses::outside_text")]
     pub(super) known_addresses: KnownAddresses,
+    /// The chat messages whose files the model was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) messages_with_files: Vec<MessageId>,
 }
 
 /// A reply that calls tools, with a result for each call. They are kept and dropped together.

@@ -175,6 +175,8 @@ impl<'a> TurnLoop<'a> {
                 let (files, pictures) =
                     attachments::present(attached, self.capacity, oversized, tokens);
                 self.pictures = pictures;
+                let carriers = attached.iter().filter_map(|file| file.message.clone());
+                self.state.record.messages_with_files = carriers.collect();
                 let words = oversized.fit(text.clone(), self.capacity.input / 4);
                 prompts::said(quotes, &files, words)
             }
@@ -204,7 +206,7 @@ impl<'a> TurnLoop<'a> {
                         known.add_outside(&quote.text);
                     }
                 }
-                for Attached { file, bytes } in attached {
+                for Attached { file, bytes, .. } in attached {
                     if file.is_text() {
                         known.add_outside(&assent_base::text::decode_lossy(bytes).0);
                     } else {

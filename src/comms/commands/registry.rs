@@ -109,13 +109,30 @@ impl Commands {
             .is_some_and(|name| !SLOW.contains(&name))
     }
 
+    pub fn takes_arguments(&self, text: &str) -> bool {
+        self.known(text)
+            .is_some_and(|found| !found.info.usage.is_empty())
+    }
+
+    /// Whether what follows the command's name may be words for people to read, and not only names
+    /// and JSON.
+    pub fn takes_prose(&self, text: &str) -> bool {
+        self.known(text).is_some_and(|found| {
+            matches!(found.handler, Handler::OfPack(_)) || found.info.name == "prompt"
+        })
+    }
+
     /// `/freeze` goes ahead of every queue, and `/unfreeze` must keep its order with it.
     pub fn is_freeze_or_unfreeze(&self, message: &Message) -> bool {
         !message.secondhand && matches!(self.known_name(&message.text), Some("freeze" | "unfreeze"))
     }
 
     fn known_name(&self, text: &str) -> Option<&'static str> {
-        Some(self.find(&self.parse(text)?.name)?.info.name)
+        Some(self.known(text)?.info.name)
+    }
+
+    fn known(&self, text: &str) -> Option<Registered> {
+        self.find(&self.parse(text)?.name)
     }
 
     /// Reads `/name rest` or `!name rest`. A path is no command, and nor is an exclamation such as

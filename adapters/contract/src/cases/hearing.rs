@@ -86,6 +86,7 @@ pub async fn a_redelivery_keeps_its_id(rig: Rig<impl Double>) {
     );
 }
 
+/// An edit that mentions the bot is not dropped. Each adapter tests that by itself.
 pub async fn bots_and_edits_are_dropped(rig: Rig<impl Double>) {
     let ana = rig.acquaintance().await;
     let group = rig.double.group().await;

@@ -21,7 +21,7 @@ async fn each_way_to_mention_the_bot_is_removed() {
         (format!("<@!{ME}>, yes"), "yes", true),
         (format!("<@&{OWN_ROLE}> yes"), "yes", true),
         (format!("hi <@{ME}> ask <@55>"), "hi ask @ops", true),
-        ("<@&4242> ask <@55>".to_owned(), "<@&4242> ask @ops", false),
+        ("<@&4242> ask <@55>".to_owned(), "@oncall ask @ops", false),
     ] {
         let fields = json!({
             "content": wire,

@@ -4,6 +4,7 @@
 mod answers;
 mod events;
 mod sessions;
+mod writing;
 
 use assent_contract::Rig;
 use assent_testkit::doubles::discord::DiscordDouble;

@@ -1,6 +1,6 @@
 //! What the adapter makes of LINE's events.
 
-use assent_adapter::{Content, ErrorKind, Platform};
+use assent_adapter::{Content, ErrorKind, Piece, Platform};
 use assent_contract::{Act, Double, Person, message_of};
 use assent_testkit::doubles::line::signed;
 use serde_json::json;
@@ -39,17 +39,14 @@ async fn one_request_holds_several_peoples_events_and_a_broken_one_stops_none() 
     };
     let mut standby = say(&first);
     standby["mode"] = "standby".into();
-    let follow = rig.double.happening(
-        &first,
-        &first.direct,
-        "follow",
-        json!({ "isUnblocked": false }),
-    );
+    let unfollow = rig
+        .double
+        .happening(&first, &first.direct, "unfollow", json!({}));
     rig.webhook(&signed(&[
         say(&first),
         json!({ "type": 5 }),
         standby,
-        follow,
+        unfollow,
         say(&second),
     ]))
     .await
@@ -184,4 +181,72 @@ async fn the_link_carries_the_code() {
         link.unwrap(),
         "https://line.me/R/oaMessage/%40assent/?ABCD-2345"
     );
+}
+
+#[tokio::test]
+async fn a_new_friend_can_be_greeted_with_a_free_reply() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    let fields = json!({ "isUnblocked": false });
+    rig.deliver(&rig.double.happening(&ana, &ana.direct, "follow", fields))
+        .await;
+    let event = rig.host.events().remove(0);
+    assert_eq!(event.content, Content::Added);
+    assert!(event.direct && event.reply_token.is_some());
+}
+
+#[tokio::test]
+async fn a_picture_of_a_set_is_a_piece() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    let fields = json!({ "type": "image", "imageSet": { "id": "S", "index": 2, "total": 3 } });
+    rig.deliver(&rig.double.message(&ana, &ana.direct, fields))
+        .await;
+    let album = Piece::Album {
+        id: "S".into(),
+        index: Some(2),
+        total: Some(3),
+    };
+    assert_eq!(message_of(&rig.host.events()[0]).piece, Some(album));
+}
+
+#[tokio::test]
+async fn an_edit_that_mentions_the_bot_is_marked() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let mut edit = rig
+        .double
+        .event(&ana, &group, Act::Mention("status?"))
+        .unwrap();
+    edit["type"] = "messageEdited".into();
+    rig.deliver(&edit).await;
+    assert!(message_of(&rig.host.events()[0]).edit.is_some());
+}
+
+#[tokio::test]
+async fn a_quoted_file_is_found_by_its_id_and_a_quoted_text_is_not() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    rig.double
+        .state()
+        .files
+        .insert("900".into(), Some("disk full".into()));
+    for (quoted, files) in [("900", 1), ("901", 0)] {
+        let fields = json!({ "type": "text", "text": "why?", "quotedMessageId": quoted });
+        rig.deliver(&rig.double.message(&ana, &ana.direct, fields))
+            .await;
+        let context = rig
+            .bot
+            .context(&rig.host.events().pop().unwrap())
+            .await
+            .unwrap();
+        assert_eq!(context.len(), files);
+        for quote in context {
+            assert_eq!(
+                rig.bot.download(&quote.attachments[0], 100).await.unwrap(),
+                "disk full"
+            );
+        }
+    }
 }

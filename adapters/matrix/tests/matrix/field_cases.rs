@@ -1,6 +1,6 @@
 //! Faults that people have hit with other Matrix bots.
 
-use assent_contract::{Double, Rig, message_of};
+use assent_contract::{Act, Double, Rig, message_of};
 use serde_json::json;
 
 use crate::{
@@ -90,4 +90,47 @@ async fn a_replys_quote_goes_before_the_mention_does() {
             (Some(&prompt), true, "Restart api?")
         );
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse"]
+async fn an_edit_that_adds_the_mention_is_heard_in_its_thread_and_only_from_its_author() {
+    let rig = Synapse::rig().await;
+    let person = rig.double.person().await;
+    let other = rig.double.person().await;
+    let group = rig.double.group().await;
+    let thread = rig.double.thread(&group).await.unwrap();
+    let ana = rig.double.account(&person);
+    let bob = rig.double.account(&other);
+    ana.join(&group).await;
+    bob.join(&group).await;
+    let first = ana.say(&thread, "status?").await;
+    for (from, words) in [(&bob, "forged"), (&ana, "status now?")] {
+        let content = edit(&first, &format!("{} {words}", rig.double.bot.id));
+        from.send(&group, "m.room.message", &content).await;
+    }
+    let heard = rig.host.heard(says("status now?")).await;
+    assert_eq!((heard.id.as_str(), &heard.place), (first.as_str(), &thread));
+    assert!(message_of(&heard).mentioned && message_of(&heard).edit.is_some());
+    assert!(!rig.host.events().iter().any(says("forged")));
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse"]
+async fn a_reply_carries_the_file_that_it_answers() {
+    let rig = Synapse::rig().await;
+    let person = rig.double.person().await;
+    let room = &person.direct;
+    let log = Act::Attach {
+        name: "crash.log",
+        media_type: "text/plain",
+        bytes: b"disk full",
+    };
+    let earlier = rig.hear(&person, room, log).await;
+    let mut reply = plain("why?");
+    reply["m.relates_to"] = json!({ "m.in_reply_to": { "event_id": earlier.id } });
+    let event = Event::raw(&rig.double.account(&person), room, reply);
+    let heard = rig.outcome(&person, room, &event).await;
+    let file = &message_of(&heard[0]).reply_to.as_ref().unwrap().attachments[0];
+    assert_eq!(rig.bot.download(file, 100).await.unwrap(), "disk full");
 }

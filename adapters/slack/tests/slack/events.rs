@@ -1,6 +1,6 @@
 //! What is heard, beyond the contract.
 
-use assent_adapter::{AccountId, Content, Place, Text, TopicId, Verdict};
+use assent_adapter::{AccountId, Content, Piece, Place, Text, TopicId, Verdict};
 use assent_contract::{Act, Double, Rig, message_of};
 use assent_testkit::doubles::slack::{SlackDouble, api::ME};
 use serde_json::json;
@@ -23,12 +23,20 @@ async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
         .outcome(&ana, &group, &rig.double.message(&ana, &group, fields))
         .await;
     assert_eq!(heard.len(), 2);
-    assert_eq!(heard[0], heard[1]);
+    assert_eq!(
+        (&heard[0].id, &heard[0].place),
+        (&heard[1].id, &heard[1].place)
+    );
+    assert_eq!(
+        message_of(&heard[0]).piece,
+        Some(Piece::Preview),
+        "it lacks the file"
+    );
     assert_eq!(
         heard[0].place.topic,
         Some(TopicId::new("1700000000.000100"))
     );
-    assert_eq!(message_of(&heard[0]).attachments.len(), 1);
+    assert_eq!(message_of(&heard[1]).attachments.len(), 1);
 }
 
 #[tokio::test]
@@ -134,12 +142,12 @@ async fn text_is_read_as_it_was_typed() {
 }
 
 #[tokio::test]
-async fn edited_mentions_and_notices_are_dropped() {
+async fn edits_with_no_mention_and_notices_are_dropped() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;
     let group = rig.double.group().await;
     for fields in [
-        json!({ "text": format!("<@{ME}> yes"), "edited": { "user": ana.account } }),
+        json!({ "text": "yes", "edited": { "user": ana.account } }),
         json!({ "text": "yes", "subtype": "channel_topic" }),
         json!({ "text": "yes", "user": "USLACKBOT" }),
         json!({ "text": "yes", "user": "USLACK" }),

@@ -5,6 +5,7 @@ mod events;
 mod progress;
 mod replies;
 mod transports;
+mod writing;
 
 use assent_contract::Rig;
 use assent_testkit::doubles::slack::SlackDouble;

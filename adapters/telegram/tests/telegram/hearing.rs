@@ -1,6 +1,6 @@
 //! What the adapter makes of Telegram's updates.
 
-use assent_adapter::{Content, Inbound, Message, MessageId, Quote, RoomId, Text, Verdict};
+use assent_adapter::{Content, Inbound, Message, MessageId, Piece, Quote, RoomId, Text, Verdict};
 use assent_contract::{Act, Double, message_of};
 use assent_testkit::doubles::telegram::{me, other_bot};
 use serde_json::{Value, json};
@@ -199,6 +199,7 @@ async fn a_reply_quotes_the_alert_and_is_in_no_topic() {
         author,
         ours: false,
         text: "Disk full: graph (https://example.com/g)".into(),
+        attachments: Vec::new(),
     };
     assert_eq!(message_of(&event).reply_to, Some(quote));
 }
@@ -326,4 +327,71 @@ async fn a_press_is_answered_even_if_it_means_nothing() {
         rig.double.calls("answercallbackquery").await[0]["callback_query_id"],
         press["callback_query"]["id"]
     );
+}
+
+#[tokio::test]
+async fn albums_forwards_and_long_texts_are_pieces() {
+    let album = Piece::Album {
+        id: "77".into(),
+        index: None,
+        total: None,
+    };
+    for (fields, piece) in [
+        (
+            json!({ "photo": [{ "file_id": "p" }], "media_group_id": "77" }),
+            Some(album),
+        ),
+        (
+            json!({ "text": "hi", "forward_origin": {} }),
+            Some(Piece::Forward),
+        ),
+        (
+            json!({ "text": "🎉".repeat(2048) }),
+            Some(Piece::Paste { is_full: true }),
+        ),
+        (
+            json!({ "text": "a".repeat(3900) }),
+            Some(Piece::Paste { is_full: false }),
+        ),
+        (json!({ "text": "a".repeat(2000) }), None),
+    ] {
+        assert_eq!(heard(fields).await.piece, piece);
+    }
+}
+
+#[tokio::test]
+async fn a_reply_carries_the_file_that_it_answers() {
+    let earlier = json!({
+        "message_id": 7,
+        "chat": { "id": -1, "type": "supergroup" },
+        "document": { "file_id": "log" },
+    });
+    let message = heard(json!({ "text": "why?", "reply_to_message": earlier })).await;
+    assert_eq!(message.reply_to.unwrap().attachments[0].handle, "log");
+}
+
+#[tokio::test]
+async fn a_colleague_with_no_handle_is_mentioned_by_name() {
+    let mut fields = marked("ask Bob Ito", "text_mention", "Bob Ito");
+    fields["entities"][0]["user"] = json!({ "id": 5, "is_bot": false, "first_name": "Bob" });
+    assert_eq!(heard(fields).await.text, "ask Bob Ito");
+}
+
+#[tokio::test]
+async fn an_edit_that_mentions_the_bot_is_marked() {
+    let rig = rig("polling").await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    let update = rig
+        .double
+        .event(&ana, &group, Act::Mention("status?"))
+        .unwrap();
+    let edit = json!({ "update_id": update["update_id"], "edited_message": update["message"] });
+    let heard = rig.outcome(&ana, &group, &edit).await;
+    let message = message_of(&heard[0]);
+    assert_eq!(
+        message.id,
+        Some(MessageId::new(&update["message"]["message_id"]))
+    );
+    assert_eq!(message.edit.unwrap().first_sent_at, 1_700_000_000);
 }

@@ -17,7 +17,7 @@ async fn both_transports_name_their_updates_and_drop_none() {
         let rig = rig(transport).await;
         assert_eq!(
             rig.double.calls(method).await[0]["allowed_updates"],
-            json!(["message", "callback_query"])
+            json!(["message", "edited_message", "callback_query"])
         );
         assert_eq!(
             rig.double.calls(change).await[0].get("drop_pending_updates"),

@@ -104,6 +104,8 @@ async fn the_model_is_told_of_files_reads_text_and_sees_pictures_for_one_turn() 
         attached.push(Attached {
             file,
             bytes: bytes.into(),
+            message: None,
+            quoted_from: None,
         });
     }
     let input = Input::Said {

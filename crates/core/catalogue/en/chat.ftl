@@ -7,6 +7,7 @@ cannot_link = I can't link this account now: { $reason }.
 wrong_code = That connect code is wrong, used or expired. Ask an admin for a new one.
 too_many_wrong_codes = Too many wrong codes. Try again in { $wait }.
 stranger = I don't know you yet. Ask an admin for a connect code, and send it to me in a direct chat: { $prefix }connect XXXX-XXXX
+welcome_back = Welcome back. Ask me anything, or send { $prefix }help.
 pinned_to_another_org = This room is pinned to an org that you are not a member of.
 org_changed = Your org here has changed: you are now speaking in { $org }.
 

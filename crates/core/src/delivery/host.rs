@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use assent_adapter::{Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId};
 use assent_base::error::{Error, Result};
-use assent_store::{Signal, Store};
+use assent_store::{Signal, Store, Tx};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
@@ -17,6 +17,9 @@ pub trait Intake: Send + Sync {
     /// The platform gets its acknowledgement after this returns `Ok`, so an event that matters
     /// must be on the disk by then.
     async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()>;
+
+    /// Moves what is kept of each conversation in a room to the room's new id.
+    async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()>;
 }
 
 /// The [`Host`] of one bot.
@@ -45,6 +48,7 @@ impl BotHost {
         let mut tx = self.store.begin().await?;
         links::move_pin(&mut tx, self.bot, from, to).await?;
         identity::move_room(&mut tx, self.bot, from, to).await?;
+        self.intake.move_room(&mut tx, self.bot, from, to).await?;
         tx.commit().await
     }
 }
@@ -86,5 +90,9 @@ impl Host for BotHost {
         self.health.send_if_modified(|health| {
             std::mem::replace(health, Health::Connected) != Health::Connected
         });
+    }
+
+    fn credentials_revoked(&self, cause: String) {
+        self.health.send_replace(Health::BadCredentials(cause));
     }
 }

@@ -40,7 +40,7 @@ use bucket::Bucket;
 pub use file::{Access, Details, File, FileId, FileKind, Filter, Origin};
 pub use format::{extension, spell_size};
 pub use kinds::{DocumentKind, extension_of};
-pub use records::{clean_folder, find, remove_all, remove_private, search, share};
+pub use records::{clean_folder, find, move_to_thread, remove_all, remove_private, search, share};
 use serde_json::{Value, json};
 pub use signed_url::SignedUrl;
 pub use staged::Staged;

@@ -259,3 +259,10 @@ pub fn clean_folder(given: &str) -> String {
         .collect::<Vec<_>>()
         .join("/")
 }
+
+/// Gives the private files of one chat thread to the same members in another.
+pub async fn move_to_thread(tx: &mut Tx, from: &str, to: &str) -> Result<()> {
+    let sql = "UPDATE files SET holder = REPLACE(holder, $1, $2) WHERE holder LIKE '%:' || $1";
+    tx.sql(sql).bind(from).bind(to).run().await?;
+    Ok(())
+}

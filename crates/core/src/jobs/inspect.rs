@@ -4,6 +4,7 @@
 
 use assent_base::error::Result;
 use assent_store::{Reader, Sealed, Signal, Tx, record};
+use jiff::Timestamp;
 
 use super::{Job, Queue};
 
@@ -43,26 +44,58 @@ impl Queue {
         Ok(queued)
     }
 
+    /// The newest job of `lane` that is a `J`. Unless the caller has locked the lane, it may be
+    /// gone by the time it is returned.
+    pub async fn last<J: Job>(
+        &self,
+        db: &mut impl Reader,
+        lane: &str,
+    ) -> Result<Option<Queued<J>>> {
+        let sql = "SELECT id, lane, body
+                   FROM jobs
+                   WHERE lane = $1 AND kind = $2
+                   ORDER BY id DESC LIMIT 1";
+        let row: Option<StoredJob> = db.sql(sql).bind(lane).bind(J::KIND).optional().await?;
+        Ok(row.and_then(|row| {
+            Some(Queued {
+                position: Position(row.id),
+                job: self.read(&row)?,
+            })
+        }))
+    }
+
     /// Puts `job` in place of a [listed](Self::list) one. Wherever that is running, it is cancelled
     /// and can commit nothing more.
     pub async fn preempt<J: Job>(
         &self,
         tx: &mut Tx,
         lane: &str,
+        position: Position,
+        job: &J,
+    ) -> Result<()> {
+        let now = tx.now();
+        self.replace(tx, lane, position, job, now).await
+    }
+
+    /// Like [`Self::preempt`], for a job that is not to start before `due_at`.
+    pub async fn replace<J: Job>(
+        &self,
+        tx: &mut Tx,
+        lane: &str,
         Position(id): Position,
         job: &J,
+        due_at: Timestamp,
     ) -> Result<()> {
         let sql = "UPDATE jobs
                    SET kind = $2, body = $3, due_at = $4, failures = 0, crashes = 0,
                      node_id = NULL, ticket = ticket + 1
                    WHERE lane = $1 AND id = $5";
         let body = self.seal(lane, job)?;
-        let now = tx.now();
         tx.sql(sql)
             .bind(lane)
             .bind(J::KIND)
             .bind(body)
-            .bind(now)
+            .bind(due_at)
             .bind(id)
             .run()
             .await?;

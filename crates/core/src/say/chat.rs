@@ -12,6 +12,7 @@ crate::messages! {
     fn wrong_code();
     fn too_many_wrong_codes(wait: &str);
     fn stranger();
+    fn welcome_back();
     fn pinned_to_another_org();
     fn org_changed(org: &str);
 

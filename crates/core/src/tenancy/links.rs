@@ -150,6 +150,13 @@ pub async fn unpin(tx: &mut Tx, bot: BotId, room: &RoomId, org: OrgId) -> Result
     Ok(delete.bind(bot).bind(room).bind(org).run().await? == 1)
 }
 
+/// Every account of a bot that is linked to a member.
+pub async fn accounts_of_bot(tx: &mut Tx, bot: BotId) -> Result<Vec<AccountId>> {
+    let sql = "SELECT DISTINCT account FROM links WHERE bot_id = $1";
+    let accounts: Vec<String> = tx.sql(sql).bind(bot).all().await?;
+    Ok(accounts.into_iter().map(AccountId::new).collect())
+}
+
 /// Keeps a room's pin when the platform gives the room a new id.
 pub async fn move_pin(tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
     let sql = "UPDATE pinned_rooms

@@ -95,10 +95,14 @@ impl ChatDouble {
         self.state().host = None;
     }
 
+    /// The node's side of the adapter.
+    pub fn host(&self) -> Arc<dyn Host> {
+        self.state().host.clone().unwrap()
+    }
+
     /// Hands an event to the node, as a webhook would.
     pub async fn deliver(&self, event: Inbound) {
-        let host = self.state().host.clone().unwrap();
-        host.receive(event).await.unwrap();
+        self.host().receive(event).await.unwrap();
     }
 }
 
@@ -268,6 +272,10 @@ impl Adapter for ChatDouble {
 
     async fn context(&self, _: &Inbound) -> Result<Vec<Quote>> {
         Ok(self.state().context.clone())
+    }
+
+    async fn with_names(&self, text: &str) -> String {
+        text.replace("@U1", "@Bob (U1)")
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

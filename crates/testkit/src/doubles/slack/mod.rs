@@ -65,6 +65,7 @@ impl SlackDouble {
         let mut mention = message.clone();
         mention["type"] = "app_mention".into();
         mention.as_object_mut().unwrap().remove("subtype");
+        mention.as_object_mut().unwrap().remove("files");
         message["channel_type"] = if *place == from.direct {
             "im"
         } else {
