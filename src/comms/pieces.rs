@@ -134,8 +134,7 @@ pub fn join(commands: &Commands, received: &ReceivedEvent) -> Option<Message> {
             continue;
         }
         if !piece.text.is_empty() {
-            whole.text += separator;
-            whole.text += &piece.text;
+            whole.text.extend([separator, &piece.text]);
             let is_cut = piece.piece == Some(Piece::Paste { is_full: true });
             separator = if is_cut { "" } else { "\n" };
         }

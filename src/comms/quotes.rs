@@ -114,7 +114,7 @@ pub async fn receive_files(
             let received = receive(turn, caller, quote, &mut room_left).await?;
             // The person may not have meant these files, so only the model is told of a failure.
             if received.stored.len() < quote.attachments.len() {
-                quote.text += &format!("\n[{}]", received.notices.join(" "));
+                quote.text = format!("{}\n[{}]", quote.text, received.notices.join(" "));
             }
             all.stored.extend(received.stored);
         }

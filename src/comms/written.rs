@@ -41,7 +41,7 @@ fn plain_command(commands: &Commands, text: &str, is_to_the_bot: bool) -> Option
         }
     }
     if commands.takes_prose(&plain_name) {
-        return Some(plain_name + rest);
+        return Some(format!("{plain_name}{rest}"));
     }
     // A name may start and end with `_`, so only the marks of code are dropped from arguments.
     let arguments = narrow_outside_quotes(without_code_marks(rest));

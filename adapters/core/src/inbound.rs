@@ -32,6 +32,7 @@ pub struct Sender {
 
 /// What kind of event it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "nearly every event is a message")]
 pub enum Content {
     Message(Message),
     Press(Press),

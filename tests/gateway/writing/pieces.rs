@@ -7,7 +7,7 @@ use assent_core::tenancy::Role;
 use assent_testkit::{
     doubles::model::ModelReply,
     on_both_databases,
-    world::{Person, assert_says},
+    world::{Person, QUESTION, assert_says},
 };
 
 use super::{ana_and_one_answer, file, last_asked};
@@ -158,7 +158,9 @@ async fn an_answer_a_stop_and_a_command_are_neither_gathered_nor_kept_waiting() 
     world.model.will(ModelReply::saying("Noted."));
     world.send(forward(&world, &ana, "yes")).await;
     assert!(world.runs().is_empty());
-    assert_says(&world.say(&ana, "yes").await, &["Noted.", "Done:"]);
+    // The forward's turn comes first and shows the prompt again, so this YES was typed ahead.
+    assert_says(&world.say(&ana, "yes").await, &["Noted.", QUESTION]);
+    assert_says(&world.say(&ana, "yes").await, &["Done:"]);
 }
 
 #[tokio::test]
