@@ -35,9 +35,10 @@ async fn an_answers_emoji_is_known_by_its_name_alone() {
 async fn a_table_keeps_its_rows_its_numbers_and_its_empty_cells() {
     let word = |text| json!({ "type": "raw_text", "text": text });
     let section = json!({ "type": "rich_text_section", "elements": [{ "text": "a|b" }] });
+    let rich = json!({ "type": "rich_text", "elements": [section] });
     let rows = json!([
         [word("service"), word("note"), word("replicas")],
-        [{ "type": "rich_text", "elements": [section] }, null, { "type": "raw_number", "value": 417 }],
+        [rich, null, { "type": "raw_number", "value": 417 }],
         [word("web"), word(""), { "type": "raw_number", "value": 0.5, "text": "50%" }],
     ]);
     let blocks = json!([{ "type": "table", "rows": rows }]);

@@ -123,7 +123,8 @@ impl ApiState {
             ["GET", "guilds", GUILD, "channels"] => json!(of_type(0)),
             ["GET", "guilds", GUILD, "threads", "active"] => json!({ "threads": of_type(11) }),
             ["GET", "guilds", GUILD, "roles"] => {
-                json!([{ "id": "4242", "name": "oncall" }, { "id": OWN_ROLE, "tags": { "bot_id": ME } }])
+                let own = json!({ "id": OWN_ROLE, "tags": { "bot_id": ME } });
+                json!([{ "id": "4242", "name": "oncall" }, own])
             }
             ["GET", "channels", channel] => self.channels.get(channel).ok_or_else(missing)?.clone(),
             ["GET", "channels", channel, "messages"] => {
