@@ -150,7 +150,7 @@ fn guard_address(admin: &Admin<'_>, settings: &mut Settings, stored: Settings) -
         settings.network = stored.network;
     } else if !admin.is_operator() {
         egress::check_public(&url).map_err(ToolError::invalid)?;
-        settings.network = egress::PUBLIC_ONLY;
+        settings.network = egress::public_only();
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! The real binary, on loopback, while things go wrong around it. Every fault comes from outside
 //! the process.
 //!
-//! The ignored tests need Postgres at `TEST_POSTGRES_URL`, Redis at `TEST_REDIS_URL`, or
-//! util-linux's `prlimit`.
+//! The ignored tests need Postgres at `TEST_POSTGRES_URL`, Redis at `TEST_REDIS_URL`, tinyproxy at
+//! `TEST_TINYPROXY`, or util-linux's `prlimit`.
 
 #![cfg(all(unix, feature = "telegram"))]
 #![allow(clippy::unwrap_used)]
@@ -10,6 +10,7 @@
 mod crashes;
 mod operating;
 mod outages;
+mod proxy;
 mod soak;
 
 use assent_testkit::binary::TestBinary;

@@ -7,7 +7,7 @@ use std::sync::{
 
 use assent::app;
 use assent_adapter::{Network, Settings};
-use assent_base::egress::PUBLIC_ONLY;
+use assent_base::egress::public_only;
 use tokio::net::TcpListener;
 use url::Url;
 
@@ -39,7 +39,7 @@ async fn its_calls_are_refused_where_an_operators_go_through() {
             ("access_token", "abc"),
             ("channel_secret", "0123456789abcdef0123456789abcdef"),
         ]);
-        for (network, is_reached) in [(PUBLIC_ONLY, false), (Network::default(), true)] {
+        for (network, is_reached) in [(public_only(), false), (Network::default(), true)] {
             settings.network = network;
             let error = platform.check(&mut settings).await.unwrap_err();
             assert_eq!(
@@ -56,7 +56,7 @@ async fn its_calls_are_refused_where_an_operators_go_through() {
 async fn so_are_its_sockets() {
     let (url, _) = private_address().await;
     assert_eq!(
-        PUBLIC_ONLY.dial(&url).await.unwrap_err().to_string(),
+        public_only().dial(&url).await.unwrap_err().to_string(),
         "localhost is not a public address"
     );
     Network::default().dial(&url).await.unwrap();

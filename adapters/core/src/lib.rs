@@ -167,6 +167,7 @@ pub mod markdown;
 mod network;
 mod outbound;
 mod platform;
+mod proxies;
 mod question;
 mod settings;
 
@@ -185,6 +186,7 @@ pub use outbound::{
     BatchItem, Button, Envelope, File, Outbound, Part, Purpose, Sent, Stream, Text, Verdict,
 };
 pub use platform::{BotSetup, MenuCommand, Platform, Profile};
+pub use proxies::Proxies;
 pub use question::with_question_as_token;
 pub use settings::{Setting, Settings};
 

@@ -3,7 +3,7 @@
 
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
-use assent_adapter::{AddressGuard, Error, ErrorKind, Result, Settings, read_limited};
+use assent_adapter::{Error, ErrorKind, Network, Result, Settings, read_limited};
 use bytes::Bytes;
 use futures::TryStreamExt;
 use reqwest::{
@@ -171,16 +171,14 @@ impl<T> ApiResponse<T> {
 
 fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> {
     let token = settings.require("token")?;
-    // A redirect could lead to an address that the gateway never allowed.
-    let mut builder = default_reqwest_settings()
+    let network = settings.network;
+    let proxy = reqwest::Proxy::custom(move |target| network.proxy_address(target));
+    let http = default_reqwest_settings()
         .timeout(timeout)
-        .redirect(reqwest::redirect::Policy::none());
-    if let Some(guard) = settings.network.guard {
-        builder = builder
-            .no_proxy()
-            .dns_resolver(Arc::new(GuardedResolver(guard)));
-    }
-    let http = builder
+        // A redirect could lead to an address that the gateway never allowed.
+        .redirect(reqwest::redirect::Policy::none())
+        .proxy(proxy)
+        .dns_resolver(Arc::new(Resolver(network)))
         .build()
         .map_err(|error| Error::new(ErrorKind::TryLater(None), error))?;
     let bot = teloxide_core::Bot::with_client(token, http);
@@ -193,14 +191,16 @@ fn client(settings: &Settings, timeout: Duration) -> Result<teloxide_core::Bot> 
     Ok(bot.set_api_url(url))
 }
 
-/// Applies the guard to teloxide's client, which uses an older reqwest than
-/// [`Network::http`](assent_adapter::Network::http) does.
-struct GuardedResolver(AddressGuard);
+/// Resolves names for teloxide's client, which uses an older reqwest than [`Network::http`] does.
+struct Resolver(Network);
 
-impl Resolve for GuardedResolver {
+impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let found = self.0(name.as_str().to_owned());
-        Box::pin(async { Ok(Box::new(found.await?.into_iter()) as Addrs) })
+        let network = self.0;
+        Box::pin(async move {
+            let found = network.resolve_name(name.as_str()).await?;
+            Ok(Box::new(found.into_iter()) as Addrs)
+        })
     }
 }
 

@@ -52,9 +52,12 @@ pub fn check_redirect(attempt: Attempt<'_>) -> Action {
 
 /// A network that refuses a name unless all its addresses are public. It never sees an IP literal,
 /// so check the URL too.
-pub const PUBLIC_ONLY: Network = Network {
-    guard: Some(|name| Box::pin(resolve_public(name))),
-};
+pub fn public_only() -> Network {
+    Network {
+        guard: Some(|name| Box::pin(resolve_public(name))),
+        ..Network::default()
+    }
+}
 
 async fn resolve_public(name: String) -> io::Result<Vec<SocketAddr>> {
     let found: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();

@@ -3,7 +3,8 @@
 //! - **Only public addresses.** An IP literal is checked before the request. A name is checked as
 //!   it is resolved for the connection, so it cannot resolve one way for the check and another way
 //!   for the use. An address that the operator gave may be private.
-//! - **No proxies,** since a proxy would do the resolving.
+//! - **Behind a proxy too.** A name is checked before the proxy is asked for it. [`Network`] says
+//!   why that is enough.
 //! - **Redirects.** A call to an API follows none, since one could carry its credentials elsewhere.
 //!   A download follows up to five, and checks each.
 //! - **Limits.** Connecting has a time limit. A download has one too, and [`read_capped`] limits
@@ -13,13 +14,15 @@
 
 mod guard;
 #[cfg(test)]
+mod proxy_tests;
+#[cfg(test)]
 mod tests;
 
 use std::{error::Error as _, sync::LazyLock, time::Duration};
 
 use assent_adapter::{Network, Setting, Settings};
 use bytes::Bytes;
-pub use guard::PUBLIC_ONLY;
+pub use guard::public_only;
 use reqwest::{Client, ClientBuilder, Response, redirect::Policy};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -30,14 +33,14 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
 static OPERATOR_API: LazyLock<Option<Client>> =
-    LazyLock::new(|| api_client(Network::default(), MAX_IDLE_PER_HOST));
+    LazyLock::new(|| api_client(operators_network(), MAX_IDLE_PER_HOST));
 static TENANT_API: LazyLock<Option<Client>> =
-    LazyLock::new(|| api_client(PUBLIC_ONLY, MAX_IDLE_PER_HOST));
+    LazyLock::new(|| api_client(public_only(), MAX_IDLE_PER_HOST));
 static OPERATOR_WRITES: LazyLock<Option<Client>> =
-    LazyLock::new(|| api_client(Network::default(), 0));
-static TENANT_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(PUBLIC_ONLY, 0));
+    LazyLock::new(|| api_client(operators_network(), 0));
+static TENANT_WRITES: LazyLock<Option<Client>> = LazyLock::new(|| api_client(public_only(), 0));
 static DOWNLOADS: LazyLock<Option<Client>> = LazyLock::new(|| {
-    builder(PUBLIC_ONLY)
+    builder(public_only())
         .redirect(Policy::custom(guard::check_redirect))
         .build()
         .ok()
@@ -165,6 +168,15 @@ fn checked_client(
     client.clone().ok_or(EgressError::NoTls)
 }
 
+/// A model or a server on this machine must not be sent to a proxy, which would look for it on its
+/// own.
+fn operators_network() -> Network {
+    Network {
+        reaches_loopback_directly: true,
+        ..Network::default()
+    }
+}
+
 fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
     builder(network)
         .pool_max_idle_per_host(idle_per_host)
@@ -176,7 +188,6 @@ fn api_client(network: Network, idle_per_host: usize) -> Option<Client> {
 fn builder(network: Network) -> ClientBuilder {
     network
         .http()
-        .no_proxy()
         .connect_timeout(CONNECT_TIMEOUT)
         .pool_max_idle_per_host(MAX_IDLE_PER_HOST)
         .user_agent(concat!("assent/", env!("CARGO_PKG_VERSION")))

@@ -55,7 +55,7 @@ impl Bot {
     pub fn settings(&self, store: &Store) -> Result<Settings> {
         let mut settings: Settings = store.vault().open(&binding(self.id), &self.settings)?;
         if self.is_guarded {
-            settings.network = egress::PUBLIC_ONLY;
+            settings.network = egress::public_only();
         }
         Ok(settings)
     }

@@ -17,7 +17,7 @@ use std::{
 };
 
 use assent_base::{clock::Clock, config::Config};
-pub use process::ServeProcess;
+pub use process::{ServeProcess, free_address};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -104,7 +104,7 @@ impl TestBinary {
             "member add ana --role admin".to_owned(),
             format!("mcp add infra --url {mcp}"),
             format!(
-                "provider add openai-compatible --model scripted \
+                "provider add openai-compatible --model scripted --no-check \
                  --set base_url={model} --set api_key=key"
             ),
             format!(

@@ -150,8 +150,9 @@ impl Drop for Status {
     }
 }
 
-/// The port is below those that the system hands out, so nothing takes it while the node is down.
-fn free_address() -> String {
+/// An unused address on loopback. The port is below those that the system hands out, so nothing
+/// takes it while its server is down.
+pub fn free_address() -> String {
     loop {
         let address = format!("127.0.0.1:{}", rand::random_range(20_000..32_000));
         if std::net::TcpListener::bind(&address).is_ok() {
