@@ -11,7 +11,7 @@ use assent_core::{
 };
 use assent_gate::{Preview, ToolError, policy::SECONDING_WAIT, rule_check};
 use assent_mcp::{
-    ListedTool, ServerAddress, ToolRules, ToolStatus, login,
+    Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus, login,
     login::Login,
     probe, servers,
     servers::{NewServer, Server, ToolDecision},
@@ -44,7 +44,7 @@ pub struct ServerRequest<'a> {
 pub struct Proposal {
     pub name: String,
     pub address: ServerAddress,
-    pub catalog: Vec<ListedTool>,
+    pub catalog: Catalog,
     pub rules: ToolRules,
 }
 
@@ -74,7 +74,7 @@ pub async fn add(
     let catalog = probe(&address, store.clock()).await.map_err(|cause| {
         ToolError::failed(format!("cannot list the tools at {address}: {cause}"))
     })?;
-    let warnings = request.rules.warnings(&catalog)?;
+    let warnings = request.rules.warnings(&catalog.tools)?;
     let proposal = Proposal {
         name,
         address,
@@ -98,7 +98,7 @@ pub async fn add_as_operator(
 ) -> AdminResult<WithWarnings<Server>> {
     let by = admin.authorize_operator()?;
     let org = admin.org.id;
-    let mut warnings = proposal.rules.warnings(&proposal.catalog)?;
+    let mut warnings = proposal.rules.warnings(&proposal.catalog.tools)?;
     let mut tx = admin.store.begin().await?;
     let server = proposal.add(&mut tx, org, by).await?;
     let name = &server.name;
@@ -249,12 +249,13 @@ impl SettingsChange for AddServer {
     async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         let mut proposal = Proposal::load(db, by.org.id, self.proposal).await?;
         let replaced = find(db, by.org.id, &proposal.name).await?;
-        for tool in &proposal.catalog {
+        for tool in &proposal.catalog.tools {
             proposal.rules.accept(tool);
         }
         let names_of = |status: ToolStatus| {
             let names: Vec<_> = proposal
                 .catalog
+                .tools
                 .iter()
                 .filter(|tool| proposal.rules.status(tool) == Some(status))
                 .map(|tool| tool.name.as_str())

@@ -72,9 +72,19 @@ impl Spec {
     }
 }
 
+/// Advice on using some tools, which came from outside with them.
+#[derive(Debug, PartialEq)]
+pub struct Guidance {
+    /// Who gave it, such as `the MCP server infra`.
+    pub source: String,
+    pub text: String,
+}
+
 /// A tool's declaration, and the code that runs it.
 pub struct Tool {
     pub spec: Spec,
+    /// A model that is offered this tool is given this too, as data.
+    pub guidance: Option<Arc<Guidance>>,
     validator: Validator,
     pub(super) effect: Effect,
     pub(super) is_built_in: bool,
@@ -98,6 +108,7 @@ impl Tool {
         let validator = Validator::compile(&spec.schema).map_err(unusable)?;
         Ok(Self {
             spec,
+            guidance: None,
             validator,
             effect,
             is_built_in: false,
@@ -111,6 +122,11 @@ impl Tool {
             is_built_in: true,
             ..self
         }
+    }
+
+    #[must_use]
+    pub fn with_guidance(self, guidance: Option<Arc<Guidance>>) -> Self {
+        Self { guidance, ..self }
     }
 
     pub fn name(&self) -> &str {

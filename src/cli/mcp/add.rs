@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use assent_base::egress::GivenBy;
 use assent_mcp::{
-    ListedTool, McpFailure, ServerAddress, ToolRules, login::Login, probe, servers, servers::Server,
+    Catalog, McpFailure, ServerAddress, ToolRules, login::Login, probe, servers, servers::Server,
 };
 use assent_store::Store;
 use url::Url;
@@ -62,7 +62,7 @@ pub struct LogIn {
     name: String,
     #[command(flatten)]
     org: OrgFlag,
-    /// The Streamable HTTP endpoint of a server that is not added yet
+    /// The address of a server that is not added yet
     #[arg(long)]
     url: Option<Url>,
     #[command(flatten)]
@@ -154,7 +154,7 @@ impl ToolFlags {
         admin: &Admin<'_>,
         name: &str,
         address: ServerAddress,
-        catalog: Vec<ListedTool>,
+        catalog: Catalog,
         login: Option<&Login>,
     ) -> Result<(Server, Option<String>)> {
         let proposal = Proposal {

@@ -5,7 +5,7 @@ use std::{net::Ipv4Addr, time::Duration};
 use anyhow::{Context, Result};
 use assent_base::clock::{Clock, spell_duration};
 use assent_mcp::{
-    ListedTool, ServerAddress,
+    Catalog, ServerAddress,
     authorize::{Authorization, LoginOptions},
     login::Login,
 };
@@ -37,11 +37,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub async fn log_in(
-        self,
-        address: &ServerAddress,
-        clock: &Clock,
-    ) -> Result<(Login, Vec<ListedTool>)> {
+    pub async fn log_in(self, address: &ServerAddress, clock: &Clock) -> Result<(Login, Catalog)> {
         let Self {
             scope: scopes,
             client_id,

@@ -279,7 +279,7 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
     let new = NewServer {
         name: "notes",
         address: &address,
-        catalog: listing("old", false),
+        catalog: listing("old", false).into(),
         rules: ToolRules::default(),
     };
     let server = world

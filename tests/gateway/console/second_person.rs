@@ -170,7 +170,7 @@ async fn marking_a_tool_read_only_waits_and_marking_it_back_does_not() {
     let new = NewServer {
         name: "notes",
         address: &address,
-        catalog,
+        catalog: catalog.into(),
         rules: ToolRules::default(),
     };
     world

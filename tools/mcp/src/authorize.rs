@@ -14,7 +14,7 @@ use serde_json::json;
 use url::{Origin, Url};
 
 use super::{
-    ListedTool, ServerAddress,
+    Catalog, ServerAddress,
     failure::{McpFailure, brief},
     login::{Login, MAX_RESPONSE_BYTES, REQUEST_TIMEOUT, Tokens},
     session,
@@ -157,7 +157,7 @@ impl Authorization {
         sent_to: &str,
         address: &ServerAddress,
         clock: &Clock,
-    ) -> Result<(Login, Vec<ListedTool>), McpFailure> {
+    ) -> Result<(Login, Catalog), McpFailure> {
         if let Some(error) = query_parameter(sent_to, "error") {
             return Err(McpFailure::NotDone(format!(
                 "the sign-in was refused: {}",

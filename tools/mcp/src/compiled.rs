@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use assent_gate::Tool;
+use assent_gate::{Guidance, Tool};
 use parking_lot::Mutex;
 
 use super::{ToolStatus, connection::ServerConnection, servers::Server, tool};
@@ -33,14 +33,26 @@ impl CompiledTools {
         let mut known = self.known.lock();
         let mut earlier = std::mem::take(&mut *known);
         let mut offered = Vec::new();
+        let guidance = server.instructions.as_deref().map(|text| {
+            Arc::new(Guidance {
+                source: format!("the MCP server {}", server.name),
+                text: text.to_owned(),
+            })
+        });
         for (listed, status) in server.offered() {
             let key = (listed.fingerprint.clone(), status);
             let compile = || {
                 tool::build(&self.connection, listed, status)
                     .ok()
-                    .map(Arc::new)
+                    .map(|tool| Arc::new(tool.with_guidance(guidance.clone())))
             };
-            let tool = earlier.remove(&key).unwrap_or_else(compile);
+            let is_current = |tool: &Option<Arc<Tool>>| {
+                tool.as_ref().is_none_or(|tool| tool.guidance == guidance)
+            };
+            let tool = earlier
+                .remove(&key)
+                .filter(is_current)
+                .unwrap_or_else(compile);
             offered.extend(tool.clone());
             known.insert(key, tool);
         }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{
-    ListedTool, ServerAddress,
+    Catalog, ServerAddress,
     failure::McpFailure,
     login::StoredLogin,
     servers::{self, Server, ServerId},
@@ -137,16 +137,23 @@ impl ServerConnection {
         Ok(self.record_listing(Arc::new(session), tools).await)
     }
 
-    async fn record_listing(&self, session: Arc<Session>, tools: Vec<ListedTool>) -> LiveSession {
+    async fn record_listing(&self, session: Arc<Session>, catalog: Catalog) -> LiveSession {
         // If this fails, a changed tool is still refused, by its fingerprint.
-        if let Err(error) = servers::update_listing(&self.store, self.org, self.id, &tools).await {
+        if let Err(error) = servers::update_listing(&self.store, self.org, self.id, &catalog).await
+        {
             tracing::warn!(
                 %error,
                 server = self.name,
                 "an MCP server's tools could not be stored"
             );
         }
-        let fingerprints = Arc::new(tools.into_iter().map(|tool| tool.fingerprint).collect());
+        let fingerprints = Arc::new(
+            catalog
+                .tools
+                .into_iter()
+                .map(|tool| tool.fingerprint)
+                .collect(),
+        );
         LiveSession {
             session,
             fingerprints,

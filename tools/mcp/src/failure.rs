@@ -12,12 +12,9 @@ use assent_base::{
 };
 use assent_gate::ToolError;
 use http::StatusCode;
-use rmcp::{
-    ServiceError, model::ErrorCode as RpcCode, service::ClientInitializeError,
-    transport::streamable_http_client::StreamableHttpError,
-};
+use rmcp::{ServiceError, model::ErrorCode as RpcCode, service::ClientInitializeError};
 
-use super::http_client::too_large;
+use super::http_client::{HttpError, too_large};
 
 /// How much of a server's own words is kept in a failure.
 pub const CAUSE_CHARS: usize = 400;
@@ -28,8 +25,6 @@ const REFUSALS: [RpcCode; 4] = [
     RpcCode::METHOD_NOT_FOUND,
     RpcCode::INVALID_PARAMS,
 ];
-
-type HttpError = StreamableHttpError<reqwest::Error>;
 
 /// Why a request to an MCP server got no result. Its words hold no address or credential.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -101,7 +96,7 @@ impl McpFailure {
         }
     }
 
-    fn of_http(error: HttpError) -> Self {
+    pub(crate) fn of_http(error: HttpError) -> Self {
         match error {
             HttpError::Client(error) if error.is_connect() => {
                 Self::NotDone(egress::describe(error))

@@ -18,7 +18,10 @@ use http::{HeaderName, HeaderValue};
 use rmcp::{
     ClientHandler, RoleClient,
     model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion},
-    service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService},
+    service::{
+        ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+        RunningService,
+    },
     transport::{
         IntoTransport, StreamableHttpClientTransport,
         streamable_http_client::StreamableHttpClientTransportConfig,
@@ -31,8 +34,9 @@ use url::Url;
 use super::{
     address::ServerAddress,
     failure::{CAUSE_CHARS, McpFailure},
-    http_client::HttpClient,
+    http_client::{HttpClient, HttpError},
     program::Program,
+    sse::SseTransport,
 };
 
 const MAX_CALLS_AT_ONCE: usize = 64;
@@ -100,17 +104,70 @@ async fn connect_over_http(
     let client = egress::unpooled_client_for(url, given_by)
         .map_err(|refusal| McpFailure::NotDone(refusal.to_string()))?;
     let headers: Result<HashMap<_, _>, _> = headers.iter().map(header).collect();
-    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-        .custom_headers(headers.map_err(McpFailure::NotDone)?)
-        .max_concurrent_requests(MAX_CALLS_AT_ONCE)
-        // The library would send the interrupted call again.
-        .reinit_on_expired_session(false);
-    let transport = StreamableHttpClientTransport::with_client(HttpClient(client), config);
-    let lifecycle = ClientLifecycleMode::Auto {
+    let headers = headers.map_err(McpFailure::NotDone)?;
+    let streamable = || {
+        let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+            .custom_headers(headers.clone())
+            .max_concurrent_requests(MAX_CALLS_AT_ONCE)
+            // The library would send the interrupted call again.
+            .reinit_on_expired_session(false);
+        StreamableHttpClientTransport::with_client(HttpClient(client.clone()), config)
+    };
+    let newest_first = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
         legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
-    initialize(transport, lifecycle).await
+
+    let mut outcome = initialize(streamable(), newest_first).await;
+    // A server may answer the newest protocol's discovery, and yet speak only older versions.
+    if outcome
+        .as_ref()
+        .is_err_and(|it| has_failed_in_discovery(it))
+    {
+        outcome = initialize(streamable(), ClientLifecycleMode::Initialize).await;
+    }
+    let error = match outcome {
+        Ok(service) => return Ok(service),
+        Err(error) => *error,
+    };
+    if !matches!(refused_with(&error), Some(400 | 404 | 405)) {
+        return Err(McpFailure::of_handshake(error));
+    }
+    match SseTransport::open(client, url, headers.into_iter().collect()).await {
+        Ok(transport) => initialize(transport, ClientLifecycleMode::Initialize)
+            .await
+            .map_err(|error| McpFailure::of_handshake(*error)),
+        Err(cause) => Err(match McpFailure::of_http(cause) {
+            McpFailure::Unauthorized => McpFailure::Unauthorized,
+            McpFailure::Unknown(cause) => McpFailure::NotDone(format!(
+                "{}; and as an HTTP+SSE server, {cause}",
+                McpFailure::of_handshake(error)
+            )),
+            _ => McpFailure::of_handshake(error),
+        }),
+    }
+}
+
+/// Whether the server answered `server/discover` in a way that led nowhere, so that `initialize`
+/// has not been tried.
+fn has_failed_in_discovery(error: &ClientInitializeError) -> bool {
+    !matches!(
+        error,
+        ClientInitializeError::LegacyFallbackFailed { .. }
+            | ClientInitializeError::TransportError { .. }
+    )
+}
+
+/// The HTTP status with which a handshake was refused.
+fn refused_with(error: &ClientInitializeError) -> Option<u16> {
+    match error {
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refused_with(fallback),
+        ClientInitializeError::TransportError { error, .. } => match error.error.downcast_ref()? {
+            HttpError::HttpStatus(refusal) => Some(refusal.status),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 async fn start_program(
@@ -136,7 +193,7 @@ async fn start_program(
     // Some programs exit on a request that they don't know, so none is probed for a newer protocol.
     let failure = match initialize(child, ClientLifecycleMode::Initialize).await {
         Ok(service) => return Ok(service),
-        Err(failure) => failure,
+        Err(error) => McpFailure::of_handshake(*error),
     };
     match clock.timeout(STDERR_TIMEOUT, stderr).await {
         Some(Ok(words)) if !words.is_empty() => Err(McpFailure::NotDone(format!(
@@ -149,11 +206,11 @@ async fn start_program(
 async fn initialize<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
     lifecycle: ClientLifecycleMode,
-) -> Result<Service, McpFailure> {
+) -> Result<Service, Box<ClientInitializeError>> {
     Handler::default()
         .serve_with_lifecycle(transport, lifecycle)
         .await
-        .map_err(McpFailure::of_handshake)
+        .map_err(Box::new)
 }
 
 fn header((name, value): &(String, String)) -> Result<(HeaderName, HeaderValue), String> {

@@ -8,7 +8,7 @@ use std::{collections::HashMap, io, sync::Arc};
 
 use assent_base::{egress, egress::EgressError, json};
 use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt, future};
+use futures::{StreamExt, TryStreamExt};
 use http::{HeaderName, HeaderValue, StatusCode, header};
 use reqwest::Response;
 use rmcp::{
@@ -24,10 +24,11 @@ use serde_json::json;
 use sse_stream::{Sse, SseStream};
 use tokio_util::io::StreamReader;
 
-use super::lines::{MAX_MESSAGE_BYTES, repaired_lines};
+use super::lines::{MAX_MESSAGE_BYTES, capped_events, repaired_lines};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
-type Result<T> = std::result::Result<T, StreamableHttpError<reqwest::Error>>;
+pub type HttpError = StreamableHttpError<reqwest::Error>;
+type Result<T> = std::result::Result<T, HttpError>;
 
 /// A client that has passed the egress guard, as the protocol library's transport.
 #[derive(Clone)]
@@ -101,15 +102,13 @@ impl StreamableHttpClient for HttpClient {
 }
 
 /// The body is left out, since it often repeats the address, which may be a secret.
-fn status_error(status: StatusCode) -> StreamableHttpError<reqwest::Error> {
+pub fn status_error(status: StatusCode) -> HttpError {
     HttpStatusError::new(status.as_u16(), None).into()
 }
 
 /// Recovers the status of a refused handshake, which the library reports only in words for most
 /// codes: `HTTP 404 Not Found: <body>`. No tool's call comes this way, so no write depends on it.
-fn with_typed_status(
-    error: StreamableHttpError<reqwest::Error>,
-) -> StreamableHttpError<reqwest::Error> {
+fn with_typed_status(error: HttpError) -> HttpError {
     if let StreamableHttpError::UnexpectedServerResponse(words) = &error
         && let Some(code) = words.strip_prefix("HTTP ").and_then(|rest| rest.get(..3))
         && let Ok(status) = code.parse()
@@ -183,24 +182,7 @@ fn events(response: Response, id: RequestId) -> BoxedSseResponse {
             .bytes_stream()
             .map_err(|cause| io::Error::other(cause.without_url())),
     );
-    let lines = repaired_lines(Box::pin(body)).scan(0, move |event_bytes, line| {
-        if *event_bytes > MAX_MESSAGE_BYTES {
-            return future::ready(None);
-        }
-        future::ready(Some(line.map(|line| {
-            let ends_event = matches!(&line[..], b"\n" | b"\r\n");
-            *event_bytes = if ends_event {
-                0
-            } else {
-                *event_bytes + line.len()
-            };
-            if *event_bytes > MAX_MESSAGE_BYTES {
-                last_event.clone()
-            } else {
-                line
-            }
-        })))
-    });
+    let lines = capped_events(repaired_lines(Box::pin(body)), last_event);
     SseStream::from_bytes_stream(lines).boxed()
 }
 

@@ -19,15 +19,17 @@ mod listing;
 pub mod login;
 mod pack;
 mod program;
+mod result;
 pub mod say;
 pub mod servers;
 mod session;
+mod sse;
 #[cfg(test)]
 mod tests;
 mod tool;
 
 pub use address::ServerAddress;
 pub use failure::McpFailure;
-pub use listing::{ListedTool, ToolRules, ToolStatus};
+pub use listing::{Catalog, ListedTool, ToolRules, ToolStatus};
 pub use pack::McpServers;
 pub use session::{probe, probe_stored};

@@ -7,7 +7,7 @@ use std::io;
 
 use assent_base::json;
 use bytes::Bytes;
-use futures::{Stream, stream};
+use futures::{Stream, StreamExt, future, stream};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
@@ -26,4 +26,26 @@ pub fn repaired_lines(reader: impl AsyncBufRead + Unpin) -> impl Stream<Item = i
         }
         Ok(Some((line.into(), (reader, is_unfinished))))
     })
+}
+
+/// Passes on the lines of a stream of events. An event over [`MAX_MESSAGE_BYTES`] ends the stream,
+/// with `last` in place of the line that passed the limit.
+pub fn capped_events(
+    lines: impl Stream<Item = io::Result<Bytes>>,
+    last: Bytes,
+) -> impl Stream<Item = io::Result<Bytes>> {
+    let mut event_bytes = 0;
+    let counted = lines.map(move |line| {
+        event_bytes = match line.as_deref() {
+            Ok(b"\n" | b"\r\n") | Err(_) => 0,
+            Ok(line) => event_bytes + line.len(),
+        };
+        (event_bytes <= MAX_MESSAGE_BYTES).then_some(line)
+    });
+    // The end must come at once, without waiting for the server to send more.
+    let with_end = counted.flat_map(move |line| match line {
+        Some(line) => stream::iter(vec![Some(line)]),
+        None => stream::iter(vec![Some(Ok(last.clone())), None]),
+    });
+    with_end.scan((), |(), line| future::ready(line))
 }

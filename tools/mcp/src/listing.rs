@@ -13,6 +13,23 @@ use wildmatch::WildMatch;
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 4_000;
 
+/// All that a server says of its tools.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub tools: Vec<ListedTool>,
+    /// Its advice to a model on using them.
+    pub instructions: Option<String>,
+}
+
+impl From<Vec<ListedTool>> for Catalog {
+    fn from(tools: Vec<ListedTool>) -> Self {
+        Self {
+            tools,
+            instructions: None,
+        }
+    }
+}
+
 /// A tool, as its server lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListedTool {
@@ -50,6 +67,23 @@ impl From<rmcp::model::Tool> for ListedTool {
 }
 
 impl ListedTool {
+    /// Reads an entry of a list that breaks the protocol somewhere. `None` if it has no name.
+    pub(super) fn from_faulty_list(entry: &Value) -> Option<Self> {
+        let schema = match &entry["inputSchema"] {
+            Value::Null => json!({}),
+            object @ Value::Object(_) => object.clone(),
+            other => json!({ "allOf": [other] }),
+        };
+        let sound = json!({
+            "name": entry["name"].as_str()?,
+            "description": entry["description"].as_str(),
+            "inputSchema": schema,
+            "annotations": { "readOnlyHint": entry["annotations"]["readOnlyHint"].as_bool() },
+        });
+        let tool: rmcp::model::Tool = serde_json::from_value(sound).ok()?;
+        Some(tool.into())
+    }
+
     /// `<server>__<tool>`. A name that providers would refuse is respelt, and ends in a hash so
     /// that it stays unique.
     pub fn full_name(&self, server: &str) -> String {

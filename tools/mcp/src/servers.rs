@@ -11,7 +11,7 @@ use assent_core::{
 use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, id, record};
 use serde_json::json;
 
-use super::{ListedTool, ServerAddress, ToolRules, ToolStatus};
+use super::{Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus};
 
 const MAX_SERVERS: usize = 64;
 /// Leaves most of a tool's name to the tool.
@@ -31,6 +31,8 @@ record! {
         address: Sealed,
         /// The tools that it last listed.
         catalog: Json<Vec<ListedTool>>,
+        /// Its advice to a model on using them.
+        pub instructions: Option<String>,
         rules: Json<ToolRules>,
         /// It changes with each new [login](super::login).
         pub login_id: Option<String>,
@@ -49,6 +51,7 @@ record! {
     struct StoredListing {
         name: String,
         catalog: Json<Vec<ListedTool>>,
+        instructions: Option<String>,
     }
 }
 
@@ -134,7 +137,7 @@ pub struct NewServer<'a> {
     pub name: &'a str,
     pub address: &'a ServerAddress,
     /// The tools that it lists now, all of which are accepted.
-    pub catalog: Vec<ListedTool>,
+    pub catalog: Catalog,
     pub rules: ToolRules,
 }
 
@@ -148,7 +151,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
     } = new;
     let id = ServerId::generate();
     let name = clean_name(name)?;
-    for tool in &catalog {
+    for tool in &catalog.tools {
         rules.accept(tool);
     }
     let sealed = tx.store().vault().seal(&seal_context(id), address)?;
@@ -157,7 +160,8 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         org_id: org,
         name,
         address: sealed,
-        catalog: Json(catalog),
+        catalog: Json(catalog.tools),
+        instructions: catalog.instructions,
         rules: Json(rules),
         login_id: None,
     };
@@ -197,10 +201,11 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
 
 async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {
     let upsert = tx.sql(
-        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules)
-         VALUES ($1, $2, $3, $4, $5, $6)
+        "INSERT INTO mcp_servers (id, org_id, name, address, catalog, rules, instructions)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)
          ON CONFLICT (org_id, name) DO UPDATE
-         SET id = $1, address = $4, catalog = $5, rules = $6, login = NULL, login_id = NULL",
+         SET id = $1, address = $4, catalog = $5, rules = $6, instructions = $7,
+             login = NULL, login_id = NULL",
     );
     upsert
         .bind(server.id)
@@ -209,6 +214,7 @@ async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {
         .bind(&server.address)
         .bind(&server.catalog)
         .bind(&server.rules)
+        .bind(&server.instructions)
         .run()
         .await?;
     Ok(())
@@ -307,16 +313,24 @@ pub async fn update_listing(
     store: &Store,
     org: OrgId,
     id: ServerId,
-    tools: &[ListedTool],
+    listed: &Catalog,
 ) -> Result<()> {
-    let select = store.read("SELECT name, catalog FROM mcp_servers WHERE org_id = $1 AND id = $2");
+    let tools = &listed.tools;
+    let select = store
+        .read("SELECT name, catalog, instructions FROM mcp_servers WHERE org_id = $1 AND id = $2");
     let stored: Option<StoredListing> = select.bind(org).bind(id).optional().await?;
-    let Some(StoredListing { name, catalog }) = stored else {
+    let Some(StoredListing {
+        name,
+        catalog,
+        instructions,
+    }) = stored
+    else {
         return Ok(());
     };
     let before = names_only_in(&catalog.0, tools);
     let after = names_only_in(tools, &catalog.0);
-    if before.is_empty() && after.is_empty() {
+    let has_new_instructions = instructions != listed.instructions;
+    if before.is_empty() && after.is_empty() && !has_new_instructions {
         return Ok(());
     }
     tracing::info!(
@@ -325,10 +339,21 @@ pub async fn update_listing(
         "an MCP server changed its tools; `assent mcp list` shows what to accept"
     );
     let mut tx = store.begin().await?;
-    let detail = json!({ "server": name, "before": before, "after": after });
+    let mut detail = json!({ "server": name, "before": before, "after": after });
+    if has_new_instructions {
+        detail["instructions"] = json!(listed.instructions);
+    }
     audit::record(&mut tx, org, Actor::Gateway, "mcp.changed", detail).await?;
-    let update = tx.sql("UPDATE mcp_servers SET catalog = $3 WHERE org_id = $1 AND id = $2");
-    update.bind(org).bind(id).bind(Json(tools)).run().await?;
+    let update = tx.sql(
+        "UPDATE mcp_servers SET catalog = $3, instructions = $4 WHERE org_id = $1 AND id = $2",
+    );
+    update
+        .bind(org)
+        .bind(id)
+        .bind(Json(tools))
+        .bind(&listed.instructions)
+        .run()
+        .await?;
     tx.signal(Signal::Settings).await?;
     tx.commit().await
 }

@@ -2,17 +2,22 @@
 
 use std::time::Duration;
 
-use assent_base::clock::{Clock, spell_duration};
+use assent_base::{
+    clock::{Clock, spell_duration},
+    text::clip,
+};
 use assent_store::Store;
 use jiff::Timestamp;
 use rmcp::{
     ServiceError,
-    model::{CallToolRequestParams, CallToolResult, JsonObject},
-    service::ClientCacheConfig,
+    model::{
+        CallToolRequestParams, CallToolResult, CustomResult, ErrorData, JsonObject,
+        ListToolsRequest, PaginatedRequestParams, ServerResult,
+    },
 };
 
 use super::{
-    ListedTool, ServerAddress,
+    Catalog, ListedTool, ServerAddress,
     failure::McpFailure,
     handshake::{Service, connect},
     login::StoredLogin,
@@ -21,6 +26,7 @@ use super::{
 
 const MAX_TOOLS: usize = 2_000;
 const MAX_PAGES: usize = 200;
+const INSTRUCTIONS_CHARS: usize = 2_000;
 
 /// Long enough for a launcher such as `npx` to fetch its server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -28,12 +34,12 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 const LIST_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Connects, lists the server's tools, and hangs up.
-pub async fn probe(address: &ServerAddress, clock: &Clock) -> Result<Vec<ListedTool>, McpFailure> {
+pub async fn probe(address: &ServerAddress, clock: &Clock) -> Result<Catalog, McpFailure> {
     Session::open(address, clock).await?.list_and_end().await
 }
 
 /// Like [`probe`], for a server that has been added. It uses the server's login if it has one.
-pub async fn probe_stored(store: &Store, server: &Server) -> Result<Vec<ListedTool>, McpFailure> {
+pub async fn probe_stored(store: &Store, server: &Server) -> Result<Catalog, McpFailure> {
     let address = server.address(store)?;
     let stored_login = StoredLogin::of(store, server);
     Session::open_with(&address, stored_login.as_ref(), store.clock())
@@ -77,10 +83,6 @@ impl Session {
             .timeout(START_TIMEOUT, Box::pin(connect(address, clock)))
             .await;
         let service = service.ok_or_else(|| McpFailure::NotDone(no_answer(START_TIMEOUT)))??;
-        // A remembered list would hide a change.
-        service
-            .set_response_cache_config(ClientCacheConfig::disabled())
-            .await;
         Ok(Self {
             service,
             clock: clock.clone(),
@@ -92,7 +94,7 @@ impl Session {
         self.renew_at.is_some_and(|at| at <= self.clock.now())
     }
 
-    async fn list_and_end(self) -> Result<Vec<ListedTool>, McpFailure> {
+    async fn list_and_end(self) -> Result<Catalog, McpFailure> {
         let listed = self.list().await;
         self.clock
             .timeout(SHUTDOWN_TIMEOUT, self.service.cancel())
@@ -108,19 +110,53 @@ impl Session {
             || self.needs_new_token()
     }
 
-    pub async fn list(&self) -> Result<Vec<ListedTool>, McpFailure> {
+    pub async fn list(&self) -> Result<Catalog, McpFailure> {
         self.service.service().set_stale(false);
-        let listing = self.service.list_all_tools_with_max_pages(MAX_PAGES);
-        let tools = self.request(LIST_TIMEOUT, listing).await?.items;
+        let mut tools = self.request(LIST_TIMEOUT, self.list_pages()).await?;
         if tools.len() > MAX_TOOLS {
             return Err(McpFailure::NotDone(format!(
                 "it lists more than {MAX_TOOLS} tools"
             )));
         }
-        let mut listed: Vec<_> = tools.into_iter().map(ListedTool::from).collect();
-        listed.sort_by(|one, other| one.name.cmp(&other.name));
-        listed.dedup_by(|one, other| one.name == other.name);
-        Ok(listed)
+        tools.sort_by(|one, other| one.name.cmp(&other.name));
+        tools.dedup_by(|one, other| one.name == other.name);
+
+        let about = self.service.peer_info();
+        let instructions = about.as_ref().and_then(|it| it.instructions.as_deref());
+        let instructions = instructions.map(str::trim).filter(|it| !it.is_empty());
+        Ok(Catalog {
+            tools,
+            instructions: instructions.map(|it| clip(&it.replace('\0', ""), INSTRUCTIONS_CHARS)),
+        })
+    }
+
+    /// The library's own listing fails as a whole if one tool is malformed.
+    async fn list_pages(&self) -> Result<Vec<ListedTool>, ServiceError> {
+        let mut tools = Vec::new();
+        let mut cursor = None;
+        for _ in 0..MAX_PAGES {
+            let params = PaginatedRequestParams::default().with_cursor(cursor);
+            let request = ListToolsRequest::with_param(params);
+            cursor = match self.service.send_request(request.into()).await? {
+                ServerResult::ListToolsResult(page) => {
+                    tools.extend(page.tools.into_iter().map(ListedTool::from));
+                    page.next_cursor
+                }
+                ServerResult::CustomResult(CustomResult(page)) if page["tools"].is_array() => {
+                    let entries = page["tools"].as_array().into_iter().flatten();
+                    tools.extend(entries.filter_map(ListedTool::from_faulty_list));
+                    page["nextCursor"].as_str().map(str::to_owned)
+                }
+                _ => return Err(ServiceError::UnexpectedResponse),
+            };
+            if cursor.as_deref().is_none_or(str::is_empty) || tools.len() > MAX_TOOLS {
+                return Ok(tools);
+            }
+        }
+        let cause = format!("its list of tools has more than {MAX_PAGES} pages");
+        Err(ServiceError::McpError(ErrorData::internal_error(
+            cause, None,
+        )))
     }
 
     /// Calls a tool with exactly one request. `RunningService::call_tool` is not used, since it

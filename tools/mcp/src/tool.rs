@@ -2,23 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_base::{
-    error::Result,
-    json,
-    text::{first_and_last_words, first_words},
-};
+use assent_base::{error::Result, text::first_words};
 use assent_gate::{
     Caller, Done, Effect, ErrorCode, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Tool,
     ToolError, ToolResult, parse_args,
 };
 use async_trait::async_trait;
-use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ResourceContents};
+use rmcp::model::{CallToolResult, JsonObject};
 use serde_json::Value;
 
 use super::{
     ListedTool, ToolStatus,
     connection::{REFRESH_INTERVAL, ServerConnection},
     failure::McpFailure,
+    result::{CallOutput, read_result},
     say,
 };
 
@@ -27,7 +24,6 @@ const WRITE_TIMEOUT: Duration = Duration::from_mins(10);
 /// A write has one try, so the session and the tool's definition are checked just before it.
 const MAX_LISTING_AGE_FOR_WRITE: Duration = Duration::from_secs(5);
 const NOTE_CHARS: usize = 200;
-const ERROR_CHARS: usize = 2_000;
 
 struct ServerTool {
     connection: Arc<ServerConnection>,
@@ -93,7 +89,8 @@ impl Read for ServerTool {
             }
             answer => answer,
         };
-        read_result(answer.map_err(|failure| self.error(ErrorCode::Failed, &failure))?)
+        let answer = answer.map_err(|failure| self.error(ErrorCode::Failed, &failure))?;
+        Ok(read_result(answer)?.result)
     }
 }
 
@@ -129,55 +126,12 @@ impl RemoteWrite for ServerTool {
                     self.error(ErrorCode::Failed, &failure)
                 }
             })?;
-        let result = read_result(answer)?;
-        let note = result
-            .as_str()
-            .map(|text| first_words(text.trim(), NOTE_CHARS))
-            .unwrap_or_default();
+        let CallOutput { result, text } = read_result(answer)?;
+        let note = first_words(text.trim(), NOTE_CHARS);
         Ok(Done {
             result,
             note,
             undo: Vec::new(),
         })
-    }
-}
-
-/// A result's text, or its structured content if it has no text.
-fn read_result(answer: CallToolResult) -> ToolResult<Value> {
-    let text = answer
-        .content
-        .into_iter()
-        .map(block_text)
-        .collect::<Vec<_>>()
-        .join("\n");
-    let result = match answer.structured_content.filter(|_| text.is_empty()) {
-        // The call has been made, so its result is not refused. As text it can be stored and shown
-        // safely.
-        Some(content) if json::is_too_deep(&content) => Value::String(content.to_string()),
-        Some(content) => content,
-        None => Value::String(text),
-    };
-    if answer.is_error != Some(true) {
-        return Ok(result);
-    }
-    let cause = result
-        .as_str()
-        .map_or_else(|| result.to_string(), |text| text.trim().to_owned());
-    Err(ToolError::failed(if cause.is_empty() {
-        say::tool_gave_no_reason().to_string()
-    } else {
-        first_and_last_words(&cause, ERROR_CHARS)
-    }))
-}
-
-fn block_text(block: ContentBlock) -> String {
-    match block {
-        ContentBlock::Text(text) => text.text,
-        ContentBlock::ResourceLink(link) => format!("{}: {}", link.name, link.uri),
-        ContentBlock::Resource(embedded) => match embedded.resource {
-            ResourceContents::TextResourceContents { text, .. } => text,
-            _ => "[a binary file, not shown]".to_owned(),
-        },
-        _ => "[a picture or sound, not shown]".to_owned(),
     }
 }

@@ -1,18 +1,19 @@
-//! An MCP server over HTTP, which keeps each call that it is asked to run.
+//! An MCP server over Streamable HTTP at `/mcp`, and over HTTP+SSE at `/sse`. It keeps each call
+//! that it is asked to run.
 
 use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     Json, Router,
     body::Body,
-    extract::State,
+    extract::{Path, State},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
-    routing::post,
+    routing::{get, post},
 };
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use url::Url;
 
 use crate::{faults::FaultInjector, loopback};
@@ -58,6 +59,13 @@ pub struct McpState {
     pub calls: Vec<Value>,
     /// How many calls have named each service.
     pub runs: HashMap<String, usize>,
+    pub instructions: Option<String>,
+    /// It answers `server/discover`, with older versions only, as servers on the Go SDK do.
+    pub answers_discovery: bool,
+    /// What it puts before the path of its HTTP+SSE endpoint.
+    pub sse_origin: String,
+    /// The streams of HTTP+SSE, by their number. One that has been cut is `None`.
+    streams: Vec<Option<mpsc::UnboundedSender<String>>>,
     /// It asks for no token and keeps no sessions.
     is_anonymous: bool,
 }
@@ -115,6 +123,8 @@ impl McpDouble {
         *server.state() = state;
         let routes = Router::new()
             .route("/mcp", post(answer))
+            .route("/sse", get(open_stream))
+            .route("/messages/{stream}", post(answer_on_stream))
             .with_state(server.clone());
         server.origin = loopback::listen(faults.around(routes)).await;
         server
@@ -151,6 +161,17 @@ impl McpDouble {
                     "protocolVersion": "2025-06-18",
                     "capabilities": { "tools": {} },
                     "serverInfo": { "name": "double", "version": "1" },
+                    "instructions": state.instructions,
+                });
+                state.message(request, "result", about)
+            }
+            "server/discover" if state.answers_discovery => {
+                let about = json!({
+                    "resultType": "complete",
+                    "ttlMs": 0,
+                    "cacheScope": "public",
+                    "supportedVersions": ["2025-11-25", "2025-06-18"],
+                    "capabilities": { "tools": {} },
                 });
                 state.message(request, "result", about)
             }
@@ -181,6 +202,7 @@ impl McpState {
         }
         match headers.get(SESSION_HEADER) {
             _ if request["method"] == "initialize" => None,
+            _ if request["method"] == "server/discover" && self.answers_discovery => None,
             None => Some((StatusCode::BAD_REQUEST, "no session").into_response()),
             Some(session) if *session == self.session.to_string() => None,
             Some(_) => Some(StatusCode::NOT_FOUND.into_response()),
@@ -242,4 +264,48 @@ async fn answer(
         Some(response) => response,
         None => std::future::pending().await,
     }
+}
+
+async fn open_stream(State(server): State<McpDouble>, headers: HeaderMap) -> Response {
+    let mut state = server.state();
+    if let Some(refusal) = state.refusal(&headers, &json!({ "method": "initialize" })) {
+        return refusal;
+    }
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let endpoint = format!("{}/messages/{}", state.sse_origin, state.streams.len());
+    let _ = sender.send(format!(": hello\n\nevent: endpoint\ndata: {endpoint}\n\n"));
+    state.streams.push(Some(sender));
+    let events = futures::stream::poll_fn(move |context| {
+        receiver
+            .poll_recv(context)
+            .map(|event| event.map(Ok::<_, std::io::Error>))
+    });
+    ([("content-type", EVENTS)], Body::from_stream(events)).into_response()
+}
+
+/// Takes a message, and writes its answer to the stream. Hanging up cuts the stream.
+async fn answer_on_stream(
+    State(server): State<McpDouble>,
+    Path(stream): Path<usize>,
+    mut headers: HeaderMap,
+    Json(request): Json<Value>,
+) -> StatusCode {
+    let Some(Some(sender)) = server.state().streams.get(stream).cloned() else {
+        return StatusCode::NOT_FOUND;
+    };
+    headers.insert(SESSION_HEADER, server.state().session.into());
+    let Some(response) = server.respond(&headers, &request) else {
+        return StatusCode::ACCEPTED;
+    };
+    if !response.status().is_success() {
+        return response.status();
+    }
+    match axum::body::to_bytes(response.into_body(), usize::MAX).await {
+        Ok(body) if body.is_empty() => {}
+        Ok(body) => {
+            let _ = sender.send(format!("data: {}\n\n", String::from_utf8_lossy(&body)));
+        }
+        Err(_) => server.state().streams[stream] = None,
+    }
+    StatusCode::ACCEPTED
 }

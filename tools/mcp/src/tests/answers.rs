@@ -173,7 +173,12 @@ async fn a_schema_that_is_too_deep_costs_only_its_own_tool() {
     let listed = probe(&address_of(&infra), world.store.clock())
         .await
         .unwrap();
-    assert!(listed[0].why_unusable().unwrap().contains("64 levels deep"));
+    assert!(
+        listed.tools[0]
+            .why_unusable()
+            .unwrap()
+            .contains("64 levels deep")
+    );
 }
 
 #[tokio::test]
@@ -188,4 +193,93 @@ async fn a_change_of_settings_compiles_only_the_tools_that_it_changed() {
         .zip(after.iter())
         .map(|(before, after)| Arc::ptr_eq(before, after));
     assert_eq!(Vec::from_iter(kept), [true, true, false]);
+}
+
+#[tokio::test]
+async fn a_tool_that_breaks_the_protocol_costs_only_itself() {
+    let test = TestStore::sqlite().await;
+    let world = TestMcp::new(&test).await;
+    let infra = McpDouble::start().await;
+    infra.state().tools.extend([
+        json!({ "name": "bare" }),
+        json!({ "name": "garbled", "inputSchema": "object" }),
+        json!({ "name": "mistyped", "inputSchema": { "properties": { "a": { "type": "int" } } } }),
+        json!({ "description": "It has no name." }),
+    ]);
+    world
+        .add("infra", &address_of(&infra), ToolRules::default())
+        .await
+        .unwrap();
+
+    assert_eq!(
+        world.names(|_| true).await,
+        [
+            "infra__bare",
+            "infra__deploy",
+            "infra__restart",
+            "infra__status"
+        ]
+    );
+    assert_eq!(world.unasked().await, ["infra__status"]);
+}
+
+#[tokio::test]
+async fn structured_content_is_passed_on_unless_the_text_repeats_it() {
+    let test = TestStore::sqlite().await;
+    let (world, infra) = TestMcp::with_infra(&test).await;
+    let answer = |texts: &[&str], structured: &serde_json::Value| {
+        let blocks = texts
+            .iter()
+            .map(|text| json!({ "type": "text", "text": text }));
+        let blocks: Vec<_> = blocks.collect();
+        OnCall::Answer(json!({ "content": blocks, "structuredContent": structured }))
+    };
+
+    let pods = json!({ "pods": ["a", "b"] });
+    infra.state().on_call = answer(&["2 pods"], &pods);
+    let done = world.deploy().await.unwrap();
+    assert_eq!(done.note, "2 pods");
+    assert_eq!(
+        done.result,
+        json!({ "text": "2 pods", "structuredContent": pods })
+    );
+
+    for texts in [
+        &[r#"{ "pods": ["a", "b"] }"#][..],
+        &["a", "b"],
+        &[r#"["a","b"]"#],
+    ] {
+        infra.state().on_call = answer(texts, &pods);
+        let result = world.read("infra__status", json!({})).await.unwrap();
+        assert_eq!(result, texts.join("\n"));
+    }
+}
+
+#[tokio::test]
+async fn a_servers_instructions_go_with_its_tools_and_are_clipped() {
+    let test = TestStore::sqlite().await;
+    let world = TestMcp::new(&test).await;
+    let infra = McpDouble::start().await;
+    infra.state().instructions = Some(format!("Times are UTC. {}", "More. ".repeat(1000)));
+    world
+        .add("infra", &address_of(&infra), ToolRules::default())
+        .await
+        .unwrap();
+    let guidance = world.tool("infra__status").await.guidance.clone().unwrap();
+    assert!(guidance.text.starts_with("Times are UTC.") && guidance.text.chars().count() <= 2_000);
+
+    let catalog = {
+        infra.state().instructions = None;
+        probe(&address_of(&infra), world.store.clock())
+            .await
+            .unwrap()
+    };
+    let org = world.caller.org();
+    let server = servers::named(&mut &world.store, org, "infra")
+        .await
+        .unwrap();
+    servers::update_listing(&world.store, org, server.id, &catalog)
+        .await
+        .unwrap();
+    assert_eq!(world.tool("infra__status").await.guidance, None);
 }

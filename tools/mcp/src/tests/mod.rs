@@ -2,6 +2,7 @@
 
 mod answers;
 mod fixture;
+mod older_servers;
 
 use std::{sync::Arc, time::Duration};
 
