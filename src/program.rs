@@ -117,9 +117,9 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .await
         }
         Command::Provider(command) => {
-            command
-                .run(&store, &Ai::new(&store, &outbox, config.budget))
-                .await
+            let ai = Ai::new(&store, &outbox, config.budget);
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command.run(&store, &ai, &inventory).await
         }
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,
@@ -181,7 +181,8 @@ async fn examine(
     store: assent_base::error::Result<Store>,
     json: bool,
 ) -> Result<Option<Report>> {
-    let (report, failed) = doctor::examine(config, store, &app::platforms()).await?;
+    let inventory = |store: &Store| app::inventory(config, store, &Queue::new(store).0);
+    let (report, failed) = doctor::examine(config, store, &app::platforms(), inventory).await?;
     print(&report, json);
     anyhow::ensure!(failed == 0, "{failed} of the checks failed");
     Ok(None)

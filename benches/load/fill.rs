@@ -77,7 +77,7 @@ pub async fn orgs(world: &TestBinary, count: usize, people: usize) -> Vec<Telegr
                 model: Some("scripted".into()),
                 ..ProviderChange::default()
             },
-            check: false,
+            check: None,
         };
         ai.add_provider(org, Actor::Operator, provider)
             .await

@@ -1,11 +1,13 @@
 //! An org's model providers, their models, and which of them answers.
 
 use assent_adapter::Settings;
+use assent_agent::tools_of_org;
 use assent_ai::{
-    Ai, AiSettings, NewProvider, Provider, ProviderChange, ProviderCheck, ProviderUse, Vendor,
-    cache, cache::CacheSettings,
+    Ai, AiResult, AiSettings, CheckReport, NewProvider, Provider, ProviderChange, ProviderUse,
+    Vendor, cache, cache::CacheSettings,
 };
-use assent_core::tenancy::OrgId;
+use assent_core::tenancy::{Org, OrgId};
+use assent_gate::ToolSource;
 
 use super::{context::Admin, error::AdminResult};
 
@@ -16,25 +18,38 @@ pub struct ProviderRequest<'a> {
     pub name: Option<&'a str>,
     pub credentials: Settings,
     pub edit: ProviderChange,
-    /// Whether to try the credentials before they are stored.
+    /// Whether to try a turn before it is stored.
     pub check: bool,
 }
 
 pub async fn add(
     admin: &Admin<'_>,
     ai: &Ai,
+    inventory: &dyn ToolSource,
     request: ProviderRequest<'_>,
-) -> AdminResult<(Provider, ProviderCheck)> {
+) -> AdminResult<(Provider, CheckReport)> {
     let by = admin.authorize()?;
+    let tools = tools_of_org(inventory, admin.org.id).await?;
     let new = NewProvider {
         vendor: request.vendor,
         name: request.name,
         credentials: request.credentials,
         given_by: admin.given_by(),
         edit: request.edit,
-        check: request.check,
+        check: request.check.then_some(&tools),
     };
     Ok(ai.add_provider(&admin.org, by, new).await?)
+}
+
+/// Tries a turn with the org's tools. It changes no setting.
+pub async fn check(
+    ai: &Ai,
+    inventory: &dyn ToolSource,
+    org: &Org,
+    name: &str,
+) -> AiResult<CheckReport> {
+    let tools = tools_of_org(inventory, org.id).await?;
+    ai.check_provider(org, name, &tools).await
 }
 
 /// Gives the org its own copy of another org's provider, with its credentials. Only the operator

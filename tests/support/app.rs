@@ -130,7 +130,7 @@ impl TestApp {
                 model: Some("scripted".into()),
                 ..ProviderChange::default()
             },
-            check: false,
+            check: None,
         };
         Ai::new(&self.store, &self.outbox(), self.config.budget)
             .add_provider(org, Actor::Operator, provider)

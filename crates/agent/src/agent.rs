@@ -92,9 +92,18 @@ fn conclude(
         }
         Err(TurnError::Ai(AiError::Internal(error))) => return Err(error),
         Err(error) => {
-            if matches!(error, TurnError::Ai(AiError::Blocked(_))) {
-                // Or the next turn would send what the guardrail stopped.
-                record = TurnRecord::note(prompts::WITHHELD);
+            // The next turn must not send again what was stopped or refused.
+            match (&error, &turn.input) {
+                (TurnError::Ai(AiError::Blocked(_)), _) => {
+                    record = TurnRecord::note(prompts::WITHHELD);
+                }
+                (TurnError::Ai(AiError::Rejected(_)), Input::Said { .. }) => {
+                    record = TurnRecord::note(prompts::REFUSED);
+                }
+                (TurnError::Ai(AiError::Rejected(_)), Input::Outcome { receipt, .. }) => {
+                    record = TurnRecord::note(receipt);
+                }
+                _ => {}
             }
             if !is_resume {
                 text = error.text(turn.locale);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     addresses::{KnownAddresses, RequestedAddresses},
-    arguments::parse_arguments,
+    arguments::{parse_arguments, read_arguments},
     loaded_tools::{LoadedTools, SEARCH_TOOLS},
     oversized::READ_MORE,
     role_tools::{OfferedTool, ToolsByRole},
@@ -146,7 +146,8 @@ impl CallMaker<'_> {
         let Services { ai, gate, .. } = self.services;
         let caller = self.turn.caller;
         let tool = self.tools.flat.find(&call.name);
-        let mut args = parse_arguments(call)?;
+        let schema = tool.map(|tool| tool.def.schema()).unwrap_or_default();
+        let mut args = read_arguments(call, &schema)?;
         if tool.is_none_or(|tool| tool.is_write) {
             // This comes before it is parked, so that the person confirms what will really go out.
             *warnings = match ai.screen_write(caller.org(), &mut args).await {
@@ -189,7 +190,7 @@ impl CallMaker<'_> {
         let known = &mut self.state.record.known_addresses;
         match (self.tools.flat.find(&call.name), outcome) {
             (Some(tool), Ok(Called::Read(result))) if !tool.is_model_written => {
-                let args = parse_arguments(call).unwrap_or_default();
+                let args = read_arguments(call, &Value::Null).unwrap_or_default();
                 known.add_result_of_call(&args, result);
             }
             _ if call.name == SEARCH_TOOLS => {}

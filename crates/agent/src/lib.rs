@@ -38,4 +38,5 @@ pub use activity::Activity;
 pub use agent::Agent;
 pub use attachments::Attached;
 pub use record::TurnRecord;
+pub use role_tools::tools_of_org;
 pub use turn::{Answer, Input, Surface, Turn, TurnError};

@@ -3,7 +3,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use assent_ai::ToolDef;
+use assent_ai::{Capacity, MAX_OFFERED_TOOLS, ToolDef};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,7 +15,6 @@ use crate::{
 };
 
 pub const SEARCH_TOOLS: &str = "searchTools";
-const MAX_LOADED: usize = 64;
 const LOADED_BY_SEARCH: usize = 8;
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,15 +36,15 @@ pub struct LoadedTools<'a> {
 impl<'a> LoadedTools<'a> {
     /// `history` is newest first. The tools that it used start out loaded, so that a follow-up
     /// needs no search.
-    pub fn new(all: &'a RoleTools, context: usize, history: &[TurnRecord]) -> Self {
+    pub fn new(all: &'a RoleTools, capacity: Capacity, history: &[TurnRecord]) -> Self {
         let mut tools = Self {
             all,
             search: None,
             loaded: Vec::new(),
-            max_tokens: context / 4,
+            max_tokens: capacity.tool_tokens(),
         };
         let tokens: usize = all.tools.iter().map(|tool| tool.def.tokens()).sum();
-        if all.tools.len() <= MAX_LOADED && tokens <= tools.max_tokens {
+        if all.tools.len() <= MAX_OFFERED_TOOLS && tokens <= tools.max_tokens {
             tools.loaded = all.tools.iter().map(Arc::as_ref).collect();
             return tools;
         }
@@ -93,7 +92,7 @@ impl<'a> LoadedTools<'a> {
             }
         }
         // Two places are left for `searchTools` and `readMore`.
-        self.loaded.truncate(MAX_LOADED - 2);
+        self.loaded.truncate(MAX_OFFERED_TOOLS - 2);
     }
 }
 

@@ -64,7 +64,7 @@ impl TurnRecord {
             .said
             .map(|said| abridge(said, REMEMBERED_ANSWER_TOKENS));
         for round in &mut self.rounds {
-            round.reply.thinking = None;
+            round.reply.thinking.take_if(|it| !it.outlives_its_turn());
             round.abridge(REMEMBERED_TOKENS);
         }
         self
@@ -81,6 +81,8 @@ impl Round {
         for text in self.results.iter_mut().chain([&mut self.reply.text]) {
             *text = abridge(std::mem::take(text), tokens);
         }
+        // Thinking may be signed, so it is kept whole or not at all.
+        self.reply.thinking.take_if(|it| it.tokens() > tokens);
         for call in self
             .reply
             .tool_calls

@@ -6,8 +6,9 @@ use std::{
 };
 
 use assent_ai::ToolDef;
-use assent_base::text::clip;
-use assent_gate::{Owner, Spec, Tool};
+use assent_base::{error::Result, text::clip};
+use assent_core::tenancy::OrgId;
+use assent_gate::{Guidance, Owner, Spec, Tool, ToolSource};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,6 +42,8 @@ pub struct RoleTools {
     pub tools: Vec<Arc<OfferedTool>>,
     /// The tools' names, in short.
     pub overview: String,
+    /// What came with the tools, without repeats.
+    pub guidance: Vec<Arc<Guidance>>,
 }
 
 /// One list of tools, divided among the roles.
@@ -121,15 +124,20 @@ impl ToolsByRole {
     fn new(roles: &AgentRoles, tools: &[Arc<Tool>], offered: &[Arc<OfferedTool>]) -> Self {
         let tools_of = |role: &Arc<AgentRole>| {
             let mut own = Vec::new();
+            let mut guidance = Vec::new();
             for (tool, offered) in tools.iter().zip(offered) {
                 if role.owner.is_none_or(|owner| owner == tool.spec.owner) {
                     own.push(offered.clone());
+                    guidance.extend(tool.guidance.clone());
                 }
             }
+            // The tools of one source are listed together.
+            guidance.dedup();
             RoleTools {
                 role: role.clone(),
                 overview: overview(&own),
                 tools: own,
+                guidance,
             }
         };
         let mut specialists: Vec<_> = roles.specialists.iter().map(tools_of).collect();
@@ -183,6 +191,18 @@ pub fn own_tool<Args: JsonSchema>(name: &str, description: &str) -> Arc<ToolDef>
         description,
         &Spec::of::<Args>(name, Owner::SUPERVISOR, description).schema,
     ))
+}
+
+/// Every tool that an org's models may be offered, with the org's own first.
+pub async fn tools_of_org(source: &dyn ToolSource, org: OrgId) -> Result<Vec<Arc<ToolDef>>> {
+    let unconfigured = source.unconfigured(org).await?;
+    let mut tools = source.tools(org).await?.to_vec();
+    tools.retain(|tool| !unconfigured.contains(&tool.name()));
+    tools.sort_by_key(|tool| tool.spec.owner != Owner::OPS);
+    Ok(tools
+        .iter()
+        .map(|tool| OfferedTool::new(tool).def)
+        .collect())
 }
 
 /// Names the tools in a few words. Servers come first, since a model can guess nothing about them.

@@ -1,6 +1,6 @@
 //! One turn's loop: ask the model, make its calls, and ask again.
 
-use assent_ai::{CallScope, Capacity, Picture, Reply, Request, Response};
+use assent_ai::{AiError, CallScope, Capacity, Picture, Reply, Request, Response};
 use assent_core::say;
 use assent_gate::{Caller, Step};
 use serde_json::json;
@@ -25,6 +25,8 @@ use crate::{
 
 /// This counts the calls of the supervisor and of its specialists together.
 pub const MAX_MODEL_CALLS: usize = 24;
+/// How often one request is made smaller after its provider has found it too long.
+const MAX_REFITS: usize = 4;
 /// The most that one reply's results may take, however large the context.
 const MAX_RESULT_TOKENS: usize = 16_000;
 
@@ -230,7 +232,7 @@ impl<'a> TurnLoop<'a> {
     ) -> ActiveRole<'t> {
         ActiveRole {
             tools_by_role,
-            loaded: LoadedTools::new(own_tools, self.capacity.context, &self.state.history),
+            loaded: LoadedTools::new(own_tools, self.capacity, &self.state.history),
             sees,
             task: None,
             // A resumed turn may well answer NOTHING, which must not be seen even as a draft.
@@ -241,7 +243,7 @@ impl<'a> TurnLoop<'a> {
     /// The loop of the flat agent, or of a specialist.
     async fn work(&mut self, mut active: ActiveRole<'_>) -> Result<FinalReply, TurnError> {
         loop {
-            let response = self.ask_model(&active).await?;
+            let response = self.ask_model(&mut active).await?;
             if let Some(reply) = self
                 .make_calls(response, &mut active, ShownTo::Workers)
                 .await
@@ -253,7 +255,7 @@ impl<'a> TurnLoop<'a> {
 
     async fn supervise(&mut self, mut active: ActiveRole<'_>) -> Result<FinalReply, TurnError> {
         loop {
-            let response = self.ask_model(&active).await?;
+            let response = self.ask_model(&mut active).await?;
             let calls = response.reply.tool_calls.iter();
             // This is `None` unless every call is a hand-over.
             let specialists: Option<Vec<_>> = calls
@@ -375,8 +377,36 @@ impl<'a> TurnLoop<'a> {
         (!plan.is_empty()).then_some(FinalReply { text, plan })
     }
 
-    async fn ask_model(&mut self, active: &ActiveRole<'_>) -> Result<Response, TurnError> {
+    /// If the model's context turns out smaller than was assumed, fits the turn to it and asks again.
+    async fn ask_model(&mut self, active: &mut ActiveRole<'_>) -> Result<Response, TurnError> {
         self.count_model_call()?;
+        for _ in 0..MAX_REFITS {
+            match self.ask_model_once(active).await {
+                Err(TurnError::Ai(AiError::TooLong(_))) => Box::pin(self.refit(active)).await?,
+                outcome => return outcome,
+            }
+        }
+        Box::pin(self.ask_model_once(active)).await
+    }
+
+    async fn refit(&mut self, active: &mut ActiveRole<'_>) -> Result<(), TurnError> {
+        self.capacity = self.smallest_capacity().await?;
+        self.state.record.ask = self.first_message();
+        let tokens = self.result_tokens();
+        for round in &mut self.state.record.rounds {
+            let tokens_each = tokens / round.results.len().max(1);
+            for result in &mut round.results {
+                *result = self
+                    .state
+                    .oversized
+                    .fit(std::mem::take(result), tokens_each);
+            }
+        }
+        active.loaded = LoadedTools::new(active.loaded.all, self.capacity, &self.state.history);
+        Ok(())
+    }
+
+    async fn ask_model_once(&mut self, active: &ActiveRole<'_>) -> Result<Response, TurnError> {
         if !self.state.record.rounds.is_empty() {
             let Caller { member, mode } = self.turn.caller;
             let checked = self
@@ -394,8 +424,10 @@ impl<'a> TurnLoop<'a> {
         tools.extend(self.state.oversized.tool());
         let role = &active.loaded.all.role;
         self.state.instructions = self.instructions_for(role).await?;
+        let guidance = prompts::guidance(&active.loaded.all.guidance, self.capacity.input / 16);
+        let instructions = format!("{}{guidance}", self.state.instructions);
         let request = Request {
-            instructions: &self.state.instructions,
+            instructions: &instructions,
             situation: &self.situation,
             tools: &tools,
             ..self.empty_request(role)

@@ -7,6 +7,10 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
+use crate::schema::portable;
+
+/// The most tools that one request offers. Past this, a model chooses among them badly.
+pub const MAX_OFFERED_TOOLS: usize = 64;
 /// What a role, an id and the separators cost around each message or tool.
 const FRAMING_TOKENS: usize = 8;
 const PICTURE_TOKENS: usize = 1600;
@@ -70,6 +74,10 @@ pub struct ToolCall {
 pub struct Thinking {
     pub(crate) model: String,
     pub(crate) data: Value,
+    /// A digest of the request that it answered, if the model takes it back only after that very
+    /// request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bound_to: Option<String>,
 }
 
 /// A tool's name, description and schema, as sent to a model. The schema is serialised once, when
@@ -221,6 +229,11 @@ impl Message {
 }
 
 impl Capacity {
+    /// The most that a request's tools may take.
+    pub fn tool_tokens(self) -> usize {
+        self.context / 4
+    }
+
     /// The sizes that fit both models. Pictures are allowed if either model takes them.
     #[must_use]
     pub fn shared_with(self, other: Self) -> Self {
@@ -243,9 +256,22 @@ impl Picture {
     }
 }
 
+impl Thinking {
+    /// Whether a later turn can still send it back.
+    pub fn outlives_its_turn(&self) -> bool {
+        self.bound_to.is_none()
+    }
+
+    /// An estimate of its size.
+    pub fn tokens(&self) -> usize {
+        estimate_tokens(&self.data.to_string())
+    }
+}
+
 impl ToolDef {
+    /// The schema is rewritten into a form that every vendor accepts.
     pub fn new(name: &str, description: &str, schema: &Value) -> Self {
-        let schema = serde_json::value::to_raw_value(schema).unwrap_or_default();
+        let schema = serde_json::value::to_raw_value(&portable(schema)).unwrap_or_default();
         let tokens = 2 * FRAMING_TOKENS
             + estimate_tokens(name)
             + estimate_tokens(description)
@@ -260,6 +286,21 @@ impl ToolDef {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The schema that the model is offered.
+    pub fn schema(&self) -> Value {
+        serde_json::from_str(self.schema.get()).unwrap_or_default()
+    }
+
+    /// The same tool with its schema given in words, for a vendor that has refused the schema.
+    pub(crate) fn with_schema_in_words(&self) -> Self {
+        let description = format!(
+            "{} Its arguments follow this JSON Schema: {}",
+            self.description,
+            self.schema.get()
+        );
+        Self::new(&self.name, description.trim(), &Value::Null)
     }
 
     /// Its description and its schema.

@@ -12,26 +12,26 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::{
+    adjust,
     breaker::Breakers,
     budget::{Budget, PlannedCall},
     cache::CacheableQuestion,
-    chat::{CallScope, Capacity, Message, Reply, Request, Response, clamp_tokens, estimate_tokens},
+    chat::{Capacity, Message, Reply, Request, Response, clamp_tokens, estimate_tokens},
     error::{AiError, AiResult},
     guardrails::Output,
+    learnt::LearntByModel,
     models::ModelListCache,
     retry::{CallFailure, call_with_retries},
     routing::OrgConfig,
     settings::ModelCategory,
     target::ModelTarget,
     trace,
-    wire::{self, ChatCall, embeddings},
+    wire::embeddings,
 };
 
 /// What a model without vision reads in place of a picture.
 const UNSEEN_PICTURE: &str =
     "\n[A picture came with this, which you cannot see. Say so if it matters.]";
-/// The lowest output limit that every provider accepts.
-const TEST_CALL_TOKENS: u32 = 16;
 
 /// The client for all orgs' models. It is cheap to clone, and clones share their state.
 ///
@@ -43,6 +43,7 @@ pub(crate) struct Shared {
     pub store: Store,
     pub breakers: Breakers,
     pub model_lists: ModelListCache,
+    pub learnt: LearntByModel,
     configs: SettingsCache<OrgId, OrgConfig>,
     budget: Arc<Budget>,
 }
@@ -62,6 +63,7 @@ impl Ai {
             store: store.clone(),
             breakers: Breakers::new(store),
             model_lists: ModelListCache::new(store),
+            learnt: LearntByModel::new(store.clock()),
             configs: SettingsCache::new(store),
             budget: Budget::new(store, outbox, budget),
         }))
@@ -72,7 +74,7 @@ impl Ai {
     pub async fn capacity(&self, request: &Request<'_>) -> AiResult<Capacity> {
         let org = request.org;
         let config = self.config(org.id).await?;
-        let targets = config.targets(request)?;
+        let targets = self.targets(&config, request)?;
         let breakers = &self.0.breakers;
         let working = targets
             .iter()
@@ -82,7 +84,10 @@ impl Ai {
             .ok_or_else(|| config.no_provider_error(org))?;
         // A picture would send the request to the org's vision model, so it must fit that too.
         Ok(match config.chosen(ModelCategory::Vision) {
-            Some(vision) => target.capacity().shared_with(vision.capacity()),
+            Some(vision) => {
+                let vision = vision.with_learnt(org.id, &self.0.learnt);
+                target.capacity().shared_with(vision.capacity())
+            }
             None => target.capacity(),
         })
     }
@@ -98,7 +103,7 @@ impl Ai {
         written: Option<&watch::Sender<String>>,
     ) -> AiResult<Response> {
         let config = self.config(request.org.id).await?;
-        let targets = config.targets(&request)?;
+        let targets = self.targets(&config, &request)?;
         let guardrails = &config.guardrails;
 
         let mut warnings = Vec::new();
@@ -205,14 +210,25 @@ impl Ai {
         Ok(self.config(org).await?.templates.get(name).cloned())
     }
 
-    /// Makes the smallest call that shows that a model answers to these credentials.
-    pub(crate) async fn test_call(&self, org: &Org, target: &ModelTarget<'_>) -> AiResult<()> {
-        let config = self.config(org.id).await?;
-        let messages = [Message::user("Say OK.")];
-        let request = Request::new(org, None, CallScope::Utility, &messages);
-        self.ask(&config, target, request, TEST_CALL_TOKENS, None)
-            .await?;
-        Ok(())
+    /// Asks one model, whichever the org has chosen, with no guardrail, cache or fallback.
+    pub(crate) async fn ask_only(
+        &self,
+        target: &ModelTarget<'_>,
+        request: Request<'_>,
+    ) -> AiResult<Response> {
+        let config = self.config(request.org.id).await?;
+        let max_output = target.max_output_for(&request)?;
+        Ok(self.ask(&config, target, request, max_output, None).await?)
+    }
+
+    fn targets<'a>(
+        &self,
+        config: &'a OrgConfig,
+        request: &Request<'_>,
+    ) -> AiResult<Vec<ModelTarget<'a>>> {
+        let targets = config.targets(request)?.into_iter();
+        let informed = targets.map(|target| target.with_learnt(request.org.id, &self.0.learnt));
+        Ok(informed.collect())
     }
 
     async fn config(&self, org: OrgId) -> Result<Arc<OrgConfig>> {
@@ -302,12 +318,8 @@ impl Ai {
         let span = trace::span("chat", &call);
         trace::record_request(&span, &request);
         let attempt = |max_output| async move {
-            let chat = ChatCall {
-                target,
-                request,
-                max_output,
-            };
-            let response = wire::stream(chat, written).await?;
+            let learnt = &self.0.learnt;
+            let response = adjust::send(learnt, target, request, max_output, written).await?;
             let usage = response.usage;
             Ok((response, usage))
         };

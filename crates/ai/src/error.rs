@@ -20,8 +20,10 @@ pub enum AiError {
     /// A guardrail stopped the input or the answer.
     #[error("{0}")]
     Blocked(String),
-    /// The org's settings cannot serve this request: a model with no price under a cap, or one that
-    /// takes no tools.
+    /// A cap applies, and the model's price is not known.
+    #[error("{0}")]
+    PriceUnknown(String),
+    /// The org's settings cannot serve this request, such as with a model that takes no tools.
     #[error("{0}")]
     Unsuitable(String),
     /// The provider failed, or its breaker is open.
@@ -30,6 +32,10 @@ pub enum AiError {
     /// The provider is working, but refused this particular request.
     #[error("{0}")]
     Rejected(String),
+    /// The request did not fit the model's context. [`Ai::capacity`](crate::Ai::capacity) now
+    /// gives the smaller size, so a request that is fitted again can succeed.
+    #[error("{0}")]
+    TooLong(String),
     /// The gateway itself failed, for example to reach its database.
     #[error(transparent)]
     Internal(#[from] Error),
@@ -43,8 +49,8 @@ impl AiError {
             Self::OrgBudgetExceeded(_) => "org_budget_exceeded",
             Self::ProviderBudgetExceeded(_) => "provider_budget_exceeded",
             Self::Blocked(_) => "guardrail_blocked",
-            Self::Unsuitable(_) => "model_unsuitable",
-            Self::Provider(_) | Self::Rejected(_) => "provider_unavailable",
+            Self::PriceUnknown(_) | Self::Unsuitable(_) => "model_unsuitable",
+            Self::Provider(_) | Self::Rejected(_) | Self::TooLong(_) => "provider_unavailable",
             Self::Internal(_) => "internal",
         }
     }
@@ -52,12 +58,16 @@ impl AiError {
     /// The HTTP status with which the API reports it.
     pub fn status(&self) -> http::StatusCode {
         match self {
-            Self::Off { .. } | Self::Unsuitable(_) => http::StatusCode::CONFLICT,
+            Self::Off { .. } | Self::PriceUnknown(_) | Self::Unsuitable(_) => {
+                http::StatusCode::CONFLICT
+            }
             Self::OrgBudgetExceeded(_) | Self::ProviderBudgetExceeded(_) => {
                 http::StatusCode::TOO_MANY_REQUESTS
             }
             Self::Blocked(_) => http::StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Provider(_) | Self::Rejected(_) => http::StatusCode::BAD_GATEWAY,
+            Self::Provider(_) | Self::Rejected(_) | Self::TooLong(_) => {
+                http::StatusCode::BAD_GATEWAY
+            }
             Self::Internal(_) => http::StatusCode::INTERNAL_SERVER_ERROR,
         }
     }

@@ -15,30 +15,34 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `client`, `providers` | [`Ai`]: its calls, and its management of an org's providers |
-//! | `routing`, `retry` | Which models to try; one model's call with its retries |
+//! | `client`, `check`, `providers` | [`Ai`]: its calls, its checks, and an org's providers |
+//! | `routing`, `retry`, `adjust` | Which models to try; retries; other forms of a request |
 //! | `breaker`, `budget`, `cache`, `guardrails`, `trace` | What surrounds a call |
 //! | `wire`, `models` | The providers' protocols, and their lists of models |
-//! | `endpoint`, `target` | Authenticated HTTP to a provider; one model there |
+//! | `endpoint`, `learnt`, `target` | HTTP to a provider; what it has refused; one model there |
 //! | `vendors`, `settings`, `prompts` | The built-in table of vendors; what an org has set |
-//! | `error`, `chat`, `money` | Plain types |
+//! | `error`, `schema`, `chat`, `money` | Plain types, and schemas that every vendor accepts |
 //!
 //! `docs/ai.md` is the operator's manual.
 
+mod adjust;
 mod breaker;
 pub mod budget;
 pub mod cache;
 mod chat;
+mod check;
 mod client;
 mod endpoint;
 mod error;
 pub mod guardrails;
+mod learnt;
 mod models;
 mod money;
 pub mod prompts;
 mod providers;
 mod retry;
 mod routing;
+mod schema;
 mod settings;
 mod target;
 #[cfg(test)]
@@ -49,14 +53,15 @@ mod wire;
 
 pub use breaker::{Outage, outages};
 pub use chat::{
-    CallScope, Capacity, Message, Picture, Reply, Request, Response, Thinking, ToolCall, ToolDef,
-    Usage, as_data, estimate_tokens,
+    CallScope, Capacity, MAX_OFFERED_TOOLS, Message, Picture, Reply, Request, Response, Thinking,
+    ToolCall, ToolDef, Usage, as_data, estimate_tokens,
 };
+pub use check::{CheckReport, ProviderCheck};
 pub use client::{Ai, Embeddings};
 pub use endpoint::{ProviderError, ProviderErrorKind, Signer, base_url, secret_header, successful};
 pub use error::{AiError, AiResult};
 pub use models::{Model, ModelKind, ModelList};
 pub use money::{Price, Usd};
-pub use providers::{NewProvider, ProviderCheck, ProviderUse};
+pub use providers::{NewProvider, ProviderUse};
 pub use settings::{AiSettings, ModelCategory, ModelChoice, Provider, ProviderChange};
 pub use vendors::{Auth, ModelFacts, Vendor, provider_settings};

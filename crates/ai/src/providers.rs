@@ -1,7 +1,7 @@
 //! The methods of [`Ai`] that add, check, change and remove an org's providers. Each change is
 //! recorded in the org's audit log.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use assent_adapter::Settings;
 use assent_base::{
@@ -10,20 +10,21 @@ use assent_base::{
 };
 use assent_core::{
     audit::Actor,
-    tenancy::{Org, OrgId, clean_handle},
+    tenancy::{Org, OrgId, clean_handle, members},
 };
 use serde_json::json;
 
 use crate::{
+    chat::ToolDef,
+    check::{CheckReport, ProviderCheck},
     client::Ai,
     endpoint::{Endpoint, ProviderErrorKind},
-    error::AiResult,
+    error::{AiError, AiResult},
     models::{self, Model, ModelKind, ModelList},
     settings::{
         AiSettings, Cap, ModelCategory, ModelChoice, Provider, ProviderChange, change,
         clean_model_id,
     },
-    target::ModelTarget,
     vendors::{KeyCheck, ModelFacts, Vendor},
 };
 
@@ -41,20 +42,8 @@ pub struct NewProvider<'a> {
     pub given_by: GivenBy,
     /// What to set in place of the vendor's defaults.
     pub edit: ProviderChange,
-    /// Whether to prove that the credentials work before storing them.
-    pub check: bool,
-}
-
-/// How a provider's credentials were shown to work.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ProviderCheck {
-    /// They were not checked.
-    Not,
-    /// The provider listed its models, which it does only for a valid key.
-    ListedItsModels,
-    /// Its model answered a small call.
-    Answered,
+    /// The org's tools, with which to check it before it is stored. `None` stores it unchecked.
+    pub check: Option<&'a [Arc<ToolDef>]>,
 }
 
 /// What a provider is used for.
@@ -76,10 +65,10 @@ impl Ai {
         org: &Org,
         actor: Actor<'_>,
         new: NewProvider<'_>,
-    ) -> AiResult<(Provider, ProviderCheck)> {
+    ) -> AiResult<(Provider, CheckReport)> {
         let provider = with_new_credentials(&self.settings(org.id).await?, &new)?;
         let mut endpoint = Endpoint::new(provider, self.0.store.clock())?;
-        let listed = if new.check {
+        let listed = if new.check.is_some() {
             list_for_check(&endpoint).await?
         } else {
             Vec::new()
@@ -91,11 +80,11 @@ impl Ai {
         }
         endpoint.provider.apply(&edit)?;
 
-        let mut checked = ProviderCheck::Not;
-        if new.check {
+        let mut checked = ProviderCheck::Not.into();
+        if let Some(tools) = new.check {
             let in_use: Vec<_> = endpoint.provider.models().collect();
             endpoint.provider.facts_from_listing = facts_of(&endpoint, &listed, &in_use).await;
-            checked = self.prove_credentials(org, &endpoint, &listed).await?;
+            checked = self.check_new(org, &endpoint, &listed, tools).await?;
         }
 
         let provider = endpoint.provider;
@@ -225,11 +214,19 @@ impl Ai {
         Ok(())
     }
 
-    /// Makes one small call to the provider, which is paid for like any other.
-    pub async fn check_provider(&self, org: &Org, name: &str) -> AiResult<()> {
-        let endpoint = self.endpoint(org.id, name).await?;
-        let target = ModelTarget::new(&endpoint, &endpoint.provider.model);
-        self.test_call(org, &target).await
+    /// Tries each model that the org uses at this provider with the org's `tools`, as a turn would.
+    /// The calls are paid for like any other.
+    pub async fn check_provider(
+        &self,
+        org: &Org,
+        name: &str,
+        tools: &[Arc<ToolDef>],
+    ) -> AiResult<CheckReport> {
+        let settings = self.settings(org.id).await?;
+        let provider = settings.provider(name)?;
+        let endpoint = Endpoint::new(provider.clone(), self.0.store.clock())?;
+        let models = settings.models_of_turns(provider);
+        self.try_a_turn(org, &endpoint, &models, tools).await
     }
 
     /// Lists a provider's models. A provider that is down is no error: see [`ModelList::not_live`].
@@ -248,23 +245,37 @@ impl Ai {
         Endpoint::new(provider, self.0.store.clock())
     }
 
-    /// Calls the model only if the list has not already proved both the key and the model's name.
-    async fn prove_credentials(
+    /// Checks a provider that is about to be stored.
+    async fn check_new(
         &self,
         org: &Org,
         endpoint: &Endpoint,
         listed: &[Model],
-    ) -> AiResult<ProviderCheck> {
-        let wanted = endpoint.provider.model.as_str();
-        let is_listed = listed
-            .iter()
-            .any(|model| model.id == wanted || model.id.trim_end_matches(":latest") == wanted);
-        if is_listed && list_proves_key(endpoint).await {
-            return Ok(ProviderCheck::ListedItsModels);
+        tools: &[Arc<ToolDef>],
+    ) -> AiResult<CheckReport> {
+        let provider = &endpoint.provider;
+        let is_listed = listed.iter().any(|model| {
+            model.id == provider.model || model.id.trim_end_matches(":latest") == provider.model
+        });
+        // An org that is still being set up takes no turns, and may not have its tools yet.
+        let has_members = !members::all(&mut &self.0.store, org.id).await?.is_empty();
+        if !has_members && is_listed && list_proves_key(endpoint).await {
+            return Ok(ProviderCheck::ListedItsModels.into());
         }
-        let target = ModelTarget::new(endpoint, wanted);
-        self.test_call(org, &target).await?;
-        Ok(ProviderCheck::Answered)
+        let settings = self.settings(org.id).await?;
+        let models = settings.models_of_turns(provider);
+        match self.try_a_turn(org, endpoint, &models, tools).await {
+            // Refusing it would leave no provider on which to set a price, or to raise a cap.
+            Err(
+                refusal @ (AiError::PriceUnknown(_)
+                | AiError::OrgBudgetExceeded(_)
+                | AiError::ProviderBudgetExceeded(_)),
+            ) => Ok(CheckReport {
+                checked: ProviderCheck::Not,
+                warnings: vec![refusal.to_string()],
+            }),
+            outcome => outcome,
+        }
     }
 
     /// Asks a provider about some models. One that cannot be asked gives no facts.

@@ -79,10 +79,10 @@ where
             }
             Err(error) => error,
         };
-        if error.kind.may_be_billed() {
+        if error.usage.is_none() && error.kind.may_be_billed() {
             meter.charge_reserved().await;
         } else {
-            meter.settle(None).await;
+            meter.settle(error.usage).await;
         }
         let kind: &str = error.kind.into();
         tracing::warn!(%org, provider = provider.name, fault = kind, "a model call failed");
@@ -119,11 +119,30 @@ async fn give_up(
     span.record("error.type", kind);
     span.record("otel.status_code", "ERROR");
     let message = say::ai::no_answer(&provider.name, &endpoint.explain(&error)).to_string();
-    // A provider that refuses one person's request is still working.
-    if error.kind == ProviderErrorKind::Refused {
-        breakers.record_success(call.org.id, provider).await;
-        return CallFailure::Refused(AiError::Rejected(message));
-    }
-    breakers.record_failure(call.org.id, provider, kind).await;
-    CallFailure::Unavailable(AiError::Provider(message))
+    let outcome = match error.kind {
+        ProviderErrorKind::Denied
+        | ProviderErrorKind::OutOfCredit
+        | ProviderErrorKind::Busy(_)
+        | ProviderErrorKind::Unreachable
+        | ProviderErrorKind::Broken
+        | ProviderErrorKind::Silent => {
+            breakers.record_failure(call.org.id, provider, kind).await;
+            return CallFailure::Unavailable(AiError::Provider(message));
+        }
+        ProviderErrorKind::Refused | ProviderErrorKind::Declined => {
+            CallFailure::Refused(AiError::Rejected(message))
+        }
+        ProviderErrorKind::TooLong(_) => CallFailure::Refused(AiError::TooLong(message)),
+        ProviderErrorKind::NoTools => {
+            let lack = say::ai::model_lacks_tools(call.target.model);
+            CallFailure::Unavailable(AiError::Unsuitable(format!("{lack} {message}")))
+        }
+        ProviderErrorKind::NotFound
+        | ProviderErrorKind::BadSchema
+        | ProviderErrorKind::StaleThinking
+        | ProviderErrorKind::MalformedCall => CallFailure::Unavailable(AiError::Provider(message)),
+    };
+    // A provider that refuses one request, or lacks one model, is still working.
+    breakers.record_success(call.org.id, provider).await;
+    outcome
 }

@@ -1,11 +1,12 @@
 //! One model at one provider, and how much it can take.
 
-use assent_core::say;
+use assent_core::{say, tenancy::OrgId};
 
 use crate::{
     chat::{Capacity, Request, clamp_tokens},
     endpoint::Endpoint,
     error::{AiError, AiResult},
+    learnt::{LearntByModel, ModelKey},
     vendors::ModelFacts,
 };
 
@@ -18,6 +19,8 @@ pub struct ModelTarget<'a> {
     pub endpoint: &'a Endpoint,
     pub model: &'a str,
     pub facts: ModelFacts,
+    /// The size that its context has turned out to have, if that is less than was stated.
+    pub learnt_context: Option<u32>,
 }
 
 impl<'a> ModelTarget<'a> {
@@ -26,6 +29,25 @@ impl<'a> ModelTarget<'a> {
             endpoint,
             model,
             facts: endpoint.provider.facts(endpoint.vendor, model),
+            learnt_context: None,
+        }
+    }
+
+    /// The key under which what is learnt of it is kept.
+    pub fn key(&self, org: OrgId) -> ModelKey {
+        ModelKey {
+            org,
+            provider_revision: self.endpoint.provider.revision,
+            model: self.model.to_owned(),
+            stated_context: self.stated_context(),
+        }
+    }
+
+    #[must_use]
+    pub fn with_learnt(self, org: OrgId, learnt: &LearntByModel) -> Self {
+        Self {
+            learnt_context: learnt.get(&self.key(org)).context,
+            ..self
         }
     }
 
@@ -49,6 +71,11 @@ impl<'a> ModelTarget<'a> {
 
     /// The size of its context window, in tokens.
     pub fn context(&self) -> u32 {
+        self.learnt_context.unwrap_or_else(|| self.stated_context())
+    }
+
+    /// The size that the settings, the table or the provider's list give.
+    pub fn stated_context(&self) -> u32 {
         self.facts.context.unwrap_or(self.endpoint.vendor.context)
     }
 

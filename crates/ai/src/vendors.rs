@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::money::Price;
 
+/// The smallest context that a model is ever taken to have, in tokens.
+pub(crate) const MIN_CONTEXT: u32 = 1024;
+
 /// Every `--set` key that some provider takes.
 const PROVIDER_SETTINGS: &[Setting] = &[
     Setting {
@@ -149,6 +152,8 @@ pub struct Vendor {
 pub enum Wire {
     /// OpenAI's chat completions.
     Chat,
+    /// OpenAI's Responses API.
+    Responses,
     /// Anthropic's Messages API.
     Messages,
     /// Google's `generateContent`.
@@ -240,6 +245,8 @@ pub(crate) enum ChatDeviation {
     NoUsageOption,
     /// It wants call ids of nine characters, and no user message straight after a tool's result.
     StrictTurns,
+    /// Where tools are offered, it wants `reasoning_content` on every one of the model's messages.
+    ReasoningRequired,
 }
 
 /// What is known of one model.
@@ -301,8 +308,12 @@ impl Vendor {
         self.models.get(model).copied().unwrap_or_default()
     }
 
+    /// A hub puts the maker before a model's name, as in `openai/gpt-6-sol`. Bedrock puts a region
+    /// there too, as in `global.anthropic.claude-sonnet-5-5`.
     pub(crate) fn is_reasoning_model(&self, model: &str) -> bool {
-        let name = model.rsplit('/').next().unwrap_or(model).to_lowercase();
-        self.reasoning.iter().any(|prefix| name.starts_with(prefix))
+        let id = model.to_lowercase();
+        let after_separators = id.match_indices(['/', '.']).map(|(at, _)| &id[at + 1..]);
+        let mut names = std::iter::once(id.as_str()).chain(after_separators);
+        names.any(|name| self.reasoning.iter().any(|prefix| name.starts_with(prefix)))
     }
 }

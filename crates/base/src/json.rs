@@ -9,6 +9,8 @@ use std::{borrow::Cow, ops::Range};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::text::clip;
+
 /// How many levels of arrays and objects outside JSON may have.
 pub const MAX_DEPTH: usize = 64;
 /// Well over [`MAX_DEPTH`], so that a value which was too deep still is, and well under the
@@ -17,21 +19,59 @@ const READABLE_DEPTH: usize = 96;
 /// The length of an escape such as `\ud83d`.
 const ESCAPE_BYTES: usize = 6;
 
+const SHOWN_DIGITS: usize = 60;
+
 /// Why [`parse`] refused a text.
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
     #[error("JSON may be at most {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("the number {0} has more digits than can be kept; give it as a string")]
+    Inexact(String),
     #[error(transparent)]
     Invalid(#[from] serde_json::Error),
 }
 
-/// Parses a request, and refuses one that is too deep before any of it is built.
+/// Parses a request, and refuses one that is too deep before any of it is built. It also refuses
+/// a number that would be rounded, so that what is shown and sent is what was written.
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, ParseError> {
     if is_text_too_deep(json) {
         return Err(ParseError::TooDeep);
     }
-    Ok(serde_json::from_slice(json)?)
+    let parsed = serde_json::from_slice(json)?;
+    require_exact_numbers(json)?;
+    Ok(parsed)
+}
+
+/// Fails if unparsed JSON holds a number that parsing would round.
+pub fn require_exact_numbers(json: &[u8]) -> Result<(), ParseError> {
+    let mut number = String::new();
+    for (_, byte) in outside_strings(json).chain([(json.len(), b' ')]) {
+        if byte.is_ascii_digit() || byte == b'-' || (!number.is_empty() && b".eE+".contains(&byte))
+        {
+            number.push(byte.into());
+        } else if is_exact(&number) {
+            number.clear();
+        } else {
+            return Err(ParseError::Inexact(clip(&number, SHOWN_DIGITS)));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a number has the same digits once it is parsed and written again.
+fn is_exact(number: &str) -> bool {
+    let digits = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
+        mantissa
+            .replace(['.', '-'], "")
+            .trim_matches('0')
+            .to_owned()
+    };
+    number.is_empty()
+        || number
+            .parse::<serde_json::Number>()
+            .is_ok_and(|parsed| digits(&parsed.to_string()) == digits(number))
 }
 
 /// Whether unparsed JSON is nested more deeply than [`MAX_DEPTH`].
@@ -101,25 +141,32 @@ struct Bracket {
 /// Each bracket and brace that is not inside a string.
 fn brackets(json: &[u8]) -> impl Iterator<Item = Bracket> {
     let mut level = 0_usize;
+    outside_strings(json).filter_map(move |(at, byte)| match byte {
+        b'[' | b'{' => {
+            level += 1;
+            Some(Bracket { at, level })
+        }
+        b']' | b'}' => {
+            let closed = level;
+            level = level.saturating_sub(1);
+            Some(Bracket { at, level: closed })
+        }
+        _ => None,
+    })
+}
+
+/// Each byte that is no part of a string, with its position.
+fn outside_strings(json: &[u8]) -> impl Iterator<Item = (usize, u8)> {
     let mut in_string = false;
     let mut is_escaped = false;
-    json.iter().enumerate().filter_map(move |(at, byte)| {
+    json.iter().copied().enumerate().filter(move |(_, byte)| {
         match byte {
             _ if is_escaped => is_escaped = false,
             b'\\' => is_escaped = in_string,
             b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => {
-                level += 1;
-                return Some(Bracket { at, level });
-            }
-            b']' | b'}' if !in_string => {
-                let closed = level;
-                level = level.saturating_sub(1);
-                return Some(Bracket { at, level: closed });
-            }
-            _ => {}
+            _ => return !in_string,
         }
-        None
+        false
     })
 }
 
@@ -176,6 +223,23 @@ mod tests {
         assert!(!is_text_too_deep(
             json!(["\\", "[".repeat(100)]).to_string().as_bytes()
         ));
+    }
+
+    #[test]
+    fn a_number_is_kept_exactly_or_refused() {
+        let exact = r#"[0, -0.0, 1.50, 1e3, 0.1, 18446744073709551615, -9223372036854775808,
+            0.30000000000000004, true, false, "123456789012345678901234567890"]"#;
+        parse::<Value>(exact.as_bytes()).unwrap();
+        for number in [
+            "18446744073709551617",
+            "-9223372036854775809",
+            "9007199254740993.0",
+            "0.1234567890123456789",
+            "1e-400",
+        ] {
+            let refusal = parse::<Value>(format!(r#"{{"id":{number}}}"#).as_bytes()).unwrap_err();
+            assert!(refusal.to_string().contains(number), "{refusal}");
+        }
     }
 
     #[test]

@@ -73,11 +73,11 @@ pub use ledger::{
 pub use parking::{HeldChange, ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
 pub use rules::{condition::alias_key, firewall, freeze, policy, rule_check};
-pub use schema::schema_fault;
+pub use schema::{read_strings, schema_fault};
 pub use secrets::{Secret, SecretSource, Secrets};
 pub use tool::{
-    Call, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite, Spec,
-    Tool, ToolSource, parse_args,
+    Call, Done, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite,
+    Spec, Tool, ToolSource, parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;

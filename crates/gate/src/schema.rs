@@ -1,11 +1,13 @@
 //! Validates a call's arguments against its tool's JSON Schema.
 
 mod cost;
+mod strings;
 
 use assent_base::{json, json::MAX_DEPTH, text::clip};
 use cost::Listing;
 use jsonschema::ValidationError;
 use serde_json::Value;
+pub use strings::read_strings;
 
 use crate::tool_error::{ToolError, ToolResult};
 

@@ -16,7 +16,7 @@ use assent_core::{
     jobs::Queue,
     tenancy::{Org, orgs},
 };
-use assent_gate::ErrorCode;
+use assent_gate::{ErrorCode, pack::Inventory};
 use assent_knowledge::Knowledge;
 use assent_mcp::{probe_stored, servers};
 use assent_store::{Reader, Signal, Store};
@@ -25,6 +25,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Report;
+use crate::admin;
 
 const BOT_TIMEOUT: Duration = Duration::from_secs(25);
 const STUCK_AFTER: Duration = Duration::from_mins(15);
@@ -75,9 +76,10 @@ pub async fn examine(
     config: &Config,
     store: assent_base::error::Result<Store>,
     platforms: &[Arc<dyn Platform>],
+    inventory: impl FnOnce(&Store) -> assent_base::error::Result<Arc<Inventory>>,
 ) -> Result<(Report, usize)> {
     let findings = match try_writing(store).await {
-        Ok(store) => examine_with(&store, config, platforms).await?,
+        Ok(store) => examine_with(&store, config, platforms, &*inventory(&store)?).await?,
         Err(error) => {
             let mend = match config.database_url {
                 Some(_) => "Check that Postgres runs and has room, and ASSENT_DATABASE_URL and \
@@ -115,6 +117,7 @@ async fn examine_with(
     mut store: &Store,
     config: &Config,
     platforms: &[Arc<dyn Platform>],
+    inventory: &Inventory,
 ) -> Result<Vec<Finding>> {
     let kind = if store.is_shared() {
         "Postgres".to_owned()
@@ -148,7 +151,8 @@ async fn examine_with(
     });
     findings.extend(join_all(asked).await);
     for org in &orgs {
-        let (providers, servers) = tokio::try_join!(providers(&ai, org), mcp_servers(store, org))?;
+        let (providers, servers) =
+            tokio::try_join!(providers(&ai, inventory, org), mcp_servers(store, org))?;
         findings.extend(providers.into_iter().chain(servers));
     }
     Ok(findings)
@@ -279,7 +283,7 @@ async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot)
     }
 }
 
-async fn providers(ai: &Ai, org: &Org) -> Result<Vec<Finding>> {
+async fn providers(ai: &Ai, inventory: &Inventory, org: &Org) -> Result<Vec<Finding>> {
     let settings = ai.settings(org.id).await?;
     let owner = &org.name;
     let checks = settings
@@ -289,8 +293,8 @@ async fn providers(ai: &Ai, org: &Org) -> Result<Vec<Finding>> {
         .map(|provider| async move {
             let name = &provider.name;
             let check = format!("provider {} of {owner}", provider.name);
-            match ai.check_provider(org, name).await {
-                Ok(()) => Finding::passed(check, format!("{} answered", provider.model)),
+            match admin::providers::check(ai, inventory, org, name).await {
+                Ok(report) => Finding::passed(check, report.describe(&provider.model)),
                 Err(error) => {
                     let again = format!(
                         "assent provider add {} --name {name} --org \"{owner}\"",
@@ -324,7 +328,7 @@ async fn mcp_servers(mut store: &Store, org: &Org) -> Result<Vec<Finding>> {
             server.name
         );
         Ok(match probe_stored(store, server).await {
-            Ok(tools) => Finding::passed(check, format!("tools listed: {}", tools.len())),
+            Ok(listed) => Finding::passed(check, format!("tools listed: {}", listed.tools.len())),
             Err(fault) => Finding::failed(check, fault, mend),
         })
     });

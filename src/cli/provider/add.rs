@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_ai::{
-    Ai, AiSettings, ModelFacts, Price, Provider, ProviderChange, ProviderCheck, Usd, Vendor,
-};
+use assent_ai::{Ai, AiSettings, ModelFacts, Price, Provider, ProviderChange, Usd, Vendor};
 use assent_base::clock::parse_duration;
 use assent_core::tenancy::Org;
+use assent_gate::pack::Inventory;
 use serde_json::json;
 
 use super::show::row;
@@ -108,7 +107,7 @@ impl From<EditFlags> for ProviderChange {
 }
 
 impl Add {
-    pub async fn run(self, admin: &Admin<'_>, ai: &Ai) -> Result<Report> {
+    pub async fn run(self, admin: &Admin<'_>, ai: &Ai, inventory: &Inventory) -> Result<Report> {
         let vendor = Vendor::named(&self.kind)?;
         let mut credentials = self.set.read()?;
         complete_credentials(&mut credentials, vendor.fields(), &vendor.needs)?;
@@ -119,16 +118,19 @@ impl Add {
             edit: self.flags.into(),
             check: !self.no_check,
         };
-        let (provider, checked) = admin::providers::add(admin, ai, request).await?;
+        let (provider, checked) = admin::providers::add(admin, ai, inventory, request).await?;
         let settings = ai.settings(admin.org().id).await?;
         let mut lines = vec![
             added(admin.org(), &provider),
-            how_checked(&provider.name, &checked),
+            checked.describe(&provider.name),
             vendor.privacy.clone(),
         ];
         lines.extend(next_steps(&settings, vendor, &provider)?);
         let mut json = row(&settings, &provider, &[])?;
-        json["checked"] = json!(checked);
+        json["checked"] = json!(checked.checked);
+        if !checked.warnings.is_empty() {
+            json["warning"] = checked.warnings.join(" ").into();
+        }
         Ok(Report::new(json, lines.join("\n")))
     }
 }
@@ -149,17 +151,6 @@ fn added(org: &Org, provider: &Provider) -> String {
         "Added {name} to {}, with the model {model}{reasoning}.",
         org.name
     )
-}
-
-fn how_checked(name: &str, checked: &ProviderCheck) -> String {
-    let command = format!("`assent provider check {name}`");
-    match checked {
-        ProviderCheck::Not => format!("It was not checked; {command} makes one small call."),
-        ProviderCheck::ListedItsModels => {
-            format!("It lists that model; {command} also makes one small call.")
-        }
-        ProviderCheck::Answered => "It answered a small call.".to_owned(),
-    }
 }
 
 /// What would keep the new provider from answering, and how to try it.

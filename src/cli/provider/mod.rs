@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use add::{Add, EditFlags};
 use anyhow::Result;
-use assent_ai::{
-    Ai, ModelCategory, ProviderChange, ProviderCheck, ProviderUse, cache::CacheSettings,
-};
+use assent_ai::{Ai, ModelCategory, ProviderChange, ProviderUse, cache::CacheSettings};
 use assent_base::clock::parse_duration;
+use assent_gate::pack::Inventory;
 use assent_store::Store;
 use serde_json::json;
 
@@ -38,7 +37,7 @@ enum Subcommand {
         /// The active one, if none is named
         name: Option<String>,
     },
-    /// Make one small call to a provider
+    /// Try a turn with a provider and the org's tools; no tool runs
     Check { name: String },
     /// Change a provider's models, or what is known of one
     Set {
@@ -99,7 +98,7 @@ enum Switch {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, ai: &Ai) -> Result<Report> {
+    pub async fn run(self, store: &Store, ai: &Ai, inventory: &Inventory) -> Result<Report> {
         if matches!(self.subcommand, Subcommand::Kinds) {
             return Ok(show::kinds());
         }
@@ -110,12 +109,15 @@ impl Command {
             ..ProviderChange::default()
         };
         match self.subcommand {
-            Subcommand::Add(add) => return add.run(admin, ai).await,
+            Subcommand::Add(add) => return add.run(admin, ai, inventory).await,
             Subcommand::Models { name } => return show::models(ai, org, name).await,
             Subcommand::Check { name } => {
-                ai.check_provider(org, &name).await?;
-                let json = json!({ "name": name, "checked": ProviderCheck::Answered });
-                return Ok(Report::new(json, format!("{name} answered.")));
+                let report = providers::check(ai, inventory, org, &name).await?;
+                let mut json = json!({ "name": name, "checked": report.checked });
+                if !report.warnings.is_empty() {
+                    json["warning"] = report.warnings.join(" ").into();
+                }
+                return Ok(Report::new(json, report.describe(&name)));
             }
             Subcommand::List | Subcommand::Kinds => {}
             Subcommand::Set { name, flags } => {

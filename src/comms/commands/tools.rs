@@ -80,6 +80,7 @@ pub async fn run(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let args = parse_arguments(arguments).map_err(|error| {
         context.refuse(match error {
             ParseError::TooDeep => say::commands::arguments_too_deep(&error),
+            ParseError::Inexact(number) => say::commands::number_too_long(&number),
             ParseError::Invalid(_) => say::commands::arguments_not_json(&error),
         })
     })?;

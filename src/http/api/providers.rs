@@ -70,7 +70,7 @@ pub fn operations() -> Vec<Operation> {
             (Method::POST, "/providers/{name}/check"),
             Admin,
             "checkProvider",
-            "Make one small call",
+            "Try a turn with the org's tools",
             check,
         ),
         Operation::new(
@@ -293,7 +293,8 @@ async fn add(
         edit: new.settings.into(),
         check: new.check.unwrap_or(true),
     };
-    let (provider, _) = admin::providers::add(&api.admin(&member), &api.ai, request).await?;
+    let admin = api.admin(&member);
+    let (provider, _) = admin::providers::add(&admin, &api.ai, &*api.inventory, request).await?;
     one(&api, member.org.id, &provider).await
 }
 
@@ -322,7 +323,13 @@ async fn models(
 }
 
 async fn check(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
-    Ok(api.ai.check_provider(&member.org, &name).await?)
+    let report = admin::providers::check(&api.ai, &*api.inventory, &member.org, &name).await?;
+    // A success has no body in which to warn.
+    if report.warnings.is_empty() {
+        Ok(())
+    } else {
+        Err(assent_ai::AiError::Unsuitable(report.describe(&name)).into())
+    }
 }
 
 async fn duties(api: Api, member: Member, (): ()) -> ApiResult<Json<Duties>> {

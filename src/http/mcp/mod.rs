@@ -120,6 +120,9 @@ impl Server {
             Ok(body) => body,
             Err(too_large) => return Ok(too_large.into_response()),
         };
+        if let Err(inexact) = assent_base::json::require_exact_numbers(&body) {
+            return Ok((StatusCode::BAD_REQUEST, inexact.to_string()).into_response());
+        }
         // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
         let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
         let session_message = serde_json::from_slice(&body).ok();

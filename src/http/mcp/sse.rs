@@ -114,6 +114,9 @@ pub async fn deliver(
 ) -> Result<StatusCode, Refusal> {
     let bearer = server.auth.admit(Resource::Sse, &headers).await?;
     let store = &server.auth.store;
+    if assent_base::json::require_exact_numbers(&body).is_err() {
+        return Ok(StatusCode::BAD_REQUEST);
+    }
     // Arguments too deep to parse must still reach the gate, which refuses them with the limit.
     let body = assent_base::json::flatten(&body).map_or(body, Bytes::from);
     let Ok(message) = serde_json::from_slice::<ClientJsonRpcMessage>(&body) else {

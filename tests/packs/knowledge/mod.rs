@@ -81,7 +81,7 @@ impl Team {
                 model: Some("none".into()),
                 ..ProviderChange::default()
             },
-            check: false,
+            check: None,
         };
         ai.add_provider(org, Operator, provider).await.unwrap();
         ai.assign(

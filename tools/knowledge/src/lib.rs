@@ -71,11 +71,13 @@ impl Knowledge {
 pub fn ai_tool_error(error: AiError) -> ToolError {
     let code = match error {
         AiError::Internal(error) => return error.into(),
-        AiError::Off { .. } | AiError::Unsuitable(_) => ErrorCode::NotConfigured,
+        AiError::Off { .. } | AiError::PriceUnknown(_) | AiError::Unsuitable(_) => {
+            ErrorCode::NotConfigured
+        }
         AiError::OrgBudgetExceeded(_)
         | AiError::ProviderBudgetExceeded(_)
         | AiError::Blocked(_) => ErrorCode::Forbidden,
-        AiError::Provider(_) | AiError::Rejected(_) => ErrorCode::Failed,
+        AiError::Provider(_) | AiError::Rejected(_) | AiError::TooLong(_) => ErrorCode::Failed,
     };
     ToolError::new(code, error)
 }

@@ -193,9 +193,13 @@ impl Attempt<'_> {
     async fn poll(&mut self, reference: &str) -> Result<Progress, ProviderError> {
         let model = &self.job.request.model;
         match self.endpoint.poll(self.client, model, reference).await {
-            // A denial may pass too: a key that is being replaced is refused for a while.
+            // A denial may pass too, once a key has been replaced or credit added.
             Err(failure)
-                if failure.kind.is_transient() || failure.kind == ProviderErrorKind::Denied =>
+                if failure.kind.is_transient()
+                    || matches!(
+                        failure.kind,
+                        ProviderErrorKind::Denied | ProviderErrorKind::OutOfCredit
+                    ) =>
             {
                 Ok(Progress::Pending)
             }

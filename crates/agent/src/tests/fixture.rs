@@ -37,7 +37,7 @@ impl Read for Returns {
     }
 }
 
-struct NeverRuns;
+pub struct NeverRuns;
 
 #[async_trait]
 impl Prepare for NeverRuns {
@@ -171,7 +171,7 @@ impl Setup {
             credentials,
             given_by: GivenBy::Operator,
             edit,
-            check: false,
+            check: None,
         };
         ai.add_provider(&member.org, Actor::Operator, new)
             .await

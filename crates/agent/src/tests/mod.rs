@@ -3,4 +3,5 @@
 mod context;
 mod fitting;
 mod fixture;
+mod real_models;
 mod turns;

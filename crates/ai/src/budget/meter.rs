@@ -233,7 +233,7 @@ impl Budget {
 fn unknown_price(call: &PlannedCall<'_>) -> AiError {
     let target = call.target;
     let org = shell_word(&call.org.name);
-    AiError::Unsuitable(say::ai::price_unknown(target.model, target.provider_name(), &org).into())
+    AiError::PriceUnknown(say::ai::price_unknown(target.model, target.provider_name(), &org).into())
 }
 
 // Settling runs as a task of its own, so that cancelling the caller then neither loses the charge

@@ -13,10 +13,7 @@ use aws_sigv4::{
 use http::HeaderName;
 use jiff::Timestamp;
 
-use super::{
-    error::{ProviderError, ProviderErrorKind},
-    request::secret_header,
-};
+use super::{cause::ProviderErrorKind, error::ProviderError, request::secret_header};
 
 /// An org's AWS keys, and the region that they are used in.
 pub struct Keys {

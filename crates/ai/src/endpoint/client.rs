@@ -2,7 +2,7 @@
 
 use assent_base::{
     clock::{Clock, spell_duration},
-    egress,
+    egress::{self, GivenBy},
     error::{Error, Result},
 };
 use assent_core::say;
@@ -12,7 +12,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::{
-    error::{ProviderError, ProviderErrorKind},
+    cause::ProviderErrorKind,
+    error::ProviderError,
     request::{base_url, fixed_headers},
     response::{read_json, successful},
     signer::Signer,
@@ -44,7 +45,15 @@ impl Endpoint {
             )));
         }
         let base = base_url(&vendor.base_url, &vendor.needs, given)?;
-        let client = egress::client_for(&base, provider.given_by).map_err(Error::invalid)?;
+        // Nobody chose a hosted vendor's own address, so it needs no guard. That matters behind a
+        // proxy, where this machine may be unable to resolve it.
+        let is_built_in = !vendor.is_local() && base.as_str() == vendor.base_url;
+        let given_by = if is_built_in {
+            GivenBy::Operator
+        } else {
+            provider.given_by
+        };
+        let client = egress::client_for(&base, given_by).map_err(Error::invalid)?;
         let signer = Signer::new(&vendor.auth, given, provider.given_by)?;
         let headers = fixed_headers(vendor, given)?;
         Ok(Self {

@@ -8,6 +8,9 @@ use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::cause::{ProviderErrorKind, kind_of};
+use crate::chat::Usage;
+
 const MAX_SHOWN_CHARS: usize = 400;
 
 /// A failed request to a provider.
@@ -17,36 +20,8 @@ pub struct ProviderError {
     /// The cause, as a clause such as `it answered 503: overloaded`. It may quote the provider, and
     /// so a prompt or a key. Never log it, and show it only through [`Self::redacted`].
     pub message: String,
-}
-
-/// The kinds of failure that callers treat differently.
-#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum ProviderErrorKind {
-    /// The provider is working, but refused this request.
-    Refused,
-    /// The provider refused the credentials.
-    Denied,
-    /// The provider is overloaded or failing. It may have said how long to wait.
-    Busy(Option<Duration>),
-    /// No connection could be made, so the request had no effect.
-    Unreachable,
-    /// The provider took the request, but its answer broke off or could not be read.
-    Broken,
-    /// The provider took the request, and then sent nothing for too long.
-    Silent,
-}
-
-impl ProviderErrorKind {
-    /// Whether the provider may charge for the request although it failed.
-    pub fn may_be_billed(self) -> bool {
-        matches!(self, Self::Broken | Self::Silent)
-    }
-
-    /// Whether the same request could succeed a moment later.
-    pub fn is_transient(self) -> bool {
-        matches!(self, Self::Busy(_) | Self::Unreachable | Self::Broken)
-    }
+    /// What the request cost, if the provider said so before it failed.
+    pub(crate) usage: Option<Usage>,
 }
 
 impl ProviderError {
@@ -54,6 +29,7 @@ impl ProviderError {
         Self {
             kind,
             message: message.to_string(),
+            usage: None,
         }
     }
 
@@ -64,10 +40,15 @@ impl ProviderError {
 
     /// An error that the provider reported in the middle of a stream.
     pub(crate) fn in_stream(error: &Value) -> Self {
-        Self::broken(match message_in(error) {
-            Some(detail) => say::ai::cause_broke_off(detail),
-            None => say::ai::cause_broke_off_unexplained(),
-        })
+        let Some(detail) = detail_in(error) else {
+            return Self::broken(say::ai::cause_broke_off_unexplained());
+        };
+        let kind = kind_of(None, error, &detail, None);
+        let cause = match kind {
+            ProviderErrorKind::Declined => say::ai::cause_filtered(&detail),
+            _ => say::ai::cause_broke_off(&detail),
+        };
+        Self::new(kind, cause)
     }
 
     /// The message, made fit to show: short, on one line, and with none of `secrets`, which a
@@ -88,20 +69,18 @@ impl ProviderError {
         now: Timestamp,
     ) -> Self {
         let body: Value = serde_json::from_slice(&json::repair(body)).unwrap_or_default();
-        let detail = message_in(&body)
-            .or(status.canonical_reason())
-            .unwrap_or_default();
+        let reason = status.canonical_reason().unwrap_or_default();
+        let detail = detail_in(&body).unwrap_or_else(|| reason.to_owned());
+        let wait = retry_after(headers, now);
+        let kind = kind_of(Some(status.as_u16()), &body, &detail, wait);
         let code = u32::from(status.as_u16());
-        let kind = match code {
-            401..=403 => ProviderErrorKind::Denied,
-            408 | 429 | 500.. => ProviderErrorKind::Busy(retry_after(headers, now)),
-            _ => ProviderErrorKind::Refused,
+        let cause = match kind {
+            ProviderErrorKind::Denied => say::ai::cause_credentials_refused(code, &detail),
+            ProviderErrorKind::OutOfCredit => say::ai::cause_out_of_credit(code, &detail),
+            ProviderErrorKind::Declined => say::ai::cause_filtered(&detail),
+            _ => say::ai::cause_http_status(code, &detail),
         };
-        if kind == ProviderErrorKind::Denied {
-            Self::new(kind, say::ai::cause_credentials_refused(code, detail))
-        } else {
-            Self::new(kind, say::ai::cause_http_status(code, detail))
-        }
+        Self::new(kind, cause)
     }
 }
 
@@ -125,6 +104,25 @@ impl From<serde_json::Error> for ProviderError {
     fn from(_: serde_json::Error) -> Self {
         Self::broken(say::ai::cause_malformed())
     }
+}
+
+/// An error's text. A hub's own words may be only "Provider returned error", so the reasons that it
+/// passes on are added.
+fn detail_in(body: &Value) -> Option<String> {
+    let message = message_in(body)?;
+    let metadata = &body["error"]["metadata"];
+    if let Some(reasons) = metadata["reasons"].as_array() {
+        let reasons: Vec<_> = reasons.iter().filter_map(Value::as_str).collect();
+        return Some(format!("{message} ({})", reasons.join(", ")));
+    }
+    let Some(raw) = metadata["raw"].as_str() else {
+        return Some(message.to_owned());
+    };
+    let upstream = serde_json::from_str(raw).unwrap_or_default();
+    Some(format!(
+        "{message}: {}",
+        message_in(&upstream).unwrap_or(raw)
+    ))
 }
 
 /// Finds the text of an error in any of the places where vendors put it.

@@ -25,7 +25,8 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::{
-    error::{ProviderError, ProviderErrorKind},
+    cause::ProviderErrorKind,
+    error::ProviderError,
     request::secret_header,
     response::{read_json, successful},
 };

@@ -5,6 +5,7 @@
 //! - Every wait has a time limit, and every answer that is read whole has a size limit.
 
 mod aws;
+mod cause;
 mod client;
 mod error;
 mod google;
@@ -12,8 +13,9 @@ mod request;
 mod response;
 mod signer;
 
+pub use cause::ProviderErrorKind;
 pub(crate) use client::Endpoint;
-pub use error::{ProviderError, ProviderErrorKind};
+pub use error::ProviderError;
 pub use request::{base_url, secret_header};
 pub use response::successful;
 pub use signer::Signer;

@@ -93,6 +93,19 @@ impl AiSettings {
         uses
     }
 
+    /// The models at a provider that may be handed a turn, without repeats.
+    pub(crate) fn models_of_turns<'a>(&'a self, provider: &'a Provider) -> Vec<&'a str> {
+        let mut models = Vec::new();
+        for category in [ModelCategory::LowReasoning, ModelCategory::HighReasoning] {
+            let chosen = self.defaults.get(&category);
+            let chosen = chosen.filter(|choice| choice.provider == provider.name);
+            let chosen = chosen.map(|choice| choice.model.as_str());
+            models.extend(chosen.or(provider.model_for(category)));
+        }
+        models.dedup();
+        models
+    }
+
     /// The models in use at a provider whose price is not known. Under a cap, they are refused.
     pub fn unpriced<'a>(&'a self, provider: &'a Provider) -> Result<BTreeSet<&'a str>> {
         let vendor = Vendor::named(&provider.vendor)?;

@@ -12,11 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::cap::Cap;
 use crate::{
     money::Price,
-    vendors::{ModelFacts, Vendor},
+    vendors::{MIN_CONTEXT, ModelFacts, Vendor},
 };
 
 const MAX_MODEL_ID_CHARS: usize = 512;
-const MIN_CONTEXT: u32 = 1024;
 
 /// One of an org's accounts with a vendor.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -121,7 +121,7 @@ async fn ollama_needs_nothing_and_is_told_its_context() {
     let credentials = Settings::from([("base_url", &*world.model_origin)]);
     let new = NewProvider {
         credentials,
-        check: true,
+        check: Some(&[]),
         ..world.provider("ollama", "ollama", ProviderChange::default())
     };
     world

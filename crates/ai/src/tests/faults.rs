@@ -152,7 +152,7 @@ async fn adding_a_provider_says_what_is_wrong() {
     let world = TestAi::new(&test).await;
     let refusal = async |vendor: &str, change: fn(&mut NewProvider<'_>)| {
         let mut new = NewProvider {
-            check: true,
+            check: Some(&[]),
             ..world.provider(vendor, "main", ProviderChange::default())
         };
         change(&mut new);
@@ -171,7 +171,6 @@ async fn adding_a_provider_says_what_is_wrong() {
     );
     world.model.will_all([
         ModelReply::Documented(wires::ANSWER),
-        ModelReply::failing(401, "0"),
         ModelReply::failing(401, "0"),
     ]);
     let listed_to_anyone = refusal("openai-compatible", |new| {
@@ -209,7 +208,7 @@ async fn adding_a_provider_says_what_is_wrong() {
     );
     let elsewhere = |new: &mut NewProvider<'_>| {
         new.credentials = Settings::from([("resource_name", "models.example/x"), ("api_key", KEY)]);
-        new.check = false;
+        new.check = None;
     };
     assert!(
         refusal("azure", elsewhere)
@@ -262,40 +261,5 @@ async fn a_new_key_goes_where_the_old_one_went() {
             .unwrap_err()
             .to_string()
             .contains("not a public address")
-    );
-}
-
-#[tokio::test]
-async fn a_public_list_proves_no_key() {
-    let test = TestStore::sqlite().await;
-    let world = TestAi::new(&test).await;
-    for (vendor, model, checked, requests) in [
-        ("openai", "gpt-5.4-mini", ProviderCheck::ListedItsModels, 1),
-        ("openai", "unlisted", ProviderCheck::Answered, 3),
-        ("openrouter", "small", ProviderCheck::Answered, 5),
-    ] {
-        let edit = ProviderChange {
-            model: Some(model.into()),
-            ..ProviderChange::default()
-        };
-        let new = NewProvider {
-            check: true,
-            ..world.provider(vendor, vendor, edit)
-        };
-        assert_eq!(
-            world
-                .ai
-                .add_provider(&world.ana.org, Operator, new)
-                .await
-                .unwrap()
-                .1,
-            checked
-        );
-        assert_eq!(world.model.count(), requests);
-    }
-    assert_eq!(
-        world.spent().await,
-        usd("0.0028"),
-        "the last check, at the price that the list gave"
     );
 }

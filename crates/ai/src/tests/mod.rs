@@ -1,8 +1,11 @@
 //! The AI layer, in front of a double of every wire protocol.
 
 mod budgets;
+mod causes;
+mod checks;
 mod choosing;
 mod faults;
+mod forms;
 mod model_lists;
 mod rows;
 mod settings;
@@ -145,7 +148,7 @@ impl TestAi {
                 timeout: edit.timeout.or(Some(Duration::from_hours(10_000))),
                 ..edit
             },
-            check: false,
+            check: None,
         }
     }
 

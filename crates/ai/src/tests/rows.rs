@@ -26,7 +26,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("apertus", "api.publicai.co/v1/chat/completions", BEARER),
     (
         "azure",
-        "acme.openai.azure.com/openai/v1/chat/completions",
+        "acme.openai.azure.com/openai/v1/responses",
         "api-key: the-orgs-own-key",
     ),
     (
@@ -82,7 +82,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
         BEARER,
     ),
     ("ollama", "127.0.0.1:11434/api/chat", ""),
-    ("openai", "api.openai.com/v1/chat/completions", BEARER),
+    ("openai", "api.openai.com/v1/responses", BEARER),
     (
         "openai-compatible",
         "models.example/v1/chat/completions",
@@ -93,7 +93,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
         "openrouter.ai/api/v1/chat/completions",
         BEARER,
     ),
-    ("perplexity", "api.perplexity.ai/chat/completions", BEARER),
+    ("perplexity", "api.perplexity.ai/v1/responses", BEARER),
     (
         "qwen",
         "dashscope.aliyuncs.com/compatible-mode/v1/chat/completions",

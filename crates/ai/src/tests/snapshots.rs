@@ -3,7 +3,14 @@
 use super::*;
 
 /// One vendor of each wire protocol.
-const VENDORS: [&str; 5] = ["anthropic", "bedrock", "google", "ollama", "openai"];
+const VENDORS: [&str; 6] = [
+    "anthropic",
+    "bedrock",
+    "deepseek",
+    "google",
+    "ollama",
+    "openai",
+];
 
 #[tokio::test]
 async fn each_wire_is_sent_a_tool_call_and_its_result_as_recorded() {

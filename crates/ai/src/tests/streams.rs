@@ -6,7 +6,7 @@ use crate::{
     guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity},
 };
 
-fn chunks(deltas: &[Value], finish: Option<&str>) -> ModelReply {
+pub(super) fn chunks(deltas: &[Value], finish: Option<&str>) -> ModelReply {
     let deltas = deltas
         .iter()
         .map(|delta| json!({"choices": [{"delta": delta}]}));
@@ -190,6 +190,11 @@ async fn pictures_go_only_to_a_model_that_sees() {
     for (vendor, place, data) in [
         (
             "openai",
+            "/input/0/content/1/image_url",
+            "data:image/png;base64,cG5n",
+        ),
+        (
+            "mistral",
             "/messages/0/content/1/image_url/url",
             "data:image/png;base64,cG5n",
         ),

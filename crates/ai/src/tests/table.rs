@@ -94,3 +94,33 @@ fn the_rows_name_only_what_exists() {
         }
     }
 }
+
+#[test]
+fn a_reasoning_model_is_known_behind_a_region_or_a_maker() {
+    for (vendor, model, reasons) in [
+        ("bedrock", "global.anthropic.claude-sonnet-5-5", true),
+        ("bedrock", "amazon.nova-lite-v1:0", false),
+        ("openrouter", "OpenAI/gpt-6.1-sol", true),
+        ("openrouter", "meta-llama/llama-3.3-70b", false),
+    ] {
+        let vendor = Vendor::named(vendor).unwrap();
+        assert_eq!(vendor.is_reasoning_model(model), reasons, "{model}");
+    }
+}
+
+#[test]
+fn current_models_have_prices_and_ended_ones_are_gone() {
+    let price = |vendor, model| Vendor::named(vendor).unwrap().facts(model).price;
+    assert_eq!(
+        price("anthropic", "claude-opus-5-5").unwrap().output,
+        usd("20")
+    );
+    assert_eq!(price("openai", "gpt-6.1-terra").unwrap().input, usd("1"));
+    assert_eq!(
+        price("google", "gemini-3.8-flash").unwrap().cache_read,
+        Some(usd("0.15"))
+    );
+    assert_eq!(price("openai", "gpt-5-mini"), None);
+    let qwen = Vendor::named("qwen").unwrap();
+    assert_eq!(qwen.reasoning_model.as_deref(), Some("qwen4-max"));
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
 use super::{
-    call::{ChatCall, Turn, non_blank},
+    call::{ChatCall, Turn, insert_thinking, non_blank},
     lenient::{count, text},
     partial::{PartialResponse, StopReason, append},
     tools::{BodyWithTools, arguments_object, plain_id},
@@ -24,7 +24,8 @@ struct Tool<'a> {
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
-    let mut turns = call.turns(|message, is_current| turn(call, message, is_current));
+    let is_valid = call.binding().is_valid;
+    let mut turns = call.turns(|message, position| turn(call, message, is_valid[position]));
     // In a loop of tool calls, each request starts with the one before, so that is worth caching.
     if let Some(Message::Tool { .. }) = request.messages.last()
         && let Some(block) = turns.last_mut().and_then(|turn| turn.blocks.last_mut())
@@ -74,7 +75,7 @@ fn text_block(text: &str) -> Option<Value> {
     non_blank(text).map(|text| json!({"type": "text", "text": text}))
 }
 
-fn turn(call: &ChatCall<'_>, message: &Message, is_current: bool) -> Turn {
+fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Turn {
     let mut blocks = Vec::new();
     let role = match message {
         Message::User { text, pictures } => {
@@ -102,9 +103,6 @@ fn turn(call: &ChatCall<'_>, message: &Message, is_current: bool) -> Turn {
             "user"
         }
         Message::Assistant(reply) => {
-            if is_current && let Some(Value::Object(thinking)) = call.thinking_of(reply) {
-                blocks.extend(thinking.values().cloned());
-            }
             blocks.extend(text_block(&reply.text));
             for tool_call in &reply.tool_calls {
                 blocks.push(json!({
@@ -113,6 +111,11 @@ fn turn(call: &ChatCall<'_>, message: &Message, is_current: bool) -> Turn {
                     "name": tool_call.name,
                     "input": arguments_object(tool_call),
                 }));
+            }
+            if has_valid_thinking {
+                insert_thinking(&mut blocks, call.thinking_of(reply), |thought| {
+                    Some(thought.clone())
+                });
             }
             "assistant"
         }
@@ -126,10 +129,10 @@ pub fn read(partial: &mut PartialResponse, event: &Value) -> Result<(), Provider
         "message_start" => read_usage(partial, &event["message"]["usage"]),
         "message_delta" => {
             read_usage(partial, &event["usage"]);
-            partial.end = Some(match text(&event["delta"]["stop_reason"]) {
-                "max_tokens" | "model_context_window_exceeded" | "refusal" => StopReason::CutOff,
-                _ => StopReason::Complete,
-            });
+            match text(&event["delta"]["stop_reason"]) {
+                "" => {}
+                reason => partial.end = Some(StopReason::named(reason)),
+            }
         }
         _ => read_content(partial, event),
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
-    call::{ChatCall, Turn, non_blank},
+    call::{ChatCall, Turn, insert_thinking, non_blank},
     lenient::{count, text},
     partial::{PartialResponse, StopReason, append},
     tools::{arguments_object, arguments_text, plain_id},
@@ -17,7 +17,8 @@ use crate::{
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
     let model = call.target.model;
-    let turns = call.turns(|message, is_current| turn(call, message, is_current));
+    let is_valid = call.binding().is_valid;
+    let turns = call.turns(|message, position| turn(call, message, is_valid[position]));
     let messages: Vec<_> = turns
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.blocks}))
@@ -65,7 +66,7 @@ fn text_block(text: &str) -> Option<Value> {
 
 /// Bedrock refuses tool blocks in a request that offers no tools, so there calls and results are
 /// written as text.
-fn turn(call: &ChatCall<'_>, message: &Message, is_current: bool) -> Turn {
+fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Turn {
     let offers_tools = !call.request.tools.is_empty();
     let mut blocks = Vec::new();
     let role = match message {
@@ -95,12 +96,12 @@ fn turn(call: &ChatCall<'_>, message: &Message, is_current: bool) -> Turn {
             "user"
         }
         Message::Assistant(reply) => {
-            if is_current && let Some(Value::Object(thinking)) = call.thinking_of(reply) {
-                blocks.extend(thinking.values().filter_map(reasoning_block));
-            }
             blocks.extend(text_block(&reply.text));
             for tool_call in &reply.tool_calls {
                 blocks.push(call_block(tool_call, offers_tools));
+            }
+            if has_valid_thinking {
+                insert_thinking(&mut blocks, call.thinking_of(reply), reasoning_block);
             }
             "assistant"
         }
@@ -149,12 +150,7 @@ pub fn read(partial: &mut PartialResponse, name: &str, event: &Value) -> Result<
                 append(block, field, text(more));
             }
         }
-        "messageStop" => {
-            partial.end = Some(match text(&event["stopReason"]) {
-                "end_turn" | "tool_use" | "stop_sequence" => StopReason::Complete,
-                _ => StopReason::CutOff,
-            });
-        }
+        "messageStop" => partial.end = Some(StopReason::named(text(&event["stopReason"]))),
         "metadata" => partial.usage = read_usage(&event["usage"]),
         _ if name.ends_with("Exception") => return Err(ProviderError::in_stream(event)),
         _ => {}

@@ -91,7 +91,7 @@ fn request(target: &ModelTarget<'_>, texts: &[String]) -> EmbeddingRequest {
             vector_at: "",
             tokens_at: "/prompt_eval_count",
         },
-        Wire::Chat | Wire::Messages => EmbeddingRequest {
+        Wire::Chat | Wire::Responses | Wire::Messages => EmbeddingRequest {
             url: endpoint.url(["embeddings"]),
             body: json!({"model": model, "input": texts, "encoding_format": "float"}),
             results_at: "/data",

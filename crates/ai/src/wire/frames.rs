@@ -27,7 +27,9 @@ impl Frames {
         let framing = match wire {
             Wire::Converse => Framing::Aws(MessageFrameDecoder::new()),
             Wire::Ollama => Framing::Lines(b""),
-            Wire::Chat | Wire::Messages | Wire::Gemini => Framing::Lines(b"data:"),
+            Wire::Chat | Wire::Responses | Wire::Messages | Wire::Gemini => {
+                Framing::Lines(b"data:")
+            }
         };
         Self {
             framing,

@@ -11,12 +11,14 @@ use super::{
     tools::{BodyWithTools, arguments_object},
 };
 use crate::{
-    chat::{Message, ToolCall, Usage, as_data},
+    chat::{Message, Reply, ToolCall, Usage, as_data},
     endpoint::ProviderError,
 };
 
 /// Google's stand-in for the signature of a call that another model made.
 const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
+/// The key, beside the calls' signatures in a reply's thinking, that marks the ids as Gemini's own.
+const GAVE_IDS: &str = "gave ids";
 /// Tool results are sent as the user's, but must be a turn of their own, with one part for each
 /// call. This role keeps them apart while turns are joined.
 const RESULTS_ROLE: &str = "results";
@@ -38,7 +40,7 @@ struct Declaration<'a> {
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let mut contents = Vec::new();
-    for Turn { role, blocks } in call.turns(|message, _| turn(call, message)) {
+    for Turn { role, blocks } in call.turns(|message, position| turn(call, message, position)) {
         let role = if role == RESULTS_ROLE { "user" } else { role };
         contents.push(json!({"role": role, "parts": blocks}));
     }
@@ -72,7 +74,14 @@ fn text_part(text: &str) -> Option<Value> {
     non_blank(text).map(|text| json!({"text": text}))
 }
 
-fn turn(call: &ChatCall<'_>, message: &Message) -> Turn {
+/// Whether Gemini itself gave the ids of a reply's calls. It wants its own ids back, and the models
+/// that give none refuse them.
+fn has_own_ids(call: &ChatCall<'_>, reply: &Reply) -> bool {
+    call.thinking_of(reply)
+        .is_some_and(|thinking| thinking[GAVE_IDS] == true)
+}
+
+fn turn(call: &ChatCall<'_>, message: &Message, position: usize) -> Turn {
     let mut blocks = Vec::new();
     let role = match message {
         Message::User { text, pictures } => {
@@ -84,10 +93,18 @@ fn turn(call: &ChatCall<'_>, message: &Message) -> Turn {
             blocks.extend(text_part(text));
             "user"
         }
-        Message::Tool { name, content, .. } => {
-            blocks.push(json!({
-                "functionResponse": {"name": name, "response": {"output": as_data(content)}},
-            }));
+        Message::Tool {
+            call_id,
+            name,
+            content,
+        } => {
+            let mut response = json!({"name": name, "response": {"output": as_data(content)}});
+            let mut earlier = call.request.messages[..position].iter().rev();
+            let asked_in = earlier.find(|it| !matches!(it, Message::Tool { .. }));
+            if matches!(asked_in, Some(Message::Assistant(reply)) if has_own_ids(call, reply)) {
+                response["id"] = call_id.as_str().into();
+            }
+            blocks.push(json!({"functionResponse": response}));
             RESULTS_ROLE
         }
         Message::Assistant(reply) => {
@@ -97,6 +114,9 @@ fn turn(call: &ChatCall<'_>, message: &Message) -> Turn {
                 let mut part = json!({
                     "functionCall": {"name": tool_call.name, "args": arguments_object(tool_call)},
                 });
+                if has_own_ids(call, reply) {
+                    part["functionCall"]["id"] = tool_call.id.as_str().into();
+                }
                 // Of calls that are made together, only the first needs a signature.
                 match signatures.and_then(|signatures| signatures.get(&tool_call.id)) {
                     Some(signature) => part["thoughtSignature"] = signature.clone(),
@@ -126,7 +146,13 @@ pub fn read(partial: &mut PartialResponse, event: &Value) -> Result<(), Provider
         let Some(called) = part.get("functionCall") else {
             continue;
         };
-        let id = new_call_id();
+        let id = match text(&called["id"]) {
+            "" => new_call_id(),
+            own => {
+                partial.thinking.insert(GAVE_IDS.to_owned(), true.into());
+                own.to_owned()
+            }
+        };
         let arguments = called.get("args").map(Value::to_string).unwrap_or_default();
         if let Some(signature) = part.get("thoughtSignature") {
             partial.thinking.insert(id.clone(), signature.clone());
@@ -137,11 +163,10 @@ pub fn read(partial: &mut PartialResponse, event: &Value) -> Result<(), Provider
             arguments,
         });
     }
-    let blocked = event["promptFeedback"]["blockReason"].as_str();
-    match candidate["finishReason"].as_str().or(blocked) {
-        Some("STOP") => partial.end = Some(StopReason::Complete),
-        Some(_) => partial.end = Some(StopReason::CutOff),
-        None => {}
+    if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
+        partial.end = Some(StopReason::Declined(reason.to_owned()));
+    } else if let Some(reason) = candidate["finishReason"].as_str() {
+        partial.end = Some(StopReason::named(reason));
     }
     let usage = &event["usageMetadata"];
     if usage["promptTokenCount"].is_u64() {

@@ -28,7 +28,7 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
         "stream": true,
         // By default Ollama uses a small context, and drops the start of whatever does not fit.
         "truncate": false,
-        "options": {"num_ctx": call.target.context(), "num_predict": call.max_output},
+        "options": {"num_ctx": call.target.stated_context(), "num_predict": call.max_output},
     });
     let tools = function_tools(call.request.tools);
     let url = call.target.endpoint.url(["api", "chat"]);

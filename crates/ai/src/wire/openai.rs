@@ -9,7 +9,7 @@ use url::Url;
 use super::{
     call::{ChatCall, non_blank},
     lenient::{count, items, text},
-    partial::{PartialResponse, StopReason, append},
+    partial::{INLINE_THINKING, PartialResponse, StopReason, append},
     tools::{FunctionTool, arguments_text, function_tools, short_id},
 };
 use crate::{
@@ -20,6 +20,8 @@ use crate::{
 
 /// OpenAI's limit.
 const MAX_ID_CHARS: usize = 40;
+/// Stands in where a vendor insists on reasoning and there was none. Some refuse an empty text.
+const NO_REASONING: &str = " ";
 /// These models reason unless they are told not to, and refuse tools while they do.
 const REASON_BY_DEFAULT: [&str; 4] = ["gpt-5.6", "gpt-6-luna", "gpt-6-sol", "gpt-6.1-terra"];
 
@@ -54,7 +56,7 @@ struct SentMessage<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_call_id: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_content: Option<&'a Value>,
+    reasoning_content: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     reasoning_details: Vec<&'a Value>,
 }
@@ -152,6 +154,15 @@ fn messages<'a>(call: &'a ChatCall<'_>) -> Vec<SentMessage<'a>> {
             Message::Assistant(reply) => messages.push(assistant_message(call, reply)),
         }
     }
+    // A hub does not say whose model it serves, but one that sends this field also takes it.
+    let is_required = has_deviation(call, ChatDeviation::ReasoningRequired)
+        || messages.iter().any(|it| it.reasoning_content.is_some());
+    if is_required && !call.request.tools.is_empty() {
+        for message in messages.iter_mut().filter(|it| it.role == "assistant") {
+            let own = message.reasoning_content.filter(|own| !own.is_empty());
+            message.reasoning_content = own.or(Some(NO_REASONING));
+        }
+    }
     messages
 }
 
@@ -191,10 +202,14 @@ fn assistant_message<'a>(call: &ChatCall<'_>, reply: &'a Reply) -> SentMessage<'
     }
     let thinking = call.thinking_of(reply).and_then(Value::as_object);
     for (key, block) in thinking.into_iter().flatten() {
-        if key == "content" {
-            message.reasoning_content = block.get("text");
-        } else {
-            message.reasoning_details.push(block);
+        match key.as_str() {
+            "content" => message.reasoning_content = block["text"].as_str(),
+            INLINE_THINKING => {
+                let thought = text(&block["text"]);
+                let content = format!("<think>{thought}</think>\n\n{}", reply.text);
+                message.content = Some(Content::Text(content.into()));
+            }
+            _ => message.reasoning_details.push(block),
         }
     }
     message
@@ -235,8 +250,8 @@ struct Delta {
 }
 
 pub fn read(partial: &mut PartialResponse, chunk: Chunk) -> Result<(), ProviderError> {
-    if let Some(error) = &chunk.error {
-        return Err(ProviderError::in_stream(error));
+    if let Some(error) = chunk.error {
+        return Err(ProviderError::in_stream(&json!({ "error": error })));
     }
     // Vendors put the usage in any of three places.
     let mut usage = chunk
@@ -247,12 +262,8 @@ pub fn read(partial: &mut PartialResponse, chunk: Chunk) -> Result<(), ProviderE
         if let Some(delta) = choice.delta {
             read_delta(partial, delta);
         }
-        match choice.finish_reason.as_deref() {
-            None | Some("") => {}
-            Some("length" | "model_length" | "content_filter") => {
-                partial.end = Some(StopReason::CutOff)
-            }
-            Some(_) => partial.end = Some(StopReason::Complete),
+        if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
+            partial.end = Some(StopReason::named(&reason));
         }
     }
     if let Some(usage) = usage.filter(Value::is_object) {

@@ -6,11 +6,13 @@ use tokio::sync::watch;
 
 use super::{
     anthropic, bedrock, call::ChatCall, frames::Frames, gemini, ollama, openai,
-    partial::PartialResponse,
+    partial::PartialResponse, responses,
 };
 use crate::{chat::Response, endpoint::ProviderError, vendors::Wire};
 
 const MAX_RESPONSE_BYTES: usize = 32 << 20;
+/// Words in the ids of models whose prompt already holds `<think>`, so that they write only its end.
+const THINK_UNMARKED: [&str; 5] = ["deepseek-r1", "minimax", "qwen3.", "qwq", "thinking"];
 
 /// Makes one try at a call. `written` is emptied, and then gets the reply's text as it arrives.
 pub async fn stream(
@@ -18,9 +20,10 @@ pub async fn stream(
     written: Option<&watch::Sender<String>>,
 ) -> Result<Response, ProviderError> {
     let endpoint = call.target.endpoint;
-    let wire = endpoint.vendor.wire;
+    let wire = call.wire;
     let (url, body) = match wire {
         Wire::Chat => openai::request(&call)?,
+        Wire::Responses => responses::request(&call)?,
         Wire::Messages => anthropic::request(&call)?,
         Wire::Gemini => gemini::request(&call)?,
         Wire::Converse => bedrock::request(&call)?,
@@ -33,6 +36,8 @@ pub async fn stream(
     let mut frames = Frames::new(wire);
     let mut partial = PartialResponse::default();
     let mut received = 0;
+    let model = call.target.model.to_lowercase();
+    let thinks_unmarked = THINK_UNMARKED.iter().any(|word| model.contains(word));
     loop {
         let next_chunk = async { Ok(response.chunk().await?) };
         let chunk = endpoint.with_timeout(next_chunk).await?;
@@ -42,18 +47,26 @@ pub async fn stream(
                 MAX_RESPONSE_BYTES >> 20,
             )));
         }
-        let shown = partial.text.len();
         frames.feed(chunk.as_deref(), |name, data| {
             read_event(wire, &mut partial, name, &json::repair(data))
         })?;
-        let added = partial.text.get(shown..).unwrap_or_default();
-        if let Some(written) = written
-            && !added.is_empty()
-        {
-            written.send_modify(|text| text.push_str(added));
-        }
+        partial.sort_text();
         if chunk.is_none() {
-            return partial.finish(&call);
+            let response = partial.finish(&call)?;
+            if let Some(written) = written {
+                written.send_if_modified(|draft| {
+                    let differs = *draft != response.reply.text;
+                    draft.clone_from(&response.reply.text);
+                    differs
+                });
+            }
+            return Ok(response);
+        }
+        // Until such a model has ended its thinking, there is no telling that from its answer.
+        let may_be_thinking =
+            thinks_unmarked && partial.thinking.is_empty() && !partial.sorted.has_thought();
+        if let Some(written) = written.filter(|_| !may_be_thinking) {
+            written.send_if_modified(|draft| partial.sorted.update_draft(draft));
         }
     }
 }
@@ -66,6 +79,7 @@ fn read_event(
 ) -> Result<(), ProviderError> {
     match wire {
         Wire::Chat => openai::read(partial, serde_json::from_slice(data)?),
+        Wire::Responses => responses::read(partial, &serde_json::from_slice(data)?),
         Wire::Messages => anthropic::read(partial, &serde_json::from_slice(data)?),
         Wire::Gemini => gemini::read(partial, &serde_json::from_slice(data)?),
         Wire::Converse => bedrock::read(partial, name, &serde_json::from_slice(data)?),

@@ -14,6 +14,10 @@ no_answer = The model provider { $provider } gave no answer: { $cause }.
 ## The causes that complete `no_answer`
 
 cause_credentials_refused = it refused the credentials ({ $status }: { $detail })
+cause_out_of_credit = its account has no credit left ({ $status }: { $detail })
+cause_filtered = its filter stopped this request ({ $detail })
+cause_declined = the model declined, or a filter stopped it ({ $reason })
+cause_malformed_call = the model wrote a tool call that cannot be read
 cause_http_status = it answered { $status }: { $detail }
 cause_unreachable = it cannot be reached ({ $detail })
 cause_connection_broke = the connection broke ({ $detail })

@@ -97,6 +97,7 @@ tools_that_run = Run at once: { $names }
 tools_that_ask = Ask first: { $names }
 and_more = and { $count } more
 how_to_use_tools = { $prefix }tools NAME describes one, and { $prefix }run NAME {"{json}"} calls it.
+number_too_long = the number { $number } has more digits than can be kept; give it as a string
 arguments_too_deep = the arguments are too deeply nested: { $cause }
 arguments_not_json = the arguments are not JSON: { $cause }
 result_heading = From { $tool }:

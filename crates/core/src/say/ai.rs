@@ -18,6 +18,10 @@ crate::messages! {
     fn no_answer(provider: &str, cause: &str);
 
     fn cause_credentials_refused(status: u32, detail: &str);
+    fn cause_out_of_credit(status: u32, detail: &str);
+    fn cause_filtered(detail: &str);
+    fn cause_declined(reason: &str);
+    fn cause_malformed_call();
     fn cause_http_status(status: u32, detail: &str);
     fn cause_unreachable(detail: &dyn Display);
     fn cause_connection_broke(detail: &dyn Display);

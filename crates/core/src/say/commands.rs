@@ -84,6 +84,7 @@ crate::messages! {
     fn tools_that_ask(names: &str);
     fn and_more(count: usize);
     fn how_to_use_tools();
+    fn number_too_long(number: &str);
     fn arguments_too_deep(cause: &dyn Display);
     fn arguments_not_json(cause: &dyn Display);
     fn result_heading(tool: &str);

@@ -231,7 +231,7 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
     let body = html![
         section(
             "Providers",
-            "A check makes one small call, which the org pays for.",
+            "A check tries one turn with each model, which the org pays for.",
             NOTHING,
             providers
         ),
@@ -257,16 +257,10 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
 pub async fn check(request: &PageRequest<()>) -> PageResult {
     let org = find(request, &request.id).await?;
     let name = request.input.need("provider")?;
-    request
-        .console
-        .ai
-        .check_provider(&org, name)
-        .await
-        .map_err(providers::refusal)?;
-    request.redirect(
-        &format!("{HERE}/orgs/{}", org.id),
-        format!("{name} answered."),
-    )
+    let console = &request.console;
+    let report = admin::providers::check(&console.ai, &*console.inventory, &org, name);
+    let report = report.await.map_err(providers::refusal)?;
+    request.redirect(&format!("{HERE}/orgs/{}", org.id), report.describe(name))
 }
 
 pub async fn reindex(request: &PageRequest<()>) -> PageResult {

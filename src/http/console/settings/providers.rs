@@ -208,10 +208,14 @@ pub async fn add(request: &PageRequest) -> PageResult {
         },
         check: true,
     };
-    let (provider, _) = admin::providers::add(&request.admin(), &request.console.ai, new).await?;
+    let console = &request.console;
+    let (provider, report) =
+        admin::providers::add(&request.admin(), &console.ai, &*console.inventory, new).await?;
     let notice = format!(
-        "Added {}, with the model {}.",
-        provider.name, provider.model
+        "Added {}, with the model {}. {}",
+        provider.name,
+        provider.model,
+        report.describe(&provider.name)
     );
     request.redirect(next_page(request, &path(&provider.name)), notice)
 }
@@ -278,13 +282,10 @@ pub async fn reuse(request: &PageRequest<()>) -> PageResult {
 }
 
 pub async fn check(request: &PageRequest) -> PageResult {
-    request
-        .console
-        .ai
-        .check_provider(request.org(), &request.id)
-        .await
-        .map_err(refusal)?;
-    request.redirect(HERE, format!("{} answered.", request.id))
+    let console = &request.console;
+    let name = &request.id;
+    let report = admin::providers::check(&console.ai, &*console.inventory, request.org(), name);
+    request.redirect(HERE, report.await.map_err(refusal)?.describe(name))
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {

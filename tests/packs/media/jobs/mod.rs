@@ -449,7 +449,7 @@ async fn the_model_providers_key_is_shared_and_its_models_are_listed_live() {
         credentials: [("base_url", &*double.url), ("api_key", KEY)].into(),
         given_by: GivenBy::Operator,
         edit: ProviderChange::default(),
-        check: false,
+        check: None,
     };
     let ai = Ai::new(&world.store, &world.outbox(), world.config.budget);
     ai.add_provider(&world.acme, Actor::Operator, provider)

@@ -251,6 +251,9 @@ async fn answer(
             let status = StatusCode::from_u16(status).unwrap();
             (status, retry_after, error_body(&message)).into_response()
         }
+        ModelReply::ErrorBody(status, body) => {
+            (StatusCode::from_u16(status).unwrap(), Json(body)).into_response()
+        }
         ModelReply::Hang => {
             let _abandoned = NotifyOnDrop(&model.abandoned);
             model.asked.notify_one();

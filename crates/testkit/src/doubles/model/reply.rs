@@ -21,6 +21,8 @@ pub enum ModelReply {
         retry_after: Option<&'static str>,
         message: String,
     },
+    /// An error with this status and exactly this body.
+    ErrorBody(u16, Value),
     /// The request is never answered.
     Hang,
 }
@@ -73,10 +75,15 @@ impl ModelReply {
 
     /// A 400 whose message is "not today".
     pub fn refusing() -> Self {
+        Self::error(400, "not today")
+    }
+
+    /// An error with this status and message.
+    pub fn error(status: u16, message: &str) -> Self {
         Self::Error {
-            status: 400,
+            status,
             retry_after: None,
-            message: "not today".into(),
+            message: message.into(),
         }
     }
 

@@ -6,6 +6,8 @@ use axum::{body::Bytes, http::HeaderMap};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::wires::schemas;
+
 const MAX_TOOLS: usize = 128;
 const BYTES_PER_TOKEN: usize = 4;
 
@@ -49,6 +51,11 @@ impl ModelRequest {
 
     /// Why the strictest provider would refuse it, for a model whose context has that many tokens.
     pub(super) fn refusal(&self, context: usize) -> Option<&'static str> {
+        for tool in list(&self.body["tools"]) {
+            if let Err(fault) = schemas::as_openai_takes(&tool["function"]["parameters"]) {
+                return Some(fault);
+            }
+        }
         let mut unanswered = HashSet::new();
         let mut previous_role = "";
         for message in list(&self.body["messages"]) {

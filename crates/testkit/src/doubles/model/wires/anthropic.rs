@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::common::{ARGUMENTS, SIGNATURE, Stream, list, refuse_unless, sse};
+use super::{
+    common::{ARGUMENTS, SIGNATURE, Stream, list, refuse_unless, sse},
+    schemas,
+};
 
 pub(super) fn stream(body: &Value, text: &str) -> Stream {
     let messages = list(&body["messages"]);
@@ -18,6 +21,18 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
         blocks.clone().all(|block| block["text"] != ""),
         "text blocks must be non-empty",
     )?;
+    for tool in list(&body["tools"]) {
+        schemas::as_anthropic_takes(&tool["input_schema"])?;
+    }
+    for (position, message) in messages.iter().enumerate() {
+        let signature = signature(body, position);
+        let thought = json!({"type": "thinking", "thinking": "Hm.", "signature": signature});
+        let is_sound = |block: &Value| block["type"] != "thinking" || *block == thought;
+        refuse_unless(
+            list(&message["content"]).iter().all(is_sound),
+            "The block is bound to a different conversation",
+        )?;
+    }
     let start = |index: u32, block: Value| {
         json!({
             "type": "content_block_start",
@@ -40,12 +55,7 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
     };
     let content = match messages {
         [.., asked, result] if result["content"][0]["type"] == "tool_result" => {
-            let thought = json!({"type": "thinking", "thinking": "Hm.", "signature": SIGNATURE});
-            refuse_unless(
-                asked["content"][0] == thought,
-                "thinking blocks cannot be modified",
-            )?;
-            let used = &asked["content"][1];
+            let used = list(&asked["content"]).last().unwrap();
             refuse_unless(
                 used["id"] == result["content"][0]["tool_use_id"] && used["input"].is_object(),
                 "a result answers no call",
@@ -60,7 +70,7 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
             delta(0, json!({"type": "thinking_delta", "thinking": "Hm."})),
             delta(
                 0,
-                json!({"type": "signature_delta", "signature": SIGNATURE}),
+                json!({"type": "signature_delta", "signature": signature(body, messages.len())}),
             ),
             start(
                 1,
@@ -96,4 +106,18 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
         .into_iter()
         .chain(content)
         .chain([stop, json!({"type": "message_stop"})])))
+}
+
+/// Binds thinking to the system text, the tools and the first `messages`, by their length.
+fn signature(body: &Value, messages: usize) -> String {
+    let before = json!([
+        body["system"],
+        body["tools"],
+        list(&body["messages"])[..messages]
+    ]);
+    let cache_mark = r#","cache_control":{"type":"ephemeral"}"#;
+    format!(
+        "{SIGNATURE}-{}",
+        before.to_string().replace(cache_mark, "").len()
+    )
 }

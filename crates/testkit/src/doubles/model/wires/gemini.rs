@@ -22,11 +22,16 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
                 result["parts"][0]["functionResponse"]["response"].is_object(),
                 "response must be an object",
             )?;
-            json!({"text": text})
+            let ids = [
+                &asked["parts"][0]["functionCall"]["id"],
+                &result["parts"][0]["functionResponse"]["id"],
+            ];
+            // It does not refuse a call whose id is lost, but has nothing to say.
+            json!({"text": if ids == ["fc-1"; 2] { text } else { "" }})
         }
         _ if body["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"].is_object() => {
             json!({
-                "functionCall": { "name": "status", "args": { "service": "äpi" } },
+                "functionCall": { "id": "fc-1", "name": "status", "args": { "service": "äpi" } },
                 "thoughtSignature": SIGNATURE,
             })
         }

@@ -8,6 +8,8 @@ mod common;
 mod gemini;
 mod ollama;
 mod openai;
+mod responses;
+pub(super) mod schemas;
 
 use common::{Stream, list};
 use serde_json::{Value, json};
@@ -91,6 +93,7 @@ fn route(path: &str) -> &str {
 pub(super) fn stream(path: &str, body: &Value, text: &str) -> Stream {
     match route(path) {
         "completions" => openai::stream(body, text),
+        "responses" => responses::stream(body, text),
         "messages" => anthropic::stream(body, text),
         "streamGenerateContent" => gemini::stream(body, text),
         "converse-stream" => bedrock::stream(body, text),

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::common::{ARGUMENTS, SIGNATURE, Stream, list, refuse_unless, sse};
+use super::{
+    common::{ARGUMENTS, SIGNATURE, Stream, list, refuse_unless, sse},
+    schemas,
+};
 
 pub(super) fn stream(body: &Value, text: &str) -> Stream {
     let messages = list(&body["messages"]);
@@ -12,6 +15,24 @@ pub(super) fn stream(body: &Value, text: &str) -> Stream {
                 .get("tools")
                 .is_none_or(|tools| !list(tools).is_empty()),
         "tools is empty",
+    )?;
+    for tool in list(&body["tools"]) {
+        schemas::as_openai_takes(&tool["function"]["parameters"])?;
+    }
+    let model = body["model"].as_str().unwrap_or_default();
+    refuse_unless(
+        !model.starts_with("gpt-6.1") || body.get("tools").is_none(),
+        "Function tools are not supported for this model here. Use /v1/responses.",
+    )?;
+    let lacks_reasoning = |message: &Value| {
+        let reasoning = message["reasoning_content"].as_str();
+        message["role"] == "assistant" && reasoning.is_none_or(str::is_empty)
+    };
+    refuse_unless(
+        !model.starts_with("deepseek")
+            || body.get("tools").is_none()
+            || !messages.iter().any(lacks_reasoning),
+        "reasoning_content must be passed back",
     )?;
     let is_object = |call: &Value| {
         serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap())
