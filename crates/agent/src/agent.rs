@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Duration};
 
 use assent_ai::{Ai, AiError};
 use assent_base::{config::Config, error::Result};
-use assent_core::say;
 use assent_gate::{Gate, pack::Inventory};
 use assent_store::Store;
 
@@ -83,7 +82,8 @@ fn conclude(
     match outcome {
         Ok(reply) if is_resume && prompts::is_nothing(&reply.text) => plan = reply.plan,
         Ok(reply) if is_watched && reply.text.is_empty() && reply.plan.is_empty() => {
-            text = say::agent::empty_answer().text(turn.locale);
+            text = TurnError::Empty.text(turn.locale);
+            failure = Some(TurnError::Empty);
         }
         Ok(reply) => {
             record.said = Some(reply.text.clone()).filter(|text| !text.is_empty());

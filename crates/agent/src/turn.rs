@@ -118,6 +118,8 @@ pub enum TurnError {
     /// The operator has turned the agent off.
     Disabled,
     Ai(AiError),
+    /// The model said nothing, and asked for nothing.
+    Empty,
     /// The model was called this many times.
     StepLimit(usize),
     Deadline(Duration),
@@ -133,6 +135,7 @@ impl TurnError {
         let phrase = match self {
             Self::Ai(error) => return error.to_string(),
             Self::Disabled => say::agent::disabled(),
+            Self::Empty => say::agent::empty_answer(),
             Self::StepLimit(steps) => say::agent::step_limit(*steps),
             Self::Deadline(limit) => say::agent::deadline(&spell_duration(*limit)),
             Self::TooLarge(context) => say::agent::too_large(*context),

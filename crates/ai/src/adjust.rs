@@ -85,9 +85,9 @@ pub async fn send(
                 refused_schemas.extend(suspects.iter().map(|tool| tool.name.clone()));
             }
             ProviderErrorKind::TooLong(named) => {
-                let sent = clamp_tokens(request.tokens()).saturating_add(max_output);
-                let context = smaller_context(named, sent.min(target.context()));
-                learnt.update(key, |learnt| learnt.context = Some(context));
+                if let Some(context) = smaller_context(named, &call) {
+                    learnt.update(key, |learnt| learnt.context = Some(context));
+                }
                 return Err(error);
             }
             _ => return Err(error),
@@ -95,11 +95,22 @@ pub async fn send(
     }
 }
 
-/// The context to assume after a request of about `sent` tokens was too long. If that should have
-/// fitted the size that the provider named, the estimate was low, and a quarter is taken off.
-fn smaller_context(named: Option<u32>, sent: u32) -> u32 {
-    let context = named.filter(|named| *named < sent).unwrap_or(sent / 4 * 3);
-    context.max(MIN_CONTEXT)
+/// The context to assume after a call was too long, given the size that the provider `named`.
+///
+/// If the call should have fitted that size, the estimate was low, and a quarter is taken off. That
+/// stops at half the size, so that one odd request cannot leave a whole org with no room.
+fn smaller_context(named: Option<u32>, call: &ChatCall<'_>) -> Option<u32> {
+    let assumed = call.target.context();
+    let sent = clamp_tokens(call.request.tokens()).saturating_add(call.max_output);
+    let lowered = sent.min(assumed) / 4 * 3;
+    let context = match named {
+        Some(named) if named < sent.min(assumed) => named,
+        // A picture's size is only guessed, so it shows nothing about the estimate of text.
+        _ if call.request.has_pictures() => named?,
+        Some(named) => lowered.max(named / 2),
+        None => lowered,
+    };
+    Some(context.min(assumed).max(MIN_CONTEXT))
 }
 
 fn with_schemas_in_words(tools: &[Arc<ToolDef>], refused: &[String]) -> Vec<Arc<ToolDef>> {

@@ -114,6 +114,7 @@ const CAUSES: [(ProviderErrorKind, &[&str]); 9] = [
             "tool calling is not supported",
         ],
     ),
+    (ProviderErrorKind::MalformedCall, &["tool_use_failed"]),
     (
         ProviderErrorKind::BadSchema,
         &[
@@ -126,7 +127,6 @@ const CAUSES: [(ProviderErrorKind, &[&str]); 9] = [
         ProviderErrorKind::StaleThinking,
         &["signature", "encrypted content", "item with id 'rs_"],
     ),
-    (ProviderErrorKind::MalformedCall, &["tool_use_failed"]),
     (
         ProviderErrorKind::NotFound,
         &[
@@ -145,10 +145,9 @@ const CODE_FIELDS: [&str; 3] = ["/error/code", "/error/type", "/code"];
 /// The size of the context, as vendors word it.
 static CONTEXT_SIZE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let before = "(?:(?:context|model|prompt) (?:length|size|window)|limit|allowed)(?: is| of)?:?";
-    Regex::new(&format!(
-        r"> ?(\d{{4,}})|(\d{{4,}}) maximum|{before} \(?(\d{{4,}})"
-    ))
-    .ok()
+    // The first form takes the text from its start, so that it wins wherever it comes.
+    let forms = format!(r"^.*> ?(\d{{4,}})|(\d{{4,}}) maximum|{before} \(?(\d{{4,}})");
+    Regex::new(&forms).ok()
 });
 
 /// The kind of an error that came with this status, or with none if it came in the middle of a

@@ -195,6 +195,15 @@ async fn a_smaller_context_is_learnt_by_one_org_for_a_day() {
     world.ask(&long[..24_000]).await.unwrap_err();
     assert_eq!(context_of(&world.ana).await, 7_500);
 
+    for _ in 0..5 {
+        world.model.will(ModelReply::error(
+            400,
+            "The maximum context length is 10000 tokens.",
+        ));
+        world.ask("A few odd characters").await.unwrap_err();
+    }
+    assert_eq!(context_of(&world.ana).await, 5_000);
+
     world.store.clock().advance(Duration::from_hours(24));
     assert_eq!(context_of(&world.ana).await, 128_000);
 }

@@ -49,7 +49,7 @@ async fn the_orgs_choice_comes_before_the_providers_and_that_before_the_built_in
     }
     let body = world.model.last().body;
     assert_eq!(
-        (&body["max_completion_tokens"], &body["reasoning_effort"]),
+        (&body["max_output_tokens"], &body["reasoning"]["effort"]),
         (&json!(16_384), &json!("medium"))
     );
 
@@ -232,7 +232,7 @@ async fn the_cache_never_crosses_orgs_members_or_contexts(test: &TestStore) {
             .model
             .received()
             .iter()
-            .filter(|seen| seen.uri.ends_with("completions"))
+            .filter(|seen| seen.uri.ends_with("responses"))
             .count()
     };
     let is_served = async |request: Request<'_>| {

@@ -67,6 +67,8 @@ pub struct InlineText {
     is_in_fence: bool,
     is_in_span: bool,
     has_thought: bool,
+    /// How much of the shown text is in the draft.
+    drafted: usize,
 }
 
 impl InlineText {
@@ -85,20 +87,23 @@ impl InlineText {
         self.has_thought
     }
 
-    /// Brings `draft` up to what can safely be shown so far. Returns whether it changed.
-    pub fn update_draft(&self, draft: &mut String) -> bool {
+    /// Brings `draft`, which starts empty, up to what can safely be shown so far. Returns whether it
+    /// changed.
+    pub fn update_draft(&mut self, draft: &mut String) -> bool {
         let shown = self.sorted.shown.as_str();
         let start = shown.trim_start();
         let may_be_call = |opening: &&str| start.starts_with(opening) || opening.starts_with(start);
-        if JSON_STARTS.iter().any(may_be_call) {
-            return !std::mem::take(draft).is_empty();
-        }
-        match shown.strip_prefix(draft.as_str()) {
-            Some("") => return false,
-            Some(added) => draft.push_str(added),
-            None => shown.clone_into(draft),
-        }
-        true
+        let showable = if JSON_STARTS.iter().any(may_be_call) {
+            ""
+        } else {
+            shown
+        };
+        let added = showable.get(self.drafted..).unwrap_or_default();
+        let has_changed = draft.len() != self.drafted || !added.is_empty();
+        draft.truncate(self.drafted);
+        draft.push_str(added);
+        self.drafted = draft.len();
+        has_changed
     }
 
     pub fn finish(mut self) -> SortedText {
@@ -161,6 +166,7 @@ impl InlineText {
         if let Look::Found(_) = outcome {
             let thought = std::mem::take(&mut self.sorted.shown);
             self.sorted.thinking.push_str(&thought);
+            self.drafted = 0;
             self.has_thought = true;
             return outcome;
         }
