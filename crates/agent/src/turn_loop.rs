@@ -380,17 +380,20 @@ impl<'a> TurnLoop<'a> {
     /// If the model's context turns out smaller than was assumed, fits the turn to it and asks again.
     async fn ask_model(&mut self, active: &mut ActiveRole<'_>) -> Result<Response, TurnError> {
         self.count_model_call()?;
-        for _ in 0..MAX_REFITS {
+        let mut refits = 0;
+        loop {
             match self.ask_model_once(active).await {
-                Err(TurnError::Ai(AiError::TooLong(_))) => Box::pin(self.refit(active)).await?,
+                Err(TurnError::Ai(AiError::TooLong { capacity, .. })) if refits < MAX_REFITS => {
+                    refits += 1;
+                    self.refit(active, capacity);
+                }
                 outcome => return outcome,
             }
         }
-        Box::pin(self.ask_model_once(active)).await
     }
 
-    async fn refit(&mut self, active: &mut ActiveRole<'_>) -> Result<(), TurnError> {
-        self.capacity = self.smallest_capacity().await?;
+    fn refit(&mut self, active: &mut ActiveRole<'_>, capacity: Capacity) {
+        self.capacity = self.capacity.shared_with(capacity);
         self.state.record.ask = self.first_message();
         let tokens = self.result_tokens();
         for round in &mut self.state.record.rounds {
@@ -403,7 +406,6 @@ impl<'a> TurnLoop<'a> {
             }
         }
         active.loaded = LoadedTools::new(active.loaded.all, self.capacity, &self.state.history);
-        Ok(())
     }
 
     async fn ask_model_once(&mut self, active: &ActiveRole<'_>) -> Result<Response, TurnError> {
@@ -425,6 +427,9 @@ impl<'a> TurnLoop<'a> {
         let role = &active.loaded.all.role;
         self.state.instructions = self.instructions_for(role).await?;
         let guidance = prompts::guidance(&active.loaded.all.guidance, self.capacity.input / 16);
+        if !guidance.is_empty() {
+            self.state.record.known_addresses.add_outside(&guidance);
+        }
         let instructions = format!("{}{guidance}", self.state.instructions);
         let request = Request {
             instructions: &instructions,

@@ -16,8 +16,13 @@ use crate::{
     wire::{self, ChatCall},
 };
 
-/// A provider names one refused schema at a time. Past this many, all are given in words.
+/// A provider names one refused schema at a time. Past this many, the rest are guessed.
 const MAX_NAMED_SCHEMAS: usize = 4;
+
+/// The smallest context that the agent works with.
+const MIN_GUESSED_CONTEXT: u32 = 4096;
+/// The keywords that a server is likeliest to choke on, where it names no tool.
+const HARD_KEYWORDS: [&str; 2] = [r#""pattern":"#, r#""$ref":"#];
 
 /// How Anthropic, Bedrock, Gemini and OpenAI point at a tool by its position.
 static TOOL_POSITION: LazyLock<Option<Regex>> =
@@ -81,6 +86,8 @@ pub async fn send(
                     && tried < MAX_NAMED_SCHEMAS
                 {
                     suspects = vec![named.clone()];
+                } else if suspects.iter().any(has_hard_keyword) {
+                    suspects.retain(has_hard_keyword);
                 }
                 refused_schemas.extend(suspects.iter().map(|tool| tool.name.clone()));
             }
@@ -108,7 +115,7 @@ fn smaller_context(named: Option<u32>, call: &ChatCall<'_>) -> Option<u32> {
         // A picture's size is only guessed, so it shows nothing about the estimate of text.
         _ if call.request.has_pictures() => named?,
         Some(named) => lowered.max(named / 2),
-        None => lowered,
+        None => lowered.max(MIN_GUESSED_CONTEXT),
     };
     Some(context.min(assumed).max(MIN_CONTEXT))
 }
@@ -122,6 +129,11 @@ fn with_schemas_in_words(tools: &[Arc<ToolDef>], refused: &[String]) -> Vec<Arc<
         }
     });
     offered.collect()
+}
+
+fn has_hard_keyword(tool: &Arc<ToolDef>) -> bool {
+    let schema = tool.schema.get();
+    HARD_KEYWORDS.iter().any(|keyword| schema.contains(keyword))
 }
 
 /// The tool that an error points at, by its name or by its position.

@@ -300,7 +300,8 @@ impl ToolDef {
             self.description,
             self.schema.get()
         );
-        Self::new(&self.name, description.trim(), &Value::Null)
+        let anything = serde_json::json!({ "additionalProperties": true });
+        Self::new(&self.name, description.trim(), &anything)
     }
 
     /// Its description and its schema.

@@ -88,7 +88,7 @@ impl Ai {
             let has_called = loop {
                 let target = ModelTarget::new(endpoint, model).with_learnt(org.id, &self.0.learnt);
                 match self.calls_a_tool(org, &target, tools).await {
-                    Err(AiError::TooLong(_)) if fittings < MAX_FITTINGS => fittings += 1,
+                    Err(AiError::TooLong { .. }) if fittings < MAX_FITTINGS => fittings += 1,
                     outcome => break outcome?,
                 }
             };

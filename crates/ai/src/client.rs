@@ -291,7 +291,15 @@ impl Ai {
                     error
                 }
             };
-            first_error.get_or_insert(error);
+            first_error = Some(match (first_error, error) {
+                (None, error) => error,
+                // The caller can still get an answer from this fallback, with a smaller request.
+                (Some(AiError::Provider(first)), AiError::TooLong { message, capacity }) => {
+                    let message = format!("{first} {message}");
+                    AiError::TooLong { message, capacity }
+                }
+                (Some(first), _) => first,
+            });
         }
         Err(first_error.unwrap_or_else(|| config.no_provider_error(request.org)))
     }
@@ -326,7 +334,13 @@ impl Ai {
         let Shared {
             breakers, budget, ..
         } = &*self.0;
-        let response = call_with_retries(breakers, budget, call, &span, attempt).await?;
+        let mut outcome = call_with_retries(breakers, budget, call, &span, attempt).await;
+        if let Err(CallFailure::Refused(AiError::TooLong { capacity, .. })) = &mut outcome {
+            *capacity = target
+                .with_learnt(request.org.id, &self.0.learnt)
+                .capacity();
+        }
+        let response = outcome?;
         trace::record_reply(&span, &response.reply);
         Ok(response)
     }

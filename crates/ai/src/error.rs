@@ -3,6 +3,8 @@
 use assent_base::error::Error;
 use assent_core::say;
 
+use crate::chat::Capacity;
+
 pub type AiResult<T> = Result<T, AiError>;
 
 /// Why a model gave no answer. Except for `Internal`, its text can be shown in chat as it is.
@@ -32,10 +34,9 @@ pub enum AiError {
     /// The provider is working, but refused this particular request.
     #[error("{0}")]
     Rejected(String),
-    /// The request did not fit the model's context. [`Ai::capacity`](crate::Ai::capacity) now
-    /// gives the smaller size, so a request that is fitted again can succeed.
-    #[error("{0}")]
-    TooLong(String),
+    /// The request did not fit the model's context. One that is fitted to `capacity` can succeed.
+    #[error("{message}")]
+    TooLong { message: String, capacity: Capacity },
     /// The gateway itself failed, for example to reach its database.
     #[error(transparent)]
     Internal(#[from] Error),
@@ -49,8 +50,10 @@ impl AiError {
             Self::OrgBudgetExceeded(_) => "org_budget_exceeded",
             Self::ProviderBudgetExceeded(_) => "provider_budget_exceeded",
             Self::Blocked(_) => "guardrail_blocked",
-            Self::PriceUnknown(_) | Self::Unsuitable(_) => "model_unsuitable",
-            Self::Provider(_) | Self::Rejected(_) | Self::TooLong(_) => "provider_unavailable",
+            Self::PriceUnknown(_) | Self::Unsuitable(_) | Self::TooLong { .. } => {
+                "model_unsuitable"
+            }
+            Self::Provider(_) | Self::Rejected(_) => "provider_unavailable",
             Self::Internal(_) => "internal",
         }
     }
@@ -58,16 +61,15 @@ impl AiError {
     /// The HTTP status with which the API reports it.
     pub fn status(&self) -> http::StatusCode {
         match self {
-            Self::Off { .. } | Self::PriceUnknown(_) | Self::Unsuitable(_) => {
-                http::StatusCode::CONFLICT
-            }
+            Self::Off { .. }
+            | Self::PriceUnknown(_)
+            | Self::Unsuitable(_)
+            | Self::TooLong { .. } => http::StatusCode::CONFLICT,
             Self::OrgBudgetExceeded(_) | Self::ProviderBudgetExceeded(_) => {
                 http::StatusCode::TOO_MANY_REQUESTS
             }
             Self::Blocked(_) => http::StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Provider(_) | Self::Rejected(_) | Self::TooLong(_) => {
-                http::StatusCode::BAD_GATEWAY
-            }
+            Self::Provider(_) | Self::Rejected(_) => http::StatusCode::BAD_GATEWAY,
             Self::Internal(_) => http::StatusCode::INTERNAL_SERVER_ERROR,
         }
     }

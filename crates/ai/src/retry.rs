@@ -132,7 +132,10 @@ async fn give_up(
         ProviderErrorKind::Refused | ProviderErrorKind::Declined => {
             CallFailure::Refused(AiError::Rejected(message))
         }
-        ProviderErrorKind::TooLong(_) => CallFailure::Refused(AiError::TooLong(message)),
+        ProviderErrorKind::TooLong(_) => CallFailure::Refused(AiError::TooLong {
+            message,
+            capacity: call.target.capacity(),
+        }),
         ProviderErrorKind::NoTools => {
             let lack = say::ai::model_lacks_tools(call.target.model);
             CallFailure::Unavailable(AiError::Unsuitable(format!("{lack} {message}")))

@@ -7,7 +7,7 @@ use crate::{
     endpoint::Endpoint,
     error::{AiError, AiResult},
     learnt::{LearntByModel, ModelKey},
-    vendors::ModelFacts,
+    vendors::{ModelFacts, VendorKind, Wire},
 };
 
 const DEFAULT_MAX_OUTPUT: u32 = 4096;
@@ -15,6 +15,7 @@ const DEFAULT_MAX_OUTPUT: u32 = 4096;
 const REASONING_MAX_OUTPUT: u32 = 16_384;
 
 /// One model at one of an org's providers.
+#[derive(Clone, Copy)]
 pub struct ModelTarget<'a> {
     pub endpoint: &'a Endpoint,
     pub model: &'a str,
@@ -81,7 +82,10 @@ impl<'a> ModelTarget<'a> {
 
     /// The tokens that are set aside for an answer: at most a quarter of the context.
     fn max_output(&self) -> u32 {
-        let wanted = if self.is_reasoning_model() {
+        // Azure names a model by its deployment, which says nothing of whether it reasons.
+        let vendor = self.endpoint.vendor;
+        let may_reason = vendor.wire == Wire::Responses && vendor.kind == VendorKind::Hub;
+        let wanted = if self.is_reasoning_model() || may_reason {
             REASONING_MAX_OUTPUT
         } else {
             DEFAULT_MAX_OUTPUT
@@ -110,7 +114,10 @@ impl<'a> ModelTarget<'a> {
         let left = self.context().saturating_sub(clamp_tokens(tokens));
         if left < self.max_output() / 4 {
             let refusal = say::ai::too_long(self.model, tokens, self.context());
-            return Err(AiError::Unsuitable(refusal.into()));
+            return Err(AiError::TooLong {
+                message: refusal.into(),
+                capacity: self.capacity(),
+            });
         }
         Ok(self.max_output().min(left))
     }

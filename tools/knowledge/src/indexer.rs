@@ -223,14 +223,14 @@ impl Knowledge {
                     chunk.vector = Vector::new(numbers);
                 }
             }
-            Err(AiError::Blocked(_) | AiError::Rejected(_) | AiError::TooLong(_))
+            Err(AiError::Blocked(_) | AiError::Rejected(_) | AiError::TooLong { .. })
                 if chunks.len() > 1 =>
             {
                 let second_half = chunks.split_off(chunks.len() / 2);
                 self.embed_boxed(org, chunks).await?;
                 return self.embed_boxed(org, second_half).await;
             }
-            Err(AiError::Rejected(_) | AiError::TooLong(_)) => {
+            Err(AiError::Rejected(_) | AiError::TooLong { .. }) => {
                 // A provider that rejects even this is at fault itself, as with a model that it
                 // does not have.
                 let plain = self

@@ -77,7 +77,7 @@ pub fn ai_tool_error(error: AiError) -> ToolError {
         AiError::OrgBudgetExceeded(_)
         | AiError::ProviderBudgetExceeded(_)
         | AiError::Blocked(_) => ErrorCode::Forbidden,
-        AiError::Provider(_) | AiError::Rejected(_) | AiError::TooLong(_) => ErrorCode::Failed,
+        AiError::Provider(_) | AiError::Rejected(_) | AiError::TooLong { .. } => ErrorCode::Failed,
     };
     ToolError::new(code, error)
 }

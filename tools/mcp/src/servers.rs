@@ -341,7 +341,7 @@ pub async fn update_listing(
     let mut tx = store.begin().await?;
     let mut detail = json!({ "server": name, "before": before, "after": after });
     if has_new_instructions {
-        detail["instructions"] = json!(listed.instructions);
+        detail["instructions_changed"] = true.into();
     }
     audit::record(&mut tx, org, Actor::Gateway, "mcp.changed", detail).await?;
     let update = tx.sql(

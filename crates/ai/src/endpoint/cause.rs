@@ -178,9 +178,10 @@ pub fn kind_of(
         (_, Some(kind @ (Kind::Declined | Kind::NoTools))) => kind,
         (Some(401 | 403), _) => Kind::Denied,
         (Some(408 | 429), _) => Kind::Busy(retry_after.or_else(|| retry_delay(body))),
-        (_, Some(Kind::TooLong(_))) => Kind::TooLong(context_size(body, &words)),
-        (_, Some(Kind::BadSchema)) => Kind::BadSchema,
+        // llama.cpp reports a schema that it cannot compile as its own failure.
+        (Some(500), Some(Kind::BadSchema)) => Kind::BadSchema,
         (Some(500..), _) => Kind::Busy(retry_after),
+        (_, Some(Kind::TooLong(_))) => Kind::TooLong(context_size(body, &words)),
         (_, Some(kind)) => kind,
         (Some(404 | 405), None) => Kind::NotFound,
         (Some(_), None) => Kind::Refused,
@@ -241,7 +242,8 @@ mod tests {
                 StaleThinking,
             ),
             (400, "messages must not be empty", Refused),
-            (503, "overloaded", Busy(None)),
+            (503, "the schema service is overloaded", Busy(None)),
+            (500, "Context size has been exceeded.", Busy(None)),
         ] {
             assert_eq!(kind(status, message), expected, "{message}");
         }

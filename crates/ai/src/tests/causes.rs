@@ -182,7 +182,10 @@ async fn a_smaller_context_is_learnt_by_one_org_for_a_day() {
         400,
         "The maximum context length is 10000 tokens.",
     ));
-    assert!(matches!(world.ask(&long).await, Err(AiError::TooLong(_))));
+    assert!(matches!(
+        world.ask(&long).await,
+        Err(AiError::TooLong { .. })
+    ));
     assert_eq!(
         (context_of(&world.ana).await, context_of(&gus).await),
         (10_000, 128_000)
@@ -206,4 +209,21 @@ async fn a_smaller_context_is_learnt_by_one_org_for_a_day() {
 
     world.store.clock().advance(Duration::from_hours(24));
     assert_eq!(context_of(&world.ana).await, 128_000);
+}
+
+#[tokio::test]
+async fn a_fallback_that_is_too_small_says_what_would_fit() {
+    let test = TestStore::sqlite().await;
+    let world = with_fallback(&test).await;
+    let gone = ModelReply::error(404, "No such model");
+    let too_long = ModelReply::error(400, "The maximum context length is 8192 tokens.");
+    world.model.will_all([gone.clone(), too_long, gone]);
+
+    for _ in 0..2 {
+        let error = world.ask(&"word ".repeat(6_000)).await.unwrap_err();
+        let AiError::TooLong { capacity, .. } = error else {
+            panic!("{error}")
+        };
+        assert_eq!(capacity.context, 8192);
+    }
 }

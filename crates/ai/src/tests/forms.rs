@@ -63,11 +63,12 @@ async fn awkward_schemas_are_accepted_at_the_first_try() {
 #[tokio::test]
 async fn a_schema_that_is_still_refused_is_given_in_words_from_then_on() {
     let schema = json!({ "properties": { "code": { "pattern": "(?=a)" } } });
-    let tools = [tool("plain", schema.clone()), tool("picky", schema)];
-    for (refusal, keeps_the_other) in [
-        ("Invalid schema for function 'picky': bad regex", true),
-        ("tools.1.custom.input_schema: JSON schema is invalid", true),
-        ("JSON schema conversion failed", false),
+    let plain = json!({ "properties": { "code": {} } });
+    let tools = [tool("plain", plain), tool("picky", schema)];
+    for refusal in [
+        "Invalid schema for function 'picky': bad regex",
+        "tools.1.custom.input_schema: JSON schema is invalid",
+        "JSON schema conversion failed",
     ] {
         let test = TestStore::sqlite().await;
         let world = TestAi::with_provider(&test).await;
@@ -82,7 +83,7 @@ async fn a_schema_that_is_still_refused_is_given_in_words_from_then_on() {
         assert_eq!(picky["parameters"]["properties"], json!({}));
         assert!(picky["description"].as_str().unwrap().contains("(?=a)"));
         let other = &sent[0]["function"]["parameters"]["properties"];
-        assert_eq!(other.get("code").is_some(), keeps_the_other, "{refusal}");
+        assert_eq!(*other, json!({ "code": {} }), "{refusal}");
     }
 }
 
@@ -197,4 +198,20 @@ async fn a_call_in_the_text_becomes_a_call_or_is_asked_for_again() {
             ("", "status", r#"{"service": "api"}"#)
         );
     }
+}
+
+#[tokio::test]
+async fn an_azure_deployment_has_room_to_reason_whatever_its_name() {
+    let test = TestStore::sqlite().await;
+    let world = TestAi::new(&test).await;
+    let mut new = world.provider("azure", "main", priced("prod", "1"));
+    new.credentials.set("resource_name", "acme");
+    world
+        .ai
+        .add_provider(&world.ana.org, Operator, new)
+        .await
+        .unwrap();
+
+    world.ask("Hello").await.unwrap();
+    assert_eq!(world.model.last().body["max_output_tokens"], 16_384);
 }

@@ -1,7 +1,8 @@
 //! Takes thinking and tool calls out of a model's text, as that streams in.
 //!
 //! A server that does not know its model's markup passes it on as text. None of it may be shown,
-//! even in a draft. A tag inside Markdown code is left alone, since an answer may be about it.
+//! even in a draft. A tag in Markdown code or among the words of a sentence is left alone, since an
+//! answer may be about it.
 
 /// A stretch of text that is not for the reader.
 struct Markup {
@@ -57,9 +58,19 @@ pub struct SortedText {
     pub calls: Vec<String>,
 }
 
+/// What may be expected of the model that writes a text.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    /// Its server parses its markup reliably, so a tag in the middle of a line is a quotation.
+    pub is_parsed: bool,
+    /// Its prompt already holds `<think>`, so it writes only the end tag.
+    pub thinks_unmarked: bool,
+}
+
 /// Sorts a text that comes in pieces, in time proportional to its length.
 #[derive(Default)]
 pub struct InlineText {
+    habits: Habits,
     sorted: SortedText,
     /// The end of the text so far, which may be the start of a tag.
     undecided: String,
@@ -72,6 +83,13 @@ pub struct InlineText {
 }
 
 impl InlineText {
+    pub fn new(habits: Habits) -> Self {
+        Self {
+            habits,
+            ..Self::default()
+        }
+    }
+
     pub fn push(&mut self, more: &str) {
         let mut text = std::mem::take(&mut self.undecided);
         text.push_str(more);
@@ -82,9 +100,14 @@ impl InlineText {
         self.undecided = rest.to_owned();
     }
 
-    /// Whether a stretch of thinking has ended.
-    pub fn has_thought(&self) -> bool {
-        self.has_thought
+    /// Whether all the text so far may yet turn out to be thinking.
+    pub fn may_be_thinking(&self) -> bool {
+        self.habits.thinks_unmarked && !self.has_thought
+    }
+
+    /// The thinking has come in a field of its own, so the text holds none that is unmarked.
+    pub fn note_separate_thinking(&mut self) {
+        self.habits.thinks_unmarked = false;
     }
 
     /// Brings `draft`, which starts empty, up to what can safely be shown so far. Returns whether it
@@ -118,6 +141,7 @@ impl InlineText {
         let outcome = match self.inside {
             Some(markup) => self.look_for_end(markup, text),
             None if first == '`' => self.look_at_backticks(text),
+            None if first == '<' && self.may_be_thinking() => self.look_for_start(text),
             None if self.is_in_fence || self.is_in_span => Look::Absent,
             None => self.look_for_start(text),
         };
@@ -162,16 +186,21 @@ impl InlineText {
         if !text.starts_with(['<', '[']) {
             return Look::Absent;
         }
-        let mut outcome = look(text, END_OF_THINKING);
+        let mut outcome = self.look_for_tag(text, END_OF_THINKING);
         if let Look::Found(_) = outcome {
             let thought = std::mem::take(&mut self.sorted.shown);
             self.sorted.thinking.push_str(&thought);
             self.drafted = 0;
+            self.is_in_fence = false;
+            self.is_in_span = false;
             self.has_thought = true;
             return outcome;
         }
+        if self.is_in_fence || self.is_in_span {
+            return outcome;
+        }
         for markup in &MARKUP {
-            match look(text, markup.opens) {
+            match self.look_for_tag(text, markup.opens) {
                 Look::Absent => {}
                 Look::Undecided => outcome = Look::Undecided,
                 found @ Look::Found(_) => {
@@ -184,6 +213,24 @@ impl InlineText {
             }
         }
         outcome
+    }
+
+    /// Like [`look`], but a tag that is quoted, or stands between words, is absent.
+    fn look_for_tag(&self, text: &str, tag: &str) -> Look {
+        let outcome = look(text, tag);
+        let before = self.sorted.shown.chars().next_back().unwrap_or('\n');
+        if before == '\n' || !matches!(outcome, Look::Found(_)) {
+            return outcome;
+        }
+        if self.habits.is_parsed {
+            return Look::Absent;
+        }
+        match text[tag.len()..].chars().next() {
+            _ if !" (\"'".contains(before) => outcome,
+            None => Look::Undecided,
+            Some(after) if " ,.:;)\"'".contains(after) => Look::Absent,
+            Some(_) => outcome,
+        }
     }
 
     /// Where text goes at this point.
@@ -269,10 +316,36 @@ mod tests {
         for text in [
             "Qwen writes `<think>` and `</think>`.",
             "So:\n```xml\n<tool_call>\n</think>\n```\nSee?",
+            "Qwen emits a <think> tag, then (</think>), then <tool_call>.",
             "a < b, <thin ice>, [TOOL], and <thi",
         ] {
             assert_eq!(streamed(text).0.shown, text);
         }
+    }
+
+    fn shown(habits: Habits, text: &str) -> String {
+        let mut inline = InlineText::new(habits);
+        inline.push(text);
+        inline.finish().shown
+    }
+
+    #[test]
+    fn code_left_open_in_unmarked_thinking_does_not_hide_its_end() {
+        let habits = Habits {
+            thinks_unmarked: true,
+            ..Habits::default()
+        };
+        assert_eq!(shown(habits, "Maybe ```sh\nls\n</think>\nFine."), "Fine.");
+    }
+
+    #[test]
+    fn a_hosted_model_may_quote_a_call() {
+        let habits = Habits {
+            is_parsed: true,
+            ..Habits::default()
+        };
+        let text = r#"The log says <tool_call>{"name": "restart"}</tool_call>"#;
+        assert_eq!(shown(habits, text), text);
     }
 
     #[test]

@@ -118,6 +118,9 @@ impl PartialResponse {
 
     /// Takes thinking and tool calls out of the text that has come.
     pub fn sort_text(&mut self) {
+        if !self.thinking.is_empty() {
+            self.sorted.note_separate_thinking();
+        }
         self.sorted.push(&self.text);
         self.text.clear();
     }

@@ -5,8 +5,14 @@ use assent_core::say;
 use tokio::sync::watch;
 
 use super::{
-    anthropic, bedrock, call::ChatCall, frames::Frames, gemini, ollama, openai,
-    partial::PartialResponse, responses,
+    anthropic, bedrock,
+    call::ChatCall,
+    frames::Frames,
+    gemini,
+    inline::{Habits, InlineText},
+    ollama, openai,
+    partial::PartialResponse,
+    responses,
 };
 use crate::{chat::Response, endpoint::ProviderError, vendors::Wire};
 
@@ -34,10 +40,16 @@ pub async fn stream(
     }
     let mut response = endpoint.send(url, Some(body)).await?;
     let mut frames = Frames::new(wire);
-    let mut partial = PartialResponse::default();
     let mut received = 0;
     let model = call.target.model.to_lowercase();
-    let thinks_unmarked = THINK_UNMARKED.iter().any(|word| model.contains(word));
+    let habits = Habits {
+        is_parsed: matches!(wire, Wire::Messages | Wire::Gemini | Wire::Responses),
+        thinks_unmarked: THINK_UNMARKED.iter().any(|word| model.contains(word)),
+    };
+    let mut partial = PartialResponse {
+        sorted: InlineText::new(habits),
+        ..PartialResponse::default()
+    };
     loop {
         let next_chunk = async { Ok(response.chunk().await?) };
         let chunk = endpoint.with_timeout(next_chunk).await?;
@@ -62,10 +74,7 @@ pub async fn stream(
             }
             return Ok(response);
         }
-        // Until such a model has ended its thinking, there is no telling that from its answer.
-        let may_be_thinking =
-            thinks_unmarked && partial.thinking.is_empty() && !partial.sorted.has_thought();
-        if let Some(written) = written.filter(|_| !may_be_thinking) {
+        if let Some(written) = written.filter(|_| !partial.sorted.may_be_thinking()) {
             written.send_if_modified(|draft| partial.sorted.update_draft(draft));
         }
     }
