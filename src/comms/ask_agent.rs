@@ -91,7 +91,8 @@ pub async fn message(
     stored.extend(of_quotes.stored);
     notices.extend(of_quotes.notices);
 
-    let has_no_words = text.trim().is_empty() && message.quoted.is_empty();
+    let points_at_words = quoted.pointed_at.iter().any(|it| !it.text.is_empty());
+    let has_no_words = text.trim().is_empty() && !points_at_words;
     let Quoted { thread, pointed_at } = quoted;
     let mut quoted = [thread, pointed_at].concat();
     let notice = (!notices.is_empty()).then(|| notices.join("\n"));

@@ -128,7 +128,7 @@ pub async fn receive(
     }
 }
 
-/// Returns whether the event is new. An edit is not, if a version of its message was seen before.
+/// Returns whether the event is new. It is not, if another version of its message was seen before.
 async fn mark_as_seen(tx: &mut Tx, received: &ReceivedEvent) -> Result<bool> {
     let event = &received.event;
     let is_new_event = insert_seen(tx, received, event.id.as_str()).await?;
@@ -139,8 +139,7 @@ async fn mark_as_seen(tx: &mut Tx, received: &ReceivedEvent) -> Result<bool> {
         return Ok(true);
     };
     let key = format!("message:{}:{id}", event.place.room);
-    let is_first_version = insert_seen(tx, received, &key).await?;
-    Ok(is_first_version || message.edit.is_none())
+    insert_seen(tx, received, &key).await
 }
 
 async fn insert_seen(tx: &mut Tx, received: &ReceivedEvent, key: &str) -> Result<bool> {

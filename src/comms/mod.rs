@@ -83,6 +83,16 @@ impl Intake for Comms {
         intake::receive(&self.services, &self.commands, from, event).await
     }
 
+    fn is_answer(&self, text: &str) -> bool {
+        let mut message = assent_adapter::Message {
+            text: text.to_owned(),
+            mentioned: true,
+            ..Default::default()
+        };
+        written::normalise(&self.commands, &mut message, false);
+        answers::reply_in(&message).is_some()
+    }
+
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
         moved_room::move_conversations(tx, bot, from, to).await
     }

@@ -8,7 +8,7 @@
 
 use std::time::Duration;
 
-use assent_adapter::{Content, Message, Piece, Quote};
+use assent_adapter::{Content, Message, Piece, Quote, Verdict};
 use assent_base::error::Result;
 use assent_core::jobs::Queued;
 use assent_store::{Reader, Tx};
@@ -25,11 +25,14 @@ const UPLOAD_GAP: Duration = Duration::from_secs(5);
 /// Further pieces start another turn.
 const MAX_PIECES: usize = 20;
 
-/// Until when an event's turn waits for further pieces. An answer and `/freeze` never do.
+/// Until when an event's turn waits for further pieces. An answer and `/freeze` do not.
 pub fn held_until(commands: &Commands, received: &ReceivedEvent) -> Option<Timestamp> {
     let count = received.messages().count();
     let newest = received.messages().last()?;
-    if is_urgent(commands, newest) || count >= MAX_PIECES {
+    // The whole of a preview may have a file, and words that come with one are no YES.
+    let is_yes = reply_in(newest).is_some_and(|answer| answer.verdict == Verdict::Yes);
+    let may_not_be_yes = is_yes && is_preview(newest);
+    if (is_urgent(commands, newest) && !may_not_be_yes) || count >= MAX_PIECES {
         return None;
     }
     let wait = match newest.piece.as_ref()? {

@@ -99,6 +99,10 @@ impl Host for RecordingHost {
         Ok(())
     }
 
+    fn is_answer(&self, text: &str) -> bool {
+        ["yes", "no", "stop"].contains(&text)
+    }
+
     async fn recall(&self, key: &str) -> Result<Option<String>> {
         Ok(self.0.borrow().values.get(key).cloned())
     }

@@ -31,7 +31,8 @@ pub trait Adapter: Send + Sync {
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent>;
 
     /// Makes one try at sending several things in one request, of which all or none arrive. It
-    /// returns a [`Sent`] for each. Required if [`Capabilities::batch_limit`] is more than 1.
+    /// returns a [`Sent`] for each. If an earlier try with this key was accepted, it returns only
+    /// as many as that held. Required if [`Capabilities::batch_limit`] is more than 1.
     async fn send_batch(
         &self,
         _envelope: Envelope<'_>,

@@ -13,6 +13,9 @@ pub trait Host: Send + Sync {
     /// event, or move a cursor past it, only after this has returned `Ok`.
     async fn receive(&self, event: Inbound) -> Result<()>;
 
+    /// Whether these words would be a YES, a NO or a `stop`, which belong where they were said.
+    fn is_answer(&self, text: &str) -> bool;
+
     /// Reads a value that this bot stored with [`Self::remember`].
     async fn recall(&self, key: &str) -> Result<Option<String>>;
 

@@ -152,6 +152,6 @@ pub struct Attachment {
 /// passes for the sender's words, so it is cut short and can hold no line break, markup or link.
 pub fn mention_name(name: &str) -> String {
     const MAX_CHARS: usize = 40;
-    let is_plain = |c: &char| !c.is_control() && !":/\\<>[]{}`\"\u{2028}\u{2029}".contains(*c);
+    let is_plain = |c: &char| !c.is_control() && !".。．:/\\<>[]{}`\"\u{2028}\u{2029}".contains(*c);
     name.chars().filter(is_plain).take(MAX_CHARS).collect()
 }

@@ -8,7 +8,7 @@
 
 use std::{collections::VecDeque, sync::atomic::Ordering, time::Duration};
 
-use assent_adapter::{Error, ErrorKind, Result};
+use assent_adapter::{Error, ErrorKind, Inbound, Result};
 use futures::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -62,8 +62,11 @@ enum Disconnect {
 /// What the task that reads the socket asks of the task that stores events.
 enum Work {
     Dispatch(Frame),
-    /// The sequence number of an event that was stored ahead of its turn.
-    Stored(Option<u64>),
+    /// An interaction that was acknowledged ahead of its turn, and may be stored already.
+    Acknowledged {
+        sequence: Option<u64>,
+        to_store: Option<Box<Inbound>>,
+    },
     Save,
 }
 
@@ -267,7 +270,12 @@ async fn store(bot: &BotState, mut work: mpsc::Receiver<Work>) -> Result<()> {
                 catch_up_and_interact(bot, &mut work, &mut held).await?;
                 dispatch(bot, frame).await?;
             }
-            Some(Work::Stored(sequence)) => bot.progress.state().await.advance_sequence(sequence),
+            Some(Work::Acknowledged { sequence, to_store }) => {
+                if let Some(event) = to_store {
+                    bot.host.receive(*event).await?;
+                }
+                bot.progress.state().await.advance_sequence(sequence);
+            }
             Some(Work::Save) => bot.progress.save().await?,
             None => return Ok(()),
         }
@@ -310,10 +318,14 @@ async fn catch_up_and_interact(
             };
             held.push_back(match next {
                 Work::Dispatch(frame) if frame.t.as_deref() == Some("INTERACTION_CREATE") => {
-                    if let Some(interaction) = inbound::parse(frame.d) {
-                        inbound::interaction(bot, interaction).await?;
+                    let to_store = match inbound::parse(frame.d) {
+                        Some(interaction) => inbound::early_interaction(bot, &interaction).await?,
+                        None => None,
+                    };
+                    Work::Acknowledged {
+                        sequence: frame.s,
+                        to_store: to_store.map(Box::new),
                     }
-                    Work::Stored(frame.s)
                 }
                 other => other,
             });
@@ -339,7 +351,7 @@ async fn dispatch(bot: &BotState, Frame { s, t, d, .. }: Frame) -> Result<()> {
         }
         "INTERACTION_CREATE" => {
             if let Some(interaction) = inbound::parse(d) {
-                inbound::interaction(bot, interaction).await?;
+                inbound::interaction(bot, &interaction).await?;
             }
         }
         _ => {}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_adapter::{
     AccountId, Button, Content, Edit, EventId, Inbound, Message, MessageId, Piece, Place, Press,
-    Quote, Result, Sender,
+    Quote, Result, Sender, Verdict,
 };
 use reqwest::Method;
 use serde::de::DeserializeOwned;
@@ -156,25 +156,49 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
 }
 
 /// Stores a press or a command, and then tells Discord so. The answer itself follows later.
-pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()> {
+pub async fn interaction(bot: &BotState, interaction: &Interaction) -> Result<()> {
+    let Some(event) = interaction_event(bot, interaction).await? else {
+        return Ok(());
+    };
+    let _until_acknowledged = bot.acknowledging.lock().await;
+    bot.host.receive(event).await?;
+    acknowledge(bot, interaction).await;
+    Ok(())
+}
+
+/// Like [`interaction`], while earlier messages are still being fetched. A YES must not overtake a
+/// NO or a freeze among those, so it is only acknowledged, and returned to be stored in its turn.
+pub async fn early_interaction(bot: &BotState, pressed: &Interaction) -> Result<Option<Inbound>> {
+    let is_yes = matches!(
+        read_interaction(pressed),
+        Some((Content::Press(press), _)) if press.verdict == Verdict::Yes
+    );
+    if !is_yes {
+        return interaction(bot, pressed).await.map(|()| None);
+    }
+    acknowledge(bot, pressed).await;
+    interaction_event(bot, pressed).await
+}
+
+async fn interaction_event(bot: &BotState, interaction: &Interaction) -> Result<Option<Inbound>> {
     let user = interaction
         .member
         .as_ref()
         .map(|member| &member.user)
         .or(interaction.user.as_ref());
-    let (Some(user), Some((content, answer))) = (user, read_interaction(&interaction)) else {
-        return Ok(());
+    let (Some(user), Some((content, _))) = (user, read_interaction(interaction)) else {
+        return Ok(None);
     };
     if let Some(channel) = &interaction.channel {
         // Other people's direct chats: the bot is not in them, and they are not private to the
         // sender.
         if channel.kind == ChannelType::GroupDm {
-            return Ok(());
+            return Ok(None);
         }
         bot.channel_cache.insert_channel(channel).await;
     }
     let Some(place) = place(bot, interaction.guild_id, interaction.channel_id).await? else {
-        return Ok(());
+        return Ok(None);
     };
     let direct = interaction.guild_id.is_none();
     let question = match content {
@@ -183,9 +207,13 @@ pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()>
     };
     let mut event = event(interaction.id.get(), place, direct, user, content);
     event.reply_token = (!direct).then(|| question.to_token());
-    let _until_acknowledged = bot.acknowledging.lock().await;
-    bot.host.receive(event).await?;
+    Ok(Some(event))
+}
 
+async fn acknowledge(bot: &BotState, interaction: &Interaction) {
+    let Some((_, answer)) = read_interaction(interaction) else {
+        return;
+    };
     let route = Route::InteractionResponse {
         interaction_id: interaction.id,
         token: &interaction.token,
@@ -195,7 +223,6 @@ pub async fn interaction(bot: &BotState, interaction: Interaction) -> Result<()>
         // This is expected for an interaction that is replayed after a resume.
         tracing::warn!(%error, "could not acknowledge an interaction");
     }
-    Ok(())
 }
 
 /// Returns what an interaction says, and the acknowledgement to send for it.

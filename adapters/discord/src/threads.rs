@@ -24,6 +24,7 @@ pub async fn choose_place(bot: &BotState, source: &wire::Message, event: &mut In
     }
     if bot.opens_threads
         && starts_conversation(message)
+        && !bot.host.is_answer(&message.text)
         && let Some(thread) = open(bot, source, &message.text).await
     {
         event.place = thread;

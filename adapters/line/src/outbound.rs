@@ -116,6 +116,11 @@ async fn deliver(request: RequestBuilder, key: Uuid, count: usize) -> Result<Vec
         .and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
     // The messages are accepted even if their ids are lost.
     let answer: SendResponse = api::read(response).await.unwrap_or_default();
+    // That earlier try may have held fewer messages.
+    let count = match answer.sent_messages.len() {
+        accepted @ 1.. if status == StatusCode::CONFLICT => accepted.min(count),
+        _ => count,
+    };
     let ids = answer.sent_messages.into_iter().map(|sent| sent.id);
     let stand_ins = std::iter::repeat(MessageId::new(key));
     let order = date.map(|date| MessageOrder(date.as_millisecond()));

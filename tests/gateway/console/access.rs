@@ -285,7 +285,7 @@ async fn accepting_a_tool_that_calls_itself_read_only_is_a_loosening() {
     let server = world
         .change(async |tx| servers::add(tx, org, audit::Actor::Operator, new).await)
         .await;
-    servers::update_listing(&world.store, org, server.id, &listing("new", true))
+    servers::update_listing(&world.store, org, server.id, &listing("new", true).into())
         .await
         .unwrap();
 

@@ -64,3 +64,11 @@ async fn an_edit_is_never_a_yes() {
     assert!(world.runs().is_empty());
     assert_says(&world.mention(&ana, "yes").await, &["Done:"]);
 }
+
+#[tokio::test]
+async fn an_original_that_comes_after_its_edit_is_not_answered_again() {
+    let world = TestApp::new().await;
+    let ana = ana_and_one_answer(&world).await.in_room("team");
+    assert_eq!(world.send(edit(&world, &ana, "status?")).await, "Answered.");
+    assert_eq!(world.send(original(&world, &ana, true)).await, "");
+}

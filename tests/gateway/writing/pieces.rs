@@ -200,3 +200,21 @@ async fn a_preview_gives_way_to_the_whole_message_or_goes_on_alone() {
     world.pass(SECOND).await;
     assert_eq!(world.model.count(), 2);
 }
+
+#[tokio::test]
+async fn a_yes_whose_whole_message_has_a_file_confirms_nothing() {
+    let world = TestApp::new().await;
+    let ana = ana_and_one_answer(&world).await;
+    world.say(&ana, r#"/run deploy {"service": "api"}"#).await;
+    let mut event = world.write(&ana, "yes", |it| it.piece = Some(Piece::Preview));
+    assert_eq!(world.send(event.clone()).await, "");
+
+    let Content::Message(whole) = &mut event.content else {
+        unreachable!()
+    };
+    whole.piece = None;
+    whole.secondhand = true;
+    whole.attachments = vec![file("disk full")];
+    assert_says(&world.send(event).await, &["Answered.", "Reply YES"]);
+    assert!(world.runs().is_empty());
+}

@@ -68,7 +68,11 @@ async fn with_threads_on_a_question_gets_one_and_a_command_does_not() {
     }
     assert_eq!(rig.seen(&thread), ["Up.", "Up."]);
 
-    for act in [Act::Mention("!help"), Act::Say("lunch?")] {
+    for act in [
+        Act::Mention("!help"),
+        Act::Mention("stop"),
+        Act::Say("lunch?"),
+    ] {
         assert_eq!(rig.hear(&ana, &group, act).await.place, group);
     }
     rig.double.change(|state| state.forbids_threads = true);
@@ -114,7 +118,7 @@ async fn in_a_hidden_channel_the_token_carries_all_but_a_receipt() {
 }
 
 #[tokio::test]
-async fn a_press_is_stored_and_acknowledged_while_missed_messages_are_fetched() {
+async fn a_yes_is_acknowledged_while_missed_messages_are_fetched_and_keeps_its_place() {
     let rig = rig().await;
     let ana = rig.acquaintance().await;
     let prompt = Text::Plain("Restart api?".into());
@@ -136,11 +140,16 @@ async fn a_press_is_stored_and_acknowledged_while_missed_messages_are_fetched() 
     drop(within("the acknowledgement", acknowledged).await);
     let is_press = |event: &Inbound| matches!(event.content, Content::Press(_));
     let is_newer = |event: &Inbound| !is_press(event) && message_of(event).text == "newer";
-    assert!(rig.host.events().iter().any(is_press));
-    assert!(!rig.host.events().iter().any(is_newer));
+    assert!(
+        !rig.host
+            .events()
+            .iter()
+            .any(|it| is_press(it) || is_newer(it))
+    );
 
     rig.double.change(|state| state.holds_history = false);
-    rig.host.heard(is_newer).await;
+    rig.host.heard(is_press).await;
+    assert!(rig.host.events().iter().any(is_newer));
     assert_eq!(rig.double.state.borrow().answers.len(), 1);
 }
 

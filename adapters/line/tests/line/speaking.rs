@@ -193,3 +193,16 @@ async fn a_token_that_an_earlier_version_queued_is_still_a_free_reply() {
     answer(&rig, &event, "Up.").await.unwrap();
     assert_eq!(rig.double.state().pushes, 0);
 }
+
+#[tokio::test]
+async fn a_retry_that_has_grown_says_how_many_went_the_first_time() {
+    let rig = rig().await;
+    let place = question(&rig).await.place;
+    let part = rig.bot.render(&Text::Plain("one".into())).remove(0);
+    let items = [BatchItem::Message(Outbound::new(&part, Purpose::Reply)); 3];
+    let envelope = rig.envelope(&place);
+
+    rig.bot.send_batch(envelope, &items[..2]).await.unwrap();
+    let again = rig.bot.send_batch(envelope, &items).await.unwrap();
+    assert_eq!((again.len(), rig.double.state().pushes), (2, 1));
+}

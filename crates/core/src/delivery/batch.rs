@@ -71,10 +71,10 @@ impl<'a> Batch<'a> {
             .any(|send| matches!(send.message, Outgoing::Receipt(_)))
     }
 
-    /// The key is made of every message's. If a retry holds one message more, the platform must
-    /// not take it for a repeat.
+    /// It has the key of its first message, so that a retry is known as one whatever has been queued
+    /// since.
     pub fn envelope<'b>(&'b self, place: &'b Place) -> Envelope<'b> {
-        let key = self.sends().fold(0, |key, send| key ^ send.key);
+        let key = self.sends().next().map_or(0, |first| first.key);
         Envelope {
             reply_token: self.reply_token(),
             ..Envelope::new(place, key)
@@ -95,11 +95,15 @@ impl<'a> Batch<'a> {
         items
     }
 
-    /// Each message's outcome, given what the platform said of each item.
+    /// The outcome of each message that went, given what the platform said of each item. Of a retry,
+    /// only those went that were in the first try.
     pub fn outcomes(&self, place: &Place, began_at: Timestamp, sent: Vec<Sent>) -> Vec<Outcome> {
         let mut sent = sent.into_iter();
         let mut outcomes = Vec::new();
         for (send, pieces) in &self.messages {
+            if sent.len() < pieces.len() && !outcomes.is_empty() {
+                break;
+            }
             let last_part = sent.by_ref().take(pieces.len()).last();
             let shown = last_part.map(|sent| SentPrompt {
                 began_at,

@@ -18,6 +18,9 @@ pub trait Intake: Send + Sync {
     /// must be on the disk by then.
     async fn receive(&self, from: &RunningBot, event: Inbound) -> Result<()>;
 
+    /// See [`Host::is_answer`].
+    fn is_answer(&self, text: &str) -> bool;
+
     /// Moves what is kept of each conversation in a room to the room's new id.
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()>;
 }
@@ -63,6 +66,10 @@ impl Host for BotHost {
             .receive(&running, event)
             .await
             .map_err(not_stored)
+    }
+
+    fn is_answer(&self, text: &str) -> bool {
+        self.intake.is_answer(text)
     }
 
     async fn recall(&self, key: &str) -> assent_adapter::Result<Option<String>> {
