@@ -16,6 +16,7 @@ mod arguments;
 mod attachments;
 mod calls;
 pub mod console_threads;
+mod guidance;
 pub mod history;
 mod keywords;
 mod limiter;

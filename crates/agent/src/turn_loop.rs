@@ -10,7 +10,7 @@ use crate::{
     arguments::parse_arguments,
     attachments::{self, Attached},
     calls::{CallMaker, CallResults, needs_confirmation, not_run},
-    history,
+    guidance, history,
     loaded_tools::LoadedTools,
     oversized::abridge,
     prompts,
@@ -426,7 +426,7 @@ impl<'a> TurnLoop<'a> {
         tools.extend(self.state.oversized.tool());
         let role = &active.loaded.all.role;
         self.state.instructions = self.instructions_for(role).await?;
-        let guidance = prompts::guidance(&active.loaded.all.guidance, self.capacity.input / 16);
+        let guidance = guidance::present(&active.loaded.all.guidance, self.capacity.input / 16);
         if !guidance.is_empty() {
             self.state.record.known_addresses.add_outside(&guidance);
         }

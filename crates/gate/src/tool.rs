@@ -63,6 +63,9 @@ impl Spec {
         });
         let mut schema = settings.into_generator().into_root_schema_for::<Args>();
         schema.remove("title");
+        // MCP clients pass a schema on to their own vendor, and OpenAI refuses one without this.
+        let fields = schema.ensure_object();
+        fields.entry("properties").or_insert(serde_json::json!({}));
         Self {
             name: name.to_owned(),
             owner,

@@ -3,7 +3,7 @@
 
 use assent_core::tenancy::{Role, sign_in::Principal, tokens::Scope};
 use assent_gate::policy::Who;
-use assent_testkit::world::assert_says;
+use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
 use super::{Client, each};
@@ -133,18 +133,26 @@ async fn a_provider_is_set_up_and_its_key_never_comes_back() {
 async fn a_budget_shows_what_a_call_spent() {
     let world = TestApp::new().await;
     let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
-    let price = json!({ "facts": { "price": { "input": 1000, "output": 0 } } });
+    let price = json!({ "facts": { "price": { "input": 100, "output": 0 } } });
     ana.ok("PATCH /providers/openai-compatible", price).await;
     ana.ok("PATCH /budgets", json!({ "daily": 5, "monthly": 50 }))
         .await;
-    ana.ok("POST /providers/openai-compatible/check", Value::Null)
-        .await;
+    let check = "POST /providers/openai-compatible/check";
+    world
+        .model
+        .will(ModelReply::calling("connectionTest", json!({})));
+    ana.ok(check, Value::Null).await;
+    assert!(world.model.last().tools().contains(&"deploy"));
+    assert_says(
+        &ana.refused(check, Value::Null).await,
+        &["call a tool, and did not"],
+    );
     ana.ok("DELETE /budgets?period=monthly", Value::Null).await;
     let daily = json!({
         "provider": null,
         "period": "daily",
         "limit": 5.0,
-        "spent": 0.1,
+        "spent": 0.03,
         "unpriced_calls": 0,
         "reserved": 0.0,
         "alert_at": 80,
@@ -155,7 +163,7 @@ async fn a_budget_shows_what_a_call_spent() {
             &ana.get("/spend?from=2027-03-01&limit=1").await["items"],
             "cost"
         ),
-        [0.1]
+        [0.03]
     );
     assert_says(
         &ana.refused("PATCH /budgets", json!({ "daily": -1 })).await,
