@@ -377,7 +377,7 @@ impl<'a> TurnLoop<'a> {
         (!plan.is_empty()).then_some(FinalReply { text, plan })
     }
 
-    /// If the model's context turns out smaller than was assumed, fits the turn to it and asks again.
+    /// If the context turns out smaller than was assumed, fits the turn to it and asks again.
     async fn ask_model(&mut self, active: &mut ActiveRole<'_>) -> Result<Response, TurnError> {
         self.count_model_call()?;
         let mut refits = 0;

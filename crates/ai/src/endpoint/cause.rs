@@ -1,7 +1,7 @@
 //! Tells the real cause of a provider's error.
 //!
-//! A status says little. Spent credit is a 400 at one vendor, a 402 at another and a 429 at a third,
-//! and most give no code. So this is the one place that reads an error's words.
+//! A status says little. Spent credit is a 400 at one vendor, a 402 at another and a 429 at a
+//! third, and most give no code. So this is the one place that reads an error's words.
 
 use std::{sync::LazyLock, time::Duration};
 

@@ -110,8 +110,8 @@ impl InlineText {
         self.habits.thinks_unmarked = false;
     }
 
-    /// Brings `draft`, which starts empty, up to what can safely be shown so far. Returns whether it
-    /// changed.
+    /// Brings `draft`, which starts empty, up to what can safely be shown so far. Returns whether
+    /// it changed.
     pub fn update_draft(&mut self, draft: &mut String) -> bool {
         let shown = self.sorted.shown.as_str();
         let start = shown.trim_start();

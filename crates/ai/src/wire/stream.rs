@@ -17,7 +17,7 @@ use super::{
 use crate::{chat::Response, endpoint::ProviderError, vendors::Wire};
 
 const MAX_RESPONSE_BYTES: usize = 32 << 20;
-/// Words in the ids of models whose prompt already holds `<think>`, so that they write only its end.
+/// Words in the ids of models whose prompt already holds `<think>`, and that write only its end.
 const THINK_UNMARKED: [&str; 5] = ["deepseek-r1", "minimax", "qwen3.", "qwq", "thinking"];
 
 /// Makes one try at a call. `written` is emptied, and then gets the reply's text as it arrives.

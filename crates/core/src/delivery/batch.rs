@@ -71,8 +71,8 @@ impl<'a> Batch<'a> {
             .any(|send| matches!(send.message, Outgoing::Receipt(_)))
     }
 
-    /// It has the key of its first message, so that a retry is known as one whatever has been queued
-    /// since.
+    /// It has the key of its first message, so that a retry is known as one whatever has been
+    /// queued since.
     pub fn envelope<'b>(&'b self, place: &'b Place) -> Envelope<'b> {
         let key = self.sends().next().map_or(0, |first| first.key);
         Envelope {
@@ -95,8 +95,8 @@ impl<'a> Batch<'a> {
         items
     }
 
-    /// The outcome of each message that went, given what the platform said of each item. Of a retry,
-    /// only those went that were in the first try.
+    /// The outcome of each message that went, given what the platform said of each item. Of a
+    /// retry, only those went that were in the first try.
     pub fn outcomes(&self, place: &Place, began_at: Timestamp, sent: Vec<Sent>) -> Vec<Outcome> {
         let mut sent = sent.into_iter();
         let mut outcomes = Vec::new();
