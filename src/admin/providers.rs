@@ -8,6 +8,7 @@ use assent_ai::{
 };
 use assent_core::tenancy::{Org, OrgId};
 use assent_gate::ToolSource;
+use assent_store::Store;
 
 use super::{context::Admin, error::AdminResult};
 
@@ -29,7 +30,7 @@ pub async fn add(
     request: ProviderRequest<'_>,
 ) -> AdminResult<(Provider, CheckReport)> {
     let by = admin.authorize()?;
-    let tools = tools_of_org(inventory, admin.org.id).await?;
+    let tools = tools_of_org(admin.store, inventory, admin.org.id).await?;
     let new = NewProvider {
         vendor: request.vendor,
         name: request.name,
@@ -43,12 +44,13 @@ pub async fn add(
 
 /// Tries a turn with the org's tools. It changes no setting.
 pub async fn check(
+    store: &Store,
     ai: &Ai,
     inventory: &dyn ToolSource,
     org: &Org,
     name: &str,
 ) -> AiResult<CheckReport> {
-    let tools = tools_of_org(inventory, org.id).await?;
+    let tools = tools_of_org(store, inventory, org.id).await?;
     ai.check_provider(org, name, &tools).await
 }
 

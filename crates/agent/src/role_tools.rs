@@ -8,7 +8,8 @@ use std::{
 use assent_ai::ToolDef;
 use assent_base::{error::Result, text::clip};
 use assent_core::tenancy::OrgId;
-use assent_gate::{Guidance, Owner, Spec, Tool, ToolSource};
+use assent_gate::{Guidance, Owner, Spec, Tool, ToolSource, firewall};
+use assent_store::Store;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -194,10 +195,16 @@ pub fn own_tool<Args: JsonSchema>(name: &str, description: &str) -> Arc<ToolDef>
 }
 
 /// Every tool that an org's models may be offered, with the org's own first.
-pub async fn tools_of_org(source: &dyn ToolSource, org: OrgId) -> Result<Vec<Arc<ToolDef>>> {
+pub async fn tools_of_org(
+    mut store: &Store,
+    source: &dyn ToolSource,
+    org: OrgId,
+) -> Result<Vec<Arc<ToolDef>>> {
     let unconfigured = source.unconfigured(org).await?;
     let mut tools = source.tools(org).await?.to_vec();
+    let rules = firewall::list(&mut store, org).await?;
     tools.retain(|tool| !unconfigured.contains(&tool.name()));
+    tools.retain(|tool| firewall::permits(&rules, tool.name()));
     tools.sort_by_key(|tool| tool.spec.owner != Owner::OPS);
     Ok(tools
         .iter()

@@ -25,6 +25,8 @@ const SUBSCHEMAS: [&str; 6] = [
 const SUBSCHEMA_MAPS: [&str; 3] = ["$defs", "definitions", "properties"];
 /// How many branches and references are followed, since references can form a circle.
 const MAX_BRANCHES: usize = 256;
+/// llama.cpp writes a limit on length as that many repeats, and drops all its grammar for too many.
+const MAX_REPEATS: u64 = 1000;
 /// Anthropic's limit.
 const MAX_PROPERTY_CHARS: usize = 64;
 
@@ -137,7 +139,8 @@ impl Merger<'_> {
     }
 }
 
-/// Replaces the forms of older drafts, and gives every array its `items`, at every depth.
+/// At every depth, replaces the forms of older drafts, gives every array its `items`, and leaves
+/// out large limits on length.
 fn modernise(schema: &mut Value) {
     let Some(schema) = schema.as_object_mut() else {
         return;
@@ -152,6 +155,9 @@ fn modernise(schema: &mut Value) {
     if schema.get("type").is_some_and(is_array) {
         schema.entry("items").or_insert_with(|| json!({}));
     }
+    schema.retain(|keyword, limit| {
+        !matches!(keyword.as_str(), "maxLength" | "maxItems") || limit.as_u64() <= Some(MAX_REPEATS)
+    });
     for (flag, bound) in [
         ("exclusiveMinimum", "minimum"),
         ("exclusiveMaximum", "maximum"),
@@ -261,6 +267,16 @@ mod tests {
         assert_eq!(
             portable(&schema),
             json!({ "type": "object", "properties": properties })
+        );
+    }
+
+    #[test]
+    fn only_a_large_limit_on_length_is_left_out() {
+        let schema =
+            json!({ "properties": { "a": { "maxLength": 4000 }, "b": { "maxItems": 4 } } });
+        assert_eq!(
+            portable(&schema)["properties"],
+            json!({ "a": {}, "b": { "maxItems": 4 } })
         );
     }
 

@@ -151,8 +151,10 @@ async fn examine_with(
     });
     findings.extend(join_all(asked).await);
     for org in &orgs {
-        let (providers, servers) =
-            tokio::try_join!(providers(&ai, inventory, org), mcp_servers(store, org))?;
+        let (providers, servers) = tokio::try_join!(
+            providers(store, &ai, inventory, org),
+            mcp_servers(store, org)
+        )?;
         findings.extend(providers.into_iter().chain(servers));
     }
     Ok(findings)
@@ -283,7 +285,12 @@ async fn bot(store: &Store, config: &Config, platform: &dyn Platform, bot: &Bot)
     }
 }
 
-async fn providers(ai: &Ai, inventory: &Inventory, org: &Org) -> Result<Vec<Finding>> {
+async fn providers(
+    store: &Store,
+    ai: &Ai,
+    inventory: &Inventory,
+    org: &Org,
+) -> Result<Vec<Finding>> {
     let settings = ai.settings(org.id).await?;
     let owner = &org.name;
     let checks = settings
@@ -293,7 +300,7 @@ async fn providers(ai: &Ai, inventory: &Inventory, org: &Org) -> Result<Vec<Find
         .map(|provider| async move {
             let name = &provider.name;
             let check = format!("provider {} of {owner}", provider.name);
-            match admin::providers::check(ai, inventory, org, name).await {
+            match admin::providers::check(store, ai, inventory, org, name).await {
                 Ok(report) => Finding::passed(check, report.describe(&provider.model)),
                 Err(error) => {
                     let again = format!(

@@ -112,7 +112,7 @@ impl Command {
             Subcommand::Add(add) => return add.run(admin, ai, inventory).await,
             Subcommand::Models { name } => return show::models(ai, org, name).await,
             Subcommand::Check { name } => {
-                let report = providers::check(ai, inventory, org, &name).await?;
+                let report = providers::check(store, ai, inventory, org, &name).await?;
                 let mut json = json!({ "name": name, "checked": report.checked });
                 if !report.warnings.is_empty() {
                     json["warning"] = report.warnings.join(" ").into();

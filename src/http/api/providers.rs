@@ -323,7 +323,8 @@ async fn models(
 }
 
 async fn check(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
-    let report = admin::providers::check(&api.ai, &*api.inventory, &member.org, &name).await?;
+    let report =
+        admin::providers::check(&api.store, &api.ai, &*api.inventory, &member.org, &name).await?;
     // A success has no body in which to warn.
     if report.warnings.is_empty() {
         Ok(())

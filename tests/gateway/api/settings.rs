@@ -1,8 +1,11 @@
 //! Members, providers, budgets, policy and the audit log, as an admin's script changes and reads
 //! them.
 
-use assent_core::tenancy::{Role, sign_in::Principal, tokens::Scope};
-use assent_gate::policy::Who;
+use assent_core::{
+    audit::Actor,
+    tenancy::{Role, sign_in::Principal, tokens::Scope},
+};
+use assent_gate::{firewall, policy::Who};
 use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
@@ -143,10 +146,16 @@ async fn a_budget_shows_what_a_call_spent() {
         .will(ModelReply::calling("connectionTest", json!({})));
     ana.ok(check, Value::Null).await;
     assert!(world.model.last().tools().contains(&"deploy"));
+    let mut tx = world.store.begin().await.unwrap();
+    firewall::set(&mut tx, world.acme.id, Actor::Operator, "deploy", false)
+        .await
+        .unwrap();
+    tx.commit().await.unwrap();
     assert_says(
         &ana.refused(check, Value::Null).await,
         &["call a tool, and did not"],
     );
+    assert!(!world.model.last().tools().contains(&"deploy"));
     ana.ok("DELETE /budgets?period=monthly", Value::Null).await;
     let daily = json!({
         "provider": null,

@@ -258,7 +258,8 @@ pub async fn check(request: &PageRequest<()>) -> PageResult {
     let org = find(request, &request.id).await?;
     let name = request.input.need("provider")?;
     let console = &request.console;
-    let report = admin::providers::check(&console.ai, &*console.inventory, &org, name);
+    let report =
+        admin::providers::check(&console.store, &console.ai, &*console.inventory, &org, name);
     let report = report.await.map_err(providers::refusal)?;
     request.redirect(&format!("{HERE}/orgs/{}", org.id), report.describe(name))
 }

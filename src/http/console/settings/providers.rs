@@ -284,7 +284,13 @@ pub async fn reuse(request: &PageRequest<()>) -> PageResult {
 pub async fn check(request: &PageRequest) -> PageResult {
     let console = &request.console;
     let name = &request.id;
-    let report = admin::providers::check(&console.ai, &*console.inventory, request.org(), name);
+    let report = admin::providers::check(
+        &console.store,
+        &console.ai,
+        &*console.inventory,
+        request.org(),
+        name,
+    );
     request.redirect(HERE, report.await.map_err(refusal)?.describe(name))
 }
 
