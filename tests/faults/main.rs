@@ -2,11 +2,12 @@
 //! the process.
 //!
 //! The ignored tests need Postgres at `TEST_POSTGRES_URL`, Redis at `TEST_REDIS_URL`, tinyproxy at
-//! `TEST_TINYPROXY`, or util-linux's `prlimit`.
+//! `TEST_TINYPROXY`, `openssl`, or util-linux's `prlimit`.
 
 #![cfg(all(unix, feature = "telegram"))]
 #![allow(clippy::unwrap_used)]
 
+mod certificates;
 mod crashes;
 mod operating;
 mod outages;
