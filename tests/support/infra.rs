@@ -72,7 +72,7 @@ impl Infra {
         };
         let tools = [
             ("deploy", Effect::Remote(Box::new(self.clone()))),
-            ("status", Effect::Read(Box::new(self.clone()))),
+            ("status", Effect::Output, Read(Box::new(self.clone()))),
         ];
         tools
             .map(|(name, effect)| Tool::new(spec(name), effect).unwrap())
@@ -82,7 +82,7 @@ impl Infra {
 
 #[async_trait]
 impl Read for Infra {
-    async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, _: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         self.state()
             .reads
             .push(args["service"].as_str().unwrap().to_owned());

@@ -42,6 +42,7 @@ mod fixtures;
 mod gate;
 mod jobs;
 mod ledger;
+mod output;
 pub mod pack;
 mod parking;
 mod preview;
@@ -70,6 +71,7 @@ pub use ledger::{
     stop_marks::{Stop, Stopped},
     waiting::Waiting,
 };
+pub use output::Output;
 pub use parking::{HeldChange, ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
 pub use rules::{condition::alias_key, firewall, freeze, policy, rule_check};

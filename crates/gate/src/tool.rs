@@ -1,6 +1,6 @@
 //! What a tool is. The gate knows nothing else of any tool.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use assent_base::error::{Error, Result};
 use assent_core::{say, tenancy::OrgId};
@@ -10,7 +10,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Caller, Preview, ToolError, ToolResult, schema::Validator};
+use super::{Caller, Output, Preview, ToolError, ToolResult, schema::Validator};
 
 /// What the gate's checks need of the [`Inventory`](crate::pack::Inventory), which is the one list
 /// of an org's tools.
@@ -88,6 +88,11 @@ pub struct Tool {
     pub spec: Spec,
     /// A model that is offered this tool is given this too, as data.
     pub guidance: Option<Arc<Guidance>>,
+    /// It is a chat command under its own name. Values with no name fill its arguments in the
+    /// order of its schema.
+    pub is_command: bool,
+    /// How long one call may take, if not the default.
+    pub timeout: Option<Duration>,
     validator: Validator,
     pub(super) effect: Effect,
     pub(super) is_built_in: bool,
@@ -112,6 +117,8 @@ impl Tool {
         Ok(Self {
             spec,
             guidance: None,
+            is_command: false,
+            timeout: None,
             validator,
             effect,
             is_built_in: false,
@@ -130,6 +137,19 @@ impl Tool {
     #[must_use]
     pub fn with_guidance(self, guidance: Option<Arc<Guidance>>) -> Self {
         Self { guidance, ..self }
+    }
+
+    #[must_use]
+    pub fn with_command(self) -> Self {
+        Self {
+            is_command: true,
+            ..self
+        }
+    }
+
+    #[must_use]
+    pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
+        Self { timeout, ..self }
     }
 
     pub fn name(&self) -> &str {
@@ -185,7 +205,7 @@ impl Tool {
 /// A tool that changes nothing, and so runs without a YES.
 #[async_trait]
 pub trait Read: Send + Sync {
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value>;
+    async fn read(&self, caller: &Caller, args: Value, output: &Output) -> ToolResult<Value>;
 
     /// A model writes its result, so an address in that is as made up as one in a call.
     fn is_model_written(&self) -> bool {
@@ -267,30 +287,36 @@ pub struct Call {
 /// one, because its fields are private:
 ///
 /// ```compile_fail,E0451
-/// use assent_gate::{Caller, Permit, Prepared};
+/// use assent_gate::{Caller, Output, Permit, Prepared};
 ///
-/// fn forge<'a>(caller: &'a Caller, approved: &'a Prepared) -> Permit<'a> {
-///     Permit { caller, approved }
+/// fn forge<'a>(caller: &'a Caller, approved: &'a Prepared, output: &'a Output) -> Permit<'a> {
+///     Permit { caller, approved, output }
 /// }
 /// ```
 ///
 /// The same paths compile where a permit is only used:
 ///
 /// ```
-/// use assent_gate::{Caller, Permit, Prepared};
+/// use assent_gate::{Caller, Output, Permit, Prepared};
 ///
-/// fn caller_of<'a>(permit: &Permit<'a>, _: &Prepared) -> &'a Caller {
+/// fn caller_of<'a>(permit: &Permit<'a>, _: &Prepared, _: &Output) -> &'a Caller {
 ///     permit.caller()
 /// }
 /// ```
 pub struct Permit<'a> {
     pub(super) caller: &'a Caller,
     pub(super) approved: &'a Prepared,
+    pub(super) output: &'a Output,
 }
 
 impl<'a> Permit<'a> {
     pub fn caller(&self) -> &'a Caller {
         self.caller
+    }
+
+    /// Where the write prints while it runs.
+    pub fn output(&self) -> &'a Output {
+        self.output
     }
 
     /// The arguments that were approved.

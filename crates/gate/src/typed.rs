@@ -40,8 +40,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Call, Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Preview, Read, Spec,
-    Tool, ToolError, ToolResult, parse_args,
+    Call, Caller, Done, Effect, LocalWrite, Output, Owner, Permit, Prepare, Prepared, Preview,
+    Read, Spec, Tool, ToolError, ToolResult, parse_args,
 };
 
 /// A type that a tool's arguments can be parsed into, and their schema derived from.
@@ -57,7 +57,7 @@ pub struct NoArguments {}
 /// Declares a tool that runs at once, with no approval. `function` must change nothing.
 ///
 /// Each call gets its own clone of `state`, which is whatever the pack works with.
-pub fn read<State, Args, Output, Fut>(
+pub fn read<State, Args, Returned, Fut>(
     state: &State,
     name: &str,
     owner: Owner,
@@ -67,8 +67,8 @@ pub fn read<State, Args, Output, Fut>(
 where
     State: Clone + Send + Sync + 'static,
     Args: Arguments,
-    Output: Serialize,
-    Fut: Future<Output = ToolResult<Output>> + Send + 'static,
+    Returned: Serialize,
+    Fut: Future<Output = ToolResult<Returned>> + Send + 'static,
 {
     let state = state.clone();
     let effect = Effect::Read(Box::new(TypedRead { state, function }));
@@ -162,14 +162,14 @@ struct TypedRead<State, Args, Fut> {
 }
 
 #[async_trait]
-impl<State, Args, Output, Fut> Read for TypedRead<State, Args, Fut>
+impl<State, Args, Returned, Fut> Read for TypedRead<State, Args, Fut>
 where
     State: Clone + Send + Sync,
     Args: Arguments,
-    Output: Serialize,
-    Fut: Future<Output = ToolResult<Output>> + Send,
+    Returned: Serialize,
+    Fut: Future<Output = ToolResult<Returned>> + Send,
 {
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, caller: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         let args = parse_args(&args)?;
         let output = (self.function)(self.state.clone(), caller.clone(), args).await?;
         to_json(&output)

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent_base::{error::Result, text::first_words};
 use assent_gate::{
-    Caller, Done, Effect, ErrorCode, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Tool,
-    ToolError, ToolResult, parse_args,
+    Caller, Done, Effect, ErrorCode, Output, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
+    Tool, ToolError, ToolResult, parse_args,
 };
 use async_trait::async_trait;
 use rmcp::model::{CallToolResult, JsonObject};
@@ -78,7 +78,7 @@ impl ServerTool {
 
 #[async_trait]
 impl Read for ServerTool {
-    async fn read(&self, _: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, _: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         let args: JsonObject = parse_args(&args)?;
         let answer = match self
             .call(args.clone(), REFRESH_INTERVAL, READ_TIMEOUT)

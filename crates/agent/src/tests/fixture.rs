@@ -12,8 +12,8 @@ use assent_core::{
     tenancy::Role,
 };
 use assent_gate::{
-    Caller, Done, Effect, Gate, Mode, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
-    Spec, Tool, ToolResult,
+    Caller, Done, Effect, Gate, Mode, Output, Owner, Permit, Prepare, Prepared, Preview, Read,
+    RemoteWrite, Spec, Tool, ToolResult,
     pack::{Inventory, ModelTier, Pack, Specialist},
 };
 use assent_testkit::{
@@ -32,7 +32,7 @@ struct Returns(Value);
 
 #[async_trait]
 impl Read for Returns {
-    async fn read(&self, _: &Caller, _: Value) -> ToolResult<Value> {
+    async fn read(&self, _: &Caller, _: Value, _: &Output) -> ToolResult<Value> {
         Ok(self.0.clone())
     }
 }

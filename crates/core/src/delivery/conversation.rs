@@ -1,11 +1,14 @@
 //! Conversations: who a message is from or to, and the job lanes that keep their messages in order.
 
-use assent_adapter::{Place, RoomId};
+use assent_adapter::{AccountId, Place, RoomId};
 use assent_store::ToSql;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{jobs::Placement, tenancy::Account};
+use crate::{
+    jobs::Placement,
+    tenancy::{Account, BotId},
+};
 
 /// One person, in one place, on one bot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +56,21 @@ impl Conversation {
             place: None,
             direct: true,
         }
+    }
+
+    /// What is said to everyone in a group, and in answer to nobody there.
+    pub fn with_room(bot: BotId, place: Place) -> Self {
+        let id = AccountId::new("");
+        Self {
+            account: Account { bot, id },
+            place: Some(place),
+            direct: false,
+        }
+    }
+
+    /// Whether it is [with a whole room](Self::with_room), and so has no person.
+    pub fn is_with_room(&self) -> bool {
+        self.account.id.as_str().is_empty()
     }
 
     pub fn room(&self) -> Option<&RoomId> {

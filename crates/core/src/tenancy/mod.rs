@@ -18,6 +18,7 @@ pub mod links;
 pub mod members;
 mod names;
 pub mod orgs;
+pub mod rooms;
 pub mod sign_in;
 pub mod tokens;
 

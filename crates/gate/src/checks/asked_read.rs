@@ -36,7 +36,7 @@ pub fn prepare(tool: &Tool, args: Value) -> Prepared {
 pub async fn run(read: &dyn Read, permit: Permit<'_>) -> ToolResult<Done> {
     let args = permit.approved.args.clone();
     Ok(Done {
-        result: read.read(permit.caller, args).await?,
+        result: read.read(permit.caller, args, permit.output).await?,
         ..Done::default()
     })
 }

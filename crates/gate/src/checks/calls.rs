@@ -22,6 +22,7 @@ use super::{
 use crate::{
     action::{Step, is_settings_tool},
     caller::{Caller, Mode, Writes},
+    output::Output,
     secrets::{SecretSource, Secrets},
     tool::Tool,
     tool_error::{ToolError, ToolResult},
@@ -99,7 +100,7 @@ impl Checks {
             Ok(tool) => match (tool.as_read(&args), reads) {
                 (Some(read), Reads::RunAtOnce) => {
                     self.audit_call(caller, name, Ok(Some(&args))).await?;
-                    let result = read.read(caller, args).await;
+                    let result = read.read(caller, args, &Output::default()).await;
                     let secrets = self.secrets.load().await?;
                     return secrets.redact_result(org, result).map(Called::Read);
                 }

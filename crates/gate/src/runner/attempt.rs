@@ -13,6 +13,7 @@ use crate::{
     checks::{Checks, asked_read},
     jobs::RunAction,
     ledger::{recent_runs, stop_marks},
+    output::Output,
     tool::{Done, Effect, LocalWrite, Permit},
     tool_error::{ErrorCode, ToolError, ToolResult},
     transitions::{Transitions, Trigger},
@@ -124,6 +125,7 @@ impl<'a> Attempt<'a> {
         let permit = Permit {
             caller,
             approved: &prepared,
+            output: &Output::default(),
         };
         match (tool.as_read(&prepared.args), &tool.effect) {
             (Some(read), _) => {

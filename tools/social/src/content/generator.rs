@@ -6,8 +6,8 @@ use assent_ai::{CallScope, Request};
 use assent_base::error::Result;
 use assent_core::{catalogue::Phrase, files::FileId};
 use assent_gate::{
-    Caller, Done, Effect, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec, Tool,
-    ToolError, ToolResult, parse_args, typed,
+    Caller, Done, Effect, Output, Permit, Prepare, Prepared, Preview, Read, RemoteWrite, Spec,
+    Tool, ToolError, ToolResult, parse_args, typed,
 };
 use assent_knowledge::{SearchHit, ai_tool_error, brands, brands::Brand};
 use assent_media::PictureEstimate;
@@ -251,7 +251,7 @@ impl Read for Generator {
         true
     }
 
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, caller: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         let post = self.generate(caller, &Args::parse(&args)?, None).await?;
         typed::to_json(&post)
     }

@@ -2,7 +2,7 @@
 
 use assent_ai::CallScope;
 use assent_base::error::Result;
-use assent_gate::{Caller, Effect, Read, Spec, Tool, ToolResult, parse_args, typed};
+use assent_gate::{Caller, Effect, Output, Read, Spec, Tool, ToolResult, parse_args, typed};
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -59,7 +59,7 @@ impl Read for Generate {
         true
     }
 
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, caller: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         let Self(content) = self;
         let args = parse_args::<Args>(&args)?;
         let request = required("prompt", &args.prompt)?;

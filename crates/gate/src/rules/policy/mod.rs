@@ -13,7 +13,7 @@ use assent_base::{
 };
 use assent_core::{
     say,
-    tenancy::{Member, MemberId, Org, Role, members},
+    tenancy::{Member, MemberId, Org, Role, members, rooms::NamedRoomId},
 };
 use assent_store::Reader;
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,15 @@ pub struct Rule {
     pub callers: Who,
     /// How long the others have to approve, if any must. Otherwise, how long the requester has.
     pub wait: Option<Duration>,
+    /// The only rooms in which the tool may be used. `None` sets no such limit.
+    #[serde(default)]
+    pub rooms: Option<Vec<NamedRoomId>>,
+    /// The room in which the others are asked to approve.
+    #[serde(default)]
+    pub ask_in: Option<NamedRoomId>,
+    /// For how long at most a requester's YES may also cover their further calls.
+    #[serde(default)]
+    pub standing: Option<Duration>,
 }
 
 impl Default for Rule {
@@ -58,6 +67,9 @@ impl Default for Rule {
             seconders: Who::Role(Role::Admin),
             callers: Who::Role(Role::Viewer),
             wait: None,
+            rooms: None,
+            ask_in: None,
+            standing: None,
         }
     }
 }

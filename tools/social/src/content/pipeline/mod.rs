@@ -14,7 +14,8 @@ use assent_ai::CallScope;
 use assent_base::{clock::spell_duration, error::Result};
 use assent_core::delivery::{Outbox, Outgoing};
 use assent_gate::{
-    Caller, Effect, ErrorCode, Mode, Read, Spec, Tool, ToolError, ToolResult, parse_args, typed,
+    Caller, Effect, ErrorCode, Mode, Output, Read, Spec, Tool, ToolError, ToolResult, parse_args,
+    typed,
 };
 use assent_knowledge::{brands, brands::Brand};
 use async_trait::async_trait;
@@ -77,7 +78,7 @@ impl Read for Pipeline {
         true
     }
 
-    async fn read(&self, caller: &Caller, args: Value) -> ToolResult<Value> {
+    async fn read(&self, caller: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
         let args = parse_args(&args)?;
         let mut at = "start";
         let ran = self

@@ -1,0 +1,3 @@
+//! The commands pack: a team's own scripts and endpoints, as tools.
+
+pub mod process;
