@@ -72,7 +72,7 @@ impl Infra {
         };
         let tools = [
             ("deploy", Effect::Remote(Box::new(self.clone()))),
-            ("status", Effect::Output, Read(Box::new(self.clone()))),
+            ("status", Effect::Read(Box::new(self.clone()))),
         ];
         tools
             .map(|(name, effect)| Tool::new(spec(name), effect).unwrap())

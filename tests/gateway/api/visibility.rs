@@ -60,7 +60,7 @@ async fn an_admin_whom_policy_shuts_out_reads_its_values_in_neither_the_ledger_n
         approvals: 2,
         callers: only("ana").await,
         seconders: only("bob").await,
-        wait: None,
+        ..Rule::default()
     };
     world
         .set_policy("deploy", Some("service=vault*"), rule)
