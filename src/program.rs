@@ -16,7 +16,7 @@ use tokio::{net::TcpListener, runtime::Builder};
 use crate::{
     app,
     app::{Node, NodeOptions},
-    cli::{Cli, Command, Report, chat, completions, doctor, logging, login, maintenance},
+    cli::{Cli, Command, Report, ask, chat, completions, doctor, logging, login, maintenance},
     migrations::MIGRATIONS,
 };
 
@@ -27,15 +27,22 @@ pub fn main() -> ExitCode {
     assent_adapter::install_tls();
     let cli = Cli::parse();
     let json = cli.json;
+    // For `ask`, 1 means that somebody said NO.
+    let on_failure = match cli.command {
+        Command::Ask(_) => ExitCode::from(ask::NO_ANSWER),
+        _ => ExitCode::FAILURE,
+    };
     match start(cli) {
-        Ok(None) => {}
-        Ok(Some(report)) => print(&report, json),
+        Ok(None) => ExitCode::SUCCESS,
+        Ok(Some(report)) => {
+            print(&report, json);
+            ExitCode::from(report.exit_code)
+        }
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "assent: {}", crate::cli::explain(&error));
-            return ExitCode::FAILURE;
+            on_failure
         }
     }
-    ExitCode::SUCCESS
 }
 
 /// A reader that has gone, as `head` does, is no failure of the command.
@@ -56,6 +63,9 @@ fn start(cli: Cli) -> Result<Option<Report>> {
     if let Command::ReadDocument(command) = &cli.command {
         return command.run().map(Some);
     }
+    if let Some(report) = run_on_another_gateway(&cli.command)? {
+        return Ok(Some(report));
+    }
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let config = app::load_config(cli.config.as_deref(), variables.collect())?;
@@ -67,6 +77,27 @@ fn start(cli: Cli) -> Result<Option<Report>> {
         Builder::new_current_thread()
     };
     runtime.enable_all().build()?.block_on(run(cli, config))
+}
+
+/// Runs a command that names a gateway elsewhere, which needs no settings and no store here.
+/// Returns `None` for any other.
+fn run_on_another_gateway(command: &Command) -> Result<Option<Report>> {
+    let (message, question) = match command {
+        Command::Ask(question) => (&question.message, Some(question)),
+        Command::Notify(message) => (message, None),
+        _ => return Ok(None),
+    };
+    let Some(remote) = message.remote()? else {
+        return Ok(None);
+    };
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let report = runtime.block_on(async {
+        match question {
+            Some(question) => remote.ask(question, stop_signal()?).await,
+            None => remote.notify(message).await,
+        }
+    });
+    report.map(Some)
 }
 
 async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
@@ -97,6 +128,11 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Audit(command) => return command.run(&store).await,
         Command::Doctor => return examine(&config, Ok(store), cli.json).await,
         Command::Completions { shell } => Ok(completions(shell)),
+        Command::Ask(command) => {
+            let gate = app::gate(&config, &store, &queue);
+            command.run(&store, &gate, stop_signal()?).await
+        }
+        Command::Notify(command) => command.run(&store, &outbox).await,
         Command::Backup(command) => {
             command
                 .run(&store, &Files::new(&store, &config), &config)

@@ -83,6 +83,7 @@ impl Restore {
             "DELETE FROM connect_codes",
             "DELETE FROM oauth_codes",
             "DELETE FROM sign_ins",
+            "DELETE FROM standing_approvals",
         ] {
             tx.sql(delete).run().await?;
         }

@@ -47,6 +47,7 @@ pub fn tools(store: &Store, outbox: &Outbox) -> Result<Vec<Tool>> {
     Ok(vec![
         tool(second_person::TOOL, change)?,
         tool(accounts::TOOL, link)?,
+        assent_gate::question_tool()?,
     ])
 }
 

@@ -20,12 +20,12 @@ pub fn inventory(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<In
 
 pub fn removals(config: &Config, store: &Store, queue: &Queue) -> Result<Removals> {
     let base = foundation(config, store, queue);
-    Ok(base.removals(gate(&base), Packs::new(&base)?.all))
+    Ok(base.removals(without_tools(&base), Packs::new(&base)?.all))
 }
 
 pub fn restore(config: &Config, store: &Store, queue: &Queue) -> Result<Restore> {
     let base = foundation(config, store, queue);
-    Ok(base.restore(gate(&base), Packs::new(&base)?.all))
+    Ok(base.restore(without_tools(&base), Packs::new(&base)?.all))
 }
 
 pub fn knowledge(config: &Config, store: &Store, queue: &Queue) -> Knowledge {
@@ -42,8 +42,13 @@ pub fn social(config: &Config, store: &Store, queue: &Queue) -> Result<assent_so
     Foundation::new(config, store, queue).social()
 }
 
-/// A gate that only ends actions, and so needs no tools.
-fn gate(base: &Foundation) -> Gate {
+/// A gate that asks a script's questions, and ends actions.
+pub fn gate(config: &Config, store: &Store, queue: &Queue) -> Gate {
+    without_tools(&foundation(config, store, queue))
+}
+
+/// A gate that calls nothing, and so needs no tools.
+fn without_tools(base: &Foundation) -> Gate {
     let no_tools = Arc::new(Inventory::empty(&base.store));
     Gate::new(
         &base.store,

@@ -234,7 +234,7 @@ async fn cap(
 
 async fn show(media: &Media, org: OrgId, provider: &str, lead: &str) -> Result<Report> {
     let settings = media.settings(org).await?;
-    let Report { json, text } = table(&settings, [settings.find(provider)?].into_iter());
+    let Report { json, text, .. } = table(&settings, [settings.find(provider)?].into_iter());
     Ok(Report::new(json, format!("{lead}\n{text}")))
 }
 

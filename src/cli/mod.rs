@@ -4,6 +4,7 @@
 //! A command parses its flags, calls [`crate::admin`] for any change of settings, and words the
 //! outcome. A doc comment on a `clap` item is the text of `--help`.
 
+pub mod ask;
 pub mod audit;
 pub mod bot;
 pub mod brand;
@@ -78,6 +79,10 @@ pub enum Command {
     Chat(chat::Options),
     /// Run the gateway
     Serve,
+    /// Ask a room for a YES, and wait: exits 0 on YES, 1 on NO, and 2 on anything else
+    Ask(ask::Ask),
+    /// Tell a room something
+    Notify(ask::Notify),
     /// The teams that use this gateway
     #[command(subcommand)]
     Org(org::Command),

@@ -7,6 +7,7 @@ use serde_json::Value;
 pub struct Report {
     pub json: Value,
     pub text: String,
+    pub exit_code: u8,
 }
 
 impl Report {
@@ -14,7 +15,14 @@ impl Report {
         Self {
             json,
             text: text.to_string(),
+            exit_code: 0,
         }
+    }
+
+    /// For a command whose exit code is part of its answer.
+    #[must_use]
+    pub fn exit_code(self, exit_code: u8) -> Self {
+        Self { exit_code, ..self }
     }
 
     /// Adds the warning, if there is one, to the text and to the JSON object.
@@ -51,10 +59,7 @@ impl Report {
         } else {
             table.trim_fmt()
         };
-        Self {
-            json: Value::Array(rows),
-            text,
-        }
+        Self::new(Value::Array(rows), text)
     }
 }
 

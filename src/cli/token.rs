@@ -25,7 +25,7 @@ pub enum Command {
         #[command(flatten)]
         member: MemberArg,
         /// mcp:read (always included); mcp:ask: writes wait for a YES in chat; mcp:posts:write:
-        /// built-in writes run at once; api: the REST API
+        /// built-in writes run at once; api: the REST API; ask: only `assent ask` and `notify`
         #[arg(long)]
         scope: Vec<Scopes>,
         /// The program that will hold it, as prompts should name it
@@ -93,7 +93,7 @@ async fn create(
     let admin = Admin::operator(store, &member.org);
     let lifetime = spell_duration(new.lifetime);
     let (token, secret) = admin::tokens::create(&admin, &member, new).await?;
-    let path = if token.scopes.has(Scope::Api) {
+    let path = if token.scopes.has(Scope::Api) || token.scopes.has(Scope::AskRoom) {
         "api/v1/"
     } else {
         "mcp"

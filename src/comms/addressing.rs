@@ -48,7 +48,9 @@ pub async fn is_for_the_bot(
         Content::Chatter => return Ok(false),
         Content::Press(press) if press.action.is_none() => {
             let waiting = services.gate.waiting(conversation.thread()).await?;
-            return Ok(!waiting.is_empty());
+            let pressed = press.prompt.as_ref();
+            let is_on_card = services.gate.is_on_card(conversation, pressed).await?;
+            return Ok(!waiting.is_empty() || is_on_card);
         }
         Content::Press(_) | Content::Added => true,
         Content::Unreadable(_) => event.direct || is_talking(services, bot, conversation).await?,
@@ -81,13 +83,20 @@ async fn has_something_to_answer(
     if reply.stop.is_some() && !services.queue.is_empty(&conversation.inbox_lane()).await? {
         return Ok(true);
     }
+    if reply.stop.is_some() && gate.has_standing(conversation).await? {
+        return Ok(true);
+    }
+    let quoted = answers::quoted_id(message);
+    if (quoted.is_some() || !reply.casual) && gate.is_on_card(conversation, quoted).await? {
+        return Ok(true);
+    }
     let waiting = gate.waiting(conversation.thread()).await?;
     if !reply.casual {
         return Ok(
             !waiting.is_empty() || answers::prompt_above(gate, conversation).await?.is_some()
         );
     }
-    match answers::quoted_id(message) {
+    match quoted {
         Some(quoted) => gate.is_prompt(&waiting, quoted).await,
         None => Ok(false),
     }

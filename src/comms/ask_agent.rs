@@ -7,7 +7,7 @@ use assent_core::{
     delivery::{Draft, Outgoing},
     jobs::Lease,
 };
-use assent_gate::{Caller, Resume, quote_if_imitating};
+use assent_gate::{Action, Caller, Resume, quote_if_imitating};
 use tokio::sync::watch;
 
 use super::{
@@ -21,7 +21,8 @@ use super::{
 /// Tells the agent how an action ended, and lets it go on if the action has results.
 pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> Result<()> {
     let conversation = resume.conversation.clone();
-    let turn = ChatTurn::begin(services, &conversation, None).await?;
+    let mut turn = ChatTurn::begin(services, &conversation, None).await?;
+    turn.words.clone_from(&resume.words);
     let Some(caller) = turn.requester_of(&resume) else {
         return Ok(());
     };
@@ -134,6 +135,7 @@ pub async fn ask(
     let answering = services.agent.take_turn(Turn {
         locale: turn.locale(),
         pending: pending_request(turn, caller),
+        to_approve: requests_to_approve(turn, caller).await?,
         draft,
         ..Turn::new(caller, &thread, input)
     });
@@ -179,6 +181,17 @@ fn pending_request(turn: &ChatTurn<'_>, caller: &Caller) -> Option<String> {
         return Some("a request in another org".to_owned());
     }
     Some(own.summary())
+}
+
+/// Other people's requests that wait for this person's approval here, so that they can ask about
+/// them.
+async fn requests_to_approve(turn: &ChatTurn<'_>, caller: &Caller) -> Result<Vec<Action>> {
+    let member = &caller.member;
+    let gate = &turn.services.gate;
+    let mut actions = gate.cards_for(member, turn.conversation).await?;
+    actions.extend(turn.waiting.to_approve(member).cloned());
+    actions.retain(|action| action.org == caller.org());
+    Ok(actions)
 }
 
 /// The answer takes its draft's place. A draft with no answer after it is made final as it is.

@@ -32,7 +32,7 @@ pub async fn handle(
     lease: &mut Lease,
 ) -> Result<()> {
     let event = &received.event;
-    let turn =
+    let mut turn =
         ChatTurn::begin(services, &received.conversation, event.reply_token.as_ref()).await?;
     let joined = pieces::join(commands, received);
     if let Some(message) = joined.as_ref().or(received.message())
@@ -44,11 +44,13 @@ pub async fn handle(
         return Box::pin(hints::tell_stranger(&turn, lease)).await;
     }
     if received.interrupted.is_some() || !received.stopped.is_empty() {
+        stop::end_standing_yes(&turn).await?;
         return Box::pin(stop::finish(&turn, received, lease)).await;
     }
     match &event.content {
         Content::Message(first) => {
             let message = joined.as_ref().unwrap_or(first);
+            turn.words = (!message.secondhand).then(|| message.text.clone());
             handle_message(&turn, commands, received, message, lease).await
         }
         Content::Press(press) => answers::pressed(&turn, press, received.arrived_at, lease).await,
@@ -68,8 +70,12 @@ async fn handle_message(
     // An answer is never gathered with other messages, so nothing gathered may pass for one.
     if let Some(reply) = answers::reply_in(message).filter(|_| received.later_pieces.is_empty()) {
         let is_stop = reply.stop.is_some();
+        let ended_standing_yes = is_stop && stop::end_standing_yes(turn).await?;
         if answers::typed(turn, reply, message, received.arrived_at, lease).await? {
             return Ok(());
+        }
+        if ended_standing_yes {
+            return turn.say(say::gate_cards::standing_ended(), lease).await;
         }
         if is_stop {
             return stop::stopped_nothing(turn, lease).await;
@@ -81,6 +87,8 @@ async fn handle_message(
     if turn.identity.last_spoken != Some(member.org.id) {
         Box::pin(enter_org(turn, member)).await?;
     }
+    let gate = &turn.services.gate;
+    gate.end_standing_of_others(turn.conversation).await?;
     let caller = turn.caller(member);
     match commands.in_message(message) {
         Some(typed) => {

@@ -100,6 +100,12 @@ fn may_take_long(commands: &Commands, queued: &ReceivedEvent) -> bool {
     !is_no && !commands.is_quick(&message.text) && !connect::is_command(&message.text)
 }
 
+/// Ends each standing YES of the person's, anywhere. Returns whether they had one.
+pub async fn end_standing_yes(turn: &ChatTurn<'_>) -> Result<bool> {
+    let gate = &turn.services.gate;
+    gate.end_standing_of(&turn.conversation.account).await
+}
+
 /// Answers a `stop` that changed nothing, perhaps because an earlier one came first.
 pub async fn stopped_nothing(turn: &ChatTurn<'_>, lease: &mut Lease) -> Result<()> {
     let answer = if turn.services.gate.is_stopping(turn.conversation).await? {

@@ -27,6 +27,8 @@ pub struct ChatTurn<'a> {
     pub reply_token: Option<&'a ReplyToken>,
     pub identity: Identity,
     pub waiting: Waiting,
+    /// The sender's own words, which those who must approve a write are shown.
+    pub words: Option<String>,
 }
 
 /// Who asked for the writes of a plan.
@@ -63,6 +65,7 @@ impl<'a> ChatTurn<'a> {
             reply_token,
             identity,
             waiting,
+            words: None,
         })
     }
 
@@ -140,6 +143,7 @@ impl<'a> ChatTurn<'a> {
             by_model: by == PlannedBy::Model,
             via: &self.bot.bot.platform,
             name_org: self.identity.members.len() > 1,
+            words: self.words.as_deref(),
         };
         let refusal = match self.services.gate.begin_parking(request).await {
             Ok(parking) => return Ok(Some(parking)),

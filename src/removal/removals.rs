@@ -86,11 +86,12 @@ impl Removals {
             .await?;
         bots::remove(tx, &self.queue, bot.id).await?;
         for action in &removal.work.actions {
-            if action.state() == State::Running && action.needs_bot(bot.id) {
+            if let Some(requester) = action.requester()
+                && action.state() == State::Running
+                && action.needs_bot(bot.id)
+            {
                 let news = say::chat::bot_removed_while_running(&bot.name, &action.summary());
-                outbox
-                    .tell_member(tx, action.org, action.requester(), &news)
-                    .await?;
+                outbox.tell_member(tx, action.org, requester, &news).await?;
             }
         }
         let ended = self.finish(removal).await?;

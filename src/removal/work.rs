@@ -62,7 +62,7 @@ pub(super) fn action_needs(action: &Action, thing: &Removable) -> bool {
     match thing {
         Removable::Bot(bot) => action.needs_bot(*bot),
         Removable::File(file) => action.refers_to(&file.to_string()),
-        Removable::Member(member) => action.requester() == *member,
+        Removable::Member(member) => action.is_requested_by(*member),
         Removable::OfPack(id) => action.refers_to(id),
     }
 }

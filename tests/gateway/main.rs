@@ -10,6 +10,7 @@ mod answering;
 mod api;
 mod approvals;
 mod brakes;
+mod cards;
 mod cli;
 mod commands;
 mod console;

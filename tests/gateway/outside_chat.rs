@@ -54,7 +54,7 @@ async fn propose(world: &TestApp, caller: &Caller, service: &str) -> Action {
     world
         .node()
         .gate
-        .propose(caller, step(world, caller, service).await.unwrap())
+        .park_for_console(caller, step(world, caller, service).await.unwrap())
         .await
         .unwrap()
 }

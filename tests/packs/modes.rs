@@ -202,7 +202,12 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
             vec![step]
         };
         let asked = gate.submit(&asking, plan(&asking).await).await.unwrap();
-        for parked in [asked, gate.propose(&card, plan(&card).await).await.unwrap()] {
+        for parked in [
+            asked,
+            gate.park_for_console(&card, plan(&card).await)
+                .await
+                .unwrap(),
+        ] {
             assert_eq!(parked.state(), State::Parked, "{name}");
             gate.answer_by_click(&click.member, parked.id, Verdict::No, None)
                 .await

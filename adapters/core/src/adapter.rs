@@ -75,6 +75,18 @@ pub trait Adapter: Send + Sync {
         Err(Error::unsupported("edit a message"))
     }
 
+    /// Replaces the text of a prompt that still waits, and keeps the buttons of this `action`.
+    /// Required if [`Capabilities::edit_every`] is set.
+    async fn edit_prompt(
+        &self,
+        _place: &Place,
+        _message: &MessageId,
+        _part: &Part,
+        _action: &str,
+    ) -> Result<()> {
+        Err(Error::unsupported("edit a message"))
+    }
+
     /// Removes one of the bot's messages, such as a draft that could not be edited into its answer.
     async fn delete(&self, _place: &Place, _message: &MessageId) -> Result<()> {
         Err(Error::unsupported("delete a message"))

@@ -68,7 +68,7 @@ async fn post(
 ) -> Result<Sent> {
     let body = new_message(envelope.key)
         .content(&message.part.markup)
-        .components(button_rows(message));
+        .components(button_rows(message.buttons));
     let mut body = json!(body);
     if let Some(question) = question {
         body["message_reference"] = json!({ "message_id": question, "fail_if_not_exists": false });
@@ -86,7 +86,7 @@ async fn follow_up(bot: &BotState, token: &str, message: Outbound<'_>) -> Result
     };
     let body = CreateInteractionResponseFollowup::new()
         .content(&message.part.markup)
-        .components(button_rows(message))
+        .components(button_rows(message.buttons))
         .allowed_mentions(CreateAllowedMentions::new())
         .flags(MessageFlags::EPHEMERAL | MessageFlags::SUPPRESS_EMBEDS);
     match sent(bot.api.request(Method::POST, route).json(&body)).await {
@@ -112,11 +112,17 @@ pub async fn delete(api: &Api, place: &Place, message: &MessageId) -> Result<()>
     Ok(())
 }
 
-pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
+pub async fn edit(
+    api: &Api,
+    place: &Place,
+    message: &MessageId,
+    part: &Part,
+    buttons: Option<&str>,
+) -> Result<()> {
     let route = message_route(place, message)?;
     let body = EditMessage::new()
         .content(&part.markup)
-        .components(Vec::new())
+        .components(button_rows(buttons))
         .allowed_mentions(CreateAllowedMentions::new())
         .flags(MessageFlags::SUPPRESS_EMBEDS);
     api::send(api.request(Method::PATCH, route).json(&body)).await?;
@@ -187,9 +193,9 @@ fn new_message(key: u128) -> CreateMessage {
         .flags(MessageFlags::SUPPRESS_EMBEDS)
 }
 
-fn button_rows(message: Outbound<'_>) -> Vec<CreateActionRow> {
+fn button_rows(buttons: Option<&str>) -> Vec<CreateActionRow> {
     let row = |action| CreateActionRow::Buttons(Button::both(action).map(button_component).into());
-    message.buttons.map(row).into_iter().collect()
+    buttons.map(row).into_iter().collect()
 }
 
 fn button_component(button: Button<'_>) -> CreateButton {

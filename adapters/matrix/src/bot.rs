@@ -104,7 +104,17 @@ impl Adapter for Bot {
     }
 
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
-        outbound::edit(self.client(), place, message, part).await
+        outbound::edit(self.client(), place, message, part, None).await
+    }
+
+    async fn edit_prompt(
+        &self,
+        place: &Place,
+        message: &MessageId,
+        part: &Part,
+        action: &str,
+    ) -> Result<()> {
+        outbound::edit(self.client(), place, message, part, Some(action)).await
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {

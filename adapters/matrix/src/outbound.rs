@@ -79,6 +79,7 @@ pub fn edit<'a>(
     place: &'a Place,
     message: &'a MessageId,
     part: &'a Part,
+    buttons: Option<&'a str>,
 ) -> SdkFuture<'a, ()> {
     Box::pin(async move {
         let room = rooms::find(client, place)?;
@@ -93,10 +94,12 @@ pub fn edit<'a>(
         room.send_raw("m.room.message", content)
             .await
             .map_err(errors::sdk)?;
-        log_failure(
-            "take a prompt's reactions away",
-            remove_buttons(&room, &id).await,
-        );
+        if buttons.is_none() {
+            log_failure(
+                "take a prompt's reactions away",
+                remove_buttons(&room, &id).await,
+            );
+        }
         Ok(())
     })
 }

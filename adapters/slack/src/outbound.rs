@@ -40,7 +40,13 @@ pub async fn send(api: &Api, place: &Place, message: Outbound<'_>) -> Result<Sen
     })
 }
 
-pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
+pub async fn edit(
+    api: &Api,
+    place: &Place,
+    message: &MessageId,
+    part: &Part,
+    buttons: Option<&str>,
+) -> Result<()> {
     // Only a post can turn unfurling off, so such an answer must go as a new message.
     if stream::was_streamed(message) && has_address(part) {
         let cause = "a link in a message that began as a stream might unfurl";
@@ -48,7 +54,7 @@ pub async fn edit(api: &Api, place: &Place, message: &MessageId, part: &Part) ->
     }
     // Unlike a post, an update looks for names and links in its text unless it is told not to.
     let request = json!({ "channel": place.room, "ts": stream::ts(message), "parse": "none" });
-    write(api, "chat.update", request, part, None).await?;
+    write(api, "chat.update", request, part, buttons).await?;
     Ok(())
 }
 

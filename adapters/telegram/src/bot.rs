@@ -154,7 +154,19 @@ impl Adapter for Bot {
     async fn edit(&self, place: &Place, message: &MessageId, part: &Part) -> Result<()> {
         let to = ChatAddress::of(place)?;
         let message = outbound::message_id(message)?;
-        Ok(outbound::edit(&self.api, to, message, part).await?)
+        Ok(outbound::edit(&self.api, to, message, part, None).await?)
+    }
+
+    async fn edit_prompt(
+        &self,
+        place: &Place,
+        message: &MessageId,
+        part: &Part,
+        action: &str,
+    ) -> Result<()> {
+        let to = ChatAddress::of(place)?;
+        let message = outbound::message_id(message)?;
+        Ok(outbound::edit(&self.api, to, message, part, Some(action)).await?)
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {

@@ -68,18 +68,21 @@ pub async fn send(
 ) -> Result<SentMessage, CallError> {
     let Outbound { part, buttons, .. } = message;
     let reply_to = |id| ReplyParameters::new(id).allow_sending_without_reply();
-    let button = |button: Button| InlineKeyboardButton::callback(button.label(), button.data());
     let request = |body: Body| SendMessage {
         message_thread_id: to.topic,
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),
         reply_parameters: question.map(reply_to),
-        reply_markup: buttons
-            .map(|action| ReplyMarkup::inline_kb([Button::both(action).map(button)])),
+        reply_markup: buttons.map(keyboard).map(ReplyMarkup::InlineKeyboard),
         ..SendMessage::new(to.chat, body.text)
     };
     with_fallback(part, |body| api.call(request(body))).await
+}
+
+fn keyboard(action: &str) -> types::InlineKeyboardMarkup {
+    let button = |button: Button| InlineKeyboardButton::callback(button.label(), button.data());
+    types::InlineKeyboardMarkup::new([Button::both(action).map(button)])
 }
 
 /// Telegram removes the buttons from a message whose edit names none.
@@ -88,8 +91,10 @@ pub async fn edit(
     to: ChatAddress,
     message: types::MessageId,
     part: &Part,
+    buttons: Option<&str>,
 ) -> Result<(), CallError> {
     let request = |body: Body| EditMessageText {
+        reply_markup: buttons.map(keyboard),
         parse_mode: body.parse_mode,
         entities: body.entities,
         link_preview_options: Some(NO_PREVIEW),

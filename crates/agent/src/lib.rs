@@ -30,6 +30,7 @@ mod services;
 pub mod templates;
 #[cfg(test)]
 mod tests;
+mod to_approve;
 mod turn;
 mod turn_loop;
 mod turn_state;

@@ -6,7 +6,7 @@ use assent_adapter::Quote;
 use assent_ai::AiError;
 use assent_base::clock::spell_duration;
 use assent_core::{catalogue::Locale, delivery::ThreadId, files::FileId, say};
-use assent_gate::{Caller, Step, Tool, ToolError};
+use assent_gate::{Action, Caller, Step, Tool, ToolError};
 use serde_json::Value;
 use tokio::sync::{mpsc::UnboundedSender, watch};
 
@@ -23,6 +23,8 @@ pub struct Turn<'a> {
     pub locale: Locale,
     /// The summary of the request that waits for this person's YES.
     pub pending: Option<String>,
+    /// Other people's requests that wait for this person's approval.
+    pub to_approve: Vec<Action>,
     /// This is set to the reply so far, as the model writes it.
     pub draft: watch::Sender<String>,
 }
@@ -37,6 +39,7 @@ impl<'a> Turn<'a> {
             surface: Surface::Messages,
             locale: Locale::default(),
             pending: None,
+            to_approve: Vec::new(),
             draft: watch::Sender::default(),
         }
     }

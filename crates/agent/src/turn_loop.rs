@@ -18,6 +18,7 @@ use crate::{
     role_tools::{HandOver, RoleTools, ToolsByRole},
     roles::AgentRole,
     services::Services,
+    to_approve,
     turn::{Input, Surface, Turn, TurnError},
     turn_state::TurnState,
     window::{Task, Window},
@@ -64,6 +65,7 @@ impl<'a> TurnLoop<'a> {
     pub fn new(services: &'a Services, turn: &'a Turn<'a>) -> Self {
         let now = services.store.clock().now();
         let mut situation = prompts::situation(turn.caller, now, turn.pending.as_deref());
+        situation.push_str(&to_approve::describe(&turn.to_approve));
         let mut watcher = None;
         match &turn.surface {
             Surface::Console { activity, .. } => {
@@ -191,7 +193,7 @@ impl<'a> TurnLoop<'a> {
 
     fn learn_addresses_of_input(&mut self) {
         let known = &mut self.state.record.known_addresses;
-        if self.turn.surface.view().is_some() {
+        if self.turn.surface.view().is_some() || !self.turn.to_approve.is_empty() {
             known.add_untrusted();
         }
         match &self.turn.input {

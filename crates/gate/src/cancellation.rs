@@ -17,7 +17,7 @@ use crate::{
     answers::CountedAnswer,
     checks::{OrgRules, seconders},
     ledger::{
-        actions,
+        actions, standing,
         stop_marks::Stopped,
         waiting::{self, Waiting},
     },
@@ -40,6 +40,7 @@ impl Cancellation {
     }
 
     pub async fn withdraw(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
+        standing::end_in_thread(tx, &waiting.thread).await?;
         let Some(own) = waiting.own() else {
             return Ok(());
         };
@@ -78,12 +79,14 @@ impl Cancellation {
         let Some(mut action) = actions::load(&mut tx, stopped.org, stopped.action).await? else {
             return Ok(None);
         };
-        if action.state().is_waiting() {
+        if let Some(requester) = action.requester.clone()
+            && action.state().is_waiting()
+        {
             let no = CountedAnswer {
                 account: Some(&said_in.account.id),
                 thread: Some(&thread),
                 reply_token,
-                ..CountedAnswer::plain(action.requester.clone(), Verdict::No, via)
+                ..CountedAnswer::plain(requester, Verdict::No, via)
             };
             // No rule bears on a NO.
             let rules = OrgRules::default();
@@ -136,7 +139,10 @@ impl Cancellation {
 impl Worker<PromptLost> for Cancellation {
     async fn work(&self, lost: PromptLost, lease: &mut Lease) -> Result<()> {
         let in_thread = actions::in_thread(&mut &self.store, &lost.thread).await?;
-        let has_prompt = |action: &&Action| action.asks.iter().any(|ask| ask.prompt == lost.prompt);
+        let has_prompt = |action: &&Action| {
+            action.asks.iter().any(|ask| ask.prompt == lost.prompt)
+                || action.cards.iter().any(|card| card.prompt == lost.prompt)
+        };
         // A short form that is lost changes nothing: the person has seen the prompt.
         let Some(seen) = in_thread.iter().find(has_prompt) else {
             return Ok(());
@@ -148,15 +154,23 @@ impl Worker<PromptLost> for Cancellation {
             return lease.finish(tx).await;
         }
         let tally;
-        let event = if action.state() == State::Parked && action.asks.len() == 1 {
+        let is_the_only = action.asks.len() + action.cards.len() == 1;
+        let event = if action.state() == State::Parked && is_the_only {
             Event::OnlyPromptLost
         } else {
             let unasked = action.asks.extract_if(.., |ask| ask.prompt == lost.prompt);
             let accounts = unasked.map(|ask| ask.conversation.account);
             action.unreachable.extend(accounts);
+            let position = action.cards.iter().position(|it| it.prompt == lost.prompt);
+            if let Some(position) = position {
+                let card = action.cards.remove(position);
+                waiting::remove_card(&mut tx, &card, action.id).await?;
+                action.ask_in_rooms.clear();
+            }
             tally = seconders::tally(&mut tx, &action).await?;
             match &tally {
                 Tally::Impossible(cause) => Event::Blocked { cause },
+                Tally::Short(people) if position.is_some() => Event::CardLost(people),
                 Tally::Enough | Tally::Short(_) => Event::PromptLost,
             }
         };

@@ -8,7 +8,7 @@ use assent_core::{
     audit::Actor,
     delivery::{Conversation, Outbox, ThreadId, sent_prompts::PromptLost},
     jobs::{Lease, Queue, Runner},
-    tenancy::{BotId, Member, MemberId, OrgId},
+    tenancy::{Account, BotId, Member, MemberId, OrgId},
 };
 use assent_store::{Reader, Store, Tx};
 use futures::Stream;
@@ -24,10 +24,13 @@ use crate::{
     jobs::RunAction,
     ledger::{
         actions, group_activity, outcomes,
+        standing::{self, StandingYes},
         stop_marks::{self, Stop, Stopped},
-        waiting::Waiting,
+        waiting::{self, Waiting},
     },
     parking::{HeldChange, ParkRequest, Parker, Parking},
+    proposal::Proposal,
+    question::{QuestionTerms, ScriptMessage},
     rules::policy::Who,
     runner::ActionRunner,
     secrets::SecretSource,
@@ -175,8 +178,23 @@ impl Gate {
 
     /// Parks what the console's agent asked for, in place of its thread's earlier request, until it
     /// is [answered](Self::answer).
-    pub async fn propose(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
-        self.parker.propose(caller, steps).await
+    pub async fn park_for_console(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
+        self.parker.park_for_console(caller, steps).await
+    }
+
+    /// Parks steps that no member asked for, until somebody's YES makes them their requester. It
+    /// takes the org's lock, so call it before anything is enqueued.
+    pub async fn propose(&self, tx: &mut Tx, proposal: Proposal<'_>) -> ToolResult<Action> {
+        proposal.enter(&self.transitions, tx).await
+    }
+
+    /// Puts a script's question to a room.
+    pub async fn ask_room(
+        &self,
+        question: &ScriptMessage<'_>,
+        terms: QuestionTerms<'_>,
+    ) -> ToolResult<Action> {
+        question.ask(&self.store, &self.transitions, terms).await
     }
 
     /// Puts an admin's change of settings to those who can second. Asking for it was the admin's
@@ -234,6 +252,27 @@ impl Gate {
         self.chat_answers.is_prompt(waiting, message).await
     }
 
+    /// Whether a message that quotes `quoted`, or else this conversation's thread, is under an open
+    /// card.
+    pub async fn is_on_card(
+        &self,
+        here: &Conversation,
+        quoted: Option<&MessageId>,
+    ) -> Result<bool> {
+        self.chat_answers.is_on_card(here, quoted).await
+    }
+
+    /// The requests that wait for this member's YES on a card in this conversation's group.
+    pub async fn cards_for(&self, member: &Member, here: &Conversation) -> Result<Vec<Action>> {
+        let mut actions = waiting::with_cards_in(&mut &self.store, here).await?;
+        let now = self.store.clock().now();
+        actions.retain(|action| {
+            let asks_them = action.card_asks_to_second(member) || action.is_proposed_to(member);
+            action.org == member.org.id && action.is_open_at(now) && asks_them
+        });
+        Ok(actions)
+    }
+
     /// Notes that someone spoke in a group, after which a bare YES from anyone else there is in
     /// doubt. With no prompt waiting there, it writes nothing.
     pub async fn note_group_message(
@@ -243,6 +282,28 @@ impl Gate {
         speaker: Option<&AccountId>,
     ) -> Result<()> {
         group_activity::note_message(&self.store, bot, place, speaker).await
+    }
+
+    // A standing YES: `standing.rs`.
+
+    /// Each standing YES of this member's that holds in this conversation.
+    pub async fn standing(&self, member: &Member, here: &Conversation) -> Result<Vec<StandingYes>> {
+        standing::list(&self.store, member, &here.thread()).await
+    }
+
+    pub async fn has_standing(&self, here: &Conversation) -> Result<bool> {
+        standing::any_in(&self.store, &here.thread()).await
+    }
+
+    /// Ends every standing YES of this account's. Returns whether it had one.
+    pub async fn end_standing_of(&self, account: &Account) -> Result<bool> {
+        standing::end_of_account(&self.store, account).await
+    }
+
+    /// Ends everyone else's standing YES in this place. Call it before a turn there, whose words
+    /// could otherwise steer calls that nobody is asked about.
+    pub async fn end_standing_of_others(&self, here: &Conversation) -> Result<()> {
+        standing::end_of_others(&self.store, here).await
     }
 
     // While nobody answers: `expiry.rs`.
@@ -302,7 +363,7 @@ impl Gate {
             .await
     }
 
-    /// Cancels the person's own unanswered request.
+    /// Cancels the person's own unanswered request, and ends their standing YES there.
     pub async fn withdraw(&self, tx: &mut Tx, waiting: &Waiting) -> Result<()> {
         self.cancellation.withdraw(tx, waiting).await
     }

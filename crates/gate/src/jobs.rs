@@ -32,6 +32,9 @@ pub struct Resume {
     pub conversation: Conversation,
     pub org: OrgId,
     pub member: MemberId,
+    /// The words in which the member asked, for the card of a further write.
+    #[serde(default)]
+    pub words: Option<String>,
     pub receipt: String,
     /// Each step's result, if the action succeeded and the agent should go on.
     pub results: Option<Vec<Value>>,

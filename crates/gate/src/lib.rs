@@ -4,7 +4,7 @@
 //!   only be parked.
 //! - A parked [`Action`] waits in the ledger, and code writes its prompt.
 //! - A YES counts only from the person who was asked, where they were asked, and after the prompt.
-//!   Policy may ask others to second it.
+//!   Policy may ask others to second it, in a direct chat or on its card in a room.
 //! - The [`RunAction`] job checks everything again, and runs each step at most once. A step that a
 //!   crash cut off is reported as unknown, and never tried again.
 //! - After [`Gate::stop`], no further step of the action starts.
@@ -20,9 +20,11 @@
 //! |---|---|
 //! | `tool.rs`, `typed.rs` | What a tool is, and how a pack declares one |
 //! | `pack/` | What a pack of tools brings, and the one list of all packs |
-//! | `rules/` | The firewall, policies and the freeze. `policy/storage.rs` stores a policy |
+//! | `rules/`, `freeze.rs` | The firewall, policies and the freeze. `policy/storage.rs` stores a policy |
 //! | `checks/` | Whether a call is allowed, and who must second it |
 //! | `parking.rs` | Makes steps into an action that waits |
+//! | `proposal.rs`, `question.rs` | The same for a write that no member asked for, and for a script's question |
+//! | `standing.rs` | Whether an earlier YES covers it |
 //! | `action/` | The action. `state_machine.rs` decides every change of its state, with no I/O |
 //! | `transitions/` | Carries out what the state machine decides, and sends prompts and receipts |
 //! | `wording/` | The text of prompts and receipts |
@@ -39,6 +41,7 @@ mod checks;
 mod expiry;
 #[cfg(test)]
 mod fixtures;
+pub mod freeze;
 mod gate;
 mod jobs;
 mod ledger;
@@ -46,10 +49,13 @@ mod output;
 pub mod pack;
 mod parking;
 mod preview;
+mod proposal;
+mod question;
 mod rules;
 mod runner;
 mod schema;
 mod secrets;
+mod standing;
 mod tool;
 mod tool_error;
 mod transitions;
@@ -68,13 +74,18 @@ pub use gate::Gate;
 pub use jobs::{Resume, RunAction};
 pub use ledger::{
     recent_runs::REPEAT_WINDOW,
+    standing::StandingYes,
     stop_marks::{Stop, Stopped},
     waiting::Waiting,
 };
 pub use output::Output;
 pub use parking::{HeldChange, ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
-pub use rules::{condition::alias_key, firewall, freeze, policy, rule_check};
+pub use proposal::{Audience, Proposal};
+pub use question::{
+    Answer, MAX_SCRIPT_TEXT_CHARS, QuestionOutcome, QuestionTerms, ScriptMessage, question_tool,
+};
+pub use rules::{condition::alias_key, firewall, policy, rule_check};
 pub use schema::{read_strings, schema_fault};
 pub use secrets::{Secret, SecretSource, Secrets};
 pub use tool::{

@@ -4,23 +4,32 @@
 use std::time::Duration;
 
 use assent_adapter::{ReplyToken, Verdict};
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    text::clip,
+};
 use assent_core::{
     audit::Actor,
     say,
-    tenancy::{Member, OrgId, links, orgs},
+    tenancy::{Member, OrgId, links, orgs, rooms},
 };
 use assent_store::{Store, Tx};
 use jiff::Timestamp;
 
 use crate::{
-    action::{Action, Ask, MAX_STEPS, State, Step, state_machine::Event},
+    action::{Action, Ask, MAX_STEPS, StandingNote, State, Step, state_machine::Event},
     answers::{CONSOLE, CountedAnswer},
     caller::{Caller, Mode, Writes},
-    checks::{OrgRules, RuleReader, seconders},
+    checks::{OrgRules, RuleReader, ask_in, seconders},
     expiry,
-    ledger::{actions, recent_runs, slot, waiting::Waiting},
+    ledger::{
+        actions, recent_runs, slot,
+        standing::{StandingYes, count_use},
+        waiting::Waiting,
+    },
+    preview::local_time,
     rules::policy::{Quorum, SECONDING_WAIT, Who},
+    standing,
     tool::Prepared,
     tool_error::{ToolError, ToolResult},
     transitions::{Transitions, Trigger, direct_ask},
@@ -29,6 +38,7 @@ use crate::{
 
 /// So that another agent cannot bury its token's owner, or those who second, in prompts.
 const MAX_OPEN_REQUESTS: i64 = 20;
+const MAX_QUOTED_CHARS: usize = 500;
 /// Stands in for a platform's name where another agent asked.
 const TOKEN: &str = "token";
 
@@ -42,11 +52,21 @@ pub struct ParkRequest<'a> {
     pub via: &'a str,
     /// The requester is in several orgs, so prompts and receipts name this one.
     pub name_org: bool,
+    /// The requester's own words, which approvers are shown.
+    pub words: Option<&'a str>,
 }
 
 /// An action that is ready to be parked.
 pub struct Parking {
     action: Action,
+    /// Set if a standing YES covers it, so that it needs no prompt.
+    covered: Option<Covered>,
+}
+
+struct Covered {
+    by: StandingYes,
+    member: Member,
+    rules: OrgRules,
 }
 
 impl Parking {
@@ -62,6 +82,12 @@ pub struct HeldChange<'a> {
     pub prepared: Prepared,
     /// The platform that it was asked for on.
     pub via: &'a str,
+}
+
+impl From<HeldChange<'_>> for Step {
+    fn from(change: HeldChange<'_>) -> Self {
+        Self::new(change.tool, change.prepared)
+    }
 }
 
 /// Makes new actions.
@@ -113,17 +139,32 @@ impl Parker {
             .filter_map(|rule| rule.wait);
         let wait = waits.min().unwrap_or(self.default_wait);
 
+        let standing_yes = standing::covering(&self.store, &rules, caller, &steps).await?;
         let mut action = Action::parked(caller, via, steps, clock, wait);
         action.by_model = request.by_model;
+        action.words = request.words.and_then(quotable);
+        action.ask_in_rooms = ask_in::rooms_for(&rules, &action);
+        for id in &action.ask_in_rooms {
+            if let Some(room) = rooms::get(&mut &self.store, action.org, *id).await? {
+                notes.push(say::gate_cards::will_be_shown_in(&room.name).into());
+            }
+        }
         action.notes = notes;
         if let Some(here) = caller.conversation() {
             let ask = Ask::new(&caller.member, here.clone(), request.name_org, now);
             action.asks.push(ask);
         }
-        if let Some(thread) = caller.mode.thread() {
-            slot::fill(&self.store, &thread, action.id, wait).await?;
+        let covered = standing_yes.map(|by| Covered {
+            by,
+            member: caller.member.clone(),
+            rules,
+        });
+        match caller.mode.thread() {
+            Some(_) if covered.is_some() => slot::require_redis(&self.store).await?,
+            Some(thread) => slot::fill(&self.store, &thread, action.id, wait).await?,
+            None => {}
         }
-        Ok(Parking { action })
+        Ok(Parking { action, covered })
     }
 
     pub async fn park(
@@ -134,6 +175,12 @@ impl Parker {
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
         let mut action = parking.action;
+        if let Some(covered) = parking.covered
+            && count_use(tx, &waiting.thread, &covered.by).await?
+        {
+            self.enter_covered(tx, action, covered, reply_token).await?;
+            return expiry::remind_requester(&self.transitions, tx, waiting, reply_token).await;
+        }
         if let Some(earlier) = waiting.own() {
             let mut earlier = actions::lock(tx, earlier).await?;
             if earlier.state() == State::Parked {
@@ -167,6 +214,7 @@ impl Parker {
             by_model: false,
             via,
             name_org: false,
+            words: None,
         };
         let mut action = self.begin(request).await?.action;
         let rules = self.rules.current(action.org).await?;
@@ -188,7 +236,7 @@ impl Parker {
         Ok(action)
     }
 
-    pub async fn propose(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
+    pub async fn park_for_console(&self, caller: &Caller, steps: Vec<Step>) -> ToolResult<Action> {
         let Mode::User(Some(thread)) = &caller.mode else {
             return Err(ToolError::forbidden("nobody is there to confirm it"));
         };
@@ -199,6 +247,7 @@ impl Parker {
             by_model: true,
             via: CONSOLE,
             name_org: false,
+            words: None,
         };
         let parking = self.begin(request).await?;
         let action = parking.action.clone();
@@ -260,13 +309,36 @@ impl Parker {
         via: &str,
     ) -> Result<()> {
         self.transitions.enter(tx, action, None).await?;
-        let own_yes = CountedAnswer::plain(action.requester.clone(), Verdict::Yes, via);
+        let Some(requester) = action.requester.clone() else {
+            return Ok(());
+        };
+        let own_yes = CountedAnswer::plain(requester, Verdict::Yes, via);
         own_yes.apply(&self.transitions, tx, action, rules).await
     }
 
+    /// Enters an action that a standing YES covers. It takes no slot, and so displaces nothing.
+    async fn enter_covered(
+        &self,
+        tx: &mut Tx,
+        mut action: Action,
+        covered: Covered,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        action.standing = Some(StandingNote::Used {
+            until: local_time(covered.by.expires_at, covered.member.zone()),
+            request: covered.by.action_id.to_string(),
+        });
+        let via = action.via.clone();
+        self.enter_confirmed(tx, &mut action, &covered.rules, &via)
+            .await?;
+        self.transitions
+            .tell_if_seconding(tx, &action, reply_token)
+            .await
+    }
+
     fn action_for(&self, caller: &Caller, change: HeldChange<'_>, wait: Duration) -> Action {
-        let steps = vec![Step::new(change.tool, change.prepared)];
-        Action::parked(caller, change.via, steps, self.store.clock(), wait)
+        let via = change.via;
+        Action::parked(caller, via, vec![change.into()], self.store.clock(), wait)
     }
 
     /// A note for each step whose exact call ran a short while ago.
@@ -285,6 +357,12 @@ impl Parker {
         }
         Ok(warnings)
     }
+}
+
+/// A person's words as approvers are shown them, or `None` if there are none.
+pub fn quotable(words: &str) -> Option<String> {
+    let words = clip(words.trim(), MAX_QUOTED_CHARS);
+    (!words.is_empty()).then_some(words)
 }
 
 async fn limit_open_requests(tx: &mut Tx, owner: &Member) -> ToolResult<()> {

@@ -139,6 +139,16 @@ pub fn block(value: &str) -> String {
             format!(" \"{value}\"")
         };
     }
+    behind_gutter(&value)
+}
+
+/// Makes outside text into lines of their own, each behind a gutter.
+pub fn quote(words: &str) -> String {
+    behind_gutter(&visible(words)).trim_start().to_owned()
+}
+
+/// Each line starts with a line break.
+fn behind_gutter(value: &str) -> String {
     let lines: Vec<_> = value.split('\n').collect();
     let runs = lines.chunk_by(|one, next| one.trim().is_empty() && next.trim().is_empty());
     runs.map(|run| match run {

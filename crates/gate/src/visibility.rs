@@ -44,7 +44,9 @@ impl Visibility {
     /// asked for which tools, when, and how it ended.
     pub fn shows(&self, action: &Action) -> bool {
         let member = &self.member;
-        let is_involved = action.requester.id == member.id
+        let is_involved = action.is_requested_by(member.id)
+            || action.is_question_of(member.id)
+            || action.card_asks_to_second(member)
             || action.asks_member(member.id)
             || action.has_answered(member.id);
         if is_involved {

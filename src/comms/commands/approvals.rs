@@ -18,6 +18,12 @@ pub async fn pending(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let (mut for_them, mut for_others) = gate.pending(context.member()).await?;
     for_them.retain(|action| may_show(context, action));
     for_others.retain(|action| may_show(context, action));
+    let here = context.turn.conversation;
+    for action in gate.cards_for(context.member(), here).await? {
+        if for_them.iter().all(|listed| listed.id != action.id) {
+            for_them.push(action);
+        }
+    }
 
     let mut paragraphs = Vec::new();
     if let Some(first) = for_them.first() {
@@ -28,6 +34,10 @@ pub async fn pending(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     if !for_others.is_empty() {
         paragraphs.push(context.text(say::commands::waiting_for_others()));
         paragraphs.extend(for_others.iter().map(|it| describe_waiting(context, it)));
+    }
+    for yes in gate.standing(context.member(), here).await? {
+        let until = local_time(yes.expires_at, context.member().zone());
+        paragraphs.push(context.text(say::gate_cards::standing_listed(&yes.tool, &until)));
     }
     if paragraphs.is_empty() {
         return Ok(context.say(say::commands::nothing_waits()));

@@ -147,7 +147,7 @@ impl ActionView {
             warning: action.warning(),
             verdict: action.status_line(),
             receipt: action.receipt(),
-            results: if action.requester() == member.id {
+            results: if action.is_requested_by(member.id) {
                 action.results()
             } else {
                 Vec::new()

@@ -5,6 +5,7 @@
 //! handler sees anything.
 
 mod actions;
+mod asks;
 mod audit;
 mod budgets;
 mod changes;
@@ -25,6 +26,7 @@ use std::{
 };
 
 pub use actions::{ActionView, Reason};
+pub use asks::{AskView, NewAsk, NewNotice};
 use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
@@ -68,6 +70,7 @@ static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         budgets::operations,
         policies::operations,
         actions::operations,
+        asks::operations,
         audit::operations,
         tools::operations,
         operator::operations,
@@ -147,7 +150,10 @@ pub fn answering_in_json<S: Clone + Send + Sync + 'static>(routes: Router<S>) ->
 
 async fn serve(operation: &'static Operation, api: Api, request: Request) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
-    let who = api.auth.admit(&mut parts, operation.audience).await?;
+    let who = api
+        .auth
+        .admit_to(&mut parts, operation.audience, operation.scope)
+        .await?;
     let parameter = parameter(&mut parts).await?;
     let body = read_body(body, MAX_BODY_MIB).await?;
     let raw = RawRequest {
@@ -197,7 +203,17 @@ impl ApiAuth {
 
     /// Finds out who sent a request, counts it, and refuses it unless they are among `audience`.
     pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Principal> {
-        let who = self.identify(parts).await?;
+        self.admit_to(parts, audience, Scope::Api).await
+    }
+
+    /// The same, where a token with `scope` will do as well as one with the scope `api`.
+    async fn admit_to(
+        &self,
+        parts: &mut Parts,
+        audience: Audience,
+        scope: Scope,
+    ) -> ApiResult<Principal> {
+        let who = self.identify(parts, scope).await?;
         self.count(&who, "requests", self.requests_per_minute)
             .await?;
         match audience {
@@ -225,7 +241,7 @@ impl ApiAuth {
         Ok(())
     }
 
-    async fn identify(&self, parts: &mut Parts) -> ApiResult<Principal> {
+    async fn identify(&self, parts: &mut Parts, scope: Scope) -> ApiResult<Principal> {
         let credentials = parts
             .headers
             .get(header::AUTHORIZATION)
@@ -238,11 +254,13 @@ impl ApiAuth {
             return self.session(parts).await;
         };
         match tokens::authenticate(&self.sessions.store, secret).await? {
-            Some(token) if token.scopes.has(Scope::Api) => Ok(Principal {
-                member: Some(token.member),
-                operator: false,
-            }),
-            Some(_) => Err(Code::Forbidden.because("this token lacks the scope api")),
+            Some(token) if token.scopes.has(Scope::Api) || token.scopes.has(scope) => {
+                Ok(Principal {
+                    member: Some(token.member),
+                    operator: false,
+                })
+            }
+            Some(_) => Err(Code::Forbidden.because(format!("this token lacks the scope {scope}"))),
             None => Err(Code::Unauthenticated.because("this token is unknown, revoked or expired")),
         }
     }

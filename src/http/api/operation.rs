@@ -1,7 +1,7 @@
 //! An operation is declared once, by its handler's types. They both read the request and describe
 //! it in OpenAPI.
 
-use assent_core::tenancy::{Member, Role, sign_in::Principal};
+use assent_core::tenancy::{Member, Role, sign_in::Principal, tokens::Scope};
 use axum::{
     Json,
     http::{Method, StatusCode, Uri},
@@ -24,6 +24,8 @@ pub struct Operation {
     pub id: &'static str,
     pub summary: &'static str,
     pub audience: Audience,
+    /// The narrowest scope with which a token may call it.
+    pub scope: Scope,
     pub describe_input: fn(&mut Value, &mut SchemaGenerator),
     /// `None`: it answers with no content.
     pub describe_output: fn(&mut SchemaGenerator) -> Option<Value>,
@@ -99,12 +101,18 @@ impl Operation {
             id,
             summary,
             audience,
+            scope: Scope::Api,
             describe_input,
             describe_output,
             may_wait: Out::MAY_WAIT,
             may_be_empty: Out::MAY_BE_EMPTY,
             run: Box::new(run),
         }
+    }
+
+    /// Opens it to tokens that have only this scope.
+    pub fn for_scope(self, scope: Scope) -> Self {
+        Self { scope, ..self }
     }
 
     pub async fn run(&self, api: Api, who: Principal, raw: &RawRequest) -> Response {

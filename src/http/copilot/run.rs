@@ -180,7 +180,7 @@ impl AgentRun {
                 Called::Read(_) => return Err(gone()),
             }
         }
-        let action = gate.propose(&self.caller, steps).await?;
+        let action = gate.park_for_console(&self.caller, steps).await?;
         self.entries.push(ThreadEntry::Card { action: action.id });
         let mut tx = self.copilot.store.begin().await?;
         let edited = format!(
@@ -249,7 +249,7 @@ impl AgentRun {
             .extend(files.into_iter().map(|file| ThreadEntry::File { file }));
         let mut refusal = None;
         if !plan.is_empty() {
-            let proposed = self.copilot.gate.propose(&self.caller, plan).await;
+            let proposed = self.copilot.gate.park_for_console(&self.caller, plan).await;
             refusal = proposed
                 .as_ref()
                 .err()

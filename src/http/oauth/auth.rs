@@ -123,6 +123,9 @@ impl AgentAuth {
             tokens::authenticate_at(&self.store, secret, Some(&self.address(resource))).await?;
         let bearer =
             bearer.ok_or_else(|| self.challenge(resource, r#", error="invalid_token""#))?;
+        if !bearer.scopes.has(Scope::Read) {
+            return Err(self.challenge(resource, r#", error="insufficient_scope""#));
+        }
         let key = format!("requests:{}", bearer.id);
         if !self.is_within(&key, self.config.requests_per_minute).await {
             return Err(Refusal::TooFast);

@@ -92,7 +92,7 @@ pub async fn ask(
                 "It publishes, edits and deletes at once. Only your team's own MCP tools wait for \
                  your YES.",
             ),
-            Scope::Read | Scope::Api => {
+            Scope::Read | Scope::Api | Scope::AskRoom => {
                 ("Read only", "It reads what you can, and changes nothing.")
             }
         };

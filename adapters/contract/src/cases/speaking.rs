@@ -11,6 +11,15 @@ pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
         .send(&place, &Text::Plain("Restart api?".into()), Some("k7m2p9"))
         .await
         .unwrap();
+    if rig.bot.capabilities().edit_every.is_some() {
+        let buttons = rig.double.posts(&place).remove(0).buttons;
+        let waiting = Text::Plain("Restart api? 1 of 2.".into());
+        let part = rig.bot.render(&waiting).remove(0);
+        let edited = rig.bot.edit_prompt(&place, &sent.id, &part, "k7m2p9");
+        edited.await.unwrap();
+        assert_eq!(rig.seen(&place), ["Restart api? 1 of 2."]);
+        assert_eq!(rig.double.posts(&place).remove(0).buttons, buttons);
+    }
     let decided = rig
         .bot
         .render(&Text::Plain("Restart api? Confirmed by ana.".into()))

@@ -7,11 +7,11 @@ use assent_base::error::Error;
 use assent_store::Store;
 
 use super::{
-    Card, Outgoing, RunningBot, RunningBots,
+    Outgoing, RunningBot, RunningBots,
     batch::{Batch, Outcome},
     message::QueuedMessage,
     render::{self, Piece},
-    sent_prompts::{self, PromptId, PromptStatus, SentPrompt},
+    sent_prompts::{self, PromptStatus, SentPrompt},
 };
 use crate::{
     files::Files,
@@ -65,10 +65,7 @@ impl Attempt<'_> {
             Some(place) => place.clone(),
             None => self.call(adapter.open_direct(&send.to.account.id)).await?,
         };
-        if let Outgoing::Decided { prompt, card, .. } = &send.message
-            && capabilities.edit_every.is_some()
-        {
-            self.edit_prompt(place, *prompt, card).await?;
+        if capabilities.edit_every.is_some() && self.rewrite(&place, &send.message).await? {
             return Ok(vec![Outcome::of(send, None)]);
         }
         if capabilities.batch_limit > 1
@@ -202,25 +199,34 @@ impl Attempt<'_> {
     }
 
     /// Replaces the last part of a prompt, which has its buttons, if the prompt was ever shown.
-    async fn edit_prompt(
-        &self,
-        place: Place,
-        prompt: PromptId,
-        card: &Card,
-    ) -> Result<(), SendError> {
+    /// Returns `false` if the message is no rewrite.
+    async fn rewrite(&self, place: &Place, message: &Outgoing) -> Result<bool, SendError> {
         let adapter = &*self.running.adapter;
-        let PromptStatus::Shown(shown) = sent_prompts::status(self.store, prompt).await? else {
-            return Ok(());
+        let (prompt, piece, buttons) = match message {
+            Outgoing::Decided { prompt, card, .. } => {
+                (prompt, render::card(adapter, card).pop(), None)
+            }
+            Outgoing::Revised {
+                prompt,
+                action,
+                text,
+            } => (prompt, render::in_one_piece(adapter, text), Some(action)),
+            _ => return Ok(false),
         };
-        let Some(Piece::Text(part)) = render::card(adapter, card).pop() else {
-            return Ok(());
+        let status = sent_prompts::status(self.store, *prompt).await?;
+        let (PromptStatus::Shown(shown), Some(Piece::Text(part))) = (status, piece) else {
+            return Ok(true);
         };
         let place = Place {
             room: shown.room,
-            topic: place.topic,
+            topic: place.topic.clone(),
         };
-        let editing = adapter.edit(&place, &shown.sent.id, &part);
-        Ok(self.call(editing).await?)
+        let editing = match buttons {
+            Some(action) => adapter.edit_prompt(&place, &shown.sent.id, &part, action),
+            None => adapter.edit(&place, &shown.sent.id, &part),
+        };
+        self.call(editing).await?;
+        Ok(true)
     }
 
     async fn pieces(&self, send: &QueuedMessage) -> Result<Vec<Piece>, Error> {

@@ -82,6 +82,13 @@ impl Conversation {
         self.room().filter(|_| !self.direct)
     }
 
+    /// Whether both are in the same group on the same bot, in whichever of its threads.
+    pub fn shares_group_with(&self, other: &Self) -> bool {
+        self.account.bot == other.account.bot
+            && self.group().is_some()
+            && self.group() == other.group()
+    }
+
     /// For a conversation in a platform's thread, the same person's conversation in the room
     /// itself.
     pub fn above(&self) -> Option<Self> {

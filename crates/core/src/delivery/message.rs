@@ -40,6 +40,13 @@ pub enum Outgoing {
         card: Card,
         expires_at: Timestamp,
     },
+    /// Rewrites a prompt that still waits, and keeps its buttons. It is left as it is where the
+    /// platform cannot edit, or the text needs several messages.
+    Revised {
+        prompt: PromptId,
+        action: String,
+        text: String,
+    },
     /// Rewrites a prompt once it is decided. A platform that cannot edit gets `otherwise` instead.
     Decided {
         prompt: PromptId,
@@ -58,7 +65,7 @@ impl Outgoing {
     pub(super) fn outbound<'a>(&'a self, part: &'a Part, is_last: bool) -> Outbound<'a> {
         let purpose = match self {
             Self::Reply { .. } | Self::File { .. } => Purpose::Reply,
-            Self::Notice(_) | Self::Decided { .. } => Purpose::Notice,
+            Self::Notice(_) | Self::Revised { .. } | Self::Decided { .. } => Purpose::Notice,
             Self::Prompt { .. } => Purpose::Prompt,
             Self::Receipt(_) => Purpose::Receipt,
         };

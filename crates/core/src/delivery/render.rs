@@ -36,6 +36,7 @@ pub async fn pieces(
         Outgoing::Notice(text) | Outgoing::Receipt(text) => plain(adapter, text),
         Outgoing::File { access, id } => stored_file(adapter, store, files, access, *id).await?,
         Outgoing::Prompt { card: prompt, .. } => card(adapter, prompt),
+        Outgoing::Revised { .. } => Vec::new(),
         Outgoing::Decided { otherwise, .. } => match otherwise {
             Some(text) => plain(adapter, text),
             None => Vec::new(),
@@ -49,6 +50,12 @@ fn plain(adapter: &dyn Adapter, text: impl Into<String>) -> Vec<Piece> {
 
 fn split(adapter: &dyn Adapter, text: &Text) -> Vec<Piece> {
     adapter.render(text).into_iter().map(Piece::Text).collect()
+}
+
+/// Plain text as one message, or `None` if it needs more.
+pub fn in_one_piece(adapter: &dyn Adapter, text: &str) -> Option<Piece> {
+    let [only] = <[Piece; 1]>::try_from(plain(adapter, text)).ok()?;
+    Some(only)
 }
 
 /// A prompt is never cut short. One that is too long goes as a file, followed by its short form.

@@ -42,6 +42,8 @@ pub fn after(failure: ErrorKind, send: &QueuedMessage, platform: &Capabilities) 
     let may_repeat =
         send.message.must_arrive() || platform.idempotent_send || send.unanswered_tries == 0;
     match (failure, &send.message) {
+        // Tried out of order, it could put buttons back on a prompt that has been decided.
+        (_, Outgoing::Revised { .. }) => Recovery::Drop,
         // An edit is only a courtesy, and the conversation's next messages are waiting behind it.
         (_, Outgoing::Decided { .. }) if platform.edit_every.is_some() && send.tries > 0 => {
             Recovery::Drop
@@ -67,7 +69,9 @@ pub fn after(failure: ErrorKind, send: &QueuedMessage, platform: &Capabilities) 
         (ErrorKind::Refused, Outgoing::Receipt(_)) if is_own_direct_chat => {
             Recovery::KeepReceipt(backoff(tries, LONGEST_PAUSE, LONGEST_REFUSED_PAUSE))
         }
-        (ErrorKind::Refused, Outgoing::Receipt(_)) => Recovery::SendDirectly,
+        (ErrorKind::Refused, Outgoing::Receipt(_)) if !send.to.is_with_room() => {
+            Recovery::SendDirectly
+        }
         (ErrorKind::Refused, Outgoing::File { .. }) => Recovery::SayFileFailed,
         (ErrorKind::Refused | ErrorKind::QuotaSpent, _) => Recovery::Drop,
         _ => Recovery::Retry(pause),

@@ -87,7 +87,7 @@ impl Worker<QueuedMessage> for OutboxSender {
     async fn give_up(&self, send: QueuedMessage, lease: &mut Lease) -> Result<()> {
         match send.message {
             Outgoing::Receipt(_) => self.retry_out_of_order(send, lease, LONGEST_PAUSE).await,
-            Outgoing::Prompt { .. } | Outgoing::Decided { .. } => {
+            Outgoing::Prompt { .. } | Outgoing::Revised { .. } | Outgoing::Decided { .. } => {
                 self.end_unsent(&send, lease).await
             }
             _ => {

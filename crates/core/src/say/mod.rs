@@ -10,6 +10,7 @@ pub mod delivery;
 pub mod file_kinds;
 pub mod gate;
 pub mod gate_answers;
+pub mod gate_cards;
 pub mod gate_receipts;
 pub mod gate_rules;
 pub mod stored_files;

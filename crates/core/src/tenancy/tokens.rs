@@ -61,15 +61,19 @@ pub enum Scope {
     #[serde(rename = "api")]
     #[strum(serialize = "api")]
     Api,
+    /// Questions and notices to a room, and nothing else.
+    #[serde(rename = "ask")]
+    #[strum(serialize = "ask")]
+    AskRoom,
 }
 
 fn not_a_scope(typed: &str) -> Error {
     Error::invalid(format!(
-        "{typed:?} is not a scope; the scopes are mcp:read, mcp:ask, mcp:posts:write and api"
+        "{typed:?} is not a scope; the scopes are mcp:read, mcp:ask, mcp:posts:write, api and ask"
     ))
 }
 
-/// A set of scopes, which always has [`Scope::Read`]. As text, they are separated by spaces.
+/// A set of scopes, which has [`Scope::Read`] unless it is [`Scope::AskRoom`] alone. As text, they are separated by spaces.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Scope>")]
 pub struct Scopes(BTreeSet<Scope>);
@@ -88,7 +92,11 @@ impl Scopes {
 
 impl FromIterator<Scope> for Scopes {
     fn from_iter<I: IntoIterator<Item = Scope>>(scopes: I) -> Self {
-        Self(scopes.into_iter().chain([Scope::Read]).collect())
+        let mut scopes = BTreeSet::from_iter(scopes);
+        if !scopes.contains(&Scope::AskRoom) {
+            scopes.insert(Scope::Read);
+        }
+        Self(scopes)
     }
 }
 
@@ -175,7 +183,13 @@ pub async fn create(
         scopes,
         lifetime,
     } = new;
-    if member.role < Role::Member && (scopes.has(Scope::Ask) || scopes.has(Scope::DirectWrite)) {
+    if scopes.has(Scope::AskRoom) && scopes.iter().count() > 1 {
+        return Err(Error::invalid(
+            "a token with the scope ask can do nothing else, so it takes no other scope",
+        ));
+    }
+    let needs_a_member = [Scope::Ask, Scope::DirectWrite, Scope::AskRoom];
+    if member.role < Role::Member && scopes.iter().any(|scope| needs_a_member.contains(&scope)) {
         return Err(Error::invalid(format!(
             "{} is a viewer, so their token can only read",
             member.name

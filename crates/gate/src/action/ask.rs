@@ -113,4 +113,17 @@ pub struct Decision {
     pub verdict: Verdict,
     pub at: Timestamp,
     pub reason: Option<String>,
+    /// It was given on a card in a room, and not to a prompt of their own.
+    #[serde(default)]
+    pub on_card: bool,
+}
+
+/// What an action has to do with a standing YES. `until` is in its requester's own time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StandingNote {
+    /// Its YES also covers further calls.
+    Granted { until: String },
+    /// It had no prompt, because the YES to this earlier request covers it.
+    Used { until: String, request: String },
 }

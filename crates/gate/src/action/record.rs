@@ -6,7 +6,7 @@ use assent_adapter::Verdict;
 use assent_base::clock::Clock;
 use assent_core::{
     delivery::{Conversation, ThreadId},
-    tenancy::{Account, BotId, MemberId, OrgId},
+    tenancy::{Account, BotId, MemberId, OrgId, rooms::NamedRoomId},
 };
 use assent_store::id;
 use jiff::Timestamp;
@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    ask::{Ask, Decision, Person},
+    ask::{Ask, Decision, Person, StandingNote},
+    card::RoomCard,
+    proposed::Proposed,
     state::State,
     state_machine::{Event, SideEffect, transition},
     step::{Progress, Step},
@@ -49,7 +51,13 @@ pub struct Action {
     pub(crate) remind_at: Option<Timestamp>,
     /// How often it has been saved. A save fails unless this is as it was read.
     pub(crate) revision: i64,
-    pub(crate) requester: Person,
+    /// `None` for a proposal that nobody has taken up.
+    pub(crate) requester: Option<Person>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) proposed: Option<Proposed>,
+    /// The requester's or the proposer's own words, which approvers are shown as a quote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) words: Option<String>,
     /// The way that it came in.
     pub(crate) origin: Mode,
     /// The platform that it was asked on.
@@ -64,6 +72,13 @@ pub struct Action {
     pub(crate) quorums: Vec<Quorum>,
     /// Everyone who was asked in chat, the requester first if they were.
     pub(crate) asks: Vec<Ask>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cards: Vec<RoomCard>,
+    /// The rooms in which policy wants its seconders asked, as its requester was told.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ask_in_rooms: Vec<NamedRoomId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) standing: Option<StandingNote>,
     /// The accounts that the prompt could not be sent to.
     pub(crate) unreachable: Vec<Account>,
     pub(crate) decisions: Vec<Decision>,
@@ -80,23 +95,41 @@ impl Action {
         clock: &Clock,
         wait: Duration,
     ) -> Self {
+        let mut action = Self::without_requester(caller.org(), via, steps, clock, wait);
+        action.take_up(caller);
+        action
+    }
+
+    /// The same for a proposal.
+    pub(crate) fn without_requester(
+        org: OrgId,
+        via: &str,
+        steps: Vec<Step>,
+        clock: &Clock,
+        wait: Duration,
+    ) -> Self {
         Self {
             id: ActionId::generate(),
-            org: caller.org(),
+            org,
             state: State::Parked,
             created_at: clock.now(),
             expires_at: clock.after(wait),
             closed_at: None,
             remind_at: None,
             revision: 0,
-            requester: Person::of(&caller.member),
-            origin: caller.mode.clone(),
+            requester: None,
+            proposed: None,
+            words: None,
+            origin: Mode::Headless,
             via: via.to_owned(),
             by_model: false,
             steps,
             notes: Vec::new(),
             quorums: Vec::new(),
             asks: Vec::new(),
+            cards: Vec::new(),
+            ask_in_rooms: Vec::new(),
+            standing: None,
             unreachable: Vec::new(),
             decisions: Vec::new(),
             why: String::new(),
@@ -121,12 +154,25 @@ impl Action {
         self.state
     }
 
-    pub fn requester(&self) -> MemberId {
-        self.requester.id
+    /// `None` for a proposal that nobody has taken up.
+    pub fn requester(&self) -> Option<MemberId> {
+        self.requester.as_ref().map(|person| person.id)
     }
 
+    pub fn is_requested_by(&self, member: MemberId) -> bool {
+        self.requester() == Some(member)
+    }
+
+    /// The requester's name, or else the proposer's.
     pub fn requester_name(&self) -> &str {
-        &self.requester.name
+        let requester = self.requester.as_ref().map(|person| &person.name);
+        let proposer = self.proposed.as_ref().map(|proposed| &proposed.by);
+        requester.or(proposer).map_or("", String::as_str)
+    }
+
+    /// The words in which it was asked for, if it was in chat.
+    pub fn words(&self) -> Option<&str> {
+        self.words.as_deref()
     }
 
     /// What its prompt shows of each step that would run.
@@ -155,7 +201,7 @@ impl Action {
     /// Whether this member may approve it in the console. If not, they must say YES in chat, where
     /// its prompt was shown.
     pub fn takes_click_from(&self, member: MemberId) -> bool {
-        member != self.requester.id || matches!(self.origin, Mode::User(_))
+        !self.is_requested_by(member) || matches!(self.origin, Mode::User(_))
     }
 
     /// Whether it was requested in this conversation.
@@ -163,9 +209,11 @@ impl Action {
         self.origin.thread() == Some(conversation.thread())
     }
 
-    /// Whether its prompt was sent to this conversation.
+    /// Whether its prompt was sent to this conversation, or its card to this place.
     pub fn was_asked_in(&self, conversation: &Conversation) -> bool {
+        let card = self.card_in_room_of(conversation);
         self.ask_in(&conversation.thread()).is_some()
+            || card.is_some_and(|card| card.conversation.place == conversation.place)
     }
 
     /// Whether its prompt was sent to anyone through this bot.
@@ -184,7 +232,7 @@ impl Action {
             return conversation.account.bot == bot;
         }
         let is_asked_only_there = self.asked_bots().all(|asked| asked == bot);
-        self.state == State::Parked && !self.asks.is_empty() && is_asked_only_there
+        self.state == State::Parked && self.asks_on(bot) && is_asked_only_there
     }
 
     /// Whether a step has this id among its arguments.
@@ -259,12 +307,12 @@ impl Action {
     }
 
     pub(crate) fn is_requester(&self, ask: &Ask) -> bool {
-        ask.person.id == self.requester.id
+        self.is_requested_by(ask.person.id)
     }
 
     /// Whether the question follows from the person's own message, so that they expect it.
     pub(crate) fn is_expected(&self, ask: &Ask) -> bool {
-        self.is_requester(ask) && self.origin.conversation().is_some()
+        self.is_requester(ask) && self.origin.conversation().is_some() && self.proposed.is_none()
     }
 
     pub(crate) fn decision_of(&self, member: MemberId) -> Option<&Decision> {
@@ -290,11 +338,11 @@ impl Action {
         }
     }
 
-    /// Counts its approvals among those candidates that its prompt can reach.
+    /// Counts its approvals among those candidates that its prompt can reach. A card reaches all.
     pub(crate) fn tally(&self, mut candidates: Vec<Candidate>) -> Tally {
         candidates.retain_mut(|Candidate { accounts, .. }| {
             accounts.retain(|account| !self.unreachable.contains(account));
-            !accounts.is_empty()
+            !accounts.is_empty() || !self.cards.is_empty()
         });
         Tally::count(&self.quorums, candidates, |member| {
             let decision = self.decision_of(member);
@@ -309,7 +357,9 @@ impl Action {
     }
 
     fn asked_bots(&self) -> impl Iterator<Item = BotId> {
-        self.asks.iter().map(|ask| ask.conversation.account.bot)
+        let of_asks = self.asks.iter().map(|ask| &ask.conversation);
+        let of_cards = self.cards.iter().map(|card| &card.conversation);
+        of_asks.chain(of_cards).map(|asked| asked.account.bot)
     }
 }
 

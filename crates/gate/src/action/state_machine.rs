@@ -17,7 +17,7 @@
 //!    └─ Superseded* ───────────────────────────────────────────────────────► Superseded
 //!
 //!   * from Parked only
-//!   AskAgain, ReminderDue and PromptLost leave a waiting action in its state.
+//!   AskAgain, ReminderDue, PromptLost and CardLost leave a waiting action in its state.
 //!   Restored takes Parked, Seconding and Running to Unknown.
 //! ```
 //!
@@ -54,6 +54,8 @@ pub enum Event<'a> {
     ReminderDue,
     /// A platform would not take one of its prompts, but others can still answer.
     PromptLost,
+    /// A platform would not take one of its cards, so those whom it needs are asked one by one.
+    CardLost(&'a [Candidate]),
     /// A platform would not take its only prompt.
     OnlyPromptLost,
     /// The requester made a newer request in the same thread.
@@ -106,11 +108,17 @@ pub enum SideEffect<'a> {
     SetSecondingDeadline,
     /// Sets the time by which the next step must start.
     SetStartDeadline,
-    /// Sends the prompt to each of these people who has not had it.
+    /// Shows on its cards who is still needed, and sends the prompt to each of these people who
+    /// should have one of their own.
     AskSeconders(&'a [Candidate]),
+    /// Sends the prompt to each of these people who has not had it.
+    AskInDirectChats(&'a [Candidate]),
+    /// Takes the buttons off its cards, now that it runs.
+    CloseCards,
     /// Sends the prompt's short form to the thread that the event came from.
     SendReminder(ReminderKind),
-    /// Sends the prompt's short form to everyone who has not answered.
+    /// Sends everyone who has not answered the prompt's short form, or the prompt if they have had
+    /// none.
     RemindSeconders,
     /// Writes the action to the ledger, on condition that it has not changed since it was read.
     Save,
@@ -163,11 +171,18 @@ pub fn transition<'a>(state: State, event: &'a Event<'_>) -> Option<Transition<'
         // Answers.
         (Parked, Event::Approved(Tally::Enough)) => go(
             Running,
-            vec![FreeSlot, StopWaiting, SetStartDeadline, Save, EnqueueRun],
+            vec![
+                FreeSlot,
+                StopWaiting,
+                SetStartDeadline,
+                Save,
+                CloseCards,
+                EnqueueRun,
+            ],
         ),
         (Seconding, Event::Approved(Tally::Enough)) => go(
             Running,
-            vec![StopWaiting, SetStartDeadline, Save, EnqueueRun],
+            vec![StopWaiting, SetStartDeadline, Save, CloseCards, EnqueueRun],
         ),
         (Parked, Event::Approved(Tally::Short(people))) => go(
             Seconding,
@@ -188,6 +203,7 @@ pub fn transition<'a>(state: State, event: &'a Event<'_>) -> Option<Transition<'
         (Parked | Seconding, Event::AskAgain(kind)) => go(state, vec![SendReminder(*kind), Save]),
         (Seconding, Event::ReminderDue) => go(Seconding, vec![RemindSeconders, Save]),
         (Parked | Seconding, Event::PromptLost) => go(state, vec![Save]),
+        (Seconding, Event::CardLost(people)) => go(Seconding, vec![AskInDirectChats(people), Save]),
 
         // Endings before it runs.
         (Parked, Event::OnlyPromptLost) => {

@@ -1,27 +1,38 @@
 //! Acting on a YES or NO from chat, once it is judged. Each outcome commits together with the end
 //! of the job that carried the message, so a message is acted on once.
 
-use assent_adapter::MessageId;
+use std::collections::BTreeSet;
+
+use assent_adapter::{MessageId, Verdict};
 use assent_base::error::Result;
 use assent_core::{
-    delivery::{Outbox, Outgoing},
+    delivery::{Conversation, Outbox, Outgoing},
     jobs::Lease,
     say,
+    tenancy::{members, orgs},
 };
 use assent_store::{Store, Tx};
 
 use super::{
+    card::{self, CardJudge},
     chat_answer::ChatAnswer,
     counted::CountedAnswer,
-    judge::{self, Judge, Judgement},
+    eligibility,
+    judge::{Judge, Judgement},
     sent_prompts::SentPrompts,
 };
 use crate::{
-    action::{Action, ReminderKind, State, Tally, state_machine::Event},
+    action::{Action, Person, ReminderKind, RoomCard, State, Tally, state_machine::Event},
+    caller::{Caller, Mode},
     checks::RuleReader,
     expiry,
-    ledger::{actions, waiting::Waiting},
+    ledger::{
+        actions,
+        waiting::{self, Waiting},
+    },
+    standing,
     transitions::{Transitions, Trigger},
+    wording::{cards, receipts},
 };
 
 /// Takes answers that are given in chat.
@@ -53,6 +64,19 @@ impl ChatAnswers {
         Ok(self.sent.action_of(waiting, message).await?.is_some())
     }
 
+    pub async fn is_on_card(
+        &self,
+        here: &Conversation,
+        quoted: Option<&MessageId>,
+    ) -> Result<bool> {
+        let Some(message) = quoted.cloned().or_else(|| card::thread_root(here)) else {
+            return Ok(false);
+        };
+        let with_cards = waiting::with_cards_in(&mut &self.store, here).await?;
+        let found = card::shown_as(&self.sent, &with_cards, here, &message).await?;
+        Ok(found.is_some())
+    }
+
     /// Returns `false`, having done nothing, if the message answers nothing here.
     pub async fn take(
         &self,
@@ -60,17 +84,33 @@ impl ChatAnswers {
         waiting: &Waiting,
         lease: &mut Lease,
     ) -> Result<bool> {
+        let with_cards = waiting::with_cards_in(&mut &self.store, answer.conversation).await?;
+        let card_judge = CardJudge {
+            store: &self.store,
+            sent: &self.sent,
+            answer,
+            waiting,
+            with_cards: &with_cards,
+        };
         let judge = Judge {
             store: &self.store,
             sent: &self.sent,
             answer,
             waiting,
         };
-        let Some(judgement) = judge.judge().await? else {
+        let judgement = match card_judge.judge().await? {
+            None => judge.judge().await?,
+            on_card => on_card,
+        };
+        let Some(judgement) = judgement else {
             return Ok(false);
         };
         match judgement {
-            Judgement::Counts(action) => self.decide(answer, waiting, action, lease).await?,
+            Judgement::Counts(action) => self.decide(answer, waiting, action, None, lease).await?,
+            Judgement::CountsOnCard(action, card) => {
+                self.decide(answer, waiting, action, Some(card), lease)
+                    .await?;
+            }
             Judgement::InDoubt(action) => {
                 let kind = ReminderKind::AnswerInDoubt;
                 self.ask_again(answer, waiting, action, kind, lease).await?;
@@ -90,29 +130,52 @@ impl ChatAnswers {
         answer: &ChatAnswer<'_>,
         waiting: &Waiting,
         seen: &Action,
+        card: Option<&RoomCard>,
         lease: &mut Lease,
     ) -> Result<()> {
         let transitions = &self.transitions;
+        let reply = &answer.reply;
         let rules = self.rules.current(seen.org).await?;
         let mut tx = self.store.begin().await?;
+        for org in BTreeSet::from_iter(waiting.orgs().chain([seen.org])) {
+            orgs::lock(&mut tx, org).await?;
+        }
         let mut action = actions::lock(&mut tx, seen).await?;
-        let person = match judge::decider(&mut tx, answer, waiting, &action).await? {
-            Ok(person) => person,
-            Err(why) => {
-                drop(tx);
-                return self.refuse(answer, waiting, why, lease).await;
-            }
+        let Some(by) = giver(answer, &action, card) else {
+            drop(tx);
+            let why = say::gate_answers::not_yours().into();
+            return self.refuse(answer, waiting, why, lease).await;
         };
+        let objection = if action.is_open_at(tx.now()) {
+            let objection = eligibility::objection(&mut tx, &rules, &action, &by, reply).await?;
+            objection.map(String::from)
+        } else {
+            Some(receipts::too_late(&action, action.ask_in(&waiting.thread)))
+        };
+        if let Some(why) = objection {
+            drop(tx);
+            return self.refuse(answer, waiting, why, lease).await;
+        }
+
         expiry::forget_ended(transitions, &mut tx, waiting).await?;
+        if reply.verdict == Verdict::Yes && action.open_proposal().is_some() {
+            action.take_up(&by);
+        }
+        if let Some(time) = reply.standing {
+            standing::grant(&mut tx, &mut action, &by.member, answer.conversation, time).await?;
+        }
+        // What follows from an answer on a card is said where the card is.
+        let thread = card.map_or(waiting.thread.clone(), |card| card.conversation.thread());
         let counted = CountedAnswer {
-            person,
-            verdict: answer.reply.verdict,
-            steps: &answer.reply.steps,
-            reason: answer.reply.reason.as_deref(),
+            person: Person::of(&by.member),
+            verdict: reply.verdict,
+            steps: &reply.steps,
+            reason: reply.reason.as_deref(),
             via: answer.via,
             account: Some(&answer.conversation.account.id),
-            thread: Some(&waiting.thread),
+            thread: Some(&thread),
             reply_token: answer.reply_token,
+            on_card: card.is_some(),
         };
         let event = counted.record(&mut tx, &mut action, &rules).await?;
         let trigger = counted.trigger();
@@ -122,11 +185,16 @@ impl ChatAnswers {
                 .await;
         };
         let names: Vec<_> = others.iter().map(|other| &*other.member.name).collect();
-        let notice = say::gate_answers::needs_approval(&names.join(", "), &action.id).into();
+        let mut notice = say::gate_answers::needs_approval(&names.join(", "), &action.id);
         transitions
             .apply(&mut tx, &mut action, event, trigger)
             .await?;
-        self.finish_with_notice(tx, answer, notice, lease).await
+        if !action.cards.is_empty() {
+            let needed = cards::still_needed(&action, &members::all(&mut tx, action.org).await?);
+            notice = say::gate_cards::needs_approval_on_card(&action.id, &needed);
+        }
+        self.finish_with_notice(tx, answer, notice.into(), lease)
+            .await
     }
 
     async fn ask_again(
@@ -203,4 +271,20 @@ impl ChatAnswers {
             .await?;
         lease.finish(tx).await
     }
+}
+
+/// Who gave an answer, in the place where the action was shown to them. `None` if they are not in
+/// its org, or their account has been linked to someone else since it was asked.
+fn giver(answer: &ChatAnswer<'_>, action: &Action, card: Option<&RoomCard>) -> Option<Caller> {
+    let member = answer.identity.in_org(action.org)?;
+    let mut shown_in = answer.conversation.clone();
+    match card {
+        Some(card) => shown_in.place.clone_from(&card.conversation.place),
+        None if action.ask_in(&shown_in.thread())?.person.id != member.id => return None,
+        None => {}
+    }
+    Some(Caller {
+        member: member.clone(),
+        mode: Mode::Comms(shown_in),
+    })
 }

@@ -1,7 +1,10 @@
 //! A YES or NO from chat, as the gate is handed it.
 
 use assent_adapter::{MessageId, MessageOrder, ReplyToken};
-use assent_core::{delivery::Conversation, tenancy::identity::Identity};
+use assent_core::{
+    delivery::{Conversation, sent_prompts::SentPrompt},
+    tenancy::identity::Identity,
+};
 use jiff::Timestamp;
 
 use super::reply::ParsedAnswer;
@@ -42,6 +45,13 @@ pub enum AnswerForm<'a> {
 }
 
 impl ChatAnswer<'_> {
+    /// Whether it is later than the question by our clock, and not earlier by the platform's order.
+    pub(crate) fn came_after(&self, question: &SentPrompt) -> bool {
+        let orders = self.order.zip(question.sent.order);
+        self.arrived_at > question.began_at
+            && orders.is_none_or(|(answer, question)| answer >= question)
+    }
+
     /// Whether it was said in a group with nothing to show that it is for the bot: no button, id,
     /// quote or mention.
     pub(crate) fn is_bare_in_group(&self) -> bool {

@@ -8,6 +8,7 @@ use assent_store::{Store, Tx};
 use super::{counted::CountedAnswer, reply::MAX_REASON_CHARS};
 use crate::{
     action::{Action, ActionId, Person, State, state_machine::Event},
+    caller::{Caller, Mode},
     checks::{RuleReader, seconders},
     ledger::{actions, slot},
     tool_error::{ToolError, ToolResult},
@@ -70,6 +71,12 @@ impl ConsoleAnswers {
             return Err(ToolError::forbidden(why));
         }
 
+        if is_yes && action.open_proposal().is_some() {
+            action.take_up(&Caller {
+                member: member.clone(),
+                mode: Mode::User(None),
+            });
+        }
         let reason = reason.as_deref().map(str::trim);
         let reason = reason.filter(|reason| !reason.is_empty());
         let reason = reason.map(|reason| clip(reason, MAX_REASON_CHARS));
@@ -86,7 +93,11 @@ impl ConsoleAnswers {
 }
 
 async fn may_answer(tx: &mut Tx, member: &Member, action: &Action) -> Result<bool> {
-    if action.requester.id == member.id {
+    if action.open_proposal().is_some() {
+        // Only a room can tell who has seen the card in it.
+        return Ok(action.is_proposed_to(member) && action.asks_member(member.id));
+    }
+    if action.is_requested_by(member.id) {
         return Ok(true);
     }
     let candidates = seconders::candidates_for(tx, action).await?;

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::{
     action::{Action, Decision, Person, state_machine::Event},
-    checks::{OrgRules, seconders},
+    checks::{OrgRules, ask_in, seconders},
     transitions::{Transitions, Trigger},
 };
 
@@ -28,6 +28,7 @@ pub struct CountedAnswer<'a> {
     pub account: Option<&'a AccountId>,
     pub thread: Option<&'a ThreadId>,
     pub reply_token: Option<&'a ReplyToken>,
+    pub on_card: bool,
 }
 
 impl<'a> CountedAnswer<'a> {
@@ -42,6 +43,7 @@ impl<'a> CountedAnswer<'a> {
             account: None,
             thread: None,
             reply_token: None,
+            on_card: false,
         }
     }
 
@@ -65,7 +67,7 @@ impl<'a> CountedAnswer<'a> {
         action: &mut Action,
         rules: &OrgRules,
     ) -> Result<Event<'_>> {
-        let detail = json!({
+        let mut detail = json!({
             "action": action.id,
             "verdict": self.verdict,
             "via": self.via,
@@ -73,6 +75,10 @@ impl<'a> CountedAnswer<'a> {
             "steps": self.steps,
             "reason": self.reason,
         });
+        let is_requester = action.is_requested_by(self.person.id);
+        if let Some(standing) = action.standing.as_ref().filter(|_| is_requester) {
+            detail["standing"] = json!(standing);
+        }
         let by = Actor::Member(&self.person.name);
         audit::record(tx, action.org, by, "action.decided", detail).await?;
         let via = self.via.to_owned();
@@ -86,6 +92,7 @@ impl<'a> CountedAnswer<'a> {
             verdict: self.verdict,
             at: tx.now(),
             reason: self.reason.map(str::to_owned),
+            on_card: self.on_card,
         });
 
         if self.verdict == Verdict::No {
@@ -96,6 +103,13 @@ impl<'a> CountedAnswer<'a> {
         }
         action.choose_steps(self.steps);
         action.require(rules.quorums(action.chosen_steps()));
+        if is_requester {
+            // A requester's own words go only to the rooms that their prompt named.
+            let was_told_of = std::mem::take(&mut action.ask_in_rooms);
+            let mut rooms = ask_in::rooms_for(rules, action);
+            rooms.retain(|room| action.proposed.is_some() || was_told_of.contains(room));
+            action.ask_in_rooms = rooms;
+        }
         Ok(Event::Approved(seconders::tally(tx, action).await?))
     }
 

@@ -8,16 +8,16 @@
 //!    else has spoken there since.
 //! 4. The action still holds its *slot*: the one place that a person has, in each conversation, for
 //!    a request of their own.
-//! 5. It comes from the person who was asked, and they may still give it. [`decider`] checks this
-//!    under the org's lock.
+//! 5. It comes from the person who was asked, and they may still give it. `eligibility.rs` checks
+//!    this under the org's lock.
 
 use assent_adapter::Verdict;
 use assent_base::error::{Error, Result};
 use assent_core::{
-    delivery::sent_prompts::{PromptId, PromptStatus, SentPrompt},
+    delivery::sent_prompts::{PromptId, PromptStatus},
     say,
 };
-use assent_store::{Store, Tx};
+use assent_store::Store;
 use jiff::Timestamp;
 
 use super::{
@@ -26,8 +26,7 @@ use super::{
     target::{self, Target},
 };
 use crate::{
-    action::{Action, ActionId, Ask, Person},
-    checks::seconders,
+    action::{Action, ActionId, Ask, RoomCard, State},
     ledger::{actions, group_activity, slot, waiting::Waiting},
     wording::{prompts, receipts},
 };
@@ -35,6 +34,8 @@ use crate::{
 /// What an answer amounts to.
 pub enum Judgement<'a> {
     Counts(&'a Action),
+    /// It counts if its giver is among those whom this card asks.
+    CountsOnCard(&'a Action, &'a RoomCard),
     /// It may have been meant for something else.
     InDoubt(&'a Action),
     /// It was written before the prompt was shown.
@@ -130,20 +131,13 @@ impl<'a> Judge<'a> {
         if Some(&shown.room) != self.answer.conversation.room() {
             return Ok(Some(refused(say::gate_answers::shown_elsewhere())));
         }
-        if !self.came_after(&shown) {
+        if !self.answer.came_after(&shown) {
             return Ok(Some(Judgement::TooEarly(action)));
         }
         if self.answer.is_bare_in_group() && !self.was_quiet_since(shown.began_at, action).await? {
             return Ok(Some(Judgement::InDoubt(action)));
         }
         Ok(None)
-    }
-
-    /// Whether the answer is later by our clock, and not earlier by the platform's own order.
-    fn came_after(&self, question: &SentPrompt) -> bool {
-        let orders = self.answer.order.zip(question.sent.order);
-        self.answer.arrived_at > question.began_at
-            && orders.is_none_or(|(answer, question)| answer >= question)
     }
 
     /// Whether it is sure that nobody else has spoken there since the question was shown.
@@ -169,7 +163,21 @@ impl<'a> Judge<'a> {
             let Some(action) = actions::load(&mut store, member.org.id, id).await? else {
                 continue;
             };
-            let Some(ask) = action.asks.iter().find(|ask| ask.person.id == member.id) else {
+            let mut asks = action.asks.iter();
+            let is_shown_here = action.card_in_room_of(conversation).is_some()
+                || asks.any(|ask| ask.conversation.shares_group_with(conversation));
+            let ask = action.asks.iter().find(|ask| ask.person.id == member.id);
+            if is_shown_here && !action.state().is_waiting() {
+                return Ok(receipts::too_late(&action, ask));
+            }
+            let Some(ask) = ask else {
+                if action.card_asks_to_second(member) || action.is_proposed_to(member) {
+                    return Ok(say::gate_answers::shown_elsewhere().into());
+                }
+                if is_shown_here && action.state() == State::Parked {
+                    let requester = action.requester_name();
+                    return Ok(say::gate_cards::only_requester_so_far(requester).into());
+                }
                 continue;
             };
             let may_be_shown_here = conversation.direct || action.was_asked_in(conversation);
@@ -184,44 +192,4 @@ impl<'a> Judge<'a> {
 
 fn refused<'a>(why: impl Into<String>) -> Judgement<'a> {
     Judgement::Refused(why.into())
-}
-
-/// Who is deciding, or the words for why they cannot. `action` was read under the org's lock, so
-/// this holds until `tx` ends.
-pub async fn decider(
-    tx: &mut Tx,
-    answer: &ChatAnswer<'_>,
-    waiting: &Waiting,
-    action: &Action,
-) -> Result<Result<Person, String>> {
-    // The account may have been linked to someone else since it was asked.
-    let member = answer.identity.in_org(action.org);
-    let ask = action
-        .ask_in(&waiting.thread)
-        .filter(|ask| member.is_some_and(|member| member.id == ask.person.id));
-    let Some(ask) = ask else {
-        return Ok(Err(say::gate_answers::not_yours().into()));
-    };
-    if !action.is_open_at(tx.now()) {
-        return Ok(Err(receipts::too_late(action, Some(ask))));
-    }
-    let steps = &answer.reply.steps;
-    let refusal = if answer.reply.verdict == Verdict::Yes && action.has_answered(ask.person.id) {
-        Some(say::gate_answers::confirmed_already())
-    } else if action.is_requester(ask) {
-        let numbers = 1..=action.steps.len();
-        let unknown = steps.iter().find(|number| !numbers.contains(number));
-        unknown.map(|number| say::gate_answers::no_such_step(*number))
-    } else if !steps.is_empty() {
-        Some(say::gate_answers::only_requester_chooses())
-    } else {
-        let candidates = seconders::candidates_for(tx, action).await?;
-        let account = &ask.conversation.account;
-        let may_second = candidates.iter().any(|one| one.accounts.contains(account));
-        (!may_second).then_some(say::gate_answers::can_no_longer_approve())
-    };
-    Ok(match refusal {
-        Some(refusal) => Err(refusal.into()),
-        None => Ok(ask.person.clone()),
-    })
 }

@@ -1,7 +1,9 @@
 //! Whether a whole message is a YES or a NO. Anything in doubt is neither.
 
+use std::time::Duration;
+
 use assent_adapter::Verdict;
-use assent_base::text::clip;
+use assent_base::{clock::parse_duration, text::clip};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{action::ActionId, ledger::stop_marks::Stop};
@@ -34,6 +36,8 @@ pub struct ParsedAnswer {
     pub casual: bool,
     /// It is `stop` or `stop now`, which also cancels what is running.
     pub stop: Option<Stop>,
+    /// For how long a YES is also to cover further calls, as in `yes for 30m`.
+    pub standing: Option<Duration>,
 }
 
 impl ParsedAnswer {
@@ -46,6 +50,7 @@ impl ParsedAnswer {
             reason: None,
             casual: false,
             stop: None,
+            standing: None,
         }
     }
 
@@ -80,7 +85,9 @@ impl ParsedAnswer {
         let casual = !is(YES) && !is(NO);
         let action = rest.first().and_then(|word| word.parse().ok());
         let after_id = if action.is_some() { &rest[1..] } else { rest };
+        let standing = standing_time(after_id).filter(|_| verdict == Verdict::Yes);
         let steps = match after_id {
+            _ if standing.is_some() => Vec::new(),
             [all] if all == "all" && verdict == Verdict::Yes => Vec::new(),
             words => step_numbers(words)?,
         };
@@ -102,8 +109,20 @@ impl ParsedAnswer {
             reason,
             casual,
             stop,
+            standing,
         })
     }
+}
+
+/// Reads words such as `for 30m`, `for 30 minutes` and `for an hour`.
+fn standing_time(words: &[String]) -> Option<Duration> {
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let time = match words[..] {
+        ["for", "a" | "an" | "one", unit] => format!("1 {unit}"),
+        ["for", ref time @ ..] => time.join(" "),
+        _ => return None,
+    };
+    parse_duration(&time).ok()
 }
 
 /// Reads words such as `3` and `1-5`. A phone may make that dash a longer one.

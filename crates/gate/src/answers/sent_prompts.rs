@@ -9,7 +9,7 @@ use assent_core::delivery::{
 use assent_store::Store;
 
 use crate::{
-    action::{Action, Ask},
+    action::{Action, Ask, RoomCard},
     ledger::waiting::Waiting,
 };
 
@@ -30,6 +30,13 @@ impl SentPrompts {
     pub async fn status(&self, ask: &Ask, prompt: PromptId) -> Result<PromptStatus> {
         self.outbox
             .prompt_status(&self.store, &ask.conversation, prompt)
+            .await
+    }
+
+    /// The same for a card.
+    pub async fn status_of_card(&self, card: &RoomCard) -> Result<PromptStatus> {
+        self.outbox
+            .prompt_status(&self.store, &card.conversation, card.prompt)
             .await
     }
 

@@ -4,6 +4,7 @@
 //! A call that would be refused after its YES is refused before anyone is asked. The runner makes
 //! the same checks again before each step.
 
+pub mod ask_in;
 pub mod asked_read;
 mod calls;
 mod org_rules;

@@ -25,7 +25,7 @@ pub async fn seconders(db: &mut impl Reader, org: OrgId) -> Result<Option<Who>> 
 /// Whether enough others could second a request of this member's.
 pub async fn can_be_met(db: &mut impl Reader, requester: &Member, quorum: &Quorum) -> Result<bool> {
     let quorums = std::slice::from_ref(quorum);
-    let candidates = candidates(db, requester.org.id, requester.id, quorums).await?;
+    let candidates = candidates(db, requester.org.id, Some(requester.id), quorums).await?;
     Ok(candidates.len() >= quorum.size)
 }
 
@@ -35,7 +35,7 @@ pub async fn require_enough(
     requester: &Member,
     quorums: &[Quorum],
 ) -> ToolResult<()> {
-    let candidates = candidates(&mut store, requester.org.id, requester.id, quorums).await?;
+    let candidates = candidates(&mut store, requester.org.id, Some(requester.id), quorums).await?;
     match shortage(quorums, &candidates) {
         Some(why) => Err(ToolError::forbidden(why)),
         None => Ok(()),
@@ -44,7 +44,7 @@ pub async fn require_enough(
 
 /// The people who may second this action at this moment.
 pub async fn candidates_for(db: &mut impl Reader, action: &Action) -> Result<Vec<Candidate>> {
-    candidates(db, action.org, action.requester.id, &action.quorums).await
+    candidates(db, action.org, action.requester(), &action.quorums).await
 }
 
 /// How the action's approvals stand, by people's roles and links at this moment.
@@ -53,10 +53,10 @@ pub async fn tally(db: &mut impl Reader, action: &Action) -> Result<Tally> {
 }
 
 /// The members, other than the requester, whom a quorum names and who have a chat account.
-async fn candidates(
+pub async fn candidates(
     db: &mut impl Reader,
     org: OrgId,
-    requester: MemberId,
+    requester: Option<MemberId>,
     quorums: &[Quorum],
 ) -> Result<Vec<Candidate>> {
     if quorums.is_empty() {
@@ -66,7 +66,7 @@ async fn candidates(
     let mut candidates = Vec::new();
     for member in members::all(db, org).await? {
         let is_named = quorums.iter().any(|quorum| quorum.of.may_second(&member));
-        if member.id == requester || !is_named {
+        if Some(member.id) == requester || !is_named {
             continue;
         }
         let theirs = links.iter().filter(|link| link.member_id == member.id);

@@ -43,6 +43,12 @@ fn open_readable(store: &Store, rows: &[SealedAction]) -> Vec<Action> {
     actions
 }
 
+/// A proposal that nobody has taken up is no member's.
+fn member_column(action: &Action) -> String {
+    let requester = action.requester().map(String::from);
+    requester.unwrap_or_default()
+}
+
 pub async fn insert(tx: &mut Tx, action: &Action) -> Result<()> {
     let body = seal(tx.store(), action)?;
     let sql = "INSERT INTO actions \
@@ -51,7 +57,7 @@ pub async fn insert(tx: &mut Tx, action: &Action) -> Result<()> {
     tx.sql(sql)
         .bind(action.id)
         .bind(action.org)
-        .bind(action.requester.id)
+        .bind(member_column(action))
         .bind(action.state())
         .bind(action.revision)
         .bind(body)
@@ -73,7 +79,8 @@ pub async fn save(tx: &mut Tx, action: &mut Action) -> Result<()> {
             "action {id} changed while it was in hand"
         ))),
     };
-    let sql = "UPDATE actions SET state = $3, revision = $4, body = $5, due_at = $6 \
+    let sql = "UPDATE actions \
+               SET state = $3, revision = $4, body = $5, due_at = $6, member_id = $7 \
                WHERE org_id = $1 AND id = $2 AND revision = $4 - 1";
     tx.sql(sql)
         .bind(action.org)
@@ -82,6 +89,7 @@ pub async fn save(tx: &mut Tx, action: &mut Action) -> Result<()> {
         .bind(action.revision)
         .bind(body)
         .bind(action.due_at())
+        .bind(member_column(action))
         .defer_checking(was_as_read)
         .await
 }
@@ -247,8 +255,9 @@ pub async fn pending(store: &Store, member: &Member) -> Result<(Vec<Action>, Vec
     let now = store.clock().now();
     let is_unanswered = |action: &Action| !action.has_answered(member.id);
     actions.retain(|action| {
-        let is_asked = action.asks_member(member.id) && is_unanswered(action);
-        now < action.expires_at && (action.requester.id == member.id || is_asked)
+        let is_asked = (action.asks_member(member.id) && is_unanswered(action))
+            || action.card_asks_to_second(member);
+        now < action.expires_at && (action.is_requested_by(member.id) || is_asked)
     });
     Ok(actions.into_iter().partition(is_unanswered))
 }

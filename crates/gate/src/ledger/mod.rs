@@ -6,5 +6,6 @@ pub mod group_activity;
 pub mod outcomes;
 pub mod recent_runs;
 pub mod slot;
+pub mod standing;
 pub mod stop_marks;
 pub mod waiting;

@@ -1,12 +1,17 @@
-//! The `waiting` table: which actions each thread has been asked about.
+//! The `waiting` table: which actions each thread has been asked about, and which have an open
+//! card in each group.
 
+use assent_adapter::Place;
 use assent_base::error::Result;
-use assent_core::{delivery::ThreadId, tenancy::OrgId};
+use assent_core::{
+    delivery::{Conversation, ThreadId},
+    tenancy::{Member, OrgId},
+};
 use assent_store::{Reader, Tx};
 use jiff::Timestamp;
 
 use super::actions;
-use crate::action::{Action, ActionId, Ask, State};
+use crate::action::{Action, ActionId, Ask, RoomCard, State};
 
 /// The actions that a thread has been asked about, as they were at one moment.
 ///
@@ -55,6 +60,17 @@ impl Waiting {
         actions.any(|action| action.state().is_waiting() && !self.is_own(action))
     }
 
+    /// The requests of others that wait for this member's approval here.
+    pub fn to_approve<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = &'a Action> {
+        let is_for_them = |action: &Action| {
+            action.asks_member(member.id)
+                && !action.is_requested_by(member.id)
+                && !action.has_answered(member.id)
+        };
+        let actions = self.actions.iter();
+        actions.filter(move |action| self.is_open(action) && is_for_them(action))
+    }
+
     fn is_own(&self, action: &Action) -> bool {
         action.state() == State::Parked && action.origin.thread().as_ref() == Some(&self.thread)
     }
@@ -79,4 +95,41 @@ pub async fn add(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()>
 pub async fn remove(tx: &mut Tx, thread: &ThreadId, action: ActionId) -> Result<()> {
     let sql = "DELETE FROM waiting WHERE thread = $1 AND action_id = $2";
     tx.sql(sql).bind(thread).bind(action).defer().await
+}
+
+/// The actions that have an open card in this conversation's group.
+pub async fn with_cards_in(db: &mut impl Reader, here: &Conversation) -> Result<Vec<Action>> {
+    match whole_room(here) {
+        Some(room) => actions::in_thread(db, &room).await,
+        None => Ok(Vec::new()),
+    }
+}
+
+pub async fn add_card(tx: &mut Tx, card: &RoomCard, action: ActionId) -> Result<()> {
+    for thread in threads_of(card) {
+        add(tx, &thread, action).await?;
+    }
+    Ok(())
+}
+
+pub async fn remove_card(tx: &mut Tx, card: &RoomCard, action: ActionId) -> Result<()> {
+    for thread in threads_of(card) {
+        remove(tx, &thread, action).await?;
+    }
+    Ok(())
+}
+
+/// An answer looks a card up by its room, and a send that failed by the thread that it was for.
+fn threads_of(card: &RoomCard) -> Vec<ThreadId> {
+    let mut threads = Vec::from_iter(whole_room(&card.conversation));
+    if card.conversation.is_with_room() {
+        threads.push(card.conversation.thread());
+    }
+    threads.dedup();
+    threads
+}
+
+fn whole_room(here: &Conversation) -> Option<ThreadId> {
+    let room = Place::room(here.group()?);
+    Some(Conversation::with_room(here.account.bot, room).thread())
 }

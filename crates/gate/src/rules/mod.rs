@@ -4,6 +4,5 @@
 mod arguments;
 pub mod condition;
 pub mod firewall;
-pub mod freeze;
 pub mod policy;
 pub mod rule_check;

@@ -48,8 +48,10 @@ impl<'a> Authority<'a> {
             return Err(ToolError::failed(say::gate_receipts::held_up_too_long()));
         }
         slot::require_redis(store).await?;
+        let requester = action.requester();
+        let lapsed = || ToolError::forbidden(say::gate_receipts::approvals_lapsed());
         let caller = checks
-            .caller_now(&action.origin, action.org, action.requester.id)
+            .caller_now(&action.origin, action.org, requester.ok_or_else(lapsed)?)
             .await?;
         let rules = checks.rules.current(action.org).await?;
         rules.admit_steps(&caller.member, action.chosen_steps())?;
@@ -63,9 +65,7 @@ impl<'a> Authority<'a> {
                 chat,
                 rules,
             }),
-            Tally::Short(_) | Tally::Impossible(_) => {
-                Err(ToolError::forbidden(say::gate_receipts::approvals_lapsed()))
-            }
+            Tally::Short(_) | Tally::Impossible(_) => Err(lapsed()),
         }
     }
 

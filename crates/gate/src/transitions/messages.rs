@@ -5,6 +5,7 @@ use assent_base::error::Result;
 use assent_core::{
     audit::{self, Actor},
     delivery::{Card, Conversation, Outbox, Outgoing, sent_prompts::PromptId},
+    say,
     tenancy::{Account, Member, identity},
 };
 use assent_store::Tx;
@@ -12,9 +13,9 @@ use serde_json::json;
 
 use super::trigger::Trigger;
 use crate::{
-    action::{Action, Ask, Candidate, ReminderKind, State},
+    action::{Action, Ask, Candidate, ReminderKind, StandingNote, State},
     ledger::{group_activity, waiting},
-    wording::{prompts, receipts},
+    wording::{prompts, receipts, summary::standing_note},
 };
 
 /// Whether an ending has receipts.
@@ -44,7 +45,7 @@ impl Messages {
         }
     }
 
-    /// Sends a new action's prompt to each conversation where its requester is asked.
+    /// Sends a new action's prompt to each conversation where its first YES may be given.
     pub async fn ask_requester(
         &self,
         tx: &mut Tx,
@@ -52,8 +53,11 @@ impl Messages {
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
         for ask in &action.asks {
-            let card = prompts::prompt(action, Some(ask), &action.notes);
             waiting::add(tx, &ask.conversation.thread(), action.id).await?;
+            if matches!(action.standing, Some(StandingNote::Used { .. })) {
+                continue;
+            }
+            let card = prompts::prompt(action, Some(ask), &action.notes);
             self.send_question(tx, action, ask, ask.prompt, card, reply_token)
                 .await?;
         }
@@ -85,6 +89,21 @@ impl Messages {
             }
         }
         Ok(())
+    }
+
+    pub async fn tell_if_seconding(
+        &self,
+        tx: &mut Tx,
+        action: &Action,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        let here = action.origin.conversation();
+        let Some(here) = here.filter(|_| action.state() == State::Seconding) else {
+            return Ok(());
+        };
+        let words = say::gate_answers::confirmed_and_waiting(&action.summary());
+        let notice = Outgoing::Notice(words.into());
+        self.outbox.reply(tx, here, reply_token, notice).await
     }
 
     /// Sends the prompt's short form to the trigger's thread, if the prompt went there.
@@ -130,10 +149,15 @@ impl Messages {
     ) -> Result<()> {
         for ask in &action.asks {
             let is_here = trigger.thread == Some(&ask.conversation.thread());
-            let gets_receipt =
-                receipts == Receipts::Sent && (is_here || action.has_answered(ask.person.id));
+            let decision = action.decision_of(ask.person.id);
+            let answered_it = decision.is_some_and(|it| !it.on_card || action.is_expected(ask));
+            let gets_receipt = receipts == Receipts::Sent && (is_here || answered_it);
             if gets_receipt {
-                let receipt = Outgoing::Receipt(receipts::receipt(action, Some(ask)));
+                let mut words = receipts::receipt(action, Some(ask));
+                if let Some(note) = standing_note(action).filter(|_| action.is_requester(ask)) {
+                    words = format!("{words}\n{note}");
+                }
+                let receipt = Outgoing::Receipt(words);
                 let reply_token = trigger.reply_token.filter(|_| is_here);
                 self.outbox
                     .reply(tx, &ask.conversation, reply_token, receipt)
@@ -148,13 +172,15 @@ impl Messages {
     /// Someone who asked outside chat may have stopped looking by the time that others have
     /// answered, or that the outcome is lost.
     pub async fn tell_absent_requester(&self, tx: &mut Tx, action: &Action) -> Result<()> {
-        let may_have_left = !action.asks.is_empty() || action.state() == State::Unknown;
-        if action.requesters_ask().is_some() || !may_have_left {
+        let asked_others = !action.asks.is_empty() || !action.cards.is_empty();
+        let may_have_left = asked_others || action.state() == State::Unknown;
+        let is_absent = action.requesters_ask().is_none() && action.origin.conversation().is_none();
+        let Some(requester) = action.requester().filter(|_| is_absent && may_have_left) else {
             return Ok(());
-        }
+        };
         let receipt = receipts::receipt(action, None);
         self.outbox
-            .tell_member(tx, action.org, action.requester.id, &receipt)
+            .tell_member(tx, action.org, requester, &receipt)
             .await
     }
 

@@ -3,6 +3,7 @@
 //! All the side effects of a transition are written in the caller's transaction. So an ending
 //! commits together with its audit entry, its receipt and its rewritten prompts, or not at all.
 
+mod cards;
 mod messages;
 mod trigger;
 
@@ -17,6 +18,7 @@ use assent_core::{
     say,
 };
 use assent_store::{Signal, Tx};
+use cards::Cards;
 pub use messages::direct_ask;
 use messages::{Messages, Receipts};
 use serde_json::{Value, json};
@@ -24,10 +26,11 @@ pub use trigger::Trigger;
 
 use crate::{
     action::{
-        Action, Progress, Step,
+        Action, Candidate, Progress, Step, Tally,
         state_machine::{Event, SideEffect},
     },
     caller::Mode,
+    checks::seconders,
     jobs::{Resume, RunAction},
     ledger::{actions, slot, stop_marks, waiting},
     wording::{prompts, receipts},
@@ -42,6 +45,7 @@ const START_WITHIN: Duration = Duration::from_mins(15);
 pub struct Transitions {
     queue: Queue,
     messages: Messages,
+    cards: Cards,
 }
 
 impl Transitions {
@@ -49,6 +53,7 @@ impl Transitions {
         Self {
             queue: queue.clone(),
             messages: Messages::new(outbox),
+            cards: Cards::new(outbox),
         }
     }
 
@@ -69,13 +74,33 @@ impl Transitions {
         if let Mode::Mcp(grant) = &action.origin {
             detail["client"] = json!(grant.client);
         }
-        let requester = Actor::Member(action.requester_name());
+        if let Some(words) = action.words() {
+            detail["words"] = words.into();
+        }
+        let mut requester = Actor::Member(action.requester_name());
+        if let Some(proposed) = action.open_proposal() {
+            detail["proposed_by"] = json!(proposed.by);
+            requester = Actor::Gateway;
+        }
         audit::record(tx, action.org, requester, "action.parked", detail).await?;
         actions::insert(tx, action).await?;
         if let Mode::User(Some(thread)) = &action.origin {
             waiting::add(tx, thread, action.id).await?;
         }
+        self.cards.post_all(tx, action).await?;
         self.messages.ask_requester(tx, action, reply_token).await
+    }
+
+    /// Tells a requester who had no prompt that the action waits for others, if it does.
+    pub async fn tell_if_seconding(
+        &self,
+        tx: &mut Tx,
+        action: &Action,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        self.messages
+            .tell_if_seconding(tx, action, reply_token)
+            .await
     }
 
     /// Moves an action by an event, or does nothing if the event does not apply in its state. A
@@ -133,13 +158,15 @@ impl Transitions {
                 SideEffect::StopWaiting => stop_waiting(tx, action, trigger.thread).await?,
                 SideEffect::SetSecondingDeadline => set_seconding_deadline(tx, action),
                 SideEffect::SetStartDeadline => action.expires_at = tx.now() + START_WITHIN,
-                SideEffect::AskSeconders(people) => {
+                SideEffect::AskSeconders(people) => self.ask_seconders(tx, action, people).await?,
+                SideEffect::AskInDirectChats(people) => {
                     messages.ask_seconders(tx, action, people).await?;
                 }
+                SideEffect::CloseCards => self.cards.close(tx, action).await?,
                 SideEffect::SendReminder(kind) => {
                     messages.remind(tx, action, kind, trigger).await?
                 }
-                SideEffect::RemindSeconders => messages.remind_seconders(tx, action).await?,
+                SideEffect::RemindSeconders => self.remind_seconders(tx, action).await?,
                 SideEffect::Save => actions::save(tx, action).await?,
                 SideEffect::EnqueueRun => self.enqueue_run(tx, action, trigger).await?,
                 SideEffect::SignalEnding => signal_ending(tx, action).await?,
@@ -147,6 +174,7 @@ impl Transitions {
                     messages
                         .tell_ending(tx, action, Receipts::Sent, trigger)
                         .await?;
+                    self.cards.tell_ending(tx, action, trigger).await?;
                 }
                 SideEffect::RewritePrompts => {
                     messages
@@ -161,6 +189,30 @@ impl Transitions {
             }
         }
         Ok(resume)
+    }
+
+    /// Where policy asks in a room, nobody is asked in a direct chat until the reminder. Nobody ever
+    /// is about a script's question.
+    async fn ask_seconders(
+        &self,
+        tx: &mut Tx,
+        action: &mut Action,
+        people: &[Candidate],
+    ) -> Result<()> {
+        let is_in_policys_rooms = self.cards.ask_seconders(tx, action).await?;
+        let is_before_reminder = action.remind_at.is_some();
+        if action.is_question() || (is_in_policys_rooms && is_before_reminder) {
+            return Ok(());
+        }
+        self.messages.ask_seconders(tx, action, people).await
+    }
+
+    async fn remind_seconders(&self, tx: &mut Tx, action: &mut Action) -> Result<()> {
+        self.messages.remind_seconders(tx, action).await?;
+        match seconders::tally(tx, action).await? {
+            Tally::Short(people) => self.messages.ask_seconders(tx, action, &people).await,
+            Tally::Enough | Tally::Impossible(_) => Ok(()),
+        }
     }
 
     async fn enqueue_run(&self, tx: &mut Tx, action: &Action, trigger: Trigger<'_>) -> Result<()> {
@@ -211,6 +263,9 @@ async fn stop_waiting(tx: &mut Tx, action: &mut Action, here: Option<&ThreadId>)
     if let Mode::User(Some(thread)) = &action.origin {
         waiting::remove(tx, thread, action.id).await?;
     }
+    for card in &action.cards {
+        waiting::remove_card(tx, card, action.id).await?;
+    }
     for ask in &action.asks {
         let thread = ask.conversation.thread();
         if here == Some(&thread) || action.has_answered(ask.person.id) {
@@ -221,6 +276,10 @@ async fn stop_waiting(tx: &mut Tx, action: &mut Action, here: Option<&ThreadId>)
 }
 
 fn set_seconding_deadline(tx: &Tx, action: &mut Action) {
+    // The script that asked has set its one deadline.
+    if action.is_question() {
+        return;
+    }
     let waits = action.quorums.iter().map(|quorum| quorum.wait);
     let wait = waits.min().unwrap_or_default();
     let now = tx.now();
@@ -237,10 +296,12 @@ async fn signal_ending(tx: &mut Tx, action: &Action) -> Result<()> {
 
 fn report_to_agent(action: &Action) -> Option<Resume> {
     let conversation = action.origin.conversation()?;
+    let member = action.requester()?;
     action.by_model.then(|| Resume {
         conversation: conversation.clone(),
         org: action.org,
-        member: action.requester.id,
+        member,
+        words: action.words.clone(),
         receipt: receipts::receipt(action, action.requesters_ask()),
         results: None,
     })

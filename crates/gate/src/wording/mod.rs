@@ -3,10 +3,11 @@
 //! Code writes all of it. Outside text enters only through [`Preview`](crate::Preview) and the
 //! helpers that make hidden characters visible.
 
+pub mod cards;
 mod imitation;
 pub mod prompts;
 pub mod receipts;
-mod summary;
+pub mod summary;
 #[cfg(test)]
 mod tests;
 

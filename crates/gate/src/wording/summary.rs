@@ -5,7 +5,7 @@ use assent_base::text::{clip, one_line};
 use assent_core::{catalogue::Phrase, say};
 
 use crate::{
-    action::{Action, Ask, State, Step},
+    action::{Action, Ask, StandingNote, State, Step},
     caller::Mode,
 };
 
@@ -33,6 +33,7 @@ impl Action {
             State::Parked => say::gate::is_parked(),
             State::Seconding => say::gate::is_seconding(yes),
             State::Running => say::gate::is_running(yes),
+            State::Succeeded if self.is_question() => say::gate_cards::question_answered(yes),
             State::Succeeded => say::gate::has_succeeded(yes),
             State::Failed => say::gate::has_failed(yes),
             State::Unknown if yes.is_empty() => say::gate::is_void(),
@@ -60,6 +61,7 @@ impl Action {
 
 pub fn place(action: &Action) -> Phrase {
     match &action.origin {
+        _ if action.proposed.is_some() => say::gate_cards::as_proposal(),
         Mode::Comms(conversation) if conversation.direct => say::gate::in_direct_chat(&action.via),
         Mode::Comms(_) => say::gate::in_group(&action.via),
         Mode::Mcp(grant) => {
@@ -87,6 +89,15 @@ pub fn undo_warning(action: &Action) -> Option<String> {
     }
 }
 
+/// What a receipt says of the standing YES that the action began, or that covered it.
+pub fn standing_note(action: &Action) -> Option<Phrase> {
+    let tool = &action.steps.first()?.tool;
+    Some(match action.standing.as_ref()? {
+        StandingNote::Granted { until } => say::gate_cards::standing_granted(until, tool),
+        StandingNote::Used { until, .. } => say::gate_cards::standing_used(tool, until),
+    })
+}
+
 /// The org's name in brackets, for a reader who is in several orgs.
 pub fn org_tag(ask: Option<&Ask>) -> String {
     match ask.and_then(|ask| ask.org_name.as_ref()) {
@@ -95,7 +106,7 @@ pub fn org_tag(ask: Option<&Ask>) -> String {
     }
 }
 
-fn names_that_said(action: &Action, verdict: Verdict) -> String {
+pub fn names_that_said(action: &Action, verdict: Verdict) -> String {
     let decisions = action.decisions.iter();
     decisions
         .filter(|decision| decision.verdict == verdict)

@@ -63,10 +63,11 @@ fn parked(services: &[&str]) -> Action {
 
 fn answered(mut action: Action, verdict: Verdict) -> Action {
     action.decisions.push(Decision {
-        person: action.requester.clone(),
+        person: action.requester.clone().unwrap(),
         verdict,
         at: NOW,
         reason: None,
+        on_card: false,
     });
     action
 }
@@ -144,7 +145,7 @@ fn a_request_to_second_shows_only_the_chosen_steps() {
 fn several_waiting_requests_are_listed_by_id() {
     let mut other = parked(&["web", "db"]);
     other.id = "s7mq2xw9ab".parse().unwrap();
-    other.requester = Person::of(&member("bob", Role::Admin));
+    other.requester = Some(Person::of(&member("bob", Role::Admin)));
     assert_snapshot!(
         "which_one",
         prompts::which_one(&[&parked(&["api"]), &other])

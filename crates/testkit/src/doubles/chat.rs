@@ -270,6 +270,22 @@ impl Adapter for ChatDouble {
         Ok(())
     }
 
+    async fn edit_prompt(
+        &self,
+        place: &Place,
+        message: &MessageId,
+        part: &Part,
+        action: &str,
+    ) -> Result<()> {
+        self.edit(place, message, part).await?;
+        for posted in &mut self.state().posted {
+            if MessageId::new(posted.order) == *message {
+                posted.buttons = Some(action.to_owned());
+            }
+        }
+        Ok(())
+    }
+
     async fn context(&self, _: &Inbound) -> Result<Vec<Quote>> {
         Ok(self.state().context.clone())
     }

@@ -255,7 +255,7 @@ fn in_full(request: &PageRequest, action: &Action, is_theirs: bool) -> Html {
 
 fn buttons(request: &PageRequest, action: &Action) -> Html {
     let form = |verb| request.form(format!("/approvals/{}/{verb}", action.id));
-    let is_requester = action.requester() == request.member.id;
+    let is_requester = action.is_requested_by(request.member.id);
     let decline = form("decline")
         .fields([Field::text("reason", "Reason").hint("Optional. It goes into the receipt.")]);
     match action.state() {

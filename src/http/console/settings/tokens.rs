@@ -31,6 +31,7 @@ pub fn create_form(request: &PageRequest) -> Html {
             Role::Member,
         ),
         (Scope::Api, "The API: all that I can do here", Role::Viewer),
+        (Scope::AskRoom, "Only ask and notify rooms", Role::Member),
     ];
     let theirs = scopes
         .into_iter()
@@ -92,7 +93,7 @@ pub async fn create(request: &PageRequest) -> PageResult {
     let url = format!(
         "{}{}",
         request.console.config.base_url()?,
-        if token.scopes.has(Scope::Api) {
+        if token.scopes.has(Scope::Api) || token.scopes.has(Scope::AskRoom) {
             "api/v1/"
         } else {
             "mcp"

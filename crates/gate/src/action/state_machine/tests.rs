@@ -34,6 +34,7 @@ fn events() -> Vec<Event<'static>> {
         Event::AskAgain(ReminderKind::AfterReply),
         Event::ReminderDue,
         Event::PromptLost,
+        Event::CardLost(&[]),
         Event::OnlyPromptLost,
         Event::Superseded,
         Event::Withdrawn,

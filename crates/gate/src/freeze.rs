@@ -11,6 +11,8 @@ use assent_core::{
 use assent_store::Tx;
 use serde_json::json;
 
+use crate::ledger::standing;
+
 /// Freezes or unfreezes the admin's org, and fails if it is so already. Tells the other admins, and
 /// returns what they were told, which ends with the sentence `meaning`.
 pub async fn set(
@@ -31,6 +33,7 @@ pub async fn set(
         };
         return Err(Error::invalid(why.to_string()));
     }
+    standing::end_in_org(tx, org.id).await?;
     let news = if frozen {
         say::gate_rules::frozen_by(&org.name, &admin.name, meaning)
     } else {
