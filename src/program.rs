@@ -165,6 +165,10 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .run(&store, &*app::inventory(&config, &store, &queue)?)
                 .await
         }
+        Command::Tool(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command.run(&store, &inventory, &removals()?).await
+        }
         Command::Mcp(command) => command.run(&store).await,
         #[cfg(feature = "social")]
         Command::Channel(command) => {

@@ -44,6 +44,7 @@ pub async fn prune(store: &Store, config: &Config, packs: &[Arc<dyn Pack>]) -> R
         ("sign_ins", "expires_at < $1", Duration::ZERO),
         ("standing_approvals", "expires_at < $1", Duration::ZERO),
         ("tokens", "expires_at < $1", Duration::ZERO),
+        ("held_settings", "expires_at < $1", Duration::ZERO),
         ("oauth_codes", "expires_at < $1", Duration::ZERO),
         ("mcp_calls", SETTLED_CALL, EVERY),
         ("mcp_messages", "created_at < $1", EVERY),

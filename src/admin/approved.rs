@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::{
     accounts,
     codes::{Invite, IssuedCode},
+    custom_tools::AddTool,
     firewall::SetFirewallRule,
     members::{AddMember, SetRole},
     policies::{RemovePolicy, SetPolicy},
@@ -32,6 +33,7 @@ enum ParkedChange {
     SetRole(SetRole),
     Invite(Invite),
     AddServer(AddServer),
+    AddTool(AddTool),
     RuleOnTool(RuleOnTool),
 }
 
@@ -78,6 +80,7 @@ impl Prepare for ChangeSettings {
             ParkedChange::SetRole(change) => self.review(change, by).await,
             ParkedChange::Invite(change) => self.review(change, by).await,
             ParkedChange::AddServer(change) => self.review(change, by).await,
+            ParkedChange::AddTool(change) => self.review(change, by).await,
             ParkedChange::RuleOnTool(change) => self.review(change, by).await,
         }
     }
@@ -94,6 +97,7 @@ impl LocalWrite for ChangeSettings {
             ParkedChange::AddMember(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::SetRole(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::AddServer(change) => _ = self.make(change, permit, tx).await?,
+            ParkedChange::AddTool(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::RuleOnTool(change) => self.make(change, permit, tx).await?,
             ParkedChange::Invite(change) => {
                 let issued = self.make(change, permit, tx).await?;

@@ -32,9 +32,11 @@ pub mod budgets;
 pub mod channels;
 pub mod codes;
 mod context;
+pub mod custom_tools;
 mod error;
 pub mod firewall;
 pub mod guardrails;
+mod held;
 pub mod instance;
 pub mod links;
 #[cfg(feature = "media")]

@@ -4,19 +4,20 @@
 //! replace it, remove it, nor let its tools run unasked.
 
 use assent_base::error::{Error, Result};
+use assent_commands::tool_sets;
 use assent_core::{
     audit::Actor,
     say,
     tenancy::{Member, OrgId},
 };
-use assent_gate::{Preview, ToolError, policy::SECONDING_WAIT, rule_check};
+use assent_gate::{Preview, ToolError, rule_check};
 use assent_mcp::{
     Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus, login,
     login::Login,
     probe, servers,
     servers::{NewServer, Server, ToolDecision},
 };
-use assent_store::{Reader, Sealed, Tx, id};
+use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -25,10 +26,9 @@ use url::Url;
 use super::{
     context::Admin,
     error::AdminResult,
+    held::{self, HeldId},
     second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
-
-id!(ProposalId);
 
 /// A server that is reached over HTTP, and has not been asked for its tools yet.
 pub struct ServerRequest<'a> {
@@ -82,7 +82,7 @@ pub async fn add(
         rules: request.rules,
     };
     let mut tx = store.begin().await?;
-    let proposal = proposal.save(&mut tx, admin.org.id).await?;
+    let proposal = held::save(&mut tx, admin.org.id, &proposal).await?;
     let result = second_person::submit_in(admin, &mut tx, AddServer { proposal }).await?;
     tx.commit().await?;
     Ok(WithWarnings { result, warnings })
@@ -193,33 +193,6 @@ async fn find(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Option<Ser
 }
 
 impl Proposal {
-    /// Stores it sealed and apart from the ledger, since its address may hold a secret. It is kept
-    /// for longer than a change can wait.
-    async fn save(&self, tx: &mut Tx, org: OrgId) -> Result<ProposalId> {
-        let id = ProposalId::generate();
-        let body = tx.store().vault().seal(&binding(id), self)?;
-        let expires_at = tx.store().clock().after(2 * SECONDING_WAIT);
-        let insert = tx.sql(
-            "INSERT INTO proposed_servers (id, org_id, body, expires_at) VALUES ($1, $2, $3, $4)",
-        );
-        insert
-            .bind(id)
-            .bind(org)
-            .bind(body)
-            .bind(expires_at)
-            .run()
-            .await?;
-        Ok(id)
-    }
-
-    async fn load(db: &mut impl Reader, org: OrgId, id: ProposalId) -> Result<Self> {
-        let select = db.sql("SELECT body FROM proposed_servers WHERE org_id = $1 AND id = $2");
-        let body: Option<Sealed> = select.bind(org).bind(id).optional().await?;
-        let body =
-            body.ok_or_else(|| Error::not_found(say::admin_changes::server_details_gone()))?;
-        db.store().vault().open(&binding(id), &body)
-    }
-
     async fn add(self, tx: &mut Tx, org: OrgId, by: Actor<'_>) -> Result<Server> {
         let new = NewServer {
             name: &self.name,
@@ -227,18 +200,27 @@ impl Proposal {
             catalog: self.catalog,
             rules: self.rules,
         };
-        servers::add(tx, org, by, new).await
+        let server = servers::add(tx, org, by, new).await?;
+        refuse_name_of_import(tx, org, &server.name).await?;
+        Ok(server)
     }
 }
 
-/// Ties a sealed proposal to its row.
-fn binding(id: ProposalId) -> String {
-    format!("proposed server:{id}")
+/// A server and an import both name their tools `<name>__<tool>`.
+async fn refuse_name_of_import(db: &mut impl Reader, org: OrgId, name: &str) -> Result<()> {
+    let found = tool_sets::find(db, org, name).await?;
+    if found.is_some_and(|set| set.is_import) {
+        return Err(Error::invalid(format!(
+            "{name} is the name of an imported API, whose tools start with {name}__ too; choose \
+             another"
+        )));
+    }
+    Ok(())
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct AddServer {
-    proposal: ProposalId,
+    proposal: HeldId,
 }
 
 #[async_trait]
@@ -247,7 +229,8 @@ impl SettingsChange for AddServer {
     type Made = Server;
 
     async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
-        let mut proposal = Proposal::load(db, by.org.id, self.proposal).await?;
+        let mut proposal: Proposal = held::load(db, by.org.id, self.proposal).await?;
+        refuse_name_of_import(db, by.org.id, &proposal.name).await?;
         let replaced = find(db, by.org.id, &proposal.name).await?;
         for tool in &proposal.catalog.tools {
             proposal.rules.accept(tool);
@@ -286,9 +269,7 @@ impl SettingsChange for AddServer {
 
     async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Server> {
         let org = context.org.id;
-        let proposal = Proposal::load(tx, org, self.proposal).await?;
-        let delete = tx.sql("DELETE FROM proposed_servers WHERE org_id = $1 AND id = $2");
-        delete.bind(org).bind(self.proposal).run().await?;
+        let proposal: Proposal = held::take(tx, org, self.proposal).await?;
         proposal.add(tx, org, context.by).await
     }
 }

@@ -5,13 +5,12 @@ use std::{path::PathBuf, sync::Arc};
 
 use assent_base::{config::Config, error::Result};
 use assent_core::tenancy::OrgId;
-use assent_gate::{Secret, SecretSource, Secrets};
+use assent_gate::{Secret, SecretSource, Secrets, is_secret_name, secrets_in};
 use assent_knowledge::config::KnowledgeConfig;
 use assent_store::{KEY_FILE, Sealed, SettingsCache, Store};
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
-use url::Url;
 
 /// Each sealed value that can hold a credential, with its org and its binding.
 const SEALED: &str = "\
@@ -21,31 +20,8 @@ const SEALED: &str = "\
                       ALL SELECT org_id, 'media:' || org_id, settings FROM media_settings UNION \
                       ALL SELECT org_id, 'channel:' || id, credentials FROM channels UNION ALL \
                       SELECT org_id, 'mcp:' || id, address FROM mcp_servers UNION ALL SELECT \
-                      org_id, 'mcp login:' || id, login FROM mcp_servers WHERE login IS NOT NULL";
-
-/// How the name of a setting, header, variable or flag ends, if its value is a credential. A
-/// server's other variables, such as its folder or its project, must stay readable in its results.
-const SECRET_NAMES: &[&str] = &[
-    "key",
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "pass",
-    "pwd",
-    "passphrase",
-    "authorization",
-    "auth",
-    "cookie",
-    "credentials",
-    "access",
-    "refresh",
-    "_pat",
-    "dsn",
-    "webhook",
-    "webhook_url",
-    "sig",
-];
+                      org_id, 'mcp login:' || id, login FROM mcp_servers WHERE login IS NOT NULL \
+                      UNION ALL SELECT org_id, 'tool secrets:' || id, secrets FROM tool_sets";
 
 /// Reads the stored and configured credentials, and caches them until settings change.
 pub struct Credentials {
@@ -120,62 +96,10 @@ fn secrets_in_row(binding: &str, stored: &Value) -> Vec<SecretString> {
     secrets_in(
         binding
             .split(' ')
-            .find(|word| is_secret(word))
+            .find(|word| is_secret_name(word))
             .unwrap_or_default(),
         stored,
     )
-}
-
-fn secrets_in(name: &str, value: &Value) -> Vec<SecretString> {
-    match value {
-        Value::Object(entries) => entries
-            .iter()
-            .flat_map(|(name, value)| secrets_in(name, value))
-            .collect(),
-        // A header, a variable and a program's flag each stand just before their value.
-        Value::Array(items) => {
-            let names = std::iter::once("")
-                .chain(items.iter().map(|item| item.as_str().unwrap_or_default()));
-            names
-                .zip(items)
-                .flat_map(|(name, item)| secrets_in(name, item))
-                .collect()
-        }
-        Value::String(text) => secrets_in_text(name, text),
-        _ => Vec::new(),
-    }
-}
-
-fn secrets_in_text(name: &str, text: &str) -> Vec<SecretString> {
-    // A service account's file, or a session that an adapter keeps.
-    if let Ok(inner @ (Value::Object(_) | Value::String(_))) = serde_json::from_str(text) {
-        return secrets_in(name, &inner);
-    }
-    if is_secret(name) {
-        return vec![text.into()];
-    }
-    if let Some(url) = Url::parse(text).ok().filter(Url::has_host) {
-        let in_query = url
-            .query_pairs()
-            .filter(|(name, _)| is_secret(name))
-            .map(|(_, value)| value.as_ref().into());
-        return url
-            .password()
-            .map(Into::into)
-            .into_iter()
-            .chain(in_query)
-            .collect();
-    }
-    // `--token=…`, `API_KEY=…` and `Authorization: …`, as one argument of a program.
-    let named = text
-        .split_once(['=', ':'])
-        .filter(|(name, _)| is_secret(name));
-    Vec::from_iter(named.map(|(_, value)| value.into()))
-}
-
-fn is_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    !name.contains([' ', '/', '=']) && SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use assent_agent::Agent;
 use assent_ai::Ai;
 use assent_base::{config::Config, error::Result};
+use assent_commands::CustomTools;
 use assent_core::{
     delivery::{Outbox, RunningBots},
     files::Files,
@@ -130,6 +131,7 @@ impl Packs {
             Arc::new(media.clone()),
             #[cfg(feature = "social")]
             Arc::new(social.clone()),
+            Arc::new(CustomTools::new(&base.store)),
             Arc::new(McpServers::new(&base.store)),
         ];
         Ok(Self {

@@ -11,6 +11,7 @@ use tokio::sync::watch;
 
 use super::packs::{Foundation, Packs};
 use crate::{
+    comms,
     http::{self, api::ApiAuth, oauth::AgentAuth, session::Sessions},
     removal::Removals,
 };
@@ -101,6 +102,7 @@ impl Routes<'_> {
             gate: self.gate.clone(),
             outbox: base.outbox.clone(),
             inventory: self.inventory.clone(),
+            reserved_names: Arc::new(comms::reserved_names(self.inventory)),
             removals: self.removals(),
         }
     }

@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use assent_adapter::{Setting, Settings};
 use assent_base::{config::in_home, text::read_file};
+use assent_commands::TypedValue;
 use assent_core::tenancy::{Org, orgs};
 use assent_store::Store;
 
@@ -76,6 +77,34 @@ pub(super) fn value_or_file(key: &str, value: &str) -> Result<String> {
         format!("cannot read {key} from the file {path} (for a value that starts with @, write @@)")
     };
     read_file(&in_home(Path::new(path))).with_context(unread)
+}
+
+/// Reads headers or variables, each a name, one of `separators`, and a value or `@FILE`. A faulty
+/// one is not echoed: it may be a secret that lost its name.
+pub(super) fn named_values(
+    typed: &[String],
+    separators: &[char],
+    usage: &'static str,
+) -> Result<Vec<TypedValue>> {
+    let read = |pair: &String| {
+        let (name, value) = pair
+            .split_once(separators)
+            .filter(|(name, _)| !name.trim().is_empty())
+            .context(usage)?;
+        let value = value.trim();
+        // `Authorization: Bearer @token.txt`, since a file seldom holds the scheme too.
+        let is_authorization = name.trim().eq_ignore_ascii_case("authorization");
+        let (scheme, value) = match value.find(" @") {
+            Some(space) if is_authorization => value.split_at(space + 1),
+            _ => ("", value),
+        };
+        Ok(TypedValue {
+            name: name.trim().to_owned(),
+            value: [scheme, value_or_file(name, value)?.trim()].concat(),
+            is_from_file: !value.starts_with("@@") && file_named_by(value).is_some(),
+        })
+    };
+    typed.iter().map(read).collect()
 }
 
 /// `@bot:example.org` is a Matrix id, and no file: a path has no colon, but for a drive letter's.

@@ -34,6 +34,7 @@ pub mod provider;
 mod report;
 pub mod spend;
 pub mod token;
+pub mod tool;
 #[cfg(feature = "social")]
 pub mod watch;
 
@@ -104,6 +105,9 @@ pub enum Command {
     Bot(bot::Command),
     /// An org's model providers, and which of them answers
     Provider(provider::Command),
+    /// An org's own scripts and endpoints, as tools and chat commands
+    #[command(subcommand)]
+    Tool(tool::Command),
     /// An org's own MCP servers, and their tools
     #[command(subcommand)]
     Mcp(mcp::Command),
@@ -144,7 +148,7 @@ pub enum Command {
     /// The record of who asked, who decided, and what ran
     #[command(subcommand)]
     Audit(audit::Command),
-    /// Check the store, Redis, and each bot, provider and MCP server
+    /// Check the store, Redis, and each bot, provider, program and MCP server
     Doctor,
     /// Copy the embedded store, also while it is being served
     Backup(maintenance::Backup),

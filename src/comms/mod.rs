@@ -23,6 +23,7 @@ mod intake;
 mod moved_room;
 mod pieces;
 mod quotes;
+mod reserved_names;
 mod services;
 mod stop;
 mod turn;
@@ -44,6 +45,7 @@ pub use commands::Commands;
 pub use failures::{TurnFailure, TurnFailures};
 use inbox::ReceivedEvent;
 pub use inbox::skip_queued_messages;
+pub use reserved_names::reserved_names;
 pub use services::Services;
 
 /// Takes in the bots' events, and handles them. It is cheap to clone.

@@ -1,4 +1,4 @@
-//! Removing a bot, a channel, a file, a member or an org, the same from every way in.
+//! Removing a bot, a channel, a file, a member, a tool or an org, the same from every way in.
 //!
 //! The work that waits on the thing ends in the transaction that removes it, and whoever asked for
 //! that work is told. Each removal returns a line for each piece of work that it ended.
@@ -7,6 +7,7 @@
 mod channel;
 mod removals;
 mod report;
+mod tool_set;
 mod work;
 
 pub use removals::{Removals, every_org};

@@ -64,6 +64,7 @@ pub(super) fn action_needs(action: &Action, thing: &Removable) -> bool {
         Removable::File(file) => action.refers_to(&file.to_string()),
         Removable::Member(member) => action.is_requested_by(*member),
         Removable::OfPack(id) => action.refers_to(id),
+        Removable::Tools(tools) => action.calls_any(tools),
     }
 }
 
@@ -73,7 +74,7 @@ pub(super) fn action_asks(action: &Action, thing: &Removable) -> bool {
     let is_asked = match thing {
         Removable::Bot(bot) => action.asks_on(*bot),
         Removable::Member(member) => action.asks_member(*member),
-        Removable::File(_) | Removable::OfPack(_) => false,
+        Removable::File(_) | Removable::OfPack(_) | Removable::Tools(_) => false,
     };
     is_asked && action.state().is_waiting()
 }

@@ -14,6 +14,8 @@ mod cards;
 mod cli;
 mod commands;
 mod console;
+#[cfg(unix)]
+mod custom_tools;
 mod delivery;
 mod files;
 mod gate;

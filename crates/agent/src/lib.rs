@@ -39,6 +39,8 @@ mod window;
 pub use activity::Activity;
 pub use agent::Agent;
 pub use attachments::Attached;
+pub use loaded_tools::SEARCH_TOOLS;
+pub use oversized::READ_MORE;
 pub use record::TurnRecord;
 pub use role_tools::tools_of_org;
 pub use turn::{Answer, Input, Surface, Turn, TurnError};

@@ -54,6 +54,7 @@ mod question;
 mod rules;
 mod runner;
 mod schema;
+mod secret_names;
 mod secrets;
 mod standing;
 mod tool;
@@ -86,7 +87,8 @@ pub use question::{
     Answer, MAX_SCRIPT_TEXT_CHARS, QuestionOutcome, QuestionTerms, ScriptMessage, question_tool,
 };
 pub use rules::{condition::alias_key, firewall, policy, rule_check};
-pub use schema::{read_strings, schema_fault};
+pub use schema::{check_arguments, read_strings, schema_fault};
+pub use secret_names::{is_secret_name, secrets_in};
 pub use secrets::{Secret, SecretSource, Secrets};
 pub use tool::{
     Call, Done, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite,

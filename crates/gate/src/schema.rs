@@ -76,6 +76,12 @@ pub fn schema_fault(schema: &Value) -> Option<String> {
     Validator::compile(schema).err()
 }
 
+/// Checks arguments as the gate would, for a caller that runs nothing.
+pub fn check_arguments(tool: &str, schema: &Value, args: &Value) -> ToolResult<()> {
+    let validator = Validator::compile(schema).map_err(ToolError::invalid)?;
+    validator.check(tool, schema, args)
+}
+
 fn describe(fault: ValidationError<'_>) -> String {
     let place = clip(
         fault.instance_path().to_string().trim_start_matches('/'),

@@ -12,6 +12,9 @@ use serde_json::Value;
 
 use super::{Caller, Output, Preview, ToolError, ToolResult, schema::Validator};
 
+/// In a step's version, what follows this is the gate's hash of a [dry run](Prepare::dry_run).
+pub(super) const DRY_RUN_VERSION: &str = "\ndry run ";
+
 /// What the gate's checks need of the [`Inventory`](crate::pack::Inventory), which is the one list
 /// of an org's tools.
 #[async_trait]
@@ -221,6 +224,13 @@ pub trait Prepare: Send + Sync {
     /// then return them unchanged.
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared>;
 
+    /// Prints what the write would do, and returns whether it has such a dry run. The gate calls
+    /// this only for prepared arguments that have passed every check, and shows the output in the
+    /// prompt. It calls it again after the YES, and runs nothing if the output differs.
+    async fn dry_run(&self, _: &Caller, _args: &Value, _: &Output) -> ToolResult<bool> {
+        Ok(false)
+    }
+
     /// The tools that [`counts_as`](Self::counts_as) may name.
     fn may_count_as(&self) -> &'static [&'static str] {
         &[]
@@ -327,7 +337,8 @@ impl<'a> Permit<'a> {
     /// Fails unless the target is as it was shown. A local write checks this inside its
     /// transaction.
     pub fn require_version(&self, now: Option<String>) -> ToolResult<()> {
-        if now == self.approved.version {
+        let approved = self.approved.version.as_deref();
+        if now.as_deref() == approved.and_then(|it| it.split(DRY_RUN_VERSION).next()) {
             Ok(())
         } else {
             Err(ToolError::stale())

@@ -86,7 +86,7 @@ pub async fn ensure(
     Ok((account, greeting))
 }
 
-async fn create_local_org(store: &Store) -> Result<()> {
+pub async fn create_local_org(store: &Store) -> Result<()> {
     let zone = Some(TimeZone::system())
         .filter(|zone| zone.iana_name().is_some())
         .unwrap_or(TimeZone::UTC);

@@ -16,6 +16,7 @@ use std::{
 use anyhow::{Result, anyhow, ensure};
 use assent_base::config::Config;
 use assent_store::Store;
+pub(super) use first_use::create_local_org;
 use input::Input;
 use rustyline::{DefaultEditor, ExternalPrinter};
 pub use script::Gateway;

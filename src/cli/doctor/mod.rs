@@ -2,6 +2,7 @@
 
 #[cfg(feature = "media")]
 mod media;
+mod programs;
 
 use std::{sync::Arc, time::Duration};
 
@@ -156,6 +157,7 @@ async fn examine_with(
             mcp_servers(store, org)
         )?;
         findings.extend(providers.into_iter().chain(servers));
+        findings.extend(programs::findings(store, org).await?);
     }
     Ok(findings)
 }

@@ -11,7 +11,7 @@ use url::Url;
 use super::{login, show::tools_of};
 use crate::{
     admin::{self, Admin, servers::Proposal},
-    cli::{OrgFlag, Report, flags::value_or_file},
+    cli::{OrgFlag, Report, flags::named_values},
 };
 
 #[derive(clap::Args)]
@@ -170,21 +170,11 @@ impl ToolFlags {
     }
 }
 
-/// A faulty pair is not echoed: it may be a secret that lost its name.
 fn pairs(
     typed: &[String],
     separators: &[char],
     usage: &'static str,
 ) -> Result<Vec<(String, String)>> {
-    let read = |pair: &String| {
-        let (key, value) = pair
-            .split_once(separators)
-            .filter(|(key, _)| !key.trim().is_empty())
-            .context(usage)?;
-        Ok((
-            key.trim().to_owned(),
-            value_or_file(key, value.trim())?.trim().to_owned(),
-        ))
-    };
-    typed.iter().map(read).collect()
+    let values = named_values(typed, separators, usage)?;
+    Ok(values.into_iter().map(|it| (it.name, it.value)).collect())
 }

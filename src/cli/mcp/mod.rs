@@ -1,14 +1,18 @@
 //! `assent mcp`: an org's own MCP servers.
 
 mod add;
+mod config_file;
+mod import;
 mod login;
 mod show;
+mod variables;
 
 use add::{Add, LogIn};
 use anyhow::Result;
 use assent_mcp::{servers, servers::ToolDecision};
 use assent_store::Store;
 use futures::future::try_join_all;
+use import::Import;
 use serde_json::json;
 use show::tools_of;
 
@@ -19,6 +23,8 @@ use crate::admin;
 pub enum Command {
     /// Add a server, and show which of its tools run unasked and which ask
     Add(Box<Add>),
+    /// Add the servers in an editor's settings, or in JSON from a README
+    Import(Import),
     /// Log in to a server that demands OAuth; with --url, add it too
     Login(Box<LogIn>),
     /// Check each server, or show one server's tools
@@ -64,6 +70,7 @@ impl Command {
     pub async fn run(self, mut store: &Store) -> Result<Report> {
         match self {
             Self::Add(add) => add.run(store).await,
+            Self::Import(import) => import.run(store).await,
             Self::Login(login) => login.run(store).await,
             Self::List { name: None, org } => list(store, &org).await,
             Self::List {

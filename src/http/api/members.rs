@@ -83,9 +83,9 @@ struct RoleChange {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Removed {
+pub(super) struct Removed {
     /// The queued posts and the requests that waited on the member, and have now failed.
-    ended: Vec<String>,
+    pub ended: Vec<String>,
 }
 
 impl From<Member> for MemberView {

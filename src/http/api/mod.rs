@@ -9,6 +9,7 @@ mod asks;
 mod audit;
 mod budgets;
 mod changes;
+mod custom_tools;
 mod error;
 mod idempotency;
 mod members;
@@ -55,7 +56,7 @@ use super::{
     session::{CSRF_HEADER, Session, Sessions},
 };
 use crate::{
-    admin::{Admin, Requester},
+    admin::{Admin, Requester, custom_tools::ReservedNames},
     removal::Removals,
 };
 
@@ -73,6 +74,7 @@ static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         asks::operations,
         audit::operations,
         tools::operations,
+        custom_tools::operations,
         operator::operations,
     ];
     parts.iter().flat_map(|operations| operations()).collect()
@@ -87,6 +89,7 @@ pub struct Api {
     pub gate: Gate,
     pub outbox: Outbox,
     pub inventory: Arc<dyn ToolSource>,
+    pub reserved_names: Arc<ReservedNames>,
     pub removals: Removals,
 }
 

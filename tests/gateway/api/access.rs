@@ -49,6 +49,7 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
                 "setBudget" => ("", json!({ "daily": 1 })),
                 "setPolicy" => ("", json!({ "pattern": "other", "callers": "admin" })),
                 "removePolicy" => ("?pattern=hidden", Value::Null),
+                "addCustomTool" => ("", json!({ "name": "mine", "http": "https://a.invalid/" })),
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
             };
@@ -111,6 +112,8 @@ async fn furnish(world: &TestApp) -> (Client, String) {
     )
     .await;
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
+    let tool = json!({ "name": "hidden", "http": "https://hidden.invalid/" });
+    ana.ok("POST /custom-tools", tool).await;
     world.model.will(ModelReply::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();
     (ana, action)
@@ -124,6 +127,7 @@ async fn everything(admin: &Client) -> Vec<Value> {
         "/ai",
         "/budgets",
         "/policies",
+        "/custom-tools",
         "/actions",
         "/audit",
         "/copilot/threads/t",

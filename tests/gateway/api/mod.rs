@@ -2,6 +2,7 @@
 
 mod access;
 mod chat;
+mod custom_tools;
 mod idempotency;
 mod second_person;
 mod settings;

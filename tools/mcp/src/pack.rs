@@ -100,11 +100,4 @@ impl Pack for McpServers {
     async fn run_in_background(&self) {
         chores::every(self.store.clock(), HEARTBEAT, || self.disconnect_removed()).await;
     }
-
-    async fn prune(&self) -> Result<()> {
-        let now = self.store.clock().now();
-        self.store
-            .prune("proposed_servers", "expires_at < $1", now)
-            .await
-    }
 }

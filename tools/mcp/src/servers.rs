@@ -15,7 +15,7 @@ use super::{Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus};
 
 const MAX_SERVERS: usize = 64;
 /// Leaves most of a tool's name to the tool.
-const MAX_NAME_CHARS: usize = 24;
+pub const MAX_NAME_CHARS: usize = 24;
 
 id! {
     /// A server that is added again under the same name gets a new id.

@@ -119,6 +119,7 @@ impl QueuedWork for PostToPublish {
             Removable::File(file) => self.queued.needs_file(*file),
             Removable::Member(member) => post.author_id == *member,
             Removable::OfPack(id) => channel.id.to_string() == *id,
+            Removable::Tools(_) => false,
         }
     }
 

@@ -47,7 +47,7 @@ rest_denied = deny all else
 
 add_server = Add the MCP server { $name }
 replace_server = Replace the MCP server { $name }
-server_details_gone = that server's details are no longer kept; add it again
+details_gone = its details are no longer kept; add it again
 let_tool_run_unasked = Let { $tool } run with no YES
 accept_tool = Accept { $tool } as a tool that asks first
 tool_has_changed = that tool has changed since it was shown; look at it again

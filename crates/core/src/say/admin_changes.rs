@@ -42,7 +42,7 @@ crate::messages! {
 
     fn add_server(name: &str);
     fn replace_server(name: &str);
-    fn server_details_gone();
+    fn details_gone();
     fn let_tool_run_unasked(tool: &str);
     fn accept_tool(tool: &str);
     fn tool_has_changed();

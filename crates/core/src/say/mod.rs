@@ -7,6 +7,7 @@ pub mod ai;
 pub mod chat;
 pub mod commands;
 pub mod delivery;
+pub mod dry_runs;
 pub mod file_kinds;
 pub mod gate;
 pub mod gate_answers;

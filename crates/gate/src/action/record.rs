@@ -235,6 +235,11 @@ impl Action {
         self.state == State::Parked && self.asks_on(bot) && is_asked_only_there
     }
 
+    /// Whether a step is a call of one of these tools.
+    pub fn calls_any(&self, tools: &[String]) -> bool {
+        self.chosen_steps().any(|step| tools.contains(&step.tool))
+    }
+
     /// Whether a step has this id among its arguments.
     pub fn refers_to(&self, id: &str) -> bool {
         let mut steps = self.chosen_steps();

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{
-    asked_read,
+    asked_read, dry_run,
     org_rules::{OrgRules, RuleReader},
     seconders,
 };
@@ -24,7 +24,7 @@ use crate::{
     caller::{Caller, Mode, Writes},
     output::Output,
     secrets::{SecretSource, Secrets},
-    tool::Tool,
+    tool::{Prepared, Tool},
     tool_error::{ToolError, ToolResult},
 };
 
@@ -217,7 +217,7 @@ impl Checks {
             Some(write) => write.counts_as(caller, &prepared.args).await?,
             None => Vec::new(),
         };
-        let step = Step {
+        let mut step = Step {
             is_built_in: tool.is_built_in,
             is_flagged,
             counts_as,
@@ -226,7 +226,18 @@ impl Checks {
         rules.admit_steps(&caller.member, once(&step))?;
         let quorums = rules.quorums(once(&step));
         seconders::require_enough(&self.store, &caller.member, &quorums).await?;
+        // Last, so that nothing runs for a call that is refused.
+        self.add_dry_run(caller, tool, &mut step.prepared).await?;
         Ok(step)
+    }
+
+    pub async fn add_dry_run(
+        &self,
+        caller: &Caller,
+        tool: &Tool,
+        prepared: &mut Prepared,
+    ) -> ToolResult<()> {
+        dry_run::add_to(prepared, tool, caller, &self.store, &*self.secrets).await
     }
 
     /// Audits a call if another agent made it, with its arguments or its refusal.

@@ -7,6 +7,7 @@
 pub mod ask_in;
 pub mod asked_read;
 mod calls;
+mod dry_run;
 mod org_rules;
 pub mod seconders;
 

@@ -17,6 +17,8 @@ pub enum Removable {
     Member(MemberId),
     /// A thing of a pack's own, by the id that its tools take.
     OfPack(String),
+    /// Tools of an org's own, by their names.
+    Tools(Vec<String>),
 }
 
 /// One piece of work that a pack has yet to do.

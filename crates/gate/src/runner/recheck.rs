@@ -122,7 +122,14 @@ impl<'a> Authority<'a> {
         let args = step.prepared.args.clone();
         match tool.as_read(&args) {
             Some(_) => Ok(asked_read::prepare(&tool, args)),
-            None => tool.prepare(&self.caller, args).await,
+            None => {
+                let caller = &self.caller;
+                let mut prepared = tool.prepare(caller, args).await?;
+                self.checks
+                    .add_dry_run(caller, &tool, &mut prepared)
+                    .await?;
+                Ok(prepared)
+            }
         }
     }
 }

@@ -1,0 +1,59 @@
+//! A write's dry run, whose output a person judges the write by.
+
+use assent_base::text::first_and_last_words;
+use assent_core::say;
+use assent_store::Store;
+use serde_json::Value;
+
+use crate::{
+    caller::Caller,
+    output::Output,
+    secrets::SecretSource,
+    tool::{DRY_RUN_VERSION, Prepared, Tool},
+    tool_error::{ToolError, ToolResult},
+};
+
+/// A prompt shows all of the output, so one that is longer is refused.
+const MAX_OUTPUT_KB: usize = 256;
+const MAX_FAILURE_CHARS: usize = 1200;
+
+/// Runs the tool's dry run, if it has one, and adds its output to the preview and the version.
+pub async fn add_to(
+    prepared: &mut Prepared,
+    tool: &Tool,
+    caller: &Caller,
+    store: &Store,
+    secrets: &dyn SecretSource,
+) -> ToolResult<()> {
+    let Some(write) = tool.as_write() else {
+        return Ok(());
+    };
+    let output = Output::default();
+    let failure = match write.dry_run(caller, &prepared.args, &output).await {
+        Ok(false) => return Ok(()),
+        Ok(true) => None,
+        Err(failure) => Some(failure),
+    };
+    let printed = output.text();
+    let printed = printed.trim_end();
+    let outcome = match failure {
+        None if printed.len() <= MAX_OUTPUT_KB * 1024 => Ok(Value::from(printed)),
+        None => Err(ToolError::failed(say::dry_runs::too_long(MAX_OUTPUT_KB))),
+        Some(failure) => {
+            let words = say::dry_runs::failed(tool.name(), &failure.message, printed);
+            Err(ToolError::failed(words))
+        }
+    };
+    let secrets = secrets.load().await?;
+    let shown = secrets
+        .redact_result(caller.org(), outcome)
+        .map_err(|failure| first_and_last_words(failure.message.trim_end(), MAX_FAILURE_CHARS))
+        .map_err(ToolError::failed)?;
+    let label = say::dry_runs::label();
+    let shown = shown.as_str().unwrap_or_default();
+    prepared.preview = prepared.preview.clone().field(label, shown);
+    let version = prepared.version.get_or_insert_default();
+    version.push_str(DRY_RUN_VERSION);
+    version.push_str(&store.vault().hash("dry run", printed));
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! A header, or a variable of a program's environment.
+
+use assent_gate::{is_secret_name, secrets_in};
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+
+use crate::template::Template;
+
+/// What is shown in place of a secret.
+pub const HIDDEN: &str = "[secret]";
+
+/// A header or a variable, as it was given.
+#[derive(Clone)]
+pub struct TypedValue {
+    pub name: String,
+    pub value: String,
+    /// A file's text is taken for a secret, and holds no placeholder.
+    pub is_from_file: bool,
+}
+
+/// A header or a variable, as it is stored.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct NamedValue {
+    pub name: String,
+    pub value: Template,
+    pub is_secret: bool,
+}
+
+impl NamedValue {
+    /// `arguments` are the names that placeholders may have.
+    pub fn new(typed: &TypedValue, arguments: &[&str]) -> Self {
+        let arguments = if typed.is_from_file {
+            &[][..]
+        } else {
+            arguments
+        };
+        Self {
+            name: typed.name.clone(),
+            value: Template::parse(&typed.value, arguments),
+            is_secret: typed.is_from_file || is_secret_name(&typed.name),
+        }
+    }
+
+    /// `value`, unless this is a secret.
+    pub fn shown(&self, value: String) -> String {
+        if self.is_secret {
+            HIDDEN.to_owned()
+        } else {
+            value
+        }
+    }
+
+    pub fn secrets(&self) -> Vec<SecretString> {
+        let Some(text) = self.value.as_literal() else {
+            return Vec::new();
+        };
+        let mut secrets = secrets_in("", &text.into());
+        if self.is_secret {
+            secrets.push(text.into());
+            // A server that quotes `Bearer TOKEN` may well leave out the first word.
+            secrets.extend(text.split_once(' ').map(|(_, token)| token.into()));
+        }
+        secrets
+    }
+}
