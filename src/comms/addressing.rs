@@ -27,12 +27,18 @@ pub fn is_needless_edit(event: &Inbound, now: Timestamp) -> bool {
     })
 }
 
-/// Whether it is in a direct chat, mentions the bot, or replies to it.
+/// Whether it is in a direct chat, or [addresses the bot](addresses_the_bot).
 pub fn is_said_to_the_bot(event: &Inbound) -> bool {
     let Content::Message(message) = &event.content else {
         return event.direct;
     };
-    event.direct || message.mentioned || message.reply_to.as_ref().is_some_and(|quote| quote.ours)
+    event.direct || addresses_the_bot(message)
+}
+
+/// Whether a message in a group mentions the bot, or replies to it and mentions nobody else.
+pub fn addresses_the_bot(message: &Message) -> bool {
+    let is_reply = message.reply_to.as_ref().is_some_and(|quote| quote.ours);
+    message.mentioned || is_reply
 }
 
 /// Whether the bot should take a turn for this event. `reply` is the YES or NO that it reads as.
@@ -69,7 +75,8 @@ pub async fn is_for_the_bot(
     {
         return Ok(true);
     }
-    Ok(event.place.topic.is_some() && is_talking(services, bot, conversation).await?)
+    let could_follow_up = event.place.topic.is_some();
+    Ok(could_follow_up && is_talking(services, bot, conversation).await?)
 }
 
 /// Whether a YES or NO in a group, which is not addressed to the bot, could be meant for it.

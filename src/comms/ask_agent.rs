@@ -1,22 +1,44 @@
 //! The turns that go to the agent: a person's words, or the outcome of an action that it asked for.
 
 use assent_adapter::{Inbound, Message, Quote};
-use assent_agent::{Input, Turn, history};
+use assent_agent::{ChatContext, Input, Turn, history, may_be_nothing};
 use assent_base::error::Result;
 use assent_core::{
     delivery::{Draft, Outgoing},
     jobs::Lease,
 };
-use assent_gate::{Action, Caller, Resume, quote_if_imitating};
+use assent_gate::{Action, Call, Caller, Resume, quote_if_imitating};
 use tokio::sync::watch;
 
 use super::{
+    addressing,
     attachments::{self, ReceivedFiles},
     failures::TurnFailure,
     quotes::{self, Quoted},
     services::Services,
     turn::{ChatTurn, PlannedBy},
 };
+
+/// What the agent is asked, with all that chat knows of it.
+pub struct Question {
+    input: Input,
+    chat: ChatContext,
+    /// The calls whose outcome the input is, if it is one.
+    outcome_of: Vec<Call>,
+    /// This is sent ahead of the reply.
+    notice: Option<String>,
+}
+
+impl From<Input> for Question {
+    fn from(input: Input) -> Self {
+        Self {
+            input,
+            chat: ChatContext::default(),
+            outcome_of: Vec::new(),
+            notice: None,
+        }
+    }
+}
 
 /// Tells the agent how an action ended, and lets it go on if the action has results.
 pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> Result<()> {
@@ -26,20 +48,29 @@ pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> R
     let Some(caller) = turn.requester_of(&resume) else {
         return Ok(());
     };
-    let receipt = resume.receipt;
-    if let Some(results) = resume.results {
-        return ask(
-            &turn,
-            &caller,
-            Input::Outcome { receipt, results },
-            None,
-            lease,
-        )
-        .await;
+    let Resume { receipt, calls, .. } = resume;
+    if let Some(results) = resume.results
+        && may_read_results(&turn, &caller, &calls).await?
+    {
+        let question = Question {
+            outcome_of: calls,
+            ..Input::Outcome { receipt, results }.into()
+        };
+        return ask(&turn, &caller, question, lease).await;
     }
     let mut tx = services.store.begin().await?;
-    history::note(&mut tx, &caller, &conversation.thread(), &receipt).await?;
+    history::note_result(&mut tx, &caller, &conversation, &calls, &receipt).await?;
     lease.finish(tx).await
+}
+
+/// A shared thread takes no result that its speaker may not have, and a long write can outlast a
+/// role.
+async fn may_read_results(turn: &ChatTurn<'_>, caller: &Caller, calls: &[Call]) -> Result<bool> {
+    if turn.conversation.direct {
+        return Ok(true);
+    }
+    let rights = turn.services.gate.rights(caller).await?;
+    Ok(!calls.is_empty() && calls.iter().all(|call| rights.may_make(call)))
 }
 
 /// Gives the agent a message, with its files. Whatever is not the sender's own words goes as a
@@ -51,10 +82,9 @@ pub async fn message(
     message: &Message,
     lease: &mut Lease,
 ) -> Result<()> {
-    let (mut quoted, mut text) = tokio::join!(
-        Box::pin(quotes::around(turn, event, message)),
-        quotes::with_names(turn, &message.text),
-    );
+    let is_follow_up = !event.direct && !addressing::addresses_the_bot(message);
+    let mut quoted = Box::pin(quotes::around(turn, event, message)).await;
+    let mut text = Box::pin(quotes::with_names(turn, caller, message, &mut quoted)).await?;
     // Words that come with a file, or with a message shared from elsewhere, are the sender's own.
     let is_sharing = message
         .reply_to
@@ -94,38 +124,53 @@ pub async fn message(
 
     let points_at_words = quoted.pointed_at.iter().any(|it| !it.text.is_empty());
     let has_no_words = text.trim().is_empty() && !points_at_words;
-    let Quoted { thread, pointed_at } = quoted;
-    let mut quoted = [thread, pointed_at].concat();
+    let Quoted {
+        thread,
+        mut pointed_at,
+    } = quoted;
     let notice = (!notices.is_empty()).then(|| notices.join("\n"));
     if let Some(notice) = &notice {
         if stored.is_empty() && has_no_words {
             return turn.say_text(notice.clone(), lease).await;
         }
-        quoted.push(Quote {
+        pointed_at.push(Quote {
             ours: true,
             text: notice.clone(),
             ..Quote::default()
         });
     }
-    let input = Input::Said {
-        text,
-        quoted,
-        attached: stored,
+    let question = Question {
+        input: Input::Said {
+            text,
+            quoted: pointed_at,
+            attached: stored,
+        },
+        chat: ChatContext {
+            message: message.id.clone(),
+            thread_so_far: thread,
+            is_follow_up,
+        },
+        outcome_of: Vec::new(),
+        notice,
     };
-    ask(turn, caller, input, notice, lease).await
+    ask(turn, caller, question, lease).await
 }
 
 /// Has the agent take a turn while its draft is shown, and then commits all that came of it.
-/// `notice` is sent ahead of the reply.
 pub async fn ask(
     turn: &ChatTurn<'_>,
     caller: &Caller,
-    input: Input,
-    notice: Option<String>,
+    question: Question,
     lease: &mut Lease,
 ) -> Result<()> {
     let services = turn.services;
-    let thread = turn.conversation.thread();
+    let Question {
+        input,
+        chat,
+        outcome_of,
+        notice,
+    } = question;
+    let is_follow_up = chat.is_follow_up;
     let failure = if matches!(input, Input::Outcome { .. }) {
         TurnFailure::NotResumed
     } else {
@@ -137,7 +182,8 @@ pub async fn ask(
         pending: pending_request(turn, caller),
         to_approve: requests_to_approve(turn, caller).await?,
         draft,
-        ..Turn::new(caller, &thread, input)
+        chat,
+        ..Turn::new(caller, turn.conversation, input)
     });
     let showing = services.outbox.show_progress(
         &services.running_bots,
@@ -145,12 +191,17 @@ pub async fn ask(
         turn.conversation,
         turn.reply_token,
         drafts,
-        quote_if_imitating,
+        draft_of,
     );
     let (answer, shown_draft) = tokio::join!(answering, showing);
     let answer = answer?;
     if answer.failure.is_some() {
         services.failures.report(failure);
+    }
+    let reply = reply(answer.text, shown_draft);
+    if is_follow_up && reply.is_none() && answer.plan.is_empty() {
+        // It was talk between people, which is not kept, and keeps no conversation open.
+        return lease.finish(services.store.begin().await?).await;
     }
 
     let mut parking = None;
@@ -162,7 +213,8 @@ pub async fn ask(
         }
     }
     let mut tx = services.store.begin().await?;
-    history::append(&mut tx, caller, &thread, &answer.record).await?;
+    let record = answer.record.about(&outcome_of);
+    history::append(&mut tx, caller, turn.conversation, &record).await?;
     if notice.is_some() || !answer.files.is_empty() {
         turn.lock_orgs(&mut tx, parking.as_ref()).await?;
         if let Some(notice) = notice {
@@ -170,7 +222,7 @@ pub async fn ask(
         }
         attachments::send(turn, &mut tx, caller, &answer.files).await?;
     }
-    Box::pin(turn.end(tx, reply(answer.text, shown_draft), parking, lease)).await
+    Box::pin(turn.end(tx, reply, parking, lease)).await
 }
 
 /// What the model is told of the request that waits for this person's YES.
@@ -192,6 +244,14 @@ async fn requests_to_approve(turn: &ChatTurn<'_>, caller: &Caller) -> Result<Vec
     actions.extend(turn.waiting.to_approve(member).cloned());
     actions.retain(|action| action.org == caller.org());
     Ok(actions)
+}
+
+/// What is shown of an unfinished answer.
+fn draft_of(so_far: &str) -> String {
+    if may_be_nothing(so_far) {
+        return String::new();
+    }
+    quote_if_imitating(so_far)
 }
 
 /// The answer takes its draft's place. A draft with no answer after it is made final as it is.

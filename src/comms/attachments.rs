@@ -38,7 +38,7 @@ pub struct ReceivedFiles {
     pub notices: Vec<String>,
 }
 
-/// Downloads and stores a message's files, for this conversation alone.
+/// Downloads and stores a message's files, for this conversation alone, or in a group for its thread.
 pub async fn receive(
     turn: &ChatTurn<'_>,
     caller: &Caller,
@@ -89,7 +89,7 @@ async fn store(
     };
     match services
         .files
-        .keep(&caller.file_access(), name, &bytes)
+        .keep(&caller.sent_file_access(), name, &bytes)
         .await
     {
         Ok(file) => Ok(Ok(Attached {

@@ -21,8 +21,10 @@ mod hints;
 mod inbox;
 mod intake;
 mod moved_room;
+mod names;
 mod pieces;
 mod quotes;
+mod read_room;
 mod reserved_names;
 mod services;
 mod stop;
@@ -45,6 +47,7 @@ pub use commands::Commands;
 pub use failures::{TurnFailure, TurnFailures};
 use inbox::ReceivedEvent;
 pub use inbox::skip_queued_messages;
+pub use read_room::ReadRoomPack;
 pub use reserved_names::reserved_names;
 pub use services::Services;
 
@@ -96,7 +99,8 @@ impl Intake for Comms {
     }
 
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
-        moved_room::move_conversations(tx, bot, from, to).await
+        moved_room::move_conversations(tx, bot, from, to).await?;
+        self.services.inventory.move_room(tx, bot, from, to).await
     }
 }
 

@@ -4,16 +4,18 @@ use assent_adapter::{Place, RoomId};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::{
-    delivery::Conversation,
+    delivery::{Conversation, ThreadId},
     files,
     tenancy::{Account, BotId, links},
 };
 use assent_store::Tx;
 
-/// Moves each person's history there, and the files that they sent.
+/// Moves the room's history and the files sent there, and then what each person has of their own.
 ///
 /// A thread's key is a hash that does not tell its room, so each account of the bot is tried.
 pub async fn move_conversations(tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
+    let shared_in = |room| Conversation::with_room(bot, Place::room(room)).thread();
+    move_thread(tx, &shared_in(from), &shared_in(to)).await?;
     for id in links::accounts_of_bot(tx, bot).await? {
         let account = Account { bot, id };
         let thread_in = |room| {
@@ -24,11 +26,14 @@ pub async fn move_conversations(tx: &mut Tx, bot: BotId, from: &RoomId, to: &Roo
             };
             conversation.thread()
         };
-        let old = thread_in(from);
-        let new = thread_in(to);
-        if history::move_thread(tx, &old, &new).await? {
-            files::move_to_thread(tx, &old.to_string(), &new.to_string()).await?;
-        }
+        move_thread(tx, &thread_in(from), &thread_in(to)).await?;
+    }
+    Ok(())
+}
+
+async fn move_thread(tx: &mut Tx, old: &ThreadId, new: &ThreadId) -> Result<()> {
+    if history::move_thread(tx, old, new).await? {
+        files::move_to_thread(tx, &old.to_string(), &new.to_string()).await?;
     }
     Ok(())
 }

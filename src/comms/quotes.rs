@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_adapter::{Inbound, Message, Quote};
+use assent_adapter::{Attachment, Inbound, Message, Quote};
 use assent_agent::history;
 use assent_base::error::Result;
 use assent_core::say;
@@ -10,6 +10,7 @@ use assent_gate::Caller;
 
 use super::{
     attachments::{self, MAX_FILES, ReceivedFiles},
+    names::{self, MemberNames},
     turn::ChatTurn,
 };
 
@@ -60,20 +61,34 @@ async fn thread_so_far(turn: &ChatTurn<'_>, event: &Inbound) -> Vec<Quote> {
     }
 }
 
-/// The text with the name of each person whom it mentions.
-pub async fn with_names(turn: &ChatTurn<'_>, text: &str) -> String {
-    let clock = turn.services.store.clock();
-    let named = clock
-        .timeout(LOOKUP_TIMEOUT, turn.bot.adapter.with_names(text))
-        .await;
-    named.unwrap_or_else(|| text.to_owned())
+/// Puts names in place of accounts in the quotes, and returns the message's own text with the same.
+pub async fn with_names(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    message: &Message,
+    quoted: &mut Quoted,
+) -> Result<String> {
+    let store = &turn.services.store;
+    let mut accounts: Vec<_> = Vec::new();
+    accounts.extend(names::authors(
+        quoted.pointed_at.iter().chain(&quoted.thread),
+    ));
+    let members = MemberNames::of(store, caller.org(), turn.bot.bot.id, accounts).await?;
+    for quote in quoted.thread.iter_mut().chain(&mut quoted.pointed_at) {
+        members.name_in(quote);
+    }
+    let text = members.text_of(message);
+    let naming_others = turn.bot.adapter.with_names(&text);
+    let named = store.clock().timeout(LOOKUP_TIMEOUT, naming_others).await;
+    Ok(named.unwrap_or(text))
 }
 
 /// Downloads and stores up to `room_left` of the quotes' files. The words of a recording are added
 /// to its quote.
 ///
 /// The files that the person points at come first. Then come those of the thread's root and its
-/// latest messages, unless the bot sent them or an earlier turn was given them.
+/// latest messages, unless the bot sent them or an earlier turn was given them. History keeps no
+/// picture, so each person's first turn is given those again.
 pub async fn receive_files(
     turn: &ChatTurn<'_>,
     caller: &Caller,
@@ -105,12 +120,18 @@ pub async fn receive_files(
     if !quoted.thread.iter().any(has_files) {
         return Ok(all);
     }
-    let thread = turn.conversation.thread();
-    let given = history::messages_with_files(&turn.services.store, caller, &thread).await?;
+    let given =
+        history::messages_with_files(&turn.services.store, caller, turn.conversation).await?;
+    let was_given = |quote: &Quote| {
+        let has_picture = quote.attachments.iter().any(is_picture);
+        given.iter().any(|(message, speaker)| {
+            quote.id.as_ref() == Some(message) && (*speaker == caller.member.id || !has_picture)
+        })
+    };
     let mut room_left = room_left.min(MAX_THREAD_FILES);
     let (root, replies) = quoted.thread.split_at_mut(1);
     for quote in root.iter_mut().chain(replies.iter_mut().rev()) {
-        if has_files(quote) && quote.id.as_ref().is_none_or(|id| !given.contains(id)) {
+        if has_files(quote) && !was_given(quote) {
             let received = receive(turn, caller, quote, &mut room_left).await?;
             // The person may not have meant these files, so only the model is told of a failure.
             if received.stored.len() < quote.attachments.len() {
@@ -120,6 +141,11 @@ pub async fn receive_files(
         }
     }
     Ok(all)
+}
+
+fn is_picture(file: &Attachment) -> bool {
+    let media_type = file.media_type.as_deref();
+    media_type.is_some_and(|it| it.starts_with("image/"))
 }
 
 /// Takes as many of one quote's files as there is room for, and drops the rest from it.

@@ -146,7 +146,7 @@ pub async fn finish(turn: &ChatTurn<'_>, said: &ReceivedEvent, lease: &mut Lease
     if let Some(InterruptedJob::Resume(resume)) = &said.interrupted
         && let Some(caller) = turn.requester_of(resume)
     {
-        history::note(&mut tx, &caller, &here.thread(), &resume.receipt).await?;
+        history::note_result(&mut tx, &caller, here, &resume.calls, &resume.receipt).await?;
     }
     gate.forget_ended(&mut tx, &turn.waiting).await?;
     // The interrupted turn may have parked a request just as the `stop` came.

@@ -81,6 +81,9 @@ pub(super) fn action_asks(action: &Action, thing: &Removable) -> bool {
 
 /// One line that tells a person which action this is.
 pub fn describe_action(action: &Action) -> String {
+    if action.is_personal() {
+        return format!("request {} of {}", action.id, action.requester_name());
+    }
     let summary = one_line(&clip(&action.summary(), SUMMARY_CHARS));
     format!(
         "request {} of {}: {summary}",

@@ -35,5 +35,6 @@ mod scripts;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod threads;
 mod tools;
 mod writing;

@@ -7,7 +7,7 @@ use http::HeaderMap;
 use crate::{
     capabilities::Capabilities,
     error::{Error, Result},
-    ids::{AccountId, MessageId, Place, ReplyToken},
+    ids::{AccountId, MessageId, Place, ReplyToken, RoomId},
     inbound::{Attachment, Inbound, Quote},
     outbound::{BatchItem, Envelope, File, Outbound, Part, Sent, Stream, Text},
 };
@@ -132,6 +132,17 @@ pub trait Adapter: Send + Sync {
     /// [`Message::reply_to`](crate::Message::reply_to) already holds all that is known.
     async fn context(&self, _event: &Inbound) -> Result<Vec<Quote>> {
         Ok(Vec::new())
+    }
+
+    /// Whether [`Self::latest_messages`] works. It may depend on what the platform granted when the
+    /// bot last connected.
+    fn reads_rooms(&self) -> bool {
+        false
+    }
+
+    /// Fetches up to `limit` of a room's latest messages, oldest first. `limit` is 100 at most.
+    async fn latest_messages(&self, _room: &RoomId, _limit: u32) -> Result<Vec<Quote>> {
+        Err(Error::unsupported("read a room"))
     }
 
     /// Adds the names of the people whom a received text mentions by id alone. It is called only

@@ -115,7 +115,14 @@ pub enum Piece {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Quote {
     pub id: Option<MessageId>,
+    /// For display only.
     pub author: Option<String>,
+    /// Who wrote it, if the platform vouches for that.
+    #[serde(default)]
+    pub account: Option<AccountId>,
+    /// When it was sent, in seconds since 1970.
+    #[serde(default)]
+    pub sent_at: Option<i64>,
     /// Whether this bot wrote it.
     pub ours: bool,
     /// With its blocks and embeds as text. Empty when unknown.

@@ -1,10 +1,11 @@
 //! One running Discord bot, as an [`Adapter`].
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound, MenuCommand,
-    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport, markdown,
+    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text, Transport,
+    markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -97,6 +98,14 @@ impl Adapter for Bot {
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
         context::thread(&self.state.api, self.state.me, event).await
+    }
+
+    fn reads_rooms(&self) -> bool {
+        self.state.reads_content.load(Ordering::Relaxed)
+    }
+
+    async fn latest_messages(&self, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+        context::latest(&self.state.api, self.state.me, room, limit).await
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

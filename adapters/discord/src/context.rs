@@ -1,6 +1,8 @@
-//! Fetches the earlier messages of a thread, and turns messages into quotes.
+//! Fetches the earlier messages of a thread or a channel, and turns messages into quotes.
 
-use assent_adapter::{Attachment, Content, Inbound, MessageId, Quote, Result, unless_refused};
+use assent_adapter::{
+    AccountId, Attachment, Content, Inbound, MessageId, Quote, Result, RoomId, unless_refused,
+};
 use reqwest::Method;
 use serde_json::Value;
 use serenity::all::{ChannelId, UserId};
@@ -56,12 +58,25 @@ pub async fn thread(api: &Api, me: UserId, event: &Inbound) -> Result<Vec<Quote>
         }
     }
     messages.retain(|message| message.id.to_string() != event.id.as_str());
+    Ok(quotes(messages, me))
+}
+
+/// A channel's latest messages, oldest first. Those in its threads are not among them.
+pub async fn latest(api: &Api, me: UserId, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+    let channel_id = parse_id(room.as_str())?;
+    let request = api
+        .request(Method::GET, Route::ChannelMessages { channel_id })
+        .query(&[("limit", limit)]);
+    Ok(quotes(fetch(request).await?, me))
+}
+
+fn quotes(mut messages: Vec<Message>, me: UserId) -> Vec<Quote> {
     messages.sort_by_key(|message| message.id);
-    Ok(messages
+    messages
         .iter()
         .map(|message| quote(message, me))
         .filter(|quote| !quote.text.is_empty())
-        .collect())
+        .collect()
 }
 
 pub fn quote(message: &Message, me: UserId) -> Quote {
@@ -70,6 +85,8 @@ pub fn quote(message: &Message, me: UserId) -> Quote {
     Quote {
         id: Some(MessageId::new(message.id)),
         author: Some(message.author.name()),
+        account: Some(AccountId::new(message.author.id)),
+        sent_at: Some(message.id.created_at().unix_timestamp()),
         ours: message.author.id == me,
         text: text::readable(&full_text(body), &message.mentions, &[]),
         attachments: body.attachments.iter().map(attachment).collect(),

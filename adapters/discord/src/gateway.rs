@@ -73,6 +73,7 @@ enum Work {
 pub async fn listen(bot: &BotState) -> Result<()> {
     let application: Application = bot.api.get(Route::Oauth2ApplicationCurrent).await?;
     let reads_content = application.reads_content() && !bot.content_refused.load(Ordering::Relaxed);
+    bot.reads_content.store(reads_content, Ordering::Relaxed);
     let session = bot.progress.state().await.resumable_session(reads_content);
     let (socket, greeting) = match session {
         Some(session) => resume(bot, session).await?,

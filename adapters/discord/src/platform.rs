@@ -119,6 +119,7 @@ impl Platform for Discord {
             last_forwards: Default::default(),
             progress,
             content_refused: false.into(),
+            reads_content: false.into(),
         };
         Ok(Arc::new(Bot {
             state,

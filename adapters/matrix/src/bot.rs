@@ -4,7 +4,7 @@ use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, File, Inbound, MessageId,
-    Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport, markdown,
+    Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text, Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -127,6 +127,14 @@ impl Adapter for Bot {
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
         inbound::context(self.client(), event).await
+    }
+
+    fn reads_rooms(&self) -> bool {
+        true
+    }
+
+    async fn latest_messages(&self, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+        inbound::latest(self.client(), room, limit).await
     }
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {

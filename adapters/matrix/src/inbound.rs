@@ -234,15 +234,26 @@ pub fn context<'a>(client: &'a Client, inbound: &'a Inbound) -> SdkFuture<'a, Ve
             .into_iter()
             .take_while(|event| event.id != inbound.id.as_str());
         let root = timeline::event(&room, &root).await?;
-        let events: Vec<_> = root.into_iter().chain(earlier).collect();
-        let mut quotes = Vec::new();
-        for event in events {
-            if !event.latest_body().is_empty() {
-                quotes.push(quote(&room, &event).await?);
-            }
-        }
-        Ok(quotes)
+        quotes(&room, root.into_iter().chain(earlier).collect()).await
     })
+}
+
+/// A room's latest messages, oldest first, with those in its threads.
+pub fn latest<'a>(client: &'a Client, room: &'a RoomId, limit: u32) -> SdkFuture<'a, Vec<Quote>> {
+    Box::pin(async move {
+        let room = rooms::find(client, &Place::room(room))?;
+        quotes(&room, timeline::latest_messages(&room, limit).await?).await
+    })
+}
+
+async fn quotes(room: &Room, events: Vec<Event>) -> Result<Vec<Quote>> {
+    let mut quotes = Vec::new();
+    for event in events {
+        if !event.latest_body().is_empty() {
+            quotes.push(quote(room, &event).await?);
+        }
+    }
+    Ok(quotes)
 }
 
 async fn quote_by_id(room: &Room, id: OwnedEventId) -> Result<Quote> {
@@ -260,6 +271,10 @@ async fn quote(room: &Room, event: &Event) -> Result<Quote> {
     Ok(Quote {
         id: Some(MessageId::new(&event.id)),
         author: Some(name.unwrap_or_else(|| event.sender.to_string())),
+        // A homeserver can write plain text in any of its users' names.
+        account: (event.sealed_by_sender || !rooms::is_encrypted(room).await?)
+            .then(|| AccountId::new(&event.sender)),
+        sent_at: Some(event.time / 1000),
         ours: event.sender == room.own_user_id(),
         text: event.latest_body().to_owned(),
         attachments: file_of(event).into_iter().collect(),

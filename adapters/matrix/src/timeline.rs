@@ -10,6 +10,7 @@ use matrix_sdk::{
 use crate::{errors, event::Event};
 
 const PAGE_SIZE: u32 = 100;
+const EVENTS_PER_MESSAGE: u32 = 5;
 /// How far back the bot reads in one room after an absence.
 const MAX_MISSED: usize = 10_000;
 
@@ -42,6 +43,19 @@ pub async fn related(
         .flat_map(|page| &page.chunk)
         .filter_map(Event::read)
         .collect())
+}
+
+/// Up to `limit` messages among a room's latest events, oldest first.
+pub async fn latest_messages(room: &Room, limit: u32) -> Result<Vec<Event>> {
+    let mut options = MessagesOptions::backward();
+    // Edits, reactions and changes of state are events too.
+    options.limit = (limit * EVENTS_PER_MESSAGE).into();
+    let page = room.messages(options).await.map_err(errors::sdk)?;
+    let events = page.chunk.iter().filter_map(Event::read);
+    let readable = events.filter(|event| event.is_message() && !event.is_undecrypted());
+    let mut messages: Vec<_> = readable.take(limit as usize).collect();
+    messages.reverse();
+    Ok(messages)
 }
 
 /// What happened between two sync tokens, oldest first, but nothing from before the bot was

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File, Host, Inbound,
-    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Settings, Stream, Text,
-    Transport, Webhook, markdown,
+    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Settings, Stream,
+    Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -205,6 +205,14 @@ impl Adapter for Bot {
 
     async fn context(&self, event: &Inbound) -> Result<Vec<Quote>> {
         context::thread(&self.api, &self.me, event).await
+    }
+
+    fn reads_rooms(&self) -> bool {
+        true
+    }
+
+    async fn latest_messages(&self, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+        context::latest(&self.api, &self.me, room, limit).await
     }
 
     async fn with_names(&self, text: &str) -> String {

@@ -1,6 +1,8 @@
-//! Fetches the messages of a thread that came before an event.
+//! Fetches the messages of a thread that came before an event, and the latest of a channel.
 
-use assent_adapter::{Content, Inbound, Message, MessageId, MessageOrder, Quote, Result};
+use assent_adapter::{
+    AccountId, Content, Inbound, Message, MessageId, MessageOrder, Quote, Result, RoomId,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -15,6 +17,7 @@ const MAX_THREAD_MESSAGES: usize = 20;
 /// Slack gives a thread from its start, so its end is found by paging.
 const PAGE_SIZE: usize = 200;
 const MAX_PAGES: usize = 5;
+const MICROS_PER_SECOND: i64 = 1_000_000;
 
 /// The thread's root and its latest messages before the event, oldest first.
 pub async fn thread(api: &Api, me: &BotIdentity, event: &Inbound) -> Result<Vec<Quote>> {
@@ -49,11 +52,22 @@ pub async fn thread(api: &Api, me: &BotIdentity, event: &Inbound) -> Result<Vec<
     if messages.len() > MAX_THREAD_MESSAGES + 1 {
         messages.drain(1..messages.len() - MAX_THREAD_MESSAGES);
     }
-    let names = names_in(api, &messages).await;
-    Ok(messages
-        .iter()
-        .map(|message| quote(me, message, &names))
-        .collect())
+    Ok(quotes(api, me, &messages).await)
+}
+
+/// The latest messages at the top of a channel, oldest first. Replies in threads are not among them.
+pub async fn latest(api: &Api, me: &BotIdentity, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+    let request = json!({ "channel": room, "limit": limit });
+    let page = api.call("conversations.history", &request).await?;
+    let mut messages: Vec<_> = text::items(&page["messages"]).cloned().collect();
+    messages.sort_by_key(position);
+    Ok(quotes(api, me, &messages).await)
+}
+
+async fn quotes(api: &Api, me: &BotIdentity, messages: &[Value]) -> Vec<Quote> {
+    let names = names_in(api, messages).await;
+    let quotes = messages.iter().map(|message| quote(me, message, &names));
+    quotes.collect()
 }
 
 fn position(message: &Value) -> Option<MessageOrder> {
@@ -83,6 +97,8 @@ fn quote(me: &BotIdentity, message: &Value, names: &Names) -> Quote {
     Quote {
         id: message["ts"].as_str().map(MessageId::new),
         author: bot.or(person).map(str::to_owned),
+        account: user.or(message["bot_id"].as_str()).map(AccountId::new),
+        sent_at: position(message).map(|micros| micros.0 / MICROS_PER_SECOND),
         ours: user == Some(&me.user),
         text: names.added_to(&text::full_text(message)),
         attachments,

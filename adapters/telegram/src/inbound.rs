@@ -167,6 +167,8 @@ impl UpdateParser {
                     .sender_chat
                     .as_ref()
                     .map_or(earlier.from.as_ref().map(name), |chat| chat.title.clone()),
+                account: earlier.from.as_ref().map(|user| AccountId::new(user.id)),
+                sent_at: Some(earlier.date).filter(|date| *date > 0),
                 ours: self.is_me(earlier.from.as_ref()),
                 text: rewrite(earlier, with_target),
                 attachments: attachments(earlier),

@@ -73,6 +73,7 @@ fn conclude(
     outcome: Result<FinalReply, TurnError>,
 ) -> Result<Answer> {
     let mut record = state.record;
+    let mut remarks = state.remarks;
     // After a receipt the person is owed nothing more, so silence and failures go unsaid.
     let is_resume = matches!(turn.input, Input::Outcome { .. });
     let is_watched = !matches!(turn.surface, Surface::Unattended { .. });
@@ -81,6 +82,10 @@ fn conclude(
     let mut failure = None;
     match outcome {
         Ok(reply) if is_resume && prompts::is_nothing(&reply.text) => plan = reply.plan,
+        Ok(reply) if turn.chat.is_follow_up && prompts::is_nothing(&reply.text) => {
+            plan = reply.plan;
+            remarks.clear();
+        }
         Ok(reply) if is_watched && reply.text.is_empty() && reply.plan.is_empty() => {
             text = TurnError::Empty.text(turn.locale);
             failure = Some(TurnError::Empty);
@@ -113,7 +118,7 @@ fn conclude(
     }
     let mut paragraphs = vec![text];
     if is_watched {
-        paragraphs.extend(state.remarks);
+        paragraphs.extend(remarks);
     }
     let text = paragraphs.join("\n\n").trim().to_owned();
     Ok(Answer {

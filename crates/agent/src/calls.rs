@@ -3,7 +3,7 @@
 
 use assent_ai::{AiError, ToolCall};
 use assent_core::files;
-use assent_gate::{Called, MAX_STEPS, Mode, Step, ToolError, ToolResult};
+use assent_gate::{Call, Called, ErrorCode, MAX_STEPS, Mode, Step, ToolError, ToolResult};
 use futures::future::join_all;
 use serde_json::{Value, json};
 
@@ -70,6 +70,8 @@ impl CallMaker<'_> {
         self.state.add_remarks(warnings.concat());
         for (call, outcome) in calls.iter().zip(&outcomes) {
             self.learn_addresses(call, outcome);
+            let source = self.source_of(call, outcome);
+            self.state.record.sources.calls.extend(source);
         }
         let objection = self.objection_to_plan(calls, &outcomes);
 
@@ -196,6 +198,22 @@ impl CallMaker<'_> {
             _ if call.name == SEARCH_TOOLS => {}
             _ => known.add_untrusted(),
         }
+    }
+
+    /// The call as the gate judged it, unless its outcome holds nothing of a tool's.
+    fn source_of(&self, call: &ToolCall, outcome: &ToolResult<Called>) -> Option<Call> {
+        let tool = self.tools.flat.find(&call.name);
+        match outcome {
+            Ok(Called::Write(step)) => return Some(step.call()),
+            Ok(Called::Read(_)) if [SEARCH_TOOLS, READ_MORE].contains(&&*call.name) => return None,
+            Err(error) if tool.is_none() || error.code == ErrorCode::Forbidden => return None,
+            Ok(Called::Read(_)) | Err(_) => {}
+        }
+        let schema = tool.map(|tool| tool.def.schema()).unwrap_or_default();
+        Some(Call {
+            tool: call.name.clone(),
+            args: read_arguments(call, &schema).unwrap_or_default(),
+        })
     }
 
     /// Why none of the reply's writes may be parked, if there is a reason.

@@ -1,7 +1,10 @@
 //! One turn, as later turns remember it.
 
+use std::collections::BTreeSet;
+
 use assent_adapter::MessageId;
 use assent_ai::{Message, Reply, estimate_tokens};
+use assent_gate::Call;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -25,6 +28,31 @@ pub struct TurnRecord {
     /// The chat messages whose files the model was given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) messages_with_files: Vec<MessageId>,
+    /// The chat messages whose words `ask` holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) messages: Vec<MessageId>,
+    #[serde(default, skip_serializing_if = "Sources::is_empty")]
+    pub(super) sources: Sources,
+}
+
+/// The tools' results that a turn may hold, which decide who is given it in a shared thread.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Sources {
+    /// The calls that it made, or was told the outcome of.
+    pub calls: Vec<Call>,
+    /// Its `ask` is such an outcome, and not a person's words.
+    pub is_outcome: bool,
+    /// The shared turns whose results its model had read, and so may have copied into its own calls.
+    pub earlier_turns: Vec<i64>,
+    /// The tools behind those turns, which can still be judged once the turns are gone.
+    pub earlier_tools: BTreeSet<String>,
+}
+
+impl Sources {
+    fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.earlier_turns.is_empty()
+    }
 }
 
 /// A reply that calls tools, with a result for each call. They are kept and dropped together.
@@ -56,9 +84,22 @@ impl TurnRecord {
         .for_history()
     }
 
+    /// Marks it as one that begins with the outcome of these calls. In a shared thread, only a
+    /// speaker who may make them all is given any of it.
+    #[must_use]
+    pub fn about(mut self, calls: &[Call]) -> Self {
+        self.sources.calls.extend_from_slice(calls);
+        self.sources.is_outcome |= !calls.is_empty();
+        self
+    }
+
     /// Cuts it down to what is worth sending again with every later turn.
     pub(super) fn for_history(mut self) -> Self {
         self.known_addresses = self.known_addresses.trimmed();
+        if estimate_tokens(&self.ask) > REMEMBERED_TOKENS {
+            // Some of them are cut out, so a later turn must quote them again.
+            self.messages.clear();
+        }
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
         self.said = self
             .said

@@ -2,22 +2,23 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_adapter::Quote;
+use assent_adapter::{MessageId, Quote};
 use assent_ai::AiError;
 use assent_base::clock::spell_duration;
-use assent_core::{catalogue::Locale, delivery::ThreadId, files::FileId, say};
+use assent_core::{catalogue::Locale, files::FileId, say};
 use assent_gate::{Action, Caller, Step, Tool, ToolError};
 use serde_json::Value;
 use tokio::sync::{mpsc::UnboundedSender, watch};
 
-use crate::{activity::Activity, attachments::Attached, record::TurnRecord};
+use crate::{activity::Activity, attachments::Attached, history::Thread, record::TurnRecord};
 
 /// One message to the agent, with who sent it and where.
 pub struct Turn<'a> {
     pub caller: &'a Caller,
     /// The thread whose history the model sees.
-    pub thread: &'a ThreadId,
+    pub thread: Thread,
     pub input: Input,
+    pub chat: ChatContext,
     pub surface: Surface,
     /// How the agent's own words, such as why it stopped, are put.
     pub locale: Locale,
@@ -31,11 +32,12 @@ pub struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     /// A turn of messages, with nothing pending and nobody reading its draft.
-    pub fn new(caller: &'a Caller, thread: &'a ThreadId, input: Input) -> Self {
+    pub fn new(caller: &'a Caller, thread: impl Into<Thread>, input: Input) -> Self {
         Self {
             caller,
-            thread,
+            thread: thread.into(),
             input,
+            chat: ChatContext::default(),
             surface: Surface::Messages,
             locale: Locale::default(),
             pending: None,
@@ -45,9 +47,22 @@ impl<'a> Turn<'a> {
     }
 }
 
+/// What a chat platform tells of the message that is answered, beyond its words.
+#[derive(Default)]
+pub struct ChatContext {
+    /// Its id, so that no later turn quotes it.
+    pub message: Option<MessageId>,
+    /// What came before it in its thread, oldest first. The model is given those that its history
+    /// lacks.
+    pub thread_so_far: Vec<Quote>,
+    /// It is in a thread where the bot is talking to its sender, but does not address the bot. The
+    /// model may leave it unanswered.
+    pub is_follow_up: bool,
+}
+
 /// What the agent is to answer.
 pub enum Input {
-    /// The person's own words and files, and other people's words that led up to them.
+    /// The person's own words and files, and other people's words that they point at.
     Said {
         text: String,
         quoted: Vec<Quote>,
@@ -103,7 +118,8 @@ impl Surface {
 
 /// What a turn came to. Nothing of it has been stored, sent or parked.
 pub struct Answer {
-    /// Markdown. What a person said always gets text or a plan, if only to say what went wrong.
+    /// Markdown. What a person said to the bot always gets text or a plan, if only to say what went
+    /// wrong.
     pub text: Option<String>,
     /// The writes to park, as one action.
     pub plan: Vec<Step>,

@@ -1,6 +1,6 @@
 //! One turn's loop: ask the model, make its calls, and ask again.
 
-use assent_ai::{AiError, CallScope, Capacity, Picture, Reply, Request, Response};
+use assent_ai::{AiError, CallScope, Capacity, Picture, Reply, Request, Response, estimate_tokens};
 use assent_core::say;
 use assent_gate::{Caller, Step};
 use serde_json::json;
@@ -10,10 +10,10 @@ use crate::{
     arguments::parse_arguments,
     attachments::{self, Attached},
     calls::{CallMaker, CallResults, needs_confirmation, not_run},
-    guidance, history,
+    guidance,
     loaded_tools::LoadedTools,
     oversized::abridge,
-    prompts,
+    prompts, recall,
     record::{Round, ShownTo},
     role_tools::{HandOver, RoleTools, ToolsByRole},
     roles::AgentRole,
@@ -76,6 +76,9 @@ impl<'a> TurnLoop<'a> {
             Surface::Messages | Surface::Unattended { .. } => {}
         }
         situation.push_str(turn.surface.view().unwrap_or_default());
+        if turn.chat.is_follow_up {
+            situation.push_str(prompts::MAY_STAY_SILENT);
+        }
 
         let mut state = TurnState::default();
         // This is what is remembered if no model is ever reached.
@@ -110,11 +113,12 @@ impl<'a> TurnLoop<'a> {
             return Err(TurnError::Disabled);
         }
         self.capacity = self.smallest_capacity().await?;
+        recall::thread(services, self.turn, self.capacity, &mut self.state).await?;
         self.state.record.ask = self.first_message();
         self.learn_addresses_of_input();
-        if !matches!(self.turn.surface, Surface::Unattended { .. }) {
-            self.load_history().await?;
-        }
+        let surroundings =
+            recall::surroundings(services, self.turn, self.capacity, &mut self.state);
+        self.situation.push_str(&surroundings.await?);
 
         let (offered, has_supervisor) = match &self.turn.surface {
             Surface::Unattended { tools, .. } => (tools.clone(), false),
@@ -148,19 +152,6 @@ impl<'a> TurnLoop<'a> {
         Ok(capacity.shared_with(of_supervisor))
     }
 
-    async fn load_history(&mut self) -> Result<(), TurnError> {
-        let Turn { caller, thread, .. } = self.turn;
-        let state = &mut self.state;
-        state.history = history::load(&self.services.store, caller, thread).await?;
-        for earlier in &state.history {
-            state
-                .record
-                .known_addresses
-                .inherit_from(&earlier.known_addresses);
-        }
-        Ok(())
-    }
-
     /// What the results of one reply may take, together.
     fn result_tokens(&self) -> usize {
         (self.capacity.input / 6).min(MAX_RESULT_TOKENS)
@@ -170,12 +161,13 @@ impl<'a> TurnLoop<'a> {
         let tokens = self.result_tokens();
         let oversized = &mut self.state.oversized;
         match &self.turn.input {
-            Input::Said {
-                text,
-                quoted,
-                attached,
-            } => {
-                let quotes = prompts::quotes(quoted).map(|quotes| oversized.fit(quotes, tokens));
+            Input::Said { text, attached, .. } => {
+                let quotes = prompts::quotes(&self.state.quotes, self.turn.caller.member.zone());
+                if quotes.as_deref().map_or(0, estimate_tokens) > tokens {
+                    // Some of them are cut out, so a later turn must quote them again.
+                    self.state.record.messages.clear();
+                }
+                let quotes = quotes.map(|quotes| oversized.fit(quotes, tokens));
                 let (files, pictures) =
                     attachments::present(attached, self.capacity, oversized, tokens);
                 self.pictures = pictures;
@@ -197,13 +189,9 @@ impl<'a> TurnLoop<'a> {
             known.add_untrusted();
         }
         match &self.turn.input {
-            Input::Said {
-                text,
-                quoted,
-                attached,
-            } => {
+            Input::Said { text, attached, .. } => {
                 known.add_trusted(text);
-                for quote in quoted.iter().filter(|quote| !quote.text.is_empty()) {
+                for quote in &self.state.quotes {
                     if quote.ours {
                         known.add_untrusted();
                     } else {

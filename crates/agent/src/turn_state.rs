@@ -1,5 +1,6 @@
 //! What a turn has gathered so far.
 
+use assent_adapter::Quote;
 use assent_core::files::FileId;
 
 use crate::{oversized::OversizedResults, record::TurnRecord};
@@ -10,6 +11,8 @@ pub struct TurnState {
     pub record: TurnRecord,
     /// The thread's earlier turns, newest first.
     pub history: Vec<TurnRecord>,
+    /// The chat messages that this turn quotes, oldest first.
+    pub quotes: Vec<Quote>,
     /// The instructions of the model that was asked last. Admins wrote them, so their addresses are
     /// trusted.
     pub instructions: String,

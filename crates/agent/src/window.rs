@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// History is paid for at every call, so it is bounded however large the context.
-const MAX_HISTORY_TOKENS: usize = 24_000;
+pub const MAX_HISTORY_TOKENS: usize = 24_000;
 /// What is left of each part of a round that does not fit in full.
 const SQUEEZED_TOKENS: usize = 80;
 /// The lengths to which each part of an earlier turn is cut, one after the other, until that turn

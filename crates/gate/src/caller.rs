@@ -82,12 +82,24 @@ impl Caller {
         self.mode.conversation()
     }
 
-    /// The org's library, and the files that are private to this thread.
+    /// The org's library, the files that are private to this thread, and in a group those that
+    /// anyone of the org sent in it. A file that is kept with this access is the caller's alone.
     pub fn file_access(&self) -> Access {
-        let thread = self.mode.thread().map(|thread| thread.to_string());
-        Access::held_by(
-            self.org(),
-            format!("{}:{}", self.member.id, thread.unwrap_or_default()),
-        )
+        let shared = self.shared_thread().map(|thread| thread.to_string());
+        self.access_to(self.mode.thread()).sharing(shared)
+    }
+
+    /// What a file that the caller sent is kept with. In a group, their colleagues saw it too.
+    pub fn sent_file_access(&self) -> Access {
+        self.access_to(self.shared_thread().or_else(|| self.mode.thread()))
+    }
+
+    fn shared_thread(&self) -> Option<ThreadId> {
+        self.conversation()?.shared_thread()
+    }
+
+    fn access_to(&self, thread: Option<ThreadId>) -> Access {
+        let thread = thread.map(|thread| thread.to_string()).unwrap_or_default();
+        Access::held_by(self.org(), format!("{}:{thread}", self.member.id))
     }
 }

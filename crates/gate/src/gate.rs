@@ -19,7 +19,7 @@ use crate::{
     answers::{ChatAnswer, ChatAnswers, ConsoleAnswers},
     caller::{Caller, Mode},
     cancellation::Cancellation,
-    checks::{Called, Checks, Reads, RuleReader, WriteFilter},
+    checks::{Called, Checks, Reads, RuleReader, WriteFilter, rights::Rights},
     expiry,
     jobs::RunAction,
     ledger::{
@@ -141,6 +141,11 @@ impl Gate {
     /// The [offered](Self::offered) tools, less those with nothing set up behind them.
     pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         self.checks.rules.offered_to_model(caller).await
+    }
+
+    /// What this caller may call, for judging which earlier results they are given.
+    pub async fn rights<'a>(&self, caller: &'a Caller) -> Result<Rights<'a>> {
+        Rights::of(&self.checks.rules, caller).await
     }
 
     /// For a change that has a tool's effect but is no call of it, such as an upload. Fails unless

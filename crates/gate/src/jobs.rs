@@ -9,7 +9,7 @@ use assent_core::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::action::ActionId;
+use crate::{action::ActionId, tool::Call};
 
 /// The job that runs the steps of an approved action.
 #[derive(Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct Resume {
     #[serde(default)]
     pub words: Option<String>,
     pub receipt: String,
+    /// What the receipt and the results are of.
+    #[serde(default)]
+    pub calls: Vec<Call>,
     /// Each step's result, if the action succeeded and the agent should go on.
     pub results: Option<Vec<Value>>,
 }

@@ -69,6 +69,7 @@ pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, ParsedAnswer};
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use checks::{
     Called, WriteFilter,
+    rights::Rights,
     seconders::{can_be_met, seconders},
 };
 pub use gate::Gate;

@@ -127,6 +127,9 @@ impl Parker {
         let now = clock.now();
         let rules = self.rules.current(caller.org()).await?;
 
+        rules
+            .require_no_second_if_personal(&Vec::from_iter(&steps))
+            .map_err(Error::invalid)?;
         let mut notes = self.repeat_warnings(caller.org(), &steps, now).await?;
         let quorums = rules.quorums(steps.iter());
         if let Some(others) = quorums.iter().map(|quorum| quorum.size).max() {

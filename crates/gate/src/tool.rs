@@ -99,6 +99,8 @@ pub struct Tool {
     validator: Validator,
     pub(super) effect: Effect,
     pub(super) is_built_in: bool,
+    pub(super) is_always_asked: bool,
+    pub(super) is_personal: fn(&Caller, &Value) -> bool,
 }
 
 /// Whether a tool reads or writes, which decides how the gate runs it.
@@ -125,6 +127,8 @@ impl Tool {
             validator,
             effect,
             is_built_in: false,
+            is_always_asked: false,
+            is_personal: |_, _| false,
         })
     }
 
@@ -133,6 +137,26 @@ impl Tool {
     pub fn built_in(self) -> Self {
         Self {
             is_built_in: true,
+            ..self
+        }
+    }
+
+    /// No token runs it unasked, although it is built in.
+    #[must_use]
+    pub fn always_asked(self) -> Self {
+        Self {
+            is_always_asked: true,
+            ..self
+        }
+    }
+
+    /// Names the prepared calls whose values are for their caller's eyes alone. Not even an admin
+    /// sees them in the ledger, the audit log does not keep them, and nobody is asked to second
+    /// them.
+    #[must_use]
+    pub fn personal_when(self, is_personal: fn(&Caller, &Value) -> bool) -> Self {
+        Self {
+            is_personal,
             ..self
         }
     }
@@ -167,6 +191,11 @@ impl Tool {
     pub fn is_model_written(&self) -> bool {
         self.as_read(&serde_json::json!({}))
             .is_some_and(Read::is_model_written)
+    }
+
+    /// See [`Read::works_for`].
+    pub(super) fn works_for(&self, caller: &Caller) -> bool {
+        !matches!(&self.effect, Effect::Read(read) if !read.works_for(caller))
     }
 
     /// The other tools whose policies some calls of this one come under.
@@ -213,6 +242,11 @@ pub trait Read: Send + Sync {
     /// A model writes its result, so an address in that is as made up as one in a call.
     fn is_model_written(&self) -> bool {
         false
+    }
+
+    /// Whether it can do anything from where this caller is. If not, their model is not offered it.
+    fn works_for(&self, _: &Caller) -> bool {
+        true
     }
 }
 

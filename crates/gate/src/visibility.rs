@@ -1,6 +1,6 @@
 //! Who may see an action's arguments and result: whoever asked for it or was asked about it, and
 //! otherwise only those who may call its tools. What was asked for in private is shown to no others
-//! but admins.
+//! but admins, and what is personal to nobody else at all.
 
 use std::sync::Arc;
 
@@ -44,6 +44,9 @@ impl Visibility {
     /// asked for which tools, when, and how it ended.
     pub fn shows(&self, action: &Action) -> bool {
         let member = &self.member;
+        if action.is_personal() {
+            return action.is_requested_by(member.id);
+        }
         let is_involved = action.is_requested_by(member.id)
             || action.is_question_of(member.id)
             || action.card_asks_to_second(member)

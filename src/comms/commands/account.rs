@@ -42,12 +42,21 @@ pub async fn login(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     ))
 }
 
+/// In a group it forgets the thread for the whole org, which a viewer may not ask for.
 pub async fn new(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
-    let thread = context.turn.conversation.thread();
+    let here = context.turn.conversation;
     let mut tx = begin_by_cancelling_request(context).await?;
-    history::clear(&mut tx, member.org.id, member.id, &thread).await?;
-    Ok(context.commit(tx, say::commands::history_cleared()))
+    history::clear(&mut tx, member.org.id, member.id, here).await?;
+    let answer = match here.shared_thread() {
+        None => say::commands::history_cleared(),
+        Some(_) if member.role == Role::Viewer => say::threads::cleared_for_viewer(),
+        Some(shared) => {
+            history::clear_shared(&mut tx, member.org.id, &shared).await?;
+            say::threads::cleared_for_everyone(&member.org.name)
+        }
+    };
+    Ok(context.commit(tx, answer))
 }
 
 pub async fn disconnect(context: &BuiltInContext<'_>) -> Result<CommandResponse> {

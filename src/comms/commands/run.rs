@@ -66,7 +66,13 @@ pub async fn run(
         }
         CommandResponse::Call(calls) => call(turn, caller, calls, lease).await,
         CommandResponse::AskAgent(text) => {
-            Box::pin(ask_agent::ask(turn, caller, Input::text(text), None, lease)).await
+            Box::pin(ask_agent::ask(
+                turn,
+                caller,
+                Input::text(text).into(),
+                lease,
+            ))
+            .await
         }
     }
 }

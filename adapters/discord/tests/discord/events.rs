@@ -337,3 +337,19 @@ async fn a_file_is_fetched_from_discord_only() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_channels_latest_messages_come_oldest_first_with_authors_and_times() {
+    let rig = rig().await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    for text in ["one", "two", "three"] {
+        rig.hear(&ana, &group, Act::Say(text)).await;
+    }
+    assert!(rig.bot.reads_rooms());
+    let latest = rig.bot.latest_messages(&group.room, 2).await.unwrap();
+    let texts: Vec<_> = latest.iter().map(|quote| quote.text.as_str()).collect();
+    assert_eq!(texts, ["two", "three"]);
+    assert_eq!(latest[0].account, Some(ana.account));
+    assert!(latest[0].sent_at.is_some());
+}

@@ -326,3 +326,25 @@ async fn answers_reply_to_their_question_and_only_prompts_and_receipts_ring() {
         );
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Synapse"]
+async fn a_rooms_latest_messages_come_oldest_first_as_they_now_read() {
+    let rig = Synapse::rig().await;
+    let person = rig.double.person().await;
+    let group = rig.double.group().await;
+    let ana = rig.double.account(&person);
+    ana.join(&group).await;
+    ana.say(&group, "too old").await;
+    let earlier = ana.say(&group, "since nine").await;
+    ana.send(&group, "m.room.message", &edit(&earlier, "since ten"))
+        .await;
+    ana.say(&group, "still down").await;
+    rig.host.heard(says("still down")).await;
+
+    let latest = rig.bot.latest_messages(&group.room, 2).await.unwrap();
+    let texts: Vec<_> = latest.iter().map(|quote| quote.text.as_str()).collect();
+    assert_eq!(texts, ["since ten", "still down"]);
+    assert_eq!(latest[0].account, Some(person.account));
+    assert!(latest[0].sent_at.is_some_and(|at| at > 1_700_000_000));
+}

@@ -316,3 +316,23 @@ async fn context_is_the_alert_and_the_latest_replies() {
     let top = rig.hear(&ana, &group, Act::Mention("hello")).await;
     assert_eq!(rig.bot.context(&top).await.unwrap(), []);
 }
+
+#[tokio::test]
+async fn a_channels_latest_messages_come_oldest_first_with_authors_and_times() {
+    let rig = rig("webhook").await;
+    let group = rig.double.group().await;
+    let post = |n| {
+        let ts = format!("170000000{n}.000100");
+        json!({ "ts": ts, "user": "U0ANA", "text": format!("post {n}") })
+    };
+    rig.double.change(|state| {
+        state.history = [(group.room.to_string(), (1..=3).map(post).collect())].into();
+    });
+    assert!(rig.bot.reads_rooms());
+    let latest = rig.bot.latest_messages(&group.room, 2).await.unwrap();
+    let texts: Vec<_> = latest.iter().map(|quote| quote.text.as_str()).collect();
+    assert_eq!(texts, ["post 2", "post 3"]);
+    assert_eq!(latest[0].author.as_deref(), Some("ana"));
+    assert_eq!(latest[0].account.as_ref().unwrap().as_str(), "U0ANA");
+    assert_eq!(latest[0].sent_at, Some(1_700_000_002));
+}

@@ -1,6 +1,8 @@
 //! What the adapter makes of Telegram's updates.
 
-use assent_adapter::{Content, Inbound, Message, MessageId, Piece, Quote, RoomId, Text, Verdict};
+use assent_adapter::{
+    AccountId, Content, Inbound, Message, MessageId, Piece, Quote, RoomId, Text, Verdict,
+};
 use assent_contract::{Act, Double, message_of};
 use assent_testkit::doubles::telegram::{me, other_bot};
 use serde_json::{Value, json};
@@ -182,6 +184,7 @@ async fn a_reply_quotes_the_alert_and_is_in_no_topic() {
     let chat = json!({ "id": -1, "type": "supergroup" });
     let alert = json!({
         "message_id": 7,
+        "date": 1_700_000_000,
         "chat": chat,
         "from": other_bot(),
         "text": "Disk full: graph",
@@ -197,6 +200,8 @@ async fn a_reply_quotes_the_alert_and_is_in_no_topic() {
     let quote = Quote {
         id,
         author,
+        account: Some(AccountId::new(&other_bot()["id"])),
+        sent_at: Some(1_700_000_000),
         ours: false,
         text: "Disk full: graph (https://example.com/g)".into(),
         attachments: Vec::new(),

@@ -21,8 +21,8 @@ pub struct Conversation {
     pub direct: bool,
 }
 
-/// The stable key of a [`Conversation`]. Its history, its pending request and the order of its
-/// turns are all kept under it.
+/// The stable key of a [`Conversation`]. Its pending request, the order of its turns and, in a
+/// direct chat, its history are all kept under it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ThreadId(String);
@@ -105,6 +105,13 @@ impl Conversation {
         let topic = self.place.as_ref().and_then(|place| place.topic.as_ref());
         let topic = topic.map_or("", |topic| topic.as_str());
         ThreadId(self.digest(&[self.account.id.as_str(), self.shared_room(), topic]))
+    }
+
+    /// The key that everyone in this thread of a group has, or `None` for a direct chat. Their
+    /// history, and the files that they send, are kept under it.
+    pub fn shared_thread(&self) -> Option<ThreadId> {
+        let place = self.place.clone().filter(|_| !self.direct)?;
+        Some(Self::with_room(self.account.bot, place).thread())
     }
 
     /// Where this conversation's turns queue, one behind the other.

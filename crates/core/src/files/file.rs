@@ -142,12 +142,19 @@ impl std::fmt::Display for File {
 pub struct Access {
     pub(super) org: OrgId,
     pub(super) holder: Option<String>,
+    /// A thread in a group. Whatever any member holds in it can be seen too.
+    #[serde(default)]
+    shared_thread: Option<String>,
 }
 
 impl Access {
     /// Sees the org's library alone.
     pub fn library(org: OrgId) -> Self {
-        Self { org, holder: None }
+        Self {
+            org,
+            holder: None,
+            shared_thread: None,
+        }
     }
 
     /// Also sees the private files of `holder`, which names a member's conversation and starts with
@@ -156,7 +163,23 @@ impl Access {
         Self {
             org,
             holder: Some(holder),
+            shared_thread: None,
         }
+    }
+
+    /// Also sees the files whose holder is `<any member's id>:<shared_thread>`.
+    #[must_use]
+    pub fn sharing(self, shared_thread: Option<String>) -> Self {
+        Self {
+            shared_thread,
+            ..self
+        }
+    }
+
+    /// Those holders, as a pattern for `LIKE`.
+    pub(super) fn shared_holders(&self) -> Option<String> {
+        let thread = self.shared_thread.as_ref()?;
+        Some(format!("%:{thread}"))
     }
 }
 

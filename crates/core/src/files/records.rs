@@ -24,13 +24,15 @@ pub async fn find(db: &mut impl Reader, access: &Access, id_or_name: &str) -> Re
     let select = db.sql(
         "SELECT *
          FROM files
-         WHERE org_id = $1 AND (holder IS NULL OR holder = $2) AND (id = $3 OR name_key = $3)
+         WHERE org_id = $1 AND (holder IS NULL OR holder = $2 OR holder LIKE $4)
+           AND (id = $3 OR name_key = $3)
          ORDER BY id = $3 DESC, created_at DESC LIMIT 1",
     );
     let found: Option<File> = select
         .bind(access.org)
         .bind(&access.holder)
         .bind(name_key(id_or_name))
+        .bind(access.shared_holders())
         .optional()
         .await?;
     if let Some(file) = found {
@@ -63,10 +65,11 @@ pub async fn search(
     let select = db.sql(
         "SELECT *
          FROM files
-         WHERE org_id = $1 AND (holder IS NULL OR holder = $2)
+         WHERE org_id = $1 AND (holder IS NULL OR holder = $2 OR holder LIKE $3)
          ORDER BY created_at DESC",
     );
-    let mut files: Vec<File> = select.bind(access.org).bind(&access.holder).all().await?;
+    let select = select.bind(access.org).bind(&access.holder);
+    let mut files: Vec<File> = select.bind(access.shared_holders()).all().await?;
     let words = name_key(filter.words);
     let folder = name_key(&clean_folder(filter.folder));
     files.retain(|file| {

@@ -16,3 +16,4 @@ pub mod gate_receipts;
 pub mod gate_rules;
 pub mod stored_files;
 pub mod tenancy;
+pub mod threads;

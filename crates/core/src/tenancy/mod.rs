@@ -12,6 +12,7 @@
 
 mod account;
 pub mod account_counters;
+pub mod account_names;
 pub mod codes;
 pub mod identity;
 pub mod links;

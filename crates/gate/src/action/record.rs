@@ -253,6 +253,11 @@ impl Action {
         self.steps.iter().any(was_begun)
     }
 
+    /// Whether its values are shown to its requester alone.
+    pub fn is_personal(&self) -> bool {
+        self.steps.iter().any(|step| step.is_personal)
+    }
+
     /// Whether any step succeeded.
     pub fn had_effect(&self) -> bool {
         self.steps.iter().any(|step| step.done().is_some())

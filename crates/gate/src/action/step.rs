@@ -23,6 +23,9 @@ pub struct Step {
     /// A person must see it before it runs, because the write filter changed its arguments or
     /// warns of them, or because it is a read that could carry data out.
     pub(crate) is_flagged: bool,
+    /// See [`Tool::personal_when`](crate::Tool::personal_when).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_personal: bool,
     pub(crate) prepared: Prepared,
     /// Calls of other tools that have the same effect, and whose policies therefore apply too.
     #[serde(default)]
@@ -49,6 +52,7 @@ impl Step {
             tool: tool.to_owned(),
             is_built_in: false,
             is_flagged: false,
+            is_personal: false,
             prepared,
             counts_as: Vec::new(),
             progress: Progress::NotRun,
@@ -65,7 +69,8 @@ impl Step {
         self.prepared.version.as_deref()
     }
 
-    pub(crate) fn call(&self) -> Call {
+    /// The exact call that would run.
+    pub fn call(&self) -> Call {
         Call {
             tool: self.tool.clone(),
             args: self.prepared.args.clone(),

@@ -218,8 +218,9 @@ impl Checks {
             None => Vec::new(),
         };
         let mut step = Step {
-            is_built_in: tool.is_built_in,
+            is_built_in: tool.is_built_in && !tool.is_always_asked,
             is_flagged,
+            is_personal: (tool.is_personal)(caller, &prepared.args),
             counts_as,
             ..Step::new(tool.name(), prepared)
         };

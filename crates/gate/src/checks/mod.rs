@@ -9,6 +9,7 @@ pub mod asked_read;
 mod calls;
 mod dry_run;
 mod org_rules;
+pub mod rights;
 pub mod seconders;
 
 pub use calls::{Called, Checks, Reads, WriteFilter};

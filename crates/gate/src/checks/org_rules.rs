@@ -58,8 +58,13 @@ impl RuleReader {
     pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
         let mut tools = self.offered(caller).await?;
         let unconfigured = self.inventory.unconfigured(caller.org()).await?;
-        tools.retain(|tool| !unconfigured.contains(&tool.name()));
+        tools.retain(|tool| !unconfigured.contains(&tool.name()) && tool.works_for(caller));
         Ok(tools)
+    }
+
+    /// The rules as of the last change that this process has heard of. No call is started on these.
+    pub async fn cached(&self, org: OrgId) -> Result<Arc<OrgRules>> {
+        self.cache.get(org, || self.current(org)).await
     }
 
     async fn load(&self, org: OrgId) -> Result<OrgRules> {
@@ -125,6 +130,8 @@ impl OrgRules {
         member: &Member,
         steps: impl Iterator<Item = &'a Step>,
     ) -> ToolResult<()> {
+        let steps: Vec<_> = steps.collect();
+        self.require_no_second_if_personal(&steps)?;
         for step in steps {
             for (tool, args) in step.ruled_calls() {
                 // An allow rule lists the tools that may be called. Only a deny rule also covers
@@ -136,6 +143,22 @@ impl OrgRules {
             }
         }
         Ok(())
+    }
+
+    /// Whoever seconds an action is shown all of it, which nobody may be of a personal step.
+    pub fn require_no_second_if_personal(&self, steps: &[&Step]) -> ToolResult<()> {
+        let is_personal = steps.iter().any(|step| step.is_personal);
+        if is_personal && !self.quorums(steps.iter().copied()).is_empty() {
+            return Err(ToolError::forbidden(say::threads::personal_needs_second()));
+        }
+        Ok(())
+    }
+
+    /// Whether the caller may make a call whose arguments are final, be it a read or a write.
+    pub fn admits_exactly(&self, caller: &Caller, tool: &Tool, args: &Value) -> bool {
+        let name = tool.name();
+        self.admit(caller, tool, Some(args)).is_ok()
+            && self.admit_call(&caller.member, name, Some(args)).is_ok()
     }
 
     /// Fails unless the member could have any call of the tool run on their own YES.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use assent_adapter::RoomId;
 use assent_base::error::Result;
 use assent_core::{
     files::File,
     jobs::Runner,
-    tenancy::{BotId, OrgId},
+    tenancy::{BotId, OrgId, rooms::NamedRoom},
 };
 use assent_store::Tx;
 use async_trait::async_trait;
@@ -60,6 +61,12 @@ pub trait Pack: Send + Sync {
         Ok(None)
     }
 
+    /// What people have asked this caller's model to know, as data, in at most `max_chars`. This is
+    /// called in every turn, so it must answer from a cache.
+    async fn notes(&self, _: &Caller, _max_chars: usize) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// The words in a voice note. `None` means that this pack does not transcribe.
     async fn transcribe(&self, _: &Caller, _recording: &File) -> Option<ToolResult<String>> {
         None
@@ -88,6 +95,17 @@ pub trait Pack: Send + Sync {
 
     /// Lets go of a bot, in the transaction that removes it.
     async fn forget_bot(&self, _: &mut Tx, _: BotId) -> Result<()> {
+        Ok(())
+    }
+
+    /// Deletes what it keeps for a room, in the transaction that removes it. Returns a line that
+    /// names that, if there was anything.
+    async fn forget_room(&self, _: &mut Tx, _: &NamedRoom) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Follows a group to the new id that its platform has given it.
+    async fn move_room(&self, _: &mut Tx, _: BotId, _from: &RoomId, _to: &RoomId) -> Result<()> {
         Ok(())
     }
 

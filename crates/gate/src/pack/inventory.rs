@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use assent_adapter::RoomId;
 use assent_base::error::Result;
-use assent_core::{files::File, tenancy::OrgId};
-use assent_store::{Store, record};
+use assent_core::{
+    files::File,
+    tenancy::{BotId, OrgId},
+};
+use assent_store::{Store, Tx, record};
 use async_trait::async_trait;
 use sqlx::AssertSqlSafe;
 
@@ -85,6 +89,29 @@ impl Inventory {
             all.extend(pack.instructions(org).await?);
         }
         Ok(all)
+    }
+
+    /// See [`Pack::notes`].
+    pub async fn notes(&self, caller: &Caller, max_chars: usize) -> Result<Vec<String>> {
+        let mut all = Vec::new();
+        for pack in &self.packs {
+            all.extend(pack.notes(caller, max_chars).await?);
+        }
+        Ok(all)
+    }
+
+    /// See [`Pack::move_room`].
+    pub async fn move_room(
+        &self,
+        tx: &mut Tx,
+        bot: BotId,
+        from: &RoomId,
+        to: &RoomId,
+    ) -> Result<()> {
+        for pack in &self.packs {
+            pack.move_room(tx, bot, from, to).await?;
+        }
+        Ok(())
     }
 
     /// The words in a voice note. `None` means that no pack transcribes.

@@ -71,11 +71,17 @@ impl Transitions {
             "calls": action.calls(),
             "prompt": prompts::prompt(action, action.asks.first(), &action.notes).full,
         });
-        if let Mode::Mcp(grant) = &action.origin {
-            detail["client"] = json!(grant.client);
-        }
         if let Some(words) = action.words() {
             detail["words"] = words.into();
+        }
+        if action.is_personal() {
+            // The log is kept for ever, and the operator can read all of it.
+            let tools: Vec<_> = action.steps.iter().map(|step| &step.tool).collect();
+            detail =
+                json!({ "action": action.id, "via": action.via, "tools": tools, "withheld": true });
+        }
+        if let Mode::Mcp(grant) = &action.origin {
+            detail["client"] = json!(grant.client);
         }
         let mut requester = Actor::Member(action.requester_name());
         if let Some(proposed) = action.open_proposal() {
@@ -303,6 +309,7 @@ fn report_to_agent(action: &Action) -> Option<Resume> {
         member,
         words: action.words.clone(),
         receipt: receipts::receipt(action, action.requesters_ask()),
+        calls: action.calls(),
         results: None,
     })
 }

@@ -1,6 +1,10 @@
 //! A chat platform in memory. Like the real ones, it refuses an empty or overlong message.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
 
 use assent_adapter::*;
 use async_trait::async_trait;
@@ -46,6 +50,9 @@ pub struct ChatState {
     pub blocked_in: Option<Place>,
     /// The thread so far, as the adapter would fetch it.
     pub context: Vec<Quote>,
+    /// What each room holds, oldest first. While it is empty the platform cannot read rooms, as
+    /// Telegram cannot.
+    pub rooms: HashMap<RoomId, Vec<Quote>>,
     /// How the next edits will fail.
     pub edit_faults: VecDeque<ErrorKind>,
     /// Up to five messages go in one request, as on LINE.
@@ -288,6 +295,17 @@ impl Adapter for ChatDouble {
 
     async fn context(&self, _: &Inbound) -> Result<Vec<Quote>> {
         Ok(self.state().context.clone())
+    }
+
+    fn reads_rooms(&self) -> bool {
+        !self.state().rooms.is_empty()
+    }
+
+    async fn latest_messages(&self, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
+        let state = self.state();
+        let unknown = || Error::new(ErrorKind::Refused, "no such room");
+        let all = state.rooms.get(room).ok_or_else(unknown)?;
+        Ok(all[all.len().saturating_sub(limit as usize)..].to_vec())
     }
 
     async fn with_names(&self, text: &str) -> String {

@@ -55,6 +55,8 @@ pub struct ApiState {
     pub reactions: HashSet<String>,
     /// What `conversations.replies` tells, root first.
     pub thread: Vec<Value>,
+    /// The messages at the top of each channel, oldest first.
+    pub history: HashMap<String, Vec<Value>>,
     pub files: HashMap<String, StoredFile>,
     pub shared: Vec<(Place, Bytes)>,
     /// Frames for the socket. An envelope stays until it is acknowledged.
@@ -202,6 +204,13 @@ impl ApiState {
                     ..read_post(&ts, arguments)?
                 };
                 json!({ "ts": ts })
+            }
+            "conversations.history" => {
+                let channel = need("channel")?;
+                let all = self.history.get(&channel).ok_or("channel_not_found")?;
+                let limit = arguments.get("limit").map_or(100, |it| it.parse().unwrap());
+                let newest_first: Vec<_> = all.iter().rev().take(limit).collect();
+                json!({ "messages": newest_first, "has_more": all.len() > limit })
             }
             "conversations.replies" => {
                 let from = arguments

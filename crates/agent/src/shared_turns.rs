@@ -1,0 +1,110 @@
+//! What a speaker's model is given of the turns in a shared thread.
+//!
+//! - Each turn is marked with its speaker's name. A colleague's words are quoted, as data.
+//! - Rights are the speaker's own, as they are now. Of a turn that made a call which they may not
+//!   make, only the question is left.
+//! - A model that has read a result may copy it into later calls. So a later turn that had read such
+//!   a turn keeps only its question and its answer, both of which the room saw.
+
+use std::collections::HashSet;
+
+use assent_base::error::Result;
+use assent_gate::{Caller, Gate, Rights};
+
+use crate::{
+    addresses::KnownAddresses,
+    history::PastTurn,
+    prompts,
+    record::{Sources, TurnRecord},
+};
+
+/// A thread's history, as one speaker's model may read it.
+#[derive(Default)]
+pub struct ReadableHistory {
+    /// Newest first.
+    pub turns: Vec<TurnRecord>,
+    /// The results among them, for the new turn's record.
+    pub sources: Sources,
+    pub has_withheld: bool,
+}
+
+/// How much of one shared turn a speaker is given.
+enum Access {
+    Whole,
+    WithoutCalls,
+    QuestionOnly,
+}
+
+impl ReadableHistory {
+    /// `stored` is newest first.
+    pub async fn of(gate: &Gate, caller: &Caller, stored: Vec<PastTurn>) -> Result<Self> {
+        let mut history = Self::default();
+        if stored.iter().all(|turn| turn.speaker.is_none()) {
+            history.turns = stored.into_iter().map(|turn| turn.record).collect();
+            return Ok(history);
+        }
+        let rights = gate.rights(caller).await?;
+        let mut withheld = HashSet::new();
+        for turn in stored.into_iter().rev() {
+            let Some(speaker) = turn.speaker else {
+                history.turns.push(turn.record);
+                continue;
+            };
+            let mut record = turn.record;
+            let access = access(&rights, &record.sources, &withheld);
+            match access {
+                Access::Whole => history.add_source(turn.id, &record.sources),
+                Access::WithoutCalls | Access::QuestionOnly => drop(withheld.insert(turn.id)),
+            }
+            if turn.member == caller.member.id {
+                record.ask = prompts::own_turn(&speaker, &record.ask);
+            } else {
+                record.ask = prompts::colleagues_turn(&speaker, &record.ask);
+                record.known_addresses.add_untrusted();
+            }
+            history.turns.extend(cut_to(access, record));
+        }
+        history.turns.reverse();
+        history.has_withheld = !withheld.is_empty();
+        Ok(history)
+    }
+
+    fn add_source(&mut self, turn: i64, sources: &Sources) {
+        if !sources.calls.is_empty() {
+            self.sources.earlier_turns.push(turn);
+            let called = sources.calls.iter().map(|call| &call.tool);
+            let tools = called.chain(&sources.earlier_tools).cloned();
+            self.sources.earlier_tools.extend(tools);
+        }
+    }
+}
+
+fn access(rights: &Rights<'_>, sources: &Sources, withheld: &HashSet<i64>) -> Access {
+    if !sources.calls.iter().all(|call| rights.may_make(call)) {
+        return Access::QuestionOnly;
+    }
+    let had_read_withheld = sources.earlier_turns.iter().any(|id| withheld.contains(id))
+        || !sources.earlier_tools.iter().all(|it| rights.may_use(it));
+    if had_read_withheld {
+        Access::WithoutCalls
+    } else {
+        Access::Whole
+    }
+}
+
+/// What is left is built from an empty record, so that nothing stays by oversight.
+fn cut_to(access: Access, record: TurnRecord) -> Option<TurnRecord> {
+    let (ask, said) = match access {
+        Access::Whole => return Some(record),
+        Access::QuestionOnly if record.sources.is_outcome => return None,
+        Access::QuestionOnly => (record.ask + prompts::ANSWER_WITHHELD, None),
+        Access::WithoutCalls => (record.ask, record.said),
+    };
+    Some(TurnRecord {
+        ask,
+        said,
+        known_addresses: KnownAddresses::outside_text(),
+        messages: record.messages,
+        ..TurnRecord::default()
+    })
+}

@@ -1,0 +1,45 @@
+//! Which calls one caller may make, for deciding whether they are given an earlier call's result.
+
+use std::sync::Arc;
+
+use assent_base::error::Result;
+
+use super::org_rules::{OrgRules, RuleReader};
+use crate::{
+    caller::Caller,
+    tool::{Call, Tool},
+};
+
+/// What a caller may call, by their role and the org's rules at one moment. A tool that is gone is
+/// open to nobody.
+pub struct Rights<'a> {
+    caller: &'a Caller,
+    offered: Vec<Arc<Tool>>,
+    rules: Arc<OrgRules>,
+}
+
+impl<'a> Rights<'a> {
+    pub(crate) async fn of(reader: &RuleReader, caller: &'a Caller) -> Result<Self> {
+        Ok(Self {
+            caller,
+            offered: reader.offered(caller).await?,
+            rules: reader.cached(caller.org()).await?,
+        })
+    }
+
+    /// Whether they may call the tool with some arguments or other.
+    pub fn may_use(&self, tool: &str) -> bool {
+        self.find(tool).is_some()
+    }
+
+    /// Whether they may make this very call. A policy's condition is tested on its arguments.
+    pub fn may_make(&self, call: &Call) -> bool {
+        let is_admitted = |tool| self.rules.admits_exactly(self.caller, tool, &call.args);
+        self.find(&call.tool).is_some_and(is_admitted)
+    }
+
+    fn find(&self, name: &str) -> Option<&Tool> {
+        let found = self.offered.iter().find(|tool| tool.name() == name);
+        found.map(Arc::as_ref)
+    }
+}
