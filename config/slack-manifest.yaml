@@ -40,7 +40,7 @@ oauth_config:
       - files:read
       - files:write
       - reactions:write # the sign of work in a direct chat
-      - users:read # the names in a quoted thread, and of people who are mentioned
+      - users:read # people's names, who is a guest, and who has been deactivated
 settings:
   event_subscriptions:
     bot_events:
@@ -52,6 +52,7 @@ settings:
       - message.mpim
       - app_uninstalled
       - tokens_revoked
+      - user_change # an account that is deactivated is unlinked
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -143,6 +143,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Key(command) => command.run(&store, &config).await,
         Command::Org(command) => command.run(&store, &removals()?).await,
         Command::Member(command) => command.run(&store, &removals()?).await,
+        Command::Group(command) => command.run(&store, &removals()?).await,
         Command::Code(command) => command.run(&store, &app::platforms()).await,
         Command::Login(command) => command.run(&store, &config).await,
         Command::Link(command) => command.run(&store).await,

@@ -81,6 +81,7 @@ impl Restore {
         // still should.
         for delete in [
             "DELETE FROM connect_codes",
+            "DELETE FROM invitations",
             "DELETE FROM oauth_codes",
             "DELETE FROM sign_ins",
             "DELETE FROM standing_approvals",

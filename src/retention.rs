@@ -41,6 +41,7 @@ pub async fn prune(store: &Store, config: &Config, packs: &[Arc<dyn Pack>]) -> R
         ("recent_runs", "ran_at < $1", assent_gate::REPEAT_WINDOW),
         ("knocks", "expires_at < $1", Duration::ZERO),
         ("connect_codes", "expires_at < $1", Duration::ZERO),
+        ("invitations", "expires_at < $1", Duration::ZERO),
         ("sign_ins", "expires_at < $1", Duration::ZERO),
         ("standing_approvals", "expires_at < $1", Duration::ZERO),
         ("tokens", "expires_at < $1", Duration::ZERO),

@@ -1,12 +1,13 @@
 //! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with
 //! the size of one input, and at rest. Linux only.
 //!
-//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `idle`, `postgres` and `prompts` to run
+//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `import`, `idle`, `postgres` and `prompts` to run
 //! those alone.
 
 #![allow(clippy::unwrap_used)]
 
 mod fill;
+mod import;
 mod sizes;
 
 use std::{
@@ -53,6 +54,9 @@ async fn main() {
     }
     if wanted("sizes") {
         sizes::compare().await;
+    }
+    if wanted("import") {
+        import::compare().await;
     }
     if wanted("idle") {
         rest().await;

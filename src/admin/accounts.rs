@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 pub(super) const TOOL: &str = "assent:link-account";
 
-/// An account that has sent a good connect code.
+/// An account that is about to become a member's.
 #[derive(Serialize, Deserialize)]
 pub struct NewAccount {
     pub account: Account,
@@ -30,7 +30,7 @@ pub struct NewAccount {
 }
 
 impl NewAccount {
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         let id = &self.account.id;
         let title = match &self.name {
             Some(name) => say::admin_changes::named_account(name, id, &self.platform),

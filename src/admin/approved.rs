@@ -16,6 +16,9 @@ use super::{
     codes::{Invite, IssuedCode},
     custom_tools::AddTool,
     firewall::SetFirewallRule,
+    groups::SetGroup,
+    invitations::InviteAccount,
+    join_requests,
     members::{AddMember, SetRole},
     policies::{RemovePolicy, SetPolicy},
     second_person::{self, ApplyContext, SettingsChange},
@@ -31,7 +34,9 @@ enum ParkedChange {
     SetFirewallRule(SetFirewallRule),
     AddMember(AddMember),
     SetRole(SetRole),
+    SetGroup(SetGroup),
     Invite(Invite),
+    InviteAccount(Box<InviteAccount>),
     AddServer(AddServer),
     AddTool(AddTool),
     RuleOnTool(RuleOnTool),
@@ -46,10 +51,15 @@ pub fn tools(store: &Store, outbox: &Outbox) -> Result<Vec<Tool>> {
     let link = accounts::LinkAccount {
         outbox: outbox.clone(),
     };
+    let join = join_requests::LetJoin {
+        store: store.clone(),
+        outbox: outbox.clone(),
+    };
     Ok(vec![
         tool(second_person::TOOL, change)?,
         tool(accounts::TOOL, link)?,
         assent_gate::question_tool()?,
+        tool(join_requests::TOOL, join)?,
     ])
 }
 
@@ -78,7 +88,9 @@ impl Prepare for ChangeSettings {
             ParkedChange::SetFirewallRule(change) => self.review(change, by).await,
             ParkedChange::AddMember(change) => self.review(change, by).await,
             ParkedChange::SetRole(change) => self.review(change, by).await,
+            ParkedChange::SetGroup(change) => self.review(change, by).await,
             ParkedChange::Invite(change) => self.review(change, by).await,
+            ParkedChange::InviteAccount(change) => self.review(*change, by).await,
             ParkedChange::AddServer(change) => self.review(change, by).await,
             ParkedChange::AddTool(change) => self.review(change, by).await,
             ParkedChange::RuleOnTool(change) => self.review(change, by).await,
@@ -99,6 +111,8 @@ impl LocalWrite for ChangeSettings {
             ParkedChange::AddServer(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::AddTool(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::RuleOnTool(change) => self.make(change, permit, tx).await?,
+            ParkedChange::SetGroup(change) => _ = self.make(change, permit, tx).await?,
+            ParkedChange::InviteAccount(change) => _ = self.make(*change, permit, tx).await?,
             ParkedChange::Invite(change) => {
                 let issued = self.make(change, permit, tx).await?;
                 return self.send_code(tx, &permit.caller().member, issued).await;
@@ -181,7 +195,9 @@ mod tests {
             SetFirewallRule::NAME,
             AddMember::NAME,
             SetRole::NAME,
+            SetGroup::NAME,
             Invite::NAME,
+            InviteAccount::NAME,
             AddServer::NAME,
             RuleOnTool::NAME,
         ] {

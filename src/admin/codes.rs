@@ -59,7 +59,7 @@ pub async fn invite_in(
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Invite {
-    name: String,
+    pub name: String,
     role: Option<Role>,
     /// The operator's code links a further account without asking the member's other accounts.
     by_operator: bool,
@@ -108,7 +108,7 @@ impl SettingsChange for Invite {
 }
 
 impl Invite {
-    fn new(admin: &Admin<'_>, name: &str, role: Option<Role>) -> Self {
+    pub fn new(admin: &Admin<'_>, name: &str, role: Option<Role>) -> Self {
         Self {
             name: name.to_owned(),
             role,
@@ -116,7 +116,7 @@ impl Invite {
         }
     }
 
-    fn addition(&self) -> AddMember {
+    pub fn addition(&self) -> AddMember {
         AddMember {
             name: self.name.clone(),
             role: self.role.unwrap_or(Role::Member),
@@ -162,7 +162,7 @@ impl Invite {
     }
 }
 
-async fn has_account(db: &mut impl Reader, member: &Member) -> Result<bool> {
+pub(super) async fn has_account(db: &mut impl Reader, member: &Member) -> Result<bool> {
     let links = links::list(db, member.org.id, Some(member.id)).await?;
     Ok(!links.is_empty())
 }

@@ -8,7 +8,7 @@ use assent_core::{
     audit, say,
     tenancy::{Member, MemberId, Org, OrgId, Role, clean_member_name, members},
 };
-use assent_gate::{Preview, policy, seconders};
+use assent_gate::{Preview, policy, policy::Policy, seconders};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,15 @@ pub async fn set_role(
     role: Role,
 ) -> AdminResult<Outcome<Member>> {
     second_person::submit(admin, SetRole { member, role }).await
+}
+
+pub async fn set_role_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    member: MemberId,
+    role: Role,
+) -> AdminResult<Outcome<Member>> {
+    second_person::submit_in(admin, tx, SetRole { member, role }).await
 }
 
 /// Returns a line for each piece of work that waited on the member, and has now ended.
@@ -101,19 +110,21 @@ impl SettingsChange for SetRole {
         let before = get(db, by.org.id, self.member).await?;
         let after = Member {
             role: self.role,
+            is_confirmed: true,
             ..before.clone()
         };
         let policies = policy::list(db, by.org.id).await?;
-        let seconds_more = policies
-            .iter()
-            .filter_map(|policy| policy.rule.quorum())
-            .any(|quorum| quorum.of.may_second(&after) && !quorum.of.may_second(&before));
         let becomes_admin = after.role == Role::Admin && before.role != Role::Admin;
         let headline = say::admin_changes::set_role(&before.name, &before.role, &after.role);
+        let mut preview = Preview::new(headline);
+        if !before.is_confirmed {
+            let warning = say::people::confirms_member();
+            preview = preview.field(say::admin_changes::label_careful(), warning);
+        }
         Ok(Review {
-            preview: Preview::new(headline),
+            preview,
             version: json!(before.role),
-            loosens: seconds_more || becomes_admin,
+            loosens: seconds_more(&policies, &before, &after) || becomes_admin,
         })
     }
 
@@ -121,6 +132,14 @@ impl SettingsChange for SetRole {
         let member = get(tx, context.org.id, self.member).await?;
         audit::members::set_role_in(tx, &member, context.by, self.role).await
     }
+}
+
+/// Whether a change to a member lets them second under a policy under which they could not.
+pub(super) fn seconds_more(policies: &[Policy], before: &Member, after: &Member) -> bool {
+    policies
+        .iter()
+        .filter_map(|policy| policy.rule.quorum())
+        .any(|quorum| quorum.of.may_second(after) && !quorum.of.may_second(before))
 }
 
 async fn get(db: &mut impl Reader, org: OrgId, id: MemberId) -> Result<Member> {

@@ -70,7 +70,7 @@ impl Node {
             .with_secrets(Credentials::new(store, config))
             .with_settings_tools(admin::tools(store, &base.outbox)?);
         let agent = Arc::new(Agent::new(store, &base.ai, &gate, &inventory, config));
-        let comms = comms(&base, &inventory, &gate, &agent)?;
+        let comms = comms(&base, &packs, &inventory, &gate, &agent)?;
         let failures = comms.failures();
         let mut all_packs = packs.all.clone();
         all_packs.extend(packs::using_the_agent(&base, &gate, &agent));
@@ -133,6 +133,7 @@ impl Node {
 
 fn comms(
     base: &Foundation,
+    packs: &Packs,
     inventory: &Arc<Inventory>,
     gate: &Gate,
     agent: &Arc<Agent>,
@@ -146,6 +147,7 @@ fn comms(
         gate: gate.clone(),
         inventory: inventory.clone(),
         agent: agent.clone(),
+        removals: base.removals(gate.clone(), packs.all.clone()),
         limits: base.config.limits,
         limiter: Limiter::new(&base.store),
         failures: TurnFailures::default(),

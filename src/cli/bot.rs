@@ -12,7 +12,11 @@ use assent_core::{
 use assent_store::Store;
 use serde_json::json;
 
-use super::{Report, SetFlags, flags::ask_for_missing};
+use super::{
+    Report, SetFlags,
+    bot_join::{self, Set},
+    flags::ask_for_missing,
+};
 use crate::{
     admin::{self, bots::BotRequest},
     removal,
@@ -23,6 +27,8 @@ use crate::{
 pub enum Command {
     /// Add a bot, or give one new settings
     Add(Add),
+    /// Let the full members of a Slack workspace or Discord server join at their first message
+    Set(Set),
     /// Show the bots and their health
     List,
     /// Remove a bot, and unlink every account on it
@@ -53,6 +59,7 @@ impl Command {
     ) -> Result<Report> {
         match self {
             Self::Add(add) => add.run(store, platforms, config).await,
+            Self::Set(set) => set.run(store, platforms).await,
             Self::List => list(store).await,
             Self::Remove { name } => {
                 let bot = bots::named(&mut store, &name).await?;
@@ -75,9 +82,10 @@ async fn list(mut store: &Store) -> Result<Report> {
             "handle": bot.profile.0.handle,
             "org": org.map(|org| &org.name),
             "health": bot.health().to_string(),
+            "join": bot_join::describe(store, &bot).await?,
         }));
     }
-    let columns = ["name", "platform", "handle", "org", "health"];
+    let columns = ["name", "platform", "handle", "org", "health", "join"];
     let empty = "No bots yet. `assent bot add telegram` adds one.";
     Ok(Report::table(rows, &columns, empty))
 }
@@ -109,6 +117,10 @@ impl Add {
         };
         let mut steps = added.next_steps;
         steps.push("Run `assent serve`, and link your account with `assent code NAME`.".to_owned());
+        let bot = bots::named(&mut store, &added.name).await?;
+        if let Some(rule) = bot_join::describe(store, &bot).await? {
+            steps.push(format!("It keeps its --join: {rule}."));
+        }
         let json = json!({
             "name": added.name,
             "platform": platform.name(),

@@ -5,7 +5,7 @@ use assent_core::tenancy::{Member, Role, members};
 use assent_store::Store;
 use serde_json::{Value, json};
 
-use super::{OrgFlag, Report};
+use super::{OrgFlag, Report, member_import::Import};
 use crate::{
     admin::{self, Admin},
     removal,
@@ -24,6 +24,8 @@ pub enum Command {
         #[command(flatten)]
         org: OrgFlag,
     },
+    /// Add the people of a CSV file, all or nothing, and give each a way in
+    Import(Import),
     /// Show the members
     List(OrgFlag),
     /// Change a member's role
@@ -56,12 +58,14 @@ impl MemberArg {
 impl Command {
     pub async fn run(self, mut store: &Store, removals: &Removals) -> Result<Report> {
         match self {
+            Self::Import(import) => import.run(store).await,
             Self::List(org) => {
                 let org = org.resolve(store).await?;
                 let members = members::all(&mut store, org.id).await?;
                 let rows = members.iter().map(describe).collect();
                 let empty = "No members yet. `assent member add NAME` adds one.";
-                Ok(Report::table(rows, &["name", "role", "timezone"], empty))
+                let columns = ["name", "role", "groups", "timezone", "confirmed"];
+                Ok(Report::table(rows, &columns, empty))
             }
             Self::Add { name, role, org } => {
                 let admin = org.admin(store).await?;
@@ -100,6 +104,8 @@ fn describe(member: &Member) -> Value {
         "name": member.name,
         "org": member.org.name,
         "role": member.role,
+        "groups": member.groups,
+        "confirmed": member.is_confirmed,
         "timezone": member.zone().iana_name(),
     })
 }

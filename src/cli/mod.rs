@@ -7,6 +7,7 @@
 pub mod ask;
 pub mod audit;
 pub mod bot;
+mod bot_join;
 pub mod brand;
 pub mod budget;
 #[cfg(feature = "social")]
@@ -16,6 +17,7 @@ pub mod doctor;
 pub mod file;
 pub mod firewall;
 mod flags;
+pub mod group;
 pub mod guardrail;
 pub mod knowledge;
 pub mod link;
@@ -27,6 +29,7 @@ pub mod mcp;
 #[cfg(feature = "media")]
 pub mod media;
 pub mod member;
+mod member_import;
 pub mod org;
 pub mod policy;
 pub mod prompt;
@@ -90,6 +93,9 @@ pub enum Command {
     /// An org's people and their roles
     #[command(subcommand)]
     Member(member::Command),
+    /// Groups of members, which a policy names as @NAME
+    #[command(subcommand)]
+    Group(group::Command),
     /// Make a connect code, which links a chat account to a member
     Code(link::CodeCommand),
     /// Make a link that signs someone in to the web console

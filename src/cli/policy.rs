@@ -50,10 +50,10 @@ pub struct Set {
     /// How many people must say YES to a write, the requester among them
     #[arg(long, value_name = "N")]
     approvals: Option<u32>,
-    /// Who may be the others: a role, or names between commas [default: admin]
+    /// Who may be the others: a role, or names and @groups between commas [default: admin]
     #[arg(long, value_name = "WHO")]
     seconders: Option<String>,
-    /// Who may call it at all, reads too: a role, or names between commas [default: viewer]
+    /// Who may call it at all, reads too: a role, or names and @groups between commas [default: viewer]
     #[arg(long, value_name = "WHO")]
     callers: Option<String>,
     /// How long it waits for the others [default: 4h], or for the requester where there are none

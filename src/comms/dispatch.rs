@@ -17,7 +17,7 @@ use super::{
     failures::TurnFailure,
     hints,
     inbox::ReceivedEvent,
-    pieces,
+    newcomers, pieces,
     services::Services,
     stop,
     turn::ChatTurn,
@@ -40,8 +40,12 @@ pub async fn handle(
     {
         return Ok(());
     }
+    if turn.identity.speaker().is_none() && Box::pin(newcomers::admit(&turn, event)).await? {
+        let again = ChatTurn::begin(services, turn.conversation, turn.reply_token);
+        turn = Box::pin(again).await?;
+    }
     if turn.identity.members.is_empty() {
-        return Box::pin(hints::tell_stranger(&turn, lease)).await;
+        return Box::pin(newcomers::answer(&turn, commands, event, lease)).await;
     }
     if received.interrupted.is_some() || !received.stopped.is_empty() {
         stop::end_standing_yes(&turn).await?;
@@ -82,7 +86,7 @@ async fn handle_message(
         }
     }
     let Some(member) = turn.identity.speaker() else {
-        return Box::pin(hints::tell_stranger(turn, lease)).await;
+        return Box::pin(newcomers::answer(turn, commands, &received.event, lease)).await;
     };
     if turn.identity.last_spoken != Some(member.org.id) {
         Box::pin(enter_org(turn, member)).await?;

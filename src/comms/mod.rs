@@ -15,6 +15,7 @@ mod ask_agent;
 mod attachments;
 mod commands;
 mod connect;
+mod deactivation;
 mod dispatch;
 mod failures;
 mod hints;
@@ -22,6 +23,7 @@ mod inbox;
 mod intake;
 mod moved_room;
 mod names;
+mod newcomers;
 mod pieces;
 mod quotes;
 mod read_room;
@@ -38,7 +40,7 @@ use assent_base::error::Result;
 use assent_core::{
     delivery::{Intake, RunningBot},
     jobs::{Lease, Runner, Worker},
-    tenancy::BotId,
+    tenancy::{Account, BotId},
 };
 use assent_gate::Resume;
 use assent_store::Tx;
@@ -96,6 +98,11 @@ impl Intake for Comms {
         };
         written::normalise(&self.commands, &mut message, false);
         answers::reply_in(&message).is_some()
+    }
+
+    async fn account_deactivated(&self, on: &RunningBot, account: &Account) -> Result<()> {
+        let services = &self.services;
+        deactivation::unlink(&services.store, &services.outbox, &on.bot, account).await
     }
 
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {

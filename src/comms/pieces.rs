@@ -147,6 +147,7 @@ pub fn join(commands: &Commands, received: &ReceivedEvent) -> Option<Message> {
         whole.secondhand |= piece.secondhand;
         whole.attachments.extend(piece.attachments);
         whole.quoted.extend(piece.quoted);
+        whole.mentions.extend(piece.mentions);
     }
     written::normalise(commands, &mut whole, received.event.direct);
     Some(whole)

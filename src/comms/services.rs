@@ -14,6 +14,7 @@ use assent_store::{Limiter, Store};
 use url::Url;
 
 use super::failures::TurnFailures;
+use crate::removal::Removals;
 
 /// The parts of a node that chat uses.
 pub struct Services {
@@ -25,6 +26,7 @@ pub struct Services {
     pub gate: Gate,
     pub inventory: Arc<Inventory>,
     pub agent: Arc<Agent>,
+    pub removals: Removals,
     pub limits: LimitsConfig,
     pub limiter: Limiter,
     pub failures: TurnFailures,

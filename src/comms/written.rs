@@ -101,7 +101,7 @@ fn without_language(code: &str) -> &str {
 }
 
 /// The ASCII character of which this is the full-width form, or else the character itself.
-fn narrow(c: char) -> char {
+pub fn narrow(c: char) -> char {
     const OFFSET: u32 = '！' as u32 - '!' as u32;
     match c {
         '！'..='～' => char::from_u32(u32::from(c) - OFFSET).unwrap_or(c),

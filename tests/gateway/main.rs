@@ -29,6 +29,7 @@ mod limits;
 mod losses;
 mod outside_chat;
 mod parsers;
+mod people;
 mod policy;
 mod property;
 mod scripts;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use assent_adapter::{Content, Error, ErrorKind, Host, Inbound, Result, RoomId};
+use assent_adapter::{AccountId, Content, Error, ErrorKind, Host, Inbound, Result, RoomId};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
@@ -18,6 +18,7 @@ struct Record {
     chatter: Vec<Inbound>,
     values: HashMap<String, String>,
     moves: Vec<(RoomId, RoomId)>,
+    deactivated: Vec<AccountId>,
     refusing: bool,
     refusals: usize,
     connections: usize,
@@ -36,6 +37,10 @@ impl RecordingHost {
 
     pub fn moves(&self) -> Vec<(RoomId, RoomId)> {
         self.0.borrow().moves.clone()
+    }
+
+    pub fn deactivated(&self) -> Vec<AccountId> {
+        self.0.borrow().deactivated.clone()
     }
 
     pub fn connections(&self) -> usize {
@@ -115,6 +120,12 @@ impl Host for RecordingHost {
 
     async fn room_moved(&self, from: RoomId, to: RoomId) -> Result<()> {
         self.0.send_modify(|record| record.moves.push((from, to)));
+        Ok(())
+    }
+
+    async fn account_deactivated(&self, account: AccountId) -> Result<()> {
+        self.0
+            .send_modify(|record| record.deactivated.push(account));
         Ok(())
     }
 

@@ -7,8 +7,8 @@ use http::HeaderMap;
 use crate::{
     capabilities::Capabilities,
     error::{Error, Result},
-    ids::{AccountId, MessageId, Place, ReplyToken, RoomId},
-    inbound::{Attachment, Inbound, Quote},
+    ids::{AccountId, MessageId, Place, ReplyToken, RoomId, WorkspaceId},
+    inbound::{AccountInfo, Attachment, Inbound, Quote},
     outbound::{BatchItem, Envelope, File, Outbound, Part, Sent, Stream, Text},
 };
 
@@ -153,6 +153,18 @@ pub trait Adapter: Send + Sync {
 
     /// Finds or starts a chat that holds only this person and the bot.
     async fn open_direct(&self, account: &AccountId) -> Result<Place>;
+
+    /// Asks the platform about an account, where its events leave that out.
+    async fn account_info(&self, _account: &AccountId) -> Result<AccountInfo> {
+        Ok(AccountInfo::default())
+    }
+
+    /// Whether the account is a person who is a full member of the workspace: no guest, no bot, and
+    /// nobody from another organisation. Where in doubt, it is not. Required if
+    /// [`Platform::workspace`](crate::Platform::workspace) names one.
+    async fn is_full_member(&self, _account: &AccountId, _of: &WorkspaceId) -> Result<bool> {
+        Err(Error::unsupported("tell who belongs to a team"))
+    }
 
     /// Fetches a received file. A file of more than `limit` bytes must be refused without being
     /// read whole, as [`read_limited`](crate::read_limited) does.

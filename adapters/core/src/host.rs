@@ -3,7 +3,11 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{error::Result, ids::RoomId, inbound::Inbound};
+use crate::{
+    error::Result,
+    ids::{AccountId, RoomId},
+    inbound::Inbound,
+};
 
 /// The gateway, as one bot sees it. Every error from it has the kind
 /// [`NotStored`](crate::ErrorKind::NotStored).
@@ -31,6 +35,10 @@ pub trait Host: Send + Sync {
 
     /// Reports that a room has a new id, so that what the gateway knows of the room follows it.
     async fn room_moved(&self, from: RoomId, to: RoomId) -> Result<()>;
+
+    /// Reports that the platform has closed a person's account. Once this returns `Ok`, the account
+    /// is nobody's.
+    async fn account_deactivated(&self, account: AccountId) -> Result<()>;
 
     /// Reports that the connection is up. The gateway works out every other [`Health`] from the
     /// errors that the adapter returns.

@@ -32,6 +32,10 @@ opaque_id!(
     AccountId
 );
 opaque_id!(
+    /// A Slack workspace or a Discord server: the people whom one team has admitted.
+    WorkspaceId
+);
+opaque_id!(
     /// A direct chat, group or channel.
     RoomId
 );

@@ -80,6 +80,30 @@ pub struct Message {
     /// Set if more may follow that belongs to the same request.
     #[serde(default)]
     pub piece: Option<Piece>,
+    /// Each mention in the text of someone other than this bot. The author of a message that it
+    /// only replies to is not among them.
+    #[serde(default)]
+    pub mentions: Vec<Mention>,
+}
+
+/// One mention of a person, or of a set of people such as `@here`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mention {
+    /// `None` for a set of people, and where the platform does not tell whose account it is.
+    pub id: Option<AccountId>,
+    /// What that person calls themselves, which proves nothing.
+    pub name: Option<String>,
+    /// The words that stand for it in [`Message::text`]. Empty if they are not known.
+    pub text: String,
+}
+
+/// What a platform tells of an account when it is asked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AccountInfo {
+    /// What its owner calls themselves, which proves nothing.
+    pub name: Option<String>,
+    /// No person would read a direct message to it, even if the platform accepted one.
+    pub is_unreachable: bool,
 }
 
 /// What is known of the message that an edit changes.

@@ -177,9 +177,12 @@ pub use capabilities::{Capabilities, Transport};
 pub use download::read_limited;
 pub use error::{Error, ErrorKind, Result, unless_refused};
 pub use host::{Health, Host};
-pub use ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId};
+pub use ids::{
+    AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId, WorkspaceId,
+};
 pub use inbound::{
-    Attachment, Content, Edit, Inbound, Message, Piece, Press, Quote, Sender, mention_name,
+    AccountInfo, Attachment, Content, Edit, Inbound, Mention, Message, Piece, Press, Quote, Sender,
+    mention_name,
 };
 pub use network::{AddressGuard, Network};
 pub use outbound::{

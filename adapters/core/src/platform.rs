@@ -9,9 +9,9 @@ use url::Url;
 use crate::{
     adapter::Adapter,
     capabilities::Transport,
-    error::Result,
+    error::{Error, Result},
     host::Host,
-    ids::AccountId,
+    ids::{AccountId, WorkspaceId},
     settings::{Setting, Settings},
 };
 
@@ -40,6 +40,14 @@ pub trait Platform: Send + Sync {
     /// answered after the backup was made.
     fn cursor_key(&self, _profile: &Profile) -> Option<String> {
         None
+    }
+
+    /// The workspace whose full members may join through this bot. `typed` is the id that the
+    /// operator gave, if they gave one.
+    fn workspace(&self, _profile: &Profile, _typed: Option<&str>) -> Result<WorkspaceId> {
+        Err(Error::unsupported(
+            "tell who belongs to a team, so each person must ask with /join",
+        ))
     }
 
     /// A link that opens a chat with the bot. Where the platform allows, it also fills in the

@@ -3,9 +3,9 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound, MenuCommand,
-    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text, Transport,
-    markdown,
+    AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound,
+    MenuCommand, MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text,
+    Transport, WorkspaceId, markdown, unless_refused,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -20,7 +20,7 @@ use crate::{
     gateway, outbound,
     route::Route,
     state::BotState,
-    wire::WithId,
+    wire::{Member, User, WithId, parse_id},
 };
 
 pub struct Bot {
@@ -117,6 +117,24 @@ impl Adapter for Bot {
         let chat: WithId<ChannelId> = fetch(request).await?;
         self.state.progress.note_direct_chat(chat.id).await?;
         Ok(Place::room(chat.id))
+    }
+
+    async fn account_info(&self, account: &AccountId) -> Result<AccountInfo> {
+        let user_id = parse_id(account.as_str())?;
+        let user: User = self.state.api.get(Route::User { user_id }).await?;
+        Ok(AccountInfo {
+            name: Some(user.name()),
+            is_unreachable: user.bot,
+        })
+    }
+
+    async fn is_full_member(&self, account: &AccountId, of: &WorkspaceId) -> Result<bool> {
+        let route = Route::GuildMember {
+            guild_id: parse_id(of.as_str())?,
+            user_id: parse_id(account.as_str())?,
+        };
+        let member = unless_refused(self.state.api.get::<Member>(route).await)?;
+        Ok(member.is_some_and(|member| member.is_full()))
     }
 
     async fn download(&self, attachment: &Attachment, limit: u64) -> Result<Bytes> {

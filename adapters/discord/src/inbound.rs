@@ -151,6 +151,7 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
             .or(replied_to),
         attachments: files.map(context::attachment).collect(),
         piece: is_only_forward.then_some(Piece::Forward),
+        mentions: text::mentions(&body.content, bot.me, &message.mentions, &roles),
         ..Message::default()
     }))
 }
@@ -170,7 +171,7 @@ pub async fn interaction(bot: &BotState, interaction: &Interaction) -> Result<()
 /// NO or a freeze among those, so it is only acknowledged, and returned to be stored in its turn.
 pub async fn early_interaction(bot: &BotState, pressed: &Interaction) -> Result<Option<Inbound>> {
     let is_yes = matches!(
-        read_interaction(pressed),
+        read_interaction(bot, pressed),
         Some((Content::Press(press), _)) if press.verdict == Verdict::Yes
     );
     if !is_yes {
@@ -186,7 +187,7 @@ async fn interaction_event(bot: &BotState, interaction: &Interaction) -> Result<
         .as_ref()
         .map(|member| &member.user)
         .or(interaction.user.as_ref());
-    let (Some(user), Some((content, _))) = (user, read_interaction(interaction)) else {
+    let (Some(user), Some((content, _))) = (user, read_interaction(bot, interaction)) else {
         return Ok(None);
     };
     if let Some(channel) = &interaction.channel {
@@ -211,7 +212,7 @@ async fn interaction_event(bot: &BotState, interaction: &Interaction) -> Result<
 }
 
 async fn acknowledge(bot: &BotState, interaction: &Interaction) {
-    let Some((_, answer)) = read_interaction(interaction) else {
+    let Some((_, answer)) = read_interaction(bot, interaction) else {
         return;
     };
     let route = Route::InteractionResponse {
@@ -226,7 +227,10 @@ async fn acknowledge(bot: &BotState, interaction: &Interaction) {
 }
 
 /// Returns what an interaction says, and the acknowledgement to send for it.
-fn read_interaction(interaction: &Interaction) -> Option<(Content, CreateInteractionResponse)> {
+fn read_interaction(
+    bot: &BotState,
+    interaction: &Interaction,
+) -> Option<(Content, CreateInteractionResponse)> {
     let data = &interaction.data;
     match interaction.kind {
         InteractionType::Component => {
@@ -248,17 +252,26 @@ fn read_interaction(interaction: &Interaction) -> Option<(Content, CreateInterac
         InteractionType::Command => {
             let name = data["name"].as_str()?;
             let arguments = data["options"][0]["value"].as_str().unwrap_or_default();
-            let text = format!("/{name} {arguments}").trim().to_owned();
+            let people = mentioned_people(data);
+            let typed = format!("/{name} {arguments}");
             let message = Message {
                 order: order(interaction.id.get()),
-                text,
+                text: text::readable(typed.trim(), &people, &[]),
                 mentioned: true,
+                mentions: text::mentions(arguments, bot.me, &people, &[]),
                 ..Message::default()
             };
             Some((Content::Message(message), outbound::command_received(name)))
         }
         _ => None,
     }
+}
+
+/// The people whom a command's arguments mention.
+fn mentioned_people(data: &Value) -> Vec<User> {
+    let by_id = data["resolved"]["users"].as_object();
+    let users = by_id.into_iter().flat_map(|users| users.values());
+    users.cloned().filter_map(parse).collect()
 }
 
 async fn place(

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use assent_adapter::{
     AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
-    Transport,
+    Transport, WorkspaceId,
 };
 use async_trait::async_trait;
-use serenity::all::{CreateBotAuthParameters, Permissions, Scope};
+use serenity::all::{CreateBotAuthParameters, GuildId, Permissions, Scope};
 
 use crate::{
     api::Api,
@@ -125,6 +125,13 @@ impl Platform for Discord {
             state,
             commands: setup.commands,
         }))
+    }
+
+    /// Anyone may be able to add the bot to a server of their own, so one must be named.
+    fn workspace(&self, _profile: &Profile, typed: Option<&str>) -> Result<WorkspaceId> {
+        let why = "name the Discord server with --server ID (Copy Server ID, in Developer Mode)";
+        let typed = typed.ok_or_else(|| Error::new(ErrorKind::BadSettings, why))?;
+        parse_id::<GuildId>(typed.trim()).map(WorkspaceId::new)
     }
 
     fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {

@@ -1,6 +1,6 @@
 //! The endpoints of Discord's REST API that assent calls.
 
-use serenity::all::{ApplicationId, ChannelId, GuildId, InteractionId, MessageId};
+use serenity::all::{ApplicationId, ChannelId, GuildId, InteractionId, MessageId, UserId};
 
 /// An endpoint, with the ids in its path.
 #[derive(Clone, Copy)]
@@ -29,6 +29,10 @@ pub enum Route<'a> {
     GuildChannels {
         guild_id: GuildId,
     },
+    GuildMember {
+        guild_id: GuildId,
+        user_id: UserId,
+    },
     GuildRoles {
         guild_id: GuildId,
     },
@@ -44,6 +48,9 @@ pub enum Route<'a> {
         message_id: MessageId,
     },
     Oauth2ApplicationCurrent,
+    User {
+        user_id: UserId,
+    },
     UserMe,
     UserMeDmChannels,
     UserMeGuilds,
@@ -71,6 +78,9 @@ impl Route<'_> {
             } => format!("channels/{channel_id}/messages/{message_id}/threads"),
             Self::GatewayBot => "gateway/bot".to_owned(),
             Self::GuildChannels { guild_id } => format!("guilds/{guild_id}/channels"),
+            Self::GuildMember { guild_id, user_id } => {
+                format!("guilds/{guild_id}/members/{user_id}")
+            }
             Self::GuildRoles { guild_id } => format!("guilds/{guild_id}/roles"),
             Self::GuildThreadsActive { guild_id } => format!("guilds/{guild_id}/threads/active"),
             Self::InteractionResponse {
@@ -78,6 +88,7 @@ impl Route<'_> {
                 token,
             } => format!("interactions/{interaction_id}/{token}/callback"),
             Self::Oauth2ApplicationCurrent => "oauth2/applications/@me".to_owned(),
+            Self::User { user_id } => format!("users/{user_id}"),
             Self::UserMe => "users/@me".to_owned(),
             Self::UserMeDmChannels => "users/@me/channels".to_owned(),
             Self::UserMeGuilds => "users/@me/guilds".to_owned(),

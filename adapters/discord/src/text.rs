@@ -1,6 +1,6 @@
 //! Discord's encodings of text, turned back into what a person sees.
 
-use assent_adapter::mention_name;
+use assent_adapter::{AccountId, Mention, mention_name};
 use serenity::all::UserId;
 
 use crate::wire::{Message, Role, User};
@@ -23,6 +23,32 @@ pub fn typed_text(message: &Message, me: UserId, roles: &[Role]) -> (String, boo
     }
     let mentioned = text != source;
     (readable(text.trim(), &message.mentions, roles), mentioned)
+}
+
+/// The mentions in a text of anyone but the bot, each as [`readable`] writes it. Discord's own list
+/// also holds the author of a message that is only replied to.
+pub fn mentions(source: &str, me: UserId, people: &[User], roles: &[Role]) -> Vec<Mention> {
+    let mention = |piece: &str| {
+        let (token, _) = piece.split_once('>')?;
+        let target = token.strip_prefix('@')?;
+        let text = readable(&format!("<{token}>"), people, roles);
+        if let Some(id) = target.strip_prefix('&') {
+            let is_own = |role: &Role| role.id.to_string() == id && role.belongs_to(me);
+            return (!roles.iter().any(is_own)).then_some(Mention {
+                id: None,
+                name: None,
+                text,
+            });
+        }
+        let id: UserId = target.trim_start_matches('!').parse().ok()?;
+        let person = people.iter().find(|person| person.id == id);
+        (id != me).then(|| Mention {
+            id: Some(AccountId::new(id)),
+            name: person.map(User::name),
+            text,
+        })
+    };
+    source.split('<').skip(1).filter_map(mention).collect()
 }
 
 /// Writes each `<…>` that Discord draws as a name, an emoji or a link as it is drawn.

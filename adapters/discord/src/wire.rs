@@ -169,4 +169,17 @@ pub struct Interaction {
 #[derive(Deserialize)]
 pub struct Member {
     pub user: User,
+    /// They have yet to accept the server's rules.
+    #[serde(default)]
+    pending: bool,
+    #[serde(default)]
+    flags: u64,
+}
+
+impl Member {
+    /// Whether it is a person whom the server has admitted in full.
+    pub fn is_full(&self) -> bool {
+        const IS_GUEST: u64 = 1 << 4;
+        !self.user.bot && !self.pending && self.flags & IS_GUEST == 0
+    }
 }

@@ -33,6 +33,12 @@ pub struct BotInfo {
     pub basic_id: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UserProfile {
+    pub display_name: String,
+}
+
 impl Api {
     pub fn new(settings: &Settings) -> Result<Self> {
         let token = settings.require("access_token")?.to_owned();
@@ -61,6 +67,18 @@ impl Api {
 
     pub async fn info(&self) -> Result<BotInfo> {
         read(send(self.request(API_HOST, Method::GET, "info")).await?).await
+    }
+
+    /// It is refused for someone who has not added the bot, or has blocked it.
+    pub async fn profile(&self, user: &str) -> Result<UserProfile> {
+        if !user.chars().all(|c| c.is_ascii_alphanumeric()) {
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "that is not a LINE user's id",
+            ));
+        }
+        let request = self.request(API_HOST, Method::GET, &format!("profile/{user}"));
+        read(send(request).await?).await
     }
 
     /// Makes a call whose result is of no interest.

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, BatchItem, BotSetup, Capabilities, Content, Envelope, File,
-    Host, Inbound, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text, Transport,
-    Webhook, markdown,
+    AccountId, AccountInfo, Adapter, Attachment, BatchItem, BotSetup, Capabilities, Content,
+    Envelope, File, Host, Inbound, Outbound, Part, Place, Quote, ReplyToken, Result, Sent, Text,
+    Transport, Webhook, markdown, unless_refused,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -139,6 +139,16 @@ impl Adapter for Bot {
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
         Ok(Place::room(account))
+    }
+
+    /// LINE accepts a push to someone who has not added the bot, and then drops it. Only their
+    /// missing profile shows that.
+    async fn account_info(&self, account: &AccountId) -> Result<AccountInfo> {
+        let profile = unless_refused(self.api.profile(account.as_str()).await)?;
+        Ok(AccountInfo {
+            is_unreachable: profile.is_none(),
+            name: profile.map(|profile| profile.display_name),
+        })
     }
 
     async fn download(&self, attachment: &Attachment, limit: u64) -> Result<Bytes> {

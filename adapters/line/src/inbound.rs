@@ -1,7 +1,7 @@
 //! Turns LINE's webhook events into the gateway's.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Message, MessageId,
+    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Mention, Message, MessageId,
     MessageOrder, Piece, Place, Press, Quote, ReplyToken, Sender,
 };
 use serde::Deserialize;
@@ -39,7 +39,7 @@ struct WireMessage {
     kind: String,
     #[serde(default)]
     text: String,
-    mention: Option<Mention>,
+    mention: Option<WireMentions>,
     quote_token: Option<String>,
     quoted_message_id: Option<MessageId>,
     content_provider: Option<ContentProvider>,
@@ -58,7 +58,7 @@ struct ImageSet {
 }
 
 #[derive(Deserialize)]
-struct Mention {
+struct WireMentions {
     mentionees: Vec<Mentionee>,
 }
 
@@ -70,6 +70,21 @@ struct Mentionee {
     length: usize,
     #[serde(default)]
     is_self: bool,
+    /// Left out for `@All`, and for someone who has not let bots see their profile.
+    user_id: Option<AccountId>,
+}
+
+impl Mentionee {
+    /// The mention, as it stands in this text.
+    fn in_text(&self, text: &str) -> Mention {
+        let units = text.encode_utf16().skip(self.index).take(self.length);
+        let words = String::from_utf16_lossy(&units.collect::<Vec<_>>());
+        Mention {
+            id: self.user_id.clone(),
+            name: words.strip_prefix('@').map(str::to_owned),
+            text: words,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -155,12 +170,9 @@ impl WireMessage {
             }
             _ => return Content::Chatter,
         };
-        let bot_mentions: Vec<_> = self
-            .mention
-            .iter()
-            .flat_map(|all| &all.mentionees)
-            .filter(|one| one.is_self)
-            .collect();
+        let mentionees = self.mention.iter().flat_map(|all| &all.mentionees);
+        let (bot_mentions, others): (Vec<_>, Vec<_>) = mentionees.partition(|one| one.is_self);
+        let mentions = others.iter().map(|one| one.in_text(&self.text)).collect();
         Content::Message(Message {
             id: Some(MessageId::new(self.id)),
             order: Some(order),
@@ -176,6 +188,7 @@ impl WireMessage {
                 ..Quote::default()
             }),
             attachments,
+            mentions,
             piece: self
                 .image_set
                 .map(|ImageSet { id, index, total }| Piece::Album { id, index, total }),

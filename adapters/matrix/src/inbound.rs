@@ -170,6 +170,7 @@ async fn message(room: &Room, event: &Event) -> Result<Option<Message>> {
         secondhand,
         reply_to,
         attachments: attachment.into_iter().collect(),
+        mentions: mention::of_others(event, bot),
         ..Message::default()
     }))
 }

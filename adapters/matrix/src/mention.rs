@@ -1,7 +1,8 @@
-//! Finds the bot's name in a message. Clients write a mention in the plain body as its label alone,
-//! as a Markdown link, or as the full id.
+//! Finds the mentions in a message. Clients write one in the plain body as its label alone, as a
+//! Markdown link, or as the full id.
 
-use matrix_sdk::ruma::{MatrixToUri, UserId, matrix_uri::MatrixId};
+use assent_adapter::{AccountId, Mention};
+use matrix_sdk::ruma::{MatrixToUri, OwnedUserId, UserId, matrix_uri::MatrixId};
 
 use crate::event::Event;
 
@@ -9,7 +10,7 @@ use crate::event::Event;
 pub fn strip(event: &Event, bot: &UserId, display_name: Option<&str>) -> Option<String> {
     let body = event.body();
     let mut spellings = Vec::new();
-    if let Some((address, label)) = pill(event.html(), bot) {
+    if let Some(Pill { address, label, .. }) = pills(event.html()).find(|pill| pill.user == bot) {
         spellings.extend([format!("[{label}]({address})"), format!("@{label}"), label]);
     }
     spellings.extend([bot.to_string(), format!("@{}", bot.localpart())]);
@@ -31,21 +32,80 @@ pub fn is_listed(event: &Event, bot: &UserId) -> bool {
         .is_some_and(|ids| ids.iter().any(|id| id == bot.as_str()))
 }
 
-/// The address and label of a link to the bot.
-fn pill<'a>(html: &'a str, bot: &UserId) -> Option<(&'a str, String)> {
-    html.split("href=\"").skip(1).find_map(|link| {
+/// Each mention of anyone but the bot. The client's own list is not used, since it also holds the
+/// author of a message that is only replied to.
+pub fn of_others(event: &Event, bot: &UserId) -> Vec<Mention> {
+    /// A body is searched once for each.
+    const MAX_PILLS: usize = 200;
+    let body = event.body();
+    let mut mentions = Vec::new();
+    let mut linked = Vec::new();
+    for Pill {
+        user,
+        address,
+        label,
+    } in pills(event.html()).take(MAX_PILLS)
+    {
+        let spellings = [
+            format!("[{label}]({address})"),
+            user.to_string(),
+            label.clone(),
+        ];
+        let text = spellings.into_iter().find(|it| body.contains(it.as_str()));
+        let name = if label == user.as_str() {
+            user.localpart()
+        } else {
+            &label
+        };
+        mentions.push(mention(&user, name, text.unwrap_or_default()));
+        linked.push(user);
+    }
+    for word in body.split_whitespace().filter(|word| word.starts_with('@')) {
+        let word = word.trim_end_matches([',', '.', ':', ';', '?', '!']);
+        if let Ok(user) = UserId::parse(word)
+            && !linked.contains(&user)
+        {
+            mentions.push(mention(&user, user.localpart(), word.to_owned()));
+        }
+    }
+    let bot = Some(AccountId::new(bot));
+    mentions.retain(|mention| mention.id != bot);
+    mentions
+}
+
+fn mention(user: &UserId, name: &str, text: String) -> Mention {
+    Mention {
+        id: Some(AccountId::new(user)),
+        name: Some(name.to_owned()),
+        text,
+    }
+}
+
+/// A link to a person, which clients draw as a mention.
+struct Pill<'a> {
+    user: OwnedUserId,
+    address: &'a str,
+    label: String,
+}
+
+fn pills(html: &str) -> impl Iterator<Item = Pill<'_>> {
+    html.split("href=\"").skip(1).filter_map(|link| {
         let (address, rest) = link.split_once('"')?;
         let (label, _) = rest.split_once('>')?.1.split_once("</a>")?;
-        let to_bot =
-            matches!(MatrixToUri::parse(address).ok()?.id(), MatrixId::User(user) if user == bot);
-        to_bot.then(|| {
-            (
-                address,
-                label
-                    .replace("&lt;", "<")
-                    .replace("&gt;", ">")
-                    .replace("&amp;", "&"),
-            )
+        let MatrixId::User(user) = MatrixToUri::parse(address).ok()?.id().clone() else {
+            return None;
+        };
+        let label = label
+            .replace("&lt;", "<")
+            .replace("&gt;", ">")
+            .replace("&quot;", "\"")
+            .replace("&#39;", "'")
+            .replace("&#x27;", "'")
+            .replace("&amp;", "&");
+        Some(Pill {
+            user,
+            address,
+            label,
         })
     })
 }

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File, Host, Inbound,
-    MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Settings, Stream,
-    Text, Transport, Webhook, markdown,
+    AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File,
+    Host, Inbound, MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent,
+    Settings, Stream, Text, Transport, Webhook, WorkspaceId, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use slack_morphism::signature_verifier::SlackEventSignatureVerifier;
 
 use crate::{
+    accounts,
     api::{Api, field},
     context, dialect, files,
     inbound::{self, BotIdentity, SlashCommand},
@@ -60,6 +61,9 @@ impl Bot {
         }
         if inbound::is_revocation(&payload) {
             self.check_token().await;
+        }
+        if let Some(account) = inbound::deactivated_account(&self.me, &payload) {
+            self.host.account_deactivated(account).await?;
         }
         if let Some(mut event) = inbound::event(&self.me, &payload) {
             event.reply_token = Question::from_payload(&payload).map(|it| it.to_token());
@@ -226,6 +230,16 @@ impl Adapter for Bot {
             .call("conversations.open", json!({ "users": account }))
             .await?;
         field(&answer, "/channel/id").map(Place::room)
+    }
+
+    async fn account_info(&self, account: &AccountId) -> Result<AccountInfo> {
+        let user = accounts::user(&self.api, account.as_str()).await?;
+        Ok(accounts::info(&user))
+    }
+
+    async fn is_full_member(&self, account: &AccountId, of: &WorkspaceId) -> Result<bool> {
+        let user = accounts::user(&self.api, account.as_str()).await?;
+        Ok(accounts::is_full_member(&user, of, &self.me.installation))
     }
 
     async fn download(&self, attachment: &Attachment, limit: u64) -> Result<Bytes> {

@@ -1,12 +1,12 @@
 //! Turns Slack's payloads into events.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Message, MessageId,
+    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Mention, Message, MessageId,
     MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, TopicId,
 };
 use serde_json::Value;
 
-use crate::text;
+use crate::{accounts, text};
 
 const SYSTEM_ACCOUNTS: [&str; 2] = ["USLACKBOT", "USLACK"];
 /// Slack splits a text at about 4,000 characters, or at a line break before that.
@@ -51,6 +51,11 @@ pub fn is_revocation(payload: &Value) -> bool {
     let event = &payload["event"];
     event["type"] == "app_uninstalled"
         || (event["type"] == "tokens_revoked" && event["tokens"]["bot"][0].is_string())
+}
+
+/// The account that a payload for this bot says has been deactivated.
+pub fn deactivated_account(me: &BotIdentity, payload: &Value) -> Option<AccountId> {
+    accounts::deactivated(&payload["event"]).filter(|_| is_for(me, payload))
 }
 
 /// A mention comes both as `app_mention` and as `message`, and either may be the one that is kept.
@@ -128,6 +133,7 @@ fn written_by_person(me: &BotIdentity, event: &Value, ts: &str) -> Message {
         reply_to: shared.next(),
         attachments,
         quoted: shared.chain(linked).collect(),
+        mentions: text::mentions(event["text"].as_str().unwrap_or_default(), &me.user),
         ..Message::default()
     }
 }
@@ -189,6 +195,7 @@ pub struct SlashCommand<'a> {
     pub typed_in: &'a str,
     trigger: &'a str,
     text: &'a str,
+    mentions: Vec<Mention>,
 }
 
 /// Returns `None` unless the payload is a slash command for this bot.
@@ -197,6 +204,7 @@ pub fn command<'a>(me: &BotIdentity, payload: &'a Value) -> Option<SlashCommand<
         return None;
     }
     let name = payload["user_name"].as_str().map(str::to_owned);
+    let typed = payload["text"].as_str().unwrap_or_default();
     Some(SlashCommand {
         sender: Sender {
             id: AccountId::new(payload["user_id"].as_str()?),
@@ -204,7 +212,8 @@ pub fn command<'a>(me: &BotIdentity, payload: &'a Value) -> Option<SlashCommand<
         },
         typed_in: payload["channel_id"].as_str()?,
         trigger: payload["trigger_id"].as_str()?,
-        text: payload["text"].as_str().unwrap_or_default(),
+        text: typed,
+        mentions: text::mentions(typed, &me.user),
     })
 }
 
@@ -216,6 +225,7 @@ impl SlashCommand<'_> {
         let message = Message {
             text,
             mentioned: true,
+            mentions: self.mentions,
             ..Message::default()
         };
         inbound(

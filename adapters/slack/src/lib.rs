@@ -15,6 +15,7 @@
 //! slack-morphism builds the requests and checks signatures. Events are read from their JSON,
 //! because its types leave out which installation an event is for and whether a bot wrote it.
 
+mod accounts;
 mod api;
 mod bot;
 mod context;

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use assent_adapter::mention_name;
 use futures::future::join_all;
-use serde_json::json;
 
-use crate::api::Api;
+use crate::{accounts, api::Api};
 
 /// How many people are looked up for one message or thread. The rest keep their ids.
 const MAX_LOOKUPS: usize = 30;
@@ -62,14 +61,6 @@ fn is_user_id(word: &str) -> bool {
 }
 
 async fn look_up(api: &Api, id: &str) -> Option<(String, String)> {
-    let answer = api.call("users.info", json!({ "user": id })).await.ok()?;
-    let name = [
-        "/user/profile/display_name",
-        "/user/real_name",
-        "/user/name",
-    ]
-    .iter()
-    .filter_map(|field| answer.pointer(field)?.as_str())
-    .find(|name| !name.is_empty())?;
-    Some((id.to_owned(), name.to_owned()))
+    let user = accounts::user(api, id).await.ok()?;
+    Some((id.to_owned(), accounts::name(&user)?.to_owned()))
 }

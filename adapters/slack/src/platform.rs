@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use assent_adapter::{
     AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
-    Transport,
+    Transport, WorkspaceId,
 };
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -109,13 +109,7 @@ impl Platform for Slack {
     }
 
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
-        let unknown = || {
-            Error::new(
-                ErrorKind::BadSettings,
-                "the bot's workspace is not known: add the bot again",
-            )
-        };
-        let installation = detail(&setup.profile, "installation").ok_or_else(unknown)?;
+        let installation = installation(&setup.profile)?;
         Ok(Arc::new(Bot {
             api: Api::new(&setup.settings, "bot_token")?,
             source: EventSource::new(self.transport(&setup.settings)?, &setup.settings)?,
@@ -127,6 +121,20 @@ impl Platform for Slack {
         }))
     }
 
+    /// A bot that is installed for a whole Grid organisation may be given one of its workspaces.
+    fn workspace(&self, profile: &Profile, typed: Option<&str>) -> Result<WorkspaceId> {
+        let own = installation(profile)?;
+        let wanted = typed.map_or(own.clone(), |id| id.trim().to_uppercase());
+        let is_in_grid = own.starts_with('E')
+            && wanted.starts_with('T')
+            && wanted.chars().all(|c| c.is_ascii_alphanumeric());
+        if wanted != own && !is_in_grid {
+            let why = format!("this bot is installed in {own}; leave --server out");
+            return Err(Error::new(ErrorKind::BadSettings, why));
+        }
+        Ok(WorkspaceId::new(wanted))
+    }
+
     fn connect_link(&self, profile: &Profile, _code: &str) -> Option<String> {
         let app = detail(profile, "app")?;
         let team = detail(profile, "installation")?;
@@ -134,6 +142,15 @@ impl Platform for Slack {
             "https://slack.com/app_redirect?app={app}&team={team}"
         ))
     }
+}
+
+fn installation(profile: &Profile) -> Result<String> {
+    detail(profile, "installation").ok_or_else(|| {
+        Error::new(
+            ErrorKind::BadSettings,
+            "the bot's workspace is not known: add the bot again",
+        )
+    })
 }
 
 /// Reads a field of the JSON that `check` put in [`Profile::detail`].

@@ -1,5 +1,6 @@
 //! Slack's encodings of text, turned back into what a person sees.
 
+use assent_adapter::{AccountId, Mention};
 use serde_json::Value;
 
 /// Where blocks and attachments keep words, in the order shown.
@@ -56,6 +57,23 @@ pub fn typed_text(message: &Value, me: &str) -> (String, bool) {
         &text
     };
     (text.trim().to_owned(), mentioned)
+}
+
+/// The mentions in mrkdwn of anyone but the account `me`.
+pub fn mentions(source: &str, me: &str) -> Vec<Mention> {
+    const SETS: [&str; 4] = ["!here", "!channel", "!everyone", "!subteam^"];
+    let mention = |piece: &str| {
+        let (token, _) = piece.split_once('>')?;
+        let (target, label) = token.split_once('|').unwrap_or((token, ""));
+        let id = target.strip_prefix('@');
+        let is_set = SETS.iter().any(|set| target.starts_with(set));
+        (is_set || id.is_some_and(|id| id != me)).then(|| Mention {
+            id: id.map(AccountId::new),
+            name: (!label.is_empty()).then(|| readable(label)),
+            text: readable(&format!("<{token}>")),
+        })
+    };
+    source.split('<').skip(1).filter_map(mention).collect()
 }
 
 /// Drops the comma or colon after an opening mention, but not the colon that opens an emoji's name.

@@ -7,7 +7,7 @@ use assent_adapter::{
 use serde_json::Value;
 
 use crate::{
-    rich,
+    mentions, rich,
     wire::{self, Entity, Update, User},
 };
 
@@ -118,6 +118,7 @@ impl UpdateParser {
             reply_to: shared.or_else(|| self.quote(message)),
             attachments,
             piece: piece(message),
+            mentions: mentions::of_others(message, &self.profile),
             ..Message::default()
         }))
     }
@@ -166,7 +167,9 @@ impl UpdateParser {
                 author: earlier
                     .sender_chat
                     .as_ref()
-                    .map_or(earlier.from.as_ref().map(name), |chat| chat.title.clone()),
+                    .map_or(earlier.from.as_ref().map(User::name), |chat| {
+                        chat.title.clone()
+                    }),
                 account: earlier.from.as_ref().map(|user| AccountId::new(user.id)),
                 sent_at: Some(earlier.date).filter(|date| *date > 0),
                 ours: self.is_me(earlier.from.as_ref()),
@@ -270,15 +273,8 @@ fn author_of(message: &wire::Message) -> Author {
 fn person(user: &User) -> Option<Sender> {
     (!SHARED_ACCOUNTS.contains(&user.id)).then(|| Sender {
         id: AccountId::new(user.id),
-        name: Some(name(user)),
+        name: Some(user.name()),
     })
-}
-
-fn name(user: &User) -> String {
-    match &user.last_name {
-        Some(last_name) => format!("{} {last_name}", user.first_name),
-        None => user.first_name.clone(),
-    }
 }
 
 /// A message's text, with the entities that `replace` answers for replaced.

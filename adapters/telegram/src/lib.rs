@@ -16,6 +16,7 @@ mod bot;
 mod dialect;
 mod errors;
 mod inbound;
+mod mentions;
 mod outbound;
 mod platform;
 mod polling;

@@ -103,6 +103,15 @@ pub struct User {
     pub last_name: Option<String>,
 }
 
+impl User {
+    pub fn name(&self) -> String {
+        match &self.last_name {
+            Some(last_name) => format!("{} {last_name}", self.first_name),
+            None => self.first_name.clone(),
+        }
+    }
+}
+
 /// A marked stretch of a message's text, in UTF-16 units.
 #[derive(Deserialize)]
 pub struct Entity {

@@ -16,5 +16,7 @@ pub fn member(name: &str, role: Role) -> Member {
         name: name.to_owned(),
         role,
         timezone: None,
+        groups: Vec::new(),
+        is_confirmed: true,
     }
 }

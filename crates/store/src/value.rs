@@ -1,7 +1,7 @@
 //! How Rust values are stored. Columns are `BIGINT`, `DOUBLE PRECISION`, `BOOLEAN`, `TEXT` or
 //! `BYTEA`.
 
-use assent_adapter::{AccountId, MessageId, RoomId};
+use assent_adapter::{AccountId, MessageId, RoomId, WorkspaceId};
 use assent_base::error::{Error, Result};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Serialize, de::DeserializeOwned};
@@ -97,6 +97,7 @@ stored_as! { String, String, |text| text.as_str().to_sql(), Ok }
 stored_as! { AccountId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
 stored_as! { MessageId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
 stored_as! { RoomId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
+stored_as! { WorkspaceId, String, |id| id.as_str().to_sql(), |raw| Ok(Self::new(raw)) }
 stored_as! {
     Timestamp, i64,
     |time| time.as_microsecond(),

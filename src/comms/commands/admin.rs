@@ -5,15 +5,15 @@ use assent_core::{
     catalogue::Phrase,
     delivery::bots,
     say,
-    tenancy::{Role, links, members},
+    tenancy::{links, members},
 };
 use assent_gate::pack::CommandResponse;
 
 use super::context::BuiltInContext;
-use crate::admin::{self, Admin, Outcome, Requester};
+use crate::admin::{self, Admin, Requester};
 
 /// The command's sender, as the layer that changes settings sees them.
-fn sender<'a>(context: &'a BuiltInContext<'_>) -> Admin<'a> {
+pub fn sender<'a>(context: &'a BuiltInContext<'_>) -> Admin<'a> {
     let services = context.turn.services;
     let requester = Requester {
         gate: &services.gate,
@@ -22,40 +22,6 @@ fn sender<'a>(context: &'a BuiltInContext<'_>) -> Admin<'a> {
         is_operator: false,
     };
     Admin::member(context.store, &services.outbox, requester)
-}
-
-pub async fn invite(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
-    let (name, role) = name_and_role(context.rest);
-    if name.is_empty() {
-        return Err(context.wrong_usage());
-    }
-    let mut tx = context.store.begin().await?;
-    match admin::codes::invite_in(&sender(context), &mut tx, name, role).await? {
-        Outcome::Made(issued) => {
-            let bot = &context.turn.bot;
-            let code = issued.code.to_string();
-            let prefix = context.locale.command_prefix;
-            let instructions = context.text(issued.instructions());
-            let mut text = format!("{instructions}\n\n{prefix}connect {code}");
-            if let Some(link) = bot.platform.connect_link(&bot.bot.profile.0, &code) {
-                text.push_str(&format!("\n{link}"));
-            }
-            Ok(CommandResponse::Commit(tx, text))
-        }
-        Outcome::Waiting(action) => {
-            Ok(context.commit(tx, say::commands::invitation_needs_second(&action.id)))
-        }
-    }
-}
-
-/// A name may have spaces, so the last word is a role only if it is spelt like one.
-fn name_and_role(typed: &str) -> (&str, Option<Role>) {
-    if let Some((name, last_word)) = typed.rsplit_once(char::is_whitespace)
-        && let Ok(role) = last_word.parse()
-    {
-        return (name, Some(role));
-    }
-    (typed, None)
 }
 
 pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
@@ -79,10 +45,15 @@ pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
         if accounts.is_empty() {
             accounts.push(context.text(say::commands::not_connected()));
         }
+        let mut rights = vec![member.role.to_string()];
+        rights.extend(member.groups.iter().map(|group| format!("@{group}")));
+        if !member.is_confirmed {
+            rights.push(context.text(say::people::unconfirmed()));
+        }
         lines.push(format!(
             "• {} ({}): {}",
             member.name,
-            member.role,
+            rights.join(", "),
             accounts.join(", ")
         ));
     }

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use super::{
     account, admin, ai, approvals,
     context::{BuiltInContext, CommandInfo},
-    files, help, tools,
+    files, help, invite, people, tools,
 };
 
 pub type BuiltInHandler =
@@ -129,6 +129,7 @@ pub static OTHERS: &[BuiltInCommand] = &[
         Anyone,
         help::help
     ),
+    command!("join", "", say::people::about_join, Anyone, people::join),
     command!(
         "disconnect",
         "",
@@ -138,10 +139,24 @@ pub static OTHERS: &[BuiltInCommand] = &[
     ),
     command!(
         "invite",
-        "NAME [ROLE]",
+        "@PERSON… [ROLE] | NAME [ROLE]",
         say::commands::about_invite,
-        AdminsInPrivate,
-        admin::invite
+        Admins,
+        invite::invite
+    ),
+    command!(
+        "role",
+        "NAME ROLE",
+        say::people::about_role,
+        Admins,
+        people::role
+    ),
+    command!(
+        "remove",
+        "NAME",
+        say::people::about_remove,
+        Admins,
+        people::remove
     ),
     command!(
         "members",

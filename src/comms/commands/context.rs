@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use assent_adapter::Mention;
 use assent_core::catalogue::Phrase;
 use assent_gate::pack::{CommandContext, WhoMayUse};
 
@@ -20,6 +21,8 @@ pub struct CommandInfo {
 pub struct BuiltInContext<'a> {
     pub common: &'a CommandContext<'a>,
     pub turn: &'a ChatTurn<'a>,
+    /// The people whom the command's message mentions.
+    pub mentions: &'a [Mention],
     pub all_commands: &'a [CommandInfo],
 }
 

@@ -1,6 +1,6 @@
 //! Runs a command, and ends the turn with what it came to.
 
-use assent_adapter::{Attachment, Message};
+use assent_adapter::{Attachment, Mention, Message};
 use assent_agent::Input;
 use assent_base::{
     error::{Error, Result},
@@ -45,6 +45,7 @@ pub async fn run(
         turn,
         caller,
         attachments: &message.attachments,
+        mentions: &message.mentions,
     };
     let response = match respond(&chat, commands, typed).await {
         Ok(response) => response,
@@ -109,6 +110,7 @@ async fn respond(
             let context = BuiltInContext {
                 common: &context,
                 turn,
+                mentions: chat.mentions,
                 all_commands: commands.listed(),
             };
             (command.run)(&context).await
@@ -174,6 +176,7 @@ struct CommandChat<'a> {
     turn: &'a ChatTurn<'a>,
     caller: &'a Caller,
     attachments: &'a [Attachment],
+    mentions: &'a [Mention],
 }
 
 #[async_trait]

@@ -3,6 +3,7 @@
 
 mod answers;
 mod events;
+mod people;
 mod sessions;
 mod writing;
 

@@ -1,6 +1,7 @@
 //! The adapter against a double of its platform.
 
 mod hearing;
+mod people;
 mod speaking;
 
 use assent_contract::Rig;

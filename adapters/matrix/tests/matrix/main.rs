@@ -8,6 +8,7 @@ mod client;
 mod devices;
 mod encrypted;
 mod field_cases;
+mod people;
 mod relay;
 mod rendering;
 mod rooms;

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "this is test code")]
 
 mod events;
+mod people;
 mod progress;
 mod replies;
 mod transports;

@@ -3,6 +3,7 @@
 
 mod hearing;
 mod markdown;
+mod people;
 mod setup;
 mod speaking;
 

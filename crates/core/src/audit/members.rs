@@ -1,15 +1,16 @@
 //! Changes to an org's members, each together with its audit entry. They are here because `tenancy`
 //! lies below the log, and cannot write to it.
 
+use assent_adapter::AccountId;
 use assent_base::error::{Error, Result};
-use assent_store::{Store, Tx};
+use assent_store::{Reader, Store, Tx};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Actor, record};
+use super::{Actor, Stored, record};
 use crate::{
     say,
-    tenancy::{Member, Org, Role, codes, codes::Code, links, members, orgs, tokens},
+    tenancy::{Member, Org, OrgId, Role, codes, codes::Code, links, members, orgs, tokens},
 };
 
 /// Adds a member, in a transaction of its own.
@@ -60,6 +61,7 @@ pub async fn set_role_in(
     members::set_role(tx, member, role).await?;
     let changed = Member {
         role,
+        is_confirmed: true,
         ..member.clone()
     };
     record_member(tx, by, "member.changed", &changed).await?;
@@ -91,6 +93,18 @@ pub async fn unlink(tx: &mut Tx, member: &Member, by: Actor<'_>) -> Result<u64> 
     let detail = json!({ "member": member.name, "tokens": revoked });
     record(tx, member.org.id, by, "link.removed", detail).await?;
     links::unlink_member(tx, member).await
+}
+
+/// Every account that the org's log says was linked, whether or not it still is.
+pub async fn accounts_ever_linked(db: &mut impl Reader, org: OrgId) -> Result<Vec<AccountId>> {
+    let select = db.sql("SELECT * FROM audit_log WHERE org_id = $1 AND event = 'link.added'");
+    let entries: Vec<Stored> = select.bind(org).all().await?;
+    let mut accounts = Vec::new();
+    for stored in entries {
+        let entry = stored.open(db.store().vault(), org)?;
+        accounts.extend(entry.detail["account"].as_str().map(AccountId::new));
+    }
+    Ok(accounts)
 }
 
 /// An org without an admin could only be mended by the operator, so only the operator may leave it

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use assent_adapter::{Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId};
+use assent_adapter::{AccountId, Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId};
 use assent_base::error::{Error, Result};
 use assent_store::{Signal, Store, Tx};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
 use super::{RunningBot, RunningBots, bots};
-use crate::tenancy::{BotId, identity, links};
+use crate::tenancy::{Account, BotId, identity, links};
 
 /// Takes the events of every bot.
 #[async_trait]
@@ -20,6 +20,9 @@ pub trait Intake: Send + Sync {
 
     /// See [`Host::is_answer`].
     fn is_answer(&self, text: &str) -> bool;
+
+    /// See [`Host::account_deactivated`].
+    async fn account_deactivated(&self, on: &RunningBot, account: &Account) -> Result<()>;
 
     /// Moves what is kept of each conversation in a room to the room's new id.
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()>;
@@ -40,6 +43,11 @@ pub fn not_stored(error: Error) -> AdapterError {
 }
 
 impl BotHost {
+    fn running(&self) -> Result<Arc<RunningBot>> {
+        let running = self.running_bots.get(self.bot);
+        running.ok_or_else(|| Error::invalid("the bot is not running"))
+    }
+
     /// Makes every node reload the secrets that it removes from tools' results.
     async fn announce_secret(&self) -> Result<()> {
         let mut tx = self.store.begin().await?;
@@ -59,9 +67,7 @@ impl BotHost {
 #[async_trait]
 impl Host for BotHost {
     async fn receive(&self, event: Inbound) -> assent_adapter::Result<()> {
-        let Some(running) = self.running_bots.get(self.bot) else {
-            return Err(not_stored(Error::invalid("the bot is not running")));
-        };
+        let running = self.running().map_err(not_stored)?;
         self.intake
             .receive(&running, event)
             .await
@@ -91,6 +97,13 @@ impl Host for BotHost {
 
     async fn room_moved(&self, from: RoomId, to: RoomId) -> assent_adapter::Result<()> {
         self.move_room(&from, &to).await.map_err(not_stored)
+    }
+
+    async fn account_deactivated(&self, id: AccountId) -> assent_adapter::Result<()> {
+        let running = self.running().map_err(not_stored)?;
+        let account = Account { bot: self.bot, id };
+        let unlinking = self.intake.account_deactivated(&running, &account);
+        unlinking.await.map_err(not_stored)
     }
 
     fn connected(&self) {

@@ -104,9 +104,26 @@ pub struct QueuedMessage {
     /// How many of those tries got no answer, and so may have arrived.
     #[serde(rename = "doubts")]
     pub(super) unanswered_tries: u32,
+    /// If its platform refuses it, it is dropped, and these words are said there instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) if_refused: Option<Box<(Conversation, String)>>,
 }
 
 impl QueuedMessage {
+    pub(super) fn new(to: &Conversation, message: Outgoing, now: Timestamp) -> Self {
+        Self {
+            to: to.clone(),
+            message,
+            reply_token: None,
+            key: rand::random(),
+            queued_at: now,
+            parts_sent: 0,
+            tries: 0,
+            unanswered_tries: 0,
+            if_refused: None,
+        }
+    }
+
     /// Whether it has waited too long to be worth sending.
     pub(super) fn is_stale(&self, clock: &Clock) -> bool {
         match self.message {

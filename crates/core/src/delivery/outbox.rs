@@ -57,14 +57,8 @@ impl Outbox {
         message: Outgoing,
     ) -> Result<()> {
         let send = QueuedMessage {
-            to: to.clone(),
-            message,
             reply_token: reply_token.cloned(),
-            key: rand::random(),
-            queued_at: tx.now(),
-            parts_sent: 0,
-            tries: 0,
-            unanswered_tries: 0,
+            ..QueuedMessage::new(to, message, tx.now())
         };
         if !matches!(send.message, Outgoing::Reply { .. } | Outgoing::Notice(_)) {
             return self.queue.enqueue(tx, to.outbox(), &send).await;
@@ -75,6 +69,22 @@ impl Outbox {
             metrics::DROPPED.add(["outbox_full"]);
         }
         Ok(())
+    }
+
+    /// Sends a receipt that only its reader may see, to someone whom the bot may not be able to
+    /// reach. If their platform refuses it, the words of `if_refused` go to its conversation.
+    pub async fn send_or_report(
+        &self,
+        tx: &mut Tx,
+        to: &Conversation,
+        text: String,
+        if_refused: (Conversation, String),
+    ) -> Result<()> {
+        let send = QueuedMessage {
+            if_refused: Some(Box::new(if_refused)),
+            ..QueuedMessage::new(to, Outgoing::Receipt(text), tx.now())
+        };
+        self.queue.enqueue(tx, to.outbox(), &send).await
     }
 
     /// Sends a member a receipt, in a direct chat on each of their accounts.

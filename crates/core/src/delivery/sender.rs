@@ -109,6 +109,16 @@ impl OutboxSender {
         error: AdapterError,
     ) -> Result<()> {
         tracing::warn!(bot = running.bot.name, %error, "a send failed");
+        if matches!(error.kind, ErrorKind::Refused | ErrorKind::QuotaSpent)
+            && let Some(report) = send.if_refused.take()
+        {
+            let (to, words) = *report;
+            let mut tx = self.store.begin().await?;
+            self.outbox
+                .send(&mut tx, &to, Outgoing::Receipt(words))
+                .await?;
+            return lease.finish(tx).await;
+        }
         let next = retry::after(error.kind, &send, &running.adapter.capabilities());
         send.tries = send.tries.saturating_add(1);
         if error.kind == ErrorKind::Unknown {

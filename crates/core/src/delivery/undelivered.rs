@@ -16,7 +16,8 @@ pub async fn forward_receipts(tx: &mut Tx, outbox: &Outbox, bot: BotId) -> Resul
     let mut undeliverable = 0;
     let host = bot.to_string();
     let queued: Vec<QueuedMessage> = outbox.queue.take_all(tx, Some(&host)).await?;
-    for send in queued {
+    // One that reports its own refusal is for that account alone.
+    for send in queued.into_iter().filter(|it| it.if_refused.is_none()) {
         let Outgoing::Receipt(text) = &send.message else {
             continue;
         };

@@ -14,6 +14,7 @@ pub mod gate_answers;
 pub mod gate_cards;
 pub mod gate_receipts;
 pub mod gate_rules;
+pub mod people;
 pub mod stored_files;
 pub mod tenancy;
 pub mod threads;

@@ -15,6 +15,10 @@ pub enum Counter {
     Hint,
     /// The wrong connect codes that it has tried.
     WrongCode,
+    /// The requests to join that it has made.
+    JoinRequest,
+    /// The connect codes that it was sent for an invitation.
+    InvitationCode,
 }
 
 /// Counts one more, and keeps the count for `lasting` from now. Returns the count.

@@ -6,7 +6,7 @@ use assent_store::{Reader, Tx, record};
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
-use super::{Account, BotId, Member, MemberId, OrgId, sign_in};
+use super::{Account, BotId, Member, MemberId, OrgId, invitations, known_accounts, sign_in};
 
 record! {
     /// Says that a chat account is a member. An account has at most one link in each org.
@@ -54,6 +54,8 @@ pub async fn link(
         .await?;
     let mark = tx.sql("UPDATE members SET was_linked = TRUE WHERE org_id = $1 AND id = $2");
     mark.bind(member.org.id).bind(member.id).run().await?;
+    invitations::end(tx, member, Some(account)).await?;
+    known_accounts::add(tx, member.org.id, &account.id).await?;
     let now = tx.now();
     tx.sql(
         "INSERT INTO links (bot_id, account, org_id, member_id, account_name, linked_at,
@@ -117,6 +119,7 @@ pub async fn unlink_member(tx: &mut Tx, member: &Member) -> Result<u64> {
         operator: false,
     };
     sign_in::end_all(tx, &principal).await?;
+    invitations::end(tx, member, None).await?;
     for table in ["connect_codes", "oauth_codes", "tokens"] {
         let delete = format!("DELETE FROM {table} WHERE org_id = $1 AND member_id = $2");
         tx.sql(AssertSqlSafe(delete))
@@ -148,6 +151,12 @@ pub async fn pin(tx: &mut Tx, bot: BotId, room: &RoomId, org: OrgId) -> Result<b
 pub async fn unpin(tx: &mut Tx, bot: BotId, room: &RoomId, org: OrgId) -> Result<bool> {
     let delete = tx.sql("DELETE FROM pinned_rooms WHERE bot_id = $1 AND room = $2 AND org_id = $3");
     Ok(delete.bind(bot).bind(room).bind(org).run().await? == 1)
+}
+
+/// The org that a room is pinned to.
+pub async fn pinned_org(db: &mut impl Reader, bot: BotId, room: &RoomId) -> Result<Option<OrgId>> {
+    let select = db.sql("SELECT org_id FROM pinned_rooms WHERE bot_id = $1 AND room = $2");
+    select.bind(bot).bind(room).optional().await
 }
 
 /// Every account of a bot that is linked to a member.

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{Org, OrgId, clean_member_name, name_key};
+use super::{GroupName, Org, OrgId, clean_member_name, name_key};
 use crate::say;
 
 id! {
@@ -57,12 +57,18 @@ pub struct Member {
     pub role: Role,
     /// Their own time zone, if they chose one.
     pub timezone: Option<TimeZone>,
+    /// The groups that they are in, sorted.
+    pub groups: Vec<GroupName>,
+    /// False for someone who joined with their workspace, until an admin gives them a role or a
+    /// group. Until then they cannot second.
+    pub is_confirmed: bool,
 }
 
 /// The columns of a [`Member`], from `members m JOIN orgs o`. They must come first, and are read by
 /// position because the two tables share names.
 pub(super) const COLUMNS: &str =
-    "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen";
+    "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen, m.is_confirmed,
+     (SELECT string_agg(group_name, ',') FROM group_members WHERE member_id = m.id)";
 
 impl Record for Member {
     fn read(row: &Row) -> Result<Self> {
@@ -72,11 +78,17 @@ impl Record for Member {
             timezone: row.get(6)?,
             frozen: row.get(7)?,
         };
+        let listed: Option<String> = row.get(9)?;
+        let names = listed.iter().flat_map(|list| list.split(','));
+        let mut groups = names.map(str::parse).collect::<Result<Vec<GroupName>>>()?;
+        groups.sort();
         Ok(Self {
             id: row.get(0)?,
             name: row.get(1)?,
             role: row.get(2)?,
             timezone: row.get(3)?,
+            groups,
+            is_confirmed: row.get(8)?,
             org,
         })
     }
@@ -105,6 +117,8 @@ pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Membe
         name: clean_member_name(name)?,
         role,
         timezone: None,
+        groups: Vec::new(),
+        is_confirmed: true,
     };
     let now = tx.now();
     let insert = tx.sql(
@@ -152,12 +166,26 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Member>> {
     db.sql(select("ORDER BY m.name_key")).bind(org).all().await
 }
 
+/// Gives a member a role, which also confirms them.
 pub async fn set_role(tx: &mut Tx, member: &Member, role: Role) -> Result<()> {
-    let update = tx.sql("UPDATE members SET role = $3 WHERE org_id = $1 AND id = $2");
+    let update =
+        tx.sql("UPDATE members SET role = $3, is_confirmed = TRUE WHERE org_id = $1 AND id = $2");
     update
         .bind(member.org.id)
         .bind(member.id)
         .bind(role)
+        .run()
+        .await?;
+    Ok(())
+}
+
+/// See [`Member::is_confirmed`].
+pub async fn set_confirmed(tx: &mut Tx, member: &Member, is_confirmed: bool) -> Result<()> {
+    let update = tx.sql("UPDATE members SET is_confirmed = $3 WHERE org_id = $1 AND id = $2");
+    update
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(is_confirmed)
         .run()
         .await?;
     Ok(())

@@ -7,14 +7,18 @@
 //! | A program | A token | [`tokens`] |
 //!
 //! A query on an org's data takes an [`OrgId`]. That comes from one of these, or from the
-//! operator's look-up by name, and never from a tool's arguments. Members and roles are never
-//! cached.
+//! operator's look-up by name, and never from a tool's arguments. Members, roles and [`groups`] are
+//! never cached.
 
 mod account;
 pub mod account_counters;
 pub mod account_names;
 pub mod codes;
+pub mod groups;
 pub mod identity;
+pub mod invitations;
+pub mod join_rules;
+pub mod known_accounts;
 pub mod links;
 pub mod members;
 mod names;
@@ -25,5 +29,7 @@ pub mod tokens;
 
 pub use account::{Account, BotId};
 pub use members::{Member, MemberId, Role};
-pub use names::{clean_handle, clean_member_name, clean_name, name_key, parse_zone};
+pub use names::{
+    GroupName, clean_handle, clean_member_name, clean_name, name_key, name_like, parse_zone,
+};
 pub use orgs::{Org, OrgId};

@@ -1,7 +1,14 @@
 //! Names and time zones, as people type them.
 
-use assent_base::error::{Error, Result};
+use std::{fmt, str::FromStr};
+
+use assent_base::{
+    error::{Error, Result},
+    text::visible,
+};
+use assent_store::stored_as_text;
 use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::say;
@@ -57,6 +64,54 @@ fn is_email_address(text: &str) -> bool {
 fn is_part_of_word(c: char) -> bool {
     c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
 }
+
+/// The nearest thing to a display name that a member may be called. It is empty if nothing of the
+/// name is left, and has room for a number after it.
+pub fn name_like(display_name: &str) -> String {
+    const ROOM_FOR_NUMBER: usize = 8;
+    let is_allowed = |c: char| {
+        let text = c.to_string();
+        (is_part_of_word(c) || "-_.'&".contains(c)) && visible(&text) == text
+    };
+    let straight = display_name.replace('’', "'");
+    let kept = straight.nfkc().map(|c| if is_allowed(c) { c } else { ' ' });
+    let words = join_words(&kept.collect::<String>(), " ");
+    let from_first_letter = words.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let name: String = from_first_letter
+        .chars()
+        .take(MAX_NAME_CHARS - ROOM_FOR_NUMBER)
+        .collect();
+    name.trim_end().to_owned()
+}
+
+/// The name of a group of members: one word in lower case. It displays without its `@`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct GroupName(String);
+
+impl FromStr for GroupName {
+    type Err = Error;
+
+    /// Reads it in any case or width, with or without `@`.
+    fn from_str(typed: &str) -> Result<Self> {
+        let name = name_key(&typed.nfkc().collect::<String>());
+        let allowed = |c: char| is_part_of_word(c) || "-_".contains(c);
+        let has_fit_length = (1..=MAX_NAME_CHARS).contains(&name.chars().count());
+        if !has_fit_length || !name.chars().all(allowed) || visible(&name) != name {
+            let refusal = say::people::bad_group_name(MAX_NAME_CHARS, &format!("{typed:?}"));
+            return Err(Error::invalid(refusal));
+        }
+        Ok(Self(name))
+    }
+}
+
+impl fmt::Display for GroupName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+stored_as_text!(GroupName);
 
 /// Checks a name that goes into paths and commands, and returns it in lower case. `thing` says what
 /// is being named, for the error.

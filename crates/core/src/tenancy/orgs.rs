@@ -89,6 +89,12 @@ pub async fn all(db: &mut impl Reader) -> Result<Vec<Org>> {
     db.sql("SELECT * FROM orgs ORDER BY name_key").all().await
 }
 
+/// The org, if there is exactly one.
+pub async fn only(db: &mut impl Reader) -> Result<Option<OrgId>> {
+    let ids: Vec<OrgId> = db.sql("SELECT id FROM orgs LIMIT 2").all().await?;
+    Ok(ids.first().copied().filter(|_| ids.len() == 1))
+}
+
 pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Result<()> {
     tx.sql("UPDATE orgs SET timezone = $2 WHERE id = $1")
         .bind(org)

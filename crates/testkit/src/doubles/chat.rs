@@ -68,6 +68,11 @@ pub struct ChatState {
     /// It has a typing signal, which shows until it is taken away, as on Slack.
     pub shows_typing: bool,
     pub is_typing: bool,
+    /// What a look-up tells of each account.
+    pub accounts: HashMap<AccountId, AccountInfo>,
+    /// The workspace in which each account is a full member.
+    pub workspaces: HashMap<AccountId, WorkspaceId>,
+    pub fails_look_ups: bool,
     count: i64,
     host: Option<Arc<dyn Host>>,
 }
@@ -134,6 +139,10 @@ impl Platform for ChatDouble {
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
         self.state().host = Some(setup.host);
         Ok(Arc::new(self.clone()))
+    }
+
+    fn workspace(&self, _: &Profile, typed: Option<&str>) -> Result<WorkspaceId> {
+        Ok(WorkspaceId::new(typed.unwrap_or("home")))
     }
 
     fn connect_link(&self, _: &Profile, code: &str) -> Option<String> {
@@ -314,6 +323,23 @@ impl Adapter for ChatDouble {
 
     async fn open_direct(&self, account: &AccountId) -> Result<Place> {
         Ok(Place::room(account))
+    }
+
+    async fn account_info(&self, account: &AccountId) -> Result<AccountInfo> {
+        Ok(self
+            .state()
+            .accounts
+            .get(account)
+            .cloned()
+            .unwrap_or_default())
+    }
+
+    async fn is_full_member(&self, account: &AccountId, of: &WorkspaceId) -> Result<bool> {
+        let state = self.state();
+        if state.fails_look_ups {
+            return Err(Error::new(ErrorKind::ServerError, "no answer"));
+        }
+        Ok(state.workspaces.get(account) == Some(of))
     }
 
     async fn download(&self, attachment: &Attachment, _: u64) -> Result<bytes::Bytes> {

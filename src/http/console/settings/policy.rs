@@ -31,7 +31,7 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
         };
         Field::text(name, label)
             .value(typed)
-            .hint("A role (viewer, member or admin), or names with commas between.")
+            .hint("A role (viewer, member or admin), or names and @groups with commas between.")
     };
     [
         Field::typed("number", "approvals", "People who must say YES")

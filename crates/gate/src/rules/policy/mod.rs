@@ -4,6 +4,7 @@
 //! through unasked.
 
 mod storage;
+mod who;
 
 use std::time::Duration;
 
@@ -13,11 +14,11 @@ use assent_base::{
 };
 use assent_core::{
     say,
-    tenancy::{Member, MemberId, Org, Role, members, rooms::NamedRoomId},
+    tenancy::{GroupName, Member, Role, rooms::NamedRoomId},
 };
-use assent_store::Reader;
 use serde::{Deserialize, Serialize};
 pub use storage::{amended, list, remove, set, stored};
+pub use who::Who;
 
 use super::firewall::{self, clean_pattern};
 
@@ -74,17 +75,6 @@ impl Default for Rule {
     }
 }
 
-/// A set of members.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Who {
-    /// This role, or a higher one.
-    Role(Role),
-    Members(Vec<MemberId>),
-    /// Whoever one of these names.
-    AnyOf(Vec<Who>),
-}
-
 /// A need for `size` approvals from the people in `of`, besides the requester, within `wait`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quorum {
@@ -103,72 +93,6 @@ pub struct Amendment {
     pub wait: Option<Duration>,
 }
 
-impl Who {
-    /// Reads a role, or members' names between commas, or between semicolons as mail programs
-    /// list addresses.
-    pub async fn parse(db: &mut impl Reader, org: &Org, typed: &str) -> Result<Self> {
-        if let Ok(role) = typed.trim().trim_end_matches('s').parse() {
-            return Ok(Self::Role(role));
-        }
-        let mut ids = Vec::new();
-        for name in typed.split([',', ';']) {
-            ids.push(members::named(db, org, name).await?.id);
-        }
-        Ok(Self::Members(ids))
-    }
-
-    pub fn includes(&self, member: &Member) -> bool {
-        match self {
-            Self::Role(least) => member.role >= *least,
-            Self::Members(ids) => ids.contains(&member.id),
-            Self::AnyOf(choices) => choices.iter().any(|who| who.includes(member)),
-        }
-    }
-
-    /// Whether it includes the member, and they are no viewer: a viewer never seconds, even where
-    /// they are named.
-    pub fn may_second(&self, member: &Member) -> bool {
-        member.role >= Role::Member && self.includes(member)
-    }
-
-    /// Whether it would include a new member who has this role.
-    pub fn includes_role(&self, role: Role) -> bool {
-        match self {
-            Self::Role(least) => role >= *least,
-            Self::Members(_) => false,
-            Self::AnyOf(choices) => choices.iter().any(|who| who.includes_role(role)),
-        }
-    }
-
-    /// The set in words. `members` are all the org's members.
-    pub fn describe(&self, members: &[Member]) -> String {
-        match self {
-            Self::Role(Role::Viewer) => say::gate_rules::anyone().into(),
-            Self::Role(Role::Member) => say::gate_rules::members_and_admins().into(),
-            Self::Role(Role::Admin) => say::gate_rules::admins().into(),
-            Self::Members(_) | Self::AnyOf(_) => {
-                let included = members.iter().filter(|member| self.includes(member));
-                let names: Vec<_> = included.map(|member| &*member.name).collect();
-                if names.is_empty() {
-                    say::gate_rules::nobody().into()
-                } else {
-                    names.join(", ")
-                }
-            }
-        }
-    }
-
-    /// Whether it surely names nobody whom `other` does not, whatever roles people come to have.
-    fn is_within(&self, other: &Self) -> bool {
-        match (self, other) {
-            (_, Self::Role(Role::Viewer)) => true,
-            (Self::Role(least), Self::Role(other)) => least >= other,
-            (Self::Members(ids), Self::Members(others)) => ids.iter().all(|id| others.contains(id)),
-            _ => false,
-        }
-    }
-}
-
 impl Rule {
     /// The approvals that it needs besides the requester's, if any.
     pub fn quorum(&self) -> Option<Quorum> {
@@ -178,6 +102,11 @@ impl Rule {
             of: self.seconders.clone(),
             wait,
         })
+    }
+
+    /// The groups that it names.
+    pub fn groups(&self) -> Vec<&GroupName> {
+        [self.seconders.groups(), self.callers.groups()].concat()
     }
 
     /// The rule in words. `members` are all the org's members.

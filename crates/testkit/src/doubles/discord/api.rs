@@ -44,6 +44,8 @@ pub struct ApiState {
     /// The next request whose route starts so is answered with this.
     pub failure: Option<(&'static str, Refusal)>,
     pub channels: HashMap<String, Value>,
+    /// The server's members, by user id.
+    pub members: HashMap<String, Value>,
     /// Everyone else's, oldest first.
     pub messages: Vec<Value>,
     /// By channel.
@@ -122,6 +124,14 @@ impl ApiState {
             }
             ["GET", "guilds", GUILD, "channels"] => json!(of_type(0)),
             ["GET", "guilds", GUILD, "threads", "active"] => json!({ "threads": of_type(11) }),
+            ["GET", "guilds", GUILD, "members", user] => {
+                let member = self.members.get(user);
+                member.ok_or(refusal(StatusCode::NOT_FOUND, 10007))?.clone()
+            }
+            ["GET", "users", user] => {
+                let member = self.members.get(user);
+                member.ok_or(refusal(StatusCode::NOT_FOUND, 10013))?["user"].clone()
+            }
             ["GET", "guilds", GUILD, "roles"] => {
                 let own = json!({ "id": OWN_ROLE, "tags": { "bot_id": ME } });
                 json!([{ "id": "4242", "name": "oncall" }, own])

@@ -38,6 +38,8 @@ pub struct ApiState {
     /// The body of each request that sent a message.
     pub payloads: Vec<Value>,
     pub pushes: usize,
+    /// The name of each person who has added the bot, by user id.
+    pub friends: HashMap<String, String>,
     pub loading: Vec<Place>,
     /// `None`: still being prepared.
     pub files: HashMap<String, Option<Bytes>>,
@@ -118,6 +120,10 @@ impl ApiState {
         let answer = match (method, path) {
             ("GET", ["info"]) => {
                 json!({ "userId": BOT, "basicId": "@assent", "displayName": "Assent" })
+            }
+            ("GET", ["profile", user]) => {
+                let name = self.friends.get(*user).ok_or(Refusal(404, "Not found"))?;
+                json!({ "userId": user, "displayName": name })
             }
             ("GET", ["message", id, "content"]) => {
                 let file = self.files.get(*id).ok_or(Refusal(404, "Not found"))?;

@@ -46,6 +46,8 @@ pub struct ApiState {
     pub enterprise: Option<&'static str>,
     /// Methods that fail, and with what error.
     pub failing: HashMap<&'static str, &'static str>,
+    /// What `users.info` tells of these ids. Any other has only a name.
+    pub users: HashMap<String, Value>,
     pub calls: Vec<(String, Arguments)>,
     pub posts: Vec<(Place, Post)>,
     pub streams: Streams,
@@ -108,6 +110,9 @@ impl ApiState {
                 "is_enterprise_install": self.enterprise.is_some(),
             }),
             "bots.info" => json!({ "bot": { "id": need("bot")?, "app_id": "A0APP" } }),
+            "users.info" if self.users.contains_key(&need("user")?) => {
+                json!({ "user": self.users[&need("user")?] })
+            }
             "users.info" => {
                 json!({
                     "user": {

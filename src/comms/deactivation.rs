@@ -1,0 +1,43 @@
+//! Unlinks an account that its platform has closed.
+
+use assent_base::error::Result;
+use assent_core::{
+    audit::{self, Actor},
+    delivery::{Outbox, bots::Bot},
+    say,
+    tenancy::{Account, identity, links, orgs},
+};
+use assent_store::Store;
+use serde_json::json;
+
+/// Unlinks the account in every org, and tells their admins. A member who has no other account also
+/// loses their codes, sessions and tokens.
+pub async fn unlink(
+    mut store: &Store,
+    outbox: &Outbox,
+    bot: &Bot,
+    account: &Account,
+) -> Result<()> {
+    for member in identity::identify(&mut store, account, None).await?.members {
+        let org = member.org.id;
+        let mut tx = store.begin().await?;
+        orgs::lock(&mut tx, org).await?;
+        let theirs = links::list(&mut tx, org, Some(member.id)).await?;
+        // Another node may have had the same event.
+        if !theirs.iter().any(|link| link.account() == *account) {
+            continue;
+        }
+        let detail = json!({ "member": member.name, "bot": bot.name, "account": account.id });
+        audit::record(&mut tx, org, Actor::Gateway, "link.deactivated", detail).await?;
+        let news = if theirs.len() == 1 {
+            audit::members::unlink(&mut tx, &member, Actor::Gateway).await?;
+            say::people::last_account_deactivated(&member.name, &bot.platform)
+        } else {
+            links::unlink(&mut tx, account, org).await?;
+            say::people::one_account_deactivated(&member.name, &bot.platform)
+        };
+        outbox.tell_admins(&mut tx, org, &news).await?;
+        tx.commit_durably().await?;
+    }
+    Ok(())
+}

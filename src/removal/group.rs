@@ -1,0 +1,54 @@
+//! Removing a group. Policies go on naming it, so they allow less and never more.
+
+use assent_base::error::{Error, Result};
+use assent_core::{
+    audit::{self, Actor},
+    say,
+    tenancy::{GroupName, Org, groups, orgs},
+};
+use assent_gate::{policy, policy::Policy};
+use serde_json::json;
+
+use super::{removals::Removals, work::describe_action};
+
+/// What waited on a group that has been removed.
+pub struct RemovedGroup {
+    /// The policies that still name it.
+    pub policies: Vec<Policy>,
+    /// A line for each request that was cancelled, since too few people could now approve it.
+    pub ended: Vec<String>,
+}
+
+impl Removals {
+    pub async fn group(&self, by: Actor<'_>, org: &Org, group: &GroupName) -> Result<RemovedGroup> {
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, org.id).await?;
+        if !groups::remove(&mut tx, org.id, group).await? {
+            return Err(Error::not_found(say::people::no_such_group(
+                &org.name, group,
+            )));
+        }
+        audit::record(
+            &mut tx,
+            org.id,
+            by,
+            "group.removed",
+            json!({ "name": group }),
+        )
+        .await?;
+        let mut policies = policy::list(&mut tx, org.id).await?;
+        policies.retain(|policy| policy.rule.groups().contains(&group));
+        let mut ended = Vec::new();
+        for action in self.gate.unfinished(&mut tx, org.id).await? {
+            if self
+                .gate
+                .cancel_if_short_of_approvers(&mut tx, &action, by)
+                .await?
+            {
+                ended.push(describe_action(&action));
+            }
+        }
+        tx.commit_durably().await?;
+        Ok(RemovedGroup { policies, ended })
+    }
+}
