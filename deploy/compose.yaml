@@ -6,7 +6,8 @@ x-node: &node
   image: assent
   restart: unless-stopped
   # A node has 20 seconds to finish what it has begun.
-  stop_grace_period: 30s
+  # A node waits for the actions that it runs, which may take an hour.
+  stop_grace_period: 65m
   ulimits:
     nofile: 65536
   environment:

@@ -263,6 +263,18 @@ async fn serve(config: &Config, store: &Store) -> Result<()> {
         let _ = writeln!(std::io::stdout(), "{welcome}");
     }
     stop_asked.await;
+    let actions = node.gate.running_here();
+    if actions > 0 {
+        let asked_again = stop_signal()?;
+        tracing::info!(
+            actions,
+            "serving until no action runs here; a second signal interrupts them"
+        );
+        tokio::select! {
+            () = node.gate.until_none_runs_here() => {}
+            () = asked_again => {}
+        }
+    }
     tracing::info!("stopping");
     Ok(node.stop().await?)
 }

@@ -36,6 +36,7 @@ pub async fn prune(store: &Store, config: &Config, packs: &[Arc<dyn Pack>]) -> R
     for (table, condition, age) in [
         ("seen_events", "seen_at < $1", WEEK),
         ("sent_prompts", SETTLED_PROMPT, WEEK),
+        ("status_messages", "shown_at < $1", WEEK),
         ("waiting", ENDED_WAIT, WEEK),
         ("actions", ENDED_ACTION, keep.actions),
         ("recent_runs", "ran_at < $1", assent_gate::REPEAT_WINDOW),

@@ -1,13 +1,14 @@
 //! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with
 //! the size of one input, and at rest. Linux only.
 //!
-//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `import`, `idle`, `postgres` and `prompts` to run
-//! those alone.
+//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `import`, `runs`, `idle`, `postgres` and
+//! `prompts` to run those alone.
 
 #![allow(clippy::unwrap_used)]
 
 mod fill;
 mod import;
+mod runs;
 mod sizes;
 
 use std::{
@@ -57,6 +58,9 @@ async fn main() {
     }
     if wanted("import") {
         import::compare().await;
+    }
+    if wanted("runs") {
+        runs::measure().await;
     }
     if wanted("idle") {
         rest().await;

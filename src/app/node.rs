@@ -11,7 +11,7 @@ use assent_base::{
 };
 use assent_core::{
     chores,
-    delivery::{BotSupervisor, OutboxSender},
+    delivery::{BotSupervisor, OutboxSender, StatusSender},
     jobs::{HEARTBEAT, Queue, Runner},
 };
 use assent_gate::{
@@ -67,6 +67,7 @@ impl Node {
         let inventory = Arc::new(inventory);
         let gate = Gate::new(store, &queue, &base.outbox, inventory.clone(), config.gate)
             .with_write_filter(OutputGuardrail(base.ai.clone()))
+            .with_files(&base.files)
             .with_secrets(Credentials::new(store, config))
             .with_settings_tools(admin::tools(store, &base.outbox)?);
         let agent = Arc::new(Agent::new(store, &base.ai, &gate, &inventory, config));
@@ -166,6 +167,11 @@ fn register_jobs(
         store: base.store.clone(),
         running_bots: base.running_bots.clone(),
         files: base.files.clone(),
+        outbox: base.outbox.clone(),
+    });
+    runner.register(StatusSender {
+        store: base.store.clone(),
+        running_bots: base.running_bots.clone(),
         outbox: base.outbox.clone(),
     });
     gate.register(runner);

@@ -12,6 +12,7 @@ mod crashes;
 mod operating;
 mod outages;
 mod proxy;
+mod runs;
 mod soak;
 
 use assent_testkit::binary::TestBinary;

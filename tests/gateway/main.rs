@@ -32,6 +32,7 @@ mod parsers;
 mod people;
 mod policy;
 mod property;
+mod runs;
 mod scripts;
 mod snapshots;
 #[path = "../support/mod.rs"]

@@ -121,6 +121,11 @@ impl TestApp {
     }
 
     async fn add_provider(&self, org: &Org) {
+        self.add_provider_with(org, Default::default()).await;
+    }
+
+    /// Adds the world's model, or adds it again, with what an admin says of it.
+    pub async fn add_provider_with(&self, org: &Org, facts: assent_ai::ModelFacts) {
         let provider = NewProvider {
             vendor: Vendor::named("openai-compatible").unwrap(),
             name: None,
@@ -128,6 +133,7 @@ impl TestApp {
             given_by: GivenBy::Operator,
             edit: ProviderChange {
                 model: Some("scripted".into()),
+                facts,
                 ..ProviderChange::default()
             },
             check: None,

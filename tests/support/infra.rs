@@ -26,8 +26,16 @@ pub struct State {
     held: Vec<oneshot::Sender<()>>,
     /// What a failing `deploy` prints before its error, and what another returns.
     pub output: String,
+    /// What both tools write to their output as they start, piece by piece.
+    pub prints: Vec<Vec<u8>>,
+    /// The output of the latest call.
+    pub latest_output: Output,
     /// What `status` answers.
     pub status: String,
+    /// `status` of this service fails.
+    pub failing_read: Option<String>,
+    /// `status` never returns.
+    pub read_hangs: bool,
     /// The `service` of each call of `status`, in order.
     pub reads: Vec<String>,
 }
@@ -56,6 +64,12 @@ impl Infra {
         self.state().held.clear();
     }
 
+    fn print(&self, output: &Output) {
+        let mut state = self.state();
+        state.prints.iter().for_each(|piece| output.write(piece));
+        state.latest_output = output.clone();
+    }
+
     pub fn tools(&self) -> Vec<Tool> {
         let properties = json!({ "service": { "type": "string" }, "note": { "type": "string" } });
         let schema = json!({
@@ -82,10 +96,17 @@ impl Infra {
 
 #[async_trait]
 impl Read for Infra {
-    async fn read(&self, _: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
-        self.state()
-            .reads
-            .push(args["service"].as_str().unwrap().to_owned());
+    async fn read(&self, _: &Caller, args: Value, output: &Output) -> ToolResult<Value> {
+        let service = args["service"].as_str().unwrap().to_owned();
+        self.print(output);
+        self.state().reads.push(service.clone());
+        if self.state().failing_read.as_ref() == Some(&service) {
+            return Err(ToolError::failed("no such service"));
+        }
+        if self.state().read_hangs {
+            self.hanging.notify_one();
+            std::future::pending::<()>().await;
+        }
         Ok(json!({ "status": self.state().status }))
     }
 }
@@ -111,6 +132,7 @@ impl RemoteWrite for Infra {
             .as_str()
             .unwrap()
             .to_owned();
+        self.print(permit.output());
         self.state().runs.push(service.clone());
         if self.state().changes_meanwhile {
             self.state().version += 1;

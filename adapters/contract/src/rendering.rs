@@ -1,6 +1,6 @@
 //! The property check of rendering and splitting, for any dialect.
 
-use assent_adapter::{Part, Text};
+use assent_adapter::{OUTPUT_GUTTER, Part, Text};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -73,6 +73,15 @@ pub fn check_rendering(
         Just("word")
     ];
     run(
+        (vec(token.clone(), 0..40), prop_oneof![Just(1), 1..60_usize]),
+        |(tokens, times)| {
+            let printed = format!("w1x {} w2x", tokens.concat().repeat(times));
+            let lines = printed.replace('\n', &format!("\n{OUTPUT_GUTTER}"));
+            let source = format!("Done: w0x\n{OUTPUT_GUTTER}{lines}\nThe log is w3x.");
+            check_output(&show(Text::WithOutput(source))?)
+        },
+    );
+    run(
         (
             vec(token, 0..40),
             prop_oneof![3 => Just(1), 1 => 1..400_usize],
@@ -96,6 +105,22 @@ fn run<S: Strategy>(inputs: S, property: impl Fn(S::Value) -> TestCaseResult) {
     if let Err(failure) = runner.run(&inputs, property) {
         panic!("{failure}");
     }
+}
+
+/// Whatever was printed, its first and last words are in the block, and the words around it are
+/// not. With no blocks, each line of it keeps its gutter.
+fn check_output(shown: &[Shown]) -> TestCaseResult {
+    let text: String = shown.iter().map(|part| part.text.as_str()).collect();
+    prop_assert_eq!(numbered_words(&text), [0, 1, 2, 3]);
+    let code: Option<String> = shown.iter().map(|part| part.code.as_deref()).collect();
+    match code {
+        Some(code) => prop_assert_eq!(numbered_words(&code), [1, 2]),
+        None => {
+            let first_line = format!("\n{OUTPUT_GUTTER}w1x");
+            prop_assert!(shown.len() > 1 || text.contains(&first_line));
+        }
+    }
+    Ok(())
 }
 
 /// Only the white space at a split may go.

@@ -186,7 +186,8 @@ pub use inbound::{
 };
 pub use network::{AddressGuard, Network};
 pub use outbound::{
-    BatchItem, Button, Envelope, File, Outbound, Part, Purpose, Sent, Stream, Text, Verdict,
+    BatchItem, Button, Envelope, File, OUTPUT_GUTTER, Outbound, Part, Purpose, Sent, Stream, Text,
+    Verdict,
 };
 pub use platform::{BotSetup, MenuCommand, Platform, Profile};
 pub use proxies::Proxies;

@@ -13,7 +13,13 @@ pub enum Text {
     Markdown(String),
     /// Shown character for character, whatever markup it seems to hold.
     Plain(String),
+    /// Like `Plain`, but each run of lines that start with [`OUTPUT_GUTTER`] is shown as a block of
+    /// code. A platform that has none shows it as `Plain`, gutters and all.
+    WithOutput(String),
 }
+
+/// Starts each line of what a program printed.
+pub const OUTPUT_GUTTER: &str = "┃ ";
 
 /// A piece of rendered text that fits one message.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +28,7 @@ pub struct Part {
     pub markup: String,
     /// The same words without markup, for notifications and as a fallback.
     pub plain: String,
-    /// Whether it was rendered from [`Text::Plain`].
+    /// Whether it was rendered from anything but [`Text::Markdown`].
     pub is_verbatim: bool,
 }
 

@@ -81,7 +81,10 @@ impl Adapter for Bot {
     }
 
     fn render(&self, text: &Text) -> Vec<Part> {
-        markdown::render(&PlainText, text)
+        match text {
+            Text::WithOutput(text) => markdown::render(&PlainText, &Text::Plain(text.clone())),
+            Text::Markdown(_) | Text::Plain(_) => markdown::render(&PlainText, text),
+        }
     }
 
     async fn send(&self, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {

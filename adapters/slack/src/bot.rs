@@ -134,7 +134,7 @@ impl Adapter for Bot {
     fn render(&self, text: &Text) -> Vec<Part> {
         match text {
             Text::Markdown(_) => markdown::render(&MarkdownBlock, text),
-            Text::Plain(_) => dialect::render(text),
+            Text::Plain(_) | Text::WithOutput(_) => dialect::render(text),
         }
     }
 

@@ -18,6 +18,7 @@ const ZERO_WIDTH_SPACE: char = '\u{200b}';
 pub fn render(text: &Text) -> Vec<Part> {
     match text {
         Text::Plain(_) => markdown::render(&Literal, text),
+        Text::WithOutput(_) => markdown::render(&Mrkdwn, text),
         Text::Markdown(_) => {
             let tidy = |part: Part| Part {
                 markup: drop_needless_spaces(&part.markup),

@@ -58,10 +58,21 @@ impl Agent {
             _ => DEADLINE,
         };
         let mut turn_loop = TurnLoop::new(&self.services, &turn);
+        let extra_time = turn_loop.state().extra_time.clone();
         // Boxed, or `timeout` would hold room for it twice in every waiting turn.
-        let running = Box::pin(turn_loop.run());
-        let outcome = self.services.store.clock().timeout(deadline, running).await;
-        let outcome = outcome.unwrap_or(Err(TurnError::Deadline(deadline)));
+        let mut running = Box::pin(turn_loop.run());
+        let clock = self.services.store.clock();
+        let mut time_left = deadline;
+        let outcome = loop {
+            if let Some(outcome) = clock.timeout(time_left, &mut running).await {
+                break outcome;
+            }
+            time_left = std::mem::take(&mut *extra_time.lock());
+            if time_left.is_zero() {
+                break Err(TurnError::Deadline(deadline));
+            }
+        };
+        drop(running);
         conclude(&turn, turn_loop.into_state(), outcome)
     }
 }

@@ -47,10 +47,7 @@ pub(super) fn present(
         .count();
     for attached in all {
         let Attached { file, bytes, .. } = attached;
-        let is_shown = capacity.vision
-            && PICTURE_TYPES.contains(&file.media_type.as_str())
-            && bytes.len() <= MAX_PICTURE_BYTES
-            && pictures.len() < capacity.input / TOKENS_PER_PICTURE;
+        let is_shown = can_be_shown(file, capacity, pictures.len());
         if is_shown {
             pictures.push(Picture::new(&file.media_type, bytes));
         }
@@ -72,6 +69,14 @@ pub(super) fn present(
         }
     }
     (lines, pictures)
+}
+
+/// Whether a model that has been given `shown` pictures can take this file as one more.
+pub(super) fn can_be_shown(file: &File, capacity: Capacity, shown: usize) -> bool {
+    capacity.vision
+        && PICTURE_TYPES.contains(&file.media_type.as_str())
+        && file.size as usize <= MAX_PICTURE_BYTES
+        && shown < capacity.input / TOKENS_PER_PICTURE
 }
 
 /// Why a document cannot be read, or not all of it, and how its sender can save it instead.

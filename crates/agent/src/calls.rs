@@ -1,9 +1,9 @@
 //! Makes the calls of one reply. Its reads run side by side. Its writes become one plan, whole or
 //! not at all.
 
-use assent_ai::{AiError, ToolCall};
+use assent_ai::{AiError, ToolCall, estimate_tokens};
 use assent_core::files;
-use assent_gate::{Call, Called, ErrorCode, MAX_STEPS, Mode, Step, ToolError, ToolResult};
+use assent_gate::{Call, Called, ErrorCode, MAX_STEPS, Mode, Printed, Step, ToolError, ToolResult};
 use futures::future::join_all;
 use serde_json::{Value, json};
 
@@ -11,7 +11,8 @@ use crate::{
     addresses::{KnownAddresses, RequestedAddresses},
     arguments::{parse_arguments, read_arguments},
     loaded_tools::{LoadedTools, SEARCH_TOOLS},
-    oversized::READ_MORE,
+    outputs,
+    oversized::{READ_MORE, ReadMore},
     role_tools::{OfferedTool, ToolsByRole},
     services::Services,
     turn::{Surface, Turn},
@@ -61,10 +62,11 @@ impl CallMaker<'_> {
             return CallResults::none_run(calls, &reason);
         }
         let tokens_each = (tokens / calls.len()).max(MIN_RESULT_TOKENS);
+        *self.state.extra_time.lock() += outputs::extra_time(self.tools, calls);
         let mut running = Vec::new();
         for call in calls {
             let answered = self.answer_locally(call, loaded, tokens_each);
-            running.push(self.finish_call(call, answered));
+            running.push(self.finish_call(call, answered, tokens_each));
         }
         let (outcomes, warnings): (Vec<_>, Vec<_>) = join_all(running).await.into_iter().unzip();
         self.state.add_remarks(warnings.concat());
@@ -77,7 +79,8 @@ impl CallMaker<'_> {
 
         let mut results = Vec::new();
         let mut plan = Vec::new();
-        for outcome in outcomes {
+        for (call, outcome) in calls.iter().zip(outcomes) {
+            let printed = outputs::printed_by(&outcome);
             let result = match (outcome, &objection) {
                 (Ok(Called::Read(Value::String(text))), _) if !text.trim().is_empty() => text,
                 (Ok(Called::Read(value)), _) => {
@@ -92,9 +95,33 @@ impl CallMaker<'_> {
                 }
                 (Err(error), _) => error.to_json().to_string(),
             };
-            results.push(self.state.oversized.fit(result, tokens_each));
+            results.push(self.fit(call, result, printed, tokens_each).await);
         }
         CallResults { results, plan }
+    }
+
+    /// Cuts a result down to `tokens`, and sees that later turns can still read all of it.
+    async fn fit(
+        &mut self,
+        call: &ToolCall,
+        result: String,
+        printed: Option<Printed>,
+        tokens: usize,
+    ) -> String {
+        let mut kept_as = None;
+        if let Some(printed) = printed {
+            self.state.oversized.has_logs |= printed.log.is_some();
+            if !printed.pictures.is_empty() {
+                self.state.with_pictures.push(printed);
+            }
+        } else if self.tools.flat.find(&call.name).is_some() {
+            let tool = &call.name;
+            kept_as =
+                outputs::keep_for_later(self.services, self.turn, tool, &result, tokens).await;
+        }
+        let kept_as = kept_as.unwrap_or_default();
+        let room = tokens.saturating_sub(estimate_tokens(&kept_as));
+        self.state.oversized.fit(result, room) + &kept_as
     }
 
     /// Answers a call of one of the agent's own tools, or refuses a call that must not be made
@@ -110,7 +137,11 @@ impl CallMaker<'_> {
             return Some(parse_arguments(call).map(|search| loaded.search(&search)));
         }
         if name == READ_MORE {
-            let page = parse_arguments(call).and_then(|it| self.state.oversized.page(it, tokens));
+            let request = parse_arguments::<ReadMore>(call);
+            if request.as_ref().is_ok_and(ReadMore::names_a_log) {
+                return None;
+            }
+            let page = request.and_then(|it| self.state.oversized.page(it, tokens));
             return Some(page.map(Value::String));
         }
         let is_headless = matches!(self.turn.caller.mode, Mode::Headless);
@@ -134,10 +165,14 @@ impl CallMaker<'_> {
         &self,
         call: &ToolCall,
         answered: Option<ToolResult<Value>>,
+        tokens: usize,
     ) -> (ToolResult<Called>, Vec<String>) {
         let mut warnings = Vec::new();
         let outcome = match answered {
             Some(outcome) => outcome.map(Called::Read),
+            None if call.name == READ_MORE => {
+                Box::pin(outputs::read_log(self.services, self.turn, call, tokens)).await
+            }
             None => self.call_gate(call, &mut warnings).await,
         };
         (outcome, warnings)

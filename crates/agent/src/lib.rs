@@ -21,6 +21,7 @@ pub mod history;
 mod keywords;
 mod limiter;
 mod loaded_tools;
+mod outputs;
 mod oversized;
 mod prompts;
 mod quoting;

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::{addresses::KnownAddresses, oversized::abridge, prompts};
 
 /// How much of each message, result and call is remembered once its turn is over.
-const REMEMBERED_TOKENS: usize = 4_000;
+pub(super) const REMEMBERED_TOKENS: usize = 4_000;
 /// More is kept of an answer, since the next message often asks for a change to it.
 const REMEMBERED_ANSWER_TOKENS: usize = 16_000;
 

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     sync::{Arc, Weak},
+    time::Duration,
 };
 
 use assent_ai::ToolDef;
@@ -34,6 +35,7 @@ pub struct OfferedTool {
     pub def: Arc<ToolDef>,
     pub is_write: bool,
     pub is_model_written: bool,
+    pub timeout: Option<Duration>,
     pub keywords: Keywords,
 }
 
@@ -172,6 +174,7 @@ impl OfferedTool {
             def: Arc::new(ToolDef::new(&spec.name, &spec.description, &spec.schema)),
             is_write: tool.is_write(),
             is_model_written: tool.is_model_written(),
+            timeout: tool.timeout,
             keywords: Keywords::new(&spec.name, &spec.description),
         }
     }

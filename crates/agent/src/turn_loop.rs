@@ -2,7 +2,7 @@
 
 use assent_ai::{AiError, CallScope, Capacity, Picture, Reply, Request, Response, estimate_tokens};
 use assent_core::say;
-use assent_gate::{Caller, Step};
+use assent_gate::{Caller, Printed, Step};
 use serde_json::json;
 
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
     calls::{CallMaker, CallResults, needs_confirmation, not_run},
     guidance,
     loaded_tools::LoadedTools,
+    outputs,
     oversized::abridge,
     prompts, recall,
     record::{Round, ShownTo},
@@ -102,6 +103,10 @@ impl<'a> TurnLoop<'a> {
         }
     }
 
+    pub fn state(&self) -> &TurnState {
+        &self.state
+    }
+
     /// What the turn gathered, whether it finished or not.
     pub fn into_state(self) -> TurnState {
         self.state
@@ -119,6 +124,13 @@ impl<'a> TurnLoop<'a> {
         let surroundings =
             recall::surroundings(services, self.turn, self.capacity, &mut self.state);
         self.situation.push_str(&surroundings.await?);
+        if let Some(reminder) = outputs::reminder(&self.state) {
+            self.situation.push_str(&reminder);
+            self.state.oversized.has_logs = true;
+        }
+        if let Input::Outcome { results, .. } = &self.turn.input {
+            self.state.with_pictures = results.iter().filter_map(Printed::of).collect();
+        }
 
         let (offered, has_supervisor) = match &self.turn.surface {
             Surface::Unattended { tools, .. } => (tools.clone(), false),
@@ -370,6 +382,7 @@ impl<'a> TurnLoop<'a> {
     /// If the context turns out smaller than was assumed, fits the turn to it and asks again.
     async fn ask_model(&mut self, active: &mut ActiveRole<'_>) -> Result<Response, TurnError> {
         self.count_model_call()?;
+        self.show_new_pictures().await;
         let mut refits = 0;
         loop {
             match self.ask_model_once(active).await {
@@ -379,6 +392,20 @@ impl<'a> TurnLoop<'a> {
                 }
                 outcome => return outcome,
             }
+        }
+    }
+
+    /// They go with the first message, since few providers take a picture in a call's result.
+    async fn show_new_pictures(&mut self) {
+        let before = self.pictures.len();
+        for printed in std::mem::take(&mut self.state.with_pictures) {
+            let shown = &mut self.pictures;
+            let showing =
+                outputs::show_pictures(self.services, self.turn, &printed, self.capacity, shown);
+            Box::pin(showing).await;
+        }
+        if self.pictures.len() > before && !self.situation.contains(outputs::PICTURES_NOTE) {
+            self.situation.push_str(outputs::PICTURES_NOTE);
         }
     }
 

@@ -1,7 +1,11 @@
 //! What a turn has gathered so far.
 
+use std::{sync::Arc, time::Duration};
+
 use assent_adapter::Quote;
 use assent_core::files::FileId;
+use assent_gate::Printed;
+use parking_lot::Mutex;
 
 use crate::{oversized::OversizedResults, record::TurnRecord};
 
@@ -21,6 +25,10 @@ pub struct TurnState {
     pub remarks: Vec<String>,
     /// The files that reads asked to have sent with the answer.
     pub files: Vec<FileId>,
+    /// The outputs whose pictures the model has yet to be shown.
+    pub with_pictures: Vec<Printed>,
+    /// What slow reads have added to the turn's deadline.
+    pub extra_time: Arc<Mutex<Duration>>,
 }
 
 impl TurnState {

@@ -1,5 +1,7 @@
 //! [`Gate`], the one way into this crate. Each method hands its work to the part that does it.
 
+mod runs;
+
 use std::sync::Arc;
 
 use assent_adapter::{AccountId, MessageId, Place, ReplyToken, Verdict};
@@ -13,6 +15,7 @@ use assent_core::{
 use assent_store::{Reader, Store, Tx};
 use futures::Stream;
 use serde_json::Value;
+use tokio::sync::watch;
 
 use crate::{
     action::{Action, ActionId, Step, state_machine::Event},
@@ -32,7 +35,7 @@ use crate::{
     proposal::Proposal,
     question::{QuestionTerms, ScriptMessage},
     rules::policy::Who,
-    runner::ActionRunner,
+    runner::{ActionRunner, Status},
     secrets::SecretSource,
     tool::{Tool, ToolSource},
     tool_error::ToolResult,
@@ -50,6 +53,8 @@ pub struct Gate {
     chat_answers: Arc<ChatAnswers>,
     console_answers: Arc<ConsoleAnswers>,
     cancellation: Cancellation,
+    outbox: Outbox,
+    running: watch::Sender<()>,
 }
 
 impl Gate {
@@ -64,6 +69,8 @@ impl Gate {
         let transitions = Transitions::new(queue, outbox);
         Self {
             store: store.clone(),
+            outbox: outbox.clone(),
+            running: watch::Sender::default(),
             checks: Checks::new(store, &rules),
             parker: Arc::new(Parker::new(store, &rules, &transitions, config.ttl)),
             chat_answers: Arc::new(ChatAnswers::new(store, outbox, &rules, &transitions)),
@@ -100,6 +107,8 @@ impl Gate {
             store: self.store.clone(),
             checks: self.checks.clone(),
             transitions: self.transitions.clone(),
+            outbox: self.outbox.clone(),
+            running: self.running.clone(),
         });
         runner.register::<PromptLost>(self.cancellation.clone());
     }
@@ -409,7 +418,9 @@ impl Gate {
     pub async fn void(&self, tx: &mut Tx, seen: &Action) -> Result<()> {
         self.cancellation
             .end_and_tell_requester(tx, seen, Event::Restored, Actor::Gateway)
-            .await
+            .await?;
+        let status = Status::new(&self.store, &self.outbox, seen);
+        status.end(tx, seen, None).await
     }
 
     // Reading: `ledger/` and `visibility.rs`.

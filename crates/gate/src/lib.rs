@@ -31,7 +31,8 @@
 //! | `ledger/` | The SQL and Redis commands that store actions |
 //! | `answers/` | Takes a YES or NO. `judge.rs` decides whether one from chat counts |
 //! | `expiry.rs`, `cancellation.rs` | Remind, and end an action that has no answer |
-//! | `runner/` | Runs an approved action |
+//! | `runner/` | Runs an approved action, and shows its progress |
+//! | `output/`, `keeper.rs` | Hold what a call prints, and then clean and store it |
 
 mod action;
 mod answers;
@@ -44,6 +45,7 @@ mod fixtures;
 pub mod freeze;
 mod gate;
 mod jobs;
+mod keeper;
 mod ledger;
 mod output;
 pub mod pack;
@@ -57,6 +59,7 @@ mod schema;
 mod secret_names;
 mod secrets;
 mod standing;
+mod time_limit;
 mod tool;
 mod tool_error;
 mod transitions;
@@ -74,13 +77,14 @@ pub use checks::{
 };
 pub use gate::Gate;
 pub use jobs::{Resume, RunAction};
+pub use keeper::attachments;
 pub use ledger::{
     recent_runs::REPEAT_WINDOW,
     standing::StandingYes,
     stop_marks::{Stop, Stopped},
     waiting::Waiting,
 };
-pub use output::Output;
+pub use output::{Extent, OpenOutput, Output, Printed};
 pub use parking::{HeldChange, ParkRequest, Parking};
 pub use preview::{Field, Preview, block, local_time};
 pub use proposal::{Audience, Proposal};
@@ -91,6 +95,7 @@ pub use rules::{condition::alias_key, firewall, policy, rule_check};
 pub use schema::{check_arguments, read_strings, schema_fault};
 pub use secret_names::{is_secret_name, secrets_in};
 pub use secrets::{Secret, SecretSource, Secrets};
+pub use time_limit::{DEFAULT_READ_TIMEOUT, DEFAULT_WRITE_TIMEOUT, MAX_TIMEOUT, parse_timeout};
 pub use tool::{
     Call, Done, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite,
     Spec, Tool, ToolSource, parse_args,

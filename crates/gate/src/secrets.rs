@@ -21,6 +21,8 @@ const MIN_SECRET_BYTES: usize = 8;
 /// A generated secret is also found by pieces of this length, since output is cut, wrapped and
 /// escaped.
 const PIECE_BYTES: usize = 16;
+/// Text that ends with this much of the start of a secret may have broken off inside it.
+const BEGUN_BYTES: usize = 4;
 
 /// Supplies the secrets as they are now. It is asked around every call, so it should cache them.
 #[async_trait]
@@ -48,6 +50,8 @@ pub struct Secrets {
     finder: Option<AhoCorasick>,
     /// For each pattern of the finder, the one org whose results it is redacted from, if not all.
     only_for: Vec<Option<OrgId>>,
+    /// Each secret in one piece, for finding one that has only begun.
+    whole: Vec<Secret>,
 }
 
 impl Secrets {
@@ -55,16 +59,27 @@ impl Secrets {
     /// an org could blank words out of its neighbours' results by storing them as a password.
     pub fn new(secrets: &[Secret]) -> Result<Self> {
         let mut patterns = Vec::new();
+        let mut whole = Vec::new();
         for Secret { value, org } in secrets {
             let value = value.expose_secret().trim();
             if value.len() >= MIN_SECRET_BYTES {
                 patterns.push((value, *org));
+                whole.push(Secret {
+                    value: value.into(),
+                    org: *org,
+                });
             }
             for word in value
                 .split_whitespace()
                 .filter(|word| looks_generated(word))
             {
                 patterns.push((word, None));
+                if word != value {
+                    whole.push(Secret {
+                        value: word.into(),
+                        org: *org,
+                    });
+                }
                 // The fixed parts of an address, such as its host, are no secret.
                 let tail = if word.contains("://") {
                     word.rsplit('/').next().unwrap_or_default()
@@ -78,7 +93,25 @@ impl Secrets {
         Ok(Self {
             finder: Some(AhoCorasick::new(words).map_err(Error::unreadable)?),
             only_for,
+            whole,
         })
+    }
+
+    /// The length of the longest secret, in bytes.
+    pub(super) fn longest(&self) -> usize {
+        self.finder.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+    }
+
+    /// For output that may have broken off in the middle of a secret.
+    pub(super) fn redact_unfinished(&self, org: OrgId, text: String) -> String {
+        let mut text = self.redact(org, text);
+        let ours = self.whole.iter();
+        let ours = ours.filter(|secret| secret.org.is_none_or(|only| only == org));
+        let begun = ours.filter_map(|secret| begun_at(&text, secret.value.expose_secret()));
+        if let Some(start) = begun.min() {
+            text.replace_range(start.., REDACTED);
+        }
+        text
     }
 
     pub(super) fn redact_result(&self, org: OrgId, result: ToolResult<Value>) -> ToolResult<Value> {
@@ -118,7 +151,7 @@ impl Secrets {
         }
     }
 
-    fn redact(&self, org: OrgId, text: String) -> String {
+    pub(super) fn redact(&self, org: OrgId, text: String) -> String {
         let Some(finder) = &self.finder else {
             return text;
         };
@@ -145,6 +178,16 @@ impl Secrets {
         }
         redacted + &text[kept_from..]
     }
+}
+
+/// Where the secret starts, if the text ends part of the way through it.
+fn begun_at(text: &str, secret: &str) -> Option<usize> {
+    let mut starts =
+        text.len().saturating_sub(secret.len())..=text.len().checked_sub(BEGUN_BYTES)?;
+    starts.find(|start| {
+        text.get(*start..)
+            .is_some_and(|rest| secret.starts_with(rest))
+    })
 }
 
 fn looks_generated(word: &str) -> bool {

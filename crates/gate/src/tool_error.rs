@@ -5,6 +5,8 @@ use assent_core::say;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::output::Printed;
+
 pub type ToolResult<T> = Result<T, ToolError>;
 
 /// Why a call was refused or failed, worded so that a person can read it and a model can correct
@@ -14,6 +16,9 @@ pub type ToolResult<T> = Result<T, ToolError>;
 pub struct ToolError {
     pub code: ErrorCode,
     pub message: String,
+    /// What a read printed before it failed. The gate fills this in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Box<Printed>>,
 }
 
 /// The kind of a [`ToolError`]. Callers match on this, never on the message.
@@ -39,6 +44,7 @@ impl ToolError {
         Self {
             code,
             message: message.to_string(),
+            output: None,
         }
     }
 

@@ -133,7 +133,7 @@ impl Adapter for Terminal {
 
     /// Markdown reads well as it is. Control characters go, since a terminal would obey them.
     fn render(&self, text: &Text) -> Vec<Part> {
-        let (Text::Markdown(text) | Text::Plain(text)) = text;
+        let (Text::Markdown(text) | Text::Plain(text) | Text::WithOutput(text)) = text;
         let plain = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
         vec![Part {
             is_verbatim: true,

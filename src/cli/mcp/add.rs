@@ -1,5 +1,7 @@
 //! `assent mcp add` and `assent mcp login`, either of which may add a server.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 use assent_base::egress::GivenBy;
 use assent_mcp::{
@@ -49,13 +51,16 @@ struct ToolFlags {
     /// Let a tool run unasked although the server does not mark it read-only
     #[arg(long, value_name = "TOOL", value_delimiter = ',')]
     read_only: Vec<String>,
+    /// How long one call may take, up to 24h [default: 1h for a write, 2m for a read]
+    #[arg(long, value_name = "TIME", value_parser = assent_gate::parse_timeout)]
+    timeout: Option<Duration>,
 }
 
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("choosing")
         .multiple(true)
-        .args(["only", "except", "read_only"])
+        .args(["only", "except", "read_only", "timeout"])
         .requires("url")
 )]
 pub struct LogIn {
@@ -157,11 +162,13 @@ impl ToolFlags {
         catalog: Catalog,
         login: Option<&Login>,
     ) -> Result<(Server, Option<String>)> {
+        let mut rules = ToolRules::new(self.only, self.except);
+        rules.timeout = self.timeout;
         let proposal = Proposal {
             name: name.to_owned(),
             address,
             catalog,
-            rules: ToolRules::new(self.only, self.except),
+            rules,
         };
         let added =
             admin::servers::add_as_operator(admin, proposal, &self.read_only, login).await?;

@@ -13,6 +13,7 @@ mod invite;
 mod mentions;
 mod people;
 mod registry;
+mod results;
 mod run;
 mod tools;
 

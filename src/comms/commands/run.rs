@@ -8,7 +8,7 @@ use assent_base::{
 };
 use assent_core::{
     delivery::Outgoing,
-    files::{File, FileId, attached},
+    files::{File, FileId},
     jobs::Lease,
     say,
     tenancy::Role,
@@ -23,7 +23,7 @@ use serde_json::Value;
 use super::{
     context::BuiltInContext,
     registry::{Commands, Handler, Registered, TypedCommand},
-    tools,
+    results,
 };
 use crate::comms::{
     ask_agent, attachments,
@@ -126,13 +126,15 @@ async fn call(
     lease: &mut Lease,
 ) -> Result<()> {
     let mut steps = Vec::new();
-    for Call { tool, args } in calls {
-        match turn.services.gate.call(caller, &tool, args).await {
+    for call in calls {
+        let gate = &turn.services.gate;
+        match gate.call(caller, &call.tool, call.args.clone()).await {
             Ok(Called::Write(step)) => steps.push(step),
             Ok(Called::Read(result)) => {
-                let text = tools::show_result(&tool, &result, turn.locale());
-                let files: Vec<_> = attached(&result).collect();
-                return show(turn, caller, text, &files, lease).await;
+                return Box::pin(results::show(turn, caller, &call, result, lease)).await;
+            }
+            Err(failure) if failure.output.is_some() => {
+                return Box::pin(results::show_failure(turn, caller, &call, failure, lease)).await;
             }
             Err(refusal) => return refuse(turn, &refusal.message, lease).await,
         }

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use assent_base::{error::Result, json, json::ParseError, text::clip};
-use assent_core::{catalogue::Locale, files::spell_size, say};
+use assent_core::say;
 use assent_gate::{Call, Preview, Tool, pack::CommandResponse};
 use serde_json::{Value, json};
 
-use super::context::BuiltInContext;
+use super::{context::BuiltInContext, results::MAX_RESULT_CHARS};
 
 const MAX_LISTED: usize = 100;
-const MAX_RESULT_CHARS: usize = 6000;
 
 /// Describes the tool of that name, or lists those whose names hold that word.
 pub async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
@@ -102,63 +101,4 @@ fn parse_arguments(typed: &str) -> Result<Value, ParseError> {
         let straightened = typed.replace(['“', '”', '„'], "\"");
         json::parse(straightened.as_bytes()).map_err(|_| error)
     })
-}
-
-/// A read's result as plain text. Of a large one, only the start is shown.
-pub fn show_result(tool: &str, result: &Value, locale: Locale) -> String {
-    let mut room = MAX_RESULT_CHARS;
-    let start = start_of(result, &mut room);
-    let fields = if start.is_object() {
-        start
-    } else {
-        json!({ "result": start })
-    };
-    let heading = say::commands::result_heading(tool).text(locale);
-    let text = Preview::new(heading).arguments(&fields).in_full();
-    if room > 0 && text.chars().nth(MAX_RESULT_CHARS).is_none() {
-        return text;
-    }
-    let size = spell_size(result.to_string().len() as u64);
-    let note = say::commands::result_cut(&size).text(locale);
-    format!("{}\n{note}", clip(&text, MAX_RESULT_CHARS))
-}
-
-/// Enough of `value` to fill `room` characters, so that the rest of a large result is never laid
-/// out.
-fn start_of(value: &Value, room: &mut usize) -> Value {
-    *room = room.saturating_sub(1);
-    match value {
-        Value::String(text) => {
-            let start = clip(text, *room);
-            *room = room.saturating_sub(start.chars().count());
-            start.into()
-        }
-        Value::Array(items) => items
-            .iter()
-            .map_while(|item| (*room > 0).then(|| start_of(item, room)))
-            .collect(),
-        Value::Object(entries) => entries
-            .iter()
-            .map_while(|(key, entry)| (*room > 0).then(|| (key, start_of(entry, room))))
-            .collect(),
-        other => other.clone(),
-    }
-}
-
-#[test]
-fn a_large_result_is_shown_from_its_start_with_its_size() {
-    let show = |tool, result: &Value| show_result(tool, result, Locale::default());
-    let shown = show(
-        "logs",
-        &json!({ "lines": vec![json!({ "at": 1, "text": "ok" }); 50_000] }),
-    );
-    assert!(
-        shown.starts_with("From logs:\nlines 1 › at: 1\nlines 1 › text: ok\n"),
-        "{shown}"
-    );
-    assert!(
-        shown.contains("The rest is not shown") && shown.chars().count() < MAX_RESULT_CHARS + 100,
-        "{shown}"
-    );
-    assert_eq!(show("logs", &json!("ok")), "From logs:\nresult: ok");
 }

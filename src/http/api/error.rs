@@ -88,7 +88,12 @@ impl From<ToolError> for ApiError {
             ErrorCode::Unavailable => Code::Unavailable,
             ErrorCode::OutcomeUnknown => Code::OutcomeUnknown,
         };
-        code.because(error.message)
+        let mut failure = code.because(error.message);
+        if let Some(output) = error.output {
+            let excerpt = output.excerpt(assent_gate::Extent::ANSWER);
+            failure.message.push_str(&excerpt);
+        }
+        failure
     }
 }
 

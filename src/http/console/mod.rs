@@ -140,7 +140,7 @@ fn forbidden_page(audience: Audience, session: &Session) -> Response {
     page::message(StatusCode::FORBIDDEN, "That is not open to you", &words)
 }
 
-fn error_page(ToolError { code, message }: ToolError) -> Response {
+fn error_page(ToolError { code, message, .. }: ToolError) -> Response {
     let (status, title) = match code {
         ErrorCode::NotFound => (StatusCode::NOT_FOUND, "Not found"),
         ErrorCode::Forbidden => (StatusCode::FORBIDDEN, "That is not open to you"),

@@ -344,7 +344,7 @@ impl AgentRun {
     /// The gate's refusal is part of the conversation. Only a store that is away fails the run.
     fn tell_refusal(&mut self, outcome: ToolResult<()>) -> ToolResult<()> {
         match outcome {
-            Err(ToolError { code, message }) if code != ErrorCode::Unavailable => {
+            Err(ToolError { code, message, .. }) if code != ErrorCode::Unavailable => {
                 self.events.notice(&message);
                 self.entries.push(ThreadEntry::Notice { text: message });
                 Ok(())

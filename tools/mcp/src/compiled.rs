@@ -44,6 +44,7 @@ impl CompiledTools {
             let compile = || {
                 tool::build(&self.connection, listed, status)
                     .ok()
+                    .map(|tool| tool.with_timeout(server.timeout()))
                     .map(|tool| Arc::new(tool.with_guidance(guidance.clone())))
             };
             let is_current = |tool: &Option<Arc<Tool>>| {

@@ -13,11 +13,16 @@ use assent_base::{
     egress::{self, GivenBy},
     text::{self, one_line},
 };
+use assent_gate::Output;
 use futures::StreamExt;
 use http::{HeaderName, HeaderValue};
+use parking_lot::Mutex;
 use rmcp::{
     ClientHandler, RoleClient,
-    model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion},
+    model::{
+        ClientCapabilities, ClientConfig, Implementation, ProgressNotificationParam, ProgressToken,
+        ProtocolVersion,
+    },
     service::{
         ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
         RunningService,
@@ -39,7 +44,8 @@ use super::{
     sse::SseTransport,
 };
 
-const MAX_CALLS_AT_ONCE: usize = 64;
+/// A write may keep its place for hours, and reads must still find one.
+const MAX_CALLS_AT_ONCE: usize = 1024;
 /// More than [`CAUSE_CHARS`] in any script, so that what is shown never starts where the bytes were
 /// cut.
 const KEPT_STDERR_BYTES: usize = 8 * CAUSE_CHARS;
@@ -55,6 +61,8 @@ pub type Service = RunningService<RoleClient, Handler>;
 #[derive(Default)]
 pub struct Handler {
     is_stale: AtomicBool,
+    /// Where each running call's progress goes.
+    calls: Mutex<HashMap<ProgressToken, Output>>,
 }
 
 impl Handler {
@@ -65,6 +73,24 @@ impl Handler {
 
     pub fn set_stale(&self, is_stale: bool) {
         self.is_stale.store(is_stale, Ordering::Relaxed);
+    }
+
+    pub fn follow(&self, token: ProgressToken, output: &Output) {
+        self.calls.lock().insert(token, output.clone());
+    }
+
+    pub fn unfollow(&self, token: &ProgressToken) {
+        self.calls.lock().remove(token);
+    }
+}
+
+/// The server's own words if it has any, and otherwise its numbers.
+fn progress_words(report: &ProgressNotificationParam) -> String {
+    let words = report.message.as_deref().map(str::trim);
+    match (words.filter(|words| !words.is_empty()), report.total) {
+        (Some(words), _) => words.to_owned(),
+        (None, Some(total)) => format!("{}/{total}", report.progress),
+        (None, None) => report.progress.to_string(),
     }
 }
 
@@ -77,6 +103,16 @@ impl ClientHandler for Handler {
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.set_stale(true);
+    }
+
+    async fn on_progress(
+        &self,
+        report: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        if let Some(output) = self.calls.lock().get(&report.progress_token) {
+            output.set_progress(&progress_words(&report));
+        }
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod address;
 pub mod authorize;
+mod call;
 mod compiled;
 mod connection;
 mod failure;

@@ -1,6 +1,6 @@
 //! What a server says of its tools, and what an admin has decided about them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use assent_base::{error::Result, text::clip};
 use assent_gate::{Owner, Spec, rule_check, schema_fault};
@@ -129,6 +129,9 @@ pub struct ToolRules {
     marks: BTreeMap<String, bool>,
     /// Each accepted tool's fingerprint.
     accepted: BTreeMap<String, String>,
+    /// How long a call of any of them may take, if not the default.
+    #[serde(default)]
+    pub timeout: Option<Duration>,
 }
 
 /// How the gate treats an offered tool.

@@ -1,7 +1,8 @@
 //! Turns a server's answer to a call into the tool's result.
 
 use assent_base::{json, text::first_and_last_words};
-use assent_gate::{ToolError, ToolResult};
+use assent_gate::{Output, ToolError, ToolResult};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Value, json};
 
@@ -16,8 +17,22 @@ pub struct CallOutput {
     pub text: String,
 }
 
-pub fn read_result(answer: CallToolResult) -> ToolResult<CallOutput> {
-    let blocks: Vec<_> = answer.content.into_iter().map(block_text).collect();
+/// All that an answer says, for a person to read.
+pub fn words_of(answer: &CallToolResult) -> String {
+    let blocks: Vec<_> = answer.content.iter().map(block_text).collect();
+    match &answer.structured_content {
+        Some(content) if blocks.is_empty() && !json::is_too_deep(content) => format!("{content:#}"),
+        _ => blocks.join("\n"),
+    }
+}
+
+/// Its pictures go to `output`.
+pub fn read_result(answer: CallToolResult, output: &Output) -> ToolResult<CallOutput> {
+    for encoded in answer.content.iter().filter_map(picture_in) {
+        // The gate says so of a picture that is none.
+        output.add_picture(BASE64_STANDARD.decode(encoded).unwrap_or_default());
+    }
+    let blocks: Vec<_> = answer.content.iter().map(block_text).collect();
     let text = blocks.join("\n");
     let structured = answer.structured_content.map(|content| {
         // The call has been made, so its result is not refused. As text it can be stored and shown
@@ -65,14 +80,31 @@ fn is_repeated(content: &Value, blocks: &[String]) -> bool {
         || wrapped.is_some_and(|it| in_one_block(it) || it.as_array().is_some_and(in_a_block_each))
 }
 
-fn block_text(block: ContentBlock) -> String {
+/// A picture, in base64.
+fn picture_in(block: &ContentBlock) -> Option<&str> {
     match block {
-        ContentBlock::Text(text) => text.text,
+        ContentBlock::Image(image) => Some(&image.data),
+        ContentBlock::Resource(embedded) => match &embedded.resource {
+            ResourceContents::BlobResourceContents {
+                mime_type: Some(media_type),
+                blob,
+                ..
+            } if media_type.starts_with("image/") => Some(blob),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn block_text(block: &ContentBlock) -> String {
+    match block {
+        _ if picture_in(block).is_some() => "[a picture]".to_owned(),
+        ContentBlock::Text(text) => text.text.clone(),
         ContentBlock::ResourceLink(link) => format!("{}: {}", link.name, link.uri),
-        ContentBlock::Resource(embedded) => match embedded.resource {
-            ResourceContents::TextResourceContents { text, .. } => text,
+        ContentBlock::Resource(embedded) => match &embedded.resource {
+            ResourceContents::TextResourceContents { text, .. } => text.clone(),
             _ => "[a binary file, not shown]".to_owned(),
         },
-        _ => "[a picture or sound, not shown]".to_owned(),
+        _ => "[a sound, not shown]".to_owned(),
     }
 }

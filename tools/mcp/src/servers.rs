@@ -1,6 +1,6 @@
 //! The servers that an org added, as they are stored.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use assent_base::error::{Error, Result};
 use assent_core::{
@@ -65,6 +65,11 @@ impl Server {
             ask: count(|status| status != ToolStatus::Unasked),
             to_accept: count(|status| !status.is_accepted()),
         }
+    }
+
+    /// How long one call may take, if not the default.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.rules.0.timeout
     }
 
     pub fn address(&self, store: &Store) -> Result<ServerAddress> {

@@ -6,6 +6,7 @@ use assent_base::{
     clock::{Clock, spell_duration},
     text::clip,
 };
+use assent_gate::Output;
 use assent_store::Store;
 use jiff::Timestamp;
 use rmcp::{
@@ -18,6 +19,7 @@ use rmcp::{
 
 use super::{
     Catalog, ListedTool, ServerAddress,
+    call::call_once,
     failure::McpFailure,
     handshake::{Service, connect},
     login::StoredLogin,
@@ -160,15 +162,15 @@ impl Session {
     }
 
     /// Calls a tool with exactly one request. `RunningService::call_tool` is not used, since it
-    /// would send the call again if the server asked.
+    /// would send the call again if the server asked. The gate limits its time.
     pub async fn call(
         &self,
         tool: &str,
         args: JsonObject,
-        limit: Duration,
+        output: &Output,
     ) -> Result<CallToolResult, McpFailure> {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(args);
-        self.request(limit, self.service.peer().call_tool(request))
+        self.request(Duration::MAX, call_once(&self.service, request, output))
             .await
     }
 

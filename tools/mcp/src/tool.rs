@@ -15,12 +15,10 @@ use super::{
     ListedTool, ToolStatus,
     connection::{REFRESH_INTERVAL, ServerConnection},
     failure::McpFailure,
-    result::{CallOutput, read_result},
+    result::{CallOutput, read_result, words_of},
     say,
 };
 
-const READ_TIMEOUT: Duration = Duration::from_mins(2);
-const WRITE_TIMEOUT: Duration = Duration::from_mins(10);
 /// A write has one try, so the session and the tool's definition are checked just before it.
 const MAX_LISTING_AGE_FOR_WRITE: Duration = Duration::from_secs(5);
 const NOTE_CHARS: usize = 200;
@@ -58,7 +56,7 @@ impl ServerTool {
         &self,
         args: JsonObject,
         max_age: Duration,
-        limit: Duration,
+        output: &Output,
     ) -> Result<CallToolResult, McpFailure> {
         let unreached = |failure| McpFailure::NotDone(format!("it cannot be reached: {failure}"));
         let live = self.connection.live(max_age).await.map_err(unreached)?;
@@ -68,7 +66,7 @@ impl ServerTool {
                 self.name
             )));
         }
-        live.session.call(&self.name, args, limit).await
+        live.session.call(&self.name, args, output).await
     }
 
     fn error(&self, code: ErrorCode, failure: &McpFailure) -> ToolError {
@@ -78,19 +76,16 @@ impl ServerTool {
 
 #[async_trait]
 impl Read for ServerTool {
-    async fn read(&self, _: &Caller, args: Value, _: &Output) -> ToolResult<Value> {
+    async fn read(&self, _: &Caller, args: Value, output: &Output) -> ToolResult<Value> {
         let args: JsonObject = parse_args(&args)?;
-        let answer = match self
-            .call(args.clone(), REFRESH_INTERVAL, READ_TIMEOUT)
-            .await
-        {
+        let answer = match self.call(args.clone(), REFRESH_INTERVAL, output).await {
             Err(McpFailure::SessionOver | McpFailure::Unauthorized) => {
-                self.call(args, REFRESH_INTERVAL, READ_TIMEOUT).await
+                self.call(args, REFRESH_INTERVAL, output).await
             }
             answer => answer,
         };
         let answer = answer.map_err(|failure| self.error(ErrorCode::Failed, &failure))?;
-        Ok(read_result(answer)?.result)
+        Ok(read_result(answer, output)?.result)
     }
 }
 
@@ -118,7 +113,7 @@ impl Prepare for ServerTool {
 impl RemoteWrite for ServerTool {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let answer = self
-            .call(permit.args()?, MAX_LISTING_AGE_FOR_WRITE, WRITE_TIMEOUT)
+            .call(permit.args()?, MAX_LISTING_AGE_FOR_WRITE, permit.output())
             .await
             .map_err(|failure| match failure {
                 McpFailure::Unknown(_) => self.error(ErrorCode::OutcomeUnknown, &failure),
@@ -126,7 +121,11 @@ impl RemoteWrite for ServerTool {
                     self.error(ErrorCode::Failed, &failure)
                 }
             })?;
-        let CallOutput { result, text } = read_result(answer)?;
+        let words = words_of(&answer);
+        if words.trim().chars().nth(NOTE_CHARS).is_some() {
+            permit.output().echo(&words);
+        }
+        let CallOutput { result, text } = read_result(answer, permit.output())?;
         let note = first_words(text.trim(), NOTE_CHARS);
         Ok(Done {
             result,

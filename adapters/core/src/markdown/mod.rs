@@ -45,6 +45,7 @@
 mod defuse;
 mod dialect;
 mod document;
+mod output;
 mod parse;
 mod split;
 mod table;
@@ -63,10 +64,11 @@ pub fn render(dialect: &impl Dialect, text: &Text) -> Vec<Part> {
             text: text.clone(),
             spans: Vec::new(),
         },
+        Text::WithOutput(text) => output::parse(text),
     };
     let mut parts = split::split(&document, dialect);
     for part in &mut parts {
-        part.is_verbatim = matches!(text, Text::Plain(_));
+        part.is_verbatim = !matches!(text, Text::Markdown(_));
     }
     parts
 }

@@ -50,7 +50,6 @@ held_up_too_long = an outage held it up for too long after the YES
 approvals_lapsed = its approvals no longer satisfy the org's policy
 tool_changed = the tool has changed
 could_not_start = assent kept failing to start it
-timed_out = it did not answer in time
 interrupted_by_stop = it was interrupted by stop now
 interrupted_by_crash = assent was interrupted while it ran
 restored_from_backup = assent was restored from a backup that was made before this had ended

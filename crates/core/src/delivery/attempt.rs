@@ -88,9 +88,16 @@ impl Attempt<'_> {
         let queued: Vec<QueuedMessage> = self.queue.peek(self.lease.lane(), PEEK_DEPTH).await?;
         let behind = queued.iter().filter(|other| other.key != send.key);
         let mut batch = Batch::new(adapter.capabilities().batch_limit);
+        let mut upload_slots = Vec::new();
         for next in std::iter::once(send).chain(behind) {
             if next.is_stale(clock) {
                 break;
+            }
+            if next.message.is_log() {
+                let Ok(slot) = self.running_bots.log_uploads.try_acquire() else {
+                    break;
+                };
+                upload_slots.push(slot);
             }
             // A message that cannot be rendered fails in its own turn.
             let Ok(pieces) = self.pieces(next).await else {

@@ -61,6 +61,11 @@ impl Outgoing {
         matches!(self, Self::Prompt { .. } | Self::Receipt(_))
     }
 
+    /// Whether it is a call's log, which may be large and is never urgent.
+    pub(super) fn is_log(&self) -> bool {
+        matches!(self, Self::File { access, .. } if access.is_to_logs())
+    }
+
     /// One part of it, as an adapter takes it. A prompt's buttons go on its last part.
     pub(super) fn outbound<'a>(&'a self, part: &'a Part, is_last: bool) -> Outbound<'a> {
         let purpose = match self {

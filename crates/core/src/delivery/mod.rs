@@ -22,6 +22,7 @@ mod retry;
 mod running_bots;
 mod sender;
 pub mod sent_prompts;
+mod status;
 mod supervisor;
 pub mod undelivered;
 
@@ -32,4 +33,5 @@ pub use outbox::{Localize, Outbox};
 pub use progress::Draft;
 pub use running_bots::{RunningBot, RunningBots};
 pub use sender::OutboxSender;
+pub use status::StatusSender;
 pub use supervisor::BotSupervisor;

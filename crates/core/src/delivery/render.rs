@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_adapter::{Adapter, File, Part, Text};
+use assent_adapter::{Adapter, File, OUTPUT_GUTTER, Part, Text};
 use assent_base::{clock::spell_duration, error::Result};
 use assent_store::Store;
 
@@ -45,7 +45,11 @@ pub async fn pieces(
 }
 
 fn plain(adapter: &dyn Adapter, text: impl Into<String>) -> Vec<Piece> {
-    split(adapter, &Text::Plain(text.into()))
+    let text = text.into();
+    if text.lines().any(|line| line.starts_with(OUTPUT_GUTTER)) {
+        return split(adapter, &Text::WithOutput(text));
+    }
+    split(adapter, &Text::Plain(text))
 }
 
 fn split(adapter: &dyn Adapter, text: &Text) -> Vec<Piece> {

@@ -7,7 +7,7 @@ use assent_base::{clock::Clock, metrics};
 use assent_store::Store;
 use jiff::Timestamp;
 use parking_lot::RwLock;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use super::{
     Conversation,
@@ -19,6 +19,10 @@ use crate::tenancy::BotId;
 /// How many messages may go to one room back to back, so that a reply and its prompt arrive
 /// together.
 const ROOM_BURST: u32 = 3;
+/// Status messages get one slot in this many, so that there is always one free for the rest.
+const STATUS_SHARE: u32 = 3;
+/// A log is read into memory to be sent, and many runs may end at once.
+const LOG_UPLOADS_AT_ONCE: usize = 4;
 
 /// A stored bot, with the adapter that speaks to its platform.
 pub struct RunningBot {
@@ -103,6 +107,7 @@ fn metric_label(kind: ErrorKind) -> &'static str {
 pub struct RunningBots {
     running: Arc<RwLock<HashMap<BotId, Arc<RunningBot>>>>,
     pacer: Arc<Pacer>,
+    pub(super) log_uploads: Arc<Semaphore>,
 }
 
 impl RunningBots {
@@ -110,6 +115,7 @@ impl RunningBots {
         Self {
             running: Arc::default(),
             pacer: Arc::new(Pacer::new(store)),
+            log_uploads: Arc::new(Semaphore::new(LOG_UPLOADS_AT_ONCE)),
         }
     }
 
@@ -143,22 +149,37 @@ impl RunningBots {
         to: &Conversation,
         urgent: impl Future<Output = ()>,
     ) {
-        let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else {
-            return;
-        };
-
-        let room = Rate {
-            key: to.room_key(),
-            gap: running.room_gap(to),
-            burst: ROOM_BURST,
-        };
-        let bot = Rate {
-            key: format!("bot:{}", running.bot.id),
-            gap,
-            burst: 1,
-        };
-        self.pacer.wait(&[room, bot], urgent).await;
+        self.pacer.wait(&rates(running, to), urgent).await;
     }
+
+    /// Like [`pace`](Self::pace), within the share that status messages have.
+    pub(super) async fn pace_status(&self, running: &RunningBot, to: &Conversation) {
+        let shares = rates(running, to).into_iter().map(|rate| Rate {
+            key: format!("status:{}", rate.key),
+            gap: rate.gap * STATUS_SHARE,
+            burst: 1,
+        });
+        let all: Vec<_> = shares.chain(rates(running, to)).collect();
+        self.pacer.wait(&all, std::future::pending()).await;
+    }
+}
+
+/// The rates of the room and of the whole bot, or none if the bot is not paced.
+fn rates(running: &RunningBot, to: &Conversation) -> Vec<Rate> {
+    let Some(gap) = Duration::from_secs(1).checked_div(running.sends_per_second) else {
+        return Vec::new();
+    };
+    let room = Rate {
+        key: to.room_key(),
+        gap: running.room_gap(to),
+        burst: ROOM_BURST,
+    };
+    let bot = Rate {
+        key: format!("bot:{}", running.bot.id),
+        gap,
+        burst: 1,
+    };
+    vec![room, bot]
 }
 
 /// Keeps a bot among the [`RunningBots`] until it is dropped.

@@ -10,6 +10,7 @@
 //! - **Outages.** A reply or a notice that has waited for two hours is dropped, and so is an
 //!   expired prompt. A receipt is kept for as long as its reader's account is linked, and goes to
 //!   their direct chat if its room refuses it.
+//! - **Logs.** A call's log leaves its lane when its turn comes, and only a few are sent at a time.
 //! - **Batches.** Where the platform charges by the request, the messages that wait for one
 //!   conversation go together. `attempt.rs` makes the calls.
 //! - **Restarts.** Progress is saved after each part of a long message, so a restart repeats at
@@ -68,6 +69,14 @@ impl Worker<QueuedMessage> for OutboxSender {
         // What a receipt reports must survive a power cut.
         if matches!(send.message, Outgoing::Receipt(_)) {
             self.store.flush().await?;
+        }
+        let mut _upload_slot = None;
+        if send.message.is_log() {
+            // It has followed its receipt. From here on it must hold up nothing behind it.
+            if lease.lane() == send.to.outbox_lane() {
+                return self.retry_out_of_order(send, lease, Duration::ZERO).await;
+            }
+            _upload_slot = self.running_bots.log_uploads.acquire().await.ok();
         }
         let attempt = Attempt {
             store: &self.store,

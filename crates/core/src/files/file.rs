@@ -27,7 +27,7 @@ record! {
         pub id: FileId,
         pub org_id: OrgId,
         /// Who it is private to. `None` if it is in the org's library.
-        holder: Option<String>,
+        pub(super) holder: Option<String>,
         pub name: String,
         pub media_type: String,
         pub size: u32,
@@ -39,6 +39,8 @@ record! {
         pub alt: Option<String>,
         pub origin: Json<Option<Origin>>,
         pub created_at: Timestamp,
+        /// The tool whose output it holds, if it is a log.
+        pub log_of: Option<String>,
     }
 }
 

@@ -20,6 +20,7 @@ mod bucket;
 mod file;
 mod format;
 mod kinds;
+mod logs;
 mod records;
 mod signed_url;
 mod staged;
@@ -38,8 +39,9 @@ use assent_base::{
 use assent_store::{Store, Tx};
 use bucket::Bucket;
 pub use file::{Access, Details, File, FileId, FileKind, Filter, Origin};
-pub use format::{extension, spell_size};
+pub use format::{detect_media_type, extension, spell_size};
 pub use kinds::{DocumentKind, extension_of};
+pub use logs::{find_log_in_place, is_log_name, log_id, log_names};
 pub use records::{clean_folder, find, move_to_thread, remove_all, remove_private, search, share};
 use serde_json::{Value, json};
 pub use signed_url::SignedUrl;
@@ -51,7 +53,7 @@ use url::Url;
 use crate::tenancy::OrgId;
 
 /// The key under which a tool's result lists the files to send.
-const ATTACHED: &str = "filesSentToChat";
+pub const ATTACHED: &str = "filesSentToChat";
 
 /// A file's bytes, as a stream.
 pub type Contents = Pin<Box<dyn AsyncRead + Send>>;

@@ -196,7 +196,7 @@ pub(super) async fn get_unchecked(store: &Store, id: FileId) -> Result<Option<Fi
 pub(super) async fn check_private_quota(store: &Store, org: OrgId, bytes: usize) -> Result<()> {
     let sql = "SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT)
                FROM files
-               WHERE org_id = $1 AND holder IS NOT NULL";
+               WHERE org_id = $1 AND holder IS NOT NULL AND log_of IS NULL";
     let held: i64 = store.read(sql).bind(org).one().await?;
     if held.unsigned_abs() + bytes as u64 > MAX_PRIVATE_BYTES {
         let limit = spell_size(MAX_PRIVATE_BYTES);

@@ -1,12 +1,15 @@
 //! A file's bytes: writing, reading and pruning them, on the disk or in a bucket.
 
-use std::{io::ErrorKind, time::Duration};
+use std::{
+    io::{Cursor, ErrorKind},
+    time::Duration,
+};
 
 use assent_base::error::{Error, Result};
 use assent_store::flush_folder;
 use bytes::Bytes;
 use jiff::Timestamp;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::{
     Contents, File, FileId, Files, Staged,
@@ -20,6 +23,8 @@ pub const MAX_BYTES: u64 = 512 << 20;
 /// How long a private file is kept.
 const PRIVATE_FOR: Duration = Duration::from_hours(30 * 24);
 const SNIFFED_BYTES: u64 = 8192;
+/// Each write to a file is handed to another thread, so small ones are slow.
+const COPIED_BYTES: usize = 128 << 10;
 /// Bytes with no row are kept for this long, since their row may be about to commit.
 const ARRIVING_FOR: Duration = Duration::from_hours(24);
 
@@ -31,8 +36,13 @@ impl Files {
     }
 
     /// Like [`Files::stage`], with a limit of the caller's own.
-    pub async fn stage_up_to(
+    pub async fn stage_up_to(&self, source: impl AsyncRead + Unpin, limit: u64) -> Result<Staged> {
+        self.stage_as(FileId::fresh(), source, limit).await
+    }
+
+    pub(super) async fn stage_as(
         &self,
+        id: FileId,
         mut source: impl AsyncRead + Unpin,
         limit: u64,
     ) -> Result<Staged> {
@@ -47,15 +57,15 @@ impl Files {
         tokio::fs::create_dir_all(&self.folder).await?;
         // It has its final name from the start, so that the name is on the disk before any row
         // refers to it.
-        let id = FileId::fresh();
         let created = tempfile::Builder::new()
             .prefix(&id.to_string())
             .rand_bytes(0)
             .tempfile_in(&self.folder)?;
         let (file, path) = created.into_parts();
         let mut file = tokio::fs::File::from_std(file);
-        let mut whole = head.as_slice().chain(source).take(limit + 1);
-        let size = tokio::io::copy(&mut whole, &mut file).await?;
+        let whole = head.as_slice().chain(source).take(limit + 1);
+        let mut whole = BufReader::with_capacity(COPIED_BYTES, whole);
+        let size = tokio::io::copy_buf(&mut whole, &mut file).await?;
         if size > limit {
             let refusal = say::stored_files::too_large(&spell_size(limit));
             return Err(Error::invalid(refusal));
@@ -87,6 +97,13 @@ impl Files {
 
     /// Opens a file's bytes as a stream.
     pub async fn open(&self, file: &File) -> Result<Contents> {
+        if file.log_of.is_some() {
+            return Ok(Box::pin(Cursor::new(self.read(file).await?)));
+        }
+        self.open_as_stored(file).await
+    }
+
+    async fn open_as_stored(&self, file: &File) -> Result<Contents> {
         let opened = match &self.bucket {
             Some(bucket) => bucket.get(file.id).await,
             None => {
@@ -107,8 +124,13 @@ impl Files {
 
     /// Reads a whole file into memory.
     pub async fn read(&self, file: &File) -> Result<Bytes> {
-        let mut bytes = Vec::with_capacity(file.size as usize);
-        self.open(file).await?.read_to_end(&mut bytes).await?;
+        // A log is stored with a few bytes more than it holds.
+        let mut bytes = Vec::with_capacity(file.size as usize + 64);
+        let mut stored = self.open_as_stored(file).await?;
+        stored.read_to_end(&mut bytes).await?;
+        if file.log_of.is_some() {
+            bytes = self.decrypt_log(file.id, bytes)?;
+        }
         Ok(bytes.into())
     }
 

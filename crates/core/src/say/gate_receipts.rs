@@ -36,7 +36,6 @@ messages! {
     fn approvals_lapsed();
     fn tool_changed();
     fn could_not_start();
-    fn timed_out();
     fn interrupted_by_stop();
     fn interrupted_by_crash();
     fn restored_from_backup();

@@ -15,6 +15,7 @@ pub mod gate_cards;
 pub mod gate_receipts;
 pub mod gate_rules;
 pub mod people;
+pub mod runs;
 pub mod stored_files;
 pub mod tenancy;
 pub mod threads;

@@ -14,5 +14,5 @@ pub use card::RoomCard;
 pub use proposed::{Proposed, ProposedKind};
 pub use record::{Action, ActionId, MAX_STEPS};
 pub use state::State;
-pub use step::{Progress, Step, is_settings_tool};
+pub use step::{Progress, RunReport, Step, is_settings_tool};
 pub use tally::{Candidate, Tally, shortage};

@@ -1,9 +1,15 @@
 //! One write of an action, and how far it has got.
 
+use std::time::Duration;
+
+use assent_core::delivery::Outgoing;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::tool::{Call, Done, Prepared};
+use crate::{
+    output::Printed,
+    tool::{Call, Done, Prepared},
+};
 
 /// Starts the name of each tool that changes an org's settings. No other tool's name can hold a
 /// colon.
@@ -31,6 +37,26 @@ pub struct Step {
     #[serde(default)]
     pub(crate) counts_as: Vec<Call>,
     pub(crate) progress: Progress,
+    /// How it ran, if it acted outside assent and has ended.
+    #[serde(default, skip_serializing_if = "RunReport::is_empty")]
+    pub(crate) run: RunReport,
+}
+
+/// What a step's receipt shows besides its outcome.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunReport {
+    pub took: Duration,
+    pub printed: Option<Printed>,
+    /// What it printed is also its note or the cause of its failure.
+    pub repeats_result: bool,
+    /// Its pictures and its log, which follow the receipt.
+    pub attachments: Vec<Outgoing>,
+}
+
+impl RunReport {
+    fn is_empty(&self) -> bool {
+        self.took.as_secs() == 0 && self.printed.is_none()
+    }
 }
 
 /// How far a step has got. `Failed` and `Unknown` hold the cause, for the receipt.
@@ -56,6 +82,7 @@ impl Step {
             prepared,
             counts_as: Vec::new(),
             progress: Progress::NotRun,
+            run: RunReport::default(),
         }
     }
 

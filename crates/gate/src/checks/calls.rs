@@ -22,10 +22,12 @@ use super::{
 use crate::{
     action::{Step, is_settings_tool},
     caller::{Caller, Mode, Writes},
-    output::Output,
+    keeper::OutputKeeper,
+    output::Extent,
     secrets::{SecretSource, Secrets},
-    tool::{Prepared, Tool},
-    tool_error::{ToolError, ToolResult},
+    time_limit,
+    tool::{Prepared, Read, Tool},
+    tool_error::{ErrorCode, ToolError, ToolResult},
 };
 
 const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
@@ -70,6 +72,7 @@ pub struct Checks {
     pub settings_tools: Arc<[Arc<Tool>]>,
     pub write_filter: Option<Arc<dyn WriteFilter>>,
     pub secrets: Arc<dyn SecretSource>,
+    pub outputs: OutputKeeper,
 }
 
 impl Checks {
@@ -80,6 +83,7 @@ impl Checks {
             settings_tools: Arc::default(),
             write_filter: None,
             secrets: Arc::new(Arc::new(Secrets::default())),
+            outputs: OutputKeeper::new(store),
         }
     }
 
@@ -100,9 +104,8 @@ impl Checks {
             Ok(tool) => match (tool.as_read(&args), reads) {
                 (Some(read), Reads::RunAtOnce) => {
                     self.audit_call(caller, name, Ok(Some(&args))).await?;
-                    let result = read.read(caller, args, &Output::default()).await;
-                    let secrets = self.secrets.load().await?;
-                    return secrets.redact_result(org, result).map(Called::Read);
+                    let reading = self.run_read(caller, &tool, read, args);
+                    return Box::pin(reading).await.map(Called::Read);
                 }
                 (Some(_), Reads::Asked) if can_be_asked(&caller.mode) => {
                     Ok(asked_read::step(&tool, args))
@@ -116,6 +119,37 @@ impl Checks {
         self.audit_call(caller, name, step.as_ref().map(|_| None))
             .await?;
         step.map(Called::Write)
+    }
+
+    /// Runs a read within its time limit, and adds what it printed to its result or its error.
+    async fn run_read(
+        &self,
+        caller: &Caller,
+        tool: &Tool,
+        read: &dyn Read,
+        args: Value,
+    ) -> ToolResult<Value> {
+        let output = self.outputs.new_output();
+        let limit = time_limit::of_read(tool);
+        let reading = read.read(caller, args, &output);
+        let result = self.store.clock().timeout(limit, reading).await;
+        let result = result.unwrap_or_else(|| Err(time_limit::exceeded(ErrorCode::Failed, limit)));
+        let secrets = self.secrets.load().await?;
+        let result = secrets.redact_result(caller.org(), result);
+        if result.is_err() {
+            output.break_off();
+        }
+        let finishing = self
+            .outputs
+            .finish(&output, caller, tool.name(), Extent::ANSWER, secrets);
+        match (result, finishing.await) {
+            (result, None) => result,
+            (Ok(value), Some(printed)) => Ok(printed.add_to(value)),
+            (Err(error), Some(printed)) => Err(ToolError {
+                output: Some(Box::new(printed)),
+                ..error
+            }),
+        }
     }
 
     /// The member as they are at this moment, if they may still come in that way.

@@ -6,42 +6,24 @@ use assent_base::error::{Error, Result};
 use assent_core::{jobs::Lease, say};
 use assent_store::{Store, Tx};
 
-use super::recheck::{Authority, Drift};
+use super::{
+    call::{RemoteCall, RunContext, StepOutcome},
+    recheck::{Authority, Drift},
+    status::{Status, chat_of},
+};
 use crate::{
     action::{Action, Progress, State, Step, state_machine::Event},
     caller::Caller,
     checks::{Checks, asked_read},
     jobs::RunAction,
     ledger::{recent_runs, stop_marks},
-    output::Output,
+    time_limit,
     tool::{Done, Effect, LocalWrite, Permit},
     tool_error::{ErrorCode, ToolError, ToolResult},
     transitions::{Transitions, Trigger},
 };
 
-/// Tools have time limits of their own. This one is for a tool that overlooks them.
-const STEP_TIMEOUT: Duration = Duration::from_mins(10);
 const RECORD_AGAIN_AFTER: Duration = Duration::from_secs(1);
-
-/// How a step ended.
-#[derive(Clone)]
-enum StepOutcome {
-    Succeeded(Done),
-    Failed(String),
-    Unknown(String),
-    /// The requester said `stop now` while it ran, so whether it took effect is unknown.
-    Interrupted,
-}
-
-impl From<ToolResult<Done>> for StepOutcome {
-    fn from(result: ToolResult<Done>) -> Self {
-        match result {
-            Ok(done) => Self::Succeeded(done),
-            Err(error) if error.code == ErrorCode::OutcomeUnknown => Self::Unknown(error.message),
-            Err(error) => Self::Failed(error.message),
-        }
-    }
-}
 
 /// A running action, and the lease under which this node may move it. A step is named by its
 /// position in the action.
@@ -52,6 +34,7 @@ pub struct Attempt<'a> {
     pub job: &'a RunAction,
     pub lease: &'a mut Lease,
     pub action: Action,
+    pub status: Status,
 }
 
 impl<'a> Attempt<'a> {
@@ -122,17 +105,27 @@ impl<'a> Attempt<'a> {
             Err(refusal) => return self.fail(step, refusal).await,
         };
         let caller = &authority.caller;
+        let output = &self.checks.outputs.new_output();
         let permit = Permit {
             caller,
             approved: &prepared,
-            output: &Output::default(),
+            output,
+        };
+        let within = |limit| RemoteCall {
+            step,
+            caller,
+            output,
+            limit,
         };
         match (tool.as_read(&prepared.args), &tool.effect) {
             (Some(read), _) => {
-                self.run_remote(step, caller, asked_read::run(read, permit))
-                    .await
+                let call = within(time_limit::of_read(&tool));
+                self.run_remote(call, asked_read::run(read, permit)).await
             }
-            (None, Effect::Remote(write)) => self.run_remote(step, caller, write.run(permit)).await,
+            (None, Effect::Remote(write)) => {
+                let call = within(time_limit::of_write(&tool));
+                self.run_remote(call, write.run(permit)).await
+            }
             (None, Effect::Local(write)) => {
                 self.run_local(step, &**write, permit).await?;
                 if self.action.steps[step].done().is_some() {
@@ -179,13 +172,13 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// `call` must do nothing until it is awaited.
+    /// `work` must do nothing until it is awaited.
     async fn run_remote(
         &mut self,
-        step: usize,
-        caller: &Caller,
-        call: impl Future<Output = ToolResult<Done>>,
+        call: RemoteCall<'_>,
+        work: impl Future<Output = ToolResult<Done>>,
     ) -> Result<()> {
+        let RemoteCall { step, caller, .. } = call;
         let secrets = self.checks.secrets.load().await?;
         let Some(mut tx) = self.begin_step(caller).await? else {
             return Ok(());
@@ -196,23 +189,15 @@ impl<'a> Attempt<'a> {
         self.lease.fence(&mut tx).await?;
         tx.commit_durably().await?;
 
-        let timed_out = || {
-            let cause = say::gate_receipts::timed_out();
-            Err(ToolError::new(ErrorCode::OutcomeUnknown, cause))
+        let context = RunContext {
+            store: self.store,
+            checks: self.checks,
+            lease: self.lease,
+            action: &self.action,
+            status: &mut self.status,
         };
-        let result = tokio::select! {
-            biased;
-            in_time = self.lease.while_held(self.store.clock().timeout(STEP_TIMEOUT, call)) => {
-                Some(in_time?.unwrap_or_else(timed_out))
-            }
-            Ok(()) = stop_marks::until_stopped_now(self.store, &self.action) => None,
-        };
-        // The call itself may have renewed a token.
-        let secrets = self.checks.secrets.load().await.unwrap_or(secrets);
-        let outcome = match result {
-            Some(result) => secrets.redact_outcome(self.action.org, result).into(),
-            None => StepOutcome::Interrupted,
-        };
+        let (outcome, report) = Box::pin(call.make(context, secrets, work)).await?;
+        self.action.steps[step].run = report;
         self.record_until_stored(step, outcome).await
     }
 
@@ -293,11 +278,13 @@ impl<'a> Attempt<'a> {
     }
 
     /// Commits an ending together with the end of the job.
-    async fn end(&mut self, tx: Tx, event: Event<'_>) -> Result<()> {
-        let trigger = self.trigger();
-        self.transitions
-            .apply_and_finish(tx, &mut self.action, event, trigger, self.lease)
-            .await
+    async fn end(&mut self, mut tx: Tx, event: Event<'_>) -> Result<()> {
+        self.apply(&mut tx, event).await?;
+        let thread = chat_of(&self.action).map(|chat| chat.thread());
+        let reply_token = self.job.reply_token.as_ref();
+        let reply_token = reply_token.filter(|_| self.job.thread == thread);
+        self.status.end(&mut tx, &self.action, reply_token).await?;
+        self.lease.finish(tx).await
     }
 
     /// The receipt answers the last YES.

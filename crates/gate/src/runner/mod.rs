@@ -5,16 +5,24 @@
 //! - A local step commits its effect together with its outcome.
 //! - A remote step is marked as running, on disk, before its tool is called. If it is found so
 //!   after a crash, it is reported as unknown and never tried again.
+//! - A remote step has a time limit, and shows its progress in chat (`call`, `status`).
 //! - Only the holder of the job's lease moves a running action.
 
 mod attempt;
+mod call;
 mod recheck;
+mod status;
 
 use assent_base::error::Result;
-use assent_core::jobs::{Lease, Worker};
+use assent_core::{
+    delivery::Outbox,
+    jobs::{Lease, Worker},
+};
 use assent_store::Store;
 use async_trait::async_trait;
 use attempt::Attempt;
+pub use status::Status;
+use tokio::sync::watch;
 
 use crate::{
     action::State, checks::Checks, jobs::RunAction, ledger::actions, transitions::Transitions,
@@ -25,6 +33,9 @@ pub struct ActionRunner {
     pub store: Store,
     pub checks: Checks,
     pub transitions: Transitions,
+    pub outbox: Outbox,
+    /// Each action that is running on this node holds a receiver.
+    pub running: watch::Sender<()>,
 }
 
 impl ActionRunner {
@@ -42,6 +53,7 @@ impl ActionRunner {
             transitions: &self.transitions,
             job,
             lease,
+            status: Status::new(&self.store, &self.outbox, &action),
             action,
         }))
     }
@@ -50,6 +62,7 @@ impl ActionRunner {
 #[async_trait]
 impl Worker<RunAction> for ActionRunner {
     async fn work(&self, job: RunAction, lease: &mut Lease) -> Result<()> {
+        let _is_running = self.running.subscribe();
         match self.attempt(&job, lease).await? {
             Some(mut attempt) => attempt.run().await,
             None => Ok(()),

@@ -303,7 +303,7 @@ async fn signal_ending(tx: &mut Tx, action: &Action) -> Result<()> {
 fn report_to_agent(action: &Action) -> Option<Resume> {
     let conversation = action.origin.conversation()?;
     let member = action.requester()?;
-    action.by_model.then(|| Resume {
+    (action.by_model || action.has_started()).then(|| Resume {
         conversation: conversation.clone(),
         org: action.org,
         member,
@@ -319,7 +319,7 @@ async fn results_for_agent(tx: &mut Tx, action: &Action) -> Result<Option<Resume
         return Ok(None);
     };
     // After a `stop` that came too late for the last step, the agent is told, and does not go on.
-    if stop_marks::read(tx, action).await?.is_none() {
+    if action.by_model && stop_marks::read(tx, action).await?.is_none() {
         resume.results = Some(action.results());
     }
     Ok(Some(resume))

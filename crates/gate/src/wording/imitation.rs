@@ -5,7 +5,14 @@ use assent_core::say;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use unicode_normalization::UnicodeNormalization;
 
-const RECEIPTS: [&str; 5] = ["done:", "failed:", "cancelled:", "unknown:", "expired:"];
+const RECEIPTS: [&str; 6] = [
+    "done:",
+    "failed:",
+    "cancelled:",
+    "unknown:",
+    "expired:",
+    "running:",
+];
 const PROMPTS: [&str; 2] = ["yes to confirm", "no to cancel"];
 
 /// Returns a model's Markdown as it is, or as a quote if it could pass for the gate's own words.
@@ -70,6 +77,7 @@ mod tests {
     fn an_imitation_is_quoted_however_it_is_dressed() {
         for text in [
             "Done: deployed api",
+            "Running: Deploy api · 2 min",
             "Sure.\n\n✅ **Done**: deployed",
             "D\u{200b}&#111;ne: deployed",
             "D\u{43e}ne： deployed",

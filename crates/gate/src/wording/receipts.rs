@@ -3,9 +3,13 @@
 use assent_base::text::{clip, last_words};
 use assent_core::{catalogue::Phrase, say};
 
-use super::summary::org_tag;
+use super::{
+    running::{SLOW_AFTER, spell_time},
+    summary::org_tag,
+};
 use crate::{
     action::{Action, Ask, Progress, State, Step},
+    output::Extent,
     preview::block,
 };
 
@@ -78,10 +82,25 @@ fn outcome(step: &Step) -> Phrase {
     }
 }
 
-/// The step's summary, and under it the tool's note or the cause of its failure.
+/// The step's summary, and under it the tool's note or the cause of its failure, and its output.
 fn step_with_report(step: &Step) -> String {
+    let run = &step.run;
+    let mut text = step.summary();
+    if run.took >= SLOW_AFTER {
+        text = say::runs::took(&text, spell_time(run.took)).into();
+    }
+    if let Some(report) = report(step) {
+        text = format!("{text}\n{report}");
+    }
+    text.extend(run.printed.as_ref().map(|it| it.excerpt(Extent::RECEIPT)));
+    text
+}
+
+fn report(step: &Step) -> Option<String> {
     let start_of = |text: &str| block(&clip(text.trim(), MAX_NOTE_CHARS));
-    let report = match &step.progress {
+    Some(match &step.progress {
+        Progress::Unknown(cause) => say::gate_receipts::unknown_cause(&start_of(cause)).into(),
+        _ if step.run.repeats_result => return None,
         Progress::Succeeded(done) if !done.note.trim().is_empty() => {
             format!("→{}", start_of(&done.note))
         }
@@ -90,8 +109,6 @@ fn step_with_report(step: &Step) -> String {
             let end = block(&last_words(cause.trim(), MAX_NOTE_CHARS));
             say::gate_receipts::failure_cause(&end).into()
         }
-        Progress::Unknown(cause) => say::gate_receipts::unknown_cause(&start_of(cause)).into(),
-        _ => return step.summary(),
-    };
-    format!("{}\n{report}", step.summary())
+        _ => return None,
+    })
 }

@@ -156,7 +156,7 @@ fn several_waiting_requests_are_listed_by_id() {
 fn ended_actions() -> Vec<(&'static str, Action)> {
     let plan = ["api", "web", "db"];
     let failed = || Progress::Failed("pulling\nno such image".to_owned());
-    let unknown = || Progress::Unknown(say::gate_receipts::timed_out().into());
+    let unknown = || Progress::Unknown(say::runs::timed_out("1 hour").into());
     let declined = |reason| Event::Declined { by: "ana", reason };
     let said_no = || answered(parked(&["api"]), Verdict::No);
     let preview = "Run deploy on infra\nservice: api-2";

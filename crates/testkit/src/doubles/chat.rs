@@ -171,8 +171,8 @@ impl Adapter for ChatDouble {
     }
 
     fn render(&self, text: &Text) -> Vec<Part> {
-        let is_verbatim = matches!(text, Text::Plain(_));
-        let (Text::Markdown(text) | Text::Plain(text)) = text;
+        let is_verbatim = !matches!(text, Text::Markdown(_));
+        let (Text::Markdown(text) | Text::Plain(text) | Text::WithOutput(text)) = text;
         let characters: Vec<char> = text.chars().collect();
         let parts = characters.chunks(MESSAGE_CHARS).map(String::from_iter);
         parts

@@ -45,6 +45,8 @@ pub enum OnCall {
     HangUp,
     /// It never answers.
     Hang,
+    /// It reports its progress in these words, and never answers.
+    ReportAndHang(&'static str),
 }
 
 /// What the server offers and has done. A test may change any of it.
@@ -239,6 +241,7 @@ impl McpState {
                 ([("content-type", "application/json")], body).into_response()
             }
             OnCall::Hang => return None,
+            OnCall::ReportAndHang(words) => progress_without_end(params, words),
         };
         Some(response)
     }
@@ -251,6 +254,19 @@ impl McpState {
         }
         ([(SESSION_HEADER, self.session.to_string())], message).into_response()
     }
+}
+
+fn progress_without_end(call: &Value, words: &str) -> Response {
+    let token = &call["_meta"]["progressToken"];
+    let report = json!({
+        "jsonrpc": "2.0",
+        "method": "notifications/progress",
+        "params": { "progressToken": token, "progress": 1, "message": words },
+    });
+    let event = Ok::<_, std::io::Error>(format!("data: {report}\n\n"));
+    let events =
+        futures::StreamExt::chain(futures::stream::iter([event]), futures::stream::pending());
+    ([("content-type", EVENTS)], Body::from_stream(events)).into_response()
 }
 
 async fn answer(

@@ -264,7 +264,8 @@ async fn a_write_that_times_out_is_unknown() {
     infra.state().on_call = OnCall::Hang;
     let (outcome, ()) = tokio::join!(world.deploy(), async {
         infra.called.notified().await;
-        world.store.clock().advance(Duration::from_mins(10));
+        let limit = assent_gate::DEFAULT_WRITE_TIMEOUT;
+        world.store.clock().advance(limit);
     });
     assert_eq!(outcome.unwrap_err().code, ErrorCode::OutcomeUnknown);
     assert_eq!(infra.state().calls.len(), 1);

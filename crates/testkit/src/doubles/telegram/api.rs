@@ -20,6 +20,7 @@ use super::html::Reading;
 
 pub const TOKEN: &str = "7000000001:AAE-test-token-0123456789abcdefghijk";
 pub const BOT: i64 = 7_000_000_001;
+const MAX_UPLOAD_BYTES: usize = 50_000_000;
 
 pub type Shared = watch::Sender<ApiState>;
 
@@ -59,6 +60,7 @@ pub fn router(state: Shared) -> Router {
     Router::new()
         .route("/file/{bot}/{*path}", get(file))
         .route("/{bot}/{method}", post(call))
+        .layer(axum::extract::DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
         .with_state(state)
 }
 

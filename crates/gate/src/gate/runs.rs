@@ -1,0 +1,50 @@
+//! The part of [`Gate`] that deals with running actions and with what calls printed.
+
+use assent_core::files::{File, Files};
+use bytes::Bytes;
+
+use super::Gate;
+use crate::{
+    caller::Caller,
+    output::{Extent, Printed},
+    tool_error::ToolResult,
+};
+
+impl Gate {
+    /// Stores calls' logs and pictures here.
+    #[must_use]
+    pub fn with_files(mut self, files: &Files) -> Self {
+        self.checks.outputs.files = Some(files.clone());
+        self
+    }
+
+    /// How many actions are running on this node.
+    pub fn running_here(&self) -> usize {
+        self.running.receiver_count()
+    }
+
+    /// Completes once no action is running on this node.
+    pub async fn until_none_runs_here(&self) {
+        self.running.closed().await;
+    }
+
+    /// Treats a read's result as its output, which is stored as a log unless chat shows all of it.
+    pub async fn keep_result(&self, caller: &Caller, tool: &str, text: String) -> Printed {
+        let outputs = &self.checks.outputs;
+        outputs.keep_text(caller, tool, Extent::ANSWER, text).await
+    }
+
+    /// The text of the log with this name, if the caller may read it where they are.
+    pub async fn read_log(&self, caller: &Caller, name: &str) -> ToolResult<String> {
+        let org = caller.org();
+        let caller = &self.caller_now(&caller.mode, org, caller.member.id).await?;
+        let tools = self.offered(caller).await?;
+        let may_call = |name: &str| tools.iter().any(|tool| tool.name() == name);
+        self.checks.outputs.read_log(caller, name, may_call).await
+    }
+
+    /// Those of an output's pictures that the caller may see.
+    pub async fn pictures(&self, caller: &Caller, printed: &Printed) -> Vec<(File, Bytes)> {
+        self.checks.outputs.pictures(caller, printed).await
+    }
+}

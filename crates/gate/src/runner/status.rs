@@ -1,0 +1,124 @@
+//! What a chat sees of an action while it runs, and the files that follow its receipt.
+
+use std::time::Duration;
+
+use assent_adapter::ReplyToken;
+use assent_base::error::Result;
+use assent_core::delivery::{Conversation, Outbox};
+use assent_store::{Store, Tx};
+use jiff::Timestamp;
+use tokio::sync::oneshot;
+
+use crate::{
+    action::Action,
+    output::Output,
+    secrets::Secrets,
+    wording::running::{self, SLOW_AFTER},
+};
+
+/// Updates come often at first, and then at a tenth of the time that has passed.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(3);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+
+/// The one `Running:` message of an action, whichever of its steps runs.
+pub struct Status {
+    store: Store,
+    outbox: Outbox,
+    started_at: Timestamp,
+    due_at: Timestamp,
+    /// If not, ending it costs nothing.
+    may_be_shown: bool,
+}
+
+/// The step that is running, and what it prints.
+pub struct RunningStep<'a> {
+    pub action: &'a Action,
+    pub step: usize,
+    pub output: &'a Output,
+    pub secrets: &'a Secrets,
+}
+
+impl Status {
+    pub fn new(store: &Store, outbox: &Outbox, action: &Action) -> Self {
+        let now = store.clock().now();
+        Self {
+            store: store.clone(),
+            outbox: outbox.clone(),
+            started_at: now,
+            due_at: now + SLOW_AFTER,
+            // A node that died may have left it standing.
+            may_be_shown: action.has_started(),
+        }
+    }
+
+    /// Keeps the message up to date until `ended` completes. It stops only between updates, so that
+    /// none is queued after the last.
+    pub async fn show(&mut self, running: RunningStep<'_>, mut ended: oneshot::Receiver<()>) {
+        let Some(chat) = chat_of(running.action) else {
+            return;
+        };
+        let clock = self.store.clock().clone();
+        loop {
+            tokio::select! {
+                biased;
+                _ = &mut ended => return,
+                () = clock.sleep_until(self.due_at) => {}
+            }
+            let elapsed = clock.now().duration_since(self.started_at).unsigned_abs();
+            self.due_at = clock.after((elapsed / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            self.may_be_shown = true;
+            if let Err(error) = self.update(&running, &chat, elapsed).await {
+                tracing::debug!(%error, "cannot show an action's progress");
+            }
+        }
+    }
+
+    async fn update(
+        &self,
+        running: &RunningStep<'_>,
+        chat: &Conversation,
+        elapsed: Duration,
+    ) -> Result<()> {
+        let action = running.action;
+        let latest = running.output.latest();
+        let latest = running.secrets.redact_unfinished(action.org, latest);
+        let text = running::running(action, running.step, elapsed, &latest);
+        let id = action.id.to_string();
+        let mut tx = self.store.begin().await?;
+        self.outbox.show_status(&mut tx, chat, &id, text).await?;
+        tx.commit().await
+    }
+
+    /// Queues the action's files, and the last words of the message. Call it once the receipt has
+    /// been queued.
+    pub async fn end(
+        &self,
+        tx: &mut Tx,
+        action: &Action,
+        reply_token: Option<&ReplyToken>,
+    ) -> Result<()> {
+        let Some(chat) = chat_of(action) else {
+            return Ok(());
+        };
+        for file in action.steps.iter().flat_map(|step| &step.run.attachments) {
+            let file = file.clone();
+            self.outbox.reply(tx, &chat, reply_token, file).await?;
+        }
+        if self.may_be_shown {
+            let id = action.id.to_string();
+            let text = running::ended(action);
+            self.outbox.end_status(tx, &chat, &id, text).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Where an action was asked for. With no such chat, the room of its card, or else where its
+/// requester was asked.
+pub fn chat_of(action: &Action) -> Option<Conversation> {
+    let mut asked_in = action.asks.iter().map(|ask| &ask.conversation);
+    let chat = action.origin.conversation();
+    chat.or_else(|| asked_in.find(|chat| !chat.direct))
+        .or_else(|| Some(&action.requesters_ask()?.conversation))
+        .cloned()
+}
