@@ -9,7 +9,7 @@ use assent_store::{Store, Tx};
 use super::{
     call::{RemoteCall, RunContext, StepOutcome},
     recheck::{Authority, Drift},
-    status::{Status, chat_of},
+    status::{Status, receipt_chat},
 };
 use crate::{
     action::{Action, Progress, State, Step, state_machine::Event},
@@ -280,7 +280,7 @@ impl<'a> Attempt<'a> {
     /// Commits an ending together with the end of the job.
     async fn end(&mut self, mut tx: Tx, event: Event<'_>) -> Result<()> {
         self.apply(&mut tx, event).await?;
-        let thread = chat_of(&self.action).map(|chat| chat.thread());
+        let thread = receipt_chat(&self.action).map(|chat| chat.thread());
         let reply_token = self.job.reply_token.as_ref();
         let reply_token = reply_token.filter(|_| self.job.thread == thread);
         self.status.end(&mut tx, &self.action, reply_token).await?;

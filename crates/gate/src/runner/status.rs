@@ -54,7 +54,7 @@ impl Status {
     /// Keeps the message up to date until `ended` completes. It stops only between updates, so that
     /// none is queued after the last.
     pub async fn show(&mut self, running: RunningStep<'_>, mut ended: oneshot::Receiver<()>) {
-        let Some(chat) = chat_of(running.action) else {
+        let Some(chat) = progress_chat(running.action) else {
             return;
         };
         let clock = self.store.clock().clone();
@@ -67,7 +67,7 @@ impl Status {
             let elapsed = clock.now().duration_since(self.started_at).unsigned_abs();
             self.due_at = clock.after((elapsed / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
             self.may_be_shown = true;
-            if let Err(error) = self.update(&running, &chat, elapsed).await {
+            if let Err(error) = self.update(&running, chat, elapsed).await {
                 tracing::debug!(%error, "cannot show an action's progress");
             }
         }
@@ -97,17 +97,16 @@ impl Status {
         action: &Action,
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
-        let Some(chat) = chat_of(action) else {
-            return Ok(());
-        };
-        for file in action.steps.iter().flat_map(|step| &step.run.attachments) {
-            let file = file.clone();
-            self.outbox.reply(tx, &chat, reply_token, file).await?;
+        if let Some(chat) = receipt_chat(action) {
+            for file in action.steps.iter().flat_map(|step| &step.run.attachments) {
+                let file = file.clone();
+                self.outbox.reply(tx, chat, reply_token, file).await?;
+            }
         }
-        if self.may_be_shown {
+        if let Some(chat) = progress_chat(action).filter(|_| self.may_be_shown) {
             let id = action.id.to_string();
             let text = running::ended(action);
-            self.outbox.end_status(tx, &chat, &id, text).await?;
+            self.outbox.end_status(tx, chat, &id, text).await?;
         }
         Ok(())
     }
@@ -115,10 +114,19 @@ impl Status {
 
 /// Where an action was asked for. With no such chat, the room of its card, or else where its
 /// requester was asked.
-pub fn chat_of(action: &Action) -> Option<Conversation> {
-    let mut asked_in = action.asks.iter().map(|ask| &ask.conversation);
-    let chat = action.origin.conversation();
-    chat.or_else(|| asked_in.find(|chat| !chat.direct))
-        .or_else(|| Some(&action.requesters_ask()?.conversation))
-        .cloned()
+fn progress_chat(action: &Action) -> Option<&Conversation> {
+    let card = action.cards.first().map(|card| &card.conversation);
+    let asked_in = action.origin.conversation();
+    asked_in.or(card).or_else(|| receipt_chat(action))
+}
+
+/// Where its requester gets the receipt, and so its files.
+pub fn receipt_chat(action: &Action) -> Option<&Conversation> {
+    match action.cards.first() {
+        Some(card) if action.proposed.is_some() => Some(&card.conversation),
+        _ => {
+            let confirmed_in = action.requesters_ask().map(|ask| &ask.conversation);
+            action.origin.conversation().or(confirmed_in)
+        }
+    }
 }

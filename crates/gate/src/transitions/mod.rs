@@ -303,7 +303,10 @@ async fn signal_ending(tx: &mut Tx, action: &Action) -> Result<()> {
 fn report_to_agent(action: &Action) -> Option<Resume> {
     let conversation = action.origin.conversation()?;
     let member = action.requester()?;
-    (action.by_model || action.has_started()).then(|| Resume {
+    // What a command ran enters the history too, unless it changed settings.
+    let mut tools = action.steps.iter().map(|step| step.tool.as_str());
+    let ran_a_tool = action.has_started() && !tools.any(crate::action::is_settings_tool);
+    (action.by_model || ran_a_tool).then(|| Resume {
         conversation: conversation.clone(),
         org: action.org,
         member,
