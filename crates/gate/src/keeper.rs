@@ -84,7 +84,8 @@ impl OutputKeeper {
         let org = caller.org();
         let broke_off = output.has_broken_off();
         let output = output.clone();
-        let reading = tokio::task::spawn_blocking(move || contents(output.kept(), broke_off, &secrets, org));
+        let reading =
+            tokio::task::spawn_blocking(move || contents(output.kept(), broke_off, &secrets, org));
         let mut printed = Printed::default();
         match reading.await.ok()? {
             Contents::Picture(bytes) => pictures.push(bytes),

@@ -90,7 +90,8 @@ async fn end_turn(
     let note = format!("{name} ran {} with {arguments}.\n{}", call.tool, shown.text);
     let mut tx = turn.services.store.begin().await?;
     turn.lock_orgs(&mut tx, None).await?;
-    history::note(&mut tx, caller, &turn.conversation.thread(), &note).await?;
+    let calls = std::slice::from_ref(call);
+    history::note_result(&mut tx, caller, turn.conversation, calls, &note).await?;
     let Some(printed) = &shown.printed else {
         let files: Vec<_> = attached(result).collect();
         attachments::send(turn, &mut tx, caller, &files).await?;
