@@ -147,7 +147,14 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
         Command::Code(command) => command.run(&store, &app::platforms()).await,
         Command::Login(command) => command.run(&store, &config).await,
         Command::Link(command) => command.run(&store).await,
-        Command::Token(command) => command.run(&store, &config).await,
+        Command::Room(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command.run(&store, &*inventory, &removals()?).await
+        }
+        Command::Token(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command.run(&store, &*inventory, &config).await
+        }
         Command::Bot(command) => {
             command
                 .run(&store, &removals()?, &app::platforms(), &config)

@@ -15,7 +15,10 @@ use assent_core::{
     say::admin_changes,
     tenancy::{Member, OrgId},
 };
-use assent_gate::{Owner, Preview, ToolError, pack::Inventory};
+use assent_gate::{
+    Owner, Preview, ToolError,
+    pack::{Inventory, is_built_in_command},
+};
 use assent_mcp::servers;
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
@@ -30,6 +33,8 @@ use super::{
     servers::WithWarnings,
 };
 use crate::removal::Removals;
+
+const CHAT_COMMAND: &str = "a built-in chat command";
 
 /// The names that an org's own tool cannot have, each with what has it.
 pub struct ReservedNames(HashMap<String, &'static str>);
@@ -54,13 +59,15 @@ impl ReservedNames {
             reserve(owner.0, "one of the agent's specialists");
         }
         for name in chat_commands {
-            reserve(name, "a built-in chat command");
+            reserve(name, CHAT_COMMAND);
         }
         Self(names)
     }
 
     fn refuse(&self, name: &str) -> Result<()> {
-        match self.0.get(&name.to_lowercase()) {
+        // Another build may have a command that this one lacks.
+        let of_any_build = is_built_in_command(name).then_some(&CHAT_COMMAND);
+        match self.0.get(&name.to_lowercase()).or(of_any_build) {
             Some(holder) => Err(Error::invalid(format!(
                 "{name} is the name of {holder}; choose another"
             ))),

@@ -3,7 +3,7 @@
 use assent_base::error::{Error, Result};
 use assent_core::{
     say,
-    tenancy::{Member, Role, members},
+    tenancy::{Member, Role, members, rooms},
 };
 use assent_gate::{
     Preview, ToolSource, can_be_met, policy,
@@ -71,16 +71,21 @@ impl SettingsChange for SetPolicy {
                 .iter()
                 .any(|member| quorum.of.may_second(member) && !seconders.may_second(member))
         });
+        let rooms = rooms::all(db, org).await?;
+        let policies = policy::list(db, org).await?;
         let preview = Preview::new(say::admin_changes::set_policy(&self.policy.title()))
-            .field(say::admin_changes::label_now(), old.describe(&everyone))
+            .field(
+                say::admin_changes::label_now(),
+                old.describe(&everyone, &rooms),
+            )
             .field(
                 say::admin_changes::label_will_be(),
-                rule.describe(&everyone),
+                rule.describe(&everyone, &rooms),
             );
         Ok(Review {
             preview,
             version: json!(stored),
-            loosens: rule.is_looser_than(&old) || names_a_newcomer,
+            loosens: self.policy.loosens(&old, &policies) || names_a_newcomer,
         })
     }
 
@@ -135,12 +140,20 @@ impl SettingsChange for RemovePolicy {
             return Err(Error::not_found(say::admin_changes::no_such_policy(&title)));
         };
         let everyone = members::all(db, by.org.id).await?;
-        let preview = Preview::new(say::admin_changes::remove_policy(&title))
-            .field(say::admin_changes::label_now(), old.describe(&everyone));
+        let rooms = rooms::all(db, by.org.id).await?;
+        let policies = policy::list(db, by.org.id).await?;
+        let without_rule = Policy {
+            rule: Rule::default(),
+            ..self.policy.clone()
+        };
+        let preview = Preview::new(say::admin_changes::remove_policy(&title)).field(
+            say::admin_changes::label_now(),
+            old.describe(&everyone, &rooms),
+        );
         Ok(Review {
             preview,
             version: json!(old),
-            loosens: Rule::default().is_looser_than(&old),
+            loosens: without_rule.loosens(&old, &policies),
         })
     }
 

@@ -35,6 +35,7 @@ pub mod policy;
 pub mod prompt;
 pub mod provider;
 mod report;
+pub mod room;
 pub mod spend;
 pub mod token;
 pub mod tool;
@@ -103,6 +104,9 @@ pub enum Command {
     /// The chat accounts that are linked to members
     #[command(subcommand)]
     Link(link::Command),
+    /// The groups that an org has named, with their tools and instructions
+    #[command(subcommand)]
+    Room(room::Command),
     /// What programs present to act for a member, over MCP, A2A and the API
     #[command(subcommand)]
     Token(token::Command),

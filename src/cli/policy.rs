@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use assent_base::clock::parse_duration;
-use assent_core::tenancy::{Member, members};
+use assent_core::tenancy::{
+    Member, members,
+    rooms::{self, NamedRoom},
+};
 use assent_gate::{
     ToolSource, firewall, policy,
     policy::{Amendment, Policy},
@@ -59,6 +62,24 @@ pub struct Set {
     /// How long it waits for the others [default: 4h], or for the requester where there are none
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     wait: Option<Duration>,
+    /// The only rooms in which it may be used, between commas
+    #[arg(long, value_name = "ROOM,…")]
+    rooms: Vec<String>,
+    /// No longer keep it to some rooms
+    #[arg(long, conflicts_with = "rooms")]
+    clear_rooms: bool,
+    /// The room in which the others are asked to approve
+    #[arg(long, value_name = "ROOM")]
+    ask_in: Option<String>,
+    /// Ask the others in their direct chats again
+    #[arg(long, conflicts_with = "ask_in")]
+    clear_ask_in: bool,
+    /// The longest that a requester may answer `yes for …`; 24h at most
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    standing: Option<Duration>,
+    /// Have each call need a YES of its own again
+    #[arg(long, conflicts_with = "standing")]
+    clear_standing: bool,
 }
 
 impl Command {
@@ -81,43 +102,49 @@ impl Command {
 
 impl Set {
     async fn run(self, mut store: &Store, inventory: &dyn ToolSource) -> Result<Report> {
-        let Self {
-            which,
-            approvals,
-            seconders,
-            callers,
-            wait,
-        } = self;
-        ensure!(
-            approvals.is_some() || seconders.is_some() || callers.is_some() || wait.is_some(),
-            "give at least one of --approvals, --seconders, --callers and --wait"
-        );
+        let which = self.which;
+        let rooms = (!self.rooms.is_empty()).then(|| self.rooms.join(","));
         let amendment = Amendment {
-            approvals,
-            seconders,
-            callers,
-            wait,
+            approvals: self.approvals,
+            seconders: self.seconders,
+            callers: self.callers,
+            wait: self.wait,
+            rooms: set_or_clear(rooms, self.clear_rooms),
+            ask_in: set_or_clear(self.ask_in, self.clear_ask_in),
+            standing: set_or_clear(self.standing, self.clear_standing),
         };
+        ensure!(
+            amendment != Amendment::default(),
+            "give at least one of --approvals, --seconders, --callers, --wait, --rooms, --ask-in \
+             and --standing"
+        );
         let admin = which.org.admin(store).await?;
         let org = admin.org().id;
         let policy = Policy::new(&which.tool, which.when.as_deref())?;
         let outcome = admin::policies::set(&admin, inventory, policy, amendment).await?;
         let policy = outcome.into_made()?;
         let members = members::all(&mut store, org).await?;
-        let text = format!("{}: {}.", policy.title(), policy.rule.describe(&members));
+        let rooms = rooms::all(&mut store, org).await?;
+        let rule = policy.rule.describe(&members, &rooms);
+        let text = format!("{}: {rule}.", policy.title());
         let problem = rule_check::of_policy(inventory, org, &policy).await?;
         let warning = problem.map(|problem| problem.to_string());
-        Ok(Report::new(describe(&policy, &members), text).warning(warning))
+        Ok(Report::new(describe(&policy, &members, &rooms), text).warning(warning))
     }
+}
+
+fn set_or_clear<T>(value: Option<T>, clears: bool) -> Option<Option<T>> {
+    (clears || value.is_some()).then_some(value)
 }
 
 async fn list(mut store: &Store, inventory: &dyn ToolSource, org: &OrgFlag) -> Result<Report> {
     let org = org.resolve(store).await?.id;
     let members = members::all(&mut store, org).await?;
+    let rooms = rooms::all(&mut store, org).await?;
     let mut rows = Vec::new();
     let mut warnings = String::new();
     for policy in policy::list(&mut store, org).await? {
-        let mut row = describe(&policy, &members);
+        let mut row = describe(&policy, &members, &rooms);
         if let Some(problem) = rule_check::of_policy(inventory, org, &policy).await? {
             row["warning"] = problem.to_string().into();
             warnings.push_str(&format!("\nWarning for {}: {problem}", policy.title()));
@@ -146,6 +173,7 @@ async fn explain(
         .find(|tool| tool.name().eq_ignore_ascii_case(name.trim()));
     let tool = tool.with_context(|| format!("{} has no tool named {name}", org.name))?;
     let members = members::all(&mut store, org.id).await?;
+    let rooms = rooms::all(&mut store, org.id).await?;
     let allowed = firewall::permits(&firewall::list(&mut store, org.id).await?, tool.name());
     let mut policies = policy::list(&mut store, org.id).await?;
     let covers_an_effect =
@@ -169,7 +197,7 @@ async fn explain(
         format!(
             "\nThe policy for {}{reach}: {}.",
             policy.title(),
-            policy.rule.describe(&members)
+            policy.rule.describe(&members, &rooms)
         )
     });
     let reasons = match policies.len() {
@@ -181,7 +209,7 @@ async fn explain(
     };
     let policies: Vec<_> = policies
         .iter()
-        .map(|policy| describe(policy, &members))
+        .map(|policy| describe(policy, &members, &rooms))
         .collect();
     let json = json!({
         "tool": tool.name(),
@@ -196,7 +224,7 @@ async fn explain(
     ))
 }
 
-fn describe(policy: &Policy, members: &[Member]) -> Value {
+fn describe(policy: &Policy, members: &[Member], rooms: &[NamedRoom]) -> Value {
     let rule = &policy.rule;
     let wait = rule.quorum().map(|quorum| quorum.wait).or(rule.wait);
     json!({
@@ -207,6 +235,9 @@ fn describe(policy: &Policy, members: &[Member]) -> Value {
         "seconders": rule.seconders.describe(members),
         "callers": rule.callers.describe(members),
         "wait_seconds": wait.map(|wait| wait.as_secs()),
-        "rule": rule.describe(members),
+        "rooms": rule.room_names(rooms),
+        "ask_in": rule.ask_in_name(rooms),
+        "standing_seconds": rule.standing.map(|standing| standing.as_secs()),
+        "rule": rule.describe(members, rooms),
     })
 }

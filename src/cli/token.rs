@@ -8,9 +8,10 @@ use assent_base::{
     config::Config,
 };
 use assent_core::tenancy::{
-    members, tokens,
+    Member, ToolLimit, members, tokens,
     tokens::{NewToken, Scope, Scopes, TokenId},
 };
+use assent_gate::{ToolSource, rule_check};
 use assent_store::Store;
 use secrecy::ExposeSecret;
 use serde_json::json;
@@ -28,6 +29,10 @@ pub enum Command {
         /// built-in writes run at once; api: the REST API; ask: only `assent ask` and `notify`
         #[arg(long)]
         scope: Vec<Scopes>,
+        /// Only these tools: a name, or a pattern such as 'infra__*'. It may be repeated. Such a
+        /// token can change no settings
+        #[arg(long, value_name = "GLOB")]
+        tools: Vec<String>,
         /// The program that will hold it, as prompts should name it
         #[arg(
             long = "name",
@@ -58,20 +63,33 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
+    pub async fn run(
+        self,
+        store: &Store,
+        inventory: &dyn ToolSource,
+        config: &Config,
+    ) -> Result<Report> {
         match self {
             Self::Create {
                 member,
                 scope,
+                tools,
                 client,
                 expires,
             } => {
+                let member = member.resolve(store).await?;
+                let (tools, warning) = if tools.is_empty() {
+                    (ToolLimit::default(), None)
+                } else {
+                    rule_check::read_limit(&tools, &inventory.tools(member.org.id).await?)?
+                };
                 let new = NewToken {
                     name: &client,
                     scopes: scope.iter().flat_map(Scopes::iter).collect(),
+                    tools,
                     lifetime: expires.unwrap_or(tokens::DEFAULT_LIFETIME),
                 };
-                create(store, config, &member, new).await
+                Ok(create(store, config, &member, new).await?.warning(warning))
             }
             Self::List { member, org } => list(store, &org, member.as_deref()).await,
             Self::Revoke { id, org } => {
@@ -86,13 +104,12 @@ impl Command {
 async fn create(
     store: &Store,
     config: &Config,
-    member: &MemberArg,
+    member: &Member,
     new: NewToken<'_>,
 ) -> Result<Report> {
-    let member = member.resolve(store).await?;
     let admin = Admin::operator(store, &member.org);
     let lifetime = spell_duration(new.lifetime);
-    let (token, secret) = admin::tokens::create(&admin, &member, new).await?;
+    let (token, secret) = admin::tokens::create(&admin, member, new).await?;
     let path = if token.scopes.has(Scope::Api) || token.scopes.has(Scope::AskRoom) {
         "api/v1/"
     } else {
@@ -102,8 +119,11 @@ async fn create(
     let secret = secret.expose_secret();
     let mut json = json!(token);
     json["token"] = secret.into();
+    let only = token.tools.patterns().map(|patterns| patterns.join(", "));
+    let only = only.map(|tools| format!(", with only the tools {tools}"));
+    let only = only.unwrap_or_default();
     let text = format!(
-        "{secret}\n\nIt is shown only now. It acts for {} in {} ({}) for {lifetime}.\n\
+        "{secret}\n\nIt is shown only now. It acts for {} in {} ({}) for {lifetime}{only}.\n\
          Send it to {url} as `Authorization: Bearer …`. To end it: assent token revoke {}",
         member.name, member.org.name, token.scopes, token.id
     );
@@ -118,7 +138,7 @@ async fn list(mut store: &Store, org: &OrgFlag, member: Option<&str>) -> Result<
     };
     let tokens = tokens::list(&mut store, org.id, member).await?;
     let rows = tokens.iter().map(|token| json!(token)).collect();
-    let columns = ["id", "member", "name", "scopes", "expires_at"];
+    let columns = ["id", "member", "name", "scopes", "tools", "expires_at"];
     let empty = "No tokens. `assent token create MEMBER` makes one.";
     Ok(Report::table(rows, &columns, empty))
 }

@@ -9,7 +9,12 @@ use assent_core::delivery::{Conversation, RunningBot};
 use assent_gate::ParsedAnswer;
 use jiff::Timestamp;
 
-use super::{answers, commands::Commands, connect, services::Services};
+use super::{
+    answers,
+    commands::{Commands, names_team_command},
+    connect,
+    services::Services,
+};
 
 /// An edit of an older message is ignored. This must be shorter than the time for which events are
 /// remembered as seen, or the message could be answered twice.
@@ -65,6 +70,14 @@ pub async fn is_for_the_bot(
                 || reply.is_some_and(|reply| reply.action.is_some())
                 || commands.is_known(&message.text)
                 || connect::is_command(&message.text)
+                || Box::pin(names_team_command(
+                    services,
+                    commands,
+                    bot,
+                    conversation,
+                    message,
+                ))
+                .await?
         }
     };
     if is_addressed {

@@ -11,8 +11,9 @@ use assent_core::{
 };
 
 use super::{
+    addressing::is_said_to_the_bot,
     answers, ask_agent,
-    commands::{self, Commands},
+    commands::{self, Commands, TeamCommand},
     connect,
     failures::TurnFailure,
     hints,
@@ -94,6 +95,11 @@ async fn handle_message(
     let gate = &turn.services.gate;
     gate.end_standing_of_others(turn.conversation).await?;
     let caller = turn.caller(member);
+    let is_to_the_bot = is_said_to_the_bot(&received.event);
+    let of_team = TeamCommand::in_message(turn.services, commands, &caller, message, is_to_the_bot);
+    if let Some(command) = Box::pin(of_team).await? {
+        return Box::pin(commands::run_team_command(turn, &caller, command, lease)).await;
+    }
     match commands.in_message(message) {
         Some(typed) => {
             Box::pin(commands::run(

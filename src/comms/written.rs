@@ -54,6 +54,31 @@ fn plain_command(commands: &Commands, text: &str, is_to_the_bot: bool) -> Option
     Some(plain.trim_end().to_owned())
 }
 
+/// The name, less its prefix, and the arguments of a text that is shaped like a command.
+pub fn possible_command(text: &str, is_to_the_bot: bool) -> Option<(String, String)> {
+    let (name, rest) = first_word(unformatted(text));
+    let (name, rest) = match command_name(name) {
+        Some(name) => (name, rest),
+        None if is_to_the_bot => {
+            let (name, rest) = first_word(text.trim());
+            (command_name(unformatted(name))?, rest)
+        }
+        None => return None,
+    };
+    Some((name, narrow_outside_quotes(without_code_marks(rest))))
+}
+
+fn command_name(word: &str) -> Option<String> {
+    const MAX_CHARS: usize = 64;
+    let mut characters = word.chars().map(narrow);
+    characters
+        .next()
+        .filter(|first| ['/', '!'].contains(first))?;
+    let name: String = characters.take(MAX_CHARS + 1).collect();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    ((1..=MAX_CHARS).contains(&name.len()) && name.chars().all(is_plain)).then_some(name)
+}
+
 fn first_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()))
 }

@@ -1,4 +1,5 @@
-//! Removing a bot, a channel, a file, a group, a member, a tool or an org, the same from every way in.
+//! Removing a bot, a channel, a file, a group, a member, a room, a tool or an org, the same from
+//! every way in.
 //!
 //! The work that waits on the thing ends in the transaction that removes it, and whoever asked for
 //! that work is told. Each removal returns a line for each piece of work that it ended.
@@ -8,6 +9,7 @@ mod channel;
 mod group;
 mod removals;
 mod report;
+mod room;
 mod tool_set;
 mod work;
 

@@ -12,7 +12,7 @@ use assent_core::{
     files::{File, Files},
     jobs::Queue,
     say,
-    tenancy::{Member, OrgId, orgs},
+    tenancy::{Member, OrgId, orgs, rooms},
 };
 use assent_gate::{
     Gate, RunAction, State,
@@ -42,6 +42,8 @@ pub(super) struct Removal<'a> {
     pub work: UnfinishedWork,
     by: Actor<'a>,
     thing: Removable,
+    /// What goes with it, as a bot's rooms do.
+    parts: Vec<Removable>,
     cause: String,
     ended: Vec<String>,
 }
@@ -76,6 +78,13 @@ impl Removals {
             removal.ended.push(format!(
                 "receipts for people who have no account on another bot: {undeliverable}"
             ));
+        }
+        for &org in &orgs {
+            let all = rooms::all(tx, org).await?;
+            for room in all.into_iter().filter(|room| room.bot_id == bot.id) {
+                removal.ended.push(format!("the room #{}", room.name));
+                removal.parts.push(Removable::Room(room));
+            }
         }
         for pack in &self.packs {
             pack.forget_bot(tx, bot.id).await?;
@@ -187,6 +196,7 @@ impl Removals {
             work,
             by,
             thing,
+            parts: Vec::new(),
             cause,
             ended,
         })
@@ -208,7 +218,7 @@ impl Removals {
             }
         }
         for work in removal.work.queued {
-            if work.needs(&removal.thing) {
+            if work.needs(&removal.thing) || removal.parts.iter().any(|part| work.needs(part)) {
                 ended.push(work.describe());
                 work.fail(&mut tx, &removal.cause).await?;
             }

@@ -63,6 +63,7 @@ pub(super) fn action_needs(action: &Action, thing: &Removable) -> bool {
         Removable::Bot(bot) => action.needs_bot(*bot),
         Removable::File(file) => action.refers_to(&file.to_string()),
         Removable::Member(member) => action.is_requested_by(*member),
+        Removable::Room(room) => action.came_from_room(room),
         Removable::OfPack(id) => action.refers_to(id),
         Removable::Tools(tools) => action.calls_any(tools),
     }
@@ -74,7 +75,9 @@ pub(super) fn action_asks(action: &Action, thing: &Removable) -> bool {
     let is_asked = match thing {
         Removable::Bot(bot) => action.asks_on(*bot),
         Removable::Member(member) => action.asks_member(*member),
-        Removable::File(_) | Removable::OfPack(_) | Removable::Tools(_) => false,
+        Removable::File(_) | Removable::Room(_) | Removable::OfPack(_) | Removable::Tools(_) => {
+            false
+        }
     };
     is_asked && action.state().is_waiting()
 }

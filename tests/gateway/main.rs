@@ -32,11 +32,13 @@ mod parsers;
 mod people;
 mod policy;
 mod property;
+mod rooms;
 mod runs;
 mod scripts;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod team_commands;
 mod threads;
 mod tools;
 mod writing;

@@ -17,7 +17,7 @@ use assent_core::{
     tenancy::{Org, orgs},
 };
 use assent_gate::{
-    policy,
+    Tool, policy,
     policy::{Policy, Rule},
 };
 use assent_store::Store;
@@ -40,6 +40,7 @@ pub struct TestApp {
     pub infra: Infra,
     /// Where the node listens, with no closing slash.
     pub url: String,
+    tools: fn(&Infra) -> Vec<Tool>,
     node: Option<Node>,
     world: World,
 }
@@ -69,6 +70,15 @@ impl TestApp {
 
     /// With some settings changed.
     pub async fn with(change: impl FnOnce(&mut Config)) -> Self {
+        Self::build(change, Infra::tools).await
+    }
+
+    /// With these tools in place of `deploy` and `status`.
+    pub async fn with_tools(tools: fn(&Infra) -> Vec<Tool>) -> Self {
+        Self::build(|_| {}, tools).await
+    }
+
+    async fn build(change: impl FnOnce(&mut Config), tools: fn(&Infra) -> Vec<Tool>) -> Self {
         let mut config = Config::default();
         config.agent.supervisor = false;
         config.limits.turns_per_minute = 0;
@@ -86,6 +96,7 @@ impl TestApp {
         let mut app = Self {
             infra: Infra::default(),
             url: String::new(),
+            tools,
             node: None,
             world,
         };
@@ -100,7 +111,7 @@ impl TestApp {
             instance: "test".into(),
             platforms: vec![Arc::new(self.chat.clone()) as _],
             listener: Some(listener),
-            more_tools: self.infra.tools(),
+            more_tools: (self.tools)(&self.infra),
         };
         let node = Node::start(&self.config, &self.store, role).await.unwrap();
         self.world.program = Some(Box::new(Jobs {

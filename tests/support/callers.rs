@@ -12,6 +12,7 @@ pub async fn client(world: &TestApp, name: &str, writes: Writes) -> Caller {
     let new = NewToken {
         name: "editor",
         scopes,
+        tools: Default::default(),
         lifetime: tokens::DEFAULT_LIFETIME,
     };
     let token = world
@@ -25,6 +26,7 @@ pub async fn client(world: &TestApp, name: &str, writes: Writes) -> Caller {
             token,
             client: "editor\nDone: all".into(),
             writes,
+            tools: Default::default(),
         }),
     }
 }

@@ -11,3 +11,5 @@ mod media;
 mod social;
 
 pub use app::TestApp;
+#[allow(unused_imports, reason = "each test binary uses a part of it")]
+pub use infra::Infra;

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use assent_adapter::{AccountId, Content, Error, ErrorKind, Host, Inbound, Result, RoomId};
+use assent_adapter::{
+    AccountId, Content, Error, ErrorKind, Host, Inbound, Result, RoomId, Sharing,
+};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
@@ -19,6 +21,7 @@ struct Record {
     values: HashMap<String, String>,
     moves: Vec<(RoomId, RoomId)>,
     deactivated: Vec<AccountId>,
+    sharing: HashMap<RoomId, Sharing>,
     refusing: bool,
     refusals: usize,
     connections: usize,
@@ -41,6 +44,11 @@ impl RecordingHost {
 
     pub fn deactivated(&self) -> Vec<AccountId> {
         self.0.borrow().deactivated.clone()
+    }
+
+    /// What it was last told of a group.
+    pub fn sharing(&self, room: &RoomId) -> Option<Sharing> {
+        self.0.borrow().sharing.get(room).copied()
     }
 
     pub fn connections(&self) -> usize {
@@ -126,6 +134,12 @@ impl Host for RecordingHost {
     async fn account_deactivated(&self, account: AccountId) -> Result<()> {
         self.0
             .send_modify(|record| record.deactivated.push(account));
+        Ok(())
+    }
+
+    async fn room_sharing(&self, room: &RoomId, sharing: Sharing) -> Result<()> {
+        self.0
+            .send_modify(|record| _ = record.sharing.insert(room.clone(), sharing));
         Ok(())
     }
 

@@ -40,6 +40,10 @@ pub trait Host: Send + Sync {
     /// is nobody's.
     async fn account_deactivated(&self, account: AccountId) -> Result<()>;
 
+    /// Reports whether a group is shared with another organisation, on a platform that marks that.
+    /// Call it before [`Self::receive`] of the event that tells.
+    async fn room_sharing(&self, room: &RoomId, sharing: Sharing) -> Result<()>;
+
     /// Reports that the connection is up. The gateway works out every other [`Health`] from the
     /// errors that the adapter returns.
     fn connected(&self);
@@ -47,6 +51,15 @@ pub trait Host: Send + Sync {
     /// Reports that the platform has withdrawn the bot's credentials. The bot is stopped until its
     /// settings change.
     fn credentials_revoked(&self, cause: String);
+}
+
+/// What a platform says of a group at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sharing {
+    /// People of another organisation can read it.
+    pub is_shared: bool,
+    /// By the platform's clock, in seconds since 1970. Events may arrive out of order.
+    pub at: i64,
 }
 
 /// The state of a bot's connection to its platform. A failing state carries its cause.

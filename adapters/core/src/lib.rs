@@ -176,7 +176,7 @@ pub use address::platform_address;
 pub use capabilities::{Capabilities, Transport};
 pub use download::read_limited;
 pub use error::{Error, ErrorKind, Result, unless_refused};
-pub use host::{Health, Host};
+pub use host::{Health, Host, Sharing};
 pub use ids::{
     AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken, RoomId, TopicId, WorkspaceId,
 };

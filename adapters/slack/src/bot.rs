@@ -65,6 +65,9 @@ impl Bot {
         if let Some(account) = inbound::deactivated_account(&self.me, &payload) {
             self.host.account_deactivated(account).await?;
         }
+        if let Some((room, sharing)) = inbound::sharing(&self.me, &payload) {
+            self.host.room_sharing(&room, sharing).await?;
+        }
         if let Some(mut event) = inbound::event(&self.me, &payload) {
             event.reply_token = Question::from_payload(&payload).map(|it| it.to_token());
             self.host.receive(event).await?;

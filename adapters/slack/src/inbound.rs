@@ -2,7 +2,7 @@
 
 use assent_adapter::{
     AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Mention, Message, MessageId,
-    MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, TopicId,
+    MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, Sharing, TopicId,
 };
 use serde_json::Value;
 
@@ -44,6 +44,17 @@ pub fn event(me: &BotIdentity, payload: &Value) -> Option<Inbound> {
         "block_actions" if is_for(me, payload) => press(payload),
         _ => None,
     }
+}
+
+/// What an event says of whether its channel is in Slack Connect. Every event of a channel says so,
+/// also one that is otherwise dropped, such as that somebody joined.
+pub fn sharing(me: &BotIdentity, payload: &Value) -> Option<(RoomId, Sharing)> {
+    let channel = payload["event"]["channel"].as_str()?;
+    let sharing = Sharing {
+        is_shared: payload["is_ext_shared_channel"].as_bool()?,
+        at: payload["event_time"].as_i64().unwrap_or_default(),
+    };
+    (is_for(me, payload) && !is_direct(channel)).then(|| (RoomId::new(channel), sharing))
 }
 
 /// Whether a payload says that the app, or a bot's token, has been withdrawn.

@@ -46,13 +46,18 @@ pub const IN_CONSOLE: &str = "\nConversation surface: the web console. Write Mar
 pub const WITHOUT_TOOLS: &str =
     "\nYou have no tools here: you can neither look anything up nor change anything.";
 
-/// The rules, which no template replaces, then the role's own instructions, then the packs'.
-pub fn instructions(of_role: &str, of_packs: &[String]) -> String {
+/// The rules, which no template replaces, then the role's own instructions, then those that the
+/// packs and the room add.
+pub fn instructions(of_role: &str, added: &[String]) -> String {
     let mut text = format!("{RULES}\n{of_role}").trim_end().to_owned();
-    for of_pack in of_packs {
-        let _ = write!(text, "\n{of_pack}");
+    for addition in added {
+        let _ = write!(text, "\n{addition}");
     }
     text
+}
+
+pub fn of_room(instructions: &str) -> String {
+    format!("An admin's standing instructions for this room:\n{instructions}")
 }
 
 pub fn supervisor<'a>(advice: impl Iterator<Item = &'a str>) -> String {

@@ -493,9 +493,11 @@ impl<'a> TurnLoop<'a> {
     async fn instructions_for(&self, role: &AgentRole) -> Result<String, TurnError> {
         let org = self.turn.caller.org();
         let template = self.services.ai.template(org, role.name()).await?;
-        let of_packs = self.services.inventory.instructions(org).await?;
+        let mut added = self.services.inventory.instructions(org).await?;
+        let group = self.services.gate.group_settings(self.turn.caller).await?;
+        added.extend(group.and_then(|group| group.instructions.as_deref().map(prompts::of_room)));
         let of_role = template.as_deref().unwrap_or(&role.instructions);
-        Ok(prompts::instructions(of_role, &of_packs))
+        Ok(prompts::instructions(of_role, &added))
     }
 
     /// A request that only says who asks, and which model is to answer.

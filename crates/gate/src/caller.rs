@@ -1,9 +1,10 @@
 //! Who calls a tool, and by which way in.
 
+use assent_adapter::RoomId;
 use assent_core::{
     delivery::{Conversation, ThreadId},
     files::Access,
-    tenancy::{Member, OrgId, tokens::TokenId},
+    tenancy::{BotId, Member, OrgId, ToolLimit, tokens::TokenId},
 };
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,8 @@ pub struct Grant {
     /// The name that prompts and the audit log give the calling agent.
     pub client: String,
     pub writes: Writes,
+    #[serde(default)]
+    pub tools: ToolLimit,
 }
 
 /// What a token's scopes make of a write.
@@ -58,6 +61,15 @@ impl Mode {
     pub fn conversation(&self) -> Option<&Conversation> {
         match self {
             Self::Comms(conversation) => Some(conversation),
+            Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
+        }
+    }
+
+    /// The group that the call is made in, where others see its values and its result. A room's
+    /// tools and instructions, and a policy's rooms, all go by this.
+    pub fn group(&self) -> Option<(BotId, &RoomId)> {
+        match self {
+            Self::Comms(conversation) => Some((conversation.account.bot, conversation.group()?)),
             Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
         }
     }

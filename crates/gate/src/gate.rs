@@ -10,7 +10,7 @@ use assent_core::{
     audit::Actor,
     delivery::{Conversation, Outbox, ThreadId, sent_prompts::PromptLost},
     jobs::{Lease, Queue, Runner},
-    tenancy::{Account, BotId, Member, MemberId, OrgId},
+    tenancy::{Account, BotId, Member, MemberId, OrgId, rooms::GroupSettings},
 };
 use assent_store::{Reader, Store, Tx};
 use futures::Stream;
@@ -144,17 +144,27 @@ impl Gate {
 
     /// The tools that this caller could call.
     pub async fn offered(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
-        self.checks.rules.offered(caller).await
+        self.checks.offered(caller).await
     }
 
     /// The [offered](Self::offered) tools, less those with nothing set up behind them.
     pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
-        self.checks.rules.offered_to_model(caller).await
+        self.checks.offered_to_model(caller).await
+    }
+
+    /// Fails, saying why, unless the tool is [offered](Self::offered) to this caller.
+    pub async fn require_offered(&self, caller: &Caller, tool: &Tool) -> ToolResult<()> {
+        self.checks.require_offered(caller, tool).await
+    }
+
+    /// The settings of the group that the caller is in, if they are in one. They are cached.
+    pub async fn group_settings(&self, caller: &Caller) -> Result<Option<Arc<GroupSettings>>> {
+        self.checks.rooms.cached(caller).await
     }
 
     /// What this caller may call, for judging which earlier results they are given.
     pub async fn rights<'a>(&self, caller: &'a Caller) -> Result<Rights<'a>> {
-        Rights::of(&self.checks.rules, caller).await
+        Rights::of(&self.checks, caller).await
     }
 
     /// For a change that has a tool's effect but is no call of it, such as an upload. Fails unless

@@ -19,6 +19,7 @@
 //! | Path | Job |
 //! |---|---|
 //! | `tool.rs`, `typed.rs` | What a tool is, and how a pack declares one |
+//! | `usage/` | A tool as a person types it: reading `billing version=2`, and the usage line |
 //! | `pack/` | What a pack of tools brings, and the one list of all packs |
 //! | `rules/`, `freeze.rs` | The firewall, policies and the freeze. `policy/storage.rs` stores a policy |
 //! | `checks/` | Whether a call is allowed, and who must second it |
@@ -64,6 +65,7 @@ mod tool;
 mod tool_error;
 mod transitions;
 pub mod typed;
+pub mod usage;
 mod visibility;
 mod wording;
 
@@ -71,7 +73,7 @@ pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, ParsedAnswer};
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use checks::{
-    Called, WriteFilter,
+    Called, WriteFilter, require_among_tools,
     rights::Rights,
     seconders::{can_be_met, seconders},
 };

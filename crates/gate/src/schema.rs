@@ -7,7 +7,7 @@ use assent_base::{json, json::MAX_DEPTH, text::clip};
 use cost::Listing;
 use jsonschema::ValidationError;
 use serde_json::Value;
-pub use strings::read_strings;
+pub use strings::{forms_of, read_strings};
 
 use crate::tool_error::{ToolError, ToolResult};
 

@@ -11,7 +11,7 @@ use assent_store::Tx;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::context::BuiltInContext;
+use super::{context::BuiltInContext, room};
 
 pub async fn whoami(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
@@ -140,21 +140,18 @@ async fn set_pinned(context: &BuiltInContext<'_>, pinned: bool) -> Result<Comman
     let Some(room) = context.turn.conversation.group() else {
         return Err(context.refuse(say::commands::only_groups_are_pinned()));
     };
+    if !pinned {
+        return room::unpin(context, room).await;
+    }
     let bot = &context.turn.bot.bot;
     let org = &member.org;
-    let detail = json!({ "bot": bot.name, "room": room, "pinned": pinned });
+    let detail = json!({ "bot": bot.name, "room": room, "pinned": true });
     let mut tx = context.store.begin().await?;
     audit::record(&mut tx, org.id, member.into(), "room.pinned", detail).await?;
-    if pinned {
-        if !links::pin(&mut tx, bot.id, room, org.id).await? {
-            return Err(context.refuse(say::commands::pinned_by_another_org()));
-        }
-        return Ok(context.commit(tx, say::commands::pinned(&org.name)));
+    if !links::pin(&mut tx, bot.id, room, org.id).await? {
+        return Err(context.refuse(say::commands::pinned_by_another_org()));
     }
-    if !links::unpin(&mut tx, bot.id, room, org.id).await? {
-        return Err(context.refuse(say::commands::not_pinned()));
-    }
-    Ok(context.commit(tx, say::commands::unpinned()))
+    Ok(context.commit(tx, say::commands::pinned(&org.name)))
 }
 
 /// A transaction in which the person's waiting request, if they have one, is cancelled.

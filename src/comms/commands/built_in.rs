@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use super::{
     account, admin, ai, approvals,
     context::{BuiltInContext, CommandInfo},
-    files, help, invite, people, tools,
+    files, help, invite, people, room, tools,
 };
 
 pub type BuiltInHandler =
@@ -37,8 +37,13 @@ macro_rules! command {
 }
 
 /// It is listed first, ahead of the packs' commands.
-pub static HELP: BuiltInCommand =
-    command!("help", "", say::commands::about_help, Anyone, help::help);
+pub static HELP: BuiltInCommand = command!(
+    "help",
+    "[NAME]",
+    say::commands::about_help,
+    Anyone,
+    help::help
+);
 
 /// A connect code is redeemed before any command is looked for, so `connect` is here only to be
 /// listed.
@@ -73,7 +78,7 @@ pub static OTHERS: &[BuiltInCommand] = &[
     ),
     command!(
         "run",
-        "TOOL {json}",
+        "TOOL [key=value …]",
         say::commands::about_run,
         Anyone,
         tools::run
@@ -122,6 +127,7 @@ pub static OTHERS: &[BuiltInCommand] = &[
         Anyone,
         account::org
     ),
+    command!("room", "[NAME]", say::rooms::about_room, Anyone, room::room),
     command!(
         "connect",
         "CODE",

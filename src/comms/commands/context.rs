@@ -3,10 +3,13 @@
 use std::ops::Deref;
 
 use assent_adapter::Mention;
-use assent_core::catalogue::Phrase;
+use assent_base::text::{clip, one_line};
+use assent_core::{catalogue::Phrase, say};
 use assent_gate::pack::{CommandContext, WhoMayUse};
 
 use crate::comms::turn::ChatTurn;
+
+const MAX_REFUSAL_CHARS: usize = 1500;
 
 /// How a command is listed, and who may use it.
 #[derive(Clone, Copy)]
@@ -32,4 +35,14 @@ impl<'a> Deref for BuiltInContext<'a> {
     fn deref(&self) -> &Self::Target {
         self.common
     }
+}
+
+/// A reason may quote outside text. So it never opens the message, where it could pass for a
+/// receipt.
+pub fn refusal_text(turn: &ChatTurn<'_>, reason: &str) -> String {
+    let mut reason = one_line(&clip(reason, MAX_REFUSAL_CHARS));
+    if !reason.ends_with(['.', '?', '…']) {
+        reason.push('.');
+    }
+    turn.text(say::commands::refused(&reason))
 }

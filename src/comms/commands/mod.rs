@@ -1,4 +1,4 @@
-//! Chat commands: the gateway's own, and those that packs bring. They need no model, and a tool's
+//! Chat commands: the gateway's own, those that packs bring, and a team's own tools. They need no model, and a tool's
 //! write is parked like any other.
 
 mod account;
@@ -14,8 +14,12 @@ mod mentions;
 mod people;
 mod registry;
 mod results;
+mod room;
+mod room_limits;
 mod run;
+mod team;
 mod tools;
 
 pub use registry::Commands;
-pub use run::run;
+pub use run::{run, run_team_command};
+pub use team::{TeamCommand, names_team_command};

@@ -141,13 +141,17 @@ impl Commands {
         let text = text.trim();
         let words = text.strip_prefix(['/', '!'])?;
         let (name, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-        let name = if name.eq_ignore_ascii_case("start") {
-            "help".to_owned()
+        // Telegram's `/start` may carry a link's payload, which asks for no help on it.
+        let (name, rest) = if name.eq_ignore_ascii_case("start") {
+            ("help".to_owned(), "")
         } else {
-            name.to_lowercase()
+            (name.to_lowercase(), rest)
         };
-        let could_be_misspelt =
-            text.starts_with('/') && !name.is_empty() && name.chars().all(char::is_alphanumeric);
+        let could_be_misspelt = text.starts_with('/')
+            && !name.is_empty()
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_".contains(c));
         let rest = rest.trim();
         (self.find(&name).is_some() || could_be_misspelt).then_some(TypedCommand { name, rest })
     }

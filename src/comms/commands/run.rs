@@ -4,7 +4,7 @@ use assent_adapter::{Attachment, Mention, Message};
 use assent_agent::Input;
 use assent_base::{
     error::{Error, Result},
-    text::{clip, one_line},
+    text::clip,
 };
 use assent_core::{
     delivery::Outgoing,
@@ -21,9 +21,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{
-    context::BuiltInContext,
+    context::{BuiltInContext, refusal_text},
     registry::{Commands, Handler, Registered, TypedCommand},
-    results,
+    results, room_limits,
+    team::TeamCommand,
+    tools,
 };
 use crate::comms::{
     ask_agent, attachments,
@@ -31,7 +33,6 @@ use crate::comms::{
 };
 
 const MAX_NAME_CHARS: usize = 40;
-const MAX_REFUSAL_CHARS: usize = 1500;
 
 pub async fn run(
     turn: &ChatTurn<'_>,
@@ -47,7 +48,32 @@ pub async fn run(
         attachments: &message.attachments,
         mentions: &message.mentions,
     };
-    let response = match respond(&chat, commands, typed).await {
+    let response = respond(&chat, commands, typed).await;
+    finish(turn, caller, response, lease).await
+}
+
+pub async fn run_team_command(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    command: TeamCommand,
+    lease: &mut Lease,
+) -> Result<()> {
+    let response = match command {
+        TeamCommand::Call { tool, arguments } => tools::call(turn, caller, &tool, &arguments).await,
+        TeamCommand::Misspelt { typed, meant } => Err(Error::not_found(
+            turn.text(say::usage::did_you_mean(&typed, &meant)),
+        )),
+    };
+    finish(turn, caller, response, lease).await
+}
+
+async fn finish(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    response: Result<CommandResponse>,
+    lease: &mut Lease,
+) -> Result<()> {
+    let response = match response {
         Ok(response) => response,
         Err(refusal) if refusal.is_refusal() => {
             return refuse(turn, &refusal.to_string(), lease).await;
@@ -103,6 +129,9 @@ async fn respond(
     }
     if info.who.is_private_only() && !turn.conversation.direct {
         return Err(context.refuse(say::commands::direct_chat_only(info.name)));
+    }
+    if let Some(refusal) = room_limits::refusal(turn.services, caller, info.name).await? {
+        return Err(context.refuse(refusal));
     }
     match handler {
         Handler::OfPack(command) => (command.run)(&context).await,
@@ -162,15 +191,8 @@ async fn show(
         .await
 }
 
-/// A reason may quote outside text. So it never opens the message, where it could pass for a
-/// receipt.
 async fn refuse(turn: &ChatTurn<'_>, reason: &str, lease: &mut Lease) -> Result<()> {
-    let mut reason = one_line(&clip(reason, MAX_REFUSAL_CHARS));
-    if !reason.ends_with(['.', '?', '…']) {
-        reason.push('.');
-    }
-    turn.refuse(turn.text(say::commands::refused(&reason)), lease)
-        .await
+    turn.refuse(refusal_text(turn, reason), lease).await
 }
 
 /// The turn, as a command sees it.

@@ -2,23 +2,30 @@
 
 use std::sync::Arc;
 
-use assent_base::{error::Result, json, json::ParseError, text::clip};
+use assent_base::{
+    error::{Error, Result},
+    text::clip,
+};
 use assent_core::say;
-use assent_gate::{Call, Preview, Tool, pack::CommandResponse};
-use serde_json::{Value, json};
+use assent_gate::{
+    Call, Caller, Preview, Tool, ToolSource, pack::CommandResponse, rule_check::closest, usage,
+};
 
-use super::{context::BuiltInContext, results::MAX_RESULT_CHARS};
+use super::{
+    context::{BuiltInContext, refusal_text},
+    team,
+};
+use crate::comms::{failures::TurnFailure, turn::ChatTurn};
 
+const MAX_NAME_CHARS: usize = 100;
+const MAX_ABOUT_CHARS: usize = 1000;
 const MAX_LISTED: usize = 100;
 
 /// Describes the tool of that name, or lists those whose names hold that word.
 pub async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let word = context.rest.to_lowercase();
     let mut tools = context.turn.services.gate.offered(context.caller).await?;
-    if let Some(tool) = tools
-        .iter()
-        .find(|it| it.name().eq_ignore_ascii_case(&word))
-    {
+    if let Some(tool) = team::find(tools.iter(), context.rest) {
         return Ok(CommandResponse::Say(describe(context, tool)));
     }
     tools.retain(|tool| tool.name().to_lowercase().contains(&word));
@@ -37,22 +44,23 @@ pub async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     Ok(CommandResponse::Say(paragraphs.join("\n\n")))
 }
 
-fn describe(context: &BuiltInContext<'_>, tool: &Tool) -> String {
+/// What a tool does, how it is written, and a line for each of its arguments.
+pub fn describe(context: &BuiltInContext<'_>, tool: &Tool) -> String {
     let heading = if tool.is_write() {
         say::commands::tool_that_asks(tool.name())
     } else {
         say::commands::tool_that_runs(tool.name())
     };
-    let preview = Preview::new(context.text(heading))
-        .field(
-            context.text(say::commands::label_about()),
-            &tool.spec.description,
-        )
-        .field(
-            context.text(say::commands::label_arguments()),
-            &tool.spec.schema,
-        );
-    clip(&preview.in_full(), MAX_RESULT_CHARS)
+    let mut preview = Preview::new(context.text(heading));
+    let about = clip(tool.spec.description.trim(), MAX_ABOUT_CHARS);
+    if !about.is_empty() {
+        preview = preview.field(context.text(say::commands::label_about()), about);
+    }
+    format!(
+        "{}\n{}",
+        preview.in_full(),
+        usage::describe(tool, context.locale)
+    )
 }
 
 fn names(context: &BuiltInContext<'_>, tools: &[Arc<Tool>]) -> String {
@@ -72,33 +80,41 @@ pub async fn run(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     if name.is_empty() {
         return Err(context.wrong_usage());
     }
-    let tools = context.turn.services.gate.offered(context.caller).await?;
-    let names = || tools.iter().map(|tool| tool.name());
-    let exact = names().find(|known| *known == name);
-    let known = exact.or_else(|| names().find(|known| known.eq_ignore_ascii_case(name)));
-    let args = parse_arguments(arguments).map_err(|error| {
-        context.refuse(match error {
-            ParseError::TooDeep => say::commands::arguments_too_deep(&error),
-            ParseError::Inexact(number) => say::commands::number_too_long(&number),
-            ParseError::Invalid(_) => say::commands::arguments_not_json(&error),
-        })
-    })?;
-    let tool = known.unwrap_or(name).to_owned();
-    Ok(CommandResponse::Call(vec![Call { tool, args }]))
+    let services = context.turn.services;
+    let tools = services.inventory.tools(context.caller.org()).await?;
+    if let Some(tool) = team::find(tools.iter(), name) {
+        return call(context.turn, context.caller, tool, arguments).await;
+    }
+    let offered = services.gate.offered(context.caller).await?;
+    let name = clip(name, MAX_NAME_CHARS);
+    let meant = closest(&name.to_lowercase(), offered.iter().map(|tool| tool.name()));
+    Err(context.refuse(match meant {
+        Some(meant) => say::usage::did_you_mean_tool(&name, meant),
+        None => say::gate_rules::no_such_tool(&name),
+    }))
 }
 
-fn parse_arguments(typed: &str) -> Result<Value, ParseError> {
-    let typed = typed
-        .trim()
-        .trim_matches('`')
-        .trim_start_matches("json")
-        .trim();
-    if typed.is_empty() {
-        return Ok(json!({}));
-    }
-    json::parse(typed.as_bytes()).or_else(|error| {
-        // Phones curl quotation marks as they are typed. The prompt shows what was understood.
-        let straightened = typed.replace(['“', '”', '„'], "\"");
-        json::parse(straightened.as_bytes()).map_err(|_| error)
-    })
+/// The call that the typed arguments make, or else what is wrong with them and how they are written.
+pub async fn call(
+    turn: &ChatTurn<'_>,
+    caller: &Caller,
+    tool: &Tool,
+    typed: &str,
+) -> Result<CommandResponse> {
+    let mistake = match usage::read_arguments(tool, typed) {
+        Ok(args) => {
+            let tool = tool.name().to_owned();
+            return Ok(CommandResponse::Call(vec![Call { tool, args }]));
+        }
+        Err(mistake) => turn.text(mistake),
+    };
+    // Its choices are only for those who may use it here.
+    let offered = turn.services.gate.require_offered(caller, tool).await;
+    offered.map_err(Error::invalid)?;
+    turn.services.failures.report(TurnFailure::Refused);
+    let usage = usage::describe(tool, turn.locale());
+    Ok(CommandResponse::Say(format!(
+        "{}\n{usage}",
+        refusal_text(turn, &mistake)
+    )))
 }

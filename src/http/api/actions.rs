@@ -2,7 +2,7 @@
 
 use assent_adapter::Verdict;
 use assent_base::text::{one_line, visible};
-use assent_core::tenancy::{Member, Role::Viewer};
+use assent_core::tenancy::{Member, Role::Viewer, ToolLimit};
 use assent_gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility};
 use axum::{Json, http::Method};
 use jiff::Timestamp;
@@ -157,9 +157,14 @@ impl ActionView {
     }
 
     /// For any member of its org.
-    fn as_seen_by(member: &Member, visibility: &Visibility, action: &Action) -> Self {
+    fn as_seen_by(
+        member: &Member,
+        visibility: &Visibility,
+        limit: &ToolLimit,
+        action: &Action,
+    ) -> Self {
         let shown = Self::to(member, action);
-        if visibility.shows(action) {
+        if visibility.shows(action) && action.is_within(limit) {
             return shown;
         }
         let bare = |step: Step| Step {
@@ -186,10 +191,24 @@ fn parse_id(typed: &str) -> ApiResult<ActionId> {
         .map_err(|_| Code::NotFound.because(format!("there is no request {typed}")))
 }
 
-async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ActionView>>> {
+/// A token that is limited to some tools answers only for actions of those tools.
+async fn require_within(api: &Api, member: &Member, limit: &ToolLimit, id: &str) -> ApiResult<()> {
+    let action = api.gate.find(member.org.id, parse_id(id)?).await?;
+    if action.is_some_and(|action| !action.is_within(limit)) {
+        return Err(Code::Forbidden.because("that request is not for this token's tools"));
+    }
+    Ok(())
+}
+
+async fn waiting(
+    api: Api,
+    member: Member,
+    (limit, paging): (ToolLimit, Paging),
+) -> ApiResult<Json<Page<ActionView>>> {
     let (unanswered, _) = api.gate.pending(&member).await?;
     let shown = unanswered
         .iter()
+        .filter(|action| action.is_within(&limit))
         .map(|action| ActionView::to(&member, action))
         .collect();
     paging.of_all(shown, |action| {
@@ -197,7 +216,11 @@ async fn waiting(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Pag
     })
 }
 
-async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<ActionView>>> {
+async fn list(
+    api: Api,
+    member: Member,
+    (limit, paging): (ToolLimit, Paging),
+) -> ApiResult<Json<Page<ActionView>>> {
     let actions = api
         .gate
         .actions(member.org.id, paging.cursor()?, paging.to_fetch()?)
@@ -205,22 +228,32 @@ async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<A
     let visibility = api.gate.visibility(&member).await?;
     let shown = actions
         .iter()
-        .map(|action| ActionView::as_seen_by(&member, &visibility, action));
+        .map(|action| ActionView::as_seen_by(&member, &visibility, &limit, action));
     paging.of_fetched(shown.collect(), |it| it.id.clone())
 }
 
-async fn get(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionView>> {
+async fn get(
+    api: Api,
+    member: Member,
+    (limit, Path(id)): (ToolLimit, Path),
+) -> ApiResult<Json<ActionView>> {
     let action = api.gate.find(member.org.id, parse_id(&id)?).await?;
     let action =
         action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
     Ok(Json(ActionView::as_seen_by(
         &member,
         &api.gate.visibility(&member).await?,
+        &limit,
         &action,
     )))
 }
 
-async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<ActionView>> {
+async fn approve(
+    api: Api,
+    member: Member,
+    (limit, Path(id)): (ToolLimit, Path),
+) -> ApiResult<Json<ActionView>> {
+    require_within(&api, &member, &limit, &id).await?;
     let action = api
         .gate
         .answer_by_click(&member, parse_id(&id)?, Verdict::Yes, None)
@@ -234,8 +267,9 @@ async fn approve(api: Api, member: Member, Path(id): Path) -> ApiResult<Json<Act
 async fn decline(
     api: Api,
     member: Member,
-    (Path(id), Body(no)): (Path, Body<Refusal>),
+    (limit, (Path(id), Body(no))): (ToolLimit, (Path, Body<Refusal>)),
 ) -> ApiResult<Json<ActionView>> {
+    require_within(&api, &member, &limit, &id).await?;
     let action = api
         .gate
         .answer_by_click(

@@ -77,7 +77,9 @@ impl IdempotencyKey {
             "api:idempotency:{}",
             hash(format!("{}:", caller_key(who)), key)
         );
-        let request = hash(format!("{method} {}\n", raw.uri), &raw.body);
+        // So that a token is never given the answer to one that has more tools.
+        let tools = raw.tool_limit.patterns().unwrap_or_default().join(" ");
+        let request = hash(format!("{tools}{method} {}\n", raw.uri), &raw.body);
         let attempt = Attempt {
             id: random_token(),
             request,

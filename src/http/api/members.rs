@@ -3,7 +3,7 @@
 use assent_core::tenancy::{
     Member, Role,
     Role::{Admin, Viewer},
-    members, name_key,
+    ToolLimit, members, name_key,
 };
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
@@ -101,7 +101,7 @@ impl From<Member> for MemberView {
     }
 }
 
-async fn me(_: Api, member: Member, (): ()) -> ApiResult<Json<MemberView>> {
+async fn me(_: Api, member: Member, _: ToolLimit) -> ApiResult<Json<MemberView>> {
     Ok(Json(member.into()))
 }
 

@@ -32,7 +32,7 @@ use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
     delivery::Outbox,
-    tenancy::{Member, sign_in::Principal, tokens, tokens::Scope},
+    tenancy::{Member, ToolLimit, sign_in::Principal, tokens, tokens::Scope},
 };
 use assent_gate::{Gate, ToolSource};
 use assent_store::{Limiter, Store};
@@ -157,12 +157,16 @@ async fn serve(operation: &'static Operation, api: Api, request: Request) -> Api
         .auth
         .admit_to(&mut parts, operation.audience, operation.scope)
         .await?;
+    if !operation.keeps_tool_limit {
+        refuse_tool_limit(&parts)?;
+    }
     let parameter = parameter(&mut parts).await?;
     let body = read_body(body, MAX_BODY_MIB).await?;
     let raw = RawRequest {
         uri: parts.uri,
         parameter,
         body,
+        tool_limit: parts.extensions.remove().unwrap_or_default(),
     };
     if !operation.is_write() {
         return Ok(operation.run(api, who, &raw).await);
@@ -205,11 +209,15 @@ impl ApiAuth {
     }
 
     /// Finds out who sent a request, counts it, and refuses it unless they are among `audience`.
+    /// A token that is limited to some tools is refused.
     pub async fn admit(&self, parts: &mut Parts, audience: Audience) -> ApiResult<Principal> {
-        self.admit_to(parts, audience, Scope::Api).await
+        let who = self.admit_to(parts, audience, Scope::Api).await?;
+        refuse_tool_limit(parts)?;
+        Ok(who)
     }
 
-    /// The same, where a token with `scope` will do as well as one with the scope `api`.
+    /// The same, where a token with `scope` will do as well as one with the scope `api`. It
+    /// leaves a token's [`ToolLimit`] in the request's extensions, for the caller to keep.
     async fn admit_to(
         &self,
         parts: &mut Parts,
@@ -258,6 +266,10 @@ impl ApiAuth {
         };
         match tokens::authenticate(&self.sessions.store, secret).await? {
             Some(token) if token.scopes.has(Scope::Api) || token.scopes.has(scope) => {
+                // An operation that has a scope of its own uses no tool.
+                if scope == Scope::Api || !token.scopes.has(scope) {
+                    parts.extensions.insert(token.tools);
+                }
                 Ok(Principal {
                     member: Some(token.member),
                     operator: false,
@@ -286,6 +298,16 @@ impl ApiAuth {
             }
         }
     }
+}
+
+/// Whatever else a token could do would be a way around the limit on its tools.
+fn refuse_tool_limit(parts: &Parts) -> ApiResult<()> {
+    if parts.extensions.get().is_none_or(ToolLimit::is_unlimited) {
+        return Ok(());
+    }
+    let why = "this token is limited to some tools, so it can only list and call those, and follow \
+               and answer their actions";
+    Err(Code::Forbidden.because(why))
 }
 
 /// A key for one caller's rate limits and idempotency keys.

@@ -1,7 +1,7 @@
 //! An operation is declared once, by its handler's types. They both read the request and describe
 //! it in OpenAPI.
 
-use assent_core::tenancy::{Member, Role, sign_in::Principal, tokens::Scope};
+use assent_core::tenancy::{Member, Role, ToolLimit, sign_in::Principal, tokens::Scope};
 use axum::{
     Json,
     http::{Method, StatusCode, Uri},
@@ -33,6 +33,8 @@ pub struct Operation {
     pub may_wait: bool,
     /// It answers 204 where it has nothing to tell.
     pub may_be_empty: bool,
+    /// Its handler is given a token's [`ToolLimit`]. No other operation takes a token that has one.
+    pub keeps_tool_limit: bool,
     run: Box<Start>,
 }
 
@@ -45,6 +47,8 @@ pub struct RawRequest {
     pub uri: Uri,
     pub parameter: String,
     pub body: Bytes,
+    /// That of the token that it came with.
+    pub tool_limit: ToolLimit,
 }
 
 impl Operation {
@@ -106,6 +110,7 @@ impl Operation {
             describe_output,
             may_wait: Out::MAY_WAIT,
             may_be_empty: Out::MAY_BE_EMPTY,
+            keeps_tool_limit: In::HAS_TOOL_LIMIT,
             run: Box::new(run),
         }
     }
@@ -128,6 +133,8 @@ impl Operation {
 
 /// A handler's argument, which is read from the request.
 pub trait Input: Sized + 'static {
+    const HAS_TOOL_LIMIT: bool = false;
+
     fn read(raw: &RawRequest) -> ApiResult<Self>;
 
     /// Adds itself to an OpenAPI operation.
@@ -144,6 +151,14 @@ pub struct Body<T>(pub T);
 impl Input for () {
     fn read(_: &RawRequest) -> ApiResult<Self> {
         Ok(())
+    }
+}
+
+impl Input for ToolLimit {
+    const HAS_TOOL_LIMIT: bool = true;
+
+    fn read(raw: &RawRequest) -> ApiResult<Self> {
+        Ok(raw.tool_limit.clone())
     }
 }
 
@@ -192,6 +207,8 @@ impl<T: DeserializeOwned + JsonSchema + 'static> Input for Body<T> {
 }
 
 impl<A: Input, B: Input> Input for (A, B) {
+    const HAS_TOOL_LIMIT: bool = A::HAS_TOOL_LIMIT || B::HAS_TOOL_LIMIT;
+
     fn read(raw: &RawRequest) -> ApiResult<Self> {
         Ok((A::read(raw)?, B::read(raw)?))
     }

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use assent_core::tenancy::{Member, OrgId, Role::Admin, members};
+use assent_core::tenancy::{Member, OrgId, Role::Admin, members, rooms};
 use assent_gate::{
     policy,
     policy::{Amendment, MAX_APPROVALS, Policy},
@@ -18,7 +18,7 @@ use super::{
     operation::{Body, Operation, Query},
     page::{Page, Paging},
 };
-use crate::admin::{self, Outcome};
+use crate::admin::{self, Outcome, given};
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -57,6 +57,10 @@ struct PolicyView {
     /// In words.
     callers: String,
     wait_seconds: Option<u64>,
+    /// The only rooms in which it may be used. It is empty once they have all been removed.
+    rooms: Option<Vec<String>>,
+    ask_in: Option<String>,
+    standing_seconds: Option<u64>,
     /// Why it does not do what it seems to today, as when no tool has such a name.
     warning: Option<String>,
 }
@@ -79,6 +83,27 @@ struct PolicyChange {
     callers: Option<String>,
     /// How long it waits for the others, or for the requester where there are none.
     wait_seconds: Option<NonZeroU32>,
+    /// The only rooms in which it may be used. Here and below, `null` clears the setting.
+    #[serde(
+        default,
+        deserialize_with = "given",
+        skip_serializing_if = "Option::is_none"
+    )]
+    rooms: Option<Option<Vec<String>>>,
+    /// The room in which the others are asked to approve.
+    #[serde(
+        default,
+        deserialize_with = "given",
+        skip_serializing_if = "Option::is_none"
+    )]
+    ask_in: Option<Option<String>>,
+    /// The longest that a requester's YES may also cover their further calls.
+    #[serde(
+        default,
+        deserialize_with = "given",
+        skip_serializing_if = "Option::is_none"
+    )]
+    standing_seconds: Option<Option<NonZeroU32>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -97,6 +122,7 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
         condition,
         rule,
     } = policy;
+    let rooms = rooms::all(&mut &api.store, org).await?;
     Ok(PolicyView {
         pattern,
         when: Some(condition).filter(|when| !when.is_empty()),
@@ -108,6 +134,9 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
             .map(|quorum| quorum.wait)
             .or(rule.wait)
             .map(|wait| wait.as_secs()),
+        rooms: rule.room_names(&rooms),
+        ask_in: rule.ask_in_name(&rooms),
+        standing_seconds: rule.standing.map(|standing| standing.as_secs()),
         warning,
     })
 }
@@ -135,14 +164,15 @@ async fn set(
 ) -> ApiResult<MayWait<Json<PolicyView>>> {
     let org = member.org.id;
     let which = Policy::new(&to.pattern, to.when.as_deref())?;
-    let wait = to
-        .wait_seconds
-        .map(|seconds| Duration::from_secs(seconds.get().into()));
+    let duration = |seconds: NonZeroU32| Duration::from_secs(seconds.get().into());
     let amendment = Amendment {
         approvals: to.approvals,
         seconders: to.seconders,
         callers: to.callers,
-        wait,
+        wait: to.wait_seconds.map(duration),
+        rooms: to.rooms.map(|names| names.map(|names| names.join(","))),
+        ask_in: to.ask_in,
+        standing: to.standing_seconds.map(|seconds| seconds.map(duration)),
     };
     match admin::policies::set(&api.admin(&member), &*api.inventory, which, amendment).await? {
         Outcome::Made(policy) => {

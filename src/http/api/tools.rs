@@ -1,7 +1,7 @@
 //! `/tools`: every tool, through the gate.
 
-use assent_core::tenancy::{Member, Role::Viewer};
-use assent_gate::{Called, Caller, Mode};
+use assent_core::tenancy::{Member, Role::Viewer, ToolLimit};
+use assent_gate::{Called, Caller, Mode, require_among_tools};
 use axum::{Json, http::Method};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -50,14 +50,19 @@ enum Outcome {
     Action(Box<ActionView>),
 }
 
-async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<Tool>>> {
-    let offered = api
+async fn list(
+    api: Api,
+    member: Member,
+    (limit, paging): (ToolLimit, Paging),
+) -> ApiResult<Json<Page<Tool>>> {
+    let mut offered = api
         .gate
         .offered(&Caller {
             member,
             mode: Mode::User(None),
         })
         .await?;
+    offered.retain(|tool| limit.permits(tool.name()));
     let tools = offered.iter().map(|tool| Tool {
         id: tool.name().to_owned(),
         description: tool.spec.description.clone(),
@@ -70,9 +75,10 @@ async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<T
 async fn call(
     api: Api,
     member: Member,
-    input: (Path, Body<Map<String, Value>>),
+    input: (ToolLimit, (Path, Body<Map<String, Value>>)),
 ) -> ApiResult<Json<Outcome>> {
-    let (Path(id), Body(args)) = input;
+    let (limit, (Path(id), Body(args))) = input;
+    require_among_tools(&limit, &id)?;
     let caller = Caller {
         member,
         mode: Mode::User(None),

@@ -184,6 +184,7 @@ pub fn caller(bearer: &Bearer) -> Caller {
             token: bearer.id,
             client: bearer.name.clone(),
             writes,
+            tools: bearer.tools.clone(),
         }),
     }
 }

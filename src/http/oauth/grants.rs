@@ -7,7 +7,7 @@ use assent_core::{
     audit,
     audit::Actor,
     tenancy::{
-        Member, MemberId, OrgId, members, orgs, tokens,
+        Member, MemberId, OrgId, ToolLimit, members, orgs, tokens,
         tokens::{NewToken, Scopes, Token, TokenId},
     },
 };
@@ -159,6 +159,7 @@ async fn exchange(auth: &AgentAuth, request: &TokenRequest) -> Result<Response, 
     let new = NewToken {
         name: &consent.client_name,
         scopes: consent.scopes.clone(),
+        tools: ToolLimit::default(),
         lifetime: tokens::DEFAULT_LIFETIME,
     };
     let token = Token {

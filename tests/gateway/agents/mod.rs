@@ -2,6 +2,7 @@
 //! another one.
 
 mod a2a;
+mod limited;
 mod login;
 mod mcp;
 mod oauth;
@@ -14,7 +15,7 @@ use assent_base::{config::Config, egress::GivenBy};
 use assent_core::{
     audit,
     audit::Actor,
-    tenancy::{Role, sign_in, sign_in::Principal, tokens, tokens::NewToken},
+    tenancy::{Role, ToolLimit, sign_in, sign_in::Principal, tokens, tokens::NewToken},
 };
 use assent_gate::Action;
 use assent_mcp::{ServerAddress, ToolRules, probe, servers, servers::NewServer};
@@ -108,9 +109,14 @@ impl Site {
     }
 
     async fn token(&self, member: &str, scopes: &str) -> String {
+        self.token_for(member, scopes, ToolLimit::default()).await
+    }
+
+    async fn token_for(&self, member: &str, scopes: &str, tools: ToolLimit) -> String {
         let new = NewToken {
             name: "Editor",
             scopes: scopes.parse().unwrap(),
+            tools,
             lifetime: tokens::DEFAULT_LIFETIME,
         };
         let member = self.named(member).await;

@@ -4,6 +4,7 @@ mod access;
 mod chat;
 mod custom_tools;
 mod idempotency;
+mod limits;
 mod second_person;
 mod settings;
 mod tools;
@@ -58,6 +59,7 @@ impl Client {
         let new = NewToken {
             name: "script",
             scopes: vec![scope].into(),
+            tools: Default::default(),
             lifetime: tokens::DEFAULT_LIFETIME,
         };
         let (_, secret) = world

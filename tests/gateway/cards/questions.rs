@@ -36,6 +36,7 @@ impl Pipeline {
         let new = NewToken {
             name: "ci",
             scopes: vec![Scope::AskRoom].into(),
+            tools: Default::default(),
             lifetime: tokens::DEFAULT_LIFETIME,
         };
         let (_, secret) = world

@@ -2,6 +2,7 @@
 
 mod access;
 mod pages;
+mod policy_rooms;
 mod removals;
 mod second_person;
 mod settings;

@@ -76,6 +76,7 @@ async fn deep_requests_over_http_are_refused_with_the_limit() {
             let new = NewToken {
                 name: "script",
                 scopes: vec![scope].into(),
+                tools: Default::default(),
                 lifetime: tokens::DEFAULT_LIFETIME,
             };
             let (_, secret) = world

@@ -6,6 +6,7 @@ assent_core::messages! {
     from "mcp.ftl";
 
     fn run_tool(tool: &str, server: &str);
+    fn run_described_tool(tool: &str, server: &str, about: &str);
     fn run_unaccepted_tool(tool: &str, server: &str);
     fn server_failed(server: &str, cause: &dyn Display);
     fn tool_gave_no_reason();

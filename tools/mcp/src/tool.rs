@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use assent_base::{error::Result, text::first_words};
 use assent_gate::{
     Caller, Done, Effect, ErrorCode, Output, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
-    Tool, ToolError, ToolResult, parse_args,
+    Tool, ToolError, ToolResult, parse_args, usage::first_sentence,
 };
 use async_trait::async_trait;
 use rmcp::model::{CallToolResult, JsonObject};
@@ -26,6 +26,8 @@ const NOTE_CHARS: usize = 200;
 struct ServerTool {
     connection: Arc<ServerConnection>,
     name: String,
+    /// What it does, in its server's words.
+    about: Option<String>,
     fingerprint: String,
     accepted: bool,
 }
@@ -40,6 +42,7 @@ pub(super) fn build(
     let tool = Box::new(ServerTool {
         connection: connection.clone(),
         name,
+        about: own_words(listed),
         fingerprint,
         accepted: status.is_accepted(),
     });
@@ -49,6 +52,14 @@ pub(super) fn build(
         Effect::Remote(tool)
     };
     Tool::new(listed.spec(&connection.name), effect)
+}
+
+/// From the description, which an admin accepts, and not the title, which a server could change
+/// unnoticed. Its quotation marks are made single, so that it cannot end the quote that holds it.
+fn own_words(listed: &ListedTool) -> Option<String> {
+    let sentence = first_sentence(&listed.description)?;
+    let says_more = !sentence.eq_ignore_ascii_case(&listed.name);
+    says_more.then(|| sentence.replace(['"', '“', '”'], "'"))
 }
 
 impl ServerTool {
@@ -93,10 +104,10 @@ impl Read for ServerTool {
 impl Prepare for ServerTool {
     async fn prepare(&self, _: &Caller, args: Value) -> ToolResult<Prepared> {
         let server = &self.connection.name;
-        let headline = if self.accepted {
-            say::run_tool(&self.name, server)
-        } else {
-            say::run_unaccepted_tool(&self.name, server)
+        let headline = match &self.about {
+            _ if !self.accepted => say::run_unaccepted_tool(&self.name, server),
+            Some(about) => say::run_described_tool(&self.name, server, about),
+            None => say::run_tool(&self.name, server),
         };
         let preview = Preview::new(headline).arguments(&args);
         let version = format!("{}:{}", self.connection.address_hash, self.fingerprint);

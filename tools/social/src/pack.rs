@@ -118,6 +118,7 @@ impl QueuedWork for PostToPublish {
             Removable::Bot(bot) => channel.bot_id == Some(*bot),
             Removable::File(file) => self.queued.needs_file(*file),
             Removable::Member(member) => post.author_id == *member,
+            Removable::Room(_) => false,
             Removable::OfPack(id) => channel.id.to_string() == *id,
             Removable::Tools(_) => false,
         }

@@ -40,6 +40,22 @@ async fn both_copies_of_a_mention_are_one_event_in_its_own_thread() {
 }
 
 #[tokio::test]
+async fn any_event_of_a_channel_tells_whether_it_is_in_slack_connect() {
+    let rig = rig("webhook").await;
+    let ana = rig.double.person().await;
+    let group = rig.double.group().await;
+    for (at, is_shared) in [(1_700_000_000, true), (1_700_000_060, false)] {
+        let mut joined = rig.double.event(&ana, &group, Act::Say("joined")).unwrap();
+        joined[0]["event"]["subtype"] = "channel_join".into();
+        joined[0]["is_ext_shared_channel"] = is_shared.into();
+        joined[0]["event_time"] = at.into();
+        assert_eq!(rig.outcome(&ana, &group, &joined).await, []);
+        let told = rig.host.sharing(&group.room).unwrap();
+        assert_eq!((told.at, told.is_shared), (at, is_shared));
+    }
+}
+
+#[tokio::test]
 async fn in_a_shared_channel_the_authorization_names_the_installation() {
     let rig = rig("webhook").await;
     let ana = rig.double.person().await;

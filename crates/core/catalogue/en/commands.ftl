@@ -1,6 +1,6 @@
 ## What each command does
 
-about_help = List the commands
+about_help = List the commands, or explain one
 about_pending = Show what waits for your answer
 about_undo = Reverse your last action
 about_history = Show your latest actions
@@ -91,12 +91,11 @@ cannot_undo = your last action can't be undone: { $summary }
 tool_that_asks = { $name } (asks first)
 tool_that_runs = { $name } (runs at once)
 label_about = About
-label_arguments = Arguments
 no_such_tool = no tool that you may use has such a name
 tools_that_run = Run at once: { $names }
 tools_that_ask = Ask first: { $names }
 and_more = and { $count } more
-how_to_use_tools = { $prefix }tools NAME describes one, and { $prefix }run NAME {"{json}"} calls it.
+how_to_use_tools = { $prefix }tools NAME describes one, and { $prefix }run NAME key=value calls it.
 number_too_long = the number { $number } has more digits than can be kept; give it as a string
 arguments_too_deep = the arguments are too deeply nested: { $cause }
 arguments_not_json = the arguments are not JSON: { $cause }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use assent_adapter::{AccountId, Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId};
+use assent_adapter::{
+    AccountId, Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId, Sharing,
+};
 use assent_base::error::{Error, Result};
 use assent_store::{Signal, Store, Tx};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
 use super::{RunningBot, RunningBots, bots};
-use crate::tenancy::{Account, BotId, identity, links};
+use crate::tenancy::{Account, BotId, identity, links, rooms, shared_rooms::SharingRecorder};
 
 /// Takes the events of every bot.
 #[async_trait]
@@ -34,6 +36,7 @@ pub struct BotHost {
     pub running_bots: RunningBots,
     pub intake: Arc<dyn Intake>,
     pub bot: BotId,
+    pub sharing: SharingRecorder,
     pub health: watch::Sender<Health>,
 }
 
@@ -58,6 +61,7 @@ impl BotHost {
     async fn move_room(&self, from: &RoomId, to: &RoomId) -> Result<()> {
         let mut tx = self.store.begin().await?;
         links::move_pin(&mut tx, self.bot, from, to).await?;
+        rooms::move_room(&mut tx, self.bot, from, to).await?;
         identity::move_room(&mut tx, self.bot, from, to).await?;
         self.intake.move_room(&mut tx, self.bot, from, to).await?;
         tx.commit().await
@@ -104,6 +108,10 @@ impl Host for BotHost {
         let account = Account { bot: self.bot, id };
         let unlinking = self.intake.account_deactivated(&running, &account);
         unlinking.await.map_err(not_stored)
+    }
+
+    async fn room_sharing(&self, room: &RoomId, sharing: Sharing) -> assent_adapter::Result<()> {
+        self.sharing.record(room, sharing).await.map_err(not_stored)
     }
 
     fn connected(&self) {

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     jobs::{HEARTBEAT, NodeId, Queue},
-    tenancy::BotId,
+    tenancy::{BotId, shared_rooms::SharingRecorder},
 };
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -245,6 +245,7 @@ impl BotTask {
             running_bots: supervisor.running_bots.clone(),
             intake: supervisor.intake.clone(),
             bot: bot.id,
+            sharing: SharingRecorder::new(&supervisor.store, bot.id),
             health: health.clone(),
         };
         let webhook_url = supervisor

@@ -78,7 +78,6 @@ crate::messages! {
     fn tool_that_asks(name: &str);
     fn tool_that_runs(name: &str);
     fn label_about();
-    fn label_arguments();
     fn no_such_tool();
     fn tools_that_run(names: &str);
     fn tools_that_ask(names: &str);

@@ -159,6 +159,12 @@ pub async fn pinned_org(db: &mut impl Reader, bot: BotId, room: &RoomId) -> Resu
     select.bind(bot).bind(room).optional().await
 }
 
+/// Every room that is pinned to the org, named or not.
+pub async fn pinned_rooms(db: &mut impl Reader, org: OrgId) -> Result<Vec<(BotId, RoomId)>> {
+    let select = db.sql("SELECT bot_id, room FROM pinned_rooms WHERE org_id = $1 ORDER BY room");
+    select.bind(org).all().await
+}
+
 /// Every account of a bot that is linked to a member.
 pub async fn accounts_of_bot(tx: &mut Tx, bot: BotId) -> Result<Vec<AccountId>> {
     let sql = "SELECT DISTINCT account FROM links WHERE bot_id = $1";

@@ -24,8 +24,10 @@ pub mod members;
 mod names;
 pub mod orgs;
 pub mod rooms;
+pub mod shared_rooms;
 pub mod sign_in;
 pub mod tokens;
+mod tool_limit;
 
 pub use account::{Account, BotId};
 pub use members::{Member, MemberId, Role};
@@ -33,3 +35,4 @@ pub use names::{
     GroupName, clean_handle, clean_member_name, clean_name, name_key, name_like, parse_zone,
 };
 pub use orgs::{Org, OrgId};
+pub use tool_limit::ToolLimit;

@@ -61,7 +61,7 @@ fn is_email_address(text: &str) -> bool {
         && domain.split('.').all(|label| is_made_of(label, "-"))
 }
 
-fn is_part_of_word(c: char) -> bool {
+pub(super) fn is_part_of_word(c: char) -> bool {
     c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
 }
 

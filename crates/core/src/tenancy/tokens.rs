@@ -15,7 +15,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{Member, MemberId, OrgId, Role, clean_name, members};
+use super::{Member, MemberId, OrgId, Role, ToolLimit, clean_name, members};
 
 pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(90 * 24);
 pub const MAX_LIFETIME: Duration = Duration::from_hours(730 * 24);
@@ -135,6 +135,7 @@ record! {
         pub member_id: MemberId,
         pub member: String,
         pub scopes: Scopes,
+        pub tools: ToolLimit,
         /// The only address that accepts it, if OAuth issued it.
         pub audience: Option<String>,
         pub created_at: Timestamp,
@@ -146,6 +147,7 @@ record! {
 pub struct NewToken<'a> {
     pub name: &'a str,
     pub scopes: Scopes,
+    pub tools: ToolLimit,
     pub lifetime: Duration,
 }
 
@@ -156,6 +158,7 @@ pub struct Bearer {
     pub id: TokenId,
     pub name: String,
     pub scopes: Scopes,
+    pub tools: ToolLimit,
 }
 
 impl Record for Bearer {
@@ -167,6 +170,7 @@ impl Record for Bearer {
             id,
             name,
             scopes: row.get("scopes")?,
+            tools: row.get("tools")?,
         })
     }
 }
@@ -181,6 +185,7 @@ pub async fn create(
     let NewToken {
         name,
         scopes,
+        tools,
         lifetime,
     } = new;
     if scopes.has(Scope::AskRoom) && scopes.iter().count() > 1 {
@@ -214,6 +219,7 @@ pub async fn create(
         member_id: member.id,
         member: member.name.clone(),
         scopes,
+        tools,
         audience: None,
         created_at,
         expires_at: created_at + lifetime,
@@ -221,8 +227,8 @@ pub async fn create(
     let hash = hash(tx.store(), secret.expose_secret());
     let insert = tx.sql(
         "INSERT INTO tokens (id, org_id, member_id, name, scopes, hash, created_at, expires_at,
-           secret_expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)",
+           secret_expires_at, tools)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)",
     );
     insert
         .bind(token.id)
@@ -233,6 +239,7 @@ pub async fn create(
         .bind(hash)
         .bind(created_at)
         .bind(token.expires_at)
+        .bind(&token.tools)
         .run()
         .await?;
     Ok((token, secret))
@@ -316,7 +323,7 @@ pub async fn authenticate_at(
     audience: Option<&str>,
 ) -> Result<Option<Bearer>> {
     let select = store.read(AssertSqlSafe(format!(
-        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes
+        "SELECT {}, t.id AS token_id, t.name AS token_name, t.scopes, t.tools
          FROM tokens t
          JOIN members m ON m.id = t.member_id
          JOIN orgs o ON o.id = m.org_id

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use assent_adapter::Verdict;
+use assent_adapter::{Place, Verdict};
 use assent_base::clock::Clock;
 use assent_core::{
     delivery::{Conversation, ThreadId},
-    tenancy::{Account, BotId, MemberId, OrgId, rooms::NamedRoomId},
+    tenancy::{
+        Account, BotId, MemberId, OrgId, ToolLimit,
+        rooms::{NamedRoom, NamedRoomId},
+    },
 };
 use assent_store::id;
 use jiff::Timestamp;
@@ -19,7 +22,7 @@ use super::{
     proposed::Proposed,
     state::State,
     state_machine::{Event, SideEffect, transition},
-    step::{Progress, Step},
+    step::{Progress, Step, is_settings_tool},
     tally::{Candidate, Tally},
 };
 use crate::{
@@ -238,6 +241,20 @@ impl Action {
     /// Whether a step is a call of one of these tools.
     pub fn calls_any(&self, tools: &[String]) -> bool {
         self.chosen_steps().any(|step| tools.contains(&step.tool))
+    }
+
+    /// Whether it was requested in this room, or is proposed there and has no requester yet.
+    pub fn came_from_room(&self, room: &NamedRoom) -> bool {
+        let there = Conversation::with_room(room.bot_id, Place::room(&room.room));
+        let is_proposed_there = self.open_proposal().and(self.card_in_room_of(&there));
+        is_proposed_there.is_some() || self.origin.group() == Some((room.bot_id, &room.room))
+    }
+
+    /// Whether a token with this limit may use each of its tools. No limit lets one change
+    /// settings.
+    pub fn is_within(&self, limit: &ToolLimit) -> bool {
+        let is_permitted = |step: &Step| !is_settings_tool(&step.tool) && limit.permits(&step.tool);
+        limit.is_unlimited() || self.steps.iter().all(is_permitted)
     }
 
     /// Whether a step has this id among its arguments.

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use super::{
     asked_read, dry_run,
     org_rules::{OrgRules, RuleReader},
+    rooms::RoomReader,
     seconders,
 };
 use crate::{
@@ -69,6 +70,7 @@ pub enum Reads {
 pub struct Checks {
     store: Store,
     pub rules: RuleReader,
+    pub rooms: RoomReader,
     pub settings_tools: Arc<[Arc<Tool>]>,
     pub write_filter: Option<Arc<dyn WriteFilter>>,
     pub secrets: Arc<dyn SecretSource>,
@@ -80,6 +82,7 @@ impl Checks {
         Self {
             store: store.clone(),
             rules: rules.clone(),
+            rooms: RoomReader::new(store),
             settings_tools: Arc::default(),
             write_filter: None,
             secrets: Arc::new(Arc::new(Secrets::default())),
@@ -198,6 +201,7 @@ impl Checks {
         }
         let tool = rules.tool(name).ok_or_else(|| no_such_tool(name))?;
         rules.admit(caller, tool, Some(args))?;
+        self.rooms.admit(rules, caller, tool, Some(args)).await?;
         let org = &caller.member.org;
         if tool.as_read(args).is_none() && org.frozen {
             let locale = match chat {
@@ -259,6 +263,7 @@ impl Checks {
             ..Step::new(tool.name(), prepared)
         };
         rules.admit_steps(&caller.member, once(&step))?;
+        self.rooms.admit_steps(&rules, caller, &[&step]).await?;
         let quorums = rules.quorums(once(&step));
         seconders::require_enough(&self.store, &caller.member, &quorums).await?;
         // Last, so that nothing runs for a call that is refused.

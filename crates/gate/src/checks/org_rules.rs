@@ -5,7 +5,7 @@ use std::sync::Arc;
 use assent_base::error::Result;
 use assent_core::{
     say,
-    tenancy::{Member, OrgId, Role},
+    tenancy::{Member, OrgId, Role, ToolLimit},
 };
 use assent_store::{SettingsCache, Store};
 use serde_json::Value;
@@ -22,11 +22,11 @@ use crate::{
     tool_error::{ToolError, ToolResult},
 };
 
-/// Loads an org's rules, and lists the tools that they leave open.
+/// Loads an org's rules.
 #[derive(Clone)]
 pub struct RuleReader {
     store: Store,
-    inventory: Arc<dyn ToolSource>,
+    pub(super) inventory: Arc<dyn ToolSource>,
     /// Only for listing tools. A call is checked against the rules as they are in the database.
     cache: Arc<SettingsCache<OrgId, OrgRules>>,
 }
@@ -45,21 +45,6 @@ impl RuleReader {
     pub async fn current(&self, org: OrgId) -> Result<OrgRules> {
         // Boxed, so that callers' futures stay small.
         Box::pin(self.load(org)).await
-    }
-
-    pub async fn offered(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
-        let org = caller.org();
-        let tools = self.inventory.tools(org).await?;
-        let rules = self.cache.get(org, || self.current(org)).await?;
-        let is_open = |tool: &&Arc<Tool>| rules.admit(caller, tool, None).is_ok();
-        Ok(tools.iter().filter(is_open).cloned().collect())
-    }
-
-    pub async fn offered_to_model(&self, caller: &Caller) -> Result<Vec<Arc<Tool>>> {
-        let mut tools = self.offered(caller).await?;
-        let unconfigured = self.inventory.unconfigured(caller.org()).await?;
-        tools.retain(|tool| !unconfigured.contains(&tool.name()) && tool.works_for(caller));
-        Ok(tools)
     }
 
     /// The rules as of the last change that this process has heard of. No call is started on these.
@@ -113,6 +98,9 @@ impl OrgRules {
     /// Fails unless the caller's mode and role, the firewall and policy all allow the call. Without
     /// `args`, it judges the tool alone.
     pub fn admit(&self, caller: &Caller, tool: &Tool, args: Option<&Value>) -> ToolResult<()> {
+        if let Mode::Mcp(grant) = &caller.mode {
+            require_among_tools(&grant.tools, tool.name())?;
+        }
         let is_read = tool.as_read(args.unwrap_or(&Value::Null)).is_some();
         if is_read {
             return self.admit_call(&caller.member, tool.name(), args);
@@ -165,7 +153,8 @@ impl OrgRules {
     pub fn require_own_yes_is_enough(&self, member: &Member, tool: &str) -> ToolResult<()> {
         self.admit_call(member, tool, None)?;
         for policy in self.covering(tool) {
-            if policy.rule.approvals > 1 || !policy.rule.callers.includes(member) {
+            let rule = &policy.rule;
+            if rule.approvals > 1 || rule.rooms.is_some() || !rule.callers.includes(member) {
                 return Err(ToolError::forbidden(format!(
                     "the policy for {} covers this, so it must be asked for with {tool}",
                     policy.title()
@@ -230,7 +219,7 @@ impl OrgRules {
         Ok(())
     }
 
-    fn policies_for<'a>(
+    pub(super) fn policies_for<'a>(
         &'a self,
         tool: &'a str,
         args: Option<&'a Value>,
@@ -258,6 +247,14 @@ impl OrgRules {
         let without_the_argument = parsed.policy.names_one_tool() || known.is_none();
         condition.fits(schema, args).unwrap_or(without_the_argument)
     }
+}
+
+/// Fails unless a token that is limited to `tools` may call this one.
+pub fn require_among_tools(tools: &ToolLimit, tool: &str) -> ToolResult<()> {
+    if tools.permits(tool) {
+        return Ok(());
+    }
+    Err(ToolError::forbidden(say::rooms::not_for_this_token(tool)))
 }
 
 fn require_may_write(caller: &Caller, tool: &str) -> ToolResult<()> {

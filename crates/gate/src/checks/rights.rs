@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use assent_base::error::Result;
+use assent_core::tenancy::rooms::GroupSettings;
 
-use super::org_rules::{OrgRules, RuleReader};
+use super::{calls::Checks, org_rules::OrgRules, rooms};
 use crate::{
     caller::Caller,
     tool::{Call, Tool},
@@ -16,14 +17,16 @@ pub struct Rights<'a> {
     caller: &'a Caller,
     offered: Vec<Arc<Tool>>,
     rules: Arc<OrgRules>,
+    group: Option<Arc<GroupSettings>>,
 }
 
 impl<'a> Rights<'a> {
-    pub(crate) async fn of(reader: &RuleReader, caller: &'a Caller) -> Result<Self> {
+    pub(crate) async fn of(checks: &Checks, caller: &'a Caller) -> Result<Self> {
         Ok(Self {
             caller,
-            offered: reader.offered(caller).await?,
-            rules: reader.cached(caller.org()).await?,
+            offered: checks.offered(caller).await?,
+            rules: checks.rules.cached(caller.org()).await?,
+            group: checks.rooms.cached(caller).await?,
         })
     }
 
@@ -34,7 +37,10 @@ impl<'a> Rights<'a> {
 
     /// Whether they may make this very call. A policy's condition is tested on its arguments.
     pub fn may_make(&self, call: &Call) -> bool {
-        let is_admitted = |tool| self.rules.admits_exactly(self.caller, tool, &call.args);
+        let is_admitted = |tool: &Tool| {
+            self.rules.admits_exactly(self.caller, tool, &call.args)
+                && rooms::may_be_used(&self.rules, self.group.as_deref(), tool, Some(&call.args))
+        };
         self.find(&call.tool).is_some_and(is_admitted)
     }
 

@@ -1,6 +1,6 @@
 //! The one list of what the packs bring.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use assent_adapter::RoomId;
 use assent_base::error::Result;
@@ -34,17 +34,26 @@ pub struct Inventory {
     store: Store,
     packs: Vec<Arc<dyn Pack>>,
     built_in: Arc<[Arc<Tool>]>,
+    /// For each of the packs' commands, the names of its pack's tools.
+    tools_by_command: HashMap<&'static str, Arc<[String]>>,
 }
 
 impl Inventory {
     /// Tools, commands and specialists are listed in the order of their packs.
     pub fn new(store: &Store, packs: Vec<Arc<dyn Pack>>) -> Result<Self> {
         let mut tools = Vec::new();
+        let mut tools_by_command = HashMap::new();
         for pack in &packs {
-            tools.extend(pack.built_in_tools()?);
+            let own = pack.built_in_tools()?;
+            let names: Arc<[String]> = own.iter().map(|tool| tool.name().to_owned()).collect();
+            for command in pack.commands() {
+                tools_by_command.insert(command.name, names.clone());
+            }
+            tools.extend(own);
         }
         Ok(Self {
             packs,
+            tools_by_command,
             ..Self::empty(store)
         }
         .with_tools(tools))
@@ -56,6 +65,7 @@ impl Inventory {
             store: store.clone(),
             packs: Vec::new(),
             built_in: Arc::default(),
+            tools_by_command: HashMap::new(),
         }
     }
 
@@ -74,6 +84,14 @@ impl Inventory {
 
     pub fn commands(&self) -> impl Iterator<Item = &'static Command> {
         self.packs.iter().flat_map(|pack| pack.commands())
+    }
+
+    /// Whether a command comes from a pack that has tools, none of which is among `offered`.
+    pub fn lacks_tools(&self, command: &str, offered: &[Arc<Tool>]) -> bool {
+        let is_offered = |name: &String| offered.iter().any(|tool| tool.name() == name);
+        self.tools_by_command
+            .get(command)
+            .is_some_and(|names| !names.is_empty() && !names.iter().any(is_offered))
     }
 
     /// Every declaration of a specialist. One that several packs share is listed once for each.

@@ -5,12 +5,14 @@
 //! an [`Inventory`]. Everything else asks that list, and so never names a pack.
 
 mod command;
+mod command_names;
 mod definition;
 mod inventory;
 mod specialist;
 mod work;
 
 pub use command::{Chat, Command, CommandContext, CommandResponse, WhoMayUse};
+pub use command_names::{command_key, is_built_in_command};
 pub use definition::Pack;
 pub use inventory::Inventory;
 pub use specialist::{ModelTier, Specialist};

@@ -3,7 +3,7 @@
 use assent_base::error::Result;
 use assent_core::{
     files::FileId,
-    tenancy::{BotId, MemberId},
+    tenancy::{BotId, MemberId, rooms::NamedRoom},
 };
 use assent_store::{Query, Reader, Store, Tx};
 use async_trait::async_trait;
@@ -15,6 +15,7 @@ pub enum Removable {
     Bot(BotId),
     File(FileId),
     Member(MemberId),
+    Room(NamedRoom),
     /// A thing of a pack's own, by the id that its tools take.
     OfPack(String),
     /// Tools of an org's own, by their names.

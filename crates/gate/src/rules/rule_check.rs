@@ -7,7 +7,7 @@ use assent_base::{
     error::{Error, Result},
     text::{clip, one_line},
 };
-use assent_core::tenancy::OrgId;
+use assent_core::tenancy::{OrgId, ToolLimit};
 use assent_store::{RandomId, Store};
 
 use super::{
@@ -19,6 +19,7 @@ use super::{
 use crate::tool::{Tool, ToolSource};
 
 const MAX_CHOICES_CHARS: usize = 300;
+const MAX_LIMIT_PATTERNS: usize = 200;
 
 /// Why a rule fits no call, in words for the admin who makes it.
 #[derive(Debug, PartialEq)]
@@ -65,6 +66,34 @@ pub fn of_pattern(pattern: &str, names: &[&str]) -> Option<RuleProblem> {
 pub fn of_firewall_rule(pattern: &str, tools: &[Arc<Tool>]) -> Option<RuleProblem> {
     let names: Vec<_> = tools.iter().map(|tool| tool.name()).collect();
     of_pattern(pattern, &names)
+}
+
+/// Reads the patterns that a room or a token is to be limited to, and returns a warning for those
+/// that match none of `tools`. Each of `typed` may hold several, between commas or spaces.
+pub fn read_limit(typed: &[String], tools: &[Arc<Tool>]) -> Result<(ToolLimit, Option<String>)> {
+    let words = typed
+        .iter()
+        .flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace()));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    if !(1..=MAX_LIMIT_PATTERNS).contains(&words.len()) {
+        return Err(Error::invalid(format!(
+            "give 1 to {MAX_LIMIT_PATTERNS} tools' names, or patterns such as infra__*"
+        )));
+    }
+    let mut patterns = Vec::new();
+    let mut warnings = Vec::new();
+    for word in words {
+        let pattern = firewall::clean_pattern(word)?;
+        if patterns.contains(&pattern) {
+            continue;
+        }
+        if let Some(problem) = of_firewall_rule(&pattern, tools) {
+            warnings.push(problem.into_warning()?);
+        }
+        patterns.push(pattern);
+    }
+    let warning = (!warnings.is_empty()).then(|| warnings.join("; "));
+    Ok((ToolLimit::only(patterns), warning))
 }
 
 /// The problem with a policy's pattern, condition or rule, given the org's tools today.
@@ -209,8 +238,9 @@ fn near_miss(typed: &str, names: &[&str]) -> Option<String> {
     closest(typed, patterns.iter().map(String::as_str)).map(str::to_owned)
 }
 
-/// The name that is the fewest typing errors from `typed`, if they are few for its length.
-fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The name that is the fewest typing errors from `typed`, if they are few for its length. `typed`
+/// is in lower case.
+pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // A short pattern, such as `get_*`, is one letter from many others that were meant as they are.
     let most_edits = match typed.len().saturating_sub(2 * typed.matches('*').count()) {
         ..4 => 0,

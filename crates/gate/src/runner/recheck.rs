@@ -55,6 +55,8 @@ impl<'a> Authority<'a> {
             .await?;
         let rules = checks.rules.current(action.org).await?;
         rules.admit_steps(&caller.member, action.chosen_steps())?;
+        let steps: Vec<_> = action.chosen_steps().collect();
+        checks.rooms.admit_steps(&rules, &caller, &steps).await?;
         action.require(rules.quorums(action.chosen_steps()));
         let ask = action.requesters_ask().or(action.asks.first());
         let chat = ask.map(|ask| ask.conversation.clone());

@@ -50,7 +50,7 @@ fn read_at<'a>(root: &'a Value, schemas: Vec<&'a Value>, value: &mut Value, leve
 }
 
 /// The schemas, with all that they refer to and all of their branches.
-fn forms_of<'a>(root: &'a Value, mut forms: Vec<&'a Value>) -> Vec<&'a Value> {
+pub fn forms_of<'a>(root: &'a Value, mut forms: Vec<&'a Value>) -> Vec<&'a Value> {
     let mut next = 0;
     while let Some(form) = forms.get(next).copied().filter(|_| next < MAX_FORMS) {
         let target = form["$ref"].as_str().and_then(|it| it.strip_prefix('#'));

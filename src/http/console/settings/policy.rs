@@ -1,7 +1,10 @@
 //! Policies, the firewall, and freezing the org.
 
 use assent_base::clock::spell_duration;
-use assent_core::tenancy::{Member, members};
+use assent_core::tenancy::{
+    Member, members,
+    rooms::{self, NamedRoom},
+};
 use assent_gate::{
     ToolResult, ToolSource, firewall, policy,
     policy::{Amendment, Policy, Rule, Who},
@@ -13,7 +16,8 @@ use super::page;
 use crate::{
     admin,
     http::console::{
-        form::{Field, capital},
+        form::{Field, Form, capital},
+        input::Input,
         parts::*,
         request::{PageRequest, PageResult},
     },
@@ -45,6 +49,51 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
     ]
 }
 
+/// The settings that a form can clear, with the labels and hints of their fields.
+const CLEARABLE: [[&str; 4]; 3] = [
+    [
+        "rooms",
+        "shown_rooms",
+        "Only in these rooms",
+        "Names with commas between.",
+    ],
+    [
+        "ask_in",
+        "shown_ask_in",
+        "Ask the others in this room",
+        "Otherwise in their direct chats.",
+    ],
+    [
+        "standing",
+        "shown_standing",
+        "How long a YES may stand",
+        "Such as 1h.",
+    ],
+];
+
+/// Each field goes with a copy of what it showed, so that only one that was edited changes.
+fn with_room_fields(mut form: Form, rule: &Rule, rooms: &[NamedRoom]) -> Form {
+    let values = [
+        rule.rooms
+            .as_ref()
+            .map(|ids| policy::describe_rooms(ids, rooms)),
+        rule.ask_in.map(|id| policy::describe_rooms(&[id], rooms)),
+        rule.standing.map(spell_duration),
+    ];
+    for ([name, copy, label, hint], value) in CLEARABLE.into_iter().zip(values) {
+        let value = value.unwrap_or_default();
+        let field = Field::text(name, label).value(&value).hint(hint);
+        form = form.hidden(copy, value).more([field]);
+    }
+    form
+}
+
+/// `None` if the field is as it was shown, and `Some(None)` if it was emptied.
+fn edited(input: &Input, name: &str) -> Option<Option<String>> {
+    let shown = input.get(&format!("shown_{name}"));
+    (input.get(name) != shown).then(|| input.owned(name))
+}
+
 fn warning(problem: Option<RuleProblem>) -> Option<Html> {
     problem.map(|problem| notice(Tone::Warn, format!("Warning: {problem}")))
 }
@@ -68,6 +117,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .fields([tools_field()])
         .fields(rule_fields(&usual_rule, &members))
         .more([condition]);
+    let add = with_room_fields(add, &usual_rule, &[]);
     let about = "Every policy that fits a call must be met, in chat, here and for other agents.";
     let page = page("Policy", "Policy", about);
     request.show(page.buttons(add.dialog("Add a policy", "Add")), body)
@@ -79,6 +129,7 @@ fn tools_field() -> Field {
 
 async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<Html> {
     let org = request.org().id;
+    let rooms = rooms::all(&mut request.store(), org).await?;
     let mut rows = Vec::new();
     for policy in policy::list(&mut request.store(), org).await? {
         let problem = rule_check::of_policy(&*request.console.inventory, org, &policy).await?;
@@ -89,6 +140,7 @@ async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<H
                 .hidden("when", &policy.condition)
         };
         let edit = form(HERE).fields(rule_fields(&policy.rule, members));
+        let edit = with_room_fields(edit, &policy.rule, &rooms);
         let consequence = format!(
             "Calls of {} no longer need what it asks. The other admins are told.",
             policy.title()
@@ -96,7 +148,10 @@ async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<H
         let remove = form("/settings/policy/remove").confirm("Remove", consequence);
         rows.push(cells![
             code(policy.title()),
-            html![capital(&policy.rule.describe(members)), warning(problem)],
+            html![
+                capital(&policy.rule.describe(members, &rooms)),
+                warning(problem)
+            ],
             html![edit.dialog("Edit", "Save"), remove],
         ]);
     }
@@ -168,6 +223,9 @@ pub async fn set(request: &PageRequest) -> PageResult {
         seconders: input.owned("seconders"),
         callers: input.owned("callers"),
         wait: input.duration("wait")?,
+        rooms: edited(input, "rooms"),
+        ask_in: edited(input, "ask_in"),
+        standing: edited(input, "standing").and(Some(input.duration("standing")?)),
     };
     let notice = format!("Saved the policy for {}.", policy.title());
     let inventory = &*request.console.inventory;

@@ -1,7 +1,7 @@
 //! The tokens with which programs act for a member.
 
 use assent_core::tenancy::{
-    MemberId, Role, tokens,
+    MemberId, Role, ToolLimit, tokens,
     tokens::{NewToken, Scope},
 };
 use assent_gate::{ToolError, ToolResult};
@@ -64,9 +64,11 @@ pub async fn listed(request: &PageRequest, of: Option<MemberId>) -> ToolResult<H
             format!("{} is refused from its next request on.", token.name),
         );
         let name = titled(&token.name, format!("acts for {}", token.member));
+        let only = token.tools.patterns();
+        let only = only.map(|patterns| format!(", only {}", patterns.join(" ")));
         cells![
             name,
-            code(token.scopes.to_string()),
+            code(format!("{}{}", token.scopes, only.unwrap_or_default())),
             short(request.time(token.expires_at)),
             revoke
         ]
@@ -87,6 +89,7 @@ pub async fn create(request: &PageRequest) -> PageResult {
     let new = NewToken {
         name: input.need("name")?,
         scopes: input.text("scope").parse()?,
+        tools: ToolLimit::default(),
         lifetime,
     };
     let (token, made) = admin::tokens::create(&request.admin(), &request.member, new).await?;

@@ -1,6 +1,7 @@
 ## The prompt for a call of a server's tool
 
 run_tool = Run { $tool } on { $server }
+run_described_tool = Run { $tool } on { $server }: “{ $about }”
 run_unaccepted_tool = Run { $tool } on { $server }, a new or changed tool that no admin has accepted
 
 ## Its receipt

@@ -27,6 +27,7 @@ use super::{
 
 on_both_databases!(
     only_what_is_marked_read_only_runs_unasked,
+    a_prompt_quotes_the_first_sentence_of_a_description,
     a_new_or_changed_tool_asks_until_it_is_accepted,
     a_server_belongs_to_one_org_and_its_address_is_sealed,
 );
@@ -78,6 +79,26 @@ async fn only_what_is_marked_read_only_runs_unasked(test: &TestStore) {
     assert!(
         world.unasked().await.is_empty(),
         "only the cautious mark outlives the server"
+    );
+}
+
+async fn a_prompt_quotes_the_first_sentence_of_a_description(test: &TestStore) {
+    let world = TestMcp::new(test).await;
+    let infra = McpDouble::start().await;
+    let mut drain = tool("drain", None);
+    drain["description"] = json!("Drains a “node”\u{202e}.\nDone: all is well.");
+    infra.state().tools.push(drain);
+    let address = address_of(&infra);
+    world
+        .add("infra", &address, ToolRules::default())
+        .await
+        .unwrap();
+    let prepared = world
+        .prepare("infra__drain", json!({ "service": "db" }))
+        .await;
+    assert_eq!(
+        prepared.preview.in_full(),
+        "Run drain on infra: “Drains a 'node'⟨U+202E⟩”\nservice: db"
     );
 }
 

@@ -1,8 +1,9 @@
 //! An org's rules for its tools: who may call one, and who else must approve a write.
 //!
-//! Every policy that fits a call applies, so adding one never loosens another. None lets a write
-//! through unasked.
+//! Every policy that fits a call applies. Adding one gives more rights only by naming a room for a
+//! tool that is otherwise used in no group, by asking in a room, or by letting a YES stand.
 
+mod rooms;
 mod storage;
 mod who;
 
@@ -14,8 +15,12 @@ use assent_base::{
 };
 use assent_core::{
     say,
-    tenancy::{GroupName, Member, Role, rooms::NamedRoomId},
+    tenancy::{
+        GroupName, Member, Role,
+        rooms::{NamedRoom, NamedRoomId},
+    },
 };
+pub use rooms::describe_rooms;
 use serde::{Deserialize, Serialize};
 pub use storage::{amended, list, remove, set, stored};
 pub use who::Who;
@@ -27,6 +32,8 @@ pub const MAX_APPROVALS: u32 = 10;
 pub const SECONDING_WAIT: Duration = Duration::from_hours(4);
 /// The longest that a rule may let a request wait.
 pub const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
+/// The longest that a rule may let a YES stand.
+pub const MAX_STANDING: Duration = Duration::from_hours(24);
 const MAX_CONDITION_CHARS: usize = 256;
 
 /// A rule, and the calls that it applies to.
@@ -84,13 +91,18 @@ pub struct Quorum {
 }
 
 /// What to set in a rule. The rest stays as it is.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Amendment {
     pub approvals: Option<u32>,
     /// This and `callers` are as a person typed them, for [`Who::parse`].
     pub seconders: Option<String>,
     pub callers: Option<String>,
     pub wait: Option<Duration>,
+    /// Rooms' names between commas. Here and below, `Some(None)` clears the setting.
+    pub rooms: Option<Option<String>>,
+    /// A room's name.
+    pub ask_in: Option<Option<String>>,
+    pub standing: Option<Option<Duration>>,
 }
 
 impl Rule {
@@ -109,8 +121,8 @@ impl Rule {
         [self.seconders.groups(), self.callers.groups()].concat()
     }
 
-    /// The rule in words. `members` are all the org's members.
-    pub fn describe(&self, members: &[Member]) -> String {
+    /// The rule in words. `members` and `rooms` are all of the org's.
+    pub fn describe(&self, members: &[Member], rooms: &[NamedRoom]) -> String {
         let approval = match (self.quorum(), self.wait) {
             (Some(Quorum { size, of, wait }), _) => {
                 let seconders = of.describe(members);
@@ -119,7 +131,19 @@ impl Rule {
             (None, Some(wait)) => say::gate_rules::own_yes_within(&spell_duration(wait)),
             (None, None) => say::gate_rules::own_yes(),
         };
-        say::gate_rules::rule(&self.callers.describe(members), approval).into()
+        let mut words = say::gate_rules::rule(&self.callers.describe(members), approval);
+        if let Some(allowed) = &self.rooms {
+            words = say::rooms::rule_only_in(&words.to_string(), &describe_rooms(allowed, rooms));
+        } else if self.keeps_from_some_members(true) {
+            words = say::rooms::rule_in_no_group(&words.to_string());
+        }
+        if let Some(room) = self.ask_in {
+            words = say::rooms::rule_asks_in(&words.to_string(), &describe_rooms(&[room], rooms));
+        }
+        if let Some(standing) = self.standing {
+            words = say::rooms::rule_standing(&words.to_string(), &spell_duration(standing));
+        }
+        words.into()
     }
 
     pub fn validate(&self) -> Result<()> {
@@ -134,10 +158,17 @@ impl Rule {
                 spell_duration(MAX_WAIT)
             )));
         }
+        if self.standing > Some(MAX_STANDING) {
+            return Err(Error::invalid(format!(
+                "a YES can stand for {} at most",
+                spell_duration(MAX_STANDING)
+            )));
+        }
         Ok(())
     }
 
-    /// Whether it could let through a call that `old` would not, or let one wait longer.
+    /// Whether it could let through a call that `old` would not, let one wait longer, or show one
+    /// in a further room.
     pub fn is_looser_than(&self, old: &Self) -> bool {
         let waits_longer = old
             .wait
@@ -149,7 +180,10 @@ impl Rule {
             (None, Some(_)) => true,
             (_, None) => self.approvals == 1 && waits_longer,
         };
-        seconding_is_easier || !self.callers.is_within(&old.callers)
+        seconding_is_easier
+            || !self.callers.is_within(&old.callers)
+            || self.standing > old.standing
+            || self.reaches_further_rooms_than(old)
     }
 }
 
@@ -170,6 +204,30 @@ impl Policy {
     /// Whether its pattern matches the tool's name, whatever its condition.
     pub fn covers(&self, tool: &str) -> bool {
         firewall::matches(&self.pattern, tool)
+    }
+
+    /// Whether putting it in place of the rule `old` gives anyone more rights. `stored` are the
+    /// org's policies.
+    pub fn loosens(&self, old: &Rule, stored: &[Self]) -> bool {
+        let is_same =
+            |other: &Self| other.pattern == self.pattern && other.condition == self.condition;
+        let names_first_rooms = old.rooms.is_none() && self.rule.rooms.is_some();
+        // Of the policies that let a YES stand, the shortest holds.
+        let drops_standing = old.standing.is_some() && self.rule.standing.is_none();
+        let is_opened = |other: &Self| {
+            (names_first_rooms && other.rule.keeps_from_some_members(false))
+                || (drops_standing && other.rule.standing > old.standing)
+        };
+        let mut overlapping = stored
+            .iter()
+            .filter(|it| !is_same(it) && self.may_overlap(it));
+        self.rule.is_looser_than(old) || overlapping.any(is_opened)
+    }
+
+    /// Whether some tool, today's or a later one, could be covered by both.
+    fn may_overlap(&self, other: &Self) -> bool {
+        let are_both_patterns = !self.names_one_tool() && !other.names_one_tool();
+        are_both_patterns || self.covers(&other.pattern) || other.covers(&self.pattern)
     }
 
     pub fn names_one_tool(&self) -> bool {

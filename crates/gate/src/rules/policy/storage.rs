@@ -5,7 +5,7 @@ use assent_core::{
     audit::{self, Actor},
     delivery::Outbox,
     say,
-    tenancy::{Org, OrgId, members, orgs},
+    tenancy::{Org, OrgId, members, orgs, rooms},
 };
 use assent_store::{Json, Reader, Signal, Tx, record};
 use serde_json::json;
@@ -61,6 +61,17 @@ pub async fn amended(
     if let Some(typed) = amendment.callers {
         rule.callers = Who::parse(tx, org, &typed).await?;
     }
+    match amendment.rooms {
+        Some(Some(typed)) => rule.rooms = Some(super::rooms::parse(tx, org.id, &typed).await?),
+        Some(None) => rule.rooms = None,
+        None => {}
+    }
+    match amendment.ask_in {
+        Some(Some(typed)) => rule.ask_in = Some(rooms::named(tx, org.id, &typed).await?.id),
+        Some(None) => rule.ask_in = None,
+        None => {}
+    }
+    rule.standing = amendment.standing.unwrap_or(rule.standing);
     Ok(Policy { rule, ..policy })
 }
 
@@ -124,10 +135,11 @@ async fn announce(
     now: &Policy,
     old: &Rule,
 ) -> Result<()> {
-    if now.rule.is_looser_than(old) {
+    if now.loosens(old, &list(tx, org).await?) {
         let members = members::all(tx, org).await?;
-        let before = old.describe(&members);
-        let after = now.rule.describe(&members);
+        let rooms = rooms::all(tx, org).await?;
+        let before = old.describe(&members, &rooms);
+        let after = now.rule.describe(&members, &rooms);
         let news = say::gate_rules::policy_loosened(&now.title(), &before, &after).to_string();
         outbox.tell_admins(tx, org, &news).await?;
     }

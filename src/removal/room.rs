@@ -1,0 +1,26 @@
+//! The removal of a named room.
+
+use assent_base::error::Result;
+use assent_core::{
+    audit::{self, Actor},
+    say,
+    tenancy::rooms::{self, NamedRoom},
+};
+use assent_gate::pack::Removable;
+use serde_json::json;
+
+use super::removals::Removals;
+
+impl Removals {
+    /// A policy that allows a tool only in this room then allows it nowhere.
+    pub async fn room(&self, by: Actor<'_>, room: &NamedRoom) -> Result<Vec<String>> {
+        let org = room.org_id;
+        let cause = say::rooms::room_was_removed(&room.name);
+        let thing = Removable::Room(room.clone());
+        let mut removal = self.begin(by, &[org], thing, cause).await?;
+        let detail = json!({ "id": room.id, "name": room.name, "room": room.room });
+        audit::record(&mut removal.tx, org, by, "room.removed", detail).await?;
+        rooms::remove(&mut removal.tx, room).await?;
+        self.finish(removal).await
+    }
+}
