@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_base::clock::parse_duration;
 use assent_commands::{Draft, TypedTarget, TypedValue};
 use assent_core::tenancy::{Org, orgs};
-use assent_gate::pack::Inventory;
+use assent_gate::{pack::Inventory, parse_timeout};
 use assent_store::Store;
 
 use super::show;
@@ -47,7 +46,7 @@ pub struct Add {
     #[arg(long, value_name = "COMMAND")]
     preview: Option<String>,
     /// How long one call may take, such as 45m [default: 1h for a write, 2m for a read]
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     /// For the program, which otherwise gets only PATH, HOME and ASSENT_MEMBER; KEY=@FILE reads a
     /// secret from a file

@@ -3,11 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use assent_base::{
-    clock::parse_duration,
-    text::{count, one_line},
-};
+use assent_base::text::{count, one_line};
 use assent_commands::openapi::{self, ImportRequest, Source};
+use assent_gate::parse_timeout;
 use assent_store::Store;
 use serde_json::json;
 use url::Url;
@@ -47,7 +45,7 @@ pub struct Import {
     #[arg(long, value_name = "URL")]
     base_url: Option<Url>,
     /// How long one call may take, such as 45m [default: 1h for a write, 2m for a read]
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
 }
 

@@ -14,6 +14,7 @@ use assent_base::{
     egress::GivenBy,
     error::{Error, Result},
 };
+use assent_gate::MAX_TIMEOUT;
 pub use http::read_headers;
 use placeholders::Placeholders;
 
@@ -27,7 +28,6 @@ use crate::{
 const MAX_ARGUMENTS: usize = 50;
 const MAX_ABOUT_CHARS: usize = 300;
 const MAX_DEFINITION_KB: usize = 256;
-const MAX_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// A tool as it was typed, with its files already read.
 #[derive(Clone)]
