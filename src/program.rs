@@ -207,6 +207,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .run(&store, &app::knowledge(&config, &store, &queue))
                 .await
         }
+        Command::Memory(command) => command.run(&store).await,
         Command::ReadDocument(command) => command.run(),
         Command::Firewall(command) => {
             command

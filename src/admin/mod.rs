@@ -48,6 +48,7 @@ pub mod links;
 #[cfg(feature = "media")]
 pub mod media;
 pub mod members;
+pub mod memories;
 pub mod names;
 pub mod orgs;
 pub mod policies;

@@ -16,6 +16,7 @@ use assent_knowledge::{Knowledge, KnowledgePack};
 use assent_mcp::McpServers;
 #[cfg(feature = "media")]
 use assent_media::Media;
+use assent_memory::MemoryPack;
 #[cfg(feature = "social")]
 use assent_social::{
     Social,
@@ -26,7 +27,7 @@ use assent_social::{
 use assent_store::Store;
 
 use super::platforms::platforms;
-use crate::{removal::Removals, restore::Restore};
+use crate::{comms::ReadRoomPack, removal::Removals, restore::Restore};
 
 /// The parts of the gateway that are below the packs. Making them starts nothing.
 pub struct Foundation {
@@ -127,6 +128,11 @@ impl Packs {
                 pipeline: base.config.sections.get_or_default(),
             }),
             Arc::new(KnowledgePack::new(&knowledge, &base.files)),
+            Arc::new(MemoryPack::new(&base.store)),
+            Arc::new(ReadRoomPack {
+                store: base.store.clone(),
+                running_bots: base.running_bots.clone(),
+            }),
             #[cfg(feature = "media")]
             Arc::new(media.clone()),
             #[cfg(feature = "social")]

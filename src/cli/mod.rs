@@ -30,6 +30,7 @@ pub mod mcp;
 pub mod media;
 pub mod member;
 mod member_import;
+pub mod memory;
 pub mod org;
 pub mod policy;
 pub mod prompt;
@@ -139,6 +140,9 @@ pub enum Command {
     Brand(brand::Command),
     /// The documents that an org's agent can look things up in
     Knowledge(knowledge::Command),
+    /// What the agent was asked to remember
+    #[command(subcommand)]
+    Memory(memory::Command),
     #[command(hide = true)]
     ReadDocument(knowledge::ReadDocument),
     /// Which tools an org may call at all

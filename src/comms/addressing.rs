@@ -43,7 +43,7 @@ pub fn is_said_to_the_bot(event: &Inbound) -> bool {
 /// Whether a message in a group mentions the bot, or replies to it and mentions nobody else.
 pub fn addresses_the_bot(message: &Message) -> bool {
     let is_reply = message.reply_to.as_ref().is_some_and(|quote| quote.ours);
-    message.mentioned || is_reply
+    message.mentioned || (is_reply && message.mentions.is_empty())
 }
 
 /// Whether the bot should take a turn for this event. `reply` is the YES or NO that it reads as.
@@ -88,7 +88,9 @@ pub async fn is_for_the_bot(
     {
         return Ok(true);
     }
-    let could_follow_up = event.place.topic.is_some();
+    let is_for_someone_else =
+        matches!(&event.content, Content::Message(message) if !message.mentions.is_empty());
+    let could_follow_up = event.place.topic.is_some() && !is_for_someone_else;
     Ok(could_follow_up && is_talking(services, bot, conversation).await?)
 }
 

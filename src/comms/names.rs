@@ -50,7 +50,16 @@ impl MemberNames {
 
     /// A message's text, with each mention of a member as `@NAME`.
     pub fn text_of(&self, message: &Message) -> String {
-        self.in_place_of_ids(&message.text)
+        let mut named = String::new();
+        let mut rest = message.text.as_str();
+        for mention in message.mentions.iter().filter(|it| !it.text.is_empty()) {
+            let name = mention.id.as_ref().and_then(|id| self.names.get(id));
+            if let (Some(name), Some(start)) = (name, find_word(rest, &mention.text)) {
+                named.extend([&rest[..start], "@", name]);
+                rest = &rest[start + mention.text.len()..];
+            }
+        }
+        self.in_place_of_ids(&(named + rest))
     }
 
     /// Replaces each member's account where a text spells it out: as `@ID`, or after a name as

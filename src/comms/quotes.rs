@@ -69,7 +69,7 @@ pub async fn with_names(
     quoted: &mut Quoted,
 ) -> Result<String> {
     let store = &turn.services.store;
-    let mut accounts: Vec<_> = Vec::new();
+    let mut accounts: Vec<_> = message.mentions.iter().flat_map(|it| &it.id).collect();
     accounts.extend(names::authors(
         quoted.pointed_at.iter().chain(&quoted.thread),
     ));

@@ -56,9 +56,7 @@ impl Pack for ReadRoomPack {
 
 impl ReadRoomPack {
     fn readable_room<'a>(&self, caller: &'a Caller) -> Option<(Arc<RunningBot>, &'a RoomId)> {
-        let conversation = caller.conversation()?;
-        let bot = conversation.account.bot;
-        let room = conversation.group()?;
+        let (bot, room) = caller.mode.group()?;
         let bot = self.running_bots.get(bot)?;
         bot.adapter.reads_rooms().then_some((bot, room))
     }

@@ -21,6 +21,11 @@ impl Removals {
         let detail = json!({ "id": room.id, "name": room.name, "room": room.room });
         audit::record(&mut removal.tx, org, by, "room.removed", detail).await?;
         rooms::remove(&mut removal.tx, room).await?;
-        self.finish(removal).await
+        let mut ended = Vec::new();
+        for pack in &self.packs {
+            ended.extend(pack.forget_room(&mut removal.tx, room).await?);
+        }
+        ended.extend(self.finish(removal).await?);
+        Ok(ended)
     }
 }

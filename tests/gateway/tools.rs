@@ -37,7 +37,11 @@ async fn the_owners_partition_the_inventory() {
     for provider in ["replicate", "pexels"] {
         world.add_media(provider).await;
     }
-    world.say(&ana, "hello").await;
+    // Some tools are offered only in a room that can be read, or once something is remembered.
+    let ana = ana.in_room("team");
+    world.chat.state().rooms = [(ana.place.room.clone(), Vec::new())].into();
+    world.confirm(&ana, "/remember We deploy on Tuesdays").await;
+    world.mention(&ana, "hello").await;
     let is_specialist =
         |name: &String| ["content", "media", "analytics", "ops"].contains(&name.as_str());
     let (specialists, mut owned): (Vec<_>, Vec<_>) =
@@ -48,7 +52,7 @@ async fn the_owners_partition_the_inventory() {
             &specialist,
             json!({ "task": "say hello" }),
         ));
-        world.say(&ana, "hello").await;
+        world.mention(&ana, "hello").await;
         owned.extend(offered(&world));
     }
     owned.sort();

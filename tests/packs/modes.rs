@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use crate::social::{HOUR, MINUTE};
 use crate::support::{TestApp, callers::client};
 
+/// The built-in writes that no token runs unasked.
+const ALWAYS_ASKED: &[&str] = &["memoryAdd", "memoryForget"];
+
 /// Good arguments for each tool, in an order in which each write leaves the later ones something to
 /// act on.
 async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
@@ -28,6 +31,8 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         .run(ana, "campaignCreate", json!({ "name": "Spring" }))
         .await;
     let campaign = &world.read("campaignDashboard", json!({})).await["campaigns"][0]["id"];
+    world.confirm(ana, "/remember all Foxes are shy.").await;
+    let memory = &world.read("memorySearch", json!({ "query": "shy" })).await["notes"][0]["id"];
     let prompt = json!({ "prompt": "a fox" });
     let query = json!({ "query": "fox" });
     vec![
@@ -64,6 +69,10 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ("ragSearch", query.clone()),
         ("brandMemorySearch", query),
         ("brandProfile", json!({})),
+        ("memorySearch", json!({ "query": "fox" })),
+        ("readRoom", json!({})),
+        ("memoryAdd", json!({ "text": "Foxes are red." })),
+        ("memoryForget", json!({ "id": memory })),
         ("generatePostContent", prompt.clone()),
         ("runContentPipeline", json!({ "brief": "a fox" })),
         ("schedulePostTool", drafting),
@@ -213,13 +222,18 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
                 .await
                 .unwrap();
         }
-        for (caller, plan) in [
-            (&click, plan(&click).await),
-            (&writing, plan(&writing).await),
+        let with_a_token = if ALWAYS_ASKED.contains(&name) {
+            State::Parked
+        } else {
+            State::Running
+        };
+        for (caller, plan, state) in [
+            (&click, plan(&click).await, State::Running),
+            (&writing, plan(&writing).await, with_a_token),
         ] {
             assert_eq!(
                 gate.submit(caller, plan).await.unwrap().state(),
-                State::Running,
+                state,
                 "{name}"
             );
         }

@@ -159,6 +159,10 @@ pub fn colleagues_turn(speaker: &str, ask: &str) -> String {
     )
 }
 
+pub fn room_name(name: &str) -> String {
+    format!("\nThis room is #{name}.")
+}
+
 /// What the packs have been asked to keep in mind.
 pub fn notes(of_packs: &[String]) -> String {
     format!(

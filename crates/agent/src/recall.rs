@@ -90,7 +90,10 @@ pub async fn surroundings(
     capacity: Capacity,
     state: &mut TurnState,
 ) -> Result<String> {
-    let mut text = String::new();
+    let group = services.gate.group_settings(turn.caller).await?;
+    let name = group.as_ref().and_then(|group| group.name.as_deref());
+    let mut text = name.map(prompts::room_name).unwrap_or_default();
+
     let max_chars = MAX_NOTE_CHARS.min(capacity.input / 4);
     let notes = services.inventory.notes(turn.caller, max_chars).await?;
     // Each had a person's YES, so its addresses are as good as that person's own.

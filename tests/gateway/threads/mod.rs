@@ -1,6 +1,8 @@
 //! A thread that a team shares: its history, whose rights a turn has, what is quoted, and manners.
 
+mod manners;
 mod property;
+mod quoting;
 mod rights;
 mod sharing;
 

@@ -27,6 +27,17 @@ Json = dict[str, Any]
 PASSWORD = "correct horse"
 PROMPT_ENDING = "Reply YES to confirm or NO to cancel."
 PATIENCE_SECONDS = 120
+SCHEMA = {"type": "object", "properties": {"service": {"type": "string"}}}
+
+
+def saying(text: str) -> Json:
+    return {"role": "assistant", "content": text}
+
+
+def calling(tool: str, service: str) -> Json:
+    function = {"name": tool, "arguments": json.dumps({"service": service})}
+    call = {"index": 0, "id": f"call_{secrets.token_hex(4)}", "type": "function", "function": function}
+    return {"role": "assistant", "tool_calls": [call]}
 
 
 class Services:
@@ -38,15 +49,21 @@ class Services:
         self.app.router.add_post("/v1/chat/completions", self.complete)
         self.app.router.add_post("/mcp", self.mcp)
 
+    def answer(self, messages: list[Json]) -> Json:
+        asked = re.search(r"please restart (\w+)", json.dumps(messages[-1]))
+        return calling("infra__restart", asked[1]) if asked else saying("NOTHING")
+
+    def tools(self) -> list[Json]:
+        return [{"name": "restart", "inputSchema": SCHEMA}]
+
+    def run_tool(self, _name: str, service: str) -> str:
+        self.restarted.append(service)
+        return "up again"
+
     async def complete(self, request: web.Request) -> web.Response:
         body = await request.json()
-        asked = re.search(r"please restart (\w+)", json.dumps(body["messages"][-1]))
-        message: Json = {"role": "assistant", "content": "NOTHING"}
-        if asked:
-            function = {"name": "infra__restart", "arguments": json.dumps({"service": asked[1]})}
-            call = {"index": 0, "id": f"call_{asked[1]}", "type": "function", "function": function}
-            message = {"role": "assistant", "tool_calls": [call]}
-        choice = {"index": 0, "finish_reason": "tool_calls" if asked else "stop"}
+        message = self.answer(body["messages"])
+        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
         if not body.get("stream"):
             return web.json_response({"choices": [choice | {"message": message}]})
         chunk = json.dumps({"choices": [choice | {"delta": message}]})
@@ -66,11 +83,10 @@ class Services:
                     "serverInfo": {"name": "infra", "version": "1"},
                 }
             case "tools/list":
-                schema = {"type": "object", "properties": {"service": {"type": "string"}}}
-                answer["result"] = {"tools": [{"name": "restart", "inputSchema": schema}]}
+                answer["result"] = {"tools": self.tools()}
             case "tools/call":
-                self.restarted.append(body["params"]["arguments"]["service"])
-                answer["result"] = {"content": [{"type": "text", "text": "up again"}]}
+                text = self.run_tool(body["params"]["name"], body["params"]["arguments"]["service"])
+                answer["result"] = {"content": [{"type": "text", "text": text}]}
             case _:
                 answer["error"] = {"code": -32601, "message": "Method not found"}
         return web.json_response(answer)
@@ -210,6 +226,18 @@ async def tell(assent: Gateway, services: Services, ana: nio.AsyncClient, bot: s
     assert len({notice.sender_key for notice in notices}) == 1, "the bot changed its device"
 
 
+async def set_up(assent: Gateway, server: TestServer, bot: nio.AsyncClient) -> None:
+    """Makes the org acme, with the services' model and tools, and a bot on that account."""
+    await assent.run("org create acme")
+    await assent.run(f"mcp add infra --org acme --url {server.make_url('/mcp')}")
+    await assent.run(
+        "provider add openai-compatible --org acme --model scripted",
+        base_url=str(server.make_url("/v1")),
+        api_key="unused",
+    )
+    await assent.run("bot add matrix --name mx", api_url=bot.homeserver, user=bot.user_id, password=PASSWORD)
+
+
 async def main(binary: Path, folder: Path) -> None:
     homeserver = os.environ["TEST_MATRIX_URL"]
     assent, services = Gateway(binary, folder), Services()
@@ -218,15 +246,8 @@ async def main(binary: Path, folder: Path) -> None:
         new_account(homeserver, "assent", folder) as bot,
         new_account(homeserver, "ana", folder) as ana,
     ):
-        await assent.run("org create acme")
+        await set_up(assent, server, bot)
         await assent.run("member add ana --org acme --role admin")
-        await assent.run(f"mcp add infra --org acme --url {server.make_url('/mcp')}")
-        await assent.run(
-            "provider add openai-compatible --org acme --model scripted",
-            base_url=str(server.make_url("/v1")),
-            api_key="unused",
-        )
-        await assent.run("bot add matrix --name mx", api_url=homeserver, user=bot.user_id, password=PASSWORD)
         await tell(assent, services, ana, bot.user_id)
 
 
