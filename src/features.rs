@@ -30,6 +30,7 @@ static PACK_FEATURES: [PackFeature; 2] = [
             "sync_channel",
             "read_profile",
             "digest",
+            "digest_timer",
         ],
         // A deleted post leaves its job behind, so the posts are asked and not their jobs.
         has_work: "SELECT EXISTS (SELECT 1 FROM posts

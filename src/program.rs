@@ -165,6 +165,12 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
             let inventory = app::inventory(&config, &store, &queue)?;
             command.run(&store, &ai, &inventory).await
         }
+        Command::Routine(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command
+                .run(&store, &config, &*inventory, &app::platforms())
+                .await
+        }
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,
         Command::Guardrail(command) => command.run(&store).await,

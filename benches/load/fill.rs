@@ -1,13 +1,17 @@
 //! Fills a store directly, since a command for each of ten thousand orgs would take too long.
 
-use assent_adapter::{AccountId, Settings};
+use assent_adapter::{AccountId, RoomId, Settings};
 use assent_ai::{Ai, NewProvider, ProviderChange, Vendor};
 use assent_base::{clock::Clock, config::Config, egress::GivenBy};
 use assent_core::{
     audit::Actor,
     delivery::{Outbox, bots},
     jobs::Queue,
-    tenancy::{Account, Role, links, members, orgs},
+    tenancy::{Account, Role, links, members, orgs, rooms},
+};
+use assent_routines::{
+    Definition, Trigger, Work,
+    manage::{self, NewRoutine},
 };
 use assent_store::{Reader, Store};
 use assent_testkit::{
@@ -108,6 +112,45 @@ pub async fn messages(world: &TestBinary, count: u32) {
             .bind(bot)
             .bind(now)
             .run()
+            .await
+            .unwrap();
+    }
+    tx.commit().await.unwrap();
+}
+
+/// The Telegram group that [`room`] names.
+pub const GROUP: i64 = -100;
+
+/// Gives `acme` the room `ops`.
+pub async fn room(world: &TestBinary) {
+    let (_, store) = open(world).await;
+    let mut tx = store.begin().await.unwrap();
+    let bot = bots::named(&mut tx, "telegram").await.unwrap().id;
+    let group = RoomId::new(GROUP);
+    rooms::name(&mut tx, world.acme.id, bot, &group, "ops")
+        .await
+        .unwrap();
+    tx.commit().await.unwrap();
+}
+
+/// Routines in `ops`, none of which is due within a day.
+pub async fn routines(world: &TestBinary, count: usize) {
+    let (_, store) = open(world).await;
+    let (queue, _) = Queue::new(&store);
+    let mut tx = store.begin().await.unwrap();
+    let owner = members::named(&mut tx, &world.acme, "ana").await.unwrap();
+    let room = rooms::named(&mut tx, world.acme.id, "ops").await.unwrap();
+    for n in 0..count {
+        let every = format!("{}m", 24 * 60 + n);
+        let trigger = Trigger::timed(Some(&every), None, tx.now(), owner.zone()).unwrap();
+        let new = NewRoutine {
+            name: None,
+            owner: &owner,
+            room: Some(&room),
+            definition: Definition::new(trigger, Work::Say("tick".to_owned())),
+            wants_new_secret: false,
+        };
+        manage::add(&mut tx, &queue, Actor::Operator, new)
             .await
             .unwrap();
     }

@@ -1,13 +1,14 @@
 //! How the cost of the real binary grows: with orgs, with stored messages, with waiting turns, with
 //! the size of one input, and at rest. Linux only.
 //!
-//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `import`, `runs`, `idle`, `postgres` and
-//! `prompts` to run those alone.
+//! Name some of `orgs`, `messages`, `waiting`, `sizes`, `import`, `runs`, `idle`, `routines`,
+//! `alerts`, `postgres` and `prompts` to run those alone.
 
 #![allow(clippy::unwrap_used)]
 
 mod fill;
 mod import;
+mod routines;
 mod runs;
 mod sizes;
 
@@ -64,6 +65,12 @@ async fn main() {
     }
     if wanted("idle") {
         rest().await;
+    }
+    if wanted("routines") {
+        routines::not_due().await;
+    }
+    if wanted("alerts") {
+        routines::storm().await;
     }
     if wanted("postgres") && std::env::var_os("TEST_POSTGRES_URL").is_some() {
         count_statements().await;

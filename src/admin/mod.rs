@@ -55,6 +55,7 @@ pub mod policies;
 pub mod prompts;
 pub mod providers;
 pub mod rooms;
+pub mod routines;
 mod second_person;
 pub mod servers;
 pub mod tokens;

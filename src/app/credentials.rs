@@ -21,7 +21,9 @@ const SEALED: &str = "\
                       ALL SELECT org_id, 'channel:' || id, credentials FROM channels UNION ALL \
                       SELECT org_id, 'mcp:' || id, address FROM mcp_servers UNION ALL SELECT \
                       org_id, 'mcp login:' || id, login FROM mcp_servers WHERE login IS NOT NULL \
-                      UNION ALL SELECT org_id, 'tool secrets:' || id, secrets FROM tool_sets";
+                      UNION ALL SELECT org_id, 'tool secrets:' || id, secrets FROM tool_sets \
+                      UNION ALL SELECT org_id, 'routine secret ' || id, secret FROM routines \
+                      WHERE secret IS NOT NULL";
 
 /// Reads the stored and configured credentials, and caches them until settings change.
 pub struct Credentials {

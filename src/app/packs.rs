@@ -17,6 +17,7 @@ use assent_mcp::McpServers;
 #[cfg(feature = "media")]
 use assent_media::Media;
 use assent_memory::MemoryPack;
+use assent_routines::{RoutineRunner, Routines};
 #[cfg(feature = "social")]
 use assent_social::{
     Social,
@@ -138,6 +139,7 @@ impl Packs {
             #[cfg(feature = "social")]
             Arc::new(social.clone()),
             Arc::new(CustomTools::new(&base.store)),
+            Arc::new(Routines::new(&base.store, &base.queue)),
             Arc::new(McpServers::new(&base.store)),
         ];
         Ok(Self {
@@ -153,9 +155,15 @@ impl Packs {
 
 /// The packs that take turns of the agent. The agent is made from the other packs' tools, so these
 /// come after it, and can bring only jobs and background work.
-#[cfg_attr(not(feature = "social"), expect(unused_variables))]
 pub fn using_the_agent(base: &Foundation, gate: &Gate, agent: &Arc<Agent>) -> Vec<Arc<dyn Pack>> {
     vec![
+        Arc::new(RoutineRunner {
+            store: base.store.clone(),
+            queue: base.queue.clone(),
+            running_bots: base.running_bots.clone(),
+            gate: gate.clone(),
+            agent: agent.clone(),
+        }),
         #[cfg(feature = "social")]
         Arc::new(Digests {
             store: base.store.clone(),

@@ -6,6 +6,7 @@ use assent_adapter::Platform;
 use assent_agent::Agent;
 use assent_base::error::Result;
 use assent_gate::{Gate, pack::Inventory};
+use assent_routines::Webhooks;
 use axum::{Router, middleware};
 use tokio::sync::watch;
 
@@ -69,7 +70,11 @@ impl Routes<'_> {
         // people's chatter needs no flush.
         Ok(routes
             .layer(flush_first)
-            .merge(http::hooks::routes(&self.base.running_bots)))
+            .merge(http::hooks::routes(&self.base.running_bots))
+            .merge(http::routines::routes(Webhooks::new(
+                store,
+                &self.base.queue,
+            ))))
     }
 
     fn console(&self, sessions: &Sessions) -> http::console::Console {

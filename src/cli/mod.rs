@@ -37,6 +37,7 @@ pub mod prompt;
 pub mod provider;
 mod report;
 pub mod room;
+pub mod routine;
 pub mod spend;
 pub mod token;
 pub mod tool;
@@ -151,6 +152,9 @@ pub enum Command {
     /// Who may call a tool, and who else must approve it
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Work that starts by itself: on a schedule, from a webhook, or from a message
+    #[command(subcommand)]
+    Routine(routine::Command),
     /// Caps on what an org spends on models
     Budget(budget::Command),
     /// What an org has spent on models

@@ -56,7 +56,7 @@ pub async fn is_for_the_bot(
     reply: Option<&ParsedAnswer>,
 ) -> Result<bool> {
     let is_addressed = match &event.content {
-        Content::Chatter => return Ok(false),
+        Content::Chatter | Content::FromBot(_) => return Ok(false),
         Content::Press(press) if press.action.is_none() => {
             let waiting = services.gate.waiting(conversation.thread()).await?;
             let pressed = press.prompt.as_ref();

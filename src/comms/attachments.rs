@@ -10,8 +10,7 @@ use assent_base::{
 };
 use assent_core::{
     catalogue::Phrase,
-    delivery::Outgoing,
-    files,
+    delivery::file_messages,
     files::{File, FileId, FileKind, spell_size},
     say,
 };
@@ -166,19 +165,8 @@ async fn words_in(turn: &ChatTurn<'_>, caller: &Caller, recording: &File) -> Too
 
 /// Queues those of the files that the caller may see, each once.
 pub async fn send(turn: &ChatTurn<'_>, tx: &mut Tx, caller: &Caller, ids: &[FileId]) -> Result<()> {
-    let mut distinct = Vec::new();
-    for id in ids {
-        if distinct.len() < MAX_FILES && !distinct.contains(id) {
-            distinct.push(*id);
-        }
-    }
-    for id in distinct {
-        let access = caller.file_access();
-        match files::find(tx, &access, &id.to_string()).await {
-            Ok(_) => turn.send(tx, Outgoing::File { access, id }).await?,
-            Err(error) if error.is_refusal() => {}
-            Err(error) => return Err(error),
-        }
+    for message in file_messages(tx, &caller.file_access(), ids).await? {
+        turn.send(tx, message).await?;
     }
     Ok(())
 }

@@ -61,7 +61,7 @@ pub async fn handle(
         Content::Press(press) => answers::pressed(&turn, press, received.arrived_at, lease).await,
         Content::Unreadable(why) => turn.say_text(why.clone(), lease).await,
         Content::Added => hints::say_metered(&turn, say::chat::welcome_back(), lease).await,
-        Content::Chatter => Ok(()),
+        Content::Chatter | Content::FromBot(_) => Ok(()),
     }
 }
 

@@ -1,5 +1,5 @@
 //! Takes in an event. One that is for the bot is stored, once, before its platform is told that it
-//! arrived. Other people's chatter is never stored.
+//! arrived. Other people's chatter is only passed to the packs, one of which may be watching for it.
 
 use std::time::Duration;
 
@@ -56,6 +56,9 @@ pub async fn receive(
             .note_group_message(bot.bot.id, &event.place, sender)
             .await?;
     }
+    if matches!(event.content, Content::FromBot(_)) {
+        return services.inventory.overhear(bot.bot.id, &event).await;
+    }
     // Whoever the platform will not name can be neither linked nor answered for.
     let Some(sender) = sender else {
         return Ok(());
@@ -71,7 +74,7 @@ pub async fn receive(
     let reply = match &event.content {
         Content::Message(message) => reply_in(message),
         Content::Press(press) => Some(ParsedAnswer::plain(press.verdict, None)),
-        Content::Unreadable(_) | Content::Chatter | Content::Added => None,
+        Content::Unreadable(_) | Content::Chatter | Content::FromBot(_) | Content::Added => None,
     };
     let stop = reply.as_ref().and_then(|reply| reply.stop);
     let to_stop = match stop {
@@ -98,7 +101,10 @@ pub async fn receive(
         last_piece_at: None,
     };
     if !is_addressed && !pieces::continues_a_request(services, commands, &received).await? {
-        return Ok(());
+        return services
+            .inventory
+            .overhear(bot.bot.id, &received.event)
+            .await;
     }
 
     let mut tx = services.store.begin().await?;

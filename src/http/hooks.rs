@@ -12,7 +12,7 @@ use axum::{
 };
 use tracing::Instrument;
 
-const MAX_BODY_BYTES: usize = 1024 * 1024;
+pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub fn routes(running_bots: &RunningBots) -> Router {
     let hook = post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));

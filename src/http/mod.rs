@@ -20,6 +20,7 @@ pub mod media;
 pub mod metrics;
 pub mod oauth;
 pub mod page;
+pub mod routines;
 pub mod server;
 pub mod session;
 pub mod sign_in;

@@ -13,7 +13,12 @@ use crate::social::{HOUR, MINUTE};
 use crate::support::{TestApp, callers::client};
 
 /// The built-in writes that no token runs unasked.
-const ALWAYS_ASKED: &[&str] = &["memoryAdd", "memoryForget"];
+const ALWAYS_ASKED: &[&str] = &[
+    "memoryAdd",
+    "memoryForget",
+    "routineCreate",
+    "routineRemove",
+];
 
 /// Good arguments for each tool, in an order in which each write leaves the later ones something to
 /// act on.
@@ -32,6 +37,8 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         .await;
     let campaign = &world.read("campaignDashboard", json!({})).await["campaigns"][0]["id"];
     world.confirm(ana, "/remember all Foxes are shy.").await;
+    world.say(ana, "/remind in 30 days renew the domain").await;
+    let routine = &world.read("routineList", json!({})).await["routines"][0]["name"];
     let memory = &world.read("memorySearch", json!({ "query": "shy" })).await["notes"][0]["id"];
     let prompt = json!({ "prompt": "a fox" });
     let query = json!({ "query": "fox" });
@@ -71,6 +78,12 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
         ("brandProfile", json!({})),
         ("memorySearch", json!({ "query": "fox" })),
         ("readRoom", json!({})),
+        ("routineList", json!({})),
+        (
+            "routineCreate",
+            json!({ "every": "sunday 9:00", "say": "Rest" }),
+        ),
+        ("routineRemove", json!({ "name": routine })),
         ("memoryAdd", json!({ "text": "Foxes are red." })),
         ("memoryForget", json!({ "id": memory })),
         ("generatePostContent", prompt.clone()),

@@ -105,7 +105,8 @@ impl TestApp {
         app
     }
 
-    async fn start(&mut self) {
+    /// Starts a node, without waiting for it to catch up.
+    pub async fn start(&mut self) {
         let (listener, url) = loopback::bind().await;
         let role = app::NodeOptions {
             instance: "test".into(),
@@ -212,13 +213,18 @@ impl TestApp {
 
     /// Kills the node and starts another, without waiting for that one to catch up.
     pub async fn crash(&mut self) {
+        self.stop().await;
+        self.start().await;
+    }
+
+    /// Kills the node.
+    pub async fn stop(&mut self) {
         self.world.program = None;
         self.node.take().unwrap().kill().await;
         self.infra.state().hangs = false;
         while self.infra.held() > 0 {
             tokio::task::yield_now().await;
         }
-        self.start().await;
     }
 }
 

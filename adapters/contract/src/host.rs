@@ -106,7 +106,7 @@ impl Host for RecordingHost {
             return Err(Error::new(ErrorKind::NotStored, "the database is away"));
         }
         self.0.send_modify(|record| match event.content {
-            Content::Chatter => record.chatter.push(event),
+            Content::Chatter | Content::FromBot(_) => record.chatter.push(event),
             _ => record.events.push(event),
         });
         Ok(())

@@ -10,6 +10,7 @@ use crate::{
     ids::{AccountId, MessageId, Place, ReplyToken, RoomId, WorkspaceId},
     inbound::{AccountInfo, Attachment, Inbound, Quote},
     outbound::{BatchItem, Envelope, File, Outbound, Part, Sent, Stream, Text},
+    overhearing::ReplyPlace,
 };
 
 /// One running bot.
@@ -85,6 +86,12 @@ pub trait Adapter: Send + Sync {
         _action: &str,
     ) -> Result<()> {
         Err(Error::unsupported("edit a message"))
+    }
+
+    /// Where to answer a message at the top of a group: in its thread, or else in replies to it.
+    /// `title` is for a platform whose threads have names. It may be called again for one message.
+    async fn under(&self, room: &RoomId, _message: &MessageId, _title: &str) -> ReplyPlace {
+        Place::room(room).into()
     }
 
     /// Removes one of the bot's messages, such as a draft that could not be edited into its answer.

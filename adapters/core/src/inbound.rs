@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     ids::{AccountId, EventId, MessageId, MessageOrder, Place, ReplyToken},
     outbound::Verdict,
+    overhearing::BotMessage,
 };
 
 /// Something that happened in a chat.
@@ -38,10 +39,11 @@ pub enum Content {
     Press(Press),
     /// A message that could not be read. The text says why, and is sent to its sender.
     Unreadable(String),
-    /// Something in a group that asks nothing of the bot, such as a sticker or another bot's
-    /// message. The gateway must still hear of it, because the next "yes" there may be an answer to
-    /// it and not to the bot.
+    /// Something in a group that asks nothing of the bot, such as a sticker. The gateway must still
+    /// hear of it, because the next "yes" there may be an answer to it and not to the bot.
     Chatter,
+    /// Chatter from another bot, with its text, for whatever watches the room.
+    FromBot(BotMessage),
     /// The person has added the bot to their contacts, and has not written yet.
     Added,
 }

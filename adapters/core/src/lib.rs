@@ -166,6 +166,7 @@ mod inbound;
 pub mod markdown;
 mod network;
 mod outbound;
+mod overhearing;
 mod platform;
 mod proxies;
 mod question;
@@ -189,6 +190,7 @@ pub use outbound::{
     BatchItem, Button, Envelope, File, OUTPUT_GUTTER, Outbound, Part, Purpose, Sent, Stream, Text,
     Verdict,
 };
+pub use overhearing::{BotMessage, Overhears, ReplyPlace};
 pub use platform::{BotSetup, MenuCommand, Platform, Profile};
 pub use proxies::Proxies;
 pub use question::with_question_as_token;

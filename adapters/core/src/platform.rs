@@ -12,6 +12,7 @@ use crate::{
     error::{Error, Result},
     host::Host,
     ids::{AccountId, WorkspaceId},
+    overhearing::Overhears,
     settings::{Setting, Settings},
 };
 
@@ -31,6 +32,11 @@ pub trait Platform: Send + Sync {
     /// that it generates, such as a webhook secret. It must not disturb a bot that is running
     /// with the same settings.
     async fn check(&self, settings: &mut Settings) -> Result<Profile>;
+
+    /// What a bot with these settings hears of a group. It may ask the platform.
+    async fn overhears(&self, _settings: &Settings) -> Result<Overhears> {
+        Ok(Overhears::Nobody)
+    }
 
     /// Makes a running bot. A bot that takes webhooks must open even while its platform is down.
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>>;

@@ -4,8 +4,8 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use assent_adapter::{
     AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound,
-    MenuCommand, MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text,
-    Transport, WorkspaceId, markdown, unless_refused,
+    MenuCommand, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId,
+    Sent, Text, Transport, WorkspaceId, markdown, unless_refused,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -20,6 +20,7 @@ use crate::{
     gateway, outbound,
     route::Route,
     state::BotState,
+    threads,
     wire::{Member, User, WithId, parse_id},
 };
 
@@ -90,6 +91,10 @@ impl Adapter for Bot {
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
         outbound::delete(&self.state.api, place, message).await
+    }
+
+    async fn under(&self, room: &RoomId, message: &MessageId, title: &str) -> ReplyPlace {
+        threads::under(&self.state, room, message, title).await
     }
 
     async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use assent_adapter::{
-    AccountId, Button, Content, Edit, EventId, Inbound, Message, MessageId, Piece, Place, Press,
-    Quote, Result, Sender, Verdict,
+    AccountId, BotMessage, Button, Content, Edit, EventId, Inbound, Message, MessageId, Piece,
+    Place, Press, Quote, Result, Sender, Verdict,
 };
 use reqwest::Method;
 use serde::de::DeserializeOwned;
@@ -109,7 +109,15 @@ async fn content(bot: &BotState, message: &wire::Message) -> Result<Content> {
     let is_blank = body.content.is_empty()
         && body.attachments.is_empty()
         && message.message_snapshots.is_empty();
-    if is_blank || author.bot || author.system || message.webhook_id.is_some() {
+    if !author.system && (author.bot || message.webhook_id.is_some()) {
+        return Ok(Content::FromBot(BotMessage {
+            id: MessageId::new(message.id),
+            author: Some(author.name()),
+            text: context::quote(message, bot.me).text,
+            is_verified: true,
+        }));
+    }
+    if is_blank || author.system {
         return Ok(Content::Chatter);
     }
     let roles = match message.guild_id {

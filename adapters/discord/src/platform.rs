@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
-    Transport, WorkspaceId,
+    AccountId, Adapter, BotSetup, Error, ErrorKind, Overhears, Platform, Profile, Result, Setting,
+    Settings, Transport, WorkspaceId,
 };
 use async_trait::async_trait;
 use serenity::all::{CreateBotAuthParameters, GuildId, Permissions, Scope};
@@ -99,6 +99,16 @@ impl Platform for Discord {
             handle,
             detail: application.id.to_string(),
             next_steps,
+        })
+    }
+
+    async fn overhears(&self, settings: &Settings) -> Result<Overhears> {
+        let api = Api::new(settings)?;
+        let application: Application = api.get(Route::Oauth2ApplicationCurrent).await?;
+        Ok(if application.reads_content() {
+            Overhears::PeopleAndBots
+        } else {
+            Overhears::Nobody
         })
     }
 

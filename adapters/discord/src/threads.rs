@@ -1,9 +1,9 @@
 //! Where the answer to a message in a server goes: in a reply to it, or in a thread under it.
 
-use assent_adapter::{Content, Inbound, Message, Place};
+use assent_adapter::{Content, Inbound, Message, MessageId, Place, ReplyPlace, RoomId};
 use reqwest::Method;
 use serde_json::json;
-use serenity::all::ChannelId;
+use serenity::all::{self as discord, ChannelId};
 
 use crate::{api, route::Route, state::BotState, token::Question, wire};
 
@@ -25,7 +25,7 @@ pub async fn choose_place(bot: &BotState, source: &wire::Message, event: &mut In
     if bot.opens_threads
         && starts_conversation(message)
         && !bot.host.is_answer(&message.text)
-        && let Some(thread) = open(bot, source, &message.text).await
+        && let Some(thread) = open(bot, source.channel_id, source.id, &message.text).await
     {
         event.place = thread;
     } else {
@@ -41,10 +41,30 @@ fn starts_conversation(message: &Message) -> bool {
     message.mentioned && !answers_bot && !is_command && message.edit.is_none()
 }
 
-async fn open(bot: &BotState, source: &wire::Message, question: &str) -> Option<Place> {
+/// A thread under the message, if the bot opens threads and may, or else replies to it.
+pub async fn under(bot: &BotState, room: &RoomId, message: &MessageId, title: &str) -> ReplyPlace {
+    let channel_id = wire::parse_id(room.as_str());
+    let message_id = wire::parse_id(message.as_str());
+    let (Ok(channel_id), Ok(message_id)) = (channel_id, message_id) else {
+        return Place::room(room).into();
+    };
+    if bot.opens_threads
+        && let Some(thread) = open(bot, channel_id, message_id, title).await
+    {
+        return thread.into();
+    }
+    ReplyPlace::replies(room, Question::Message(message_id).to_token())
+}
+
+async fn open(
+    bot: &BotState,
+    channel_id: ChannelId,
+    message_id: discord::MessageId,
+    question: &str,
+) -> Option<Place> {
     let route = Route::MessageThreads {
-        channel_id: source.channel_id,
-        message_id: source.id,
+        channel_id,
+        message_id,
     };
     let first_line = question.trim().lines().next().unwrap_or(DEFAULT_NAME);
     let name: String = first_line.chars().take(MAX_NAME_CHARS).collect();
@@ -53,6 +73,6 @@ async fn open(bot: &BotState, source: &wire::Message, question: &str) -> Option<
         tracing::warn!(%error, "could not open a thread");
     }
     // A thread has its message's id. It may exist despite an error, as when an event is replayed.
-    let thread = ChannelId::new(source.id.get());
+    let thread = ChannelId::new(message_id.get());
     bot.channel_cache.place(&bot.api, thread).await.ok()?
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
+    AccountId, Adapter, BotSetup, Overhears, Platform, Profile, Result, Setting, Settings,
+    Transport,
 };
 use async_trait::async_trait;
 use url::form_urlencoded::byte_serialize;
@@ -63,6 +64,10 @@ impl Platform for Line {
             detail: String::new(),
             next_steps: NEXT_STEPS.map(String::from).to_vec(),
         })
+    }
+
+    async fn overhears(&self, _settings: &Settings) -> Result<Overhears> {
+        Ok(Overhears::People)
     }
 
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {

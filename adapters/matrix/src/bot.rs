@@ -4,7 +4,8 @@ use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, File, Inbound, MessageId,
-    Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent, Text, Transport, markdown,
+    Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId, Sent, Text, Transport,
+    markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -119,6 +120,10 @@ impl Adapter for Bot {
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
         outbound::delete(self.client(), place, message).await
+    }
+
+    async fn under(&self, room: &RoomId, message: &MessageId, _title: &str) -> ReplyPlace {
+        ReplyPlace::thread(room, message)
     }
 
     async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Turns a room's events into the gateway's, and fetches the earlier messages of a thread.
 
 use assent_adapter::{
-    AccountId, Attachment, Content, Edit, EventId, Inbound, Message, MessageId, MessageOrder,
-    Place, Press, Quote, Result, RoomId, Sender, TopicId, Verdict,
+    AccountId, Attachment, BotMessage, Content, Edit, EventId, Inbound, Message, MessageId,
+    MessageOrder, Place, Press, Quote, Result, RoomId, Sender, TopicId, Verdict,
 };
 use matrix_sdk::{
     Client, Room,
@@ -40,6 +40,14 @@ pub async fn read(room: &Room, event: &Event) -> Result<Option<Inbound>> {
     } else if event.is_undecrypted() {
         let content = Content::Unreadable(UNDECRYPTABLE.to_owned());
         (content, event.thread())
+    } else if event.content()["msgtype"] == "m.notice" {
+        let notice = BotMessage {
+            id: MessageId::new(&event.id),
+            author: rooms::display_name(room, &event.sender).await?,
+            text: event.body().to_owned(),
+            is_verified: false,
+        };
+        (Content::FromBot(notice), event.thread())
     } else {
         let message = message(room, event).await?;
         let content = message.map_or(Content::Chatter, Content::Message);

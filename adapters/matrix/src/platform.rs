@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
+    AccountId, Adapter, BotSetup, Overhears, Platform, Profile, Result, Setting, Settings,
+    Transport,
 };
 use async_trait::async_trait;
 
@@ -71,6 +72,11 @@ impl Platform for Matrix {
             session.sign_out(&login.api).await?;
         }
         profile
+    }
+
+    async fn overhears(&self, _settings: &Settings) -> Result<Overhears> {
+        // Matrix has no kind of account for bots. They send notices, and so may anyone.
+        Ok(Overhears::PeopleAndClaimedBots)
     }
 
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
     AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File,
-    Host, Inbound, MessageId, Outbound, Part, Place, Quote, ReplyToken, Result, RoomId, Sent,
-    Settings, Stream, Text, Transport, Webhook, WorkspaceId, markdown,
+    Host, Inbound, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId,
+    Sent, Settings, Stream, Text, Transport, Webhook, WorkspaceId, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -182,6 +182,10 @@ impl Adapter for Bot {
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
         outbound::delete(&self.api, place, message).await
+    }
+
+    async fn under(&self, room: &RoomId, message: &MessageId, _title: &str) -> ReplyPlace {
+        ReplyPlace::thread(room, message)
     }
 
     async fn typing(&self, place: &Place, token: Option<&ReplyToken>) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Turns Slack's payloads into events.
 
 use assent_adapter::{
-    AccountId, Attachment, Button, Content, Edit, EventId, Inbound, Mention, Message, MessageId,
-    MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, Sharing, TopicId,
+    AccountId, Attachment, BotMessage, Button, Content, Edit, EventId, Inbound, Mention, Message,
+    MessageId, MessageOrder, Piece, Place, Press, Quote, RoomId, Sender, Sharing, TopicId,
 };
 use serde_json::Value;
 
@@ -97,7 +97,7 @@ fn message(me: &BotIdentity, event: &Value) -> Option<Inbound> {
     let is_person =
         event["bot_id"].is_null() && user.is_some_and(|user| !SYSTEM_ACCOUNTS.contains(&user));
     if !is_plain || !is_person {
-        return (!is_edit).then(|| inbound(id, place, sender, Content::Chatter));
+        return (!is_edit).then(|| inbound(id, place, sender, chatter(event, ts)));
     }
     let mut message = written_by_person(me, event, ts);
     if is_edit {
@@ -113,6 +113,23 @@ fn message(me: &BotIdentity, event: &Value) -> Option<Inbound> {
         message.piece = is_long.then_some(Piece::Paste { is_full: false });
     }
     Some(inbound(id, place, sender, Content::Message(message)))
+}
+
+/// Slackbot repeats what anyone tells it to, so it does not count as another bot.
+fn chatter(event: &Value, ts: &str) -> Content {
+    let user = event["user"].as_str().unwrap_or_default();
+    if event["bot_id"].is_null() || SYSTEM_ACCOUNTS.contains(&user) {
+        return Content::Chatter;
+    }
+    let author = event["username"]
+        .as_str()
+        .or(event["bot_profile"]["name"].as_str());
+    Content::FromBot(BotMessage {
+        id: MessageId::new(ts),
+        author: author.map(str::to_owned),
+        text: text::full_text(event),
+        is_verified: true,
+    })
 }
 
 fn written_by_person(me: &BotIdentity, event: &Value, ts: &str) -> Message {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, BotSetup, Error, ErrorKind, Platform, Profile, Result, Setting, Settings,
-    Transport, WorkspaceId,
+    AccountId, Adapter, BotSetup, Error, ErrorKind, Overhears, Platform, Profile, Result, Setting,
+    Settings, Transport, WorkspaceId,
 };
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -106,6 +106,10 @@ impl Platform for Slack {
             detail,
             next_steps,
         })
+    }
+
+    async fn overhears(&self, _settings: &Settings) -> Result<Overhears> {
+        Ok(Overhears::PeopleAndBots)
     }
 
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {

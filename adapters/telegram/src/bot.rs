@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use assent_adapter::{
     AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File,
-    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, ReplyToken, Result, RoomId, Sent,
-    Stream, Text, Transport, Webhook, markdown,
+    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, ReplyPlace, ReplyToken, Result,
+    RoomId, Sent, Stream, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -173,6 +173,10 @@ impl Adapter for Bot {
         let to = ChatAddress::of(place)?;
         let message = outbound::message_id(message)?;
         Ok(outbound::delete(&self.api, to, message).await?)
+    }
+
+    async fn under(&self, room: &RoomId, message: &MessageId, _title: &str) -> ReplyPlace {
+        ReplyPlace::replies(room, ReplyToken(message.to_string()))
     }
 
     async fn typing(&self, place: &Place, _token: Option<&ReplyToken>) -> Result<()> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use assent_adapter::{
-    AccountId, Adapter, BotSetup, Platform, Profile, Result, Setting, Settings, Transport,
+    AccountId, Adapter, BotSetup, Overhears, Platform, Profile, Result, Setting, Settings,
+    Transport,
 };
 use async_trait::async_trait;
 use teloxide_core::payloads::GetMe;
@@ -83,6 +84,15 @@ impl Platform for Telegram {
             handle,
             detail: String::new(),
             next_steps,
+        })
+    }
+
+    async fn overhears(&self, settings: &Settings) -> Result<Overhears> {
+        let me: wire::Me = Api::new(settings)?.call(GetMe::new()).await?;
+        Ok(if me.can_read_all_group_messages {
+            Overhears::People
+        } else {
+            Overhears::Nobody
         })
     }
 

@@ -92,7 +92,9 @@ fn conclude(
     let mut plan = Vec::new();
     let mut failure = None;
     match outcome {
-        Ok(reply) if is_resume && prompts::is_nothing(&reply.text) => plan = reply.plan,
+        Ok(reply) if (is_resume || !is_watched) && prompts::is_nothing(&reply.text) => {
+            plan = reply.plan
+        }
         Ok(reply) if turn.chat.is_follow_up && prompts::is_nothing(&reply.text) => {
             plan = reply.plan;
             remarks.clear();
@@ -137,6 +139,7 @@ fn conclude(
         plan,
         files: state.files,
         record: record.for_history(),
+        cost: (!state.has_unknown_cost).then_some(state.cost),
         failure,
     })
 }

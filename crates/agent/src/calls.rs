@@ -144,7 +144,7 @@ impl CallMaker<'_> {
             let page = request.and_then(|it| self.state.oversized.page(it, tokens));
             return Some(page.map(Value::String));
         }
-        let is_headless = matches!(self.turn.caller.mode, Mode::Headless);
+        let is_headless = matches!(self.turn.caller.mode, Mode::Headless | Mode::Routine(_));
         let refusal = if matches!(self.turn.surface, Surface::ConsoleWithoutTools { .. }) {
             ToolError::forbidden("not run: there are no tools here")
         } else if is_headless && self.tools.flat.find(name).is_none() {

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{MessageId, Quote};
-use assent_ai::AiError;
+use assent_ai::{AiError, Usd};
 use assent_base::clock::spell_duration;
 use assent_core::{catalogue::Locale, files::FileId, say};
 use assent_gate::{Action, Caller, Step, Tool, ToolError};
@@ -127,6 +127,8 @@ pub struct Answer {
     pub files: Vec<FileId>,
     /// The turn, for [`history::append`](crate::history::append).
     pub record: TurnRecord,
+    /// What the model's answers cost. `None` if a price is unknown.
+    pub cost: Option<Usd>,
     /// Why the turn did not finish. `text` says the same in words.
     pub failure: Option<TurnError>,
 }

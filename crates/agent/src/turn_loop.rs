@@ -471,6 +471,8 @@ impl<'a> TurnLoop<'a> {
 
         let draft = active.is_replying.then_some(&self.turn.draft);
         let mut response = self.services.ai.chat(request, draft).await?;
+        self.state.cost = self.state.cost + response.cost.unwrap_or_default();
+        self.state.has_unknown_cost |= response.cost.is_none();
         self.state
             .add_remarks(std::mem::take(&mut response.warnings));
         Ok(response)

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::Quote;
+use assent_ai::Usd;
 use assent_core::files::FileId;
 use assent_gate::Printed;
 use parking_lot::Mutex;
@@ -21,6 +22,9 @@ pub struct TurnState {
     /// trusted.
     pub instructions: String,
     pub oversized: OversizedResults,
+    /// What the model's answers have cost, as far as their prices are known.
+    pub cost: Usd,
+    pub has_unknown_cost: bool,
     /// Warnings that follow the answer.
     pub remarks: Vec<String>,
     /// The files that reads asked to have sent with the answer.

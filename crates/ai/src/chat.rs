@@ -7,7 +7,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use crate::schema::portable;
+pub use crate::money::Usage;
+use crate::{money::Usd, schema::portable};
 
 /// The most tools that one request offers. Past this, a model chooses among them badly.
 pub const MAX_OFFERED_TOOLS: usize = 64;
@@ -136,19 +137,10 @@ pub struct Response {
     /// The model reached its output limit, so its text or its last tool call is unfinished.
     pub cut_off: bool,
     pub usage: Usage,
+    /// `None` if the model's price is unknown.
+    pub cost: Option<Usd>,
     /// What a guardrail that only warns has found, in words for the person.
     pub warnings: Vec<String>,
-}
-
-/// Tokens, as the provider counted them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// All of the input, cached or not.
-    pub input: u32,
-    pub cache_read: u32,
-    pub cache_write: u32,
-    /// All of the output, including reasoning.
-    pub output: u32,
 }
 
 /// Estimates a text's tokens, erring on the high side: three ASCII characters, or two bytes of any

@@ -21,6 +21,7 @@ use crate::{
     guardrails::Output,
     learnt::LearntByModel,
     models::ModelListCache,
+    money::Usd,
     retry::{CallFailure, call_with_retries},
     routing::OrgConfig,
     settings::ModelCategory,
@@ -131,6 +132,7 @@ impl Ai {
                     text,
                     ..Reply::default()
                 },
+                cost: Some(Usd::ZERO),
                 ..Response::default()
             }
         } else {
@@ -340,7 +342,8 @@ impl Ai {
                 .with_learnt(request.org.id, &self.0.learnt)
                 .capacity();
         }
-        let response = outcome?;
+        let mut response = outcome?;
+        response.cost = target.facts.price.map(|price| price.of(response.usage));
         trace::record_reply(&span, &response.reply);
         Ok(response)
     }

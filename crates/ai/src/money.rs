@@ -6,8 +6,6 @@ use assent_base::error::Result;
 use assent_store::{FromSql, ToSql};
 use serde::{Deserialize, Serialize};
 
-use crate::chat::Usage;
-
 const PER_DOLLAR: i64 = 1_000_000_000;
 /// Up to this amount, an `f64` holds every billionth exactly.
 const MAX_DOLLARS: f64 = 1_000_000.0;
@@ -141,6 +139,17 @@ impl FromSql for Usd {
     fn from_sql(raw: i64) -> Result<Self> {
         Ok(Self(raw))
     }
+}
+
+/// Tokens, as the provider counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// All of the input, cached or not.
+    pub input: u32,
+    pub cache_read: u32,
+    pub cache_write: u32,
+    /// All of the output, including reasoning.
+    pub output: u32,
 }
 
 /// Per million tokens. Cached input with no price of its own costs what other input does.

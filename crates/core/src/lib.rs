@@ -11,3 +11,4 @@ pub mod files;
 pub mod jobs;
 pub mod say;
 pub mod tenancy;
+pub mod time;

@@ -28,6 +28,9 @@ pub enum Mode {
     Mcp(Grant),
     /// A run that nobody watches: a write is refused.
     Headless,
+    /// A routine, in its room or its owner's direct chat. A write comes back as a step, which can
+    /// only be [proposed](crate::Gate::propose).
+    Routine(Conversation),
     /// A new account has sent a member's connect code, and their existing accounts are asked to
     /// confirm it. Nobody calls a tool in this mode.
     ConnectCode,
@@ -61,15 +64,25 @@ impl Mode {
     pub fn conversation(&self) -> Option<&Conversation> {
         match self {
             Self::Comms(conversation) => Some(conversation),
-            Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
+            Self::User(_)
+            | Self::Mcp(_)
+            | Self::Headless
+            | Self::Routine(_)
+            | Self::ConnectCode => None,
         }
     }
 
     /// The group that the call is made in, where others see its values and its result. A room's
     /// tools and instructions, and a policy's rooms, all go by this.
     pub fn group(&self) -> Option<(BotId, &RoomId)> {
+        let shown_in = self.shown_in()?;
+        Some((shown_in.account.bot, shown_in.group()?))
+    }
+
+    /// The chat that the call's result goes to, whether or not anyone there asked for it.
+    pub fn shown_in(&self) -> Option<&Conversation> {
         match self {
-            Self::Comms(conversation) => Some((conversation.account.bot, conversation.group()?)),
+            Self::Comms(conversation) | Self::Routine(conversation) => Some(conversation),
             Self::User(_) | Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
         }
     }
@@ -78,7 +91,7 @@ impl Mode {
     /// slot.
     pub(super) fn thread(&self) -> Option<ThreadId> {
         match self {
-            Self::Comms(conversation) => Some(conversation.thread()),
+            Self::Comms(conversation) | Self::Routine(conversation) => Some(conversation.thread()),
             Self::User(thread) => thread.clone(),
             Self::Mcp(_) | Self::Headless | Self::ConnectCode => None,
         }
@@ -107,7 +120,7 @@ impl Caller {
     }
 
     fn shared_thread(&self) -> Option<ThreadId> {
-        self.conversation()?.shared_thread()
+        self.mode.shown_in()?.shared_thread()
     }
 
     fn access_to(&self, thread: Option<ThreadId>) -> Access {

@@ -192,7 +192,7 @@ pub fn attachments(caller: &Caller, printed: &Printed) -> Vec<Outgoing> {
 
 /// A log belongs to the room that its call was made in, or to the console's thread.
 fn log_access(caller: &Caller) -> Access {
-    let place = match caller.conversation() {
+    let place = match caller.mode.shown_in() {
         Some(conversation) => Some(conversation.room_key()),
         None => caller.mode.thread().map(|thread| thread.to_string()),
     };

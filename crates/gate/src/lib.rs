@@ -71,6 +71,7 @@ mod wording;
 
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, ParsedAnswer};
+pub use assent_core::time::when::local_time;
 pub use caller::{Caller, Grant, Mode, Writes};
 pub use checks::{
     Called, WriteFilter, require_among_tools,
@@ -88,7 +89,7 @@ pub use ledger::{
 };
 pub use output::{Extent, OpenOutput, Output, Printed};
 pub use parking::{HeldChange, ParkRequest, Parking};
-pub use preview::{Field, Preview, block, local_time};
+pub use preview::{Field, Preview, block};
 pub use proposal::{Audience, Proposal};
 pub use question::{
     Answer, MAX_SCRIPT_TEXT_CHARS, QuestionOutcome, QuestionTerms, ScriptMessage, question_tool,
@@ -104,4 +105,4 @@ pub use tool::{
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
-pub use wording::quote_if_imitating;
+pub use wording::{quote_if_imitating, results::ShownRead};

@@ -12,6 +12,7 @@ use assent_core::{
     audit::Actor,
     say,
     tenancy::{Member, OrgId, links, orgs, rooms},
+    time::when::local_time,
 };
 use assent_store::{Store, Tx};
 use jiff::Timestamp;
@@ -27,7 +28,6 @@ use crate::{
         standing::{StandingYes, count_use},
         waiting::Waiting,
     },
-    preview::local_time,
     rules::policy::{Quorum, SECONDING_WAIT, Who},
     standing,
     tool::Prepared,

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use assent_base::text::{clip, one_line, visible};
 use assent_core::say;
-use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -116,13 +115,6 @@ fn is_long_list_of_scalars(value: &Value) -> bool {
     value
         .as_array()
         .is_some_and(|items| items.len() > MAX_LISTED_SCALARS && items.iter().all(is_scalar))
-}
-
-/// An instant as prompts show it: `Tue 2 Mar 2027, 09:00 (Europe/Berlin)`.
-pub fn local_time(at: Timestamp, zone: &TimeZone) -> String {
-    at.to_zoned_datetime(zone.clone())
-        .strftime("%a %-d %b %Y, %H:%M (%Q)")
-        .to_string()
 }
 
 /// Makes outside text fit to follow a label. It starts with a space and stays on the same line, or

@@ -8,7 +8,9 @@
 use std::{iter::once, time::Duration};
 
 use assent_base::{clock::spell_duration, error::Result};
-use assent_core::{catalogue::Phrase, delivery::Conversation, say, tenancy::Member};
+use assent_core::{
+    catalogue::Phrase, delivery::Conversation, say, tenancy::Member, time::when::local_time,
+};
 use assent_store::{Store, Tx};
 
 use crate::{
@@ -16,7 +18,6 @@ use crate::{
     caller::Caller,
     checks::OrgRules,
     ledger::standing::{self, StandingYes},
-    preview::local_time,
 };
 
 /// Why the member may not say YES to this action for that long, if they may not.

@@ -58,7 +58,7 @@ impl Visibility {
         let is_private = match &action.origin {
             Mode::Comms(conversation) => conversation.direct,
             Mode::User(agent_thread) => agent_thread.is_some(),
-            Mode::Mcp(_) | Mode::Headless | Mode::ConnectCode => false,
+            Mode::Mcp(_) | Mode::Headless | Mode::Routine(_) | Mode::ConnectCode => false,
         };
         let changes_settings = action.steps.iter().any(|step| is_settings_tool(&step.tool));
         let least_role = if is_private || changes_settings {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_core::tenancy::{Role, orgs};
-use assent_social::{config::DigestConfig, digest::Digests};
+use assent_social::config::DigestConfig;
 use assent_testkit::{
     doubles::model::ModelReply,
     world::{Person, QUESTION, assert_says},
@@ -14,18 +14,8 @@ use super::HOUR;
 use crate::support::TestApp;
 
 impl TestApp {
-    /// What two nodes do each minute, where the digest is turned on.
-    async fn tend_digests(&self) {
-        let node = self.node();
-        let digests = Digests {
-            store: self.store.clone(),
-            queue: node.queue.clone(),
-            gate: node.gate.clone(),
-            agent: node.agent.clone(),
-            is_enabled: true,
-        };
-        tokio::try_join!(digests.start_due(), digests.start_due()).unwrap();
-        self.settle().await;
+    async fn with_digests() -> Self {
+        Self::with(|config| config.sections.set(DigestConfig { enabled: true })).await
     }
 
     async fn digests(&self) -> Vec<(String, String)> {
@@ -37,9 +27,8 @@ impl TestApp {
 
 #[tokio::test]
 async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
-    let (world, ana) = TestApp::new().await.with_feed().await;
+    let (world, ana) = TestApp::with_digests().await.with_feed().await;
     let other = world.member("other", Role::Member).await;
-    world.say(&ana, "/digest on").await;
     world.say(&ana, "/post tomorrow 9am Hello").await;
     let post = json!({
         "socialPost": [{ "type": "now", "postsAndComments": [{ "content": "Sneaked" }] }],
@@ -50,7 +39,8 @@ async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
             .and_calling("recommendations", json!({})),
     );
     world.model.will(ModelReply::saying("A quiet week."));
-    world.tend_digests().await;
+    // It is Monday, so the first reader gets this week's.
+    world.say(&ana, "/digest on").await;
 
     let offered = world.model.requests()[0]["tools"].as_array().unwrap().len();
     assert_eq!(offered, 4);
@@ -75,14 +65,17 @@ async fn a_digest_comes_once_a_week_to_those_who_asked_and_cannot_write() {
     // Next Monday, at 06:00 and then at 07:00.
     for (wait, digests) in [(HOUR, 1), (164 * HOUR, 1), (HOUR, 2)] {
         world.pass(wait).await;
-        world.tend_digests().await;
         assert_eq!(world.digests().await.len(), digests);
     }
 }
 
 #[tokio::test]
 async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
-    let world = TestApp::new().await;
+    let world = TestApp::with_digests().await;
+    world.pass(24 * HOUR).await;
+    let ana = world.member("ana", Role::Member).await;
+    world.say(&ana, "/digest on").await;
+    world.say(&ana, "/digest off").await;
     let bare = world
         .change(async |tx| orgs::create(tx, "bare", world.acme.timezone.clone()).await)
         .await;
@@ -91,7 +84,7 @@ async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
         .say(&reader, &world.invite(&bare, "reader", Role::Viewer).await)
         .await;
     let confirmed = world.say(&reader, "/digest on").await;
-    world.tend_digests().await;
+    world.pass(6 * 24 * HOUR).await;
     assert_eq!(
         json!(world.digests().await),
         json!([["acme", "no_opt_in"], ["bare", "ai_not_configured"]])
@@ -101,8 +94,14 @@ async fn a_digest_with_no_reader_or_no_provider_is_skipped_with_its_reason() {
 }
 
 #[tokio::test]
-async fn a_node_looks_for_due_digests_by_itself_once_they_are_turned_on() {
-    let world = TestApp::with(|config| config.sections.set(DigestConfig { enabled: true })).await;
+async fn earlier_readers_get_one_digest_once_it_is_turned_on() {
+    let mut world = TestApp::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    world.say(&ana, "/digest on").await;
+    assert!(world.digests().await.is_empty());
+    world.model.will(ModelReply::saying("A quiet week."));
+    world.config.sections.set(DigestConfig { enabled: true });
+    world.crash().await;
     let is_claimed = async || {
         world
             .store
@@ -117,5 +116,7 @@ async fn a_node_looks_for_due_digests_by_itself_once_they_are_turned_on() {
     .await
     .unwrap();
     world.settle().await;
-    assert_eq!(json!(world.digests().await), json!([["acme", "no_opt_in"]]));
+    world.say(&ana, "/digest on").await;
+    assert_eq!(json!(world.digests().await), json!([["acme", "sent"]]));
+    assert_eq!(world.model.count(), 1);
 }

@@ -35,8 +35,8 @@ mod sync;
 pub mod text;
 pub mod tools;
 pub mod watchlist;
-pub mod when;
 
+pub use assent_core::time::when;
 use assent_core::{
     delivery::{Outbox, RunningBots},
     files::Files,

@@ -203,7 +203,7 @@ impl PartialResponse {
             reply,
             cut_off,
             usage,
-            warnings: Vec::new(),
+            ..Response::default()
         })
     }
 }

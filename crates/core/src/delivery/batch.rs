@@ -28,7 +28,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(send: &QueuedMessage, shown: Option<SentPrompt>) -> Self {
         let prompt = match send.message {
-            Outgoing::Prompt { id, .. } => Some(id),
+            Outgoing::Prompt { id, .. } | Outgoing::Announcement { id, .. } => Some(id),
             _ => None,
         };
         Self {

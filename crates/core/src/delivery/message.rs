@@ -29,6 +29,9 @@ pub enum Outgoing {
     Notice(String),
     /// News of an outcome, such as an action's. It is never dropped for being late.
     Receipt(String),
+    /// News that nobody asked for just now, such as an alert. It is never dropped for being late,
+    /// and [`sent_prompts`](super::sent_prompts) records its id, so that it can be answered under.
+    Announcement { id: PromptId, text: String },
     /// A stored file. One that is too large for the platform goes as a link.
     File { access: Access, id: FileId },
     /// A question with Yes and No buttons. [`sent_prompts`](super::sent_prompts) records when it
@@ -58,7 +61,10 @@ pub enum Outgoing {
 impl Outgoing {
     /// Whether it is sent until the platform accepts it, and ahead of other conversations' replies.
     pub(super) fn must_arrive(&self) -> bool {
-        matches!(self, Self::Prompt { .. } | Self::Receipt(_))
+        matches!(
+            self,
+            Self::Prompt { .. } | Self::Receipt(_) | Self::Announcement { .. }
+        )
     }
 
     /// Whether it is a call's log, which may be large and is never urgent.
@@ -72,7 +78,7 @@ impl Outgoing {
             Self::Reply { .. } | Self::File { .. } => Purpose::Reply,
             Self::Notice(_) | Self::Revised { .. } | Self::Decided { .. } => Purpose::Notice,
             Self::Prompt { .. } => Purpose::Prompt,
-            Self::Receipt(_) => Purpose::Receipt,
+            Self::Receipt(_) | Self::Announcement { .. } => Purpose::Receipt,
         };
         let buttons = match self {
             Self::Prompt { action, .. } if is_last => Some(action.as_str()),
@@ -132,7 +138,7 @@ impl QueuedMessage {
     /// Whether it has waited too long to be worth sending.
     pub(super) fn is_stale(&self, clock: &Clock) -> bool {
         match self.message {
-            Outgoing::Receipt(_) => false,
+            Outgoing::Receipt(_) | Outgoing::Announcement { .. } => false,
             Outgoing::Prompt { expires_at, .. } => clock.now() >= expires_at,
             _ => self.queued_at < clock.ago(STALE_AFTER),
         }

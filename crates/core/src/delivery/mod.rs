@@ -7,6 +7,7 @@
 //! - The [`Outbox`] queues a message in a transaction, and the [`OutboxSender`] sends it
 //!   afterwards.
 
+mod attached;
 mod attempt;
 mod batch;
 pub mod bot_setup;
@@ -26,6 +27,7 @@ mod status;
 mod supervisor;
 pub mod undelivered;
 
+pub use attached::file_messages;
 pub use conversation::{Conversation, ThreadId};
 pub use host::Intake;
 pub use message::{Card, Outgoing};

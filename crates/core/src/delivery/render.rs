@@ -34,6 +34,7 @@ pub async fn pieces(
     Ok(match message {
         Outgoing::Reply { markdown, .. } => split(adapter, &Text::Markdown(markdown.clone())),
         Outgoing::Notice(text) | Outgoing::Receipt(text) => plain(adapter, text),
+        Outgoing::Announcement { text, .. } => plain(adapter, text),
         Outgoing::File { access, id } => stored_file(adapter, store, files, access, *id).await?,
         Outgoing::Prompt { card: prompt, .. } => card(adapter, prompt),
         Outgoing::Revised { .. } => Vec::new(),

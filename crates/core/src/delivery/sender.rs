@@ -96,9 +96,10 @@ impl Worker<QueuedMessage> for OutboxSender {
     async fn give_up(&self, send: QueuedMessage, lease: &mut Lease) -> Result<()> {
         match send.message {
             Outgoing::Receipt(_) => self.retry_out_of_order(send, lease, LONGEST_PAUSE).await,
-            Outgoing::Prompt { .. } | Outgoing::Revised { .. } | Outgoing::Decided { .. } => {
-                self.end_unsent(&send, lease).await
-            }
+            Outgoing::Prompt { .. }
+            | Outgoing::Revised { .. }
+            | Outgoing::Decided { .. }
+            | Outgoing::Announcement { .. } => self.end_unsent(&send, lease).await,
             _ => {
                 let mut tx = self.store.begin().await?;
                 let receipt = Outgoing::Receipt(say::delivery::gave_up().into());

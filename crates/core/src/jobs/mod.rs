@@ -22,6 +22,7 @@ mod node;
 mod runner;
 #[cfg(test)]
 mod tests;
+pub mod timers;
 
 use std::{
     collections::{HashMap, HashSet},

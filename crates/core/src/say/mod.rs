@@ -20,4 +20,5 @@ pub mod runs;
 pub mod stored_files;
 pub mod tenancy;
 pub mod threads;
+pub mod time;
 pub mod usage;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
 use super::{GroupName, Org, OrgId, clean_member_name, name_key};
-use crate::say;
+use crate::{jobs::timers, say};
 
 id! {
     /// Identifies a member.
@@ -199,7 +199,7 @@ pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZo
         .bind(timezone)
         .run()
         .await?;
-    Ok(())
+    timers::recheck(tx, &member.org.id.to_string()).await
 }
 
 /// Deletes a member, with their links and codes.

@@ -5,7 +5,7 @@ use assent_store::{Reader, Signal, Tx, id, record};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{clean_name, name_key};
-use crate::say;
+use crate::{jobs::timers, say};
 
 id! {
     /// Identifies an org. Every query on an org's data takes one.
@@ -101,7 +101,7 @@ pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Resul
         .bind(timezone)
         .run()
         .await?;
-    Ok(())
+    timers::recheck(tx, &org.to_string()).await
 }
 
 /// Returns whether that changed anything.

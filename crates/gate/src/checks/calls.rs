@@ -309,7 +309,7 @@ fn no_such_tool(name: &str) -> ToolError {
 
 fn can_be_asked(mode: &Mode) -> bool {
     match mode {
-        Mode::Comms(_) | Mode::User(_) => true,
+        Mode::Comms(_) | Mode::User(_) | Mode::Routine(_) => true,
         Mode::Mcp(grant) => grant.writes != Writes::Refused,
         Mode::Headless | Mode::ConnectCode => false,
     }

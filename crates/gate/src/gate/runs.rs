@@ -1,13 +1,19 @@
 //! The part of [`Gate`] that deals with running actions and with what calls printed.
 
-use assent_core::files::{File, Files};
+use assent_core::{
+    catalogue::Locale,
+    files::{self, File, Files},
+    say,
+};
 use bytes::Bytes;
+use serde_json::Value;
 
 use super::Gate;
 use crate::{
     caller::Caller,
     output::{Extent, Printed},
     tool_error::ToolResult,
+    wording::results::{MAX_RESULT_CHARS, ShownRead, show_result},
 };
 
 impl Gate {
@@ -32,6 +38,37 @@ impl Gate {
     pub async fn keep_result(&self, caller: &Caller, tool: &str, text: String) -> Printed {
         let outputs = &self.checks.outputs;
         outputs.keep_text(caller, tool, Extent::ANSWER, text).await
+    }
+
+    /// Words a read's result for a chat. What does not fit there is stored as a log.
+    pub async fn show_read(
+        &self,
+        caller: &Caller,
+        tool: &str,
+        result: Value,
+        locale: Locale,
+    ) -> ShownRead {
+        let result = match result {
+            Value::String(text) if text.trim().contains('\n') || !Extent::ANSWER.fits(&text) => {
+                let printed = self.keep_result(caller, tool, text).await;
+                printed.add_to(Value::Null)
+            }
+            other => other,
+        };
+        let mut shown = ShownRead {
+            text: show_result(tool, &result, locale),
+            printed: Printed::of(&result),
+            files: files::attached(&result).collect(),
+        };
+        if shown.printed.is_none() && shown.text.chars().nth(MAX_RESULT_CHARS).is_some() {
+            let printed = self.keep_result(caller, tool, format!("{result:#}")).await;
+            if let Some(log) = &printed.log {
+                let whereabouts = say::runs::result_is_in_log(log).text(locale);
+                shown.text = format!("{}\n{whereabouts}", shown.text);
+            }
+            shown.printed = Some(printed);
+        }
+        shown
     }
 
     /// The text of the log with this name, if the caller may read it where they are.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assent_adapter::RoomId;
+use assent_adapter::{Inbound, RoomId};
 use assent_base::error::Result;
 use assent_core::{
     files::File,
@@ -70,6 +70,12 @@ pub trait Pack: Send + Sync {
     /// The words in a voice note. `None` means that this pack does not transcribe.
     async fn transcribe(&self, _: &Caller, _recording: &File) -> Option<ToolResult<String>> {
         None
+    }
+
+    /// Hears a message in a group that is not for the bot, or that another bot sent. This is called
+    /// for each of them, so it must answer from a cache, and store only what it acts on.
+    async fn overhear(&self, _: BotId, _: &Inbound) -> Result<()> {
+        Ok(())
     }
 
     /// Registers the workers of its jobs, on a node that is starting.

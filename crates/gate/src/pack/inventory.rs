@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use assent_adapter::RoomId;
+use assent_adapter::{Inbound, RoomId};
 use assent_base::error::Result;
 use assent_core::{
     files::File,
@@ -128,6 +128,14 @@ impl Inventory {
     ) -> Result<()> {
         for pack in &self.packs {
             pack.move_room(tx, bot, from, to).await?;
+        }
+        Ok(())
+    }
+
+    /// See [`Pack::overhear`].
+    pub async fn overhear(&self, bot: BotId, event: &Inbound) -> Result<()> {
+        for pack in &self.packs {
+            pack.overhear(bot, event).await?;
         }
         Ok(())
     }

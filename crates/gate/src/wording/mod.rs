@@ -7,6 +7,7 @@ pub mod cards;
 mod imitation;
 pub mod prompts;
 pub mod receipts;
+pub mod results;
 pub mod running;
 pub mod summary;
 #[cfg(test)]

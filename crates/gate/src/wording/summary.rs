@@ -69,7 +69,7 @@ pub fn place(action: &Action) -> Phrase {
             say::gate::through_client(&client)
         }
         Mode::ConnectCode => say::gate::with_connect_code(&action.via),
-        Mode::User(_) | Mode::Headless => say::gate::in_console(),
+        Mode::User(_) | Mode::Headless | Mode::Routine(_) => say::gate::in_console(),
     }
 }
 

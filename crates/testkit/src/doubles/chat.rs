@@ -44,6 +44,8 @@ pub struct ChatState {
     pub command_prefix: Option<char>,
     /// What is said while the bot is away never reaches it.
     pub loses_messages: bool,
+    /// What it hears of a group, if not everything.
+    pub overhears: Option<Overhears>,
     /// How many downloads find their file not ready yet.
     pub early_downloads: u32,
     /// Every send to this place is refused.
@@ -134,6 +136,10 @@ impl Platform for ChatDouble {
 
     async fn check(&self, _: &mut Settings) -> Result<Profile> {
         Ok(Self::profile())
+    }
+
+    async fn overhears(&self, _: &Settings) -> Result<Overhears> {
+        Ok(self.state().overhears.unwrap_or(Overhears::PeopleAndBots))
     }
 
     async fn open(&self, setup: BotSetup) -> Result<Arc<dyn Adapter>> {
@@ -263,6 +269,10 @@ impl Adapter for ChatDouble {
     async fn end_stream(&self, _: &Place, _: &Stream) -> Result<()> {
         self.state().stream = None;
         Ok(())
+    }
+
+    async fn under(&self, room: &RoomId, message: &MessageId, _: &str) -> ReplyPlace {
+        ReplyPlace::thread(room, message)
     }
 
     async fn delete(&self, _: &Place, message: &MessageId) -> Result<()> {

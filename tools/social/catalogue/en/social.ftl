@@ -10,7 +10,6 @@ label_of_item = { $label } { $number }/{ $items }
 label_picture = {"  "}with picture
 picture_with_alt = { $name }, alt text “{ $alt }”
 picture_without_alt = { $name }, no alt text
-right_now = now
 
 ## Scheduling posts. A post of several items is a thread.
 

@@ -1,7 +1,7 @@
 //! The commands for channels, campaigns, comments and figures.
 
 use assent_base::error::Result;
-use assent_core::catalogue::Phrase;
+use assent_core::{catalogue::Phrase, jobs::Queue};
 use assent_gate::pack::{CommandContext, CommandResponse};
 use jiff::ToSpan;
 use serde_json::json;
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     comments::CommentStatus,
+    digest,
     notify::{self, Topic},
     say,
     tools::{analytics_overview::AnalyticsOverview, best_time::BestTimes, names},
@@ -28,6 +29,10 @@ async fn subscribe(
     answer: Phrase,
 ) -> Result<CommandResponse> {
     let mut tx = context.store.begin().await?;
+    if on && matches!(topic, Topic::Digest) {
+        let (queue, _) = Queue::new(context.store);
+        digest::set_timer(&mut tx, &queue, &context.member().org).await?;
+    }
     notify::subscribe(&mut tx, context.member(), topic, on).await?;
     Ok(context.commit(tx, answer))
 }

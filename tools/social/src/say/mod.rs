@@ -20,7 +20,6 @@ messages! {
     fn label_picture();
     fn picture_with_alt(name: &str, alt: &str);
     fn picture_without_alt(name: &str);
-    fn right_now();
     fn draft_on(items: usize, channels: &str);
     fn publish_on(items: usize, channels: &str);
     fn schedule_on(items: usize, channels: &str);

@@ -7,7 +7,6 @@ use assent_base::{
     error::{Error, Result},
     text::clip,
 };
-use assent_gate::local_time;
 use jiff::{
     Timestamp, ToSpan,
     civil::{Date, DateTime, Time, Weekday},
@@ -15,7 +14,7 @@ use jiff::{
 };
 use regex::{Captures, Regex};
 
-use crate::{say, text::pattern};
+use crate::say;
 
 const EXAMPLES: &str = "tomorrow 9am, fri 17:30, 2 Mar 09:00, in 2 hours or 2027-03-02 09:00";
 const MAX_WORDS: usize = 7;
@@ -133,10 +132,17 @@ impl When {
     /// The form that a prompt shows.
     pub fn shown(self, zone: &TimeZone) -> String {
         match self {
-            Self::Now => say::right_now().to_string(),
+            Self::Now => say::time::right_now().to_string(),
             Self::At(at) => local_time(at, zone),
         }
     }
+}
+
+/// An instant as prompts show it: `Tue 2 Mar 2027, 09:00 (Europe/Berlin)`.
+pub fn local_time(at: Timestamp, zone: &TimeZone) -> String {
+    at.to_zoned_datetime(zone.clone())
+        .strftime("%a %-d %b %Y, %H:%M (%Q)")
+        .to_string()
 }
 
 /// An instant as tools give it: to the second, at the reader's own offset.
@@ -146,8 +152,13 @@ pub fn rfc3339(at: Timestamp, zone: &TimeZone) -> String {
 
 /// Splits `tomorrow 9am Hello` into the time that it starts with, if any, and the rest.
 pub fn split<'a>(text: &'a str, now: Timestamp, zone: &TimeZone) -> Option<(&'a str, &'a str)> {
+    splits(text, MAX_WORDS).find(|(time, _)| read(time, now, zone).is_some())
+}
+
+/// Each way to split a text after one of the first words of its first line, longest first.
+pub(super) fn splits(text: &str, max_words: usize) -> impl Iterator<Item = (&str, &str)> {
     let text = text.trim_start();
-    let first_line = text.lines().next()?;
+    let first_line = text.lines().next().unwrap_or_default();
     let ends = first_line
         .split_inclusive(char::is_whitespace)
         .scan(0, |end, word| {
@@ -156,14 +167,11 @@ pub fn split<'a>(text: &'a str, now: Timestamp, zone: &TimeZone) -> Option<(&'a 
         });
     let ends: Vec<_> = ends
         .filter(|(_, word)| !word.trim().is_empty())
-        .take(MAX_WORDS)
+        .take(max_words)
         .collect();
-    let mut splits = ends
-        .into_iter()
+    ends.into_iter()
         .rev()
-        .filter_map(|(end, _)| text.split_at_checked(end));
-    splits
-        .find(|(time, _)| read(time, now, zone).is_some())
+        .filter_map(move |(end, _)| text.split_at_checked(end))
         .map(|(time, rest)| (time.trim(), rest.trim()))
 }
 
@@ -214,7 +222,12 @@ pub fn start_of(day: Date, zone: &TimeZone) -> Result<Timestamp> {
     zone.to_timestamp(day.into()).map_err(Error::invalid)
 }
 
-fn words(typed: &str) -> Vec<String> {
+/// Compiles a constant pattern. It panics on an invalid one, so a test must use each.
+fn pattern(source: &'static str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+pub(super) fn words(typed: &str) -> Vec<String> {
     let typed = typed.trim().trim_end_matches(':').to_lowercase();
     typed
         .split(|c: char| c.is_whitespace() || c == ',')
@@ -285,7 +298,7 @@ fn read_local(words: &[String], now: DateTime) -> Option<Result<DateTime>> {
         })
 }
 
-fn read_time(text: &str) -> Option<Result<Time>> {
+pub(super) fn read_time(text: &str) -> Option<Result<Time>> {
     let found = HOUR.captures(text)?;
     let Some(typed_hour) = found.name("hour") else {
         return Some(Ok(Time::constant(12, 0, 0, 0)));
@@ -385,7 +398,7 @@ fn number<N: std::str::FromStr>(found: &Captures, group: &str) -> Option<N> {
     found.name(group)?.as_str().parse().ok()
 }
 
-fn weekday(typed: &str) -> Option<Weekday> {
+pub(super) fn weekday(typed: &str) -> Option<Weekday> {
     Weekday::from_monday_zero_offset(position_by_prefix(&WEEKDAYS, typed)?).ok()
 }
 

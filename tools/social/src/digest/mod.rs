@@ -1,7 +1,9 @@
 //! The weekly digest: a run that nobody watches, and that so cannot write.
 //!
-//! A row claims each org's week, so it is written once on any number of nodes. Its text commits
-//! together with its messages, so a send that is tried again never asks the model again.
+//! Its text commits together with its messages, so a send that is tried again never asks the model
+//! again.
+
+mod schedule;
 
 use std::{sync::Arc, time::Duration};
 
@@ -9,25 +11,23 @@ use assent_agent::{Agent, Input, Surface, Turn, TurnError, history};
 use assent_ai::AiError;
 use assent_base::error::Result;
 use assent_core::{
-    chores,
     delivery::{Outbox, Outgoing, ThreadId},
-    jobs::{Job, Lease, Placement, Queue, Runner, Worker},
-    tenancy::{Member, Org, OrgId, members, orgs},
+    jobs::{Lease, Queue, Runner, Worker, timers},
+    tenancy::{Member, members, orgs},
 };
 use assent_gate::{Caller, Gate, Mode, pack::Pack, quote_if_imitating};
 use assent_store::{Reader, Store, Tx};
 use async_trait::async_trait;
-use jiff::{Timestamp, ToSpan, civil::Weekday};
-use serde::{Deserialize, Serialize};
+use jiff::ToSpan;
+use schedule::{Digest, TimedDigests};
+pub(crate) use schedule::{set_timer, skip_due};
 
 use crate::{
     notify::{self, Addressee, Topic},
     say,
 };
 
-const LOOK_EVERY: Duration = Duration::from_mins(1);
-const HOUR: i8 = 7;
-const AT_ONCE: usize = 2;
+const RETRY_AFTER: Duration = Duration::from_mins(1);
 const MAX_MODEL_CALLS: usize = 10;
 const DEADLINE: Duration = Duration::from_mins(5);
 const TOOLS: [&str; 4] = [
@@ -53,53 +53,21 @@ pub struct Digests {
 impl Pack for Digests {
     fn register_jobs(&self, runner: &mut Runner) {
         runner.register::<Digest>(self.clone());
+        let timed = TimedDigests {
+            queue: self.queue.clone(),
+            is_enabled: self.is_enabled,
+        };
+        timers::register(runner, &self.store, timed);
     }
 
     async fn run_in_background(&self) {
-        if self.is_enabled {
-            chores::every(self.store.clock(), LOOK_EVERY, || self.start_due()).await;
+        while self.is_enabled
+            && let Err(error) = schedule::set_timers(&self.store, &self.queue).await
+        {
+            tracing::warn!(%error, "could not schedule the weekly digests");
+            self.store.clock().sleep(RETRY_AFTER).await;
         }
     }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Digest {
-    org: OrgId,
-    week: String,
-}
-
-impl Job for Digest {
-    const KIND: &'static str = "digest";
-}
-
-impl Digest {
-    fn due(org: &Org, now: Timestamp) -> Option<Self> {
-        let local = org.timezone.to_datetime(now);
-        let is_due = local.weekday() == Weekday::Monday && local.hour() >= HOUR;
-        is_due.then(|| Self {
-            org: org.id,
-            week: local.strftime("%G-W%V").to_string(),
-        })
-    }
-}
-
-/// For a restored backup, which does not know whether they were sent.
-pub(crate) async fn skip_due(tx: &mut Tx, queue: &Queue) -> Result<()> {
-    queue.take_all::<Digest>(tx, None).await?;
-    let now = tx.now();
-    for due in orgs::all(tx)
-        .await?
-        .iter()
-        .filter_map(|org| Digest::due(org, now))
-    {
-        let claim =
-            tx.sql("INSERT INTO digests (org_id, week) VALUES ($1, $2) ON CONFLICT DO NOTHING");
-        claim.bind(due.org).bind(due.week).run().await?;
-    }
-    tx.sql("UPDATE digests SET outcome = 'restored' WHERE outcome IS NULL")
-        .run()
-        .await
-        .map(drop)
 }
 
 /// Why there is no digest.
@@ -114,33 +82,6 @@ enum Skipped {
 }
 
 impl Digests {
-    /// Starts the digest of each org whose Monday morning has come.
-    pub async fn start_due(&self) -> Result<()> {
-        let mut store = &self.store;
-        for (position, org) in orgs::all(&mut store).await?.into_iter().enumerate() {
-            let Some(job) = Digest::due(&org, store.clock().now()) else {
-                continue;
-            };
-            let claimed =
-                store.read("SELECT EXISTS (SELECT 1 FROM digests WHERE org_id = $1 AND week = $2)");
-            if claimed.bind(org.id).bind(&job.week).one().await? {
-                continue;
-            }
-            let mut tx = store.begin().await?;
-            let claim =
-                tx.sql("INSERT INTO digests (org_id, week) VALUES ($1, $2) ON CONFLICT DO NOTHING");
-            if claim.bind(org.id).bind(&job.week).run().await? == 1 {
-                let route = Placement {
-                    lane: Some(format!("digest:{}", position % AT_ONCE)),
-                    ..Placement::default()
-                };
-                self.queue.enqueue(&mut tx, route, &job).await?;
-            }
-            tx.commit().await?;
-        }
-        Ok(())
-    }
-
     async fn write(&self, job: &Digest, readers: &[Caller]) -> Result<Result<String, Skipped>> {
         let Some(caller) = readers.first() else {
             return Ok(Err(Skipped::NoOptIn));

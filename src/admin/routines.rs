@@ -1,0 +1,144 @@
+//! Adding, pausing, running and removing an org's routines.
+
+use std::sync::Arc;
+
+use assent_adapter::{Overhears, Platform};
+use assent_base::error::{Error, Result};
+use assent_core::{
+    delivery::bots,
+    jobs::Queue,
+    tenancy::{Member, members, name_key, orgs, rooms::NamedRoom},
+};
+use assent_routines::{
+    Definition, Routine, Trigger,
+    manage::{self, Added, NewRoutine},
+    storage,
+};
+use assent_store::Store;
+
+use super::{context::Admin, error::AdminResult};
+
+/// A routine of a room's, to [`add`].
+pub struct RoomRoutine<'a> {
+    pub name: &'a str,
+    pub owner: &'a Member,
+    pub room: &'a NamedRoom,
+    pub definition: Definition,
+    pub wants_new_secret: bool,
+}
+
+/// What can be done to a routine that exists.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Run,
+    Pause,
+    Resume,
+    Remove,
+}
+
+/// Adds a routine, or replaces the settings of the one with its name. Also returns a warning, if it
+/// will hear less than was asked for.
+///
+/// A routine reads with its owner's rights, so only the operator makes one in another's name.
+pub async fn add(
+    admin: &Admin<'_>,
+    platforms: &[Arc<dyn Platform>],
+    new: RoomRoutine<'_>,
+) -> AdminResult<(Added, Option<String>)> {
+    let by = match admin.acting_member() {
+        Some(member) if member.id == new.owner.id => admin.authorize()?,
+        _ => admin.authorize_operator()?,
+    };
+    let mut warning = None;
+    if let Trigger::Watch { from, .. } = &new.definition.trigger {
+        let overhears = overhears(admin.store, platforms, new.room).await?;
+        warning = check_watch(admin, new.room, overhears, from).await?;
+    }
+    let routine = NewRoutine {
+        name: Some(new.name),
+        owner: new.owner,
+        room: Some(new.room),
+        definition: new.definition,
+        wants_new_secret: new.wants_new_secret,
+    };
+    let (queue, _) = Queue::new(admin.store);
+    let mut tx = admin.store.begin().await?;
+    let added = manage::add(&mut tx, &queue, by, routine).await?;
+    tx.commit().await?;
+    Ok((added, warning))
+}
+
+/// Returns the routine as it was.
+pub async fn change(admin: &Admin<'_>, name: &str, change: Change) -> AdminResult<Routine> {
+    let by = admin.authorize()?;
+    let (queue, _) = Queue::new(admin.store);
+    let mut tx = admin.store.begin().await?;
+    orgs::lock(&mut tx, admin.org.id).await?;
+    let routine = storage::named(&mut tx, admin.org.id, name).await?;
+    if routine.is_private {
+        admin.authorize_operator()?;
+    }
+    match change {
+        Change::Run => assent_routines::by_hand(&mut tx, &queue, by, &routine).await?,
+        Change::Pause => manage::pause(&mut tx, by, &routine).await?,
+        Change::Resume => manage::resume(&mut tx, &queue, by, &routine).await?,
+        Change::Remove => manage::remove(&mut tx, by, &routine).await?,
+    }
+    tx.commit().await?;
+    Ok(routine)
+}
+
+async fn overhears(
+    mut store: &Store,
+    platforms: &[Arc<dyn Platform>],
+    room: &NamedRoom,
+) -> AdminResult<Overhears> {
+    let bots = bots::all(&mut store).await?;
+    let bot = bots.iter().find(|bot| bot.id == room.bot_id);
+    let platform = bot.and_then(|bot| platforms.iter().find(|it| it.name() == bot.platform));
+    let (Some(bot), Some(platform)) = (bot, platform) else {
+        return Ok(Overhears::Nobody);
+    };
+    Ok(platform.overhears(&bot.settings(store)?).await?)
+}
+
+/// Refuses a watch for messages that cannot reach the bot.
+async fn check_watch(
+    admin: &Admin<'_>,
+    room: &NamedRoom,
+    overhears: Overhears,
+    from: &[String],
+) -> Result<Option<String>> {
+    let room = &room.name;
+    match overhears {
+        Overhears::PeopleAndBots => Ok(None),
+        Overhears::PeopleAndClaimedBots => Ok(from.is_empty().then(|| {
+            format!(
+                "anyone in #{room} could pass for a bot, so only members start it; \
+                 name a bot's account with --from to let it in"
+            )
+        })),
+        Overhears::People if are_members(admin, from).await? => Ok(None),
+        Overhears::People => Err(Error::invalid(format!(
+            "the bot can't see other bots' messages in #{room}, since its platform passes none \
+             on. Use --webhook, or name only members with --from"
+        ))),
+        Overhears::Nobody => Err(Error::invalid(format!(
+            "the bot can't see the messages in #{room} that don't address it. Use --webhook, or \
+             let it read them: turn on Discord's Message Content Intent, or turn off Telegram's \
+             privacy mode"
+        ))),
+    }
+}
+
+/// Whether there are names, and each is a member's.
+async fn are_members(admin: &Admin<'_>, names: &[String]) -> Result<bool> {
+    let mut store = admin.store;
+    let members = members::all(&mut store, admin.org.id).await?;
+    let is_member = |name: &String| {
+        members
+            .iter()
+            .any(|it| name_key(&it.name) == name_key(name))
+    };
+    Ok(!names.is_empty() && names.iter().all(is_member))
+}

@@ -1,0 +1,93 @@
+//! A routine in words, for a list.
+
+use assent_base::{error::Result, text::one_line};
+use assent_core::{
+    tenancy::rooms,
+    time::{Schedule, when::local_time},
+};
+use assent_store::Store;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use crate::{
+    routine::{Routine, Status, Trigger, Work},
+    say,
+};
+
+/// What a list shows of a routine. It holds no secret.
+#[derive(Serialize)]
+pub struct Description {
+    pub name: String,
+    pub owner: Option<String>,
+    /// `None` for one in its owner's direct chat.
+    pub room: Option<String>,
+    pub starts: String,
+    pub does: String,
+    pub status: Status,
+    /// Its next time, in its owner's zone.
+    pub next: Option<String>,
+}
+
+/// Whoever calls this decides who may see what a private routine does.
+pub async fn describe(mut store: &Store, routine: &Routine) -> Result<Description> {
+    let owner = routine.find_owner(&mut store).await?;
+    let room = match routine.room {
+        Some(room) => rooms::get(&mut store, routine.org, room).await?,
+        None => None,
+    };
+    let zone = owner.as_ref().map_or(TimeZone::UTC, |it| it.zone().clone());
+    // It is paused only when it next has something to say.
+    let has_lost_room = routine.status == Status::Active && !routine.is_private && room.is_none();
+    let status = if has_lost_room {
+        Status::NoRoom
+    } else {
+        routine.status
+    };
+    let next = match &routine.definition.trigger {
+        Trigger::Timed { schedule, .. } if status == Status::Active => {
+            schedule.next(store.clock().now(), &zone)
+        }
+        _ => None,
+    };
+    Ok(Description {
+        name: routine.name.clone(),
+        owner: owner.map(|owner| owner.name),
+        room: room.map(|room| room.name),
+        starts: one_line(&starts(&routine.definition.trigger, &zone)),
+        does: does(&routine.definition.work),
+        status,
+        next: next.map(|at| local_time(at, &zone)),
+    })
+}
+
+pub(crate) fn starts(trigger: &Trigger, zone: &TimeZone) -> String {
+    let phrase = match trigger {
+        Trigger::Timed {
+            schedule: Schedule::Once(at),
+            ..
+        } => say::starts_once(&local_time(*at, zone)),
+        Trigger::Timed { every, .. } => {
+            let every = every.as_deref().unwrap_or_default();
+            let has_word = every.to_lowercase().starts_with("every ");
+            if has_word {
+                return every.to_owned();
+            }
+            say::starts_every(every)
+        }
+        Trigger::Webhook(format) => say::starts_on_webhook(format),
+        Trigger::Watch { pattern, from } if from.is_empty() => say::starts_on_message(pattern),
+        Trigger::Watch { pattern, from } => say::starts_on_message_from(pattern, &from.join(", ")),
+    };
+    phrase.into()
+}
+
+/// A tool's arguments are left out, since they are only for those who may call it.
+pub(crate) fn does(work: &Work) -> String {
+    let phrase = match work {
+        Work::Prompt(text) => say::does_prompt(text),
+        Work::Run(call) => say::does_run(&call.tool),
+        Work::Say(text) => say::does_say(text),
+        Work::PostOnly => say::does_post(),
+    };
+    phrase.into()
+}
