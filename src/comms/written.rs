@@ -1,7 +1,7 @@
 //! Reads a text as its writer saw it, whatever their keyboard or a paste made of it.
 
 use assent_adapter::Message;
-use assent_gate::ParsedAnswer;
+use assent_gate::{ParsedAnswer, usage::closing_quotes};
 
 use super::{commands::Commands, connect};
 
@@ -11,6 +11,7 @@ const WIDE_SEPARATORS: [char; 3] = ['：', '，', '、'];
 /// The marks of code, bold and italics. Text that is struck out or quoted does not say what its
 /// words do, so those marks stay.
 const MARKS: [char; 3] = ['`', '*', '_'];
+const DOUBLE_QUOTES: [char; 5] = ['"', '＂', '“', '”', '„'];
 const CODE_FENCE: &str = "```";
 
 /// Makes each no-break space a space, and puts a command or an answer in its plain form. Any other
@@ -138,23 +139,24 @@ pub fn narrow(c: char) -> char {
 /// What is between quotation marks is a value, and is kept as it was typed.
 fn narrow_outside_quotes(text: &str) -> String {
     let mut narrowed = String::with_capacity(text.len());
-    let mut closing = None;
+    let mut closers: Option<&str> = None;
     let mut is_escaped = false;
-    for c in text.chars() {
-        let ends_value = closing == Some(c) && !is_escaped;
-        narrowed.push(if closing.is_none() || ends_value {
-            narrow(c)
-        } else {
-            c
-        });
+    let mut characters = text.chars().peekable();
+    while let Some(c) = characters.next() {
+        let starts_value = narrowed.is_empty() || narrowed.ends_with([' ', '\n', '=']);
+        let ends_word = characters.peek().is_none_or(|next| next.is_whitespace());
+        // A double quote counts anywhere, as in JSON. Any other mark may be an apostrophe.
+        let is_double = DOUBLE_QUOTES.contains(&c);
+        let is_closer = closers.is_some_and(|closers| closers.contains(c)) && !is_escaped;
+        let ends_value = is_closer && (is_double || ends_word);
+        let is_in_value = closers.is_some() && !ends_value;
+        narrowed.push(if is_in_value { c } else { narrow(c) });
         is_escaped = c == '\\' && !is_escaped;
-        closing = match (closing, c) {
-            _ if ends_value => None,
-            (None, '"' | '＂' | '”') => Some(c),
-            (None, '“') => Some('”'),
-            (None, '„') => Some('“'),
-            _ => closing,
-        };
+        if ends_value {
+            closers = None;
+        } else if closers.is_none() && (is_double || starts_value) && !MARKS.contains(&c) {
+            closers = closing_quotes(c);
+        }
     }
     narrowed
 }

@@ -83,6 +83,17 @@ async fn a_command_is_read_as_people_type_it_and_needs_no_mention() {
 }
 
 #[tokio::test]
+async fn a_value_in_any_quotes_keeps_its_full_width_forms() {
+    let (world, ana) = ana_with_commands().await;
+    for typed in [
+        "!deploy api 「Ａ社（東京）」",
+        "!run deploy api version='Ａ社（東京）'",
+    ] {
+        assert_says(&world.say(&ana, typed).await, &["version: Ａ社（東京）\n"]);
+    }
+}
+
+#[tokio::test]
 async fn a_mistake_gets_the_usage_and_the_choices_and_parks_nothing() {
     let (world, ana) = ana_with_commands().await;
     for (typed, cause) in [

@@ -495,8 +495,11 @@ impl<'a> TurnLoop<'a> {
     async fn instructions_for(&self, role: &AgentRole) -> Result<String, TurnError> {
         let org = self.turn.caller.org();
         let template = self.services.ai.template(org, role.name()).await?;
-        let mut added = self.services.inventory.instructions(org).await?;
         let group = self.services.gate.group_settings(self.turn.caller).await?;
+        let mut added = Vec::new();
+        if !group.as_ref().is_some_and(|group| group.is_closed()) {
+            added = self.services.inventory.instructions(org).await?;
+        }
         added.extend(group.and_then(|group| group.instructions.as_deref().map(prompts::of_room)));
         let of_role = template.as_deref().unwrap_or(&role.instructions);
         Ok(prompts::instructions(of_role, &added))

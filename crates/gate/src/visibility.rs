@@ -61,7 +61,10 @@ impl Visibility {
             Mode::Mcp(_) | Mode::Headless | Mode::Routine(_) | Mode::ConnectCode => false,
         };
         let changes_settings = action.steps.iter().any(|step| is_settings_tool(&step.tool));
-        let least_role = if is_private || changes_settings {
+        // Nothing tells who is in those rooms.
+        let mut rules = self.rules.fitting(action.steps.iter());
+        let is_kept_to_rooms = rules.any(|rule| rule.rooms.is_some());
+        let least_role = if is_private || changes_settings || is_kept_to_rooms {
             Role::Admin
         } else {
             Role::Member

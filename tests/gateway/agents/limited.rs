@@ -35,6 +35,8 @@ async fn over_a2a_the_agent_has_only_those() {
     let token = site
         .token_for("ana", "mcp:ask", ToolLimit::only(["status"]))
         .await;
+    site.say(&site.ana, "!remember I am away on Tuesdays").await;
+    assert_says(&site.say(&site.ana, "yes").await, &["Done:"]);
     site.model.will_all([
         ModelReply::deploying(&["api"]),
         ModelReply::saying("I can't."),
@@ -48,4 +50,5 @@ async fn over_a2a_the_agent_has_only_those() {
     let answer = request.send().await.unwrap().text().await.unwrap();
     assert_says(&answer, &["TASK_STATE_COMPLETED"]);
     assert_eq!(site.model.last().tools(), ["status"]);
+    assert!(!site.model.last().holds("Tuesdays"), "her memories");
 }

@@ -122,3 +122,19 @@ async fn a_policys_rooms_stay_until_null_clears_them_and_widening_waits() {
         assert_eq!(patch(wider.clone()).await.0, 202, "{wider}");
     }
 }
+
+#[tokio::test]
+async fn the_values_of_a_tool_that_is_kept_to_a_room_are_withheld_from_other_members() {
+    let world = TestApp::new().await;
+    let admin = Client::linked(&world, "ana", Role::Admin).await;
+    let member = Client::linked(&world, "max", Role::Member).await;
+    let bob = world.member("bob", Role::Admin).await.in_room("g1");
+    world.say(&bob, "!room security").await;
+    let policy = json!({ "pattern": "deploy", "rooms": ["security"] });
+    admin.ok("PATCH /policies", policy).await;
+    world.park(&bob, &["vault"]).await;
+    for (client, is_withheld) in [(admin, false), (member, true)] {
+        let actions = client.get("/actions").await;
+        assert_eq!(each(&actions["items"], "withheld"), [is_withheld]);
+    }
+}

@@ -84,6 +84,23 @@ async fn a_shared_room_is_closed_until_tools_are_listed(world: &TestApp) {
     assert_says(&world.say(&ana, "!run deploy api").await, &["not among"]);
 }
 
+#[tokio::test]
+async fn a_room_that_may_not_list_the_channels_is_not_told_their_names() {
+    let (world, ana, _network) = TestApp::new().await.with_mastodon().await;
+    world.add_channel(&world.acme, "feed", []).await;
+    let ana = ana.in_room("g1");
+    world.say(&ana, "!room ops").await;
+    assert_says(
+        &world.say(&ana, "!post now Hello").await,
+        &["The channels are"],
+    );
+    set(&world, "ops", only(&["listPosts"])).await;
+    assert_says(
+        &world.say(&ana, "!post now Hello").await,
+        &["write it as /post"],
+    );
+}
+
 async fn only_later_news_opens_a_shared_room_again(world: &TestApp) {
     let ana = world.member("ana", Role::Member).await.in_room("g1");
     mark_shared(world, "g1", false, 50).await;

@@ -41,6 +41,24 @@ impl Team {
 }
 
 #[tokio::test]
+async fn the_agent_is_told_no_voice_in_a_room_that_is_closed() {
+    let team = Team::new().await;
+    team.brand(&team.acme, "Acme", "Be dry.").await;
+    let ana = team.ana.in_room("partners");
+    let sharing = assent_adapter::Sharing {
+        is_shared: true,
+        at: 0,
+    };
+    team.chat
+        .host()
+        .room_sharing(&ana.place.room, sharing)
+        .await
+        .unwrap();
+    team.mention(&ana, "hello").await;
+    assert!(!team.model.last().holds("Be dry."));
+}
+
+#[tokio::test]
 async fn the_agent_is_told_the_default_brands_voice_and_no_other() {
     let team = Team::new().await;
     team.brand(&team.add_org("globex").await, "Globex", "Be loud.")

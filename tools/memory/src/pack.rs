@@ -4,7 +4,7 @@ use assent_adapter::RoomId;
 use assent_base::error::Result;
 use assent_core::tenancy::{BotId, OrgId, rooms::NamedRoom};
 use assent_gate::{
-    Caller, Owner, Tool,
+    Caller, Mode, Owner, Tool,
     pack::{Command, ModelTier, Pack, Specialist},
     typed,
 };
@@ -74,6 +74,10 @@ impl Pack for MemoryPack {
     }
 
     async fn notes(&self, caller: &Caller, max_chars: usize) -> Result<Option<String>> {
+        // A token that may not search them is not to get them from the agent.
+        if matches!(&caller.mode, Mode::Mcp(grant) if !grant.tools.permits(SEARCH)) {
+            return Ok(None);
+        }
         let scopes = self.cache.applying_to(caller).await?;
         Ok(notes::present(&scopes, caller.member.zone(), max_chars))
     }

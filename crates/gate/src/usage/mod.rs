@@ -13,3 +13,4 @@ mod words;
 
 pub use describe::{describe, first_sentence, usage_line};
 pub use read::read_arguments;
+pub use words::closing_quotes;

@@ -65,6 +65,7 @@ fn a_value_is_kept_as_it_was_typed() {
         ("'don't go'", "don't go"),
         ("it's", "it's"),
         ("„a b“", "a b"),
+        ("\"a “b” c\"", "a “b” c"),
         ("「a b」", "a b"),
         (r#""say \"hi\" now""#, r#"say "hi" now"#),
         (r"C:\dir\", r"C:\dir\"),

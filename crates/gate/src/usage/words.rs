@@ -5,9 +5,12 @@ use serde::de::IgnoredAny;
 
 const MAX_WORDS: usize = 200;
 /// The marks that open a value, and those that may close it. Keyboards curl them either way.
-const QUOTES: [(&str, &str); 5] = [
-    ("\"“”„＂", "\"“”＂"),
-    ("'‘’‚", "'‘’"),
+const QUOTES: [(&str, &str); 8] = [
+    ("\"", "\""),
+    ("＂", "＂"),
+    ("“”„", "“”"),
+    ("'", "'"),
+    ("‘’‚", "‘’"),
     ("«»", "«»"),
     ("「", "」"),
     ("`", "`"),
@@ -63,9 +66,16 @@ fn split_name(text: &str) -> (Option<&str>, &str) {
 /// What follows the mark that `text` starts with, and the marks that may close it.
 fn opening_quote(text: &str) -> Option<(&str, &'static str)> {
     let mut characters = text.chars();
-    let first = characters.next()?;
-    let (_, closers) = QUOTES.iter().find(|(openers, _)| openers.contains(first))?;
+    let closers = closing_quotes(characters.next()?)?;
     Some((characters.as_str(), closers))
+}
+
+/// The marks that may close a value that starts with `opener`, if that is a quotation mark.
+pub fn closing_quotes(opener: char) -> Option<&'static str> {
+    let (_, closers) = QUOTES
+        .iter()
+        .find(|(openers, _)| openers.contains(opener))?;
+    Some(closers)
 }
 
 /// A mark closes a value only at the end of a word, so `'don't'` is one value. After a backslash it

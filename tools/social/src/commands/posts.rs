@@ -40,6 +40,11 @@ async fn named_channels<'a>(
         let [first, _, ..] = &all[..] else {
             return Ok((vec![None], context.rest));
         };
+        // The channels are named only where they could be listed.
+        let listing = context.chat.read(names::INTEGRATION_LIST, json!({})).await;
+        if listing.is_err() {
+            return Err(context.wrong_usage());
+        }
         let names: Vec<_> = all.iter().map(|channel| channel.typed_name()).collect();
         let reason = say::commands::say_where(context.name, &first.typed_name(), &names.join(", "));
         return Err(context.refuse(reason));
