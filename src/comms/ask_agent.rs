@@ -52,6 +52,7 @@ pub async fn resume(services: &Services, resume: Resume, lease: &mut Lease) -> R
     if let Some(results) = resume.results
         && may_read_results(&turn, &caller, &calls).await?
     {
+        services.gate.end_standing_of_others(&conversation).await?;
         let question = Question {
             outcome_of: calls,
             ..Input::Outcome { receipt, results }.into()

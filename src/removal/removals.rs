@@ -208,7 +208,10 @@ impl Removals {
         let mut tx = removal.tx;
         let mut ended = removal.ended;
         for action in &removal.work.actions {
-            if action_asks(action, &removal.thing)
+            // A card asks whoever may second, and names nobody.
+            let may_ask_on_a_card =
+                action.state() == State::Seconding && matches!(removal.thing, Removable::Member(_));
+            if (action_asks(action, &removal.thing) || may_ask_on_a_card)
                 && self
                     .gate
                     .cancel_if_short_of_approvers(&mut tx, action, removal.by)

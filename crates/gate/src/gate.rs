@@ -276,8 +276,8 @@ impl Gate {
         self.chat_answers.is_prompt(waiting, message).await
     }
 
-    /// Whether a message that quotes `quoted`, or else this conversation's thread, is under an open
-    /// card.
+    /// Whether an answer quotes an open card or, if it quotes nothing, is beside one that asks its
+    /// sender.
     pub async fn is_on_card(
         &self,
         here: &Conversation,

@@ -11,7 +11,7 @@ use assent_base::{
 use assent_core::{
     audit::Actor,
     say,
-    tenancy::{Member, OrgId, links, orgs, rooms},
+    tenancy::{Member, OrgId, links, orgs},
     time::when::local_time,
 };
 use assent_store::{Store, Tx};
@@ -147,16 +147,18 @@ impl Parker {
         action.by_model = request.by_model;
         action.words = request.words.and_then(quotable);
         action.ask_in_rooms = ask_in::rooms_for(&rules, &action);
-        for id in &action.ask_in_rooms {
-            if let Some(room) = rooms::get(&mut &self.store, action.org, *id).await? {
-                notes.push(say::gate_cards::will_be_shown_in(&room.name).into());
-            }
+        let shown_in = ask_in::open_rooms(&mut &self.store, &action).await?;
+        action.ask_in_rooms = shown_in.iter().map(|room| room.id).collect();
+        for room in &shown_in {
+            notes.push(say::gate_cards::will_be_shown_in(&room.name).into());
         }
         action.notes = notes;
         if let Some(here) = caller.conversation() {
             let ask = Ask::new(&caller.member, here.clone(), request.name_org, now);
             action.asks.push(ask);
         }
+        // Only a prompt can warn that the request will be shown in another room.
+        let standing_yes = standing_yes.filter(|_| shown_in.is_empty());
         let covered = standing_yes.map(|by| Covered {
             by,
             member: caller.member.clone(),

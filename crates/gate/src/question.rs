@@ -12,7 +12,7 @@ use assent_core::{
     audit::{self, Actor},
     delivery::{Conversation, Outbox, Outgoing},
     say,
-    tenancy::{Member, Org, Role, rooms},
+    tenancy::{Member, Org, Role, members, rooms},
 };
 use assent_store::{Store, Tx};
 use async_trait::async_trait;
@@ -192,11 +192,16 @@ impl QuestionTerms<'_> {
         let quorum = Quorum { size, of, wait };
         let named = std::slice::from_ref(&quorum);
         let people = seconders::candidates(&mut store, org.id, None, named).await?;
-        if people.len() < size {
+        // The first to answer is no seconder, so an admin need not have confirmed them.
+        let members = members::all(&mut store, org.id).await?;
+        let may_only_be_first = |member: &Member| {
+            member.role >= Role::Member && !member.is_confirmed && quorum.of.includes(member)
+        };
+        let people = people.len() + usize::from(members.iter().any(may_only_be_first));
+        if people < size {
             return Err(ToolError::invalid(format!(
-                "that needs a YES from {size}, and {} could give one; each must have a linked chat \
-                 account, and be no viewer",
-                people.len()
+                "that needs a YES from {size}, and {people} could give one; each must have a linked \
+                 chat account, and be no viewer"
             )));
         }
         Ok(quorum)

@@ -1,10 +1,12 @@
 //! Commands about the person's own account and conversation.
 
+use std::collections::BTreeSet;
+
 use assent_agent::history;
 use assent_base::{clock::spell_duration, error::Result};
 use assent_core::{
     audit, say,
-    tenancy::{Role, identity, links, members, name_key, parse_zone, sign_in},
+    tenancy::{Role, identity, links, members, name_key, orgs, parse_zone, sign_in},
 };
 use assent_gate::{local_time, pack::CommandResponse};
 use assent_store::Tx;
@@ -158,6 +160,10 @@ async fn set_pinned(context: &BuiltInContext<'_>, pinned: bool) -> Result<Comman
 async fn begin_by_cancelling_request(context: &BuiltInContext<'_>) -> Result<Tx> {
     let turn = context.turn;
     let mut tx = context.store.begin().await?;
+    // A freeze takes the org's lock first too, before it ends each standing YES.
+    for org in BTreeSet::from_iter(turn.waiting.orgs().chain([context.caller.org()])) {
+        orgs::lock(&mut tx, org).await?;
+    }
     turn.services.gate.withdraw(&mut tx, &turn.waiting).await?;
     Ok(tx)
 }

@@ -111,3 +111,16 @@ async fn it_waits_out_a_freeze_and_its_room_is_told_of_its_expiry() {
     assert_eq!(world.reread(&card).buttons, None);
     assert_eq!(world.runs(), NONE);
 }
+
+#[tokio::test]
+async fn the_only_seconder_does_not_end_it_by_saying_yes_first() {
+    let world = TestApp::new().await;
+    let [ana, bob, ..] = team(&world).await.map(|it| it.in_room("ops"));
+    let card = propose_in_ops(&world, "api").await;
+    world.set_role("cat", Role::Member).await;
+    world.require_approvals(2).await;
+    let early = world.press(&bob, &card, Verdict::Yes).await;
+    assert_says(&early, &["somebody else must say YES first"]);
+    world.press(&ana, &card, Verdict::Yes).await;
+    assert_says(&world.press(&bob, &card, Verdict::Yes).await, &["Done:"]);
+}

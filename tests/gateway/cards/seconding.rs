@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use assent_adapter::{Place, Verdict};
-use assent_gate::policy::Rule;
+use assent_core::tenancy::Role;
+use assent_gate::policy::{Rule, Who};
 use assent_testkit::{
     doubles::model::ModelReply,
     store::Database,
@@ -94,10 +95,12 @@ async fn an_id_a_reply_and_a_mention_under_the_card_each_second_it() {
 
 #[tokio::test]
 async fn a_yes_that_does_not_name_the_card_seconds_nothing() {
-    let (world, [_, bob, ..]) = confirmed_in_ops().await;
+    let (world, [_, bob, _, dan]) = confirmed_in_ops().await;
     let card = card_in(&world, "ops");
     let id = card.buttons.clone().unwrap();
-    assert_eq!(world.say(&bob, "yes").await, "");
+    assert_eq!(world.say(&dan, "yes").await, "");
+    assert_says(&world.say(&bob, "yes").await, &["use its button", &id]);
+    assert_says(&world.mention(&bob, "ok").await, &["use its button", &id]);
     assert_eq!(world.say(&under(&bob, &card), "ok").await, "");
     let bare = world.say(&under(&bob, &card), "yes").await;
     assert_says(&bare, &["use its button", &id]);
@@ -201,4 +204,34 @@ async fn a_card_that_its_room_refuses_goes_to_direct_chats() {
     world.chat.state().blocked_in = Some(Place::room("deploys"));
     world.say(&ana, "yes").await;
     assert_says(&world.last(&bob).text, &["ana asked", QUESTION]);
+}
+
+#[tokio::test]
+async fn a_bare_yes_beside_a_card_does_not_run_an_older_request_of_ones_own() {
+    let (world, [ana, bob, ..]) = asking_in_deploys().await;
+    let bob = bob.in_room("deploys");
+    world.park(&bob, &["own"]).await;
+    world.park(&ana, &["api"]).await;
+    world.say(&ana, "yes").await;
+    for answer in [
+        world.say(&bob, "yes").await,
+        world.mention(&bob, "yes").await,
+    ] {
+        assert_says(&answer, &["Which do you mean?", "api", "own"]);
+    }
+}
+
+#[tokio::test]
+async fn a_room_is_not_asked_about_a_tool_that_another_policy_keeps_from_it() {
+    let (world, [_, bob, cat, _]) = asking_in_deploys().await;
+    let admins_only = Rule {
+        callers: Who::Role(Role::Admin),
+        ..Rule::default()
+    };
+    world.set_policy("dep*", None, admins_only).await;
+    let prompt = world.park(&bob, &["api"]).await;
+    assert!(!prompt.text.contains("#deploys"), "{}", prompt.text);
+    world.say(&bob, "yes").await;
+    assert_eq!(world.posted(&Place::room("deploys")).len(), 0);
+    assert_says(&world.last(&cat).text, &["bob asked", QUESTION]);
 }

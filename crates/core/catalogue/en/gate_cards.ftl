@@ -29,6 +29,7 @@ needs_approval_on_card = Confirmed, and it still needs approval (request { $id }
 only_requester_so_far = That request is not yours to answer. Only { $requester } can confirm it, before anyone else is asked.
 not_among_approvers = That request is not yours to answer. { $needed }
 may_not_call = That request is not yours to answer: { $cause }. It waits for someone who may call it.
+needed_to_second = You are needed to second that, so somebody else must say YES first. It still waits.
 waits_out_freeze = Nothing ran, and the request still waits: { $cause }.
 say_which_card = To answer that request, use its button, or say “yes { $id }” or “no { $id }”.
 before_the_card = That came before the request was shown, so nothing ran. It still waits.

@@ -20,6 +20,7 @@ messages! {
     fn only_requester_so_far(requester: &str);
     fn not_among_approvers(needed: &str);
     fn may_not_call(cause: &str);
+    fn needed_to_second();
     fn waits_out_freeze(cause: Phrase);
     fn say_which_card(id: &dyn Display);
     fn before_the_card();

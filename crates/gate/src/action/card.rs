@@ -2,7 +2,7 @@
 
 use assent_core::{
     delivery::{Conversation, sent_prompts::PromptId},
-    tenancy::Member,
+    tenancy::{Member, identity::Identity},
 };
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,18 @@ impl Action {
     pub(crate) fn card_in_room_of(&self, conversation: &Conversation) -> Option<&RoomCard> {
         let mut cards = self.cards.iter();
         cards.find(|card| card.is_in_room_of(conversation))
+    }
+
+    /// Whether it has a card in the very thread of this conversation, or with it outside any.
+    pub(crate) fn has_card_at(&self, here: &Conversation) -> bool {
+        let card = self.card_in_room_of(here);
+        card.is_some_and(|card| card.conversation.place == here.place)
+    }
+
+    /// Whether its card waits for the YES of the member that this account is.
+    pub(crate) fn card_asks(&self, identity: &Identity) -> bool {
+        let member = identity.in_org(self.org);
+        member.is_some_and(|it| self.card_asks_to_second(it) || self.is_proposed_to(it))
     }
 
     /// Whether its card asks for this member's approval, besides the requester's.

@@ -2,7 +2,7 @@
 
 use assent_core::{
     delivery::Conversation,
-    tenancy::{Member, MemberId},
+    tenancy::{Member, MemberId, Role},
 };
 use serde::{Deserialize, Serialize};
 
@@ -38,8 +38,8 @@ impl Action {
 
     /// Whether this member's YES would make them its requester, if they may call its tools.
     pub(crate) fn is_proposed_to(&self, member: &Member) -> bool {
-        self.open_proposal()
-            .is_some_and(|proposed| proposed.open_to.may_second(member))
+        let proposed = self.open_proposal().filter(|_| member.role >= Role::Member);
+        proposed.is_some_and(|proposed| proposed.open_to.includes(member))
     }
 
     pub(crate) fn is_question(&self) -> bool {

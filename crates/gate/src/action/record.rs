@@ -214,9 +214,7 @@ impl Action {
 
     /// Whether its prompt was sent to this conversation, or its card to this place.
     pub fn was_asked_in(&self, conversation: &Conversation) -> bool {
-        let card = self.card_in_room_of(conversation);
-        self.ask_in(&conversation.thread()).is_some()
-            || card.is_some_and(|card| card.conversation.place == conversation.place)
+        self.ask_in(&conversation.thread()).is_some() || self.has_card_at(conversation)
     }
 
     /// Whether its prompt was sent to anyone through this bot.

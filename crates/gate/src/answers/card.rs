@@ -2,7 +2,8 @@
 //! writes.
 //!
 //! A card asks a whole room, so an answer must say which card it means: by its button, its id, a
-//! reply that quotes it, or a mention of the bot in the thread under it.
+//! reply that quotes it, or a mention of the bot in the thread under it. A bare answer beside a card
+//! answers nothing, not even a prompt of the person's own, and they are asked which they mean.
 
 use assent_adapter::{MessageId, Verdict};
 use assent_base::error::{Error, Result};
@@ -20,6 +21,7 @@ use super::{
 use crate::{
     action::{Action, RoomCard},
     ledger::{slot, waiting::Waiting},
+    wording::prompts,
 };
 
 /// Judges one answer against the cards that are open in its group.
@@ -36,18 +38,25 @@ impl<'a> CardJudge<'a> {
     pub async fn judge(&self) -> Result<Option<Judgement<'a>>> {
         let answer = self.answer;
         let here = answer.conversation;
-        let under = thread_root(here);
-        let mut is_bare = false;
-        let found = match (answer.reply.action, answer.form, &under) {
+        let found = match (answer.reply.action, answer.form, thread_root(here)) {
             (Some(id), ..) => self.with_cards.iter().find(|action| action.id == id),
             (None, AnswerForm::Pressed(Some(message)) | AnswerForm::Quoting(message), _) => {
                 shown_as(self.sent, self.with_cards, here, message).await?
             }
-            (None, AnswerForm::Typed, Some(root)) if self.waiting.own().is_none() => {
-                is_bare = !answer.mentioned;
-                shown_as(self.sent, self.with_cards, here, root).await?
+            (None, AnswerForm::Typed, root) => {
+                let above = match root {
+                    Some(root) => shown_as(self.sent, self.with_cards, here, &root).await?,
+                    None => None,
+                };
+                let meant = self.could_be_meant(above);
+                let is_under_the_only =
+                    meant.len() == 1 && above.is_some_and(|it| it.id == meant[0].id);
+                if !(answer.mentioned && is_under_the_only) {
+                    return Ok(self.ask_which(&meant));
+                }
+                above
             }
-            _ => None,
+            (None, AnswerForm::Pressed(None) | AnswerForm::InThreadUnder(_), _) => None,
         };
         let Some(action) = found.filter(|it| it.ask_in(&self.waiting.thread).is_none()) else {
             return Ok(None);
@@ -55,14 +64,38 @@ impl<'a> CardJudge<'a> {
         let Some(card) = action.card_in_room_of(here) else {
             return Ok(None);
         };
-        if is_bare {
-            let hint = say::gate_cards::say_which_card(&action.id);
-            return Ok((!answer.reply.casual).then(|| Judgement::Refused(hint.into())));
-        }
         Ok(Some(match self.objection(card).await? {
             Some(why) => Judgement::Refused(why),
             None => Judgement::CountsOnCard(action, card),
         }))
+    }
+
+    /// The cards in this place, or `above` it, that ask this person. If there are any, their own
+    /// request follows.
+    fn could_be_meant(&self, above: Option<&Action>) -> Vec<&'a Action> {
+        let here = self.answer.conversation;
+        let is_near = |action: &Action| {
+            action.has_card_at(here) || above.is_some_and(|above| above.id == action.id)
+        };
+        let mut meant: Vec<_> = self.with_cards.iter().collect();
+        meant.retain(|action| is_near(action) && action.card_asks(self.answer.identity));
+        if !meant.is_empty() {
+            meant.extend(self.waiting.own());
+        }
+        meant
+    }
+
+    fn ask_which(&self, meant: &[&Action]) -> Option<Judgement<'a>> {
+        let answer = self.answer;
+        if answer.reply.stop.is_some() || (answer.reply.casual && !answer.mentioned) {
+            return None;
+        }
+        let words = match meant {
+            [] => return None,
+            [only] => say::gate_cards::say_which_card(&only.id).into(),
+            several => prompts::which_one(several),
+        };
+        Some(Judgement::Refused(words))
     }
 
     async fn objection(&self, card: &RoomCard) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ use assent_core::{
     delivery::{Conversation, Outbox, Outgoing},
     jobs::Lease,
     say,
-    tenancy::{members, orgs},
+    tenancy::{identity, members, orgs},
 };
 use assent_store::{Store, Tx};
 
@@ -69,12 +69,24 @@ impl ChatAnswers {
         here: &Conversation,
         quoted: Option<&MessageId>,
     ) -> Result<bool> {
-        let Some(message) = quoted.cloned().or_else(|| card::thread_root(here)) else {
+        let mut store = &self.store;
+        let with_cards = waiting::with_cards_in(&mut store, here).await?;
+        if with_cards.is_empty() {
             return Ok(false);
-        };
-        let with_cards = waiting::with_cards_in(&mut &self.store, here).await?;
-        let found = card::shown_as(&self.sent, &with_cards, here, &message).await?;
-        Ok(found.is_some())
+        }
+        if let Some(quoted) = quoted {
+            let found = card::shown_as(&self.sent, &with_cards, here, quoted).await?;
+            return Ok(found.is_some());
+        }
+        let mut near: Vec<_> = with_cards
+            .iter()
+            .filter(|it| it.has_card_at(here))
+            .collect();
+        if let Some(root) = card::thread_root(here) {
+            near.extend(card::shown_as(&self.sent, &with_cards, here, &root).await?);
+        }
+        let identity = identity::identify(&mut store, &here.account, None).await?;
+        Ok(near.iter().any(|action| action.card_asks(&identity)))
     }
 
     /// Returns `false`, having done nothing, if the message answers nothing here.

@@ -3,12 +3,16 @@
 
 use assent_adapter::Verdict;
 use assent_base::error::Result;
-use assent_core::{catalogue::Phrase, say, tenancy::members};
+use assent_core::{
+    catalogue::Phrase,
+    say,
+    tenancy::{Member, members},
+};
 use assent_store::Tx;
 
 use super::reply::ParsedAnswer;
 use crate::{
-    action::Action,
+    action::{Action, shortage},
     caller::Caller,
     checks::{OrgRules, seconders},
     standing,
@@ -31,6 +35,9 @@ pub async fn objection(
     if action.is_proposed_to(member) {
         if let Some(why) = objection_to_taking_up(rules, action, by, reply.verdict) {
             return Ok(Some(why));
+        }
+        if reply.verdict == Verdict::Yes && is_needed_to_second(tx, rules, action, member).await? {
+            return Ok(Some(say::gate_cards::needed_to_second()));
         }
     } else if !action.is_requested_by(member.id) {
         let candidates = seconders::candidates_for(tx, action).await?;
@@ -74,6 +81,21 @@ fn objection_to_taking_up(
         }
     }
     None
+}
+
+/// Whether too few would be left to second a proposal if this member took it up, though there are
+/// enough with them.
+async fn is_needed_to_second(
+    tx: &mut Tx,
+    rules: &OrgRules,
+    action: &Action,
+    member: &Member,
+) -> Result<bool> {
+    let quorums = rules.quorums(action.steps.iter());
+    let mut people = seconders::candidates(tx, action.org, None, &quorums).await?;
+    let are_enough = shortage(&quorums, &people).is_none();
+    people.retain(|one| one.member.id != member.id);
+    Ok(are_enough && shortage(&quorums, &people).is_some())
 }
 
 async fn not_among_approvers(tx: &mut Tx, action: &Action, by: &Caller) -> Result<Phrase> {

@@ -5,7 +5,7 @@ use assent_base::error::Result;
 use assent_core::{
     audit::{self, Actor},
     delivery::{Conversation, Outbox, Outgoing, sent_prompts::PromptId},
-    tenancy::{members, rooms},
+    tenancy::members,
 };
 use assent_store::Tx;
 use serde_json::json;
@@ -13,6 +13,7 @@ use serde_json::json;
 use super::trigger::Trigger;
 use crate::{
     action::{Action, RoomCard, StandingNote, State},
+    checks::ask_in,
     ledger::waiting,
     wording::{cards, receipts},
 };
@@ -41,11 +42,9 @@ impl Cards {
     /// sends a card to each room that policy names. Returns whether policy's rooms have it.
     pub async fn ask_seconders(&self, tx: &mut Tx, action: &mut Action) -> Result<bool> {
         let mut wanted_in = Vec::new();
-        for id in action.ask_in_rooms.clone() {
-            if let Some(room) = rooms::get(tx, action.org, id).await? {
-                let place = Place::room(&room.room);
-                wanted_in.push(Conversation::with_room(room.bot_id, place));
-            }
+        for room in ask_in::open_rooms(tx, action).await? {
+            let place = Place::room(&room.room);
+            wanted_in.push(Conversation::with_room(room.bot_id, place));
         }
         let is_in_policys_rooms = !wanted_in.is_empty();
         wanted_in.splice(0..0, open_own_prompt(tx, action).await?);
@@ -90,7 +89,9 @@ impl Cards {
                 let receipt = Outgoing::Receipt(receipts::receipt(action, None));
                 let is_here = trigger.thread == Some(&room.thread());
                 let reply_token = trigger.reply_token.filter(|_| is_here);
-                self.outbox.reply(tx, room, reply_token, receipt).await?;
+                // As its requester's, it goes to their direct chat if the room refuses it.
+                let to = action.origin.conversation().unwrap_or(room);
+                self.outbox.reply(tx, to, reply_token, receipt).await?;
             }
             let otherwise = (!gets_receipt).then(|| receipts::too_late(action, None));
             self.rewrite(tx, action, card, otherwise).await?;
