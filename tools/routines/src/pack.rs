@@ -20,7 +20,7 @@ use crate::{
     commands::COMMANDS,
     log::{self, Ending},
     manage,
-    routine::{Routine, Status},
+    routine::{Routine, Status, Work},
     say,
     start::Run,
     storage,
@@ -155,6 +155,9 @@ impl QueuedWork for StandingRoutine {
             Removable::Member(member) => self.routine.owner == Some(*member),
             Removable::Room(room) => self.routine.room == Some(room.id),
             Removable::Bot(bot) => self.bot == Some(*bot),
+            Removable::Tools(names) => {
+                matches!(&self.routine.definition.work, Work::Run(call) if names.contains(&call.tool))
+            }
             Removable::File(_) | Removable::OfPack(_) => false,
         }
     }
@@ -164,9 +167,13 @@ impl QueuedWork for StandingRoutine {
         if routine.is_private {
             return manage::remove(tx, Actor::Gateway, routine).await;
         }
-        let status = match routine.find_owner(tx).await? {
-            Some(_) => Status::NoRoom,
-            None => Status::NoOwner,
+        let status = if routine.find_owner(tx).await?.is_none() {
+            Status::NoOwner
+        } else if routine.conversation(tx).await?.is_none() {
+            Status::NoRoom
+        } else {
+            // Its tool is gone, and may be added again.
+            Status::Failing
         };
         manage::pause_because(tx, &self.queue, routine, status, cause).await
     }
