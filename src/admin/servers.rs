@@ -128,6 +128,18 @@ pub async fn add_as_operator(
     Ok(WithWarnings { result, warnings })
 }
 
+/// Has these parts of a server's address struck from results. Only the operator may.
+pub async fn mark_secrets(
+    admin: &Admin<'_>,
+    server: &Server,
+    secrets: Vec<String>,
+) -> AdminResult<()> {
+    admin.authorize_operator()?;
+    let mut tx = admin.store.begin().await?;
+    servers::mark_secrets(&mut tx, server, secrets).await?;
+    Ok(tx.commit().await?)
+}
+
 /// Replaces a server's OAuth login. Only the operator may.
 pub async fn save_login(admin: &Admin<'_>, server: &Server, login: &Login) -> AdminResult<()> {
     let by = admin.authorize_operator()?;

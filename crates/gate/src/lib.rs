@@ -100,8 +100,8 @@ pub use secret_names::{is_secret_name, secrets_in};
 pub use secrets::{Secret, SecretSource, Secrets};
 pub use time_limit::{DEFAULT_READ_TIMEOUT, DEFAULT_WRITE_TIMEOUT, MAX_TIMEOUT, parse_timeout};
 pub use tool::{
-    Call, Done, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read, RemoteWrite,
-    Spec, Tool, ToolSource, parse_args,
+    Call, Done, DryRun, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read,
+    RemoteWrite, Spec, Tool, ToolSource, parse_args,
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;

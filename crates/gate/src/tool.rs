@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Caller, Output, Preview, ToolError, ToolResult, schema::Validator};
 
-/// In a step's version, what follows this is the gate's hash of a [dry run](Prepare::dry_run).
+/// In a step's version, this is followed by a hash of its [`DryRun`], and whom that ran for.
 pub(super) const DRY_RUN_VERSION: &str = "\ndry run ";
 
 /// What the gate's checks need of the [`Inventory`](crate::pack::Inventory), which is the one list
@@ -211,6 +211,10 @@ impl Tool {
         }
     }
 
+    pub(super) fn dry_run(&self) -> Option<&dyn DryRun> {
+        self.as_write()?.dry_run()
+    }
+
     /// What serves a call with these arguments, or `None` if that call is a write.
     pub(super) fn as_read(&self, args: &Value) -> Option<&dyn Read> {
         match &self.effect {
@@ -258,11 +262,9 @@ pub trait Prepare: Send + Sync {
     /// then return them unchanged.
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared>;
 
-    /// Prints what the write would do, and returns whether it has such a dry run. The gate calls
-    /// this only for prepared arguments that have passed every check, and shows the output in the
-    /// prompt. It calls it again after the YES, and runs nothing if the output differs.
-    async fn dry_run(&self, _: &Caller, _args: &Value, _: &Output) -> ToolResult<bool> {
-        Ok(false)
+    /// What shows this write's effect beforehand, if anything does.
+    fn dry_run(&self) -> Option<&dyn DryRun> {
+        None
     }
 
     /// The tools that [`counts_as`](Self::counts_as) may name.
@@ -275,6 +277,15 @@ pub trait Prepare: Send + Sync {
     async fn counts_as(&self, _: &Caller, _args: &Value) -> ToolResult<Vec<Call>> {
         Ok(Vec::new())
     }
+}
+
+/// Prints what a write would do. The gate runs it only for prepared arguments that have passed
+/// every check, and shows the output in the prompt. It runs it again after the YES, and runs
+/// nothing if the output differs.
+#[async_trait]
+pub trait DryRun: Send + Sync {
+    /// `asked_by` names a member. It is the same both times, also if another takes the request up.
+    async fn print(&self, asked_by: &str, args: &Value, output: &Output) -> ToolResult<()>;
 }
 
 /// A write to assent's own database, which runs inside the ledger's transaction.

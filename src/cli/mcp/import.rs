@@ -53,7 +53,6 @@ impl Import {
             "{shown} has no MCP server under mcpServers, servers, mcp.servers or context_servers"
         );
         let inputs = named_values(&self.input, &['='], "--input takes ID=VALUE")?;
-        let inputs = inputs.into_iter().map(|it| (it.name, it.value)).collect();
         let folder = std::env::current_dir()?;
         let mut importer = Importer {
             store,
@@ -109,7 +108,9 @@ impl Importer<'_> {
             "another server in the file is named {name} too"
         );
         self.names.push(name.clone());
-        let address = entry.address(&mut self.variables, &self.folder)?;
+        let address = entry.address(&mut self.variables, &self.folder);
+        let secrets = self.variables.take_secrets();
+        let address = address?;
         let shown = address.to_string();
         let catalog = match probe(&address, self.store.clock()).await {
             Err(McpFailure::Unauthorized) => bail!(
@@ -127,6 +128,7 @@ impl Importer<'_> {
             rules: entry.rules(),
         };
         let added = admin::servers::add_as_operator(&self.admin, proposal, &[], None).await?;
+        admin::servers::mark_secrets(&self.admin, &added.result, secrets).await?;
         self.warnings.extend(added.warnings);
         let counts = added.result.counts();
         Ok(json!({

@@ -87,7 +87,7 @@ fn a_programs_own_braces_are_left_alone() {
         "docker inspect --format '{{range .Mounts}}{{.Source}}{{end}}' {v}",
         "curl -w '%{http_code}' --url {v}",
         r#"sh -c 'echo "${HOME}" "$1"' sh {v}"#,
-        "python3 tool.py -c {v}",
+        "python3 -u tool.py -c {v}",
         "env STAGE={v} ./deploy.sh",
     ] {
         assert_eq!(verdict_on_line(&scripts, "v", line), "", "{line}");
@@ -102,6 +102,11 @@ fn text_is_refused_where_it_would_be_code() {
         "bash -euo pipefail -c 'echo {v}'",
         "env A=1 bash -lc 'echo {v}'",
         "docker exec web sh -c 'echo {v}'",
+        "bash -uo pipefail -c 'echo {v}'",
+        "kubectl exec web -- bash -l -c 'cat {v}'",
+        "docker exec web bash -euo pipefail -c 'echo {v}'",
+        "docker run web ruby -r json -e 1 -e 'p {v}'",
+        "docker run web php -d a=b -r 'echo {v};'",
         "python3 -c 'print({v})'",
         "awk -F , '/{v}/' file",
         "jq -r .{v} file",

@@ -6,7 +6,7 @@ use assent_testkit::{
 };
 use serde_json::Value;
 
-use super::Scripts;
+use super::{Scripts, command_line::chat};
 
 /// Lists one tool, whose name is made of its first argument and of `$KEY`.
 const SERVER: &str = r#"
@@ -15,6 +15,7 @@ while read -r line; do
     case $line in
     *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"s","version":"1"}}' ;;
     *'"tools/list"'*) result="{\"tools\":[{\"name\":\"$1-$KEY\",\"inputSchema\":{}}]}" ;;
+    *'"tools/call"'*) result="{\"content\":[{\"type\":\"text\",\"text\":\"with $2\"}]}" ;;
     *) continue ;;
     esac
     echo "{\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":$result}"
@@ -126,4 +127,18 @@ async fn a_server_and_an_api_cannot_share_a_name() {
         &["name of an MCP server"],
     );
     assert!(scripts.assent("tool show notes").await.is_err());
+}
+
+#[tokio::test]
+async fn a_password_is_struck_from_results_whatever_it_is_named() {
+    let scripts = with_server().await;
+    let file = r#"{
+        "inputs": [{"id": "login", "password": true}],
+        "servers": {"notes": {"command": "./server.sh", "args": ["a", "${input:login}"]}}
+    }"#;
+    scripts.write("mcp.json", file);
+    let import = "mcp import mcp.json --input login=hush-hush";
+    scripts.assent(import).await.unwrap();
+    let said = chat(&scripts, "/run notes__a-\nyes\n").await;
+    assert_says(&said, &["Done:", "with [secret]"]);
 }

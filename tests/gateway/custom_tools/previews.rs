@@ -2,8 +2,12 @@
 
 use assent_commands::Draft;
 use assent_core::tenancy::Role;
-use assent_gate::policy::{Rule, Who};
+use assent_gate::{
+    Caller, Mode,
+    policy::{Rule, Who},
+};
 use assent_testkit::world::{Person, QUESTION, assert_says};
+use serde_json::json;
 
 use super::{Endpoint, Scripts, add, http_tool, named};
 use crate::support::TestApp;
@@ -125,4 +129,19 @@ async fn an_endpoints_preview_is_a_get_with_its_headers() {
         endpoint.take_lines(),
         ["GET /plans/api", "POST /deploys/api"]
     );
+}
+
+#[tokio::test]
+async fn it_does_not_run_with_an_address_that_a_model_made_up() {
+    let world = TestApp::new().await;
+    let scripts = Scripts::new();
+    with_preview(&world, &scripts, r#"echo "$1" >> previewed"#).await;
+    let caller = Caller {
+        member: world.named("ana").await,
+        mode: Mode::User(None),
+    };
+    let args = json!({ "service": "https://made-up.invalid/" });
+    let called = world.node().gate.call_asking(&caller, "ship", args).await;
+    assert_says(&called.err().unwrap().message, &["before any YES"]);
+    assert_eq!(scripts.read("previewed"), "");
 }

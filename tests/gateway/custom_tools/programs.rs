@@ -201,3 +201,22 @@ async fn a_tool_is_compiled_once_and_a_damaged_one_costs_no_other() {
     assert!(find("other").await.is_none());
     assert!(std::sync::Arc::ptr_eq(&first, &find("ship").await.unwrap()));
 }
+
+#[tokio::test]
+async fn a_credential_beside_a_placeholder_is_struck_too() {
+    let world = TestApp::new().await;
+    let scripts = Scripts::new();
+    scripts.script("tell.sh", r#"echo "$DB ${COOKIE#*=} $1""#);
+    let draft = Draft {
+        is_read_only: true,
+        env: vec![
+            named("DB", "postgres://app:hush-one@db/{db}"),
+            named("COOKIE", "session=hush-two; db={db}"),
+        ],
+        ..scripts.tool(&["db=orders"], "./tell.sh https://ci/{db}?token=hush-three")
+    };
+    add(&world, &draft).await;
+    let ana = world.member("ana", Role::Viewer).await;
+    let printed = "app:[secret]@db/orders [secret]; db=orders https://ci/orders?token=[secret]";
+    assert_says(&world.say(&ana, "/run ship").await, &[printed]);
+}

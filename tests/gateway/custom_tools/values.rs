@@ -13,9 +13,51 @@ use crate::support::TestApp;
 const CASES: usize = 150;
 /// What means something to a shell, an address, JSON, a header or a template.
 const PIECES: &[&str] = &[
-    "", " ", "\t", "\n", "\r\n", "\0", "-", "--", ".", "..", "/", "\\", "%", "%2e", "%2F", "?",
-    "#", "&", "=", "+", ";", ":", "@", ",", "'", "\"", "`", "$(id)", "$HOME", "*", "|", "{", "}",
-    "{value}", "{other}", "\\u0041", "é", "日本", "🔥", "\u{202e}", "a", "null", "1",
+    "",
+    " ",
+    "\t",
+    "\n",
+    "\r\n",
+    "\0",
+    "\r",
+    "\u{1b}[2J",
+    "-",
+    "--",
+    ".",
+    "..",
+    "/",
+    "\\",
+    "%",
+    "%2e",
+    "%2F",
+    "?",
+    "#",
+    "&",
+    "=",
+    "+",
+    ";",
+    ":",
+    "@",
+    ",",
+    "'",
+    "\"",
+    "`",
+    "$(id)",
+    "$HOME",
+    "*",
+    "|",
+    "{",
+    "}",
+    "{value}",
+    "{other}",
+    "\\u0041",
+    "é",
+    "日本",
+    "🔥",
+    "\u{202e}",
+    "a",
+    "null",
+    "1",
 ];
 
 /// Each piece alone, and then mixtures of them with any characters at all.
@@ -63,6 +105,12 @@ async fn check(draft: Draft, unfit: fn(&str) -> bool, arrived: impl Fn(&str)) {
 
 const ARGUMENTS: &[&str] = &["value", "other"];
 
+/// Tabs and line ends are text.
+fn has_control(value: &str) -> bool {
+    let rest = value.replace("\r\n", "").replace(['\t', '\n'], "");
+    rest.contains(char::is_control)
+}
+
 fn decoded(query: &str) -> Vec<(String, String)> {
     url::form_urlencoded::parse(query.as_bytes())
         .into_owned()
@@ -77,7 +125,7 @@ async fn in_a_programs_arguments_and_environment() {
         env: vec![named("VALUE", "{value}")],
         ..scripts.tool(ARGUMENTS, "./keep.sh {value} --tag={value}. {other}")
     };
-    let unfit = |value: &str| value.starts_with('-') || value.contains('\0');
+    let unfit = |value: &str| value.starts_with('-') || has_control(value);
     check(draft, unfit, |value| {
         let expected = format!("{value}\0--tag={value}.\0o\0{value}\0");
         assert_eq!(scripts.read("got"), expected);

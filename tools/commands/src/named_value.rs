@@ -1,10 +1,10 @@
 //! A header, or a variable of a program's environment.
 
-use assent_gate::{is_secret_name, secrets_in};
+use assent_gate::is_secret_name;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use crate::template::Template;
+use crate::template::{Piece, Template};
 
 /// What is shown in place of a secret.
 pub const HIDDEN: &str = "[secret]";
@@ -51,14 +51,15 @@ impl NamedValue {
     }
 
     pub fn secrets(&self) -> Vec<SecretString> {
-        let Some(text) = self.value.as_literal() else {
-            return Vec::new();
-        };
-        let mut secrets = secrets_in("", &text.into());
-        if self.is_secret {
-            secrets.push(text.into());
-            // A server that quotes `Bearer TOKEN` may well leave out the first word.
-            secrets.extend(text.split_once(' ').map(|(_, token)| token.into()));
+        let mut secrets = self.value.secrets("");
+        for piece in self.value.pieces().iter().filter(|_| self.is_secret) {
+            let Piece::Text(text) = piece else { continue };
+            secrets.push(text.trim().into());
+            // A server that quotes `Bearer TOKEN` or `session=TOKEN` may leave out the first word.
+            let tokens = text
+                .split(';')
+                .filter_map(|it| it.trim().split_once([' ', '=']));
+            secrets.extend(tokens.map(|(_, token)| SecretString::from(token)));
         }
         secrets
     }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use assent_gate::{ToolError, ToolResult, secrets_in};
+use assent_gate::{ToolError, ToolResult};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
@@ -145,14 +145,10 @@ impl Program {
         let mut secrets: Vec<_> = self.env.iter().flat_map(NamedValue::secrets).collect();
         let mut option = "";
         for word in &self.args {
-            let word = word.as_literal().unwrap_or_default();
-            let is_option = word.starts_with('-');
-            secrets.extend(secrets_in(
-                if is_option { "" } else { option },
-                &word.into(),
-            ));
+            let is_option = word.to_string().starts_with('-');
+            secrets.extend(word.secrets(if is_option { "" } else { option }));
             // Only an option names the word after it. `kubectl get secret NAME` holds no secret.
-            option = if is_option { word } else { "" };
+            option = word.as_literal().filter(|_| is_option).unwrap_or_default();
         }
         secrets
     }
@@ -160,8 +156,10 @@ impl Program {
 
 fn fill_word(word: &Template, values: &Values) -> ToolResult<String> {
     let filled = word.fill(values, |name, text| {
-        if text.contains('\0') {
-            return Err(ToolError::invalid(say::value_has_nul(name)));
+        // A preview that echoed one of these could erase its own earlier lines.
+        let is_unfit = |c: char| c.is_control() && c != '\t' && c != '\n';
+        if text.replace("\r\n", "\n").contains(is_unfit) {
+            return Err(ToolError::invalid(say::value_has_control(name)));
         }
         Ok(text)
     })?;

@@ -9,7 +9,7 @@ assent_core::messages! {
 
     fn value_is_missing(argument: &str);
     fn value_would_be_an_option(argument: &str);
-    fn value_has_nul(argument: &str);
+    fn value_has_control(argument: &str);
     fn value_is_no_segment(argument: &str);
     fn value_unfit_for_header(argument: &str);
     fn value_has_separator(argument: &str, separator: &str);

@@ -6,8 +6,9 @@
 use std::{fmt, sync::LazyLock};
 
 use assent_core::catalogue::Phrase;
-use assent_gate::{ToolError, ToolResult};
+use assent_gate::{ToolError, ToolResult, secrets_in};
 use regex::Regex;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -15,6 +16,9 @@ use crate::say;
 
 /// A call's values, by the names of their arguments.
 pub type Values = Map<String, Value>;
+
+/// Takes a value's place while secrets are looked for. It is valid in a host, a port and JSON.
+const STAND_IN: &str = "65431";
 
 static NAME_IN_BRACES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{([A-Za-z_][A-Za-z0-9_-]*)\}").expect("a valid pattern"));
@@ -29,6 +33,15 @@ pub enum Piece {
     Text(String),
     /// Stands for the value of the argument of this name.
     Placeholder(String),
+}
+
+impl Piece {
+    fn or_stand_in(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Placeholder(_) => STAND_IN,
+        }
+    }
 }
 
 impl Template {
@@ -96,6 +109,16 @@ impl Template {
             [Piece::Text(text)] => Some(text),
             _ => None,
         }
+    }
+
+    /// The credentials that are written out in it, if it is the value of something named `name`.
+    pub fn secrets(&self, name: &str) -> Vec<SecretString> {
+        let spelt: String = self.0.iter().map(Piece::or_stand_in).collect();
+        let found = secrets_in(name, &Value::from(spelt));
+        let parts = found
+            .iter()
+            .flat_map(|it| it.expose_secret().split(STAND_IN));
+        parts.map(|part| part.trim().into()).collect()
     }
 
     /// Puts in each value as `write` spells it, given its argument's name and its text.

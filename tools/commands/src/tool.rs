@@ -7,8 +7,8 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_gate::{
-    Caller, Done, Effect, Output, Owner, Permit, Prepare, Prepared, Preview, Read, RemoteWrite,
-    Spec, Tool, ToolError, ToolResult,
+    Caller, Done, DryRun, Effect, Output, Owner, Permit, Prepare, Prepared, Preview, Read,
+    RemoteWrite, Spec, Tool, ToolError, ToolResult,
 };
 use assent_store::Store;
 use async_trait::async_trait;
@@ -88,11 +88,11 @@ impl CustomTool {
         argument::complete(&self.definition.arguments, args)
     }
 
-    fn fill(&self, target: &Target, caller: &Caller, values: &Values) -> ToolResult<FilledCall> {
+    fn fill(&self, target: &Target, asked_by: &str, values: &Values) -> ToolResult<FilledCall> {
         match target {
             Target::Program(program) => {
                 let arguments = &self.definition.arguments;
-                let invocation = program.fill(arguments, values, &caller.member.name)?;
+                let invocation = program.fill(arguments, values, asked_by)?;
                 program.require_on_this_node()?;
                 Ok(FilledCall::Program(invocation))
             }
@@ -116,7 +116,11 @@ impl FilledCall {
 #[async_trait]
 impl Read for CustomTool {
     async fn read(&self, caller: &Caller, args: Value, output: &Output) -> ToolResult<Value> {
-        let call = self.fill(&self.definition.target, caller, &self.values(&args)?)?;
+        let call = self.fill(
+            &self.definition.target,
+            &caller.member.name,
+            &self.values(&args)?,
+        )?;
         Ok(json!(call.read(output).await?))
     }
 }
@@ -126,7 +130,7 @@ impl Prepare for CustomTool {
     async fn prepare(&self, caller: &Caller, args: Value) -> ToolResult<Prepared> {
         let definition = &self.definition;
         let values = self.values(&args)?;
-        let call = self.fill(&definition.target, caller, &values)?;
+        let call = self.fill(&definition.target, &caller.member.name, &values)?;
         let headline = definition.about.as_ref().unwrap_or(&definition.name);
         let mut preview = Preview::new(headline.trim_end_matches('.'));
         if let FilledCall::Http(request) = call
@@ -144,15 +148,23 @@ impl Prepare for CustomTool {
         })
     }
 
-    async fn dry_run(&self, caller: &Caller, args: &Value, output: &Output) -> ToolResult<bool> {
+    fn dry_run(&self) -> Option<&dyn DryRun> {
+        self.definition.preview.as_ref()?;
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl DryRun for CustomTool {
+    async fn print(&self, asked_by: &str, args: &Value, output: &Output) -> ToolResult<()> {
         let Some(preview) = &self.definition.preview else {
-            return Ok(false);
+            return Ok(());
         };
-        let call = self.fill(preview, caller, &self.values(args)?)?;
+        let call = self.fill(preview, asked_by, &self.values(args)?)?;
         let in_time = self.clock.timeout(PREVIEW_TIMEOUT, call.read(output)).await;
         let too_slow = || say::preview_timed_out(&spell_duration(PREVIEW_TIMEOUT));
         in_time.ok_or_else(|| ToolError::failed(too_slow()))??;
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -160,7 +172,11 @@ impl Prepare for CustomTool {
 impl RemoteWrite for CustomTool {
     async fn run(&self, permit: Permit<'_>) -> ToolResult<Done> {
         let values = permit.args()?;
-        let call = self.fill(&self.definition.target, permit.caller(), &values)?;
+        let call = self.fill(
+            &self.definition.target,
+            &permit.caller().member.name,
+            &values,
+        )?;
         // The definition may have been replaced since the step was last checked.
         permit.require_version(Some(self.version.clone()))?;
         let (ending, note) = match call {

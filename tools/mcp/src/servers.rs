@@ -55,6 +55,20 @@ record! {
     }
 }
 
+/// What is sealed. The gateway finds a stored credential by the name of its field.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct StoredAddress {
+    #[serde(flatten)]
+    address: ServerAddress,
+    #[serde(default)]
+    marked: Vec<MarkedSecret>,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct MarkedSecret {
+    secret: String,
+}
+
 impl Server {
     pub fn counts(&self) -> ToolCounts {
         let count = |wanted: fn(ToolStatus) -> bool| {
@@ -73,7 +87,8 @@ impl Server {
     }
 
     pub fn address(&self, store: &Store) -> Result<ServerAddress> {
-        store.vault().open(&seal_context(self.id), &self.address)
+        let stored: StoredAddress = store.vault().open(&seal_context(self.id), &self.address)?;
+        Ok(stored.address)
     }
 
     /// Its tools with their status, without those that the rules leave out.
@@ -202,6 +217,24 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
     audit::record(tx, org, actor, "mcp.added", detail).await?;
     tx.signal(Signal::Settings).await?;
     Ok(server)
+}
+
+/// Notes that these parts of a server's address are credentials, whatever they are named there.
+pub async fn mark_secrets(tx: &mut Tx, server: &Server, secrets: Vec<String>) -> Result<()> {
+    let marked = secrets.into_iter().map(|secret| MarkedSecret { secret });
+    let stored = StoredAddress {
+        address: server.address(tx.store())?,
+        marked: marked.collect(),
+    };
+    let sealed = tx.store().vault().seal(&seal_context(server.id), &stored)?;
+    let update = tx.sql("UPDATE mcp_servers SET address = $3 WHERE org_id = $1 AND id = $2");
+    update
+        .bind(server.org_id)
+        .bind(server.id)
+        .bind(sealed)
+        .run()
+        .await?;
+    tx.signal(Signal::Settings).await
 }
 
 async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {

@@ -34,6 +34,9 @@ use crate::{
 const MAX_ARGUMENT_BYTES: usize = 256 * 1024;
 const MAX_NAME_CHARS: usize = 100;
 const MAX_LOGGED_CHARS: usize = 1000;
+const PREVIEW_WOULD_FETCH: &str = "not run: it holds an address that no person and no result gave, \
+                                   and this tool's preview would use that before any YES. Ask the \
+                                   person to write the address themselves";
 const NOBODY_TO_ASK: &str = "not run: it holds an address that no person and no result gave, and \
                              nobody is there to confirm it";
 
@@ -114,6 +117,9 @@ impl Checks {
                     Ok(asked_read::step(&tool, args))
                 }
                 (Some(_), Reads::Asked) => Err(ToolError::forbidden(NOBODY_TO_ASK)),
+                (None, Reads::Asked) if tool.dry_run().is_some() => {
+                    Err(ToolError::forbidden(PREVIEW_WOULD_FETCH))
+                }
                 (None, _) => self.prepare_step(caller, &tool, args).await,
             },
             Err(refusal) => Err(refusal),
@@ -267,7 +273,8 @@ impl Checks {
         let quorums = rules.quorums(once(&step));
         seconders::require_enough(&self.store, &caller.member, &quorums).await?;
         // Last, so that nothing runs for a call that is refused.
-        self.add_dry_run(caller, tool, &mut step.prepared).await?;
+        self.add_dry_run(caller, tool, &mut step.prepared, None)
+            .await?;
         Ok(step)
     }
 
@@ -276,8 +283,9 @@ impl Checks {
         caller: &Caller,
         tool: &Tool,
         prepared: &mut Prepared,
+        shown: Option<&Prepared>,
     ) -> ToolResult<()> {
-        dry_run::add_to(prepared, tool, caller, &self.store, &*self.secrets).await
+        dry_run::add_to(prepared, shown, tool, caller, &self.store, &*self.secrets).await
     }
 
     /// Audits a call if another agent made it, with its arguments or its refusal.

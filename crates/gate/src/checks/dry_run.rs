@@ -18,22 +18,23 @@ const MAX_OUTPUT_KB: usize = 256;
 const MAX_FAILURE_CHARS: usize = 1200;
 
 /// Runs the tool's dry run, if it has one, and adds its output to the preview and the version.
+/// `shown` is the step as its prompt showed it, if this is the second time.
 pub async fn add_to(
     prepared: &mut Prepared,
+    shown: Option<&Prepared>,
     tool: &Tool,
     caller: &Caller,
     store: &Store,
     secrets: &dyn SecretSource,
 ) -> ToolResult<()> {
-    let Some(write) = tool.as_write() else {
+    let Some(dry_run) = tool.dry_run() else {
         return Ok(());
     };
+    let asked_by = shown
+        .and_then(ran_for)
+        .unwrap_or(caller.member.name.as_str());
     let output = Output::default();
-    let failure = match write.dry_run(caller, &prepared.args, &output).await {
-        Ok(false) => return Ok(()),
-        Ok(true) => None,
-        Err(failure) => Some(failure),
-    };
+    let failure = dry_run.print(asked_by, &prepared.args, &output).await.err();
     let printed = output.text();
     let printed = printed.trim_end();
     let outcome = match failure {
@@ -45,15 +46,21 @@ pub async fn add_to(
         }
     };
     let secrets = secrets.load().await?;
-    let shown = secrets
+    let redacted = secrets
         .redact_result(caller.org(), outcome)
         .map_err(|failure| first_and_last_words(failure.message.trim_end(), MAX_FAILURE_CHARS))
         .map_err(ToolError::failed)?;
     let label = say::dry_runs::label();
-    let shown = shown.as_str().unwrap_or_default();
-    prepared.preview = prepared.preview.clone().field(label, shown);
+    let redacted = redacted.as_str().unwrap_or_default();
+    prepared.preview = prepared.preview.clone().field(label, redacted);
+    let hash = store.vault().hash("dry run", printed);
     let version = prepared.version.get_or_insert_default();
-    version.push_str(DRY_RUN_VERSION);
-    version.push_str(&store.vault().hash("dry run", printed));
+    version.push_str(&format!("{DRY_RUN_VERSION}{hash} {asked_by}"));
     Ok(())
+}
+
+/// The member for whom a step's dry run was first run.
+fn ran_for(shown: &Prepared) -> Option<&str> {
+    let (_, of_dry_run) = shown.version.as_deref()?.split_once(DRY_RUN_VERSION)?;
+    of_dry_run.split_once(' ').map(|(_hash, name)| name)
 }

@@ -128,7 +128,7 @@ impl<'a> Authority<'a> {
                 let caller = &self.caller;
                 let mut prepared = tool.prepare(caller, args).await?;
                 self.checks
-                    .add_dry_run(caller, &tool, &mut prepared)
+                    .add_dry_run(caller, &tool, &mut prepared, Some(&step.prepared))
                     .await?;
                 Ok(prepared)
             }

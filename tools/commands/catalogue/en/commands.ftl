@@ -2,7 +2,7 @@
 
 value_is_missing = { $argument } is missing
 value_would_be_an_option = with that { $argument }, an argument of the program would start with “-”, and be taken for an option
-value_has_nul = { $argument } cannot hold a NUL character
+value_has_control = { $argument } cannot hold a control character, such as NUL or ESC
 value_is_no_segment = { $argument } is part of a path, so it cannot be empty, “.” or “..”
 value_unfit_for_header = { $argument } goes into a header, so it cannot hold a line break or a control character, or start or end with a space
 value_has_separator = no item of { $argument } can hold “{ $separator }”, which separates them

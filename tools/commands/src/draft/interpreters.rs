@@ -10,11 +10,12 @@ struct Interpreter {
     options_with_values: &'static [(&'static str, usize)],
 }
 
+const SCRIPT_ENDINGS: &[&str] = &[".sh", ".py", ".js", ".mjs", ".pl", ".rb", ".php", ".lua"];
 const FILTERS: &[&str] = &["awk", "gawk", "mawk", "jq", "yq", "sed"];
 const INTERPRETERS: &[Interpreter] = &[
     Interpreter {
         names: &["sh", "ash", "bash", "dash", "ksh", "zsh", "fish"],
-        options_with_values: &[("-o", 1), ("-O", 1), ("-eo", 1), ("-euo", 1), ("-euxo", 1)],
+        options_with_values: &[("-o", 1), ("-O", 1)],
     },
     Interpreter {
         names: &["python", "node", "perl", "ruby", "php", "lua"],
@@ -53,12 +54,15 @@ pub fn code_positions(words: &[String]) -> Vec<usize> {
         if is_program && JOINERS.contains(&name) && !has_file_option(words) {
             positions.extend(at + 1..words.len());
         }
+        let Some(interpreter) = INTERPRETERS.iter().find(|it| it.names.contains(&name)) else {
+            continue;
+        };
         // Further on, `node` may well be a noun. `docker exec web sh -c …` is told by its `-c`.
-        let has_code_option = words.get(at + 1).is_some_and(|it| is_code_option(it));
-        let interpreter = INTERPRETERS.iter().find(|it| it.names.contains(&name));
-        if let Some(interpreter) = interpreter.filter(|_| is_program || has_code_option) {
+        let after_options = after_code_options(words, at);
+        if is_program || !after_options.is_empty() {
             positions.extend(interpreter.code_after(words, at));
         }
+        positions.extend(after_options);
     }
     positions
 }
@@ -81,14 +85,33 @@ impl Interpreter {
             // An option may have its code attached, as in `--eval=…`.
             positions.push(at);
             at += 1;
-            let has_more_code = words.get(at).is_some_and(|next| next == "-e")
-                && words[program_at..at].iter().any(|it| it == "-e");
-            if !word.starts_with('-') && !has_more_code {
+            if !word.starts_with('-') {
                 break;
             }
         }
         positions
     }
+}
+
+/// The words that follow a `-c` or its like among the options of the interpreter at `program_at`.
+/// Any word after an option may be that option's value, so the options end only at a script's name
+/// or at a word that follows none.
+fn after_code_options(words: &[String], program_at: usize) -> Vec<usize> {
+    let program = program_name(&words[program_at]);
+    let mut positions = Vec::new();
+    for (at, word) in words.iter().enumerate().skip(program_at + 1) {
+        let before = words[at - 1].as_str();
+        if word == "--" {
+            break;
+        } else if word.starts_with('-') {
+            continue;
+        } else if is_code_option(program, before) {
+            positions.push(at);
+        } else if !before.starts_with('-') || SCRIPT_ENDINGS.iter().any(|it| word.ends_with(it)) {
+            break;
+        }
+    }
+    positions
 }
 
 /// The position of the program that the wrapper at `at` starts.
@@ -111,9 +134,14 @@ fn program_name(word: &str) -> &str {
         .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-fn is_code_option(word: &str) -> bool {
-    let is_short = word.starts_with('-') && !word.starts_with("--") && word.len() <= 4;
-    word == "--eval" || (is_short && word.ends_with(['c', 'e']))
+fn is_code_option(program: &str, word: &str) -> bool {
+    let is_short = word.starts_with('-') && !word.starts_with("--") && word.len() <= 6;
+    match program {
+        "jq" | "yq" => false,
+        "php" => word == "-r",
+        "node" => matches!(word, "-e" | "-p" | "-pe" | "--eval" | "--print"),
+        _ => is_short && word.ends_with(['c', 'e', 'E']),
+    }
 }
 
 /// PowerShell passes what follows `-File` to a script, word by word.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{
-    body::{Body, BodyFormat, Field, fill_json, pairs_of},
+    body::{Body, BodyFormat, Field, pairs_of},
     encoding::{fill_header, fill_pairs, fill_segment},
 };
 use crate::{
@@ -148,12 +148,7 @@ impl Request {
         secrets.extend(secrets_in_pairs(&self.query));
         match &self.body {
             Some(Body::Template(BodyFormat::Form, form)) => secrets.extend(secrets_in_pairs(form)),
-            Some(Body::Template(BodyFormat::Json, json)) => {
-                let blank = |name: &str| (name.to_owned(), "".into());
-                let values = json.placeholders().map(blank).collect();
-                let text = fill_json(json, &values).unwrap_or_default();
-                secrets.extend(secrets_in("", &text.into()));
-            }
+            Some(Body::Template(BodyFormat::Json, json)) => secrets.extend(json.secrets("")),
             _ => {}
         }
         secrets
