@@ -43,13 +43,12 @@ impl MemoryCache {
         if in_use.is_empty() {
             return Ok(Vec::new());
         }
-        let mut store = &self.store;
-        let load = || Scope::applying(&mut store, caller);
+        let load = || async { Scope::applying(&mut &self.store, caller).await };
         let scopes = self.applying.get(Scope::nearest(caller), load).await?;
         let mut lists = Vec::new();
         for scope in scopes.iter() {
             if in_use.contains(scope) {
-                let load = || memories::of(&mut store, org, scope);
+                let load = || async { memories::of(&mut &self.store, org, scope).await };
                 lists.push(self.memories.get((org, scope.clone()), load).await?);
             }
         }
