@@ -17,7 +17,7 @@ use super::{
     custom_tools::AddTool,
     firewall::SetFirewallRule,
     groups::SetGroup,
-    invitations::InviteAccount,
+    invitations::InviteAccounts,
     join_requests,
     members::{AddMember, SetRole},
     policies::{RemovePolicy, SetPolicy},
@@ -38,7 +38,7 @@ enum ParkedChange {
     SetRole(SetRole),
     SetGroup(SetGroup),
     Invite(Invite),
-    InviteAccount(Box<InviteAccount>),
+    InviteAccounts(InviteAccounts),
     AddServer(AddServer),
     AddTool(AddTool),
     RuleOnTool(RuleOnTool),
@@ -93,7 +93,7 @@ impl Prepare for ChangeSettings {
             ParkedChange::SetRole(change) => self.review(change, by).await,
             ParkedChange::SetGroup(change) => self.review(change, by).await,
             ParkedChange::Invite(change) => self.review(change, by).await,
-            ParkedChange::InviteAccount(change) => self.review(*change, by).await,
+            ParkedChange::InviteAccounts(change) => self.review(change, by).await,
             ParkedChange::AddServer(change) => self.review(change, by).await,
             ParkedChange::AddTool(change) => self.review(change, by).await,
             ParkedChange::RuleOnTool(change) => self.review(change, by).await,
@@ -116,7 +116,7 @@ impl LocalWrite for ChangeSettings {
             ParkedChange::AddTool(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::RuleOnTool(change) => self.make(change, permit, tx).await?,
             ParkedChange::SetGroup(change) => _ = self.make(change, permit, tx).await?,
-            ParkedChange::InviteAccount(change) => _ = self.make(*change, permit, tx).await?,
+            ParkedChange::InviteAccounts(change) => _ = self.make(change, permit, tx).await?,
             ParkedChange::Invite(change) => {
                 let issued = self.make(change, permit, tx).await?;
                 return self.send_code(tx, &permit.caller().member, issued).await;
@@ -201,7 +201,7 @@ mod tests {
             SetRole::NAME,
             SetGroup::NAME,
             Invite::NAME,
-            InviteAccount::NAME,
+            InviteAccounts::NAME,
             AddServer::NAME,
             RuleOnTool::NAME,
         ] {

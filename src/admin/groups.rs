@@ -16,7 +16,7 @@ use serde_json::json;
 use super::{
     context::Admin,
     error::AdminResult,
-    members::{find_by_name, seconds_more},
+    members::{find_by_name, seconds_more, with_invitations},
     second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
 use crate::removal::{Removals, RemovedGroup};
@@ -81,10 +81,11 @@ impl SettingsChange for SetGroup {
                 preview = preview.field(label, names(members).join(", "));
             }
         }
+        let loosens = change.added.iter().any(gains_rights);
         Ok(Review {
-            preview,
+            preview: with_invitations(db, preview, &change.added).await?,
             version: json!([names(&change.added), names(&change.removed)]),
-            loosens: change.added.iter().any(gains_rights),
+            loosens,
         })
     }
 

@@ -142,6 +142,8 @@ struct Checker {
     groups: HashSet<GroupName>,
     /// Whose each linked account of the bot is.
     owners: HashMap<AccountId, MemberId>,
+    /// The members who have an account on the bot.
+    connected: HashSet<MemberId>,
     names_in_list: HashSet<String>,
     line_of_name: HashMap<String, u64>,
     line_of_account: HashMap<AccountId, u64>,
@@ -158,6 +160,7 @@ impl Checker {
                 .map(|it| (name_key(&it.name), it))
                 .collect(),
             groups: groups::all(tx, org.id).await?.into_iter().collect(),
+            connected: links.iter().map(|link| link.member_id).collect(),
             owners: links
                 .into_iter()
                 .map(|it| (it.account, it.member_id))
@@ -202,7 +205,10 @@ impl Checker {
         let role = role(&row.role, existing.as_ref());
         let groups = self.groups(&row.groups);
         let timezone = filled(&row.timezone).map(parse_zone).transpose();
-        let account = self.account(row, existing.as_ref());
+        let account = self.account(row, existing.as_ref()).and_then(|account| {
+            self.require_same_person(existing.as_ref(), account.as_ref())?;
+            Ok(account)
+        });
         match (name, role, groups, timezone, account) {
             (Ok(name), Ok(role), Ok(groups), Ok(timezone), Ok(account)) => Ok(Person {
                 existing,
@@ -249,6 +255,32 @@ impl Checker {
             groups.push(group);
         }
         Ok(groups)
+    }
+
+    /// A member may have chosen their own name, so it does not show that the row is about them.
+    fn require_same_person(
+        &self,
+        member: Option<&Member>,
+        account: Option<&AccountId>,
+    ) -> Result<()> {
+        let Some(member) = member else {
+            return Ok(());
+        };
+        let name = &member.name;
+        if account.is_some_and(|id| self.owners.get(id) == Some(&member.id)) {
+            Ok(())
+        } else if !member.is_confirmed {
+            Err(Error::invalid(format!(
+                "someone has joined under the name {name}; \
+                 if they are this person, give their account, and otherwise use another name"
+            )))
+        } else if account.is_some() && self.connected.contains(&member.id) {
+            Err(Error::invalid(format!(
+                "{name} is already here, with another account"
+            )))
+        } else {
+            Ok(())
+        }
     }
 
     fn account(&mut self, row: &Row, member: Option<&Member>) -> Result<Option<AccountId>> {

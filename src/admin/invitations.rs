@@ -34,26 +34,30 @@ use super::{
 };
 
 /// Whom to invite, and as whom.
-pub struct Invitation<'a> {
+pub struct Invitation {
     pub to: NewAccount,
     /// The member's name. They are added if they are new.
-    pub name: &'a str,
+    pub name: String,
     /// A new member gets this, or else the role `member`.
     pub role: Option<Role>,
-    /// Where to say so if the account cannot be reached.
-    pub asked_in: &'a Conversation,
 }
 
-/// Sends the account a connect code in a direct chat, and returns the member that it is for.
+/// Sends each account a connect code in a direct chat, and returns the members that they are for.
+/// If one of them needs a second person, all wait as one request. `asked_in` is told of an account
+/// that cannot be reached.
 pub async fn invite_in(
     admin: &Admin<'_>,
     tx: &mut Tx,
-    invitation: Invitation<'_>,
-) -> AdminResult<Outcome<Member>> {
-    let change = InviteAccount {
-        invite: Invite::new(admin, invitation.name, invitation.role),
+    invitations: Vec<Invitation>,
+    asked_in: &Conversation,
+) -> AdminResult<Outcome<Vec<Member>>> {
+    let invitee = |invitation: Invitation| Invitee {
+        invite: Invite::new(admin, &invitation.name, invitation.role),
         to: invitation.to,
-        asked_in: invitation.asked_in.clone(),
+    };
+    let change = InviteAccounts {
+        invitees: invitations.into_iter().map(invitee).collect(),
+        asked_in: asked_in.clone(),
     };
     second_person::submit_in(admin, tx, change).await
 }
@@ -88,17 +92,51 @@ fn words_for_invitee(member: &Member, code: &Code) -> Phrase {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct InviteAccount {
-    invite: Invite,
-    to: NewAccount,
+pub(super) struct InviteAccounts {
+    invitees: Vec<Invitee>,
     asked_in: Conversation,
 }
 
 #[async_trait]
-impl SettingsChange for InviteAccount {
-    const NAME: &'static str = "invite_account";
-    type Made = Member;
+impl SettingsChange for InviteAccounts {
+    const NAME: &'static str = "invite_accounts";
+    type Made = Vec<Member>;
 
+    async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
+        let mut reviews = Vec::new();
+        for invitee in &self.invitees {
+            reviews.push(invitee.review(db, by).await?);
+        }
+        if reviews.len() == 1 {
+            return Ok(reviews.remove(0));
+        }
+        let mut preview = Preview::new(say::people::invite_several(reviews.len()));
+        for (number, review) in (1_usize..).zip(&reviews) {
+            preview = preview.field(number, &review.preview.headline);
+        }
+        Ok(Review {
+            preview,
+            loosens: reviews.iter().any(|review| review.loosens),
+            version: reviews.into_iter().map(|review| review.version).collect(),
+        })
+    }
+
+    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Vec<Member>> {
+        let mut members = Vec::new();
+        for invitee in &self.invitees {
+            members.push(invitee.apply(tx, context, &self.asked_in).await?);
+        }
+        Ok(members)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Invitee {
+    invite: Invite,
+    to: NewAccount,
+}
+
+impl Invitee {
     async fn review(&self, db: &mut impl Reader, by: &Member) -> Result<Review> {
         require_unlinked(db, &self.to.account, by.org.id).await?;
         let review = self.invite.review(db, by).await?;
@@ -116,7 +154,18 @@ impl SettingsChange for InviteAccount {
         })
     }
 
-    async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Member> {
+    async fn apply(
+        &self,
+        tx: &mut Tx,
+        context: ApplyContext<'_>,
+        asked_in: &Conversation,
+    ) -> Result<Member> {
+        // An earlier code may have gone to the wrong person.
+        if let Some(member) = find_by_name(tx, context.org, &self.invite.name).await?
+            && !has_account(tx, &member).await?
+        {
+            codes::revoke(tx, &member).await?;
+        }
         let IssuedCode { member, code, .. } = self.invite.apply(tx, context).await?;
         let account = &self.to.account;
         if !has_account(tx, &member).await? {
@@ -124,10 +173,7 @@ impl SettingsChange for InviteAccount {
         }
         let locale = bots::locale(tx, account.bot).await?;
         let words = words_for_invitee(&member, &code).text(locale);
-        let if_refused = (
-            self.asked_in.clone(),
-            not_reached(&member.name).text(locale),
-        );
+        let if_refused = (asked_in.clone(), not_reached(&member.name).text(locale));
         let direct = Conversation::direct_with(account.clone());
         context
             .outbox

@@ -6,7 +6,7 @@
 use assent_base::error::{Error, Result};
 use assent_core::{
     audit, say,
-    tenancy::{Member, MemberId, Org, OrgId, Role, clean_member_name, members},
+    tenancy::{Member, MemberId, Org, OrgId, Role, clean_member_name, invitations, members},
 };
 use assent_gate::{Preview, policy, policy::Policy, seconders};
 use assent_store::{Reader, Tx};
@@ -122,7 +122,7 @@ impl SettingsChange for SetRole {
             preview = preview.field(say::admin_changes::label_careful(), warning);
         }
         Ok(Review {
-            preview,
+            preview: with_invitations(db, preview, std::slice::from_ref(&before)).await?,
             version: json!(before.role),
             loosens: seconds_more(&policies, &before, &after) || becomes_admin,
         })
@@ -132,6 +132,26 @@ impl SettingsChange for SetRole {
         let member = get(tx, context.org.id, self.member).await?;
         audit::members::set_role_in(tx, &member, context.by, self.role).await
     }
+}
+
+/// Adds to a preview each account that is invited to be one of these members, since that account
+/// gains whatever they gain.
+pub(super) async fn with_invitations(
+    db: &mut impl Reader,
+    mut preview: Preview,
+    members: &[Member],
+) -> Result<Preview> {
+    let Some(first) = members.first() else {
+        return Ok(preview);
+    };
+    let invited = invitations::list(db, first.org.id).await?;
+    for member in members {
+        if let Some(account) = invited.get(&member.id) {
+            let words = say::people::invitation_of(account, &member.name);
+            preview = preview.field(say::people::label_invited(), words);
+        }
+    }
+    Ok(preview)
 }
 
 /// Whether a change to a member lets them second under a policy under which they could not.

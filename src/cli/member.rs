@@ -1,7 +1,7 @@
 //! `assent member`
 
 use anyhow::Result;
-use assent_core::tenancy::{Member, Role, members};
+use assent_core::tenancy::{Member, Role, invitations, members};
 use assent_store::Store;
 use serde_json::{Value, json};
 
@@ -62,9 +62,15 @@ impl Command {
             Self::List(org) => {
                 let org = org.resolve(store).await?;
                 let members = members::all(&mut store, org.id).await?;
-                let rows = members.iter().map(describe).collect();
+                let invited = invitations::list(&mut store, org.id).await?;
+                let row = |member: &Member| {
+                    let mut row = describe(member);
+                    row["invited"] = json!(invited.get(&member.id));
+                    row
+                };
+                let rows = members.iter().map(row).collect();
                 let empty = "No members yet. `assent member add NAME` adds one.";
-                let columns = ["name", "role", "groups", "timezone", "confirmed"];
+                let columns = ["name", "role", "groups", "timezone", "confirmed", "invited"];
                 Ok(Report::table(rows, &columns, empty))
             }
             Self::Add { name, role, org } => {

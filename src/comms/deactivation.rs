@@ -3,21 +3,18 @@
 use assent_base::error::Result;
 use assent_core::{
     audit::{self, Actor},
-    delivery::{Outbox, bots::Bot},
+    delivery::bots::Bot,
     say,
     tenancy::{Account, identity, links, orgs},
 };
-use assent_store::Store;
 use serde_json::json;
+
+use super::services::Services;
 
 /// Unlinks the account in every org, and tells their admins. A member who has no other account also
 /// loses their codes, sessions and tokens.
-pub async fn unlink(
-    mut store: &Store,
-    outbox: &Outbox,
-    bot: &Bot,
-    account: &Account,
-) -> Result<()> {
+pub async fn unlink(services: &Services, bot: &Bot, account: &Account) -> Result<()> {
+    let mut store = &services.store;
     for member in identity::identify(&mut store, account, None).await?.members {
         let org = member.org.id;
         let mut tx = store.begin().await?;
@@ -36,7 +33,11 @@ pub async fn unlink(
             links::unlink(&mut tx, account, org).await?;
             say::people::one_account_deactivated(&member.name, &bot.platform)
         };
-        outbox.tell_admins(&mut tx, org, &news).await?;
+        services
+            .removals
+            .cancel_short_of_approvers(&mut tx, Actor::Gateway, org)
+            .await?;
+        services.outbox.tell_admins(&mut tx, org, &news).await?;
         tx.commit_durably().await?;
     }
     Ok(())

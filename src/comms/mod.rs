@@ -101,8 +101,7 @@ impl Intake for Comms {
     }
 
     async fn account_deactivated(&self, on: &RunningBot, account: &Account) -> Result<()> {
-        let services = &self.services;
-        deactivation::unlink(&services.store, &services.outbox, &on.bot, account).await
+        deactivation::unlink(&self.services, &on.bot, account).await
     }
 
     async fn move_room(&self, tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {

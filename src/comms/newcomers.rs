@@ -163,7 +163,7 @@ async fn org_to_ask(turn: &ChatTurn<'_>) -> Result<Option<OrgId>> {
 }
 
 /// The org that has an open invitation for the sender, if one has.
-async fn inviting_org(turn: &ChatTurn<'_>) -> Result<Option<OrgId>> {
+pub async fn inviting_org(turn: &ChatTurn<'_>) -> Result<Option<OrgId>> {
     let account = &turn.conversation.account;
     let invited_as = invitations::open_for(&mut &turn.services.store, account).await?;
     let mut orgs = invited_as.iter().map(|member| member.org.id);

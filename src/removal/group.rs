@@ -4,9 +4,10 @@ use assent_base::error::{Error, Result};
 use assent_core::{
     audit::{self, Actor},
     say,
-    tenancy::{GroupName, Org, groups, orgs},
+    tenancy::{GroupName, Org, OrgId, groups, orgs},
 };
 use assent_gate::{policy, policy::Policy};
+use assent_store::Tx;
 use serde_json::json;
 
 use super::{removals::Removals, work::describe_action};
@@ -38,17 +39,28 @@ impl Removals {
         .await?;
         let mut policies = policy::list(&mut tx, org.id).await?;
         policies.retain(|policy| policy.rule.groups().contains(&group));
+        let ended = self.cancel_short_of_approvers(&mut tx, by, org.id).await?;
+        tx.commit_durably().await?;
+        Ok(RemovedGroup { policies, ended })
+    }
+
+    /// Cancels each request that too few people could now approve, and returns a line for each.
+    pub async fn cancel_short_of_approvers(
+        &self,
+        tx: &mut Tx,
+        by: Actor<'_>,
+        org: OrgId,
+    ) -> Result<Vec<String>> {
         let mut ended = Vec::new();
-        for action in self.gate.unfinished(&mut tx, org.id).await? {
+        for action in self.gate.unfinished(tx, org).await? {
             if self
                 .gate
-                .cancel_if_short_of_approvers(&mut tx, &action, by)
+                .cancel_if_short_of_approvers(tx, &action, by)
                 .await?
             {
                 ended.push(describe_action(&action));
             }
         }
-        tx.commit_durably().await?;
-        Ok(RemovedGroup { policies, ended })
+        Ok(ended)
     }
 }

@@ -39,7 +39,8 @@ pub struct Proposal<'a> {
     pub via: &'a str,
     /// One of these must approve too, after its requester and besides what policy needs.
     pub seconders: Option<Who>,
-    /// Who is told which words, if it ends in anything but success.
+    /// An outsider who is told these words, if it ends in anything but success and they are still
+    /// no member.
     pub tell: Option<(Conversation, String)>,
 }
 

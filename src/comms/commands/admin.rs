@@ -5,7 +5,7 @@ use assent_core::{
     catalogue::Phrase,
     delivery::bots,
     say,
-    tenancy::{links, members},
+    tenancy::{invitations, links, members},
 };
 use assent_gate::pack::CommandResponse;
 
@@ -28,6 +28,7 @@ pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let mut store = context.store;
     let org = &context.member().org;
     let links = links::list(&mut store, org.id, None).await?;
+    let invited = invitations::list(&mut store, org.id).await?;
     let bots = bots::all(&mut store).await?;
     let mut lines = vec![context.text(say::commands::members_heading(&org.name))];
     for member in members::all(&mut store, org.id).await? {
@@ -43,7 +44,10 @@ pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
             accounts.push(context.text(say::commands::account_on_platform(&name, platform)));
         }
         if accounts.is_empty() {
-            accounts.push(context.text(say::commands::not_connected()));
+            accounts.push(context.text(match invited.get(&member.id) {
+                Some(account) => say::people::open_invitation(account),
+                None => say::commands::not_connected(),
+            }));
         }
         let mut rights = vec![member.role.to_string()];
         rights.extend(member.groups.iter().map(|group| format!("@{group}")));

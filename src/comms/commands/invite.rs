@@ -5,7 +5,7 @@ use assent_base::{error::Result, text::one_line};
 use assent_core::{
     catalogue::Phrase,
     say,
-    tenancy::{Role, identity, invitations, orgs},
+    tenancy::{Member, Role, identity, invitations, orgs},
 };
 use assent_gate::pack::CommandResponse;
 use assent_store::Tx;
@@ -122,11 +122,45 @@ async fn by_mention(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     orgs::lock(&mut tx, org).await?;
     let mut taken = TakenNames::read(&mut tx, org).await?;
     let mut lines = Vec::new();
+    let mut wanted = Vec::new();
+    let mut unreachable = Vec::new();
     for (mention, info) in people.into_iter().zip(infos) {
-        let line = invite_one(context, &mut tx, &mut taken, mention, info, terms).await?;
-        lines.push(context.text(line));
+        match plan(context, &mut tx, &taken, mention, info.name, terms).await? {
+            Plan::Invite(invitation) => {
+                taken.insert(&invitation.name);
+                wanted.push(invitation);
+                unreachable.push(info.is_unreachable);
+            }
+            Plan::Skip(why) => lines.push(why),
+        }
     }
+    if !wanted.is_empty() {
+        lines.extend(send(context, &mut tx, wanted, unreachable).await?);
+    }
+    let lines: Vec<_> = lines.into_iter().map(|line| context.text(line)).collect();
     Ok(CommandResponse::Commit(tx, lines.join("\n")))
+}
+
+/// Returns the lines of the answer. `unreachable` has a flag for each invitation.
+async fn send(
+    context: &BuiltInContext<'_>,
+    tx: &mut Tx,
+    wanted: Vec<Invitation>,
+    unreachable: Vec<bool>,
+) -> Result<Vec<Phrase>> {
+    let names: Vec<_> = wanted.iter().map(|it| it.name.clone()).collect();
+    let here = context.turn.conversation;
+    let line = |(member, is_unreachable): (Member, bool)| match is_unreachable {
+        true => not_reached(&member.name),
+        false => say::people::invited(&member.name, &member.role),
+    };
+    let outcome = admin::invitations::invite_in(&sender(context), tx, wanted, here).await?;
+    Ok(match outcome {
+        Outcome::Made(members) => members.into_iter().zip(unreachable).map(line).collect(),
+        Outcome::Waiting(action) => {
+            vec![say::people::invitation_waits(&names.join(", "), &action.id)]
+        }
+    })
 }
 
 async fn look_up(context: &BuiltInContext<'_>, mention: &Mention) -> AccountInfo {
@@ -136,46 +170,49 @@ async fn look_up(context: &BuiltInContext<'_>, mention: &Mention) -> AccountInfo
     }
 }
 
-/// Returns this person's line of the answer.
-async fn invite_one(
+/// What to do about one mention.
+enum Plan {
+    Invite(Invitation),
+    /// These words say why not.
+    Skip(Phrase),
+}
+
+async fn plan(
     context: &BuiltInContext<'_>,
     tx: &mut Tx,
-    taken: &mut TakenNames,
+    taken: &TakenNames,
     mention: &Mention,
-    info: AccountInfo,
+    looked_up_name: Option<String>,
     terms: Terms<'_>,
-) -> Result<Phrase> {
+) -> Result<Plan> {
     let Some(id) = &mention.id else {
-        return Ok(say::people::account_not_told(&one_line(&mention.text)));
+        return Ok(Plan::Skip(say::people::account_not_told(&one_line(
+            &mention.text,
+        ))));
     };
     let org = context.member().org.id;
-    let to = newcomers::new_account(context.turn, id, mention.name.clone().or(info.name));
+    let to = newcomers::new_account(context.turn, id, mention.name.clone().or(looked_up_name));
     let own_name = own_name(&to);
     if let Some(member) = identity::identify(tx, &to.account, None).await?.in_org(org) {
-        return Ok(say::people::already_a_member(&own_name, &member.name));
+        return Ok(Plan::Skip(say::people::already_a_member(
+            &own_name,
+            &member.name,
+        )));
     }
     let invited_as = invitations::open_for(tx, &to.account).await?;
-    let earlier = invited_as.iter().find(|member| member.org.id == org);
+    let earlier = invited_as.into_iter().find(|member| member.org.id == org);
     let name = match (terms.name, earlier) {
-        (Some(name), _) => name,
-        (None, Some(member)) => &member.name,
+        (Some(name), _) => name.to_owned(),
+        (None, Some(member)) => member.name,
         // Only the admin can say whether this is that member, or somebody else.
         (None, None) if taken.contains(&own_name) => {
-            return Ok(say::people::name_is_in_use(id, &own_name));
+            return Ok(Plan::Skip(say::people::name_is_in_use(id, &own_name)));
         }
-        (None, None) => &own_name,
+        (None, None) => own_name,
     };
-    taken.insert(name);
-    let invitation = Invitation {
+    Ok(Plan::Invite(Invitation {
         to,
         name,
         role: terms.role,
-        asked_in: context.turn.conversation,
-    };
-    let outcome = admin::invitations::invite_in(&sender(context), tx, invitation).await?;
-    Ok(match outcome {
-        Outcome::Made(member) if info.is_unreachable => not_reached(&member.name),
-        Outcome::Made(member) => say::people::invited(&member.name, &member.role),
-        Outcome::Waiting(action) => say::people::invitation_waits(name, &action.id),
-    })
+    }))
 }

@@ -12,10 +12,24 @@ use super::{
     context::BuiltInContext,
     mentions::{name_and_role, words_besides},
 };
-use crate::admin::{self, Outcome};
+use crate::{
+    admin::{self, Outcome},
+    comms::newcomers,
+};
 
-/// A stranger's `/join` is answered before any command is looked for.
+/// A member may have been invited to a further org. A stranger's `/join` is answered before any
+/// command is looked for.
 pub async fn join(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
+    let here = context.turn.conversation;
+    if let Some(org) = newcomers::inviting_org(context.turn).await? {
+        if !here.direct {
+            return Ok(context.say(say::people::invited_write_directly()));
+        }
+        let mut tx = context.store.begin().await?;
+        if let Some(words) = admin::invitations::renew_code(&mut tx, &here.account, org).await? {
+            return Ok(context.commit(tx, words));
+        }
+    }
     let member = context.member();
     Ok(context.say(say::people::already_joined(&member.org.name, &member.name)))
 }

@@ -9,7 +9,7 @@ use assent_adapter::Message;
 use assent_base::error::Result;
 use assent_core::{
     delivery::{Conversation, RunningBot},
-    tenancy::identity,
+    tenancy::{identity, join_rules},
 };
 use assent_gate::{Caller, Mode, Tool, ToolSource, pack::command_key, rule_check::closest};
 
@@ -64,9 +64,9 @@ pub async fn names_team_command(
     conversation: &Conversation,
     message: &Message,
 ) -> Result<bool> {
-    if name_and_arguments(commands, message, false).is_none() {
+    let Some((typed, _)) = name_and_arguments(commands, message, false) else {
         return Ok(false);
-    }
+    };
     let account = &conversation.account;
     let mut identity =
         identity::identify(&mut &services.store, account, conversation.group()).await?;
@@ -74,7 +74,12 @@ pub async fn names_team_command(
         .members
         .retain(|member| bot.bot.serves(member.org.id));
     let Some(member) = identity.speaker() else {
-        return Ok(false);
+        // It may be the first message of someone whose workspace may join.
+        let Some(rule) = join_rules::of_bot(&mut &services.store, account.bot).await? else {
+            return Ok(false);
+        };
+        let tools = services.inventory.tools(rule.org_id).await?;
+        return Ok(find(tools.iter().filter(|tool| tool.is_command), &typed).is_some());
     };
     let caller = Caller {
         member: member.clone(),

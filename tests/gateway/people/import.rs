@@ -12,7 +12,7 @@ use assent_testkit::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::operator;
+use super::{colleague, let_workspace_join, operator};
 use crate::{
     policy::code_in,
     support::{TestApp, cli},
@@ -147,4 +147,31 @@ async fn each_person_has_a_way_in_until_they_have_connected(world: TestApp) {
     world.say(&ana, "/unlink bo").await;
     assert_eq!(bos_code().await, None);
     assert_eq!(world.named("cy").await.groups, ["sre".parse().unwrap()]);
+}
+
+#[tokio::test]
+async fn someone_who_joined_under_a_listed_name_gets_nothing_of_that_row() {
+    let world = TestApp::new().await;
+    let_workspace_join(&world, Role::Member).await;
+    world.say(&colleague(&world, "u1", "kim"), "/whoami").await;
+    let bot = bots::named(&mut &world.store, "bot").await.unwrap();
+    let fault = async |account: &str| {
+        let rows = [Row {
+            name: "kim".to_owned(),
+            groups: "sre".to_owned(),
+            account: account.to_owned(),
+            ..Row::default()
+        }];
+        let imported = import::run(&operator(&world), &rows, Some(&bot)).await;
+        imported.err().map(|error| error.to_string())
+    };
+    for account in ["", "u2"] {
+        assert_says(
+            &fault(account).await.unwrap(),
+            &["someone has joined under the name kim"],
+        );
+    }
+    assert!(world.named("kim").await.groups.is_empty());
+    assert_eq!(fault("u1").await, None);
+    assert_says(&fault("u2").await.unwrap(), &["with another account"]);
 }

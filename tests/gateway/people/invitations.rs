@@ -9,7 +9,7 @@ use assent_testkit::{
     world::{Person, QUESTION, assert_says},
 };
 
-use super::{member_names, say_mentioning};
+use super::{member_names, require_second, say_mentioning};
 use crate::{policy::code_in, support::TestApp};
 
 on_both_databases!(
@@ -154,4 +154,66 @@ async fn inviting_a_seconder_waits_and_the_code_then_goes_to_them_alone() {
         posted.map(|it| it.place.clone()).collect()
     };
     assert_eq!(with_a_code, [cat.place]);
+}
+
+#[tokio::test]
+async fn sixty_people_who_could_second_wait_as_one_request() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Member).await;
+    require_second(&world, "member").await;
+    let names: Vec<_> = (10..70).map(|number| format!("u{number}")).collect();
+    let people: Vec<_> = names.iter().map(|name| (&**name, &**name)).collect();
+    let command = format!("/invite @{}", names.join(" @"));
+    assert_says(
+        &say_mentioning(&world, &ana, &command, &people).await,
+        &["needs a second person"],
+    );
+    assert_says(
+        &world.say(&bob, "yes").await,
+        &["Done:", "Invite 60 people"],
+    );
+    for name in &names {
+        assert!(code_in(&world.last(&Person::stranger(name)).text).is_some());
+    }
+}
+
+#[tokio::test]
+async fn an_open_invitation_is_shown_and_a_corrected_one_voids_the_first_code() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Admin).await;
+    world.require_approvals(2).await;
+    for account in ["wrong", "right"] {
+        say_mentioning(&world, &ana, "/invite @x as cy", &[(account, "x")]).await;
+    }
+    let wrong = Person::stranger("wrong");
+    let code = code_in(&world.last(&wrong).text).unwrap();
+    assert_says(&world.say(&wrong, &code).await, &["wrong, used or expired"]);
+
+    assert_says(
+        &world.say(&ana, "/members").await,
+        &["cy", "account right is invited"],
+    );
+    world.say(&ana, "/role cy admin").await;
+    assert_says(&world.last(&bob).text, &["account right may connect as cy"]);
+}
+
+#[tokio::test]
+async fn a_member_of_another_org_asks_for_their_code_with_join() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    let globex = world.add_org("globex").await;
+    let gus = Person::stranger("gus");
+    world
+        .say(&gus, &world.invite(&globex, "gus", Role::Member).await)
+        .await;
+    say_mentioning(&world, &ana, "/invite @gus", &[("gus", "gus")]).await;
+    world.pass(codes::LIFETIME).await;
+    assert_eq!(
+        code_in(&world.say(&gus.in_room("team"), "/join").await),
+        None
+    );
+    let code = code_in(&world.say(&gus, "/join").await).unwrap();
+    assert_says(&world.say(&gus, &code).await, &["Connected to acme as gus"]);
 }

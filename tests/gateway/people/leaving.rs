@@ -107,3 +107,21 @@ async fn removing_a_member_ends_their_requests_and_tells_a_room_only_how_many() 
     assert_says(&world.say(&ana, "/remove ana").await, &["only admin"]);
     assert_eq!(member_names(&world).await, ["ana"]);
 }
+
+#[tokio::test]
+async fn a_request_ends_aloud_when_its_only_seconder_is_deactivated() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Member).await;
+    world.require_approvals(2).await;
+    world.park(&bob, &["api"]).await;
+    world.say(&bob, "yes").await;
+    world
+        .chat
+        .host()
+        .account_deactivated(ana.account)
+        .await
+        .unwrap();
+    world.settle().await;
+    assert_says(&world.last(&bob).text, &["Cancelled:", "api"]);
+}

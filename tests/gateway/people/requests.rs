@@ -138,3 +138,14 @@ async fn a_crowd_of_strangers_is_metered_and_two_of_one_name_both_get_in() {
     }
     assert_eq!(member_names(&world).await, ["ana", "sam", "sam-2"]);
 }
+
+#[tokio::test]
+async fn someone_who_got_in_another_way_is_not_told_that_they_were_refused() {
+    let world = TestApp::new().await;
+    world.member("ana", Role::Admin).await;
+    let in_room = Person::stranger("sam").in_room("team");
+    world.say(&in_room, "/join").await;
+    world.member("sam", Role::Member).await;
+    world.pass(Duration::from_hours(24)).await;
+    assert_says(&world.last(&in_room).text, &["asked the admins"]);
+}

@@ -15,12 +15,16 @@ label_removed = Removed
 
 invite_account = Send { $account } a connect code for { $name } ({ $role })
 add_member_and_invite = { $addition }, and send their connect code to { $account }
-you_are_invited = You are invited to { $org } as { $name } ({ $role }). To accept, send me this within { $lifetime }. After that, write to me for a new code.
+you_are_invited = You are invited to { $org } as { $name } ({ $role }). To accept, send me this within { $lifetime }. After that, send { $prefix }join for a new code.
 
     { $prefix }connect { $code }
-invited_write_directly = You are invited. Write to me in a direct chat, and I will give you your connect code there.
+invited_write_directly = You are invited. Send me { $prefix }join in a direct chat, and I will give you your connect code there.
 invited = Invited { $name } as { $role }. Their code goes to them in a direct chat.
-not_reached = I could not reach { $name } in a direct chat. They get their code if they write to me there within { $lifetime }.
+not_reached = I could not reach { $name } in a direct chat. They get their code if they send me { $prefix }join there within { $lifetime }.
+invite_several = Invite { $count } people
+label_invited = Invited
+open_invitation = not connected, but account { $account } is invited
+invitation_of = account { $account } may connect as { $name }
 invitation_waits = Inviting { $name } needs a second person, and I have asked (request { $request }).
 already_a_member = I did not invite { $mention }, who is already a member as { $name }.
 account_not_told = I could not reach { $mention }: this platform does not tell me whose account that is. They can send me { $prefix }join.

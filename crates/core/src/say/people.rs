@@ -20,6 +20,10 @@ crate::messages! {
     fn invited_write_directly();
     fn invited(name: &str, role: &dyn Display);
     fn not_reached(name: &str, lifetime: &str);
+    fn invite_several(count: usize);
+    fn label_invited();
+    fn open_invitation(account: &dyn Display);
+    fn invitation_of(account: &dyn Display, name: &str);
     fn invitation_waits(name: &str, request: &dyn Display);
     fn already_a_member(mention: &str, name: &str);
     fn account_not_told(mention: &str);

@@ -90,6 +90,13 @@ pub async fn issue(tx: &mut Tx, member: &Member, kind: CodeKind) -> Result<(Code
     Ok((code, expires_at))
 }
 
+/// Makes every code for this member void.
+pub async fn revoke(tx: &mut Tx, member: &Member) -> Result<()> {
+    let delete = tx.sql("DELETE FROM connect_codes WHERE org_id = $1 AND member_id = $2");
+    delete.bind(member.org.id).bind(member.id).run().await?;
+    Ok(())
+}
+
 /// The outcome of trying a code.
 pub enum Redemption {
     Linked(Member),

@@ -3,13 +3,14 @@
 //!
 //! It ends when its member gets an account, is unlinked or is removed.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
+use assent_adapter::AccountId;
 use assent_base::error::Result;
 use assent_store::{Reader, Tx};
 use sqlx::AssertSqlSafe;
 
-use super::{Account, Member, known_accounts, members};
+use super::{Account, Member, MemberId, OrgId, known_accounts, members};
 
 /// How long an invitation lasts.
 pub const LIFETIME: Duration = Duration::from_hours(14 * 24);
@@ -51,6 +52,15 @@ pub async fn open_for(db: &mut impl Reader, account: &Account) -> Result<Vec<Mem
         .bind(now)
         .all()
         .await
+}
+
+/// The account that is invited to be each member who has an open invitation.
+pub async fn list(db: &mut impl Reader, org: OrgId) -> Result<HashMap<MemberId, AccountId>> {
+    let now = db.store().clock().now();
+    let select =
+        db.sql("SELECT member_id, account FROM invitations WHERE org_id = $1 AND expires_at > $2");
+    let rows: Vec<(MemberId, AccountId)> = select.bind(org).bind(now).all().await?;
+    Ok(rows.into_iter().collect())
 }
 
 /// Ends the member's invitation, and that of `account` to the same org.

@@ -5,7 +5,7 @@ use assent_base::error::Result;
 use assent_core::{
     audit::{self, Actor},
     delivery::{Conversation, Outbox, Outgoing, sent_prompts::PromptId},
-    tenancy::members,
+    tenancy::{identity, members},
 };
 use assent_store::Tx;
 use serde_json::json;
@@ -97,7 +97,12 @@ impl Cards {
             self.rewrite(tx, action, card, otherwise).await?;
         }
         let waits_outside = action.proposed.as_ref().and_then(|it| it.tell.as_ref());
-        if let Some((to, words)) = waits_outside.filter(|_| action.state() != State::Succeeded) {
+        if let Some((to, words)) = waits_outside.filter(|_| action.state() != State::Succeeded)
+            && identity::identify(tx, &to.account, None)
+                .await?
+                .in_org(action.org)
+                .is_none()
+        {
             let news = Outgoing::Receipt(words.clone());
             self.outbox.send(tx, to, news).await?;
         }
