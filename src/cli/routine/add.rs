@@ -176,18 +176,18 @@ async fn report(store: &Store, config: &Config, added: &Added) -> Result<Report>
         field("room")
     );
     if !field("next").is_empty() {
-        text += &format!(" It next runs on {}.", field("next"));
+        text.push_str(&format!(" It next runs on {}.", field("next")));
     }
     if !field("url").is_empty() {
-        text += &format!("\n\nURL:     {}\n", field("url"));
-        text += &match &added.secret {
+        text.push_str(&format!("\n\nURL:     {}\n", field("url")));
+        text.push_str(&match &added.secret {
             Some(secret) => format!(
                 "Secret:  {}\n\nThe secret is shown only now. Send it as a bearer token, or sign \
                  the body with it in X-Hub-Signature-256.",
                 secret.expose_secret()
             ),
             None => "It keeps its secret; --new-secret makes another.".to_owned(),
-        };
+        });
         if config.public_url.is_none() {
             text +=
                 "\nFor a sender on another machine, set ASSENT_PUBLIC_URL and use that in the URL.";
