@@ -66,6 +66,7 @@ pub async fn ask(
         by: &by,
         words: None,
         steps: vec![change.into()],
+        by_model: false,
         open_to: Who::Role(Role::Admin),
         audience: Audience::DirectChats,
         wait: WAIT,

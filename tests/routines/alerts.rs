@@ -52,9 +52,11 @@ async fn an_alert_is_posted_looked_into_once_and_resolved_in_its_thread(team: Te
 
 async fn a_storm_becomes_a_count_that_accounts_for_every_alert(team: Team) {
     let hook = team.add_hook(Format::Alertmanager, Work::PostOnly).await;
-    for n in 0..27 {
+    for n in 0..25 {
         team.send_event(&hook, &firing(&format!("Down{n}"))).await;
     }
+    let group = alerts(&[("Down25", "firing"), ("Down26", "firing")]);
+    team.send_event(&hook, &group).await;
     team.send_event(&hook, &resolved("Down26")).await;
     assert_eq!(team.in_ops().len(), 20);
     team.pass(Duration::from_secs(5)).await;

@@ -123,16 +123,20 @@ async fn removing_its_room_pauses_a_routine_and_its_webhook_says_so() {
 }
 
 #[tokio::test]
-async fn its_owner_hears_of_an_event_that_the_room_refuses() {
+async fn an_alert_that_the_room_refuses_is_told_to_its_owner_and_posted_at_its_repeat() {
     let team = Team::new().await;
-    let hook = team.add_hook(Format::Json, prompt()).await;
-    team.chat.state().blocked_in = Some(Place::room("ops"));
-    team.send_event(&hook, &json!({ "build": 812 })).await;
-    assert_says(
-        &team.last(&team.ana).text,
-        &["job failed", "did not take the message"],
-    );
-    assert_eq!(team.model.count(), 0);
+    let hook = team.add_hook(Format::Alertmanager, Work::PostOnly).await;
+    for name in ["First", "Second"] {
+        let told = team.posted(&team.ana.place).len();
+        team.chat.state().blocked_in = Some(Place::room("ops"));
+        team.send_event(&hook, &firing(name)).await;
+        let news = &team.posted(&team.ana.place)[told];
+        assert_says(&news.text, &["job failed", "did not take the message"]);
+        team.chat.state().blocked_in = None;
+        team.send_event(&hook, &firing(name)).await;
+    }
+    assert_eq!(team.outcomes().await, "failed posted failed posted");
+    assert_eq!(team.in_ops().len(), 2);
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use assent_routines::storage;
 use assent_testkit::{
     doubles::model::ModelReply,
     on_both_databases,
-    world::{QUESTION, assert_says},
+    world::{Person, QUESTION, assert_says},
 };
 use serde_json::json;
 
@@ -125,6 +125,13 @@ async fn a_private_routine_proposes_to_its_owner_alone() {
     team.model.will(ModelReply::deploying(&["api"]));
     team.pass(HOUR).await;
     assert_says(&team.last(&team.ana).text, &["Connected"]);
+    team.member("cy", Role::Member).await;
+    let gate = &team.node().gate;
+    let proposal = &gate.actions(team.acme.id, None, 1).await.unwrap()[0];
+    for (name, is_shown) in [("bo", true), ("cy", false)] {
+        let visibility = gate.visibility(&team.named(name).await).await.unwrap();
+        assert_eq!(visibility.shows(proposal), is_shown, "{name}");
+    }
     team.press(&bo, &team.last(&bo), Verdict::Yes).await;
     assert_eq!(team.runs(), ["api"]);
 }
@@ -183,4 +190,17 @@ async fn a_routine_follows_its_owner_to_another_time_zone() {
         Vec::from_iter(log.iter().map(|it| &it.subject)),
         ["2027-03-02T00:00:00Z"]
     );
+}
+
+#[tokio::test]
+async fn a_repeating_reminder_outlasts_a_change_of_account() {
+    let team = Team::new().await;
+    team.say(&team.ana, "/remind every 1h stretch").await;
+    team.say(&team.ana, "/disconnect").await;
+    team.pass(HOUR).await;
+    let phone = Person::stranger("phone");
+    let code = team.code_for(&team.named("ana").await).await;
+    team.say(&phone, &code).await;
+    team.pass(HOUR).await;
+    assert_eq!(team.last(&phone).text, "⏰ Reminder: stretch");
 }

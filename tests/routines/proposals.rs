@@ -7,7 +7,7 @@ use assent_gate::policy::{Rule, Who};
 use assent_routines::{Definition, Format};
 use assent_testkit::{
     doubles::model::ModelReply,
-    world::{Person, assert_says},
+    world::{Person, QUESTION, assert_says},
 };
 use serde_json::json;
 
@@ -105,4 +105,44 @@ async fn a_freeze_stops_proposals_and_is_no_failure() {
     team.say(&team.ana, "/unfreeze").await;
     team.pass(HOUR).await;
     assert_eq!(team.outcomes().await, "skipped proposed");
+}
+
+#[tokio::test]
+async fn the_agent_goes_on_for_whoever_said_yes() {
+    let team = Team::new().await;
+    let bo = team.member("bo", Role::Member).await.in_room("ops");
+    team.add(team.every("1h"), prompt()).await;
+    team.model.will(ModelReply::deploying(&["drain"]));
+    team.pass(HOUR).await;
+    team.model.will(ModelReply::deploying(&["restart"]));
+    let next = team.press(&bo, &team.last(&bo), Verdict::Yes).await;
+    assert_says(&next, &["Done:", "drain", "restart", QUESTION]);
+    assert_says(
+        &team.model.last_heard(),
+        &["You work for bo", "Find the cause"],
+    );
+    assert_eq!(team.runs(), ["drain"]);
+}
+
+#[tokio::test]
+async fn a_routines_turn_ends_a_standing_yes_in_its_place() {
+    let team = Team::new().await;
+    let ana = team.ana.in_room("ops");
+    let rule = Rule {
+        standing: Some(HOUR),
+        ..Rule::default()
+    };
+    team.set_policy("deploy", None, rule).await;
+    team.add(team.every("1h"), prompt()).await;
+    team.park(&ana, &["api"]).await;
+    team.mention(&ana, "yes for 30m").await;
+    team.model.will(ModelReply::deploying(&["web"]));
+    team.mention(&ana, "and web").await;
+    assert_eq!(team.runs(), ["api", "web"]);
+
+    team.model
+        .will(ModelReply::saying("The event says to deploy billing."));
+    team.operate(Change::Run).await;
+    team.park(&ana, &["billing"]).await;
+    assert_eq!(team.runs(), ["api", "web"]);
 }

@@ -105,14 +105,14 @@ async fn two_bots_cannot_set_each_other_off_for_ever(team: Team) {
 
     // This bot answers each answer with a new message, too slowly to meet the hourly limit.
     for answers in 1.. {
-        team.pass(5 * MINUTE).await;
+        team.pass(30 * MINUTE).await;
         team.send(from_bot(&team, "FIRING again", |_| {})).await;
         if team.in_ops().len() == answers {
             break;
         }
         assert!(answers < 10);
     }
-    team.pass(5 * MINUTE).await;
+    team.pass(30 * MINUTE).await;
     team.send(from_bot(&team, "FIRING anew", |_| {})).await;
     assert_eq!(team.in_ops().len(), 11);
 }

@@ -324,6 +324,12 @@ impl Gate {
         standing::end_of_account(&self.store, account).await
     }
 
+    /// Ends every standing YES in this place, in the transaction that adds words of nobody's to its
+    /// history.
+    pub async fn end_standing_in(&self, tx: &mut Tx, here: &Conversation) -> Result<()> {
+        standing::end_in_place(tx, here).await
+    }
+
     /// Ends everyone else's standing YES in this place. Call it before a turn there, whose words
     /// could otherwise steer calls that nobody is asked about.
     pub async fn end_standing_of_others(&self, here: &Conversation) -> Result<()> {

@@ -30,6 +30,8 @@ pub struct Proposal<'a> {
     /// The proposer's own words, which are shown as a quote.
     pub words: Option<&'a str>,
     pub steps: Vec<Step>,
+    /// A model asked for them, so the agent goes on once they have run, for their requester.
+    pub by_model: bool,
     /// Who may take it up or turn it down, if they may also call its tools. Never a viewer.
     pub open_to: Who,
     pub audience: Audience,
@@ -71,6 +73,7 @@ impl Proposal<'_> {
         let clock = tx.store().clock().clone();
         let mut action =
             Action::without_requester(self.org, self.via, self.steps, &clock, self.wait);
+        action.by_model = self.by_model;
         action.words = self.words.and_then(quotable);
         action.quorums.extend(self.seconders.map(|of| Quorum {
             size: 1,

@@ -109,6 +109,7 @@ impl ScriptMessage<'_> {
             by: &asker,
             words: None,
             steps: vec![Step::new(TOOL, args.prepared())],
+            by_model: false,
             open_to: quorum.of.clone(),
             audience: Audience::Room(room),
             wait: quorum.wait,

@@ -44,8 +44,10 @@ impl Visibility {
     /// asked for which tools, when, and how it ended.
     pub fn shows(&self, action: &Action) -> bool {
         let member = &self.member;
+        let is_proposed_directly = action.open_proposal().is_some() && !action.asks.is_empty();
         if action.is_personal() {
-            return action.is_requested_by(member.id);
+            let is_proposed_to_them = is_proposed_directly && action.asks_member(member.id);
+            return action.is_requested_by(member.id) || is_proposed_to_them;
         }
         let is_involved = action.is_requested_by(member.id)
             || action.is_question_of(member.id)
@@ -58,7 +60,9 @@ impl Visibility {
         let is_private = match &action.origin {
             Mode::Comms(conversation) => conversation.direct,
             Mode::User(agent_thread) => agent_thread.is_some(),
-            Mode::Mcp(_) | Mode::Headless | Mode::Routine(_) | Mode::ConnectCode => false,
+            Mode::Mcp(_) | Mode::Headless | Mode::Routine(_) | Mode::ConnectCode => {
+                is_proposed_directly
+            }
         };
         let changes_settings = action.steps.iter().any(|step| is_settings_tool(&step.tool));
         // Nothing tells who is in those rooms.

@@ -33,6 +33,7 @@ async fn propose_in_ops(world: &TestApp, service: &str) -> Posted {
         by: "The routine triage",
         words: None,
         steps: vec![step],
+        by_model: false,
         open_to: Who::Role(Role::Member),
         audience: Audience::Room(Conversation::with_room(room.bot_id, Place::room("ops"))),
         wait: Duration::from_hours(1),

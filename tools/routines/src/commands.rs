@@ -196,7 +196,8 @@ fn line(routine: &Description) -> String {
 fn say_status(status: Status) -> Option<String> {
     let phrase = match status {
         Status::Active | Status::Finished => return None,
-        Status::Paused | Status::Held => say::status_paused(),
+        Status::Paused => say::status_paused(),
+        Status::Held => say::status_missed(),
         Status::Failing => say::status_failing(),
         Status::NoOwner => say::owner_is_gone(),
         Status::NoRoom => say::room_is_gone(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use assent_adapter::MessageId;
 use assent_ai::Usd;
 use assent_base::{error::Result, text::clip};
+use assent_core::catalogue::Phrase;
 use assent_gate::ActionId;
 use assent_store::{Reader, Sealed, Store, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
@@ -221,6 +222,25 @@ pub(crate) async fn end(tx: &mut Tx, run: RunId, ending: &Ending) -> Result<()> 
     .bind(ending.outcome != Outcome::Skipped)
     .defer()
     .await
+}
+
+/// Opens an entry again whose event turns out not to have been posted, so that it can [`end`].
+pub(crate) async fn set_unposted(tx: &mut Tx, run: RunId) -> Result<()> {
+    let sql = "UPDATE routine_runs SET outcome = 'queued', is_metered = FALSE WHERE id = $1";
+    tx.sql(sql).bind(run).defer().await
+}
+
+/// Adds an entry for a run that is not made.
+pub(crate) async fn add_skipped(
+    tx: &mut Tx,
+    routine: RoutineId,
+    cause: Cause,
+    subject: &str,
+    why: Phrase,
+) -> Result<()> {
+    let entry = NewEntry::new(cause, subject, Outcome::Queued);
+    add(tx, routine, &entry).await?;
+    end(tx, entry.id, &Ending::skipped(why)).await
 }
 
 pub(crate) async fn set_message(tx: &mut Tx, run: RunId, message: &MessageId) -> Result<()> {

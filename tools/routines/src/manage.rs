@@ -15,7 +15,7 @@ use assent_core::{
         Queue,
         timers::{self, Timer, TimerKey},
     },
-    tenancy::{Member, OrgId, clean_handle, links, orgs, rooms::NamedRoom},
+    tenancy::{Member, MemberId, OrgId, clean_handle, links, orgs, rooms::NamedRoom},
 };
 use assent_store::{Reader, Signal, Tx};
 use secrecy::SecretString;
@@ -39,6 +39,7 @@ const LONGEST_WAIT: Duration = Duration::from_hours(7 * 24);
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RoutineTimer {
     pub org: OrgId,
+    pub owner: Option<MemberId>,
     pub routine: RoutineId,
 }
 
@@ -46,6 +47,7 @@ impl RoutineTimer {
     fn of(routine: &Routine) -> Self {
         Self {
             org: routine.org,
+            owner: routine.owner,
             routine: routine.id,
         }
     }
@@ -55,7 +57,8 @@ impl TimerKey for RoutineTimer {
     const KIND: &'static str = "routine_timer";
 
     fn group(&self) -> String {
-        self.org.to_string()
+        let owner = self.owner.map(String::from).unwrap_or_default();
+        format!("{}:{owner}", self.org)
     }
 
     fn name(&self) -> String {

@@ -160,7 +160,8 @@ pub enum Status {
     Failing,
     NoOwner,
     NoRoom,
-    /// Its one time went by after the backup that was restored had been made.
+    /// Its one time went by while its owner had no account, or after the backup that was restored
+    /// had been made.
     Held,
     /// Its one time has come.
     Finished,

@@ -31,6 +31,7 @@ messages! {
     fn does_post();
     fn next_at(time: &str);
     fn status_paused();
+    fn status_missed();
     fn status_failing();
     fn and_more(count: usize);
 

@@ -59,3 +59,9 @@ pub async fn count_firing(db: &mut impl Reader, run: RunId) -> Result<u32> {
     let select = db.sql("SELECT COUNT(*) FROM routine_events WHERE run_id = $1");
     select.bind(run).one().await
 }
+
+/// Forgets all the events of a run.
+pub async fn forget_run(tx: &mut Tx, run: RunId) -> Result<()> {
+    let delete = tx.sql("DELETE FROM routine_events WHERE run_id = $1");
+    delete.bind(run).defer().await
+}

@@ -14,7 +14,7 @@ use async_trait::async_trait;
 use jiff::tz::TimeZone;
 
 use crate::{
-    log::Cause,
+    log::{self, Cause},
     manage::{self, RoutineTimer},
     routine::{Routine, Status, Trigger},
     say,
@@ -29,10 +29,13 @@ impl TimedWork<RoutineTimer> for TimedRoutines {
     async fn zone(&self, tx: &mut Tx, key: &RoutineTimer) -> Result<Option<TimeZone>> {
         orgs::lock(tx, key.org).await?;
         let found = storage::get(tx, key.org, key.routine).await?;
-        let Some(routine) = found.filter(|routine| routine.status == Status::Active) else {
+        let Some(routine) =
+            found.filter(|routine| routine.status == Status::Active && routine.owner == key.owner)
+        else {
             return Ok(None);
         };
-        if routine.conversation(tx).await?.is_none() {
+        // Someone who has no account just now may link another before the next time.
+        if !routine.is_private && routine.conversation(tx).await?.is_none() {
             manage::pause_without_room(tx, &self.0, &routine).await?;
             return Ok(None);
         }
@@ -44,11 +47,15 @@ impl TimedWork<RoutineTimer> for TimedRoutines {
         let Some(routine) = storage::get(tx, key.org, key.routine).await? else {
             return Ok(());
         };
-        let Some(to) = routine.conversation(tx).await? else {
-            return Ok(());
-        };
         let mut run = Run::new(&routine, Cause::Schedule, format!("{:.0}", due.at));
         run.due = Some(due);
+        let Some(to) = routine.conversation(tx).await? else {
+            if is_once(&routine) {
+                storage::set_status(tx, &routine, Status::Held).await?;
+            }
+            let why = say::room_is_gone();
+            return log::add_skipped(tx, routine.id, run.cause, &run.subject, why).await;
+        };
         let outcome = start::admit(tx, &routine).await?;
         if is_once(&routine) {
             storage::set_status(tx, &routine, Status::Finished).await?;

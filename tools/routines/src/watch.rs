@@ -2,8 +2,8 @@
 //!
 //! - The watches are cached, so a message that fits none costs no statement, and is not stored.
 //! - Only a member's or another bot's message counts.
-//! - Two bots cannot set each other off for ever. Bots start one run in a thread, and after ten runs
-//!   in quick succession they start none until the routine has been quiet for a while.
+//! - Two bots cannot keep each other going. Bots start one run in a thread, and after ten runs in a
+//!   row one message goes unanswered, which leaves the other bot nothing to answer.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -16,7 +16,7 @@ use assent_core::{
 use assent_store::{Reader, SettingsCache, Store, Tx};
 
 use crate::{
-    log::{self, Cause, Ending, NewEntry, Outcome},
+    log::{self, Cause, Outcome},
     pattern::Pattern,
     routine::{Routine, RoutineId, Status, Trigger},
     say, seen,
@@ -25,7 +25,8 @@ use crate::{
 };
 
 const MAX_BOT_RUNS: u32 = 10;
-const QUIET_FOR: Duration = Duration::from_mins(10);
+/// Runs that are further apart than this are not in a row.
+const IN_A_ROW_WITHIN: Duration = Duration::from_hours(1);
 
 type WatchesByRoom = HashMap<(BotId, RoomId), Vec<Watch>>;
 
@@ -161,9 +162,8 @@ impl Watcher {
         // A message that starts nothing is not stored, so its entry has only its author.
         run.subject = one_line(&heard.author);
         if is_from_bot && !count_bot_run(tx, routine).await? {
-            let entry = NewEntry::new(run.cause, &run.subject, Outcome::Queued);
-            log::add(tx, routine.id, &entry).await?;
-            return log::end(tx, entry.id, &Ending::skipped(say::bots_in_a_loop())).await;
+            let why = say::bots_in_a_loop();
+            return log::add_skipped(tx, routine.id, run.cause, &run.subject, why).await;
         }
         let outcome = start::admit(tx, routine).await?;
         if outcome == Outcome::Queued {
@@ -188,9 +188,15 @@ async fn count_bot_run(tx: &mut Tx, routine: &Routine) -> Result<bool> {
     let now = tx.now();
     let update = tx.sql(
         "UPDATE routines
-         SET bot_runs = CASE WHEN bot_run_at > $3 THEN bot_runs + 1 ELSE 1 END, bot_run_at = $2
-         WHERE id = $1 AND (bot_runs < $4 OR bot_run_at <= $3)",
+         SET bot_runs = CASE WHEN bot_run_at > $3 AND bot_runs <= $4 THEN bot_runs + 1 ELSE 1 END,
+           bot_run_at = $2
+         WHERE id = $1
+         RETURNING bot_runs",
     );
-    let update = update.bind(routine.id).bind(now).bind(now - QUIET_FOR);
-    Ok(update.bind(MAX_BOT_RUNS).run().await? == 1)
+    let update = update
+        .bind(routine.id)
+        .bind(now)
+        .bind(now - IN_A_ROW_WITHIN);
+    let in_a_row: u32 = update.bind(MAX_BOT_RUNS).one().await?;
+    Ok(in_a_row <= MAX_BOT_RUNS)
 }

@@ -27,7 +27,8 @@ pub trait TimerKey: Clone + Serialize + DeserializeOwned + Send + Sync + 'static
     /// See [`Job::KIND`].
     const KIND: &'static str;
 
-    /// The group of timers that are [looked at again](recheck) together, such as an org's id.
+    /// The group of timers that are [looked at again](recheck) together: `ORG`, or `ORG:MEMBER`
+    /// for those in a member's own zone. The first takes in the second.
     fn group(&self) -> String;
 
     /// Tells it from the other timers of its kind and group.

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{GroupName, Org, OrgId, clean_member_name, name_key};
+use super::{GroupName, Org, OrgId, clean_member_name, name_key, orgs};
 use crate::{jobs::timers, say};
 
 id! {
@@ -192,6 +192,7 @@ pub async fn set_confirmed(tx: &mut Tx, member: &Member, is_confirmed: bool) -> 
 }
 
 pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZone>) -> Result<()> {
+    orgs::lock(tx, member.org.id).await?;
     let update = tx.sql("UPDATE members SET timezone = $3 WHERE org_id = $1 AND id = $2");
     update
         .bind(member.org.id)
@@ -199,7 +200,7 @@ pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZo
         .bind(timezone)
         .run()
         .await?;
-    timers::recheck(tx, &member.org.id.to_string()).await
+    timers::recheck(tx, &format!("{}:{}", member.org.id, member.id)).await
 }
 
 /// Deletes a member, with their links and codes.

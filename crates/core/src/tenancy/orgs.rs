@@ -96,6 +96,7 @@ pub async fn only(db: &mut impl Reader) -> Result<Option<OrgId>> {
 }
 
 pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Result<()> {
+    lock(tx, org).await?;
     tx.sql("UPDATE orgs SET timezone = $2 WHERE id = $1")
         .bind(org)
         .bind(timezone)

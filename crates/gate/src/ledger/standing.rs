@@ -88,6 +88,16 @@ pub async fn end_in_thread(tx: &mut Tx, thread: &ThreadId) -> Result<()> {
     delete.bind(thread).defer().await
 }
 
+/// Ends everyone's in a group's place, or the one person's in a direct chat.
+pub async fn end_in_place(tx: &mut Tx, here: &Conversation) -> Result<()> {
+    let delete = tx.sql("DELETE FROM standing_approvals WHERE place = $1 OR thread = $2");
+    delete
+        .bind(place_key(here))
+        .bind(here.thread())
+        .defer()
+        .await
+}
+
 pub async fn end_in_org(tx: &mut Tx, org: OrgId) -> Result<()> {
     let delete = tx.sql("DELETE FROM standing_approvals WHERE org_id = $1");
     delete.bind(org).defer().await

@@ -27,6 +27,7 @@ does_say = say: { $text }
 does_post = post the event
 next_at = next { $time }
 status_paused = paused
+status_missed = missed
 status_failing = paused after failures
 and_more = and { $count } more
 

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     log::{self, Cause, Ending, Outcome},
     manage,
-    routine::{Routine, Status},
+    routine::{Routine, Status, Work},
     say, seen,
     start::Run,
     storage,
@@ -90,6 +90,23 @@ impl RoutineRunner {
         lease.finish(tx).await
     }
 
+    /// Ends a run whose event the room did not take. The event is forgotten, so a repeat is posted.
+    pub(super) async fn fail_unposted(
+        &self,
+        run: &Run,
+        routine: &Routine,
+        lease: &mut Lease,
+    ) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        orgs::lock(&mut tx, run.org).await?;
+        seen::forget_run(&mut tx, run.id).await?;
+        log::set_unposted(&mut tx, run.id).await?;
+        let cause = say::room_refuses().to_string();
+        let ending = self.fail(&mut tx, routine, None, &cause).await?;
+        log::end(&mut tx, run.id, &ending).await?;
+        lease.finish(tx).await
+    }
+
     async fn report(
         &self,
         tx: &mut Tx,
@@ -111,6 +128,10 @@ impl RoutineRunner {
             return Ok(ending);
         }
         let thread = &to.conversation;
+        if findings.record.is_some() {
+            // An event's text must not steer a later call that nobody is asked about.
+            self.gate.end_standing_in(tx, thread).await?;
+        }
         match &findings.record {
             Some(Record::Turn(turn)) => history::append(tx, caller, thread, turn).await?,
             Some(Record::Read(call, shown)) => {
@@ -164,6 +185,7 @@ impl RoutineRunner {
             by: &say::proposer(&routine.name).to_string(),
             words: None,
             steps,
+            by_model: matches!(routine.definition.work, Work::Prompt(_)),
             open_to,
             audience,
             wait: routine.definition.wait,

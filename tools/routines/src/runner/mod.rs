@@ -18,6 +18,7 @@ use assent_core::{
         Conversation, Outbox, Outgoing, RunningBot, RunningBots, sent_prompts::PromptStatus,
     },
     jobs::{Lease, Queue, Runner, Worker},
+    tenancy::orgs,
 };
 use assent_gate::{Caller, Gate, Mode, pack::Pack};
 use assent_store::{Store, Tx};
@@ -26,7 +27,7 @@ use work::Findings;
 
 use crate::{
     log::{self, Cause, Ending},
-    routine::{Routine, Status},
+    routine::{Routine, Status, Work},
     say, seen,
     start::{Anchor, Run},
     storage,
@@ -105,11 +106,15 @@ impl Worker<Run> for RoutineRunner {
                         return lease.postpone(store.begin().await?, again_at).await;
                     }
                     PromptStatus::Lost => {
-                        return self.fail_aside(&run, say::room_refuses(), lease).await;
+                        return self.fail_unposted(&run, &routine, lease).await;
                     }
                     PromptStatus::Shown(shown) => {
                         let mut tx = store.begin().await?;
+                        orgs::lock(&mut tx, run.org).await?;
                         log::set_message(&mut tx, run.id, &shown.sent.id).await?;
+                        if matches!(routine.definition.work, Work::PostOnly) {
+                            storage::clear_failures(&mut tx, &routine).await?;
+                        }
                         tx.commit().await?;
                         answers = Some(shown.sent.id);
                     }

@@ -91,10 +91,14 @@ pub fn firing(alerts: &[Alert]) -> Option<Event> {
     details.extend(first.link.clone());
     let data: Vec<_> = alerts.iter().map(|alert| &alert.data).collect();
     Some(Event {
-        headline: say::firing(&in_words(first)).into(),
+        headline: headline(first),
         details,
         data: Some(json!({ "alerts": data }).to_string()),
     })
+}
+
+pub fn headline(alert: &Alert) -> String {
+    event::line(&say::firing(&in_words(alert)).to_string())
 }
 
 fn in_words(alert: &Alert) -> String {

@@ -17,7 +17,7 @@ use super::{
     storm,
 };
 use crate::{
-    log::{self, Cause, Ending, NewEntry, Outcome, RunId},
+    log::{self, Cause, NewEntry, Outcome, RunId},
     routine::{Routine, RoutineId, Status},
     say, seen,
     start::{self, Anchor, Run},
@@ -105,7 +105,13 @@ impl Intake<'_> {
         for (run, alerts) in resolved {
             self.resolve(tx, run, &alerts).await?;
         }
-        if let Some(event) = alerts::firing(&new) {
+        let Some(event) = alerts::firing(&new) else {
+            return Ok(accepted);
+        };
+        if !self.is_paused() && storm::is_under_way(tx, routine).await? {
+            let subjects = new.iter().map(alerts::headline).collect();
+            storm::count(tx, self.queue, self.routine, Cause::Alert, subjects).await?;
+        } else {
             self.post(tx, run, event).await?;
         }
         Ok(accepted)
@@ -124,16 +130,12 @@ impl Intake<'_> {
             run.subject
                 .extend(first_detail.map(|it| format!(" · {it}")));
         }
-        let entry = |outcome| NewEntry {
-            id: run.id,
-            ..NewEntry::new(run.cause, &run.subject, outcome)
-        };
         if self.is_paused() {
-            log::add(tx, routine.id, &entry(Outcome::Queued)).await?;
-            return log::end(tx, run.id, &Ending::skipped(say::is_paused())).await;
+            let why = say::is_paused();
+            return log::add_skipped(tx, routine.id, run.cause, &run.subject, why).await;
         }
-        if storm::is_under_way(tx, routine.id).await? {
-            return storm::count(tx, self.queue, routine, &entry(Outcome::Counting)).await;
+        if run.cause == Cause::Event && storm::is_under_way(tx, routine.id).await? {
+            return storm::count(tx, self.queue, routine, run.cause, vec![run.subject]).await;
         }
 
         let outcome = match event.data {
@@ -160,8 +162,8 @@ impl Intake<'_> {
             .is_some_and(|it| it.is_posted)
         {
             // It was only counted, and so is its end.
-            let entry = NewEntry::new(Cause::Resolution, &names, Outcome::Counting);
-            return storm::count(tx, self.queue, self.routine, &entry).await;
+            let subjects = alerts.iter().map(|alert| alert.name.clone()).collect();
+            return storm::count(tx, self.queue, self.routine, Cause::Resolution, subjects).await;
         }
         let entry = NewEntry::new(Cause::Resolution, &names, Outcome::Posted);
         log::add(tx, self.routine.id, &entry).await?;

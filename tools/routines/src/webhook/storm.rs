@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event::Event;
 use crate::{
-    log::{self, Cause, Entry, NewEntry},
+    log::{self, Cause, Entry, NewEntry, Outcome},
     routine::{Routine, RoutineId},
     say, storage,
 };
@@ -56,14 +56,18 @@ pub async fn is_under_way(tx: &mut Tx, routine: RoutineId) -> Result<bool> {
     Ok(log::count_posted(tx, routine, MAX_POSTS_WITHIN).await? >= MAX_POSTS)
 }
 
-/// Logs an event for the next count.
+/// Logs events for the next count.
 pub async fn count(
     tx: &mut Tx,
     queue: &Queue,
     routine: &Routine,
-    entry: &NewEntry<'_>,
+    cause: Cause,
+    subjects: Vec<String>,
 ) -> Result<()> {
-    log::add(tx, routine.id, entry).await?;
+    for subject in &subjects {
+        let entry = NewEntry::new(cause, subject, Outcome::Counting);
+        log::add(tx, routine.id, &entry).await?;
+    }
     let job = PostCount {
         org: routine.org,
         routine: routine.id,

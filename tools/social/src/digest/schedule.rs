@@ -34,18 +34,13 @@ impl Job for Digest {
 }
 
 impl Digest {
-    fn of_week(org: &Org, at: Timestamp) -> Self {
-        let local = org.timezone.to_datetime(at);
-        Self {
-            org: org.id,
-            week: local.strftime("%G-W%V").to_string(),
-        }
-    }
-
     fn due(org: &Org, now: Timestamp) -> Option<Self> {
         let local = org.timezone.to_datetime(now);
         let is_due = local.weekday() == Weekday::Monday && local.hour() >= HOUR;
-        is_due.then(|| Self::of_week(org, now))
+        is_due.then(|| Self {
+            org: org.id,
+            week: local.strftime("%G-W%V").to_string(),
+        })
     }
 
     /// Returns whether the week was still to be claimed.
@@ -92,14 +87,18 @@ impl TimedWork<DigestTimer> for TimedDigests {
     async fn zone(&self, tx: &mut Tx, key: &DigestTimer) -> Result<Option<TimeZone>> {
         orgs::lock(tx, key.0).await?;
         match orgs::get(tx, key.0).await {
-            Ok(org) => Ok(self.is_enabled.then_some(org.timezone)),
+            Ok(org) => Ok(Some(org.timezone)),
             Err(gone) if gone.is_refusal() => Ok(None),
             Err(error) => Err(error),
         }
     }
 
-    async fn start(&self, tx: &mut Tx, key: &DigestTimer, due: Due) -> Result<()> {
-        let job = Digest::of_week(&orgs::get(tx, key.0).await?, due.at);
+    /// A week whose Monday went by while no node ran has no digest.
+    async fn start(&self, tx: &mut Tx, key: &DigestTimer, _: Due) -> Result<()> {
+        let org = orgs::get(tx, key.0).await?;
+        let Some(job) = Digest::due(&org, tx.now()).filter(|_| self.is_enabled) else {
+            return Ok(());
+        };
         if !job.claim(tx).await? {
             return Ok(());
         }
@@ -131,7 +130,7 @@ pub async fn skip_due(tx: &mut Tx, queue: &Queue) -> Result<()> {
         .map(drop)
 }
 
-/// Sets the timer of each org that has a reader. They end while the digest is turned off.
+/// Sets the timer of each org that has a reader.
 pub async fn set_timers(mut store: &Store, queue: &Queue) -> Result<()> {
     let select = store.read("SELECT DISTINCT org_id FROM subscriptions WHERE topic = $1");
     for org in select.bind(Topic::Digest).all::<OrgId>().await? {
