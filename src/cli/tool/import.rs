@@ -65,7 +65,7 @@ impl Import {
         let added = admin::custom_tools::import(&Admin::operator(store, &org), read.set).await?;
 
         let set = &added.set;
-        let Report { mut json, text } = show::import(set);
+        let Report { mut json, text, .. } = show::import(set);
         json["replaced"] = added.has_replaced.into();
         json["base_url"] = read.base_url.as_str().into();
         json["skipped"] = json!(read.skipped);

@@ -77,7 +77,7 @@ async fn test_prints_the_exact_call_with_no_secret_and_runs_nothing() {
         "tool show flag --json",
         "tool list --json",
     ] {
-        printed += &scripts.assent(line).await.unwrap();
+        printed.push_str(&scripts.assent(line).await.unwrap());
     }
     let call = async |line: &str| {
         let answer = scripts

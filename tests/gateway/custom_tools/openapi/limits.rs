@@ -46,7 +46,7 @@ async fn what_is_no_description_is_refused_with_the_cause() {
     let mut aliases = format!("openapi: 3.0.0\na0: &a0 {}\n", "x".repeat(100_000));
     for level in 1..20 {
         let nine = vec![format!("*a{}", level - 1); 9].join(",");
-        aliases += &format!("a{level}: &a{level} [{nine}]\n");
+        aliases.push_str(&format!("a{level}: &a{level} [{nine}]\n"));
     }
     let deep = format!("{{\"a\": {}{}}}", "[".repeat(500), "]".repeat(500));
     let paths: Map<_, _> = (0..2001)
