@@ -10,12 +10,14 @@ use assent_core::{
 };
 use assent_store::Tx;
 
-/// Moves the room's history and the files sent there, and then what each person has of their own.
+/// Moves the room's history, files and logs, and then what each person has of their own.
 ///
 /// A thread's key is a hash that does not tell its room, so each account of the bot is tried.
 pub async fn move_conversations(tx: &mut Tx, bot: BotId, from: &RoomId, to: &RoomId) -> Result<()> {
-    let shared_in = |room| Conversation::with_room(bot, Place::room(room)).thread();
-    move_thread(tx, &shared_in(from), &shared_in(to)).await?;
+    let old = Conversation::with_room(bot, Place::room(from));
+    let new = Conversation::with_room(bot, Place::room(to));
+    move_thread(tx, &old.thread(), &new.thread()).await?;
+    files::move_to_thread(tx, &old.room_key(), &new.room_key()).await?;
     for id in links::accounts_of_bot(tx, bot).await? {
         let account = Account { bot, id };
         let thread_in = |room| {

@@ -123,7 +123,9 @@ fn conclude(
                 }
                 _ => {}
             }
-            if !is_resume {
+            // It would be said again to each thing that the person tells their colleagues.
+            let is_unwanted = turn.chat.is_follow_up && error.is_lasting();
+            if !is_resume && !is_unwanted {
                 text = error.text(turn.locale);
             }
             failure = Some(error);

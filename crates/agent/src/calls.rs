@@ -240,7 +240,8 @@ impl CallMaker<'_> {
         let tool = self.tools.flat.find(&call.name);
         match outcome {
             Ok(Called::Write(step)) => return Some(step.call()),
-            Ok(Called::Read(_)) if [SEARCH_TOOLS, READ_MORE].contains(&&*call.name) => return None,
+            Ok(Called::Read(_)) if call.name == SEARCH_TOOLS => return None,
+            Ok(Called::Read(_)) if call.name == READ_MORE => return outputs::source_of_log(call),
             Err(error) if tool.is_none() || error.code == ErrorCode::Forbidden => return None,
             Ok(Called::Read(_)) | Err(_) => {}
         }

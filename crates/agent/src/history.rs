@@ -47,6 +47,18 @@ pub struct Thread {
     shared: Option<ThreadId>,
 }
 
+impl Thread {
+    /// For what a person did without the model, such as a command. In a group it is then not among
+    /// [their turns](last_turn_at), after which they need no mention.
+    pub fn without_follow_up(conversation: &Conversation) -> Self {
+        let shared = conversation.shared_thread();
+        Self {
+            own: shared.clone().unwrap_or_else(|| conversation.thread()),
+            shared,
+        }
+    }
+}
+
 impl From<&ThreadId> for Thread {
     fn from(own: &ThreadId) -> Self {
         Self {

@@ -7,7 +7,7 @@ use std::{iter::once, time::Duration};
 
 use assent_ai::{Capacity, Picture, ToolCall, estimate_tokens};
 use assent_core::files::log_names;
-use assent_gate::{Called, Printed, ToolResult};
+use assent_gate::{Call, Called, Printed, ToolResult};
 
 use crate::{
     arguments::parse_arguments,
@@ -78,6 +78,17 @@ pub async fn read_log(
     let name = request.log.clone().unwrap_or_default();
     let text = services.gate.read_log(turn.caller, &name).await?;
     Ok(Called::Read(page_of(&text, &name, request, tokens)?.into()))
+}
+
+/// The call that printed the log which `readMore` has read, if it read one. A log's name tells its
+/// tool, but not its arguments, so a policy's condition is tested as for a call that gave none.
+pub fn source_of_log(read_more: &ToolCall) -> Option<Call> {
+    let name = parse_arguments::<ReadMore>(read_more).ok()?.log?;
+    let (tool, _id) = name.trim().rsplit_once('-')?;
+    Some(Call {
+        tool: tool.to_owned(),
+        args: serde_json::json!({}),
+    })
 }
 
 /// Adds an output's pictures to those that the model is shown, as far as it has room for them.

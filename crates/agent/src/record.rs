@@ -47,11 +47,13 @@ pub(super) struct Sources {
     pub earlier_turns: Vec<i64>,
     /// The tools behind those turns, which can still be judged once the turns are gone.
     pub earlier_tools: BTreeSet<String>,
+    /// Its model had read turns of its speaker's that are not shared.
+    pub had_read_private: bool,
 }
 
 impl Sources {
     fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.earlier_turns.is_empty()
+        self.calls.is_empty() && self.earlier_turns.is_empty() && !self.had_read_private
     }
 }
 

@@ -4,7 +4,8 @@
 //! - Rights are the speaker's own, as they are now. Of a turn that made a call which they may not
 //!   make, only the question is left.
 //! - A model that has read a result may copy it into later calls. So a later turn that had read such
-//!   a turn keeps only its question and its answer, both of which the room saw.
+//!   a turn keeps only its question and its answer, both of which the room saw. So, for
+//!   colleagues, does one that had read its speaker's private turns.
 
 use std::collections::HashSet;
 
@@ -39,7 +40,10 @@ impl ReadableHistory {
     /// `stored` is newest first.
     pub async fn of(gate: &Gate, caller: &Caller, stored: Vec<PastTurn>) -> Result<Self> {
         let mut history = Self::default();
-        if stored.iter().all(|turn| turn.speaker.is_none()) {
+        let is_private = |turn: &PastTurn| turn.speaker.is_none();
+        history.sources.had_read_private =
+            caller.mode.group().is_some() && stored.iter().any(is_private);
+        if stored.iter().all(is_private) {
             history.turns = stored.into_iter().map(|turn| turn.record).collect();
             return Ok(history);
         }
@@ -51,12 +55,13 @@ impl ReadableHistory {
                 continue;
             };
             let mut record = turn.record;
-            let access = access(&rights, &record.sources, &withheld);
+            let is_own = turn.member == caller.member.id;
+            let access = access(&rights, is_own, &record.sources, &withheld);
             match access {
-                Access::Whole => history.add_source(turn.id, &record.sources),
+                Access::Whole => history.add_source(turn.id, &record),
                 Access::WithoutCalls | Access::QuestionOnly => drop(withheld.insert(turn.id)),
             }
-            if turn.member == caller.member.id {
+            if is_own {
                 record.ask = prompts::own_turn(&speaker, &record.ask);
             } else {
                 record.ask = prompts::colleagues_turn(&speaker, &record.ask);
@@ -69,8 +74,10 @@ impl ReadableHistory {
         Ok(history)
     }
 
-    fn add_source(&mut self, turn: i64, sources: &Sources) {
-        if !sources.calls.is_empty() {
+    fn add_source(&mut self, turn: i64, record: &TurnRecord) {
+        let sources = &record.sources;
+        // A hand-over calls no tool, and can still hold a copy of a result.
+        if !sources.calls.is_empty() || !record.rounds.is_empty() {
             self.sources.earlier_turns.push(turn);
             let called = sources.calls.iter().map(|call| &call.tool);
             let tools = called.chain(&sources.earlier_tools).cloned();
@@ -79,13 +86,13 @@ impl ReadableHistory {
     }
 }
 
-fn access(rights: &Rights<'_>, sources: &Sources, withheld: &HashSet<i64>) -> Access {
+fn access(rights: &Rights<'_>, is_own: bool, sources: &Sources, withheld: &HashSet<i64>) -> Access {
     if !sources.calls.iter().all(|call| rights.may_make(call)) {
         return Access::QuestionOnly;
     }
     let had_read_withheld = sources.earlier_turns.iter().any(|id| withheld.contains(id))
         || !sources.earlier_tools.iter().all(|it| rights.may_use(it));
-    if had_read_withheld {
+    if had_read_withheld || (sources.had_read_private && !is_own) {
         Access::WithoutCalls
     } else {
         Access::Whole

@@ -151,6 +151,16 @@ pub enum TurnError {
 }
 
 impl TurnError {
+    /// Whether every turn fails so until an admin changes something.
+    pub(crate) fn is_lasting(&self) -> bool {
+        use AiError::{Off, OrgBudgetExceeded, ProviderBudgetExceeded};
+        matches!(
+            self,
+            Self::Disabled
+                | Self::Ai(Off { .. } | OrgBudgetExceeded(_) | ProviderBudgetExceeded(_))
+        )
+    }
+
     /// What the person is told.
     pub(crate) fn text(&self, locale: Locale) -> String {
         let phrase = match self {

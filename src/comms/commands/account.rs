@@ -49,7 +49,6 @@ pub async fn new(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
     let here = context.turn.conversation;
     let mut tx = begin_by_cancelling_request(context).await?;
-    history::clear(&mut tx, member.org.id, member.id, here).await?;
     let answer = match here.shared_thread() {
         None => say::commands::history_cleared(),
         Some(_) if member.role == Role::Viewer => say::threads::cleared_for_viewer(),
@@ -58,6 +57,8 @@ pub async fn new(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
             say::threads::cleared_for_everyone(&member.org.name)
         }
     };
+    // This comes last, or two people who ask at once could each hold rows that the other waits for.
+    history::clear(&mut tx, member.org.id, member.id, here).await?;
     Ok(context.commit(tx, answer))
 }
 

@@ -63,7 +63,8 @@ async fn end_turn(
     let mut tx = turn.services.store.begin().await?;
     turn.lock_orgs(&mut tx, None).await?;
     let calls = std::slice::from_ref(call);
-    history::note_result(&mut tx, caller, turn.conversation, calls, &note).await?;
+    let thread = history::Thread::without_follow_up(turn.conversation);
+    history::note_result(&mut tx, caller, thread, calls, &note).await?;
     let Some(printed) = &shown.printed else {
         attachments::send(turn, &mut tx, caller, &shown.files).await?;
         let notice = Outgoing::Notice(shown.text);

@@ -80,3 +80,22 @@ async fn talk_that_the_bot_keeps_out_of_does_not_keep_it_listening() {
     }
     assert_eq!(world.model.count(), 2);
 }
+
+#[tokio::test]
+async fn a_command_does_not_make_the_bot_listen_to_what_follows() {
+    let world = TestApp::new().await;
+    let [ana, bob] = ana_and_bob(&world).await;
+    world.infra.state().status = "is-green".into();
+    world.say(&ana, "/run status service=db").await;
+    assert_eq!(world.say(&ana, "looks like the db").await, "");
+    assert_eq!(world.model.count(), 0);
+    assert_says(&given_to(&world, &bob).await, &["is-green"]);
+}
+
+#[tokio::test]
+async fn only_a_mention_is_told_that_the_agent_is_off() {
+    let world = TestApp::with(|config| config.agent.enabled = false).await;
+    let [ana, _] = ana_and_bob(&world).await;
+    assert_ne!(world.mention(&ana, "why?").await, "");
+    assert_eq!(world.say(&ana, "looks like the db").await, "");
+}

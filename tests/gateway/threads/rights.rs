@@ -1,14 +1,14 @@
 //! Each turn has its own speaker's rights, also to what earlier turns found.
 
-use assent_adapter::{MessageId, Quote};
-use assent_core::tenancy::Role;
+use assent_adapter::{MessageId, Quote, RoomId};
+use assent_core::{files, tenancy::Role};
 use assent_testkit::{
     doubles::model::ModelReply,
     world::{QUESTION, assert_says},
 };
 use serde_json::json;
 
-use super::{ROOT, ana_and_bob, given_to, in_thread, keep_for_admins, look_up};
+use super::{ROOM, ROOT, ana_and_bob, given_to, in_thread, keep_for_admins, look_up};
 use crate::support::TestApp;
 
 #[tokio::test]
@@ -119,4 +119,29 @@ async fn a_withheld_answer_does_not_come_back_as_a_quote() {
     world.chat.state().context = vec![ours(ROOT, "DiskFull"), ours("m2", "It says is-secret.")];
     let given = given_to(&world, &bob).await;
     assert!(given.contains("DiskFull") && !given.contains("is-secret"));
+}
+
+#[tokio::test]
+async fn a_log_follows_its_room_and_a_page_of_it_counts_as_its_tools_result() {
+    let world = TestApp::new().await;
+    let [ana, bob] = ana_and_bob(&world).await;
+    keep_for_admins(&world, "status", None).await;
+    world.infra.state().status = "is-secret\n".repeat(30_000);
+    let answer = world
+        .say(&ana.in_room(ROOM), "/run status service=db")
+        .await;
+    let log = files::log_names(&answer).next().expect(&answer);
+    let host = world.chat.host();
+    let moving = host.room_moved(RoomId::new(ROOM), RoomId::new("supergroup"));
+    moving.await.unwrap();
+
+    let [ana, bob] = [ana, bob].map(|mut person| {
+        person.place.room = RoomId::new("supergroup");
+        person
+    });
+    let reading = ModelReply::calling("readMore", json!({ "log": log }));
+    world.model.will_all([reading, ModelReply::saying("Read.")]);
+    world.mention(&ana, "read the log").await;
+    assert_says(&world.model.last().last("tool"), &["is-secret"]);
+    assert!(!given_to(&world, &bob).await.contains("is-secret"));
 }

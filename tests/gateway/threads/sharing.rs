@@ -12,6 +12,7 @@ use assent_testkit::{
     on_both_databases,
     world::{Person, assert_says},
 };
+use serde_json::json;
 
 use super::{ana_and_bob, given_to, in_thread, look_up};
 use crate::support::TestApp;
@@ -76,7 +77,11 @@ async fn a_history_from_before_sharing_stays_its_owners(world: TestApp) {
 
     assert!(!given_to(&world, &bob).await.contains("quince"));
     assert_says(&given_to(&world, &ana).await, &["quince", "bob"]);
-    assert!(!given_to(&world, &bob).await.contains("quince"));
+    let copying = ModelReply::calling("status", json!({ "service": "quince" }));
+    world.model.will_all([copying, ModelReply::saying("Fine.")]);
+    world.mention(&ana, "and how is it?").await;
+    let given = given_to(&world, &bob).await;
+    assert!(given.contains("Fine.") && !given.contains("quince"));
     world.say(&bob, "/new").await;
     assert_says(&given_to(&world, &ana).await, &["quince"]);
     world.say(&ana, "/new").await;

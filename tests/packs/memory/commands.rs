@@ -141,3 +141,26 @@ async fn a_persons_own_is_shown_to_no_admin_operator_seconder_or_log() {
     let in_team = world.say(&bob.in_room("team"), "/remember sloe").await;
     assert_says(&in_team, &[QUESTION]);
 }
+
+#[tokio::test]
+async fn a_freeze_and_policy_hold_for_forgetting_what_is_not_ones_own() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Member).await;
+    let in_team = bob.in_room("team");
+    let own = format!("/forget {}", remember(&world, &bob, "quince").await);
+    let shared = format!("/forget {}", remember(&world, &in_team, "medlar").await);
+    world.say(&ana, "/freeze").await;
+    assert_says(&world.say(&in_team, &shared).await, &["frozen"]);
+    assert_says(&world.say(&bob, &own).await, &["I have forgotten"]);
+    world.say(&ana, "/unfreeze").await;
+
+    let two = Rule {
+        approvals: 2,
+        ..Rule::default()
+    };
+    world.set_policy("memoryForget", None, two).await;
+    assert_says(&world.say(&in_team, &shared).await, &[QUESTION]);
+    world.mention(&in_team, "yes").await;
+    assert_says(&world.say(&in_team, "/memory").await, &["medlar"]);
+}

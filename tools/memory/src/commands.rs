@@ -4,16 +4,18 @@ use assent_base::{
     error::Result,
     text::{clip, one_line},
 };
-use assent_core::tenancy::{Role, name_key};
+use assent_core::tenancy::{Org, Role, name_key};
 use assent_gate::{
-    Call, local_time,
+    Call, firewall, local_time,
     pack::{Command, CommandContext, CommandResponse, WhoMayUse},
+    policy,
 };
+use assent_store::Store;
 use serde_json::json;
 
 use crate::{
     add::{self, AddArgs},
-    forget::find_forgettable,
+    forget::{self, find_forgettable},
     memories::{self, Memory},
     say,
     scope::Scope,
@@ -114,14 +116,30 @@ fn describe(context: &CommandContext<'_>, memory: &Memory, max_chars: usize) -> 
     context.text(say::listed(&memory.id, &text, whose, author, &when))
 }
 
-/// It needs no YES, and never shows the text, which may be from another place.
+/// It never shows the text, which may be from another place.
 async fn forget(context: &CommandContext<'_>) -> Result<CommandResponse> {
     if context.rest.is_empty() {
         return Err(context.wrong_usage());
     }
     let member = context.member();
-    let mut tx = context.store.begin().await?;
-    let memory = find_forgettable(&mut tx, member, context.rest).await?;
+    let mut store = context.store;
+    let memory = find_forgettable(&mut store, member, context.rest).await?;
+    if memory.scope != Scope::Person(member.id) && is_ruled(store, &member.org).await? {
+        return Ok(CommandResponse::Call(vec![Call {
+            tool: forget::NAME.to_owned(),
+            args: json!({ "id": memory.id }),
+        }]));
+    }
+    let mut tx = store.begin().await?;
     memories::remove(&mut tx, member.into(), &memory).await?;
     Ok(context.commit(tx, say::forgotten(&memory.id)))
+}
+
+/// Whether a freeze, the firewall or a policy bears on forgetting. The gate must then judge it.
+async fn is_ruled(mut store: &Store, org: &Org) -> Result<bool> {
+    let rules = firewall::list(&mut store, org.id).await?;
+    let policies = policy::list(&mut store, org.id).await?;
+    Ok(org.frozen
+        || !firewall::permits(&rules, forget::NAME)
+        || policies.iter().any(|policy| policy.covers(forget::NAME)))
 }
