@@ -285,7 +285,7 @@ async fn serve(config: &Config, store: &Store) -> Result<()> {
             "serving until no action runs here; a second signal interrupts them"
         );
         tokio::select! {
-            () = node.gate.until_none_runs_here() => {}
+            () = node.gate.finish_running_here() => {}
             () = asked_again => {}
         }
     }

@@ -109,12 +109,14 @@ impl CallMaker<'_> {
         tokens: usize,
     ) -> String {
         let mut kept_as = None;
+        let is_its_output = printed.as_ref().is_some_and(|printed| printed.bytes > 0);
         if let Some(printed) = printed {
             self.state.oversized.has_logs |= printed.log.is_some();
             if !printed.pictures.is_empty() {
                 self.state.with_pictures.push(printed);
             }
-        } else if self.tools.flat.find(&call.name).is_some() {
+        }
+        if !is_its_output && self.tools.flat.find(&call.name).is_some() {
             let tool = &call.name;
             kept_as =
                 outputs::keep_for_later(self.services, self.turn, tool, &result, tokens).await;

@@ -7,7 +7,7 @@ use std::{iter::once, time::Duration};
 
 use assent_ai::{Capacity, Picture, ToolCall, estimate_tokens};
 use assent_core::files::log_names;
-use assent_gate::{Call, Called, Printed, ToolResult};
+use assent_gate::{Call, Called, Mode, Printed, ToolResult};
 
 use crate::{
     arguments::parse_arguments,
@@ -16,7 +16,7 @@ use crate::{
     record::{REMEMBERED_TOKENS, TurnRecord},
     role_tools::ToolsByRole,
     services::Services,
-    turn::{Surface, Turn},
+    turn::Turn,
     turn_state::TurnState,
 };
 
@@ -59,7 +59,7 @@ pub async fn keep_for_later(
     result: &str,
     tokens_shown: usize,
 ) -> Option<String> {
-    let has_later_turns = !matches!(turn.surface, Surface::Unattended { .. });
+    let has_later_turns = !matches!(turn.caller.mode, Mode::Headless);
     if !has_later_turns || estimate_tokens(result) <= REMEMBERED_TOKENS.min(tokens_shown) {
         return None;
     }

@@ -54,7 +54,7 @@ pub struct Gate {
     console_answers: Arc<ConsoleAnswers>,
     cancellation: Cancellation,
     outbox: Outbox,
-    running: watch::Sender<()>,
+    running: watch::Sender<bool>,
 }
 
 impl Gate {

@@ -142,19 +142,21 @@ impl OutputKeeper {
             .ok()
     }
 
-    /// A log is read only where its call was made: by its caller, or by someone who `may_call` its
-    /// tool.
+    /// A log is read only where its call was made, and only if `may_read` allows it, given its tool
+    /// and whether the call was the reader's own.
     pub async fn read_log(
         &self,
         caller: &Caller,
         name: &str,
-        may_call: impl FnOnce(&str) -> bool,
+        may_read: impl FnOnce(&str, bool) -> bool,
     ) -> ToolResult<String> {
         let access = log_access(caller);
         let found = files::find_log_in_place(&self.store, &access, name).await?;
-        let may_read =
-            |log: &File| log.is_held_by(&access) || log.log_of.as_deref().is_some_and(may_call);
-        let (Some(log), Some(files)) = (found.filter(may_read), &self.files) else {
+        let is_open = |log: &File| {
+            let tool = log.log_of.as_deref().unwrap_or_default();
+            may_read(tool, log.is_held_by(&access))
+        };
+        let (Some(log), Some(files)) = (found.filter(is_open), &self.files) else {
             return Err(ToolError::not_found(
                 "no log of that name is kept for you here",
             ));

@@ -85,9 +85,15 @@ async fn a_log_is_read_only_in_its_room_and_by_those_who_may_call_its_tool() {
         callers: "admin".parse().unwrap(),
         ..Rule::default()
     };
-    world.set_policy("deploy", None, admins_only).await;
+    let condition = Some("service=api");
+    world.set_policy("deploy", condition, admins_only).await;
     let bobs_try = read_more(&world, &bob.in_room("ops"), &in_room).await;
     assert_says(&bobs_try, &[REFUSED]);
+
+    world.set_role("ana", Role::Viewer).await;
+    let in_group = read_more(&world, &ana.in_room("ops"), &in_room).await;
+    assert_says(&in_group, &[REFUSED]);
+    assert_says(&read_more(&world, &ana, &private).await, &["line 12346"]);
 }
 
 on_both_databases!(TestApp::on => logs_stay_out_of_the_library_and_go_when_old_or_too_many);

@@ -175,3 +175,29 @@ async fn a_picture_is_shown_to_a_model_only_if_it_can_see() {
         assert_eq!(has_picture(), can_see, "after a write");
     }
 }
+
+#[tokio::test]
+async fn a_log_follows_the_receipt_to_a_requester_who_asked_outside_chat() {
+    let world = TestApp::new().await;
+    let lines = numbered_lines(100);
+    let ana = ana_with_output(&world, lines.clone()).await;
+    let bob = world.member("bob", assent_core::tenancy::Role::Admin).await;
+    world.require_approvals(2).await;
+    let caller = Caller {
+        member: world.named("ana").await,
+        mode: Mode::User(None),
+    };
+    let gate = &world.node().gate;
+    let called = gate.call(&caller, "deploy", json!({ "service": "api" }));
+    let Ok(Called::Write(step)) = called.await else {
+        panic!("deploy is a write");
+    };
+    gate.submit(&caller, vec![step]).await.unwrap();
+    world.settle().await;
+    let prompt = world.last(&bob);
+    world
+        .press(&bob, &prompt, assent_adapter::Verdict::Yes)
+        .await;
+    assert_says(&world.last(&ana).text, &["Done:", "All of it is in"]);
+    assert_eq!(last_file(&world), lines);
+}

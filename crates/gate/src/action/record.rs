@@ -273,6 +273,11 @@ impl Action {
         self.steps.iter().any(|step| step.is_personal)
     }
 
+    /// The pictures and logs that follow its receipt.
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = &assent_core::delivery::Outgoing> {
+        self.steps.iter().flat_map(|step| &step.run.attachments)
+    }
+
     /// Whether any step succeeded.
     pub fn had_effect(&self) -> bool {
         self.steps.iter().any(|step| step.done().is_some())

@@ -35,6 +35,13 @@ impl<'a> Rights<'a> {
         self.find(tool).is_some()
     }
 
+    /// Whether they may call the tool with any arguments at all.
+    pub fn may_use_freely(&self, tool: &str) -> bool {
+        let mut policies = self.rules.covering(tool);
+        let member = &self.caller.member;
+        self.may_use(tool) && policies.all(|policy| policy.rule.callers.includes(member))
+    }
+
     /// Whether they may make this very call. A policy's condition is tested on its arguments.
     pub fn may_make(&self, call: &Call) -> bool {
         let is_admitted = |tool: &Tool| {

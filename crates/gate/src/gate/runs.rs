@@ -29,8 +29,10 @@ impl Gate {
         self.running.receiver_count()
     }
 
-    /// Completes once no action is running on this node.
-    pub async fn until_none_runs_here(&self) {
+    /// Completes once no action is running on this node. From now on it leaves new ones to the
+    /// other nodes, if there are any.
+    pub async fn finish_running_here(&self) {
+        self.running.send_replace(true);
         self.running.closed().await;
     }
 
@@ -75,9 +77,15 @@ impl Gate {
     pub async fn read_log(&self, caller: &Caller, name: &str) -> ToolResult<String> {
         let org = caller.org();
         let caller = &self.caller_now(&caller.mode, org, caller.member.id).await?;
-        let tools = self.offered(caller).await?;
-        let may_call = |name: &str| tools.iter().any(|tool| tool.name() == name);
-        self.checks.outputs.read_log(caller, name, may_call).await
+        let rights = self.rights(caller).await?;
+        let is_in_group = caller.conversation().is_some_and(|chat| !chat.direct);
+        // A log does not hold its call's arguments, so another's is open only to someone whom no
+        // condition could keep from that call.
+        let may_read = |tool: &str, is_own: bool| match is_own {
+            true => !is_in_group || rights.may_use(tool),
+            false => rights.may_use_freely(tool),
+        };
+        self.checks.outputs.read_log(caller, name, may_read).await
     }
 
     /// Those of an output's pictures that the caller may see.

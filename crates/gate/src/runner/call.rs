@@ -83,8 +83,9 @@ impl RemoteCall<'_> {
             let _is_running = is_running;
             tokio::select! {
                 biased;
-                in_time = lease.while_held(clock.timeout(self.limit, work)) => {
-                    in_time.map(|result| Some(result.unwrap_or_else(timed_out)))
+                // The time counts also while this node is unsure of its lease.
+                in_time = clock.timeout(self.limit, lease.while_held(work)) => {
+                    in_time.unwrap_or_else(|| Ok(timed_out())).map(Some)
                 }
                 Ok(()) = stop_marks::until_stopped_now(store, action) => Ok(None),
             }

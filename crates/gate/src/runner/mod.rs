@@ -13,12 +13,14 @@ mod call;
 mod recheck;
 mod status;
 
+use std::time::Duration;
+
 use assent_base::error::Result;
 use assent_core::{
     delivery::Outbox,
-    jobs::{Lease, Worker},
+    jobs::{Lease, Worker, live_nodes},
 };
-use assent_store::Store;
+use assent_store::{Signal, Store};
 use async_trait::async_trait;
 use attempt::Attempt;
 pub use status::Status;
@@ -28,14 +30,18 @@ use crate::{
     action::State, checks::Checks, jobs::RunAction, ledger::actions, transitions::Transitions,
 };
 
+/// How long a node that is leaving puts an action off for, so that another can claim it.
+const HAND_OVER_AFTER: Duration = Duration::from_secs(1);
+
 /// The worker for [`RunAction`] jobs.
 pub struct ActionRunner {
     pub store: Store,
     pub checks: Checks,
     pub transitions: Transitions,
     pub outbox: Outbox,
-    /// Each action that is running on this node holds a receiver.
-    pub running: watch::Sender<()>,
+    /// Each action that is running on this node holds a receiver. The value says whether the node
+    /// is only waiting for those to end.
+    pub running: watch::Sender<bool>,
 }
 
 impl ActionRunner {
@@ -62,6 +68,13 @@ impl ActionRunner {
 #[async_trait]
 impl Worker<RunAction> for ActionRunner {
     async fn work(&self, job: RunAction, lease: &mut Lease) -> Result<()> {
+        let is_leaving = *self.running.borrow();
+        if is_leaving && live_nodes(&self.store).await? > 1 {
+            let mut tx = self.store.begin().await?;
+            tx.signal(Signal::Work).await?;
+            let due_at = tx.now() + HAND_OVER_AFTER;
+            return lease.postpone(tx, due_at).await;
+        }
         let _is_running = self.running.subscribe();
         match self.attempt(&job, lease).await? {
             Some(mut attempt) => attempt.run().await,

@@ -80,7 +80,13 @@ impl Status {
         elapsed: Duration,
     ) -> Result<()> {
         let action = running.action;
-        let latest = running.output.latest();
+        // A room that was only asked to second is shown no result.
+        let sees_result =
+            action.origin.conversation().is_some() || receipt_chat(action) == Some(chat);
+        let latest = match sees_result {
+            true => running.output.latest(),
+            false => String::new(),
+        };
         let latest = running.secrets.redact_unfinished(action.org, latest);
         let text = running::running(action, running.step, elapsed, &latest);
         let id = action.id.to_string();
@@ -98,7 +104,7 @@ impl Status {
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
         if let Some(chat) = receipt_chat(action) {
-            for file in action.steps.iter().flat_map(|step| &step.run.attachments) {
+            for file in action.attachments() {
                 let file = file.clone();
                 self.outbox.reply(tx, chat, reply_token, file).await?;
             }

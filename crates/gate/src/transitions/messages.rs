@@ -6,7 +6,7 @@ use assent_core::{
     audit::{self, Actor},
     delivery::{Card, Conversation, Outbox, Outgoing, sent_prompts::PromptId},
     say,
-    tenancy::{Account, Member, identity},
+    tenancy::{Account, Member, identity, links},
 };
 use assent_store::Tx;
 use serde_json::json;
@@ -181,7 +181,14 @@ impl Messages {
         let receipt = receipts::receipt(action, None);
         self.outbox
             .tell_member(tx, action.org, requester, &receipt)
-            .await
+            .await?;
+        for file in action.attachments() {
+            for link in links::list(tx, action.org, Some(requester)).await? {
+                let to = Conversation::direct_with(link.account());
+                self.outbox.send(tx, &to, file.clone()).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Sends a prompt or its short form, with its buttons.

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use assent_agent::{Input, Surface, Turn, TurnRecord};
 use assent_ai::Usd;
-use assent_base::error::Result;
+use assent_base::{error::Result, text::last_words};
 use assent_core::delivery::{Outgoing, file_messages, sent_prompts::PromptId};
-use assent_gate::{Call, Called, Caller, ErrorCode, Extent, Step, block, quote_if_imitating};
+use assent_gate::{Call, Called, Caller, ErrorCode, Printed, Step, block, quote_if_imitating};
 use serde_json::Value;
 
 use super::{Recipient, RoutineRunner};
@@ -19,6 +19,8 @@ use crate::{
 
 const MAX_MODEL_CALLS: usize = 16;
 const DEADLINE: Duration = Duration::from_mins(10);
+/// How much of a failed call's output is told, after its cause.
+const END_CHARS: usize = 300;
 
 /// What a run has to say and to propose.
 pub(super) struct Findings {
@@ -159,7 +161,9 @@ impl RoutineRunner {
             }
             Err(failure) => {
                 let mut cause = failure.message;
-                cause.extend(failure.output.map(|it| it.excerpt(Extent::ANSWER)));
+                // A program says what went wrong at the end of its output.
+                let end = |it: Box<Printed>| format!(": {}", last_words(it.text.trim(), END_CHARS));
+                cause.extend(failure.output.map(end));
                 Trouble::Failed(cause)
             }
         };
