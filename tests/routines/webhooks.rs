@@ -41,7 +41,11 @@ async fn a_bad_request_gets_its_status_and_leaves_nothing() {
         (bearing(&elsewhere), good, 404),
         (bearing(&hook), "not JSON".into(), 400),
         (bearing(&hook), r#"{"build": 812}"#.into(), 400),
-        (bearing(&hook), "[".repeat(65) + &"]".repeat(65), 400),
+        (
+            bearing(&hook),
+            ["[".repeat(65), "]".repeat(65)].concat(),
+            400,
+        ),
         (bearing(&hook), " ".repeat(1024 * 1024 + 1), 413),
     ] {
         assert_eq!(team.status_of(request.body(body)).await, status);
