@@ -57,8 +57,8 @@ fn team_commands(context: &BuiltInContext<'_>, offered: &[Arc<Tool>]) -> Vec<Str
             usage::usage_line(tool)
         );
         lines.push(match usage::first_sentence(&tool.spec.description) {
-            Some(about) => format!("{written}: {about}"),
-            None => written,
+            Some(about) if about != tool.name() => format!("{written}: {about}"),
+            _ => written,
         });
     }
     if commands.len() > MAX_TEAM_COMMANDS {

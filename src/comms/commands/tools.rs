@@ -53,7 +53,7 @@ pub fn describe(context: &BuiltInContext<'_>, tool: &Tool) -> String {
     };
     let mut preview = Preview::new(context.text(heading));
     let about = clip(tool.spec.description.trim(), MAX_ABOUT_CHARS);
-    if !about.is_empty() {
+    if !about.is_empty() && about != tool.name() {
         preview = preview.field(context.text(say::commands::label_about()), about);
     }
     format!(

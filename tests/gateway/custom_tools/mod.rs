@@ -6,6 +6,7 @@ mod endpoints;
 mod gitea;
 mod mcp_import;
 mod openapi;
+mod other_orgs;
 mod previews;
 mod programs;
 mod values;
