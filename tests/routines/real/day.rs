@@ -5,7 +5,10 @@ use std::{os::unix::fs::PermissionsExt, process::Stdio};
 
 use assent_testkit::{
     binary::{free_address, until},
-    doubles::model::{ModelReply, Unscripted},
+    doubles::{
+        media::png,
+        model::{ModelReply, Unscripted},
+    },
     world::assert_says,
 };
 use jiff::Timestamp;
@@ -104,7 +107,9 @@ async fn add_tools(office: &Office) {
         std::fs::write(folder.join(name), format!("#!/bin/sh\n{lines}\n")).unwrap();
         std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
     }
+    std::fs::write(folder.join("graph.png"), png()).unwrap();
     for line in [
+        "assent tool add graph --read-only -- cat graph.png",
         "assent tool add disk --read-only --arg host -- ./disk.sh {host}",
         "assent tool add restart --about 'Restart the archiver' --arg host -- ./restart.sh {host}",
         "assent group set sre ana,bo",
@@ -130,7 +135,7 @@ async fn an_alert_is_looked_into_fixed_on_two_yeses_and_resolved_in_one_thread()
     let host = json!({ "host": "db-2" });
     model.when_unscripted(Unscripted::SaysNothing);
     model.will_all([
-        ModelReply::calling("disk", host.clone()),
+        ModelReply::calling("disk", host.clone()).and_calling("graph", json!({})),
         ModelReply::saying("WAL files fill the disk since 03:10.").and_calling("restart", host),
         ModelReply::saying("No: it ended at 02:55."),
     ]);
@@ -140,6 +145,8 @@ async fn an_alert_is_looked_into_fixed_on_two_yeses_and_resolved_in_one_thread()
         .await;
     let alert = office.hears("🔥 DiskFull on db-2: disk 97%").await;
     let findings = office.hears("WAL files fill the disk").await;
+    let graph = office.hears(".png").await;
+    assert_eq!(graph["content"]["msgtype"], "m.image");
     let card = office.hears("The routine triage").await;
     assert_says(matrix::body(&card), &["Restart the archiver", "db-2"]);
 
@@ -173,7 +180,15 @@ async fn an_alert_is_looked_into_fixed_on_two_yeses_and_resolved_in_one_thread()
         .raise(&office, starts_at, Timestamp::now())
         .await;
     let resolution = office.hears("✅ Resolved after 1").await;
-    for message in [&findings, &card, &running, &receipt, &log, &resolution] {
+    for message in [
+        &findings,
+        &graph,
+        &card,
+        &running,
+        &receipt,
+        &log,
+        &resolution,
+    ] {
         assert_eq!(*matrix::thread_of(message), alert["event_id"], "{message}");
     }
     // Alertmanager has repeated the alert every second meanwhile.

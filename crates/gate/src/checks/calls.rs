@@ -270,8 +270,11 @@ impl Checks {
         };
         rules.admit_steps(&caller.member, once(&step))?;
         self.rooms.admit_steps(&rules, caller, &[&step]).await?;
-        let quorums = rules.quorums(once(&step));
-        seconders::require_enough(&self.store, &caller.member, &quorums).await?;
+        // A routine's owner is not its requester, and may well be the one who seconds it.
+        if !matches!(caller.mode, Mode::Routine(_)) {
+            let quorums = rules.quorums(once(&step));
+            seconders::require_enough(&self.store, &caller.member, &quorums).await?;
+        }
         // Last, so that nothing runs for a call that is refused.
         self.add_dry_run(caller, tool, &mut step.prepared, None)
             .await?;
