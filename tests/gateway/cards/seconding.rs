@@ -158,7 +158,7 @@ async fn policy_asks_in_its_room_which_is_shown_no_result() {
     world.say(&ana, "yes").await;
     let card = card_in(&world, "deploys");
     assert_says(&card.text, &["ana asks", "│ ship it", "api", "1 of 2"]);
-    assert_eq!(world.posted(&cat.place).len(), 1, "only her welcome");
+    assert_eq!(world.last(&cat).buttons, None, "cat was asked directly");
 
     world
         .press(&bob.in_room("deploys"), &card, Verdict::Yes)
