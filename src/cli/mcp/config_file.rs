@@ -60,8 +60,14 @@ enum CommandLine {
     },
 }
 
-/// Parses a file that may have comments and trailing commas, and may lack its outer braces.
+/// Parses a file that may have comments and trailing commas, and may lack its outer braces. It may
+/// have been copied from a README with its code fence.
 pub fn parse(text: &str) -> Result<Value> {
+    let fenced = text
+        .trim()
+        .strip_prefix("```")
+        .and_then(|it| it.split_once('\n'));
+    let text = fenced.map_or(text, |(_language, rest)| rest.trim_end_matches('`'));
     let options = ParseOptions::default();
     let in_braces = || parse_to_serde_value(&format!("{{{text}\n}}"), &options);
     let file: Value = parse_to_serde_value(text, &options)

@@ -44,7 +44,7 @@ async fn each_editors_form_is_read() {
         format!(r#"{{"mcp": {{"notes": {listed}}}}}"#),
         format!(r#""mcpServers": {{"notes": {entry}}}"#),
         format!(r#""notes": {entry}, // and so on"#),
-        entry.to_owned(),
+        format!("```json\n{entry}\n```\n"),
     ] {
         scripts.write("notes.json", &text);
         scripts.assent("mcp import notes.json").await.expect(&text);

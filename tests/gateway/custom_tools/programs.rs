@@ -128,10 +128,10 @@ async fn a_pattern_must_match_the_whole_value() {
     .await;
     let ana = world.member("ana", Role::Member).await;
     for (tag, fits) in [
-        ("v42", true),
         ("v42; x", false),
         ("x main", false),
         ("main\n", false),
+        ("v42", true),
     ] {
         let answer = world
             .say(&ana, &format!("/run ship {}", json!({ "tag": tag })))

@@ -35,7 +35,7 @@ paths:
           application/x-www-form-urlencoded:
             schema: { properties: { text: { type: string } }, required: [text] }
     put:
-      operationId: setNotes
+      operationId: ｓｅｔNotes
       requestBody:
         required: true
         content: { application/json: { schema: { type: array, items: { type: string } } } }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 const HASH_BYTES: usize = 4;
 const MAX_READ_CHARS: usize = 1000;
 
 /// Joins the words of `text` with single underscores.
 pub fn respell(text: &str) -> String {
-    let text: String = text.chars().take(MAX_READ_CHARS).collect();
+    let text: String = text.chars().take(MAX_READ_CHARS).nfkc().collect();
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join("_")
