@@ -34,6 +34,12 @@ pub async fn thread(
     let quoted = state.quotes.iter().filter_map(|quote| quote.id.clone());
     record.messages = quoted.chain(turn.chat.message.clone()).collect();
     record.sources = readable.sources;
+    if let Input::Said { text, .. } = &turn.input
+        && turn.caller.mode.group().is_some()
+        && state.quotes.iter().any(|quote| quote.ours)
+    {
+        record.own_words = Some(prompts::said(None, "", text.clone()));
+    }
     for earlier in &readable.turns {
         record
             .known_addresses

@@ -20,6 +20,9 @@ const REMEMBERED_ANSWER_TOKENS: usize = 16_000;
 pub struct TurnRecord {
     /// The user message that began it.
     pub(super) ask: String,
+    /// The person's words alone, if `ask` also quotes the bot, and so may repeat a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) own_words: Option<String>,
     pub(super) rounds: Vec<Round>,
     /// The model's last words, if it had any.
     pub(super) said: Option<String>,
@@ -95,6 +98,14 @@ impl TurnRecord {
         self
     }
 
+    /// Leaves only the person's own words of a question that quoted the bot.
+    pub(super) fn drop_quotes_of_the_bot(&mut self) {
+        if let Some(words) = self.own_words.take() {
+            self.ask = words;
+            self.messages.clear();
+        }
+    }
+
     /// Cuts it down to what is worth sending again with every later turn.
     pub(super) fn for_history(mut self) -> Self {
         self.known_addresses = self.known_addresses.trimmed();
@@ -103,6 +114,7 @@ impl TurnRecord {
             self.messages.clear();
         }
         self.ask = abridge(self.ask, REMEMBERED_TOKENS);
+        self.own_words = self.own_words.map(|it| abridge(it, REMEMBERED_TOKENS));
         self.said = self
             .said
             .map(|said| abridge(said, REMEMBERED_ANSWER_TOKENS));

@@ -59,7 +59,10 @@ impl ReadableHistory {
             let access = access(&rights, is_own, &record.sources, &withheld);
             match access {
                 Access::Whole => history.add_source(turn.id, &record),
-                Access::WithoutCalls | Access::QuestionOnly => drop(withheld.insert(turn.id)),
+                Access::WithoutCalls | Access::QuestionOnly => {
+                    withheld.insert(turn.id);
+                    record.drop_quotes_of_the_bot();
+                }
             }
             if is_own {
                 record.ask = prompts::own_turn(&speaker, &record.ask);
