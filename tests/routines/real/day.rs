@@ -113,7 +113,7 @@ async fn add_tools(office: &Office) {
         "assent tool add disk --read-only --arg host -- ./disk.sh {host}",
         "assent tool add restart --about 'Restart the archiver' --arg host -- ./restart.sh {host}",
         "assent group set sre ana,bo",
-        "assent policy set restart --approvals 2 --approvers @sre",
+        "assent policy set restart --approvals 2 --seconders @sre",
     ] {
         office.shell(line).await;
     }
