@@ -65,7 +65,10 @@ async fn another_org_cannot_take_a_room_until_it_is_unpinned() {
         .await;
     let gil = gil.in_room("g1");
     for taking in ["!room theirs", "!org unpin"] {
-        assert_says(&world.say(&gil, taking).await, &["another org"]);
+        assert_says(
+            &world.say(&gil, taking).await,
+            &["pinned to an org that you are not a member of"],
+        );
     }
     assert_says(&world.say(&ana, "!org unpin").await, &["no longer #ops"]);
     assert_says(

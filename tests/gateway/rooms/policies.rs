@@ -36,7 +36,10 @@ async fn a_tool_is_kept_to_its_rooms_and_to_nowhere_once_they_are_gone() {
             &world.say(&elsewhere, "!run status api").await,
             &["only in #ops"],
         );
-        assert_says(&world.say(&elsewhere, "!tools status").await, &["no tool"]);
+        assert_says(
+            &world.say(&elsewhere, "!help status").await,
+            &["no command or tool named status"],
+        );
     }
 
     let ops = room(&world, "ops").await;
