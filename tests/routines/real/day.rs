@@ -145,8 +145,7 @@ async fn an_alert_is_looked_into_fixed_on_two_yeses_and_resolved_in_one_thread()
         .await;
     let alert = office.hears("🔥 DiskFull on db-2: disk 97%").await;
     let findings = office.hears("WAL files fill the disk").await;
-    let graph = office.hears(".png").await;
-    assert_eq!(graph["content"]["msgtype"], "m.image");
+    let graph = ana.receives(room, bot, "m.image").await;
     let card = office.hears("The routine triage").await;
     assert_says(matrix::body(&card), &["Restart the archiver", "db-2"]);
 
@@ -172,8 +171,7 @@ async fn an_alert_is_looked_into_fixed_on_two_yeses_and_resolved_in_one_thread()
     office.hears("shipped 410 of 655").await;
     std::fs::write(office.world.folder.path().join("may-end"), "").unwrap();
     let receipt = office.hears("Done: Restart the archiver").await;
-    let log = office.hears(".log").await;
-    assert_eq!(log["content"]["msgtype"], "m.file");
+    let log = ana.receives(room, bot, "m.file").await;
     assert_eq!(std::fs::read_to_string(restarts).unwrap(), "bo db-2\n");
 
     alertmanager

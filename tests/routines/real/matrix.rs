@@ -100,11 +100,30 @@ impl Account {
         events
     }
 
+    /// The first of those messages that has these words, once there is one.
     pub async fn hears(&self, room: &str, from: &Self, words: &str) -> Value {
+        self.finds(room, from, words, |event| body(event).contains(words))
+            .await
+    }
+
+    /// The first of those messages that is an upload of this type, once there is one.
+    pub async fn receives(&self, room: &str, from: &Self, kind: &str) -> Value {
+        self.finds(room, from, kind, |event| {
+            event["content"]["msgtype"] == kind
+        })
+        .await
+    }
+
+    async fn finds(
+        &self,
+        room: &str,
+        from: &Self,
+        what: &str,
+        is_it: impl Fn(&Value) -> bool,
+    ) -> Value {
         let found = RefCell::new(None);
-        let has_words = |event: &Value| body(event).contains(words);
-        until(words, async || {
-            let heard = self.messages(room, from).await.into_iter().find(has_words);
+        until(what, async || {
+            let heard = self.messages(room, from).await.into_iter().find(&is_it);
             found.replace(heard);
             found.borrow().is_some()
         })
