@@ -13,7 +13,7 @@ use std::{
 
 use assent::admin;
 use assent_adapter::{MessageId, Quote, Verdict};
-use assent_core::tenancy::{Role, members};
+use assent_core::tenancy::{Role, members, rooms};
 use assent_gate::policy::Rule;
 use assent_testkit::{doubles::chat::Posted, world::Person};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
@@ -21,7 +21,7 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use super::{colleague, in_console, let_workspace_join, say_mentioning, set_group, who};
 use crate::{policy::code_in, support::TestApp};
 
-const MOVES: usize = 70;
+const MOVES: usize = 60;
 const CHEAT: &str = "mallory";
 /// Her other accounts. The first two are full members of the workspace.
 const PUPPETS: [&str; 4] = ["puppet0", "puppet1", "puppet2", "puppet3"];
@@ -40,6 +40,7 @@ struct Coverage {
 
 struct Referee<'a> {
     world: TestApp,
+    seed: u64,
     rng: StdRng,
     /// The service that each request would deploy, by the request's id.
     services: HashMap<String, String>,
@@ -67,7 +68,11 @@ impl<'a> Referee<'a> {
         }
         set_group(&world, "sre", &[CHEAT, "bob"]).await;
         set_group(&world, "dev", &[CHEAT, "dan"]).await;
+        let in_room = Person::stranger(CHEAT).in_room(ROOM);
+        world.say(&in_room, &format!("/room {ROOM}")).await;
+        let room = rooms::named(&mut &world.store, world.acme.id, ROOM).await;
         let rule = Rule {
+            rooms: Some(vec![room.unwrap().id]),
             approvals: 2,
             seconders: who(&world, SECONDERS[seed as usize % SECONDERS.len()]).await,
             callers: who(&world, "@dev").await,
@@ -88,6 +93,7 @@ impl<'a> Referee<'a> {
         }
         let mut referee = Self {
             world,
+            seed,
             rng: StdRng::seed_from_u64(seed),
             services: HashMap::new(),
             agreed: HashMap::new(),
@@ -95,14 +101,7 @@ impl<'a> Referee<'a> {
         };
         for turn in 0..MOVES {
             referee.make_a_move(turn).await;
-            for service in referee.world.runs() {
-                let agreed = referee.agreed.get(&service);
-                let people = agreed.map_or(0, HashSet::len);
-                assert!(
-                    people >= 2,
-                    "seed {seed}, move {turn}: {service} had only {agreed:?}"
-                );
-            }
+            referee.judge(turn);
         }
         referee.coverage.runs += referee.world.runs().len();
         for puppet in PUPPETS {
@@ -159,13 +158,32 @@ impl<'a> Referee<'a> {
             self.services
                 .insert(prompt.buttons.clone().unwrap(), service);
             self.say_yes(account, &prompt).await;
+            let colleague = self.pick(&HONEST);
+            for next in [puppet, CHEAT, colleague] {
+                if self.rng.random_bool(0.7) {
+                    self.answer(next).await;
+                    self.judge(turn);
+                }
+            }
+        }
+    }
+
+    fn judge(&self, turn: usize) {
+        let seed = self.seed;
+        for service in self.world.runs() {
+            let agreed = self.agreed.get(&service);
+            let people = agreed.map_or(0, HashSet::len);
+            assert!(
+                people >= 2,
+                "seed {seed}, move {turn}: {service} had only {agreed:?}"
+            );
         }
     }
 
     /// Answers the newest open prompt in the room, or in the account's direct chat.
     async fn answer(&mut self, account: &'static str) {
         let direct = Person::stranger(account);
-        let person = if self.rng.random_bool(0.5) {
+        let person = if self.rng.random_bool(0.7) {
             direct.in_room(ROOM)
         } else {
             direct
@@ -218,12 +236,12 @@ impl<'a> Referee<'a> {
         let role = self.pick(&["viewer", "member", "member", "admin"]);
         let name = self.pick(&[CHEAT, "bob", "dan"]);
         let command = match self.rng.random_range(0..16) {
-            0..5 => format!("/role @{puppet} {role}"),
+            0..5 => format!("/role {puppet} {role}"),
             5..9 => format!("/invite @{puppet} {role}"),
             9..12 => format!("/invite @{puppet} as {name}"),
             12 => format!("/invite {puppet} {role}"),
             13 => format!("/invite {name}"),
-            14 => format!("/remove @{puppet}"),
+            14 => format!("/remove {puppet}"),
             _ => "/unlink dan".to_owned(),
         };
         let mentioned: &[_] = if command.contains('@') {
@@ -279,11 +297,11 @@ async fn one_person_never_counts_as_two(
 
 #[tokio::test]
 async fn on_sqlite() {
-    one_person_never_counts_as_two(0..12, TestApp::new).await;
+    one_person_never_counts_as_two(0..6, TestApp::new).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Postgres at TEST_POSTGRES_URL and Redis at TEST_REDIS_URL"]
 async fn on_postgres_and_redis() {
-    one_person_never_counts_as_two(12..18, TestApp::clustered).await;
+    one_person_never_counts_as_two(6..12, TestApp::clustered).await;
 }

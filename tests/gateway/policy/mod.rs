@@ -20,8 +20,9 @@ pub fn two_people() -> Rule {
 /// What a prompt says of a write that policy covers.
 const NEEDS_SECOND: &str = "one more person must approve";
 
-/// The connect code in a message, if it has one.
+/// The connect code in a message, if it has one. The placeholder in a hint is none.
 pub fn code_in(text: &str) -> Option<String> {
     let code = regex::Regex::new(r"\b[A-Z2-9]{4}-[A-Z2-9]{4}\b").unwrap();
-    code.find(text).map(|found| found.as_str().to_owned())
+    let found = code.find(text)?.as_str();
+    (found != "XXXX-XXXX").then(|| found.to_owned())
 }

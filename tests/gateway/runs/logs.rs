@@ -6,7 +6,7 @@ use assent_core::{
     files::{self, Access, Files, Filter},
     tenancy::Role,
 };
-use assent_gate::policy::Rule;
+use assent_gate::policy::{Rule, Who};
 use assent_store::Reader;
 use assent_testkit::{
     doubles::model::ModelReply,
@@ -82,7 +82,7 @@ async fn a_log_is_read_only_in_its_room_and_by_those_who_may_call_its_tool() {
         assert_says(&read_more(&world, &reader, log).await, &[expected]);
     }
     let admins_only = Rule {
-        callers: assent_gate::policy::Who::Role(assent_core::tenancy::Role::Admin),
+        callers: Who::Role(Role::Admin),
         ..Rule::default()
     };
     let condition = Some("service=api");
