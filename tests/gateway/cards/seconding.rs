@@ -170,6 +170,32 @@ async fn policy_asks_in_its_room_which_is_shown_no_result() {
 }
 
 #[tokio::test]
+async fn that_room_sees_the_time_of_a_run_from_the_console_and_none_of_its_output() {
+    let (world, [_, bob, ..]) = asking_in_deploys().await;
+    world.infra.state().prints = vec![b"row 1 of the payroll\n".to_vec()];
+    world.infra.state().holds = true;
+    let caller = assent_gate::Caller {
+        member: world.named("ana").await,
+        mode: assent_gate::Mode::User(None),
+    };
+    let gate = &world.node().gate;
+    let called = gate.call(&caller, "deploy", serde_json::json!({ "service": "api" }));
+    let Ok(assent_gate::Called::Write(step)) = called.await else {
+        panic!("deploy is a write");
+    };
+    gate.submit(&caller, vec![step]).await.unwrap();
+    world.settle().await;
+    let bob = bob.in_room("deploys");
+    let card = card_in(&world, "deploys");
+    world.press(&bob, &card, Verdict::Yes).await;
+    world.pass(Duration::from_secs(3)).await;
+    assert_eq!(
+        world.hears(&bob, "Running:").await,
+        "Running: Deploy release 0 (service: api) · 3 s"
+    );
+}
+
+#[tokio::test]
 async fn those_who_can_second_are_asked_directly_at_the_reminder() {
     let (world, [ana, bob, ..]) = asking_in_deploys().await;
     world.park(&ana, &["api"]).await;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::ErrorKind;
-use assent_gate::{DEFAULT_READ_TIMEOUT, DEFAULT_WRITE_TIMEOUT};
+use assent_gate::DEFAULT_WRITE_TIMEOUT;
 use assent_testkit::{
     doubles::{chat::Posted, model::ModelReply},
     on_both_databases,
@@ -114,18 +114,26 @@ async fn stop_now_keeps_the_output_so_far() {
 }
 
 #[tokio::test]
-async fn a_read_has_two_minutes() {
-    let world = TestApp::new().await;
+async fn a_read_has_its_time_out_even_past_the_agents_deadline() {
+    const TIMEOUT: Duration = Duration::from_mins(30);
+    let world = TestApp::with_tools(|infra| {
+        let tools = infra.tools().into_iter();
+        tools.map(|tool| tool.with_timeout(Some(TIMEOUT))).collect()
+    })
+    .await;
     let ana = ana_with_output(&world, "connecting\n").await;
     world.infra.state().read_hangs = true;
-    let command = world.write(&ana, r#"/run status {"service": "api"}"#, |_| {});
-    world.chat.deliver(command).await;
+    world.model.will_all([
+        ModelReply::calling("status", serde_json::json!({ "service": "api" })),
+        ModelReply::saying("It hung."),
+    ]);
+    let question = world.write(&ana, "how is api?", |_| {});
+    world.chat.deliver(question).await;
     world.infra.hanging.notified().await;
-    world.store.clock().advance(DEFAULT_READ_TIMEOUT);
-    assert_says(
-        &world.hears(&ana, "status failed:").await,
-        &["time-out of 2 minutes", "┃ connecting"],
-    );
+    world.store.clock().advance(TIMEOUT);
+    world.hears(&ana, "It hung.").await;
+    let result = world.model.last().last("tool");
+    assert_says(&result, &["time-out of 30 minutes", "connecting"]);
 }
 
 #[tokio::test]

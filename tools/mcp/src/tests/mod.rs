@@ -293,6 +293,21 @@ async fn a_write_that_times_out_is_unknown() {
 }
 
 #[tokio::test]
+async fn a_read_that_times_out_fails() {
+    let test = TestStore::sqlite().await;
+    let (world, infra) = TestMcp::with_infra(&test).await;
+    infra.state().on_call = OnCall::Hang;
+    let (outcome, ()) = tokio::join!(world.read("infra__status", json!({})), async {
+        infra.called.notified().await;
+        let limit = assent_gate::DEFAULT_READ_TIMEOUT;
+        world.store.clock().advance(limit);
+    });
+    let failure = outcome.unwrap_err();
+    assert_eq!(failure.code, ErrorCode::Failed);
+    assert!(failure.message.contains("2 minutes"), "{failure}");
+}
+
+#[tokio::test]
 async fn a_restarted_server_is_greeted_again_before_a_call() {
     let test = TestStore::sqlite().await;
     let (world, infra) = TestMcp::with_infra(&test).await;
