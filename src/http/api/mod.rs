@@ -275,7 +275,7 @@ impl ApiAuth {
                     operator: false,
                 })
             }
-            Some(_) => Err(Code::Forbidden.because(format!("this token lacks the scope {scope}"))),
+            Some(_) => Err(Code::Forbidden.because(lacking(scope))),
             None => Err(Code::Unauthenticated.because("this token is unknown, revoked or expired")),
         }
     }
@@ -297,6 +297,13 @@ impl ApiAuth {
                     .because("assent's own store is unavailable; try again shortly"))
             }
         }
+    }
+}
+
+fn lacking(scope: Scope) -> String {
+    match scope {
+        Scope::Api => "this token lacks the scope api".to_owned(),
+        narrower => format!("this token has neither the scope {narrower} nor the scope api"),
     }
 }
 

@@ -1,7 +1,11 @@
 //! Who may do what, on every route. The API's routes come from its own document, so a new one is
 //! walked too.
 
-use assent_core::tenancy::{Role, members, sign_in::Principal, tokens::Scope};
+use assent_adapter::RoomId;
+use assent_core::{
+    delivery::bots,
+    tenancy::{Role, members, rooms, sign_in::Principal, tokens::Scope},
+};
 use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
@@ -50,6 +54,7 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
                 "setPolicy" => ("", json!({ "pattern": "other", "callers": "admin" })),
                 "removePolicy" => ("?pattern=hidden", Value::Null),
                 "addCustomTool" => ("", json!({ "name": "mine", "http": "https://a.invalid/" })),
+                "ask" | "notify" => ("", json!({ "room": "hidden", "text": "Go?" })),
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
             };
@@ -114,6 +119,11 @@ async fn furnish(world: &TestApp) -> (Client, String) {
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
     let tool = json!({ "name": "hidden", "http": "https://hidden.invalid/" });
     ana.ok("POST /custom-tools", tool).await;
+    let bot = bots::all(&mut &world.store).await.unwrap()[0].id;
+    let room = RoomId::new("hidden");
+    world
+        .change(async |tx| rooms::name(tx, world.acme.id, bot, &room, "hidden").await)
+        .await;
     world.model.will(ModelReply::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();
     (ana, action)
