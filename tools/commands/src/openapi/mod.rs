@@ -6,6 +6,7 @@
 //! - What references can make of a small document is bounded.
 
 mod body;
+mod define;
 mod document;
 mod names;
 mod operation;
@@ -21,8 +22,9 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_gate::rule_check::{self, RuleProblem};
+use define::Shared;
 use document::Document;
-use operation::{Operation, Shared};
+use operation::Operation;
 use serde::Serialize;
 pub use source::Source;
 use url::Url;
