@@ -10,10 +10,7 @@ use assent_gate::ParsedAnswer;
 use jiff::Timestamp;
 
 use super::{
-    answers,
-    commands::{Commands, names_team_command},
-    connect,
-    services::Services,
+    answers, commands::Commands, connect, services::Services, team_commands::names_team_command,
 };
 
 /// An edit of an older message is ignored. This must be shorter than the time for which events are

@@ -13,14 +13,14 @@ use assent_core::{
 use super::{
     addressing::is_said_to_the_bot,
     answers, ask_agent,
-    commands::{self, Commands, TeamCommand},
+    commands::{self, Commands},
     connect,
     failures::TurnFailure,
     hints,
     inbox::ReceivedEvent,
     newcomers, pieces,
     services::Services,
-    stop,
+    stop, team_commands,
     turn::ChatTurn,
 };
 
@@ -96,7 +96,8 @@ async fn handle_message(
     gate.end_standing_of_others(turn.conversation).await?;
     let caller = turn.caller(member);
     let is_to_the_bot = is_said_to_the_bot(&received.event);
-    let of_team = TeamCommand::in_message(turn.services, commands, &caller, message, is_to_the_bot);
+    let of_team =
+        team_commands::in_message(turn.services, commands, &caller, message, is_to_the_bot);
     if let Some(command) = Box::pin(of_team).await? {
         return Box::pin(commands::run_team_command(turn, &caller, command, lease)).await;
     }

@@ -30,6 +30,7 @@ mod read_room;
 mod reserved_names;
 mod services;
 mod stop;
+mod team_commands;
 mod turn;
 mod written;
 

@@ -8,7 +8,7 @@ use assent_gate::{Tool, pack::CommandResponse, rule_check::closest, usage};
 
 use super::{
     context::{BuiltInContext, CommandInfo},
-    room_limits, team, tools,
+    room_limits, tools,
 };
 
 const MAX_TEAM_COMMANDS: usize = 15;
@@ -121,7 +121,7 @@ fn explain(context: &BuiltInContext<'_>, offered: &[Arc<Tool>], name: &str) -> R
         }
         return Ok(lines.join("\n"));
     }
-    if let Some(tool) = team::find(offered.iter(), name) {
+    if let Some(tool) = tools::find_tool(offered.iter(), name) {
         return Ok(tools::describe(context, tool));
     }
     let name = clip(name, MAX_NAME_CHARS);

@@ -1,5 +1,5 @@
-//! Chat commands: the gateway's own, those that packs bring, and a team's own tools. They need no model, and a tool's
-//! write is parked like any other.
+//! Chat commands: the gateway's own, those that packs bring, and a team's own tools. They need no
+//! model, and a tool's write is parked like any other.
 
 mod account;
 mod admin;
@@ -17,9 +17,8 @@ mod results;
 mod room;
 mod room_limits;
 mod run;
-mod team;
 mod tools;
 
 pub use registry::Commands;
 pub use run::{run, run_team_command};
-pub use team::{TeamCommand, names_team_command};
+pub use tools::{TeamCommand, find_tool};

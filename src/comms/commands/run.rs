@@ -24,8 +24,7 @@ use super::{
     context::{BuiltInContext, refusal_text},
     registry::{Commands, Handler, Registered, TypedCommand},
     results, room_limits,
-    team::TeamCommand,
-    tools,
+    tools::{self, TeamCommand},
 };
 use crate::comms::{
     ask_agent, attachments,

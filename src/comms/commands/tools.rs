@@ -8,24 +8,30 @@ use assent_base::{
 };
 use assent_core::say;
 use assent_gate::{
-    Call, Caller, Preview, Tool, ToolSource, pack::CommandResponse, rule_check::closest, usage,
+    Call, Caller, Preview, Tool, ToolSource,
+    pack::{CommandResponse, command_key},
+    rule_check::closest,
+    usage,
 };
 
-use super::{
-    context::{BuiltInContext, refusal_text},
-    team,
-};
+use super::context::{BuiltInContext, refusal_text};
 use crate::comms::{failures::TurnFailure, turn::ChatTurn};
 
 const MAX_NAME_CHARS: usize = 100;
 const MAX_ABOUT_CHARS: usize = 1000;
 const MAX_LISTED: usize = 100;
 
+/// A message that names no built-in command, and yet is meant as a command.
+pub enum TeamCommand {
+    Call { tool: Arc<Tool>, arguments: String },
+    Misspelt { typed: String, meant: String },
+}
+
 /// Describes the tool of that name, or lists those whose names hold that word.
 pub async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let word = context.rest.to_lowercase();
     let mut tools = context.turn.services.gate.offered(context.caller).await?;
-    if let Some(tool) = team::find(tools.iter(), context.rest) {
+    if let Some(tool) = find_tool(tools.iter(), context.rest) {
         return Ok(CommandResponse::Say(describe(context, tool)));
     }
     tools.retain(|tool| tool.name().to_lowercase().contains(&word));
@@ -82,7 +88,7 @@ pub async fn run(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     }
     let services = context.turn.services;
     let tools = services.inventory.tools(context.caller.org()).await?;
-    if let Some(tool) = team::find(tools.iter(), name) {
+    if let Some(tool) = find_tool(tools.iter(), name) {
         return call(context.turn, context.caller, tool, arguments).await;
     }
     let offered = services.gate.offered(context.caller).await?;
@@ -117,4 +123,14 @@ pub async fn call(
         "{}\n{usage}",
         refusal_text(turn, &mistake)
     )))
+}
+
+/// The tool of exactly this name, or else one that differs only in letter case, `-` and `_`.
+pub fn find_tool<'a>(
+    mut tools: impl Iterator<Item = &'a Arc<Tool>> + Clone,
+    name: &str,
+) -> Option<&'a Arc<Tool>> {
+    let key = command_key(name);
+    let exact = tools.clone().find(|tool| tool.name() == name);
+    exact.or_else(|| tools.find(|tool| command_key(tool.name()) == key))
 }
