@@ -76,6 +76,7 @@ async fn an_unclear_time_is_refused_with_its_cause() {
         ("/remind tomorrow call Bo", "what time"),
         ("/remind yesterday 9am call Bo", "in the past"),
         ("/every weekday report", "at what time"),
+        ("/remind every day 9:00 and 17:30 pills", "same minute"),
         ("/every 10s report", "once a minute"),
     ] {
         assert_says(&team.say(&team.ana, typed).await, &[cause]);

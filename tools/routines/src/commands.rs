@@ -63,7 +63,7 @@ async fn remind(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let typed = without_word(context.rest, "me");
     let repeats = without_word(typed, "every") != typed;
     let split = if repeats {
-        recurrence::split(typed, now)
+        split_schedule(typed, now)
     } else {
         when::split(typed, now, zone).or_else(|| time_at_end(typed, now, zone))
     };
@@ -98,6 +98,19 @@ async fn remind(context: &CommandContext<'_>) -> Result<CommandResponse> {
     Ok(context.commit(tx, answer))
 }
 
+/// Splits off a schedule. In `day 9:00 and 17:30 pills` the second time belongs to it, although
+/// the two do not go together, so that the person is told why and does not lose one.
+fn split_schedule(typed: &str, now: Timestamp) -> Option<(&str, &str)> {
+    let (schedule, text) = recurrence::split(typed, now)?;
+    let further = without_word(text, "and");
+    if further == text || !further.starts_with(|c: char| c.is_ascii_digit()) {
+        return Some((schedule, text));
+    }
+    let (_, text) = further.split_once(char::is_whitespace)?;
+    let schedule = typed.trim().strip_suffix(text)?;
+    Some((schedule.trim(), text.trim()))
+}
+
 /// The text without its first word, if that is `word`.
 fn without_word<'a>(text: &'a str, word: &str) -> &'a str {
     match text.split_once(char::is_whitespace) {
@@ -119,7 +132,7 @@ fn time_at_end<'a>(typed: &'a str, now: Timestamp, zone: &TimeZone) -> Option<(&
 }
 
 async fn every(context: &CommandContext<'_>) -> Result<CommandResponse> {
-    let split = recurrence::split(context.rest, context.store.clock().now());
+    let split = split_schedule(context.rest, context.store.clock().now());
     let Some((every, prompt)) = split.filter(|(_, prompt)| !prompt.is_empty()) else {
         return Err(context.refuse(say::every_usage()));
     };
