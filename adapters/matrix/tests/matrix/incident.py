@@ -137,6 +137,7 @@ async def gather(assent: Gateway, people: dict[str, nio.AsyncClient], bot: str) 
     await room.until('"membership": "join"')
     for name in ROLES:
         await people[name].join(room.room)
+        await people[name].sync()
     for name, role in ROLES.items():
         await assent.run(f"member add {name} --org acme --role {role}")
         code = json.loads(await assent.run(f"code {name} --org acme --json"))["code"]
@@ -169,7 +170,7 @@ async def handle(room: Room, people: dict[str, nio.AsyncClient], services: Incid
 
     await room.react(cy, card, "✅")
     receipt = await room.until("Done:", "db-2", "m.thread")
-    await room.until(card["event_id"], "m.replace", "Done", "cy")
+    await room.until(card["event_id"], "m.replace", "Confirmed by bo and cy. It ran.")
     assert receipt["content"]["m.relates_to"]["event_id"] == room.root
     assert services.restarted == ["db-2"]
 
