@@ -249,9 +249,11 @@ async fn a_follow_up_in_a_thread_needs_no_mention_from_the_person_being_talked_t
     world.mention(&ana, "look into this").await;
     assert_says(&world.model.last_heard(), &["db is down"]);
 
+    world.model.will(ModelReply::saying("It lags."));
     assert_eq!(world.say(&bob, "me too").await, "");
-    assert_ne!(world.say(&ana, "and the replica?").await, "");
+    assert_eq!(world.say(&ana, "and the replica?").await, "It lags.");
     world.pass(Duration::from_hours(1)).await;
+    world.model.will(ModelReply::saying("You are welcome."));
     assert_eq!(world.say(&ana, "thanks, all").await, "");
 }
 

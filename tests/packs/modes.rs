@@ -244,11 +244,13 @@ async fn each_tool_is_run_parked_or_refused_as_its_mode_demands() {
             (&click, plan(&click).await, State::Running),
             (&writing, plan(&writing).await, with_a_token),
         ] {
-            assert_eq!(
-                gate.submit(caller, plan).await.unwrap().state(),
-                state,
-                "{name}"
-            );
+            let action = gate.submit(caller, plan).await.unwrap();
+            assert_eq!(action.state(), state, "{name}");
+            if state == State::Parked {
+                gate.answer_by_click(&click.member, action.id, Verdict::No, None)
+                    .await
+                    .unwrap();
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use assent_agent::{Input, Turn};
 use assent_core::{
     audit::Actor,
     delivery::{ThreadId, bots},
-    tenancy::{Role, rooms},
+    tenancy::{Role, ToolLimit, rooms},
 };
 use assent_gate::{Caller, Mode, Writes};
 use assent_testkit::{
@@ -122,8 +122,16 @@ async fn a_room_that_is_shared_with_another_organisation_gets_none_of_the_orgs()
         .await
         .unwrap();
     assert_eq!(memories_in(&told(&world, &in_team).await), ["of-team"]);
-    let listed = world.say(&in_team, "/memory").await;
-    assert_eq!(memories_in(&listed), ["of-team"]);
+
+    world
+        .change(async |tx| {
+            let bot = bots::named(tx, "bot").await?.id;
+            let mut room = rooms::name(tx, world.acme.id, bot, &in_team.place.room, "ops").await?;
+            room.tools = ToolLimit::only(["memory*"]);
+            rooms::save_settings(tx, &room).await
+        })
+        .await;
+    assert_applies(&world, &in_team, &["of-team"]).await;
 }
 
 #[tokio::test]
