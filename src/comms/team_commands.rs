@@ -72,7 +72,7 @@ pub async fn names_team_command(
             return Ok(false);
         };
         let tools = services.inventory.tools(rule.org_id).await?;
-        return Ok(find(tools.iter().filter(|tool| tool.is_command), &typed).is_some());
+        return Ok(find_tool(tools.iter().filter(|tool| tool.is_command), &typed).is_some());
     };
     let caller = Caller {
         member: member.clone(),
