@@ -192,15 +192,13 @@ impl Referee {
 
         let requests = world.model.take_checked(CONTEXT);
         if !is_direct {
-            let mut given = BTreeSet::new();
-            for request in requests {
-                given.extend(markers_in(&request.body["messages"].to_string()));
-            }
-            self.judge(who, &given, seed, coverage);
+            let messages: Vec<_> = requests.iter().map(|it| &it.body["messages"]).collect();
+            self.judge(who, &json!(messages).to_string(), seed, coverage);
         }
     }
 
-    fn judge(&self, who: usize, given: &BTreeSet<usize>, seed: u64, coverage: &mut Coverage) {
+    fn judge(&self, who: usize, messages: &str, seed: u64, coverage: &mut Coverage) {
+        let given = markers_in(messages);
         let speaker = &self.speakers[who];
         for (marker, origin) in self.origins.iter().enumerate() {
             let author = &self.speakers[origin.speaker];
@@ -209,7 +207,7 @@ impl Referee {
             let is_given = given.contains(&marker);
             assert!(
                 !is_given || (is_here && may_have),
-                "seed {seed}: {} ({}) was given marker {marker}, {origin:?}",
+                "seed {seed}: {} ({}) was given marker {marker}, {origin:?}, in {messages}",
                 speaker.name,
                 speaker.role
             );
