@@ -48,6 +48,8 @@ pub(super) struct Sources {
     pub is_outcome: bool,
     /// The shared turns whose results its model had read, and so may have copied into its own calls.
     pub earlier_turns: Vec<i64>,
+    /// The shared turns of which it had read only the answer, which may repeat their results.
+    pub earlier_answers: Vec<i64>,
     /// The tools behind those turns, which can still be judged once the turns are gone.
     pub earlier_tools: BTreeSet<String>,
     /// Its model had read turns of its speaker's that are not shared.
@@ -56,7 +58,10 @@ pub(super) struct Sources {
 
 impl Sources {
     fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.earlier_turns.is_empty() && !self.had_read_private
+        self.calls.is_empty()
+            && self.earlier_turns.is_empty()
+            && self.earlier_answers.is_empty()
+            && !self.had_read_private
     }
 }
 

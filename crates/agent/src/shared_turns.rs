@@ -7,7 +7,7 @@
 //!   a turn keeps only its question and its answer, both of which the room saw. So, for
 //!   colleagues, does one that had read its speaker's private turns.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use assent_base::error::Result;
 use assent_gate::{Caller, Gate, Rights};
@@ -30,6 +30,7 @@ pub struct ReadableHistory {
 }
 
 /// How much of one shared turn a speaker is given.
+#[derive(Clone, Copy, PartialEq)]
 enum Access {
     Whole,
     WithoutCalls,
@@ -48,7 +49,7 @@ impl ReadableHistory {
             return Ok(history);
         }
         let rights = gate.rights(caller).await?;
-        let mut withheld = HashSet::new();
+        let mut withheld = HashMap::new();
         for turn in stored.into_iter().rev() {
             let Some(speaker) = turn.speaker else {
                 history.turns.push(turn.record);
@@ -59,10 +60,12 @@ impl ReadableHistory {
             let access = access(&rights, is_own, &record.sources, &withheld);
             match access {
                 Access::Whole => history.add_source(turn.id, &record),
-                Access::WithoutCalls | Access::QuestionOnly => {
-                    withheld.insert(turn.id);
-                    record.drop_quotes_of_the_bot();
-                }
+                Access::WithoutCalls => history.add_answer(turn.id, &record),
+                Access::QuestionOnly => {}
+            }
+            if access != Access::Whole {
+                withheld.insert(turn.id, access);
+                record.drop_quotes_of_the_bot();
             }
             if is_own {
                 record.ask = prompts::own_turn(&speaker, &record.ask);
@@ -77,6 +80,15 @@ impl ReadableHistory {
         Ok(history)
     }
 
+    fn add_answer(&mut self, turn: i64, record: &TurnRecord) {
+        let calls = &record.sources.calls;
+        if !calls.is_empty() {
+            self.sources.earlier_answers.push(turn);
+            let tools = calls.iter().map(|call| call.tool.clone());
+            self.sources.earlier_tools.extend(tools);
+        }
+    }
+
     fn add_source(&mut self, turn: i64, record: &TurnRecord) {
         let sources = &record.sources;
         // A hand-over calls no tool, and can still hold a copy of a result.
@@ -89,11 +101,19 @@ impl ReadableHistory {
     }
 }
 
-fn access(rights: &Rights<'_>, is_own: bool, sources: &Sources, withheld: &HashSet<i64>) -> Access {
+fn access(
+    rights: &Rights<'_>,
+    is_own: bool,
+    sources: &Sources,
+    withheld: &HashMap<i64, Access>,
+) -> Access {
     if !sources.calls.iter().all(|call| rights.may_make(call)) {
         return Access::QuestionOnly;
     }
-    let had_read_withheld = sources.earlier_turns.iter().any(|id| withheld.contains(id))
+    let is_cut = |turn: &i64| withheld.contains_key(turn);
+    let lacks_answer = |turn: &i64| withheld.get(turn) == Some(&Access::QuestionOnly);
+    let had_read_withheld = sources.earlier_turns.iter().any(is_cut)
+        || sources.earlier_answers.iter().any(lacks_answer)
         || !sources.earlier_tools.iter().all(|it| rights.may_use(it));
     if had_read_withheld || (sources.had_read_private && !is_own) {
         Access::WithoutCalls
