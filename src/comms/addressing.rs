@@ -29,18 +29,12 @@ pub fn is_needless_edit(event: &Inbound, now: Timestamp) -> bool {
     })
 }
 
-/// Whether it is in a direct chat, or [addresses the bot](addresses_the_bot).
+/// Whether it is in a direct chat, or [addresses the bot](Message::addresses_the_bot).
 pub fn is_said_to_the_bot(event: &Inbound) -> bool {
     let Content::Message(message) = &event.content else {
         return event.direct;
     };
-    event.direct || addresses_the_bot(message)
-}
-
-/// Whether a message in a group mentions the bot, or replies to it and mentions nobody else.
-pub fn addresses_the_bot(message: &Message) -> bool {
-    let is_reply = message.reply_to.as_ref().is_some_and(|quote| quote.ours);
-    message.mentioned || (is_reply && message.mentions.is_empty())
+    event.direct || message.addresses_the_bot()
 }
 
 /// Whether the bot should take a turn for this event. `reply` is the YES or NO that it reads as.

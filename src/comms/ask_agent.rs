@@ -11,7 +11,6 @@ use assent_gate::{Action, Call, Caller, Resume, quote_if_imitating};
 use tokio::sync::watch;
 
 use super::{
-    addressing,
     attachments::{self, ReceivedFiles},
     failures::TurnFailure,
     quotes::{self, Quoted},
@@ -83,7 +82,7 @@ pub async fn message(
     message: &Message,
     lease: &mut Lease,
 ) -> Result<()> {
-    let is_follow_up = !event.direct && !addressing::addresses_the_bot(message);
+    let is_follow_up = !event.direct && !message.addresses_the_bot();
     let mut quoted = Box::pin(quotes::around(turn, event, message)).await;
     let mut text = Box::pin(quotes::with_names(turn, caller, message, &mut quoted)).await?;
     // Words that come with a file, or with a message shared from elsewhere, are the sender's own.

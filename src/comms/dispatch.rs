@@ -46,7 +46,7 @@ pub async fn handle(
         turn = Box::pin(again).await?;
     }
     if turn.identity.members.is_empty() {
-        return Box::pin(newcomers::answer(&turn, commands, event, lease)).await;
+        return Box::pin(answer_newcomer(&turn, commands, received, lease)).await;
     }
     if received.interrupted.is_some() || !received.stopped.is_empty() {
         stop::end_standing_yes(&turn).await?;
@@ -87,7 +87,7 @@ async fn handle_message(
         }
     }
     let Some(member) = turn.identity.speaker() else {
-        return Box::pin(newcomers::answer(turn, commands, &received.event, lease)).await;
+        return Box::pin(answer_newcomer(turn, commands, received, lease)).await;
     };
     if turn.identity.last_spoken != Some(member.org.id) {
         Box::pin(enter_org(turn, member)).await?;
@@ -119,6 +119,17 @@ async fn handle_message(
             .await
         }
     }
+}
+
+async fn answer_newcomer(
+    turn: &ChatTurn<'_>,
+    commands: &Commands,
+    received: &ReceivedEvent,
+    lease: &mut Lease,
+) -> Result<()> {
+    let typed = received.message().and_then(|it| commands.in_message(it));
+    let command = typed.as_ref().map(|typed| typed.name.as_str());
+    newcomers::answer(turn, &received.event, command, lease).await
 }
 
 /// Makes the speaker's org this room's for them, and says so if it had another.

@@ -59,7 +59,7 @@ impl Job for ReceivedEvent {
 pub enum InterruptedJob {
     Turn,
     /// The agent must still learn how its action ended.
-    Resume(Resume),
+    Resume(Box<Resume>),
 }
 
 /// Empties the inbox of a restored backup, whose messages may have been handled since it was made.

@@ -20,7 +20,7 @@ use assent_core::{
 };
 use assent_gate::ErrorCode;
 
-use super::{commands::Commands, hints, turn::ChatTurn};
+use super::{hints, turn::ChatTurn};
 use crate::admin::{self, accounts::NewAccount, join_requests};
 
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -94,21 +94,17 @@ async fn is_full_member(turn: &ChatTurn<'_>, rule: &JoinRule) -> bool {
     false
 }
 
-/// Answers someone who is no member here, and ends the turn.
+/// Answers someone who is no member here, and ends the turn. `command` is the one that they typed.
 pub async fn answer(
     turn: &ChatTurn<'_>,
-    commands: &Commands,
     event: &Inbound,
+    command: Option<&str>,
     lease: &mut Lease,
 ) -> Result<()> {
     if let Some(org) = inviting_org(turn).await? {
         return give_code(turn, org, lease).await;
     }
-    if let Content::Message(message) = &event.content
-        && commands
-            .in_message(message)
-            .is_some_and(|typed| typed.name == "join")
-    {
+    if command == Some("join") {
         return ask_to_join(turn, event, lease).await;
     }
     hints::tell_stranger(turn, lease).await

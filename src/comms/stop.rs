@@ -77,7 +77,10 @@ pub async fn apply(
     for queued in queue.list::<Resume>(tx, &lane).await? {
         // One that has no results only notes a receipt, and asks no model.
         if queued.job.results.is_some() {
-            slow_jobs.push((queued.position, InterruptedJob::Resume(queued.job)));
+            slow_jobs.push((
+                queued.position,
+                InterruptedJob::Resume(Box::new(queued.job)),
+            ));
         }
     }
     match slow_jobs.into_iter().min_by_key(|(position, _)| *position) {

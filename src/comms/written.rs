@@ -1,6 +1,7 @@
 //! Reads a text as its writer saw it, whatever their keyboard or a paste made of it.
 
 use assent_adapter::Message;
+use assent_base::text::narrow;
 use assent_gate::{ParsedAnswer, usage::closing_quotes};
 
 use super::{commands::Commands, connect};
@@ -123,16 +124,6 @@ fn without_language(code: &str) -> &str {
     match code.split_once('\n') {
         Some((first, rest)) if LANGUAGES.contains(&first.trim()) => rest,
         _ => code,
-    }
-}
-
-/// The ASCII character of which this is the full-width form, or else the character itself.
-pub fn narrow(c: char) -> char {
-    const OFFSET: u32 = '！' as u32 - '!' as u32;
-    match c {
-        '！'..='～' => char::from_u32(u32::from(c) - OFFSET).unwrap_or(c),
-        '\u{3000}' => ' ',
-        _ => c,
     }
 }
 

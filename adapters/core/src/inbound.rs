@@ -108,6 +108,14 @@ pub struct AccountInfo {
     pub is_unreachable: bool,
 }
 
+impl Message {
+    /// Whether it mentions the bot, or replies to it and mentions nobody else.
+    pub fn addresses_the_bot(&self) -> bool {
+        let is_reply = self.reply_to.as_ref().is_some_and(|quote| quote.ours);
+        self.mentioned || (is_reply && self.mentions.is_empty())
+    }
+}
+
 /// What is known of the message that an edit changes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {

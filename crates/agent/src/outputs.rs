@@ -81,13 +81,13 @@ pub async fn read_log(
 }
 
 /// The call that printed the log which `readMore` has read, if it read one. A log's name tells its
-/// tool, but not its arguments, so a policy's condition is tested as for a call that gave none.
+/// tool, but not its arguments.
 pub fn source_of_log(read_more: &ToolCall) -> Option<Call> {
     let name = parse_arguments::<ReadMore>(read_more).ok()?.log?;
     let (tool, _id) = name.trim().rsplit_once('-')?;
     Some(Call {
         tool: tool.to_owned(),
-        args: serde_json::json!({}),
+        args: serde_json::Value::Null,
     })
 }
 

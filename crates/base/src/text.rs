@@ -34,6 +34,16 @@ pub fn read_file(path: &Path) -> io::Result<String> {
     Ok(with_unix_line_ends(&text))
 }
 
+/// The ASCII character of which this is the full-width form, or else the character itself.
+pub fn narrow(c: char) -> char {
+    const OFFSET: u32 = '！' as u32 - '!' as u32;
+    match c {
+        '！'..='～' => char::from_u32(u32::from(c) - OFFSET).unwrap_or(c),
+        '\u{3000}' => ' ',
+        _ => c,
+    }
+}
+
 pub fn with_unix_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

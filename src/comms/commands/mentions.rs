@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 
 use assent_adapter::Mention;
+use assent_base::text::narrow;
 use assent_core::tenancy::Role;
-
-use crate::comms::written;
 
 /// What was typed besides the mentions. People choose their own names, and a name such as
 /// `Bo Admin` must not pass for a role. So this is `None` unless every mention is found.
@@ -26,7 +25,7 @@ pub fn words_besides(typed: &str, mentions: &[Mention]) -> Option<String> {
 
 /// A command's arguments have been narrowed, and a mention's text has not.
 fn plain(text: &str) -> String {
-    let narrow: String = text.chars().map(written::narrow).collect();
+    let narrow: String = text.chars().map(narrow).collect();
     narrow.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -70,7 +70,7 @@ async fn what_cannot_be_imported_is_named_and_the_rest_goes_in() {
         "gone": {"command": "./gone.sh"},
         "odd": {"command": 7}
     }}"#;
-    scripts.write("mcp.json", &file.replace("URL", &remote.url().to_string()));
+    scripts.write("mcp.json", &file.replace("URL", remote.url().as_str()));
     let import = format!("mcp import mcp.json --input 'key={TOKEN}'");
     assert_says(
         &scripts.assent(&import).await.unwrap(),

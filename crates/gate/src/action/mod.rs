@@ -2,6 +2,7 @@
 
 mod ask;
 mod card;
+mod open_to;
 mod proposed;
 mod record;
 mod state;

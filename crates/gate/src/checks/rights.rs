@@ -42,8 +42,12 @@ impl<'a> Rights<'a> {
         self.may_use(tool) && policies.all(|policy| policy.rule.callers.includes(member))
     }
 
-    /// Whether they may make this very call. A policy's condition is tested on its arguments.
+    /// Whether they may make this very call. A policy's condition is tested on its arguments. If
+    /// they are `null`, and so unknown, no condition may keep the caller from the tool.
     pub fn may_make(&self, call: &Call) -> bool {
+        if call.args.is_null() {
+            return self.may_use_freely(&call.tool);
+        }
         let is_admitted = |tool: &Tool| {
             self.rules.admits_exactly(self.caller, tool, &call.args)
                 && rooms::may_be_used(&self.rules, self.group.as_deref(), tool, Some(&call.args))
