@@ -14,7 +14,7 @@ use assent_core::{
     tenancy::{
         Account, GroupName, Member, MemberId, Org, Role, clean_member_name,
         codes::{Code, CodeKind},
-        groups, invitations, links, members, name_key, orgs, parse_zone,
+        groups, invitations, known_accounts, links, members, name_key, orgs, parse_zone,
     },
 };
 use assent_store::Tx;
@@ -70,6 +70,17 @@ pub async fn run(admin: &Admin<'_>, rows: &[Row], bot: Option<&Bot>) -> AdminRes
     let mut additions: BTreeMap<GroupName, Vec<String>> = BTreeMap::new();
     for person in people {
         let is_new = person.existing.is_none();
+        if let Some(account) = person.account.as_ref().filter(|_| is_new)
+            && known_accounts::contains(&mut tx, org.id, account).await?
+        {
+            let name = &person.name;
+            return Err(Error::invalid(format!(
+                "nothing was imported: {name}'s account has been in {} before, and they may have \
+                 been removed; take their row out, or first run `assent member add`",
+                org.name
+            ))
+            .into());
+        }
         let mut member = match person.existing {
             Some(member) => member,
             None => audit::members::add_in(&mut tx, org, by, &person.name, person.role).await?,

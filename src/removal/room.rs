@@ -22,8 +22,11 @@ impl Removals {
         audit::record(&mut removal.tx, org, by, "room.removed", detail).await?;
         rooms::remove(&mut removal.tx, room).await?;
         let mut ended = Vec::new();
-        for pack in &self.packs {
-            ended.extend(pack.forget_room(&mut removal.tx, room).await?);
+        // What packs keep for a room is deleted for good, which one word in chat must not do.
+        if matches!(by, Actor::Operator) {
+            for pack in &self.packs {
+                ended.extend(pack.forget_room(&mut removal.tx, room).await?);
+            }
         }
         ended.extend(self.finish(removal).await?);
         Ok(ended)

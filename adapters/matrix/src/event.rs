@@ -60,7 +60,7 @@ impl Event {
         &self.json["content"]
     }
 
-    fn is(&self, kind: &str) -> bool {
+    pub fn is(&self, kind: &str) -> bool {
         self.json["type"] == kind && self.json.get("state_key").is_none()
     }
 

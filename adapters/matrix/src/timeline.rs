@@ -4,7 +4,11 @@ use assent_adapter::{Result, unless_refused};
 use matrix_sdk::{
     Room,
     room::{IncludeRelations, MessagesOptions, RelationsOptions},
-    ruma::{EventId, api::Direction, events::relation::RelationType},
+    ruma::{
+        EventId,
+        api::Direction,
+        events::{relation::RelationType, room::history_visibility::HistoryVisibility},
+    },
 };
 
 use crate::{errors, event::Event};
@@ -45,13 +49,19 @@ pub async fn related(
         .collect())
 }
 
-/// Up to `limit` messages among a room's latest events, oldest first.
+/// Up to `limit` messages among a room's latest events, oldest first. If the room hides its history
+/// from newcomers, only those since its members last changed, which everyone there may read.
 pub async fn latest_messages(room: &Room, limit: u32) -> Result<Vec<Event>> {
     let mut options = MessagesOptions::backward();
     // Edits, reactions and changes of state are events too.
     options.limit = (limit * EVENTS_PER_MESSAGE).into();
     let page = room.messages(options).await.map_err(errors::sdk)?;
+    let is_open_to_newcomers = matches!(
+        room.history_visibility_or_default(),
+        HistoryVisibility::Shared | HistoryVisibility::WorldReadable
+    );
     let events = page.chunk.iter().filter_map(Event::read);
+    let events = events.take_while(|event| is_open_to_newcomers || !event.is("m.room.member"));
     let readable = events.filter(|event| event.is_message() && !event.is_undecrypted());
     let mut messages: Vec<_> = readable.take(limit as usize).collect();
     messages.reverse();

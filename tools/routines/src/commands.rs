@@ -179,7 +179,6 @@ async fn routines(context: &CommandContext<'_>) -> Result<CommandResponse> {
     Ok(context.commit(tx, answer))
 }
 
-/// It calls no tool, so that it also works in a room whose tools are limited.
 async fn show(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let listed = list::listed(context.store, context.caller).await?;
     if listed.routines.is_empty() {

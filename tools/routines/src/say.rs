@@ -100,6 +100,7 @@ messages! {
     fn still_running();
     fn resolved_first();
     fn bots_in_a_loop();
+    fn skipped_a_bots_message(name: &str, runs: u32);
     fn owner_is_gone();
     fn room_is_gone();
     fn room_refuses();

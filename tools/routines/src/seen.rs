@@ -65,3 +65,10 @@ pub async fn forget_run(tx: &mut Tx, run: RunId) -> Result<()> {
     let delete = tx.sql("DELETE FROM routine_events WHERE run_id = $1");
     delete.bind(run).defer().await
 }
+
+/// The run that an event belongs to, if the event is known.
+pub async fn run_of(tx: &mut Tx, routine: RoutineId, key: &str) -> Result<Option<RunId>> {
+    let key = hash(tx.store(), key);
+    let sql = "SELECT run_id FROM routine_events WHERE routine_id = $1 AND key = $2";
+    tx.sql(sql).bind(routine).bind(key).optional().await
+}

@@ -10,6 +10,7 @@ use std::{collections::HashMap, time::Duration};
 use assent_adapter::{Content, Inbound, MessageId, Quote, RoomId};
 use assent_base::{error::Result, text::one_line};
 use assent_core::{
+    delivery::Outbox,
     jobs::Queue,
     tenancy::{Account, BotId, OrgId, identity, name_key, orgs, rooms},
 };
@@ -162,6 +163,12 @@ impl Watcher {
         // A message that starts nothing is not stored, so its entry has only its author.
         run.subject = one_line(&heard.author);
         if is_from_bot && !count_bot_run(tx, routine).await? {
+            // Anything said in the room could keep a loop going.
+            if let Some(owner) = routine.owner {
+                let news = say::skipped_a_bots_message(&routine.name, MAX_BOT_RUNS);
+                let outbox = Outbox::new(&self.queue);
+                outbox.tell_member(tx, routine.org, owner, &news).await?;
+            }
             let why = say::bots_in_a_loop();
             return log::add_skipped(tx, routine.id, run.cause, &run.subject, why).await;
         }

@@ -20,7 +20,7 @@ from typing import Any
 
 import nio  # type: ignore[import-untyped]
 from aiohttp import web
-from aiohttp.test_utils import TestServer
+from aiohttp.test_utils import BaseTestServer, TestServer
 
 Json = dict[str, Any]
 
@@ -226,7 +226,7 @@ async def tell(assent: Gateway, services: Services, ana: nio.AsyncClient, bot: s
     assert len({notice.sender_key for notice in notices}) == 1, "the bot changed its device"
 
 
-async def set_up(assent: Gateway, server: TestServer, bot: nio.AsyncClient) -> None:
+async def set_up(assent: Gateway, server: BaseTestServer, bot: nio.AsyncClient) -> None:
     """Makes the org acme, with the services' model and tools, and a bot on that account."""
     await assent.run("org create acme")
     await assent.run(f"mcp add infra --org acme --url {server.make_url('/mcp')}")

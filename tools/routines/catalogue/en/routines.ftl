@@ -106,6 +106,7 @@ is_frozen = the org is frozen, so nothing can be proposed
 still_running = earlier runs have not ended
 resolved_first = the alert resolved first
 bots_in_a_loop = bots have started too many runs in a row
+skipped_a_bots_message = The routine { $name } did not look into a bot's latest message, because bots had started { $runs } runs in a row. Please look at it yourself.
 owner_is_gone = its owner is gone
 room_is_gone = it has nowhere to speak any more
 room_refuses = its room did not take the message

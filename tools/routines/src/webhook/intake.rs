@@ -91,9 +91,7 @@ impl Intake<'_> {
                 } else {
                     accepted.repeated += 1;
                 }
-            } else if self.is_paused()
-                || seen::claim(tx, routine, &alert.key, run.id, FIRING_FOR).await?
-            {
+            } else if self.is_paused() || self.claim(tx, &alert, run.id).await? {
                 // While it is paused nothing is claimed, so an alert's next repeat is news.
                 accepted.new += 1;
                 new.push(alert);
@@ -115,6 +113,20 @@ impl Intake<'_> {
             self.post(tx, run, event).await?;
         }
         Ok(accepted)
+    }
+
+    /// Returns whether an alert is news. One that was only counted in a storm is news again once
+    /// the storm is over.
+    async fn claim(&self, tx: &mut Tx, alert: &Alert, run: RunId) -> Result<bool> {
+        let routine = self.routine.id;
+        if let Some(earlier) = seen::run_of(tx, routine, &alert.key).await?
+            && earlier != run
+            && log::alert_run(tx, earlier).await?.is_none()
+            && !storm::is_under_way(tx, routine).await?
+        {
+            seen::forget(tx, routine, &alert.key).await?;
+        }
+        seen::claim(tx, routine, &alert.key, run, FIRING_FOR).await
     }
 
     /// A routine that has stopped by itself still posts its events, so that none is lost.
