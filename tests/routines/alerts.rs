@@ -69,6 +69,12 @@ async fn a_storm_becomes_a_count_that_accounts_for_every_alert(team: Team) {
     team.pass(2 * MINUTE).await;
     team.send_event(&hook, &firing("Later")).await;
     assert_eq!(team.said_in_ops()[21..], ["🔥 Later on db-2: disk 97%"]);
+
+    // Only an alert that the storm hid is posted when it repeats, and only once.
+    for name in ["Down3", "Down24", "Down24"] {
+        team.send_event(&hook, &firing(name)).await;
+    }
+    assert_eq!(team.said_in_ops()[22..], ["🔥 Down24 on db-2: disk 97%"]);
 }
 
 #[tokio::test]
