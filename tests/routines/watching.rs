@@ -112,6 +112,8 @@ async fn two_bots_cannot_set_each_other_off_for_ever(team: Team) {
         }
         assert!(answers < 10);
     }
+    let to_owner = team.last(&team.ana.in_room("ana")).text;
+    assert_says(&to_owner, &["did not look into a bot's latest message"]);
     team.pass(30 * MINUTE).await;
     team.send(from_bot(&team, "FIRING anew", |_| {})).await;
     assert_eq!(team.in_ops().len(), 11);

@@ -175,3 +175,20 @@ async fn someone_who_joined_under_a_listed_name_gets_nothing_of_that_row() {
     assert_eq!(fault("u1").await, None);
     assert_says(&fault("u2").await.unwrap(), &["with another account"]);
 }
+
+#[tokio::test]
+async fn an_old_list_does_not_let_a_removed_account_back_in() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    world.member("bo", Role::Member).await;
+    world.say(&ana, "/remove bo").await;
+    let bot = bots::named(&mut &world.store, "bot").await.unwrap();
+    let rows = [Row {
+        name: "bo".to_owned(),
+        account: "bo".to_owned(),
+        ..Row::default()
+    }];
+    let refusal = import::run(&operator(&world), &rows, Some(&bot)).await;
+    let refusal = refusal.err().unwrap().to_string();
+    assert_says(&refusal, &["bo's account has been in acme before"]);
+}

@@ -86,12 +86,16 @@ async fn it_follows_a_room_to_a_new_id_and_goes_with_its_owner(world: TestApp) {
     removals.member(Actor::Operator, &bob).await.unwrap();
     assert_applies(&world, &in_room, &["of-team", "of-acme"]).await;
 
-    let room = world
-        .change(async |tx| {
+    let name_it = || {
+        world.change(async |tx| {
             let bot = bots::named(tx, "bot").await?.id;
             rooms::name(tx, world.acme.id, bot, &new_id, "ops").await
         })
-        .await;
+    };
+    let from_chat = Actor::Member("ana");
+    removals.room(from_chat, &name_it().await).await.unwrap();
+    assert_applies(&world, &in_room, &["of-team", "of-acme"]).await;
+    let room = name_it().await;
     let ended = removals.room(Actor::Operator, &room).await.unwrap();
     assert_eq!(ended, ["the room's one memory"]);
     assert_applies(&world, &in_room, &["of-acme"]).await;
