@@ -35,6 +35,10 @@ pub async fn in_message(
         let tool = tool.clone();
         return Ok(Some(TeamCommand::Call { tool, arguments }));
     }
+    // A built-in command's name in code marks is talk about it, and no misspelling.
+    if commands.find(&typed.to_lowercase()).is_some() {
+        return Ok(None);
+    }
     let mut offered = Vec::new();
     if team_tools().next().is_some() {
         offered = services.gate.offered(caller).await?;
