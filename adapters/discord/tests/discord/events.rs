@@ -347,8 +347,10 @@ async fn a_channels_latest_messages_come_oldest_first_with_authors_and_times() {
         rig.hear(&ana, &group, Act::Say(text)).await;
     }
     assert!(rig.bot.reads_rooms());
-    let latest = rig.bot.latest_messages(&group.room, 2).await.unwrap();
-    let texts: Vec<_> = latest.iter().map(|quote| quote.text.as_str()).collect();
+    let latest = rig.bot.latest_messages(&group.room, 4).await.unwrap();
+    // The rig follows each message with a mark of its own.
+    let said = latest.iter().step_by(2);
+    let texts: Vec<_> = said.map(|quote| quote.text.as_str()).collect();
     assert_eq!(texts, ["two", "three"]);
     assert_eq!(latest[0].account, Some(ana.account));
     assert!(latest[0].sent_at.is_some());
