@@ -162,7 +162,7 @@ async fn a_key_is_rotated_in_its_file_and_in_the_settings() {
     );
 
     ana.ask("undisturbed").await;
-    ana.hear(|text| text.contains("second")).await;
+    ana.hear_of("second").await;
     until_idle(&world, &node).await;
     drop(node);
     world.env.insert("ASSENT_SECRET_KEY", third);

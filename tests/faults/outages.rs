@@ -47,7 +47,7 @@ async fn postgres_goes_away(how: Connections) {
 
     proxy.set(Connections::Open);
     ana.deliver(&yes).await;
-    let receipt = ana.hear(|text| text.contains("api")).await;
+    let receipt = ana.hear_of("api").await;
     assert_eq!(ana.check("api", &receipt), Receipt::Done);
     // Both nodes hear of changes again.
     world.cli("bot remove telegram").await;
@@ -152,7 +152,7 @@ async fn paused_with_its_locks_held_a_node_holds_up_nobody_for_long() {
     faults.arm(0, move || node.signal("STOP"));
     world.model.hold(false);
     ana.reach(&[&other]);
-    ana.hear(|text| text.contains("api")).await;
+    ana.hear_of("api").await;
     assert!(faults.disarm());
     assert_eq!(ana.confirm("api").await, Receipt::Done);
 
@@ -196,7 +196,7 @@ async fn on_a_full_disk_nothing_is_acknowledged_or_run() {
     node.limit_files("unlimited");
     node.until_readyz(&world.http, "ready").await;
     ana.deliver(&yes).await;
-    let receipt = ana.hear(|text| text.contains("api")).await;
+    let receipt = ana.hear_of("api").await;
     assert_eq!(
         (ana.check("api", &receipt), node.deaths()),
         (Receipt::Done, 0)

@@ -97,6 +97,12 @@ impl TelegramUser {
         sent[at].clone()
     }
 
+    /// The next prompt or receipt for a service. On a slow machine, a run's status may come first.
+    pub async fn hear_of(&mut self, service: &str) -> String {
+        self.hear(|text| text.contains(service) && !text.starts_with("Running:"))
+            .await
+    }
+
     /// Every message that the bot has sent to this chat.
     pub fn all_heard(&self) -> Vec<String> {
         self.telegram.sent_to(self.chat).borrow().clone()
@@ -123,7 +129,7 @@ impl TelegramUser {
     pub async fn confirm(&mut self, service: &str) -> Receipt {
         loop {
             self.say("yes").await;
-            let told = self.hear(|text| text.contains(service)).await;
+            let told = self.hear_of(service).await;
             if !told.ends_with(QUESTION) {
                 return self.check(service, &told);
             }
