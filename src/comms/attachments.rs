@@ -37,7 +37,8 @@ pub struct ReceivedFiles {
     pub notices: Vec<String>,
 }
 
-/// Downloads and stores a message's files, for this conversation alone, or in a group for its thread.
+/// Downloads and stores a message's files, for this conversation alone, or in a group for its
+/// thread.
 pub async fn receive(
     turn: &ChatTurn<'_>,
     caller: &Caller,

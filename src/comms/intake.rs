@@ -1,5 +1,6 @@
 //! Takes in an event. One that is for the bot is stored, once, before its platform is told that it
-//! arrived. Other people's chatter is only passed to the packs, one of which may be watching for it.
+//! arrived. Other people's chatter is only passed to the packs, one of which may be watching for
+//! it.
 
 use std::time::Duration;
 

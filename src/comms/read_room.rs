@@ -1,5 +1,5 @@
-//! The tool `readRoom`. It takes no room as an argument, so it can read only the one that it is asked
-//! in.
+//! The tool `readRoom`. It takes no room as an argument, so it can read only the one that it is
+//! asked in.
 
 use std::{sync::Arc, time::Duration};
 

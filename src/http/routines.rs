@@ -1,4 +1,5 @@
-//! `POST /hooks/routines/<id>`: a routine's webhook. The answer is 202 only once its event is stored.
+//! `POST /hooks/routines/<id>`: a routine's webhook. The answer is 202 only once its event is
+//! stored.
 
 use assent_adapter::Webhook;
 use assent_routines::{Rejection, Webhooks};

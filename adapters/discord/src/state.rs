@@ -25,6 +25,7 @@ pub struct BotState {
     pub progress: Progress,
     /// Set once Discord has refused the message-content intent, although the app's flags allow it.
     pub content_refused: AtomicBool,
-    /// Whether the latest connection has that intent. Without it, other people's messages are blank.
+    /// Whether the latest connection has that intent. Without it, other people's messages are
+    /// blank.
     pub reads_content: AtomicBool,
 }

@@ -55,7 +55,8 @@ pub async fn thread(api: &Api, me: &BotIdentity, event: &Inbound) -> Result<Vec<
     Ok(quotes(api, me, &messages).await)
 }
 
-/// The latest messages at the top of a channel, oldest first. Replies in threads are not among them.
+/// The latest messages at the top of a channel, oldest first. Replies in threads are not among
+/// them.
 pub async fn latest(api: &Api, me: &BotIdentity, room: &RoomId, limit: u32) -> Result<Vec<Quote>> {
     let request = json!({ "channel": room, "limit": limit });
     let page = api.call("conversations.history", &request).await?;

@@ -1,7 +1,7 @@
 //! The agent: a model, in a loop with the tools that the gate offers.
 //!
-//! Chat, the console, A2A, routines and the digest all drive it through [`Agent::take_turn`]. They differ
-//! only in who speaks, and in where the [`Answer`] goes.
+//! Chat, the console, A2A, routines and the digest all drive it through [`Agent::take_turn`]. They
+//! differ only in who speaks, and in where the [`Answer`] goes.
 //!
 //! - It holds no power of its own. Every call goes through the gate. A write comes back as a step
 //!   for the caller to park, and that ends the turn.

@@ -46,7 +46,8 @@ pub(super) struct Sources {
     pub calls: Vec<Call>,
     /// Its `ask` is such an outcome, and not a person's words.
     pub is_outcome: bool,
-    /// The shared turns whose results its model had read, and so may have copied into its own calls.
+    /// The shared turns whose results its model had read, and so may have copied into its own
+    /// calls.
     pub earlier_turns: Vec<i64>,
     /// The shared turns of which it had read only the answer, which may repeat their results.
     pub earlier_answers: Vec<i64>,

@@ -100,7 +100,8 @@ pub async fn run(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     }))
 }
 
-/// The call that the typed arguments make, or else what is wrong with them and how they are written.
+/// The call that the typed arguments make, or else what is wrong with them and how they are
+/// written.
 pub async fn call(
     turn: &ChatTurn<'_>,
     caller: &Caller,

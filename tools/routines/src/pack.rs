@@ -37,8 +37,8 @@ const FINISHED: &str = "status = 'finished' AND changed_at < $1";
 const ENDED_RUN: &str =
     "at < $1 AND NOT EXISTS (SELECT 1 FROM routine_events WHERE run_id = routine_runs.id)";
 
-/// The tools and commands of routines, and what starts them. [`RoutineRunner`](crate::RoutineRunner)
-/// makes their runs.
+/// The tools and commands of routines, and what starts them.
+/// [`RoutineRunner`](crate::RoutineRunner) makes their runs.
 pub struct Routines {
     store: Store,
     queue: Queue,

@@ -1,5 +1,5 @@
-//! Groups of members, such as `@sre`. Who is in one is read with each [`Member`], so a change counts
-//! at once.
+//! Groups of members, such as `@sre`. Who is in one is read with each [`Member`], so a change
+//! counts at once.
 
 use assent_base::error::Result;
 use assent_store::{Reader, Tx};

@@ -1,5 +1,6 @@
-//! The accounts that were ever linked in an org, or invited to it. No [join rule](super::join_rules)
-//! admits one of these, so someone who was removed stays out, and a member does not become two.
+//! The accounts that were ever linked in an org, or invited to it. No [join
+//! rule](super::join_rules) admits one of these, so someone who was removed stays out, and a member
+//! does not become two.
 
 use assent_adapter::AccountId;
 use assent_base::error::Result;

@@ -73,7 +73,8 @@ fn not_a_scope(typed: &str) -> Error {
     ))
 }
 
-/// A set of scopes, which has [`Scope::Read`] unless it is [`Scope::AskRoom`] alone. As text, they are separated by spaces.
+/// A set of scopes, which has [`Scope::Read`] unless it is [`Scope::AskRoom`] alone. As text, they
+/// are separated by spaces.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Scope>")]
 pub struct Scopes(BTreeSet<Scope>);

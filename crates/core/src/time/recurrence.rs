@@ -1,5 +1,5 @@
-//! Schedules as people type them: `weekday 9:00`, `mon,thu 5pm`, `month on the 1st 8am`, `15m`, or a
-//! cron line.
+//! Schedules as people type them: `weekday 9:00`, `mon,thu 5pm`, `month on the 1st 8am`, `15m`, or
+//! a cron line.
 
 use std::{collections::BTreeSet, time::Duration};
 

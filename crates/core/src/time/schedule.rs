@@ -1,8 +1,8 @@
 //! When work is due.
 //!
-//! A time of day that a clock change skips is due as the clocks go forward, and one that comes twice
-//! is due the first time. A cron line with `*` or a step for its hour or minute, and an interval,
-//! keep their pace through the change.
+//! A time of day that a clock change skips is due as the clocks go forward, and one that comes
+//! twice is due the first time. A cron line with `*` or a step for its hour or minute, and an
+//! interval, keep their pace through the change.
 
 use std::time::Duration;
 

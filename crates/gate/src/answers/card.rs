@@ -2,8 +2,8 @@
 //! writes.
 //!
 //! A card asks a whole room, so an answer must say which card it means: by its button, its id, a
-//! reply that quotes it, or a mention of the bot in the thread under it. A bare answer beside a card
-//! answers nothing, not even a prompt of the person's own, and they are asked which they mean.
+//! reply that quotes it, or a mention of the bot in the thread under it. A bare answer beside a
+//! card answers nothing, not even a prompt of the person's own, and they are asked which they mean.
 
 use assent_adapter::{MessageId, Verdict};
 use assent_base::error::{Error, Result};

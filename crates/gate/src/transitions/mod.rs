@@ -197,8 +197,8 @@ impl Transitions {
         Ok(resume)
     }
 
-    /// Where policy asks in a room, nobody is asked in a direct chat until the reminder. Nobody ever
-    /// is about a script's question.
+    /// Where policy asks in a room, nobody is asked in a direct chat until the reminder. Nobody
+    /// ever is about a script's question.
     async fn ask_seconders(
         &self,
         tx: &mut Tx,
