@@ -45,7 +45,7 @@ pub async fn insert(
         .bind(member.org.id)
         .bind(member.id)
         .bind(account_key(&here.account))
-        .bind(place_key(here).map(|place| place.to_string()))
+        .bind(here.shared_thread().map(|place| place.to_string()))
         .bind(yes.action_id)
         .bind(yes.granted_at)
         .bind(yes.expires_at)
@@ -92,7 +92,7 @@ pub async fn end_in_thread(tx: &mut Tx, thread: &ThreadId) -> Result<()> {
 pub async fn end_in_place(tx: &mut Tx, here: &Conversation) -> Result<()> {
     let delete = tx.sql("DELETE FROM standing_approvals WHERE place = $1 OR thread = $2");
     delete
-        .bind(place_key(here))
+        .bind(here.shared_thread())
         .bind(here.thread())
         .defer()
         .await
@@ -115,7 +115,7 @@ pub async fn end_of_account(store: &Store, account: &Account) -> Result<bool> {
 
 /// Ends everyone else's in this place. Where there is none, it writes nothing.
 pub async fn end_of_others(store: &Store, here: &Conversation) -> Result<()> {
-    let Some(place) = place_key(here) else {
+    let Some(place) = here.shared_thread() else {
         return Ok(());
     };
     let select = store
@@ -132,9 +132,4 @@ pub async fn end_of_others(store: &Store, here: &Conversation) -> Result<()> {
 
 fn account_key(account: &Account) -> ThreadId {
     Conversation::direct_with(account.clone()).thread()
-}
-
-fn place_key(here: &Conversation) -> Option<ThreadId> {
-    let place = here.place.clone().filter(|_| !here.direct)?;
-    Some(Conversation::with_room(here.account.bot, place).thread())
 }
