@@ -45,6 +45,8 @@ pub struct TurnLoop<'a> {
     state: TurnState,
     reporter: ActivityReporter<'a>,
     pictures: Vec<Picture>,
+    /// How many of the outputs with pictures have been added to `pictures`.
+    outputs_shown: usize,
     situation: String,
     capacity: Capacity,
     model_calls: usize,
@@ -93,6 +95,7 @@ impl<'a> TurnLoop<'a> {
             state,
             reporter: ActivityReporter::new(watcher, &services.ai, turn.caller.org()),
             pictures: Vec::new(),
+            outputs_shown: 0,
             situation,
             capacity: Capacity {
                 context: 0,
@@ -382,9 +385,9 @@ impl<'a> TurnLoop<'a> {
     /// If the context turns out smaller than was assumed, fits the turn to it and asks again.
     async fn ask_model(&mut self, active: &mut ActiveRole<'_>) -> Result<Response, TurnError> {
         self.count_model_call()?;
-        self.show_new_pictures().await;
         let mut refits = 0;
         loop {
+            self.show_new_pictures().await;
             match self.ask_model_once(active).await {
                 Err(TurnError::Ai(AiError::TooLong { capacity, .. })) if refits < MAX_REFITS => {
                     refits += 1;
@@ -398,12 +401,13 @@ impl<'a> TurnLoop<'a> {
     /// They go with the first message, since few providers take a picture in a call's result.
     async fn show_new_pictures(&mut self) {
         let before = self.pictures.len();
-        for printed in std::mem::take(&mut self.state.with_pictures) {
+        for printed in self.state.with_pictures.iter().skip(self.outputs_shown) {
             let shown = &mut self.pictures;
             let showing =
-                outputs::show_pictures(self.services, self.turn, &printed, self.capacity, shown);
+                outputs::show_pictures(self.services, self.turn, printed, self.capacity, shown);
             Box::pin(showing).await;
         }
+        self.outputs_shown = self.state.with_pictures.len();
         if self.pictures.len() > before && !self.situation.contains(outputs::PICTURES_NOTE) {
             self.situation.push_str(outputs::PICTURES_NOTE);
         }
@@ -411,6 +415,8 @@ impl<'a> TurnLoop<'a> {
 
     fn refit(&mut self, active: &mut ActiveRole<'_>, capacity: Capacity) {
         self.capacity = self.capacity.shared_with(capacity);
+        self.pictures.clear();
+        self.outputs_shown = 0;
         self.state.record.ask = self.first_message();
         let tokens = self.result_tokens();
         for round in &mut self.state.record.rounds {

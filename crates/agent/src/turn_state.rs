@@ -29,7 +29,7 @@ pub struct TurnState {
     pub remarks: Vec<String>,
     /// The files that reads asked to have sent with the answer.
     pub files: Vec<FileId>,
-    /// The outputs whose pictures the model has yet to be shown.
+    /// The turn's outputs that have pictures.
     pub with_pictures: Vec<Printed>,
     /// What slow reads have added to the turn's deadline.
     pub extra_time: Arc<Mutex<Duration>>,
