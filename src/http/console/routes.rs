@@ -15,7 +15,7 @@ use super::{
     settings::channels,
 };
 use super::{
-    pages::{account, approvals, audit, brands, knowledge, operator, overview, setup},
+    pages::{account, approvals, audit, brands, history, knowledge, operator, overview, setup},
     request::{PageRequest, PageResult},
     settings::{
         bots, budgets, guardrails, members, models, policy, prompts, providers, servers, tokens,
@@ -95,7 +95,7 @@ static ROUTES: &[Route] = &[
     route!(Post "/setup/code", Admin, setup::connect),
 
     route!(Get "/approvals", Viewer, approvals::waiting),
-    route!(Get "/approvals/history", Viewer, approvals::history),
+    route!(Get "/approvals/history", Viewer, history::list),
     route!(Get "/approvals/{id}", Viewer, approvals::show),
     route!(Post "/approvals/{id}/approve", Member, approvals::approve),
     route!(Post "/approvals/{id}/decline", Member, approvals::decline),

@@ -11,7 +11,6 @@ use crate::http::console::{
 };
 
 const HIDDEN: &str = "Its values are not open to you.";
-const PAGE_SIZE: u32 = 30;
 const SUMMARY_CHARS: usize = 110;
 
 /// A page under Approvals, with the tab labelled `here` selected.
@@ -53,24 +52,6 @@ pub async fn waiting(request: &PageRequest) -> PageResult {
         ),
         body,
     )
-}
-
-pub async fn history(request: &PageRequest) -> PageResult {
-    let actions = request
-        .console
-        .gate
-        .actions(request.org().id, request.input.parsed("before")?, PAGE_SIZE)
-        .await?;
-    let last = actions
-        .last()
-        .filter(|_| actions.len() == PAGE_SIZE as usize);
-    let older = last.map(|last| block("row", button_to(&format!("?before={}", last.id), "Older")));
-    let page = page(
-        request,
-        "History",
-        "Every write that was asked for, and how it ended.",
-    );
-    request.show(page, html![card(table_of(request, &actions).await?), older])
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {

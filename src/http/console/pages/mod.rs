@@ -4,6 +4,7 @@ pub mod account;
 pub mod approvals;
 pub mod audit;
 pub mod brands;
+pub mod history;
 pub mod knowledge;
 #[cfg(feature = "media")]
 pub mod media;
