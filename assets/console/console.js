@@ -6,8 +6,9 @@ const csrf = document.querySelector('meta[name=csrf]')?.getAttribute('content') 
  * A file goes as the whole body, so that the server can store it as it arrives.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
+ * @param {string} [confirmed] the question that the person has said yes to
  */
-function send(form, button) {
+function send(form, button, confirmed) {
   const address = new URL(form.getAttribute('action') ?? '', location.href);
   const fields = new URLSearchParams();
   /** @type {File | undefined} */
@@ -16,19 +17,32 @@ function send(form, button) {
     if (value instanceof File) file = value;
     else if (name !== 'csrf') fields.append(name, value);
   }
+  if (confirmed) fields.append('confirmed', confirmed);
   if (file) address.search = `${fields}&${new URLSearchParams({ name: file.name })}`;
   return fetch(address, { method: 'POST', headers: { 'x-csrf-token': csrf }, body: file ?? fields });
 }
 
 /**
- * Follows the answer, and returns the words of a refusal.
+ * The button that answers the gateway's question, if it asked one. It is no submit button, so Enter in a field never presses it.
+ * @param {Response} answer
+ */
+function answerButton({ headers }) {
+  const question = headers.get('x-question');
+  if (!question) return [];
+  const button = Object.assign(document.createElement('button'), { type: 'button', className: 'danger', textContent: headers.get('x-answer') });
+  button.dataset.confirms = question;
+  return ['\n', button];
+}
+
+/**
+ * Follows the answer, and returns what to show of a refusal or a question.
  * @param {Response} answer
  */
 async function follow(answer) {
   const next = answer.headers.get('location');
   if (next) return location.assign(next);
   const page = new DOMParser().parseFromString(await answer.text(), 'text/html');
-  if (!answer.ok) return page.querySelector('#words')?.textContent ?? `The gateway answered ${answer.status}.`;
+  if (!answer.ok) return [page.querySelector('#words')?.textContent ?? `The gateway answered ${answer.status}.`, ...answerButton(answer)];
   // A page that is shown once, such as a new secret.
   document.title = page.title;
   document.body.replaceWith(page.body);
@@ -36,18 +50,35 @@ async function follow(answer) {
   document.querySelector('h1')?.focus();
 }
 
-document.addEventListener('submit', async (event) => {
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ * @param {string} [confirmed]
+ */
+async function submit(form, button, confirmed) {
+  if (form.ariaBusy === 'true') return;
+  form.ariaBusy = 'true';
+  const refusal = await send(form, button, confirmed)
+    .then(follow)
+    .catch(() => ['The gateway did not answer. Reload the page to see whether this went through.']);
+  if (!refusal) return;
+  form.ariaBusy = 'false';
+  const alert = form.querySelector('[role=alert]');
+  alert?.replaceChildren(...refusal);
+  alert?.scrollIntoView({ block: 'nearest' });
+}
+
+document.addEventListener('submit', (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || !('send' in form.dataset)) return;
   event.preventDefault();
-  if (form.ariaBusy === 'true') return;
-  form.ariaBusy = 'true';
-  const refusal = await send(form, event.submitter)
-    .then(follow)
-    .catch(() => 'The gateway did not answer. Reload the page to see whether this went through.');
-  if (!refusal) return;
-  form.ariaBusy = 'false';
-  form.querySelector('[role=alert]')?.replaceChildren(refusal);
+  submit(form, event.submitter);
+});
+
+document.addEventListener('click', ({ target, detail }) => {
+  // The second half of a double click may land on a button that the first half brought up.
+  if (!(target instanceof HTMLButtonElement) || !target.form || !target.dataset.confirms || detail > 1) return;
+  submit(target.form, null, target.dataset.confirms);
 });
 
 document.addEventListener('click', async ({ target }) => {

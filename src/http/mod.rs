@@ -5,6 +5,7 @@
 //! or [`crate::admin`] for a setting. No write is acknowledged before it is on the disk.
 
 pub mod a2a;
+pub mod advice;
 pub mod api;
 pub mod console;
 pub mod copilot;

@@ -16,6 +16,8 @@ use axum::{
 };
 use serde_json::Value;
 
+use super::advice;
+
 /// A browser also holds a form's redirect to `form-action`, so a page that sends people to another
 /// site adds it there.
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src \
@@ -216,9 +218,10 @@ pub fn failure(error: &Error) -> Response {
     }
 }
 
-/// An error's words, with a capital and a full stop. A first word that is a key, such as `api_url`,
-/// stays as it is.
+/// An error's words as a page shows them: with the console's advice, a capital and a full stop. A
+/// first word that is a key, such as `api_url`, stays as it is.
 pub(super) fn sentence(words: &str) -> String {
+    let words = advice::for_page(words);
     let first_word = words.split(' ').next().unwrap_or_default();
     let is_plain = first_word.bytes().all(|byte| byte.is_ascii_lowercase());
     let (first, rest) = words

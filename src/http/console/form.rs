@@ -2,8 +2,10 @@
 
 use askama::Template;
 use assent_adapter::Setting;
+use serde::Serialize;
 
-use super::parts::Html;
+use super::{guards, parts::Html};
+use crate::http::advice::label_of;
 
 const WORK_NAMED: usize = 10;
 
@@ -65,6 +67,12 @@ impl Form {
     pub fn hidden(mut self, name: &'static str, value: impl ToString) -> Self {
         self.hidden.push((name, value.to_string()));
         self
+    }
+
+    /// Records what the form was filled in from, for
+    /// [`require_unchanged`](super::request::PageRequest::require_unchanged).
+    pub fn showing(self, state: &impl Serialize) -> Self {
+        self.hidden(guards::SHOWN, guards::fingerprint(state))
     }
 
     /// Sets the explanation above the fields.
@@ -212,15 +220,7 @@ impl Field {
     /// A credential, which [`Input::settings`](super::input::Input::settings) reads back. It never
     /// has a value.
     pub fn setting(Setting { key, about, secret }: &Setting) -> Self {
-        let word = |word| {
-            if ["api", "url", "id"].contains(&word) {
-                str::to_uppercase(word)
-            } else {
-                word.to_owned()
-            }
-        };
-        let words: Vec<_> = key.split('_').map(word).collect();
-        let label = capital(&words.join(" "));
+        let label = label_of(key);
         Self::typed(
             if *secret { "password" } else { "text" },
             &format!("set.{key}"),

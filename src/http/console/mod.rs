@@ -6,6 +6,7 @@
 
 mod chart;
 mod form;
+mod guards;
 mod input;
 mod pages;
 mod parts;

@@ -29,7 +29,7 @@ use super::{
 use crate::{
     admin::{Admin, Outcome, Requester},
     http::{
-        page,
+        advice, page,
         page::Frame,
         session::{CookieKind, Session},
     },
@@ -193,7 +193,7 @@ impl<M> PageRequest<M> {
     pub fn redirect(&self, next: &str, words: impl AsRef<str>) -> PageResult {
         let notice = self.console.sessions.set_cookie(
             CookieKind::Notice,
-            &clip(words.as_ref(), NOTICE_CHARS),
+            &clip(&advice::for_page(words.as_ref()), NOTICE_CHARS),
             NOTICE_LIFETIME,
         );
         Ok(([notice], Redirect::to(next)).into_response())
