@@ -4,6 +4,7 @@ use assent_ai::{
     budget,
     budget::{CapChange, Period},
 };
+use assent_store::Tx;
 
 use super::{context::Admin, error::AdminResult};
 
@@ -16,6 +17,18 @@ pub async fn set_cap(
 ) -> AdminResult<()> {
     let by = admin.authorize()?;
     budget::set_cap(admin.store, admin.org.id, by, provider, change).await?;
+    Ok(())
+}
+
+/// Puts a whole new cap in place of a provider's or the org's, or with `None` removes that.
+pub async fn replace_cap_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    provider: Option<&str>,
+    cap: Option<CapChange>,
+) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    budget::replace_cap_in(tx, admin.org.id, by, provider, cap).await?;
     Ok(())
 }
 

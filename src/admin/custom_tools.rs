@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use assent_agent::{READ_MORE, SEARCH_TOOLS};
 use assent_base::error::{Error, Result};
 use assent_commands::{
-    Draft, say,
+    Definition, Draft, say,
     tool_sets::{self, StoredSet, ToolSet},
 };
 use assent_core::{
@@ -82,12 +82,7 @@ pub async fn add(
     reserved: &ReservedNames,
     draft: &Draft,
 ) -> AdminResult<WithWarnings<Outcome<Added>>> {
-    admin.authorize()?;
-    if draft.runs_a_program() {
-        admin.authorize_operator()?;
-    }
-    let (definition, warnings) = draft.check(admin.given_by())?;
-    reserved.refuse(&definition.name)?;
+    let (definition, warnings) = check(admin, reserved, draft)?;
     let mut tx = admin.store.begin().await?;
     let details = held::save(&mut tx, admin.org.id, &ToolSet::of_one(definition)).await?;
     let result = second_person::submit_in(admin, &mut tx, AddTool { details }).await?;
@@ -95,14 +90,40 @@ pub async fn add(
     Ok(WithWarnings { result, warnings })
 }
 
+/// Refuses what [`add`] would, and stores nothing. Returns the tool, and its warnings.
+pub fn check(
+    admin: &Admin<'_>,
+    reserved: &ReservedNames,
+    draft: &Draft,
+) -> AdminResult<(Definition, Vec<String>)> {
+    admin.authorize()?;
+    if draft.runs_a_program() {
+        admin.authorize_operator()?;
+    }
+    let (definition, warnings) = draft.check(admin.given_by())?;
+    reserved.refuse(&definition.name)?;
+    Ok((definition, warnings))
+}
+
 /// Adds an API's operations, in place of any set of the same name. Only the operator may.
 pub async fn import(admin: &Admin<'_>, set: ToolSet) -> AdminResult<Added> {
+    let mut tx = admin.store.begin().await?;
+    let has_replaced = store_in(admin, &mut tx, &set).await?;
+    tx.commit().await?;
+    Ok(Added { set, has_replaced })
+}
+
+/// Stores an import, or a tool that has passed [`check`]. Only the operator may. Returns whether
+/// it replaced one.
+pub async fn store_in(admin: &Admin<'_>, tx: &mut Tx, set: &ToolSet) -> AdminResult<bool> {
     let by = admin.authorize_operator()?;
     let org = admin.org.id;
     let name = &set.name;
-    let mut tx = admin.store.begin().await?;
-    let has_replaced = tool_sets::add(&mut tx, org, by, &set).await?;
-    let servers = servers::all(&mut tx, org).await?;
+    let has_replaced = tool_sets::add(tx, org, by, set).await?;
+    if set.imported_from.is_none() {
+        return Ok(has_replaced);
+    }
+    let servers = servers::all(tx, org).await?;
     if servers.iter().any(|server| server.name == *name) {
         return Err(Error::invalid(format!(
             "{name} is the name of an MCP server, whose tools start with {name}__ too; choose \
@@ -110,8 +131,7 @@ pub async fn import(admin: &Admin<'_>, set: ToolSet) -> AdminResult<Added> {
         ))
         .into());
     }
-    tx.commit().await?;
-    Ok(Added { set, has_replaced })
+    Ok(has_replaced)
 }
 
 /// Removes a tool or a whole import, and returns a line for each piece of work that this ended.

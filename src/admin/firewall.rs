@@ -21,6 +21,27 @@ pub async fn set_rule(
     pattern: &str,
     allow: bool,
 ) -> AdminResult<Outcome> {
+    let change = checked_rule(admin, inventory, pattern, allow).await?;
+    second_person::submit(admin, change).await
+}
+
+pub async fn set_rule_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    inventory: &dyn ToolSource,
+    pattern: &str,
+    allow: bool,
+) -> AdminResult<Outcome> {
+    let change = checked_rule(admin, inventory, pattern, allow).await?;
+    second_person::submit_in(admin, tx, change).await
+}
+
+async fn checked_rule(
+    admin: &Admin<'_>,
+    inventory: &dyn ToolSource,
+    pattern: &str,
+    allow: bool,
+) -> AdminResult<SetFirewallRule> {
     admin.authorize()?;
     let pattern = firewall::clean_pattern(pattern)?;
     let tools = inventory.tools(admin.org.id).await?;
@@ -28,15 +49,22 @@ pub async fn set_rule(
         problem.into_warning()?;
     }
     let allow = Some(allow);
-    second_person::submit(admin, SetFirewallRule { pattern, allow }).await
+    Ok(SetFirewallRule { pattern, allow })
 }
 
 pub async fn remove_rule(admin: &Admin<'_>, pattern: &str) -> AdminResult<Outcome> {
-    let change = SetFirewallRule {
+    second_person::submit(admin, removal_of(pattern)?).await
+}
+
+pub async fn remove_rule_in(admin: &Admin<'_>, tx: &mut Tx, pattern: &str) -> AdminResult<Outcome> {
+    second_person::submit_in(admin, tx, removal_of(pattern)?).await
+}
+
+fn removal_of(pattern: &str) -> Result<SetFirewallRule> {
+    Ok(SetFirewallRule {
         pattern: firewall::clean_pattern(pattern)?,
         allow: None,
-    };
-    second_person::submit(admin, change).await
+    })
 }
 
 #[derive(Serialize, Deserialize)]

@@ -31,6 +31,15 @@ pub async fn set(
     second_person::submit(admin, SetGroup { group, members }).await
 }
 
+pub async fn set_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    group: GroupName,
+    members: Vec<MemberId>,
+) -> AdminResult<Outcome<GroupChange>> {
+    second_person::submit_in(admin, tx, SetGroup { group, members }).await
+}
+
 /// Removes a group. A policy that names it stays, and the name then stands for nobody.
 pub async fn remove(
     admin: &Admin<'_>,

@@ -4,6 +4,7 @@ use assent_ai::{
     guardrails,
     guardrails::{GuardrailRule, GuardrailStage},
 };
+use assent_store::Tx;
 
 use super::{context::Admin, error::AdminResult};
 
@@ -15,4 +16,14 @@ pub async fn set(
 ) -> AdminResult<()> {
     let by = admin.authorize()?;
     Ok(guardrails::set(admin.store, admin.org.id, by, stage, rule).await?)
+}
+
+pub async fn set_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    stage: GuardrailStage,
+    rule: Option<GuardrailRule>,
+) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    Ok(guardrails::set_in(tx, admin.org.id, by, stage, rule).await?)
 }

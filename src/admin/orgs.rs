@@ -46,16 +46,25 @@ pub async fn create_in(tx: &mut Tx, name: &str, timezone: TimeZone) -> AdminResu
 }
 
 pub async fn set_timezone(admin: &Admin<'_>, timezone: TimeZone) -> AdminResult<Org> {
+    let mut tx = admin.store.begin().await?;
+    let org = set_timezone_in(admin, &mut tx, timezone).await?;
+    tx.commit().await?;
+    Ok(org)
+}
+
+pub async fn set_timezone_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    timezone: TimeZone,
+) -> AdminResult<Org> {
     let by = admin.authorize()?;
     let org = Org {
         timezone,
         ..admin.org.clone()
     };
-    let mut tx = admin.store.begin().await?;
-    orgs::set_timezone(&mut tx, org.id, &org.timezone).await?;
+    orgs::set_timezone(tx, org.id, &org.timezone).await?;
     let detail = json!(OrgSummary::from(&org));
-    audit::record(&mut tx, org.id, by, "org.changed", detail).await?;
-    tx.commit().await?;
+    audit::record(tx, org.id, by, "org.changed", detail).await?;
     Ok(org)
 }
 

@@ -38,6 +38,23 @@ pub async fn set(
     Ok(outcome)
 }
 
+/// Stores a whole policy, in place of any with its pattern and condition. It refuses what [`set`]
+/// does.
+pub async fn replace_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    inventory: &dyn ToolSource,
+    policy: Policy,
+) -> AdminResult<Outcome<Policy>> {
+    admin.authorize()?;
+    rule_check::refuse_mistake(admin.store, inventory, admin.org.id, &policy).await?;
+    second_person::submit_in(admin, tx, SetPolicy { policy }).await
+}
+
+pub async fn remove_in(admin: &Admin<'_>, tx: &mut Tx, which: Policy) -> AdminResult<Outcome> {
+    second_person::submit_in(admin, tx, RemovePolicy { policy: which }).await
+}
+
 /// Removes the policy that has the pattern and condition of `which`.
 pub async fn remove(admin: &Admin<'_>, which: Policy) -> AdminResult<Outcome> {
     second_person::submit(admin, RemovePolicy { policy: which }).await

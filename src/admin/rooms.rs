@@ -104,6 +104,16 @@ pub async fn set(
     second_person::submit(admin, SetRoom { room, to: change }).await
 }
 
+pub async fn set_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    room: &NamedRoom,
+    change: RoomChange,
+) -> AdminResult<Outcome<NamedRoom>> {
+    let room = room.id;
+    second_person::submit_in(admin, tx, SetRoom { room, to: change }).await
+}
+
 /// Removes a room's name and settings, and unpins it. Returns a line for each piece of work that
 /// waited on it, and has now ended.
 ///

@@ -7,14 +7,14 @@ use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::bots,
     jobs::Queue,
-    tenancy::{Member, members, name_key, orgs, rooms::NamedRoom},
+    tenancy::{BotId, Member, OrgId, members, name_key, orgs, rooms::NamedRoom},
 };
 use assent_routines::{
     Definition, Routine, Trigger,
     manage::{self, Added, NewRoutine},
     storage,
 };
-use assent_store::Store;
+use assent_store::{Reader, Store};
 
 use super::{context::Admin, error::AdminResult};
 
@@ -51,8 +51,9 @@ pub async fn add(
     };
     let mut warning = None;
     if let Trigger::Watch { from, .. } = &new.definition.trigger {
-        let overhears = overhears(admin.store, platforms, new.room).await?;
-        warning = check_watch(admin, new.room, overhears, from).await?;
+        let overhears = overhears(admin.store, platforms, new.room.bot_id).await?;
+        let mut store = admin.store;
+        warning = check_watch(&mut store, new.room, overhears, from).await?;
     }
     let routine = NewRoutine {
         name: Some(new.name),
@@ -88,13 +89,14 @@ pub async fn change(admin: &Admin<'_>, name: &str, change: Change) -> AdminResul
     Ok(routine)
 }
 
-async fn overhears(
+/// Whose messages a bot hears unaddressed. This may ask its platform.
+pub async fn overhears(
     mut store: &Store,
     platforms: &[Arc<dyn Platform>],
-    room: &NamedRoom,
+    bot: BotId,
 ) -> AdminResult<Overhears> {
     let bots = bots::all(&mut store).await?;
-    let bot = bots.iter().find(|bot| bot.id == room.bot_id);
+    let bot = bots.iter().find(|it| it.id == bot);
     let platform = bot.and_then(|bot| platforms.iter().find(|it| it.name() == bot.platform));
     let (Some(bot), Some(platform)) = (bot, platform) else {
         return Ok(Overhears::Nobody);
@@ -103,12 +105,13 @@ async fn overhears(
 }
 
 /// Refuses a watch for messages that cannot reach the bot.
-async fn check_watch(
-    admin: &Admin<'_>,
+pub async fn check_watch(
+    db: &mut impl Reader,
     room: &NamedRoom,
     overhears: Overhears,
     from: &[String],
 ) -> Result<Option<String>> {
+    let org = room.org_id;
     let room = &room.name;
     match overhears {
         Overhears::PeopleAndBots => Ok(None),
@@ -118,7 +121,7 @@ async fn check_watch(
                  name a bot's account with --from to let it in"
             )
         })),
-        Overhears::People if are_members(admin, from).await? => Ok(None),
+        Overhears::People if are_members(db, org, from).await? => Ok(None),
         Overhears::People => Err(Error::invalid(format!(
             "the bot can't see other bots' messages in #{room}, since its platform passes none \
              on. Use --webhook, or name only members with --from"
@@ -132,9 +135,8 @@ async fn check_watch(
 }
 
 /// Whether there are names, and each is a member's.
-async fn are_members(admin: &Admin<'_>, names: &[String]) -> Result<bool> {
-    let mut store = admin.store;
-    let members = members::all(&mut store, admin.org.id).await?;
+async fn are_members(db: &mut impl Reader, org: OrgId, names: &[String]) -> Result<bool> {
+    let members = members::all(db, org).await?;
     let is_member = |name: &String| {
         members
             .iter()

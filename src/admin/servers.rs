@@ -12,7 +12,7 @@ use assent_core::{
 };
 use assent_gate::{Preview, ToolError, rule_check};
 use assent_mcp::{
-    Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus, login,
+    Catalog, ListedTool, ServerAddress, ToolChoices, ToolRules, ToolStatus, login,
     login::Login,
     probe, servers,
     servers::{NewServer, Server, ToolDecision},
@@ -46,6 +46,9 @@ pub struct Proposal {
     pub address: ServerAddress,
     pub catalog: Catalog,
     pub rules: ToolRules,
+    /// The parts of its address that are struck from results, whatever they are named there.
+    #[serde(default)]
+    pub secrets: Vec<String>,
 }
 
 /// The result of adding a server.
@@ -80,6 +83,7 @@ pub async fn add(
         address,
         catalog,
         rules: request.rules,
+        secrets: Vec::new(),
     };
     let mut tx = store.begin().await?;
     let proposal = held::save(&mut tx, admin.org.id, &proposal).await?;
@@ -96,11 +100,23 @@ pub async fn add_as_operator(
     read_only: &[String],
     login: Option<&Login>,
 ) -> AdminResult<WithWarnings<Server>> {
+    let mut tx = admin.store.begin().await?;
+    let added = add_as_operator_in(admin, &mut tx, proposal, read_only, login).await?;
+    tx.commit().await?;
+    Ok(added)
+}
+
+pub async fn add_as_operator_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    proposal: Proposal,
+    read_only: &[String],
+    login: Option<&Login>,
+) -> AdminResult<WithWarnings<Server>> {
     let by = admin.authorize_operator()?;
     let org = admin.org.id;
     let mut warnings = proposal.rules.warnings(&proposal.catalog.tools)?;
-    let mut tx = admin.store.begin().await?;
-    let server = proposal.add(&mut tx, org, by).await?;
+    let server = proposal.add(tx, org, by).await?;
     let name = &server.name;
     let offered: Vec<_> = server
         .offered()
@@ -120,24 +136,22 @@ pub async fn add_as_operator(
             "{name} offers no tool named {typed}, so that was not marked read-only"
         ));
     }
-    let result = servers::rule(&mut tx, org, by, name, ToolDecision::ReadOnly, &marked).await?;
+    let result = servers::rule(tx, org, by, name, ToolDecision::ReadOnly, &marked).await?;
     if let Some(login) = login {
-        login::save(&mut tx, by, &result, login).await?;
+        login::save(tx, by, &result, login).await?;
     }
-    tx.commit().await?;
     Ok(WithWarnings { result, warnings })
 }
 
-/// Has these parts of a server's address struck from results. Only the operator may.
-pub async fn mark_secrets(
+/// Replaces what was chosen about a server's tools. Only the operator may.
+pub async fn choose_in(
     admin: &Admin<'_>,
-    server: &Server,
-    secrets: Vec<String>,
-) -> AdminResult<()> {
-    admin.authorize_operator()?;
-    let mut tx = admin.store.begin().await?;
-    servers::mark_secrets(&mut tx, server, secrets).await?;
-    Ok(tx.commit().await?)
+    tx: &mut Tx,
+    server: &str,
+    choices: &ToolChoices,
+) -> AdminResult<Server> {
+    let by = admin.authorize_operator()?;
+    Ok(servers::choose(tx, admin.org.id, by, server, choices).await?)
 }
 
 /// Replaces a server's OAuth login. Only the operator may.
@@ -214,6 +228,9 @@ impl Proposal {
         };
         let server = servers::add(tx, org, by, new).await?;
         refuse_name_of_import(tx, org, &server.name).await?;
+        if !self.secrets.is_empty() {
+            servers::mark_secrets(tx, &server, self.secrets).await?;
+        }
         Ok(server)
     }
 }

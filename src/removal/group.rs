@@ -23,24 +23,28 @@ pub struct RemovedGroup {
 impl Removals {
     pub async fn group(&self, by: Actor<'_>, org: &Org, group: &GroupName) -> Result<RemovedGroup> {
         let mut tx = self.store.begin().await?;
-        orgs::lock(&mut tx, org.id).await?;
-        if !groups::remove(&mut tx, org.id, group).await? {
+        let removed = self.group_in(&mut tx, by, org, group).await?;
+        tx.commit_durably().await?;
+        Ok(removed)
+    }
+
+    pub async fn group_in(
+        &self,
+        tx: &mut Tx,
+        by: Actor<'_>,
+        org: &Org,
+        group: &GroupName,
+    ) -> Result<RemovedGroup> {
+        orgs::lock(tx, org.id).await?;
+        if !groups::remove(tx, org.id, group).await? {
             return Err(Error::not_found(say::people::no_such_group(
                 &org.name, group,
             )));
         }
-        audit::record(
-            &mut tx,
-            org.id,
-            by,
-            "group.removed",
-            json!({ "name": group }),
-        )
-        .await?;
-        let mut policies = policy::list(&mut tx, org.id).await?;
+        audit::record(tx, org.id, by, "group.removed", json!({ "name": group })).await?;
+        let mut policies = policy::list(tx, org.id).await?;
         policies.retain(|policy| policy.rule.groups().contains(&group));
-        let ended = self.cancel_short_of_approvers(&mut tx, by, org.id).await?;
-        tx.commit_durably().await?;
+        let ended = self.cancel_short_of_approvers(tx, by, org.id).await?;
         Ok(RemovedGroup { policies, ended })
     }
 

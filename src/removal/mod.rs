@@ -14,6 +14,6 @@ mod tool_set;
 mod work;
 
 pub use group::RemovedGroup;
-pub use removals::{Removals, every_org};
+pub use removals::{Removals, RemovedMember, every_org};
 pub use report::{listed, report};
 pub use work::{UnfinishedWork, describe_action};

@@ -1,6 +1,6 @@
 //! The removal of each kind of thing.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{borrow::BorrowMut, path::PathBuf, sync::Arc};
 
 use assent_base::error::Result;
 use assent_core::{
@@ -9,7 +9,7 @@ use assent_core::{
     catalogue::Phrase,
     delivery::{Outbox, bots, bots::Bot, undelivered},
     files,
-    files::{File, Files},
+    files::{File, FileId, Files},
     jobs::Queue,
     say,
     tenancy::{Member, OrgId, orgs, rooms},
@@ -36,9 +36,9 @@ pub struct Removals {
 }
 
 /// One removal, between [`Removals::begin`] and [`Removals::finish`]. In between, the caller
-/// deletes the thing.
-pub(super) struct Removal<'a> {
-    pub tx: Tx,
+/// deletes the thing. `T` is its own transaction, or a borrowed one that it is a part of.
+pub(super) struct Removal<'a, T = Tx> {
+    pub tx: T,
     pub work: UnfinishedWork,
     by: Actor<'a>,
     thing: Removable,
@@ -46,6 +46,13 @@ pub(super) struct Removal<'a> {
     parts: Vec<Removable>,
     cause: String,
     ended: Vec<String>,
+}
+
+/// What went with a member.
+pub struct RemovedMember {
+    pub ended: Vec<String>,
+    /// These are to be [erased](Files::erase) once the transaction has committed.
+    pub private_files: Vec<FileId>,
 }
 
 impl Removals {
@@ -122,16 +129,30 @@ impl Removals {
     }
 
     pub async fn member(&self, by: Actor<'_>, member: &Member) -> Result<Vec<String>> {
+        let mut tx = self.store.begin().await?;
+        let removed = self.member_in(&mut tx, by, member).await?;
+        tx.commit_durably().await?;
+        self.files.erase(&removed.private_files).await?;
+        Ok(removed.ended)
+    }
+
+    pub async fn member_in(
+        &self,
+        tx: &mut Tx,
+        by: Actor<'_>,
+        member: &Member,
+    ) -> Result<RemovedMember> {
         let org = member.org.id;
         let cause = say::chat::member_was_removed(&member.name);
-        let mut removal = self
-            .begin(by, &[org], Removable::Member(member.id), cause)
-            .await?;
-        audit::members::remove(&mut removal.tx, member, by).await?;
-        let private_files = files::remove_private(&mut removal.tx, org, member.id).await?;
-        let ended = self.finish(removal).await?;
-        self.files.erase(&private_files).await?;
-        Ok(ended)
+        let thing = Removable::Member(member.id);
+        let removal = self.begin_in(tx, by, &[org], thing, cause).await?;
+        audit::members::remove(removal.tx, member, by).await?;
+        let private_files = files::remove_private(removal.tx, org, member.id).await?;
+        let (_, ended) = self.finish_in(removal).await?;
+        Ok(RemovedMember {
+            ended,
+            private_files,
+        })
     }
 
     /// Nobody is told, since the org's members go with it. `detail` is for its last audit entry.
@@ -173,18 +194,28 @@ impl Removals {
         thing: Removable,
         cause: Phrase,
     ) -> Result<Removal<'a>> {
+        let tx = self.store.begin().await?;
+        self.begin_in(tx, by, orgs, thing, cause).await
+    }
+
+    pub(super) async fn begin_in<'a, T: BorrowMut<Tx>>(
+        &self,
+        mut transaction: T,
+        by: Actor<'a>,
+        orgs: &[OrgId],
+        thing: Removable,
+        cause: Phrase,
+    ) -> Result<Removal<'a, T>> {
         features::require_for_queued_work(&self.store).await?;
         let cause = cause.to_string();
-        let mut tx = self.store.begin().await?;
+        let tx: &mut Tx = transaction.borrow_mut();
         for &org in orgs {
-            orgs::lock(&mut tx, org).await?;
+            orgs::lock(tx, org).await?;
         }
-        let work = self.read_work(AnyReader::Tx(&mut tx), orgs).await?;
+        let work = self.read_work(AnyReader::Tx(tx), orgs).await?;
         let mut ended = Vec::new();
         for action in work.actions.iter().filter(|it| action_needs(it, &thing)) {
-            self.gate
-                .cancel_because(&mut tx, action, by, &cause)
-                .await?;
+            self.gate.cancel_because(tx, action, by, &cause).await?;
             let mut line = describe_action(action);
             if action.state() == State::Running {
                 line.push_str(" (running: its step goes on)");
@@ -192,7 +223,7 @@ impl Removals {
             ended.push(line);
         }
         Ok(Removal {
-            tx,
+            tx: transaction,
             work,
             by,
             thing,
@@ -202,10 +233,20 @@ impl Removals {
         })
     }
 
+    pub(super) async fn finish(&self, removal: Removal<'_>) -> Result<Vec<String>> {
+        let (tx, ended) = self.finish_in(removal).await?;
+        tx.commit_durably().await?;
+        Ok(ended)
+    }
+
     /// Ends the rest now that the thing is gone, so that each message about it goes to an account
     /// that is left.
-    pub(super) async fn finish(&self, removal: Removal<'_>) -> Result<Vec<String>> {
-        let mut tx = removal.tx;
+    pub(super) async fn finish_in<T: BorrowMut<Tx>>(
+        &self,
+        removal: Removal<'_, T>,
+    ) -> Result<(T, Vec<String>)> {
+        let mut transaction = removal.tx;
+        let tx: &mut Tx = transaction.borrow_mut();
         let mut ended = removal.ended;
         for action in &removal.work.actions {
             // A card asks whoever may second, and names nobody.
@@ -214,7 +255,7 @@ impl Removals {
             if (action_asks(action, &removal.thing) || may_ask_on_a_card)
                 && self
                     .gate
-                    .cancel_if_short_of_approvers(&mut tx, action, removal.by)
+                    .cancel_if_short_of_approvers(tx, action, removal.by)
                     .await?
             {
                 ended.push(describe_action(action));
@@ -223,11 +264,10 @@ impl Removals {
         for work in removal.work.queued {
             if work.needs(&removal.thing) || removal.parts.iter().any(|part| work.needs(part)) {
                 ended.push(work.describe());
-                work.fail(&mut tx, &removal.cause).await?;
+                work.fail(tx, &removal.cause).await?;
             }
         }
-        tx.commit_durably().await?;
-        Ok(ended)
+        Ok((transaction, ended))
     }
 }
 

@@ -4,6 +4,7 @@ use assent_base::error::Result;
 use assent_commands::{say, tool_sets, tool_sets::StoredSet};
 use assent_core::{audit::Actor, tenancy::OrgId};
 use assent_gate::pack::Removable;
+use assent_store::Tx;
 
 use super::removals::Removals;
 
@@ -16,10 +17,25 @@ impl Removals {
         set: &StoredSet,
         tools: Vec<String>,
     ) -> Result<Vec<String>> {
+        let mut tx = self.store.begin().await?;
+        let ended = self.tool_set_in(&mut tx, by, org, set, tools).await?;
+        tx.commit_durably().await?;
+        Ok(ended)
+    }
+
+    pub async fn tool_set_in(
+        &self,
+        tx: &mut Tx,
+        by: Actor<'_>,
+        org: OrgId,
+        set: &StoredSet,
+        tools: Vec<String>,
+    ) -> Result<Vec<String>> {
         let cause = say::tool_was_removed(&set.name_key);
         let thing = Removable::Tools(tools);
-        let mut removal = self.begin(by, &[org], thing, cause).await?;
-        tool_sets::remove(&mut removal.tx, org, by, set).await?;
-        self.finish(removal).await
+        let removal = self.begin_in(tx, by, &[org], thing, cause).await?;
+        tool_sets::remove(removal.tx, org, by, set).await?;
+        let (_, ended) = self.finish_in(removal).await?;
+        Ok(ended)
     }
 }

@@ -69,6 +69,12 @@ pub async fn save(
     name: &str,
     text: &str,
 ) -> Result<()> {
+    check_name(inventory, kind, name)?;
+    prompts::save(store, org, by, kind, name, text).await
+}
+
+/// Refuses a template that is named after no role.
+pub fn check_name(inventory: &Inventory, kind: PromptKind, name: &str) -> Result<()> {
     let roles: Vec<_> = AgentRoles::of(inventory)
         .all()
         .map(|role| role.name())
@@ -79,6 +85,5 @@ pub async fn save(
             "there is no template named {name}; the templates are: {known}"
         )));
     }
-    prompts::save(store, org, by, kind, name, text).await?;
     Ok(())
 }

@@ -4,7 +4,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    text::with_unix_line_ends,
+};
 use assent_core::{
     audit,
     audit::Actor,
@@ -54,6 +57,12 @@ pub async fn list(store: &Store, org: Option<OrgId>, kind: PromptKind) -> Result
     Ok(prompts)
 }
 
+/// The org's own prompts, without the defaults.
+pub async fn own(db: &mut impl Reader, org: OrgId, kind: PromptKind) -> Result<Vec<Prompt>> {
+    let select = db.sql("SELECT * FROM ai_prompts WHERE org_id = $1 AND kind = $2 ORDER BY name");
+    select.bind(org).bind(kind).all().await
+}
+
 /// The org's own prompt of this name, or else the default.
 pub async fn get(
     store: &Store,
@@ -83,11 +92,28 @@ pub async fn save(
     name: &str,
     text: &str,
 ) -> Result<()> {
+    let mut tx = store.begin().await?;
+    save_in(&mut tx, org, actor, kind, name, text).await?;
+    tx.commit().await
+}
+
+/// A prompt's text as it is stored.
+pub fn clean_text(typed: &str) -> String {
+    let text = typed.trim_start_matches(|c: char| c == '\u{feff}' || c.is_whitespace());
+    with_unix_line_ends(text.trim_end())
+}
+
+/// Like [`save`], in the caller's transaction.
+pub async fn save_in(
+    tx: &mut Tx,
+    org: Option<OrgId>,
+    actor: Actor<'_>,
+    kind: PromptKind,
+    name: &str,
+    text: &str,
+) -> Result<()> {
     let name = name.trim().to_lowercase();
-    let text = text
-        .trim_start_matches('\u{feff}')
-        .trim()
-        .replace("\r\n", "\n");
+    let text = clean_text(text);
     let is_one_word = name
         .chars()
         .all(|c| c.is_alphanumeric() || "-_".contains(c));
@@ -102,8 +128,8 @@ pub async fn save(
             MAX_TEXT_BYTES >> 10
         )));
     }
-    let mut tx = begin_audited(store, org, actor, "prompt.saved", kind, &name).await?;
-    delete(&mut tx, org, kind, &name).await?;
+    record_change(tx, org, actor, "prompt.saved", kind, &name).await?;
+    delete(tx, org, kind, &name).await?;
     let insert =
         tx.sql("INSERT INTO ai_prompts (org_id, kind, name, text) VALUES ($1, $2, $3, $4)");
     insert
@@ -113,7 +139,7 @@ pub async fn save(
         .bind(text)
         .run()
         .await?;
-    tx.commit().await
+    Ok(())
 }
 
 /// Removes the org's own prompt, or with no org the default.
@@ -124,9 +150,22 @@ pub async fn remove(
     kind: PromptKind,
     name: &str,
 ) -> Result<()> {
+    let mut tx = store.begin().await?;
+    remove_in(&mut tx, org, actor, kind, name).await?;
+    tx.commit().await
+}
+
+/// Like [`remove`], in the caller's transaction.
+pub async fn remove_in(
+    tx: &mut Tx,
+    org: Option<OrgId>,
+    actor: Actor<'_>,
+    kind: PromptKind,
+    name: &str,
+) -> Result<()> {
     let name = name.trim().to_lowercase();
-    let mut tx = begin_audited(store, org, actor, "prompt.removed", kind, &name).await?;
-    if !delete(&mut tx, org, kind, &name).await? {
+    record_change(tx, org, actor, "prompt.removed", kind, &name).await?;
+    if !delete(tx, org, kind, &name).await? {
         let whose = if org.is_some() {
             "of this org's own"
         } else {
@@ -136,30 +175,28 @@ pub async fn remove(
             "there is no prompt named {name} {whose}"
         )));
     }
-    tx.commit().await
+    Ok(())
 }
 
-/// Begins a change, and records it in the audit log. A default affects every org, so its change is
+/// Records a change in the audit log, and signals it. A default affects every org, so its change is
 /// recorded in each org's log.
-async fn begin_audited(
-    store: &Store,
+async fn record_change(
+    tx: &mut Tx,
     org: Option<OrgId>,
     actor: Actor<'_>,
     event: &str,
     kind: PromptKind,
     name: &str,
-) -> Result<Tx> {
-    let mut tx = store.begin().await?;
+) -> Result<()> {
     let affected = match org {
         Some(org) => vec![org],
-        None => orgs::all(&mut tx).await?.iter().map(|org| org.id).collect(),
+        None => orgs::all(tx).await?.iter().map(|org| org.id).collect(),
     };
     let detail = json!({"kind": kind.to_string(), "name": name, "global": org.is_none()});
     for org in affected {
-        audit::record(&mut tx, org, actor, event, detail.clone()).await?;
+        audit::record(tx, org, actor, event, detail.clone()).await?;
     }
-    tx.signal(Signal::Settings).await?;
-    Ok(tx)
+    tx.signal(Signal::Settings).await
 }
 
 /// Returns whether there was such a prompt.

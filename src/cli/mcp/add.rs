@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use assent_base::egress::GivenBy;
+use assent_commands::TypedValue;
 use assent_mcp::{
     Catalog, McpFailure, ServerAddress, ToolRules, login::Login, probe, servers, servers::Server,
 };
@@ -80,7 +81,7 @@ impl Add {
     pub async fn run(self, store: &Store) -> Result<Report> {
         let org = self.org.resolve(store).await?;
         let name = servers::clean_name(&self.name)?;
-        let address = self.address()?;
+        let (address, secrets) = self.address()?;
         let catalog = match probe(&address, store.clock()).await {
             Err(McpFailure::Unauthorized) if self.header.is_empty() => bail!(
                 "the MCP server at {address} wants credentials. If it has OAuth, run this again \
@@ -90,33 +91,37 @@ impl Add {
                 .with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
         };
         let admin = Admin::operator(store, &org);
-        let (server, warning) = self
-            .tools
-            .add(&admin, &name, address, catalog, None)
-            .await?;
+        let proposal = Proposal {
+            secrets,
+            ..self.tools.propose(&name, address, catalog)
+        };
+        let (server, warning) = self.tools.add(&admin, proposal, None).await?;
         Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
     }
 
-    fn address(&self) -> Result<ServerAddress> {
+    /// Also returns the values that were read from files, which are taken for secrets.
+    fn address(&self) -> Result<(ServerAddress, Vec<String>)> {
         if let Some(url) = self.url.clone() {
-            let headers = pairs(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
-            return Ok(ServerAddress::Http {
+            let headers = named_values(&self.header, &[':', '='], "--header takes 'NAME: VALUE'")?;
+            let address = ServerAddress::Http {
                 url,
-                headers,
+                headers: pairs(&headers),
                 given_by: GivenBy::Operator,
-            });
+            };
+            return Ok((address, from_files(&headers)));
         }
         let (program, args) = self
             .command
             .split_first()
             .context("give --url URL, or -- COMMAND ARGS")?;
-        let env = pairs(&self.env, &['='], "--env takes KEY=VALUE")?;
-        Ok(ServerAddress::Command {
+        let env = named_values(&self.env, &['='], "--env takes KEY=VALUE")?;
+        let address = ServerAddress::Command {
             program: program.clone(),
             args: args.to_vec(),
-            env,
+            env: pairs(&env),
             folder: std::env::current_dir()?,
-        })
+        };
+        Ok((address, from_files(&env)))
     }
 }
 
@@ -133,10 +138,8 @@ impl LogIn {
                 given_by: GivenBy::Operator,
             };
             let (login, catalog) = self.flags.log_in(&address, store.clock()).await?;
-            (_, warning) = self
-                .tools
-                .add(&admin, &name, address, catalog, Some(&login))
-                .await?;
+            let proposal = self.tools.propose(&name, address, catalog);
+            (_, warning) = self.tools.add(&admin, proposal, Some(&login)).await?;
         } else {
             let server = servers::named(&mut store, org.id, &name)
                 .await
@@ -153,23 +156,25 @@ impl LogIn {
 }
 
 impl ToolFlags {
-    /// Returns the server, and a warning of the choices that fit none of its tools.
-    async fn add(
-        self,
-        admin: &Admin<'_>,
-        name: &str,
-        address: ServerAddress,
-        catalog: Catalog,
-        login: Option<&Login>,
-    ) -> Result<(Server, Option<String>)> {
-        let mut rules = ToolRules::new(self.only, self.except);
+    fn propose(&self, name: &str, address: ServerAddress, catalog: Catalog) -> Proposal {
+        let mut rules = ToolRules::new(self.only.clone(), self.except.clone());
         rules.timeout = self.timeout;
-        let proposal = Proposal {
+        Proposal {
             name: name.to_owned(),
             address,
             catalog,
             rules,
-        };
+            secrets: Vec::new(),
+        }
+    }
+
+    /// Returns the server, and a warning of the choices that fit none of its tools.
+    async fn add(
+        &self,
+        admin: &Admin<'_>,
+        proposal: Proposal,
+        login: Option<&Login>,
+    ) -> Result<(Server, Option<String>)> {
         let added =
             admin::servers::add_as_operator(admin, proposal, &self.read_only, login).await?;
         let warning = (!added.warnings.is_empty()).then(|| added.warnings.join("; "));
@@ -177,11 +182,12 @@ impl ToolFlags {
     }
 }
 
-fn pairs(
-    typed: &[String],
-    separators: &[char],
-    usage: &'static str,
-) -> Result<Vec<(String, String)>> {
-    let values = named_values(typed, separators, usage)?;
-    Ok(values.into_iter().map(|it| (it.name, it.value)).collect())
+fn pairs(values: &[TypedValue]) -> Vec<(String, String)> {
+    let pair = |typed: &TypedValue| (typed.name.clone(), typed.value.clone());
+    values.iter().map(pair).collect()
+}
+
+fn from_files(values: &[TypedValue]) -> Vec<String> {
+    let read = values.iter().filter(|typed| typed.is_from_file);
+    read.map(|typed| typed.value.clone()).collect()
 }

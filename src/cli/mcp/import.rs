@@ -126,9 +126,9 @@ impl Importer<'_> {
             address,
             catalog,
             rules: entry.rules(),
+            secrets,
         };
         let added = admin::servers::add_as_operator(&self.admin, proposal, &[], None).await?;
-        admin::servers::mark_secrets(&self.admin, &added.result, secrets).await?;
         self.warnings.extend(added.warnings);
         let counts = added.result.counts();
         Ok(json!({

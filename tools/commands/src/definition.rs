@@ -115,6 +115,24 @@ impl Definition {
         })
     }
 
+    /// Notes that these parts of it are credentials, whatever they look like.
+    pub fn mark_secrets(&mut self, secrets: &[String]) {
+        for target in std::iter::once(&mut self.target).chain(&mut self.preview) {
+            match target {
+                Target::Program(program) => program.marked = secrets.to_vec(),
+                Target::Http(request) => request.marked = secrets.to_vec(),
+            }
+        }
+    }
+
+    /// What [`mark_secrets`](Self::mark_secrets) was given.
+    pub fn marked_secrets(&self) -> &[String] {
+        match &self.target {
+            Target::Program(program) => &program.marked,
+            Target::Http(request) => &request.marked,
+        }
+    }
+
     pub(crate) fn targets(&self) -> impl Iterator<Item = &Target> {
         std::iter::once(&self.target).chain(&self.preview)
     }

@@ -33,6 +33,9 @@ pub struct Program {
     pub folder: PathBuf,
     /// The node on which it was added, and found.
     pub added_on: String,
+    /// The parts of it that were given as secrets, whatever they look like.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) marked: Vec<String>,
 }
 
 /// The name of this machine.
@@ -143,6 +146,7 @@ impl Program {
 
     pub(crate) fn secrets(&self) -> Vec<SecretString> {
         let mut secrets: Vec<_> = self.env.iter().flat_map(NamedValue::secrets).collect();
+        secrets.extend(self.marked.iter().map(|it| SecretString::from(it.as_str())));
         let mut option = "";
         for word in &self.args {
             let is_option = word.to_string().starts_with('-');

@@ -73,6 +73,22 @@ impl Template {
         template
     }
 
+    /// The text that [`parse`](Self::parse) reads as this template, given the same `names`.
+    pub fn as_typed(&self, names: &[&str]) -> String {
+        let escape = |found: &regex::Captures<'_>| {
+            if names.contains(&&found[1]) {
+                format!("{{{}}}", &found[0])
+            } else {
+                found[0].to_owned()
+            }
+        };
+        let spell = |piece: &Piece| match piece {
+            Piece::Text(text) => NAME_IN_BRACES.replace_all(text, escape).into_owned(),
+            Piece::Placeholder(name) => format!("{{{name}}}"),
+        };
+        self.0.iter().map(spell).collect()
+    }
+
     pub fn literal(text: &str) -> Self {
         let mut template = Self::default();
         template.push_text(text);

@@ -12,6 +12,7 @@ use assent_store::{Reader, Sealed, Signal, Tx, id, record};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use url::Url;
 
 use crate::definition::Definition;
 
@@ -28,7 +29,20 @@ pub struct ToolSet {
     pub name: String,
     /// The file or the origin that its description was read from, if it is an import.
     pub imported_from: Option<String>,
+    /// `None` too for an import that an earlier version stored.
+    #[serde(default)]
+    pub import_options: Option<ImportOptions>,
     pub definitions: Vec<Definition>,
+}
+
+/// What it takes to make an import again, beside the headers and the time-out that its tools hold.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ImportOptions {
+    /// An absolute path, or an address. That may hold a secret.
+    pub source: String,
+    pub base_url: Option<Url>,
+    pub only: Vec<String>,
+    pub except: Vec<String>,
 }
 
 record! {
@@ -52,6 +66,7 @@ impl ToolSet {
         Self {
             name: definition.name.clone(),
             imported_from: None,
+            import_options: None,
             definitions: vec![definition],
         }
     }

@@ -48,7 +48,9 @@ impl CompiledTools {
                     .map(|tool| Arc::new(tool.with_guidance(guidance.clone())))
             };
             let is_current = |tool: &Option<Arc<Tool>>| {
-                tool.as_ref().is_none_or(|tool| tool.guidance == guidance)
+                tool.as_ref().is_none_or(|tool| {
+                    tool.guidance == guidance && tool.timeout == server.timeout()
+                })
             };
             let tool = earlier
                 .remove(&key)

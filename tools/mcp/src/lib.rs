@@ -31,6 +31,6 @@ mod tool;
 
 pub use address::ServerAddress;
 pub use failure::McpFailure;
-pub use listing::{Catalog, ListedTool, ToolRules, ToolStatus};
+pub use listing::{Catalog, ListedTool, ToolChoices, ToolRules, ToolStatus};
 pub use pack::McpServers;
 pub use session::{probe, probe_stored};

@@ -1,6 +1,9 @@
 //! What a server says of its tools, and what an admin has decided about them.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use assent_base::{error::Result, text::clip};
 use assent_gate::{Owner, Spec, rule_check, schema_fault};
@@ -134,6 +137,18 @@ pub struct ToolRules {
     pub timeout: Option<Duration>,
 }
 
+/// The part of [`ToolRules`] that an admin can write down. It says nothing of what was accepted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ToolChoices {
+    pub only: Vec<String>,
+    pub except: Vec<String>,
+    /// The names of the tools that are marked read-only.
+    pub read_only: BTreeSet<String>,
+    /// The names of those that are marked as writes.
+    pub writes: BTreeSet<String>,
+    pub timeout: Option<Duration>,
+}
+
 /// How the gate treats an offered tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum ToolStatus {
@@ -218,6 +233,42 @@ impl ToolRules {
                 self.marks.insert(name.clone(), false);
             }
         }
+    }
+
+    /// Leaves out a read-only mark on a tool that is no longer among `listed`.
+    pub(super) fn choices(&self, listed: &[ListedTool]) -> ToolChoices {
+        let is_read_only = |tool: &&ListedTool| self.marks.get(&tool.name) == Some(&true);
+        let read_only = listed.iter().filter(is_read_only);
+        let writes = self
+            .marks
+            .iter()
+            .filter(|(_, is_read_only)| !**is_read_only);
+        ToolChoices {
+            only: self.only.clone(),
+            except: self.except.clone(),
+            read_only: read_only.map(|tool| tool.name.clone()).collect(),
+            writes: writes.map(|(name, _)| name.clone()).collect(),
+            timeout: self.timeout,
+        }
+    }
+
+    /// Replaces its choices. That accepts no tool but one that is newly marked read-only.
+    pub(super) fn choose(&mut self, choices: &ToolChoices, listed: &[ListedTool]) {
+        let earlier = std::mem::take(&mut self.marks);
+        for tool in listed {
+            if !choices.read_only.contains(&tool.name) {
+                continue;
+            }
+            if earlier.get(&tool.name) != Some(&true) {
+                self.accept(tool);
+            }
+            self.marks.insert(tool.name.clone(), true);
+        }
+        let writes = choices.writes.iter().map(|name| (name.clone(), false));
+        self.marks.extend(writes);
+        self.only.clone_from(&choices.only);
+        self.except.clone_from(&choices.except);
+        self.timeout = choices.timeout;
     }
 
     /// Marking a tool also accepts it as it now is.

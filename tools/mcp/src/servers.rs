@@ -11,7 +11,7 @@ use assent_core::{
 use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, id, record};
 use serde_json::json;
 
-use super::{Catalog, ListedTool, ServerAddress, ToolRules, ToolStatus};
+use super::{Catalog, ListedTool, ServerAddress, ToolChoices, ToolRules, ToolStatus};
 
 const MAX_SERVERS: usize = 64;
 /// Leaves most of a tool's name to the tool.
@@ -91,6 +91,21 @@ impl Server {
         Ok(stored.address)
     }
 
+    /// What [`mark_secrets`] was given.
+    pub fn marked_secrets(&self, store: &Store) -> Result<Vec<String>> {
+        let stored: StoredAddress = store.vault().open(&seal_context(self.id), &self.address)?;
+        Ok(stored.marked.into_iter().map(|it| it.secret).collect())
+    }
+
+    /// Every tool that it last listed, offered or not.
+    pub fn listed(&self) -> &[ListedTool] {
+        &self.catalog.0
+    }
+
+    pub fn choices(&self) -> ToolChoices {
+        self.rules.0.choices(self.listed())
+    }
+
     /// Its tools with their status, without those that the rules leave out.
     pub fn offered(&self) -> impl Iterator<Item = (&ListedTool, ToolStatus)> {
         self.catalog
@@ -115,6 +130,16 @@ impl Server {
                 self.name
             ))),
         }
+    }
+
+    fn require_a_tool(&self) -> Result<()> {
+        if self.offered().next().is_some() || self.rules.0.names_an_unlisted_tool(self.listed()) {
+            return Ok(());
+        }
+        let names: Vec<_> = self.listed().iter().map(|tool| &tool.name).collect();
+        Err(Error::invalid(format!(
+            "that would add no tool; the server lists {names:?}"
+        )))
     }
 
     /// An offered tool, by its own name or its full one.
@@ -185,14 +210,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         rules: Json(rules),
         login_id: None,
     };
-    if server.offered().next().is_none()
-        && !server.rules.0.names_an_unlisted_tool(&server.catalog.0)
-    {
-        let names: Vec<_> = server.catalog.0.iter().map(|tool| &tool.name).collect();
-        return Err(Error::invalid(format!(
-            "that would add no tool; the server lists {names:?}"
-        )));
-    }
+    server.require_a_tool()?;
 
     orgs::lock(tx, org).await?;
     let (earlier, others): (Vec<_>, Vec<_>) = all(tx, org)
@@ -334,15 +352,37 @@ pub async fn rule(
         });
         audit::record(tx, org, actor, "mcp.ruled", detail).await?;
     }
+    save_rules(tx, &server).await?;
+    Ok(server)
+}
+
+/// Replaces what was chosen about a server's tools. Its address and its login stay.
+pub async fn choose(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    name: &str,
+    choices: &ToolChoices,
+) -> Result<Server> {
+    orgs::lock(tx, org).await?;
+    let mut server = named(tx, org, name).await?;
+    server.rules.0.choose(choices, &server.catalog.0);
+    server.require_a_tool()?;
+    let detail = json!({ "server": server.name, "choices": choices });
+    audit::record(tx, org, actor, "mcp.set", detail).await?;
+    save_rules(tx, &server).await?;
+    Ok(server)
+}
+
+async fn save_rules(tx: &mut Tx, server: &Server) -> Result<()> {
     let update = tx.sql("UPDATE mcp_servers SET rules = $3 WHERE org_id = $1 AND id = $2");
     update
-        .bind(org)
+        .bind(server.org_id)
         .bind(server.id)
         .bind(&server.rules)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await?;
-    Ok(server)
+    tx.signal(Signal::Settings).await
 }
 
 /// Stores the tools that a server lists now, if they differ from the stored ones, and audits the

@@ -1,7 +1,7 @@
 //! Each change to a routine, with its timer and its audit entry. The caller has checked who may
 //! make it.
 
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
 use assent_base::{
     clock::spell_duration,
@@ -33,6 +33,7 @@ const MAX_TEXT_CHARS: usize = 4000;
 const MAX_OWNED: u32 = 200;
 /// One a second.
 const HIGHEST_MAX_RUNS: u32 = 3600;
+const SECRET_CHARS: RangeInclusive<usize> = 16..=256;
 const LONGEST_WAIT: Duration = Duration::from_hours(7 * 24);
 
 /// The key of a timed routine's timer.
@@ -131,6 +132,30 @@ pub async fn add(tx: &mut Tx, queue: &Queue, by: Actor<'_>, new: NewRoutine<'_>)
         is_replacement: before.is_some(),
         secret,
     })
+}
+
+/// Gives a routine's webhook a secret that the operator chose. Returns whether it had another.
+pub async fn set_secret(
+    tx: &mut Tx,
+    by: Actor<'_>,
+    routine: &Routine,
+    secret: &str,
+) -> Result<bool> {
+    if !SECRET_CHARS.contains(&secret.len()) || !secret.bytes().all(|it| it.is_ascii_graphic()) {
+        return Err(Error::invalid(format!(
+            "a webhook's secret is {} to {} ASCII characters, with no space",
+            SECRET_CHARS.start(),
+            SECRET_CHARS.end()
+        )));
+    }
+    if storage::has_secret(tx, routine.id, secret).await? {
+        return Ok(false);
+    }
+    let detail = json!({ "name": routine.name });
+    audit::record(tx, routine.org, by, "routine.secret_set", detail).await?;
+    storage::save_secret(tx, routine.id, secret).await?;
+    tx.signal(Signal::Settings).await?;
+    Ok(true)
 }
 
 /// Refuses a definition that is past a limit, or that would do nothing.

@@ -173,10 +173,25 @@ pub(crate) async fn clear_failures(tx: &mut Tx, routine: &Routine) -> Result<()>
 /// Gives a routine a new secret for its webhook, and returns it.
 pub(crate) async fn new_secret(tx: &mut Tx, id: RoutineId) -> Result<SecretString> {
     let secret = random_token();
+    save_secret(tx, id, &secret).await?;
+    Ok(secret.into())
+}
+
+pub(crate) async fn save_secret(tx: &mut Tx, id: RoutineId, secret: &str) -> Result<()> {
     let sealed = tx.store().vault().seal(&secret_binding(id), &secret)?;
     let update = tx.sql("UPDATE routines SET secret = $2 WHERE id = $1");
-    update.bind(id).bind(sealed).run().await?;
-    Ok(secret.into())
+    update.bind(id).bind(sealed).run().await.map(drop)
+}
+
+/// Whether this is the secret of the routine's webhook.
+pub(crate) async fn has_secret(tx: &mut Tx, id: RoutineId, secret: &str) -> Result<bool> {
+    let select = tx.sql("SELECT secret FROM routines WHERE id = $1 AND secret IS NOT NULL");
+    let sealed: Option<Sealed> = select.bind(id).optional().await?;
+    let Some(sealed) = sealed else {
+        return Ok(false);
+    };
+    let stored: String = tx.store().vault().open(&secret_binding(id), &sealed)?;
+    Ok(stored == secret)
 }
 
 /// The org and the secret of the routine that has a webhook under this id. The secret is what

@@ -2,10 +2,10 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{audit, audit::Actor, tenancy::OrgId};
-use assent_store::{Json, Reader, Signal, Store, record};
+use assent_store::{Json, Reader, Signal, Store, Tx, record};
 use serde_json::json;
 
-use crate::settings::{AiSettings, Cap, CapChange, Period, change};
+use crate::settings::{AiSettings, Cap, CapChange, Period, change_in};
 
 record! {
     /// A cap on all orgs together. It never refuses a call, and only sends alerts.
@@ -47,7 +47,33 @@ async fn edit_cap(
     provider: Option<&str>,
     edit: impl FnOnce(Cap) -> Result<Cap>,
 ) -> Result<AiSettings> {
-    change(store, org, actor, "budget.changed", |settings| {
+    let mut tx = store.begin().await?;
+    let settings = edit_cap_in(&mut tx, org, actor, provider, edit).await?;
+    tx.commit().await?;
+    Ok(settings)
+}
+
+/// Puts a whole new cap in place of the org's or a provider's, or with `None` removes that.
+pub async fn replace_cap_in(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    provider: Option<&str>,
+    to: Option<CapChange>,
+) -> Result<AiSettings> {
+    let none = Cap::default();
+    let cap = to.map_or(Ok(none), |change| none.with(change))?;
+    edit_cap_in(tx, org, actor, provider, |_| Ok(cap)).await
+}
+
+async fn edit_cap_in(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    provider: Option<&str>,
+    edit: impl FnOnce(Cap) -> Result<Cap>,
+) -> Result<AiSettings> {
+    change_in(tx, org, actor, "budget.changed", |settings| {
         let cap = match provider {
             Some(name) => &mut settings.provider_mut(name)?.cap,
             None => &mut settings.cap,

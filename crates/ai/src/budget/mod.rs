@@ -18,7 +18,7 @@ mod meter;
 mod status;
 mod total;
 
-pub use caps::{InstanceCap, remove_cap, set_cap};
+pub use caps::{InstanceCap, remove_cap, replace_cap_in, set_cap};
 pub use fixed_charge::{FixedCharge, Reservation};
 pub(crate) use meter::{Budget, PlannedCall};
 pub use status::{BudgetStatus, status};

@@ -14,12 +14,12 @@ mod tests;
 
 use assent_base::error::{Error, Result};
 use assent_core::{audit::Actor, tenancy::OrgId};
-use assent_store::Store;
+use assent_store::{Store, Tx};
 use matcher::Matcher;
 use serde_json::json;
 pub(crate) use stages::{Guardrails, Output};
 
-use crate::settings::change;
+use crate::settings::change_in;
 pub use crate::settings::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity};
 
 /// Sets a stage's rule, or with `None` removes it. A rule with an unusable pattern is refused.
@@ -30,10 +30,23 @@ pub async fn set(
     stage: GuardrailStage,
     rule: Option<GuardrailRule>,
 ) -> Result<()> {
+    let mut tx = store.begin().await?;
+    set_in(&mut tx, org, actor, stage, rule).await?;
+    tx.commit().await
+}
+
+/// Like [`set`], in the caller's transaction.
+pub async fn set_in(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    stage: GuardrailStage,
+    rule: Option<GuardrailRule>,
+) -> Result<()> {
     if let Some(rule) = &rule {
         Matcher::new(rule)?;
     }
-    change(store, org, actor, "guardrail.changed", |settings| {
+    change_in(tx, org, actor, "guardrail.changed", |settings| {
         let Some(rule) = rule else {
             if settings.guardrails.remove(&stage).is_none() {
                 return Err(Error::not_found(format!(

@@ -10,7 +10,7 @@ mod provider;
 pub use cache::CacheSettings;
 pub use cap::{Cap, CapChange, Period};
 pub use guardrail::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity};
-pub(crate) use org::change;
 pub use org::{AiSettings, ModelChoice};
+pub(crate) use org::{change, change_in};
 pub(crate) use provider::clean_model_id;
 pub use provider::{ModelCategory, Provider, ProviderChange};

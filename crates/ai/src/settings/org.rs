@@ -8,7 +8,7 @@ use assent_core::{
     audit::Actor,
     tenancy::{OrgId, orgs},
 };
-use assent_store::{Reader, Sealed, Signal, Store};
+use assent_store::{Reader, Sealed, Signal, Store, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -145,18 +145,30 @@ pub(crate) async fn change(
     edit: impl FnOnce(&mut AiSettings) -> Result<Value>,
 ) -> Result<AiSettings> {
     let mut tx = store.begin().await?;
-    orgs::lock(&mut tx, org).await?;
-    let mut settings = AiSettings::load(&mut tx, org).await?;
+    let settings = change_in(&mut tx, org, actor, event, edit).await?;
+    tx.commit().await?;
+    Ok(settings)
+}
+
+/// Like [`change`], in the caller's transaction.
+pub(crate) async fn change_in(
+    tx: &mut Tx,
+    org: OrgId,
+    actor: Actor<'_>,
+    event: &str,
+    edit: impl FnOnce(&mut AiSettings) -> Result<Value>,
+) -> Result<AiSettings> {
+    orgs::lock(tx, org).await?;
+    let mut settings = AiSettings::load(tx, org).await?;
     let detail = edit(&mut settings)?;
-    let sealed = store.vault().seal(&seal_binding(org), &settings)?;
+    let sealed = tx.store().vault().seal(&seal_binding(org), &settings)?;
     let upsert = tx.sql(
         "INSERT INTO ai_settings (org_id, settings) VALUES ($1, $2)
          ON CONFLICT (org_id) DO UPDATE SET settings = $2",
     );
     upsert.bind(org).bind(sealed).run().await?;
-    audit::record(&mut tx, org, actor, event, detail).await?;
+    audit::record(tx, org, actor, event, detail).await?;
     tx.signal(Signal::Settings).await?;
-    tx.commit().await?;
     Ok(settings)
 }
 

@@ -60,6 +60,7 @@ pub fn read(
         query_fields: Vec::new(),
         headers: check_headers(headers.iter().map(|it| placeholders.parse_value(it)))?,
         body: None,
+        marked: Vec::new(),
     };
     if let Some(body) = body {
         let content_type = request

@@ -6,6 +6,7 @@ mod http;
 mod interpreters;
 mod placeholders;
 mod program;
+mod retype;
 
 use std::{path::PathBuf, time::Duration};
 

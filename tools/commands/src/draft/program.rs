@@ -60,6 +60,7 @@ pub fn read(
         env: read_env(draft, placeholders)?,
         folder: draft.folder.clone(),
         added_on: this_node(),
+        marked: Vec::new(),
     };
     require_found(&program)?;
     Ok(program)

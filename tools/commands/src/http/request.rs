@@ -34,6 +34,9 @@ pub struct Request {
     /// One whose argument the call has no value for is left out.
     pub headers: Vec<NamedValue>,
     pub body: Option<Body>,
+    /// The parts of it that were given as secrets, whatever they look like.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) marked: Vec<String>,
 }
 
 /// A request with every value in its place.
@@ -141,6 +144,7 @@ impl Request {
 
     pub fn secrets(&self) -> Vec<SecretString> {
         let mut secrets: Vec<_> = self.headers.iter().flat_map(NamedValue::secrets).collect();
+        secrets.extend(self.marked.iter().map(|it| SecretString::from(it.as_str())));
         secrets.extend(self.base.password().map(Into::into));
         let own_segments = self.path.iter().filter_map(Template::as_literal);
         let segments = self.base.path().split('/').chain(own_segments);

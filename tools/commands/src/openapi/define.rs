@@ -62,6 +62,7 @@ impl Operation<'_> {
             query_fields,
             headers,
             body: None,
+            marked: Vec::new(),
         };
         body::add_to(&mut request, self, &mut inputs)?;
         let (about, details) = self.words();

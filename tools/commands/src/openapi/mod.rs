@@ -34,7 +34,7 @@ use crate::{
     draft::{check_timeout, read_headers},
     named_value::TypedValue,
     names::clean_import_name,
-    tool_sets::ToolSet,
+    tool_sets::{ImportOptions, ToolSet},
 };
 
 const MAX_TOOLS: usize = 2000;
@@ -133,6 +133,12 @@ pub async fn import(request: &ImportRequest, clock: &Clock) -> Result<Imported> 
         set: ToolSet {
             name,
             imported_from: Some(request.source.to_string()),
+            import_options: Some(ImportOptions {
+                source: request.source.in_full()?,
+                base_url: request.base_url.clone(),
+                only: request.only.clone(),
+                except: request.except.clone(),
+            }),
             definitions,
         },
         base_url: server::without_credentials(base),

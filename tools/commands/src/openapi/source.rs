@@ -38,6 +38,14 @@ impl Source {
         }
     }
 
+    /// The text that [`parse`](Self::parse) reads as this source, in any working folder.
+    pub fn in_full(&self) -> Result<String> {
+        Ok(match self {
+            Self::File(path) => std::path::absolute(path)?.to_string_lossy().into_owned(),
+            Self::Address(url) => url.to_string(),
+        })
+    }
+
     /// The API's `headers` are sent for the document only if its server asks for credentials, and
     /// `base_url` does not put the API somewhere else.
     pub(super) async fn read(
