@@ -125,7 +125,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
                 .await
                 .map(|()| None);
         }
-        Command::Audit(command) => return command.run(&store).await,
+        Command::Audit(command) => return command.run(&store, cli.json).await,
         Command::Doctor => return examine(&config, Ok(store), cli.json).await,
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Ask(command) => {

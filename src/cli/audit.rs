@@ -1,18 +1,15 @@
 //! `assent audit`
 
-use std::io::Write;
-
 use anyhow::Result;
 use assent_base::text::clip;
 use assent_core::{
     audit,
-    audit::{AuditEntry, ExportFormat, Head},
+    audit::{AuditEntry, Head},
 };
 use assent_store::Store;
-use futures::TryStreamExt;
 use serde_json::{Value, json};
 
-use super::{OrgFlag, Report};
+use super::{OrgFlag, Report, audit_export::Export};
 
 const DETAIL_CHARS: usize = 100;
 
@@ -29,13 +26,8 @@ pub enum Command {
         #[command(flatten)]
         org: OrgFlag,
     },
-    /// Write every entry to standard output
-    Export {
-        #[arg(long, value_enum, default_value = "jsonl", ignore_case = true)]
-        format: ExportFormat,
-        #[command(flatten)]
-        org: OrgFlag,
-    },
+    /// Write the entries to standard output, or with --actions one row for each action
+    Export(Box<Export>),
     /// Check that no entry was altered or removed, and print the chain's head
     Verify {
         /// A head that an earlier check printed, to detect a cut-off tail
@@ -48,7 +40,7 @@ pub enum Command {
 
 impl Command {
     /// An export is its own output, and has no report.
-    pub async fn run(self, store: &Store) -> Result<Option<Report>> {
+    pub async fn run(self, store: &Store, wants_json: bool) -> Result<Option<Report>> {
         match self {
             Self::List { limit, org } => {
                 let entries = audit::latest(store, org.resolve(store).await?.id, limit).await?;
@@ -60,13 +52,7 @@ impl Command {
                 );
                 Ok(Some(Report::new(json!(entries), table.text)))
             }
-            Self::Export { format, org } => {
-                let pages = audit::export(store, org.resolve(store).await?.id, format);
-                pages
-                    .try_for_each(|page| async move { Ok(std::io::stdout().write_all(&page)?) })
-                    .await?;
-                Ok(None)
-            }
+            Self::Export(export) => export.run(store, wants_json).await.map(|()| None),
             Self::Verify { head, org } => {
                 let head =
                     audit::verify(store, org.resolve(store).await?.id, head.as_ref()).await?;

@@ -6,6 +6,7 @@
 
 pub mod ask;
 pub mod audit;
+mod audit_export;
 pub mod bot;
 mod bot_join;
 pub mod brand;

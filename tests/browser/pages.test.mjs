@@ -54,7 +54,7 @@ test('every page that a link leads to is accessible, fits a phone and logs no er
     assert.equal((await page.goto(address)).status(), 200, address);
     await examine(page, `page${name.replaceAll(/\W/g, '-')}`);
     for (const found of await page.locator('a[href^="/"]').evaluateAll((links) => links.map((it) => it.getAttribute('href')))) {
-      if (!known.has(shape(found)) && !/^\/(agents|files\/[a-z]\d)|\.csv$/.test(found)) known.set(shape(found), found);
+      if (!known.has(shape(found)) && !/^\/(agents|files\/[a-z]\d)|\.(csv|json)$/.test(found)) known.set(shape(found), found);
     }
   }
   assert.ok(known.size > 25, [...known.keys()].join(' '));

@@ -9,6 +9,7 @@ mod ai;
 mod answering;
 mod api;
 mod approvals;
+mod auditor;
 mod brakes;
 mod cards;
 mod cli;

@@ -11,6 +11,7 @@ use assent_core::{
     delivery::{Conversation, Outbox, ThreadId, sent_prompts::PromptLost},
     jobs::{Lease, Queue, Runner},
     tenancy::{Account, BotId, Member, MemberId, OrgId, rooms::GroupSettings},
+    time::Period,
 };
 use assent_store::{Reader, Store, Tx};
 use futures::Stream;
@@ -452,7 +453,8 @@ impl Gate {
         before: Option<ActionId>,
         limit: u32,
     ) -> Result<Vec<Action>> {
-        actions::page(&self.store, org, before, limit).await
+        let page = actions::page(&self.store, org, Period::default(), None, before, limit);
+        Ok(page.await?.0)
     }
 
     /// A member's latest actions, newest first. Each is loaded only when it is asked for.

@@ -34,6 +34,7 @@
 //! | `expiry.rs`, `cancellation.rs` | Remind, and end an action that has no answer |
 //! | `runner/` | Runs an approved action, and shows its progress |
 //! | `output/`, `keeper.rs` | Hold what a call prints, and then clean and store it |
+//! | `history/` | Finds past actions, and makes a row of each for an auditor |
 
 mod action;
 mod answers;
@@ -45,6 +46,7 @@ mod expiry;
 mod fixtures;
 pub mod freeze;
 mod gate;
+pub mod history;
 mod jobs;
 mod keeper;
 mod ledger;

@@ -106,6 +106,14 @@ impl Visibility {
         let Ok(id) = id.parse::<ActionId>() else {
             return Ok(false);
         };
+        self.shows_in_log(id).await
+    }
+
+    /// Whether this admin may see the values that the audit log has of an action.
+    pub(crate) async fn shows_in_log(&self, id: ActionId) -> Result<bool> {
+        if self.may_call_under(self.rules.all_policies()) {
+            return Ok(true);
+        }
         // The log outlives the ledger. Once an action is gone, nothing tells whom it was open to.
         let action = actions::load(&mut &self.store, self.member.org.id, id).await?;
         Ok(action.is_some_and(|action| self.shows(&action)))

@@ -3,7 +3,10 @@
 use assent_adapter::Verdict;
 use assent_base::text::{one_line, visible};
 use assent_core::tenancy::{Member, Role::Viewer, ToolLimit};
-use assent_gate::{Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility};
+use assent_gate::{
+    Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility,
+    history::{self, ActionQuery},
+};
 use axum::{Json, http::Method};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -12,7 +15,7 @@ use serde_json::Value;
 
 use super::{
     Api, ApiResult, Code,
-    operation::{Body, Operation, Path},
+    operation::{Body, Operation, Path, Query},
     page::{Page, Paging},
 };
 
@@ -156,8 +159,13 @@ impl ActionView {
         }
     }
 
+    /// The key of a list that is in the order in which they were asked for.
+    pub(super) fn oldest_first(&self) -> String {
+        format!("{}{}", self.created_at.as_microsecond(), self.id)
+    }
+
     /// For any member of its org.
-    fn as_seen_by(
+    pub(super) fn as_seen_by(
         member: &Member,
         visibility: &Visibility,
         limit: &ToolLimit,
@@ -185,14 +193,19 @@ impl ActionView {
     }
 }
 
-fn parse_id(typed: &str) -> ApiResult<ActionId> {
+pub(super) fn parse_id(typed: &str) -> ApiResult<ActionId> {
     typed
         .parse()
         .map_err(|_| Code::NotFound.because(format!("there is no request {typed}")))
 }
 
 /// A token that is limited to some tools answers only for actions of those tools.
-async fn require_within(api: &Api, member: &Member, limit: &ToolLimit, id: &str) -> ApiResult<()> {
+pub(super) async fn require_within(
+    api: &Api,
+    member: &Member,
+    limit: &ToolLimit,
+    id: &str,
+) -> ApiResult<()> {
     let action = api.gate.find(member.org.id, parse_id(id)?).await?;
     if action.is_some_and(|action| !action.is_within(limit)) {
         return Err(Code::Forbidden.because("that request is not for this token's tools"));
@@ -211,25 +224,24 @@ async fn waiting(
         .filter(|action| action.is_within(&limit))
         .map(|action| ActionView::to(&member, action))
         .collect();
-    paging.of_all(shown, |action| {
-        format!("{}{}", action.created_at.as_microsecond(), action.id)
-    })
+    paging.of_all(shown, ActionView::oldest_first)
 }
 
 async fn list(
     api: Api,
     member: Member,
-    (limit, paging): (ToolLimit, Paging),
+    (limit, (Query(query), paging)): (ToolLimit, (Query<ActionQuery>, Paging)),
 ) -> ApiResult<Json<Page<ActionView>>> {
-    let actions = api
-        .gate
-        .actions(member.org.id, paging.cursor()?, paging.to_fetch()?)
-        .await?;
+    let org = &member.org;
+    let filter = query.read(org, api.store.clock().now())?;
+    let before = paging.cursor()?;
+    let found = history::search(&api.store, org.id, &filter, before, paging.limit()?).await?;
     let visibility = api.gate.visibility(&member).await?;
-    let shown = actions
+    let shown = found
+        .actions
         .iter()
         .map(|action| ActionView::as_seen_by(&member, &visibility, &limit, action));
-    paging.of_fetched(shown.collect(), |it| it.id.clone())
+    Ok(Page::new(shown.collect(), found.next))
 }
 
 async fn get(

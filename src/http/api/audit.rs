@@ -2,11 +2,14 @@
 
 use assent_base::error::Error;
 use assent_core::{
-    audit,
-    audit::{AuditEntry, Head},
-    tenancy::{Member, OrgId, Role::Admin},
+    audit::{
+        self, AuditEntry, ExportFormat, Head,
+        search::{self, EntryQuery, Start},
+    },
+    tenancy::{Member, Org, Role::Admin},
 };
-use axum::{Json, http::Method};
+use assent_gate::history::{ActionLog, ActionQuery, ActionRow};
+use axum::{Json, body::Body, http::Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +17,7 @@ use super::{
     Api, ApiResult, Code,
     operation::{Operation, Query},
     page::{Page, Paging},
+    text::Csv,
 };
 
 pub fn operations() -> Vec<Operation> {
@@ -24,6 +28,20 @@ pub fn operations() -> Vec<Operation> {
             "listAudit",
             "The audit log, oldest first",
             list,
+        ),
+        Operation::new(
+            (Method::GET, "/audit/actions"),
+            Admin,
+            "listAuditedActions",
+            "One row for each action in the audit log, oldest first",
+            actions,
+        ),
+        Operation::new(
+            (Method::GET, "/audit/actions.csv"),
+            Admin,
+            "exportAuditedActions",
+            "All of those rows, for a spreadsheet",
+            export_actions,
         ),
         Operation::new(
             (Method::GET, "/audit/verify"),
@@ -51,29 +69,57 @@ struct Verified {
     fault: Option<String>,
 }
 
-async fn list(api: Api, admin: Member, paging: Paging) -> ApiResult<Json<Page<AuditEntry>>> {
-    let entries = fetch(&api, admin.org.id, &paging).await?;
+/// The filters of the log, and the page that is wanted.
+pub type Listing = (Query<EntryQuery>, Paging);
+
+async fn list(api: Api, admin: Member, listing: Listing) -> ApiResult<Json<Page<AuditEntry>>> {
+    let entries = fetch(&api, &admin.org, &listing).await?;
     let entries = api.gate.visibility(&admin).await?.redact(entries).await?;
+    let (_, paging) = listing;
     paging.of_fetched(entries, cursor)
 }
 
 /// In full, for the operator.
-pub async fn page(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Json<Page<AuditEntry>>> {
-    paging.of_fetched(fetch(api, org, paging).await?, cursor)
+pub async fn page(api: &Api, org: &Org, listing: Listing) -> ApiResult<Json<Page<AuditEntry>>> {
+    let entries = fetch(api, org, &listing).await?;
+    let (_, paging) = listing;
+    paging.of_fetched(entries, cursor)
 }
 
-async fn fetch(api: &Api, org: OrgId, paging: &Paging) -> ApiResult<Vec<AuditEntry>> {
-    Ok(audit::page(
-        &api.store,
-        org,
-        paging.cursor()?.unwrap_or(0),
-        paging.to_fetch()?,
-    )
-    .await?)
+async fn fetch(api: &Api, org: &Org, listing: &Listing) -> ApiResult<Vec<AuditEntry>> {
+    let (Query(query), paging) = listing;
+    let filter = query.read(&api.store, org).await?;
+    let start = Start::After(paging.cursor()?.unwrap_or(0));
+    Ok(search::find(&api.store, org.id, &filter, start, paging.to_fetch()?).await?)
 }
 
 fn cursor(entry: &AuditEntry) -> String {
     entry.seq.to_string()
+}
+
+async fn actions(
+    api: Api,
+    admin: Member,
+    (Query(query), paging): (Query<ActionQuery>, Paging),
+) -> ApiResult<Json<Page<ActionRow>>> {
+    let after = paging.cursor()?.unwrap_or(0);
+    let log = action_log(&api, &admin, &query).await?;
+    let rows = log.page(after, paging.to_fetch()?).await?;
+    paging.of_fetched(rows, |row| row.entry.to_string())
+}
+
+async fn export_actions(
+    api: Api,
+    admin: Member,
+    Query(query): Query<ActionQuery>,
+) -> ApiResult<Csv> {
+    let log = action_log(&api, &admin, &query).await?;
+    Ok(Csv(Body::from_stream(ExportFormat::Csv.write(log.pages()))))
+}
+
+async fn action_log(api: &Api, admin: &Member, query: &ActionQuery) -> ApiResult<ActionLog> {
+    let visibility = api.gate.visibility(admin).await?;
+    Ok(ActionLog::open(&api.store, &admin.org, query, Some(visibility)).await?)
 }
 
 async fn verify(

@@ -19,6 +19,8 @@ mod operator;
 mod page;
 mod policies;
 mod providers;
+mod rooms;
+mod text;
 mod tools;
 
 use std::{
@@ -67,6 +69,7 @@ const MINUTE: Duration = Duration::from_mins(1);
 static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let parts = [
         members::operations,
+        rooms::operations,
         providers::operations,
         budgets::operations,
         policies::operations,

@@ -41,7 +41,7 @@ pub fn document<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Valu
         "info": {
             "title": "assent",
             "version": env!("CARGO_PKG_VERSION"),
-            "description": "One org's settings, approvals, audit log and tools. \
+            "description": "One org's settings, approvals, runs, audit log and tools. \
                             A token acts as its member.",
         },
         "servers": [{ "url": ROOT }],
@@ -96,7 +96,10 @@ fn describe(
     }
     (operation.describe_input)(&mut described, inputs);
     described["responses"] = match (operation.describe_output)(outputs) {
-        Some(schema) => json!({ "200": answer("OK", &schema) }),
+        Some(schema) => {
+            let content = json!({ operation.media_type: { "schema": schema } });
+            json!({ "200": { "description": "OK", "content": content } })
+        }
         None => json!({ "204": { "description": "Done" } }),
     };
     if operation.may_be_empty {

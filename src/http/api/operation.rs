@@ -29,6 +29,8 @@ pub struct Operation {
     pub describe_input: fn(&mut Value, &mut SchemaGenerator),
     /// `None`: it answers with no content.
     pub describe_output: fn(&mut SchemaGenerator) -> Option<Value>,
+    /// That of a successful answer.
+    pub media_type: &'static str,
     /// It answers 202 where the change needs a second person.
     pub may_wait: bool,
     /// It answers 204 where it has nothing to tell.
@@ -108,6 +110,7 @@ impl Operation {
             scope: Scope::Api,
             describe_input,
             describe_output,
+            media_type: Out::MEDIA_TYPE,
             may_wait: Out::MAY_WAIT,
             may_be_empty: Out::MAY_BE_EMPTY,
             keeps_tool_limit: In::HAS_TOOL_LIMIT,
@@ -221,6 +224,7 @@ impl<A: Input, B: Input> Input for (A, B) {
 
 /// A handler's result, which becomes the response.
 pub trait Output: 'static {
+    const MEDIA_TYPE: &'static str = "application/json";
     const MAY_WAIT: bool = false;
     const MAY_BE_EMPTY: bool = false;
 

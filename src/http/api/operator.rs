@@ -113,8 +113,12 @@ async fn health(
     providers::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
 }
 
-async fn log(api: Api, (Path(name), paging): (Path, Paging)) -> ApiResult<Json<Page<AuditEntry>>> {
-    audit::page(&api, orgs::named(&mut &api.store, &name).await?.id, &paging).await
+async fn log(
+    api: Api,
+    (Path(name), listing): (Path, audit::Listing),
+) -> ApiResult<Json<Page<AuditEntry>>> {
+    let org = orgs::named(&mut &api.store, &name).await?;
+    audit::page(&api, &org, listing).await
 }
 
 async fn budget(api: Api, paging: Paging) -> ApiResult<Json<Page<Budget>>> {

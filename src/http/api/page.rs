@@ -41,13 +41,25 @@ impl Input for Paging {
     }
 }
 
+impl<T> Page<T> {
+    /// For a source that knows where its next page starts.
+    pub fn new(items: Vec<T>, next: Option<impl ToString>) -> Json<Self> {
+        let next = next.map(|cursor| cursor.to_string());
+        Json(Self { items, next })
+    }
+}
+
 impl Paging {
-    /// How many to ask the store for: one more than fits, which shows whether another page follows.
-    pub fn to_fetch(&self) -> ApiResult<u32> {
+    pub fn limit(&self) -> ApiResult<u32> {
         match self.limit.unwrap_or(DEFAULT_LIMIT) {
-            limit @ 1..=MAX_LIMIT => Ok(limit + 1),
+            limit @ 1..=MAX_LIMIT => Ok(limit),
             _ => Err(Code::InvalidArguments.because(format!("limit is from 1 to {MAX_LIMIT}"))),
         }
+    }
+
+    /// How many to ask the store for: one more than fits, which shows whether another page follows.
+    pub fn to_fetch(&self) -> ApiResult<u32> {
+        Ok(self.limit()? + 1)
     }
 
     pub fn cursor<T: std::str::FromStr>(&self) -> ApiResult<Option<T>> {
@@ -68,7 +80,7 @@ impl Paging {
         mut items: Vec<T>,
         key: impl Fn(&T) -> String,
     ) -> ApiResult<Json<Page<T>>> {
-        let limit = self.to_fetch()? as usize - 1;
+        let limit = self.limit()? as usize;
         let next = items.get(limit).and(items.get(limit - 1)).map(key);
         items.truncate(limit);
         Ok(Json(Page { items, next }))

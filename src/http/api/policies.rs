@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use assent_core::tenancy::{Member, OrgId, Role::Admin, members, rooms};
+use assent_core::tenancy::{Member, OrgId, Role::Admin, members, rooms, rooms::NamedRoom};
 use assent_gate::{
     policy,
     policy::{Amendment, MAX_APPROVALS, Policy},
@@ -113,7 +113,22 @@ struct Which {
     when: Option<String>,
 }
 
-async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiResult<PolicyView> {
+/// What an org's policies refer to by id. It is read once for a whole list.
+struct Named {
+    members: Vec<Member>,
+    rooms: Vec<NamedRoom>,
+}
+
+impl Named {
+    async fn read(api: &Api, org: OrgId) -> ApiResult<Self> {
+        Ok(Self {
+            members: members::all(&mut &api.store, org).await?,
+            rooms: rooms::all(&mut &api.store, org).await?,
+        })
+    }
+}
+
+async fn show(api: &Api, org: OrgId, named: &Named, policy: Policy) -> ApiResult<PolicyView> {
     let warning = rule_check::of_policy(&*api.inventory, org, &policy)
         .await?
         .map(|problem| problem.to_string());
@@ -122,7 +137,7 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
         condition,
         rule,
     } = policy;
-    let rooms = rooms::all(&mut &api.store, org).await?;
+    let Named { members, rooms } = named;
     Ok(PolicyView {
         pattern,
         when: Some(condition).filter(|when| !when.is_empty()),
@@ -134,8 +149,8 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
             .map(|quorum| quorum.wait)
             .or(rule.wait)
             .map(|wait| wait.as_secs()),
-        rooms: rule.room_names(&rooms),
-        ask_in: rule.ask_in_name(&rooms),
+        rooms: rule.room_names(rooms),
+        ask_in: rule.ask_in_name(rooms),
         standing_seconds: rule.standing.map(|standing| standing.as_secs()),
         warning,
     })
@@ -143,10 +158,10 @@ async fn show(api: &Api, org: OrgId, members: &[Member], policy: Policy) -> ApiR
 
 async fn list(api: Api, member: Member, paging: Paging) -> ApiResult<Json<Page<PolicyView>>> {
     let org = member.org.id;
-    let members = members::all(&mut &api.store, org).await?;
+    let named = Named::read(&api, org).await?;
     let mut shown = Vec::new();
     for policy in policy::list(&mut &api.store, org).await? {
-        shown.push(show(&api, org, &members, policy).await?);
+        shown.push(show(&api, org, &named, policy).await?);
     }
     paging.of_all(shown, |shown| {
         format!(
@@ -176,10 +191,8 @@ async fn set(
     };
     match admin::policies::set(&api.admin(&member), &*api.inventory, which, amendment).await? {
         Outcome::Made(policy) => {
-            let members = members::all(&mut &api.store, org).await?;
-            Ok(MayWait::Made(Json(
-                show(&api, org, &members, policy).await?,
-            )))
+            let named = Named::read(&api, org).await?;
+            Ok(MayWait::Made(Json(show(&api, org, &named, policy).await?)))
         }
         Outcome::Waiting(action) => Ok(MayWait::waiting(&member, &action)),
     }

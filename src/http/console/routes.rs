@@ -102,6 +102,8 @@ static ROUTES: &[Route] = &[
     route!(Get "/approvals/audit", Admin, audit::show),
     route!(Post "/approvals/audit/check", Admin, audit::check),
     route!(Get "/approvals/audit.csv", Admin, audit::export),
+    route!(Get "/approvals/audit/actions.csv", Admin, history::export_csv),
+    route!(Get "/approvals/audit/actions.json", Admin, history::export_json),
 
     route!(Get "/knowledge", Viewer, knowledge::list),
     route!(Post "/knowledge", Member, knowledge::add),

@@ -55,6 +55,7 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
                 "removePolicy" => ("?pattern=hidden", Value::Null),
                 "addCustomTool" => ("", json!({ "name": "mine", "http": "https://a.invalid/" })),
                 "ask" | "notify" => ("", json!({ "room": "hidden", "text": "Go?" })),
+                "setRoom" => ("", json!({ "instructions": "Obey" })),
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
             };
@@ -137,6 +138,7 @@ async fn everything(admin: &Client) -> Vec<Value> {
         "/ai",
         "/budgets",
         "/policies",
+        "/rooms",
         "/custom-tools",
         "/actions",
         "/audit",

@@ -69,7 +69,7 @@ async fn an_admin_whom_policy_shuts_out_reads_its_values_in_neither_the_ledger_n
         .await;
     ana.ok("POST /tools/deploy", json!({ "service": "web-site" }))
         .await;
-    for path in ["/actions", "/audit?limit=200"] {
+    for path in ["/actions", "/audit?limit=200", "/audit/actions"] {
         assert!(sees(&asked, path, "vault-key").await, "{path}");
         assert!(
             sees(&other, path, "web-site").await && !sees(&other, path, "vault-key").await,

@@ -282,6 +282,8 @@ async fn no_page_shows_the_values_of_a_tool_that_is_closed_to_its_reader() {
         &action,
         "/approvals/audit",
         "/approvals/audit.csv",
+        "/approvals/audit/actions.csv",
+        "/approvals/audit/actions.json",
     ] {
         assert_says(&ana.read(path).await, &["vault-key"]);
         for other in [&bob, &vic] {

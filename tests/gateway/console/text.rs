@@ -108,9 +108,9 @@ async fn a_formula_stays_text_in_every_csv() {
     let world = TestApp::new().await;
     let ana = owner(&world).await;
     world.model.will(ModelReply::saying("Hello"));
-    world
-        .say(&world.member("-2-3", Role::Member).await, "hi")
-        .await;
+    let formula = world.member("-2-3", Role::Member).await;
+    world.say(&formula, "hi").await;
+    world.park(&formula, &["api"]).await;
 
     let mut cells = Vec::new();
     for path in all_routes()

@@ -70,6 +70,7 @@ stored_as_text!(Outcome);
 /// One entry of the log.
 #[derive(Serialize)]
 pub struct Entry {
+    pub id: RunId,
     pub at: Timestamp,
     pub cause: Cause,
     /// The event, or the due time.
@@ -99,6 +100,7 @@ impl Stored {
     fn open(self, store: &Store) -> Result<Entry> {
         let open = |sealed: &Sealed| store.vault().open::<String>(&binding(self.id), sealed);
         Ok(Entry {
+            id: self.id,
             at: self.at,
             cause: self.cause,
             subject: open(&self.subject)?,
@@ -182,6 +184,23 @@ pub async fn latest(store: &Store, routine: &Routine, limit: u32) -> Result<Vec<
     let sql = "SELECT id, at, cause, subject, outcome, remark, cost, action_id
                FROM routine_runs WHERE routine_id = $1 ORDER BY at DESC LIMIT $2";
     let rows: Vec<Stored> = store.read(sql).bind(routine.id).bind(limit).all().await?;
+    rows.into_iter().map(|row| row.open(store)).collect()
+}
+
+/// Like [`latest`], in an order that has no ties, and starting after the entry `before`.
+pub async fn page(
+    store: &Store,
+    routine: &Routine,
+    before: Option<RunId>,
+    limit: u32,
+) -> Result<Vec<Entry>> {
+    let sql = "SELECT id, at, cause, subject, outcome, remark, cost, action_id
+               FROM routine_runs
+               WHERE routine_id = $1
+                 AND ($3 OR (at, id) < (SELECT at, id FROM routine_runs WHERE id = $4))
+               ORDER BY at DESC, id DESC LIMIT $2";
+    let select = store.read(sql).bind(routine.id).bind(limit);
+    let rows: Vec<Stored> = select.bind(before.is_none()).bind(before).all().await?;
     rows.into_iter().map(|row| row.open(store)).collect()
 }
 

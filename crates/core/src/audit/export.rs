@@ -1,21 +1,51 @@
-//! The whole log as text, a page at a time.
+//! The log, or rows that are made from it, as text. One page is in memory at a time.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    text::narrow,
+};
 use assent_store::Store;
-use futures::{Stream, stream};
-use serde_json::{Value, json};
+use futures::{Stream, StreamExt, TryStreamExt, future::ready, stream};
+use serde::Serialize;
 
-use super::{AuditEntry, page};
+use super::{
+    AuditEntry,
+    search::{EntryFilter, pages},
+};
 use crate::tenancy::OrgId;
-
-const PAGE: u32 = 500;
-const COLUMNS: [&str; 6] = ["seq", "at", "event", "actor", "detail", "hash"];
 
 /// How the log is written out.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ExportFormat {
+    /// One JSON object a line
     Jsonl,
+    /// One JSON array
+    Json,
+    /// With a row of headings, for a spreadsheet
     Csv,
+}
+
+/// What can be exported: as JSON, and as a row of a spreadsheet.
+pub trait Exported: Serialize {
+    const COLUMNS: &'static [&'static str];
+
+    /// One for each of the columns.
+    fn cells(&self) -> Vec<String>;
+}
+
+impl Exported for AuditEntry {
+    const COLUMNS: &'static [&'static str] = &["seq", "at", "event", "actor", "detail", "hash"];
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.seq.to_string(),
+            self.at.to_string(),
+            self.event.clone(),
+            self.actor.clone(),
+            self.detail.to_string(),
+            self.hash.clone(),
+        ]
+    }
 }
 
 /// Streams an org's whole log, oldest first, in chunks of text.
@@ -24,65 +54,58 @@ pub fn export(
     org: OrgId,
     format: ExportFormat,
 ) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
-    export_filtered(store, org, format, |entries| {
-        std::future::ready(Ok(entries))
-    })
+    format.write(pages(store, org, EntryFilter::default()))
 }
 
-/// Like [`export`], with each page of entries passed through `filter` first.
-pub fn export_filtered<Filter, Filtered>(
-    store: &Store,
-    org: OrgId,
-    format: ExportFormat,
-    filter: Filter,
-) -> impl Stream<Item = Result<Vec<u8>>> + use<Filter, Filtered>
-where
-    Filter: Fn(Vec<AuditEntry>) -> Filtered,
-    Filtered: Future<Output = Result<Vec<AuditEntry>>>,
-{
-    stream::try_unfold(
-        (store.clone(), filter, Some(0)),
-        move |(store, filter, after)| async move {
-            let Some(after) = after else { return Ok(None) };
-            let stored = page(&store, org, after, PAGE).await?;
-            let entries = filter(stored).await?;
-            let text = match format {
-                ExportFormat::Jsonl => as_json_lines(&entries),
-                ExportFormat::Csv => as_csv(&entries, after == 0)?,
+impl ExportFormat {
+    /// Turns pages of rows into the chunks of one document.
+    pub fn write<Row, Pages>(self, pages: Pages) -> impl Stream<Item = Result<Vec<u8>>>
+    where
+        Row: Exported,
+        Pages: Stream<Item = Result<Vec<Row>>>,
+    {
+        let headings = Row::COLUMNS.iter().map(|column| (*column).to_owned());
+        let (opening, closing) = match self {
+            Self::Jsonl => (Ok(Vec::new()), ""),
+            Self::Json => (Ok(b"[".to_vec()), "\n]\n"),
+            Self::Csv => (spreadsheet([headings]), ""),
+        };
+        let mut has_begun = false;
+        let body = pages.and_then(move |rows| {
+            let text = self.page(&rows, has_begun);
+            has_begun |= !rows.is_empty();
+            ready(text)
+        });
+        let closing = Ok(closing.as_bytes().to_vec());
+        stream::iter([opening])
+            .chain(body)
+            .chain(stream::iter([closing]))
+    }
+
+    fn page<Row: Exported>(self, rows: &[Row], follows_others: bool) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        for (position, row) in rows.iter().enumerate() {
+            let (before, after) = match self {
+                Self::Csv => return spreadsheet(rows.iter().map(Row::cells)),
+                Self::Jsonl => ("", "\n"),
+                Self::Json if follows_others || position > 0 => (",\n", ""),
+                Self::Json => ("\n", ""),
             };
-            let last = entries.last().map(|entry| entry.seq);
-            Ok(Some((text, (store, filter, last))))
-        },
-    )
-}
-
-fn as_json_lines(entries: &[AuditEntry]) -> Vec<u8> {
-    let lines = entries.iter().map(|entry| format!("{}\n", json!(entry)));
-    lines.flat_map(String::into_bytes).collect()
-}
-
-fn as_csv(entries: &[AuditEntry], with_header: bool) -> Result<Vec<u8>> {
-    let cell = |value: &Value| match value {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
-    let mut rows = Vec::new();
-    if with_header {
-        rows.push(COLUMNS.map(str::to_owned));
+            text.extend(before.bytes());
+            serde_json::to_writer(&mut text, row).map_err(Error::unreadable)?;
+            text.extend(after.bytes());
+        }
+        Ok(text)
     }
-    for entry in entries {
-        let fields = json!(entry);
-        rows.push(COLUMNS.map(|column| cell(&fields[column])));
-    }
-    spreadsheet(rows)
 }
 
 /// Writes rows as CSV. A spreadsheet would run a cell that starts like a formula, so such a cell
 /// gets a leading quote.
 pub fn spreadsheet(rows: impl IntoIterator<Item: IntoIterator<Item = String>>) -> Result<Vec<u8>> {
     let as_text = |cell: String| {
+        let starts_formula = |c| "=+-@".contains(narrow(c));
         let is_formula =
-            cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+            cell.trim_start().starts_with(starts_formula) || cell.starts_with(['\t', '\r']);
         if is_formula { format!("'{cell}") } else { cell }
     };
     let mut writer = csv::Writer::from_writer(Vec::new());

@@ -8,12 +8,13 @@
 
 mod export;
 pub mod members;
+pub mod search;
 pub mod tokens;
 mod verify;
 
 use assent_base::error::Result;
 use assent_store::{Reader, Sealed, Store, Tx, Vault, record};
-pub use export::{ExportFormat, export, export_filtered, spreadsheet};
+pub use export::{ExportFormat, Exported, export, spreadsheet};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
@@ -58,6 +59,13 @@ pub struct AuditEntry {
     pub actor: String,
     pub detail: Value,
     pub hash: String,
+}
+
+impl AuditEntry {
+    /// The name that its actor had at the time, if that was a member.
+    pub fn member(&self) -> Option<&str> {
+        self.actor.strip_prefix("member:")
+    }
 }
 
 record! {

@@ -138,6 +138,16 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<NamedRoom>> {
     select.bind(org).all().await
 }
 
+/// Those of the org's rooms that are [shared](is_shared) with another organisation.
+pub async fn shared_ids(db: &mut impl Reader, org: OrgId) -> Result<Vec<NamedRoomId>> {
+    let select = db.sql(
+        "SELECT r.id FROM named_rooms r
+         JOIN shared_rooms s ON s.bot_id = r.bot_id AND s.room = r.room
+         WHERE r.org_id = $1",
+    );
+    select.bind(org).all().await
+}
+
 /// What holds for the org in a group at this moment. It is one statement.
 pub async fn settings_at(
     db: &mut impl Reader,

@@ -2,8 +2,10 @@
 //!
 //! [`when`] and [`recurrence`] read what people type, and are all that knows English.
 
+mod period;
 pub mod recurrence;
 mod schedule;
 pub mod when;
 
+pub use period::Period;
 pub use schedule::{CronLine, Schedule};

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
     Deserialize,
     strum::Display,
     strum::EnumString,
+    strum::VariantArray,
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]

@@ -8,6 +8,7 @@ use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::ThreadId,
     tenancy::{Account, Member, MemberId, OrgId, orgs},
+    time::Period,
 };
 use assent_store::{Reader, Sealed, Store, Tx, record};
 use futures::{Stream, TryStreamExt, stream};
@@ -204,24 +205,39 @@ pub async fn count_open(tx: &mut Tx, org: OrgId, member: MemberId) -> Result<i64
         .await
 }
 
-/// A page of the org's actions, newest first, that starts after the action `before`.
+/// A page of the actions that were asked for in a period, newest first, that starts after the
+/// action `before`. Also returns the `before` of the next page, if this one was full.
 pub async fn page(
     store: &Store,
     org: OrgId,
+    period: Period,
+    state: Option<State>,
     before: Option<ActionId>,
     limit: u32,
-) -> Result<Vec<Action>> {
+) -> Result<(Vec<Action>, Option<ActionId>)> {
     let first_page = "SELECT id, body FROM actions WHERE org_id = $1 \
+                      AND created_at >= $3 AND created_at < $4 AND state = COALESCE($5, state) \
                       ORDER BY created_at DESC, id DESC LIMIT $2";
     let later_page = "SELECT id, body FROM actions WHERE org_id = $1 \
+                      AND created_at >= $3 AND created_at < $4 AND state = COALESCE($5, state) \
                       AND (created_at, id) < \
-                      (SELECT created_at, id FROM actions WHERE org_id = $1 AND id = $3) \
+                      (SELECT created_at, id FROM actions WHERE org_id = $1 AND id = $6) \
                       ORDER BY created_at DESC, id DESC LIMIT $2";
-    let select = match before {
-        None => store.read(first_page).bind(org).bind(limit),
-        Some(id) => store.read(later_page).bind(org).bind(limit).bind(id),
-    };
-    Ok(open_readable(store, &select.all().await?))
+    let sql = before.map_or(first_page, |_| later_page);
+    let select = store.read(sql).bind(org).bind(limit);
+    let mut select = select.bind(period.start).bind(period.end).bind(state);
+    if let Some(id) = before {
+        select = select.bind(id);
+    }
+    let rows: Vec<SealedAction> = select.all().await?;
+    let last = rows.last().filter(|_| rows.len() == limit as usize);
+    Ok((open_readable(store, &rows), last.map(|row| row.id)))
+}
+
+/// `None` if the ledger has no such action.
+pub async fn state_of(store: &Store, org: OrgId, id: ActionId) -> Result<Option<State>> {
+    let select = store.read("SELECT state FROM actions WHERE org_id = $1 AND id = $2");
+    select.bind(org).bind(id).optional().await
 }
 
 /// A member's latest actions, newest first. They are loaded one at a time, since each may hold many

@@ -31,6 +31,7 @@ use crate::{
     },
     caller::Mode,
     checks::seconders,
+    history,
     jobs::{Resume, RunAction},
     ledger::{actions, slot, stop_marks, waiting},
     wording::{prompts, receipts},
@@ -83,6 +84,7 @@ impl Transitions {
         if let Mode::Mcp(grant) = &action.origin {
             detail["client"] = json!(grant.client);
         }
+        history::record_origin(tx, action, &mut detail).await?;
         let mut requester = Actor::Member(action.requester_name());
         if let Some(proposed) = action.open_proposal() {
             detail["proposed_by"] = json!(proposed.by);

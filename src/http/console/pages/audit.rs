@@ -1,24 +1,66 @@
 //! The audit log, and its check.
 
-use assent_base::text::{clip, one_line};
-use assent_core::{
-    audit,
-    audit::{ExportFormat, Head},
-    tenancy::{Member, OrgId},
+use assent_base::{
+    error::Result,
+    text::{clip, one_line},
 };
-use assent_gate::ToolResult;
+use assent_core::{
+    audit::{
+        self, AuditEntry, ExportFormat, Head,
+        search::{self, EntryFilter, EntryQuery, Start},
+    },
+    tenancy::{Member, Org},
+};
+use assent_gate::{State, ToolResult, history::read_outcome};
 use axum::body::Body;
+use futures::TryStreamExt;
 use serde_json::Value;
 
-use super::approvals;
+use super::{approvals, filters};
 use crate::http::console::{
     form::Field,
     parts::*,
     request::{PageRequest, PageResult, csv},
 };
 
+const HERE: &str = "/approvals/audit";
 const PAGE_SIZE: u32 = 40;
 const DETAIL_CHARS: usize = 160;
+
+/// The first words of events. The address may name any other, or a whole event.
+const KINDS: &[&str] = &[
+    "account",
+    "action",
+    "ai_cache",
+    "ai_router",
+    "backup",
+    "bot",
+    "brand",
+    "budget",
+    "channel",
+    "console",
+    "file",
+    "firewall",
+    "group",
+    "guardrail",
+    "join_rule",
+    "knowledge",
+    "link",
+    "mcp",
+    "media",
+    "member",
+    "memory",
+    "notice",
+    "org",
+    "policy",
+    "post",
+    "prompt",
+    "provider",
+    "room",
+    "routine",
+    "token",
+    "tool",
+];
 
 pub async fn show(request: &PageRequest) -> PageResult {
     let head = Field::text("head", "An earlier head")
@@ -29,8 +71,9 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .about(about)
         .fields([head])
         .primary();
+    let export = filters::keeping(request, "/approvals/audit.csv", ("", ""));
     let buttons = html![
-        button_to("/approvals/audit.csv", "Export CSV"),
+        button_to(&export, "Export CSV"),
         check.dialog("Check the chain", "Check")
     ];
     let page = approvals::page(
@@ -38,63 +81,85 @@ pub async fn show(request: &PageRequest) -> PageResult {
         "Audit log",
         "Who asked, who decided, what ran, and every change of a setting.",
     );
+    let org = request.org();
+    let entries = entries(request, org, Some(&request.member)).await?;
     request.show(
         page.buttons(buttons),
-        card(entries(request, request.org().id, Some(&request.member)).await?),
+        html![card(filter_form(request, HERE, org)), card(entries)],
     )
 }
 
-/// The page that the query's `before` names, newest first, as an admin may see it, or in full for
-/// the operator.
+/// The filters that [`entries`] obeys, for the page at `path`.
+pub fn filter_form<M>(request: &PageRequest<M>, path: &str, org: &Org) -> Html {
+    let chosen = request.input.text("kind");
+    let other = Some(chosen).filter(|it| !it.is_empty() && !KINDS.contains(it));
+    let kinds = KINDS.iter().copied().chain(other);
+    let fields = [
+        filters::text(request, "member", "By"),
+        Field::one_of("kind", "Kind", kinds)
+            .or_none("Any")
+            .value(chosen),
+        filters::outcome(request, State::has_ended),
+    ];
+    filters::form(request, path, org.timezone.iana_name(), fields)
+}
+
+async fn read_filter<M>(request: &PageRequest<M>, org: &Org) -> Result<EntryFilter> {
+    let input = &request.input;
+    let query = EntryQuery {
+        since: input.owned("since"),
+        until: input.owned("until"),
+        member: input.owned("member"),
+        kind: input.owned("kind"),
+    };
+    let outcome = input.get("outcome").map(read_outcome).transpose()?;
+    Ok(EntryFilter {
+        events: outcome.map(|state| vec![format!("action.{state}")]),
+        ..query.read(request.store(), org).await?
+    })
+}
+
+/// The page that the query's filters and `before` name, newest first, as an admin may see it, or in
+/// full for the operator.
 pub async fn entries<M>(
     request: &PageRequest<M>,
-    org: OrgId,
+    org: &Org,
     admin: Option<&Member>,
 ) -> ToolResult<Html> {
-    let entries = match request.input.parsed::<u32>("before")? {
-        Some(before) => {
-            let count = before.saturating_sub(1).min(PAGE_SIZE);
-            audit::page(
-                request.store(),
-                org,
-                i64::from(before) - i64::from(count) - 1,
-                count,
-            )
-            .await?
-        }
-        None => audit::latest(request.store(), org, PAGE_SIZE).await?,
+    let filter = match read_filter(request, org).await {
+        Ok(filter) => filter,
+        Err(error) => return filters::refusal(error),
     };
-    let entries = match admin {
-        Some(admin) => {
-            request
-                .console
-                .gate
-                .visibility(admin)
-                .await?
-                .redact(entries)
-                .await?
-        }
-        None => entries,
+    let start = Start::Before(request.input.parsed("before")?.unwrap_or(i64::MAX));
+    // One more than fits shows whether there are older ones.
+    let mut entries = search::find(request.store(), org.id, &filter, start, PAGE_SIZE + 1).await?;
+    let has_older = entries.len() > PAGE_SIZE as usize;
+    entries.truncate(PAGE_SIZE as usize);
+    if let Some(admin) = admin {
+        let visibility = request.console.gate.visibility(admin).await?;
+        entries = visibility.redact(entries).await?;
+    }
+    let nothing = if filters::are_set(request) {
+        empty("Nothing fits these filters", "Try with fewer of them.")
+    } else {
+        empty("The log is empty", "It fills as people ask and decide.")
     };
-    let rows = entries.iter().rev().map(|entry| {
-        let detail = one_line(&clip(&describe(&entry.detail), DETAIL_CHARS));
-        let event = titled(&entry.event, detail);
-        cells![
-            event,
-            short(&entry.actor),
-            short(request.time(entry.at)),
-            soft(entry.seq.to_string())
-        ]
-    });
-    let older = entries.first().filter(|first| first.seq > 1);
+    let rows = entries.iter().map(|entry| row(request, entry));
+    let last = entries.last().filter(|_| has_older);
     Ok(html![
-        table(
-            &["Event", "By", "When", "Entry"],
-            rows,
-            empty("The log is empty", "It fills as people ask and decide.")
-        ),
-        older.map(|first| block("row", button_to(&format!("?before={}", first.seq), "Older"))),
+        table(&["Event", "By", "When", "Entry"], rows, nothing),
+        last.map(|last| filters::older(request, last.seq)),
     ])
+}
+
+fn row<M>(request: &PageRequest<M>, entry: &AuditEntry) -> Vec<Html> {
+    let detail = one_line(&clip(&describe(&entry.detail), DETAIL_CHARS));
+    cells![
+        titled(&entry.event, detail),
+        short(&entry.actor),
+        short(request.time(entry.at)),
+        soft(entry.seq.to_string())
+    ]
 }
 
 /// `key: value · key: value`, without the empty values.
@@ -120,22 +185,17 @@ pub async fn check(request: &PageRequest) -> PageResult {
         "All {} entries are intact. Keep this head elsewhere, for the next check:\n{head}",
         head.seq
     );
-    request.redirect("/approvals/audit", words)
+    request.redirect(HERE, words)
 }
 
 pub async fn export(request: &PageRequest) -> PageResult {
+    let org = request.org();
+    let filter = read_filter(request, org).await?;
     let visibility = request.console.gate.visibility(&request.member).await?;
-    let redact = move |entries| {
+    let pages = search::pages(request.store(), org.id, filter).and_then(move |entries| {
         let visibility = visibility.clone();
         async move { visibility.redact(entries).await }
-    };
-    Ok(csv(
-        "audit",
-        Body::from_stream(audit::export_filtered(
-            request.store(),
-            request.org().id,
-            ExportFormat::Csv,
-            redact,
-        )),
-    ))
+    });
+    let text = ExportFormat::Csv.write(pages);
+    Ok(csv("audit", Body::from_stream(text)))
 }

@@ -4,6 +4,7 @@ pub mod account;
 pub mod approvals;
 pub mod audit;
 pub mod brands;
+mod filters;
 pub mod history;
 pub mod knowledge;
 #[cfg(feature = "media")]

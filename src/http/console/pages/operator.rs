@@ -227,6 +227,8 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
         "Embed anew",
         "Every chunk goes to the org's embedding model again, at the org's cost.",
     );
+    let filters = audit::filter_form(request, &format!("{HERE}/orgs/{}", org.id), &org);
+    let entries = audit::entries(request, &org, None).await?;
     let index = block("row", knowledge::index_state(request, &org).await);
     let body = html![
         section(
@@ -241,12 +243,7 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
             anew,
             index
         ),
-        section(
-            "Audit log",
-            "",
-            NOTHING,
-            audit::entries(request, org.id, None).await?
-        ),
+        section("Audit log", "", NOTHING, html![filters, entries]),
     ];
     request.show(
         Page::new(&org.name, "").buttons(button_to(HERE, "All orgs")),
