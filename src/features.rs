@@ -98,7 +98,8 @@ fn refuse_if_any(needed: &[&str]) -> Result<()> {
     let features = needed.join(",");
     Err(Error::invalid(format!(
         "stored work waits for a feature that this build lacks: {features}. Build assent with \
-         `--features {features}` too, or end that work with a build that has it"
+         it too (on the command line: `--features {features}`), or end that work with a build \
+         that has it"
     )))
 }
 

@@ -183,7 +183,7 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
             let inventory = app::inventory(&config, &store, &queue)?;
             command.run(&store, &inventory, &removals()?).await
         }
-        Command::Mcp(command) => command.run(&store).await,
+        Command::Mcp(command) => command.run(&store, &removals()?).await,
         #[cfg(feature = "social")]
         Command::Channel(command) => {
             command

@@ -10,7 +10,7 @@ use assent_core::{
         bot_setup, bots,
         bots::{Bot, NewBot},
     },
-    tenancy::{OrgId, links},
+    tenancy::{OrgId, links, orgs},
 };
 use assent_gate::{ToolError, seconders};
 use assent_store::Store;
@@ -39,6 +39,8 @@ pub struct AddedBot {
     pub handle: String,
     /// What is left to do on the platform's side.
     pub next_steps: Vec<String>,
+    /// It was there already, and has only been given new settings.
+    pub replaced: bool,
 }
 
 impl BotRequest<'_> {
@@ -46,6 +48,21 @@ impl BotRequest<'_> {
         let name = self.name.unwrap_or(self.platform.name());
         name.trim().to_lowercase()
     }
+
+    /// The bot whose settings this would replace.
+    pub async fn existing(&self, mut store: &Store) -> AdminResult<Option<Bot>> {
+        let name = self.name();
+        let all = bots::all(&mut store).await?;
+        Ok(all.into_iter().find(|bot| bot.name == name))
+    }
+}
+
+/// Whom a bot serves: `every org`, or its org's name.
+pub async fn served_by(mut store: &Store, bot: &Bot) -> AdminResult<String> {
+    Ok(match bot.org_id {
+        Some(org) => orgs::get(&mut store, org).await?.name,
+        None => "every org".to_owned(),
+    })
 }
 
 /// Adds a bot for the org. A known bot keeps the orgs that it serves, and each of its settings that
@@ -56,12 +73,10 @@ pub async fn add(
     serve_every_org: bool,
 ) -> AdminResult<AddedBot> {
     let by = admin.authorize()?;
-    let mut store = admin.store;
-    let name = request.name();
-    let all_bots = bots::all(&mut store).await?;
-    let known = all_bots.iter().find(|bot| bot.name == name);
+    let store = admin.store;
+    let known = request.existing(store).await?;
     let mut stored_settings = Settings::default();
-    if let Some(bot) = known {
+    if let Some(bot) = &known {
         require_may_replace(admin, bot).await?;
         if bot.platform == request.platform.name() {
             stored_settings = bot.settings(store)?;
@@ -163,6 +178,7 @@ async fn check_and_store(
 ) -> AdminResult<AddedBot> {
     let name = request.name();
     let platform = request.platform;
+    let replaced = request.existing(store).await?.is_some();
     let profile = bot_setup::check(store, platform, &mut request.settings).await?;
     let new = NewBot {
         name: &name,
@@ -177,5 +193,6 @@ async fn check_and_store(
         name,
         handle: profile.handle,
         next_steps,
+        replaced,
     })
 }

@@ -21,6 +21,18 @@ pub struct ChannelRequest<'a> {
     pub credentials: Settings,
 }
 
+impl ChannelRequest<'_> {
+    /// The channel whose credentials this would replace.
+    pub async fn existing(&self, admin: &Admin<'_>) -> Result<Option<Channel>> {
+        let mut store = admin.store;
+        let about = self.network.info();
+        let key = channels::key(self.name.unwrap_or(about.label));
+        let all = channels::all(&mut store, admin.org.id).await?;
+        let is_it = |it: &Channel| it.kind == about.kind && channels::key(&it.name) == key;
+        Ok(all.into_iter().find(is_it))
+    }
+}
+
 /// Checks the credentials with their network, and stores them.
 ///
 /// A member's change keeps each stored setting that is no secret and is not given. The operator's
@@ -61,15 +73,13 @@ async fn stored_credentials(
     admin: &Admin<'_>,
     request: &ChannelRequest<'_>,
 ) -> Result<Option<(Settings, GivenBy)>> {
-    let mut store = admin.store;
-    let about = request.network.info();
-    let key = channels::key(request.name.unwrap_or(about.label));
-    for channel in channels::all(&mut store, admin.org.id).await? {
-        if channel.kind == about.kind && channels::key(&channel.name) == key {
-            return Ok(Some((channel.credentials(store)?, channel.given_by.0)));
-        }
+    match request.existing(admin).await? {
+        Some(channel) => Ok(Some((
+            channel.credentials(admin.store)?,
+            channel.given_by.0,
+        ))),
+        None => Ok(None),
     }
-    Ok(None)
 }
 
 /// Sets the times of day that the queue fills, in the org's time zone.

@@ -147,7 +147,7 @@ pub async fn remove(
         let import = tool_sets::named(&mut store, org, import).await?.name_key;
         return Err(Error::invalid(format!(
             "an import is removed whole, by its name {import}. To leave one operation out, import \
-             it again with --except"
+             it again without that one (on the command line: --except)"
         ))
         .into());
     }

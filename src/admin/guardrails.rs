@@ -27,3 +27,14 @@ pub async fn set_in(
     let by = admin.authorize()?;
     Ok(guardrails::set_in(tx, admin.org.id, by, stage, rule).await?)
 }
+
+/// Stops applying a stage's rule. `rule` is kept, so that its patterns are there when it is set
+/// again.
+pub async fn switch_off(
+    admin: &Admin<'_>,
+    stage: GuardrailStage,
+    rule: GuardrailRule,
+) -> AdminResult<()> {
+    let by = admin.authorize()?;
+    Ok(guardrails::switch_off(admin.store, admin.org.id, by, stage, rule).await?)
+}

@@ -57,6 +57,7 @@ pub mod providers;
 pub mod rooms;
 pub mod routines;
 mod second_person;
+pub mod server_credentials;
 pub mod servers;
 pub mod tokens;
 

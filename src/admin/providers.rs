@@ -23,6 +23,17 @@ pub struct ProviderRequest<'a> {
     pub check: bool,
 }
 
+impl ProviderRequest<'_> {
+    /// The provider whose credentials this would replace.
+    pub async fn existing(&self, admin: &Admin<'_>) -> AdminResult<Option<Provider>> {
+        let mut store = admin.store;
+        let settings = AiSettings::load(&mut store, admin.org.id).await?;
+        let found = settings.provider(self.name.unwrap_or(&self.vendor.id)).ok();
+        Ok(found.filter(|it| it.vendor == self.vendor.id).cloned())
+    }
+}
+
+/// Adds a provider. One that is there already keeps its other settings, and stays on or off.
 pub async fn add(
     admin: &Admin<'_>,
     ai: &Ai,
@@ -71,10 +82,36 @@ pub async fn edit(
     Ok(ai.edit_provider(admin.org.id, by, name, edit).await?)
 }
 
-pub async fn remove(admin: &Admin<'_>, ai: &Ai, name: &str) -> AdminResult<()> {
+/// Returns a sentence for each thing that this changed about who answers.
+pub async fn remove(admin: &Admin<'_>, ai: &Ai, name: &str) -> AdminResult<Vec<String>> {
     let by = admin.authorize()?;
+    let before = ai.settings(admin.org.id).await?;
+    let effects = effects_of_removing(&before, before.provider(name)?);
     ai.remove_provider(admin.org.id, by, name).await?;
-    Ok(())
+    Ok(effects)
+}
+
+/// A sentence for each thing that removing `provider` changes about who answers.
+pub fn effects_of_removing(settings: &AiSettings, provider: &Provider) -> Vec<String> {
+    let name = &provider.name;
+    let mut after = settings.clone();
+    after.remove_provider(name);
+    let Some(active) = &after.active else {
+        return vec!["AI is then off: the agent stops answering, in routines too.".to_owned()];
+    };
+    let mut effects = Vec::new();
+    if after.active != settings.active {
+        effects.push(format!("{active} then answers in its place."));
+    }
+    if settings.fallback.is_some() && after.fallback.is_none() {
+        effects.push(format!("No provider then answers while {active} is down."));
+    }
+    for (category, choice) in &settings.defaults {
+        if choice.provider == *name {
+            effects.push(format!("The {category} work then goes to {active}."));
+        }
+    }
+    effects
 }
 
 /// Chooses the provider for one use, or clears that choice if `name` is `None`.

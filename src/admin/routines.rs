@@ -118,18 +118,19 @@ pub async fn check_watch(
         Overhears::PeopleAndClaimedBots => Ok(from.is_empty().then(|| {
             format!(
                 "anyone in #{room} could pass for a bot, so only members start it; \
-                 name a bot's account with --from to let it in"
+                 name a bot's account to let it in (on the command line: --from)"
             )
         })),
         Overhears::People if are_members(db, org, from).await? => Ok(None),
         Overhears::People => Err(Error::invalid(format!(
             "the bot can't see other bots' messages in #{room}, since its platform passes none \
-             on. Use --webhook, or name only members with --from"
+             on. Use a webhook, or name only members as senders (on the command line: --webhook or \
+             --from)"
         ))),
         Overhears::Nobody => Err(Error::invalid(format!(
-            "the bot can't see the messages in #{room} that don't address it. Use --webhook, or \
-             let it read them: turn on Discord's Message Content Intent, or turn off Telegram's \
-             privacy mode"
+            "the bot can't see the messages in #{room} that don't address it. Use a webhook (on \
+             the command line: --webhook), or let it read them: turn on Discord's Message Content \
+             Intent, or turn off Telegram's privacy mode"
         ))),
     }
 }

@@ -29,6 +29,7 @@ use super::{
     held::{self, HeldId},
     second_person::{self, ApplyContext, Outcome, Review, SettingsChange},
 };
+use crate::removal::Removals;
 
 /// A server that is reached over HTTP, and has not been asked for its tools yet.
 pub struct ServerRequest<'a> {
@@ -58,15 +59,15 @@ pub struct WithWarnings<T> {
     pub warnings: Vec<String>,
 }
 
-/// Asks a server for its tools, and adds it in place of any of the same name.
+/// Asks a server for its tools, and adds it in place of any of the same name, whose
+/// [choices it keeps](Proposal::keep_choices).
 pub async fn add(
     admin: &Admin<'_>,
     request: ServerRequest<'_>,
 ) -> AdminResult<WithWarnings<Outcome<Server>>> {
     admin.authorize()?;
-    let mut store = admin.store;
     let name = servers::clean_name(request.name)?;
-    if let Some(replaced) = find(&mut store, admin.org.id, &name).await? {
+    if let Some(replaced) = existing(admin, &name).await? {
         require_may_change(admin, &replaced)?;
     }
     let address = ServerAddress::Http {
@@ -74,17 +75,35 @@ pub async fn add(
         headers: request.headers,
         given_by: admin.given_by(),
     };
+    probe_and_add(admin, name, address, request.rules).await
+}
+
+/// The server that another of this name would replace.
+pub async fn existing(admin: &Admin<'_>, name: &str) -> AdminResult<Option<Server>> {
+    let mut store = admin.store;
+    Ok(find(&mut store, admin.org.id, &servers::clean_name(name)?).await?)
+}
+
+/// The caller has checked that `admin` may name this address, and may replace this server.
+pub(super) async fn probe_and_add(
+    admin: &Admin<'_>,
+    name: String,
+    address: ServerAddress,
+    rules: ToolRules,
+) -> AdminResult<WithWarnings<Outcome<Server>>> {
+    let store = admin.store;
     let catalog = probe(&address, store.clock()).await.map_err(|cause| {
         ToolError::failed(format!("cannot list the tools at {address}: {cause}"))
     })?;
-    let warnings = request.rules.warnings(&catalog.tools)?;
-    let proposal = Proposal {
+    let warnings = rules.warnings(&catalog.tools)?;
+    let mut proposal = Proposal {
         name,
         address,
         catalog,
-        rules: request.rules,
+        rules,
         secrets: Vec::new(),
     };
+    proposal.keep_choices(admin).await?;
     let mut tx = store.begin().await?;
     let proposal = held::save(&mut tx, admin.org.id, &proposal).await?;
     let result = second_person::submit_in(admin, &mut tx, AddServer { proposal }).await?;
@@ -194,14 +213,15 @@ pub async fn rule_as_operator(
     Ok(server)
 }
 
-pub async fn remove(admin: &Admin<'_>, name: &str) -> AdminResult<Server> {
+/// Returns a line for each piece of work that waited on the server's tools, and has now ended.
+pub async fn remove(
+    admin: &Admin<'_>,
+    removals: &Removals,
+    server: &Server,
+) -> AdminResult<Vec<String>> {
     let by = admin.authorize()?;
-    let mut tx = admin.store.begin().await?;
-    let server = servers::remove(&mut tx, admin.org.id, by, name).await?;
-    // Checked on the very row that was deleted. A refusal rolls the deletion back.
-    require_may_change(admin, &server)?;
-    tx.commit().await?;
-    Ok(server)
+    require_may_change(admin, server)?;
+    Ok(removals.server(by, server).await?)
 }
 
 fn require_may_change(admin: &Admin<'_>, server: &Server) -> AdminResult<()> {
@@ -219,6 +239,16 @@ async fn find(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Option<Ser
 }
 
 impl Proposal {
+    /// Takes over from the server of the same name which tools are offered, unless its own rules
+    /// say, and at the same address also which run unasked. Returns whether there is such a server.
+    pub async fn keep_choices(&mut self, admin: &Admin<'_>) -> AdminResult<bool> {
+        let Some(earlier) = existing(admin, &self.name).await? else {
+            return Ok(false);
+        };
+        earlier.pass_on_choices(admin.store, (&self.address, &self.catalog), &mut self.rules)?;
+        Ok(true)
+    }
+
     async fn add(self, tx: &mut Tx, org: OrgId, by: Actor<'_>) -> Result<Server> {
         let new = NewServer {
             name: &self.name,

@@ -16,6 +16,7 @@ use super::{
     Report, SetFlags,
     bot_join::{self, Set},
     flags::ask_for_missing,
+    report::added_or_replaced,
 };
 use crate::{
     admin::{self, bots::BotRequest},
@@ -126,9 +127,12 @@ impl Add {
             "platform": platform.name(),
             "handle": added.handle,
             "next_steps": steps,
+            "replaced": added.replaced,
         });
+        let served = admin::bots::served_by(store, &bot).await?;
         let text = format!(
-            "Added {}: {} on {}.\n{}",
+            "{} {}: {} on {}. It serves {served}.\n{}",
+            added_or_replaced(added.replaced),
             added.name,
             added.handle,
             platform.name(),

@@ -5,7 +5,7 @@ use assent_social::{Social, channels, channels::Channel, networks, when};
 use assent_store::Store;
 use serde_json::json;
 
-use super::{OrgFlag, Report, SetFlags, flags::ask_for_missing};
+use super::{OrgFlag, Report, SetFlags, flags::ask_for_missing, report::added_or_replaced};
 use crate::{
     admin::{self, Admin, channels::ChannelRequest},
     removal,
@@ -114,14 +114,15 @@ async fn add(
 ) -> Result<Report> {
     let network = networks::named(kind)?;
     let mut credentials = set.read()?;
-    let channel = loop {
+    let (channel, has_replaced) = loop {
         let request = ChannelRequest {
             network,
             name,
             credentials: credentials.clone(),
         };
+        let has_replaced = request.existing(admin).await?.is_some();
         match admin::channels::add(admin, social, request).await {
-            Ok(channel) => break channel,
+            Ok(channel) => break (channel, has_replaced),
             Err(error) => ask_for_missing(error, network.info().credentials, &mut credentials)?,
         }
     };
@@ -131,7 +132,8 @@ async fn add(
         .map(|handle| format!(": {handle}"))
         .unwrap_or_default();
     let text = format!(
-        "Added {}{place}\nTry it in chat: /post to {} now Hello",
+        "{} {}{place}\nTry it in chat: /post to {} now Hello",
+        added_or_replaced(has_replaced),
         channel.name,
         channel.typed_name()
     );

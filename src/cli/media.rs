@@ -153,23 +153,29 @@ async fn add(admin: &Admin<'_>, media: &Media, provider: &str, set: &SetFlags) -
     let vendor = MediaVendor::named(provider)?;
     let mut credentials = set.read()?;
     complete_credentials(&mut credentials, vendor.fields(), &vendor.needs)?;
+    let stored = admin::media::stored_credentials(admin, media, vendor).await?;
     admin::media::add_provider(admin, media, vendor, credentials).await?;
-    let headline = format!("Added {}. Its first job will try the key.", vendor.name);
+    let done = super::report::added_or_replaced(stored.is_some());
+    let mut headline = format!("{done} {}. Its first job will try the key.", vendor.name);
+    let settings = media.settings(admin.org().id).await?;
+    if !settings.find(provider)?.enabled {
+        headline += " It is still off.";
+    }
     show(media, admin.org().id, provider, &headline).await
 }
 
 async fn remove(admin: &Admin<'_>, media: &Media, provider: &str) -> Result<Report> {
-    admin::media::remove_provider(admin, media, provider).await?;
+    let ended = admin::media::remove_provider(admin, media, provider).await?;
     // One that is no longer served is known only by its id.
     let (id, name) = match MediaVendor::named(provider) {
         Ok(vendor) => (vendor.id.as_str(), vendor.name.as_str()),
         Err(_) => (provider, provider),
     };
-    let mut text = format!("Removed {name}.");
+    let mut text = crate::removal::report(name, &ended);
     if media.settings(admin.org().id).await?.find(id).is_ok() {
         text += " It goes on with the model provider's key, until you disable it.";
     }
-    Ok(Report::new(json!({ "removed": id }), text))
+    Ok(Report::new(json!({ "removed": id, "ended": ended }), text))
 }
 
 impl PreferenceFlags {

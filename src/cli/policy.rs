@@ -62,6 +62,9 @@ pub struct Set {
     /// How long it waits for the others [default: 4h], or for the requester where there are none
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     wait: Option<Duration>,
+    /// Let it wait for the usual time again
+    #[arg(long, conflicts_with = "wait")]
+    clear_wait: bool,
     /// The only rooms in which it may be used, between commas
     #[arg(long, value_name = "ROOM,…")]
     rooms: Vec<String>,
@@ -108,7 +111,7 @@ impl Set {
             approvals: self.approvals,
             seconders: self.seconders,
             callers: self.callers,
-            wait: self.wait,
+            wait: set_or_clear(self.wait, self.clear_wait),
             rooms: set_or_clear(rooms, self.clear_rooms),
             ask_in: set_or_clear(self.ask_in, self.clear_ask_in),
             standing: set_or_clear(self.standing, self.clear_standing),

@@ -62,10 +62,13 @@ impl Command {
         } else {
             PromptKind::Saved
         };
+        let mut replaced = None;
         match self.subcommand {
             Subcommand::List => {}
             Subcommand::Set { name, text } => {
                 let text = value_or_file("the prompt", &text)?;
+                let before = assent_ai::prompts::get(store, org, kind, &name).await?;
+                replaced = before.filter(|prompt| prompt.org_id == org);
                 match &admin {
                     Some(admin) => {
                         admin::prompts::save(admin, inventory, kind, &name, &text).await?
@@ -81,7 +84,11 @@ impl Command {
             },
             Subcommand::Show { name } => return show(store, inventory, org, kind, &name).await,
         }
-        list(store, inventory, org, kind).await
+        let mut report = list(store, inventory, org, kind).await?;
+        if let Some(prompt) = replaced {
+            report.text = format!("Replaced the text of {}.\n\n{}", prompt.name, report.text);
+        }
+        Ok(report)
     }
 }
 

@@ -10,6 +10,15 @@ pub struct Report {
     pub exit_code: u8,
 }
 
+/// How the report of an `add` begins.
+pub fn added_or_replaced(has_replaced: bool) -> &'static str {
+    if has_replaced {
+        "Replaced the settings of"
+    } else {
+        "Added"
+    }
+}
+
 impl Report {
     pub fn new(json: Value, text: impl ToString) -> Self {
         Self {

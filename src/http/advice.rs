@@ -1,9 +1,14 @@
 //! Words an error's advice for someone who has a browser and no shell.
 //!
 //! The layers below the ways in write an error once, for all of them: first what is wrong, then any
-//! advice, in a clause of its own. [`for_page`] replaces a clause that names a command with the page
-//! that does the same, and one that names `--set KEY=…` with the field. Those layers name no other
-//! flag, which a test of their source checks.
+//! advice, in a clause of its own. [`for_page`] rewords the three forms in which they may speak of
+//! the command line, and a test of their source refuses any other.
+//!
+//! | They write | A page shows |
+//! |---|---|
+//! | A clause with a whole command between backticks | The page that does the same |
+//! | `--set KEY=…` | The field's label |
+//! | `(on the command line: --flag)` | Nothing |
 
 use std::sync::LazyLock;
 
@@ -36,14 +41,17 @@ const CLAUSE_ENDS: &[&str] = &[". ", "\n", "; "];
 
 static COMMAND: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("`assent ([a-z][^`]*)`").expect("the pattern is valid"));
+static FLAGS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r" \(on the command line: [^)]*\)").expect("the pattern is valid"));
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(add )?--set ([a-z_]+)=(…|@[\w.]*\w)").expect("the pattern is valid")
 });
 
 /// `words`, with the command line's advice replaced by the console's.
 pub fn for_page(words: &str) -> String {
+    let words = FLAGS.replace_all(words, "");
     let mut reworded = String::new();
-    let mut rest = words;
+    let mut rest: &str = &words;
     while let Some(found) = COMMAND.captures(rest) {
         let command = found.get(0).expect("a match has a whole");
         let (fact, joiner) = before_clause(&rest[..command.start()]);

@@ -24,8 +24,8 @@ impl Removals {
         if posts > 0 && !with_posts {
             let waiting = listed("This waits on it:", &removal.work.waiting_on(thing));
             return Err(Error::invalid(format!(
-                "{} has posts ({posts}); add --with-posts to forget them too, or disable \
-                 it{waiting}",
+                "{} has posts ({posts}), so disable it or have them forgotten too (on the \
+                 command line: --with-posts){waiting}",
                 channel.name
             )));
         }

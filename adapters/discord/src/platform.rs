@@ -139,7 +139,8 @@ impl Platform for Discord {
 
     /// Anyone may be able to add the bot to a server of their own, so one must be named.
     fn workspace(&self, _profile: &Profile, typed: Option<&str>) -> Result<WorkspaceId> {
-        let why = "name the Discord server with --server ID (Copy Server ID, in Developer Mode)";
+        let why = "name the Discord server (on the command line: --server ID); Copy Server ID, in \
+                   Developer Mode, gives it";
         let typed = typed.ok_or_else(|| Error::new(ErrorKind::BadSettings, why))?;
         parse_id::<GuildId>(typed.trim()).map(WorkspaceId::new)
     }

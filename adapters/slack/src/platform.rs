@@ -133,7 +133,10 @@ impl Platform for Slack {
             && wanted.starts_with('T')
             && wanted.chars().all(|c| c.is_ascii_alphanumeric());
         if wanted != own && !is_in_grid {
-            let why = format!("this bot is installed in {own}; leave --server out");
+            let why = format!(
+                "this bot is installed in {own}, so name no server (on the command line: \
+                 leave --server out)"
+            );
             return Err(Error::new(ErrorKind::BadSettings, why));
         }
         Ok(WorkspaceId::new(wanted))

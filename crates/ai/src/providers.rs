@@ -58,8 +58,8 @@ pub enum ProviderUse {
 }
 
 impl Ai {
-    /// Adds a provider, or gives an existing one new credentials. An org's first provider becomes
-    /// its active one.
+    /// Adds a provider, or gives an existing one new credentials and leaves it on or off. An org's
+    /// first provider becomes its active one.
     pub async fn add_provider(
         &self,
         org: &Org,
@@ -147,8 +147,7 @@ impl Ai {
         settings.provider(name).cloned()
     }
 
-    /// Removes a provider. If it was the active one, the fallback takes its place, or else the
-    /// oldest of the others.
+    /// Removes a provider, as [`AiSettings::remove_provider`] does.
     pub async fn remove_provider(
         &self,
         org: OrgId,
@@ -157,17 +156,7 @@ impl Ai {
     ) -> Result<AiSettings> {
         change(&self.0.store, org, actor, "provider.removed", |settings| {
             let name = settings.provider(name)?.name.clone();
-            settings.providers.retain(|provider| provider.name != name);
-            settings
-                .defaults
-                .retain(|_, choice| choice.provider != name);
-            if settings.fallback.as_ref() == Some(&name) {
-                settings.fallback = None;
-            }
-            if settings.active.as_ref() == Some(&name) {
-                let oldest = settings.providers.first().map(|oldest| oldest.name.clone());
-                settings.active = settings.fallback.take().or(oldest);
-            }
+            settings.remove_provider(&name);
             Ok(json!({"name": name, "active": settings.active}))
         })
         .await
@@ -215,7 +204,7 @@ impl Ai {
     }
 
     /// Tries each model that the org uses at this provider with the org's `tools`, as a turn would.
-    /// The calls are paid for like any other.
+    /// The calls are paid for like any other, and the provider's health then shows the outcome.
     pub async fn check_provider(
         &self,
         org: &Org,
@@ -226,7 +215,13 @@ impl Ai {
         let provider = settings.provider(name)?;
         let endpoint = Endpoint::new(provider.clone(), self.0.store.clock())?;
         let models = settings.models_of_turns(provider);
-        self.try_a_turn(org, &endpoint, &models, tools).await
+        let breakers = &self.0.breakers;
+        breakers.forget_stored(org.id, provider);
+        let outcome = self.try_a_turn(org, &endpoint, &models, tools).await;
+        if let Err(AiError::Provider(_) | AiError::Rejected(_) | AiError::Unsuitable(_)) = outcome {
+            breakers.record_failed_check(org.id, provider).await;
+        }
+        outcome
     }
 
     /// Lists a provider's models. A provider that is down is no error: see [`ModelList::not_live`].
@@ -294,7 +289,7 @@ impl Ai {
     }
 }
 
-/// The org's provider of that name, or a new one, with the given credentials and switched on.
+/// The org's provider of that name, or a new one, with the given credentials.
 fn with_new_credentials(settings: &AiSettings, new: &NewProvider<'_>) -> Result<Provider> {
     let vendor = new.vendor;
     let name = clean_handle("provider", new.name.unwrap_or(&vendor.id))?;
@@ -317,7 +312,6 @@ fn with_new_credentials(settings: &AiSettings, new: &NewProvider<'_>) -> Result<
         credentials,
         given_by,
         revision: rand::random(),
-        enabled: true,
         ..before
     })
 }

@@ -115,7 +115,7 @@ async fn give_up(
 ) -> CallFailure {
     let endpoint = call.target.endpoint;
     let provider = &endpoint.provider;
-    let kind: &str = error.kind.into();
+    let kind: &'static str = error.kind.into();
     span.record("error.type", kind);
     span.record("otel.status_code", "ERROR");
     let message = say::ai::no_answer(&provider.name, &endpoint.explain(&error)).to_string();
@@ -145,7 +145,13 @@ async fn give_up(
         | ProviderErrorKind::StaleThinking
         | ProviderErrorKind::MalformedCall => CallFailure::Unavailable(AiError::Provider(message)),
     };
-    // A provider that refuses one request, or lacks one model, is still working.
-    breakers.record_success(call.org.id, provider).await;
+    // A provider that refuses one request, or lacks one model, is still up. But only an admin can
+    // mend the choice of a model, so that failure is shown.
+    let is_wrong_model = matches!(
+        error.kind,
+        ProviderErrorKind::NotFound | ProviderErrorKind::NoTools
+    );
+    let failure = is_wrong_model.then_some(kind);
+    breakers.record_answer(call.org.id, provider, failure).await;
     outcome
 }

@@ -20,7 +20,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("address").required(true))]
 pub struct Add {
-    /// Its tools are named NAME__TOOL. A server of the same name is replaced
+    /// Its tools are named NAME__TOOL. A server of the same name is replaced, and keeps its choices
+    /// of tools
     name: String,
     #[command(flatten)]
     org: OrgFlag,
@@ -91,12 +92,23 @@ impl Add {
                 .with_context(|| format!("cannot list the tools of the MCP server at {address}"))?,
         };
         let admin = Admin::operator(store, &org);
+        let has_replaced = admin::servers::existing(&admin, &name).await?.is_some();
         let proposal = Proposal {
             secrets,
             ..self.tools.propose(&name, address, catalog)
         };
         let (server, warning) = self.tools.add(&admin, proposal, None).await?;
-        Ok(tools_of(&server, &format!("Added {name} to {}.", org.name)).warning(warning))
+        let headline = if has_replaced {
+            format!(
+                "Replaced {name} in {}. It keeps the choices of tools that you did not give again.",
+                org.name
+            )
+        } else {
+            format!("Added {name} to {}.", org.name)
+        };
+        let mut report = tools_of(&server, &headline).warning(warning);
+        report.json["replaced"] = has_replaced.into();
+        Ok(report)
     }
 
     /// Also returns the values that were read from files, which are taken for secrets.
@@ -172,9 +184,10 @@ impl ToolFlags {
     async fn add(
         &self,
         admin: &Admin<'_>,
-        proposal: Proposal,
+        mut proposal: Proposal,
         login: Option<&Login>,
     ) -> Result<(Server, Option<String>)> {
+        proposal.keep_choices(admin).await?;
         let added =
             admin::servers::add_as_operator(admin, proposal, &self.read_only, login).await?;
         let warning = (!added.warnings.is_empty()).then(|| added.warnings.join("; "));

@@ -118,16 +118,14 @@ impl Importer<'_> {
             ),
             listed => listed.with_context(|| format!("cannot list the tools of {shown}"))?,
         };
-        let mut store = self.store;
-        let earlier = servers::all(&mut store, self.admin.org().id).await?;
-        let has_replaced = earlier.iter().any(|server| server.name == name);
-        let proposal = Proposal {
+        let mut proposal = Proposal {
             name,
             address,
             catalog,
             rules: entry.rules(),
             secrets,
         };
+        let has_replaced = proposal.keep_choices(&self.admin).await?;
         let added = admin::servers::add_as_operator(&self.admin, proposal, &[], None).await?;
         self.warnings.extend(added.warnings);
         let counts = added.result.counts();

@@ -17,7 +17,7 @@ use serde_json::json;
 use show::tools_of;
 
 use super::{OrgFlag, Report};
-use crate::admin;
+use crate::{admin, removal, removal::Removals};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -67,7 +67,7 @@ pub enum Mark {
 }
 
 impl Command {
-    pub async fn run(self, mut store: &Store) -> Result<Report> {
+    pub async fn run(self, mut store: &Store, removals: &Removals) -> Result<Report> {
         match self {
             Self::Add(add) => add.run(store).await,
             Self::Import(import) => import.run(store).await,
@@ -100,9 +100,11 @@ impl Command {
             Self::Accept { name, tools, org } => accept(store, &org, &name, tools).await,
             Self::Remove { name, org } => {
                 let admin = org.admin(store).await?;
-                let name = admin::servers::remove(&admin, &name).await?.name;
-                let text = format!("Removed {name} and its tools from {}.", admin.org().name);
-                Ok(Report::new(json!({ "removed": name }), text))
+                let server = servers::named(&mut store, admin.org().id, &name).await?;
+                let ended = admin::servers::remove(&admin, removals, &server).await?;
+                let gone = format!("{} and its tools from {}", server.name, admin.org().name);
+                let json = json!({ "removed": server.name, "ended": ended });
+                Ok(Report::new(json, removal::report(gone, &ended)))
             }
         }
     }

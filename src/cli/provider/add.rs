@@ -118,15 +118,17 @@ impl Add {
             edit: self.flags.into(),
             check: !self.no_check,
         };
+        let has_replaced = request.existing(admin).await?.is_some();
         let (provider, checked) = admin::providers::add(admin, ai, inventory, request).await?;
         let settings = ai.settings(admin.org().id).await?;
         let mut lines = vec![
-            added(admin.org(), &provider),
+            added(admin.org(), &provider, has_replaced),
             checked.describe(&provider.name),
             vendor.privacy.clone(),
         ];
         lines.extend(next_steps(&settings, vendor, &provider)?);
         let mut json = row(&settings, &provider, &[])?;
+        json["replaced"] = has_replaced.into();
         json["checked"] = json!(checked.checked);
         if !checked.warnings.is_empty() {
             json["warning"] = checked.warnings.join(" ").into();
@@ -135,7 +137,7 @@ impl Add {
     }
 }
 
-fn added(org: &Org, provider: &Provider) -> String {
+fn added(org: &Org, provider: &Provider, has_replaced: bool) -> String {
     let Provider {
         name,
         model,
@@ -147,10 +149,12 @@ fn added(org: &Org, provider: &Provider) -> String {
     } else {
         format!(", and {reasoning_model} for harder work")
     };
-    format!(
-        "Added {name} to {}, with the model {model}{reasoning}.",
-        org.name
-    )
+    let done = if has_replaced {
+        format!("Replaced the credentials of {name} in {}", org.name)
+    } else {
+        format!("Added {name} to {}", org.name)
+    };
+    format!("{done}, with the model {model}{reasoning}.")
 }
 
 /// What would keep the new provider from answering, and how to try it.
@@ -175,6 +179,9 @@ fn next_steps(
         ));
     }
     lines.push(match &settings.active {
+        _ if !provider.enabled => {
+            format!("It is still off; `assent provider enable {name}` turns it on.")
+        }
         Some(active) if active != name => {
             format!("{active} is still the active one; `assent provider use {name}` changes that.")
         }

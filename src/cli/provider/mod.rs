@@ -108,6 +108,7 @@ impl Command {
             enabled: Some(enabled),
             ..ProviderChange::default()
         };
+        let mut effects = Vec::new();
         match self.subcommand {
             Subcommand::Add(add) => return add.run(admin, ai, inventory).await,
             Subcommand::Models { name } => return show::models(ai, org, name).await,
@@ -156,10 +157,14 @@ impl Command {
                 let cache = (switch == Switch::On).then_some(CacheSettings { ttl, similarity });
                 providers::set_cache(admin, cache).await?;
             }
-            Subcommand::Remove { name } => providers::remove(admin, ai, &name).await?,
+            Subcommand::Remove { name } => effects = providers::remove(admin, ai, &name).await?,
         }
         let settings = ai.settings(org.id).await?;
         let outages = assent_ai::outages(store, org.id).await?;
-        show::list(&settings, &outages)
+        let mut report = show::list(&settings, &outages)?;
+        for effect in effects {
+            report.text.push_str(&format!("\n{effect}"));
+        }
+        Ok(report)
     }
 }

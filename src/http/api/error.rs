@@ -11,7 +11,7 @@ use axum::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::admin::AdminError;
+use crate::{admin::AdminError, http::advice};
 
 /// A message may quote its request, which can be long.
 const MESSAGE_CHARS: usize = 2000;
@@ -72,7 +72,7 @@ impl Code {
     pub fn because(self, message: impl ToString) -> ApiError {
         ApiError {
             code: self,
-            message: clip(&message.to_string(), MESSAGE_CHARS),
+            message: clip(&advice::for_page(&message.to_string()), MESSAGE_CHARS),
         }
     }
 }

@@ -81,9 +81,15 @@ struct PolicyChange {
     seconders: Option<String>,
     /// Who may call it at all: a role, or names between commas.
     callers: Option<String>,
-    /// How long it waits for the others, or for the requester where there are none.
-    wait_seconds: Option<NonZeroU32>,
-    /// The only rooms in which it may be used. Here and below, `null` clears the setting.
+    /// How long it waits for the others, or for the requester where there are none. Here and below,
+    /// `null` clears the setting.
+    #[serde(
+        default,
+        deserialize_with = "given",
+        skip_serializing_if = "Option::is_none"
+    )]
+    wait_seconds: Option<Option<NonZeroU32>>,
+    /// The only rooms in which it may be used.
     #[serde(
         default,
         deserialize_with = "given",
@@ -184,7 +190,7 @@ async fn set(
         approvals: to.approvals,
         seconders: to.seconders,
         callers: to.callers,
-        wait: to.wait_seconds.map(duration),
+        wait: to.wait_seconds.map(|seconds| seconds.map(duration)),
         rooms: to.rooms.map(|names| names.map(|names| names.join(","))),
         ask_in: to.ask_in,
         standing: to.standing_seconds.map(|seconds| seconds.map(duration)),

@@ -125,6 +125,14 @@ pub struct ProviderView {
     state: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct AddedProvider {
+    #[serde(flatten)]
+    provider: ProviderView,
+    /// A provider had this name already, and now has these credentials.
+    replaced: bool,
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NewProvider {
@@ -281,7 +289,7 @@ async fn add(
     api: Api,
     member: Member,
     Body(new): Body<NewProvider>,
-) -> ApiResult<Json<ProviderView>> {
+) -> ApiResult<Json<AddedProvider>> {
     let mut credentials = Settings::default();
     for (key, value) in &new.credentials {
         credentials.set(key, value);
@@ -294,8 +302,10 @@ async fn add(
         check: new.check.unwrap_or(true),
     };
     let admin = api.admin(&member);
+    let replaced = request.existing(&admin).await?.is_some();
     let (provider, _) = admin::providers::add(&admin, &api.ai, &*api.inventory, request).await?;
-    one(&api, member.org.id, &provider).await
+    let Json(provider) = one(&api, member.org.id, &provider).await?;
+    Ok(Json(AddedProvider { provider, replaced }))
 }
 
 async fn edit(
@@ -309,7 +319,8 @@ async fn edit(
 }
 
 async fn remove(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
-    Ok(admin::providers::remove(&api.admin(&member), &api.ai, &name).await?)
+    admin::providers::remove(&api.admin(&member), &api.ai, &name).await?;
+    Ok(())
 }
 
 async fn models(

@@ -5,7 +5,7 @@ use assent_adapter::Setting;
 use serde::Serialize;
 
 use super::{guards, parts::Html};
-use crate::http::advice::label_of;
+use crate::http::advice::{for_page, label_of};
 
 const WORK_NAMED: usize = 10;
 
@@ -226,7 +226,7 @@ impl Field {
             &format!("set.{key}"),
             &label,
         )
-        .hint(capital(about))
+        .hint(capital(&for_page(about)))
     }
 
     /// Adds a first choice, which stands for none.

@@ -40,6 +40,7 @@ impl<M> PageRequest<M> {
 }
 
 /// `state` must hold no secret, and must serialise the same way each time, as a `HashMap` does not.
+/// A value and `Some` of it have the same fingerprint.
 pub(super) fn fingerprint(state: &impl Serialize) -> String {
     let json = serde_json::to_vec(state).expect("what a form shows can be written as JSON");
     BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(json))

@@ -38,6 +38,8 @@ use crate::{
 const NOTICE_LIFETIME: Duration = Duration::from_mins(1);
 /// At four bytes each, these fit in a cookie.
 const NOTICE_CHARS: usize = 600;
+/// Starts a notice that tells of a failure.
+const FAILURE_MARK: char = '\u{15}';
 
 /// What a handler returns. An error is drawn as a page of its own.
 pub type PageResult = ToolResult<Response>;
@@ -156,7 +158,10 @@ impl<M> PageRequest<M> {
         let notice = self
             .notice
             .as_ref()
-            .map(|words| parts::notice(Tone::Good, words));
+            .map(|words| match words.strip_prefix(FAILURE_MARK) {
+                Some(failure) => parts::notice(Tone::Bad, failure),
+                None => parts::notice(Tone::Good, words),
+            });
         let frozen = self
             .session
             .who
@@ -197,6 +202,11 @@ impl<M> PageRequest<M> {
             NOTICE_LIFETIME,
         );
         Ok(([notice], Redirect::to(next)).into_response())
+    }
+
+    /// Like [`redirect`](Self::redirect), for a failure that has changed what `next` shows.
+    pub fn redirect_failed(&self, next: &str, failure: &str) -> PageResult {
+        self.redirect(next, format!("{FAILURE_MARK}{}", page::sentence(failure)))
     }
 }
 

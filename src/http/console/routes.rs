@@ -15,10 +15,14 @@ use super::{
     settings::channels,
 };
 use super::{
-    pages::{account, approvals, audit, brands, history, knowledge, operator, overview, setup},
+    pages::{
+        account, approvals, audit, brands, history, knowledge, operator, org_switcher, overview,
+        setup,
+    },
     request::{PageRequest, PageResult},
     settings::{
-        bots, budgets, guardrails, members, models, policy, prompts, providers, servers, tokens,
+        bots, budgets, guardrails, members, models, new_provider, policy, prompts, providers,
+        servers, tokens,
     },
 };
 use crate::http::page::Audience;
@@ -85,6 +89,7 @@ static ROUTES: &[Route] = &[
     route!(Get "/", Anyone, overview::show),
     route!(Get "/account", Anyone, account::show),
     route!(Post "/account/timezone", Viewer, account::set_timezone),
+    route!(Post "/account/org", Viewer, org_switcher::switch),
     route!(Post "/account/code", Viewer, account::connect),
     route!(Post "/account/tokens", Viewer, tokens::create),
     route!(Post "/account/tokens/{id}/revoke", Viewer, tokens::revoke),
@@ -129,6 +134,7 @@ static ROUTES: &[Route] = &[
     route!(Post "/settings/mcp", Admin, servers::add),
     route!(Get "/settings/mcp/{id}", Admin, servers::show),
     route!(Post "/settings/mcp/{id}/check", Admin, servers::check),
+    route!(Post "/settings/mcp/{id}/credentials", Admin, servers::replace_credentials),
     route!(Post "/settings/mcp/{id}/rule", Admin, servers::rule),
     route!(Post "/settings/mcp/{id}/remove", Admin, servers::remove),
     route!(Get "/settings/policy", Admin, policy::show),
@@ -137,9 +143,9 @@ static ROUTES: &[Route] = &[
     route!(Post "/settings/policy/firewall", Admin, policy::set_firewall),
     route!(Post "/settings/policy/freeze", Admin, policy::freeze),
     route!(Get "/settings/ai", Admin, providers::list),
-    route!(Get "/settings/ai/new", Admin, providers::new),
-    route!(Post "/settings/ai", Admin, providers::add),
-    route!(Post "/settings/ai/reuse", Operator, providers::reuse),
+    route!(Get "/settings/ai/new", Admin, new_provider::new),
+    route!(Post "/settings/ai", Admin, new_provider::add),
+    route!(Post "/settings/ai/reuse", Operator, new_provider::reuse),
     route!(Post "/settings/ai/routing", Admin, providers::set_routing),
     route!(Get "/settings/ai/providers/{id}", Admin, models::show),
     route!(Post "/settings/ai/providers/{id}", Admin, models::choose),

@@ -26,6 +26,28 @@ pub enum ServerAddress {
 }
 
 impl ServerAddress {
+    /// Whether both lead to the same URL or command, whatever their headers and variables.
+    pub(super) fn is_same_server(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Http { url, .. }, Self::Http { url: other, .. }) => url == other,
+            (
+                Self::Command {
+                    program,
+                    args,
+                    folder,
+                    ..
+                },
+                Self::Command {
+                    program: other_program,
+                    args: other_args,
+                    folder: other_folder,
+                    ..
+                },
+            ) => (program, args, folder) == (other_program, other_args, other_folder),
+            _ => false,
+        }
+    }
+
     pub(super) fn with_token(&self, token: &str) -> Self {
         let mut address = self.clone();
         if let Self::Http { headers, .. } = &mut address {

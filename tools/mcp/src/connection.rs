@@ -110,6 +110,10 @@ impl ServerConnection {
                 server = self.name,
                 "an MCP server is down; `assent mcp list` says why"
             );
+            let noted = Box::pin(servers::set_down(&self.store, self.org, self.id, true)).await;
+            if let Err(error) = noted {
+                tracing::warn!(%error, server = self.name, "an outage could not be stored");
+            }
         }
         *state = match renewed.clone() {
             Ok(live) => State::Up(live),

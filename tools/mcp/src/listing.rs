@@ -225,8 +225,31 @@ impl ToolRules {
             .insert(tool.name.clone(), tool.fingerprint.clone());
     }
 
-    /// Takes over the write marks of the server that this one replaces. Read-only marks are not
-    /// taken over, since trust in one address does not pass to another.
+    /// Takes over which tools an earlier server offered, and its time-out, unless these rules
+    /// choose for themselves.
+    pub(super) fn inherit_selection(&mut self, earlier: &Self) {
+        if self.only.is_empty() && self.except.is_empty() {
+            self.only.clone_from(&earlier.only);
+            self.except.clone_from(&earlier.except);
+        }
+        self.timeout = self.timeout.or(earlier.timeout);
+    }
+
+    /// Of the tools that an earlier server offered, exactly those that ran unasked go on doing so.
+    /// One that is new or has changed is a write until an admin says otherwise.
+    pub(super) fn inherit_trust(&mut self, earlier: &Self, tools: &[ListedTool]) {
+        for tool in tools {
+            let Some(status) = earlier.status(tool) else {
+                continue;
+            };
+            let ran_unasked = status == ToolStatus::Unasked;
+            if ran_unasked != tool.read_only {
+                self.marks.entry(tool.name.clone()).or_insert(ran_unasked);
+            }
+        }
+    }
+
+    /// Takes over the write marks of the server that this one replaces, at whatever address.
     pub(super) fn inherit_write_marks(&mut self, earlier: &Self) {
         for (name, is_read_only) in &earlier.marks {
             if !is_read_only {

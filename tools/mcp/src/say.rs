@@ -10,6 +10,7 @@ assent_core::messages! {
     fn run_unaccepted_tool(tool: &str, server: &str);
     fn server_failed(server: &str, cause: &dyn Display);
     fn tool_gave_no_reason();
+    fn server_was_removed(server: &str);
     fn login_lapsed(server: &str);
     fn login_lapsed_alert(server: &str);
 }

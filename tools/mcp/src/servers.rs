@@ -9,6 +9,7 @@ use assent_core::{
     tenancy::{OrgId, orgs},
 };
 use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, id, record};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Catalog, ListedTool, ServerAddress, ToolChoices, ToolRules, ToolStatus};
@@ -36,6 +37,8 @@ record! {
         rules: Json<ToolRules>,
         /// It changes with each new [login](super::login).
         pub login_id: Option<String>,
+        /// Since when it has failed to list its tools, if its last try failed.
+        pub down_since: Option<Timestamp>,
     }
 }
 
@@ -52,6 +55,7 @@ record! {
         name: String,
         catalog: Json<Vec<ListedTool>>,
         instructions: Option<String>,
+        down_since: Option<Timestamp>,
     }
 }
 
@@ -87,8 +91,26 @@ impl Server {
     }
 
     pub fn address(&self, store: &Store) -> Result<ServerAddress> {
-        let stored: StoredAddress = store.vault().open(&seal_context(self.id), &self.address)?;
-        Ok(stored.address)
+        Ok(self.stored_address(store)?.address)
+    }
+
+    fn stored_address(&self, store: &Store) -> Result<StoredAddress> {
+        store.vault().open(&seal_context(self.id), &self.address)
+    }
+
+    /// Adds what admins decided about its tools to the `rules` of a server that will replace it.
+    /// Trust in a tool passes only to the same address.
+    pub fn pass_on_choices(
+        &self,
+        store: &Store,
+        (address, catalog): (&ServerAddress, &Catalog),
+        rules: &mut ToolRules,
+    ) -> Result<()> {
+        rules.inherit_selection(&self.rules.0);
+        if self.address(store)?.is_same_server(address) {
+            rules.inherit_trust(&self.rules.0, &catalog.tools);
+        }
+        Ok(())
     }
 
     /// What [`mark_secrets`] was given.
@@ -209,6 +231,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         instructions: catalog.instructions,
         rules: Json(rules),
         login_id: None,
+        down_since: None,
     };
     server.require_a_tool()?;
 
@@ -219,6 +242,14 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
         .partition(|other| other.name == server.name);
     for replaced in &earlier {
         server.rules.0.inherit_write_marks(&replaced.rules.0);
+        let before = replaced.stored_address(tx.store())?;
+        if before.address.is_same_server(address) {
+            let stored = StoredAddress {
+                address: address.clone(),
+                marked: before.marked,
+            };
+            server.address = tx.store().vault().seal(&seal_context(id), &stored)?;
+        }
     }
     if others.len() >= MAX_SERVERS {
         return Err(Error::invalid(format!(
@@ -261,7 +292,7 @@ async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {
          VALUES ($1, $2, $3, $4, $5, $6, $7)
          ON CONFLICT (org_id, name) DO UPDATE
          SET id = $1, address = $4, catalog = $5, rules = $6, instructions = $7,
-             login = NULL, login_id = NULL",
+             login = NULL, login_id = NULL, down_since = NULL",
     );
     upsert
         .bind(server.id)
@@ -385,8 +416,21 @@ async fn save_rules(tx: &mut Tx, server: &Server) -> Result<()> {
     tx.signal(Signal::Settings).await
 }
 
+/// Notes whether a server failed to list its tools. An outage keeps the time at which it began.
+pub(super) async fn set_down(store: &Store, org: OrgId, id: ServerId, is_down: bool) -> Result<()> {
+    let mut tx = store.begin().await?;
+    let since = is_down.then(|| tx.now());
+    let update = tx.sql(
+        "UPDATE mcp_servers SET down_since = $3
+         WHERE org_id = $1 AND id = $2 AND (down_since IS NULL) = $4",
+    );
+    let update = update.bind(org).bind(id).bind(since).bind(is_down);
+    update.run().await?;
+    tx.commit().await
+}
+
 /// Stores the tools that a server lists now, if they differ from the stored ones, and audits the
-/// change.
+/// change. The server then counts as up.
 pub async fn update_listing(
     store: &Store,
     org: OrgId,
@@ -394,17 +438,23 @@ pub async fn update_listing(
     listed: &Catalog,
 ) -> Result<()> {
     let tools = &listed.tools;
-    let select = store
-        .read("SELECT name, catalog, instructions FROM mcp_servers WHERE org_id = $1 AND id = $2");
+    let select = store.read(
+        "SELECT name, catalog, instructions, down_since FROM mcp_servers
+         WHERE org_id = $1 AND id = $2",
+    );
     let stored: Option<StoredListing> = select.bind(org).bind(id).optional().await?;
     let Some(StoredListing {
         name,
         catalog,
         instructions,
+        down_since,
     }) = stored
     else {
         return Ok(());
     };
+    if down_since.is_some() {
+        set_down(store, org, id, false).await?;
+    }
     let before = names_only_in(&catalog.0, tools);
     let after = names_only_in(tools, &catalog.0);
     let has_new_instructions = instructions != listed.instructions;

@@ -23,7 +23,7 @@ use super::{
     failure::McpFailure,
     handshake::{Service, connect},
     login::StoredLogin,
-    servers::Server,
+    servers::{self, Server},
 };
 
 const MAX_TOOLS: usize = 2_000;
@@ -40,14 +40,19 @@ pub async fn probe(address: &ServerAddress, clock: &Clock) -> Result<Catalog, Mc
     Session::open(address, clock).await?.list_and_end().await
 }
 
-/// Like [`probe`], for a server that has been added. It uses the server's login if it has one.
+/// Like [`probe`], for a server that has been added. It uses the server's login if it has one, and
+/// notes a failure, for the console.
 pub async fn probe_stored(store: &Store, server: &Server) -> Result<Catalog, McpFailure> {
     let address = server.address(store)?;
     let stored_login = StoredLogin::of(store, server);
-    Session::open_with(&address, stored_login.as_ref(), store.clock())
-        .await?
-        .list_and_end()
-        .await
+    let listed = match Session::open_with(&address, stored_login.as_ref(), store.clock()).await {
+        Ok(session) => session.list_and_end().await,
+        Err(failure) => Err(failure),
+    };
+    if listed.is_err() {
+        servers::set_down(store, server.org_id, server.id, true).await?;
+    }
+    listed
 }
 
 /// An open session. Dropping it ends the session, and stops a program with all that it started.

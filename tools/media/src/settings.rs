@@ -193,6 +193,12 @@ impl Preference {
 }
 
 impl MediaProvider {
+    /// The settings that it was added with, unless it uses a model provider's.
+    pub fn own_credentials(&self) -> Option<&Settings> {
+        let is_own = self.model_provider.is_none();
+        is_own.then_some(&self.client.credentials)
+    }
+
     /// The org's model for `operation`, or else the vendor's default.
     pub fn model(&self, operation: Operation) -> Option<&String> {
         let preferred = self
@@ -237,8 +243,8 @@ impl Media {
             .await
     }
 
-    /// Adds a provider, or gives one new credentials. They are not tested, since a test would be
-    /// billed.
+    /// Adds a provider, or gives one new credentials and leaves it on or off. They are not tested,
+    /// since a test would be billed.
     pub async fn add_provider(
         &self,
         org: OrgId,
@@ -259,7 +265,6 @@ impl Media {
         self.change(org, actor, "media.added", |stored| {
             let account = stored.account(&vendor.id);
             account.credentials = Some((credentials, given_by));
-            account.disabled = false;
             Ok(json!({ "provider": vendor.id }))
         })
         .await
@@ -335,6 +340,22 @@ impl Media {
                 stored.defaults.insert(operation, vendor.id.clone());
             }
             Ok(detail)
+        })
+        .await
+    }
+
+    /// Has an operation priced by its model's listed price again.
+    pub async fn clear_price(
+        &self,
+        org: OrgId,
+        actor: Actor<'_>,
+        (typed, operation): (&str, Operation),
+    ) -> Result<()> {
+        let vendor = self.settings(org).await?.find(typed)?.vendor;
+        self.change(org, actor, "media.changed", |stored| {
+            let preferences = &mut stored.account(&vendor.id).preferences;
+            preferences.entry(operation).or_default().price = None;
+            Ok(json!({ "provider": vendor.id, "operation": operation, "price": null }))
         })
         .await
     }

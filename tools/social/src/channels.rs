@@ -17,9 +17,9 @@ use crate::{
 };
 
 const DEFAULT_POSTING_TIMES: [Time; 3] = [
-    Time::constant(2, 0, 0, 0),
-    Time::constant(6, 40, 0, 0),
-    Time::constant(11, 40, 0, 0),
+    Time::constant(9, 0, 0, 0),
+    Time::constant(13, 0, 0, 0),
+    Time::constant(17, 0, 0, 0),
 ];
 
 id!(ChannelId);

@@ -19,8 +19,8 @@ use matcher::Matcher;
 use serde_json::json;
 pub(crate) use stages::{Guardrails, Output};
 
-use crate::settings::change_in;
 pub use crate::settings::{Concern, GuardrailAction, GuardrailRule, GuardrailStage, Sensitivity};
+use crate::settings::{change, change_in};
 
 /// Sets a stage's rule, or with `None` removes it. A rule with an unusable pattern is refused.
 pub async fn set(
@@ -47,8 +47,9 @@ pub async fn set_in(
         Matcher::new(rule)?;
     }
     change_in(tx, org, actor, "guardrail.changed", |settings| {
+        let was_off = settings.guardrails_off.remove(&stage).is_some();
         let Some(rule) = rule else {
-            if settings.guardrails.remove(&stage).is_none() {
+            if settings.guardrails.remove(&stage).is_none() && !was_off {
                 return Err(Error::not_found(format!(
                     "there is no guardrail on {stage}"
                 )));
@@ -64,6 +65,25 @@ pub async fn set_in(
             "patterns": rule.patterns.len(),
         });
         settings.guardrails.insert(stage, rule);
+        Ok(detail)
+    })
+    .await?;
+    Ok(())
+}
+
+/// Stops applying a stage's rule, and keeps `rule` until the stage is [`set`] again.
+pub async fn switch_off(
+    store: &Store,
+    org: OrgId,
+    actor: Actor<'_>,
+    stage: GuardrailStage,
+    rule: GuardrailRule,
+) -> Result<()> {
+    Matcher::new(&rule)?;
+    change(store, org, actor, "guardrail.changed", |settings| {
+        let detail = json!({"stage": stage, "action": null, "patterns": rule.patterns.len()});
+        settings.guardrails.remove(&stage);
+        settings.guardrails_off.insert(stage, rule);
         Ok(detail)
     })
     .await?;

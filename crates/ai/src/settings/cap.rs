@@ -74,7 +74,8 @@ impl Cap {
         };
         if !cap.is_set() {
             return Err(Error::invalid(
-                "a budget needs --daily or --monthly, in US dollars",
+                "a budget needs an amount, in US dollars a day or US dollars a month (on the \
+                 command line: --daily or --monthly)",
             ));
         }
         if !(1..=100).contains(&cap.alert_at) {

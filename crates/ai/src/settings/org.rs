@@ -35,6 +35,9 @@ pub struct AiSettings {
     /// The limit on all of the org's spending.
     pub cap: Cap,
     pub guardrails: BTreeMap<GuardrailStage, GuardrailRule>,
+    /// The rules that are switched off. They are kept for their patterns, which are never shown and
+    /// so could not be typed again.
+    pub guardrails_off: BTreeMap<GuardrailStage, GuardrailRule>,
     /// `None` while the cache of answers is off.
     pub cache: Option<CacheSettings>,
     /// Whether each request goes first to the cheapest model that can take it.
@@ -73,6 +76,20 @@ impl AiSettings {
             .iter_mut()
             .find(|provider| provider.is_named(name))
             .ok_or_else(|| no_provider(name))
+    }
+
+    /// Takes out the provider of exactly this name. If it was the active one, the fallback takes
+    /// its place, or else the oldest of the others.
+    pub fn remove_provider(&mut self, name: &str) {
+        self.providers.retain(|provider| provider.name != name);
+        self.defaults.retain(|_, choice| choice.provider != name);
+        if self.fallback.as_deref() == Some(name) {
+            self.fallback = None;
+        }
+        if self.active.as_deref() == Some(name) {
+            let oldest = self.providers.first().map(|oldest| oldest.name.clone());
+            self.active = self.fallback.take().or(oldest);
+        }
     }
 
     /// Lists what a provider is used for: `active`, `fallback`, and `CATEGORY: MODEL` for each

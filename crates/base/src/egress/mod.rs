@@ -31,6 +31,17 @@ use url::Url;
 const MAX_IDLE_PER_HOST: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
+/// The settings that cannot lead a request anywhere else. Some secrets can: a service account's key
+/// file names the address at which it signs in.
+const PLAIN_CREDENTIALS: &[&str] = &[
+    "access_key_id",
+    "access_token",
+    "api_key",
+    "app_password",
+    "secret",
+    "secret_access_key",
+    "session_token",
+];
 
 static OPERATOR_API: LazyLock<Option<Client>> =
     LazyLock::new(|| api_client(operators_network(), MAX_IDLE_PER_HOST));
@@ -60,7 +71,7 @@ pub enum GivenBy {
 impl GivenBy {
     /// Fills in `given` with the settings that it replaces, except their secrets, so that a new key
     /// goes to the same address as the old one. Returns who gave that address: one that a tenant
-    /// gave stays a tenant's.
+    /// gave stays a tenant's, and the operator's stays theirs while only its credentials change.
     #[must_use]
     pub fn inherit<'a>(
         self,
@@ -71,11 +82,16 @@ impl GivenBy {
         let Some((old_settings, old_giver)) = before else {
             return self;
         };
-        let kept_address = given.inherit(old_settings, fields);
-        if kept_address && old_giver == Self::Tenant {
-            Self::Tenant
-        } else {
-            self
+        let fields: Vec<_> = fields.into_iter().collect();
+        let copied_any = given.inherit(old_settings, fields.iter().copied());
+        let has_same_address = fields.iter().all(|field| {
+            PLAIN_CREDENTIALS.contains(&field.key)
+                || given.get(field.key) == old_settings.get(field.key)
+        });
+        match old_giver {
+            Self::Tenant if copied_any => Self::Tenant,
+            Self::Operator if has_same_address => Self::Operator,
+            _ => self,
         }
     }
 }

@@ -123,3 +123,30 @@ async fn the_operators_address_is_reached_and_its_answer_capped() {
         Err(EgressError::TooLarge(99))
     ));
 }
+
+#[test]
+fn the_operators_address_stays_theirs_only_while_credentials_alone_change() {
+    use super::GivenBy::{Operator, Tenant};
+
+    let setting = |key, secret| Setting {
+        key,
+        about: "",
+        secret,
+    };
+    let fields = [
+        setting("base_url", false),
+        setting("api_key", true),
+        setting("google_credentials", true),
+    ];
+    let before = Settings::from([("base_url", "http://10.0.0.1/v1"), ("api_key", "old")]);
+    for (key, value, giver) in [
+        ("api_key", "new", Operator),
+        ("base_url", "http://10.0.0.1/v1", Operator),
+        ("base_url", "http://10.0.0.2/v1", Tenant),
+        ("google_credentials", "{}", Tenant),
+    ] {
+        let mut given = Settings::from([(key, value)]);
+        let found = Tenant.inherit(&mut given, Some((&before, Operator)), &fields);
+        assert_eq!(found, giver, "{key}={value}");
+    }
+}

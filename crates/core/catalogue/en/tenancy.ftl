@@ -2,6 +2,7 @@
 ### and the command line, the console and the API show the same words.
 
 bad_name = a name is 1 to { $max } letters, digits, spaces and - _ . ' &, which { $typed } is not
+bad_org_name = an org's name is 1 to { $max } letters, digits, spaces and - _ . , ' &, which { $typed } is not
 bad_member_name = a member's name is an email address, or 1 to { $max } letters, digits, spaces and - _ . ' &, which { $typed } is not
 not_a_role = { $typed } is not a role; the roles are viewer, member and admin
 not_a_time_zone = { $typed } is not a time zone; write one like Europe/Berlin or UTC

@@ -87,8 +87,12 @@ pub async fn invite(
     codes::issue(tx, member, kind).await
 }
 
-/// Revokes a member's accounts, sessions and tokens. Returns how many accounts they had.
+/// Revokes a member's accounts, sessions and tokens. Returns how many accounts they had. An org's
+/// last admin cannot do that to themselves, since nobody there could let them in again.
 pub async fn unlink(tx: &mut Tx, member: &Member, by: Actor<'_>) -> Result<u64> {
+    if matches!(by, Actor::Member(_)) {
+        keep_an_admin(tx, member, by).await?;
+    }
     let revoked = tokens::list(tx, member.org.id, Some(member.id)).await?;
     let detail = json!({ "member": member.name, "tokens": revoked });
     record(tx, member.org.id, by, "link.removed", detail).await?;

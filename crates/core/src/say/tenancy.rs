@@ -3,6 +3,7 @@
 crate::messages! {
     from "tenancy.ftl";
     fn bad_name(max: usize, typed: &str);
+    fn bad_org_name(max: usize, typed: &str);
     fn bad_member_name(max: usize, typed: &str);
     fn not_a_role(typed: &str);
     fn not_a_time_zone(typed: &str);

@@ -14,22 +14,41 @@ use unicode_normalization::UnicodeNormalization;
 use crate::say;
 
 const MAX_NAME_CHARS: usize = 64;
+const NAME_SIGNS: &str = " -_.'&";
 /// The longest address that mail can be sent to.
 const MAX_EMAIL_CHARS: usize = 254;
 
 /// Checks a name, and returns it as it is stored and shown. Prompts show names, so one may hold
 /// nothing that could pass for other text.
 pub fn clean_name(typed: &str) -> Result<String> {
+    name_of(typed, NAME_SIGNS).ok_or_else(|| {
+        Error::invalid(say::tenancy::bad_name(
+            MAX_NAME_CHARS,
+            &format!("{typed:?}"),
+        ))
+    })
+}
+
+/// Like [`clean_name`], but with commas too, as in `Acme, Inc.` Other names go in lists that commas
+/// divide.
+pub(super) fn clean_org_name(typed: &str) -> Result<String> {
+    name_of(typed, &format!("{NAME_SIGNS},，、")).ok_or_else(|| {
+        let typed = format!("{typed:?}");
+        Error::invalid(say::tenancy::bad_org_name(MAX_NAME_CHARS, &typed))
+    })
+}
+
+/// The name as it is stored, if it is of a fit length and has only letters, digits and `signs`.
+fn name_of(typed: &str, signs: &str) -> Option<String> {
     let name: String = join_words(typed, " ")
         .trim_start_matches('@')
         .nfc()
         .collect();
-    let allowed = |c: char| is_part_of_word(c) || " -_.'&".contains(c);
-    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || !name.chars().all(allowed) {
-        let refusal = say::tenancy::bad_name(MAX_NAME_CHARS, &format!("{typed:?}"));
-        return Err(Error::invalid(refusal));
-    }
-    Ok(name)
+    let has_fit_length = (1..=MAX_NAME_CHARS).contains(&name.chars().count());
+    let is_plain = name
+        .chars()
+        .all(|c| is_part_of_word(c) || signs.contains(c));
+    (has_fit_length && is_plain).then_some(name)
 }
 
 /// Like [`clean_name`], but a member may also go by an email address.

@@ -4,7 +4,7 @@ use assent_base::error::{Error, Result};
 use assent_store::{Reader, Signal, Tx, id, record};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
-use super::{clean_name, name_key};
+use super::{name_key, names::clean_org_name};
 use crate::{jobs::timers, say};
 
 id! {
@@ -34,7 +34,7 @@ impl Org {
 pub async fn create(tx: &mut Tx, name: &str, timezone: TimeZone) -> Result<Org> {
     let org = Org {
         id: OrgId::generate(),
-        name: clean_name(name)?,
+        name: clean_org_name(name)?,
         timezone,
         frozen: false,
     };

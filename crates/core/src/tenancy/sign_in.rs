@@ -47,6 +47,15 @@ record! {
     }
 }
 
+record! {
+    struct OpenSessionRow {
+        operator: bool,
+        bot_id: Option<BotId>,
+        account: Option<AccountId>,
+        expires_at: Timestamp,
+    }
+}
+
 impl SignInRow {
     async fn principal(&self, db: &mut impl Reader) -> Result<Principal> {
         let member = match self.org_id.zip(self.member_id) {
@@ -167,6 +176,38 @@ pub async fn act_as(tx: &mut Tx, session: &SecretString, member: &Member) -> Res
         .run()
         .await?;
     Ok(())
+}
+
+/// The chat account that asked for a session's link, if one did.
+pub async fn account_of(db: &mut impl Reader, session: &SecretString) -> Result<Option<Account>> {
+    let hash = db.store().vault().hash(SESSION, session.expose_secret());
+    let select = db.sql("SELECT * FROM sign_ins WHERE hash = $1").bind(hash);
+    let stored = select.optional::<SignInRow>().await?;
+    let account = stored.and_then(|stored| stored.bot_id.zip(stored.account));
+    Ok(account.map(|(bot, id)| Account { bot, id }))
+}
+
+/// Ends a session, and opens one for `member` that lasts as long as it would have. The caller must
+/// know that both are the same person's. The secret changes so that a page which is still open on
+/// the old org cannot write to the new one.
+pub async fn switch(tx: &mut Tx, session: &SecretString, member: &Member) -> Result<NewSession> {
+    let hash = tx.store().vault().hash(SESSION, session.expose_secret());
+    let take = tx.sql("DELETE FROM sign_ins WHERE hash = $1 RETURNING *");
+    let old = take.bind(hash).optional::<OpenSessionRow>().await?;
+    let old = old.ok_or_else(|| Error::not_found("you have been signed out"))?;
+    let stored = SignInRow {
+        operator: old.operator,
+        org_id: Some(member.org.id),
+        member_id: Some(member.id),
+        bot_id: old.bot_id,
+        account: old.account,
+    };
+    let lifetime = old.expires_at.duration_since(tx.now()).unsigned_abs();
+    Ok(NewSession {
+        secret: stored.insert(tx, SESSION, old.expires_at).await?.into(),
+        who: stored.principal(tx).await?,
+        lifetime,
+    })
 }
 
 /// Signs one session out.

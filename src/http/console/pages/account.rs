@@ -1,8 +1,9 @@
-//! A person's own chat accounts, time zone, tokens and sessions.
+//! A person's own orgs, chat accounts, time zone, tokens and sessions.
 
 use assent_core::tenancy::{links, members, parse_zone};
 use assent_gate::ToolResult;
 
+use super::org_switcher;
 use crate::http::console::{
     form::Field,
     parts::*,
@@ -30,6 +31,7 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     let member = &request.member;
     let org = request.org();
     let accounts = accounts_table(request).await?;
+    let switcher = org_switcher::switcher(request).await?;
     let zone = Field::text("zone", "Time zone")
         .maybe(member.timezone.as_ref().and_then(|zone| zone.iana_name()));
     let zone = zone.hint(format!(
@@ -40,6 +42,7 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
     let about_tokens = "A token lets a program act for you, over MCP, A2A or the API. It can \
                         never do more than you can.";
     let body = html![
+        switcher,
         section(
             "Chat accounts",
             "",

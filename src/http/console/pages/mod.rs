@@ -10,6 +10,7 @@ pub mod knowledge;
 #[cfg(feature = "media")]
 pub mod media;
 pub mod operator;
+pub mod org_switcher;
 pub mod overview;
 pub mod setup;
 #[cfg(feature = "social")]

@@ -34,6 +34,11 @@ pub async fn show(request: &PageRequest<()>) -> PageResult {
             .providers
             .iter()
             .map(|it| badge(providers::state(it, &outages).0, &it.name));
+        let failing = settings
+            .providers
+            .iter()
+            .filter(|it| providers::state(it, &outages).2.is_some())
+            .count();
         let today = org.today(store.clock().now());
         let spend = ledger::spend(store, org.id, today.first_of_month(), today, &[]).await?;
         rows.push(cells![
@@ -48,7 +53,7 @@ pub async fn show(request: &PageRequest<()>) -> PageResult {
             } else {
                 block("row", Html::from_iter(health))
             },
-            outages.len().to_string(),
+            failing.to_string(),
             spend
                 .iter()
                 .map(ledger::Spend::total)
@@ -104,10 +109,9 @@ async fn budget(request: &PageRequest<()>, orgs: &[Org]) -> ToolResult<Html> {
     );
     let form = request
         .form(format!("{HERE}/budget"))
+        .showing(&instance.as_ref().map(|it| (it.org_id, it.cap.0)))
         .about(note("With both amounts empty, the cap is removed."));
-    let form = form.fields(budgets::cap_fields(
-        instance.as_ref().map(|it| it.cap.0).unwrap_or_default(),
-    ));
+    let form = form.fields(budgets::cap_fields(instance.as_ref().map(|it| it.cap.0)));
     let change = form
         .fields([told.maybe(instance.map(|it| it.org_id))])
         .dialog("Change the cap", "Save");
@@ -180,6 +184,8 @@ async fn find(request: &PageRequest<()>, id: &str) -> ToolResult<Org> {
 }
 
 pub async fn set_budget(request: &PageRequest<()>) -> PageResult {
+    let before = InstanceCap::load(request.store()).await?;
+    request.require_unchanged(&before.map(|it| (it.org_id, it.cap.0)))?;
     let change = budgets::cap_change(&request.input)?;
     let org = find(request, request.input.need("org")?).await?;
     admin::instance::replace_cap(request.store(), org.id, change).await?;
@@ -191,12 +197,14 @@ pub async fn save_prompt(request: &PageRequest<()>) -> PageResult {
     let text = request.input.prose("text");
     let inventory = &request.console.inventory;
     let kind = prompts::kind(request);
+    prompts::current_text(request, None).await?;
     admin::instance::save_prompt(request.store(), inventory, kind, name, &text).await?;
     request.redirect(HERE, "Saved.")
 }
 
 pub async fn remove_prompt(request: &PageRequest<()>) -> PageResult {
     let name = request.input.need("name")?;
+    prompts::current_text(request, None).await?;
     admin::instance::remove_prompt(request.store(), prompts::kind(request), name).await?;
     request.redirect(HERE, "Removed.")
 }
@@ -213,7 +221,7 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
         cells![
             name,
             &provider.model,
-            providers::health(provider, &outages),
+            providers::health(request, provider, &outages),
             check.button("Check")
         ]
     });
@@ -254,11 +262,7 @@ pub async fn org(request: &PageRequest<()>) -> PageResult {
 pub async fn check(request: &PageRequest<()>) -> PageResult {
     let org = find(request, &request.id).await?;
     let name = request.input.need("provider")?;
-    let console = &request.console;
-    let report =
-        admin::providers::check(&console.store, &console.ai, &*console.inventory, &org, name);
-    let report = report.await.map_err(providers::refusal)?;
-    request.redirect(&format!("{HERE}/orgs/{}", org.id), report.describe(name))
+    providers::check_and_show(request, &org, name, &format!("{HERE}/orgs/{}", org.id)).await
 }
 
 pub async fn reindex(request: &PageRequest<()>) -> PageResult {

@@ -11,7 +11,7 @@ use crate::{
         form::Field,
         parts::*,
         request::{Page, PageRequest, PageResult},
-        settings::{bots, members::connect_code, providers},
+        settings::{bots, members::connect_code, new_provider},
     },
 };
 
@@ -172,7 +172,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
             let about = "The agent answers with your org's own key. Commands and approvals work \
                          without one.";
             let add_form =
-                providers::add_form(request, "/setup?step=provider", "/setup?step=bot").await?;
+                new_provider::add_form(request, "/setup?step=provider", "/setup?step=bot").await?;
             section("Add an AI provider", about, skip(Step::Bot), add_form)
         }
         Step::Bot => {

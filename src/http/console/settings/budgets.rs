@@ -41,11 +41,19 @@ pub fn gauge(line: &BudgetStatus) -> Html {
     )
 }
 
-pub fn cap_fields(cap: Cap) -> [Field; 3] {
+/// With no `cap`, they are all empty.
+pub fn cap_fields(cap: Option<Cap>) -> [Field; 3] {
+    let daily = cap.and_then(|cap| cap.daily);
+    let monthly = cap.and_then(|cap| cap.monthly);
     [
-        Field::text("daily_cap", "US dollars a day").maybe(cap.daily.map(f64::from)),
-        Field::text("monthly_cap", "US dollars a month").maybe(cap.monthly.map(f64::from)),
-        Field::typed("number", "alert", "Tell the admins at this percentage").value(cap.alert_at),
+        Field::text("daily_cap", "US dollars a day").maybe(daily.map(f64::from)),
+        Field::text("monthly_cap", "US dollars a month").maybe(monthly.map(f64::from)),
+        Field::typed("number", "alert", "Tell the admins at this percentage")
+            .maybe(cap.map(|cap| cap.alert_at))
+            .hint(format!(
+                "It is {} until you set it.",
+                Cap::default().alert_at
+            )),
     ]
 }
 
@@ -165,13 +173,9 @@ fn cap_form(request: &PageRequest, settings: &AiSettings) -> Html {
         .form(HERE)
         .primary()
         .fields([whose])
-        .fields(cap_fields(Cap {
-            daily: None,
-            monthly: None,
-            ..settings.cap
-        }));
+        .fields(cap_fields(None));
     set.about(prose(
-        "A period that you leave empty keeps the cap that it has.",
+        "A field that you leave empty keeps the value that it has.",
     ))
     .dialog("Set a cap", "Save")
 }

@@ -3,7 +3,7 @@
 use assent_gate::{ToolResult, pack::Removable};
 use assent_social::{channels, channels::Channel, networks, when};
 
-use super::{chosen_kind, kind_choices, name_field, page};
+use super::{chosen_kind, credentials::Stored, kind_choices, name_field, page};
 use crate::{
     admin::{self, channels::ChannelRequest},
     http::console::{
@@ -25,12 +25,16 @@ fn times(channel: &Channel) -> String {
     times.join(", ")
 }
 
+fn edited_state(channel: &Channel) -> (String, bool) {
+    (times(channel), channel.disabled)
+}
+
 pub async fn list(request: &PageRequest) -> PageResult {
     let channels = channels::all(&mut request.store(), request.org().id).await?;
     let work = request.console.removals.work_of(request.org().id).await?;
     let rows = channels.iter().map(|channel| {
         let form = |verb| request.form(format!("{HERE}/{}/{verb}", channel.id));
-        let edit = form("edit").fields([
+        let edit = form("edit").showing(&edited_state(channel)).fields([
             Field::text("times", "Posting times")
                 .value(times(channel))
                 .required()
@@ -95,7 +99,34 @@ pub async fn list(request: &PageRequest) -> PageResult {
     )
 }
 
+fn channel_in_form(request: &PageRequest) -> ToolResult<ChannelRequest<'_>> {
+    let input = &request.input;
+    Ok(ChannelRequest {
+        network: networks::named(input.need("kind")?)?,
+        name: input.get("name"),
+        credentials: input.settings(),
+    })
+}
+
+/// The channel that the request names, if it has settings to replace.
+async fn existing(request: &PageRequest) -> ToolResult<Option<(Channel, Stored)>> {
+    let wanted = channel_in_form(request)?;
+    let known = wanted.network.info().credentials;
+    let found = wanted.existing(&request.admin()).await?;
+    let Some(channel) = found.filter(|_| !known.is_empty()) else {
+        return Ok(None);
+    };
+    let stored = Stored::new(&channel.name, &channel.credentials(request.store())?, known);
+    Ok(Some((channel, stored)))
+}
+
 pub async fn new(request: &PageRequest) -> PageResult {
+    if request.input.has("name")
+        && let Some((channel, stored)) = existing(request).await?
+    {
+        let about = "They must be the same account's. It keeps its posts.";
+        return stored.show(request, "Channels", (HERE, &channel.kind), about);
+    }
     let inside = match request.input.get("kind").map(networks::named).transpose()? {
         None => kind_choices(
             NEW,
@@ -109,10 +140,7 @@ pub async fn new(request: &PageRequest) -> PageResult {
                 .form(HERE)
                 .hidden("kind", about.kind)
                 .about(chosen_kind(NEW, about.label, about.rules));
-            let name = name_field(
-                request,
-                "What people call it in chat. Left empty, it is its network's.",
-            );
+            let name = name_field("What people call it in chat. Left empty, it is its network's.");
             form.fields(about.credentials.iter().map(Field::setting))
                 .fields([name])
                 .inline("Check and add")
@@ -129,14 +157,22 @@ pub async fn new(request: &PageRequest) -> PageResult {
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
-    let input = &request.input;
-    let channel = ChannelRequest {
-        network: networks::named(input.need("kind")?)?,
-        name: input.get("name"),
-        credentials: input.settings(),
-    };
-    let channel = admin::channels::add(&request.admin(), &request.console.social, channel).await?;
-    request.redirect(HERE, format!("Added {}.", channel.title()))
+    let mut wanted = channel_in_form(request)?;
+    let mut done = "Added";
+    if let Some((channel, stored)) = existing(request).await? {
+        let question = format!(
+            "A channel named {} exists. This would replace its credentials. For another account, \
+             give another name.",
+            channel.name
+        );
+        if let Some(objection) = stored.objection(request, &question) {
+            return objection;
+        }
+        wanted.credentials = stored.changes(request);
+        done = "Replaced the credentials of";
+    }
+    let channel = admin::channels::add(&request.admin(), &request.console.social, wanted).await?;
+    request.redirect(HERE, format!("{done} {}.", channel.title()))
 }
 
 async fn find(request: &PageRequest) -> ToolResult<Channel> {
@@ -145,6 +181,7 @@ async fn find(request: &PageRequest) -> ToolResult<Channel> {
 
 pub async fn edit(request: &PageRequest) -> PageResult {
     let channel = find(request).await?;
+    request.require_unchanged(&edited_state(&channel))?;
     let disabled = !request.input.has("enabled");
     let times = request
         .input

@@ -1,6 +1,10 @@
 //! What is looked for in what goes to a model, and in what comes back.
 
-use assent_ai::guardrails::{Concern, GuardrailRule, GuardrailStage};
+use assent_ai::{
+    AiSettings,
+    guardrails::{Concern, GuardrailAction, GuardrailRule, GuardrailStage},
+};
+use serde_json::{Value, json};
 
 use super::page;
 use crate::{
@@ -36,6 +40,20 @@ const CONCERNS: [(Concern, &str, &str); 3] = [
     (Concern::Injection, "injection", "Prompt injection"),
 ];
 
+/// A stage's rule, whether it is on or off.
+fn stored_rule(settings: &AiSettings, stage: GuardrailStage) -> Option<&GuardrailRule> {
+    let on = settings.guardrails.get(&stage);
+    on.or(settings.guardrails_off.get(&stage))
+}
+
+/// All that a stage's form shows, which is not the patterns themselves.
+fn shown_state(settings: &AiSettings, stage: GuardrailStage) -> Value {
+    let action = settings.guardrails.get(&stage).map(|rule| rule.action);
+    let rule = stored_rule(settings, stage);
+    let rest = rule.map(|it| json!([it.sensitivity, it.categories, it.patterns.len()]));
+    json!([action, rest])
+}
+
 pub async fn show(request: &PageRequest) -> PageResult {
     let settings = request.console.ai.settings(request.org().id).await?;
     let rows = STAGES.map(|(stage, name, about)| {
@@ -47,8 +65,12 @@ pub async fn show(request: &PageRequest) -> PageResult {
         let form = request
             .form(HERE)
             .hidden("stage", stage)
+            .showing(&shown_state(&settings, stage))
             .about(note(about))
-            .fields(rule_fields(rule));
+            .fields(rule_fields(
+                rule.map(|rule| rule.action),
+                stored_rule(&settings, stage),
+            ));
         cells![
             titled(name, about),
             action,
@@ -73,11 +95,11 @@ fn looks_for(rule: &GuardrailRule) -> String {
     capital(&sought.join(", "))
 }
 
-fn rule_fields(rule: Option<&GuardrailRule>) -> Vec<Field> {
+fn rule_fields(action: Option<GuardrailAction>, rule: Option<&GuardrailRule>) -> Vec<Field> {
     let actions = [("warn", "Warn"), ("redact", "Redact"), ("block", "Block")];
     let action = Field::select("action", "On a find", actions)
         .or_none("Nothing: it is off")
-        .maybe(rule.map(|rule| rule.action));
+        .maybe(action);
     let mut fields = vec![action];
     for (concern, key, label) in CONCERNS {
         let checked = rule.is_none_or(|rule| rule.categories.contains(&concern));
@@ -103,27 +125,35 @@ fn rule_fields(rule: Option<&GuardrailRule>) -> Vec<Field> {
 pub async fn set(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let stage = input.choice("stage")?;
-    let mut settings = request.console.ai.settings(request.org().id).await?;
-    let mut patterns = match settings.guardrails.remove(&stage) {
-        Some(before) if input.has("keep") => before.patterns,
+    let settings = request.console.ai.settings(request.org().id).await?;
+    request.require_unchanged(&shown_state(&settings, stage))?;
+    let before = stored_rule(&settings, stage);
+    let mut patterns = match before {
+        Some(before) if input.has("keep") => before.patterns.clone(),
         _ => Vec::new(),
     };
     patterns.extend(input.list("patterns", '\n'));
-    let rule = if input.has("action") {
-        let categories = CONCERNS
-            .into_iter()
-            .filter(|(_, key, _)| input.has(key))
-            .map(|(concern, ..)| concern)
-            .collect();
-        Some(GuardrailRule {
-            action: input.choice("action")?,
-            sensitivity: input.choice("sensitivity")?,
-            categories,
-            patterns,
-        })
+    let is_on = input.has("action");
+    let action = if is_on {
+        input.choice("action")?
     } else {
-        None
+        before.map_or(GuardrailAction::Warn, |before| before.action)
     };
-    admin::guardrails::set(&request.admin(), stage, rule).await?;
+    let categories = CONCERNS
+        .into_iter()
+        .filter(|(_, key, _)| input.has(key))
+        .map(|(concern, ..)| concern)
+        .collect();
+    let rule = GuardrailRule {
+        action,
+        sensitivity: input.choice("sensitivity")?,
+        categories,
+        patterns,
+    };
+    if is_on {
+        admin::guardrails::set(&request.admin(), stage, Some(rule)).await?;
+    } else {
+        admin::guardrails::switch_off(&request.admin(), stage, rule).await?;
+    }
     request.redirect(HERE, "Saved the guardrail.")
 }

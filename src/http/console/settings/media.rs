@@ -1,20 +1,25 @@
 //! The org's providers of pictures, video, speech and stock.
 
-use assent_gate::ToolError;
+use assent_ai::Usd;
+use assent_gate::{ToolError, ToolResult};
 use assent_media::{
     MediaProvider, MediaSettings, MediaVendor, MonthlyCaps, Operation, Preference, jobs,
 };
 use futures::future::join_all;
 use strum::IntoEnumIterator;
 
-use super::{chosen_kind, kind_choices, page};
+use super::{chosen_kind, credentials::Stored, kind_choices, page};
 use crate::{
     admin,
-    http::console::{
-        form::{Field, capital},
-        parts::*,
-        request::{PageRequest, PageResult},
+    http::{
+        advice,
+        console::{
+            form::{Field, capital},
+            parts::*,
+            request::{PageRequest, PageResult},
+        },
     },
+    removal,
 };
 
 const HERE: &str = "/settings/media";
@@ -52,7 +57,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
     );
     let jobs::MonthlyUsage { pictures, videos } =
         jobs::made_this_month(&mut request.store(), request.org()).await?;
-    let caps = request.form("/settings/media/caps").fields([
+    let caps = request.form("/settings/media/caps");
+    let caps = caps.showing(&settings.caps).fields([
         Field::typed("number", "pictures", "Pictures")
             .maybe(settings.caps.pictures)
             .hint(format!("{pictures} so far this month.")),
@@ -60,7 +66,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
             .maybe(settings.caps.videos)
             .hint(format!("{videos} so far this month.")),
     ]);
-    let ended = settings.ended.join(". ");
+    let ended = advice::for_page(&settings.ended.join(". "));
     let body = html![
         (!ended.is_empty()).then(|| note(&ended)),
         card(table(&["Provider", "Can", "State", ""], rows, nothing)),
@@ -83,6 +89,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set_caps(request: &PageRequest) -> PageResult {
+    let before = request.console.media.settings(request.org().id).await?;
+    request.require_unchanged(&before.caps)?;
     let caps = MonthlyCaps {
         pictures: request.input.parsed("pictures")?,
         videos: request.input.parsed("videos")?,
@@ -91,7 +99,30 @@ pub async fn set_caps(request: &PageRequest) -> PageResult {
     request.redirect(HERE, "Saved.")
 }
 
+/// What removing a model provider does to the media provider that uses its key, if one does.
+pub(super) async fn loss_of_key(request: &PageRequest, name: &str) -> ToolResult<Option<String>> {
+    let settings = request.console.media.settings(request.org().id).await?;
+    let mut providers = settings.enabled();
+    let borrower = providers.find(|it| it.model_provider.as_deref() == Some(name));
+    Ok(borrower.map(|it| format!("The media provider {} uses that key too.", it.vendor.name)))
+}
+
+/// The vendor that the request names, with its settings if the org has an account of its own there.
+async fn existing(request: &PageRequest) -> ToolResult<(&'static MediaVendor, Option<Stored>)> {
+    let vendor = MediaVendor::named(request.input.need("kind")?)?;
+    let media = &request.console.media;
+    let settings = admin::media::stored_credentials(&request.admin(), media, vendor).await?;
+    let stored = settings.map(|settings| Stored::new(&vendor.name, &settings, vendor.fields()));
+    Ok((vendor, stored))
+}
+
 pub async fn new(request: &PageRequest) -> PageResult {
+    if request.input.has("name")
+        && let (vendor, Some(stored)) = existing(request).await?
+    {
+        let about = "The new key is not tried until its next job.";
+        return stored.show(request, "Media", (HERE, &vendor.id), about);
+    }
     let inside = match request
         .input
         .get("kind")
@@ -132,11 +163,29 @@ pub async fn new(request: &PageRequest) -> PageResult {
 }
 
 pub async fn add(request: &PageRequest) -> PageResult {
+    let (vendor, stored) = existing(request).await?;
+    let mut credentials = request.input.settings();
+    let mut done = "Added";
+    if let Some(stored) = stored {
+        let question = format!(
+            "{} is set up already, and an org has one account there. This would replace its key \
+             with one that is not tried until its next job.",
+            vendor.name
+        );
+        if let Some(objection) = stored.objection(request, &question) {
+            return objection;
+        }
+        credentials = stored.changes(request);
+        done = "Replaced the credentials of";
+    }
     let media = &request.console.media;
-    let vendor = MediaVendor::named(request.input.need("kind")?)?;
-    let credentials = request.input.settings();
     admin::media::add_provider(&request.admin(), media, vendor, credentials).await?;
-    request.redirect(&path(vendor), format!("Added {}.", vendor.name))
+    let mut notice = format!("{done} {}.", vendor.name);
+    let settings = media.settings(request.org().id).await?;
+    if !settings.find(&vendor.id)?.enabled {
+        notice += " It is still off.";
+    }
+    request.redirect(&path(vendor), notice)
 }
 
 pub async fn show(request: &PageRequest) -> PageResult {
@@ -153,6 +202,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .iter()
         .map(|operation| media.models(org, &vendor.id, *operation));
     let lists = join_all(lists).await;
+    let open_jobs = admin::media::open_jobs(&request.admin(), &vendor.id).await?;
     let rows = operations
         .into_iter()
         .zip(lists)
@@ -170,12 +220,13 @@ pub async fn show(request: &PageRequest) -> PageResult {
                 "Switch on"
             }),
         button_to(
-            &address(NEW, &[("kind", &vendor.id)]),
+            &address(NEW, &[("kind", &vendor.id), ("name", &vendor.id)]),
             "Replace credentials"
         ),
-        provider.model_provider.is_none().then(
-            || form("remove").confirm("Remove", "Its key is deleted, and its open jobs fail.")
-        ),
+        provider
+            .model_provider
+            .is_none()
+            .then(|| form("remove").confirm_removal("Its key is deleted.".to_owned(), &open_jobs)),
     ];
     let nothing = empty(
         "Nothing to choose",
@@ -190,6 +241,14 @@ pub async fn show(request: &PageRequest) -> PageResult {
         page.buttons(buttons),
         card(table(&["Operation", "Model", "Price", ""], rows, nothing)),
     )
+}
+
+/// What the form of one operation sets: its model, and the org's own price.
+fn operation_state(
+    provider: &MediaProvider,
+    operation: Operation,
+) -> (Option<&String>, Option<Usd>) {
+    (provider.model(operation), provider.own_price(operation))
 }
 
 fn operation_row(
@@ -224,6 +283,7 @@ fn operation_row(
     let form = request
         .form(format!("{}/model", path(provider.vendor)))
         .hidden("operation", operation)
+        .showing(&operation_state(provider, operation))
         .fields(fields);
     let name = titled(
         capital(&operation.to_string()),
@@ -243,20 +303,28 @@ pub async fn choose(request: &PageRequest) -> PageResult {
     let operation = input
         .parsed("operation")?
         .ok_or_else(|| ToolError::invalid("say which operation"))?;
+    let media = &request.console.media;
+    let settings = media.settings(request.org().id).await?;
+    let before = settings.find(&vendor.id)?;
+    request.require_unchanged(&operation_state(before, operation))?;
+    let price: Option<Usd> = input.parsed("price")?;
     let change = Preference {
         model: input.owned("model"),
-        price: input.parsed("price")?,
+        price,
         ..Preference::default()
     };
     admin::media::set_preference(
         &request.admin(),
-        &request.console.media,
+        media,
         &vendor.id,
         operation,
         change,
         input.has("usual"),
     )
     .await?;
+    if price.is_none() && before.own_price(operation).is_some() {
+        admin::media::clear_price(&request.admin(), media, &vendor.id, operation).await?;
+    }
     request.redirect(&path(vendor), "Saved.")
 }
 
@@ -268,6 +336,7 @@ pub async fn switch(request: &PageRequest) -> PageResult {
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    admin::media::remove_provider(&request.admin(), &request.console.media, &request.id).await?;
-    request.redirect(HERE, "Removed.")
+    let media = &request.console.media;
+    let ended = admin::media::remove_provider(&request.admin(), media, &request.id).await?;
+    request.redirect(HERE, removal::report(&request.id, &ended))
 }

@@ -80,6 +80,7 @@ fn member_row(
     let buttons = html![
         form("code").button("Connect code"),
         form("role")
+            .showing(&member.role)
             .fields([role_field(member.role)])
             .dialog("Change role", "Save"),
         (!accounts.is_empty()).then(|| form("unlink").confirm("Unlink", unlinked)),
@@ -132,6 +133,7 @@ pub async fn add(request: &PageRequest) -> PageResult {
 
 pub async fn set_role(request: &PageRequest) -> PageResult {
     let member = find(request).await?;
+    request.require_unchanged(&member.role)?;
     let role = request.input.need("role")?.parse()?;
     let outcome = admin::members::set_role(&request.admin(), member.id, role).await?;
     // An admin who has changed their own role may no longer open this page.

@@ -4,11 +4,13 @@ pub mod bots;
 pub mod budgets;
 #[cfg(feature = "social")]
 pub mod channels;
+mod credentials;
 pub mod guardrails;
 #[cfg(feature = "media")]
 pub mod media;
 pub mod members;
 pub mod models;
+pub mod new_provider;
 pub mod policy;
 pub mod prompts;
 pub mod providers;
@@ -68,11 +70,8 @@ fn chosen_kind(here: &str, name: &str, about: &str) -> Html {
     )
 }
 
-/// The same name again gives a thing new credentials, so the query may supply it.
-fn name_field(request: &PageRequest, hint: &str) -> Field {
-    Field::text("name", "Name")
-        .value(request.input.text("name"))
-        .hint(hint)
+fn name_field(hint: &str) -> Field {
+    Field::text("name", "Name").hint(hint)
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.

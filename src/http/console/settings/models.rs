@@ -8,6 +8,7 @@ use assent_ai::{
 };
 use assent_gate::ToolError;
 use clap::ValueEnum;
+use serde_json::{Value, json};
 
 use super::{
     page,
@@ -39,13 +40,17 @@ pub async fn show(request: &PageRequest) -> PageResult {
     };
     let form = request
         .form(&here)
+        .showing(&chosen_state(&settings, provider))
         .about(source)
         .fields(provider_fields(provider, vendor, &list.models))
         .more(category_fields(&settings, provider, &list.models));
     let about_prices =
         "Without a price, a model's cost is shown as unknown, and a budget refuses it.";
     let prices = price_table(request, &settings, provider, vendor);
+    let outages = assent_ai::outages(request.store(), org).await?;
+    let health = providers::health(request, provider, &outages);
     let body = html![
+        card(facts([("Health", health)])),
         section("Models", "", NOTHING, form.inline("Save")),
         section("Prices", about_prices, NOTHING, prices)
     ];
@@ -53,12 +58,22 @@ pub async fn show(request: &PageRequest) -> PageResult {
         providers::NEW,
         &[("kind", &vendor.id), ("name", &provider.name)],
     );
+    let mut effects = vec![format!("{}'s key is deleted.", provider.name)];
+    effects.extend(admin::providers::effects_of_removing(&settings, provider));
+    #[cfg(feature = "media")]
+    effects.extend(super::media::loss_of_key(request, &provider.name).await?);
     let remove = request
         .form(format!("{here}/remove"))
-        .confirm("Remove", format!("{}'s key is deleted.", provider.name));
+        .confirm("Remove", effects.join(" "));
     let buttons = html![button_to(&renew, "Replace credentials"), remove];
     let page = page("AI", &provider.name, &vendor.privacy);
     request.show(page.buttons(buttons), body)
+}
+
+/// All that the form of models sets.
+fn chosen_state(settings: &AiSettings, provider: &Provider) -> Value {
+    let models: Vec<_> = provider.models().collect();
+    json!([models, provider.enabled, settings.defaults])
 }
 
 /// A choice among the models of one kind. The one in use stays a choice, even if it is not listed.
@@ -158,6 +173,7 @@ fn price_table(
         let form = request
             .form(format!("{}/price", path(&provider.name)))
             .hidden("model", model)
+            .showing(&provider.facts(vendor, model))
             .about(note("In US dollars for a million tokens."))
             .fields(fields);
         let price = match price {
@@ -174,6 +190,8 @@ pub async fn choose(request: &PageRequest) -> PageResult {
     let ai = &request.console.ai;
     let admin = request.admin();
     let input = &request.input;
+    let before = ai.settings(request.org().id).await?;
+    request.require_unchanged(&chosen_state(&before, before.provider(&request.id)?))?;
     let edit = ProviderChange {
         model: input.owned("model"),
         reasoning_model: input.owned("reasoning_model"),
@@ -202,6 +220,10 @@ pub async fn choose(request: &PageRequest) -> PageResult {
 
 pub async fn set_price(request: &PageRequest) -> PageResult {
     let input = &request.input;
+    let settings = request.console.ai.settings(request.org().id).await?;
+    let before = settings.provider(&request.id)?;
+    let vendor = Vendor::named(&before.vendor)?;
+    request.require_unchanged(&before.facts(vendor, input.text("model")))?;
     let prices = input
         .parsed("input_price")?
         .zip(input.parsed("output_price")?);

@@ -35,17 +35,19 @@ fn rule_fields(rule: &Rule, members: &[Member]) -> [Field; 4] {
         };
         Field::text(name, label)
             .value(typed)
+            .required()
             .hint("A role (viewer, member or admin), or names and @groups with commas between.")
     };
     [
         Field::typed("number", "approvals", "People who must say YES")
             .value(rule.approvals)
+            .required()
             .hint("The requester is one of them."),
         who("seconders", "Who may be the others", &rule.seconders),
         who("callers", "Who may call it at all", &rule.callers),
         Field::text("wait", "How long it waits")
             .maybe(rule.wait.map(spell_duration))
-            .hint("Such as 30m or 4h."),
+            .hint("Such as 30m or 4h. Left empty, it is the usual time."),
     ]
 }
 
@@ -71,7 +73,8 @@ const CLEARABLE: [[&str; 4]; 3] = [
     ],
 ];
 
-/// Each field goes with a copy of what it showed, so that only one that was edited changes.
+/// Each field goes with a copy of what it showed, so that only one that was edited changes. One
+/// that is empty is folded away.
 fn with_room_fields(mut form: Form, rule: &Rule, rooms: &[NamedRoom]) -> Form {
     let values = [
         rule.rooms
@@ -83,15 +86,21 @@ fn with_room_fields(mut form: Form, rule: &Rule, rooms: &[NamedRoom]) -> Form {
     for ([name, copy, label, hint], value) in CLEARABLE.into_iter().zip(values) {
         let value = value.unwrap_or_default();
         let field = Field::text(name, label).value(&value).hint(hint);
-        form = form.hidden(copy, value).more([field]);
+        form = form.hidden(copy, &value);
+        form = if value.is_empty() {
+            form.more([field])
+        } else {
+            form.fields([field])
+        };
     }
     form
 }
 
-/// `None` if the field is as it was shown, and `Some(None)` if it was emptied.
+/// `None` if the field is as it was shown, and `Some(None)` if it was emptied. The form that adds a
+/// policy sets every field.
 fn edited(input: &Input, name: &str) -> Option<Option<String>> {
     let shown = input.get(&format!("shown_{name}"));
-    (input.get(name) != shown).then(|| input.owned(name))
+    (input.has("adding") || input.get(name) != shown).then(|| input.owned(name))
 }
 
 fn warning(problem: Option<RuleProblem>) -> Option<Html> {
@@ -114,6 +123,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let add = request
         .form(HERE)
         .primary()
+        .hidden("adding", true)
         .fields([tools_field()])
         .fields(rule_fields(&usual_rule, &members))
         .more([condition]);
@@ -138,6 +148,7 @@ async fn policy_table(request: &PageRequest, members: &[Member]) -> ToolResult<H
                 .form(path)
                 .hidden("tools", &policy.pattern)
                 .hidden("when", &policy.condition)
+                .showing(&policy.rule)
         };
         let edit = form(HERE).fields(rule_fields(&policy.rule, members));
         let edit = with_room_fields(edit, &policy.rule, &rooms);
@@ -174,7 +185,8 @@ async fn firewall_section(request: &PageRequest) -> ToolResult<Html> {
             badge(Tone::Bad, "Denied")
         };
         let problem = rule_check::of_firewall_rule(&rule.pattern, &tools);
-        let remove = form().hidden("tools", &rule.pattern).button("Remove");
+        let remove = form().hidden("tools", &rule.pattern);
+        let remove = remove.showing(&rule.allow).button("Remove");
         cells![code(&rule.pattern), html![effect, warning(problem)], remove]
     });
     let effects = [
@@ -218,11 +230,28 @@ fn policy_in_form(request: &PageRequest) -> ToolResult<Policy> {
 pub async fn set(request: &PageRequest) -> PageResult {
     let policy = policy_in_form(request)?;
     let input = &request.input;
+    let mut store = request.store();
+    let org = request.org().id;
+    let stored = policy::stored(&mut store, org, &policy).await?;
+    request.require_unchanged(&stored)?;
+    if let Some(rule) = stored.filter(|_| input.has("adding")) {
+        let members = members::all(&mut store, org).await?;
+        let rooms = rooms::all(&mut store, org).await?;
+        let words = format!(
+            "There is a policy for {}: {}. This would replace all of it. To change a part, use its \
+             Edit button.",
+            policy.title(),
+            rule.describe(&members, &rooms)
+        );
+        if let Some(question) = request.ask_first("Replace", &words) {
+            return question;
+        }
+    }
     let amendment = Amendment {
         approvals: input.parsed("approvals")?,
         seconders: input.owned("seconders"),
         callers: input.owned("callers"),
-        wait: input.duration("wait")?,
+        wait: Some(input.duration("wait")?),
         rooms: edited(input, "rooms"),
         ask_in: edited(input, "ask_in"),
         standing: edited(input, "standing").and(Some(input.duration("standing")?)),
@@ -235,6 +264,8 @@ pub async fn set(request: &PageRequest) -> PageResult {
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let policy = policy_in_form(request)?;
+    let stored = policy::stored(&mut request.store(), request.org().id, &policy).await?;
+    request.require_unchanged(&stored)?;
     let notice = format!("Removed the policy for {}.", policy.title());
     let outcome = admin::policies::remove(&request.admin(), policy).await?;
     request.redirect_after(outcome, HERE, notice)
@@ -244,9 +275,22 @@ pub async fn set_firewall(request: &PageRequest) -> PageResult {
     let admin = request.admin();
     let inventory = &*request.console.inventory;
     let pattern = request.input.need("tools")?;
+    let cleaned = firewall::clean_pattern(pattern)?;
+    let rules = firewall::list(&mut request.store(), request.org().id).await?;
+    let before = rules.iter().find(|rule| rule.pattern == cleaned);
+    let allowed = before.map(|rule| rule.allow);
+    request.require_unchanged(&allowed)?;
     let outcome = match request.input.get("effect") {
         Some(effect) => {
-            admin::firewall::set_rule(&admin, inventory, pattern, effect == "allow").await?
+            let allow = effect == "allow";
+            let opposite = if allow { "denies" } else { "allows" };
+            let words = format!("A rule {opposite} {cleaned}. This would replace it.");
+            if allowed == Some(!allow)
+                && let Some(question) = request.ask_first("Replace", &words)
+            {
+                return question;
+            }
+            admin::firewall::set_rule(&admin, inventory, pattern, allow).await?
         }
         None => admin::firewall::remove_rule(&admin, pattern).await?,
     };

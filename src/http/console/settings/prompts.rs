@@ -25,7 +25,7 @@ const LISTED_CHARS: usize = 130;
 
 pub async fn show(request: &PageRequest) -> PageResult {
     let org = Some(request.org().id);
-    let add = request.form(HERE).primary().fields([
+    let add = request.form(HERE).primary().hidden("adding", true).fields([
         Field::text("name", "Name").required(),
         Field::area("text", "Text").required(),
     ]);
@@ -75,6 +75,7 @@ async fn list<M>(
                     .form(path)
                     .hidden("name", &name)
                     .hidden("template", kind == PromptKind::Template)
+                    .showing(&text)
             };
             let label = if kind == PromptKind::Template {
                 "Reset"
@@ -113,8 +114,30 @@ pub fn kind<M>(request: &PageRequest<M>) -> PromptKind {
     }
 }
 
+/// Refuses a stale form. Returns the text that is in effect under the form's name, if one is.
+pub async fn current_text<M: Sync>(
+    request: &PageRequest<M>,
+    org: Option<OrgId>,
+) -> ToolResult<Option<String>> {
+    let name = request.input.need("name")?.to_lowercase();
+    let inventory = &request.console.inventory;
+    let all = templates::in_effect(request.store(), inventory, org, kind(request)).await?;
+    let found = all.into_iter().find(|prompt| prompt.name == name);
+    let text = found.map(|prompt| prompt.text);
+    request.require_unchanged(&text)?;
+    Ok(text)
+}
+
 pub async fn save(request: &PageRequest) -> PageResult {
     let name = request.input.need("name")?;
+    let before = current_text(request, Some(request.org().id)).await?;
+    if let Some(text) = before.filter(|_| request.input.has("adding")) {
+        let start = clip(&text, LISTED_CHARS);
+        let words = format!("A prompt named {name} exists. This would replace its text: “{start}”");
+        if let Some(question) = request.ask_first("Replace", &words) {
+            return question;
+        }
+    }
     let text = request.input.prose("text");
     let inventory = &request.console.inventory;
     admin::prompts::save(&request.admin(), inventory, kind(request), name, &text).await?;
@@ -123,6 +146,7 @@ pub async fn save(request: &PageRequest) -> PageResult {
 
 pub async fn remove(request: &PageRequest) -> PageResult {
     let name = request.input.need("name")?;
+    current_text(request, Some(request.org().id)).await?;
     admin::prompts::remove(&request.admin(), kind(request), name).await?;
     request.redirect(HERE, "Removed.")
 }

@@ -2,17 +2,13 @@
 
 use std::time::Duration;
 
-use assent_adapter::Setting;
-use assent_ai::{
-    AiError, AiSettings, Outage, Provider, ProviderChange, ProviderUse, Vendor,
-    cache::CacheSettings,
-};
-use assent_core::tenancy::orgs;
-use assent_gate::{ToolError, ToolResult};
+use assent_ai::{AiError, AiSettings, Outage, Provider, ProviderUse, cache::CacheSettings};
+use assent_core::tenancy::Org;
+use serde_json::{Value, json};
 
-use super::{chosen_kind, kind_choices, name_field, next_page, page};
+use super::page;
 use crate::{
-    admin::{self, Admin, AdminError, providers::ProviderRequest},
+    admin,
     http::console::{
         form::{Field, capital},
         parts::*,
@@ -20,7 +16,7 @@ use crate::{
     },
 };
 
-const HERE: &str = "/settings/ai";
+pub const HERE: &str = "/settings/ai";
 pub const NEW: &str = "/settings/ai/new";
 const CACHE_TTL: Duration = Duration::from_hours(1);
 
@@ -28,29 +24,41 @@ pub fn path(name: &str) -> String {
     format!("{HERE}/providers/{name}")
 }
 
-/// A failed check of a provider, as a page shows it.
-pub fn refusal(error: AiError) -> ToolError {
-    AdminError::from(error).into()
-}
-
-/// With the cause, if it is failing.
+/// With the outage, if it is failing.
 pub fn state<'a>(
     provider: &Provider,
     outages: &'a [Outage],
-) -> (Tone, &'static str, Option<&'a String>) {
+) -> (Tone, &'static str, Option<&'a Outage>) {
     match outages
         .iter()
         .find(|outage| outage.provider == provider.name)
     {
         _ if !provider.enabled => (Tone::Plain, "Off", None),
-        Some(outage) => (Tone::Bad, "Failing", Some(&outage.cause)),
+        Some(outage) => (Tone::Bad, "Failing", Some(outage)),
         None => (Tone::Good, "On", None),
     }
 }
 
-pub fn health(provider: &Provider, outages: &[Outage]) -> Html {
-    let (tone, state, cause) = state(provider, outages);
+pub fn health<M>(request: &PageRequest<M>, provider: &Provider, outages: &[Outage]) -> Html {
+    let (tone, state, outage) = state(provider, outages);
+    let cause = outage.map(|it| format!("{}, since {}", it.in_words(), request.time(it.since)));
     titled(badge(tone, state), cause)
+}
+
+/// Checks a provider, and goes on to `next`, which shows its health.
+pub async fn check_and_show<M: Sync>(
+    request: &PageRequest<M>,
+    org: &Org,
+    name: &str,
+    next: &str,
+) -> PageResult {
+    let console = &request.console;
+    let inventory = &*console.inventory;
+    match admin::providers::check(&console.store, &console.ai, inventory, org, name).await {
+        Ok(report) => request.redirect(next, report.describe(name)),
+        Err(AiError::Internal(error)) => Err(error.into()),
+        Err(failure) => request.redirect_failed(next, &format!("The check failed: {failure}")),
+    }
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
@@ -66,7 +74,12 @@ pub async fn list(request: &PageRequest) -> PageResult {
             link(&path, &provider.name),
             capital(&settings.uses_of(provider).join(", ")),
         );
-        cells![name, &provider.model, health(provider, &outages), buttons]
+        cells![
+            name,
+            &provider.model,
+            health(request, provider, &outages),
+            buttons
+        ]
     });
     let nothing = empty(
         "AI is off",
@@ -87,9 +100,20 @@ pub async fn list(request: &PageRequest) -> PageResult {
     )
 }
 
+fn routing_state(settings: &AiSettings) -> Value {
+    let has_cache = settings.cache.is_some();
+    json!([
+        settings.active,
+        settings.fallback,
+        settings.router,
+        has_cache
+    ])
+}
+
 fn routing(request: &PageRequest, settings: &AiSettings) -> Html {
     let names = || settings.providers.iter().map(|provider| &provider.name);
-    let form = request.form("/settings/ai/routing").fields([
+    let form = request.form("/settings/ai/routing");
+    let form = form.showing(&routing_state(settings)).fields([
         Field::one_of("active", "Active provider", names()).maybe(settings.active.as_ref()),
         Field::one_of("fallback", "While it is down", names())
             .or_none("Nobody answers")
@@ -113,6 +137,7 @@ pub async fn set_routing(request: &PageRequest) -> PageResult {
     let admin = request.admin();
     let input = &request.input;
     let before = ai.settings(request.org().id).await?;
+    request.require_unchanged(&routing_state(&before))?;
     if input.get("active") != before.active.as_deref() {
         admin::providers::assign(&admin, ai, ProviderUse::Active, input.get("active")).await?;
     }
@@ -132,169 +157,13 @@ pub async fn set_routing(request: &PageRequest) -> PageResult {
     request.redirect(HERE, "Saved.")
 }
 
-pub async fn new(request: &PageRequest) -> PageResult {
-    let page = page(
-        "AI",
-        "Add a provider",
-        "Its key is checked, and stored sealed. You choose its models next.",
-    );
-    request.show(page, card(add_form(request, NEW, "").await?))
-}
-
-/// The vendors to choose from, or the form for the one that the query names.
-pub async fn add_form(request: &PageRequest, here: &str, next: &str) -> ToolResult<Html> {
-    let Some(kind) = request.input.get("kind") else {
-        let open = Vendor::all()
-            .iter()
-            .filter(|vendor| request.is_operator() || !vendor.is_local());
-        let tiles = open.map(|vendor| {
-            (
-                &*vendor.id,
-                vendor.name.clone(),
-                if vendor.is_local() {
-                    "On your own machine"
-                } else {
-                    ""
-                },
-            )
-        });
-        return Ok(html![
-            reuse_form(request, next).await?,
-            kind_choices(here, tiles)
-        ]);
-    };
-    let vendor = Vendor::named(kind)?;
-    let is_needed = |key: &str| vendor.needs.iter().any(|needed| needed == key);
-    let (main, more): (Vec<&Setting>, Vec<&Setting>) = vendor
-        .fields()
-        .partition(|field| field.secret || is_needed(field.key));
-    let main = main.into_iter().map(|it| {
-        if is_needed(it.key) {
-            Field::setting(it).required()
-        } else {
-            Field::setting(it)
-        }
-    });
-    let model = Field::text("model", "Model")
-        .hint("Left empty, it is the provider's usual one, or the only one that it lists.");
-    let form = request
-        .form(HERE)
-        .hidden("kind", &vendor.id)
-        .hidden("next", next)
-        .about(chosen_kind(here, &vendor.name, &vendor.privacy));
-    let form = form.fields(main).more(more.into_iter().map(Field::setting));
-    let form = if vendor.model.is_none() {
-        form.fields([model])
-    } else {
-        form.more([model])
-    };
-    Ok(form
-        .more([name_field(
-            request,
-            "Needed only for a second account with this provider.",
-        )])
-        .inline("Check and add"))
-}
-
-pub async fn add(request: &PageRequest) -> PageResult {
-    let input = &request.input;
-    let new = ProviderRequest {
-        vendor: Vendor::named(input.need("kind")?)?,
-        name: input.get("name"),
-        credentials: input.settings(),
-        edit: ProviderChange {
-            model: input.owned("model"),
-            ..ProviderChange::default()
-        },
-        check: true,
-    };
-    let console = &request.console;
-    let (provider, report) =
-        admin::providers::add(&request.admin(), &console.ai, &*console.inventory, new).await?;
-    let notice = format!(
-        "Added {}, with the model {}. {}",
-        provider.name,
-        provider.model,
-        report.describe(&provider.name)
-    );
-    request.redirect(next_page(request, &path(&provider.name)), notice)
-}
-
-/// For the operator: the providers that other orgs have.
-async fn reuse_form(request: &PageRequest, next: &str) -> ToolResult<Option<Html>> {
-    let orgs = if request.is_operator() {
-        orgs::all(&mut request.store()).await?
-    } else {
-        Vec::new()
-    };
-    let mut theirs = Vec::new();
-    for org in orgs.iter().filter(|org| org.id != request.org().id) {
-        let providers = request
-            .console
-            .ai
-            .settings(org.id)
-            .await?
-            .providers
-            .into_iter();
-        theirs.extend(providers.map(|it| {
-            (
-                format!("{}/{}", org.id, it.name),
-                format!("{}'s {} ({})", org.name, it.name, it.model),
-            )
-        }));
-    }
-    let form = request.form("/settings/ai/reuse").hidden("next", next);
-    Ok((!theirs.is_empty()).then(|| {
-        block(
-            "well",
-            form.fields([Field::select(
-                "provider",
-                "Reuse another org's provider",
-                theirs,
-            )])
-            .inline("Reuse it"),
-        )
-    }))
-}
-
-pub async fn reuse(request: &PageRequest<()>) -> PageResult {
-    let into = request
-        .session
-        .who
-        .member
-        .as_ref()
-        .ok_or_else(|| ToolError::invalid("set up an org first"))?;
-    let source = request
-        .input
-        .need("provider")?
-        .split_once('/')
-        .and_then(|(org, name)| Some((org.parse().ok()?, name)));
-    let (from, name) = source.ok_or_else(|| ToolError::not_found("there is no such provider"))?;
-    let admin = Admin::operator(request.store(), &into.org);
-    let provider = admin::providers::copy(&admin, &request.console.ai, from, name).await?;
-    request.redirect(
-        next_page(request, HERE),
-        format!(
-            "{} now has its own copy of {}.",
-            into.org.name, provider.name
-        ),
-    )
-}
-
 pub async fn check(request: &PageRequest) -> PageResult {
-    let console = &request.console;
-    let name = &request.id;
-    let report = admin::providers::check(
-        &console.store,
-        &console.ai,
-        &*console.inventory,
-        request.org(),
-        name,
-    );
-    request.redirect(HERE, report.await.map_err(refusal)?.describe(name))
+    check_and_show(request, request.org(), &request.id, HERE).await
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    admin::providers::remove(&request.admin(), &request.console.ai, &request.id).await?;
-    request.redirect(HERE, format!("Removed {}.", request.id))
+    let effects =
+        admin::providers::remove(&request.admin(), &request.console.ai, &request.id).await?;
+    let notice = format!("Removed {}. {}", request.id, effects.join(" "));
+    request.redirect(HERE, notice.trim_end())
 }

@@ -3,7 +3,7 @@
 use assent_base::text::visible;
 use assent_gate::{ToolError, ToolResult};
 use assent_mcp::{
-    ListedTool, ToolRules, ToolStatus, probe_stored, servers,
+    ListedTool, ServerAddress, ToolRules, ToolStatus, probe_stored, servers,
     servers::{Server, ToolCounts, ToolDecision},
 };
 use url::Url;
@@ -16,6 +16,7 @@ use crate::{
         parts::*,
         request::{PageRequest, PageResult},
     },
+    removal,
 };
 
 const HERE: &str = "/settings/mcp";
@@ -23,6 +24,28 @@ const TAB: &str = "MCP and tokens";
 
 fn path(server: &Server) -> String {
     format!("{HERE}/{}", server.name)
+}
+
+/// As it was when it last had to list its tools.
+fn health(request: &PageRequest, server: &Server) -> Html {
+    match server.down_since {
+        Some(since) => titled(
+            badge(Tone::Bad, "Down"),
+            format!("Since {}", request.time(since)),
+        ),
+        None => badge(Tone::Good, "Up when last asked"),
+    }
+}
+
+fn header_field() -> Field {
+    Field::typed("password", "header", "Header")
+}
+
+fn parse_header(typed: &str) -> ToolResult<(String, String)> {
+    let (name, value) = typed
+        .split_once(':')
+        .ok_or_else(|| ToolError::invalid("write the header as NAME: VALUE"))?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 pub async fn list(request: &PageRequest) -> PageResult {
@@ -38,6 +61,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
                 link(&path(&server), &server.name),
                 server.address(request.store())?.to_string()
             ),
+            health(request, &server),
             unasked.to_string(),
             ask.to_string(),
             html![
@@ -49,12 +73,11 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let add = request.form(HERE).primary().fields([
         Field::text("name", "Name")
             .required()
-            .hint("Its tools are named NAME__TOOL. A server of the same name is replaced."),
+            .hint("Its tools are named NAME__TOOL."),
         Field::typed("url", "address", "Address")
             .required()
             .hint("Its Streamable HTTP endpoint."),
-        Field::typed("password", "header", "Header")
-            .hint("Optional, such as Authorization: Bearer …"),
+        header_field().hint("Optional, such as Authorization: Bearer …"),
     ]);
     let add = add.more([
         Field::text("only", "Only these tools")
@@ -68,7 +91,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let tokens = tokens::listed(request, None).await?;
     let body = html![
         card(table(
-            &["Server", "Run unasked", "Ask first", ""],
+            &["Server", "Health", "Run unasked", "Ask first", ""],
             rows,
             nothing
         )),
@@ -90,17 +113,24 @@ pub async fn add(request: &PageRequest) -> PageResult {
     let input = &request.input;
     let url = input.parsed::<Url>("address")?;
     let url = url.ok_or_else(|| ToolError::invalid("fill in the address"))?;
-    let mut headers = Vec::new();
-    if let Some(header) = input.get("header") {
-        let (name, value) = header
-            .split_once(':')
-            .ok_or_else(|| ToolError::invalid("write the header as NAME: VALUE"))?;
-        headers.push((name.trim().to_owned(), value.trim().to_owned()));
+    let header = input.get("header").map(parse_header).transpose()?;
+    let name = input.need("name")?;
+    let existing = admin::servers::existing(&request.admin(), name).await?;
+    if let Some(server) = &existing {
+        let words = format!(
+            "A server named {} exists. This would replace its address and its credentials. It \
+             keeps its choices of tools, but only at the same address do they go on running \
+             unasked.",
+            server.name
+        );
+        if let Some(question) = request.ask_first("Replace", &words) {
+            return question;
+        }
     }
     let server = ServerRequest {
-        name: input.need("name")?,
+        name,
         url,
-        headers,
+        headers: Vec::from_iter(header),
         rules: ToolRules::new(input.list("only", ','), input.list("except", ',')),
     };
     let added = admin::servers::add(&request.admin(), server).await?;
@@ -112,8 +142,13 @@ pub async fn add(request: &PageRequest) -> PageResult {
     match added.result {
         Outcome::Made(server) => {
             let name = &server.name;
+            let done = if existing.is_some() {
+                "Replaced"
+            } else {
+                "Added"
+            };
             let notice =
-                format!("Added {name}. Look over which of its tools run unasked.{warnings}");
+                format!("{done} {name}. Look over which of its tools run unasked.{warnings}");
             request.redirect(&path(&server), notice)
         }
         Outcome::Waiting(action) => request.waits_for_second(&action, &warnings),
@@ -126,6 +161,7 @@ async fn find(request: &PageRequest) -> ToolResult<Server> {
 
 pub async fn show(request: &PageRequest) -> PageResult {
     let server = find(request).await?;
+    let work = request.console.removals.work_of(server.org_id).await?;
     let form = |verb| request.form(format!("{}/{verb}", path(&server)));
     let rows = server.offered().map(|(tool, status)| {
         let rule = |ruling| {
@@ -164,23 +200,33 @@ pub async fn show(request: &PageRequest) -> PageResult {
             button
         ]
     });
-    let remove = form("remove").confirm(
-        "Remove",
+    let remove = form("remove").confirm_removal(
         format!("The agent loses {}'s tools.", server.name),
+        &work.waiting_on(removal::tools_of_server(&server)),
     );
-    let page = page(
-        TAB,
-        &server.name,
-        &format!("`{}`", server.address(request.store())?),
-    );
+    let address = server.address(request.store())?;
+    let takes_header = matches!(address, ServerAddress::Http { .. }) && server.login_id.is_none();
+    let renew = takes_header.then(|| {
+        let hint = "Such as Authorization: Bearer …";
+        form("credentials")
+            .about(note(
+                "It keeps its address, its other headers and its choices of tools.",
+            ))
+            .fields([header_field().required().hint(hint)])
+            .dialog("Replace credentials", "Replace")
+    });
+    let page = page(TAB, &server.name, &format!("`{address}`"));
     let tools = table(
         &["Tool", "Gate", ""],
         rows,
         empty("It offers no tools", "Check it again once it does."),
     );
     request.show(
-        page.buttons(html![form("check").button("Check now"), remove]),
-        card(tools),
+        page.buttons(html![form("check").button("Check now"), renew, remove]),
+        html![
+            card(facts([("Health", health(request, &server))])),
+            card(tools)
+        ],
     )
 }
 
@@ -195,15 +241,27 @@ fn in_full(tool: &ListedTool) -> Html {
 pub async fn check(request: &PageRequest) -> PageResult {
     let server = find(request).await?;
     let store = request.store();
-    let catalog = probe_stored(store, &server).await;
-    let catalog = catalog.map_err(|fault| {
-        ToolError::failed(format!("the server {} is down: {fault}", server.name))
-    })?;
+    let catalog = match probe_stored(store, &server).await {
+        Ok(catalog) => catalog,
+        Err(fault) => {
+            let failure = format!("the server {} is down: {fault}", server.name);
+            return request.redirect_failed(&path(&server), &failure);
+        }
+    };
     servers::update_listing(store, server.org_id, server.id, &catalog).await?;
     request.redirect(
         &path(&server),
         format!("{} is up, and these are its tools now.", server.name),
     )
+}
+
+pub async fn replace_credentials(request: &PageRequest) -> PageResult {
+    let server = find(request).await?;
+    let header = parse_header(request.input.need("header")?)?;
+    let admin = request.admin();
+    let outcome = admin::server_credentials::replace_header(&admin, &server, header).await?;
+    let notice = format!("Replaced the credentials of {}.", server.name);
+    request.redirect_after(outcome, &path(&server), notice)
 }
 
 pub async fn rule(request: &PageRequest) -> PageResult {
@@ -221,6 +279,9 @@ pub async fn rule(request: &PageRequest) -> PageResult {
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {
-    let server = admin::servers::remove(&request.admin(), &request.id).await?;
-    request.redirect(HERE, format!("Removed {} and its tools.", server.name))
+    let server = find(request).await?;
+    let removals = &request.console.removals;
+    let ended = admin::servers::remove(&request.admin(), removals, &server).await?;
+    let gone = format!("{} and its tools", server.name);
+    request.redirect(HERE, removal::report(gone, &ended))
 }

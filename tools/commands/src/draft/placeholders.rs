@@ -89,6 +89,6 @@ impl<'a> Placeholders<'a> {
 
 fn no_such_argument(name: &str) -> Error {
     Error::invalid(format!(
-        "{{{name}}} names no argument; declare it with --arg {name}"
+        "{{{name}}} names no argument; declare it (on the command line: --arg {name})"
     ))
 }

@@ -76,8 +76,8 @@ fn refuse_text_in_code(code: &Template, placeholders: &mut Placeholders<'_>) -> 
             return Err(Error::invalid(format!(
                 "{{{name}}} would be run as code, so whoever calls the tool could run anything. \
                  Pass it as an argument of its own, as in: sh -c 'echo \"$1\"' sh {{{name}}}. Or \
-                 narrow it to choices or a pattern, as in: --arg '{name}:/[a-z0-9-]+/'. For the \
-                 text {{{name}}} itself, write {{{{{name}}}}}"
+                 narrow it to choices or a pattern (on the command line: --arg \
+                 '{name}:/[a-z0-9-]+/'). For the text {{{name}}} itself, write {{{{{name}}}}}"
             )));
         }
         placeholders.warn(format!(

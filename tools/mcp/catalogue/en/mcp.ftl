@@ -8,6 +8,7 @@ run_unaccepted_tool = Run { $tool } on { $server }, a new or changed tool that n
 
 server_failed = the MCP server { $server }: { $cause }
 tool_gave_no_reason = the tool gave no reason
+server_was_removed = the MCP server { $server } was removed
 
 ## A login that can no longer be renewed
 

@@ -97,8 +97,9 @@ pub struct Amendment {
     /// This and `callers` are as a person typed them, for [`Who::parse`].
     pub seconders: Option<String>,
     pub callers: Option<String>,
-    pub wait: Option<Duration>,
-    /// Rooms' names between commas. Here and below, `Some(None)` clears the setting.
+    /// Here and below, `Some(None)` clears the setting.
+    pub wait: Option<Option<Duration>>,
+    /// Rooms' names between commas.
     pub rooms: Option<Option<String>>,
     /// A room's name.
     pub ask_in: Option<Option<String>>,

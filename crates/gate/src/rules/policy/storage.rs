@@ -54,7 +54,7 @@ pub async fn amended(
     orgs::lock(tx, org.id).await?;
     let mut rule = stored(tx, org.id, &policy).await?.unwrap_or_default();
     rule.approvals = amendment.approvals.unwrap_or(rule.approvals);
-    rule.wait = amendment.wait.or(rule.wait);
+    rule.wait = amendment.wait.unwrap_or(rule.wait);
     if let Some(typed) = amendment.seconders {
         rule.seconders = Who::parse(tx, org, &typed).await?;
     }
