@@ -5,7 +5,7 @@ use std::fs;
 use assent_knowledge::documents::DocumentFormat;
 use assent_testkit::{
     doubles::media::{MP4, png},
-    factories::{docx, utf16, zipped},
+    factories::{docx, pdf, utf16, zipped},
     world::assert_says,
 };
 
@@ -106,6 +106,19 @@ fn a_word_document_keeps_its_headings_lists_and_tables() {
         DocumentFormat::Word.text_of(&handbook()).unwrap(),
         expected.join("\n\n")
     );
+}
+
+#[test]
+fn the_last_word_of_a_page_is_not_joined_to_the_first_of_the_next() {
+    // The page is listed twice, in as many bytes, so the second starts at the height of the first.
+    let one_page = pdf("BT /F 12 Tf 50 700 Td (first last) Tj ET", "");
+    let two_pages = one_page.replace(
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<</Type/Pages/Kids[3 0 R 3 0 R]/Count 2>>",
+    );
+    let text = DocumentFormat::Pdf.text_of(two_pages.as_bytes()).unwrap();
+    let words: Vec<_> = text.split_whitespace().collect();
+    assert_eq!(words, ["first", "last", "first", "last"]);
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! `knowledgeAdd`: adds a text, a web page or a stored file to the index.
 
 use assent_base::{egress, egress::GivenBy, error::Result, text::clip};
-use assent_core::{files, files::Files, tenancy::name_key};
+use assent_core::{files, files::Files};
 use assent_gate::{
     Caller, Done, Effect, Permit, Prepare, Prepared, Preview, RemoteWrite, Spec, Tool, ToolError,
     ToolResult, parse_args,
@@ -20,8 +20,6 @@ use super::{
 };
 
 const OPENING_CHARS: usize = 200;
-/// How much of a text with no title is taken for one.
-const NAME_CHARS: usize = 60;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -102,13 +100,12 @@ impl AddDocument {
         body: &str,
         title: Option<&str>,
     ) -> ToolResult<Plan> {
-        let document = Document::text(&clip(body.trim(), NAME_CHARS), body);
-        let text = self.knowledge.read(document, title).await?;
+        let text = self.knowledge.read(Document::typed(body), title).await?;
         let preview = Preview::new(say::add_text(&caller.member.org.name))
             .field(say::label_title(), &text.title)
             .field(say::label_text(), body);
         Ok(Plan {
-            origin: format!("text: {}", name_key(&text.title)),
+            origin: sources::text_origin(&text.title),
             content: Content::Ready(text),
             preview,
         })
@@ -172,7 +169,7 @@ impl Prepare for AddDocument {
         )
         .await?;
         if let Some(older) = &older {
-            if matches!(&content, Content::Ready(text) if text.hash() == older.hash) {
+            if matches!(&content, Content::Ready(text) if older.holds(text)) {
                 return Err(ToolError::invalid(format!(
                     "exactly that is already there, as {}",
                     older.title

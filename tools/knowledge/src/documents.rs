@@ -22,13 +22,15 @@ use reqwest::header::{CONTENT_TYPE, LOCATION};
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::timeout};
 use url::{Position, Url};
 
-use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit, word};
+use super::{ChunkedText, Knowledge, charset, chunks::MAX_CHUNKS, memory_limit, pdf, word};
 
 /// The size of the largest document that is read.
 pub const MAX_BYTES: usize = 32 << 20;
 /// More characters than the greatest number of chunks can hold.
 const MAX_CHARS: usize = 1_000_000;
 const MAX_TITLE_CHARS: usize = 120;
+/// How much of a text with no title is taken for one.
+const NAME_CHARS: usize = 60;
 /// The limit on a download, and again on parsing it. It is real time, whatever the store's clock.
 const TIMEOUT: Duration = Duration::from_mins(1);
 const MAX_REDIRECTS: usize = 5;
@@ -73,6 +75,11 @@ impl Document {
             bytes: body.to_owned().into(),
             charsets: Vec::new(),
         }
+    }
+
+    /// A text that someone typed. Its opening words stand for its name.
+    pub fn typed(body: &str) -> Self {
+        Self::text(&clip(body.trim(), NAME_CHARS), body)
     }
 
     /// `media_type` is what its server says, if it came from one.
@@ -197,7 +204,7 @@ impl DocumentFormat {
                     .string_from_read(bytes, PAGE_COLUMNS)
                     .map_err(|_| damaged())?
             }
-            Self::Pdf => pdf_extract::extract_text_from_mem(bytes).map_err(|_| damaged())?,
+            Self::Pdf => pdf::text_of(bytes).map_err(|_| damaged())?,
             Self::Word => word::to_markdown(bytes)?,
         };
         Ok(clip(&text, MAX_CHARS))

@@ -17,6 +17,7 @@ mod indexer;
 mod keywords;
 pub mod memory_limit;
 mod pack;
+mod pdf;
 mod reads;
 pub mod say;
 mod search;

@@ -69,6 +69,11 @@ pub enum SaveOutcome {
 }
 
 impl IndexedSource {
+    /// Whether saving `text` in its place would change nothing.
+    pub fn holds(&self, text: &ChunkedText) -> bool {
+        self.hash == text.hash()
+    }
+
     /// Describes it for the audit log and for admins. The origin may be a path on the operator's
     /// machine, so it is not for other members.
     pub fn to_json(&self) -> Value {
@@ -89,6 +94,11 @@ pub fn file_origin(name: &str) -> String {
     format!("file: {}", name_key(name))
 }
 
+/// The origin of a text that someone typed.
+pub fn text_origin(title: &str) -> String {
+    format!("text: {}", name_key(title))
+}
+
 /// An org's sources of one kind, by title.
 pub async fn list(
     db: &mut impl Reader,
@@ -101,7 +111,8 @@ pub async fn list(
     select.bind(org).bind(kind).all().await
 }
 
-pub(super) async fn find_by_origin(
+/// The source that a new text with this origin would replace.
+pub async fn find_by_origin(
     db: &mut impl Reader,
     org: OrgId,
     kind: SourceKind,
