@@ -33,6 +33,12 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
     world.run(ana, "schedulePostTool", drafting.clone()).await;
     let draft = &world.read("listPosts", json!({ "state": "draft" })).await["posts"][0]["id"];
     world
+        .add_channel(&world.acme, "manual", [("network", "x")])
+        .await;
+    world.confirm(ana, "/post to x now Paste me").await;
+    let due = json!({ "state": "to_paste" });
+    let handed_over = &world.read("listPosts", due).await["posts"][0]["id"];
+    world
         .run(ana, "campaignCreate", json!({ "name": "Spring" }))
         .await;
     let campaign = &world.read("campaignDashboard", json!({})).await["campaigns"][0]["id"];
@@ -93,6 +99,7 @@ async fn calls(world: &TestApp, ana: &Person) -> Vec<(&'static str, Value)> {
             "editPost",
             json!({ "id": draft, "postsAndComments": [{ "content": "Hello again" }] }),
         ),
+        ("markPasted", json!({ "id": handed_over })),
         ("approveDraft", json!({ "postId": draft })),
         (
             "reschedulePost",

@@ -2,11 +2,14 @@
 
 mod analytics;
 mod campaigns;
+mod comments;
 mod digest;
+mod drafts;
 mod networks;
 mod posts;
 mod publisher;
 mod real;
+mod states;
 mod tenancy;
 
 use std::time::Duration;

@@ -308,13 +308,10 @@ async fn a_picture_with_a_caption_is_a_post_and_a_manual_channel_hands_it_back()
         .into_iter()
         .map(|posted| posted.text)
         .collect();
-    assert_eq!(
-        texts[texts.len() - 3..],
-        [
-            "Your thread for linkedin is due. Here it is, to paste:",
-            "One",
-            "Two"
-        ]
+    let notice = format!(
+        "Your thread for linkedin is due. Once it is up, send /pasted {}. Here it is, to paste:",
+        world.newest_id().await
     );
+    assert_eq!(texts[texts.len() - 3..], [notice.as_str(), "One", "Two"]);
     assert_eq!(world.chat.state().files[0].name, "wave.gif");
 }

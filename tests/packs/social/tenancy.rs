@@ -103,6 +103,7 @@ async fn no_tool_finds_another_orgs_ids() {
         ("editPost", json!({ "id": post, "postsAndComments": items })),
         ("reschedulePost", json!({ "id": post, "date": "now" })),
         ("deletePost", json!({ "group": post })),
+        ("markPasted", json!({ "id": post })),
         ("approveDraft", json!({ "postId": post })),
         ("campaignUpdate", json!({ "id": campaign, "name": "Taken" })),
         ("campaignDashboard", json!({ "id": campaign })),

@@ -49,6 +49,8 @@ pub struct LibraryFile {
     pub folder: String,
     pub tags: Vec<String>,
     pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alt: Option<String>,
     pub path: String,
     pub origin: Option<Origin>,
 }
@@ -65,6 +67,7 @@ impl From<File> for LibraryFile {
             folder: file.folder,
             tags: file.tags.0,
             description: file.description,
+            alt: file.alt,
             origin: file.origin.0,
         }
     }

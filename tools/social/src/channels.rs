@@ -1,6 +1,6 @@
 //! The accounts that an org publishes to. Tools call them integrations.
 
-use assent_adapter::Settings;
+use assent_adapter::{Health, Settings};
 use assent_base::{
     egress::GivenBy,
     error::{Error, Result},
@@ -11,6 +11,7 @@ use assent_store::{Json, Reader, Sealed, Store, Tx, id, record};
 use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
 
+pub use crate::channel_problem::ChannelProblem;
 use crate::{
     Social,
     networks::{self, ChannelSession, NetworkAccount, SocialNetwork, feed},
@@ -21,6 +22,17 @@ const DEFAULT_POSTING_TIMES: [Time; 3] = [
     Time::constant(13, 0, 0, 0),
     Time::constant(17, 0, 0, 0),
 ];
+
+/// A statement that reads [`Channel`]s.
+macro_rules! select_channels {
+    ($rest:literal) => {
+        concat!(
+            "SELECT *, (SELECT health FROM bots WHERE bots.id = channels.bot_id) AS bot_health \
+             FROM channels ",
+            $rest
+        )
+    };
+}
 
 id!(ChannelId);
 
@@ -44,6 +56,8 @@ record! {
         pub given_by: Json<GivenBy>,
         /// The chat bot that posts for it, if it is a room.
         pub bot_id: Option<BotId>,
+        /// The last that any node stored of that bot.
+        bot_health: Option<Json<Health>>,
         /// The times of day, in the org's zone, from which the next free time is chosen.
         pub posting_times: Json<Vec<Time>>,
         pub disabled: bool,
@@ -76,20 +90,27 @@ impl Channel {
         )
     }
 
-    /// Fails, saying what to do, if the channel is disabled or needs new credentials.
-    pub fn check_usable(&self) -> Result<()> {
-        let Self { name, kind, .. } = self;
+    /// Why it takes no posts, if it takes none.
+    pub fn problem(&self) -> Option<ChannelProblem> {
+        let needs_bot = self.network().is_ok_and(|network| network.info().needs_bot);
         if self.disabled {
-            return Err(Error::invalid(format!(
-                "{name} is disabled; `assent channel enable` turns it on"
-            )));
+            Some(ChannelProblem::Disabled)
+        } else if needs_bot && self.bot_id.is_none() {
+            Some(ChannelProblem::BotRemoved)
+        } else if matches!(self.bot_health, Some(Json(Health::BadCredentials(_)))) {
+            Some(ChannelProblem::BotRefused)
+        } else {
+            self.refresh_needed
+                .then_some(ChannelProblem::NeedsCredentials)
         }
-        if self.refresh_needed {
-            return Err(Error::invalid(format!(
-                "{name} needs new credentials; run `assent channel add {kind}` again"
-            )));
+    }
+
+    /// Fails, saying what to do, if the channel has a [problem](Self::problem).
+    pub fn check_usable(&self) -> Result<()> {
+        match self.problem() {
+            Some(problem) => Err(Error::invalid(problem.explain(&self.name, &self.kind))),
+            None => Ok(()),
         }
-        Ok(())
     }
 }
 
@@ -115,6 +136,8 @@ pub struct ChannelSummary {
     pub max_length: u32,
     pub disabled: bool,
     pub refresh_needed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<ChannelProblem>,
 }
 
 impl Social {
@@ -129,6 +152,7 @@ impl Social {
             max_length: channel.max_length,
             disabled: channel.disabled,
             refresh_needed: channel.refresh_needed,
+            problem: channel.problem(),
         }
     }
 
@@ -190,8 +214,7 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) \
          ON CONFLICT (id) DO UPDATE \
          SET handle = $8, max_length = $9, credentials = $10, given_by = $11, bot_id = $14, \
-           refresh_needed = FALSE \
-         RETURNING *",
+           refresh_needed = FALSE",
     );
     upsert
         .bind(id)
@@ -208,8 +231,9 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
         .bind(Json(DEFAULT_POSTING_TIMES))
         .bind(now)
         .bind(account.bot)
-        .one()
-        .await
+        .run()
+        .await?;
+    get(tx, org, id).await
 }
 
 fn seal_context(id: ChannelId) -> String {
@@ -223,7 +247,7 @@ pub fn key(name: &str) -> String {
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Channel>> {
-    db.sql("SELECT * FROM channels WHERE org_id = $1 ORDER BY name_key")
+    db.sql(select_channels!("WHERE org_id = $1 ORDER BY name_key"))
         .bind(org)
         .all_readable()
         .await
@@ -235,11 +259,9 @@ pub async fn get(db: &mut impl Reader, org: OrgId, id: ChannelId) -> Result<Chan
 
 /// Finds a channel by id or name.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Channel> {
-    let select = db.sql(
-        "SELECT * FROM channels \
-         WHERE org_id = $1 AND (id = $2 OR name_key = $2) \
-         ORDER BY id <> $2 LIMIT 1",
-    );
+    let select = db.sql(select_channels!(
+        "WHERE org_id = $1 AND (id = $2 OR name_key = $2) ORDER BY id <> $2 LIMIT 1"
+    ));
     match select.bind(org).bind(key(typed)).optional().await? {
         Some(channel) => Ok(channel),
         None => Err(Error::not_found(format!(
@@ -248,6 +270,14 @@ pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Chann
             choices(&all(db, org).await?)
         ))),
     }
+}
+
+/// Finds the feed, of any org, whose address has this token, unless it is disabled.
+pub(crate) async fn feed_at(store: &Store, token: &str) -> Result<Option<Channel>> {
+    let select = store.read(select_channels!(
+        "WHERE kind = $1 AND account = $2 AND NOT disabled"
+    ));
+    select.bind(feed::KIND).bind(token).optional().await
 }
 
 /// Finds the channel that is named, or else the org's only one.

@@ -7,18 +7,21 @@ use assent_base::{
     text::clip,
 };
 use assent_core::tenancy::{MemberId, OrgId};
-use assent_store::{Json, Reader, Tx, id, record, stored_as_text};
+use assent_store::{Json, Reader, Store, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    filter::SqlFilter,
     networks::{NetworkReceipt, RemotePost},
     posts::{Post, PostId},
 };
 
 const MAX_STORED_CHARS: usize = 10_000;
 const MAX_NAME_CHARS: usize = 100;
+/// For a whole page of comments together.
+const MAX_OWN_REPLIES: u32 = 500;
 
 id!(CommentId);
 
@@ -52,6 +55,8 @@ record! {
         pub post_id: PostId,
         /// How the network identifies it, which a reply to it needs.
         pub receipt: Json<NetworkReceipt>,
+        /// The network's id of what it answers.
+        pub parent_platform_id: Option<String>,
         pub author_name: String,
         pub username: String,
         pub content: String,
@@ -71,9 +76,32 @@ impl Comment {
             name => format!("{name} (@{})", self.username),
         }
     }
+
+    pub fn answers(&self, other: &Self) -> bool {
+        self.post_id == other.post_id
+            && self.parent_platform_id.as_ref() == Some(&other.receipt.0.id)
+    }
 }
 
-pub(crate) async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> {
+/// The org's own replies to any of these comments, oldest first.
+pub async fn own_replies(store: &Store, org: OrgId, to: &[Comment]) -> Result<Vec<Comment>> {
+    if to.is_empty() {
+        return Ok(Vec::new());
+    }
+    let posts: Vec<_> = to.iter().map(|comment| comment.post_id).collect();
+    let parents: Vec<_> = to.iter().map(|comment| &comment.receipt.0.id).collect();
+    let mut filter = SqlFilter::in_org("org_id", org);
+    filter.and("is_own");
+    filter.any_of("post_id", posts);
+    filter.any_of("parent_platform_id", parents);
+    // With an ORDER BY, the database might walk through all of the org's comments in that order.
+    let select = filter.query(store, "SELECT * FROM comments", "", MAX_OWN_REPLIES, 0);
+    let mut replies: Vec<Comment> = select.all().await?;
+    replies.sort_by_key(|reply| reply.posted_at);
+    Ok(replies)
+}
+
+pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comment> {
     let select = db
         .sql("SELECT * FROM comments WHERE org_id = $1 AND id = $2")
         .bind(org)

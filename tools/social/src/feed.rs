@@ -106,9 +106,7 @@ impl Feed {
     pub async fn open(social: &Social, token: &str) -> Result<Option<Self>> {
         let mut store = &social.store;
         let base_url = &social.base_url;
-        let select =
-            store.read("SELECT * FROM channels WHERE kind = $1 AND account = $2 AND NOT disabled");
-        let Some(channel) = select.bind(KIND).bind(token).optional::<Channel>().await? else {
+        let Some(channel) = channels::feed_at(store, token).await? else {
             return Ok(None);
         };
         let org = orgs::get(&mut store, channel.org_id).await?;

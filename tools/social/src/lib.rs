@@ -13,6 +13,7 @@
 
 pub mod analytics;
 pub mod campaigns;
+mod channel_problem;
 pub mod channels;
 mod commands;
 pub mod comments;

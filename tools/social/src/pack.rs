@@ -72,6 +72,10 @@ impl Pack for Social {
             let social = self.clone();
             work.push(Box::new(PostToPublish { social, queued }));
         }
+        for held in queued::held_with_pictures(db, org).await? {
+            let social = self.clone();
+            work.push(Box::new(PicturesOfPost { social, held }));
+        }
         Ok(work)
     }
 
@@ -127,6 +131,31 @@ impl QueuedWork for PostToPublish {
     async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()> {
         let QueuedPost { post, channel } = self.queued;
         self.social.fail_post(tx, post, &channel, cause).await
+    }
+}
+
+/// The pictures of a post that is not queued. Without one of them, it cannot be queued.
+struct PicturesOfPost {
+    social: Social,
+    held: QueuedPost,
+}
+
+#[async_trait]
+impl QueuedWork for PicturesOfPost {
+    fn describe(&self) -> String {
+        format!("a picture in the unscheduled {}", describe(&self.held))
+    }
+
+    fn needs(&self, thing: &Removable) -> bool {
+        matches!(thing, Removable::File(file) if self.held.needs_file(*file))
+    }
+
+    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()> {
+        let post = &self.held.post;
+        let author = post.author();
+        let locale = self.social.locale_for(tx, &author).await?;
+        let text = say::picture_lost(&post.id, &post.excerpt(), cause).text(locale);
+        self.social.tell(tx, &author, &text).await
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
     posts::{Post, PostState},
 };
 
-/// A post that waits for its time or is being sent, with its channel.
+/// A post that has yet to go out, with its channel.
 pub struct QueuedPost {
     pub post: Post,
     pub channel: Channel,
@@ -18,17 +18,14 @@ pub struct QueuedPost {
 impl QueuedPost {
     /// Whether an item that is not out yet has this file attached.
     pub fn needs_file(&self, file: FileId) -> bool {
-        let unsent = self.post.items.0.iter().skip(self.post.sent.0.len());
-        unsent
-            .flat_map(|item| &item.attachments)
-            .any(|attachment| attachment.file == file)
+        let mut attachments = self.post.unsent_attachments();
+        attachments.any(|attachment| attachment.file == file)
     }
 }
 
 /// Lists an org's queued posts, soonest first. One that cannot be read cannot be published either,
 /// and is left out.
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
-    let channels = channels::all(db, org).await?;
     let select = db.sql(
         "SELECT * FROM posts \
          WHERE org_id = $1 AND state IN ($2, $3) AND deleted_at IS NULL \
@@ -40,6 +37,36 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
         .bind(PostState::Publishing)
         .all_readable()
         .await?;
+    with_channels(db, org, posts).await
+}
+
+/// Lists the posts with pictures that wait for a person: drafts, failed posts and those to paste.
+pub async fn held_with_pictures(db: &mut impl Reader, org: OrgId) -> Result<Vec<QueuedPost>> {
+    let select = db.sql(
+        "SELECT * FROM posts \
+         WHERE org_id = $1 AND state IN ($2, $3, $4) AND deleted_at IS NULL AND items LIKE $5 \
+         ORDER BY publish_at",
+    );
+    let posts: Vec<Post> = select
+        .bind(org)
+        .bind(PostState::Draft)
+        .bind(PostState::Error)
+        .bind(PostState::ToPaste)
+        .bind(r#"%"file":%"#)
+        .all_readable()
+        .await?;
+    with_channels(db, org, posts).await
+}
+
+async fn with_channels(
+    db: &mut impl Reader,
+    org: OrgId,
+    posts: Vec<Post>,
+) -> Result<Vec<QueuedPost>> {
+    if posts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let channels = channels::all(db, org).await?;
     let with_channel = |post: Post| {
         let channel = channels
             .iter()

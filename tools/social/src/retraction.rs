@@ -1,5 +1,5 @@
-//! Takes a deleted post down from its network. Doing that twice does no harm, so it is simply
-//! retried.
+//! Takes a post down from its network, and only then deletes it here. Doing that twice does no
+//! harm, so it is simply retried. A post that stays up is kept, with the cause.
 
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use assent_core::{
     jobs::{Job, Lease, Worker},
     tenancy::orgs,
 };
+use assent_store::{Json, Tx};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,7 @@ use super::{
     channels::{self, ChannelId},
     networks::NetworkReceipt,
     notify::Addressee,
-    posts::Post,
+    posts::{self, Post, PostId, Takedown},
     publisher::FROZEN_PAUSE,
 };
 use crate::say;
@@ -32,6 +33,9 @@ const LONGEST_WAIT: Duration = Duration::from_hours(1);
 #[derive(Serialize, Deserialize)]
 pub struct RetractJob {
     channel: ChannelId,
+    /// `None` in a job that was stored after its post was deleted.
+    #[serde(default)]
+    post: Option<PostId>,
     items: Vec<NetworkReceipt>,
     excerpt: String,
     asked_by: Addressee,
@@ -44,11 +48,21 @@ impl RetractJob {
     pub fn new(post: &Post, asked_by: Addressee) -> Self {
         Self {
             channel: post.channel_id,
+            post: Some(post.id),
             items: post.sent.0.clone(),
             excerpt: post.excerpt(),
             asked_by,
             waits: 0,
         }
+    }
+
+    /// Takes the org's lock, and reads the post. It is gone if its channel is.
+    async fn lock_post(&self, tx: &mut Tx) -> Result<Option<Post>> {
+        let Some(id) = self.post else {
+            return Ok(None);
+        };
+        orgs::lock(tx, self.asked_by.org).await?;
+        posts::get(tx, self.asked_by.org, id).await
     }
 }
 
@@ -94,7 +108,17 @@ impl Worker<RetractJob> for Social {
             };
         }
         let text = say::taken_down(&channel.name, &job.excerpt).to_string();
-        self.report(&job, &text, lease).await
+        let mut tx = store.begin().await?;
+        if let Some(post) = job.lock_post(&mut tx).await? {
+            let deleted = Post {
+                takedown: None,
+                deleted_at: Some(tx.now()),
+                ..post.clone()
+            };
+            self.save_post(&mut tx, Some(&post), &deleted).await?;
+        }
+        self.tell(&mut tx, &job.asked_by, &text).await?;
+        lease.finish(tx).await
     }
 
     async fn give_up(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
@@ -112,11 +136,16 @@ impl Social {
             .map(one_line)
             .unwrap_or_default();
         let text = say::still_up(&job.excerpt, cause, &link).to_string();
-        self.report(job, &text, lease).await
-    }
-
-    async fn report(&self, job: &RetractJob, text: &str, lease: &mut Lease) -> Result<()> {
         let mut tx = self.store.begin().await?;
+        if let Some(post) = job.lock_post(&mut tx).await? {
+            let kept = Post {
+                takedown: Some(Takedown::Failed),
+                error: Some(say::cause_still_up(cause).to_string()),
+                sent: Json(job.items.clone()),
+                ..post.clone()
+            };
+            self.save_post(&mut tx, Some(&post), &kept).await?;
+        }
         self.tell(&mut tx, &job.asked_by, text.trim_end()).await?;
         lease.finish(tx).await
     }

@@ -5,6 +5,7 @@ about_posts = List the posts, or show one
 about_edit = Change a post's text
 about_move = Move a post, or send a failed one again
 about_delete = Delete a post; with live, from its network too
+about_pasted = Say that you have pasted a manual channel's post
 about_draft = Save a draft
 about_drafts = List the drafts
 about_approve = Approve a draft, and schedule it
@@ -26,6 +27,7 @@ days_out_of_range = give 1 to { $most } days
 ## Lists of posts
 
 heading_scheduled = Scheduled
+heading_to_paste = To paste
 heading_not_sent = Not sent
 heading_published = Published
 heading_drafts = Drafts
@@ -41,7 +43,9 @@ post_headline = Post { $id } on { $channel }: { $state }
 state_draft = draft
 state_scheduled = scheduled
 state_publishing = publishing
+state_to_paste = to paste
 state_published = published
+state_taking_down = being taken down
 state_not_sent = not sent
 review_pending = pending
 review_approved = approved
@@ -58,6 +62,8 @@ heading_channels = Channels
 no_channels = There are no channels yet. `assent channel add feed` makes one.
 channel_disabled = disabled
 channel_needs_credentials = needs new credentials
+channel_bot_removed = its bot was removed
+channel_bot_refused = its bot needs new credentials
 
 ## Campaigns
 
@@ -71,8 +77,10 @@ campaign_posts = { $drafts ->
     [one] Posts: { $published } published, { $scheduled } scheduled, { $drafts } draft, { $failed } not sent
    *[other] Posts: { $published } published, { $scheduled } scheduled, { $drafts } drafts, { $failed } not sent
 }
+campaign_to_paste = To paste: { $posts }
 campaign_drew = It drew { $likes } and { $comments }.
 campaign_goal = Goal: { $current } of { $target } { $metric } ({ $percent }%)
+campaign_unmeasured_goal = Goal: { $goal }
 campaign_best_post = Best: { $excerpt }
 campaign_next_post = Next: { $time } { $excerpt }
 

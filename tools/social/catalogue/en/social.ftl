@@ -82,6 +82,7 @@ move_on = { $items ->
 label_was = Was
 label_will_be = Will be
 a_draft = a draft
+a_draft_without_date = a draft with no date
 a_draft_planned_for = a draft, planned for { $time }
 label_careful = Careful
 may_appear_twice = The last try may have got through. Look first, or it may appear twice
@@ -102,6 +103,7 @@ delete_failed_on = { $items ->
     [one] Delete a failed post on { $channel }
    *[other] Delete a failed thread on { $channel }
 }
+delete_unpasted_on = Delete a post that waits to be pasted on { $channel }
 delete_published_on = { $items ->
     [one] Delete a published post on { $channel }
    *[other] Delete a published thread on { $channel }
@@ -112,11 +114,12 @@ label_published = Published
 label_on_channel = On { $channel }
 is_taken_down = It is taken down
 stays_up = It stays up; only assent forgets it
-will_hear_when_off = You will hear when it is off { $channel }
+will_hear_when_off = It stays listed until it is off { $channel }, and you will hear how that went
 taken_down = Taken down from { $channel }: { $excerpt }
 still_up =
     Failed: { $excerpt } is still up: { $cause }. Remove it there.
     { $link }
+cause_still_up = it could not be taken down, and is still up: { $cause }
 cause_channel_removed = its channel was removed
 cause_network_unreachable = its network could not be reached
 
@@ -141,6 +144,7 @@ no_value = none
 label_starts = Starts
 label_ends = Ends
 label_goals = Goals
+unmeasured_goal = { $target } { $metric } (no channel reports them)
 label_utm_tags = UTM tags
 added_to_links = added to links
 label_about = About
@@ -185,6 +189,7 @@ reply_to_comment_on = Reply to a comment on { $channel }
 comment_under_post_on = Comment under your post on { $channel }
 label_from = From
 label_your_reply = Your reply
+already_answered = This is a second reply. It was already answered with { $excerpt }
 label_under = Under
 new_comments = { $comments ->
     [one] { $comments } new comment on { $channel }, under { $excerpt }
@@ -199,9 +204,11 @@ channel_cannot_sign_in = { $channel } can no longer sign in: { $cause }. Run `as
 ## Publishing
 
 due_to_paste = { $items ->
-    [one] Your post for { $channel } is due. Here it is, to paste:
-   *[other] Your thread for { $channel } is due. Here it is, to paste:
+    [one] Your post for { $channel } is due. Once it is up, send { $prefix }pasted { $id }. Here it is, to paste:
+   *[other] Your thread for { $channel } is due. Once it is up, send { $prefix }pasted { $id }. Here it is, to paste:
 }
+due_to_paste_for_author = A post for { $channel } is due, and its author has no chat account. Once it is up, send { $prefix }pasted { $id }. Here it is, to paste:
+mark_pasted_on = Mark a post on { $channel } as published
 published_on = Published on { $channel }: { $excerpt }
 held_back = { $excerpt } missed its time on { $channel }, { $due }, so I held it back. Should it still go?
 cause_held_back = it was over an hour late, and was held back
@@ -250,3 +257,4 @@ posts_forgotten = { $posts ->
 digest_heading = Weekly digest for { $org }
 due_after_backup = it fell due after the backup that assent was restored from
 channel_was_removed = the channel { $name } was removed
+picture_lost = Post { $id }, { $excerpt }, has lost a picture: { $cause }. It cannot be scheduled until it is edited, as with { $prefix }edit.

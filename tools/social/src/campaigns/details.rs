@@ -32,6 +32,7 @@ pub struct CampaignDetails {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Goal {
+    /// No channel reports impressions
     pub metric: GoalMetric,
     pub target: u32,
 }
@@ -44,6 +45,13 @@ pub enum GoalMetric {
     Likes,
     Comments,
     Posts,
+}
+
+impl GoalMetric {
+    /// Whether it can be counted. A goal for one that cannot is kept, and says so.
+    pub fn is_measured(self) -> bool {
+        self != Self::Impressions
+    }
 }
 
 impl Goal {
@@ -151,7 +159,13 @@ fn day_in_words(stored: Option<&str>) -> Option<String> {
 fn goals_in_words(goals: &[Goal]) -> String {
     let each: Vec<_> = goals
         .iter()
-        .map(|goal| format!("{} {}", goal.target, goal.metric))
+        .map(|goal| {
+            if goal.metric.is_measured() {
+                format!("{} {}", goal.target, goal.metric)
+            } else {
+                say::unmeasured_goal(goal.target, &goal.metric).to_string()
+            }
+        })
         .collect();
     each.join(", ")
 }

@@ -8,7 +8,10 @@ use assent_base::{
 };
 use assent_core::tenancy::{OrgId, name_key};
 use assent_store::{Json, Reader, id, record};
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 pub use details::{CampaignDetails, Goal, GoalMetric};
+use serde_json::json;
+use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::text::split_links;
@@ -34,6 +37,12 @@ impl Campaign {
             details: Json(details),
             archived: false,
         }
+    }
+
+    /// Changes whenever the campaign does, so that a YES to an older state runs nothing.
+    pub fn version(&self) -> String {
+        let state = json!([self.name, self.details.0, self.archived]);
+        BASE64_URL_SAFE_NO_PAD.encode(&Sha256::digest(state.to_string())[..12])
     }
 
     /// Returns the campaign, or fails if it is archived.

@@ -51,6 +51,14 @@ pub static ALL: &[Command] = &[
         run: |context| Box::pin(posts::delete(context)),
     },
     Command {
+        name: "pasted",
+        usage: "ID [LINK]",
+        about: say::commands::about_pasted,
+        who: WhoMayUse::Anyone,
+        takes_pictures: false,
+        run: |context| Box::pin(posts::pasted(context)),
+    },
+    Command {
         name: "draft",
         usage: "[to CHANNEL] [WHEN] TEXT",
         about: say::commands::about_draft,

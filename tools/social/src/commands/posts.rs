@@ -161,14 +161,14 @@ pub async fn draft(context: &CommandContext<'_>) -> Result<CommandResponse> {
     schedule(context, channels, PostType::Draft, None, rest).await
 }
 
-/// Each item keeps its pictures, unless the message brings new ones.
+/// Each item keeps those of its pictures that still exist, unless the message brings new ones.
 pub async fn edit(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, text) = id_and_rest(context)?;
     let before = get_post(context, id).await?;
     let mut items = thread_items(context, text).await?;
     for (item, old) in items.iter_mut().zip(&before.posts) {
         if item.get("attachments").is_none() {
-            let pictures = old.attachments.iter();
+            let pictures = old.keepable_attachments();
             item["attachments"] = pictures
                 .clone()
                 .map(|picture| json!(picture.file))
@@ -205,12 +205,18 @@ pub async fn delete(context: &CommandContext<'_>) -> Result<CommandResponse> {
     Ok(call(names::DELETE_POST, args))
 }
 
+pub async fn pasted(context: &CommandContext<'_>) -> Result<CommandResponse> {
+    let (id, link) = id_and_rest(context)?;
+    Ok(call(names::MARK_PASTED, json!({ "id": id, "url": link })))
+}
+
 pub async fn approve(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let (id, date) = id_and_rest(context)?;
     let draft = get_post(context, id).await?;
     let planned = draft.publish_date().and_then(OffsetTime::instant);
-    let schedule = planned.is_some_and(|planned| planned > context.store.clock().now());
+    let is_to_come = planned.is_some_and(|planned| planned > context.store.clock().now());
     let date = (!date.is_empty()).then_some(date);
+    let schedule = is_to_come || date.is_some();
     let args = json!({ "postId": id, "schedule": schedule, "date": date });
     Ok(call(names::APPROVE_DRAFT, args))
 }
@@ -227,6 +233,7 @@ pub async fn posts(context: &CommandContext<'_>) -> Result<CommandResponse> {
         return Ok(CommandResponse::Say(views::post(&post)));
     }
     let sections = [
+        (say::commands::heading_to_paste(), "to_paste", LISTED),
         (say::commands::heading_scheduled(), "scheduled", LISTED),
         (say::commands::heading_not_sent(), "failed", RECENT),
         (say::commands::heading_published(), "published", RECENT),

@@ -7,8 +7,9 @@ use assent_gate::{Preview, block};
 use jiff::Timestamp;
 
 use crate::{
+    channels::ChannelProblem,
     metric::Metric,
-    posts::{PostState, ReviewStatus},
+    posts::{PostState, ReviewStatus, Takedown},
     say,
     text::excerpt,
     tools::{
@@ -50,6 +51,15 @@ fn review_in_words(status: ReviewStatus) -> Phrase {
     }
 }
 
+fn problem_in_words(problem: ChannelProblem) -> Phrase {
+    match problem {
+        ChannelProblem::Disabled => say::commands::channel_disabled(),
+        ChannelProblem::NeedsCredentials => say::commands::channel_needs_credentials(),
+        ChannelProblem::BotRemoved => say::commands::channel_bot_removed(),
+        ChannelProblem::BotRefused => say::commands::channel_bot_refused(),
+    }
+}
+
 /// Lists posts under a heading. Returns `None` if there are none.
 pub fn posts(
     heading: Phrase,
@@ -69,6 +79,9 @@ pub fn posts(
         if let (PostState::Draft, Some(status)) = (post.state, post.approval_status) {
             parts.push(review_in_words(status).to_string());
         }
+        if post.takedown == Some(Takedown::Pending) {
+            parts.push(say::commands::state_taking_down().to_string());
+        }
         parts.push(post.id.to_string());
         lines.push(format!("• {}", dotted(parts)));
         lines.push(format!("  “{}”", one_line(&post.content_preview)));
@@ -87,14 +100,19 @@ pub fn posts(
 
 pub fn post(post: &PostDetails) -> String {
     let state = match post.state {
+        _ if post.takedown == Some(Takedown::Pending) => say::commands::state_taking_down(),
         PostState::Draft => say::commands::state_draft(),
         PostState::Queue => say::commands::state_scheduled(),
         PostState::Publishing => say::commands::state_publishing(),
+        PostState::ToPaste => say::commands::state_to_paste(),
         PostState::Published => say::commands::state_published(),
         PostState::Error => say::commands::state_not_sent(),
     };
     let headline = say::commands::post_headline(&post.group, &post.channel, state);
-    let date = post.publish_date().map(short_time).unwrap_or_default();
+    let date = match post.publish_date() {
+        Some(date) => short_time(date),
+        None => say::no_value().to_string(),
+    };
     let mut shown = Preview::new(headline).field(say::commands::label_date(), date);
     for item in &post.posts {
         shown = shown.field(say::label_text(), &item.content);
@@ -135,10 +153,8 @@ pub fn channels(list: &ChannelList) -> String {
             parts.push(platform);
         }
         parts.push(optional_line(channel.handle.as_deref()));
-        if channel.disabled {
-            parts.push(say::commands::channel_disabled().to_string());
-        } else if channel.refresh_needed {
-            parts.push(say::commands::channel_needs_credentials().to_string());
+        if let Some(problem) = channel.problem {
+            parts.push(problem_in_words(problem).to_string());
         }
         lines.push(format!("• {}", dotted(parts)));
     }
@@ -176,6 +192,9 @@ pub fn campaign(campaign: &CampaignDashboard) -> String {
     let counts =
         say::commands::campaign_posts(posts.published, posts.queue, posts.draft, posts.error);
     lines.push(counts.to_string());
+    if posts.to_paste > 0 {
+        lines.push(say::commands::campaign_to_paste(posts.to_paste).to_string());
+    }
     if let Some(engagement) = &campaign.engagement {
         let likes = say::commands::likes(engagement.likes.total);
         let comments = say::commands::comments(engagement.comments.total);
@@ -184,8 +203,11 @@ pub fn campaign(campaign: &CampaignDashboard) -> String {
         lines.push(optional_line(campaign.note.as_deref()));
     }
     for goal in &campaign.goals {
-        let line =
-            say::commands::campaign_goal(goal.current, goal.target, &goal.metric, goal.progress);
+        let line = if goal.unmeasured {
+            say::commands::campaign_unmeasured_goal(say::unmeasured_goal(goal.target, &goal.metric))
+        } else {
+            say::commands::campaign_goal(goal.current, goal.target, &goal.metric, goal.progress)
+        };
         lines.push(line.to_string());
     }
     if let Some(top) = &campaign.top_post {

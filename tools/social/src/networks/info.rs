@@ -17,6 +17,8 @@ pub struct NetworkInfo {
     pub max_picture_bytes: u64,
     pub alt_text: bool,
 
+    /// One of the gateway's chat bots posts for it.
+    pub needs_bot: bool,
     /// Sending one item several times still makes one post.
     pub idempotent: bool,
     /// It can take a published post down.
@@ -58,6 +60,7 @@ impl NetworkInfo {
             max_picture_bytes: 8 << 20,
             alt_text: true,
 
+            needs_bot: false,
             idempotent: false,
             retracts: false,
             reactions: false,

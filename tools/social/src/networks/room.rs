@@ -38,6 +38,7 @@ impl Room {
             rules: "Plain text. Nobody is pinged, and links are not unfurled. Pictures follow the \
                     text.",
             alt_text: false,
+            needs_bot: true,
             ..NetworkInfo::basic(kind, label, max_length)
         })
     }

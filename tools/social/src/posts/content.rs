@@ -13,7 +13,10 @@ use assent_store::{Reader, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Post, PostAttachment, PostItem, ReviewStatus};
+use super::{
+    pictures::{MAX_ATTACHMENTS, PICTURE_TYPES},
+    record::{Post, PostAttachment, PostItem, ReviewStatus},
+};
 use crate::{
     Social,
     campaigns::Campaign,
@@ -23,11 +26,9 @@ use crate::{
 };
 
 const MAX_ITEMS: usize = 25;
-const MAX_ATTACHMENTS: usize = 4;
 const MAX_ALT_CHARS: usize = 1500;
-const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ItemArgs {
     content: String,
@@ -45,21 +46,25 @@ pub struct KeyValue {
 }
 
 /// Makes items as they will be stored, and rewrites `args` to match. Drafts must pass these checks
-/// too.
+/// too. An item that is the same as in `already_out` is taken as it is.
 pub async fn resolve(
     db: &mut impl Reader,
     caller: &Caller,
     args: &mut Vec<ItemArgs>,
     channel: &Channel,
     campaign: Option<&Campaign>,
+    already_out: &[PostItem],
 ) -> Result<Vec<PostItem>> {
     if !(1..=MAX_ITEMS).contains(&args.len()) {
         return Err(Error::invalid(format!(
             "postsAndComments must hold 1 to {MAX_ITEMS} items"
         )));
     }
-    let mut items = Vec::new();
-    for item in args.iter() {
+    let out_as_args = as_args(already_out);
+    let pairs = args.iter().zip(&out_as_args);
+    let unchanged = pairs.take_while(|(given, out)| given == out).count();
+    let mut items = already_out[..unchanged].to_vec();
+    for item in &args[unchanged..] {
         let content = text::tidy(&item.content);
         let attachments = attachments(db, caller, item).await?;
         if content.is_empty() && attachments.is_empty() {
@@ -222,6 +227,7 @@ fn unknown_setting(channel: &Channel, known: &[PostSetting], key: &str) -> Error
 /// limits.
 pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
     channel.check_usable()?;
+    post.check_at_rest()?;
     if matches!(
         post.review_status(),
         Some(ReviewStatus::Pending | ReviewStatus::Rejected)

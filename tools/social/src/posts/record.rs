@@ -14,7 +14,7 @@ use assent_core::{
 use assent_gate::Caller;
 use assent_knowledge::brands::BrandId;
 use assent_store::{Json, Reader, id, record, stored_as_text};
-use jiff::{Timestamp, ToSpan, tz::TimeZone};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -32,19 +32,35 @@ id!(PostId);
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
-#[serde(rename_all = "UPPERCASE")]
-#[strum(serialize_all = "UPPERCASE")]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum PostState {
     Draft,
     /// Waiting for its time.
     Queue,
     Publishing,
+    /// A manual channel's post that is due, until someone says that they have pasted it.
+    ToPaste,
     Published,
     /// It failed or was held back, and waits for a person.
     Error,
 }
 
 stored_as_text!(PostState);
+
+/// How a request to take a post off its network stands. Once it is off, the post is deleted.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Takedown {
+    Pending,
+    /// The post is still up, and its `error` says why.
+    Failed,
+}
+
+stored_as_text!(Takedown);
 
 /// What the editorial review of a draft decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +123,8 @@ record! {
         pub state: PostState,
         /// When it is due or went out. For a draft with no date, when it was written.
         pub publish_at: Timestamp,
+        /// Only a draft can be without one.
+        pub has_date: bool,
         pub approval: Option<Json<DraftReview>>,
         /// Counts people's changes, and not the publisher's.
         pub revision: i64,
@@ -115,6 +133,7 @@ record! {
         /// When a send of the next item began, for as long as its outcome is not known.
         pub sending_since: Option<Timestamp>,
         pub error: Option<String>,
+        pub takedown: Option<Takedown>,
         pub deleted_at: Option<Timestamp>,
     }
 }
@@ -138,11 +157,13 @@ impl Post {
             settings: Json(BTreeMap::new()),
             state: PostState::Draft,
             publish_at,
+            has_date: true,
             approval: None,
             revision: 0,
             sent: Json(Vec::new()),
             sending_since: None,
             error: None,
+            takedown: None,
             deleted_at: None,
         }
     }
@@ -189,6 +210,11 @@ impl Post {
         }
     }
 
+    /// When it is due or went out, unless it is a draft with no date.
+    pub fn date(&self) -> Option<Timestamp> {
+        self.has_date.then_some(self.publish_at)
+    }
+
     pub fn review_status(&self) -> Option<ReviewStatus> {
         self.approval.as_ref().map(|approval| approval.0.status)
     }
@@ -198,18 +224,37 @@ impl Post {
         format!("{}:{}:{}", self.revision, self.state, self.sent.0.len())
     }
 
+    /// Fails while the post is on its way to its network, or off it.
+    pub(crate) fn check_at_rest(&self) -> Result<()> {
+        let id = self.id;
+        if self.state == PostState::Publishing {
+            return Err(Error::invalid(format!(
+                "post {id} is being published right now"
+            )));
+        }
+        if self.takedown == Some(Takedown::Pending) {
+            return Err(Error::invalid(format!(
+                "post {id} is being taken down right now"
+            )));
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_unpublished(&self) -> Result<()> {
-        match self.state {
-            PostState::Publishing => Err(Error::invalid(format!(
-                "post {} is being published right now",
-                self.id
-            ))),
-            PostState::Published => Err(Error::invalid(format!(
+        self.check_at_rest()?;
+        if self.state == PostState::Published {
+            return Err(Error::invalid(format!(
                 "post {} is already published",
                 self.id
-            ))),
-            PostState::Draft | PostState::Queue | PostState::Error => Ok(()),
+            )));
         }
+        Ok(())
+    }
+
+    /// The pictures of the items that are not out yet.
+    pub(crate) fn unsent_attachments(&self) -> impl Iterator<Item = &PostAttachment> {
+        let unsent = self.items.0.iter().skip(self.sent.0.len());
+        unsent.flat_map(|item| &item.attachments)
     }
 }
 
@@ -232,34 +277,6 @@ pub async fn most_liked(db: &mut impl Reader, org: OrgId, limit: u32) -> Result<
         .bind(limit)
         .all()
         .await
-}
-
-/// The first of a channel's posting times that is still to come and has no post.
-pub async fn next_free_time(
-    db: &mut impl Reader,
-    channel: &Channel,
-    zone: &TimeZone,
-) -> Result<Timestamp> {
-    let now = db.store().clock().now();
-    let sql = "SELECT publish_at FROM posts \
-               WHERE channel_id = $1 AND publish_at > $2 AND deleted_at IS NULL";
-    let taken: Vec<Timestamp> = db.sql(sql).bind(channel.id).bind(now).all().await?;
-    let today = zone.to_datetime(now).date();
-    let mut free = Vec::new();
-    // Each post fills one day at most, so this many days have a free time.
-    for day in today.series(1.day()).take(taken.len() + 2) {
-        for time in &channel.posting_times.0 {
-            if let Ok(at) = zone.to_timestamp(day.to_datetime(*time))
-                && at > now
-                && !taken.contains(&at)
-            {
-                free.push(at);
-            }
-        }
-    }
-    free.into_iter()
-        .min()
-        .ok_or_else(|| Error::invalid(format!("{} has no posting times", channel.name)))
 }
 
 /// Finds a post and its channel, by the post's id or a follow-up's. A follow-up's id is the post's

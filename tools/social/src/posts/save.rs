@@ -58,12 +58,14 @@ impl Social {
         let upsert = tx.sql(
             "INSERT INTO posts (id, org_id, channel_id, author_id, origin, items, settings, \
                state, publish_at, approval, revision, sent, sending_since, error, deleted_at, \
-               campaign_id, brand_id) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) \
+               campaign_id, brand_id, has_date, takedown) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, \
+               $18, $19) \
              ON CONFLICT (id) DO UPDATE \
              SET items = $6, state = $8, publish_at = $9, approval = $10, revision = $11, \
-               sending_since = $13, error = $14, deleted_at = $15, campaign_id = $16 \
-             WHERE posts.revision = $11 - 1 AND posts.state = $18",
+               sent = $12, sending_since = $13, error = $14, deleted_at = $15, campaign_id = $16, \
+               has_date = $18, takedown = $19 \
+             WHERE posts.revision = $11 - 1 AND posts.state = $20",
         );
         let stored = upsert
             .bind(post.id)
@@ -83,6 +85,8 @@ impl Social {
             .bind(post.deleted_at)
             .bind(post.campaign_id)
             .bind(post.brand_id)
+            .bind(post.has_date)
+            .bind(post.takedown)
             .bind(before.map(|before| before.state))
             .run()
             .await?;

@@ -2,8 +2,8 @@
 //! author.
 
 use assent_base::{error::Result, text::one_line};
-use assent_core::{audit, audit::Actor, delivery::Outgoing, files::Access, tenancy::Org};
-use assent_gate::{local_time, quote_if_imitating};
+use assent_core::{audit, audit::Actor, tenancy::Org};
+use assent_gate::local_time;
 use assent_store::Tx;
 use serde_json::json;
 
@@ -20,47 +20,20 @@ use crate::{
 
 impl LockedPost<'_> {
     pub async fn succeed(mut self) -> Result<()> {
-        self.post.state = PostState::Published;
         self.post.publish_at = self.tx.now();
-        let name = &self.channel.name;
         if self.channel.kind == manual::KIND {
-            let text = say::due_to_paste(self.post.item_count(), name).to_string();
-            self.end("post.handed_over", &text).await?;
-            self.hand_over().await?;
-        } else {
-            let mut text = say::published_on(name, &self.post.excerpt()).to_string();
-            if let Some(url) = self.social.post_url(&self.post) {
-                text = format!("{text}\n{}", one_line(&url));
-            }
-            self.end("post.published", &text).await?;
+            return self.hand_over().await;
         }
+        self.post.state = PostState::Published;
+        let mut text = say::published_on(&self.channel.name, &self.post.excerpt()).to_string();
+        if let Some(url) = self.social.post_url(&self.post) {
+            text = format!("{text}\n{}", one_line(&url));
+        }
+        self.end("post.published", &text).await?;
         if self.channel.network()?.info().reactions {
             sync::read_soon(&mut self.tx, self.post.id).await?;
         }
         self.lease.finish(self.tx).await
-    }
-
-    /// Sends a manual channel's post to its author. Each item is a message of its own, so that it
-    /// can be copied whole.
-    async fn hand_over(&mut self) -> Result<()> {
-        let Some(to) = self.post.author().reach(&mut self.tx).await? else {
-            return Ok(());
-        };
-        for item in &self.post.items.0 {
-            let access = Access::library(self.post.org_id);
-            let files = item.attachments.iter().map(|it| Outgoing::File {
-                access: access.clone(),
-                id: it.file,
-            });
-            // Its text may be a model's, so it must not pass for a prompt or a receipt.
-            for message in [Outgoing::Receipt(quote_if_imitating(&item.content))]
-                .into_iter()
-                .chain(files)
-            {
-                self.social.outbox.send(&mut self.tx, &to, message).await?;
-            }
-        }
-        Ok(())
     }
 
     pub async fn fail(mut self, cause: &str) -> Result<()> {
@@ -144,6 +117,17 @@ impl Social {
         event: &str,
         text: &str,
     ) -> Result<()> {
+        self.record_ending(tx, post, channel, event).await?;
+        self.tell(tx, &post.author(), text).await
+    }
+
+    pub(super) async fn record_ending(
+        &self,
+        tx: &mut Tx,
+        post: &Post,
+        channel: &Channel,
+        event: &str,
+    ) -> Result<()> {
         posts::save_progress(tx, post).await?;
         let detail = json!({
             "post": post.id,
@@ -151,7 +135,6 @@ impl Social {
             "url": self.post_url(post),
             "error": post.error,
         });
-        audit::record(tx, post.org_id, Actor::Gateway, event, detail).await?;
-        self.tell(tx, &post.author(), text).await
+        audit::record(tx, post.org_id, Actor::Gateway, event, detail).await
     }
 }

@@ -12,6 +12,7 @@
 //! [settle]: super::networks::SocialNetwork::recover
 
 mod endings;
+mod hand_over;
 
 use std::time::Duration;
 

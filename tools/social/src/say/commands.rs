@@ -12,6 +12,7 @@ messages! {
     fn about_edit();
     fn about_move();
     fn about_delete();
+    fn about_pasted();
     fn about_draft();
     fn about_drafts();
     fn about_approve();
@@ -27,6 +28,7 @@ messages! {
     fn say_when();
     fn days_out_of_range(most: u32);
     fn heading_scheduled();
+    fn heading_to_paste();
     fn heading_not_sent();
     fn heading_published();
     fn heading_drafts();
@@ -39,7 +41,9 @@ messages! {
     fn state_draft();
     fn state_scheduled();
     fn state_publishing();
+    fn state_to_paste();
     fn state_published();
+    fn state_taking_down();
     fn state_not_sent();
     fn review_pending();
     fn review_approved();
@@ -53,6 +57,8 @@ messages! {
     fn no_channels();
     fn channel_disabled();
     fn channel_needs_credentials();
+    fn channel_bot_removed();
+    fn channel_bot_refused();
     fn heading_campaigns();
     fn no_campaigns();
     fn campaigns_hint();
@@ -60,8 +66,10 @@ messages! {
     fn until_day(day: &str);
     fn campaign_heading(name: &str);
     fn campaign_posts(published: i64, scheduled: i64, drafts: i64, failed: i64);
+    fn campaign_to_paste(posts: i64);
     fn campaign_drew(likes: Phrase, comments: Phrase);
     fn campaign_goal(current: i64, target: u32, metric: &dyn Display, percent: i64);
+    fn campaign_unmeasured_goal(goal: Phrase);
     fn campaign_best_post(excerpt: &str);
     fn campaign_next_post(time: &str, excerpt: &str);
     fn heading_inbox();

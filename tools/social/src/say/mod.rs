@@ -47,6 +47,7 @@ messages! {
     fn label_was();
     fn label_will_be();
     fn a_draft();
+    fn a_draft_without_date();
     fn a_draft_planned_for(time: &str);
     fn label_careful();
     fn may_appear_twice();
@@ -55,6 +56,7 @@ messages! {
     fn delete_draft_on(channel: &str);
     fn delete_scheduled_on(items: usize, channel: &str);
     fn delete_failed_on(items: usize, channel: &str);
+    fn delete_unpasted_on(channel: &str);
     fn delete_published_on(items: usize, channel: &str);
     fn label_was_to_go_out();
     fn label_was_due();
@@ -65,6 +67,7 @@ messages! {
     fn will_hear_when_off(channel: &str);
     fn taken_down(channel: &str, excerpt: &str);
     fn still_up(excerpt: &str, cause: &str, link: &str);
+    fn cause_still_up(cause: &str);
     fn cause_channel_removed();
     fn cause_network_unreachable();
     fn approve_and_publish_on(channel: &str);
@@ -83,6 +86,7 @@ messages! {
     fn label_starts();
     fn label_ends();
     fn label_goals();
+    fn unmeasured_goal(target: u32, metric: &dyn Display);
     fn label_utm_tags();
     fn added_to_links();
     fn label_about();
@@ -112,12 +116,15 @@ messages! {
     fn comment_under_post_on(channel: &str);
     fn label_from();
     fn label_your_reply();
+    fn already_answered(excerpt: &str);
     fn label_under();
     fn new_comments(comments: usize, channel: &str, excerpt: &str);
     fn new_comment(author: &str, excerpt: &str, id: &dyn Display);
     fn inbox_shows_the_rest();
     fn channel_cannot_sign_in(channel: &str, cause: &str, kind: &str);
-    fn due_to_paste(items: usize, channel: &str);
+    fn due_to_paste(items: usize, channel: &str, id: &dyn Display);
+    fn due_to_paste_for_author(channel: &str, id: &dyn Display);
+    fn mark_pasted_on(channel: &str);
     fn published_on(channel: &str, excerpt: &str);
     fn held_back(excerpt: &str, channel: &str, due: &str);
     fn cause_held_back();
@@ -146,4 +153,5 @@ messages! {
     fn digest_heading(org: &str);
     fn due_after_backup();
     fn channel_was_removed(name: &str);
+    fn picture_lost(id: &dyn Display, excerpt: &str, cause: &str);
 }

@@ -4,7 +4,6 @@ use assent_base::text::one_line;
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
-use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +11,10 @@ use super::{names, reschedule_post::put_back};
 use crate::{
     Social,
     channels::Channel,
-    posts::{DraftReview, Post, PostId, PostState, ReviewStatus, content, find},
+    posts::{
+        DraftReview, NEXT_FREE, Post, PostId, PostState, ReviewStatus, content, find, pictures,
+        timing::future_time,
+    },
     say,
     when::When,
 };
@@ -21,9 +23,9 @@ use crate::{
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Args {
     post_id: String,
-    /// Also queue it, for its own date
+    /// Also queue it, for its own date or else the next free time
     schedule: Option<bool>,
-    /// Queue it for this time instead
+    /// Queue it for this time instead. With schedule false, only plan it for then
     date: Option<String>,
     reject: Option<bool>,
     /// For the author
@@ -46,8 +48,10 @@ pub struct ApproveDraft {
     channel: Channel,
     rejected: bool,
     note: Option<String>,
-    /// `None`: it stays a draft.
+    /// The time that it is given, if any.
     when: Option<When>,
+    /// Otherwise it stays a draft.
+    is_queued: bool,
 }
 
 #[async_trait]
@@ -68,13 +72,24 @@ impl Change for ApproveDraft {
         let now = db.store().clock().now();
         let zone = caller.member.zone();
         let rejected = args.reject == Some(true);
-        let when = requested_time(args, &before, now, zone)?;
+        let is_queued = args.schedule.unwrap_or(args.date.is_some());
+        let when = match (&args.date, before.date()) {
+            (Some(typed), _) => Some(future_time(db, caller, &channel, typed).await?),
+            (None, _) if !is_queued => None,
+            (None, Some(own)) if own > now => Some(When::At(own)),
+            (None, _) => Some(future_time(db, caller, &channel, NEXT_FREE).await?),
+        };
+        if !is_queued && when == Some(When::Now) {
+            return Err(ToolError::invalid(
+                "a draft cannot be planned for now; schedule it, or give a later time",
+            ));
+        }
         let status = if rejected {
             ReviewStatus::Rejected
         } else {
             ReviewStatus::Approved
         };
-        if rejected && when.is_some() {
+        if rejected && is_queued {
             return Err(ToolError::invalid(
                 "a draft cannot be both rejected and scheduled",
             ));
@@ -94,7 +109,7 @@ impl Change for ApproveDraft {
         args.post_id = before.id.to_string();
         args.date = when.map(|when| when.exact(zone));
         // A date alone schedules it too, and a policy on `schedule=true` must see that.
-        args.schedule = Some(when.is_some());
+        args.schedule = Some(is_queued);
 
         let approval = DraftReview {
             status,
@@ -107,9 +122,15 @@ impl Change for ApproveDraft {
             ..before.clone()
         };
         if let Some(when) = when {
-            content::check_queueable(&after, &channel)?;
-            after.state = PostState::Queue;
             after.publish_at = when.instant(now);
+            after.has_date = true;
+        }
+        if is_queued {
+            content::check_queueable(&after, &channel)?;
+            pictures::check_present(db, &after).await?;
+            after.state = PostState::Queue;
+            after.error = None;
+            after.takedown = None;
         }
         Ok(Self {
             before,
@@ -118,19 +139,25 @@ impl Change for ApproveDraft {
             rejected,
             note,
             when,
+            is_queued,
         })
     }
 
     fn preview(&self, caller: &Caller) -> Preview {
         let channel = &self.channel.title();
-        let mut preview = Preview::new(match self.when {
+        let mut preview = Preview::new(match self.when.filter(|_| self.is_queued) {
             Some(When::Now) => say::approve_and_publish_on(channel),
             Some(When::At(_)) => say::approve_and_schedule_on(channel),
             None if self.rejected => say::reject_on(channel),
             None => say::approve_on(channel),
         });
         if let Some(when) = self.when {
-            preview = preview.field(say::label_when(), when.shown(caller.member.zone()));
+            let label = if self.is_queued {
+                say::label_when()
+            } else {
+                say::label_planned_for()
+            };
+            preview = preview.field(label, when.shown(caller.member.zone()));
         }
         preview = content::show(preview, say::label_text(), &self.after.items.0);
         if let Some(note) = &self.note {
@@ -144,7 +171,7 @@ impl Change for ApproveDraft {
     }
 
     fn undoable(&self) -> bool {
-        matches!(self.when, Some(When::At(_)))
+        self.is_queued && matches!(self.when, Some(When::At(_)))
     }
 
     fn counts_as(&self, caller: &Caller) -> Vec<Call> {
@@ -185,22 +212,5 @@ impl ApproveDraft {
             Some(note) => format!("{decision}\n{}", say::reviewers_note(&one_line(note))),
             None => decision.to_string(),
         }
-    }
-}
-
-/// When the call asks for the draft to go out. `None` means that it stays a draft.
-fn requested_time(
-    args: &Args,
-    draft: &Post,
-    now: Timestamp,
-    zone: &TimeZone,
-) -> ToolResult<Option<When>> {
-    match (&args.date, args.schedule) {
-        (Some(date), _) => Ok(Some(When::future(date, now, zone)?)),
-        (None, Some(true)) if draft.publish_at > now => Ok(Some(When::At(draft.publish_at))),
-        (None, Some(true)) => Err(ToolError::invalid(
-            "the draft has no date still to come; give one",
-        )),
-        (None, _) => Ok(None),
     }
 }

@@ -61,6 +61,8 @@ pub struct CampaignDashboard {
     pub name: String,
     pub archived: bool,
     pub details: CampaignDetails,
+    /// See [`Campaign::version`].
+    pub version: String,
     pub posts_by_state: PostsByState,
     /// `None` until a network has reported on one of its posts.
     pub engagement: Option<Engagement>,
@@ -81,6 +83,7 @@ pub struct PostsByState {
     pub draft: i64,
     pub queue: i64,
     pub publishing: i64,
+    pub to_paste: i64,
     pub published: i64,
     pub error: i64,
 }
@@ -112,6 +115,9 @@ pub struct GoalProgress {
     pub current: i64,
     /// In percent.
     pub progress: i64,
+    /// No channel reports its metric, so it will stay at 0.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unmeasured: bool,
 }
 
 /// A post as a dashboard lists it.
@@ -233,6 +239,7 @@ async fn dashboard(
     let engagement = tallies.engagement();
     Ok(CampaignDashboard {
         id: campaign.id,
+        version: campaign.version(),
         name: campaign.name,
         archived: campaign.archived,
         goals: tallies.goals(&campaign.details.0),
@@ -301,7 +308,10 @@ impl Tallies {
             GoalMetric::Impressions => self.sum(|tally| tally.impressions),
             GoalMetric::Likes => self.sum(|tally| tally.likes),
             GoalMetric::Comments => self.sum(|tally| tally.comments),
-            GoalMetric::Posts => self.sum(|tally| tally.posts) - self.posts_in(PostState::Error),
+            GoalMetric::Posts => self.sum(|tally| match tally.state {
+                PostState::Draft | PostState::Error => 0,
+                _ => tally.posts,
+            }),
         }
     }
 
@@ -310,6 +320,7 @@ impl Tallies {
             draft: self.posts_in(PostState::Draft),
             queue: self.posts_in(PostState::Queue),
             publishing: self.posts_in(PostState::Publishing),
+            to_paste: self.posts_in(PostState::ToPaste),
             published: self.posts_in(PostState::Published),
             error: self.posts_in(PostState::Error),
         }
@@ -338,6 +349,7 @@ impl Tallies {
                 target: goal.target,
                 current,
                 progress: goal.progress(current),
+                unmeasured: !goal.metric.is_measured(),
             });
         }
         goals

@@ -2,7 +2,7 @@
 
 use assent_base::error::Result;
 use assent_core::{files, files::Access, tenancy::OrgId};
-use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
+use assent_gate::{Call, Caller, Done, Preview, ToolResult, typed::Change};
 use assent_knowledge::brands;
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -91,12 +91,7 @@ impl FoundItem {
         match kind {
             ItemKind::Post => {
                 let (post, channel) = posts::find(db, org, typed).await?;
-                if post.state == PostState::Publishing {
-                    return Err(ToolError::invalid(format!(
-                        "post {} is being published right now",
-                        post.id
-                    )));
-                }
+                post.check_at_rest()?;
                 let current_campaign = campaigns::get(db, org, post.campaign_id).await?;
                 Ok(Self {
                     id: post.id.into(),
@@ -179,11 +174,6 @@ impl Change for TagItem {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let org = caller.org();
         let campaign = campaigns::find(db, org, &args.campaign_id).await?;
-        let campaign = if args.action == TagAction::Tag {
-            campaign.unarchived()?
-        } else {
-            campaign
-        };
         let item = FoundItem::find(db, org, args.entity_type, &args.entity_id).await?;
         let was_in = match &item.post {
             Some(post) => post.campaign_id == Some(campaign.id),
@@ -198,6 +188,11 @@ impl Change for TagItem {
                     .one()
                     .await?
             }
+        };
+        let campaign = if args.action == TagAction::Tag && !was_in {
+            campaign.unarchived()?
+        } else {
+            campaign
         };
         args.campaign_id = campaign.id.into();
         args.entity_id.clone_from(&item.id);

@@ -4,7 +4,7 @@ use assent_base::{
     error::{Error, Result},
     text::clip,
 };
-use assent_core::tenancy::{Member, MemberId, members, name_key};
+use assent_core::tenancy::{Member, MemberId, Role, members, name_key};
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
@@ -136,6 +136,13 @@ impl Change for MarkComments {
         };
         args.comment_ids = comments.iter().map(|comment| comment.id.into()).collect();
         if let Some(Assign::To(member)) = &assign {
+            let is_theirs = |comment: &Comment| comment.assignee_id == Some(member.id);
+            if member.role < Role::Member && !comments.iter().all(is_theirs) {
+                return Err(ToolError::invalid(format!(
+                    "{} is a viewer, and cannot reply; assign it to a member or an admin",
+                    member.name
+                )));
+            }
             args.assignee_id = Some(member.id.into());
         }
         let mark = Self {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     Social,
     channels::Channel,
-    comments::{Comment, find, store_reported},
+    comments::{Comment, find, own_replies, store_reported},
     networks::{OutgoingItem, RemotePost},
     posts,
     posts::{Post, PostState, content::check_length},
@@ -122,21 +122,24 @@ impl Prepare for ReplyToComment {
             channel,
             comment,
         } = self.plan(caller, &mut args).await?;
-        let preview = match &comment {
+        let earlier = own_replies(&self.0.store, caller.org(), comment.as_slice()).await?;
+        let mut preview = match &comment {
             Some(comment) => Preview::new(say::reply_to_comment_on(&channel.title()))
                 .field(say::label_from(), comment.author())
                 .field(say::label_comment(), clip(&comment.content, QUOTED_CHARS)),
             None => Preview::new(say::comment_under_post_on(&channel.title())),
         };
+        if let Some(last) = earlier.last() {
+            let warning = say::already_answered(&text::excerpt(&last.content));
+            preview = preview.field(say::label_careful(), warning);
+        }
         let preview = preview
             .field(say::label_your_reply(), &args.message)
             .field(say::label_under(), post.excerpt());
         // If a colleague answers first, or the comment is edited, the YES is asked for again.
         let version = comment.map(|comment| {
-            self.0
-                .store
-                .vault()
-                .hash("comment", format!("{} {}", comment.status, comment.content))
+            let state = format!("{} {} {}", comment.status, earlier.len(), comment.content);
+            self.0.store.vault().hash("comment", state)
         });
         Ok(Prepared {
             args: json!(args),

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Social, campaigns, channels,
-    comments::{Comment, CommentId, CommentStatus, find},
+    comments::{Comment, CommentId, CommentStatus, find, own_replies},
     filter::SqlFilter,
     posts,
     posts::PostId,
@@ -66,6 +66,18 @@ pub struct ListedComment {
     pub untrusted: UntrustedComment,
     pub post: CommentedPost,
     pub channel: PostChannel,
+    /// What the org has answered, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_replies: Vec<OwnReply>,
+}
+
+/// An answer from the channel's own account.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OwnReply {
+    pub content: String,
+    pub created_at: OffsetTime,
+    pub url: Option<String>,
 }
 
 /// The parts of a comment that a stranger wrote.
@@ -136,11 +148,18 @@ pub(super) async fn list(social: Social, caller: Caller, args: Args) -> ToolResu
     comments.truncate(limit as usize);
 
     let channels = channels::all(&mut store, caller.org()).await?;
+    let replies = own_replies(store, caller.org(), &comments).await?;
+    let listed_reply = |reply: &Comment| OwnReply {
+        content: clip(&reply.content, COMMENT_CHARS),
+        created_at: OffsetTime::new(reply.posted_at, caller.member.zone()),
+        url: reply.receipt.0.url.clone(),
+    };
     let mut rows = Vec::new();
     for comment in &comments {
         let Some(post) = posts::get(&mut store, caller.org(), comment.post_id).await? else {
             continue;
         };
+        let answers = replies.iter().filter(|reply| reply.answers(comment));
         rows.push(ListedComment {
             id: comment.id,
             status: comment.status,
@@ -157,6 +176,7 @@ pub(super) async fn list(social: Social, caller: Caller, args: Args) -> ToolResu
                 content: clip(post.text(), POST_CHARS),
             },
             channel: PostChannel::of(&post, &channels),
+            own_replies: answers.map(listed_reply).collect(),
         });
     }
     let last = comments.last().map(|comment| comment.id);

@@ -11,9 +11,9 @@ use super::schedule_post::{self, PostType};
 use crate::{
     Social,
     channels::Channel,
-    networks::feed,
+    networks::{SocialNetwork, feed},
     notify::Addressee,
-    posts::{Post, PostId, PostState, content, find},
+    posts::{Post, PostId, PostState, Takedown, content, find},
     retraction::RetractJob,
     say,
 };
@@ -32,9 +32,37 @@ pub struct Args {
 #[serde(rename_all = "camelCase")]
 pub struct PostDeleted {
     pub group: PostId,
+    /// `false` while its network has yet to take it down. It is deleted once that is done.
     pub deleted: bool,
     /// Whether it is also taken down from its network.
     pub live: bool,
+}
+
+/// What deleting a post does to the part of it that is published.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum OnDelete {
+    /// A feed is drawn from our own records, so a post cannot leave one and stay in the other.
+    LeavesFeed,
+    /// It is taken down if `live` is given.
+    MayBeTakenDown,
+    StaysUp,
+}
+
+impl OnDelete {
+    /// `None` if nothing of the post is published.
+    pub(super) fn of(post: &Post, channel: &Channel) -> Option<Self> {
+        let retracts = |network: &dyn SocialNetwork| network.info().retracts;
+        if post.sent.0.is_empty() {
+            None
+        } else if channel.kind == feed::KIND {
+            Some(Self::LeavesFeed)
+        } else if channel.network().is_ok_and(retracts) {
+            Some(Self::MayBeTakenDown)
+        } else {
+            Some(Self::StaysUp)
+        }
+    }
 }
 
 /// A planned `deletePost` call.
@@ -51,21 +79,19 @@ impl Change for DeletePost {
 
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (post, channel) = find(db, caller.org(), &args.group).await?;
-        if post.state == PostState::Publishing {
-            return Err(ToolError::invalid(format!(
-                "post {} is being published right now",
-                post.id
-            )));
-        }
-        // A feed is drawn from our own records, so a post cannot leave one and stay in the other.
-        let live =
-            !post.sent.0.is_empty() && (args.live == Some(true) || channel.kind == feed::KIND);
-        if live && !channel.network()?.info().retracts {
-            return Err(ToolError::invalid(format!(
-                "assent cannot take a post down from {}; remove it there",
-                channel.name
-            )));
-        }
+        post.check_at_rest()?;
+        let is_asked = args.live == Some(true);
+        let live = match OnDelete::of(&post, &channel) {
+            Some(OnDelete::LeavesFeed) => true,
+            Some(OnDelete::MayBeTakenDown) => is_asked,
+            Some(OnDelete::StaysUp) if is_asked => {
+                return Err(ToolError::invalid(format!(
+                    "assent cannot take a post down from {}; remove it there",
+                    channel.name
+                )));
+            }
+            Some(OnDelete::StaysUp) | None => false,
+        };
         args.group = post.id.to_string();
         // A policy on `live=true` must see what will happen, and not only what was asked.
         args.live = Some(live);
@@ -90,6 +116,7 @@ impl Change for DeletePost {
                 say::delete_scheduled_on(items, title),
                 Some(say::label_was_to_go_out()),
             ),
+            PostState::ToPaste => (say::delete_unpasted_on(title), Some(say::label_was_due())),
             PostState::Error => (
                 say::delete_failed_on(items, title),
                 Some(say::label_was_due()),
@@ -128,17 +155,21 @@ impl Change for DeletePost {
             channel,
             live,
         } = &self;
-        let deleted = Post {
-            deleted_at: Some(tx.now()),
-            ..post.clone()
-        };
-        social.save_post(tx, Some(post), &deleted).await?;
+        let needs_network = *live && channel.kind != feed::KIND;
+        let mut after = post.clone();
+        if needs_network {
+            after.takedown = Some(Takedown::Pending);
+            after.error = None;
+        } else {
+            after.deleted_at = Some(tx.now());
+        }
+        social.save_post(tx, Some(post), &after).await?;
         let mut done = Done::of(&PostDeleted {
             group: post.id,
-            deleted: true,
+            deleted: !needs_network,
             live: *live,
         })?;
-        if *live && channel.kind != feed::KIND {
+        if needs_network {
             let job = RetractJob::new(post, Addressee::of(caller));
             social.queue.enqueue(tx, Placement::default(), &job).await?;
             done = done.with_note(say::will_hear_when_off(&channel.name));

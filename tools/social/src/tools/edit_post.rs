@@ -54,7 +54,14 @@ impl Change for EditPost {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
+        if before.state == PostState::ToPaste {
+            return Err(ToolError::invalid(format!(
+                "post {} has been handed over to paste; to edit it, first move it or make it a draft",
+                before.id
+            )));
+        }
         args.id = before.id.to_string();
+        let out = before.sent.0.len();
         let campaign = campaigns::get(db, before.org_id, before.campaign_id).await?;
         let items = content::resolve(
             db,
@@ -62,12 +69,12 @@ impl Change for EditPost {
             &mut args.posts_and_comments,
             &channel,
             campaign.as_ref(),
+            before.items.0.get(..out).unwrap_or_default(),
         )
         .await?;
         if items == before.items.0 {
             return Err(ToolError::invalid("the post already says exactly that"));
         }
-        let out = before.sent.0.len();
         if items.get(..out) != before.items.0.get(..out) {
             return Err(ToolError::invalid(format!(
                 "the first {} went out already, and must stay",
@@ -128,7 +135,8 @@ impl Change for EditPost {
 
     async fn apply(self, social: &Social, tx: &mut Tx, caller: &Caller) -> ToolResult<Done> {
         let Self { before, after, .. } = self;
-        content::share_files(tx, caller, &after.items.0).await?;
+        let unsent = after.items.0.get(after.sent.0.len()..).unwrap_or_default();
+        content::share_files(tx, caller, unsent).await?;
         social.save_post(tx, Some(&before), &after).await?;
         let earlier = Args {
             id: before.id.to_string(),

@@ -15,6 +15,7 @@ pub mod comments_inbox;
 pub mod delete_post;
 pub mod edit_post;
 pub mod integrations;
+pub mod mark_pasted;
 pub mod names;
 pub mod read_posts;
 pub mod recommendations;
@@ -105,6 +106,11 @@ fn posts(social: &Social) -> Vec<Result<Tool>> {
             social,
             names::APPROVE_DRAFT,
             "Approve or reject a draft, and optionally schedule it.",
+        ),
+        write::<mark_pasted::MarkPasted>(
+            social,
+            names::MARK_PASTED,
+            "Record that a person has published a TO_PASTE post by hand.",
         ),
     ]
 }

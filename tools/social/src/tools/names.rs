@@ -9,6 +9,7 @@ pub const GET_POST: &str = "getPost";
 pub const EDIT_POST: &str = "editPost";
 pub const RESCHEDULE_POST: &str = "reschedulePost";
 pub const DELETE_POST: &str = "deletePost";
+pub const MARK_PASTED: &str = "markPasted";
 pub const APPROVE_DRAFT: &str = "approveDraft";
 pub const CAMPAIGN_CREATE: &str = "campaignCreate";
 pub const CAMPAIGN_UPDATE: &str = "campaignUpdate";

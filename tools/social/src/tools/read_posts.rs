@@ -2,20 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use assent_core::files::FileId;
 use assent_gate::{Caller, ToolResult};
 use assent_knowledge::brands::BrandId;
 use jiff::ToSpan;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::results::{OffsetTime, PostChannel, content_preview};
+use super::{
+    delete_post::OnDelete,
+    results::{OffsetTime, PostChannel, content_preview},
+};
 use crate::{
     Social, campaigns,
     campaigns::CampaignId,
     channels,
     channels::ChannelId,
     filter::SqlFilter,
-    posts::{DraftReview, Post, PostAttachment, PostId, PostState, ReviewStatus, find},
+    posts::{
+        DraftReview, Post, PostAttachment, PostId, PostState, ReviewStatus, Takedown, find,
+        pictures,
+    },
     when,
 };
 
@@ -39,11 +46,12 @@ pub struct ListArgs {
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum StateFilter {
     All,
     Scheduled,
     Draft,
+    ToPaste,
     Published,
     Failed,
 }
@@ -54,6 +62,7 @@ impl StateFilter {
             Self::All => None,
             Self::Scheduled => Some(PostState::Queue),
             Self::Draft => Some(PostState::Draft),
+            Self::ToPaste => Some(PostState::ToPaste),
             Self::Published => Some(PostState::Published),
             Self::Failed => Some(PostState::Error),
         }
@@ -78,6 +87,11 @@ pub struct PostSummary {
     pub group: PostId,
     pub state: PostState,
     pub publish_date: OffsetTime,
+    /// It is a draft with no date, whose `publishDate` only says when it was written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub takedown: Option<Takedown>,
     pub integration: PostChannel,
     pub campaign_id: Option<CampaignId>,
     pub approval_status: Option<ReviewStatus>,
@@ -106,6 +120,8 @@ pub(super) async fn list(social: Social, caller: Caller, args: ListArgs) -> Tool
         group: post.id,
         state: post.state,
         publish_date: OffsetTime::new(post.publish_at, caller.member.zone()),
+        undated: !post.has_date,
+        takedown: post.takedown,
         integration: PostChannel::of(post, &channels),
         campaign_id: post.campaign_id,
         approval_status: post.review_status(),
@@ -132,6 +148,9 @@ async fn filter(
     filter.and("deleted_at IS NULL");
     if let Some(state) = state {
         filter.text("state =", state);
+    }
+    if args.start_date.is_some() || args.end_date.is_some() {
+        filter.and("has_date");
     }
     if let Some(typed) = &args.start_date {
         let first = when::day(typed, now, zone)?;
@@ -167,6 +186,16 @@ pub struct PostDetails {
     /// The channel's name.
     pub channel: String,
     pub state: PostState,
+    /// It is a draft with no date, whose `publishDate` only says when it was written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub takedown: Option<Takedown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_delete: Option<OnDelete>,
+    /// Its last send failed in a way that may have published it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_doubt: bool,
     pub campaign_id: Option<CampaignId>,
     pub brand_id: Option<BrandId>,
     pub settings: BTreeMap<String, String>,
@@ -180,9 +209,10 @@ pub struct PostDetails {
 }
 
 impl PostDetails {
-    /// When the post is due or went out. All of its items have the same date.
+    /// When the post is due or went out, unless it is a draft with no date.
     pub fn publish_date(&self) -> Option<&OffsetTime> {
-        self.posts.first().map(|item| &item.publish_date)
+        let first = self.posts.first().filter(|_| !self.undated)?;
+        Some(&first.publish_date)
     }
 }
 
@@ -197,10 +227,23 @@ pub struct ThreadItem {
     pub publish_date: OffsetTime,
     pub image_count: usize,
     pub attachments: Vec<PostAttachment>,
+    /// The attachments whose files have been removed. An edit must leave them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed_files: Vec<FileId>,
+}
+
+impl ThreadItem {
+    /// The attachments that an edit can keep. An item that is out must stay as it is.
+    pub fn keepable_attachments(&self) -> impl Iterator<Item = &PostAttachment> + Clone {
+        self.attachments.iter().filter(|attachment| {
+            self.state == PostState::Published || !self.removed_files.contains(&attachment.file)
+        })
+    }
 }
 
 pub(super) async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolResult<PostDetails> {
-    let (post, channel) = find(&mut &social.store, caller.org(), &args.id).await?;
+    let mut store = &social.store;
+    let (post, channel) = find(&mut store, caller.org(), &args.id).await?;
     let mut items = Vec::new();
     for (number, item) in (1..).zip(&post.items.0) {
         let id = if number == 1 {
@@ -209,6 +252,12 @@ pub(super) async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolRe
             format!("{}.{number}", post.id)
         };
         let is_sent = number <= post.sent.0.len();
+        let mut removed_files = Vec::new();
+        for attachment in &item.attachments {
+            if pictures::is_removed(&mut store, post.org_id, attachment.file).await? {
+                removed_files.push(attachment.file);
+            }
+        }
         items.push(ThreadItem {
             id,
             content: item.content.clone(),
@@ -220,13 +269,18 @@ pub(super) async fn get(social: Social, caller: Caller, args: GetArgs) -> ToolRe
             publish_date: OffsetTime::new(post.publish_at, caller.member.zone()),
             image_count: item.attachments.len(),
             attachments: item.attachments.clone(),
+            removed_files,
         });
     }
     Ok(PostDetails {
         group: post.id,
         integration_id: channel.id,
+        on_delete: OnDelete::of(&post, &channel),
+        is_in_doubt: post.state == PostState::Error && post.sending_since.is_some(),
         channel: channel.name,
         state: post.state,
+        undated: !post.has_date,
+        takedown: post.takedown,
         campaign_id: post.campaign_id,
         brand_id: post.brand_id,
         posts: items,

@@ -242,7 +242,7 @@ impl Change for UpdateCampaign {
     }
 
     fn version(&self) -> Option<String> {
-        Some(json!(Self::args(&self.after, &self.before)).to_string())
+        Some(self.before.version())
     }
 
     fn undoable(&self) -> bool {

@@ -18,14 +18,13 @@ use crate::{
     posts::{
         DraftReview, Post, PostId, PostState, ReviewStatus,
         content::{self, ItemArgs, KeyValue},
-        next_free_time,
+        timing::{future_time, means_next_free},
     },
     say,
     when::{When, rfc3339},
 };
 
 const MAX_ENTRIES: usize = 50;
-const NEXT_FREE: &str = "next";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -69,7 +68,9 @@ pub(super) fn call_for(post: &Post, kind: PostType, caller: &Caller) -> Call {
     let entry = PostEntry {
         integration_id: Some(post.channel_id.to_string()),
         kind,
-        date: Some(rfc3339(post.publish_at, caller.member.zone())),
+        date: post
+            .has_date
+            .then(|| rfc3339(post.publish_at, caller.member.zone())),
         posts_and_comments: content::as_args(&post.items.0),
         settings: Some(settings.collect()),
         campaign_id: post.campaign_id.map(String::from),
@@ -139,13 +140,11 @@ async fn requested_time(
     let date = entry.date.as_deref().filter(|date| !date.trim().is_empty());
     match (entry.kind, date) {
         (PostType::Now, _) => Ok(Some(When::Now)),
-        (_, Some(date)) if date.trim().eq_ignore_ascii_case(NEXT_FREE) => {
-            let free = next_free_time(db, channel, &caller.member.org.timezone).await?;
-            Ok(Some(When::At(free)))
+        (kind, Some(date)) if kind == PostType::Schedule || means_next_free(date) => {
+            Ok(Some(future_time(db, caller, channel, date).await?))
         }
-        (PostType::Schedule, Some(date)) => Ok(Some(When::future(date, now, zone)?)),
         (PostType::Schedule, None) => Err(ToolError::invalid("a scheduled post needs a date")),
-        (PostType::Draft, Some(date)) => {
+        (_, Some(date)) => {
             let when = When::parse(date, now, zone)?;
             Ok((when != When::Now).then_some(when))
         }
@@ -177,6 +176,7 @@ impl PlannedPost {
             &mut entry.posts_and_comments,
             &channel,
             campaign.as_ref(),
+            &[],
         )
         .await?;
         entry.campaign_id = campaign.as_ref().map(|campaign| campaign.id.to_string());
@@ -190,6 +190,7 @@ impl PlannedPost {
 
         let publish_at = when.map_or(now, |when| when.instant(now));
         let mut post = Post::draft(caller, &channel, items, publish_at);
+        post.has_date = when.is_some();
         post.settings = Json(content::settings(
             &channel,
             entry.settings.as_deref().unwrap_or_default(),
