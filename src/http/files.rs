@@ -10,6 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio_util::io::ReaderStream;
 
 pub fn routes(files: &Files) -> Router {
@@ -42,17 +43,22 @@ pub(super) async fn send(files: &Files, file: &File) -> Result<Response> {
     let headers = [
         (header::CONTENT_TYPE, file.media_type.as_str()),
         (header::CONTENT_LENGTH, &file.size.to_string()),
-        (
-            header::CONTENT_DISPOSITION,
-            if file.kind() == FileKind::Document {
-                "attachment"
-            } else {
-                "inline"
-            },
-        ),
+        (header::CONTENT_DISPOSITION, &disposition(file)),
         (header::CONTENT_SECURITY_POLICY, "sandbox"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "private, no-cache"),
     ];
     Ok((headers, body).into_response())
+}
+
+/// Names the file twice: in full, and in ASCII for the clients that read only that.
+fn disposition(file: &File) -> String {
+    let how = match file.kind() {
+        FileKind::Document => "attachment",
+        _ => "inline",
+    };
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " -_.,+&'()".contains(c);
+    let plain = file.name.replace(|c: char| !is_plain(c), "_");
+    let encoded = utf8_percent_encode(&file.name, NON_ALPHANUMERIC);
+    format!("{how}; filename=\"{plain}\"; filename*=UTF-8''{encoded}")
 }

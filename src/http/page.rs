@@ -262,6 +262,13 @@ pub fn assets() -> Router {
             ),
         )
         .route(
+            "/assets/pictures.js",
+            asset(
+                "text/javascript",
+                include_bytes!("../../assets/console/pictures.js"),
+            ),
+        )
+        .route(
             "/assets/icon.svg",
             asset(
                 "image/svg+xml",

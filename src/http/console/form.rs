@@ -46,6 +46,9 @@ enum Control {
     Checkbox,
     /// Values and their labels.
     Select(Vec<(String, String)>),
+    /// Controls that bring their own labels.
+    #[cfg_attr(not(feature = "social"), expect(dead_code))]
+    Markup(Html),
 }
 
 impl Form {
@@ -183,6 +186,12 @@ impl Field {
     /// An `<input>` whose `type` is `kind`.
     pub fn typed(kind: &'static str, name: &str, label: &str) -> Self {
         Self::new(name, label, Control::Input(kind))
+    }
+
+    /// A field that is drawn already, with its labels.
+    #[cfg(feature = "social")]
+    pub fn markup(drawn: Html) -> Self {
+        Self::new("", "", Control::Markup(drawn))
     }
 
     pub fn area(name: &str, label: &str) -> Self {

@@ -74,6 +74,15 @@ impl Input {
             .collect()
     }
 
+    /// What follows `prefix` in the names of the ticked checkboxes that start with it.
+    #[cfg(feature = "social")]
+    pub fn ticked(&self, prefix: &str) -> Vec<&str> {
+        let ticked = self.0.iter().filter(|(_, value)| !value.is_empty());
+        ticked
+            .filter_map(|(name, _)| name.strip_prefix(prefix))
+            .collect()
+    }
+
     /// The credentials that were filled in.
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();

@@ -115,6 +115,8 @@ enum Part<'a> {
     Table(&'a [&'a str], Vec<Vec<Html>>),
     Meter(u32, &'a str),
     Secret(&'a str),
+    #[cfg_attr(not(feature = "social"), expect(dead_code))]
+    CopyButton(&'a str),
     Picture(&'a str, &'a str),
     Qr(String),
 }
@@ -273,6 +275,11 @@ pub fn meter(percent: u32, label: &str) -> Html {
 /// A secret that is shown once, with a button that copies it.
 pub fn secret(text: &str) -> Html {
     Html::of(&Part::Secret(text))
+}
+
+#[cfg(feature = "social")]
+pub fn copy_button(text: &str) -> Html {
+    Html::of(&Part::CopyButton(text))
 }
 
 #[cfg_attr(not(feature = "media"), expect(dead_code))]

@@ -336,23 +336,25 @@ impl PageRequest {
     }
 
     /// For a write that is no tool call, which the gate does not see. Fails if, by now, the org is
-    /// frozen or the person is no admin. It takes the org's lock, so that stays true until `tx`
-    /// ends.
-    pub async fn require_unfrozen_admin(&self, tx: &mut Tx) -> ToolResult<()> {
+    /// frozen or the person lacks the role `least`. It takes the org's lock, so that stays true
+    /// until `tx` ends.
+    pub async fn require_unfrozen(&self, tx: &mut Tx, least: Role) -> ToolResult<()> {
         orgs::lock(tx, self.org().id).await?;
         match members::get(tx, self.org().id, self.member.id).await? {
             Some(now) if now.org.frozen => {
                 Err(ToolError::forbidden(format!("{} is frozen", now.org.name)))
             }
-            Some(now) if now.role == Role::Admin => Ok(()),
-            _ => Err(ToolError::forbidden("you are no longer an admin")),
+            Some(now) if now.role >= least => Ok(()),
+            _ => Err(ToolError::forbidden(format!(
+                "you no longer have the role {least}"
+            ))),
         }
     }
 
-    /// Like [`require_unfrozen_admin`](Self::require_unfrozen_admin), for a caller with no
-    /// transaction to keep it true.
+    /// Like [`require_unfrozen`](Self::require_unfrozen) for an admin, with no transaction to keep
+    /// it true.
     pub async fn check_unfrozen_admin(&self) -> ToolResult<()> {
-        self.require_unfrozen_admin(&mut self.store().begin().await?)
+        self.require_unfrozen(&mut self.store().begin().await?, Role::Admin)
             .await
     }
 

@@ -11,7 +11,9 @@ use super::{
 };
 #[cfg(feature = "social")]
 use super::{
-    pages::social::{analytics, calendar, campaigns, comments, posts},
+    pages::social::{
+        analytics, calendar, campaigns, comments, composer, pictures, post, post_changes, posts,
+    },
     settings::channels,
 };
 use super::{
@@ -176,13 +178,15 @@ static ROUTES: &[Route] = &[
 static SOCIAL_ROUTES: &[Route] = &[
     route!(Get "/calendar", Viewer, calendar::show),
     route!(Get "/posts", Viewer, posts::list),
-    route!(Post "/posts", Member, posts::create),
-    route!(Get "/posts/{id}", Viewer, posts::show),
-    route!(Post "/posts/{id}/edit", Member, posts::edit),
-    route!(Post "/posts/{id}/move", Member, posts::reschedule),
-    route!(Post "/posts/{id}/review", Member, posts::review),
-    route!(Post "/posts/{id}/campaign", Member, posts::tag),
-    route!(Post "/posts/{id}/delete", Member, posts::delete),
+    route!(Post "/posts", Member, composer::create),
+    route!(Upload "/posts/pictures", Member, pictures::upload),
+    route!(Get "/posts/{id}", Viewer, post::show),
+    route!(Post "/posts/{id}/edit", Member, post_changes::edit),
+    route!(Post "/posts/{id}/move", Member, post_changes::reschedule),
+    route!(Post "/posts/{id}/review", Member, post_changes::review),
+    route!(Post "/posts/{id}/pasted", Member, post_changes::mark_pasted),
+    route!(Post "/posts/{id}/campaign", Member, post_changes::tag),
+    route!(Post "/posts/{id}/delete", Member, post_changes::delete),
     route!(Get "/campaigns", Viewer, campaigns::list),
     route!(Post "/campaigns", Member, campaigns::create),
     route!(Get "/campaigns/{id}", Viewer, campaigns::show),
@@ -207,7 +211,7 @@ static MEDIA_ROUTES: &[Route] = &[
     route!(Get "/files/jobs", Viewer, jobs::list),
     route!(Post "/files/jobs", Member, jobs::make_picture),
     route!(Post "/files/import", Member, files::import),
-    route!(Upload "/files", Admin, files::upload),
+    route!(Upload "/files", Member, files::upload),
     route!(Post "/files/{id}/remove", Admin, files::remove),
     route!(Get "/settings/media", Admin, media::list),
     route!(Get "/settings/media/new", Admin, media::new),

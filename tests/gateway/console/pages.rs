@@ -90,8 +90,9 @@ async fn comments_are_answered_figures_drawn_and_files_kept() {
     assert!(network.texts().last().unwrap().ends_with("Thanks"));
     assert_says(
         &ana.submit("/comments?status=handled", "Reopen", &[]).await,
-        &["Hello", "Mark handled"],
+        &["Done", "No comments here"],
     );
+    assert_says(&ana.read("/comments").await, &["Hello", "Mark handled"]);
     assert_says(
         &ana.read("/analytics?days=7").await,
         &["Comments 1", "1 Mar: 1"],

@@ -1,10 +1,12 @@
 //! The page of brands: the voices that an org writes in.
 
+use assent_base::text::clip;
 use assent_gate::ToolResult;
 use assent_knowledge::{
     brands,
     brands::{Brand, BrandEdit, Voice},
 };
+use serde::Serialize;
 
 use super::knowledge;
 use crate::{
@@ -18,6 +20,7 @@ use crate::{
 };
 
 const HERE: &str = "/knowledge/brands";
+const QUOTED_CHARS: usize = 200;
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let all = brands::all(&mut request.store(), request.org().id).await?;
@@ -56,7 +59,8 @@ fn brand_card(request: &PageRequest, brand: &Brand) -> Html {
         .iter()
         .map(|(platform, text)| (capital(platform), prose(text)));
     let path = format!("{HERE}/{}", brand.id);
-    let edit = request.form(&path).fields(voice_fields(&brand.voice.0));
+    let edit = request.form(&path).showing(&editable(brand));
+    let edit = edit.fields(voice_fields(&brand.voice.0));
     let edit = edit.fields([Field::checkbox("enabled", "It can be used", brand.enabled)]);
     let edit = edit.fields(
         (!brand.is_default).then(|| Field::checkbox("default", "Make it the default", false)),
@@ -68,13 +72,16 @@ fn brand_card(request: &PageRequest, brand: &Brand) -> Html {
         Field::area("voice", "How it writes there")
             .hint("Left empty, it writes there as anywhere."),
     ]);
+    let mut consequence = format!("{}'s posts stay, with no brand.", brand.name);
+    if brand.is_default {
+        consequence.push_str(" The agent writes in no brand's voice until another is the default.");
+    }
     let buttons = html![
         edit.dialog("Edit", "Save"),
         on_platform.dialog("On one platform", "Save"),
-        request.form(format!("{path}/remove")).confirm(
-            "Remove",
-            format!("{}'s posts stay, with no brand.", brand.name)
-        ),
+        request
+            .form(format!("{path}/remove"))
+            .confirm("Remove", consequence),
     ];
     let badges = html![
         brand.is_default.then(|| badge(Tone::Good, "Default")),
@@ -85,6 +92,16 @@ fn brand_card(request: &PageRequest, brand: &Brand) -> Html {
         request.is_admin().then(|| block("row", buttons))
     ];
     section(&brand.name, "", badges, inside)
+}
+
+/// What the Edit form puts back.
+fn editable(brand: &Brand) -> impl Serialize {
+    let voice = &brand.voice.0;
+    (&voice.instructions, &voice.language, brand.enabled)
+}
+
+async fn find(request: &PageRequest) -> ToolResult<Brand> {
+    Ok(brands::find(&mut request.store(), request.org().id, &request.id).await?)
 }
 
 fn voice_fields(voice: &Voice) -> [Field; 2] {
@@ -114,6 +131,8 @@ pub async fn add(request: &PageRequest) -> PageResult {
 }
 
 pub async fn edit(request: &PageRequest) -> PageResult {
+    let brand = find(request).await?;
+    request.require_unchanged(&editable(&brand))?;
     let input = &request.input;
     let edit = BrandEdit {
         voice: voice(input),
@@ -124,19 +143,35 @@ pub async fn edit(request: &PageRequest) -> PageResult {
 }
 
 pub async fn set_platform(request: &PageRequest) -> PageResult {
+    let brand = find(request).await?;
+    let platform = admin::brands::platform_name(request.input.need("platform")?)?;
+    let text = request.input.prose("voice");
+    if let Some(older) = brand.voice.0.platform_instructions.get(&platform)
+        && *older != text
+    {
+        let (button, fate) = if text.is_empty() {
+            ("Remove", "removed")
+        } else {
+            ("Replace", "replaced")
+        };
+        let words = format!(
+            "{} has a voice on {platform}: “{}”. It would be {fate}.",
+            brand.name,
+            clip(older, QUOTED_CHARS)
+        );
+        if let Some(question) = request.ask_first(button, &words) {
+            return question;
+        }
+    }
+    let voice = Voice {
+        platform_instructions: [(platform, text)].into(),
+        ..Voice::default()
+    };
     let edit = BrandEdit {
-        voice: voice_on_platform(&request.input)?,
+        voice,
         ..BrandEdit::default()
     };
     change(request, edit).await
-}
-
-fn voice_on_platform(input: &Input) -> ToolResult<Voice> {
-    let platform = admin::brands::platform_name(input.need("platform")?)?;
-    Ok(Voice {
-        platform_instructions: [(platform, input.prose("voice"))].into(),
-        ..Voice::default()
-    })
 }
 
 async fn change(request: &PageRequest, edit: BrandEdit) -> PageResult {

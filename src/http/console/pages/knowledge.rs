@@ -4,7 +4,7 @@ use assent_base::text::count;
 use assent_core::{files::spell_size, tenancy::Org};
 use assent_gate::{ToolError, ToolResult};
 use assent_knowledge::{
-    SearchHit, SearchResults, documents,
+    ChunkedText, SearchHit, SearchResults, documents,
     documents::Document,
     sources,
     sources::{IndexedSource, SourceKind},
@@ -137,8 +137,46 @@ pub async fn add(request: &PageRequest) -> PageResult {
     if input.has("url") == text.is_some() {
         return Err(ToolError::invalid("fill in either the address or the text"));
     }
-    let args = json!({ "url": input.get("url"), "text": text, "title": input.get("title") });
+    let title = input.get("title");
+    let question = match &text {
+        Some(text) => {
+            let knowledge = &request.console.knowledge;
+            let text = knowledge.read(Document::typed(text), title).await?;
+            let origin = sources::text_origin(&text.title);
+            ask_before_replacing(request, &origin, Some(&text), "this title").await?
+        }
+        None => {
+            let address = documents::address(input.text("url"))?;
+            ask_before_replacing(request, address.as_str(), None, "this address").await?
+        }
+    };
+    if let Some(question) = question {
+        return question;
+    }
+    let args = json!({ "url": input.get("url"), "text": text, "title": title });
     request.write("knowledgeAdd", given(args), HERE).await
+}
+
+/// The question to ask first, if `text` would replace another document. `shared` names what the two
+/// have in common.
+async fn ask_before_replacing(
+    request: &PageRequest,
+    origin: &str,
+    text: Option<&ChunkedText>,
+    shared: &str,
+) -> ToolResult<Option<PageResult>> {
+    let org = request.org().id;
+    let older =
+        sources::find_by_origin(&mut request.store(), org, SourceKind::Document, origin).await?;
+    let Some(older) = older.filter(|older| !text.is_some_and(|text| older.holds(text))) else {
+        return Ok(None);
+    };
+    let words = format!(
+        "“{}” was added under {shared} on {}. Its text would be replaced.",
+        older.title,
+        request.time(older.added_at)
+    );
+    Ok(request.ask_first("Replace", &words))
 }
 
 pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
@@ -158,6 +196,10 @@ pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
         .await?;
     let org = request.org().id;
     let origin = sources::file_origin(name);
+    let question = ask_before_replacing(request, &origin, Some(&text), "this file name").await?;
+    if let Some(question) = question {
+        return question;
+    }
     let (source, saved) = knowledge.add(org, request.actor(), &origin, &text).await?;
     request.redirect(HERE, format!("{saved}: {}.", source.title))
 }

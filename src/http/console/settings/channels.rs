@@ -1,7 +1,11 @@
 //! The accounts that the org publishes to.
 
 use assent_gate::{ToolResult, pack::Removable};
-use assent_social::{channels, channels::Channel, networks, when};
+use assent_social::{
+    channels,
+    channels::{Channel, ChannelProblem},
+    networks, when,
+};
 
 use super::{chosen_kind, credentials::Stored, kind_choices, name_field, page};
 use crate::{
@@ -49,10 +53,16 @@ pub async fn list(request: &PageRequest) -> PageResult {
             "{} is forgotten, with its posts. What it published stays on its network.",
             channel.name
         );
-        let state = match (channel.disabled, channel.refresh_needed) {
-            (true, _) => badge(Tone::Plain, "Off"),
-            (_, true) => badge(Tone::Bad, "Needs new credentials"),
-            _ => badge(Tone::Good, "On"),
+        let problem = channel.problem();
+        let state = match problem {
+            None => badge(Tone::Good, "On"),
+            Some(off @ ChannelProblem::Disabled) => badge(Tone::Plain, off.label()),
+            Some(problem) => badge(Tone::Bad, problem.label()),
+        };
+        let mend = match problem {
+            Some(ChannelProblem::BotRemoved) => button_to(&renew, "Choose a bot"),
+            Some(ChannelProblem::BotRefused) => button_to("/settings/bots", "Open Bots"),
+            _ => NOTHING,
         };
         let handle = request
             .console
@@ -67,6 +77,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         };
         let buttons = html![
             edit.dialog("Edit", "Save"),
+            mend,
             has_credentials.then(|| button_to(&renew, "Replace credentials")),
             form("remove").confirm_removal(
                 gone,

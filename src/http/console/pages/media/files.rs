@@ -4,9 +4,10 @@ use std::num::NonZeroU16;
 
 use assent_core::{
     audit, files,
-    files::{Access, Details, FileKind, MAX_BYTES, spell_size},
+    files::{Access, Details, File, FileKind, MAX_BYTES, Staged, spell_size},
+    tenancy::Role,
 };
-use assent_gate::pack::Removable;
+use assent_gate::{ToolResult, pack::Removable};
 use assent_media::{FilePage, LibraryFile};
 use axum::body::Body;
 use futures::TryStreamExt;
@@ -23,6 +24,8 @@ use crate::{
     removal,
     removal::UnfinishedWork,
 };
+
+const IMPORT: &str = "uploadFromUrlTool";
 
 /// The frame that the Library and Media jobs pages share, with `tab` selected.
 pub fn page(tab: &str) -> Page {
@@ -54,7 +57,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         .collect();
     let nothing = empty(
         "No files here",
-        "An admin uploads them here. Anyone can send one to the bot with a post.",
+        "Members upload them here, or send one to the bot with a post.",
     );
     let next = address(
         "/files",
@@ -93,12 +96,7 @@ fn buttons(request: &PageRequest) -> Html {
         .form("/files/import")
         .fields([source])
         .dialog("Import", "Import");
-    html![
-        request.for_writers(import),
-        request
-            .is_admin()
-            .then(|| upload.dialog("Upload", "Upload"))
-    ]
+    request.for_writers(html![import, upload.dialog("Upload", "Upload")])
 }
 
 fn tile(request: &PageRequest, file: &LibraryFile, work: &UnfinishedWork) -> Html {
@@ -118,9 +116,13 @@ fn tile(request: &PageRequest, file: &LibraryFile, work: &UnfinishedWork) -> Htm
     facts.retain(|fact| !fact.is_empty());
     let about = facts.join(" · ");
     let waiting = work.waiting_on(Removable::File(file.id));
+    let mut consequence = format!("{name} is deleted for good.");
+    if cfg!(feature = "social") && file.kind == FileKind::Image {
+        consequence.push_str(" A post on a feed that shows it loses it too.");
+    }
     let remove = request
         .form(format!("{path}/remove"))
-        .confirm_removal(format!("{name} is deleted for good."), &waiting);
+        .confirm_removal(consequence, &waiting);
     card(html![
         block("face", face),
         titled(link_as("quiet", &path, name), about),
@@ -141,7 +143,7 @@ pub async fn download(request: &PageRequest) -> PageResult {
 pub async fn import(request: &PageRequest) -> PageResult {
     request
         .write(
-            "uploadFromUrlTool",
+            IMPORT,
             json!({ "url": request.input.text("url") }),
             "/files",
         )
@@ -149,7 +151,31 @@ pub async fn import(request: &PageRequest) -> PageResult {
 }
 
 pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
+    let staged = receive(request, body).await?;
+    let file = add(request, staged).await?;
+    request.redirect("/files", format!("Added {file}."))
+}
+
+/// Takes in the bytes of an upload, if the person may add a file.
+pub async fn receive(request: &PageRequest, body: Body) -> ToolResult<Staged> {
     let library = &request.console.files;
+    request.input.need("name")?;
+    request
+        .require_unfrozen(&mut request.store().begin().await?, Role::Member)
+        .await?;
+    // An upload is no tool call, but a member must not get round the rules for importing a file.
+    if !request.is_admin() {
+        let gate = &request.console.gate;
+        gate.require_own_yes_is_enough(&request.member, IMPORT)
+            .await?;
+    }
+    library.check_library_room(request.org().id).await?;
+    let contents = body.into_data_stream().map_err(std::io::Error::other);
+    Ok(library.stage(StreamReader::new(contents)).await?)
+}
+
+/// Puts what was [received](receive) into the library.
+pub async fn add(request: &PageRequest, staged: Staged) -> ToolResult<File> {
     let input = &request.input;
     let org = request.org().id;
     let details = Details {
@@ -159,17 +185,17 @@ pub async fn upload(request: &PageRequest, body: Body) -> PageResult {
         alt: input.owned("alt"),
         ..Details::default()
     };
-    request.check_unfrozen_admin().await?;
-    library.check_library_room(org).await?;
-    let contents = body.into_data_stream().map_err(std::io::Error::other);
-    let staged = library.stage(StreamReader::new(contents)).await?;
     let mut tx = request.store().begin().await?;
     // This is checked again, since a large file takes a while to arrive.
-    request.require_unfrozen_admin(&mut tx).await?;
-    let file = library.add(&mut tx, org, staged, details).await?;
+    request.require_unfrozen(&mut tx, Role::Member).await?;
+    let file = request
+        .console
+        .files
+        .add(&mut tx, org, staged, details)
+        .await?;
     audit::record(&mut tx, org, request.actor(), "file.added", file.to_json()).await?;
     tx.commit().await?;
-    request.redirect("/files", format!("Added {file}."))
+    Ok(file)
 }
 
 pub async fn remove(request: &PageRequest) -> PageResult {

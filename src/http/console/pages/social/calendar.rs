@@ -8,7 +8,7 @@ use assent_social::tools::{
 use jiff::{ToSpan, civil::Date, tz::TimeZone};
 use serde_json::json;
 
-use super::posts;
+use super::{composer, posts};
 use crate::http::console::{
     parts::*,
     request::{Page, PageRequest, PageResult},
@@ -41,7 +41,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         go("Earlier", -1),
         button_to("/calendar", "Today"),
         go("Later", 1),
-        posts::composer(request).await?
+        composer::button(request).await?
     ];
     let span = format!(
         "{} to {}",
@@ -101,7 +101,7 @@ fn day_column(day: Date, is_today: bool, week: &[PostSummary], zone: &TimeZone) 
         let inside = html![
             element("small", "", top),
             element("p", "", &post.content_preview),
-            posts::state_badge(post.state, post.approval_status)
+            posts::state_badge(post.state, post.approval_status, post.takedown)
         ];
         Some(link_as("entry", &posts::path(post.id), inside))
     };

@@ -2,7 +2,7 @@
 
 use assent_gate::ToolResult;
 use assent_social::{
-    campaigns::CampaignDetails,
+    campaigns::{CampaignDetails, Goal, GoalMetric},
     tools::{
         campaign_dashboard::{CampaignDashboard, CampaignList, GoalProgress},
         names,
@@ -19,7 +19,12 @@ use crate::http::console::{
     request::{Page, PageRequest, PageResult, given},
 };
 
-const GOALS: [&str; 4] = ["posts", "impressions", "likes", "comments"];
+const GOALS: [GoalMetric; 4] = [
+    GoalMetric::Posts,
+    GoalMetric::Likes,
+    GoalMetric::Comments,
+    GoalMetric::Impressions,
+];
 
 async fn read_list(request: &PageRequest) -> ToolResult<CampaignList> {
     request.read_as(names::CAMPAIGN_DASHBOARD, json!({})).await
@@ -95,6 +100,10 @@ pub async fn show(request: &PageRequest) -> PageResult {
         campaign.goals.iter().map(goal_meter).collect()
     };
     let about = about(&campaign);
+    let cut = match listed.next_page {
+        Some(_) => "Only the latest are listed.",
+        None => "",
+    };
     let nothing = empty(
         "No posts yet",
         "Choose this campaign when you write a post, or on a post's page.",
@@ -107,7 +116,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         ),
         section(
             "Posts",
-            "",
+            cut,
             NOTHING,
             posts::table_of(request, posts, nothing)
         ),
@@ -115,8 +124,9 @@ pub async fn show(request: &PageRequest) -> PageResult {
 
     let form = |verb| request.form(format!("/campaigns/{}/{verb}", campaign.id));
     let is_archived = campaign.archived;
+    let edit = form("edit").hidden("seen", &campaign.version);
     let buttons = html![
-        with_fields(form("edit"), &campaign.name, &campaign.details).dialog("Edit", "Save"),
+        with_fields(edit, &campaign.name, &campaign.details).dialog("Edit", "Save"),
         form("archive")
             .hidden("archived", !is_archived)
             .button(if is_archived { "Restore" } else { "Archive" }),
@@ -139,9 +149,13 @@ fn figure_cards(campaign: &CampaignDashboard) -> Html {
         figure("Scheduled", number(posts.queue), ""),
         figure("Drafts", number(posts.draft), ""),
     ];
+    for (label, count) in [("To paste", posts.to_paste), ("Failed", posts.error)] {
+        if count > 0 {
+            figures.push(figure(label, number(count), ""));
+        }
+    }
     if let Some(engagement) = &campaign.engagement {
         let metrics = [
-            ("Impressions", &engagement.impressions),
             ("Likes", &engagement.likes),
             ("Comments", &engagement.comments),
         ];
@@ -155,6 +169,13 @@ fn figure_cards(campaign: &CampaignDashboard) -> Html {
 
 fn goal_meter(goal: &GoalProgress) -> Html {
     let label = capital(&goal.metric.to_string());
+    if goal.unmeasured {
+        let why = format!(
+            "No channel reports them, so the goal of {} is not followed.",
+            number(goal.target.into())
+        );
+        return block("spread", html![&label, soft(why)]);
+    }
     let so_far = format!("{} of {}", number(goal.current), number(goal.target.into()));
     let percent = goal.progress.try_into().unwrap_or(0);
     let heading = block("spread", html![&label, soft(so_far)]);
@@ -180,16 +201,25 @@ fn tags(details: &CampaignDetails) -> Option<String> {
     details.tags.as_ref().map(|tags| tags.join(", "))
 }
 
+fn goal_field(metric: GoalMetric, details: &CampaignDetails) -> Option<Field> {
+    let mut goals = details.goals.iter().flatten();
+    let target = goals
+        .find(|goal| goal.metric == metric)
+        .map(|goal| goal.target);
+    let field =
+        Field::typed("number", &metric.to_string(), &format!("Goal: {metric}")).maybe(target);
+    match metric {
+        GoalMetric::Posts => Some(field.hint("Scheduled and published posts count.")),
+        _ if metric.is_measured() => Some(field),
+        // It is shown only to a campaign that has it, so that it can be cleared.
+        _ => target.map(|_| field.hint("No channel reports them. Empty this to drop the goal.")),
+    }
+}
+
 fn with_fields(form: Form, name: &str, details: &CampaignDetails) -> Form {
-    let goals = GOALS.map(|metric| {
-        let goal = details
-            .goals
-            .iter()
-            .flatten()
-            .find(|goal| goal.metric.to_string() == metric);
-        Field::typed("number", metric, &format!("Goal: {metric}"))
-            .maybe(goal.map(|goal| goal.target))
-    });
+    let goals = GOALS
+        .into_iter()
+        .filter_map(|metric| goal_field(metric, details));
     let tags_links = details.utm_enabled == Some(true);
     let form = form.fields([
         Field::text("name", "Name").value(name).required(),
@@ -211,15 +241,12 @@ fn with_fields(form: Form, name: &str, details: &CampaignDetails) -> Form {
 fn fields(PageRequest { input, .. }: &PageRequest) -> ToolResult<Value> {
     let mut goals = Vec::new();
     for metric in GOALS {
-        goals.extend(
-            input
-                .parsed::<u32>(metric)?
-                .map(|target| json!({ "metric": metric, "target": target })),
-        );
+        let target = input.parsed(&metric.to_string())?;
+        goals.extend(target.map(|target| Goal { metric, target }));
     }
     Ok(json!({
         "name": input.text("name"),
-        "description": input.get("description"),
+        "description": input.prose("description"),
         "startDate": input.get("starts"),
         "endDate": input.get("ends"),
         "utmEnabled": input.has("utm"),

@@ -2,129 +2,177 @@
 
 use assent_base::text::clip;
 use assent_core::tenancy::{Member, members};
+use assent_gate::{Caller, Mode, ToolResult};
 use assent_social::{
-    comments::CommentStatus,
+    comments::{self, CommentStatus},
+    text::excerpt,
     tools::{
-        comments_inbox::{CommentList, ListedComment},
+        comments_inbox::{CommentList, ListedComment, OwnReply},
         names,
     },
 };
 use serde_json::json;
 
-use super::posts;
+use super::{comment_filters::Filters, posts};
 use crate::http::console::{
     form::Field,
     parts::*,
     request::{Page, PageRequest, PageResult, given},
 };
 
-const STATUSES: [(&str, &str); 3] = [
-    ("needs_reply", "Needs a reply"),
-    ("handled", "Handled"),
-    ("ignored", "Ignored"),
-];
 const POST_CHARS: usize = 70;
 
+/// What every card on one page needs.
+struct Cards<'a> {
+    request: &'a PageRequest,
+    filters: &'a Filters,
+    members: &'a [Member],
+    /// The members who may reply.
+    repliers: Vec<&'a Member>,
+}
+
 pub async fn list(request: &PageRequest) -> PageResult {
-    let status = request.input.get("status").unwrap_or(STATUSES[0].0);
-    let args = json!({ "status": status, "cursor": request.input.get("after") });
-    let inbox: CommentList = request.read_as(names::COMMENTS_INBOX, args).await?;
+    let filters = Filters::of_query(&request.input);
+    let inbox: CommentList = request
+        .read_as(names::COMMENTS_INBOX, filters.tool_args())
+        .await?;
     let members = members::all(&mut request.store(), request.org().id).await?;
-    let comments: Html = inbox
-        .comments
-        .iter()
-        .map(|comment| comment_card(request, comment, &members))
-        .collect();
-    let nothing = "Comments come in from Bluesky and Mastodon channels, a few minutes after they \
-                   are written.";
-    let next = inbox.next_cursor.map(|after| {
-        address(
-            "/comments",
-            &[("status", status), ("after", &after.to_string())],
-        )
-    });
-    let filters = STATUSES.map(|(which, label)| {
-        (
-            label.to_owned(),
-            format!("?status={which}"),
-            which == status,
-        )
-    });
+    let cards = Cards {
+        request,
+        filters: &filters,
+        members: &members,
+        repliers: repliers(request, &members).await?,
+    };
+    let comments: Html = inbox.comments.iter().map(|it| cards.draw(it)).collect();
+    let nothing = if filters.is_narrowed() {
+        "None is left on this page, with these filters."
+    } else {
+        "Comments come in from Bluesky and Mastodon channels, a few minutes after they are written."
+    };
     let body = html![
+        filters.form(request, &members).await?,
         if comments.is_empty() {
             card(empty("No comments here", nothing))
         } else {
             comments
         },
-        next.map(|next| block("row", button_to(&next, "Older"))),
+        filters.page_buttons(inbox.next_cursor),
     ];
-    request.show(
-        Page::new("Comments", "What people wrote under your posts.").tabs(tabs("Status", filters)),
-        body,
-    )
+    let page = Page::new("Comments", "What people wrote under your posts.");
+    request.show(page.tabs(filters.tabs()), body)
 }
 
-fn comment_card(request: &PageRequest, comment: &ListedComment, members: &[Member]) -> Html {
-    let written = &comment.untrusted;
-    let post = &comment.post;
-    let form = |verb| request.form(format!("/comments/{}/{verb}", comment.id));
-    let mark = |status: CommentStatus, label| {
-        (comment.status != status).then(|| form("mark").hidden("status", status).button(label))
-    };
-    let people = Field::select(
-        "assignee",
-        "Who answers it",
-        members.iter().map(|member| (member.id, &member.name)),
-    );
-    let reply = form("reply").about(block("well", prose(&written.content)));
-    let buttons = html![
-        reply
-            .fields([Field::area("message", "Your reply").required()])
-            .dialog("Reply", "Publish the reply"),
-        mark(CommentStatus::Handled, "Mark handled"),
-        mark(CommentStatus::Ignored, "Ignore"),
-        mark(CommentStatus::NeedsReply, "Reopen"),
-        form("mark")
-            .fields([people.or_none("Nobody").maybe(comment.assignee_id)])
-            .dialog("Assign", "Assign"),
-    ];
-    let whose = members
-        .iter()
-        .find(|member| Some(member.id) == comment.assignee_id);
-    let under = link(&posts::path(post.id), clip(&post.content, POST_CHARS));
-    let when = format!(
-        "{} · {} · under ",
-        posts::shown_time(request, &comment.created_at),
-        comment.channel.name.as_deref().unwrap_or_default()
-    );
-    card(html![
-        block(
-            "spread",
-            html![
-                titled(&written.author, html![when, under]),
-                whose.map(|it| badge(Tone::Info, &it.name))
-            ]
-        ),
-        prose(&written.content),
-        request.for_writers(block("row", buttons)),
-    ])
+/// The members whose role and the org's policy let them reply.
+async fn repliers<'a>(request: &PageRequest, members: &'a [Member]) -> ToolResult<Vec<&'a Member>> {
+    let mut repliers = Vec::new();
+    for member in members {
+        let caller = Caller {
+            member: member.clone(),
+            mode: Mode::User(None),
+        };
+        let rights = request.console.gate.rights(&caller).await?;
+        if rights.may_use(names::COMMENT_REPLY) {
+            repliers.push(member);
+        }
+    }
+    Ok(repliers)
+}
+
+impl Cards<'_> {
+    fn draw(&self, comment: &ListedComment) -> Html {
+        let written = &comment.untrusted;
+        let post = &comment.post;
+        let mut members = self.members.iter();
+        let assignee = members.find(|member| Some(member.id) == comment.assignee_id);
+        let under = link(&posts::path(post.id), clip(&post.content, POST_CHARS));
+        let when = format!(
+            "{} · {} · under ",
+            posts::shown_time(self.request, &comment.created_at),
+            comment.channel.name.as_deref().unwrap_or_default()
+        );
+        let top = html![
+            titled(&written.author, html![when, under]),
+            assignee.map(|member| badge(Tone::Info, &member.name))
+        ];
+        let replies: Html = comment
+            .own_replies
+            .iter()
+            .map(|it| self.reply(it))
+            .collect();
+        card(html![
+            block("spread", top),
+            prose(&written.content),
+            replies,
+            self.request
+                .for_writers(block("row", self.buttons(comment))),
+        ])
+    }
+
+    fn reply(&self, reply: &OwnReply) -> Html {
+        let when = posts::shown_time(self.request, &reply.created_at);
+        let when = link(reply.url.as_deref().unwrap_or_default(), when);
+        let heading = element("small", "", html!["Your team replied · ", when]);
+        block("well", html![heading, prose(&reply.content)])
+    }
+
+    fn buttons(&self, comment: &ListedComment) -> Html {
+        let form = |verb| {
+            let action = format!("/comments/{}/{verb}", comment.id);
+            self.filters.carried_by(self.request.form(action))
+        };
+        let mark = |status: CommentStatus, label| {
+            (comment.status != status).then(|| form("mark").hidden("status", status).button(label))
+        };
+        let people = self.repliers.iter().map(|member| (member.id, &member.name));
+        let assignee = Field::select("assignee", "Who answers it", people)
+            .or_none("Nobody")
+            .maybe(comment.assignee_id);
+        let opener = if comment.own_replies.is_empty() {
+            "Reply"
+        } else {
+            "Reply again"
+        };
+        html![
+            form("reply")
+                .about(block("well", prose(&comment.untrusted.content)))
+                .fields([Field::area("message", "Your reply").required()])
+                .dialog(opener, "Publish the reply"),
+            mark(CommentStatus::Handled, "Mark handled"),
+            mark(CommentStatus::Ignored, "Ignore"),
+            mark(CommentStatus::NeedsReply, "Reopen"),
+            form("mark")
+                .showing(&comment.assignee_id)
+                .fields([assignee])
+                .dialog("Assign", "Assign"),
+        ]
+    }
 }
 
 pub async fn reply(request: &PageRequest) -> PageResult {
-    request
-        .write(
-            names::COMMENT_REPLY,
-            json!({ "commentId": request.id, "message": request.input.prose("message") }),
-            "/comments",
-        )
-        .await
+    let org = request.org().id;
+    let comment = comments::find(&mut request.store(), org, &request.id).await?;
+    let earlier = comments::own_replies(request.store(), org, &[comment]).await?;
+    if let Some(last) = earlier.last() {
+        let words = format!(
+            "It was already answered on {}, with {}. Yours would be a second reply.",
+            request.time(last.posted_at),
+            excerpt(&last.content)
+        );
+        if let Some(question) = request.ask_first("Publish it too", &words) {
+            return question;
+        }
+    }
+    let args = json!({ "commentId": request.id, "message": request.input.prose("message") });
+    let back = Filters::of_form(&request.input).address();
+    request.write(names::COMMENT_REPLY, args, &back).await
 }
 
 pub async fn mark(request: &PageRequest) -> PageResult {
+    let comment = comments::find(&mut request.store(), request.org().id, &request.id).await?;
+    request.require_unchanged(&comment.assignee_id)?;
     let status = request.input.get("status");
     let assignee = status.is_none().then(|| request.input.text("assignee"));
     let args = json!({ "commentIds": [request.id], "status": status, "assigneeId": assignee });
-    request
-        .write(names::COMMENT_MARK, given(args), "/comments")
-        .await
+    let back = Filters::of_form(&request.input).address();
+    request.write(names::COMMENT_MARK, given(args), &back).await
 }

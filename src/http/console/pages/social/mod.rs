@@ -3,6 +3,12 @@
 pub mod analytics;
 pub mod calendar;
 pub mod campaigns;
+mod comment_filters;
 pub mod comments;
+pub mod composer;
 pub mod overview;
+pub mod pictures;
+pub mod post;
+pub mod post_changes;
+mod post_dialogs;
 pub mod posts;

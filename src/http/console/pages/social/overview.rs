@@ -19,8 +19,13 @@ pub async fn summary(request: &PageRequest) -> (Html, Html) {
         .await
         .ok();
 
+    let due = json!({ "state": "to_paste", "limit": MAX_COUNTED });
+    let due: Option<PostList> = request.read_as(names::LIST_POSTS, due).await.ok();
+    let to_paste = due.map(|due| due.posts.len()).filter(|count| *count > 0);
+
     let posts = queue.map(|queue| queue.posts);
     let tiles = html![
+        to_paste.map(|count| count_tile("/posts?state=to_paste", "Posts to paste", count)),
         posts
             .as_ref()
             .map(|posts| count_tile("/calendar", "Scheduled posts", posts.len())),
