@@ -80,10 +80,11 @@ impl NewAccount {
         Ok(())
     }
 
-    /// Enters the new link in the audit log.
+    /// Enters the new link in the audit log, and has the account asked about what it may second.
     pub async fn record(&self, tx: &mut Tx, member: &Member) -> Result<()> {
         let detail = json!({ "bot": self.bot_name, "account": self.account.id });
-        audit::record(tx, member.org.id, member.into(), "link.added", detail).await
+        audit::record(tx, member.org.id, member.into(), "link.added", detail).await?;
+        assent_gate::ask_new_seconders(tx, member.org.id).await
     }
 }
 

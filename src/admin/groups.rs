@@ -112,6 +112,7 @@ impl SettingsChange for SetGroup {
         for member in change.kept.iter().chain(&change.added) {
             groups::add_member(tx, &self.group, member).await?;
         }
+        assent_gate::ask_new_seconders(tx, org).await?;
         Ok(change)
     }
 }

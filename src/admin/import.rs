@@ -113,6 +113,7 @@ pub async fn run(admin: &Admin<'_>, rows: &[Row], bot: Option<&Bot>) -> AdminRes
         let detail = json!({ "name": group, "added": added, "removed": [] });
         audit::record(&mut tx, org.id, by, "group.changed", detail).await?;
     }
+    assent_gate::ask_new_seconders(&mut tx, org.id).await?;
     tx.commit().await?;
     Ok(imported)
 }

@@ -58,5 +58,6 @@ pub async fn add_in(
     let detail = json!({ "member": member.name, "bot": new.bot_name, "account": new.account.id });
     audit::record(tx, admin.org.id, by, "link.added", detail).await?;
     links::link(tx, &new.account, new.name.as_deref(), member).await?;
+    assent_gate::ask_new_seconders(tx, admin.org.id).await?;
     Ok(new.announce(tx, &admin.outbox, member).await?)
 }

@@ -130,6 +130,7 @@ impl SettingsChange for SetRole {
 
     async fn apply(&self, tx: &mut Tx, context: ApplyContext<'_>) -> Result<Member> {
         let member = get(tx, context.org.id, self.member).await?;
+        assent_gate::ask_new_seconders(tx, context.org.id).await?;
         audit::members::set_role_in(tx, &member, context.by, self.role).await
     }
 }

@@ -135,10 +135,11 @@ async fn require_enough_people(
         }
     }
     let seconders = quorum.of.describe(everyone);
-    Err(Error::invalid(say::admin_changes::too_few_for_policy(
-        quorum.size,
-        &seconders,
-    )))
+    let mut why = say::admin_changes::too_few_for_policy(quorum.size, &seconders).to_string();
+    if let Some(anyone) = everyone.first() {
+        why = assent_gate::explain_shortage(db, anyone.org.id, None, &[quorum], why).await?;
+    }
+    Err(Error::invalid(why))
 }
 
 #[derive(Serialize, Deserialize)]

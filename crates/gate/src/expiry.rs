@@ -1,11 +1,14 @@
-//! What happens to an action while nobody answers: its reminders, and its expiry.
+//! What happens to an action while nobody answers: its reminders, the prompts of people who
+//! have since become able to second it, and its expiry.
 
 use assent_adapter::ReplyToken;
 use assent_base::error::Result;
+use assent_core::tenancy::{OrgId, orgs};
 use assent_store::{Store, Tx};
 
 use crate::{
-    action::{Action, ReminderKind, State, state_machine::Event},
+    action::{Action, ReminderKind, State, Tally, state_machine::Event},
+    checks::{ask_in, seconders},
     ledger::{
         actions,
         waiting::{self, Waiting},
@@ -28,6 +31,14 @@ pub async fn expire_and_remind(store: &Store, transitions: &Transitions) -> Resu
             return outcome;
         }
     }
+}
+
+/// Call this wherever someone may have become able to second: with a link, a role or a group. Within
+/// seconds of the commit, some node asks them about the org's actions that wait for a second. It
+/// takes the org's lock.
+pub async fn ask_new_seconders(tx: &mut Tx, org: OrgId) -> Result<()> {
+    orgs::lock(tx, org).await?;
+    actions::make_seconding_due(tx, org).await
 }
 
 /// Takes the actions that are over out of a thread. Any whose time is up expires first.
@@ -68,7 +79,7 @@ async fn expire_or_remind(store: &Store, transitions: &Transitions, seen: &Actio
     if tx.now() >= seen.expires_at {
         expire(transitions, &mut tx, seen).await?;
     } else {
-        remind_seconders(transitions, &mut tx, seen).await?;
+        ask_seconders(transitions, &mut tx, seen).await?;
     }
     tx.commit().await
 }
@@ -84,13 +95,22 @@ async fn expire(transitions: &Transitions, tx: &mut Tx, seen: &Action) -> Result
         .await
 }
 
-async fn remind_seconders(transitions: &Transitions, tx: &mut Tx, seen: &Action) -> Result<()> {
+async fn ask_seconders(transitions: &Transitions, tx: &mut Tx, seen: &Action) -> Result<()> {
     let mut action = actions::lock(tx, seen).await?;
-    // Another node may have sent the reminder since it was seen.
-    if action.remind_at.is_none() {
-        return Ok(());
+    if action.remind_at.is_some_and(|at| at <= tx.now()) {
+        return transitions
+            .apply(tx, &mut action, Event::ReminderDue, Trigger::GATEWAY)
+            .await;
     }
+    // It fell due for `ask_new_seconders`, or another node has just sent the reminder.
+    let is_left_to_rooms = action.is_question()
+        || (action.remind_at.is_some() && !ask_in::open_rooms(tx, &action).await?.is_empty());
+    let people = match seconders::tally(tx, &action).await? {
+        Tally::Short(people) if !is_left_to_rooms => people,
+        _ => Vec::new(),
+    };
+    let event = Event::SecondersChanged(&people);
     transitions
-        .apply(tx, &mut action, Event::ReminderDue, Trigger::GATEWAY)
+        .apply(tx, &mut action, event, Trigger::GATEWAY)
         .await
 }

@@ -1,6 +1,7 @@
 //! [`Gate`], the one way into this crate. Each method hands its work to the part that does it.
 
 mod runs;
+mod work;
 
 use std::sync::Arc;
 
@@ -48,6 +49,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Gate {
     store: Store,
+    tools: Arc<dyn ToolSource>,
     checks: Checks,
     transitions: Transitions,
     parker: Arc<Parker>,
@@ -66,10 +68,11 @@ impl Gate {
         inventory: Arc<dyn ToolSource>,
         config: GateConfig,
     ) -> Self {
-        let rules = RuleReader::new(store, inventory);
+        let rules = RuleReader::new(store, inventory.clone());
         let transitions = Transitions::new(queue, outbox);
         Self {
             store: store.clone(),
+            tools: inventory,
             outbox: outbox.clone(),
             running: watch::Sender::default(),
             checks: Checks::new(store, &rules),

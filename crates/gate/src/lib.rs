@@ -33,6 +33,7 @@
 //! | `answers/` | Takes a YES or NO. `judge.rs` decides whether one from chat counts |
 //! | `expiry.rs`, `cancellation.rs` | Remind, and end an action that has no answer |
 //! | `runner/` | Runs an approved action, and shows its progress |
+//! | `work_status.rs` | What became of the work that a step left to a job |
 //! | `output/`, `keeper.rs` | Hold what a call prints, and then clean and store it |
 //! | `history/` | Finds past actions, and makes a row of each for an auditor |
 
@@ -70,6 +71,7 @@ pub mod typed;
 pub mod usage;
 mod visibility;
 mod wording;
+mod work_status;
 
 pub use action::{Action, ActionId, MAX_STEPS, State, Step};
 pub use answers::{AnswerForm, ChatAnswer, MAX_REASON_CHARS, ParsedAnswer};
@@ -78,8 +80,9 @@ pub use caller::{Caller, Grant, Mode, Writes};
 pub use checks::{
     Called, WriteFilter, require_among_tools,
     rights::Rights,
-    seconders::{can_be_met, seconders},
+    seconders::{can_be_met, explain_shortage, seconders},
 };
+pub use expiry::ask_new_seconders;
 pub use gate::Gate;
 pub use jobs::{Resume, RunAction};
 pub use keeper::attachments;
@@ -108,3 +111,4 @@ pub use tool::{
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
 pub use wording::{quote_if_imitating, results::ShownRead};
+pub use work_status::{WorkReport, WorkState, WorkStatus};

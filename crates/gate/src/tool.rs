@@ -10,7 +10,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Caller, Output, Preview, ToolError, ToolResult, schema::Validator};
+use super::{Caller, Output, Preview, ToolError, ToolResult, WorkStatus, schema::Validator};
 
 /// In a step's version, this is followed by a hash of its [`DryRun`], and whom that ran for.
 pub(super) const DRY_RUN_VERSION: &str = "\ndry run ";
@@ -29,6 +29,11 @@ pub trait ToolSource: Send + Sync {
     /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that
     /// `value` names by either. A `*` in it stands for anything.
     async fn aliases(&self, org: OrgId, value: &str) -> Result<Vec<String>>;
+
+    /// See [`Pack::work_status`](crate::pack::Pack::work_status).
+    async fn work_status(&self, _: OrgId, _tool: &str, _result: &Value) -> Result<Vec<WorkStatus>> {
+        Ok(Vec::new())
+    }
 }
 
 /// The role of the agent that a tool is offered to: the supervisor, or a pack's specialist.

@@ -61,11 +61,12 @@ pub async fn history(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     {
         if may_show(context, &action) {
             let asked_at = local_time(action.created_at, member.zone());
-            entries.push(format!(
-                "{asked_at}\n{}\n{}",
-                action.summary(),
-                action.status_line()
-            ));
+            let mut lines = vec![asked_at, action.summary(), action.status_line()];
+            let work = gate.work_of(&action).await?;
+            if work.belies_done() {
+                lines.extend(work.0.into_iter().map(|it| context.text(it.words)));
+            }
+            entries.push(lines.join("\n"));
         }
     }
     if entries.is_empty() {

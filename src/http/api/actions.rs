@@ -4,7 +4,7 @@ use assent_adapter::Verdict;
 use assent_base::text::{one_line, visible};
 use assent_core::tenancy::{Member, Role::Viewer, ToolLimit};
 use assent_gate::{
-    Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility,
+    Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility, WorkReport, WorkState,
     history::{self, ActionQuery},
 };
 use axum::{Json, http::Method};
@@ -64,6 +64,8 @@ pub fn operations() -> Vec<Operation> {
 pub struct ActionView {
     id: String,
     state: State,
+    /// A step was begun. A cancelled or stale action may so have run in part.
+    has_started: bool,
     requester: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     created_at: Timestamp,
@@ -79,8 +81,25 @@ pub struct ActionView {
     receipt: Option<String>,
     /// Of the steps that succeeded, for the requester alone.
     results: Vec<Value>,
+    /// What became of the work that its steps queued, such as a post to publish. Null if they
+    /// queued none. The action has succeeded once that work is queued, whatever comes of it.
+    work: Option<Work>,
     /// You may not see its values: each step has only its `tool`, and there is no receipt.
     withheld: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Work {
+    /// That of the item which most needs attention.
+    state: WorkState,
+    /// Empty if the action's values are withheld.
+    items: Vec<WorkItem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct WorkItem {
+    state: WorkState,
+    text: String,
 }
 
 /// One write, exactly as it runs, and in the words of its prompt, with hidden characters spelt out.
@@ -138,6 +157,7 @@ impl ActionView {
         Self {
             id: action.id.to_string(),
             state: action.state(),
+            has_started: action.has_started(),
             requester: action.requester_name().to_owned(),
             created_at: action.created_at,
             expires_at: action.expires_at,
@@ -155,6 +175,7 @@ impl ActionView {
             } else {
                 Vec::new()
             },
+            work: None,
             withheld: false,
         }
     }
@@ -162,6 +183,18 @@ impl ActionView {
     /// The key of a list that is in the order in which they were asked for.
     pub(super) fn oldest_first(&self) -> String {
         format!("{}{}", self.created_at.as_microsecond(), self.id)
+    }
+
+    /// Adds what became of the work that it queued. An action that waits has none.
+    pub fn with_work(self, work: &WorkReport) -> Self {
+        let shown = work.0.iter().filter(|_| !self.withheld);
+        let items = shown.map(|item| WorkItem {
+            state: item.state,
+            text: item.words.to_string(),
+        });
+        let items = items.collect();
+        let work = work.state().map(|state| Work { state, items });
+        Self { work, ..self }
     }
 
     /// For any member of its org.
@@ -237,11 +270,12 @@ async fn list(
     let before = paging.cursor()?;
     let found = history::search(&api.store, org.id, &filter, before, paging.limit()?).await?;
     let visibility = api.gate.visibility(&member).await?;
-    let shown = found
-        .actions
-        .iter()
-        .map(|action| ActionView::as_seen_by(&member, &visibility, &limit, action));
-    Ok(Page::new(shown.collect(), found.next))
+    let mut shown = Vec::new();
+    for action in &found.actions {
+        let view = ActionView::as_seen_by(&member, &visibility, &limit, action);
+        shown.push(view.with_work(&api.gate.work_of(action).await?));
+    }
+    Ok(Page::new(shown, found.next))
 }
 
 async fn get(
@@ -252,12 +286,9 @@ async fn get(
     let action = api.gate.find(member.org.id, parse_id(&id)?).await?;
     let action =
         action.ok_or_else(|| Code::NotFound.because(format!("there is no request {id}")))?;
-    Ok(Json(ActionView::as_seen_by(
-        &member,
-        &api.gate.visibility(&member).await?,
-        &limit,
-        &action,
-    )))
+    let visibility = api.gate.visibility(&member).await?;
+    let view = ActionView::as_seen_by(&member, &visibility, &limit, &action);
+    Ok(Json(view.with_work(&api.gate.work_of(&action).await?)))
 }
 
 async fn approve(
@@ -270,10 +301,14 @@ async fn approve(
         .gate
         .answer_by_click(&member, parse_id(&id)?, Verdict::Yes, None)
         .await?;
-    Ok(Json(ActionView::to(
-        &member,
-        &api.gate.outcome(action).await,
-    )))
+    Ok(Json(outcome(&api, &member, action).await))
+}
+
+/// Waits briefly for an action that has its YES. It has started, so this never fails.
+pub(super) async fn outcome(api: &Api, member: &Member, action: Action) -> ActionView {
+    let action = api.gate.outcome(action).await;
+    let work = api.gate.work_of(&action).await.unwrap_or_default();
+    ActionView::to(member, &action).with_work(&work)
 }
 
 async fn decline(

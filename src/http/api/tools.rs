@@ -88,10 +88,8 @@ async fn call(
             Called::Read(result) => Outcome::Result(result),
             Called::Write(step) => {
                 let action = api.gate.submit(&caller, vec![step]).await?;
-                Outcome::Action(Box::new(ActionView::to(
-                    &caller.member,
-                    &api.gate.outcome(action).await,
-                )))
+                let shown = super::actions::outcome(&api, &caller.member, action).await;
+                Outcome::Action(Box::new(shown))
             }
         },
     ))

@@ -3,6 +3,7 @@
 
 mod accounts;
 mod conditions;
+mod late_seconders;
 mod misfits;
 mod posts;
 mod second_person;

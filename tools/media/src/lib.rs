@@ -44,6 +44,7 @@ mod template;
 mod vendors;
 mod voice;
 mod webhook;
+mod work_status;
 mod worker;
 
 use std::sync::Arc;

@@ -5,14 +5,16 @@ use std::time::Duration;
 use assent_base::error::Result;
 use assent_core::{files::File, jobs::Runner, tenancy::OrgId};
 use assent_gate::{
-    Caller, Tool, ToolResult,
+    Caller, Tool, ToolResult, WorkStatus,
     pack::{ModelTier, Pack, Specialist},
 };
 use assent_store::Tx;
 use async_trait::async_trait;
+use serde_json::Value;
 
 use crate::{
-    MEDIA, Media, MediaVendor, Operation, designer, generate, import, jobs, listings, worker,
+    MEDIA, Media, MediaVendor, Operation, designer, generate, import, jobs, listings, work_status,
+    worker,
 };
 
 const KEEP_STOCK_FINDS: Duration = Duration::from_hours(7 * 24);
@@ -63,6 +65,11 @@ impl Pack for Media {
 
     fn register_jobs(&self, runner: &mut Runner) {
         runner.register::<worker::RunMediaJob>(self.clone());
+    }
+
+    async fn work_status(&self, org: OrgId, _: &str, result: &Value) -> Result<Vec<WorkStatus>> {
+        let status = work_status::of(&self.store, org, result).await?;
+        Ok(Vec::from_iter(status))
     }
 
     async fn prune(&self) -> Result<()> {

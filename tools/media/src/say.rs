@@ -27,6 +27,9 @@ assent_core::messages! {
     fn job_under_way_in_chat(job: &dyn Display);
     fn job_under_way(job: &dyn Display);
     fn picture_late(job: &dyn Display);
+    fn work_under_way(job: &dyn Display);
+    fn work_ready(job: &dyn Display);
+    fn work_failed(job: &dyn Display, cause: &str);
     fn job_ready(job: &dyn Display, files: &str);
     fn job_failed(job: &dyn Display, request: &str, cause: &str);
     fn no_result(provider: &str, cause: &str);

@@ -4,6 +4,7 @@ needs_approval = Confirmed, and it still needs approval. I asked { $names } (req
 confirmed_and_waiting = You have confirmed this, and it still needs approval: { $summary }
 confirmed_already = You have already confirmed that.
 not_yours = That request is not yours to answer.
+second_needs_account = To second a request you need a linked chat account, and you have none.
 shown_elsewhere = That request was shown in another chat, or before this one's members changed. Answer it there, or ask again.
 never_shown = I could not show you that request, so you can't confirm it.
 redis_away = I can't reach Redis, so nothing ran. The request still waits: answer again in a moment.

@@ -31,6 +31,7 @@ unknown_cause =
 said_no = { $name } said no.
 said_no_because = { $name } said no: { $reason }
 said_stop = { $name } said stop.
+work_removed = The record of what it queued has been removed, so its outcome is not known here.
 nothing_ran = Nothing ran.
 nothing_ran_because = Nothing ran: { $cause }.
 ask_again = Nothing ran. Ask again if you still want it.

@@ -11,6 +11,7 @@ messages! {
     fn confirmed_and_waiting(summary: &str);
     fn confirmed_already();
     fn not_yours();
+    fn second_needs_account();
     fn shown_elsewhere();
     fn never_shown();
     fn redis_away();

@@ -24,6 +24,7 @@ messages! {
     fn said_no_because(name: &str, reason: &str);
     fn said_stop(name: &str);
     fn nothing_ran();
+    fn work_removed();
     fn nothing_ran_because(cause: &str);
     fn ask_again();
     fn not_approved_in_time();

@@ -19,6 +19,13 @@ messages! {
     fn too_many_steps(max_steps: usize);
     fn too_many_requests(most: i64, name: &str);
     fn too_few_approvers(needed: usize, available: usize);
+    fn shortage_with_cause(shortage: &str, cause: Phrase);
+    fn seconders_unlinked(names: &str);
+    fn seconders_unconfirmed(names: &str);
+    fn seconders_are_viewers(names: &str);
+    fn seconders_unreachable(names: &str);
+    fn no_further_seconders(seconders: &str);
+    fn names_and_more(names: &str, others: usize);
     fn nobody_can_second();
     fn no_account_to_ask(name: &str);
     fn store_unavailable();

@@ -64,10 +64,20 @@ impl Action {
 
     /// Whether its card asks for this member's approval, besides the requester's.
     pub(crate) fn card_asks_to_second(&self, member: &Member) -> bool {
+        !self.cards.is_empty() && self.asks_to_second(member)
+    }
+
+    /// Whether it waits for a second, and policy names this member for that. Their YES also needs a
+    /// linked chat account.
+    pub fn asks_to_second(&self, member: &Member) -> bool {
         let mut quorums = self.quorums.iter();
         self.state() == State::Seconding
-            && !self.cards.is_empty()
             && !self.has_answered(member.id)
             && quorums.any(|quorum| quorum.of.may_second(member))
+    }
+
+    /// Whether it is a proposal that can be answered only on its card in a room.
+    pub fn is_proposed_in_room(&self) -> bool {
+        self.open_proposal().is_some() && self.asks.is_empty()
     }
 }

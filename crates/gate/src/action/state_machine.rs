@@ -17,7 +17,7 @@
 //!    └─ Superseded* ───────────────────────────────────────────────────────► Superseded
 //!
 //!   * from Parked only
-//!   AskAgain, ReminderDue, PromptLost and CardLost leave a waiting action in its state.
+//!   AskAgain, ReminderDue, PromptLost, CardLost and SecondersChanged leave its state as it is.
 //!   Restored takes Parked, Seconding and Running to Unknown.
 //! ```
 //!
@@ -56,6 +56,8 @@ pub enum Event<'a> {
     PromptLost,
     /// A platform would not take one of its cards, so those whom it needs are asked one by one.
     CardLost(&'a [Candidate]),
+    /// The org's people have changed, and these should now have a prompt of their own.
+    SecondersChanged(&'a [Candidate]),
     /// A platform would not take its only prompt.
     OnlyPromptLost,
     /// The requester made a newer request in the same thread.
@@ -203,7 +205,9 @@ pub fn transition<'a>(state: State, event: &'a Event<'_>) -> Option<Transition<'
         (Parked | Seconding, Event::AskAgain(kind)) => go(state, vec![SendReminder(*kind), Save]),
         (Seconding, Event::ReminderDue) => go(Seconding, vec![RemindSeconders, Save]),
         (Parked | Seconding, Event::PromptLost) => go(state, vec![Save]),
-        (Seconding, Event::CardLost(people)) => go(Seconding, vec![AskInDirectChats(people), Save]),
+        (Seconding, Event::CardLost(people) | Event::SecondersChanged(people)) => {
+            go(Seconding, vec![AskInDirectChats(people), Save])
+        }
 
         // Endings before it runs.
         (Parked, Event::OnlyPromptLost) => {

@@ -51,11 +51,22 @@ impl ConsoleAnswers {
         let mut action = actions::lock(&mut tx, &seen).await?;
 
         if !may_answer(&mut tx, member, &action).await? {
-            return Err(ToolError::forbidden(say::gate_answers::not_yours()));
+            let why = if action.asks_to_second(member) {
+                say::gate_answers::second_needs_account()
+            } else {
+                say::gate_answers::not_yours()
+            };
+            return Err(ToolError::forbidden(why));
         }
-        if has_lost_slot && action.state() == State::Parked {
+        // It is ended now, so that whoever looks next is not shown that it still waits.
+        let ending = if action.state().is_waiting() && !action.is_open_at(tx.now()) {
+            Some(Event::TimedOut)
+        } else {
+            (has_lost_slot && action.state() == State::Parked).then_some(Event::SlotLost)
+        };
+        if let Some(ending) = ending {
             transitions
-                .apply(&mut tx, &mut action, Event::SlotLost, Trigger::GATEWAY)
+                .apply(&mut tx, &mut action, ending, Trigger::GATEWAY)
                 .await?;
             tx.commit().await?;
             return Err(ToolError::failed(receipts::too_late(&action, None)));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::ThreadId,
-    tenancy::{Account, Member, MemberId, OrgId, orgs},
+    tenancy::{Account, Member, MemberId, OrgId, links, orgs},
     time::Period,
 };
 use assent_store::{Reader, Sealed, Store, Tx, record};
@@ -150,6 +150,14 @@ pub async fn due(store: &Store, limit: u32) -> Result<Vec<Action>> {
     Ok(actions)
 }
 
+/// Makes the org's actions that wait for a second [due] at once. Saving one sets its time again.
+pub async fn make_seconding_due(tx: &mut Tx, org: OrgId) -> Result<()> {
+    let now = tx.now();
+    let sql = "UPDATE actions SET due_at = $2 WHERE due_at > $2 AND org_id = $1 AND state = $3";
+    let update = tx.sql(sql).bind(org).bind(now).bind(State::Seconding);
+    update.run().await.map(drop)
+}
+
 async fn end_unreadable(store: &Store, id: ActionId) -> Result<()> {
     // Only a waiting action falls due, and both waiting states take this event alike.
     let Some(ending) = transition(State::Parked, &Event::Unreadable) else {
@@ -262,7 +270,7 @@ pub async fn latest_of(
 
 /// The actions that wait for the member's answer, and those of theirs that wait for others'. Each
 /// list has the soonest due first.
-pub async fn pending(store: &Store, member: &Member) -> Result<(Vec<Action>, Vec<Action>)> {
+pub async fn pending(mut store: &Store, member: &Member) -> Result<(Vec<Action>, Vec<Action>)> {
     let select = store.read(
         "SELECT id, body FROM actions WHERE due_at IS NOT NULL AND org_id = $1 \
          ORDER BY due_at",
@@ -270,9 +278,17 @@ pub async fn pending(store: &Store, member: &Member) -> Result<(Vec<Action>, Vec
     let mut actions = open_readable(store, &select.bind(member.org.id).all().await?);
     let now = store.clock().now();
     let is_unanswered = |action: &Action| !action.has_answered(member.id);
+    // Who may second is judged as things are now, whoever was sent a prompt at the time.
+    let mut has_account = false;
+    if actions.iter().any(|action| action.asks_to_second(member)) {
+        let accounts = links::list(&mut store, member.org.id, Some(member.id)).await?;
+        has_account = !accounts.is_empty();
+    }
     actions.retain(|action| {
-        let is_asked = (action.asks_member(member.id) && is_unanswered(action))
-            || action.card_asks_to_second(member);
+        let is_asked = match action.state() {
+            State::Seconding => has_account && action.asks_to_second(member),
+            _ => action.asks_member(member.id),
+        };
         now < action.expires_at && (action.is_requested_by(member.id) || is_asked)
     });
     Ok(actions.into_iter().partition(is_unanswered))

@@ -11,13 +11,14 @@ use assent_core::{
 };
 use assent_store::Tx;
 use async_trait::async_trait;
+use serde_json::Value;
 
 use super::{
     command::Command,
     specialist::Specialist,
     work::{AnyReader, QueuedWork},
 };
-use crate::{Caller, Tool, ToolResult};
+use crate::{Caller, Tool, ToolResult, WorkStatus};
 
 /// A set of tools, with whatever else they need. Every method has a default that brings nothing,
 /// so a pack implements only those that it uses.
@@ -96,6 +97,12 @@ pub trait Pack: Send + Sync {
         _: &mut AnyReader<'_>,
         _: OrgId,
     ) -> Result<Vec<Box<dyn QueuedWork>>> {
+        Ok(Vec::new())
+    }
+
+    /// Where the work stands now that a built-in tool left to a job when it returned `result`.
+    /// Every pack is asked, and has nothing to say of another's tool.
+    async fn work_status(&self, _: OrgId, _tool: &str, _result: &Value) -> Result<Vec<WorkStatus>> {
         Ok(Vec::new())
     }
 

@@ -10,10 +10,11 @@ use assent_core::{
 };
 use assent_store::{Store, Tx, record};
 use async_trait::async_trait;
+use serde_json::Value;
 use sqlx::AssertSqlSafe;
 
 use super::{command::Command, definition::Pack, specialist::Specialist};
-use crate::{Caller, Tool, ToolResult, ToolSource, alias_key};
+use crate::{Caller, Tool, ToolResult, ToolSource, WorkStatus, alias_key};
 
 /// See [`Pack::named_things`].
 const NAMED_THINGS: [&str; 2] = [
@@ -174,6 +175,14 @@ impl ToolSource for Inventory {
             names.extend(pack.unconfigured_tools(org).await?);
         }
         Ok(names)
+    }
+
+    async fn work_status(&self, org: OrgId, tool: &str, result: &Value) -> Result<Vec<WorkStatus>> {
+        let mut all = Vec::new();
+        for pack in &self.packs {
+            all.extend(pack.work_status(org, tool, result).await?);
+        }
+        Ok(all)
     }
 
     async fn aliases(&self, org: OrgId, value: &str) -> Result<Vec<String>> {

@@ -29,6 +29,9 @@ files_made =
 job_under_way_in_chat = Media job { $job } is under way. The result will arrive here.
 job_under_way = Media job { $job } is under way. mediaJobStatus follows it.
 picture_late = media job { $job } is still under way; its picture will arrive later
+work_under_way = Media job { $job } is under way.
+work_ready = Media job { $job } is ready, and its result is among the files.
+work_failed = Media job { $job } failed: { $cause }
 job_ready = Ready, from media job { $job }: { $files }.
 job_failed =
     Failed: media job { $job }, { $request }

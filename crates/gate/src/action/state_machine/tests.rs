@@ -35,6 +35,7 @@ fn events() -> Vec<Event<'static>> {
         Event::ReminderDue,
         Event::PromptLost,
         Event::CardLost(&[]),
+        Event::SecondersChanged(&[]),
         Event::OnlyPromptLost,
         Event::Superseded,
         Event::Withdrawn,
