@@ -269,6 +269,20 @@ pub fn assets() -> Router {
             ),
         )
         .route(
+            "/assets/deliberate.js",
+            asset(
+                "text/javascript",
+                include_bytes!("../../assets/console/deliberate.js"),
+            ),
+        )
+        .route(
+            "/assets/outcome.js",
+            asset(
+                "text/javascript",
+                include_bytes!("../../assets/console/outcome.js"),
+            ),
+        )
+        .route(
             "/assets/icon.svg",
             asset(
                 "image/svg+xml",

@@ -27,6 +27,7 @@ pub struct Form {
     opener: Option<String>,
     layout: &'static str,
     look: &'static str,
+    approves: bool,
 }
 
 /// One labelled control of a [`Form`].
@@ -64,6 +65,7 @@ impl Form {
             opener: None,
             layout: "fields",
             look: "",
+            approves: false,
         }
     }
 
@@ -98,6 +100,15 @@ impl Form {
     pub fn primary(self) -> Self {
         Self {
             look: "primary",
+            ..self
+        }
+    }
+
+    /// Marks the form as one whose button is a YES. Enter in a field does not press that button, and
+    /// nor does a click just after it has appeared.
+    pub fn approves(self) -> Self {
+        Self {
+            approves: true,
             ..self
         }
     }

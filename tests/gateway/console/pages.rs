@@ -287,8 +287,14 @@ async fn a_click_covers_only_what_the_person_saw() {
         &["look it over first", "It is [redacted]", "Approve"],
     );
     assert!(!ana.read("/posts?state=published").await.contains("It is"));
+    // The page that follows says "Queued" if the post is not out yet.
+    ana.submit("/approvals", "Approve", &[]).await;
     assert_says(
-        &ana.submit("/approvals", "Approve", &[]).await,
-        &["Done", "It is [redacted]"],
+        &ana.read("/approvals/history").await,
+        &["It is [redacted]", "Done"],
+    );
+    assert_says(
+        &ana.read("/posts?state=published").await,
+        &["It is [redacted]"],
     );
 }

@@ -2,8 +2,10 @@
 
 use assent_adapter::Verdict;
 use assent_base::text::{clip, one_line, visible};
-use assent_gate::{Action, ActionId, State, ToolError, ToolResult};
+use assent_gate::{Action, ActionId, ErrorCode, State, ToolError, ToolResult, WorkReport};
+use axum::response::{IntoResponse, Redirect};
 
+use super::action_status;
 use crate::http::console::{
     form::Field,
     parts::*,
@@ -41,7 +43,7 @@ pub async fn waiting(request: &PageRequest) -> PageResult {
     } else {
         waiting
             .iter()
-            .map(|action| in_full(request, action, true))
+            .map(|action| in_full(request, action, &WorkReport::default(), true))
             .collect()
     };
     request.show(
@@ -62,12 +64,23 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .await?
         .iter()
         .any(|waiting| waiting.id == id);
-    let body = if gate.visibility(&request.member).await?.shows(&action) {
-        in_full(request, &action, is_theirs)
+    let work = gate.work_of(&action).await?;
+    let mut shown = if is_theirs || gate.visibility(&request.member).await?.shows(&action) {
+        in_full(request, &action, &work, is_theirs)
     } else {
-        without_values(request, &action)
+        without_values(request, &action, &work)
     };
-    request.show(page(request, "History", &format!("Request `{id}`")), body)
+    if action_status::is_under_way(&action, &work) {
+        // `assets/console/outcome.js` follows it.
+        shown = block("under-way", shown);
+    }
+    let too_late = "Your answer changed nothing: this request was no longer waiting for it.";
+    let is_late = request.input.has("late") && !is_theirs;
+    let tab = if is_theirs { "Waiting" } else { "History" };
+    request.show(
+        page(request, tab, &format!("Request `{id}`")),
+        html![is_late.then(|| notice(Tone::Warn, too_late)), shown],
+    )
 }
 
 pub async fn approve(request: &PageRequest) -> PageResult {
@@ -78,18 +91,35 @@ pub async fn decline(request: &PageRequest) -> PageResult {
     answer(request, Verdict::No).await
 }
 
+/// An answer that does not go plainly leads to the action's own page, so that no card stays as it
+/// was drawn before.
 async fn answer(request: &PageRequest, verdict: Verdict) -> PageResult {
-    let action = request
-        .console
-        .gate
-        .answer_by_click(
-            &request.member,
-            id_of(request)?,
-            verdict,
-            request.input.owned("reason"),
-        )
-        .await?;
-    request.report(action, "/approvals").await
+    let gate = &request.console.gate;
+    let id = id_of(request)?;
+    let its_page = |query| Redirect::to(&format!("/approvals/{id}{query}")).into_response();
+    let reason = request.input.owned("reason");
+    let answered = gate.answer_by_click(&request.member, id, verdict, reason);
+    let action = match answered.await {
+        Ok(action) => gate.outcome(action).await,
+        Err(refusal) if refusal.code == ErrorCode::Unavailable => return Err(refusal),
+        Err(refusal) => {
+            return match gate.find(request.org().id, id).await? {
+                Some(action) if !action.state().is_waiting() => Ok(its_page("?late=1")),
+                _ => Err(refusal),
+            };
+        }
+    };
+    let went_plainly = match action.state() {
+        State::Parked | State::Seconding => true,
+        State::Succeeded => !gate.work_of(&action).await?.belies_done(),
+        State::Cancelled => verdict == Verdict::No,
+        _ => false,
+    };
+    if went_plainly {
+        request.report(action, "/approvals").await
+    } else {
+        Ok(its_page(""))
+    }
 }
 
 fn id_of(request: &PageRequest) -> ToolResult<ActionId> {
@@ -100,34 +130,15 @@ fn missing() -> ToolError {
     ToolError::not_found("there is no such request")
 }
 
-fn state(action: &Action) -> Html {
-    let (tone, words) = match action.state() {
-        State::Parked => (Tone::Warn, "Needs a YES"),
-        State::Seconding => (Tone::Warn, "Needs a second"),
-        State::Running => (Tone::Info, "Running"),
-        State::Succeeded => (Tone::Good, "Done"),
-        State::Failed => (Tone::Bad, "Failed"),
-        State::Unknown => (Tone::Bad, "Outcome unknown"),
-        State::Cancelled => (Tone::Plain, "Cancelled"),
-        State::Expired => (Tone::Plain, "Expired"),
-        State::Superseded => (Tone::Plain, "Replaced"),
-        State::Stale => (Tone::Plain, "Out of date"),
-    };
-    badge(tone, words)
-}
-
-/// The gate's sentence, less the sign that leads it in chat.
-fn verdict(action: &Action) -> String {
-    action
-        .status_line()
-        .trim_start_matches(|c: char| !c.is_alphanumeric())
-        .to_owned()
-}
-
 /// A row for each action, without the values that the member may not see.
 pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<Html> {
     let visibility = request.console.gate.visibility(&request.member).await?;
-    let rows = actions.iter().map(|action| {
+    let mut labels = Vec::new();
+    for action in actions {
+        let work = request.console.gate.work_of(action).await?;
+        labels.push(action_status::label(action, &work));
+    }
+    let rows = actions.iter().zip(labels).map(|(action, label)| {
         let (headline, values) = if visibility.shows(action) {
             in_brief(action)
         } else {
@@ -144,7 +155,7 @@ pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<H
             what,
             action.requester_name(),
             short(request.time(action.created_at)),
-            state(action)
+            label
         ]
     });
     let nothing = empty(
@@ -179,27 +190,31 @@ fn tools(action: &Action) -> String {
     names.join(", then ")
 }
 
-fn asked(request: &PageRequest, action: &Action) -> Html {
+fn asked(request: &PageRequest, action: &Action, work: &WorkReport) -> Html {
     let words = format!(
         "{} asked {}, {}",
         action.requester_name(),
         action.place(),
         request.time(action.created_at)
     );
-    block("row", html![state(action), soft(words)])
+    block(
+        "row",
+        html![action_status::label(action, work), soft(words)],
+    )
 }
 
-fn without_values(request: &PageRequest, action: &Action) -> Html {
+fn without_values(request: &PageRequest, action: &Action, work: &WorkReport) -> Html {
     card(html![
-        asked(request, action),
+        asked(request, action, work),
         element("h2", "", tools(action)),
         note(HIDDEN),
-        prose(verdict(action))
+        prose(action_status::verdict(action)),
+        why_no_buttons(request, action),
     ])
 }
 
 /// Every value, with hidden characters spelt out, as a prompt in chat has them.
-fn in_full(request: &PageRequest, action: &Action, is_theirs: bool) -> Html {
+fn in_full(request: &PageRequest, action: &Action, work: &WorkReport, is_theirs: bool) -> Html {
     let steps = action.previews().into_iter().map(|preview| {
         let shown = |value: &str| {
             if value.is_empty() {
@@ -222,16 +237,32 @@ fn in_full(request: &PageRequest, action: &Action, is_theirs: bool) -> Html {
     let is_waiting = action.state().is_waiting();
     let until = is_waiting.then(|| format!(" It expires {}.", request.time(action.expires_at)));
     card(html![
-        asked(request, action),
+        asked(request, action, work),
         Html::from_iter(steps),
         action
             .warning()
             .filter(|_| is_waiting)
             .map(|warning| notice(Tone::Warn, warning)),
-        prose(html![verdict(action), until]),
-        action.receipt().map(|receipt| prose(soft(receipt))),
-        is_theirs.then(|| block("row", buttons(request, action))),
+        prose(html![action_status::verdict(action), until]),
+        action_status::outcome(action, work),
+        if is_theirs {
+            block("row", buttons(request, action))
+        } else {
+            why_no_buttons(request, action)
+        },
     ])
+}
+
+/// For an action that a member might expect to be able to answer here.
+fn why_no_buttons(request: &PageRequest, action: &Action) -> Html {
+    if action.asks_to_second(&request.member) {
+        let how = link("/account", "connect a chat account");
+        prose(html!["To second it, first ", how, "."])
+    } else if action.state().is_waiting() && action.is_proposed_in_room() {
+        note("It is answered on its card, in the room where it was put.")
+    } else {
+        NOTHING
+    }
 }
 
 fn buttons(request: &PageRequest, action: &Action) -> Html {
@@ -248,7 +279,7 @@ fn buttons(request: &PageRequest, action: &Action) -> Html {
             ]
         }
         _ => html![
-            form("approve").primary().button("Approve"),
+            form("approve").primary().approves().button("Approve"),
             decline.dialog("Decline", "Decline")
         ],
     }

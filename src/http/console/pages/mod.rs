@@ -1,6 +1,7 @@
 //! The pages in the menu, but for an org's settings.
 
 pub mod account;
+pub mod action_status;
 pub mod approvals;
 pub mod audit;
 pub mod brands;
