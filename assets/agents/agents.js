@@ -1,109 +1,30 @@
 // The chat with the agent. A run's events are drawn as drafts, which give way to the thread as the server kept it.
 
-import { card } from './card.js';
-import { element, find, markup } from './element.js';
+import { earlierChats, listChats, listEarlierChats } from './chats.js';
+import { element, find, follow } from './element.js';
+import { call } from './entries.js';
 import { Refusal, events, request } from './gateway.js';
+import { Thread } from './thread.js';
 import { currentView } from './view.js';
 
-/**
- * @typedef {{ id: number } & ({ kind: 'said' | 'notice', text: string }
- *   | { kind: 'reply', nodes: import('./element.js').Markup[] }
- *   | { kind: 'call', name: string, args: string, result: string | null }
- *   | { kind: 'file', name: string, path: string, picture: boolean }
- *   | { kind: 'card', action: import('./card.js').Action })} Entry
- */
-
-const POLL_MILLISECONDS = 5000;
+/** The pauses between looks at a thread that may change grow from the first to the second. */
+const [SHORTEST_PAUSE, LONGEST_PAUSE] = [400, 5000];
 
 const chat = find('#chat', HTMLElement);
-const log = find('#log', HTMLElement);
 const drafts = find('#drafts', HTMLElement);
 const problem = find('#problem', HTMLElement);
 const form = find('#say', HTMLFormElement);
 const message = find('#message', HTMLTextAreaElement);
+const remove = find('#remove', HTMLElement);
 
 const newId = () => crypto.getRandomValues(new Uint32Array(3)).join('-');
 const threadId = new URLSearchParams(location.search).get('thread') ?? newId();
-const threadPath = `/copilot/threads/${encodeURIComponent(threadId)}`;
-/** Each entry's element, and the state that it shows. @type {Map<number, { node: HTMLElement, state: string }>} */
-const drawn = new Map();
-/** @type {AbortController | undefined} */
+const thread = new Thread(threadId, (interruptId, payload) => run({ resume: [{ interruptId, status: 'resolved', payload }] }));
+/** Set for as long as a run's events are being drawn. @type {AbortController | undefined} */
 let running;
+let nextLook = 0;
 
-/** @param {string} name */
-function call(name) {
-  const [args, result] = [element('pre', {}), element('pre', { hidden: true })];
-  const node = element('details', { className: 'call' }, element('summary', {}, name), args, result);
-  /** @param {string} content */
-  const end = (content) => {
-    Object.assign(result, { hidden: false, textContent: content });
-    // A write that was parked has not run, and must not look as if it had.
-    const isParked = content.startsWith('{"needsConfirmation"');
-    node.classList.add(isParked ? 'asked' : content.startsWith('{"error"') ? 'refused' : 'ended');
-  };
-  return { node, args, end };
-}
-
-/** @param {Entry} entry */
-function draw(entry) {
-  switch (entry.kind) {
-    case 'said':
-      return element('p', { className: 'said' }, entry.text);
-    case 'notice':
-      return element('p', { className: 'notice warn' }, entry.text);
-    case 'reply':
-      return element('div', { className: 'reply' }, ...entry.nodes.map(markup));
-    case 'call': {
-      const { node, args, end } = call(entry.name);
-      args.append(entry.args);
-      if (entry.result !== null) end(entry.result);
-      return node;
-    }
-    case 'file':
-      return element('a', { className: 'file', href: entry.path },
-        entry.picture ? element('img', { src: entry.path, alt: entry.name, onload: () => follow() }) : entry.name);
-    case 'card':
-      return card(entry.action, (payload) => run({ resume: [{ interruptId: entry.action.id, status: 'resolved', payload }] }));
-  }
-}
-
-/**
- * Keeps the end of the thread in sight through a change, unless the person has scrolled up to read.
- * @param {() => void} [change]
- */
-function follow(change) {
-  const isAtEnd = !change || scrollY + innerHeight > document.body.scrollHeight - 120;
-  change?.();
-  if (isAtEnd) scrollTo(0, document.body.scrollHeight);
-}
-
-/** Draws what is new, and each card whose state has changed. One that is being edited is left alone. */
-async function refresh() {
-  /** @type {{ entries: Entry[] }} */
-  const { entries } = await (await request('GET', threadPath)).json();
-  follow(() => {
-    drafts.replaceChildren();
-    for (const entry of entries) {
-      const [old, state] = [drawn.get(entry.id), entry.kind === 'card' ? entry.action.verdict : ''];
-      if (old?.state === state) continue;
-      const node = draw(entry);
-      if (old) old.node.replaceWith(node);
-      else log.append(node);
-      drawn.set(entry.id, { node, state });
-    }
-  });
-}
-
-async function listThreads() {
-  /** @type {{ threads: { id: string, title: string }[] }} */
-  const { threads } = await (await request('GET', '/copilot/threads')).json();
-  const links = threads.map(({ id, title }) => {
-    const properties = { href: `/agents?thread=${id}`, title, ariaCurrent: id === threadId ? 'page' : null };
-    return element('li', {}, element('a', properties, title));
-  });
-  find('#threads ul', HTMLElement).replaceChildren(...links);
-  find('#remove', HTMLElement).hidden = !threads.some(({ id }) => id === threadId);
-}
+const isBusy = () => chat.ariaBusy === 'true';
 
 /** @param {Response} answer */
 async function watch(answer) {
@@ -115,8 +36,11 @@ async function watch(answer) {
     if (event.type === 'RUN_ERROR') throw new Refusal(event.message);
     if (event.type === 'RUN_FINISHED') return;
     follow(() => {
-      if (event.type === 'TEXT_MESSAGE_START') {
-        texts.set(event.messageId, drafts.appendChild(element('p', { className: event.name ? 'notice' : 'draft' })));
+      if (event.type === 'TEXT_MESSAGE_START' && event.name) {
+        // The gateway's own words are of a card, which shows them, or are kept as a notice.
+        thread.refreshCards().catch(complain);
+      } else if (event.type === 'TEXT_MESSAGE_START') {
+        texts.set(event.messageId, drafts.appendChild(element('p', { className: 'draft' })));
       } else if (event.type === 'TEXT_MESSAGE_CONTENT') {
         texts.get(event.messageId)?.append(event.delta);
       } else if (event.type === 'TOOL_CALL_START') {
@@ -137,19 +61,43 @@ async function watch(answer) {
 function complain(error) {
   if (error instanceof DOMException && error.name === 'AbortError') return;
   const words = error instanceof Refusal ? error.message : 'The gateway did not answer. Reload the page to see where things stand.';
-  problem.textContent = words.charAt(0).toUpperCase() + words.slice(1);
+  follow(() => (problem.textContent = words.charAt(0).toUpperCase() + words.slice(1)));
+}
+
+/**
+ * Looks at the thread again and again while it may change: a card may run, be seconded, expire, or have its work end.
+ * @param {boolean} [isDue] whether to look once in any case
+ */
+function keepLooking(isDue = false, pause = SHORTEST_PAUSE) {
+  clearTimeout(nextLook);
+  nextLook = setTimeout(async () => {
+    keepLooking(false, Math.min(pause * 2, LONGEST_PAUSE));
+    if (document.hidden || !(isDue || thread.isUnsettled)) return;
+    if (running) await thread.refreshCards().catch(complain);
+    else if (!isBusy()) await thread.refresh(drafts).catch(complain);
+  }, pause);
+}
+
+/** Shows the thread as it is stored, and lets the person go on. */
+async function settle(wasStopped = false) {
+  await Promise.all([thread.refresh(drafts), listChats(threadId)]).catch(complain);
+  remove.hidden = !document.querySelector('#log > *');
+  chat.ariaBusy = 'false';
+  keepLooking(wasStopped);
 }
 
 /** @param {{ text?: string, resume?: unknown[] }} input */
 async function run({ text, resume }) {
-  if (running) return;
+  if (isBusy()) return;
   running = new AbortController();
+  const { signal } = running;
   chat.ariaBusy = 'true';
   problem.replaceChildren();
+  keepLooking();
   const messages = text ? [{ id: newId(), role: 'user', content: text }] : [];
   const input = { threadId, runId: newId(), messages, resume, forwardedProps: { view: currentView() } };
   try {
-    const answer = await request('POST', '/copilot/agent', input, running.signal);
+    const answer = await request('POST', '/copilot/agent', input, signal);
     if (text) {
       // Only now, so that a message that is refused is not lost.
       message.value = '';
@@ -161,9 +109,10 @@ async function run({ text, resume }) {
   } catch (error) {
     complain(error);
   }
-  await Promise.all([refresh(), listThreads()]).catch(complain);
   running = undefined;
-  chat.ariaBusy = 'false';
+  if (signal.aborted) await thread.untilAnswered().catch(complain);
+  await settle(signal.aborted);
+  // Never a card's button, which the next Enter would press.
   if (document.activeElement === document.body) message.focus({ preventScroll: true });
 }
 
@@ -179,21 +128,20 @@ message.addEventListener('keydown', (event) => {
   form.requestSubmit();
 });
 
-find('#stop', HTMLElement).addEventListener('click', () => running?.abort());
+// Stop takes the place of Send, so the second half of a double click on Send lands on it.
+find('#stop', HTMLElement).addEventListener('click', ({ detail }) => detail > 1 || running?.abort());
+find('#earlier', HTMLElement).addEventListener('click', () => thread.showEarlier().catch(complain));
+earlierChats.addEventListener('click', () => listEarlierChats(threadId).catch(complain));
+document.addEventListener('visibilitychange', () => keepLooking(true));
 
-find('#remove', HTMLElement).addEventListener('click', () => {
+remove.addEventListener('click', () => {
   if (!confirm('Delete this chat? The agent forgets it, and a request that still waits for you is cancelled.')) return;
-  request('DELETE', threadPath).then(() => location.assign('/agents'), complain);
+  request('DELETE', thread.path).then(() => location.assign('/agents'), complain);
 });
 
 for (const starter of document.querySelectorAll('#welcome button')) {
   starter.addEventListener('click', () => run({ text: starter.textContent ?? '' }));
 }
 
-// A card may be seconded, answered on another page, or expire.
-setInterval(() => {
-  if (!running && !document.hidden && log.querySelector('.parked, .seconding, .running')) refresh().catch(complain);
-}, POLL_MILLISECONDS);
-
-await Promise.all([refresh(), listThreads()]).catch(complain);
-chat.ariaBusy = 'false';
+await thread.untilAnswered().catch(complain);
+await settle();

@@ -1,15 +1,16 @@
 // The card of a parked write. It only asks: what a click does is for the gate to say.
 
-import { element } from './element.js';
-import { request } from './gateway.js';
+import { composer, keepEdit, keptEdit } from './composer.js';
+import { element, redrawn } from './element.js';
 
 /**
  * @typedef {{ tool: string, args: any, headline: string, fields: { label: string, value: string }[] }} Step
- * @typedef {{ id: string, state: string, steps: Step[], expires_at: string, warning: string | null,
- *   verdict: string, receipt: string | null }} Action
+ * @typedef {{ state: string, items: { state: string, text: string }[] }} Work
+ * @typedef {{ id: string, state: string, has_started: boolean, steps: Step[], expires_at: string, warning: string | null,
+ *   verdict: string, receipt: string | null, work: Work | null }} Action
  * @typedef {{ approved: boolean } | { editedArgs: unknown, step: number }} Payload
- * @typedef {{ integrationId: string, type: string, date: string | null, postsAndComments: { content: string }[] }} Post
- * @typedef {{ id: string, name: string }} Channel
+ * @typedef {(payload: Payload) => Promise<void>} Answer
+ * @typedef {import('./composer.js').Post} Post
  */
 
 /** @type {Record<string, [string, string]>} */
@@ -25,108 +26,176 @@ const BADGES = {
   superseded: ['Replaced', ''],
   stale: ['Out of date', ''],
 };
-const NARROW_LINE = 30;
-const TIMINGS = [['schedule', 'Schedule'], ['now', 'Publish now'], ['draft', 'Save as a draft']];
+/** These take the place of "Done", for an action whose work is not as it asked. @type {Record<string, [string, string]>} */
+const WORK_BADGES = {
+  queued: ['Queued', 'info'],
+  failed: BADGES.failed,
+  unknown: BADGES.unknown,
+  cancelled: ['Called off', ''],
+  removed: ['No longer on record', ''],
+};
 
-/** @type {Promise<Channel[]> | undefined} */
-let channels;
+/** @param {Action} action */
+const workBadge = ({ state, work }) => (state === 'succeeded' && work ? WORK_BADGES[work.state] : undefined);
+
+/** @param {Action} action */
+function badge(action) {
+  const ranInPart = action.has_started && ['cancelled', 'stale'].includes(action.state);
+  const [label, tone] = ranInPart ? ['Stopped part-way', 'warn'] : (workBadge(action) ?? BADGES[action.state] ?? [action.state, '']);
+  return element('span', { className: `badge ${tone}` }, label);
+}
 
 /**
- * Without the list, a post's own channel is the only choice.
- * @returns {Promise<Channel[]>}
+ * Whether the card may change soon, with nothing done on this page.
+ * @param {Action} action
  */
-function listChannels() {
-  const listing = async () => (await (await request('POST', '/api/v1/tools/integrationList')).json()).result.channels;
-  return (channels ??= listing().catch(() => []));
+export function isUnsettled({ state, work }) {
+  return ['parked', 'seconding', 'running'].includes(state) || Boolean(work?.items.some((item) => item.state === 'queued'));
 }
 
 /**
  * @param {Action} action
- * @param {(payload: Payload) => void} answer
+ * @param {Answer} answer
+ * @returns {HTMLElement}
  */
 export function card(action, answer) {
-  const [label, tone] = BADGES[action.state] ?? [action.state, ''];
-  const isOpen = action.state === 'parked';
   // An edit replaces one step's arguments, so only the first post of a plan gets a composer.
-  const step = isOpen ? action.steps.findIndex(({ tool }) => tool === 'schedulePostTool') : -1;
-  const original = action.steps[step]?.args;
-  const editedArgs = structuredClone(original);
-  const isEdited = () => JSON.stringify(editedArgs) !== JSON.stringify(original);
+  const step = action.steps.findIndex(({ tool }) => tool === 'schedulePostTool');
+  return action.state === 'parked' ? openCard(action, step, answer) : closedCard(action, step, answer);
+}
 
-  const approve = element('button', { className: 'primary' }, 'Approve');
-  const decline = element('button', { type: 'button', onclick: () => answer({ approved: false }) }, 'Decline');
+/**
+ * @param {Action} action
+ * @param {(Node | false | null | undefined)[]} parts
+ */
+function frame(action, ...parts) {
   const until = new Date(action.expires_at).toLocaleTimeString([], { timeStyle: 'short' });
-  const steps = action.steps.map(({ headline, fields }, position) => {
-    /** @type {Post[]} */
-    const posts = position === step ? editedArgs.socialPost : [];
-    const texts = posts.flatMap((post) => post.postsAndComments.map(({ content }) => content));
-    // A text with hidden characters differs from its field, and so is also shown with them spelt out.
-    const facts = fields.filter(({ value }) => !texts.includes(value));
-    return element('section', {},
-      element('h2', {}, action.steps.length > 1 ? `${position + 1}. ${headline}` : headline),
-      ...posts.map(composer),
-      facts.length > 0 && element('dl', { className: 'facts' },
-        ...facts.flatMap(({ label, value }) => [element('dt', {}, label), element('dd', {}, value)])));
-  });
-  const form = element('form', { className: `card action ${action.state}`, ariaLabel: `Request ${action.id}` },
+  return element('form', { className: `card action ${action.state}`, ariaLabel: `Request ${action.id}` },
     element('div', { className: 'row' },
-      element('span', { className: `badge ${tone}` }, label),
-      isOpen && element('small', {}, `until ${until}`)),
-    ...steps,
-    isOpen && action.warning && element('p', { className: 'notice warn' }, action.warning),
-    isOpen
-      ? element('div', { className: 'row' }, approve, decline)
-      : element('p', { className: 'soft receipt' }, (action.state !== 'superseded' && action.receipt) || action.verdict));
+      badge(action),
+      ['parked', 'seconding'].includes(action.state) && element('small', {}, `until ${until}`),
+      element('a', { className: 'details', href: `/approvals/${action.id}` }, 'Details')),
+    ...parts);
+}
 
-  form.addEventListener('input', () => {
+/**
+ * @param {Action} action
+ * @param {number} position
+ * @param {Node[]} [composers]
+ */
+function section({ steps }, position, composers = []) {
+  const { headline, fields, args } = steps[position];
+  /** @type {Post[]} */
+  const posts = composers.length ? args.socialPost : [];
+  const texts = posts.flatMap((post) => post.postsAndComments.map(({ content }) => content));
+  // A text with hidden characters differs from its field, and so is also shown with them spelt out.
+  const facts = fields.filter(({ value }) => !texts.includes(value));
+  return element('section', {},
+    element('h2', {}, steps.length > 1 ? `${position + 1}. ${headline}` : headline),
+    ...composers,
+    facts.length > 0 && element('dl', { className: 'facts' },
+      ...facts.flatMap(({ label, value }) => [element('dt', {}, label), element('dd', {}, value)])));
+}
+
+/**
+ * @param {{ socialPost: Post[] }} edited
+ * @param {{ socialPost: Post[] }} original
+ */
+const composers = (edited, original) => edited.socialPost.map((post, position) => composer(post, original.socialPost[position]));
+
+/**
+ * @param {Action} action
+ * @param {number} step the one that can be edited, or -1
+ * @param {Answer} answer
+ */
+function openCard(action, step, answer) {
+  const original = action.steps[step]?.args;
+  let editedArgs = keptEdit(action.id)?.args ?? structuredClone(original);
+  const isEdited = () => JSON.stringify(editedArgs) !== JSON.stringify(original);
+  const keep = (isSent = false) => keepEdit(action.id, isEdited() ? { args: editedArgs, isSent } : undefined);
+
+  // Approve is no submit button, so Enter in a field can only have an edit checked.
+  const approve = element('button', { type: 'button', className: 'primary', onclick: () => answer({ approved: true }) }, 'Approve');
+  approve.dataset.approves = '';
+  const check = element('button', { className: 'primary' }, 'Check the edit');
+  const discard = element('button', { type: 'button' }, 'Discard the edit');
+  const decline = element('button', { type: 'button', onclick: () => answer({ approved: false }) }, 'Decline');
+  const notKept = element('p', { className: 'notice warn' }, 'This browser will not keep the edit. Check it before you do anything else.');
+  const draw = (/** @type {number} */ position) => section(action, position, position === step ? composers(editedArgs, original) : []);
+  const sections = action.steps.map((_, position) => draw(position));
+  const form = frame(action, ...sections,
+    action.warning ? element('p', { className: 'notice warn' }, action.warning) : null,
+    notKept,
+    element('div', { className: 'row' }, approve, check, discard, decline));
+
+  const showEdit = () => {
+    if (approve.hidden && !isEdited()) redrawn();
     form.classList.toggle('edited', isEdited());
-    approve.textContent = isEdited() ? 'Check the edit' : 'Approve';
+    approve.hidden = isEdited();
+    check.hidden = discard.hidden = !isEdited();
+    notKept.hidden = keep() || !isEdited();
+  };
+  showEdit();
+  form.addEventListener('input', showEdit);
+  discard.addEventListener('click', () => {
+    editedArgs = structuredClone(original);
+    const restored = draw(step);
+    sections[step].replaceWith(restored);
+    sections[step] = restored;
+    showEdit();
+    restored.querySelector('textarea')?.focus();
   });
-  form.addEventListener('submit', (event) => {
+  form.addEventListener('submit', async (event) => {
     event.preventDefault();
-    answer(isEdited() ? { editedArgs, step } : { approved: true });
+    if (!isEdited()) return;
+    keep(true);
+    await answer({ editedArgs, step });
+    // The card is still there if the edit was refused.
+    if (form.isConnected) keep();
   });
   return form;
 }
 
 /**
- * Fields that write into `post` as they are typed in.
- * @param {Post} post
+ * @param {Action} action
+ * @param {number} step
+ * @param {Answer} answer
  */
-function composer(post) {
-  const option = (/** @type {string[]} */ [value, label]) => element('option', { value }, label);
-  const channel = element('select', {});
-  channel.oninput = () => (post.integrationId = channel.value);
-  channel.append(option([post.integrationId, 'As above']));
-  listChannels().then((all) => {
-    if (!all.some(({ id }) => id === post.integrationId)) return;
-    channel.replaceChildren(...all.map(({ id, name }) => option([id, name])));
-    channel.value = post.integrationId;
-  });
+function closedCard(action, step, answer) {
+  const receipt = (action.state !== 'superseded' && action.receipt) || action.verdict;
+  const outcome = [...(workBadge(action) ? [] : [receipt]), ...(action.work?.items.map(({ text }) => text) ?? [])];
+  const withdraw = element('button', { type: 'button', onclick: () => answer({ approved: false }) }, 'Withdraw');
+  const form = frame(action,
+    ...action.steps.map((_, position) => section(action, position)),
+    element('p', { className: 'soft receipt' }, outcome.join('\n')),
+    action.state === 'seconding' && element('div', { className: 'row' }, withdraw),
+    unusedEdit(action, step));
+  form.addEventListener('submit', (event) => event.preventDefault());
+  return form;
+}
 
-  // The server gives the time in the member's own zone, and reads one with no offset in that zone.
-  const [exact, local] = [post.date, /^\d/.test(post.date ?? '') ? (post.date ?? '').slice(0, 16) : ''];
-  const date = element('input', { type: 'datetime-local', value: local, disabled: post.type === 'now' });
-  date.oninput = () => (post.date = date.value === local ? exact : date.value);
-  const timing = element('select', {}, ...TIMINGS.map(option));
-  timing.value = post.type;
-  timing.oninput = () => {
-    post.type = timing.value;
-    date.disabled = post.type === 'now';
-    // Or "Schedule" would keep the date "now", and publish at once.
-    date.required = post.type === 'schedule';
-  };
-
-  const texts = post.postsAndComments.map((item, position) => {
-    // None of it may hide below the edge, in a browser that does not size a field to its content.
-    const rows = item.content.split('\n').reduce((sum, line) => sum + 1 + Math.floor(line.length / NARROW_LINE), 2);
-    const text = element('textarea', { value: item.content, rows });
-    text.oninput = () => (item.content = text.value);
-    return element('label', { className: 'whole' }, position ? `Follow-up ${position}` : 'Text', text);
+/**
+ * What was typed into a card that then stopped waiting, to be copied from.
+ * @param {Action} action
+ * @param {number} step
+ */
+function unusedEdit(action, step) {
+  const edit = keptEdit(action.id);
+  if (!edit || (edit.isSent && action.state === 'superseded')) {
+    keepEdit(action.id, undefined);
+    return undefined;
+  }
+  const dismiss = element('button', { type: 'button' }, 'Discard the edit');
+  const shown = element('div', { className: 'unused' },
+    element('p', { className: 'notice warn' }, 'Your edit was not used, because this request no longer waits for you. Here it is, to copy.'),
+    ...composers(edit.args, action.steps[step].args),
+    element('div', { className: 'row' }, dismiss));
+  for (const field of shown.querySelectorAll('textarea')) field.readOnly = true;
+  for (const field of shown.querySelectorAll('input, select')) field.setAttribute('disabled', '');
+  dismiss.addEventListener('click', () => {
+    keepEdit(action.id, undefined);
+    shown.remove();
+    redrawn();
   });
-  return element('div', { className: 'composer' },
-    ...texts,
-    element('label', {}, 'Channel', channel),
-    element('label', {}, 'Publishing', timing),
-    element('label', {}, 'Date and time', date));
+  return shown;
 }

@@ -43,3 +43,21 @@ export function find(selector, kind) {
   if (!(found instanceof kind)) throw new Error(`the page has no ${selector}`);
   return found;
 }
+
+/** Says that things have moved, so that no Approve button takes a click that was meant for what was there before. */
+export function redrawn() {
+  // Later, since a button that is being made is not in the page yet.
+  queueMicrotask(() => dispatchEvent(new Event('redrawn')));
+}
+
+/**
+ * Keeps the end of the thread in sight through a change, unless the person has scrolled up to read.
+ * @param {() => void} [change]
+ * @param {number} [grown] how much the page has grown already
+ */
+export function follow(change, grown = 0) {
+  const isAtEnd = !change || scrollY + innerHeight > document.body.scrollHeight - grown - 120;
+  change?.();
+  if (isAtEnd) scrollTo(0, document.body.scrollHeight);
+  redrawn();
+}

@@ -19,15 +19,17 @@ export class Doubles {
   /** What was posted to Mastodon. A test may add replies. */
   statuses = [];
   #lines = [];
+  #interceptions = [];
   #updates = [];
   #sent = [];
   #serial = 1;
   #events = new EventEmitter();
   #server = createServer(async (request, response) => {
     const body = await text(request);
-    const answer = await this.#answer(request, body.startsWith('{') ? JSON.parse(body) : {});
+    const json = body.startsWith('{') ? JSON.parse(body) : {};
+    const answer = (await this.#intercepted(request, json)) ?? (await this.#answer(request, json));
     const { status = 200, type = 'application/json', raw = JSON.stringify(answer.json) } = answer;
-    response.writeHead(status, { 'content-type': type }).end(raw);
+    response.writeHead(status, { 'content-type': type })[answer.staysOpen ? 'write' : 'end'](raw);
   });
 
   async start() {
@@ -43,6 +45,16 @@ export class Doubles {
   /** Lines up the model's next answer: its words, or `{ tool, args }` for a call. After the last it says NOTHING. */
   modelWill(line) {
     this.#lines.push(line);
+  }
+
+  /** Has `answer` take the next request that `matches`, given its address and body. If it returns nothing, the double answers. */
+  intercept(matches, answer) {
+    this.#interceptions.push({ matches, answer });
+  }
+
+  #intercepted({ url }, body) {
+    const position = this.#interceptions.findIndex(({ matches }) => matches(url, body));
+    return position < 0 ? undefined : this.#interceptions.splice(position, 1)[0].answer(body);
   }
 
   /** Writes to the bot from a person's direct chat, and returns the bot's first message that then matches. */

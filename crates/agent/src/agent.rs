@@ -53,17 +53,46 @@ impl Agent {
     /// the store does: any other failure is in the answer.
     pub async fn take_turn(&self, turn: Turn<'_>) -> Result<Answer> {
         let _permit = self.limiter.acquire(turn.caller.org()).await;
+        let mut turn_loop = TurnLoop::new(&self.services, &turn);
+        let outcome = self.run_until_deadline(&turn, &mut turn_loop).await;
+        conclude(&turn, turn_loop.into_state(), outcome)
+    }
+
+    /// Like [`take_turn`](Self::take_turn), but ends when `stop` does. The answer then has no text
+    /// and no plan, and its record holds what was asked, called and written up to then.
+    pub async fn take_turn_until(
+        &self,
+        turn: Turn<'_>,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Answer> {
+        let mut turn_loop = TurnLoop::new(&self.services, &turn);
+        let answering = async {
+            let _permit = self.limiter.acquire(turn.caller.org()).await;
+            self.run_until_deadline(&turn, &mut turn_loop).await
+        };
+        let outcome = tokio::select! {
+            biased;
+            () = stop => Err(TurnError::Stopped),
+            outcome = answering => outcome,
+        };
+        conclude(&turn, turn_loop.into_state(), outcome)
+    }
+
+    async fn run_until_deadline(
+        &self,
+        turn: &Turn<'_>,
+        turn_loop: &mut TurnLoop<'_>,
+    ) -> Result<FinalReply, TurnError> {
         let deadline = match turn.surface {
             Surface::Unattended { deadline, .. } => deadline,
             _ => DEADLINE,
         };
-        let mut turn_loop = TurnLoop::new(&self.services, &turn);
         let extra_time = turn_loop.state().extra_time.clone();
         // Boxed, or `timeout` would hold room for it twice in every waiting turn.
         let mut running = Box::pin(turn_loop.run());
         let clock = self.services.store.clock();
         let mut time_left = deadline;
-        let outcome = loop {
+        loop {
             if let Some(outcome) = clock.timeout(time_left, &mut running).await {
                 break outcome;
             }
@@ -71,9 +100,7 @@ impl Agent {
             if time_left.is_zero() {
                 break Err(TurnError::Deadline(deadline));
             }
-        };
-        drop(running);
-        conclude(&turn, turn_loop.into_state(), outcome)
+        }
     }
 }
 
@@ -109,6 +136,15 @@ fn conclude(
             plan = reply.plan;
         }
         Err(TurnError::Ai(AiError::Internal(error))) => return Err(error),
+        Err(TurnError::Stopped) => {
+            let draft = turn.draft.borrow().trim().to_owned();
+            // Until the next reply begins, the draft is still that of the last round.
+            let last_words = record.rounds.last().map(|round| round.reply.text.trim());
+            let is_new = !draft.is_empty() && last_words != Some(draft.as_str());
+            record.said = is_new.then_some(draft);
+            remarks.clear();
+            failure = Some(TurnError::Stopped);
+        }
         Err(error) => {
             // The next turn must not send again what was stopped or refused.
             match (&error, &turn.input) {

@@ -14,8 +14,8 @@ use crate::history;
 
 const MAX_ID_CHARS: usize = 128;
 const TITLE_CHARS: usize = 80;
-const THREADS_SHOWN: u32 = 100;
-const ENTRIES_SHOWN: u32 = 300;
+const THREADS_PER_PAGE: u32 = 100;
+const ENTRIES_PER_PAGE: u32 = 300;
 
 /// One of a member's threads. It need not be stored yet.
 pub struct ConsoleThread {
@@ -43,6 +43,11 @@ pub enum ThreadEntry {
         file: FileId,
     },
     Card {
+        action: ActionId,
+    },
+    /// Shows nothing. The agent has had this action's receipt, and has yet to hear how the work
+    /// that it queued ends.
+    AwaitedWork {
         action: ActionId,
     },
     /// Code's own words.
@@ -73,25 +78,35 @@ pub struct ThreadSummary {
     title: String,
 }
 
-/// The latest in use first.
-pub async fn latest(store: &Store, member: &Member) -> Result<Vec<ThreadSummary>> {
+/// Part of a list that goes back in time.
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub has_earlier: bool,
+}
+
+/// The latest in use first, after the first `skip`.
+pub async fn latest(store: &Store, member: &Member, skip: u32) -> Result<Page<ThreadSummary>> {
     let select = store.read(
         "SELECT id, title FROM agent_threads WHERE org_id = $1 AND member_id = $2 ORDER BY \
-         updated_at DESC LIMIT $3",
+         updated_at DESC, id LIMIT $3 OFFSET $4",
     );
-    let rows: Vec<ThreadRow> = select
+    let mut rows: Vec<ThreadRow> = select
         .bind(member.org.id)
         .bind(member.id)
-        .bind(THREADS_SHOWN)
+        .bind(THREADS_PER_PAGE + 1)
+        .bind(skip)
         .all()
         .await?;
+    let has_earlier = rows.len() > THREADS_PER_PAGE as usize;
+    rows.truncate(THREADS_PER_PAGE as usize);
     let open = |ThreadRow { id, title }| {
         Ok(ThreadSummary {
             title: store.vault().open(&name(member, &id), &title)?,
             id,
         })
     };
-    rows.into_iter().map(open).collect()
+    let items = rows.into_iter().map(open).collect::<Result<_>>()?;
+    Ok(Page { items, has_earlier })
 }
 
 impl ConsoleThread {
@@ -149,10 +164,9 @@ impl ConsoleThread {
                     .run()
                     .await?;
             }
-            let untold = if let ThreadEntry::Card { action } = entry {
-                Some(*action)
-            } else {
-                None
+            let untold = match entry {
+                ThreadEntry::Card { action } | ThreadEntry::AwaitedWork { action } => Some(*action),
+                _ => None,
             };
             let body = store.vault().seal(&self.name(), entry)?;
             let insert = tx.sql(
@@ -173,49 +187,56 @@ impl ConsoleThread {
         Ok(())
     }
 
-    /// The latest entries, oldest first, each with a number that grows.
-    pub async fn entries(&self, store: &Store) -> Result<Vec<(i64, ThreadEntry)>> {
+    /// The latest entries whose numbers are below `before`, oldest first, each with its number.
+    pub async fn entries(
+        &self,
+        store: &Store,
+        before: Option<i64>,
+    ) -> Result<Page<(i64, ThreadEntry)>> {
         let select = store.read(
             "SELECT id, body FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = \
-             $3 ORDER BY id DESC LIMIT $4",
+             $3 AND id < $4 ORDER BY id DESC LIMIT $5",
         );
         let select = select
             .bind(self.member.org.id)
             .bind(self.member.id)
             .bind(&self.id)
-            .bind(ENTRIES_SHOWN);
-        let rows: Vec<EntryRow> = select.all().await?;
-        rows.iter()
-            .rev()
-            .map(|EntryRow { id, body }| Ok((*id, store.vault().open(&self.name(), body)?)))
-            .collect()
+            .bind(before.unwrap_or(i64::MAX))
+            .bind(ENTRIES_PER_PAGE + 1);
+        let mut rows: Vec<EntryRow> = select.all().await?;
+        let has_earlier = rows.len() > ENTRIES_PER_PAGE as usize;
+        rows.truncate(ENTRIES_PER_PAGE as usize);
+        rows.reverse();
+        let items = self.open(store, &rows)?;
+        Ok(Page { items, has_earlier })
     }
 
-    /// The actions of its cards whose ends the agent has not heard of, oldest first.
-    pub async fn untold(&self, store: &Store) -> Result<Vec<ActionId>> {
+    /// The cards and the awaited work whose ends the agent has not heard of, oldest first, each
+    /// with its number.
+    pub async fn untold(&self, store: &Store) -> Result<Vec<(i64, ThreadEntry)>> {
         let select = store.read(
-            "SELECT untold FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = \
+            "SELECT id, body FROM agent_entries WHERE org_id = $1 AND member_id = $2 AND thread = \
              $3 AND untold IS NOT NULL ORDER BY id",
         );
-        select
+        let select = select
             .bind(self.member.org.id)
             .bind(self.member.id)
-            .bind(&self.id)
-            .all()
-            .await
+            .bind(&self.id);
+        let rows: Vec<EntryRow> = select.all().await?;
+        self.open(store, &rows)
     }
 
-    /// False if another run got there first.
-    pub async fn mark_told(&self, tx: &mut Tx, action: ActionId) -> Result<bool> {
+    /// Takes the number of an [untold](Self::untold) entry. False if another run got there first.
+    pub async fn mark_told(&self, tx: &mut Tx, entry: i64) -> Result<bool> {
         let update = tx.sql(
             "UPDATE agent_entries SET untold = NULL WHERE org_id = $1 AND member_id = $2 AND \
-             thread = $3 AND untold = $4",
+             thread = $3 AND id = $4 AND untold IS NOT NULL",
         );
         Ok(update
             .bind(self.member.org.id)
             .bind(self.member.id)
             .bind(&self.id)
-            .bind(action)
+            .bind(entry)
             .run()
             .await?
             > 0)
@@ -237,6 +258,12 @@ impl ConsoleThread {
             .run()
             .await
             .map(drop)
+    }
+
+    fn open(&self, store: &Store, rows: &[EntryRow]) -> Result<Vec<(i64, ThreadEntry)>> {
+        rows.iter()
+            .map(|EntryRow { id, body }| Ok((*id, store.vault().open(&self.name(), body)?)))
+            .collect()
     }
 
     fn name(&self) -> String {

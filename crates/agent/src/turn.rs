@@ -148,6 +148,8 @@ pub enum TurnError {
     TooLarge(usize),
     /// The caller lost their access during the turn.
     NoAccess(ToolError),
+    /// The person stopped it.
+    Stopped,
 }
 
 impl TurnError {
@@ -162,7 +164,7 @@ impl TurnError {
     }
 
     /// What the person is told.
-    pub(crate) fn text(&self, locale: Locale) -> String {
+    pub fn text(&self, locale: Locale) -> String {
         let phrase = match self {
             Self::Ai(error) => return error.to_string(),
             Self::Disabled => say::agent::disabled(),
@@ -171,6 +173,7 @@ impl TurnError {
             Self::Deadline(limit) => say::agent::deadline(&spell_duration(*limit)),
             Self::TooLarge(context) => say::agent::too_large(*context),
             Self::NoAccess(reason) => say::agent::no_access(&reason.message),
+            Self::Stopped => say::agent::stopped(),
         };
         phrase.text(locale)
     }

@@ -16,27 +16,26 @@ use crate::http::{
     session::{Sessions, SignedIn},
 };
 
-const SCRIPTS: [(&str, &[u8]); 5] = [
-    (
-        "/assets/agents.js",
-        include_bytes!("../../../assets/agents/agents.js"),
-    ),
-    (
-        "/assets/card.js",
-        include_bytes!("../../../assets/agents/card.js"),
-    ),
-    (
-        "/assets/element.js",
-        include_bytes!("../../../assets/agents/element.js"),
-    ),
-    (
-        "/assets/gateway.js",
-        include_bytes!("../../../assets/agents/gateway.js"),
-    ),
-    (
-        "/assets/view.js",
-        include_bytes!("../../../assets/agents/view.js"),
-    ),
+/// The address and the bytes of one of the page's scripts.
+macro_rules! script {
+    ($name:literal) => {
+        (
+            concat!("/assets/", $name),
+            include_bytes!(concat!("../../../assets/agents/", $name)),
+        )
+    };
+}
+
+const SCRIPTS: [(&str, &[u8]); 9] = [
+    script!("agents.js"),
+    script!("card.js"),
+    script!("chats.js"),
+    script!("composer.js"),
+    script!("element.js"),
+    script!("entries.js"),
+    script!("gateway.js"),
+    script!("thread.js"),
+    script!("view.js"),
 ];
 
 #[derive(Clone)]
@@ -56,6 +55,8 @@ impl FromRef<Parts> for Sessions {
 struct Page {
     frame: Frame,
     has_provider: bool,
+    /// One of the providers is switched on.
+    can_answer: bool,
     is_admin: bool,
 }
 
@@ -85,7 +86,8 @@ async fn show(
     match ai.settings(member.org.id).await {
         Ok(settings) => page::html(&Page {
             frame: session.frame("Agent"),
-            has_provider: settings.providers.iter().any(|provider| provider.enabled),
+            has_provider: !settings.providers.is_empty(),
+            can_answer: settings.providers.iter().any(|provider| provider.enabled),
             is_admin: member.role == Role::Admin,
         }),
         Err(error) => page::failure(&error),

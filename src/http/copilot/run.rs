@@ -1,33 +1,28 @@
 //! One run: the person's answers to their cards, then what the agent has to hear, then the card
 //! that still waits.
 
+mod cards;
+
 use std::collections::HashMap;
 
-use assent_adapter::Verdict;
 use assent_agent::{
-    Activity, Input, Surface, Turn,
+    Activity, Answer, Input, Surface, Turn, TurnError,
     console_threads::{ConsoleThread, ThreadEntry},
     history,
 };
 use assent_base::text::clip;
-use assent_core::delivery::ThreadId;
-use assent_gate::{
-    Action, ActionId, Called, Caller, ErrorCode, Mode, State, ToolError, ToolResult,
-    quote_if_imitating,
-};
+use assent_core::{catalogue::Locale, delivery::ThreadId};
+use assent_gate::{Action, Caller, ErrorCode, Mode, ToolError, ToolResult, quote_if_imitating};
 use assent_store::Tx;
 use tokio::sync::{mpsc, watch};
 
-use super::{
-    ChatKind, Copilot,
-    events::EventStream,
-    input::{CardAnswer, RunRequest},
-    view::View,
-};
-use crate::http::api::ApiResult;
+use super::{ChatKind, Copilot, events::EventStream, input::RunRequest, view::View};
+use crate::http::{advice, api::ApiResult};
 
 /// How much of a call's arguments, and of its result, a thread keeps to show.
 const KEPT_CHARS: usize = 2_000;
+/// What later turns are told after a turn that was stopped.
+const STOPPED: &str = "The person stopped your last answer before it was finished.";
 
 /// One request of an AG-UI client, from its first event to its last.
 pub struct AgentRun {
@@ -42,6 +37,8 @@ pub struct AgentRun {
     entries: Vec<ThreadEntry>,
     /// For each call under way, by its number: its event's id, and its place in `entries`.
     calls: HashMap<usize, (String, usize)>,
+    /// What was shown of the reply that the model is writing.
+    unfinished: String,
 }
 
 impl AgentRun {
@@ -69,6 +66,7 @@ impl AgentRun {
             events,
             entries: Vec::new(),
             calls: HashMap::new(),
+            unfinished: String::new(),
         }
     }
 
@@ -91,7 +89,7 @@ impl AgentRun {
             let answered = self.answer(&id, answer).await;
             self.tell_refusal(answered)?;
         }
-        let outcome = self.note_receipts(said.is_none()).await?;
+        let outcome = self.tell_endings(said.is_none()).await?;
         self.entries
             .extend(said.clone().map(|text| ThreadEntry::Said { text }));
         self.commit(self.copilot.store.begin().await?).await?;
@@ -112,133 +110,37 @@ impl AgentRun {
             .cloned())
     }
 
-    async fn answer(&mut self, id: &str, answer: CardAnswer) -> ToolResult<()> {
-        let Copilot { gate, store, .. } = &self.copilot;
-        let member = &self.caller.member;
-        let untold = self.thread.untold(store).await?;
-        let id = id.parse().ok().filter(|id| untold.contains(id));
-        let id =
-            id.ok_or_else(|| ToolError::not_found("That request is not waiting in this thread."))?;
-        let mut action = gate.find(member.org.id, id).await?;
-        // It may have been answered elsewhere meanwhile, and then the run goes on from there.
-        match (action.as_ref().map(|action| action.state()), answer) {
-            (Some(State::Parked), CardAnswer::Edit { step, args }) => {
-                return self.edit(id, step, args).await;
-            }
-            (Some(State::Parked), CardAnswer::Approve) => {
-                action = Some(gate.answer_by_click(member, id, Verdict::Yes, None).await?)
-            }
-            (Some(State::Parked | State::Seconding), CardAnswer::Decline(reason)) => {
-                action = Some(
-                    gate.answer_by_click(member, id, Verdict::No, reason)
-                        .await?,
-                );
-            }
-            _ => {}
-        }
-        match action {
-            Some(action) if action.state() == State::Seconding => {
-                self.events.notice(&action.status_line())
-            }
-            Some(action) if action.state() == State::Running => tokio::select! {
-                settled = gate.settled(action.org, id) => drop(settled?),
-                () = self.events.hung_up() => {}
-            },
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Parks the request again with one step changed. If the gate refuses that, the old card still
-    /// waits.
-    async fn edit(&mut self, id: ActionId, step: usize, args: serde_json::Value) -> ToolResult<()> {
-        let gate = &self.copilot.gate;
-        let mut calls = gate
-            .find(self.caller.org(), id)
-            .await?
-            .map(|action| action.calls())
-            .unwrap_or_default();
-        calls
-            .get_mut(step)
-            .ok_or_else(|| ToolError::invalid(format!("that request has no step {step}")))?
-            .args = args;
-        let mut steps = Vec::new();
-        for call in calls {
-            // Only a write was parked, but a tool may have been marked as a read since.
-            let is_write = gate
-                .offered(&self.caller)
-                .await?
-                .iter()
-                .any(|it| it.name() == call.tool && it.is_write());
-            let gone = || ToolError::forbidden(format!("{} can no longer be asked for", call.tool));
-            match is_write
-                .then(|| gate.call(&self.caller, &call.tool, call.args))
-                .ok_or_else(gone)?
-                .await?
-            {
-                Called::Write(step) => steps.push(step),
-                Called::Read(_) => return Err(gone()),
-            }
-        }
-        let action = gate.park_for_console(&self.caller, steps).await?;
-        self.entries.push(ThreadEntry::Card { action: action.id });
-        let mut tx = self.copilot.store.begin().await?;
-        let edited = format!(
-            "The person edited the request. It has not run, and is now: {}",
-            action.summary()
-        );
-        history::note(&mut tx, &self.caller, &self.key, &edited).await?;
-        Ok(self.commit(tx).await?)
-    }
-
-    /// Tells the agent, once, of each action that has ended. If it `may_go_on` from the last, that
-    /// is returned instead.
-    async fn note_receipts(&mut self, may_go_on: bool) -> ApiResult<Option<Input>> {
-        let Copilot { gate, store, .. } = &self.copilot;
-        let mut outcome = None;
-        let untold = if self.kind == ChatKind::Agent {
-            self.thread.untold(store).await?
-        } else {
-            Vec::new()
-        };
-        let last = untold.last().copied();
-        for id in untold {
-            let Some(action) = gate.find(self.caller.org(), id).await? else {
-                continue;
-            };
-            let Some(receipt) = action.receipt() else {
-                continue;
-            };
-            let mut tx = store.begin().await?;
-            if self.thread.mark_told(&mut tx, id).await? && action.state() != State::Superseded {
-                self.events.notice(&receipt);
-                history::note(&mut tx, &self.caller, &self.key, &receipt).await?;
-                if may_go_on && action.state() == State::Succeeded && Some(id) == last {
-                    outcome = Some(Input::Outcome {
-                        receipt,
-                        results: action.results(),
-                    });
-                }
-            }
-            tx.commit().await?;
-        }
-        Ok(outcome)
-    }
-
     async fn ask_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<()> {
-        let Some(assent_agent::Answer {
-            text,
+        let is_going_on = matches!(input, Input::Outcome { .. });
+        let Answer {
+            mut text,
             plan,
             files,
             record,
+            failure,
             ..
-        }) = self.watch_agent(input, view).await?
-        else {
-            self.entries.push(ThreadEntry::Notice {
-                text: "Stopped.".to_owned(),
-            });
-            return Ok(self.commit(self.copilot.store.begin().await?).await?);
-        };
+        } = self.watch_agent(input, view).await?;
+        let mut note = None;
+        match failure {
+            Some(TurnError::Stopped) => {
+                let markdown = std::mem::take(&mut self.unfinished);
+                let partial = (!markdown.is_empty()).then_some(ThreadEntry::Reply { markdown });
+                self.entries.extend(partial);
+                self.tell("Stopped.".to_owned());
+                note = Some(STOPPED.to_owned());
+            }
+            // The agent says nothing of it, since in chat a receipt is enough. Here the person is
+            // watching for the next step.
+            Some(failure) if is_going_on => {
+                let why = advice::for_page(&failure.text(Locale::default()));
+                self.tell(format!(
+                    "The agent stopped after that request, so any further steps were not taken. \
+                     {why}"
+                ));
+            }
+            Some(_) => text = text.as_deref().map(advice::for_page),
+            None => {}
+        }
         let text = quote_if_imitating(&text.unwrap_or_default());
         let new = self.events.conclude(&text);
         self.entries
@@ -247,10 +149,9 @@ impl AgentRun {
             }));
         self.entries
             .extend(files.into_iter().map(|file| ThreadEntry::File { file }));
-        let mut refusal = None;
         if !plan.is_empty() {
             let proposed = self.copilot.gate.park_for_console(&self.caller, plan).await;
-            refusal = proposed
+            note = proposed
                 .as_ref()
                 .err()
                 .map(|error| format!("That request was refused: {error}"));
@@ -260,18 +161,14 @@ impl AgentRun {
         }
         let mut tx = self.copilot.store.begin().await?;
         history::append(&mut tx, &self.caller, &self.key, &record).await?;
-        if let Some(refusal) = refusal {
-            history::note(&mut tx, &self.caller, &self.key, &refusal).await?;
+        if let Some(note) = note {
+            history::note(&mut tx, &self.caller, &self.key, &note).await?;
         }
         Ok(self.commit(tx).await?)
     }
 
-    /// Shows the agent's turn as it goes. `None`: the client hung up, which cancels it.
-    async fn watch_agent(
-        &mut self,
-        input: Input,
-        view: Option<View>,
-    ) -> ApiResult<Option<assent_agent::Answer>> {
+    /// Shows the agent's turn as it goes. A client that hangs up stops it.
+    async fn watch_agent(&mut self, input: Input, view: Option<View>) -> ApiResult<Answer> {
         let agent = self.copilot.agent.clone();
         let caller = self.caller.clone();
         let thread = self.key.clone();
@@ -287,21 +184,20 @@ impl AgentRun {
             draft,
             ..Turn::new(&caller, &thread, input)
         };
-        let mut answering = Box::pin(agent.take_turn(turn));
+        let mut answering = Box::pin(agent.take_turn_until(turn, self.events.hung_up()));
         let answer = loop {
             tokio::select! {
                 biased;
-                () = self.events.hung_up() => break None,
                 Some(activity) = activities.recv() => {
                     // The draft is of a reply that is over.
                     drafts.mark_unchanged();
                     self.show(activity);
                 }
                 Ok(()) = drafts.changed() => {
-                    let draft = quote_if_imitating(&drafts.borrow_and_update());
-                    self.events.draft(&draft);
+                    self.unfinished = quote_if_imitating(drafts.borrow_and_update().trim());
+                    self.events.draft(&self.unfinished);
                 }
-                answer = &mut answering => break Some(answer?),
+                answer = &mut answering => break answer?,
             }
         };
         while let Ok(activity) = activities.try_recv() {
@@ -311,6 +207,7 @@ impl AgentRun {
     }
 
     fn show(&mut self, activity: Activity) {
+        self.unfinished.clear();
         match activity {
             Activity::Said(text) => {
                 let markdown = quote_if_imitating(&text);
@@ -345,12 +242,17 @@ impl AgentRun {
     fn tell_refusal(&mut self, outcome: ToolResult<()>) -> ToolResult<()> {
         match outcome {
             Err(ToolError { code, message, .. }) if code != ErrorCode::Unavailable => {
-                self.events.notice(&message);
-                self.entries.push(ThreadEntry::Notice { text: message });
+                self.tell(message);
                 Ok(())
             }
             other => other,
         }
+    }
+
+    /// Shows code's own words, and keeps them in the thread.
+    fn tell(&mut self, text: String) {
+        self.events.notice(&text);
+        self.entries.push(ThreadEntry::Notice { text });
     }
 
     /// Commits `tx`, with what was shown since the last time. A chat without tools is in no list,

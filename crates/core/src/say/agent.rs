@@ -9,5 +9,6 @@ crate::messages! {
     fn too_large(tokens: usize);
     fn empty_answer();
     fn no_access(reason: &str);
+    fn stopped();
     fn cut_off();
 }

@@ -1,6 +1,7 @@
 //! The agent over AG-UI: runs, cards, threads and the current view.
 
 mod content;
+mod outcomes;
 
 use std::time::Duration;
 
@@ -289,6 +290,11 @@ async fn text_streams_and_hanging_up_stops_the_turn() {
         .await
         .expect("the turn went on");
     assert_eq!(ana.get("/actions").await["items"], json!([]));
+    let kept = ana.get("/copilot/threads/t").await.to_string();
+    assert_says(&kept, &["Thinking aloud", "Stopped."]);
+    says(&ana, "t", "carry on").await;
+    let heard = ["\"go\"", "Thinking aloud", "stopped your", "carry on"];
+    assert_says(&world.model.last_heard(), &heard);
 }
 
 #[tokio::test]
