@@ -36,6 +36,7 @@ mod sync;
 pub mod text;
 pub mod tools;
 pub mod watchlist;
+mod work_status;
 
 pub use assent_core::time::when;
 use assent_core::{

@@ -6,16 +6,17 @@ use assent_core::{
     tenancy::{BotId, OrgId},
 };
 use assent_gate::{
-    Owner, Tool,
+    Owner, Tool, WorkStatus,
     pack::{AnyReader, Command, ModelTier, Pack, QueuedWork, Removable, Specialist},
 };
 use assent_store::Tx;
 use async_trait::async_trait;
+use serde_json::Value;
 
 use crate::{
     ANALYTICS, Social, channels, commands, digest, publisher,
     queued::{self, QueuedPost},
-    retraction, say, sync, tools, watchlist,
+    retraction, say, sync, tools, watchlist, work_status,
 };
 
 #[async_trait]
@@ -77,6 +78,10 @@ impl Pack for Social {
             work.push(Box::new(PicturesOfPost { social, held }));
         }
         Ok(work)
+    }
+
+    async fn work_status(&self, org: OrgId, tool: &str, result: &Value) -> Result<Vec<WorkStatus>> {
+        work_status::of(&self.store, org, tool, result).await
     }
 
     async fn forget_bot(&self, tx: &mut Tx, bot: BotId) -> Result<()> {

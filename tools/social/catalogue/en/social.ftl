@@ -216,6 +216,12 @@ cause_kept_failing = assent kept failing while it sent it; its log says why
 cause_outcome_unknown = outcome unknown: { $cause }
 publishing_unknown = Unknown: { $excerpt } may or may not be on { $channel }: { $cause }. Look there before you send it again.
 publishing_failed = Failed: { $excerpt } was not published on { $channel }: { $cause }.
+work_scheduled = Scheduled on { $channel }: { $excerpt }
+work_queued = Queued: { $excerpt } is not on { $channel } yet.
+work_to_paste = Queued: { $excerpt } waits for someone to paste it on { $channel }.
+work_called_off = { $excerpt } was deleted or made a draft before it went out on { $channel }.
+work_taking_down = Queued: { $excerpt } is not off { $channel } yet.
+work_still_up = Failed: { $excerpt } on { $channel }: { $cause }.
 thread_stopped = { $items ->
     [one] The thread stopped after { $items } item, and would go on from there.
    *[other] The thread stopped after { $items } items, and would go on from there.

@@ -132,6 +132,12 @@ messages! {
     fn cause_outcome_unknown(cause: &str);
     fn publishing_unknown(excerpt: &str, channel: &str, cause: &str);
     fn publishing_failed(excerpt: &str, channel: &str, cause: &str);
+    fn work_scheduled(excerpt: &str, channel: &str);
+    fn work_queued(excerpt: &str, channel: &str);
+    fn work_to_paste(excerpt: &str, channel: &str);
+    fn work_called_off(excerpt: &str, channel: &str);
+    fn work_taking_down(excerpt: &str, channel: &str);
+    fn work_still_up(excerpt: &str, channel: &str, cause: &str);
     fn thread_stopped(items: usize);
     fn send_or_drop(id: &dyn Display);
     fn no_figures_for_campaign();

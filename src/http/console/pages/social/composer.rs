@@ -50,7 +50,11 @@ pub async fn button(request: &PageRequest) -> ToolResult<Html> {
     let form = form.more([library.field(0, None), campaign_choice(request, None).await]);
     let follow_ups =
         (1..=MORE_ITEMS).map(|n| Field::area(&format!("text.{n}"), &format!("Follow-up {n}")));
-    Ok(request.for_writers(form.more(follow_ups).dialog("New post", "Confirm")))
+    Ok(request.for_writers(
+        form.more(follow_ups)
+            .approves()
+            .dialog("New post", "Confirm"),
+    ))
 }
 
 fn channel_box(channel: &Channel, is_ticked: bool) -> Field {

@@ -63,6 +63,7 @@ fn review(request: &PageRequest, post: &PostDetails) -> Html {
     form(request, post, "review")
         .primary()
         .fields(fields)
+        .approves()
         .dialog("Review", "Confirm")
 }
 
