@@ -7,12 +7,13 @@ use assent_base::{config::Config, error::Result};
 use assent_core::tenancy::OrgId;
 use assent_gate::{Secret, SecretSource, Secrets, is_secret_name, secrets_in};
 use assent_knowledge::config::KnowledgeConfig;
-use assent_store::{KEY_FILE, Sealed, SettingsCache, Store};
+use assent_store::{CREDENTIALS, KEY_FILE, Sealed, SettingsCache, Store};
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
-/// Each sealed value that can hold a credential, with its org and its binding.
+/// Each sealed value that can hold a credential, with its org and its binding. Whatever writes one
+/// must call `Tx::signal_credentials_of`.
 const SEALED: &str = "\
     SELECT org_id, 'bot:' || id, settings FROM bots UNION ALL SELECT b.org_id, 'bot:' || b.id || \
                       ':' || m.key, m.value FROM bot_memory m JOIN bots b ON b.id = m.bot_id \
@@ -25,13 +26,13 @@ const SEALED: &str = "\
                       UNION ALL SELECT org_id, 'routine secret ' || id, secret FROM routines \
                       WHERE secret IS NOT NULL";
 
-/// Reads the stored and configured credentials, and caches them until settings change.
+/// Reads the stored and configured credentials, and caches them until one changes.
 pub struct Credentials {
     store: Store,
     data_dir: PathBuf,
     /// Those in the operator's settings.
     configured: Vec<SecretString>,
-    known: SettingsCache<(), Secrets>,
+    known: SettingsCache<&'static str, Secrets>,
 }
 
 impl Credentials {
@@ -89,7 +90,7 @@ impl Credentials {
 #[async_trait]
 impl SecretSource for Credentials {
     async fn load(&self) -> Result<Arc<Secrets>> {
-        self.known.get((), || self.gather()).await
+        self.known.get(CREDENTIALS, || self.gather()).await
     }
 }
 

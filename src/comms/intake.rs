@@ -8,7 +8,7 @@ use assent_adapter::{Content, Inbound};
 use assent_base::{error::Result, metrics};
 use assent_core::{
     delivery::{Conversation, Outgoing, RunningBot},
-    jobs::Placement,
+    jobs::{Offer, Placement},
     say,
     tenancy::Account,
 };
@@ -34,6 +34,13 @@ const MAX_QUEUED: u32 = 200;
 enum OverLimit {
     Rate { is_first: bool },
     Backlog,
+}
+
+/// What became of an event that was to be queued.
+enum Admission {
+    /// Whether its lane had room is known once the transaction has committed.
+    Offered(Offer),
+    Refused(OverLimit),
 }
 
 /// Once this returns `Ok`, the event is on the disk or is of no concern to the bot.
@@ -109,7 +116,9 @@ pub async fn receive(
     }
 
     let mut tx = services.store.begin().await?;
-    let mut over_limit = None;
+    let lane = received.conversation.inbox_lane();
+    let was_lane_empty = services.queue.is_empty_later(&mut tx, &lane).await?;
+    let mut admission = None;
     if mark_as_seen(&mut tx, &received).await? {
         // A `stop` that does something passes every limit, since it ends work that was counted.
         let has_stopped = match stop {
@@ -118,21 +127,26 @@ pub async fn receive(
             }
             None => false,
         };
-        // So does a further piece, since its turn was counted.
-        let is_taken =
-            has_stopped || pieces::gather(services, commands, &mut tx, &received).await?;
+        // Most messages are no piece and find their lane empty, and have nothing to be gathered with.
+        let may_gather = pieces::is_piece(&received) || !was_lane_empty()?;
+        // A further piece passes every limit too, since its turn was counted.
+        let is_taken = has_stopped
+            || (may_gather && pieces::gather(services, commands, &mut tx, &received).await?);
         if is_addressed && !is_taken {
-            over_limit = enqueue(services, commands, &mut tx, &received, reply.is_some()).await?;
+            let is_answer = reply.is_some();
+            admission = Some(enqueue(services, commands, &mut tx, &received, is_answer).await?);
         }
     } else {
         pieces::replace_preview(services, commands, &mut tx, &received).await?;
     }
     // A repeat commits too: the first copy may be in the same group commit, and not yet safe.
     tx.commit_durably().await?;
-    match over_limit {
-        Some(limit) => tell_of_limit(services, bot, &received, limit).await,
-        None => Ok(()),
-    }
+    let limit = match admission {
+        Some(Admission::Refused(limit)) => limit,
+        Some(Admission::Offered(offer)) if !offer.was_taken()? => OverLimit::Backlog,
+        Some(Admission::Offered(_)) | None => return Ok(()),
+    };
+    tell_of_limit(services, bot, &received, limit).await
 }
 
 /// Returns whether the event is new. It is not, if another version of its message was seen before.
@@ -163,14 +177,14 @@ async fn insert_seen(tx: &mut Tx, received: &ReceivedEvent, key: &str) -> Result
     Ok(inserted == 1)
 }
 
-/// Queues the event, or returns the limit that it is over.
+/// Offers the event to its lane, unless its sender is over their rate.
 async fn enqueue(
     services: &Services,
     commands: &Commands,
     tx: &mut Tx,
     received: &ReceivedEvent,
     is_answer: bool,
-) -> Result<Option<OverLimit>> {
+) -> Result<Admission> {
     let conversation = &received.conversation;
     let is_freeze = match &received.event.content {
         Content::Message(message) => commands.is_freeze_or_unfreeze(message),
@@ -185,7 +199,7 @@ async fn enqueue(
         let count = services.limiter.count(&key, MINUTE).await;
         if count > limit {
             let is_first = count == limit + 1;
-            return Ok(Some(OverLimit::Rate { is_first }));
+            return Ok(Admission::Refused(OverLimit::Rate { is_first }));
         }
     }
     let route = if is_freeze {
@@ -196,11 +210,8 @@ async fn enqueue(
             ..conversation.inbox()
         }
     };
-    let is_queued = services
-        .queue
-        .offer(tx, route, received, MAX_QUEUED)
-        .await?;
-    Ok((!is_queued).then_some(OverLimit::Backlog))
+    let offering = services.queue.offer_later(tx, route, received, MAX_QUEUED);
+    offering.await.map(Admission::Offered)
 }
 
 /// This has a transaction of its own: a turn locks the outbox's lane before the inbox's, and the

@@ -25,6 +25,11 @@ const UPLOAD_GAP: Duration = Duration::from_secs(5);
 /// Further pieces start another turn.
 const MAX_PIECES: usize = 20;
 
+/// Whether its adapter has marked the event's message as a part of something longer.
+pub fn is_piece(received: &ReceivedEvent) -> bool {
+    received.message().is_some_and(|it| it.piece.is_some())
+}
+
 /// Until when an event's turn waits for further pieces. An answer and `/freeze` do not.
 pub fn held_until(commands: &Commands, received: &ReceivedEvent) -> Option<Timestamp> {
     let count = received.messages().count();
@@ -242,11 +247,6 @@ async fn lock_newest_job(
     tx: &mut Tx,
     new: &ReceivedEvent,
 ) -> Result<Option<Queued<ReceivedEvent>>> {
-    // Most messages are no piece and find their lane empty, and are spared the lock.
-    let is_piece = new.message().is_some_and(|message| message.piece.is_some());
-    if !is_piece && newest_job(services, tx, new).await?.is_none() {
-        return Ok(None);
-    }
-    tx.lock(&new.conversation.inbox_lane()).await?;
+    tx.defer_lock(&new.conversation.inbox_lane()).await?;
     newest_job(services, tx, new).await
 }

@@ -99,7 +99,7 @@ impl<'a> ChatTurn<'a> {
         let mut to_lock: BTreeSet<_> = self.waiting.orgs().collect();
         to_lock.extend(parking.map(Parking::org));
         for org in to_lock {
-            orgs::lock(tx, org).await?;
+            orgs::defer_lock(tx, org).await?;
         }
         Ok(())
     }

@@ -196,7 +196,10 @@ async fn record_change(
     for org in affected {
         audit::record(tx, org, actor, event, detail.clone()).await?;
     }
-    tx.signal(Signal::Settings).await
+    match org {
+        Some(org) => tx.signal_settings_of(org).await,
+        None => tx.signal(Signal::Settings).await,
+    }
 }
 
 /// Returns whether there was such a prompt.

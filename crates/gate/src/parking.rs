@@ -14,7 +14,7 @@ use assent_core::{
     tenancy::{Member, OrgId, links, orgs},
     time::when::local_time,
 };
-use assent_store::{Store, Tx};
+use assent_store::{Reader, Store, Tx};
 use jiff::Timestamp;
 
 use crate::{
@@ -125,12 +125,14 @@ impl Parker {
         }
         let clock = self.store.clock();
         let now = clock.now();
-        let rules = self.rules.current(caller.org()).await?;
+        let mut reads = self.store.reads();
+        let rules = self.rules.current_later(&mut reads, caller.org()).await?;
+        let mut notes = repeat_warnings(&mut reads, caller.org(), &steps, now).await?;
+        let rules = rules.get().await?;
 
         rules
             .require_no_second_if_personal(&Vec::from_iter(&steps))
             .map_err(Error::invalid)?;
-        let mut notes = self.repeat_warnings(caller.org(), &steps, now).await?;
         let quorums = rules.quorums(steps.iter());
         if let Some(others) = quorums.iter().map(|quorum| quorum.size).max() {
             notes.push(say::gate::others_must_approve(others).into());
@@ -345,23 +347,23 @@ impl Parker {
         let via = change.via;
         Action::parked(caller, via, vec![change.into()], self.store.clock(), wait)
     }
+}
 
-    /// A note for each step whose exact call ran a short while ago.
-    async fn repeat_warnings(
-        &self,
-        org: OrgId,
-        steps: &[Step],
-        now: Timestamp,
-    ) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for (number, step) in (1..).zip(steps) {
-            if let Some(ran_at) = recent_runs::last_run(&self.store, org, step).await? {
-                let number = (steps.len() > 1).then_some(number);
-                warnings.push(prompts::already_ran(number, ran_at, now));
-            }
+/// A note for each step whose exact call ran a short while ago.
+async fn repeat_warnings(
+    db: &mut impl Reader,
+    org: OrgId,
+    steps: &[Step],
+    now: Timestamp,
+) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    for (number, step) in (1..).zip(steps) {
+        if let Some(ran_at) = recent_runs::last_run(db, org, step).await? {
+            let number = (steps.len() > 1).then_some(number);
+            warnings.push(prompts::already_ran(number, ran_at, now));
         }
-        Ok(warnings)
     }
+    Ok(warnings)
 }
 
 /// A person's words as approvers are shown them, or `None` if there are none.

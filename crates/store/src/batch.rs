@@ -1,104 +1,85 @@
-//! Statements that go to SQLite together. sqlx runs each connection on a thread of its own, and the
-//! trip there and back costs more than most statements do.
+//! Statements that go to the database together. The trip there and back costs more than most
+//! statements do: over the network to Postgres, and between threads to SQLite.
 
 use assent_base::error::Result;
-use futures::TryStreamExt;
-use sqlx::{
-    Arguments, AssertSqlSafe, Either, Executor, SqliteConnection,
-    sqlite::{SqliteArguments, SqliteRow},
-};
+use sqlx::SqlStr;
 
-/// Each different batch is compiled and cached whole, so a loop must not make ever longer ones.
-const MAX_STATEMENTS: usize = 8;
+use super::{Row, value::Value};
 
-/// Statements that are sent in one round trip, and run in order.
-#[derive(Default)]
-pub struct Batch {
-    text: String,
-    arguments: SqliteArguments,
-    /// One for each deferred statement.
-    checks: Vec<Check>,
+/// SQLite compiles and caches each different batch whole, so a loop must not make ever longer ones.
+const MAX_STATEMENTS: usize = 16;
+
+/// One statement, with a value for each of its placeholders.
+pub struct Statement {
+    pub sql: SqlStr,
+    pub values: Vec<Value>,
 }
-
-/// Receives a deferred statement's result. An error fails the whole batch.
-pub type Check = Box<dyn FnOnce(StatementResult) -> Result<()> + Send>;
 
 /// How many rows one statement changed, and the rows that it returned.
 #[derive(Default)]
 pub struct StatementResult {
     pub changed: u64,
-    pub rows: Vec<SqliteRow>,
+    pub rows: Vec<Row>,
 }
+
+/// What is done with a deferred statement's result.
+pub enum Receiver {
+    Ignore,
+    /// Keeps it for later.
+    Keep(Box<dyn FnOnce(StatementResult) + Send>),
+    /// May fail the transaction, which therefore cannot commit in the same round trip.
+    Check(Box<dyn FnOnce(StatementResult) -> Result<()> + Send>),
+}
+
+/// Statements that are sent in one round trip, and run in order.
+#[derive(Default)]
+pub struct Batch {
+    statements: Vec<Statement>,
+    receivers: Receivers,
+}
+
+/// One receiver for each deferred statement of a batch.
+#[derive(Default)]
+pub struct Receivers(Vec<Receiver>);
 
 impl Batch {
-    /// The arguments so far, to which the next statement adds its own.
-    pub fn arguments(&self) -> SqliteArguments {
-        self.arguments.clone()
-    }
-
     pub fn is_empty(&self) -> bool {
-        self.text.is_empty()
+        self.statements.is_empty()
     }
 
-    pub fn has_room(&self) -> bool {
-        self.checks.len() + 1 < MAX_STATEMENTS
+    pub fn is_full(&self) -> bool {
+        self.statements.len() >= MAX_STATEMENTS
     }
 
-    /// Adds a statement whose outcome goes to `check`. The last may have none, and then
-    /// [`run`](Self::run) returns it.
-    pub fn push(&mut self, sql: &str, arguments: SqliteArguments, check: Option<Check>) {
-        renumber(sql, self.arguments.len(), &mut self.text);
-        self.text.push(';');
-        self.arguments = arguments;
-        self.checks.extend(check);
+    pub fn has_check(&self) -> bool {
+        let mut receivers = self.receivers.0.iter();
+        receivers.any(|receiver| matches!(receiver, Receiver::Check(_)))
     }
 
-    /// Runs `opening` and then the batch. `opened` is called once all of `opening` has succeeded.
-    pub async fn run(
-        self,
-        on: &mut SqliteConnection,
-        opening: &[&str],
-        mut opened: impl FnMut(),
-    ) -> Result<StatementResult> {
-        let text = [opening, &[&self.text]].concat().join(";");
-        let mut steps = on.fetch_many(sqlx::query_with(AssertSqlSafe(text), self.arguments));
-        let mut outcomes = Vec::new();
-        let mut rows = Vec::new();
-        while let Some(step) = steps.try_next().await? {
-            match step {
-                Either::Left(done) => {
-                    outcomes.push(StatementResult {
-                        changed: done.rows_affected(),
-                        rows: std::mem::take(&mut rows),
-                    });
-                    if outcomes.len() == opening.len() {
-                        opened();
-                    }
-                }
-                Either::Right(row) => rows.push(row),
-            }
-        }
-        let mut outcomes = outcomes.into_iter().skip(opening.len());
-        for (check, outcome) in self.checks.into_iter().zip(&mut outcomes) {
-            check(outcome)?;
-        }
-        Ok(outcomes.last().unwrap_or_default())
+    /// Adds a statement. Only the last may have no receiver.
+    pub fn push(&mut self, statement: Statement, receiver: Option<Receiver>) {
+        self.statements.push(statement);
+        self.receivers.0.extend(receiver);
+    }
+
+    /// Empties the batch, for it to be sent.
+    pub fn take(&mut self) -> (Vec<Statement>, Receivers) {
+        let taken = std::mem::take(self);
+        (taken.statements, taken.receivers)
     }
 }
 
-/// Moves each `$N` past the arguments of earlier statements. No SQL of ours has such a text inside
-/// a string.
-fn renumber(sql: &str, earlier: usize, into: &mut String) {
-    if earlier == 0 {
-        return into.push_str(sql);
-    }
-    let mut pieces = sql.split('$');
-    into.extend(pieces.next());
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        let number = piece[..piece.len() - rest.len()].parse::<usize>().ok();
-        into.push('$');
-        into.extend(number.map(|number| (number + earlier).to_string()));
-        into.push_str(rest);
+impl Receivers {
+    /// Hands each result to its receiver, and returns that of the statement which has none.
+    pub fn deliver(self, results: Vec<StatementResult>) -> Result<StatementResult> {
+        let mut results = results.into_iter();
+        for (receiver, result) in self.0.into_iter().zip(&mut results) {
+            match receiver {
+                Receiver::Ignore => {}
+                Receiver::Keep(keep) => keep(result),
+                Receiver::Check(check) => check(result)?,
+            }
+        }
+        Ok(results.last().unwrap_or_default())
     }
 }

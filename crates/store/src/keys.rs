@@ -21,8 +21,8 @@ use secrecy::{ExposeSecret, SecretString};
 use tempfile::NamedTempFile;
 
 use super::{
-    Db, Reader, Sealed, Signal, Store,
-    tx::BackendTx,
+    CREDENTIALS, Reader, Sealed, Store,
+    backend::{BackendTx, Db},
     vault::{Cipher, Key},
 };
 use crate::record;
@@ -136,8 +136,7 @@ impl Store {
             .bind(kept)
             .run()
             .await?;
-        // This makes nodes reload the secrets that they remove from tools' results.
-        tx.signal(Signal::Settings).await?;
+        tx.signal_settings_of(CREDENTIALS).await?;
         tx.commit_durably().await?;
         Ok(retired)
     }

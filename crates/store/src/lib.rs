@@ -3,12 +3,15 @@
 //! - SQL is written once, in the dialect that both share, with `$1` placeholders. Times are stored
 //!   as microseconds.
 //! - A read goes through [`Store::read`] and sees what is committed. A write goes through a [`Tx`].
+//! - A statement whose result is not needed yet is [deferred](Query::defer), and travels with the
+//!   next.
 //! - On SQLite a process has one writer, and transactions that queue for it commit together. So
 //!   never hold a `Tx` across a network call, and never open a second one while holding the first.
 //! - A commit survives `kill -9`. After [`Tx::commit_durably`] or [`Store::flush`] it also survives
 //!   a power cut, so call one of them before acknowledging anything.
 //! - Secrets and message bodies are encrypted by the [`Vault`] before they are stored.
 
+mod backend;
 mod backup;
 mod batch;
 mod cache;
@@ -19,7 +22,6 @@ mod migrations;
 mod move_to_postgres;
 mod postgres;
 mod query;
-mod readers;
 mod redis;
 mod row;
 mod signals;
@@ -35,7 +37,8 @@ use assent_base::{
     config::Config,
     error::{Error, Result},
 };
-pub use cache::SettingsCache;
+use backend::Db;
+pub use cache::{SettingsCache, SettingsKey};
 pub use id::{RandomId, random_token};
 use jiff::Timestamp;
 pub use keys::{KEY_FILE, Rotated, flush_folder};
@@ -44,7 +47,7 @@ pub use migrations::Migrations;
 pub use query::{Deferred, Query, Reader, Reads};
 pub use redis::Redis;
 pub use row::{Record, Row};
-pub use signals::Signal;
+pub use signals::{CREDENTIALS, Signal};
 use sqlx::AssertSqlSafe;
 pub use tx::Tx;
 pub use value::{FromSql, Json, ToSql};
@@ -63,11 +66,6 @@ struct Inner {
     clock: Clock,
     redis: Option<Redis>,
     signals: signals::Signals,
-}
-
-enum Db {
-    Sqlite(Box<sqlite::Sqlite>),
-    Postgres(postgres::Postgres),
 }
 
 impl Store {

@@ -4,17 +4,13 @@ use std::sync::Arc;
 
 use assent_base::error::{Error, Result};
 use parking_lot::Mutex;
-use sqlx::{
-    Arguments, SqlSafeStr, SqlStr, error::BoxDynError, postgres::PgArguments, query_with,
-    sqlite::SqliteArguments,
-};
+use sqlx::SqlSafeStr;
 
 use super::{
-    Db, Record, Row, Store, ToSql,
-    batch::{Batch, Check, StatementResult},
-    postgres::{PooledConnection, Postgres},
-    readers::Readers,
-    sqlite::WriterTx,
+    Record, Row, Store, ToSql,
+    backend::{BackendTx, Db},
+    batch::{Batch, Receiver, Statement, StatementResult},
+    value::Raw,
 };
 
 /// Where a query can run. A function that takes `&mut impl Reader` serves inside a transaction
@@ -40,7 +36,7 @@ impl Store {
         self.0.db.read(sql)
     }
 
-    /// Starts a series of reads that SQLite can answer in one round trip.
+    /// Starts a series of reads that are answered in one round trip.
     pub fn reads(&self) -> Reads<'_> {
         Reads {
             store: self,
@@ -49,20 +45,25 @@ impl Store {
     }
 }
 
-/// Reads outside any transaction, of which all but the last may be [deferred](Query::defer_all).
+/// Reads outside any transaction, which may be [deferred](Query::defer_all).
 pub struct Reads<'a> {
     store: &'a Store,
     batch: Batch,
 }
 
+impl Reads<'_> {
+    /// Runs the reads that were deferred, if there are any.
+    pub async fn send_deferred(&mut self) -> Result<()> {
+        if !self.batch.is_empty() {
+            self.store.0.db.send(&mut self.batch).await?;
+        }
+        Ok(())
+    }
+}
+
 impl Reader for Reads<'_> {
     fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
-        match &self.store.0.db {
-            Db::Sqlite(sqlite) => {
-                Query::on_sqlite(SqliteTarget::Reads(&sqlite.readers, &mut self.batch), sql)
-            }
-            Db::Postgres(_) => self.store.read(sql),
-        }
+        Query::new(Target::Reads(&self.store.0.db, &mut self.batch), sql)
     }
 
     fn store(&self) -> &Store {
@@ -72,10 +73,13 @@ impl Reader for Reads<'_> {
 
 impl Db {
     pub(super) fn read(&self, sql: impl SqlSafeStr) -> Query<'_> {
-        match self {
-            Self::Sqlite(sqlite) => Query::on_sqlite(SqliteTarget::Read(&sqlite.readers), sql),
-            Self::Postgres(postgres) => Query::on_postgres(PostgresTarget::Read(postgres), sql),
-        }
+        Query::new(Target::Read(self), sql)
+    }
+}
+
+impl BackendTx {
+    pub(super) fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
+        Query::new(Target::Tx(self), sql)
     }
 }
 
@@ -83,114 +87,64 @@ impl Db {
 /// it.
 #[must_use]
 pub struct Query<'a> {
-    bound: Bound<'a>,
-    sql: SqlStr,
+    target: Target<'a>,
+    statement: Statement,
 }
 
-/// Where a statement will run, and the values bound so far, or the first failure to encode one.
-enum Bound<'a> {
-    Sqlite(SqliteTarget<'a>, Result<SqliteArguments, BoxDynError>),
-    Postgres(PostgresTarget<'a>, Result<PgArguments, BoxDynError>),
-}
-
-pub(super) enum SqliteTarget<'a> {
-    Read(&'a Readers),
-    Reads(&'a Readers, &'a mut Batch),
-    Tx(&'a mut WriterTx),
-}
-
-pub(super) enum PostgresTarget<'a> {
-    Read(&'a Postgres),
-    Tx(&'a mut PooledConnection),
-}
-
-impl SqliteTarget<'_> {
-    fn batch(&mut self) -> Option<&mut Batch> {
-        match self {
-            Self::Read(_) => None,
-            Self::Reads(_, batch) => Some(batch),
-            Self::Tx(tx) => Some(&mut *tx.batch),
-        }
-    }
-
-    async fn run(
-        mut self,
-        sql: SqlStr,
-        arguments: Result<SqliteArguments, BoxDynError>,
-    ) -> Result<StatementResult> {
-        let arguments = arguments.map_err(sqlx::Error::Encode)?;
-        let mut alone = Batch::default();
-        let batch = self.batch().unwrap_or(&mut alone);
-        batch.push(sql.as_str(), arguments, None);
-        match self {
-            Self::Read(readers) => readers.run(alone).await,
-            Self::Reads(readers, batch) => readers.run(std::mem::take(batch)).await,
-            Self::Tx(tx) => tx.send().await,
-        }
-    }
+/// Where a statement will run.
+enum Target<'a> {
+    Read(&'a Db),
+    Reads(&'a Db, &'a mut Batch),
+    Tx(&'a mut BackendTx),
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn on_sqlite(mut target: SqliteTarget<'a>, sql: impl SqlSafeStr) -> Self {
-        let arguments = target
-            .batch()
-            .map(|batch| batch.arguments())
-            .unwrap_or_default();
-        Self {
-            bound: Bound::Sqlite(target, Ok(arguments)),
+    fn new(target: Target<'a>, sql: impl SqlSafeStr) -> Self {
+        let statement = Statement {
             sql: sql.into_sql_str(),
-        }
-    }
-
-    pub(super) fn on_postgres(target: PostgresTarget<'a>, sql: impl SqlSafeStr) -> Self {
-        Self {
-            bound: Bound::Postgres(target, Ok(PgArguments::default())),
-            sql: sql.into_sql_str(),
-        }
+            values: Vec::new(),
+        };
+        Self { target, statement }
     }
 
     /// Gives the next placeholder its value.
-    pub fn bind(self, value: impl ToSql) -> Self {
-        let raw = value.to_sql();
-        let bound = match self.bound {
-            Bound::Sqlite(on, arguments) => {
-                let arguments = arguments.and_then(|mut all| all.add(raw).map(|()| all));
-                Bound::Sqlite(on, arguments)
-            }
-            Bound::Postgres(on, arguments) => {
-                let arguments = arguments.and_then(|mut all| all.add(raw).map(|()| all));
-                Bound::Postgres(on, arguments)
-            }
-        };
-        Self { bound, ..self }
+    pub fn bind(mut self, value: impl ToSql) -> Self {
+        self.statement.values.push(Raw::value(Some(value.to_sql())));
+        self
     }
 
     /// Runs the statement, and returns how many rows it changed.
     pub async fn run(self) -> Result<u64> {
-        match self.bound {
-            Bound::Sqlite(on, arguments) => Ok(on.run(self.sql, arguments).await?.changed),
-            Bound::Postgres(on, arguments) => {
-                let query = query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?);
-                // Boxed, so that callers' futures stay small.
-                let done = match on {
-                    PostgresTarget::Read(postgres) => Box::pin(postgres.execute(query)).await?,
-                    PostgresTarget::Tx(connection) => Box::pin(connection.execute(query)).await?,
-                };
-                Ok(done.rows_affected())
-            }
-        }
+        Ok(self.submit(None).await?.changed)
     }
 
     async fn rows(self) -> Result<Vec<Row>> {
-        match self.bound {
-            Bound::Sqlite(on, arguments) => Ok(rows_of(on.run(self.sql, arguments).await?)),
-            Bound::Postgres(on, arguments) => {
-                let query = query_with(self.sql, arguments.map_err(sqlx::Error::Encode)?);
-                let rows = match on {
-                    PostgresTarget::Read(postgres) => Box::pin(postgres.fetch_all(query)).await?,
-                    PostgresTarget::Tx(connection) => Box::pin(connection.fetch_all(query)).await?,
-                };
-                Ok(rows.into_iter().map(Row::Postgres).collect())
+        Ok(self.submit(None).await?.rows)
+    }
+
+    /// Adds the statement to its batch. That is sent, unless the statement is deferred to a
+    /// `receiver` and the batch can wait.
+    async fn submit(self, receiver: Option<Receiver>) -> Result<StatementResult> {
+        let may_wait = receiver.is_some();
+        match self.target {
+            Target::Read(db) => {
+                let mut alone = Batch::default();
+                alone.push(self.statement, receiver);
+                db.send(&mut alone).await
+            }
+            Target::Reads(db, batch) => {
+                batch.push(self.statement, receiver);
+                if may_wait && !batch.is_full() {
+                    return Ok(StatementResult::default());
+                }
+                db.send(batch).await
+            }
+            Target::Tx(tx) => {
+                tx.batch.push(self.statement, receiver);
+                if may_wait && !tx.batch.is_full() {
+                    return Ok(StatementResult::default());
+                }
+                tx.send().await
             }
         }
     }
@@ -229,74 +183,53 @@ impl<'a> Query<'a> {
     }
 
     /// Runs the statement no later than the next one or the commit, which fails if this does. That
-    /// saves SQLite a round trip.
+    /// saves a round trip.
     pub async fn defer(self) -> Result<()> {
-        self.defer_checking(|_| Ok(())).await
+        self.submit(Some(Receiver::Ignore)).await.map(drop)
     }
 
     /// Like [`defer`](Self::defer), and also fails if `check` does. `check` gets the number of
     /// changed rows.
     pub async fn defer_checking(
-        mut self,
+        self,
         check: impl FnOnce(u64) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        if self.can_defer() {
-            return self.add_to_batch(Box::new(|outcome| check(outcome.changed)));
-        }
-        check(self.run().await?)
+        let receiver = Receiver::Check(Box::new(|result| check(result.changed)));
+        self.submit(Some(receiver)).await.map(drop)
     }
 
     /// Like [`defer`](Self::defer), for a statement whose rows are not needed until it has run.
-    pub async fn defer_all(mut self) -> Result<Deferred> {
-        if !self.can_defer() {
-            return Ok(Deferred(Arc::new(Mutex::new(Some(self.rows().await?)))));
-        }
-        let rows = Arc::default();
-        let deferred = Deferred(Arc::clone(&rows));
-        self.add_to_batch(Box::new(move |outcome| {
-            *rows.lock() = Some(rows_of(outcome));
-            Ok(())
-        }))?;
+    pub async fn defer_all(self) -> Result<Deferred> {
+        let deferred = Deferred(Arc::default());
+        let rows = deferred.0.clone();
+        let receiver = Receiver::Keep(Box::new(move |result| *rows.lock() = Some(result.rows)));
+        self.submit(Some(receiver)).await?;
         Ok(deferred)
     }
-
-    fn can_defer(&mut self) -> bool {
-        let Bound::Sqlite(on, _) = &mut self.bound else {
-            return false;
-        };
-        on.batch().is_some_and(|batch| batch.has_room())
-    }
-
-    fn add_to_batch(self, check: Check) -> Result<()> {
-        if let Bound::Sqlite(mut on, arguments) = self.bound
-            && let Some(batch) = on.batch()
-        {
-            batch.push(
-                self.sql.as_str(),
-                arguments.map_err(sqlx::Error::Encode)?,
-                Some(check),
-            );
-        }
-        Ok(())
-    }
 }
 
-fn rows_of(outcome: StatementResult) -> Vec<Row> {
-    outcome.rows.into_iter().map(Row::Sqlite).collect()
-}
-
-/// The rows of a statement that may not have run yet.
+/// The rows of a statement that may not have run yet. Reading them fails unless a later statement
+/// or the commit has run.
 #[must_use]
+#[derive(Clone)]
 pub struct Deferred(Arc<Mutex<Option<Vec<Row>>>>);
 
 impl Deferred {
-    /// Fails unless a later statement or the commit has run.
-    pub fn all<R: Record>(self) -> Result<Vec<R>> {
-        let rows = self
-            .0
-            .lock()
-            .take()
-            .ok_or_else(|| Error::unreadable("a deferred statement has not run"))?;
-        rows.iter().map(R::read).collect()
+    pub fn all<R: Record>(&self) -> Result<Vec<R>> {
+        match &*self.0.lock() {
+            Some(rows) => rows.iter().map(R::read).collect(),
+            None => Err(Error::unreadable("a deferred statement has not run")),
+        }
+    }
+
+    /// The first row, if there is one.
+    pub fn optional<R: Record>(&self) -> Result<Option<R>> {
+        Ok(self.all()?.into_iter().next())
+    }
+
+    /// The first row. Fails if there is none.
+    pub fn one<R: Record>(&self) -> Result<R> {
+        self.optional()?
+            .ok_or(Error::Database(sqlx::Error::RowNotFound))
     }
 }

@@ -1,50 +1,21 @@
 //! Transactions, on either database.
 
+use std::collections::HashSet;
+
 use assent_base::error::Result;
 use jiff::Timestamp;
 use sqlx::SqlSafeStr;
 
-use super::{
-    Db, Query, Reader, Store, postgres,
-    query::{PostgresTarget, SqliteTarget},
-    sqlite,
-};
+use super::{Query, Reader, Store, backend::BackendTx};
 
 /// A transaction. Dropping it rolls it back. After one of its statements fails, it can only be
 /// dropped.
 pub struct Tx {
     store: Store,
     backend: BackendTx,
+    /// The names that it has locked, on Postgres.
+    locks: HashSet<String>,
     after_commit: Vec<Box<dyn FnOnce() + Send>>,
-}
-
-/// The driver's side of a [`Tx`].
-pub(super) enum BackendTx {
-    Sqlite(sqlite::WriterTx),
-    Postgres(postgres::PooledConnection),
-}
-
-impl BackendTx {
-    pub(super) async fn begin(db: &Db, urgent: bool) -> Result<Self> {
-        Ok(match db {
-            Db::Sqlite(sqlite) => Self::Sqlite(sqlite.begin().await?),
-            Db::Postgres(postgres) => Self::Postgres(Box::pin(postgres.begin(urgent)).await?),
-        })
-    }
-
-    pub(super) fn sql(&mut self, sql: impl SqlSafeStr) -> Query<'_> {
-        match self {
-            Self::Sqlite(tx) => Query::on_sqlite(SqliteTarget::Tx(tx), sql),
-            Self::Postgres(connection) => Query::on_postgres(PostgresTarget::Tx(connection), sql),
-        }
-    }
-
-    pub(super) async fn commit(self) -> Result<()> {
-        match self {
-            Self::Sqlite(tx) => tx.commit().await,
-            Self::Postgres(connection) => Ok(Box::pin(connection.commit()).await?),
-        }
-    }
 }
 
 impl Tx {
@@ -53,6 +24,7 @@ impl Tx {
         Ok(Self {
             store: store.clone(),
             backend,
+            locks: HashSet::new(),
             after_commit: Vec::new(),
         })
     }
@@ -64,11 +36,27 @@ impl Tx {
     /// Waits until no other transaction holds the lock `name`, and holds it until this one ends. On
     /// SQLite, holding the writer does that already.
     pub async fn lock(&mut self, name: &str) -> Result<()> {
+        self.defer_lock(name).await?;
         if self.store.is_shared() {
-            self.sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))")
-                .bind(name)
-                .run()
-                .await?;
+            self.send_deferred().await?;
+        }
+        Ok(())
+    }
+
+    /// Like [`lock`](Self::lock), but [deferred](Query::defer). It guards this transaction's later
+    /// statements, and nothing that is read or done beside them.
+    pub async fn defer_lock(&mut self, name: &str) -> Result<()> {
+        if !self.store.is_shared() || !self.locks.insert(name.to_owned()) {
+            return Ok(());
+        }
+        let select = self.sql("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))");
+        select.bind(name).defer().await
+    }
+
+    /// Runs the statements that were deferred, if there are any.
+    pub async fn send_deferred(&mut self) -> Result<()> {
+        if !self.backend.batch.is_empty() {
+            self.backend.send().await?;
         }
         Ok(())
     }
@@ -79,7 +67,8 @@ impl Tx {
     }
 
     pub async fn commit(self) -> Result<()> {
-        self.backend.commit().await?;
+        // Boxed, so that callers' futures stay small.
+        Box::pin(self.backend.commit()).await?;
         self.after_commit.into_iter().for_each(|then| then());
         Ok(())
     }

@@ -5,29 +5,71 @@ use assent_adapter::{AccountId, MessageId, RoomId, WorkspaceId};
 use assent_base::error::{Error, Result};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::{Decode, Encode, Postgres, Sqlite, Type};
+use sqlx::{Arguments, Decode, Encode, Postgres, Sqlite, Type};
+
+/// A placeholder's value. A NULL has a type too, which Postgres needs.
+pub enum Value {
+    Integer(Option<i64>),
+    Real(Option<f64>),
+    Boolean(Option<bool>),
+    Text(Option<String>),
+    Bytes(Option<Vec<u8>>),
+}
+
+impl Value {
+    /// Hands the value to either driver.
+    pub(super) fn add_to<A: Arguments>(self, arguments: &mut A) -> sqlx::Result<()>
+    where
+        Option<i64>: Encode<'static, A::Database> + Type<A::Database>,
+        Option<f64>: Encode<'static, A::Database> + Type<A::Database>,
+        Option<bool>: Encode<'static, A::Database> + Type<A::Database>,
+        Option<String>: Encode<'static, A::Database> + Type<A::Database>,
+        Option<Vec<u8>>: Encode<'static, A::Database> + Type<A::Database>,
+    {
+        let added = match self {
+            Self::Integer(number) => arguments.add(number),
+            Self::Real(number) => arguments.add(number),
+            Self::Boolean(flag) => arguments.add(flag),
+            Self::Text(text) => arguments.add(text),
+            Self::Bytes(bytes) => arguments.add(bytes),
+        };
+        added.map_err(sqlx::Error::Encode)
+    }
+}
 
 /// A type that both drivers know.
 pub trait Raw:
     'static
+    + Sized
     + Type<Sqlite>
     + Type<Postgres>
-    + for<'a> Encode<'a, Sqlite>
-    + for<'a> Encode<'a, Postgres>
     + for<'a> Decode<'a, Sqlite>
     + for<'a> Decode<'a, Postgres>
 {
+    /// `None` is NULL.
+    fn value(raw: Option<Self>) -> Value;
 }
 
-impl<T> Raw for T where
-    T: 'static
-        + Type<Sqlite>
-        + Type<Postgres>
-        + for<'a> Encode<'a, Sqlite>
-        + for<'a> Encode<'a, Postgres>
-        + for<'a> Decode<'a, Sqlite>
-        + for<'a> Decode<'a, Postgres>
-{
+macro_rules! raw {
+    ($type:ty, $variant:ident) => {
+        impl Raw for $type {
+            fn value(raw: Option<Self>) -> Value {
+                Value::$variant(raw)
+            }
+        }
+    };
+}
+
+raw!(i64, Integer);
+raw!(f64, Real);
+raw!(bool, Boolean);
+raw!(String, Text);
+raw!(Vec<u8>, Bytes);
+
+impl<T: Raw> Raw for Option<T> {
+    fn value(raw: Option<Self>) -> Value {
+        T::value(raw.flatten())
+    }
 }
 
 /// A value that can be bound to a placeholder.

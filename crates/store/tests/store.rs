@@ -21,6 +21,9 @@ on_both_databases!(
     a_seal_opens_only_in_its_own_row,
     another_secret_key_is_refused,
     cached_settings_last_until_a_signal,
+    one_owners_change_leaves_the_others_cached,
+    any_value_in_a_batch_stays_that_value,
+    a_statement_is_still_prepared_after_a_rollback,
     another_process_hears_a_signal,
     a_count_starts_again_after_its_window,
 );
@@ -213,6 +216,90 @@ async fn cached_settings_last_until_a_signal(test: &TestStore) {
     assert_eq!((get(1).await, get(2).await), (1, 1));
     raise(&test.store, Signal::Settings).await;
     assert_eq!(get(3).await, 3);
+}
+
+async fn one_owners_change_leaves_the_others_cached(test: &TestStore) {
+    let other = Store::open(&test.config, MIGRATIONS, Clock::system())
+        .await
+        .unwrap();
+    let cache = SettingsCache::new(&other);
+    let both = async |fresh: u32| {
+        let load = async || Ok::<_, Error>(fresh);
+        let acme = cache.get(("acme", 1), load).await.unwrap();
+        let globex = cache.get(("globex", 1), load).await.unwrap();
+        (*acme, *globex)
+    };
+    let change = async |owner: &str| {
+        let mut heard = other.watch(Signal::Settings);
+        let before = *heard.borrow();
+        let mut tx = test.store.begin().await.unwrap();
+        tx.signal_settings_of(owner).await.unwrap();
+        tx.commit().await.unwrap();
+        while !other.settings_changed_since(owner, before) {
+            heard.changed().await.unwrap();
+        }
+    };
+    let story = async {
+        // The first is heard once the relay has started.
+        change("initech").await;
+        assert_eq!(both(1).await, (1, 1));
+        change("acme").await;
+        assert_eq!(both(2).await, (2, 1));
+        change("globex").await;
+        assert_eq!(both(3).await, (2, 3));
+    };
+    tokio::select! {
+        () = other.relay_signals() => panic!("the relay stopped"),
+        () = story => {}
+    }
+}
+
+async fn any_value_in_a_batch_stays_that_value(test: &TestStore) {
+    let every_ascii: String = (1..128_u8).map(char::from).collect();
+    let texts = [
+        "",
+        "'); DROP TABLE orgs; --",
+        "\\'",
+        "$1 $$",
+        "はい 👍",
+        &every_ascii,
+    ];
+    let reals = [0.0, -0.1, 1e-300, f64::MAX, f64::MIN_POSITIVE, 1.0 / 3.0];
+    let integers = [0, -1, i64::MIN, i64::MAX, 1 << 53, 7];
+    let mut tx = test.store.begin().await.unwrap();
+    let mut sent = Vec::new();
+    for ((text, real), integer) in texts.into_iter().zip(reals).zip(integers) {
+        let bytes = [&[0, 255][..], text.as_bytes()].concat();
+        let select = tx.sql("SELECT $1, $2, $3, $4").bind(text).bind(real);
+        let rows = select.bind(integer).bind(&bytes).defer_all().await.unwrap();
+        sent.push((rows, (text.to_owned(), real, integer, bytes)));
+    }
+    let nulls = tx
+        .sql("SELECT $1, $2")
+        .bind(None::<String>)
+        .bind(None::<i64>);
+    let nulls = nulls.defer_all().await.unwrap();
+    tx.commit().await.unwrap();
+    for (rows, values) in sent {
+        assert_eq!(rows.one::<(String, f64, i64, Vec<u8>)>().unwrap(), values);
+    }
+    let nulls: (Option<String>, Option<i64>) = nulls.one().unwrap();
+    assert_eq!(nulls, (None, None));
+}
+
+async fn a_statement_is_still_prepared_after_a_rollback(test: &TestStore) {
+    let store = &test.store;
+    run(store, "CREATE TABLE numbers (n BIGINT)").await;
+    for n in 0..10_i64 {
+        let mut tx = store.begin().await.unwrap();
+        let insert = tx.sql("INSERT INTO numbers VALUES ($1)");
+        assert_eq!(insert.bind(n).run().await.unwrap(), 1);
+        if n % 2 == 1 {
+            tx.commit().await.unwrap();
+        }
+    }
+    let kept = store.read("SELECT n FROM numbers ORDER BY n").all::<i64>();
+    assert_eq!(kept.await.unwrap(), [1, 3, 5, 7, 9]);
 }
 
 async fn another_process_hears_a_signal(test: &TestStore) {

@@ -8,7 +8,7 @@ use assent_core::{
     audit::Actor,
     tenancy::{OrgId, orgs},
 };
-use assent_store::{Reader, Sealed, Signal, Tx, id, record};
+use assent_store::{Reader, Sealed, Tx, id, record};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -164,7 +164,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, set: &ToolSet) -> Re
         "replaced": has_replaced,
     });
     audit::record(tx, org, actor, "tool.added", detail).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_credentials_of(org).await?;
     Ok(has_replaced)
 }
 
@@ -178,7 +178,7 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, set: &StoredSet) 
     }
     let detail = json!({ "tool": set.name_key });
     audit::record(tx, org, actor, "tool.removed", detail).await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_credentials_of(org).await
 }
 
 pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<StoredSet>> {

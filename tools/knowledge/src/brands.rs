@@ -11,7 +11,7 @@ use assent_core::{
     audit::Actor,
     tenancy::{OrgId, clean_name, name_key, orgs},
 };
-use assent_store::{Json, Reader, SettingsCache, Signal, Store, Tx, id, record};
+use assent_store::{Json, Reader, SettingsCache, Store, Tx, id, record};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -278,7 +278,7 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, typed: &str) -> R
 
 async fn record_change(tx: &mut Tx, actor: Actor<'_>, event: &str, brand: Brand) -> Result<Brand> {
     audit::record(tx, brand.org_id, actor, event, brand.to_json()).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(brand.org_id).await?;
     Ok(brand)
 }
 

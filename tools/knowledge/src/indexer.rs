@@ -16,7 +16,7 @@ use assent_core::{
     tenancy::{Org, OrgId, orgs},
 };
 use assent_gate::{ErrorCode, ToolError, ToolResult};
-use assent_store::{Reader, Signal, record};
+use assent_store::{Reader, SettingsKey, Signal, record};
 use async_trait::async_trait;
 use serde_json::json;
 
@@ -93,22 +93,33 @@ impl Knowledge {
     /// model, and at intervals to retry what failed.
     pub async fn keep_current(&self) {
         let mut settings = self.store.watch(Signal::Settings);
+        let clock = self.store.clock();
         loop {
-            if let Err(error) = self.enqueue_pending().await {
-                tracing::warn!(%error, "could not look for chunks to embed");
+            let retry_at = clock.after(RETRY_EVERY);
+            let mut changed_since = None;
+            loop {
+                let count = *settings.borrow_and_update();
+                if let Err(error) = self.enqueue_pending(changed_since).await {
+                    tracing::warn!(%error, "could not look for chunks to embed");
+                }
+                changed_since = Some(count);
+                tokio::select! {
+                    () = clock.sleep_until(retry_at) => break,
+                    _ = settings.changed() => {}
+                }
             }
-            self.store
-                .clock()
-                .timeout(RETRY_EVERY, settings.changed())
-                .await;
         }
     }
 
-    async fn enqueue_pending(&self) -> ToolResult<()> {
+    /// With `changed_since`, it looks only at the orgs whose settings have changed since then.
+    async fn enqueue_pending(&self, changed_since: Option<u64>) -> ToolResult<()> {
         let indexed = "SELECT * FROM orgs
                        WHERE EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = orgs.id)";
         for org in self.store.read(indexed).all::<Org>().await? {
-            if self.backlog(&org).await.is_ok_and(|waiting| waiting > 0) {
+            let has_changed = |count| self.store.settings_changed_since(&org.id.owner(), count);
+            if changed_since.is_none_or(has_changed)
+                && self.backlog(&org).await.is_ok_and(|waiting| waiting > 0)
+            {
                 let mut tx = self.store.begin().await?;
                 enqueue(&mut tx, &self.queue, org.id).await?;
                 tx.commit().await?;

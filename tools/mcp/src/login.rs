@@ -18,7 +18,7 @@ use assent_core::{
     jobs::Queue,
     tenancy::{OrgId, orgs},
 };
-use assent_store::{Reader, Sealed, Signal, Store, Tx, random_token};
+use assent_store::{Reader, Sealed, Store, Tx, random_token};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -98,7 +98,7 @@ pub async fn save(tx: &mut Tx, actor: Actor<'_>, server: &Server, login: &Login)
             server.name
         )));
     }
-    tx.signal(Signal::Settings).await
+    tx.signal_credentials_of(org).await
 }
 
 /// A handle on one server's login in the database, which renews its tokens when they are due.
@@ -193,7 +193,7 @@ impl StoredLogin {
             .await?
             == 1;
         // So that every node strikes the new tokens out of results.
-        tx.signal(Signal::Settings).await?;
+        tx.signal_credentials_of(self.org).await?;
         if is_current && login.tokens.is_none() {
             let detail = json!({ "server": self.name });
             let event = "mcp.login_lapsed";

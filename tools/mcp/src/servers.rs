@@ -8,7 +8,7 @@ use assent_core::{
     audit::Actor,
     tenancy::{OrgId, orgs},
 };
-use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, id, record};
+use assent_store::{Json, Reader, Sealed, Store, Tx, id, record};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -264,7 +264,7 @@ pub async fn add(tx: &mut Tx, org: OrgId, actor: Actor<'_>, new: NewServer<'_>) 
     let detail =
         json!({ "server": server.name, "address": address.to_string(), "unasked": unasked });
     audit::record(tx, org, actor, "mcp.added", detail).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_credentials_of(org).await?;
     Ok(server)
 }
 
@@ -283,7 +283,7 @@ pub async fn mark_secrets(tx: &mut Tx, server: &Server, secrets: Vec<String>) ->
         .bind(sealed)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_credentials_of(server.org_id).await
 }
 
 async fn upsert(tx: &mut Tx, server: &Server) -> Result<()> {
@@ -338,7 +338,7 @@ pub async fn remove(tx: &mut Tx, org: OrgId, actor: Actor<'_>, name: &str) -> Re
         .await?;
     let detail = json!({ "server": server.name });
     audit::record(tx, org, actor, "mcp.removed", detail).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_credentials_of(org).await?;
     Ok(server)
 }
 
@@ -413,7 +413,7 @@ async fn save_rules(tx: &mut Tx, server: &Server) -> Result<()> {
         .bind(&server.rules)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(server.org_id).await
 }
 
 /// Notes whether a server failed to list its tools. An outage keeps the time at which it began.
@@ -482,7 +482,7 @@ pub async fn update_listing(
         .bind(&listed.instructions)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(org).await?;
     tx.commit().await
 }
 

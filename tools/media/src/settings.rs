@@ -14,7 +14,7 @@ use assent_core::{
     tenancy::{OrgId, orgs},
 };
 use assent_gate::{ToolError, ToolResult};
-use assent_store::{Reader, Sealed, Signal};
+use assent_store::{Reader, Sealed};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -390,7 +390,7 @@ impl Media {
             .run()
             .await?;
         audit::record(&mut tx, org, actor, event, detail).await?;
-        tx.signal(Signal::Settings).await?;
+        tx.signal_credentials_of(org).await?;
         tx.commit().await
     }
 }

@@ -17,7 +17,7 @@ pub struct MemoryCache {
     store: Store,
     in_use: SettingsCache<OrgId, HashSet<Scope>>,
     /// By the nearest scope of a caller.
-    applying: SettingsCache<Option<Scope>, Vec<Scope>>,
+    applying: SettingsCache<(OrgId, Option<Scope>), Vec<Scope>>,
     memories: SettingsCache<(OrgId, Scope), Vec<Memory>>,
 }
 
@@ -44,7 +44,8 @@ impl MemoryCache {
             return Ok(Vec::new());
         }
         let load = || async { Scope::applying(&mut &self.store, caller).await };
-        let scopes = self.applying.get(Scope::nearest(caller), load).await?;
+        let nearest = Scope::nearest(caller);
+        let scopes = self.applying.get((org, nearest), load).await?;
         let mut lists = Vec::new();
         for scope in scopes.iter() {
             if in_use.contains(scope) {

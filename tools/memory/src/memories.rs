@@ -120,7 +120,7 @@ pub(crate) async fn add(
     );
     let insert = insert.bind(id).bind(org).bind(member).bind(bot).bind(room);
     insert.bind(now).bind(body).run().await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(org).await?;
     Ok(id)
 }
 
@@ -182,7 +182,7 @@ pub async fn remove(tx: &mut Tx, by: Actor<'_>, memory: &Memory) -> Result<()> {
     audit::record(tx, memory.org, by, "memory.removed", detail).await?;
     let delete = tx.sql("DELETE FROM memories WHERE org_id = $1 AND id = $2");
     delete.bind(memory.org).bind(memory.id).run().await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(memory.org).await
 }
 
 /// Deletes what an org remembers in a room, and returns how many memories that was.
@@ -194,7 +194,7 @@ pub(crate) async fn remove_of_room(
 ) -> Result<u64> {
     let delete = tx.sql("DELETE FROM memories WHERE org_id = $1 AND bot_id = $2 AND room = $3");
     let removed = delete.bind(org).bind(bot).bind(room).run().await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(org).await?;
     Ok(removed)
 }
 

@@ -17,7 +17,7 @@ use assent_core::{
     },
     tenancy::{Member, MemberId, OrgId, clean_handle, links, orgs, rooms::NamedRoom},
 };
-use assent_store::{Reader, Signal, Tx};
+use assent_store::{Reader, Tx};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -271,7 +271,7 @@ async fn stop(tx: &mut Tx, by: Actor<'_>, routine: &Routine, status: Status) -> 
     storage::set_status(tx, routine, status).await?;
     // A timer may be the very job that is pausing its routine, so it is left to end by itself.
     if !matches!(routine.definition.trigger, Trigger::Timed { .. }) {
-        tx.signal(Signal::Settings).await?;
+        tx.signal_settings_of(storage::WATCHES).await?;
     }
     Ok(())
 }
@@ -279,7 +279,7 @@ async fn stop(tx: &mut Tx, by: Actor<'_>, routine: &Routine, status: Status) -> 
 /// Starts its timer, or has every node read its watch or its secret.
 async fn arm(tx: &mut Tx, queue: &Queue, routine: &Routine, owner: &Member) -> Result<()> {
     let Trigger::Timed { schedule, .. } = &routine.definition.trigger else {
-        return tx.signal(Signal::Settings).await;
+        return tx.signal_credentials_of(storage::WATCHES).await;
     };
     let key = RoutineTimer::of(routine);
     match Timer::after(key, schedule.clone(), tx.now(), owner.zone()) {
@@ -291,6 +291,8 @@ async fn arm(tx: &mut Tx, queue: &Queue, routine: &Routine, owner: &Member) -> R
 async fn disarm(tx: &mut Tx, routine: &Routine) -> Result<()> {
     match routine.definition.trigger {
         Trigger::Timed { .. } => timers::cancel(tx, &RoutineTimer::of(routine)).await,
-        Trigger::Webhook(_) | Trigger::Watch { .. } => tx.signal(Signal::Settings).await,
+        Trigger::Webhook(_) | Trigger::Watch { .. } => {
+            tx.signal_settings_of(storage::WATCHES).await
+        }
     }
 }

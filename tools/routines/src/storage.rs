@@ -11,6 +11,9 @@ use crate::{
     say,
 };
 
+/// The [owner](assent_store::SettingsKey) of the cached watches, which are of every org.
+pub const WATCHES: &str = "watches";
+
 record! {
     struct Stored {
         id: RoutineId,

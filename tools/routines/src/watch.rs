@@ -56,7 +56,7 @@ struct Heard<'a> {
 pub struct Watcher {
     store: Store,
     queue: Queue,
-    watches: SettingsCache<(), WatchesByRoom>,
+    watches: SettingsCache<&'static str, WatchesByRoom>,
 }
 
 impl Watcher {
@@ -74,7 +74,7 @@ impl Watcher {
             Content::FromBot(message) => (Some(&message.id), &message.text),
             _ => return Ok(()),
         };
-        let watches = self.watches.get((), || self.load()).await?;
+        let watches = self.watches.get(storage::WATCHES, || self.load()).await?;
         let here = watches.get(&(bot, event.place.room.clone()));
         let (Some(id), Some(here)) = (id, here) else {
             return Ok(());

@@ -207,6 +207,7 @@ pub(super) async fn save(tx: &mut Tx, new: NewChannel<'_>) -> Result<Channel> {
         .store()
         .vault()
         .seal(&seal_context(id), new.credentials)?;
+    tx.signal_credentials_of(org).await?;
     let now = tx.now();
     let upsert = tx.sql(
         "INSERT INTO channels (id, org_id, name, name_key, kind, platform, account, handle, \

@@ -83,7 +83,9 @@ impl FixedCharge<'_> {
             scope: self.scope.to_owned(),
         };
         let now = tx.now();
-        let id = key.reserve(tx, 0, Some(self.cost), now).await?;
+        let reserved = key.reserve(tx, 0, Some(self.cost), now).await?;
+        tx.send_deferred().await?;
+        let id = reserved.one()?;
         let statuses = self.statuses(tx).await?;
         let alerts = Alerts {
             outbox,

@@ -5,7 +5,7 @@
 
 use assent_base::error::Result;
 use assent_core::{audit, tenancy::OrgId};
-use assent_store::{Query, Reader, Store, Tx, record};
+use assent_store::{Deferred, Query, Reader, Store, Tx, record};
 use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
@@ -41,12 +41,11 @@ impl LedgerKey {
         self.bind(upsert, cost)
             .bind(usage.input)
             .bind(usage.output)
-            .run()
-            .await?;
-        Ok(())
+            .defer()
+            .await
     }
 
-    /// Records a reservation, and returns its id. It counts as reserved until `held_until`, and as
+    /// Records a reservation, whose row is its id. It counts as reserved until `held_until`, and as
     /// spent after that.
     pub async fn reserve(
         &self,
@@ -54,7 +53,7 @@ impl LedgerKey {
         input_tokens: u32,
         cost: Option<Usd>,
         held_until: Timestamp,
-    ) -> Result<i64> {
+    ) -> Result<Deferred> {
         let insert = tx.sql(
             "INSERT INTO ai_holds (org_id, day, member, provider, model, scope,
                                    cost, unpriced_calls, input_tokens, held_until)
@@ -64,15 +63,14 @@ impl LedgerKey {
         self.bind(insert, cost)
             .bind(input_tokens)
             .bind(held_until)
-            .one()
+            .defer_all()
             .await
     }
 
     /// Deletes a reservation.
     pub async fn release(&self, tx: &mut Tx, reservation: i64) -> Result<()> {
         let delete = tx.sql("DELETE FROM ai_holds WHERE org_id = $1 AND id = $2");
-        delete.bind(self.org).bind(reservation).run().await?;
-        Ok(())
+        delete.bind(self.org).bind(reservation).defer().await
     }
 
     /// Binds `$1` to `$8`, which both inserts share.
@@ -92,7 +90,7 @@ impl LedgerKey {
 /// Takes the org's budget lock until `tx` ends, so that two reservations cannot both count on the
 /// same remainder.
 pub(super) async fn lock(tx: &mut Tx, org: OrgId) -> Result<()> {
-    tx.lock(&format!("budget:{org}")).await
+    tx.defer_lock(&format!("budget:{org}")).await
 }
 
 /// What a report of spending can be grouped by.

@@ -156,9 +156,7 @@ impl Budget {
         call: &PlannedCall<'_>,
     ) -> Result<Reserved> {
         let cost = pending.cost_of(pending.likely_usage());
-        let mut tx = self.store.begin().await?;
-        let id = pending.reserve(&mut tx, cost).await?;
-        tx.commit().await?;
+        let id = pending.reserve(self.store.begin().await?, cost).await?;
         Ok(Reserved {
             id,
             cost,
@@ -220,8 +218,7 @@ impl Budget {
         }
 
         let cost = Some(worst);
-        let id = pending.reserve(&mut tx, cost).await?;
-        tx.commit().await?;
+        let id = pending.reserve(tx, cost).await?;
         Ok(Attempt::Reserved(Reserved {
             id,
             cost,
@@ -300,11 +297,15 @@ impl PendingCharge {
         status::load(db, self.key.org, self.key.day, self.org_cap, &provider_caps).await
     }
 
-    async fn reserve(&self, tx: &mut Tx, cost: Option<Usd>) -> Result<i64> {
+    /// Commits `tx` with a reservation, and returns the reservation's id.
+    async fn reserve(&self, mut tx: Tx, cost: Option<Usd>) -> Result<i64> {
         let held_until = tx.now() + RESERVATION_TTL;
-        self.key
-            .reserve(tx, self.likely_input, cost, held_until)
-            .await
+        let key = &self.key;
+        let reserved = key
+            .reserve(&mut tx, self.likely_input, cost, held_until)
+            .await?;
+        tx.commit().await?;
+        reserved.one()
     }
 
     async fn charge_reserved(self, reserved: Reserved) {

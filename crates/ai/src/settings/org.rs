@@ -8,7 +8,7 @@ use assent_core::{
     audit::Actor,
     tenancy::{OrgId, orgs},
 };
-use assent_store::{Reader, Sealed, Signal, Store, Tx};
+use assent_store::{Reader, Sealed, Store, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -185,7 +185,7 @@ pub(crate) async fn change_in(
     );
     upsert.bind(org).bind(sealed).run().await?;
     audit::record(tx, org, actor, event, detail).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_credentials_of(org).await?;
     Ok(settings)
 }
 

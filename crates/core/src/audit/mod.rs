@@ -125,7 +125,7 @@ pub async fn record(
     event: &str,
     detail: Value,
 ) -> Result<()> {
-    orgs::lock(tx, org).await?;
+    orgs::defer_lock(tx, org).await?;
     let last = tx
         .sql("SELECT seq, hash FROM audit_log WHERE org_id = $1 ORDER BY seq DESC LIMIT 1")
         .bind(org);

@@ -181,7 +181,7 @@ pub async fn save(tx: &mut Tx, new: NewBot<'_>) -> Result<BotId> {
         .bind(new.settings.network.guard.is_some())
         .run()
         .await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_credentials_of(id).await?;
     Ok(id)
 }
 
@@ -231,12 +231,13 @@ pub(super) async fn store_command_prefix(store: &Store, bot: &Bot, prefix: char)
 
 /// Deletes a bot, with its links and the jobs that are queued for it.
 pub async fn remove(tx: &mut Tx, queue: &Queue, bot: BotId) -> Result<()> {
-    tx.sql("DELETE FROM bots WHERE id = $1")
-        .bind(bot)
-        .run()
-        .await?;
+    let delete = tx.sql("DELETE FROM bots WHERE id = $1 RETURNING org_id");
+    let served: Option<Option<OrgId>> = delete.bind(bot).optional().await?;
     queue.forget_host(tx, &bot.to_string()).await?;
-    tx.signal(Signal::Settings).await
+    match served.flatten() {
+        Some(org) => tx.signal_credentials_of(org).await,
+        None => tx.signal(Signal::Settings).await,
+    }
 }
 
 /// Claims a bot for `node`, unless another live node has it. Returns whether `node` has it now.

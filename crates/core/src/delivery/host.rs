@@ -6,7 +6,7 @@ use assent_adapter::{
     AccountId, Error as AdapterError, ErrorKind, Health, Host, Inbound, RoomId, Sharing,
 };
 use assent_base::error::{Error, Result};
-use assent_store::{Signal, Store, Tx};
+use assent_store::{Store, Tx};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
@@ -54,7 +54,7 @@ impl BotHost {
     /// Makes every node reload the secrets that it removes from tools' results.
     async fn announce_secret(&self) -> Result<()> {
         let mut tx = self.store.begin().await?;
-        tx.signal(Signal::Settings).await?;
+        tx.signal_credentials_of(self.bot).await?;
         tx.commit().await
     }
 

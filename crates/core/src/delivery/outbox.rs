@@ -63,11 +63,15 @@ impl Outbox {
         if !matches!(send.message, Outgoing::Reply { .. } | Outgoing::Notice(_)) {
             return self.queue.enqueue(tx, to.outbox(), &send).await;
         }
-        if !self.queue.offer(tx, to.outbox(), &send, MAX_QUEUED).await? {
-            let bot = to.account.bot;
-            tracing::warn!(%bot, "dropped a message for a conversation whose outbox is full");
-            metrics::DROPPED.add(["outbox_full"]);
-        }
+        let offering = self.queue.offer_later(tx, to.outbox(), &send, MAX_QUEUED);
+        let offer = offering.await?;
+        let bot = to.account.bot;
+        tx.after_commit(move || {
+            if offer.was_taken().is_ok_and(|was_taken| !was_taken) {
+                tracing::warn!(%bot, "dropped a message for a conversation whose outbox is full");
+                metrics::DROPPED.add(["outbox_full"]);
+            }
+        });
         Ok(())
     }
 

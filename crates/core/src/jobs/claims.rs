@@ -97,32 +97,22 @@ impl Queue {
             .await
     }
 
-    /// Claims the job that has just become first in its lane. Returns whether it could.
-    pub(super) async fn claim_head(
-        &self,
-        tx: &mut Tx,
-        id: i64,
-        node: NodeId,
-        host: &str,
-    ) -> Result<bool> {
+    /// Claims the job that has just become first in its lane, and starts it once `tx` has
+    /// committed.
+    pub(super) async fn claim_head(&self, tx: &mut Tx, id: i64, node: NodeId) -> Result<()> {
         let sql = AssertSqlSafe(format!(
             "UPDATE jobs
-             SET node_id = $3, ticket = ticket + 1
-             WHERE id = $2 AND host = $4 AND node_id IS NULL AND due_at <= $1
+             SET node_id = $2, ticket = ticket + 1
+             WHERE id = $1 AND node_id IS NULL
              RETURNING {CLAIM_COLUMNS}"
         ));
-        let now = tx.now();
-        let claim = tx
-            .sql(sql)
-            .bind(now)
-            .bind(id)
-            .bind(node)
-            .bind(host)
-            .optional()
-            .await?;
-        let Some(claim) = claim else { return Ok(false) };
-        self.start_after(tx, claim);
-        Ok(true)
+        let claimed = tx.sql(sql).bind(id).bind(node).defer_all().await?;
+        let queue = self.clone();
+        tx.after_commit(move || match claimed.optional() {
+            Ok(Some(claim)) => queue.start(claim),
+            Ok(None) | Err(_) => queue.0.wake_claimer.notify_one(),
+        });
+        Ok(())
     }
 
     /// Cancels the jobs that this node runs but no longer holds. Returns those that it holds but

@@ -29,7 +29,7 @@ record! {
 impl Queue {
     /// The jobs of `lane` that are a `J`, oldest first. The lane stays as it is until `tx` ends.
     pub async fn list<J: Job>(&self, tx: &mut Tx, lane: &str) -> Result<Vec<Queued<J>>> {
-        tx.lock(lane).await?;
+        tx.defer_lock(lane).await?;
         let sql = "SELECT id, lane, body FROM jobs WHERE lane = $1 AND kind = $2 ORDER BY id";
         let rows: Vec<StoredJob> = tx.sql(sql).bind(lane).bind(J::KIND).all().await?;
         let mut queued = Vec::new();

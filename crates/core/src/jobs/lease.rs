@@ -1,7 +1,7 @@
 //! What a worker can do with the job that it holds: save progress, finish, hand over or postpone.
 
 use assent_base::error::{Error, Result};
-use assent_store::{Query, Reader, Signal, Tx};
+use assent_store::{Query, Reader, Signal, Tx, record};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, SqlSafeStr};
 
@@ -14,6 +14,15 @@ pub struct Lease {
     pub(super) claim: ClaimedJob,
     /// The job was finished, postponed or handed over.
     pub(super) ended: bool,
+}
+
+record! {
+    /// The job behind one that has ended. Both fields are `None` if there is none.
+    struct NextInLane {
+        id: Option<i64>,
+        /// It is due, and has the same host.
+        is_ready_here: Option<bool>,
+    }
 }
 
 impl Lease {
@@ -56,21 +65,24 @@ impl Lease {
     /// Commits `tx` and the end of the job together, and starts the next in its lane.
     pub async fn finish(&mut self, mut tx: Tx) -> Result<()> {
         let ClaimedJob { lane, host, .. } = &self.claim;
-        tx.lock(lane).await?;
+        tx.defer_lock(lane).await?;
         let sql = "DELETE
                    FROM jobs
                    WHERE id = $1 AND ticket = $2
-                   RETURNING (SELECT MIN(behind.id) FROM jobs behind
-                              WHERE behind.lane = $3 AND behind.id > $1)";
-        let deleted = self.statement(&mut tx, sql).bind(lane).optional().await?;
-        let next_in_lane: Option<i64> = deleted.ok_or(Error::LeaseLost)?;
-        if let Some(next) = next_in_lane {
-            let claimed = match self.queue.node_for(host) {
-                Some(node) => self.queue.claim_head(&mut tx, next, node, host).await?,
-                None => false,
-            };
-            if !claimed {
-                tx.signal(Signal::Work).await?;
+                   RETURNING
+                     (SELECT MIN(behind.id) FROM jobs behind
+                      WHERE behind.lane = $3 AND behind.id > $1) AS id,
+                     (SELECT behind.host = $4 AND behind.due_at <= $5 FROM jobs behind
+                      WHERE behind.lane = $3 AND behind.id > $1
+                      ORDER BY behind.id LIMIT 1) AS is_ready_here";
+        let now = tx.now();
+        let delete = self.statement(&mut tx, sql).bind(lane).bind(host).bind(now);
+        let next: NextInLane = delete.optional().await?.ok_or(Error::LeaseLost)?;
+        if let Some(id) = next.id {
+            let node = self.queue.node_for(host);
+            match node.filter(|_| next.is_ready_here == Some(true)) {
+                Some(node) => self.queue.claim_head(&mut tx, id, node).await?,
+                None => tx.signal(Signal::Work).await?,
             }
         }
         self.end(tx).await
@@ -79,7 +91,7 @@ impl Lease {
     /// Commits `tx`, and starts `next` in this job's place, ahead of the rest of its lane.
     pub async fn hand_over<J: Job>(&mut self, mut tx: Tx, next: &J) -> Result<()> {
         let body = self.queue.seal(self.lane(), next)?;
-        tx.lock(self.lane()).await?;
+        tx.defer_lock(self.lane()).await?;
         let sql = AssertSqlSafe(format!(
             "UPDATE jobs
              SET kind = $3, body = $4, failures = 0, crashes = 0, steps_done = 0,

@@ -31,7 +31,7 @@ use std::{
 };
 
 use assent_base::{error::Result, telemetry};
-use assent_store::{Query, RandomId, Reader, Sealed, Signal, Store, Tx, record};
+use assent_store::{Deferred, RandomId, Reader, Sealed, Signal, Store, Tx, record};
 pub use backlog::{Backlog, backlog};
 use claims::{ClaimKey, ClaimedJob};
 pub use inspect::{Position, Queued};
@@ -48,6 +48,7 @@ use tokio_util::sync::CancellationToken;
 const ANY_NODE: &str = "";
 /// How often to look at a job that may be running on another node, which does not announce its end.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const IS_EMPTY: &str = "SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE lane = $1)";
 
 /// Work that can be queued. It is stored as JSON, so a later version must still be able to read it.
 pub trait Job: Serialize + DeserializeOwned + Send + Sync + 'static {
@@ -72,6 +73,16 @@ record! {
     struct Inserted {
         id: i64,
         is_claimed: bool,
+    }
+}
+
+/// A job that was [offered](Queue::offer_later) to a lane.
+pub struct Offer(Deferred);
+
+impl Offer {
+    /// Whether the lane had room. Fails unless a later statement or the commit has run.
+    pub fn was_taken(&self) -> Result<bool> {
+        Ok(self.0.optional::<Inserted>()?.is_some())
     }
 }
 
@@ -116,24 +127,7 @@ impl Queue {
 
     /// Adds a job, which can run once `tx` has committed.
     pub async fn enqueue<J: Job>(&self, tx: &mut Tx, placement: Placement, job: &J) -> Result<()> {
-        let (insert, claim) = self.insert(tx, placement, job).await?;
-        let inserted = insert.defer_all().await?;
-        let queue = self.clone();
-        tx.after_commit(move || {
-            if let Some(claim) = claim
-                && let Ok(
-                    &[
-                        Inserted {
-                            id,
-                            is_claimed: true,
-                        },
-                    ],
-                ) = inserted.all().as_deref()
-            {
-                queue.start(ClaimedJob { id, ..claim });
-            }
-        });
-        Ok(())
+        self.insert(tx, placement, job, None).await.map(drop)
     }
 
     /// Enqueues a job unless its lane already holds `limit`. Returns whether it did.
@@ -144,80 +138,109 @@ impl Queue {
         job: &J,
         limit: u32,
     ) -> Result<bool> {
-        let (insert, claim) = self.insert(tx, placement, job).await?;
-        let Inserted { id, is_claimed } = insert.one().await?;
-        if is_claimed && let Some(claim) = claim {
-            self.start_after(tx, ClaimedJob { id, ..claim });
-            return Ok(true);
-        }
-        // The lane is counted only for a job that has to wait, so the common case costs nothing.
-        let sql = "DELETE
-                   FROM jobs
-                   WHERE id = $1
-                     AND (SELECT COUNT(*) FROM jobs queued WHERE queued.lane = jobs.lane) > $2";
-        Ok(tx.sql(sql).bind(id).bind(limit).run().await? == 0)
+        let offer = self.offer_later(tx, placement, job, limit).await?;
+        tx.send_deferred().await?;
+        offer.was_taken()
     }
 
-    /// Builds the statement that inserts a job. It also claims the job, if that is due, first in
-    /// its lane, and one that this node may run. The second value is that claim, without its id,
-    /// which the statement returns.
-    async fn insert<'t, J: Job>(
+    /// Like [`offer`](Self::offer), but shares a round trip with the next statement or the commit.
+    pub async fn offer_later<J: Job>(
         &self,
-        tx: &'t mut Tx,
+        tx: &mut Tx,
         placement: Placement,
         job: &J,
-    ) -> Result<(Query<'t>, Option<ClaimedJob>)> {
+        limit: u32,
+    ) -> Result<Offer> {
+        self.insert(tx, placement, job, Some(limit)).await
+    }
+
+    /// Inserts a job. The same statement claims it, if it is due, first in its lane, and one that
+    /// this node may run.
+    async fn insert<J: Job>(
+        &self,
+        tx: &mut Tx,
+        placement: Placement,
+        job: &J,
+        limit: Option<u32>,
+    ) -> Result<Offer> {
         let now = tx.now();
-        let lane = placement
-            .lane
-            .unwrap_or_else(|| RandomId::generate().to_string());
+        let lane = match placement.lane {
+            Some(lane) => {
+                // The lock makes a lane's jobs commit in the order of their ids.
+                tx.defer_lock(&lane).await?;
+                lane
+            }
+            None => RandomId::generate().to_string(),
+        };
         let host = placement.host.unwrap_or_default();
         let due_at = placement.not_before.unwrap_or(now);
         let node = self.node_for(&host).filter(|_| due_at <= now);
         let body = self.seal(&lane, job)?;
-
-        // The lock makes a lane's jobs commit in the order of their ids.
-        tx.lock(&lane).await?;
         if node.is_none() {
             tx.signal(Signal::Work).await?;
         }
         let insert = tx.sql(
             "INSERT INTO jobs (kind, lane, host, body, created_at, wanted_at, due_at, node_id)
-             VALUES ($1, $2, $3, $4, $5, $6, $6,
-               CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END)
+             SELECT $1, $2, $3, $4, $5, $6, $6,
+               CASE WHEN EXISTS (SELECT 1 FROM jobs WHERE lane = $2) THEN NULL ELSE $7 END
+             WHERE $8 IS NULL OR (SELECT COUNT(*) FROM jobs WHERE lane = $2) < $8
              RETURNING id, node_id IS NOT NULL AS is_claimed",
         );
-        let insert = insert
+        let inserted = insert
             .bind(J::KIND)
             .bind(&lane)
             .bind(&host)
             .bind(&body)
             .bind(now)
             .bind(due_at)
-            .bind(node);
-        let claim = |node_id| ClaimedJob {
-            id: 0,
-            ticket: 0,
-            node_id,
-            kind: J::KIND.to_owned(),
-            lane,
-            host,
-            body,
-            failures: 0,
-            crashes: 0,
-            steps_done: 0,
-        };
-        Ok((insert, node.map(claim)))
+            .bind(node)
+            .bind(limit)
+            .defer_all()
+            .await?;
+        if let Some(node_id) = node {
+            let claim = ClaimedJob {
+                id: 0,
+                ticket: 0,
+                node_id,
+                kind: J::KIND.to_owned(),
+                lane,
+                host,
+                body,
+                failures: 0,
+                crashes: 0,
+                steps_done: 0,
+            };
+            self.start_if_claimed(tx, inserted.clone(), claim);
+        }
+        Ok(Offer(inserted))
+    }
+
+    /// `claim` lacks its id, which the insert returns.
+    fn start_if_claimed(&self, tx: &mut Tx, inserted: Deferred, claim: ClaimedJob) {
+        let queue = self.clone();
+        tx.after_commit(move || {
+            if let Ok(Some(Inserted { id, is_claimed })) = inserted.optional()
+                && is_claimed
+            {
+                queue.start(ClaimedJob { id, ..claim });
+            }
+        });
     }
 
     /// Whether `lane` has no job, waiting or running.
     pub async fn is_empty(&self, lane: &str) -> Result<bool> {
-        self.0
-            .store
-            .read("SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE lane = $1)")
-            .bind(lane)
-            .one()
-            .await
+        self.0.store.read(IS_EMPTY).bind(lane).one().await
+    }
+
+    /// Like [`is_empty`](Self::is_empty), but shares a round trip with the next statement of `tx`.
+    /// Call the returned function after that has run.
+    pub async fn is_empty_later(
+        &self,
+        tx: &mut Tx,
+        lane: &str,
+    ) -> Result<impl FnOnce() -> Result<bool> + use<>> {
+        let answer = tx.sql(IS_EMPTY).bind(lane).defer_all().await?;
+        Ok(move || answer.one())
     }
 
     /// If a job of `lane` is running on any node, waits until it may have ended. Returns whether

@@ -1,7 +1,7 @@
 //! Orgs: the tenants. Nothing of one org is visible to another.
 
 use assent_base::error::{Error, Result};
-use assent_store::{Reader, Signal, Tx, id, record};
+use assent_store::{Reader, SettingsKey, Signal, Tx, id, record};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{name_key, names::clean_org_name};
@@ -10,6 +10,12 @@ use crate::{jobs::timers, say};
 id! {
     /// Identifies an org. Every query on an org's data takes one.
     OrgId
+}
+
+impl SettingsKey for OrgId {
+    fn owner(&self) -> String {
+        self.to_string()
+    }
 }
 
 record! {
@@ -123,5 +129,14 @@ pub async fn remove(tx: &mut Tx, org: OrgId) -> Result<()> {
 /// Keeps other transactions out of the org's actions and audit log until this one ends. Take it
 /// before enqueueing a job, so that all transactions take their locks in the same order.
 pub async fn lock(tx: &mut Tx, org: OrgId) -> Result<()> {
-    tx.lock(&format!("org:{org}")).await
+    tx.lock(&lock_name(org)).await
+}
+
+/// Like [`lock`], [deferred](Tx::defer_lock).
+pub async fn defer_lock(tx: &mut Tx, org: OrgId) -> Result<()> {
+    tx.defer_lock(&lock_name(org)).await
+}
+
+fn lock_name(org: OrgId) -> String {
+    format!("org:{org}")
 }

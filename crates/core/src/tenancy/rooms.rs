@@ -78,7 +78,7 @@ pub async fn name(
     if !links::pin(tx, bot, room, org).await? {
         return Err(Error::invalid(say::commands::pinned_by_another_org()));
     }
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(org).await?;
     let upsert = tx.sql(
         "INSERT INTO named_rooms (id, org_id, bot_id, room, name) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (bot_id, room) DO UPDATE SET name = $5
@@ -174,7 +174,7 @@ pub async fn save_settings(tx: &mut Tx, room: &NamedRoom) -> Result<()> {
         .bind(&room.instructions)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(room.org_id).await
 }
 
 /// Deletes a room's name and settings, and unpins it. A policy that names it keeps its id, which no
@@ -183,7 +183,7 @@ pub async fn remove(tx: &mut Tx, room: &NamedRoom) -> Result<()> {
     let delete = tx.sql("DELETE FROM named_rooms WHERE org_id = $1 AND id = $2");
     delete.bind(room.org_id).bind(room.id).run().await?;
     links::unpin(tx, room.bot_id, &room.room, room.org_id).await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(room.org_id).await
 }
 
 /// Keeps a room's name and settings when its platform gives it a new id. Call it once the pin has

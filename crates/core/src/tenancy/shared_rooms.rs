@@ -20,7 +20,7 @@ pub async fn is_shared(db: &mut impl Reader, bot: BotId, room: &RoomId) -> Resul
 pub struct SharingRecorder {
     store: Store,
     bot: BotId,
-    shared: SettingsCache<(), HashSet<RoomId>>,
+    shared: SettingsCache<&'static str, HashSet<RoomId>>,
 }
 
 impl SharingRecorder {
@@ -41,7 +41,8 @@ impl SharingRecorder {
             "INSERT INTO shared_rooms (bot_id, room, since) VALUES ($1, $2, $3)
              ON CONFLICT DO NOTHING"
         } else {
-            if !self.shared.get((), || self.load()).await?.contains(room) {
+            let shared = self.shared.get("shared rooms", || self.load()).await?;
+            if !shared.contains(room) {
                 return Ok(());
             }
             // An event from before the room was shared may be delivered late.

@@ -150,7 +150,7 @@ impl ChatAnswers {
         let rules = self.rules.current(seen.org).await?;
         let mut tx = self.store.begin().await?;
         for org in BTreeSet::from_iter(waiting.orgs().chain([seen.org])) {
-            orgs::lock(&mut tx, org).await?;
+            orgs::defer_lock(&mut tx, org).await?;
         }
         let mut action = actions::lock(&mut tx, seen).await?;
         let Some(by) = giver(answer, &action, card) else {

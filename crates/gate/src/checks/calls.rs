@@ -10,7 +10,7 @@ use assent_core::{
     say,
     tenancy::{MemberId, OrgId, identity, members, tokens},
 };
-use assent_store::Store;
+use assent_store::{Reader, Store};
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
@@ -101,8 +101,10 @@ impl Checks {
         reads: Reads,
     ) -> ToolResult<Called> {
         let org = caller.org();
-        let caller = &self.caller_now(&caller.mode, org, caller.member.id).await?;
-        let rules = self.rules.current(org).await?;
+        let (caller, rules) = self
+            .caller_and_rules(&mut self.store.reads(), &caller.mode, org, caller.member.id)
+            .await?;
+        let caller = &caller;
         let admitted = self
             .admit(&rules, caller, caller.conversation(), name, &args)
             .await;
@@ -168,18 +170,41 @@ impl Checks {
         org: OrgId,
         member: MemberId,
     ) -> ToolResult<Caller> {
-        let mut store = &self.store;
+        self.find_caller(&mut &self.store, mode, org, member).await
+    }
+
+    /// [The member](Self::caller_now) and [their org's rules](RuleReader::current), in one round
+    /// trip.
+    pub async fn caller_and_rules(
+        &self,
+        reads: &mut assent_store::Reads<'_>,
+        mode: &Mode,
+        org: OrgId,
+        member: MemberId,
+    ) -> ToolResult<(Caller, OrgRules)> {
+        let rules = self.rules.current_later(reads, org).await?;
+        let caller = self.find_caller(reads, mode, org, member).await?;
+        Ok((caller, rules.get().await?))
+    }
+
+    async fn find_caller(
+        &self,
+        db: &mut impl Reader,
+        mode: &Mode,
+        org: OrgId,
+        member: MemberId,
+    ) -> ToolResult<Caller> {
         if let Mode::Mcp(grant) = mode
-            && !tokens::is_live(store, org, grant.token).await?
+            && !tokens::is_live(&self.store, org, grant.token).await?
         {
             return Err(ToolError::forbidden(say::gate_rules::token_revoked()));
         }
         let found = match mode.conversation() {
             Some(asked_in) => {
-                let identity = identity::identify(&mut store, &asked_in.account, None).await?;
+                let identity = identity::identify(db, &asked_in.account, None).await?;
                 identity.in_org(org).cloned()
             }
-            None => members::get(&mut store, org, member).await?,
+            None => members::get(db, org, member).await?,
         };
         match found.filter(|found| found.id == member) {
             Some(member) => Ok(Caller {

@@ -7,7 +7,7 @@ use assent_core::{
     say,
     tenancy::{Member, OrgId, Role, ToolLimit},
 };
-use assent_store::{SettingsCache, Store};
+use assent_store::{Deferred, Reads, SettingsCache, Store};
 use serde_json::Value;
 
 use crate::{
@@ -43,20 +43,43 @@ impl RuleReader {
     /// Reads from the database each time, so that nothing is decided or started on a rule that has
     /// just changed.
     pub async fn current(&self, org: OrgId) -> Result<OrgRules> {
-        // Boxed, so that callers' futures stay small.
-        Box::pin(self.load(org)).await
+        let mut reads = self.store.reads();
+        let rules = self.current_later(&mut reads, org).await?;
+        reads.send_deferred().await?;
+        rules.get().await
+    }
+
+    /// Like [`current`](Self::current), but shares a round trip with the next of `reads`.
+    pub async fn current_later(&self, reads: &mut Reads<'_>, org: OrgId) -> Result<LaterRules<'_>> {
+        Ok(LaterRules {
+            inventory: &*self.inventory,
+            org,
+            tools: self.inventory.tools(org).await?,
+            policies: policy::select(reads, org).defer_all().await?,
+            firewall: firewall::select(reads, org).defer_all().await?,
+        })
     }
 
     /// The rules as of the last change that this process has heard of. No call is started on these.
     pub async fn cached(&self, org: OrgId) -> Result<Arc<OrgRules>> {
         self.cache.get(org, || self.current(org)).await
     }
+}
 
-    async fn load(&self, org: OrgId) -> Result<OrgRules> {
-        let mut store = &self.store;
-        let tools = self.inventory.tools(org).await?;
+/// An org's rules, whose rows may not have been read yet.
+pub struct LaterRules<'a> {
+    inventory: &'a dyn ToolSource,
+    org: OrgId,
+    tools: Arc<[Arc<Tool>]>,
+    policies: Deferred,
+    firewall: Deferred,
+}
+
+impl LaterRules<'_> {
+    pub async fn get(self) -> Result<OrgRules> {
+        let Self { org, tools, .. } = self;
         let mut policies = Vec::new();
-        for policy in policy::list(&mut store, org).await? {
+        for policy in self.policies.all::<Policy>()? {
             let mut condition = Condition::parse(&policy.condition);
             let covers_built_in = tools
                 .iter()
@@ -68,7 +91,7 @@ impl RuleReader {
             policies.push(ParsedPolicy { policy, condition });
         }
         Ok(OrgRules {
-            firewall: firewall::list(&mut store, org).await?,
+            firewall: self.firewall.all()?,
             policies,
             tools,
         })

@@ -119,7 +119,7 @@ async fn load_if_readable(
 
 /// Takes the org's lock, and returns the action as it is now and will stay until `tx` ends.
 pub async fn lock(tx: &mut Tx, seen: &Action) -> Result<Action> {
-    orgs::lock(tx, seen.org).await?;
+    orgs::defer_lock(tx, seen.org).await?;
     let action = load(tx, seen.org, seen.id).await?;
     action.ok_or_else(|| Error::not_found("that request no longer exists"))
 }

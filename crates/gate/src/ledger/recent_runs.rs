@@ -24,14 +24,16 @@ pub async fn note(tx: &mut Tx, org: OrgId, step: &Step) -> Result<()> {
 }
 
 /// When the same call last ran, if that was within the [`REPEAT_WINDOW`].
-pub async fn last_run(store: &Store, org: OrgId, step: &Step) -> Result<Option<Timestamp>> {
-    let select = store.read(
+pub async fn last_run(db: &mut impl Reader, org: OrgId, step: &Step) -> Result<Option<Timestamp>> {
+    let fingerprint = fingerprint(db.store(), step);
+    let since = db.store().clock().ago(REPEAT_WINDOW);
+    let select = db.sql(
         "SELECT ran_at FROM recent_runs WHERE org_id = $1 AND fingerprint = $2 AND ran_at > $3",
     );
     select
         .bind(org)
-        .bind(fingerprint(store, step))
-        .bind(store.clock().ago(REPEAT_WINDOW))
+        .bind(fingerprint)
+        .bind(since)
         .optional()
         .await
 }

@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 
 use assent_base::error::{Error, Result};
 use assent_core::tenancy::{Account, OrgId, orgs};
-use assent_store::{Reader, Signal, Store, Tx, record, stored_as_text};
+use assent_store::{Query, Reader, Reads, Signal, Store, Tx, record, stored_as_text};
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 
 use super::actions;
 use crate::action::{Action, ActionId};
@@ -68,14 +69,28 @@ pub async fn mark(tx: &mut Tx, actions: &[Action], stop: Stop) -> Result<Vec<Sto
 }
 
 pub async fn read(db: &mut impl Reader, action: &Action) -> Result<Option<Stop>> {
+    let mark: Option<Option<Stop>> = select(db, action).optional().await?;
+    Ok(mark.flatten())
+}
+
+/// Like [`read`], but shares a round trip with the next of `reads`. Call the returned function
+/// after that has run.
+pub async fn read_later(
+    reads: &mut Reads<'_>,
+    action: &Action,
+) -> Result<impl FnOnce() -> Result<Option<Stop>> + use<>> {
+    let mark = select(reads, action).defer_all().await?;
+    Ok(move || mark.optional::<Option<Stop>>().map(Option::flatten))
+}
+
+fn select<'a>(db: &'a mut impl Reader, action: &Action) -> Query<'a> {
     let select = db.sql("SELECT stop FROM actions WHERE org_id = $1 AND id = $2");
-    let select = select.bind(action.org).bind(action.id);
-    Ok(select.optional::<Option<Stop>>().await?.flatten())
+    select.bind(action.org).bind(action.id)
 }
 
 /// Takes the org's lock, so that neither brake can be applied until `tx` ends.
 pub async fn lock_brakes(tx: &mut Tx, action: &Action) -> Result<Brakes> {
-    orgs::lock(tx, action.org).await?;
+    orgs::defer_lock(tx, action.org).await?;
     let select = tx.sql(
         "SELECT a.stop IS NOT NULL AS is_stopped, o.frozen AS is_frozen \
          FROM actions a JOIN orgs o ON o.id = a.org_id \
@@ -94,12 +109,18 @@ pub async fn any_unfinished(mut store: &Store, account: &Account) -> Result<bool
     Ok(false)
 }
 
-/// Returns once `stop now` has been said to this action, on whichever node.
-pub async fn until_stopped_now(mut store: &Store, action: &Action) -> Result<()> {
-    let mut signal = store.watch(Signal::Stop);
-    // While the database is away the step goes on: the signal is raised again when it is back.
-    while !matches!(read(&mut store, action).await, Ok(Some(Stop::Now))) {
-        signal.changed().await.map_err(Error::unreadable)?;
+/// Returns once `stop now` has been said to this action, on whichever node. `stops` watches
+/// [`Signal::Stop`] from before the action was last found unmarked.
+pub async fn until_stopped_now(
+    mut store: &Store,
+    action: &Action,
+    mut stops: watch::Receiver<u64>,
+) -> Result<()> {
+    loop {
+        stops.changed().await.map_err(Error::unreadable)?;
+        // While the database is away the step goes on: the signal is raised again when it is back.
+        if matches!(read(&mut store, action).await, Ok(Some(Stop::Now))) {
+            return Ok(());
+        }
     }
-    Ok(())
 }

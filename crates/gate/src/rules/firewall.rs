@@ -3,7 +3,7 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{audit, audit::Actor, tenancy::OrgId};
-use assent_store::{Reader, Signal, Tx, record};
+use assent_store::{Query, Reader, Tx, record};
 use serde::Serialize;
 use serde_json::json;
 use wildmatch::WildMatch;
@@ -61,10 +61,13 @@ pub fn clean_pattern(typed: &str) -> Result<String> {
 }
 
 pub async fn list(db: &mut impl Reader, org: OrgId) -> Result<Vec<Rule>> {
-    db.sql("SELECT pattern, allow FROM firewall_rules WHERE org_id = $1 ORDER BY pattern")
-        .bind(org)
-        .all()
-        .await
+    select(db, org).all().await
+}
+
+/// The statement of [`list`].
+pub(crate) fn select(db: &mut impl Reader, org: OrgId) -> Query<'_> {
+    let sql = "SELECT pattern, allow FROM firewall_rules WHERE org_id = $1 ORDER BY pattern";
+    db.sql(sql).bind(org)
 }
 
 /// Stores a rule, in place of any with the same pattern.
@@ -80,7 +83,7 @@ pub async fn set(tx: &mut Tx, org: OrgId, by: Actor<'_>, pattern: &str, allow: b
         .bind(allow)
         .run()
         .await?;
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(org).await
 }
 
 /// Removes the rule with this pattern, and fails if there is none.
@@ -94,7 +97,7 @@ pub async fn remove(tx: &mut Tx, org: OrgId, by: Actor<'_>, pattern: &str) -> Re
             "the firewall has no rule for {pattern}"
         )));
     }
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(org).await
 }
 
 #[cfg(test)]

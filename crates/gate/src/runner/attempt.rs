@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_base::error::{Error, Result};
 use assent_core::{jobs::Lease, say};
-use assent_store::{Store, Tx};
+use assent_store::{Signal, Store, Tx};
 
 use super::{
     call::{RemoteCall, RunContext, StepOutcome},
@@ -77,11 +77,15 @@ impl<'a> Attempt<'a> {
     async fn try_step(&mut self, step: usize) -> Result<()> {
         // This is read again as the step starts. Reading it first keeps the checks from ending a
         // stopped action for another cause.
-        let mut store = self.store;
-        if stop_marks::read(&mut store, &self.action).await?.is_some() {
+        let store = self.store;
+        let mut reads = store.reads();
+        let stop = stop_marks::read_later(&mut reads, &self.action).await?;
+        let checked = Authority::check(&mut reads, self.checks, &mut self.action).await;
+        reads.send_deferred().await?;
+        if stop()?.is_some() {
             return self.end_stopped(store.begin().await?).await;
         }
-        let mut authority = match Authority::check(store, self.checks, &mut self.action).await {
+        let mut authority = match checked {
             Ok(authority) => authority,
             Err(refusal) => return self.fail(step, refusal).await,
         };
@@ -180,6 +184,7 @@ impl<'a> Attempt<'a> {
     ) -> Result<()> {
         let RemoteCall { step, caller, .. } = call;
         let secrets = self.checks.secrets.load().await?;
+        let stops = self.store.watch(Signal::Stop);
         let Some(mut tx) = self.begin_step(caller).await? else {
             return Ok(());
         };
@@ -195,6 +200,7 @@ impl<'a> Attempt<'a> {
             lease: self.lease,
             action: &self.action,
             status: &mut self.status,
+            stops,
         };
         let (outcome, report) = Box::pin(call.make(context, secrets, work)).await?;
         self.action.steps[step].run = report;

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use assent_base::error::Result;
 use assent_core::jobs::Lease;
 use assent_store::Store;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use super::status::{RunningStep, Status};
 use crate::{
@@ -57,6 +57,8 @@ pub struct RunContext<'a> {
     pub lease: &'a Lease,
     pub action: &'a Action,
     pub status: &'a mut Status,
+    /// Changes when anyone says `stop now`.
+    pub stops: watch::Receiver<u64>,
 }
 
 impl RemoteCall<'_> {
@@ -74,6 +76,7 @@ impl RemoteCall<'_> {
             lease,
             action,
             status,
+            stops,
         } = context;
         let clock = store.clock();
         let started_at = clock.now();
@@ -87,7 +90,7 @@ impl RemoteCall<'_> {
                 in_time = clock.timeout(self.limit, lease.while_held(work)) => {
                     in_time.unwrap_or_else(|| Ok(timed_out())).map(Some)
                 }
-                Ok(()) = stop_marks::until_stopped_now(store, action) => Ok(None),
+                Ok(()) = stop_marks::until_stopped_now(store, action, stops) => Ok(None),
             }
         };
         let step = RunningStep {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use assent_base::{error::Result, text::clip};
 use assent_core::{delivery::Conversation, say};
-use assent_store::Store;
+use assent_store::{Reader, Reads};
 use serde_json::Value;
 
 use crate::{
@@ -40,27 +40,27 @@ impl<'a> Authority<'a> {
     /// Fails unless the requester may still ask for the action, and it still has the approvals that
     /// policy needs.
     pub async fn check(
-        mut store: &Store,
+        reads: &mut Reads<'_>,
         checks: &'a Checks,
         action: &mut Action,
     ) -> ToolResult<Self> {
-        if store.clock().now() >= action.expires_at {
+        if reads.store().clock().now() >= action.expires_at {
             return Err(ToolError::failed(say::gate_receipts::held_up_too_long()));
         }
-        slot::require_redis(store).await?;
+        slot::require_redis(reads.store()).await?;
         let requester = action.requester();
         let lapsed = || ToolError::forbidden(say::gate_receipts::approvals_lapsed());
-        let caller = checks
-            .caller_now(&action.origin, action.org, requester.ok_or_else(lapsed)?)
+        let requester = requester.ok_or_else(lapsed)?;
+        let (caller, rules) = checks
+            .caller_and_rules(reads, &action.origin, action.org, requester)
             .await?;
-        let rules = checks.rules.current(action.org).await?;
         rules.admit_steps(&caller.member, action.chosen_steps())?;
         let steps: Vec<_> = action.chosen_steps().collect();
         checks.rooms.admit_steps(&rules, &caller, &steps).await?;
         action.require(rules.quorums(action.chosen_steps()));
         let ask = action.requesters_ask().or(action.asks.first());
         let chat = ask.map(|ask| ask.conversation.clone());
-        match seconders::tally(&mut store, action).await? {
+        match seconders::tally(reads, action).await? {
             Tally::Enough => Ok(Self {
                 checks,
                 caller,

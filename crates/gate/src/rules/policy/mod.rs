@@ -22,6 +22,7 @@ use assent_core::{
 };
 pub use rooms::describe_rooms;
 use serde::{Deserialize, Serialize};
+pub(crate) use storage::select;
 pub use storage::{amended, list, remove, set, stored};
 pub use who::Who;
 

@@ -7,32 +7,32 @@ use assent_core::{
     say,
     tenancy::{Org, OrgId, members, orgs, rooms},
 };
-use assent_store::{Json, Reader, Signal, Tx, record};
+use assent_store::{Json, Query, Reader, Record, Row, Tx};
 use serde_json::json;
 
 use super::{Amendment, Policy, Rule, Who};
 
-record! {
-    struct PolicyRow {
-        pattern: String,
-        condition: String,
-        rule: Json<Rule>,
+impl Record for Policy {
+    fn read(row: &Row) -> Result<Self> {
+        let Json(rule) = row.get::<Json<Rule>>("rule")?;
+        Ok(Self {
+            pattern: row.get("pattern")?,
+            condition: row.get("condition")?,
+            rule,
+        })
     }
 }
 
 /// The org's policies, by pattern and then by condition.
 pub async fn list(db: &mut impl Reader, org: OrgId) -> Result<Vec<Policy>> {
-    let select = db.sql(
-        "SELECT pattern, condition, rule FROM policies WHERE org_id = $1 \
-         ORDER BY pattern, condition",
-    );
-    let rows: Vec<PolicyRow> = select.bind(org).all().await?;
-    let policies = rows.into_iter().map(|row| Policy {
-        pattern: row.pattern,
-        condition: row.condition,
-        rule: row.rule.0,
-    });
-    Ok(policies.collect())
+    select(db, org).all().await
+}
+
+/// The statement of [`list`].
+pub(crate) fn select(db: &mut impl Reader, org: OrgId) -> Query<'_> {
+    let sql = "SELECT pattern, condition, rule FROM policies WHERE org_id = $1 \
+               ORDER BY pattern, condition";
+    db.sql(sql).bind(org)
 }
 
 /// The rule that is stored for the same pattern and condition.
@@ -143,5 +143,5 @@ async fn announce(
         let news = say::gate_rules::policy_loosened(&now.title(), &before, &after).to_string();
         outbox.tell_admins(tx, org, &news).await?;
     }
-    tx.signal(Signal::Settings).await
+    tx.signal_settings_of(org).await
 }

@@ -5,21 +5,28 @@
 //! reused only if its last statement succeeded. One that failed, timed out or was abandoned
 //! mid-statement is closed, which also rolls it back.
 
+mod script;
+
 use std::{io, sync::Arc, time::Duration};
 
 use assent_base::error::{Error, Result};
 use parking_lot::Mutex;
+use script::Prepared;
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::{
-    ConnectOptions, Connection, Execute, Executor, PgConnection,
-    postgres::{PgConnectOptions, PgListener, PgPoolOptions, PgQueryResult, PgRow},
+    ConnectOptions, Connection, Executor, PgConnection, SqlStr,
+    postgres::{PgConnectOptions, PgListener, PgPoolOptions},
 };
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout},
 };
 
-use super::{Migrations, migrations};
+use super::{
+    Migrations,
+    batch::{Statement, StatementResult},
+    migrations,
+};
 
 const CONNECTIONS: usize = 16;
 /// The longest wait for a free connection, for a new one, and for a statement's answer. It is real
@@ -29,6 +36,10 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// before its lease expires, so the node that takes over does not wait for them.
 const SESSION_LIMITS: &str =
     "SET statement_timeout = '10s'; SET idle_in_transaction_session_timeout = '8s'";
+/// A script's rows come as text, and sqlx reads bytes only in this form.
+const BYTES_IN_HEX: &str = "SET bytea_output = 'hex'";
+/// A connection that has prepared more statements than this is closed, which frees them.
+const MAX_PREPARED: usize = 500;
 /// Where the server is set to answer before a commit is on its disk, this session still waits for
 /// that.
 const FLUSH_COMMITS: &str = "SELECT set_config('synchronous_commit', 'on', false)
@@ -44,14 +55,19 @@ pub struct Postgres(Arc<Pool>);
 struct Pool {
     options: PgConnectOptions,
     slots: Arc<Semaphore>,
-    idle: Mutex<Vec<(PgConnection, Instant)>>,
+    idle: Mutex<Vec<(Session, Instant)>>,
+}
+
+struct Session {
+    connection: PgConnection,
+    prepared: Prepared,
 }
 
 /// A connection taken from the pool. Dropping it rolls back any open transaction, and returns it.
 pub struct PooledConnection {
     pool: Arc<Pool>,
     /// Taken out for the length of a statement, and put back only if that succeeds.
-    connection: Option<PgConnection>,
+    session: Option<Session>,
     in_transaction: bool,
     slot: Option<OwnedSemaphorePermit>,
 }
@@ -100,26 +116,9 @@ impl Postgres {
         })))
     }
 
-    /// An `urgent` transaction does not wait for a free connection.
-    pub async fn begin(&self, urgent: bool) -> sqlx::Result<PooledConnection> {
-        let mut pooled = self.acquire(urgent).await?;
-        pooled.in_transaction = true;
-        pooled.execute("BEGIN").await?;
-        Ok(pooled)
-    }
-
-    pub async fn execute<'q>(
-        &self,
-        query: impl Execute<'q, sqlx::Postgres> + 'q,
-    ) -> sqlx::Result<PgQueryResult> {
-        self.acquire(false).await?.execute(query).await
-    }
-
-    pub async fn fetch_all<'q>(
-        &self,
-        query: impl Execute<'q, sqlx::Postgres> + 'q,
-    ) -> sqlx::Result<Vec<PgRow>> {
-        self.acquire(false).await?.fetch_all(query).await
+    /// Runs statements outside any transaction.
+    pub async fn read(&self, statements: Vec<Statement>) -> sqlx::Result<Vec<StatementResult>> {
+        self.acquire(false).await?.send(statements).await
     }
 
     /// Opens a connection outside the pool, for `LISTEN`.
@@ -133,7 +132,8 @@ impl Postgres {
         Ok(listener)
     }
 
-    async fn acquire(&self, urgent: bool) -> sqlx::Result<PooledConnection> {
+    /// An `urgent` caller does not wait for a free connection.
+    pub async fn acquire(&self, urgent: bool) -> sqlx::Result<PooledConnection> {
         let slot = if urgent {
             None
         } else {
@@ -141,72 +141,75 @@ impl Postgres {
             with_timeout(async { Ok(slots.acquire_owned().await.ok()) }).await?
         };
         let idle = self.0.idle.lock().pop();
-        let connection = match idle {
-            Some((connection, since)) if since.elapsed() < PING_AFTER_IDLE => connection,
-            stale => {
-                Box::pin(self.ping_or_connect(stale.map(|(connection, _)| connection))).await?
-            }
+        let session = match idle {
+            Some((session, since)) if since.elapsed() < PING_AFTER_IDLE => session,
+            stale => Box::pin(self.ping_or_connect(stale.map(|(session, _)| session))).await?,
         };
         Ok(PooledConnection {
             pool: self.0.clone(),
-            connection: Some(connection),
+            session: Some(session),
             in_transaction: false,
             slot,
         })
     }
 
-    async fn ping_or_connect(&self, stale: Option<PgConnection>) -> sqlx::Result<PgConnection> {
-        if let Some(mut connection) = stale {
-            if let Ok(Ok(())) = timeout(PING_TIMEOUT, connection.ping()).await {
-                return Ok(connection);
+    async fn ping_or_connect(&self, stale: Option<Session>) -> sqlx::Result<Session> {
+        if let Some(mut session) = stale {
+            if let Ok(Ok(())) = timeout(PING_TIMEOUT, session.connection.ping()).await {
+                return Ok(session);
             }
             self.0.idle.lock().clear();
         }
         let mut connection = with_timeout(self.0.options.connect()).await?;
-        with_timeout(connection.execute(SESSION_LIMITS)).await?;
-        with_timeout(connection.execute(FLUSH_COMMITS)).await?;
-        Ok(connection)
+        for setting in [SESSION_LIMITS, BYTES_IN_HEX, FLUSH_COMMITS] {
+            with_timeout(connection.execute(setting)).await?;
+        }
+        Ok(Session {
+            connection,
+            prepared: Prepared::default(),
+        })
+    }
+}
+
+impl Pool {
+    fn put_back(&self, session: Session) {
+        if session.prepared.count() <= MAX_PREPARED {
+            self.idle.lock().push((session, Instant::now()));
+        }
     }
 }
 
 impl PooledConnection {
-    pub async fn execute<'q>(
+    /// Runs statements in this connection's transaction, which the first of them begin.
+    pub async fn run(
         &mut self,
-        query: impl Execute<'q, sqlx::Postgres> + 'q,
-    ) -> sqlx::Result<PgQueryResult> {
-        let mut connection = self.take()?;
-        let outcome = with_timeout(connection.execute(query)).await;
-        self.put_back(connection, outcome)
+        mut statements: Vec<Statement>,
+    ) -> sqlx::Result<Vec<StatementResult>> {
+        if self.in_transaction {
+            return self.send(statements).await;
+        }
+        self.in_transaction = true;
+        statements.insert(0, command("BEGIN"));
+        let results = self.send(statements).await?;
+        Ok(results.into_iter().skip(1).collect())
     }
 
-    pub async fn fetch_all<'q>(
-        &mut self,
-        query: impl Execute<'q, sqlx::Postgres> + 'q,
-    ) -> sqlx::Result<Vec<PgRow>> {
-        let mut connection = self.take()?;
-        let outcome = with_timeout(connection.fetch_all(query)).await;
-        self.put_back(connection, outcome)
-    }
-
-    pub async fn commit(mut self) -> sqlx::Result<()> {
+    /// Runs the transaction's `last` statements, and commits it. Returns their results.
+    pub async fn commit(mut self, mut last: Vec<Statement>) -> sqlx::Result<Vec<StatementResult>> {
+        last.push(command("COMMIT"));
+        let mut results = self.run(last).await?;
         self.in_transaction = false;
-        self.execute("COMMIT").await?;
-        Ok(())
+        results.pop();
+        Ok(results)
     }
 
-    fn take(&mut self) -> sqlx::Result<PgConnection> {
-        self.connection
-            .take()
-            .ok_or_else(|| io::Error::other("an earlier statement ended this transaction").into())
-    }
-
-    fn put_back<T>(
-        &mut self,
-        connection: PgConnection,
-        outcome: sqlx::Result<T>,
-    ) -> sqlx::Result<T> {
+    async fn send(&mut self, statements: Vec<Statement>) -> sqlx::Result<Vec<StatementResult>> {
+        let ended = || io::Error::other("an earlier statement ended this transaction");
+        let mut session = self.session.take().ok_or_else(ended)?;
+        let running = script::run(&mut session.connection, &mut session.prepared, statements);
+        let outcome = with_timeout(running).await;
         match &outcome {
-            Ok(_) => self.connection = Some(connection),
+            Ok(_) => self.session = Some(session),
             // After a restart or a failover the idle connections are no better.
             Err(_) => self.pool.idle.lock().clear(),
         }
@@ -214,19 +217,27 @@ impl PooledConnection {
     }
 }
 
+fn command(sql: &'static str) -> Statement {
+    Statement {
+        sql: SqlStr::from_static(sql),
+        values: Vec::new(),
+    }
+}
+
 impl Drop for PooledConnection {
     fn drop(&mut self) {
-        let Some(mut connection) = self.connection.take() else {
+        let Some(mut session) = self.session.take() else {
             return;
         };
         if !self.in_transaction {
-            return self.pool.idle.lock().push((connection, Instant::now()));
+            return self.pool.put_back(session);
         }
         let pool = self.pool.clone();
         let slot = self.slot.take();
         tokio::spawn(async move {
-            if with_timeout(connection.execute("ROLLBACK")).await.is_ok() {
-                pool.idle.lock().push((connection, Instant::now()));
+            let rolled_back = with_timeout(session.connection.execute("ROLLBACK")).await;
+            if rolled_back.is_ok() {
+                pool.put_back(session);
             }
             drop(slot);
         });

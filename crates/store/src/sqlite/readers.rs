@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use sqlx::{ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::sync::Semaphore;
 
-use super::batch::{Batch, StatementResult};
+use super::script;
+use crate::batch::{Statement, StatementResult};
 
 const CONNECTIONS: usize = 3;
 
@@ -26,16 +27,16 @@ impl Readers {
         }
     }
 
-    /// Runs a batch on a free connection, which is closed if the batch fails or is abandoned.
-    pub async fn run(&self, batch: Batch) -> Result<StatementResult> {
+    /// Runs statements on a free connection, which is closed if they fail or are abandoned.
+    pub async fn run(&self, statements: Vec<Statement>) -> Result<Vec<StatementResult>> {
         let _slot = self.slots.acquire().await;
         let idle = self.idle.lock().pop();
         let mut connection = match idle {
             Some(connection) => connection,
             None => Box::pin(self.options.connect()).await?,
         };
-        let outcome = batch.run(&mut connection, &[], || {}).await?;
+        let results = script::run(&mut connection, &[], statements, || {}).await?;
         self.idle.lock().push(connection);
-        Ok(outcome)
+        Ok(results)
     }
 }

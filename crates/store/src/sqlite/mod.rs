@@ -10,6 +10,9 @@
 //! - **Restarts.** A commit that has returned survives the death of the process. It survives a
 //!   power cut once [`Sqlite::flush`] has returned.
 
+mod readers;
+mod script;
+
 use std::{
     fs::File,
     path::{Path, PathBuf},
@@ -21,6 +24,7 @@ use std::{
 };
 
 use assent_base::error::{Error, Result};
+use readers::Readers;
 use sqlx::{
     ConnectOptions, SqliteConnection,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
@@ -29,9 +33,8 @@ use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 
 use super::{
     Migrations,
-    batch::{Batch, StatementResult},
+    batch::{Statement, StatementResult},
     migrations,
-    readers::Readers,
 };
 
 pub const FILE_NAME: &str = "assent.db";
@@ -81,8 +84,6 @@ pub struct WriterTx {
     /// Taken out while a batch runs, and put back only if that succeeds.
     writer: Option<OwnedMutexGuard<Writer>>,
     has_savepoint: bool,
-    /// The deferred statements, which go with the next one that is run.
-    pub batch: Box<Batch>,
 }
 
 impl Sqlite {
@@ -137,7 +138,6 @@ impl Sqlite {
             _ => Ok(WriterTx {
                 writer: Some(writer),
                 has_savepoint: false,
-                batch: Box::default(),
             }),
         }
     }
@@ -172,28 +172,29 @@ impl Sqlite {
 }
 
 impl WriterTx {
-    /// Runs the statements in [`batch`](Self::batch), and returns the result of the last.
-    pub async fn send(&mut self) -> Result<StatementResult> {
+    /// Runs statements, and returns the result of each.
+    pub async fn run(&mut self, statements: Vec<Statement>) -> Result<Vec<StatementResult>> {
         let mut writer = self.writer.take().ok_or_else(already_failed)?;
-        let batch = std::mem::take(&mut *self.batch);
-        let outcome = if self.has_savepoint {
-            batch.run(&mut writer.connection, &[], || {}).await?
+        let results = if self.has_savepoint {
+            script::run(&mut writer.connection, &[], statements, || {}).await?
         } else {
             self.has_savepoint = true;
             // This runs as a task of its own. Otherwise, if the caller were dropped mid-statement,
             // nobody would know whether the savepoint exists.
-            let joining = tokio::spawn(join_group(writer, batch));
-            let outcome;
-            (writer, outcome) = joining.await.map_err(Error::unreadable)??;
-            outcome
+            let joining = tokio::spawn(join_group(writer, statements));
+            let results;
+            (writer, results) = joining.await.map_err(Error::unreadable)??;
+            results
         };
         self.writer = Some(writer);
-        Ok(outcome)
+        Ok(results)
     }
 
-    pub async fn commit(mut self) -> Result<()> {
-        if !self.has_savepoint || !self.batch.is_empty() {
-            self.send().await?;
+    /// Runs the transaction's `last` statements, and commits it. Returns their results.
+    pub async fn commit(mut self, last: Vec<Statement>) -> Result<Vec<StatementResult>> {
+        let mut results = Vec::new();
+        if !self.has_savepoint || !last.is_empty() {
+            results = self.run(last).await?;
         }
         let mut writer = self.writer.ok_or_else(already_failed)?;
         let (sender, committed) = oneshot::channel();
@@ -202,18 +203,16 @@ impl WriterTx {
             group.waiting.push(sender);
         }
         drop(writer);
-        committed
-            .await
-            .map_err(Error::unreadable)?
-            .map_err(group_failed)
+        let outcome = committed.await.map_err(Error::unreadable)?;
+        outcome.map(|()| results).map_err(group_failed)
     }
 }
 
-/// Makes a savepoint, and then runs `batch`. If there can be no savepoint, the whole group fails.
+/// Makes a savepoint, and then runs `statements`. If there can be none, the whole group fails.
 async fn join_group(
     mut writer: OwnedMutexGuard<Writer>,
-    batch: Batch,
-) -> Result<(OwnedMutexGuard<Writer>, StatementResult)> {
+    statements: Vec<Statement>,
+) -> Result<(OwnedMutexGuard<Writer>, Vec<StatementResult>)> {
     let opening: &[&str] = match &writer.group {
         None => {
             tokio::spawn(commit_group(OwnedMutexGuard::mutex(&writer).clone()));
@@ -225,16 +224,15 @@ async fn join_group(
         Some(_) => &["ROLLBACK TO member"],
     };
     let mut has_joined = false;
-    let ran = batch
-        .run(&mut writer.connection, opening, || has_joined = true)
-        .await;
+    let joined = || has_joined = true;
+    let ran = script::run(&mut writer.connection, opening, statements, joined).await;
     let group = writer.group.get_or_insert_default();
     group.keep_latest = false;
     group.broken = match &ran {
         Err(error) if !has_joined => Some(error.to_string()),
         _ => None,
     };
-    ran.map(|outcome| (writer, outcome))
+    ran.map(|results| (writer, results))
 }
 
 async fn commit_group(writer: Arc<Mutex<Writer>>) {
