@@ -17,7 +17,7 @@ use assent_core::{
     },
     tenancy::{Member, MemberId, OrgId, clean_handle, links, orgs, rooms::NamedRoom},
 };
-use assent_store::{Reader, Tx};
+use assent_store::{CREDENTIALS, Reader, Tx};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -154,7 +154,7 @@ pub async fn set_secret(
     let detail = json!({ "name": routine.name });
     audit::record(tx, routine.org, by, "routine.secret_set", detail).await?;
     storage::save_secret(tx, routine.id, secret).await?;
-    tx.signal(Signal::Settings).await?;
+    tx.signal_settings_of(CREDENTIALS).await?;
     Ok(true)
 }
 
