@@ -265,6 +265,13 @@ async fn an_operator_adds_an_mcp_server_and_rules_on_its_tools() {
         ],
     );
     assert!(!added.contains("drop"));
+    let again = "mcp add infra --env TOKEN=@token.txt -- /bin/sh server.sh";
+    let replaced = succeeds(&home, again).await;
+    assert_says(&replaced, &["Replaced infra"]);
+    assert_eq!(
+        replaced.split_once('\n').unwrap().1,
+        added.split_once('\n').unwrap().1
+    );
 
     offer(&[("deploy", true)]);
     assert_eq!(json(&home, "mcp list").await[0]["to_accept"], 1);

@@ -33,6 +33,7 @@ mod parsers;
 mod people;
 mod policy;
 mod property;
+mod replacing;
 mod rooms;
 mod runs;
 mod scripts;

@@ -318,3 +318,42 @@ async fn a_member_may_go_by_an_email_address() {
         assert_says(&refusal, &["400", "an email address, or"]);
     }
 }
+
+#[tokio::test]
+async fn adding_a_provider_again_says_so_and_keeps_its_address_and_its_switch() {
+    let world = TestApp::new().await;
+    let ana = Client::join(&world, &world.acme, "ana", Role::Admin).await;
+    let off = json!({ "enabled": false });
+    ana.ok("PATCH /providers/openai-compatible", off).await;
+    let new_key = json!({ "kind": "openai-compatible", "credentials": { "api_key": "new" } });
+    let added = ana.ok("POST /providers", new_key).await;
+    assert_eq!(added["replaced"], true);
+    assert_eq!(added["state"], "off");
+    assert_says(
+        &ana.refused("PATCH /budgets", json!({})).await,
+        &["400", "US dollars a month"],
+    );
+}
+
+#[tokio::test]
+async fn a_policy_keeps_what_is_left_out_and_clears_what_is_null() {
+    let world = TestApp::new().await;
+    let ana = Client::linked(&world, "ana", Role::Admin).await;
+    let bob = world.member("bob", Role::Admin).await.in_room("g1");
+    world.say(&bob, "!room ops").await;
+    let whole = json!({
+        "pattern": "deploy",
+        "wait_seconds": 300,
+        "rooms": ["ops"],
+        "ask_in": "ops",
+        "standing_seconds": 3600,
+    });
+    ana.ok("PATCH /policies", whole.clone()).await;
+    let no_wait = json!({ "pattern": "deploy", "wait_seconds": null });
+    ana.ok("PATCH /policies", no_wait).await;
+    let stored = &ana.get("/policies").await["items"][0];
+    assert_eq!(stored["wait_seconds"], Value::Null);
+    for kept in ["rooms", "ask_in", "standing_seconds"] {
+        assert_eq!(stored[kept], whole[kept], "{kept}");
+    }
+}

@@ -1,12 +1,16 @@
 //! The console, over HTTP. What needs a real browser is in `tests/browser`.
 
 mod access;
+mod advice;
+mod health;
+mod org_switcher;
 mod pages;
 mod policy_rooms;
 mod removals;
 mod second_person;
 mod settings;
 mod sign_in;
+mod stale;
 mod tab;
 mod text;
 

@@ -3,7 +3,7 @@
 use assent_core::tenancy::Role;
 use assent_testkit::world::assert_says;
 
-use super::join;
+use super::{join, tab::captures};
 use crate::support::TestApp;
 
 #[tokio::test]
@@ -17,14 +17,22 @@ async fn the_form_changes_only_the_fields_that_were_edited() {
         ("tools", "deploy"),
         ("approvals", "1"),
         ("rooms", "ops"),
+        ("ask_in", "ops"),
         ("standing", "1h"),
     ];
     ana.submit(PAGE, "Add a policy", &policy).await;
     let page = ana.submit(PAGE, "Edit", &[("wait", "5m")]).await;
     assert_says(
         &page,
-        &["5 minutes; only in #ops; a YES may stand for 1 hour"],
+        &[
+            "5 minutes; only in #ops",
+            "#ops; a YES may stand for 1 hour",
+        ],
     );
+    let html = ana.get(PAGE).await.html;
+    let shown = r#"type="text" name="(?:rooms|ask_in|standing)" value="([^"]+)""#;
+    assert_eq!(captures(shown, &html).concat(), ["#ops", "#ops", "1 hour"]);
+    ana.submit(PAGE, "Edit", &[("ask_in", "")]).await;
 
     world.say(&bob, "!org unpin").await;
     let page = ana.submit(PAGE, "Edit", &[("standing", "")]).await;

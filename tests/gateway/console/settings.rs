@@ -1,7 +1,10 @@
 //! Settings, changed through their forms.
 
 use assent_ai::{AiSettings, ModelCategory, guardrails::GuardrailStage};
-use assent_core::tenancy::{Role, tokens};
+use assent_core::{
+    delivery::bots,
+    tenancy::{Role, join_rules, join_rules::JoinRule, links, tokens},
+};
 use assent_testkit::{
     doubles::model::ModelReply,
     world::{Person, assert_says},
@@ -130,19 +133,11 @@ async fn the_ai_settings_are_managed_and_no_secret_is_shown() {
     };
     let url = world.model.serve().await;
     let renewed = [("set.base_url", &*url), ("set.api_key", "hunter2")];
-    ana.submit(
-        "/settings/ai/new?kind=openai-compatible",
-        "Check and add",
-        &renewed,
-    )
-    .await;
+    let renew = "/settings/ai/new?kind=openai-compatible&name=openai-compatible";
+    ana.submit(renew, "Replace", &renewed).await;
     // A new key alone goes to the same address.
-    ana.submit(
-        "/settings/ai/new?kind=openai-compatible",
-        "Check and add",
-        &renewed[1..],
-    )
-    .await;
+    ana.submit(renew, "Replace", &[("set.base_url", ""), renewed[1]])
+        .await;
     assert_says(
         &ana.submit("/settings/ai", "Check", &[]).await,
         &["answered"],
@@ -259,4 +254,42 @@ async fn the_operator_sets_up_a_second_org_and_oversees_both() {
         &operator.submit(&acme, "Check", &[]).await,
         &["answered", "provider.added"],
     );
+}
+
+#[tokio::test]
+async fn a_bots_page_shows_who_joins_through_it() {
+    let world = TestApp::new().await;
+    let ana = join(&world, "ana", Role::Admin).await;
+    let globex = world.add_org("globex").await;
+    let bot = bots::named(&mut &world.store, "bot").await.unwrap();
+    for (org_id, is_shown) in [(world.acme.id, true), (globex.id, false)] {
+        let rule = JoinRule {
+            bot_id: bot.id,
+            org_id,
+            role: Role::Viewer,
+            workspace: assent_adapter::WorkspaceId::new("T1"),
+        };
+        world
+            .change(async |tx| {
+                join_rules::take(tx, bot.id).await?;
+                join_rules::add(tx, &rule).await
+            })
+            .await;
+        let page = ana.read("/settings/bots").await;
+        let words = "A full member of T1 who writes to it joins acme as viewer";
+        assert_eq!(page.contains(words), is_shown, "{page}");
+        assert!(!page.contains("globex"), "{page}");
+    }
+}
+
+#[tokio::test]
+async fn the_only_admin_cannot_unlink_themselves_in_chat_either() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Admin).await;
+    assert_says(&world.say(&ana, "/unlink ana").await, &["only admin"]);
+    world.member("bob", Role::Admin).await;
+    world.say(&ana, "/unlink ana").await;
+    let ana = world.named("ana").await;
+    let left = links::list(&mut &world.store, world.acme.id, Some(ana.id)).await;
+    assert!(left.unwrap().is_empty());
 }

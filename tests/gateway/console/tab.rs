@@ -154,7 +154,13 @@ impl<'a> Tab<'a> {
 
     /// Fills in and sends the page's last form that is under or behind a button of this label.
     pub async fn try_submit(&self, path: &str, label: &str, changes: &[(&str, &str)]) -> Seen {
-        let page = self.get(path).await;
+        self.submit_from(&self.get(path).await, label, changes)
+            .await
+    }
+
+    /// The same, on a page that was opened earlier.
+    pub async fn submit_from(&self, page: &Seen, label: &str, changes: &[(&str, &str)]) -> Seen {
+        let path = &page.path;
         let forms =
             Regex::new(r#"(?s)(?:<h2>[^<]*</h2>)?<form[^>]* action="([^"]*)".*?</form>"#).unwrap();
         let is_it = |form: &&str| {

@@ -173,7 +173,7 @@ async fn the_generator_writes_from_the_index_within_its_format_and_schedules_not
     let team = Team::new().await;
     team.open_channel("feed", []).await;
     team.learn_the_handbook().await;
-    team.agree_to("/post today 11:40 Taken").await;
+    team.agree_to("/post today 13:00 Taken").await;
     let args =
         json!({ "research": "our refund policy", "format": "thread_short", "tone": "personal" });
     let hook = json!({ "hook": "Ten days." });
@@ -189,7 +189,7 @@ async fn the_generator_writes_from_the_index_within_its_format_and_schedules_not
     );
     assert_says(
         &written.to_string(),
-        &["2027-03-02T02:00:00+01:00", "sources", "Returns"],
+        &["2027-03-01T17:00:00+01:00", "sources", "Returns"],
     );
     assert_says(
         &team.material(0)["research"].to_string(),

@@ -136,11 +136,15 @@ async fn next_fills_the_channels_free_posting_times() {
     let (world, ana) = TestApp::new().await.with_feed().await;
     assert_says(
         &world.confirm(&ana, "/post next One").await,
-        &["Mon 1 Mar 2027, 11:40"],
+        &["Mon 1 Mar 2027, 13:00"],
     );
     assert_says(
         &world.confirm(&ana, "/post next Two").await,
-        &["Tue 2 Mar 2027, 02:00"],
+        &["Mon 1 Mar 2027, 17:00"],
+    );
+    assert_says(
+        &world.confirm(&ana, "/post next Three").await,
+        &["Tue 2 Mar 2027, 09:00"],
     );
 }
 

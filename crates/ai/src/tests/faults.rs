@@ -52,6 +52,18 @@ async fn five_failures_open_the_breaker_until_a_probe_gets_through(test: &TestSt
 }
 
 #[tokio::test]
+async fn one_failure_is_shown_unless_the_request_was_at_fault() {
+    let test = TestStore::sqlite().await;
+    let world = TestAi::with_provider(&test).await;
+    for (status, shown) in [(404, Some("not_found")), (401, Some("denied")), (400, None)] {
+        world.model.will_fail(1, status);
+        world.ask("Hello").await.unwrap_err();
+        let stored = outages(&world.store, world.org()).await.unwrap();
+        assert_eq!(stored.first().map(|it| it.cause.as_str()), shown);
+    }
+}
+
+#[tokio::test]
 async fn bad_requests_are_not_retried_and_open_nothing() {
     let test = TestStore::sqlite().await;
     let world = TestAi::with_provider(&test).await;
