@@ -13,8 +13,8 @@ use assent_core::{
     tenancy::{Member, Org, OrgId, Role, identity, known_accounts, links, orgs},
 };
 use assent_gate::{
-    Audience, Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared, Preview,
-    Proposal, ToolError, ToolResult, parse_args, policy::Who, seconders,
+    Action, Audience, Caller, Done, Gate, HeldChange, LocalWrite, Permit, Prepare, Prepared,
+    Preview, Proposal, ToolError, ToolResult, parse_args, policy::Who, seconders,
 };
 use assent_store::{Reader, Store, Tx};
 use async_trait::async_trait;
@@ -75,6 +75,15 @@ pub async fn ask(
         tell: Some((asked_in.clone(), declined)),
     };
     gate.propose(tx, proposal).await.map(drop)
+}
+
+/// The requests that wait for an answer, oldest first. They are for admins' eyes.
+pub async fn waiting(mut store: &Store, gate: &Gate, org: OrgId) -> Result<Vec<Action>> {
+    let mut actions = gate.unfinished(&mut store, org).await?;
+    let now = store.clock().now();
+    let tools = [TOOL.to_owned()];
+    actions.retain(|it| it.calls_any(&tools) && it.state().is_waiting() && now < it.expires_at);
+    Ok(actions)
 }
 
 /// Who must agree besides the admin, if a new member could second.

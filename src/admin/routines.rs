@@ -9,8 +9,9 @@ use assent_core::{
     jobs::Queue,
     tenancy::{BotId, Member, OrgId, members, name_key, orgs, rooms::NamedRoom},
 };
+use assent_gate::{Call, ToolError, ToolSource, pack::command_key, usage};
 use assent_routines::{
-    Definition, Routine, Trigger,
+    CREATE_TOOL, Definition, Routine, Trigger,
     manage::{self, Added, NewRoutine},
     storage,
 };
@@ -49,6 +50,11 @@ pub async fn add(
         Some(member) if member.id == new.owner.id => admin.authorize()?,
         _ => admin.authorize_operator()?,
     };
+    if let Some(requester) = &admin.requester {
+        let gate = requester.gate;
+        gate.require_own_yes_is_enough(new.owner, CREATE_TOOL)
+            .await?;
+    }
     let mut warning = None;
     if let Trigger::Watch { from, .. } = &new.definition.trigger {
         let overhears = overhears(admin.store, platforms, new.room.bot_id).await?;
@@ -64,20 +70,55 @@ pub async fn add(
     };
     let (queue, _) = Queue::new(admin.store);
     let mut tx = admin.store.begin().await?;
+    orgs::lock(&mut tx, admin.org.id).await?;
+    let replaced = storage::find(&mut tx, admin.org.id, new.name).await?;
+    if admin.requester.is_some() && replaced.is_some_and(|it| it.is_private) {
+        return Err(Error::invalid("a private routine has that name; choose another").into());
+    }
     let added = manage::add(&mut tx, &queue, by, routine).await?;
     tx.commit().await?;
     Ok((added, warning))
 }
 
-/// Returns the routine as it was.
+/// Reads `pods namespace=prod` for a routine to run, as chat reads it after `!` or `!run`.
+pub async fn read_call(tools: &dyn ToolSource, room: &NamedRoom, typed: &str) -> Result<Call> {
+    let typed = typed.trim().trim_start_matches(['!', '/']);
+    let (name, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
+    let tools = tools.tools(room.org_id).await?;
+    let exact = tools.iter().find(|tool| tool.name() == name);
+    let key = command_key(name);
+    let alike = || tools.iter().find(|tool| command_key(tool.name()) == key);
+    let Some(tool) = exact.or_else(alike) else {
+        return Err(Error::invalid(format!("there is no tool named {name}")));
+    };
+    let name = tool.name();
+    if !room.tools.permits(name) {
+        let refusal = format!("{name} is not among the tools of #{}", room.name);
+        return Err(Error::invalid(refusal));
+    }
+    let args = usage::read_arguments(tool, rest.trim());
+    Ok(Call {
+        tool: name.to_owned(),
+        args: args.map_err(|cause| Error::invalid(format!("the call of {name}: {cause}")))?,
+    })
+}
+
+/// Changes a routine for its owner, or a room's for an admin. Returns the routine as it was.
+///
+/// An owner who is no admin removes a room's routine through the gate, as in chat.
 pub async fn change(admin: &Admin<'_>, name: &str, change: Change) -> AdminResult<Routine> {
-    let by = admin.authorize()?;
+    let by = admin.actor();
     let (queue, _) = Queue::new(admin.store);
     let mut tx = admin.store.begin().await?;
     orgs::lock(&mut tx, admin.org.id).await?;
     let routine = storage::named(&mut tx, admin.org.id, name).await?;
-    if routine.is_private {
-        admin.authorize_operator()?;
+    let member = admin.acting_member();
+    if member.is_some_and(|member| !routine.may_be_changed_by(member)) {
+        let missing = format!("there is no routine named {}", name.trim());
+        return Err(ToolError::not_found(missing).into());
+    }
+    if matches!(change, Change::Remove) && !routine.is_private {
+        admin.authorize()?;
     }
     match change {
         Change::Run => assent_routines::by_hand(&mut tx, &queue, by, &routine).await?,

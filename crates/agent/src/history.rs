@@ -229,13 +229,6 @@ pub async fn last_turn_at(store: &Store, conversation: &ThreadId) -> Result<Opti
     select.bind(conversation).optional().await
 }
 
-/// Whether the agent has ever answered this member, as far back as history is kept.
-pub async fn has_any(store: &Store, org: OrgId, member: MemberId) -> Result<bool> {
-    let select =
-        store.read("SELECT EXISTS (SELECT 1 FROM turns WHERE org_id = $1 AND member_id = $2)");
-    select.bind(org).bind(member).one().await
-}
-
 /// Deletes every turn that is older than `before`.
 pub async fn prune(store: &Store, before: Timestamp) -> Result<()> {
     // Ids grow with time, so the first turn to keep bounds the search, and `at` needs no index.

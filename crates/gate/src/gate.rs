@@ -1,5 +1,6 @@
 //! [`Gate`], the one way into this crate. Each method hands its work to the part that does it.
 
+mod run_views;
 mod runs;
 mod work;
 

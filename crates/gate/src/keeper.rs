@@ -156,13 +156,15 @@ impl OutputKeeper {
             let tool = log.log_of.as_deref().unwrap_or_default();
             may_read(tool, log.is_held_by(&access))
         };
-        let (Some(log), Some(files)) = (found.filter(is_open), &self.files) else {
-            return Err(ToolError::not_found(
-                "no log of that name is kept for you here",
-            ));
-        };
+        let log = found.filter(is_open).ok_or_else(no_such_log)?;
+        self.text_of(&log).await
+    }
+
+    /// Reads a log that the reader is known to be allowed.
+    pub async fn text_of(&self, log: &File) -> ToolResult<String> {
+        let files = self.files.as_ref().ok_or_else(no_such_log)?;
         let _slot = self.large_outputs.acquire().await;
-        Ok(String::from_utf8_lossy(&files.read(&log).await?).into_owned())
+        Ok(String::from_utf8_lossy(&files.read(log).await?).into_owned())
     }
 
     /// Those of an output's pictures that the caller may see.
@@ -190,6 +192,10 @@ pub fn attachments(caller: &Caller, printed: &Printed) -> Vec<Outgoing> {
         .chain(log.map(|id| (log_access(caller), id)))
         .map(|(access, id)| Outgoing::File { access, id })
         .collect()
+}
+
+fn no_such_log() -> ToolError {
+    ToolError::not_found("no log of that name is kept for you here")
 }
 
 /// A log belongs to the room that its call was made in, or to the console's thread.
@@ -250,7 +256,8 @@ fn start_within(text: &str, bytes: usize) -> &str {
     }
 }
 
-fn end_within(text: &str, bytes: usize) -> &str {
+/// The last `bytes` of a text, from the start of a line if one is near.
+pub fn end_within(text: &str, bytes: usize) -> &str {
     let end = &text[text.ceil_char_boundary(text.len() - bytes)..];
     match end.split_once('\n') {
         Some((broken, lines)) if broken.len() < NEAR_BYTES => lines,

@@ -34,6 +34,7 @@
 //! | `expiry.rs`, `cancellation.rs` | Remind, and end an action that has no answer |
 //! | `runner/` | Runs an approved action, and shows its progress |
 //! | `work_status.rs` | What became of the work that a step left to a job |
+//! | `run_view.rs` | A run and its output, as the console and the API show them |
 //! | `output/`, `keeper.rs` | Hold what a call prints, and then clean and store it |
 //! | `history/` | Finds past actions, and makes a row of each for an auditor |
 
@@ -58,6 +59,7 @@ mod preview;
 mod proposal;
 mod question;
 mod rules;
+mod run_view;
 mod runner;
 mod schema;
 mod secret_names;
@@ -88,6 +90,7 @@ pub use jobs::{Resume, RunAction};
 pub use keeper::attachments;
 pub use ledger::{
     recent_runs::REPEAT_WINDOW,
+    runs::FAILED_LATELY,
     standing::StandingYes,
     stop_marks::{Stop, Stopped},
     waiting::Waiting,
@@ -100,6 +103,7 @@ pub use question::{
     Answer, MAX_SCRIPT_TEXT_CHARS, QuestionOutcome, QuestionTerms, ScriptMessage, question_tool,
 };
 pub use rules::{condition::alias_key, firewall, policy, rule_check};
+pub use run_view::{RunLog, RunView, StepView};
 pub use schema::{check_arguments, read_strings, schema_fault};
 pub use secret_names::{is_secret_name, secrets_in};
 pub use secrets::{Secret, SecretSource, Secrets};
@@ -112,3 +116,4 @@ pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
 pub use wording::{quote_if_imitating, results::ShownRead};
 pub use work_status::{WorkReport, WorkState, WorkStatus};
+pub use wording::{quote_if_imitating, results::ShownRead, running::spell_time};

@@ -2,11 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::Result;
 use assent_adapter::Platform;
 use assent_base::{clock::parse_duration, config::Config};
 use assent_core::tenancy::{Member, members, rooms, rooms::NamedRoom};
-use assent_gate::{Call, ToolSource, pack::command_key, usage};
+use assent_gate::ToolSource;
 use assent_routines::{
     DEFAULT_MAX_RUNS, DEFAULT_WAIT, Definition, Format, Routine, Trigger, Webhooks, Work, describe,
     manage::Added,
@@ -132,34 +132,12 @@ impl Add {
             return Ok(Work::Prompt(value_or_file("the prompt", prompt)?));
         }
         if let Some(typed) = &self.run {
-            return read_call(tools, room, typed).await.map(Work::Run);
+            return Ok(Work::Run(
+                admin::routines::read_call(tools, room, typed).await?,
+            ));
         }
         Ok(self.say.clone().map_or(Work::PostOnly, Work::Say))
     }
-}
-
-/// Reads `pods namespace=prod`, as chat reads it after `!` or `!run`.
-async fn read_call(tools: &dyn ToolSource, room: &NamedRoom, typed: &str) -> Result<Call> {
-    let typed = typed.trim().trim_start_matches(['!', '/']);
-    let (name, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
-    let tools = tools.tools(room.org_id).await?;
-    let exact = tools.iter().find(|tool| tool.name() == name);
-    let alike = || {
-        tools
-            .iter()
-            .find(|tool| command_key(tool.name()) == command_key(name))
-    };
-    let tool = exact
-        .or_else(alike)
-        .with_context(|| format!("there is no tool named {name}"))?;
-    if !room.tools.permits(tool.name()) {
-        bail!("{} is not among the tools of #{}", tool.name(), room.name);
-    }
-    let args = usage::read_arguments(tool, rest.trim());
-    Ok(Call {
-        tool: tool.name().to_owned(),
-        args: args.map_err(|cause| anyhow!("--run: {cause}"))?,
-    })
 }
 
 async fn report(store: &Store, config: &Config, added: &Added) -> Result<Report> {

@@ -17,5 +17,7 @@ pub mod say;
 mod scope;
 mod search;
 
+pub use add::NAME as ADD_TOOL;
+pub use forget::NAME as FORGET_TOOL;
 pub use pack::MemoryPack;
 pub use scope::Scope;

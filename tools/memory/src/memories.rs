@@ -7,7 +7,7 @@ use assent_base::{
 };
 use assent_core::{
     audit::{self, Actor},
-    tenancy::{BotId, Member, MemberId, OrgId, name_key},
+    tenancy::{BotId, Member, MemberId, OrgId, Role, name_key},
 };
 use assent_store::{Reader, Sealed, Signal, Tx, Vault, id, record};
 use jiff::Timestamp;
@@ -152,6 +152,21 @@ pub async fn all(db: &mut impl Reader, org: OrgId) -> Result<Vec<Memory>> {
     let select = db.sql("SELECT * FROM memories WHERE org_id = $1").bind(org);
     let rows = select.all_readable().await?;
     Ok(open_all(db.store().vault(), rows))
+}
+
+/// The memories that a member may read outside chat, newest first: their own and the org's. Nothing
+/// tells who is in a room, so a room's are shown only to their authors and to admins.
+pub async fn visible_to(db: &mut impl Reader, member: &Member) -> Result<Vec<Memory>> {
+    let select = db
+        .sql("SELECT * FROM memories WHERE org_id = $1 AND (member_id IS NULL OR member_id = $2)");
+    let select = select.bind(member.org.id).bind(member.id);
+    let rows = select.all_readable().await?;
+    let mut memories = open_all(db.store().vault(), rows);
+    memories.retain(|memory| {
+        let is_of_a_room = matches!(memory.scope, Scope::Room(..));
+        !is_of_a_room || memory.author.id == member.id || member.role == Role::Admin
+    });
+    Ok(memories)
 }
 
 /// The scopes in which the org has any memory.

@@ -2,17 +2,22 @@
 
 use assent_base::{error::Result, text::one_line};
 use assent_core::{
-    tenancy::rooms,
+    tenancy::{
+        Member,
+        rooms::{self, NamedRoom},
+    },
     time::{Schedule, when::local_time},
 };
 use assent_store::Store;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
 use crate::{
     routine::{Routine, Status, Trigger, Work},
     say,
 };
+
+const NEXT_TIMES: usize = 3;
 
 /// What a list shows of a routine. It holds no secret.
 #[derive(Serialize)]
@@ -35,7 +40,18 @@ pub async fn describe(mut store: &Store, routine: &Routine) -> Result<Descriptio
         Some(room) => rooms::get(&mut store, routine.org, room).await?,
         None => None,
     };
-    let zone = owner.as_ref().map_or(TimeZone::UTC, |it| it.zone().clone());
+    let now = store.clock().now();
+    Ok(describe_with(routine, owner.as_ref(), room.as_ref(), now).0)
+}
+
+/// Describes a routine whose owner and room have been looked up. It also returns its next times.
+pub(crate) fn describe_with(
+    routine: &Routine,
+    owner: Option<&Member>,
+    room: Option<&NamedRoom>,
+    now: Timestamp,
+) -> (Description, Vec<Timestamp>) {
+    let zone = owner.map_or(TimeZone::UTC, |it| it.zone().clone());
     // It is paused only when it next has something to say.
     let has_lost_room = routine.status == Status::Active && !routine.is_private && room.is_none();
     let status = if has_lost_room {
@@ -43,21 +59,22 @@ pub async fn describe(mut store: &Store, routine: &Routine) -> Result<Descriptio
     } else {
         routine.status
     };
-    let next = match &routine.definition.trigger {
+    let next_times: Vec<Timestamp> = match &routine.definition.trigger {
         Trigger::Timed { schedule, .. } if status == Status::Active => {
-            schedule.next(store.clock().now(), &zone)
+            schedule.upcoming(now, &zone).take(NEXT_TIMES).collect()
         }
-        _ => None,
+        _ => Vec::new(),
     };
-    Ok(Description {
+    let description = Description {
         name: routine.name.clone(),
-        owner: owner.map(|owner| owner.name),
-        room: room.map(|room| room.name),
+        owner: owner.map(|owner| owner.name.clone()),
+        room: room.map(|room| room.name.clone()),
         starts: one_line(&starts(&routine.definition.trigger, &zone)),
         does: does(&routine.definition.work),
         status,
-        next: next.map(|at| local_time(at, &zone)),
-    })
+        next: next_times.first().map(|at| local_time(*at, &zone)),
+    };
+    (description, next_times)
 }
 
 pub(crate) fn starts(trigger: &Trigger, zone: &TimeZone) -> String {

@@ -15,6 +15,7 @@
 //! | `routine.rs`, `storage.rs`, `manage.rs` | What a routine is, its SQL, and each change to one |
 //! | `timer.rs`, `webhook/`, `watch.rs` | The three things that start a run |
 //! | `start.rs`, `log.rs`, `seen.rs` | Queue a run, record it, and know a repeat |
+//! | `describe.rs`, `summary.rs` | A routine in words, with its next times and its last run |
 //! | `runner/` | Makes a run, and tells the room |
 //! | `tools/`, `commands.rs`, `pack.rs` | The agent's tools, the chat commands, and the pack |
 
@@ -30,6 +31,7 @@ mod say;
 mod seen;
 mod start;
 pub mod storage;
+pub mod summary;
 mod timer;
 mod tools;
 mod watch;
@@ -42,4 +44,5 @@ pub use routine::{
 };
 pub use runner::RoutineRunner;
 pub use start::by_hand;
+pub use tools::{create::NAME as CREATE_TOOL, remove::NAME as REMOVE_TOOL};
 pub use webhook::{Accepted, Rejection, Webhooks};

@@ -1,11 +1,11 @@
 //! A routine's log, which has an entry for each due time and each event.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use assent_adapter::MessageId;
 use assent_ai::Usd;
 use assent_base::{error::Result, text::clip};
-use assent_core::catalogue::Phrase;
+use assent_core::{catalogue::Phrase, tenancy::OrgId};
 use assent_gate::ActionId;
 use assent_store::{Reader, Sealed, Store, Tx, id, record, stored_as_text};
 use jiff::Timestamp;
@@ -86,6 +86,7 @@ pub struct Entry {
 record! {
     struct Stored {
         id: RunId,
+        routine_id: RoutineId,
         at: Timestamp,
         cause: Cause,
         subject: Sealed,
@@ -181,7 +182,7 @@ fn seal(store: &Store, run: RunId, text: &str) -> Result<Sealed> {
 
 /// The latest entries, newest first.
 pub async fn latest(store: &Store, routine: &Routine, limit: u32) -> Result<Vec<Entry>> {
-    let sql = "SELECT id, at, cause, subject, outcome, remark, cost, action_id
+    let sql = "SELECT id, routine_id, at, cause, subject, outcome, remark, cost, action_id
                FROM routine_runs WHERE routine_id = $1 ORDER BY at DESC LIMIT $2";
     let rows: Vec<Stored> = store.read(sql).bind(routine.id).bind(limit).all().await?;
     rows.into_iter().map(|row| row.open(store)).collect()
@@ -194,7 +195,7 @@ pub async fn page(
     before: Option<RunId>,
     limit: u32,
 ) -> Result<Vec<Entry>> {
-    let sql = "SELECT id, at, cause, subject, outcome, remark, cost, action_id
+    let sql = "SELECT id, routine_id, at, cause, subject, outcome, remark, cost, action_id
                FROM routine_runs
                WHERE routine_id = $1
                  AND ($3 OR (at, id) < (SELECT at, id FROM routine_runs WHERE id = $4))
@@ -202,6 +203,20 @@ pub async fn page(
     let select = store.read(sql).bind(routine.id).bind(limit);
     let rows: Vec<Stored> = select.bind(before.is_none()).bind(before).all().await?;
     rows.into_iter().map(|row| row.open(store)).collect()
+}
+
+/// The latest entry of each of an org's routines. One that cannot be read is left out.
+pub(crate) async fn last_of_each(store: &Store, org: OrgId) -> Result<HashMap<RoutineId, Entry>> {
+    let sql = "SELECT e.id, e.routine_id, e.at, e.cause, e.subject, e.outcome, e.remark, e.cost,
+                 e.action_id
+               FROM routines r
+               JOIN routine_runs e ON e.id = (
+                 SELECT l.id FROM routine_runs l WHERE l.routine_id = r.id
+                 ORDER BY l.at DESC LIMIT 1)
+               WHERE r.org_id = $1";
+    let rows: Vec<Stored> = store.read(sql).bind(org).all_readable().await?;
+    let open = |row: Stored| Some((row.routine_id, row.open(store).ok()?));
+    Ok(rows.into_iter().filter_map(open).collect())
 }
 
 pub(crate) async fn add(tx: &mut Tx, routine: RoutineId, entry: &NewEntry<'_>) -> Result<()> {
@@ -290,7 +305,7 @@ pub(crate) async fn count_posted(tx: &mut Tx, routine: RoutineId, within: Durati
 pub(crate) async fn take_uncounted(tx: &mut Tx, routine: RoutineId) -> Result<Vec<Entry>> {
     let sql = "UPDATE routine_runs SET outcome = 'counted'
                WHERE routine_id = $1 AND outcome = 'counting'
-               RETURNING id, at, cause, subject, outcome, remark, cost, action_id";
+               RETURNING id, routine_id, at, cause, subject, outcome, remark, cost, action_id";
     let mut rows: Vec<Stored> = tx.sql(sql).bind(routine).all().await?;
     rows.sort_by_key(|row| row.at);
     rows.into_iter().map(|row| row.open(tx.store())).collect()

@@ -194,7 +194,7 @@ impl Routine {
     }
 
     /// Its owner may pause or remove it, and so may an admin unless it is private.
-    pub(crate) fn may_be_changed_by(&self, member: &Member) -> bool {
+    pub fn may_be_changed_by(&self, member: &Member) -> bool {
         self.owner == Some(member.id) || (!self.is_private && member.role == Role::Admin)
     }
 }

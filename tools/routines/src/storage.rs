@@ -76,7 +76,7 @@ pub async fn named(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Routi
     found.ok_or_else(|| Error::not_found(say::no_such_routine(name.trim())))
 }
 
-pub(crate) async fn find(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Option<Routine>> {
+pub async fn find(db: &mut impl Reader, org: OrgId, name: &str) -> Result<Option<Routine>> {
     let store = db.store().clone();
     let query = db.sql(select("org_id = $1 AND name = $2"));
     let found = open_all(&store, query.bind(org).bind(name_key(name))).await?;

@@ -86,6 +86,15 @@ impl Step {
         }
     }
 
+    /// Makes it wait for a YES even where the click that asked for it would be one.
+    #[must_use]
+    pub fn shown_first(self) -> Self {
+        Self {
+            is_flagged: true,
+            ..self
+        }
+    }
+
     /// What it does and its main values, on one line.
     pub fn summary(&self) -> String {
         self.prepared.preview.summary()

@@ -19,7 +19,7 @@ use crate::action::{
 };
 
 record! {
-    struct SealedAction {
+    pub struct SealedAction {
         id: ActionId,
         body: Sealed,
     }
@@ -33,7 +33,7 @@ fn open(store: &Store, id: ActionId, body: &Sealed) -> Result<Action> {
     store.vault().open(&format!("action:{id}"), body)
 }
 
-fn open_readable(store: &Store, rows: &[SealedAction]) -> Vec<Action> {
+pub(super) fn open_readable(store: &Store, rows: &[SealedAction]) -> Vec<Action> {
     let mut actions = Vec::new();
     for row in rows {
         match open(store, row.id, &row.body) {
@@ -107,7 +107,7 @@ pub async fn require(mut store: &Store, org: OrgId, id: ActionId) -> Result<Acti
     action.ok_or_else(|| Error::not_found(format!("there is no request {id}")))
 }
 
-async fn load_if_readable(
+pub(super) async fn load_if_readable(
     db: &mut impl Reader,
     org: OrgId,
     id: ActionId,

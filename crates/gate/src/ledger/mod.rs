@@ -3,8 +3,10 @@
 
 pub mod actions;
 pub mod group_activity;
+pub mod live_outputs;
 pub mod outcomes;
 pub mod recent_runs;
+pub mod runs;
 pub mod slot;
 pub mod standing;
 pub mod stop_marks;

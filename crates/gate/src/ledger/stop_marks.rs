@@ -88,6 +88,21 @@ fn select<'a>(db: &'a mut impl Reader, action: &Action) -> Query<'a> {
     select.bind(action.org).bind(action.id)
 }
 
+/// Notes who has stopped an action outside chat.
+pub async fn set_stopped_by(tx: &mut Tx, action: &Action, name: &str) -> Result<()> {
+    let update = tx.sql("UPDATE actions SET stopped_by = $3 WHERE org_id = $1 AND id = $2");
+    let update = update.bind(action.org).bind(action.id);
+    update.bind(name).defer().await
+}
+
+/// The name of whoever stopped an action. In chat, only its requester can.
+pub async fn stopped_by(db: &mut impl Reader, action: &Action) -> Result<String> {
+    let select = db.sql("SELECT stopped_by FROM actions WHERE org_id = $1 AND id = $2");
+    let select = select.bind(action.org).bind(action.id);
+    let name = select.optional::<Option<String>>().await?.flatten();
+    Ok(name.unwrap_or_else(|| action.requester_name().to_owned()))
+}
+
 /// Takes the org's lock, so that neither brake can be applied until `tx` ends.
 pub async fn lock_brakes(tx: &mut Tx, action: &Action) -> Result<Brakes> {
     orgs::defer_lock(tx, action.org).await?;

@@ -44,6 +44,16 @@ struct State {
     has_broken_off: bool,
 }
 
+/// The end of an output that may still grow.
+pub struct Tail {
+    /// How much has been printed in all.
+    pub bytes: u64,
+    pub last_lines: String,
+    /// More was printed before those lines.
+    pub is_cut: bool,
+    pub progress: Option<String>,
+}
+
 /// While this lives, more may be printed although the call has been dropped.
 pub struct OpenOutput {
     _writer: watch::Receiver<()>,
@@ -124,6 +134,20 @@ impl Output {
         };
         drop(state);
         terminal::render(bytes)
+    }
+
+    pub(crate) fn tail(&self) -> Tail {
+        let state = self.0.state.lock();
+        let bytes = state.spool.size();
+        let last_lines = state.spool.last_lines();
+        let progress = state.progress.clone();
+        drop(state);
+        Tail {
+            bytes,
+            is_cut: bytes > last_lines.len() as u64,
+            last_lines: terminal::render(last_lines),
+            progress,
+        }
     }
 
     pub(crate) fn take_pictures(&self) -> Vec<Vec<u8>> {

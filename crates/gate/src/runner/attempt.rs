@@ -271,9 +271,9 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    async fn end_stopped(&mut self, tx: Tx) -> Result<()> {
-        let requester = self.action.requester_name().to_owned();
-        self.end(tx, Event::Stopped { by: &requester }).await
+    async fn end_stopped(&mut self, mut tx: Tx) -> Result<()> {
+        let by = stop_marks::stopped_by(&mut tx, &self.action).await?;
+        self.end(tx, Event::Stopped { by: &by }).await
     }
 
     async fn apply(&mut self, tx: &mut Tx, event: Event<'_>) -> Result<()> {

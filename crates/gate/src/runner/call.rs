@@ -7,7 +7,10 @@ use assent_core::jobs::Lease;
 use assent_store::Store;
 use tokio::sync::{oneshot, watch};
 
-use super::status::{RunningStep, Status};
+use super::{
+    live,
+    status::{RunningStep, Status},
+};
 use crate::{
     action::{Action, RunReport},
     caller::Caller,
@@ -81,9 +84,11 @@ impl RemoteCall<'_> {
         let clock = store.clock();
         let started_at = clock.now();
         let (is_running, ended) = oneshot::channel();
+        let (is_printing, output_ended) = oneshot::channel();
         let timed_out = || Err(time_limit::exceeded(ErrorCode::OutcomeUnknown, self.limit));
         let running = async {
             let _is_running = is_running;
+            let _is_printing = is_printing;
             tokio::select! {
                 biased;
                 // The time counts also while this node is unsure of its lease.
@@ -99,7 +104,8 @@ impl RemoteCall<'_> {
             output: self.output,
             secrets: &secrets,
         };
-        let (result, ()) = tokio::join!(running, status.show(step, ended));
+        let storing = live::keep_stored(store, step, output_ended);
+        let (result, (), ()) = tokio::join!(running, status.show(step, ended), storing);
         let took = clock.now().duration_since(started_at).unsigned_abs();
 
         // The call itself may have renewed a token.

@@ -5,11 +5,12 @@
 //! - A local step commits its effect together with its outcome.
 //! - A remote step is marked as running, on disk, before its tool is called. If it is found so
 //!   after a crash, it is reported as unknown and never tried again.
-//! - A remote step has a time limit, and shows its progress in chat (`call`, `status`).
+//! - A remote step has a time limit, and shows its progress (`call`, `status`, `live`).
 //! - Only the holder of the job's lease moves a running action.
 
 mod attempt;
 mod call;
+mod live;
 mod recheck;
 mod status;
 

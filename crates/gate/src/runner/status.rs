@@ -31,6 +31,7 @@ pub struct Status {
 }
 
 /// The step that is running, and what it prints.
+#[derive(Clone, Copy)]
 pub struct RunningStep<'a> {
     pub action: &'a Action,
     pub step: usize,
