@@ -95,6 +95,7 @@ impl Routes<'_> {
             knowledge: self.packs.knowledge.clone(),
             platforms: self.platforms.to_vec(),
             removals: self.removals(),
+            reserved_names: comms::reserved_names(self.inventory),
         }
     }
 

@@ -23,15 +23,20 @@ const PAGES: &[(&str, &str)] = &[
     ("channel", "Settings › Channels"),
     ("file", "Files"),
     ("firewall", "Settings › Policy"),
+    ("group", "People"),
     ("guardrail", "Settings › Guardrails"),
     ("knowledge", "Knowledge"),
     ("mcp", "Settings › MCP and tokens"),
     ("media", "Settings › Media"),
     ("member", "Settings › Members"),
+    ("memory", "Memory"),
     ("policy", "Settings › Policy"),
     ("prompt", "Settings › Prompts"),
     ("provider", "Settings › AI"),
+    ("room", "Rooms"),
+    ("routine", "Routines"),
     ("token", "Settings › MCP and tokens"),
+    ("tool", "Commands"),
 ];
 /// Commands that no page stands for, although their noun has one.
 const WITHOUT_A_PAGE: &[&str] = &["mcp login"];

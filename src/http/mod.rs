@@ -18,6 +18,7 @@ pub mod hooks;
 pub mod mcp;
 #[cfg(feature = "media")]
 pub mod media;
+pub mod menu;
 pub mod metrics;
 pub mod oauth;
 pub mod page;

@@ -7,7 +7,7 @@
 
 use askama::Template;
 use assent_base::error::Error;
-use assent_core::tenancy::{Role, sign_in::Principal};
+use assent_core::tenancy::sign_in::Principal;
 use axum::{
     Router,
     http::{HeaderName, StatusCode, header},
@@ -16,7 +16,11 @@ use axum::{
 };
 use serde_json::Value;
 
-use super::advice;
+pub use super::menu::Audience;
+use super::{
+    advice,
+    menu::{Menu, MenuItem, PacksInUse},
+};
 
 /// A browser also holds a form's redirect to `form-action`, so a page that sends people to another
 /// site adds it there.
@@ -30,83 +34,6 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-/// Whom a page or an operation is for.
-#[derive(Clone, Copy)]
-pub enum Audience {
-    /// A member with this role or a higher one.
-    Role(Role),
-    Operator,
-    /// Whoever is signed in.
-    Anyone,
-}
-
-impl Audience {
-    pub fn includes(self, who: &Principal) -> bool {
-        match self {
-            Self::Role(least) => who
-                .member
-                .as_ref()
-                .is_some_and(|member| member.role >= least),
-            Self::Operator => who.operator,
-            Self::Anyone => true,
-        }
-    }
-}
-
-/// An entry in the menu.
-pub struct MenuItem {
-    pub label: &'static str,
-    pub path: &'static str,
-    /// An SVG path, 24 by 24.
-    pub icon: &'static str,
-    audience: Audience,
-}
-
-const fn item(
-    label: &'static str,
-    path: &'static str,
-    audience: Audience,
-    icon: &'static str,
-) -> MenuItem {
-    MenuItem {
-        label,
-        path,
-        icon,
-        audience,
-    }
-}
-
-const ALL: Audience = Audience::Role(Role::Viewer);
-
-#[rustfmt::skip]
-static MENU: &[&[MenuItem]] = &[
-    &[
-        item("Overview", "/", ALL, "M4 11l8-7 8 7v9h-5v-6H9v6H4z"),
-        item("Agent", "/agents", ALL, "M4 5h16v11H10l-4 4v-4H4zM9 10.5h.01M15 10.5h.01"),
-        item("Approvals", "/approvals", ALL, "M12 3l8 3v6c0 4-3 8-8 9-5-1-8-5-8-9V6zM9 12l2 2 4-4"),
-    ],
-    #[cfg(feature = "social")]
-    &[
-        item("Calendar", "/calendar", ALL, "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4"),
-        item("Posts", "/posts", ALL, "M20 4L3 11l7 3 3 7zM20 4L10 14"),
-        item("Campaigns", "/campaigns", ALL, "M5 21V4h14l-3 4 3 5H5"),
-        item("Comments", "/comments", ALL, "M4 13l2-8h12l2 8v6H4zM4 13h5l1 2h4l1-2h5"),
-        item("Analytics", "/analytics", ALL, "M4 4v16h16M8 15l4-5 3 3 5-6"),
-    ],
-    &[
-        #[cfg(feature = "media")]
-        item("Files", "/files", ALL, "M3 6h6l2 2h10v11H3z"),
-        item("Knowledge", "/knowledge", ALL,
-            "M12 7c-2-2-5-2-9-2v13c4 0 7 0 9 2 2-2 5-2 9-2V5c-4 0-7 0-9 2v13"),
-    ],
-    &[
-        item("Settings", "/settings", Audience::Role(Role::Admin),
-            "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z"),
-        item("Operator", "/admin/ai-settings", Audience::Operator,
-            "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01"),
-    ],
-];
-
 /// What the layout draws around a page's content.
 #[derive(Default)]
 pub struct Frame {
@@ -116,6 +43,7 @@ pub struct Frame {
     pub csrf: String,
     /// What the person has open, for the agent.
     pub view: Option<Value>,
+    pub in_use: PacksInUse,
     path: String,
 }
 
@@ -137,17 +65,15 @@ impl Frame {
         }
     }
 
-    /// The menu's groups, with only the items that this person may open.
-    pub fn menu(&self) -> Vec<Vec<&'static MenuItem>> {
-        let is_theirs = |item: &&MenuItem| {
-            self.who
-                .as_ref()
-                .is_some_and(|who| item.audience.includes(who))
-        };
-        let groups = MENU
-            .iter()
-            .map(|group| group.iter().filter(is_theirs).collect::<Vec<_>>());
-        groups.filter(|group| !group.is_empty()).collect()
+    /// The menu, with only the items that this person may open.
+    pub fn menu(&self) -> Menu {
+        let for_them = |who| Menu::of(who, self.in_use);
+        self.who.as_ref().map(for_them).unwrap_or_default()
+    }
+
+    /// Whether the page is one of those that the menu folds away.
+    pub fn is_at_any(&self, items: &[&MenuItem]) -> bool {
+        items.iter().any(|item| self.is_at(item.path))
     }
 
     pub fn is_at(&self, path: &str) -> bool {
@@ -280,6 +206,13 @@ pub fn assets() -> Router {
             asset(
                 "text/javascript",
                 include_bytes!("../../assets/console/outcome.js"),
+            ),
+        )
+        .route(
+            "/assets/live.js",
+            asset(
+                "text/javascript",
+                include_bytes!("../../assets/console/live.js"),
             ),
         )
         .route(

@@ -17,7 +17,10 @@ use secrecy::{ExposeSecret, SecretString};
 use subtle::ConstantTimeEq;
 use url::Url;
 
-use super::page::{self, Frame};
+use super::{
+    menu::PacksInUse,
+    page::{self, Frame},
+};
 
 /// Where a script puts the CSRF token, which it finds in the layout's `<meta name="csrf">`.
 pub const CSRF_HEADER: &str = "x-csrf-token";
@@ -114,6 +117,7 @@ impl Sessions {
             csrf,
             secret,
             path: parts.uri.path().to_owned(),
+            in_use: PacksInUse::default(),
         })
     }
 
@@ -142,12 +146,24 @@ pub struct Session {
     pub csrf: String,
     pub(super) secret: SecretString,
     path: String,
+    /// Nothing, until [`with_packs_in_use`](Self::with_packs_in_use) has looked.
+    pub in_use: PacksInUse,
 }
 
 impl Session {
     /// What `console/layout.html` draws around this request's page.
     pub fn frame(&self, title: impl ToString) -> Frame {
-        Frame::signed_in(title, &self.who, &self.csrf, &self.path)
+        let mut frame = Frame::signed_in(title, &self.who, &self.csrf, &self.path);
+        frame.in_use = self.in_use;
+        frame
+    }
+
+    /// Looks up what the menu needs, for a request that may draw a page.
+    pub async fn with_packs_in_use(mut self, store: &Store) -> Self {
+        if let Some(member) = &self.who.member {
+            self.in_use = PacksInUse::read(store, member.org.id).await;
+        }
+        self
     }
 }
 

@@ -8,7 +8,7 @@ use assent_base::{
 };
 use assent_core::tenancy::OrgId;
 use assent_gate::{
-    Action, Gate,
+    Action, Gate, Visibility,
     pack::{AnyReader, Pack, QueuedWork, Removable},
 };
 
@@ -19,6 +19,7 @@ const SUMMARY_CHARS: usize = 120;
 pub struct UnfinishedWork {
     pub(super) queued: Vec<Box<dyn QueuedWork>>,
     pub(super) actions: Vec<Action>,
+    visibility: Option<Visibility>,
 }
 
 impl UnfinishedWork {
@@ -38,6 +39,22 @@ impl UnfinishedWork {
         Ok(work)
     }
 
+    /// Names actions without the values that this reader may not see.
+    #[must_use]
+    pub fn seen_with(self, visibility: Visibility) -> Self {
+        Self {
+            visibility: Some(visibility),
+            ..self
+        }
+    }
+
+    fn describe(&self, action: &Action) -> String {
+        match &self.visibility {
+            Some(visibility) if !visibility.shows(action) => without_values(action),
+            _ => describe_action(action),
+        }
+    }
+
     /// A line for each piece of work that waits on `thing`.
     pub fn waiting_on(&self, thing: Removable) -> Vec<String> {
         let queued = self.queued.iter().filter(|work| work.needs(&thing));
@@ -45,7 +62,7 @@ impl UnfinishedWork {
         let actions = actions.filter(|it| action_needs(it, &thing) || action_asks(it, &thing));
         queued
             .map(|work| work.describe())
-            .chain(actions.map(describe_action))
+            .chain(actions.map(|action| self.describe(action)))
             .collect()
     }
 
@@ -85,7 +102,7 @@ pub(super) fn action_asks(action: &Action, thing: &Removable) -> bool {
 /// One line that tells a person which action this is.
 pub fn describe_action(action: &Action) -> String {
     if action.is_personal() {
-        return format!("request {} of {}", action.id, action.requester_name());
+        return without_values(action);
     }
     let summary = one_line(&clip(&action.summary(), SUMMARY_CHARS));
     format!(
@@ -93,4 +110,8 @@ pub fn describe_action(action: &Action) -> String {
         action.id,
         action.requester_name()
     )
+}
+
+fn without_values(action: &Action) -> String {
+    format!("request {} of {}", action.id, action.requester_name())
 }

@@ -43,7 +43,7 @@ use super::{
     page::{self, Audience},
     session::{CSRF_HEADER, CookieKind, Session, Sessions, Submitted},
 };
-use crate::removal::Removals;
+use crate::{admin::custom_tools::ReservedNames, removal::Removals};
 
 /// What the pages show and change.
 pub struct Console {
@@ -61,6 +61,7 @@ pub struct Console {
     pub media: Media,
     pub knowledge: Knowledge,
     pub removals: Removals,
+    pub reserved_names: ReservedNames,
     pub platforms: Vec<Arc<dyn Platform>>,
 }
 
@@ -112,6 +113,7 @@ async fn serve(
     if !route.audience.includes(&session.who) {
         return Err(forbidden_page(route.audience, &session));
     }
+    let session = session.with_packs_in_use(&console.store).await;
     let request = PageRequest {
         console,
         session,

@@ -4,6 +4,9 @@ use assent_core::tenancy::Role;
 use axum::body::Body;
 use futures::future::BoxFuture;
 
+use super::pages::chat_ops::{
+    command, commands, memory, people, rooms, routine, routines, run, runs,
+};
 #[cfg(feature = "media")]
 use super::{
     pages::media::{files, jobs},
@@ -78,6 +81,7 @@ macro_rules! route {
 pub fn all_routes() -> impl Iterator<Item = &'static Route> {
     let tables = [
         ROUTES,
+        CHAT_OPS_ROUTES,
         #[cfg(feature = "social")]
         SOCIAL_ROUTES,
         #[cfg(feature = "media")]
@@ -171,6 +175,46 @@ static ROUTES: &[Route] = &[
     route!(Get "/admin/ai-settings/orgs/{id}", Operator, operator::org),
     route!(Post "/admin/ai-settings/orgs/{id}/check", Operator, operator::check),
     route!(Post "/admin/ai-settings/orgs/{id}/reindex", Operator, operator::reindex),
+];
+
+#[rustfmt::skip]
+static CHAT_OPS_ROUTES: &[Route] = &[
+    route!(Get "/runs", Viewer, runs::list),
+    route!(Get "/runs/{id}", Viewer, run::show),
+    route!(Get "/runs/{id}/log", Viewer, run::log),
+    route!(Post "/runs/{id}/confirm", Member, run::confirm),
+    route!(Post "/runs/{id}/cancel", Member, run::cancel),
+    route!(Post "/runs/{id}/stop", Member, run::stop),
+
+    route!(Get "/commands", Viewer, commands::list),
+    route!(Post "/commands", Admin, commands::add),
+    route!(Get "/commands/{id}", Viewer, command::show),
+    route!(Post "/commands/{id}/run", Member, command::run),
+    route!(Post "/commands/{id}/remove", Admin, commands::remove),
+
+    route!(Get "/routines", Viewer, routines::list),
+    route!(Post "/routines", Admin, routines::add),
+    route!(Get "/routines/{id}", Viewer, routine::show),
+    route!(Post "/routines/{id}/run", Member, routine::run),
+    route!(Post "/routines/{id}/pause", Member, routine::pause),
+    route!(Post "/routines/{id}/resume", Member, routine::resume),
+    route!(Post "/routines/{id}/remove", Member, routine::remove),
+
+    route!(Get "/rooms", Admin, rooms::list),
+    route!(Post "/rooms", Admin, rooms::name),
+    route!(Post "/rooms/unpin", Admin, rooms::unpin),
+    route!(Post "/rooms/{id}/edit", Admin, rooms::edit),
+    route!(Post "/rooms/{id}/rename", Admin, rooms::rename),
+    route!(Post "/rooms/{id}/remove", Admin, rooms::remove),
+
+    route!(Get "/people", Admin, people::show),
+    route!(Post "/people/groups", Admin, people::add_group),
+    route!(Post "/people/groups/{id}/edit", Admin, people::edit_group),
+    route!(Post "/people/groups/{id}/remove", Admin, people::remove_group),
+
+    route!(Get "/memory", Viewer, memory::list),
+    route!(Post "/memory", Member, memory::add),
+    route!(Post "/memory/{id}/forget", Member, memory::forget),
 ];
 
 #[cfg(feature = "social")]

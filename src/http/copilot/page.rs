@@ -80,9 +80,10 @@ pub fn routes(sessions: &Sessions, ai: &Ai) -> Router {
 }
 
 async fn show(
-    State(Parts { ai, .. }): State<Parts>,
+    State(Parts { ai, sessions }): State<Parts>,
     SignedIn { member, session }: SignedIn,
 ) -> Response {
+    let session = session.with_packs_in_use(&sessions.store).await;
     match ai.settings(member.org.id).await {
         Ok(settings) => page::html(&Page {
             frame: session.frame("Agent"),

@@ -2,6 +2,7 @@
 
 mod access;
 mod advice;
+mod chat_ops;
 mod health;
 mod org_switcher;
 mod pages;
@@ -114,5 +115,6 @@ async fn furnish(world: &TestApp, ana: &Tab<'_>, text: &str) -> MastodonDouble {
         &[("name", "Spring brand"), ("voice", text)],
     )
     .await;
+    chat_ops::furnish(world, ana, text).await;
     network
 }

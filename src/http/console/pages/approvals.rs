@@ -2,7 +2,7 @@
 
 use assent_adapter::Verdict;
 use assent_base::text::{clip, one_line, visible};
-use assent_gate::{Action, ActionId, ErrorCode, State, ToolError, ToolResult, WorkReport};
+use assent_gate::{Action, ActionId, ErrorCode, Preview, State, ToolError, ToolResult, WorkReport};
 use axum::response::{IntoResponse, Redirect};
 
 use super::action_status;
@@ -132,6 +132,15 @@ fn missing() -> ToolError {
 
 /// A row for each action, without the values that the member may not see.
 pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<Html> {
+    table_under(request, actions, "/approvals").await
+}
+
+/// The same, with rows that lead to `PATH/ID`.
+pub async fn table_under(
+    request: &PageRequest,
+    actions: &[Action],
+    path: &str,
+) -> ToolResult<Html> {
     let visibility = request.console.gate.visibility(&request.member).await?;
     let mut labels = Vec::new();
     for action in actions {
@@ -146,7 +155,7 @@ pub async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<H
         };
         let what = titled(
             link(
-                &format!("/approvals/{}", action.id),
+                &format!("{path}/{}", action.id),
                 clip(&headline, SUMMARY_CHARS),
             ),
             values,
@@ -213,26 +222,33 @@ fn without_values(request: &PageRequest, action: &Action, work: &WorkReport) -> 
     ])
 }
 
-/// Every value, with hidden characters spelt out, as a prompt in chat has them.
+/// Every value of a step, with hidden characters spelt out, as a prompt in chat has them.
+pub fn values(preview: &Preview) -> Option<Html> {
+    let shown = |value: &str| {
+        if value.is_empty() {
+            soft("(empty)")
+        } else {
+            visible(value).into()
+        }
+    };
+    let fields = preview.fields.iter();
+    let values = facts(fields.map(|field| (one_line(&field.label), shown(&field.value))));
+    (!preview.fields.is_empty()).then(|| block("well", values))
+}
+
 fn in_full(request: &PageRequest, action: &Action, work: &WorkReport, is_theirs: bool) -> Html {
     let steps = action.previews().into_iter().map(|preview| {
-        let shown = |value: &str| {
-            if value.is_empty() {
-                soft("(empty)")
-            } else {
-                visible(value).into()
-            }
-        };
-        let values = facts(
-            preview
-                .fields
-                .iter()
-                .map(|field| (one_line(&field.label), shown(&field.value))),
-        );
         html![
             element("h2", "", one_line(&preview.headline)),
-            (!preview.fields.is_empty()).then(|| block("well", values))
+            values(preview)
         ]
+    });
+    let has_run = action.has_started() || action.state() == State::Running;
+    let run = has_run.then(|| {
+        link(
+            &format!("/runs/{}", action.id),
+            "See the run and its output",
+        )
     });
     let is_waiting = action.state().is_waiting();
     let until = is_waiting.then(|| format!(" It expires {}.", request.time(action.expires_at)));
@@ -245,6 +261,7 @@ fn in_full(request: &PageRequest, action: &Action, work: &WorkReport, is_theirs:
             .map(|warning| notice(Tone::Warn, warning)),
         prose(html![action_status::verdict(action), until]),
         action_status::outcome(action, work),
+        run,
         if is_theirs {
             block("row", buttons(request, action))
         } else {

@@ -5,6 +5,7 @@ pub mod action_status;
 pub mod approvals;
 pub mod audit;
 pub mod brands;
+pub mod chat_ops;
 mod filters;
 pub mod history;
 pub mod knowledge;

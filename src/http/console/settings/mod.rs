@@ -75,7 +75,7 @@ fn name_field(hint: &str) -> Field {
 }
 
 /// Where a form goes on to: the walk-through's next step if it is part of that, or else `usual`.
-fn next_page<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
+pub fn next_page<'a, M>(request: &'a PageRequest<M>, usual: &'a str) -> &'a str {
     let is_step = |next: &&str| {
         next.strip_prefix("/setup?step=")
             .is_some_and(|step| step.bytes().all(|byte| byte.is_ascii_lowercase()))

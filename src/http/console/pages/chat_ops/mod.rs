@@ -1,0 +1,50 @@
+//! The pages for a team's commands, runs, routines, rooms, people and memory.
+
+pub mod command;
+pub mod commands;
+pub mod memory;
+pub mod people;
+pub mod rooms;
+pub mod routine;
+pub mod routines;
+pub mod run;
+pub mod runs;
+
+use assent_base::text::count;
+use assent_gate::ToolResult;
+
+use crate::{
+    http::console::{
+        parts::{Html, block},
+        request::PageRequest,
+    },
+    removal::UnfinishedWork,
+};
+
+/// The part of a page that its script keeps up to date, for as long as `may_change` holds.
+pub fn live(may_change: bool, inside: Html) -> Html {
+    block(if may_change { "live" } else { "settled" }, inside)
+}
+
+/// Sentences to follow a notice, one for each warning.
+fn warned(warnings: impl IntoIterator<Item = String>) -> String {
+    let sentence = |warning| format!(" Warning: {warning}.");
+    warnings.into_iter().map(sentence).collect()
+}
+
+/// The org's unfinished work, to be named without the values that the person may not see.
+async fn waiting_work(request: &PageRequest) -> ToolResult<UnfinishedWork> {
+    let console = &request.console;
+    let visibility = console.gate.visibility(&request.member).await?;
+    let work = console.removals.work_of(request.org().id).await?;
+    Ok(work.seen_with(visibility))
+}
+
+/// The notice after a removal. Its dialog has named the work, so this only counts it.
+fn removed(thing: &str, ended: &[String]) -> String {
+    if ended.is_empty() {
+        return format!("Removed {thing}.");
+    }
+    let pieces = count(ended.len(), "piece");
+    format!("Removed {thing}. That ended {pieces} of work that waited on it.")
+}
